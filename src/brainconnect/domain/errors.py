@@ -1,0 +1,52 @@
+"""The refusals a caller can get. Each has a stable code that transports map in one place."""
+
+from typing import ClassVar
+
+from brainconnect.domain.findings import Safety
+
+
+class BrainError(Exception):
+    """A refusal whose message names the cause and the next step."""
+
+    code: ClassVar[str] = "backend_error"
+    retryable: ClassVar[bool] = False
+
+
+class InvalidRequest(BrainError):
+    """The input is wrong; a corrected call can succeed."""
+
+    code = "invalid_request"
+
+
+class Forbidden(BrainError):
+    """The caller's role does not allow this; no change of input helps."""
+
+    code = "forbidden"
+
+
+class NotFound(BrainError):
+    """The reference names nothing in this ledger."""
+
+    code = "not_found"
+
+
+class StateConflict(BrainError):
+    """The entry is not in the state this decision needs, often because someone else decided."""
+
+    code = "conflict"
+
+
+class SafetyRefused(BrainError):
+    """A safety finding blocks the promotion."""
+
+    code = "safety_refused"
+
+    def __init__(self, message: str, safety: Safety | None = None) -> None:
+        super().__init__(message)
+        self.safety = safety
+
+
+class BackendError(BrainError):
+    """The database, the disk, the configuration or the embedding model is not usable."""
+
+    retryable = True

@@ -1,0 +1,48 @@
+"""What a safety scan reports. None of it ever holds the matched text."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from brainconnect.domain.records import optional
+
+FindingKind = Literal[
+    "secret", "pii", "prompt_injection", "tool_instruction", "encoding", "scanner_error"
+]
+Severity = Literal["low", "medium", "high", "critical"]
+Surface = Literal["memory_candidate", "memory_promotion", "memory_recall"]
+Decision = Literal["allow", "warn", "redact", "quarantine", "block"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One match of one rule. `span` is a half-open range of characters in the scanned text."""
+
+    engine: str
+    engine_version: str
+    kind: FindingKind
+    rule: str
+    severity: Severity
+    confidence: float
+    message: str
+    span: tuple[int, int] | None = optional(None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EngineRun:
+    engine: str
+    version: str
+    status: Literal["ok", "failed"]
+    required: bool
+    findings: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Safety:
+    """The outcome of a scan that found something."""
+
+    surface: Surface
+    decision: Decision
+    kinds: tuple[FindingKind, ...]
+    redacted: bool
+    findings: tuple[Finding, ...]
+    engines: tuple[EngineRun, ...]

@@ -1,0 +1,16 @@
+"""Sizes past which input is refused at once."""
+
+ENTRY_BYTES = 100_000
+QUERY_BYTES = 4_000
+NOTE_BYTES = 4_000
+LABEL_BYTES = 1_000
+SOURCE_FILE_BYTES = 100_000_000
+LABELS = 100
+RESULTS = 1_000
+
+
+def size_in_words(size: int) -> str:
+    """Spell a byte count as the docs do: 100 kB, 5 MB."""
+    if size >= 1_000_000:
+        return f"{size / 1_000_000:.4g} MB"
+    return f"{size / 1_000:.4g} kB"

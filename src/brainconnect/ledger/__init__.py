@@ -1,0 +1,1 @@
+"""The rules of the ledger: propose, review, recall and history."""

@@ -1,0 +1,1 @@
+"""Finds secrets and injected orders. It masks and withholds, and never vouches."""
