@@ -50,3 +50,15 @@ class BackendError(BrainError):
     """The database, the disk, the configuration or the embedding model is not usable."""
 
     retryable = True
+
+
+class ModelUnavailable(BackendError):
+    """There is no usable embedding model just now. Search carries on by keyword."""
+
+
+class ModelChanged(ModelUnavailable):
+    """The stored vectors are another model's, and comparing the two would be noise."""
+
+
+class Busy(BackendError):
+    """Another process kept the write lock for longer than this one would wait."""

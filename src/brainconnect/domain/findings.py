@@ -5,9 +5,7 @@ from typing import Literal
 
 from brainconnect.domain.records import optional
 
-FindingKind = Literal[
-    "secret", "pii", "prompt_injection", "tool_instruction", "encoding", "scanner_error"
-]
+FindingKind = Literal["secret", "pii", "prompt_injection", "tool_instruction", "encoding"]
 Severity = Literal["low", "medium", "high", "critical"]
 Surface = Literal["memory_candidate", "memory_promotion", "memory_recall"]
 Decision = Literal["allow", "warn", "redact", "quarantine", "block"]
@@ -31,7 +29,7 @@ class Finding:
 class EngineRun:
     engine: str
     version: str
-    status: Literal["ok", "failed"]
+    status: str
     required: bool
     findings: int
 

@@ -3,6 +3,10 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from brainconnect.domain import limits
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.reports import Remark
+
 
 @dataclass(frozen=True, kw_only=True)
 class Passage:
@@ -23,19 +27,9 @@ class Passage:
     retired: bool = False
 
 
-@dataclass(frozen=True)
-class Remark:
-    """Something the person should know about a place in a file."""
-
-    file: str
-    line: int | None
-    message: str
-
-
 @dataclass(frozen=True, kw_only=True)
 class Document:
     path: Path
-    # The path as the person would recognise it: from the imported folder's own name down.
     name: str
     sha256: str = ""
     # The whole text of a Markdown file; a file of rows has none beyond its rows.
@@ -45,3 +39,18 @@ class Document:
     problems: tuple[Remark, ...] = ()
     # What was left out on purpose or read with an assumption.
     notes: tuple[Remark, ...] = ()
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > limits.SOURCE_FILE_BYTES:
+            limit = limits.size_in_words(limits.SOURCE_FILE_BYTES)
+            raise InvalidRequest(f"The file is over the limit of {limit}; split it.")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InvalidRequest(
+            f"The file is not UTF-8 text (see line {line}); save it as UTF-8 and import it again."
+        ) from None
+    except OSError as error:
+        raise InvalidRequest(f"Cannot be read ({error.strerror}); check its rights.") from None

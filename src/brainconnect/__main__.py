@@ -1,0 +1,3 @@
+from brainconnect.cli.main import main
+
+main()

@@ -1,0 +1,62 @@
+"""`Brain`: a ledger opened by one caller."""
+
+from dataclasses import replace
+from typing import Self
+
+from brainconnect.api import config, workspace
+from brainconnect.api.deciding import Deciding
+from brainconnect.api.inspecting import Inspecting
+from brainconnect.api.maintaining import Maintaining
+from brainconnect.api.proposing import Proposing
+from brainconnect.api.reading import Reading
+from brainconnect.domain.actor import ROLES, Actor, Role
+from brainconnect.domain.scope import Scope, parse_scope
+from brainconnect.domain.text import choice
+from brainconnect.ledger.journal import Ledger
+from brainconnect.search.finder import Finder
+from brainconnect.search.model import Model
+from brainconnect.store.sqlite import SqliteStore
+
+
+class Brain(Proposing, Reading, Inspecting, Deciding, Maintaining):
+    """Opens the ledger, creating it on first use, and acts as the operating system's user.
+
+    Hand an agent's code a `Brain(role="agent")`: it can propose and recall, and nothing else.
+    `scope` replaces the current git repository as the default scope. One `Brain` can be shared
+    between threads, and any number of processes can open the same ledger.
+    """
+
+    def __init__(
+        self,
+        home: config.PathLike | None = None,
+        *,
+        db: config.PathLike | None = None,
+        role: Role = "reviewer",
+        scope: str | Scope | None = None,
+    ) -> None:
+        self._actor = Actor(workspace.user_name(), choice(role, "role", ROLES))
+        if scope is not None:
+            self.default_scope = parse_scope(scope)
+        self._settings = config.load(home, db)
+        store = SqliteStore(self._settings.database)
+        self._ledger = Ledger(store, Finder(store, Model(self._settings.embed)))
+
+    def warm_up(self, *, download: bool = False) -> None:
+        """Start loading the embedding model in the background, and return at once."""
+        self._ledger.finder.model.start(download=download)
+
+    def close(self) -> None:
+        self._ledger.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+
+def at_console(home: config.PathLike | None) -> Brain:
+    """The command line's own `Brain`: the only one that may override a safety finding."""
+    brain = Brain(home)
+    brain._actor = replace(brain._actor, at_console=True)
+    return brain

@@ -1,0 +1,150 @@
+"""Reads `config.toml` in the home. Never the working directory's: a clone must not redirect us."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from brainconnect.domain import limits
+from brainconnect.domain.errors import BackendError
+from brainconnect.domain.settings import DEFAULT_MODEL, EmbedSettings, Settings
+
+T = TypeVar("T", str, bool, int)
+PathLike = str | os.PathLike[str]
+
+TEMPLATE = f"""\
+# BrainConnect settings. Each is shown with its default; remove the # to change one.
+
+[paths]
+# The ledger. BRAINCONNECT_DB wins over this. A relative path starts in this folder.
+# db = "ledger.db"
+
+[embed]
+# With false, search goes by keyword alone.
+# enabled = true
+# A Hugging Face repository with ONNX weights; with base_url, the endpoint's name for its model.
+# model = "{DEFAULT_MODEL}"
+# With false, a missing model is never fetched.
+# download = true
+# A folder with tokenizer.json and model.onnx, used in place of the download.
+# folder = ""
+# An OpenAI-compatible endpoint, such as "http://localhost:11434/v1". It is sent your entries.
+# base_url = ""
+# The name of the environment variable that holds the endpoint's key.
+# api_key_env = ""
+
+[mcp]
+# With true, `mcp serve` offers no tool that writes, unless it is started with --review.
+# read_only = false
+# How many items brain_recall returns when the agent does not say.
+# recall_k = 8
+
+[lint]
+# A proposal that has waited this many days counts against `health`.
+# stale_days = 30
+"""
+
+# brainconnect-ai's files name the original of the default model.
+_MEANS_DEFAULT = ("", "sentence-transformers/all-MiniLM-L6-v2")
+_TYPE_NAMES = {str: "text in quotes", bool: "true or false", int: "a whole number"}
+
+
+def load(home: PathLike | None, database: PathLike | None) -> Settings:
+    folder = _absolute(home or os.environ.get("BRAINCONNECT_HOME") or "~/.brainconnect")
+    file = _File(folder / "config.toml")
+    configured = file.take("paths", "db", "") or "ledger.db"
+    named = database or os.environ.get("BRAINCONNECT_DB") or os.environ.get("WIKIBRAIN_DB")
+    if "://" in str(named or configured):
+        raise BackendError(
+            "This version keeps its ledger in SQLite; give a file's path, not a URL."
+        )
+    return Settings(
+        home=folder,
+        database=_absolute(named) if named else _absolute(configured, folder),
+        embed=_embed_settings(file, folder),
+        mcp_read_only=file.take("mcp", "read_only", False),
+        recall_k=file.count("mcp", "recall_k", 8, most=limits.RESULTS),
+        stale_days=file.count("lint", "stale_days", 30, most=36_500),
+        unknown_keys=file.untaken(),
+    )
+
+
+def write_template(settings: Settings) -> None:
+    try:
+        settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if not settings.config_file.exists():
+            settings.config_file.touch(mode=0o600)
+            settings.config_file.write_text(TEMPLATE, encoding="utf-8")
+    except OSError as error:
+        raise BackendError(
+            f"{settings.config_file} cannot be written ({error.strerror}); make its folder "
+            "writable, or set BRAINCONNECT_HOME to another place."
+        ) from error
+
+
+def _embed_settings(file: "_File", home: Path) -> EmbedSettings:
+    model = file.take("embed", "model", "")
+    folder, base_url = file.take("embed", "folder", ""), file.take("embed", "base_url", "")
+    if base_url and not base_url.startswith(("http://", "https://")):
+        raise file.mistake("[embed] base_url must begin with http:// or https://")
+    if base_url and (folder or not model):
+        raise file.mistake("[embed] base_url needs a model name beside it, and no folder")
+    if not base_url and (model.startswith((".", "~")) or Path(model).is_absolute()):
+        folder = folder or model
+    return EmbedSettings(
+        enabled=file.take("embed", "enabled", True),
+        model=DEFAULT_MODEL if model in _MEANS_DEFAULT and not base_url else model,
+        folder=_absolute(folder, home) if folder else None,
+        base_url=base_url,
+        api_key_env=file.take("embed", "api_key_env", ""),
+        download=file.take("embed", "download", True),
+    )
+
+
+def _absolute(path: PathLike, base: Path | None = None) -> Path:
+    return ((base or Path()) / os.path.expanduser(path)).absolute()  # noqa: PTH111
+
+
+class _File:
+    """The parsed file. Taking a key removes it, so what is left is what nothing reads."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._tables: dict[str, Any] = {}
+        try:
+            self._tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        except (FileNotFoundError, NotADirectoryError):
+            pass
+        except OSError as error:
+            raise self.mistake(f"it cannot be read ({error.strerror})") from None
+        except UnicodeDecodeError:
+            raise self.mistake("it is not UTF-8 text") from None
+        except tomllib.TOMLDecodeError as error:
+            raise self.mistake(f"it is not valid TOML: {error}") from None
+
+    def take(self, table: str, key: str, default: T) -> T:
+        values = self._tables.get(table, {})
+        if not isinstance(values, dict):
+            raise self.mistake(f"{table} must be a table, written [{table}]")
+        value: T = values.pop(key, default)
+        if type(value) is not type(default) or "\0" in str(value):
+            raise self.mistake(f"[{table}] {key} must be {_TYPE_NAMES[type(default)]}")
+        return value
+
+    def count(self, table: str, key: str, default: int, *, most: int) -> int:
+        value = self.take(table, key, default)
+        if not 1 <= value <= most:
+            raise self.mistake(f"[{table}] {key} must be from 1 to {most}")
+        return value
+
+    def untaken(self) -> tuple[str, ...]:
+        return tuple(
+            name
+            for table, values in self._tables.items()
+            for name in (
+                [f"[{table}] {key}" for key in values] if isinstance(values, dict) else [table]
+            )
+        )
+
+    def mistake(self, what: str) -> BackendError:
+        return BackendError(f"In {self._path}, {what}; correct the file or remove it.")

@@ -1,0 +1,196 @@
+"""What a reviewer may decide. Each call is one transaction, and one step for `undo`."""
+
+from collections.abc import Callable
+
+from brainconnect.api.inspecting import Where, picked
+from brainconnect.api.operation import Many, Session, operation, several
+from brainconnect.domain import refs as references
+from brainconnect.domain.entry import CONFIDENCE, Entry
+from brainconnect.domain.errors import InvalidRequest, NotFound, SafetyRefused
+from brainconnect.domain.kinds import KINDS
+from brainconnect.domain.refs import Ref
+from brainconnect.domain.results import Decided, Dispute
+from brainconnect.domain.scope import Scope, parse_scope
+from brainconnect.domain.text import choice
+from brainconnect.ledger import details, drafts, review, undo
+from brainconnect.ledger.journal import Journal, masked_note
+
+Decide = Callable[[Journal, Entry], Entry]
+
+
+class Deciding(Session):
+    @operation("review")
+    def promote(
+        self,
+        refs: Many[Ref] | Where,
+        *,
+        scope: str | Scope | None = None,
+        confidence: str = "high",
+        supersedes: Many[Ref] | None = None,
+        keep_both: bool = False,
+        reviewer: str | None = None,
+        note: str | None = None,
+        override_reason: str | None = None,
+    ) -> list[Decided]:
+        """Make proposals trusted, in the scope they proposed unless `scope` says otherwise.
+
+        A conflict opens a contradiction, unless `supersedes` or `keep_both` settles it. Named
+        entries are promoted all or none; a filter leaves what it cannot promote, marked `held`.
+        `override_reason` is honoured at the command line only.
+        """
+        level = choice(confidence, "confidence", CONFIDENCE)
+        target = None if scope is None else drafts.storable_scope(scope)
+        older = [references.entry_id(ref) for ref in several(supersedes)]
+        refs = refs if isinstance(refs, Where) else several(refs)
+        if (older or override_reason is not None) and (isinstance(refs, Where) or not refs):
+            raise InvalidRequest("To supersede or to override, name the entry; a filter cannot.")
+        if older and len(several(refs)) > 1:
+            raise InvalidRequest("Only one entry can take over from another; promote it alone.")
+        reason = masked_note(override_reason)
+        if override_reason is not None and reason is None:
+            raise InvalidRequest("An override needs its reason; say why the text is safe.")
+
+        def decide(journal: Journal, entry: Entry) -> Entry:
+            return review.promote(
+                journal,
+                entry,
+                scope=target,
+                confidence=level,
+                supersedes=[journal.tx.entry(old) for old in older],
+                keep_both=keep_both,
+                override_reason=reason,
+            )
+
+        return self._decide(refs, decide, reviewer, note)
+
+    @operation("review")
+    def reject(
+        self, refs: Many[Ref] | Where, *, reason: str | None = None, reviewer: str | None = None
+    ) -> list[Decided]:
+        """Turn entries down. The same text proposed again in that scope stays rejected."""
+        return self._decide(refs, review.reject, reviewer, reason)
+
+    @operation("review")
+    def supersede(
+        self, old: Ref, new: Ref, *, reason: str | None = None, reviewer: str | None = None
+    ) -> Decided:
+        """Replace `old` with `new` in one step, promoting `new` if it is pending."""
+        old_id = references.entry_id(old)
+
+        def decide(journal: Journal, entry: Entry) -> Entry:
+            return review.supersede(journal, journal.tx.entry(old_id), entry)
+
+        return self._decide([new], decide, reviewer, reason)[0]
+
+    @operation("review")
+    def edit(
+        self, ref: Ref, text: str, *, reviewer: str | None = None, note: str | None = None
+    ) -> Decided:
+        """Reword an entry. The result is its successor, pending or promoted as it was."""
+        return self._decide([ref], lambda j, e: review.edit(j, e, text), reviewer, note)[0]
+
+    @operation("review")
+    def retag(self, ref: Ref, tags: Many[str], *, reviewer: str | None = None) -> Decided:
+        """Replace an entry's tags."""
+        cleaned = drafts.masked_tags(several(tags))
+        return self._decide([ref], lambda j, e: review.retag(j, e, cleaned), reviewer, None)[0]
+
+    @operation("review")
+    def rescope(self, ref: Ref, scope: str | Scope, *, reviewer: str | None = None) -> Decided:
+        """Move an entry to another scope."""
+        target = drafts.storable_scope(scope)
+        return self._decide([ref], lambda j, e: review.rescope(j, e, target), reviewer, None)[0]
+
+    @operation("review")
+    def confirm(
+        self, refs: Many[Ref], *, reviewer: str | None = None, note: str | None = None
+    ) -> list[Decided]:
+        """Say that entries reported stale or wrong still hold, which takes them off the queue."""
+        return self._decide(several(refs), review.confirm, reviewer, note)
+
+    @operation("review")
+    def archive(
+        self,
+        refs: Many[Ref] | None = None,
+        *,
+        scope: str | Scope | None = None,
+        reason: str | None = None,
+        reviewer: str | None = None,
+    ) -> list[Decided]:
+        """Take entries, or all of one named scope, out of recall. `undo` brings them back."""
+        named = several(refs)
+        if bool(named) == (scope is not None):
+            raise InvalidRequest("Name the entries to archive or one scope, but not both.")
+        with self._ledger.writing(self._actor, by=reviewer, note=reason) as journal:
+            if scope is None:
+                return _each(journal, _ids(named), review.archive)
+            where = Where(scopes=parse_scope(scope), kinds=KINDS)
+            ids = [
+                entry.id
+                for status in review.ARCHIVABLE
+                for entry in picked(journal.tx, where, status, None)
+            ]
+            return _each(journal, sorted(ids), review.archive)
+
+    @operation("review")
+    def resolve(
+        self,
+        contradiction: Ref,
+        *,
+        keep: Ref | None = None,
+        keep_both: bool = False,
+        note: str | None = None,
+        reviewer: str | None = None,
+    ) -> Dispute:
+        """Close a contradiction. With `keep`, the other side goes; without, both are trusted."""
+        if keep is not None and keep_both:
+            raise InvalidRequest("Keep one side or keep both, but not the two at once.")
+        number = references.contradiction_id(contradiction)
+        winner = None if keep is None else references.entry_id(keep)
+        with self._ledger.writing(self._actor, by=reviewer, note=note) as journal:
+            found = journal.tx.contradictions("contradiction_by_id", id=number)
+            if not found:
+                raise NotFound(
+                    f"There is no contradiction {number}; see `brainconnect contradiction list`."
+                )
+            with journal.deciding(found[0].claim_b):
+                closed = review.resolve(journal, found[0], keep=winner, keep_both=keep_both)
+            return details.dispute(journal.tx, closed)
+
+    @operation("review")
+    def undo(self, ref: Ref | None = None) -> list[Decided]:
+        """Take back your last decision, or the last one about `ref`. Returns what changed."""
+        entry_id = None if ref is None else references.entry_id(ref)
+        with self._ledger.writing(self._actor) as journal:
+            return details.decided(journal.tx, [entry.id for entry in undo.undo(journal, entry_id)])
+
+    def _decide(
+        self, refs: Many[Ref] | Where, decide: Decide, reviewer: str | None, note: str | None
+    ) -> list[Decided]:
+        with self._ledger.writing(self._actor, by=reviewer, note=note) as journal:
+            if not isinstance(refs, Where):
+                return _each(journal, _ids(several(refs)), decide)
+            ids = [entry.id for entry in picked(journal.tx, refs, "pending", None)]
+            return _each(journal, ids, decide, may_hold=True)
+
+
+def _ids(refs: list[Ref]) -> list[int]:
+    if not refs:
+        raise InvalidRequest("No entry was named; give at least one, such as candidate_7.")
+    return list(dict.fromkeys(references.entry_id(ref) for ref in refs))
+
+
+def _each(
+    journal: Journal, ids: list[int], decide: Decide, *, may_hold: bool = False
+) -> list[Decided]:
+    outcomes, held = [], {}
+    for entry_id in ids:
+        try:
+            with journal.deciding(entry_id):
+                outcomes.append(decide(journal, journal.tx.entry(entry_id)).id)
+        except (SafetyRefused, InvalidRequest) as refusal:
+            if not may_hold:
+                raise
+            outcomes.append(entry_id)
+            held[entry_id] = str(refusal)
+    return details.decided(journal.tx, outcomes, held)

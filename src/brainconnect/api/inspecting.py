@@ -1,0 +1,144 @@
+"""What a reviewer may look at: every scope and every status."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
+from brainconnect.domain import limits, refs, text
+from brainconnect.domain.entry import CONTRADICTION_STATUSES, STATUSES, Entry, Status
+from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.domain.results import Candidate, ClaimDetail, Dispute
+from brainconnect.domain.scope import parse_scope
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger import details, queue
+from brainconnect.store.transaction import NO_LIMIT, Transaction
+
+
+@dataclass(frozen=True, kw_only=True)
+class Where:
+    """Picks entries out of the queue. With nothing set, it is the whole queue.
+
+    Episodes and sessions are not in the queue unless `kinds` names them.
+    """
+
+    scopes: Scopes = None
+    kinds: Many[str] | None = None
+    tags: Many[str] | None = None
+    proposed_by: str | None = None
+    source: refs.Ref | None = None
+
+
+def picked(tx: Transaction, where: Where, status: str | None, limit: int | None) -> list[Entry]:
+    """The entries that a filter picks, oldest first."""
+    return tx.entries(
+        "oldest_entries",
+        _selection(where, status, STATEMENT_KINDS),
+        proposed_by=text.label(where.proposed_by, "proposer's name"),
+        source_id=None if where.source is None else refs.source_id(where.source),
+        limit=_limit(limit),
+    )
+
+
+class Inspecting(Session):
+    @operation("review")
+    def pending(
+        self,
+        where: Where | None = None,
+        *,
+        status: str | None = "pending",
+        limit: int | None = 50,
+        for_model: bool = False,
+    ) -> list[Candidate]:
+        """List proposals, oldest first, each with its nearest trusted entries.
+
+        Pass `for_model` when a language model will read the result: quarantined text is withheld.
+        """
+        with self._ledger.store.read() as tx:
+            ids = [entry.id for entry in picked(tx, where or Where(), status, limit)]
+        return self._candidates(ids, for_model=for_model)
+
+    @operation("review")
+    def candidate(self, ref: refs.Ref) -> Candidate:
+        """Show one entry as a reviewer sees it, with its nearest trusted entries."""
+        return self._candidates([refs.entry_id(ref)], for_model=False)[0]
+
+    @operation("review")
+    def queue(self, where: Where | None = None) -> list[int]:
+        """The ids that wait for a person: entries reported stale or wrong, then proposals."""
+        where = where or Where()
+        with self._ledger.store.read() as tx:
+            reported = tx.entries_by_id(row[0] for row in tx.rows("entries_to_recheck"))
+            if reported and (where.proposed_by or where.source):
+                wanted = {entry.id for entry in picked(tx, where, "promoted", None)}
+            else:
+                selection = _selection(where, "promoted", KINDS)
+                wanted = {entry.id for entry in reported.values() if selection.admits(entry)}
+            proposals = [entry.id for entry in picked(tx, where, "pending", None)]
+        return sorted(wanted & set(reported)) + proposals
+
+    @operation("review")
+    def claims(
+        self,
+        *,
+        scopes: Scopes = None,
+        status: str | None = "promoted",
+        kinds: Many[str] | None = None,
+        tags: Many[str] | None = None,
+        limit: int | None = 50,
+    ) -> list[ClaimDetail]:
+        """List entries, newest first: in exactly the given scopes, or in all of them."""
+        selection = _selection(Where(scopes=scopes, kinds=kinds, tags=tags), status, KINDS)
+        with self._ledger.store.read() as tx:
+            entries = tx.entries("newest_entries", selection, limit=_limit(limit))
+            return [details.claim(tx, entry, with_history=False) for entry in entries]
+
+    @operation("review")
+    def claim(self, ref: refs.Ref) -> ClaimDetail:
+        """Show one entry with its sources and its whole history."""
+        with self._ledger.store.read() as tx:
+            return details.claim(tx, tx.entry(refs.entry_id(ref)), with_history=True)
+
+    @operation("review")
+    def contradictions(
+        self, *, status: str | None = "open", scopes: Scopes = None
+    ) -> list[Dispute]:
+        """List contradictions; with `scopes`, those that have a side in one of them."""
+        statuses = (
+            [text.choice(status, "status", CONTRADICTION_STATUSES)]
+            if status
+            else CONTRADICTION_STATUSES
+        )
+        wanted = {parse_scope(scope) for scope in several(scopes)}
+        with self._ledger.store.read() as tx:
+            return [
+                details.dispute(tx, one)
+                for one in tx.contradictions("contradictions_by_status", statuses=statuses)
+                if not wanted or wanted & {tx.entry(one.claim_a).scope, tx.entry(one.claim_b).scope}
+            ]
+
+    def _candidates(self, ids: list[int], *, for_model: bool) -> list[Candidate]:
+        finder = self._ledger.finder
+        with self._ledger.store.read() as tx:
+            anything_trusted = tx.value("any_entry", Selection(statuses=("promoted",)))
+        if ids and anything_trusted:
+            finder.try_to_get_ready()
+        with self._ledger.store.read() as tx:
+            return [queue.candidate(tx, finder, tx.entry(i), for_model=for_model) for i in ids]
+
+
+def _selection(where: Where, status: str | None, kinds: Iterable[str]) -> Selection:
+    statuses: tuple[Status, ...] = (
+        (text.choice(status, "status", STATUSES),) if status else STATUSES
+    )
+    return Selection(
+        statuses=statuses,
+        scopes=tuple(parse_scope(scope) for scope in several(where.scopes)) or None,
+        kinds=tuple(text.choice(kind, "kind", KINDS) for kind in several(where.kinds) or kinds),
+        tags=tuple(text.required(tag, "tag", limits.LABEL_BYTES) for tag in several(where.tags))
+        or None,
+        with_quarantined=True,
+    )
+
+
+def _limit(limit: int | None) -> int:
+    return NO_LIMIT if limit is None else min(count(limit, "limit", None), NO_LIMIT)

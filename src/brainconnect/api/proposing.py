@@ -1,0 +1,131 @@
+"""What an agent may write."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from brainconnect.api.operation import Many, Scopes, Session, operation, several
+from brainconnect.domain import refs, times
+from brainconnect.domain.actor import ACTOR_TYPES
+from brainconnect.domain.entry import FEEDBACK, Entry
+from brainconnect.domain.results import Captured, FeedbackReceipt
+from brainconnect.domain.text import choice
+from brainconnect.ledger import conflicts, drafts, sources
+from brainconnect.ledger import feedback as feedback_rules
+from brainconnect.ledger.journal import masked_label
+from brainconnect.ledger.propose import cite, propose
+
+
+class Proposing(Session):
+    @operation("propose")
+    def capture(
+        self,
+        text: str,
+        *,
+        scopes: Scopes = None,
+        tags: Many[str] | None = None,
+        kind: str = "fact",
+        valid_from: times.When | None = None,
+        valid_until: times.When | None = None,
+        origin: str = "python",
+        source: refs.Ref | None = None,
+        source_ref: str | None = None,
+        task_id: str | None = None,
+        proposed_by: str | None = None,
+        proposed_by_type: str = "agent",
+        key: str | None = None,
+        external_id: str | None = None,
+        thread: str | None = None,
+        at: times.When | None = None,
+        metadata: Mapping[str, Any] | None = None,
+    ) -> Captured:
+        """Propose an entry. It is on disk when this returns, and untrusted until promoted."""
+        harness = re.sub(r"[^a-z0-9_-]", "", (masked_label(origin, "origin") or "").lower())[:40]
+        origin = f"session/{harness or 'unknown'}"
+        cited = None if source is None else refs.source_id(source)
+        draft = drafts.draft(
+            text,
+            scopes=self._scopes(scopes),
+            proposed_by=proposed_by or harness,
+            proposed_by_type=proposed_by_type,
+            kind=kind,
+            tags=several(tags),
+            data=metadata,
+            valid_from=valid_from,
+            valid_until=valid_until,
+            at=at,
+            key=key,
+            external_id=external_id,
+            thread=thread,
+            source_ref=source_ref,
+            task_id=task_id,
+        )
+        with self._ledger.writing(self._actor) as journal:
+            if cited is None:
+                source_id = sources.record(journal, origin=origin, content=draft.fields["text"])
+            else:
+                source_id = sources.require(journal, cited)
+            entry, is_new = propose(journal, draft)
+            cite(journal, entry, draft, source_id, "asserted")
+            if is_new:
+                conflicts.note_challenges(journal, entry)
+        return Captured(
+            candidate_id=f"candidate_{entry.id}",
+            source_id=source_id,
+            status=entry.status,
+            origin=origin,
+            scope=entry.scope,
+            message=_receipt(entry, is_new, masked=bool(draft.safety and draft.safety.redacted)),
+            repeat=not is_new,
+            quarantined=entry.withheld,
+            safety=draft.safety,
+        )
+
+    @operation("propose")
+    def feedback(
+        self,
+        ref: refs.Ref,
+        feedback: str,
+        *,
+        note: str | None = None,
+        actor: str | None = None,
+        actor_type: str = "agent",
+        task_id: str | None = None,
+    ) -> FeedbackReceipt:
+        """Report on an entry or a `source_N`. `stale` and `wrong` queue an entry for review."""
+        verdict = choice(feedback, "feedback", FEEDBACK)
+        about_source = str(ref).strip().lower().startswith("source_")
+        with self._ledger.writing(self._actor, by=actor, note=note) as journal:
+            source_id = sources.require(journal, refs.source_id(ref)) if about_source else None
+            entry = None if about_source else journal.tx.entry(refs.entry_id(ref))
+            feedback_rules.record(
+                journal,
+                verdict,
+                entry=entry,
+                source_id=source_id,
+                actor_type=choice(actor_type, "actor type", ACTOR_TYPES),
+                task_id=masked_label(task_id, "task id"),
+                note=journal.note,
+            )
+        target = entry.ref if entry else f"source_{source_id}"
+        message = f"Recorded {verdict} for {target}."
+        if entry and entry.status == "promoted" and verdict in feedback_rules.COMPLAINTS:
+            message += " It stays as it is until a person re-checks it."
+        return FeedbackReceipt(recorded=True, feedback=verdict, target=target, message=message)
+
+
+def _receipt(entry: Entry, is_new: bool, *, masked: bool) -> str:
+    if not is_new:
+        return {
+            "pending": f"Already proposed as {entry.ref}, which is waiting for review.",
+            "promoted": f"Already known as {entry.ref}; nothing new to review.",
+            "rejected": f"A person rejected this as {entry.ref}, so it was not proposed again.",
+        }[entry.status]
+    if entry.quarantined:
+        return (
+            f"Stored as {entry.ref} in quarantine: it reads as an order to an agent, or hides text."
+        )
+    secret = " A secret in it was masked." if masked else ""
+    return (
+        f"Proposed as {entry.ref} in {entry.scope}; not trusted until a person promotes it.{secret}"
+    )

@@ -1,0 +1,69 @@
+"""Who is running this, and in which repository."""
+
+import getpass
+import hashlib
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.scope import GLOBAL, parse_scope
+
+# scheme://[user@]host/path, or scp's [user@]host:path. A one-letter host is a Windows drive.
+_REMOTE = re.compile(r"(?:(?!file:)[\w+]+://[^/]+/|[^/\\:]{2,}:(?!//))/?(?P<path>.+?)(?:\.git)?/*")
+# Path segments that only one of a host's SSH and HTTPS spellings has.
+_TRANSPORT_SEGMENTS = re.compile(r"^(?:v3|scm)/(?=.+/)|(?<=/)_git/")
+
+
+def user_name() -> str:
+    """The operating system's user. Not $USER, which any caller can set."""
+    if os.name != "posix":
+        return getpass.getuser()
+    import pwd
+
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return f"uid-{os.geteuid()}"
+
+
+def repository_scope() -> str:
+    """The scope of the git repository around the working directory, or global outside one."""
+    common_dir = _git("rev-parse", "--git-common-dir")
+    if not common_dir:
+        return GLOBAL
+    if override := _git("config", "brainconnect.scope"):
+        try:
+            return parse_scope(override)
+        except InvalidRequest as error:
+            raise InvalidRequest(f"In `git config brainconnect.scope`: {error}") from None
+    if remote := _REMOTE.fullmatch(_git("config", "remote.origin.url")):
+        return parse_scope(f"repo:{_TRANSPORT_SEGMENTS.sub('', remote['path'])}")
+    git_dir = Path(common_dir).resolve()
+    folder = git_dir.parent if git_dir.name == ".git" else git_dir
+    roots = _git("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()
+    identity = roots[-1] if roots else hashlib.sha256(os.fsencode(folder)).hexdigest()
+    name = os.fsencode(folder.name).decode(errors="replace")
+    return parse_scope(f"repo:{name}-{identity[:8]}")
+
+
+def _git(*arguments: str) -> str:
+    try:
+        result = subprocess.run(
+            ["git", *arguments],
+            # Under MCP, our standard input is the protocol.
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            env=os.environ | {"LC_ALL": "C"},
+            check=False,
+        )
+    except FileNotFoundError:
+        return ""
+    # Falling back to global here would hand one repository's facts to all the others.
+    if b"safe.directory" in result.stderr or b"bad config" in result.stderr:
+        raise InvalidRequest(
+            "Git refuses to read this repository, so its scope is unknown; "
+            "fix what `git status` reports, or give --scope."
+        )
+    return os.fsdecode(result.stdout).strip() if result.returncode == 0 else ""

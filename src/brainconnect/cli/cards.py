@@ -1,0 +1,155 @@
+"""How a proposal, a decision and a contradiction look in the terminal."""
+
+import re
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+import click
+
+from brainconnect.cli.output import counted, indented, joined, one_line, period, say
+from brainconnect.domain.results import Candidate, Decided, Dispute, Neighbour, Source
+from brainconnect.domain.text import visible
+
+_DIFF_WORDS = 400
+_CONTEXT_WORDS = 8
+_LISTED_DECISIONS = 20
+
+
+def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
+    """`brief` is for lists: one line of text, and no diff."""
+    scopes = " or ".join(map(str, candidate.proposed_scopes))
+    say(
+        joined(
+            candidate.promoted_claim or candidate.ref,
+            candidate.status != "pending" and candidate.status,
+            candidate.kind,
+            scopes if candidate.scope == str(candidate.proposed_scopes[0]) else candidate.scope,
+            f"by {candidate.proposed_by}",
+            candidate.created_at[:10],
+        ),
+        bold=True,
+    )
+    if candidate.quarantined:
+        say(
+            "QUARANTINED: it cannot be promoted without an override.", indent=2, fg="red", bold=True
+        )
+    say(one_line(candidate.text, 200) if brief else candidate.text, indent=4)
+    for finding in (
+        dict.fromkeys(f.message for f in candidate.safety.findings) if candidate.safety else ()
+    ):
+        say(f"safety: {finding}", indent=2, fg="red" if candidate.quarantined else "yellow")
+    for complaint in candidate.complaints:
+        say(f"reported {one_line(complaint, 300)}", indent=2, fg="yellow")
+    if candidate.retired:
+        say("Its source marks it superseded: promoting files it as history.", indent=2, fg="yellow")
+    if not brief:
+        _fine_print(candidate)
+    neighbours = [
+        *(("conflicts with", "red", one) for one in candidate.conflicts),
+        *(("duplicates", "yellow", one) for one in candidate.duplicates),
+        *(("related to", None, one) for one in candidate.related[: 0 if brief else None]),
+    ]
+    for number, (relation, colour, neighbour) in enumerate(neighbours):
+        _neighbour(relation, colour, neighbour, candidate.scope)
+        if not brief and (number == 0 or colour):
+            click.echo(indented(word_diff(neighbour.text, candidate.text), 4))
+        else:
+            say(one_line(neighbour.text), indent=4, dim=True)
+
+
+def source_line(source: Source) -> str:
+    return joined(source.id, source.quote_or_pointer or source.title, source.origin)
+
+
+def word_diff(old: str, new: str) -> str:
+    """The old text, with what the new one takes out as [-this-] and puts in as {+this+}."""
+    before, after = (re.findall(r"\S+", visible(text))[:_DIFF_WORDS] for text in (old, new))
+    matcher = SequenceMatcher(None, before, after, autojunk=False)
+    if matcher.ratio() < 0.3:
+        return click.style(one_line(old, 200), dim=True)
+    pieces = []
+    for change, start, end, new_start, new_end in matcher.get_opcodes():
+        words = before[start:end]
+        if change == "equal":
+            if len(words) > 3 * _CONTEXT_WORDS:
+                words = [*words[:_CONTEXT_WORDS], "…", *words[-_CONTEXT_WORDS:]]
+            pieces.append(" ".join(words))
+            continue
+        if words:
+            pieces.append(click.style(f"[-{' '.join(words)}-]", fg="red"))
+        if added := after[new_start:new_end]:
+            pieces.append(click.style(f"{{+{' '.join(added)}+}}", fg="green"))
+    return " ".join(pieces)
+
+
+def promotions(decided: Sequence[Decided]) -> None:
+    done = [one for one in decided if not one.held]
+    for one in done:
+        number = one.id.rpartition("_")[2]
+        say(f"candidate_{number} -> {one.id} ({one.scope}, {one.confidence}) by {one.promoted_by}")
+        if one.supersedes:
+            say(f"supersedes {', '.join(one.supersedes)}", indent=2)
+        if one.status == "superseded":
+            say("kept as history: it is superseded", indent=2)
+    for one in decided:
+        if one.held:
+            say(f"Left pending: {one.held}", fg="yellow")
+    open_disputes(decided)
+    if not decided:
+        say("No pending entry matches, so nothing was promoted.")
+
+
+def outcomes(decided: Sequence[Decided]) -> None:
+    for one in decided[:_LISTED_DECISIONS]:
+        filed = joined(one.scope, ", ".join(one.tags))
+        say(f"{one.id} is {one.status} ({filed}): {one_line(one.text, 70)}")
+    if len(decided) > _LISTED_DECISIONS:
+        say(f"… {counted(len(decided), 'entry', 'entries')} in all.")
+    open_disputes(decided)
+    if not decided:
+        say("No entry matches, so nothing changed.")
+
+
+def open_disputes(decided: Sequence[Decided]) -> None:
+    for dispute in {d.id: d for one in decided for d in one.contradictions}.values():
+        dispute_card(dispute)
+
+
+def dispute_card(dispute: Dispute) -> None:
+    is_open = dispute.status == "open"
+    heading = f"Contradiction {dispute.id} is {dispute.status.replace('_', ' ')}"
+    say(joined(heading, dispute.reason), bold=True, fg="red" if is_open else None)
+    say(f"claim_{dispute.claim_a}: {one_line(dispute.text_a, 200)}", indent=2)
+    say(f"claim_{dispute.claim_b}: {one_line(dispute.text_b, 200)}", indent=2)
+    if not is_open:
+        say(
+            joined(dispute.resolution, dispute.resolved_by, dispute.resolved_at), indent=2, dim=True
+        )
+        return
+    say("Both are out of recall until you run one of:", indent=2)
+    for way in (
+        f"--keep claim_{dispute.claim_b}",
+        f"--keep claim_{dispute.claim_a}",
+        "--keep-both",
+    ):
+        say(f"brainconnect contradiction resolve {dispute.id} {way}", indent=4)
+
+
+def _fine_print(candidate: Candidate) -> None:
+    """Everything else that promotion makes visible to agents."""
+    if details := joined(
+        candidate.tags and f"tags: {', '.join(candidate.tags)}",
+        period(candidate.valid_from, candidate.valid_until),
+        candidate.external_id and f"id: {candidate.external_id}",
+        candidate.thread and f"thread: {candidate.thread}",
+        candidate.review_reason and f"reason: {candidate.review_reason}",
+    ):
+        say(details, indent=2, dim=True)
+    for source in candidate.sources:
+        say(source_line(source), indent=2, dim=True)
+
+
+def _neighbour(relation: str, colour: str | None, neighbour: Neighbour, scope: str) -> None:
+    elsewhere = f" in {neighbour.scope}" if neighbour.scope != scope else ""
+    reason = f" ({one_line(neighbour.reason)})" if neighbour.reason else ""
+    say(f"{relation} {neighbour.id}{elsewhere}{reason}", indent=2, fg=colour)

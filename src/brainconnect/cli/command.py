@@ -1,0 +1,119 @@
+"""What every command shares: `--json`, `--home`, an example, and a `Brain` to call."""
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import click
+
+from brainconnect.api.brain import Brain, at_console
+from brainconnect.domain import limits
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.kinds import KINDS
+from brainconnect.domain.scope import GLOBAL, SCOPE_TYPES
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_HOME = "brainconnect.home"
+
+
+def remember_home(context: click.Context, _option: click.Parameter, home: str | None) -> None:
+    if home == "":
+        raise click.BadParameter("It is empty; name a folder.")
+    if home:
+        context.meta[_HOME] = home
+
+
+def home_option() -> click.Option:
+    return click.Option(
+        ["--home"],
+        type=click.Path(file_okay=False),
+        metavar="DIR",
+        expose_value=False,
+        callback=remember_home,
+        help="The ledger's folder. Default: $BRAINCONNECT_HOME, else ~/.brainconnect.",
+    )
+
+
+class Command(click.Command):
+    def __init__(self, *args: Any, example: str, **kwargs: Any) -> None:
+        lines = "\n".join(f"  {line}" for line in example.split("\n"))
+        super().__init__(*args, **kwargs)
+        self.epilog = f"\b\nExample:\n{lines}"
+        self.params += [
+            click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
+            home_option(),
+        ]
+
+    def invoke(self, context: click.Context) -> Any:
+        context.params = {name: _as_typed(value) for name, value in context.params.items()}
+        return super().invoke(context)
+
+
+def command(name: str, example: str, **settings: Any) -> Callable[[Callable[..., None]], Command]:
+    return click.command(name, cls=Command, example=example, **settings)
+
+
+def chosen_home() -> str | None:
+    return click.get_current_context().meta.get(_HOME)
+
+
+def open_brain() -> Brain:
+    return click.get_current_context().with_resource(at_console(chosen_home()))
+
+
+def at_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def one_text(words: Iterable[str], option: str | None, what: str) -> str:
+    """The text from the arguments or from its option; `-` reads standard input."""
+    words = list(words)
+    if bool(words) == (option is not None):
+        raise click.UsageError(f"Give the {what} once: as an argument or with --{what}.")
+    text = " ".join(words) if option is None else option
+    if text != "-":
+        return text
+    piped = sys.stdin.buffer.read(limits.ENTRY_BYTES + 1)
+    if len(piped) > limits.ENTRY_BYTES:
+        limit = limits.size_in_words(limits.ENTRY_BYTES)
+        raise InvalidRequest(f"The {what} is over the limit of {limit}; shorten it or split it.")
+    return piped.decode("utf-8-sig", errors="surrogateescape")
+
+
+def completing(words: Iterable[str]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    return lambda _context, _option, start: [word for word in words if word.startswith(start)]
+
+
+def word_option(*names: str, words: Iterable[str], help: str, **settings: Any) -> Callable[[F], F]:
+    """An option that takes one of a few words. The API checks it, as for every caller."""
+    settings.setdefault("metavar", "NAME")
+    described = f"{help} One of: {', '.join(words)}."
+    return click.option(*names, shell_complete=completing(words), help=described, **settings)
+
+
+def scope_option(*names: str, help: str, multiple: bool = False) -> Callable[[F], F]:
+    starts = (GLOBAL, *(f"{scope_type}:" for scope_type in SCOPE_TYPES))
+    return click.option(
+        *names, multiple=multiple, metavar="SCOPE", shell_complete=completing(starts), help=help
+    )
+
+
+def kinds_option(function: F) -> F:
+    return word_option("--kind", "kinds", words=KINDS, multiple=True, help="Only this kind.")(
+        function
+    )
+
+
+def reviewer_option(function: F) -> F:
+    described = "Who to credit. History also records the operating system's user."
+    return click.option("--reviewer", metavar="NAME", help=described)(function)
+
+
+def _as_typed(value: Any) -> Any:
+    """Under an ASCII locale, Python hands over UTF-8 arguments as escaped bytes."""
+    if isinstance(value, tuple):
+        return tuple(map(_as_typed, value))
+    if isinstance(value, str) and sys.getfilesystemencoding() == "ascii":
+        return value.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return value

@@ -1,0 +1,195 @@
+"""`promote`, `reject` and the other decisions."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from brainconnect import Brain, Decided, Erased, InvalidRequest, Where
+from brainconnect.cli import cards
+from brainconnect.cli.command import (
+    at_terminal,
+    command,
+    one_text,
+    open_brain,
+    reviewer_option,
+    scope_option,
+    word_option,
+)
+from brainconnect.cli.filters import queue_filter, refs_or_filter
+from brainconnect.cli.keys import read_key
+from brainconnect.cli.output import emit, say, warn
+from brainconnect.domain.entry import CONFIDENCE
+from brainconnect.domain.refs import entry_id
+
+_refs = click.argument("refs", nargs=-1, metavar="[REF]...")
+_all = click.option("--all", "everything", is_flag=True, help="Every proposal in the queue.")
+_reason = click.option("--reason", help="Why, for the history.")
+
+
+@command(
+    "promote",
+    "brainconnect promote candidate_7 --supersedes claim_3\n"
+    "brainconnect promote --in-scope repo:acme/api --proposed-by import",
+)
+@_refs
+@_all
+@partial(queue_filter, scope_flags=("--in-scope",))
+@scope_option("--scope", help="The scope to give them. Default: the one proposed.")
+@word_option("--confidence", words=CONFIDENCE, default="high", help="Default: high.")
+@click.option("--supersedes", multiple=True, metavar="REF", help="Replace this fact, in one step.")
+@click.option("--keep-both", is_flag=True, help="Dismiss any suspected conflict.")
+@click.option("--note", help="Why, for the history.")
+@reviewer_option
+@click.option("--safety-override", is_flag=True, help="Promote it although it is quarantined.")
+@click.option("--override-reason", help="Why the quarantined text is safe.")
+def promote(
+    refs: tuple[str, ...],
+    where: Where | None,
+    everything: bool,
+    safety_override: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Make proposals trusted: the ones you name, or all that a filter picks.
+
+    If one conflicts with a trusted fact, a terminal asks what to do. Without a terminal a
+    contradiction opens, and both stay out of recall until it is resolved.
+    """
+    chosen = refs_or_filter(refs, where, everything)
+    if safety_override != (options["override_reason"] is not None):
+        raise InvalidRequest("An override takes both --safety-override and --override-reason WHY.")
+    if isinstance(chosen, Where) and options["scope"] is not None and not chosen.scopes:
+        raise InvalidRequest(
+            "--scope moves entries and does not pick them; pick with --in-scope, "
+            "and add --scope only to move what that picks."
+        )
+    brain = open_brain()
+    settled = options["supersedes"] or options["keep_both"]
+    if at_terminal() and not (as_json or settled):
+        chosen, decided = _ask_about_conflicts(brain, chosen, options)
+        if decided and not chosen:
+            return
+    emit(brain.promote(chosen, **options), as_json, cards.promotions)
+
+
+def _ask_about_conflicts(
+    brain: Brain, chosen: tuple[str, ...] | Where, options: dict[str, Any]
+) -> tuple[tuple[str, ...] | Where, list[Decided]]:
+    """Promote each conflicting proposal as the person says. Returns the rest, and those done."""
+    by_filter = isinstance(chosen, Where)
+    ids = brain.queue(chosen) if isinstance(chosen, Where) else list(map(entry_id, chosen))
+    decided: list[Decided] = []
+    for number in dict.fromkeys(ids):
+        card = brain.candidate(number)
+        old = [conflict.id for conflict in card.conflicts if conflict.id != card.replaces]
+        moved = options["scope"] not in (None, card.scope)
+        if card.status != "pending" or not old or moved or (by_filter and card.quarantined):
+            continue
+        cards.candidate_card(card)
+        ways: dict[str, dict[str, Any]] = {
+            "x": {"supersedes": old},
+            "b": {"keep_both": True},
+            "o": {},
+        }
+        question = "[x] replace the old, keep [b]oth, [o]pen a contradiction, or [q]uit "
+        while (key := read_key(question)) not in ways:
+            if key == "q":
+                raise click.Abort
+        decided += brain.promote(number, **options | ways[key])
+        cards.promotions(decided[-1:])
+    if isinstance(chosen, Where):
+        return chosen, decided
+    done = {entry_id(one.id) for one in decided}
+    return tuple(ref for ref in chosen if entry_id(ref) not in done), decided
+
+
+@command("reject", 'brainconnect reject candidate_7 candidate_8 --reason "Not true."')
+@_refs
+@_all
+@queue_filter
+@_reason
+@reviewer_option
+def reject(
+    refs: tuple[str, ...], where: Where | None, everything: bool, as_json: bool, **options: Any
+) -> None:
+    """Turn entries down. The same text proposed again stays rejected."""
+    chosen = refs_or_filter(refs, where, everything)
+    emit(open_brain().reject(chosen, **options), as_json, cards.outcomes)
+
+
+@command("edit", 'brainconnect edit 7 "The API timeout is 60 seconds."')
+@click.argument("ref")
+@click.argument("words", nargs=-1, metavar="[TEXT]...")
+@click.option("--text", help="The text, in place of the argument. - reads standard input.")
+@click.option("--note", help="Why, for the history.")
+@reviewer_option
+def edit(ref: str, words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
+    """Reword an entry. The new text is its successor; the old stays in history."""
+    text = one_text(words, text, "text")
+    emit(open_brain().edit(ref, text, **options), as_json, _outcome)
+
+
+@command("retag", "brainconnect retag claim_7 constraint gotcha")
+@click.argument("ref")
+@click.argument("tags", nargs=-1, metavar="[TAG]...")
+@reviewer_option
+def retag(as_json: bool, **options: Any) -> None:
+    """Replace an entry's tags."""
+    emit(open_brain().retag(**options), as_json, _outcome)
+
+
+@command("rescope", "brainconnect rescope claim_7 global")
+@click.argument("ref")
+@click.argument("scope")
+@reviewer_option
+def rescope(as_json: bool, **options: Any) -> None:
+    """Move an entry to another scope."""
+    emit(open_brain().rescope(**options), as_json, _outcome)
+
+
+@command("confirm", "brainconnect confirm claim_7")
+@click.argument("refs", nargs=-1, required=True, metavar="REF...")
+@click.option("--note", help="Why, for the history.")
+@reviewer_option
+def confirm(as_json: bool, **options: Any) -> None:
+    """Say that an entry reported stale or wrong still holds."""
+    emit(open_brain().confirm(**options), as_json, cards.outcomes)
+
+
+@command("archive", "brainconnect archive claim_7\nbrainconnect archive --scope repo:acme/old-api")
+@_refs
+@scope_option("--scope", help="Archive everything in exactly this scope.")
+@_reason
+@reviewer_option
+def archive(as_json: bool, **options: Any) -> None:
+    """Take entries out of recall. Nothing is deleted, and undo brings them back."""
+    emit(open_brain().archive(**options), as_json, cards.outcomes)
+
+
+@command("undo", "brainconnect undo\nbrainconnect undo claim_7")
+@click.argument("ref", required=False)
+def undo(ref: str | None, as_json: bool) -> None:
+    """Take back your last decision, or the last one about REF."""
+    emit(open_brain().undo(ref), as_json, cards.outcomes)
+
+
+@command("erase", "brainconnect erase claim_7 --yes")
+@click.argument("ref")
+@click.option("--yes", is_flag=True, help="Confirm: this cannot be undone.")
+def erase(ref: str, yes: bool, as_json: bool) -> None:
+    """Remove an entry's text from every table, index and log, for good."""
+    if not yes:
+        raise InvalidRequest("Erasing cannot be undone; add --yes, or use `archive`, which can be.")
+    emit(open_brain().erase(ref), as_json, _show_erased)
+
+
+def _outcome(decided: Decided) -> None:
+    cards.outcomes([decided])
+
+
+def _show_erased(erased: Erased) -> None:
+    say(f"{erased.id} is erased.")
+    warn(f"The backup {path} still holds it; delete that file." for path in erased.backups)
+    warn(f"It came from {path}; importing that again brings it back." for path in erased.files)
+    warn(f"{ref} holds the same text; erase that too if need be." for ref in erased.other_entries)

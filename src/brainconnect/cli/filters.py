@@ -1,0 +1,48 @@
+"""The options that pick entries out of the queue."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from brainconnect import Where
+from brainconnect.cli.command import kinds_option, scope_option
+
+
+def queue_filter(
+    function: Callable[..., None], *, scope_flags: tuple[str, ...] = ("--in-scope", "--scope")
+) -> Callable[..., None]:
+    """Add the filter options, and pass them on as `where`: None if none was given."""
+
+    @scope_option(*scope_flags, "in_scopes", multiple=True, help="Only entries in this scope.")
+    @kinds_option
+    @click.option("--tag", "with_tags", multiple=True, metavar="TAG", help="Only with this tag.")
+    @click.option("--proposed-by", metavar="NAME", help="Only from this agent, or `import`.")
+    @click.option("--source", metavar="REF", help="Only from this source.")
+    @wraps(function)
+    def filtered(
+        in_scopes: tuple[str, ...],
+        kinds: tuple[str, ...],
+        with_tags: tuple[str, ...],
+        proposed_by: str | None,
+        source: str | None,
+        **others: Any,
+    ) -> None:
+        if proposed_by is not None and not proposed_by.strip():
+            raise click.UsageError("--proposed-by is empty; give a name.")
+        where = Where(
+            scopes=in_scopes, kinds=kinds, tags=with_tags, proposed_by=proposed_by, source=source
+        )
+        given = in_scopes or kinds or with_tags or proposed_by or source is not None
+        function(where=where if given else None, **others)
+
+    return filtered
+
+
+def refs_or_filter(
+    refs: tuple[str, ...], where: Where | None, everything: bool
+) -> tuple[str, ...] | Where:
+    if bool(refs) == (everything or where is not None):
+        raise click.UsageError("Name entries, or give a filter such as --all or --in-scope.")
+    return refs or where or Where()

@@ -1,0 +1,43 @@
+"""Reads single keys and pre-filled lines from the terminal."""
+
+import os
+import sys
+
+import click
+
+
+def read_key(prompt: str) -> str:
+    """Keys pressed before the prompt showed are dropped: a decision is about what was seen."""
+    if sys.platform == "win32":
+        click.echo(prompt, nl=False)
+        key = click.getchar()
+    else:
+        import termios
+        import tty
+
+        saved = termios.tcgetattr(sys.stdin)
+        try:
+            tty.setcbreak(sys.stdin, termios.TCSAFLUSH)
+            click.echo(prompt, nl=False)
+            # An arrow key or a paste arrives as several bytes, and matches no command.
+            key = os.read(sys.stdin.fileno(), 1024).decode(errors="replace").rstrip("\n") or "\n"
+            if key == "\x04":
+                raise EOFError
+        finally:
+            termios.tcsetattr(sys.stdin, termios.TCSADRAIN, saved)
+    click.echo()
+    return key
+
+
+def edit_line(label: str, current: str) -> str:
+    """Let the person change a value: in place, or in their editor if it has several lines."""
+    if sys.platform == "win32" or "\n" in current:
+        edited = click.edit(current)
+        return current if edited is None else edited.strip()
+    import readline
+
+    readline.set_startup_hook(lambda: readline.insert_text(current))
+    try:
+        return input(f"{label}: ").strip()
+    finally:
+        readline.set_startup_hook()

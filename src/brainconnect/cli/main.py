@@ -1,0 +1,106 @@
+"""The `brainconnect` command."""
+
+import io
+import os
+import sys
+from importlib import import_module
+
+import click
+
+from brainconnect import BrainError, __version__
+from brainconnect.cli.command import home_option
+from brainconnect.domain.text import visible
+
+# Each command is named with its module, which is imported only when the command is used.
+SECTIONS = {
+    "Every day": {
+        "capture": "proposing.capture",
+        "review": "review.review",
+        "recall": "reading.recall",
+        "import": "upkeep.import_path",
+        "mcp": "connecting.mcp",
+    },
+    "Look": {
+        "pending": "inspecting.pending",
+        "claims": "inspecting.claims",
+        "search": "reading.search",
+        "health": "upkeep.health",
+    },
+    "Decide": {
+        "promote": "deciding.promote",
+        "reject": "deciding.reject",
+        "supersede": "inspecting.supersede",
+        "contradiction": "inspecting.contradiction",
+        "edit": "deciding.edit",
+        "retag": "deciding.retag",
+        "rescope": "deciding.rescope",
+        "feedback": "proposing.feedback",
+        "confirm": "deciding.confirm",
+        "archive": "deciding.archive",
+        "undo": "deciding.undo",
+        "erase": "deciding.erase",
+    },
+    "Set up": {
+        "init": "upkeep.init",
+        "doctor": "upkeep.doctor",
+        "reindex": "upkeep.reindex",
+        "completion": "connecting.completion",
+    },
+}
+_COMMANDS = {name: path for section in SECTIONS.values() for name, path in section.items()}
+
+
+class _Root(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        return _load(name) if name in _COMMANDS else None
+
+    def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name, _load(name).get_short_help_str(90)) for name in section])
+
+
+def _load(name: str) -> click.Command:
+    module, _, attribute = _COMMANDS[name].partition(".")
+    loaded: click.Command = getattr(import_module(f"brainconnect.cli.{module}"), attribute)
+    return loaded
+
+
+@click.group(
+    cls=_Root,
+    params=[home_option()],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="\b\nExample:\n"
+    '  brainconnect capture "We release on Tuesdays."\n'
+    "  brainconnect review\n"
+    '  brainconnect recall "when do we ship?"',
+)
+@click.version_option(__version__, prog_name="brainconnect")
+def brainconnect() -> None:
+    """A memory for AI agents. Agents propose, people decide, everyone recalls."""
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        brainconnect(prog_name="brainconnect", windows_expand_args=False)
+    except BrainError as refusal:
+        _fail(str(refusal))
+    except Exception as error:
+        if os.environ.get("BRAINCONNECT_DEBUG"):
+            raise
+        # Its own message is left out, since it may quote a secret.
+        cause = error.strerror if isinstance(error, OSError) else type(error).__name__
+        _fail(
+            f"The command failed ({cause}); set BRAINCONNECT_DEBUG=1 and run it again to see why."
+        )
+
+
+def _fail(message: str) -> None:
+    click.echo(f"error: {visible(message)}", err=True)
+    sys.exit(1)

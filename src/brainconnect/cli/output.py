@@ -1,0 +1,75 @@
+"""Printing. Stored text always passes through `visible`, so it cannot steer the terminal."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any, TypeVar
+
+import click
+
+from brainconnect.domain.records import dump, to_json
+from brainconnect.domain.reports import Progress
+from brainconnect.domain.text import visible
+
+T = TypeVar("T")
+
+
+def emit(result: T, as_json: bool, render: Callable[[T], None]) -> None:
+    if not as_json:
+        render(result)
+    elif sys.stdout.isatty():
+        click.echo(json.dumps(to_json(result), ensure_ascii=False, indent=2))
+    else:
+        click.echo(dump(result))
+
+
+def say(text: str = "", *, indent: int = 0, **style: Any) -> None:
+    # Every line is indented, so that text with a line break cannot pass for a line of ours.
+    click.secho(indented(visible(text), indent), **style)
+
+
+def warn(messages: Iterable[str], label: str = "warning") -> None:
+    for message in messages:
+        click.secho(f"{label}: {visible(message)}", fg="yellow", err=True)
+
+
+def indented(text: str, indent: int) -> str:
+    return "\n".join(" " * indent + line for line in text.split("\n"))
+
+
+def one_line(text: str, width: int = 100) -> str:
+    flat = " ".join(visible(text).split())
+    return flat if len(flat) <= width else flat[: width - 1] + "…"
+
+
+def joined(*parts: object) -> str:
+    return " · ".join(str(part) for part in parts if part)
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def period(start: str | None, end: str | None) -> str:
+    edges = (("from", start), ("until", end))
+    return " ".join(f"{word} {at.removesuffix('T00:00:00Z')}" for word, at in edges if at)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Progress]:
+    """One bar for each stage, on a terminal's standard error."""
+    bars: dict[str, Any] = {}
+    with ExitStack() as stack:
+
+        def show(stage: str, done: int, total: int) -> None:
+            if stage not in bars:
+                stack.close()
+                hidden = not sys.stderr.isatty()
+                bar = click.progressbar(length=total, label=stage, file=sys.stderr, hidden=hidden)
+                bars[stage] = stack.enter_context(bar)
+            bars[stage].update(done - bars[stage].pos)
+            if done >= total:
+                stack.close()
+
+        yield show

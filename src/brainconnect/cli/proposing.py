@@ -1,0 +1,48 @@
+"""`capture` and `feedback`."""
+
+from typing import Any
+
+import click
+
+from brainconnect.cli.command import command, one_text, open_brain, scope_option, word_option
+from brainconnect.cli.output import emit, say
+from brainconnect.domain.actor import ACTOR_TYPES
+from brainconnect.domain.entry import FEEDBACK
+from brainconnect.domain.kinds import KINDS
+
+
+@command("capture", 'brainconnect capture "The API timeout is 30 seconds." --tags constraint')
+@click.argument("words", nargs=-1, metavar="[TEXT]...")
+@click.option("--text", help="The text, in place of the argument. - reads standard input.")
+@scope_option(
+    "--scope", "scopes", multiple=True, help="Where it applies. Default: this repository."
+)
+@click.option(
+    "--tags", "--tag", "tags", multiple=True, metavar="TAG", help="One tag; repeat for more."
+)
+@word_option("--kind", words=KINDS, default="fact", help="Default: fact.")
+@click.option("--valid-from", metavar="DATE", help="When it became true.")
+@click.option("--valid-until", metavar="DATE", help="The first moment at which it is not true.")
+@click.option("--key", metavar="NAME", help="Its subject; a key has one promoted version.")
+@click.option("--origin", default="cli", metavar="NAME", help="The tool that it comes from.")
+@click.option("--source", metavar="REF", help="Cite a source that the ledger already has.")
+@click.option("--source-ref", metavar="TEXT", help="Where to check it: a file, a URL, a ticket.")
+@click.option("--task-id", metavar="TEXT", help="The task during which it was learned.")
+@click.option("--proposed-by", metavar="NAME", help="Who to credit. Default: the origin.")
+@word_option("--proposed-by-type", words=ACTOR_TYPES, default="agent", help="Default: agent.")
+def capture(words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
+    """Propose a fact. It is not trusted until a person promotes it."""
+    text = one_text(words, text, "text")
+    emit(open_brain().capture(text, **options), as_json, lambda receipt: say(receipt.message))
+
+
+@command("feedback", 'brainconnect feedback claim_7 --feedback stale --note "Changed in May."')
+@click.argument("ref")
+@word_option("--feedback", words=FEEDBACK, required=True, help="Your verdict.")
+@click.option("--note", help="What a reviewer should know.")
+@click.option("--actor", metavar="NAME", help="Who to credit. Default: you.")
+@word_option("--actor-type", words=ACTOR_TYPES, default="human", help="Default: human.")
+@click.option("--task-id", metavar="TEXT", help="The task during which it was used.")
+def feedback(as_json: bool, **options: Any) -> None:
+    """Report on a claim or a source. Stale and wrong queue a claim for review."""
+    emit(open_brain().feedback(**options), as_json, lambda receipt: say(receipt.message))

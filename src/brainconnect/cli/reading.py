@@ -1,0 +1,102 @@
+"""`recall` and `search`."""
+
+from typing import Any
+
+import click
+
+from brainconnect import Hit, Item, Pack
+from brainconnect.cli.cards import source_line
+from brainconnect.cli.command import (
+    command,
+    kinds_option,
+    one_text,
+    open_brain,
+    scope_option,
+    word_option,
+)
+from brainconnect.cli.output import emit, joined, one_line, period, say, warn
+from brainconnect.domain.profiles import PROFILES
+
+_SCOPE_HELP = "Look here, besides global and your own user scope. Default: this repository."
+
+
+@command("recall", 'brainconnect recall "how long may a request take?" --scope repo:acme/api')
+@click.argument("words", nargs=-1, metavar="[QUERY]...")
+@click.option("--query", help="The question, in place of the argument.")
+@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@word_option("--profile", words=PROFILES, help="A view for one kind of reader.")
+@kinds_option
+@click.option("--limit", type=int, default=8, show_default=True, help="The most items to return.")
+@click.option("--as-of", metavar="DATE", help="What was true then, superseded versions included.")
+@click.option("--budget", type=int, metavar="TOKENS", help="Cut the answer to this size.")
+@click.option("--include-pending", is_flag=True, help="Add proposals and episodes, as untrusted.")
+@click.option("--include-superseded", is_flag=True, help="Add earlier versions, as untrusted.")
+@click.option("--untrusted", is_flag=True, help="Add entries that are in an open contradiction.")
+def recall(
+    words: tuple[str, ...], query: str | None, untrusted: bool, as_json: bool, **options: Any
+) -> None:
+    """Find the trusted facts that answer a question, with their sources."""
+    query = one_text(words, query, "query")
+    brain = open_brain()
+    pack = brain.recall(query, trusted_only=not untrusted, **options)
+    emit(pack, as_json, _show_pack)
+    if not (as_json or pack.items):
+        where = ", ".join(dict.fromkeys((*(options["scopes"] or [brain.default_scope]), "global")))
+        waiting = brain.health().ledger["candidates_pending"]
+        hint = f" Proposals that wait for `brainconnect review`: {waiting}." if waiting else ""
+        say(f"Nothing trusted matches in {where}.{hint}")
+
+
+@command("search", "brainconnect search pre-commit C++ --promoted-only")
+@click.argument("terms", nargs=-1, required=True)
+@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@click.option("--promoted-only", is_flag=True, help="Only what is trusted and valid now.")
+@click.option("--hybrid", is_flag=True, help="Rank by meaning and words, as recall does.")
+@click.option("--semantic", is_flag=True, help="Rank by meaning alone.")
+@click.option("--limit", type=int, default=20, show_default=True, help="The most hits to return.")
+def search(
+    terms: tuple[str, ...], hybrid: bool, semantic: bool, as_json: bool, **options: Any
+) -> None:
+    """Find entries that hold every term, pending and superseded ones too."""
+    hits = open_brain().search(
+        " ".join(terms), mode="hybrid" if hybrid else "semantic" if semantic else "exact", **options
+    )
+    emit(hits.results, as_json, _show_hits)
+    warn(filter(None, (hits.fallback, *hits.warnings)))
+
+
+def _show_pack(pack: Pack) -> None:
+    for item in pack.items:
+        _show_item(item)
+    warn(pack.warnings)
+
+
+def _show_item(item: Item) -> None:
+    standing = "contradicted" if item.contradicted else item.status
+    say(
+        joined(
+            item.id,
+            "trusted" if item.trusted else f"UNTRUSTED ({standing})",
+            item.challenged and "challenged",
+            item.kind != "fact" and item.kind,
+            item.scope,
+            period(item.valid_from, item.valid_until),
+            ", ".join(item.tags),
+        ),
+        fg="green" if item.trusted else "yellow",
+    )
+    say(item.text, indent=4)
+    for source in item.sources:
+        say(source_line(source), indent=2, dim=True)
+
+
+def _show_hits(hits: tuple[Hit, ...]) -> None:
+    for hit in hits:
+        standing = "trusted" if hit.trusted else f"UNTRUSTED ({hit.status})"
+        say(
+            joined(hit.id, standing, hit.scope, hit.source_path),
+            fg="green" if hit.trusted else "yellow",
+        )
+        say(one_line(hit.text, 200), indent=4)
+    if not hits:
+        say("No entry matches.")

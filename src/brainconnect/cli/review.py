@@ -1,0 +1,210 @@
+"""`review`: the queue, one key for each decision."""
+
+from collections import Counter, deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+import click
+
+from brainconnect import Brain, BrainError, Candidate, InvalidRequest, Where
+from brainconnect.cli import cards
+from brainconnect.cli.command import at_terminal, command, open_brain
+from brainconnect.cli.filters import queue_filter
+from brainconnect.cli.keys import edit_line, read_key
+from brainconnect.cli.output import counted, emit, say
+
+_HELP = """\
+p  promote: make it trusted. For a reported entry: it still holds
+r  reject: it stays rejected if it is proposed again
+e  edit the text        t  retag        s  rescope
+x  replace the old fact with this one
+b  keep both: they do not really conflict
+a  archive: set it aside, without rejecting it
+n  skip (or space)      u  undo         q  quit"""
+_SHARED_KEYS = "[r]eject [e]dit re[t]ag re[s]cope [n]ext [u]ndo [q]uit [?]"
+
+
+@command("review", "brainconnect review --in-scope repo:acme/api")
+@queue_filter
+def review(where: Where | None, as_json: bool) -> None:
+    """Go through the queue, one key for each decision.
+
+    Entries reported stale or wrong come first, then proposals. Each decision is saved at once,
+    so you can stop at any time. With --json, print the queue and decide nothing.
+    """
+    brain = open_brain()
+    waiting = brain.queue(where)
+    if as_json:
+        emit([brain.candidate(entry_id) for entry_id in waiting], True, print)
+    elif not waiting:
+        say("Nothing waits for review.")
+    elif not at_terminal():
+        raise InvalidRequest(
+            "review needs a terminal; use `brainconnect pending list`, then `promote` or `reject`."
+        )
+    else:
+        _Sitting(brain, waiting).run()
+
+
+class _Made(NamedTuple):
+    """A decision of this sitting, and what to put back on the queue if it is undone."""
+
+    entry_id: int
+    outcome: str
+    successor_id: int | None = None
+
+
+class _Sitting:
+    def __init__(self, brain: Brain, waiting: list[int]) -> None:
+        self._brain = brain
+        self._waiting = deque(waiting)
+        self._made: list[_Made] = []
+        self._skipped = 0
+
+    def run(self) -> None:
+        with suppress(KeyboardInterrupt, EOFError):
+            while self._next() if self._waiting else self._last_chance():
+                pass
+        tally = Counter(made.outcome for made in self._made)
+        done = ", ".join(f"{number} {outcome}" for outcome, number in tally.items())
+        left = counted(len(self._waiting) + self._skipped, "entry", "entries")
+        say(f"\n{done or 'No decisions'}; {left} left.", bold=True)
+
+    def _next(self) -> bool:
+        card = self._brain.candidate(self._waiting[0])
+        if card.status != "pending" and not (card.status == "promoted" and card.complaints):
+            self._waiting.popleft()
+            return True
+        say(f"\n── {len(self._waiting)} to go " + "─" * 40, dim=True)
+        cards.candidate_card(card)
+        actions = self._actions(card)
+        while (key := read_key(_prompt(card))) != "q":
+            if key not in actions:
+                say(_HELP, indent=2, dim=True)
+                continue
+            try:
+                actions[key](card)
+            except BrainError as refusal:
+                say(f"error: {refusal}", fg="red")
+            return True
+        return False
+
+    def _last_chance(self) -> bool:
+        if not self._made or read_key("\nThat was the last. [u]ndo, or any key to finish ") != "u":
+            return False
+        self._undo(None)
+        return True
+
+    def _actions(self, card: Candidate) -> dict[str, Callable[[Candidate], None]]:
+        actions: dict[str, Callable[[Candidate], None]] = {
+            "p": self._confirm,
+            "r": self._reject,
+            "e": self._edit,
+            "t": self._retag,
+            "s": self._rescope,
+            "a": self._archive,
+            "n": self._skip,
+            " ": self._skip,
+            "u": self._undo,
+        }
+        if card.status == "pending":
+            actions |= {"p": self._promote, "x": self._replace, "b": self._keep_both}
+        return actions
+
+    def _promote(self, card: Candidate) -> None:
+        if any(conflict.id != card.replaces for conflict in card.conflicts):
+            ways = {"x": self._replace, "b": self._keep_both, "p": self._promote_as_is}
+            question = (
+                "It conflicts: [x] replace the old, keep [b]oth, or [p] take both out of recall "
+            )
+            if way := ways.get(read_key(question)):
+                way(card)
+        else:
+            self._promote_as_is(card)
+
+    def _promote_as_is(
+        self, card: Candidate, supersedes: list[str] | None = None, keep_both: bool = False
+    ) -> None:
+        reason = None
+        if card.quarantined and not (reason := edit_line("Why is it safe? Empty to go back", "")):
+            return
+        decided = self._brain.promote(
+            card.id, supersedes=supersedes, keep_both=keep_both, override_reason=reason
+        )
+        cards.promotions(decided)
+        self._done(card, "promoted")
+
+    def _keep_both(self, card: Candidate) -> None:
+        self._promote_as_is(card, keep_both=True)
+
+    def _replace(self, card: Candidate) -> None:
+        choices = [one.id for one in card.conflicts or (*card.duplicates, *card.related)][:9]
+        if not choices:
+            say("There is no nearby fact to replace.", fg="yellow")
+            return
+        if len(choices) > 1:
+            menu = {str(number): [ref] for number, ref in enumerate(choices, start=1)}
+            listed = " ".join(f"[{key}] {ref}" for key, [ref] in menu.items())
+            choices = (menu | {"a": choices}).get(read_key(f"Replace {listed} [a]ll "), [])
+        if choices:
+            self._promote_as_is(card, supersedes=choices)
+
+    def _confirm(self, card: Candidate) -> None:
+        self._brain.confirm(card.id)
+        say(f"{card.promoted_claim} still holds.")
+        self._done(card, "confirmed")
+
+    def _reject(self, card: Candidate) -> None:
+        cards.outcomes(self._brain.reject(card.id))
+        self._done(card, "rejected")
+
+    def _archive(self, card: Candidate) -> None:
+        cards.outcomes(self._brain.archive(card.id))
+        self._done(card, "archived")
+
+    def _edit(self, card: Candidate) -> None:
+        text = edit_line("Text", card.visible_text or card.text)
+        if text and text not in (card.text, card.visible_text):
+            successor = self._brain.edit(card.id, text)
+            cards.outcomes([successor])
+            self._waiting[0] = int(successor.id.rpartition("_")[2])
+            self._made.append(_Made(card.id, "edited", self._waiting[0]))
+
+    def _retag(self, card: Candidate) -> None:
+        current = ", ".join(card.tags)
+        if (tags := edit_line("Tags, with commas between", current)) != current:
+            self._brain.retag(card.id, tags.split(","))
+            self._made.append(_Made(card.id, "retagged"))
+
+    def _rescope(self, card: Candidate) -> None:
+        if scope := edit_line("Scope", card.scope):
+            self._brain.rescope(card.id, scope)
+            self._made.append(_Made(card.id, "rescoped"))
+
+    def _skip(self, card: Candidate) -> None:
+        self._waiting.popleft()
+        self._skipped += 1
+
+    def _undo(self, _card: Candidate | None) -> None:
+        if not self._made:
+            say("Nothing to undo in this sitting.", fg="yellow")
+            return
+        made = self._made.pop()
+        cards.outcomes(self._brain.undo(made.entry_id))
+        rest = [i for i in self._waiting if i not in (made.entry_id, made.successor_id)]
+        self._waiting = deque([made.entry_id, *rest])
+
+    def _done(self, card: Candidate, outcome: str) -> None:
+        self._waiting.popleft()
+        self._made.append(_Made(card.id, outcome))
+
+
+def _prompt(card: Candidate) -> str:
+    if card.status != "pending":
+        first = "[p] still holds [a]rchive"
+    elif card.conflicts or card.duplicates:
+        first = "[x] replace old [b] keep both [p]romote"
+    else:
+        first = "[p]romote"
+    return click.style(f"{first} {_SHARED_KEYS} ", fg="cyan")

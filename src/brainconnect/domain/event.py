@@ -1,0 +1,34 @@
+"""History's record. Events hold no entry text, so text can be erased and the chain still holds."""
+
+import hashlib
+import json
+from typing import Any, NamedTuple
+
+
+class Event(NamedTuple):
+    seq: int
+    at: str
+    actor: str
+    action: str
+    decision: int | None
+    subject: int | None
+    entry_id: int | None
+    contradiction_id: int | None
+    undoes: int | None
+    # JSON, kept as the text that was hashed. A change of state has `before` and `after`.
+    detail: str
+    hash: str = ""
+    note: str | None = None
+
+    @property
+    def details(self) -> dict[str, Any]:
+        details: dict[str, Any] = json.loads(self.detail)
+        return details
+
+    def chained_to(self, previous_hash: str) -> str:
+        """The hash this event must have: of the one before, and its own fields up to `detail`."""
+        return hashlib.sha256(json.dumps([previous_hash, *self[:-2]]).encode()).hexdigest()
+
+
+def text_digest(salt: str, text: str) -> str:
+    return hashlib.sha256(f"{salt}:{text}".encode()).hexdigest()[:32]

@@ -1,0 +1,91 @@
+"""What the upkeep operations return. The field names are those of `--json`, and they are public."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+# Called with a stage's name, how much of it is done, and how much there is.
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something the person should know about a place in a file."""
+
+    file: str
+    line: int | None
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportReport:
+    dry_run: bool
+    files: int
+    # Each good row or passage counts as one of these three.
+    added: int
+    unchanged: int
+    repeats: int
+    promoted: int
+    # Earlier entries that their file has since changed, dropped or marked superseded.
+    outdated: int
+    quarantined: int
+    masked: int
+    contradictions: tuple[int, ...]
+    # Input that could not be taken.
+    problems: tuple[Remark, ...]
+    # What was left out on purpose, or needs a look.
+    notes: tuple[Remark, ...]
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Erased:
+    """What an erasure did, and where copies that it may not touch remain."""
+
+    id: str
+    status: Literal["erased"]
+    backups: tuple[str, ...]
+    files: tuple[str, ...]
+    other_entries: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Health:
+    """What needs attention. `score` weighs the first five fields 3, 1, 5, 1, 1; zero is best."""
+
+    open_contradictions: int
+    orphans: int
+    unsourced_promoted: int
+    stale_candidates: int
+    fetch_failures: int
+    score: int
+    rechecks: int
+    ledger: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    message: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Diagnosis:
+    ok: bool
+    checks: tuple[Check, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reindexed:
+    entries: int
+    embedded: int
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Initialised:
+    home: str
+    config: str
+    database: str
+    warnings: tuple[str, ...]

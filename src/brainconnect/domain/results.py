@@ -1,0 +1,253 @@
+"""What operations return. The field names are those of `--json` and MCP, and they are public."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from brainconnect.domain.entry import Confidence, ContradictionStatus, Status
+from brainconnect.domain.findings import Safety
+from brainconnect.domain.records import optional
+from brainconnect.domain.scope import Scope
+
+
+@dataclass(frozen=True, kw_only=True)
+class Captured:
+    """The receipt for a proposal. For a repeat, it describes the entry that was already there."""
+
+    candidate_id: str
+    source_id: int
+    status: Status
+    origin: str
+    scope: str
+    message: str
+    repeat: bool = optional(False)
+    quarantined: bool = optional(False)
+    safety: Safety | None = optional(None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source:
+    id: str
+    evidence_type: str
+    origin: str
+    title: str | None = optional(None)
+    quote_or_pointer: str | None = optional(None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    """One recalled entry. Act on it as fact only if `trusted` is true."""
+
+    id: str
+    text: str
+    status: Status
+    confidence: Confidence
+    scope: Scope
+    validity: Literal["current", "expired", "upcoming"]
+    trusted: bool
+    source_id: str | None
+    score: float
+    kind: str
+    external_id: str | None
+    tags: tuple[str, ...] = optional(())
+    sources: tuple[Source, ...] = optional(())
+    safety: Safety | None = optional(None)
+    contradicted: bool = optional(False)
+    contradiction_status: str | None = optional(None)
+    challenged: bool = optional(False)
+    superseded_by: str | None = optional(None)
+    valid_from: str | None = optional(None)
+    valid_until: str | None = optional(None)
+    at: str | None = optional(None)
+    thread: str | None = optional(None)
+    truncated: bool = optional(False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pack:
+    """The answer to a recall, best item first."""
+
+    backend: str
+    profile: str
+    query: str
+    retrieval_mode: Literal["fts", "hybrid"]
+    items: tuple[Item, ...]
+    warnings: tuple[str, ...]
+    note: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    kind: str
+    id: int
+    text: str
+    status: Status
+    trusted: bool
+    scope: str
+    origin: str | None
+    confidence: float
+    source_id: int | None
+    source_title: str | None
+    source_path: str | None
+    score: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hits:
+    """The answer to a search. `fallback` says why it went by keyword when meaning was asked for."""
+
+    query: str
+    mode: Literal["fts", "hybrid"]
+    promoted_only: bool
+    count: int
+    results: tuple[Hit, ...]
+    fallback: str | None = optional(None)
+    warnings: tuple[str, ...] = optional(())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Neighbour:
+    """A promoted entry that is close to a proposal."""
+
+    id: str
+    text: str
+    scope: str
+    trusted: bool
+    reason: str | None = optional(None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Candidate:
+    """An entry as a reviewer sees it."""
+
+    id: int
+    ref: str
+    text: str
+    status: Status
+    kind: str
+    scope: str
+    proposed_by: str
+    proposed_by_type: str
+    source_id: int | None
+    source_ref: str | None
+    task_id: str | None
+    proposed_scopes: tuple[Scope, ...]
+    tags: tuple[str, ...]
+    created_at: str
+    reviewed_at: str | None
+    reviewed_by: str | None
+    review_reason: str | None
+    promoted_claim_id: int | None
+    metadata: Mapping[str, Any]
+    quarantined: bool
+    sources: tuple[Source, ...]
+    conflicts: tuple[Neighbour, ...]
+    duplicates: tuple[Neighbour, ...]
+    related: tuple[Neighbour, ...]
+    promoted_claim: str | None = optional(None)
+    # The text with its invisible characters spelled out, if it has any.
+    visible_text: str | None = optional(None)
+    safety: Safety | None = optional(None)
+    external_id: str | None = optional(None)
+    valid_from: str | None = optional(None)
+    valid_until: str | None = optional(None)
+    at: str | None = optional(None)
+    thread: str | None = optional(None)
+    # Promoting it supersedes this entry, of which it is a newer version.
+    replaces: str | None = optional(None)
+    # Its source marks it superseded, so promoting it files it under history.
+    retired: bool = optional(False)
+    # Reports that a promoted entry is stale or wrong, since a person last vouched for it.
+    complaints: tuple[str, ...] = optional(())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dispute:
+    """A contradiction between two promoted entries; `claim_a` was there first."""
+
+    id: int
+    claim_a: int
+    claim_b: int
+    status: ContradictionStatus
+    resolution: str | None
+    proposal: str | None
+    resolved_at: str | None
+    resolved_by: str | None
+    text_a: str
+    text_b: str
+    reason: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Decided:
+    """An entry after a decision about it."""
+
+    id: str
+    text: str
+    status: Status
+    confidence: Confidence
+    scope: str
+    trusted: bool
+    promoted_by: str | None
+    tags: tuple[str, ...] = optional(())
+    supersedes: tuple[str, ...] = optional(())
+    contradictions: tuple[Dispute, ...] = optional(())
+    # Why a promotion by filter left this entry pending.
+    held: str | None = optional(None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryLine:
+    seq: int
+    at: str
+    actor: str
+    action: str
+    details: Mapping[str, Any]
+    note: str | None = optional(None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClaimDetail:
+    """All that the ledger knows about one entry."""
+
+    id: str
+    text: str
+    status: Status
+    trusted: bool
+    kind: str
+    confidence: Confidence
+    confidence_numeric: float
+    scope: str
+    origin: str | None
+    author: str
+    proposed_by: str
+    tags: tuple[str, ...]
+    created_at: str
+    reviewed_at: str | None
+    learned_at: str
+    last_verified_at: str | None
+    valid_from: str | None
+    valid_until: str | None
+    promoted_by: str | None
+    external_id: str | None
+    sources: tuple[Mapping[str, Any], ...]
+    feedback: Mapping[str, int]
+    history: tuple[HistoryLine, ...] = optional(())
+    from_candidate: str | None = optional(None)
+    superseded_by: str | None = optional(None)
+    superseded_reason: tuple[Mapping[str, Any], ...] = optional(())
+    supersedes: tuple[str, ...] = optional(())
+    contradictions: tuple[Mapping[str, Any], ...] = optional(())
+    key: str | None = optional(None)
+    at: str | None = optional(None)
+    thread: str | None = optional(None)
+    metadata: Mapping[str, Any] | None = optional(None)
+    safety: Safety | None = optional(None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeedbackReceipt:
+    recorded: bool
+    feedback: str
+    target: str
+    message: str

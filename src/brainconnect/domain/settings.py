@@ -1,0 +1,33 @@
+"""The settings of one ledger, once the configuration file and the environment are read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+
+
+@dataclass(frozen=True, kw_only=True)
+class EmbedSettings:
+    enabled: bool = True
+    # A Hugging Face repository; with `base_url`, the name that the endpoint knows.
+    model: str = DEFAULT_MODEL
+    folder: Path | None = None
+    base_url: str = ""
+    api_key_env: str = ""
+    download: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    home: Path
+    database: Path
+    embed: EmbedSettings
+    mcp_read_only: bool
+    recall_k: int
+    stale_days: int
+    # Keys in the file that this version does not read.
+    unknown_keys: tuple[str, ...]
+
+    @property
+    def config_file(self) -> Path:
+        return self.home / "config.toml"

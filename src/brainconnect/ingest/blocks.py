@@ -1,0 +1,107 @@
+"""Cuts Markdown into sections of plain blocks, each with its line."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+_PARSER = MarkdownIt("commonmark").enable("table")
+# Code spans come first and are kept whole, so that nothing inside them is taken for markup.
+_MARKUP = re.compile(
+    r"(?P<code>`[^`\n]+`)"
+    r"|<!--.*?-->|%%.*?%%|!\[\[[^\]\n]*\]\]|!\[[^\]\n]*\]\([^)\n]*\)"
+    r"|\[\[(?:[^\]|\n]*\|)?(?P<page>[^\]\n]*)\]\]"
+    r"|\[(?P<label>[^\[\]]{0,300})\]\((?:(?P<url>https?://[^)\s]+)|[^)\s]*)(?: \"[^\"\n]*\")?\)"
+    r"|\*\*(?P<bold>[^\s*/][^*]{0,500})\*\*",
+    re.DOTALL,
+)
+_LIST_MARKER = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
+# Fenced languages that are a note-taking app's queries, not content.
+_QUERIES = ("dataview", "dataviewjs", "base", "query")
+
+
+class Block(NamedTuple):
+    line: int
+    # `paragraph`, `list`, or `exhibit` (code or a table), which explains nothing by itself.
+    shape: str
+    text: str
+    # A list's items, or a table's rows each under the header, for when the whole is too long.
+    pieces: tuple["Block", ...] = ()
+
+
+@dataclass
+class Section:
+    headings: tuple[str, ...]
+    level: int
+    line: int
+    blocks: list[Block] = field(default_factory=list)
+
+
+def sections(content: str) -> list[Section]:
+    lines = [line.rstrip() for line in content.split("\n")]
+    found = [Section((), 0, 1)]
+    open_headings: dict[int, str] = {}
+    for node in SyntaxTreeNode(_PARSER.parse("\n".join(lines))).children:
+        if node.type == "heading":
+            level = int(node.tag[1])
+            open_headings = {above: name for above, name in open_headings.items() if above < level}
+            open_headings[level] = " ".join(plain(node.children[0].content).split())
+            found.append(Section(tuple(open_headings.values()), level, _span(node)[0] + 1))
+        else:
+            found[-1].blocks += [block for block in _blocks(node, lines) if _has_words(block)]
+    return found
+
+
+def plain(markdown: str) -> str:
+    """Drop comments, images and embeds, and reduce links and bold to their words."""
+
+    def words(match: re.Match[str]) -> str:
+        if match["url"] and match["url"] != match["label"]:
+            return f"{match['label']} ({match['url']})"
+        if match["bold"]:
+            return plain(match["bold"])
+        return match["code"] or match["page"] or match["label"] or ""
+
+    return _MARKUP.sub(words, markdown).strip()
+
+
+def _blocks(node: SyntaxTreeNode, lines: list[str]) -> Iterator[Block]:
+    start, end = _span(node)
+    raw = "\n".join(lines[start:end])
+    if node.type in ("bullet_list", "ordered_list"):
+        items = [_item(item, lines) for item in node.children]
+        pieces = [
+            item._replace(text=_LIST_MARKER.sub("", item.text + " ").strip()) for item in items
+        ]
+        text = "\n".join(item.text for item in items)
+        yield Block(start + 1, "list", text, tuple(filter(_has_words, pieces)))
+    elif node.type == "table":
+        header, _, *rows = plain(raw).split("\n")
+        pieces = [Block(start + n, "exhibit", f"{header}\n{row}") for n, row in enumerate(rows, 3)]
+        yield Block(start + 1, "exhibit", "\n".join([header, *rows]), tuple(pieces))
+    elif node.type in ("fence", "code_block"):
+        if node.info.strip() not in _QUERIES:
+            yield Block(start + 1, "exhibit", f"```\n{node.content.rstrip()}\n```")
+    else:
+        unquoted = re.sub(r"(?m)^[ >]*> ?", "", raw)
+        yield Block(start + 1, "paragraph", " ".join(plain(unquoted).split()))
+
+
+def _item(node: SyntaxTreeNode, lines: list[str]) -> Block:
+    start, end = _span(node)
+    raw = "\n".join(lines[start:end])
+    wrapped_line = len(node.children) == 1 and node.children[0].type == "paragraph"
+    return Block(
+        start + 1, "paragraph", " ".join(plain(raw).split()) if wrapped_line else plain(raw)
+    )
+
+
+def _span(node: SyntaxTreeNode) -> tuple[int, int]:
+    return node.map or (0, 0)
+
+
+def _has_words(block: Block) -> bool:
+    return re.search(r"\w", block.text) is not None

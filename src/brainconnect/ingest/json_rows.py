@@ -1,0 +1,69 @@
+"""Reads JSON Lines and JSON arrays alike, one value at a time, so that each row has its line."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from brainconnect.ingest.rows import COLUMNS, Number, Row, Unread, column_name
+
+_BETWEEN_ROWS = re.compile(r"(?:[\s,]+|//.*)*")
+# An array on its own, or as the first field of an object: {"memories": [{...}]}.
+_ARRAY_START = re.compile(
+    r'\[(?=\s*[{"\]])|(?P<wrapped>\{\s*"(?!tags")\w+"\s*:\s*\[(?=\s*\{[^{}]*"(?i:text)"))'
+)
+_NEXT_ROW = re.compile(r"\n(?=[ \t]*\{)")
+_MOST_ERRORS = 1_000
+
+
+class _Object(list[tuple[str, Any]]):
+    """An object's fields in order, so that a repeated name is seen and not overwritten."""
+
+
+_DECODER = json.JSONDecoder(object_pairs_hook=_Object, parse_int=Number, parse_float=Number)
+
+
+def read(content: str) -> Iterator[Row | Unread]:
+    position = _skip(content, 0)
+    line, counted, errors = 1, 0, 0
+    array = _ARRAY_START.match(content, position)
+    if array:
+        position = array.end()
+    while (position := _skip(content, position)) < len(content):
+        line, counted = line + content.count("\n", counted, position), position
+        if array and content[position] == "]":
+            if content[position + 1 :].strip() != ("}" if array["wrapped"] else ""):
+                yield Unread(line, "More follows the list of rows; give one list for each file.")
+            return
+        try:
+            value, position = _DECODER.raw_decode(content, position)
+        except (json.JSONDecodeError, RecursionError) as error:
+            reason = getattr(error, "msg", "Nested too deeply").removesuffix(" at")
+            resume = (_NEXT_ROW if array else re.compile("\n")).search(content, position)
+            errors += 1
+            if errors == _MOST_ERRORS or (array and not resume):
+                yield Unread(line, f"Not valid JSON ({reason}); nothing from here on was read.")
+                return
+            yield Unread(line, f"Not valid JSON ({reason}); correct this row.")
+            position = resume.end() if resume else len(content)
+        else:
+            yield _row(line, value, in_array=bool(array))
+    if array:
+        yield Unread(line, "The list is never closed, so the file may be cut off; export it again.")
+
+
+def _skip(content: str, position: int) -> int:
+    gap = _BETWEEN_ROWS.match(content, position)
+    return gap.end() if gap else position
+
+
+def _row(line: int, value: Any, *, in_array: bool) -> Row | Unread:
+    if in_array and type(value) is str:
+        return Row(line, {"text": value})
+    if not isinstance(value, _Object):
+        return Unread(line, 'Not an object; write each row as {"text": "..."}.')
+    counts = Counter(column_name(name) for name, _ in value)
+    if twice := [name for name in COLUMNS if counts[name] > 1]:
+        return Unread(line, f"The row has two {twice[0]} fields; keep one.")
+    return Row(line, {column_name(name): cell for name, cell in value})

@@ -1,0 +1,148 @@
+"""Compares a file with what earlier imports made of it."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+from brainconnect.domain import times
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.reports import Remark
+from brainconnect.ingest.documents import Document, Passage
+from brainconnect.ledger.drafts import Draft, draft
+from brainconnect.safety.credentials import MASK
+from brainconnect.safety.screen import Screen, masked
+from brainconnect.store.transaction import Transaction
+
+_SAME_PASSAGE_REWORDED = 0.6
+
+
+class Place(NamedTuple):
+    """Identifies a row or passage within its file, across edits elsewhere in the file."""
+
+    scope: str
+    anchor: str
+
+
+class Step(NamedTuple):
+    passage: Passage
+    draft: Draft
+    place: Place
+    # Changes when anything that the file says about this passage does.
+    version: str
+    # The place of the passage that this one is a rewording of.
+    follows: Place | None = None
+
+
+@dataclass
+class Plan:
+    content: str | None
+    steps: list[Step] = field(default_factory=list)
+    # Passages that were imported before and that the file no longer has.
+    gone: list[Place] = field(default_factory=list)
+    problems: list[Remark] = field(default_factory=list)
+
+
+def prepare(document: Document, scope: str) -> Plan:
+    """Check and screen every passage. This is the slow part, and it holds no lock."""
+    plan = Plan(document.content and masked(document.content))
+    seen: Counter[Place] = Counter()
+    first_with_id: dict[Place, Step] = {}
+    for passage in document.passages:
+        screen = Screen("memory_candidate")
+        try:
+            step = _step(passage, _draft(document, passage, scope, screen), seen)
+        except InvalidRequest as error:
+            plan.problems.append(Remark(document.name, passage.line, str(error)))
+            continue
+        if (
+            passage.external_id
+            and (first := first_with_id.setdefault(step.place, step)).version != step.version
+        ):
+            message = f"The id is already that of line {first.passage.line}; give each row its own."
+            plan.problems.append(Remark(document.name, passage.line, message))
+            continue
+        plan.steps.append(step)
+        # A value can look like a secret only under its heading, so the source must lose it too.
+        for secret in screen.secrets:
+            plan.content = plan.content and plan.content.replace(secret, MASK * len(secret))
+    return plan
+
+
+def match_edits(tx: Transaction, plan: Plan, location: str) -> None:
+    """Pair each passage that left a Markdown file with the new one that most resembles it."""
+    places = {step.place for step in plan.steps}
+    scopes = {place.scope for place in places}
+    known = {
+        Place(scope, anchor): entry
+        for scope, anchor, entry in tx.rows("imported_from", location=location)
+    }
+    gone = [place for place in known if place.scope in scopes and place not in places]
+    entries = tx.entries_by_id(known[place] for place in gone)
+    new = {
+        n: step.draft.fields["text"].split()
+        for n, step in enumerate(plan.steps)
+        if step.place not in known
+    }
+    for place in gone:
+        matcher = SequenceMatcher(None, b=entries[known[place]].text.split(), autojunk=False)
+        likeness = {}
+        for number, words in new.items():
+            matcher.set_seq1(words)
+            if matcher.quick_ratio() >= _SAME_PASSAGE_REWORDED:
+                likeness[number] = matcher.ratio()
+        best = max(likeness, key=likeness.__getitem__, default=None)
+        if best is not None and likeness[best] >= _SAME_PASSAGE_REWORDED:
+            plan.steps[best] = plan.steps[best]._replace(follows=place)
+            del new[best]
+        else:
+            plan.gone.append(place)
+
+
+def _draft(document: Document, passage: Passage, scope: str, screen: Screen) -> Draft:
+    end = passage.valid_until
+    if passage.retired and end is None:
+        end = times.now()
+    return draft(
+        passage.text,
+        scopes=[passage.scope or scope],
+        proposed_by="import",
+        proposed_by_type="tool",
+        kind=passage.kind or "fact",
+        tags=passage.tags,
+        valid_from=None
+        if passage.retired and (passage.valid_from or "") >= (end or "")
+        else passage.valid_from,
+        valid_until=end,
+        at=passage.at,
+        external_id=passage.external_id,
+        thread=passage.thread,
+        heading=passage.heading and passage.heading[:200],
+        pointer=f"{document.name}:{passage.line}",
+        screen=screen,
+    )
+
+
+def _step(passage: Passage, draft: Draft, seen: Counter[Place]) -> Step:
+    fields = draft.fields
+    if passage.external_id:
+        place = Place(fields["scope"], _digest("id", passage.external_id))
+    else:
+        # The same words said twice are two episodes, so count which occurrence this is.
+        said = (passage.at, passage.thread) if passage.kind in ("episode", "session") else ()
+        text_place = Place(fields["scope"], _digest(draft.fingerprint, said))
+        seen[text_place] += 1
+        place = text_place._replace(anchor=f"{text_place.anchor}.{seen[text_place]}")
+    version = _digest(
+        [fields[name] for name in ("text", "kind", "tags", "occurred_at", "thread")],
+        passage.valid_from,
+        passage.valid_until,
+        passage.retired,
+    )
+    return Step(passage, draft, place, version)
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]

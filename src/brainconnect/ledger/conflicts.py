@@ -1,0 +1,81 @@
+"""Finds what an entry disagrees with, and records challenges and contradictions."""
+
+from typing import NamedTuple
+
+from brainconnect.domain.entry import Contradiction, Entry, Status
+from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.domain.scope import GLOBAL
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger import state
+from brainconnect.ledger.compare import Comparison, compare
+from brainconnect.ledger.journal import Journal
+from brainconnect.search.finder import Finder
+from brainconnect.store.transaction import Transaction
+
+_CANDIDATES = 8
+
+
+class Nearby(NamedTuple):
+    entry: Entry
+    comparison: Comparison
+
+
+def nearby(tx: Transaction, finder: Finder, entry: Entry, status: Status) -> list[Nearby]:
+    """The closest statements of one status that a reader could see together with this one."""
+    if not KINDS[entry.kind].statement:
+        return []
+    scopes = None if entry.scope == GLOBAL else (entry.scope, GLOBAL)
+    selection = Selection(statuses=(status,), scopes=scopes, kinds=STATEMENT_KINDS)
+    if not tx.value("any_entry", selection):
+        return []
+    ids = finder.similar(tx, entry, selection, _CANDIDATES)
+    others = tx.entries_by_id(ids)
+    return [Nearby(others[i], _judge(others[i], entry)) for i in ids if selection.admits(others[i])]
+
+
+def disagreeing(journal: Journal, entry: Entry, status: Status) -> list[Entry]:
+    found = nearby(journal.tx, journal.ledger.finder, entry, status)
+    return [other for other, comparison in found if comparison.verdict == "conflict"]
+
+
+def note_challenges(journal: Journal, proposal: Entry) -> None:
+    """Mark the trusted entries that a pending one disagrees with. They stay trusted."""
+    if proposal.withheld or proposal.retired:
+        return
+    for entry in disagreeing(journal, proposal, "promoted"):
+        journal.tx.run("add_challenge", entry_id=entry.id, proposal_id=proposal.id)
+
+
+def open_contradictions(
+    journal: Journal, entry: Entry, *, keep_both: bool = False
+) -> list[Contradiction]:
+    """Check a promoted entry against the rest. `keep_both` records what it finds as dismissed."""
+    for proposal in disagreeing(journal, entry, "pending"):
+        journal.tx.run("add_challenge", entry_id=entry.id, proposal_id=proposal.id)
+    known = journal.tx.contradictions("contradictions_of", ids=[entry.id])
+    judged = {one.other(entry.id) for one in known if one.status != "resolved"}
+    return [
+        state.add_contradiction(journal, other, entry, "false_positive" if keep_both else "open")
+        for other in disagreeing(journal, entry, "promoted")
+        if other.id not in judged
+    ]
+
+
+def open_by_entry(tx: Transaction, ids: list[int]) -> dict[int, list[Contradiction]]:
+    """The open contradictions of those entries that are in any."""
+    found: dict[int, list[Contradiction]] = {}
+    for contradiction in tx.contradictions("contradictions_of", ids=ids):
+        if contradiction.status == "open":
+            found.setdefault(contradiction.claim_a, []).append(contradiction)
+            found.setdefault(contradiction.claim_b, []).append(contradiction)
+    return found
+
+
+def _judge(old: Entry, new: Entry) -> Comparison:
+    # Keys name subjects: two contacts with different keys are two people, however alike.
+    if old.key and new.key and old.key != new.key:
+        return Comparison("related")
+    comparison = compare(old.text, new.text)
+    if comparison.verdict == "conflict" and not state.can_clash(old, new):
+        return Comparison("related", "true at different times")
+    return comparison

@@ -1,0 +1,148 @@
+"""Entries and contradictions as a reviewer reads them, with their history."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from brainconnect.domain.entry import CONFIDENCE, Contradiction, Entry, is_trusted
+from brainconnect.domain.event import Event
+from brainconnect.domain.results import ClaimDetail, Decided, Dispute, HistoryLine
+from brainconnect.ledger.compare import compare
+from brainconnect.ledger.conflicts import open_by_entry
+from brainconnect.safety.screen import Screen, masked
+from brainconnect.store.transaction import Transaction
+
+
+def decided(
+    tx: Transaction, ids: Sequence[int], held: Mapping[int, str] | None = None
+) -> list[Decided]:
+    """Describe entries as they stand at the end of a decision."""
+    entries, disputes = tx.entries_by_id(ids), open_by_entry(tx, list(ids))
+    return [
+        Decided(
+            id=entry.ref,
+            text=_text_for_any_reader(entry),
+            status=entry.status,
+            confidence=entry.confidence,
+            scope=entry.scope,
+            trusted=is_trusted(entry, contradicted=entry.id in disputes),
+            promoted_by=entry.reviewed_by if entry.status in ("promoted", "superseded") else None,
+            tags=() if entry.withheld else entry.tags,
+            supersedes=tuple(old.ref for old in tx.entries("predecessors", id=entry.id)),
+            contradictions=tuple(dispute(tx, one) for one in disputes.get(entry.id, ())),
+            held=(held or {}).get(entry.id),
+        )
+        for entry in (entries[entry_id] for entry_id in ids)
+    ]
+
+
+def dispute(tx: Transaction, contradiction: Contradiction) -> Dispute:
+    first, second = (masked(tx.entry(side).text) for side in contradiction[1:3])
+    events = tx.events("events_of_contradictions", ids=[contradiction.id])
+    closing = None if contradiction.status == "open" else events[-1]
+    return Dispute(
+        **contradiction._asdict(),
+        resolution=closing and closing.note,
+        proposal=None,
+        resolved_at=closing and closing.at,
+        resolved_by=closing and _credited(closing),
+        text_a=first,
+        text_b=second,
+        reason=compare(first, second).reason if first and second else None,
+    )
+
+
+def claim(tx: Transaction, stored: Entry, *, with_history: bool) -> ClaimDetail:
+    screen = Screen("memory_recall")
+    entry, citations = screen.entry(stored, tx.citations([stored.id])[stored.id])
+    contradictions = tx.contradictions("contradictions_of", ids=[entry.id])
+    disputes = [dispute(tx, one) for one in contradictions]
+    events = tx.events("events_of_entries", ids=[entry.id])
+    events += tx.events("events_of_contradictions", ids=[one.id for one in contradictions])
+    events.sort()
+    undone = {event.undoes for event in events}
+    standing = [event for event in events if event.seq not in undone]
+    promotion = next((event for event in standing if event.action == "promoted"), None)
+    successor = entry.superseded_by and f"claim_{entry.superseded_by}"
+    return ClaimDetail(
+        id=entry.ref,
+        text=entry.text,
+        status=entry.status,
+        trusted=is_trusted(entry, contradicted=any(one.status == "open" for one in disputes)),
+        kind=entry.kind,
+        confidence=entry.confidence,
+        confidence_numeric=CONFIDENCE[entry.confidence],
+        scope=entry.scope,
+        origin=citations[0].origin if citations else None,
+        author=entry.author,
+        proposed_by=entry.proposed_by,
+        tags=entry.tags,
+        created_at=entry.recorded_at,
+        reviewed_at=entry.reviewed_at,
+        learned_at=entry.recorded_at,
+        last_verified_at=next((e.at for e in events if e.seq == entry.verified_seq), None),
+        valid_from=entry.valid_from,
+        valid_until=entry.valid_until,
+        promoted_by=promotion and _credited(promotion),
+        external_id=entry.external_id,
+        sources=tuple(
+            {
+                "source_id": citation.source_id,
+                "evidence_type": citation.evidence_type,
+                "quote_or_pointer": citation.pointer,
+                "origin": citation.origin,
+                "title": citation.heading or citation.title,
+            }
+            for citation in citations
+        ),
+        feedback=Counter(e.details["feedback"] for e in events if e.action == "feedback"),
+        history=tuple(_line(event) for event in events) if with_history else (),
+        from_candidate=promotion and f"candidate_{entry.id}",
+        superseded_by=successor or None,
+        superseded_reason=tuple(
+            {"by": successor, "reason": event.note, "by_whom": _credited(event), "at": event.at}
+            for event in standing
+            if event.action == "superseded"
+        ),
+        supersedes=tuple(old.ref for old in tx.entries("predecessors", id=entry.id)),
+        contradictions=tuple(
+            {
+                "id": one.id,
+                "with": f"claim_{contradiction.other(entry.id)}",
+                "status": one.status,
+                "resolution": one.resolution,
+            }
+            for contradiction, one in zip(contradictions, disputes, strict=True)
+        ),
+        key=entry.key,
+        at=entry.occurred_at,
+        thread=entry.thread,
+        metadata=entry.data or None,
+        safety=screen.report,
+    )
+
+
+def _text_for_any_reader(entry: Entry) -> str:
+    screen = Screen("memory_recall")
+    text = screen.text(entry.text)
+    withheld = (screen.stopped or entry.quarantined) and not entry.overridden
+    return "[Withheld by the safety scan.]" if withheld else text
+
+
+def _credited(event: Event) -> str:
+    return str(event.details.get("by", event.actor))
+
+
+def _line(event: Event) -> HistoryLine:
+    details = {name: value for name, value in event.details.items() if name != "digest"}
+    if event.undoes:
+        details["undoes"] = event.undoes
+    if event.contradiction_id:
+        details["contradiction"] = event.contradiction_id
+    return HistoryLine(
+        seq=event.seq,
+        at=event.at,
+        actor=event.actor,
+        action=event.action,
+        details=details,
+        note=event.note and masked(event.note),
+    )

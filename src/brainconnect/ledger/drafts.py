@@ -1,0 +1,126 @@
+"""Checks and screens what is proposed, before any of it touches the database."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from brainconnect.domain import limits, text, times
+from brainconnect.domain.actor import ACTOR_TYPES
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.findings import Safety
+from brainconnect.domain.kinds import KINDS
+from brainconnect.domain.scope import Scope, parse_scope
+from brainconnect.safety.screen import Screen, masked
+from brainconnect.search.terms import index_terms
+
+
+@dataclass(frozen=True, kw_only=True)
+class Draft:
+    """A proposal that is fit to store. It has no status: only a review gives one."""
+
+    # The `Entry` fields that the proposer chooses.
+    fields: Mapping[str, Any]
+    fingerprint: str
+    terms: list[str]
+    heading: str | None
+    pointer: str | None
+    quarantined: bool
+    safety: Safety | None
+
+
+def draft(
+    body: str,
+    *,
+    scopes: Iterable[str | Scope],
+    proposed_by: str,
+    proposed_by_type: str,
+    kind: str = "fact",
+    tags: Iterable[str] = (),
+    data: Mapping[str, Any] | None = None,
+    valid_from: times.When | None = None,
+    valid_until: times.When | None = None,
+    at: times.When | None = None,
+    key: str | None = None,
+    external_id: str | None = None,
+    thread: str | None = None,
+    source_ref: str | None = None,
+    task_id: str | None = None,
+    heading: str | None = None,
+    pointer: str | None = None,
+    screen: Screen | None = None,
+) -> Draft:
+    screen = screen or Screen("memory_candidate")
+    body = screen.text(text.required(body, "text", limits.ENTRY_BYTES))
+    start, end = times.parse(valid_from, "start date"), times.parse(valid_until, "end date")
+    if start and end and end <= start:
+        raise InvalidRequest("The validity ends before it begins; give an end after the start.")
+
+    def label(value: str | None, what: str) -> Any:
+        return screen.field(text.label(value, what))
+
+    proposed_scopes = _at_most(dict.fromkeys(storable_scope(one) for one in scopes), "scopes")
+    fields = {
+        "text": body,
+        "kind": text.choice(kind, "kind", KINDS),
+        "scope": proposed_scopes[0],
+        "proposed_scopes": proposed_scopes,
+        "tags": screen.field(clean_tags(tags)),
+        "data": screen.field(_plain_data(data)),
+        "valid_from": start,
+        "valid_until": end,
+        "occurred_at": times.parse(at, "date"),
+        "key": label(key, "key"),
+        "external_id": label(external_id, "id"),
+        "thread": label(thread, "thread"),
+        "source_ref": label(source_ref, "source reference"),
+        "task_id": label(task_id, "task id"),
+        "proposed_by": label(proposed_by, "proposer's name") or "unknown",
+        "proposed_by_type": text.choice(proposed_by_type, "proposer type", ACTOR_TYPES),
+    }
+    return Draft(
+        fields=fields,
+        fingerprint=text.fingerprint(body),
+        terms=index_terms(body),
+        heading=label(heading, "heading"),
+        pointer=label(pointer, "file name") or fields["source_ref"],
+        quarantined=screen.stopped,
+        safety=screen.report,
+    )
+
+
+def storable_scope(value: str | Scope) -> str:
+    scope = parse_scope(value)
+    screen = Screen("memory_promotion")
+    screen.field(Scope.of(scope).scope_id)
+    if screen.stopped:
+        raise InvalidRequest("The scope's id holds a secret or an instruction; use a plain name.")
+    return scope
+
+
+def clean_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    labels = (text.label(tag, "tag") for tag in tags)
+    return _at_most(dict.fromkeys(label for label in labels if label), "tags")
+
+
+def masked_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    return tuple(masked(tag) for tag in clean_tags(tags))
+
+
+def _at_most(labels: Iterable[str], what: str) -> tuple[str, ...]:
+    kept = tuple(labels)
+    if len(kept) > limits.LABELS:
+        raise InvalidRequest(f"An entry takes at most {limits.LABELS} {what}; give fewer.")
+    return kept
+
+
+def _plain_data(data: Mapping[str, Any] | None) -> dict[str, Any]:
+    if data is None:
+        return {}
+    try:
+        spelled = json.dumps({**data}, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError, RecursionError):
+        raise InvalidRequest("The metadata must be a JSON object; convert its values.") from None
+    text.clean(spelled, "metadata", limits.ENTRY_BYTES)
+    plain: dict[str, Any] = json.loads(spelled)
+    return plain

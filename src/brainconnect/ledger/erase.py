@@ -1,0 +1,45 @@
+"""Removes an entry's text for good. Its id and its events stay, so the chain still verifies."""
+
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.errors import BackendError
+from brainconnect.domain.reports import Erased
+from brainconnect.domain.text import fingerprint
+from brainconnect.ledger import state
+from brainconnect.ledger.journal import Ledger
+
+
+def erase(ledger: Ledger, actor: Actor, entry_id: int) -> Erased:
+    """Erasing twice is harmless, and finishes an erasure that was interrupted."""
+    others = []
+    with ledger.writing(actor) as journal:
+        tx = journal.tx
+        entry = tx.entry(entry_id)
+        files = {citation.location for citation in tx.citations([entry.id])[entry.id]} - {""}
+        if entry.status != "erased":
+            values = {"id": entry.id, "text": entry.text}
+            others = tx.entries("entries_holding", **values, fingerprint=fingerprint(entry.text))
+            state.change(journal, entry, "erased", status="erased")
+            for statement in (
+                "blank_sources_of",
+                "blank_pointers",
+                "delete_notes_of",
+                "forget_imports_of",
+                "dequeue_embedding",
+                "blank_entry",
+            ):
+                tx.run(statement, **values)
+            ledger.store.index.erase(tx, entry.id)
+    try:
+        ledger.store.scrub()
+    except BackendError as error:
+        raise BackendError(
+            f"{entry.ref} is erased, but traces may remain in the file, which is in use or short "
+            f"of disk space; run `brainconnect erase {entry.id} --yes` again to finish."
+        ) from error
+    return Erased(
+        id=entry.ref,
+        status="erased",
+        backups=tuple(str(path) for path in ledger.store.backups_holding(entry.id)),
+        files=tuple(sorted(files)),
+        other_entries=tuple(other.ref for other in others),
+    )

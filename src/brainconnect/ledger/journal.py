@@ -1,0 +1,102 @@
+"""A write to the ledger: one transaction, one actor, one moment, and the events it appends."""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from brainconnect.domain import limits, text, times
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.event import Event
+from brainconnect.safety.screen import masked
+from brainconnect.search.finder import Finder
+from brainconnect.store.sqlite import SqliteStore
+from brainconnect.store.transaction import Transaction
+
+
+@dataclass(frozen=True)
+class Ledger:
+    store: SqliteStore
+    finder: Finder
+
+    @contextmanager
+    def writing(
+        self, actor: Actor, *, by: str | None = None, note: str | None = None
+    ) -> Iterator["Journal"]:
+        """Open a journal. `by` is the name to credit, and `note` the reason given."""
+        by, note = masked_label(by, "name"), masked_note(note)
+        with self.store.write() as tx:
+            yield Journal(self, tx, actor, by, note)
+
+
+class Journal:
+    def __init__(
+        self, ledger: Ledger, tx: Transaction, actor: Actor, by: str | None, note: str | None
+    ) -> None:
+        self.ledger = ledger
+        self.tx = tx
+        self.actor = actor
+        self.by = by or actor.name
+        self.note = note
+        self.now = times.now()
+        # While there is a subject, events belong to one decision, which `undo` takes back whole.
+        self.decision: int | None = None
+        self._subject: int | None = None
+        [(self._seq, self._hash)] = tx.rows("last_event") or [(0, "")]
+
+    @property
+    def next_seq(self) -> int:
+        return int(self._seq) + 1
+
+    @contextmanager
+    def deciding(self, entry_id: int | None) -> Iterator[None]:
+        """Mark what happens in here as a decision about this entry; with None, as no decision."""
+        outer, self._subject = self._subject, entry_id
+        try:
+            yield
+        finally:
+            self._subject = outer
+
+    def append(
+        self,
+        action: str,
+        details: Mapping[str, Any],
+        *,
+        entry_id: int | None = None,
+        contradiction_id: int | None = None,
+        undoes: int | None = None,
+        note: str | None = None,
+    ) -> int:
+        """Add an event to the chain. `details` must hold no entry text: it is there for good."""
+        seq = self.next_seq
+        if self._subject is not None and self.decision is None:
+            self.decision = seq
+        if self.by != self.actor.name:
+            details = {**details, "by": self.by}
+        event = Event(
+            seq=seq,
+            at=self.now,
+            actor=self.actor.name,
+            action=action,
+            decision=None if self._subject is None else self.decision,
+            subject=self._subject,
+            entry_id=entry_id,
+            contradiction_id=contradiction_id,
+            undoes=undoes,
+            detail=json.dumps(details, separators=(",", ":")),
+        )
+        self._seq, self._hash = seq, event.chained_to(self._hash)
+        self.tx.run("add_event", **event._replace(hash=self._hash)._asdict())
+        if note:
+            self.tx.run("add_note", seq=seq, note=note)
+        return seq
+
+
+def masked_label(value: str | None, what: str) -> str | None:
+    label = text.label(value, what)
+    return label and masked(label)
+
+
+def masked_note(value: str | None) -> str | None:
+    return None if value is None else masked(text.clean(value, "note", limits.NOTE_BYTES)) or None

@@ -1,0 +1,107 @@
+"""The one way in. Whatever is proposed arrives pending."""
+
+import os
+
+from brainconnect.domain.entry import Entry
+from brainconnect.domain.event import text_digest
+from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.domain.scope import GLOBAL
+from brainconnect.ledger.drafts import Draft
+from brainconnect.ledger.journal import Journal
+
+
+def propose(
+    journal: Journal,
+    draft: Draft,
+    *,
+    replaces: int | None = None,
+    besides: int | None = None,
+    retired: bool = False,
+) -> tuple[Entry, bool]:
+    """Store a draft, or find the entry that it repeats. Returns the entry and whether it is new.
+
+    `besides` names an entry that the draft is meant to differ from, however slightly.
+    """
+    tx = journal.tx
+    entry = Entry(
+        **draft.fields,
+        id=tx.value("next_entry_id"),
+        recorded_at=journal.now,
+        author=journal.actor.name,
+        quarantined=draft.quarantined,
+        replaces=replaces,
+        retired=retired,
+    )
+    # Proposing is no decision, even inside one: an undo leaves the entry and its history.
+    with journal.deciding(None):
+        if earlier := _repeated(journal, entry, draft.fingerprint, besides):
+            journal.append("repeated", {"proposed_by": entry.proposed_by}, entry_id=earlier.id)
+            return earlier, False
+        salt = os.urandom(12).hex()
+        tx.add_entry(entry, fingerprint=draft.fingerprint, salt=salt)
+        journal.ledger.store.index.put_terms(tx, entry.id, draft.terms)
+        tx.run("queue_for_embedding", id=entry.id)
+        state = ("status", "scope", "confidence", "valid_from", "valid_until", "quarantined")
+        details = {
+            "after": {name: value for name in state if (value := getattr(entry, name))},
+            "proposed_by": entry.proposed_by,
+            "digest": text_digest(salt, entry.text),
+        }
+        journal.append("proposed", details, entry_id=entry.id)
+    return entry, True
+
+
+def cite(
+    journal: Journal,
+    entry: Entry,
+    draft: Draft,
+    source_id: int,
+    evidence_type: str,
+    *,
+    reviewed: bool = False,
+) -> None:
+    # Otherwise a repeat could hang an injected pointer on a clean entry.
+    if draft.quarantined and not entry.quarantined:
+        return
+    journal.tx.run(
+        "add_citation",
+        entry_id=entry.id,
+        source_id=source_id,
+        evidence_type=evidence_type,
+        reviewed=int(reviewed),
+        heading=draft.heading,
+        pointer=draft.pointer,
+    )
+
+
+def _repeated(journal: Journal, new: Entry, fingerprint: str, besides: int | None) -> Entry | None:
+    statement = KINDS[new.kind].statement
+    if not statement and new.external_id is None:
+        return None
+    same_text = journal.tx.entries(
+        "entries_by_fingerprint",
+        fingerprint=fingerprint,
+        kinds=STATEMENT_KINDS if statement else (new.kind,),
+        external_id=None if statement else new.external_id,
+    )
+    repeats = [old for old in same_text if old.id != besides and _repeats(new, old, journal.now)]
+    return min(repeats, key=lambda old: old.status == "rejected", default=None)
+
+
+def _repeats(new: Entry, old: Entry, now: str) -> bool:
+    widened = old.scope == GLOBAL and new.scope in old.proposed_scopes
+    if old.key != new.key or not (old.scope == new.scope or widened):
+        return False
+    if not KINDS[new.kind].statement and old.thread != new.thread:
+        return False
+    if new.retired or old.retired:
+        return new.retired and old.retired and old.status != "archived"
+    # What was superseded or archived may have become true again, so that is a new proposal.
+    if old.status not in ("pending", "promoted", "rejected"):
+        return False
+    # A clean proposal is not tarred by an earlier one whose tags or pointer were quarantined.
+    if old.withheld and not new.quarantined:
+        return False
+    if new.valid_from is None and new.valid_until is None:
+        return old.valid_at(now)
+    return (new.valid_from, new.valid_until) == (old.valid_from, old.valid_until)

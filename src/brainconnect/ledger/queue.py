@@ -1,0 +1,125 @@
+"""The review queue: entries with all that a person needs to decide on them."""
+
+from dataclasses import replace
+
+from brainconnect.domain.entry import Entry, is_trusted
+from brainconnect.domain.records import to_json
+from brainconnect.domain.results import Candidate, Neighbour
+from brainconnect.domain.scope import GLOBAL, Scope
+from brainconnect.domain.text import visible
+from brainconnect.ledger import conflicts, recall, review
+from brainconnect.ledger.compare import Comparison
+from brainconnect.ledger.feedback import COMPLAINTS
+from brainconnect.safety.screen import Screen, masked
+from brainconnect.search.finder import Finder
+from brainconnect.store.transaction import Transaction
+
+_RELATED = 3
+_WITHHELD = "[Withheld by the safety scan. A person can read it with `brainconnect pending show`.]"
+
+
+def candidate(tx: Transaction, finder: Finder, stored: Entry, *, for_model: bool) -> Candidate:
+    """Describe an entry. `for_model` keeps quarantined text from a reader that might obey it."""
+    screen = Screen("memory_candidate")
+    entry, citations = screen.entry(stored, tx.citations([stored.id])[stored.id])
+    quarantined = (entry.quarantined or screen.stopped) and not entry.overridden
+    if quarantined and for_model:
+        entry, citations = _without_words(entry), []
+    events = tx.events("events_of_entries", ids=[entry.id])
+    reasons = [event.note for event in events if event.action == entry.status]
+    metadata = dict(entry.data)
+    if screen.report:
+        metadata["safety"] = to_json(screen.report)
+    if quarantined:
+        metadata["quarantined"] = True
+    near = _neighbours(tx, finder, stored, for_model=for_model)
+    replaced = review.versions_replaced(tx, stored) if entry.status == "pending" else []
+    was_promoted = entry.verified_seq > 0
+    spelled_out = visible(entry.text)
+    return Candidate(
+        id=entry.id,
+        ref=f"candidate_{entry.id}",
+        text=entry.text,
+        status=entry.status,
+        kind=entry.kind,
+        scope=entry.scope,
+        proposed_by=entry.proposed_by,
+        proposed_by_type=entry.proposed_by_type,
+        source_id=citations[0].source_id if citations else None,
+        source_ref=entry.source_ref,
+        task_id=entry.task_id,
+        proposed_scopes=tuple(Scope.of(scope) for scope in entry.proposed_scopes),
+        tags=entry.tags,
+        created_at=entry.recorded_at,
+        reviewed_at=entry.reviewed_at,
+        reviewed_by=entry.reviewed_by,
+        review_reason=reasons[-1] if reasons else None,
+        promoted_claim_id=entry.id if was_promoted else None,
+        promoted_claim=entry.ref if was_promoted else None,
+        metadata=metadata,
+        quarantined=quarantined,
+        sources=recall.sources(citations),
+        conflicts=tuple(near["conflict"]),
+        duplicates=tuple(near["duplicate"]),
+        related=tuple(near["related"][:_RELATED]),
+        visible_text=None if spelled_out == entry.text else spelled_out,
+        safety=screen.report,
+        external_id=entry.external_id,
+        valid_from=entry.valid_from,
+        valid_until=entry.valid_until,
+        at=entry.occurred_at,
+        thread=entry.thread,
+        replaces=replaced[0].ref if replaced else None,
+        retired=entry.retired,
+        complaints=tuple(
+            f"{details['feedback']}, says {details.get('by', event.actor)}"
+            + (f": {event.note}" if event.note else "")
+            for event in events
+            if not for_model
+            and event.seq > entry.verified_seq
+            and (details := event.details).get("feedback") in COMPLAINTS
+        ),
+    )
+
+
+def _without_words(entry: Entry) -> Entry:
+    return replace(
+        entry,
+        text=_WITHHELD,
+        tags=(),
+        data={},
+        proposed_by="withheld",
+        source_ref=None,
+        task_id=None,
+        external_id=None,
+        thread=None,
+    )
+
+
+def _neighbours(
+    tx: Transaction, finder: Finder, entry: Entry, *, for_model: bool
+) -> dict[str, list[Neighbour]]:
+    sorted_out: dict[str, list[Neighbour]] = {"conflict": [], "duplicate": [], "related": []}
+    if entry.status not in ("pending", "promoted"):
+        return sorted_out
+    replaced = review.versions_replaced(tx, entry) if entry.status == "pending" else []
+    found = {old.id: (old, Comparison("conflict", "its earlier version")) for old in replaced}
+    for other, comparison in conflicts.nearby(tx, finder, entry, "promoted"):
+        found.setdefault(other.id, (other, comparison))
+    disputed = conflicts.open_by_entry(tx, list(found))
+    for other, (verdict, reason) in found.values():
+        # A global proposal is shown what it would contradict anywhere, but no more of other scopes.
+        elsewhere = other.scope not in (entry.scope, GLOBAL)
+        if verdict != "conflict" and (elsewhere or other.id in disputed):
+            continue
+        quotes_quarantine = for_model and entry.withheld
+        sorted_out[verdict].append(
+            Neighbour(
+                id=other.ref,
+                text=masked(other.text),
+                scope=other.scope,
+                trusted=is_trusted(other, contradicted=other.id in disputed),
+                reason=None if quotes_quarantine else reason and masked(reason),
+            )
+        )
+    return sorted_out

@@ -1,0 +1,265 @@
+"""The decisions that a reviewer can make about an entry."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from brainconnect.domain.entry import Confidence, Contradiction, ContradictionStatus, Entry, Status
+from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
+from brainconnect.ledger import conflicts, drafts, state
+from brainconnect.ledger.journal import Journal
+from brainconnect.ledger.propose import propose
+from brainconnect.safety.screen import Screen
+from brainconnect.store.transaction import Transaction
+
+ARCHIVABLE: tuple[Status, ...] = ("pending", "promoted", "superseded")
+
+
+def promote(
+    journal: Journal,
+    entry: Entry,
+    *,
+    scope: str | None = None,
+    confidence: Confidence = "high",
+    supersedes: Sequence[Entry] = (),
+    keep_both: bool = False,
+    override_reason: str | None = None,
+) -> Entry:
+    """Make a pending entry trusted. A refusal that a batch may skip comes before any change."""
+    _require_status(entry, "promoted", "pending")
+    if scope is None and len(entry.proposed_scopes) > 1 and not _was_rescoped(journal, entry):
+        raise InvalidRequest(
+            f"{entry.ref} proposes several scopes ({', '.join(entry.proposed_scopes)}); "
+            "say which one it gets with --scope."
+        )
+    placed = replace(entry, scope=scope or entry.scope)
+    older = {old.id: old for old in (*supersedes, *versions_replaced(journal.tx, placed))}
+    for old in older.values():
+        _require_replaceable(old, entry, journal.now)
+    entry = _clear_safety(journal, entry, override_reason)
+    start = entry.valid_from or (journal.now if older else None)
+    for old in older.values():
+        end(journal, old, at=start, successor=entry)
+    entry = state.change(
+        journal,
+        entry,
+        "promoted",
+        note=journal.note,
+        status="superseded" if entry.retired else "promoted",
+        scope=placed.scope,
+        confidence=confidence,
+        valid_from=start,
+        verified_seq=journal.next_seq,
+        **_signed(journal),
+    )
+    journal.tx.run("mark_citations_reviewed", entry_id=entry.id)
+    if entry.status == "promoted":
+        conflicts.open_contradictions(journal, entry, keep_both=keep_both)
+    return entry
+
+
+def versions_replaced(tx: Transaction, proposal: Entry) -> list[Entry]:
+    """What a proposal takes over from without being told: its earlier version, its key's holder."""
+    if proposal.retired:
+        return []
+    earlier = [tx.entry(proposal.replaces)] if proposal.replaces else []
+    found = {old.id: old for old in (*earlier, tx.key_holder(proposal)) if old and is_current(old)}
+    return list(found.values())
+
+
+def is_current(entry: Entry) -> bool:
+    return entry.status == "promoted" and entry.superseded_by is None
+
+
+def supersede(journal: Journal, old: Entry, new: Entry) -> Entry:
+    """Swap one fact for another, so that exactly one of them is current at every moment."""
+    if new.status == "pending":
+        return promote(journal, new, supersedes=[old])
+    _require_replaceable(old, new, journal.now)
+    if not is_current(new):
+        raise StateConflict(f"{new.ref} is not current, so it cannot take over from {old.ref}.")
+    end(journal, old, at=new.valid_from, successor=new)
+    # Without a start, it would also answer for the time when the old one held.
+    if new.valid_from is None:
+        return state.change(journal, new, "took_over", valid_from=journal.now)
+    return new
+
+
+def end(journal: Journal, old: Entry, *, at: str | None, successor: Entry | None) -> Entry:
+    """End a promoted entry's validity. Until a future end comes, it stays promoted and trusted."""
+    moment = min(at or journal.now, old.valid_until or "9")
+    return state.change(
+        journal,
+        old,
+        "superseded",
+        note=journal.note,
+        status="promoted" if moment > journal.now else "superseded",
+        valid_until=max(moment, old.valid_from or ""),
+        superseded_by=successor and successor.id,
+    )
+
+
+def reject(journal: Journal, entry: Entry) -> Entry:
+    _require_status(entry, "rejected", "pending", "promoted")
+    return state.change(
+        journal, entry, "rejected", note=journal.note, status="rejected", **_signed(journal)
+    )
+
+
+def archive(journal: Journal, entry: Entry) -> Entry:
+    _require_status(entry, "archived", *ARCHIVABLE)
+    return state.change(journal, entry, "archived", note=journal.note, status="archived")
+
+
+def confirm(journal: Journal, entry: Entry) -> Entry:
+    """Vouch again for a promoted entry, which settles the complaints made so far."""
+    _require_status(entry, "confirmed", "promoted")
+    return state.change(
+        journal, entry, "confirmed", note=journal.note, verified_seq=journal.next_seq
+    )
+
+
+def retag(journal: Journal, entry: Entry, tags: tuple[str, ...]) -> Entry:
+    _require_status(entry, "retagged", "pending", "promoted")
+    return state.change(journal, entry, "retagged", note=journal.note, tags=tags)
+
+
+def rescope(journal: Journal, entry: Entry, scope: str) -> Entry:
+    _require_status(entry, "rescoped", "pending", "promoted")
+    entry = state.change(journal, entry, "rescoped", note=journal.note, scope=scope)
+    if entry.status == "promoted":
+        conflicts.open_contradictions(journal, entry)
+    else:
+        conflicts.note_challenges(journal, entry)
+    return entry
+
+
+def edit(journal: Journal, entry: Entry, text: str) -> Entry:
+    """Reword an entry as its successor, which is pending or promoted as the original was."""
+    _require_status(entry, "edited", "pending", "promoted")
+    pending = entry.status == "pending"
+    draft = drafts.draft(
+        text,
+        scopes=[entry.scope],
+        proposed_by=journal.by,
+        proposed_by_type="human",
+        kind=entry.kind,
+        tags=entry.tags,
+        data=entry.data,
+        valid_from=entry.valid_from if pending or not entry.valid_at(journal.now) else None,
+        valid_until=entry.valid_until,
+        at=entry.occurred_at,
+        key=entry.key,
+        external_id=entry.external_id,
+        thread=entry.thread,
+        source_ref=entry.source_ref,
+        task_id=entry.task_id,
+    )
+    if draft.fields["text"] == entry.text:
+        raise InvalidRequest(f"That is the text that {entry.ref} already has; change something.")
+    successor, is_new = propose(
+        journal,
+        draft,
+        replaces=entry.replaces if pending else entry.id,
+        besides=entry.id,
+        retired=entry.retired,
+    )
+    if not is_new:
+        raise StateConflict(
+            f"{successor.ref} already says that and is {successor.status}; decide on it instead."
+        )
+    journal.tx.run(
+        "inherit_citations",
+        entry_id=successor.id,
+        original_id=entry.id,
+        with_unreviewed=int(pending),
+    )
+    journal.append("edited", {"successor": successor.id}, entry_id=entry.id, note=journal.note)
+    if not pending:
+        return promote(journal, successor, confidence=entry.confidence, supersedes=[entry])
+    # Rejected, not archived, so that the agent's wording is remembered if it comes again.
+    note = f"reworded as {successor.ref}"
+    state.change(journal, entry, "rejected", note=note, status="rejected", **_signed(journal))
+    conflicts.note_challenges(journal, successor)
+    return successor
+
+
+def resolve(
+    journal: Journal, contradiction: Contradiction, *, keep: int | None, keep_both: bool
+) -> Contradiction:
+    if contradiction.status != "open":
+        raise StateConflict(
+            f"Contradiction {contradiction.id} is already {contradiction.status}; "
+            "see the open ones with `brainconnect contradiction list`."
+        )
+    if keep not in (None, contradiction.claim_a, contradiction.claim_b):
+        raise InvalidRequest(
+            f"Entry {keep} is not part of contradiction {contradiction.id}; "
+            f"keep claim_{contradiction.claim_a} or claim_{contradiction.claim_b}."
+        )
+    status: ContradictionStatus = "false_positive" if keep_both else "resolved"
+    note = journal.note or (f"kept claim_{keep}" if keep else None)
+    closed = state.change_contradiction(journal, contradiction, status, note=note)
+    if keep is None:
+        return closed
+    winner, loser = journal.tx.entry(keep), journal.tx.entry(contradiction.other(keep))
+    if keep == contradiction.claim_b:
+        supersede(journal, loser, winner)
+    else:
+        # The newcomer lost, so it was never true: it gets no period of its own in history.
+        state.change(journal, loser, "rejected", note=note, status="rejected", **_signed(journal))
+    return closed
+
+
+def _signed(journal: Journal) -> dict[str, Any]:
+    return {"reviewed_at": journal.now, "reviewed_by": journal.by}
+
+
+def _was_rescoped(journal: Journal, entry: Entry) -> bool:
+    events = journal.tx.events("events_of_entries", ids=[entry.id])
+    undone = {event.undoes for event in events}
+    return any(event.action == "rescoped" and event.seq not in undone for event in events)
+
+
+def _require_status(entry: Entry, outcome: str, *allowed: Status) -> None:
+    if entry.status not in allowed:
+        state_now = f"already {outcome}" if entry.status == outcome else entry.status
+        raise StateConflict(
+            f"{entry.ref} is {state_now}, and only a {' or '.join(allowed)} entry can be "
+            f"{outcome}; see what happened with `brainconnect claims show {entry.id}`."
+        )
+
+
+def _require_replaceable(old: Entry, new: Entry, now: str) -> None:
+    if old.id == new.id:
+        raise InvalidRequest(f"{old.ref} cannot supersede itself; name two different entries.")
+    _require_status(old, "superseded", "promoted")
+    if old.superseded_by is not None:
+        raise StateConflict(
+            f"{old.ref} already gives way to claim_{old.superseded_by}; supersede that one."
+        )
+    if new.retired or (new.ended_by(now) and new.valid_from is None):
+        raise InvalidRequest(
+            f"{new.ref} is no longer valid itself, so it cannot take over from {old.ref}; "
+            "promote it on its own."
+        )
+
+
+def _clear_safety(journal: Journal, entry: Entry, override_reason: str | None) -> Entry:
+    screen = Screen("memory_promotion")
+    screen.entry(entry, journal.tx.citations([entry.id])[entry.id])
+    blocked = (screen.stopped or entry.quarantined) and not entry.overridden
+    if override_reason is None:
+        if blocked:
+            found = screen.report.findings[0].message if screen.report else "Unsafe at capture"
+            raise SafetyRefused(
+                f"{entry.ref} is quarantined ({found[0].lower()}{found[1:]}); reject it, or run "
+                f"`brainconnect promote {entry.id} --safety-override --override-reason WHY`.",
+                screen.report,
+            )
+        return entry
+    if not journal.actor.at_console:
+        raise Forbidden("Only a person at the command line can override a safety finding.")
+    if not blocked:
+        raise InvalidRequest(f"Nothing blocks {entry.ref}; promote it without the override.")
+    return state.change(journal, entry, "safety_overridden", note=override_reason, overridden=True)

@@ -1,0 +1,138 @@
+"""Counts, checks and rebuilds."""
+
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+
+from brainconnect.domain import times
+from brainconnect.domain.errors import BackendError, ModelChanged, ModelUnavailable
+from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.domain.reports import Check, Health, Progress, Reindexed
+from brainconnect.ledger.audit import history_problems
+from brainconnect.ledger.journal import Ledger
+from brainconnect.search.terms import index_terms
+
+
+def keyword_only(reason: object) -> str:
+    return f"Search is keyword-only. {reason}"
+
+
+def health(ledger: Ledger, stale_days: int) -> Health:
+    stale_before = times.stamp(datetime.now(UTC) - timedelta(days=stale_days))
+    counts: Counter[str] = Counter()
+    with ledger.store.read() as tx:
+        for status, kind, count in tx.rows("count_by_status"):
+            queued = KINDS[kind].statement or status != "pending"
+            counts[status if queued else "unqueued"] += count
+        [(sources, feedback, contradictions, orphans, unsourced, stale, failures)] = tx.rows(
+            "count_problems", kinds=STATEMENT_KINDS, stale_before=stale_before
+        )
+        rechecks = len(tx.rows("entries_to_recheck"))
+    return Health(
+        open_contradictions=contradictions,
+        orphans=orphans,
+        unsourced_promoted=unsourced,
+        stale_candidates=stale,
+        fetch_failures=failures,
+        score=3 * contradictions + orphans + 5 * unsourced + stale + failures,
+        rechecks=rechecks,
+        ledger={
+            "sources": sources,
+            "claims_promoted": counts["promoted"],
+            "claims_superseded": counts["superseded"],
+            "candidates_pending": counts["pending"],
+            "episodes_pending": counts["unqueued"],
+            "rejected": counts["rejected"],
+            "archived": counts["archived"],
+            "contradictions_open": contradictions,
+            "feedback": feedback,
+        },
+    )
+
+
+def checks(ledger: Ledger) -> list[Check]:
+    results = []
+    for name, check in (
+        ("database", _check_database),
+        ("history", _check_history),
+        ("index", _check_index),
+        ("model", _check_model),
+    ):
+        try:
+            results.append(check(ledger))
+        except BackendError as error:
+            results.append(Check(name, "failed", str(error)))
+    return results
+
+
+def embed_waiting(
+    ledger: Ledger, progress: Progress, *, afresh: bool = False
+) -> tuple[int, tuple[str, ...]]:
+    """Embed all that waits, fetching the model first. Returns the count and any warning."""
+    done = total = 0
+
+    def advance(count: int) -> None:
+        nonlocal done, total
+        if not total:
+            with ledger.store.read() as tx:
+                total = count + tx.value("count_unembedded")
+        done += count
+        progress("Embedding", min(done, total), total)
+
+    try:
+        ledger.finder.embed_all(advance, afresh=afresh)
+    except ModelUnavailable as error:
+        return done, (keyword_only(error),)
+    return done, ()
+
+
+def reindex(ledger: Ledger, progress: Progress) -> Reindexed:
+    """Rebuild both indexes a page at a time, so that others can search and write meanwhile."""
+    with ledger.store.read() as tx:
+        last_id = tx.value("next_entry_id") - 1
+    entries = 0
+    for first in range(1, last_id + 1, 500):
+        with ledger.store.write() as tx:
+            for entry in tx.entries_by_id(range(first, first + 500)).values():
+                if entry.status != "erased":
+                    ledger.store.index.put_terms(tx, entry.id, index_terms(entry.text))
+                    entries += 1
+        progress("Indexing", min(first + 499, last_id), last_id)
+    embedded, warnings = embed_waiting(ledger, progress, afresh=True)
+    return Reindexed(entries=entries, embedded=embedded, warnings=warnings)
+
+
+def _check_database(ledger: Ledger) -> Check:
+    store = ledger.store
+    if problems := store.integrity_problems():
+        return Check("database", "failed", f"{'; '.join(problems)}. Restore it from a backup.")
+    return Check("database", "ok", f"{store.path} is intact, at schema {store.schema_version}.")
+
+
+def _check_history(ledger: Ledger) -> Check:
+    with ledger.store.read() as tx:
+        problems = list(islice(history_problems(tx), 5))
+        [(seq, head)] = tx.rows("last_event") or [(0, "empty")]
+    if problems:
+        advice = "The file was changed outside BrainConnect; compare it with a backup."
+        return Check("history", "failed", f"Found that {'; '.join(problems)}. {advice}")
+    return Check("history", "ok", f"The hash chain of {seq} events holds; its head is {head[:16]}.")
+
+
+def _check_index(ledger: Ledger) -> Check:
+    with ledger.store.read() as tx:
+        missing, waiting = ledger.store.index.unindexed(tx), tx.value("count_unembedded")
+    if missing:
+        return Check(
+            "index", "failed", f"Entries not indexed: {missing}. Run `brainconnect reindex`."
+        )
+    return Check("index", "ok", f"Every entry is indexed; {waiting} wait for their vectors.")
+
+
+def _check_model(ledger: Ledger) -> Check:
+    try:
+        return Check("model", "ok", f"{ledger.finder.check_model()} works.")
+    except ModelChanged as error:
+        return Check("model", "failed", keyword_only(error))
+    except ModelUnavailable as error:
+        return Check("model", "warning", keyword_only(error))

@@ -1,0 +1,100 @@
+"""The one read path. Search offers ids; this reads them again and alone decides what is shown."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from brainconnect.domain.entry import Citation, Contradiction, Entry, is_trusted
+from brainconnect.domain.findings import Safety
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger.conflicts import open_by_entry
+from brainconnect.safety.screen import Screen
+from brainconnect.search.finder import Finder, Query, Scored
+from brainconnect.store.transaction import Transaction
+
+
+class Shown(NamedTuple):
+    """An entry that a reader may have, with its secrets masked."""
+
+    entry: Entry
+    citations: list[Citation]
+    score: float
+    trusted: bool
+    contradicted: bool
+    safety: Safety | None
+
+
+@dataclass
+class Sifted:
+    shown: list[Shown] = field(default_factory=list)
+    disputes: dict[int, Contradiction] = field(default_factory=dict)
+    withheld: int = 0
+
+
+def find(
+    tx: Transaction,
+    finder: Finder,
+    query: Query,
+    selection: Selection,
+    limit: int,
+    *,
+    with_disputed: bool,
+) -> tuple[list[Shown], list[str]]:
+    """Return the best entries that pass every rule, and warnings about those that did not."""
+    wanted = limit
+    while True:
+        scored = finder.rank(tx, query, selection, wanted)
+        sifted = sift(tx, scored, selection, limit, with_disputed=with_disputed)
+        if len(sifted.shown) == limit or len(scored) < wanted:
+            return sifted.shown, warnings(tx, sifted, selection, with_disputed=with_disputed)
+        wanted *= 4
+
+
+def sift(
+    tx: Transaction, scored: Scored, selection: Selection, limit: int, *, with_disputed: bool
+) -> Sifted:
+    ids = [entry_id for entry_id, _ in scored]
+    entries, citations, disputes = tx.entries_by_id(ids), tx.citations(ids), open_by_entry(tx, ids)
+    sifted = Sifted()
+    for entry_id, score in scored:
+        entry = entries.get(entry_id)
+        if len(sifted.shown) == limit:
+            break
+        if entry is None or not selection.admits(entry):
+            continue
+        sifted.disputes |= {dispute.id: dispute for dispute in disputes.get(entry_id, ())}
+        contradicted = entry_id in disputes
+        if contradicted and not with_disputed:
+            continue
+        screen = Screen("memory_recall")
+        seen = [c for c in citations[entry_id] if c.reviewed or entry.status == "pending"]
+        entry, seen = screen.entry(entry, seen)
+        if screen.stopped and not entry.overridden:
+            sifted.withheld += 1
+            continue
+        trusted = is_trusted(entry, contradicted=contradicted)
+        sifted.shown.append(
+            Shown(entry, seen, round(score, 4), trusted, contradicted, screen.report)
+        )
+    return sifted
+
+
+def warnings(
+    tx: Transaction, sifted: Sifted, selection: Selection, *, with_disputed: bool
+) -> list[str]:
+    fate = "included as untrusted" if with_disputed else "left out"
+    found = []
+    for dispute in sifted.disputes.values():
+        sides = tx.entry(dispute.claim_a), tx.entry(dispute.claim_b)
+        in_view = [s.ref for s in sides if selection.scopes is None or s.scope in selection.scopes]
+        if len(in_view) == 2:
+            found.append(
+                f"{in_view[0]} and {in_view[1]} contradict each other and are {fate} until a "
+                f"person resolves contradiction {dispute.id}."
+            )
+        else:
+            found.append(f"{in_view[0]} is disputed, and is {fate} until a person resolves that.")
+    if sifted.withheld:
+        found.append(f"Withheld by the safety scan: {sifted.withheld}.")
+    if masked := [s.entry.ref for s in sifted.shown if s.safety and s.safety.redacted]:
+        found.append(f"Secrets are masked in {', '.join(masked)}.")
+    return found

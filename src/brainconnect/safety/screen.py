@@ -1,0 +1,126 @@
+"""What is done about findings, on the way in, at promotion and on the way out."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any, get_args
+
+from brainconnect.domain.entry import Citation, Entry
+from brainconnect.domain.findings import Decision, EngineRun, Finding, Safety, Surface
+from brainconnect.safety import baseline
+from brainconnect.safety.credentials import MASK
+
+_WEAKEST_FIRST: tuple[Decision, ...] = get_args(Decision)
+# A report lists a few findings, not thousands: it travels with every recalled item.
+_LISTED_FINDINGS = 10
+_SHORT = 2_000
+_LABELS = ("tags", "data", "key", "external_id", "thread", "source_ref", "task_id", "proposed_by")
+
+
+class Screen:
+    """Masks the fields of one record as they pass, and sums up what it saw in all of them."""
+
+    def __init__(self, surface: Surface) -> None:
+        self._surface = surface
+        self._findings: list[Finding] = []
+        # What was masked in the main text, for masking the same values in its source.
+        self.secrets: list[str] = []
+
+    def text(self, text: str) -> str:
+        """Screen the record's main text; the spans in the report refer to it."""
+        findings = _find(text)
+        self._findings += findings
+        self.secrets += [text[slice(*f.span)] for f in findings if f.kind == "secret" and f.span]
+        return _masked(text, findings)
+
+    def field(self, value: Any) -> Any:
+        """Screen any other value, through lists and dicts, keeping its shape."""
+        if isinstance(value, str):
+            findings = _find(value)
+            self._findings += [replace(finding, span=None) for finding in findings]
+            return _masked(value, findings)
+        if isinstance(value, list | tuple):
+            return type(value)(self.field(item) for item in value)
+        if isinstance(value, dict):
+            return {self.field(key): self._named(key, item) for key, item in value.items()}
+        return value
+
+    def entry(self, entry: Entry, citations: Sequence[Citation]) -> tuple[Entry, list[Citation]]:
+        """Screen all of a stored entry that a reader is given."""
+        text = self.text(entry.text)
+        labels = {name: self.field(value) for name in _LABELS if (value := getattr(entry, name))}
+        return replace(entry, text=text, **labels), [
+            c._replace(
+                title=self.field(c.title),
+                heading=self.field(c.heading),
+                pointer=self.field(c.pointer),
+            )
+            for c in citations
+        ]
+
+    @property
+    def stopped(self) -> bool:
+        """Whether the record must be quarantined, withheld or refused."""
+        return any(self._decide(f) in ("quarantine", "block") for f in self._findings)
+
+    @property
+    def report(self) -> Safety | None:
+        if not self._findings:
+            return None
+        ranked = sorted(self._findings, key=lambda f: -_WEAKEST_FIRST.index(self._decide(f)))
+        kinds = tuple(dict.fromkeys(finding.kind for finding in ranked))
+        run = EngineRun(
+            engine=baseline.NAME,
+            version=baseline.VERSION,
+            status="ok",
+            required=True,
+            findings=len(ranked),
+        )
+        return Safety(
+            surface=self._surface,
+            decision=self._decide(ranked[0]),
+            kinds=kinds,
+            redacted="secret" in kinds,
+            findings=tuple(ranked[:_LISTED_FINDINGS]),
+            engines=(run,),
+        )
+
+    def _named(self, name: str, value: Any) -> Any:
+        # {"password": "hunter2"} is a secret only when name and value are read together.
+        if not isinstance(value, str):
+            return self.field(value)
+        before = f'{name}: "'
+        return self.field(f'{before}{value}"')[len(before) : -1]
+
+    def _decide(self, finding: Finding) -> Decision:
+        promoting = self._surface == "memory_promotion"
+        if finding.kind == "secret":
+            return "block" if promoting else "redact"
+        if finding.kind == "pii" or finding.severity in ("low", "medium"):
+            return "warn"
+        return "block" if promoting else "quarantine"
+
+
+def masked(text: str) -> str:
+    """Return the text without its secrets."""
+    return _masked(text, _find(text))
+
+
+def _masked(text: str, findings: tuple[Finding, ...]) -> str:
+    spans = [f.span for f in findings if f.kind == "secret" and f.span]
+    if not spans:
+        return text
+    chars = list(text)
+    for start, end in spans:
+        # Line ends stay, so that file:line still points at the right place in a masked source.
+        chars[start:end] = (char if char == "\n" else MASK for char in text[start:end])
+    return "".join(chars)
+
+
+def _find(text: str) -> tuple[Finding, ...]:
+    return _find_short(text) if len(text) <= _SHORT else tuple(baseline.find(text))
+
+
+@lru_cache(maxsize=4_096)
+def _find_short(text: str) -> tuple[Finding, ...]:
+    return tuple(baseline.find(text))

@@ -1,0 +1,98 @@
+"""Keeps the stored vectors complete, and all from one model."""
+
+import json
+import time
+from collections.abc import Callable
+
+import numpy as np
+
+from brainconnect.domain.errors import BackendError, ModelChanged, ModelUnavailable
+from brainconnect.search.encoder import Encoded, Encoder, Floats, unit
+from brainconnect.store.sqlite import LOCK_WAIT_SECONDS, SqliteStore
+from brainconnect.store.transaction import Transaction
+
+# One quantised model differs by about this much between processors.
+_SAME_MODEL_COSINE = 0.98
+_BATCH_SECONDS = 120.0
+
+
+def require_same_model(tx: Transaction, encoder: Encoder) -> None:
+    stored = tx.value("get_meta", name="embedder")
+    if stored is None:
+        return
+    name, probe = json.loads(stored)
+    vector = unpack([bytes.fromhex(probe)])[0]
+    comparable = name == encoder.name and vector.shape == encoder.probe.shape
+    if not (comparable and vector @ encoder.probe >= _SAME_MODEL_COSINE):
+        raise ModelChanged(
+            f"The embedding model has changed since the ledger was indexed with {name}; "
+            "run `brainconnect reindex` to embed the entries again."
+        )
+
+
+def start_over(store: SqliteStore, encoder: Encoder) -> None:
+    with store.write() as tx:
+        store.index.clear_vectors(tx)
+        tx.run("queue_all_for_embedding")
+        _adopt(tx, encoder)
+
+
+def catch_up(store: SqliteStore, encoder: Encoder, seconds: float) -> None:
+    """Embed waiting entries, newest first, for about this long. A reader calls this."""
+    deadline = time.monotonic() + seconds
+    try:
+        while _embed_batch(store, encoder, size=16, patience=seconds, lock_wait=seconds):
+            if time.monotonic() > deadline:
+                break
+    except ModelUnavailable:
+        raise
+    except BackendError:
+        # A busy or full disk must not fail a read. The entries stay queued and match by keyword.
+        return
+
+
+def embed_all(store: SqliteStore, encoder: Encoder, advance: Callable[[int], None]) -> None:
+    while done := _embed_batch(
+        store, encoder, size=128, patience=_BATCH_SECONDS, lock_wait=LOCK_WAIT_SECONDS
+    ):
+        advance(done)
+
+
+def pack(vectors: Floats) -> list[bytes]:
+    """One byte a dimension. Only the direction matters, so each vector takes the full range."""
+    peaks = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
+    return [row.tobytes() for row in np.rint(vectors * (127 / peaks)).astype(np.int8)]
+
+
+def unpack(packed: list[bytes]) -> Floats:
+    matrix = np.frombuffer(b"".join(packed), dtype=np.int8).reshape(len(packed), -1)
+    return unit(matrix.astype(np.float32))
+
+
+def _embed_batch(
+    store: SqliteStore, encoder: Encoder, *, size: int, patience: float, lock_wait: float
+) -> int:
+    with store.read() as tx:
+        waiting = tx.rows("unembedded_entries", limit=size)
+        if not waiting:
+            return 0
+        require_same_model(tx, encoder)
+    encoded = encoder.encode([text for _, text in waiting], patience)
+    with store.write(wait=lock_wait) as tx:
+        require_same_model(tx, encoder)
+        if tx.value("get_meta", name="embedder") is None:
+            _adopt(tx, encoder)
+        for (entry_id, _), one in zip(waiting, encoded, strict=True):
+            # Meanwhile another process may have embedded it, or erased it.
+            if tx.run("dequeue_embedding", id=entry_id):
+                store.index.put_vectors(tx, entry_id, pack(one.windows), _signs(one))
+    return len(waiting)
+
+
+def _adopt(tx: Transaction, encoder: Encoder) -> None:
+    [probe] = pack(encoder.probe[np.newaxis])
+    tx.run("set_meta", name="embedder", value=json.dumps([encoder.name, probe.hex()]))
+
+
+def _signs(encoded: Encoded) -> bytes:
+    return b"" if encoded.tokens is None else np.packbits(encoded.tokens > 0, axis=1).tobytes()

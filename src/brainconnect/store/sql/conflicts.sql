@@ -1,0 +1,26 @@
+-- name: next_contradiction_id
+SELECT coalesce(max(id), 0) + 1 FROM contradictions;
+
+-- name: add_contradiction
+INSERT INTO contradictions (id, claim_a, claim_b, status) VALUES (:id, :claim_a, :claim_b, :status);
+
+-- name: set_contradiction_status
+UPDATE contradictions SET status = :status WHERE id = :id AND status = :expected_status;
+
+-- name: contradiction_by_id
+SELECT id, claim_a, claim_b, status FROM contradictions WHERE id = :id;
+
+-- name: contradictions_by_status
+SELECT id, claim_a, claim_b, status FROM contradictions WHERE status IN :statuses ORDER BY id;
+
+-- name: contradictions_of
+SELECT id, claim_a, claim_b, status FROM contradictions
+WHERE (claim_a IN :ids OR claim_b IN :ids) AND status <> 'withdrawn' ORDER BY id;
+
+-- name: add_challenge
+INSERT INTO challenges (entry_id, proposal_id) VALUES (:entry_id, :proposal_id)
+ON CONFLICT DO NOTHING;
+
+-- name: challenged_entries
+SELECT DISTINCT c.entry_id FROM challenges c JOIN entries p ON p.id = c.proposal_id
+WHERE c.entry_id IN :ids AND p.status = 'pending' AND p.scope IN :scopes;

@@ -1,0 +1,49 @@
+-- name: last_event
+SELECT seq, hash FROM events ORDER BY seq DESC LIMIT 1;
+
+-- name: add_event
+INSERT INTO events (
+    seq, at, actor, action, decision, subject, entry_id, contradiction_id, undoes, detail, hash
+) VALUES (
+    :seq, :at, :actor, :action, :decision, :subject, :entry_id, :contradiction_id, :undoes,
+    :detail, :hash
+);
+
+-- name: add_note
+INSERT INTO notes (seq, note) VALUES (:seq, :note);
+
+-- name: events_after
+SELECT {event} WHERE v.seq > :after ORDER BY v.seq LIMIT :limit;
+
+-- name: events_of_entries
+SELECT {event} WHERE v.entry_id IN :ids ORDER BY v.seq;
+
+-- name: events_of_contradictions
+SELECT {event} WHERE v.contradiction_id IN :ids ORDER BY v.seq;
+
+-- name: last_standing_decision
+SELECT v.decision, v.subject FROM events v
+WHERE v.decision IS NOT NULL AND v.actor = :actor
+  AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = v.seq)
+  AND NOT EXISTS (SELECT 1 FROM entries e WHERE e.id = v.subject AND e.status = 'erased')
+ORDER BY v.seq DESC LIMIT 1;
+
+-- name: last_standing_decision_about
+SELECT v.decision, v.subject FROM events v
+WHERE v.decision IS NOT NULL AND :entry_id IN (v.entry_id, v.subject)
+  AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = v.seq)
+ORDER BY v.seq DESC LIMIT 1;
+
+-- name: standing_events
+SELECT {event}
+WHERE v.decision = :decision AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = v.seq)
+ORDER BY v.seq DESC;
+
+-- name: add_feedback
+INSERT INTO feedback (seq, entry_id, source_id, verdict)
+VALUES (:seq, :entry_id, :source_id, :verdict);
+
+-- name: entries_to_recheck
+SELECT DISTINCT e.id FROM feedback f JOIN entries e ON e.id = f.entry_id
+WHERE f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq AND e.status = 'promoted'
+ORDER BY e.id;

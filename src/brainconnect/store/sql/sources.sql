@@ -1,0 +1,60 @@
+-- name: find_source
+SELECT id FROM sources WHERE hash = :hash AND origin = :origin AND location = :location;
+
+-- name: next_source_id
+SELECT coalesce(max(id), 0) + 1 FROM sources;
+
+-- name: add_source
+INSERT INTO sources (id, hash, origin, location, title, status, recorded_at, content)
+VALUES (:id, :hash, :origin, :location, :title, 'extracted', :recorded_at, :content);
+
+-- name: source_exists
+SELECT 1 FROM sources WHERE id = :id;
+
+-- name: add_citation
+INSERT INTO citations (entry_id, source_id, evidence_type, reviewed, heading, pointer)
+VALUES (:entry_id, :source_id, :evidence_type, :reviewed, :heading, :pointer)
+ON CONFLICT DO NOTHING;
+
+-- name: inherit_citations
+INSERT INTO citations (entry_id, source_id, evidence_type, reviewed, heading, pointer)
+SELECT :entry_id, source_id, 'derived', 0, heading, pointer FROM citations
+WHERE entry_id = :original_id AND (reviewed = 1 OR :with_unreviewed = 1)
+ON CONFLICT DO NOTHING;
+
+-- name: mark_citations_reviewed
+UPDATE citations SET reviewed = 1 WHERE entry_id = :entry_id;
+
+-- name: citations_of
+SELECT c.entry_id, c.source_id, c.evidence_type, s.origin, s.location, s.title, c.heading,
+       c.pointer, c.reviewed
+FROM citations c JOIN sources s ON s.id = c.source_id
+WHERE c.entry_id IN :ids ORDER BY c.source_id;
+
+-- name: drop_older_citations
+DELETE FROM citations
+WHERE entry_id = :entry_id
+  AND source_id IN (SELECT id FROM sources WHERE location = :location AND id <> :source_id);
+
+-- name: has_other_support
+SELECT 1 FROM imported
+WHERE entry_id = :entry_id AND NOT (location = :location AND anchor = :anchor)
+UNION ALL
+SELECT 1 FROM citations c JOIN sources s ON s.id = c.source_id
+WHERE c.entry_id = :entry_id AND s.location = '' AND c.reviewed = 1;
+
+-- name: imported_from
+SELECT scope, anchor, entry_id FROM imported WHERE location = :location;
+
+-- name: imported_as
+SELECT version, entry_id FROM imported
+WHERE location = :location AND scope = :scope AND anchor = :anchor;
+
+-- name: remember_import
+INSERT INTO imported (location, scope, anchor, version, entry_id)
+VALUES (:location, :scope, :anchor, :version, :entry_id)
+ON CONFLICT (location, scope, anchor)
+DO UPDATE SET version = excluded.version, entry_id = excluded.entry_id;
+
+-- name: forget_import
+DELETE FROM imported WHERE location = :location AND scope = :scope AND anchor = :anchor;

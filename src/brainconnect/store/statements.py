@@ -1,0 +1,66 @@
+"""The named statements in `sql/`, valid on both SQLite and PostgreSQL.
+
+Parameters are `:name`. `IN :name` takes a list, which each driver spells in its own way.
+`{entry}` and `{event}` stand for a record's columns, and `{selection}` for a caller's filter.
+"""
+
+import json
+import re
+from dataclasses import fields
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from brainconnect.domain.entry import Entry
+from brainconnect.domain.selection import Selection
+
+ENTRY_COLUMNS = tuple(field.name for field in fields(Entry))
+_FRAGMENTS = {
+    "{entry}": ", ".join(f"e.{column}" for column in ENTRY_COLUMNS),
+    "{event}": (
+        "v.seq, v.at, v.actor, v.action, v.decision, v.subject, v.entry_id, v.contradiction_id, "
+        "v.undoes, v.detail, v.hash, n.note FROM events v LEFT JOIN notes n ON n.seq = v.seq"
+    ),
+}
+_STATEMENT = re.compile(r"^-- name: (\w+)\n(.*?);$", re.MULTILINE | re.DOTALL)
+
+
+@cache
+def statements() -> dict[str, str]:
+    found: dict[str, str] = {}
+    for file in (Path(__file__).parent / "sql").glob("*.sql"):
+        sql = file.read_text(encoding="utf-8")
+        for placeholder, fragment in _FRAGMENTS.items():
+            sql = sql.replace(placeholder, fragment)
+        found.update(_STATEMENT.findall(sql))
+    return found
+
+
+def selection_sql(selection: Selection) -> tuple[str, dict[str, Any]]:
+    """Spell `Selection.admits` as a condition on `entries e`, with its parameters."""
+    conditions = ["e.status IN :statuses"]
+    parameters = dict(vars(selection))
+    if selection.scopes is not None:
+        conditions.append("e.scope IN :scopes")
+    if selection.kinds is not None:
+        conditions.append("e.kind IN :kinds")
+    if selection.tags is not None:
+        # replace() is the one exact, case-sensitive substring test that both databases have.
+        tests = [f"replace(e.tags, :tag_{n}, '') <> e.tags" for n in range(len(selection.tags))]
+        conditions.append(f"({' OR '.join(['e.kind IN :tags', *tests])})")
+        parameters |= {f"tag_{n}": json.dumps(tag) for n, tag in enumerate(selection.tags)}
+    if selection.confidences is not None:
+        conditions.append("(e.status = 'pending' OR e.confidence IN :confidences)")
+    if selection.valid_at is not None:
+        valid = (
+            "(e.valid_from IS NULL OR e.valid_from <= :valid_at) "
+            "AND (e.valid_until IS NULL OR e.valid_until > :valid_at)"
+        )
+        if selection.with_replaced:
+            valid = f"({valid} OR e.status = 'superseded' OR e.superseded_by IS NOT NULL)"
+        conditions.append(valid)
+    if selection.pending_author is not None:
+        conditions.append("(e.status <> 'pending' OR e.author = :pending_author)")
+    if not selection.with_quarantined:
+        conditions.append("(e.quarantined = 0 OR e.overridden = 1)")
+    return " AND ".join(conditions), parameters
