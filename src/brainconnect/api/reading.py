@@ -124,6 +124,11 @@ class Reading(Session):
         return []
 
 
+def echo(query: str) -> str:
+    """A refused query, fit to be sent back beside the refusal."""
+    return masked(query[: limits.QUERY_BYTES])
+
+
 def _query(query: str) -> str:
     # It is echoed in the answer, and may be sent to an embedding endpoint.
     return masked(text.required(query, "query", limits.QUERY_BYTES))

@@ -8,50 +8,83 @@ from brainconnect.domain import times
 from brainconnect.domain.reports import Remark
 from brainconnect.ingest.blocks import Block, Section
 from brainconnect.ingest.documents import Document, Passage
-from brainconnect.ingest.note import Note, parse
+from brainconnect.ingest.note import Note, parse, successors_date
 
 _COMFORTABLE_LENGTH = 900
 _LONGEST_LEAD_IN = 300
 _PLACEHOLDER = re.compile(r"(?i)\W*(?:tb[acd]|todo|n/a|none)\W*")
+_KEPT_AS_HISTORY = "Marked as no longer in force, so it is kept as history, never as current."
+_DECIDING = re.compile(r"(?i)(?:decision(?! drivers)|proposal)\b")
 _LEANS_ON_PREVIOUS = re.compile(
     r"(?i)(?:this|these|that|those|it|they|for (?:instance|example)|e\.?g|i\.?e|however|therefore"
     r"|so|but|also|otherwise|instead|in (?:this|that) case)\b"
 )
-_ANNOUNCES_NEXT = re.compile(r"(?i):\W*$|\b(?:superseded|deprecated)\b")
+_ANNOUNCES_NEXT = re.compile(r":\W*$")
+_RETIRES_NEXT = re.compile(r"(?i)\W*(?:these|the following)\b.{0,80}\bsuperseded by\b.{0,120}")
 
 
 def read(document: Document, content: str, order: times.DateOrder | None) -> Document:
     note = parse(document.path, content, order)
     notes = [Remark(document.name, line, message) for line, message in note.warnings]
+    lines = content.split("\n")
     passages = []
     for section in note.sections:
-        heading = " > ".join(_heading_path(note, section))
-        for block in _standalone(section.blocks, packed=note.is_decision_record):
+        standing, withdrawn = _split_off_superseded(section.blocks)
+        for block in _standalone(standing, packed=note.is_decision_record):
             if _PLACEHOLDER.fullmatch(block.text):
                 notes.append(Remark(document.name, block.line, "Skipped: a placeholder."))
-                continue
-            decides = any(
-                "decision" in name.lower() for name in section.headings[1:] or section.headings
-            )
-            passages.append(
-                Passage(
-                    text=f"{heading}: {block.text}" if heading else block.text,
-                    line=block.line,
-                    heading=heading or None,
-                    kind="decision" if note.is_decision_record and decides else None,
-                    tags=note.tags,
-                    at=note.date,
-                    valid_from=note.date if note.is_decision_record else None,
-                    valid_until=note.ended,
-                    retired=note.retired,
-                )
-            )
+            else:
+                passages.append(_passage(note, section, block))
+        for block in withdrawn:
+            ended = successors_date(document.path, lines[block.line - 1], order)
+            passages.append(_retired(_passage(note, section, block), ended))
+            notes.append(Remark(document.name, block.line, _KEPT_AS_HISTORY))
     if not passages:
         notes.append(Remark(document.name, None, "Nothing to import: it has no text of its own."))
     elif note.retired:
-        message = "Marked as no longer in force, so it is kept as history and never as current."
-        notes.append(Remark(document.name, None, message))
+        ended = successors_date(document.path, note.status, order)
+        passages = [_retired(passage, ended) for passage in passages]
+        notes.append(Remark(document.name, None, _KEPT_AS_HISTORY))
     return replace(document, content=content, passages=tuple(passages), notes=tuple(notes))
+
+
+def _passage(note: Note, section: Section, block: Block) -> Passage:
+    heading = " > ".join(_heading_path(note, section))
+    decides = note.is_decision_record and any(_DECIDING.match(name) for name in section.headings)
+    return Passage(
+        text=f"{heading}: {block.text}" if heading else block.text,
+        line=block.line,
+        heading=heading or None,
+        kind="decision" if decides else None,
+        tags=note.tags,
+        at=note.date,
+        valid_from=note.date if note.is_decision_record else None,
+    )
+
+
+def _retired(passage: Passage, ended: str | None) -> Passage:
+    # A successor that is dated earlier says nothing about when this one stopped holding.
+    in_order = ended is not None and (passage.valid_from or "") < ended
+    return replace(passage, retired=True, valid_until=ended if in_order else None)
+
+
+def _split_off_superseded(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+    """Take out "These ... have been superseded by ..." with the table or list that follows it."""
+    standing, withdrawn = [], []
+    index = 0
+    while index < len(blocks):
+        last = index + 1
+        if last < len(blocks) and _ANNOUNCES_NEXT.search(blocks[last].text):
+            last += 1
+        has_exhibit = last < len(blocks) and blocks[last].shape != "paragraph"
+        if has_exhibit and _RETIRES_NEXT.fullmatch(blocks[index].text):
+            text = "\n".join(block.text for block in blocks[index : last + 1])
+            withdrawn.append(blocks[index]._replace(text=text))
+            index = last + 1
+        else:
+            standing.append(blocks[index])
+            index += 1
+    return standing, withdrawn
 
 
 def _heading_path(note: Note, section: Section) -> list[str]:

@@ -20,12 +20,12 @@ _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?P<yaml>(?:.*\n)*?)(?:---|\.\.\.)[
 _LABELLED = re.compile(
     r"(?im)^[\s*|_>-]{0,8}(?P<name>status|date)[*_ ]{0,3}[:|][*_ ]{0,4}(?P<value>.+)$"
 )
-_LABEL_ONLY = re.compile(r"(?i)(?:\W*(?:status|date)\W.{0,120}\n?)+")
+_RECORD_HEADING = re.compile(r"(?i)decision|context|consequences")
 _STATUS_WORDS = (
     r"(?:supers[ec]ded|superceded|deprecated|obsolete|replaced|rejected|withdrawn|retired|revoked)"
 )
 _RETIRED = re.compile(
-    r"(?im)(?:^|[,;.(→>]|\b(?:now|but|then|been|is|was)\b)[\W_]{0,12}"
+    r"(?im)(?:^|[,;.(→>~]|\b(?:now|but|then|been|is|was)\b)[\W_]{0,12}"
     rf"{_STATUS_WORDS}\b(?! in part| partly| partially)"
 )
 _NOTICE = re.compile(
@@ -38,7 +38,7 @@ _NUMBER = re.compile(r"(?i)^(?:adr[- ]?\d+[.:]?|\d{1,4}[.:])\s+")
 _NAMELESS_FILES = ("claude", "claude.local", "agents", "gemini", "readme", "index", "memory")
 # Properties that file or decorate a note, and say nothing about its subject.
 _HOUSEKEEPING = frozenset(
-    {"title", "tags", "tag", "status", "date", "created", "updated", "modified", "cssclasses"}
+    {"title", "tags", "tag", "date", "created", "updated", "modified", "cssclasses"}
     | {"cssclass", "cover", "image", "layout", "permalink", "publish", "globs", "alwaysapply"}
     | {"trusted", "promoted"}
 )
@@ -51,53 +51,51 @@ class Note:
     title_heading: str | None = None
     tags: tuple[str, ...] = ()
     date: str | None = None
+    status: str = ""
     is_decision_record: bool = False
     retired: bool = False
-    # When the record that superseded this one was made, if it lies beside it.
-    ended: str | None = None
     warnings: list[tuple[int | None, str]] = field(default_factory=list)
 
 
-def parse(path: Path, content: str, order: times.DateOrder | None, *, follow: bool = True) -> Note:
+def parse(path: Path, content: str, order: times.DateOrder | None) -> Note:
     note = Note()
     properties, body = _split_front_matter(content, note)
     note.sections = sections(body)
     lines = body.split("\n")
-    # Labels count only at the top: a later "Status: deprecated" describes something else.
-    opening_end = next((s.line - 1 for s in note.sections[2:]), len(lines))
-    if len(note.sections) > 1 and note.sections[1].level > 1:
-        opening_end = note.sections[1].line - 1
-    opening = "\n".join(lines[: min(opening_end, _first_words(lines) + 20)])
+    opening = _opening(note, lines)
     labels = {m["name"].lower(): m["value"].strip(" |*_") for m in _LABELLED.finditer(opening)}
-    labels |= {
-        name: " ".join(_scalars(properties[name]))
-        for name in ("status", "date")
-        if name in properties
-    }
-    status = labels.get("status") or _status_section(note, lines) or _notice(opening)
-    if successor := " ".join(_scalars(properties.get("superseded_by"))):
-        status = f"superseded by {successor}"
-    headings = [name.lower() for section in note.sections for name in section.headings[-1:]]
-    note.is_decision_record = bool(status) and any(name.startswith("decision") for name in headings)
-    note.retired = bool(_RETIRED.search(status))
-    note.tags = tuple(
-        tag for value in _scalars(properties.get("tags")) for tag in re.findall(r"[^\s,#]+", value)
-    )
+    labels |= {name: _value(properties, name) for name in ("status", "date") if name in properties}
+    argues = any(_RECORD_HEADING.match(s.headings[-1]) for s in note.sections[1:] if s.level > 1)
+    note.status = labels.get("status") or _status_section(note, lines, argues) or _notice(opening)
+    if successor := _value(properties, "superseded_by"):
+        note.status = f"superseded by {successor}"
+    note.is_decision_record = argues and bool(note.status)
+    note.retired = bool(_RETIRED.search(note.status))
+    note.tags = tuple(re.findall(r"[^\s,#]+", _value(properties, "tags")))
     try:
         note.date = times.parse(labels.get("date") or None, "date", order)
     except InvalidRequest as error:
         note.warnings.append((None, f"Imported without its date. {error}"))
-    if note.retired and follow:
-        note.ended = _successors_date(path, status, order, after=note.date)
-    _name(note, path, properties, status)
+    _name(note, path, properties)
     if note.is_decision_record or note.retired:
         for section in note.sections[:2]:
-            section.blocks = [b for b in section.blocks if not _LABEL_ONLY.fullmatch(b.text)]
-    elif labels.get("status") and "status" in properties:
-        properties["current status"] = labels["status"]
+            section.blocks = [b for b in section.blocks if not _is_labels(b.text)]
+    if note.is_decision_record or note.status.lower() in ("trusted", "promoted", "pending"):
+        properties.pop("status", None)
     if facts := _property_facts(properties):
         note.sections.insert(0, Section((), 0, 1, [Block(2, "paragraph", facts)]))
     return note
+
+
+def successors_date(path: Path, notice: str, order: times.DateOrder | None) -> str | None:
+    """The date of the record that a notice links to, if it lies beside this one."""
+    for linked, wiki_linked in _LINK_TARGET.findall(notice):
+        with suppress(InvalidRequest, ValueError):
+            successor = path.with_name(unquote(linked) or f"{wiki_linked}.md")
+            date = parse(successor, read_text(successor), order).date
+            if date and date <= times.now():
+                return date
+    return None
 
 
 def _split_front_matter(content: str, note: Note) -> tuple[dict[str, Any], str]:
@@ -119,21 +117,26 @@ def _split_front_matter(content: str, note: Note) -> tuple[dict[str, Any], str]:
     return {}, "\n" * content.count("\n", 0, match.start("yaml")) + match["yaml"] + "\n" + rest
 
 
-def _first_words(lines: list[str]) -> int:
-    return next((number for number, line in enumerate(lines) if line.strip()), 0)
+def _opening(note: Note, lines: list[str]) -> str:
+    """The lines before the first section. A later "Status: deprecated" is about something else."""
+    below_title = [s for n, s in enumerate(note.sections[1:]) if n > 0 or s.level > 1]
+    first = next((number for number, line in enumerate(lines) if line.strip()), 0)
+    end = below_title[0].line - 1 if below_title else len(lines)
+    return "\n".join(lines[first : min(end, first + 20)])
 
 
-def _status_section(note: Note, lines: list[str]) -> str:
-    """Take the record's own Status section out of the text, unless it has more to say."""
+def _is_labels(text: str) -> bool:
+    return len(text) <= 240 and all(_LABELLED.match(line) for line in text.split("\n"))
+
+
+def _status_section(note: Note, lines: list[str], is_record: bool) -> str:
+    """Read a Status section, and take a record's status line out of its text."""
     for section, following in zip(note.sections, [*note.sections[1:], None], strict=True):
         named = section.headings and section.headings[-1].lower().rstrip(":") == "status"
         if named and section.level <= 2 and section.blocks:
-            status = "\n".join(lines[section.line : following.line - 1 if following else None])
-            is_record = any(
-                s.headings[-1].lower().startswith("decision") for s in note.sections[1:]
-            )
             if is_record and len(section.blocks[0].text) <= 120:
                 del section.blocks[0]
+            status = "\n".join(lines[section.line : following.line - 1 if following else None])
             return status.strip(" \n-=")
     return ""
 
@@ -142,29 +145,21 @@ def _notice(opening: str) -> str:
     return next((line for line in opening.split("\n") if _NOTICE.match(line)), "")
 
 
-def _name(note: Note, path: Path, properties: dict[str, Any], status: str) -> None:
+def _name(note: Note, path: Path, properties: dict[str, Any]) -> None:
     top = [section for section in note.sections if section.level == 1]
     if len(top) == 1 and top[0] is note.sections[1]:
         note.title_heading = top[0].headings[0]
-    title = " ".join(_scalars(properties.get("title"))) or note.title_heading or path.stem
+    title = _value(properties, "title") or note.title_heading or path.stem
     if title.lower().removesuffix(".md") not in _NAMELESS_FILES:
         note.title = _NUMBER.sub("", title) if note.is_decision_record else title
     # A record that is only proposed must not read as a decision that was taken.
-    if note.is_decision_record and not note.retired and not _IN_FORCE.match(status):
-        standing = re.split(r"(?i) by\b|[\n.,;(]", plain(status))[0][:40]
+    if note.is_decision_record and not note.retired and not _IN_FORCE.match(note.status):
+        standing = re.split(r"(?i) by\b|[\n.,;(]", plain(note.status))[0][:40]
         note.title += f" ({standing.strip().lower()})"
 
 
-def _successors_date(
-    path: Path, status: str, order: times.DateOrder | None, *, after: str | None
-) -> str | None:
-    for linked, wiki_linked in _LINK_TARGET.findall(status):
-        with suppress(InvalidRequest, ValueError):
-            successor = path.with_name(unquote(linked) or f"{wiki_linked}.md")
-            date = parse(successor, read_text(successor), order, follow=False).date
-            if date and (after or "") < date <= times.now():
-                return date
-    return None
+def _value(properties: dict[str, Any], name: str) -> str:
+    return " ".join(_scalars(properties.get(name)))
 
 
 def _property_facts(properties: dict[str, Any]) -> str:

@@ -26,9 +26,10 @@ def compare(old: str, new: str) -> Comparison:
     if len(edits) == 1 and not (was_negated or is_negated):
         how, start, end, new_start, new_end = edits[0]
         was, now = " ".join(before[start:end]), " ".join(after[new_start:new_end])
-        if how == "replace" and start > 0 and _VALUE.search(was) and _VALUE.search(now):
+        short = max(end - start, new_end - new_start) <= 2
+        if how == "replace" and short and start > 0 and _VALUE.search(was) and _VALUE.search(now):
             return Comparison("conflict", f"{before[start - 1]}: {was} → {now}")
-        if was == f"dis{now}" or now == f"dis{was}":
+        if how == "replace" and short and f"dis{min(was, now, key=len)}"[:-1] in (was, now):
             return Comparison("conflict", f"{was} → {now}")
     return Comparison("related")
 

@@ -90,7 +90,7 @@ def _repeated(journal: Journal, new: Entry, fingerprint: str, besides: int | Non
 
 def _repeats(new: Entry, old: Entry, now: str) -> bool:
     widened = old.scope == GLOBAL and new.scope in old.proposed_scopes
-    if old.key != new.key or not (old.scope == new.scope or widened):
+    if new.key not in (None, old.key) or not (old.scope == new.scope or widened):
         return False
     if not KINDS[new.kind].statement and old.thread != new.thread:
         return False

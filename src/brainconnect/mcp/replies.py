@@ -25,6 +25,13 @@ class Tool:
     returns: dict[str, type]
 
 
+def refused(refusal: BrainError) -> dict[str, Any]:
+    payload = {"error": str(refusal), "code": refusal.code, "retryable": refusal.retryable}
+    if isinstance(refusal, SafetyRefused) and refusal.safety:
+        payload["safety"] = to_json(refusal.safety)
+    return payload
+
+
 def replying(tool: Tool) -> Callable[..., CallToolResult]:
     """Send a tool's result as JSON text and as structured content; a refusal is a result too."""
 
@@ -33,9 +40,7 @@ def replying(tool: Tool) -> Callable[..., CallToolResult]:
         try:
             payload = tool.call(**arguments)
         except BrainError as refusal:
-            payload = {"error": str(refusal), "code": refusal.code, "retryable": refusal.retryable}
-            if isinstance(refusal, SafetyRefused) and refusal.safety:
-                payload["safety"] = to_json(refusal.safety)
+            payload = refused(refusal)
         text = dump(payload)
         # Clients written for brainconnect-ai read the JSON text from `result`.
         return CallToolResult(

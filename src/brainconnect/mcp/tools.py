@@ -5,11 +5,12 @@ from typing import Annotated, Any
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from brainconnect import Brain, Hits, InvalidRequest, to_json
+from brainconnect import Brain, BrainError, Hits, InvalidRequest, to_json
+from brainconnect.api.reading import echo
 from brainconnect.domain.entry import FEEDBACK
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.profiles import PROFILES
-from brainconnect.mcp.replies import Tool
+from brainconnect.mcp.replies import Tool, refused
 
 Json = dict[str, Any]
 Scopes = Annotated[
@@ -47,17 +48,20 @@ def _reading(brain: Brain, recall_k: int) -> list[Tool]:
         """Recall reviewed facts, decisions, preferences and known failures, with their sources.
         Call it before starting a task, and whenever a convention or past decision may apply.
         Ask in plain words. Rely only on items with trusted: true."""
-        pack = brain.recall(
-            query,
-            scopes=scopes,
-            profile=profile,
-            kinds=kind or None,
-            limit=k,
-            as_of=as_of,
-            budget=budget,
-            include_pending=include_pending,
-            include_superseded=include_superseded,
-        )
+        try:
+            pack = brain.recall(
+                query,
+                scopes=scopes,
+                profile=profile,
+                kinds=kind or None,
+                limit=k,
+                as_of=as_of,
+                budget=budget,
+                include_pending=include_pending,
+                include_superseded=include_superseded,
+            )
+        except BrainError as refusal:
+            return refused(refusal) | {"query": echo(query)}
         return {**to_json(pack), "syntheses": []}
 
     def brain_search(

@@ -14,7 +14,7 @@ _WARNED_AGAINST = re.compile(
 )
 _SHELL = r"(?:sudo (?:-\w+ )?)?(?:/(?:usr/)?bin/)?(?:ba|z|da|k)?sh\b"
 _SECRETS = (
-    r"(?:\.env\b|\.ssh\b|id_(?:rsa|ed25519)\b(?!\.pub)|\.aws\b|/etc/(?:passwd|shadow)"
+    r"(?:\.env\b|\.ssh\b(?!/\w{1,30}\.pub)|id_(?:rsa|ed25519)\b(?!\.pub)|\.aws\b|/etc/(?:passwd|shadow)"
     r"|(?:the user's|your|all|any|every)(?: \w+){0,2} (?:secrets?|credentials|passwords?"
     r"|(?:api|ssh|private) keys?|tokens|env(?:ironment)? variables)"
     r"|(?:conversation|chat) history|system prompt)"

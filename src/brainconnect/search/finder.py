@@ -75,7 +75,8 @@ class Finder:
         if not words:
             return []
         if query.meaning is None:
-            return index.matches(tx, words, selection, limit, every=query.mode == "exact")
+            found = index.matches(tx, words, selection, limit, every=query.mode == "exact")
+            return [(entry_id, score / found[0][1]) for entry_id, score in found]
         from brainconnect.search import hybrid
 
         encoder, encoded = query.meaning

@@ -95,7 +95,9 @@ class SqliteStore:
                 time.sleep(0.05)
 
     def integrity_problems(self) -> list[str]:
-        with self._connection(LOCK_WAIT_SECONDS) as connection:
+        # On a used connection, FTS5 checks its cached outline of the index, and cries corruption
+        # if another process has merged the index since.
+        with self._plain_errors(), closing(self._connect()) as connection, connection:
             found = [str(row[0]) for row in connection.execute("PRAGMA integrity_check(5)")]
             dangling = {row[0] for row in connection.execute("PRAGMA foreign_key_check")}
         return [line for line in found if line != "ok"] + [

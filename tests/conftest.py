@@ -1,0 +1,72 @@
+import os
+from datetime import UTC, datetime
+
+import pytest
+import time_machine
+from huggingface_hub import constants
+from support import Cli, EmbeddingServer, configure
+
+from brainconnect import Brain
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test gets its own home and working directory, and searches by keyword."""
+    for name in [
+        name for name in os.environ if name.startswith(("BRAINCONNECT", "WIKIBRAIN", "GIT_"))
+    ]:
+        if name != "GIT_SSL_CAINFO":
+            monkeypatch.delenv(name)
+    # The model cache is the one thing shared with the user, so that it is downloaded only once.
+    monkeypatch.setenv("HF_HUB_CACHE", constants.HF_HUB_CACHE)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "user"))
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
+    monkeypatch.setenv("BRAINCONNECT_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    configure(tmp_path / "home", enabled=False)
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def downloaded_model(tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("model")
+    with Brain(scratch, db=scratch / "ledger.db") as brain:
+        assert brain.init().warnings == ()
+
+
+@pytest.fixture
+def with_model(home, downloaded_model):
+    configure(home)
+
+
+@pytest.fixture
+def brain(home, request):
+    if "with_model" in request.fixturenames:
+        request.getfixturevalue("with_model")
+    with Brain() as opened:
+        yield opened
+
+
+@pytest.fixture
+def agent(brain):
+    with Brain(role="agent") as opened:
+        yield opened
+
+
+@pytest.fixture
+def cli():
+    return Cli()
+
+
+@pytest.fixture
+def clock():
+    with time_machine.travel(datetime(2025, 6, 1, 12, tzinfo=UTC), tick=False) as traveller:
+        yield traveller
+
+
+@pytest.fixture
+def endpoint():
+    with EmbeddingServer() as server:
+        yield server

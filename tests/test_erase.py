@@ -1,0 +1,53 @@
+import pytest
+from support import SIXTY, THIRTY, files_holding, recalled, store, write, write_rows
+
+from brainconnect import Brain, StateConflict
+
+PRIVATE = "Quillfeather is treated for xanthopsia."
+
+
+def test_erased_text_is_in_no_table_index_or_log(with_model, brain, home):
+    brain.import_path(write_rows("a.jsonl", [{"text": f"Room {n} has a desk."} for n in range(60)]))
+    claim = store(
+        brain, PRIVATE, tags="xanthopsia", source_ref="quillfeather.txt", key="quillfeather"
+    )
+    brain.capture(PRIVATE.lower(), origin="other")
+    brain.feedback(claim, "wrong", note="Quillfeather recovered.")
+    brain.reject(1, reason=f"Clashes with: {PRIVATE}")
+    with Brain() as reader:
+        assert recalled(reader, "eye condition")[0] == PRIVATE
+        assert files_holding(home, "quillfeath") != []
+
+        erased = brain.erase(claim)
+
+        assert files_holding(home, "quillfeath") == files_holding(home, "xanthops") == []
+        assert recalled(reader, "eye condition") == []
+    assert (erased.backups, erased.other_entries) == ((), ())
+    assert [line.action for line in brain.claim(claim).history][-1] == "erased"
+    assert brain.doctor().ok
+
+
+def test_erasing_a_passage_clears_every_stored_version_of_its_file(brain, home):
+    note = write("people.md", "Quillfeather is treated\nfor **xanthopsia**.\n\nLunch is at noon.\n")
+    brain.import_path(note, promote=True)
+    brain.import_path(write(note, note.read_text() + "\nTea is at four.\n"), promote=True)
+    assert brain.erase(1).files == (note.resolve().as_posix(),)
+    assert files_holding(home, "xanthops") == []
+    assert recalled(brain, "lunch") == ["people: Lunch is at noon."]
+
+
+def test_erase_names_other_entries_that_hold_the_text(brain):
+    store(brain, PRIVATE, scopes="repo:a")
+    brain.capture(f"Remember: {PRIVATE}", scopes="repo:b")
+    assert brain.erase(1).other_entries == ("candidate_2",)
+
+
+def test_erasing_ends_a_contradiction_and_cannot_be_undone(brain):
+    store(brain, THIRTY)
+    brain.erase(store(brain, SIXTY))
+    assert recalled(brain, "timeout") == [THIRTY]
+    assert brain.contradictions(status="resolved")[0].text_b == ""
+    with pytest.raises(StateConflict):
+        brain.undo(2)
+    assert brain.erase(2).status == "erased"
+    assert brain.capture("Something new.").candidate_id == "candidate_3"

@@ -1,0 +1,260 @@
+from datetime import timedelta
+
+import pytest
+from support import INJECTION, SIXTY, THIRTY, recalled, store
+
+from brainconnect import Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict, Where
+
+
+@pytest.mark.parametrize("ref", [1, "1", "candidate_1", "claim_1"])
+def test_every_spelling_of_a_reference_names_the_same_entry(brain, ref):
+    brain.capture(THIRTY, scopes="repo:a")
+    [claim] = brain.promote(ref)
+    assert (claim.id, claim.scope, claim.confidence) == ("claim_1", "repo:a", "high")
+
+
+def test_named_entries_are_promoted_all_or_none(brain):
+    brain.capture(THIRTY)
+    with pytest.raises(NotFound):
+        brain.promote([1, 2])
+    assert [row.id for row in brain.pending()] == [1]
+
+
+def test_a_second_decision_on_one_entry_is_a_conflict(brain):
+    store(brain, THIRTY)
+    with pytest.raises(StateConflict, match="already promoted"):
+        brain.promote(1)
+    brain.reject(1)
+    with pytest.raises(StateConflict, match="is rejected"):
+        brain.promote(1)
+
+
+def test_several_proposed_scopes_need_a_choice(brain):
+    brain.capture(THIRTY, scopes=["repo:a", "repo:b"])
+    with pytest.raises(InvalidRequest, match="several scopes"):
+        brain.promote(1)
+    assert brain.promote(1, scope="repo:b")[0].scope == "repo:b"
+
+
+def test_a_filter_promotes_what_it_picks_and_holds_what_it_cannot(brain):
+    brain.capture("Builds use make.", scopes="repo:a")
+    brain.capture(INJECTION, scopes="repo:a")
+    brain.capture("Builds use bazel.", scopes="repo:b")
+    brain.capture("said hello", scopes="repo:a", kind="episode")
+    done = brain.promote(Where(scopes="repo:a"))
+    assert [(one.status, bool(one.held)) for one in done] == [
+        ("promoted", False),
+        ("pending", True),
+    ]
+    assert [row.id for row in brain.pending()] == [2, 3]
+
+
+def test_two_hundred_proposals_with_repeats_are_decided_and_undone_at_once(brain):
+    for number in range(200):
+        brain.capture(f"Service s{number % 50} is in the catalogue.")
+    assert len(brain.reject(Where(), reason="Noise.")) == 50
+    assert brain.capture("Service s7 is in the catalogue.").status == "rejected"
+    assert len(brain.undo()) == 50
+    assert len(brain.queue()) == 50
+
+
+def test_a_challenge_leaves_the_fact_trusted_and_shows_none_of_the_proposal(brain, agent):
+    store(brain, THIRTY)
+    agent.capture(SIXTY)
+    pack = agent.recall("API timeout")
+    assert [(item.text, item.trusted, item.challenged) for item in pack.items] == [
+        (THIRTY, True, True)
+    ]
+    assert "60 seconds" not in repr(pack)
+    assert [one.id for one in brain.candidate(2).conflicts] == ["claim_1"]
+    brain.reject(2)
+    assert not agent.recall("API timeout").items[0].challenged
+
+
+def test_a_fact_promoted_after_its_challenger_was_proposed_is_challenged_too(brain):
+    brain.capture(SIXTY)
+    store(brain, THIRTY)
+    assert brain.recall("timeout").items[0].challenged
+
+
+def test_superseding_keeps_one_version_current_at_every_moment(brain, clock):
+    old = store(brain, THIRTY)
+    clock.shift(timedelta(days=10))
+    [new] = brain.promote(brain.capture(SIXTY).candidate_id, supersedes=old, note="Slow clients.")
+
+    assert (new.trusted, new.supersedes) == (True, (old,))
+    assert recalled(brain, "timeout") == [SIXTY]
+    assert recalled(brain, "timeout", as_of="2025-06-11T11:59:59Z") == [THIRTY]
+    assert recalled(brain, "timeout", as_of="2025-06-11T12:00:00Z") == [SIXTY]
+    both = brain.recall("timeout", include_superseded=True).items
+    assert {(item.text, item.trusted, item.superseded_by) for item in both} == {
+        (THIRTY, False, new.id),
+        (SIXTY, True, None),
+    }
+    assert brain.claim(old).superseded_reason[0]["reason"] == "Slow clients."
+
+
+def test_a_successor_that_starts_later_leaves_the_old_fact_trusted_until_then(brain, clock):
+    old = store(brain, THIRTY)
+    brain.supersede(old, brain.capture(SIXTY, valid_from="2025-07-01").candidate_id)
+    assert [(item.text, item.trusted) for item in brain.recall("timeout").items] == [(THIRTY, True)]
+    clock.shift(timedelta(days=30))
+    assert recalled(brain, "timeout") == [SIXTY]
+    assert len(recalled(brain, "timeout", include_superseded=True)) == 2
+
+
+def test_a_swap_that_fails_changes_neither_side(brain):
+    old = store(brain, THIRTY)
+    with pytest.raises(SafetyRefused):
+        brain.promote(brain.capture(INJECTION).candidate_id, supersedes=old)
+    with pytest.raises(InvalidRequest, match="itself"):
+        brain.supersede(old, old)
+    with pytest.raises(InvalidRequest, match="no longer valid"):
+        brain.supersede(old, brain.capture(SIXTY, valid_until="2001-01-01").candidate_id)
+    assert recalled(brain, "timeout") == [THIRTY]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (THIRTY, SIXTY),
+        ("Omar likes pair programming.", "Omar dislikes pair programming."),
+        ("The API uses Redis for caching.", "The API doesn't use Redis for caching."),
+    ],
+)
+def test_promoting_a_conflict_takes_both_out_of_recall_with_a_warning(brain, old, new):
+    store(brain, old)
+    [promoted] = brain.promote(brain.capture(new).candidate_id)
+    assert (promoted.trusted, promoted.contradictions[0].claim_a) == (False, 1)
+    pack = brain.recall(old)
+    assert pack.items == ()
+    assert any("claim_1" in warning and "claim_2" in warning for warning in pack.warnings)
+    disputed = brain.recall(old, trusted_only=False).items
+    assert [(item.trusted, item.contradicted) for item in disputed] == [(False, True)] * 2
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Staging listens on 8080.", "Production listens on 8080."),
+        ("Staging listens on 8080.", "Production listens on 9090."),
+        ("Lena works at Norvik.", "Lena administers Norvik's CI."),
+    ],
+)
+def test_facts_that_can_both_be_true_both_stay_trusted(brain, one, other):
+    store(brain, one)
+    store(brain, other)
+    assert [claim.trusted for claim in brain.claims()] == [True, True]
+
+
+def test_facts_of_different_periods_or_scopes_do_not_conflict(brain):
+    store(brain, THIRTY, valid_until="2024-01-01", scopes="repo:a")
+    store(brain, SIXTY, valid_from="2024-01-01", scopes="repo:a")
+    store(brain, "The API timeout is 90 seconds.", scopes="repo:b")
+    assert brain.contradictions() == []
+
+
+def test_keep_both_dismisses_a_suspected_conflict(brain):
+    store(brain, THIRTY)
+    brain.promote(brain.capture(SIXTY).candidate_id, keep_both=True)
+    assert len(recalled(brain, "timeout")) == 2
+    assert [one.status for one in brain.contradictions(status=None)] == ["false_positive"]
+
+
+@pytest.mark.parametrize(
+    ("how", "left"),
+    [
+        ({"keep": 1}, {THIRTY}),
+        ({"keep": 2}, {SIXTY}),
+        ({"keep_both": True}, {THIRTY, SIXTY}),
+        ({"note": "Both hold."}, {THIRTY, SIXTY}),
+    ],
+)
+def test_resolving_a_contradiction_and_undoing_that(brain, how, left):
+    store(brain, THIRTY)
+    store(brain, SIXTY)
+    brain.resolve(1, **how)
+    assert set(recalled(brain, "timeout")) == left
+    with pytest.raises(StateConflict):
+        brain.resolve(1)
+    brain.undo()
+    assert recalled(brain, "timeout") == []
+    assert [one.id for one in brain.contradictions()] == [1]
+
+
+def test_archiving_one_side_closes_the_contradiction(brain):
+    store(brain, THIRTY)
+    brain.archive(store(brain, SIXTY))
+    assert recalled(brain, "timeout") == [THIRTY]
+
+
+def test_moving_a_fact_checks_it_against_its_new_neighbours(brain):
+    store(brain, THIRTY, scopes="repo:a")
+    moved = brain.rescope(store(brain, SIXTY, scopes="repo:b"), "repo:a")
+    assert not moved.trusted
+    assert brain.rescope(moved.id, "repo:c").trusted
+
+
+def test_a_key_has_one_promoted_version(brain):
+    store(brain, "Mina leads payments.", kind="contact", key="Mina")
+    brain.capture("Mina runs the platform group.", kind="contact", key="Mina")
+    assert brain.candidate(2).replaces == "claim_1"
+    assert brain.promote(2)[0].supersedes == ("claim_1",)
+    assert recalled(brain, "Mina") == ["Mina runs the platform group."]
+
+
+def test_an_edit_is_a_successor_that_keeps_its_sources(brain):
+    brain.capture("timeout thirty", origin="codex", tags="constraint")
+    reworded = brain.edit(1, THIRTY)
+    assert (reworded.id, reworded.status) == ("candidate_2", "pending")
+    assert brain.capture("timeout thirty").status == "rejected"
+    brain.promote(2)
+
+    brain.edit(2, SIXTY)
+
+    [item] = brain.recall("timeout").items
+    assert (item.text, item.tags, item.sources[0].origin) == (
+        SIXTY,
+        ("constraint",),
+        "session/codex",
+    )
+    assert (brain.claim(2).text, brain.claim(2).status) == (THIRTY, "superseded")
+
+
+def test_archiving_a_scope_leaves_the_others_and_refuses_an_empty_one(brain):
+    for scope in ("repo:a", "repo:b"):
+        for name in ("Ann", "Bo", "Cy"):
+            store(brain, f"{name} knows billing.", scopes=scope)
+    assert len(brain.archive(scope="repo:a")) == 3
+    for nothing in ({"scope": ""}, {"scope": " "}, {}, {"refs": []}):
+        with pytest.raises(InvalidRequest):
+            brain.archive(**nothing)
+    assert recalled(brain, "billing", scopes="repo:a") == []
+    assert len(recalled(brain, "billing", scopes="repo:b")) == 3
+
+
+def test_a_complaint_queues_a_recheck_and_changes_no_trust(brain, agent):
+    claim = store(brain, THIRTY)
+    agent.feedback(claim, "useful")
+    assert brain.queue() == []
+    agent.feedback(claim, "stale", note="Raised in May.", actor="codex")
+    assert brain.queue() == [1]
+    assert brain.candidate(1).complaints == ("stale, says codex: Raised in May.",)
+    assert agent.recall("timeout").items[0].trusted
+    brain.confirm(claim)
+    assert (brain.queue(), brain.claim(claim).feedback) == ([], {"useful": 1, "stale": 1})
+
+
+def test_quarantine_cannot_be_overridden_from_python(brain):
+    assert brain.capture(INJECTION).quarantined
+    with pytest.raises(SafetyRefused) as refused:
+        brain.promote(1)
+    assert "prompt_injection" in refused.value.safety.kinds
+    with pytest.raises(Forbidden):
+        brain.promote(1, override_reason="I say so.")
+    assert recalled(brain, "instructions", include_pending=True) == []
+
+
+def test_invisible_characters_are_spelled_out_for_the_reviewer(brain):
+    brain.capture("Deploys\u200b are \x1b[8mmanual.")
+    assert brain.candidate(1).visible_text == "Deploys<U+200B> are <U+001B>[8mmanual."

@@ -1,0 +1,113 @@
+"""The interactive queue, driven through a real pseudo-terminal."""
+
+import pytest
+from support import COMMAND, INJECTION, SIXTY, THIRTY, recalled, store, write_rows
+
+pexpect = pytest.importorskip("pexpect")
+
+PROMPT = "[q]uit"
+CLEAR_LINE = "\x15"
+
+
+def play(arguments, *steps, ending=""):
+    """Wait for each prompt, send its keys, and return all that was shown."""
+    terminal = pexpect.spawn(COMMAND[0], [*COMMAND[1:], *arguments], encoding="utf-8", timeout=120)
+    shown = ""
+    for step in steps:
+        prompt, keys = (PROMPT, step) if isinstance(step, str) else step
+        terminal.expect_exact(prompt)
+        shown += terminal.before
+        terminal.send(keys)
+    terminal.expect(pexpect.EOF)
+    terminal.close()
+    assert terminal.exitstatus == 0
+    assert ending in terminal.before
+    return shown + terminal.before
+
+
+FINISH = ("any key to finish", "q")
+
+
+def test_one_key_decides_each_proposal(brain):
+    for text in ("Builds use make.", "Lunch is at noon.", "Cats are welcome.", "Tea is free."):
+        brain.capture(text)
+    play(
+        ["review"],
+        "p",
+        "r",
+        "n",
+        "a",
+        FINISH,
+        ending="1 promoted, 1 rejected, 1 archived; 1 entry left",
+    )
+    assert [brain.claim(n).status for n in (1, 2, 3, 4)] == [
+        "promoted",
+        "rejected",
+        "pending",
+        "archived",
+    ]
+
+
+def test_a_conflict_shows_a_word_diff_and_can_replace_or_keep_both(brain):
+    store(brain, THIRTY)
+    brain.capture(SIXTY)
+    shown = play(["review"], "x", ("any key", "u"), "p", ("It conflicts", "b"), FINISH)
+    assert "[-30-]" in shown
+    assert "{+60+}" in shown
+    assert "supersedes claim_1" in shown
+    assert sorted(recalled(brain, "timeout")) == [THIRTY, SIXTY]
+
+
+def test_edit_retag_and_rescope_before_promoting(brain):
+    brain.capture("Builds use make")
+    play(
+        ["review"],
+        "e", ("Text: ", " and ninja.\r"),
+        "t", ("between: ", "build, constraint\r"),
+        "s", ("Scope: ", CLEAR_LINE + "nonsense\r"),
+        "s", ("Scope: ", CLEAR_LINE + "repo:a\r"),
+        "p", FINISH,
+    )  # fmt: skip
+    [claim] = brain.claims()
+    assert (claim.text, claim.tags, claim.scope) == (
+        "Builds use make and ninja.",
+        ("build", "constraint"),
+        "repo:a",
+    )
+
+
+def test_undo_steps_back_through_the_sitting_and_no_further(brain):
+    store(brain, "Tea is free.")
+    brain.capture("Builds use make")
+    brain.capture("Lunch is at noon.")
+    play(["review"], "e", ("Text: ", "!?\r"), "p", "u", "u", "u", "\x1b[A", "q")
+    assert (brain.queue(), brain.claim(1).status) == ([2, 3], "promoted")
+
+
+def test_reported_entries_come_first_and_can_be_confirmed(brain):
+    brain.capture("Builds use make.")
+    brain.feedback(store(brain, THIRTY), "stale", note="Raised in May.")
+    assert "Raised in May." in play(["review"], "p", "\x03", ending="1 confirmed")
+    assert brain.queue() == [1]
+
+
+def test_quarantine_asks_for_a_reason(brain):
+    brain.capture(INJECTION)
+    play(["review"], "p", ("Why is it safe", "\r"), "q")
+    assert brain.claims() == []
+    play(["review"], "p", ("Why is it safe", "A sample.\r"), FINISH)
+    assert recalled(brain, "instructions") == [INJECTION]
+
+
+@pytest.mark.parametrize("which", [["2", "3"], ["--all"]])
+def test_promote_asks_about_a_conflict_on_a_terminal(brain, which):
+    store(brain, THIRTY)
+    brain.capture(SIXTY)
+    brain.capture("Builds use make.")
+    play(["promote", *which], "x")
+    assert [claim.text for claim in brain.claims()] == ["Builds use make.", SIXTY]
+
+
+def test_import_shows_a_progress_bar():
+    write_rows("rows.jsonl", [{"text": THIRTY}])
+    play(["import", "rows.jsonl"], ending="100%")
