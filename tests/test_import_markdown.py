@@ -45,8 +45,13 @@ def passages(brain):
 
 @pytest.mark.parametrize(
     "saved",
-    [RULES, "\ufeff" + RULES.replace("\n", "\r\n"), RULES.replace("\n", " \n")],
-    ids=range(3),
+    [
+        RULES,
+        "\ufeff" + RULES.replace("\n", "\r\n"),
+        RULES.replace("\n", " \n"),
+        RULES.replace("# ", "#\xa0").replace("#\xa0not", "# not"),
+    ],
+    ids=["clean", "Windows", "trailing spaces", "pasted from a page"],
 )
 def test_passages_stand_alone_with_their_heading_and_line(brain, saved):
     brain.import_path(write("CLAUDE.md", saved))
@@ -55,7 +60,8 @@ def test_passages_stand_alone_with_their_heading_and_line(brain, saved):
         ("CLAUDE.md:7", "Build: The dev server port is 3000.\n  - It reloads by itself."),
         (
             "CLAUDE.md:10",
-            "Build: Run the checks with:\n```\n# not a heading\nmake check\n```\nThis takes a minute.",
+            "Build: Run the checks with:\n```\n# not a heading\nmake check\n```\n"
+            "This takes a minute.",
         ),
         ("CLAUDE.md:21", "Style: Prefer short functions, and keep `**kwargs` out."),
     ]

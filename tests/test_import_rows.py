@@ -137,6 +137,8 @@ def test_a_broken_csv_row_swallows_none_of_the_others(brain):
     [
         ("latin.csv", "text\ncafé".encode("cp1252"), "save it as UTF-8"),
         ("wide.csv", "text\ncafé".encode("utf-16"), "save it as UTF-8"),
+        ("nul.md", "Title\n\nText\0", "Line 3 holds a NUL"),
+        ("failed.csv", "", "empty"),
         ("other.csv", "fact,tags\nOne.,a", "text column"),
         ("twice.csv", "text,Text\nOne.,Two.", "two text columns"),
         ("other.json", '{"name": "app"}', "text field"),

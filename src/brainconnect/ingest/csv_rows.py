@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.ingest.rows import COLUMNS, NotRows, Row, Unread, column_name
+from brainconnect.ingest.rows import COLUMNS, NothingToImport, Row, Unread, column_name
 
 # The first never occurs, so it wins only for a file of one column, whose commas are then text.
 _SEPARATORS = "\x1f,;\t|"
@@ -64,7 +64,9 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
                 if "text" in (header := [column_name(cell) for cell in cells]):
                     found.append((index, separator, header))
     if not found:
-        raise NotRows("No header names a text column; add a first line such as `text,tags`.")
+        raise NothingToImport(
+            "No header names a text column; add a first line such as `text,tags`."
+        )
     best = max(found, key=lambda candidate: len(set(candidate[2]) & set(COLUMNS)))
     if twice := [name for name in COLUMNS if best[2].count(name) > 1]:
         raise InvalidRequest(

@@ -56,7 +56,7 @@ def read_all(root: Path, files: list[Path], order: DateOrder | None) -> Iterator
         document = Document(path=path.resolve(), name=shown_name(path, root))
         try:
             yield _read(document, path.suffix.lower(), order)
-        except rows.NotRows as error:
+        except rows.NothingToImport as error:
             # A folder of notes may well hold a package.json; only a file asked for by name fails.
             if path == root:
                 yield replace(document, problems=(Remark(document.name, None, str(error)),))
@@ -79,7 +79,7 @@ def storable_path(path: Path) -> str:
 def _read(document: Document, suffix: str, order: DateOrder | None) -> Document:
     text = read_text(document.path)
     if not text.strip():
-        return replace(document, notes=(Remark(document.name, None, "The file is empty."),))
+        raise rows.NothingToImport("The file is empty; check that it was saved or exported whole.")
     if suffix in _MARKDOWN:
         return markdown.read(document, text, order)
     document = replace(document, sha256=hashlib.sha256(text.encode()).hexdigest())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from brainconnect.domain import times
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark
 from brainconnect.ingest.blocks import Block, Section
 from brainconnect.ingest.documents import Document, Passage
@@ -24,6 +25,11 @@ _RETIRES_NEXT = re.compile(r"(?i)\W*(?:these|the following)\b.{0,80}\bsuperseded
 
 
 def read(document: Document, content: str, order: times.DateOrder | None) -> Document:
+    if (nul := content.find("\0")) >= 0:
+        line = content.count("\n", 0, nul) + 1
+        raise InvalidRequest(f"Line {line} holds a NUL character; save the file as UTF-8 text.")
+    # Text pasted from a web page has these, and Markdown does not take them for spaces.
+    content = content.replace("\xa0", " ")
     note = parse(document.path, content, order)
     notes = [Remark(document.name, line, message) for line, message in note.warnings]
     lines = content.split("\n")

@@ -36,8 +36,8 @@ class Number(str):
     """A JSON number as it was written, so that the id 1.10 does not become 1.1."""
 
 
-class NotRows(InvalidRequest):
-    """The file has no `text` column at all."""
+class NothingToImport(InvalidRequest):
+    """The file is empty, or has no `text` column at all."""
 
 
 def column_name(header: str) -> str:
@@ -55,7 +55,7 @@ def collect(
     read = list(found)
     rows = [row for row in read if isinstance(row, Row)]
     if rows and not any("text" in row.cells for row in rows):
-        raise NotRows("No row has a text field; name the field that holds the fact `text`.")
+        raise NothingToImport("No row has a text field; name the field that holds the fact `text`.")
     order = order or _order_shown_by(rows)
     passages = []
     problems: list[Remark] = []
