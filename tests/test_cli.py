@@ -212,6 +212,7 @@ def test_text_round_trips_under_a_locale_that_is_not_utf8(cli):
         (["archive", "--scope", ""], "", "scope is empty"),
         (["erase", "1"], "", "--yes"),
         (["import", "absent"], "", "no file or folder"),
+        (["import", ""], "", "path is empty"),
         (["review"], "", "needs a terminal"),
     ],
 )

@@ -51,3 +51,10 @@ def test_erasing_ends_a_contradiction_and_cannot_be_undone(brain):
         brain.undo(2)
     assert brain.erase(2).status == "erased"
     assert brain.capture("Something new.").candidate_id == "candidate_3"
+
+
+def test_erase_names_earlier_and_later_versions(brain):
+    brain.capture("Quillfeather has an eye condition.")
+    brain.promote(brain.edit(1, PRIVATE).id)
+    brain.edit(2, "Quillfeather has recovered.")
+    assert set(brain.erase(2).other_entries) == {"candidate_1", "claim_3"}

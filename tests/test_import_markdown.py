@@ -220,3 +220,74 @@ def test_the_stored_source_is_masked_too(brain, home):
     brain.import_path(write("README.md", text))
     assert files_holding(home, "made-up") == []
     assert files_holding(home, "<!-- DB_PASSWORD") != []
+
+
+def test_a_prohibition_is_never_split_from_what_it_forbids(brain):
+    text = "Never do any of these.\n\n- Force-push to main\n- Skip the tests\n\n"
+    text += "**Forbidden**\n\n- Edit generated files"
+    brain.import_path(write("AGENTS.md", text))
+    assert [text for _, text in passages(brain)] == [
+        "Never do any of these.\nForce-push to main",
+        "Never do any of these.\nSkip the tests",
+        "Forbidden: Edit generated files",
+    ]
+
+
+def test_no_words_are_lost_or_left_as_fragments(brain):
+    text = "## Always use pnpm, never npm\n\n## Later\n\n"
+    text += "## Events\n\nCall handlers[name](event).\n\nPrice\n\n$5"
+    report = brain.import_path(write("AGENTS.md", text))
+    assert [text for _, text in passages(brain)] == [
+        "Always use pnpm, never npm",
+        "Events: Call handlers[name](event).\nPrice\n$5",
+    ]
+    assert [note.line for note in report.notes] == [3]
+
+
+def test_a_rejected_record_was_never_true(brain):
+    brain.import_path(write("0004.md", RECORD.format(status="Rejected")), promote=True)
+    assert recalled(brain, "Beanstalk", as_of="2021-01-01") == []
+    assert recalled(brain, "Beanstalk", include_superseded=True)[0].startswith("Queue (rejected)")
+
+
+@pytest.mark.parametrize(
+    "later", [RECORD.format(status="Superseded"), "# 4. Queue\n"], ids=["superseded", "removed"]
+)
+@pytest.mark.parametrize("between", ["nothing", "undo", "edit", "rename"])
+def test_what_a_file_gave_up_is_retired_whatever_happened_in_between(brain, later, between):
+    path = write("0004.md", RECORD.format(status="Accepted"))
+    brain.import_path(path, promote=True)
+    if between == "edit":
+        brain.edit(1, "All jobs go through Beanstalk.")
+    if between == "rename":
+        path = path.rename("queue.md")
+        brain.import_path(path, promote=True)
+    brain.import_path(write(path, later), promote=True)
+    if between == "undo":
+        brain.undo()
+        assert recalled(brain, "Beanstalk") != []
+        brain.import_path(path, promote=True)
+    assert recalled(brain, "Beanstalk") == []
+
+
+def test_a_change_replaces_the_trusted_version_past_a_rejected_one(brain):
+    def say(cache, **options):
+        brain.import_path(write("AGENTS.md", f"Sessions are cached in {cache}."), **options)
+
+    say("Redis", promote=True)
+    say("Valkey")
+    brain.reject(2)
+    say("Memcached", promote=True)
+    assert recalled(brain, "sessions") == ["Sessions are cached in Memcached."]
+    brain.import_path(write("AGENTS.md", "Lunch is at noon."), promote=True)
+    say("Memcached", promote=True)
+    assert recalled(brain, "sessions") == ["Sessions are cached in Memcached."]
+
+
+def test_a_new_title_brings_back_nothing_that_a_person_rejected_or_reworded(brain):
+    body = "\n\n- Logs go to Loki.\n- Lunch is at noon."
+    brain.import_path(write("notes.md", "# Rules" + body), promote=True)
+    brain.reject(1)
+    brain.edit(2, "Lunch is at one.")
+    brain.import_path(write("notes.md", "# House style" + body), promote=True)
+    assert [claim.text for claim in brain.claims()] == ["Lunch is at one."]

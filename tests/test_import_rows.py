@@ -62,7 +62,9 @@ AS_PEOPLE_SAVE_IT = {
     "lines.json": LINES,
     "indented.json": json.dumps(ROWS, indent=2),
     "trailing-comma.json": json.dumps(ROWS)[:-1] + ",]",
-    "wrapped.json": json.dumps({"memories": ROWS}, indent=2),
+    "wrapped.json": json.dumps(
+        {"version": 1, "tags": ["x"], "memories": ROWS, "next": None}, indent=2
+    ),
 }
 
 
@@ -223,3 +225,20 @@ def test_importing_again_respects_the_decisions_made_since(brain):
     brain.archive(2)
     assert brain.import_path(path, promote=True).promoted == 1
     assert recalled(brain, "billing") == ["Cy knows billing."]
+
+
+def test_a_new_tag_does_not_bring_back_a_rejected_row(brain):
+    brain.import_path(write("r.csv", "id,text,tags\n1,Logs go to Loki.,ops"), promote=True)
+    brain.reject(1)
+    brain.import_path(write("r.csv", "id,text,tags\n1,Logs go to Loki.,infra"), promote=True)
+    assert brain.claims() == []
+
+
+def test_quotes_in_tab_separated_text_are_text_and_crowded_rows_are_numbered(brain):
+    paths = [
+        write("r.tsv", 'text\tid\n"Fast" is 100 ms\t1'),
+        write("r.json", '[{"text": "One."}, {"text": ""}]'),
+    ]
+    [problem] = brain.import_path(paths).problems
+    assert brain.candidate(1).text == '"Fast" is 100 ms'
+    assert problem.message.startswith("Row 2: ")

@@ -11,7 +11,7 @@ from support import COMMAND, INJECTION, ROOT, SIXTY, THIRTY, configure, store, w
 
 pytestmark = pytest.mark.anyio
 
-READING = {"brain_recall", "brain_search", "brain_hybrid"}
+READING = {"brain_recall", "brain_search", "brain_hybrid", "brain_answer", "brain_brief"}
 DEFAULT = READING | {"brain_capture", "brain_feedback"}
 HELLO = {
     "protocolVersion": "2025-06-18",
@@ -224,3 +224,16 @@ def test_servers_that_are_closed_or_killed_leave_no_child_and_no_lock(with_model
         with pytest.raises(ProcessLookupError):
             os.killpg(server.pid, 0)
     assert len(brain.promote(brain.queue())) == 20
+
+
+async def test_arguments_are_taken_as_meant_or_refused_in_plain_words(brain):
+    async with connect() as client:
+        receipt = await call(
+            client, "brain_capture", text=THIRTY, scope="repo:a", tags="x", source_ref=None
+        )
+        refusal = await call(client, "brain_capture", tags=[1])
+    assert (receipt["scope"], brain.candidate(1).tags) == ("repo:a", ("x",))
+    assert (refusal["code"], "text: field required" in refusal["error"]) == (
+        "invalid_request",
+        True,
+    )

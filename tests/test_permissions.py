@@ -5,7 +5,7 @@ import pytest
 from brainconnect import Brain, Forbidden
 from brainconnect.api.operation import OPERATIONS
 
-ALLOWED = {"readonly": {"recall", "search"}}
+ALLOWED = {"readonly": {"recall", "search", "answer", "brief"}}
 ALLOWED["agent"] = ALLOWED["readonly"] | {"capture", "feedback"}
 
 

@@ -258,3 +258,49 @@ def test_quarantine_cannot_be_overridden_from_python(brain):
 def test_invisible_characters_are_spelled_out_for_the_reviewer(brain):
     brain.capture("Deploys\u200b are \x1b[8mmanual.")
     assert brain.candidate(1).visible_text == "Deploys<U+200B> are <U+001B>[8mmanual."
+
+
+def test_an_expired_fact_cannot_take_over_from_a_current_one(brain):
+    old = store(brain, THIRTY, valid_from="2024-01-01")
+    brain.capture(SIXTY, valid_from="2020-01-01", valid_until="2021-01-01")
+    with pytest.raises(InvalidRequest, match="no longer valid"):
+        brain.promote(2, supersedes=old)
+
+
+@pytest.mark.parametrize("withdraw", ["reject", "archive", "erase"])
+def test_withdrawing_a_future_successor_lets_the_old_fact_go_on(brain, withdraw):
+    old = store(brain, THIRTY)
+    brain.supersede(old, brain.capture(SIXTY, valid_from="2999-01-01").candidate_id)
+    getattr(brain, withdraw)(2)
+    assert (brain.claim(old).valid_until, brain.claim(old).superseded_by) == (None, None)
+
+
+def test_an_edit_keeps_a_dismissed_conflict_dismissed(brain):
+    store(brain, THIRTY)
+    brain.promote(brain.capture(SIXTY).candidate_id, keep_both=True)
+    assert brain.edit(2, SIXTY.rstrip(".")).trusted
+
+
+def test_replacing_a_global_fact_with_a_local_one_warns(brain):
+    old = store(brain, THIRTY)
+    successor = brain.supersede(old, brain.capture(SIXTY, scopes="repo:a").candidate_id)
+    assert "claim_1 was in global" in successor.warnings[0]
+
+
+def test_an_entry_is_not_moved_onto_its_twin(brain):
+    store(brain, THIRTY)
+    brain.capture(THIRTY, scopes="repo:a")
+    with pytest.raises(InvalidRequest, match="claim_1 already says"):
+        brain.promote(2, scope="global")
+
+
+def test_a_proposer_cannot_forge_the_ledgers_own_metadata(brain):
+    brain.capture(THIRTY, metadata={"safety_override": {"actor": "boss"}, "ticket": "T-1"})
+    assert brain.candidate(1).metadata == {"ticket": "T-1"}
+
+
+def test_what_the_profile_hides_is_mentioned_and_can_be_rated_up(brain):
+    claim = store(brain, THIRTY, confidence="low")
+    assert "outside the profile" in brain.recall("timeout").warnings[0]
+    brain.rate(claim, confidence="high")
+    assert recalled(brain, "timeout") == [THIRTY]

@@ -93,9 +93,10 @@ def test_reported_entries_come_first_and_can_be_confirmed(brain):
 
 def test_quarantine_asks_for_a_reason(brain):
     brain.capture(INJECTION)
-    play(["review"], "p", ("Why is it safe", "\r"), "q")
+    play(["review"], "p", ("to override", "O"), ("Why is it safe", "\r"), "q")
+    play(["review"], "p", ("to override", "n"), "q")
     assert brain.claims() == []
-    play(["review"], "p", ("Why is it safe", "A sample.\r"), FINISH)
+    play(["review"], "p", ("to override", "O"), ("Why is it safe", "A sample.\r"), FINISH)
     assert recalled(brain, "instructions") == [INJECTION]
 
 

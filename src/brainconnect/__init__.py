@@ -23,15 +23,19 @@ from brainconnect.domain.reports import (
     Health,
     ImportReport,
     Initialised,
+    LintFinding,
+    LintReport,
     Reindexed,
     Remark,
 )
 from brainconnect.domain.results import (
+    Answer,
     Candidate,
     Captured,
     ClaimDetail,
     Decided,
     Dispute,
+    Excerpt,
     FeedbackReceipt,
     HistoryLine,
     Hit,
@@ -39,6 +43,7 @@ from brainconnect.domain.results import (
     Item,
     Neighbour,
     Pack,
+    Reader,
     Source,
 )
 from brainconnect.domain.scope import Scope
@@ -46,6 +51,7 @@ from brainconnect.domain.scope import Scope
 __version__ = "0.1.0"
 
 __all__ = [
+    "Answer",
     "BackendError",
     "Brain",
     "BrainError",
@@ -58,6 +64,7 @@ __all__ = [
     "Dispute",
     "EngineRun",
     "Erased",
+    "Excerpt",
     "FeedbackReceipt",
     "Finding",
     "Forbidden",
@@ -69,9 +76,12 @@ __all__ = [
     "Initialised",
     "InvalidRequest",
     "Item",
+    "LintFinding",
+    "LintReport",
     "Neighbour",
     "NotFound",
     "Pack",
+    "Reader",
     "Reindexed",
     "Remark",
     "Safety",

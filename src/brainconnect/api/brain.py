@@ -13,6 +13,7 @@ from brainconnect.domain.actor import ROLES, Actor, Role
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.text import choice
 from brainconnect.ledger.journal import Ledger
+from brainconnect.ledger.recall_log import RecallLog
 from brainconnect.search.finder import Finder
 from brainconnect.search.model import Model
 from brainconnect.store.sqlite import SqliteStore
@@ -40,12 +41,14 @@ class Brain(Proposing, Reading, Inspecting, Deciding, Maintaining):
         self._settings = config.load(home, db)
         store = SqliteStore(self._settings.database)
         self._ledger = Ledger(store, Finder(store, Model(self._settings.embed)))
+        self._recalls = RecallLog(store)
 
     def warm_up(self, *, download: bool = False) -> None:
         """Start loading the embedding model in the background, and return at once."""
         self._ledger.finder.model.start(download=download)
 
     def close(self) -> None:
+        self._recalls.flush()
         self._ledger.store.close()
 
     def __enter__(self) -> Self:

@@ -40,8 +40,10 @@ TEMPLATE = f"""\
 # recall_k = 8
 
 [lint]
-# A proposal that has waited this many days counts against `health`.
+# A proposal that has waited this many days counts against `health`, and `lint` reports it.
 # stale_days = 30
+# `lint` reports a contradiction that has been open this many days.
+# contradiction_days = 14
 """
 
 # brainconnect-ai's files name the original of the default model.
@@ -65,6 +67,7 @@ def load(home: PathLike | None, database: PathLike | None) -> Settings:
         mcp_read_only=file.take("mcp", "read_only", False),
         recall_k=file.count("mcp", "recall_k", 8, most=limits.RESULTS),
         stale_days=file.count("lint", "stale_days", 30, most=36_500),
+        contradiction_days=file.count("lint", "contradiction_days", 14, most=36_500),
         unknown_keys=file.untaken(),
     )
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from brainconnect.api.inspecting import Where, picked
 from brainconnect.api.operation import Many, Session, operation, several
 from brainconnect.domain import refs as references
-from brainconnect.domain.entry import CONFIDENCE, Entry
+from brainconnect.domain.entry import CONFIDENCE, TIERS, Entry
 from brainconnect.domain.errors import InvalidRequest, NotFound, SafetyRefused
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.refs import Ref
@@ -100,6 +100,25 @@ class Deciding(Session):
         """Move an entry to another scope."""
         target = drafts.storable_scope(scope)
         return self._decide([ref], lambda j, e: review.rescope(j, e, target), reviewer, None)[0]
+
+    @operation("review")
+    def rate(
+        self,
+        refs: Many[Ref],
+        *,
+        confidence: str | None = None,
+        tier: str | None = None,
+        reviewer: str | None = None,
+    ) -> list[Decided]:
+        """Change promoted entries' confidence, or their tier: hot, warm or cold."""
+        rating: dict[str, str] = {}
+        if confidence is not None:
+            rating["confidence"] = choice(confidence, "confidence", CONFIDENCE)
+        if tier is not None:
+            rating["tier"] = choice(tier, "tier", TIERS)
+        if not rating:
+            raise InvalidRequest("Nothing to change; give a confidence or a tier.")
+        return self._decide(several(refs), lambda j, e: review.rate(j, e, **rating), reviewer, None)
 
     @operation("review")
     def confirm(

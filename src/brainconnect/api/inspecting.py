@@ -95,6 +95,7 @@ class Inspecting(Session):
     @operation("review")
     def claim(self, ref: refs.Ref) -> ClaimDetail:
         """Show one entry with its sources and its whole history."""
+        self._recalls.flush()
         with self._ledger.store.read() as tx:
             return details.claim(tx, tx.entry(refs.entry_id(ref)), with_history=True)
 

@@ -11,6 +11,7 @@ from brainconnect.domain.errors import BrainError, InvalidRequest
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.settings import Settings
 from brainconnect.ledger.journal import Ledger
+from brainconnect.ledger.recall_log import RecallLog
 from brainconnect.safety.screen import masked
 
 P = ParamSpec("P")
@@ -31,6 +32,7 @@ class Session:
     _ledger: Ledger
     _actor: Actor
     _settings: Settings
+    _recalls: RecallLog
 
     @cached_property
     def default_scope(self) -> str:

@@ -10,7 +10,7 @@ from brainconnect.domain.actor import ACTOR_TYPES
 from brainconnect.domain.entry import FEEDBACK, Entry
 from brainconnect.domain.results import Captured, FeedbackReceipt
 from brainconnect.domain.text import choice
-from brainconnect.ledger import conflicts, drafts, sources
+from brainconnect.ledger import conflicts, drafts, queue, sources
 from brainconnect.ledger import feedback as feedback_rules
 from brainconnect.ledger.journal import masked_label
 from brainconnect.ledger.propose import cite, propose
@@ -67,15 +67,25 @@ class Proposing(Session):
                 source_id = sources.require(journal, cited)
             entry, is_new = propose(journal, draft)
             cite(journal, entry, draft, source_id, "asserted")
-            if is_new:
-                conflicts.note_challenges(journal, entry)
+            near = conflicts.note_challenges(journal, entry) if is_new else []
+            challenged, reworded = (
+                queue.told_to_proposer(journal.tx, entry, near, verdict)
+                if self._actor.may("read")
+                else ()
+                for verdict in ("conflict", "duplicate")
+            )
+        message = _receipt(entry, is_new, draft)
+        message += "".join(f" It challenges {one.id} ({one.reason})." for one in challenged)
+        message += "".join(f" It seems to repeat {one.id}." for one in reworded)
         return Captured(
             candidate_id=f"candidate_{entry.id}",
             source_id=source_id,
             status=entry.status,
             origin=origin,
             scope=entry.scope,
-            message=_receipt(entry, is_new, masked=bool(draft.safety and draft.safety.redacted)),
+            message=message,
+            conflicts=challenged,
+            duplicates=reworded,
             repeat=not is_new,
             quarantined=entry.withheld,
             safety=draft.safety,
@@ -114,18 +124,21 @@ class Proposing(Session):
         return FeedbackReceipt(recorded=True, feedback=verdict, target=target, message=message)
 
 
-def _receipt(entry: Entry, is_new: bool, *, masked: bool) -> str:
+def _receipt(entry: Entry, is_new: bool, draft: drafts.Draft) -> str:
     if not is_new:
+        adds = draft.fields["kind"] not in ("fact", entry.kind) or set(draft.fields["tags"]) - set(
+            entry.tags
+        )
         return {
             "pending": f"Already proposed as {entry.ref}, which is waiting for review.",
             "promoted": f"Already known as {entry.ref}; nothing new to review.",
             "rejected": f"A person rejected this as {entry.ref}, so it was not proposed again.",
-        }[entry.status]
+        }[entry.status] + (" Its tags and kind stay as they were." if adds else "")
     if entry.quarantined:
         return (
             f"Stored as {entry.ref} in quarantine: it reads as an order to an agent, or hides text."
         )
-    secret = " A secret in it was masked." if masked else ""
+    secret = " A secret in it was masked." if draft.safety and draft.safety.redacted else ""
     return (
         f"Proposed as {entry.ref} in {entry.scope}; not trusted until a person promotes it.{secret}"
     )

@@ -1,15 +1,20 @@
 """What anyone may read."""
 
 from dataclasses import replace
+from functools import partial
 
 from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
 from brainconnect.domain import limits, text, times
-from brainconnect.domain.kinds import KINDS
+from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.profiles import DEFAULT_PROFILE, PROFILES
-from brainconnect.domain.results import Hits, Pack
+from brainconnect.domain.refs import entry_id
+from brainconnect.domain.results import Answer, Hits, Item, Pack
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger import answer as answers
 from brainconnect.ledger import budget as budgets
 from brainconnect.ledger import recall as reading
 from brainconnect.ledger import visible
+from brainconnect.ledger.journal import masked_label
 from brainconnect.ledger.upkeep import keyword_only
 from brainconnect.safety.screen import masked
 from brainconnect.search.finder import Mode, Query
@@ -37,11 +42,15 @@ class Reading(Session):
         include_pending: bool = False,
         include_superseded: bool = False,
         trusted_only: bool = True,
+        explain: bool = False,
+        client: str = "python",
     ) -> Pack:
-        """Find the trusted entries that best answer a question, with their sources."""
-        query, limit = _query(query), count(limit, "limit")
+        """Find the trusted entries that best answer a question, with their sources.
+
+        `explain` gives each item the parts of its score. `client` names you in the recall log.
+        """
         budget = None if budget is None else count(budget, "budget", None)
-        profile = text.choice(profile or DEFAULT_PROFILE, "profile", PROFILES)
+        profile = _profile(profile)
         selection = reading.selection_for(
             self._actor,
             self._scopes(scopes),
@@ -51,25 +60,59 @@ class Reading(Session):
             include_pending=include_pending,
             include_superseded=include_superseded,
         )
-        finder = self._ledger.finder
-        prepared = finder.prepare(query, "hybrid")
-        with self._ledger.store.read() as tx:
-            prepared = finder.checked(tx, prepared)
-            shown, warnings = visible.find(
-                tx, finder, prepared, selection, limit, with_disputed=not trusted_only
-            )
-            items = reading.items(tx, shown, selection)
-            warnings += reading.warnings_about(items) + self._search_warnings(tx, prepared)
-        pack = Pack(
-            backend=self._ledger.store.index.name,
-            profile=profile,
-            query=query,
-            retrieval_mode="hybrid" if prepared.meaning else "fts",
-            items=items,
-            warnings=tuple(warnings),
-            note=reading.NOTE,
+        pack = self._pack(
+            query, profile, selection, limit, disputed=not trusted_only, explain=explain
         )
-        return pack if budget is None else budgets.fit(pack, budget)
+        return self._given(pack if budget is None else budgets.fit(pack, budget), client)
+
+    @operation("read")
+    def answer(
+        self,
+        query: str,
+        *,
+        scopes: Scopes = None,
+        profile: str | None = None,
+        limit: int = 5,
+        as_of: times.When | None = None,
+        max_age_days: int = 180,
+        client: str = "python",
+    ) -> Answer:
+        """Answer with numbered excerpts, their sources, stale marks and known gaps."""
+        profile, max_age_days = _profile(profile), count(max_age_days, "maximum age", None)
+        moment = times.parse(as_of, "as-of date")
+        selection = reading.selection_for(
+            self._actor, self._scopes(scopes), PROFILES[profile], as_of=moment
+        )
+        pack = self._pack(query, profile, selection, limit)
+        with self._ledger.store.read() as tx:
+            result = answers.answer(tx, pack, max_age_days)
+        self._log([entry_id(excerpt.id) for excerpt in result.citations], client)
+        return result
+
+    @operation("read")
+    def brief(
+        self,
+        *,
+        scopes: Scopes = None,
+        profile: str | None = None,
+        budget: int = 2_000,
+        limit: int = 50,
+        client: str = "python",
+    ) -> Pack:
+        """A profile's most important trusted facts for a scope, within a token budget."""
+        profile, budget, limit = (
+            _profile(profile),
+            count(budget, "budget", None),
+            count(limit, "limit"),
+        )
+        selection = reading.selection_for(
+            self._actor, self._scopes(scopes), PROFILES[profile], kinds=STATEMENT_KINDS
+        )
+        with self._ledger.store.read() as tx:
+            shown, warnings = visible.find(tx, reading.by_weight(tx, selection), selection, limit)
+            items = reading.items(tx, shown, selection)
+        pack = self._packed("", profile, items, warnings + reading.warnings_about(items))
+        return self._given(budgets.fit(pack, budget), client)
 
     @operation("read")
     def search(
@@ -80,6 +123,7 @@ class Reading(Session):
         mode: Mode = "exact",
         promoted_only: bool = True,
         limit: int = 20,
+        client: str = "python",
     ) -> Hits:
         """Find entries that have every term, or with another `mode`, that mean the same.
 
@@ -95,13 +139,11 @@ class Reading(Session):
         )
         if not promoted_only:
             selection = replace(selection, valid_at=None)
-        finder = self._ledger.finder
-        prepared = finder.prepare(terms, text.choice(mode, "mode", _MODES))
+        prepared = self._ledger.finder.prepare(terms, text.choice(mode, "mode", _MODES))
         with self._ledger.store.read() as tx:
-            prepared = finder.checked(tx, prepared)
-            shown, warnings = visible.find(
-                tx, finder, prepared, selection, limit, with_disputed=not promoted_only
-            )
+            prepared = self._ledger.finder.checked(tx, prepared)
+            shown, warnings = self._find(tx, prepared, selection, limit, not promoted_only)
+        self._log([one.entry.id for one in shown], client)
         return Hits(
             query=terms,
             mode="hybrid" if prepared.meaning else "fts",
@@ -112,14 +154,77 @@ class Reading(Session):
             warnings=tuple(warnings),
         )
 
+    def _pack(
+        self,
+        query: str,
+        profile: str,
+        selection: Selection,
+        limit: int,
+        *,
+        disputed: bool = False,
+        explain: bool = False,
+    ) -> Pack:
+        query, limit = _query(query), count(limit, "limit")
+        prepared = self._ledger.finder.prepare(query, "hybrid")
+        with self._ledger.store.read() as tx:
+            prepared = self._ledger.finder.checked(tx, prepared)
+            shown, warnings = self._find(tx, prepared, selection, limit, disputed)
+            items = reading.items(tx, shown, selection, explain=explain)
+            weak = bool(shown) and all(one.ranked.weak for one in shown)
+            if weak:
+                warnings.append("Even the best match is weak; the ledger may not know this.")
+            if not shown:
+                unprofiled = replace(selection, tags=None, confidences=None)
+                if self._find(tx, prepared, unprofiled, 1, False)[0]:
+                    warnings.append(f"Entries outside the profile {profile} were left out.")
+            warnings += reading.warnings_about(items) + self._search_warnings(tx, prepared)
+            warnings += reading.hint_at_history(tx, query, selection)
+        return self._packed(
+            query, profile, items, warnings, hybrid=bool(prepared.meaning), weak=weak
+        )
+
+    def _find(
+        self, tx: Transaction, query: Query, selection: Selection, limit: int, disputed: bool
+    ) -> tuple[list[visible.Shown], list[str]]:
+        rank = partial(self._ledger.finder.rank, tx, query, selection)
+        return visible.find(tx, rank, selection, limit, with_disputed=disputed)
+
+    def _packed(
+        self,
+        query: str,
+        profile: str,
+        items: tuple[Item, ...],
+        warnings: list[str],
+        *,
+        hybrid: bool = False,
+        weak: bool = False,
+    ) -> Pack:
+        return Pack(
+            backend=self._ledger.store.index.name,
+            profile=profile,
+            query=query,
+            retrieval_mode="hybrid" if hybrid else "fts",
+            items=items,
+            warnings=tuple(warnings),
+            note=reading.NOTE,
+            weak=weak,
+        )
+
+    def _given(self, pack: Pack, client: str) -> Pack:
+        self._log([entry_id(item.id) for item in pack.items], client)
+        return pack
+
+    def _log(self, entry_ids: list[int], client: str) -> None:
+        self._recalls.note(entry_ids, self._actor.name, (masked_label(client, "client") or "")[:40])
+
     def _search_warnings(self, tx: Transaction, query: Query) -> list[str]:
         # `retrieval_mode` says it every time; the sentence would only cost an agent tokens.
         is_news, self._fallback_told = query.fallback != self._fallback_told, query.fallback
         if query.fallback:
             return [keyword_only(query.fallback)] if is_news else []
-        if tx.value("count_unembedded") > _JUST_WRITTEN:
+        if tx.value("any_unembedded", beyond=_JUST_WRITTEN):
             return [
-                "Many entries match by keyword only so far; `brainconnect reindex` embeds them."
+                "Many entries match only by keyword so far; `brainconnect reindex` embeds them."
             ]
         return []
 
@@ -132,3 +237,7 @@ def echo(query: str) -> str:
 def _query(query: str) -> str:
     # It is echoed in the answer, and may be sent to an embedding endpoint.
     return masked(text.required(query, "query", limits.QUERY_BYTES))
+
+
+def _profile(name: str | None) -> str:
+    return text.choice(name or DEFAULT_PROFILE, "profile", PROFILES)

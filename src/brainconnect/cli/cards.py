@@ -65,7 +65,7 @@ def word_diff(old: str, new: str) -> str:
     """The old text, with what the new one takes out as [-this-] and puts in as {+this+}."""
     before, after = (re.findall(r"\S+", visible(text))[:_DIFF_WORDS] for text in (old, new))
     matcher = SequenceMatcher(None, before, after, autojunk=False)
-    if matcher.ratio() < 0.3:
+    if matcher.ratio() < 0.2:
         return click.style(one_line(old, 200), dim=True)
     pieces = []
     for change, start, end, new_start, new_end in matcher.get_opcodes():
@@ -89,6 +89,8 @@ def promotions(decided: Sequence[Decided]) -> None:
         say(f"candidate_{number} -> {one.id} ({one.scope}, {one.confidence}) by {one.promoted_by}")
         if one.supersedes:
             say(f"supersedes {', '.join(one.supersedes)}", indent=2)
+        for warning in one.warnings:
+            say(warning, indent=2, fg="yellow")
         if one.status == "superseded":
             say("kept as history: it is superseded", indent=2)
     for one in decided:
@@ -101,7 +103,7 @@ def promotions(decided: Sequence[Decided]) -> None:
 
 def outcomes(decided: Sequence[Decided]) -> None:
     for one in decided[:_LISTED_DECISIONS]:
-        filed = joined(one.scope, ", ".join(one.tags))
+        filed = joined(one.scope, one.tier != "warm" and one.tier, ", ".join(one.tags))
         say(f"{one.id} is {one.status} ({filed}): {one_line(one.text, 70)}")
     if len(decided) > _LISTED_DECISIONS:
         say(f"… {counted(len(decided), 'entry', 'entries')} in all.")
@@ -119,8 +121,8 @@ def dispute_card(dispute: Dispute) -> None:
     is_open = dispute.status == "open"
     heading = f"Contradiction {dispute.id} is {dispute.status.replace('_', ' ')}"
     say(joined(heading, dispute.reason), bold=True, fg="red" if is_open else None)
-    say(f"claim_{dispute.claim_a}: {one_line(dispute.text_a, 200)}", indent=2)
-    say(f"claim_{dispute.claim_b}: {one_line(dispute.text_b, 200)}", indent=2)
+    say(f"claim_{dispute.claim_a} in {dispute.scope_a}: {one_line(dispute.text_a, 200)}", indent=2)
+    say(f"claim_{dispute.claim_b} in {dispute.scope_b}: {one_line(dispute.text_b, 200)}", indent=2)
     if not is_open:
         say(
             joined(dispute.resolution, dispute.resolved_by, dispute.resolved_at), indent=2, dim=True
@@ -133,6 +135,11 @@ def dispute_card(dispute: Dispute) -> None:
         "--keep-both",
     ):
         say(f"brainconnect contradiction resolve {dispute.id} {way}", indent=4)
+    if dispute.scope_a != dispute.scope_b:
+        say(
+            "Dropping the global one drops it everywhere. For a local exception, keep both.",
+            indent=2,
+        )
 
 
 def _fine_print(candidate: Candidate) -> None:

@@ -45,8 +45,19 @@ class Command(click.Command):
             home_option(),
         ]
 
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        try:
+            return super().parse_args(context, arguments)
+        except click.NoSuchOption as error:
+            if any(param.name in ("words", "terms") for param in self.params):
+                hint = f"{error.format_message()} If it is part of your text, put -- before it."
+                raise click.UsageError(hint, context) from None
+            raise
+
     def invoke(self, context: click.Context) -> Any:
-        context.params = {name: _as_typed(value) for name, value in context.params.items()}
+        for param in self.params:
+            if param.name in context.params and not isinstance(param.type, click.Path):
+                context.params[param.name] = _as_typed(context.params[param.name])
         return super().invoke(context)
 
 

@@ -11,7 +11,7 @@ import click
 
 from brainconnect.api import config
 from brainconnect.cli.command import chosen_home, command
-from brainconnect.cli.output import emit, say
+from brainconnect.cli.output import emit, say, warn
 from brainconnect.domain.actor import Role
 
 _SHELLS = ("bash", "zsh", "fish", "powershell")
@@ -78,6 +78,12 @@ def info(read_only: bool, review: bool, as_json: bool) -> None:
         as_json,
         lambda entry: say(json.dumps(entry, indent=2)),
     )
+    if not as_json:
+        whole = shutil.which("brainconnect")
+        hints = [
+            "Remove `cwd` from a configuration that several projects share: it sets the scope."
+        ]
+        warn(hints + [f"If the client cannot find the command, use {whole}."] * bool(whole), "note")
 
 
 mcp.add_command(serve)

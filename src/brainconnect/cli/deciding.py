@@ -19,7 +19,7 @@ from brainconnect.cli.command import (
 from brainconnect.cli.filters import queue_filter, refs_or_filter
 from brainconnect.cli.keys import read_key
 from brainconnect.cli.output import emit, say, warn
-from brainconnect.domain.entry import CONFIDENCE
+from brainconnect.domain.entry import CONFIDENCE, TIERS
 from brainconnect.domain.refs import entry_id
 
 _refs = click.argument("refs", nargs=-1, metavar="[REF]...")
@@ -148,6 +148,16 @@ def rescope(as_json: bool, **options: Any) -> None:
     emit(open_brain().rescope(**options), as_json, _outcome)
 
 
+@command("rate", "brainconnect rate claim_7 --tier hot --confidence verified")
+@click.argument("refs", nargs=-1, required=True, metavar="REF...")
+@word_option("--confidence", words=CONFIDENCE, help="Profiles ask for a minimum.")
+@word_option("--tier", words=TIERS, help="It settles near ties in recall, and orders a brief.")
+@reviewer_option
+def rate(as_json: bool, **options: Any) -> None:
+    """Change a promoted entry's confidence or tier."""
+    emit(open_brain().rate(**options), as_json, cards.outcomes)
+
+
 @command("confirm", "brainconnect confirm claim_7")
 @click.argument("refs", nargs=-1, required=True, metavar="REF...")
 @click.option("--note", help="Why, for the history.")
@@ -171,7 +181,14 @@ def archive(as_json: bool, **options: Any) -> None:
 @click.argument("ref", required=False)
 def undo(ref: str | None, as_json: bool) -> None:
     """Take back your last decision, or the last one about REF."""
-    emit(open_brain().undo(ref), as_json, cards.outcomes)
+    brain = open_brain()
+    changed = brain.undo(ref)
+    if changed and not as_json:
+        history = brain.claim(changed[0].id).history
+        undone = {line.details.get("undoes") for line in history if line.at == history[-1].at}
+        for line in [line for line in history if line.seq in undone][:1]:
+            say(f"Undid the decision of {line.at} ({line.action.replace('_', ' ')}).", bold=True)
+    emit(changed, as_json, cards.outcomes)
 
 
 @command("erase", "brainconnect erase claim_7 --yes")
@@ -192,4 +209,7 @@ def _show_erased(erased: Erased) -> None:
     say(f"{erased.id} is erased.")
     warn(f"The backup {path} still holds it; delete that file." for path in erased.backups)
     warn(f"It came from {path}; importing that again brings it back." for path in erased.files)
-    warn(f"{ref} holds the same text; erase that too if need be." for ref in erased.other_entries)
+    warn(
+        f"{ref} has the same text or another version of it; check it."
+        for ref in erased.other_entries
+    )

@@ -44,5 +44,5 @@ def refs_or_filter(
     refs: tuple[str, ...], where: Where | None, everything: bool
 ) -> tuple[str, ...] | Where:
     if bool(refs) == (everything or where is not None):
-        raise click.UsageError("Name entries, or give a filter such as --all or --in-scope.")
+        raise click.UsageError("Name entries, or give a filter such as --all, but not both.")
     return refs or where or Where()

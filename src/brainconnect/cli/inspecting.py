@@ -16,7 +16,7 @@ from brainconnect.cli.command import (
     word_option,
 )
 from brainconnect.cli.filters import queue_filter
-from brainconnect.cli.output import emit, joined, one_line, period, say, warn
+from brainconnect.cli.output import counted, emit, joined, one_line, period, say, warn
 from brainconnect.domain.entry import CONTRADICTION_STATUSES, STATUSES
 
 _limit_option = click.option(
@@ -94,6 +94,7 @@ def supersede(old: str, new: str | None, by: str | None, as_json: bool, **option
     successor = open_brain().supersede(old, new or by or "", **options)
     emit(successor, as_json, lambda one: say(f"{one.id} supersedes {', '.join(one.supersedes)}."))
     if not as_json:
+        warn(successor.warnings)
         cards.open_disputes([successor])
 
 
@@ -175,6 +176,11 @@ def _show_claim(claim: ClaimDetail) -> None:
         say(f"superseded by {claim.superseded_by}", indent=2)
     for one in claim.contradictions:
         say(f"contradiction {one['id']} with {one['with']}: {one['status']}", indent=2)
+    for reader in claim.recalled:
+        who = f"{reader.actor} through {reader.client}"
+        say(
+            f"recalled {counted(reader.times, 'time')} by {who}, last at {reader.last_at}", indent=2
+        )
     say("History", bold=True)
     for line in claim.history:
         say(_history_line(line), indent=2)

@@ -24,6 +24,9 @@ SECTIONS = {
         "pending": "inspecting.pending",
         "claims": "inspecting.claims",
         "search": "reading.search",
+        "answer": "reading.answer",
+        "brief": "reading.brief",
+        "lint": "upkeep.lint",
         "health": "upkeep.health",
     },
     "Decide": {
@@ -34,6 +37,7 @@ SECTIONS = {
         "edit": "deciding.edit",
         "retag": "deciding.retag",
         "rescope": "deciding.rescope",
+        "rate": "deciding.rate",
         "feedback": "proposing.feedback",
         "confirm": "deciding.confirm",
         "archive": "deciding.archive",

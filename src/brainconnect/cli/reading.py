@@ -1,10 +1,11 @@
 """`recall` and `search`."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from brainconnect import Hit, Item, Pack
+from brainconnect import Answer, Hit, Item, Pack
 from brainconnect.cli.cards import source_line
 from brainconnect.cli.command import (
     command,
@@ -18,13 +19,16 @@ from brainconnect.cli.output import emit, joined, one_line, period, say, warn
 from brainconnect.domain.profiles import PROFILES
 
 _SCOPE_HELP = "Look here, besides global and your own user scope. Default: this repository."
+_profile_option: Callable[[Callable[..., None]], Callable[..., None]] = word_option(
+    "--profile", words=PROFILES, help="A view for one kind of reader."
+)
 
 
 @command("recall", 'brainconnect recall "how long may a request take?" --scope repo:acme/api')
 @click.argument("words", nargs=-1, metavar="[QUERY]...")
 @click.option("--query", help="The question, in place of the argument.")
 @scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
-@word_option("--profile", words=PROFILES, help="A view for one kind of reader.")
+@_profile_option
 @kinds_option
 @click.option("--limit", type=int, default=8, show_default=True, help="The most items to return.")
 @click.option("--as-of", metavar="DATE", help="What was true then, superseded versions included.")
@@ -32,13 +36,14 @@ _SCOPE_HELP = "Look here, besides global and your own user scope. Default: this 
 @click.option("--include-pending", is_flag=True, help="Add proposals and episodes, as untrusted.")
 @click.option("--include-superseded", is_flag=True, help="Add earlier versions, as untrusted.")
 @click.option("--untrusted", is_flag=True, help="Add entries that are in an open contradiction.")
+@click.option("--explain", is_flag=True, help="Show what each score is made of.")
 def recall(
     words: tuple[str, ...], query: str | None, untrusted: bool, as_json: bool, **options: Any
 ) -> None:
     """Find the trusted facts that answer a question, with their sources."""
     query = one_text(words, query, "query")
     brain = open_brain()
-    pack = brain.recall(query, trusted_only=not untrusted, **options)
+    pack = brain.recall(query, trusted_only=not untrusted, client="cli", **options)
     emit(pack, as_json, _show_pack)
     if not (as_json or pack.items):
         where = ", ".join(dict.fromkeys((*(options["scopes"] or [brain.default_scope]), "global")))
@@ -59,10 +64,68 @@ def search(
 ) -> None:
     """Find entries that hold every term, pending and superseded ones too."""
     hits = open_brain().search(
-        " ".join(terms), mode="hybrid" if hybrid else "semantic" if semantic else "exact", **options
+        " ".join(terms),
+        mode="hybrid" if hybrid else "semantic" if semantic else "exact",
+        client="cli",
+        **options,
     )
     emit(hits.results, as_json, _show_hits)
     warn(filter(None, (hits.fallback, *hits.warnings)))
+
+
+@command("answer", 'brainconnect answer "how do we deploy?"')
+@click.argument("words", nargs=-1, metavar="[QUERY]...")
+@click.option("--query", help="The question, in place of the argument.")
+@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@_profile_option
+@click.option("--limit", type=int, default=5, show_default=True, help="The most excerpts to give.")
+@click.option("--as-of", metavar="DATE", help="What was true then.")
+@click.option(
+    "--max-age-days",
+    type=int,
+    default=180,
+    show_default=True,
+    help="Mark facts unchecked for longer as stale.",
+)
+def answer(words: tuple[str, ...], query: str | None, as_json: bool, **options: Any) -> None:
+    """Answer with numbered excerpts, their sources, stale marks and known gaps."""
+    query = one_text(words, query, "query")
+    emit(open_brain().answer(query, client="cli", **options), as_json, _show_answer)
+
+
+@command("brief", "brainconnect brief --profile worker_brief --budget 1000")
+@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@_profile_option
+@click.option(
+    "--budget",
+    type=int,
+    default=2_000,
+    show_default=True,
+    metavar="TOKENS",
+    help="Cut the brief to this size.",
+)
+@click.option("--limit", type=int, default=50, show_default=True, help="The most facts to give.")
+def brief(as_json: bool, **options: Any) -> None:
+    """List a scope's most important trusted facts, with no query."""
+    emit(open_brain().brief(client="cli", **options), as_json, _show_brief)
+
+
+def _show_answer(result: Answer) -> None:
+    for one in result.citations:
+        say(f"[{one.index}] {one.excerpt}")
+        if one.stale:
+            say(f"stale: {one.stale_reason}", indent=4, fg="yellow")
+        say(joined(one.id, *map(source_line, one.sources)), indent=4, dim=True)
+    for gap in result.known_gaps:
+        say(f"Gap: {gap}", fg="yellow")
+
+
+def _show_brief(pack: Pack) -> None:
+    for item in pack.items:
+        say(f"- {' '.join(item.text.split())} ({joined(item.id, ', '.join(item.tags))})")
+    if not pack.items:
+        say("Nothing trusted is known here yet.")
+    warn(pack.warnings)
 
 
 def _show_pack(pack: Pack) -> None:
@@ -86,6 +149,9 @@ def _show_item(item: Item) -> None:
         fg="green" if item.trusted else "yellow",
     )
     say(item.text, indent=4)
+    if item.explanation:
+        parts = " ".join(f"{part:+.3f} {name}" for name, part in item.explanation.items())
+        say(f"score {item.score:.3f} = {parts}", indent=2, fg="cyan")
     for source in item.sources:
         say(source_line(source), indent=2, dim=True)
 

@@ -22,7 +22,7 @@ x  replace the old fact with this one
 b  keep both: they do not really conflict
 a  archive: set it aside, without rejecting it
 n  skip (or space)      u  undo         q  quit"""
-_SHARED_KEYS = "[r]eject [e]dit re[t]ag re[s]cope [n]ext [u]ndo [q]uit [?]"
+_SHARED_KEYS = "[e]dit re[t]ag re[s]cope [n]ext [u]ndo [q]uit [?]"
 
 
 @command("review", "brainconnect review --in-scope repo:acme/api")
@@ -81,12 +81,15 @@ class _Sitting:
         actions = self._actions(card)
         while (key := read_key(_prompt(card))) != "q":
             if key not in actions:
-                say(_HELP, indent=2, dim=True)
+                if len(key) == 1:
+                    say(_HELP, indent=2, dim=True)
                 continue
             try:
                 actions[key](card)
             except BrainError as refusal:
                 say(f"error: {refusal}", fg="red")
+            except KeyboardInterrupt:
+                say("\nCancelled.", fg="yellow")
             return True
         return False
 
@@ -127,8 +130,14 @@ class _Sitting:
         self, card: Candidate, supersedes: list[str] | None = None, keep_both: bool = False
     ) -> None:
         reason = None
-        if card.quarantined and not (reason := edit_line("Why is it safe? Empty to go back", "")):
-            return
+        if card.quarantined:
+            if (
+                read_key("It is quarantined. [O] to override that, any other key to go back ")
+                != "O"
+            ):
+                return
+            if not (reason := edit_line("Why is it safe? Empty to go back", "")):
+                return
         decided = self._brain.promote(
             card.id, supersedes=supersedes, keep_both=keep_both, override_reason=reason
         )
@@ -143,7 +152,8 @@ class _Sitting:
         if not choices:
             say("There is no nearby fact to replace.", fg="yellow")
             return
-        if len(choices) > 1:
+        # A fact that is merely related is never replaced by one stray key.
+        if len(choices) > 1 or not (card.conflicts or card.duplicates):
             menu = {str(number): [ref] for number, ref in enumerate(choices, start=1)}
             listed = " ".join(f"[{key}] {ref}" for key, [ref] in menu.items())
             choices = (menu | {"a": choices}).get(read_key(f"Replace {listed} [a]ll "), [])
@@ -206,5 +216,5 @@ def _prompt(card: Candidate) -> str:
     elif card.conflicts or card.duplicates:
         first = "[x] replace old [b] keep both [p]romote"
     else:
-        first = "[p]romote"
-    return click.style(f"{first} {_SHARED_KEYS} ", fg="cyan")
+        first = "[p]romote [x] replace old" if card.related else "[p]romote"
+    return click.style(f"{first} [r]eject\n{_SHARED_KEYS} ", fg="cyan")

@@ -2,12 +2,11 @@
 
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import click
 
-from brainconnect import Diagnosis, Health, ImportReport, Initialised, Reindexed, Remark
+from brainconnect import Diagnosis, Health, ImportReport, Initialised, LintReport, Reindexed, Remark
 from brainconnect.cli.command import command, open_brain, scope_option, word_option
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
 
@@ -24,13 +23,13 @@ def init(as_json: bool) -> None:
 @command(
     "import", "brainconnect import docs/adr --dry-run\nbrainconnect import facts.csv --promote"
 )
-@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@click.argument("path", nargs=-1, required=True, type=click.Path(readable=False))
 @scope_option("--scope", help="For rows that name none. Default: this repository.")
 @click.option("--promote", is_flag=True, help="Trust it all now, as your decision.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
 @word_option("--date-order", words=("dmy", "mdy"), help="How to read 01/02/2024.")
 def import_path(as_json: bool, **options: Any) -> None:
-    """Import JSON Lines, JSON, CSV or Markdown: a file or a folder.
+    """Import JSON Lines, JSON, CSV or Markdown: files or folders.
 
     Rows need `text`, and may have id, scope, kind, tags, at, thread, valid_from and valid_until.
     Importing again adds only what changed. Good rows land; bad ones are listed, and the exit
@@ -48,6 +47,17 @@ def import_path(as_json: bool, **options: Any) -> None:
 def health(as_json: bool) -> None:
     """Count what the ledger holds and what waits for you."""
     emit(open_brain().health(), as_json, _show_health)
+
+
+@command("lint", "brainconnect lint")
+@click.option(
+    "--open", "open_conflicts", is_flag=True, help="Open a contradiction for each conflict."
+)
+def lint(open_conflicts: bool, as_json: bool) -> None:
+    """Sweep the ledger for conflicts, duplicates and overdue decisions."""
+    with progress_bars() as progress:
+        report = open_brain().lint(open_conflicts=open_conflicts, progress=progress)
+    emit(report, as_json, _show_lint)
 
 
 @command("doctor", "brainconnect doctor")
@@ -93,15 +103,33 @@ def _show_import(report: ImportReport) -> None:
     if report.contradictions:
         opened = counted(len(report.contradictions), "contradiction")
         say(f"{opened} to settle: see `brainconnect contradiction list`.", fg="red")
-    if report.added > report.promoted and not report.dry_run:
+    if report.added > report.promoted + report.quarantined and not report.dry_run:
         say("Next: `brainconnect review`, or import again with --promote to trust it all.")
     warn(report.warnings)
 
 
 def _show_notes(notes: Sequence[Remark]) -> None:
-    warn(map(_located, notes[:_LISTED_NOTES]), "note")
-    if len(notes) > _LISTED_NOTES:
-        warn([f"{len(notes) - _LISTED_NOTES:,} more notes; --json lists them all."], "note")
+    alike: dict[str, list[Remark]] = {}
+    for note in notes:
+        alike.setdefault(note.message, []).append(note)
+    lines = [
+        _located(first) + (f" So too in {counted(len(others), 'other place')}." if others else "")
+        for first, *others in alike.values()
+    ]
+    warn(lines[:_LISTED_NOTES], "note")
+    if len(notes) > min(len(lines), _LISTED_NOTES):
+        warn([f"--json lists all {len(notes):,} notes."], "note")
+
+
+def _show_lint(report: LintReport) -> None:
+    for finding in report.findings:
+        say(f"{finding.check}: {finding.message}")
+    if report.queued:
+        say(f"Opened {report.queued}: see `brainconnect contradiction list`.")
+    elif report.counts.get("conflict"):
+        say("Settle a conflict with `brainconnect supersede OLD NEW`, or run again with --open.")
+    if not report.findings:
+        say("Nothing found.")
 
 
 def _show_health(health: Health) -> None:

@@ -10,6 +10,9 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 Confidence = Literal["low", "medium", "high", "verified"]
 CONFIDENCE: dict[Confidence, float] = {"low": 0.3, "medium": 0.6, "high": 0.85, "verified": 0.95}
 
+Tier = Literal["hot", "warm", "cold"]
+TIERS: tuple[Tier, ...] = get_args(Tier)
+
 Verdict = Literal["useful", "irrelevant", "stale", "wrong", "too_broad", "missing_context"]
 FEEDBACK: tuple[Verdict, ...] = get_args(Verdict)
 
@@ -27,6 +30,7 @@ class Entry:
     scope: str
     status: Status = "pending"
     confidence: Confidence = "low"
+    tier: Tier = "warm"
     tags: tuple[str, ...] = ()
     data: Mapping[str, Any] = field(default_factory=dict)
     key: str | None = None
@@ -87,6 +91,7 @@ STATE_FIELDS = (
     "status",
     "scope",
     "confidence",
+    "tier",
     "tags",
     "valid_from",
     "valid_until",

@@ -89,3 +89,18 @@ class Initialised:
     config: str
     database: str
     warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class LintFinding:
+    check: str
+    message: str
+    entries: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class LintReport:
+    findings: tuple[LintFinding, ...]
+    counts: Mapping[str, int]
+    # How many contradictions this run opened.
+    queued: int

@@ -11,6 +11,17 @@ from brainconnect.domain.scope import Scope
 
 
 @dataclass(frozen=True, kw_only=True)
+class Neighbour:
+    """A promoted entry that is close to a proposal."""
+
+    id: str
+    text: str
+    scope: str
+    trusted: bool
+    reason: str | None = optional(None)
+
+
+@dataclass(frozen=True, kw_only=True)
 class Captured:
     """The receipt for a proposal. For a repeat, it describes the entry that was already there."""
 
@@ -21,6 +32,9 @@ class Captured:
     scope: str
     message: str
     repeat: bool = optional(False)
+    # Trusted entries that it challenges or rewords, among those that the proposer may read.
+    conflicts: tuple[Neighbour, ...] = optional(())
+    duplicates: tuple[Neighbour, ...] = optional(())
     quarantined: bool = optional(False)
     safety: Safety | None = optional(None)
 
@@ -61,6 +75,8 @@ class Item:
     at: str | None = optional(None)
     thread: str | None = optional(None)
     truncated: bool = optional(False)
+    # With `explain`: the named amounts that add up to `score`.
+    explanation: Mapping[str, float] | None = optional(None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +90,31 @@ class Pack:
     items: tuple[Item, ...]
     warnings: tuple[str, ...]
     note: str
+    # No item shows much sign of answering the query.
+    weak: bool = optional(False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Excerpt:
+    index: int
+    id: str
+    excerpt: str
+    trusted: bool
+    score: float
+    sources: tuple[Source, ...]
+    stale: bool
+    stale_reason: str | None = optional(None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """`answer` is the excerpts as numbered lines, or None if there are none."""
+
+    query: str
+    answer: str | None
+    citations: tuple[Excerpt, ...]
+    known_gaps: tuple[str, ...]
+    weak: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,17 +144,6 @@ class Hits:
     results: tuple[Hit, ...]
     fallback: str | None = optional(None)
     warnings: tuple[str, ...] = optional(())
-
-
-@dataclass(frozen=True, kw_only=True)
-class Neighbour:
-    """A promoted entry that is close to a proposal."""
-
-    id: str
-    text: str
-    scope: str
-    trusted: bool
-    reason: str | None = optional(None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -175,6 +205,8 @@ class Dispute:
     resolved_by: str | None
     text_a: str
     text_b: str
+    scope_a: str
+    scope_b: str
     reason: str | None
 
 
@@ -190,7 +222,9 @@ class Decided:
     trusted: bool
     promoted_by: str | None
     tags: tuple[str, ...] = optional(())
+    tier: str = optional("warm")
     supersedes: tuple[str, ...] = optional(())
+    warnings: tuple[str, ...] = optional(())
     contradictions: tuple[Dispute, ...] = optional(())
     # Why a promotion by filter left this entry pending.
     held: str | None = optional(None)
@@ -204,6 +238,16 @@ class HistoryLine:
     action: str
     details: Mapping[str, Any]
     note: str | None = optional(None)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reader:
+    """Someone who has been given an entry. `client` is what the caller called itself."""
+
+    actor: str
+    client: str
+    times: int
+    last_at: str
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -239,6 +283,8 @@ class ClaimDetail:
     supersedes: tuple[str, ...] = optional(())
     contradictions: tuple[Mapping[str, Any], ...] = optional(())
     key: str | None = optional(None)
+    tier: str = optional("warm")
+    recalled: tuple[Reader, ...] = optional(())
     at: str | None = optional(None)
     thread: str | None = optional(None)
     metadata: Mapping[str, Any] | None = optional(None)

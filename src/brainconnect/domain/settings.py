@@ -25,6 +25,7 @@ class Settings:
     mcp_read_only: bool
     recall_k: int
     stale_days: int
+    contradiction_days: int
     # Keys in the file that this version does not read.
     unknown_keys: tuple[str, ...]
 

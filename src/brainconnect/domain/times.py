@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal
 
 from brainconnect.domain.errors import InvalidRequest
@@ -25,6 +25,10 @@ def now() -> str:
     return stamp(datetime.now(UTC))
 
 
+def days_ago(days: int) -> str:
+    return stamp(datetime.now(UTC) - timedelta(days=days))
+
+
 def stamp(moment: datetime) -> str:
     """Format a moment; one without a zone is taken as UTC, whatever the machine's zone."""
     if moment.tzinfo is not None:
@@ -41,7 +45,7 @@ def parse(value: When | None, what: str, order: DateOrder | None = None) -> str 
         return stamp(_read(spelled, what, order))
     except (ValueError, OverflowError, RuntimeWarning):
         raise InvalidRequest(
-            f"The {what} {quoted(spelled)} is not a whole date with a known zone; "
+            f"The {what} {quoted(spelled)} is not a whole date, or its time zone is unknown; "
             "write it as 2024-01-31 or 2024-01-31T09:30:00Z."
         ) from None
 

@@ -14,10 +14,14 @@ _MARKUP = re.compile(
     r"(?P<code>`[^`\n]+`)"
     r"|<!--.*?-->|%%.*?%%|!\[\[[^\]\n]*\]\]|!\[[^\]\n]*\]\([^)\n]*\)"
     r"|\[\[(?:[^\]|\n]*\|)?(?P<page>[^\]\n]*)\]\]"
-    r"|\[(?P<label>[^\[\]]{0,300})\]\((?:(?P<url>https?://[^)\s]+)|[^)\s]*)(?: \"[^\"\n]*\")?\)"
+    r"|(?<![\w\]])\[(?P<label>[^\[\]]{0,300})\]"
+    r"\((?:(?P<url>https?://[^)\s]+)|[^)\s]*)(?: \"[^\"\n]*\")?\)"
     r"|\*\*(?P<bold>[^\s*/][^*]{0,500})\*\*",
     re.DOTALL,
 )
+# A few words in bold on a line of their own are a heading in all but name.
+_BOLD_LINE = re.compile(r"\*\*[^*\n]{1,50}(?<![.!?])\*\*:?")
+_BOLD_LEVEL = 7
 _LIST_MARKER = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
 # Fenced languages that are a note-taking app's queries, not content.
 _QUERIES = ("dataview", "dataviewjs", "base", "query")
@@ -38,6 +42,8 @@ class Section:
     level: int
     line: int
     blocks: list[Block] = field(default_factory=list)
+    # Nothing at all stands under its heading.
+    is_bare: bool = False
 
 
 def sections(content: str) -> list[Section]:
@@ -45,13 +51,22 @@ def sections(content: str) -> list[Section]:
     found = [Section((), 0, 1)]
     open_headings: dict[int, str] = {}
     for node in SyntaxTreeNode(_PARSER.parse("\n".join(lines))).children:
-        if node.type == "heading":
-            level = int(node.tag[1])
+        start, end = _span(node)
+        in_bold = (
+            node.type == "paragraph"
+            and _BOLD_LINE.fullmatch("\n".join(lines[start:end]))
+            and node.next_sibling is not None
+            and node.next_sibling.type != "heading"
+            and found[-1].headings[-1:] != ("Status",)
+        )
+        if node.type == "heading" or in_bold:
+            level = _BOLD_LEVEL if in_bold else int(node.tag[1])
             open_headings = {above: name for above, name in open_headings.items() if above < level}
-            open_headings[level] = " ".join(plain(node.children[0].content).split())
-            found.append(Section(tuple(open_headings.values()), level, _span(node)[0] + 1))
+            open_headings[level] = " ".join(plain(node.children[0].content).split()).rstrip(":")
+            found.append(Section(tuple(open_headings.values()), level, start + 1, is_bare=True))
         else:
             found[-1].blocks += [block for block in _blocks(node, lines) if _has_words(block)]
+            found[-1].is_bare = False
     return found
 
 

@@ -11,6 +11,8 @@ from brainconnect.ingest.rows import COLUMNS, NothingToImport, Row, Unread, colu
 
 # The first never occurs, so it wins only for a file of one column, whose commas are then text.
 _SEPARATORS = "\x1f,;\t|"
+# Tools that write these do not quote cells, so a stray quote is part of the text.
+_NEVER_QUOTED = "\x1f\t"
 _LINES_BEFORE_HEADER = 50
 _EXCEL_HINT = re.compile(r"(?i)\"?sep=.\"?\s*")
 
@@ -28,14 +30,18 @@ def read(content: str) -> Iterator[Row | Unread]:
         rest = (lines[at] for at in range(index, len(lines)))
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
-            cells = [cell.strip() for cell in next(reader)]
+            cells, length = [cell.strip() for cell in next(reader)], reader.line_num
         except csv.Error:
-            yield Unread(index + 1, 'A quote is not closed; inside quotes, write " as "".')
-            index += 1
-            continue
+            if separator not in _NEVER_QUOTED:
+                yield Unread(
+                    index + 1, 'A quote is out of place; quote the cell, and write " in it as "".'
+                )
+                index += 1
+                continue
+            cells, length = [cell.strip() for cell in lines[index].split(separator)], 1
         if any(cells):
             yield _row(index + 1, header, cells, separator)
-        index += reader.line_num
+        index += length
 
 
 def _row(line: int, header: list[str], cells: list[str], separator: str) -> Row | Unread:

@@ -25,6 +25,9 @@ class Passage:
     valid_until: str | None = None
     # Its record says that it no longer holds.
     retired: bool = False
+    never_held: bool = False
+    # "Row 3: ", where the line alone does not say which row this is.
+    row: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark
@@ -23,8 +24,15 @@ _ROW_READERS = {
 _SKIPPED_FOLDERS = {"templates": "templates", "_templates": "templates", "node_modules": "packages"}
 
 
-def discover(root: Path) -> tuple[list[Path], list[Remark], list[Remark]]:
-    """The files to read, notes on all that is passed over, and folders that cannot be listed."""
+class Listing(NamedTuple):
+    root: Path
+    files: list[Path]
+    # All that is passed over, and folders that cannot be listed.
+    notes: list[Remark]
+    problems: list[Remark]
+
+
+def discover(root: Path) -> Listing:
     if not root.exists():
         raise InvalidRequest(f"There is no file or folder {root}; check the path.")
     if not root.is_dir():
@@ -33,7 +41,7 @@ def discover(root: Path) -> tuple[list[Path], list[Remark], list[Remark]]:
                 f"{root.name} is not a type that import reads; "
                 "give a .jsonl, .json, .csv, .tsv or .md file, or a folder."
             )
-        return [root], [], []
+        return Listing(root, [root], [], [])
     files, notes, problems = [], [], []
 
     def unlisted(error: OSError) -> None:
@@ -48,11 +56,16 @@ def discover(root: Path) -> tuple[list[Path], list[Remark], list[Remark]]:
                     subfolders.remove(path.name)
             elif path.name in names:
                 files.append(path)
-    return sorted(files), notes, problems
+    if not files:
+        raise InvalidRequest(
+            f"{root} holds no .md, .jsonl, .json, .csv or .tsv file to import; check the path."
+        )
+    return Listing(root, sorted(files), notes, problems)
 
 
-def read_all(root: Path, files: list[Path], order: DateOrder | None) -> Iterator[Document]:
-    for path in files:
+def read_all(listing: Listing, order: DateOrder | None) -> Iterator[Document]:
+    root = listing.root
+    for path in listing.files:
         document = Document(path=path.resolve(), name=shown_name(path, root))
         try:
             yield _read(document, path.suffix.lower(), order)

@@ -4,15 +4,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from brainconnect.ingest.rows import COLUMNS, Number, Row, Unread, column_name
 
 _BETWEEN_ROWS = re.compile(r"(?:[\s,]+|//.*)*")
-# An array on its own, or as the first field of an object: {"memories": [{...}]}.
-_ARRAY_START = re.compile(
-    r'\[(?=\s*[{"\]])|(?P<wrapped>\{\s*"(?!tags")\w+"\s*:\s*\[(?=\s*\{[^{}]*"(?i:text)"))'
-)
+_ARRAY_START = re.compile(r'\[(?=\s*[{"\]])')
 _NEXT_ROW = re.compile(r"\n(?=[ \t]*\{)")
 _MOST_ERRORS = 1_000
 
@@ -27,19 +25,24 @@ _DECODER = json.JSONDecoder(object_pairs_hook=_Object, parse_int=Number, parse_f
 def read(content: str) -> Iterator[Row | Unread]:
     position = _skip(content, 0)
     line, counted, errors = 1, 0, 0
-    array = _ARRAY_START.match(content, position)
+    wrapped_at = _wrapped_array(content, position)
+    array = _ARRAY_START.match(content, wrapped_at or position)
     if array:
         position = array.end()
+    # Where many rows share a line, a message needs the row's number too.
+    crowded, number = bool(array) and "\n" not in content.strip(), 0
     while (position := _skip(content, position)) < len(content):
         line, counted = line + content.count("\n", counted, position), position
         if array and content[position] == "]":
-            if content[position + 1 :].strip() != ("}" if array["wrapped"] else ""):
+            if not wrapped_at and content[position + 1 :].strip():
                 yield Unread(line, "More follows the list of rows; give one list for each file.")
             return
         try:
             value, position = _DECODER.raw_decode(content, position)
         except (json.JSONDecodeError, RecursionError) as error:
-            reason = getattr(error, "msg", "Nested too deeply").removesuffix(" at")
+            reason = getattr(error, "msg", "Nested too deeply")
+            if reason.startswith(("Invalid control", "Unterminated")):
+                reason = "A string is cut off, or holds a raw tab or line break"
             resume = (_NEXT_ROW if array else re.compile("\n")).search(content, position)
             errors += 1
             if errors == _MOST_ERRORS or (array and not resume):
@@ -48,7 +51,8 @@ def read(content: str) -> Iterator[Row | Unread]:
             yield Unread(line, f"Not valid JSON ({reason}); correct this row.")
             position = resume.end() if resume else len(content)
         else:
-            yield _row(line, value, in_array=bool(array))
+            number += 1
+            yield _row(line, value, f"Row {number}: " if crowded else "", in_array=bool(array))
     if array:
         yield Unread(line, "The list is never closed, so the file may be cut off; export it again.")
 
@@ -58,12 +62,32 @@ def _skip(content: str, position: int) -> int:
     return gap.end() if gap else position
 
 
-def _row(line: int, value: Any, *, in_array: bool) -> Row | Unread:
+def _wrapped_array(content: str, start: int) -> int | None:
+    """Where the rows begin, if the file is one object around one list: {"memories": [...]}."""
+    with suppress(json.JSONDecodeError, RecursionError):
+        whole, end = (
+            _DECODER.raw_decode(content, start) if content.startswith("{", start) else (None, 0)
+        )
+        if isinstance(whole, _Object) and not _has_text(whole) and not content[end:].strip():
+            lists = [
+                name for name, value in whole if type(value) is list and any(map(_has_text, value))
+            ]
+            if len(lists) == 1:
+                opening = re.search(rf'"{re.escape(lists[0])}"\s*:\s*(?=\[)', content)
+                return opening.end() if opening else None
+    return None
+
+
+def _has_text(value: Any) -> bool:
+    return isinstance(value, _Object) and any(column_name(name) == "text" for name, _ in value)
+
+
+def _row(line: int, value: Any, which: str, *, in_array: bool) -> Row | Unread:
     if in_array and type(value) is str:
-        return Row(line, {"text": value})
+        return Row(line, {"text": value}, which)
     if not isinstance(value, _Object):
-        return Unread(line, 'Not an object; write each row as {"text": "..."}.')
+        return Unread(line, which + 'Not an object; write each row as {"text": "..."}.')
     counts = Counter(column_name(name) for name, _ in value)
     if twice := [name for name in COLUMNS if counts[name] > 1]:
-        return Unread(line, f"The row has two {twice[0]} fields; keep one.")
-    return Row(line, {column_name(name): cell for name, cell in value})
+        return Unread(line, f"{which}The row has two {twice[0]} fields; keep one.")
+    return Row(line, {column_name(name): cell for name, cell in value}, which)

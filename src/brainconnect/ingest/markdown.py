@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
 from brainconnect.domain import times
 from brainconnect.domain.errors import InvalidRequest
@@ -12,7 +13,9 @@ from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.note import Note, parse, successors_date
 
 _COMFORTABLE_LENGTH = 900
-_LONGEST_LEAD_IN = 300
+_LONGEST_LEAD_IN = 160
+_WORDS_OF_A_STATEMENT = 3
+_FRAGMENT = re.compile(r"(?!.*:)(?:[!-~]{1,30} )?[!-~]{1,30}(?<![.!?])")
 _PLACEHOLDER = re.compile(r"(?i)\W*(?:tb[acd]|todo|n/a|none)\W*")
 _KEPT_AS_HISTORY = "Marked as no longer in force, so it is kept as history, never as current."
 _DECIDING = re.compile(r"(?i)(?:decision(?! drivers)|proposal)\b")
@@ -34,7 +37,16 @@ def read(document: Document, content: str, order: times.DateOrder | None) -> Doc
     notes = [Remark(document.name, line, message) for line, message in note.warnings]
     lines = content.split("\n")
     passages = []
-    for section in note.sections:
+    for section, following in zip_longest(note.sections, note.sections[1:]):
+        if section.is_bare and not (following and following.level > section.level):
+            *above, heading = section.headings
+            if len(heading.split()) >= _WORDS_OF_A_STATEMENT:
+                as_text = Block(section.line, "paragraph", heading)
+                passages.append(_passage(note, replace(section, headings=tuple(above)), as_text))
+            else:
+                notes.append(
+                    Remark(document.name, section.line, "Skipped: a heading with no text.")
+                )
         standing, withdrawn = _split_off_superseded(section.blocks)
         for block in _standalone(standing, packed=note.is_decision_record):
             if _PLACEHOLDER.fullmatch(block.text):
@@ -50,12 +62,14 @@ def read(document: Document, content: str, order: times.DateOrder | None) -> Doc
     elif note.retired:
         ended = successors_date(document.path, note.status, order)
         passages = [_retired(passage, ended) for passage in passages]
+        if note.never_held:
+            passages = [replace(one, valid_until=None, never_held=True) for one in passages]
         notes.append(Remark(document.name, None, _KEPT_AS_HISTORY))
     return replace(document, content=content, passages=tuple(passages), notes=tuple(notes))
 
 
 def _passage(note: Note, section: Section, block: Block) -> Passage:
-    heading = " > ".join(_heading_path(note, section))
+    heading = " > ".join(name for name in _heading_path(note, section) if name != block.text)
     decides = note.is_decision_record and any(_DECIDING.match(name) for name in section.headings)
     return Passage(
         text=f"{heading}: {block.text}" if heading else block.text,
@@ -99,7 +113,7 @@ def _heading_path(note: Note, section: Section) -> list[str]:
 
 
 def _standalone(blocks: list[Block], *, packed: bool) -> Iterator[Block]:
-    """Join blocks that lean on each other, and split lists of independent points.
+    """Join blocks that lean on each other, and split lists into their points.
 
     A decision record is an argument, so it is `packed` into as few pieces as read comfortably.
     """
@@ -107,26 +121,34 @@ def _standalone(blocks: list[Block], *, packed: bool) -> Iterator[Block]:
     for previous, block in zip([None, *blocks], blocks, strict=False):
         announced = previous is not None and bool(_ANNOUNCES_NEXT.search(previous.text))
         bound = announced or block.shape == "exhibit"
-        if current and previous:
+        if current:
             fits = len(current.text) + len(block.text) <= _COMFORTABLE_LENGTH
-            leans = block.shape == "paragraph" and _LEANS_ON_PREVIOUS.match(block.text)
+            leans = (
+                _is_fragment(block) or _is_fragment(current) or _LEANS_ON_PREVIOUS.match(block.text)
+            )
             if (fits and (bound or leans or packed)) or (bound and not block.pieces):
                 current = current._replace(text=f"{current.text}\n{block.text}")
                 continue
+        # Without "Never do the following." above them, a list's items would say the opposite.
         lead_in = ""
-        if bound and previous and previous.shape == "paragraph":
-            lead_in = f"{previous.text}\n" if len(previous.text) <= _LONGEST_LEAD_IN else ""
+        if block.pieces and previous and previous.shape == "paragraph":
+            lead_in = _lead_in(previous.text) + "\n"
         if current and current.text != lead_in.rstrip():
             yield current
-        *finished, current = _opened(block, lead_in, packed=packed)
+        whole = (bound or packed or _is_fragment(block)) and len(block.text) <= _COMFORTABLE_LENGTH
+        pieces = [block] if whole or not block.pieces else block.pieces
+        *finished, current = (piece._replace(text=lead_in + piece.text) for piece in pieces)
         yield from finished
     if current:
         yield current
 
 
-def _opened(block: Block, lead_in: str, *, packed: bool) -> list[Block]:
-    """The block whole, or as its items or rows, each with the sentence that introduced them."""
-    independent = block.shape == "list" and not lead_in and not packed
-    if block.pieces and (independent or len(block.text) > _COMFORTABLE_LENGTH):
-        return [piece._replace(text=lead_in + piece.text) for piece in block.pieces]
-    return [block._replace(text=lead_in + block.text)]
+def _lead_in(paragraph: str) -> str:
+    if len(paragraph) <= _LONGEST_LEAD_IN:
+        return paragraph
+    return re.split(r"(?<=[.!?]) ", paragraph)[-1][-_LONGEST_LEAD_IN:]
+
+
+def _is_fragment(block: Block) -> bool:
+    """A word or two that is no sentence, as a flattened table leaves, or a list of those."""
+    return all(_FRAGMENT.fullmatch(piece.text) for piece in block.pieces or [block])

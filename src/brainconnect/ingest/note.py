@@ -54,6 +54,7 @@ class Note:
     status: str = ""
     is_decision_record: bool = False
     retired: bool = False
+    never_held: bool = False
     warnings: list[tuple[int | None, str]] = field(default_factory=list)
 
 
@@ -71,6 +72,7 @@ def parse(path: Path, content: str, order: times.DateOrder | None) -> Note:
         note.status = f"superseded by {successor}"
     note.is_decision_record = argues and bool(note.status)
     note.retired = bool(_RETIRED.search(note.status))
+    note.never_held = bool(re.match(r"(?i)\W*(?:rejected|withdrawn)", note.status))
     note.tags = tuple(re.findall(r"[^\s,#]+", _value(properties, "tags")))
     try:
         note.date = times.parse(labels.get("date") or None, "date", order)
@@ -153,7 +155,8 @@ def _name(note: Note, path: Path, properties: dict[str, Any]) -> None:
     if title.lower().removesuffix(".md") not in _NAMELESS_FILES:
         note.title = _NUMBER.sub("", title) if note.is_decision_record else title
     # A record that is only proposed must not read as a decision that was taken.
-    if note.is_decision_record and not note.retired and not _IN_FORCE.match(note.status):
+    undecided = not note.retired and not _IN_FORCE.match(note.status)
+    if note.is_decision_record and (undecided or note.never_held):
         standing = re.split(r"(?i) by\b|[\n.,;(]", plain(note.status))[0][:40]
         note.title += f" ({standing.strip().lower()})"
 

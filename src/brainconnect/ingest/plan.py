@@ -3,20 +3,24 @@
 import hashlib
 import json
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from brainconnect.domain import times
+from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark
 from brainconnect.ingest.documents import Document, Passage
+from brainconnect.ledger import versions
 from brainconnect.ledger.drafts import Draft, draft
 from brainconnect.safety.credentials import MASK
 from brainconnect.safety.screen import Screen, masked
 from brainconnect.store.transaction import Transaction
 
 _SAME_PASSAGE_REWORDED = 0.6
+# The version of a passage that has left its file.
+GONE = "gone"
 
 
 class Place(NamedTuple):
@@ -34,6 +38,11 @@ class Step(NamedTuple):
     version: str
     # The place of the passage that this one is a rewording of.
     follows: Place | None = None
+
+    def repeats_body_of(self, entry: Entry) -> bool:
+        """Whether only the heading or the row's other fields differ."""
+        body = self.draft.fields["text"].removeprefix(f"{self.draft.heading}: ")
+        return entry.text == body or entry.text.endswith(f": {body}")
 
 
 @dataclass
@@ -55,7 +64,7 @@ def prepare(document: Document, scope: str) -> Plan:
         try:
             step = _step(passage, _draft(document, passage, scope, screen), seen)
         except InvalidRequest as error:
-            plan.problems.append(Remark(document.name, passage.line, str(error)))
+            plan.problems.append(Remark(document.name, passage.line, passage.row + str(error)))
             continue
         if (
             passage.external_id
@@ -71,15 +80,13 @@ def prepare(document: Document, scope: str) -> Plan:
     return plan
 
 
-def match_edits(tx: Transaction, plan: Plan, location: str) -> None:
+def match_edits(tx: Transaction, plan: Plan, location: str, scope: str) -> None:
     """Pair each passage that left a Markdown file with the new one that most resembles it."""
     places = {step.place for step in plan.steps}
-    scopes = {place.scope for place in places}
-    known = {
-        Place(scope, anchor): entry
-        for scope, anchor, entry in tx.rows("imported_from", location=location)
-    }
-    gone = [place for place in known if place.scope in scopes and place not in places]
+    rows = tx.rows("imported_from", location=location, scope=scope)
+    known = {Place(scope, anchor): entry_id for anchor, _, entry_id in rows}
+    left_earlier = {anchor for anchor, version, _ in rows if version == GONE}
+    gone = [place for place in known if place not in places]
     entries = tx.entries_by_id(known[place] for place in gone)
     new = {
         n: step.draft.fields["text"].split()
@@ -87,11 +94,16 @@ def match_edits(tx: Transaction, plan: Plan, location: str) -> None:
         if step.place not in known
     }
     for place in gone:
-        matcher = SequenceMatcher(None, b=entries[known[place]].text.split(), autojunk=False)
+        entry = entries[known[place]]
+        if place.anchor in left_earlier and versions.live(tx, entry) is None:
+            continue
+        matcher = SequenceMatcher(None, b=entry.text.split(), autojunk=False)
         likeness = {}
         for number, words in new.items():
             matcher.set_seq1(words)
-            if matcher.quick_ratio() >= _SAME_PASSAGE_REWORDED:
+            if plan.steps[number].repeats_body_of(entry):
+                likeness[number] = 1.0
+            elif matcher.quick_ratio() >= _SAME_PASSAGE_REWORDED:
                 likeness[number] = matcher.ratio()
         best = max(likeness, key=likeness.__getitem__, default=None)
         if best is not None and likeness[best] >= _SAME_PASSAGE_REWORDED:
@@ -102,20 +114,15 @@ def match_edits(tx: Transaction, plan: Plan, location: str) -> None:
 
 
 def _draft(document: Document, passage: Passage, scope: str, screen: Screen) -> Draft:
-    end = passage.valid_until
-    if passage.retired and end is None:
-        end = times.now()
-    return draft(
+    drafted = draft(
         passage.text,
         scopes=[passage.scope or scope],
         proposed_by="import",
         proposed_by_type="tool",
         kind=passage.kind or "fact",
         tags=passage.tags,
-        valid_from=None
-        if passage.retired and (passage.valid_from or "") >= (end or "")
-        else passage.valid_from,
-        valid_until=end,
+        valid_from=passage.valid_from,
+        valid_until=passage.valid_until,
         at=passage.at,
         external_id=passage.external_id,
         thread=passage.thread,
@@ -123,6 +130,13 @@ def _draft(document: Document, passage: Passage, scope: str, screen: Screen) -> 
         pointer=f"{document.name}:{passage.line}",
         screen=screen,
     )
+    if not passage.retired or passage.valid_until:
+        return drafted
+    end = times.now()
+    start = passage.valid_from and min(passage.valid_from, end)
+    if passage.never_held:
+        start = end = start or end
+    return replace(drafted, fields={**drafted.fields, "valid_from": start, "valid_until": end})
 
 
 def _step(passage: Passage, draft: Draft, seen: Counter[Place]) -> Step:

@@ -22,6 +22,7 @@ _NUMERIC_DATE = re.compile(r"\s*(\d\d?)[./-](\d\d?)[./-]\d")
 class Row(NamedTuple):
     line: int
     cells: Mapping[str, Any]
+    which: str = ""
 
 
 class Unread(NamedTuple):
@@ -70,9 +71,9 @@ def collect(
             passages.append(_passage(row, order))
         except times.AmbiguousDate as error:
             message = f"{str(error).removesuffix('.')}, or pass --date-order dmy or mdy."
-            problems.append(Remark(document.name, row.line, message))
+            problems.append(Remark(document.name, row.line, row.which + message))
         except InvalidRequest as error:
-            problems.append(Remark(document.name, row.line, str(error)))
+            problems.append(Remark(document.name, row.line, row.which + str(error)))
     ignored = {name: None for row in rows for name in row.cells if name not in COLUMNS}
     if ignored:
         names = ", ".join(text.quoted(name) for name in list(ignored)[:20])
@@ -120,6 +121,7 @@ def _passage(row: Row, order: times.DateOrder | None) -> Passage:
     return Passage(
         text=body,
         line=row.line,
+        row=row.which,
         external_id=text.label(cells.get("id"), "id"),
         scope=text.label(cells.get("scope"), "scope"),
         kind=text.label(cells.get("kind"), "kind"),

@@ -17,6 +17,7 @@ _BLANK = {
     "overridden": False,
     "superseded_by": None,
     "verified_seq": 0,
+    "tier": "warm",
 }
 
 

@@ -33,7 +33,11 @@ def fit(pack: Pack, tokens: int) -> Pack:
             item = _shortened(item, for_text)
         kept.append(item)
         room -= _size(item) + 1
-    return _with_warning(pack, tuple(kept), sum(item.truncated for item in kept), tokens)
+    fitted = _with_warning(pack, tuple(kept), sum(item.truncated for item in kept), tokens)
+    if _size(fitted) > allowed:
+        warning = f"Truncated to the best item, whose fields alone exceed the budget of {tokens}."
+        return replace(fitted, warnings=(*pack.warnings, warning))
+    return fitted
 
 
 def _with_warning(pack: Pack, kept: tuple[Item, ...], shortened: int, tokens: int) -> Pack:

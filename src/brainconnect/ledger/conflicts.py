@@ -20,16 +20,21 @@ class Nearby(NamedTuple):
     comparison: Comparison
 
 
-def nearby(tx: Transaction, finder: Finder, entry: Entry, status: Status) -> list[Nearby]:
-    """The closest statements of one status that a reader could see together with this one."""
+def nearby(
+    tx: Transaction, finder: Finder, entry: Entry, status: Status, *, by_meaning: bool = False
+) -> list[Nearby]:
+    """The closest statements of one status that a reader could see together with this one.
+
+    A verdict needs shared words, so writes look by those alone and never wait for a model.
+    """
     if not KINDS[entry.kind].statement:
         return []
     scopes = None if entry.scope == GLOBAL else (entry.scope, GLOBAL)
     selection = Selection(statuses=(status,), scopes=scopes, kinds=STATEMENT_KINDS)
-    if not tx.value("any_entry", selection):
-        return []
-    ids = finder.similar(tx, entry, selection, _CANDIDATES)
-    others = tx.entries_by_id(ids)
+    ids = finder.sharing_words(tx, entry, selection, _CANDIDATES)
+    if by_meaning:
+        ids = list(dict.fromkeys(finder.close_in_meaning(tx, entry, selection, _CANDIDATES) + ids))
+    others = tx.entries_by_id(ids) if ids else {}
     return [Nearby(others[i], _judge(others[i], entry)) for i in ids if selection.admits(others[i])]
 
 
@@ -38,12 +43,15 @@ def disagreeing(journal: Journal, entry: Entry, status: Status) -> list[Entry]:
     return [other for other, comparison in found if comparison.verdict == "conflict"]
 
 
-def note_challenges(journal: Journal, proposal: Entry) -> None:
-    """Mark the trusted entries that a pending one disagrees with. They stay trusted."""
+def note_challenges(journal: Journal, proposal: Entry) -> list[Nearby]:
+    """Mark the promoted entries that a pending one disagrees with. Returns all that are near it."""
     if proposal.withheld or proposal.retired:
-        return
-    for entry in disagreeing(journal, proposal, "promoted"):
-        journal.tx.run("add_challenge", entry_id=entry.id, proposal_id=proposal.id)
+        return []
+    found = nearby(journal.tx, journal.ledger.finder, proposal, "promoted")
+    for entry, comparison in found:
+        if comparison.verdict == "conflict":
+            journal.tx.run("add_challenge", entry_id=entry.id, proposal_id=proposal.id)
+    return found
 
 
 def open_contradictions(

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from brainconnect.domain.entry import CONFIDENCE, Contradiction, Entry, is_trusted
 from brainconnect.domain.event import Event
-from brainconnect.domain.results import ClaimDetail, Decided, Dispute, HistoryLine
+from brainconnect.domain.results import ClaimDetail, Decided, Dispute, HistoryLine, Reader
+from brainconnect.domain.scope import GLOBAL
 from brainconnect.ledger.compare import compare
 from brainconnect.ledger.conflicts import open_by_entry
 from brainconnect.safety.screen import Screen, masked
@@ -17,6 +18,7 @@ def decided(
 ) -> list[Decided]:
     """Describe entries as they stand at the end of a decision."""
     entries, disputes = tx.entries_by_id(ids), open_by_entry(tx, list(ids))
+    older = {entry_id: tx.entries("predecessors", id=entry_id) for entry_id in entries}
     return [
         Decided(
             id=entry.ref,
@@ -27,7 +29,13 @@ def decided(
             trusted=is_trusted(entry, contradicted=entry.id in disputes),
             promoted_by=entry.reviewed_by if entry.status in ("promoted", "superseded") else None,
             tags=() if entry.withheld else entry.tags,
-            supersedes=tuple(old.ref for old in tx.entries("predecessors", id=entry.id)),
+            tier=entry.tier,
+            supersedes=tuple(old.ref for old in older[entry.id]),
+            warnings=tuple(
+                f"{old.ref} was in {old.scope}, where {entry.ref} does not take its place."
+                for old in older[entry.id]
+                if entry.scope not in (old.scope, GLOBAL)
+            ),
             contradictions=tuple(dispute(tx, one) for one in disputes.get(entry.id, ())),
             held=(held or {}).get(entry.id),
         )
@@ -36,7 +44,8 @@ def decided(
 
 
 def dispute(tx: Transaction, contradiction: Contradiction) -> Dispute:
-    first, second = (masked(tx.entry(side).text) for side in contradiction[1:3])
+    a, b = tx.entry(contradiction.claim_a), tx.entry(contradiction.claim_b)
+    first, second = masked(a.text), masked(b.text)
     events = tx.events("events_of_contradictions", ids=[contradiction.id])
     closing = None if contradiction.status == "open" else events[-1]
     return Dispute(
@@ -47,6 +56,8 @@ def dispute(tx: Transaction, contradiction: Contradiction) -> Dispute:
         resolved_by=closing and _credited(closing),
         text_a=first,
         text_b=second,
+        scope_a=a.scope,
+        scope_b=b.scope,
         reason=compare(first, second).reason if first and second else None,
     )
 
@@ -114,6 +125,11 @@ def claim(tx: Transaction, stored: Entry, *, with_history: bool) -> ClaimDetail:
             for contradiction, one in zip(contradictions, disputes, strict=True)
         ),
         key=entry.key,
+        tier=entry.tier,
+        recalled=tuple(
+            Reader(actor=actor, client=client, times=count, last_at=last_at)
+            for actor, client, count, last_at in tx.rows("recalls_of", entry_id=entry.id)
+        ),
         at=entry.occurred_at,
         thread=entry.thread,
         metadata=entry.data or None,

@@ -4,7 +4,7 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.reports import Erased
 from brainconnect.domain.text import fingerprint
-from brainconnect.ledger import state
+from brainconnect.ledger import review, state, versions
 from brainconnect.ledger.journal import Ledger
 
 
@@ -18,6 +18,8 @@ def erase(ledger: Ledger, actor: Actor, entry_id: int) -> Erased:
         if entry.status != "erased":
             values = {"id": entry.id, "text": entry.text}
             others = tx.entries("entries_holding", **values, fingerprint=fingerprint(entry.text))
+            others += versions.family(tx, entry)
+            review.release_predecessors(journal, entry)
             state.change(journal, entry, "erased", status="erased")
             for statement in (
                 "blank_sources_of",
@@ -41,5 +43,5 @@ def erase(ledger: Ledger, actor: Actor, entry_id: int) -> Erased:
         status="erased",
         backups=tuple(str(path) for path in ledger.store.backups_holding(entry.id)),
         files=tuple(sorted(files)),
-        other_entries=tuple(other.ref for other in others),
+        other_entries=tuple(dict.fromkeys(one.ref for one in others if one.status != "erased")),
     )

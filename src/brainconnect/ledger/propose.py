@@ -40,6 +40,7 @@ def propose(
         salt = os.urandom(12).hex()
         tx.add_entry(entry, fingerprint=draft.fingerprint, salt=salt)
         journal.ledger.store.index.put_terms(tx, entry.id, draft.terms)
+        journal.ledger.finder.refile(tx, None, entry)
         tx.run("queue_for_embedding", id=entry.id)
         state = ("status", "scope", "confidence", "valid_from", "valid_until", "quarantined")
         details = {

@@ -6,15 +6,19 @@ from brainconnect.domain.entry import Entry, is_trusted
 from brainconnect.domain.records import to_json
 from brainconnect.domain.results import Candidate, Neighbour
 from brainconnect.domain.scope import GLOBAL, Scope
+from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import visible
-from brainconnect.ledger import conflicts, recall, review
+from brainconnect.ledger import conflicts, recall, versions
 from brainconnect.ledger.compare import Comparison
 from brainconnect.ledger.feedback import COMPLAINTS
+from brainconnect.ledger.visible import sift
 from brainconnect.safety.screen import Screen, masked
 from brainconnect.search.finder import Finder
+from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
 _RELATED = 3
+_RESERVED = ("quarantined", "safety", "safety_at_promotion", "safety_override")
 _WITHHELD = "[Withheld by the safety scan. A person can read it with `brainconnect pending show`.]"
 
 
@@ -27,13 +31,20 @@ def candidate(tx: Transaction, finder: Finder, stored: Entry, *, for_model: bool
         entry, citations = _without_words(entry), []
     events = tx.events("events_of_entries", ids=[entry.id])
     reasons = [event.note for event in events if event.action == entry.status]
-    metadata = dict(entry.data)
+    # Clients read these keys as the ledger's word, so the proposer must not supply them.
+    metadata = {name: value for name, value in entry.data.items() if name not in _RESERVED}
+    if override := entry.overridden and versions.last_standing(tx, entry, "safety_overridden"):
+        metadata["safety_override"] = {
+            "actor": override.actor,
+            "reason": override.note,
+            "at": override.at,
+        }
     if screen.report:
         metadata["safety"] = to_json(screen.report)
     if quarantined:
         metadata["quarantined"] = True
     near = _neighbours(tx, finder, stored, for_model=for_model)
-    replaced = review.versions_replaced(tx, stored) if entry.status == "pending" else []
+    replaced = versions.replaced_by(tx, stored) if entry.status == "pending" else []
     was_promoted = entry.verified_seq > 0
     spelled_out = visible(entry.text)
     return Candidate(
@@ -82,6 +93,27 @@ def candidate(tx: Transaction, finder: Finder, stored: Entry, *, for_model: bool
     )
 
 
+def told_to_proposer(
+    tx: Transaction, proposal: Entry, near: list[conflicts.Nearby], verdict: str
+) -> tuple[Neighbour, ...]:
+    """The trusted entries with one verdict, by the rules of a recall in the proposal's scope."""
+    reasons = {entry.id: said.reason for entry, said in near if said.verdict == verdict}
+    if not reasons:
+        return ()
+    readable = Selection(statuses=("promoted",), scopes=(proposal.scope, GLOBAL))
+    offered = [Ranked(entry_id, {}) for entry_id in reasons]
+    return tuple(
+        Neighbour(
+            id=entry.ref,
+            text=entry.text,
+            scope=entry.scope,
+            trusted=True,
+            reason=masked(reasons[entry.id] or ""),
+        )
+        for entry, *_ in sift(tx, offered, readable, _RELATED, with_disputed=False).shown
+    )
+
+
 def _without_words(entry: Entry) -> Entry:
     return replace(
         entry,
@@ -102,9 +134,9 @@ def _neighbours(
     sorted_out: dict[str, list[Neighbour]] = {"conflict": [], "duplicate": [], "related": []}
     if entry.status not in ("pending", "promoted"):
         return sorted_out
-    replaced = review.versions_replaced(tx, entry) if entry.status == "pending" else []
+    replaced = versions.replaced_by(tx, entry) if entry.status == "pending" else []
     found = {old.id: (old, Comparison("conflict", "its earlier version")) for old in replaced}
-    for other, comparison in conflicts.nearby(tx, finder, entry, "promoted"):
+    for other, comparison in conflicts.nearby(tx, finder, entry, "promoted", by_meaning=True):
         found.setdefault(other.id, (other, comparison))
     disputed = conflicts.open_by_entry(tx, list(found))
     for other, (verdict, reason) in found.values():

@@ -1,16 +1,17 @@
 """The decisions that a reviewer can make about an entry."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Any
 
 from brainconnect.domain.entry import Confidence, Contradiction, ContradictionStatus, Entry, Status
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
-from brainconnect.ledger import conflicts, drafts, state
+from brainconnect.domain.kinds import STATEMENT_KINDS
+from brainconnect.domain.text import fingerprint
+from brainconnect.ledger import conflicts, drafts, state, versions
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.propose import propose
 from brainconnect.safety.screen import Screen
-from brainconnect.store.transaction import Transaction
 
 ARCHIVABLE: tuple[Status, ...] = ("pending", "promoted", "superseded")
 
@@ -27,15 +28,18 @@ def promote(
 ) -> Entry:
     """Make a pending entry trusted. A refusal that a batch may skip comes before any change."""
     _require_status(entry, "promoted", "pending")
-    if scope is None and len(entry.proposed_scopes) > 1 and not _was_rescoped(journal, entry):
+    undecided = scope is None and len(entry.proposed_scopes) > 1
+    if undecided and not versions.last_standing(journal.tx, entry, "rescoped"):
         raise InvalidRequest(
             f"{entry.ref} proposes several scopes ({', '.join(entry.proposed_scopes)}); "
-            "say which one it gets with --scope."
+            "choose one with --scope, or rescope it first."
         )
     placed = replace(entry, scope=scope or entry.scope)
-    older = {old.id: old for old in (*supersedes, *versions_replaced(journal.tx, placed))}
+    older = {old.id: old for old in (*supersedes, *versions.replaced_by(journal.tx, placed))}
     for old in older.values():
         _require_replaceable(old, entry, journal.now)
+    if placed.scope != entry.scope:
+        _refuse_repeat(journal, placed, older)
     entry = _clear_safety(journal, entry, override_reason)
     start = entry.valid_from or (journal.now if older else None)
     for old in older.values():
@@ -58,25 +62,12 @@ def promote(
     return entry
 
 
-def versions_replaced(tx: Transaction, proposal: Entry) -> list[Entry]:
-    """What a proposal takes over from without being told: its earlier version, its key's holder."""
-    if proposal.retired:
-        return []
-    earlier = [tx.entry(proposal.replaces)] if proposal.replaces else []
-    found = {old.id: old for old in (*earlier, tx.key_holder(proposal)) if old and is_current(old)}
-    return list(found.values())
-
-
-def is_current(entry: Entry) -> bool:
-    return entry.status == "promoted" and entry.superseded_by is None
-
-
 def supersede(journal: Journal, old: Entry, new: Entry) -> Entry:
     """Swap one fact for another, so that exactly one of them is current at every moment."""
     if new.status == "pending":
         return promote(journal, new, supersedes=[old])
     _require_replaceable(old, new, journal.now)
-    if not is_current(new):
+    if not versions.is_current(new):
         raise StateConflict(f"{new.ref} is not current, so it cannot take over from {old.ref}.")
     end(journal, old, at=new.valid_from, successor=new)
     # Without a start, it would also answer for the time when the old one held.
@@ -101,6 +92,7 @@ def end(journal: Journal, old: Entry, *, at: str | None, successor: Entry | None
 
 def reject(journal: Journal, entry: Entry) -> Entry:
     _require_status(entry, "rejected", "pending", "promoted")
+    release_predecessors(journal, entry)
     return state.change(
         journal, entry, "rejected", note=journal.note, status="rejected", **_signed(journal)
     )
@@ -108,7 +100,26 @@ def reject(journal: Journal, entry: Entry) -> Entry:
 
 def archive(journal: Journal, entry: Entry) -> Entry:
     _require_status(entry, "archived", *ARCHIVABLE)
+    release_predecessors(journal, entry)
     return state.change(journal, entry, "archived", note=journal.note, status="archived")
+
+
+def release_predecessors(journal: Journal, leaving: Entry) -> None:
+    """A fact that was to give way to this one on a future date now simply goes on."""
+    for old in journal.tx.entries("predecessors", id=leaving.id):
+        handover = versions.last_standing(journal.tx, old, "superseded")
+        if (
+            old.status == "promoted"
+            and handover
+            and not old.ended_by(journal.now)
+            and old.key is None
+        ):
+            state.change(journal, old, "released", **handover.details["before"])
+
+
+def rate(journal: Journal, entry: Entry, **rating: str) -> Entry:
+    _require_status(entry, "rated", "promoted")
+    return state.change(journal, entry, "rated", note=journal.note, undoes=None, **rating)
 
 
 def confirm(journal: Journal, entry: Entry) -> Entry:
@@ -126,6 +137,7 @@ def retag(journal: Journal, entry: Entry, tags: tuple[str, ...]) -> Entry:
 
 def rescope(journal: Journal, entry: Entry, scope: str) -> Entry:
     _require_status(entry, "rescoped", "pending", "promoted")
+    _refuse_repeat(journal, replace(entry, scope=scope), ())
     entry = state.change(journal, entry, "rescoped", note=journal.note, scope=scope)
     if entry.status == "promoted":
         conflicts.open_contradictions(journal, entry)
@@ -176,6 +188,10 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
     )
     journal.append("edited", {"successor": successor.id}, entry_id=entry.id, note=journal.note)
     if not pending:
+        for earlier in journal.tx.contradictions("contradictions_of", ids=[entry.id]):
+            other = journal.tx.entry(earlier.other(entry.id))
+            if earlier.status != "open" and other.status == "promoted":
+                state.add_contradiction(journal, other, successor, "false_positive")
         return promote(journal, successor, confidence=entry.confidence, supersedes=[entry])
     # Rejected, not archived, so that the agent's wording is remembered if it comes again.
     note = f"reworded as {successor.ref}"
@@ -215,10 +231,21 @@ def _signed(journal: Journal) -> dict[str, Any]:
     return {"reviewed_at": journal.now, "reviewed_by": journal.by}
 
 
-def _was_rescoped(journal: Journal, entry: Entry) -> bool:
-    events = journal.tx.events("events_of_entries", ids=[entry.id])
-    undone = {event.undoes for event in events}
-    return any(event.action == "rescoped" and event.seq not in undone for event in events)
+def _refuse_repeat(journal: Journal, moved: Entry, replaced: Container[int]) -> None:
+    same_text = journal.tx.entries(
+        "entries_by_fingerprint",
+        fingerprint=fingerprint(moved.text),
+        kinds=STATEMENT_KINDS,
+        external_id=None,
+    )
+    for twin in same_text:
+        in_the_way = (
+            versions.is_current(twin) and twin.scope == moved.scope and twin.overlaps(moved)
+        )
+        if in_the_way and twin.id != moved.id and twin.id not in replaced:
+            raise InvalidRequest(
+                f"{twin.ref} already says that in {moved.scope}; archive {moved.ref} instead."
+            )
 
 
 def _require_status(entry: Entry, outcome: str, *allowed: Status) -> None:
@@ -226,7 +253,7 @@ def _require_status(entry: Entry, outcome: str, *allowed: Status) -> None:
         state_now = f"already {outcome}" if entry.status == outcome else entry.status
         raise StateConflict(
             f"{entry.ref} is {state_now}, and only a {' or '.join(allowed)} entry can be "
-            f"{outcome}; see what happened with `brainconnect claims show {entry.id}`."
+            f"{outcome}; see `brainconnect claims show {entry.id}`, or `undo {entry.id}`."
         )
 
 
@@ -238,7 +265,7 @@ def _require_replaceable(old: Entry, new: Entry, now: str) -> None:
         raise StateConflict(
             f"{old.ref} already gives way to claim_{old.superseded_by}; supersede that one."
         )
-    if new.retired or (new.ended_by(now) and new.valid_from is None):
+    if new.retired or (new.ended_by(now) and not (old.ended_by(now) and new.valid_from)):
         raise InvalidRequest(
             f"{new.ref} is no longer valid itself, so it cannot take over from {old.ref}; "
             "promote it on its own."

@@ -23,6 +23,7 @@ def change(
     changed = replace(entry, **fields)
     _keep_keys_unique(journal, changed)
     journal.tx.set_state(entry, changed)
+    journal.ledger.finder.refile(journal.tx, entry, changed)
     names = [name for name, value in fields.items() if getattr(entry, name) != value]
     details = {
         "before": {name: getattr(entry, name) for name in names},

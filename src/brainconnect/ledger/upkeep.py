@@ -1,7 +1,6 @@
 """Counts, checks and rebuilds."""
 
 from collections import Counter
-from datetime import UTC, datetime, timedelta
 from itertools import islice
 
 from brainconnect.domain import times
@@ -18,14 +17,13 @@ def keyword_only(reason: object) -> str:
 
 
 def health(ledger: Ledger, stale_days: int) -> Health:
-    stale_before = times.stamp(datetime.now(UTC) - timedelta(days=stale_days))
     counts: Counter[str] = Counter()
     with ledger.store.read() as tx:
         for status, kind, count in tx.rows("count_by_status"):
             queued = KINDS[kind].statement or status != "pending"
             counts[status if queued else "unqueued"] += count
         [(sources, feedback, contradictions, orphans, unsourced, stale, failures)] = tx.rows(
-            "count_problems", kinds=STATEMENT_KINDS, stale_before=stale_before
+            "count_problems", kinds=STATEMENT_KINDS, stale_before=times.days_ago(stale_days)
         )
         rechecks = len(tx.rows("entries_to_recheck"))
     return Health(
@@ -96,7 +94,9 @@ def reindex(ledger: Ledger, progress: Progress) -> Reindexed:
             for entry in tx.entries_by_id(range(first, first + 500)).values():
                 if entry.status != "erased":
                     ledger.store.index.put_terms(tx, entry.id, index_terms(entry.text))
+                    ledger.finder.refile(tx, None, entry)
                     entries += 1
+            ledger.store.index.outdate_caches(tx)
         progress("Indexing", min(first + 499, last_id), last_id)
     embedded, warnings = embed_waiting(ledger, progress, afresh=True)
     return Reindexed(entries=entries, embedded=embedded, warnings=warnings)

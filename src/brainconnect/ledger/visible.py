@@ -1,5 +1,6 @@
 """The one read path. Search offers ids; this reads them again and alone decides what is shown."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from brainconnect.domain.findings import Safety
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger.conflicts import open_by_entry
 from brainconnect.safety.screen import Screen
-from brainconnect.search.finder import Finder, Query, Scored
+from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
 
@@ -17,7 +18,7 @@ class Shown(NamedTuple):
 
     entry: Entry
     citations: list[Citation]
-    score: float
+    ranked: Ranked
     trusted: bool
     contradicted: bool
     safety: Safety | None
@@ -32,17 +33,16 @@ class Sifted:
 
 def find(
     tx: Transaction,
-    finder: Finder,
-    query: Query,
+    rank: Callable[[int], list[Ranked]],
     selection: Selection,
     limit: int,
     *,
-    with_disputed: bool,
+    with_disputed: bool = False,
 ) -> tuple[list[Shown], list[str]]:
     """Return the best entries that pass every rule, and warnings about those that did not."""
     wanted = limit
     while True:
-        scored = finder.rank(tx, query, selection, wanted)
+        scored = rank(wanted)
         sifted = sift(tx, scored, selection, limit, with_disputed=with_disputed)
         if len(sifted.shown) == limit or len(scored) < wanted:
             return sifted.shown, warnings(tx, sifted, selection, with_disputed=with_disputed)
@@ -50,12 +50,12 @@ def find(
 
 
 def sift(
-    tx: Transaction, scored: Scored, selection: Selection, limit: int, *, with_disputed: bool
+    tx: Transaction, scored: list[Ranked], selection: Selection, limit: int, *, with_disputed: bool
 ) -> Sifted:
-    ids = [entry_id for entry_id, _ in scored]
+    ids = [ranked.id for ranked in scored]
     entries, citations, disputes = tx.entries_by_id(ids), tx.citations(ids), open_by_entry(tx, ids)
     sifted = Sifted()
-    for entry_id, score in scored:
+    for entry_id, ranked in zip(ids, scored, strict=True):
         entry = entries.get(entry_id)
         if len(sifted.shown) == limit:
             break
@@ -72,9 +72,7 @@ def sift(
             sifted.withheld += 1
             continue
         trusted = is_trusted(entry, contradicted=contradicted)
-        sifted.shown.append(
-            Shown(entry, seen, round(score, 4), trusted, contradicted, screen.report)
-        )
+        sifted.shown.append(Shown(entry, seen, ranked, trusted, contradicted, screen.report))
     return sifted
 
 

@@ -1,6 +1,7 @@
 """The shape of every tool's reply."""
 
 import inspect
+import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
@@ -10,7 +11,6 @@ from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import ConfigDict, create_model
 
 from brainconnect import BrainError, SafetyRefused, to_json
-from brainconnect.domain.records import dump
 
 
 @dataclass(frozen=True)
@@ -32,21 +32,23 @@ def refused(refusal: BrainError) -> dict[str, Any]:
     return payload
 
 
+def as_result(payload: dict[str, Any]) -> CallToolResult:
+    text = json.dumps(payload, ensure_ascii=False, separators=(",", ":"))
+    # Clients written for brainconnect-ai read the JSON text from `result`.
+    return CallToolResult(
+        content=[TextContent(type="text", text=text)], structured_content=payload | {"result": text}
+    )
+
+
 def replying(tool: Tool) -> Callable[..., CallToolResult]:
     """Send a tool's result as JSON text and as structured content; a refusal is a result too."""
 
     @wraps(tool.call)
     def reply(**arguments: Any) -> CallToolResult:
         try:
-            payload = tool.call(**arguments)
+            return as_result(tool.call(**arguments))
         except BrainError as refusal:
-            payload = refused(refusal)
-        text = dump(payload)
-        # Clients written for brainconnect-ai read the JSON text from `result`.
-        return CallToolResult(
-            content=[TextContent(type="text", text=text)],
-            structured_content=payload | {"result": text},
-        )
+            return as_result(refused(refusal))
 
     fields: dict[str, Any] = {
         name: (kind, None) for name, kind in (tool.returns | {"error": str}).items()

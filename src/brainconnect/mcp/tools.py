@@ -2,6 +2,7 @@
 
 from typing import Annotated, Any
 
+from mcp.server.mcpserver import Context
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
@@ -35,6 +36,7 @@ def tools(brain: Brain, recall_k: int) -> list[Tool]:
 
 def _reading(brain: Brain, recall_k: int) -> list[Tool]:
     def brain_recall(
+        context: Context,
         query: str,
         k: int = recall_k,
         profile: Annotated[str, _one_of(PROFILES)] = "",
@@ -59,31 +61,64 @@ def _reading(brain: Brain, recall_k: int) -> list[Tool]:
                 budget=budget,
                 include_pending=include_pending,
                 include_superseded=include_superseded,
+                client=_client(context),
             )
         except BrainError as refusal:
             return refused(refusal) | {"query": echo(query)}
         return {**to_json(pack), "syntheses": []}
 
     def brain_search(
-        terms: str, promoted_only: bool = True, limit: int = 20, scopes: Scopes = None
+        context: Context,
+        terms: str,
+        promoted_only: bool = True,
+        limit: int = 20,
+        scopes: Scopes = None,
     ) -> Json:
         """Find entries that hold every term. Use it for an exact name, path, flag or error text;
         for a question, use brain_recall."""
-        return _hits(brain.search(terms, scopes=scopes, promoted_only=promoted_only, limit=limit))
+        return _hits(
+            brain.search(
+                terms,
+                scopes=scopes,
+                promoted_only=promoted_only,
+                limit=limit,
+                client=_client(context),
+            )
+        )
 
     def brain_hybrid(
-        query: str, k: int = 10, promoted_only: bool = True, scopes: Scopes = None
+        context: Context, query: str, k: int = 10, promoted_only: bool = True, scopes: Scopes = None
     ) -> Json:
         """Search by meaning and keywords with no profile, low-confidence entries included.
         Use it when brain_recall found nothing."""
         hits = brain.search(
-            query, scopes=scopes, mode="hybrid", promoted_only=promoted_only, limit=k
+            query,
+            scopes=scopes,
+            mode="hybrid",
+            promoted_only=promoted_only,
+            limit=k,
+            client=_client(context),
         )
         return _hits(hits) | {"k": k}
+
+    def brain_answer(context: Context, query: str, scopes: Scopes = None, limit: int = 5) -> Json:
+        """Get numbered excerpts that answer a question, with sources, stale marks and known gaps.
+        Use it when you will quote the memory to a person."""
+        return {**to_json(brain.answer(query, scopes=scopes, limit=limit, client=_client(context)))}
+
+    def brain_brief(
+        context: Context, scopes: Scopes = None, profile: str = "", budget: int = 2_000
+    ) -> Json:
+        """Get the most important trusted facts here, with no query, within a token budget.
+        Call it once at the start of a session."""
+        pack = brain.brief(scopes=scopes, profile=profile, budget=budget, client=_client(context))
+        return {**to_json(pack)}
 
     found = {"count": int, "results": list}
     return [
         Tool(brain_recall, "recall", "Recall", _READS, {"items": list, "warnings": list}),
+        Tool(brain_answer, "answer", "Answer", _READS, {"citations": list, "known_gaps": list}),
+        Tool(brain_brief, "brief", "Brief", _READS, {"items": list, "warnings": list}),
         Tool(brain_search, "search", "Search by keyword", _READS, found),
         Tool(brain_hybrid, "search", "Search by meaning", _READS, found),
     ]
@@ -184,6 +219,11 @@ def _reviewing(brain: Brain) -> list[Tool]:
         Tool(brain_promote, "promote", "Promote", _DECIDES, {"id": str, "trusted": bool}),
         Tool(brain_reject, "reject", "Reject", _DECIDES, {"rejected": str}),
     ]
+
+
+def _client(context: Context) -> str:
+    hello = context.session.client_params
+    return hello.client_info.name[:40] if hello else "mcp"
 
 
 def _hits(hits: Hits) -> Json:

@@ -1,24 +1,27 @@
 """The door to search. Numeric libraries load only when a model is used."""
 
-from collections.abc import Callable
-from contextlib import suppress
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import ModelUnavailable
 from brainconnect.domain.selection import Selection
-from brainconnect.search import terms
+from brainconnect.domain.word import Word
+from brainconnect.search import clues, nudges, terms
 from brainconnect.search.model import ENDPOINT_WAIT_SECONDS, Model
+from brainconnect.search.ranked import Ranked
 from brainconnect.store.sqlite import SqliteStore
 from brainconnect.store.transaction import Transaction
 
 if TYPE_CHECKING:
     from brainconnect.search.encoder import Encoded, Encoder
+    from brainconnect.search.mirror import Mirror
 
 # `exact` wants every word and no model. `semantic` goes by meaning alone.
 Mode = Literal["hybrid", "semantic", "exact"]
-Scored = list[tuple[int, float]]
 
 _CATCH_UP_SECONDS = 3.0
 
@@ -35,7 +38,10 @@ class Query:
 class Finder:
     def __init__(self, store: SqliteStore, model: Model) -> None:
         self._store = store
+        self._index = store.index
         self.model = model
+        self._lock = threading.Lock()
+        self._mirror: Mirror | None = None
 
     def get_ready(self) -> "Encoder":
         """Wait briefly for the model and embed recent entries. Call it outside a transaction."""
@@ -69,32 +75,49 @@ class Finder:
                 return Query(query.text, query.mode, fallback=str(error))
         return query
 
-    def rank(self, tx: Transaction, query: Query, selection: Selection, limit: int) -> Scored:
-        index = self._store.index
+    def rank(self, tx: Transaction, query: Query, selection: Selection, limit: int) -> list[Ranked]:
         words = terms.query_words(query.text)
         if not words:
             return []
+        wanted = limit + nudges.SPARE
         if query.meaning is None:
-            found = index.matches(tx, words, selection, limit, every=query.mode == "exact")
-            return [(entry_id, score / found[0][1]) for entry_id, score in found]
-        from brainconnect.search import hybrid
+            ranked = self._by_keyword(tx, words, selection, wanted, every=query.mode == "exact")
+        else:
+            from brainconnect.search import hybrid
 
-        encoder, encoded = query.meaning
-        if query.mode == "semantic":
-            return list(hybrid.cosines(tx, index, encoded.windows[0], selection).items())[:limit]
-        return hybrid.rank(tx, index, encoder, query.text, encoded, selection, limit)
+            with self._mirrored(tx) as mirror:
+                if query.mode == "semantic":
+                    vector = query.meaning[1].windows.mean(axis=0)
+                    ranked = hybrid.nearest(tx, self._index, mirror, vector, selection, wanted)
+                else:
+                    ranked = hybrid.rank(
+                        tx, self._index, mirror, query.text, query.meaning, selection, wanted
+                    )
+        return nudges.applied(tx, ranked)[:limit]
 
-    def similar(self, tx: Transaction, entry: Entry, selection: Selection, limit: int) -> list[int]:
-        """Entries like this one: by meaning if the model is warm, then by shared words."""
-        index = self._store.index
-        words = terms.query_words(entry.text)[:64]
-        found = [i for i, _ in index.matches(tx, words, selection, limit + 1, every=False)]
-        if self.model.encoder and (own := index.vectors_of(tx, entry.id)):
-            from brainconnect.search import hybrid, vectors
+    def sharing_words(
+        self, tx: Transaction, entry: Entry, selection: Selection, limit: int
+    ) -> list[int]:
+        """Statements of the selection's one status that are worded like this. Needs no model."""
+        [status] = selection.statuses
+        return clues.sharing(tx, self._index, entry, status, selection.scopes, limit)
 
-            near = hybrid.cosines(tx, index, vectors.unpack(own)[0], selection)
-            found = [i for i, cosine in list(near.items())[: limit + 1] if cosine > 0.3] + found
-        return [i for i in dict.fromkeys(found) if i != entry.id]
+    def close_in_meaning(
+        self, tx: Transaction, entry: Entry, selection: Selection, limit: int
+    ) -> list[int]:
+        """Entries that mean something like this one, if the model is warm. For reads only."""
+        own = self._index.vectors_of(tx, [entry.id]) if self.model.encoder else []
+        if not own:
+            return []
+        from brainconnect.search import hybrid, vectors
+
+        with self._mirrored(tx) as mirror:
+            vector = vectors.unpack([own[0][1]])[0]
+            near = hybrid.nearest(tx, self._index, mirror, vector, selection, limit + 1)
+        return [one.id for one in near if one.id != entry.id and not one.weak]
+
+    def refile(self, tx: Transaction, before: Entry | None, after: Entry) -> None:
+        clues.refile(tx, self._index, before, after)
 
     def try_to_get_ready(self) -> None:
         with suppress(ModelUnavailable):
@@ -117,3 +140,26 @@ class Finder:
         with self._store.read() as tx:
             vectors.require_same_model(tx, encoder)
         return encoder.name
+
+    def _by_keyword(
+        self, tx: Transaction, words: list[Word], selection: Selection, limit: int, *, every: bool
+    ) -> list[Ranked]:
+        found = self._index.matches(tx, words, selection, limit, every=every)
+        if not found:
+            return []
+        # BM25 has no scale of its own, so the best match is judged by how much of the query it has.
+        best_terms = set(terms.index_terms(tx.entry(found[0][0]).text))
+        share = sum(not best_terms.isdisjoint(word.terms) for word in words) / len(words)
+        return [
+            Ranked(entry_id, {"keywords": share * bm25 / found[0][1]}, weak=share < 0.5)
+            for entry_id, bm25 in found
+        ]
+
+    @contextmanager
+    def _mirrored(self, tx: Transaction) -> Iterator["Mirror"]:
+        from brainconnect.search.mirror import Mirror
+
+        with self._lock:
+            version = self._index.version(tx)
+            self._mirror = (self._mirror or Mirror(self._index, version)).following(version)
+            yield self._mirror

@@ -1,75 +1,157 @@
-"""Ranks by meaning and keywords together, and rescores the best by late interaction."""
+"""Ranks a shortlist by tokens, meaning, keywords, conversation and dates.
 
-import math
-import re
+Every signal has a fixed scale of its own. None is standardised against the other candidates, so
+a score means the same in a ledger of ten entries and of a million.
+"""
+
+from datetime import date, timedelta
 
 import numpy as np
+from numpy.typing import NDArray
 
+from brainconnect.domain import times
 from brainconnect.domain.selection import Selection
-from brainconnect.search import terms, vectors
+from brainconnect.search import bits, conversation, periods, shortlist, terms
+from brainconnect.search.arrays import Ids, parse_ids
 from brainconnect.search.encoder import Encoded, Encoder, Floats
+from brainconnect.search.late import TokenQuery
+from brainconnect.search.mirror import Mirror, Turn
+from brainconnect.search.ranked import Ranked
 from brainconnect.store.sqlite_index import SqliteIndex
 from brainconnect.store.transaction import Transaction
 
-_POOL = 100
-_PIECE = re.compile(r"\s*\w+|\s*[^\w\s]")
-_KEYWORD_WEIGHT = 0.15
-_LATE_WEIGHT = 1.0
+_TOKENS, _MEANING, _KEYWORDS = 0.65, 0.25, 0.1
+_SPEAKER, _DATE, _CHATTER = 0.1, 0.13, 0.03
+_COMMON_SHARE = 0.5
+_RESCORED = 48
+_WITH_NEIGHBOURS = 16
+# People tell of things in the days after they happen.
+_TOLD_WITHIN_DAYS = 7
+_FULL_TURN_TOKENS = 40
+_WEAK_BELOW = 0.33
 
 
-def cosines(
-    tx: Transaction, index: SqliteIndex, vector: Floats, selection: Selection
-) -> dict[int, float]:
-    """Each selected entry's best cosine, best first."""
-    rows = index.vectors(tx, selection)
-    if not rows:
-        return {}
-    scores = vectors.unpack([packed for _, packed in rows]) @ vector
-    best: dict[int, float] = {}
-    for row in np.argsort(-scores, kind="stable"):
-        best.setdefault(rows[row][0], float(scores[row]))
-    return best
+def nearest(
+    tx: Transaction,
+    index: SqliteIndex,
+    mirror: Mirror,
+    vector: Floats,
+    selection: Selection,
+    limit: int,
+) -> list[Ranked]:
+    """Rank by cosine alone."""
+    pool = shortlist.near(tx, index, mirror, mirror.view(tx, selection), vector, wanted=limit)
+    ids, cosines, _ = shortlist.cosines(pool, vector)
+    return [
+        Ranked(int(ids[n]), {"meaning": float(cosines[n])}, bool(cosines[n] < _WEAK_BELOW))
+        for n in np.argsort(-cosines, kind="stable")[:limit]
+    ]
 
 
 def rank(
     tx: Transaction,
     index: SqliteIndex,
-    encoder: Encoder,
+    mirror: Mirror,
     query: str,
-    encoded: Encoded,
+    meaning: tuple[Encoder, Encoded],
     selection: Selection,
     limit: int,
-) -> list[tuple[int, float]]:
-    words = terms.query_words(query)
-    total = tx.value("count_entries", selection)
-    rarity = {
-        word: math.log(1 + (total + 0.5) / (index.frequency(tx, word.whole, selection) + 0.5))
-        for word in words
+) -> list[Ranked]:
+    encoder, encoded = meaning
+    vector = encoded.windows.mean(axis=0)
+    view = mirror.view(tx, selection)
+    query_terms = [term for word in terms.query_words(query) for term in word.terms]
+    keywords = shortlist.Keywords(tx, mirror, view, query_terms)
+    period = periods.named_in(query, date.fromisoformat((selection.valid_at or times.now())[:10]))
+    dated = parse_ids(index.dated(tx, *_reach(period)) if period else "")
+
+    matching = shortlist.by_keywords(keywords, limit)
+    pool = shortlist.near(
+        tx, index, mirror, view, vector, wanted=limit, also=matching, favoured=dated
+    )
+    found = shortlist.cosines(pool, vector, _COMMON_SHARE)
+    ids = np.union1d(found.ids, matching)
+    if not len(ids):
+        return []
+    coverage = keywords.coverage[ids]
+    rough = _at(found.ids, found.distinct, ids, coverage) + coverage / 2
+    if len(dated):
+        rough += 2 * _DATE * np.isin(ids, dated)
+    chosen: list[int] = ids[np.argsort(-rough, kind="stable")[: max(_RESCORED, limit)]].tolist()
+    around = [
+        neighbour
+        for turn in mirror.turns(tx, chosen)[:_WITH_NEIGHBOURS]
+        for neighbour in (turn.previous, turn.next)
+        if neighbour and view.admits[neighbour]
+    ]
+    chosen = list(dict.fromkeys(chosen + around))
+
+    ids, turns = np.array(chosen), mirror.turns(tx, chosen)
+    coverage = keywords.coverage[ids]
+    # An entry that still waits for its vectors is judged by its words alone.
+    cosine = _at(found.ids, found.plain, ids, coverage)
+    threads = conversation.Conversations(chosen, turns)
+    by_tokens, borrowed = cosine.copy(), np.zeros_like(cosine)
+    embedded = np.array([bool(turn.signs) for turn in turns])
+    if encoded.tokens is not None and len(encoded.tokens) and embedded.any():
+        tokens = TokenQuery(query, encoded.tokens, encoder, keywords.rarity)
+        matches = np.repeat(cosine[:, np.newaxis], len(tokens.weights), axis=1)
+        matches[embedded] = tokens.matches([turn.signs for turn in turns if turn.signs])
+        by_tokens, borrowed = matches @ tokens.weights, threads.borrowed(matches) @ tokens.weights
+    parts: dict[str, NDArray[np.floating]] = {
+        "tokens": _TOKENS * by_tokens,
+        "meaning": _MEANING * _at(found.ids, found.distinct, ids, cosine),
+        "keywords": _KEYWORDS * coverage,
+        "thread": _TOKENS * borrowed,
     }
-    pool = max(limit, _POOL)
-    by_keyword = dict(index.matches(tx, words, selection, pool, every=False))
-    by_meaning = cosines(tx, index, encoded.windows[0], selection)
-    ids = list(dict.fromkeys([*by_keyword, *list(by_meaning)[:pool]]))
-    late = {}
-    if encoded.tokens is not None:
-        pieces = _PIECE.findall(query)
-        weights = np.repeat(
-            [max((rarity.get(w, 0.3) for w in terms.words(p)), default=0.0) for p in pieces],
-            encoder.token_counts(pieces),
+    parts["thread"] = parts["thread"] + threads.lift(np.sum(list(parts.values()), axis=0))
+    parts["speaker"] = _SPEAKER * conversation.spoken_by_subject(query, turns)
+    parts["chatter"] = _CHATTER * _brevity(turns, len(vector))
+    if period:
+        parts["date"] = _DATE * np.array([_timeliness(turn, period) for turn in turns])
+    table = np.array(list(parts.values())).T
+    strength = np.maximum((by_tokens + borrowed + cosine) / 2, coverage - 0.5)
+    return [
+        Ranked(
+            chosen[n],
+            {name: part for name, part in zip(parts, table[n].tolist(), strict=True) if part},
+            bool(strength[n] < _WEAK_BELOW),
         )
-        if len(weights) != len(encoded.tokens) or not weights.any():
-            weights = np.ones(len(encoded.tokens))
-        width = encoded.tokens.shape[1]
-        for entry_id, signs in index.token_signs(tx, ids).items():
-            if signs and len(weights):
-                bits = np.frombuffer(signs, np.uint8).reshape(-1, math.ceil(width / 8))
-                tokens = np.unpackbits(bits, axis=1, count=width).astype(np.float32) * 2 - 1
-                best = (tokens @ encoded.tokens.T).max(axis=0) / math.sqrt(width)
-                late[entry_id] = float(best @ weights / weights.sum())
-    full = sum(rarity.values())
-    scores = {}
-    for i in ids:
-        keyword = min(by_keyword.get(i, 0.0) / full, 1.0)
-        meaning = by_meaning.get(i, keyword)
-        scores[i] = meaning + _KEYWORD_WEIGHT * keyword + _LATE_WEIGHT * late.get(i, meaning)
-    return sorted(scores.items(), key=lambda item: (-item[1], -item[0]))[:limit]
+        for n in np.lexsort((-ids, -table.sum(axis=1)))[:limit]
+    ]
+
+
+def _at(known: Ids, values: Floats, ids: Ids, otherwise: Floats) -> Floats:
+    """Look ids up in a sorted list."""
+    if not len(known):
+        return otherwise.copy()
+    rows = np.searchsorted(known, ids).clip(max=len(known) - 1)
+    return np.where(known[rows] == ids, values[rows], otherwise)
+
+
+def _reach(period: periods.Period) -> tuple[str, str]:
+    return str(period.start), str(period.end + timedelta(days=_TOLD_WITHIN_DAYS))
+
+
+def _timeliness(turn: Turn, period: periods.Period) -> float:
+    """1 for what was said or became true in the period, fading after it; below 0 if untrue then."""
+    start, end = str(period.start), str(period.end)
+    if (turn.valid_from or "") >= end or (turn.valid_until or "9")[:10] <= start:
+        return -0.5
+    moment = turn.at or turn.valid_from
+    if moment is None or moment < start:
+        return 0.0
+    days_after = (date.fromisoformat(moment[:10]) - period.end).days + 1
+    return float(np.exp(-max(days_after, 0) / _TOLD_WITHIN_DAYS))
+
+
+def _brevity(turns: list[Turn], dimensions: int) -> NDArray[np.floating]:
+    """Zero for a full turn, and below it for "Sounds great!". A short fact is no worse for it."""
+    token_size = 8 * bits.words_for(dimensions)
+    lengths = [
+        len(t.signs) // token_size if t.thread and t.signs else _FULL_TURN_TOKENS for t in turns
+    ]
+    brevity: NDArray[np.floating] = np.log(
+        np.minimum(lengths, _FULL_TURN_TOKENS) / _FULL_TURN_TOKENS
+    )
+    return brevity

@@ -2,12 +2,14 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
 import numpy as np
 
 from brainconnect.domain.errors import BackendError, ModelChanged, ModelUnavailable
-from brainconnect.search.encoder import Encoded, Encoder, Floats, unit
+from brainconnect.search import bits, late
+from brainconnect.search.encoder import Encoder, Floats, unit
 from brainconnect.store.sqlite import LOCK_WAIT_SECONDS, SqliteStore
 from brainconnect.store.transaction import Transaction
 
@@ -20,8 +22,7 @@ def require_same_model(tx: Transaction, encoder: Encoder) -> None:
     stored = tx.value("get_meta", name="embedder")
     if stored is None:
         return
-    name, probe = json.loads(stored)
-    vector = unpack([bytes.fromhex(probe)])[0]
+    name, vector = _identity(stored)
     comparable = name == encoder.name and vector.shape == encoder.probe.shape
     if not (comparable and vector @ encoder.probe >= _SAME_MODEL_COSINE):
         raise ModelChanged(
@@ -64,7 +65,7 @@ def pack(vectors: Floats) -> list[bytes]:
     return [row.tobytes() for row in np.rint(vectors * (127 / peaks)).astype(np.int8)]
 
 
-def unpack(packed: list[bytes]) -> Floats:
+def unpack(packed: Sequence[bytes]) -> Floats:
     matrix = np.frombuffer(b"".join(packed), dtype=np.int8).reshape(len(packed), -1)
     return unit(matrix.astype(np.float32))
 
@@ -85,14 +86,18 @@ def _embed_batch(
         for (entry_id, _), one in zip(waiting, encoded, strict=True):
             # Meanwhile another process may have embedded it, or erased it.
             if tx.run("dequeue_embedding", id=entry_id):
-                store.index.put_vectors(tx, entry_id, pack(one.windows), _signs(one))
+                sketches = [row.tobytes() for row in bits.signs(one.windows)]
+                tokens = b"" if one.tokens is None else late.stored_signs(one.tokens)
+                store.index.put_vectors(tx, entry_id, pack(one.windows), sketches, tokens)
     return len(waiting)
+
+
+@lru_cache(maxsize=4)
+def _identity(stored: str) -> tuple[str, Floats]:
+    name, probe = json.loads(stored)
+    return name, unpack([bytes.fromhex(probe)])[0]
 
 
 def _adopt(tx: Transaction, encoder: Encoder) -> None:
     [probe] = pack(encoder.probe[np.newaxis])
     tx.run("set_meta", name="embedder", value=json.dumps([encoder.name, probe.hex()]))
-
-
-def _signs(encoded: Encoded) -> bytes:
-    return b"" if encoded.tokens is None else np.packbits(encoded.tokens > 0, axis=1).tobytes()

@@ -13,6 +13,7 @@ CREATE TABLE entries (
     valid_from TEXT,
     valid_until TEXT,
     superseded_by INTEGER REFERENCES entries (id),
+    tier TEXT NOT NULL,
     author TEXT NOT NULL,
     tags TEXT NOT NULL,
     thread TEXT,
@@ -36,7 +37,14 @@ CREATE TABLE entries (
     data TEXT NOT NULL,
     text TEXT NOT NULL
 );
-CREATE INDEX entries_by_scope ON entries (scope, status);
+-- Wide enough to answer an ordinary recall's filter without reading the table.
+CREATE INDEX entries_by_scope ON entries (
+    scope, status, kind, confidence, quarantined, overridden, valid_from, valid_until
+);
+CREATE INDEX entries_by_start ON entries (valid_from) WHERE valid_from IS NOT NULL;
+CREATE INDEX entries_by_end ON entries (valid_until) WHERE valid_until IS NOT NULL;
+CREATE INDEX entries_by_time ON entries (occurred_at) WHERE occurred_at IS NOT NULL;
+CREATE INDEX entries_by_thread ON entries (thread, scope, id) WHERE thread IS NOT NULL;
 CREATE INDEX entries_by_status ON entries (status, kind);
 CREATE INDEX entries_by_fingerprint ON entries (fingerprint);
 CREATE INDEX entries_by_successor ON entries (superseded_by) WHERE superseded_by IS NOT NULL;
@@ -129,6 +137,17 @@ CREATE TABLE feedback (
     verdict TEXT NOT NULL
 );
 CREATE INDEX feedback_by_entry ON feedback (entry_id);
+
+-- Who was given which entry. One row a day for each reader keeps it small; it holds no queries.
+CREATE TABLE recalls (
+    entry_id INTEGER NOT NULL,
+    actor TEXT NOT NULL,
+    client TEXT NOT NULL,
+    day TEXT NOT NULL,
+    times INTEGER NOT NULL,
+    last_at TEXT NOT NULL,
+    PRIMARY KEY (entry_id, actor, client, day)
+);
 
 CREATE TABLE meta (
     name TEXT PRIMARY KEY,

@@ -4,12 +4,12 @@ SELECT coalesce(max(id), 0) + 1 FROM entries;
 -- name: add_entry
 INSERT INTO entries (
     id, scope, status, kind, confidence, quarantined, overridden, valid_from, valid_until,
-    superseded_by, author, tags, thread, occurred_at, recorded_at, key, external_id, proposed_by,
+    superseded_by, tier, author, tags, thread, occurred_at, recorded_at, key, external_id, proposed_by,
     proposed_by_type, proposed_scopes, source_ref, task_id, replaces, retired, reviewed_at,
     reviewed_by, verified_seq, fingerprint, salt, data, text
 ) VALUES (
     :id, :scope, :status, :kind, :confidence, :quarantined, :overridden, :valid_from, :valid_until,
-    :superseded_by, :author, :tags, :thread, :occurred_at, :recorded_at, :key, :external_id,
+    :superseded_by, :tier, :author, :tags, :thread, :occurred_at, :recorded_at, :key, :external_id,
     :proposed_by, :proposed_by_type, :proposed_scopes, :source_ref, :task_id, :replaces, :retired,
     :reviewed_at, :reviewed_by, :verified_seq, :fingerprint, :salt, :data, :text
 );
@@ -19,7 +19,7 @@ UPDATE entries
 SET status = :status, scope = :scope, confidence = :confidence, tags = :tags,
     valid_from = :valid_from, valid_until = :valid_until, overridden = :overridden,
     reviewed_at = :reviewed_at, reviewed_by = :reviewed_by, superseded_by = :superseded_by,
-    verified_seq = :verified_seq
+    verified_seq = :verified_seq, tier = :tier
 WHERE id = :id AND status = :expected_status;
 
 -- name: entries_by_id
@@ -42,6 +42,9 @@ WHERE e.scope = :scope AND e.kind = :kind AND e.key = :key
 -- name: predecessors
 SELECT {entry} FROM entries e WHERE e.superseded_by = :id ORDER BY e.id;
 
+-- name: linked_to
+SELECT id FROM entries WHERE superseded_by = :id OR replaces = :id;
+
 -- name: oldest_entries
 SELECT {entry} FROM entries e
 WHERE {selection}
@@ -53,11 +56,31 @@ ORDER BY e.id LIMIT :limit;
 -- name: newest_entries
 SELECT {entry} FROM entries e WHERE {selection} ORDER BY e.id DESC LIMIT :limit;
 
+-- What a newcomer to a scope most needs: rules and traps, the sure before the unsure, the
+-- local before the global, the proven before the untried, the new before the old.
+-- name: weightiest_entries
+SELECT e.id,
+    CASE e.tier WHEN 'hot' THEN 40 WHEN 'cold' THEN 0 ELSE 20 END
+    + CASE
+        WHEN replace(e.tags, '"constraint"', '') <> e.tags THEN 8
+        WHEN replace(replace(e.tags, '"known-failure"', ''), '"gotcha"', '') <> e.tags THEN 6
+        WHEN e.kind IN ('decision', 'preference') THEN 4
+        WHEN replace(replace(e.tags, '"decision"', ''), '"preference"', '') <> e.tags THEN 4
+        ELSE 0 END
+    + CASE e.confidence WHEN 'verified' THEN 3 WHEN 'high' THEN 2 WHEN 'medium' THEN 1 ELSE 0 END
+    + CASE e.scope WHEN 'global' THEN 0 ELSE 2 END
+    + CASE WHEN e.id IN (SELECT entry_id FROM feedback WHERE verdict = 'useful') THEN 3 ELSE 0 END
+FROM entries e WHERE {selection} ORDER BY 2 DESC, 1 DESC LIMIT :limit;
+
+-- name: standing_of
+SELECT e.id, e.tier, coalesce(e.occurred_at, e.valid_from, e.recorded_at),
+    (SELECT count(*) FROM feedback f WHERE f.entry_id = e.id AND f.verdict = 'useful'),
+    (SELECT count(*) FROM feedback f WHERE f.entry_id = e.id AND f.verdict <> 'useful'
+        AND (f.seq > e.verified_seq OR f.verdict NOT IN ('stale', 'wrong')))
+FROM entries e WHERE e.id IN :ids;
+
 -- name: any_entry
 SELECT 1 FROM entries e WHERE {selection} LIMIT 1;
-
--- name: count_entries
-SELECT count(*) FROM entries e WHERE {selection};
 
 -- name: entry_salts
 SELECT id, salt FROM entries WHERE id IN :ids;
@@ -78,6 +101,9 @@ SELECT count(*) FROM unembedded;
 
 -- name: dequeue_embedding
 DELETE FROM unembedded WHERE entry_id = :id;
+
+-- name: any_unembedded
+SELECT 1 FROM unembedded LIMIT 1 OFFSET :beyond;
 
 -- name: get_meta
 SELECT value FROM meta WHERE name = :name;

@@ -36,15 +36,15 @@ DELETE FROM citations
 WHERE entry_id = :entry_id
   AND source_id IN (SELECT id FROM sources WHERE location = :location AND id <> :source_id);
 
--- name: has_other_support
-SELECT 1 FROM imported
-WHERE entry_id = :entry_id AND NOT (location = :location AND anchor = :anchor)
+-- name: other_support
+SELECT location FROM imported
+WHERE entry_id = :entry_id AND version <> :gone AND NOT (location = :location AND anchor = :anchor)
 UNION ALL
-SELECT 1 FROM citations c JOIN sources s ON s.id = c.source_id
+SELECT '' FROM citations c JOIN sources s ON s.id = c.source_id
 WHERE c.entry_id = :entry_id AND s.location = '' AND c.reviewed = 1;
 
 -- name: imported_from
-SELECT scope, anchor, entry_id FROM imported WHERE location = :location;
+SELECT anchor, version, entry_id FROM imported WHERE location = :location AND scope = :scope;
 
 -- name: imported_as
 SELECT version, entry_id FROM imported

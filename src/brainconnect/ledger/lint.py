@@ -1,0 +1,77 @@
+"""Sweeps the whole ledger for what a person should look at."""
+
+from collections.abc import Iterator
+
+from brainconnect.domain import times
+from brainconnect.domain.entry import Entry
+from brainconnect.domain.kinds import STATEMENT_KINDS
+from brainconnect.domain.reports import LintFinding, Progress
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger import conflicts, state
+from brainconnect.ledger.journal import Journal, Ledger
+from brainconnect.safety.screen import masked
+from brainconnect.store.transaction import NO_LIMIT, Transaction
+
+_PAGE = 500
+
+
+def clashes(ledger: Ledger, progress: Progress) -> Iterator[LintFinding]:
+    """Compare each promoted statement with its few nearest, a page to a transaction."""
+    with ledger.store.read() as tx:
+        last_id = tx.value("next_entry_id") - 1
+    seen: set[tuple[int, ...]] = set()
+    for first in range(1, last_id + 1, _PAGE):
+        with ledger.store.read() as tx:
+            for entry in tx.entries_by_id(range(first, first + _PAGE)).values():
+                if entry.status == "promoted":
+                    yield from _clashes_of(tx, ledger, entry, seen)
+        progress("Comparing", min(first + _PAGE - 1, last_id), last_id)
+
+
+def overdue(tx: Transaction, stale_days: int, contradiction_days: int) -> Iterator[LintFinding]:
+    waiting = Selection(statuses=("pending",), kinds=STATEMENT_KINDS, with_quarantined=True)
+    limit = times.days_ago(stale_days)
+    for entry in tx.entries(
+        "oldest_entries", waiting, proposed_by=None, source_id=None, limit=NO_LIMIT
+    ):
+        if entry.recorded_at < limit:
+            message = f"{entry.ref} has waited for review since {entry.recorded_at[:10]}."
+            yield LintFinding("stale_candidate", message, (entry.id,))
+    for one in tx.contradictions("contradictions_by_status", statuses=["open"]):
+        opened = tx.events("events_of_contradictions", ids=[one.id])[0].at
+        if opened < times.days_ago(contradiction_days):
+            message = f"Contradiction {one.id} has been open since {opened[:10]}."
+            yield LintFinding("stale_contradiction", message, (one.claim_a, one.claim_b))
+
+
+def open_found(journal: Journal, findings: list[LintFinding]) -> int:
+    """Open a contradiction for each conflict that still stands. Returns how many."""
+    opened = 0
+    for finding in findings:
+        if finding.check == "conflict":
+            first, second = (journal.tx.entry(entry_id) for entry_id in finding.entries)
+            if state.can_contradict(first, second) and not _was_judged(journal.tx, first, second):
+                with journal.deciding(second.id):
+                    state.add_contradiction(journal, first, second, "open")
+                opened += 1
+    return opened
+
+
+def _clashes_of(
+    tx: Transaction, ledger: Ledger, entry: Entry, seen: set[tuple[int, ...]]
+) -> Iterator[LintFinding]:
+    for other, (verdict, reason) in conflicts.nearby(tx, ledger.finder, entry, "promoted"):
+        pair = tuple(sorted((other.id, entry.id)))
+        if verdict == "related" or pair in seen or not state.can_clash(entry, other):
+            continue
+        seen.add(pair)
+        if not _was_judged(tx, entry, other):
+            relation = "conflicts with" if verdict == "conflict" else "duplicates"
+            yield LintFinding(
+                verdict, masked(f"{entry.ref} {relation} {other.ref} ({reason})."), pair
+            )
+
+
+def _was_judged(tx: Transaction, one: Entry, other: Entry) -> bool:
+    known = tx.contradictions("contradictions_of", ids=[one.id])
+    return any(contradiction.other(one.id) == other.id for contradiction in known)

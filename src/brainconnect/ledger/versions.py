@@ -1,0 +1,61 @@
+"""How the versions of one fact hang together."""
+
+from brainconnect.domain.entry import Entry
+from brainconnect.domain.event import Event
+from brainconnect.store.transaction import Transaction
+
+
+def is_current(entry: Entry) -> bool:
+    return entry.status == "promoted" and entry.superseded_by is None
+
+
+def replaced_by(tx: Transaction, proposal: Entry) -> list[Entry]:
+    """What a proposal takes over from without being told: its earlier version, its key's holder."""
+    if proposal.retired:
+        return []
+    earlier = [tx.entry(proposal.replaces)] if proposal.replaces else []
+    found = {old.id: old for old in (*earlier, tx.key_holder(proposal)) if old and is_current(old)}
+    return list(found.values())
+
+
+def last_standing(tx: Transaction, entry: Entry, action: str) -> Event | None:
+    """The entry's latest event of one kind that has not been undone."""
+    events = tx.events("events_of_entries", ids=[entry.id])
+    undone = {event.undoes for event in events}
+    return next((e for e in reversed(events) if e.action == action and e.seq not in undone), None)
+
+
+def edited_into(tx: Transaction, entry: Entry) -> int | None:
+    edit = last_standing(tx, entry, "edited")
+    return int(edit.details["successor"]) if edit else None
+
+
+def live(tx: Transaction, entry: Entry) -> Entry | None:
+    """The pending or current version: the entry, a later one, or one it failed to replace."""
+    seen = set()
+    while entry.status != "pending" and not is_current(entry):
+        seen.add(entry.id)
+        ways = (entry.superseded_by, edited_into(tx, entry), entry.replaces)
+        following = next((way for way in ways if way and way not in seen), None)
+        if following is None:
+            return None
+        entry = tx.entry(following)
+    return entry
+
+
+def family(tx: Transaction, entry: Entry) -> list[Entry]:
+    """Every other version, earlier or later."""
+    edits = [{event.entry_id, event.details["successor"]} for event in tx.events("edits")]
+    found, frontier = {entry.id: entry}, [entry]
+    while frontier:
+        one = frontier.pop()
+        ids = {
+            one.superseded_by,
+            one.replaces,
+            *(row[0] for row in tx.rows("linked_to", id=one.id)),
+        }
+        ids.update(*(pair for pair in edits if one.id in pair))
+        added = tx.entries_by_id(i for i in ids if i and i not in found)
+        found |= added
+        frontier += added.values()
+    return [one for one in found.values() if one.id != entry.id]

@@ -1,0 +1,170 @@
+"""What a process keeps in memory of the indexes. Each read first catches up with other writers."""
+
+import re
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainconnect.domain.selection import Selection
+from brainconnect.search import vectors
+from brainconnect.search.arrays import NO_IDS, Ids, parse_ids, with_room
+from brainconnect.search.encoder import Floats
+from brainconnect.search.sketches import Sketches
+from brainconnect.store.sqlite_index import SqliteIndex, Version
+from brainconnect.store.transaction import Transaction
+
+_KEPT_VIEWS = 16
+_KEPT_POSTINGS = 8_000_000
+_KEPT_TURN_BYTES = 32_000_000
+_SPEAKER = re.compile(r"\W{0,2}(\w[\w .-]{0,30})[*\]]{0,2}:")
+
+
+class Pool(NamedTuple):
+    """Exact vectors, a row for each window."""
+
+    entry_ids: Ids
+    matrix: Floats
+    centre: Floats
+
+
+class Turn(NamedTuple):
+    """What rescoring knows of an entry. Outside a thread it has no speaker and no neighbours."""
+
+    signs: bytes
+    at: str | None
+    valid_from: str | None
+    valid_until: str | None
+    thread: str | None
+    previous: int | None
+    next: int | None
+    speaker: str | None
+    asks: bool
+
+
+@dataclass
+class View:
+    """The entries that one selection admits, as a flag for each id."""
+
+    admits: NDArray[np.bool_]
+    size: int
+    last_event: int
+    valid_at: str
+    # All of their vectors, if they are few, and the last vector that was stored at that time.
+    pool: Pool | None = None
+    pool_until: int = 0
+
+
+class Mirror:
+    """Use it from one thread at a time, and never in a write that may still be rolled back."""
+
+    def __init__(self, index: SqliteIndex, version: Version) -> None:
+        self._index = index
+        self._version = version
+        self._views: OrderedDict[Selection, View] = OrderedDict()
+        self._postings: dict[str, tuple[Ids, int]] = {}
+        self._posting_count = 0
+        self._turns: dict[int, Turn] = {}
+        self._turn_bytes = 0
+        self._sketches: Sketches | None = None
+
+    def following(self, version: Version) -> "Mirror":
+        """This mirror as of a version of the ledger, or a new one if the indexes were rebuilt."""
+        if version.generation != self._version.generation:
+            return Mirror(self._index, version)
+        if version != self._version:
+            self._turns.clear()
+            self._turn_bytes = 0
+        self._version = version
+        return self
+
+    def view(self, tx: Transaction, selection: Selection) -> View:
+        key = replace(selection, valid_at=selection.valid_at and "any")
+        moment, last_event = selection.valid_at or "", self._version.last_event
+        view = self._views.pop(key, None)
+        # Another thread may have brought it past this transaction's snapshot.
+        if view is None or view.last_event > last_event:
+            view = View(
+                np.zeros(self._version.last_entry + 1, dtype=np.bool_), 0, last_event, moment
+            )
+            view.admits[parse_ids(self._index.selected(tx, selection))] = True
+            view.size = int(np.count_nonzero(view.admits))
+        elif (view.last_event, view.valid_at) != (last_event, moment):
+            changed = self._index.changed(tx, view.last_event, *sorted((view.valid_at, moment)))
+            view.last_event, view.valid_at = last_event, moment
+            if changed:
+                self._recheck(
+                    view, parse_ids(changed), self._index.selected(tx, selection, changed)
+                )
+        self._views[key] = view
+        if len(self._views) > _KEPT_VIEWS:
+            self._views.popitem(last=False)
+        return view
+
+    def having(self, tx: Transaction, term: str, view: View) -> Ids:
+        """The view's entries that hold a term, in ascending order."""
+        ids, until = self._postings.get(term, (NO_IDS, 0))
+        if until < self._version.last_entry:
+            added = parse_ids(self._index.with_term(tx, term, until))
+            self._posting_count += len(added) + 50
+            if self._posting_count > _KEPT_POSTINGS:
+                self._postings.clear()
+                self._posting_count = len(ids) + len(added)
+            ids = np.concatenate([ids, added]) if len(added) else ids
+            self._postings[term] = ids, self._version.last_entry
+        elif until > self._version.last_entry:
+            ids = ids[ids <= self._version.last_entry]
+        return ids[view.admits[ids]]
+
+    def whole_pool(self, tx: Transaction, view: View) -> Pool:
+        last_vector = self._version.last_vector
+        if view.pool is not None and view.pool_until < last_vector:
+            _, owners, _ = self._index.sketches(tx, view.pool_until, last_vector)
+            if view.admits[parse_ids(owners)].any():
+                view.pool = None
+        if view.pool is None:
+            view.pool = pool_of(self._index.vectors_of(tx, np.flatnonzero(view.admits).tolist()))
+        view.pool_until = last_vector
+        return view.pool
+
+    def sketch_distances(
+        self, tx: Transaction, vector: Floats
+    ) -> tuple[Ids, Ids, NDArray[np.uint16]]:
+        """Every stored window's id, entry and rough distance from a vector."""
+        self._sketches = self._sketches or Sketches(self._index, len(vector))
+        return self._sketches.distances(tx, vector, self._version.last_vector)
+
+    def turns(self, tx: Transaction, ids: Sequence[int]) -> list[Turn]:
+        if self._turn_bytes > _KEPT_TURN_BYTES:
+            self._turns.clear()
+            self._turn_bytes = 0
+        if missing := [entry_id for entry_id in ids if entry_id not in self._turns]:
+            for row in self._index.rescoring_rows(tx, missing):
+                entry_id, signs, opening, ending, at, start, end, thread, previous, following = row
+                named = _SPEAKER.match(opening) if thread else None
+                speaker = named[1].casefold() if named else None
+                asks = "?" in ending or "？" in ending
+                self._turns[entry_id] = Turn(
+                    signs or b"", at, start, end, thread, previous, following, speaker, asks
+                )
+                self._turn_bytes += 500 + len(signs or b"")
+        return [self._turns[entry_id] for entry_id in ids]
+
+    def _recheck(self, view: View, changed: Ids, still_admitted: str) -> None:
+        view.admits = with_room(view.admits, self._version.last_entry + 1)
+        before = view.admits[changed]
+        view.admits[changed] = False
+        view.admits[parse_ids(still_admitted)] = True
+        if (view.admits[changed] != before).any():
+            view.size, view.pool = int(np.count_nonzero(view.admits)), None
+
+
+def pool_of(rows: list[tuple[int, bytes]]) -> Pool:
+    if not rows:
+        return Pool(NO_IDS, np.zeros((0, 0), dtype=np.float32), np.zeros(0, dtype=np.float32))
+    entry_ids, packed = zip(*rows, strict=True)
+    matrix = vectors.unpack(packed)
+    return Pool(np.array(entry_ids), matrix, matrix.mean(axis=0))
