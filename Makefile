@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs bench bench-scale
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -16,6 +16,13 @@ lint: | $(UV)
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) lint-imports --no-logo
+
+# SUITE is one or more suite folders; by default, those in benchmarks/suites.
+bench: | $(UV)
+	$(RUN) --group bench python -m benchmarks.run $(SUITE)
+
+bench-scale: | $(UV)
+	$(RUN) python -m benchmarks.scale $(SIZES)
 
 docs: | $(UV)
 	$(RUN) python docs/generate.py

@@ -69,14 +69,14 @@ def _word(joined: str, suffix: str) -> Word:
     pieces = [piece for part in _SEPARATOR.split(joined) for piece in _HUMP.split(part)]
     pieces[-1] += suffix
     # `getUserById`, `get_user_by_id` and `get-user-by-id` share one whole.
-    whole = _stem("".join(pieces))
+    whole = stem("".join(pieces))
     if len(pieces) > 1:
-        return Word(whole, tuple(_stem(piece) for piece in pieces))
+        return Word(whole, tuple(stem(piece) for piece in pieces))
     is_acronym = len(joined) > 1 and joined.isupper() and joined not in ("NOT", "AND", "OR")
     return Word(whole, stop=pieces[0].lower() in STOP_WORDS and not is_acronym)
 
 
-def _stem(piece: str) -> str:
+def stem(piece: str) -> str:
     folded = piece[:_LONGEST_TERM].casefold()
     if not folded.isascii():
         bare = _LATIN_ACCENT.sub("", unicodedata.normalize("NFD", folded.translate(_STROKED)))

@@ -1,0 +1,109 @@
+"""Recall quality, import rate and warm latency on one suite, beside the baselines."""
+
+import asyncio
+import os
+import statistics
+import sys
+import time
+from pathlib import Path
+
+from mcp import Client, StdioServerParameters
+
+from benchmarks.baselines import K, Mem0, PlainFusion
+from benchmarks.suite import Suite, recall_at, timed
+from brainconnect import Brain, Pack
+
+_WARM_UP = 20
+
+
+def measure(suite: Suite, scratch: Path, *, with_mem0: bool) -> tuple[list[dict], dict | None]:
+    """A row for each system, and how well a weak match tells the unanswerable questions."""
+    memories, questions = suite.rows("memories"), suite.rows("questions")
+
+    def row(name: str, search, **others) -> dict:
+        timed(search, questions[:_WARM_UP])
+        answers, median = timed(search, questions)
+        return _quality(name, questions, answers) | {"median ms": median, **others}
+
+    def rate(add, *arguments, **options) -> dict:
+        return {
+            "imported a second": 1000
+            * len(memories)
+            / timed(lambda _: add(*arguments, **options), [0])[1]
+        }
+
+    with Brain(scratch, db=scratch / "ledger.db", scope="global") as brain:
+        brain.init()
+        imported = rate(brain.import_path, suite.folder / "memories.jsonl", promote=True)
+
+        def recall(question: dict) -> Pack:
+            return brain.recall(question["question"], scopes=question["scope"], limit=K)
+
+        ours = row(
+            "BrainConnect, Python", lambda q: [i.external_id for i in recall(q).items], **imported
+        )
+        weakness = _weakness(questions, [recall(question) for question in questions])
+    answers, median = asyncio.run(_through_mcp(scratch, questions))
+    rows = [_quality("BrainConnect, MCP", questions, answers) | {"median ms": median}, ours]
+
+    plain = PlainFusion(scratch)
+    imported = rate(plain.add, memories)
+    rows += [
+        row("BM25 + vectors, rank fusion", plain.search, **imported),
+        row("BM25 alone", plain.by_keyword),
+        row("Vectors alone", plain.by_vector),
+    ]
+    if with_mem0:
+        mem0 = Mem0(scratch / "mem0")
+        imported = rate(mem0.add, memories)
+        rows.append(row("mem0", mem0.search, **imported))
+        mem0.close()
+    return rows, weakness
+
+
+def _quality(name: str, questions: list[dict], answers: list[list[str]]) -> dict:
+    return {"system": name} | {f"recall@{k}": recall_at(k, questions, answers) for k in (K, 1)}
+
+
+async def _through_mcp(home: Path, questions: list[dict]) -> tuple[list[list[str]], float]:
+    """The whole round trip, as the SDK's client sees it over a pipe."""
+    server = StdioServerParameters(
+        command=sys.executable,
+        args=["-m", "brainconnect", "mcp", "serve"],
+        env=os.environ
+        | {"BRAINCONNECT_HOME": str(home), "BRAINCONNECT_DB": str(home / "ledger.db")},
+    )
+    answers, times = [], []
+    async with Client(server) as client:
+        for question in questions[:_WARM_UP] + questions:
+            arguments = {"query": question["question"], "scopes": [question["scope"]], "k": K}
+            start = time.perf_counter()
+            result = await client.call_tool("brain_recall", arguments)
+            times.append(1000 * (time.perf_counter() - start))
+            answers.append([item["external_id"] for item in result.structured_content["items"]])
+    return answers[-len(questions) :], statistics.median(times[-len(questions) :])
+
+
+def _weakness(questions: list[dict], packs: list[Pack]) -> dict | None:
+    answerable = [
+        pack for question, pack in zip(questions, packs, strict=True) if question["evidence"]
+    ]
+    others = [
+        pack for question, pack in zip(questions, packs, strict=True) if not question["evidence"]
+    ]
+    if not others:
+        return None
+
+    def best(pack: Pack) -> float:
+        return pack.items[0].score if pack.items else 0.0
+
+    return {
+        "unanswerable called weak": f"{sum(pack.weak for pack in others)} of {len(others)}",
+        "answerable called weak": f"{sum(pack.weak for pack in answerable)} of {len(answerable)}",
+        "AUC of the best score": statistics.mean(
+            (best(one) > best(other)) + (best(one) == best(other)) / 2
+            for one in answerable
+            for other in others
+        )
+        + 0.0,
+    }

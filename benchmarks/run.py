@@ -1,0 +1,49 @@
+"""Runs suites and prints Markdown tables: python -m benchmarks.run [SUITE]..."""
+
+import argparse
+import logging
+import tempfile
+from pathlib import Path
+
+from benchmarks import conflicts, retrieval
+from benchmarks.chart import draw
+from benchmarks.suite import Suite, print_table
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", type=Path, help="Default: all of benchmarks/suites.")
+    parser.add_argument("--without-mem0", action="store_true")
+    parser.add_argument(
+        "--chart", type=Path, help="Draw the first suite's results to this SVG file."
+    )
+    arguments = parser.parse_args()
+    # mem0 warns of its absent optional parts on every call.
+    logging.getLogger("mem0").setLevel(logging.ERROR)
+    verdicts = []
+    for number, folder in enumerate(
+        arguments.suites or sorted(Path(__file__).with_name("suites").glob("*/"))
+    ):
+        suite = Suite(folder)
+        if not (suite.rows("questions") or suite.rows("pairs")):
+            parser.error(f"{folder} has neither questions.jsonl nor pairs.jsonl")
+        with tempfile.TemporaryDirectory() as scratch:
+            if suite.rows("questions"):
+                rows, weakness = retrieval.measure(
+                    suite, Path(scratch), with_mem0=not arguments.without_mem0
+                )
+                print(f"## {folder.name}\n")
+                print_table(rows)
+                if weakness:
+                    print_table([weakness])
+                if arguments.chart and number == 0:
+                    draw(folder.name, rows, arguments.chart)
+            if suite.rows("pairs"):
+                verdicts.append(conflicts.measure(suite, Path(scratch)))
+    if verdicts:
+        print("## Conflicts\n")
+        print_table(verdicts)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+"""A suite folder, and the measures taken on it."""
+
+import json
+import statistics
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Suite:
+    folder: Path
+
+    def rows(self, name: str) -> list[dict]:
+        path = self.folder / f"{name}.jsonl"
+        if not path.exists():
+            return []
+        with path.open(encoding="utf-8") as lines:
+            return [json.loads(line) for line in lines if line.strip()]
+
+
+def recall_at(k: int, questions: Sequence[dict], answers: Sequence[Sequence[str]]) -> float:
+    """The share of a question's evidence among the first k results, over answerable questions."""
+    return statistics.mean(
+        len(set(question["evidence"]) & set(answer[:k])) / len(set(question["evidence"]))
+        for question, answer in zip(questions, answers, strict=True)
+        if question["evidence"]
+    )
+
+
+def timed(work: Callable, inputs: Iterable) -> tuple[list, float]:
+    """Each input's result, and the median milliseconds that one took."""
+    results, times = [], []
+    for one in inputs:
+        start = time.perf_counter()
+        results.append(work(one))
+        times.append(1000 * (time.perf_counter() - start))
+    return results, statistics.median(times)
+
+
+def print_table(rows: Sequence[dict]) -> None:
+    columns = list(dict.fromkeys(name for row in rows for name in row))
+    print("| " + " | ".join(columns) + " |\n|" + "---|" * len(columns))
+    for row in rows:
+        print("| " + " | ".join(_cell(row.get(name, "")) for name in columns) + " |")
+    print(flush=True)
+
+
+def _cell(value: object) -> str:
+    if not isinstance(value, float):
+        return str(value)
+    return f"{value:.3f}" if value <= 1 else f"{value:.1f}" if value < 100 else f"{value:,.0f}"

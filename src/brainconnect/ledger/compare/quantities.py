@@ -1,0 +1,118 @@
+"""Numbers with their units, in one form: "30s", "30 seconds" and "half a minute" are equal."""
+
+import re
+from typing import NamedTuple
+
+_SECOND, _DAY = 1.0, 86_400.0
+_UNITS: dict[str, tuple[str, float]] = {
+    name: (dimension, factor)
+    for dimension, units in {
+        "duration": {
+            "ms millisecond msec": 0.001, "s sec second": _SECOND, "min minute": 60,
+            "h hr hour": 3_600, "d day night": _DAY, "wk week": 7 * _DAY, "fortnight": 14 * _DAY,
+            "mo month": 30 * _DAY, "quarter": 90 * _DAY, "y yr year": 360 * _DAY,
+        },
+        "size": {
+            "b byte": 1, "kb kib ki kilobyte": 2**10, "mb mib mi megabyte": 2**20,
+            "gb gib gi gigabyte gig": 2**30, "tb tib ti terabyte": 2**40,
+        },
+        "length": {
+            "mm millimetre millimeter": 0.001, "cm centimetre centimeter": 0.01, "metre meter": 1,
+            "km kilometre kilometer": 1_000, "mile": 1_609.344, "ft foot feet": 0.3048,
+        },
+        "mass": {"g gram": 0.001, "kg kilogram kilo": 1, "lb pound": 0.4536, "tonne ton": 1_000},
+        "share": {"% percent": 1},
+        "dollars": {"$ usd dollar": 1}, "euros": {"€ eur euro": 1}, "pounds": {"£ gbp": 1},
+        "celsius": {"°c": 1}, "fahrenheit": {"°f": 1},
+        # Metres, minutes or millicores: it can be compared only with itself.
+        "m": {"m": 1},
+    }.items()
+    for names, factor in units.items()
+    for name in names.split()
+}  # fmt: skip
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_SPELLED = {word: n for n, word in enumerate(_SMALL.split())}
+_SPELLED |= {word: 10 * n for n, word in enumerate(_TENS.split(), start=2)}
+_SCALES = {"k": 1e3, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9, "dozen": 12}
+_HOW_OFTEN = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week"}
+_HOW_OFTEN |= {"monthly": "month", "quarterly": "quarter", "yearly": "year", "annually": "year"}
+
+_WORD = "|".join(sorted(_SPELLED, key=len, reverse=True))
+_NUMBER = rf"\d{{1,3}}(?:,\d{{3}})+|\d{{1,18}}(?:\.\d+)?|(?:{_WORD})(?:[- ](?:{_WORD}))?\b"
+_UNIT = "|".join(re.escape(name) for name in sorted(_UNITS, key=len, reverse=True))
+_PERIOD = "second|minute|hour|day|night|week|fortnight|month|quarter|year"
+PATTERN = (
+    r"(?<![\w./-])(?:"
+    r"(?P<date>\d{4}-\d\d-\d\d)"
+    r"|(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?: ?(?P<half>[ap])\.?m\b)?| ?(?P<only_half>[ap])\.?m\b)"
+    r"|(?P<named_time>noon|midday|midnight)"
+    r"|v(?P<tagged>\d+(?:\.\d+)*)|(?P<version>\d+\.\d+(?:\.\d+)+)"
+    rf"|(?P<often>{'|'.join(_HOW_OFTEN)})"
+    rf"|(?:(?P<times>once|twice) (?:a|an|per|every|each)|every|each|per) (?:(?P<gap>{_NUMBER}) ?)?"
+    rf"(?P<gap_unit>{_PERIOD})s?"
+    r"|(?:an? )?(?P<part>half|third|quarter)(?= of\b)"
+    rf"|(?P<fraction>half )?an? (?P<one_unit>{_PERIOD})"
+    rf"|(?P<currency>[$€£])?(?P<number>{_NUMBER}|(?:a )?single)(?:st|nd|rd|th)?"
+    rf"(?: ?(?P<scale>{'|'.join(_SCALES)})\b)?(?:[ -]?(?P<unit>{_UNIT})s?)?"
+    r")(?![A-Za-z0-9_]|[./-]\w)"
+)
+
+
+class Quantity(NamedTuple):
+    dimension: str
+    amount: float
+    # As typed, for a bare number: version 3.10 is not 3.1, and 3 covers 3.3.5.
+    digits: str = ""
+
+    def same_as(self, other: "Quantity") -> bool:
+        if self.dimension != other.dimension:
+            return False
+        if "." in self.digits and "." in other.digits:
+            return self.digits.removesuffix(".0") == other.digits.removesuffix(".0")
+        # Units such as the month and the kilobyte have more than one size.
+        slack = (
+            0.025
+            if self.dimension in ("duration", "size", "interval") and self.digits != other.digits
+            else 1e-9
+        )
+        return abs(self.amount - other.amount) <= slack * abs(self.amount)
+
+    def covers(self, other: "Quantity") -> bool:
+        return self.dimension == "number" and other.digits.startswith(f"{self.digits}.")
+
+
+def read(match: re.Match[str]) -> Quantity:
+    found = {name: value.lower() for name, value in match.groupdict().items() if value}
+    if "date" in found:
+        return Quantity("date", int(found["date"].replace("-", "")))
+    if "part" in found:
+        return Quantity("share", 100 / {"half": 2, "third": 3, "quarter": 4}[found["part"]])
+    if "named_time" in found:
+        return Quantity("time", 0 if found["named_time"] == "midnight" else 720)
+    if "hour" in found:
+        half = found.get("half") or found.get("only_half")
+        hour = int(found["hour"]) % 12 + 12 * (half == "p") if half else int(found["hour"])
+        return Quantity("time", 60 * hour + int(found.get("minute", 0)))
+    if version := found.get("tagged") or found.get("version"):
+        return Quantity("number", float(".".join(version.split(".")[:2])), version)
+    if period := _HOW_OFTEN.get(found.get("often", "")) or found.get("gap_unit"):
+        gap = _amount(found.get("gap", "1")) / (2 if found.get("times") == "twice" else 1)
+        return Quantity("interval", gap * _UNITS[period][1], period)
+    if "one_unit" in found:
+        seconds = _UNITS[found["one_unit"]][1] / (2 if "fraction" in found else 1)
+        return Quantity("duration", seconds, found["one_unit"])
+    amount = _amount(found["number"]) * _SCALES.get(found.get("scale", ""), 1)
+    if unit := found.get("unit") or found.get("currency"):
+        dimension, factor = _UNITS[unit]
+        return Quantity(dimension, amount * factor, f"x{factor:.0f}")
+    return Quantity("number", amount, "" if "scale" in found else found["number"])
+
+
+def _amount(spelled: str) -> float:
+    if spelled[0].isdigit():
+        return float(spelled.replace(",", ""))
+    return sum(_SPELLED.get(word, 1) for word in re.split("[- ]", spelled) if word != "a")

@@ -1,0 +1,226 @@
+"""Whether the words that differ are two values for one place."""
+
+from brainconnect.ledger.compare import RELATED, Comparison, lexicon
+from brainconnect.ledger.compare.leftovers import Side, conflict, is_year, named, qualifies, weighty
+from brainconnect.ledger.compare.statement import Statement, Token
+
+_BOUNDS = frozenset({"than", "under", "over", "between", "within"})
+# Prepositions that name the same kind of place, or of means.
+_ALIKE = (
+    {"in", "at", "on", "into", "onto", "to", "under", ""},
+    {"with", "using", "via", "through", "by", "in", "on", "as", ""},
+)
+_LONGEST_VALUE = 6
+
+
+def changed(old: Side, new: Side) -> Comparison | None:
+    was, now = old.statement, new.statement
+    if measure := changed_measure(old, new):
+        return measure
+    if not (was.has_verb and now.has_verb):
+        return None
+    before, after = _telling(old, new), _telling(new, old)
+    if not before or not after:
+        return None
+    if any(token.zone == "subject" for token in (*before, *after)):
+        return changed_holder(old, new)
+    return _changed_object(old, new, before, after)
+
+
+def changed_measure(old: Side, new: Side) -> Comparison | None:
+    """One amount has given way to another of the same kind, and nothing else of weight differs."""
+    amounts = [[token for token in side.extra if token.quantity] for side in (old, new)]
+    if len(amounts[0]) != 1 or len(amounts[1]) != 1:
+        return None
+    [[one], [other]] = amounts
+    assert one.quantity and other.quantity
+    if one.quantity.dimension != other.quantity.dimension:
+        return None
+    if one.quantity.covers(other.quantity) or other.quantity.covers(one.quantity):
+        return RELATED
+    words = [
+        [t for t in weighty(side.extra) if not (t.quantity or is_light_verb(t) or _is_month(t))]
+        for side in (old, new)
+    ]
+    if all(words):
+        return None
+    subjects = [[t for t in side.within("subject") if not t.quantity] for side in (old, new)]
+    if all(subjects) or (one.after in _BOUNDS) != (other.after in _BOUNDS):
+        return RELATED
+    for side, amount, own in zip((old, new), (one, other), words, strict=True):
+        if _names_the_subject(side.statement, amount):
+            return RELATED
+        if any(
+            qualifies(t) or t.zone == "subject" or (t.after and t.after != amount.after)
+            for t in own
+        ):
+            return RELATED
+        if own and any(t.zone == "verb" for t in own) and len(side.shared) < 2:
+            return RELATED
+    is_label = one.quantity.dimension in ("number", "date") and not _counts(old.statement, one)
+    if is_label and _takes_many(new.statement, other):
+        return RELATED
+    return conflict(new.statement, [one], [other])
+
+
+def changed_holder(old: Side, new: Side) -> Comparison | None:
+    """ "Ann owns billing" against "Bo owns billing": here the subject is the value."""
+    holders = [[t for t in weighty(side.extra) if not is_light_verb(t)] for side in (old, new)]
+    if not all(holders) or len(new.shared) < 2 or old.statement.negated:
+        return None
+    for side, names in zip((old, new), holders, strict=True):
+        statement = side.statement
+        if not all(token.shape == "name" for token in names) or len({t.zone for t in names}) > 1:
+            return None
+        if names[0].zone == "subject":
+            verb = statement.verb.key if statement.verb and not statement.passive else None
+            role = statement.copular and _begins_with(statement, "the")
+            sole = (
+                role or verb in lexicon.SOLE_ROLES or statement.changed or "only" in statement.glue
+            )
+            if not sole or weighty(statement.within("subject")) != names:
+                return None
+    return conflict(new.statement, *holders)
+
+
+def is_light_verb(token: Token) -> bool:
+    return token.zone == "verb" and token.key in lexicon.LIGHT_VERBS
+
+
+def is_one_of_many(statement: Statement, adjective: Token) -> bool:
+    """Whether a word only describes an object of which the subject may have several."""
+    following = statement.tokens[adjective.position + 1 : adjective.position + 2]
+    describes = adjective.zone == "rest" and bool(following) and following[0].shape == "word"
+    if not describes or adjective.key in lexicon.ORDERINGS or statement.copular:
+        return False
+    verb = statement.verb.key if statement.verb else None
+    return verb is None or (verb in lexicon.MANY_VALUED and verb not in lexicon.TASTES)
+
+
+def _telling(side: Side, other: Side) -> list[Token]:
+    """A side's own words, less a verb that the other side's verb can stand for."""
+    one, two = side.statement, other.statement
+    vague = [
+        s.changed or s.copular or bool(s.verb and s.verb.key in lexicon.PLACING) for s in (one, two)
+    ]
+    # "The user is tired" and "the user lives in Rome" share a subject, and nothing else.
+    same_topic = len(side.shared) >= 2 or not (one.copular or two.copular)
+    drops_verb = (all(vague) or two.changed) and same_topic
+    return [
+        t
+        for t in weighty(side.extra)
+        if t.zone != "former" and not (drops_verb and t.zone == "verb")
+    ]
+
+
+def _changed_object(
+    old: Side, new: Side, before: list[Token], after: list[Token]
+) -> Comparison | None:
+    """One phrase has given way to another. That is a conflict if only one can hold the place."""
+    was, now = old.statement, new.statement
+    if not (_is_one_phrase(was, before) and _is_one_phrase(now, after)):
+        return None
+    one, other = before[0], after[0]
+    alike = one.after == other.after or any({one.after, other.after} <= kin for kin in _ALIKE)
+    if not (alike or was.changed or now.changed):
+        return None
+    if was.copular != now.copular and len(new.shared) < 2:
+        return None
+    if "for" in (one.after, other.after) and len(now.within("rest")) > len(after):
+        return None
+    if any(map(qualifies, (*before, *after))) and not _is_attribute(now):
+        return None
+    if any(t.key in lexicon.REGIONS for t in before) != any(
+        t.key in lexicon.REGIONS for t in after
+    ):
+        return None
+    rivals = lexicon.FAMILIES.get(before[-1].key, -1) == lexicon.FAMILIES.get(after[-1].key)
+    if not rivals and all(t.quantity for t in before) != all(t.quantity for t in after):
+        return None
+    exclusive = "only" in was.glue and "only" in now.glue
+    if exclusive or ((was.changed or now.changed) and (rivals or named(before) == named(after))):
+        return conflict(now, before, after)
+    if _takes_many(now, other):
+        return None
+    return (
+        conflict(now, before, after)
+        if rivals or _holds_one(now, other, named(before) and named(after))
+        else None
+    )
+
+
+def _holds_one(statement: Statement, value: Token, both_named: bool) -> bool:
+    verb = statement.verb.key if statement.verb else None
+    if verb in lexicon.SINGLE_VALUED and value.after in ("", "to", "as"):
+        return True
+    if statement.copular:
+        is_a_kind = _begins_with(statement, "a", "an") and not both_named
+        return (both_named or _is_attribute(statement)) and not is_a_kind
+    if value.after and value.after != "of":
+        # A later phrase more often narrows the statement than gives its value.
+        is_first = next(t for t in statement.within("rest") if t.after).after == value.after
+        by_means = statement.passive and value.after in ("with", "as", "using")
+        return is_first and (both_named or by_means)
+    roles = {token.after for token in statement.within("rest")}
+    is_set = verb is None and _is_attribute(statement)
+    return "as" in roles or (both_named and ("for" in roles or is_set))
+
+
+def _takes_many(statement: Statement, value: Token) -> bool:
+    if statement.glue & lexicon.MODALS:
+        return True
+    verb = statement.verb
+    if verb and (verb.key, value.after) in lexicon.SINGLE_WITH:
+        return False
+    # What someone did once, they may have done again: "starred in", "worked at".
+    if (
+        verb
+        and not statement.passive
+        and verb.shown.endswith("ed")
+        and verb.key not in lexicon.ONCE
+    ):
+        return True
+    heads = [verb] if verb else [t for t in statement.within("rest") if t.position < value.position]
+    return any(token.key in lexicon.MANY_VALUED for token in heads)
+
+
+def _names_the_subject(statement: Statement, amount: Token) -> bool:
+    """ "Apollo 11" and "In 2020" pick the subject out; they say nothing about it."""
+    if amount.zone != "subject" or not statement.tokens[0].shown.isascii():
+        return amount.position < 2 and amount.zone == "subject"
+    bare = bool(amount.quantity and amount.quantity.dimension in ("number", "date"))
+    if statement.has_verb:
+        return bare or bool(amount.after) or len(statement.within("rest")) < 2
+    return (
+        amount.position < 2
+        or (bare and not amount.after)
+        or (is_year(amount) and amount.position < 3)
+    )
+
+
+def _is_attribute(statement: Statement) -> bool:
+    return any(token.key in lexicon.ATTRIBUTES for token in statement.within("subject", "rest"))
+
+
+def _is_month(token: Token) -> bool:
+    return lexicon.FAMILIES.get(token.key) == lexicon.MONTHS
+
+
+def _counts(statement: Statement, amount: Token) -> bool:
+    following = statement.tokens[amount.position + 1 : amount.position + 2]
+    return bool(following) and following[0].shape != "glue"
+
+
+def _is_one_phrase(statement: Statement, tokens: list[Token]) -> bool:
+    between = statement.tokens[tokens[0].position : tokens[-1].position + 1]
+    joined = all(
+        t.zone != "verb" and (t.shape != "glue" or t.key in ("and", "of", ",")) for t in between
+    )
+    return joined and len(between) <= _LONGEST_VALUE
+
+
+def _begins_with(statement: Statement, *determiners: str) -> bool:
+    """Whether what follows the verb does."""
+    skipped = lexicon.AUXILIARIES | lexicon.FILLERS
+    rest = [t.key for t in statement.tokens if t.zone == "rest" and t.key not in skipped]
+    return bool(rest) and rest[0] in determiners
