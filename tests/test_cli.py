@@ -114,6 +114,7 @@ def test_each_command_prints_json_and_prints_for_people(brain, cli):
         "init", "import rows.jsonl", "capture 'The port is 80.'", "capture 'The port is 81.'",
         "pending list", "pending show 2", "promote --all", "contradiction list",
         "contradiction resolve 1 Both.", "claims list", "claims show 2", "recall port",
+        "answer port", "brief", "lint --open", "rate 1 --tier hot", "recall port --explain",
         "search port", "feedback 1 --feedback stale", "confirm 1", "retag 1 a",
         "rescope 1 repo:a", "edit 1 Builds use just.", "claims supersede 2 3", "archive 3",
         "undo", "reject 3", "erase 3 --yes", "review", "health", "doctor", "reindex", "mcp info",

@@ -138,10 +138,15 @@ async def test_an_agent_proposes_and_reports_but_cannot_decide(brain):
             assert (await call(client, tool, **query))["count"] == 0
             [hit] = (await call(client, tool, **query, scopes=["repo:a"]))["results"]
             assert (hit["id"], hit["trusted"], None in hit.values()) == (1, True, False)
+        assert (await call(client, "brain_answer", query="timeout", scopes=["repo:a"]))[
+            "citations"
+        ][0]["stale"]
+        assert (await call(client, "brain_brief", scopes=["repo:a"]))["items"][0]["id"] == "claim_1"
         refusal = await call(client, "brain_recall", query="timeout", profile="boss")
         assert (refusal["code"], refusal["query"]) == ("invalid_request", "timeout")
         assert "100 kB" in (await call(client, "brain_capture", text="x" * 5_000_000))["error"]
     assert brain.queue() == [1, 2, 3]
+    assert [reader.times for reader in brain.claim(1).recalled] == [4]
 
 
 async def test_a_review_client_decides_but_never_reads_or_lifts_quarantine(brain):

@@ -30,6 +30,8 @@ def test_nothing_of_another_scope_shows_in_any_read(either_brain):
             brain.search("Atlas", scopes="project:a", promoted_only=False),
             brain.search("Atlas", scopes="project:a", mode="hybrid"),
             brain.search("Atlas", scopes="project:a", mode="semantic"),
+            brain.answer("Atlas", scopes="project:a"),
+            brain.brief(scopes="project:a"),
             brain.claims(scopes="project:a"),
             brain.candidate(5),
         ]

@@ -36,26 +36,27 @@ class Screen:
     def field(self, value: Any) -> Any:
         """Screen any other value, through lists and dicts, keeping its shape."""
         if isinstance(value, str):
-            findings = _find(value)
+            if not (findings := _find(value)):
+                return value
             self._findings += [replace(finding, span=None) for finding in findings]
             return _masked(value, findings)
         if isinstance(value, list | tuple):
-            return type(value)(self.field(item) for item in value)
+            return type(value)([item and self.field(item) for item in value])
         if isinstance(value, dict):
             return {self.field(key): self._named(key, item) for key, item in value.items()}
         return value
 
     def entry(self, entry: Entry, citations: Sequence[Citation]) -> tuple[Entry, list[Citation]]:
         """Screen all of a stored entry that a reader is given."""
+        known = len(self._findings)
         text = self.text(entry.text)
         labels = {name: self.field(value) for name in _LABELS if (value := getattr(entry, name))}
+        shown = [self.field((one.title, one.heading, one.pointer)) for one in citations]
+        if len(self._findings) == known:
+            return entry, list(citations)
         return replace(entry, text=text, **labels), [
-            c._replace(
-                title=self.field(c.title),
-                heading=self.field(c.heading),
-                pointer=self.field(c.pointer),
-            )
-            for c in citations
+            one._replace(title=title, heading=heading, pointer=pointer)
+            for one, (title, heading, pointer) in zip(citations, shown, strict=True)
         ]
 
     @property

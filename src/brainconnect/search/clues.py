@@ -1,7 +1,6 @@
 """Finds statements that share rare words or word pairs, as fast in a large ledger as a small."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
@@ -35,13 +34,13 @@ def sharing(
     scopes: Iterable[str] | None,
     limit: int,
 ) -> list[int]:
-    evidence: Counter[int] = Counter()
+    evidence: dict[int, float] = {}
     for ids in index.with_clues(tx, _clues(entry.text, status), scopes, _ENTRIES_PER_CLUE):
-        weight = round(100 * math.log((_ENTRIES_PER_CLUE + 4) / len(ids)))
+        weight = math.log((_ENTRIES_PER_CLUE + 4) / len(ids))
         for entry_id in ids:
-            evidence[entry_id] += weight
-    del evidence[entry.id]
-    return [entry_id for entry_id, _ in evidence.most_common(limit)]
+            evidence[entry_id] = evidence.get(entry_id, 0) + weight
+    evidence.pop(entry.id, None)
+    return sorted(evidence, key=evidence.__getitem__, reverse=True)[:limit]
 
 
 def _is_filed(entry: Entry) -> bool:

@@ -3,18 +3,22 @@
 import json
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 
 from brainconnect.domain.errors import BackendError, ModelChanged, ModelUnavailable
 from brainconnect.search import bits, late
-from brainconnect.search.encoder import Encoder, Floats, unit
+from brainconnect.search.encoder import Encoded, Encoder, Floats, unit
 from brainconnect.store.sqlite import LOCK_WAIT_SECONDS, SqliteStore
-from brainconnect.store.transaction import Transaction
+from brainconnect.store.transaction import NO_LIMIT, Transaction
 
 # One quantised model differs by about this much between processors.
 _SAME_MODEL_COSINE = 0.98
+_BATCH, _READERS_BATCH = 256, 16
+_CHARACTERS_EACH = 500
 _BATCH_SECONDS = 120.0
 
 
@@ -42,7 +46,9 @@ def catch_up(store: SqliteStore, encoder: Encoder, seconds: float) -> None:
     """Embed waiting entries, newest first, for about this long. A reader calls this."""
     deadline = time.monotonic() + seconds
     try:
-        while _embed_batch(store, encoder, size=16, patience=seconds, lock_wait=seconds):
+        while batch := _waiting(store, encoder, _READERS_BATCH, NO_LIMIT):
+            encoded = encoder.encode(list(batch.values()), seconds)
+            _save(store, encoder, dict(zip(batch, encoded, strict=True)), lock_wait=seconds)
             if time.monotonic() > deadline:
                 break
     except ModelUnavailable:
@@ -53,10 +59,22 @@ def catch_up(store: SqliteStore, encoder: Encoder, seconds: float) -> None:
 
 
 def embed_all(store: SqliteStore, encoder: Encoder, advance: Callable[[int], None]) -> None:
-    while done := _embed_batch(
-        store, encoder, size=128, patience=_BATCH_SECONDS, lock_wait=LOCK_WAIT_SECONDS
-    ):
-        advance(done)
+    """Embed all that waits. Each batch is saved while the next is encoded, so no core idles."""
+    with ThreadPoolExecutor(1) as background:
+
+        def start(before: int) -> tuple[dict[int, str], Future[list[Encoded]] | None]:
+            batch = _waiting(store, encoder, _BATCH, before)
+            texts = list(batch.values())
+            return batch, background.submit(
+                encoder.encode, texts, _BATCH_SECONDS
+            ) if texts else None
+
+        batch, encoding = start(NO_LIMIT)
+        while encoding:
+            done = dict(zip(batch, encoding.result(), strict=True))
+            batch, encoding = start(min(done))
+            _save(store, encoder, done, lock_wait=LOCK_WAIT_SECONDS)
+            advance(len(done))
 
 
 def pack(vectors: Floats) -> list[bytes]:
@@ -70,26 +88,39 @@ def unpack(packed: Sequence[bytes]) -> Floats:
     return unit(matrix.astype(np.float32))
 
 
-def _embed_batch(
-    store: SqliteStore, encoder: Encoder, *, size: int, patience: float, lock_wait: float
-) -> int:
+def _waiting(store: SqliteStore, encoder: Encoder, size: int, before: int) -> dict[int, str]:
     with store.read() as tx:
-        waiting = tx.rows("unembedded_entries", limit=size)
-        if not waiting:
-            return 0
-        require_same_model(tx, encoder)
-    encoded = encoder.encode([text for _, text in waiting], patience)
+        batch: dict[int, str] = dict(tx.rows("unembedded_entries", limit=size, before=before))
+        if batch:
+            require_same_model(tx, encoder)
+    # Token vectors are large, so long entries make a shorter batch.
+    sizes = accumulate(map(len, batch.values()), initial=0)
+    return {
+        i: text
+        for (i, text), used in zip(batch.items(), sizes, strict=False)
+        if used < size * _CHARACTERS_EACH
+    }
+
+
+def _save(
+    store: SqliteStore, encoder: Encoder, encoded: dict[int, Encoded], lock_wait: float
+) -> None:
+    packed = {
+        entry_id: (
+            pack(one.windows),
+            [row.tobytes() for row in bits.signs(one.windows)],
+            b"" if one.tokens is None else late.stored_signs(one.tokens),
+        )
+        for entry_id, one in encoded.items()
+    }
     with store.write(wait=lock_wait) as tx:
         require_same_model(tx, encoder)
         if tx.value("get_meta", name="embedder") is None:
             _adopt(tx, encoder)
-        for (entry_id, _), one in zip(waiting, encoded, strict=True):
+        for entry_id, forms in packed.items():
             # Meanwhile another process may have embedded it, or erased it.
             if tx.run("dequeue_embedding", id=entry_id):
-                sketches = [row.tobytes() for row in bits.signs(one.windows)]
-                tokens = b"" if one.tokens is None else late.stored_signs(one.tokens)
-                store.index.put_vectors(tx, entry_id, pack(one.windows), sketches, tokens)
-    return len(waiting)
+                store.index.put_vectors(tx, entry_id, *forms)
 
 
 @lru_cache(maxsize=4)

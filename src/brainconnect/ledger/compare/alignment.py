@@ -51,12 +51,17 @@ def _replacement(old: Side, new: Side) -> Comparison | None:
     left = [token for token in former if token not in new.extra]
     if not left or old.statement.negated or not new.within("rest", "subject"):
         return RELATED
+    # The two must be about one thing, quite apart from what was left behind.
+    topic = [token for token in new.shared if token.zone != "former"]
+    unexplained = [token for token in weighty(old.extra) if token.zone != "verb"]
+    if len(topic) <= len(unexplained) or len(left) * 2 < len(former):
+        return RELATED
     about = old.statement.within("subject")
     if len(weighty(old.within("subject"))) * 2 >= max(len(about), 2) or (
         any(t.shape != "name" for t in weighty(old.within("subject"))) and new.modifies_shared()
     ):
         return RELATED
-    if any(map(qualifies, (*old.extra, *new.within("subject")))) or len(old.shared) < 2:
+    if any(map(qualifies, (*old.extra, *new.within("subject")))):
         return RELATED
     arrived = new.within("rest", "subject")
     named = [token for token in arrived if token.shape != "word"]
@@ -105,7 +110,7 @@ def _same_words(old: Side, new: Side) -> Comparison:
     if not _roles_swapped(old, new):
         return Comparison("duplicate", "the same, in other words")
     keys = {token.key for token in new.statement.content}
-    if keys & lexicon.MUTUAL:
+    if keys & lexicon.MUTUAL and "than" not in new.statement.glue:
         return Comparison("duplicate", "the same, put the other way round")
     verb = new.statement.verb
     if verb and verb.key in lexicon.MANY_VALUED | lexicon.TWO_WAY and not keys & lexicon.ORDERINGS:
@@ -120,7 +125,21 @@ def _roles_swapped(old: Side, new: Side) -> bool:
     moved = [
         (one, other) for (_, one), (_, other) in zip(before, after, strict=False) if one != other
     ]
-    return same_frame and len(moved) > 1
+    return (same_frame and len(moved) > 1) or _two_words_traded(old.statement, new.statement)
+
+
+def _two_words_traded(was: Statement, now: Statement) -> bool:
+    """For sentences whose verb is not in the word lists: "Ann outranks Bo"."""
+    if len(was.tokens) != len(now.tokens):
+        return False
+    differing = [(a, b) for a, b in zip(was.tokens, now.tokens, strict=True) if a.key != b.key]
+    if len(differing) != 2 or differing[0][0].key != differing[1][1].key:
+        return False
+    between = was.tokens[differing[0][0].position + 1 : differing[1][0].position]
+    is_list = any(token.key in lexicon.CONJUNCTIONS for token in between) and all(
+        token.shape != "glue" or token.key in _UNDIVIDING for token in between
+    )
+    return bool(between) and not is_list
 
 
 def _stretches(side: Side) -> list[tuple[str, list[str]]]:

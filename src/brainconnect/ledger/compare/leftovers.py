@@ -51,9 +51,10 @@ def conflict(statement: Statement, before: list[Token], after: list[Token]) -> C
     changed = (*before, *after)
     around = [t for t in statement.within("subject", "rest") if t not in changed and not t.quantity]
     subject = [token for token in around if token.zone == "subject" and not token.after] or around
-    label = f"{subject[-1].shown}: " if subject else ""
+    is_name = all(token.shape == "name" for token in subject)
+    label = " ".join(token.shown for token in subject[0 if is_name else -1 :])
     was, now = (" ".join(token.shown for token in side) for side in (before, after))
-    return Comparison("conflict", f"{label}{was} → {now}")
+    return Comparison("conflict", f"{label}: {was} → {now}".removeprefix(": "))
 
 
 def _side(one: Statement, other: Statement) -> Side:
@@ -79,23 +80,20 @@ def _abbreviations(one: Statement, other: Statement) -> list[Token]:
 
 
 def _spelled_out(short: Statement, long: Statement) -> list[tuple[Token, list[Token]]]:
-    found = []
-    for token in short.content:
-        letters = token.shown
-        if not (letters.isupper() and 2 <= len(letters) <= 5):
-            continue
-        for start in range(len(long.content)):
-            for run in (
-                long.content[start : start + 1],
-                long.content[start : start + len(letters)],
-            ):
-                if (
-                    "".join(map(_initials, run)) == letters
-                    and len(run[0].shown) > len(letters[:2])
-                    and run[0].shown != letters
-                ):
-                    found.append((token, run))
-    return found
+    known = {token.key for token in long.content}
+    acronyms = [
+        t
+        for t in short.content
+        if t.shown.isupper() and 2 <= len(t.shown) <= 5 and t.key not in known
+    ]
+    initials = [_initials(token) for token in long.content] if acronyms else []
+    return [
+        (token, long.content[start:end])
+        for token in acronyms
+        for start in range(len(initials))
+        for end in (start + 1, start + len(token.shown))
+        if "".join(initials[start:end]) == token.shown
+    ]
 
 
 def _initials(token: Token) -> str:

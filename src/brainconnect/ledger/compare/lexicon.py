@@ -1,5 +1,7 @@
 """The English that alignment needs. Words are listed in any one form, and matched by their stem."""
 
+from functools import lru_cache
+
 from brainconnect.search.terms import stem
 
 _IRREGULAR = dict(
@@ -38,7 +40,7 @@ _SAME = {
         require need mandatory compulsory, allow permit, begin start, end finish, create make,
         maintain maintainer maintenance, own owner ownership, lead leader, write author writer,
         direct director, found establish founder, complete completion, marry spouse wife husband,
-        live reside, locate situate, headquarter hq, name call, limit cap ceiling capped,
+        live reside, provide supply, locate situate, headquarter hq, name call, limit cap ceiling capped,
         like love enjoy, dislike hate detest, deploy deployment, depend dependency, buy purchase,
         tall height, long length, wide width, weigh weight, cost price, born birthplace,
         encrypt encryption, automatic automatically auto, manual manually, rotate rotation,
@@ -48,6 +50,7 @@ _SAME = {
 }
 
 
+@lru_cache(maxsize=50_000)
 def key(word: str) -> str:
     """One spelling for a word, its inflections and its plain synonyms."""
     stemmed = root(word)
@@ -65,7 +68,7 @@ def _plain(listed: str) -> frozenset[str]:
 DETERMINERS = _plain(
     "a an the this that these those its their his her our my your each every all any some"
 )
-PRONOUNS = _plain("i we you he she it they us them him me there")
+PRONOUNS = _plain("i we you he she it they us them him me there what")
 COPULAS = _plain("is are was were am be been being = :")
 MODALS = _plain("can could may might")
 AUXILIARIES = COPULAS | MODALS | _plain("has have had do does did must should shall will would")
@@ -76,7 +79,9 @@ PREPOSITIONS = _plain(
 CONJUNCTIONS = _plain("and or but nor ,")
 CONDITIONS = _plain("if when whenever unless while during where except outside")
 CAUSES = _plain("because so since therefore which who whereas ; (")
-NEGATIONS = _plain("not no never cannot nobody nothing none neither не нет nicht kein keine pas")
+NEGATIONS = _plain(
+    "not no never cannot nobody nothing none neither не нет nicht kein keine pas 不 没"
+)
 # They carry no part of the claim.
 FILLERS = _plain(
     "now currently today always just only exactly still actually really simply entirely sole "
@@ -85,6 +90,11 @@ FILLERS = _plain(
 )
 ADDITIVE = _plain("also too additionally another")
 PAST = _plain("until formerly previously originally initially once")
+
+GLUE = frozenset({"instead", "without"}).union(
+    DETERMINERS, PRONOUNS, AUXILIARIES, PREPOSITIONS, CONJUNCTIONS, CONDITIONS, CAUSES, NEGATIONS,
+    FILLERS, ADDITIVE, PAST,
+)  # fmt: skip
 
 VERBS = _keys(
     """accept acquire add allow answer appear approve arrive ask assign become begin belong block
@@ -109,7 +119,7 @@ MANY_VALUED = _keys(
     index alert notify subscribe publish emit consume connect talk access attend read write watch
     eat drink allergic interested fluent good afraid friend contribute appear win sell apply ship
     check scan cover handle fail review mention link tag learn travel discuss meet block
-    reject validate monitor track log throw replicate sync mirror part involved known"""
+    reject validate monitor track log throw replicate sync mirror part involved known flow pass"""
 )
 # These give a subject one value, even as a bare object.
 SINGLE_VALUED = _keys("prefer target name set default pin drive equal cost become earn weigh mean")

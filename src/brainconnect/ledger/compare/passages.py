@@ -1,6 +1,8 @@
 """Compares texts that have headings or several sentences, a sentence at a time."""
 
 import re
+from functools import lru_cache
+from itertools import product
 
 from brainconnect.ledger.compare import RELATED, Comparison, lexicon
 from brainconnect.ledger.compare.alignment import judge
@@ -12,7 +14,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[^a-z\s])|(?<=。)|\n+")
 _LONGEST_TEXT = 3_000
 _LONGEST_SENTENCE = 400
 # A sentence taken out of a passage must say enough to be about one thing.
-_SELF_CONTAINED_WORDS = 3
+_SELF_CONTAINED_WORDS = 2
+_MOST_UNMATCHED = 4
 
 
 def compare_passages(old: str, new: str) -> Comparison:
@@ -36,10 +39,10 @@ def compare_passages(old: str, new: str) -> Comparison:
         len(gone) == len(before) or before[0] in gone and before[0].endswith(":")
     ):
         return RELATED
-    for one in filter(_stands_alone, gone):
-        for other in filter(_stands_alone, come):
-            if (comparison := _judged(one, other)).verdict == "conflict":
-                return comparison
+    for one, other in product(gone, come):
+        comparison = _judged(one, other)
+        if comparison.verdict == "conflict" and _stands_alone(one) and _stands_alone(other):
+            return comparison
     return RELATED
 
 
@@ -53,13 +56,23 @@ def _split(text: str) -> tuple[frozenset[str], list[str]]:
 
 
 def _judged(old: str, new: str) -> Comparison:
-    return RELATED if max(len(old), len(new)) > _LONGEST_SENTENCE else judge(read(old), read(new))
+    if max(len(old), len(new)) > _LONGEST_SENTENCE:
+        return RELATED
+    # No verdict allows much that is unmatched on both sides, and most pairs have a lot of it.
+    one, other = _rough_words(old), _rough_words(new)
+    if min(len(one - other), len(other - one)) > _MOST_UNMATCHED:
+        return RELATED
+    return judge(read(old), read(new))
+
+
+@lru_cache(maxsize=8_192)
+def _rough_words(sentence: str) -> frozenset[str]:
+    words = re.findall(r"\w[\w./-]*\w|\w", sentence.casefold())
+    return frozenset(lexicon.key(word) for word in words if word not in lexicon.GLUE)
 
 
 def _stands_alone(sentence: str) -> bool:
-    if len(sentence) > _LONGEST_SENTENCE or re.match(
-        r"(?i)(?:it|they|this|these|that|he|she)\b", sentence
-    ):
+    if re.match(r"(?i)(?:it|they|this|these|that|he|she)\b", sentence):
         return False
     statement = read(sentence)
     return statement.has_verb and len(statement.content) >= _SELF_CONTAINED_WORDS

@@ -46,7 +46,7 @@ _NUMBER = rf"\d{{1,3}}(?:,\d{{3}})+|\d{{1,18}}(?:\.\d+)?|(?:{_WORD})(?:[- ](?:{_
 _UNIT = "|".join(re.escape(name) for name in sorted(_UNITS, key=len, reverse=True))
 _PERIOD = "second|minute|hour|day|night|week|fortnight|month|quarter|year"
 PATTERN = (
-    r"(?<![\w./-])(?:"
+    r"(?<![A-Za-z0-9_./-])(?:"
     r"(?P<date>\d{4}-\d\d-\d\d)"
     r"|(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?: ?(?P<half>[ap])\.?m\b)?| ?(?P<only_half>[ap])\.?m\b)"
     r"|(?P<named_time>noon|midday|midnight)"
@@ -67,18 +67,16 @@ class Quantity(NamedTuple):
     amount: float
     # As typed, for a bare number: version 3.10 is not 3.1, and 3 covers 3.3.5.
     digits: str = ""
+    unit: float = 1
 
     def same_as(self, other: "Quantity") -> bool:
         if self.dimension != other.dimension:
             return False
         if "." in self.digits and "." in other.digits:
             return self.digits.removesuffix(".0") == other.digits.removesuffix(".0")
-        # Units such as the month and the kilobyte have more than one size.
-        slack = (
-            0.025
-            if self.dimension in ("duration", "size", "interval") and self.digits != other.digits
-            else 1e-9
-        )
+        # A month, a year and a kilobyte each have more than one size.
+        elastic = self.dimension == "size" or max(self.unit, other.unit) >= _UNITS["month"][1]
+        slack = 0.03 if elastic and self.unit != other.unit else 1e-9
         return abs(self.amount - other.amount) <= slack * abs(self.amount)
 
     def covers(self, other: "Quantity") -> bool:
@@ -101,14 +99,14 @@ def read(match: re.Match[str]) -> Quantity:
         return Quantity("number", float(".".join(version.split(".")[:2])), version)
     if period := _HOW_OFTEN.get(found.get("often", "")) or found.get("gap_unit"):
         gap = _amount(found.get("gap", "1")) / (2 if found.get("times") == "twice" else 1)
-        return Quantity("interval", gap * _UNITS[period][1], period)
+        return Quantity("interval", gap * _UNITS[period][1], unit=_UNITS[period][1])
     if "one_unit" in found:
-        seconds = _UNITS[found["one_unit"]][1] / (2 if "fraction" in found else 1)
-        return Quantity("duration", seconds, found["one_unit"])
+        seconds = _UNITS[found["one_unit"]][1]
+        return Quantity("duration", seconds / (2 if "fraction" in found else 1), unit=seconds)
     amount = _amount(found["number"]) * _SCALES.get(found.get("scale", ""), 1)
     if unit := found.get("unit") or found.get("currency"):
         dimension, factor = _UNITS[unit]
-        return Quantity(dimension, amount * factor, f"x{factor:.0f}")
+        return Quantity(dimension, amount * factor, unit=factor)
     return Quantity("number", amount, "" if "scale" in found else found["number"])
 
 

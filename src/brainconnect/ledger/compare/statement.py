@@ -17,6 +17,8 @@ _PHRASES = [
     for pattern, plain in {
         r"(we|i|you|they)['’](?:ve|ll|d)": r"\1 have", r"(we|you|they)['’]re": r"\1 are",
         r"gets? (?=\w+ed\b)": "is ", r"an hour and a half": "90 minutes",
+        r"any ?more": "", r"(is|are) off(?= (?:in|for|by|on|at)\b)": r"\1 disabled",
+        r"(is|are) on(?= (?:in|for|by|on|at)\b)": r"\1 enabled",
         r"can['’]t": "can not", r"won['’]t": "will not", r"(\w+)n['’]t": r"\1 not",
         r"no longer|(?:dropped|removed|ended) (?=support)\w+ for": "not",
         r"step(?:ped|s) down (?:as|from)|resigned (?:as|from)": "not",
@@ -28,7 +30,7 @@ _PHRASES = [
         r"rather than|instead of|in place of|, not(?! only)": "INSTEAD",
         r"these days|from now on|as of (?:now|today|this \w+)|last (?:week|month)(?=\W*$)": "",
         r"used to": "formerly", r"as well(?! as)|in addition": "also", r"as well as": "and",
-        r"(?:taken|took|takes) over": "changed", r"head office": "headquarters",
+        r"(?:taken|took|takes) over|passed(?= to)": "changed", r"belongs? to": "is owned by", r"head office": "headquarters",
         r"read-only": "readonly", r"node\.js": "Node", r"e-mail": "email",
         r"(?<=\w )times(?! a| per)": "attempts",
     }.items()
@@ -44,7 +46,6 @@ _TOKEN = re.compile(
     rf"|(?P<word>[^\W{_UNSPACED}]+(?:\+\+|#)?)(?P<owns>['’]s?(?!\w))?"
     r"|(?P<mark>[,;:=(])"
 )
-_UNSPACED_NEGATIONS = "不没"
 
 
 @dataclass(eq=False)
@@ -91,13 +92,6 @@ def read(sentence: str) -> Statement:
     return statement
 
 
-_GLUE = (
-    lexicon.DETERMINERS | lexicon.PRONOUNS | lexicon.AUXILIARIES | lexicon.PREPOSITIONS
-    | lexicon.CONJUNCTIONS | lexicon.CONDITIONS | lexicon.CAUSES | lexicon.NEGATIONS
-    | lexicon.FILLERS | lexicon.ADDITIVE | lexicon.PAST | {"instead", "without", *_UNSPACED_NEGATIONS}
-)  # fmt: skip
-
-
 def _tokens(sentence: str) -> list[Token]:
     tokens: list[Token] = []
     matches = list(_TOKEN.finditer(sentence))
@@ -115,7 +109,7 @@ def _tokens(sentence: str) -> list[Token]:
             token = Token(_literal_key(shown), shown.strip("`"), "literal")
         elif lower in ("on", "off", "no") and is_last:
             token = Token(lexicon.key("enable" if lower == "on" else "disable"), shown, "word")
-        elif lower in _GLUE and not (tokens and shown in ("US", "IT", "May", "A", "WHO")):
+        elif lower in lexicon.GLUE and not (tokens and shown in ("US", "IT", "May", "A", "WHO")):
             token = Token(lower, shown, "glue")
         elif re.search(r"\d|[+#]$|[a-z][A-Z]", shown):
             token = Token(lexicon.key(shown), shown, "literal")
@@ -239,7 +233,7 @@ def _mark_phrases(statement: Statement, main: list[Token]) -> None:
     verb = statement.verb
     if verb and verb.key in lexicon.DENIALS:
         statement.negated, verb.shape, statement.verb = True, "glue", None
-    left_for = verb and verb.key == "leav" and any(token.key == "for" for token in main)
+    left_for = verb and verb.key in ("leav", "drop") and any(t.key in ("for", "now") for t in main)
     if verb and (verb.key in lexicon.CHANGES or left_for):
         statement.changed, verb.shape, statement.verb = True, "glue", None
     takes_object = bool(left_for or (verb and verb.key == "replac" and not statement.passive))
@@ -253,11 +247,7 @@ def _mark_phrases(statement: Statement, main: list[Token]) -> None:
                 statement.changed and preposition in ("from", "off", "out")
             ):
                 token.zone = "former"
-        elif (
-            token.key in lexicon.NEGATIONS
-            or token.key in _UNSPACED_NEGATIONS
-            or token.key == "without"
-        ):
+        elif token.key in lexicon.NEGATIONS or token.key == "without":
             # After a comma or "with", it denies a detail and not the sentence.
             if statement.tokens[token.position - 1].key not in (",", "with") or not token.position:
                 statement.negated = not statement.negated
@@ -265,5 +255,5 @@ def _mark_phrases(statement: Statement, main: list[Token]) -> None:
             statement.changed, preposition = True, "instead"
         elif token.key in lexicon.PREPOSITIONS and (preposition, token.key) != ("out", "of"):
             preposition = token.key
-        elif token.key in lexicon.AUXILIARIES:
+        elif token.key in lexicon.AUXILIARIES or (left_for and token.key in ("and", ",")):
             preposition = ""

@@ -156,7 +156,12 @@ def _holds_one(statement: Statement, value: Token, both_named: bool) -> bool:
     if statement.copular:
         is_a_kind = _begins_with(statement, "a", "an") and not both_named
         return (both_named or _is_attribute(statement)) and not is_a_kind
-    if value.after and value.after != "of":
+    # "Died in the city of Rome", "plays the position of goalkeeper".
+    if value.after == "of":
+        return statement.tokens[value.position - 3].key == "the" and not statement.tokens[
+            value.position - 2
+        ].shown.endswith("s")
+    if value.after:
         # A later phrase more often narrows the statement than gives its value.
         is_first = next(t for t in statement.within("rest") if t.after).after == value.after
         by_means = statement.passive and value.after in ("with", "as", "using")
@@ -173,11 +178,11 @@ def _takes_many(statement: Statement, value: Token) -> bool:
     if verb and (verb.key, value.after) in lexicon.SINGLE_WITH:
         return False
     # What someone did once, they may have done again: "starred in", "worked at".
+    commands = statement.tokens[0].key in lexicon.VERBS
     if (
         verb
-        and not statement.passive
         and verb.shown.endswith("ed")
-        and verb.key not in lexicon.ONCE
+        and not (statement.passive or commands or verb.key in lexicon.ONCE)
     ):
         return True
     heads = [verb] if verb else [t for t in statement.within("rest") if t.position < value.position]
@@ -189,6 +194,9 @@ def _names_the_subject(statement: Statement, amount: Token) -> bool:
     if amount.zone != "subject" or not statement.tokens[0].shown.isascii():
         return amount.position < 2 and amount.zone == "subject"
     bare = bool(amount.quantity and amount.quantity.dimension in ("number", "date"))
+    # "Python 3.12 is required" gives a version; "Python 3.12 is slow" describes one.
+    if statement.verb and statement.verb.key == lexicon.key("require") and statement.passive:
+        return bool(amount.after)
     if statement.has_verb:
         return bare or bool(amount.after) or len(statement.within("rest")) < 2
     return (

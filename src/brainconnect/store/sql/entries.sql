@@ -94,7 +94,7 @@ SELECT id FROM entries WHERE status <> 'erased' ON CONFLICT DO NOTHING;
 
 -- name: unembedded_entries
 SELECT e.id, e.text FROM unembedded u JOIN entries e ON e.id = u.entry_id
-ORDER BY u.entry_id DESC LIMIT :limit;
+WHERE u.entry_id < :before ORDER BY u.entry_id DESC LIMIT :limit;
 
 -- name: count_unembedded
 SELECT count(*) FROM unembedded;

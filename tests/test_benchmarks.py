@@ -1,0 +1,34 @@
+"""The benchmark's own measures, and a floor under the quality that it reports."""
+
+import pytest
+from support import ROOT
+
+from benchmarks import conflicts, retrieval
+from benchmarks.suite import Suite, recall_at
+
+DEVELOPER = Suite(ROOT / "benchmarks" / "suites" / "developer")
+
+
+def test_recall_is_the_share_of_evidence_and_skips_the_unanswerable():
+    questions = [{"evidence": ["a", "b"]}, {"evidence": ["c"]}, {"evidence": []}]
+    answers = [["a", "x", "b"], ["x", "c"], ["x"]]
+    assert [recall_at(k, questions, answers) for k in (1, 2, 3)] == [0.25, 0.75, 1.0]
+
+
+def test_the_ranking_is_no_worse_than_either_of_its_parts(downloaded_model, tmp_path):
+    rows, _ = retrieval.measure(DEVELOPER, tmp_path, with_mem0=False)
+    ours, in_python, *baselines = rows
+    assert ours["recall@10"] == in_python["recall@10"] == pytest.approx(0.94, abs=0.04)
+    assert ours["recall@1"] >= max(row["recall@1"] for row in baselines)
+
+
+def test_most_conflicts_are_found_with_few_false_alarms(downloaded_model, tmp_path):
+    row = conflicts.measure(DEVELOPER, tmp_path)
+    found, false_alarms = (
+        float(row[name].split("%")[0]) for name in ("conflicts found", "false alarms")
+    )
+    assert (found >= 85, false_alarms <= 4, row["false alarms among the old facts"]) == (
+        True,
+        True,
+        0,
+    )

@@ -1,0 +1,130 @@
+from datetime import timedelta
+
+import pytest
+from support import SIXTY, THIRTY, recalled, store, write_rows
+
+from brainconnect import Brain
+from brainconnect.search import shortlist
+
+pytestmark = pytest.mark.usefixtures("with_model")
+
+FACTS = [
+    "We release on Tuesdays.",
+    "Passwords are kept in Vault.",
+    "The office dog is called Biscuit.",
+    "Invoices are generated on the first of the month.",
+]
+
+
+@pytest.fixture(params=["exact", "by sign bits"], autouse=True)
+def small_or_large(request, monkeypatch):
+    if request.param == "by sign bits":
+        monkeypatch.setattr(shortlist, "EXACT_UP_TO", 0)
+        monkeypatch.setattr(shortlist, "_BY_SKETCH", 20)
+
+
+def chat(brain, *turns, **fields):
+    rows = [{"text": text, "kind": "episode", **fields} for text in turns]
+    brain.import_path(write_rows(f"{fields['thread']}.jsonl", rows), promote=True)
+
+
+def test_a_fact_is_found_by_meaning_among_many(brain):
+    crowd = [{"text": f"Shelf {n} holds spare cables.", "kind": "episode"} for n in range(200)]
+    brain.import_path(write_rows("rows.jsonl", crowd + [{"text": f} for f in FACTS]), promote=True)
+    assert recalled(brain, "name of our canine")[0] == FACTS[2]
+
+
+def test_one_weak_keyword_match_does_not_push_the_answer_down(brain):
+    for fact in (*FACTS, "The live demo is on the third floor."):
+        store(brain, fact)
+    assert recalled(brain, "where do secret credentials live?")[0] == FACTS[1]
+
+
+def test_a_reply_is_found_through_the_question_before_it(brain):
+    chat(brain, "Bo: What did you bake for the party?", "Ann: A lemon tart, my first.", thread="a")
+    chat(brain, "Bo: Did you fix the gate?", "Ann: A new hinge, my second.", thread="b")
+    items = brain.recall("What did Ann bake for the party?", explain=True).items
+    assert items[0].text == "Ann: A lemon tart, my first."
+    assert {"thread", "speaker"} <= set(items[0].explanation)
+    assert sum(items[0].explanation.values()) == pytest.approx(items[0].score, abs=0.001)
+
+
+def test_a_turn_that_the_reader_may_not_see_lends_no_context(brain):
+    brain.capture("Bo: What did you bake for the party?", kind="episode", thread="a")
+    store(brain, "Ann: A lemon tart, my first.", kind="episode", thread="a")
+    [item] = brain.recall("What did Ann bake for the party?", explain=True).items
+    assert "thread" not in item.explanation
+
+
+def test_a_date_in_the_question_picks_the_time(brain, clock):
+    chat(brain, "We flew to Oslo.", thread="a", at="2025-03-10")
+    chat(brain, "We flew to Lima.", thread="b", at="2023-05-10")
+    store(brain, "We flew to Rome.", valid_from="2024-08-02")
+    for when, place in (
+        ("last March", "Oslo"),
+        ("in May 2023", "Lima"),
+        ("in August 2024", "Rome"),
+    ):
+        assert place in recalled(brain, f"Where did we fly {when}?")[0]
+
+
+def test_a_question_about_the_past_points_to_as_of(brain, clock):
+    brain.supersede(store(brain, THIRTY), brain.capture(SIXTY).candidate_id)
+    pack = brain.recall("What was the API timeout in March 2024?")
+    assert [item.text for item in pack.items] == [SIXTY]
+    assert any("as of 2024-03-01" in warning for warning in pack.warnings)
+
+
+def test_tier_feedback_and_recency_settle_ties_and_never_outweigh_relevance(brain):
+    twins = [store(brain, FACTS[0], kind="episode", at="2020-01-01") for _ in range(2)]
+    other = store(brain, "We plan on Mondays.")
+
+    def order():
+        return [item.id for item in brain.recall("which day do we release?").items]
+
+    assert order() == [twins[1], twins[0], other]
+    brain.feedback(twins[0], "useful")
+    assert order() == [*twins, other]
+    brain.rate(twins[1], tier="hot")
+    assert order()[0] == twins[1]
+
+    brain.rate(twins, tier="cold")
+    brain.rate(other, tier="hot")
+    for _ in range(30):
+        brain.feedback(other, "useful")
+    assert order()[2] == other
+
+
+def test_of_two_alike_the_more_recent_comes_first(brain):
+    ids = [store(brain, FACTS[0], kind="episode", at=at) for at in ("2024-01-01", "2020-01-01")]
+    assert [item.id for item in brain.recall("release").items] == ids
+
+
+def test_a_weak_best_match_is_said_to_be_weak_and_still_shown(brain):
+    for fact in FACTS:
+        store(brain, fact)
+    assert not brain.recall("what is the dog called?").weak
+    pack = brain.recall("How do volcanoes form?")
+    assert (pack.weak, len(pack.items), "weak" in pack.warnings[0]) == (True, 4, True)
+
+
+def test_a_long_lived_reader_follows_every_change_by_others_at_once(brain, clock):
+    def seen():
+        return set(recalled(brain, "release dog", scopes="repo:a"))
+
+    with Brain() as other:
+        store(other, FACTS[0])
+        assert seen() == {FACTS[0]}
+        store(other, FACTS[2], valid_from="2025-06-02", valid_until="2025-06-03")
+        assert seen() == {FACTS[0]}
+        clock.shift(timedelta(days=1))
+        assert seen() == {FACTS[0], FACTS[2]}
+        clock.shift(timedelta(days=1))
+        other.rescope(1, "repo:b")
+        assert seen() == set()
+        other.undo()
+        assert seen() == {FACTS[0]}
+        other.reindex()
+        other.erase(1)
+        store(other, FACTS[1])
+        assert seen() == {FACTS[1]}
