@@ -1,4 +1,4 @@
-"""How often the sign-bit shortlist gives what exact search would: python -m benchmarks.agreement SUITE
+"""How often the sign-bit shortlist agrees with exact search: python -m benchmarks.agreement SUITE
 
 All of a suite's memories go into one scope, with their real vectors.
 """

@@ -95,12 +95,12 @@ def _weakness(questions: list[dict], packs: list[Pack]) -> dict | None:
         return None
 
     def best(pack: Pack) -> float:
-        return pack.items[0].score if pack.items else 0.0
+        return pack.strength or 0.0
 
     return {
         "unanswerable called weak": f"{sum(pack.weak for pack in others)} of {len(others)}",
         "answerable called weak": f"{sum(pack.weak for pack in answerable)} of {len(answerable)}",
-        "AUC of the best score": statistics.mean(
+        "AUC of strength": statistics.mean(
             (best(one) > best(other)) + (best(one) == best(other)) / 2
             for one in answerable
             for other in others

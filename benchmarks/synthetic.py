@@ -23,7 +23,7 @@ _NAMES = 5_000
 
 
 def texts(seed: int) -> Iterator[str]:
-    """Halves of two real facts around a made-up name, so that words are as common as in real text."""
+    """Halves of two real facts around a made-up name, so words are as common as in real text."""
     chance = random.Random(seed)
     facts = [memory["text"].split() for memory in SUITE.rows("memories")]
     while True:

@@ -179,7 +179,7 @@ def test_a_bad_question_is_refused_with_its_cause(brain, options, cause):
 def test_an_item_keeps_the_fields_that_existing_clients_read(brain):
     store(brain, THIRTY, scopes="repo:a", tags="constraint", source_ref="api.py:3", external_id="x")
     pack = to_json(brain.recall("timeout", scopes="repo:a"))
-    assert list(pack) == [
+    assert list(pack)[:7] == [
         "backend",
         "profile",
         "query",

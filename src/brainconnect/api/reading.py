@@ -170,7 +170,7 @@ class Reading(Session):
             prepared = self._ledger.finder.checked(tx, prepared)
             shown, warnings = self._find(tx, prepared, selection, limit, disputed)
             items = reading.items(tx, shown, selection, explain=explain)
-            weak = bool(shown) and all(one.ranked.weak for one in shown)
+            weak = bool(shown) and shown[0].ranked.weak
             if weak:
                 warnings.append("Even the best match is weak; the ledger may not know this.")
             if not shown:
@@ -179,8 +179,11 @@ class Reading(Session):
                     warnings.append(f"Entries outside the profile {profile} were left out.")
             warnings += reading.warnings_about(items) + self._search_warnings(tx, prepared)
             warnings += reading.hint_at_history(tx, query, selection)
-        return self._packed(
-            query, profile, items, warnings, hybrid=bool(prepared.meaning), weak=weak
+        return replace(
+            self._packed(query, profile, items, warnings),
+            retrieval_mode="hybrid" if prepared.meaning else "fts",
+            strength=round(shown[0].ranked.strength, 2) if shown else None,
+            weak=weak,
         )
 
     def _find(
@@ -195,19 +198,15 @@ class Reading(Session):
         profile: str,
         items: tuple[Item, ...],
         warnings: list[str],
-        *,
-        hybrid: bool = False,
-        weak: bool = False,
     ) -> Pack:
         return Pack(
             backend=self._ledger.store.index.name,
             profile=profile,
             query=query,
-            retrieval_mode="hybrid" if hybrid else "fts",
+            retrieval_mode="fts",
             items=items,
             warnings=tuple(warnings),
             note=reading.NOTE,
-            weak=weak,
         )
 
     def _given(self, pack: Pack, client: str) -> Pack:

@@ -90,7 +90,8 @@ class Pack:
     items: tuple[Item, ...]
     warnings: tuple[str, ...]
     note: str
-    # No item shows much sign of answering the query.
+    # From 0 to 1: how much sign there is that the ledger has an answer; `weak` if little.
+    strength: float | None = optional(None)
     weak: bool = optional(False)
 
 

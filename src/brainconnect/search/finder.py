@@ -151,7 +151,7 @@ class Finder:
         best_terms = set(terms.index_terms(tx.entry(found[0][0]).text))
         share = sum(not best_terms.isdisjoint(word.terms) for word in words) / len(words)
         return [
-            Ranked(entry_id, {"keywords": share * bm25 / found[0][1]}, weak=share < 0.5)
+            Ranked(entry_id, {"keywords": share * bm25 / found[0][1]}, share)
             for entry_id, bm25 in found
         ]
 

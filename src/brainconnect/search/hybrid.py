@@ -15,20 +15,19 @@ from brainconnect.search import bits, conversation, periods, shortlist, terms
 from brainconnect.search.arrays import Ids, parse_ids
 from brainconnect.search.encoder import Encoded, Encoder, Floats
 from brainconnect.search.late import TokenQuery
-from brainconnect.search.mirror import Mirror, Turn
+from brainconnect.search.mirror import Mirror, Turn, View
 from brainconnect.search.ranked import Ranked
 from brainconnect.store.sqlite_index import SqliteIndex
 from brainconnect.store.transaction import Transaction
 
-_TOKENS, _MEANING, _KEYWORDS = 0.65, 0.25, 0.1
+_TOKENS, _MEANING, _KEYWORDS = 0.6, 0.32, 0.08
 _SPEAKER, _DATE, _CHATTER = 0.1, 0.13, 0.03
 _COMMON_SHARE = 0.5
-_RESCORED = 48
+_RESCORED = 64
 _WITH_NEIGHBOURS = 16
 # People tell of things in the days after they happen.
 _TOLD_WITHIN_DAYS = 7
 _FULL_TURN_TOKENS = 40
-_WEAK_BELOW = 0.33
 
 
 def nearest(
@@ -43,7 +42,7 @@ def nearest(
     pool = shortlist.near(tx, index, mirror, mirror.view(tx, selection), vector, wanted=limit)
     ids, cosines, _ = shortlist.cosines(pool, vector)
     return [
-        Ranked(int(ids[n]), {"meaning": float(cosines[n])}, bool(cosines[n] < _WEAK_BELOW))
+        Ranked(int(ids[n]), {"meaning": float(cosines[n])}, float(cosines[n]))
         for n in np.argsort(-cosines, kind="stable")[:limit]
     ]
 
@@ -57,8 +56,7 @@ def rank(
     selection: Selection,
     limit: int,
 ) -> list[Ranked]:
-    encoder, encoded = meaning
-    vector = encoded.windows.mean(axis=0)
+    vector = meaning[1].windows.mean(axis=0)
     view = mirror.view(tx, selection)
     query_terms = [term for word in terms.query_words(query) for term in word.terms]
     keywords = shortlist.Keywords(tx, mirror, view, query_terms)
@@ -70,9 +68,52 @@ def rank(
         tx, index, mirror, view, vector, wanted=limit, also=matching, favoured=dated
     )
     found = shortlist.cosines(pool, vector, _COMMON_SHARE)
-    ids = np.union1d(found.ids, matching)
-    if not len(ids):
+    chosen = _candidates(tx, mirror, view, found, matching, keywords, dated, limit)
+    if not chosen:
         return []
+
+    ids, turns = np.array(chosen), mirror.turns(tx, chosen)
+    coverage = keywords.coverage[ids]
+    # An entry that still waits for its vectors is judged by its words alone.
+    cosine = _at(found.ids, found.plain, ids, coverage)
+    matches, weights = _token_matches(query, meaning, keywords, turns, cosine)
+    threads = conversation.Conversations(chosen, turns)
+    parts: dict[str, NDArray[np.floating]] = {
+        "tokens": _TOKENS * (matches @ weights),
+        "meaning": _MEANING * _at(found.ids, found.distinct, ids, cosine),
+        "keywords": _KEYWORDS * coverage,
+        "thread": _TOKENS * (threads.borrowed(matches) @ weights),
+    }
+    parts["thread"] = parts["thread"] + threads.lift(np.sum(list(parts.values()), axis=0))
+    parts["speaker"] = _SPEAKER * conversation.spoken_by_subject(query, turns)
+    parts["chatter"] = _CHATTER * _brevity(turns, len(vector))
+    if period:
+        parts["date"] = _DATE * np.array([_timeliness(turn, period) for turn in turns])
+    table = np.array(list(parts.values())).T
+    # A question that the ledger cannot answer tends to have a word that no candidate matches.
+    strength = float(cosine.max() + matches.max(axis=0) @ weights) / 2
+    return [
+        Ranked(
+            chosen[n],
+            {name: part for name, part in zip(parts, table[n].tolist(), strict=True) if part},
+            strength,
+        )
+        for n in np.lexsort((-ids, -table.sum(axis=1)))[:limit]
+    ]
+
+
+def _candidates(
+    tx: Transaction,
+    mirror: Mirror,
+    view: View,
+    found: shortlist.Cosines,
+    matching: Ids,
+    keywords: shortlist.Keywords,
+    dated: Ids,
+    limit: int,
+) -> list[int]:
+    """The entries worth rescoring, and the turns around the best of them."""
+    ids = np.union1d(found.ids, matching)
     coverage = keywords.coverage[ids]
     rough = _at(found.ids, found.distinct, ids, coverage) + coverage / 2
     if len(dated):
@@ -84,41 +125,26 @@ def rank(
         for neighbour in (turn.previous, turn.next)
         if neighbour and view.admits[neighbour]
     ]
-    chosen = list(dict.fromkeys(chosen + around))
+    return list(dict.fromkeys(chosen + around))
 
-    ids, turns = np.array(chosen), mirror.turns(tx, chosen)
-    coverage = keywords.coverage[ids]
-    # An entry that still waits for its vectors is judged by its words alone.
-    cosine = _at(found.ids, found.plain, ids, coverage)
-    threads = conversation.Conversations(chosen, turns)
-    by_tokens, borrowed = cosine.copy(), np.zeros_like(cosine)
+
+def _token_matches(
+    query: str,
+    meaning: tuple[Encoder, Encoded],
+    keywords: shortlist.Keywords,
+    turns: list[Turn],
+    cosine: Floats,
+) -> tuple[Floats, Floats]:
+    """How each entry matches each query token, and the weights. With no tokens, the cosine."""
+    encoder, encoded = meaning
+    matches = cosine[:, np.newaxis]
     embedded = np.array([bool(turn.signs) for turn in turns])
-    if encoded.tokens is not None and len(encoded.tokens) and embedded.any():
-        tokens = TokenQuery(query, encoded.tokens, encoder, keywords.rarity)
-        matches = np.repeat(cosine[:, np.newaxis], len(tokens.weights), axis=1)
-        matches[embedded] = tokens.matches([turn.signs for turn in turns if turn.signs])
-        by_tokens, borrowed = matches @ tokens.weights, threads.borrowed(matches) @ tokens.weights
-    parts: dict[str, NDArray[np.floating]] = {
-        "tokens": _TOKENS * by_tokens,
-        "meaning": _MEANING * _at(found.ids, found.distinct, ids, cosine),
-        "keywords": _KEYWORDS * coverage,
-        "thread": _TOKENS * borrowed,
-    }
-    parts["thread"] = parts["thread"] + threads.lift(np.sum(list(parts.values()), axis=0))
-    parts["speaker"] = _SPEAKER * conversation.spoken_by_subject(query, turns)
-    parts["chatter"] = _CHATTER * _brevity(turns, len(vector))
-    if period:
-        parts["date"] = _DATE * np.array([_timeliness(turn, period) for turn in turns])
-    table = np.array(list(parts.values())).T
-    strength = np.maximum((by_tokens + borrowed + cosine) / 2, coverage - 0.5)
-    return [
-        Ranked(
-            chosen[n],
-            {name: part for name, part in zip(parts, table[n].tolist(), strict=True) if part},
-            bool(strength[n] < _WEAK_BELOW),
-        )
-        for n in np.lexsort((-ids, -table.sum(axis=1)))[:limit]
-    ]
+    if encoded.tokens is None or not len(encoded.tokens) or not embedded.any():
+        return matches, np.ones(1, dtype=np.float32)
+    tokens = TokenQuery(query, encoded.tokens, encoder, keywords.rarity)
+    matches = np.repeat(matches, len(tokens.weights), axis=1)
+    matches[embedded] = tokens.matches([turn.signs for turn in turns if turn.signs])
+    return matches, tokens.weights
 
 
 def _at(known: Ids, values: Floats, ids: Ids, otherwise: Floats) -> Floats:

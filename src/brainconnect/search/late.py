@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from brainconnect.search import bits, terms
-from brainconnect.search.encoder import Encoder, Floats, unit
+from brainconnect.search.encoder import Encoder, Floats
 
 # Tokens of one text share much of their direction. Taking half of it out leaves what is theirs.
 _SHARED_PART = 0.5
@@ -16,7 +16,9 @@ _MOST_QUERY_TOKENS = 48
 
 
 def stored_signs(tokens: Floats) -> bytes:
-    return bits.signs(_distinct(tokens)).tobytes() if len(tokens) else b""
+    if not len(tokens):
+        return b""
+    return bits.signs(tokens - _SHARED_PART * tokens.mean(axis=0)).tobytes()
 
 
 class TokenQuery:
@@ -37,7 +39,7 @@ class TokenQuery:
         ]
         self.weights: Floats = (weights[kept] / weights[kept].sum()).astype(np.float32)
         self._dimensions = tokens.shape[1]
-        self._probes = bits.Probes(_distinct(tokens)[kept])
+        self._probes = bits.Probes(tokens[kept])
 
     def matches(self, stored: Sequence[bytes]) -> Floats:
         """For each entry a row, with how well it matches each query token."""
@@ -45,10 +47,6 @@ class TokenQuery:
         starts = np.cumsum([0, *(len(signs) // token_size for signs in stored[:-1])])
         distances = self._probes.distances(bits.as_columns(b"".join(stored), self._dimensions))
         return self._probes.similarities(np.minimum.reduceat(distances, starts, axis=1)).T
-
-
-def _distinct(tokens: Floats) -> Floats:
-    return unit(tokens - _SHARED_PART * tokens.mean(axis=0))
 
 
 def _weight(piece: str, rarity: Callable[[str], float]) -> float:

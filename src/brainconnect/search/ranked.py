@@ -3,13 +3,19 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
+_WEAK_BELOW = 0.35
+
 
 class Ranked(NamedTuple):
     id: int
     # The named amounts that add up to its score.
     parts: Mapping[str, float]
-    # The entry is the best there is, perhaps, but shows little sign of answering the query.
-    weak: bool = False
+    # From 0 to 1: how much sign there is that the ledger has an answer to the query.
+    strength: float = 1.0
+
+    @property
+    def weak(self) -> bool:
+        return self.strength < _WEAK_BELOW
 
     @property
     def score(self) -> float:

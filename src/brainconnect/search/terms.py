@@ -31,7 +31,7 @@ STOP_WORDS = frozenset(
     had has have having he her hers him his how i if in into is it its me my no nor not of on or
     our ours she should so some than that the their theirs them then there these they this those
     to us was we were what when where which who whom whose why will with would you your yours
-    """.split()  # noqa: SIM905
+    """.split()
 )
 
 

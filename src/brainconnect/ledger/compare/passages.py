@@ -36,7 +36,7 @@ def compare_passages(old: str, new: str) -> Comparison:
         return Comparison("duplicate", "the same sentences")
     # Two passages that share nothing else set up different scenes, in which like words differ.
     if min(len(before), len(after)) > 1 and (
-        len(gone) == len(before) or before[0] in gone and before[0].endswith(":")
+        len(gone) == len(before) or (before[0] in gone and before[0].endswith(":"))
     ):
         return RELATED
     for one, other in product(gone, come):

@@ -4,32 +4,33 @@ import re
 from typing import NamedTuple
 
 _SECOND, _DAY = 1.0, 86_400.0
-_UNITS: dict[str, tuple[str, float]] = {
+_DIMENSIONS: dict[str, dict[str, float]] = {
+    "duration": {
+        "ms millisecond msec": 0.001, "s sec second": _SECOND, "min minute": 60,
+        "h hr hour": 3_600, "d day night": _DAY, "wk week": 7 * _DAY, "fortnight": 14 * _DAY,
+        "mo month": 30 * _DAY, "quarter": 90 * _DAY, "y yr year": 360 * _DAY,
+    },
+    "size": {
+        "b byte": 1, "kb kib ki kilobyte": 2**10, "mb mib mi megabyte": 2**20,
+        "gb gib gi gigabyte gig": 2**30, "tb tib ti terabyte": 2**40,
+    },
+    "length": {
+        "mm millimetre millimeter": 0.001, "cm centimetre centimeter": 0.01, "metre meter": 1,
+        "km kilometre kilometer": 1_000, "mile": 1_609.344, "ft foot feet": 0.3048,
+    },
+    "mass": {"g gram": 0.001, "kg kilogram kilo": 1, "lb pound": 0.4536, "tonne ton": 1_000},
+    "share": {"% percent": 1},
+    "dollars": {"$ usd dollar": 1}, "euros": {"€ eur euro": 1}, "pounds": {"£ gbp": 1},
+    "celsius": {"°c": 1}, "fahrenheit": {"°f": 1},
+    # Metres, minutes or millicores: it can be compared only with itself.
+    "m": {"m": 1},
+}  # fmt: skip
+_UNITS = {
     name: (dimension, factor)
-    for dimension, units in {
-        "duration": {
-            "ms millisecond msec": 0.001, "s sec second": _SECOND, "min minute": 60,
-            "h hr hour": 3_600, "d day night": _DAY, "wk week": 7 * _DAY, "fortnight": 14 * _DAY,
-            "mo month": 30 * _DAY, "quarter": 90 * _DAY, "y yr year": 360 * _DAY,
-        },
-        "size": {
-            "b byte": 1, "kb kib ki kilobyte": 2**10, "mb mib mi megabyte": 2**20,
-            "gb gib gi gigabyte gig": 2**30, "tb tib ti terabyte": 2**40,
-        },
-        "length": {
-            "mm millimetre millimeter": 0.001, "cm centimetre centimeter": 0.01, "metre meter": 1,
-            "km kilometre kilometer": 1_000, "mile": 1_609.344, "ft foot feet": 0.3048,
-        },
-        "mass": {"g gram": 0.001, "kg kilogram kilo": 1, "lb pound": 0.4536, "tonne ton": 1_000},
-        "share": {"% percent": 1},
-        "dollars": {"$ usd dollar": 1}, "euros": {"€ eur euro": 1}, "pounds": {"£ gbp": 1},
-        "celsius": {"°c": 1}, "fahrenheit": {"°f": 1},
-        # Metres, minutes or millicores: it can be compared only with itself.
-        "m": {"m": 1},
-    }.items()
+    for dimension, units in _DIMENSIONS.items()
     for names, factor in units.items()
     for name in names.split()
-}  # fmt: skip
+}
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen"

@@ -30,7 +30,8 @@ _PHRASES = [
         r"rather than|instead of|in place of|, not(?! only)": "INSTEAD",
         r"these days|from now on|as of (?:now|today|this \w+)|last (?:week|month)(?=\W*$)": "",
         r"used to": "formerly", r"as well(?! as)|in addition": "also", r"as well as": "and",
-        r"(?:taken|took|takes) over|passed(?= to)": "changed", r"belongs? to": "is owned by", r"head office": "headquarters",
+        r"(?:taken|took|takes) over|passed(?= to)": "changed", r"belongs? to": "is owned by",
+        r"head office": "headquarters",
         r"read-only": "readonly", r"node\.js": "Node", r"e-mail": "email",
         r"(?<=\w )times(?! a| per)": "attempts",
     }.items()
