@@ -15,8 +15,8 @@ from benchmarks import synthetic
 from benchmarks.suite import print_table, timed
 from brainconnect import Brain
 
-# Facts are each checked for conflicts as they are imported, which is slow for a million.
-_FACTS_UP_TO = 100_000
+# Larger ledgers are copies of this one, since importing a million facts takes hours.
+_IMPORTED_UP_TO = 100_000
 
 
 def main() -> None:
@@ -26,18 +26,29 @@ def main() -> None:
         "--keep", type=Path, help="Keep the ledgers in this folder, and reuse them."
     )
     arguments = parser.parse_args()
+    if any(size > _IMPORTED_UP_TO and size % _IMPORTED_UP_TO for size in arguments.sizes):
+        parser.error(f"sizes above {_IMPORTED_UP_TO} must be multiples of it")
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for size in arguments.sizes:
-            home = (arguments.keep or Path(scratch)) / str(size)
-            if not home.exists():
-                synthetic.build(home, size, "fact" if size <= _FACTS_UP_TO else "episode")
+            home = _ledger(arguments.keep or Path(scratch), size)
             # A process of its own, so that building the ledger does not count as its memory.
             with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as fresh:
                 rows.append(
                     {"entries": f"{size:,}"} | fresh.submit(_warm, home).result() | _cold(home)
                 )
     print_table(rows)
+
+
+def _ledger(folder: Path, size: int) -> Path:
+    home = folder / str(size)
+    if home.exists():
+        return home
+    if size <= _IMPORTED_UP_TO:
+        synthetic.build(home, size)
+    else:
+        synthetic.multiply(_ledger(folder, _IMPORTED_UP_TO), home, size // _IMPORTED_UP_TO)
+    return home
 
 
 def _warm(home: Path) -> dict:

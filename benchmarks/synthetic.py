@@ -3,10 +3,13 @@
 import json
 import random
 import re
+import shutil
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from itertools import islice
 from pathlib import Path
 
+import apsw
 import numpy as np
 
 from benchmarks.suite import Suite
@@ -15,10 +18,10 @@ from brainconnect.domain.settings import EmbedSettings
 from brainconnect.search import model_files, vectors
 from brainconnect.search.encoder import Encoded, unit
 from brainconnect.search.onnx_encoder import OnnxEncoder
+from brainconnect.search.terms import index_terms
 from brainconnect.store.sqlite import SqliteStore
 
 SUITE = Suite(Path(__file__).with_name("suites") / "developer")
-_ROWS_PER_FILE = 100_000
 _NAMES = 5_000
 
 
@@ -32,24 +35,48 @@ def texts(seed: int) -> Iterator[str]:
         yield " ".join([names[0], *one[: len(one) // 2], names[1], *other[len(other) // 2 :]])
 
 
-def build(home: Path, size: int, kind: str) -> None:
+def build(home: Path, size: int) -> None:
     home.mkdir(parents=True)
-    config = home / "config.toml"
+    config, rows = home / "config.toml", home / "rows.jsonl"
     config.write_text("[embed]\nenabled = false\n", encoding="utf-8")
-    endless = texts(seed=0)
+    lines = (json.dumps({"text": text}) + "\n" for text in islice(texts(seed=0), size))
+    rows.write_text("".join(lines), encoding="utf-8")
     with Brain(home, db=home / "ledger.db", scope="global") as brain:
-        for start in range(0, size, _ROWS_PER_FILE):
-            rows = home / f"rows-{start}.jsonl"
-            batch = islice(endless, min(_ROWS_PER_FILE, size - start))
-            rows.write_text(
-                "".join(json.dumps({"text": t, "kind": kind}) + "\n" for t in batch), "utf-8"
-            )
-            brain.import_path(rows, promote=True)
-            rows.unlink()
+        brain.import_path(rows, promote=True)
+    rows.unlink()
     store = SqliteStore(home / "ledger.db")
     vectors.embed_all(store, _WordBag(), lambda _: None)
     store.close()
     config.unlink()
+
+
+def multiply(original: Path, home: Path, times: int) -> None:
+    """A ledger of several copies of another's entries and search indexes, without their history."""
+    shutil.copytree(original, home)
+    with closing(apsw.Connection(str(home / "ledger.db"))) as db, db:
+        last = db.execute("SELECT max(id) FROM entries").get
+        last_vector = db.execute("SELECT max(id) FROM vectors").get
+        columns = ", ".join(
+            row[1] for row in db.execute("PRAGMA table_info(entries)").fetchall()[1:]
+        )
+        terms = [
+            (i, " ".join(index_terms(text)))
+            for i, text in db.execute("SELECT id, text FROM entries")
+        ]
+        for copy in range(1, times):
+            shift, vector_shift = copy * last, copy * last_vector
+            db.execute(
+                f"""INSERT INTO entries SELECT id + {shift}, {columns}
+                    FROM entries WHERE id <= {last};
+                INSERT INTO token_signs
+                    SELECT entry_id + {shift}, signs FROM token_signs WHERE entry_id <= {last};
+                INSERT INTO vectors SELECT id + {vector_shift}, entry_id + {shift}, vector
+                    FROM vectors WHERE id <= {last_vector};
+                INSERT INTO sketches SELECT id + {vector_shift}, entry_id + {shift}, bits
+                    FROM sketches WHERE id <= {last_vector}"""
+            )
+            rows = ((entry_id + shift, text) for entry_id, text in terms)
+            db.executemany("INSERT INTO entry_terms (rowid, terms) VALUES (?, ?)", rows)
 
 
 class _WordBag:

@@ -28,6 +28,10 @@ def pairs(listed):
     We release on Tuesdays. | We release on Thursdays. | Tuesdays → Thursdays
     Build: The dev port is 3000. | The dev port is 4000. | port: 3000 → 4000
     Use pnpm. The port is 80. | Use pnpm. The port is 81. | port: 80 → 81
+    Ann prefers mail for reviews. | Ann prefers chat for reviews. | Ann: mail → chat
+    The dog is called Rex. | The dog is named Bo. | dog: Rex → Bo
+    Ann lives in Oslo. | Ann moved to Rome. | Ann: Oslo → Rome
+    Merges need two reviews. | Merges need one review. | Merges: two → one
     Guests can post. | Guests can't post. | one denies what the other says: post
     Ann reports to Bo. | Bo reports to Ann. | the same things, with their roles swapped
     """),
@@ -70,6 +74,22 @@ def test_the_same_in_other_words_is_a_duplicate(one, other):
     If the disk is full, the job fails. | If the disk is slow, the job passes.
     The exporter supports CSV. | The exporter supports Parquet.
     The API uses Redis. | The API uses Kafka.
+    Ann prefers Vim. | Ann prefers tea.
+    Billing calls the tax API. | Billing calls the fraud API.
+    Billing uses Stripe. | Billing calls the tax API.
+    Revenue in Q1 was $2M. | Revenue in Q2 was $3M.
+    Ann works at Acme. | Ann works on Atlas.
+    Ann works on Atlas. | Ann works on Zephyr.
+    Ann is 34. | Ann has 2 children.
+    Ann is in Berlin. | Ann is Danish.
+    The user has a dog named Rex. | The user has a cat named Tom.
+    The API is deployed on Fly. | The API is hosted in Frankfurt.
+    Ann's name is Anna. | Ann is learning Spanish.
+    Ann is familiar with React. | Ann is familiar with Django.
+    Ann paid $20. | Ann paid $35.
+    The site is built with React. | The site is built with Tailwind.
+    The tests need Docker for CI. | The tests need Redis for CI.
+    Ann works at Acme. | Ann moved to Rome.
     The hook runs ruff. | The hook also runs mypy.
     The API uses SQLite. | The API does not use MySQL.
     The tool runs on Ruby 3. | The tool runs on Ruby 3.3.

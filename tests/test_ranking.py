@@ -128,3 +128,17 @@ def test_a_long_lived_reader_follows_every_change_by_others_at_once(brain, clock
         other.erase(1)
         store(other, FACTS[1])
         assert seen() == {FACTS[1]}
+
+
+def test_facts_that_are_held_back_lend_no_strength_and_warn_only_when_asked_for(brain):
+    for text in (FACTS[2], THIRTY, SIXTY):
+        store(brain, text)
+    assert brain.recall("API timeout").weak
+    assert brain.answer("API timeout").answer is None
+    assert brain.answer("what is the dog called?").known_gaps == ()
+
+
+def test_a_fact_that_began_later_is_not_passed_off_as_the_past(brain):
+    store(brain, "The office is in Rome.", valid_from="2024-01-01")
+    [gap] = brain.answer("Where was the office in May 2023?").known_gaps
+    assert "as of 2023-05-01" in gap

@@ -111,6 +111,8 @@ class Reading(Session):
         with self._ledger.store.read() as tx:
             shown, warnings = visible.find(tx, reading.by_weight(tx, selection), selection, limit)
             items = reading.items(tx, shown, selection)
+        if not items:
+            warnings.append(f"Nothing trusted is known in {', '.join(selection.scopes or ())}.")
         pack = self._packed("", profile, items, warnings + reading.warnings_about(items))
         return self._given(budgets.fit(pack, budget), client)
 
@@ -178,7 +180,7 @@ class Reading(Session):
                 if self._find(tx, prepared, unprofiled, 1, False)[0]:
                     warnings.append(f"Entries outside the profile {profile} were left out.")
             warnings += reading.warnings_about(items) + self._search_warnings(tx, prepared)
-            warnings += reading.hint_at_history(tx, query, selection)
+            warnings += reading.hint_at_history(tx, query, selection, items)
         return replace(
             self._packed(query, profile, items, warnings),
             retrieval_mode="hybrid" if prepared.meaning else "fts",

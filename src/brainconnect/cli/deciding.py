@@ -155,7 +155,7 @@ def rescope(as_json: bool, **options: Any) -> None:
 @reviewer_option
 def rate(as_json: bool, **options: Any) -> None:
     """Change a promoted entry's confidence or tier."""
-    emit(open_brain().rate(**options), as_json, cards.outcomes)
+    emit(open_brain().rate(**options), as_json, _show_ratings)
 
 
 @command("confirm", "brainconnect confirm claim_7")
@@ -203,6 +203,12 @@ def erase(ref: str, yes: bool, as_json: bool) -> None:
 
 def _outcome(decided: Decided) -> None:
     cards.outcomes([decided])
+
+
+def _show_ratings(rated: list[Decided]) -> None:
+    for one in rated:
+        hidden = " Most profiles leave it out." if one.confidence == "low" else ""
+        say(f"{one.id} has {one.confidence} confidence and is {one.tier}.{hidden}")
 
 
 def _show_erased(erased: Erased) -> None:

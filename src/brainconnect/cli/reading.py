@@ -123,8 +123,6 @@ def _show_answer(result: Answer) -> None:
 def _show_brief(pack: Pack) -> None:
     for item in pack.items:
         say(f"- {' '.join(item.text.split())} ({joined(item.id, ', '.join(item.tags))})")
-    if not pack.items:
-        say("Nothing trusted is known here yet.")
     warn(pack.warnings)
 
 

@@ -129,7 +129,7 @@ def _show_lint(report: LintReport) -> None:
     elif report.counts.get("conflict"):
         say("Settle a conflict with `brainconnect supersede OLD NEW`, or run again with --open.")
     if not report.findings:
-        say("Nothing found.")
+        say("Nothing new. Open contradictions are in `brainconnect contradiction list`.")
 
 
 def _show_health(health: Health) -> None:

@@ -6,18 +6,21 @@ from datetime import date
 from brainconnect.domain import times
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Answer, Excerpt, Item, Pack
-from brainconnect.search import terms
+from brainconnect.ledger.recall import warnings_about
+from brainconnect.search import periods, terms
 from brainconnect.store.transaction import Transaction
 
 _EXCERPT_CHARACTERS = 500
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
 # An item this far behind the best is there only to fill the list.
 _SHARE_OF_BEST = 0.6
+_NO_EVIDENCE_BELOW = 0.15
 
 
 def answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
     best = pack.items[0].score if pack.items else 0.0
-    items = [item for item in pack.items if item.score >= min(best, _SHARE_OF_BEST * best)]
+    has_evidence = (pack.strength or 0.0) >= _NO_EVIDENCE_BELOW
+    items = [item for item in pack.items if has_evidence and item.score >= _SHARE_OF_BEST * best]
     reported = {row[0] for row in tx.rows("entries_to_recheck")}
     excerpts = []
     for index, item in enumerate(items, start=1):
@@ -38,11 +41,12 @@ def answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
         f"[{one.index}] {one.excerpt}" + (f" (stale: {one.stale_reason})" if one.stale else "")
         for one in excerpts
     ]
+    marked_in_place = warnings_about(pack.items)
     return Answer(
         query=pack.query,
         answer="\n".join(lines) or None,
         citations=tuple(excerpts),
-        known_gaps=(*_gaps(pack, items), *pack.warnings),
+        known_gaps=(*_gaps(pack, items), *(w for w in pack.warnings if w not in marked_in_place)),
         weak=pack.weak or not items,
     )
 
@@ -78,7 +82,7 @@ def _gaps(pack: Pack, items: list[Item]) -> list[str]:
         return ["Nothing trusted answers this."]
     said = {term for item in items for term in terms.index_terms(item.text)}
     # Names and identifiers have no synonyms, so one that no excerpt has is really missing.
-    names = re.findall(r"(?<=\s)[\w./-]*[A-Z\d_/][\w./+#-]*\w", pack.query)
+    names = re.findall(r"(?<=\s)[\w./-]*[A-Z\d_/][\w./+#-]*\w", periods.without_dates(pack.query))
     missing = [
         name for name in dict.fromkeys(names) if said.isdisjoint(w.whole for w in terms.words(name))
     ]

@@ -59,14 +59,17 @@ def by_weight(tx: Transaction, selection: Selection) -> Callable[[int], list[Ran
     ]
 
 
-def hint_at_history(tx: Transaction, query: str, selection: Selection) -> list[str]:
-    """A date in a question never brings superseded facts back by itself, so say what does."""
+def hint_at_history(
+    tx: Transaction, query: str, selection: Selection, found: Sequence[Item]
+) -> list[str]:
+    """A date in a question never brings earlier facts back by itself, so say what does."""
     today = date.fromisoformat(times.now()[:10])
     period = None if "superseded" in selection.statuses else periods.named_in(query, today)
     if period and period.start < today:
         then = replace(selection, statuses=("superseded",), valid_at=f"{period.start}T12:00:00Z")
-        if tx.value("any_entry", then):
-            return [f"These are today's facts. Some were different then: ask as of {period.start}."]
+        began_later = any((item.valid_from or "") >= str(period.end) for item in found[:1])
+        if began_later or tx.value("any_entry", then):
+            return [f"These are today's facts. For what held then, ask as of {period.start}."]
     return []
 
 
@@ -102,7 +105,9 @@ def items(
             valid_until=entry.valid_until,
             at=entry.occurred_at,
             thread=entry.thread,
-            explanation={k: round(v, 4) for k, v in one.ranked.parts.items()} if explain else None,
+            explanation={k: round(v, 4) for k, v in one.ranked.parts.items() if abs(v) >= 5e-4}
+            if explain
+            else None,
         )
         for one in shown
         for entry in [one.entry]

@@ -251,9 +251,10 @@ def _refuse_repeat(journal: Journal, moved: Entry, replaced: Container[int]) -> 
 def _require_status(entry: Entry, outcome: str, *allowed: Status) -> None:
     if entry.status not in allowed:
         state_now = f"already {outcome}" if entry.status == outcome else entry.status
+        step = "promote" if entry.status == "pending" else "undo"
         raise StateConflict(
             f"{entry.ref} is {state_now}, and only a {' or '.join(allowed)} entry can be "
-            f"{outcome}; see `brainconnect claims show {entry.id}`, or `undo {entry.id}`."
+            f"{outcome}; see `brainconnect claims show {entry.id}`, or `{step} {entry.id}`."
         )
 
 

@@ -12,6 +12,9 @@ from brainconnect.safety.screen import Screen
 from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
+# A disputed entry that scores far below the best match would not have helped anyway.
+_WORTH_A_WARNING = 0.4
+
 
 class Shown(NamedTuple):
     """An entry that a reader may have, with its secrets masked."""
@@ -61,8 +64,10 @@ def sift(
             break
         if entry is None or not selection.admits(entry):
             continue
-        sifted.disputes |= {dispute.id: dispute for dispute in disputes.get(entry_id, ())}
         contradicted = entry_id in disputes
+        share_of_best = max(0.0, ranked.score / scored[0].score) if scored[0].score > 0 else 1.0
+        if contradicted and (with_disputed or share_of_best >= _WORTH_A_WARNING):
+            sifted.disputes |= {dispute.id: dispute for dispute in disputes[entry_id]}
         if contradicted and not with_disputed:
             continue
         screen = Screen("memory_recall")
@@ -71,6 +76,9 @@ def sift(
         if screen.stopped and not entry.overridden:
             sifted.withheld += 1
             continue
+        if not sifted.shown:
+            # Better matches may have been held back, and their strength is not this one's.
+            ranked = ranked._replace(strength=ranked.strength * share_of_best)
         trusted = is_trusted(entry, contradicted=contradicted)
         sifted.shown.append(Shown(entry, seen, ranked, trusted, contradicted, screen.report))
     return sifted

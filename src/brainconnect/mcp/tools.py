@@ -101,10 +101,18 @@ def _reading(brain: Brain, recall_k: int) -> list[Tool]:
         )
         return _hits(hits) | {"k": k}
 
-    def brain_answer(context: Context, query: str, scopes: Scopes = None, limit: int = 5) -> Json:
+    def brain_answer(
+        context: Context, query: str, scopes: Scopes = None, limit: int = 5, as_of: str = ""
+    ) -> Json:
         """Get numbered excerpts that answer a question, with sources, stale marks and known gaps.
         Use it when you will quote the memory to a person."""
-        return {**to_json(brain.answer(query, scopes=scopes, limit=limit, client=_client(context)))}
+        return {
+            **to_json(
+                brain.answer(
+                    query, scopes=scopes, limit=limit, as_of=as_of, client=_client(context)
+                )
+            )
+        }
 
     def brain_brief(
         context: Context, scopes: Scopes = None, profile: str = "", budget: int = 2_000

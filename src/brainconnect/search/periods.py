@@ -33,6 +33,12 @@ def named_in(question: str, today: date) -> Period | None:
     return None
 
 
+def without_dates(question: str) -> str:
+    for pattern, _ in _FORMS:
+        question = re.sub(rf"(?i)\b{pattern}", "", question)
+    return question
+
+
 def _months(year: int, month: int, count: int) -> Period:
     first, after = year * 12 + month - 1, year * 12 + month - 1 + count
     return Period(date(first // 12, first % 12 + 1, 1), date(after // 12, after % 12 + 1, 1))

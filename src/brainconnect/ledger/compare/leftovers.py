@@ -92,7 +92,7 @@ def _spelled_out(short: Statement, long: Statement) -> list[tuple[Token, list[To
         for token in acronyms
         for start in range(len(initials))
         for end in (start + 1, start + len(token.shown))
-        if "".join(initials[start:end]) == token.shown
+        if "".join(initials[start:end]) == token.shown and token.shown[-1].isalpha()
     ]
 
 

@@ -110,7 +110,7 @@ VERBS = _keys(
     get give go handle happen have head hold host import include indent install invent join
     keep know last launch lead learn leave lie like dislike limit listen live load lock log
     look lose maintain make manage marry mean measure meet merge move need occur offer open
-    operate own page paint parse pass pay pin play point poll prefer print process produce
+    operate own page paint parse pass plan pay pin play point poll prefer print process produce
     provide publish pull push reach read receive refresh reject release render report require
     reset respond restart retry return review rotate route run scale scan see sell send serve
     set ship show sign sing sit sleep sort speak spend stand stay stop store strip study
@@ -119,27 +119,30 @@ VERBS = _keys(
 )
 # One subject has many of these at once, so another object adds a fact and replaces none.
 MANY_VALUED = _keys(
-    """support depend include contain member speak visit collect like dislike know offer
-    provide accept allow expose export import translate available compatible integrate test
-    border share index alert notify subscribe publish emit consume connect talk access attend
-    read write watch eat drink allergic interested fluent good afraid friend contribute appear
-    win sell apply ship check scan cover handle fail review mention link tag learn travel
-    discuss meet block reject validate monitor track log throw replicate sync mirror part
-    involved known flow pass"""
+    """invoke see ask rely shop volunteer skill want plan support depend include contain member
+    speak visit collect like dislike know offer provide accept allow expose export import
+    translate available compatible integrate test border share index alert notify subscribe
+    publish emit consume connect talk access attend read write watch eat drink allergic
+    interested fluent good afraid friend contribute appear win sell apply ship check scan
+    cover handle fail review mention link tag learn travel discuss meet block reject
+    validate monitor track log throw replicate sync mirror part involved known flow pass"""
 )
 # These give a subject one value, even as a bare object.
-SINGLE_VALUED = _keys("prefer target name set default pin drive equal cost become earn weigh mean")
-# Said in the passive or with their preposition, these are single-valued though the verb is not.
-SINGLE_WITH = frozenset(
-    (key(verb), preposition)
-    for verb, preposition in (
-        ("write", "in"),
-        ("write", "by"),
-        ("write", "to"),
-        ("log", "to"),
-        ("read", "from"),
-        ("track", "in"),
+SINGLE_VALUED = _keys("target name set default pin drive equal cost become earn weigh mean")
+# For these verbs it depends on the preposition.
+MANY_WITH = {
+    (key(verb), preposition): many
+    for many, listed in (
+        (False, "write in, write by, write to, log to, read from, track in"),
+        (True, "work on, work with, work in, use by, name by"),
     )
+    for verb, preposition in map(str.split, listed.split(","))
+}
+# Usually several, as in "built with React and Tailwind"; two of one family still conflict.
+SEVERAL_WITH = frozenset({(key("build"), "with"), (key("send"), "to")})
+# "Is a citizen of" has one value, where "is a fan of" has many.
+SINGLE_STATES = _keys(
+    "due citizen native resident suburb subsidiary child son daughter town city village"
 )
 # Only one subject does this to a given thing.
 SOLE_ROLES = _keys(
@@ -148,14 +151,14 @@ SOLE_ROLES = _keys(
 )
 # These happen to a thing once.
 ONCE = _keys(
-    "die found open close start end launch release complete graduate originate retire join"
+    "die sink found open close start end launch release complete graduate originate retire join"
 )
 # If A stands so to B, then B does to A; or, for the second list, may.
 MUTUAL = _keys(
     """marry border sibling brother sister cousin friend equal same compatible meet neighbour
     partner"""
 )
-TWO_WAY = _keys("call use poll send trigger help")
+TWO_WAY = _keys("use poll send trigger help")
 ORDERINGS = _keys("before after above below")
 TASTES = _keys("like dislike")
 # Nouns whose value is a plain word: "the log level is debug".
@@ -172,8 +175,7 @@ ATTRIBUTES = _keys(
 LIGHT = _keys(
     """service application system job team project current new whole entire value setting
     number variable field process tool company city town country novel film book package
-    repository code step stuff thing work unit total size data anything everything use set
-    name happen occur place locate"""
+    repository code step stuff thing work unit total size data anything everything use set happen occur place locate"""
 )
 # Nouns after which a number names a thing and measures nothing.
 NUMBERED = _keys(
@@ -244,5 +246,6 @@ REGIONS = _keys(
 MONTHS = FAMILIES[key("january")]
 # Verbs that only say where or on what something is, so that one can stand for another.
 PLACING = _keys("store live locate host run deploy sit stand go base use power serve reside handle")
+LOCATING = _keys("store live locate sit stand reside base")
 # Beside an amount or a denial, these say no more than "is" or "has".
-LIGHT_VERBS = PLACING | _keys("take last measure get give make allow do come stay remain")
+LIGHT_VERBS = PLACING | _keys("name take last measure get give make allow do come stay remain")

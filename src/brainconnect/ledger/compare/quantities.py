@@ -105,6 +105,8 @@ def read(match: re.Match[str]) -> Quantity:
         seconds = _UNITS[found["one_unit"]][1]
         return Quantity("duration", seconds / (2 if "fraction" in found else 1), unit=seconds)
     amount = _amount(found["number"]) * _SCALES.get(found.get("scale", ""), 1)
+    if "currency" in found and found.get("unit") in ("m", "b"):
+        amount *= 1e6 if found.pop("unit") == "m" else 1e9
     if unit := found.get("unit") or found.get("currency"):
         dimension, factor = _UNITS[unit]
         return Quantity(dimension, amount * factor, unit=factor)

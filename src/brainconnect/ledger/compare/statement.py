@@ -178,11 +178,15 @@ def _find_verb(statement: Statement, main: list[Token]) -> None:
     if not following or following[0].shape == "glue":
         return
     first = following[0]
-    participle = first.shown.endswith("ed") or lexicon.is_irregular(first.shown)
+    ongoing = statement.copular and first.shown.endswith("ing") and first.key in lexicon.VERBS
+    participle = ongoing or first.shown.endswith("ed") or lexicon.is_irregular(first.shown)
     if statement.copular or keys & {"has", "have", "had"}:
         if first.shape != "word" or not participle:
             return
-        statement.passive, statement.copular = statement.copular, False
+        statement.passive, statement.copular = statement.copular and not ongoing, False
+    # "Is called Rex" gives a name; "calls the tax API" does not.
+    if first.shown.lower().startswith("call") and not statement.passive:
+        first.key = lexicon.key("invoke")
     first.zone, first.shape, statement.verb = "verb", "word", first
 
 
@@ -235,7 +239,7 @@ def _mark_phrases(statement: Statement, main: list[Token]) -> None:
     if verb and verb.key in lexicon.DENIALS:
         statement.negated, verb.shape, statement.verb = True, "glue", None
     left_for = verb and verb.key in ("leav", "drop") and any(t.key in ("for", "now") for t in main)
-    if verb and (verb.key in lexicon.CHANGES or left_for):
+    if verb and (verb.key in lexicon.CHANGES or left_for) and not verb.shown.endswith("ing"):
         statement.changed, verb.shape, statement.verb = True, "glue", None
     takes_object = bool(left_for or (verb and verb.key == "replac" and not statement.passive))
     preposition = ""

@@ -6,10 +6,7 @@ from brainconnect.ledger.compare.statement import Statement, Token
 
 _BOUNDS = frozenset({"than", "under", "over", "between", "within"})
 # Prepositions that name the same kind of place, or of means.
-_ALIKE = (
-    {"in", "at", "on", "into", "onto", "to", "under", ""},
-    {"with", "using", "via", "through", "by", "in", "on", "as", ""},
-)
+_ALIKE = ({"in", "at", "into", "under"}, {"with", "using", "via", "through"})
 _LONGEST_VALUE = 6
 
 
@@ -57,8 +54,12 @@ def changed_measure(old: Side, new: Side) -> Comparison | None:
             return RELATED
         if own and any(t.zone == "verb" for t in own) and len(side.shared) < 2:
             return RELATED
+    counted = [_counts(side.statement, amount) for side, amount in ((old, one), (new, other))]
+    if one.quantity.dimension == "number" and counted[0] != counted[1] and len(new.shared) < 2:
+        return RELATED
     is_label = one.quantity.dimension in ("number", "date") and not _counts(old.statement, one)
-    if is_label and _takes_many(new.statement, other):
+    happened = _is_an_event(new.statement) and not is_year(other)
+    if happened or (is_label and _takes_many(new.statement, other)):
         return RELATED
     return conflict(new.statement, [one], [other])
 
@@ -121,10 +122,8 @@ def _changed_object(
     if not (_is_one_phrase(was, before) and _is_one_phrase(now, after)):
         return None
     one, other = before[0], after[0]
-    alike = one.after == other.after or any({one.after, other.after} <= kin for kin in _ALIKE)
-    if not (alike or was.changed or now.changed):
-        return None
-    if was.copular != now.copular and len(new.shared) < 2:
+    rivals = lexicon.FAMILIES.get(before[-1].key, -1) == lexicon.FAMILIES.get(after[-1].key)
+    if not _same_relation(old, new, one, other, rivals=rivals):
         return None
     if "for" in (one.after, other.after) and len(now.within("rest")) > len(after):
         return None
@@ -134,7 +133,6 @@ def _changed_object(
         t.key in lexicon.REGIONS for t in after
     ):
         return None
-    rivals = lexicon.FAMILIES.get(before[-1].key, -1) == lexicon.FAMILIES.get(after[-1].key)
     if not rivals and all(t.quantity for t in before) != all(t.quantity for t in after):
         return None
     exclusive = "only" in was.glue and "only" in now.glue
@@ -149,11 +147,43 @@ def _changed_object(
     )
 
 
+def _same_relation(old: Side, new: Side, one: Token, other: Token, *, rivals: bool) -> bool:
+    """ "Works at" is not "works on", and "is deployed on" is not "is hosted in"."""
+    verbs = [side.statement.verb.key if side.statement.verb else None for side in (old, new)]
+    alike = one.after == other.after or any({one.after, other.after} <= kin for kin in _ALIKE)
+    if old.statement.changed or new.statement.changed:
+        # "Ann moved to Rome" replaces where she lives, and not all else that is said of her.
+        dwells = any(verb in lexicon.LOCATING for verb in verbs) and "in" in (
+            one.after,
+            other.after,
+        )
+        return rivals or dwells or len(new.shared) >= 2
+    if verbs[0] == verbs[1] and old.statement.copular == new.statement.copular:
+        return alike or rivals
+    # "The queue is RabbitMQ" and "uses NATS as its queue" name the role that the value plays.
+    has_role = any(token.after == "as" for token in (*old.shared, *new.shared))
+    locating = all(verb in lexicon.LOCATING for verb in verbs if verb) and len(new.shared) >= 2
+    vague = all(verb in lexicon.PLACING for verb in verbs if verb)
+    if any(not (side.statement.verb or side.statement.copular) for side in (old, new)):
+        return has_role
+    return has_role or (locating and alike) or (vague and rivals)
+
+
 def _holds_one(statement: Statement, value: Token, both_named: bool) -> bool:
     verb = statement.verb.key if statement.verb else None
     if verb in lexicon.SINGLE_VALUED and value.after in ("", "to", "as"):
         return True
+    # One prefers many things, but only one for a given purpose.
+    if verb == "prefer":
+        return (
+            len(statement.within("rest"))
+            > sum(t.after == value.after for t in statement.within("rest"))
+            and not value.after
+        )
     if statement.copular:
+        state = [t for t in statement.within("rest") if t.position < value.position and not t.after]
+        if state and value.after and not _begins_with(statement, "the"):
+            return both_named and state[-1].key in lexicon.SINGLE_STATES
         is_a_kind = _begins_with(statement, "a", "an") and not both_named
         return (both_named or _is_attribute(statement)) and not is_a_kind
     # "Died in the city of Rome", "plays the position of goalkeeper".
@@ -165,28 +195,39 @@ def _holds_one(statement: Statement, value: Token, both_named: bool) -> bool:
         # A later phrase more often narrows the statement than gives its value.
         is_first = next(t for t in statement.within("rest") if t.after).after == value.after
         by_means = statement.passive and value.after in ("with", "as", "using")
-        return is_first and (both_named or by_means)
+        return (
+            is_first
+            and (both_named or by_means)
+            and (verb, value.after) not in lexicon.SEVERAL_WITH
+        )
     roles = {token.after for token in statement.within("rest")}
-    is_set = verb is None and _is_attribute(statement)
-    return "as" in roles or (both_named and ("for" in roles or is_set))
+    is_set = verb is None and _is_attribute(statement) and not _begins_with(statement, "a", "an")
+    return "as" in roles or (both_named and (("for" in roles and verb == "use") or is_set))
 
 
 def _takes_many(statement: Statement, value: Token) -> bool:
     if statement.glue & lexicon.MODALS:
         return True
     verb = statement.verb
-    if verb and (verb.key, value.after) in lexicon.SINGLE_WITH:
-        return False
-    # What someone did once, they may have done again: "starred in", "worked at".
-    commands = statement.tokens[0].key in lexicon.VERBS
-    if (
-        verb
-        and verb.shown.endswith("ed")
-        and not (statement.passive or commands or verb.key in lexicon.ONCE)
-    ):
+    if verb and (known := lexicon.MANY_WITH.get((verb.key, value.after))) is not None:
+        return known
+    if _is_an_event(statement):
         return True
     heads = [verb] if verb else [t for t in statement.within("rest") if t.position < value.position]
     return any(token.key in lexicon.MANY_VALUED for token in heads)
+
+
+def _is_an_event(statement: Statement) -> bool:
+    """What was done once may be done again: "starred in", "paid $20", "is going to"."""
+    verb = statement.verb
+    # In "Keep it pinned to 2.1" the participle gives a state.
+    commands = statement.tokens[0].shown.lower() in ("keep", "leave")
+    if verb is None or statement.passive or commands:
+        return False
+    past = (verb.shown.endswith("ed") and not verb.shown.endswith("eed")) or (
+        lexicon.is_irregular(verb.shown) and verb.shown[-1] != "s" and verb.key != verb.shown
+    )
+    return (past or verb.shown == "going") and verb.key not in lexicon.ONCE
 
 
 def _names_the_subject(statement: Statement, amount: Token) -> bool:
