@@ -1,7 +1,6 @@
 """Reads `config.toml` in the home. Never the working directory's: a clone must not redirect us."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -115,14 +114,17 @@ class _File:
         self._path = path
         self._tables: dict[str, Any] = {}
         try:
-            self._tables = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            content = path.read_text(encoding="utf-8-sig")
+            import tomllib
+
+            self._tables = tomllib.loads(content)
         except (FileNotFoundError, NotADirectoryError):
             pass
         except OSError as error:
             raise self.mistake(f"it cannot be read ({error.strerror})") from None
         except UnicodeDecodeError:
             raise self.mistake("it is not UTF-8 text") from None
-        except tomllib.TOMLDecodeError as error:
+        except ValueError as error:
             raise self.mistake(f"it is not valid TOML: {error}") from None
 
     def take(self, table: str, key: str, default: T) -> T:

@@ -1,12 +1,12 @@
 """What a reviewer may look at: every scope and every status."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
 from brainconnect.domain import limits, refs, text
 from brainconnect.domain.entry import CONTRADICTION_STATUSES, STATUSES, Entry, Status
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.domain.records import record
 from brainconnect.domain.results import Candidate, ClaimDetail, Dispute
 from brainconnect.domain.scope import parse_scope
 from brainconnect.domain.selection import Selection
@@ -14,7 +14,7 @@ from brainconnect.ledger import details, queue
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Where:
     """Picks entries out of the queue. With nothing set, it is the whole queue.
 

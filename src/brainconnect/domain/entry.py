@@ -1,8 +1,10 @@
 """The one record, and the rules that read it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, NamedTuple, get_args
+
+from brainconnect.domain.records import record
 
 Status = Literal["pending", "promoted", "superseded", "rejected", "archived", "erased"]
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -20,7 +22,7 @@ ContradictionStatus = Literal["open", "resolved", "false_positive", "withdrawn"]
 CONTRADICTION_STATUSES: tuple[ContradictionStatus, ...] = get_args(ContradictionStatus)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Entry:
     """A proposed or decided piece of memory. Its text never changes; an edit is a successor."""
 

@@ -1,9 +1,8 @@
 """What a safety scan reports. None of it ever holds the matched text."""
 
-from dataclasses import dataclass
 from typing import Literal
 
-from brainconnect.domain.records import optional
+from brainconnect.domain.records import optional, record
 
 FindingKind = Literal["secret", "pii", "prompt_injection", "tool_instruction", "encoding"]
 Severity = Literal["low", "medium", "high", "critical"]
@@ -11,7 +10,7 @@ Surface = Literal["memory_candidate", "memory_promotion", "memory_recall"]
 Decision = Literal["allow", "warn", "redact", "quarantine", "block"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Finding:
     """One match of one rule. `span` is a half-open range of characters in the scanned text."""
 
@@ -25,7 +24,7 @@ class Finding:
     span: tuple[int, int] | None = optional(None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class EngineRun:
     engine: str
     version: str
@@ -34,7 +33,7 @@ class EngineRun:
     findings: int
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Safety:
     """The outcome of a scan that found something."""
 

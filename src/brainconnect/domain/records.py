@@ -1,11 +1,37 @@
 """How frozen records become JSON."""
 
 import json
-from dataclasses import field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, dataclass_transform
 
 T = TypeVar("T")
+
+
+@dataclass_transform(kw_only_default=True, frozen_default=True, field_specifiers=(field,))
+def record(cls: type[T]) -> type[T]:
+    """Make a frozen, keyword-only dataclass.
+
+    Python compiles each generated method anew for every class. Sharing three of them halves what
+    the dozens of result types add to every command's start.
+    """
+    cls.__doc__ = cls.__doc__ or cls.__name__
+    made: Any = dataclass(frozen=True, kw_only=True, repr=False, eq=False)(cls)
+    made.__repr__, made.__eq__, made.__hash__ = _repr, _eq, _hash
+    return cls
+
+
+def _repr(self: object) -> str:
+    listed = ", ".join(f"{name}={value!r}" for name, value in vars(self).items())
+    return f"{type(self).__name__}({listed})"
+
+
+def _eq(self: object, other: object) -> bool:
+    return type(other) is type(self) and vars(self) == vars(other)
+
+
+def _hash(self: object) -> int:
+    return hash(tuple(vars(self).values()))
 
 
 def optional(default: T) -> T:
@@ -34,5 +60,5 @@ def dump(value: Any) -> str:
 
 
 @cache
-def _layout(record: Any) -> list[tuple[str, tuple[Any, ...]]]:
-    return [(f.name, (f.default,) if f.metadata.get("optional") else ()) for f in fields(record)]
+def _layout(kind: Any) -> list[tuple[str, tuple[Any, ...]]]:
+    return [(f.name, (f.default,) if f.metadata.get("optional") else ()) for f in fields(kind)]

@@ -4,6 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from brainconnect.domain.records import record
+
 # Called with a stage's name, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
 
@@ -17,7 +19,7 @@ class Remark:
     message: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class ImportReport:
     dry_run: bool
     files: int
@@ -38,7 +40,7 @@ class ImportReport:
     warnings: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Erased:
     """What an erasure did, and where copies that it may not touch remain."""
 
@@ -49,7 +51,7 @@ class Erased:
     other_entries: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Health:
     """What needs attention. `score` weighs the first five fields 3, 1, 5, 1, 1; zero is best."""
 
@@ -70,20 +72,20 @@ class Check:
     message: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Diagnosis:
     ok: bool
     checks: tuple[Check, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Reindexed:
     entries: int
     embedded: int
     warnings: tuple[str, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Initialised:
     home: str
     config: str
@@ -98,7 +100,7 @@ class LintFinding:
     entries: tuple[int, ...]
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class LintReport:
     findings: tuple[LintFinding, ...]
     counts: Mapping[str, int]

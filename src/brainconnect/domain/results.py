@@ -1,16 +1,15 @@
 """What operations return. The field names are those of `--json` and MCP, and they are public."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, Literal
 
 from brainconnect.domain.entry import Confidence, ContradictionStatus, Status
 from brainconnect.domain.findings import Safety
-from brainconnect.domain.records import optional
+from brainconnect.domain.records import optional, record
 from brainconnect.domain.scope import Scope
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Neighbour:
     """A promoted entry that is close to a proposal."""
 
@@ -21,7 +20,7 @@ class Neighbour:
     reason: str | None = optional(None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Captured:
     """The receipt for a proposal. For a repeat, it describes the entry that was already there."""
 
@@ -39,7 +38,7 @@ class Captured:
     safety: Safety | None = optional(None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Source:
     id: str
     evidence_type: str
@@ -48,7 +47,7 @@ class Source:
     quote_or_pointer: str | None = optional(None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Item:
     """One recalled entry. Act on it as fact only if `trusted` is true."""
 
@@ -79,7 +78,7 @@ class Item:
     explanation: Mapping[str, float] | None = optional(None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Pack:
     """The answer to a recall, best item first."""
 
@@ -95,7 +94,7 @@ class Pack:
     weak: bool = optional(False)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Excerpt:
     index: int
     id: str
@@ -107,7 +106,7 @@ class Excerpt:
     stale_reason: str | None = optional(None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Answer:
     """`answer` is the excerpts as numbered lines, or None if there are none."""
 
@@ -118,7 +117,7 @@ class Answer:
     weak: bool
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Hit:
     kind: str
     id: int
@@ -134,7 +133,7 @@ class Hit:
     score: float
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Hits:
     """The answer to a search. `fallback` says why it went by keyword when meaning was asked for."""
 
@@ -147,7 +146,7 @@ class Hits:
     warnings: tuple[str, ...] = optional(())
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Candidate:
     """An entry as a reviewer sees it."""
 
@@ -192,7 +191,7 @@ class Candidate:
     complaints: tuple[str, ...] = optional(())
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Dispute:
     """A contradiction between two promoted entries; `claim_a` was there first."""
 
@@ -211,7 +210,7 @@ class Dispute:
     reason: str | None
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Decided:
     """An entry after a decision about it."""
 
@@ -231,7 +230,7 @@ class Decided:
     held: str | None = optional(None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class HistoryLine:
     seq: int
     at: str
@@ -241,7 +240,7 @@ class HistoryLine:
     note: str | None = optional(None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Reader:
     """Someone who has been given an entry. `client` is what the caller called itself."""
 
@@ -251,7 +250,7 @@ class Reader:
     last_at: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class ClaimDetail:
     """All that the ledger knows about one entry."""
 
@@ -292,7 +291,7 @@ class ClaimDetail:
     safety: Safety | None = optional(None)
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class FeedbackReceipt:
     recorded: bool
     feedback: str

@@ -1,11 +1,10 @@
 """Which entries a read may see."""
 
-from dataclasses import dataclass
-
 from brainconnect.domain.entry import Confidence, Entry, Status
+from brainconnect.domain.records import record
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Selection:
     """A caller's filter. `None` leaves a field unrestricted.
 

@@ -1,12 +1,13 @@
 """The settings of one ledger, once the configuration file and the environment are read."""
 
-from dataclasses import dataclass
 from pathlib import Path
+
+from brainconnect.domain.records import record
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class EmbedSettings:
     enabled: bool = True
     # A Hugging Face repository; with `base_url`, the name that the endpoint knows.
@@ -17,7 +18,7 @@ class EmbedSettings:
     download: bool = True
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Settings:
     home: Path
     database: Path

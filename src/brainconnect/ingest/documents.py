@@ -1,14 +1,14 @@
 """What the readers make of a file."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.records import record
 from brainconnect.domain.reports import Remark
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Passage:
     """One row, or one piece of a Markdown file. Times are already in the ledger's form."""
 
@@ -30,7 +30,7 @@ class Passage:
     row: str = ""
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Document:
     path: Path
     name: str

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from brainconnect.domain import limits, text, times
@@ -10,12 +9,13 @@ from brainconnect.domain.actor import ACTOR_TYPES
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.findings import Safety
 from brainconnect.domain.kinds import KINDS
+from brainconnect.domain.records import record
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.safety.screen import Screen, masked
 from brainconnect.search.terms import index_terms
 
 
-@dataclass(frozen=True, kw_only=True)
+@record
 class Draft:
     """A proposal that is fit to store. It has no status: only a review gives one."""
 

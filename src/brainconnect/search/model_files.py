@@ -1,6 +1,5 @@
 """Finds a local model's two files, and downloads them once."""
 
-import logging
 import os
 from pathlib import Path
 from typing import NamedTuple
@@ -10,8 +9,6 @@ from brainconnect.domain.settings import EmbedSettings
 
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
-
-log = logging.getLogger("brainconnect")
 
 
 class ModelFiles(NamedTuple):
@@ -48,7 +45,9 @@ def download(settings: EmbedSettings) -> None:
     """Fetch the model into the Hugging Face cache, if it is missing and that is allowed."""
     if locate(settings) or not _may_download(settings):
         return
-    log.warning(
+    import logging
+
+    logging.getLogger("brainconnect").warning(
         "Downloading the embedding model %s from Hugging Face, once. "
         "To go without, set download = false under [embed].",
         settings.model,

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import Stemmer
 
@@ -12,11 +12,8 @@ from brainconnect.domain.word import Word
 _UNSPACED = (
     "\u0e00-\u0e7f\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 )
-_LETTERS = rf"(?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+"
-_CHUNK = re.compile(
-    rf"(?P<unspaced>[{_UNSPACED}]+)"
-    rf"|(?P<joined>{_LETTERS}(?:(?:[-./\\]|_+|::){_LETTERS})*)(?P<suffix>(?:\+\+|#)(?![\w+#]))?"
-)
+# Vowel signs are marks to Python, and would cut these scripts' words apart.
+_INDIC_SIGNS = "\u0900-\u0963\u0966-\u0dff"
 _SEPARATOR = re.compile(r"[-./\\_:]+")
 _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
@@ -35,12 +32,23 @@ STOP_WORDS = frozenset(
 )
 
 
+@cache
+def _chunks(*, is_ascii: bool) -> re.Pattern[str]:
+    # The wide ranges take ten milliseconds to compile, which most commands can do without.
+    unspaced = "\u3005" if is_ascii else _UNSPACED
+    letters = "[A-Za-z0-9]+" if is_ascii else rf"(?:[^\W_{unspaced}]|[{_INDIC_SIGNS}])+"
+    return re.compile(
+        rf"(?P<unspaced>[{unspaced}]+)"
+        rf"|(?P<joined>{letters}(?:(?:[-./\\]|_+|::){letters})*)(?P<suffix>(?:\+\+|#)(?![\w+#]))?"
+    )
+
+
 def words(text: str) -> list[Word]:
     """Split text into words. An identifier is one word that also has parts."""
     text = _CLITIC.sub("", unicodedata.normalize("NFKC", text))
     text = _NOT.sub(lambda m: f"{m[3] or ('can' if m[1] else 'will')} not", text)
     found: list[Word] = []
-    for match in _CHUNK.finditer(text):
+    for match in _chunks(is_ascii=text.isascii()).finditer(text):
         if run := match["unspaced"]:
             # No dictionary says where these words end, so every pair of characters stands for one.
             pairs = [run[i : i + 2] for i in range(len(run) - 1)] or [run]
@@ -52,6 +60,8 @@ def words(text: str) -> list[Word]:
 
 def index_terms(text: str) -> list[str]:
     terms = [term for word in words(text) for term in word.terms]
+    if text.isascii():
+        return terms
     # Lone characters too, so that a one-character query finds the words that hold it.
     return terms + re.findall(f"[{_UNSPACED}]", unicodedata.normalize("NFKC", text))
 

@@ -175,7 +175,8 @@ ATTRIBUTES = _keys(
 LIGHT = _keys(
     """service application system job team project current new whole entire value setting
     number variable field process tool company city town country novel film book package
-    repository code step stuff thing work unit total size data anything everything use set happen occur place locate"""
+    repository code step stuff thing work unit total size data anything everything use set
+    happen occur place locate"""
 )
 # Nouns after which a number names a thing and measures nothing.
 NUMBERED = _keys(

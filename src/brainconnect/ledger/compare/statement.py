@@ -36,15 +36,13 @@ _PHRASES = [
         r"(?<=\w )times(?! a| per)": "attempts",
     }.items()
 ]  # fmt: skip
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(
     rf"(?P<quantity>(?i:{quantities.PATTERN}))"
-    rf"|(?P<character>[{_UNSPACED}])"
     r"|(?P<literal>`[^`]+`|\w+://\S*[^\s.,;)]"
     # It starts with a sign, or has one inside that no ordinary word has.
     r"|(?:(?<!\S)(?:[#@$]|--?|[~.]{0,2}/|\.(?=[a-z]))|(?=[A-Za-z0-9-]{1,40}(?:[_/]|\.\w|-\d|\d-)))"
     r"[\w./{}*+@-]*[\w/}*])"
-    rf"|(?P<word>[^\W{_UNSPACED}]+(?:\+\+|#)?)(?P<owns>['’]s?(?!\w))?"
+    r"|(?P<word>\w+(?:\+\+|#)?)(?P<owns>['’]s?(?!\w))?"
     r"|(?P<mark>[,;:=(])"
 )
 
@@ -81,6 +79,9 @@ class Statement:
 
 @lru_cache(maxsize=2_048)
 def read(sentence: str) -> Statement:
+    if not sentence.isascii():
+        # Chinese and Japanese are read a character at a time.
+        sentence = re.sub("([\u3040-\u30ff\u3400-\u9fff])", r" \1 ", sentence)
     for pattern, plain in _PHRASES:
         sentence = pattern.sub(plain, sentence)
     statement = Statement(_tokens(sentence))
