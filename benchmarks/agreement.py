@@ -7,8 +7,10 @@ import argparse
 import json
 import statistics
 import tempfile
+from itertools import islice
 from pathlib import Path
 
+from benchmarks import synthetic
 from benchmarks.suite import Suite, print_table
 from brainconnect import Brain
 from brainconnect.search import shortlist
@@ -17,26 +19,19 @@ from brainconnect.search import shortlist
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path)
-    parser.add_argument(
-        "--ledger", type=Path, help="Use this home as it is, and only the questions."
-    )
+    parser.add_argument("--made-up", type=int, default=0, help="Add this many recombined facts.")
     arguments = parser.parse_args()
     suite = Suite(arguments.suite)
     questions = [row["question"] for row in suite.rows("questions")]
+    rows = [row | {"scope": "global"} for row in suite.rows("memories")]
+    rows += [{"text": t, "kind": "episode"} for t in islice(synthetic.texts(0), arguments.made_up)]
     with tempfile.TemporaryDirectory() as scratch:
-        home = arguments.ledger or Path(scratch)
-        with Brain(home, db=home / "ledger.db", scope="global") as brain:
-            if not arguments.ledger:
-                rows = [json.dumps(row | {"scope": "global"}) for row in suite.rows("memories")]
-                (home / "rows.jsonl").write_text("\n".join(rows), encoding="utf-8")
-                brain.import_path(home / "rows.jsonl", promote=True)
-            size = brain.health().ledger["claims_promoted"]
-            print_table(
-                [
-                    {"entries": size} | _agreement(brain, questions, mode)
-                    for mode in ("semantic", "hybrid")
-                ]
-            )
+        path = Path(scratch, "rows.jsonl")
+        path.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
+        with Brain(scratch, db=Path(scratch, "ledger.db"), scope="global") as brain:
+            brain.import_path(path, promote=True)
+            modes = ("semantic", "hybrid")
+            print_table([{"entries": len(rows)} | _agreement(brain, questions, m) for m in modes])
 
 
 def _agreement(brain: Brain, questions: list[str], mode: str) -> dict:

@@ -32,6 +32,9 @@ def pairs(listed):
     The dog is called Rex. | The dog is named Bo. | dog: Rex → Bo
     Ann lives in Oslo. | Ann moved to Rome. | Ann: Oslo → Rome
     Merges need two reviews. | Merges need one review. | Merges: two → one
+    Dune (1984) was directed by Ann. | Dune (1984) was directed by Bo. | Dune: Ann → Bo
+    We style with Sass. | We style with Tailwind, not Sass. | Sass → Tailwind
+    The rate is 3e-4. | The rate is 1e-5. | rate: 3e-4 → 1e-5
     Guests can post. | Guests can't post. | one denies what the other says: post
     Ann reports to Bo. | Bo reports to Ann. | the same things, with their roles swapped
     """),
@@ -54,6 +57,7 @@ def test_another_value_for_the_same_thing_conflicts_and_says_why(old, new, reaso
     We ship to Spain and Italy. | We ship to Italy and Spain.
     Tracing is disabled. | Tracing is not enabled.
     The prod DB is Postgres. | The production database is PostgreSQL.
+    It runs in a VM on GCP. | It runs in a virtual machine on Google Cloud Platform.
     Lint runs before the build. | The build runs after lint.
     """),
 )

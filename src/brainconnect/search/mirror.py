@@ -17,6 +17,7 @@ from brainconnect.search.sketches import Sketches
 from brainconnect.store.sqlite_index import SqliteIndex, Version
 from brainconnect.store.transaction import Transaction
 
+_CENTRE_SAMPLE = 300
 _KEPT_VIEWS = 16
 _KEPT_POSTINGS = 8_000_000
 _KEPT_TURN_BYTES = 32_000_000
@@ -56,6 +57,8 @@ class View:
     # All of their vectors, if they are few, and the last vector that was stored at that time.
     pool: Pool | None = None
     pool_until: int = 0
+    # The mean of a sample of their vectors, and how many entries there were at that time.
+    centre: tuple[Floats, int] | None = None
 
 
 class Mirror:
@@ -129,6 +132,14 @@ class Mirror:
             view.pool = pool_of(self._index.vectors_of(tx, np.flatnonzero(view.admits).tolist()))
         view.pool_until = last_vector
         return view.pool
+
+    def centre(self, tx: Transaction, view: View) -> Floats | None:
+        """What a large view's vectors have in common. It drifts slowly, so it is seldom renewed."""
+        if view.centre is None or abs(view.size - view.centre[1]) * 10 > view.size:
+            ids = np.flatnonzero(view.admits)[:: max(1, view.size // _CENTRE_SAMPLE)]
+            sample = pool_of(self._index.vectors_of(tx, ids.tolist()))
+            view.centre = (sample.centre, view.size) if len(sample.entry_ids) else None
+        return view.centre[0] if view.centre else None
 
     def sketch_distances(
         self, tx: Transaction, vector: Floats

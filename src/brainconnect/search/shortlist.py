@@ -73,7 +73,8 @@ def near(
     found = index.vectors_by_id(tx, vector_ids[rows].tolist())
     if also is not None:
         found += index.vectors_of(tx, np.setdiff1d(also, owners[rows]).tolist())
-    return pool_of(found)
+    pool, centre = pool_of(found), mirror.centre(tx, view)
+    return pool if centre is None else pool._replace(centre=centre)
 
 
 def cosines(pool: Pool, vector: Floats, common_share: float = 0.0) -> Cosines:

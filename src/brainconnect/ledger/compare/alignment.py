@@ -113,7 +113,11 @@ def _same_words(old: Side, new: Side) -> Comparison:
     if keys & lexicon.MUTUAL and "than" not in new.statement.glue:
         return Comparison("duplicate", "the same, put the other way round")
     verb = new.statement.verb
-    if verb and verb.key in lexicon.MANY_VALUED | lexicon.TWO_WAY and not keys & lexicon.ORDERINGS:
+    if (
+        verb
+        and verb.key in lexicon.MANY_VALUED | lexicon.TWO_WAY
+        and not (keys & lexicon.ORDERINGS or "than" in new.statement.glue)
+    ):
         return RELATED
     return Comparison("conflict", "the same things, with their roles swapped")
 
@@ -125,7 +129,12 @@ def _roles_swapped(old: Side, new: Side) -> bool:
     moved = [
         (one, other) for (_, one), (_, other) in zip(before, after, strict=False) if one != other
     ]
-    return (same_frame and len(moved) > 1) or _two_words_traded(old.statement, new.statement)
+    traded = sorted(t for one, _ in moved for t in one) == sorted(
+        t for _, other in moved for t in other
+    )
+    return (same_frame and len(moved) > 1 and traded) or _two_words_traded(
+        old.statement, new.statement
+    )
 
 
 def _two_words_traded(was: Statement, now: Statement) -> bool:

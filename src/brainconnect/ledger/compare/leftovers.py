@@ -34,6 +34,8 @@ def named(tokens: list[Token]) -> bool:
 
 
 def qualifies(token: Token) -> bool:
+    if token.key in lexicon.ORDERINGS:
+        return True
     return (token.key in lexicon.QUALIFIERS and token.zone != "verb") or is_year(token)
 
 
@@ -48,8 +50,10 @@ def is_year(token: Token) -> bool:
 
 def conflict(statement: Statement, before: list[Token], after: list[Token]) -> Comparison:
     """A conflict whose reason reads "timeout: 30 s → 60 s"."""
-    changed = (*before, *after)
-    around = [t for t in statement.within("subject", "rest") if t not in changed and not t.quantity]
+    changed = {token.key for token in (*before, *after)}
+    around = [
+        t for t in statement.within("subject", "rest") if t.key not in changed and not t.quantity
+    ]
     subject = [token for token in around if token.zone == "subject" and not token.after] or around
     is_name = all(token.shape == "name" for token in subject)
     label = " ".join(token.shown for token in subject[0 if is_name else -1 :])

@@ -22,7 +22,16 @@ def root(word: str) -> str:
 
 
 def is_irregular(word: str) -> bool:
-    return word in _IRREGULAR or word in ("born", "set", "run", "cut", "put", "read")
+    return word in _IRREGULAR or word in (
+        "born",
+        "quit",
+        "fell",
+        "set",
+        "run",
+        "cut",
+        "put",
+        "read",
+    )
 
 
 def _groups(listed: str) -> list[list[str]]:
@@ -96,26 +105,27 @@ FILLERS = _plain(
 ADDITIVE = _plain("also too additionally another")
 PAST = _plain("until formerly previously originally initially once")
 
-GLUE = frozenset({"instead", "without"}).union(
+GLUE = frozenset({"instead", "without", ")"}).union(
     DETERMINERS, PRONOUNS, AUXILIARIES, PREPOSITIONS, CONJUNCTIONS, CONDITIONS, CAUSES, NEGATIONS,
     FILLERS, ADDITIVE, PAST,
 )  # fmt: skip
 
 VERBS = _keys(
-    """accept acquire add allow answer appear approve arrive ask assign become begin belong
-    block boil build buy cache call change charge check choose close collect come compile
-    complete compress connect consume contain cost cover create default delete deliver depend
-    deploy design develop die direct discover drink drive drop earn eat edit emit employ empty
-    encode encrypt end exist expire export expose fail find flow follow format found generate
-    get give go handle happen have head hold host import include indent install invent join
-    keep know last launch lead learn leave lie like dislike limit listen live load lock log
-    look lose maintain make manage marry mean measure meet merge move need occur offer open
-    operate own page paint parse pass plan pay pin play point poll prefer print process produce
-    provide publish pull push reach read receive refresh reject release render report require
-    reset respond restart retry return review rotate route run scale scan see sell send serve
-    set ship show sign sing sit sleep sort speak spend stand stay stop store strip study
-    support sync take talk target teach test throw track trigger turn update upload use
-    validate visit wait wake want warn watch wear weigh win work write"""
+    """abandon accept acquire add allow answer appear approve arrive ask assign become begin
+    belong block boil build buy cache call cancel change charge check choose close collect
+    come compile complete compress connect consume contain cost cover create default delete
+    deliver depend deploy design develop die direct discover dislike drink drive drop earn
+    eat edit emit employ empty encode encrypt end exist expire export expose fail find flow
+    follow format found generate get give go handle happen have head hold host import
+    include indent install invent join keep know last launch lead learn leave lie like limit
+    listen live load lock log look lose maintain make manage marry mean measure meet merge
+    move need occur offer open operate own page paint parse pass pay pin plan play point
+    poll prefer print process produce provide publish pull push reach read receive refresh
+    reject release render report require reset respond restart retry return review rotate
+    route run scale scan see sell send serve set ship show sign sing sit sleep sort speak
+    spend stand stay stop store strip study support sync take talk target teach test throw
+    track trigger turn update upload use validate visit wait wake want warn watch wear weigh
+    win work write"""
 )
 # One subject has many of these at once, so another object adds a fact and replaces none.
 MANY_VALUED = _keys(
@@ -163,13 +173,13 @@ ORDERINGS = _keys("before after above below")
 TASTES = _keys("like dislike")
 # Nouns whose value is a plain word: "the log level is debug".
 ATTRIBUTES = _keys(
-    """branch level mode format language color name status state type policy strategy engine
-    manager tool framework library provider backend driver algorithm theme style role tier
-    plan region zone timezone currency license key method protocol editor shell runner linter
-    formatter queue database cache broker title job occupation profession sport food drink
-    season genre religion nationality default environment namespace channel owner capital
-    encoding unit favorite preferred convention order priority visibility compiler bundler
-    runtime"""
+    """account branch level mode format language color name status state type policy strategy
+    engine manager tool framework library provider backend driver algorithm theme style role
+    tier plan region zone timezone currency license key method protocol editor shell runner
+    linter formatter queue database cache broker title job occupation profession sport food
+    drink season genre religion nationality default environment namespace channel owner
+    capital encoding unit favorite preferred convention order priority visibility compiler
+    bundler runtime"""
 )
 # They add little to a subject: "the billing service" is "billing".
 LIGHT = _keys(
@@ -196,25 +206,27 @@ CHANGES = _keys(
     raise lower increase decrease reduce"""
 )
 # Verbs that mean "does not": "skips", "has stopped".
+DEPARTURES = _plain("left dropped cancelled canceled abandoned")
 DENIALS = _keys("stop quit cease lack skip avoid exclude discontinue")
 
 OPPOSITES = frozenset(
     frozenset((key(one), key(other)))
     for one, other in map(
         str.split,
-        """enable disable, like dislike, allow forbid, allow deny, allow block,
-        allow reject, accept reject, require optional, public private, true false,
-        yes no, on off, open close, manual automatic, before after, oldest newest,
-        ascending descending, stateful stateless, include exclude, pass fail,
-        succeed fail, alive dead, left right, light dark, short long, fast slow,
-        high low, big small, early late, hot cold, free paid, strict lenient, eager
-        lazy, uppercase lowercase, internal external, online offline, mutable
-        frozen, marry single, marry divorce, permanent temporary, visible hidden,
-        shared dedicated, increase decrease, brief detail, concise verbose, support
-        oppose, approve reject, win lose, active archive, support deprecate, safe
-        dangerous, remote onsite, static dynamic, explicit implicit, morning
-        evening, north south, east west, above below, inside outside, stable flaky,
-        cheap expensive, easy hard, inclusive exclusive, writable readonly""".split(","),
+        """largest smallest, earliest latest, highest lowest, longest shortest, most
+        least, big little, enable disable, like dislike, allow forbid, allow deny,
+        allow block, allow reject, accept reject, require optional, public private,
+        true false, yes no, on off, open close, manual automatic, before after, oldest
+        newest, ascending descending, stateful stateless, include exclude, pass fail,
+        succeed fail, alive dead, left right, light dark, short long, fast slow, high
+        low, big small, early late, hot cold, free paid, strict lenient, eager lazy,
+        uppercase lowercase, internal external, online offline, mutable frozen, marry
+        single, marry divorce, permanent temporary, visible hidden, shared dedicated,
+        increase decrease, brief detail, concise verbose, support oppose, approve
+        reject, win lose, active archive, support deprecate, safe dangerous, remote
+        onsite, static dynamic, explicit implicit, morning evening, north south, east
+        west, above below, inside outside, stable flaky, cheap expensive, easy hard,
+        inclusive exclusive, writable readonly""".split(","),
     )
 )
 NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "dis", "a", "de")

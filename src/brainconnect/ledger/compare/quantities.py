@@ -43,7 +43,9 @@ _HOW_OFTEN = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "wee
 _HOW_OFTEN |= {"monthly": "month", "quarterly": "quarter", "yearly": "year", "annually": "year"}
 
 _WORD = "|".join(sorted(_SPELLED, key=len, reverse=True))
-_NUMBER = rf"\d{{1,3}}(?:,\d{{3}})+|\d{{1,18}}(?:\.\d+)?|(?:{_WORD})(?:[- ](?:{_WORD}))?\b"
+_NUMBER = (
+    rf"\d{{1,3}}(?:,\d{{3}})+|\d{{1,18}}(?:\.\d+)?(?:e-?\d\d?)?|(?:{_WORD})(?:[- ](?:{_WORD}))?\b"
+)
 _UNIT = "|".join(re.escape(name) for name in sorted(_UNITS, key=len, reverse=True))
 _PERIOD = "second|minute|hour|day|night|week|fortnight|month|quarter|year"
 PATTERN = (

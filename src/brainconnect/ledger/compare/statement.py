@@ -27,7 +27,10 @@ _PHRASES = [
         r"(?:turned|switched) on": "enabled", r"(?:turned|switched) off": "disabled",
         r"at most|up to|no more than|a maximum of": "limit", r"at least": "minimum",
         r"(?:is|are) (?:limited|capped) (?:to|at)": "is limit",
-        r"rather than|instead of|in place of|, not(?! only)": "INSTEAD",
+        r"rather than|instead of|in place of|replacing": "instead",
+        r", not(?! only| the (?:reverse|other))": " instead",
+        r"in favou?r of": "for", r"(?:gave|given) up(?! after)": "dropped",
+        r", (?:not|never) the (?:reverse|other way a?round)": "",
         r"these days|from now on|as of (?:now|today|this \w+)|last (?:week|month)(?=\W*$)": "",
         r"used to": "formerly", r"as well(?! as)|in addition": "also", r"as well as": "and",
         r"(?:taken|took|takes) over|passed(?= to)": "changed", r"belongs? to": "is owned by",
@@ -43,7 +46,7 @@ _TOKEN = re.compile(
     r"|(?:(?<!\S)(?:[#@$]|--?|[~.]{0,2}/|\.(?=[a-z]))|(?=[A-Za-z0-9-]{1,40}(?:[_/]|\.\w|-\d|\d-)))"
     r"[\w./{}*+@-]*[\w/}*])"
     r"|(?P<word>\w+(?:\+\+|#)?)(?P<owns>['’]s?(?!\w))?"
-    r"|(?P<mark>[,;:=(])"
+    r"|(?P<mark>[,;:=()])"
 )
 
 
@@ -145,8 +148,13 @@ def _mark_clauses(tokens: list[Token]) -> None:
         bool(tokens) and tokens[0].key in _OPENS_CONDITION and any(t.key == "," for t in tokens[:9])
     )
     zone: Zone = "condition" if fronted else "subject"
+    outside = zone
     for token in tokens:
-        if token.shape == "glue" and token.key in lexicon.CONDITIONS:
+        if token.key == "(":
+            outside = zone
+        if token.key == ")":
+            zone = outside
+        elif token.shape == "glue" and token.key in lexicon.CONDITIONS:
             zone = "condition"
         elif token.shape == "glue" and token.key in lexicon.CAUSES and token.position:
             zone = "condition" if token.key in ("since", "(") else "aside"
@@ -226,7 +234,9 @@ def _verb_score(main: list[Token], index: int) -> int:
         if token.key in lexicon.CHANGES and token.shown.endswith("ed"):
             return _CERTAIN
         return 1 if known and not inflected else 0
-    if token.shown.endswith("ing"):
+    # "Batches of 500 readings": what a number counts is a noun.
+    is_counted = before.shape == "quantity" and index > 1 and main[index - 2].shape == "glue"
+    if token.shown.endswith("ing") or is_counted:
         return 0
     agrees = inflected or before.shown.endswith("s")
     opens_phrase = after is None or after.shape != "word"
@@ -237,9 +247,12 @@ def _verb_score(main: list[Token], index: int) -> int:
 def _mark_phrases(statement: Statement, main: list[Token]) -> None:
     """Note each token's preposition, the sentence's polarity, and what a change left behind."""
     verb = statement.verb
-    if verb and verb.key in lexicon.DENIALS:
+    departed = (
+        verb is not None and verb.shown.lower() in lexicon.DEPARTURES and not statement.passive
+    )
+    left_for = departed and any(token.key in ("for", "now", "and") for token in main)
+    if verb and (verb.key in lexicon.DENIALS or (departed and not left_for)):
         statement.negated, verb.shape, statement.verb = True, "glue", None
-    left_for = verb and verb.key in ("leav", "drop") and any(t.key in ("for", "now") for t in main)
     if verb and (verb.key in lexicon.CHANGES or left_for) and not verb.shown.endswith("ing"):
         statement.changed, verb.shape, statement.verb = True, "glue", None
     takes_object = bool(left_for or (verb and verb.key == "replac" and not statement.passive))

@@ -171,7 +171,8 @@ def _same_relation(old: Side, new: Side, one: Token, other: Token, *, rivals: bo
 
 def _holds_one(statement: Statement, value: Token, both_named: bool) -> bool:
     verb = statement.verb.key if statement.verb else None
-    if verb in lexicon.SINGLE_VALUED and value.after in ("", "to", "as"):
+    is_set_to = value.after == "to" and statement.tokens[value.position - 2].key == "set"
+    if is_set_to or (verb in lexicon.SINGLE_VALUED and value.after in ("", "to", "as")):
         return True
     # One prefers many things, but only one for a given purpose.
     if verb == "prefer":
