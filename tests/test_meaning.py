@@ -91,7 +91,7 @@ def test_a_failed_download_is_announced_and_the_import_still_lands(home, tmp_pat
     result = cli.run("import", write_rows("rows.jsonl", [{"text": THIRTY}]), "--promote", env=env)
     assert result.returncode == 0
     assert "Downloading the embedding model" in result.stderr
-    assert result.stderr.count("keyword-only") == 1
+    assert (result.stderr.count("keyword-only"), len(result.stderr.splitlines())) == (1, 2)
     assert THIRTY in cli("recall", "timeout", env=env)
 
 

@@ -109,6 +109,13 @@ def test_promote_asks_about_a_conflict_on_a_terminal(brain, which):
     assert [claim.text for claim in brain.claims()] == ["Builds use make.", SIXTY]
 
 
+def test_long_text_is_broken_between_words(brain):
+    brain.capture("Elephants remember. " * 20)
+    shown = play(["pending", "show", "1"])
+    assert shown.count("Elephants") == 20
+    assert max(len(line) for line in shown.splitlines()) <= 80
+
+
 def test_import_shows_a_progress_bar():
     write_rows("rows.jsonl", [{"text": THIRTY}])
     play(["import", "rows.jsonl"], ending="100%")

@@ -1,7 +1,9 @@
 """Printing. Stored text always passes through `visible`, so it cannot steer the terminal."""
 
 import json
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
@@ -35,7 +37,13 @@ def warn(messages: Iterable[str], label: str = "warning") -> None:
 
 
 def indented(text: str, indent: int) -> str:
-    return "\n".join(" " * indent + line for line in text.split("\n"))
+    """Indent each line, and on a terminal break long ones between words."""
+    margin, lines = " " * indent, text.split("\n")
+    if sys.stdout.isatty():
+        width = max(20, shutil.get_terminal_size().columns - indent - 1)
+        wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+        lines = [piece for line in lines for piece in wrapper.wrap(line) or [""]]
+    return "\n".join(margin + line for line in lines)
 
 
 def one_line(text: str, width: int = 100) -> str:

@@ -52,9 +52,11 @@ def download(settings: EmbedSettings) -> None:
         "To go without, set download = false under [embed].",
         settings.model,
     )
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     try:
+        # One quick look first: offline, the download itself would retry for half a minute.
+        get_hf_file_metadata(hf_hub_url(settings.model, _TOKENIZER), token=False, timeout=30)
         hf_hub_download(settings.model, _TOKENIZER, token=False)
         try:
             hf_hub_download(settings.model, _WEIGHTS[0], token=False)
