@@ -112,7 +112,7 @@ def test_what_can_be_true_together_is_never_a_conflict(one, other):
 
 WORDS = """the a is are was not no of in on to from for with and , . : ( ; if only also we Ann Bo
 API runs uses moved replaced left stopped before after enabled disabled instead 1 2 2020 3.1 v2 30s
-half every day one -x /a/b `x` 缓存 é US May \n"""
+half every day one -x /a/b `x` 缓存 é ſ ſecond US May \n"""
 SENTENCES = st.lists(st.sampled_from(WORDS.split(" ")), max_size=9).map(" ".join)
 
 

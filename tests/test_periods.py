@@ -30,7 +30,7 @@ def test_a_question_names_a_period(question, start, end):
 
 
 @pytest.mark.parametrize(
-    "question", ["May I deploy?", "RSA 2048 keys", "march on", "9999 years ago"]
+    "question", ["May I deploy?", "RSA 2048 keys", "march on", "in ſpring", "9999 years ago"]
 )
 def test_other_words_and_numbers_are_not_dates(question):
     assert named_in(question, TODAY) is None

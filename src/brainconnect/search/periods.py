@@ -27,7 +27,7 @@ class Period(NamedTuple):
 
 def named_in(question: str, today: date) -> Period | None:
     for pattern, read in _FORMS:
-        if match := re.search(rf"(?i)\b{pattern}", question):
+        if match := re.search(rf"(?ai)\b{pattern}", question):
             with suppress(ValueError, OverflowError):
                 return read({k: v.lower() for k, v in match.groupdict().items() if v}, today)
     return None
@@ -35,7 +35,7 @@ def named_in(question: str, today: date) -> Period | None:
 
 def without_dates(question: str) -> str:
     for pattern, _ in _FORMS:
-        question = re.sub(rf"(?i)\b{pattern}", "", question)
+        question = re.sub(rf"(?ai)\b{pattern}", "", question)
     return question
 
 

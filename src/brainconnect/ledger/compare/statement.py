@@ -40,7 +40,7 @@ _PHRASES = [
     }.items()
 ]  # fmt: skip
 _TOKEN = re.compile(
-    rf"(?P<quantity>(?i:{quantities.PATTERN}))"
+    rf"(?P<quantity>(?ai:{quantities.PATTERN}))"
     r"|(?P<literal>`[^`]+`|\w+://\S*[^\s.,;)]"
     # It starts with a sign, or has one inside that no ordinary word has.
     r"|(?:(?<!\S)(?:[#@$]|--?|[~.]{0,2}/|\.(?=[a-z]))|(?=[A-Za-z0-9-]{1,40}(?:[_/]|\.\w|-\d|\d-)))"

@@ -65,7 +65,7 @@ def changed_measure(old: Side, new: Side) -> Comparison | None:
 
 
 def changed_holder(old: Side, new: Side) -> Comparison | None:
-    """ "Ann owns billing" against "Bo owns billing": here the subject is the value."""
+    """For "Ann owns billing" against "Bo owns billing": here the subject is the value."""
     holders = [[t for t in weighty(side.extra) if not is_light_verb(t)] for side in (old, new)]
     if not all(holders) or len(new.shared) < 2 or old.statement.negated:
         return None
@@ -129,9 +129,8 @@ def _changed_object(
         return None
     if any(map(qualifies, (*before, *after))) and not _is_attribute(now):
         return None
-    if any(t.key in lexicon.REGIONS for t in before) != any(
-        t.key in lexicon.REGIONS for t in after
-    ):
+    regions = [any(t.key in lexicon.REGIONS for t in side) for side in (before, after)]
+    if regions[0] != regions[1]:
         return None
     if not rivals and all(t.quantity for t in before) != all(t.quantity for t in after):
         return None
@@ -140,23 +139,18 @@ def _changed_object(
         return conflict(now, before, after)
     if _takes_many(now, other):
         return None
-    return (
-        conflict(now, before, after)
-        if rivals or _holds_one(now, other, named(before) and named(after))
-        else None
-    )
+    single = rivals or _holds_one(now, other, named(before) and named(after))
+    return conflict(now, before, after) if single else None
 
 
 def _same_relation(old: Side, new: Side, one: Token, other: Token, *, rivals: bool) -> bool:
-    """ "Works at" is not "works on", and "is deployed on" is not "is hosted in"."""
+    """Tell "works at" from "works on", and "deployed on" from "hosted in"."""
     verbs = [side.statement.verb.key if side.statement.verb else None for side in (old, new)]
     alike = one.after == other.after or any({one.after, other.after} <= kin for kin in _ALIKE)
     if old.statement.changed or new.statement.changed:
         # "Ann moved to Rome" replaces where she lives, and not all else that is said of her.
-        dwells = any(verb in lexicon.LOCATING for verb in verbs) and "in" in (
-            one.after,
-            other.after,
-        )
+        somewhere = "in" in (one.after, other.after)
+        dwells = somewhere and any(verb in lexicon.LOCATING for verb in verbs)
         return rivals or dwells or len(new.shared) >= 2
     if verbs[0] == verbs[1] and old.statement.copular == new.statement.copular:
         return alike or rivals
@@ -176,11 +170,7 @@ def _holds_one(statement: Statement, value: Token, both_named: bool) -> bool:
         return True
     # One prefers many things, but only one for a given purpose.
     if verb == "prefer":
-        return (
-            len(statement.within("rest"))
-            > sum(t.after == value.after for t in statement.within("rest"))
-            and not value.after
-        )
+        return not value.after and any(token.after for token in statement.within("rest"))
     if statement.copular:
         state = [t for t in statement.within("rest") if t.position < value.position and not t.after]
         if state and value.after and not _begins_with(statement, "the"):
@@ -189,9 +179,8 @@ def _holds_one(statement: Statement, value: Token, both_named: bool) -> bool:
         return (both_named or _is_attribute(statement)) and not is_a_kind
     # "Died in the city of Rome", "plays the position of goalkeeper".
     if value.after == "of":
-        return statement.tokens[value.position - 3].key == "the" and not statement.tokens[
-            value.position - 2
-        ].shown.endswith("s")
+        article, noun = (statement.tokens[value.position - back] for back in (3, 2))
+        return article.key == "the" and not noun.shown.endswith("s")
     if value.after:
         # A later phrase more often narrows the statement than gives its value.
         is_first = next(t for t in statement.within("rest") if t.after).after == value.after
@@ -232,7 +221,7 @@ def _is_an_event(statement: Statement) -> bool:
 
 
 def _names_the_subject(statement: Statement, amount: Token) -> bool:
-    """ "Apollo 11" and "In 2020" pick the subject out; they say nothing about it."""
+    """Numbers as in "Apollo 11" and "In 2020" pick the subject out; they say nothing about it."""
     if amount.zone != "subject" or not statement.tokens[0].shown.isascii():
         return amount.position < 2 and amount.zone == "subject"
     bare = bool(amount.quantity and amount.quantity.dimension in ("number", "date"))
