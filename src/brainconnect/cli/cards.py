@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 import click
 
 from brainconnect.cli.output import counted, indented, joined, one_line, period, say
+from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Candidate, Decided, Dispute, Neighbour, Source
 from brainconnect.domain.text import visible
 
@@ -85,7 +86,7 @@ def word_diff(old: str, new: str) -> str:
 def promotions(decided: Sequence[Decided]) -> None:
     done = [one for one in decided if not one.held]
     for one in done:
-        number = one.id.rpartition("_")[2]
+        number = entry_id(one.id)
         say(f"candidate_{number} -> {one.id} ({one.scope}, {one.confidence}) by {one.promoted_by}")
         if one.supersedes:
             say(f"supersedes {', '.join(one.supersedes)}", indent=2)

@@ -13,6 +13,7 @@ from brainconnect.cli.command import at_terminal, command, open_brain
 from brainconnect.cli.filters import queue_filter
 from brainconnect.cli.keys import edit_line, read_key
 from brainconnect.cli.output import counted, emit, say
+from brainconnect.domain import refs
 
 _HELP = """\
 p  promote: make it trusted. For a reported entry: it still holds
@@ -178,7 +179,7 @@ class _Sitting:
         if text and text not in (card.text, card.visible_text):
             successor = self._brain.edit(card.id, text)
             cards.outcomes([successor])
-            self._waiting[0] = int(successor.id.rpartition("_")[2])
+            self._waiting[0] = refs.entry_id(successor.id)
             self._made.append(_Made(card.id, "edited", self._waiting[0]))
 
     def _retag(self, card: Candidate) -> None:

@@ -25,9 +25,19 @@ class Event(NamedTuple):
         details: dict[str, Any] = json.loads(self.detail)
         return details
 
+    @property
+    def credited(self) -> str:
+        """The name that the caller asked to credit, else the caller's own."""
+        return str(self.details.get("by", self.actor))
+
     def chained_to(self, previous_hash: str) -> str:
         """The hash this event must have: of the one before, and its own fields up to `detail`."""
         return hashlib.sha256(json.dumps([previous_hash, *self[:-2]]).encode()).hexdigest()
+
+
+def not_undone(events: list[Event]) -> list[Event]:
+    undone = {event.undoes for event in events}
+    return [event for event in events if event.seq not in undone]
 
 
 def text_digest(salt: str, text: str) -> str:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from brainconnect.domain.entry import CONFIDENCE, Contradiction, Entry, is_trusted
-from brainconnect.domain.event import Event
+from brainconnect.domain.event import Event, not_undone
 from brainconnect.domain.results import ClaimDetail, Decided, Dispute, HistoryLine, Reader
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.ledger.compare import compare
@@ -53,7 +53,7 @@ def dispute(tx: Transaction, contradiction: Contradiction) -> Dispute:
         resolution=closing and closing.note,
         proposal=None,
         resolved_at=closing and closing.at,
-        resolved_by=closing and _credited(closing),
+        resolved_by=closing and closing.credited,
         text_a=first,
         text_b=second,
         scope_a=a.scope,
@@ -70,8 +70,7 @@ def claim(tx: Transaction, stored: Entry, *, with_history: bool) -> ClaimDetail:
     events = tx.events("events_of_entries", ids=[entry.id])
     events += tx.events("events_of_contradictions", ids=[one.id for one in contradictions])
     events.sort()
-    undone = {event.undoes for event in events}
-    standing = [event for event in events if event.seq not in undone]
+    standing = not_undone(events)
     promotion = next((event for event in standing if event.action == "promoted"), None)
     successor = entry.superseded_by and f"claim_{entry.superseded_by}"
     return ClaimDetail(
@@ -93,7 +92,7 @@ def claim(tx: Transaction, stored: Entry, *, with_history: bool) -> ClaimDetail:
         last_verified_at=next((e.at for e in events if e.seq == entry.verified_seq), None),
         valid_from=entry.valid_from,
         valid_until=entry.valid_until,
-        promoted_by=promotion and _credited(promotion),
+        promoted_by=promotion and promotion.credited,
         external_id=entry.external_id,
         sources=tuple(
             {
@@ -110,7 +109,7 @@ def claim(tx: Transaction, stored: Entry, *, with_history: bool) -> ClaimDetail:
         from_candidate=promotion and f"candidate_{entry.id}",
         superseded_by=successor or None,
         superseded_reason=tuple(
-            {"by": successor, "reason": event.note, "by_whom": _credited(event), "at": event.at}
+            {"by": successor, "reason": event.note, "by_whom": event.credited, "at": event.at}
             for event in standing
             if event.action == "superseded"
         ),
@@ -140,12 +139,7 @@ def claim(tx: Transaction, stored: Entry, *, with_history: bool) -> ClaimDetail:
 def _text_for_any_reader(entry: Entry) -> str:
     screen = Screen("memory_recall")
     text = screen.text(entry.text)
-    withheld = (screen.stopped or entry.quarantined) and not entry.overridden
-    return "[Withheld by the safety scan.]" if withheld else text
-
-
-def _credited(event: Event) -> str:
-    return str(event.details.get("by", event.actor))
+    return "[Withheld by the safety scan.]" if screen.holds_back(entry) else text
 
 
 def _line(event: Event) -> HistoryLine:

@@ -9,10 +9,13 @@ from typing import Any
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.event import Event
+from brainconnect.domain.reports import Progress
 from brainconnect.safety.screen import masked
 from brainconnect.search.finder import Finder
 from brainconnect.store.sqlite import SqliteStore
 from brainconnect.store.transaction import Transaction
+
+_PAGE = 500
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,14 @@ class Ledger:
         by, note = masked_label(by, "name"), masked_note(note)
         with self.store.write() as tx:
             yield Journal(self, tx, actor, by, note)
+
+    def id_pages(self, stage: str, progress: Progress) -> Iterator[range]:
+        """Every entry id, in pages small enough to take a transaction each."""
+        with self.store.read() as tx:
+            last_id = tx.value("next_entry_id") - 1
+        for first in range(1, last_id + 1, _PAGE):
+            yield range(first, first + _PAGE)
+            progress(stage, min(first + _PAGE - 1, last_id), last_id)
 
 
 class Journal:

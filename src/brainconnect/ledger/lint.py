@@ -12,20 +12,15 @@ from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
-_PAGE = 500
-
 
 def clashes(ledger: Ledger, progress: Progress) -> Iterator[LintFinding]:
     """Compare each promoted statement with its few nearest, a page to a transaction."""
-    with ledger.store.read() as tx:
-        last_id = tx.value("next_entry_id") - 1
     seen: set[tuple[int, ...]] = set()
-    for first in range(1, last_id + 1, _PAGE):
+    for ids in ledger.id_pages("Comparing", progress):
         with ledger.store.read() as tx:
-            for entry in tx.entries_by_id(range(first, first + _PAGE)).values():
+            for entry in tx.entries_by_id(ids).values():
                 if entry.status == "promoted":
                     yield from _clashes_of(tx, ledger, entry, seen)
-        progress("Comparing", min(first + _PAGE - 1, last_id), last_id)
 
 
 def overdue(tx: Transaction, stale_days: int, contradiction_days: int) -> Iterator[LintFinding]:

@@ -26,7 +26,7 @@ def candidate(tx: Transaction, finder: Finder, stored: Entry, *, for_model: bool
     """Describe an entry. `for_model` keeps quarantined text from a reader that might obey it."""
     screen = Screen("memory_candidate")
     entry, citations = screen.entry(stored, tx.citations([stored.id])[stored.id])
-    quarantined = (entry.quarantined or screen.stopped) and not entry.overridden
+    quarantined = screen.holds_back(entry)
     if quarantined and for_model:
         entry, citations = _without_words(entry), []
     events = tx.events("events_of_entries", ids=[entry.id])
@@ -43,8 +43,9 @@ def candidate(tx: Transaction, finder: Finder, stored: Entry, *, for_model: bool
         metadata["safety"] = to_json(screen.report)
     if quarantined:
         metadata["quarantined"] = True
-    near = _neighbours(tx, finder, stored, for_model=for_model)
     replaced = versions.replaced_by(tx, stored) if entry.status == "pending" else []
+    # A reason quotes the entry's own words.
+    near = _neighbours(tx, finder, stored, replaced, with_reasons=not (quarantined and for_model))
     was_promoted = entry.verified_seq > 0
     spelled_out = visible(entry.text)
     return Candidate(
@@ -83,7 +84,7 @@ def candidate(tx: Transaction, finder: Finder, stored: Entry, *, for_model: bool
         replaces=replaced[0].ref if replaced else None,
         retired=entry.retired,
         complaints=tuple(
-            f"{details['feedback']}, says {details.get('by', event.actor)}"
+            f"{details['feedback']}, says {event.credited}"
             + (f": {event.note}" if event.note else "")
             for event in events
             if not for_model
@@ -129,12 +130,11 @@ def _without_words(entry: Entry) -> Entry:
 
 
 def _neighbours(
-    tx: Transaction, finder: Finder, entry: Entry, *, for_model: bool
+    tx: Transaction, finder: Finder, entry: Entry, replaced: list[Entry], *, with_reasons: bool
 ) -> dict[str, list[Neighbour]]:
     sorted_out: dict[str, list[Neighbour]] = {"conflict": [], "duplicate": [], "related": []}
     if entry.status not in ("pending", "promoted"):
         return sorted_out
-    replaced = versions.replaced_by(tx, entry) if entry.status == "pending" else []
     found = {old.id: (old, Comparison("conflict", "its earlier version")) for old in replaced}
     for other, comparison in conflicts.nearby(tx, finder, entry, "promoted", by_meaning=True):
         found.setdefault(other.id, (other, comparison))
@@ -144,14 +144,13 @@ def _neighbours(
         elsewhere = other.scope not in (entry.scope, GLOBAL)
         if verdict != "conflict" and (elsewhere or other.id in disputed):
             continue
-        quotes_quarantine = for_model and entry.withheld
         sorted_out[verdict].append(
             Neighbour(
                 id=other.ref,
                 text=masked(other.text),
                 scope=other.scope,
                 trusted=is_trusted(other, contradicted=other.id in disputed),
-                reason=None if quotes_quarantine else reason and masked(reason),
+                reason=masked(reason) if reason and with_reasons else None,
             )
         )
     return sorted_out

@@ -276,7 +276,7 @@ def _require_replaceable(old: Entry, new: Entry, now: str) -> None:
 def _clear_safety(journal: Journal, entry: Entry, override_reason: str | None) -> Entry:
     screen = Screen("memory_promotion")
     screen.entry(entry, journal.tx.citations([entry.id])[entry.id])
-    blocked = (screen.stopped or entry.quarantined) and not entry.overridden
+    blocked = screen.holds_back(entry)
     if override_reason is None:
         if blocked:
             found = screen.report.findings[0].message if screen.report else "Unsafe at capture"

@@ -86,18 +86,15 @@ def embed_waiting(
 
 def reindex(ledger: Ledger, progress: Progress) -> Reindexed:
     """Rebuild both indexes a page at a time, so that others can search and write meanwhile."""
-    with ledger.store.read() as tx:
-        last_id = tx.value("next_entry_id") - 1
     entries = 0
-    for first in range(1, last_id + 1, 500):
+    for ids in ledger.id_pages("Indexing", progress):
         with ledger.store.write() as tx:
-            for entry in tx.entries_by_id(range(first, first + 500)).values():
+            for entry in tx.entries_by_id(ids).values():
                 if entry.status != "erased":
                     ledger.store.index.put_terms(tx, entry.id, index_terms(entry.text))
                     ledger.finder.refile(tx, None, entry)
                     entries += 1
             ledger.store.index.outdate_caches(tx)
-        progress("Indexing", min(first + 499, last_id), last_id)
     embedded, warnings = embed_waiting(ledger, progress, afresh=True)
     return Reindexed(entries=entries, embedded=embedded, warnings=warnings)
 

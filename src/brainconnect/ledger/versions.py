@@ -1,7 +1,7 @@
 """How the versions of one fact hang together."""
 
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.event import Event
+from brainconnect.domain.event import Event, not_undone
 from brainconnect.store.transaction import Transaction
 
 
@@ -20,9 +20,8 @@ def replaced_by(tx: Transaction, proposal: Entry) -> list[Entry]:
 
 def last_standing(tx: Transaction, entry: Entry, action: str) -> Event | None:
     """The entry's latest event of one kind that has not been undone."""
-    events = tx.events("events_of_entries", ids=[entry.id])
-    undone = {event.undoes for event in events}
-    return next((e for e in reversed(events) if e.action == action and e.seq not in undone), None)
+    events = not_undone(tx.events("events_of_entries", ids=[entry.id]))
+    return next((event for event in reversed(events) if event.action == action), None)
 
 
 def edited_into(tx: Transaction, entry: Entry) -> int | None:

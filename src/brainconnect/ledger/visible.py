@@ -73,7 +73,7 @@ def sift(
         screen = Screen("memory_recall")
         seen = [c for c in citations[entry_id] if c.reviewed or entry.status == "pending"]
         entry, seen = screen.entry(entry, seen)
-        if screen.stopped and not entry.overridden:
+        if screen.holds_back(entry):
             sifted.withheld += 1
             continue
         if not sifted.shown:

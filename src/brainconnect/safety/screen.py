@@ -64,6 +64,10 @@ class Screen:
         """Whether the record must be quarantined, withheld or refused."""
         return any(self._decide(f) in ("quarantine", "block") for f in self._findings)
 
+    def holds_back(self, entry: Entry) -> bool:
+        """Whether an entry is in quarantine, by this scan or by the one at its capture."""
+        return (entry.quarantined or self.stopped) and not entry.overridden
+
     @property
     def report(self) -> Safety | None:
         if not self._findings:
