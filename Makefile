@@ -3,13 +3,20 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: demo test lint docs bench bench-scale
+.PHONY: demo test lint docs bench bench-scale bench-server postgres typescript
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
 
 test: | $(UV)
 	$(RUN) pytest -n auto
+
+# Without these two, `make test` skips the tests that need them.
+postgres:
+	$(PYTHON) -m devtools.postgres
+
+typescript:
+	npm ci --prefix tests/typescript --no-audit --no-fund
 
 lint: | $(UV)
 	$(RUN) ruff check .
@@ -23,6 +30,9 @@ bench: | $(UV)
 
 bench-scale: | $(UV)
 	$(RUN) python -m benchmarks.scale $(SIZES)
+
+bench-server: | $(UV)
+	$(RUN) python -m benchmarks.load $(OPTIONS)
 
 docs: | $(UV)
 	$(RUN) python docs/generate.py

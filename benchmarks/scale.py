@@ -31,7 +31,7 @@ def main() -> None:
     rows = []
     with tempfile.TemporaryDirectory() as scratch:
         for size in arguments.sizes:
-            home = _ledger(arguments.keep or Path(scratch), size)
+            home = ledger_of(arguments.keep or Path(scratch), size)
             # A process of its own, so that building the ledger does not count as its memory.
             with ProcessPoolExecutor(1, mp_context=multiprocessing.get_context("spawn")) as fresh:
                 rows.append(
@@ -40,14 +40,14 @@ def main() -> None:
     print_table(rows)
 
 
-def _ledger(folder: Path, size: int) -> Path:
+def ledger_of(folder: Path, size: int) -> Path:
     home = folder / str(size)
     if home.exists():
         return home
     if size <= _IMPORTED_UP_TO:
         synthetic.build(home, size)
     else:
-        synthetic.multiply(_ledger(folder, _IMPORTED_UP_TO), home, size // _IMPORTED_UP_TO)
+        synthetic.multiply(ledger_of(folder, _IMPORTED_UP_TO), home, size // _IMPORTED_UP_TO)
     return home
 
 

@@ -14,6 +14,7 @@ from brainconnect.api.operation import OPERATIONS
 from brainconnect.cli.main import brainconnect
 from brainconnect.domain.actor import ROLES
 from brainconnect.mcp.server import build
+from brainconnect.mcp.tools import Caller
 
 _COMMON_FLAGS = ("--json", "--home")
 
@@ -37,7 +38,7 @@ def commands(command: click.Command, path: str) -> Iterator[str]:
 
 def tools() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as home, Brain(home, db=Path(home, "ledger.db")) as brain:
-        listed = asyncio.run(build(brain, "reviewer", 8).list_tools())
+        listed = asyncio.run(build(lambda: Caller(brain, lambda _: True), 8).list_tools())
     for tool in listed:
         arguments = ", ".join(
             f"{name}={schema['default']!r}" if "default" in schema else name
@@ -47,13 +48,14 @@ def tools() -> Iterator[str]:
 
 
 def operations() -> Iterator[str]:
-    for name, permission in OPERATIONS.items():
+    for name, declared in OPERATIONS.items():
         method = getattr(Brain, name)
         signature = inspect.signature(method)
         bare = [p.replace(annotation=p.empty) for p in list(signature.parameters.values())[1:]]
-        roles = ", ".join(role for role, allowed in ROLES.items() if permission in allowed)
+        roles = ", ".join(role for role, allowed in ROLES.items() if declared.permission in allowed)
         described = " ".join(inspect.getdoc(method).split())
-        yield f"- `{name}{inspect.Signature(bare)}`: {described} Roles: {roles}."
+        where = " It has no route." if declared.effect == "local" else ""
+        yield f"- `{name}{inspect.Signature(bare)}`: {described} Roles: {roles}.{where}"
 
 
 def reference() -> str:
@@ -65,7 +67,8 @@ def reference() -> str:
         *commands(brainconnect, ""),
         "## MCP tools",
         "\n".join(tools()),
-        "## Python operations",
+        "## Operations",
+        "Each is a method of `Brain`, and a [route](http.md): `POST /v1/NAME`.",
         "\n".join(operations()),
         "## config.toml",
         f"```toml\n{TEMPLATE}```",

@@ -4,9 +4,19 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 from huggingface_hub import constants
-from support import Cli, EmbeddingServer, configure
+from servers import Served
+from support import Cli, EmbeddingServer, configure, require
 
 from brainconnect import Brain
+from devtools import postgres
+
+
+def pytest_generate_tests(metafunc):
+    """A test that opens a ledger runs on both databases, unless a `ledgers` mark says otherwise."""
+    if "database" in metafunc.fixturenames:
+        mark = metafunc.definition.get_closest_marker("ledgers")
+        kinds = mark.args if mark else ("sqlite", "postgres")
+        metafunc.parametrize("database", kinds, indirect=True)
 
 
 @pytest.fixture(autouse=True)
@@ -30,6 +40,38 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def cluster():
+    require(postgres.is_installed(), postgres.HOW_TO_GET_IT)
+    with postgres.Cluster(fsync="off", max_connections=200, autovacuum="off") as started:
+        yield started
+
+
+@pytest.fixture
+def empty_postgres(cluster):
+    url = cluster.new_database()
+    yield url
+    cluster.drop_database(url)
+
+
+@pytest.fixture
+def database(request, home, monkeypatch):
+    """Points the environment at the test's ledger, and says which kind it is."""
+    if "with_model" in request.fixturenames:
+        request.getfixturevalue("with_model")
+    if request.param == "postgres":
+        monkeypatch.setenv("BRAINCONNECT_DB", request.getfixturevalue("empty_postgres"))
+    if request.param != "server":
+        yield request.param
+        return
+    with Brain() as local:
+        admin = local.create_token(local.whoami().name, "admin")
+    with Served(rate_limit=0) as served:
+        monkeypatch.setenv("BRAINCONNECT_URL", served.url)
+        monkeypatch.setenv("BRAINCONNECT_TOKEN", admin.token)
+        yield request.param
+
+
+@pytest.fixture(scope="session")
 def downloaded_model(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("model")
     with Brain(scratch, db=scratch / "ledger.db") as brain:
@@ -42,9 +84,7 @@ def with_model(home, downloaded_model):
 
 
 @pytest.fixture
-def brain(home, request):
-    if "with_model" in request.fixturenames:
-        request.getfixturevalue("with_model")
+def brain(database):
     with Brain() as opened:
         yield opened
 
@@ -56,7 +96,7 @@ def agent(brain):
 
 
 @pytest.fixture
-def cli():
+def cli(database):
     return Cli()
 
 

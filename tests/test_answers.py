@@ -3,12 +3,22 @@
 from contextlib import closing
 from datetime import timedelta
 
-import apsw
-from support import INJECTION, SIXTY, THIRTY, recalled, store
+from support import (
+    DIRECTLY,
+    EVERYWHERE,
+    INJECTION,
+    SIXTY,
+    THIRTY,
+    connect_directly,
+    recalled,
+    store,
+)
 
 from brainconnect import Brain
 from brainconnect.domain.records import dump
 from brainconnect.ledger import conflicts
+
+pytestmark = EVERYWHERE
 
 
 def test_an_answer_numbers_its_excerpts_and_cites_their_sources(brain):
@@ -121,14 +131,15 @@ def test_lint_finds_what_slipped_in_and_changes_nothing_unless_asked(brain, cloc
     assert brain.lint().counts == {"duplicate": 1, "stale_candidate": 1, "stale_contradiction": 1}
 
 
-def test_who_recalled_what_is_recorded_and_a_held_lock_never_blocks_the_read(brain, home, cli):
+@DIRECTLY
+def test_who_recalled_what_is_recorded_and_a_held_lock_never_blocks_the_read(brain, database, cli):
     claim = store(brain, THIRTY)
     cli("recall", "timeout")
     with (
         Brain(role="readonly") as reader,
-        closing(apsw.Connection(str(home / "ledger.db"))) as writer,
+        closing(connect_directly()) as writer,
     ):
-        writer.execute("BEGIN IMMEDIATE")
+        writer.execute("BEGIN IMMEDIATE" if database == "sqlite" else "BEGIN; LOCK recalls")
         assert recalled(reader, "timeout", client="codex") == [THIRTY]
         assert reader.search("timeout", client="codex").count == 1
         reader.close()

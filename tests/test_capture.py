@@ -1,7 +1,9 @@
 import pytest
-from support import INJECTION, THIRTY, files_holding, recalled, store
+from support import EVERYWHERE, INJECTION, THIRTY, files_holding, recalled, store
 
 from brainconnect import InvalidRequest, NotFound
+
+pytestmark = EVERYWHERE
 
 
 def test_a_proposal_is_not_recalled_until_a_person_promotes_it(brain, agent):
@@ -132,7 +134,7 @@ def test_a_secret_is_masked_in_every_field_before_anything_is_stored(brain, home
         (" \n\u200b", {}, "empty"),
         ("a\0b", {}, "NUL"),
         ("a\ud800b", {}, "lone surrogate"),
-        pytest.param("x" * 5_000_000, {}, "100 kB", id="5 MB"),
+        pytest.param("x" * 3_000_000, {}, "100 kB", id="3 MB"),
         (None, {}, "must be text"),
         ("Fine.", {"scopes": ""}, "scope is empty"),
         ("Fine.", {"scopes": "team:a"}, "Unknown scope"),

@@ -7,7 +7,17 @@ import tomllib
 
 import click
 import pytest
-from support import INJECTION, SIXTY, THIRTY, configure, store, write, write_rows
+from support import (
+    EVERYWHERE,
+    INJECTION,
+    SIXTY,
+    SQLITE,
+    THIRTY,
+    configure,
+    store,
+    write,
+    write_rows,
+)
 
 from brainconnect.cli.main import brainconnect
 
@@ -21,6 +31,8 @@ HEAVY = {
     "httpx2",
     "huggingface_hub",
     "markdown_it",
+    "psycopg",
+    "fastapi",
 }
 
 
@@ -35,6 +47,7 @@ def leaves(command=brainconnect, path=()):
     ]
 
 
+@EVERYWHERE
 def test_the_whole_loop_with_the_flags_that_existing_scripts_use(cli):
     receipt = cli.json(
         "capture", "--origin", "codex", "--text", THIRTY, "--scope", "repo:a", "--tags", "a,b"
@@ -108,6 +121,7 @@ def test_every_command_has_json_and_an_example_that_parses():
             command.make_context(path[-1], words)
 
 
+@SQLITE
 def test_each_command_prints_json_and_prints_for_people(brain, cli):
     write_rows("rows.jsonl", [{"text": "Builds use make."}])
     script = [
@@ -118,7 +132,8 @@ def test_each_command_prints_json_and_prints_for_people(brain, cli):
         "search port", "feedback 1 --feedback stale", "confirm 1", "retag 1 a",
         "rescope 1 repo:a", "edit 1 Builds use just.", "claims supersede 2 3", "archive 3",
         "undo", "reject 3", "erase 3 --yes", "review", "health", "doctor", "reindex", "mcp info",
-        "completion zsh",
+        "completion zsh", "token create bot --role agent", "token rotate bot", "token list",
+        "token revoke bot", "whoami", "audit", "exposure 2",
     ]  # fmt: skip
     lists = ("pending list", "promote", "contradiction list", "claims list", "search", "review")
     configure(write("other/config.toml", "").parent, enabled=False)
@@ -129,6 +144,7 @@ def test_each_command_prints_json_and_prints_for_people(brain, cli):
     assert brain.claim(3).status == "erased"
 
 
+@SQLITE
 def test_the_shell_completes_commands_and_values(cli):
     def offered(line):
         words = {"COMP_WORDS": line, "COMP_CWORD": str(line.count(" "))}
@@ -153,12 +169,13 @@ def test_the_shell_completes_commands_and_values(cli):
         "mcp info",
     ],
 )
+@SQLITE
 def test_commands_that_do_not_search_by_meaning_import_nothing_heavy(with_model, brain, cli, line):
     store(brain, THIRTY)
     brain.capture(SIXTY)
     result = cli.run(*line.split(), env={"PYTHONPROFILEIMPORTTIME": "1"})
     imported = {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
-    assert (result.returncode, "apsw" in imported) == (0, True)
+    assert (result.returncode, "click" in imported) == (0, True)
     assert imported & HEAVY == set()
 
 
@@ -217,12 +234,14 @@ def test_text_round_trips_under_a_locale_that_is_not_utf8(cli):
         (["review"], "", "needs a terminal"),
     ],
 )
+@SQLITE
 def test_bad_input_gets_one_sentence_and_loses_nothing(brain, cli, arguments, piped, cause):
     brain.capture(THIRTY)
     assert cause in cli.refusal(*arguments, input=piped)
     assert [row.text for row in brain.pending()] == [THIRTY]
 
 
+@SQLITE
 def test_usage_mistakes_exit_with_two(cli):
     for line in ("capture", "promote", "promote 1 --all", "mcp serve --read-only --review"):
         assert cli.run(*line.split()).returncode == 2
@@ -245,6 +264,7 @@ def test_an_import_with_bad_rows_lists_them_and_exits_with_one(cli):
         ("# café".encode("cp1252"), "not UTF-8"),
     ],
 )
+@SQLITE
 def test_a_bad_config_is_named(home, cli, content, cause):
     write(home / "config.toml", content)
     refusal = cli.refusal("capture", THIRTY)
@@ -252,6 +272,7 @@ def test_a_bad_config_is_named(home, cli, content, cause):
     assert "config.toml" in refusal
 
 
+@SQLITE
 def test_init_writes_a_config_whose_comments_are_the_defaults(tmp_path, cli, downloaded_model):
     config = tmp_path / "fresh" / "config.toml"
     cli("init", "--home", "fresh")
@@ -267,6 +288,7 @@ def test_init_writes_a_config_whose_comments_are_the_defaults(tmp_path, cli, dow
     assert {check["status"] for check in cli.json("doctor", "--home", "fresh")["checks"]} == {"ok"}
 
 
+@SQLITE
 def test_the_environment_beats_the_config_and_unknown_keys_only_warn(home, tmp_path, cli):
     write(home / "config.toml", "[paths]\ndb = 'mine.db'\n[embed]\nenabled = false\n[gate]\nx = 1")
     assert cli.json("init")["database"] == str(home / "mine.db")
@@ -288,6 +310,7 @@ def obey_permissions():
 
 
 @posix_only
+@SQLITE
 def test_a_read_only_disk_gets_one_sentence_and_loses_nothing(home, cli):
     cli("capture", THIRTY)
     (home / "ledger.db").chmod(0o400)
@@ -302,6 +325,7 @@ def test_a_read_only_disk_gets_one_sentence_and_loses_nothing(home, cli):
 
 
 @posix_only
+@SQLITE
 def test_a_full_disk_is_never_a_false_success(cli):
     import resource
 

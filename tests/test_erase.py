@@ -1,7 +1,19 @@
 import pytest
-from support import SIXTY, THIRTY, files_holding, recalled, store, write, write_rows
+from support import (
+    DIRECTLY,
+    EVERYWHERE,
+    SIXTY,
+    THIRTY,
+    files_holding,
+    recalled,
+    store,
+    write,
+    write_rows,
+)
 
 from brainconnect import Brain, StateConflict
+
+pytestmark = EVERYWHERE
 
 PRIVATE = "Quillfeather is treated for xanthopsia."
 
@@ -27,6 +39,7 @@ def test_erased_text_is_in_no_table_index_or_log(with_model, brain, home):
     assert brain.doctor().ok
 
 
+@DIRECTLY
 def test_erasing_a_passage_clears_every_stored_version_of_its_file(brain, home):
     note = write("people.md", "Quillfeather is treated\nfor **xanthopsia**.\n\nLunch is at noon.\n")
     brain.import_path(note, promote=True)

@@ -1,5 +1,7 @@
 import pytest
-from support import ROOT, files_holding, recalled, write
+from support import DIRECTLY, EVERYWHERE, ROOT, files_holding, recalled, write
+
+pytestmark = EVERYWHERE
 
 RULES = """\
 # CLAUDE.md
@@ -254,6 +256,7 @@ def test_a_rejected_record_was_never_true(brain):
     "later", [RECORD.format(status="Superseded"), "# 4. Queue\n"], ids=["superseded", "removed"]
 )
 @pytest.mark.parametrize("between", ["nothing", "undo", "edit", "rename"])
+@DIRECTLY
 def test_what_a_file_gave_up_is_retired_whatever_happened_in_between(brain, later, between):
     path = write("0004.md", RECORD.format(status="Accepted"))
     brain.import_path(path, promote=True)

@@ -1,10 +1,12 @@
 import json
 
 import pytest
-from support import INJECTION, SIXTY, THIRTY, files_holding, recalled, write, write_rows
+from support import EVERYWHERE, INJECTION, SIXTY, THIRTY, files_holding, recalled, write, write_rows
 
 from brainconnect import InvalidRequest
 from brainconnect.domain import limits
+
+pytestmark = EVERYWHERE
 
 CLEAN = (
     "id,text,scope,kind,tags,at\n"

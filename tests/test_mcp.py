@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 from mcp import Client, StdioServerParameters
-from support import COMMAND, INJECTION, ROOT, SIXTY, THIRTY, configure, store, write
+from support import COMMAND, EVERYWHERE, INJECTION, ROOT, SIXTY, THIRTY, configure, store, write
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("database")]
 
 READING = {"brain_recall", "brain_search", "brain_hybrid", "brain_answer", "brain_brief"}
 DEFAULT = READING | {"brain_capture", "brain_feedback"}
@@ -106,6 +106,7 @@ async def test_the_launch_mode_decides_the_tools(home, flags, config, expected):
         assert 0 < len(tool.description) < 300
 
 
+@EVERYWHERE
 async def test_an_agent_proposes_and_reports_but_cannot_decide(brain):
     store(brain, THIRTY, scopes="repo:a")
     async with connect() as client:

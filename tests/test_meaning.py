@@ -8,6 +8,8 @@ from brainconnect import Brain
 from brainconnect.domain.settings import EmbedSettings
 from brainconnect.search import model_files
 
+pytestmark = pytest.mark.usefixtures("database")
+
 FACTS = [
     "We release on Tuesdays.",
     "Passwords are kept in Vault.",

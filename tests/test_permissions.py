@@ -1,23 +1,95 @@
+"""Every operation against every role, on every way in."""
+
 import inspect
 
 import pytest
+from servers import Served
+from support import THIRTY, store
 
-from brainconnect import Brain, Forbidden
+from brainconnect import Brain, BrainError, Forbidden
+from brainconnect.api import wire
 from brainconnect.api.operation import OPERATIONS
+from brainconnect.domain.actor import ROLES
 
-ALLOWED = {"readonly": {"recall", "search", "answer", "brief"}}
-ALLOWED["agent"] = ALLOWED["readonly"] | {"capture", "feedback"}
+pytestmark = pytest.mark.usefixtures("database")
+
+# Written out, so that widening a role or a declaration has to be done twice.
+READING = {"whoami", "recall", "search", "answer", "brief", "status", "proposals"}
+WRITING = {"whoami", "capture", "feedback"}
+ADMINISTERING = {"init", "doctor", "reindex", "erase", "transfer", "audit", "tokens"} | {
+    f"{verb}_token" for verb in ("create", "rotate", "revoke")
+}
+ALLOWED = {
+    "readonly": READING,
+    "contributor": WRITING,
+    "agent": READING | WRITING,
+    "reviewer": set(OPERATIONS) - ADMINISTERING,
+    "admin": set(OPERATIONS),
+}
+SERVED = {name for name, declared in OPERATIONS.items() if declared.effect != "local"}
+
+
+def some_arguments(name):
+    """Enough to reach the operation, which may well refuse them for another reason."""
+    needed = [p.name for p in OPERATIONS[name].parameters.values() if p.default is p.empty]
+    return {argument: [] if argument == "files" else "1" for argument in needed}
 
 
 def test_every_public_method_is_a_declared_operation():
     methods = {name for name, _ in inspect.getmembers(Brain, inspect.isfunction) if name[0] != "_"}
     assert methods - set(OPERATIONS) == {"close", "warm_up"}
+    assert set(ALLOWED) == set(ROLES)
 
 
-@pytest.mark.parametrize("role", ALLOWED)
-def test_a_role_is_refused_every_operation_that_is_not_its_own(role):
-    with Brain(role=role) as brain:
-        for name in set(OPERATIONS) - ALLOWED[role]:
-            with pytest.raises(Forbidden, match=f"{role} role may not call {name}"):
-                getattr(brain, name)("candidate_1")
-        assert brain.recall("anything").items == ()
+@pytest.mark.parametrize("role", ROLES)
+def test_a_role_may_call_its_own_operations_and_no_other(brain, role):
+    store(brain, THIRTY)
+    got_through = set()
+    with Brain(role=role) as caller:
+        for name in OPERATIONS:
+            try:
+                getattr(caller, name)(**some_arguments(name))
+            except Forbidden as refusal:
+                assert f"{role} role may not call {name}" in str(refusal)
+                continue
+            except BrainError:
+                pass
+            got_through.add(name)
+    assert got_through == ALLOWED[role]
+
+
+def test_over_http_the_token_decides_and_a_header_can_only_lower_it(brain):
+    store(brain, THIRTY)
+    tokens = {role: brain.create_token(role, role).token for role in ROLES}
+    with Served() as server:
+
+        def let_in(token, ceiling=None):
+            headers = {wire.ROLE_HEADER: ceiling} if ceiling else None
+            statuses = {
+                name: server.post(f"/v1/{name}", token, headers, **some_arguments(name)).status_code
+                for name in OPERATIONS
+            }
+            assert set(statuses.values()) <= {200, 400, 403, 404, 409}
+            return {name for name in SERVED if statuses[name] != 403}
+
+        for role in ROLES:
+            assert let_in(tokens[role]) == ALLOWED[role] & SERVED
+            assert let_in(tokens["admin"], role) == ALLOWED[role] & SERVED
+        assert let_in(tokens["agent"], "admin") == ALLOWED["agent"]
+        assert let_in(tokens["contributor"], "readonly") == {"whoami"}
+        assert let_in(None) == let_in("wrong") == set()
+        for name in set(OPERATIONS) - SERVED:
+            assert server.post(f"/v1/{name}", tokens["admin"]).status_code == 404
+
+
+def test_a_read_changes_nothing_and_a_contributor_is_told_nothing(brain):
+    store(brain, THIRTY)
+    before = brain.claim(1).history
+    for name, declared in OPERATIONS.items():
+        if declared.effect == "reads":
+            getattr(brain, name)(**some_arguments(name))
+    assert brain.claim(1).history == before
+
+    with Brain(role="contributor") as contributor:
+        receipt = contributor.capture("The API timeout is 60 seconds.")
+    assert (receipt.conflicts, "30" in receipt.message) == ((), False)

@@ -1,10 +1,12 @@
 import pytest
-from support import INJECTION, SIXTY, THIRTY, recalled, store, write_rows
+from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, THIRTY, recalled, store, write_rows
 
 from brainconnect import Brain, InvalidRequest, to_json
 from brainconnect.api import workspace
 from brainconnect.domain.records import dump
 from brainconnect.safety import baseline, screen
+
+pytestmark = EVERYWHERE
 
 
 @pytest.fixture(params=["by keyword", "by meaning"])
@@ -116,6 +118,7 @@ def test_validity_ends_exclusively_and_kind_filters(brain, clock):
     assert (then.text, then.validity, then.trusted) == ("The freeze is on.", "expired", True)
 
 
+@DIRECTLY
 def test_an_agent_reads_back_only_its_own_proposals(brain, monkeypatch):
     brain.capture("Deploys happen on Tuesday.")
     monkeypatch.setattr(workspace, "user_name", lambda: "colleague")

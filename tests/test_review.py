@@ -1,9 +1,11 @@
 from datetime import timedelta
 
 import pytest
-from support import INJECTION, SIXTY, THIRTY, recalled, store
+from support import EVERYWHERE, INJECTION, SIXTY, THIRTY, recalled, store
 
 from brainconnect import Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict, Where
+
+pytestmark = EVERYWHERE
 
 
 @pytest.mark.parametrize("ref", [1, "1", "candidate_1", "claim_1"])

@@ -9,11 +9,11 @@ from datetime import timedelta
 
 import apsw
 import pytest
-from support import COMMAND, SIXTY, THIRTY, recalled, store, write, write_rows
+from support import COMMAND, SIXTY, SQLITE, THIRTY, recalled, sql, store, write, write_rows
 
 from brainconnect import BackendError, Brain, StateConflict, Where
-from brainconnect.store import sqlite_schema
-from brainconnect.store.sqlite import SqliteStore
+
+pytestmark = pytest.mark.usefixtures("database")
 
 WRITER = """
 import sys
@@ -30,7 +30,7 @@ def start_writer(name, count):
     )
 
 
-def sql(path, statement):
+def sql_on(path, statement):
     with closing(apsw.Connection(str(path))) as connection:
         return connection.execute(statement).fetchall()
 
@@ -89,21 +89,22 @@ def test_of_threads_deciding_one_entry_exactly_one_succeeds(brain):
         ("DELETE FROM events WHERE seq = 3", "breaks at event 4"),
         ("DELETE FROM events WHERE seq = (SELECT max(seq) FROM events)", "entry 3 has no history"),
         ("DELETE FROM entries WHERE id = 3", "not in the ledger"),
-        ("DELETE FROM entry_terms WHERE rowid = 1", "reindex"),
+        ("DELETE FROM entry_terms", "reindex"),
     ],
 )
-def test_doctor_finds_changes_made_behind_the_ledgers_back(brain, home, tampering, found):
+def test_doctor_finds_changes_made_behind_the_ledgers_back(brain, database, tampering, found):
     store(brain, THIRTY)
     store(brain, SIXTY)
     brain.capture("Builds use make.")
     assert brain.doctor().ok
-    sql(home / "ledger.db", tampering)
+    past_foreign_keys = "SET session_replication_role = replica; " * (database == "postgres")
+    sql(past_foreign_keys + tampering)
     assert found in " ".join(c.message for c in brain.doctor().checks if c.status == "failed")
 
 
 def test_reindex_rebuilds_a_lost_index(brain, home):
     store(brain, THIRTY)
-    sql(home / "ledger.db", "DELETE FROM entry_terms")
+    sql("DELETE FROM entry_terms")
     assert brain.reindex().entries == 1
     assert recalled(brain, "timeout") == [THIRTY]
 
@@ -130,16 +131,18 @@ def test_health_counts_what_needs_a_person(brain, clock):
         ("CREATE TABLE entries (x)", "another program"),
     ],
 )
+@SQLITE
 def test_a_database_that_is_not_ours_is_refused_untouched(tmp_path, schema, owner):
     (tmp_path / "old").mkdir()
     path = tmp_path / "old" / "wiki.db"
-    sql(path, schema)
+    sql_on(path, schema)
     before = path.read_bytes()
     with pytest.raises(BackendError, match=owner):
         Brain(db=path)
     assert (path.read_bytes(), os.listdir(path.parent)) == (before, ["wiki.db"])  # noqa: PTH208
 
 
+@SQLITE
 def test_a_file_that_is_no_database_is_refused_untouched():
     path = write("notes.db", "Dear diary, " * 100)
     with pytest.raises(BackendError, match="not a database"):
@@ -147,33 +150,8 @@ def test_a_file_that_is_no_database_is_refused_untouched():
     assert path.read_text() == "Dear diary, " * 100
 
 
-def test_a_migration_backs_up_first_and_older_programs_then_stop(brain, home, monkeypatch):
-    store(brain, THIRTY)
-    later = [*sqlite_schema.migrations(), write("later.sql", "CREATE TABLE later (x INTEGER);")]
-    SqliteStore(home / "ledger.db", later).close()
-
-    [backup] = home.glob("*.bak")
-    assert sql(backup, "SELECT text FROM entries") == [(THIRTY,)]
-    for older_program in (Brain, lambda: brain.capture(SIXTY)):
-        with pytest.raises(BackendError, match="newer"):
-            older_program()
-
-    monkeypatch.setattr(sqlite_schema, "migrations", lambda: later)
-    with Brain() as newer:
-        assert recalled(newer, "timeout") == [THIRTY]
-        assert newer.erase(1).backups == (str(backup),)
-        assert newer.erase(store(newer, SIXTY)).backups == ()
-
-
-def test_a_migration_that_fails_leaves_the_ledger_as_it_was(brain, home):
-    store(brain, THIRTY)
-    broken = write("broken.sql", "DELETE FROM entry_terms; SELECT * FROM nowhere;")
-    with pytest.raises(apsw.SQLError):
-        SqliteStore(home / "ledger.db", [*sqlite_schema.migrations(), broken])
-    assert recalled(brain, "timeout") == [THIRTY]
-
-
 @pytest.mark.skipif(os.name != "posix", reason="POSIX permissions")
+@SQLITE
 def test_the_home_is_made_on_first_use_and_is_private(tmp_path):
     with Brain(tmp_path / "fresh") as brain:
         brain.capture(THIRTY)

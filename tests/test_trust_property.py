@@ -11,6 +11,8 @@ from support import INJECTION, configure, files_holding, write_rows
 from brainconnect import BackendError, Brain, BrainError, Forbidden, Where
 from brainconnect.domain.records import dump
 
+pytestmark = pytest.mark.usefixtures("database")
+
 SCOPES = ("global", "repo:a", "repo:b")
 SUBJECTS = ("billing", "search", "export")
 SECRET = "made-up-value-123"

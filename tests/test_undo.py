@@ -1,7 +1,9 @@
 import pytest
-from support import SIXTY, THIRTY, recalled, store
+from support import EVERYWHERE, SIXTY, THIRTY, recalled, store
 
 from brainconnect import InvalidRequest, StateConflict
+
+pytestmark = EVERYWHERE
 
 
 def snapshot(brain):

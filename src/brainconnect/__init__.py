@@ -5,12 +5,14 @@ The names in `__all__` are the public API. Every submodule is private and may ch
 
 from brainconnect.api.brain import Brain
 from brainconnect.api.inspecting import Where
+from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
 from brainconnect.domain.errors import (
     BackendError,
     BrainError,
     Forbidden,
     InvalidRequest,
     NotFound,
+    RateLimited,
     SafetyRefused,
     StateConflict,
 )
@@ -27,6 +29,7 @@ from brainconnect.domain.reports import (
     LintReport,
     Reindexed,
     Remark,
+    Transferred,
 )
 from brainconnect.domain.results import (
     Answer,
@@ -47,6 +50,7 @@ from brainconnect.domain.results import (
     Source,
 )
 from brainconnect.domain.scope import Scope
+from brainconnect.ingest.documents import File
 
 __version__ = "0.1.0"
 
@@ -55,6 +59,7 @@ __all__ = [
     "BackendError",
     "Brain",
     "BrainError",
+    "Call",
     "Candidate",
     "Captured",
     "Check",
@@ -65,13 +70,16 @@ __all__ = [
     "EngineRun",
     "Erased",
     "Excerpt",
+    "Exposure",
     "FeedbackReceipt",
+    "File",
     "Finding",
     "Forbidden",
     "Health",
     "HistoryLine",
     "Hit",
     "Hits",
+    "Identity",
     "ImportReport",
     "Initialised",
     "InvalidRequest",
@@ -81,6 +89,7 @@ __all__ = [
     "Neighbour",
     "NotFound",
     "Pack",
+    "RateLimited",
     "Reader",
     "Reindexed",
     "Remark",
@@ -89,6 +98,9 @@ __all__ = [
     "Scope",
     "Source",
     "StateConflict",
+    "Status",
+    "Token",
+    "Transferred",
     "Where",
     "to_json",
 ]

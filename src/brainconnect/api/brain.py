@@ -4,7 +4,9 @@ from dataclasses import replace
 from typing import Self
 
 from brainconnect.api import config, workspace
+from brainconnect.api.administering import Administering
 from brainconnect.api.deciding import Deciding
+from brainconnect.api.importing import Importing
 from brainconnect.api.inspecting import Inspecting
 from brainconnect.api.maintaining import Maintaining
 from brainconnect.api.proposing import Proposing
@@ -13,15 +15,16 @@ from brainconnect.domain.actor import ROLES, Actor, Role
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.text import choice
 from brainconnect.ledger.journal import Ledger
-from brainconnect.ledger.recall_log import RecallLog
+from brainconnect.ledger.logbook import Logbook
 from brainconnect.search.finder import Finder
 from brainconnect.search.model import Model
-from brainconnect.store.sqlite import SqliteStore
+from brainconnect.store.opening import open_store
 
 
-class Brain(Proposing, Reading, Inspecting, Deciding, Maintaining):
+class Brain(Proposing, Reading, Inspecting, Deciding, Importing, Maintaining, Administering):
     """Opens the ledger, creating it on first use, and acts as the operating system's user.
 
+    With `url`, or BRAINCONNECT_URL and no `db`, it calls a server and acts as its token.
     Hand an agent's code a `Brain(role="agent")`: it can propose and recall, and nothing else.
     `scope` replaces the current git repository as the default scope. One `Brain` can be shared
     between threads, and any number of processes can open the same ledger.
@@ -32,24 +35,36 @@ class Brain(Proposing, Reading, Inspecting, Deciding, Maintaining):
         home: config.PathLike | None = None,
         *,
         db: config.PathLike | None = None,
-        role: Role = "reviewer",
+        role: Role = "admin",
         scope: str | Scope | None = None,
+        url: str | None = None,
+        token: str | None = None,
+        allow_http: bool = False,
     ) -> None:
         self._actor = Actor(workspace.user_name(), choice(role, "role", ROLES))
         if scope is not None:
             self.default_scope = parse_scope(scope)
         self._settings = config.load(home, db)
-        store = SqliteStore(self._settings.database)
+        if remote := config.remote(db, url, token, allow_http):
+            from brainconnect.api.remote import Remote
+
+            self._remote = Remote(remote, self._actor.role)
+            return
+        store = open_store(self._settings.database)
         self._ledger = Ledger(store, Finder(store, Model(self._settings.embed)))
-        self._recalls = RecallLog(store)
+        self._logbook = Logbook(store, self._settings.audit)
 
     def warm_up(self, *, download: bool = False) -> None:
         """Start loading the embedding model in the background, and return at once."""
-        self._ledger.finder.model.start(download=download)
+        if not self._remote:
+            self._ledger.finder.model.start(download=download)
 
     def close(self) -> None:
-        self._recalls.flush()
-        self._ledger.store.close()
+        if self._remote:
+            self._remote.close()
+        else:
+            self._logbook.flush()
+            self._ledger.store.close()
 
     def __enter__(self) -> Self:
         return self
@@ -61,5 +76,11 @@ class Brain(Proposing, Reading, Inspecting, Deciding, Maintaining):
 def at_console(home: config.PathLike | None) -> Brain:
     """The command line's own `Brain`: the only one that may override a safety finding."""
     brain = Brain(home)
-    brain._actor = replace(brain._actor, at_console=True)
+    brain._actor = replace(brain._actor, at_console=True, via="cli")
+    return brain
+
+
+def behind_stdio(home: config.PathLike, role: Role) -> Brain:
+    brain = Brain(home, role=role)
+    brain._actor = replace(brain._actor, via="mcp")
     return brain

@@ -6,20 +6,20 @@ from brainconnect.api.inspecting import Where, picked
 from brainconnect.api.operation import Many, Session, operation, several
 from brainconnect.domain import refs as references
 from brainconnect.domain.entry import CONFIDENCE, TIERS, Entry
-from brainconnect.domain.errors import InvalidRequest, NotFound, SafetyRefused
+from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.refs import Ref
 from brainconnect.domain.results import Decided, Dispute
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.text import choice
-from brainconnect.ledger import details, drafts, review, undo
+from brainconnect.ledger import details, drafts, reach, review, undo
 from brainconnect.ledger.journal import Journal, masked_note
 
 Decide = Callable[[Journal, Entry], Entry]
 
 
 class Deciding(Session):
-    @operation("review")
+    @operation("review", "writes")
     def promote(
         self,
         refs: Many[Ref] | Where,
@@ -38,8 +38,10 @@ class Deciding(Session):
         entries are promoted all or none; a filter leaves what it cannot promote, marked `held`.
         `override_reason` is honoured at the command line only.
         """
+        if override_reason is not None:
+            review.require_console(self._actor)
         level = choice(confidence, "confidence", CONFIDENCE)
-        target = None if scope is None else drafts.storable_scope(scope)
+        target = None if scope is None else self._target(scope)
         older = [references.entry_id(ref) for ref in several(supersedes)]
         refs = refs if isinstance(refs, Where) else several(refs)
         if (older or override_reason is not None) and (isinstance(refs, Where) or not refs):
@@ -56,21 +58,25 @@ class Deciding(Session):
                 entry,
                 scope=target,
                 confidence=level,
-                supersedes=[journal.tx.entry(old) for old in older],
+                supersedes=[reach.entry(journal.tx, self._actor, old) for old in older],
                 keep_both=keep_both,
                 override_reason=reason,
             )
 
         return self._decide(refs, decide, reviewer, note)
 
-    @operation("review")
+    @operation("review", "writes")
     def reject(
         self, refs: Many[Ref] | Where, *, reason: str | None = None, reviewer: str | None = None
     ) -> list[Decided]:
-        """Turn entries down. The same text proposed again in that scope stays rejected."""
-        return self._decide(refs, review.reject, reviewer, reason)
+        """Turn entries down. The same text proposed again in that scope stays rejected.
 
-    @operation("review")
+        To reject an entry that has been promoted, name it `claim_N`.
+        """
+        refs = refs if isinstance(refs, Where) else several(refs)
+        return self._decide(refs, _as_named(refs, "reject", review.reject), reviewer, reason)
+
+    @operation("review", "writes")
     def supersede(
         self, old: Ref, new: Ref, *, reason: str | None = None, reviewer: str | None = None
     ) -> Decided:
@@ -78,30 +84,31 @@ class Deciding(Session):
         old_id = references.entry_id(old)
 
         def decide(journal: Journal, entry: Entry) -> Entry:
-            return review.supersede(journal, journal.tx.entry(old_id), entry)
+            return review.supersede(journal, reach.entry(journal.tx, self._actor, old_id), entry)
 
         return self._decide([new], decide, reviewer, reason)[0]
 
-    @operation("review")
+    @operation("review", "writes")
     def edit(
         self, ref: Ref, text: str, *, reviewer: str | None = None, note: str | None = None
     ) -> Decided:
         """Reword an entry. The result is its successor, pending or promoted as it was."""
-        return self._decide([ref], lambda j, e: review.edit(j, e, text), reviewer, note)[0]
+        decide = _as_named([ref], "edit", lambda journal, entry: review.edit(journal, entry, text))
+        return self._decide([ref], decide, reviewer, note)[0]
 
-    @operation("review")
+    @operation("review", "writes")
     def retag(self, ref: Ref, tags: Many[str], *, reviewer: str | None = None) -> Decided:
         """Replace an entry's tags."""
         cleaned = drafts.masked_tags(several(tags))
         return self._decide([ref], lambda j, e: review.retag(j, e, cleaned), reviewer, None)[0]
 
-    @operation("review")
+    @operation("review", "writes")
     def rescope(self, ref: Ref, scope: str | Scope, *, reviewer: str | None = None) -> Decided:
         """Move an entry to another scope."""
-        target = drafts.storable_scope(scope)
+        target = self._target(scope)
         return self._decide([ref], lambda j, e: review.rescope(j, e, target), reviewer, None)[0]
 
-    @operation("review")
+    @operation("review", "writes")
     def rate(
         self,
         refs: Many[Ref],
@@ -120,14 +127,14 @@ class Deciding(Session):
             raise InvalidRequest("Nothing to change; give a confidence or a tier.")
         return self._decide(several(refs), lambda j, e: review.rate(j, e, **rating), reviewer, None)
 
-    @operation("review")
+    @operation("review", "writes")
     def confirm(
         self, refs: Many[Ref], *, reviewer: str | None = None, note: str | None = None
     ) -> list[Decided]:
         """Say that entries reported stale or wrong still hold, which takes them off the queue."""
         return self._decide(several(refs), review.confirm, reviewer, note)
 
-    @operation("review")
+    @operation("review", "writes")
     def archive(
         self,
         refs: Many[Ref] | None = None,
@@ -142,16 +149,16 @@ class Deciding(Session):
             raise InvalidRequest("Name the entries to archive or one scope, but not both.")
         with self._ledger.writing(self._actor, by=reviewer, note=reason) as journal:
             if scope is None:
-                return _each(journal, _ids(named), review.archive)
+                return _each(journal, _ids(named), _as_named(named, "archive", review.archive))
             where = Where(scopes=parse_scope(scope), kinds=KINDS)
             ids = [
                 entry.id
                 for status in review.ARCHIVABLE
-                for entry in picked(journal.tx, where, status, None)
+                for entry in picked(journal.tx, self._actor, where, status, None)
             ]
             return _each(journal, sorted(ids), review.archive)
 
-    @operation("review")
+    @operation("review", "writes")
     def resolve(
         self,
         contradiction: Ref,
@@ -164,24 +171,23 @@ class Deciding(Session):
         """Close a contradiction. With `keep`, the other side goes; without, both are trusted."""
         if keep is not None and keep_both:
             raise InvalidRequest("Keep one side or keep both, but not the two at once.")
-        number = references.contradiction_id(contradiction)
         winner = None if keep is None else references.entry_id(keep)
         with self._ledger.writing(self._actor, by=reviewer, note=note) as journal:
-            found = journal.tx.contradictions("contradiction_by_id", id=number)
-            if not found:
-                raise NotFound(
-                    f"There is no contradiction {number}; see `brainconnect contradiction list`."
-                )
-            with journal.deciding(found[0].claim_b):
-                closed = review.resolve(journal, found[0], keep=winner, keep_both=keep_both)
+            found = reach.contradiction(journal.tx, self._actor, contradiction)
+            with journal.deciding(found.claim_b):
+                closed = review.resolve(journal, found, keep=winner, keep_both=keep_both)
             return details.dispute(journal.tx, closed)
 
-    @operation("review")
+    @operation("review", "writes")
     def undo(self, ref: Ref | None = None) -> list[Decided]:
         """Take back your last decision, or the last one about `ref`. Returns what changed."""
-        entry_id = None if ref is None else references.entry_id(ref)
         with self._ledger.writing(self._actor) as journal:
-            return details.decided(journal.tx, [entry.id for entry in undo.undo(journal, entry_id)])
+            entry_id = None if ref is None else reach.entry(journal.tx, self._actor, ref).id
+            changed = [entry.id for entry in undo.undo(journal, entry_id)]
+            return details.decided(journal.tx, self._actor, changed)
+
+    def _target(self, scope: str | Scope) -> str:
+        return self._actor.require_scope(drafts.storable_scope(scope))
 
     def _decide(
         self, refs: Many[Ref] | Where, decide: Decide, reviewer: str | None, note: str | None
@@ -189,7 +195,7 @@ class Deciding(Session):
         with self._ledger.writing(self._actor, by=reviewer, note=note) as journal:
             if not isinstance(refs, Where):
                 return _each(journal, _ids(several(refs)), decide)
-            ids = [entry.id for entry in picked(journal.tx, refs, "pending", None)]
+            ids = [entry.id for entry in picked(journal.tx, self._actor, refs, "pending", None)]
             return _each(journal, ids, decide, may_hold=True)
 
 
@@ -199,17 +205,32 @@ def _ids(refs: list[Ref]) -> list[int]:
     return list(dict.fromkeys(references.entry_id(ref) for ref in refs))
 
 
+def _as_named(refs: list[Ref] | Where, verb: str, decide: Decide) -> Decide:
+    """Decide only if the entry still is what its reference took it for."""
+    if isinstance(refs, Where):
+        return decide
+    named = {references.entry_id(ref): ref for ref in refs}
+
+    def checked(journal: Journal, entry: Entry) -> Entry:
+        review.refuse_unseen_promotion(journal, entry, named[entry.id], verb)
+        return decide(journal, entry)
+
+    return checked
+
+
 def _each(
     journal: Journal, ids: list[int], decide: Decide, *, may_hold: bool = False
 ) -> list[Decided]:
     outcomes, held = [], {}
     for entry_id in ids:
+        before = journal.next_seq
         try:
             with journal.deciding(entry_id):
-                outcomes.append(decide(journal, journal.tx.entry(entry_id)).id)
-        except (SafetyRefused, InvalidRequest) as refusal:
-            if not may_hold:
+                entry = reach.entry(journal.tx, journal.actor, entry_id)
+                outcomes.append(decide(journal, entry).id)
+        except (SafetyRefused, InvalidRequest, Forbidden) as refusal:
+            if not may_hold or journal.next_seq != before:
                 raise
             outcomes.append(entry_id)
             held[entry_id] = str(refusal)
-    return details.decided(journal.tx, outcomes, held)
+    return details.decided(journal.tx, journal.actor, outcomes, held)

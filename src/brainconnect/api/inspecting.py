@@ -1,16 +1,17 @@
-"""What a reviewer may look at: every scope and every status."""
+"""What a reviewer may look at: every status, in every scope that their token covers."""
 
 from collections.abc import Iterable
 
 from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
 from brainconnect.domain import limits, refs, text
+from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import CONTRADICTION_STATUSES, STATUSES, Entry, Status
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.records import record
 from brainconnect.domain.results import Candidate, ClaimDetail, Dispute
 from brainconnect.domain.scope import parse_scope
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import details, queue
+from brainconnect.ledger import details, queue, reach
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
 
@@ -21,26 +22,36 @@ class Where:
     Episodes and sessions are not in the queue unless `kinds` names them.
     """
 
+    # A misspelt filter must not pick the whole queue.
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+
     scopes: Scopes = None
     kinds: Many[str] | None = None
     tags: Many[str] | None = None
     proposed_by: str | None = None
     source: refs.Ref | None = None
+    # The token or user that sent it, which unlike `proposed_by` cannot be made up.
+    author: str | None = None
 
 
-def picked(tx: Transaction, where: Where, status: str | None, limit: int | None) -> list[Entry]:
+def picked(
+    tx: Transaction, actor: Actor, where: Where, status: str | None, limit: int | None
+) -> list[Entry]:
     """The entries that a filter picks, oldest first."""
     return tx.entries(
         "oldest_entries",
-        _selection(where, status, STATEMENT_KINDS),
+        _selection(actor, where, status, STATEMENT_KINDS),
         proposed_by=text.label(where.proposed_by, "proposer's name"),
+        author=None
+        if where.author is None
+        else text.required(where.author, "author", limits.LABEL_BYTES),
         source_id=None if where.source is None else refs.source_id(where.source),
         limit=_limit(limit),
     )
 
 
 class Inspecting(Session):
-    @operation("review")
+    @operation("review", "reads")
     def pending(
         self,
         where: Where | None = None,
@@ -54,29 +65,37 @@ class Inspecting(Session):
         Pass `for_model` when a language model will read the result: quarantined text is withheld.
         """
         with self._ledger.store.read() as tx:
-            ids = [entry.id for entry in picked(tx, where or Where(), status, limit)]
+            ids = [entry.id for entry in picked(tx, self._actor, where or Where(), status, limit)]
         return self._candidates(ids, for_model=for_model)
 
-    @operation("review")
+    @operation("read", "reads")
+    def proposals(self, *, status: str | None = "pending", limit: int = 50) -> list[Candidate]:
+        """List your own proposals, oldest first, to see what became of them."""
+        own, finder = Where(author=self._actor.name), self._ledger.finder
+        with self._ledger.store.read() as tx:
+            entries = picked(tx, self._actor, own, status, count(limit, "limit"))
+            return [queue.candidate(tx, finder, self._actor, e, for_model=True) for e in entries]
+
+    @operation("review", "reads")
     def candidate(self, ref: refs.Ref) -> Candidate:
         """Show one entry as a reviewer sees it, with its nearest trusted entries."""
         return self._candidates([refs.entry_id(ref)], for_model=False)[0]
 
-    @operation("review")
+    @operation("review", "reads")
     def queue(self, where: Where | None = None) -> list[int]:
         """The ids that wait for a person: entries reported stale or wrong, then proposals."""
         where = where or Where()
         with self._ledger.store.read() as tx:
             reported = tx.entries_by_id(row[0] for row in tx.rows("entries_to_recheck"))
-            if reported and (where.proposed_by or where.source):
-                wanted = {entry.id for entry in picked(tx, where, "promoted", None)}
+            if reported and (where.proposed_by or where.source or where.author):
+                wanted = {entry.id for entry in picked(tx, self._actor, where, "promoted", None)}
             else:
-                selection = _selection(where, "promoted", KINDS)
+                selection = _selection(self._actor, where, "promoted", KINDS)
                 wanted = {entry.id for entry in reported.values() if selection.admits(entry)}
-            proposals = [entry.id for entry in picked(tx, where, "pending", None)]
+            proposals = [entry.id for entry in picked(tx, self._actor, where, "pending", None)]
         return sorted(wanted & set(reported)) + proposals
 
-    @operation("review")
+    @operation("review", "reads")
     def claims(
         self,
         *,
@@ -87,19 +106,22 @@ class Inspecting(Session):
         limit: int | None = 50,
     ) -> list[ClaimDetail]:
         """List entries, newest first: in exactly the given scopes, or in all of them."""
-        selection = _selection(Where(scopes=scopes, kinds=kinds, tags=tags), status, KINDS)
+        selection = _selection(
+            self._actor, Where(scopes=scopes, kinds=kinds, tags=tags), status, KINDS
+        )
         with self._ledger.store.read() as tx:
             entries = tx.entries("newest_entries", selection, limit=_limit(limit))
-            return [details.claim(tx, entry, with_history=False) for entry in entries]
+            return [details.claim(tx, self._actor, entry, with_history=False) for entry in entries]
 
-    @operation("review")
+    @operation("review", "reads")
     def claim(self, ref: refs.Ref) -> ClaimDetail:
         """Show one entry with its sources and its whole history."""
-        self._recalls.flush()
+        self._logbook.flush(again=True)
         with self._ledger.store.read() as tx:
-            return details.claim(tx, tx.entry(refs.entry_id(ref)), with_history=True)
+            entry = reach.entry(tx, self._actor, ref)
+            return details.claim(tx, self._actor, entry, with_history=True)
 
-    @operation("review")
+    @operation("review", "reads")
     def contradictions(
         self, *, status: str | None = "open", scopes: Scopes = None
     ) -> list[Dispute]:
@@ -109,11 +131,12 @@ class Inspecting(Session):
             if status
             else CONTRADICTION_STATUSES
         )
-        wanted = {parse_scope(scope) for scope in several(scopes)}
+        wanted = set(self._named_scopes(scopes))
         with self._ledger.store.read() as tx:
+            found = tx.contradictions("contradictions_by_status", statuses=statuses)
             return [
                 details.dispute(tx, one)
-                for one in tx.contradictions("contradictions_by_status", statuses=statuses)
+                for one in reach.contradictions(tx, self._actor, found)
                 if not wanted or wanted & {tx.entry(one.claim_a).scope, tx.entry(one.claim_b).scope}
             ]
 
@@ -124,16 +147,20 @@ class Inspecting(Session):
         if ids and anything_trusted:
             finder.try_to_get_ready()
         with self._ledger.store.read() as tx:
-            return [queue.candidate(tx, finder, tx.entry(i), for_model=for_model) for i in ids]
+            entries = [reach.entry(tx, self._actor, entry_id) for entry_id in ids]
+            return [
+                queue.candidate(tx, finder, self._actor, e, for_model=for_model) for e in entries
+            ]
 
 
-def _selection(where: Where, status: str | None, kinds: Iterable[str]) -> Selection:
+def _selection(actor: Actor, where: Where, status: str | None, kinds: Iterable[str]) -> Selection:
     statuses: tuple[Status, ...] = (
         (text.choice(status, "status", STATUSES),) if status else STATUSES
     )
     return Selection(
         statuses=statuses,
-        scopes=tuple(parse_scope(scope) for scope in several(where.scopes)) or None,
+        scopes=tuple(actor.require_scope(parse_scope(scope)) for scope in several(where.scopes))
+        or actor.visible_scopes,
         kinds=tuple(text.choice(kind, "kind", KINDS) for kind in several(where.kinds) or kinds),
         tags=tuple(text.required(tag, "tag", limits.LABEL_BYTES) for tag in several(where.tags))
         or None,

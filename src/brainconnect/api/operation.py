@@ -1,67 +1,149 @@
 """An operation is declared once, with its permission. Every interface calls it through here."""
 
-from collections.abc import Callable, Iterable
+import copy
+import inspect
+import time
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
 from functools import cached_property, wraps
-from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar, cast
 
 from brainconnect.api import workspace
 from brainconnect.domain import limits
 from brainconnect.domain.actor import Actor, Permission
 from brainconnect.domain.errors import BrainError, InvalidRequest
+from brainconnect.domain.records import dump
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.settings import Settings
+from brainconnect.ledger import replies
 from brainconnect.ledger.journal import Ledger
-from brainconnect.ledger.recall_log import RecallLog
+from brainconnect.ledger.logbook import Logbook
 from brainconnect.safety.screen import masked
+
+if TYPE_CHECKING:
+    from brainconnect.api.remote import Remote
 
 P = ParamSpec("P")
 R = TypeVar("R")
 T = TypeVar("T")
 S = TypeVar("S", bound="Session")
 
-# One value, or several.
-Many: TypeAlias = T | Iterable[T]
+# One value, or several. Request schemas are made from the second form.
+if TYPE_CHECKING:
+    Many: TypeAlias = T | Iterable[T]
+else:
+    Many = T | list[T]
 Scopes: TypeAlias = Many[str | Scope] | None
 
-OPERATIONS: dict[str, Permission] = {}
+# `writes` is one transaction, which an idempotency key makes safe to send again. `upkeep` takes
+# many, or has a secret in its reply, and does no more when repeated. `local` needs the caller's
+# own files, so no server offers it.
+Effect = Literal["reads", "writes", "upkeep", "local"]
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    permission: Permission
+    effect: Effect
+    method: Callable[..., Any]
+
+    @cached_property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        return dict(list(inspect.signature(self.method).parameters.items())[1:])
+
+    def named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
+        return dict(zip(self.parameters, args, strict=False)) | kwargs
+
+
+OPERATIONS: dict[str, Operation] = {}
 
 
 class Session:
     """What every operation has to hand: a ledger, and who is calling."""
 
-    _ledger: Ledger
     _actor: Actor
     _settings: Settings
-    _recalls: RecallLog
+    _ledger: Ledger
+    _logbook: Logbook
+    # With a server to call, there is no ledger or logbook here.
+    _remote: "Remote | None" = None
+    # Set by a server, for one request.
+    _idempotency_key: str | None = None
+    _most_pending = 0
+    _on_call: Callable[[str, str, float], None] | None = None
 
     @cached_property
     def default_scope(self) -> str:
         """The scope used when a call names none."""
         return workspace.repository_scope()
 
-    def _scopes(self, scopes: Scopes) -> tuple[str, ...]:
-        return tuple(parse_scope(one) for one in several(scopes)) or (self.default_scope,)
+    def _named_scopes(self, scopes: Scopes) -> tuple[str, ...]:
+        return tuple(self._actor.require_scope(parse_scope(one)) for one in several(scopes))
+
+    def _record_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
+        if not self._remote:
+            self._logbook.called(self._actor, name, given, outcome, seconds)
+        if self._on_call:
+            self._on_call(name, outcome, seconds)
 
 
 def operation(
-    permission: Permission,
+    permission: Permission, effect: Effect
 ) -> Callable[[Callable[Concatenate[S, P], R]], Callable[Concatenate[S, P], R]]:
     def declare(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P], R]:
-        OPERATIONS[method.__name__] = permission
+        declared = Operation(method.__name__, permission, effect, method)
+        OPERATIONS[declared.name] = declared
 
         @wraps(method)
         def guarded(session: S, /, *args: P.args, **kwargs: P.kwargs) -> R:
-            session._actor.require(permission, method.__name__)
+            outcome, started = "error", time.perf_counter()
             try:
-                return method(session, *args, **kwargs)
+                session._actor.require(permission, declared.name)
+                result = _run(declared, session, args, kwargs)
+                outcome = "ok"
+                return cast(R, result)
             except BrainError as refusal:
+                outcome = refusal.code
                 # A message may quote what the caller sent.
                 refusal.args = (masked(str(refusal)),)
                 raise
+            finally:
+                given = _given(declared, declared.named(args, kwargs))
+                session._record_call(declared.name, given, outcome, time.perf_counter() - started)
 
         return guarded
 
     return declare
+
+
+def _run(
+    declared: Operation, session: Session, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> Any:
+    if session._remote and declared.effect != "local":
+        inspect.signature(declared.method).bind(session, *args, **kwargs)
+        return session._remote.call(declared, declared.named(args, kwargs), session.default_scope)
+    if not (session._idempotency_key and declared.effect == "writes"):
+        return declared.method(session, *args, **kwargs)
+    from brainconnect.api import wire
+
+    def write(ledger: Ledger) -> str:
+        joined = copy.copy(session)
+        joined._ledger = ledger
+        return dump(declared.method(joined, *args, **kwargs))
+
+    request = wire.encoded([declared.name, session.default_scope, declared.named(args, kwargs)])
+    reply = replies.once(session._ledger, session._actor, session._idempotency_key, request, write)
+    return wire.reply_of(declared).validate_json(reply)
+
+
+def _given(declared: Operation, arguments: dict[str, Any]) -> list[str]:
+    """The names of the arguments that say something, for the audit log."""
+    return [
+        name
+        for name, parameter in declared.parameters.items()
+        if arguments.get(name) not in (parameter.default, None, "", (), []) and name != "progress"
+    ]
 
 
 def several(values: object) -> list[Any]:
@@ -78,3 +160,7 @@ def count(value: int, what: str, most: int | None = limits.RESULTS) -> int:
         allowed = "1 or more" if most is None else f"from 1 to {most:,}"
         raise InvalidRequest(f"The {what} must be a whole number, {allowed}.")
     return value
+
+
+def unwatched(stage: str, done: int, total: int) -> None:
+    """The progress callback of a caller who gave none."""

@@ -8,16 +8,21 @@ from brainconnect.api.operation import Many, Scopes, Session, operation, several
 from brainconnect.domain import refs, times
 from brainconnect.domain.actor import ACTOR_TYPES
 from brainconnect.domain.entry import FEEDBACK, Entry
+from brainconnect.domain.errors import RateLimited
+from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.results import Captured, FeedbackReceipt
 from brainconnect.domain.text import choice
-from brainconnect.ledger import conflicts, drafts, queue, sources
+from brainconnect.ledger import conflicts, drafts, queue, reach, sources
 from brainconnect.ledger import feedback as feedback_rules
-from brainconnect.ledger.journal import masked_label
+from brainconnect.ledger.journal import Journal, masked_label
 from brainconnect.ledger.propose import cite, propose
+
+# It takes a person to shorten the queue.
+_QUEUE_FULL_SECONDS = 600
 
 
 class Proposing(Session):
-    @operation("propose")
+    @operation("propose", "writes")
     def capture(
         self,
         text: str,
@@ -42,10 +47,9 @@ class Proposing(Session):
         """Propose an entry. It is on disk when this returns, and untrusted until promoted."""
         harness = re.sub(r"[^a-z0-9_-]", "", (masked_label(origin, "origin") or "").lower())[:40]
         origin = f"session/{harness or 'unknown'}"
-        cited = None if source is None else refs.source_id(source)
         draft = drafts.draft(
             text,
-            scopes=self._scopes(scopes),
+            scopes=self._named_scopes(scopes) or [self._actor.require_scope(self.default_scope)],
             proposed_by=proposed_by or harness,
             proposed_by_type=proposed_by_type,
             kind=kind,
@@ -61,11 +65,13 @@ class Proposing(Session):
             task_id=task_id,
         )
         with self._ledger.writing(self._actor) as journal:
-            if cited is None:
+            if source is None:
                 source_id = sources.record(journal, origin=origin, content=draft.fields["text"])
             else:
-                source_id = sources.require(journal, cited)
+                source_id = reach.source(journal.tx, self._actor, source)
             entry, is_new = propose(journal, draft)
+            if is_new and self._most_pending and KINDS[entry.kind].statement:
+                _refuse_flood(journal, self._most_pending)
             cite(journal, entry, draft, source_id, "asserted")
             near = conflicts.note_challenges(journal, entry) if is_new else []
             challenged, reworded = (
@@ -74,6 +80,8 @@ class Proposing(Session):
                 else ()
                 for verdict in ("conflict", "duplicate")
             )
+        told = [refs.entry_id(one.id) for one in (*challenged, *reworded)]
+        self._logbook.gave(told, self._actor.name, harness)
         message = _receipt(entry, is_new, draft)
         message += "".join(f" It challenges {one.id} ({one.reason})." for one in challenged)
         message += "".join(f" It seems to repeat {one.id}." for one in reworded)
@@ -91,7 +99,7 @@ class Proposing(Session):
             safety=draft.safety,
         )
 
-    @operation("propose")
+    @operation("propose", "writes")
     def feedback(
         self,
         ref: refs.Ref,
@@ -106,8 +114,8 @@ class Proposing(Session):
         verdict = choice(feedback, "feedback", FEEDBACK)
         about_source = str(ref).strip().lower().startswith("source_")
         with self._ledger.writing(self._actor, by=actor, note=note) as journal:
-            source_id = sources.require(journal, refs.source_id(ref)) if about_source else None
-            entry = None if about_source else journal.tx.entry(refs.entry_id(ref))
+            source_id = reach.source(journal.tx, self._actor, ref) if about_source else None
+            entry = None if about_source else reach.entry(journal.tx, self._actor, ref)
             feedback_rules.record(
                 journal,
                 verdict,
@@ -122,6 +130,16 @@ class Proposing(Session):
         if entry and entry.status == "promoted" and verdict in feedback_rules.COMPLAINTS:
             message += " It stays as it is until a person re-checks it."
         return FeedbackReceipt(recorded=True, feedback=verdict, target=target, message=message)
+
+
+def _refuse_flood(journal: Journal, most: int) -> None:
+    name = journal.actor.name
+    if journal.tx.value("count_pending_by", author=name, kinds=STATEMENT_KINDS) > most:
+        raise RateLimited(
+            f"{name} is at the limit of {most:,} proposals waiting for review, so this one was "
+            "not stored; send it again when a person has reviewed some.",
+            _QUEUE_FULL_SECONDS,
+        )
 
 
 def _receipt(entry: Entry, is_new: bool, draft: drafts.Draft) -> str:

@@ -9,6 +9,7 @@ from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Answer, Hits, Item, Pack
+from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import answer as answers
 from brainconnect.ledger import budget as budgets
@@ -28,7 +29,7 @@ _JUST_WRITTEN = 20
 class Reading(Session):
     _fallback_told: str | None = None
 
-    @operation("read")
+    @operation("read", "reads")
     def recall(
         self,
         query: str,
@@ -65,7 +66,7 @@ class Reading(Session):
         )
         return self._given(pack if budget is None else budgets.fit(pack, budget), client)
 
-    @operation("read")
+    @operation("read", "reads")
     def answer(
         self,
         query: str,
@@ -89,7 +90,7 @@ class Reading(Session):
         self._log([entry_id(excerpt.id) for excerpt in result.citations], client)
         return result
 
-    @operation("read")
+    @operation("read", "reads")
     def brief(
         self,
         *,
@@ -113,10 +114,11 @@ class Reading(Session):
             items = reading.items(tx, shown, selection)
         if not items:
             warnings.append(f"Nothing trusted is known in {', '.join(selection.scopes or ())}.")
+        warnings += self._scope_warnings(selection)
         pack = self._packed("", profile, items, warnings + reading.warnings_about(items))
         return self._given(budgets.fit(pack, budget), client)
 
-    @operation("read")
+    @operation("read", "reads")
     def search(
         self,
         terms: str,
@@ -156,6 +158,12 @@ class Reading(Session):
             warnings=tuple(warnings),
         )
 
+    def _scopes(self, scopes: Scopes) -> tuple[str, ...]:
+        # Working in a repository that the token does not cover should not hide global facts.
+        return self._named_scopes(scopes) or (
+            self.default_scope if self._actor.sees(self.default_scope) else GLOBAL,
+        )
+
     def _pack(
         self,
         query: str,
@@ -180,6 +188,7 @@ class Reading(Session):
                 if self._find(tx, prepared, unprofiled, 1, False)[0]:
                     warnings.append(f"Entries outside the profile {profile} were left out.")
             warnings += reading.warnings_about(items) + self._search_warnings(tx, prepared)
+            warnings += self._scope_warnings(selection)
             warnings += reading.hint_at_history(tx, query, selection, items)
         return replace(
             self._packed(query, profile, items, warnings),
@@ -216,7 +225,13 @@ class Reading(Session):
         return pack
 
     def _log(self, entry_ids: list[int], client: str) -> None:
-        self._recalls.note(entry_ids, self._actor.name, (masked_label(client, "client") or "")[:40])
+        self._logbook.gave(entry_ids, self._actor.name, (masked_label(client, "client") or "")[:40])
+
+    def _scope_warnings(self, selection: Selection) -> list[str]:
+        listed = set(self._actor.scopes) - {GLOBAL}
+        if listed and listed.isdisjoint(selection.scopes or ()):
+            return [f"Not searched unless you name it as a scope: {', '.join(sorted(listed)[:5])}."]
+        return []
 
     def _search_warnings(self, tx: Transaction, query: Query) -> list[str]:
         # `retrieval_mode` says it every time; the sentence would only cost an agent tokens.

@@ -25,7 +25,7 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
             candidate.status != "pending" and candidate.status,
             candidate.kind,
             scopes if candidate.scope == str(candidate.proposed_scopes[0]) else candidate.scope,
-            f"by {candidate.proposed_by}",
+            f"by {candidate.proposed_by} ({candidate.author})",
             candidate.created_at[:10],
         ),
         bold=True,

@@ -67,8 +67,16 @@ def info(read_only: bool, review: bool, as_json: bool) -> None:
     environment = {}
     if chosen_home() or os.environ.get("BRAINCONNECT_HOME"):
         environment["BRAINCONNECT_HOME"] = str(settings.home)
-    if os.environ.get("BRAINCONNECT_DB") or os.environ.get("WIKIBRAIN_DB"):
-        environment["BRAINCONNECT_DB"] = str(settings.database)
+    # The entry is often committed, so a secret is left for the client to fill in.
+    if remote := config.remote(None, None, None, False):
+        environment["BRAINCONNECT_URL"] = remote.url
+        if remote.token:
+            environment["BRAINCONNECT_TOKEN"] = "${BRAINCONNECT_TOKEN}"
+        if remote.allow_http:
+            environment["BRAINCONNECT_ALLOW_HTTP"] = "1"
+    elif os.environ.get("BRAINCONNECT_DB") or os.environ.get("WIKIBRAIN_DB"):
+        is_file = isinstance(settings.database, Path)
+        environment["BRAINCONNECT_DB"] = str(settings.database) if is_file else "${BRAINCONNECT_DB}"
     if environment:
         server["env"] = environment
     if not shutil.which("brainconnect"):
@@ -83,6 +91,8 @@ def info(read_only: bool, review: bool, as_json: bool) -> None:
         hints = [
             "Remove `cwd` from a configuration that several projects share: it sets the scope."
         ]
+        if any(value.startswith("${") for value in environment.values()):
+            hints.append("If the client does not expand ${…}, put the value in its place.")
         warn(hints + [f"If the client cannot find the command, use {whole}."] * bool(whole), "note")
 
 

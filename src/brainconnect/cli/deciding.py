@@ -213,7 +213,8 @@ def _show_ratings(rated: list[Decided]) -> None:
 
 def _show_erased(erased: Erased) -> None:
     say(f"{erased.id} is erased.")
-    warn(f"The backup {path} still holds it; delete that file." for path in erased.backups)
+    warn(f"The backup {path} still holds it; delete it." for path in erased.backups)
+    warn(erased.warnings)
     warn(f"It came from {path}; importing that again brings it back." for path in erased.files)
     warn(
         f"{ref} has the same text or another version of it; check it."

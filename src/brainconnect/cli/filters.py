@@ -19,6 +19,7 @@ def queue_filter(
     @kinds_option
     @click.option("--tag", "with_tags", multiple=True, metavar="TAG", help="Only with this tag.")
     @click.option("--proposed-by", metavar="NAME", help="Only from this agent, or `import`.")
+    @click.option("--author", metavar="NAME", help="Only sent by this token or user.")
     @click.option("--source", metavar="REF", help="Only from this source.")
     @wraps(function)
     def filtered(
@@ -26,15 +27,21 @@ def queue_filter(
         kinds: tuple[str, ...],
         with_tags: tuple[str, ...],
         proposed_by: str | None,
+        author: str | None,
         source: str | None,
         **others: Any,
     ) -> None:
         if proposed_by is not None and not proposed_by.strip():
             raise click.UsageError("--proposed-by is empty; give a name.")
         where = Where(
-            scopes=in_scopes, kinds=kinds, tags=with_tags, proposed_by=proposed_by, source=source
+            scopes=in_scopes,
+            kinds=kinds,
+            tags=with_tags,
+            proposed_by=proposed_by,
+            source=source,
+            author=author,
         )
-        given = in_scopes or kinds or with_tags or proposed_by or source is not None
+        given = in_scopes or kinds or with_tags or proposed_by or (source, author) != (None, None)
         function(where=where if given else None, **others)
 
     return filtered

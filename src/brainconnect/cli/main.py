@@ -44,6 +44,14 @@ SECTIONS = {
         "undo": "deciding.undo",
         "erase": "deciding.erase",
     },
+    "Share with a team": {
+        "serve": "serving.serve",
+        "token": "access.token",
+        "whoami": "access.whoami",
+        "audit": "access.audit",
+        "exposure": "access.exposure",
+        "transfer": "serving.transfer",
+    },
     "Set up": {
         "init": "upkeep.init",
         "doctor": "upkeep.doctor",

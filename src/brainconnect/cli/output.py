@@ -4,7 +4,7 @@ import json
 import shutil
 import sys
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
@@ -44,6 +44,20 @@ def indented(text: str, indent: int) -> str:
         wrapper = textwrap.TextWrapper(width, break_long_words=False, break_on_hyphens=False)
         lines = [piece for line in lines for piece in wrapper.wrap(line) or [""]]
     return "\n".join(margin + line for line in lines)
+
+
+def table(heading: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str) -> None:
+    if not rows:
+        say(if_empty)
+        return
+    cells = [
+        heading,
+        *(["-" if c in (None, "") else one_line(str(c), 500) for c in r] for r in rows),
+    ]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for number, row in enumerate(cells):
+        line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
+        click.secho(line.rstrip(), bold=not number)
 
 
 def one_line(text: str, width: int = 100) -> str:

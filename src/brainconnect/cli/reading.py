@@ -47,7 +47,7 @@ def recall(
     emit(pack, as_json, _show_pack)
     if not (as_json or pack.items):
         where = ", ".join(dict.fromkeys((*(options["scopes"] or [brain.default_scope]), "global")))
-        waiting = brain.health().ledger["candidates_pending"]
+        waiting = brain.status().ledger["candidates_pending"]
         hint = f" Proposals that wait for `brainconnect review`: {waiting}." if waiting else ""
         say(f"Nothing trusted matches in {where}.{hint}")
 

@@ -167,17 +167,17 @@ class _Sitting:
         self._done(card, "confirmed")
 
     def _reject(self, card: Candidate) -> None:
-        cards.outcomes(self._brain.reject(card.id))
+        cards.outcomes(self._brain.reject(_as_shown(card)))
         self._done(card, "rejected")
 
     def _archive(self, card: Candidate) -> None:
-        cards.outcomes(self._brain.archive(card.id))
+        cards.outcomes(self._brain.archive(_as_shown(card)))
         self._done(card, "archived")
 
     def _edit(self, card: Candidate) -> None:
         text = edit_line("Text", card.visible_text or card.text)
         if text and text not in (card.text, card.visible_text):
-            successor = self._brain.edit(card.id, text)
+            successor = self._brain.edit(_as_shown(card), text)
             cards.outcomes([successor])
             self._waiting[0] = refs.entry_id(successor.id)
             self._made.append(_Made(card.id, "edited", self._waiting[0]))
@@ -209,6 +209,11 @@ class _Sitting:
     def _done(self, card: Candidate, outcome: str) -> None:
         self._waiting.popleft()
         self._made.append(_Made(card.id, outcome))
+
+
+def _as_shown(card: Candidate) -> str:
+    """Named so, a proposal that a colleague has promoted meanwhile is not decided again."""
+    return card.promoted_claim or card.ref
 
 
 def _prompt(card: Candidate) -> str:

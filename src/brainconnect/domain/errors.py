@@ -24,6 +24,14 @@ class Forbidden(BrainError):
     code = "forbidden"
 
 
+class Unauthenticated(Forbidden):
+    """The token is missing, unknown or dead. `holder` is the name of a dead one."""
+
+    def __init__(self, message: str, holder: str = "") -> None:
+        super().__init__(message)
+        self.holder = holder
+
+
 class NotFound(BrainError):
     """The reference names nothing in this ledger."""
 
@@ -44,6 +52,17 @@ class SafetyRefused(BrainError):
     def __init__(self, message: str, safety: Safety | None = None) -> None:
         super().__init__(message)
         self.safety = safety
+
+
+class RateLimited(BrainError):
+    """The caller is over a server's limit. `retry_after` is how many seconds to wait."""
+
+    code = "rate_limited"
+    retryable = True
+
+    def __init__(self, message: str, retry_after: int = 1) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class BackendError(BrainError):

@@ -22,6 +22,11 @@ def contradiction_id(ref: Ref) -> int:
     return _number(ref, "a contradiction", ("contradiction",))
 
 
+def prefix(ref: Ref) -> str | None:
+    match = _REF.fullmatch(str(ref).strip().lower())
+    return match and match[1]
+
+
 def _number(ref: Ref, what: str, prefixes: tuple[str, ...]) -> int:
     match = _REF.fullmatch(str(ref).strip().lower())
     if not match or match[1] not in (None, *prefixes):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from brainconnect.domain.records import record
+from brainconnect.domain.records import optional, record
 
 # Called with a stage's name, how much of it is done, and how much there is.
 Progress = Callable[[str, int, int], None]
@@ -49,6 +49,7 @@ class Erased:
     backups: tuple[str, ...]
     files: tuple[str, ...]
     other_entries: tuple[str, ...]
+    warnings: tuple[str, ...] = optional(())
 
 
 @record
@@ -82,6 +83,20 @@ class Diagnosis:
 class Reindexed:
     entries: int
     embedded: int
+    warnings: tuple[str, ...]
+
+
+@record
+class Transferred:
+    """`head` is the hash of the last event, the same in both. `rows` counts each table's."""
+
+    source: str
+    target: str
+    entries: int
+    events: int
+    head: str
+    rows: Mapping[str, int]
+    verified: bool
     warnings: tuple[str, ...]
 
 

@@ -154,8 +154,11 @@ class Candidate:
     ref: str
     text: str
     status: Status
+    trusted: bool
     kind: str
     scope: str
+    # The token or user that sent it. `proposed_by` is only what the request said.
+    author: str
     proposed_by: str
     proposed_by_type: str
     source_id: int | None

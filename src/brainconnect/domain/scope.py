@@ -24,6 +24,8 @@ SCOPE_TYPES = (
 class Scope:
     """A scope as results show it; `str()` gives the text form."""
 
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+
     scope_type: str
     scope_id: str = ""
 

@@ -19,10 +19,35 @@ class EmbedSettings:
 
 
 @record
+class AuditSettings:
+    enabled: bool
+    retention_days: int
+
+
+@record
+class ServerSettings:
+    public_url: str
+    allowed_hosts: tuple[str, ...]
+    # Zero switches either limit off.
+    rate_limit: int
+    max_pending: int
+
+
+@record
+class RemoteSettings:
+    url: str
+    token: str
+    allow_http: bool
+
+
+@record
 class Settings:
     home: Path
-    database: Path
+    # A SQLite file, or a PostgreSQL URL, which may hold a password.
+    database: Path | str
     embed: EmbedSettings
+    audit: AuditSettings
+    server: ServerSettings
     mcp_read_only: bool
     recall_k: int
     stale_days: int

@@ -15,6 +15,8 @@ _YEAR_FIRST = re.compile(r"\d{4}\D")
 _UNIX_TIME = re.compile(r"(\d{10})(?:\d{3}|\.\d+)?")
 # dateutil reads "GMT+2" as POSIX does, two hours behind; people mean two hours ahead.
 _ZONE_BEFORE_OFFSET = re.compile(r"(?:GMT|UTC)(?=[+-]\d)")
+_SPAN = re.compile(r"(?i)(\d{1,5}) ?(s|sec|second|m|min|minute|h|hour|d|day|w|week|y|year)s?")
+_SPAN_SECONDS = {"s": 1, "m": 60, "h": 3_600, "d": 86_400, "w": 604_800, "y": 31_536_000}
 
 
 class AmbiguousDate(InvalidRequest):
@@ -27,6 +29,14 @@ def now() -> str:
 
 def days_ago(days: int) -> str:
     return stamp(datetime.now(UTC) - timedelta(days=days))
+
+
+def microsecond(moment: str) -> int:
+    return int(datetime.fromisoformat(moment).timestamp()) * 1_000_000
+
+
+def at_microsecond(count: int) -> str:
+    return stamp(datetime.fromtimestamp(count // 1_000_000, UTC))
 
 
 def stamp(moment: datetime) -> str:
@@ -47,6 +57,23 @@ def parse(value: When | None, what: str, order: DateOrder | None = None) -> str 
         raise InvalidRequest(
             f"The {what} {quoted(spelled)} is not a whole date, or its time zone is unknown; "
             "write it as 2024-01-31 or 2024-01-31T09:30:00Z."
+        ) from None
+
+
+def parse_relative(value: When | None, what: str, *, direction: int) -> str | None:
+    """Like `parse`, and also read `12h` or `90 days` as that long after or before now."""
+    span = _SPAN.fullmatch(value.strip()) if isinstance(value, str) else None
+    try:
+        if span is None:
+            return parse(value, what)
+        seconds = int(span[1]) * _SPAN_SECONDS[span[2][0].lower()]
+        return stamp(datetime.now(UTC) + timedelta(seconds=direction * seconds))
+    except AmbiguousDate:
+        raise
+    except (InvalidRequest, OverflowError):
+        raise InvalidRequest(
+            f"The {what} {quoted(str(value))} is neither a date nor a length of time; "
+            "write it as 2027-01-31, or as 30m (minutes), 12h or 90d."
         ) from None
 
 

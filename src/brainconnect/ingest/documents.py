@@ -1,11 +1,32 @@
 """What the readers make of a file."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.records import record
 from brainconnect.domain.reports import Remark
+
+# Starts the location of a file that was handed over, and so is not on this disk.
+GIVEN = "given:"
+# Gives the text of the file of this name in the same folder.
+Beside = Callable[[str], str]
+
+
+@record
+class File:
+    """A file that is handed over as text."""
+
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+
+    # As sources show it. Its ending says how to read it.
+    name: str
+    text: str
+    # Where the caller keeps it, so that importing it again adds only changes. Default: the name.
+    path: str | None = None
+    # It was not asked for by name, so if it holds nothing to import that is no problem.
+    in_folder: bool = False
 
 
 @record
@@ -32,7 +53,8 @@ class Passage:
 
 @record
 class Document:
-    path: Path
+    # Identifies the file from one import to the next.
+    location: str
     name: str
     sha256: str = ""
     # The whole text of a Markdown file; a file of rows has none beyond its rows.

@@ -1,17 +1,21 @@
 """Finds the files under a path and hands each to its reader. It never writes to them."""
 
 import hashlib
+import io
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
 from typing import NamedTuple
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark
+from brainconnect.domain.text import label
 from brainconnect.domain.times import DateOrder
 from brainconnect.ingest import csv_rows, json_rows, markdown, rows
-from brainconnect.ingest.documents import Document, read_text
+from brainconnect.ingest.documents import GIVEN, Beside, Document, File, read_text
+from brainconnect.safety.screen import masked
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 _ROW_READERS = {
@@ -63,20 +67,51 @@ def discover(root: Path) -> Listing:
     return Listing(root, sorted(files), notes, problems)
 
 
-def read_all(listing: Listing, order: DateOrder | None) -> Iterator[Document]:
-    root = listing.root
+def passed_over(found: Sequence[Listing]) -> tuple[tuple[Remark, ...], tuple[Remark, ...]]:
+    """The problems and the notes from listing folders."""
+    return (
+        tuple(masked_remark(one) for listing in found for one in listing.problems),
+        tuple(masked_remark(one) for listing in found for one in listing.notes),
+    )
+
+
+def load_all(listing: Listing) -> Iterator[File | Remark]:
+    """Each file's text, or why it cannot be read."""
     for path in listing.files:
-        document = Document(path=path.resolve(), name=shown_name(path, root))
+        name = shown_name(path, listing.root)
         try:
-            yield _read(document, path.suffix.lower(), order)
-        except rows.NothingToImport as error:
-            # A folder of notes may well hold a package.json; only a file asked for by name fails.
-            if path == root:
-                yield replace(document, problems=(Remark(document.name, None, str(error)),))
-            else:
-                yield replace(document, notes=(Remark(document.name, None, f"Skipped: {error}"),))
+            place, in_folder = storable_path(path.resolve()), path != listing.root
+            yield File(name=name, text=read_text(path), path=place, in_folder=in_folder)
         except InvalidRequest as error:
-            yield replace(document, problems=(Remark(document.name, None, str(error)),))
+            yield masked_remark(Remark(name, None, str(error)))
+
+
+def read_all(listing: Listing, order: DateOrder | None) -> Iterator[Document]:
+    for path, file in zip(listing.files, load_all(listing), strict=True):
+        if isinstance(file, Remark):
+            yield Document(location="", name=file.file, problems=(file,))
+        else:
+            yield _read(file, file.path or "", order, partial(_on_disk_beside, path.resolve()))
+
+
+def read_given(given: Sequence[File], owner: str, order: DateOrder | None) -> Iterator[Document]:
+    """Read files that were handed over. A link leads to another of them, never to this disk."""
+    files = [_as_if_saved(file) for file in given]
+    texts = {PurePosixPath(file.name): file.text for file in files}
+    for file in files:
+        # Two people's /app/README.md are two files, and neither is one on the server's disk.
+        location, path = f"{GIVEN}{owner}:{file.path or file.name}", PurePosixPath(file.name)
+        if _has_readable_suffix(path):
+            yield _read(file, location, order, partial(_given_beside, texts, path))
+        else:
+            problem = "Not a type that import reads; end its name in .jsonl, .json, .csv or .md."
+            yield Document(
+                location=location, name=file.name, problems=(Remark(file.name, None, problem),)
+            )
+
+
+def masked_remark(remark: Remark) -> Remark:
+    return Remark(masked(remark.file), remark.line, masked(remark.message))
 
 
 def shown_name(path: Path, root: Path) -> str:
@@ -89,18 +124,49 @@ def storable_path(path: Path) -> str:
     return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
 
 
-def _read(document: Document, suffix: str, order: DateOrder | None) -> Document:
-    text = read_text(document.path)
+def _as_if_saved(file: File) -> File:
+    if not (isinstance(file, File) and isinstance(file.text, str)):
+        raise InvalidRequest("Give each file as File(name=..., text=...), with text and not bytes.")
+    text = io.StringIO(file.text.removeprefix("\ufeff"), newline=None).read()
+    name, path = label(file.name, "file's name") or "", label(file.path, "file's path")
+    return replace(file, name=name, path=path, text=text)
+
+
+def _on_disk_beside(path: Path, name: str) -> str:
+    return read_text(path.with_name(name))
+
+
+def _given_beside(texts: dict[PurePosixPath, str], path: PurePosixPath, name: str) -> str:
+    return texts.get(path.with_name(name), "")
+
+
+def _read(file: File, location: str, order: DateOrder | None, beside: Beside) -> Document:
+    document = Document(location=location, name=file.name)
+    try:
+        return _parsed(document, file.text, order, beside)
+    except InvalidRequest as error:
+        # A folder of notes may well hold a package.json; only a file asked for by name fails.
+        if file.in_folder and isinstance(error, rows.NothingToImport):
+            return replace(document, notes=(Remark(file.name, None, f"Skipped: {error}"),))
+        return replace(document, problems=(Remark(file.name, None, str(error)),))
+
+
+def _parsed(document: Document, text: str, order: DateOrder | None, beside: Beside) -> Document:
     if not text.strip():
         raise rows.NothingToImport("The file is empty; check that it was saved or exported whole.")
+    suffix = PurePosixPath(document.name).suffix.lower()
     if suffix in _MARKDOWN:
-        return markdown.read(document, text, order)
+        return markdown.read(document, text, order, beside)
     document = replace(document, sha256=hashlib.sha256(text.encode()).hexdigest())
     return rows.collect(document, _ROW_READERS[suffix](rows.unfenced(text)), order)
 
 
 def _is_readable_type(path: Path) -> bool:
-    return path.is_file() and path.suffix.lower() in (*_MARKDOWN, *_ROW_READERS)
+    return path.is_file() and _has_readable_suffix(path)
+
+
+def _has_readable_suffix(path: PurePath) -> bool:
+    return path.suffix.lower() in (*_MARKDOWN, *_ROW_READERS)
 
 
 def _why_skipped(path: Path) -> str | None:

@@ -2,18 +2,16 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from brainconnect.domain.actor import Actor
-from brainconnect.domain.reports import ImportReport, Progress, Remark
-from brainconnect.domain.times import DateOrder
-from brainconnect.ingest import files
+from brainconnect.domain.reports import ImportReport, Progress
 from brainconnect.ingest.documents import Document
+from brainconnect.ingest.files import masked_remark
 from brainconnect.ingest.landing import Landing, Tally
 from brainconnect.ingest.plan import Plan, match_edits, prepare
-from brainconnect.ledger import conflicts, sources
+from brainconnect.ledger import conflicts, reach, sources
 from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.safety.screen import masked
 
@@ -33,17 +31,11 @@ class Import:
         self._decision: int | None = None
         self._tally = Tally()
 
-    def run(
-        self, roots: Sequence[Path], order: DateOrder | None, progress: Progress
-    ) -> ImportReport:
+    def run(self, documents: Iterable[Document], count: int, progress: Progress) -> ImportReport:
         tally = self._tally
-        found = [files.discover(root) for root in roots]
-        problems = [problem for listing in found for problem in listing.problems]
-        tally.notes += [note for listing in found for note in listing.notes]
-        count = sum(len(listing.files) for listing in found)
-        documents = (one for listing in found for one in files.read_all(listing, order))
+        problems = []
         for number, document in enumerate(documents):
-            plan = prepare(document, self._scope)
+            plan = prepare(document, self._scope, self._actor)
             bad = sorted([*document.problems, *plan.problems], key=lambda one: one.line or 0)
             problems += bad
             tally.notes += document.notes
@@ -51,7 +43,8 @@ class Import:
                 progress("Importing", int(100 * (number + share)), 100 * count)
         progress("Importing", 100 * count, 100 * count)
         with self._ledger.store.read() as tx:
-            disputes = conflicts.open_by_entry(tx, tally.promoted).values()
+            found = conflicts.open_by_entry(tx, tally.promoted).values()
+            disputes = reach.contradictions(tx, self._actor, [d for some in found for d in some])
         return ImportReport(
             dry_run=False,
             files=count,
@@ -62,15 +55,15 @@ class Import:
             outdated=tally.outdated,
             quarantined=tally.quarantined,
             masked=tally.masked,
-            contradictions=tuple(sorted({one.id for some in disputes for one in some})),
-            problems=tuple(map(_masked, problems)),
-            notes=tuple(map(_masked, tally.notes)),
+            contradictions=tuple(sorted({one.id for one in disputes})),
+            problems=tuple(map(masked_remark, problems)),
+            notes=tuple(map(masked_remark, tally.notes)),
             warnings=(),
         )
 
     def _apply(self, document: Document, plan: Plan, *, whole: bool) -> Iterator[float]:
         """Write one file's plan, yielding the share of it that is done."""
-        location = masked(files.storable_path(document.path))
+        location = masked(document.location)
         # Rows can be an incremental export, and a file with errors is not the whole truth.
         if document.content is not None and whole:
             with self._ledger.store.read() as tx:
@@ -104,7 +97,3 @@ class Import:
             journal.decision = self._decision
             yield journal
             self._decision = journal.decision
-
-
-def _masked(remark: Remark) -> Remark:
-    return Remark(masked(remark.file), remark.line, masked(remark.message))

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.errors import InvalidRequest, SafetyRefused
+from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused
 from brainconnect.domain.reports import Remark
+from brainconnect.ingest.documents import GIVEN
 from brainconnect.ingest.plan import GONE, Place, Step
 from brainconnect.ledger import conflicts, feedback, review, versions
 from brainconnect.ledger.journal import Journal
@@ -98,7 +99,7 @@ class Landing:
                 with journal.deciding(entry.id):
                     review.promote(journal, entry, scope=entry.scope)
                 self.tally.promoted.append(entry.id)
-            except (SafetyRefused, InvalidRequest) as refusal:
+            except (SafetyRefused, InvalidRequest, Forbidden) as refusal:
                 self._note(step, f"Left pending: {refusal}")
 
     def _retire(self, journal: Journal, entry: Entry | None, step: Step | None, why: str) -> None:
@@ -109,12 +110,12 @@ class Landing:
         with journal.deciding(entry.id):
             if entry.status == "pending":
                 review.archive(journal, entry)
-            elif self.promote:
+            elif self.promote and journal.actor.governs(entry.scope):
                 review.end(journal, entry, at=step and step.passage.valid_until, successor=None)
                 self._note(step, f"{entry.ref} is now history: its passage {why}.")
             else:
                 # Without --promote nothing trusted may change, so ask a person.
-                if (entry.id,) not in journal.tx.rows("entries_to_recheck"):
+                if (entry.id, entry.scope) not in journal.tx.rows("entries_to_recheck"):
                     note = f"Its passage {why}."
                     feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
                 self._note(
@@ -124,7 +125,7 @@ class Landing:
     def _ours(self, journal: Journal, imported: Entry, at: Step | Place) -> Entry | None:
         """Today's version of an imported entry, unless something besides this place supports it."""
         entry = versions.live(journal.tx, imported)
-        if entry is None:
+        if entry is None or not journal.actor.sees(entry.scope):
             return None
         place = at if isinstance(at, Place) else at.follows or at.place
         others = journal.tx.rows(
@@ -134,8 +135,7 @@ class Landing:
             anchor=place.anchor,
             gone=GONE,
         )
-        # An empty location is a capture. A file that is no longer there was probably renamed.
-        return None if any(not path or Path(path).exists() for (path,) in others) else entry
+        return None if any(_still_there(journal, path) for (path,) in others) else entry
 
     def _report(self, step: Step, entry: Entry, is_new: bool) -> None:
         safety = step.draft.safety
@@ -153,7 +153,10 @@ class Landing:
 
     def _imported(self, journal: Journal, place: Place) -> tuple[str | None, Entry | None]:
         rows = journal.tx.rows("imported_as", location=self.location, **place._asdict())
-        return (rows[0][0], journal.tx.entry(rows[0][1])) if rows else (None, None)
+        for version, entry_id in rows:
+            if journal.actor.sees((entry := journal.tx.entry(entry_id)).scope):
+                return version, entry
+        return None, None
 
     def _remember(self, journal: Journal, step: Step, entry: Entry) -> None:
         if step.follows:
@@ -171,6 +174,12 @@ class Landing:
 
     def _note(self, step: Step | None, message: str) -> None:
         self.tally.notes.append(Remark(self.name, step.passage.line if step else None, message))
+
+
+def _still_there(journal: Journal, location: str) -> bool:
+    """An empty location is a capture. A file that is no longer there was probably renamed."""
+    cannot_tell = location.startswith(GIVEN) or journal.actor.is_remote
+    return not location or cannot_tell or Path(location).exists()
 
 
 def _was_overruled(journal: Journal, entry: Entry) -> bool:

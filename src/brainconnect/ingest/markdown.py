@@ -9,7 +9,7 @@ from brainconnect.domain import times
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark
 from brainconnect.ingest.blocks import Block, Section
-from brainconnect.ingest.documents import Document, Passage
+from brainconnect.ingest.documents import Beside, Document, Passage
 from brainconnect.ingest.note import Note, parse, successors_date
 
 _COMFORTABLE_LENGTH = 900
@@ -27,13 +27,15 @@ _ANNOUNCES_NEXT = re.compile(r":\W*$")
 _RETIRES_NEXT = re.compile(r"(?i)\W*(?:these|the following)\b.{0,80}\bsuperseded by\b.{0,120}")
 
 
-def read(document: Document, content: str, order: times.DateOrder | None) -> Document:
+def read(
+    document: Document, content: str, order: times.DateOrder | None, beside: Beside
+) -> Document:
     if (nul := content.find("\0")) >= 0:
         line = content.count("\n", 0, nul) + 1
         raise InvalidRequest(f"Line {line} holds a NUL character; save the file as UTF-8 text.")
     # Text pasted from a web page has these, and Markdown does not take them for spaces.
     content = content.replace("\xa0", " ")
-    note = parse(document.path, content, order)
+    note = parse(document.name, content, order)
     notes = [Remark(document.name, line, message) for line, message in note.warnings]
     lines = content.split("\n")
     passages = []
@@ -54,13 +56,13 @@ def read(document: Document, content: str, order: times.DateOrder | None) -> Doc
             else:
                 passages.append(_passage(note, section, block))
         for block in withdrawn:
-            ended = successors_date(document.path, lines[block.line - 1], order)
+            ended = successors_date(beside, lines[block.line - 1], order)
             passages.append(_retired(_passage(note, section, block), ended))
             notes.append(Remark(document.name, block.line, _KEPT_AS_HISTORY))
     if not passages:
         notes.append(Remark(document.name, None, "Nothing to import: it has no text of its own."))
     elif note.retired:
-        ended = successors_date(document.path, note.status, order)
+        ended = successors_date(beside, note.status, order)
         passages = [_retired(passage, ended) for passage in passages]
         if note.never_held:
             passages = [replace(one, valid_until=None, never_held=True) for one in passages]

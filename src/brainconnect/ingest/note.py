@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
@@ -13,7 +13,7 @@ from ruamel.yaml.error import YAMLError
 from brainconnect.domain import times
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.ingest.blocks import Block, Section, plain, sections
-from brainconnect.ingest.documents import read_text
+from brainconnect.ingest.documents import Beside
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?P<yaml>(?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 # "Status: Accepted" on a line, in a list or in a table row.
@@ -58,7 +58,7 @@ class Note:
     warnings: list[tuple[int | None, str]] = field(default_factory=list)
 
 
-def parse(path: Path, content: str, order: times.DateOrder | None) -> Note:
+def parse(name: str, content: str, order: times.DateOrder | None) -> Note:
     note = Note()
     properties, body = _split_front_matter(content, note)
     note.sections = sections(body)
@@ -78,7 +78,7 @@ def parse(path: Path, content: str, order: times.DateOrder | None) -> Note:
         note.date = times.parse(labels.get("date") or None, "date", order)
     except InvalidRequest as error:
         note.warnings.append((None, f"Imported without its date. {error}"))
-    _name(note, path, properties)
+    _name(note, name, properties)
     if note.is_decision_record or note.retired:
         for section in note.sections[:2]:
             section.blocks = [b for b in section.blocks if not _is_labels(b.text)]
@@ -89,12 +89,12 @@ def parse(path: Path, content: str, order: times.DateOrder | None) -> Note:
     return note
 
 
-def successors_date(path: Path, notice: str, order: times.DateOrder | None) -> str | None:
+def successors_date(beside: Beside, notice: str, order: times.DateOrder | None) -> str | None:
     """The date of the record that a notice links to, if it lies beside this one."""
     for linked, wiki_linked in _LINK_TARGET.findall(notice):
         with suppress(InvalidRequest, ValueError):
-            successor = path.with_name(unquote(linked) or f"{wiki_linked}.md")
-            date = parse(successor, read_text(successor), order).date
+            successor = unquote(linked) or f"{wiki_linked}.md"
+            date = parse(successor, beside(successor), order).date
             if date and date <= times.now():
                 return date
     return None
@@ -147,11 +147,11 @@ def _notice(opening: str) -> str:
     return next((line for line in opening.split("\n") if _NOTICE.match(line)), "")
 
 
-def _name(note: Note, path: Path, properties: dict[str, Any]) -> None:
+def _name(note: Note, file_name: str, properties: dict[str, Any]) -> None:
     top = [section for section in note.sections if section.level == 1]
     if len(top) == 1 and top[0] is note.sections[1]:
         note.title_heading = top[0].headings[0]
-    title = _value(properties, "title") or note.title_heading or path.stem
+    title = _value(properties, "title") or note.title_heading or PurePosixPath(file_name).stem
     if title.lower().removesuffix(".md") not in _NAMELESS_FILES:
         note.title = _NUMBER.sub("", title) if note.is_decision_record else title
     # A record that is only proposed must not read as a decision that was taken.

@@ -8,8 +8,9 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from brainconnect.domain import times
+from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.errors import Forbidden, InvalidRequest
 from brainconnect.domain.reports import Remark
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ledger import versions
@@ -54,7 +55,7 @@ class Plan:
     problems: list[Remark] = field(default_factory=list)
 
 
-def prepare(document: Document, scope: str) -> Plan:
+def prepare(document: Document, scope: str, actor: Actor) -> Plan:
     """Check and screen every passage. This is the slow part, and it holds no lock."""
     plan = Plan(document.content and masked(document.content))
     seen: Counter[Place] = Counter()
@@ -63,7 +64,8 @@ def prepare(document: Document, scope: str) -> Plan:
         screen = Screen("memory_candidate")
         try:
             step = _step(passage, _draft(document, passage, scope, screen), seen)
-        except InvalidRequest as error:
+            actor.require_scope(step.place.scope)
+        except (InvalidRequest, Forbidden) as error:
             plan.problems.append(Remark(document.name, passage.line, passage.row + str(error)))
             continue
         if (

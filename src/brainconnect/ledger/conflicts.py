@@ -21,7 +21,13 @@ class Nearby(NamedTuple):
 
 
 def nearby(
-    tx: Transaction, finder: Finder, entry: Entry, status: Status, *, by_meaning: bool = False
+    tx: Transaction,
+    finder: Finder,
+    entry: Entry,
+    status: Status,
+    *,
+    by_meaning: bool = False,
+    within: tuple[str, ...] | None = None,
 ) -> list[Nearby]:
     """The closest statements of one status that a reader could see together with this one.
 
@@ -29,7 +35,7 @@ def nearby(
     """
     if not KINDS[entry.kind].statement:
         return []
-    scopes = None if entry.scope == GLOBAL else (entry.scope, GLOBAL)
+    scopes = within if entry.scope == GLOBAL else (entry.scope, GLOBAL)
     selection = Selection(statuses=(status,), scopes=scopes, kinds=STATEMENT_KINDS)
     ids = finder.sharing_words(tx, entry, selection, _CANDIDATES)
     if by_meaning:

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
+from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import CONFIDENCE, Contradiction, Entry, is_trusted
 from brainconnect.domain.event import Event, not_undone
 from brainconnect.domain.results import ClaimDetail, Decided, Dispute, HistoryLine, Reader
 from brainconnect.domain.scope import GLOBAL
+from brainconnect.ledger import reach
 from brainconnect.ledger.compare import compare
 from brainconnect.ledger.conflicts import open_by_entry
 from brainconnect.safety.screen import Screen, masked
@@ -14,11 +17,11 @@ from brainconnect.store.transaction import Transaction
 
 
 def decided(
-    tx: Transaction, ids: Sequence[int], held: Mapping[int, str] | None = None
+    tx: Transaction, actor: Actor, ids: Sequence[int], held: Mapping[int, str] | None = None
 ) -> list[Decided]:
     """Describe entries as they stand at the end of a decision."""
     entries, disputes = tx.entries_by_id(ids), open_by_entry(tx, list(ids))
-    older = {entry_id: tx.entries("predecessors", id=entry_id) for entry_id in entries}
+    older = {entry_id: _predecessors(tx, actor, entry_id) for entry_id in entries}
     return [
         Decided(
             id=entry.ref,
@@ -36,7 +39,10 @@ def decided(
                 for old in older[entry.id]
                 if entry.scope not in (old.scope, GLOBAL)
             ),
-            contradictions=tuple(dispute(tx, one) for one in disputes.get(entry.id, ())),
+            contradictions=tuple(
+                dispute(tx, one)
+                for one in reach.contradictions(tx, actor, disputes.get(entry.id, []))
+            ),
             held=(held or {}).get(entry.id),
         )
         for entry in (entries[entry_id] for entry_id in ids)
@@ -62,22 +68,23 @@ def dispute(tx: Transaction, contradiction: Contradiction) -> Dispute:
     )
 
 
-def claim(tx: Transaction, stored: Entry, *, with_history: bool) -> ClaimDetail:
+def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -> ClaimDetail:
     screen = Screen("memory_recall")
     entry, citations = screen.entry(stored, tx.citations([stored.id])[stored.id])
-    contradictions = tx.contradictions("contradictions_of", ids=[entry.id])
+    everywhere = tx.contradictions("contradictions_of", ids=[entry.id])
+    contradictions = reach.contradictions(tx, actor, everywhere)
     disputes = [dispute(tx, one) for one in contradictions]
     events = tx.events("events_of_entries", ids=[entry.id])
     events += tx.events("events_of_contradictions", ids=[one.id for one in contradictions])
     events.sort()
     standing = not_undone(events)
     promotion = next((event for event in standing if event.action == "promoted"), None)
-    successor = entry.superseded_by and f"claim_{entry.superseded_by}"
+    successor = _successor(tx, actor, entry)
     return ClaimDetail(
         id=entry.ref,
         text=entry.text,
         status=entry.status,
-        trusted=is_trusted(entry, contradicted=any(one.status == "open" for one in disputes)),
+        trusted=is_trusted(entry, contradicted=any(one.status == "open" for one in everywhere)),
         kind=entry.kind,
         confidence=entry.confidence,
         confidence_numeric=CONFIDENCE[entry.confidence],
@@ -105,15 +112,15 @@ def claim(tx: Transaction, stored: Entry, *, with_history: bool) -> ClaimDetail:
             for citation in citations
         ),
         feedback=Counter(e.details["feedback"] for e in events if e.action == "feedback"),
-        history=tuple(_line(event) for event in events) if with_history else (),
+        history=tuple(_line(tx, actor, event) for event in events) if with_history else (),
         from_candidate=promotion and f"candidate_{entry.id}",
-        superseded_by=successor or None,
+        superseded_by=successor,
         superseded_reason=tuple(
             {"by": successor, "reason": event.note, "by_whom": event.credited, "at": event.at}
             for event in standing
-            if event.action == "superseded"
+            if event.action == "superseded" and (successor or not entry.superseded_by)
         ),
-        supersedes=tuple(old.ref for old in tx.entries("predecessors", id=entry.id)),
+        supersedes=tuple(old.ref for old in _predecessors(tx, actor, entry.id)),
         contradictions=tuple(
             {
                 "id": one.id,
@@ -126,8 +133,8 @@ def claim(tx: Transaction, stored: Entry, *, with_history: bool) -> ClaimDetail:
         key=entry.key,
         tier=entry.tier,
         recalled=tuple(
-            Reader(actor=actor, client=client, times=count, last_at=last_at)
-            for actor, client, count, last_at in tx.rows("recalls_of", entry_id=entry.id)
+            Reader(actor=reader, client=client, times=count, last_at=last_at)
+            for reader, client, count, last_at in tx.rows("recalls_of", entry_id=entry.id)
         ),
         at=entry.occurred_at,
         thread=entry.thread,
@@ -142,8 +149,32 @@ def _text_for_any_reader(entry: Entry) -> str:
     return "[Withheld by the safety scan.]" if screen.holds_back(entry) else text
 
 
-def _line(event: Event) -> HistoryLine:
-    details = {name: value for name, value in event.details.items() if name != "digest"}
+def _predecessors(tx: Transaction, actor: Actor, entry_id: int) -> list[Entry]:
+    return [old for old in tx.entries("predecessors", id=entry_id) if actor.sees(old.scope)]
+
+
+def _successor(tx: Transaction, actor: Actor, entry: Entry) -> str | None:
+    successor = entry.superseded_by and tx.entry(entry.superseded_by)
+    return f"claim_{successor.id}" if successor and actor.sees(successor.scope) else None
+
+
+def _within_reach(tx: Transaction, actor: Actor, details: dict[str, Any]) -> dict[str, Any]:
+    """An event's details, less the scopes and entries that a token does not cover."""
+
+    def is_hidden(name: str, value: Any) -> bool:
+        if name in ("superseded_by", "successor") and value:
+            return not actor.sees(tx.entry(value).scope)
+        return name == "scope" and not actor.sees(value)
+
+    return {
+        name: _within_reach(tx, actor, value) if isinstance(value, dict) else value
+        for name, value in details.items()
+        if name != "digest" and not is_hidden(name, value)
+    }
+
+
+def _line(tx: Transaction, actor: Actor, event: Event) -> HistoryLine:
+    details = _within_reach(tx, actor, event.details)
     if event.undoes:
         details["undoes"] = event.undoes
     if event.contradiction_id:

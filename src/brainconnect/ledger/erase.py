@@ -26,22 +26,24 @@ def erase(ledger: Ledger, actor: Actor, entry_id: int) -> Erased:
                 "blank_pointers",
                 "delete_notes_of",
                 "forget_imports_of",
-                "dequeue_embedding",
+                "blank_replies",
                 "blank_entry",
             ):
                 tx.run(statement, **values)
+            tx.run("take_from_embedding_queue", ids=[entry.id])
             ledger.store.index.erase(tx, entry.id)
     try:
         ledger.store.scrub()
     except BackendError as error:
         raise BackendError(
-            f"{entry.ref} is erased, but traces may remain in the file, which is in use or short "
-            f"of disk space; run `brainconnect erase {entry.id} --yes` again to finish."
+            f"{entry.ref} is erased, but traces may remain in the database, which is in use or "
+            f"short of disk space; run `brainconnect erase {entry.id} --yes` again to finish."
         ) from error
     return Erased(
         id=entry.ref,
         status="erased",
-        backups=tuple(str(path) for path in ledger.store.backups_holding(entry.id)),
+        backups=tuple(ledger.store.backups_holding(entry.id)),
         files=tuple(sorted(files)),
         other_entries=tuple(dict.fromkeys(one.ref for one in others if one.status != "erased")),
+        warnings=ledger.store.residue,
     )

@@ -12,7 +12,7 @@ from brainconnect.domain.event import Event
 from brainconnect.domain.reports import Progress
 from brainconnect.safety.screen import masked
 from brainconnect.search.finder import Finder
-from brainconnect.store.sqlite import SqliteStore
+from brainconnect.store.base import Store
 from brainconnect.store.transaction import Transaction
 
 _PAGE = 500
@@ -20,7 +20,7 @@ _PAGE = 500
 
 @dataclass(frozen=True)
 class Ledger:
-    store: SqliteStore
+    store: Store
     finder: Finder
 
     @contextmanager

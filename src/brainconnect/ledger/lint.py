@@ -3,36 +3,45 @@
 from collections.abc import Iterator
 
 from brainconnect.domain import times
+from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.reports import LintFinding, Progress
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import conflicts, state
+from brainconnect.ledger import conflicts, reach, state
 from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
 
-def clashes(ledger: Ledger, progress: Progress) -> Iterator[LintFinding]:
+def clashes(ledger: Ledger, actor: Actor, progress: Progress) -> Iterator[LintFinding]:
     """Compare each promoted statement with its few nearest, a page to a transaction."""
     seen: set[tuple[int, ...]] = set()
     for ids in ledger.id_pages("Comparing", progress):
         with ledger.store.read() as tx:
             for entry in tx.entries_by_id(ids).values():
-                if entry.status == "promoted":
-                    yield from _clashes_of(tx, ledger, entry, seen)
+                if entry.status == "promoted" and actor.sees(entry.scope):
+                    yield from _clashes_of(tx, ledger, actor, entry, seen)
 
 
-def overdue(tx: Transaction, stale_days: int, contradiction_days: int) -> Iterator[LintFinding]:
-    waiting = Selection(statuses=("pending",), kinds=STATEMENT_KINDS, with_quarantined=True)
+def overdue(
+    tx: Transaction, actor: Actor, stale_days: int, contradiction_days: int
+) -> Iterator[LintFinding]:
+    waiting = Selection(
+        statuses=("pending",),
+        scopes=actor.visible_scopes,
+        kinds=STATEMENT_KINDS,
+        with_quarantined=True,
+    )
     limit = times.days_ago(stale_days)
     for entry in tx.entries(
-        "oldest_entries", waiting, proposed_by=None, source_id=None, limit=NO_LIMIT
+        "oldest_entries", waiting, proposed_by=None, author=None, source_id=None, limit=NO_LIMIT
     ):
         if entry.recorded_at < limit:
             message = f"{entry.ref} has waited for review since {entry.recorded_at[:10]}."
             yield LintFinding("stale_candidate", message, (entry.id,))
-    for one in tx.contradictions("contradictions_by_status", statuses=["open"]):
+    still_open = tx.contradictions("contradictions_by_status", statuses=["open"])
+    for one in reach.contradictions(tx, actor, still_open):
         opened = tx.events("events_of_contradictions", ids=[one.id])[0].at
         if opened < times.days_ago(contradiction_days):
             message = f"Contradiction {one.id} has been open since {opened[:10]}."
@@ -53,9 +62,10 @@ def open_found(journal: Journal, findings: list[LintFinding]) -> int:
 
 
 def _clashes_of(
-    tx: Transaction, ledger: Ledger, entry: Entry, seen: set[tuple[int, ...]]
+    tx: Transaction, ledger: Ledger, actor: Actor, entry: Entry, seen: set[tuple[int, ...]]
 ) -> Iterator[LintFinding]:
-    for other, (verdict, reason) in conflicts.nearby(tx, ledger.finder, entry, "promoted"):
+    near = conflicts.nearby(tx, ledger.finder, entry, "promoted", within=actor.visible_scopes)
+    for other, (verdict, reason) in near:
         pair = tuple(sorted((other.id, entry.id)))
         if verdict == "related" or pair in seen or not state.can_clash(entry, other):
             continue

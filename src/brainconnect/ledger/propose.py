@@ -23,6 +23,8 @@ def propose(
     `besides` names an entry that the draft is meant to differ from, however slightly.
     """
     tx = journal.tx
+    for scope in draft.fields["proposed_scopes"]:
+        journal.actor.require_scope(scope)
     entry = Entry(
         **draft.fields,
         id=tx.value("next_entry_id"),
@@ -39,7 +41,7 @@ def propose(
             return earlier, False
         salt = os.urandom(12).hex()
         tx.add_entry(entry, fingerprint=draft.fingerprint, salt=salt)
-        journal.ledger.store.index.put_terms(tx, entry.id, draft.terms)
+        journal.ledger.store.index.put_terms(tx, [(entry.id, draft.terms)])
         journal.ledger.finder.refile(tx, None, entry)
         tx.run("queue_for_embedding", id=entry.id)
         state = ("status", "scope", "confidence", "valid_from", "valid_until", "quarantined")

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry, is_trusted
 from brainconnect.domain.records import to_json
 from brainconnect.domain.results import Candidate, Neighbour
@@ -11,7 +12,7 @@ from brainconnect.domain.text import visible
 from brainconnect.ledger import conflicts, recall, versions
 from brainconnect.ledger.compare import Comparison
 from brainconnect.ledger.feedback import COMPLAINTS
-from brainconnect.ledger.visible import sift
+from brainconnect.ledger.visible import authors_own, sift
 from brainconnect.safety.screen import Screen, masked
 from brainconnect.search.finder import Finder
 from brainconnect.search.ranked import Ranked
@@ -22,11 +23,15 @@ _RESERVED = ("quarantined", "safety", "safety_at_promotion", "safety_override")
 _WITHHELD = "[Withheld by the safety scan. A person can read it with `brainconnect pending show`.]"
 
 
-def candidate(tx: Transaction, finder: Finder, stored: Entry, *, for_model: bool) -> Candidate:
+def candidate(
+    tx: Transaction, finder: Finder, actor: Actor, stored: Entry, *, for_model: bool
+) -> Candidate:
     """Describe an entry. `for_model` keeps quarantined text from a reader that might obey it."""
     screen = Screen("memory_candidate")
     entry, citations = screen.entry(stored, tx.citations([stored.id])[stored.id])
     quarantined = screen.holds_back(entry)
+    if not actor.may("review"):
+        citations = authors_own(entry, citations)
     if quarantined and for_model:
         entry, citations = _without_words(entry), []
     events = tx.events("events_of_entries", ids=[entry.id])
@@ -44,8 +49,11 @@ def candidate(tx: Transaction, finder: Finder, stored: Entry, *, for_model: bool
     if quarantined:
         metadata["quarantined"] = True
     replaced = versions.replaced_by(tx, stored) if entry.status == "pending" else []
+    replaced = [old for old in replaced if actor.sees(old.scope)]
     # A reason quotes the entry's own words.
-    near = _neighbours(tx, finder, stored, replaced, with_reasons=not (quarantined and for_model))
+    near = _neighbours(
+        tx, finder, actor, stored, replaced, with_reasons=not (quarantined and for_model)
+    )
     was_promoted = entry.verified_seq > 0
     spelled_out = visible(entry.text)
     return Candidate(
@@ -53,14 +61,18 @@ def candidate(tx: Transaction, finder: Finder, stored: Entry, *, for_model: bool
         ref=f"candidate_{entry.id}",
         text=entry.text,
         status=entry.status,
+        trusted=is_trusted(entry, contradicted=bool(conflicts.open_by_entry(tx, [entry.id]))),
         kind=entry.kind,
         scope=entry.scope,
+        author=entry.author,
         proposed_by=entry.proposed_by,
         proposed_by_type=entry.proposed_by_type,
         source_id=citations[0].source_id if citations else None,
         source_ref=entry.source_ref,
         task_id=entry.task_id,
-        proposed_scopes=tuple(Scope.of(scope) for scope in entry.proposed_scopes),
+        proposed_scopes=tuple(
+            Scope.of(scope) for scope in entry.proposed_scopes if actor.sees(scope)
+        ),
         tags=entry.tags,
         created_at=entry.recorded_at,
         reviewed_at=entry.reviewed_at,
@@ -130,13 +142,21 @@ def _without_words(entry: Entry) -> Entry:
 
 
 def _neighbours(
-    tx: Transaction, finder: Finder, entry: Entry, replaced: list[Entry], *, with_reasons: bool
+    tx: Transaction,
+    finder: Finder,
+    actor: Actor,
+    entry: Entry,
+    replaced: list[Entry],
+    *,
+    with_reasons: bool,
 ) -> dict[str, list[Neighbour]]:
     sorted_out: dict[str, list[Neighbour]] = {"conflict": [], "duplicate": [], "related": []}
-    if entry.status not in ("pending", "promoted"):
+    if entry.status not in ("pending", "promoted") or not actor.may("review"):
         return sorted_out
     found = {old.id: (old, Comparison("conflict", "its earlier version")) for old in replaced}
-    for other, comparison in conflicts.nearby(tx, finder, entry, "promoted", by_meaning=True):
+    for other, comparison in conflicts.nearby(
+        tx, finder, entry, "promoted", by_meaning=True, within=actor.visible_scopes
+    ):
         found.setdefault(other.id, (other, comparison))
     disputed = conflicts.open_by_entry(tx, list(found))
     for other, (verdict, reason) in found.values():

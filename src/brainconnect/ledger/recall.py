@@ -47,7 +47,7 @@ def selection_for(
         confidences=profile.confidences,
         valid_at=as_of or times.now(),
         with_replaced=include_superseded,
-        pending_author=None if actor.may("review") else actor.name,
+        pending_author=actor.name if include_pending and not actor.may("review") else None,
     )
 
 

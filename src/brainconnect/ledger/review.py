@@ -4,6 +4,8 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import Any
 
+from brainconnect.domain import refs
+from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Confidence, Contradiction, ContradictionStatus, Entry, Status
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.kinds import STATEMENT_KINDS
@@ -31,11 +33,13 @@ def promote(
     undecided = scope is None and len(entry.proposed_scopes) > 1
     if undecided and not versions.last_standing(journal.tx, entry, "rescoped"):
         raise InvalidRequest(
-            f"{entry.ref} proposes several scopes ({', '.join(entry.proposed_scopes)}); "
+            f"{entry.ref} proposes several scopes "
+            f"({', '.join(filter(journal.actor.sees, entry.proposed_scopes))}); "
             "choose one with --scope, or rescope it first."
         )
     placed = replace(entry, scope=scope or entry.scope)
     older = {old.id: old for old in (*supersedes, *versions.replaced_by(journal.tx, placed))}
+    state.require_reach(journal, replace(placed, status="promoted"), *older.values())
     for old in older.values():
         _require_replaceable(old, entry, journal.now)
     if placed.scope != entry.scope:
@@ -227,6 +231,25 @@ def resolve(
     return closed
 
 
+def refuse_unseen_promotion(journal: Journal, entry: Entry, ref: refs.Ref, verb: str) -> None:
+    """Someone who means to act on a proposal must not act on what has just become a fact."""
+    prefix = refs.prefix(ref)
+    if entry.status != "promoted" or prefix == "claim":
+        return
+    is_own = journal.tx.value("event_actor", seq=entry.verified_seq) == journal.actor.name
+    if not is_own or (prefix, verb) == ("candidate", "reject"):
+        raise StateConflict(
+            f"candidate_{entry.id} is already promoted (by {entry.reviewed_by}); to {verb} it "
+            f"now that it is trusted, name it {entry.ref}."
+        )
+
+
+def require_console(actor: Actor) -> None:
+    if not actor.at_console:
+        where = " of the server's host" if actor.is_remote else ""
+        raise Forbidden(f"Only a person at the command line{where} can override a safety finding.")
+
+
 def _signed(journal: Journal) -> dict[str, Any]:
     return {"reviewed_at": journal.now, "reviewed_by": journal.by}
 
@@ -251,6 +274,8 @@ def _refuse_repeat(journal: Journal, moved: Entry, replaced: Container[int]) -> 
 def _require_status(entry: Entry, outcome: str, *allowed: Status) -> None:
     if entry.status not in allowed:
         state_now = f"already {outcome}" if entry.status == outcome else entry.status
+        if entry.status in ("promoted", "rejected") and entry.reviewed_by:
+            state_now += f" (by {entry.reviewed_by})"
         step = "promote" if entry.status == "pending" else "undo"
         raise StateConflict(
             f"{entry.ref} is {state_now}, and only a {' or '.join(allowed)} entry can be "
@@ -286,8 +311,7 @@ def _clear_safety(journal: Journal, entry: Entry, override_reason: str | None) -
                 screen.report,
             )
         return entry
-    if not journal.actor.at_console:
-        raise Forbidden("Only a person at the command line can override a safety finding.")
+    require_console(journal.actor)
     if not blocked:
         raise InvalidRequest(f"Nothing blocks {entry.ref}; promote it without the override.")
     return state.change(journal, entry, "safety_overridden", note=override_reason, overridden=True)

@@ -2,7 +2,6 @@
 
 import hashlib
 
-from brainconnect.domain.errors import NotFound
 from brainconnect.ledger.journal import Journal
 
 
@@ -33,10 +32,4 @@ def record(
             content=content,
             recorded_at=journal.now,
         )
-    return source_id
-
-
-def require(journal: Journal, source_id: int) -> int:
-    if not journal.tx.value("source_exists", id=source_id):
-        raise NotFound(f"There is no source {source_id} in this ledger; check the reference.")
     return source_id

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from brainconnect.domain.entry import Contradiction, ContradictionStatus, Entry
-from brainconnect.domain.errors import StateConflict
+from brainconnect.domain.errors import Forbidden, StateConflict
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.ledger.journal import Journal
 
@@ -21,6 +21,7 @@ def change(
     """Change an entry and append the event that says so, in the journal's transaction."""
     journal.actor.require("review", action)
     changed = replace(entry, **fields)
+    require_reach(journal, entry, changed)
     _keep_keys_unique(journal, changed)
     journal.tx.set_state(entry, changed)
     journal.ledger.finder.refile(journal.tx, entry, changed)
@@ -33,6 +34,22 @@ def change(
     if entry.status == "promoted":
         _close_moot_contradictions(journal, changed)
     return changed
+
+
+def require_reach(journal: Journal, *states: Entry) -> None:
+    """Refuse a change from or to a state that the reviewer's token does not cover."""
+    for entry in states:
+        if not journal.actor.sees(entry.scope):
+            raise Forbidden(
+                "This would change an entry in a scope that the token does not cover; "
+                "ask a reviewer who has every scope."
+            )
+        if entry.status in ("promoted", "superseded") and not journal.actor.governs(entry.scope):
+            raise Forbidden(
+                "Every team recalls the global scope, so changing what is trusted there takes a "
+                f"token that lists global; promote into {journal.actor.scopes[0]} instead, or ask "
+                "a reviewer who has it."
+            )
 
 
 def can_clash(one: Entry, other: Entry) -> bool:

@@ -32,7 +32,9 @@ def undo(journal: Journal, entry_id: int | None) -> list[Entry]:
     for entry in entries:
         if entry.id in returned:
             _settle(journal, entry)
-    return [entry for entry in entries if entry.status != "erased"]
+    return [
+        entry for entry in entries if entry.status != "erased" and journal.actor.sees(entry.scope)
+    ]
 
 
 def _events_to_undo(journal: Journal, entry_id: int | None) -> list[Event]:

@@ -4,28 +4,48 @@ from collections import Counter
 from itertools import islice
 
 from brainconnect.domain import times
+from brainconnect.domain.access import Status
+from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError, ModelChanged, ModelUnavailable
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.reports import Check, Health, Progress, Reindexed
-from brainconnect.ledger.audit import history_problems
+from brainconnect.ledger.history_check import history_problems
 from brainconnect.ledger.journal import Ledger
+from brainconnect.safety import baseline
 from brainconnect.search.terms import index_terms
+from brainconnect.store.transaction import Transaction
 
 
 def keyword_only(reason: object) -> str:
     return f"Search is keyword-only. {reason}"
 
 
-def health(ledger: Ledger, stale_days: int) -> Health:
-    counts: Counter[str] = Counter()
+def status(ledger: Ledger, scopes: tuple[str, ...] | None) -> Status:
     with ledger.store.read() as tx:
-        for status, kind, count in tx.rows("count_by_status"):
-            queued = KINDS[kind].statement or status != "pending"
-            counts[status if queued else "unqueued"] += count
-        [(sources, feedback, contradictions, orphans, unsourced, stale, failures)] = tx.rows(
-            "count_problems", kinds=STATEMENT_KINDS, stale_before=times.days_ago(stale_days)
+        counts = _counts(tx, scopes)
+        unembedded = tx.value("count_unembedded_claims", **_within(scopes))
+    return Status(
+        backend=ledger.store.index.name,
+        schema_version=ledger.store.schema_version,
+        semantic=ledger.finder.model.encoder is not None,
+        embedded_claims=counts["claims_promoted"] - unembedded,
+        ledger=counts,
+        safety_engine=baseline.NAME,
+        safety_version=baseline.VERSION,
+    )
+
+
+def health(ledger: Ledger, actor: Actor, stale_days: int) -> Health:
+    with ledger.store.read() as tx:
+        counts = _counts(tx, actor.visible_scopes)
+        [(orphans, unsourced, stale, failures)] = tx.rows(
+            "count_problems",
+            kinds=STATEMENT_KINDS,
+            stale_before=times.days_ago(stale_days),
+            **_within(actor.visible_scopes),
         )
-        rechecks = len(tx.rows("entries_to_recheck"))
+        rechecks = sum(actor.sees(scope) for _, scope in tx.rows("entries_to_recheck"))
+    contradictions = counts["contradictions_open"]
     return Health(
         open_contradictions=contradictions,
         orphans=orphans,
@@ -34,17 +54,7 @@ def health(ledger: Ledger, stale_days: int) -> Health:
         fetch_failures=failures,
         score=3 * contradictions + orphans + 5 * unsourced + stale + failures,
         rechecks=rechecks,
-        ledger={
-            "sources": sources,
-            "claims_promoted": counts["promoted"],
-            "claims_superseded": counts["superseded"],
-            "candidates_pending": counts["pending"],
-            "episodes_pending": counts["unqueued"],
-            "rejected": counts["rejected"],
-            "archived": counts["archived"],
-            "contradictions_open": contradictions,
-            "feedback": feedback,
-        },
+        ledger=counts,
     )
 
 
@@ -91,7 +101,7 @@ def reindex(ledger: Ledger, progress: Progress) -> Reindexed:
         with ledger.store.write() as tx:
             for entry in tx.entries_by_id(ids).values():
                 if entry.status != "erased":
-                    ledger.store.index.put_terms(tx, entry.id, index_terms(entry.text))
+                    ledger.store.index.put_terms(tx, [(entry.id, index_terms(entry.text))])
                     ledger.finder.refile(tx, None, entry)
                     entries += 1
             ledger.store.index.outdate_caches(tx)
@@ -99,11 +109,34 @@ def reindex(ledger: Ledger, progress: Progress) -> Reindexed:
     return Reindexed(entries=entries, embedded=embedded, warnings=warnings)
 
 
+def _within(scopes: tuple[str, ...] | None) -> dict[str, object]:
+    return {"everywhere": int(scopes is None), "scopes": scopes or ()}
+
+
+def _counts(tx: Transaction, scopes: tuple[str, ...] | None) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for state, kind, count in tx.rows("count_by_status", **_within(scopes)):
+        queued = KINDS[kind].statement or state != "pending"
+        counts[state if queued else "unqueued"] += count
+    [(sources, feedback, contradictions)] = tx.rows("count_others", **_within(scopes))
+    return {
+        "sources": sources,
+        "claims_promoted": counts["promoted"],
+        "claims_superseded": counts["superseded"],
+        "candidates_pending": counts["pending"],
+        "episodes_pending": counts["unqueued"],
+        "rejected": counts["rejected"],
+        "archived": counts["archived"],
+        "contradictions_open": contradictions,
+        "feedback": feedback,
+    }
+
+
 def _check_database(ledger: Ledger) -> Check:
     store = ledger.store
     if problems := store.integrity_problems():
         return Check("database", "failed", f"{'; '.join(problems)}. Restore it from a backup.")
-    return Check("database", "ok", f"{store.path} is intact, at schema {store.schema_version}.")
+    return Check("database", "ok", f"{store.location} is intact, at schema {store.schema_version}.")
 
 
 def _check_history(ledger: Ledger) -> Check:
@@ -111,7 +144,7 @@ def _check_history(ledger: Ledger) -> Check:
         problems = list(islice(history_problems(tx), 5))
         [(seq, head)] = tx.rows("last_event") or [(0, "empty")]
     if problems:
-        advice = "The file was changed outside BrainConnect; compare it with a backup."
+        advice = "The database was changed outside BrainConnect; compare it with a backup."
         return Check("history", "failed", f"Found that {'; '.join(problems)}. {advice}")
     return Check("history", "ok", f"The hash chain of {seq} events holds; its head is {head[:16]}.")
 

@@ -72,6 +72,8 @@ def sift(
             continue
         screen = Screen("memory_recall")
         seen = [c for c in citations[entry_id] if c.reviewed or entry.status == "pending"]
+        if entry.status == "pending" and selection.pending_author:
+            seen = authors_own(entry, seen)
         entry, seen = screen.entry(entry, seen)
         if screen.holds_back(entry):
             sifted.withheld += 1
@@ -82,6 +84,12 @@ def sift(
         trusted = is_trusted(entry, contradicted=contradicted)
         sifted.shown.append(Shown(entry, seen, ranked, trusted, contradicted, screen.report))
     return sifted
+
+
+def authors_own(entry: Entry, citations: list[Citation]) -> list[Citation]:
+    """Leave out those that came with other people's repeats, which are for reviewers alone."""
+    own = [one for one in citations if one.reviewed or one.pointer == entry.source_ref]
+    return own or citations[:1]
 
 
 def warnings(

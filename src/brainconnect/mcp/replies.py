@@ -2,15 +2,20 @@
 
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from functools import wraps
+from functools import partial, wraps
 from typing import Annotated, Any
 
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import ConfigDict, create_model
 
-from brainconnect import BrainError, SafetyRefused, to_json
+from brainconnect import BrainError
+from brainconnect.api import wire
+from brainconnect.api.operation import OPERATIONS
+
+# Runs work in a thread of those kept for operations with this effect.
+InThread = Callable[[str, Callable[[], Any]], Awaitable[Any]]
 
 
 @dataclass(frozen=True)
@@ -26,10 +31,8 @@ class Tool:
 
 
 def refused(refusal: BrainError) -> dict[str, Any]:
-    payload = {"error": str(refusal), "code": refusal.code, "retryable": refusal.retryable}
-    if isinstance(refusal, SafetyRefused) and refusal.safety:
-        payload["safety"] = to_json(refusal.safety)
-    return payload
+    error: dict[str, Any] = wire.envelope(refusal)["error"]
+    return {"error": error.pop("message"), **error}
 
 
 def as_result(payload: dict[str, Any]) -> CallToolResult:
@@ -40,13 +43,14 @@ def as_result(payload: dict[str, Any]) -> CallToolResult:
     )
 
 
-def replying(tool: Tool) -> Callable[..., CallToolResult]:
+def replying(tool: Tool, in_thread: InThread) -> Callable[..., Awaitable[CallToolResult]]:
     """Send a tool's result as JSON text and as structured content; a refusal is a result too."""
 
     @wraps(tool.call)
-    def reply(**arguments: Any) -> CallToolResult:
+    async def reply(**arguments: Any) -> CallToolResult:
+        effect = OPERATIONS[tool.operation].effect
         try:
-            return as_result(tool.call(**arguments))
+            return as_result(await in_thread(effect, partial(tool.call, **arguments)))
         except BrainError as refusal:
             return as_result(refused(refusal))
 

@@ -1,19 +1,23 @@
-"""The MCP server over standard input and output."""
+"""The MCP server, and running it over standard input and output."""
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Any, NoReturn
 
+from anyio import to_thread
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
+from mcp.types import Tool as Listed
 from pydantic import ValidationError
 
-from brainconnect import Brain, InvalidRequest, __version__
+from brainconnect import InvalidRequest, __version__
+from brainconnect.api.brain import behind_stdio
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.actor import ROLES, Role
 from brainconnect.domain.settings import Settings
-from brainconnect.mcp.replies import as_result, refused, replying
-from brainconnect.mcp.tools import tools
+from brainconnect.mcp.replies import InThread, as_result, refused, replying
+from brainconnect.mcp.tools import Caller, CallerOf, tools
 
 _INSTRUCTIONS = (
     "A memory that people review. Call brain_recall before you start a task or assume a "
@@ -24,7 +28,18 @@ _INSTRUCTIONS = (
 class _Server(MCPServer):
     """Takes arguments as models tend to send them, and refuses the rest as the API would."""
 
+    offers: Callable[[str], bool]
+
+    async def list_tools(self) -> list[Listed]:
+        # Hiding a tool only saves the agent a refusal: the API checks the role on every call.
+        return [tool for tool in await super().list_tools() if self.offers(tool.name)]
+
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        result = await self._call(name, arguments, context)
+        # The client has no schema for a tool that it was not offered.
+        return result if self.offers(name) else result.model_copy(update={"is_error": True})
+
+    async def _call(self, name: str, arguments: dict[str, Any], context: Any) -> Any:
         try:
             return await super().call_tool(name, _as_meant(name, arguments), context)
         except ToolError as error:
@@ -50,23 +65,29 @@ def _as_meant(tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
     return given
 
 
-def build(brain: Brain, role: Role, recall_k: int) -> MCPServer:
+async def _in_any_thread(_effect: str, work: Callable[[], Any]) -> Any:
+    return await to_thread.run_sync(work)
+
+
+def build(caller: CallerOf, recall_k: int, in_thread: InThread = _in_any_thread) -> MCPServer:
     server = _Server(
         "brainconnect",
         version=__version__,
         instructions=_INSTRUCTIONS,
         log_level="DEBUG" if os.environ.get("BRAINCONNECT_DEBUG") else "WARNING",
     )
-    for tool in tools(brain, recall_k):
-        # Hiding a tool only saves the agent a refusal: the API checks the role on every call.
-        if OPERATIONS[tool.operation] in ROLES[role]:
-            server.add_tool(replying(tool), title=tool.title, annotations=tool.annotations)
+    needs = {}
+    for tool in tools(caller, recall_k):
+        needs[tool.call.__name__] = OPERATIONS[tool.operation].permission
+        server.add_tool(replying(tool, in_thread), title=tool.title, annotations=tool.annotations)
+    server.offers = lambda name: caller().may(needs[name])
     return server
 
 
 def serve_stdio(settings: Settings, role: Role) -> NoReturn:
-    brain = Brain(settings.home, db=settings.database, role=role)
-    server = build(brain, role, settings.recall_k)
+    brain = behind_stdio(settings.home, role)
+    caller = Caller(brain, ROLES[role].__contains__)
+    server = build(lambda: caller, settings.recall_k)
     brain.warm_up(download=True)
     server.run()
     brain.close()

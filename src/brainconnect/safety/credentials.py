@@ -83,6 +83,7 @@ RULES = (
         "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
         r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{20,}",
     ),
+    _key("brainconnect_token", "A BrainConnect token", "bct_", r"bct_[0-9a-f]{32,}"),
     _key("gitlab_token", "A GitLab token", "glpat-", r"glpat-[\w-]{16,}"),
     _key(
         "slack_token",

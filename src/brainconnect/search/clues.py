@@ -8,14 +8,14 @@ from itertools import pairwise
 from brainconnect.domain.entry import Entry, Status
 from brainconnect.domain.kinds import KINDS
 from brainconnect.search import terms
-from brainconnect.store.sqlite_index import SqliteIndex
+from brainconnect.store.index import Index
 from brainconnect.store.transaction import Transaction
 
 _MOST_WORDS = 40
 _ENTRIES_PER_CLUE = 24
 
 
-def refile(tx: Transaction, index: SqliteIndex, before: Entry | None, after: Entry) -> None:
+def refile(tx: Transaction, index: Index, before: Entry | None, after: Entry) -> None:
     """Keep an entry's clues in step with its status and scope."""
     was = before is not None and _is_filed(before) and (before.status, before.scope)
     now = _is_filed(after) and (after.status, after.scope)
@@ -28,7 +28,7 @@ def refile(tx: Transaction, index: SqliteIndex, before: Entry | None, after: Ent
 
 def sharing(
     tx: Transaction,
-    index: SqliteIndex,
+    index: Index,
     entry: Entry,
     status: Status,
     scopes: Iterable[str] | None,

@@ -13,7 +13,7 @@ from brainconnect.domain.word import Word
 from brainconnect.search import clues, nudges, terms
 from brainconnect.search.model import ENDPOINT_WAIT_SECONDS, Model
 from brainconnect.search.ranked import Ranked
-from brainconnect.store.sqlite import SqliteStore
+from brainconnect.store.base import Store
 from brainconnect.store.transaction import Transaction
 
 if TYPE_CHECKING:
@@ -36,11 +36,12 @@ class Query:
 
 
 class Finder:
-    def __init__(self, store: SqliteStore, model: Model) -> None:
+    def __init__(self, store: Store, model: Model) -> None:
         self._store = store
         self._index = store.index
         self.model = model
         self._lock = threading.Lock()
+        self._catching_up = threading.Lock()
         self._mirror: Mirror | None = None
 
     def get_ready(self) -> "Encoder":
@@ -48,8 +49,13 @@ class Finder:
         encoder = self.model.soon()
         from brainconnect.search import vectors
 
-        with self.model.watched():
-            vectors.catch_up(self._store, encoder, _CATCH_UP_SECONDS)
+        # If another thread is at it, the newest entries match by keyword for a moment longer.
+        if self._catching_up.acquire(blocking=False):
+            try:
+                with self.model.watched():
+                    vectors.catch_up(self._store, encoder, _CATCH_UP_SECONDS)
+            finally:
+                self._catching_up.release()
         return encoder
 
     def prepare(self, text: str, mode: Mode) -> Query:

@@ -17,7 +17,7 @@ from brainconnect.search.encoder import Encoded, Encoder, Floats
 from brainconnect.search.late import TokenQuery
 from brainconnect.search.mirror import Mirror, Turn, View
 from brainconnect.search.ranked import Ranked
-from brainconnect.store.sqlite_index import SqliteIndex
+from brainconnect.store.index import Index
 from brainconnect.store.transaction import Transaction
 
 _TOKENS, _MEANING, _KEYWORDS = 0.6, 0.32, 0.08
@@ -32,7 +32,7 @@ _FULL_TURN_TOKENS = 40
 
 def nearest(
     tx: Transaction,
-    index: SqliteIndex,
+    index: Index,
     mirror: Mirror,
     vector: Floats,
     selection: Selection,
@@ -49,7 +49,7 @@ def nearest(
 
 def rank(
     tx: Transaction,
-    index: SqliteIndex,
+    index: Index,
     mirror: Mirror,
     query: str,
     meaning: tuple[Encoder, Encoded],

@@ -14,11 +14,14 @@ from brainconnect.search import vectors
 from brainconnect.search.arrays import NO_IDS, Ids, parse_ids, with_room
 from brainconnect.search.encoder import Floats
 from brainconnect.search.sketches import Sketches
-from brainconnect.store.sqlite_index import SqliteIndex, Version
+from brainconnect.store.index import Index, Version
+from brainconnect.store.sqlite_index import SqliteIndex
 from brainconnect.store.transaction import Transaction
 
 _CENTRE_SAMPLE = 300
-_KEPT_VIEWS = 16
+# Each person on a server has a scope of their own, and so a view of their own.
+_KEPT_VIEWS = 512
+_KEPT_VIEW_BYTES = 96_000_000
 _KEPT_POSTINGS = 8_000_000
 _KEPT_TURN_BYTES = 32_000_000
 _SPEAKER = re.compile(r"\W{0,2}(\w[\w .-]{0,30})[*\]]{0,2}:")
@@ -50,6 +53,7 @@ class Turn(NamedTuple):
 class View:
     """The entries that one selection admits, as a flag for each id."""
 
+    selection: Selection
     admits: NDArray[np.bool_]
     size: int
     last_event: int
@@ -60,11 +64,15 @@ class View:
     # The mean of a sample of their vectors, and how many entries there were at that time.
     centre: tuple[Floats, int] | None = None
 
+    @property
+    def nbytes(self) -> int:
+        return self.admits.nbytes + (self.pool.matrix.nbytes if self.pool else 0)
+
 
 class Mirror:
     """Use it from one thread at a time, and never in a write that may still be rolled back."""
 
-    def __init__(self, index: SqliteIndex, version: Version) -> None:
+    def __init__(self, index: Index, version: Version) -> None:
         self._index = index
         self._version = version
         self._views: OrderedDict[Selection, View] = OrderedDict()
@@ -87,14 +95,14 @@ class Mirror:
     def view(self, tx: Transaction, selection: Selection) -> View:
         key = replace(selection, valid_at=selection.valid_at and "any")
         moment, last_event = selection.valid_at or "", self._version.last_event
-        view = self._views.pop(key, None)
-        # Another thread may have brought it past this transaction's snapshot.
-        if view is None or view.last_event > last_event:
-            view = View(
-                np.zeros(self._version.last_entry + 1, dtype=np.bool_), 0, last_event, moment
-            )
-            view.admits[parse_ids(self._index.selected(tx, selection))] = True
-            view.size = int(np.count_nonzero(view.admits))
+        view = self._views.get(key)
+        if view is None:
+            admits = np.zeros(self._version.last_entry + 1, dtype=np.bool_)
+            admits[parse_ids(self._index.selected(tx, selection))] = True
+            view = View(selection, admits, int(np.count_nonzero(admits)), last_event, moment)
+            self._make_room()
+        elif view.last_event > last_event:
+            return self._looking_back(tx, view, selection)
         elif (view.last_event, view.valid_at) != (last_event, moment):
             changed = self._index.changed(tx, view.last_event, *sorted((view.valid_at, moment)))
             view.last_event, view.valid_at = last_event, moment
@@ -102,16 +110,16 @@ class Mirror:
                 self._recheck(
                     view, parse_ids(changed), self._index.selected(tx, selection, changed)
                 )
+        view.selection = selection
         self._views[key] = view
-        if len(self._views) > _KEPT_VIEWS:
-            self._views.popitem(last=False)
+        self._views.move_to_end(key)
         return view
 
     def having(self, tx: Transaction, term: str, view: View) -> Ids:
         """The view's entries that hold a term, in ascending order."""
         ids, until = self._postings.get(term, (NO_IDS, 0))
         if until < self._version.last_entry:
-            added = parse_ids(self._index.with_term(tx, term, until))
+            added = np.sort(parse_ids(self._index.with_term(tx, term, until)))
             self._posting_count += len(added) + 50
             if self._posting_count > _KEPT_POSTINGS:
                 self._postings.clear()
@@ -125,7 +133,7 @@ class Mirror:
     def whole_pool(self, tx: Transaction, view: View) -> Pool:
         last_vector = self._version.last_vector
         if view.pool is not None and view.pool_until < last_vector:
-            _, owners, _ = self._index.sketches(tx, view.pool_until, last_vector)
+            owners = self._index.embedded_between(tx, view.pool_until, last_vector)
             if view.admits[parse_ids(owners)].any():
                 view.pool = None
         if view.pool is None:
@@ -142,10 +150,10 @@ class Mirror:
         return view.centre[0] if view.centre else None
 
     def sketch_distances(
-        self, tx: Transaction, vector: Floats
+        self, tx: Transaction, index: SqliteIndex, vector: Floats
     ) -> tuple[Ids, Ids, NDArray[np.uint16]]:
         """Every stored window's id, entry and rough distance from a vector."""
-        self._sketches = self._sketches or Sketches(self._index, len(vector))
+        self._sketches = self._sketches or Sketches(index, len(vector))
         return self._sketches.distances(tx, vector, self._version.last_vector)
 
     def turns(self, tx: Transaction, ids: Sequence[int]) -> list[Turn]:
@@ -163,6 +171,25 @@ class Mirror:
                 )
                 self._turn_bytes += 500 + len(signs or b"")
         return [self._turns[entry_id] for entry_id in ids]
+
+    def _make_room(self) -> None:
+        held = sum(view.nbytes for view in self._views.values())
+        while len(self._views) >= _KEPT_VIEWS or held > _KEPT_VIEW_BYTES:
+            held -= self._views.popitem(last=False)[1].nbytes
+
+    def _looking_back(self, tx: Transaction, view: View, selection: Selection) -> View:
+        """A passing copy of a view that another thread has brought beyond this snapshot.
+
+        It may reflect a later decision. That is safe: the ledger reads every id again.
+        """
+        admits = view.admits[: self._version.last_entry + 1].copy()
+        size = int(np.count_nonzero(admits))
+        pool = view.pool if size == view.size else None
+        past = replace(view, selection=selection, admits=admits, size=size, pool=pool)
+        moments = sorted((view.valid_at, selection.valid_at or ""))
+        if changed := self._index.changed(tx, self._version.last_event, *moments):
+            self._recheck(past, parse_ids(changed), self._index.selected(tx, selection, changed))
+        return past
 
     def _recheck(self, view: View, changed: Ids, still_admitted: str) -> None:
         view.admits = with_room(view.admits, self._version.last_entry + 1)

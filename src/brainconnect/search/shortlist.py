@@ -7,16 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from brainconnect.search import vectors
 from brainconnect.search.arrays import Ids
 from brainconnect.search.encoder import Floats
 from brainconnect.search.mirror import Mirror, Pool, View, pool_of
+from brainconnect.store.index import Index, Vector
+from brainconnect.store.postgres_index import PostgresIndex
 from brainconnect.store.sqlite_index import SqliteIndex
 from brainconnect.store.transaction import Transaction
 
-# Up to this many entries, every vector is compared exactly. Beyond it, sign bits pick the
-# windows that are.
+# Up to this many entries, every vector is compared exactly. Beyond it, the windows that are
+# get picked by their sign bits on SQLite, and by an HNSW graph on PostgreSQL.
 EXACT_UP_TO = 2_000
 _BY_SKETCH = 400
+_BY_GRAPH = 100
 _BY_OTHER_MEANS = 100
 
 
@@ -51,7 +55,7 @@ class Cosines(NamedTuple):
 
 def near(
     tx: Transaction,
-    index: SqliteIndex,
+    index: Index,
     mirror: Mirror,
     view: View,
     vector: Floats,
@@ -63,16 +67,13 @@ def near(
     """The vectors worth comparing exactly: the nearest, the nearest `favoured`, and `also`."""
     if view.size <= EXACT_UP_TO:
         return mirror.whole_pool(tx, view)
-    vector_ids, owners, distances = mirror.sketch_distances(tx, vector)
-    admitted = view.admits[owners]
-    rows = _closest(distances, admitted, max(_BY_SKETCH, 4 * wanted))
-    if favoured is not None and len(favoured):
-        flags = np.zeros_like(view.admits)
-        flags[favoured] = True
-        rows = np.union1d(rows, _closest(distances, admitted & flags[owners], _BY_OTHER_MEANS))
-    found = index.vectors_by_id(tx, vector_ids[rows].tolist())
+    if isinstance(index, PostgresIndex):
+        found = _by_graph(tx, index, view, vector, wanted, favoured)
+    else:
+        assert isinstance(index, SqliteIndex)
+        found = _by_sketch(tx, index, mirror, view, vector, wanted, favoured)
     if also is not None:
-        found += index.vectors_of(tx, np.setdiff1d(also, owners[rows]).tolist())
+        found += index.vectors_of(tx, np.setdiff1d(also, [i for i, _ in found]).tolist())
     pool, centre = pool_of(found), mirror.centre(tx, view)
     return pool if centre is None else pool._replace(centre=centre)
 
@@ -99,6 +100,40 @@ def best(scores: NDArray[np.floating], count: int) -> Ids:
     if len(scores) <= count:
         return np.arange(len(scores))
     return np.argpartition(-scores, count)[:count]
+
+
+def _by_graph(
+    tx: Transaction,
+    index: PostgresIndex,
+    view: View,
+    vector: Floats,
+    wanted: int,
+    favoured: Ids | None,
+) -> list[Vector]:
+    [packed] = vectors.pack(vector[np.newaxis])
+    found = index.nearest(tx, packed, view.selection, view.size, max(_BY_GRAPH, 2 * wanted))
+    if favoured is not None and len(admitted := favoured[view.admits[favoured]]):
+        found += index.nearest_among(tx, packed, admitted.tolist(), _BY_OTHER_MEANS)
+    return found
+
+
+def _by_sketch(
+    tx: Transaction,
+    index: SqliteIndex,
+    mirror: Mirror,
+    view: View,
+    vector: Floats,
+    wanted: int,
+    favoured: Ids | None,
+) -> list[Vector]:
+    vector_ids, owners, distances = mirror.sketch_distances(tx, index, vector)
+    admitted = view.admits[owners]
+    rows = _closest(distances, admitted, max(_BY_SKETCH, 4 * wanted))
+    if favoured is not None and len(favoured):
+        flags = np.zeros_like(view.admits)
+        flags[favoured] = True
+        rows = np.union1d(rows, _closest(distances, admitted & flags[owners], _BY_OTHER_MEANS))
+    return index.vectors_by_id(tx, vector_ids[rows].tolist())
 
 
 def _closest(distances: NDArray[np.uint16], admitted: NDArray[np.bool_], count: int) -> Ids:

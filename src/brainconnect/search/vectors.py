@@ -10,9 +10,9 @@ from itertools import accumulate
 import numpy as np
 
 from brainconnect.domain.errors import BackendError, ModelChanged, ModelUnavailable
-from brainconnect.search import bits, late
+from brainconnect.search import late
 from brainconnect.search.encoder import Encoded, Encoder, Floats, unit
-from brainconnect.store.sqlite import LOCK_WAIT_SECONDS, SqliteStore
+from brainconnect.store.base import LOCK_WAIT_SECONDS, Store
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
 # One quantised model differs by about this much between processors.
@@ -35,14 +35,14 @@ def require_same_model(tx: Transaction, encoder: Encoder) -> None:
         )
 
 
-def start_over(store: SqliteStore, encoder: Encoder) -> None:
+def start_over(store: Store, encoder: Encoder) -> None:
     with store.write() as tx:
         store.index.clear_vectors(tx)
         tx.run("queue_all_for_embedding")
-        _adopt(tx, encoder)
+        _adopt(store, tx, encoder)
 
 
-def catch_up(store: SqliteStore, encoder: Encoder, seconds: float) -> None:
+def catch_up(store: Store, encoder: Encoder, seconds: float) -> None:
     """Embed waiting entries, newest first, for about this long. A reader calls this."""
     deadline = time.monotonic() + seconds
     try:
@@ -58,7 +58,7 @@ def catch_up(store: SqliteStore, encoder: Encoder, seconds: float) -> None:
         return
 
 
-def embed_all(store: SqliteStore, encoder: Encoder, advance: Callable[[int], None]) -> None:
+def embed_all(store: Store, encoder: Encoder, advance: Callable[[int], None]) -> None:
     """Embed all that waits. Each batch is saved while the next is encoded, so no core idles."""
     with ThreadPoolExecutor(1) as background:
 
@@ -88,7 +88,7 @@ def unpack(packed: Sequence[bytes]) -> Floats:
     return unit(matrix.astype(np.float32))
 
 
-def _waiting(store: SqliteStore, encoder: Encoder, size: int, before: int) -> dict[int, str]:
+def _waiting(store: Store, encoder: Encoder, size: int, before: int) -> dict[int, str]:
     with store.read() as tx:
         batch: dict[int, str] = dict(tx.rows("unembedded_entries", limit=size, before=before))
         if batch:
@@ -102,25 +102,19 @@ def _waiting(store: SqliteStore, encoder: Encoder, size: int, before: int) -> di
     }
 
 
-def _save(
-    store: SqliteStore, encoder: Encoder, encoded: dict[int, Encoded], lock_wait: float
-) -> None:
+def _save(store: Store, encoder: Encoder, encoded: dict[int, Encoded], lock_wait: float) -> None:
     packed = {
-        entry_id: (
-            pack(one.windows),
-            [row.tobytes() for row in bits.signs(one.windows)],
-            b"" if one.tokens is None else late.stored_signs(one.tokens),
-        )
+        entry_id: (pack(one.windows), b"" if one.tokens is None else late.stored_signs(one.tokens))
         for entry_id, one in encoded.items()
     }
     with store.write(wait=lock_wait) as tx:
         require_same_model(tx, encoder)
         if tx.value("get_meta", name="embedder") is None:
-            _adopt(tx, encoder)
-        for entry_id, forms in packed.items():
-            # Meanwhile another process may have embedded it, or erased it.
-            if tx.run("dequeue_embedding", id=entry_id):
-                store.index.put_vectors(tx, entry_id, *forms)
+            _adopt(store, tx, encoder)
+        # Meanwhile another process may have embedded some, or erased them.
+        new = [i for (i,) in tx.rows("take_from_embedding_queue", ids=list(packed))]
+        store.index.put_vectors(tx, ((i, vector) for i in new for vector in packed[i][0]))
+        tx.run_many("add_token_signs", ({"id": i, "signs": packed[i][1]} for i in new))
 
 
 @lru_cache(maxsize=4)
@@ -129,6 +123,7 @@ def _identity(stored: str) -> tuple[str, Floats]:
     return name, unpack([bytes.fromhex(probe)])[0]
 
 
-def _adopt(tx: Transaction, encoder: Encoder) -> None:
+def _adopt(store: Store, tx: Transaction, encoder: Encoder) -> None:
+    store.index.expect_vectors(tx, len(encoder.probe))
     [probe] = pack(encoder.probe[np.newaxis])
     tx.run("set_meta", name="embedder", value=json.dumps([encoder.name, probe.hex()]))

@@ -5,8 +5,8 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,10 +15,9 @@ import apsw
 
 from brainconnect.domain.errors import BackendError, Busy
 from brainconnect.store import sqlite_schema
+from brainconnect.store.base import LOCK_WAIT_SECONDS, Store, migrations
 from brainconnect.store.sqlite_index import SqliteIndex
 from brainconnect.store.transaction import Row, Transaction
-
-LOCK_WAIT_SECONDS = 120.0
 
 _LIST_PARAMETER = re.compile(r"\bIN :(\w+)")
 
@@ -35,6 +34,28 @@ class SqliteTransaction(Transaction):
     def changed_rows(self) -> int:
         return self._connection.changes()
 
+    def execute_many(self, sql: str, rows: Iterable[dict[str, Any]]) -> None:
+        self._connection.executemany(sql, rows)
+
+    def columns(self, table: str) -> list[str]:
+        return [str(row[1]) for row in self._connection.execute(f"PRAGMA table_info({table})")]
+
+    def stream(self, table: str, columns: Sequence[str]) -> Iterator[Row]:
+        return self._connection.execute(f"SELECT {', '.join(columns)} FROM {table}")
+
+    def load(self, table: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+        self._connection.execute("PRAGMA defer_foreign_keys = ON")
+        marks = ", ".join("?" * len(columns))
+        self._connection.executemany(
+            f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows
+        )
+
+    def exclusively(self, sql: str) -> None:
+        self._connection.execute(sql)
+
+    def refresh_statistics(self) -> None:
+        """The statements are written for a planner that has none."""
+
 
 @lru_cache(maxsize=512)
 def _spell_lists(sql: str) -> tuple[str, frozenset[str]]:
@@ -42,37 +63,30 @@ def _spell_lists(sql: str) -> tuple[str, frozenset[str]]:
     return spelled, frozenset(_LIST_PARAMETER.findall(sql))
 
 
-class SqliteStore:
-    """A ledger file, safe to share between threads and between processes."""
-
-    def __init__(self, path: Path, migrations: Sequence[Path] | None = None) -> None:
+class SqliteStore(Store):
+    def __init__(self, path: Path, scripts: Sequence[Path] | None = None) -> None:
+        scripts = scripts or migrations("sqlite")
         self.path = path
-        self._migrations = migrations or sqlite_schema.migrations()
         self.index = SqliteIndex()
+        self.location = str(path)
+        self.schema_version = len(scripts)
         self._idle: list[apsw.Connection] = []
         with self._plain_errors():
             sqlite_schema.claim_file(path)
         with self._connection(LOCK_WAIT_SECONDS) as connection:
-            sqlite_schema.migrate(connection, path, self._migrations)
+            sqlite_schema.migrate(connection, path, scripts)
 
-    @property
-    def schema_version(self) -> int:
-        return len(self._migrations)
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self._transaction("BEGIN", LOCK_WAIT_SECONDS)
 
-    @contextmanager
-    def read(self) -> Iterator[Transaction]:
-        with self._transaction("BEGIN", LOCK_WAIT_SECONDS) as tx:
-            yield tx
+    def write(self, *, wait: float = LOCK_WAIT_SECONDS) -> AbstractContextManager[Transaction]:
+        return self._transaction("PRAGMA synchronous = FULL; BEGIN IMMEDIATE", wait)
 
-    @contextmanager
-    def write(self, *, wait: float = LOCK_WAIT_SECONDS) -> Iterator[Transaction]:
-        """Hold the ledger's one write lock. What was written is on disk when this ends."""
-        with self._transaction("BEGIN IMMEDIATE", wait) as tx:
-            yield tx
+    def write_aside(self, *, wait: float) -> AbstractContextManager[Transaction]:
+        return self._transaction("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", wait)
 
     @contextmanager
-    def rehearsal(self) -> Iterator["SqliteStore"]:
-        """A throw-away copy for one thread, so that a dry run keeps no writer waiting."""
+    def rehearsal(self) -> Iterator[Store]:
         with closing(apsw.Connection("")) as scratch:
             with (
                 self._connection(LOCK_WAIT_SECONDS) as real,
@@ -84,9 +98,8 @@ class SqliteStore:
             yield stand_in
 
     def scrub(self) -> None:
-        """Rewrite the file and empty its log, so that no freed page keeps deleted text."""
         with self._connection(LOCK_WAIT_SECONDS) as connection:
-            connection.execute("VACUUM")
+            connection.execute("PRAGMA synchronous = FULL; VACUUM")
             deadline = time.monotonic() + LOCK_WAIT_SECONDS
             # A checkpoint that another connection is running refuses ours without waiting.
             while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()[0][0]:
@@ -104,8 +117,8 @@ class SqliteStore:
             f"{table} refers to a missing row" for table in sorted(dangling)
         ]
 
-    def backups_holding(self, entry_id: int) -> list[Path]:
-        return sqlite_schema.backups_holding(self.path, entry_id)
+    def backups_holding(self, entry_id: int) -> list[str]:
+        return list(map(str, sqlite_schema.backups_holding(self.path, entry_id)))
 
     def close(self) -> None:
         while self._idle:
@@ -116,7 +129,7 @@ class SqliteStore:
         with self._connection(wait) as connection:
             connection.execute(begin)
             # A newer program may have migrated the file since this one opened it.
-            sqlite_schema.refuse_newer(connection, self.path, self.schema_version)
+            sqlite_schema.checked_version(connection, self.path, self.schema_version)
             yield SqliteTransaction(connection)
             connection.execute("COMMIT")
 

@@ -1,74 +1,42 @@
-"""Text search and vectors on SQLite: the part of the store that differs between databases."""
+"""Text search and vectors on SQLite: FTS5, and sign bits that each process scans itself."""
 
-import os
-import zlib
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
 
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.word import Word
+from brainconnect.store.index import Index, Vector, hashed, listed_ids
 from brainconnect.store.transaction import Row, Transaction
 
 
-class Version(NamedTuple):
-    """How far the ledger and its indexes have got. What a process caches follows from this."""
-
-    # Changes when an index is rebuilt or purged, so that nothing cached still holds.
-    generation: str
-    last_event: int
-    last_entry: int
-    last_vector: int
-
-
-class SqliteIndex:
-    """Long lists of ids come back as one comma-separated text, which is many times faster to
-    read than a row for each."""
-
+class SqliteIndex(Index):
     name = "sqlite_fts"
 
-    def put_terms(self, tx: Transaction, entry_id: int, terms: Sequence[str]) -> None:
-        tx.select(
+    def put_terms(self, tx: Transaction, entries: Iterable[tuple[int, Sequence[str]]]) -> None:
+        tx.execute_many(
             "INSERT OR REPLACE INTO entry_terms (rowid, terms) VALUES (:id, :terms)",
-            id=entry_id,
-            terms=" ".join(terms),
+            ({"id": entry_id, "terms": " ".join(terms)} for entry_id, terms in entries),
         )
 
-    def put_vectors(
-        self,
-        tx: Transaction,
-        entry_id: int,
-        vectors: Sequence[bytes],
-        sketches: Sequence[bytes],
-        token_signs: bytes,
-    ) -> None:
-        for vector, bits in zip(vectors, sketches, strict=True):
-            tx.select(
-                """INSERT INTO vectors (entry_id, vector) VALUES (:id, :vector);
-                INSERT INTO sketches VALUES (last_insert_rowid(), :id, :bits)""",
-                id=entry_id,
-                vector=vector,
-                bits=bits,
-            )
-        tx.select("INSERT INTO token_signs VALUES (:id, :signs)", id=entry_id, signs=token_signs)
+    def put_vectors(self, tx: Transaction, vectors: Iterable[Vector]) -> None:
+        tx.execute_many(
+            """INSERT INTO vectors (entry_id, vector) VALUES (:id, :vector);
+            INSERT INTO sketches VALUES (last_insert_rowid(), :id, :bits)""",
+            ({"id": i, "vector": vector, "bits": _signs(vector)} for i, vector in vectors),
+        )
 
     def put_clues(self, tx: Transaction, entry_id: int, scope: str, clues: Iterable[str]) -> None:
         tx.select(
             "INSERT OR IGNORE INTO clues SELECT value, :scope, :id FROM json_each(:clues)",
             id=entry_id,
-            scope=_hashed(scope),
-            clues=str([_hashed(clue) for clue in clues]),
+            scope=hashed(scope),
+            clues=str([hashed(clue) for clue in clues]),
         )
 
-    def drop_clues(self, tx: Transaction, entry_id: int, scope: str, clues: Iterable[str]) -> None:
-        tx.select(
-            "DELETE FROM clues WHERE clue IN :clues AND scope = :scope AND entry_id = :id",
-            id=entry_id,
-            scope=_hashed(scope),
-            clues=[_hashed(clue) for clue in clues],
-        )
+    def expect_vectors(self, tx: Transaction, dimensions: int) -> None:
+        """Blobs have any length."""
 
     def clear_vectors(self, tx: Transaction) -> None:
-        tx.select("DELETE FROM vectors; DELETE FROM sketches; DELETE FROM token_signs")
+        tx.exclusively("DELETE FROM vectors; DELETE FROM sketches; DELETE FROM token_signs")
         self.outdate_caches(tx)
 
     def erase(self, tx: Transaction, entry_id: int) -> None:
@@ -84,20 +52,7 @@ class SqliteIndex:
         )
         self.outdate_caches(tx)
 
-    def outdate_caches(self, tx: Transaction) -> None:
-        tx.run("set_meta", name="generation", value=os.urandom(8).hex())
-
-    def version(self, tx: Transaction) -> Version:
-        [row] = tx.select(
-            """SELECT coalesce((SELECT value FROM meta WHERE name = 'generation'), ''),
-                coalesce((SELECT max(seq) FROM events), 0),
-                coalesce((SELECT max(id) FROM entries), 0),
-                coalesce((SELECT max(id) FROM sketches), 0)"""
-        )
-        return Version._make(row)
-
     def unindexed(self, tx: Transaction) -> int:
-        """How many entries lack their terms, or lack vectors and are not waiting for them."""
         [(count,)] = tx.select(
             """SELECT count(*) FROM entries WHERE status <> 'erased' AND (
                 id NOT IN (SELECT rowid FROM entry_terms)
@@ -115,7 +70,6 @@ class SqliteIndex:
         *,
         every: bool,
     ) -> list[tuple[int, float]]:
-        """The best entries by BM25 that have any of the words, or `every` one of them."""
         if every:
             match = " AND ".join(_either_form(word) for word in words)
         else:
@@ -132,21 +86,20 @@ class SqliteIndex:
     def with_clues(
         self, tx: Transaction, clues: Iterable[str], scopes: Iterable[str] | None, most: int
     ) -> list[list[int]]:
-        """For each clue, at most `most` entries that have it, in these scopes or in any."""
         in_scope = "" if scopes is None else "AND scope IN :scopes"
         rows = tx.select(
             f"""SELECT (SELECT group_concat(entry_id) FROM (
                 SELECT entry_id FROM clues WHERE clue = wanted.value {in_scope}
                 ORDER BY scope DESC, entry_id DESC LIMIT :most
             )) FROM json_each(:clues) wanted""",
-            clues=str([_hashed(clue) for clue in clues]),
-            scopes=[_hashed(scope) for scope in scopes or ()],
+            clues=str([hashed(clue) for clue in clues]),
+            scopes=[hashed(scope) for scope in scopes or ()],
             most=most,
         )
         return [list(map(int, ids.split(","))) for (ids,) in rows if ids]
 
     def with_term(self, tx: Transaction, term: str, after: int) -> str:
-        return _ids(
+        return listed_ids(
             tx.select(
                 """SELECT group_concat(rowid) FROM entry_terms
                 WHERE entry_terms MATCH :match AND rowid > :after""",
@@ -157,46 +110,15 @@ class SqliteIndex:
 
     def selected(self, tx: Transaction, selection: Selection, among: str | None = None) -> str:
         if among is None:
-            return _ids(
+            return listed_ids(
                 tx.select("SELECT group_concat(id) FROM entries e WHERE {selection}", selection)
             )
-        return _ids(
+        return listed_ids(
             tx.select(
                 """SELECT group_concat(e.id) FROM json_each(:ids) CROSS JOIN entries e NOT INDEXED
                 ON e.id = value WHERE {selection}""",
                 selection,
                 ids=f"[{among}]",
-            )
-        )
-
-    def changed(self, tx: Transaction, after_event: int, start: str, end: str) -> str:
-        """Entries with a later event, or whose validity starts or ends between the two moments."""
-        return _ids(
-            tx.select(
-                """SELECT group_concat(id) FROM (
-                    SELECT entry_id AS id FROM events NOT INDEXED WHERE seq > :after
-                    UNION ALL SELECT id FROM entries
-                    WHERE valid_from > :start AND valid_from <= :end
-                    UNION ALL SELECT id FROM entries
-                    WHERE valid_until > :start AND valid_until <= :end
-                )""",
-                after=after_event,
-                start=start,
-                end=end,
-            )
-        )
-
-    def dated(self, tx: Transaction, start: str, end: str) -> str:
-        """Entries that were said, or became true, between the two moments."""
-        return _ids(
-            tx.select(
-                """SELECT group_concat(id) FROM (
-                    SELECT id FROM entries WHERE occurred_at >= :start AND occurred_at < :end
-                    UNION ALL SELECT id FROM entries
-                    WHERE valid_from >= :start AND valid_from < :end
-                )""",
-                start=start,
-                end=end,
             )
         )
 
@@ -210,16 +132,18 @@ class SqliteIndex:
         )
         return ids or "", entry_ids or "", bits or b""
 
-    def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[tuple[int, bytes]]:
+    def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[Vector]:
         return tx.select("SELECT entry_id, vector FROM vectors WHERE id IN :ids", ids=ids)
 
-    def vectors_of(self, tx: Transaction, entry_ids: Sequence[int]) -> list[tuple[int, bytes]]:
+    def vectors_of(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:
         return tx.select(
             "SELECT entry_id, vector FROM vectors WHERE entry_id IN :ids", ids=entry_ids
         )
 
+    def all_vectors(self, tx: Transaction) -> Iterator[Vector]:
+        return tx.stream("vectors", ("entry_id", "vector"))
+
     def rescoring_rows(self, tx: Transaction, ids: Sequence[int]) -> list[Row]:
-        """Each entry's id, token signs, ends of text, times, and place in its thread."""
         return tx.select(
             """SELECT e.id, t.signs, substr(e.text, 1, 40), substr(e.text, -60), e.occurred_at,
                 e.valid_from, e.valid_until, e.scope || ' ' || e.thread,
@@ -232,13 +156,12 @@ class SqliteIndex:
         )
 
 
-def _ids(rows: list[Row]) -> str:
-    return rows[0][0] or ""
+def _signs(vector: bytes) -> bytes:
+    """A bit for each dimension, padded to whole 64-bit words."""
+    import numpy as np
 
-
-def _hashed(text: str) -> int:
-    # A collision only offers one more candidate, which the ledger then reads and turns away.
-    return zlib.crc32(text.encode()) >> 1
+    bits = np.packbits(np.frombuffer(vector, dtype=np.int8) > 0).tobytes()
+    return bits + bytes(-len(bits) % 8)
 
 
 def _quoted(term: str) -> str:

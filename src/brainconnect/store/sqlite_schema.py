@@ -9,13 +9,9 @@ import apsw
 
 from brainconnect.domain import times
 from brainconnect.domain.errors import BackendError
+from brainconnect.store.base import refuse_newer
 
 APPLICATION_ID = 0x42434C47  # "BCLG"
-
-
-def migrations() -> list[Path]:
-    """The scripts that build the schema, in order. The count of them is its version."""
-    return sorted((Path(__file__).parent / "migrations").glob("*.sql"))
 
 
 def claim_file(path: Path) -> None:
@@ -41,11 +37,11 @@ def claim_file(path: Path) -> None:
 def migrate(connection: apsw.Connection, path: Path, scripts: Sequence[Path]) -> None:
     with connection:
         _refuse_foreign(connection, path)
-        version = refuse_newer(connection, path, len(scripts))
+        version = checked_version(connection, path, len(scripts))
     if version < len(scripts):
         connection.execute("BEGIN IMMEDIATE")
         # Another process may have done the work while this one waited for the lock.
-        version = refuse_newer(connection, path, len(scripts))
+        version = checked_version(connection, path, len(scripts))
         if 0 < version < len(scripts):
             _back_up(path, version)
         for script in scripts[version:]:
@@ -56,18 +52,11 @@ def migrate(connection: apsw.Connection, path: Path, scripts: Sequence[Path]) ->
     _switch_to_wal(connection)
 
 
-def refuse_newer(connection: apsw.Connection, path: Path, known_version: int) -> int:
-    version: int = connection.execute("PRAGMA user_version").get
-    if version > known_version:
-        raise BackendError(
-            f"{path} was written by a newer BrainConnect (schema {version}; this one knows "
-            f"{known_version}) and was left untouched; upgrade BrainConnect to open it."
-        )
-    return version
+def checked_version(connection: apsw.Connection, path: Path, known_version: int) -> int:
+    return refuse_newer(str(path), connection.execute("PRAGMA user_version").get, known_version)
 
 
 def backups_holding(path: Path, entry_id: int) -> list[Path]:
-    """Our pre-migration backups that still have this entry's text, or that cannot be checked."""
     holding = []
     for backup in sorted(path.parent.iterdir()):
         if not (backup.name.startswith(f"{path.name}.schema-") and backup.suffix == ".bak"):

@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from brainconnect.domain.entry import STATE_FIELDS, Citation, Contradiction, Entry
@@ -27,6 +27,29 @@ class Transaction(ABC):
     def changed_rows(self) -> int:
         """How many rows the last statement changed."""
 
+    @abstractmethod
+    def execute_many(self, sql: str, rows: Iterable[dict[str, Any]]) -> None:
+        """Run SQL that takes no list once for each set of parameters."""
+
+    @abstractmethod
+    def columns(self, table: str) -> list[str]: ...
+
+    @abstractmethod
+    def stream(self, table: str, columns: Sequence[str]) -> Iterator[Row]:
+        """A whole table, in no order, without holding it in memory."""
+
+    @abstractmethod
+    def load(self, table: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+        """Add many rows, which may refer to each other in any order."""
+
+    @abstractmethod
+    def exclusively(self, sql: str) -> None:
+        """Run SQL that needs its tables to itself, without holding up their readers."""
+
+    @abstractmethod
+    def refresh_statistics(self) -> None:
+        """Tell the query planner that the tables have changed a great deal."""
+
     def select(self, sql: str, selection: Selection | None = None, /, **values: Any) -> list[Row]:
         if selection is not None:
             condition, parameters = selection_sql(selection)
@@ -45,6 +68,9 @@ class Transaction(ABC):
         self.rows(name, **values)
         return self.changed_rows()
 
+    def run_many(self, name: str, rows: Iterable[dict[str, Any]]) -> None:
+        self.execute_many(statements()[name], rows)
+
     def entries(
         self, name: str, selection: Selection | None = None, /, **values: Any
     ) -> list[Entry]:
@@ -56,7 +82,7 @@ class Transaction(ABC):
     def entry(self, entry_id: int) -> Entry:
         found = self.entries_by_id([entry_id])
         if not found:
-            raise NotFound(f"There is no entry {entry_id} in this ledger; check the reference.")
+            raise no_such_entry(entry_id)
         return found[entry_id]
 
     def key_holder(self, entry: Entry) -> Entry | None:
@@ -99,6 +125,10 @@ class Transaction(ABC):
         while page := self.events("events_after", after=after, limit=_PAGE):
             yield from page
             after = page[-1].seq
+
+
+def no_such_entry(entry_id: int) -> NotFound:
+    return NotFound(f"There is no entry {entry_id} in this ledger; check the reference.")
 
 
 _LISTS = ("tags", "proposed_scopes")

@@ -49,7 +49,8 @@ SELECT id FROM entries WHERE superseded_by = :id OR replaces = :id;
 SELECT {entry} FROM entries e
 WHERE {selection}
   AND (CAST(:proposed_by AS TEXT) IS NULL OR e.proposed_by = :proposed_by)
-  AND (CAST(:source_id AS INTEGER) IS NULL
+  AND (CAST(:author AS TEXT) IS NULL OR e.author = :author)
+  AND (CAST(:source_id AS BIGINT) IS NULL
        OR e.id IN (SELECT entry_id FROM citations WHERE source_id = :source_id))
 ORDER BY e.id LIMIT :limit;
 
@@ -99,8 +100,8 @@ WHERE u.entry_id < :before ORDER BY u.entry_id DESC LIMIT :limit;
 -- name: count_unembedded
 SELECT count(*) FROM unembedded;
 
--- name: dequeue_embedding
-DELETE FROM unembedded WHERE entry_id = :id;
+-- name: take_from_embedding_queue
+DELETE FROM unembedded WHERE entry_id IN :ids RETURNING entry_id;
 
 -- name: any_unembedded
 SELECT 1 FROM unembedded LIMIT 1 OFFSET :beyond;

@@ -21,6 +21,9 @@ SELECT {event} WHERE v.entry_id IN :ids ORDER BY v.seq;
 -- name: edits
 SELECT {event} WHERE v.action = 'edited';
 
+-- name: event_actor
+SELECT actor FROM events WHERE seq = :seq;
+
 -- name: event_time
 SELECT at FROM events WHERE seq = :seq;
 
@@ -49,17 +52,7 @@ ORDER BY v.seq DESC;
 INSERT INTO feedback (seq, entry_id, source_id, verdict)
 VALUES (:seq, :entry_id, :source_id, :verdict);
 
--- name: add_recalls
-INSERT INTO recalls (entry_id, actor, client, day, times, last_at)
-VALUES (:entry_id, :actor, :client, :day, :times, :last_at)
-ON CONFLICT (entry_id, actor, client, day)
-DO UPDATE SET times = recalls.times + excluded.times, last_at = excluded.last_at;
-
--- name: recalls_of
-SELECT actor, client, sum(times), max(last_at) FROM recalls WHERE entry_id = :entry_id
-GROUP BY actor, client ORDER BY 4 DESC;
-
 -- name: entries_to_recheck
-SELECT DISTINCT e.id FROM feedback f JOIN entries e ON e.id = f.entry_id
+SELECT DISTINCT e.id, e.scope FROM feedback f JOIN entries e ON e.id = f.entry_id
 WHERE f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq AND e.status = 'promoted'
 ORDER BY e.id;

@@ -11,6 +11,12 @@ VALUES (:id, :hash, :origin, :location, :title, 'extracted', :recorded_at, :cont
 -- name: source_exists
 SELECT 1 FROM sources WHERE id = :id;
 
+-- name: source_within_reach
+SELECT 1 FROM citations c JOIN entries e ON e.id = c.entry_id
+WHERE c.source_id = :id AND (:everywhere = 1 OR e.scope IN :scopes)
+  AND (:is_reviewer = 1 OR e.author = :author OR (e.verified_seq > 0 AND c.reviewed = 1))
+LIMIT 1;
+
 -- name: add_citation
 INSERT INTO citations (entry_id, source_id, evidence_type, reviewed, heading, pointer)
 VALUES (:entry_id, :source_id, :evidence_type, :reviewed, :heading, :pointer)

@@ -1,18 +1,36 @@
 -- name: count_by_status
-SELECT status, kind, count(*) FROM entries GROUP BY status, kind;
+SELECT status, kind, count(*) FROM entries WHERE :everywhere = 1 OR scope IN :scopes
+GROUP BY status, kind;
 
+-- name: count_others
+SELECT
+    CASE WHEN :everywhere = 1 THEN (SELECT count(*) FROM sources) ELSE (
+        SELECT count(DISTINCT c.source_id) FROM citations c JOIN entries e ON e.id = c.entry_id
+        WHERE e.scope IN :scopes
+    ) END,
+    (SELECT count(*) FROM feedback f LEFT JOIN entries e ON e.id = f.entry_id
+        WHERE :everywhere = 1 OR e.scope IN :scopes),
+    (SELECT count(*) FROM contradictions c
+        JOIN entries a ON a.id = c.claim_a JOIN entries b ON b.id = c.claim_b
+        WHERE c.status = 'open'
+          AND (:everywhere = 1 OR (a.scope IN :scopes AND b.scope IN :scopes)));
+
+-- name: count_unembedded_claims
+SELECT count(*) FROM unembedded u JOIN entries e ON e.id = u.entry_id
+WHERE e.status = 'promoted' AND (:everywhere = 1 OR e.scope IN :scopes);
+
+-- A source that nothing cites is in no scope.
 -- name: count_problems
 SELECT
-    (SELECT count(*) FROM sources),
-    (SELECT count(*) FROM feedback),
-    (SELECT count(*) FROM contradictions WHERE status = 'open'),
-    (SELECT count(*) FROM sources s WHERE s.hash IS NOT NULL AND s.location = ''
+    (SELECT count(*) FROM sources s WHERE :everywhere = 1 AND s.hash IS NOT NULL AND s.location = ''
         AND NOT EXISTS (SELECT 1 FROM citations c WHERE c.source_id = s.id)),
-    (SELECT count(*) FROM entries e WHERE e.status = 'promoted'
+    (SELECT count(*) FROM entries e
+        WHERE e.status = 'promoted' AND (:everywhere = 1 OR e.scope IN :scopes)
         AND NOT EXISTS (SELECT 1 FROM citations c WHERE c.entry_id = e.id)),
     (SELECT count(*) FROM entries
-        WHERE status = 'pending' AND kind IN :kinds AND recorded_at < :stale_before),
-    (SELECT count(*) FROM sources WHERE status = 'failed');
+        WHERE status = 'pending' AND kind IN :kinds AND recorded_at < :stale_before
+        AND (:everywhere = 1 OR scope IN :scopes)),
+    (SELECT count(*) FROM sources WHERE :everywhere = 1 AND status = 'failed');
 
 -- name: blank_entry
 UPDATE entries
@@ -51,3 +69,6 @@ DELETE FROM imported WHERE entry_id = :id;
 SELECT {entry} FROM entries e
 WHERE e.id <> :id AND (e.fingerprint = :fingerprint OR replace(e.text, :text, '') <> e.text)
 ORDER BY e.id;
+
+-- name: blank_replies
+UPDATE replies SET body = NULL, request_hash = '' WHERE body IS NOT NULL;

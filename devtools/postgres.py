@@ -1,0 +1,102 @@
+"""A throw-away PostgreSQL with pgvector, on loopback. Run this module to install its programs."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+from itertools import count
+from pathlib import Path
+
+_IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
+# PostgreSQL refuses to run as root, and the user that it runs as may not see into root's clone.
+_DEFAULT_PREFIX = Path("/opt") if _IS_ROOT else Path(__file__).parent.parent / ".tools"
+BIN = Path(os.environ.get("POSTGRES_BIN") or _DEFAULT_PREFIX / "brainconnect-postgres" / "bin")
+HOW_TO_GET_IT = (
+    "needs PostgreSQL with pgvector: run `make postgres`, or set POSTGRES_BIN to the folder that "
+    "has initdb"
+)
+
+
+def is_installed() -> bool:
+    return shutil.which("initdb", path=BIN) is not None
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as trial:
+        return trial.getsockname()[1]
+
+
+class Cluster:
+    """`settings` are those of postgresql.conf. Leaving the `with` block deletes it all."""
+
+    def __init__(self, **settings: object) -> None:
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="brainconnect-postgres-"))
+        self._numbers = count()
+        if _IS_ROOT:
+            shutil.chown(self.folder, "nobody")
+        self._run("initdb", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "-N")
+        settings |= {"port": self.port, "listen_addresses": "127.0.0.1"}
+        with (self.folder / "postgresql.conf").open("a", encoding="utf-8") as file:
+            for name, value in (settings | {"unix_socket_directories": ""}).items():
+                file.write(f"{name} = '{value}'\n")
+
+    def __enter__(self) -> "Cluster":
+        self.start()
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        if (self.folder / "postmaster.pid").exists():
+            self.stop()
+        shutil.rmtree(self.folder)
+
+    def start(self) -> None:
+        self._run("pg_ctl", "start", "--wait", "--log", self.folder / "log")
+
+    def stop(self) -> None:
+        """As a crash would: the next start has to recover from the write-ahead log."""
+        self._run("pg_ctl", "stop", "--wait", "--mode", "immediate")
+
+    def url(self, database: str = "postgres", user: str = "postgres") -> str:
+        return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
+
+    def new_database(self, options: str = "") -> str:
+        name = f"ledger_{next(self._numbers)}"
+        self.sql(f"CREATE DATABASE {name} STRATEGY file_copy {options}")
+        return self.url(name)
+
+    def drop_database(self, url: str) -> None:
+        self.sql(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
+
+    def sql(self, statement: str, url: str | None = None) -> list[tuple]:
+        import psycopg
+
+        with psycopg.connect(url or self.url(), autocommit=True) as connection:
+            cursor = connection.execute(statement)
+            return cursor.fetchall() if cursor.description else []
+
+    def _run(self, program: str, *arguments: object) -> None:
+        subprocess.run(
+            [BIN / program, "-D", self.folder, *arguments],
+            user="nobody" if _IS_ROOT else None,
+            cwd=self.folder,
+            stdout=subprocess.DEVNULL,
+            check=True,
+        )
+
+
+def install() -> None:
+    if is_installed():
+        return
+    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if conda is None:
+        sys.exit("Install micromamba or conda, or set POSTGRES_BIN to a PostgreSQL with pgvector.")
+    channel = ["--override-channels", "-c", "conda-forge"]
+    packages = ["postgresql", "pgvector>=0.8"]
+    subprocess.run([conda, "create", "-y", "-q", "-p", BIN.parent, *channel, *packages], check=True)
+
+
+if __name__ == "__main__":
+    install()

@@ -1,0 +1,116 @@
+"""Who may use the ledger, and who has."""
+
+from brainconnect.api.operation import Scopes, Session, count, operation, several
+from brainconnect.domain import limits, refs, text, times
+from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
+from brainconnect.domain.actor import ROLES
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.ledger import drafts, reach, tokens, upkeep
+from brainconnect.store.transaction import NO_LIMIT
+
+
+class Administering(Session):
+    @operation("connect", "reads")
+    def whoami(self) -> Identity:
+        """Say who the ledger takes you to be, with which role and scopes."""
+        return Identity(name=self._actor.name, role=self._actor.role, scopes=self._actor.scopes)
+
+    @operation("read", "reads")
+    def status(self) -> Status:
+        """Check that the database answers, and count what it holds in the scopes you may see."""
+        return upkeep.status(self._ledger, self._actor.visible_scopes)
+
+    @operation("administer", "upkeep")
+    def create_token(
+        self, name: str, role: str, *, scopes: Scopes = None, expires: times.When | None = None
+    ) -> Token:
+        """Make a token; its secret is in this result only. `expires` is a date, or as in `90d`."""
+        name, chosen, end = (
+            tokens.checked_name(name),
+            text.choice(role, "role", ROLES),
+            _end(expires),
+        )
+        allowed = tuple(dict.fromkeys(drafts.storable_scope(one) for one in several(scopes)))
+        if any("," in scope or scope.endswith("*") for scope in allowed):
+            raise InvalidRequest("Scopes have no wildcards or lists; name them one by one.")
+        if len(allowed) > limits.LABELS:
+            raise InvalidRequest(f"A token takes at most {limits.LABELS} scopes; give fewer.")
+        with self._ledger.writing(self._actor) as journal:
+            return tokens.create(journal, name, chosen, allowed, end)
+
+    @operation("administer", "reads")
+    def tokens(self) -> list[Token]:
+        """List every token, without its secret."""
+        with self._ledger.store.read() as tx:
+            return tokens.listed(tx)
+
+    @operation("administer", "upkeep")
+    def rotate_token(self, name: str, *, expires: times.When | None = None) -> Token:
+        """Give a token a new secret. The old one stops working at once."""
+        name, end = tokens.checked_name(name), _end(expires)
+        with self._ledger.writing(self._actor) as journal:
+            return tokens.rotate(journal, name, end)
+
+    @operation("administer", "writes")
+    def revoke_token(self, name: str) -> Token:
+        """Stop a token from working, at once and on every server."""
+        with self._ledger.writing(self._actor) as journal:
+            return tokens.revoke(journal, tokens.checked_name(name))
+
+    @operation("administer", "reads")
+    def audit(
+        self,
+        *,
+        actor: str | None = None,
+        operation: str | None = None,
+        outcome: str | None = None,
+        since: times.When | None = None,
+        limit: int = 50,
+    ) -> list[Call]:
+        """List who called what, newest first. `since` is a date, or as in `12h`."""
+        start = max(_start(since), times.days_ago(self._settings.audit.retention_days))
+        filters = {
+            "actor": text.label(actor, "actor"),
+            "operation": text.label(operation, "operation"),
+            "outcome": text.label(outcome, "outcome"),
+            "limit": min(count(limit, "limit", None), NO_LIMIT),
+        }
+        self._logbook.flush(again=True)
+        with self._ledger.store.read() as tx:
+            rows = tx.rows("newest_calls", since=times.microsecond(start), **filters)
+        return [
+            Call(
+                at=times.at_microsecond(microsecond),
+                actor=caller,
+                role=role,
+                via=via,
+                operation=called,
+                arguments=tuple(arguments.split()),
+                outcome=result,
+                duration_ms=duration / 1_000,
+            )
+            for microsecond, caller, role, via, called, arguments, result, duration in rows
+        ]
+
+    @operation("review", "reads")
+    def exposure(self, ref: refs.Ref, *, since: times.When | None = None) -> list[Exposure]:
+        """List who was given an entry and when, latest first: those to tell if it was wrong."""
+        self._logbook.flush(again=True)
+        with self._ledger.store.read() as tx:
+            entry = reach.entry(tx, self._actor, ref)
+            rows = tx.rows("exposures_of", entry_id=entry.id, since=_start(since))
+        return [
+            Exposure(actor=actor, client=client, day=day, times=n, first_at=first, last_at=last)
+            for actor, client, day, n, first, last in rows
+        ]
+
+
+def _start(since: times.When | None) -> str:
+    return times.parse_relative(since, "start", direction=-1) or ""
+
+
+def _end(expires: times.When | None) -> str | None:
+    end = times.parse_relative(expires, "expiry", direction=1)
+    if expires is not None and (end is None or end <= times.now()):
+        raise InvalidRequest("The expiry is not in the future; give a later date, or as in 90d.")
+    return end

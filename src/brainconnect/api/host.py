@@ -1,0 +1,111 @@
+"""One ledger shared by many callers: turns a token into a `Brain` with that token's rights."""
+
+import copy
+import hmac
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from brainconnect.api.brain import Brain
+from brainconnect.domain import text
+from brainconnect.domain.access import Status
+from brainconnect.domain.actor import ROLES, Actor, Role
+from brainconnect.domain.errors import BackendError, Unauthenticated
+from brainconnect.domain.scope import GLOBAL, parse_scope
+from brainconnect.domain.settings import Settings
+from brainconnect.ledger import tokens, upkeep
+
+digest = tokens.digest
+
+
+class Host:
+    """`launch_tokens` has the digests of the tokens that were given to `serve`."""
+
+    def __init__(self, settings: Settings, launch_tokens: Mapping[Role, str]) -> None:
+        self._settings = settings
+        self._launch_tokens = launch_tokens
+        self._lock = threading.Lock()
+        self._opened: Brain | None = None
+
+    def guard(self) -> bool:
+        """Note any launch token in the ledger. Returns whether callers now need a token."""
+        store = self._brain._ledger.store
+        with store.read() as tx:
+            if tokens.is_guarded(tx) or not self._launch_tokens:
+                return tokens.is_guarded(tx)
+        with store.write() as tx:
+            tokens.guard(tx)
+        return True
+
+    @property
+    def location(self) -> str:
+        return self._brain._ledger.store.location
+
+    def warm_up(self) -> None:
+        """Open the ledger and load the model. If the database is away, a later call opens it."""
+        with suppress(BackendError):
+            self._brain.warm_up(download=True)
+
+    def identify(self, secret: str | None, via: str, ceiling: str | None) -> Actor:
+        with self._brain._ledger.store.read() as tx:
+            if secret:
+                actor = tokens.holder(tx, secret) or self._launched(secret)
+            else:
+                is_open = not (self._launch_tokens or tokens.is_guarded(tx))
+                actor = Actor(tokens.ANONYMOUS, "agent") if is_open else None
+        if actor is None:
+            lack = "The token is not one of this server's" if secret else "This needs a token"
+            raise Unauthenticated(
+                f"{lack}; send `Authorization: Bearer TOKEN` or set BRAINCONNECT_TOKEN. "
+                "An admin makes one with `brainconnect token create`."
+            )
+        limit = text.choice(ceiling or "admin", "role", ROLES)
+        return replace(actor, ceiling=limit, via=via, is_remote=True)
+
+    def brain_for(
+        self,
+        actor: Actor,
+        *,
+        scope: str | None,
+        idempotency_key: str | None,
+        on_call: Callable[[str, str, float], None],
+    ) -> Brain:
+        """A `Brain` for one request. It shares the ledger, so it is never closed."""
+        brain = copy.copy(self._brain)
+        brain._actor = actor
+        brain.default_scope = parse_scope(scope or GLOBAL)
+        brain._idempotency_key = text.label(idempotency_key, "idempotency key")
+        brain._most_pending = self._settings.server.max_pending
+        brain._on_call = on_call
+        return brain
+
+    def status(self, scopes: tuple[str, ...] | None) -> Status:
+        """For probes, which have no token and would drown the audit log."""
+        return upkeep.status(self._brain._ledger, scopes)
+
+    def note_refusal(
+        self, actor: Actor, operation: str, outcome: str, seconds: float, *, is_known: bool
+    ) -> None:
+        """Audit a request that was turned away before it reached an operation."""
+        if self._opened:
+            self._opened._logbook.called(actor, operation, (), outcome, seconds, is_known=is_known)
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+
+    @property
+    def _brain(self) -> Brain:
+        # Opened on demand, so that a worker which starts during an outage recovers with the rest.
+        if self._opened is None:
+            with self._lock:
+                if self._opened is None:
+                    self._opened = Brain(self._settings.home, db=self._settings.database)
+        return self._opened
+
+    def _launched(self, secret: str) -> Actor | None:
+        for role, known in self._launch_tokens.items():
+            if hmac.compare_digest(digest(secret), known):
+                return Actor(tokens.LAUNCH_NAMES[role], role)
+        return None

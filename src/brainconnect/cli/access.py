@@ -1,0 +1,198 @@
+"""`token`, `whoami`, `audit` and `exposure`."""
+
+import json
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from brainconnect import Call, Exposure, Identity, Token, to_json
+from brainconnect.api import config
+from brainconnect.cli.command import chosen_home, command, open_brain, scope_option, word_option
+from brainconnect.cli.output import counted, emit, say, table, warn
+from brainconnect.domain.actor import ROLES
+from brainconnect.domain.text import quoted
+
+_expires = click.option("--expires", metavar="WHEN", help="A date, or as in 12h or 90d.")
+_since = click.option("--since", metavar="WHEN", help="A date, or as in 12h or 7d.")
+
+
+def _server_address(_context: click.Context, _option: click.Parameter, url: str | None) -> str:
+    if url and not config.SERVER_URL.fullmatch(url):
+        raise click.BadParameter(f"Write {quoted(url)} as in https://brain.example.com.")
+    return url or ""
+
+
+_url = click.option(
+    "--url",
+    callback=_server_address,
+    metavar="URL",
+    help="The server's address, for the connect card. Default: [server] public_url.",
+)
+
+
+@click.group(epilog="Example: brainconnect token create alice --role reviewer")
+def token() -> None:
+    """Give people and agents access to the server, and take it away."""
+
+
+@command(
+    "create",
+    "brainconnect token create alice --role reviewer\n"
+    "brainconnect token create ci-bot --role agent --scope repo:acme/api --expires 90d",
+)
+@click.argument("name")
+@word_option("--role", words=ROLES, required=True, help="What it may do.")
+@scope_option(
+    "--scope", "scopes", multiple=True, help="Limit it to these, global and its own user scope."
+)
+@_expires
+@_url
+def create(url: str, as_json: bool, **options: Any) -> None:
+    """Make a token, and print a card to paste into a client. It is shown only this once."""
+    _hand_over(open_brain().create_token(**options), url, as_json)
+
+
+@command("list", "brainconnect token list")
+def list_tokens(as_json: bool) -> None:
+    """List the tokens, with when each was last used."""
+    emit(open_brain().tokens(), as_json, _show_tokens)
+
+
+@command("rotate", "brainconnect token rotate ci-bot")
+@click.argument("name")
+@_expires
+@_url
+def rotate(url: str, as_json: bool, **options: Any) -> None:
+    """Give a token a new secret. The old one stops working at once."""
+    _hand_over(open_brain().rotate_token(**options), url, as_json)
+
+
+@command("revoke", "brainconnect token revoke ci-bot")
+@click.argument("name")
+def revoke(name: str, as_json: bool) -> None:
+    """Stop a token from working, at once and on every server."""
+    emit(open_brain().revoke_token(name), as_json, _show_revoked)
+
+
+for _command in (create, list_tokens, rotate, revoke):
+    token.add_command(_command)
+
+
+@command("whoami", "brainconnect whoami")
+def whoami(as_json: bool) -> None:
+    """Say who the ledger takes you to be. With BRAINCONNECT_URL, this tests the connection."""
+    emit(open_brain().whoami(), as_json, lambda me: say(f"{me.name} is {_rights(me)}."))
+
+
+@command(
+    "audit", "brainconnect audit --actor ci-bot --since 12h\nbrainconnect audit --outcome forbidden"
+)
+@click.option("--actor", metavar="NAME", help="Only this token or user.")
+@click.option("--operation", metavar="NAME", help="Only this operation, such as promote.")
+@click.option("--outcome", metavar="CODE", help="ok, or a refusal's code, such as forbidden.")
+@_since
+@click.option("--limit", type=int, default=50, show_default=True, help="The most rows to list.")
+def audit(as_json: bool, **options: Any) -> None:
+    """List who called what, newest first, with the outcome and the time it took."""
+    emit(open_brain().audit(**options), as_json, _show_calls)
+
+
+@command("exposure", "brainconnect exposure claim_7")
+@click.argument("ref")
+@_since
+def exposure(as_json: bool, **options: Any) -> None:
+    """List which agents were given an entry and when: those to tell if it was wrong."""
+    emit(open_brain().exposure(**options), as_json, _show_exposure)
+
+
+def _hand_over(made: Token, url: str, as_json: bool) -> None:
+    configured = config.load(chosen_home(), None).server.public_url
+    known = (url or configured or os.environ.get("BRAINCONNECT_URL", "")).strip().rstrip("/")
+    url = known or "http://127.0.0.1:8787"
+    server = {
+        "type": "http",
+        "url": f"{url}/mcp",
+        "headers": {"Authorization": f"Bearer {made.token}"},
+    }
+    connect = {
+        "mcpServers": {"brainconnect": server},
+        "mcp_url": f"{url}/mcp/{made.token}/",
+        "env": {"BRAINCONNECT_URL": url, "BRAINCONNECT_TOKEN": made.token},
+    }
+    emit(to_json(made) | {"connect": connect}, as_json, lambda _: _show_card(made, url, connect))
+    if not (known or as_json):
+        warn(["For another address, give --url, or set [server] public_url."], "note")
+
+
+def _show_card(made: Token, url: str, connect: dict[str, Any]) -> None:
+    until = f", until {made.expires_at}" if made.expires_at else ""
+    say(f"{made.name} is {_rights(made)}{until}. The token is shown only now:", bold=True)
+    click.echo(f"\n  {made.token}")
+    header = f'"Authorization: Bearer {made.token}"'
+    for title, text in (
+        (
+            "The command line and Python",
+            f"export BRAINCONNECT_URL={url} BRAINCONNECT_TOKEN={made.token}",
+        ),
+        (
+            "Claude Code",
+            f"claude mcp add --transport http brainconnect {url}/mcp --header {header}",
+        ),
+        ("An MCP client's settings", json.dumps({"mcpServers": connect["mcpServers"]})),
+        ("A client that cannot send a header", connect["mcp_url"]),
+    ):
+        say(f"\n{title}", bold=True)
+        # Not wrapped, so that it can be copied.
+        click.echo(f"  {text}")
+    if "review" in ROLES[made.role]:
+        warn(["A model that is given this token can promote; give agents an agent's."])
+
+
+def _rights(holder: Token | Identity) -> str:
+    role = {"admin": "an admin", "agent": "an agent", "readonly": "a reader"}.get(holder.role)
+    return f"{role or f'a {holder.role}'} in {', '.join(holder.scopes) or 'every scope'}"
+
+
+def _show_revoked(revoked: Token) -> None:
+    say(f"{revoked.name} is revoked. What it proposed is still there:")
+    say(f"brainconnect pending list --author {revoked.name}", indent=2)
+
+
+def _show_tokens(rows: Sequence[Token]) -> None:
+    table(
+        ("NAME", "ROLE", "STATUS", "EXPIRES", "LAST USED", "SCOPES"),
+        [
+            (t.name, t.role, t.status, t.expires_at, t.last_used_at, ", ".join(t.scopes) or "all")
+            for t in rows
+        ],
+        "There are no tokens. Make one with `brainconnect token create NAME --role agent`.",
+    )
+
+
+def _show_calls(rows: Sequence[Call]) -> None:
+    table(
+        ("WHEN", "WHO", "VIA", "OPERATION", "OUTCOME", "MS", "ARGUMENTS"),
+        [
+            (
+                c.at,
+                c.actor,
+                c.via,
+                c.operation,
+                c.outcome,
+                round(c.duration_ms),
+                " ".join(c.arguments),
+            )
+            for c in rows
+        ],
+        "No call matches.",
+    )
+
+
+def _show_exposure(rows: Sequence[Exposure]) -> None:
+    table(
+        ("WHO", "CLIENT", "FIRST", "LAST", "GIVEN"),
+        [(e.actor, e.client, e.first_at, e.last_at, counted(e.times, "time")) for e in rows],
+        "Nobody has been given it.",
+    )

@@ -1,0 +1,148 @@
+"""Tokens: made, listed, revoked and recognised. Only their hashes are stored."""
+
+import hashlib
+import json
+import re
+import secrets
+from collections.abc import Sequence
+from dataclasses import replace
+
+from brainconnect.domain import times
+from brainconnect.domain.access import Token
+from brainconnect.domain.actor import Actor, Role
+from brainconnect.domain.errors import InvalidRequest, NotFound, StateConflict, Unauthenticated
+from brainconnect.domain.text import label, quoted
+from brainconnect.ledger.journal import Journal
+from brainconnect.store.transaction import Transaction
+
+# Who callers are when the ledger has no tokens, or theirs was given to `serve`.
+ANONYMOUS = "anonymous"
+LAUNCH_NAMES: dict[Role, str] = {"agent": "shared-agent", "reviewer": "shared-reviewer"}
+
+# The safety scan knows this prefix, so a token that is pasted into an entry is masked.
+_PREFIX = "bct_"
+_NAME = re.compile(r"[^\W_][\w.@-]{0,63}")
+_GUARDED = "guarded"
+
+
+def digest(secret: str) -> str:
+    # A token has 256 random bits, so there is nothing for a slow hash to protect.
+    return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
+
+
+def checked_name(value: str) -> str:
+    name = label(value, "token's name") or ""
+    if not _NAME.fullmatch(name) or name.startswith(_PREFIX):
+        raise InvalidRequest(
+            f"{quoted(name)} cannot name a token; use up to 64 letters, digits and . _ - @, "
+            "such as alice or ci-bot."
+        )
+    return name
+
+
+def create(
+    journal: Journal, name: str, role: Role, scopes: Sequence[str], expires_at: str | None
+) -> Token:
+    if name in (ANONYMOUS, *LAUNCH_NAMES.values()):
+        raise InvalidRequest(f"The server uses the name {name} itself; choose another.")
+    if role == "admin" and scopes:
+        raise InvalidRequest(
+            "An admin can make a token for any scope, so its own takes no scopes; "
+            "leave them out, or use the reviewer role."
+        )
+    for other in listed(journal.tx):
+        if other.name.casefold() == name.casefold() and other.status == "active":
+            raise StateConflict(
+                f"There is already a token named {other.name}; "
+                f"`brainconnect token rotate {other.name}` gives it a new secret."
+            )
+    guard(journal.tx)
+    return _issue(journal, "token_created", name, role, scopes, expires_at)
+
+
+def rotate(journal: Journal, name: str, expires_at: str | None) -> Token:
+    old = _named(journal.tx, name)
+    if old.status == "revoked":
+        raise StateConflict(f"The token {name} is revoked; make a new one with `token create`.")
+    if old.status == "expired" and expires_at is None:
+        raise StateConflict(f"The token {name} has expired; give it a new end with --expires.")
+    return _issue(
+        journal, "token_rotated", name, old.role, old.scopes, expires_at or old.expires_at
+    )
+
+
+def revoke(journal: Journal, name: str) -> Token:
+    if journal.tx.run("revoke_token", name=name, now=journal.now):
+        journal.append("token_revoked", {"name": name})
+    return _named(journal.tx, name)
+
+
+def listed(tx: Transaction, name: str | None = None) -> list[Token]:
+    rows = tx.rows("list_tokens", name=name, vias=["http", "mcp-http"])
+    return [
+        Token(
+            name=name,
+            role=role,
+            scopes=tuple(json.loads(scopes)),
+            status="revoked" if revoked_at else "expired" if _is_past(expires_at) else "active",
+            created_at=created_at,
+            created_by=created_by,
+            expires_at=expires_at,
+            revoked_at=revoked_at,
+            last_used_at=used and times.at_microsecond(used),
+        )
+        for name, role, scopes, created_at, created_by, expires_at, revoked_at, used in rows
+    ]
+
+
+def holder(tx: Transaction, secret: str) -> Actor | None:
+    """Whose token this is. It is read on every call, so that revoking works at once."""
+    for name, role, scopes, expires_at, revoked_at in tx.rows("token_by_hash", hash=digest(secret)):
+        if revoked_at or _is_past(expires_at):
+            fate = "was revoked" if revoked_at else f"expired at {expires_at}"
+            raise Unauthenticated(f"The token {name} {fate}; ask an admin for a new one.", name)
+        return Actor(name, role, tuple(json.loads(scopes)))
+    return None
+
+
+def guard(tx: Transaction) -> None:
+    """From now on this ledger has no anonymous callers, whatever becomes of its tokens."""
+    tx.run("set_meta", name=_GUARDED, value="yes")
+
+
+def is_guarded(tx: Transaction) -> bool:
+    return tx.value("get_meta", name=_GUARDED) is not None
+
+
+def _issue(
+    journal: Journal,
+    action: str,
+    name: str,
+    role: Role,
+    scopes: Sequence[str],
+    expires_at: str | None,
+) -> Token:
+    # Hexadecimal survives a URL, a shell and a double click.
+    secret = _PREFIX + secrets.token_hex(32)
+    journal.tx.run(
+        "put_token",
+        name=name,
+        hash=digest(secret),
+        role=role,
+        scopes=json.dumps(scopes),
+        created_at=journal.now,
+        created_by=journal.actor.name,
+        expires_at=expires_at,
+    )
+    journal.append(action, {"name": name, "role": role, "scopes": scopes, "expires": expires_at})
+    return replace(_named(journal.tx, name), token=secret)
+
+
+def _named(tx: Transaction, name: str) -> Token:
+    for token in listed(tx, name):
+        return token
+    raise NotFound(f"There is no token named {name}; see `brainconnect token list`.")
+
+
+def _is_past(moment: str | None) -> bool:
+    return moment is not None and moment <= times.now()

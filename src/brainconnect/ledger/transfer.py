@@ -1,0 +1,136 @@
+"""Copies a whole ledger into an empty database of either kind, and proves the copy."""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from brainconnect.domain.errors import BackendError, StateConflict
+from brainconnect.domain.reports import Progress, Transferred
+from brainconnect.ledger.history_check import history_problems
+from brainconnect.search.terms import index_terms
+from brainconnect.store.base import Store
+from brainconnect.store.transaction import Row, Transaction
+
+# Each comes after those that it refers to.
+TABLES = (
+    "entries",
+    "sources",
+    "citations",
+    "imported",
+    "contradictions",
+    "challenges",
+    "events",
+    "notes",
+    "feedback",
+    "recalls",
+    "unembedded",
+    "tokens",
+    "calls",
+    "replies",
+    "clues",
+    "token_signs",
+)
+_STEPS = len(TABLES) + 4
+
+
+@dataclass
+class _Tally:
+    """Sums up rows in a way that does not depend on their order."""
+
+    count: int = 0
+    digest: int = 0
+
+    def passing(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            self.count += 1
+            self.digest += int.from_bytes(hashlib.sha256(ascii(row).encode()).digest())
+            yield row
+
+    @classmethod
+    def of(cls, rows: Iterable[Row]) -> "_Tally":
+        tally = cls()
+        for _ in tally.passing(rows):
+            pass
+        return tally
+
+
+def transfer(source: Store, target: Store, progress: Progress) -> Transferred:
+    """One snapshot goes over in one transaction, so a failure leaves the target empty."""
+    with source.read() as old, target.write() as new:
+        _refuse_used(new, target)
+        if problems := list(islice(history_problems(old), 3)):
+            raise BackendError(
+                f"Nothing was copied: in {source.location}, {'; '.join(problems)}. "
+                "See `brainconnect doctor`."
+            )
+        rows = {}
+        for step, table in enumerate(TABLES):
+            progress("Transferring", step, _STEPS)
+            columns = old.columns(table)
+            # A target that was only looked at already has lines in its audit log.
+            expected = _Tally.of(new.stream(table, columns))
+            rows[table] = -expected.count
+            new.load(table, columns, expected.passing(old.stream(table, columns)))
+            rows[table] += expected.count
+            if table != "calls":
+                _require(_Tally.of(new.stream(table, columns)) == expected, table)
+        new.run_many("set_meta", _settings(old))
+        progress("Transferring", len(TABLES), _STEPS)
+        texts = (entry for page in old.entry_pages() for entry in page if entry.status != "erased")
+        target.index.put_terms(new, ((entry.id, index_terms(entry.text)) for entry in texts))
+        progress("Transferring", len(TABLES) + 1, _STEPS)
+        rows["vectors"] = _copy_vectors(source, old, target, new)
+        progress("Transferring", len(TABLES) + 3, _STEPS)
+        new.refresh_statistics()
+        _require(not any(history_problems(new)), "history")
+        [(events, head)] = new.rows("last_event") or [(0, "")]
+    progress("Transferring", _STEPS, _STEPS)
+    with source.read() as old:
+        missed = (old.value("last_event") or 0) - events
+    late = (
+        f"The ledger was written to during the transfer, and the copy lacks the last {missed} "
+        "events; stop its writers, and transfer again to a new database."
+    )
+    return Transferred(
+        source=source.location,
+        target=target.location,
+        entries=rows["entries"],
+        events=events,
+        head=head,
+        rows=rows,
+        verified=True,
+        warnings=(late,) if missed else (),
+    )
+
+
+def _refuse_used(new: Transaction, target: Store) -> None:
+    if new.rows("last_event") or new.value("next_source_id") > 1:
+        raise StateConflict(
+            f"{target.location} already holds entries or tokens, and was left untouched; "
+            "transfer to an empty database."
+        )
+
+
+def _settings(old: Transaction) -> list[dict[str, str]]:
+    rows = old.stream("meta", ("name", "value"))
+    return [{"name": name, "value": value} for name, value in rows if name != "generation"]
+
+
+def _copy_vectors(source: Store, old: Transaction, target: Store, new: Transaction) -> int:
+    vectors, sent = source.index.all_vectors(old), _Tally()
+    target.index.outdate_caches(new)
+    if first := next(vectors, None):
+        target.index.put_vectors(new, sent.passing(chain([first], vectors)))
+        # A graph is built much faster over all the rows than one row at a time.
+        target.index.expect_vectors(new, len(first[1]))
+    _require(_Tally.of(target.index.all_vectors(new)) == sent, "vectors")
+    return sent.count
+
+
+def _require(is_same: bool, what: str) -> None:
+    if not is_same:
+        raise BackendError(
+            f"The copy's {what} did not read back as sent, so it was dropped and the ledger is "
+            "as it was; check the target's disk and try again."
+        )

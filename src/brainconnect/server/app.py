@@ -1,0 +1,74 @@
+"""Puts the routes together."""
+
+import json
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from functools import cache
+
+from fastapi import FastAPI
+from starlette.requests import Request
+from starlette.responses import Response
+
+from brainconnect import InvalidRequest
+from brainconnect.api.host import Host
+from brainconnect.domain.actor import Role
+from brainconnect.domain.settings import Settings
+from brainconnect.server import compat, mcp_route, refusals, spec
+from brainconnect.server.door import Door, Visit
+from brainconnect.server.hosts import Hosts
+from brainconnect.server.probes import Probes
+from brainconnect.server.routes import v1_routes
+
+_METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
+
+
+def create(settings: Settings, bound_to: str, launch_tokens: Mapping[Role, str]) -> FastAPI:
+    host = Host(settings, launch_tokens)
+    listed = (*settings.server.allowed_hosts, settings.server.public_url)
+    door = Door(host, Hosts(bound_to, listed), settings.server.rate_limit)
+    mcp, probes = mcp_route.McpRoute(door, settings.recall_k), Probes(door)
+    routes = (*compat.ROUTES, *v1_routes())
+
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+        await door.in_thread("upkeep", host.warm_up)
+        async with mcp.running():
+            yield
+        await door.in_thread("upkeep", host.close)
+
+    @cache
+    def description() -> str:
+        return json.dumps(spec.describe(routes))
+
+    async def openapi(_visit: Visit) -> Response:
+        return Response(await door.in_thread("reads", description), media_type="application/json")
+
+    # FastAPI's own documentation pages load scripts from another host.
+    app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
+    for route in routes:
+        endpoint = door.endpoint(route.operation.name, route.handler(door))
+        app.add_route(route.path, endpoint, [route.method])
+    app.add_route("/health", door.endpoint("/health", probes.health), ["GET"])
+    app.add_route("/metrics", door.endpoint("/metrics", probes.metrics), ["GET"])
+    app.add_route("/openapi.json", door.endpoint("/openapi.json", openapi), ["GET"])
+    for paths, refuse in (
+        (mcp_route.PATHS, mcp_route.refuse_bearer),
+        (mcp_route.TOKEN_PATHS, mcp_route.refuse_url_token),
+    ):
+        for path in paths:
+            endpoint = door.endpoint("/mcp", mcp.handle, via="mcp-http", refuse=refuse)
+            app.add_route(path, endpoint, _METHODS)
+    app.add_exception_handler(404, _no_route)
+    app.add_exception_handler(405, _no_route)
+    return app
+
+
+async def _no_route(request: Request, error: Exception) -> Response:
+    allowed = (getattr(error, "headers", None) or {}).get("Allow")
+    if allowed and request.scope["path"].startswith(("/v1/", "/metrics", "/openapi.json")):
+        refusal = InvalidRequest(f"This route takes {allowed}; send it that way.")
+        return refusals.response(refusal, 405, Allow=allowed)
+    # brainconnect-ai has no 405.
+    if request.method not in ("GET", "POST"):
+        return refusals.response(InvalidRequest("This server takes GET and POST; use one of them."))
+    return refusals.response(refusals.no_such_route())

@@ -1,0 +1,163 @@
+"""Checks that it is safe to listen, then runs the workers."""
+
+import json
+import logging
+import multiprocessing
+import os
+import signal
+import socket
+import ssl
+import tempfile
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass, replace
+from typing import TYPE_CHECKING
+
+import uvicorn
+
+from brainconnect import InvalidRequest
+from brainconnect.api import config
+from brainconnect.api.host import Host
+from brainconnect.api.remote import is_loopback
+from brainconnect.domain.actor import Role
+from brainconnect.domain.settings import Settings
+
+if TYPE_CHECKING:
+    from fastapi import FastAPI
+
+# Workers are new processes, and this variable is how they learn what `serve` was told.
+_HANDOVER = "_BRAINCONNECT_LAUNCH"
+_SHUTDOWN_SECONDS = 25
+# Longer than a proxy keeps an idle connection, so that it never sends into a closing one.
+_KEEP_ALIVE_SECONDS = 75
+
+
+@dataclass(frozen=True)
+class Launch:
+    home: str | None
+    host: str
+    port: int
+    workers: int
+    # Digests, not the tokens.
+    tokens: dict[Role, str]
+    allowed_hosts: tuple[str, ...]
+    rate_limit: int | None
+    max_pending: int | None
+    tls_cert: str | None
+    tls_key: str | None
+
+    def settings(self) -> Settings:
+        loaded = config.load(self.home, None)
+        given = {"rate_limit": self.rate_limit, "max_pending": self.max_pending}
+        server = replace(
+            loaded.server,
+            allowed_hosts=(*loaded.server.allowed_hosts, *self.allowed_hosts),
+            **{name: value for name, value in given.items() if value is not None},  # type: ignore[arg-type]
+        )
+        return replace(loaded, server=server)
+
+
+@dataclass(frozen=True)
+class Listening:
+    url: str
+    database: str
+    workers: int
+    needs_token: bool
+    warnings: tuple[str, ...]
+
+
+def serve(launch: Launch, announce: Callable[[Listening], None]) -> None:
+    """Return when a signal has ended the server and the requests under way are answered."""
+    _check_tls(launch)
+    with closing(Host(launch.settings(), launch.tokens)) as host:
+        if not (is_loopback(launch.host) or launch.tokens or host.guard()):
+            raise InvalidRequest(
+                f"With no tokens, anyone who can reach {launch.host} could read the ledger; make "
+                "one with `brainconnect token create NAME --role agent`, or listen on 127.0.0.1."
+            )
+        launch = replace(launch, port=_free_port(launch.host, launch.port))
+        announce(_listening(launch, host.location, host.guard()))
+    os.environ[_HANDOVER] = json.dumps(asdict(launch))
+    # uvicorn raises the signal again once it has shut down, which would look like a crash.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    with ExitStack() as stack:
+        if launch.workers > 1:
+            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="brainconnect-"))
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        uvicorn.run(
+            f"{__name__}:worker_app",
+            factory=True,
+            host=launch.host,
+            port=launch.port,
+            workers=launch.workers,
+            ssl_certfile=launch.tls_cert,
+            ssl_keyfile=launch.tls_key,
+            # Both would log paths, and a path can hold a token. The audit log has every call.
+            access_log=False,
+            ws="none",
+            log_level="warning",
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
+            timeout_worker_healthcheck=30,
+        )
+
+
+def worker_app() -> "FastAPI":
+    from brainconnect.server.app import create
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    if parent := multiprocessing.parent_process():
+        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+    launch = Launch(**json.loads(os.environ[_HANDOVER]))
+    return create(launch.settings(), launch.host, launch.tokens)
+
+
+def _end_with(parent: multiprocessing.process.BaseProcess) -> None:
+    """A worker that outlived a killed parent would keep the port from the next server."""
+    parent.join()
+    signal.raise_signal(signal.SIGTERM)
+
+
+def _free_port(host: str, port: int) -> int:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        with socket.create_server((host, port), family=family) as trial:
+            return int(trial.getsockname()[1])
+    except (OSError, TypeError) as error:
+        cause = str(getattr(error, "strerror", None) or "not an address").partition(" (")[0]
+        raise InvalidRequest(
+            f"Cannot listen on {host} port {port} ({cause}); choose another --port or --host."
+        ) from None
+
+
+def _check_tls(launch: Launch) -> None:
+    if launch.tls_cert or launch.tls_key:
+        try:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(launch.tls_cert or "", launch.tls_key, password="")
+        except OSError:
+            raise InvalidRequest(
+                "--tls-cert and --tls-key must be a certificate and its key, as PEM files with no "
+                "passphrase; check both."
+            ) from None
+
+
+def _listening(launch: Launch, database: str, needs_token: bool) -> Listening:
+    host = f"[{launch.host}]" if ":" in launch.host else launch.host
+    warnings = []
+    if not needs_token:
+        warnings.append(
+            "There are no tokens: every program on this machine can recall and propose, and "
+            "nobody can promote over HTTP. `brainconnect token create` changes that."
+        )
+    if not (launch.tls_cert or is_loopback(launch.host)):
+        warnings.append("This is plain HTTP; put a TLS proxy in front of it, or give --tls-cert.")
+    return Listening(
+        url=f"{'https' if launch.tls_cert else 'http'}://{host}:{launch.port}",
+        database=database,
+        workers=launch.workers,
+        needs_token=needs_token,
+        warnings=tuple(warnings),
+    )

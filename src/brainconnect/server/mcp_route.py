@@ -1,0 +1,75 @@
+"""MCP over Streamable HTTP. It keeps no session, so any worker can answer any request."""
+
+from contextlib import AbstractAsyncContextManager
+from contextvars import ContextVar
+
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.responses import Response
+from starlette.types import Message, Receive, Scope
+
+from brainconnect import BrainError
+from brainconnect.domain.errors import Unauthenticated
+from brainconnect.mcp.server import build
+from brainconnect.mcp.tools import Caller
+from brainconnect.server import refusals
+from brainconnect.server.door import Door, Visit
+
+PATHS = ("/mcp", "/mcp/")
+TOKEN_PATHS = ("/mcp/{token}", "/mcp/{token}/", "/mcp/{token}/{name}", "/mcp/{token}/{name}/")
+
+_CALLER: ContextVar[Caller] = ContextVar("caller")
+
+
+class McpRoute:
+    def __init__(self, door: Door, recall_k: int) -> None:
+        self._door = door
+        self._server = build(_CALLER.get, recall_k, door.in_thread)
+        self._server.streamable_http_app(
+            stateless_http=True,
+            json_response=True,
+            # The door has checked Host and Origin, as it does for every route.
+            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+        )
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return self._server.session_manager.run()
+
+    async def handle(self, visit: Visit) -> Response:
+        named = visit.request.path_params
+        brain = await self._door.admit(visit, named.get("token"))
+        body = await self._door.body(visit)
+        assert visit.actor is not None
+        if visit.request.method != "POST":
+            return Response(status_code=405, headers={"Allow": "POST"})
+        # The SDK gets no sight of the real path, so that it cannot log a token.
+        scope = {**visit.request.scope, "path": "/mcp", "raw_path": b"/mcp", "path_params": {}}
+        _CALLER.set(Caller(brain, visit.actor.may, named.get("name")))
+        return await self._answer(scope, body, visit.request.receive)
+
+    async def _answer(self, scope: Scope, body: bytes, receive: Receive) -> Response:
+        unread = [{"type": "http.request", "body": body}]
+        sent: list[Message] = []
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        async def keep(message: Message) -> None:
+            sent.append(message)
+
+        await self._server.session_manager.handle_request(scope, replay, keep)
+        start, *parts = sent
+        response = Response(b"".join(part.get("body", b"") for part in parts), start["status"])
+        response.raw_headers[:] = start.get("headers", [])
+        return response
+
+
+def refuse_bearer(refusal: BrainError) -> Response:
+    if isinstance(refusal, Unauthenticated):
+        return refusals.response(refusal, 401, WWW_Authenticate="Bearer")
+    return refusals.response(refusal)
+
+
+def refuse_url_token(refusal: BrainError) -> Response:
+    # A 401 would send the client off to look for OAuth.
+    is_wrong = isinstance(refusal, Unauthenticated)
+    return refusals.response(refusals.no_such_route() if is_wrong else refusal)

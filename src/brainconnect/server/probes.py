@@ -1,0 +1,108 @@
+"""`/health` and `/metrics`: what machines ask, often."""
+
+import time
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+from starlette.responses import Response
+
+from brainconnect import BackendError, Status, __version__
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.errors import Unauthenticated
+from brainconnect.domain.profiles import PROFILES
+from brainconnect.domain.records import dump, record
+from brainconnect.domain.scope import GLOBAL
+from brainconnect.server.door import Door, Visit
+
+# The version of brainconnect-ai's contract that its routes here keep.
+_CONTRACT_VERSION = 9
+# Counting takes longer as the ledger grows. It may have this share of a worker's time.
+_COUNTING_SHARE = 0.1
+_ALWAYS_COUNT_UNDER_SECONDS = 0.05
+
+
+@record
+class ServerHealth:
+    ok: bool
+    service: str
+    role: str
+    version: str
+    schema_version: int
+    ledger_schema: int
+    backend: dict[str, Any]
+    safety: dict[str, Any]
+    profiles: list[str]
+    ledger: dict[str, int]
+
+
+class Probes:
+    def __init__(self, door: Door) -> None:
+        self._door = door
+        self._counted: dict[tuple[str, ...] | None, tuple[Status, float]] = {}
+
+    async def health(self, visit: Visit) -> Response:
+        """Whether the server works. Without a token, the counts are those of `global` alone."""
+        with suppress(Unauthenticated):
+            await self._door.identify(visit)
+        actor = visit.actor
+        status = await self._status(actor if actor and actor.may("read") else None)
+        return Response(dump(_health(status)), media_type="application/json")
+
+    async def metrics(self, visit: Visit) -> Response:
+        """Prometheus metrics. The ledger's counts are those of the token's scopes."""
+        actor = await self._door.identify(visit)
+        actor.require("read", "metrics")
+        work = partial(self._door.metrics.text, await self._status(actor))
+        return Response(
+            await self._door.in_thread("door", work), media_type=CONTENT_TYPE_PLAIN_0_0_4
+        )
+
+    async def _status(self, actor: Actor | None) -> Status:
+        scopes = actor.visible_scopes if actor else (GLOBAL,)
+        try:
+            return await self._door.in_thread("reads", partial(self._count, scopes))
+        except BackendError as error:
+            raise self._door.unavailable(error) from None
+
+    def _count(self, scopes: tuple[str, ...] | None) -> Status:
+        started = time.monotonic()
+        if scopes in self._counted and started < self._counted[scopes][1]:
+            return self._counted[scopes][0]
+        status = self._door.host.status(scopes)
+        seconds = time.monotonic() - started
+        if seconds > _ALWAYS_COUNT_UNDER_SECONDS:
+            self._counted[scopes] = status, started + seconds / _COUNTING_SHARE
+        return status
+
+
+def _health(status: Status) -> ServerHealth:
+    promoted = status.ledger["claims_promoted"]
+    engine = {"engine": status.safety_engine, "version": status.safety_version}
+    return ServerHealth(
+        ok=True,
+        service="brainconnect",
+        role="trusted memory ledger",
+        version=__version__,
+        schema_version=_CONTRACT_VERSION,
+        ledger_schema=status.schema_version,
+        backend={
+            "backend": status.backend,
+            "ok": True,
+            "indexed_claims": promoted,
+            "promoted_claims": promoted,
+            "embedded_claims": status.embedded_claims,
+            "semantic": status.semantic,
+            "note": "Search is hybrid." if status.semantic else "Search is keyword-only just now.",
+        },
+        safety={
+            "enabled": True,
+            "ok": True,
+            "surfaces": ["memory_candidate", "memory_promotion", "memory_recall"],
+            "engines": [engine | {"enabled": True, "required": True, "available": True}],
+        },
+        profiles=list(PROFILES),
+        # There is one queue here, so no claim is pending apart from the candidates.
+        ledger={**status.ledger, "claims_pending": 0},
+    )

@@ -1,0 +1,36 @@
+"""Refusals as HTTP: one envelope, and one place that gives each its status."""
+
+from starlette.responses import JSONResponse, Response
+
+from brainconnect import BrainError, InvalidRequest, NotFound, RateLimited
+from brainconnect.api import wire
+from brainconnect.domain import limits
+
+STATUS = {
+    "invalid_request": 400,
+    "forbidden": 403,
+    "not_found": 404,
+    "conflict": 409,
+    "safety_refused": 409,
+    "rate_limited": 429,
+    "backend_error": 503,
+}
+
+
+class TooLarge(InvalidRequest):
+    def __init__(self) -> None:
+        limit = limits.size_in_words(limits.REQUEST_BYTES)
+        super().__init__(f"The request is over the limit of {limit}; split it.")
+
+
+def no_such_route() -> NotFound:
+    # It never repeats the path, which may hold a token.
+    return NotFound("There is nothing at this address; /openapi.json lists the routes.")
+
+
+def response(refusal: BrainError, status: int | None = None, **headers: str) -> Response:
+    if refusal.retryable:
+        headers["Retry-After"] = str(refusal.retry_after if isinstance(refusal, RateLimited) else 1)
+    status = status or (413 if isinstance(refusal, TooLarge) else STATUS[refusal.code])
+    named = {name.replace("_", "-"): value for name, value in headers.items()}
+    return JSONResponse(wire.envelope(refusal), status, named)

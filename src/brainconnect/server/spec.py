@@ -1,0 +1,111 @@
+"""The OpenAPI description, from the same models that check requests."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from pydantic import TypeAdapter
+
+from brainconnect import Safety, __version__
+from brainconnect.api import wire
+from brainconnect.domain.records import optional, record
+from brainconnect.server.probes import Probes, ServerHealth
+from brainconnect.server.routes import Route
+
+Json = dict[str, Any]
+
+_REFUSED = {
+    400: "The input is wrong.",
+    403: "The token is missing or wrong, or does not allow this.",
+    404: "The reference names nothing within the token's reach.",
+    409: "The entry is not in the state that this needs, or is quarantined.",
+    413: "The body is over 4 MB.",
+    429: "Over a limit. Retry-After says how many seconds to wait.",
+    503: "The database is not available. Try again.",
+}
+_HEADERS = {
+    wire.SCOPE_HEADER: "The scope for a call that names none, percent-encoded. Default: global.",
+    wire.IDEMPOTENCY_HEADER: "Any unique text. Sent again within a day, the write lands once.",
+}
+
+
+@record
+class Reason:
+    code: Literal[
+        "invalid_request",
+        "forbidden",
+        "not_found",
+        "conflict",
+        "safety_refused",
+        "rate_limited",
+        "backend_error",
+    ]
+    message: str
+    retryable: bool
+    retry_after: int | None = optional(None)
+    safety: Safety | None = optional(None)
+
+
+@record
+class Refusal:
+    error: Reason
+
+
+def describe(routes: Sequence[Route]) -> Json:
+    shapes = {Refusal, ServerHealth, *(r.reply for r in routes), *(r.request for r in routes)}
+    found, definitions = TypeAdapter.json_schemas(
+        [(shape, "validation", TypeAdapter(shape)) for shape in shapes],
+        ref_template="#/components/schemas/{model}",
+    )
+
+    def content(shape: Any) -> Json:
+        return {"content": {"application/json": {"schema": found[shape, "validation"]}}}
+
+    def responses(success: Json) -> Json:
+        refused = {str(n): {"description": why} | content(Refusal) for n, why in _REFUSED.items()}
+        return {"200": {"description": "Done."} | success} | refused
+
+    paths: dict[str, Json] = {}
+    for route in routes:
+        described = {
+            "operationId": route.path.strip("/").replace("{id}/", "").replace("/", "_"),
+            "description": route.description,
+            "tags": ["v1" if route.path.startswith("/v1/") else "brainconnect-ai"],
+            "parameters": _parameters(route),
+            "responses": responses(content(route.reply)),
+        }
+        if route.method == "POST":
+            is_needed = any(field.is_required() for field in route.request.model_fields.values())
+            described["requestBody"] = {"required": is_needed} | content(route.request)
+        paths[route.path] = {route.method.lower(): described}
+    text = {"content": {"text/plain": {"schema": {"type": "string"}}}}
+    for probe, success, extra in (
+        (Probes.health, content(ServerHealth), {"security": []}),
+        (Probes.metrics, text, {}),
+    ):
+        about = {"operationId": probe.__name__, "description": probe.__doc__, "tags": ["probes"]}
+        paths[f"/{probe.__name__}"] = {"get": about | {"responses": responses(success)} | extra}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "BrainConnect", "version": __version__},
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": definitions["$defs"],
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _parameters(route: Route) -> list[Json]:
+    text = {"schema": {"type": "string"}}
+    parameters: list[Json] = [
+        {"name": name, "in": "header", "description": what} | text
+        for name, what in _HEADERS.items()
+        if name != wire.IDEMPOTENCY_HEADER or route.operation.effect == "writes"
+    ]
+    if "{id}" in route.path:
+        parameters.append({"name": "id", "in": "path", "required": True} | text)
+    if route.method == "GET":
+        fields = route.request.model_json_schema()["properties"]
+        parameters += [{"name": name, "in": "query", "schema": one} for name, one in fields.items()]
+    return parameters

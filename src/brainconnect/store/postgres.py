@@ -1,0 +1,208 @@
+"""The PostgreSQL driver."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from psycopg import Connection, errors
+
+from brainconnect.store import postgres_schema
+from brainconnect.store.base import LOCK_WAIT_SECONDS, Joined, Store, migrations, refuse_newer
+from brainconnect.store.postgres_index import PostgresIndex
+from brainconnect.store.postgres_pool import Connections
+from brainconnect.store.transaction import Row, Transaction
+
+_PARAMETER = re.compile(r"(\bIN )?(?<!:):([a-z_]\w*)")
+_ROWS_AT_ONCE = 2_000
+_HOLDING_TEXT = ("entries", "sources", "citations", "imported", "notes", "replies", "entry_terms")
+# An import neither reads nor writes these, and they are most of a ledger's size.
+_NOT_REHEARSED = ("vectors", "token_signs", "calls", "recalls", "replies")
+
+
+class PostgresTransaction(Transaction):
+    def __init__(self, connection: Connection[Row]) -> None:
+        self._connection = connection
+        self._cursor = connection.cursor()
+
+    def query(self, sql: str, parameters: dict[str, Any]) -> list[Row]:
+        spelled, bound = _bound(sql, parameters)
+        # Text results would spell every vector in hexadecimal.
+        self._cursor.execute(spelled, bound or None, binary=bool(bound))
+        result = self._cursor.pgresult
+        return self._cursor.fetchall() if result and result.nfields else []
+
+    def execute_many(self, sql: str, rows: Iterable[dict[str, Any]]) -> None:
+        rows = iter(rows)
+        while page := list(islice(rows, _ROWS_AT_ONCE)):
+            if len(page) == 1:
+                self.query(sql, page[0])
+            else:
+                self._cursor.executemany(_spelled(sql)[0], page)
+
+    def changed_rows(self) -> int:
+        return self._cursor.rowcount
+
+    def columns(self, table: str) -> list[str]:
+        self._cursor.execute(f"SELECT * FROM {table} LIMIT 0".encode())
+        return [column.name for column in self._cursor.description or ()]
+
+    def stream(self, table: str, columns: Sequence[str]) -> Iterator[Row]:
+        with self._connection.cursor(f"all_{table}") as cursor:
+            cursor.itersize = _ROWS_AT_ONCE
+            yield from cursor.execute(f"SELECT {', '.join(columns)} FROM {table}".encode())
+
+    def load(self, table: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+        with self._cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN".encode()) as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    def exclusively(self, sql: str) -> None:
+        self._cursor.execute("SET LOCAL lock_timeout = 200")
+        for is_last_try in _tries():
+            with suppress(*() if is_last_try else (errors.LockNotAvailable,)):
+                with self._connection.transaction():
+                    self._cursor.execute(sql.encode())
+                return
+
+    def refresh_statistics(self) -> None:
+        self._cursor.execute(
+            f"ANALYZE {', '.join(postgres_schema.ledger_tables(self._connection))}".encode()
+        )
+
+
+@lru_cache(maxsize=512)
+def _spelled(sql: str) -> tuple[bytes, dict[str, bool]]:
+    """The statement as psycopg wants it, and whether each of its parameters is a list."""
+    spelled = _PARAMETER.sub(lambda m: f"= ANY(%({m[2]})s)" if m[1] else f"%({m[2]})s", sql)
+    return spelled.encode(), {name: bool(is_list) for is_list, name in _PARAMETER.findall(sql)}
+
+
+def _bound(sql: str, values: dict[str, Any]) -> tuple[bytes, dict[str, Any]]:
+    spelled, names = _spelled(sql)
+    return spelled, {
+        name: list(values[name] or ()) if is_list else values[name]
+        for name, is_list in names.items()
+    }
+
+
+def _tries() -> Iterator[bool]:
+    """Paces attempts at a table's exclusive lock, and says which attempt is the last.
+
+    Readers queue behind whoever waits for that lock, so each wait must be short.
+    """
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    while time.monotonic() < deadline:
+        yield False
+        time.sleep(0.1)
+    yield True
+
+
+class PostgresStore(Store):
+    residue = (
+        "PostgreSQL's write-ahead log keeps the text until it is recycled; "
+        "so do your own archives and backups of the database.",
+    )
+
+    def __init__(self, url: str, scripts: Sequence[Path] | None = None) -> None:
+        scripts = scripts or migrations("postgres")
+        self._connections = Connections(url)
+        self.index = PostgresIndex()
+        self.location = self._connections.location
+        self.schema_version = len(scripts)
+        with self._connections.own() as connection:
+            postgres_schema.migrate(connection, self.location, scripts)
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def write(self, *, wait: float = LOCK_WAIT_SECONDS) -> AbstractContextManager[Transaction]:
+        # Each statement takes a new snapshot, so all that follows the lock sees the last writer's
+        # work. The idle limit frees the lock from a host that died while holding it.
+        return self._transaction(
+            f"""BEGIN ISOLATION LEVEL READ COMMITTED;
+            SET LOCAL lock_timeout = {_milliseconds(wait)};
+            SET LOCAL idle_in_transaction_session_timeout = {_milliseconds(LOCK_WAIT_SECONDS)};
+            {postgres_schema.TAKE_LOCK}""",
+            wait,
+        )
+
+    def write_aside(self, *, wait: float) -> AbstractContextManager[Transaction]:
+        return self._transaction(
+            f"""BEGIN ISOLATION LEVEL READ COMMITTED;
+            SET LOCAL lock_timeout = {_milliseconds(wait)};
+            SET LOCAL synchronous_commit = off""",
+            wait,
+        )
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[Store]:
+        with self._connections.own() as connection:
+            connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+            [(schema,)] = connection.execute("SELECT quote_ident(current_schema())")
+            # A temporary table hides the real one of its name, for this connection alone.
+            for table in postgres_schema.ledger_tables(connection):
+                copy = f"CREATE TEMPORARY TABLE {table} (LIKE {schema}.{table} INCLUDING INDEXES);"
+                if table not in _NOT_REHEARSED:
+                    copy += f"INSERT INTO pg_temp.{table} TABLE {schema}.{table}; ANALYZE {table}"
+                connection.execute(copy.encode())
+            yield Joined(self, PostgresTransaction(connection))
+
+    def scrub(self) -> None:
+        with self._connections.own() as connection:
+            _outwait_older_snapshots(connection)
+            connection.execute("SET lock_timeout = 200")
+            for table in _HOLDING_TEXT:
+                for is_last_try in _tries():
+                    with suppress(*() if is_last_try else (errors.LockNotAvailable,)):
+                        connection.execute(f"VACUUM (FULL, ANALYZE) {table}".encode())
+                        break
+
+    def integrity_problems(self) -> list[str]:
+        # Constraints keep the references whole, and the other checks read every row.
+        with self.read() as tx:
+            broken = tx.select(
+                """SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+                WHERE NOT indisvalid AND pg_table_is_visible(c.oid)"""
+            )
+        return [f"the index {name} is not valid" for (name,) in broken]
+
+    def backups_holding(self, entry_id: int) -> list[str]:
+        with self._connections.own() as connection:
+            return postgres_schema.backups_holding(connection, entry_id)
+
+    def close(self) -> None:
+        self._connections.close()
+
+    @contextmanager
+    def _transaction(self, begin: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator[Transaction]:
+        # Compiling a plan takes longer than any of our statements runs.
+        opening = f"{begin}; SET LOCAL jit = off; {postgres_schema.READ_VERSION}"
+        with self._connections.begun(opening, wait) as cursor:
+            [(version,)] = cursor.set_result(-1)
+            # A newer program may have migrated the database since this one opened it.
+            refuse_newer(self.location, version, self.schema_version)
+            yield PostgresTransaction(cursor.connection)
+
+
+def _milliseconds(seconds: float) -> int:
+    return max(1, round(seconds * 1_000))
+
+
+def _outwait_older_snapshots(connection: Connection[Row]) -> None:
+    """A vacuum keeps deleted rows for as long as any transaction could still see them."""
+    [(now,)] = connection.execute("SELECT CAST(pg_current_xact_id() AS text)")
+    for _ in _tries():
+        [(is_held,)] = connection.execute(
+            """SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database()
+            AND backend_type = 'client backend'
+            AND age(backend_xmin) >= age(xid(CAST(%s AS xid8))))""",
+            [now],
+        )
+        if not is_held:
+            return
+    raise errors.LockNotAvailable

@@ -1,0 +1,64 @@
+-- name: token_by_hash
+SELECT name, role, scopes, expires_at, revoked_at FROM tokens WHERE hash = :hash;
+
+-- name: list_tokens
+SELECT name, role, scopes, created_at, created_by, expires_at, revoked_at,
+    (SELECT microsecond FROM calls WHERE actor = t.name AND via IN :vias AND role <> ''
+        ORDER BY microsecond DESC LIMIT 1)
+FROM tokens t WHERE CAST(:name AS TEXT) IS NULL OR name = :name ORDER BY name;
+
+-- name: put_token
+INSERT INTO tokens (name, hash, role, scopes, created_at, created_by, expires_at)
+VALUES (:name, :hash, :role, :scopes, :created_at, :created_by, :expires_at)
+ON CONFLICT (name) DO UPDATE SET hash = excluded.hash, role = excluded.role,
+    scopes = excluded.scopes, created_at = excluded.created_at, created_by = excluded.created_by,
+    expires_at = excluded.expires_at, revoked_at = NULL;
+
+-- name: revoke_token
+UPDATE tokens SET revoked_at = :now WHERE name = :name AND revoked_at IS NULL;
+
+-- name: add_call
+INSERT INTO calls (microsecond, actor, role, via, operation, arguments, outcome, duration_us)
+VALUES (:microsecond, :actor, :role, :via, :operation, :arguments, :outcome, :duration_us);
+
+-- name: newest_calls
+SELECT microsecond, actor, role, via, operation, arguments, outcome, duration_us FROM calls
+WHERE microsecond >= :since
+  AND (CAST(:actor AS TEXT) IS NULL OR actor = :actor)
+  AND (CAST(:operation AS TEXT) IS NULL OR operation = :operation)
+  AND (CAST(:outcome AS TEXT) IS NULL OR outcome = :outcome)
+ORDER BY microsecond DESC LIMIT :limit;
+
+-- name: drop_old_calls
+DELETE FROM calls WHERE microsecond < :before;
+
+-- name: add_recalls
+INSERT INTO recalls (entry_id, actor, client, day, times, first_at, last_at)
+VALUES (:entry_id, :actor, :client, :day, :times, :first_at, :last_at)
+ON CONFLICT (entry_id, actor, client, day) DO UPDATE SET
+    times = recalls.times + excluded.times,
+    first_at = CASE WHEN excluded.first_at < recalls.first_at
+        THEN excluded.first_at ELSE recalls.first_at END,
+    last_at = CASE WHEN excluded.last_at > recalls.last_at
+        THEN excluded.last_at ELSE recalls.last_at END;
+
+-- name: recalls_of
+SELECT actor, client, sum(times), max(last_at) FROM recalls WHERE entry_id = :entry_id
+GROUP BY actor, client ORDER BY 4 DESC;
+
+-- name: exposures_of
+SELECT actor, client, day, times, coalesce(first_at, last_at), last_at FROM recalls
+WHERE entry_id = :entry_id AND last_at >= :since ORDER BY last_at DESC, actor, client;
+
+-- name: reply_to
+SELECT request_hash, body FROM replies WHERE key_hash = :key_hash;
+
+-- name: add_reply
+INSERT INTO replies (key_hash, at, request_hash, body)
+VALUES (:key_hash, :at, :request_hash, :body);
+
+-- name: drop_old_replies
+DELETE FROM replies WHERE at < :before;
+
+-- name: count_pending_by
+SELECT count(*) FROM entries WHERE status = 'pending' AND author = :author AND kind IN :kinds;

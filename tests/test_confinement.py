@@ -1,0 +1,245 @@
+"""A token with a list of scopes learns nothing of the others, and changes nothing in them."""
+
+import re
+
+import pytest
+from servers import Served
+from support import SIXTY, THIRTY, recalled, store
+
+from brainconnect import File, Forbidden, NotFound, Where, to_json
+from brainconnect.api.operation import OPERATIONS
+from brainconnect.domain.records import dump
+
+OURS, THEIRS = "repo:ours", "repo:zanzibar"
+QUERY = "atlas timeout port"
+
+
+@pytest.fixture
+def server(brain):
+    with Served() as started:
+        yield started
+
+
+@pytest.fixture
+def token_for(brain, server):
+    def connect(name, role, *scopes):
+        return server.brain(brain.create_token(name, role, scopes=scopes).token)
+
+    return connect
+
+
+def entangle(brain):
+    """Ties every kind of link between entries that may be seen and entries that may not."""
+    hidden = []
+
+    def theirs(text, *, promote=True, scope=THEIRS):
+        receipt = brain.capture(text, scopes=scope, source_ref="zanzibar.md")
+        hidden.append(brain.candidate(receipt.candidate_id).id)
+        return brain.promote(hidden[-1])[0].id if promote else receipt.candidate_id
+
+    store(brain, "Atlas is due in May.", scopes=OURS)
+    store(brain, THIRTY)
+    store(brain, "The port is 80.")
+    brain.feedback(theirs("Atlas is cancelled by Zanzibar."), "wrong", note="Zanzibar says so.")
+    theirs("The Atlas timeout is 4711 seconds.", scope="user:someone-zanzibar")
+    theirs("The API timeout is 4711 seconds.")
+    theirs("The port is 4711.", promote=False)
+    theirs("Backups are kept for 4711 days.")
+    brain.capture("Backups are kept for 7 days.")
+    brain.capture("Atlas has a wiki.", scopes=[OURS, THEIRS])
+    brain.rescope(store(brain, "Atlas moved house.", scopes=THEIRS), OURS)
+    brain.supersede(store(brain, "Atlas runs on Mondays.", scopes=OURS), theirs("Atlas: 4711."))
+    brain.supersede(theirs("Atlas was Zanzibar's."), store(brain, "Atlas is ours.", scopes=OURS))
+    return hidden
+
+
+def assert_nothing_of(hidden, seen):
+    text = seen if isinstance(seen, str) else dump(seen)
+    assert not re.search('(?i)zanzibar|4711 |4711\\."', text), text
+    named = re.findall(r'(?:claim_|candidate_|"(?:superseded_by|claim_[ab])":)(\d+)', text)
+    assert not set(map(int, named)) & set(hidden), text
+
+
+@pytest.mark.parametrize("search", ["keywords", "meaning"])
+def test_no_read_shows_anything_of_another_scope(request, home, database, downloaded_model, search):
+    if search == "meaning":
+        request.getfixturevalue("with_model")
+    brain, token_for = request.getfixturevalue("brain"), request.getfixturevalue("token_for")
+    hidden = entangle(brain)
+    visible = set(range(1, len(brain.claims(status=None)) + 1)) - set(hidden)
+    reviewer = token_for("ann", "reviewer", OURS)
+    wide = {"scopes": OURS, "include_pending": True, "include_superseded": True}
+    calls = {
+        "recall": [reviewer.recall(QUERY, **wide, trusted_only=way) for way in (True, False)],
+        "answer": reviewer.answer(QUERY, scopes=OURS),
+        "brief": reviewer.brief(scopes=OURS),
+        "search": reviewer.search(QUERY, scopes=OURS, mode="hybrid", promoted_only=False),
+        "pending": reviewer.pending(status=None),
+        "proposals": reviewer.proposals(status=None),
+        "claims": reviewer.claims(status=None),
+        "candidate": [reviewer.candidate(number) for number in visible],
+        "claim": [reviewer.claim(number) for number in visible],
+        "exposure": [reviewer.exposure(number) for number in visible],
+        "contradictions": reviewer.contradictions(status=None),
+        "queue": reviewer.queue(),
+        "health": reviewer.health(),
+        "status": reviewer.status(),
+        "whoami": reviewer.whoami(),
+        "lint": reviewer.lint(),
+    }
+    reads = {n for n, op in OPERATIONS.items() if op.effect == "reads"}
+    assert reads - set(calls) == {"tokens", "audit"}, "an admin's token has no scopes"
+    assert_nothing_of(hidden, calls)
+    assert {one.id for one in calls["pending"]} == visible
+    assert set(calls["queue"]) <= visible
+    assert (calls["contradictions"], len(brain.contradictions())) == ([], 1)
+    # Trust has one definition, even where the reason for it is out of sight.
+    assert not reviewer.claim(2).trusted
+    assert not any(item.challenged for pack in calls["recall"] for item in pack.items)
+
+
+def test_no_count_moves_when_another_scope_does(brain, server, token_for, clock):
+    store(brain, THIRTY, scopes=OURS)
+    made = brain.create_token("ann", "reviewer", scopes=OURS)
+    reviewer = server.brain(made.token)
+
+    def counts():
+        gauges = re.findall("brainconnect_ledger.*", server.get("/metrics", made.token).text)
+        probes = [server.get("/health", token).json() for token in (made.token, None)]
+        return reviewer.health(), reviewer.status(), reviewer.lint(), gauges, probes
+
+    before = counts()
+    store(brain, THIRTY, scopes=THEIRS)
+    brain.feedback(store(brain, SIXTY, scopes=THEIRS), "stale")
+    brain.reject(brain.capture("Rejected.", scopes=THEIRS).candidate_id)
+    brain.capture("Waiting.", scopes=THEIRS)
+    brain.capture("Said.", scopes=THEIRS, kind="episode")
+    clock.shift(40 * 86_400)
+
+    assert counts() == before
+    assert before[0].ledger["claims_promoted"] == 1
+
+
+def test_an_entry_out_of_reach_is_refused_as_if_it_did_not_exist(brain, token_for):
+    ours = store(brain, "Atlas is due in May.", scopes=OURS)
+    store(brain, THIRTY, scopes=THEIRS)
+    store(brain, SIXTY, scopes=THEIRS)
+    brain.capture("Waiting.", scopes=THEIRS)
+    reviewer, before = token_for("ann", "reviewer", OURS), [brain.claim(n) for n in range(1, 5)]
+    reviewer_calls = [
+        *(getattr(reviewer, name) for name in OPERATIONS if _takes_just_a_reference(name)),
+        lambda n: reviewer.feedback(n, "wrong"),
+        lambda n: reviewer.feedback(f"source_{n}", "wrong"),
+        lambda n: reviewer.capture("Mine.", scopes=OURS, source=n),
+        lambda n: reviewer.edit(n, "Mine."),
+        lambda n: reviewer.retag(n, "mine"),
+        lambda n: reviewer.rescope(n, OURS),
+        lambda n: reviewer.rate(n, tier="hot"),
+        lambda n: reviewer.supersede(n, ours),
+        lambda n: reviewer.supersede(ours, n),
+        lambda n: reviewer.resolve(1 if n < 99 else n),
+    ]
+    assert len(reviewer_calls) >= 18
+    for call in reviewer_calls:
+        refusals = set()
+        for number in (2, 4, 99):
+            with pytest.raises(NotFound) as refusal:
+                call(number)
+            refusals.add(re.sub(r"\d+", "N", str(refusal.value)))
+        assert len(refusals) == 1
+    assert reviewer.reject(Where()) == reviewer.promote(Where()) == []
+    assert [brain.claim(n) for n in range(1, 5)] == before
+
+
+def _takes_just_a_reference(name):
+    declared = OPERATIONS[name]
+    first, *others = [*declared.parameters.values()] or [None]
+    is_enough = first and all(other.default is not other.empty for other in others)
+    return is_enough and first.name in ("ref", "refs") and name not in ("rate", "erase")
+
+
+def test_naming_a_scope_outside_the_list_is_forbidden(brain, token_for):
+    waiting = brain.capture(THIRTY, scopes=OURS).candidate_id
+    reviewer = token_for("ann", "reviewer", OURS)
+    reads = (reviewer.brief, reviewer.claims, reviewer.contradictions)
+    for scope in (THEIRS, "user:bob"):
+        for call in (
+            *(lambda s, read=read: read(scopes=s) for read in reads),
+            lambda s: reviewer.recall("x", scopes=[OURS, s]),
+            lambda s: reviewer.search("x", scopes=s),
+            lambda s: reviewer.answer("x", scopes=s),
+            lambda s: reviewer.capture("Mine.", scopes=[OURS, s]),
+            lambda s: reviewer.pending(Where(scopes=s)),
+            lambda s: reviewer.archive(scope=s),
+            lambda s: reviewer.promote(waiting, scope=s),
+            lambda s: reviewer.rescope(waiting, s),
+            lambda s: reviewer.import_files(File(name="a.md", text="Mine."), scope=s),
+        ):
+            with pytest.raises(Forbidden, match=f"does not cover {scope}; name one of {OURS}"):
+                call(scope)
+    rows = File(name="a.csv", text=f"text,scope\nOurs.,{OURS}\nTheirs.,{THEIRS}\n")
+    report = reviewer.import_files(rows, promote=True)
+    assert (report.promoted, [problem.line for problem in report.problems]) == (1, [3])
+    assert brain.claims(scopes=THEIRS, status=None) == []
+
+
+def test_only_a_token_that_lists_global_changes_what_is_trusted_there(brain, token_for):
+    fact = store(brain, "We release on Tuesdays.")
+    store(brain, THIRTY, scopes=THEIRS)
+    waiting = brain.capture(SIXTY).candidate_id
+    local = brain.capture("We release on Fridays.", scopes=OURS).candidate_id
+    team = token_for("ann", "reviewer", OURS)
+    for call in (
+        lambda: team.promote(waiting),
+        lambda: team.promote(local, scope="global"),
+        lambda: team.promote(local, supersedes=fact),
+        lambda: team.archive(fact),
+        lambda: team.edit(fact, "We never release."),
+        lambda: team.undo(fact),
+    ):
+        with pytest.raises(Forbidden, match="lists global"):
+            call()
+    assert "lists global" in team.promote(Where(scopes="global"))[0].held
+    assert recalled(brain, "release") == ["We release on Tuesdays."]
+    assert team.promote(waiting, scope=OURS)[0].trusted
+    assert team.undo()[0].scope == "global"
+
+    wider = token_for("bob", "reviewer", OURS, "global")
+    [disputed] = wider.promote(waiting)
+    assert (disputed.trusted, disputed.contradictions) == (False, ())
+    assert_nothing_of([2], wider.undo())
+
+
+def test_a_default_scope_that_the_token_lacks_still_recalls_global_and_never_misfiles(
+    brain, server
+):
+    store(brain, THIRTY)
+    store(brain, "The Zanzibar timeout is short.", scopes=THEIRS)
+    agent = server.brain(brain.create_token("bot", "agent", scopes=OURS).token, scope=THEIRS)
+    pack = agent.recall("timeout")
+    assert [item.text for item in pack.items] == [THIRTY]
+    assert any(OURS in warning for warning in pack.warnings)
+    with pytest.raises(Forbidden, match=THEIRS):
+        agent.capture("Mine.")
+
+
+def test_an_agent_sees_its_own_proposals_and_user_scope_and_nobody_elses(brain, server, token_for):
+    ann, bob = token_for("ann", "agent", OURS), token_for("bob", "agent", OURS)
+    ann.capture("Deploys need approval.", scopes=OURS, source_ref="ann.md")
+    theirs = bob.capture("Deploys happen on Tuesday.", scopes=OURS, proposed_by="ann")
+    bob.capture("Deploys need approval.", scopes=OURS, source_ref="zanzibar.md")
+    brain.promote(bob.capture("Bob deploys from vim.", scopes="user:bob").candidate_id)
+
+    [item] = ann.recall("deploys", scopes=OURS, include_pending=True).items
+    assert (item.text, item.trusted) == ("Deploys need approval.", False)
+    assert ann.search("deploys", scopes=OURS, promoted_only=False).count == 1
+    assert [(one.id, one.author) for one in ann.proposals(status=None)] == [(1, "ann")]
+    assert_nothing_of([2, 3], [item, ann.proposals()])
+    assert recalled(bob, "deploys") == ["Bob deploys from vim."]
+    for call in (
+        lambda: ann.feedback(theirs.candidate_id, "wrong"),
+        lambda: ann.capture("Mine.", source=theirs.source_id),
+    ):
+        with pytest.raises(NotFound):
+            call()
+    assert [one["id"] for one in to_json(brain.pending(Where(author="bob")))] == [2]

@@ -1,0 +1,43 @@
+"""The OpenAPI description, checked against the running server by schemathesis."""
+
+import os
+import subprocess
+import sys
+
+from servers import Served
+from support import INJECTION, SIXTY, THIRTY, store
+
+from brainconnect.api.operation import OPERATIONS
+
+# A schema cannot say which text is a scope or a reference, so it admits input that is refused.
+# brainconnect-ai's routes answer a wrong method with 400 or 404, and a missing token with 403.
+_NOT_PROMISED = "positive_data_acceptance,unsupported_method,ignored_auth"
+
+
+def test_it_describes_every_route_and_the_server_keeps_to_it(brain):
+    store(brain, THIRTY, tags="constraint")
+    store(brain, SIXTY)
+    for text in (INJECTION, *(f"Room r{number} is free." for number in range(5))):
+        brain.capture(text)
+    token = brain.create_token("fuzzer", "admin").token
+    with Served(rate_limit=0) as server:
+        paths = set(server.get("/openapi.json").json()["paths"])
+        assert {f"/v1/{name}" for name, one in OPERATIONS.items() if one.effect != "local"} < paths
+        assert len([path for path in paths if not path.startswith("/v1/")]) == 7
+        result = subprocess.run(
+            [
+                *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
+                *("--header", f"Authorization: Bearer {token}"),
+                *("--checks", "all", "--exclude-checks", _NOT_PROMISED),
+                *("--phases", os.environ.get("SCHEMATHESIS_PHASES", "fuzzing")),
+                *("--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "12")),
+                *("--seed", "1", "--suppress-health-check", "all", "--no-color"),
+            ],
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
+        )
+        assert result.returncode == 0, result.stdout + result.stderr
+    reached = {call.operation for call in brain.audit(actor="fuzzer", limit=10**6)}
+    assert len(reached) > 30
+    assert brain.doctor().ok
