@@ -1,4 +1,4 @@
-"""How often the sign-bit shortlist agrees with exact search: python -m benchmarks.agreement SUITE
+"""How often the shortlist agrees with exact search: python -m benchmarks.agreement SUITE
 
 All of a suite's memories go into one scope, with their real vectors.
 """
@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks import synthetic
-from benchmarks.suite import Suite, print_table
+from benchmarks.suite import Suite, new_database, print_table
 from brainconnect import Brain
 from brainconnect.search import shortlist
 
@@ -20,18 +20,27 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", type=Path)
     parser.add_argument("--made-up", type=int, default=0, help="Add this many recombined facts.")
+    parser.add_argument("--postgres", action="store_true", help="Measure HNSW on PostgreSQL too.")
     arguments = parser.parse_args()
     suite = Suite(arguments.suite)
     questions = [row["question"] for row in suite.rows("questions")]
     rows = [row | {"scope": "global"} for row in suite.rows("memories")]
     rows += [{"text": t, "kind": "episode"} for t in islice(synthetic.texts(0), arguments.made_up)]
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, new_database(arguments.postgres) as url:
         path = Path(scratch, "rows.jsonl")
         path.write_text("\n".join(map(json.dumps, rows)), encoding="utf-8")
         with Brain(scratch, db=Path(scratch, "ledger.db"), scope="global") as brain:
             brain.import_path(path, promote=True)
-            modes = ("semantic", "hybrid")
-            print_table([{"entries": len(rows)} | _agreement(brain, questions, m) for m in modes])
+            if url:
+                brain.transfer(url)
+        table = []
+        for name, database in {"SQLite": Path(scratch, "ledger.db"), "PostgreSQL": url}.items():
+            if database:
+                with Brain(scratch, db=database, scope="global") as brain:
+                    for mode in ("semantic", "hybrid"):
+                        about = {"database": name, "entries": len(rows)}
+                        table.append(about | _agreement(brain, questions, mode))
+    print_table(table)
 
 
 def _agreement(brain: Brain, questions: list[str], mode: str) -> dict:

@@ -210,6 +210,8 @@ class _Connection:
                 status = event.status_code
             else:
                 reply += event.data
+        if http.their_state is h11.MUST_CLOSE:
+            self.close()
         return status, reply
 
 

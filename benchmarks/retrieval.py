@@ -16,7 +16,9 @@ from brainconnect import Brain, Pack
 _WARM_UP = 20
 
 
-def measure(suite: Suite, scratch: Path, *, with_mem0: bool) -> tuple[list[dict], dict | None]:
+def measure(
+    suite: Suite, scratch: Path, *, with_mem0: bool, postgres_url: str | None = None
+) -> tuple[list[dict], dict | None]:
     """A row for each system, and how well a weak match tells the unanswerable questions."""
     memories, questions = suite.rows("memories"), suite.rows("questions")
 
@@ -32,19 +34,22 @@ def measure(suite: Suite, scratch: Path, *, with_mem0: bool) -> tuple[list[dict]
             / timed(lambda _: add(*arguments, **options), [0])[1]
         }
 
-    with Brain(scratch, db=scratch / "ledger.db", scope="global") as brain:
-        brain.init()
-        imported = rate(brain.import_path, suite.folder / "memories.jsonl", promote=True)
+    def ours(name: str, database: Path | str) -> tuple[dict, list[Pack]]:
+        with Brain(scratch, db=database, scope="global") as brain:
+            brain.init()
+            imported = rate(brain.import_path, suite.folder / "memories.jsonl", promote=True)
 
-        def recall(question: dict) -> Pack:
-            return brain.recall(question["question"], scopes=question["scope"], limit=K)
+            def recall(question: dict) -> Pack:
+                return brain.recall(question["question"], scopes=question["scope"], limit=K)
 
-        ours = row(
-            "BrainConnect, Python", lambda q: [i.external_id for i in recall(q).items], **imported
-        )
-        weakness = _weakness(questions, [recall(question) for question in questions])
+            found = row(name, lambda q: [item.external_id for item in recall(q).items], **imported)
+            return found, [recall(question) for question in questions]
+
+    in_python, packs = ours("BrainConnect, Python", scratch / "ledger.db")
     answers, median = asyncio.run(_through_mcp(scratch, questions))
-    rows = [_quality("BrainConnect, MCP", questions, answers) | {"median ms": median}, ours]
+    rows = [_quality("BrainConnect, MCP", questions, answers) | {"median ms": median}, in_python]
+    if postgres_url:
+        rows.append(ours("BrainConnect, PostgreSQL", postgres_url)[0])
 
     plain = PlainFusion(scratch)
     imported = rate(plain.add, memories)
@@ -58,7 +63,7 @@ def measure(suite: Suite, scratch: Path, *, with_mem0: bool) -> tuple[list[dict]
         imported = rate(mem0.add, memories)
         rows.append(row("mem0", mem0.search, **imported))
         mem0.close()
-    return rows, weakness
+    return rows, _weakness(questions, packs)
 
 
 def _quality(name: str, questions: list[dict], answers: list[list[str]]) -> dict:

@@ -7,12 +7,13 @@ from pathlib import Path
 
 from benchmarks import conflicts, retrieval
 from benchmarks.chart import draw
-from benchmarks.suite import Suite, print_table
+from benchmarks.suite import Suite, new_database, print_table
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", type=Path, help="Default: all of benchmarks/suites.")
+    parser.add_argument("--postgres", action="store_true", help="Also measure on PostgreSQL.")
     parser.add_argument("--without-mem0", action="store_true")
     parser.add_argument(
         "--chart", type=Path, help="Draw the first suite's results to this SVG file."
@@ -27,10 +28,10 @@ def main() -> None:
         suite = Suite(folder)
         if not (suite.rows("questions") or suite.rows("pairs")):
             parser.error(f"{folder} has neither questions.jsonl nor pairs.jsonl")
-        with tempfile.TemporaryDirectory() as scratch:
+        with tempfile.TemporaryDirectory() as scratch, new_database(arguments.postgres) as url:
             if suite.rows("questions"):
                 rows, weakness = retrieval.measure(
-                    suite, Path(scratch), with_mem0=not arguments.without_mem0
+                    suite, Path(scratch), with_mem0=not arguments.without_mem0, postgres_url=url
                 )
                 print(f"## {folder.name}\n")
                 print_table(rows)

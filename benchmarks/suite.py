@@ -3,9 +3,12 @@
 import json
 import statistics
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from devtools import postgres
 
 
 @dataclass(frozen=True)
@@ -51,3 +54,15 @@ def _cell(value: object) -> str:
     if not isinstance(value, float):
         return str(value)
     return f"{value:.3f}" if value <= 1 else f"{value:.1f}" if value < 100 else f"{value:,.0f}"
+
+
+@contextmanager
+def new_database(is_wanted: bool) -> Iterator[str | None]:
+    """The URL of an empty PostgreSQL database, which goes when the block ends."""
+    if not is_wanted:
+        yield None
+    elif not postgres.is_installed():
+        raise SystemExit(f"This {postgres.HOW_TO_GET_IT}.")
+    else:
+        with postgres.Cluster() as cluster:
+            yield cluster.new_database()

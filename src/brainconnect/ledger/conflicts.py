@@ -40,7 +40,7 @@ def nearby(
     ids = finder.sharing_words(tx, entry, selection, _CANDIDATES)
     if by_meaning:
         ids = list(dict.fromkeys(finder.close_in_meaning(tx, entry, selection, _CANDIDATES) + ids))
-    others = tx.entries_by_id(ids) if ids else {}
+    others = tx.entries_by_id(ids)
     return [Nearby(others[i], _judge(others[i], entry)) for i in ids if selection.admits(others[i])]
 
 

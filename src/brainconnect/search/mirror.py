@@ -118,7 +118,8 @@ class Mirror:
     def having(self, tx: Transaction, term: str, view: View) -> Ids:
         """The view's entries that hold a term, in ascending order."""
         ids, until = self._postings.get(term, (NO_IDS, 0))
-        if until < self._version.last_entry:
+        # Most new entries are proposals, which most views leave out.
+        if until < self._version.last_entry and view.admits[until + 1 :].any():
             added = np.sort(parse_ids(self._index.with_term(tx, term, until)))
             self._posting_count += len(added) + 50
             if self._posting_count > _KEPT_POSTINGS:

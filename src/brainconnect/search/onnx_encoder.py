@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -30,6 +31,7 @@ class OnnxEncoder:
         self._inputs = [needed.name for needed in self._session.get_inputs()]
         self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
         self._opening, *_, self._closing = self._token_ids("a", framed=True)
+        self._token_count = lru_cache(4_096)(lambda piece: len(self._token_ids(piece)))
         self.name = files.name
         self.probe = self._encode_one(PROBE).windows[0]
 
@@ -41,7 +43,7 @@ class OnnxEncoder:
             return list(pool.map(self._encode_one, texts))
 
     def token_counts(self, pieces: Sequence[str]) -> list[int]:
-        return [len(self._token_ids(piece)) for piece in pieces]
+        return [self._token_count(piece) for piece in pieces]
 
     def _encode_one(self, text: str) -> Encoded:
         ids = self._token_ids(text)

@@ -73,7 +73,7 @@ def near(
         assert isinstance(index, SqliteIndex)
         found = _by_sketch(tx, index, mirror, view, vector, wanted, favoured)
     if also is not None:
-        found += index.vectors_of(tx, np.setdiff1d(also, [i for i, _ in found]).tolist())
+        found += index.vectors_of(tx, sorted(set(also.tolist()) - {i for i, _ in found}))
     pool, centre = pool_of(found), mirror.centre(tx, view)
     return pool if centre is None else pool._replace(centre=centre)
 

@@ -43,8 +43,14 @@ def create(settings: Settings, bound_to: str, launch_tokens: Mapping[Role, str])
     async def openapi(_visit: Visit) -> Response:
         return Response(await door.in_thread("reads", description), media_type="application/json")
 
-    # FastAPI's own documentation pages load scripts from another host.
-    app = FastAPI(lifespan=lifespan, openapi_url=None, redirect_slashes=False)
+    # FastAPI's own documentation pages load scripts from another host, and its traces would carry
+    # paths, which can hold a token.
+    app = FastAPI(
+        lifespan=lifespan,
+        openapi_url=None,
+        redirect_slashes=False,
+        telemetry={"auto_configure": False, "exclude": lambda _: True},
+    )
     for route in routes:
         endpoint = door.endpoint(route.operation.name, route.handler(door))
         app.add_route(route.path, endpoint, [route.method])

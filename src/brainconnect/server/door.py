@@ -1,6 +1,7 @@
 """What every request goes through: who is calling, the limits, and a record of how it went."""
 
 import logging
+import random
 import time
 import traceback
 from collections.abc import Awaitable, Callable
@@ -31,6 +32,7 @@ T = TypeVar("T")
 THREADS = {"door": 2, "reads": 3, "writes": 3, "upkeep": 2}
 _AUDITED_REFUSALS_A_MINUTE = 120
 _COMPLAINT_SECONDS = 10.0
+_SHED_SHARE = 0.1
 
 _log = logging.getLogger("brainconnect")
 
@@ -85,6 +87,8 @@ class Door:
             response.headers.update(
                 {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
             )
+            if self._should_shed():
+                response.headers["Connection"] = "close"
             return response
 
         return serve
@@ -144,6 +148,11 @@ class Door:
             self._quiet_until = time.monotonic() + _COMPLAINT_SECONDS
             _log.error("%s", error)
         return BackendError("The ledger's database is not available just now; try again shortly.")
+
+    def _should_shed(self) -> bool:
+        """A client stays with the worker that took its connection, so a busy one lets some go."""
+        is_busy = self._threads["reads"].statistics().tasks_waiting > THREADS["reads"]
+        return is_busy and random.random() < _SHED_SHARE
 
     def _note(self, visit: Visit, name: str, refusal: BrainError) -> None:
         # Whoever is turned away must not be able to fill the disk with the fact.

@@ -43,7 +43,7 @@ class Probes:
         self._counted: dict[tuple[str, ...] | None, tuple[Status, float]] = {}
 
     async def health(self, visit: Visit) -> Response:
-        """Whether the server works. Without a token, the counts are those of `global` alone."""
+        """Whether the server works. For a caller who may not read, it counts `global` alone."""
         with suppress(Unauthenticated):
             await self._door.identify(visit)
         actor = visit.actor

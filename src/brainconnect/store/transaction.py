@@ -77,7 +77,8 @@ class Transaction(ABC):
         return [_entry(row) for row in self.rows(name, selection, **values)]
 
     def entries_by_id(self, ids: Iterable[int]) -> dict[int, Entry]:
-        return {entry.id: entry for entry in self.entries("entries_by_id", ids=list(ids))}
+        ids = list(ids)
+        return {entry.id: entry for entry in self.entries("entries_by_id", ids=ids)} if ids else {}
 
     def entry(self, entry_id: int) -> Entry:
         found = self.entries_by_id([entry_id])

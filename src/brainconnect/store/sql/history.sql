@@ -52,7 +52,9 @@ ORDER BY v.seq DESC;
 INSERT INTO feedback (seq, entry_id, source_id, verdict)
 VALUES (:seq, :entry_id, :source_id, :verdict);
 
+-- CROSS JOIN makes SQLite start from the feedback, not from every promoted entry.
 -- name: entries_to_recheck
-SELECT DISTINCT e.id, e.scope FROM feedback f JOIN entries e ON e.id = f.entry_id
-WHERE f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq AND e.status = 'promoted'
+SELECT DISTINCT e.id, e.scope FROM feedback f CROSS JOIN entries e
+WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq
+  AND e.status = 'promoted'
 ORDER BY e.id;
