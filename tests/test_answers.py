@@ -1,5 +1,6 @@
 """`answer`, `brief`, `lint` and the record of who recalled what."""
 
+import threading
 from contextlib import closing
 from datetime import timedelta
 
@@ -11,6 +12,7 @@ from support import (
     THIRTY,
     connect_directly,
     recalled,
+    sql,
     store,
 )
 
@@ -142,8 +144,12 @@ def test_who_recalled_what_is_recorded_and_a_held_lock_never_blocks_the_read(bra
         writer.execute("BEGIN IMMEDIATE" if database == "sqlite" else "BEGIN; LOCK recalls")
         assert recalled(reader, "timeout", client="codex") == [THIRTY]
         assert reader.search("timeout", client="codex").count == 1
+        # The log waits for the lock when the reader closes, and loses nothing.
+        release = threading.Timer(1, writer.execute, ["ROLLBACK"])
+        release.start()
         reader.close()
-        writer.execute("ROLLBACK")
+        assert sql("SELECT sum(times) FROM recalls") == [(3,)]
+        release.join()
     assert {(one.client, one.times) for one in brain.claim(claim).recalled} == {
         ("cli", 1),
         ("codex", 2),

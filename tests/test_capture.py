@@ -1,3 +1,5 @@
+import json
+
 import pytest
 from support import EVERYWHERE, INJECTION, THIRTY, files_holding, recalled, store
 
@@ -143,6 +145,7 @@ def test_a_secret_is_masked_in_every_field_before_anything_is_stored(brain, home
         ("Fine.", {"kind": "rumour"}, "Unknown kind"),
         ("Fine.", {"tags": ["a\0"]}, "NUL"),
         ("Fine.", {"metadata": {"a": object()}}, "JSON"),
+        ("Fine.", {"metadata": json.loads('{"a":[' * 17 + "]}" * 17)}, "32 levels"),
         ("Fine.", {"valid_from": "soon"}, "not a whole date"),
         ("Fine.", {"valid_from": "01/02/2024"}, "2024-02-01 or 2024-01-02"),
         ("Fine.", {"valid_from": "2024-02-01", "valid_until": "2024-02-01"}, "ends before"),

@@ -48,8 +48,15 @@ def entangle(brain):
     brain.capture("Backups are kept for 7 days.")
     brain.capture("Atlas has a wiki.", scopes=[OURS, THEIRS])
     brain.rescope(store(brain, "Atlas moved house.", scopes=THEIRS), OURS)
-    brain.supersede(store(brain, "Atlas runs on Mondays.", scopes=OURS), theirs("Atlas: 4711."))
+    brain.supersede(
+        store(brain, "Atlas runs on Mondays.", scopes=OURS),
+        theirs("Atlas: 4711."),
+        reason="Zanzibar.",
+    )
     brain.supersede(theirs("Atlas was Zanzibar's."), store(brain, "Atlas is ours.", scopes=OURS))
+    loser = theirs("The lunch break is 4711 minutes.")
+    store(brain, "The lunch break is 45 minutes.")
+    brain.resolve(brain.contradictions()[-1].id, keep=loser)
     return hidden
 
 
@@ -243,3 +250,73 @@ def test_an_agent_sees_its_own_proposals_and_user_scope_and_nobody_elses(brain, 
         with pytest.raises(NotFound):
             call()
     assert [one["id"] for one in to_json(brain.pending(Where(author="bob")))] == [2]
+
+
+def test_one_teams_reviewer_neither_disputes_nor_settles_what_is_global(brain, token_for):
+    fact, team = store(brain, THIRTY), token_for("ann", "reviewer", OURS)
+    for scope in (OURS, "user:ann"):
+        with pytest.raises(Forbidden, match="keep both"):
+            team.promote(team.capture(SIXTY, scopes=scope).candidate_id)
+    assert [bool(one.held) for one in team.promote(Where())] == [True, True]
+    rows = File(name="a.csv", text="text\nThe API timeout is 5 seconds.")
+    assert team.import_files(rows, scope=OURS, promote=True).promoted == 0
+    assert team.promote(2, keep_both=True)[0].trusted
+    assert team.edit(2, "The API timeout is 61 seconds.").trusted
+    assert brain.claim(fact).trusted
+
+    store(brain, "The port is 80.")
+    rival = store(brain, "The port is 81.")
+    [dispute] = brain.contradictions()
+    with pytest.raises(Forbidden, match="lists global"):
+        team.resolve(dispute.id, keep_both=True)
+    brain.resolve(dispute.id, keep_both=True)
+    with pytest.raises(Forbidden, match="lists global"):
+        team.undo(rival)
+    assert brain.claim(rival).trusted
+
+
+def test_a_contradiction_that_is_out_of_sight_is_not_dismissed_or_reopened(brain, token_for):
+    theirs = store(brain, THIRTY, scopes=THEIRS)
+    wider = token_for("bob", "reviewer", OURS, "global")
+    [ours] = wider.promote(wider.capture(SIXTY).candidate_id, keep_both=True)
+    [dispute] = brain.contradictions()
+    brain.resolve(dispute.id, keep_both=True)
+    with pytest.raises(Forbidden) as refusal:
+        wider.undo(ours.id)
+    assert brain.claim(theirs).trusted
+    assert_nothing_of([1], str(refusal.value))
+
+
+def test_a_refusal_names_no_entry_that_is_out_of_sight(brain, token_for):
+    old = store(brain, THIRTY, scopes=OURS)
+    brain.supersede(old, brain.capture(SIXTY, scopes=THEIRS, valid_from="2999-01-01").candidate_id)
+    team = token_for("ann", "reviewer", OURS)
+    new = team.capture("The API timeout is 5 seconds.", scopes=OURS).candidate_id
+    for call in (lambda: team.supersede(old, new), lambda: team.undo(old)):
+        with pytest.raises(Forbidden) as refusal:
+            call()
+        assert_nothing_of([2], str(refusal.value))
+
+
+def test_an_import_hangs_no_words_on_a_fact_that_the_token_may_not_change(brain, token_for):
+    store(brain, THIRTY)
+    file = File(name="Obsolete says Zanzibar.csv", text=f"text\n{THIRTY}")
+    token_for("ann", "reviewer", OURS).import_files(file, scope="global", promote=True)
+    assert_nothing_of([], brain.recall("timeout"))
+
+
+def test_a_score_does_not_say_which_words_another_scope_has(brain, token_for):
+    agent = token_for("bot", "agent", OURS)
+    for text in ("falcon falcon falcon zzyx", "falcon zzyx zzyx zzyx", "falcon is a bird"):
+        store(brain, text, scopes=OURS)
+    for number in range(20):
+        store(brain, f"Room r{number} is free", scopes=THEIRS)
+
+    def scores():
+        hits = agent.search("falcon zzyx", scopes=OURS).results
+        items = agent.recall("falcon zzyx", scopes=OURS).items
+        return [one.score for one in (*hits, *items)]
+
+    before = scores()
+    store(brain, "zzyx is a secret", scopes=THEIRS)
+    assert scores() == pytest.approx(before, abs=0.001)

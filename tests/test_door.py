@@ -9,7 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from servers import Served, eventually
 from support import SIXTY, SQLITE, THIRTY, files_holding, recalled, sql, store, write
 
-from brainconnect import Brain, Forbidden, RateLimited, StateConflict, Where
+from brainconnect import Brain, Forbidden, InvalidRequest, RateLimited, StateConflict, Where
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -153,7 +153,10 @@ def test_the_audit_log_says_who_called_what_and_holds_no_values(brain, home):
     assert calls[0].arguments[:2] == ("query", "scopes")
     assert all(call.duration_ms > 0 for call in calls)
     assert files_holding(home, "quillfeather") == []
-    assert brain.audit(actor="bot", outcome="ok", limit=1) == [calls[-1]]
+    assert brain.audit(actor="Bot", outcome="ok", limit=1) == [calls[-1]]
+    for typo in ({"outcome": "denied"}, {"operation": "promot"}):
+        with pytest.raises(InvalidRequest, match="use one of"):
+            brain.audit(**typo)
     assert len(brain.audit(operation="create_token")) == 2
     assert [one.last_used_at is None for one in brain.tokens()] == [False, True]
 

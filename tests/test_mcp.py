@@ -7,7 +7,18 @@ import subprocess
 
 import pytest
 from mcp import Client, StdioServerParameters
-from support import COMMAND, EVERYWHERE, INJECTION, ROOT, SIXTY, THIRTY, configure, store, write
+from support import (
+    COMMAND,
+    EVERYWHERE,
+    INJECTION,
+    ROOT,
+    SIXTY,
+    SQLITE,
+    THIRTY,
+    configure,
+    store,
+    write,
+)
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("database")]
 
@@ -145,9 +156,10 @@ async def test_an_agent_proposes_and_reports_but_cannot_decide(brain):
         assert (await call(client, "brain_brief", scopes=["repo:a"]))["items"][0]["id"] == "claim_1"
         refusal = await call(client, "brain_recall", query="timeout", profile="boss")
         assert (refusal["code"], refusal["query"]) == ("invalid_request", "timeout")
-        assert "100 kB" in (await call(client, "brain_capture", text="x" * 5_000_000))["error"]
+        assert "100 kB" in (await call(client, "brain_capture", text="x" * 3_000_000))["error"]
     assert brain.queue() == [1, 2, 3]
-    assert [reader.times for reader in brain.claim(1).recalled] == [4]
+    # Once in the receipt for the proposal that challenged it.
+    assert sorted(reader.times for reader in brain.claim(1).recalled) == [1, 4]
 
 
 async def test_a_review_client_decides_but_never_reads_or_lifts_quarantine(brain):
@@ -218,6 +230,7 @@ def test_standard_output_is_only_the_protocol_on_a_noisy_first_run(with_model):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="POSIX process groups")
+@SQLITE
 def test_servers_that_are_closed_or_killed_leave_no_child_and_no_lock(with_model, brain):
     for number in range(20):
         with RawServer() as server:

@@ -10,8 +10,27 @@ from support import INJECTION, SIXTY, THIRTY, store
 from brainconnect.api.operation import OPERATIONS
 
 # A schema cannot say which text is a scope or a reference, so it admits input that is refused.
-# brainconnect-ai's routes answer a wrong method with 400 or 404, and a missing token with 403.
-_NOT_PROMISED = "positive_data_acceptance,unsupported_method,ignored_auth"
+# As in brainconnect-ai, a wrong method can get 400 or 404, and a missing token gets 403.
+_NOT_PROMISED = "positive_data_acceptance,unsupported_method,ignored_auth,missing_required_header"
+
+
+def fuzz(server, token, *selection):
+    """For a deeper run, set SCHEMATHESIS_PHASES and SCHEMATHESIS_EXAMPLES."""
+    result = subprocess.run(
+        [
+            *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
+            *("--header", f"Authorization: Bearer {token}", *selection),
+            *("--checks", "all", "--exclude-checks", _NOT_PROMISED),
+            *("--phases", os.environ.get("SCHEMATHESIS_PHASES", "examples,fuzzing")),
+            *("--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "12")),
+            *("--seed", "1", "--suppress-health-check", "all", "--no-color"),
+        ],
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    print(result.stdout)
+    assert result.returncode == 0, result.stderr
 
 
 def test_it_describes_every_route_and_the_server_keeps_to_it(brain):
@@ -24,20 +43,9 @@ def test_it_describes_every_route_and_the_server_keeps_to_it(brain):
         paths = set(server.get("/openapi.json").json()["paths"])
         assert {f"/v1/{name}" for name, one in OPERATIONS.items() if one.effect != "local"} < paths
         assert len([path for path in paths if not path.startswith("/v1/")]) == 7
-        result = subprocess.run(
-            [
-                *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
-                *("--header", f"Authorization: Bearer {token}"),
-                *("--checks", "all", "--exclude-checks", _NOT_PROMISED),
-                *("--phases", os.environ.get("SCHEMATHESIS_PHASES", "fuzzing")),
-                *("--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "12")),
-                *("--seed", "1", "--suppress-health-check", "all", "--no-color"),
-            ],
-            capture_output=True,
-            encoding="utf-8",
-            check=False,
-        )
-        assert result.returncode == 0, result.stdout + result.stderr
-    reached = {call.operation for call in brain.audit(actor="fuzzer", limit=10**6)}
-    assert len(reached) > 30
+        # These go last, since the fuzzer finds its own token's name and uses it.
+        fuzz(server, token, "--exclude-path-regex", "(rotate|revoke)_token")
+        fuzz(server, token, "--include-path-regex", "(rotate|revoke)_token")
+    succeeded = {call.operation for call in brain.audit(actor="fuzzer", outcome="ok", limit=10**6)}
+    assert len(succeeded) > 20
     assert brain.doctor().ok

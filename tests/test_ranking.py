@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 from support import SIXTY, THIRTY, recalled, store, write_rows
 
-from brainconnect import Brain
+from brainconnect import BackendError, Brain
+from brainconnect.domain.selection import Selection
 from brainconnect.search import shortlist
 
 pytestmark = pytest.mark.usefixtures("with_model")
@@ -142,3 +143,33 @@ def test_a_fact_that_began_later_is_not_passed_off_as_the_past(brain):
     store(brain, "The office is in Rome.", valid_from="2024-01-01")
     [gap] = brain.answer("Where was the office in May 2023?").known_gaps
     assert "as of 2023-05-01" in gap
+
+
+def test_a_failure_in_the_middle_of_catching_up_hides_nothing_later(with_model, brain, monkeypatch):
+    store(brain, "We release on Tuesdays.")
+    assert len(recalled(brain, "when do we ship?")) == 1
+    store(brain, "Photos are kept in object storage.")
+
+    def fail(*_):
+        raise BackendError("The database went away.")
+
+    with monkeypatch.context() as patch, pytest.raises(BackendError):
+        patch.setattr(type(brain._ledger.store.index), "selected", fail)
+        brain.recall("where are pictures?")
+    assert "Photos" in recalled(brain, "where are pictures?")[0]
+
+
+def test_a_reader_whose_snapshot_is_older_than_the_mirror_gets_its_own_view(with_model, brain):
+    store(brain, "We release on Tuesdays.")
+    ledger, trusted = brain._ledger, Selection(statuses=("promoted",))
+    query = ledger.finder.prepare("when do we ship?", "hybrid")
+
+    def ranked(tx):
+        return [one.id for one in ledger.finder.rank(tx, query, trusted, 8)]
+
+    with ledger.store.read() as older:
+        assert ranked(older) == [1]
+        brain.archive(1)
+        store(brain, "We ship from Hamburg.")
+        with ledger.store.read() as newer:
+            assert (ranked(newer), ranked(older), ranked(newer)) == ([2], [1], [2])

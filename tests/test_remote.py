@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from servers import ServeCommand, Served
-from support import DIRECTLY, SIXTY, SQLITE, THIRTY, files_holding, recalled, write
+from support import DIRECTLY, SIXTY, SQLITE, THIRTY, files_holding, recalled, write, write_rows
 
-from brainconnect import BackendError, Brain, File, Forbidden, InvalidRequest, NotFound
+from brainconnect import BackendError, Brain, File, Forbidden, InvalidRequest
 from brainconnect.api import remote
 from brainconnect.domain import limits
 from devtools.postgres import free_port
@@ -128,7 +128,7 @@ def test_a_server_that_is_down_or_is_something_else_is_named(cli, home):
     refusal = cli.refusal("capture", THIRTY, env=down)
     assert ("did not answer" in refusal, "may have landed" in refusal) == (True, False)
     assert not (home / "ledger.db").exists()
-    with Served() as server, pytest.raises(NotFound, match="nothing at this address"):
+    with Served() as server, pytest.raises(BackendError, match="check BRAINCONNECT_URL"):
         Brain(url=f"{server.url}/elsewhere").whoami()
 
 
@@ -204,3 +204,23 @@ def test_two_peoples_files_of_one_name_are_two_files(brain):
             person = server.brain(brain.create_token(name, "reviewer").token)
             assert person.import_path(write("README.md", text), promote=True).outdated == 0
     assert len(brain.claims()) == 2
+
+
+def test_a_file_in_a_repository_is_one_file_in_every_clone(brain):
+    with Served() as server:
+        for name, owner in (
+            ("ann", "Dana owns billing."),
+            ("bob", "It went to the platform team."),
+        ):
+            rows = write_rows(f"{name}/docs/owners.jsonl", [{"id": "own", "text": owner}])
+            for step in (["init", "-q"], ["remote", "add", "origin", "git@example.invalid:a/b"]):
+                subprocess.run(["git", "-C", name, *step], check=True)
+            person = server.brain(brain.create_token(name, "reviewer").token)
+            person.import_path(rows if name == "ann" else name, promote=True)
+    assert [(one.text, one.supersedes) for one in brain.claims()] == [(owner, ("claim_1",))]
+
+
+def test_a_token_with_no_url_is_not_taken_for_a_connection(cli, home):
+    result = cli.run("whoami", env={"BRAINCONNECT_TOKEN": "bct_1", "BRAINCONNECT_URL": ""})
+    assert "no server is called" in result.stderr
+    assert str(home / "ledger.db") in result.stdout

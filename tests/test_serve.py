@@ -10,10 +10,11 @@ from contextlib import closing
 from itertools import count
 
 import pytest
-from servers import ServeCommand, eventually
+from servers import ServeCommand, Served, eventually
 from support import POSTGRES, SQLITE, THIRTY, connect_directly, files_holding, require, store
 
 from brainconnect import BackendError, Brain
+from brainconnect.server import door
 from devtools import postgres, processes
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="finds workers through /proc")
@@ -47,7 +48,7 @@ def test_launch_tokens_reach_no_log_and_leave_the_door_shut(brain, home):
     assert (server.process.returncode, "launch-secret" in log) == (0, False)
     assert files_holding(home, "launch-secret") == []
     with ServeCommand() as server:
-        assert server.listening["needs_token"]
+        assert "every call is refused" in server.listening["warnings"][0]
         assert {server.post("/recall", t, query="x").status_code for t in (None, SECRET)} == {403}
 
 
@@ -136,4 +137,23 @@ def test_no_acknowledged_write_is_lost_to_a_killed_worker_and_a_database_crash(m
             assert acknowledged.items() <= {(one.text, one.id) for one in stored}
             assert len({one.text for one in stored}) == len(stored)
             assert brain.doctor().ok
-            assert "Traceback" not in server.stop()
+            assert ("Traceback" in server.stop(), f"[{first}] died" in server.log) == (False, True)
+
+
+def test_a_database_that_hangs_gets_503_too(monkeypatch):
+    require(postgres.is_installed(), postgres.HOW_TO_GET_IT)
+    monkeypatch.setattr(door, "_IDENTIFY_SECONDS", 2)
+    with postgres.Cluster() as cluster:
+        monkeypatch.setenv("BRAINCONNECT_DB", cluster.new_database())
+        with Served() as server:
+            eventually(lambda: server.get("/health").status_code == 200)
+            ours = "SELECT pid FROM pg_stat_activity WHERE application_name = 'brainconnect'"
+            frozen = [pid for (pid,) in cluster.sql(ours)]
+            try:
+                for pid in frozen:
+                    os.kill(pid, signal.SIGSTOP)
+                assert server.get("/health").status_code == 503
+            finally:
+                for pid in frozen:
+                    os.kill(pid, signal.SIGCONT)
+            eventually(lambda: server.post("/v1/whoami/").status_code == 200)

@@ -53,6 +53,7 @@ def test_a_token_expires_and_rotating_does_not_extend_it_unasked(brain, clock):
         with pytest.raises(StateConflict, match="--expires"):
             brain.rotate_token("bot")
         assert server.brain(brain.rotate_token("bot", expires="2026-01-31").token).whoami()
+    assert brain.rotate_token("bot", expires="never").expires_at is None
 
 
 @SQLITE

@@ -71,6 +71,12 @@ def test_every_table_is_copied_or_rebuilt(brain):
     assert tables - rebuilt - set(transfer.TABLES) == {"meta", "vectors", "sketches"}
 
 
+def test_an_empty_ledger_is_not_passed_off_as_a_backup(cli):
+    assert "typo.db is empty" in cli.refusal(
+        "transfer", "--to", "copy.db", env={"BRAINCONNECT_DB": "typo.db"}
+    )
+
+
 def test_a_target_that_is_in_use_is_left_alone(brain, home, empty_postgres):
     store(brain, THIRTY)
     with Brain(db=empty_postgres) as other:

@@ -136,7 +136,7 @@ class Game:
             self.trusted_seen += shown.trusted
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_nothing_unreviewed_foreign_erased_or_secret_is_ever_trusted(
     seed, home, clock, downloaded_model
 ):

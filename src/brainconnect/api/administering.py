@@ -1,12 +1,14 @@
 """Who may use the ledger, and who has."""
 
-from brainconnect.api.operation import Scopes, Session, count, operation, several
+from brainconnect.api.operation import OPERATIONS, Scopes, Session, count, operation, several
 from brainconnect.domain import limits, refs, text, times
 from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
 from brainconnect.domain.actor import ROLES
-from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.errors import CODES, InvalidRequest
 from brainconnect.ledger import drafts, reach, tokens, upkeep
 from brainconnect.store.transaction import NO_LIMIT
+
+_OUTCOMES = ("ok", *CODES, "error")
 
 
 class Administering(Session):
@@ -49,7 +51,7 @@ class Administering(Session):
         """Give a token a new secret. The old one stops working at once."""
         name, end = tokens.checked_name(name), _end(expires)
         with self._ledger.writing(self._actor) as journal:
-            return tokens.rotate(journal, name, end)
+            return tokens.rotate(journal, name, end, keep_expiry=expires is None)
 
     @operation("administer", "writes")
     def revoke_token(self, name: str) -> Token:
@@ -69,13 +71,16 @@ class Administering(Session):
     ) -> list[Call]:
         """List who called what, newest first. `since` is a date, or as in `12h`."""
         start = max(_start(since), times.days_ago(self._settings.audit.retention_days))
+        audited = (*sorted(OPERATIONS), "/mcp", "/metrics", "/health", "/openapi.json")
         filters = {
             "actor": text.label(actor, "actor"),
-            "operation": text.label(operation, "operation"),
-            "outcome": text.label(outcome, "outcome"),
+            "operation": None
+            if operation is None
+            else text.choice(operation, "operation", audited),
+            "outcome": None if outcome is None else text.choice(outcome, "outcome", _OUTCOMES),
             "limit": min(count(limit, "limit", None), NO_LIMIT),
         }
-        self._logbook.flush(again=True)
+        self._logbook.flush()
         with self._ledger.store.read() as tx:
             rows = tx.rows("newest_calls", since=times.microsecond(start), **filters)
         return [
@@ -95,7 +100,7 @@ class Administering(Session):
     @operation("review", "reads")
     def exposure(self, ref: refs.Ref, *, since: times.When | None = None) -> list[Exposure]:
         """List who was given an entry and when, latest first: those to tell if it was wrong."""
-        self._logbook.flush(again=True)
+        self._logbook.flush()
         with self._ledger.store.read() as tx:
             entry = reach.entry(tx, self._actor, ref)
             rows = tx.rows("exposures_of", entry_id=entry.id, since=_start(since))
@@ -110,6 +115,8 @@ def _start(since: times.When | None) -> str:
 
 
 def _end(expires: times.When | None) -> str | None:
+    if str(expires).strip().lower() == "never":
+        return None
     end = times.parse_relative(expires, "expiry", direction=1)
     if expires is not None and (end is None or end <= times.now()):
         raise InvalidRequest("The expiry is not in the future; give a later date, or as in 90d.")

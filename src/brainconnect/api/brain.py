@@ -63,7 +63,7 @@ class Brain(Proposing, Reading, Inspecting, Deciding, Importing, Maintaining, Ad
         if self._remote:
             self._remote.close()
         else:
-            self._logbook.flush()
+            self._logbook.close()
             self._ledger.store.close()
 
     def __enter__(self) -> Self:

@@ -40,7 +40,11 @@ class Host:
 
     @property
     def location(self) -> str:
-        return self._brain._ledger.store.location
+        return self._brain.location
+
+    def has_active_token(self) -> bool:
+        with self._brain._ledger.store.read() as tx:
+            return any(token.status == "active" for token in tokens.listed(tx))
 
     def warm_up(self) -> None:
         """Open the ledger and load the model. If the database is away, a later call opens it."""
@@ -54,10 +58,14 @@ class Host:
             else:
                 is_open = not (self._launch_tokens or tokens.is_guarded(tx))
                 actor = Actor(tokens.ANONYMOUS, "agent") if is_open else None
-        if actor is None:
-            lack = "The token is not one of this server's" if secret else "This needs a token"
+        if actor is None and secret:
             raise Unauthenticated(
-                f"{lack}; send `Authorization: Bearer TOKEN` or set BRAINCONNECT_TOKEN. "
+                "The token is not one of this server's; check that all of it was copied, and "
+                "that it has not been rotated."
+            )
+        if actor is None:
+            raise Unauthenticated(
+                "This needs a token; send `Authorization: Bearer TOKEN` or set BRAINCONNECT_TOKEN. "
                 "An admin makes one with `brainconnect token create`."
             )
         limit = text.choice(ceiling or "admin", "role", ROLES)

@@ -6,7 +6,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brainconnect.api import config
+from brainconnect.api import config, workspace
 from brainconnect.api.operation import Many, Session, operation, several, unwatched
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import InvalidRequest
@@ -110,6 +110,20 @@ def _order(date_order: DateOrder | None) -> DateOrder | None:
     return None if date_order is None else text.choice(date_order, "date order", _DATE_ORDERS)
 
 
+def _loaded(listing: "Listing") -> Iterator[File | Remark]:
+    """Name files by their place in the repository, so that every colleague's clone agrees."""
+    from brainconnect.ingest import files
+
+    named = listing.root.resolve()
+    root = workspace.repository_root(named if named.is_dir() else named.parent)
+    repository = workspace.repository_scope(root) if root else None
+    for file in files.load_all(listing):
+        if root and isinstance(file, File) and file.path:
+            within = file.path.removeprefix(f"{files.storable_path(root)}/")
+            file = replace(file, path=within, repository=repository)
+        yield file
+
+
 def _sent(
     found: list["Listing"],
     send: Callable[[list[File]], ImportReport],
@@ -118,13 +132,12 @@ def _sent(
 ) -> ImportReport:
     """Send files to a server in as few requests as they fit in, and add up its reports."""
     from brainconnect.api import wire
-    from brainconnect.ingest import files
 
     reports: list[ImportReport] = []
     unsent: list[Remark] = []
     batch: list[File] = []
     room = _FILE_BYTES_A_REQUEST
-    for done, file in enumerate(one for listing in found for one in files.load_all(listing)):
+    for done, file in enumerate(one for listing in found for one in _loaded(listing)):
         if isinstance(file, Remark):
             unsent.append(file)
         elif (size := len(wire.encoded(file)) + 1) > _FILE_BYTES_A_REQUEST:

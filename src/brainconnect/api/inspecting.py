@@ -116,7 +116,7 @@ class Inspecting(Session):
     @operation("review", "reads")
     def claim(self, ref: refs.Ref) -> ClaimDetail:
         """Show one entry with its sources and its whole history."""
-        self._logbook.flush(again=True)
+        self._logbook.flush()
         with self._ledger.store.read() as tx:
             entry = reach.entry(tx, self._actor, ref)
             return details.claim(tx, self._actor, entry, with_history=True)

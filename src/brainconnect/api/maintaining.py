@@ -41,7 +41,7 @@ class Maintaining(Session):
         return Initialised(
             home=str(self._settings.home),
             config=str(self._settings.config_file),
-            database=self._remote.url if self._remote else self._ledger.store.location,
+            database=self.location,
             warnings=tuple(warnings),
         )
 
@@ -57,6 +57,12 @@ class Maintaining(Session):
             )
         if not to:
             raise InvalidRequest("The target is empty; give a postgresql:// URL or a file's path.")
+        with self._ledger.store.read() as tx:
+            if not tx.rows("last_event"):
+                raise InvalidRequest(
+                    f"{self.location} is empty, so there is nothing to copy; check "
+                    "BRAINCONNECT_DB and --home."
+                )
         self._logbook.flush()
         with closing(open_store(config.database(to))) as target:
             return transfer(self._ledger.store, target, progress or unwatched)

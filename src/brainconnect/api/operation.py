@@ -78,6 +78,11 @@ class Session:
         """The scope used when a call names none."""
         return workspace.repository_scope()
 
+    @property
+    def location(self) -> str:
+        """The ledger's file, its database's URL without the password, or its server's URL."""
+        return self._remote.url if self._remote else self._ledger.store.location
+
     def _named_scopes(self, scopes: Scopes) -> tuple[str, ...]:
         return tuple(self._actor.require_scope(parse_scope(one)) for one in several(scopes))
 

@@ -30,7 +30,7 @@ class Remote:
         url = _checked_url(settings)
         self.url = str(url).rstrip("/")
         headers = {"Content-Type": "application/json", wire.ROLE_HEADER: role}
-        if token := settings.token:
+        if token := settings.token.removeprefix("Bearer "):
             if not (token.isascii() and token.isprintable()):
                 raise BackendError(
                     "BRAINCONNECT_TOKEN holds a character that no token has; copy it again."
@@ -80,9 +80,10 @@ class Remote:
 
     def _refusal(self, response: httpx2.Response) -> BrainError:
         try:
-            return wire.refusal_in(response.json())
+            refusal = wire.refusal_in(response.json())
         except (ValueError, LookupError, TypeError):
             return self._not_ours(response)
+        return self._not_ours(response) if str(refusal) == wire.NO_SUCH_ROUTE else refusal
 
     def _not_ours(self, response: httpx2.Response) -> BackendError:
         return BackendError(

@@ -22,6 +22,8 @@ SCOPE_HEADER = "BrainConnect-Scope"
 ROLE_HEADER = "BrainConnect-Role"
 # These arguments say which program is calling, so their default depends on the way in.
 CALLER_NAMES = ("client", "origin")
+# It never repeats the path, which may hold a token.
+NO_SUCH_ROUTE = "There is nothing at this address; /openapi.json lists the routes."
 
 _BY_CODE = {
     kind.code: kind

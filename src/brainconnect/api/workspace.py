@@ -28,30 +28,35 @@ def user_name() -> str:
         return f"uid-{os.geteuid()}"
 
 
-def repository_scope() -> str:
-    """The scope of the git repository around the working directory, or global outside one."""
-    common_dir = _git("rev-parse", "--git-common-dir")
+def repository_root(inside: Path) -> Path | None:
+    root = _git(inside, "rev-parse", "--show-toplevel")
+    return Path(root).resolve() if root else None
+
+
+def repository_scope(inside: Path = Path()) -> str:
+    """The scope of the git repository around a folder, or global outside one."""
+    common_dir = _git(inside, "rev-parse", "--git-common-dir")
     if not common_dir:
         return GLOBAL
-    if override := _git("config", "brainconnect.scope"):
+    if override := _git(inside, "config", "brainconnect.scope"):
         try:
             return parse_scope(override)
         except InvalidRequest as error:
             raise InvalidRequest(f"In `git config brainconnect.scope`: {error}") from None
-    if remote := _REMOTE.fullmatch(_git("config", "remote.origin.url")):
+    if remote := _REMOTE.fullmatch(_git(inside, "config", "remote.origin.url")):
         return parse_scope(f"repo:{_TRANSPORT_SEGMENTS.sub('', remote['path'])}")
-    git_dir = Path(common_dir).resolve()
+    git_dir = (inside / common_dir).resolve()
     folder = git_dir.parent if git_dir.name == ".git" else git_dir
-    roots = _git("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()
+    roots = _git(inside, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()
     identity = roots[-1] if roots else hashlib.sha256(os.fsencode(folder)).hexdigest()
     name = os.fsencode(folder.name).decode(errors="replace")
     return parse_scope(f"repo:{name}-{identity[:8]}")
 
 
-def _git(*arguments: str) -> str:
+def _git(inside: Path, *arguments: str) -> str:
     try:
         result = subprocess.run(
-            ["git", *arguments],
+            ["git", "-C", inside, *arguments],
             # Under MCP, our standard input is the protocol.
             stdin=subprocess.DEVNULL,
             capture_output=True,

@@ -14,7 +14,7 @@ from brainconnect.cli.output import counted, emit, say, table, warn
 from brainconnect.domain.actor import ROLES
 from brainconnect.domain.text import quoted
 
-_expires = click.option("--expires", metavar="WHEN", help="A date, or as in 12h or 90d.")
+_expires = click.option("--expires", metavar="WHEN", help="A date, or as in 12h or 90d, or never.")
 _since = click.option("--since", metavar="WHEN", help="A date, or as in 12h or 7d.")
 
 
@@ -83,7 +83,10 @@ for _command in (create, list_tokens, rotate, revoke):
 @command("whoami", "brainconnect whoami")
 def whoami(as_json: bool) -> None:
     """Say who the ledger takes you to be. With BRAINCONNECT_URL, this tests the connection."""
-    emit(open_brain().whoami(), as_json, lambda me: say(f"{me.name} is {_rights(me)}."))
+    brain = open_brain()
+    emit(
+        brain.whoami(), as_json, lambda me: say(f"{me.name} is {_rights(me)}, at {brain.location}")
+    )
 
 
 @command(

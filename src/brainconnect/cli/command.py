@@ -1,5 +1,6 @@
 """What every command shares: `--json`, `--home`, an example, and a `Brain` to call."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -7,6 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from brainconnect.api.brain import Brain, at_console
+from brainconnect.cli.output import warn
 from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.kinds import KINDS
@@ -70,6 +72,8 @@ def chosen_home() -> str | None:
 
 
 def open_brain() -> Brain:
+    if os.environ.get("BRAINCONNECT_TOKEN") and not os.environ.get("BRAINCONNECT_URL", "").strip():
+        warn(["BRAINCONNECT_TOKEN is set but BRAINCONNECT_URL is not, so no server is called."])
     return click.get_current_context().with_resource(at_console(chosen_home()))
 
 

@@ -126,7 +126,7 @@ def _show_listening(listening: "Listening") -> None:
 
 def _show_transferred(result: Transferred) -> None:
     copied = f"{counted(result.entries, 'entry', 'entries')} and {counted(result.events, 'event')}"
-    say(f"Copied {copied} to {result.target}.", bold=True)
+    say(f"Copied {copied} from {result.source} to {result.target}.", bold=True)
     say("Verified: the rows read back as sent, and the history's hash chain holds.")
     warn(result.warnings, "error")
     if not result.warnings:

@@ -1,14 +1,25 @@
 """The refusals a caller can get. Each has a stable code that transports map in one place."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal, get_args
 
 from brainconnect.domain.findings import Safety
+
+Code = Literal[
+    "invalid_request",
+    "forbidden",
+    "not_found",
+    "conflict",
+    "safety_refused",
+    "rate_limited",
+    "backend_error",
+]
+CODES: tuple[Code, ...] = get_args(Code)
 
 
 class BrainError(Exception):
     """A refusal whose message names the cause and the next step."""
 
-    code: ClassVar[str] = "backend_error"
+    code: ClassVar[Code] = "backend_error"
     retryable: ClassVar[bool] = False
 
 

@@ -25,6 +25,8 @@ class File:
     text: str
     # Where the caller keeps it, so that importing it again adds only changes. Default: the name.
     path: str | None = None
+    # The repository's scope, if `path` is relative to one. It is then the same file for everyone.
+    repository: str | None = None
     # It was not asked for by name, so if it holds nothing to import that is no problem.
     in_folder: bool = False
 

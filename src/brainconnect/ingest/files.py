@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark
+from brainconnect.domain.scope import parse_scope
 from brainconnect.domain.text import label
 from brainconnect.domain.times import DateOrder
 from brainconnect.ingest import csv_rows, json_rows, markdown, rows
@@ -100,7 +101,8 @@ def read_given(given: Sequence[File], owner: str, order: DateOrder | None) -> It
     texts = {PurePosixPath(file.name): file.text for file in files}
     for file in files:
         # Two people's /app/README.md are two files, and neither is one on the server's disk.
-        location, path = f"{GIVEN}{owner}:{file.path or file.name}", PurePosixPath(file.name)
+        location = f"{GIVEN}{file.repository or owner}:{file.path or file.name}"
+        path = PurePosixPath(file.name)
         if _has_readable_suffix(path):
             yield _read(file, location, order, partial(_given_beside, texts, path))
         else:
@@ -129,7 +131,8 @@ def _as_if_saved(file: File) -> File:
         raise InvalidRequest("Give each file as File(name=..., text=...), with text and not bytes.")
     text = io.StringIO(file.text.removeprefix("\ufeff"), newline=None).read()
     name, path = label(file.name, "file's name") or "", label(file.path, "file's path")
-    return replace(file, name=name, path=path, text=text)
+    repository = file.repository and parse_scope(file.repository)
+    return replace(file, name=name, path=path, repository=repository, text=text)
 
 
 def _on_disk_beside(path: Path, name: str) -> str:

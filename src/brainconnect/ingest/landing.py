@@ -86,20 +86,25 @@ class Landing:
 
     def _keep(self, journal: Journal, step: Step, entry: Entry) -> None:
         """Point an entry at today's line of the file, and promote it if that was asked for."""
-        moved = journal.tx.run(
+        # A file's name shows beside a trusted fact, so it takes the same right as the fact itself.
+        in_charge = journal.actor.governs(entry.scope)
+        moved = (in_charge or entry.status == "pending") and journal.tx.run(
             "drop_older_citations",
             entry_id=entry.id,
             location=self.location,
             source_id=self.source_id,
         )
-        reviewed = entry.status != "pending" and (self.promote or bool(moved))
+        reviewed = in_charge and entry.status != "pending" and (self.promote or bool(moved))
         cite(journal, entry, step.draft, self.source_id, "quoted", reviewed=reviewed)
         if self.promote and entry.status == "pending" and not entry.withheld:
+            before = journal.next_seq
             try:
                 with journal.deciding(entry.id):
                     review.promote(journal, entry, scope=entry.scope)
                 self.tally.promoted.append(entry.id)
             except (SafetyRefused, InvalidRequest, Forbidden) as refusal:
+                if journal.next_seq != before:
+                    raise
                 self._note(step, f"Left pending: {refusal}")
 
     def _retire(self, journal: Journal, entry: Entry | None, step: Step | None, why: str) -> None:

@@ -66,13 +66,23 @@ def open_contradictions(
     """Check a promoted entry against the rest. `keep_both` records what it finds as dismissed."""
     for proposal in disagreeing(journal, entry, "pending"):
         journal.tx.run("add_challenge", entry_id=entry.id, proposal_id=proposal.id)
+    # Nobody can dismiss a conflict with a fact that they were not shown.
+    return [
+        state.add_contradiction(
+            journal,
+            other,
+            entry,
+            "false_positive" if keep_both and journal.actor.sees(other.scope) else "open",
+        )
+        for other in unjudged(journal, entry)
+    ]
+
+
+def unjudged(journal: Journal, entry: Entry) -> list[Entry]:
+    """The promoted entries that it disagrees with, where nobody has ruled on the pair."""
     known = journal.tx.contradictions("contradictions_of", ids=[entry.id])
     judged = {one.other(entry.id) for one in known if one.status != "resolved"}
-    return [
-        state.add_contradiction(journal, other, entry, "false_positive" if keep_both else "open")
-        for other in disagreeing(journal, entry, "promoted")
-        if other.id not in judged
-    ]
+    return [other for other in disagreeing(journal, entry, "promoted") if other.id not in judged]
 
 
 def open_by_entry(tx: Transaction, ids: list[int]) -> dict[int, list[Contradiction]]:

@@ -116,7 +116,12 @@ def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -
         from_candidate=promotion and f"candidate_{entry.id}",
         superseded_by=successor,
         superseded_reason=tuple(
-            {"by": successor, "reason": event.note, "by_whom": event.credited, "at": event.at}
+            {
+                "by": successor,
+                "reason": reach.note_of(tx, actor, event),
+                "by_whom": event.credited,
+                "at": event.at,
+            }
             for event in standing
             if event.action == "superseded" and (successor or not entry.superseded_by)
         ),
@@ -185,5 +190,5 @@ def _line(tx: Transaction, actor: Actor, event: Event) -> HistoryLine:
         actor=event.actor,
         action=event.action,
         details=details,
-        note=event.note and masked(event.note),
+        note=masked(note) if (note := reach.note_of(tx, actor, event)) else None,
     )

@@ -123,4 +123,13 @@ def _plain_data(data: Mapping[str, Any] | None) -> dict[str, Any]:
         raise InvalidRequest("The metadata must be a JSON object; convert its values.") from None
     text.clean(spelled, "metadata", limits.ENTRY_BYTES)
     plain: dict[str, Any] = json.loads(spelled)
+    # JSON readers give up on deep nesting, and one such entry would spoil a whole list.
+    level: list[Any] = [plain]
+    for _ in range(limits.METADATA_DEPTH):
+        inner = (v for one in level for v in (one.values() if isinstance(one, dict) else one))
+        level = [value for value in inner if isinstance(value, dict | list)]
+    if level:
+        raise InvalidRequest(
+            f"The metadata is nested over {limits.METADATA_DEPTH} levels deep; flatten it."
+        )
     return plain

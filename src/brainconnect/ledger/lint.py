@@ -54,7 +54,12 @@ def open_found(journal: Journal, findings: list[LintFinding]) -> int:
     for finding in findings:
         if finding.check == "conflict":
             first, second = (journal.tx.entry(entry_id) for entry_id in finding.entries)
-            if state.can_contradict(first, second) and not _was_judged(journal.tx, first, second):
+            in_charge = all(journal.actor.governs(side.scope) for side in (first, second))
+            if (
+                in_charge
+                and state.can_contradict(first, second)
+                and not _was_judged(journal.tx, first, second)
+            ):
                 with journal.deciding(second.id):
                     state.add_contradiction(journal, first, second, "open")
                 opened += 1

@@ -17,6 +17,7 @@ from brainconnect.store.transaction import Transaction
 _GATHER_SECONDS = 0.1
 _RETRY_SECONDS = 2.0
 _LOCK_WAIT_SECONDS = 0.5
+_LAST_LOCK_WAIT_SECONDS = 10.0
 _PRUNE_SECONDS = 600.0
 # While the database is away, the oldest lines beyond this many are dropped.
 _MOST_WAITING = 200_000
@@ -62,8 +63,14 @@ class Logbook:
             }
             self._add([], [call], _GATHER_SECONDS)
 
-    def flush(self, *, again: bool = False) -> None:
-        """Write what has gathered. If the ledger is busy or away, keep it for the next time."""
+    def flush(self) -> None:
+        """Write what has gathered. If the ledger is busy or away, try again later."""
+        self._write(_LOCK_WAIT_SECONDS, _RETRY_SECONDS)
+
+    def close(self) -> None:
+        self._write(_LAST_LOCK_WAIT_SECONDS, None)
+
+    def _write(self, wait: float, retry_in: float | None) -> None:
         with self._writing:
             with self._lock:
                 given, calls = list(self._given), list(self._calls)
@@ -72,16 +79,16 @@ class Logbook:
                 if self._timer:
                     self._timer.cancel()
                     self._timer = None
-                    atexit.unregister(self.flush)
+                    atexit.unregister(self.close)
             if not (given or calls):
                 return
             try:
-                with self._store.write_aside(wait=_LOCK_WAIT_SECONDS) as tx:
+                with self._store.write_aside(wait=wait) as tx:
                     tx.run_many("add_recalls", _by_day(given))
                     tx.run_many("add_call", calls)
                     self._prune(tx)
             except BackendError:
-                self._add(given, calls, _RETRY_SECONDS if again else None)
+                self._add(given, calls, retry_in)
 
     def _add(
         self, given: Sequence[Given], calls: Sequence[dict[str, Any]], delay: float | None
@@ -90,11 +97,11 @@ class Logbook:
             self._given += given
             self._calls += calls
             if delay and (given or calls) and self._timer is None:
-                self._timer = threading.Timer(delay, self.flush, kwargs={"again": True})
+                self._timer = threading.Timer(delay, self.flush)
                 self._timer.daemon = True
                 self._timer.start()
                 # For a program that ends without closing its `Brain`.
-                atexit.register(self.flush)
+                atexit.register(self.close)
 
     def _prune(self, tx: Transaction) -> None:
         if time.monotonic() >= self._prune_at:

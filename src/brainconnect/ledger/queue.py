@@ -9,7 +9,7 @@ from brainconnect.domain.results import Candidate, Neighbour
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import visible
-from brainconnect.ledger import conflicts, recall, versions
+from brainconnect.ledger import conflicts, reach, recall, versions
 from brainconnect.ledger.compare import Comparison
 from brainconnect.ledger.feedback import COMPLAINTS
 from brainconnect.ledger.visible import authors_own, sift
@@ -35,7 +35,7 @@ def candidate(
     if quarantined and for_model:
         entry, citations = _without_words(entry), []
     events = tx.events("events_of_entries", ids=[entry.id])
-    reasons = [event.note for event in events if event.action == entry.status]
+    reasons = [reach.note_of(tx, actor, event) for event in events if event.action == entry.status]
     # Clients read these keys as the ledger's word, so the proposer must not supply them.
     metadata = {name: value for name, value in entry.data.items() if name not in _RESERVED}
     if override := entry.overridden and versions.last_standing(tx, entry, "safety_overridden"):

@@ -1,10 +1,16 @@
-"""Looks up what a caller names. What is out of its reach is refused as if it were not there."""
+"""What a caller may look up and change. What it may not see is refused as if not there."""
+
+import re
 
 from brainconnect.domain import refs
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Contradiction, Entry
-from brainconnect.domain.errors import NotFound
+from brainconnect.domain.errors import Forbidden, NotFound
+from brainconnect.domain.event import Event
+from brainconnect.domain.scope import GLOBAL
 from brainconnect.store.transaction import Transaction, no_such_entry
+
+_REF = re.compile(r"(?:claim|candidate)_(\d{1,15})")
 
 
 def entry(tx: Transaction, actor: Actor, ref: refs.Ref) -> Entry:
@@ -50,3 +56,54 @@ def contradictions(
     sides = tx.entries_by_id({side for one in found for side in (one.claim_a, one.claim_b)})
     seen = {entry_id for entry_id, side in sides.items() if actor.sees(side.scope)}
     return [one for one in found if {one.claim_a, one.claim_b} <= seen]
+
+
+def note_of(tx: Transaction, actor: Actor, event: Event) -> str | None:
+    """An event's note, unless it was written about an entry that the caller may not see."""
+    if not (event.note and actor.scopes):
+        return event.note
+    about = [event.subject, event.details.get("after", {}).get("superseded_by")]
+    named = tx.entries_by_id(filter(None, [*about, *map(int, _REF.findall(event.note))]))
+    return event.note if all(actor.sees(one.scope) for one in named.values()) else None
+
+
+def require_sight(actor: Actor, entry: Entry) -> None:
+    if not actor.sees(entry.scope):
+        raise Forbidden(
+            "This touches an entry in a scope that the token does not cover; "
+            "ask a reviewer who has every scope."
+        )
+
+
+def require_change(actor: Actor, *states: Entry) -> None:
+    """Refuse a change from or to a state that the reviewer's token does not cover."""
+    for entry in states:
+        require_sight(actor, entry)
+        if entry.status in ("promoted", "superseded") and not actor.governs(entry.scope):
+            raise _needs_global(actor)
+
+
+def require_say(tx: Transaction, actor: Actor, contradiction: Contradiction) -> None:
+    """Settling a contradiction, or reopening it, takes sight of both sides and charge of one."""
+    sides = [tx.entry(side) for side in (contradiction.claim_a, contradiction.claim_b)]
+    for side in sides:
+        require_sight(actor, side)
+    if not any(actor.governs(side.scope) for side in sides):
+        raise _needs_global(actor)
+
+
+def require_standing_to_dispute(actor: Actor, fact: Entry) -> None:
+    """A contradiction takes a global fact from every team, so one team cannot open it."""
+    if fact.scope == GLOBAL and not actor.governs(GLOBAL):
+        raise Forbidden(
+            f"That would contradict {fact.ref}, which every team recalls; keep both, as your "
+            "scope's exception, or ask a reviewer whose token lists global."
+        )
+
+
+def _needs_global(actor: Actor) -> Forbidden:
+    return Forbidden(
+        "Every team recalls the global scope, so changing what is trusted there takes a token "
+        f"that lists global; promote into {actor.scopes[0]} instead, or ask a reviewer "
+        "who has it."
+    )

@@ -9,8 +9,9 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Confidence, Contradiction, ContradictionStatus, Entry, Status
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.kinds import STATEMENT_KINDS
+from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.text import fingerprint
-from brainconnect.ledger import conflicts, drafts, state, versions
+from brainconnect.ledger import conflicts, drafts, reach, state, versions
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.propose import propose
 from brainconnect.safety.screen import Screen
@@ -39,9 +40,12 @@ def promote(
         )
     placed = replace(entry, scope=scope or entry.scope)
     older = {old.id: old for old in (*supersedes, *versions.replaced_by(journal.tx, placed))}
-    state.require_reach(journal, replace(placed, status="promoted"), *older.values())
+    reach.require_change(journal.actor, replace(placed, status="promoted"), *older.values())
+    if not (keep_both or entry.retired or journal.actor.governs(GLOBAL)):
+        for fact in conflicts.unjudged(journal, placed):
+            reach.require_standing_to_dispute(journal.actor, fact)
     for old in older.values():
-        _require_replaceable(old, entry, journal.now)
+        _require_replaceable(journal, old, entry)
     if placed.scope != entry.scope:
         _refuse_repeat(journal, placed, older)
     entry = _clear_safety(journal, entry, override_reason)
@@ -70,7 +74,7 @@ def supersede(journal: Journal, old: Entry, new: Entry) -> Entry:
     """Swap one fact for another, so that exactly one of them is current at every moment."""
     if new.status == "pending":
         return promote(journal, new, supersedes=[old])
-    _require_replaceable(old, new, journal.now)
+    _require_replaceable(journal, old, new)
     if not versions.is_current(new):
         raise StateConflict(f"{new.ref} is not current, so it cannot take over from {old.ref}.")
     end(journal, old, at=new.valid_from, successor=new)
@@ -207,6 +211,7 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
 def resolve(
     journal: Journal, contradiction: Contradiction, *, keep: int | None, keep_both: bool
 ) -> Contradiction:
+    reach.require_say(journal.tx, journal.actor, contradiction)
     if contradiction.status != "open":
         raise StateConflict(
             f"Contradiction {contradiction.id} is already {contradiction.status}; "
@@ -283,11 +288,13 @@ def _require_status(entry: Entry, outcome: str, *allowed: Status) -> None:
         )
 
 
-def _require_replaceable(old: Entry, new: Entry, now: str) -> None:
+def _require_replaceable(journal: Journal, old: Entry, new: Entry) -> None:
+    now = journal.now
     if old.id == new.id:
         raise InvalidRequest(f"{old.ref} cannot supersede itself; name two different entries.")
     _require_status(old, "superseded", "promoted")
     if old.superseded_by is not None:
+        reach.require_sight(journal.actor, journal.tx.entry(old.superseded_by))
         raise StateConflict(
             f"{old.ref} already gives way to claim_{old.superseded_by}; supersede that one."
         )

@@ -4,8 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 from brainconnect.domain.entry import Contradiction, ContradictionStatus, Entry
-from brainconnect.domain.errors import Forbidden, StateConflict
+from brainconnect.domain.errors import StateConflict
 from brainconnect.domain.scope import GLOBAL
+from brainconnect.ledger import reach
 from brainconnect.ledger.journal import Journal
 
 
@@ -21,7 +22,7 @@ def change(
     """Change an entry and append the event that says so, in the journal's transaction."""
     journal.actor.require("review", action)
     changed = replace(entry, **fields)
-    require_reach(journal, entry, changed)
+    reach.require_change(journal.actor, entry, changed)
     _keep_keys_unique(journal, changed)
     journal.tx.set_state(entry, changed)
     journal.ledger.finder.refile(journal.tx, entry, changed)
@@ -34,22 +35,6 @@ def change(
     if entry.status == "promoted":
         _close_moot_contradictions(journal, changed)
     return changed
-
-
-def require_reach(journal: Journal, *states: Entry) -> None:
-    """Refuse a change from or to a state that the reviewer's token does not cover."""
-    for entry in states:
-        if not journal.actor.sees(entry.scope):
-            raise Forbidden(
-                "This would change an entry in a scope that the token does not cover; "
-                "ask a reviewer who has every scope."
-            )
-        if entry.status in ("promoted", "superseded") and not journal.actor.governs(entry.scope):
-            raise Forbidden(
-                "Every team recalls the global scope, so changing what is trusted there takes a "
-                f"token that lists global; promote into {journal.actor.scopes[0]} instead, or ask "
-                "a reviewer who has it."
-            )
 
 
 def can_clash(one: Entry, other: Entry) -> bool:
@@ -66,6 +51,9 @@ def add_contradiction(
     journal: Journal, first: Entry, second: Entry, status: ContradictionStatus
 ) -> Contradiction:
     journal.actor.require("review", "contradictions")
+    if status == "open":
+        reach.require_standing_to_dispute(journal.actor, first)
+        reach.require_standing_to_dispute(journal.actor, second)
     added = Contradiction(journal.tx.value("next_contradiction_id"), first.id, second.id, status)
     journal.tx.run("add_contradiction", **added._asdict())
     _log(journal, added, "withdrawn", None if status == "open" else journal.note, None)

@@ -60,14 +60,19 @@ def create(
     return _issue(journal, "token_created", name, role, scopes, expires_at)
 
 
-def rotate(journal: Journal, name: str, expires_at: str | None) -> Token:
+def rotate(journal: Journal, name: str, expires_at: str | None, *, keep_expiry: bool) -> Token:
     old = _named(journal.tx, name)
     if old.status == "revoked":
         raise StateConflict(f"The token {name} is revoked; make a new one with `token create`.")
-    if old.status == "expired" and expires_at is None:
+    if old.status == "expired" and keep_expiry:
         raise StateConflict(f"The token {name} has expired; give it a new end with --expires.")
     return _issue(
-        journal, "token_rotated", name, old.role, old.scopes, expires_at or old.expires_at
+        journal,
+        "token_rotated",
+        name,
+        old.role,
+        old.scopes,
+        old.expires_at if keep_expiry else expires_at,
     )
 
 
@@ -141,6 +146,8 @@ def _issue(
 def _named(tx: Transaction, name: str) -> Token:
     for token in listed(tx, name):
         return token
+    if name in LAUNCH_NAMES.values():
+        raise NotFound(f"{name} is a token given to `serve`; start that again without it.")
     raise NotFound(f"There is no token named {name}; see `brainconnect token list`.")
 
 

@@ -4,7 +4,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.event import Event
 from brainconnect.domain.records import to_json
-from brainconnect.ledger import conflicts, state
+from brainconnect.ledger import conflicts, reach, state
 from brainconnect.ledger.journal import Journal
 
 
@@ -59,26 +59,32 @@ def _revert_entry(journal: Journal, event: Event) -> None:
     details = event.details
     before = {} if entry.status == "erased" else details.get("before", {})
     if any(to_json(getattr(entry, name)) != details["after"][name] for name in before):
-        raise _changed_since(entry)
+        raise _changed_since(journal, entry)
     if "tags" in before:
         before["tags"] = tuple(before["tags"])
     state.change(journal, entry, "undone", note=journal.note, undoes=event.seq, **before)
     if event.action == "edited":
         successor = journal.tx.entry(details["successor"])
         if successor.status == "promoted":
-            raise _changed_since(successor)
+            raise _changed_since(journal, successor)
         if successor.status == "pending":
             state.change(journal, successor, "archived", note="edit undone", status="archived")
 
 
 def _revert_contradiction(journal: Journal, event: Event) -> None:
     [contradiction] = journal.tx.contradictions("contradiction_by_id", id=event.contradiction_id)
+    # One's own promotion may have opened or closed a contradiction that is out of sight.
+    if event.actor != journal.actor.name:
+        reach.require_say(journal.tx, journal.actor, contradiction)
     status = event.details["before"]["status"]
     sides = journal.tx.entry(contradiction.claim_a), journal.tx.entry(contradiction.claim_b)
     if status == "open" and (
         contradiction.status == "withdrawn" or not state.can_contradict(*sides)
     ):
         status = contradiction.status
+    if status == "open":
+        for side in sides:
+            reach.require_standing_to_dispute(journal.actor, side)
     state.change_contradiction(journal, contradiction, status, undoes=event.seq)
 
 
@@ -89,10 +95,11 @@ def _settle(journal: Journal, entry: Entry) -> None:
     elif entry.status == "pending":
         for predecessor in journal.tx.entries("predecessors", id=entry.id):
             if predecessor.status in ("promoted", "superseded"):
-                raise _changed_since(predecessor)
+                raise _changed_since(journal, predecessor)
 
 
-def _changed_since(entry: Entry) -> StateConflict:
+def _changed_since(journal: Journal, entry: Entry) -> StateConflict:
+    reach.require_sight(journal.actor, entry)
     return StateConflict(
         f"A later decision about {entry.ref} builds on this one; "
         f"run `brainconnect undo {entry.id}` first."

@@ -1,9 +1,9 @@
 """What a process keeps in memory of the indexes. Each read first catches up with other writers."""
 
 import re
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +22,7 @@ _CENTRE_SAMPLE = 300
 # Each person on a server has a scope of their own, and so a view of their own.
 _KEPT_VIEWS = 512
 _KEPT_VIEW_BYTES = 96_000_000
+_KEPT_STEPS = 8
 _KEPT_POSTINGS = 8_000_000
 _KEPT_TURN_BYTES = 32_000_000
 _SPEAKER = re.compile(r"\W{0,2}(\w[\w .-]{0,30})[*\]]{0,2}:")
@@ -57,7 +58,8 @@ class View:
     admits: NDArray[np.bool_]
     size: int
     last_event: int
-    valid_at: str
+    # Its latest updates: the event that each started from, and the entries that it rechecked.
+    steps: deque[tuple[int, str]] = field(default_factory=lambda: deque(maxlen=_KEPT_STEPS))
     # All of their vectors, if they are few, and the last vector that was stored at that time.
     pool: Pool | None = None
     pool_until: int = 0
@@ -94,23 +96,18 @@ class Mirror:
 
     def view(self, tx: Transaction, selection: Selection) -> View:
         key = replace(selection, valid_at=selection.valid_at and "any")
-        moment, last_event = selection.valid_at or "", self._version.last_event
         view = self._views.get(key)
         if view is None:
-            admits = np.zeros(self._version.last_entry + 1, dtype=np.bool_)
-            admits[parse_ids(self._index.selected(tx, selection))] = True
-            view = View(selection, admits, int(np.count_nonzero(admits)), last_event, moment)
+            view = self._new_view(tx, selection)
             self._make_room()
-        elif view.last_event > last_event:
+        elif view.last_event > self._version.last_event:
             return self._looking_back(tx, view, selection)
-        elif (view.last_event, view.valid_at) != (last_event, moment):
-            changed = self._index.changed(tx, view.last_event, *sorted((view.valid_at, moment)))
-            view.last_event, view.valid_at = last_event, moment
-            if changed:
-                self._recheck(
-                    view, parse_ids(changed), self._index.selected(tx, selection, changed)
-                )
-        view.selection = selection
+        elif (view.last_event, view.selection) != (self._version.last_event, selection):
+            changed = self._index.changed(tx, view.last_event, *_between(view, selection))
+            self._recheck(tx, view, selection, changed)
+            # Only now: if the database failed above, the next read must catch up again.
+            view.steps.append((view.last_event, changed))
+            view.selection, view.last_event = selection, self._version.last_event
         self._views[key] = view
         self._views.move_to_end(key)
         return view
@@ -178,27 +175,37 @@ class Mirror:
         while len(self._views) >= _KEPT_VIEWS or held > _KEPT_VIEW_BYTES:
             held -= self._views.popitem(last=False)[1].nbytes
 
+    def _new_view(self, tx: Transaction, selection: Selection) -> View:
+        admits = np.zeros(self._version.last_entry + 1, dtype=np.bool_)
+        admits[parse_ids(self._index.selected(tx, selection))] = True
+        return View(selection, admits, int(np.count_nonzero(admits)), self._version.last_event)
+
     def _looking_back(self, tx: Transaction, view: View, selection: Selection) -> View:
-        """A passing copy of a view that another thread has brought beyond this snapshot.
+        """A passing copy of a view that another thread has brought beyond this snapshot."""
+        last_event = self._version.last_event
+        doubtful = [self._index.changed(tx, last_event, *_between(view, selection))]
+        for after_event, changed in reversed(view.steps):
+            doubtful.append(changed)
+            if after_event <= last_event:
+                past = replace(view, selection=selection, admits=view.admits.copy())
+                self._recheck(tx, past, selection, ",".join(filter(None, doubtful)))
+                return past
+        return self._new_view(tx, selection)
 
-        It may reflect a later decision. That is safe: the ledger reads every id again.
-        """
-        admits = view.admits[: self._version.last_entry + 1].copy()
-        size = int(np.count_nonzero(admits))
-        pool = view.pool if size == view.size else None
-        past = replace(view, selection=selection, admits=admits, size=size, pool=pool)
-        moments = sorted((view.valid_at, selection.valid_at or ""))
-        if changed := self._index.changed(tx, self._version.last_event, *moments):
-            self._recheck(past, parse_ids(changed), self._index.selected(tx, selection, changed))
-        return past
-
-    def _recheck(self, view: View, changed: Ids, still_admitted: str) -> None:
+    def _recheck(self, tx: Transaction, view: View, selection: Selection, changed: str) -> None:
+        if not changed:
+            return
+        ids, admitted = parse_ids(changed), parse_ids(self._index.selected(tx, selection, changed))
         view.admits = with_room(view.admits, self._version.last_entry + 1)
-        before = view.admits[changed]
-        view.admits[changed] = False
-        view.admits[parse_ids(still_admitted)] = True
-        if (view.admits[changed] != before).any():
+        before = view.admits[ids]
+        view.admits[ids] = False
+        view.admits[admitted] = True
+        if (view.admits[ids] != before).any():
             view.size, view.pool = int(np.count_nonzero(view.admits)), None
+
+
+def _between(view: View, selection: Selection) -> list[str]:
+    return sorted((view.selection.valid_at or "", selection.valid_at or ""))
 
 
 def pool_of(rows: list[tuple[int, bytes]]) -> Pool:

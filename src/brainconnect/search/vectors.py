@@ -20,6 +20,8 @@ _SAME_MODEL_COSINE = 0.98
 _BATCH, _READERS_BATCH = 256, 16
 _CHARACTERS_EACH = 500
 _BATCH_SECONDS = 120.0
+# Twice as long as an import keeps the write lock.
+_READERS_WAIT = 0.5
 
 
 def require_same_model(tx: Transaction, encoder: Encoder) -> None:
@@ -48,7 +50,7 @@ def catch_up(store: Store, encoder: Encoder, seconds: float) -> None:
     try:
         while batch := _waiting(store, encoder, _READERS_BATCH, NO_LIMIT):
             encoded = encoder.encode(list(batch.values()), seconds)
-            _save(store, encoder, dict(zip(batch, encoded, strict=True)), lock_wait=seconds)
+            _save(store, encoder, dict(zip(batch, encoded, strict=True)), lock_wait=_READERS_WAIT)
             if time.monotonic() > deadline:
                 break
     except ModelUnavailable:

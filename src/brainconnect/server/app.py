@@ -1,7 +1,7 @@
 """Puts the routes together."""
 
 import json
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager
 from functools import cache
 
@@ -51,19 +51,27 @@ def create(settings: Settings, bound_to: str, launch_tokens: Mapping[Role, str])
         redirect_slashes=False,
         telemetry={"auto_configure": False, "exclude": lambda _: True},
     )
+
+    def add(
+        path: str, endpoint: Callable[[Request], Awaitable[Response]], methods: list[str]
+    ) -> None:
+        # Both spellings are served, since clients drop a body or a token on a redirect.
+        app.add_route(path, endpoint, methods)
+        app.add_route(f"{path}/", endpoint, methods)
+
     for route in routes:
         endpoint = door.endpoint(route.operation.name, route.handler(door))
-        app.add_route(route.path, endpoint, [route.method])
-    app.add_route("/health", door.endpoint("/health", probes.health), ["GET"])
-    app.add_route("/metrics", door.endpoint("/metrics", probes.metrics), ["GET"])
-    app.add_route("/openapi.json", door.endpoint("/openapi.json", openapi), ["GET"])
+        add(route.path, endpoint, [route.method])
+    add("/health", door.endpoint("/health", probes.health), ["GET"])
+    add("/metrics", door.endpoint("/metrics", probes.metrics), ["GET"])
+    add("/openapi.json", door.endpoint("/openapi.json", openapi), ["GET"])
     for paths, refuse in (
         (mcp_route.PATHS, mcp_route.refuse_bearer),
         (mcp_route.TOKEN_PATHS, mcp_route.refuse_url_token),
     ):
         for path in paths:
             endpoint = door.endpoint("/mcp", mcp.handle, via="mcp-http", refuse=refuse)
-            app.add_route(path, endpoint, _METHODS)
+            add(path, endpoint, _METHODS)
     app.add_exception_handler(404, _no_route)
     app.add_exception_handler(405, _no_route)
     return app

@@ -19,6 +19,7 @@ from brainconnect import (
     to_json,
 )
 from brainconnect.api.operation import OPERATIONS
+from brainconnect.domain import limits
 from brainconnect.domain.records import record
 from brainconnect.server.door import Visit
 from brainconnect.server.routes import Route
@@ -43,7 +44,7 @@ class Recall(_Request):
     include_pending: bool | None = None
     include_superseded: bool | None = None
     include_sources: bool | None = None
-    max_items: int | None = None
+    max_items: int | None = Field(None, ge=1, le=limits.RESULTS)
     task_id: str | None = None
     origin_actor_id: str | None = None
     origin_actor_type: str | None = None
@@ -119,7 +120,7 @@ def _recall(brain: Brain, asked: Recall, _visit: Visit) -> dict[str, Any]:
             asked.query,
             scopes=asked.scopes,
             profile=asked.profile,
-            limit=8 if asked.max_items is None else asked.max_items,
+            limit=asked.max_items or 8,
             include_pending=bool(asked.include_pending),
             include_superseded=bool(asked.include_superseded),
             trusted_only=asked.trusted_only is not False,

@@ -1,10 +1,12 @@
 """What every request goes through: who is calling, the limits, and a record of how it went."""
 
+import asyncio
 import logging
 import random
 import time
 import traceback
 from collections.abc import Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
@@ -28,10 +30,11 @@ from brainconnect.server.throttle import Throttle
 T = TypeVar("T")
 
 # Python runs one thread at a time, so more would only queue for it. Each kind has its own, so
-# that writers who wait for the lock never keep a reader or a probe waiting.
-THREADS = {"door": 2, "reads": 3, "writes": 3, "upkeep": 2}
+# that writers who wait for the lock never keep a reader waiting.
+THREADS = {"reads": 3, "writes": 3, "upkeep": 2}
 _AUDITED_REFUSALS_A_MINUTE = 120
 _COMPLAINT_SECONDS = 10.0
+_IDENTIFY_SECONDS = 5.0
 _SHED_SHARE = 0.1
 
 _log = logging.getLogger("brainconnect")
@@ -59,6 +62,8 @@ class Door:
         self._throttle = Throttle(rate_limit)
         self._audited = Throttle(_AUDITED_REFUSALS_A_MINUTE)
         self._threads = {kind: CapacityLimiter(count) for kind, count in THREADS.items()}
+        # A database that hangs must cost two threads, not one for each caller who gave up.
+        self._identifying = ThreadPoolExecutor(2)
         self._quiet_until = 0.0
 
     def endpoint(
@@ -103,9 +108,13 @@ class Door:
         secret = secret or (rest if scheme.lower() == "bearer" else f"{scheme} {rest}").strip()
         ask = partial(self.host.identify, secret, visit.via, headers.get(wire.ROLE_HEADER))
         try:
-            visit.actor = await self.in_thread("door", ask)
+            async with asyncio.timeout(_IDENTIFY_SECONDS):
+                visit.actor = await asyncio.wrap_future(self._identifying.submit(ask))
         except BackendError as error:
             raise self.unavailable(error) from None
+        except TimeoutError:
+            silence = f"The database did not answer within {_IDENTIFY_SECONDS:g} seconds."
+            raise self.unavailable(BackendError(silence)) from None
         return visit.actor
 
     async def admit(self, visit: Visit, secret: str | None = None) -> Brain:

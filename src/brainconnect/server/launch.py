@@ -7,6 +7,7 @@ import os
 import signal
 import socket
 import ssl
+import sys
 import tempfile
 import threading
 from collections.abc import Callable
@@ -29,6 +30,10 @@ if TYPE_CHECKING:
 # Workers are new processes, and this variable is how they learn what `serve` was told.
 _HANDOVER = "_BRAINCONNECT_LAUNCH"
 _SHUTDOWN_SECONDS = 25
+_GIVEN_BY = {
+    "agent": "--token or BRAINCONNECT_TOKEN",
+    "reviewer": "--reviewer-token or BRAINCONNECT_REVIEWER_TOKEN",
+}
 # Longer than a proxy keeps an idle connection, so that it never sends into a closing one.
 _KEEP_ALIVE_SECONDS = 75
 
@@ -69,6 +74,9 @@ class Listening:
 
 def serve(launch: Launch, announce: Callable[[Listening], None]) -> None:
     """Return when a signal has ended the server and the requests under way are answered."""
+    # For a signal during the start, and for uvicorn, which raises it again once it has shut down.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: sys.exit(0))
     _check_tls(launch)
     with closing(Host(launch.settings(), launch.tokens)) as host:
         if not (is_loopback(launch.host) or launch.tokens or host.guard()):
@@ -77,10 +85,8 @@ def serve(launch: Launch, announce: Callable[[Listening], None]) -> None:
                 "one with `brainconnect token create NAME --role agent`, or listen on 127.0.0.1."
             )
         launch = replace(launch, port=_free_port(launch.host, launch.port))
-        announce(_listening(launch, host.location, host.guard()))
+        announce(_listening(launch, host))
     os.environ[_HANDOVER] = json.dumps(asdict(launch))
-    # uvicorn raises the signal again once it has shut down, which would look like a crash.
-    signal.signal(signal.SIGTERM, lambda *_: None)
     with ExitStack() as stack:
         if launch.workers > 1:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="brainconnect-"))
@@ -96,7 +102,6 @@ def serve(launch: Launch, announce: Callable[[Listening], None]) -> None:
             # Both would log paths, and a path can hold a token. The audit log has every call.
             access_log=False,
             ws="none",
-            log_level="warning",
             server_header=False,
             timeout_keep_alive=_KEEP_ALIVE_SECONDS,
             timeout_graceful_shutdown=_SHUTDOWN_SECONDS,
@@ -144,19 +149,30 @@ def _check_tls(launch: Launch) -> None:
             ) from None
 
 
-def _listening(launch: Launch, database: str, needs_token: bool) -> Listening:
-    host = f"[{launch.host}]" if ":" in launch.host else launch.host
+def _listening(launch: Launch, host: Host) -> Listening:
+    needs_token = host.guard()
+    address = f"[{launch.host}]" if ":" in launch.host else launch.host
     warnings = []
     if not needs_token:
         warnings.append(
             "There are no tokens: every program on this machine can recall and propose, and "
             "nobody can promote over HTTP. `brainconnect token create` changes that."
         )
+    elif not (launch.tokens or host.has_active_token()):
+        warnings.append(
+            "This ledger has had a token and now has no active one, so every call is refused; "
+            "make one with `brainconnect token create NAME --role agent`."
+        )
+    for role in launch.tokens:
+        warnings.append(
+            f"The token from {_GIVEN_BY[role]} is taken as shared-{role}. This ledger will "
+            "refuse callers without a token from now on."
+        )
     if not (launch.tls_cert or is_loopback(launch.host)):
         warnings.append("This is plain HTTP; put a TLS proxy in front of it, or give --tls-cert.")
     return Listening(
-        url=f"{'https' if launch.tls_cert else 'http'}://{host}:{launch.port}",
-        database=database,
+        url=f"{'https' if launch.tls_cert else 'http'}://{address}:{launch.port}",
+        database=host.location,
         workers=launch.workers,
         needs_token=needs_token,
         warnings=tuple(warnings),

@@ -14,8 +14,8 @@ from brainconnect.mcp.tools import Caller
 from brainconnect.server import refusals
 from brainconnect.server.door import Door, Visit
 
-PATHS = ("/mcp", "/mcp/")
-TOKEN_PATHS = ("/mcp/{token}", "/mcp/{token}/", "/mcp/{token}/{name}", "/mcp/{token}/{name}/")
+PATHS = ("/mcp",)
+TOKEN_PATHS = ("/mcp/{token}", "/mcp/{token}/{name}")
 
 _CALLER: ContextVar[Caller] = ContextVar("caller")
 

@@ -56,7 +56,7 @@ class Probes:
         actor.require("read", "metrics")
         work = partial(self._door.metrics.text, await self._status(actor))
         return Response(
-            await self._door.in_thread("door", work), media_type=CONTENT_TYPE_PLAIN_0_0_4
+            await self._door.in_thread("reads", work), media_type=CONTENT_TYPE_PLAIN_0_0_4
         )
 
     async def _status(self, actor: Actor | None) -> Status:

@@ -24,8 +24,7 @@ class TooLarge(InvalidRequest):
 
 
 def no_such_route() -> NotFound:
-    # It never repeats the path, which may hold a token.
-    return NotFound("There is nothing at this address; /openapi.json lists the routes.")
+    return NotFound(wire.NO_SUCH_ROUTE)
 
 
 def response(refusal: BrainError, status: int | None = None, **headers: str) -> Response:

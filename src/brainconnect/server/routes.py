@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, get_type_hints
@@ -82,7 +83,7 @@ def _route_for(declared: Operation) -> Route:
 def _parsed(model: type[BaseModel], given: bytes | Mapping[str, str]) -> BaseModel:
     try:
         if isinstance(given, bytes):
-            return model.model_validate_json(given.removeprefix(b"\xef\xbb\xbf") or b"{}")
+            return model.model_validate_json(given.removeprefix(BOM_UTF8) or b"{}", strict=True)
         return model.model_validate(dict(given), strict=False)
     except ValidationError as error:
         raise InvalidRequest(_explained(model, error)) from None

@@ -1,12 +1,17 @@
 """The OpenAPI description, from the same models that check requests."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import TypeAdapter
 
 from brainconnect import Safety, __version__
 from brainconnect.api import wire
+from brainconnect.domain.actor import ROLES
+from brainconnect.domain.entry import CONFIDENCE, FEEDBACK, TIERS
+from brainconnect.domain.errors import Code
+from brainconnect.domain.kinds import KINDS
+from brainconnect.domain.profiles import PROFILES
 from brainconnect.domain.records import optional, record
 from brainconnect.server.probes import Probes, ServerHealth
 from brainconnect.server.routes import Route
@@ -26,19 +31,32 @@ _HEADERS = {
     wire.SCOPE_HEADER: "The scope for a call that names none, percent-encoded. Default: global.",
     wire.IDEMPOTENCY_HEADER: "Any unique text. Sent again within a day, the write lands once.",
 }
+_SCOPE = "`global`, or TYPE:ID."
+_REF = "An entry: 7, candidate_7 or claim_7."
+# These fields are plain text to the schema, since the operations take them in any case.
+_EXPLAINED: dict[str, tuple[str, Any]] = {
+    "scope": (_SCOPE, "repo:acme/api"),
+    "scopes": (_SCOPE, ["repo:acme/api"]),
+    "proposed_scopes": (_SCOPE, ["repo:acme/api"]),
+    "ref": (_REF, "claim_1"),
+    "refs": (_REF, ["candidate_4"]),
+    **{
+        name: (f"One of: {', '.join(words)}.", next(iter(words)))
+        for name, words in (
+            ("profile", PROFILES),
+            ("kind", KINDS),
+            ("confidence", CONFIDENCE),
+            ("tier", TIERS),
+            ("feedback", FEEDBACK),
+            ("role", ROLES),
+        )
+    },
+}
 
 
 @record
 class Reason:
-    code: Literal[
-        "invalid_request",
-        "forbidden",
-        "not_found",
-        "conflict",
-        "safety_refused",
-        "rate_limited",
-        "backend_error",
-    ]
+    code: Code
     message: str
     retryable: bool
     retry_after: int | None = optional(None)
@@ -56,6 +74,11 @@ def describe(routes: Sequence[Route]) -> Json:
         [(shape, "validation", TypeAdapter(shape)) for shape in shapes],
         ref_template="#/components/schemas/{model}",
     )
+
+    for route in routes:
+        for name, field in definitions["$defs"][route.request.__name__]["properties"].items():
+            if name in _EXPLAINED:
+                field["description"], *field["examples"] = _EXPLAINED[name]
 
     def content(shape: Any) -> Json:
         return {"content": {"application/json": {"schema": found[shape, "validation"]}}}

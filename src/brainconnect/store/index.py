@@ -66,7 +66,11 @@ class Index(ABC):
         *,
         every: bool,
     ) -> list[tuple[int, float]]:
-        """The best entries by BM25 that have any of the words, or `every` one of them."""
+        """The best entries by BM25 that have any of the words, or `every` one of them.
+
+        A term's rarity is counted among these matches. The database's own count would let a
+        score say which words occur in scopes that the caller may not see.
+        """
 
     @abstractmethod
     def with_clues(
@@ -111,6 +115,18 @@ class Index(ABC):
     def embedded_between(self, tx: Transaction, after: int, until: int) -> str:
         """The entries that a range of vectors belong to."""
         return tx.value("owners_of_vectors", after=after, until=until) or ""
+
+
+def best_of(hits: str) -> str:
+    """Rank by the query `hits`, which gives a term, an id and a weight for each match."""
+    return f"""WITH hits AS MATERIALIZED ({hits}),
+        rarities AS MATERIALIZED (
+            SELECT term, ln(1 + ((SELECT count(DISTINCT id) FROM hits) + 0.5) / (count(*) + 0.5))
+                / avg(weight) AS rarity
+            FROM hits GROUP BY term
+        )
+        SELECT id, sum(weight * CAST(rarity AS float)) FROM hits JOIN rarities USING (term)
+        GROUP BY id ORDER BY 2 DESC, 1 DESC LIMIT :limit"""
 
 
 def listed_ids(rows: list[Row]) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.word import Word
-from brainconnect.store.index import Index, Vector, hashed, listed_ids
+from brainconnect.store.index import Index, Vector, best_of, hashed, listed_ids
 from brainconnect.store.transaction import Row, Transaction
 
 _LONGEST_LEXEME = 200
@@ -79,29 +79,21 @@ class PostgresIndex(Index):
         *,
         every: bool,
     ) -> list[tuple[int, float]]:
-        # ts_rank knows nothing of rarity or length, so it stands in for BM25's term frequency
-        # alone: 0.06 for one occurrence, levelling off at 0.1.
-        terms = list(dict.fromkeys(_lexeme(term) for word in words for term in word.terms))
+        # ts_rank knows nothing of rarity or length, so it stands in for term frequency alone.
+        has_all = "&& CAST(:all AS tsquery)" if every else ""
         return tx.select(
-            """WITH hits AS (
-                SELECT t.entry_id, t.length, ts_rank(t.terms, term) / 0.06 AS frequency,
-                    count(*) OVER (PARTITION BY number) AS holders,
-                    CAST(avg(t.length) OVER () AS float) AS usual_length,
-                    t.terms @@ CAST(:match AS tsquery) AS wanted
-                FROM unnest(CAST(:terms AS tsquery[])) WITH ORDINALITY AS q (term, number),
-                LATERAL (SELECT * FROM entry_terms WHERE terms @@ term OFFSET 0) t
-            ), scored AS (
-                SELECT entry_id, sum(
-                    ln(1 + CAST((SELECT max(id) FROM entries) - holders + 0.5 AS float)
-                        / (holders + 0.5))
-                    * frequency * 2.2 / (1.3 + 0.9 * length / usual_length)
-                ) AS score FROM hits WHERE wanted GROUP BY entry_id
-            )
-            SELECT e.id, score FROM scored JOIN entries e ON e.id = entry_id WHERE {selection}
-            ORDER BY 2 DESC, 1 DESC LIMIT :limit""",
+            best_of(
+                f"""SELECT term, id, ts_rank(terms, query)
+                    / (1.3 + 0.9 * length / CAST(avg(length) OVER () AS float)) AS weight
+                FROM unnest(CAST(:terms AS tsquery[])) WITH ORDINALITY AS q (query, term),
+                LATERAL (SELECT * FROM entry_terms WHERE terms @@ (query {has_all}) OFFSET 0) t,
+                LATERAL (
+                    SELECT id FROM entries e WHERE id = entry_id AND {{selection}} OFFSET 0
+                ) e"""
+            ),
             selection,
-            terms=terms,
-            match=" & ".join(map(_either_form, words)) if every else " | ".join(terms),
+            terms=list(dict.fromkeys(_lexeme(term) for word in words for term in word.terms)),
+            all=" & ".join(map(_either_form, words)),
             limit=limit,
         )
 

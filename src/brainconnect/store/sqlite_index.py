@@ -1,10 +1,11 @@
 """Text search and vectors on SQLite: FTS5, and sign bits that each process scans itself."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.word import Word
-from brainconnect.store.index import Index, Vector, hashed, listed_ids
+from brainconnect.store.index import Index, Vector, best_of, hashed, listed_ids
 from brainconnect.store.transaction import Row, Transaction
 
 
@@ -70,16 +71,19 @@ class SqliteIndex(Index):
         *,
         every: bool,
     ) -> list[tuple[int, float]]:
-        if every:
-            match = " AND ".join(_either_form(word) for word in words)
-        else:
-            match = " OR ".join(_quoted(term) for word in words for term in word.terms)
+        # The plus keeps FTS5 from looking each id up anew, which would recount the term each time.
+        has_all = "AND +entry_terms.rowid IN (SELECT rowid FROM entry_terms(:all))" if every else ""
+        terms = dict.fromkeys(_quoted(term) for word in words for term in word.terms)
         return tx.select(
-            """SELECT e.id, -bm25(entry_terms) FROM entry_terms CROSS JOIN entries e
-            ON e.id = entry_terms.rowid WHERE entry_terms MATCH :match AND {selection}
-            ORDER BY 2 DESC, 1 DESC LIMIT :limit""",
+            best_of(
+                f"""SELECT q.key AS term, e.id, -bm25(entry_terms) AS weight
+                FROM json_each(:terms) q CROSS JOIN entry_terms CROSS JOIN entries e
+                WHERE entry_terms MATCH q.value {has_all}
+                    AND e.id = +entry_terms.rowid AND {{selection}}"""
+            ),
             selection,
-            match=match,
+            terms=json.dumps(list(terms)),
+            all=" AND ".join(map(_either_form, words)),
             limit=limit,
         )
 

@@ -24,7 +24,7 @@ VALUES (:microsecond, :actor, :role, :via, :operation, :arguments, :outcome, :du
 -- name: newest_calls
 SELECT microsecond, actor, role, via, operation, arguments, outcome, duration_us FROM calls
 WHERE microsecond >= :since
-  AND (CAST(:actor AS TEXT) IS NULL OR actor = :actor)
+  AND (CAST(:actor AS TEXT) IS NULL OR lower(actor) = lower(:actor))
   AND (CAST(:operation AS TEXT) IS NULL OR operation = :operation)
   AND (CAST(:outcome AS TEXT) IS NULL OR outcome = :outcome)
 ORDER BY microsecond DESC LIMIT :limit;
