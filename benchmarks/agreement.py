@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 
 from benchmarks import synthetic
-from benchmarks.suite import Suite, new_database, print_table
+from benchmarks.suite import Suite, new_database, print_table, recall_at
 from brainconnect import Brain
 from brainconnect.search import shortlist
 
@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("--postgres", action="store_true", help="Measure HNSW on PostgreSQL too.")
     arguments = parser.parse_args()
     suite = Suite(arguments.suite)
-    questions = [row["question"] for row in suite.rows("questions")]
+    questions = suite.rows("questions")
     rows = [row | {"scope": "global"} for row in suite.rows("memories")]
     rows += [{"text": t, "kind": "episode"} for t in islice(synthetic.texts(0), arguments.made_up)]
     with tempfile.TemporaryDirectory() as scratch, new_database(arguments.postgres) as url:
@@ -43,16 +43,24 @@ def main() -> None:
     print_table(table)
 
 
-def _agreement(brain: Brain, questions: list[str], mode: str) -> dict:
+def _agreement(brain: Brain, questions: list[dict], mode: str) -> dict:
     def top_ten(exact_up_to: int) -> list[list[int]]:
         shortlist.EXACT_UP_TO = exact_up_to
-        return [[hit.id for hit in brain.search(q, mode=mode, limit=10).results] for q in questions]
+        found = (brain.search(q["question"], mode=mode, limit=10) for q in questions)
+        return [[hit.id for hit in hits.results] for hits in found]
 
-    pairs = list(zip(top_ten(0), top_ten(10**9), strict=True))
+    def evidence_found(answers: list[list[int]]) -> float:
+        named = [[brain.claim(number).external_id for number in ids] for ids in answers]
+        return recall_at(10, questions, named)
+
+    approximate, exact = top_ten(0), top_ten(10**9)
+    pairs = list(zip(approximate, exact, strict=True))
     return {
         "ranking": mode,
         "same top ten": statistics.mean(len(set(a) & set(b)) / len(b) for a, b in pairs),
         "same first": statistics.mean(float(a[0] == b[0]) for a, b in pairs),
+        "recall@10": evidence_found(approximate),
+        "exact recall@10": evidence_found(exact),
     }
 
 

@@ -13,6 +13,8 @@ _LONGEST_LEXEME = 200
 _POSITIONS_KEPT = 16
 _MOST_HNSW_DIMENSIONS = 4_000
 _MOST_EF_SEARCH = 1_000
+# A walk no wider than its result strays among look-alike entries, and misses the best match.
+_BREADTH = 4
 # A step through the HNSW graph costs about this many exact comparisons.
 _GRAPH_STEP_COST = 5
 _VECTORS_AT_ONCE = 5_000
@@ -144,7 +146,7 @@ class PostgresIndex(Index):
         [(total, *_)] = tx.select(
             """SELECT (SELECT max(id) FROM entries), set_config('hnsw.ef_search', :breadth, true),
                 set_config('hnsw.iterative_scan', 'relaxed_order', true)""",
-            breadth=str(min(count, _MOST_EF_SEARCH)),
+            breadth=str(min(_BREADTH * count, _MOST_EF_SEARCH)),
         )
         if length <= _MOST_HNSW_DIMENSIONS and _GRAPH_STEP_COST * count * total < size * size:
             # The filter is a subquery, so that the planner has no join to put in the graph's place.
