@@ -21,7 +21,7 @@ def fuzz(server, token, *selection):
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
             *("--header", f"Authorization: Bearer {token}", *selection),
             *("--checks", "all", "--exclude-checks", _NOT_PROMISED),
-            *("--phases", os.environ.get("SCHEMATHESIS_PHASES", "examples,fuzzing")),
+            *("--phases", os.environ.get("SCHEMATHESIS_PHASES", "examples,coverage,fuzzing")),
             *("--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "12")),
             *("--seed", "1", "--suppress-health-check", "all", "--no-color"),
         ],
