@@ -8,6 +8,7 @@ import socketserver
 import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from servers import ServeCommand, Served
@@ -41,8 +42,9 @@ class LossyProxy(socketserver.ThreadingTCPServer):
         with socket.create_connection(self.upstream) as server:
 
             def forward():
-                while sent := client.recv(65_536):
-                    server.sendall(sent)
+                with suppress(OSError):
+                    while sent := client.recv(65_536):
+                        server.sendall(sent)
 
             threading.Thread(target=forward, daemon=True).start()
             while reply := server.recv(65_536):
