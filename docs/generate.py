@@ -12,7 +12,6 @@ from brainconnect import Brain
 from brainconnect.api.config import TEMPLATE
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.cli.main import brainconnect
-from brainconnect.domain.actor import ROLES
 from brainconnect.mcp.server import build
 from brainconnect.mcp.tools import Caller
 
@@ -52,7 +51,7 @@ def operations() -> Iterator[str]:
         method = getattr(Brain, name)
         signature = inspect.signature(method)
         bare = [p.replace(annotation=p.empty) for p in list(signature.parameters.values())[1:]]
-        roles = ", ".join(role for role, allowed in ROLES.items() if declared.permission in allowed)
+        roles = ", ".join(declared.roles)
         described = " ".join(inspect.getdoc(method).split())
         where = " It has no route." if declared.effect == "local" else ""
         yield f"- `{name}{inspect.Signature(bare)}`: {described} Roles: {roles}.{where}"

@@ -32,8 +32,9 @@ class Host:
         """Note any launch token in the ledger. Returns whether callers now need a token."""
         store = self._brain._ledger.store
         with store.read() as tx:
-            if tokens.is_guarded(tx) or not self._launch_tokens:
-                return tokens.is_guarded(tx)
+            is_guarded = tokens.is_guarded(tx)
+        if is_guarded or not self._launch_tokens:
+            return is_guarded
         with store.write() as tx:
             tokens.guard(tx)
         return True

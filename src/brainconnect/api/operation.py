@@ -6,11 +6,21 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, wraps
-from typing import TYPE_CHECKING, Any, Concatenate, Literal, ParamSpec, TypeAlias, TypeVar, cast
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    Concatenate,
+    Literal,
+    ParamSpec,
+    TypeAlias,
+    TypeVar,
+    cast,
+    get_type_hints,
+)
 
 from brainconnect.api import workspace
 from brainconnect.domain import limits
-from brainconnect.domain.actor import Actor, Permission
+from brainconnect.domain.actor import ROLES, Actor, Permission, Role
 from brainconnect.domain.errors import BrainError, InvalidRequest
 from brainconnect.domain.records import dump
 from brainconnect.domain.scope import Scope, parse_scope
@@ -51,6 +61,14 @@ class Operation:
     @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
         return dict(list(inspect.signature(self.method).parameters.items())[1:])
+
+    @cached_property
+    def hints(self) -> Mapping[str, Any]:
+        return get_type_hints(self.method)
+
+    @property
+    def roles(self) -> list[Role]:
+        return [role for role, allowed in ROLES.items() if self.permission in allowed]
 
     def named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
         return dict(zip(self.parameters, args, strict=False)) | kwargs

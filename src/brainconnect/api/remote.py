@@ -141,8 +141,7 @@ def _body(declared: Operation, arguments: dict[str, Any]) -> str:
             "An argument cannot be sent as JSON; give text, numbers, dates, lists and objects."
         ) from None
     if len(body) > limits.REQUEST_BYTES:
-        limit = limits.size_in_words(limits.REQUEST_BYTES)
-        raise InvalidRequest(f"The request is over the limit of {limit}; split it.")
+        raise wire.TooLarge
     return body
 
 

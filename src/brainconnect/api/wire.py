@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from dataclasses import is_dataclass
 from datetime import date
 from functools import cache
-from typing import Any, get_type_hints
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, create_model
 
 from brainconnect.api.operation import Operation
-from brainconnect.domain import errors
+from brainconnect.domain import errors, limits
 from brainconnect.domain.errors import BackendError, BrainError, RateLimited, SafetyRefused
 from brainconnect.domain.findings import Safety
 from brainconnect.domain.records import to_json
@@ -36,11 +36,16 @@ _BY_CODE = {
 }
 
 
+class TooLarge(errors.InvalidRequest):
+    def __init__(self) -> None:
+        limit = limits.size_in_words(limits.REQUEST_BYTES)
+        super().__init__(f"The request is over the limit of {limit}; split it.")
+
+
 @cache
 def request_of(declared: Operation) -> type[BaseModel]:
-    hints = get_type_hints(declared.method)
     fields: dict[str, Any] = {
-        name: (hints[name], ... if one.default is one.empty else one.default)
+        name: (declared.hints[name], ... if one.default is one.empty else one.default)
         for name, one in declared.parameters.items()
         if name != "progress"
     }
@@ -51,7 +56,7 @@ def request_of(declared: Operation) -> type[BaseModel]:
 
 @cache
 def reply_of(declared: Operation) -> TypeAdapter[Any]:
-    return TypeAdapter(get_type_hints(declared.method)["return"])
+    return TypeAdapter(declared.hints["return"])
 
 
 def encoded(arguments: object) -> str:

@@ -50,7 +50,7 @@ class Actor:
         return (*self.scopes, GLOBAL, self.own_scope) if self.scopes else None
 
     def sees(self, scope: str) -> bool:
-        return not self.scopes or scope in (*self.scopes, GLOBAL, self.own_scope)
+        return self.visible_scopes is None or scope in self.visible_scopes
 
     def governs(self, scope: str) -> bool:
         """Everyone recalls `global`, so one team's reviewer changes it only if it is listed."""

@@ -159,8 +159,8 @@ def _predecessors(tx: Transaction, actor: Actor, entry_id: int) -> list[Entry]:
 
 
 def _successor(tx: Transaction, actor: Actor, entry: Entry) -> str | None:
-    successor = entry.superseded_by and tx.entry(entry.superseded_by)
-    return f"claim_{successor.id}" if successor and actor.sees(successor.scope) else None
+    successor = entry.superseded_by
+    return f"claim_{successor}" if successor and reach.sees_entry(tx, actor, successor) else None
 
 
 def _within_reach(tx: Transaction, actor: Actor, details: dict[str, Any]) -> dict[str, Any]:
@@ -168,7 +168,7 @@ def _within_reach(tx: Transaction, actor: Actor, details: dict[str, Any]) -> dic
 
     def is_hidden(name: str, value: Any) -> bool:
         if name in ("superseded_by", "successor") and value:
-            return not actor.sees(tx.entry(value).scope)
+            return not reach.sees_entry(tx, actor, value)
         return name == "scope" and not actor.sees(value)
 
     return {

@@ -30,8 +30,7 @@ def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
         found = tx.value(
             "source_within_reach",
             id=source_id,
-            scopes=actor.visible_scopes or (),
-            everywhere=int(not actor.scopes),
+            **within(actor.visible_scopes),
             is_reviewer=int(actor.may("review")),
             author=actor.name,
         )
@@ -56,6 +55,15 @@ def contradictions(
     sides = tx.entries_by_id({side for one in found for side in (one.claim_a, one.claim_b)})
     seen = {entry_id for entry_id, side in sides.items() if actor.sees(side.scope)}
     return [one for one in found if {one.claim_a, one.claim_b} <= seen]
+
+
+def within(scopes: tuple[str, ...] | None) -> dict[str, object]:
+    """The parameters of `:everywhere = 1 OR scope IN :scopes`."""
+    return {"everywhere": int(scopes is None), "scopes": scopes or ()}
+
+
+def sees_entry(tx: Transaction, actor: Actor, entry_id: int) -> bool:
+    return not actor.scopes or actor.sees(tx.entry(entry_id).scope)
 
 
 def note_of(tx: Transaction, actor: Actor, event: Event) -> str | None:

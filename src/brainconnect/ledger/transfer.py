@@ -70,9 +70,9 @@ def transfer(source: Store, target: Store, progress: Progress) -> Transferred:
             columns = old.columns(table)
             # A target that was only looked at already has lines in its audit log.
             expected = _Tally.of(new.stream(table, columns))
-            rows[table] = -expected.count
+            already_there = expected.count
             new.load(table, columns, expected.passing(old.stream(table, columns)))
-            rows[table] += expected.count
+            rows[table] = expected.count - already_there
             if table != "calls":
                 _require(_Tally.of(new.stream(table, columns)) == expected, table)
         new.run_many("set_meta", _settings(old))

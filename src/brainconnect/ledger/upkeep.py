@@ -9,6 +9,7 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError, ModelChanged, ModelUnavailable
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.reports import Check, Health, Progress, Reindexed
+from brainconnect.ledger import reach
 from brainconnect.ledger.history_check import history_problems
 from brainconnect.ledger.journal import Ledger
 from brainconnect.safety import baseline
@@ -23,7 +24,7 @@ def keyword_only(reason: object) -> str:
 def status(ledger: Ledger, scopes: tuple[str, ...] | None) -> Status:
     with ledger.store.read() as tx:
         counts = _counts(tx, scopes)
-        unembedded = tx.value("count_unembedded_claims", **_within(scopes))
+        unembedded = tx.value("count_unembedded_claims", **reach.within(scopes))
     return Status(
         backend=ledger.store.index.name,
         schema_version=ledger.store.schema_version,
@@ -42,7 +43,7 @@ def health(ledger: Ledger, actor: Actor, stale_days: int) -> Health:
             "count_problems",
             kinds=STATEMENT_KINDS,
             stale_before=times.days_ago(stale_days),
-            **_within(actor.visible_scopes),
+            **reach.within(actor.visible_scopes),
         )
         rechecks = sum(actor.sees(scope) for _, scope in tx.rows("entries_to_recheck"))
     contradictions = counts["contradictions_open"]
@@ -109,16 +110,12 @@ def reindex(ledger: Ledger, progress: Progress) -> Reindexed:
     return Reindexed(entries=entries, embedded=embedded, warnings=warnings)
 
 
-def _within(scopes: tuple[str, ...] | None) -> dict[str, object]:
-    return {"everywhere": int(scopes is None), "scopes": scopes or ()}
-
-
 def _counts(tx: Transaction, scopes: tuple[str, ...] | None) -> dict[str, int]:
     counts: Counter[str] = Counter()
-    for state, kind, count in tx.rows("count_by_status", **_within(scopes)):
+    for state, kind, count in tx.rows("count_by_status", **reach.within(scopes)):
         queued = KINDS[kind].statement or state != "pending"
         counts[state if queued else "unqueued"] += count
-    [(sources, feedback, contradictions)] = tx.rows("count_others", **_within(scopes))
+    [(sources, feedback, contradictions)] = tx.rows("count_others", **reach.within(scopes))
     return {
         "sources": sources,
         "claims_promoted": counts["promoted"],

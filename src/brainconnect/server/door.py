@@ -140,13 +140,13 @@ class Door:
 
     async def body(self, visit: Visit) -> bytes:
         if int(visit.request.headers.get("content-length", 0)) > limits.REQUEST_BYTES:
-            raise refusals.TooLarge
+            raise wire.TooLarge
         received = bytearray()
         try:
             async for chunk in visit.request.stream():
                 received += chunk
                 if len(received) > limits.REQUEST_BYTES:
-                    raise refusals.TooLarge
+                    raise wire.TooLarge
         except ClientDisconnect:
             raise InvalidRequest("The request was cut off; send it again.") from None
         return bytes(received)

@@ -2,9 +2,8 @@
 
 from starlette.responses import JSONResponse, Response
 
-from brainconnect import BrainError, InvalidRequest, NotFound, RateLimited
+from brainconnect import BrainError, NotFound, RateLimited
 from brainconnect.api import wire
-from brainconnect.domain import limits
 
 STATUS = {
     "invalid_request": 400,
@@ -17,12 +16,6 @@ STATUS = {
 }
 
 
-class TooLarge(InvalidRequest):
-    def __init__(self) -> None:
-        limit = limits.size_in_words(limits.REQUEST_BYTES)
-        super().__init__(f"The request is over the limit of {limit}; split it.")
-
-
 def no_such_route() -> NotFound:
     return NotFound(wire.NO_SUCH_ROUTE)
 
@@ -30,6 +23,6 @@ def no_such_route() -> NotFound:
 def response(refusal: BrainError, status: int | None = None, **headers: str) -> Response:
     if refusal.retryable:
         headers["Retry-After"] = str(refusal.retry_after if isinstance(refusal, RateLimited) else 1)
-    status = status or (413 if isinstance(refusal, TooLarge) else STATUS[refusal.code])
+    status = status or (413 if isinstance(refusal, wire.TooLarge) else STATUS[refusal.code])
     named = {name.replace("_", "-"): value for name, value in headers.items()}
     return JSONResponse(wire.envelope(refusal), status, named)

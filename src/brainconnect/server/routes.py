@@ -5,7 +5,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, get_type_hints
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from starlette.responses import Response
@@ -13,7 +13,6 @@ from starlette.responses import Response
 from brainconnect import Brain, InvalidRequest
 from brainconnect.api import wire
 from brainconnect.api.operation import OPERATIONS, Operation
-from brainconnect.domain.actor import ROLES
 from brainconnect.domain.records import dump
 from brainconnect.domain.text import quoted
 from brainconnect.server.door import Door, Handler, Visit
@@ -68,14 +67,14 @@ def _route_for(declared: Operation) -> Route:
     def call(brain: Brain, request: BaseModel, _visit: Visit) -> Any:
         return getattr(brain, declared.name)(**dict(request))
 
-    roles = ", ".join(role for role, allowed in ROLES.items() if declared.permission in allowed)
+    roles = ", ".join(declared.roles)
     return Route(
         method="POST",
         path=f"/v1/{declared.name}",
         operation=declared,
         description=f"{inspect.getdoc(declared.method)}\n\nRoles: {roles}.",
         request=wire.request_of(declared),
-        reply=get_type_hints(declared.method)["return"],
+        reply=declared.hints["return"],
         call=call,
     )
 

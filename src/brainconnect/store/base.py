@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import NoReturn
 
-from brainconnect.domain.errors import BackendError
+from brainconnect.domain.errors import BackendError, Busy
 from brainconnect.store.index import Index
 from brainconnect.store.transaction import Transaction
 
@@ -84,6 +84,10 @@ def migrations(dialect: str) -> list[Path]:
         for script in (Path(__file__).parent / "migrations").glob("*.sql")
         if script.suffixes in ([".sql"], [f".{dialect}", ".sql"])
     )
+
+
+def held_by_another(location: str) -> Busy:
+    return Busy(f"Another process is holding the ledger {location}; try again when it is done.")
 
 
 def refuse_newer(location: str, version: int, known_version: int) -> int:

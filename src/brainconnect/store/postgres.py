@@ -2,11 +2,10 @@
 
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 from psycopg import Connection, errors
@@ -19,6 +18,8 @@ from brainconnect.store.transaction import Row, Transaction
 
 _PARAMETER = re.compile(r"(\bIN )?(?<!:):([a-z_]\w*)")
 _ROWS_AT_ONCE = 2_000
+# Readers queue behind whoever waits for a table's exclusive lock, so each wait must be short.
+_SHORT_WAITS = "lock_timeout = 200"
 _HOLDING_TEXT = ("entries", "sources", "citations", "imported", "notes", "replies", "entry_terms")
 # An import neither reads nor writes these, and they are most of a ledger's size.
 _NOT_REHEARSED = ("vectors", "token_signs", "calls", "recalls", "replies")
@@ -62,12 +63,12 @@ class PostgresTransaction(Transaction):
                 copy.write_row(row)
 
     def exclusively(self, sql: str) -> None:
-        self._cursor.execute("SET LOCAL lock_timeout = 200")
-        for is_last_try in _tries():
-            with suppress(*() if is_last_try else (errors.LockNotAvailable,)):
-                with self._connection.transaction():
-                    self._cursor.execute(sql.encode())
-                return
+        def attempt() -> None:
+            with self._connection.transaction():
+                self._cursor.execute(sql.encode())
+
+        self._cursor.execute(f"SET LOCAL {_SHORT_WAITS}")
+        _patiently(attempt)
 
     def refresh_statistics(self) -> None:
         self._cursor.execute(
@@ -90,16 +91,15 @@ def _bound(sql: str, values: dict[str, Any]) -> tuple[bytes, dict[str, Any]]:
     }
 
 
-def _tries() -> Iterator[bool]:
-    """Paces attempts at a table's exclusive lock, and says which attempt is the last.
-
-    Readers queue behind whoever waits for that lock, so each wait must be short.
-    """
+def _patiently(attempt: Callable[[], object]) -> None:
+    """Try again while something is in the way, for as long as a writer would wait."""
     deadline = time.monotonic() + LOCK_WAIT_SECONDS
     while time.monotonic() < deadline:
-        yield False
+        with suppress(errors.LockNotAvailable):
+            attempt()
+            return
         time.sleep(0.1)
-    yield True
+    attempt()
 
 
 class PostgresStore(Store):
@@ -108,8 +108,8 @@ class PostgresStore(Store):
         "so do your own archives and backups of the database.",
     )
 
-    def __init__(self, url: str, scripts: Sequence[Path] | None = None) -> None:
-        scripts = scripts or migrations("postgres")
+    def __init__(self, url: str) -> None:
+        scripts = migrations("postgres")
         self._connections = Connections(url)
         self.index = PostgresIndex()
         self.location = self._connections.location
@@ -154,13 +154,11 @@ class PostgresStore(Store):
 
     def scrub(self) -> None:
         with self._connections.own() as connection:
-            _outwait_older_snapshots(connection)
-            connection.execute("SET lock_timeout = 200")
+            [(now,)] = connection.execute("SELECT CAST(pg_current_xact_id() AS text)")
+            _patiently(partial(_require_no_snapshot_before, connection, now))
+            connection.execute(f"SET {_SHORT_WAITS}".encode())
             for table in _HOLDING_TEXT:
-                for is_last_try in _tries():
-                    with suppress(*() if is_last_try else (errors.LockNotAvailable,)):
-                        connection.execute(f"VACUUM (FULL, ANALYZE) {table}".encode())
-                        break
+                _patiently(partial(connection.execute, f"VACUUM (FULL, ANALYZE) {table}".encode()))
 
     def integrity_problems(self) -> list[str]:
         # Constraints keep the references whole, and the other checks read every row.
@@ -193,16 +191,13 @@ def _milliseconds(seconds: float) -> int:
     return max(1, round(seconds * 1_000))
 
 
-def _outwait_older_snapshots(connection: Connection[Row]) -> None:
+def _require_no_snapshot_before(connection: Connection[Row], transaction_id: str) -> None:
     """A vacuum keeps deleted rows for as long as any transaction could still see them."""
-    [(now,)] = connection.execute("SELECT CAST(pg_current_xact_id() AS text)")
-    for _ in _tries():
-        [(is_held,)] = connection.execute(
-            """SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database()
-            AND backend_type = 'client backend'
-            AND age(backend_xmin) >= age(xid(CAST(%s AS xid8))))""",
-            [now],
-        )
-        if not is_held:
-            return
-    raise errors.LockNotAvailable
+    [(is_held,)] = connection.execute(
+        """SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database()
+        AND backend_type = 'client backend'
+        AND age(backend_xmin) >= age(xid(CAST(%s AS xid8))))""",
+        [transaction_id],
+    )
+    if is_held:
+        raise errors.LockNotAvailable

@@ -12,7 +12,8 @@ from psycopg import Connection, Cursor, errors
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from brainconnect.domain.errors import BackendError, Busy, InvalidRequest
+from brainconnect.domain.errors import BackendError, InvalidRequest
+from brainconnect.store.base import held_by_another
 from brainconnect.store.transaction import Row
 
 CONNECTIONS = 16
@@ -58,7 +59,7 @@ class Connections:
     def begun(self, opening: str, wait: float) -> Iterator[Cursor[Row]]:
         """Run `opening`, which begins a transaction, and commit unless the block fails."""
         if not self._free.acquire(timeout=wait):
-            raise self._busy()
+            raise held_by_another(self.location)
         try:
             with self._plain_errors():
                 pool, cursor = self._begin(opening)
@@ -131,17 +132,12 @@ class Connections:
         if pool:
             pool.close(timeout=0.1)
 
-    def _busy(self) -> Busy:
-        return Busy(
-            f"Another process is holding the ledger {self.location}; try again when it is done."
-        )
-
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
         try:
             yield
         except (errors.LockNotAvailable, errors.DeadlockDetected) as error:
-            raise self._busy() from error
+            raise held_by_another(self.location) from error
         except errors.ProgramLimitExceeded as error:
             raise InvalidRequest(
                 "A scope, id and file path are too long together for PostgreSQL to index; "

@@ -13,9 +13,9 @@ from typing import Any
 
 import apsw
 
-from brainconnect.domain.errors import BackendError, Busy
+from brainconnect.domain.errors import BackendError
 from brainconnect.store import sqlite_schema
-from brainconnect.store.base import LOCK_WAIT_SECONDS, Store, migrations
+from brainconnect.store.base import LOCK_WAIT_SECONDS, Store, held_by_another, migrations
 from brainconnect.store.sqlite_index import SqliteIndex
 from brainconnect.store.transaction import Row, Transaction
 
@@ -64,8 +64,8 @@ def _spell_lists(sql: str) -> tuple[str, frozenset[str]]:
 
 
 class SqliteStore(Store):
-    def __init__(self, path: Path, scripts: Sequence[Path] | None = None) -> None:
-        scripts = scripts or migrations("sqlite")
+    def __init__(self, path: Path) -> None:
+        scripts = migrations("sqlite")
         self.path = path
         self.index = SqliteIndex()
         self.location = str(path)
@@ -169,9 +169,7 @@ class SqliteStore(Store):
         try:
             yield
         except apsw.BusyError as error:
-            raise Busy(
-                f"Another process is holding the ledger {self.path}; try again when it is done."
-            ) from error
+            raise held_by_another(self.location) from error
         except (apsw.ReadOnlyError, apsw.CantOpenError, apsw.PermissionsError) as error:
             raise BackendError(
                 f"The ledger {self.path} is read-only or out of reach, so nothing was saved; "
