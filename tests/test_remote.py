@@ -226,3 +226,15 @@ def test_a_token_with_no_url_is_not_taken_for_a_connection(cli, home):
     result = cli.run("whoami", env={"BRAINCONNECT_TOKEN": "bct_1", "BRAINCONNECT_URL": ""})
     assert "no server is called" in result.stderr
     assert str(home / "ledger.db") in result.stdout
+
+
+def test_git_is_asked_for_the_scope_only_when_a_call_may_need_it(brain):
+    for step in (["init", "-q"], ["config", "brainconnect.scope", "not a scope"]):
+        subprocess.run(["git", *step], check=True)
+    with Served() as server:
+        agent = server.brain()
+        assert agent.whoami().role == "agent"
+        assert agent.capture(THIRTY, scopes="repo:a").scope == "repo:a"
+        for nothing in (None, [], iter(())):
+            with pytest.raises(InvalidRequest, match="git config"):
+                agent.capture(SIXTY, scopes=nothing)

@@ -3,7 +3,7 @@
 import copy
 import inspect
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from typing import (
@@ -23,7 +23,7 @@ from brainconnect.domain import limits
 from brainconnect.domain.actor import ROLES, Actor, Permission, Role
 from brainconnect.domain.errors import BrainError, InvalidRequest
 from brainconnect.domain.records import dump
-from brainconnect.domain.scope import Scope, parse_scope
+from brainconnect.domain.scope import GLOBAL, Scope, parse_scope
 from brainconnect.domain.settings import Settings
 from brainconnect.ledger import replies
 from brainconnect.ledger.journal import Ledger
@@ -145,7 +145,10 @@ def _run(
 ) -> Any:
     if session._remote and declared.effect != "local":
         inspect.signature(declared.method).bind(session, *args, **kwargs)
-        return session._remote.call(declared, declared.named(args, kwargs), session.default_scope)
+        arguments = declared.named(args, kwargs)
+        # Finding the repository's scope runs git, which may refuse.
+        scope = session.default_scope if _may_need_default(declared, arguments) else GLOBAL
+        return session._remote.call(declared, arguments, scope)
     if not (session._idempotency_key and declared.effect == "writes"):
         return declared.method(session, *args, **kwargs)
     from brainconnect.api import wire
@@ -158,6 +161,12 @@ def _run(
     request = wire.encoded([declared.name, session.default_scope, declared.named(args, kwargs)])
     reply = replies.once(session._ledger, session._actor, session._idempotency_key, request, write)
     return wire.reply_of(declared).validate_json(reply)
+
+
+def _may_need_default(declared: Operation, arguments: dict[str, Any]) -> bool:
+    """Whether the call takes a scope and might name none. An iterator might be empty."""
+    given = (arguments.get(name) for name in ("scope", "scopes") if name in declared.parameters)
+    return any(not value or isinstance(value, Iterator) for value in given)
 
 
 def _given(declared: Operation, arguments: dict[str, Any]) -> list[str]:
