@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: demo test lint docs bench bench-scale bench-server postgres typescript
+.PHONY: demo test lint docs bench bench-scale bench-server bench-page screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -11,18 +11,26 @@ demo: | $(UV)
 test: | $(UV)
 	$(RUN) pytest -n auto
 
-# Without these two, `make test` skips the tests that need them.
+# Without these two, or Chromium, `make test` skips the tests that need them.
 postgres:
 	$(PYTHON) -m devtools.postgres
 
-typescript:
-	npm ci --prefix tests/typescript --no-audit --no-fund
+node_modules: package-lock.json
+	npm ci --no-audit --no-fund --ignore-scripts
+	touch node_modules
 
-lint: | $(UV)
+vendor: node_modules
+	node web/vendor.js src/brainconnect/server/static/vendor
+
+lint: node_modules | $(UV)
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) lint-imports --no-logo
+	npx biome ci --error-on-warnings
+	mkdir -p .tools && $(RUN) python web/openapi.py > .tools/openapi.json
+	npx openapi-typescript .tools/openapi.json --default-non-nullable false -o .tools/api.d.ts
+	npx tsc
 
 # SUITE is one or more suite folders; by default, those in benchmarks/suites.
 bench: | $(UV)
@@ -33,6 +41,13 @@ bench-scale: | $(UV)
 
 bench-server: | $(UV)
 	$(RUN) python -m benchmarks.load $(OPTIONS)
+
+bench-page: | $(UV)
+	$(RUN) python -m benchmarks.page $(OPTIONS)
+
+# Every page, in both themes and at a phone's width, into .tools/screenshots; and the README's.
+screenshots: | $(UV)
+	$(RUN) python -m devtools.screenshots
 
 docs: | $(UV)
 	$(RUN) python docs/generate.py

@@ -111,8 +111,8 @@ def test_a_wrong_url_token_looks_like_no_route_and_a_wrong_bearer_gets_401(brain
 
 
 def test_the_typescript_client_works_against_two_workers(brain):
-    is_there = shutil.which("node") and (TYPESCRIPT / "node_modules").exists()
-    require(is_there, "needs Node.js and the TypeScript SDK: run `make typescript`")
+    is_there = shutil.which("node") and (ROOT / "node_modules").exists()
+    require(is_there, "needs Node.js and the TypeScript SDK: run `make node_modules`")
     store(brain, THIRTY)
     token = brain.create_token("bot", "agent").token
     with ServeCommand("--workers", "2") as server:

@@ -17,6 +17,9 @@ from brainconnect.domain.errors import (
     StateConflict,
 )
 from brainconnect.domain.findings import EngineRun, Finding, Safety
+from brainconnect.domain.graph import Graph, Link
+from brainconnect.domain.inbox import Card, Clash, Decision, Group, Inbox, Quote, Ruling, Twin
+from brainconnect.domain.overview import Day, Overview, Proposer, Use, Waiting
 from brainconnect.domain.records import to_json
 from brainconnect.domain.reports import (
     Check,
@@ -32,6 +35,7 @@ from brainconnect.domain.reports import (
     Transferred,
 )
 from brainconnect.domain.results import (
+    Advice,
     Answer,
     Candidate,
     Captured,
@@ -55,6 +59,7 @@ from brainconnect.ingest.documents import File
 __version__ = "0.1.0"
 
 __all__ = [
+    "Advice",
     "Answer",
     "BackendError",
     "Brain",
@@ -62,9 +67,13 @@ __all__ = [
     "Call",
     "Candidate",
     "Captured",
+    "Card",
     "Check",
     "ClaimDetail",
+    "Clash",
+    "Day",
     "Decided",
+    "Decision",
     "Diagnosis",
     "Dispute",
     "EngineRun",
@@ -75,24 +84,32 @@ __all__ = [
     "File",
     "Finding",
     "Forbidden",
+    "Graph",
+    "Group",
     "Health",
     "HistoryLine",
     "Hit",
     "Hits",
     "Identity",
     "ImportReport",
+    "Inbox",
     "Initialised",
     "InvalidRequest",
     "Item",
+    "Link",
     "LintFinding",
     "LintReport",
     "Neighbour",
     "NotFound",
+    "Overview",
     "Pack",
+    "Proposer",
+    "Quote",
     "RateLimited",
     "Reader",
     "Reindexed",
     "Remark",
+    "Ruling",
     "Safety",
     "SafetyRefused",
     "Scope",
@@ -101,6 +118,9 @@ __all__ = [
     "Status",
     "Token",
     "Transferred",
+    "Twin",
+    "Use",
+    "Waiting",
     "Where",
     "to_json",
 ]

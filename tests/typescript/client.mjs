@@ -9,7 +9,9 @@ const call = async (name, args) =>
   (await client.callTool({ name, arguments: args })).structuredContent;
 
 try {
-  await client.connect(new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }));
+  await client.connect(
+    new StreamableHTTPClientTransport(new URL(url), { requestInit: { headers } }),
+  );
 } catch (error) {
   console.log(JSON.stringify({ status: error.code }));
   process.exit();

@@ -8,6 +8,7 @@ from brainconnect.domain.errors import CODES, InvalidRequest
 from brainconnect.ledger import drafts, reach, tokens, upkeep
 from brainconnect.store.transaction import NO_LIMIT
 
+_OTHER_ROUTES = ("/mcp", "/metrics", "/health", "/openapi.json", "/ui", "/viewer")
 _OUTCOMES = ("ok", *CODES, "error")
 
 
@@ -71,7 +72,7 @@ class Administering(Session):
     ) -> list[Call]:
         """List who called what, newest first. `since` is a date, or as in `12h`."""
         start = max(_start(since), times.days_ago(self._settings.audit.retention_days))
-        audited = (*sorted(OPERATIONS), "/mcp", "/metrics", "/health", "/openapi.json")
+        audited = (*sorted(OPERATIONS), *_OTHER_ROUTES)
         filters = {
             "actor": text.label(actor, "actor"),
             "operation": None

@@ -5,9 +5,9 @@ from typing import Self
 
 from brainconnect.api import config, workspace
 from brainconnect.api.administering import Administering
+from brainconnect.api.browsing import Browsing
 from brainconnect.api.deciding import Deciding
 from brainconnect.api.importing import Importing
-from brainconnect.api.inspecting import Inspecting
 from brainconnect.api.maintaining import Maintaining
 from brainconnect.api.proposing import Proposing
 from brainconnect.api.reading import Reading
@@ -21,7 +21,7 @@ from brainconnect.search.model import Model
 from brainconnect.store.opening import open_store
 
 
-class Brain(Proposing, Reading, Inspecting, Deciding, Importing, Maintaining, Administering):
+class Brain(Proposing, Reading, Browsing, Deciding, Importing, Maintaining, Administering):
     """Opens the ledger, creating it on first use, and acts as the operating system's user.
 
     With `url`, or BRAINCONNECT_URL and no `db`, it calls a server and acts as its token.

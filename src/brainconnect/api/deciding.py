@@ -1,19 +1,22 @@
 """What a reviewer may decide. Each call is one transaction, and one step for `undo`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from brainconnect.api.inspecting import Where, picked
-from brainconnect.api.operation import Many, Session, operation, several
+from brainconnect.api.operation import Many, Session, count, operation, several
 from brainconnect.domain import refs as references
-from brainconnect.domain.entry import CONFIDENCE, TIERS, Entry
-from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused
+from brainconnect.domain.entry import CONFIDENCE, RECOMMENDATIONS, TIERS, Entry
+from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
+from brainconnect.domain.inbox import ACTIONS, Decision, Ruling
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.refs import Ref
 from brainconnect.domain.results import Decided, Dispute
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.text import choice
-from brainconnect.ledger import details, drafts, reach, review, undo
+from brainconnect.ledger import details, drafts, reach, review, rulings, undo
 from brainconnect.ledger.journal import Journal, masked_note
+from brainconnect.store.transaction import NO_LIMIT
 
 Decide = Callable[[Journal, Entry], Entry]
 
@@ -176,14 +179,57 @@ class Deciding(Session):
             found = reach.contradiction(journal.tx, self._actor, contradiction)
             with journal.deciding(found.claim_b):
                 closed = review.resolve(journal, found, keep=winner, keep_both=keep_both)
-            return details.dispute(journal.tx, closed)
+            return replace(details.dispute(journal.tx, closed), decision=journal.decision)
 
     @operation("review", "writes")
-    def undo(self, ref: Ref | None = None) -> list[Decided]:
-        """Take back your last decision, or the last one about `ref`. Returns what changed."""
+    def decide(self, decisions: Many[Decision], *, note: str | None = None) -> Ruling:
+        """Decide on cards as they were shown, in one step for `undo`.
+
+        An entry that has changed since, or has gained a conflict, is left and marked `held`.
+        """
+        listed = several(decisions)
+        count(len(listed), "number of decisions")
+        if not all(isinstance(one, Decision) and one.action in ACTIONS for one in listed):
+            raise InvalidRequest(f"Give each as a Decision, with one of: {', '.join(ACTIONS)}.")
+        by_id = {references.entry_id(one.ref): one for one in listed}
+        if len(by_id) < len(listed):
+            raise InvalidRequest("An entry is named twice; give one decision for each.")
+
+        def carry_out(journal: Journal, entry: Entry) -> Entry:
+            return rulings.carry_out(journal, entry, by_id[entry.id])
+
+        with self._ledger.writing(self._actor, note=note) as journal:
+            entries = _each(journal, list(by_id), carry_out, may_hold=True)
+            return Ruling(decision=journal.decision, entries=tuple(entries))
+
+    @operation("review", "writes")
+    def advise(
+        self,
+        ref: Ref,
+        recommendation: str,
+        *,
+        reason: str | None = None,
+        adviser: str | None = None,
+    ) -> Decided:
+        """Recommend `promote`, `reject` or `hold` to a proposal's reviewer. It stays pending."""
+        chosen = choice(recommendation, "recommendation", RECOMMENDATIONS)
+        with self._ledger.writing(self._actor, by=adviser, note=reason) as journal:
+            entry = reach.entry(journal.tx, self._actor, ref)
+            review.advise(journal, entry, chosen)
+            return details.decided(journal.tx, self._actor, [entry.id])[0]
+
+    @operation("review", "writes")
+    def undo(self, ref: Ref | None = None, *, decision: int | None = None) -> list[Decided]:
+        """Take back your last decision, the last one about `ref`, or one of yours by its number.
+
+        Returns what changed.
+        """
+        if ref is not None and decision is not None:
+            raise InvalidRequest("Name an entry or a decision, but not both.")
+        number = None if decision is None else count(decision, "decision", NO_LIMIT)
         with self._ledger.writing(self._actor) as journal:
             entry_id = None if ref is None else reach.entry(journal.tx, self._actor, ref).id
-            changed = [entry.id for entry in undo.undo(journal, entry_id)]
+            changed = [entry.id for entry in undo.undo(journal, entry_id, number)]
             return details.decided(journal.tx, self._actor, changed)
 
     def _target(self, scope: str | Scope) -> str:
@@ -228,7 +274,7 @@ def _each(
             with journal.deciding(entry_id):
                 entry = reach.entry(journal.tx, journal.actor, entry_id)
                 outcomes.append(decide(journal, entry).id)
-        except (SafetyRefused, InvalidRequest, Forbidden) as refusal:
+        except (SafetyRefused, InvalidRequest, Forbidden, StateConflict) as refusal:
             if not may_hold or journal.next_seq != before:
                 raise
             outcomes.append(entry_id)

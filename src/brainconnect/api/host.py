@@ -8,15 +8,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from brainconnect.api.brain import Brain
-from brainconnect.domain import text
+from brainconnect.domain import limits, text, times
 from brainconnect.domain.access import Status
 from brainconnect.domain.actor import ROLES, Actor, Role
-from brainconnect.domain.errors import BackendError, Unauthenticated
+from brainconnect.domain.errors import BackendError, Forbidden, Unauthenticated
 from brainconnect.domain.scope import GLOBAL, parse_scope
 from brainconnect.domain.settings import Settings
 from brainconnect.ledger import tokens, upkeep
+from brainconnect.store.transaction import Transaction
 
 digest = tokens.digest
+LOGIN_DAYS = 7
 
 
 class Host:
@@ -25,6 +27,7 @@ class Host:
     def __init__(self, settings: Settings, launch_tokens: Mapping[Role, str]) -> None:
         self._settings = settings
         self._launch_tokens = launch_tokens
+        self._default_scope = GLOBAL
         self._lock = threading.Lock()
         self._opened: Brain | None = None
 
@@ -55,7 +58,7 @@ class Host:
     def identify(self, secret: str | None, via: str, ceiling: str | None) -> Actor:
         with self._brain._ledger.store.read() as tx:
             if secret:
-                actor = tokens.holder(tx, secret) or self._launched(secret)
+                actor = self._holder(tx, digest(secret))
             else:
                 is_open = not (self._launch_tokens or tokens.is_guarded(tx))
                 actor = Actor(tokens.ANONYMOUS, "agent") if is_open else None
@@ -72,6 +75,32 @@ class Host:
         limit = text.choice(ceiling or "admin", "role", ROLES)
         return replace(actor, ceiling=limit, via=via, is_remote=True)
 
+    def log_in(self, token: str, login: str) -> None:
+        """Let the secret `login` stand for a token on the web page."""
+        # Without this, an empty token would log in as the anonymous agent.
+        actor = self.identify(text.required(token, "token", limits.LABEL_BYTES), "ui", None)
+        if not actor.may("read"):
+            raise Forbidden(
+                f"The {actor.role} role may not read, so the page has nothing to show; "
+                "use a reviewer's, an agent's or a readonly token."
+            )
+        with self._brain._ledger.store.write() as tx:
+            tx.run("drop_expired_logins", now=times.now())
+            end = times.days_ago(-LOGIN_DAYS)
+            tx.run("add_login", hash=digest(login), token_hash=digest(token), expires_at=end)
+
+    def logged_in(self, login: str) -> Actor:
+        with self._brain._ledger.store.read() as tx:
+            token_hash = tx.value("token_of_login", hash=digest(login), now=times.now())
+            actor = token_hash and self._holder(tx, token_hash)
+        if not actor:
+            raise Unauthenticated("You are not logged in, or the login has ended; log in again.")
+        return replace(actor, ceiling="reviewer", via="ui", is_remote=True)
+
+    def log_out(self, login: str) -> None:
+        with self._brain._ledger.store.write() as tx:
+            tx.run("drop_login", hash=digest(login))
+
     def brain_for(
         self,
         actor: Actor,
@@ -83,7 +112,7 @@ class Host:
         """A `Brain` for one request. It shares the ledger, so it is never closed."""
         brain = copy.copy(self._brain)
         brain._actor = actor
-        brain.default_scope = parse_scope(scope or GLOBAL)
+        brain.default_scope = parse_scope(scope or self._default_scope)
         brain._idempotency_key = text.label(idempotency_key, "idempotency key")
         brain._most_pending = self._settings.server.max_pending
         brain._on_call = on_call
@@ -97,7 +126,7 @@ class Host:
         self, actor: Actor, operation: str, outcome: str, seconds: float, *, is_known: bool
     ) -> None:
         """Audit a request that was turned away before it reached an operation."""
-        if self._opened:
+        if self._opened and not self._opened._remote:
             self._opened._logbook.called(actor, operation, (), outcome, seconds, is_known=is_known)
 
     def close(self) -> None:
@@ -110,11 +139,16 @@ class Host:
         if self._opened is None:
             with self._lock:
                 if self._opened is None:
-                    self._opened = Brain(self._settings.home, db=self._settings.database)
+                    self._opened = self._open()
         return self._opened
 
-    def _launched(self, secret: str) -> Actor | None:
+    def _open(self) -> Brain:
+        return Brain(self._settings.home, db=self._settings.database)
+
+    def _holder(self, tx: Transaction, token_hash: str) -> Actor | None:
+        if actor := tokens.holder(tx, token_hash):
+            return actor
         for role, known in self._launch_tokens.items():
-            if hmac.compare_digest(digest(secret), known):
+            if hmac.compare_digest(token_hash, known):
                 return Actor(tokens.LAUNCH_NAMES[role], role)
         return None

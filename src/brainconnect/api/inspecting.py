@@ -140,12 +140,16 @@ class Inspecting(Session):
                 if not wanted or wanted & {tx.entry(one.claim_a).scope, tx.entry(one.claim_b).scope}
             ]
 
-    def _candidates(self, ids: list[int], *, for_model: bool) -> list[Candidate]:
-        finder = self._ledger.finder
+    def _get_ready_to_compare(self) -> None:
         with self._ledger.store.read() as tx:
             anything_trusted = tx.value("any_entry", Selection(statuses=("promoted",)))
-        if ids and anything_trusted:
-            finder.try_to_get_ready()
+        if anything_trusted:
+            self._ledger.finder.try_to_get_ready()
+
+    def _candidates(self, ids: list[int], *, for_model: bool) -> list[Candidate]:
+        finder = self._ledger.finder
+        if ids:
+            self._get_ready_to_compare()
         with self._ledger.store.read() as tx:
             entries = [reach.entry(tx, self._actor, entry_id) for entry_id in ids]
             return [

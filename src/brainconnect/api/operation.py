@@ -23,10 +23,11 @@ from brainconnect.domain import limits
 from brainconnect.domain.actor import ROLES, Actor, Permission, Role
 from brainconnect.domain.errors import BrainError, InvalidRequest
 from brainconnect.domain.records import dump
+from brainconnect.domain.refs import Ref, entry_id
 from brainconnect.domain.scope import GLOBAL, Scope, parse_scope
 from brainconnect.domain.settings import Settings
 from brainconnect.ledger import replies
-from brainconnect.ledger.journal import Ledger
+from brainconnect.ledger.journal import Ledger, masked_label
 from brainconnect.ledger.logbook import Logbook
 from brainconnect.safety.screen import masked
 
@@ -103,6 +104,15 @@ class Session:
 
     def _named_scopes(self, scopes: Scopes) -> tuple[str, ...]:
         return tuple(self._actor.require_scope(parse_scope(one)) for one in several(scopes))
+
+    def _recall_log(self, client: str, *, preview: bool = False) -> Callable[[Iterable[Ref]], None]:
+        """Returns what notes the entries that the caller is given."""
+        # A reviewer can read any entry unlogged anyway, and trying a search is no use of a fact.
+        if preview:
+            self._actor.require("review", "a preview")
+            return lambda _refs: None
+        name = (masked_label(client, "client") or "")[:40]
+        return lambda refs: self._logbook.gave(map(entry_id, refs), self._actor.name, name)
 
     def _record_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
         if not self._remote:

@@ -7,7 +7,6 @@ from brainconnect.api.operation import Many, Scopes, Session, count, operation, 
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.profiles import DEFAULT_PROFILE, PROFILES
-from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Answer, Hits, Item, Pack
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
@@ -15,7 +14,6 @@ from brainconnect.ledger import answer as answers
 from brainconnect.ledger import budget as budgets
 from brainconnect.ledger import recall as reading
 from brainconnect.ledger import visible
-from brainconnect.ledger.journal import masked_label
 from brainconnect.ledger.upkeep import keyword_only
 from brainconnect.safety.screen import masked
 from brainconnect.search.finder import Mode, Query
@@ -44,12 +42,15 @@ class Reading(Session):
         include_superseded: bool = False,
         trusted_only: bool = True,
         explain: bool = False,
+        preview: bool = False,
         client: str = "python",
     ) -> Pack:
         """Find the trusted entries that best answer a question, with their sources.
 
-        `explain` gives each item the parts of its score. `client` names you in the recall log.
+        `explain` gives each item the parts of its score. `client` names you in the recall log,
+        and `preview`, for reviewers, keeps the call out of it.
         """
+        log = self._recall_log(client, preview=preview)
         budget = None if budget is None else count(budget, "budget", None)
         profile = _profile(profile)
         selection = reading.selection_for(
@@ -64,7 +65,9 @@ class Reading(Session):
         pack = self._pack(
             query, profile, selection, limit, disputed=not trusted_only, explain=explain
         )
-        return self._given(pack if budget is None else budgets.fit(pack, budget), client)
+        pack = pack if budget is None else budgets.fit(pack, budget)
+        log(item.id for item in pack.items)
+        return pack
 
     @operation("read", "reads")
     def answer(
@@ -87,7 +90,7 @@ class Reading(Session):
         pack = self._pack(query, profile, selection, limit)
         with self._ledger.store.read() as tx:
             result = answers.answer(tx, pack, max_age_days)
-        self._log([entry_id(excerpt.id) for excerpt in result.citations], client)
+        self._recall_log(client)(excerpt.id for excerpt in result.citations)
         return result
 
     @operation("read", "reads")
@@ -116,7 +119,9 @@ class Reading(Session):
             warnings.append(f"Nothing trusted is known in {', '.join(selection.scopes or ())}.")
         warnings += self._scope_warnings(selection)
         pack = self._packed("", profile, items, warnings + reading.warnings_about(items))
-        return self._given(budgets.fit(pack, budget), client)
+        pack = budgets.fit(pack, budget)
+        self._recall_log(client)(item.id for item in pack.items)
+        return pack
 
     @operation("read", "reads")
     def search(
@@ -147,7 +152,7 @@ class Reading(Session):
         with self._ledger.store.read() as tx:
             prepared = self._ledger.finder.checked(tx, prepared)
             shown, warnings = self._find(tx, prepared, selection, limit, not promoted_only)
-        self._log([one.entry.id for one in shown], client)
+        self._recall_log(client)(one.entry.id for one in shown)
         return Hits(
             query=terms,
             mode="hybrid" if prepared.meaning else "fts",
@@ -219,13 +224,6 @@ class Reading(Session):
             warnings=tuple(warnings),
             note=reading.NOTE,
         )
-
-    def _given(self, pack: Pack, client: str) -> Pack:
-        self._log([entry_id(item.id) for item in pack.items], client)
-        return pack
-
-    def _log(self, entry_ids: list[int], client: str) -> None:
-        self._logbook.gave(entry_ids, self._actor.name, (masked_label(client, "client") or "")[:40])
 
     def _scope_warnings(self, selection: Selection) -> list[str]:
         listed = set(self._actor.scopes) - {GLOBAL}

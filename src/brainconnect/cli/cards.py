@@ -41,6 +41,11 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
         say(f"safety: {finding}", indent=2, fg="red" if candidate.quarantined else "yellow")
     for complaint in candidate.complaints:
         say(f"reported {one_line(complaint, 300)}", indent=2, fg="yellow")
+    if advice := candidate.advice:
+        because = f": {one_line(advice.reason, 300)}" if advice.reason else ""
+        say(
+            f"{advice.adviser} ({advice.author}) advises {advice.recommendation}{because}", indent=2
+        )
     if candidate.retired:
         say("Its source marks it superseded: promoting files it as history.", indent=2, fg="yellow")
     if not brief:

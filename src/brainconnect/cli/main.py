@@ -16,6 +16,7 @@ SECTIONS = {
     "Every day": {
         "capture": "proposing.capture",
         "review": "review.review",
+        "ui": "ui.ui",
         "recall": "reading.recall",
         "import": "upkeep.import_path",
         "mcp": "connecting.mcp",

@@ -63,7 +63,7 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--tls-cert", type=_FILE, help="Serve HTTPS with this PEM certificate.")
 @click.option("--tls-key", type=_FILE, help="The certificate's key.")
 def serve(token: str | None, reviewer_token: str | None, as_json: bool, **options: Any) -> None:
-    """Serve the ledger over HTTP: REST, and MCP at /mcp.
+    """Serve the ledger over HTTP: REST, MCP at /mcp and the web page at /ui/.
 
     Any number of workers and hosts can share one PostgreSQL database. SIGTERM or Ctrl-C lets the
     requests under way finish.
@@ -120,6 +120,7 @@ def _launch_tokens(token: str | None, reviewer_token: str | None) -> dict[Role, 
 def _show_listening(listening: "Listening") -> None:
     workers = counted(listening.workers, "worker")
     say(f"Serving {listening.database} at {listening.url} with {workers}.", bold=True)
+    say(f"Review: {listening.url}/ui/")
     say(f"MCP: {listening.url}/mcp\nRoutes: {listening.url}/openapi.json")
     warn(listening.warnings, "note")
 

@@ -18,6 +18,9 @@ TIERS: tuple[Tier, ...] = get_args(Tier)
 Verdict = Literal["useful", "irrelevant", "stale", "wrong", "too_broad", "missing_context"]
 FEEDBACK: tuple[Verdict, ...] = get_args(Verdict)
 
+Recommendation = Literal["promote", "reject", "hold"]
+RECOMMENDATIONS: tuple[Recommendation, ...] = get_args(Recommendation)
+
 ContradictionStatus = Literal["open", "resolved", "false_positive", "withdrawn"]
 CONTRADICTION_STATUSES: tuple[ContradictionStatus, ...] = get_args(ContradictionStatus)
 

@@ -9,6 +9,8 @@ SOURCE_FILE_BYTES = 100_000_000
 LABELS = 100
 METADATA_DEPTH = 32
 RESULTS = 1_000
+CARDS = 100
+GRAPH_ENTRIES = 200
 
 
 def size_in_words(size: int) -> str:

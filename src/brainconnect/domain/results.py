@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from brainconnect.domain.entry import Confidence, ContradictionStatus, Status
+from brainconnect.domain.entry import Confidence, ContradictionStatus, Recommendation, Status
 from brainconnect.domain.findings import Safety
 from brainconnect.domain.records import optional, record
 from brainconnect.domain.scope import Scope
@@ -147,6 +147,18 @@ class Hits:
 
 
 @record
+class Advice:
+    """A recommendation about a proposal. It decides nothing."""
+
+    recommendation: Recommendation
+    reason: str | None
+    # What the request called the adviser, and the token or user that sent it.
+    adviser: str
+    author: str
+    at: str
+
+
+@record
 class Candidate:
     """An entry as a reviewer sees it."""
 
@@ -192,6 +204,7 @@ class Candidate:
     retired: bool = optional(False)
     # Reports that a promoted entry is stale or wrong, since a person last vouched for it.
     complaints: tuple[str, ...] = optional(())
+    advice: Advice | None = optional(None)
 
 
 @record
@@ -211,6 +224,8 @@ class Dispute:
     scope_a: str
     scope_b: str
     reason: str | None
+    # In the result of `resolve`: what `undo` takes.
+    decision: int | None = optional(None)
 
 
 @record
@@ -229,7 +244,7 @@ class Decided:
     supersedes: tuple[str, ...] = optional(())
     warnings: tuple[str, ...] = optional(())
     contradictions: tuple[Dispute, ...] = optional(())
-    # Why a promotion by filter left this entry pending.
+    # Why `decide`, or a promotion by filter, left this entry as it was.
     held: str | None = optional(None)
 
 

@@ -26,12 +26,15 @@ class Selection:
     pending_author: str | None = None
     with_quarantined: bool = False
 
+    def covers(self, scope: str) -> bool:
+        return self.scopes is None or scope in self.scopes
+
     def admits(self, entry: Entry) -> bool:
         pending = entry.status == "pending"
         replaced = entry.status == "superseded" or entry.superseded_by is not None
         return (
             entry.status in self.statuses
-            and (self.scopes is None or entry.scope in self.scopes)
+            and self.covers(entry.scope)
             and (self.kinds is None or entry.kind in self.kinds)
             and (self.tags is None or not {entry.kind, *entry.tags}.isdisjoint(self.tags))
             and (self.confidences is None or pending or entry.confidence in self.confidences)

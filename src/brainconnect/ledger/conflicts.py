@@ -41,7 +41,7 @@ def nearby(
     if by_meaning:
         ids = list(dict.fromkeys(finder.close_in_meaning(tx, entry, selection, _CANDIDATES) + ids))
     others = tx.entries_by_id(ids)
-    return [Nearby(others[i], _judge(others[i], entry)) for i in ids if selection.admits(others[i])]
+    return [Nearby(others[i], judge(others[i], entry)) for i in ids if selection.admits(others[i])]
 
 
 def disagreeing(journal: Journal, entry: Entry, status: Status) -> list[Entry]:
@@ -95,7 +95,7 @@ def open_by_entry(tx: Transaction, ids: list[int]) -> dict[int, list[Contradicti
     return found
 
 
-def _judge(old: Entry, new: Entry) -> Comparison:
+def judge(old: Entry, new: Entry) -> Comparison:
     # Keys name subjects: two contacts with different keys are two people, however alike.
     if old.key and new.key and old.key != new.key:
         return Comparison("related")

@@ -5,10 +5,8 @@ from collections.abc import Iterator
 from brainconnect.domain import times
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.reports import LintFinding, Progress
-from brainconnect.domain.selection import Selection
-from brainconnect.ledger import conflicts, reach, state
+from brainconnect.ledger import conflicts, inbox, reach, state
 from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import NO_LIMIT, Transaction
@@ -27,12 +25,7 @@ def clashes(ledger: Ledger, actor: Actor, progress: Progress) -> Iterator[LintFi
 def overdue(
     tx: Transaction, actor: Actor, stale_days: int, contradiction_days: int
 ) -> Iterator[LintFinding]:
-    waiting = Selection(
-        statuses=("pending",),
-        scopes=actor.visible_scopes,
-        kinds=STATEMENT_KINDS,
-        with_quarantined=True,
-    )
+    waiting = inbox.waiting_for(actor)
     limit = times.days_ago(stale_days)
     for entry in tx.entries(
         "oldest_entries", waiting, proposed_by=None, author=None, source_id=None, limit=NO_LIMIT

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry, is_trusted
+from brainconnect.domain.event import Event
 from brainconnect.domain.records import to_json
-from brainconnect.domain.results import Candidate, Neighbour
+from brainconnect.domain.results import Advice, Candidate, Neighbour
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import visible
@@ -103,7 +104,23 @@ def candidate(
             and event.seq > entry.verified_seq
             and (details := event.details).get("feedback") in COMPLAINTS
         ),
+        advice=_advice(tx, actor, events) if entry.status == "pending" and not for_model else None,
     )
+
+
+def _advice(tx: Transaction, actor: Actor, events: list[Event]) -> Advice | None:
+    """The latest. Its reason may quote other proposals, so it is for reviewers alone."""
+    for event in reversed(events):
+        if event.action == "advised" and actor.may("review"):
+            reason = reach.note_of(tx, actor, event)
+            return Advice(
+                recommendation=event.details["recommendation"],
+                reason=reason and masked(reason),
+                adviser=event.credited,
+                author=event.actor,
+                at=event.at,
+            )
+    return None
 
 
 def told_to_proposer(

@@ -12,6 +12,7 @@ from brainconnect.domain.profiles import Profile
 from brainconnect.domain.results import Hit, Item, Source
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
+from brainconnect.ledger import reach
 from brainconnect.ledger.visible import Shown
 from brainconnect.search import periods
 from brainconnect.search.ranked import Ranked
@@ -77,9 +78,10 @@ def items(
     tx: Transaction, shown: list[Shown], selection: Selection, *, explain: bool = False
 ) -> tuple[Item, ...]:
     ids = [one.entry.id for one in shown]
-    challenged = {row[0] for row in tx.rows("challenged_entries", ids=ids, scopes=selection.scopes)}
+    rows = tx.rows("challenged_entries", ids=ids, **reach.within(selection.scopes))
+    challenged = {row[0] for row in rows}
     successors = tx.entries_by_id(filter(None, (one.entry.superseded_by for one in shown)))
-    in_view = {i: e.ref for i, e in successors.items() if e.scope in (selection.scopes or ())}
+    in_view = {i: e.ref for i, e in successors.items() if selection.covers(e.scope)}
     now = times.now()
     return tuple(
         Item(

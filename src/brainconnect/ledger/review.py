@@ -6,7 +6,14 @@ from typing import Any
 
 from brainconnect.domain import refs
 from brainconnect.domain.actor import Actor
-from brainconnect.domain.entry import Confidence, Contradiction, ContradictionStatus, Entry, Status
+from brainconnect.domain.entry import (
+    Confidence,
+    Contradiction,
+    ContradictionStatus,
+    Entry,
+    Recommendation,
+    Status,
+)
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.scope import GLOBAL
@@ -98,11 +105,11 @@ def end(journal: Journal, old: Entry, *, at: str | None, successor: Entry | None
     )
 
 
-def reject(journal: Journal, entry: Entry) -> Entry:
+def reject(journal: Journal, entry: Entry, *, note: str | None = None) -> Entry:
     _require_status(entry, "rejected", "pending", "promoted")
     release_predecessors(journal, entry)
     return state.change(
-        journal, entry, "rejected", note=journal.note, status="rejected", **_signed(journal)
+        journal, entry, "rejected", note=note or journal.note, status="rejected", **_signed(journal)
     )
 
 
@@ -136,6 +143,12 @@ def confirm(journal: Journal, entry: Entry) -> Entry:
     return state.change(
         journal, entry, "confirmed", note=journal.note, verified_seq=journal.next_seq
     )
+
+
+def advise(journal: Journal, entry: Entry, recommendation: Recommendation) -> None:
+    _require_status(entry, "advised on", "pending")
+    details = {"recommendation": recommendation}
+    journal.append("advised", details, entry_id=entry.id, note=journal.note)
 
 
 def retag(journal: Journal, entry: Entry, tags: tuple[str, ...]) -> Entry:

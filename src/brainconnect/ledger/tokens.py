@@ -83,7 +83,7 @@ def revoke(journal: Journal, name: str) -> Token:
 
 
 def listed(tx: Transaction, name: str | None = None) -> list[Token]:
-    rows = tx.rows("list_tokens", name=name, vias=["http", "mcp-http"])
+    rows = tx.rows("list_tokens", name=name, vias=["http", "mcp-http", "ui", "viewer"])
     return [
         Token(
             name=name,
@@ -100,9 +100,9 @@ def listed(tx: Transaction, name: str | None = None) -> list[Token]:
     ]
 
 
-def holder(tx: Transaction, secret: str) -> Actor | None:
+def holder(tx: Transaction, token_hash: str) -> Actor | None:
     """Whose token this is. It is read on every call, so that revoking works at once."""
-    for name, role, scopes, expires_at, revoked_at in tx.rows("token_by_hash", hash=digest(secret)):
+    for name, role, scopes, expires_at, revoked_at in tx.rows("token_by_hash", hash=token_hash):
         if revoked_at or _is_past(expires_at):
             fate = "was revoked" if revoked_at else f"expired at {expires_at}"
             raise Unauthenticated(f"The token {name} {fate}; ask an admin for a new one.", name)

@@ -8,10 +8,10 @@ from brainconnect.ledger import conflicts, reach, state
 from brainconnect.ledger.journal import Journal
 
 
-def undo(journal: Journal, entry_id: int | None) -> list[Entry]:
-    """Undo the actor's last decision whole, or one entry's part of the last one about it."""
+def undo(journal: Journal, entry_id: int | None, decision: int | None) -> list[Entry]:
+    """Undo one of the actor's decisions, by default the last; or the last about one entry."""
     tx = journal.tx
-    events = _events_to_undo(journal, entry_id)
+    events = _own_events(journal, decision) if decision else _events_to_undo(journal, entry_id)
     of_entries = [event for event in events if event.entry_id is not None]
     of_contradictions = [event for event in events if event.contradiction_id is not None]
     opened = [e for e in of_contradictions if e.details["before"]["status"] == "withdrawn"]
@@ -35,6 +35,15 @@ def undo(journal: Journal, entry_id: int | None) -> list[Entry]:
     return [
         entry for entry in entries if entry.status != "erased" and journal.actor.sees(entry.scope)
     ]
+
+
+def _own_events(journal: Journal, decision: int) -> list[Event]:
+    events = journal.tx.events("standing_events", decision=decision)
+    if not events or events[0].actor != journal.actor.name:
+        raise StateConflict(
+            f"Decision {decision} is not yours, or is undone already; look at its entries again."
+        )
+    return events
 
 
 def _events_to_undo(journal: Journal, entry_id: int | None) -> list[Event]:

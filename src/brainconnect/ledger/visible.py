@@ -99,7 +99,7 @@ def warnings(
     found = []
     for dispute in sifted.disputes.values():
         sides = tx.entry(dispute.claim_a), tx.entry(dispute.claim_b)
-        in_view = [s.ref for s in sides if selection.scopes is None or s.scope in selection.scopes]
+        in_view = [s.ref for s in sides if selection.covers(s.scope)]
         if len(in_view) == 2:
             found.append(
                 f"{in_view[0]} and {in_view[1]} contradict each other and are {fate} until a "

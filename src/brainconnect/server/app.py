@@ -13,7 +13,7 @@ from brainconnect import InvalidRequest
 from brainconnect.api.host import Host
 from brainconnect.domain.actor import Role
 from brainconnect.domain.settings import Settings
-from brainconnect.server import compat, mcp_route, refusals, spec
+from brainconnect.server import compat, mcp_route, page, refusals, spec
 from brainconnect.server.door import Door, Visit
 from brainconnect.server.hosts import Hosts
 from brainconnect.server.probes import Probes
@@ -72,6 +72,7 @@ def create(settings: Settings, bound_to: str, launch_tokens: Mapping[Role, str])
         for path in paths:
             endpoint = door.endpoint("/mcp", mcp.handle, via="mcp-http", refuse=refuse)
             add(path, endpoint, _METHODS)
+    app.router.routes += [*page.ui_routes(door, settings.recall_k), *page.viewer_routes(door)]
     app.add_exception_handler(404, _no_route)
     app.add_exception_handler(405, _no_route)
     return app

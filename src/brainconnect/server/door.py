@@ -89,9 +89,8 @@ class Door:
                 failure = f"The server failed ({type(error).__name__}); its log says where."
                 response = refuse(BackendError(failure))
             self.metrics.requests.labels(name, response.status_code).inc()
-            response.headers.update(
-                {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-            )
+            response.headers.setdefault("Cache-Control", "no-store")
+            response.headers["X-Content-Type-Options"] = "nosniff"
             if self._should_shed():
                 response.headers["Connection"] = "close"
             return response
@@ -107,6 +106,9 @@ class Door:
         scheme, _, rest = headers.get("authorization", "").strip().partition(" ")
         secret = secret or (rest if scheme.lower() == "bearer" else f"{scheme} {rest}").strip()
         ask = partial(self.host.identify, secret, visit.via, headers.get(wire.ROLE_HEADER))
+        return await self.identify_by(visit, ask)
+
+    async def identify_by(self, visit: Visit, ask: Callable[[], Actor]) -> Actor:
         try:
             async with asyncio.timeout(_IDENTIFY_SECONDS):
                 visit.actor = await asyncio.wrap_future(self._identifying.submit(ask))
@@ -118,7 +120,10 @@ class Door:
         return visit.actor
 
     async def admit(self, visit: Visit, secret: str | None = None) -> Brain:
-        actor, headers = await self.identify(visit, secret), visit.request.headers
+        return self.let_in(visit, await self.identify(visit, secret))
+
+    def let_in(self, visit: Visit, actor: Actor) -> Brain:
+        headers = visit.request.headers
         if seconds := self._throttle.seconds_to_wait(actor.name):
             raise RateLimited(
                 f"{actor.name} is over the limit of {self._throttle.per_minute:,} requests a "

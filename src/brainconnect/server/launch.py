@@ -74,9 +74,7 @@ class Listening:
 
 def serve(launch: Launch, announce: Callable[[Listening], None]) -> None:
     """Return when a signal has ended the server and the requests under way are answered."""
-    # For a signal during the start, and for uvicorn, which raises it again once it has shut down.
-    for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: sys.exit(0))
+    exit_quietly_on_signals()
     _check_tls(launch)
     with closing(Host(launch.settings(), launch.tokens)) as host:
         if not (is_loopback(launch.host) or launch.tokens or host.guard()):
@@ -84,7 +82,8 @@ def serve(launch: Launch, announce: Callable[[Listening], None]) -> None:
                 f"With no tokens, anyone who can reach {launch.host} could read the ledger; make "
                 "one with `brainconnect token create NAME --role agent`, or listen on 127.0.0.1."
             )
-        launch = replace(launch, port=_free_port(launch.host, launch.port))
+        with listen(launch.host, launch.port) as trial:
+            launch = replace(launch, port=trial.getsockname()[1])
         announce(_listening(launch, host))
     os.environ[_HANDOVER] = json.dumps(asdict(launch))
     with ExitStack() as stack:
@@ -109,6 +108,12 @@ def serve(launch: Launch, announce: Callable[[Listening], None]) -> None:
         )
 
 
+def exit_quietly_on_signals() -> None:
+    # For a signal during the start, and for uvicorn, which raises it again once it has shut down.
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: sys.exit(0))
+
+
 def worker_app() -> "FastAPI":
     from brainconnect.server.app import create
 
@@ -125,15 +130,14 @@ def _end_with(parent: multiprocessing.process.BaseProcess) -> None:
     signal.raise_signal(signal.SIGTERM)
 
 
-def _free_port(host: str, port: int) -> int:
+def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        with socket.create_server((host, port), family=family) as trial:
-            return int(trial.getsockname()[1])
+        return socket.create_server((host, port), family=family)
     except (OSError, TypeError) as error:
         cause = str(getattr(error, "strerror", None) or "not an address").partition(" (")[0]
         raise InvalidRequest(
-            f"Cannot listen on {host} port {port} ({cause}); choose another --port or --host."
+            f"Cannot listen on {host} port {port} ({cause}); choose another port or address."
         ) from None
 
 

@@ -5,7 +5,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from starlette.responses import Response
@@ -16,6 +16,8 @@ from brainconnect.api.operation import OPERATIONS, Operation
 from brainconnect.domain.records import dump
 from brainconnect.domain.text import quoted
 from brainconnect.server.door import Door, Handler, Visit
+
+Model = TypeVar("Model", bound=BaseModel)
 
 _LISTED_MISTAKES = 5
 _WANTED = {
@@ -45,25 +47,27 @@ class Route:
 
     def handler(self, door: Door) -> Handler:
         async def handle(visit: Visit) -> Response:
-            brain = await door.admit(visit)
-            given = await door.body(visit) if self.method == "POST" else visit.request.query_params
-
-            def work() -> str:
-                return dump(self.call(brain, _parsed(self.request, given), visit))
-
-            text = await door.in_thread(self.operation.effect, work)
-            return Response(text, media_type="application/json")
+            return await self.answer(door, visit, await door.admit(visit))
 
         return handle
+
+    async def answer(self, door: Door, visit: Visit, brain: Brain) -> Response:
+        given = await door.body(visit) if self.method == "POST" else visit.request.query_params
+
+        def work() -> str:
+            return dump(self.call(brain, parsed(self.request, given), visit))
+
+        text = await door.in_thread(self.operation.effect, work)
+        return Response(text, media_type="application/json")
 
 
 def v1_routes() -> Iterator[Route]:
     for declared in OPERATIONS.values():
         if declared.effect != "local":
-            yield _route_for(declared)
+            yield route_for(declared)
 
 
-def _route_for(declared: Operation) -> Route:
+def route_for(declared: Operation) -> Route:
     def call(brain: Brain, request: BaseModel, _visit: Visit) -> Any:
         return getattr(brain, declared.name)(**dict(request))
 
@@ -79,7 +83,7 @@ def _route_for(declared: Operation) -> Route:
     )
 
 
-def _parsed(model: type[BaseModel], given: bytes | Mapping[str, str]) -> BaseModel:
+def parsed(model: type[Model], given: bytes | Mapping[str, str]) -> Model:
     try:
         if isinstance(given, bytes):
             return model.model_validate_json(given.removeprefix(BOM_UTF8) or b"{}", strict=True)

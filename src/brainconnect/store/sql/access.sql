@@ -62,3 +62,15 @@ DELETE FROM replies WHERE at < :before;
 
 -- name: count_pending_by
 SELECT count(*) FROM entries WHERE status = 'pending' AND author = :author AND kind IN :kinds;
+
+-- name: add_login
+INSERT INTO logins (hash, token_hash, expires_at) VALUES (:hash, :token_hash, :expires_at);
+
+-- name: token_of_login
+SELECT token_hash FROM logins WHERE hash = :hash AND expires_at > :now;
+
+-- name: drop_login
+DELETE FROM logins WHERE hash = :hash;
+
+-- name: drop_expired_logins
+DELETE FROM logins WHERE expires_at <= :now;

@@ -23,4 +23,10 @@ ON CONFLICT DO NOTHING;
 
 -- name: challenged_entries
 SELECT DISTINCT c.entry_id FROM challenges c JOIN entries p ON p.id = c.proposal_id
-WHERE c.entry_id IN :ids AND p.status = 'pending' AND p.scope IN :scopes;
+WHERE c.entry_id IN :ids AND p.status = 'pending' AND (:everywhere = 1 OR p.scope IN :scopes);
+
+-- name: open_contradictions_within
+SELECT c.id, c.claim_a, c.claim_b, c.status FROM contradictions c
+JOIN entries a ON a.id = c.claim_a JOIN entries b ON b.id = c.claim_b
+WHERE c.status = 'open' AND (:everywhere = 1 OR (a.scope IN :scopes AND b.scope IN :scopes))
+ORDER BY c.id;

@@ -112,3 +112,16 @@ SELECT value FROM meta WHERE name = :name;
 -- name: set_meta
 INSERT INTO meta (name, value) VALUES (:name, :value)
 ON CONFLICT (name) DO UPDATE SET value = excluded.value;
+
+-- An imported entry is listed under its file, and a captured one under its harness.
+-- name: pending_by_source
+SELECT e.id, e.scope, e.author, (
+    SELECT coalesce(s.title, s.origin) FROM citations c JOIN sources s ON s.id = c.source_id
+    WHERE c.entry_id = e.id ORDER BY c.source_id LIMIT 1
+) FROM entries e WHERE {selection} ORDER BY e.id;
+
+-- name: newest_ids
+SELECT e.id FROM entries e WHERE {selection} ORDER BY e.id DESC LIMIT :limit;
+
+-- name: count_by_scope
+SELECT e.scope, count(*) FROM entries e WHERE {selection} GROUP BY e.scope;

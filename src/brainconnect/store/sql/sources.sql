@@ -64,3 +64,15 @@ DO UPDATE SET version = excluded.version, entry_id = excluded.entry_id;
 
 -- name: forget_import
 DELETE FROM imported WHERE location = :location AND scope = :scope AND anchor = :anchor;
+
+-- name: quotable_sources
+SELECT id, content FROM sources WHERE id IN :ids AND octet_length(content) <= :most_bytes;
+
+-- Any version of a file may hold the words of an entry that cites another.
+-- name: source_cited_elsewhere
+SELECT 1 FROM citations c JOIN entries e ON e.id = c.entry_id
+WHERE c.source_id IN (
+        SELECT :id UNION SELECT id FROM sources WHERE location = :location AND location <> ''
+    )
+  AND NOT (e.scope IN :scopes)
+LIMIT 1;

@@ -1,0 +1,37 @@
+"""Debian's Chromium, and the real `brainconnect ui` for it to visit."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import Browser, sync_playwright
+
+CHROMIUM = shutil.which("chromium")
+HOW_TO_GET_IT = "needs Chromium: run `apt-get install chromium`"
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    if not CHROMIUM:
+        sys.exit(f"This {HOW_TO_GET_IT}.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
+
+
+@contextmanager
+def local_page(home: Path, **variables: str) -> Iterator[str]:
+    """Yields the login link for the ledger in `home`, whatever the environment names."""
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("BRAINCONNECT")}
+    command = [sys.executable, "-m", "brainconnect", "ui", "--no-open", "--json", "--home", home]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, env=environment | variables, cwd=home
+    ) as process:
+        try:
+            yield json.loads(process.stdout.readline())["login_url"]
+        finally:
+            process.terminate()

@@ -1,0 +1,55 @@
+"""One person's ledger behind their own web page. They log in with a link that works once."""
+
+import secrets
+import time
+
+from brainconnect.api import config
+from brainconnect.api.brain import Brain
+from brainconnect.api.host import Host, digest
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.errors import Unauthenticated
+
+LINK_MINUTES = 10
+
+
+class Desk(Host):
+    """Links and logins live in this process alone: no server on the same ledger takes them."""
+
+    def __init__(self, home: config.PathLike | None) -> None:
+        super().__init__(config.load(home, None), {})
+        self._links: dict[str, float] = {}
+        self._logins: set[str] = set()
+        # A wrong database, address or token is told at the terminal, before a browser opens.
+        self._brain.whoami()
+        self._default_scope = self._brain.default_scope
+
+    @property
+    def recall_k(self) -> int:
+        return self._settings.recall_k
+
+    def new_link(self) -> str:
+        secret = secrets.token_hex(32)
+        self._links[digest(secret)] = time.time() + 60 * LINK_MINUTES
+        return secret
+
+    def log_in(self, token: str, login: str) -> None:
+        if self._links.pop(digest(token), 0) < time.time():
+            raise Unauthenticated(
+                f"That link has been used, or is over {LINK_MINUTES} minutes old. For a new one, "
+                "press Enter where `brainconnect ui` is running, or run it again."
+            )
+        self._logins.add(digest(login))
+
+    def logged_in(self, login: str) -> Actor:
+        if digest(login) not in self._logins:
+            raise Unauthenticated("Open the link that `brainconnect ui` printed.")
+        return Actor(self._brain._actor.name, "reviewer", via="ui")
+
+    def log_out(self, login: str) -> None:
+        self._logins.discard(digest(login))
+
+    def _open(self) -> Brain:
+        # Unlike a server's, this ledger may be a remote one.
+        brain = Brain(self._settings.home, role="reviewer")
+        brain._actor = Actor(brain._actor.name, "reviewer", via="ui")
+        return brain

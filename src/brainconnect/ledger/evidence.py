@@ -1,0 +1,83 @@
+"""Quotes what an entry's sources say at the place that it cites."""
+
+import re
+from collections.abc import Sequence
+
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.entry import Citation, Entry
+from brainconnect.domain.inbox import Quote
+from brainconnect.domain.text import fingerprint
+from brainconnect.safety.screen import masked
+from brainconnect.store.transaction import Transaction
+
+_QUOTED_SOURCES = 3
+# A source is read whole to find a line, which must not hold up a page of cards.
+_SOURCE_BYTES = 2_000_000
+_QUOTE_CHARACTERS = 1_200
+_CONTEXT_CHARACTERS = 160
+_LINE = re.compile(r":(\d{1,9})$")
+_WORD = re.compile(r"\w+")
+
+
+class Quoter:
+    """Reads each source once, however many entries cite it."""
+
+    def __init__(self, tx: Transaction, actor: Actor) -> None:
+        self._tx = tx
+        self._actor = actor
+        self._texts: dict[int, str] = {}
+
+    def quotes(self, entry: Entry, citations: Sequence[Citation]) -> tuple[Quote, ...]:
+        quotes = (self._quote(entry, citation) for citation in citations[:_QUOTED_SOURCES])
+        return tuple(quote for quote in quotes if quote)
+
+    def _quote(self, entry: Entry, citation: Citation) -> Quote | None:
+        if citation.source_id not in self._texts:
+            self._texts[citation.source_id] = self._read(citation)
+        text = self._texts[citation.source_id]
+        # A capture is its own source, and no evidence for itself.
+        if not text or (not citation.location and fingerprint(text) == fingerprint(entry.text)):
+            return None
+        lines = text.split("\n")
+        start = end = _first_line(lines, entry, citation)
+        length = len(entry.text.removeprefix(f"{citation.heading}: "))
+        while length > 0 and end < len(lines) and lines[end].strip():
+            length -= len(lines[end]) + 1
+            end += 1
+        # Masked before it is cut, since half a secret matches no rule.
+        before, quoted, after = (
+            masked("\n".join(part)).strip()
+            for part in (lines[max(0, start - 3) : start], lines[start:end], lines[end : end + 3])
+        )
+        return Quote(
+            source=f"source_{citation.source_id}",
+            before=_cut(before[::-1], _CONTEXT_CHARACTERS)[::-1],
+            text=_cut(quoted, _QUOTE_CHARACTERS),
+            after=_cut(after, _CONTEXT_CHARACTERS),
+        )
+
+    def _read(self, citation: Citation) -> str:
+        # The lines around a quote may be another scope's entry.
+        if self._actor.scopes and self._tx.value(
+            "source_cited_elsewhere",
+            id=citation.source_id,
+            location=citation.location,
+            scopes=self._actor.visible_scopes,
+        ):
+            return ""
+        rows = self._tx.rows("quotable_sources", ids=[citation.source_id], most_bytes=_SOURCE_BYTES)
+        return str(rows[0][1]) if rows else ""
+
+
+def _first_line(lines: list[str], entry: Entry, citation: Citation) -> int:
+    # Only an import's pointer is the ledger's own word.
+    pointed = _LINE.search(citation.pointer or "") if citation.evidence_type == "quoted" else None
+    if pointed and 0 < int(pointed[1]) <= len(lines):
+        return int(pointed[1]) - 1
+    words = set(_WORD.findall(entry.text.casefold()))
+    shared = [len(words.intersection(_WORD.findall(line.casefold()))) for line in lines]
+    return shared.index(max(shared))
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[:most].rsplit(" ", 1)[0] + "…"

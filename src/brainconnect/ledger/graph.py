@@ -1,0 +1,112 @@
+"""A neighbourhood of entries, the names in them, and their links.
+
+Entities are read from the text each time, so they can never outlive an entry or its scope.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import chain, zip_longest
+
+from brainconnect.domain.entry import Entry
+from brainconnect.domain.graph import Graph, Link
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger import conflicts, recall
+from brainconnect.ledger.visible import Shown, sift
+from brainconnect.search import names
+from brainconnect.search.finder import Finder, Query
+from brainconnect.search.ranked import Ranked
+from brainconnect.store.transaction import Transaction, no_such_entry
+
+_NAMES_OF_AN_ENTRY = 6
+_ENTRIES_OF_A_NAME = 5
+
+
+class Explorer:
+    """Every entry passes through `sift`, as a recalled one does."""
+
+    def __init__(self, tx: Transaction, finder: Finder, selection: Selection, limit: int) -> None:
+        self._tx = tx
+        self._finder = finder
+        self._selection = selection
+        self._limit = limit
+
+    def newest(self) -> Graph:
+        rows = self._tx.rows("newest_ids", self._selection, limit=self._limit + 1)
+        return self._graph([row[0] for row in rows], [])
+
+    def around_entity(self, name: str) -> Graph:
+        mentioning = self._mentioning(name, self._limit + 1)
+        spellings = (found.text for entry in mentioning for found in names.names_in(entry.text))
+        spelled = next((one for one in spellings if one.casefold() == name.casefold()), name)
+        return self._graph([entry.id for entry in mentioning], [spelled])
+
+    def around_entry(self, entry_id: int) -> Graph:
+        shown = self._shown([entry_id])
+        if not shown:
+            raise no_such_entry(entry_id)
+        entry = shown[0].entry
+        own = sorted(names.names_in(entry.text), key=lambda name: not name.is_sure)
+        own = own[:_NAMES_OF_AN_ENTRY]
+        by_name = [self._mentioning(name.text, _ENTRIES_OF_A_NAME) for name in own]
+        in_turns = (other.id for others in zip_longest(*by_name) for other in others if other)
+        ids = [entry.id, *self._linked([entry]), *in_turns]
+        return self._graph(ids, [name.text for name in own if name.is_sure])
+
+    def _mentioning(self, name: str, limit: int) -> list[Entry]:
+        # The index has stems and parts of words, so it offers more than mention the name.
+        offered = self._finder.rank(self._tx, Query(name, "exact"), self._selection, 2 * limit)
+        shown = self._shown(one.id for one in offered)
+        return [one.entry for one in shown if names.mentions(one.entry.text, name)][:limit]
+
+    def _linked(self, entries: list[Entry]) -> Iterator[int]:
+        disputes = conflicts.open_by_entry(self._tx, [entry.id for entry in entries])
+        for entry in entries:
+            yield from (one.other(entry.id) for one in disputes.get(entry.id, ()))
+            yield from filter(None, [entry.superseded_by])
+            yield from (old.id for old in self._tx.entries("predecessors", id=entry.id))
+
+    def _shown(self, ids: Iterable[int]) -> list[Shown]:
+        offered = [Ranked(entry_id, {}) for entry_id in dict.fromkeys(ids)]
+        return sift(self._tx, offered, self._selection, len(offered), with_disputed=True).shown
+
+    def _graph(self, ids: list[int], wanted: list[str]) -> Graph:
+        found = self._shown(ids)
+        # Each entry is followed by its versions and rivals, so that the cut seldom parts them.
+        pairs = ([one.entry.id, *self._linked([one.entry])] for one in found)
+        found = self._shown(chain.from_iterable(pairs))
+        shown = found[: self._limit]
+        entries = {one.entry.id: one.entry for one in shown}
+        mentions = _mentions(list(entries.values()), wanted)
+        return Graph(
+            entries=recall.items(self._tx, shown, self._selection),
+            entities=tuple(dict.fromkeys(link.target for link in mentions)),
+            links=(*self._links_between(entries), *mentions),
+            truncated=len(found) > len(shown),
+        )
+
+    def _links_between(self, entries: dict[int, Entry]) -> Iterator[Link]:
+        disputes = conflicts.open_by_entry(self._tx, list(entries))
+        for entry in entries.values():
+            if successor := entries.get(entry.superseded_by or 0):
+                yield Link(source=successor.ref, relation="supersedes", target=entry.ref)
+            for one in disputes.get(entry.id, ()):
+                if one.claim_b == entry.id and (first := entries.get(one.claim_a)):
+                    yield Link(source=entry.ref, relation="contradicts", target=first.ref)
+
+
+def _mentions(entries: list[Entry], wanted: list[str]) -> list[Link]:
+    """Links to the wanted names, and to any other that ties two of the entries together."""
+    spelled = {name.casefold(): name for name in wanted}
+    weight: Counter[str] = Counter()
+    for entry in entries:
+        for name, is_sure in names.names_in(entry.text):
+            spelled.setdefault(name.casefold(), name)
+            weight[name.casefold()] += 2 if is_sure else 1
+    links: list[Link] = []
+    for key, name in spelled.items():
+        # One sure use makes it a name; so does opening two sentences.
+        if name in wanted or weight[key] > 1:
+            mentioning = [entry for entry in entries if names.mentions(entry.text, name)]
+            if name in wanted or len(mentioning) > 1:
+                links += (Link(source=e.ref, relation="mentions", target=name) for e in mentioning)
+    return links

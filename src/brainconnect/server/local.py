@@ -1,0 +1,50 @@
+"""The web page alone, on loopback, for the person who started it."""
+
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import uvicorn
+from starlette.applications import Starlette
+
+from brainconnect.api.desk import Desk
+from brainconnect.server import launch, page
+from brainconnect.server.door import Door
+from brainconnect.server.hosts import Hosts
+
+_LOOPBACK = "127.0.0.1"
+
+
+class LocalPage:
+    """It listens from the moment that it is made, so a browser may be sent before `run`."""
+
+    def __init__(self, home: str | None, port: int) -> None:
+        launch.exit_quietly_on_signals()
+        self.desk = Desk(home)
+        self._socket = launch.listen(_LOOPBACK, port)
+        # Otherwise each reply's body waits 40 ms for the acknowledgement of its headers.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.url = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/ui/"
+
+    def login_link(self) -> str:
+        # A browser sends what follows # to nobody.
+        return f"{self.url}#login={self.desk.new_link()}"
+
+    def run(self) -> None:
+        door = Door(self.desk, Hosts(_LOOPBACK, ()), rate_limit=0)
+
+        @asynccontextmanager
+        async def lifespan(_app: Starlette) -> AsyncIterator[None]:
+            self.desk.warm_up()
+            yield
+            self.desk.close()
+
+        routes = page.ui_routes(door, self.desk.recall_k, login="link")
+        config = uvicorn.Config(
+            Starlette(routes=routes, lifespan=lifespan),
+            log_level="warning",
+            access_log=False,
+            ws="none",
+            server_header=False,
+        )
+        uvicorn.Server(config).run([self._socket])
