@@ -53,7 +53,9 @@ def _with_queue(folder: Path, entries: int, pending: int) -> Path:
             for number, text in enumerate(islice(synthetic.texts(seed=1), pending)):
                 scope = f"repo:acme/r{number % 5}" if number % 2 else "global"
                 brain.capture(text, scopes=scope, origin=f"agent{number % 7}")
-            brain.init()
+                # As in use, a recall now and then embeds what has been captured.
+                if number % 100 == 99:
+                    brain.recall("catch up")
     return home
 
 

@@ -68,7 +68,7 @@ def test_a_ledger_goes_to_postgres_and_back_whole(with_model, brain, cli, empty_
 def test_every_table_is_copied_or_rebuilt(brain):
     tables = {name for (name,) in sql("SELECT name FROM sqlite_schema WHERE type = 'table'")}
     rebuilt = {name for name in tables if name.startswith(("entry_terms", "sqlite_"))}
-    assert tables - rebuilt - set(transfer.TABLES) == {"meta", "vectors", "sketches"}
+    assert tables - rebuilt - set(transfer.TABLES) == {"meta", "vectors", "sketches", "logins"}
 
 
 def test_an_empty_ledger_is_not_passed_off_as_a_backup(cli):

@@ -28,7 +28,7 @@ class Browsing(Inspecting):
         """Show entries with their evidence and pending twins, each with the seal for `decide`."""
         ids = [entry_id(ref) for ref in several(refs)]
         count(len(ids), "number of entries", limits.CARDS)
-        self._get_ready_to_compare()
+        self._get_ready_to_compare(ids)
         with self._ledger.store.read() as tx:
             entries = [reach.entry(tx, self._actor, one) for one in ids]
             return inbox.cards(tx, self._ledger.finder, self._actor, entries)

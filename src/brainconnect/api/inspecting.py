@@ -140,16 +140,15 @@ class Inspecting(Session):
                 if not wanted or wanted & {tx.entry(one.claim_a).scope, tx.entry(one.claim_b).scope}
             ]
 
-    def _get_ready_to_compare(self) -> None:
+    def _get_ready_to_compare(self, ids: list[int]) -> None:
         with self._ledger.store.read() as tx:
             anything_trusted = tx.value("any_entry", Selection(statuses=("promoted",)))
-        if anything_trusted:
-            self._ledger.finder.try_to_get_ready()
+        if ids and anything_trusted:
+            self._ledger.finder.try_to_get_ready_for(ids)
 
     def _candidates(self, ids: list[int], *, for_model: bool) -> list[Candidate]:
         finder = self._ledger.finder
-        if ids:
-            self._get_ready_to_compare()
+        self._get_ready_to_compare(ids)
         with self._ledger.store.read() as tx:
             entries = [reach.entry(tx, self._actor, entry_id) for entry_id in ids]
             return [

@@ -13,10 +13,12 @@ from brainconnect.store.transaction import Transaction
 _QUOTED_SOURCES = 3
 # A source is read whole to find a line, which must not hold up a page of cards.
 _SOURCE_BYTES = 2_000_000
-_QUOTE_CHARACTERS = 1_200
+_QUOTE_CHARACTERS = 800
 _CONTEXT_CHARACTERS = 160
 _LINE = re.compile(r":(\d{1,9})$")
 _WORD = re.compile(r"\w+")
+_LINK_TARGET = re.compile(r"\]\([^()\s]{1,500}\)")
+_SHARE_OF_A_LINE = 0.8
 
 
 class Quoter:
@@ -39,11 +41,9 @@ class Quoter:
         if not text or (not citation.location and fingerprint(text) == fingerprint(entry.text)):
             return None
         lines = text.split("\n")
-        start = end = _first_line(lines, entry, citation)
-        length = len(entry.text.removeprefix(f"{citation.heading}: "))
-        while length > 0 and end < len(lines) and lines[end].strip():
-            length -= len(lines[end]) + 1
-            end += 1
+        words = _words(entry.text)
+        start = _first_line(lines, words, citation)
+        end = _end_of_passage(lines, words, start, len(entry.text))
         # Masked before it is cut, since half a secret matches no rule.
         before, quoted, after = (
             masked("\n".join(part)).strip()
@@ -69,14 +69,29 @@ class Quoter:
         return str(rows[0][1]) if rows else ""
 
 
-def _first_line(lines: list[str], entry: Entry, citation: Citation) -> int:
+def _first_line(lines: list[str], words: set[str], citation: Citation) -> int:
     # Only an import's pointer is the ledger's own word.
     pointed = _LINE.search(citation.pointer or "") if citation.evidence_type == "quoted" else None
     if pointed and 0 < int(pointed[1]) <= len(lines):
         return int(pointed[1]) - 1
-    words = set(_WORD.findall(entry.text.casefold()))
-    shared = [len(words.intersection(_WORD.findall(line.casefold()))) for line in lines]
+    shared = [len(words & _words(line)) for line in lines]
     return shared.index(max(shared))
+
+
+def _end_of_passage(lines: list[str], words: set[str], start: int, length: int) -> int:
+    """An entry has its passage's words without the markup, and may span blank lines."""
+    end = start + 1
+    for number in range(end, len(lines)):
+        length -= len(lines[number - 1])
+        own = _words(lines[number])
+        if length <= 0 or len(own & words) < _SHARE_OF_A_LINE * len(own):
+            break
+        end = number + 1 if own else end
+    return end
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(_LINK_TARGET.sub("", text).casefold()))
 
 
 def _cut(text: str, most: int) -> str:

@@ -19,6 +19,8 @@ from brainconnect.store.transaction import Transaction, no_such_entry
 
 _NAMES_OF_AN_ENTRY = 6
 _ENTRIES_OF_A_NAME = 5
+_NAMES_TRIED = 60
+_NAMES_SHOWN = 12
 
 
 class Explorer:
@@ -95,18 +97,24 @@ class Explorer:
 
 
 def _mentions(entries: list[Entry], wanted: list[str]) -> list[Link]:
-    """Links to the wanted names, and to any other that ties two of the entries together."""
+    """Links to the wanted names, and to the commonest others that tie entries together."""
     spelled = {name.casefold(): name for name in wanted}
     weight: Counter[str] = Counter()
     for entry in entries:
         for name, is_sure in names.names_in(entry.text):
             spelled.setdefault(name.casefold(), name)
             weight[name.casefold()] += 2 if is_sure else 1
-    links: list[Link] = []
-    for key, name in spelled.items():
-        # One sure use makes it a name; so does opening two sentences.
-        if name in wanted or weight[key] > 1:
-            mentioning = [entry for entry in entries if names.mentions(entry.text, name)]
-            if name in wanted or len(mentioning) > 1:
-                links += (Link(source=e.ref, relation="mentions", target=name) for e in mentioning)
-    return links
+    # One sure use makes it a name; so does opening two sentences.
+    others = [spelled[key] for key, sum_of_uses in weight.most_common() if sum_of_uses > 1]
+    tied: dict[str, list[str]] = {}
+    for name in dict.fromkeys([*wanted, *others[:_NAMES_TRIED]]):
+        refs = [entry.ref for entry in entries if names.mentions(entry.text, name)]
+        # A second name for the same entries, as in a document's title, adds only lines.
+        is_news = len(refs) > 1 and refs not in tied.values() and len(tied) < _NAMES_SHOWN
+        if name in wanted or is_news:
+            tied[name] = refs
+    return [
+        Link(source=ref, relation="mentions", target=name)
+        for name, refs in tied.items()
+        for ref in refs
+    ]

@@ -12,7 +12,7 @@ from brainconnect.search.terms import index_terms
 from brainconnect.store.base import Store
 from brainconnect.store.transaction import Row, Transaction
 
-# Each comes after those that it refers to.
+# Each comes after those that it refers to. Logins stay behind: people log in again.
 TABLES = (
     "entries",
     "sources",

@@ -1,7 +1,7 @@
 """The door to search. Numeric libraries load only when a model is used."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 Mode = Literal["hybrid", "semantic", "exact"]
 
 _CATCH_UP_SECONDS = 3.0
+_SECONDS_EACH = 0.01
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Finder:
         self._catching_up = threading.Lock()
         self._mirror: Mirror | None = None
 
-    def get_ready(self) -> "Encoder":
+    def get_ready(self, seconds: float = _CATCH_UP_SECONDS, first: Sequence[int] = ()) -> "Encoder":
         """Wait briefly for the model and embed recent entries. Call it outside a transaction."""
         encoder = self.model.soon()
         from brainconnect.search import vectors
@@ -53,7 +54,7 @@ class Finder:
         if self._catching_up.acquire(blocking=False):
             try:
                 with self.model.watched():
-                    vectors.catch_up(self._store, encoder, _CATCH_UP_SECONDS)
+                    vectors.catch_up(self._store, encoder, seconds, first)
             finally:
                 self._catching_up.release()
         return encoder
@@ -125,9 +126,10 @@ class Finder:
     def refile(self, tx: Transaction, before: Entry | None, after: Entry) -> None:
         clues.refile(tx, self._index, before, after)
 
-    def try_to_get_ready(self) -> None:
+    def try_to_get_ready_for(self, entry_ids: Sequence[int]) -> None:
+        """A reviewer waits for these entries' vectors, and not for the rest of a long queue's."""
         with suppress(ModelUnavailable):
-            self.get_ready()
+            self.get_ready(min(_CATCH_UP_SECONDS, 0.1 + _SECONDS_EACH * len(entry_ids)), entry_ids)
 
     def embed_all(self, advance: Callable[[int], None], *, afresh: bool = False) -> None:
         """Fetch the model if need be, and embed everything that waits."""

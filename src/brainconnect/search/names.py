@@ -13,10 +13,11 @@ _PIECE = re.compile(
     rf"(?P<url>\w+://\S+)|`(?P<code>[^`\n]+)`|\[\[(?P<page>[^\]|#\n]+)[^\]\n]*\]\]|{_WORD}"
 )
 _IDENTIFIER = re.compile(r"[^\W\d_].*(?:_|[a-z][A-Z]|\d|\w\w[./]\w|\+\+|#)|[a-z][A-Z]|[A-Z]{2}")
-_SENTENCE_END = re.compile(r"(?:^|[.!?:>|*•\n-])[\s\"'“(]*$")
+_SENTENCE_END = re.compile(r"(?:^|[.!?:>|*•)\]\n-])[\s\"'“(]*$")
 # They open sentences and headings, or are capitalised by rule, and name no one thing.
 _NO_NAMES = STOP_WORDS | frozenset(
-    """after all also always avoid because before both consequences context decision don each
+    """after all also always avoid because before both consequences context currently
+    decision don each either
     every here however keep make many more most must never new note now ok old once one only
     other please prefer run see set since status sometimes such though today two unless until
     use using while without yes january february march april may june july august september

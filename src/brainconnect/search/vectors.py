@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from brainconnect.domain.errors import BackendError, ModelChanged, ModelUnavailable
 from brainconnect.search import late
 from brainconnect.search.encoder import Encoded, Encoder, Floats, unit
+from brainconnect.search.model import ENDPOINT_WAIT_SECONDS
 from brainconnect.store.base import LOCK_WAIT_SECONDS, Store
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
@@ -44,12 +45,15 @@ def start_over(store: Store, encoder: Encoder) -> None:
         _adopt(store, tx, encoder)
 
 
-def catch_up(store: Store, encoder: Encoder, seconds: float) -> None:
-    """Embed waiting entries, newest first, for about this long. A reader calls this."""
+def catch_up(store: Store, encoder: Encoder, seconds: float, first: Sequence[int] = ()) -> None:
+    """Embed waiting entries for about this long: `first`, then the newest. A reader calls this."""
     deadline = time.monotonic() + seconds
+    waiting = partial(_waiting, store, encoder, _READERS_BATCH)
     try:
-        while batch := _waiting(store, encoder, _READERS_BATCH, NO_LIMIT):
-            encoded = encoder.encode(list(batch.values()), seconds)
+        while batch := (first and waiting("unembedded_among", ids=first)) or waiting(
+            "unembedded_entries", before=NO_LIMIT
+        ):
+            encoded = encoder.encode(list(batch.values()), ENDPOINT_WAIT_SECONDS)
             _save(store, encoder, dict(zip(batch, encoded, strict=True)), lock_wait=_READERS_WAIT)
             if time.monotonic() > deadline:
                 break
@@ -65,7 +69,7 @@ def embed_all(store: Store, encoder: Encoder, advance: Callable[[int], None]) ->
     with ThreadPoolExecutor(1) as background:
 
         def start(before: int) -> tuple[dict[int, str], Future[list[Encoded]] | None]:
-            batch = _waiting(store, encoder, _BATCH, before)
+            batch = _waiting(store, encoder, _BATCH, "unembedded_entries", before=before)
             texts = list(batch.values())
             return batch, background.submit(
                 encoder.encode, texts, _BATCH_SECONDS
@@ -90,9 +94,11 @@ def unpack(packed: Sequence[bytes]) -> Floats:
     return unit(matrix.astype(np.float32))
 
 
-def _waiting(store: Store, encoder: Encoder, size: int, before: int) -> dict[int, str]:
+def _waiting(
+    store: Store, encoder: Encoder, size: int, statement: str, **which: object
+) -> dict[int, str]:
     with store.read() as tx:
-        batch: dict[int, str] = dict(tx.rows("unembedded_entries", limit=size, before=before))
+        batch: dict[int, str] = dict(tx.rows(statement, limit=size, **which))
         if batch:
             require_same_model(tx, encoder)
     # Token vectors are large, so long entries make a shorter batch.

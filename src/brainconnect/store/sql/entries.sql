@@ -97,6 +97,10 @@ SELECT id FROM entries WHERE status <> 'erased' ON CONFLICT DO NOTHING;
 SELECT e.id, e.text FROM unembedded u JOIN entries e ON e.id = u.entry_id
 WHERE u.entry_id < :before ORDER BY u.entry_id DESC LIMIT :limit;
 
+-- name: unembedded_among
+SELECT e.id, e.text FROM unembedded u JOIN entries e ON e.id = u.entry_id
+WHERE u.entry_id IN :ids ORDER BY u.entry_id LIMIT :limit;
+
 -- name: count_unembedded
 SELECT count(*) FROM unembedded;
 
