@@ -10,6 +10,8 @@ from support import Cli, EmbeddingServer, configure, require
 from brainconnect import Brain
 from devtools import postgres
 
+pytest_plugins = ["browsing"]
+
 
 def pytest_generate_tests(metafunc):
     """A test that opens a ledger runs on both databases, unless a `ledgers` mark says otherwise."""

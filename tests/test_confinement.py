@@ -3,21 +3,14 @@
 import re
 
 import pytest
-from servers import Served
 from support import SIXTY, THIRTY, recalled, store
 
-from brainconnect import File, Forbidden, NotFound, Where, to_json
+from brainconnect import Decision, File, Forbidden, NotFound, Where, to_json
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.records import dump
 
 OURS, THEIRS = "repo:ours", "repo:zanzibar"
 QUERY = "atlas timeout port"
-
-
-@pytest.fixture
-def server(brain):
-    with Served() as started:
-        yield started
 
 
 @pytest.fixture
@@ -93,12 +86,24 @@ def test_no_read_shows_anything_of_another_scope(request, home, database, downlo
         "status": reviewer.status(),
         "whoami": reviewer.whoami(),
         "lint": reviewer.lint(),
+        "inbox": reviewer.inbox(),
+        "cards": reviewer.cards(visible),
+        "versions": [reviewer.versions(number) for number in visible],
+        "overview": reviewer.overview(),
+        "scopes": reviewer.scopes(),
+        "graph": [
+            reviewer.graph(),
+            reviewer.graph(entity="Atlas"),
+            *(reviewer.graph(one.id) for one in reviewer.claims()),
+        ],
     }
     reads = {n for n, op in OPERATIONS.items() if op.effect == "reads"}
     assert reads - set(calls) == {"tokens", "audit"}, "an admin's token has no scopes"
     assert_nothing_of(hidden, calls)
     assert {one.id for one in calls["pending"]} == visible
     assert set(calls["queue"]) <= visible
+    assert {n for group in calls["inbox"].groups for n in group.entries} == set(calls["queue"])
+    assert calls["inbox"].contradictions == calls["inbox"].rechecks == ()
     assert (calls["contradictions"], len(brain.contradictions())) == ([], 1)
     # Trust has one definition, even where the reason for it is out of sight.
     assert not reviewer.claim(2).trusted
@@ -113,17 +118,19 @@ def test_no_count_moves_when_another_scope_does(brain, server, token_for, clock)
     def counts():
         gauges = re.findall("brainconnect_ledger.*", server.get("/metrics", made.token).text)
         probes = [server.get("/health", token).json() for token in (made.token, None)]
-        return reviewer.health(), reviewer.status(), reviewer.lint(), gauges, probes
+        views = reviewer.overview(), reviewer.inbox(), reviewer.scopes()
+        return reviewer.health(), reviewer.status(), reviewer.lint(), gauges, probes, views
 
     before = counts()
     store(brain, THIRTY, scopes=THEIRS)
+    brain.recall("timeout", scopes=THEIRS)
     brain.feedback(store(brain, SIXTY, scopes=THEIRS), "stale")
     brain.reject(brain.capture("Rejected.", scopes=THEIRS).candidate_id)
     brain.capture("Waiting.", scopes=THEIRS)
     brain.capture("Said.", scopes=THEIRS, kind="episode")
-    clock.shift(40 * 86_400)
-
     assert counts() == before
+    clock.shift(40 * 86_400)
+    assert counts()[:-1] == before[:-1]
     assert before[0].ledger["claims_promoted"] == 1
 
 
@@ -139,6 +146,8 @@ def test_an_entry_out_of_reach_is_refused_as_if_it_did_not_exist(brain, token_fo
         lambda n: reviewer.feedback(f"source_{n}", "wrong"),
         lambda n: reviewer.capture("Mine.", scopes=OURS, source=n),
         lambda n: reviewer.edit(n, "Mine."),
+        lambda n: reviewer.advise(n, "hold"),
+        lambda n: reviewer.decide(Decision(ref=n, seal="", action="reject")),
         lambda n: reviewer.retag(n, "mine"),
         lambda n: reviewer.rescope(n, OURS),
         lambda n: reviewer.rate(n, tier="hot"),
@@ -168,7 +177,7 @@ def _takes_just_a_reference(name):
 def test_naming_a_scope_outside_the_list_is_forbidden(brain, token_for):
     waiting = brain.capture(THIRTY, scopes=OURS).candidate_id
     reviewer = token_for("ann", "reviewer", OURS)
-    reads = (reviewer.brief, reviewer.claims, reviewer.contradictions)
+    reads = (reviewer.brief, reviewer.claims, reviewer.contradictions, reviewer.graph)
     for scope in (THEIRS, "user:bob"):
         for call in (
             *(lambda s, read=read: read(scopes=s) for read in reads),

@@ -7,8 +7,9 @@ import subprocess
 import sys
 
 import pytest
-from support import ROOT, SIXTY, THIRTY
+from support import ROOT, SIXTY, THIRTY, require
 
+PAGE = "server/static"
 UV = os.environ.get("UV") or shutil.which("uv")
 # Taken at import, before each test's own home hides uv's cache and settings.
 USER_ENVIRONMENT = dict(os.environ)
@@ -54,4 +55,19 @@ def test_it_installs_and_runs_outside_the_checkout(with_model, tmp_path, way):
     pack = json.loads(run("venv/bin/brainconnect", "recall", "where are pictures kept", "--json"))
     assert "photos" in pack["items"][0]["text"]
     run("venv/bin/brainconnect", "mcp", "serve", stdin=subprocess.DEVNULL)
-    assert list(tmp_path.glob("venv/lib/*/site-packages/brainconnect/py.typed"))
+    [installed] = tmp_path.glob("venv/lib/*/site-packages/brainconnect")
+    assert (installed / "py.typed").exists()
+    assert files_in(installed / PAGE) == files_in(ROOT / "src" / "brainconnect" / PAGE)
+
+
+def test_the_pages_libraries_are_the_locked_ones(tmp_path):
+    require((ROOT / "node_modules").exists(), "needs the npm packages: run `make node_modules`")
+    run("node", "web/vendor.js", tmp_path / "vendor", cwd=ROOT)
+    shipped = files_in(ROOT / "src" / "brainconnect" / PAGE / "vendor")
+    assert files_in(tmp_path / "vendor") == shipped, "run `make vendor`"
+
+
+def files_in(folder):
+    files = {str(p.relative_to(folder)): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+    assert files
+    return files

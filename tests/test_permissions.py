@@ -14,7 +14,10 @@ from brainconnect.domain.actor import ROLES
 pytestmark = pytest.mark.usefixtures("database")
 
 # Written out, so that widening a role or a declaration has to be done twice.
-READING = {"whoami", "recall", "search", "answer", "brief", "status", "proposals"}
+READING = {"whoami", "recall", "search", "answer", "brief", "status", "proposals"} | {
+    "graph",
+    "scopes",
+}
 WRITING = {"whoami", "capture", "feedback"}
 ADMINISTERING = {"init", "doctor", "reindex", "erase", "transfer", "audit", "tokens"} | {
     f"{verb}_token" for verb in ("create", "rotate", "revoke")
@@ -32,7 +35,7 @@ SERVED = {name for name, declared in OPERATIONS.items() if declared.effect != "l
 def some_arguments(name):
     """Enough to reach the operation, which may well refuse them for another reason."""
     needed = [p.name for p in OPERATIONS[name].parameters.values() if p.default is p.empty]
-    return {argument: [] if argument == "files" else "1" for argument in needed}
+    return {argument: [] if argument in ("files", "decisions") else "1" for argument in needed}
 
 
 def test_every_public_method_is_a_declared_operation():

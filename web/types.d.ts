@@ -37,7 +37,7 @@ declare global {
     id: number;
     entries: number[];
     group: Heading;
-    twins: Api["Twin"][];
+    twins: Api["Peer"][];
   }
 
   interface Heading {

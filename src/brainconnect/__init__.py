@@ -18,7 +18,7 @@ from brainconnect.domain.errors import (
 )
 from brainconnect.domain.findings import EngineRun, Finding, Safety
 from brainconnect.domain.graph import Graph, Link
-from brainconnect.domain.inbox import Card, Clash, Decision, Group, Inbox, Quote, Ruling, Twin
+from brainconnect.domain.inbox import Card, Clash, Decision, Group, Inbox, Peer, Quote, Ruling
 from brainconnect.domain.overview import Day, Overview, Proposer, Use, Waiting
 from brainconnect.domain.records import to_json
 from brainconnect.domain.reports import (
@@ -103,6 +103,7 @@ __all__ = [
     "NotFound",
     "Overview",
     "Pack",
+    "Peer",
     "Proposer",
     "Quote",
     "RateLimited",
@@ -118,7 +119,6 @@ __all__ = [
     "Status",
     "Token",
     "Transferred",
-    "Twin",
     "Use",
     "Waiting",
     "Where",

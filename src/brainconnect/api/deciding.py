@@ -8,7 +8,7 @@ from brainconnect.api.operation import Many, Session, count, operation, several
 from brainconnect.domain import refs as references
 from brainconnect.domain.entry import CONFIDENCE, RECOMMENDATIONS, TIERS, Entry
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
-from brainconnect.domain.inbox import ACTIONS, Decision, Ruling
+from brainconnect.domain.inbox import Decision, Ruling
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.refs import Ref
 from brainconnect.domain.results import Decided, Dispute
@@ -16,6 +16,7 @@ from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.text import choice
 from brainconnect.ledger import details, drafts, reach, review, rulings, undo
 from brainconnect.ledger.journal import Journal, masked_note
+from brainconnect.ledger.seals import require_unbroken
 from brainconnect.store.transaction import NO_LIMIT
 
 Decide = Callable[[Journal, Entry], Entry]
@@ -168,15 +169,24 @@ class Deciding(Session):
         *,
         keep: Ref | None = None,
         keep_both: bool = False,
+        seals: Many[str] | None = None,
         note: str | None = None,
         reviewer: str | None = None,
     ) -> Dispute:
-        """Close a contradiction. With `keep`, the other side goes; without, both are trusted."""
+        """Close a contradiction. With `keep`, the other side goes; without, both are trusted.
+
+        With the `seals` of both sides' cards, in order, it is refused if either has changed.
+        """
+        sealed = several(seals)
+        if seals is not None and len(sealed) != 2:
+            raise InvalidRequest("Give two seals, that of claim_a first, or none.")
         if keep is not None and keep_both:
             raise InvalidRequest("Keep one side or keep both, but not the two at once.")
         winner = None if keep is None else references.entry_id(keep)
         with self._ledger.writing(self._actor, by=reviewer, note=note) as journal:
             found = reach.contradiction(journal.tx, self._actor, contradiction)
+            for seal, side in zip(sealed, (found.claim_a, found.claim_b), strict=False):
+                require_unbroken(journal.tx, seal, journal.tx.entry(side), ())
             with journal.deciding(found.claim_b):
                 closed = review.resolve(journal, found, keep=winner, keep_both=keep_both)
             return replace(details.dispute(journal.tx, closed), decision=journal.decision)
@@ -189,8 +199,10 @@ class Deciding(Session):
         """
         listed = several(decisions)
         count(len(listed), "number of decisions")
-        if not all(isinstance(one, Decision) and one.action in ACTIONS for one in listed):
-            raise InvalidRequest(f"Give each as a Decision, with one of: {', '.join(ACTIONS)}.")
+        for one in listed:
+            if not isinstance(one, Decision):
+                raise InvalidRequest("Give each as a Decision, with the seal of its card.")
+            one.check()
         by_id = {references.entry_id(one.ref): one for one in listed}
         if len(by_id) < len(listed):
             raise InvalidRequest("An entry is named twice; give one decision for each.")

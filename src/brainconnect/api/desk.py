@@ -5,7 +5,7 @@ import time
 
 from brainconnect.api import config
 from brainconnect.api.brain import Brain
-from brainconnect.api.host import Host, digest
+from brainconnect.api.host import LOGIN_DAYS, Host, digest
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import Unauthenticated
 
@@ -18,9 +18,9 @@ class Desk(Host):
     def __init__(self, home: config.PathLike | None) -> None:
         super().__init__(config.load(home, None), {})
         self._links: dict[str, float] = {}
-        self._logins: set[str] = set()
+        self._logins: dict[str, float] = {}
         # A wrong database, address or token is told at the terminal, before a browser opens.
-        self._brain.whoami()
+        Actor("", self._brain.whoami().role, is_remote=True).require("read", "the page")
         self._default_scope = self._brain.default_scope
 
     @property
@@ -38,15 +38,15 @@ class Desk(Host):
                 f"That link has been used, or is over {LINK_MINUTES} minutes old. For a new one, "
                 "press Enter where `brainconnect ui` is running, or run it again."
             )
-        self._logins.add(digest(login))
+        self._logins[digest(login)] = time.time() + 86_400 * LOGIN_DAYS
 
     def logged_in(self, login: str) -> Actor:
-        if digest(login) not in self._logins:
-            raise Unauthenticated("Open the link that `brainconnect ui` printed.")
+        if self._logins.get(digest(login), 0) < time.time():
+            raise Unauthenticated("This browser is not logged in, or no longer.")
         return Actor(self._brain._actor.name, "reviewer", via="ui")
 
     def log_out(self, login: str) -> None:
-        self._logins.discard(digest(login))
+        self._logins.pop(digest(login), None)
 
     def _open(self) -> Brain:
         # Unlike a server's, this ledger may be a remote one.

@@ -1,13 +1,20 @@
 """What waits for a person, and what they decide about it. The field names are public."""
 
-from typing import Literal, get_args
+from typing import Literal
 
-from brainconnect.domain.records import optional, record
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.records import optional, record, to_json
 from brainconnect.domain.refs import Ref
 from brainconnect.domain.results import Candidate, Decided
 
 Action = Literal["promote", "reject", "archive", "confirm", "edit"]
-ACTIONS: tuple[Action, ...] = get_args(Action)
+_FIELDS: dict[Action, tuple[str, ...]] = {
+    "promote": ("supersedes", "keeps", "twins"),
+    "reject": ("twins",),
+    "archive": ("twins",),
+    "confirm": (),
+    "edit": ("text", "scope", "tags"),
+}
 
 
 @record
@@ -15,7 +22,7 @@ class Group:
     """Proposals with one scope, source and author, oldest first."""
 
     scope: str
-    # A file's name, or the origin of a capture.
+    # A file's name, or who a capture says proposed it.
     source: str
     author: str
     entries: tuple[int, ...]
@@ -51,8 +58,8 @@ class Quote:
 
 
 @record
-class Twin:
-    """A pending entry that says the same as another, in other words."""
+class Peer:
+    """Another pending entry."""
 
     id: int
     text: str
@@ -62,12 +69,14 @@ class Twin:
 
 @record
 class Card:
-    """An entry with all that a decision rests on. `seal` changes when any of that does."""
+    """An entry with all that a decision rests on. `seal` stands for all of that."""
 
     entry: Candidate
     seal: str
     quotes: tuple[Quote, ...]
-    twins: tuple[Twin, ...]
+    # Those that say the same in other words, and those that disagree.
+    twins: tuple[Peer, ...]
+    opponents: tuple[Peer, ...]
     times_proposed: int
 
 
@@ -75,7 +84,8 @@ class Card:
 class Decision:
     """One choice about a card that was shown.
 
-    To promote, each fact that the entry conflicts with must be in `supersedes` or `keeps`.
+    To promote, each fact that the entry conflicts with must be in `supersedes` or `keeps`. These
+    two and `twins` take only entries that were on the card.
     """
 
     __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
@@ -91,6 +101,22 @@ class Decision:
     text: str | None = optional(None)
     scope: str | None = optional(None)
     tags: tuple[str, ...] | None = optional(None)
+
+    def __post_init__(self) -> None:
+        # One value will do for a list, and "12" must not be read as entries 1 and 2.
+        for name in ("supersedes", "keeps", "twins", "tags"):
+            if (value := getattr(self, name)) is not None:
+                vars(self)[name] = (value,) if isinstance(value, str | int) else tuple(value)
+
+    def check(self) -> None:
+        """Refuse a field that the action would ignore."""
+        if (allowed := _FIELDS.get(self.action)) is None:
+            raise InvalidRequest(f"Unknown action; use one of: {', '.join(_FIELDS)}.")
+        given = set(to_json(self)) - {"ref", "seal", "action"}
+        if unused := given.difference(allowed):
+            raise InvalidRequest(f"To {self.action}, leave out {' and '.join(sorted(unused))}.")
+        if self.action == "edit" and not given:
+            raise InvalidRequest("Nothing to change; give a text, a scope or tags.")
 
 
 @record

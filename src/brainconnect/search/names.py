@@ -16,7 +16,7 @@ _IDENTIFIER = re.compile(r"[^\W\d_].*(?:_|[a-z][A-Z]|\d|\w\w[./]\w|\+\+|#)|[a-z]
 _SENTENCE_END = re.compile(r"(?:^|[.!?:>|*•)\]\n-])[\s\"'“(]*$")
 # They open sentences and headings, or are capitalised by rule, and name no one thing.
 _NO_NAMES = STOP_WORDS | frozenset(
-    """after all also always avoid because before both consequences context currently
+    """and/or after all also always avoid because before both consequences context currently
     decision don each either
     every here however keep make many more most must never new note now ok old once one only
     other please prefer run see set since status sometimes such though today two unless until

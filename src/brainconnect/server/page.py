@@ -6,11 +6,17 @@ from functools import partial
 from pathlib import Path
 
 from starlette.exceptions import HTTPException
-from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.responses import (
+    HTMLResponse,
+    JSONResponse,
+    PlainTextResponse,
+    RedirectResponse,
+    Response,
+)
 from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
-from brainconnect import Brain, BrainError, NotFound
+from brainconnect import Brain, BrainError
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.actor import ROLES
 from brainconnect.domain.errors import Unauthenticated
@@ -151,5 +157,5 @@ def _refuse(refusal: BrainError) -> Response:
 
 def _refuse_viewer(refusal: BrainError) -> Response:
     if isinstance(refusal, Unauthenticated):
-        refusal = NotFound("This viewer link does not work, or no longer; ask for a new one.")
+        return PlainTextResponse("This viewer link does not work; ask for a new one.", 404)
     return refusals.response(refusal)

@@ -8,6 +8,8 @@ import { useTitle } from "./common/state.js";
 import { Shell } from "./shell.js";
 import { render } from "./vendor/libraries.js";
 
+let hasHadSession = false;
+
 /** @param {View} view */
 const show = (view) => render(view, /** @type {Element} */ (document.getElementById("app")));
 
@@ -22,6 +24,9 @@ async function start(token) {
   // A link that is opened again is used up, though this browser is still logged in by it.
   if (token !== undefined) await logIn(token).catch(note);
   const session = await currentSession().catch(note);
+  // Nothing that the last login saw may be shown to the next.
+  if (session && hasHadSession) return location.reload();
+  hasHadSession ||= Boolean(session);
   show(session ? html`<${Shell} session=${session} />` : html`<${Login} problem=${problem} />`);
 }
 

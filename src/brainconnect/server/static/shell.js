@@ -71,13 +71,13 @@ export function Shell({ session }) {
     );
   /** @type {(icon: string, label: string, act: () => void) => View} */
   const tool = (icon, label, act) =>
-    html`<button type="button" class="quiet ${icon}" aria-label=${label} title=${label} onClick=${act}>
+    html`<button class="quiet ${icon}" aria-label=${label} title=${label} onClick=${act}>
       <${Icon} name=${icon} />
     </button>`;
 
   return html`<div class="shell ${loginKind}">
     <header class="side">
-      <button type="button" class="skip" onClick=${() => main.current?.focus()}>Skip to the page</button>
+      <button class="skip" onClick=${() => main.current?.focus()}>Skip to the page</button>
       <${Brand} />
       ${listed.length > 1 && html`<${Navigation} names=${listed} current=${name} />`}
       <div class="tools">

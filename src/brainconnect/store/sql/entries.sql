@@ -117,10 +117,10 @@ SELECT value FROM meta WHERE name = :name;
 INSERT INTO meta (name, value) VALUES (:name, :value)
 ON CONFLICT (name) DO UPDATE SET value = excluded.value;
 
--- An imported entry is listed under its file, and a captured one under its harness.
+-- An imported entry is listed under its file, and a captured one under its proposer.
 -- name: pending_by_source
 SELECT e.id, e.scope, e.author, (
-    SELECT coalesce(s.title, s.origin) FROM citations c JOIN sources s ON s.id = c.source_id
+    SELECT coalesce(s.title, e.proposed_by) FROM citations c JOIN sources s ON s.id = c.source_id
     WHERE c.entry_id = e.id ORDER BY c.source_id LIMIT 1
 ) FROM entries e WHERE {selection} ORDER BY e.id;
 

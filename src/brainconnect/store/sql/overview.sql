@@ -1,6 +1,8 @@
 -- name: waiting_since
 SELECT e.recorded_at FROM entries e WHERE {selection} ORDER BY 1;
 
+-- A reviewer's rewording is nobody's proposal. `kinds` is text, so that SQLite reads the table
+-- straight through and not by an index.
 -- name: outcomes_by_proposer
 SELECT e.author, e.proposed_by,
     count(*) FILTER (WHERE e.verified_seq > 0 AND e.status <> 'rejected'),
@@ -12,6 +14,9 @@ SELECT e.author, e.proposed_by,
     count(*) FILTER (WHERE e.status = 'pending')
 FROM entries e
 WHERE replace(:kinds, e.kind, '') <> :kinds AND (:everywhere = 1 OR e.scope IN :scopes)
+  AND NOT (e.proposed_by_type = 'human' AND EXISTS (
+        SELECT 1 FROM citations c WHERE c.entry_id = e.id AND c.evidence_type = 'derived'
+    ))
 GROUP BY e.author, e.proposed_by;
 
 -- name: promoted_each_day

@@ -1,6 +1,9 @@
 // Calls the server. Addresses are relative, so they hold for the viewer and behind a proxy.
 
-const KEY = "brainconnect-key";
+// A proxy may put several servers under one origin.
+const KEY = `brainconnect-key ${location.pathname}`;
+// Read once, so that a tab never acts under a login that another tab has made since.
+let key = localStorage.getItem(KEY);
 
 export const loginKind = document.documentElement.dataset.login;
 
@@ -27,7 +30,7 @@ async function post(path, body = {}) {
       method: "POST",
       headers: {
         "Content-Type": "application/json",
-        "BrainConnect-CSRF": localStorage.getItem(KEY) ?? "none",
+        "BrainConnect-CSRF": key ?? "none",
       },
       body: JSON.stringify(body),
     });
@@ -35,11 +38,15 @@ async function post(path, body = {}) {
     const step = loginKind === "link" ? "run `brainconnect ui` again" : "check your connection";
     throw new Refusal(`The server did not answer; ${step}.`, 0);
   }
-  const reply = await response.json().catch(() => null);
+  const text = await response.text().catch(() => "");
+  const type = response.headers.get("Content-Type") ?? "";
+  const reply = text && type === "application/json" ? JSON.parse(text) : null;
   if (response.ok && reply) return reply;
-  const message = reply?.error?.message ?? `The server answered ${response.status}; try again.`;
+  const plain = type.startsWith("text/plain") && text;
+  const message = reply?.error?.message ?? (plain || `The server answered ${response.status}.`);
   if (response.status === 401 && path !== "login") {
-    dispatchEvent(new CustomEvent("loggedout", { detail: message }));
+    if (key !== localStorage.getItem(KEY)) location.reload();
+    else dispatchEvent(new CustomEvent("loggedout", { detail: message }));
   }
   throw new Refusal(message, response.status);
 }
@@ -49,12 +56,13 @@ export const call = (name, given) => post(`v1/${name}`, given ?? {});
 
 /** @returns {Promise<Session | null>} */
 export async function currentSession() {
-  return loginKind === "viewer" || localStorage.getItem(KEY) ? post("session") : null;
+  return loginKind === "viewer" || key ? post("session") : null;
 }
 
 /** @param {string} token */
 export async function logIn(token) {
-  localStorage.setItem(KEY, (await post("login", { token })).key);
+  key = String((await post("login", { token })).key);
+  localStorage.setItem(KEY, key);
 }
 
 export async function logOut() {

@@ -34,8 +34,8 @@ export function Notices() {
       current &&
       html`<div class="notice ${current.isProblem ? "problem" : ""}">
         <p><${Message} text=${current.text} /></p>
-        ${current.action && html`<button type="button" onClick=${current.action.act}>${current.action.label}</button>`}
-        <button type="button" aria-label="Dismiss" onClick=${() => tell(null)}><${Icon} name="close" /></button>
+        ${current.action && html`<button onClick=${current.action.act}>${current.action.label}</button>`}
+        <button aria-label="Dismiss" onClick=${() => tell(null)}><${Icon} name="close" /></button>
       </div>`
     }
   </div>`;

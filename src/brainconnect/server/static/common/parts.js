@@ -56,7 +56,7 @@ export function Unloaded({ of: { error, retry } }) {
   if (!error) return html`<p class="loading" role="status">Loading…</p>`;
   return html`<${Empty} icon="warning" title="That could not be shown">
     <p role="alert"><${Message} text=${error} /></p>
-    <button type="button" onClick=${retry}>Try again</button>
+    <button onClick=${retry}>Try again</button>
   <//>`;
 }
 
@@ -90,7 +90,7 @@ export function Dialog({ title, onClose, children }) {
   return html`<dialog ref=${dialog} aria-labelledby="dialog-title" onCancel=${onClose}>
     <header>
       <h2 id="dialog-title">${title}</h2>
-      <button type="button" class="quiet" aria-label="Close" onClick=${onClose}>
+      <button class="quiet" aria-label="Close" onClick=${onClose}>
         <${Icon} name="close" />
       </button>
     </header>

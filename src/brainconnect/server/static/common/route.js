@@ -12,9 +12,9 @@ export function address(page, query = {}) {
   return given.length ? `#/${page}?${new URLSearchParams(given)}` : `#/${page}`;
 }
 
-/** @param {string} page */
-export function go(page) {
-  location.hash = address(page);
+/** @param {string} page @param {Record<string, string | undefined>} [query] */
+export function go(page, query) {
+  location.hash = address(page, query);
 }
 
 /** @param {string | number} ref */

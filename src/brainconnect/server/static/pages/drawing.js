@@ -102,9 +102,9 @@ export function Drawing({ known, chosen, onChoose }) {
       </marker>
     </svg>
     <div class="buttons zoom">
-      <button type="button" class="small" aria-label="Zoom in" onClick=${() => view.scaleBy(svg(), 1.4)}>+</button>
-      <button type="button" class="small" aria-label="Zoom out" onClick=${() => view.scaleBy(svg(), 0.7)}>−</button>
-      <button type="button" class="small" onClick=${() => fit([...places.values()])}>Fit</button>
+      <button class="small" aria-label="Zoom in" onClick=${() => view.scaleBy(svg(), 1.4)}>+</button>
+      <button class="small" aria-label="Zoom out" onClick=${() => view.scaleBy(svg(), 0.7)}>−</button>
+      <button class="small" onClick=${() => fit([...places.values()])}>Fit</button>
     </div>
     <p class="meta legend">
       ${[...kinds].map((kind) => html`<${Kind} key=${kind} kind=${kind} />`)}

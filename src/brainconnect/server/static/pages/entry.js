@@ -80,12 +80,12 @@ function Actions({ card }) {
     if (edited) go(`entry/${edited}`);
   }
   return html`<div class="buttons">
-    ${pile && html`<button type="button" class="primary" onClick=${() => sitting.show(pile, pile.find(id)?.key)}>${status === "pending" ? "Review it" : "Settle it"}</button>`}
+    ${pile && html`<button class="primary" onClick=${() => sitting.show(pile, pile.find(id)?.key)}>${status === "pending" ? "Review it" : "Settle it"}</button>`}
     ${claim && ["promoted", "superseded"].includes(status) && html`<a class="button" href=${address("graph", { entry: claim })}>Show in the graph</a>`}
     ${
       status === "promoted" &&
-      html`<button type="button" onClick=${() => setEditing(true)}>Edit</button>
-        <button type="button" onClick=${() => decide([{ card }], () => ({ action: "archive" }))}>Archive</button>`
+      html`<button onClick=${() => setEditing(true)}>Edit</button>
+        <button onClick=${() => decide([{ card }], () => ({ action: "archive" }))}>Archive</button>`
     }
     ${isEditing && html`<${EditDialog} shown=${{ card }} onClose=${close} />`}
   </div>`;

@@ -5,7 +5,7 @@ import { clipped, counted, period, scopeName } from "../common/format.js";
 import { html } from "../common/html.js";
 import { warn } from "../common/notices.js";
 import { Empty, Kind, Picker, Standing, submitting, Unloaded } from "../common/parts.js";
-import { address, entryAddress } from "../common/route.js";
+import { address, entryAddress, go } from "../common/route.js";
 import { useLoad, useTitle } from "../common/state.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 import { Drawing } from "./drawing.js";
@@ -37,9 +37,7 @@ export function GraphPage({ session, query }) {
     () => fetchGraph({ ref, entity, limit: FIRST_ENTRIES }),
     [ref, entity, scope],
   );
-  const visit = (/** @type {Record<string, string | undefined>} */ to) => {
-    location.hash = address("graph", { entity, scope, ...to });
-  };
+  const visit = (/** @type {Record<string, string>} */ to) => go("graph", { entity, scope, ...to });
   const focus = entity ? entityKey(entity) : ref && start.value?.entries[0]?.id;
 
   return html`<div class="graph">
@@ -112,7 +110,7 @@ function Explorer({ start, focus, session, fetchGraph }) {
     html`<ul class="links">
       ${nodes.map(
         (one) => html`<li key=${one.key}>
-          <button type="button" class="kind" data-kind=${one.kind} onClick=${() => choose(one.key)}><bdi>${clipped(one.label, LINE_CHARACTERS)}</bdi></button>
+          <button class="kind" data-kind=${one.kind} onClick=${() => choose(one.key)}><bdi>${clipped(one.label, LINE_CHARACTERS)}</bdi></button>
         </li>`,
       )}
     </ul>`;
@@ -129,10 +127,10 @@ function Explorer({ start, focus, session, fetchGraph }) {
     <section class="reader" ref=${reader} tabindex="0" aria-label=${node ? "The chosen node" : "What the graph shows"}>
       ${
         node
-          ? html`<button type="button" class="small" onClick=${() => choose(undefined)}>All that is shown</button>
+          ? html`<button class="small" onClick=${() => choose(undefined)}>All that is shown</button>
             ${node.entry ? html`<${Reading} entry=${node.entry} session=${session} />` : html`<h2 class="statement" dir="auto">${node.label}</h2>`}
             ${[...related].map(([title, links]) => html`<h2>${title}</h2>${list(links.map((link) => link.node))}`)}
-            ${more[node.key]?.goesOn && html`<button type="button" onClick=${() => expand(node, 2 * more[node.key].limit)}>Show more</button>`}`
+            ${more[node.key]?.goesOn && html`<button onClick=${() => expand(node, 2 * more[node.key].limit)}>Show more</button>`}`
           : html`<p class="muted">${start.truncated ? "This is a part of the ledger. " : ""}Choose a fact or a name to read it and to see what is near it.</p>
             ${names.length > 0 && html`<h2>${counted(names.length, "name")}</h2>${list(names)}`}
             <h2>${counted(entries.length, "entry", "entries")}</h2>${list(entries)}`

@@ -39,7 +39,7 @@ export function OverviewPage() {
         <header>
           <h2>Trusted facts over time</h2>
           <div class="buttons" role="group" aria-label="Period">
-            ${SPANS_DAYS.map((span) => html`<button type="button" class="small" aria-pressed=${span === days} onClick=${() => setDays(span)}>${span} days</button>`)}
+            ${SPANS_DAYS.map((span) => html`<button class="small" aria-pressed=${span === days} onClick=${() => setDays(span)}>${span} days</button>`)}
           </div>
         </header>
         <${Chart} days=${figures.trusted} />

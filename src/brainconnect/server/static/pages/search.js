@@ -20,6 +20,7 @@ import { address, currentRoute, entryAddress } from "../common/route.js";
 import { useLoad, useTitle } from "../common/state.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 
+const MOST_SCOPES = 100;
 const TYPING_PAUSE_MILLISECONDS = 100;
 /** @type {Record<string, string>} */
 const PARTS = {
@@ -53,26 +54,38 @@ export function SearchPage({ session, query }) {
   useKeys({ "/": () => box.current?.select() });
 
   const scopes = useLoad(() => call("scopes"), []);
+  const known = [
+    ...new Set(["global", session.scope, ...session.scopes, ...Object.keys(scopes.value ?? {})]),
+  ];
+  /** @param {string[]} scopes */
+  const recall = (scopes) =>
+    call("recall", {
+      query: form.q,
+      scopes,
+      kinds: form.kind || null,
+      profile: form.profile,
+      as_of: form.as_of || null,
+      limit: session.limit,
+      explain: true,
+      preview: session.reviews,
+      client: "ui",
+    });
   const found = useLoad(
     async () => {
       if (currentRoute().page === "search") history.replaceState(null, "", address("search", form));
-      const { q, scope, kind, profile, as_of } = form;
-      if (!q.trim()) return null;
-      return call("recall", {
-        query: q,
-        scopes: scope,
-        kinds: kind || null,
-        profile,
-        as_of: as_of || null,
-        limit: session.limit,
-        explain: true,
-        preview: session.reviews,
-        client: "ui",
-      });
+      return form.q.trim() ? recall([form.scope]) : null;
     },
     [form],
     TYPING_PAUSE_MILLISECONDS,
   );
+
+  const isPoor = found.value && !found.isLoading && (found.value.weak || !found.value.items.length);
+  // For reviewers only: anybody else would be logged as having recalled what they never saw.
+  const elsewhere = useLoad(async () => {
+    const wider = isPoor && session.reviews ? await recall(known.slice(0, MOST_SCOPES)) : null;
+    const having = wider && !wider.weak ? wider.items.map((item) => scopeName(item.scope)) : [];
+    return [...new Set(having)].filter((scope) => scope !== "global" && scope !== form.scope);
+  }, [isPoor, known]);
 
   const set = (/** @type {string} */ name) => (/** @type {string} */ value) =>
     setForm((old) => ({ ...old, [name]: value }));
@@ -80,7 +93,6 @@ export function SearchPage({ session, query }) {
     (/** @type {string} */ name) =>
     (/** @type {Event & {currentTarget: HTMLInputElement}} */ event) =>
       set(name)(event.currentTarget.value);
-  const known = ["global", session.scope, ...session.scopes, ...Object.keys(scopes.value ?? {})];
   return html`<div class="page">
     <header><h1>Search</h1><p class="muted">What an agent is given when it asks, and why.</p></header>
     <search>
@@ -97,6 +109,13 @@ export function SearchPage({ session, query }) {
       </div>
     </search>
     <div class="results" aria-busy=${found.isLoading}>
+      ${
+        elsewhere.value?.[0] &&
+        html`<p class="meta">
+          Better matches are in
+          ${elsewhere.value.map((scope) => html`<button class="small" onClick=${() => set("scope")(scope)}>${scope}</button>`)}
+        </p>`
+      }
       ${
         found.error
           ? html`<${Unloaded} of=${found} />`

@@ -4,7 +4,7 @@ import { Diff } from "../common/diff.js";
 import { capitalised, counted, day, period, scopeName } from "../common/format.js";
 import { html } from "../common/html.js";
 import { Badge, Callout, Kind, Proposer, Ref, When } from "../common/parts.js";
-import { neighbours, rivals } from "./choices.js";
+import { neighbours, opponents, rivals } from "./choices.js";
 
 const ADVICE_TONES = { promote: "good", reject: "bad", hold: "warn" };
 const LISTED_COMPLAINTS = 10;
@@ -20,6 +20,7 @@ export function Flags({ card, twins = 0 }) {
     entry.quarantined && html`<${Badge} tone="bad">Quarantined<//>`,
     !entry.quarantined && entry.safety && html`<${Badge} tone="warn">Safety<//>`,
     isPending && rivals(card).length > 0 && html`<${Badge} tone="bad">Conflict<//>`,
+    opponents(card).length > 0 && html`<${Badge} tone="warn">Rival proposal<//>`,
     entry.replaces && html`<${Badge} tone="info">Update<//>`,
     isPending && entry.duplicates.length > 0 && html`<${Badge} tone="warn">Already known<//>`,
     twins > 0 && html`<${Badge} tone="info">+${counted(twins, "duplicate")}<//>`,
@@ -150,8 +151,8 @@ export function Neighbours({ card, choose }) {
           ${!fact.trusted && html`<span>disputed</span>`}
           ${
             mayReplace &&
-            html`<button type="button" class="small" aria-label=${`Replace ${fact.id}`} onClick=${(/** @type {MouseEvent} */ event) => choose(`${index + 1}`, event)}>
-              Replace <kbd aria-hidden="true">${index + 1}</kbd>
+            html`<button class="small" onClick=${(/** @type {MouseEvent} */ event) => choose(`${index + 1}`, event)}>
+              Replace<span class="unseen"> ${fact.id}</span> <kbd aria-hidden="true">${index + 1}</kbd>
             </button>`
           }
         </div>
@@ -163,20 +164,32 @@ export function Neighbours({ card, choose }) {
   </ul>`;
 }
 
-/** @param {{twins: Api["Twin"][], text: string, unfold: () => void}} props */
+/** @param {{card: Api["Card"]}} props */
+export const Opponents = ({ card }) =>
+  opponents(card).length > 0 &&
+  html`<section>
+    <h2>Other proposals disagree</h2>
+    <${Peers} peers=${opponents(card)} text=${card.entry.text} />
+  </section>`;
+
+/** @param {{peers: Api["Peer"][], text: string}} props */
+const Peers = ({ peers, text }) =>
+  html`<ul class="peers">
+    ${peers.map(
+      (peer) => html`<li key=${peer.id}>
+        <${Diff} before=${text} after=${peer.text} side="after" />
+        <p class="meta"><${Proposer} who=${peer} /></p>
+      </li>`,
+    )}
+  </ul>`;
+
+/** @param {{twins: Api["Peer"][], text: string, unfold: () => void}} props */
 export const Twins = ({ twins, text, unfold }) =>
   html`<section>
     <header>
       <h2>${counted(twins.length, "duplicate")} folded in</h2>
-      <button type="button" class="small" onClick=${unfold}>Unfold <kbd aria-hidden="true">d</kbd></button>
+      <button class="small" onClick=${unfold}>Unfold <kbd aria-hidden="true">d</kbd></button>
     </header>
-    <ul class="twins">
-      ${twins.map(
-        (twin) => html`<li key=${twin.id}>
-          <${Diff} before=${text} after=${twin.text} side="after" />
-          <p class="meta"><${Proposer} who=${twin} /></p>
-        </li>`,
-      )}
-    </ul>
+    <${Peers} peers=${twins} text=${text} />
     <p class="muted">Your decision clears ${twins.length === 1 ? "it" : "them"} too. Only the wording at the top becomes trusted.</p>
   </section>`;

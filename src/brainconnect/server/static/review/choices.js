@@ -4,6 +4,7 @@ import { call } from "../common/api.js";
 import { counted } from "../common/format.js";
 import { idOf } from "../common/route.js";
 import { sitting } from "./sitting.js";
+import { keyOf } from "./tasks.js";
 
 /** @typedef {Omit<Api["Decision"], "ref" | "seal">} Verdict */
 /** @typedef {{task?: Task, card: Api["Card"]}} Shown */
@@ -23,6 +24,9 @@ const QUARANTINED = "It is quarantined. Reject it, edit it, or override that at 
  * @param {Api["Card"]} card
  */
 export const rivals = ({ entry }) => entry.conflicts.filter(({ id }) => id !== entry.replaces);
+
+/** @param {Api["Card"]} card */
+export const opponents = (card) => card.opponents.filter(({ id }) => sitting.pending.has(id));
 
 /** @param {Api["Card"]} card */
 export const neighbours = ({ entry }) => [
@@ -117,9 +121,7 @@ export async function edit({ task, card }, fields) {
         const { decision, entries } = await call("decide", { decisions });
         if (entries[0].held) throw new Error(entries[0].held);
         id = idOf(entries[0].id);
-        if (task && !fields.scope)
-          sitting.rewritten.set(id, sitting.rewritten.get(task.id) ?? task);
-        else sitting.rewritten.delete(id);
+        if (task) sitting.rewritten.set(id, sitting.rewritten.get(task.id) ?? task);
         return { decision, summary: summary("edit", entries, 0) };
       } catch (error) {
         problem = error;
@@ -129,7 +131,7 @@ export async function edit({ task, card }, fields) {
     true,
   );
   if (problem) throw problem;
-  if (task?.type === "proposal") sitting.show(sitting.inbox, sitting.inbox.find(id)?.key);
+  if (task?.type === "proposal") sitting.show(sitting.inbox, keyOf("proposal", id));
   return id;
 }
 
@@ -220,14 +222,15 @@ export const recheckChoices = (shown, open) => [
   { key: "e", label: "Correct", act: () => open("edit") },
 ];
 
-/** @param {Task} task @returns {Choice[]} */
-export function contradictionChoices(task) {
+/** @param {Task} task @param {string[]} seals @returns {Choice[]} */
+export function contradictionChoices(task, seals) {
   const settle = (/** @type {number | undefined} */ keep) => () =>
     sitting.write([task], async () => {
       const { decision } = await call("resolve", {
         contradiction: task.id,
         keep,
         keep_both: !keep,
+        seals,
       });
       return { decision, summary: keep ? `Kept claim_${keep}.` : "Kept both." };
     });
@@ -247,7 +250,13 @@ export function selectionChoices(shown, open) {
       ...dismissals(shown, open),
     ];
   }
-  const clear = shown.filter(({ card }) => !card.entry.quarantined && !rivals(card).length);
+  const ids = new Set(shown.map(({ task }) => task.id));
+  const clear = shown.filter(
+    ({ card }) =>
+      !card.entry.quarantined &&
+      !rivals(card).length &&
+      !card.opponents.some(({ id }) => ids.has(id)),
+  );
   const act = () => {
     // What is left needs a look of its own, and must not fall to the next key.
     sitting.inbox.selection.clear();
@@ -257,5 +266,7 @@ export function selectionChoices(shown, open) {
     ? undefined
     : "Each of these conflicts or is quarantined; decide on them one by one.";
   const label = `Promote ${clear.length}${clear.length < shown.length ? ` of ${shown.length}` : ""}`;
-  return [{ key: "p", label, tone: "go", refusal, act }, ...dismissals(shown, open)];
+  const alone = "That is for one entry at a time; Esc clears the selection.";
+  const unfit = ["x", "b", "e"].map((key) => ({ key, label: "", refusal: alone, act() {} }));
+  return [{ key: "p", label, tone: "go", refusal, act }, ...dismissals(shown, open), ...unfit];
 }

@@ -5,7 +5,7 @@ import { counted } from "../common/format.js";
 import { html } from "../common/html.js";
 import { useKeys } from "../common/keys.js";
 import { warn } from "../common/notices.js";
-import { Callout, Message, Unloaded } from "../common/parts.js";
+import { Callout, Message, Proposer, Unloaded } from "../common/parts.js";
 import { useState } from "../vendor/libraries.js";
 import {
   Byline,
@@ -13,6 +13,7 @@ import {
   FinePrint,
   Flags,
   Neighbours,
+  Opponents,
   Sources,
   Statement,
   Twins,
@@ -29,8 +30,13 @@ import { sitting } from "./sitting.js";
 /** @typedef {{task: Task, card: Api["Card"]}} Shown */
 /** @typedef {(key: string, event?: MouseEvent) => void} Choose */
 
-/** @param {{tasks: Task[], isSelection: boolean}} props */
-export function Detail({ tasks, isSelection }) {
+/**
+ * `reveal` brings the card into view, and returns whether it had to.
+ * @param {{pile: import("./pile.js").Pile, current: Task, reveal: () => boolean}} props
+ */
+export function Detail({ pile, current, reveal }) {
+  const isSelection = pile.selection.size > 0;
+  const tasks = isSelection ? pile.selected : [current];
   // A dialog keeps the cards that it was opened on, whatever the list does meanwhile.
   const [dialog, setDialog] = useState(/** @type {{name: string, shown: Shown[]} | null} */ (null));
   const shown = tasks.flatMap((task) =>
@@ -49,20 +55,29 @@ export function Detail({ tasks, isSelection }) {
   const choose = (key, event) => {
     const choice = choices.find((one) => one.key === key);
     // The second click of a double click would land on the next entry.
-    if (!choice || (event?.detail ?? 0) > 1) return;
+    if (!choice || (event?.detail ?? 0) > 1 || reveal()) return;
     if (choice.refusal) warn(choice.refusal);
-    else if (sitting.hasJustShifted) warn("This card has just changed; read it, then decide.");
+    else if (tasks.some((task) => sitting.hasJustShifted(task)))
+      warn("This card has just changed; read it, then decide.");
     else choice.act();
   };
   useKeys(Object.fromEntries(choices.map(({ key }) => [key, () => choose(key)])));
 
-  const close = () => setDialog(null);
+  const close = () => sitting.update(() => setDialog(null));
+  const passed =
+    isSelection && !pile.selection.has(current.key) && sitting.deck.get(current.entries[0]);
   const held = !isSelection && sitting.held.get(tasks[0].key);
   const Body = isSelection ? Selection : tasks[0].type === "contradiction" ? Sides : Single;
   return html`
     <div class="scroll" tabindex="0" role="region" aria-label="Card" key=${isSelection || tasks[0].key}>
       <article class="card">
         ${held && html`<${Callout} tone="warn" title="Your decision was not taken"><${Message} text=${held} /><//>`}
+        ${
+          passed &&
+          html`<${Callout} tone="plain" title="Not selected. Space adds it.">
+            <p class="text" dir="auto">${passed.entry.text}</p>
+          <//>`
+        }
         ${isComplete ? html`<${Body} shown=${shown} choose=${choose} />` : html`<${Unloaded} of=${{ error: sitting.error, retry: () => sitting.refresh() }} />`}
       </article>
     </div>
@@ -75,7 +90,7 @@ export function Detail({ tasks, isSelection }) {
             label,
             tone,
             refusal,
-          }) => html`<button type="button" key=${key} class=${tone} aria-disabled=${Boolean(refusal)}
+          }) => html`<button key=${key} class=${tone} aria-disabled=${Boolean(refusal)}
           aria-keyshortcuts=${key} onClick=${(/** @type {MouseEvent} */ event) => choose(key, event)}>
           ${label} <kbd aria-hidden="true">${key}</kbd>
         </button>`,
@@ -90,7 +105,11 @@ export function Detail({ tasks, isSelection }) {
 function choicesFor(shown, isSelection, open) {
   const [{ task }] = shown;
   if (isSelection) return selectionChoices(shown, open);
-  if (task.type === "contradiction") return contradictionChoices(task);
+  if (task.type === "contradiction")
+    return contradictionChoices(
+      task,
+      shown.map(({ card }) => card.seal),
+    );
   return (task.type === "proposal" ? proposalChoices : recheckChoices)(shown[0], open);
 }
 
@@ -107,6 +126,7 @@ function Single({ shown: [{ task, card }], choose }) {
     <${FinePrint} entry=${card.entry} />
     <${Cautions} entry=${card.entry} />
     <section><h2>Nearest trusted facts</h2><${Neighbours} card=${card} choose=${choose} /></section>
+    <${Opponents} card=${card} />
     ${task.twins.length > 0 && html`<${Twins} twins=${task.twins} text=${card.entry.text} unfold=${unfold} />`}
     <section><h2>Evidence</h2><${Sources} card=${card} /></section>
   `;
@@ -162,6 +182,7 @@ const Selection = ({ shown }) => html`
         <p class="meta">
           <${Flags} card=${card} twins=${task.twins.length} />
           <bdi class="scope">${card.entry.scope}</bdi>
+          <${Proposer} who=${card.entry} />
           ${card.entry.sources.map((source) => html`<bdi>${source.quote_or_pointer ?? source.origin}</bdi>`)}
         </p>
       </li>`,

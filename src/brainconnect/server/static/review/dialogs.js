@@ -7,6 +7,9 @@ import { sitting } from "./sitting.js";
 
 /** @typedef {import("./choices.js").Shown} Shown */
 
+/** @type {Map<number, string>} A stray Esc must not cost what was typed. */
+const drafts = new Map();
+
 /** @param {KeyboardEvent & {currentTarget: HTMLFormElement}} event */
 function submitOnControlEnter(event) {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey))
@@ -17,7 +20,8 @@ function submitOnControlEnter(event) {
 export function EditDialog({ shown, onClose }) {
   const { entry } = shown.card;
   const [problem, setProblem] = useState("");
-  const [text, setText] = useState(entry.text);
+  const [text, setText] = useState(drafts.get(entry.id) ?? entry.text);
+  drafts.set(entry.id, text);
   const isSaving = useRef(false);
   const area = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
   useLayoutEffect(() => area.current?.setSelectionRange(text.length, text.length), []);
@@ -53,6 +57,10 @@ export function EditDialog({ shown, onClose }) {
       ${
         withoutInvisible(text) !== text &&
         html`<button type="button" class="small" onClick=${() => setText(withoutInvisible(text))}>Remove invisible characters</button>`
+      }
+      ${
+        text !== entry.text &&
+        html`<button type="button" class="small" onClick=${() => setText(entry.text)}>Back to the original text</button>`
       }
       <div class="fields">
         <label class="field">

@@ -5,6 +5,7 @@ import { html } from "../common/html.js";
 import { Badge } from "../common/parts.js";
 import { useEffect, useRef } from "../vendor/libraries.js";
 import { Flags } from "./card.js";
+import { ROWS_BEHIND } from "./pile.js";
 import { sitting } from "./sitting.js";
 
 /** @typedef {import("./pile.js").Pile} Pile */
@@ -43,14 +44,20 @@ export function List({ pile, open }) {
     return () => watcher.disconnect();
   }, [last?.key]);
 
+  const earlier = () => sitting.update(() => pile.move(-ROWS_BEHIND));
+
   return html`<div class="rows">
+    ${
+      listed[0] !== pile.tasks[0] &&
+      html`<button class="quiet more" onClick=${earlier}>Go to earlier ones</button>`
+    }
     ${[...Map.groupBy(listed, (task) => task.group.key)].map(
       ([key, tasks]) => html`<div key=${key}>
         <${GroupHeading} pile=${pile} group=${key} />
         <ul>${tasks.map((task) => html`<${Row} key=${task.key} pile=${pile} task=${task} open=${open} />`)}</ul>
       </div>`,
     )}
-    ${last !== pile.tasks.at(-1) && html`<button type="button" class="quiet more" ref=${end} onClick=${more}>Show more</button>`}
+    ${last !== pile.tasks.at(-1) && html`<button class="quiet more" ref=${end} onClick=${more}>Show more</button>`}
   </div>`;
 }
 
@@ -74,6 +81,7 @@ function GroupHeading({ pile, group }) {
 /** @param {{pile: Pile, task: Task, open: (task: Task, event: MouseEvent) => void}} props */
 function Row({ pile, task, open }) {
   const cards = task.entries.map((id) => sitting.deck.get(id));
+  const scope = cards[0]?.entry.scope;
   const isCurrent = task.key === pile.current?.key;
   const isSelected = pile.selection.has(task.key);
   // The keys move between rows, so Tab stops at one of them only.
@@ -86,7 +94,7 @@ function Row({ pile, task, open }) {
           onChange=${() => sitting.update(() => pile.toggle(task.key))} />
       </label>`
     }
-    <button type="button" class="row-body" tabindex=${tabindex} aria-current=${isCurrent} onClick=${(/** @type {MouseEvent} */ event) => open(task, event)}>
+    <button class="row-body" tabindex=${tabindex} aria-current=${isCurrent} onClick=${(/** @type {MouseEvent} */ event) => open(task, event)}>
       ${isSelected && html`<span class="unseen">Selected: </span>`}
       ${cards.map((card) =>
         card
@@ -95,6 +103,7 @@ function Row({ pile, task, open }) {
       )}
       <span class="flags">
         ${sitting.held.has(task.key) && html`<${Badge} tone="warn">Look again<//>`}
+        ${task.type === "proposal" && scope && scope !== task.group.title && html`<${Badge} tone="info">Moved to ${scope}<//>`}
         ${cards[0] && html`<${Flags} card=${cards[0]} twins=${task.twins.length} />`}
       </span>
     </button>

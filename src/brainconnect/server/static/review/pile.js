@@ -1,6 +1,7 @@
 // One list of things to decide on, with the reviewer's place and selection in it.
 
 const ROWS_AT_A_TIME = 20;
+export const ROWS_BEHIND = 100;
 
 export class Pile {
   /** @type {Task[]} */
@@ -29,7 +30,7 @@ export class Pile {
 
   /** The tasks that have a row. In a long list, that is a window which holds the current one. */
   get listed() {
-    const first = Math.max(0, this.#index - 5 * ROWS_AT_A_TIME);
+    const first = Math.max(0, this.#index - ROWS_BEHIND);
     return this.tasks.slice(first, Math.max(this.#rows, this.#index + ROWS_AT_A_TIME / 2));
   }
 
@@ -53,13 +54,16 @@ export class Pile {
     for (const { group } of waiting) {
       this.groups.set(group.key, { ...group, size: (this.groups.get(group.key)?.size ?? 0) + 1 });
     }
-    if (!this.groups.has(this.only)) this.only = "";
+    const finished = this.groups.has(this.only) ? "" : this.only;
+    if (finished) this.only = "";
     this.tasks = fold(waiting.filter((task) => !this.only || task.group.key === this.only));
     const places = new Map(this.tasks.map((task, index) => [task.key, index]));
     this.selection = new Set([...this.selection].filter((key) => places.has(key)));
     // When the current one goes, the next that is still there takes its place.
     const next = [this.#key, ...following].find((key) => places.has(key));
-    this.#place(places.get(next ?? "") ?? (following.length ? this.tasks.length - 1 : 0));
+    const last = following.length ? this.tasks.length - 1 : 0;
+    const nextGroup = () => this.tasks.findIndex((task) => task.group.key > finished);
+    this.#place(places.get(next ?? "") ?? (finished ? nextGroup() : last));
   }
 
   /** @param {number} step */
@@ -91,7 +95,10 @@ export class Pile {
 
   /** @param {number} index */
   #place(index) {
-    this.#index = Math.max(0, Math.min(index, this.tasks.length - 1));
+    const placed = Math.max(0, Math.min(index, this.tasks.length - 1));
+    // After a jump back, the window must not stretch to where it was.
+    if (placed <= this.#index - ROWS_BEHIND) this.#rows = ROWS_AT_A_TIME;
+    this.#index = placed;
     this.#key = this.current?.key ?? "";
   }
 }

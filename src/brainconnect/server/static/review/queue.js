@@ -5,9 +5,9 @@ import { html } from "../common/html.js";
 import { Icon } from "../common/icons.js";
 import { useKeys } from "../common/keys.js";
 import { Empty, Message, Unloaded } from "../common/parts.js";
-import { address, go } from "../common/route.js";
+import { address, currentRoute, go } from "../common/route.js";
 import { useTitle, useUpdates } from "../common/state.js";
-import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
+import { useEffect, useLayoutEffect, useRef } from "../vendor/libraries.js";
 import { Detail } from "./detail.js";
 import { isSelectable, List, toggleGroup } from "./list.js";
 import { sitting } from "./sitting.js";
@@ -38,22 +38,37 @@ export const DisputesPage = () =>
 /** @param {{pile: Pile, title: string, children: View}} props `children` is for an empty pile. */
 function Queue({ pile, title, children }) {
   useUpdates(sitting);
+  useUpdates(window, "hashchange");
   useTitle(pile.size ? `${title} (${number(pile.size)})` : title);
   // A phone shows the list or the card. A wide screen shows both, whatever this says.
-  const [isOpen, setOpen] = useState(false);
+  // It is in the address, so that the phone's Back returns to the list.
+  const isOpen = currentRoute().query.get("show") === "card";
   const root = useRef(/** @type {HTMLElement | null} */ (null));
   const { current, selected } = pile;
   /** @type {(selector: string) => HTMLElement | null | undefined} */
   const part = (selector) => root.current?.querySelector(selector);
 
   useLayoutEffect(() => void sitting.fetchCards(pile));
-  useLayoutEffect(() => {
+  function focusCurrent() {
     if (document.querySelector("dialog[open]")) return;
-    // Left on a button of the bar, the focus would make Space decide instead of select.
     const row = part(".current .row-body");
     (row?.offsetParent ? row : part(".scroll"))?.focus({ preventScroll: true });
     row?.parentElement?.scrollIntoView({ block: "nearest" });
+  }
+  // Left on a button of the bar, the focus would make Space decide instead of select.
+  useLayoutEffect(() => {
+    if (!part("select:focus[data-by-keys]")) focusCurrent();
   }, [current?.key, pile.only, isOpen, sitting.changes]);
+  useEffect(() => {
+    if (document.activeElement === document.body && !part(".scroll:hover, .rows:hover"))
+      focusCurrent();
+  });
+
+  function reveal() {
+    const isHidden = !part(".scroll")?.offsetParent;
+    if (isHidden) go(pile.page, { show: "card" });
+    return isHidden;
+  }
 
   const move = (/** @type {number} */ step) => () => sitting.update(() => pile.move(step));
   const extend = (/** @type {number} */ step) => () =>
@@ -85,17 +100,17 @@ function Queue({ pile, title, children }) {
   /** @param {Task} task @param {MouseEvent} event */
   function open(task, event) {
     const isByKeyboard = event.detail === 0;
-    if (isByKeyboard && part(".scroll")?.offsetParent) return part(".scroll")?.focus();
+    if (isByKeyboard && task.key === current?.key) return reveal() || part(".scroll")?.focus();
     sitting.update(() => {
       if (!selected.length) pile.goTo(task.key);
       else if (isSelectable(task)) pile.toggle(task.key);
     });
-    setOpen(!selected.length);
+    if (!selected.length) reveal();
   }
 
   const retry = () => sitting.refresh();
   if (!sitting.isLoaded) return html`<${Unloaded} of=${{ error: sitting.error, retry }} />`;
-  const undo = html`<button type="button" class="quiet" aria-label="Undo" title="Undo (u)" disabled=${!sitting.steps.length} onClick=${() => sitting.undo()}>
+  const undo = html`<button class="quiet" aria-label="Undo" title="Undo (u)" disabled=${!sitting.steps.length} onClick=${() => sitting.undo()}>
     <${Icon} name="undo" />
   </button>`;
   return html`<div ref=${root} class="queue ${isOpen ? "open" : ""} ${current ? "" : "cleared"}">
@@ -109,7 +124,7 @@ function Queue({ pile, title, children }) {
       ${
         sitting.error &&
         html`<p class="offline" role="alert">
-          <${Message} text=${sitting.error} /> <button type="button" class="small" onClick=${retry}>Try again</button>
+          <${Message} text=${sitting.error} /> <button class="small" onClick=${retry}>Try again</button>
         </p>`
       }
       ${current ? html`<${List} pile=${pile} open=${open} />` : children}
@@ -117,8 +132,8 @@ function Queue({ pile, title, children }) {
         selected.length > 0 &&
         html`<div class="selection">
           <span>${selected.length} selected</span>
-          <button type="button" class="small" onClick=${clear}>Clear <kbd aria-hidden="true">Esc</kbd></button>
-          <button type="button" class="primary narrow" onClick=${() => setOpen(true)}>Review them</button>
+          <button class="small" onClick=${clear}>Clear <kbd aria-hidden="true">Esc</kbd></button>
+          <button class="primary narrow" onClick=${reveal}>Review them</button>
         </div>`
       }
     </div>
@@ -126,12 +141,13 @@ function Queue({ pile, title, children }) {
       current &&
       html`<div class="detail">
         <header class="narrow">
-          <button type="button" class="quiet" onClick=${() => setOpen(false)}><${Icon} name="back" /> ${title}</button>
+          <h1 class="unseen">${title}</h1>
+          <button class="quiet" onClick=${() => location.replace(address(pile.page))}><${Icon} name="back" /> ${title}</button>
           <span class="muted">${number(pile.size)} waiting</span>
           ${undo}
-          <button type="button" class="quiet" onClick=${move(1)}>Skip</button>
+          <button class="quiet" onClick=${move(1)}>Skip</button>
         </header>
-        <${Detail} tasks=${selected.length ? selected : [current]} isSelection=${selected.length > 0} />
+        <${Detail} pile=${pile} current=${current} reveal=${reveal} />
       </div>`
     }
   </div>`;
@@ -146,12 +162,15 @@ function GroupPicker({ pile }) {
     });
     sitting.update(() => pile.move(-Infinity));
   }
-  return html`<select aria-label="Group" value=${pile.only} onChange=${pick}>
+  // Each arrow key picks a group, so a keyboard keeps the focus here until it moves on.
+  /** @param {Event & {currentTarget: HTMLElement}} event */
+  const note = ({ type, currentTarget }) =>
+    currentTarget.toggleAttribute("data-by-keys", type === "keydown");
+  return html`<select aria-label="Group" value=${pile.only} onChange=${pick} onKeyDown=${note} onPointerDown=${note}>
     <option value="">All ${number(pile.groups.size)} groups</option>
-    ${[...Map.groupBy(pile.groups.values(), (group) => group.title)].map(
-      ([title, groups]) => html`<optgroup key=${title} label=${title}>
-        ${groups.map(({ key, detail, size }) => html`<option key=${key} value=${key}>${detail} (${number(size)})</option>`)}
-      </optgroup>`,
+    ${[...pile.groups.values()].map(
+      ({ key, title, detail, size }) =>
+        html`<option key=${key} value=${key}>${title} · ${detail} (${number(size)})</option>`,
     )}
   </select>`;
 }

@@ -12,6 +12,7 @@ import { disputes, folded, keyOf, proposals } from "./tasks.js";
 
 const POLL_MILLISECONDS = 20_000;
 const READING_MILLISECONDS = 700;
+const NOTICING_MILLISECONDS = 2000;
 const CARDS_KEPT_FRESH = 3;
 
 class Sitting extends EventTarget {
@@ -28,6 +29,8 @@ class Sitting extends EventTarget {
   /** @type {Map<number, Task>} */
   rewritten = new Map();
   /** @type {Set<number>} */
+  pending = new Set();
+  /** @type {Set<number>} */
   unfolded = new Set();
   /** @type {{decision: number, summary: string, tasks: Task[]}[]} */
   steps = [];
@@ -39,7 +42,7 @@ class Sitting extends EventTarget {
   #landed = [];
   #turn = Promise.resolve();
   #unsent = 0;
-  #shiftedAt = -Infinity;
+  #shift = { key: "", until: 0 };
 
   /** Returns what ends it. */
   begin() {
@@ -55,9 +58,12 @@ class Sitting extends EventTarget {
     };
   }
 
-  /** The card changed by itself a moment ago, so a key may have been meant for what was there. */
-  get hasJustShifted() {
-    return performance.now() - this.#shiftedAt < READING_MILLISECONDS;
+  /**
+   * Whether its card changed by itself a moment ago, so that a key may be meant for what was there.
+   * @param {Task} task
+   */
+  hasJustShifted({ key }) {
+    return key === this.#shift.key && performance.now() < this.#shift.until;
   }
 
   /** @param {() => void} change */
@@ -66,7 +72,8 @@ class Sitting extends EventTarget {
     const [proposed, disputed] = this.#waiting.map((tasks) =>
       tasks.filter((task) => !this.#leaving.has(task.key)),
     );
-    const free = new Set(proposed.map((task) => task.id).filter((id) => !this.unfolded.has(id)));
+    this.pending = new Set(proposed.map((task) => task.id));
+    const free = new Set([...this.pending].filter((id) => !this.unfolded.has(id)));
     this.inbox.fill(proposed, (tasks) =>
       folded(tasks, (id) => this.deck.get(id)?.twins ?? [], free),
     );
@@ -158,7 +165,7 @@ class Sitting extends EventTarget {
       pile.selection.clear();
     });
     this.update(() => pile.goTo(key));
-    if (currentRoute().page !== pile.page) go(pile.page);
+    if (currentRoute().page !== pile.page) go(pile.page, { show: "card" });
   }
 
   /** @param {() => Promise<void>} work */
@@ -187,18 +194,23 @@ class Sitting extends EventTarget {
    * @param {() => void} change
    */
   #absorb(change) {
-    const inView = () => {
-      const task = this.piles.find(
-        (pile) => pile.page === (currentRoute().page || "inbox"),
-      )?.current;
-      const card = task && this.deck.get(task.entries[0]);
-      return (
-        card && JSON.stringify([task.key, card.seal, card.entry.conflicts.map(({ id }) => id)])
-      );
-    };
-    const before = inView();
+    const pile = this.piles.find(({ page }) => page === (currentRoute().page || "inbox"));
+    const inView = () =>
+      pile?.current?.entries.flatMap((id) => {
+        const entry = this.deck.get(id)?.entry;
+        return entry
+          ? [id, entry.scope, entry.tags, entry.sources, entry.complaints, entry.conflicts]
+          : [];
+      }) ?? [];
+    const [before, wasOn] = [inView(), pile?.current];
     this.update(change);
-    if (before && inView() !== before) this.#shiftedAt = performance.now();
+    if (!pile || !wasOn || !before.length || JSON.stringify(inView()) === JSON.stringify(before))
+      return;
+    const isAnother = pile.current?.key !== wasOn.key;
+    const pause = isAnother ? NOTICING_MILLISECONDS : READING_MILLISECONDS;
+    this.#shift = { key: pile.current?.key ?? "", until: performance.now() + pause };
+    if (isAnother && !pile.find(wasOn.entries[0]))
+      warn("The one that you were on has been dealt with elsewhere.");
   }
 
   /** @param {unknown} error */

@@ -22,15 +22,15 @@ export const keyOf = (type, id) => `${type}-${id}`;
 
 /**
  * @param {Api["Inbox"]} inbox
- * @param {Map<number, Task>} rewritten For each reworded entry, the task whose place it keeps.
+ * @param {Map<number, Task>} rewritten For each edited entry, the task whose place it keeps.
  */
 export function proposals(inbox, rewritten) {
   const placed = inbox.groups.flatMap(({ scope, source, author, entries }) => {
-    const detail = `${source.replace(/^session\//, "")} · ${author}`;
+    const detail = `${source} · ${author}`;
     const group = { key: [scope, source, author].join("\n"), title: scope, detail };
     return entries.map((id) => ({ id, place: rewritten.get(id) ?? { id, group } }));
   });
-  // A reviewer's own wording has another author, but should not jump to another group.
+  // An edit changes an entry's author or scope, but must not take the reviewer elsewhere.
   placed.sort(({ place: a }, { place: b }) =>
     a.group.key === b.group.key ? a.id - b.id : a.group.key < b.group.key ? -1 : 1,
   );
@@ -48,7 +48,7 @@ export const disputes = (inbox) => [
 /**
  * Puts each proposal's twins under it, and takes them out of the list.
  * @param {Task[]} tasks
- * @param {(id: number) => Api["Twin"][]} twinsOf
+ * @param {(id: number) => Api["Peer"][]} twinsOf
  * @param {Set<number>} free The entries that may still be folded. They are taken out as it goes.
  */
 export function folded(tasks, twinsOf, free) {

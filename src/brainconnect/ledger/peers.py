@@ -1,0 +1,67 @@
+"""Other proposals that say the same as one does, or the opposite."""
+
+from collections.abc import Iterator
+
+from brainconnect.domain.entry import Entry
+from brainconnect.domain.inbox import Peer
+from brainconnect.ledger import conflicts
+from brainconnect.safety.screen import Screen, masked
+from brainconnect.search.finder import Finder
+from brainconnect.store.transaction import Transaction
+
+_MOST_TWINS = 50
+
+
+class Peers:
+    """Looks around each entry once, since the cards of one page are often twins of each other."""
+
+    def __init__(self, tx: Transaction, finder: Finder) -> None:
+        self._tx = tx
+        self._finder = finder
+        self._near: dict[int, list[conflicts.Nearby]] = {}
+
+    def opponents(self, entry: Entry) -> Iterator[Peer]:
+        return map(_peer, self._with_verdict(entry, "conflict"))
+
+    def twins(self, entry: Entry) -> Iterator[Peer]:
+        """Follows twins of twins, since one look-up gives only the nearest few."""
+        found, unsearched = {entry.id}, [entry] if _can_fold(entry) else []
+        while unsearched:
+            for other in self._with_verdict(unsearched.pop(0), "duplicate"):
+                if other.id not in found and len(found) <= _MOST_TWINS and _folds(entry, other):
+                    found.add(other.id)
+                    unsearched.append(other)
+                    yield _peer(other)
+
+    def _with_verdict(self, entry: Entry, verdict: str) -> list[Entry]:
+        if entry.status == "pending" and entry.id not in self._near:
+            self._near[entry.id] = conflicts.nearby(
+                self._tx, self._finder, entry, "pending", within=(entry.scope,)
+            )
+        return [other for other, said in self._near.get(entry.id, ()) if said.verdict == verdict]
+
+
+def _peer(entry: Entry) -> Peer:
+    return Peer(
+        id=entry.id,
+        text=masked(entry.text),
+        author=entry.author,
+        proposed_by=masked(entry.proposed_by),
+    )
+
+
+def _can_fold(entry: Entry) -> bool:
+    """What is quarantined, or would retire another entry, needs a look of its own."""
+    if entry.replaces or entry.retired or entry.key:
+        return False
+    screen = Screen("memory_candidate")
+    screen.entry(entry, [])
+    return not screen.holds_back(entry)
+
+
+def _folds(entry: Entry, other: Entry) -> bool:
+    same_terms = all(
+        getattr(entry, name) == getattr(other, name)
+        for name in ("scope", "valid_from", "valid_until")
+    )
+    return same_terms and _can_fold(other) and conflicts.judge(entry, other).verdict == "duplicate"
