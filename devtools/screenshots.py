@@ -44,7 +44,7 @@ def main() -> None:
                     page.goto(link)
                     page.wait_for_selector(".shell")
                     take(page, look)
-    shutil.copy(FOLDER / "light-proposal.png", ROOT / "docs" / "inbox.png")
+    shutil.copy(FOLDER / "light-evidence.png", ROOT / "docs" / "inbox.png")
     print(FOLDER)
 
 

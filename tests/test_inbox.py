@@ -1,7 +1,7 @@
 """The operations behind the inbox: its outline, cards, sealed decisions and their undoing."""
 
 import pytest
-from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, THIRTY, recalled, store
+from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, THIRTY, recalled, store, write
 
 from brainconnect import Brain, Decision, File, InvalidRequest, StateConflict
 from brainconnect.domain.records import dump
@@ -59,6 +59,18 @@ def test_a_card_quotes_its_source_but_a_capture_is_no_evidence_for_itself(brain)
     ]
     assert drawn.quotes[0].text == "The budget is 40 euros, they said."
     assert asserted.quotes == ()
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_quote_is_the_same_however_the_file_was_saved(brain, line_end):
+    text = "---\ntitle: Ops\n---\n" + NOTES.text
+    brain.import_path(write("a/notes.md", text), scope="repo:a")
+    brain.import_path(write("b/notes.md", "\ufeff" + text.replace("\n", line_end)), scope="repo:b")
+    clean, saved = (
+        [(one.before, one.text, one.after) for c in brain.cards(group.entries) for one in c.quotes]
+        for group in brain.inbox().groups
+    )
+    assert (saved, len(clean)) == (clean, 3)
 
 
 def test_a_quote_shows_nothing_that_was_erased_or_moved_out_of_reach(brain, server):

@@ -134,7 +134,7 @@ def test_the_link_logs_one_browser_in_and_leaves_the_address(brain, home, new_ta
         first.page.reload()
         first.decide(THIRTY, "p", "Promoted")
         first.button("Log out").click()
-        expect(first.page.get_by_role("heading")).to_have_text("Open your login link")
+        expect(first.page.get_by_role("heading", level=1)).to_have_text("Open your login link")
 
 
 def hostile_ledger(brain):

@@ -69,7 +69,8 @@ const TokenForm = () =>
     </label>
     <button class="primary">Log in</button>
     <p class="muted">
-      <${Message} text=${"No token? An admin makes one with `brainconnect token create NAME --role reviewer`. On your own machine, `brainconnect ui` needs none."} />
+      No token? An admin runs <code>brainconnect token create NAME --role reviewer</code>. On your
+      own machine, <code>brainconnect ui</code> needs none.
     </p>
   </form>`;
 

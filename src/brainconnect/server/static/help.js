@@ -46,17 +46,19 @@ export function Help({ onClose }) {
   return html`<${Dialog} title="Keyboard shortcuts" onClose=${onClose}>
     <div class="help">
       ${Object.entries(KEYS).map(
-        ([title, rows]) => html`<section>
-          <h3>${title}</h3>
-          <dl>
-            ${rows.map(
-              ([keys, what]) => html`<div>
-                <dt>${keys.split(" ").map((key) => html`<kbd>${key}</kbd>`)}</dt>
-                <dd>${what}</dd>
-              </div>`,
-            )}
-          </dl>
-        </section>`,
+        ([title, rows]) =>
+          html`<section>
+            <h3>${title}</h3>
+            <dl>
+              ${rows.map(
+                ([keys, what]) =>
+                  html`<div>
+                    <dt>${keys.split(" ").map((key) => html`<kbd>${key}</kbd>`)}</dt>
+                    <dd>${what}</dd>
+                  </div>`,
+              )}
+            </dl>
+          </section>`,
       )}
     </div>
     <label class="tick">

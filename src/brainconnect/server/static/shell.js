@@ -83,7 +83,9 @@ export function Shell({ session }) {
       <div class="tools">
         <p class="who">
           <bdi class="strong">${session.name}</bdi>
-          <span>${loginKind === "viewer" ? "read-only" : session.reviews ? "reviewer" : session.role}</span>
+          <span>
+            ${loginKind === "viewer" ? "read-only" : session.reviews ? "reviewer" : session.role}
+          </span>
         </p>
         ${tool("theme", "Switch between light and dark", switchTheme)}
         ${loginKind !== "viewer" && tool("keys", "Keyboard shortcuts", () => setHelping(true))}

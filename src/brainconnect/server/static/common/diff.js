@@ -15,7 +15,8 @@ function changes(before, after) {
   const runs = [{ same: "", removed: "", added: "" }];
   for (const [index, { value, added, removed }] of parts.entries()) {
     const run = runs[runs.length - 1];
-    const isBridge = !value.trim() && run.removed && run.added && index < parts.length - 1;
+    const next = parts[index + 1];
+    const isBridge = !value.trim() && run.removed && run.added && (next?.added || next?.removed);
     if (!(added || removed || isBridge)) runs.push({ same: value, removed: "", added: "" });
     else
       Object.assign(run, {

@@ -3,11 +3,9 @@
 import { h, htm } from "../vendor/libraries.js";
 
 // What draws nothing, apart from line ends, tabs, and what joins or styles an emoji.
-const INVISIBLE = new RegExp(
-  String.raw`(?![\t\n]|(?<=\p{Emoji})[\ufe0e\ufe0f]|(?<=[\p{ExtPict}\p{EMod}\ufe0f])\u200d\p{ExtPict})` +
-    String.raw`[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{DI}\u2800]`,
-  "gu",
-);
+const IN_EMOJI = /(?<=\p{Emoji})[\ufe0e\ufe0f]|(?<=\p{ExtPict}|\p{EMod}|\ufe0f)\u200d\p{ExtPict}/u;
+const BLANK = /[\p{Cc}\p{Cf}\p{Zl}\p{Zp}\p{DI}\u2800]/u;
+const INVISIBLE = new RegExp(`(?![\t\n]|${IN_EMOJI.source})${BLANK.source}`, "gu");
 
 /**
  * A reviewer must see all that an agent would read.

@@ -5,7 +5,9 @@ import { Icon } from "./icons.js";
 import { Message } from "./parts.js";
 import { useUpdates } from "./state.js";
 
-/** @typedef {{text: string, isProblem?: boolean, action?: {label: string, act: () => void}}} Notice */
+/**
+ * @typedef {{text: string, isProblem?: boolean, action?: {label: string, act: () => void}}} Notice
+ */
 
 const SHOWN_MILLISECONDS = 6000;
 const PROBLEM_MILLISECONDS = 12_000;
@@ -34,7 +36,10 @@ export function Notices() {
       current &&
       html`<div class="notice ${current.isProblem ? "problem" : ""}">
         <p><${Message} text=${current.text} /></p>
-        ${current.action && html`<button onClick=${current.action.act}>${current.action.label}</button>`}
+        ${
+          current.action &&
+          html`<button onClick=${current.action.act}>${current.action.label}</button>`
+        }
         <button aria-label="Dismiss" onClick=${() => tell(null)}><${Icon} name="close" /></button>
       </div>`
     }

@@ -1,10 +1,10 @@
 // Small pieces that several pages share.
 
 import { useLayoutEffect, useRef } from "../vendor/libraries.js";
-import { ago } from "./format.js";
+import { ago, period, scopeName } from "./format.js";
 import { html } from "./html.js";
 import { Icon } from "./icons.js";
-import { entryAddress } from "./route.js";
+import { address, entryAddress } from "./route.js";
 
 /** @param {{tone?: string, children: View}} props */
 export const Badge = ({ tone = "", children }) =>
@@ -22,6 +22,29 @@ export function Standing({ entry: { status, trusted } }) {
 
 /** @param {{to: string}} props */
 export const Ref = ({ to }) => html`<a class="ref" href=${entryAddress(to)}>${to}</a>`;
+
+/** @param {{sources?: Api["Source"][]}} props */
+export const Pointers = ({ sources = [] }) =>
+  sources.map((source) => html`<bdi>${source.quote_or_pointer ?? source.origin}</bdi>`);
+
+/**
+ * What a recall says about an entry. Only a reviewer has an entry's page to go to.
+ * @param {{item: Api["Item"], session: Session}} props
+ */
+export function AboutItem({ item, session }) {
+  const scope = scopeName(item.scope);
+  const link = session.reviews ? entryAddress(item.id) : address("graph", { entry: item.id });
+  return html`<p class="meta">
+    <${Standing} entry=${item} />
+    ${item.challenged && html`<${Badge} tone="warn">Challenged<//>`}
+    <a class="ref" href=${link}>${item.id}</a>
+    <${Kind} kind=${item.kind} />
+    <bdi class="scope">${scope}</bdi>
+    ${scope === `user:${session.name}` && html`<span>for your own agents</span>`}
+    ${period(item) && html`<span>${period(item)}</span>`}
+    <${Pointers} sources=${item.sources} />
+  </p>`;
+}
 
 /** @param {{at: string}} props */
 export const When = ({ at }) =>
@@ -45,11 +68,18 @@ export const Message = ({ text }) =>
 
 /** @param {{tone: string, title?: string, children: View}} props */
 export const Callout = ({ tone, title, children }) =>
-  html`<div class="callout ${tone}">${title && html`<strong>${title}</strong>`}<div>${children}</div></div>`;
+  html`<div class="callout ${tone}">
+    ${title && html`<strong>${title}</strong>`}
+    <div>${children}</div>
+  </div>`;
 
 /** @param {{icon: string, title: string, children: View}} props */
 export const Empty = ({ icon, title, children }) =>
-  html`<div class="empty"><${Icon} name=${icon} /><h2>${title}</h2>${children}</div>`;
+  html`<div class="empty">
+    <${Icon} name=${icon} />
+    <h2>${title}</h2>
+    ${children}
+  </div>`;
 
 /** @param {{of: {error?: string, retry: () => void}}} props */
 export function Unloaded({ of: { error, retry } }) {
@@ -64,7 +94,10 @@ export function Unloaded({ of: { error, retry } }) {
 export const Bar = ({ share }) =>
   html`<span class="bar" aria-hidden="true"><span style=${{ width: `${100 * share}%` }} /></span>`;
 
-/** @param {{label: string, value: string, options: string[], none?: string, onPick: (value: string) => void}} props */
+/**
+ * @param {{label: string, value: string, options: string[], none?: string,
+ *   onPick: (value: string) => void}} props
+ */
 export function Picker({ label, value, options, none, onPick }) {
   const listed = new Set([...options, value].filter(Boolean));
   /** @param {Event & {currentTarget: HTMLSelectElement}} event */

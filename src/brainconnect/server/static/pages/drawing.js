@@ -88,28 +88,51 @@ export function Drawing({ known, chosen, onChoose }) {
       <g>
         ${[...known.edges].map(
           ([key, { source, relation, target }]) =>
-            html`<${Edge} key=${key} from=${places.get(source)} to=${places.get(target)}
-              style="${relation} ${isFar(source, target) ? "far" : ""}" />`,
+            html`<${Edge}
+              key=${key}
+              from=${places.get(source)}
+              to=${places.get(target)}
+              style="${relation} ${isFar(source, target) ? "far" : ""}"
+            />`,
         )}
         ${[...known.nodes].map(
           ([key, node]) =>
-            html`<${Dot} key=${key} node=${node} at=${places.get(key)} onChoose=${onChoose}
-              style=${key === chosen ? "chosen" : isFar(key) ? "far" : ""} />`,
+            html`<${Dot}
+              key=${key}
+              node=${node}
+              at=${places.get(key)}
+              onChoose=${onChoose}
+              style=${key === chosen ? "chosen" : isFar(key) ? "far" : ""}
+            />`,
         )}
       </g>
-      <marker id="arrow" viewBox="0 0 8 8" refX="7" refY="4" markerWidth="5" markerHeight="5" orient="auto">
+      <marker
+        id="arrow"
+        viewBox="0 0 8 8"
+        refX="7"
+        refY="4"
+        markerWidth="5"
+        markerHeight="5"
+        orient="auto"
+      >
         <path d="M0 0l8 4-8 4z" />
       </marker>
     </svg>
     <div class="buttons zoom">
-      <button class="small" aria-label="Zoom in" onClick=${() => view.scaleBy(svg(), 1.4)}>+</button>
-      <button class="small" aria-label="Zoom out" onClick=${() => view.scaleBy(svg(), 0.7)}>−</button>
+      <button class="small" aria-label="Zoom in" onClick=${() => view.scaleBy(svg(), 1.4)}>
+        +
+      </button>
+      <button class="small" aria-label="Zoom out" onClick=${() => view.scaleBy(svg(), 0.7)}>
+        −
+      </button>
       <button class="small" onClick=${() => fit([...places.values()])}>Fit</button>
     </div>
     <p class="meta legend">
       ${[...kinds].map((kind) => html`<${Kind} key=${kind} kind=${kind} />`)}
       <span class="kind hollow">not trusted</span>
-      ${["mentions", "supersedes", "contradicts"].map((name) => html`<span class="line ${name}">${name}</span>`)}
+      ${["mentions", "supersedes", "contradicts"].map(
+        (name) => html`<span class="line ${name}">${name}</span>`,
+      )}
     </p>
   </div>`;
 }
@@ -119,15 +142,24 @@ function Edge({ from, to, style }) {
   if (!from || !to) return null;
   const [across, down] = [to.x - from.x, to.y - from.y];
   const short = NODE_RADIUS / Math.hypot(across, down);
-  return html`<line class="edge ${style}" x1=${from.x} y1=${from.y}
-    x2=${to.x - short * across} y2=${to.y - short * down} />`;
+  return html`<line
+    class="edge ${style}"
+    x1=${from.x}
+    y1=${from.y}
+    x2=${to.x - short * across}
+    y2=${to.y - short * down}
+  />`;
 }
 
 /** @param {{node: Node, at?: Place, style: string, onChoose: (key: string) => void}} props */
 function Dot({ node: { key, kind, label, entry }, at, style, onChoose }) {
   if (!at) return null;
-  return html`<g class="node ${style} ${entry?.trusted === false ? "untrusted" : ""}" data-kind=${kind}
-    transform="translate(${at.x} ${at.y})" onClick=${() => onChoose(key)}>
+  return html`<g
+    class="node ${style} ${entry?.trusted === false ? "untrusted" : ""}"
+    data-kind=${kind}
+    transform="translate(${at.x} ${at.y})"
+    onClick=${() => onChoose(key)}
+  >
     <title>${clipped(label, 300)}</title>
     <circle class="halo" r="15" />
     ${entry ? html`<circle class="dot" r="7" />` : html`<path class="dot" d="M0-9l9 9-9 9-9-9z" />`}

@@ -2,7 +2,7 @@
 
 import { call } from "../common/api.js";
 import { Diff } from "../common/diff.js";
-import { capitalised, counted, number, period } from "../common/format.js";
+import { capitalised, number, period } from "../common/format.js";
 import { html } from "../common/html.js";
 import { Badge, Callout, Ref, Standing, Unloaded, When } from "../common/parts.js";
 import { address, go, idOf } from "../common/route.js";
@@ -48,22 +48,49 @@ export function EntryPage({ id: ref }) {
       <${Actions} card=${card} />
     </header>
     <article class="card">
-      ${claim.status === "erased" ? html`<p class="statement muted">Its text was erased.</p>` : html`<${Statement} text=${claim.text} />`}
+      ${
+        claim.status === "erased"
+          ? html`<p class="statement muted">Its text was erased.</p>`
+          : html`<${Statement} text=${claim.text} />`
+      }
       <${Byline} card=${card} />
       <${FinePrint} entry=${card.entry} />
       <${Cautions} entry=${card.entry} />
-      ${disputes.map((one) => html`<${Callout} tone="bad">It contradicts <${Ref} to=${one.with} />, so agents are given neither.<//>`)}
-      ${claim.superseded_by && html`<${Callout} tone="info">It gives way to <${Ref} to=${claim.superseded_by} />.<//>`}
+      ${disputes.map(
+        (one) =>
+          html`<${Callout} tone="bad">
+            It contradicts <${Ref} to=${one.with} />, so agents are given neither.
+          <//>`,
+      )}
+      ${
+        claim.superseded_by &&
+        html`<${Callout} tone="info">It gives way to <${Ref} to=${claim.superseded_by} />.<//>`
+      }
     </article>
     <div class="columns">
       <div>
-        <section class="panel"><h2>Sources</h2><${Sources} card=${card} /></section>
-        <section class="panel"><h2>Versions</h2><${Versions} versions=${versions} current=${claim.id} /></section>
-        <section class="panel"><h2>Recalled by</h2><${Readers} readers=${claim.recalled ?? []} /></section>
+        <section class="panel">
+          <h2>Sources</h2>
+          <${Sources} card=${card} />
+        </section>
+        <section class="panel">
+          <h2>Versions</h2>
+          <${Versions} versions=${versions} current=${claim.id} />
+        </section>
+        <section class="panel">
+          <h2>Recalled by</h2>
+          <${Readers} readers=${claim.recalled ?? []} />
+        </section>
       </div>
       <div>
-        <section class="panel"><h2>Feedback</h2><${Feedback} counts=${claim.feedback} /></section>
-        <section class="panel"><h2>History</h2><${History} lines=${claim.history ?? []} /></section>
+        <section class="panel">
+          <h2>Feedback</h2>
+          <${Feedback} counts=${claim.feedback} />
+        </section>
+        <section class="panel">
+          <h2>History</h2>
+          <${History} lines=${claim.history ?? []} />
+        </section>
       </div>
     </div>
   </div>`;
@@ -80,8 +107,17 @@ function Actions({ card }) {
     if (edited) go(`entry/${edited}`);
   }
   return html`<div class="buttons">
-    ${pile && html`<button class="primary" onClick=${() => sitting.show(pile, pile.find(id)?.key)}>${status === "pending" ? "Review it" : "Settle it"}</button>`}
-    ${claim && ["promoted", "superseded"].includes(status) && html`<a class="button" href=${address("graph", { entry: claim })}>Show in the graph</a>`}
+    ${
+      pile &&
+      html`<button class="primary" onClick=${() => sitting.show(pile, pile.find(id)?.key)}>
+        ${status === "pending" ? "Review it" : "Settle it"}
+      </button>`
+    }
+    ${
+      claim &&
+      ["promoted", "superseded"].includes(status) &&
+      html`<a class="button" href=${address("graph", { entry: claim })}>Show in the graph</a>`
+    }
     ${
       status === "promoted" &&
       html`<button onClick=${() => setEditing(true)}>Edit</button>
@@ -103,10 +139,16 @@ function Versions({ versions, current }) {
         <${Standing} entry=${version} />
         <span>${period(version) || html`proposed <${When} at=${version.created_at} />`}</span>
       </p>
-      <${Diff} before=${versions[index - 1]?.text ?? version.text} after=${version.text} side="after" />
+      <${Diff}
+        before=${versions[index - 1]?.text ?? version.text}
+        after=${version.text}
+        side="after"
+      />
     </li>`;
   });
-  return html`<ol class="timeline">${listed.reverse()}</ol>`;
+  return html`<ol class="timeline">
+    ${listed.reverse()}
+  </ol>`;
 }
 
 /** @param {{counts: Record<string, number>}} props */
@@ -114,20 +156,35 @@ function Feedback({ counts }) {
   const given = Object.entries(counts);
   if (!given.length) return html`<p class="muted">No agent has reported on it.</p>`;
   const tone = (/** @type {string} */ verdict) => (verdict === "useful" ? "good" : "warn");
-  return html`<p class="tags">${given.map(([verdict, count]) => html`<${Badge} tone=${tone(verdict)}>${verdict.replace("_", " ")} × ${count}<//>`)}</p>`;
+  return html`<p class="tags">
+    ${given.map(
+      ([verdict, count]) =>
+        html`<${Badge} tone=${tone(verdict)}>${verdict.replace("_", " ")} × ${count}<//>`,
+    )}
+  </p>`;
 }
 
 /** @param {{readers: Api["Reader"][]}} props */
 function Readers({ readers }) {
   if (!readers.length) return html`<p class="muted">Nobody has been given it yet.</p>`;
   return html`<table>
-    <thead><tr><th>Token or user</th><th>Client</th><th class="number">Times</th><th class="number">Last</th></tr></thead>
+    <thead>
+      <tr>
+        <th>Token or user</th>
+        <th>Client</th>
+        <th class="number">Times</th>
+        <th class="number">Last</th>
+      </tr>
+    </thead>
     <tbody>
       ${readers.map(
-        (one) => html`<tr>
-          <td><bdi>${one.actor}</bdi></td><td><bdi>${one.client}</bdi></td>
-          <td class="number">${number(one.times)}</td><td class="number"><${When} at=${one.last_at} /></td>
-        </tr>`,
+        (one) =>
+          html`<tr>
+            <td><bdi>${one.actor}</bdi></td>
+            <td><bdi>${one.client}</bdi></td>
+            <td class="number">${number(one.times)}</td>
+            <td class="number"><${When} at=${one.last_at} /></td>
+          </tr>`,
       )}
     </tbody>
   </table>`;
@@ -152,11 +209,23 @@ function History({ lines }) {
         .map((line) => {
           const credited = line.details.by ?? line.details.proposed_by ?? line.actor;
           return html`<li key=${line.seq}>
-          <p>${capitalised(described(line))}${undone.has(line.seq) && html` <${Badge} tone="plain">undone<//>`}</p>
-          ${line.note && html`<p class="text note" dir="auto">${line.note}</p>`}
-          <p class="meta"><bdi>${credited}${credited !== line.actor && ` via ${line.actor}`}</bdi><${When} at=${line.at} /></p>
-        </li>`;
+            <p>
+              ${capitalised(
+                described(line),
+              )}${undone.has(line.seq) && html` <${Badge} tone="plain">undone<//>`}
+            </p>
+            ${line.note && html`<p class="text note" dir="auto">${line.note}</p>`}
+            <p class="meta">
+              <bdi>${credited}${credited !== line.actor && ` via ${line.actor}`}</bdi>
+              <${When} at=${line.at} />
+            </p>
+          </li>`;
         })}
     </ol>
-    ${lines.length > LISTED_EVENTS && html`<p class="muted"><code>brainconnect claims show</code> has ${counted(lines.length - LISTED_EVENTS, "earlier event")}.</p>`}`;
+    ${
+      lines.length > LISTED_EVENTS &&
+      html`<p class="muted">
+        <code>brainconnect claims show</code> has the earlier ones.
+      </p>`
+    }`;
 }

@@ -1,11 +1,11 @@
 // Explores the ledger one neighbourhood at a time.
 
 import { call, messageOf } from "../common/api.js";
-import { clipped, counted, period, scopeName } from "../common/format.js";
+import { clipped, counted } from "../common/format.js";
 import { html } from "../common/html.js";
 import { warn } from "../common/notices.js";
-import { Empty, Kind, Picker, Standing, submitting, Unloaded } from "../common/parts.js";
-import { address, entryAddress, go } from "../common/route.js";
+import { AboutItem, Empty, Picker, submitting, Unloaded } from "../common/parts.js";
+import { address, go } from "../common/route.js";
 import { useLoad, useTitle } from "../common/state.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 import { Drawing } from "./drawing.js";
@@ -46,9 +46,22 @@ export function GraphPage({ session, query }) {
       <form class="fields" onSubmit=${submitting(({ name }) => visit({ entity: name.trim() }))}>
         <label class="field">
           <span>Start from a name</span>
-          <input name="name" type="search" placeholder="Such as Redis" autocomplete="off" key=${entity} defaultValue=${entity} />
+          <input
+            name="name"
+            type="search"
+            placeholder="Redis"
+            autocomplete="off"
+            key=${entity}
+            defaultValue=${entity}
+          />
         </label>
-        <${Picker} label="Scope" value=${scope ?? ""} none="all" options=${Object.keys(scopes.value ?? {})} onPick=${(/** @type {string} */ scope) => visit({ scope })} />
+        <${Picker}
+          label="Scope"
+          value=${scope ?? ""}
+          none="all"
+          options=${Object.keys(scopes.value ?? {})}
+          onPick=${(/** @type {string} */ scope) => visit({ scope })}
+        />
         <button>Show</button>
       </form>
     </header>
@@ -56,11 +69,25 @@ export function GraphPage({ session, query }) {
       start.isLoading || !start.value
         ? html`<${Unloaded} of=${{ ...start, error: !start.isLoading && start.error }} />`
         : start.value.entries.length
-          ? html`<${Explorer} start=${start.value} focus=${focus} session=${session} fetchGraph=${fetchGraph} />`
-          : html`<${Empty} icon="graph" title=${entity ? "No fact mentions that" : "Nothing to draw yet"}>
-          <p>${entity ? "Check the spelling and the scope." : "Facts appear here once they are promoted, tied together by the names in them."}</p>
-          ${entity && html`<a href=${address("graph")}>Show the newest facts</a>`}
-        <//>`
+          ? html`<${Explorer}
+              start=${start.value}
+              focus=${focus}
+              session=${session}
+              fetchGraph=${fetchGraph}
+            />`
+          : html`<${Empty}
+              icon="graph"
+              title=${entity ? "No fact mentions that" : "Nothing to draw yet"}
+            >
+              <p>
+                ${
+                  entity
+                    ? "Check the spelling and the scope."
+                    : "Promoted facts appear here, tied together by the names in them."
+                }
+              </p>
+              ${entity && html`<a href=${address("graph")}>Show the newest facts</a>`}
+            <//>`
     }
   </div>`;
 }
@@ -109,9 +136,12 @@ function Explorer({ start, focus, session, fetchGraph }) {
   const list = (nodes) =>
     html`<ul class="links">
       ${nodes.map(
-        (one) => html`<li key=${one.key}>
-          <button class="kind" data-kind=${one.kind} onClick=${() => choose(one.key)}><bdi>${clipped(one.label, LINE_CHARACTERS)}</bdi></button>
-        </li>`,
+        (one) =>
+          html`<li key=${one.key}>
+            <button class="kind" data-kind=${one.kind} onClick=${() => choose(one.key)}>
+              <bdi>${clipped(one.label, LINE_CHARACTERS)}</bdi>
+            </button>
+          </li>`,
       )}
     </ul>`;
   const [names, entries] = [false, true].map((is) =>
@@ -124,30 +154,44 @@ function Explorer({ start, focus, session, fetchGraph }) {
 
   return html`<div class="explorer">
     <${Drawing} known=${known} chosen=${node?.key} onChoose=${choose} />
-    <section class="reader" ref=${reader} tabindex="0" aria-label=${node ? "The chosen node" : "What the graph shows"}>
+    <section
+      class="reader"
+      ref=${reader}
+      tabindex="0"
+      aria-label=${node ? "The chosen node" : "What the graph shows"}
+    >
       ${
         node
           ? html`<button class="small" onClick=${() => choose(undefined)}>All that is shown</button>
-            ${node.entry ? html`<${Reading} entry=${node.entry} session=${session} />` : html`<h2 class="statement" dir="auto">${node.label}</h2>`}
-            ${[...related].map(([title, links]) => html`<h2>${title}</h2>${list(links.map((link) => link.node))}`)}
-            ${more[node.key]?.goesOn && html`<button onClick=${() => expand(node, 2 * more[node.key].limit)}>Show more</button>`}`
-          : html`<p class="muted">${start.truncated ? "This is a part of the ledger. " : ""}Choose a fact or a name to read it and to see what is near it.</p>
-            ${names.length > 0 && html`<h2>${counted(names.length, "name")}</h2>${list(names)}`}
-            <h2>${counted(entries.length, "entry", "entries")}</h2>${list(entries)}`
+              ${
+                node.entry
+                  ? html`<p class="text lead" dir="auto">${node.label}</p>
+                      <${AboutItem} item=${node.entry} session=${session} />`
+                  : html`<h2 class="statement" dir="auto">${node.label}</h2>`
+              }
+              ${[...related].map(
+                ([title, links]) =>
+                  html`<h2>${title}</h2>
+                    ${list(links.map((link) => link.node))}`,
+              )}
+              ${
+                more[node.key]?.goesOn &&
+                html`<button onClick=${() => expand(node, 2 * more[node.key].limit)}>
+                  Show more
+                </button>`
+              }`
+          : html`<p class="muted">
+                ${start.truncated ? "This is a part of the ledger. " : ""}Choose a fact or a name to
+                read it and to see what is near it.
+              </p>
+              ${
+                names.length > 0 &&
+                html`<h2>${counted(names.length, "name")}</h2>
+                  ${list(names)}`
+              }
+              <h2>${counted(entries.length, "entry", "entries")}</h2>
+              ${list(entries)}`
       }
     </section>
   </div>`;
 }
-
-/** @param {{entry: Api["Item"], session: Session}} props */
-const Reading = ({ entry, session }) => html`
-  <p class="text lead" dir="auto">${entry.text}</p>
-  <p class="meta">
-    <${Standing} entry=${entry} />
-    ${session.reviews ? html`<a class="ref" href=${entryAddress(entry.id)}>${entry.id}</a>` : html`<span class="ref">${entry.id}</span>`}
-    <${Kind} kind=${entry.kind} />
-    <bdi class="scope">${scopeName(entry.scope)}</bdi>
-    ${period(entry) && html`<span>${period(entry)}</span>`}
-    ${entry.sources?.map((source) => html`<bdi>${source.quote_or_pointer ?? source.origin}</bdi>`)}
-  </p>
-`;

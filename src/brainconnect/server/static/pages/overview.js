@@ -29,9 +29,18 @@ export function OverviewPage() {
   return html`<div class="page wide" aria-busy=${loaded.isLoading}>
     <header><h1>Overview</h1></header>
     <div class="tiles">
-      ${tile("Waiting for review", figures.pending, oldest ? `oldest: ${ago(oldest)}` : "all reviewed", "inbox")}
+      ${tile(
+        "Waiting for review",
+        figures.pending,
+        oldest ? `oldest: ${ago(oldest)}` : "all reviewed",
+        "inbox",
+      )}
       ${tile("To settle", sitting.disputes.size, "contradictions and reports", "disputes")}
-      ${tile("Trusted", now, `${gained < 0 ? "−" : "+"}${number(Math.abs(gained))} in ${trusted.length} days`)}
+      ${tile(
+        "Trusted",
+        now,
+        `${gained < 0 ? "−" : "+"}${number(Math.abs(gained))} in ${trusted.length} days`,
+      )}
       ${tile("Never recalled", figures.never_recalled_count, "promoted, and not yet used")}
     </div>
     <div class="columns">
@@ -39,22 +48,45 @@ export function OverviewPage() {
         <header>
           <h2>Trusted facts over time</h2>
           <div class="buttons" role="group" aria-label="Period">
-            ${SPANS_DAYS.map((span) => html`<button class="small" aria-pressed=${span === days} onClick=${() => setDays(span)}>${span} days</button>`)}
+            ${SPANS_DAYS.map(
+              (span) =>
+                html`<button
+                  class="small"
+                  aria-pressed=${span === days}
+                  onClick=${() => setDays(span)}
+                >
+                  ${span} days
+                </button>`,
+            )}
           </div>
         </header>
         <${Chart} days=${figures.trusted} />
       </section>
-      <section class="panel"><h2>Age of the queue</h2><${Ages} bands=${figures.waiting} total=${figures.pending} /></section>
+      <section class="panel">
+        <h2>Age of the queue</h2>
+        <${Ages} bands=${figures.waiting} total=${figures.pending} />
+      </section>
     </div>
-    <section class="panel"><h2>Acceptance by agent</h2><${Proposers} rows=${figures.proposers} /></section>
+    <section class="panel">
+      <h2>Acceptance by agent</h2>
+      <${Proposers} rows=${figures.proposers} />
+    </section>
     <div class="columns even">
       <section class="panel">
         <h2>Most recalled</h2>
-        <${Uses} uses=${figures.most_recalled}>No agent has recalled anything yet. <code>brainconnect mcp info</code> shows how to connect one.<//>
+        <${Uses} uses=${figures.most_recalled}>
+          No agent has recalled anything yet. Connect one with <code>brainconnect mcp info</code>.
+        <//>
       </section>
       <section class="panel">
         <h2>Never recalled, oldest first</h2>
-        <${Uses} uses=${figures.never_recalled}>${now ? "Every promoted fact has been used." : "Facts that you promote are listed here until an agent uses them."}<//>
+        <${Uses} uses=${figures.never_recalled}>
+          ${
+            now
+              ? "Every promoted fact has been used."
+              : "Facts that you promote are listed here until an agent uses them."
+          }
+        <//>
       </section>
     </div>
   </div>`;
@@ -76,10 +108,19 @@ function Chart({ days }) {
     const { left, width } = currentTarget.getBoundingClientRect();
     point(days[Math.round(((clientX - left) / width) * (days.length - 1))]);
   }
-  const summary = `From ${number(first.trusted)} on ${day(first.day)} to ${number(last.trusted)} today`;
+  const summary = `From ${first.trusted} on ${day(first.day)} to ${last.trusted} today`;
   return html`<div class="chart">
-    <div class="scale" aria-hidden="true">${[top, top / 2, 0].map((value) => html`<span>${number(value)}</span>`)}</div>
-    <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label=${summary} onPointerMove=${follow} onPointerLeave=${() => point(undefined)}>
+    <div class="scale" aria-hidden="true">
+      ${[top, top / 2, 0].map((value) => html`<span>${number(value)}</span>`)}
+    </div>
+    <svg
+      viewBox="0 0 100 100"
+      preserveAspectRatio="none"
+      role="img"
+      aria-label=${summary}
+      onPointerMove=${follow}
+      onPointerLeave=${() => point(undefined)}
+    >
       <path class="grid" d="M0 0H100M0 50H100M0 100H100" />
       <polygon points=${`0,100 ${line} 100,100`} />
       <polyline points=${line} />
@@ -103,7 +144,10 @@ function Ages({ bands, total }) {
         : days
           ? `${from} to ${days} days`
           : `Over ${from} days`;
-      return html`<div><dt>${label}</dt><dd><${Bar} share=${proposals / total} /><span>${number(proposals)}</span></dd></div>`;
+      return html`<div>
+        <dt>${label}</dt>
+        <dd><${Bar} share=${proposals / total} /><span>${number(proposals)}</span></dd>
+      </div>`;
     })}
   </dl>`;
 }
@@ -114,19 +158,32 @@ function Proposers({ rows }) {
   return html`<table class="proposers">
     <thead>
       <tr>
-        <th>Agent</th><th>Promoted as proposed</th>
-        ${["Promoted", "Reworded", "Rejected", "Waiting"].map((name) => html`<th class="number">${name}</th>`)}
+        <th>Agent</th>
+        <th>Promoted as proposed</th>
+        ${["Promoted", "Reworded", "Rejected", "Waiting"].map(
+          (name) => html`<th class="number">${name}</th>`,
+        )}
       </tr>
     </thead>
     <tbody>
       ${rows.map(
-        (row) => html`<tr>
-          <td><${Proposer} who=${row} /></td>
-          <td>
-            ${row.acceptance === null ? html`<span class="muted">none decided</span>` : html`<span class="rate"><${Bar} share=${row.acceptance} /><span>${Math.round(100 * row.acceptance)}%</span></span>`}
-          </td>
-          ${[row.promoted, row.reworded, row.rejected, row.pending].map((count) => html`<td class="number">${number(count)}</td>`)}
-        </tr>`,
+        (row) =>
+          html`<tr>
+            <td><${Proposer} who=${row} /></td>
+            <td>
+              ${
+                row.acceptance === null
+                  ? html`<span class="muted">none decided</span>`
+                  : html`<span class="rate">
+                      <${Bar} share=${row.acceptance} />
+                      <span>${Math.round(100 * row.acceptance)}%</span>
+                    </span>`
+              }
+            </td>
+            ${[row.promoted, row.reworded, row.rejected, row.pending].map(
+              (count) => html`<td class="number">${number(count)}</td>`,
+            )}
+          </tr>`,
       )}
     </tbody>
   </table>`;
@@ -137,10 +194,11 @@ function Uses({ uses, children }) {
   if (!uses.length) return html`<p class="muted">${children}</p>`;
   return html`<ol class="uses">
     ${uses.map(
-      (use) => html`<li key=${use.id}>
-        <a href=${entryAddress(use.id)} dir="auto">${clipped(use.text, LINE_CHARACTERS)}</a>
-        ${use.recalls > 0 && html`<span class="muted">${number(use.recalls)}×</span>`}
-      </li>`,
+      (use) =>
+        html`<li key=${use.id}>
+          <a href=${entryAddress(use.id)} dir="auto">${clipped(use.text, LINE_CHARACTERS)}</a>
+          ${use.recalls > 0 && html`<span class="muted">${number(use.recalls)}×</span>`}
+        </li>`,
     )}
   </ol>`;
 }

@@ -1,22 +1,12 @@
 // A recall, as an agent would make it, with the reasons for its order.
 
 import { call } from "../common/api.js";
-import { counted, period, scopeName } from "../common/format.js";
+import { counted, scopeName } from "../common/format.js";
 import { html } from "../common/html.js";
 import { Icon } from "../common/icons.js";
 import { useKeys } from "../common/keys.js";
-import {
-  Badge,
-  Bar,
-  Callout,
-  Empty,
-  Kind,
-  Message,
-  Picker,
-  Standing,
-  Unloaded,
-} from "../common/parts.js";
-import { address, currentRoute, entryAddress } from "../common/route.js";
+import { AboutItem, Bar, Callout, Empty, Message, Picker, Unloaded } from "../common/parts.js";
+import { address, currentRoute } from "../common/route.js";
 import { useLoad, useTitle } from "../common/state.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 
@@ -94,18 +84,42 @@ export function SearchPage({ session, query }) {
     (/** @type {Event & {currentTarget: HTMLInputElement}} */ event) =>
       set(name)(event.currentTarget.value);
   return html`<div class="page">
-    <header><h1>Search</h1><p class="muted">What an agent is given when it asks, and why.</p></header>
+    <header>
+      <h1>Search</h1>
+      <p class="muted">What an agent is given when it asks, and why.</p>
+    </header>
     <search>
       <label class="query">
         <${Icon} name="search" />
-        <input ref=${box} type="search" aria-label="Question" placeholder="Ask as an agent would" autocomplete="off"
-          value=${form.q} onInput=${typed("q")} />
+        <input
+          ref=${box}
+          type="search"
+          aria-label="Question"
+          placeholder="Ask as an agent would"
+          autocomplete="off"
+          value=${form.q}
+          onInput=${typed("q")}
+        />
       </label>
       <div class="fields">
         <${Picker} label="Scope" value=${form.scope} options=${known} onPick=${set("scope")} />
-        <${Picker} label="Kind" value=${form.kind} options=${session.kinds} none="any" onPick=${set("kind")} />
-        <${Picker} label="Profile" value=${form.profile} options=${session.profiles} onPick=${set("profile")} />
-        <label class="field"><span>As of</span><input type="date" max="9999-12-31" value=${form.as_of} onInput=${typed("as_of")} /></label>
+        <${Picker}
+          label="Kind"
+          value=${form.kind}
+          options=${session.kinds}
+          none="any"
+          onPick=${set("kind")}
+        />
+        <${Picker}
+          label="Profile"
+          value=${form.profile}
+          options=${session.profiles}
+          onPick=${set("profile")}
+        />
+        <label class="field">
+          <span>As of</span>
+          <input type="date" max="9999-12-31" value=${form.as_of} onInput=${typed("as_of")} />
+        </label>
       </div>
     </search>
     <div class="results" aria-busy=${found.isLoading}>
@@ -113,7 +127,10 @@ export function SearchPage({ session, query }) {
         elsewhere.value?.[0] &&
         html`<p class="meta">
           Better matches are in
-          ${elsewhere.value.map((scope) => html`<button class="small" onClick=${() => set("scope")(scope)}>${scope}</button>`)}
+          ${elsewhere.value.map(
+            (scope) =>
+              html`<button class="small" onClick=${() => set("scope")(scope)}>${scope}</button>`,
+          )}
         </p>`
       }
       ${
@@ -122,8 +139,11 @@ export function SearchPage({ session, query }) {
           : found.value
             ? html`<${Results} pack=${found.value} session=${session} scope=${form.scope} />`
             : html`<${Empty} icon="search" title="Ask a question">
-            <p>Plain words work best, such as “which day do we ship?”. Only trusted facts are found.</p>
-          <//>`
+                <p>
+                  Plain words work best, such as “which day do we ship?”. Only trusted facts are
+                  found.
+                </p>
+              <//>`
       }
     </div>
   </div>`;
@@ -132,18 +152,34 @@ export function SearchPage({ session, query }) {
 /** @param {{pack: Api["Pack"], session: Session, scope: string}} props */
 function Results({ pack, session, scope }) {
   const asGiven = { ...pack, items: pack.items.map(({ explanation: _, ...item }) => item) };
+  const where = scope === "global" ? scope : `${scope} and global`;
   const how = pack.retrieval_mode === "hybrid" ? "by meaning and keywords" : "by keywords alone";
   return html`
-    <p class="muted" role="status">${counted(pack.items.length, "fact")} from ${[...new Set([scope, "global"])].join(" and ")}, ${how}</p>
+    <p class="muted" role="status">${counted(pack.items.length, "fact")} from ${where}, ${how}</p>
     ${
       pack.warnings.length > 0 &&
-      html`<${Callout} tone="warn" title="The agent is also told">${pack.warnings.map((text) => html`<p><${Message} text=${text} /></p>`)}<//>`
+      html`<${Callout} tone="warn" title="The agent is also told">
+        ${pack.warnings.map((text) => html`<p><${Message} text=${text} /></p>`)}
+      <//>`
     }
     ${
       pack.items.length
-        ? html`<ol class="stack">${pack.items.map((item) => html`<${Found} key=${item.id} item=${item} session=${session} best=${pack.items[0].score} />`)}</ol>`
+        ? html`<ol class="stack">
+            ${pack.items.map(
+              (item) =>
+                html`<${Found}
+                  key=${item.id}
+                  item=${item}
+                  session=${session}
+                  best=${pack.items[0].score}
+                />`,
+            )}
+          </ol>`
         : html`<${Empty} icon="search" title="An agent would get nothing">
-            <p>Try other words, another scope or another profile. A proposal is found only once it is promoted.</p>
+            <p>
+              Try other words, another scope or another profile. A proposal is found only once it is
+              promoted.
+            </p>
           <//>`
     }
     <details>
@@ -156,25 +192,25 @@ function Results({ pack, session, scope }) {
 /** @param {{item: Api["Item"], session: Session, best: number}} props */
 function Found({ item, session, best }) {
   const parts = Object.entries(item.explanation ?? {}).sort(([, a], [, b]) => b - a);
-  const scope = scopeName(item.scope);
-  const link = session.reviews ? entryAddress(item.id) : address("graph", { entry: item.id });
   return html`<li class="box found">
     <div>
       <p class="text" dir="auto">${item.text}</p>
-      <p class="meta">
-        <${Standing} entry=${item} />
-        ${item.challenged && html`<${Badge} tone="warn">Challenged<//>`}
-        <a class="ref" href=${link}>${item.id}</a>
-        <${Kind} kind=${item.kind} />
-        <bdi class="scope">${scope}</bdi>
-        ${scope === `user:${session.name}` && html`<span>for your own agents</span>`}
-        ${period(item) && html`<span>${period(item)}</span>`}
-        ${item.sources?.map((source) => html`<bdi>${source.quote_or_pointer ?? source.origin}</bdi>`)}
-      </p>
+      <${AboutItem} item=${item} session=${session} />
     </div>
     <dl class="why">
-      <div class="total"><dt>Score</dt><dd><${Bar} share=${best > 0 ? Math.max(0, item.score / best) : 0} />${item.score.toFixed(2)}</dd></div>
-      ${parts.map(([name, amount]) => html`<div><dt>${PARTS[name] ?? name}</dt><dd>${amount < 0 ? "−" : "+"}${Math.abs(amount).toFixed(3)}</dd></div>`)}
+      <div class="total">
+        <dt>Score</dt>
+        <dd>
+          <${Bar} share=${best > 0 ? Math.max(0, item.score / best) : 0} />${item.score.toFixed(2)}
+        </dd>
+      </div>
+      ${parts.map(
+        ([name, amount]) =>
+          html`<div>
+            <dt>${PARTS[name] ?? name}</dt>
+            <dd>${amount < 0 ? "−" : "+"}${Math.abs(amount).toFixed(3)}</dd>
+          </div>`,
+      )}
     </dl>
   </li>`;
 }

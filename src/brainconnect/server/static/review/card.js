@@ -25,7 +25,9 @@ export function Flags({ card, twins = 0 }) {
     isPending && entry.duplicates.length > 0 && html`<${Badge} tone="warn">Already known<//>`,
     twins > 0 && html`<${Badge} tone="info">+${counted(twins, "duplicate")}<//>`,
     entry.advice &&
-      html`<${Badge} tone=${ADVICE_TONES[entry.advice.recommendation]}>Advice: ${entry.advice.recommendation}<//>`,
+      html`<${Badge} tone=${ADVICE_TONES[entry.advice.recommendation]}>
+        Advice: ${entry.advice.recommendation}
+      <//>`,
   ];
 }
 
@@ -69,7 +71,15 @@ export function FinePrint({ entry }) {
     entry.tags.length > 0 &&
       html`<p class="tags">${entry.tags.map((tag) => html`<bdi class="tag">${tag}</bdi>`)}</p>`,
     facts.length > 0 &&
-      html`<dl class="fine">${facts.map(([name, value]) => html`<div><dt>${name}</dt><dd dir="auto">${value}</dd></div>`)}</dl>`,
+      html`<dl class="fine">
+        ${facts.map(
+          ([name, value]) =>
+            html`<div>
+              <dt>${name}</dt>
+              <dd dir="auto">${value}</dd>
+            </div>`,
+        )}
+      </dl>`,
   ];
 }
 
@@ -81,21 +91,38 @@ export function Cautions({ entry }) {
   const override = `brainconnect promote ${entry.id} --safety-override --override-reason WHY`;
   return [
     (entry.quarantined || findings.length > 0) &&
-      html`<${Callout} tone=${entry.quarantined ? "bad" : "warn"} title=${entry.quarantined ? "Quarantined by the safety scan" : "Safety finding"}>
+      html`<${Callout}
+        tone=${entry.quarantined ? "bad" : "warn"}
+        title=${entry.quarantined ? "Quarantined by the safety scan" : "Safety finding"}
+      >
         ${findings.map((message) => html`<p>${message}</p>`)}
-        ${entry.quarantined && entry.status === "pending" && html`<p>If it is harmless, override that on the ledger's host:</p><pre>${override}</pre>`}
+        ${
+          entry.quarantined &&
+          entry.status === "pending" &&
+          html`<p>If it is harmless, override that on the ledger's host:</p>
+            <pre>${override}</pre>`
+        }
       <//>`,
     complaints.length > 0 &&
-      html`<${Callout} tone="warn" title=${`Reported ${complaints.length === 1 ? "once" : `${complaints.length} times`}`}>
-        ${complaints.slice(-LISTED_COMPLAINTS).map((line) => html`<p class="text" dir="auto">${capitalised(line)}</p>`)}
+      html`<${Callout}
+        tone="warn"
+        title=${`Reported ${complaints.length === 1 ? "once" : `${complaints.length} times`}`}
+      >
+        ${complaints
+          .slice(-LISTED_COMPLAINTS)
+          .map((line) => html`<p class="text" dir="auto">${capitalised(line)}</p>`)}
       <//>`,
     entry.retired &&
       entry.status === "pending" &&
-      html`<${Callout} tone="warn">Its source marks it superseded, so promoting files it as history.<//>`,
+      html`<${Callout} tone="warn">
+        Its source marks it superseded, so promoting files it as history.
+      <//>`,
     advice &&
       html`<${Callout} tone="info" title=${`Recommendation: ${advice.recommendation}`}>
         ${advice.reason && html`<p class="text" dir="auto">${advice.reason}</p>`}
-        <p class="muted"><${Proposer} who=${{ proposed_by: advice.adviser, author: advice.author }} /></p>
+        <p class="muted">
+          <${Proposer} who=${{ proposed_by: advice.adviser, author: advice.author }} />
+        </p>
       <//>`,
   ];
 }
@@ -120,7 +147,17 @@ export function Sources({ card: { entry, quotes } }) {
           ${pointer && html`<bdi class="pointer">${pointer}</bdi>`}
           ${source.title && !pointer?.startsWith(source.title) && html`<bdi>${source.title}</bdi>`}
           <span>${source.origin}</span>
-          ${!quote && source.evidence_type === "asserted" && html`<span>${pointer ? "the proposer's word; not checked" : "the proposer's word, with no evidence"}</span>`}
+          ${
+            !quote &&
+            source.evidence_type === "asserted" &&
+            html`<span>
+              ${
+                pointer
+                  ? "the proposer's word; not checked"
+                  : "the proposer's word, with no evidence"
+              }
+            </span>`
+          }
         </p>
       </li>`;
     })}
@@ -151,14 +188,28 @@ export function Neighbours({ card, choose }) {
           ${!fact.trusted && html`<span>disputed</span>`}
           ${
             mayReplace &&
-            html`<button class="small" onClick=${(/** @type {MouseEvent} */ event) => choose(`${index + 1}`, event)}>
-              Replace<span class="unseen"> ${fact.id}</span> <kbd aria-hidden="true">${index + 1}</kbd>
+            html`<button
+              class="small"
+              onClick=${(/** @type {MouseEvent} */ event) => choose(`${index + 1}`, event)}
+            >
+              Replace<span class="unseen"> ${fact.id}</span>
+              <kbd aria-hidden="true">${index + 1}</kbd>
             </button>`
           }
         </div>
         <${Diff} before=${fact.text} after=${entry.text} />
-        ${fact.reason && fact.id !== entry.replaces && html`<p class="reason" dir="auto">${fact.reason}</p>`}
-        ${tone === "bad" && fact.scope !== entry.scope && html`<p class="reason">Replacing it removes it from ${fact.scope}. For an exception, keep both.</p>`}
+        ${
+          fact.reason &&
+          fact.id !== entry.replaces &&
+          html`<p class="reason" dir="auto">${fact.reason}</p>`
+        }
+        ${
+          tone === "bad" &&
+          fact.scope !== entry.scope &&
+          html`<p class="reason">
+            Replacing it removes it from ${fact.scope}. For an exception, keep both.
+          </p>`
+        }
       </li>`;
     })}
   </ul>`;
@@ -176,10 +227,11 @@ export const Opponents = ({ card }) =>
 const Peers = ({ peers, text }) =>
   html`<ul class="peers">
     ${peers.map(
-      (peer) => html`<li key=${peer.id}>
-        <${Diff} before=${text} after=${peer.text} side="after" />
-        <p class="meta"><${Proposer} who=${peer} /></p>
-      </li>`,
+      (peer) =>
+        html`<li key=${peer.id}>
+          <${Diff} before=${text} after=${peer.text} side="after" />
+          <p class="meta"><${Proposer} who=${peer} /></p>
+        </li>`,
     )}
   </ul>`;
 
@@ -191,5 +243,8 @@ export const Twins = ({ twins, text, unfold }) =>
       <button class="small" onClick=${unfold}>Unfold <kbd aria-hidden="true">d</kbd></button>
     </header>
     <${Peers} peers=${twins} text=${text} />
-    <p class="muted">Your decision clears ${twins.length === 1 ? "it" : "them"} too. Only the wording at the top becomes trusted.</p>
+    <p class="muted">
+      Your decision clears ${twins.length === 1 ? "it" : "them"} too. Only the wording at the top
+      becomes trusted.
+    </p>
   </section>`;

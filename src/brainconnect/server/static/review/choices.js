@@ -265,7 +265,8 @@ export function selectionChoices(shown, open) {
   const refusal = clear.length
     ? undefined
     : "Each of these conflicts or is quarantined; decide on them one by one.";
-  const label = `Promote ${clear.length}${clear.length < shown.length ? ` of ${shown.length}` : ""}`;
+  const count = clear.length < shown.length ? `${clear.length} of ${shown.length}` : clear.length;
+  const label = `Promote ${count}`;
   const alone = "That is for one entry at a time; Esc clears the selection.";
   const unfit = ["x", "b", "e"].map((key) => ({ key, label: "", refusal: alone, act() {} }));
   return [{ key: "p", label, tone: "go", refusal, act }, ...dismissals(shown, open), ...unfit];

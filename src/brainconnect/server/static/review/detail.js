@@ -5,7 +5,7 @@ import { counted } from "../common/format.js";
 import { html } from "../common/html.js";
 import { useKeys } from "../common/keys.js";
 import { warn } from "../common/notices.js";
-import { Callout, Message, Proposer, Unloaded } from "../common/parts.js";
+import { Callout, Message, Pointers, Proposer, Unloaded } from "../common/parts.js";
 import { useState } from "../vendor/libraries.js";
 import {
   Byline,
@@ -69,31 +69,47 @@ export function Detail({ pile, current, reveal }) {
   const held = !isSelection && sitting.held.get(tasks[0].key);
   const Body = isSelection ? Selection : tasks[0].type === "contradiction" ? Sides : Single;
   return html`
-    <div class="scroll" tabindex="0" role="region" aria-label="Card" key=${isSelection || tasks[0].key}>
+    <div
+      class="scroll"
+      tabindex="0"
+      role="region"
+      aria-label="Card"
+      key=${isSelection || tasks[0].key}
+    >
       <article class="card">
-        ${held && html`<${Callout} tone="warn" title="Your decision was not taken"><${Message} text=${held} /><//>`}
+        ${
+          held &&
+          html`<${Callout} tone="warn" title="Your decision was not taken">
+            <${Message} text=${held} />
+          <//>`
+        }
         ${
           passed &&
           html`<${Callout} tone="plain" title="Not selected. Space adds it.">
             <p class="text" dir="auto">${passed.entry.text}</p>
           <//>`
         }
-        ${isComplete ? html`<${Body} shown=${shown} choose=${choose} />` : html`<${Unloaded} of=${{ error: sitting.error, retry: () => sitting.refresh() }} />`}
+        ${
+          isComplete
+            ? html`<${Body} shown=${shown} choose=${choose} />`
+            : html`<${Unloaded} of=${{ error: sitting.error, retry: () => sitting.refresh() }} />`
+        }
       </article>
     </div>
     <div class="actions" role="group" aria-label="Decide">
       ${choices
         .filter(({ label }) => label)
         .map(
-          ({
-            key,
-            label,
-            tone,
-            refusal,
-          }) => html`<button key=${key} class=${tone} aria-disabled=${Boolean(refusal)}
-          aria-keyshortcuts=${key} onClick=${(/** @type {MouseEvent} */ event) => choose(key, event)}>
-          ${label} <kbd aria-hidden="true">${key}</kbd>
-        </button>`,
+          ({ key, label, tone, refusal }) =>
+            html`<button
+              key=${key}
+              class=${tone}
+              aria-disabled=${Boolean(refusal)}
+              aria-keyshortcuts=${key}
+              onClick=${(/** @type {MouseEvent} */ event) => choose(key, event)}
+            >
+              ${label} <kbd aria-hidden="true">${key}</kbd>
+            </button>`,
         )}
     </div>
     ${dialog?.name === "edit" && html`<${EditDialog} shown=${dialog.shown[0]} onClose=${close} />`}
@@ -125,10 +141,19 @@ function Single({ shown: [{ task, card }], choose }) {
     <${Statement} text=${card.entry.text} />
     <${FinePrint} entry=${card.entry} />
     <${Cautions} entry=${card.entry} />
-    <section><h2>Nearest trusted facts</h2><${Neighbours} card=${card} choose=${choose} /></section>
+    <section>
+      <h2>Nearest trusted facts</h2>
+      <${Neighbours} card=${card} choose=${choose} />
+    </section>
     <${Opponents} card=${card} />
-    ${task.twins.length > 0 && html`<${Twins} twins=${task.twins} text=${card.entry.text} unfold=${unfold} />`}
-    <section><h2>Evidence</h2><${Sources} card=${card} /></section>
+    ${
+      task.twins.length > 0 &&
+      html`<${Twins} twins=${task.twins} text=${card.entry.text} unfold=${unfold} />`
+    }
+    <section>
+      <h2>Evidence</h2>
+      <${Sources} card=${card} />
+    </section>
   `;
 }
 
@@ -146,7 +171,9 @@ function Sides({ shown }) {
     <p class="muted">Agents are given neither until you settle it.</p>
     ${
       first.scope !== second.scope &&
-      html`<${Callout} tone="warn">Dropping the global one drops it everywhere. For a local exception, keep both.<//>`
+      html`<${Callout} tone="warn">
+        Dropping the global one drops it everywhere. For a local exception, keep both.
+      <//>`
     }
     <div class="sides">
       ${shown.map(({ card }, index) => {
@@ -174,18 +201,21 @@ const Selection = ({ shown }) => html`
   <p class="statement">${counted(shown.length, "entry", "entries")} selected</p>
   <ul class="stack">
     ${shown.map(
-      ({ task, card }) => html`<li key=${task.key} class="box">
-        <p class="text" dir="auto">${card.entry.text}</p>
-        ${task.twins.map((twin) => html`<p class="text muted">Folded in: <bdi>${twin.text}</bdi></p>`)}
-        <${FinePrint} entry=${card.entry} />
-        <${Cautions} entry=${card.entry} />
-        <p class="meta">
-          <${Flags} card=${card} twins=${task.twins.length} />
-          <bdi class="scope">${card.entry.scope}</bdi>
-          <${Proposer} who=${card.entry} />
-          ${card.entry.sources.map((source) => html`<bdi>${source.quote_or_pointer ?? source.origin}</bdi>`)}
-        </p>
-      </li>`,
+      ({ task, card }) =>
+        html`<li key=${task.key} class="box">
+          <p class="text" dir="auto">${card.entry.text}</p>
+          ${task.twins.map(
+            (twin) => html`<p class="text muted">Folded in: <bdi>${twin.text}</bdi></p>`,
+          )}
+          <${FinePrint} entry=${card.entry} />
+          <${Cautions} entry=${card.entry} />
+          <p class="meta">
+            <${Flags} card=${card} twins=${task.twins.length} />
+            <bdi class="scope">${card.entry.scope}</bdi>
+            <${Proposer} who=${card.entry} />
+            <${Pointers} sources=${card.entry.sources} />
+          </p>
+        </li>`,
     )}
   </ul>
 `;

@@ -48,35 +48,69 @@ export function EditDialog({ shown, onClose }) {
     "global",
     ...[...sitting.inbox.groups.values()].map(({ title }) => title),
   ]);
-  return html`<${Dialog} title=${`Edit ${entry.promoted_claim ?? entry.ref}`} onClose=${() => onClose()}>
+  return html`<${Dialog}
+    title=${`Edit ${entry.promoted_claim ?? entry.ref}`}
+    onClose=${() => onClose()}
+  >
     <form onSubmit=${submitting(save)} onKeyDown=${submitOnControlEnter}>
       <label class="field">
         <span>Text</span>
-        <textarea ref=${area} rows="5" dir="auto" required autofocus value=${text} onInput=${type} />
+        <textarea
+          ref=${area}
+          rows="5"
+          dir="auto"
+          required
+          autofocus
+          value=${text}
+          onInput=${type}
+        />
       </label>
       ${
         withoutInvisible(text) !== text &&
-        html`<button type="button" class="small" onClick=${() => setText(withoutInvisible(text))}>Remove invisible characters</button>`
+        html`<button type="button" class="small" onClick=${() => setText(withoutInvisible(text))}>
+          Remove invisible characters
+        </button>`
       }
       ${
         text !== entry.text &&
-        html`<button type="button" class="small" onClick=${() => setText(entry.text)}>Back to the original text</button>`
+        html`<button type="button" class="small" onClick=${() => setText(entry.text)}>
+          Back to the original text
+        </button>`
       }
       <div class="fields">
         <label class="field">
           <span>Scope</span>
-          <input name="scope" list="scopes" required autocapitalize="off" defaultValue=${entry.scope} />
-          <datalist id="scopes">${[...scopes].map((scope) => html`<option value=${scope} />`)}</datalist>
+          <input
+            name="scope"
+            list="scopes"
+            required
+            autocapitalize="off"
+            defaultValue=${entry.scope}
+          />
+          <datalist id="scopes">
+            ${[...scopes].map((scope) => html`<option value=${scope} />`)}
+          </datalist>
         </label>
         <label class="field">
           <span>Tags</span>
-          <input name="tags" placeholder="one, another" autocapitalize="off" defaultValue=${entry.tags.join(", ")} />
+          <input
+            name="tags"
+            placeholder="one, another"
+            autocapitalize="off"
+            defaultValue=${entry.tags.join(", ")}
+          />
         </label>
       </div>
-      <div role="alert">${problem && html`<${Callout} tone="bad"><${Message} text=${problem} /><//>`}</div>
+      <div role="alert">
+        ${problem && html`<${Callout} tone="bad"><${Message} text=${problem} /><//>`}
+      </div>
       <footer>
         <p class="muted">
-          ${entry.status === "pending" ? "It stays in the inbox for your decision." : "A new text is trusted at once; the old one stays in history."}
+          ${
+            entry.status === "pending"
+              ? "It stays in the inbox for your decision."
+              : "A new text is trusted at once; the old one stays in history."
+          }
         </p>
         <button class="primary">Save <kbd aria-hidden="true">Ctrl ↵</kbd></button>
       </footer>
@@ -92,7 +126,10 @@ export function ReasonDialog({ shown, onClose }) {
   });
   return html`<${Dialog} title="Reject with a reason" onClose=${onClose}>
     <form onSubmit=${reject}>
-      <label class="field"><span>Reason</span><input name="reason" maxlength="1000" autofocus /></label>
+      <label class="field">
+        <span>Reason</span>
+        <input name="reason" maxlength="1000" autofocus />
+      </label>
       <footer>
         <p class="muted">It goes into the history, and the proposer can read it.</p>
         <button class="primary">Reject</button>

@@ -52,12 +52,20 @@ export function List({ pile, open }) {
       html`<button class="quiet more" onClick=${earlier}>Go to earlier ones</button>`
     }
     ${[...Map.groupBy(listed, (task) => task.group.key)].map(
-      ([key, tasks]) => html`<div key=${key}>
-        <${GroupHeading} pile=${pile} group=${key} />
-        <ul>${tasks.map((task) => html`<${Row} key=${task.key} pile=${pile} task=${task} open=${open} />`)}</ul>
-      </div>`,
+      ([key, tasks]) =>
+        html`<div key=${key}>
+          <${GroupHeading} pile=${pile} group=${key} />
+          <ul>
+            ${tasks.map(
+              (task) => html`<${Row} key=${task.key} pile=${pile} task=${task} open=${open} />`,
+            )}
+          </ul>
+        </div>`,
     )}
-    ${last !== pile.tasks.at(-1) && html`<button class="quiet more" ref=${end} onClick=${more}>Show more</button>`}
+    ${
+      last !== pile.tasks.at(-1) &&
+      html`<button class="quiet more" ref=${end} onClick=${more}>Show more</button>`
+    }
   </div>`;
 }
 
@@ -69,8 +77,13 @@ function GroupHeading({ pile, group }) {
     ${
       selectable.length > 0 &&
       html`<label class="pick">
-        <input type="checkbox" tabindex="-1" aria-label=${`Select ${selectable.length} in ${title}, ${detail}`}
-          checked=${selectable.every((task) => pile.selection.has(task.key))} onChange=${() => toggleGroup(pile, group)} />
+        <input
+          type="checkbox"
+          tabindex="-1"
+          aria-label=${`Select ${selectable.length} in ${title}, ${detail}`}
+          checked=${selectable.every((task) => pile.selection.has(task.key))}
+          onChange=${() => toggleGroup(pile, group)}
+        />
       </label>`
     }
     <h2 title=${`${title} · ${detail}`}><bdi>${title}</bdi> <bdi class="muted">${detail}</bdi></h2>
@@ -90,20 +103,37 @@ function Row({ pile, task, open }) {
     ${
       isSelectable(task) &&
       html`<label class="pick">
-        <input type="checkbox" tabindex=${tabindex} aria-label=${`Select entry ${task.id}`} checked=${isSelected}
-          onChange=${() => sitting.update(() => pile.toggle(task.key))} />
+        <input
+          type="checkbox"
+          tabindex=${tabindex}
+          aria-label=${`Select entry ${task.id}`}
+          checked=${isSelected}
+          onChange=${() => sitting.update(() => pile.toggle(task.key))}
+        />
       </label>`
     }
-    <button class="row-body" tabindex=${tabindex} aria-current=${isCurrent} onClick=${(/** @type {MouseEvent} */ event) => open(task, event)}>
+    <button
+      class="row-body"
+      tabindex=${tabindex}
+      aria-current=${isCurrent}
+      onClick=${(/** @type {MouseEvent} */ event) => open(task, event)}
+    >
       ${isSelected && html`<span class="unseen">Selected: </span>`}
       ${cards.map((card) =>
         card
-          ? html`<span class="row-text" dir="auto">${clipped(card.entry.text, ROW_CHARACTERS)}</span>`
+          ? html`<span class="row-text" dir="auto">
+              ${clipped(card.entry.text, ROW_CHARACTERS)}
+            </span>`
           : html`<span class="row-text waiting">Loading…</span>`,
       )}
       <span class="flags">
         ${sitting.held.has(task.key) && html`<${Badge} tone="warn">Look again<//>`}
-        ${task.type === "proposal" && scope && scope !== task.group.title && html`<${Badge} tone="info">Moved to ${scope}<//>`}
+        ${
+          task.type === "proposal" &&
+          scope &&
+          scope !== task.group.title &&
+          html`<${Badge} tone="info">Moved to ${scope}<//>`
+        }
         ${cards[0] && html`<${Flags} card=${cards[0]} twins=${task.twins.length} />`}
       </span>
     </button>

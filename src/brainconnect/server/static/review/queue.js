@@ -18,10 +18,17 @@ export function InboxPage() {
   useUpdates(sitting);
   const { size } = sitting.disputes;
   return html`<${Queue} pile=${sitting.inbox} title="Inbox">
-    <${Empty} icon="check" title=${sitting.steps.length ? "All reviewed" : "Nothing waits for review"}>
-      ${size > 0 && html`<p><a href=${address("disputes")}>${counted(size, "thing")} to settle</a></p>`}
+    <${Empty}
+      icon="check"
+      title=${sitting.steps.length ? "All reviewed" : "Nothing waits for review"}
+    >
+      ${
+        size > 0 &&
+        html`<p><a href=${address("disputes")}>${counted(size, "thing")} to settle</a></p>`
+      }
       <p>What agents propose arrives here. To connect one, or to bring your own notes:</p>
-      <pre>${'brainconnect mcp info\nbrainconnect import docs/\nbrainconnect capture "A fact."'}</pre>
+      <pre>
+${'brainconnect mcp info\nbrainconnect import docs/\nbrainconnect capture "A fact."'}</pre>
     <//>
   <//>`;
 }
@@ -29,9 +36,12 @@ export function InboxPage() {
 export const DisputesPage = () =>
   html`<${Queue} pile=${sitting.disputes} title="To settle">
     <${Empty} icon="check" title="Nothing to settle">
-      <p>Trusted facts that contradict each other wait here, and so do those that an agent reports stale or wrong.</p>
+      <p>
+        Trusted facts that contradict each other wait here, and so do those that an agent reports
+        stale or wrong.
+      </p>
       <p>To compare every trusted fact with its neighbours now:</p>
-      <pre>brainconnect lint</pre>
+      <pre>brainconnect lint --open</pre>
     <//>
   <//>`;
 
@@ -110,7 +120,13 @@ function Queue({ pile, title, children }) {
 
   const retry = () => sitting.refresh();
   if (!sitting.isLoaded) return html`<${Unloaded} of=${{ error: sitting.error, retry }} />`;
-  const undo = html`<button class="quiet" aria-label="Undo" title="Undo (u)" disabled=${!sitting.steps.length} onClick=${() => sitting.undo()}>
+  const undo = html`<button
+    class="quiet"
+    aria-label="Undo"
+    title="Undo (u)"
+    disabled=${!sitting.steps.length}
+    onClick=${() => sitting.undo()}
+  >
     <${Icon} name="undo" />
   </button>`;
   return html`<div ref=${root} class="queue ${isOpen ? "open" : ""} ${current ? "" : "cleared"}">
@@ -124,7 +140,8 @@ function Queue({ pile, title, children }) {
       ${
         sitting.error &&
         html`<p class="offline" role="alert">
-          <${Message} text=${sitting.error} /> <button class="small" onClick=${retry}>Try again</button>
+          <${Message} text=${sitting.error} />
+          <button class="small" onClick=${retry}>Try again</button>
         </p>`
       }
       ${current ? html`<${List} pile=${pile} open=${open} />` : children}
@@ -142,7 +159,9 @@ function Queue({ pile, title, children }) {
       html`<div class="detail">
         <header class="narrow">
           <h1 class="unseen">${title}</h1>
-          <button class="quiet" onClick=${() => location.replace(address(pile.page))}><${Icon} name="back" /> ${title}</button>
+          <button class="quiet" onClick=${() => location.replace(address(pile.page))}>
+            <${Icon} name="back" /> ${title}
+          </button>
           <span class="muted">${number(pile.size)} waiting</span>
           ${undo}
           <button class="quiet" onClick=${move(1)}>Skip</button>
@@ -166,7 +185,13 @@ function GroupPicker({ pile }) {
   /** @param {Event & {currentTarget: HTMLElement}} event */
   const note = ({ type, currentTarget }) =>
     currentTarget.toggleAttribute("data-by-keys", type === "keydown");
-  return html`<select aria-label="Group" value=${pile.only} onChange=${pick} onKeyDown=${note} onPointerDown=${note}>
+  return html`<select
+    aria-label="Group"
+    value=${pile.only}
+    onChange=${pick}
+    onKeyDown=${note}
+    onPointerDown=${note}
+  >
     <option value="">All ${number(pile.groups.size)} groups</option>
     ${[...pile.groups.values()].map(
       ({ key, title, detail, size }) =>

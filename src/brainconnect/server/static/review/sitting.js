@@ -8,7 +8,7 @@ import { Deck } from "./deck.js";
 import { Pile } from "./pile.js";
 import { disputes, folded, keyOf, proposals } from "./tasks.js";
 
-/** @typedef {{decision: number | null | undefined, summary: string, held?: Map<string, string>}} Outcome */
+/** @typedef {{decision?: number | null, summary: string, held?: Map<string, string>}} Outcome */
 
 const POLL_MILLISECONDS = 20_000;
 const READING_MILLISECONDS = 700;
