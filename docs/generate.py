@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from brainconnect import Brain
-from brainconnect.api.config import TEMPLATE
+from brainconnect.api.config_template import TEMPLATE
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.cli.main import brainconnect
 from brainconnect.mcp.server import build

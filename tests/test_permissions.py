@@ -9,7 +9,7 @@ from support import THIRTY, store
 from brainconnect import Brain, BrainError, Forbidden
 from brainconnect.api import wire
 from brainconnect.api.operation import OPERATIONS
-from brainconnect.domain.actor import ROLES
+from brainconnect.domain.actor import ROLES, TOKEN_ROLES
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -19,6 +19,7 @@ READING = {"whoami", "recall", "search", "answer", "brief", "status", "proposals
     "scopes",
 }
 WRITING = {"whoami", "capture", "feedback"}
+ADVISING = {"advise"}
 ADMINISTERING = {"init", "doctor", "reindex", "erase", "transfer", "audit", "tokens"} | {
     f"{verb}_token" for verb in ("create", "rotate", "revoke")
 }
@@ -26,6 +27,7 @@ ALLOWED = {
     "readonly": READING,
     "contributor": WRITING,
     "agent": READING | WRITING,
+    "librarian": READING | WRITING | ADVISING,
     "reviewer": set(OPERATIONS) - ADMINISTERING,
     "admin": set(OPERATIONS),
 }
@@ -63,7 +65,7 @@ def test_a_role_may_call_its_own_operations_and_no_other(brain, role):
 
 def test_over_http_the_token_decides_and_a_header_can_only_lower_it(brain):
     store(brain, THIRTY)
-    tokens = {role: brain.create_token(role, role).token for role in ROLES}
+    tokens = {role: brain.create_token(role, role).token for role in TOKEN_ROLES}
     with Served() as server:
 
         def let_in(token, ceiling=None):
@@ -76,7 +78,7 @@ def test_over_http_the_token_decides_and_a_header_can_only_lower_it(brain):
             return {name for name in SERVED if statuses[name] != 403}
 
         for role in ROLES:
-            assert let_in(tokens[role]) == ALLOWED[role] & SERVED
+            assert role == "librarian" or let_in(tokens[role]) == ALLOWED[role] & SERVED
             assert let_in(tokens["admin"], role) == ALLOWED[role] & SERVED
         assert let_in(tokens["agent"], "admin") == ALLOWED["agent"]
         assert let_in(tokens["contributor"], "readonly") == {"whoami"}

@@ -3,7 +3,7 @@
 from brainconnect.api.operation import OPERATIONS, Scopes, Session, count, operation, several
 from brainconnect.domain import limits, refs, text, times
 from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
-from brainconnect.domain.actor import ROLES
+from brainconnect.domain.actor import TOKEN_ROLES
 from brainconnect.domain.errors import CODES, InvalidRequest
 from brainconnect.ledger import drafts, reach, tokens, upkeep
 from brainconnect.store.transaction import NO_LIMIT
@@ -30,7 +30,7 @@ class Administering(Session):
         """Make a token; its secret is in this result only. `expires` is a date, or as in `90d`."""
         name, chosen, end = (
             tokens.checked_name(name),
-            text.choice(role, "role", ROLES),
+            text.choice(role, "role", TOKEN_ROLES),
             _end(expires),
         )
         allowed = tuple(dict.fromkeys(drafts.storable_scope(one) for one in several(scopes)))

@@ -214,7 +214,7 @@ class Deciding(Session):
             entries = _each(journal, list(by_id), carry_out, may_hold=True)
             return Ruling(decision=journal.decision, entries=tuple(entries))
 
-    @operation("review", "writes")
+    @operation("advise", "writes")
     def advise(
         self,
         ref: Ref,

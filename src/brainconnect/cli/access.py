@@ -11,7 +11,7 @@ from brainconnect import Call, Exposure, Identity, Token, to_json
 from brainconnect.api import config
 from brainconnect.cli.command import chosen_home, command, open_brain, scope_option, word_option
 from brainconnect.cli.output import counted, emit, say, table, warn
-from brainconnect.domain.actor import ROLES
+from brainconnect.domain.actor import ROLES, TOKEN_ROLES
 from brainconnect.domain.text import quoted
 
 _expires = click.option("--expires", metavar="WHEN", help="A date, or as in 12h or 90d, or never.")
@@ -43,7 +43,7 @@ def token() -> None:
     "brainconnect token create ci-bot --role agent --scope repo:acme/api --expires 90d",
 )
 @click.argument("name")
-@word_option("--role", words=ROLES, required=True, help="What it may do.")
+@word_option("--role", words=TOKEN_ROLES, required=True, help="What it may do.")
 @scope_option(
     "--scope", "scopes", multiple=True, help="Limit it to these, global and its own user scope."
 )

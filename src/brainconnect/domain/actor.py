@@ -6,16 +6,19 @@ from typing import Literal
 from brainconnect.domain.errors import Forbidden
 from brainconnect.domain.scope import GLOBAL
 
-Permission = Literal["connect", "read", "propose", "review", "administer"]
-Role = Literal["admin", "reviewer", "agent", "contributor", "readonly"]
+Permission = Literal["connect", "read", "propose", "advise", "review", "administer"]
+Role = Literal["admin", "reviewer", "librarian", "agent", "contributor", "readonly"]
 
 ROLES: dict[Role, frozenset[Permission]] = {
-    "admin": frozenset({"connect", "read", "propose", "review", "administer"}),
-    "reviewer": frozenset({"connect", "read", "propose", "review"}),
+    "admin": frozenset({"connect", "read", "propose", "advise", "review", "administer"}),
+    "reviewer": frozenset({"connect", "read", "propose", "advise", "review"}),
+    "librarian": frozenset({"connect", "read", "propose", "advise"}),
     "agent": frozenset({"connect", "read", "propose"}),
     "contributor": frozenset({"connect", "propose"}),
     "readonly": frozenset({"connect", "read"}),
 }
+# The librarian reads everyone's proposals, which on a server is for reviewers alone.
+TOKEN_ROLES = tuple(role for role in ROLES if role != "librarian")
 # What a request may say about who is behind it. It grants nothing.
 ACTOR_TYPES = ("human", "manager", "worker", "librarian", "agent", "tool")
 
@@ -23,6 +26,7 @@ _LOCAL_ADVICE = "ask a person to do it with the brainconnect command"
 _TOKEN_ADVICE: dict[Permission, str] = {
     "review": "use a reviewer's token: one from `brainconnect token create NAME --role reviewer`, "
     "or the server's --reviewer-token",
+    "advise": "use a reviewer's token",
     "administer": "use an admin's token, or run it on the server's host",
 }
 

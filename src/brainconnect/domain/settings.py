@@ -1,8 +1,10 @@
 """The settings of one ledger, once the configuration file and the environment are read."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from brainconnect.domain.records import record
+from brainconnect.domain.safety_settings import SafetySettings
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 
@@ -41,6 +43,55 @@ class RemoteSettings:
 
 
 @record
+class Folder:
+    path: Path
+    origin: str = "drop"
+    scope: str = "global"
+    recursive: bool = False
+    include: tuple[str, ...] = ()
+    move: bool = False
+
+
+@record
+class IntakeSettings:
+    # The drop folder is the first.
+    folders: tuple[Folder, ...] = ()
+    bookmarks: tuple[Path, ...] = ()
+    bookmark_folder: str = "wiki"
+    ocr: bool = True
+    tesseract_cmd: str = ""
+    whisper_model: str = "base"
+    searxng_url: str = ""
+
+
+@record
+class LibrarianSettings:
+    auto_extract: bool
+    base_url: str
+    api_key_env: str
+    command: tuple[str, ...]
+    model: str
+    # For each task, with `model` filled in.
+    models: Mapping[str, str]
+    json_schema: bool
+    max_tokens: int
+    max_source_chars: int
+    timeout: float
+    temperature: float
+    retries: int
+    network_retries: int
+    calls_per_minute: int
+    calls_per_run: int
+
+
+@record
+class GateSettings:
+    auto: bool
+    auto_promote_confidence: float
+    machine_confidence_ceiling: float
+
+
+@record
 class Settings:
     home: Path
     # A SQLite file, or a PostgreSQL URL, which may hold a password.
@@ -48,6 +99,10 @@ class Settings:
     embed: EmbedSettings
     audit: AuditSettings
     server: ServerSettings
+    safety: SafetySettings
+    intake: IntakeSettings
+    librarian: LibrarianSettings
+    gate: GateSettings
     mcp_read_only: bool
     recall_k: int
     stale_days: int

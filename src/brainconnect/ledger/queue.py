@@ -31,7 +31,7 @@ def candidate(
     screen = Screen("memory_candidate")
     entry, citations = screen.entry(stored, tx.citations([stored.id])[stored.id])
     quarantined = screen.holds_back(entry)
-    if not actor.may("review"):
+    if not actor.may("advise"):
         citations = authors_own(entry, citations)
     if quarantined and for_model:
         entry, citations = _without_words(entry), []
@@ -111,7 +111,7 @@ def candidate(
 def _advice(tx: Transaction, actor: Actor, events: list[Event]) -> Advice | None:
     """The latest. Its reason may quote other proposals, so it is for reviewers alone."""
     for event in reversed(events):
-        if event.action == "advised" and actor.may("review"):
+        if event.action == "advised" and actor.may("advise"):
             reason = reach.note_of(tx, actor, event)
             return Advice(
                 recommendation=event.details["recommendation"],
@@ -168,7 +168,7 @@ def _neighbours(
     with_reasons: bool,
 ) -> dict[str, list[Neighbour]]:
     sorted_out: dict[str, list[Neighbour]] = {"conflict": [], "duplicate": [], "related": []}
-    if entry.status not in ("pending", "promoted") or not actor.may("review"):
+    if entry.status not in ("pending", "promoted") or not actor.may("advise"):
         return sorted_out
     found = {old.id: (old, Comparison("conflict", "its earlier version")) for old in replaced}
     for other, comparison in conflicts.nearby(

@@ -16,7 +16,7 @@ _REF = re.compile(r"(?:claim|candidate)_(\d{1,15})")
 def entry(tx: Transaction, actor: Actor, ref: refs.Ref) -> Entry:
     found = tx.entry(refs.entry_id(ref))
     is_unreviewed_of_another = not found.verified_seq and found.author != actor.name
-    if not actor.sees(found.scope) or (is_unreviewed_of_another and not actor.may("review")):
+    if not actor.sees(found.scope) or (is_unreviewed_of_another and not actor.may("advise")):
         raise no_such_entry(found.id)
     return found
 

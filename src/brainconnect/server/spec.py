@@ -7,7 +7,7 @@ from pydantic import TypeAdapter
 
 from brainconnect import Safety, __version__
 from brainconnect.api import wire
-from brainconnect.domain.actor import ROLES
+from brainconnect.domain.actor import TOKEN_ROLES
 from brainconnect.domain.entry import CONFIDENCE, FEEDBACK, TIERS
 from brainconnect.domain.errors import Code
 from brainconnect.domain.kinds import KINDS
@@ -48,7 +48,7 @@ _EXPLAINED: dict[str, tuple[str, Any]] = {
             ("confidence", CONFIDENCE),
             ("tier", TIERS),
             ("feedback", FEEDBACK),
-            ("role", ROLES),
+            ("role", TOKEN_ROLES),
         )
     },
 }

@@ -1,0 +1,8 @@
+"""Which safety engines a ledger uses."""
+
+from brainconnect.domain.records import record
+
+
+@record
+class SafetySettings:
+    pass

@@ -1,0 +1,1 @@
+"""Turns files, pages and recordings into text. Nothing here touches the ledger."""

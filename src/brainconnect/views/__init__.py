@@ -1,0 +1,1 @@
+"""Files that are made from the ledger, and can be made again."""
