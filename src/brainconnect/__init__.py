@@ -6,6 +6,7 @@ The names in `__all__` are the public API. Every submodule is private and may ch
 from brainconnect.api.brain import Brain
 from brainconnect.api.inspecting import Where
 from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
+from brainconnect.domain.advice import Case, Topic, Triage, Triaged, Writeup
 from brainconnect.domain.errors import (
     BackendError,
     BrainError,
@@ -17,8 +18,20 @@ from brainconnect.domain.errors import (
     StateConflict,
 )
 from brainconnect.domain.findings import EngineRun, Finding, Safety
-from brainconnect.domain.graph import Graph, Link
+from brainconnect.domain.graph import Graph, Link, Relation
 from brainconnect.domain.inbox import Card, Clash, Decision, Group, Inbox, Peer, Quote, Ruling
+from brainconnect.domain.intake import (
+    Added,
+    Dropped,
+    Escalation,
+    Evidence,
+    Filed,
+    Gated,
+    Held,
+    PassageHit,
+    Piece,
+    SourceDetail,
+)
 from brainconnect.domain.overview import Day, Overview, Proposer, Use, Waiting
 from brainconnect.domain.records import to_json
 from brainconnect.domain.reports import (
@@ -54,11 +67,13 @@ from brainconnect.domain.results import (
     Source,
 )
 from brainconnect.domain.scope import Scope
+from brainconnect.domain.web import WebPage
 from brainconnect.ingest.documents import File
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Added",
     "Advice",
     "Answer",
     "BackendError",
@@ -68,6 +83,7 @@ __all__ = [
     "Candidate",
     "Captured",
     "Card",
+    "Case",
     "Check",
     "ClaimDetail",
     "Clash",
@@ -76,17 +92,23 @@ __all__ = [
     "Decision",
     "Diagnosis",
     "Dispute",
+    "Dropped",
     "EngineRun",
     "Erased",
+    "Escalation",
+    "Evidence",
     "Excerpt",
     "Exposure",
     "FeedbackReceipt",
     "File",
+    "Filed",
     "Finding",
     "Forbidden",
+    "Gated",
     "Graph",
     "Group",
     "Health",
+    "Held",
     "HistoryLine",
     "Hit",
     "Hits",
@@ -103,24 +125,33 @@ __all__ = [
     "NotFound",
     "Overview",
     "Pack",
+    "PassageHit",
     "Peer",
+    "Piece",
     "Proposer",
     "Quote",
     "RateLimited",
     "Reader",
     "Reindexed",
+    "Relation",
     "Remark",
     "Ruling",
     "Safety",
     "SafetyRefused",
     "Scope",
     "Source",
+    "SourceDetail",
     "StateConflict",
     "Status",
     "Token",
+    "Topic",
     "Transferred",
+    "Triage",
+    "Triaged",
     "Use",
     "Waiting",
+    "WebPage",
     "Where",
+    "Writeup",
     "to_json",
 ]

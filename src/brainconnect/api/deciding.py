@@ -6,7 +6,7 @@ from dataclasses import replace
 from brainconnect.api.inspecting import Where, picked
 from brainconnect.api.operation import Many, Session, count, operation, several
 from brainconnect.domain import refs as references
-from brainconnect.domain.entry import CONFIDENCE, RECOMMENDATIONS, TIERS, Entry
+from brainconnect.domain.entry import CONFIDENCE, TIERS, Entry
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.inbox import Decision, Ruling
 from brainconnect.domain.kinds import KINDS
@@ -213,22 +213,6 @@ class Deciding(Session):
         with self._ledger.writing(self._actor, note=note) as journal:
             entries = _each(journal, list(by_id), carry_out, may_hold=True)
             return Ruling(decision=journal.decision, entries=tuple(entries))
-
-    @operation("advise", "writes")
-    def advise(
-        self,
-        ref: Ref,
-        recommendation: str,
-        *,
-        reason: str | None = None,
-        adviser: str | None = None,
-    ) -> Decided:
-        """Recommend `promote`, `reject` or `hold` to a proposal's reviewer. It stays pending."""
-        chosen = choice(recommendation, "recommendation", RECOMMENDATIONS)
-        with self._ledger.writing(self._actor, by=adviser, note=reason) as journal:
-            entry = reach.entry(journal.tx, self._actor, ref)
-            review.advise(journal, entry, chosen)
-            return details.decided(journal.tx, self._actor, [entry.id])[0]
 
     @operation("review", "writes")
     def undo(self, ref: Ref | None = None, *, decision: int | None = None) -> list[Decided]:

@@ -2,9 +2,11 @@
 
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
 from brainconnect.domain import limits, text, times
+from brainconnect.domain.graph import Relation
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.domain.results import Answer, Hits, Item, Pack
@@ -14,6 +16,7 @@ from brainconnect.ledger import answer as answers
 from brainconnect.ledger import budget as budgets
 from brainconnect.ledger import recall as reading
 from brainconnect.ledger import visible
+from brainconnect.ledger.graph import Explorer
 from brainconnect.ledger.upkeep import keyword_only
 from brainconnect.safety.screen import masked
 from brainconnect.search.finder import Mode, Query
@@ -22,6 +25,7 @@ from brainconnect.store.transaction import Transaction
 _MODES: tuple[Mode, ...] = ("hybrid", "semantic", "exact")
 # Other processes may add this many between the catch-up and the read.
 _JUST_WRITTEN = 20
+_MOST_HOPS = 4
 
 
 class Reading(Session):
@@ -162,6 +166,28 @@ class Reading(Session):
             fallback=prepared.fallback and keyword_only(prepared.fallback),
             warnings=tuple(warnings),
         )
+
+    @operation("read", "reads")
+    def relations(
+        self,
+        entity: str,
+        *,
+        hops: int = 1,
+        scopes: Scopes = None,
+        promoted_only: bool = True,
+        client: str = "python",
+    ) -> list[Relation]:
+        """Follow the relations that were extracted with facts, outwards from a name."""
+        selection = reading.selection_for(
+            self._actor, self._scopes(scopes), reading.EVERYTHING, include_pending=not promoted_only
+        )
+        entity, hops = _query(entity), count(hops, "number of hops", _MOST_HOPS)
+        with self._ledger.store.read() as tx:
+            explorer = Explorer(tx, self._ledger.finder, selection, limits.GRAPH_ENTRIES)
+            wanted = (r for r in explorer.relations(entity, hops) if r.trusted or not promoted_only)
+            found = list(islice(wanted, limits.GRAPH_ENTRIES))
+        self._recall_log(client)({one.claim_id for one in found})
+        return found
 
     def _scopes(self, scopes: Scopes) -> tuple[str, ...]:
         # Working in a repository that the token does not cover should not hide global facts.

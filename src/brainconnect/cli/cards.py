@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 import click
 
 from brainconnect.cli.output import counted, indented, joined, one_line, period, say
+from brainconnect.domain.records import dump
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Candidate, Decided, Dispute, Neighbour, Source
 from brainconnect.domain.text import visible
@@ -46,6 +47,8 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
         say(
             f"{advice.adviser} ({advice.author}) advises {advice.recommendation}{because}", indent=2
         )
+        if advice.wording:
+            say(f"and the wording: {one_line(advice.wording, 400)}", indent=2)
     if candidate.retired:
         say("Its source marks it superseded: promoting files it as history.", indent=2, fg="yellow")
     if not brief:
@@ -134,6 +137,8 @@ def dispute_card(dispute: Dispute) -> None:
             joined(dispute.resolution, dispute.resolved_by, dispute.resolved_at), indent=2, dim=True
         )
         return
+    if dispute.proposal:
+        say(f"Advice: {one_line(dispute.proposal, 400)}", indent=2, fg="cyan")
     say("Both are out of recall until you run one of:", indent=2)
     for way in (
         f"--keep claim_{dispute.claim_b}",
@@ -153,6 +158,11 @@ def _fine_print(candidate: Candidate) -> None:
     if details := joined(
         candidate.tags and f"tags: {', '.join(candidate.tags)}",
         period(candidate.valid_from, candidate.valid_until),
+        *(
+            f"{name}: {one_line(dump(candidate.metadata[name]), 400)}"
+            for name in ("entities", "relations")
+            if name in candidate.metadata
+        ),
         candidate.external_id and f"id: {candidate.external_id}",
         candidate.thread and f"thread: {candidate.thread}",
         candidate.review_reason and f"reason: {candidate.review_reason}",

@@ -67,6 +67,29 @@ def command(name: str, example: str, **settings: Any) -> Callable[[Callable[...,
     return click.command(name, cls=Command, example=example, **settings)
 
 
+def bare_group(name: str, example: str) -> Callable[[Callable[[bool], None]], click.Group]:
+    """A group that does something of its own when it is given no subcommand."""
+
+    def make(act: Callable[[bool], None]) -> click.Group:
+        def run(as_json: bool) -> None:
+            if (context := click.get_current_context()).invoked_subcommand is None:
+                act(as_json)
+            elif as_json:
+                raise click.UsageError(f"Put --json after {context.invoked_subcommand}.")
+
+        bare = Command(name, example=example)
+        return click.Group(
+            name,
+            callback=run,
+            params=bare.params,
+            help=act.__doc__,
+            epilog=bare.epilog,
+            invoke_without_command=True,
+        )
+
+    return make
+
+
 def chosen_home() -> str | None:
     return click.get_current_context().meta.get(_HOME)
 

@@ -8,6 +8,7 @@ import click
 from brainconnect import Candidate, ClaimDetail, Dispute, HistoryLine, Where
 from brainconnect.cli import cards
 from brainconnect.cli.command import (
+    bare_group,
     command,
     kinds_option,
     open_brain,
@@ -17,6 +18,7 @@ from brainconnect.cli.command import (
 )
 from brainconnect.cli.filters import queue_filter
 from brainconnect.cli.output import counted, emit, joined, one_line, period, say, warn
+from brainconnect.cli.sources import show_sources
 from brainconnect.domain.entry import CONTRADICTION_STATUSES, STATUSES
 
 _limit_option = click.option(
@@ -26,9 +28,11 @@ _limit_option = click.option(
 _ROUTINE = ("reviewed_at", "reviewed_by", "verified_seq", "status")
 
 
-@click.group(epilog="Example: brainconnect pending list")
-def pending() -> None:
-    """See the proposals that wait for review."""
+@bare_group("pending", "brainconnect pending\nbrainconnect pending list")
+def pending(as_json: bool) -> None:
+    """List the sources that await extraction; with `list`, the proposals that await review."""
+    if_none = "No source awaits extraction. `brainconnect pending list` shows the proposals."
+    emit(open_brain().sources(), as_json, lambda sources: show_sources(sources, if_none))
 
 
 @click.group(epilog="Example: brainconnect claims show claim_7")

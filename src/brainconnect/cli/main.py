@@ -45,6 +45,20 @@ SECTIONS = {
         "undo": "deciding.undo",
         "erase": "deciding.erase",
     },
+    "Sources and the librarian": {
+        "add": "gathering.add",
+        "drop": "gathering.drop",
+        "bookmarks": "gathering.bookmarks",
+        "transcribe": "gathering.transcribe",
+        "websearch": "gathering.websearch",
+        "source": "sources.source",
+        "file-claims": "sources.file_claims",
+        "evidence": "sources.evidence",
+        "triage": "advice.triage",
+        "escalation": "advice.escalation",
+        "writeups": "advice.writeups",
+        "gate": "advice.gate",
+    },
     "Share with a team": {
         "serve": "serving.serve",
         "token": "access.token",
@@ -97,11 +111,15 @@ def brainconnect() -> None:
 
 
 def main() -> None:
+    run(brainconnect, "brainconnect")
+
+
+def run(root: click.Group, name: str) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        brainconnect(prog_name="brainconnect", windows_expand_args=False)
+        root(prog_name=name, windows_expand_args=False)
     except BrainError as refusal:
         _fail(str(refusal))
     except Exception as error:

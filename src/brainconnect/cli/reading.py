@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from brainconnect import Answer, Hit, Item, Pack
+from brainconnect import Answer, Hit, Item, Pack, PassageHit
 from brainconnect.cli.cards import source_line
 from brainconnect.cli.command import (
     command,
@@ -58,11 +58,22 @@ def recall(
 @click.option("--promoted-only", is_flag=True, help="Only what is trusted and valid now.")
 @click.option("--hybrid", is_flag=True, help="Rank by meaning and words, as recall does.")
 @click.option("--semantic", is_flag=True, help="Rank by meaning alone.")
+@click.option("--sources", is_flag=True, help="Search the untrusted text of sources instead.")
 @click.option("--limit", type=int, default=20, show_default=True, help="The most hits to return.")
 def search(
-    terms: tuple[str, ...], hybrid: bool, semantic: bool, as_json: bool, **options: Any
+    terms: tuple[str, ...],
+    hybrid: bool,
+    semantic: bool,
+    sources: bool,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Find entries that hold every term, pending and superseded ones too."""
+    if sources:
+        if options.pop("promoted_only") or hybrid or semantic:
+            raise click.UsageError("--sources goes by keyword, and nothing in it is promoted.")
+        emit(open_brain().search_sources(" ".join(terms), **options), as_json, _show_passages)
+        return
     hits = open_brain().search(
         " ".join(terms),
         mode="hybrid" if hybrid else "semantic" if semantic else "exact",
@@ -108,6 +119,15 @@ def answer(words: tuple[str, ...], query: str | None, as_json: bool, **options: 
 def brief(as_json: bool, **options: Any) -> None:
     """List a scope's most important trusted facts, with no query."""
     emit(open_brain().brief(client="cli", **options), as_json, _show_brief)
+
+
+def _show_passages(hits: Sequence[PassageHit]) -> None:
+    for hit in hits:
+        place = f"{hit.source_title}:{hit.line}"
+        say(joined(f"source_{hit.source_id}", "UNTRUSTED", hit.scope, place), bold=True)
+        say(hit.text, indent=4)
+    if not hits:
+        say("No passage holds every term.")
 
 
 def _show_answer(result: Answer) -> None:

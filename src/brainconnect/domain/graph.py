@@ -16,6 +16,18 @@ class Link:
 
 
 @record
+class Relation:
+    """What an entry says of two entities. `depth` is the number of steps from the first name."""
+
+    src: str
+    rel: str
+    dst: str
+    claim_id: int
+    depth: int
+    trusted: bool
+
+
+@record
 class Graph:
     entries: tuple[Item, ...]
     entities: tuple[str, ...]

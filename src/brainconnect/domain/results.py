@@ -156,6 +156,10 @@ class Advice:
     adviser: str
     author: str
     at: str
+    # From 0 to 1: how sure the adviser is, and how good it thinks the entry.
+    confidence: float | None = optional(None)
+    quality: float | None = optional(None)
+    wording: str | None = optional(None)
 
 
 @record

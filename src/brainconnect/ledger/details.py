@@ -9,7 +9,7 @@ from brainconnect.domain.entry import CONFIDENCE, Contradiction, Entry, is_trust
 from brainconnect.domain.event import Event, not_undone
 from brainconnect.domain.results import ClaimDetail, Decided, Dispute, HistoryLine, Reader
 from brainconnect.domain.scope import GLOBAL
-from brainconnect.ledger import reach
+from brainconnect.ledger import advice, reach
 from brainconnect.ledger.compare import compare
 from brainconnect.ledger.conflicts import open_by_entry
 from brainconnect.safety.screen import Screen, masked
@@ -57,7 +57,7 @@ def dispute(tx: Transaction, contradiction: Contradiction) -> Dispute:
     return Dispute(
         **contradiction._asdict(),
         resolution=closing and closing.note,
-        proposal=None,
+        proposal=advice.latest_on(tx, contradiction),
         resolved_at=closing and closing.at,
         resolved_by=closing and closing.credited,
         text_a=first,

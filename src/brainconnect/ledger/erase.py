@@ -27,6 +27,14 @@ def erase(ledger: Ledger, actor: Actor, entry_id: int) -> Erased:
                 "delete_notes_of",
                 "forget_imports_of",
                 "blank_replies",
+                "erase_passage_terms",
+                "erase_passages",
+                "erase_originals",
+                "erase_escalations",
+                "erase_documents",
+                "mark_erased_sources",
+                "erase_writeups",
+                "erase_adjudications",
                 "blank_entry",
             ):
                 tx.run(statement, **values)

@@ -43,6 +43,7 @@ class Quoter:
         lines = text.split("\n")
         words = _words(entry.text)
         start = _first_line(lines, words, citation)
+        words |= _words(citation.pointer or "")
         end = _end_of_passage(lines, words, start, len(entry.text))
         # Masked before it is cut, since half a secret matches no rule.
         before, quoted, after = (
@@ -70,8 +71,9 @@ class Quoter:
 
 
 def _first_line(lines: list[str], words: set[str], citation: Citation) -> int:
-    # Only an import's pointer is the ledger's own word.
-    pointed = _LINE.search(citation.pointer or "") if citation.evidence_type == "quoted" else None
+    # Only for these two is the line the ledger's own word.
+    place = {"quoted": citation.pointer, "extracted": citation.heading}.get(citation.evidence_type)
+    pointed = _LINE.search(place or "")
     if pointed and 0 < int(pointed[1]) <= len(lines):
         return int(pointed[1]) - 1
     shared = [len(words & _words(line)) for line in lines]

@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.graph import Graph, Link
+from brainconnect.domain.graph import Graph, Link, Relation
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import conflicts, recall
+from brainconnect.ledger.entities import named_in, relations_in
 from brainconnect.ledger.visible import Shown, sift
 from brainconnect.search import names
 from brainconnect.search.finder import Finder, Query
@@ -38,7 +39,7 @@ class Explorer:
 
     def around_entity(self, name: str) -> Graph:
         mentioning = self._mentioning(name, self._limit + 1)
-        spellings = (found.text for entry in mentioning for found in names.names_in(entry.text))
+        spellings = (found.text for entry in mentioning for found in named_in(entry))
         spelled = next((one for one in spellings if one.casefold() == name.casefold()), name)
         return self._graph([entry.id for entry in mentioning], [spelled])
 
@@ -47,12 +48,38 @@ class Explorer:
         if not shown:
             raise no_such_entry(entry_id)
         entry = shown[0].entry
-        own = sorted(names.names_in(entry.text), key=lambda name: not name.is_sure)
+        own = sorted(named_in(entry), key=lambda name: not name.is_sure)
         own = own[:_NAMES_OF_AN_ENTRY]
         by_name = [self._mentioning(name.text, _ENTRIES_OF_A_NAME) for name in own]
         in_turns = (other.id for others in zip_longest(*by_name) for other in others if other)
         ids = [entry.id, *self._linked([entry]), *in_turns]
         return self._graph(ids, [name.text for name in own if name.is_sure])
+
+    def relations(self, name: str, hops: int) -> Iterator[Relation]:
+        """The relations that extraction found, outwards from a name."""
+        reached, frontier, seen = {name.casefold()}, [name], set()
+        for depth in range(1, hops + 1):
+            ends = []
+            for start in frontier:
+                for one in self._shown(entry.id for entry in self._mentioning(start, self._limit)):
+                    for src, rel, dst in relations_in(one.entry):
+                        edge = (one.entry.id, src, rel, dst)
+                        if (
+                            start.casefold() in (src.casefold(), dst.casefold())
+                            and edge not in seen
+                        ):
+                            seen.add(edge)
+                            ends += [src, dst]
+                            yield Relation(
+                                src=src,
+                                rel=rel,
+                                dst=dst,
+                                claim_id=one.entry.id,
+                                depth=depth,
+                                trusted=one.trusted,
+                            )
+            frontier = [end for end in dict.fromkeys(ends) if end.casefold() not in reached]
+            reached.update(end.casefold() for end in ends)
 
     def _mentioning(self, name: str, limit: int) -> list[Entry]:
         # The index has stems and parts of words, so it offers more than mention the name.
@@ -101,7 +128,7 @@ def _mentions(entries: list[Entry], wanted: list[str]) -> list[Link]:
     spelled = {name.casefold(): name for name in wanted}
     weight: Counter[str] = Counter()
     for entry in entries:
-        for name, is_sure in names.names_in(entry.text):
+        for name, is_sure in named_in(entry):
             spelled.setdefault(name.casefold(), name)
             weight[name.casefold()] += 2 if is_sure else 1
     # One sure use makes it a name; so does opening two sentences.

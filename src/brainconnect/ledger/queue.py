@@ -4,13 +4,12 @@ from dataclasses import replace
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry, is_trusted
-from brainconnect.domain.event import Event
 from brainconnect.domain.records import to_json
-from brainconnect.domain.results import Advice, Candidate, Neighbour
+from brainconnect.domain.results import Candidate, Neighbour
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import visible
-from brainconnect.ledger import conflicts, reach, recall, versions
+from brainconnect.ledger import advice, conflicts, reach, recall, versions
 from brainconnect.ledger.compare import Comparison
 from brainconnect.ledger.feedback import COMPLAINTS
 from brainconnect.ledger.visible import authors_own, sift
@@ -55,6 +54,7 @@ def candidate(
     near = _neighbours(
         tx, finder, actor, stored, replaced, with_reasons=not (quarantined and for_model)
     )
+    is_advisable = entry.status == "pending" and not for_model
     was_promoted = entry.verified_seq > 0
     spelled_out = visible(entry.text)
     return Candidate(
@@ -104,23 +104,8 @@ def candidate(
             and event.seq > entry.verified_seq
             and (details := event.details).get("feedback") in COMPLAINTS
         ),
-        advice=_advice(tx, actor, events) if entry.status == "pending" and not for_model else None,
+        advice=advice.latest(tx, actor, [entry.id] * is_advisable).get(entry.id),
     )
-
-
-def _advice(tx: Transaction, actor: Actor, events: list[Event]) -> Advice | None:
-    """The latest. Its reason may quote other proposals, so it is for reviewers alone."""
-    for event in reversed(events):
-        if event.action == "advised" and actor.may("advise"):
-            reason = reach.note_of(tx, actor, event)
-            return Advice(
-                recommendation=event.details["recommendation"],
-                reason=reason and masked(reason),
-                adviser=event.credited,
-                author=event.actor,
-                at=event.at,
-            )
-    return None
 
 
 def told_to_proposer(

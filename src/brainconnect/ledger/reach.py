@@ -4,6 +4,7 @@ import re
 
 from brainconnect.domain import refs
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.document import Document
 from brainconnect.domain.entry import Contradiction, Entry
 from brainconnect.domain.errors import Forbidden, NotFound
 from brainconnect.domain.event import Event
@@ -22,7 +23,7 @@ def entry(tx: Transaction, actor: Actor, ref: refs.Ref) -> Entry:
 
 
 def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
-    """A source has no scope. It is within reach through an entry that cites it."""
+    """A source is within reach through an entry that cites it, or by its own scope."""
     source_id = refs.source_id(ref)
     if actor.may("review") and not actor.scopes:
         found = tx.value("source_exists", id=source_id)
@@ -34,9 +35,24 @@ def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
             is_reviewer=int(actor.may("review")),
             author=actor.name,
         )
+    if not found and actor.may("advise"):
+        found = any(
+            actor.sees(one.scope) for one in tx.documents("documents_by_id", ids=[source_id])
+        )
     if not found:
         raise NotFound(f"There is no source {source_id} in this ledger; check the reference.")
     return source_id
+
+
+def document(tx: Transaction, actor: Actor, ref: refs.Ref) -> Document:
+    source_id = refs.source_id(ref)
+    for found in tx.documents("documents_by_id", ids=[source_id]):
+        if actor.sees(found.scope):
+            return found
+    raise NotFound(
+        f"There is no added source {source_id}; see `brainconnect source list`. A capture or an "
+        "imported file is a proposal already, and is not extracted."
+    )
 
 
 def contradiction(tx: Transaction, actor: Actor, ref: refs.Ref) -> Contradiction:

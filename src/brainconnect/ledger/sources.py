@@ -15,21 +15,16 @@ def record(
     digest: str | None = None,
 ) -> int:
     """Return the id of this source, adding it if it is new. `content` must be masked already."""
-    tx = journal.tx
-    identity = {
-        "hash": digest if content is None else hashlib.sha256(content.encode()).hexdigest(),
-        "origin": origin,
-        "location": location,
-    }
-    source_id: int | None = tx.value("find_source", **identity)
-    if source_id is None:
-        source_id = int(tx.value("next_source_id"))
-        tx.run(
-            "add_source",
-            **identity,
-            id=source_id,
-            title=title,
-            content=content,
-            recorded_at=journal.now,
-        )
+    found = digest if content is None else hashlib.sha256(content.encode()).hexdigest()
+    known: int | None = journal.tx.value(
+        "find_source", hash=found, origin=origin, location=location
+    )
+    return known or add(
+        journal, digest=found, origin=origin, location=location, title=title, content=content
+    )
+
+
+def add(journal: Journal, *, digest: str | None, **fields: str | None) -> int:
+    source_id = int(journal.tx.value("next_source_id"))
+    journal.tx.run("add_source", **fields, id=source_id, hash=digest, recorded_at=journal.now)
     return source_id

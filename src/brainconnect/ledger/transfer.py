@@ -30,6 +30,13 @@ TABLES = (
     "replies",
     "clues",
     "token_signs",
+    "documents",
+    "originals",
+    "passages",
+    "passage_terms",
+    "drafts",
+    "escalations",
+    "writeups",
 )
 _STEPS = len(TABLES) + 4
 

@@ -144,6 +144,26 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
         )
         return {**to_json(pack)}
 
+    def brain_graph(
+        context: Context,
+        entity: str,
+        hops: int = 1,
+        promoted_only: bool = True,
+        scopes: Scopes = None,
+    ) -> Json:
+        """Follow known relations outwards from a person, tool or other name."""
+        try:
+            edges = caller().brain.relations(
+                entity,
+                hops=hops,
+                scopes=scopes,
+                promoted_only=promoted_only,
+                client=_client(caller(), context),
+            )
+        except BrainError as refusal:
+            return refused(refusal) | {"entity": echo(entity)}
+        return {"entity": echo(entity), "hops": hops, "edges": to_json(edges)}
+
     found = {"count": int, "results": list}
     return [
         Tool(brain_recall, "recall", "Recall", _READS, {"items": list, "warnings": list}),
@@ -151,6 +171,7 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
         Tool(brain_brief, "brief", "Brief", _READS, {"items": list, "warnings": list}),
         Tool(brain_search, "search", "Search by keyword", _READS, found),
         Tool(brain_hybrid, "search", "Search by meaning", _READS, found),
+        Tool(brain_graph, "relations", "Follow relations", _READS, {"edges": list}),
     ]
 
 

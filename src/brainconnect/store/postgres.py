@@ -20,9 +20,31 @@ _PARAMETER = re.compile(r"(\bIN )?(?<!:):([a-z_]\w*)")
 _ROWS_AT_ONCE = 2_000
 # Readers queue behind whoever waits for a table's exclusive lock, so each wait must be short.
 _SHORT_WAITS = "lock_timeout = 200"
-_HOLDING_TEXT = ("entries", "sources", "citations", "imported", "notes", "replies", "entry_terms")
+_HOLDING_TEXT = (
+    "entries",
+    "sources",
+    "citations",
+    "imported",
+    "notes",
+    "replies",
+    "entry_terms",
+    "documents",
+    "originals",
+    "passages",
+    "passage_terms",
+    "escalations",
+    "writeups",
+)
 # An import neither reads nor writes these, and they are most of a ledger's size.
-_NOT_REHEARSED = ("vectors", "token_signs", "calls", "recalls", "replies")
+_NOT_REHEARSED = (
+    "vectors",
+    "token_signs",
+    "calls",
+    "recalls",
+    "replies",
+    "originals",
+    "passage_terms",
+)
 
 
 class PostgresTransaction(Transaction):

@@ -1,7 +1,7 @@
 """The named statements in `sql/`, valid on both SQLite and PostgreSQL.
 
 Parameters are `:name`. `IN :name` takes a list, which each driver spells in its own way.
-`{entry}` and `{event}` stand for a record's columns, and `{selection}` for a caller's filter.
+`{entry}` and the like stand for a record's columns, and `{selection}` for a caller's filter.
 """
 
 import json
@@ -17,6 +17,15 @@ from brainconnect.domain.selection import Selection
 ENTRY_COLUMNS = tuple(field.name for field in fields(Entry))
 _FRAGMENTS = {
     "{entry}": ", ".join(f"e.{column}" for column in ENTRY_COLUMNS),
+    "{document}": (
+        "s.id, s.origin, s.location, s.title, s.status, s.recorded_at, d.scope, d.url, d.mime_type, "
+        "d.author, d.by_hand, d.file_hash, d.text_hash, d.original_hash, d.previous_id, d.about "
+        "FROM documents d JOIN sources s ON s.id = d.source_id"
+    ),
+    "{draft}": (
+        "r.entry_id, r.source_id, r.confidence, r.created, c.pointer FROM drafts r "
+        "LEFT JOIN citations c ON c.entry_id = r.entry_id AND c.source_id = r.source_id"
+    ),
     "{event}": (
         "v.seq, v.at, v.actor, v.action, v.decision, v.subject, v.entry_id, v.contradiction_id, "
         "v.undoes, v.detail, v.hash, n.note FROM events v LEFT JOIN notes n ON n.seq = v.seq"

@@ -5,6 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
+from brainconnect.domain.document import Document, Drawn
 from brainconnect.domain.entry import STATE_FIELDS, Citation, Contradiction, Entry
 from brainconnect.domain.errors import NotFound, StateConflict
 from brainconnect.domain.event import Event
@@ -117,6 +118,12 @@ class Transaction(ABC):
 
     def contradictions(self, name: str, /, **values: Any) -> list[Contradiction]:
         return [Contradiction._make(row) for row in self.rows(name, **values)]
+
+    def documents(self, name: str, /, **values: Any) -> list[Document]:
+        return [Document._make(row) for row in self.rows(name, **values)]
+
+    def drawn(self, name: str, /, **values: Any) -> list[Drawn]:
+        return [Drawn._make(row) for row in self.rows(name, **values)]
 
     def events(self, name: str, /, **values: Any) -> list[Event]:
         return [Event._make(row) for row in self.rows(name, **values)]

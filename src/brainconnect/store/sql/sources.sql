@@ -75,4 +75,5 @@ WHERE c.source_id IN (
         SELECT :id UNION SELECT id FROM sources WHERE location = :location AND location <> ''
     )
   AND NOT (e.scope IN :scopes)
+UNION ALL SELECT 1 FROM documents WHERE source_id = :id AND NOT (scope IN :scopes)
 LIMIT 1;

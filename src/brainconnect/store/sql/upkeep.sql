@@ -30,7 +30,8 @@ SELECT
     (SELECT count(*) FROM entries
         WHERE status = 'pending' AND kind IN :kinds AND recorded_at < :stale_before
         AND (:everywhere = 1 OR scope IN :scopes)),
-    (SELECT count(*) FROM sources WHERE :everywhere = 1 AND status = 'failed');
+    (SELECT count(*) FROM documents d JOIN sources s ON s.id = d.source_id
+        WHERE s.status = 'failed' AND (:everywhere = 1 OR d.scope IN :scopes));
 
 -- name: blank_entry
 UPDATE entries

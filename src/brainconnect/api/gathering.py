@@ -1,0 +1,309 @@
+"""Adding raw material. What reads a path or fetches a URL runs here, and never on a server."""
+
+import hashlib
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from brainconnect.api import config
+from brainconnect.api.extracting import Extracting
+from brainconnect.api.operation import count, operation, unwatched
+from brainconnect.domain import limits, text
+from brainconnect.domain.errors import InvalidRequest, StateConflict
+from brainconnect.domain.intake import Added
+from brainconnect.domain.reports import Progress
+from brainconnect.domain.scope import GLOBAL, Scope
+from brainconnect.domain.settings import Folder
+from brainconnect.domain.web import WebPage
+from brainconnect.ingest.documents import GIVEN
+from brainconnect.ledger import documents, drafts
+from brainconnect.ledger.documents import Place
+from brainconnect.ledger.journal import masked_label
+from brainconnect.safety.screen import masked
+
+if TYPE_CHECKING:
+    from brainconnect.ingest.intake.material import Material
+
+_URL = re.compile(r"(?i)[a-z][a-z0-9+.-]+://")
+_ORIGIN = re.compile(r"[\w./-]{1,60}")
+_MOST_PAGES = 50
+
+
+class Gathering(Extracting):
+    @operation("review", "local")
+    def add(
+        self,
+        target: config.PathLike,
+        *,
+        origin: str = "clip",
+        title: str | None = None,
+        scope: str | Scope | None = None,
+    ) -> Added:
+        """Add a file or a web page as a source. Text that the scope has already is refused."""
+        from brainconnect.ingest.intake import fetching, readers
+
+        place, intake = self._place(target, origin, scope, by_hand=True), self._settings.intake
+        if place.url:
+            return _new(self._take(place, fetching.fetch(str(target).strip(), intake), title))
+        return _new(self._take_file(place, Path(target), readers.read_file, title))
+
+    @operation("review", "local")
+    def transcribe(
+        self, target: config.PathLike, *, title: str | None = None, scope: str | Scope | None = None
+    ) -> Added:
+        """Add a subtitle file, a YouTube video's captions or a recording as a source."""
+        from brainconnect.ingest.intake import transcripts
+
+        place = self._place(target, "transcript", scope, by_hand=True)
+        material = transcripts.transcribe(os.fspath(target), self._settings.intake)
+        return _new(self._take(place, material, title))
+
+    @operation("advise", "local")
+    def drop(
+        self, *, move: bool = True, settled_seconds: float = 0, progress: Progress | None = None
+    ) -> list[Added]:
+        """Add what is new or changed in the configured folders, and say what was skipped.
+
+        Without `move`, nothing is moved whatever the settings say. A file that was written less
+        than `settled_seconds` ago is left for the next time.
+        """
+        folders = self._settings.intake.folders
+        if folders[0].path.parent == self._settings.home:
+            folders[0].path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return [
+            replace(one, source=masked(_storable(folder.path)))
+            for folder in folders
+            for one in self._drop(folder, move, settled_seconds, progress or unwatched)
+        ]
+
+    @operation("advise", "local")
+    def sync_bookmarks(
+        self, *, retry: bool = False, progress: Progress | None = None
+    ) -> list[Added]:
+        """Fetch the pages in the configured bookmark folder that the ledger has not seen."""
+        from brainconnect.ingest.intake import bookmarks, fetching
+
+        intake, results = self._settings.intake, []
+        if not intake.bookmarks:
+            raise InvalidRequest(
+                f"No bookmarks are configured; set [paths] bookmarks in {self._settings.config_file}."
+            )
+        known = {s.url for s in self.sources(status=None) if not (retry and s.status == "failed")}
+        marks: dict[Place, bookmarks.Bookmark] = {}
+        for file in intake.bookmarks:
+            try:
+                for mark in bookmarks.in_folder(file, intake.bookmark_folder):
+                    marks.setdefault(self._place(mark.url, "bookmark", GLOBAL), mark)
+            except InvalidRequest as error:
+                results.append(_failed(masked(_storable(file)), "bookmark", error))
+        unseen = {place: mark for place, mark in marks.items() if place.url not in known}
+        for done, (place, mark) in enumerate(unseen.items(), start=1):
+            try:
+                added = self._take(place, fetching.fetch(mark.url, intake), mark.title or None)
+                # Its text is there under another address, which must not be fetched for ever.
+                problem = added.outcome == "known" and f"It repeats source_{added.source_id}."
+            except InvalidRequest as error:
+                problem = str(error)
+            results.append(self.note_failed_fetch(place.url or "", problem) if problem else added)
+            (progress or unwatched)("Fetching", done, len(unseen))
+        return results
+
+    @operation("review", "local")
+    def websearch(self, query: str, *, limit: int = 10) -> list[WebPage]:
+        """List web pages to add. The query goes to the search service; nothing is stored."""
+        from brainconnect.ingest.intake import websearch
+
+        query = masked(text.required(query, "query", limits.QUERY_BYTES))
+        return websearch.search(query, count(limit, "limit", _MOST_PAGES), self._settings.intake)
+
+    @operation("advise", "upkeep")
+    def add_text(
+        self,
+        text: str,
+        *,
+        location: str,
+        title: str | None = None,
+        origin: str = "clip",
+        mime_type: str = "text/plain",
+        by_hand: bool = False,
+        scope: str | Scope | None = None,
+    ) -> Added:
+        """Add text as a source. `location`, a path or a URL, ties its versions; it is not read.
+
+        `by_hand`, for reviewers, says that a person chose it, which the gate relies on.
+        """
+        if by_hand:
+            self._actor.require("review", "add_text with by_hand")
+        place = self._place(location, origin, scope, by_hand=by_hand, is_given=True)
+        return self._store(place, text, title or place.name, mime_type, None, None)
+
+    @operation("advise", "writes")
+    def note_failed_fetch(self, url: str, problem: str) -> Added:
+        """Record a bookmark that gave no source, so that it is not fetched on every run."""
+        place = self._place(url, "bookmark", GLOBAL, is_given=True)
+        with self._ledger.writing(self._actor, note=problem) as journal:
+            return documents.add_failure(journal, place, journal.note or "It gave no text.")
+
+    @cached_property
+    def _looked_at(self) -> dict[tuple[Path, str, int, int], Added]:
+        """What became of each file as it then was, so that watching a folder reads nothing twice."""
+        return {}
+
+    def _drop(
+        self, folder: Folder, move: bool, settled_seconds: float, progress: Progress
+    ) -> Iterator[Added]:
+        from brainconnect.ingest.intake import folders, readers
+        from brainconnect.ingest.intake.material import UnknownType
+
+        try:
+            files, remarks = folders.walk(folder)
+        except InvalidRequest as error:
+            yield _failed(masked(_storable(folder.path)), folder.origin, error)
+            return
+        for remark in remarks:
+            skipped = {"file": masked(remark.file), "warning": remark.message}
+            yield Added(**skipped, outcome="skipped", origin=folder.origin)  # type: ignore[arg-type]
+        for done, path in enumerate(files, start=1):
+            progress(f"Reading {folder.path.name}", done, len(files))
+            name = masked(_storable(path.relative_to(folder.path)))
+            try:
+                stat = path.stat()
+                if 0 <= time.time() - stat.st_mtime < settled_seconds:
+                    continue
+                state = (path, folder.scope, stat.st_size, stat.st_mtime_ns)
+                if state in self._looked_at:
+                    yield self._looked_at[state]
+                    continue
+                place = replace(self._place(path, folder.origin, folder.scope), name=name)
+                added = self._take_file(place, path, readers.read_file, None)
+            except OSError as error:
+                yield _failed(name, folder.origin, f"It cannot be read ({error.strerror}).")
+                continue
+            except InvalidRequest as error:
+                added = _failed(name, folder.origin, error)
+                added = (
+                    replace(added, outcome="skipped") if isinstance(error, UnknownType) else added
+                )
+            is_stored = added.outcome in ("added", "updated")
+            again = replace(added, outcome="unchanged", warning=None, rechecks=())
+            self._looked_at[state] = again if is_stored else added
+            if move and folder.move and added.outcome not in ("skipped", "failed"):
+                try:
+                    folders.move_aside(path, folder)
+                except InvalidRequest as error:
+                    added = replace(added, warning=masked(str(error)))
+            yield added
+
+    def _take_file(
+        self, place: Place, path: Path, read: Callable[..., "Material"], title: str | None
+    ) -> Added:
+        file_hash = _file_hash(path)
+        if not self._remote:
+            with self._ledger.store.read() as tx:
+                current = documents.current_at(tx, place)
+            if current and current.file_hash == file_hash:
+                return documents.receipt(place, "unchanged", current)
+        return self._take(place, read(path, self._settings.intake), title, file_hash)
+
+    def _take(
+        self, place: Place, material: "Material", title: str | None, file_hash: str | None = None
+    ) -> Added:
+        title = title or material.title or place.name
+        if self._remote:
+            added = self.add_text(
+                material.text,
+                location=place.location,
+                title=title,
+                origin=place.origin,
+                mime_type=material.mime_type,
+                by_hand=place.by_hand,
+                scope=place.scope,
+            )
+        else:
+            added = self._store(
+                place, material.text, title, material.mime_type, file_hash, material.original
+            )
+        warning = " ".join(filter(None, (material.warning, added.warning)))
+        return replace(added, file=place.name, warning=warning or None)
+
+    def _store(
+        self,
+        place: Place,
+        body: str,
+        title: str,
+        mime_type: str,
+        file_hash: str | None,
+        original: bytes | None,
+    ) -> Added:
+        material = documents.prepare(
+            body, title=title, mime_type=mime_type, file_hash=file_hash, original=original
+        )
+        with self._ledger.writing(self._actor) as journal:
+            return documents.add(journal, place, material)
+
+    def _place(
+        self,
+        target: config.PathLike,
+        origin: str,
+        scope: str | Scope | None,
+        *,
+        by_hand: bool = False,
+        is_given: bool = False,
+    ) -> Place:
+        if not (isinstance(target, str | os.PathLike) and (spelled := os.fspath(target)).strip()):
+            raise InvalidRequest("Nothing is named; give a file's path or a URL.")
+        if not _ORIGIN.fullmatch(origin := masked_label(origin, "origin") or ""):
+            raise InvalidRequest("The origin must be one short word, such as clip or wiki.")
+        if _URL.match(spelled.strip()):
+            url = masked(text.clean(spelled, "URL", limits.QUERY_BYTES)).partition("#")[0]
+            name = location = url
+        else:
+            path = Path(spelled) if is_given else Path(spelled).resolve()
+            url, name = None, masked(_storable(Path(path.name)))
+            location = masked(text.clean(_storable(path), "path", limits.QUERY_BYTES))
+            # Two people's /app/notes.md are two files, and neither is one on the server's disk.
+            location = f"{GIVEN}{self._actor.name}:{location}" if is_given else location
+        chosen = self.default_scope if scope is None else drafts.storable_scope(scope)
+        return Place(
+            name=name,
+            location=location,
+            url=url,
+            origin=origin,
+            scope=self._actor.require_scope(chosen),
+            by_hand=by_hand,
+        )
+
+
+def _storable(path: Path) -> str:
+    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
+
+
+def _file_hash(path: Path) -> str | None:
+    """None for what the reader will refuse in its own words."""
+    try:
+        if path.is_file() and path.stat().st_size <= limits.SOURCE_FILE_BYTES:
+            with path.open("rb") as file:
+                return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
+    return None
+
+
+def _failed(name: str, origin: str, error: object) -> Added:
+    return Added(file=name, outcome="failed", origin=origin, warning=masked(str(error)))
+
+
+def _new(added: Added) -> Added:
+    if added.outcome in ("unchanged", "known") and not added.rechecks:
+        raise StateConflict(f"The same text is there already, as source_{added.source_id}.")
+    if added.outcome == "skipped":
+        raise StateConflict(
+            f"source_{added.source_id} is this, and was rejected; "
+            f"`brainconnect source reopen {added.source_id}` lifts that."
+        )
+    return added

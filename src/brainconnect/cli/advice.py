@@ -1,0 +1,116 @@
+"""`gate`, `triage`, `escalation` and `writeups`: acting on what the librarian has left."""
+
+from collections.abc import Sequence
+
+import click
+
+from brainconnect import Escalation, Gated, Triage, Triaged, Writeup
+from brainconnect.cli.command import bare_group, command, open_brain, word_option
+from brainconnect.cli.output import counted, emit, joined, one_line, say
+from brainconnect.domain.entry import RECOMMENDATIONS
+
+_LISTED_HOLDS = 20
+
+
+@command("gate", "brainconnect gate --dry-run")
+@click.option("--dry-run", is_flag=True, help="Say what it would promote, and change nothing.")
+def gate(dry_run: bool, as_json: bool) -> None:
+    """Promote the surest drafts, by a fixed policy and in your name. `undo` takes it back.
+
+    A draft passes if it is confident, keeps to its quote, has no conflict or safety finding, and
+    comes from a clip that a person added or from two independent sources.
+    """
+    emit(open_brain().gate(dry_run=dry_run), as_json, _show_gated)
+
+
+@bare_group("triage", "brainconnect triage")
+def triage(as_json: bool) -> None:
+    """Count the proposals by the librarian's recommendation."""
+    emit(open_brain().triage(), as_json, _show_counts)
+
+
+@command("list", "brainconnect triage list --recommendation promote")
+@word_option("--recommendation", words=RECOMMENDATIONS, help="Only these.")
+def list_triaged(recommendation: str | None, as_json: bool) -> None:
+    """List the proposals that have a recommendation, with its reason."""
+    emit(open_brain().triaged(recommendation=recommendation), as_json, _show_triaged)
+
+
+@click.group(epilog="Example: brainconnect escalation list")
+def escalation() -> None:
+    """See the sources whose extraction needs your look."""
+
+
+@command("list", "brainconnect escalation list")
+@word_option(
+    "--status", words=("open", "closed"), default="open", help='Default: open; "" for all.'
+)
+def list_escalations(status: str, as_json: bool) -> None:
+    """List escalations, with the librarian's proposals."""
+    emit(open_brain().escalations(status=status), as_json, _show_escalations)
+
+
+@command("close", "brainconnect escalation close 1")
+@click.argument("number", type=int, metavar="ID")
+def close(number: int, as_json: bool) -> None:
+    """Say that an escalation has been dealt with."""
+    emit(open_brain().close_escalation(number), as_json, lambda one: say(f"Closed {one.id}."))
+
+
+@command("writeups", "brainconnect writeups Redis")
+@click.argument("name", required=False)
+def writeups(name: str | None, as_json: bool) -> None:
+    """Show the librarian's drafts of pages and skills. No agent is given them."""
+    drafts = open_brain().writeups()
+    named = [one for one in drafts if name is None or one.name.casefold() == name.casefold()]
+    emit(named, as_json, _show_writeups)
+
+
+triage.add_command(list_triaged)
+escalation.add_command(list_escalations)
+escalation.add_command(close)
+
+
+def _show_gated(gated: Gated) -> None:
+    for one in gated.held[:_LISTED_HOLDS]:
+        say(f"candidate_{one.id} is held. {' '.join(one.reasons)}", dim=True)
+    verb = "Would promote" if gated.dry_run else "Promoted"
+    listed = f" ({', '.join(map(str, gated.promoted))})" * bool(gated.promoted)
+    say(f"{verb} {counted(len(gated.promoted), 'draft')}{listed}; held {len(gated.held)}.")
+    if gated.decision:
+        say("`brainconnect undo` takes that back.")
+
+
+def _show_counts(counts: Triage) -> None:
+    say(", ".join(f"{number:,} {name}" for name, number in vars(counts).items()) + ".")
+    if counts.untriaged:
+        say("`brainconnect-librarian triage` advises on the rest.", dim=True)
+
+
+def _show_triaged(rows: Sequence[Triaged]) -> None:
+    for one in rows:
+        say(joined(f"candidate_{one.id}", one.recommendation, one.model, one.scope), bold=True)
+        say(one_line(one.text, 200), indent=4)
+        say(one_line(one.reason or "No reason was given.", 300), indent=2, dim=True)
+    if not rows:
+        say("No proposal has such a recommendation.")
+
+
+def _show_escalations(rows: Sequence[Escalation]) -> None:
+    for one in rows:
+        say(joined(one.id, one.status, f"source_{one.source_id}", one.source_title), bold=True)
+        say(one.reason, indent=2)
+        if one.proposal:
+            say(f"advice: {one.proposal}", indent=2, dim=True)
+    if not rows:
+        say("There are no escalations.")
+
+
+def _show_writeups(drafts: Sequence[Writeup]) -> None:
+    for one in drafts:
+        stale = one.stale and "a fact behind it has changed"
+        say(joined(one.name, f"draft {one.kind}", one.scope, one.model, stale), bold=True)
+        say(one.body, indent=4)
+        say(f"from {', '.join(f'claim_{number}' for number in one.claims)}", indent=2, dim=True)
+    if not drafts:
+        say("There are no such drafts; `brainconnect-librarian synthesize` writes them.")

@@ -1,0 +1,127 @@
+"""`add`, `drop`, `bookmarks`, `transcribe` and `websearch`: getting raw material in."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from brainconnect import Added, WebPage
+from brainconnect.api import config
+from brainconnect.cli.command import chosen_home, command, open_brain, scope_option
+from brainconnect.cli.output import counted, emit, one_line, progress_bars, say, warn
+
+_title = click.option("--title", help="Default: the document's own, or its name.")
+_scope = scope_option("--scope", help="Where its facts will apply. Default: this repository.")
+_LISTED_SKIPS = 20
+
+
+@command("add", "brainconnect add docs/handbook.pdf\nbrainconnect add https://example.com/post")
+@click.argument("target", metavar="PATH|URL", type=click.Path(readable=False))
+@click.option("--origin", default="clip", help="Default: clip, which the gate may let through.")
+@_title
+@_scope
+def add(target: str, as_json: bool, **options: Any) -> None:
+    """Add a file or a web page as a source, for facts to be drafted from."""
+    added = open_brain().add(target, **options)
+    emit(added, as_json, _show_one)
+    _follow_up([added], as_json)
+
+
+@command("transcribe", "brainconnect transcribe meeting.vtt")
+@click.argument("target", metavar="PATH|URL", type=click.Path(readable=False))
+@_title
+@_scope
+def transcribe(target: str, as_json: bool, **options: Any) -> None:
+    """Add subtitles, a YouTube video's captions or a recording as a source."""
+    added = open_brain().transcribe(target, **options)
+    emit(added, as_json, _show_one)
+    _follow_up([added], as_json)
+
+
+@command("drop", "brainconnect drop")
+@click.option("--no-move", is_flag=True, help="Move nothing, whatever the settings say.")
+def drop(no_move: bool, as_json: bool) -> None:
+    """Add what is new or changed in the drop folder and in [[paths.sources]]."""
+    with progress_bars() as progress:
+        results = open_brain().drop(move=not no_move, progress=progress)
+    folder = config.load(chosen_home(), None).intake.folders[0].path
+    _report(results, f"There are no files. Put some in {folder}.", as_json)
+
+
+@click.group(epilog="Example: brainconnect bookmarks sync")
+def bookmarks() -> None:
+    """Add the pages in a Chrome or Firefox bookmark folder."""
+
+
+@command("sync", "brainconnect bookmarks sync")
+@click.option("--retry", is_flag=True, help="Also those that could not be fetched before.")
+def sync(retry: bool, as_json: bool) -> None:
+    """Fetch the bookmarked pages that the ledger has not seen."""
+    with progress_bars() as progress:
+        results = open_brain().sync_bookmarks(retry=retry, progress=progress)
+    _report(results, "There are no new bookmarks.", as_json)
+
+
+bookmarks.add_command(sync)
+
+
+@command("websearch", 'brainconnect websearch "postgres hnsw tuning"')
+@click.argument("words", nargs=-1, required=True, metavar="QUERY...")
+@click.option("--limit", type=int, default=10, show_default=True, help="The most pages to list.")
+def websearch(words: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """List web pages that you might add. Nothing is fetched or stored."""
+    emit(open_brain().websearch(" ".join(words), limit=limit), as_json, _show_pages)
+
+
+def _report(results: list[Added], if_none: str, as_json: bool) -> None:
+    emit(results, as_json, _show_many if results else lambda _: say(if_none))
+    _follow_up(results, as_json)
+    if any(one.outcome == "failed" for one in results):
+        sys.exit(1)
+
+
+def _follow_up(results: Sequence[Added], as_json: bool) -> None:
+    if not any(one.outcome in ("added", "updated") for one in results):
+        return
+    settings = config.load(chosen_home(), None)
+    step = "Next: `brainconnect-librarian catch-up` drafts facts from it."
+    if settings.librarian.auto_extract:
+        from brainconnect.librarian import worker
+
+        worker.wake(settings.home)
+        step = f"The librarian is reading in the background; see {settings.home / worker.LOG}."
+    if not as_json:
+        say(step, dim=True)
+
+
+def _show_one(added: Added) -> None:
+    verb = {"updated": "added a new version as", "known": "now the same as"}.get(added.outcome)
+    say(f"{verb or 'added'} source #{added.source_id} (origin {added.origin})")
+    if added.rechecks:
+        facts = counted(len(added.rechecks), "fact")
+        say(f"{facts} from its earlier version to re-check: `brainconnect review`.", indent=2)
+    warn(filter(None, [added.warning]))
+
+
+def _show_many(results: Sequence[Added]) -> None:
+    skipped = [one for one in results if one.outcome == "skipped"]
+    for one in results:
+        if one.outcome in ("added", "updated") or one.rechecks:
+            say(one_line(one.file, 200), bold=True)
+            _show_one(one)
+        elif one.outcome == "failed":
+            warn([f"{one.file}: {one.warning}"], "error")
+    warn((f"{one.file}: {one.warning}" for one in skipped[:_LISTED_SKIPS]), "note")
+    tally = Counter(one.outcome for one in results)
+    more = " --json lists them all." * (len(skipped) > _LISTED_SKIPS)
+    say(", ".join(f"{number:,} {outcome}" for outcome, number in tally.items()) + f".{more}")
+
+
+def _show_pages(pages: Sequence[WebPage]) -> None:
+    for page in pages:
+        say(one_line(page.title), bold=True)
+        say(one_line(page.url, 2_000), indent=2)
+        say(one_line(page.snippet, 200), indent=2, dim=True)
+    say("Add one with `brainconnect add URL`." if pages else "Nothing was found.")

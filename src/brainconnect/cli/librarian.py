@@ -1,0 +1,287 @@
+"""The `brainconnect-librarian` command."""
+
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from brainconnect import Brain, BrainError, StateConflict, __version__
+from brainconnect.api import config
+from brainconnect.api.brain import as_librarian
+from brainconnect.cli import librarian_output as shown
+from brainconnect.cli.command import chosen_home, command, home_option, open_brain
+from brainconnect.cli.main import run
+from brainconnect.cli.output import emit, progress_bars, say, warn
+from brainconnect.domain.settings import Settings
+from brainconnect.librarian import reports, worker
+from brainconnect.librarian.model import Model
+from brainconnect.librarian.passes import Librarian
+from brainconnect.librarian.transport import Stopped
+
+# A file may still be growing, and a source that failed would fail again at once.
+_SETTLED_SECONDS = 2.0
+_RETRY_SECONDS = 600.0
+
+_again = click.option("--all", "again", is_flag=True, help="Also those that have advice already.")
+
+
+@click.group(
+    params=[home_option()],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="Example: brainconnect-librarian maintain",
+)
+@click.version_option(__version__, prog_name="brainconnect-librarian")
+def librarian() -> None:
+    """Have a language model draft facts from sources, and advise. It decides nothing."""
+
+
+class _Shift:
+    """One run of the command. Only the gate, which is the person's, gets a reviewer's rights."""
+
+    def __init__(self) -> None:
+        self.settings: Settings = config.load(chosen_home(), None)
+        self.brain: Brain = click.get_current_context().with_resource(as_librarian(chosen_home()))
+        self.model = Model(self.settings.librarian)
+
+    @contextmanager
+    def working(self, *tasks: str, wait: float = 0) -> Iterator[Librarian]:
+        """The endpoint is checked first for the tasks named."""
+        with worker.turn(self.settings.home, wait), progress_bars() as progress:
+            if tasks:
+                self.model.check(*tasks)
+            yield Librarian(self.brain, self.model, progress)
+
+    def waiting(self) -> list[int]:
+        return [source.id for source in self.brain.sources()]
+
+    def extract(self, ids: list[int], wait: float = 0) -> reports.Extraction:
+        if not ids:
+            return reports.Extraction()
+        with self.working("extract", wait=wait) as one:
+            return self.gated(one.extract(ids))
+
+    def gated(self, report: reports.Extraction) -> reports.Extraction:
+        if self.settings.gate.auto and report.processed:
+            gated = open_brain().gate()
+            report.gate_promoted, report.gate_held = len(gated.promoted), len(gated.held)
+        return report
+
+
+def _finish(report: Any, as_json: bool) -> None:
+    emit(report, as_json, shown.report)
+    if report.failed or (report.stopped and not report.capped):
+        sys.exit(1)
+
+
+@command("status", "brainconnect-librarian status")
+def status(as_json: bool) -> None:
+    """Show the settings, whether the endpoint answers, and how many sources wait."""
+    shift = _Shift()
+    settings = shift.settings.librarian
+    try:
+        reachable, detail = True, shift.model.check(*settings.models)
+    except Stopped as error:
+        reachable, detail = False, str(error)
+    is_set = bool(os.environ.get(settings.api_key_env, "").strip())
+    state = {
+        "auto_extract": settings.auto_extract,
+        "base_url": shift.model.endpoint,
+        "model": settings.model,
+        "models": settings.models,
+        # What names no variable may be the key itself.
+        "api_key_env": settings.api_key_env if is_set or settings.api_key_env.isupper() else "",
+        "api_key_set": is_set,
+        "reachable": reachable,
+        "reachable_detail": detail,
+        "pending_sources": len(shift.waiting()),
+    }
+    emit(state, as_json, shown.status)
+
+
+@command("extract", "brainconnect-librarian extract --source 3")
+@click.option("--source", required=True, metavar="REF", help="One from `brainconnect pending`.")
+def extract(source: str, as_json: bool) -> None:
+    """Draft facts from one source, going on from where an earlier run stopped."""
+    shift = _Shift()
+    found = shift.brain.source(source)
+    if found.status != "new":
+        step = "reopen" if found.status in ("extracted", "rejected") else "show"
+        raise StateConflict(
+            f"source_{found.id} is {found.status}; see `brainconnect source {step} {found.id}`."
+        )
+    _finish(shift.extract([found.id]), as_json)
+
+
+@command("catch-up", "brainconnect-librarian catch-up")
+def catch_up(as_json: bool) -> None:
+    """Draft facts from every source that waits."""
+    shift = _Shift()
+    _finish(shift.extract(shift.waiting()), as_json)
+
+
+@command("triage", "brainconnect-librarian triage")
+@_again
+@click.option("--rules-only", is_flag=True, help="Settle the clear cases, and ask no model.")
+def triage(again: bool, rules_only: bool, as_json: bool) -> None:
+    """Recommend what to do with each proposal. Rules settle the clear cases first."""
+    shift = _Shift()
+    if rules_only:
+        by_rule = shift.brain.triage_by_rule(again=again)
+        _finish(reports.Triaging(triaged=by_rule, deterministic=by_rule), as_json)
+        return
+    with shift.working("triage") as one:
+        report = one.triage(again=again)
+    _finish(report, as_json)
+
+
+@command("adjudicate", "brainconnect-librarian adjudicate")
+@_again
+def adjudicate(again: bool, as_json: bool) -> None:
+    """Propose how to settle each open contradiction and escalation."""
+    with _Shift().working("adjudicate") as one:
+        report = one.adjudicate(again=again)
+    _finish(report, as_json)
+
+
+@command("synthesize", "brainconnect-librarian synthesize --no-skills")
+@click.option("--no-skills", is_flag=True, help="Draft page prose only.")
+def synthesize(no_skills: bool, as_json: bool) -> None:
+    """Draft prose and skills from trusted facts; `brainconnect writeups` shows them."""
+    with _Shift().working("synthesize") as one:
+        report = one.synthesize(skills=not no_skills)
+    _finish(report, as_json)
+
+
+@command("rate", "brainconnect-librarian rate")
+def rate(as_json: bool) -> None:
+    """Add a quality score and better wording to what `brainconnect curate` finds vague."""
+    with _Shift().working("triage") as one:
+        report = one.rate()
+    _finish(report, as_json)
+
+
+@command("maintain", "brainconnect-librarian maintain --no-synthesize")
+@click.option("--no-triage", is_flag=True, help="Leave that pass out.")
+@click.option("--no-adjudicate", is_flag=True, help="Leave that pass out.")
+@click.option("--no-synthesize", is_flag=True, help="Leave that pass out.")
+def maintain(as_json: bool, **left_out: bool) -> None:
+    """Check the endpoint, run every pass, and end with what needs you.
+
+    A pass that fails does not stop the others.
+    """
+    shift, results, errors = _Shift(), dict[str, Any](), []
+    tasks = [task for task in shift.settings.librarian.models if not left_out.get(f"no_{task}")]
+    with shift.working(*tasks) as one:
+        stages: dict[str, Callable[[], Any]] = {
+            "extract": lambda: shift.gated(one.extract(shift.waiting())),
+            "triage": lambda: one.triage(again=False),
+            "adjudicate": lambda: one.adjudicate(again=False),
+            "synthesize": lambda: one.synthesize(skills=True),
+        }
+        for task in tasks:
+            try:
+                report = results[task] = stages[task]()
+            except BrainError as error:
+                errors.append({"stage": task, "error": str(error)})
+                continue
+            if problem := shown.problem(report):
+                errors.append({"stage": task, "error": problem})
+            if not as_json:
+                shown.report(report)
+    person = open_brain()
+    results |= {"errors": errors, "health": person.health(), "needs_you": shown.needs(person)}
+    emit(results, as_json, shown.ending)
+    if errors:
+        sys.exit(1)
+
+
+@command("watch", "brainconnect-librarian watch --interval 30")
+@click.option(
+    "--interval", type=click.FloatRange(0.1), default=5, metavar="SECONDS", help="Default: 5."
+)
+@click.option("--once", is_flag=True, help="Do one round, and stop.")
+def watch(interval: float, once: bool, as_json: bool) -> None:
+    """Add what appears in the folders and bookmarks, and extract it, until Ctrl-C."""
+    shift, told, resting = _Shift(), set[str](), dict[int, float]()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit(0))
+    while True:
+        try:
+            done, problems = _round(shift, 0 if once else _SETTLED_SECONDS, resting)
+        except BrainError as error:
+            if once:
+                raise
+            done, problems = {}, [str(error)]
+        if once or any(done.values()):
+            emit(done, as_json, shown.round_done)
+        warn(problem for problem in problems if problem not in told)
+        told.update(problems)
+        if once:
+            sys.exit(1 if resting else 0)
+        sys.stdout.flush()
+        time.sleep(interval)
+
+
+def _round(
+    shift: _Shift, settled_seconds: float, resting: dict[int, float]
+) -> tuple[dict[str, int], list[str]]:
+    dropped = shift.brain.drop(settled_seconds=settled_seconds)
+    marked = shift.brain.sync_bookmarks() if shift.settings.intake.bookmarks else []
+    problems = [f"{one.file}: {one.warning}" for one in (*dropped, *marked) if one.warning]
+    due = [one for one in shift.waiting() if resting.get(one, 0) <= time.monotonic()]
+    report = reports.Extraction()
+    shift.model.start_run()
+    try:
+        report = shift.extract(due)
+    except worker.AtWork:
+        due = []
+    except Stopped as error:
+        report.stopped = str(error)
+    problems += filter(None, [report.stopped, *(one.error for one in report.failed)])
+    unfinished = set(due).intersection(shift.waiting())
+    resting |= dict.fromkeys(unfinished, time.monotonic() + _RETRY_SECONDS)
+    new = [sum(one.outcome in ("added", "updated") for one in some) for some in (dropped, marked)]
+    done = {"dropped": new[0], "bookmarks_added": new[1], "extracted": len(due) - len(unfinished)}
+    return done, problems
+
+
+@command("work", "brainconnect-librarian work", hidden=True)
+def work(as_json: bool) -> None:
+    """The detached worker of `auto_extract`."""
+    shift, tried = _Shift(), set[int]()
+    for _ in worker.rounds(shift.settings.home):
+        due = [one for one in shift.waiting() if one not in tried]
+        tried.update(due)
+        say(time.strftime("%Y-%m-%d %H:%M:%S"))
+        try:
+            emit(shift.extract(due, wait=-1), as_json, shown.report)
+        except BrainError as error:
+            warn([str(error)], "error")
+
+
+for _command in (
+    status,
+    extract,
+    catch_up,
+    triage,
+    adjudicate,
+    synthesize,
+    rate,
+    maintain,
+    watch,
+    work,
+):
+    librarian.add_command(_command)
+
+
+def main() -> None:
+    run(librarian, "brainconnect-librarian")
+
+
+if __name__ == "__main__":
+    main()

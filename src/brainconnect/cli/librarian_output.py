@@ -1,0 +1,91 @@
+"""How the librarian's reports look in the terminal."""
+
+from typing import Any
+
+from brainconnect import Brain
+from brainconnect.cli.output import counted, joined, say, warn
+from brainconnect.librarian import reports
+
+_NEEDS = {
+    "proposals": ("proposal", "to review", "review"),
+    "contradictions": ("contradiction", "to settle", "contradiction list"),
+    "rechecks": ("fact", "to re-check", "review"),
+    "escalations": ("escalation", "to look at", "escalation list"),
+    "sources": ("source", "still to extract", "pending"),
+}
+
+
+def status(state: dict[str, Any]) -> None:
+    say(state["reachable_detail"], fg=None if state["reachable"] else "red")
+    for task, model in state["models"].items():
+        say(f"{task}: {model or '-'}", indent=2)
+    auto = "on" if state["auto_extract"] else "off"
+    say(f"{counted(state['pending_sources'], 'source')} to extract; auto_extract is {auto}.")
+
+
+def report(done: Any) -> None:
+    match done:
+        case reports.Extraction():
+            _extraction(done)
+        case reports.Triaging():
+            say(f"Advised on {counted(done.triaged, 'proposal')}, {done.deterministic} by rule.")
+        case reports.Adjudicating():
+            say(f"Advised on {counted(done.proposed, 'dispute')}, {done.deterministic} by rule.")
+        case reports.Synthesizing():
+            say(f"Drafted {counted(done.pages, 'page')} and {counted(done.skills, 'skill')}.")
+        case reports.Rating():
+            say(f"Rated {counted(done.rated, 'fact')}; see `brainconnect curate`.")
+    for one in done.failed:
+        name = f"source_{one.source_id}" if isinstance(one, reports.FailedSource) else one.id
+        warn([f"{name}: {one.error}"], "error")
+    warn(filter(None, [done.stopped]), "note" if done.capped else "error")
+
+
+def problem(done: Any) -> str | None:
+    if done.stopped and not done.capped:
+        return str(done.stopped)
+    return f"{len(done.failed)} failed. The first: {done.failed[0].error}" if done.failed else None
+
+
+def needs(brain: Brain) -> dict[str, int]:
+    inbox = brain.inbox()
+    return {
+        "proposals": sum(len(group.entries) for group in inbox.groups),
+        "contradictions": len(inbox.contradictions),
+        "rechecks": len(inbox.rechecks),
+        "escalations": len(brain.escalations()),
+        "sources": len(brain.sources()),
+    }
+
+
+def ending(results: dict[str, Any]) -> None:
+    warn(
+        (f"{e['stage']}: {e['error']}" for e in results["errors"] if e["stage"] not in results),
+        "error",
+    )
+    waiting = {name: number for name, number in results["needs_you"].items() if number}
+    say("Needs you:" if waiting else "Nothing needs you.", bold=True)
+    for name, number in waiting.items():
+        noun, what, step = _NEEDS[name]
+        say(f"{counted(number, noun)} {what}: brainconnect {step}", indent=2)
+
+
+def round_done(done: dict[str, int]) -> None:
+    added = f"{counted(done['dropped'], 'file')} and {counted(done['bookmarks_added'], 'bookmark')}"
+    say(f"Added {added}; extracted {counted(done['extracted'], 'source')}.")
+
+
+def _extraction(done: reports.Extraction) -> None:
+    for one in done.processed:
+        say(
+            joined(
+                f"source_{one.source_id}: {counted(one.claims, 'draft')}",
+                one.repeats and f"{one.repeats} known already",
+                one.dropped and f"{one.dropped} dropped",
+                one.escalated and "escalated",
+            )
+        )
+    if not (done.processed or done.failed or done.stopped):
+        say("No source waits. Add one with `brainconnect add`.")
+    if done.gate_promoted is not None:
+        say(f"The gate promoted {done.gate_promoted}, and held {done.gate_held}.")

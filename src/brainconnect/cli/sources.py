@@ -1,0 +1,167 @@
+"""`source`, `file-claims` and `evidence`: the sources that the ledger has."""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import IO
+
+import click
+
+from brainconnect import Evidence, Filed, InvalidRequest, Piece, SourceDetail
+from brainconnect.api import config
+from brainconnect.cli.command import chosen_home, command, home_option, open_brain, word_option
+from brainconnect.cli.output import counted, emit, joined, one_line, say, table, warn
+from brainconnect.domain import limits
+from brainconnect.domain.document import SOURCE_STATUSES
+
+
+@click.group(epilog="Example: brainconnect source list")
+def source() -> None:
+    """See the sources that were added, and keep one from extraction."""
+
+
+@command("list", "brainconnect source list --status failed")
+@word_option("--status", words=SOURCE_STATUSES, help="Default: all.")
+def list_sources(status: str | None, as_json: bool) -> None:
+    """List sources, oldest first."""
+    emit(open_brain().sources(status=status), as_json, show_sources)
+
+
+@command("show", "brainconnect source show 3")
+@click.argument("ref")
+def show(ref: str, as_json: bool) -> None:
+    """Show one source, with its summary and how much of it has been read."""
+    emit(open_brain().source(ref), as_json, _show_source)
+
+
+@command("read", "brainconnect source read 3")
+@click.argument("ref")
+@click.option(
+    "--max-chars", type=int, default=100_000, show_default=True, help="The most to print."
+)
+def read(ref: str, max_chars: int, as_json: bool) -> None:
+    """Print the next unread part of a source, to draw facts from with `file-claims`."""
+    emit(open_brain().next_piece(ref, max_chars=max_chars), as_json, _show_piece)
+
+
+@command("reject", 'brainconnect source reject 3 --reason "Spam."')
+@click.argument("ref")
+@click.option("--reason", help="Why, for the history.")
+def reject(ref: str, reason: str | None, as_json: bool) -> None:
+    """Keep a source and its later versions from extraction, and reject its pending drafts."""
+    emit(open_brain().reject_source(ref, reason=reason), as_json, _show_source)
+
+
+@command("reopen", "brainconnect source reopen 3")
+@click.argument("ref")
+@click.option("--override-reason", metavar="WHY", help="Release its withheld passages instead.")
+def reopen(ref: str, override_reason: str | None, as_json: bool) -> None:
+    """Have a source extracted again, also one that was rejected."""
+    emit(open_brain().reopen_source(ref, override_reason=override_reason), as_json, _show_source)
+
+
+for _command in (list_sources, show, read, reject, reopen):
+    source.add_command(_command)
+
+
+# Here --json names the input, as it does in brainconnect-ai.
+@click.command(
+    "file-claims",
+    params=[home_option()],
+    epilog="\b\nExample:\n  brainconnect file-claims --source 3 --json -",
+)
+@click.option("--source", "ref", required=True, metavar="REF", help="The source that was read.")
+@click.option("--json", "file", required=True, type=click.File("rb"), help="The extraction, or -.")
+@click.option("--piece", type=(int, int), metavar="FIRST LAST", help="As `source read` gave them.")
+@click.option("--refile", is_flag=True, help="Archive the source's earlier drafts first.")
+@click.option("--report-json", is_flag=True, help="Print the result as JSON.")
+def file_claims(
+    ref: str, file: IO[bytes], piece: tuple[int, int] | None, refile: bool, report_json: bool
+) -> None:
+    """Propose facts that you or an agent drew from a source. Each must quote it."""
+    if len(given := file.read(limits.REQUEST_BYTES + 1)) > limits.REQUEST_BYTES:
+        limit = limits.size_in_words(limits.REQUEST_BYTES)
+        raise InvalidRequest(f"The extraction is over the limit of {limit}; file it in pieces.")
+    try:
+        extraction = json.loads(given)
+    except (ValueError, RecursionError) as error:
+        where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise InvalidRequest(f"The extraction is not valid JSON{where}; correct it.") from None
+    brain, (first, last) = open_brain(), piece or (None, None)
+    filed = brain.file_claims(ref, extraction, first=first, last=last, refile=refile)
+    emit(filed, report_json, _show_filed)
+    if config.load(chosen_home(), None).gate.auto:
+        warn([f"The gate promoted {len(brain.gate().promoted)}."], "note")
+
+
+@click.group(epilog="Example: brainconnect evidence file --all")
+def evidence() -> None:
+    """Keep sources as files under raw/ in the home."""
+
+
+@command("file", "brainconnect evidence file --all")
+@click.option("--all", "everything", is_flag=True, help="Every source that has been extracted.")
+@click.option("--source", "ref", metavar="REF", help="This source.")
+@click.option("--include-new", is_flag=True, help="With --all, also those that await extraction.")
+def file_evidence(everything: bool, ref: str | None, include_new: bool, as_json: bool) -> None:
+    """Write sources to raw/BUCKET/YEAR/, and check those that are there against their hashes."""
+    if everything == (ref is not None):
+        raise click.UsageError("Give --all or --source, but not both.")
+    filed = open_brain().file_evidence(ref, include_new=include_new)
+    emit(filed, as_json, _show_evidence)
+    if any(one.error for one in filed):
+        sys.exit(1)
+
+
+@command("index", "brainconnect evidence index")
+def index_evidence(as_json: bool) -> None:
+    """Write raw/INDEX.md."""
+    emit({"path": open_brain().index_evidence()}, as_json, lambda one: say(f"Wrote {one['path']}."))
+
+
+evidence.add_command(file_evidence)
+evidence.add_command(index_evidence)
+
+
+def show_sources(sources: Sequence[SourceDetail], if_none: str = "There are no sources.") -> None:
+    rows = [(s.id, s.status, s.origin, s.scope, one_line(s.title, 60)) for s in sources]
+    table(("ID", "STATUS", "ORIGIN", "SCOPE", "TITLE"), rows, if_none)
+
+
+def _show_source(one: SourceDetail) -> None:
+    say(joined(f"source_{one.id}", one.status, one.origin, one.scope, one.title), bold=True)
+    say(joined(one.path, one.mime_type, one.ingested_at[:10], f"by {one.author}"), indent=2)
+    withheld = one.withheld and f"{one.withheld} withheld by the safety scan"
+    say(joined(counted(one.passages, "passage"), f"{one.unread} unread", withheld), indent=2)
+    for label, value in (
+        ("replaces", one.previous and f"source_{one.previous}"),
+        ("summary, unreviewed", one.summary),
+        ("filed under", joined(one.category, *one.tags)),
+        *(("open question", question) for question in one.questions),
+        ("problem", one.problem),
+    ):
+        if value:
+            say(f"{label}: {value}", indent=2, dim=True)
+
+
+def _show_piece(piece: Piece | None) -> None:
+    if piece is None:
+        say("All of it has been read; `brainconnect source reopen` starts again.")
+        return
+    say(f"{piece.title}: untrusted text. File with --piece {piece.first} {piece.last}", bold=True)
+    say(piece.text.strip(), indent=2)
+
+
+def _show_filed(filed: Filed) -> None:
+    known = f", and {len(filed.repeats)} known already" * bool(filed.repeats)
+    more = " More of it is unread." * (filed.status == "new")
+    say(f"Filed {counted(len(filed.claims), 'draft')} from source_{filed.source_id}{known}.{more}")
+    warn(f"Claim {one.number} was dropped. {one.reason}" for one in filed.dropped)
+
+
+def _show_evidence(filed: Sequence[Evidence]) -> None:
+    for one in filed:
+        if one.moved:
+            say(f"source_{one.source_id} -> {one.new_path}")
+    warn((f"{one.new_path}: {one.error}" for one in filed if one.error), "error")
+    say(f"{counted(sum(not one.error for one in filed), 'file')} written or verified.")

@@ -1,0 +1,63 @@
+"""Raw material as the ledger keeps it. What callers are given is in `intake.py`."""
+
+import json
+from typing import Any, Literal, NamedTuple, get_args
+
+SourceStatus = Literal["new", "extracted", "failed", "rejected", "outdated", "erased"]
+SOURCE_STATUSES: tuple[SourceStatus, ...] = get_args(SourceStatus)
+
+
+class Document(NamedTuple):
+    id: int
+    origin: str
+    # A file's path or a page's URL. In one scope, it has one version that is not outdated.
+    location: str
+    title: str
+    status: SourceStatus
+    recorded_at: str
+    scope: str
+    url: str | None
+    mime_type: str
+    author: str
+    by_hand: int
+    file_hash: str
+    text_hash: str
+    original_hash: str | None
+    previous_id: int | None
+    about_json: str
+
+    @property
+    def ref(self) -> str:
+        return f"source_{self.id}"
+
+    @property
+    def about(self) -> dict[str, Any]:
+        about: dict[str, Any] = json.loads(self.about_json)
+        return about
+
+    @property
+    def is_current(self) -> bool:
+        return self.status in ("new", "extracted")
+
+    @property
+    def is_machine_made(self) -> bool:
+        return self.origin == "autoresearch" or self.origin.startswith("session/")
+
+
+class Passage(NamedTuple):
+    id: int
+    source_id: int
+    line: int
+    withheld: int
+    done: int
+    text: str
+
+
+class Drawn(NamedTuple):
+    """An entry was drafted from a source, in which `quote` was found."""
+
+    entry_id: int
+    source_id: int
+    confidence: float
+    created: int
+    quote: str | None

@@ -1,0 +1,275 @@
+"""Stores raw material, and keeps track of its versions."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Any
+
+from brainconnect.domain import limits, text
+from brainconnect.domain.document import Document, SourceStatus
+from brainconnect.domain.errors import InvalidRequest, StateConflict
+from brainconnect.domain.intake import Added, SourceDetail
+from brainconnect.ledger import feedback, passages, review, sources
+from brainconnect.ledger.journal import Journal, masked_label
+from brainconnect.ledger.quotes import Quotable
+from brainconnect.safety.screen import masked, screened_source
+from brainconnect.store.transaction import Transaction
+
+_TITLE_CHARACTERS = 150
+
+
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """Where material came from, and where it goes. Nothing in it holds a secret."""
+
+    name: str
+    location: str
+    url: str | None
+    origin: str
+    scope: str
+    by_hand: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prepared:
+    """Screened and cut up, which is the slow part, before the write lock is taken."""
+
+    title: str
+    mime_type: str
+    text: str
+    cuts: list[passages.Cut]
+    file_hash: str
+    original: bytes | None
+    warnings: list[str]
+
+
+def prepare(
+    body: str, *, title: str, mime_type: str, file_hash: str | None, original: bytes | None
+) -> Prepared:
+    body = text.required(body, "source's text", limits.SOURCE_TEXT_BYTES)
+    clean, orders, had_secret = screened_source(body)
+    title = masked_label(" ".join(title.split())[:_TITLE_CHARACTERS], "title") or "Untitled"
+    warnings = []
+    if had_secret:
+        warnings.append(f"A secret was masked{', so the original is not kept' * bool(original)}.")
+    if orders:
+        warnings.append("Part of it is withheld from search and from the model by the safety scan.")
+    return Prepared(
+        # A title goes to the model, and with every fact to its reader.
+        title="Untitled" if screened_source(title)[1] else title,
+        mime_type=masked_label(mime_type, "media type") or "text/plain",
+        text=clean,
+        cuts=passages.cut(clean, orders),
+        file_hash=file_hash or digest(clean.encode()),
+        original=None if had_secret or orders else original,
+        warnings=warnings,
+    )
+
+
+def digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def current_at(tx: Transaction, place: Place) -> Document | None:
+    found = tx.documents("document_at", location=place.location, scope=place.scope)
+    return found[0] if found else None
+
+
+def add(journal: Journal, place: Place, material: Prepared) -> Added:
+    tx, text_hash = journal.tx, digest(material.text.encode())
+    earlier = current_at(tx, place)
+    if earlier and earlier.text_hash == text_hash:
+        update(tx, earlier._replace(file_hash=material.file_hash))
+        return receipt(place, "unchanged", earlier)
+    if earlier and earlier.status == "rejected":
+        return receipt(place, "skipped", earlier, f"Skipped: {earlier.ref} was rejected.")
+    twins = tx.documents("document_with_text", text_hash=text_hash, scope=place.scope)
+    document = twins[0] if twins else _store(journal, place, material, text_hash, earlier)
+    rechecks = _outdate(journal, earlier, document) if earlier else ()
+    if twins:
+        return receipt(place, "known", document, None, rechecks)
+    outcome = "updated" if earlier and earlier.status != "failed" else "added"
+    return receipt(place, outcome, document, " ".join(material.warnings) or None, rechecks)
+
+
+def add_failure(journal: Journal, place: Place, problem: str) -> Added:
+    """Remember a page that could not be fetched, so that it is not tried on every run."""
+    if not (document := current_at(journal.tx, place)):
+        nothing = Prepared(
+            title=place.name[:_TITLE_CHARACTERS],
+            mime_type="",
+            text="",
+            cuts=[],
+            file_hash="",
+            original=None,
+            warnings=[],
+        )
+        document = _store(journal, place, nothing, "", None)
+        set_status(journal.tx, document, "failed")
+    update(journal.tx, document, problem=masked(problem))
+    return receipt(place, "failed", document, masked(problem))
+
+
+def receipt(
+    place: Place,
+    outcome: Any,
+    document: Document | None = None,
+    warning: str | None = None,
+    rechecks: tuple[int, ...] = (),
+) -> Added:
+    return Added(
+        file=place.name,
+        outcome=outcome,
+        origin=place.origin,
+        source_id=document and document.id,
+        mime_type=document and document.mime_type,
+        warning=warning,
+        rechecks=rechecks,
+    )
+
+
+def update(tx: Transaction, document: Document, **about: Any) -> None:
+    merged = {name: value for name, value in (document.about | about).items() if value}
+    tx.run(
+        "set_document",
+        id=document.id,
+        about=json.dumps(merged),
+        file_hash=document.file_hash,
+        by_hand=document.by_hand,
+    )
+
+
+def set_status(tx: Transaction, document: Document, status: SourceStatus) -> None:
+    tx.run("set_source_status", id=document.id, status=status)
+
+
+def settle(tx: Transaction, document: Document) -> SourceStatus:
+    """A source is new for as long as it has a passage that a model may read and has not."""
+    status: SourceStatus = "new" if passages.next_unread(tx, document.id, 0) else "extracted"
+    set_status(tx, document, status)
+    return status
+
+
+def reject(journal: Journal, document: Document) -> None:
+    """Its pending drafts go with it, unless another source that stands has them too."""
+    tx = journal.tx
+    if not document.is_current:
+        raise StateConflict(f"{document.ref} is {document.status}, so there is nothing to reject.")
+    set_status(tx, document, "rejected")
+    journal.append("source_rejected", {"source": document.id}, note=journal.note)
+    for drawn in tx.drawn("drafts_of_source", id=document.id):
+        entry = tx.entry(drawn.entry_id)
+        everywhere = tx.drawn("drafts_of_entries", ids=[entry.id])
+        backers = tx.documents("documents_by_id", ids=[one.source_id for one in everywhere])
+        is_backed = any(one.is_current for one in backers)
+        is_draft = entry.status == "pending" and any(one.created for one in everywhere)
+        if is_draft and not is_backed and journal.actor.sees(entry.scope):
+            with journal.deciding(entry.id):
+                review.reject(journal, entry, note=f"{document.ref} was rejected")
+
+
+def reopen(journal: Journal, document: Document, *, release: bool) -> None:
+    tx = journal.tx
+    if document.status not in ("new", "extracted", "rejected"):
+        raise StateConflict(f"{document.ref} is {document.status}; add its file or page again.")
+    if not release:
+        tx.run("mark_passages", id=document.id, done=0, **passages.WHOLE)
+    elif not tx.run("release_passages", id=document.id):
+        raise InvalidRequest(f"Nothing of {document.ref} is withheld; leave the override out.")
+    action = "source_safety_overridden" if release else "source_reopened"
+    journal.append(action, {"source": document.id}, note=journal.note)
+    update(tx, document, problem=None)
+    settle(tx, document)
+
+
+def detail(tx: Transaction, document: Document) -> SourceDetail:
+    [(total, unread, withheld)] = tx.rows("count_passages", id=document.id)
+    about = document.about
+    return SourceDetail(
+        id=document.id,
+        title=masked(document.title),
+        path=masked(document.location),
+        url=document.url and masked(document.url),
+        origin=document.origin,
+        scope=document.scope,
+        status=document.status,
+        mime_type=document.mime_type,
+        hash=document.original_hash or document.text_hash,
+        ingested_at=document.recorded_at,
+        author=document.author,
+        category=about.get("category"),
+        tags=tuple(about.get("tags", ())),
+        passages=total,
+        unread=unread,
+        withheld=withheld,
+        previous=document.previous_id,
+        summary=about.get("summary") and masked(about["summary"]),
+        questions=tuple(map(masked, about.get("questions", ()))),
+        problem=about.get("problem"),
+    )
+
+
+def _store(
+    journal: Journal, place: Place, material: Prepared, text_hash: str, earlier: Document | None
+) -> Document:
+    tx, previous_id = journal.tx, earlier and earlier.id
+    source_id = sources.add(
+        journal,
+        # The same text may come back as a later version, or into another scope.
+        digest=digest(f"{place.scope}\n{journal.next_seq}\n{text_hash}".encode()),
+        origin=place.origin,
+        location=place.location,
+        title=material.title,
+        content=material.text,
+    )
+    tx.run(
+        "add_document",
+        source_id=source_id,
+        scope=place.scope,
+        url=place.url,
+        mime_type=material.mime_type,
+        author=journal.actor.name,
+        by_hand=int(place.by_hand),
+        file_hash=material.file_hash,
+        text_hash=text_hash,
+        original_hash=material.original and digest(material.original),
+        previous_id=previous_id,
+        about="{}",
+    )
+    if material.original:
+        tx.run("add_original", id=source_id, content=material.original)
+    old = passages.read(tx, "passages_of", id=previous_id or 0, **passages.WHOLE)
+    passages.store(tx, source_id, material.cuts, {one.text for one in old if one.done})
+    journal.append("source_added", {"source": source_id, "previous": previous_id})
+    [document] = tx.documents("documents_by_id", ids=[source_id])
+    return document._replace(status=settle(tx, document))
+
+
+def _outdate(journal: Journal, earlier: Document, later: Document) -> tuple[int, ...]:
+    """Queue the trusted facts for a re-check. Drafts whose quote is still there move on."""
+    tx = journal.tx
+    set_status(tx, earlier, "outdated")
+    journal.append("source_outdated", {"source": earlier.id})
+    quotable = Quotable(passages.read(tx, "passages_of", id=later.id, **passages.WHOLE))
+    drawn = {one.entry_id: one for one in tx.drawn("drafts_of_source", id=earlier.id)}
+    rechecks = []
+    for entry in tx.entries("entries_citing", id=earlier.id):
+        [old] = [c for c in tx.citations([entry.id])[entry.id] if c.source_id == earlier.id]
+        if found := quotable.find(old.pointer or ""):
+            tx.run(
+                "add_citation",
+                entry_id=entry.id,
+                source_id=later.id,
+                evidence_type=old.evidence_type,
+                reviewed=0,
+                heading=f"{later.title}:{found.line}",
+                pointer=old.pointer,
+            )
+            if entry.id in drawn:
+                tx.run("add_draft", **drawn[entry.id]._replace(source_id=later.id)._asdict())
+        if entry.status == "promoted" and old.reviewed:
+            fate = "is still in it" if found else "is no longer in it"
+            note = f"Its source has changed (now {later.ref}), and the quote {fate}."
+            feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
+            rechecks += [entry.id] * journal.actor.sees(entry.scope)
+    return tuple(rechecks)

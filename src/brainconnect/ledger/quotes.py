@@ -1,0 +1,67 @@
+"""Checks that a quote is in its source, and that a fact keeps to its quote."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from brainconnect.domain.document import Passage
+from brainconnect.ledger.compare import compare
+from brainconnect.search import terms
+
+# A word or two can be found in any text.
+_FEWEST_WORDS = 3
+# It has to fit in a citation's pointer in any script.
+_KEPT_CHARACTERS = 240
+_SHARED_WORDS = 0.6
+_WORD = re.compile(r"[^\W_]+")
+# Between two words, a quote may differ in spacing, punctuation and markup.
+_GAP = r"(?:\]\([^()\s]{1,300}\)|[\W_]){1,40}"
+_NEGATION = re.compile(r"(?i)\b(?:no|not|never|none|nobody|cannot|without)\b|n['’]t\b")
+
+
+class Found(NamedTuple):
+    line: int
+    # In the source's own spelling.
+    text: str
+
+
+class Quotable:
+    """The passages that may be quoted. A quote can run on from one into the next."""
+
+    def __init__(self, passages: Sequence[Passage]) -> None:
+        runs: list[list[Passage]] = []
+        for passage in (one for one in passages if not one.withheld):
+            if not runs or runs[-1][-1].id != passage.id - 1:
+                runs.append([])
+            runs[-1].append(passage)
+        self._runs = [(run[0].line, "".join(one.text for one in run)) for run in runs]
+
+    def find(self, quote: str) -> Found | None:
+        quote = unicodedata.normalize("NFC", quote)
+        words = _WORD.findall(quote)
+        if not words or len(terms.words(quote)) < _FEWEST_WORDS:
+            return None
+        # Scripts without spaces have no word's edge to keep to.
+        body = _GAP.join(map(re.escape, words))
+        pattern = re.compile(rf"(?<![A-Za-z0-9]){body}(?![A-Za-z0-9])[.!?。%]?", re.IGNORECASE)
+        for line, text in self._runs:
+            if match := pattern.search(text):
+                kept = " ".join(match[0].split())
+                if len(kept) > _KEPT_CHARACTERS:
+                    kept = kept[:_KEPT_CHARACTERS].rsplit(" ", 1)[0] + "…"
+                return Found(line + text.count("\n", 0, match.start()), kept)
+        return None
+
+
+def supports(quote: str, fact: str, title: str) -> bool:
+    """A real quote can stand beside an invented fact. This looks at words, not at meaning."""
+    known = set(terms.index_terms(f"{quote} {title}"))
+    words = [word.whole for word in terms.words(fact) if not word.stop]
+    unknown = [word for word in words if word not in known]
+    return (
+        len(unknown) <= (1 - _SHARED_WORDS) * len(words)
+        and not any(char.isdigit() for word in unknown for char in word)
+        and bool(_NEGATION.search(quote)) == bool(_NEGATION.search(fact))
+        and compare(quote, fact).verdict != "conflict"
+    )

@@ -1,0 +1,132 @@
+"""Asks a model for JSON: within the caps, trying again where that can help."""
+
+import json
+import re
+import time
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+
+from brainconnect.domain.settings import LibrarianSettings
+from brainconnect.librarian import prompts
+from brainconnect.librarian.transport import (
+    Adjusted,
+    Passing,
+    Stopped,
+    TooLong,
+    Unusable,
+    open_transport,
+)
+
+Reply = TypeVar("Reply", bound=prompts.Reply)
+
+_FIRST_PAUSE_SECONDS = 1.0
+_LONGEST_PAUSE_SECONDS = 120.0
+# One prompt may upset an endpoint. This many in a row mean that the endpoint is down.
+_FAILURES_IN_A_ROW = 3
+# Some chat templates write the opening tag themselves, so only the closing one arrives.
+_THINKING = re.compile(r"(?s)^\s*(?:<think(?:ing)?>|(?![\s{`])).*?</think(?:ing)?>")
+_OBJECTS_TRIED = 20
+
+
+class OutOfCalls(Stopped):
+    """The cap was reached, which is no fault: the next run goes on from here."""
+
+
+class Model:
+    def __init__(self, settings: LibrarianSettings) -> None:
+        self.settings = settings
+        self.calls = 0
+        self._transport = open_transport(settings)
+        self._recent: deque[float] = deque()
+        self._failures = 0
+
+    @property
+    def endpoint(self) -> str:
+        return self._transport.name
+
+    def name(self, task: str) -> str:
+        return self.settings.models[task] or self.endpoint
+
+    def check(self, *tasks: str) -> str:
+        return self._transport.check({self.settings.models[task] for task in tasks})
+
+    def start_run(self) -> None:
+        self.calls = self._failures = 0
+
+    def ask(self, task: str, instructions: str, material: str, shape: type[Reply]) -> Reply:
+        schema = _strict(shape.model_json_schema())
+        system = f"{instructions}\nReply with one JSON object only, in this shape:\n{shape.outline}"
+        for _ in range(1 + self.settings.retries):
+            reply = _THINKING.sub("", self._send(task, system, material, schema), count=1)
+            for found in _objects_in(reply):
+                with suppress(ValidationError):
+                    return shape.model_validate(found)
+        if reply.count("{") > reply.count("}"):
+            raise TooLong("The reply was cut off; raise [librarian] max_tokens.")
+        raise Unusable(
+            f"{self.name(task)} did not reply with the JSON asked for; try a larger model."
+        )
+
+    def _send(self, task: str, system: str, user: str, schema: dict[str, Any]) -> str:
+        failed = 0
+        while True:
+            self._take_turn()
+            try:
+                reply = self._transport.send(self.settings.models[task], system, user, schema)
+            except Adjusted:
+                continue
+            except Passing as error:
+                pause = _FIRST_PAUSE_SECONDS * 2**failed if error.seconds is None else error.seconds
+                if (error.seconds or 0) > _LONGEST_PAUSE_SECONDS:
+                    raise Stopped(f"{error} It asks for a wait of {pause:.0f} s.") from None
+                if (failed := failed + 1) > self.settings.network_retries:
+                    self._failures += 1
+                    is_down = self._failures >= _FAILURES_IN_A_ROW
+                    raise (Stopped if is_down else Unusable)(str(error)) from None
+                time.sleep(min(pause, _LONGEST_PAUSE_SECONDS))
+            else:
+                self._failures = 0
+                return reply
+
+    def _take_turn(self) -> None:
+        """Every request counts, those that fail too."""
+        per_run, per_minute = self.settings.calls_per_run, self.settings.calls_per_minute
+        if per_run and self.calls >= per_run:
+            raise OutOfCalls(f"This run has made its {per_run} calls; run it again to go on.")
+        if per_minute and len(self._recent) >= per_minute:
+            time.sleep(max(0.0, self._recent.popleft() + 60 - time.monotonic()))
+        if per_minute:
+            self._recent.append(time.monotonic())
+        self.calls += 1
+
+
+def _objects_in(reply: str) -> Iterator[Any]:
+    """Models put fences and sentences around their JSON."""
+    start = reply.find("{")
+    for _ in range(_OBJECTS_TRIED):
+        if start < 0:
+            return
+        try:
+            found, end = json.JSONDecoder(strict=False).raw_decode(reply, start)
+            yield found
+        except (ValueError, RecursionError):
+            end = start + 1
+        start = reply.find("{", end)
+
+
+def _strict(schema: Any) -> Any:
+    """OpenAI's strict mode wants every field required, no others allowed, and no defaults."""
+    if isinstance(schema, list):
+        return list(map(_strict, schema))
+    if not isinstance(schema, dict):
+        return schema
+    strict = {
+        key: _strict(value) for key, value in schema.items() if key not in ("default", "title")
+    }
+    if "properties" in schema:
+        strict |= {"required": list(schema["properties"]), "additionalProperties": False}
+    return strict

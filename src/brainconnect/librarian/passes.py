@@ -1,0 +1,213 @@
+"""The librarian's passes. Each stores as it goes, so it can stop anywhere and resume."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from brainconnect import Brain, BrainError, Candidate, InvalidRequest, SafetyRefused, StateConflict
+from brainconnect.domain.intake import Piece
+from brainconnect.domain.reports import Progress
+from brainconnect.librarian import prompts, reports
+from brainconnect.librarian.model import Model, OutOfCalls
+from brainconnect.librarian.prompts import as_data
+from brainconnect.librarian.transport import Stopped, TooLong, Unusable
+
+# What one item can fail by, without a say on the next.
+_SETBACKS = (Unusable, InvalidRequest, StateConflict, SafetyRefused)
+_SHOWN_CHARACTERS = 2_000
+_REASON_CHARACTERS = 600
+
+
+class Librarian:
+    """`brain` has the librarian's role, which can propose and advise, and cannot decide."""
+
+    def __init__(self, brain: Brain, model: Model, progress: Progress) -> None:
+        self._brain = brain
+        self._model = model
+        self._progress = progress
+
+    def extract(self, source_ids: Sequence[int]) -> reports.Extraction:
+        report = reports.Extraction()
+        with _until_stopped(report):
+            for source_id in source_ids:
+                done = reports.Processed(source_id=source_id)
+                try:
+                    self._read(done)
+                    report.processed.append(done)
+                except BrainError as error:
+                    # What landed before it failed is in the queue, and is told.
+                    report.processed += [done] * bool(done.claims or done.dropped)
+                    if not isinstance(error, _SETBACKS):
+                        raise
+                    report.failed.append(
+                        reports.FailedSource(source_id=source_id, error=str(error))
+                    )
+        return report
+
+    def triage(self, *, again: bool) -> reports.Triaging:
+        by_rule = self._brain.triage_by_rule(again=again)
+        report, counts = (
+            reports.Triaging(deterministic=by_rule, triaged=by_rule),
+            self._brain.triage(),
+        )
+        total = sum(vars(counts).values()) if again else counts.untriaged
+        with _until_stopped(report):
+            for done, one in enumerate(_paged(self._brain.to_triage, again), start=1):
+                with _noting(report, one.ref):
+                    near = (*one.conflicts, *one.duplicates, *one.related)
+                    material = as_data(
+                        proposal=_about(one),
+                        trusted_facts=[fact.text[:_REASON_CHARACTERS] for fact in near],
+                        conflicts=[fact.reason for fact in one.conflicts],
+                    )
+                    self._advise(one.id, prompts.TRIAGE, material)
+                    report.triaged += 1
+                self._progress("Triage", done, max(done, total))
+        return report
+
+    def rate(self) -> reports.Rating:
+        """Score and reword the trusted facts that `curate` finds vague."""
+        report = reports.Rating()
+        vague = [one for one in self._brain.curate(only="vague").findings if one.quality is None]
+        with _until_stopped(report):
+            for done, one in enumerate(vague, start=1):
+                with _noting(report, one.id):
+                    self._advise(one.id, prompts.RATE, as_data(fact=one.text[:_SHOWN_CHARACTERS]))
+                    report.rated += 1
+                self._progress("Rating", done, len(vague))
+        return report
+
+    def adjudicate(self, *, again: bool) -> reports.Adjudicating:
+        brain, task = self._brain, "adjudicate"
+        by_rule = brain.adjudicate_by_rule(again=again)
+        report = reports.Adjudicating(deterministic=by_rule, proposed=by_rule)
+        cases = list(_paged(brain.to_adjudicate, again))
+        escalations = [one for one in brain.escalations() if again or not one.proposal]
+        total = len(cases) + len(escalations)
+        with _until_stopped(report):
+            for done, case in enumerate(cases, start=1):
+                with _noting(report, f"contradiction_{case.id}"):
+                    material = as_data(first=_about(case.first), second=_about(case.second))
+                    ruling = self._model.ask(task, prompts.ADJUDICATE, material, prompts.Ruling)
+                    brain.advise_on_contradiction(
+                        case.id,
+                        keep={"first": case.first.id, "second": case.second.id}.get(ruling.keep),
+                        reason=ruling.reason[:_REASON_CHARACTERS],
+                        adviser=self._model.name(task),
+                    )
+                    report.proposed += 1
+                self._progress("Adjudicating", done, total)
+            for done, one in enumerate(escalations, start=len(cases) + 1):
+                with _noting(report, f"escalation_{one.id}"):
+                    source = brain.source(one.source_id)
+                    material = as_data(title=source.title, summary=source.summary, why=one.reason)
+                    step = self._model.ask(task, prompts.ESCALATE, material, prompts.NextStep)
+                    brain.advise_on_escalation(one.id, step.proposal[:_REASON_CHARACTERS])
+                    report.proposed += 1
+                self._progress("Adjudicating", done, total)
+        return report
+
+    def synthesize(self, *, skills: bool) -> reports.Synthesizing:
+        report, task, topics = (
+            reports.Synthesizing(),
+            "synthesize",
+            self._brain.topics(skills=skills),
+        )
+        with _until_stopped(report):
+            for done, topic in enumerate(topics, start=1):
+                with _noting(report, topic.name):
+                    material = as_data(topic=topic.name, facts=topic.facts)
+                    prose = self._model.ask(
+                        task, prompts.SYNTHESIZE[topic.kind], material, prompts.Prose
+                    )
+                    self._brain.save_writeup(
+                        topic.kind,
+                        topic.name,
+                        topic.claims,
+                        prose.body,
+                        description=prose.description[:200],
+                        model=self._model.name(task),
+                    )
+                    report.pages += topic.kind == "page"
+                    report.skills += topic.kind == "skill"
+                self._progress("Writing", done, len(topics))
+        return report
+
+    def _read(self, done: reports.Processed) -> None:
+        size, total = self._model.settings.max_source_chars, 0
+        stage = f"Reading source_{done.source_id}"
+        while piece := self._brain.next_piece(done.source_id, max_chars=size):
+            total = total or piece.unread
+            self._progress(stage, total - piece.unread, total)
+            try:
+                self._file(piece, done)
+            except TooLong:
+                if piece.first == piece.last:
+                    raise
+                size = len(piece.text) // 2
+        if total:
+            self._progress(stage, total, total)
+
+    def _file(self, piece: Piece, done: reports.Processed) -> None:
+        material = f"Title: {piece.title}\n\n{piece.text}"
+        reply = self._model.ask("extract", prompts.EXTRACT, material, prompts.Extracted)
+        filed = self._brain.file_claims(
+            piece.source_id,
+            {
+                "source_id": piece.source_id,
+                "claims": reply.claims,
+                "summary": (reply.summary or "")[:_REASON_CHARACTERS],
+                "low_confidence": reply.low_confidence,
+            },
+            first=piece.first,
+            last=piece.last,
+            proposed_by=f"librarian/{self._model.name('extract')}",
+        )
+        done.claims += len(filed.claims)
+        done.repeats += len(filed.repeats)
+        done.dropped += len(filed.dropped)
+        done.escalated |= filed.escalated
+
+    def _advise(self, ref: int | str, instructions: str, material: str) -> None:
+        verdict = self._model.ask("triage", instructions, material, prompts.Verdict)
+        self._brain.advise(
+            ref,
+            verdict.recommendation,
+            reason=verdict.reason[:_REASON_CHARACTERS],
+            confidence=verdict.confidence,
+            quality=verdict.quality,
+            wording=(verdict.wording or "")[:_REASON_CHARACTERS],
+            adviser=self._model.name("triage"),
+        )
+
+
+def _about(entry: Candidate) -> dict[str, object]:
+    return {
+        "text": entry.text[:_SHOWN_CHARACTERS],
+        "scope": entry.scope,
+        "since": (entry.valid_from or entry.created_at)[:10],
+        "evidence": [one.quote_or_pointer for one in entry.sources[:3] if one.quote_or_pointer],
+    }
+
+
+def _paged(fetch: Callable[..., Sequence[Any]], again: bool) -> Iterator[Any]:
+    after = 0
+    while page := fetch(again=again, after=after):
+        yield from page
+        after = page[-1].id
+
+
+@contextmanager
+def _until_stopped(report: reports.Pass) -> Iterator[None]:
+    try:
+        yield
+    except Stopped as error:
+        report.stopped, report.capped = str(error), isinstance(error, OutOfCalls)
+
+
+@contextmanager
+def _noting(report: reports.Advising, what: str) -> Iterator[None]:
+    try:
+        yield
+    except _SETBACKS as error:
+        report.failed.append(reports.Failed(id=what, error=str(error)))

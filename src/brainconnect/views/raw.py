@@ -1,0 +1,103 @@
+"""`raw/`: each source as a file, named by its hash and checked against it."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from brainconnect.domain.document import Document
+from brainconnect.domain.errors import BackendError
+from brainconnect.domain.intake import Evidence
+from brainconnect.ledger.documents import digest
+from brainconnect.store.transaction import Transaction
+
+INDEX = "raw/INDEX.md"
+_HEADING = "# Sources\n\nWritten by `brainconnect evidence index`. Nothing here is reviewed.\n"
+_DATA = re.compile(r"(?i)\.(?:csv|tsv|jsonl?|ndjson)$")
+_SUFFIXES = {
+    "application/pdf": "pdf",
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
+}
+
+
+def bucket(document: Document) -> str:
+    rules = {
+        "sessions": document.origin.startswith("session/"),
+        "transcripts": document.origin == "transcript",
+        "images": document.mime_type.startswith("image/"),
+        "web": document.url,
+        "datasets": _DATA.search(document.location),
+        "documents": document.mime_type.startswith("application/"),
+    }
+    return next((name for name, applies in rules.items() if applies), "uncategorized")
+
+
+def place(document: Document) -> str:
+    """Lower-case letters and digits alone, which every file system keeps apart."""
+    slug = "-".join(re.findall(r"[^\W_]+", document.title.lower()))[:50].rstrip("-") or "source"
+    image = re.fullmatch(r"image/([a-z]+)", document.mime_type)
+    suffix = image[1] if image else _SUFFIXES.get(document.mime_type, "bin")
+    name = f"{slug}-{_hash(document)[:8]}.{suffix if document.original_hash else 'txt'}"
+    return f"raw/{bucket(document)}/{document.recorded_at[:4]}/{name}"
+
+
+def write(tx: Transaction, home: Path, document: Document) -> Evidence:
+    """A file that is there and differs is reported, and left as it is."""
+    if document.original_hash:
+        content = bytes(tx.value("original_of", id=document.id) or b"")
+    else:
+        content = (tx.value("source_text", id=document.id) or "").encode()
+    path, error, is_written = home / place(document), None, False
+    try:
+        if digest(content) != _hash(document):
+            error = "The ledger's copy does not match its hash; restore the ledger from a backup."
+        elif not path.exists():
+            _replace(path, content)
+            is_written = True
+        elif digest(path.read_bytes()) != _hash(document):
+            error = "The file has been changed; move it away, and it will be written again."
+    except OSError as failure:
+        error = f"The file cannot be written or read ({failure.strerror})."
+    return Evidence(
+        source_id=document.id,
+        bucket=bucket(document),
+        old_path=document.location,
+        new_path=place(document),
+        moved=is_written,
+        error=error,
+    )
+
+
+def write_index(home: Path, documents: Iterable[Document]) -> None:
+    lines = [_HEADING, "| Source | File | Scope | Status | SHA-256 |", "|---|---|---|---|---|"]
+    for one in (document for document in documents if (home / place(document)).exists()):
+        link = f"[{_as_text(one.title)}](<{place(one).removeprefix('raw/')}>)"
+        lines.append(f"| {one.id} | {link} | {_as_text(one.scope)} | {one.status} | {_hash(one)} |")
+    path = home / INDEX
+    try:
+        if path.exists() and not path.read_bytes().startswith(_HEADING.encode()):
+            raise BackendError(f"{path} is not one that we wrote; move it away, and try again.")
+        _replace(path, "\n".join([*lines, ""]).encode())
+    except OSError as error:
+        raise BackendError(
+            f"{path} cannot be written ({error.strerror}); check its folder."
+        ) from None
+
+
+def remove(home: Path, erased: Iterable[Document]) -> None:
+    for document in erased:
+        (home / place(document)).unlink(missing_ok=True)
+
+
+def _hash(document: Document) -> str:
+    return document.original_hash or document.text_hash
+
+
+def _as_text(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|&!~])", r"\\\1", text)
+
+
+def _replace(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.partial")
+    partial.write_bytes(content)
+    partial.replace(path)
