@@ -3,13 +3,18 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: demo test lint docs bench bench-scale bench-server bench-page screenshots postgres vendor
+.PHONY: demo test test-llm lint docs bench bench-scale bench-server bench-page screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
 
 test: | $(UV)
 	$(RUN) pytest -n auto
+
+# Fetches llama.cpp and a small model, about 2 GB in all, and takes a few minutes.
+test-llm: | $(UV)
+	$(RUN) --with gguf --with ml-dtypes --with safetensors python -m devtools.llama
+	$(RUN) pytest tests/llm/check_llama.py -rA
 
 # Without these two, or Chromium, `make test` skips the tests that need them.
 postgres:

@@ -176,3 +176,22 @@ class _EmbeddingHandler(BaseHTTPRequestHandler):
 
     def log_message(self, *arguments):
         pass
+
+
+def set_table(home, table, **values):
+    """Adds a table to the test's config.toml. Open a `Brain` afterwards."""
+    lines = [f"{name} = {json.dumps(value)}" for name, value in values.items()]
+    with (home / "config.toml").open("a", encoding="utf-8") as file:
+        file.write("\n".join(["", f"[{table}]", *lines, ""]))
+
+
+def claim(text, quote=None, confidence=0.9, **fields):
+    return {"text": text, "quote": quote or text, "confidence": confidence, **fields}
+
+
+def draft_from(brain, name, *claims, body=None, **options):
+    """Adds a file that says the claims, and files them. Returns the result of filing."""
+    claims = [claim(one) if isinstance(one, str) else one for one in claims]
+    text = body or "\n\n".join([f"Notes of {name}", *(one["quote"] for one in claims)])
+    source_id = brain.add(write(name, text), **options).source_id
+    return brain.file_claims(source_id, {"source_id": source_id, "claims": claims})

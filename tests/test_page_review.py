@@ -1,7 +1,7 @@
 """Reviewing in the browser."""
 
 from playwright.sync_api import expect
-from support import DIRECTLY, INJECTION, SIXTY, SQLITE, THIRTY, recalled, store
+from support import DIRECTLY, INJECTION, SIXTY, SQLITE, THIRTY, claim, draft_from, recalled, store
 
 from brainconnect import File
 
@@ -88,6 +88,28 @@ def test_groups_evidence_findings_advice_and_folded_duplicates(brain, visit):
     expect(tab.rows).to_have_count(5)
     tab.page.get_by_label("Group", exact=True).select_option(index=1)
     expect(tab.rows).to_have_count(2)
+
+
+def test_a_draft_shows_its_quote_and_relations_and_the_librarians_wording_is_offered(brain, visit):
+    relations = [{"src": "Billing", "rel": "uses", "dst": "Redis"}]
+    draft_from(
+        brain,
+        "a.md",
+        claim("billing uses redis", "Billing keeps carts in Redis.", relations=relations),
+    )
+    brain.advise(1, "promote", wording="Billing uses Redis.")
+    store(brain, THIRTY)
+    store(brain, SIXTY)
+    brain.advise_on_contradiction(1, keep=3, reason="It is newer.")
+    tab = visit()
+    expect(tab.card.locator("blockquote")).to_contain_text("Billing keeps carts in Redis.")
+    expect(tab.card).to_contain_text("Billing → uses → Redis")
+    tab.press("e")
+    tab.button("Use the recommended wording").click()
+    tab.button("Save").click()
+    expect(tab.rows).to_have_text(["Billing uses Redis."])
+    tab.go("disputes")
+    expect(tab.card).to_contain_text("Keep claim_3 over claim_2. It is newer.")
 
 
 def test_a_selection_is_shown_whole_decided_at_once_and_undone_at_once(brain, visit):

@@ -23,6 +23,7 @@ from brainconnect.ledger import lint as linting
 from brainconnect.ledger import upkeep
 from brainconnect.ledger.erase import erase
 from brainconnect.store.opening import open_store
+from brainconnect.views import raw
 
 
 class Maintaining(Session):
@@ -70,7 +71,10 @@ class Maintaining(Session):
     @operation("administer", "upkeep")
     def erase(self, ref: refs.Ref) -> Erased:
         """Remove an entry's text from every table, index and log. This cannot be undone."""
-        return erase(self._ledger, self._actor, refs.entry_id(ref))
+        erased = erase(self._ledger, self._actor, refs.entry_id(ref))
+        with self._ledger.store.read() as tx:
+            raw.remove(self._settings.home, tx.documents("erased_documents"))
+        return erased
 
     @operation("review", "reads")
     def health(self) -> Health:

@@ -1,6 +1,6 @@
 """`recall` and `search`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click

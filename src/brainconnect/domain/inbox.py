@@ -1,5 +1,6 @@
 """What waits for a person, and what they decide about it. The field names are public."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from brainconnect.domain.errors import InvalidRequest
@@ -78,6 +79,8 @@ class Card:
     twins: tuple[Peer, ...]
     opponents: tuple[Peer, ...]
     times_proposed: int
+    # Advice on each of its open contradictions that has any, by the other side's reference.
+    rulings: Mapping[str, str]
 
 
 @record

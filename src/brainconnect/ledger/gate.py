@@ -39,7 +39,7 @@ class Policy:
         documents = [d for one in (entry, *twins) for _, d in self.backing(one)[0]]
         screen = Screen("memory_candidate")
         screen.entry(entry, tx.citations([entry.id])[entry.id])
-        events = tx.events("events_of_entries", ids=[entry.id])
+        events = tx.events("events_of_entries", ids=[one.id for one in (entry, *twins)])
         reasons = {
             weakness: not backing,
             UNSURE: backing and max(drawn.confidence for drawn, _ in backing) < self._threshold,
@@ -51,7 +51,9 @@ class Policy:
             "It conflicts with a proposal.": any(s.verdict == "conflict" for _, s in proposals),
             "It repeats a trusted fact.": any(s.verdict == "duplicate" for _, s in facts)
             or any(twin.id in self._passed for twin in twins),
-            "A person has undone a decision about it.": any(event.undoes for event in events),
+            "A person has undone a decision about it, or about its twin.": any(
+                event.undoes for event in events
+            ),
         }
         return [reason for reason, holds in reasons.items() if holds]
 

@@ -9,7 +9,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.inbox import Card, Clash, Group, Inbox
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import queue, reach, seals
+from brainconnect.ledger import advice, conflicts, queue, reach, seals
 from brainconnect.ledger.evidence import Quoter
 from brainconnect.ledger.peers import Peers
 from brainconnect.safety.screen import masked
@@ -49,6 +49,7 @@ def outline(tx: Transaction, actor: Actor) -> Inbox:
 def cards(tx: Transaction, finder: Finder, actor: Actor, entries: Sequence[Entry]) -> list[Card]:
     quoter, peers, ids = Quoter(tx, actor), Peers(tx, finder), [entry.id for entry in entries]
     citations, events = tx.citations(ids), tx.events("events_of_entries", ids=ids)
+    disputes = conflicts.open_by_entry(tx, ids)
     repeated = [event.entry_id for event in events if event.action == "repeated"]
 
     def card(entry: Entry) -> Card:
@@ -62,6 +63,11 @@ def cards(tx: Transaction, finder: Finder, actor: Actor, entries: Sequence[Entry
             quotes=quoter.quotes(entry, citations[entry.id]),
             twins=twins,
             opponents=tuple(peers.opponents(entry)),
+            rulings={
+                f"claim_{one.other(entry.id)}": proposal
+                for one in reach.contradictions(tx, actor, disputes.get(entry.id, []))
+                if (proposal := advice.latest_on(tx, one))
+            },
             times_proposed=1 + repeated.count(entry.id),
         )
 

@@ -47,6 +47,18 @@ export const Statement = ({ text }) =>
   html`<p class="text statement ${text.length > LONG_TEXT ? "long" : ""}" dir="auto">${text}</p>`;
 
 /**
+ * Entities and relations are lists of flat objects, which read well as their values alone.
+ * @param {unknown} value
+ */
+function plainly(value) {
+  const isFlat = (/** @type {any} */ one) => ["name,kind", "src,rel,dst"].includes(Object.keys(one ?? {}).join()) &&
+    Object.values(one).every((part) => typeof part === "string");
+  if (typeof value === "string") return value;
+  if (!Array.isArray(value) || !value.every(isFlat)) return JSON.stringify(value);
+  return value.map((one) => ("kind" in one ? `${one.name} (${one.kind})` : Object.values(one).join(" → "))).join(", ");
+}
+
+/**
  * Everything else that promotion makes visible to agents.
  * @param {{entry: Api["Candidate"]}} props
  */
@@ -64,7 +76,7 @@ export function FinePrint({ entry }) {
     ["Id", entry.external_id],
     ...metadata.map(([name, value]) => [
       `metadata.${name}`,
-      typeof value === "string" ? value : JSON.stringify(value),
+      plainly(value),
     ]),
   ].filter(([, value]) => value);
   return [
@@ -120,6 +132,11 @@ export function Cautions({ entry }) {
     advice &&
       html`<${Callout} tone="info" title=${`Recommendation: ${advice.recommendation}`}>
         ${advice.reason && html`<p class="text" dir="auto">${advice.reason}</p>`}
+        ${
+          advice.wording &&
+          html`<p class="muted">Its wording, which Edit offers:</p>
+            <${Diff} before=${entry.text} after=${advice.wording} side="after" />`
+        }
         <p class="muted">
           <${Proposer} who=${{ proposed_by: advice.adviser, author: advice.author }} />
         </p>
@@ -133,7 +150,8 @@ export function Sources({ card: { entry, quotes } }) {
   return html`<ul class="sources">
     ${entry.sources.map((source) => {
       const quote = quotes.find((one) => one.source === source.id);
-      const pointer = source.quote_or_pointer;
+      // A draft's pointer is its quote, which is shown above with its surroundings.
+      const pointer = quote && quote.text.includes(source.quote_or_pointer ?? "") ? null : source.quote_or_pointer;
       return html`<li key=${source.id}>
         ${
           quote &&

@@ -161,6 +161,7 @@ function Single({ shown: [{ task, card }], choose }) {
 function Sides({ shown }) {
   const [first, second] = shown.map(({ card }) => card.entry);
   const reason = second.conflicts.find(({ id }) => id === first.promoted_claim)?.reason;
+  const advice = shown[1].card.rulings[first.promoted_claim ?? ""];
   const sides = [
     ["First", "before", "Keeping it rejects the second."],
     ["Second", "after", "Keeping it supersedes the first, which stays in history."],
@@ -169,6 +170,12 @@ function Sides({ shown }) {
     <p class="meta">Contradiction ${shown[0].task.id}</p>
     <p class="text statement" dir="auto">${reason ?? "These two facts disagree."}</p>
     <p class="muted">Agents are given neither until you settle it.</p>
+    ${
+      advice &&
+      html`<${Callout} tone="info" title="Recommendation">
+        <p class="text" dir="auto">${advice}</p>
+      <//>`
+    }
     ${
       first.scope !== second.scope &&
       html`<${Callout} tone="warn">

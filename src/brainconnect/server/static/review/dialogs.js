@@ -19,6 +19,7 @@ function submitOnControlEnter(event) {
 /** @param {{shown: Shown, onClose: (editedId?: number) => void}} props */
 export function EditDialog({ shown, onClose }) {
   const { entry } = shown.card;
+  const wording = entry.advice?.wording;
   const [problem, setProblem] = useState("");
   const [text, setText] = useState(drafts.get(entry.id) ?? entry.text);
   drafts.set(entry.id, text);
@@ -75,6 +76,13 @@ export function EditDialog({ shown, onClose }) {
         text !== entry.text &&
         html`<button type="button" class="small" onClick=${() => setText(entry.text)}>
           Back to the original text
+        </button>`
+      }
+      ${
+        wording &&
+        text !== wording &&
+        html`<button type="button" class="small" onClick=${() => setText(wording)}>
+          Use the recommended wording
         </button>`
       }
       <div class="fields">
