@@ -1,9 +1,7 @@
 """A real llama.cpp server with a small model, on loopback. Run this module to install both."""
 
 import json
-import shutil
 import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,6 +9,7 @@ from pathlib import Path
 
 import httpx2
 
+from devtools import conda
 from devtools.postgres import free_port
 
 FOLDER = Path(__file__).parent.parent / ".tools" / "llama"
@@ -104,9 +103,7 @@ def main() -> None:
     from huggingface_hub import snapshot_download
 
     if not SERVER.exists():
-        installer = shutil.which("micromamba") or shutil.which("conda") or sys.exit("Needs conda.")
-        flags = ["-y", "-q", "-p", FOLDER, "--override-channels", "-c", "conda-forge"]
-        subprocess.run([installer, "create", *flags, "llama.cpp=*=cpu*"], check=True)
+        conda.create(FOLDER, "llama.cpp=*=cpu*")
     if not WEIGHTS.exists():
         wanted = ["config.json", "tokenizer*.json", "model.safetensors"]
         unfinished = WEIGHTS.with_suffix(".partial")

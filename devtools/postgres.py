@@ -4,10 +4,11 @@ import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 from itertools import count
 from pathlib import Path
+
+from devtools import conda
 
 _IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 # PostgreSQL refuses to run as root, and the user that it runs as may not see into root's clone.
@@ -88,14 +89,9 @@ class Cluster:
 
 
 def install() -> None:
-    if is_installed():
-        return
-    conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    if conda is None:
-        sys.exit("Install micromamba or conda, or set POSTGRES_BIN to a PostgreSQL with pgvector.")
-    channel = ["--override-channels", "-c", "conda-forge"]
-    packages = ["postgresql", "pgvector>=0.8"]
-    subprocess.run([conda, "create", "-y", "-q", "-p", BIN.parent, *channel, *packages], check=True)
+    if not is_installed():
+        otherwise = ", or set POSTGRES_BIN to a PostgreSQL with pgvector"
+        conda.create(BIN.parent, "postgresql", "pgvector>=0.8", otherwise=otherwise)
 
 
 if __name__ == "__main__":
