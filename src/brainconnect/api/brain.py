@@ -5,8 +5,9 @@ from typing import Self
 
 from brainconnect.api import config, workspace
 from brainconnect.api.administering import Administering
-from brainconnect.api.browsing import Browsing
+from brainconnect.api.advising import Advising
 from brainconnect.api.deciding import Deciding
+from brainconnect.api.gathering import Gathering
 from brainconnect.api.importing import Importing
 from brainconnect.api.maintaining import Maintaining
 from brainconnect.api.proposing import Proposing
@@ -21,7 +22,9 @@ from brainconnect.search.model import Model
 from brainconnect.store.opening import open_store
 
 
-class Brain(Proposing, Reading, Browsing, Deciding, Importing, Maintaining, Administering):
+class Brain(
+    Proposing, Reading, Advising, Gathering, Deciding, Importing, Maintaining, Administering
+):
     """Opens the ledger, creating it on first use, and acts as the operating system's user.
 
     With `url`, or BRAINCONNECT_URL and no `db`, it calls a server and acts as its token.
@@ -77,6 +80,12 @@ def at_console(home: config.PathLike | None) -> Brain:
     """The command line's own `Brain`: the only one that may override a safety finding."""
     brain = Brain(home)
     brain._actor = replace(brain._actor, at_console=True, via="cli")
+    return brain
+
+
+def as_librarian(home: config.PathLike | None) -> Brain:
+    brain = Brain(home, role="librarian")
+    brain._actor = replace(brain._actor, via="librarian")
     return brain
 
 
