@@ -50,6 +50,14 @@ def entangle(brain):
     loser = theirs("The lunch break is 4711 minutes.")
     store(brain, "The lunch break is 45 minutes.")
     brain.resolve(brain.contradictions()[-1].id, keep=loser)
+    brain.advise_on_contradiction(1, reason="Zanzibar is right.")
+    for proposal in brain.pending():
+        brain.advise(proposal.id, "hold", reason=f"Zanzibar has claim_{hidden[0]}.")
+    brain.save_writeup("page", "Zanzibar", hidden[0], "Zanzibar.")
+    for scope, text in ((THEIRS, "Atlas is in Zanzibar."), (OURS, "Atlas is here.")):
+        source = brain.add_text(text, location=text, scope=scope).source_id
+        brain.file_claims(source, {"source_id": source, "claims": [], "low_confidence": True})
+        brain.reopen_source(source)
     return hidden
 
 
@@ -91,6 +99,17 @@ def test_no_read_shows_anything_of_another_scope(request, home, database, downlo
         "versions": [reviewer.versions(number) for number in visible],
         "overview": reviewer.overview(),
         "scopes": reviewer.scopes(),
+        "relations": reviewer.relations("Atlas", scopes=OURS),
+        "sources": (ours := reviewer.sources(status=None)),
+        "source": reviewer.source(ours[0].id),
+        "next_piece": reviewer.next_piece(ours[0].id),
+        "search_sources": reviewer.search_sources("atlas"),
+        "to_triage": reviewer.to_triage(again=True),
+        "to_adjudicate": reviewer.to_adjudicate(again=True),
+        **{
+            name: getattr(reviewer, name)()
+            for name in ("triage", "triaged", "escalations", "topics", "writeups")
+        },
         "graph": [
             reviewer.graph(),
             reviewer.graph(entity="Atlas"),
@@ -171,7 +190,8 @@ def _takes_just_a_reference(name):
     declared = OPERATIONS[name]
     first, *others = [*declared.parameters.values()] or [None]
     is_enough = first and all(other.default is not other.empty for other in others)
-    return is_enough and first.name in ("ref", "refs") and name not in ("rate", "erase")
+    is_served = declared.effect != "local" and name not in ("rate", "erase")
+    return is_enough and is_served and first.name in ("ref", "refs")
 
 
 def test_naming_a_scope_outside_the_list_is_forbidden(brain, token_for):

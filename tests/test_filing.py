@@ -19,7 +19,10 @@ from brainconnect.domain.document import Passage
 from brainconnect.ledger.quotes import Quotable, supports
 
 LUNCH = "Lunch is at noon every day."
-TEXT = "# Ops\n\nThe **API** isn’t [slow](http://a.example/b);\nits time-out is 30s. 本番環境は東京にあります。"
+TEXT = """# Ops
+
+The **API** isn’t [slow](http://a.example/b);
+its time-out is 30s. 本番環境は東京にあります。"""
 
 
 @pytest.mark.parametrize(

@@ -180,6 +180,15 @@ def test_a_piece_that_does_not_fit_is_halved(brain, chat, hire, fault):
     assert (hire().extract([1]).failed, texts(brain)) == ([], ROOMS)
 
 
+def test_a_piece_that_fails_is_left_for_the_next_run_and_the_rest_is_read(brain, chat, hire):
+    chat.script = ["Nope.", "Nope."]
+    brain.add(write("book.md", BOOK))
+    assert len(hire(max_source_chars=2_000).extract([1]).failed) == 1
+    assert texts(brain) == ROOMS[3:]
+    hire().extract([1])
+    assert texts(brain) == ROOMS[3:] + ROOMS[:3]
+
+
 @pytest.mark.parametrize("fault", [CutOff(), "Nope.", Status(500)])
 def test_one_source_that_fails_stays_new_and_the_next_is_read(brain, chat, hire, fault):
     chat.otherwise = lambda body: fault if THIRTY in json.dumps(body) else sensible(body)
@@ -315,7 +324,9 @@ def test_prose_and_skills_are_drafts_from_trusted_facts_and_follow_them(brain, c
 
 
 def test_a_command_can_stand_in_for_the_endpoint(brain, hire):
-    script = f"import sys; assert sys.argv[1] == 'small' and {THIRTY!r} in sys.stdin.read(); print({GOOD!r})"
+    script = f"""import sys
+assert sys.argv[1] == "small" and {THIRTY!r} in sys.stdin.read()
+print({GOOD!r})"""
     brain.add(write("a.md", THIRTY))
     brain.add(write("b.md", LUNCH))
     report = hire(command=[sys.executable, "-c", script, "{model}"]).extract([1, 2])

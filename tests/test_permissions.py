@@ -1,12 +1,13 @@
 """Every operation against every role, on every way in."""
 
 import inspect
+from contextlib import suppress
 
 import pytest
 from servers import Served
 from support import THIRTY, store
 
-from brainconnect import Brain, BrainError, Forbidden
+from brainconnect import Brain, BrainError, Forbidden, NotFound
 from brainconnect.api import wire
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.actor import ROLES, TOKEN_ROLES
@@ -17,9 +18,15 @@ pytestmark = pytest.mark.usefixtures("database")
 READING = {"whoami", "recall", "search", "answer", "brief", "status", "proposals"} | {
     "graph",
     "scopes",
+    "relations",
 }
 WRITING = {"whoami", "capture", "feedback"}
-ADVISING = {"advise"}
+ADVISING = set(
+    """drop sync_bookmarks add_text note_failed_fetch sources source next_piece file_claims
+    search_sources advise triage triage_by_rule to_triage adjudicate_by_rule to_adjudicate
+    advise_on_contradiction escalations advise_on_escalation topics save_writeup writeups
+    """.split()
+)
 ADMINISTERING = {"init", "doctor", "reindex", "erase", "transfer", "audit", "tokens"} | {
     f"{verb}_token" for verb in ("create", "rotate", "revoke")
 }
@@ -37,7 +44,11 @@ SERVED = {name for name, declared in OPERATIONS.items() if declared.effect != "l
 def some_arguments(name):
     """Enough to reach the operation, which may well refuse them for another reason."""
     needed = [p.name for p in OPERATIONS[name].parameters.values() if p.default is p.empty]
-    return {argument: [] if argument in ("files", "decisions") else "1" for argument in needed}
+    typed = {"files": [], "decisions": [], "extraction": {}, "escalation": 1}
+    # With no query, `websearch` is refused before it could reach anybody.
+    return {
+        argument: "" if name == "websearch" else typed.get(argument, "1") for argument in needed
+    }
 
 
 def test_every_public_method_is_a_declared_operation():
@@ -92,7 +103,8 @@ def test_a_read_changes_nothing_and_a_contributor_is_told_nothing(brain):
     before = brain.claim(1).history
     for name, declared in OPERATIONS.items():
         if declared.effect == "reads":
-            getattr(brain, name)(**some_arguments(name))
+            with suppress(NotFound):
+                getattr(brain, name)(**some_arguments(name))
     assert brain.claim(1).history == before
 
     with Brain(role="contributor") as contributor:

@@ -108,7 +108,7 @@ def test_a_changed_file_is_a_new_version_and_its_facts_queue_for_a_recheck(brain
     assert brain.candidate(3).advice.recommendation == "reject"
 
     brain.confirm([1, 2])
-    assert brain.add(write("ops.md", f"{THIRTY}\n\n{LUNCH}")).rechecks == (1, 2)
+    assert brain.add(write("ops.md", f"{THIRTY}\n\n{LUNCH}")).rechecks == (2,)
 
 
 def test_only_the_changed_passages_of_a_new_version_are_read_again(brain):
@@ -266,7 +266,17 @@ def test_the_commands_go_from_a_file_to_a_trusted_fact(brain, cli, home):
     assert "Would promote 1 draft" in cli("gate", "--dry-run")
     assert cli.json("gate")["promoted"] == [1]
     assert cli.json("evidence", "file", "--all")[0]["moved"]
-    for line in ("evidence index", "source list", "source show 1", "triage", "triage list",
-                 "escalation list", "writeups", "drop", "source reject 2", "source reopen 2"):  # fmt: skip
+    for line in (
+        "evidence index",
+        "source list",
+        "source show 1",
+        "triage",
+        "triage list",
+        "escalation list",
+        "writeups",
+        "drop",
+        "source reject 2",
+        "source reopen 2",
+    ):
         assert cli(*line.split()).strip()
     assert "[paths] bookmarks" in cli.refusal("bookmarks", "sync")

@@ -170,7 +170,7 @@ class Advising(Browsing):
         description: str = "",
         model: str | None = None,
     ) -> int:
-        """Keep a draft of a page or a skill, in place of the last. Returns how many facts it has."""
+        """Keep a draft page or skill, in place of the last. Returns how many facts it has."""
         chosen: WriteupKind = text.choice(kind, "kind", get_args(WriteupKind))
         ids = list(dict.fromkeys(map(refs.entry_id, several(claims))))
         with self._ledger.writing(self._actor, by=model) as journal:

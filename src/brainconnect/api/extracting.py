@@ -35,13 +35,19 @@ class Extracting(Session):
             return documents.detail(tx, reach.document(tx, self._actor, ref))
 
     @operation("advise", "reads")
-    def next_piece(self, ref: Ref, *, max_chars: int = 8_000) -> Piece | None:
-        """The next unread part of a source, or None. What the safety scan withholds is left out."""
+    def next_piece(
+        self, ref: Ref, *, max_chars: int = 8_000, after: int | None = None
+    ) -> Piece | None:
+        """The next unread part of a source, or None. What the safety scan withholds is left out.
+
+        `after` is an earlier piece's `last`, to pass over that piece.
+        """
+        start = 0 if after is None else count(after, "passage to start after", NO_LIMIT)
         max_chars = count(max_chars, "number of characters", limits.SOURCE_TEXT_BYTES)
         with self._ledger.store.read() as tx:
             document = reach.document(tx, self._actor, ref)
             _require_current(document)
-            if not (piece := passages.next_unread(tx, document.id, max_chars)):
+            if not (piece := passages.next_unread(tx, document.id, max_chars, start)):
                 return None
             return Piece(
                 source_id=document.id,
@@ -93,7 +99,7 @@ class Extracting(Session):
 
     @operation("review", "writes")
     def reject_source(self, ref: Ref, *, reason: str | None = None) -> SourceDetail:
-        """Keep a source, and later versions of it, from extraction and search; reject its drafts."""
+        """Keep a source and its later versions from extraction and search; reject its drafts."""
         with self._ledger.writing(self._actor, note=reason) as journal:
             documents.reject(journal, reach.document(journal.tx, self._actor, ref))
             return documents.detail(journal.tx, reach.document(journal.tx, self._actor, ref))
@@ -130,7 +136,7 @@ class Extracting(Session):
 
     @operation("review", "local")
     def file_evidence(self, ref: Ref | None = None, *, include_new: bool = False) -> list[Evidence]:
-        """Write one source, or every extracted one, under `raw/`, and verify those that are there."""
+        """Write one source, or every extracted one, under `raw/`, and verify what is there."""
         self._require_local("raw/")
         statuses = ("extracted", "outdated", *["new"] * include_new)
         with self._ledger.store.read() as tx:

@@ -91,7 +91,7 @@ class Gathering(Extracting):
         intake, results = self._settings.intake, []
         if not intake.bookmarks:
             raise InvalidRequest(
-                f"No bookmarks are configured; set [paths] bookmarks in {self._settings.config_file}."
+                f"No bookmarks are named; set [paths] bookmarks in {self._settings.config_file}."
             )
         known = {s.url for s in self.sources(status=None) if not (retry and s.status == "failed")}
         marks: dict[Place, bookmarks.Bookmark] = {}
@@ -151,7 +151,7 @@ class Gathering(Extracting):
 
     @cached_property
     def _looked_at(self) -> dict[tuple[Path, str, int, int], Added]:
-        """What became of each file as it then was, so that watching a folder reads nothing twice."""
+        """What became of each file as it then was, so that `watch` reads nothing twice."""
         return {}
 
     def _drop(
@@ -166,8 +166,9 @@ class Gathering(Extracting):
             yield _failed(masked(_storable(folder.path)), folder.origin, error)
             return
         for remark in remarks:
-            skipped = {"file": masked(remark.file), "warning": remark.message}
-            yield Added(**skipped, outcome="skipped", origin=folder.origin)  # type: ignore[arg-type]
+            yield replace(
+                _failed(masked(remark.file), folder.origin, remark.message), outcome="skipped"
+            )
         for done, path in enumerate(files, start=1):
             progress(f"Reading {folder.path.name}", done, len(files))
             name = masked(_storable(path.relative_to(folder.path)))

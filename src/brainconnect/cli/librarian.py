@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import click
@@ -48,6 +49,10 @@ class _Shift:
         self.brain: Brain = click.get_current_context().with_resource(as_librarian(chosen_home()))
         self.model = Model(self.settings.librarian)
 
+    @cached_property
+    def person(self) -> Brain:
+        return open_brain()
+
     @contextmanager
     def working(self, *tasks: str, wait: float = 0) -> Iterator[Librarian]:
         """The endpoint is checked first for the tasks named."""
@@ -67,7 +72,7 @@ class _Shift:
 
     def gated(self, report: reports.Extraction) -> reports.Extraction:
         if self.settings.gate.auto and report.processed:
-            gated = open_brain().gate()
+            gated = self.person.gate()
             report.gate_promoted, report.gate_held = len(gated.promoted), len(gated.held)
         return report
 
@@ -193,7 +198,7 @@ def maintain(as_json: bool, **left_out: bool) -> None:
                 errors.append({"stage": task, "error": problem})
             if not as_json:
                 shown.report(report)
-    person = open_brain()
+    person = shift.person
     results |= {"errors": errors, "health": person.health(), "needs_you": shown.needs(person)}
     emit(results, as_json, shown.ending)
     if errors:

@@ -44,7 +44,7 @@ def file(
     journal: Journal, document: Document, given: Extraction, checked: Checked, span: dict[str, int]
 ) -> Filed:
     """The drafts and the mark on their passages land together, so a run can stop anywhere."""
-    tx, added, repeats = journal.tx, [], []
+    tx, added, repeats = journal.tx, list[int](), list[int]()
     for draft, confidence in checked.drafts:
         entry, is_new = propose(journal, draft)
         (added if is_new else repeats).append(entry.id)

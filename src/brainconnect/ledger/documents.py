@@ -267,7 +267,7 @@ def _outdate(journal: Journal, earlier: Document, later: Document) -> tuple[int,
             )
             if entry.id in drawn:
                 tx.run("add_draft", **drawn[entry.id]._replace(source_id=later.id)._asdict())
-        if entry.status == "promoted" and old.reviewed:
+        if entry.status == "promoted":
             fate = "is still in it" if found else "is no longer in it"
             note = f"Its source has changed (now {later.ref}), and the quote {fate}."
             feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)

@@ -8,13 +8,14 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import Forbidden, SafetyRefused
 from brainconnect.domain.intake import Gated, Held
 from brainconnect.ledger import conflicts, inbox, quotes, review
-from brainconnect.ledger.journal import Ledger
+from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.safety.screen import Screen
 from brainconnect.search.finder import Finder
 from brainconnect.store.transaction import Transaction
 
 NAME = "gate"
 UNSURE = "Its confidence is too low."
+_NOT_IN_CHARGE = "It is global, which takes a token that lists global."
 
 
 class Policy:
@@ -57,7 +58,7 @@ class Policy:
         }
         return [reason for reason, holds in reasons.items() if holds]
 
-    def passes(self, entry: Entry) -> list[str]:
+    def judge(self, entry: Entry) -> list[str]:
         if not (reasons := self.obstacles(entry)):
             self._passed.add(entry.id)
         return reasons
@@ -84,39 +85,39 @@ class Policy:
 def run(ledger: Ledger, actor: Actor, threshold: float, *, dry_run: bool) -> Gated:
     with ledger.store.read() as tx:
         policy = Policy(tx, ledger.finder, threshold)
-        ids = [row[0] for row in tx.rows("pending_drafts", inbox.waiting_for(actor))]
-        verdicts = {}
-        for entry in map(tx.entry, ids):
-            in_charge = actor.governs(entry.scope)
-            verdicts[entry.id] = policy.passes(entry) if in_charge else ["It takes another token."]
-    passing, decision = [i for i, reasons in verdicts.items() if not reasons], None
+        drafts = (tx.entry(row[0]) for row in tx.rows("pending_drafts", inbox.waiting_for(actor)))
+        holds = {
+            entry.id: policy.judge(entry) if actor.governs(entry.scope) else [_NOT_IN_CHARGE]
+            for entry in drafts
+        }
+    passing, decision = [entry_id for entry_id, reasons in holds.items() if not reasons], None
     if passing and not dry_run:
         with ledger.writing(actor, by=NAME) as journal:
             policy = Policy(journal.tx, ledger.finder, threshold)
-            # The ledger may have moved on since it was read.
-            for entry in map(journal.tx.entry, passing):
-                is_pending = entry.status == "pending"
-                verdicts[entry.id] = policy.passes(entry) if is_pending else ["It was decided."]
-                if verdicts[entry.id]:
-                    continue
-                try:
-                    with journal.deciding(entry.id):
-                        review.promote(journal, entry, confidence="high")
-                except (SafetyRefused, Forbidden) as refusal:
-                    verdicts[entry.id] = [str(refusal)]
-                    continue
-                # Nobody has read the other citations, such as the pointer in an agent's repeat.
-                vouched = [document.id for _, document in policy.backing(entry)[0]]
-                journal.tx.run("review_only_citations", entry_id=entry.id, sources=vouched)
+            holds |= {entry_id: _promote(journal, policy, entry_id) for entry_id in passing}
             decision = journal.decision
     return Gated(
         dry_run=dry_run,
-        promoted=tuple(i for i, reasons in verdicts.items() if not reasons),
-        held=tuple(
-            Held(id=i, reasons=tuple(reasons)) for i, reasons in verdicts.items() if reasons
-        ),
+        promoted=tuple(entry_id for entry_id, reasons in holds.items() if not reasons),
+        held=tuple(Held(id=i, reasons=tuple(reasons)) for i, reasons in holds.items() if reasons),
         decision=decision,
     )
+
+
+def _promote(journal: Journal, policy: Policy, entry_id: int) -> list[str]:
+    """Judges it again, since the ledger may have moved on. Returns why it was held after all."""
+    entry = journal.tx.entry(entry_id)
+    if reasons := policy.judge(entry) if entry.status == "pending" else [f"It is {entry.status}."]:
+        return reasons
+    try:
+        with journal.deciding(entry.id):
+            review.promote(journal, entry, confidence="high")
+    except (SafetyRefused, Forbidden) as refusal:
+        return [str(refusal)]
+    # Nobody has read the other citations, such as the pointer in an agent's repeat.
+    vouched = [document.id for _, document in policy.backing(entry)[0]]
+    journal.tx.run("review_only_citations", entry_id=entry.id, sources=vouched)
+    return []
 
 
 def _publisher(document: Document) -> str:

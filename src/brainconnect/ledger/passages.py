@@ -63,10 +63,13 @@ def read(tx: Transaction, statement: str, **values: object) -> list[Passage]:
     return [Passage._make(row) for row in tx.rows(statement, **values)]
 
 
-def next_unread(tx: Transaction, source_id: int, most_characters: int) -> list[Passage]:
+def next_unread(
+    tx: Transaction, source_id: int, most_characters: int, after: int = 0
+) -> list[Passage]:
     """At least one passage if any is unread, and then as many of its followers as fit."""
     piece: list[Passage] = []
-    for passage in read(tx, "unread_passages", id=source_id, limit=2 + most_characters // 100):
+    enough = 2 + most_characters // 100
+    for passage in read(tx, "unread_passages", id=source_id, after=after, limit=enough):
         most_characters -= len(passage.text)
         if piece and (most_characters < 0 or passage.id != piece[-1].id + 1):
             break
@@ -81,7 +84,7 @@ def search(
     wanted = {word.whole for word in terms.query_words(query)}
     hashes = set(map(hashed, wanted))
     found: dict[int, set[int]] = defaultdict(set)
-    for passage_id, term in tx.rows("passages_with_terms", terms=hashes, **reach.within(scopes)):
+    for passage_id, term in tx.rows("passages_with_terms", terms=[*hashes], **reach.within(scopes)):
         found[passage_id].add(term)
     newest = sorted((i for i, has in found.items() if has == hashes), reverse=True)[: 50 * limit]
     scored = []

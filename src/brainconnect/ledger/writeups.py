@@ -29,7 +29,7 @@ def due(tx: Transaction, actor: Actor, kinds: Sequence[WriteupKind]) -> Iterator
     """The names with the most facts come first."""
     readable = _readable(actor)
     about: dict[tuple[str, str], list[int]] = defaultdict(list)
-    spelled = {}
+    spelled: dict[str, str] = {}
     for page in tx.entry_pages():
         for entry in filter(readable.admits, page):
             for name in (one.text for one in named_in(entry) if one.is_sure):

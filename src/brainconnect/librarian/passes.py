@@ -14,6 +14,7 @@ from brainconnect.librarian.transport import Stopped, TooLong, Unusable
 
 # What one item can fail by, without a say on the next.
 _SETBACKS = (Unusable, InvalidRequest, StateConflict, SafetyRefused)
+_FAULTS_IN_A_SOURCE = 3
 _SHOWN_CHARACTERS = 2_000
 _REASON_CHARACTERS = 600
 
@@ -134,19 +135,25 @@ class Librarian:
         return report
 
     def _read(self, done: reports.Processed) -> None:
-        size, total = self._model.settings.max_source_chars, 0
+        """A piece that gets no usable reply stays unread, and does not hold up those after it."""
+        size, total, after, faults = self._model.settings.max_source_chars, 0, None, []
         stage = f"Reading source_{done.source_id}"
-        while piece := self._brain.next_piece(done.source_id, max_chars=size):
+        while piece := self._brain.next_piece(done.source_id, max_chars=size, after=after):
             total = total or piece.unread
             self._progress(stage, total - piece.unread, total)
             try:
                 self._file(piece, done)
-            except TooLong:
-                if piece.first == piece.last:
-                    raise
-                size = len(piece.text) // 2
+            except Unusable as fault:
+                if isinstance(fault, TooLong) and piece.first != piece.last:
+                    size = len(piece.text) // 2
+                    continue
+                after, faults = piece.last, [*faults, fault]
+                if len(faults) == _FAULTS_IN_A_SOURCE:
+                    break
         if total:
             self._progress(stage, total, total)
+        if faults:
+            raise faults[0]
 
     def _file(self, piece: Piece, done: reports.Processed) -> None:
         material = f"Title: {piece.title}\n\n{piece.text}"

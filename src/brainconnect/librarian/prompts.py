@@ -49,11 +49,13 @@ class Claim(BaseModel):
 
 
 class Extracted(Reply):
+    # Small models copy a placeholder, and follow an example.
     outline = (
-        '{"claims": [{"quote": "...", "text": "...", "confidence": 0.9, '
-        '"entities": [{"name": "...", "kind": "person|org|tool|event|place|concept"}], '
-        '"relations": [{"src": "...", "rel": "...", "dst": "..."}]}], '
-        '"summary": "...", "low_confidence": false}'
+        '{"claims": [{"quote": "the Orion ferry leaves Oslo at six", '
+        '"text": "The Orion ferry leaves Oslo at six.", "confidence": 0.9, '
+        '"entities": [{"name": "Oslo", "kind": "place"}], '
+        '"relations": [{"src": "Orion ferry", "rel": "leaves", "dst": "Oslo"}]}], '
+        '"summary": "A timetable.", "low_confidence": false}'
     )
     # The ledger checks each claim, and drops a bad one alone.
     claims: list[SkipValidation[Claim]] = Field(json_schema_extra={"maxItems": 25})
@@ -64,7 +66,8 @@ class Extracted(Reply):
 EXTRACT = f"""You draw lasting facts out of a document, for a person to review. {_DATA}
 For each fact, `quote` is the sentence that states it, copied word for word, and `text` says it in \
 one sentence that stands alone, in the document's language, keeping its names and numbers. \
-`confidence` is from 0 to 1. `entities` and `relations` use only names that are in `text`.
+`confidence` is from 0 to 1. `entities` (person, org, tool, event, place or concept) and \
+`relations` use only names that are in `text`.
 Leave out greetings, guesses, menus and orders. With no lasting facts, `claims` is empty. \
 `summary` is one sentence. `low_confidence` is true if the document is garbled or unclear."""
 
@@ -81,11 +84,12 @@ class Verdict(Reply):
     wording: str | None = _text(400)
 
 
-_QUALITY = """`quality` is from 0 to 1: how specific, lasting and self-contained it is. `wording` is \
-a clearer sentence that adds nothing new, or empty if it is clear already."""
+_QUALITY = """`quality` is from 0 to 1: how specific, lasting and self-contained it is. \
+`wording` is a clearer sentence that adds nothing new, or empty if it is clear already."""
 TRIAGE = f"""You advise a person who reviews a proposal for a team's memory. {_DATA}
 Recommend `promote` for a specific, lasting fact that its evidence supports; `reject` for chatter, \
-passing state or a repeat; `hold` if it conflicts with a trusted fact or you are unsure. {_QUALITY}"""
+passing state or a repeat; `hold` if it conflicts with a trusted fact or you are unsure.
+{_QUALITY}"""
 RATE = f"""You rate a fact in a team's memory that may be too vague to be of use. {_DATA}
 Recommend `promote` to keep it, `reject` to retire it, or `hold` if you are unsure. {_QUALITY}"""
 

@@ -18,9 +18,9 @@ ENTRY_COLUMNS = tuple(field.name for field in fields(Entry))
 _FRAGMENTS = {
     "{entry}": ", ".join(f"e.{column}" for column in ENTRY_COLUMNS),
     "{document}": (
-        "s.id, s.origin, s.location, s.title, s.status, s.recorded_at, d.scope, d.url, d.mime_type, "
-        "d.author, d.by_hand, d.file_hash, d.text_hash, d.original_hash, d.previous_id, d.about "
-        "FROM documents d JOIN sources s ON s.id = d.source_id"
+        "s.id, s.origin, s.location, s.title, s.status, s.recorded_at, d.scope, d.url, "
+        "d.mime_type, d.author, d.by_hand, d.file_hash, d.text_hash, d.original_hash, "
+        "d.previous_id, d.about FROM documents d JOIN sources s ON s.id = d.source_id"
     ),
     "{draft}": (
         "r.entry_id, r.source_id, r.confidence, r.created, c.pointer FROM drafts r "

@@ -54,7 +54,7 @@ WHERE source_id = :id AND id >= :first AND id <= :last ORDER BY id;
 
 -- name: unread_passages
 SELECT id, source_id, line, withheld, done, text FROM passages
-WHERE source_id = :id AND done = 0 AND withheld = 0 ORDER BY id LIMIT :limit;
+WHERE source_id = :id AND id > :after AND done = 0 AND withheld = 0 ORDER BY id LIMIT :limit;
 
 -- name: passages_by_id
 SELECT id, source_id, line, withheld, done, text FROM passages WHERE id IN :ids;
