@@ -6,6 +6,7 @@ from typing import Self
 from brainconnect.api import config, workspace
 from brainconnect.api.administering import Administering
 from brainconnect.api.advising import Advising
+from brainconnect.api.curating import Curating
 from brainconnect.api.deciding import Deciding
 from brainconnect.api.gathering import Gathering
 from brainconnect.api.importing import Importing
@@ -23,7 +24,7 @@ from brainconnect.store.opening import open_store
 
 
 class Brain(
-    Proposing, Reading, Advising, Gathering, Deciding, Importing, Maintaining, Administering
+    Proposing, Reading, Advising, Gathering, Deciding, Curating, Importing, Maintaining, Administering
 ):
     """Opens the ledger, creating it on first use, and acts as the operating system's user.
 

@@ -1,0 +1,145 @@
+"""Tidying the ledger. A preview changes nothing and names a plan, which a second call applies."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import date
+from typing import TypeVar
+
+from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
+from brainconnect.domain import times
+from brainconnect.domain.curation import FLAWS, MIN_SCORE, Consolidation, Curation, Decay, Flaw
+from brainconnect.domain.errors import Forbidden, InvalidRequest, ModelUnavailable
+from brainconnect.domain.selection import Selection
+from brainconnect.domain.text import choice
+from brainconnect.ledger.curation import consolidation, findings, plans
+from brainconnect.ledger.curation import decay as decaying
+from brainconnect.ledger.curation.plans import Basis, Plan
+from brainconnect.ledger.journal import Journal
+from brainconnect.store.transaction import Transaction
+
+R = TypeVar("R")
+
+
+class Curating(Session):
+    @operation("advise", "reads")
+    def curate(
+        self, *, only: Many[str] | None = None, scopes: Scopes = None, limit: int = 20
+    ) -> Curation:
+        """Preview duplicates, stale and vague entries and tier changes: up to `limit` of each.
+
+        `only` picks among `duplicate`, `stale`, `vague` and `tier`.
+        """
+        flaws, basis = _flaws(only), self._basis(scopes, limit)
+        warnings: tuple[str, ...] = ()
+        if "duplicate" in flaws:
+            basis, warnings = self._by_meaning_if_ready(basis, findings.compared(basis))
+        with self._ledger.store.read() as tx:
+            planned = findings.plan(tx, self._ledger.store.index, basis, flaws)
+        return replace(planned.preview, warnings=warnings)
+
+    @operation("review", "upkeep")
+    def apply_curation(
+        self, plan: str, *, only: Many[str] | None = None, scopes: Scopes = None, limit: int = 20
+    ) -> Curation:
+        """Do what `curate` showed with the same arguments, in one step for `undo`, or refuse."""
+        flaws, basis = _flaws(only), self._basis(scopes, limit).as_previewed(plan)
+        index = self._ledger.store.index
+        return self._apply(
+            plan, lambda tx: findings.plan(tx, index, basis, flaws), findings.carry_out
+        )
+
+    @operation("advise", "reads")
+    def consolidate(self, *, scopes: Scopes = None, limit: int = 20) -> Consolidation:
+        """Preview one fact for each group of episodes that say the same thing."""
+        basis = self._basis(scopes, limit)
+        basis, warnings = self._by_meaning_if_ready(basis, consolidation.compared(basis))
+        with self._ledger.store.read() as tx:
+            planned = consolidation.plan(tx, self._ledger.store.index, basis)
+        return replace(planned.preview, warnings=warnings)
+
+    @operation("advise", "upkeep")
+    def apply_consolidation(
+        self, plan: str, *, scopes: Scopes = None, limit: int = 20
+    ) -> Consolidation:
+        """Propose the facts that `consolidate` showed with the same arguments, or refuse."""
+        basis, index = self._basis(scopes, limit).as_previewed(plan), self._ledger.store.index
+        return self._apply(
+            plan, lambda tx: consolidation.plan(tx, index, basis), consolidation.carry_out
+        )
+
+    @operation("advise", "reads")
+    def decay(
+        self, *, min_score: float = MIN_SCORE, scopes: Scopes = None, limit: int = 100
+    ) -> Decay:
+        """Preview which pending episodes would be cooled or archived, the least used first."""
+        lowest, basis = _score(min_score), self._basis(scopes, limit)
+        with self._ledger.store.read() as tx:
+            return decaying.plan(tx, basis, lowest).preview
+
+    @operation("review", "upkeep")
+    def apply_decay(
+        self, plan: str, *, min_score: float = MIN_SCORE, scopes: Scopes = None, limit: int = 100
+    ) -> Decay:
+        """Do what `decay` showed with the same arguments, in one step for `undo`, or refuse."""
+        lowest, basis = _score(min_score), self._basis(scopes, limit).as_previewed(plan)
+        return self._apply(plan, lambda tx: decaying.plan(tx, basis, lowest), decaying.carry_out)
+
+    def _basis(self, scopes: Scopes, limit: int) -> Basis:
+        named, visible = self._named_scopes(scopes), self._actor.visible_scopes
+        for scope in named:
+            if not self._actor.governs(scope):
+                raise Forbidden(
+                    f"Tidying {scope} takes a token that lists it; name one of your own scopes, "
+                    "or ask a reviewer who has it."
+                )
+        # The latest recalls count as use.
+        self._logbook.flush()
+        return Basis(
+            scopes=named or (visible and tuple(filter(self._actor.governs, visible))),
+            limit=count(limit, "limit"),
+            day=date.fromisoformat(times.now()[:10]),
+        )
+
+    def _by_meaning_if_ready(
+        self, basis: Basis, compared: Selection
+    ) -> tuple[Basis, tuple[str, ...]]:
+        """Vectors are used only once all are there, so that none can arrive and change the plan."""
+        finder = self._ledger.finder
+        if not finder.model.settings.enabled:
+            return basis, ()
+        try:
+            finder.get_ready()
+            finder.check_model()
+        except ModelUnavailable as error:
+            return basis, (f"Compared by words alone. {error}",)
+        with self._ledger.store.read() as tx:
+            if tx.value("any_unembedded_within", compared):
+                return basis, (
+                    "Compared by words alone, since some entries are not embedded yet; "
+                    "run `brainconnect reindex`, or look again later.",
+                )
+        return replace(basis, compared_by="meaning"), ()
+
+    def _apply(
+        self,
+        name: str,
+        work_out: Callable[[Transaction], Plan[R]],
+        carry_out: Callable[[Journal, R], R],
+    ) -> R:
+        # Working a plan out can take seconds, for which no other writer should have to wait.
+        with self._ledger.store.read() as tx:
+            seen, planned = plans.last_event(tx), work_out(tx)
+        plans.require_same(planned, name)
+        with self._ledger.writing(self._actor) as journal:
+            plans.require_untouched(journal.tx, planned, seen)
+            return carry_out(journal, planned.preview)
+
+
+def _flaws(only: Many[str] | None) -> tuple[Flaw, ...]:
+    return tuple(choice(one, "finding", FLAWS) for one in several(only)) or FLAWS
+
+
+def _score(value: float) -> float:
+    if type(value) not in (int, float) or not 0 <= value <= 1:
+        raise InvalidRequest(f"The minimum score must be a number from 0 to 1; try {MIN_SCORE}.")
+    return value

@@ -1,0 +1,90 @@
+"""`decay`: cools and archives pending episodes that nobody recalls."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+from typing import NamedTuple
+
+from brainconnect.domain import refs
+from brainconnect.domain.curation import Action, Decay, ScoredEpisode
+from brainconnect.domain.entry import Entry, Tier
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger import review, state, versions
+from brainconnect.ledger.curation import plans
+from brainconnect.ledger.curation.consolidation import consolidated
+from brainconnect.ledger.curation.plans import Basis, Plan
+from brainconnect.ledger.journal import Journal
+from brainconnect.safety.screen import Screen
+from brainconnect.store.transaction import Transaction
+
+_HALF_LIFE_DAYS = 30
+_AS_EVIDENCE = 0.5
+_COLD_BELOW = 0.5
+
+
+class _Due(NamedTuple):
+    score: float
+    id: int
+    idle_days: int
+    action: Action
+
+
+def plan(tx: Transaction, basis: Basis, min_score: float) -> Plan[Decay]:
+    due, more = plans.first(sorted(_due(tx, basis, min_score)), basis.limit)
+    ids = [one.id for one in due]
+    entries = tx.entries_by_id(ids)
+    episodes = tuple(_shown(one, entries[one.id]) for one in due)
+    name = basis.name_for(["decay", sorted((one.id, one.scope, one.action) for one in episodes)])
+    return Plan(name, Decay(plan=name, episodes=episodes, more=more), ids)
+
+
+def carry_out(journal: Journal, preview: Decay) -> Decay:
+    for episode in preview.episodes:
+        entry = journal.tx.entry(refs.entry_id(episode.id))
+        journal.note = f"decay: score {episode.score} after {episode.idle_days} days without use"
+        with journal.deciding(entry.id):
+            if episode.action == "archive":
+                review.archive(journal, entry)
+            else:
+                state.change(journal, entry, "rated", note=journal.note, tier=episode.action)
+    return replace(preview, applied=True)
+
+
+def _due(tx: Transaction, basis: Basis, min_score: float) -> Iterator[_Due]:
+    evidence = _evidence(tx)
+    pending = Selection(
+        statuses=("pending",), scopes=basis.scopes, kinds=("episode",), with_quarantined=True
+    )
+    for entry_id, tier, arrived, recalled in tx.rows("last_use_of_entries", pending):
+        idle_days = max(0, (basis.day - date.fromisoformat(recalled or arrived)).days)
+        score = 0.5 ** (idle_days / _HALF_LIFE_DAYS) + _AS_EVIDENCE * (entry_id in evidence)
+        if action := _action(score, tier, min_score):
+            yield _Due(score, entry_id, idle_days, action)
+
+
+def _action(score: float, tier: Tier, min_score: float) -> Action | None:
+    if score < min_score:
+        return "archive"
+    fitting: Tier = "cold" if score < _COLD_BELOW else "warm"
+    return None if tier == fitting else fitting
+
+
+def _evidence(tx: Transaction) -> set[int]:
+    """The episodes behind a fact that is pending or promoted, in its first wording or a later."""
+    used = consolidated(tx)
+    facts = tx.entries_by_id(set(used.values())).values()
+    standing = {fact.id for fact in facts if versions.live(tx, fact)}
+    return {episode for episode, fact in used.items() if fact in standing}
+
+
+def _shown(due: _Due, entry: Entry) -> ScoredEpisode:
+    screen = Screen("memory_recall")
+    text = screen.text(entry.text)
+    return ScoredEpisode(
+        id=entry.ref,
+        text="[Withheld by the safety scan.]" if screen.holds_back(entry) else text,
+        scope=entry.scope,
+        score=round(due.score, 3),
+        idle_days=due.idle_days,
+        action=due.action,
+    )
