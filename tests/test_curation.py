@@ -17,7 +17,7 @@ from support import (
 from brainconnect import Brain, Forbidden, InvalidRequest, StateConflict
 from brainconnect.domain.records import dump
 from brainconnect.ledger.curation import plans
-from brainconnect.ledger.curation.agreement import same_story
+from brainconnect.ledger.curation.agreement import same_statement, same_story
 from brainconnect.ledger.curation.vagueness import why_vague
 
 DAY = 86_400
@@ -125,6 +125,23 @@ def test_similarity_alone_pairs_nothing(brain):
     assert brain.curate().findings == ()
 
 
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("We raised the API timeout.", "We lowered the API timeout."),
+        ("Agents may deploy on Fridays.", "Agents must deploy on Fridays."),
+        ("All tests need Redis.", "Some tests need Redis."),
+        ("The queue was RabbitMQ.", "The queue is RabbitMQ."),
+        ("Only admins can deploy.", "Admins can deploy."),
+        ("Alert when load > 4.", "Alert when load < 4."),
+        ("Run pytest with -v.", "Run pytest with -V."),
+        ("Ann reports to Bo.", "Bo reports to Ann."),
+    ],
+)
+def test_a_small_word_keeps_statements_apart(one, other):
+    assert not same_statement(one, other)
+
+
 def test_a_duplicate_never_costs_a_trusted_fact_or_its_tags(brain):
     store(brain, TABS, tags="constraint")
     brain.capture(REWORDED, tags=["a", "b"])
@@ -219,6 +236,11 @@ def test_a_rejected_consolidation_does_not_return_in_other_words(brain):
         ("The deploy failed as the disk was full.", "The deploy failed as the queue was full."),
         ("Omar likes pair programming a lot.", "Omar dislikes pair programming a lot."),
         ("The nightly billing export passed.", "The nightly billing export failed."),
+        ("We upgraded the payment gateway client.", "We downgraded the payment gateway client."),
+        ("The job failed because the disk was full.", "The job failed because the pool was full."),
+        ("The job copies files to the bucket.", "The job copies files from the bucket."),
+        ("The job copies files from alpha to beta.", "The job copies files from beta to alpha."),
+        ("At night checkout calls billing first.", "At night billing calls search first."),
         ("The board postponed the billing rollout.", "The board praised the billing rollout."),
     ],
 )

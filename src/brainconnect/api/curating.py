@@ -9,7 +9,6 @@ from brainconnect.api.operation import Many, Scopes, Session, count, operation, 
 from brainconnect.domain import times
 from brainconnect.domain.curation import FLAWS, MIN_SCORE, Consolidation, Curation, Decay, Flaw
 from brainconnect.domain.errors import Forbidden, InvalidRequest, ModelUnavailable
-from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import choice
 from brainconnect.ledger.curation import consolidation, findings, plans
 from brainconnect.ledger.curation import decay as decaying
@@ -30,12 +29,8 @@ class Curating(Session):
         `only` picks among `duplicate`, `stale`, `vague` and `tier`.
         """
         flaws, basis = _flaws(only), self._basis(scopes, limit)
-        warnings: tuple[str, ...] = ()
-        if "duplicate" in flaws:
-            basis, warnings = self._by_meaning_if_ready(basis, findings.compared(basis))
         with self._ledger.store.read() as tx:
-            planned = findings.plan(tx, self._ledger.store.index, basis, flaws)
-        return replace(planned.preview, warnings=warnings)
+            return findings.plan(tx, basis, flaws).preview
 
     @operation("review", "upkeep")
     def apply_curation(
@@ -43,16 +38,12 @@ class Curating(Session):
     ) -> Curation:
         """Do what `curate` showed with the same arguments, in one step for `undo`, or refuse."""
         flaws, basis = _flaws(only), self._basis(scopes, limit).as_previewed(plan)
-        index = self._ledger.store.index
-        return self._apply(
-            plan, lambda tx: findings.plan(tx, index, basis, flaws), findings.carry_out
-        )
+        return self._apply(plan, lambda tx: findings.plan(tx, basis, flaws), findings.carry_out)
 
     @operation("advise", "reads")
     def consolidate(self, *, scopes: Scopes = None, limit: int = 20) -> Consolidation:
         """Preview one fact for each group of episodes that say the same thing."""
-        basis = self._basis(scopes, limit)
-        basis, warnings = self._by_meaning_if_ready(basis, consolidation.compared(basis))
+        basis, warnings = self._by_meaning_if_ready(self._basis(scopes, limit))
         with self._ledger.store.read() as tx:
             planned = consolidation.plan(tx, self._ledger.store.index, basis)
         return replace(planned.preview, warnings=warnings)
@@ -100,9 +91,7 @@ class Curating(Session):
             day=date.fromisoformat(times.now()[:10]),
         )
 
-    def _by_meaning_if_ready(
-        self, basis: Basis, compared: Selection
-    ) -> tuple[Basis, tuple[str, ...]]:
+    def _by_meaning_if_ready(self, basis: Basis) -> tuple[Basis, tuple[str, ...]]:
         """Vectors are used only once all are there, so that none can arrive and change the plan."""
         finder = self._ledger.finder
         if not finder.model.settings.enabled:
@@ -113,9 +102,9 @@ class Curating(Session):
         except ModelUnavailable as error:
             return basis, (f"Compared by words alone. {error}",)
         with self._ledger.store.read() as tx:
-            if tx.value("any_unembedded_within", compared):
+            if tx.value("any_unembedded_within", consolidation.compared(basis)):
                 return basis, (
-                    "Compared by words alone, since some entries are not embedded yet; "
+                    "Compared by words alone, since some episodes are not embedded yet; "
                     "run `brainconnect reindex`, or look again later.",
                 )
         return replace(basis, compared_by="meaning"), ()

@@ -146,7 +146,6 @@ def _command_to_apply(plan: str) -> str:
 
 
 def show_curation(curation: Curation) -> int:
-    warn(curation.warnings)
     for one in curation.findings:
         say(joined(one.id, one.scope, one.finding, _ACTIONS[one.action]), bold=True)
         say(one.text, indent=4)

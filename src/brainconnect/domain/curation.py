@@ -36,11 +36,9 @@ class CurationFinding:
 class Curation:
     plan: str
     findings: tuple[CurationFinding, ...]
-    compared_by: ComparedBy
     # Whether the limit left some out.
     more: bool
     applied: bool = False
-    warnings: tuple[str, ...] = optional(())
 
 
 @record

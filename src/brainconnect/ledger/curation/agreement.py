@@ -1,5 +1,11 @@
-"""Whether two similar texts may be taken as one. Whatever is unsure stays apart."""
+"""Whether two similar texts may be taken as one. Whatever is unsure stays apart.
 
+`compare` calls "copy to the bucket" and "copy from the bucket" duplicates, which will do for a
+hint to a reviewer. Here a wrong answer loses a fact, so the small words count too.
+"""
+
+import re
+from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import product
 
@@ -8,38 +14,58 @@ from brainconnect.ledger.compare.leftovers import qualifies, sides, weighty
 from brainconnect.ledger.compare.statement import Token, read
 
 _LONGEST_TEXT = 1_000
+_WORD_OR_SIGN = re.compile(r"""\w+|[^\w\s.,;:!'’"()`。-]""")
+_IDLE = frozenset("a an the is are what that which do does".split())
+_REMARKS = frozenset("again as because since".split())
+
+
+def wording(text: str) -> frozenset[str]:
+    """What duplicates share: their words, in any order, inflection or plain synonym."""
+    return frozenset(_words(text))
 
 
 def same_statement(one: str, other: str) -> bool:
-    return compare(one, other).verdict == "duplicate"
+    return wording(one) == wording(other) and compare(one, other).verdict == "duplicate"
 
 
 @lru_cache(maxsize=4_096)
 def same_story(one: str, other: str) -> bool:
     """Looser, for episodes: one may say more, but neither may say something else."""
-    verdict = compare(one, other).verdict
-    if verdict != "related" or max(len(one), len(other)) > _LONGEST_TEXT:
-        return verdict == "duplicate"
+    if max(len(one), len(other)) > _LONGEST_TEXT or wording(one) == wording(other):
+        return same_statement(one, other)
+    if _has_swap(_words(one), _words(other)) or compare(one, other).verdict == "conflict":
+        return False
     first, second = sides(read(one), read(other))
     own, theirs = weighty(first.extra), weighty(second.extra)
     return not (
-        _denials(first.statement.tokens) != _denials(second.statement.tokens)
+        lexicon.NEGATIONS & (wording(one) ^ wording(other))
         or first.statement.negated != second.statement.negated
         or any(map(_is_particular, (*own, *theirs)))
-        # "The disk was full" and "the queue was full": each has its own word in the same role.
-        or any(a.zone == b.zone or _are_opposed(a, b) for a, b in product(own, theirs))
+        or any(a.zone == b.zone for a, b in product(own, theirs))
     )
 
 
-def _denials(tokens: list[Token]) -> int:
-    return sum(token.key in lexicon.NEGATIONS for token in tokens)
+@lru_cache(maxsize=4_096)
+def _words(text: str) -> tuple[str, ...]:
+    found = (word for word in _WORD_OR_SIGN.findall(text.casefold()) if word not in _IDLE)
+    return tuple(word if word in lexicon.GLUE else lexicon.key(word) for word in found)
+
+
+def _has_swap(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Whether each has a word of its own in the same place: "the disk" and "the queue" was full."""
+    own, theirs = set(one) - set(other) - _REMARKS, set(other) - set(one) - _REMARKS
+    if not (own and theirs):
+        return False
+    # With the shared words in another order, there is no telling what stands in for what.
+    if [word for word in one if word in other] != [word for word in other if word in one]:
+        return True
+    return any(
+        own.intersection(one[start:end]) and theirs.intersection(other[other_start:other_end])
+        for _, start, end, other_start, other_end in SequenceMatcher(None, one, other).get_opcodes()
+    )
 
 
 def _is_particular(token: Token) -> bool:
     # Any word has a capital at the start of a sentence.
     is_name = token.shape == "name" and token.position > 0
     return is_name or token.shape in ("literal", "quantity") or qualifies(token)
-
-
-def _are_opposed(one: Token, other: Token) -> bool:
-    return frozenset((one.key, other.key)) in lexicon.OPPOSITES

@@ -13,7 +13,7 @@ from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import fingerprint
 from brainconnect.ledger import conflicts, drafts
-from brainconnect.ledger.curation import agreement, grouping, plans
+from brainconnect.ledger.curation import grouping, plans
 from brainconnect.ledger.curation.plans import Basis, Plan
 from brainconnect.ledger.curation.vagueness import why_vague
 from brainconnect.ledger.journal import Journal
@@ -21,7 +21,6 @@ from brainconnect.ledger.propose import cite, propose
 from brainconnect.store.index import Index
 from brainconnect.store.transaction import Transaction
 
-_COSINE = 0.85
 _FEWEST_BYTES = 24
 
 
@@ -67,7 +66,7 @@ def _clusters(tx: Transaction, index: Index, basis: Basis) -> Iterator[Cluster]:
         )
         if _could_be_a_fact(text)
     ]
-    for ids in grouping.groups(tx, rows, agreement.same_story, vectors, _COSINE):
+    for ids in grouping.groups(tx, rows, vectors):
         if not used.keys().isdisjoint(ids):
             continue
         episodes = list(filter(None, map(read, ids[: grouping.MOST_MEMBERS])))

@@ -1,5 +1,6 @@
 """`curate`: duplicates, stale and vague entries, and tiers that no longer match use."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -7,28 +8,21 @@ from brainconnect.domain import refs
 from brainconnect.domain.curation import FLAWS, Action, Curation, CurationFinding, Flaw
 from brainconnect.domain.entry import CONFIDENCE, TIERS, Entry
 from brainconnect.domain.kinds import STATEMENT_KINDS
-from brainconnect.domain.selection import Selection
 from brainconnect.ledger import review
-from brainconnect.ledger.curation import agreement, grouping, plans
+from brainconnect.ledger.curation import agreement, plans
 from brainconnect.ledger.curation.plans import Basis, Plan
 from brainconnect.ledger.curation.vagueness import why_vague
 from brainconnect.ledger.journal import Journal
-from brainconnect.store.index import Index
 from brainconnect.store.transaction import Transaction
 
-_DUPLICATE_COSINE = 0.92
 _STALE_DAYS = 90
 _HOT_RECALLS, _HOT_DAYS = 5, 7
 _COLD_RECALLS, _COLD_DAYS = 3, 30
 _USEFUL_SHARE = 0.3
 
 
-def compared(basis: Basis) -> Selection:
-    return basis.current(STATEMENT_KINDS, "pending", "promoted")
-
-
-def plan(tx: Transaction, index: Index, basis: Basis, only: Collection[Flaw]) -> Plan[Curation]:
-    sweep = _Sweep(tx, index, basis)
+def plan(tx: Transaction, basis: Basis, only: Collection[Flaw]) -> Plan[Curation]:
+    sweep = _Sweep(tx, basis)
     searches = {
         "duplicate": sweep.duplicates,
         "stale": sweep.stale,
@@ -47,9 +41,7 @@ def plan(tx: Transaction, index: Index, basis: Basis, only: Collection[Flaw]) ->
         (one.id, one.scope, one.action, one.kept) for one in findings if one.action != "none"
     ]
     name = basis.name_for(["curate", changes])
-    preview = Curation(
-        plan=name, findings=tuple(findings), compared_by=basis.compared_by, more=more
-    )
+    preview = Curation(plan=name, findings=tuple(findings), more=more)
     involved = [refs.entry_id(ref) for own, *_, kept in changes for ref in (own, kept) if ref]
     return Plan(name, preview, involved)
 
@@ -78,20 +70,23 @@ def _ask_for_recheck(journal: Journal, entry: Entry) -> None:
 class _Sweep:
     """Each search is lazy, so that a limit saves work."""
 
-    def __init__(self, tx: Transaction, index: Index, basis: Basis) -> None:
+    def __init__(self, tx: Transaction, basis: Basis) -> None:
         self._tx = tx
         self._basis = basis
-        self._index = index if basis.compared_by == "meaning" else None
+        self._statements = basis.current(STATEMENT_KINDS, "pending", "promoted")
         self._read = plans.usable(tx)
 
     def duplicates(self) -> Iterator[CurationFinding]:
-        rows = self._tx.rows("entries_to_compare", compared(self._basis))
-        same = agreement.same_statement
-        for ids in grouping.groups(self._tx, rows, same, self._index, _DUPLICATE_COSINE):
-            entries = list(filter(None, map(self._read, ids[: grouping.MOST_MEMBERS])))
-            if len(entries) > 1:
-                kept = max(entries, key=_worth)
-                yield from (_duplicate(one, kept) for one in entries if one is not kept)
+        alike: dict[object, list[int]] = defaultdict(list)
+        for entry_id, text, *alike_in in self._tx.rows("entries_to_compare", self._statements):
+            alike[hash(agreement.wording(text)), *alike_in].append(entry_id)
+        for ids in (ids for ids in alike.values() if len(ids) > 1):
+            left = sorted(filter(None, map(self._read, ids)), key=_worth)
+            while left:
+                kept = left.pop()
+                same = [one for one in left if agreement.same_statement(one.text, kept.text)]
+                left = [one for one in left if one not in same]
+                yield from (_duplicate(one, kept) for one in same)
 
     def stale(self) -> Iterator[CurationFinding]:
         queued = {entry_id for entry_id, _ in self._tx.rows("entries_to_recheck")}
@@ -106,7 +101,7 @@ class _Sweep:
                 yield from self._found(entry_id, "stale", reason, "recheck")
 
     def vague(self) -> Iterator[CurationFinding]:
-        selection = compared(self._basis)
+        selection = self._statements
         tallies = {row[0]: row[1:] for row in self._tx.rows("feedback_tallies", selection)}
         for entry_id, text in self._tx.rows("untagged_entries", selection):
             reports, useful, unclear = tallies.get(entry_id, (0, 0, 0))

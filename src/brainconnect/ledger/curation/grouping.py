@@ -1,14 +1,16 @@
-"""Gathers entries that are alike and agree, in time that grows in step with the ledger."""
+"""Gathers episodes that are alike and agree, in time that grows in step with the ledger."""
 
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from brainconnect.ledger.curation.agreement import same_story
 from brainconnect.search import terms
 from brainconnect.store.index import Index
 from brainconnect.store.transaction import Row, Transaction
 
+_COSINE = 0.85
 _SHARE_OF_WORDS = 0.6
 _RARE_WORDS = 4
 _NEIGHBOURS_PER_WORD = 20
@@ -17,12 +19,8 @@ _MOST_DISAGREEMENTS = 5
 MOST_MEMBERS = 50
 _NUMBER = re.compile(r"\d+")
 
-Agree = Callable[[str, str], bool]
 
-
-def groups(
-    tx: Transaction, rows: Iterable[Row], agree: Agree, index: Index | None, cosine: float
-) -> Iterator[list[int]]:
+def groups(tx: Transaction, rows: Iterable[Row], index: Index | None) -> Iterator[list[int]]:
     """Yield the ids of each group, oldest first. With an `index`, meaning counts as well as words.
 
     A row is an id, a text, and whatever else must be equal within a group, such as the scope.
@@ -32,7 +30,7 @@ def groups(
         shelves[*alike_in, *sorted(set(_NUMBER.findall(text)))][entry_id] = text
     for texts in shelves.values():
         if len(texts) > 1:
-            yield from _Shelf(tx, texts, index, cosine).groups(agree)
+            yield from _Shelf(tx, texts, index).groups()
 
 
 def most_central(tx: Transaction, texts: dict[int, str], index: Index | None) -> int:
@@ -50,11 +48,8 @@ def most_central(tx: Transaction, texts: dict[int, str], index: Index | None) ->
 class _Shelf:
     """Entries that could be grouped, each filed under its rarest words."""
 
-    def __init__(
-        self, tx: Transaction, texts: dict[int, str], index: Index | None, cosine: float
-    ) -> None:
+    def __init__(self, tx: Transaction, texts: dict[int, str], index: Index | None) -> None:
         self._texts = texts
-        self._cosine = cosine
         self._words = {entry_id: _words(text) for entry_id, text in texts.items()}
         counts = Counter(word for words in self._words.values() for word in words)
         self._rare: dict[int, list[str]] = {}
@@ -70,14 +65,14 @@ class _Shelf:
 
             self._meanings = Meanings(tx, index, list(texts))
 
-    def groups(self, agree: Agree) -> Iterator[list[int]]:
+    def groups(self) -> Iterator[list[int]]:
         free = set(self._texts)
         for leader in self._texts:
-            if leader in free and len(members := self._gather(leader, free, agree)) > 1:
+            if leader in free and len(members := self._gather(leader, free)) > 1:
                 free.difference_update(members)
                 yield sorted(members[:MOST_MEMBERS]) + members[MOST_MEMBERS:]
 
-    def _gather(self, leader: int, free: set[int], agree: Agree) -> list[int]:
+    def _gather(self, leader: int, free: set[int]) -> list[int]:
         members, tried = [leader], {leader}
         # The list grows as it is walked: a member's neighbours are tried against the leader too.
         for member in members:
@@ -86,7 +81,7 @@ class _Shelf:
             disagreements = 0
             for other in self._alike(leader, sorted(candidates)):
                 judges = members if len(members) < MOST_MEMBERS else members[:1]
-                if all(agree(self._texts[one], self._texts[other]) for one in judges):
+                if all(same_story(self._texts[one], self._texts[other]) for one in judges):
                     members.append(other)
                 elif (disagreements := disagreements + 1) == _MOST_DISAGREEMENTS:
                     break
@@ -106,7 +101,7 @@ class _Shelf:
         alike = {one for one in others if shares[one] >= _SHARE_OF_WORDS}
         if self._meanings and others:
             cosines = zip(others, self._meanings.cosines(leader, others), strict=True)
-            alike.update(one for one, cosine in cosines if cosine >= self._cosine)
+            alike.update(one for one, cosine in cosines if cosine >= _COSINE)
         return sorted(alike, key=lambda one: (-shares[one], one))
 
 
