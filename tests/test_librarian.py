@@ -323,6 +323,19 @@ def test_prose_and_skills_are_drafts_from_trusted_facts_and_follow_them(brain, c
     assert brain.writeups() == []
 
 
+def test_a_vague_fact_gets_a_score_and_wording_that_curate_shows(brain, chat, hire, cli):
+    store(brain, "It does stuff.")
+    plan = brain.curate().plan
+    chat.otherwise = {
+        "recommendation": "reject",
+        "quality": 0.1,
+        "wording": "The job runs nightly.",
+    }
+    assert (hire().rate().rated, hire().rate().rated) == (1, 0)
+    assert "The job runs nightly." in cli("curate")
+    assert (brain.curate().plan, brain.claim(1).trusted) == (plan, True)
+
+
 def test_a_command_can_stand_in_for_the_endpoint(brain, hire):
     script = f"""import sys
 assert sys.argv[1] == "small" and {THIRTY!r} in sys.stdin.read()

@@ -22,7 +22,14 @@ from support import (
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("database")]
 
-READING = {"brain_recall", "brain_search", "brain_hybrid", "brain_answer", "brain_brief"}
+READING = {
+    "brain_recall",
+    "brain_search",
+    "brain_hybrid",
+    "brain_answer",
+    "brain_brief",
+    "brain_graph",
+}
 DEFAULT = READING | {"brain_capture", "brain_feedback"}
 HELLO = {
     "protocolVersion": "2025-06-18",
@@ -146,6 +153,7 @@ async def test_an_agent_proposes_and_reports_but_cannot_decide(brain):
         for tool, query in (
             ("brain_search", {"terms": "timeout"}),
             ("brain_hybrid", {"query": "timeout"}),
+            ("brain_graph", {"entity": "API"}),
         ):
             assert (await call(client, tool, **query))["count"] == 0
             [hit] = (await call(client, tool, **query, scopes=["repo:a"]))["results"]

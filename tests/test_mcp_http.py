@@ -14,7 +14,14 @@ from support import ROOT, SIXTY, SQLITE, THIRTY, require, store
 
 pytestmark = pytest.mark.anyio
 
-READING = {"brain_recall", "brain_search", "brain_hybrid", "brain_answer", "brain_brief"}
+READING = {
+    "brain_recall",
+    "brain_search",
+    "brain_hybrid",
+    "brain_answer",
+    "brain_brief",
+    "brain_graph",
+}
 WRITING = {"brain_capture", "brain_feedback"}
 DECIDING = {"brain_pending", "brain_promote", "brain_reject"}
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}

@@ -25,6 +25,7 @@ ADVISING = set(
     """drop sync_bookmarks add_text note_failed_fetch sources source next_piece file_claims
     search_sources advise triage triage_by_rule to_triage adjudicate_by_rule to_adjudicate
     advise_on_contradiction escalations advise_on_escalation topics save_writeup writeups
+    curate consolidate decay apply_consolidation
     """.split()
 )
 ADMINISTERING = {"init", "doctor", "reindex", "erase", "transfer", "audit", "tokens"} | {

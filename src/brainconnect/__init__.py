@@ -7,6 +7,15 @@ from brainconnect.api.brain import Brain
 from brainconnect.api.inspecting import Where
 from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
 from brainconnect.domain.advice import Case, Topic, Triage, Triaged, Writeup
+from brainconnect.domain.curation import (
+    Cluster,
+    Consolidation,
+    Curation,
+    CurationFinding,
+    Decay,
+    Episode,
+    ScoredEpisode,
+)
 from brainconnect.domain.errors import (
     BackendError,
     BrainError,
@@ -87,13 +96,19 @@ __all__ = [
     "Check",
     "ClaimDetail",
     "Clash",
+    "Cluster",
+    "Consolidation",
+    "Curation",
+    "CurationFinding",
     "Day",
+    "Decay",
     "Decided",
     "Decision",
     "Diagnosis",
     "Dispute",
     "Dropped",
     "EngineRun",
+    "Episode",
     "Erased",
     "Escalation",
     "Evidence",
@@ -139,6 +154,7 @@ __all__ = [
     "Safety",
     "SafetyRefused",
     "Scope",
+    "ScoredEpisode",
     "Source",
     "SourceDetail",
     "StateConflict",

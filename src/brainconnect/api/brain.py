@@ -24,7 +24,15 @@ from brainconnect.store.opening import open_store
 
 
 class Brain(
-    Proposing, Reading, Advising, Gathering, Deciding, Curating, Importing, Maintaining, Administering
+    Proposing,
+    Reading,
+    Advising,
+    Gathering,
+    Deciding,
+    Curating,
+    Importing,
+    Maintaining,
+    Administering,
 ):
     """Opens the ledger, creating it on first use, and acts as the operating system's user.
 

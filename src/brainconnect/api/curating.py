@@ -9,7 +9,9 @@ from brainconnect.api.operation import Many, Scopes, Session, count, operation, 
 from brainconnect.domain import times
 from brainconnect.domain.curation import FLAWS, MIN_SCORE, Consolidation, Curation, Decay, Flaw
 from brainconnect.domain.errors import Forbidden, InvalidRequest, ModelUnavailable
+from brainconnect.domain.refs import entry_id
 from brainconnect.domain.text import choice
+from brainconnect.ledger import advice
 from brainconnect.ledger.curation import consolidation, findings, plans
 from brainconnect.ledger.curation import decay as decaying
 from brainconnect.ledger.curation.plans import Basis, Plan
@@ -30,7 +32,15 @@ class Curating(Session):
         """
         flaws, basis = _flaws(only), self._basis(scopes, limit)
         with self._ledger.store.read() as tx:
-            return findings.plan(tx, basis, flaws).preview
+            preview = findings.plan(tx, basis, flaws).preview
+            given = advice.latest(tx, self._actor, [entry_id(one.id) for one in preview.findings])
+        advised = (
+            replace(one, quality=said.quality, wording=said.wording)
+            if (said := given.get(entry_id(one.id)))
+            else one
+            for one in preview.findings
+        )
+        return replace(preview, findings=tuple(advised))
 
     @operation("review", "upkeep")
     def apply_curation(

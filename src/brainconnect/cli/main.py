@@ -59,6 +59,11 @@ SECTIONS = {
         "writeups": "advice.writeups",
         "gate": "advice.gate",
     },
+    "Tidy": {
+        "curate": "curating.curate",
+        "consolidate": "curating.consolidate",
+        "decay": "curating.decay",
+    },
     "Share with a team": {
         "serve": "serving.serve",
         "token": "access.token",

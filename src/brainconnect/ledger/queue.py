@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry, is_trusted
+from brainconnect.domain.event import not_undone
 from brainconnect.domain.records import to_json
 from brainconnect.domain.results import Candidate, Neighbour
 from brainconnect.domain.scope import GLOBAL, Scope
@@ -99,7 +100,7 @@ def candidate(
         complaints=tuple(
             f"{details['feedback']}, says {event.credited}"
             + (f": {event.note}" if event.note else "")
-            for event in events
+            for event in not_undone(events)
             if not for_model
             and event.seq > entry.verified_seq
             and (details := event.details).get("feedback") in COMPLAINTS

@@ -72,6 +72,10 @@ def _revert_entry(journal: Journal, event: Event) -> None:
     if "tags" in before:
         before["tags"] = tuple(before["tags"])
     state.change(journal, entry, "undone", note=journal.note, undoes=event.seq, **before)
+    if event.action == "consolidated" and entry.status != "erased":
+        if entry.status != "pending":
+            raise _changed_since(journal, entry)
+        state.change(journal, entry, "archived", note="consolidation undone", status="archived")
     if event.action == "edited":
         successor = journal.tx.entry(details["successor"])
         if successor.status == "promoted":

@@ -15,6 +15,7 @@ from brainconnect.librarian.transport import Stopped, TooLong, Unusable
 # What one item can fail by, without a say on the next.
 _SETBACKS = (Unusable, InvalidRequest, StateConflict, SafetyRefused)
 _FAULTS_IN_A_SOURCE = 3
+_RATED = 100
 _SHOWN_CHARACTERS = 2_000
 _REASON_CHARACTERS = 600
 
@@ -69,7 +70,11 @@ class Librarian:
     def rate(self) -> reports.Rating:
         """Score and reword the trusted facts that `curate` finds vague."""
         report = reports.Rating()
-        vague = [one for one in self._brain.curate(only="vague").findings if one.quality is None]
+        vague = [
+            one
+            for one in self._brain.curate(only="vague", limit=_RATED).findings
+            if one.quality is None
+        ]
         with _until_stopped(report):
             for done, one in enumerate(vague, start=1):
                 with _noting(report, one.id):

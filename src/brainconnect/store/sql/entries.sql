@@ -77,6 +77,7 @@ FROM entries e WHERE {selection} ORDER BY 2 DESC, 1 DESC LIMIT :limit;
 SELECT e.id, e.tier, coalesce(e.occurred_at, e.valid_from, e.recorded_at),
     (SELECT count(*) FROM feedback f WHERE f.entry_id = e.id AND f.verdict = 'useful'),
     (SELECT count(*) FROM feedback f WHERE f.entry_id = e.id AND f.verdict <> 'useful'
+        AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
         AND (f.seq > e.verified_seq OR f.verdict NOT IN ('stale', 'wrong')))
 FROM entries e WHERE e.id IN :ids;
 

@@ -56,5 +56,5 @@ VALUES (:seq, :entry_id, :source_id, :verdict);
 -- name: entries_to_recheck
 SELECT DISTINCT e.id, e.scope FROM feedback f CROSS JOIN entries e
 WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq
-  AND e.status = 'promoted'
+  AND e.status = 'promoted' AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
 ORDER BY e.id;
