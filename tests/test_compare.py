@@ -123,3 +123,21 @@ def test_any_two_texts_get_a_verdict_and_none_conflicts_with_itself(start, one, 
     verdict, reason = compare(old, new)
     assert reason or verdict == "related"
     assert compare(old, old + " ").verdict != "conflict"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    pairs("""
+    The timeout was raised to 30 seconds. | The timeout was lowered to 30 seconds.
+    Deploys may use the staging key. | Deploys must use the staging key.
+    Copy logs to the bucket. | Copy logs from the bucket.
+    All services use TLS. | Some services use TLS.
+    Use tabs and spaces. | Use tabs or spaces.
+    Keep latency under 30 ms. | Keep latency over 30 ms.
+    Only admins can deploy. | Admins can deploy.
+    Builds always run on Linux. | Builds sometimes run on Linux.
+    The freeze lasts until Friday. | The freeze lasts from Friday.
+    """),
+)
+def test_a_small_word_can_keep_two_sentences_from_being_duplicates(one, other):
+    assert "duplicate" not in (compare(one, other).verdict, compare(other, one).verdict)

@@ -108,7 +108,8 @@ def _denial(negative: Side, positive: Side) -> Comparison:
 
 def _same_words(old: Side, new: Side) -> Comparison:
     if not _roles_swapped(old, new):
-        return Comparison("duplicate", "the same, in other words")
+        is_same = not _small_words_differ(old.statement, new.statement)
+        return Comparison("duplicate", "the same, in other words") if is_same else RELATED
     keys = {token.key for token in new.statement.content}
     if keys & lexicon.MUTUAL and "than" not in new.statement.glue:
         return Comparison("duplicate", "the same, put the other way round")
@@ -120,6 +121,16 @@ def _same_words(old: Side, new: Side) -> Comparison:
     ):
         return RELATED
     return Comparison("conflict", "the same things, with their roles swapped")
+
+
+def _small_words_differ(was: Statement, now: Statement) -> bool:
+    """A duplicate is folded away in review, so "may" must not pass for "must"."""
+    one, other = ({token.shown.casefold() for token in said.tokens} for said in (was, now))
+    return any(bool(one & words) != bool(other & words) for words in lexicon.NARROWING) or any(
+        (one - other) & first and (other - one) & second
+        for pair in lexicon.CONTRASTS
+        for first, second in (pair, pair[::-1])
+    )
 
 
 def _roles_swapped(old: Side, new: Side) -> bool:

@@ -105,6 +105,21 @@ FILLERS = _plain(
 ADDITIVE = _plain("also too additionally another")
 PAST = _plain("until formerly previously originally initially once")
 
+# With one of these a sentence says something else than without.
+NARROWING = (MODALS, _plain("some"), _plain("only sole"), _plain("or"))
+CONTRASTS = tuple(
+    (_plain(one), _plain(other))
+    for one, other in (
+        ("to into onto", "from"),
+        ("over", "under within"),
+        ("up", "down"),
+        (
+            "raise raised raises increase increased increases",
+            "lower lowered lowers decrease decreased decreases reduce reduced reduces",
+        ),
+    )
+)
+
 GLUE = frozenset({"instead", "without", ")"}).union(
     DETERMINERS, PRONOUNS, AUXILIARIES, PREPOSITIONS, CONJUNCTIONS, CONDITIONS, CAUSES, NEGATIONS,
     FILLERS, ADDITIVE, PAST,

@@ -1,7 +1,7 @@
 """Whether two similar texts may be taken as one. Whatever is unsure stays apart.
 
-`compare` calls "copy to the bucket" and "copy from the bucket" duplicates, which will do for a
-hint to a reviewer. Here a wrong answer loses a fact, so the small words count too.
+`compare` lets most small words differ, which will do where a reviewer sees both texts. Here a wrong
+answer loses a fact, so they all count.
 """
 
 import re
