@@ -29,6 +29,7 @@ from brainconnect.domain.settings import Settings
 from brainconnect.ledger import replies
 from brainconnect.ledger.journal import Ledger, masked_label
 from brainconnect.ledger.logbook import Logbook
+from brainconnect.safety.inspection import with_engines
 from brainconnect.safety.screen import masked
 
 if TYPE_CHECKING:
@@ -133,7 +134,9 @@ def operation(
             outcome, started = "error", time.perf_counter()
             try:
                 session._actor.require(permission, declared.name)
-                result = _run(declared, session, args, kwargs)
+                result = with_engines(
+                    session._settings.safety, lambda: _run(declared, session, args, kwargs)
+                )
                 outcome = "ok"
                 return cast(R, result)
             except BrainError as refusal:

@@ -4,7 +4,10 @@ from typing import Literal
 
 from brainconnect.domain.records import optional, record
 
-FindingKind = Literal["secret", "pii", "prompt_injection", "tool_instruction", "encoding"]
+FindingKind = Literal[
+    "secret", "pii", "prompt_injection", "tool_instruction", "encoding", "scanner_error"
+]
+EngineStatus = Literal["ok", "disabled", "unavailable", "skipped", "failed", "timeout"]
 Severity = Literal["low", "medium", "high", "critical"]
 Surface = Literal["memory_candidate", "memory_promotion", "memory_recall"]
 Decision = Literal["allow", "warn", "redact", "quarantine", "block"]
@@ -28,9 +31,10 @@ class Finding:
 class EngineRun:
     engine: str
     version: str
-    status: str
+    status: EngineStatus
     required: bool
     findings: int
+    error: str | None = optional(None)
 
 
 @record

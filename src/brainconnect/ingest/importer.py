@@ -10,7 +10,7 @@ from brainconnect.domain.reports import ImportReport, Progress
 from brainconnect.ingest.documents import Document
 from brainconnect.ingest.files import masked_remark
 from brainconnect.ingest.landing import Landing, Tally
-from brainconnect.ingest.plan import Plan, match_edits, prepare
+from brainconnect.ingest.plan import Plan, inspect_for_promotion, match_edits, prepare
 from brainconnect.ledger import conflicts, reach, sources
 from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.safety.screen import masked
@@ -36,6 +36,8 @@ class Import:
         problems = []
         for number, document in enumerate(documents):
             plan = prepare(document, self._scope, self._actor)
+            if self._promote:
+                inspect_for_promotion(document, plan)
             bad = sorted([*document.problems, *plan.problems], key=lambda one: one.line or 0)
             problems += bad
             tally.notes += document.notes

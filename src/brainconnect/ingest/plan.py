@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -16,7 +17,7 @@ from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ledger import versions
 from brainconnect.ledger.drafts import Draft, draft
 from brainconnect.safety.credentials import MASK
-from brainconnect.safety.screen import Screen, masked
+from brainconnect.safety.screen import Screen, inspected, masked
 from brainconnect.store.transaction import Transaction
 
 _SAME_PASSAGE_REWORDED = 0.6
@@ -57,11 +58,19 @@ class Plan:
 
 def prepare(document: Document, scope: str, actor: Actor) -> Plan:
     """Check and screen every passage. This is the slow part, and it holds no lock."""
-    plan = Plan(document.content and masked(document.content))
+
+    def rehearse(screen: Screen) -> None:
+        for passage in document.passages:
+            with suppress(InvalidRequest):
+                _draft(document, passage, scope, screen)
+
+    content = document.content
+    inspection = inspected(rehearse, for_secrets=[content or ""])
+    plan = Plan(content and Screen("memory_candidate", inspection=inspection).text(content))
     seen: Counter[Place] = Counter()
     first_with_id: dict[Place, Step] = {}
     for passage in document.passages:
-        screen = Screen("memory_candidate")
+        screen = Screen("memory_candidate", inspection=inspection)
         try:
             step = _step(passage, _draft(document, passage, scope, screen), seen)
             actor.require_scope(step.place.scope)
@@ -80,6 +89,17 @@ def prepare(document: Document, scope: str, actor: Actor) -> Plan:
         for secret in screen.secrets:
             plan.content = plan.content and plan.content.replace(secret, MASK * len(secret))
     return plan
+
+
+def inspect_for_promotion(document: Document, plan: Plan) -> None:
+    """Show the optional engines the entries as they will be stored, before any lock is taken."""
+
+    def rehearse(screen: Screen) -> None:
+        screen.field(masked(document.name))
+        for step in plan.steps:
+            screen.field([*step.draft.fields.values(), step.draft.heading, step.draft.pointer])
+
+    inspected(rehearse)
 
 
 def match_edits(tx: Transaction, plan: Plan, location: str, scope: str) -> None:

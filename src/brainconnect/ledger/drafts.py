@@ -11,7 +11,7 @@ from brainconnect.domain.findings import Safety
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.records import record
 from brainconnect.domain.scope import Scope, parse_scope
-from brainconnect.safety.screen import Screen, masked
+from brainconnect.safety.screen import Screen, inspected, masked
 from brainconnect.search.terms import index_terms
 
 
@@ -50,43 +50,48 @@ def draft(
     pointer: str | None = None,
     screen: Screen | None = None,
 ) -> Draft:
-    screen = screen or Screen("memory_candidate")
-    body = screen.text(text.required(body, "text", limits.ENTRY_BYTES))
-    start, end = times.parse(valid_from, "start date"), times.parse(valid_until, "end date")
-    if start and end and end <= start:
-        raise InvalidRequest("The validity ends before it begins; give an end after the start.")
+    """Without a `screen`, this runs the optional engines too, so call it before taking a lock."""
+    scopes, tags = tuple(scopes), tuple(tags)
 
-    def label(value: str | None, what: str) -> Any:
-        return screen.field(text.label(value, what))
+    def through(screen: Screen) -> Draft:
+        shown = screen.text(text.required(body, "text", limits.ENTRY_BYTES))
+        start, end = times.parse(valid_from, "start date"), times.parse(valid_until, "end date")
+        if start and end and end <= start:
+            raise InvalidRequest("The validity ends before it begins; give an end after the start.")
 
-    proposed_scopes = _at_most(dict.fromkeys(storable_scope(one) for one in scopes), "scopes")
-    fields = {
-        "text": body,
-        "kind": text.choice(kind, "kind", KINDS),
-        "scope": proposed_scopes[0],
-        "proposed_scopes": proposed_scopes,
-        "tags": screen.field(clean_tags(tags)),
-        "data": screen.field(_plain_data(data)),
-        "valid_from": start,
-        "valid_until": end,
-        "occurred_at": times.parse(at, "date"),
-        "key": label(key, "key"),
-        "external_id": label(external_id, "id"),
-        "thread": label(thread, "thread"),
-        "source_ref": label(source_ref, "source reference"),
-        "task_id": label(task_id, "task id"),
-        "proposed_by": label(proposed_by, "proposer's name") or "unknown",
-        "proposed_by_type": text.choice(proposed_by_type, "proposer type", ACTOR_TYPES),
-    }
-    return Draft(
-        fields=fields,
-        fingerprint=text.fingerprint(body),
-        terms=index_terms(body),
-        heading=label(heading, "heading"),
-        pointer=label(pointer, "file name") or fields["source_ref"],
-        quarantined=screen.stopped,
-        safety=screen.report,
-    )
+        def label(value: str | None, what: str) -> Any:
+            return screen.field(text.label(value, what))
+
+        proposed_scopes = _at_most(dict.fromkeys(storable_scope(one) for one in scopes), "scopes")
+        fields = {
+            "text": shown,
+            "kind": text.choice(kind, "kind", KINDS),
+            "scope": proposed_scopes[0],
+            "proposed_scopes": proposed_scopes,
+            "tags": screen.field(clean_tags(tags)),
+            "data": screen.field(_plain_data(data)),
+            "valid_from": start,
+            "valid_until": end,
+            "occurred_at": times.parse(at, "date"),
+            "key": label(key, "key"),
+            "external_id": label(external_id, "id"),
+            "thread": label(thread, "thread"),
+            "source_ref": label(source_ref, "source reference"),
+            "task_id": label(task_id, "task id"),
+            "proposed_by": label(proposed_by, "proposer's name") or "unknown",
+            "proposed_by_type": text.choice(proposed_by_type, "proposer type", ACTOR_TYPES),
+        }
+        return Draft(
+            fields=fields,
+            fingerprint=text.fingerprint(shown),
+            terms=index_terms(shown),
+            heading=label(heading, "heading"),
+            pointer=label(pointer, "file name") or fields["source_ref"],
+            quarantined=screen.stopped,
+            safety=screen.report,
+        )
+
+    return through(screen or Screen("memory_candidate", inspection=inspected(through)))
 
 
 def storable_scope(value: str | Scope) -> str:

@@ -1,6 +1,6 @@
 """The decisions that a reviewer can make about an entry."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -19,9 +19,10 @@ from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.text import fingerprint
 from brainconnect.ledger import conflicts, drafts, reach, state, versions
-from brainconnect.ledger.journal import Journal
+from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.ledger.propose import propose
-from brainconnect.safety.screen import Screen
+from brainconnect.safety.screen import Screen, inspected
+from brainconnect.store.transaction import Transaction
 
 ARCHIVABLE: tuple[Status, ...] = ("pending", "promoted", "superseded")
 
@@ -75,6 +76,23 @@ def promote(
     if entry.status == "promoted":
         conflicts.open_contradictions(journal, entry, keep_both=keep_both)
     return entry
+
+
+def inspect_ahead(ledger: Ledger, actor: Actor, ids: Callable[[Transaction], list[int]]) -> None:
+    """Run the optional engines over entries about to be promoted, together and with no lock held.
+
+    The operation remembers the results, so `promote` then scans only what has changed since.
+    """
+
+    def rehearse(screen: Screen) -> None:
+        with ledger.store.read() as tx:
+            entries = tx.entries_by_id(ids(tx))
+            citations = tx.citations(list(entries))
+        for entry in entries.values():
+            if entry.status == "pending" and actor.sees(entry.scope):
+                screen.entry(entry, citations[entry.id])
+
+    inspected(rehearse)
 
 
 def supersede(journal: Journal, old: Entry, new: Entry) -> Entry:
@@ -318,18 +336,32 @@ def _require_replaceable(journal: Journal, old: Entry, new: Entry) -> None:
         )
 
 
+def _why_blocked(entry: Entry, screen: Screen) -> str:
+    override = f"`brainconnect promote {entry.id} --safety-override --override-reason WHY`"
+    if not (causes := screen.stopped_by):
+        return (
+            f"{entry.ref} is quarantined (it was unsafe at capture, or could not be scanned); "
+            f"reject it, or run {override}."
+        )
+    found = causes[0].message
+    if all(cause.kind == "scanner_error" for cause in causes) and not entry.quarantined:
+        return (
+            f"{entry.ref} was not promoted. {found}. See `brainconnect doctor`, or run {override}."
+        )
+    return (
+        f"{entry.ref} is quarantined ({found[0].lower()}{found[1:]}); reject it, or run {override}."
+    )
+
+
 def _clear_safety(journal: Journal, entry: Entry, override_reason: str | None) -> Entry:
-    screen = Screen("memory_promotion")
-    screen.entry(entry, journal.tx.citations([entry.id])[entry.id])
+    citations = journal.tx.citations([entry.id])[entry.id]
+    inspection = inspected(lambda screen: screen.entry(entry, citations))
+    screen = Screen("memory_promotion", inspection=inspection)
+    screen.entry(entry, citations)
     blocked = screen.holds_back(entry)
     if override_reason is None:
         if blocked:
-            found = screen.report.findings[0].message if screen.report else "Unsafe at capture"
-            raise SafetyRefused(
-                f"{entry.ref} is quarantined ({found[0].lower()}{found[1:]}); reject it, or run "
-                f"`brainconnect promote {entry.id} --safety-override --override-reason WHY`.",
-                screen.report,
-            )
+            raise SafetyRefused(_why_blocked(entry, screen), screen.report)
         return entry
     require_console(journal.actor)
     if not blocked:

@@ -13,6 +13,7 @@ from brainconnect.ledger import reach
 from brainconnect.ledger.history_check import history_problems
 from brainconnect.ledger.journal import Ledger
 from brainconnect.safety import baseline
+from brainconnect.safety.inspection import inspector
 from brainconnect.search.terms import index_terms
 from brainconnect.store.transaction import Transaction
 
@@ -71,7 +72,7 @@ def checks(ledger: Ledger) -> list[Check]:
             results.append(check(ledger))
         except BackendError as error:
             results.append(Check(name, "failed", str(error)))
-    return results
+    return results + _check_safety_engines()
 
 
 def embed_waiting(
@@ -154,6 +155,14 @@ def _check_index(ledger: Ledger) -> Check:
             "index", "failed", f"Entries not indexed: {missing}. Run `brainconnect reindex`."
         )
     return Check("index", "ok", f"Every entry is indexed; {waiting} wait for their vectors.")
+
+
+def _check_safety_engines() -> list[Check]:
+    if (enabled := inspector()) is None:
+        return []
+    from brainconnect.safety.engines.checks import check
+
+    return [check(engine) for engine in enabled.engines]
 
 
 def _check_model(ledger: Ledger) -> Check:

@@ -23,11 +23,11 @@ _TECHNICAL = re.compile(
 )
 
 
-def _is_literal(value: str) -> bool:
+def is_literal(value: str) -> bool:
     return not (_PLACEHOLDER.fullmatch(value) or _CODE.fullmatch(value) or MASK in value)
 
 
-def _looks_made_up(value: str) -> bool:
+def looks_made_up(value: str) -> bool:
     """Whether a value is unlike a word, a name or a quantity."""
     if any(known.fullmatch(value) for known in (_VARIABLE, _QUANTITY, _TECHNICAL)):
         return False
@@ -38,24 +38,24 @@ def _looks_made_up(value: str) -> bool:
 
 def _is_assigned_secret(match: re.Match[str]) -> bool:
     name, value = match["name"], match["value"]
-    if not _is_literal(value):
+    if not is_literal(value):
         return False
     is_password = re.search(r"(?i)pass|pw", name) is not None
     # `NAME=x`, `name: "x"` and `--name=x` are settings; "Password: rotated monthly" is prose.
     is_setting = match["quote"] or match["sign"] == "=" or "_" in name
     if is_password:
-        return len(value) >= 4 and bool(is_setting or _looks_made_up(value))
-    return len(value) >= 8 and (_looks_made_up(value) or (name.isupper() and match["sign"] == "="))
+        return len(value) >= 4 and bool(is_setting or looks_made_up(value))
+    return len(value) >= 8 and (looks_made_up(value) or (name.isupper() and match["sign"] == "="))
 
 
 def _is_stated_secret(match: re.Match[str]) -> bool:
     value = match["value"]
     shortest = 6 if "pass" in match[0].lower() else 16
-    return len(value) >= shortest and _is_literal(value) and _looks_made_up(value)
+    return len(value) >= shortest and is_literal(value) and looks_made_up(value)
 
 
 def _has_literal(match: re.Match[str]) -> bool:
-    return _is_literal(match["value"])
+    return is_literal(match["value"])
 
 
 def _key(name: str, what: str, hints: str, pattern: str) -> Rule:
@@ -137,7 +137,7 @@ RULES = (
         ("bearer", "authorization"),
         r"(?i)(?:\bbearer|authorization[\"']?: ?[\"']?(?:basic|token)) +"
         r"(?P<value>[\w+/=~-][\w.+/=~-]{10,}[\w+/=~-])",
-        lambda match: _is_literal(match["value"]) and _looks_made_up(match["value"]),
+        lambda match: is_literal(match["value"]) and looks_made_up(match["value"]),
     ),
     Rule(
         "assigned_secret",

@@ -1,6 +1,7 @@
 """What is done about findings, on the way in, at promotion and on the way out."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any, get_args
@@ -9,6 +10,7 @@ from brainconnect.domain.entry import Citation, Entry
 from brainconnect.domain.findings import Decision, EngineRun, Finding, Safety, Surface
 from brainconnect.safety import baseline
 from brainconnect.safety.credentials import MASK
+from brainconnect.safety.inspection import Inspection, inspector
 
 _WEAKEST_FIRST: tuple[Decision, ...] = get_args(Decision)
 # A report lists a few findings, not thousands: it travels with every recalled item.
@@ -18,17 +20,21 @@ _LABELS = ("tags", "data", "key", "external_id", "thread", "source_ref", "task_i
 
 
 class Screen:
-    """Masks the fields of one record as they pass, and sums up what it saw in all of them."""
+    """Masks the fields of one record as they pass, and sums up what it saw in all of them.
 
-    def __init__(self, surface: Surface) -> None:
+    It applies the baseline, and the optional engines' findings if given them by `inspected`.
+    """
+
+    def __init__(self, surface: Surface, *, inspection: Inspection | None = None) -> None:
         self._surface = surface
-        self._findings: list[Finding] = []
+        self._inspection = inspection
+        self._findings: list[Finding] = list(inspection.failures) if inspection else []
         # What was masked in the main text, for masking the same values in its source.
         self.secrets: list[str] = []
 
     def text(self, text: str) -> str:
         """Screen the record's main text; the spans in the report refer to it."""
-        findings = _find(text)
+        findings = self._find(text)
         self._findings += findings
         self.secrets += [text[slice(*f.span)] for f in findings if f.kind == "secret" and f.span]
         return _masked(text, findings)
@@ -36,7 +42,7 @@ class Screen:
     def field(self, value: Any) -> Any:
         """Screen any other value, through lists and dicts, keeping its shape."""
         if isinstance(value, str):
-            if not (findings := _find(value)):
+            if not (findings := self._find(value)):
                 return value
             self._findings += [replace(finding, span=None) for finding in findings]
             return _masked(value, findings)
@@ -64,6 +70,10 @@ class Screen:
         """Whether the record must be quarantined, withheld or refused."""
         return any(self._decide(f) in ("quarantine", "block") for f in self._findings)
 
+    @property
+    def stopped_by(self) -> list[Finding]:
+        return [f for f in self._findings if self._decide(f) in ("quarantine", "block")]
+
     def holds_back(self, entry: Entry) -> bool:
         """Whether an entry is in quarantine, by this scan or by the one at its capture."""
         return (entry.quarantined or self.stopped) and not entry.overridden
@@ -74,12 +84,14 @@ class Screen:
             return None
         ranked = sorted(self._findings, key=lambda f: -_WEAKEST_FIRST.index(self._decide(f)))
         kinds = tuple(dict.fromkeys(finding.kind for finding in ranked))
+        counts = Counter(finding.engine for finding in ranked)
+        others = self._inspection.runs if self._inspection else ()
         run = EngineRun(
             engine=baseline.NAME,
             version=baseline.VERSION,
             status="ok",
             required=True,
-            findings=len(ranked),
+            findings=counts[baseline.NAME],
         )
         return Safety(
             surface=self._surface,
@@ -87,8 +99,13 @@ class Screen:
             kinds=kinds,
             redacted="secret" in kinds,
             findings=tuple(ranked[:_LISTED_FINDINGS]),
-            engines=(run,),
+            engines=(run, *(replace(one, findings=counts[one.engine]) for one in others)),
         )
+
+    def _find(self, text: str) -> tuple[Finding, ...]:
+        if self._inspection is None:
+            return _find(text)
+        return _find(text) + self._inspection.found.get(text, ())
 
     def _named(self, name: str, value: Any) -> Any:
         # {"password": "hunter2"} is a secret only when name and value are read together.
@@ -106,6 +123,49 @@ class Screen:
         return "block" if promoting else "quarantine"
 
 
+class _Rehearsal(Screen):
+    """Only notes which texts pass."""
+
+    def __init__(self) -> None:
+        super().__init__("memory_candidate")
+        self.texts: list[str] = []
+
+    def _find(self, text: str) -> tuple[Finding, ...]:
+        self.texts.append(text)
+        return ()
+
+
+def inspected(
+    rehearse: Callable[[Screen], object], *, for_secrets: Collection[str] = ()
+) -> Inspection | None:
+    """Run the optional engines, in one go, over all that `rehearse` passes through its screen.
+
+    With none enabled, `rehearse` is not called.
+    """
+    if (engines := inspector()) is None:
+        return None
+    rehearsal = _Rehearsal()
+    rehearse(rehearsal)
+    return engines.inspect(rehearsal.texts, for_secrets)
+
+
+def screened_source(text: str) -> tuple[str, list[tuple[int, int]], bool]:
+    """Return a source's text masked, the spans to withhold, and whether a secret was masked.
+
+    Every character keeps its place. The spans are in order and do not overlap; if a required
+    engine could not run, one covers the whole text.
+    """
+    screen = Screen("memory_candidate", inspection=inspected(lambda one: one.text(text)))
+    shown = screen.text(text)
+    withheld: list[tuple[int, int]] = []
+    for start, end in sorted(found.span or (0, len(text)) for found in screen.stopped_by):
+        if withheld and start <= withheld[-1][1]:
+            start, earlier_end = withheld.pop()
+            end = max(end, earlier_end)
+        withheld.append((start, end))
+    return shown, withheld, bool(screen.secrets)
+
+
 def masked(text: str) -> str:
     """Return the text without its secrets."""
     return _masked(text, _find(text))
@@ -118,7 +178,7 @@ def _masked(text: str, findings: tuple[Finding, ...]) -> str:
     chars = list(text)
     for start, end in spans:
         # Line ends stay, so that file:line still points at the right place in a masked source.
-        chars[start:end] = (char if char == "\n" else MASK for char in text[start:end])
+        chars[start:end] = (char if char in "\r\n" else MASK for char in text[start:end])
     return "".join(chars)
 
 

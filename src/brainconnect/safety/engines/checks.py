@@ -1,0 +1,22 @@
+"""Tries each enabled engine on a sample, for `doctor`."""
+
+from brainconnect.domain.reports import Check
+from brainconnect.domain.safety_settings import EngineSettings
+from brainconnect.safety.engines.interface import CouldNotRun
+from brainconnect.safety.engines.loading import running
+
+
+def check(settings: EngineSettings) -> Check:
+    name = settings.name
+    try:
+        with running(settings) as engine:
+            hits = list(engine.scan(engine.sample))
+    except CouldNotRun as error:
+        if settings.required:
+            effect = "Until then, all that is proposed is quarantined."
+            return Check(name, "failed", f"It is required and could not run: {error}. {effect}")
+        return Check(name, "warning", f"It could not run: {error}.")
+    if not hits:
+        advice = "check its installation and its settings"
+        return Check(name, "warning", f"Version {engine.version} missed a sample; {advice}.")
+    return Check(name, "ok", f"Version {engine.version} works.")
