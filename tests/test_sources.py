@@ -150,6 +150,18 @@ def test_a_withheld_passage_is_released_only_at_the_command_line(brain, cli):
     assert brain.next_piece(1).text == INJECTION
 
 
+def test_a_source_that_a_required_engine_could_not_scan_waits_until_it_can(database, home):
+    plain = (home / "config.toml").read_text()
+    set_table(home, "safety.engines.gitleaks", required=True, executable=str(home / "missing"))
+    with Brain() as brain:
+        brain.add(write("a.md", THIRTY))
+        assert brain.reopen_source(1).status == "quarantined"
+        assert brain.search_sources("timeout") == []
+    (home / "config.toml").write_text(plain)
+    with Brain() as brain:
+        assert brain.reopen_source(1).status == "new"
+
+
 def test_a_rejected_source_is_never_extracted_nor_is_its_next_version(brain):
     draft_from(brain, "a.md", THIRTY, LUNCH)
     draft_from(brain, "b.md", LUNCH)

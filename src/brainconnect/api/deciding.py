@@ -17,7 +17,7 @@ from brainconnect.domain.text import choice
 from brainconnect.ledger import details, drafts, reach, review, rulings, undo
 from brainconnect.ledger.journal import Journal, masked_note
 from brainconnect.ledger.seals import require_unbroken
-from brainconnect.store.transaction import NO_LIMIT
+from brainconnect.store.transaction import NO_LIMIT, Transaction
 
 Decide = Callable[[Journal, Entry], Entry]
 
@@ -67,6 +67,7 @@ class Deciding(Session):
                 override_reason=reason,
             )
 
+        review.inspect_ahead(self._ledger, self._actor, lambda tx: self._chosen(tx, refs))
         return self._decide(refs, decide, reviewer, note)
 
     @operation("review", "writes")
@@ -210,6 +211,8 @@ class Deciding(Session):
         def carry_out(journal: Journal, entry: Entry) -> Entry:
             return rulings.carry_out(journal, entry, by_id[entry.id])
 
+        promoted = [entry_id for entry_id, one in by_id.items() if one.action == "promote"]
+        review.inspect_ahead(self._ledger, self._actor, lambda _: promoted)
         with self._ledger.writing(self._actor, note=note) as journal:
             entries = _each(journal, list(by_id), carry_out, may_hold=True)
             return Ruling(decision=journal.decision, entries=tuple(entries))
@@ -235,10 +238,13 @@ class Deciding(Session):
         self, refs: Many[Ref] | Where, decide: Decide, reviewer: str | None, note: str | None
     ) -> list[Decided]:
         with self._ledger.writing(self._actor, by=reviewer, note=note) as journal:
-            if not isinstance(refs, Where):
-                return _each(journal, _ids(several(refs)), decide)
-            ids = [entry.id for entry in picked(journal.tx, self._actor, refs, "pending", None)]
-            return _each(journal, ids, decide, may_hold=True)
+            ids = self._chosen(journal.tx, refs)
+            return _each(journal, ids, decide, may_hold=isinstance(refs, Where))
+
+    def _chosen(self, tx: Transaction, refs: Many[Ref] | Where) -> list[int]:
+        if isinstance(refs, Where):
+            return [entry.id for entry in picked(tx, self._actor, refs, "pending", None)]
+        return _ids(several(refs))
 
 
 def _ids(refs: list[Ref]) -> list[int]:

@@ -106,16 +106,21 @@ class Extracting(Session):
 
     @operation("review", "writes")
     def reopen_source(self, ref: Ref, *, override_reason: str | None = None) -> SourceDetail:
-        """Have a source extracted again, also if it was rejected.
+        """Have a source scanned and extracted again, also if it was rejected.
 
         With `override_reason`, at the command line only, it is its withheld passages that are.
         """
         if override_reason is not None:
             review.require_console(self._actor)
             text.required(override_reason, "override's reason", limits.NOTE_BYTES)
+        with self._ledger.store.read() as tx:
+            body = tx.value("source_text", id=reach.document(tx, self._actor, ref).id)
+        is_clean = documents.is_clean_now(body or "")
         with self._ledger.writing(self._actor, note=override_reason) as journal:
             document = reach.document(journal.tx, self._actor, ref)
-            documents.reopen(journal, document, release=override_reason is not None)
+            documents.reopen(
+                journal, document, release=override_reason is not None, is_clean=is_clean
+            )
             return documents.detail(journal.tx, reach.document(journal.tx, self._actor, ref))
 
     @operation("advise", "reads")

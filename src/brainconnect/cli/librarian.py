@@ -115,7 +115,7 @@ def extract(source: str, as_json: bool) -> None:
     shift = _Shift()
     found = shift.brain.source(source)
     if found.status != "new":
-        step = "reopen" if found.status in ("extracted", "rejected") else "show"
+        step = "reopen" if found.status in ("extracted", "quarantined", "rejected") else "show"
         raise StateConflict(
             f"source_{found.id} is {found.status}; see `brainconnect source {step} {found.id}`."
         )

@@ -3,7 +3,9 @@
 import json
 from typing import Any, Literal, NamedTuple, get_args
 
-SourceStatus = Literal["new", "extracted", "failed", "rejected", "outdated", "erased"]
+SourceStatus = Literal[
+    "new", "extracted", "quarantined", "failed", "rejected", "outdated", "erased"
+]
 SOURCE_STATUSES: tuple[SourceStatus, ...] = get_args(SourceStatus)
 
 

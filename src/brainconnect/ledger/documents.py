@@ -145,7 +145,8 @@ def set_status(tx: Transaction, document: Document, status: SourceStatus) -> Non
 
 def settle(tx: Transaction, document: Document) -> SourceStatus:
     """A source is new for as long as it has a passage that a model may read and has not."""
-    status: SourceStatus = "new" if passages.next_unread(tx, document.id, 0) else "extracted"
+    [(total, unread, withheld)] = tx.rows("count_passages", id=document.id)
+    status: SourceStatus = "new" if unread else "quarantined" if withheld == total else "extracted"
     set_status(tx, document, status)
     return status
 
@@ -153,7 +154,7 @@ def settle(tx: Transaction, document: Document) -> SourceStatus:
 def reject(journal: Journal, document: Document) -> None:
     """Its pending drafts go with it, unless another source that stands has them too."""
     tx = journal.tx
-    if not document.is_current:
+    if not (document.is_current or document.status == "quarantined"):
         raise StateConflict(f"{document.ref} is {document.status}, so there is nothing to reject.")
     set_status(tx, document, "rejected")
     journal.append("source_rejected", {"source": document.id}, note=journal.note)
@@ -168,12 +169,20 @@ def reject(journal: Journal, document: Document) -> None:
                 review.reject(journal, entry, note=f"{document.ref} was rejected")
 
 
-def reopen(journal: Journal, document: Document, *, release: bool) -> None:
+def is_clean_now(text: str) -> bool:
+    """For what was withheld because an engine could not run, or under an older rule."""
+    _, orders, has_secret = screened_source(text)
+    return not (orders or has_secret)
+
+
+def reopen(journal: Journal, document: Document, *, release: bool, is_clean: bool) -> None:
     tx = journal.tx
-    if document.status not in ("new", "extracted", "rejected"):
+    if document.status not in ("new", "extracted", "quarantined", "rejected"):
         raise StateConflict(f"{document.ref} is {document.status}; add its file or page again.")
     if not release:
         tx.run("mark_passages", id=document.id, done=0, **passages.WHOLE)
+        if is_clean:
+            tx.run("release_passages", id=document.id)
     elif not tx.run("release_passages", id=document.id):
         raise InvalidRequest(f"Nothing of {document.ref} is withheld; leave the override out.")
     action = "source_safety_overridden" if release else "source_reopened"

@@ -92,6 +92,7 @@ def run(ledger: Ledger, actor: Actor, threshold: float, *, dry_run: bool) -> Gat
         }
     passing, decision = [entry_id for entry_id, reasons in holds.items() if not reasons], None
     if passing and not dry_run:
+        review.inspect_ahead(ledger, actor, lambda _: passing)
         with ledger.writing(actor, by=NAME) as journal:
             policy = Policy(journal.tx, ledger.finder, threshold)
             holds |= {entry_id: _promote(journal, policy, entry_id) for entry_id in passing}

@@ -11,7 +11,6 @@ from brainconnect.domain.entry import (
     Contradiction,
     ContradictionStatus,
     Entry,
-    Recommendation,
     Status,
 )
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
@@ -161,12 +160,6 @@ def confirm(journal: Journal, entry: Entry) -> Entry:
     return state.change(
         journal, entry, "confirmed", note=journal.note, verified_seq=journal.next_seq
     )
-
-
-def advise(journal: Journal, entry: Entry, recommendation: Recommendation) -> None:
-    _require_status(entry, "advised on", "pending")
-    details = {"recommendation": recommendation}
-    journal.append("advised", details, entry_id=entry.id, note=journal.note)
 
 
 def retag(journal: Journal, entry: Entry, tags: tuple[str, ...]) -> Entry:

@@ -146,7 +146,7 @@ DELETE FROM escalations WHERE source_id IN (SELECT id FROM sources WHERE hash IS
 UPDATE documents SET about = '{}' WHERE source_id IN (SELECT id FROM sources WHERE hash IS NULL);
 
 -- name: mark_erased_sources
-UPDATE sources SET status = 'erased' WHERE hash IS NULL AND status IN ('new', 'extracted')
+UPDATE sources SET status = 'erased' WHERE hash IS NULL AND status IN ('new', 'extracted', 'quarantined')
   AND id IN (SELECT source_id FROM documents);
 
 -- name: erased_documents
