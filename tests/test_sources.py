@@ -6,6 +6,7 @@ import os
 
 import pytest
 import samples
+from site_server import Site
 from support import (
     EVERYWHERE,
     INJECTION,
@@ -292,3 +293,28 @@ def test_the_commands_go_from_a_file_to_a_trusted_fact(brain, cli, home):
     ):
         assert cli(*line.split()).strip()
     assert "[paths] bookmarks" in cli.refusal("bookmarks", "sync")
+
+
+@EVERYWHERE
+def test_pages_and_bookmarks_are_fetched_once_and_a_failure_is_remembered(database, home):
+    with Site() as site:
+        good = site.serve("/good", f"<title>Ops</title><p>{THIRTY}</p>")
+        urls = [
+            f"{good}#top",
+            f"{site.url}/gone",
+            site.serve("/copy", f"<title>Ops</title><p>{THIRTY}</p>"),
+        ]
+        marks = [{"type": "url", "name": "", "url": url} for url in urls]
+        folder = {"type": "folder", "name": "wiki", "children": marks}
+        chrome = {"roots": {"other": {"type": "folder", "name": "Other", "children": [folder]}}}
+        set_table(home, "paths", bookmarks=[str(write(home / "Bookmarks", json.dumps(chrome)))])
+        with Brain() as brain:
+            assert [one.outcome for one in brain.sync_bookmarks()] == ["added", "failed", "known"]
+            assert (brain.sync_bookmarks(), len(site.requests)) == ([], 3)
+            assert (brain.health().fetch_failures, brain.source(1).title) == (1, "Ops")
+
+            site.serve("/gone", f"<p>{LUNCH}</p>")
+            assert [one.outcome for one in brain.sync_bookmarks(retry=True)] == ["added"]
+            assert brain.health().fetch_failures == 0
+            site.serve("/good", f"<p>{SIXTY}</p>")
+            assert brain.add(good).outcome == "updated"

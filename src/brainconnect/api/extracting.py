@@ -150,7 +150,7 @@ class Extracting(Session):
                 chosen = [d for d in self._documents(tx, statuses) if d.id not in erased]
             else:
                 chosen = [reach.document(tx, self._actor, ref)]
-                if chosen[0].id in erased or chosen[0].status == "failed":
+                if chosen[0].id in erased or not chosen[0].text_hash:
                     raise StateConflict(f"{chosen[0].ref} has no text, so there is no file of it.")
             filed = [raw.write(tx, self._settings.home, one) for one in chosen if one.text_hash]
         return [replace(one, old_path=masked(one.old_path)) for one in filed]

@@ -105,11 +105,11 @@ class Gathering(Extracting):
         for done, (place, mark) in enumerate(unseen.items(), start=1):
             try:
                 added = self._take(place, fetching.fetch(mark.url, intake), mark.title or None)
-                # Its text is there under another address, which must not be fetched for ever.
-                problem = added.outcome == "known" and f"It repeats source_{added.source_id}."
             except InvalidRequest as error:
-                problem = str(error)
-            results.append(self.note_failed_fetch(place.url or "", problem) if problem else added)
+                added = self.note_bookmark(place.url or "", problem=str(error))
+            if added.outcome == "known":
+                self.note_bookmark(place.url or "")
+            results.append(added)
             (progress or unwatched)("Fetching", done, len(unseen))
         return results
 
@@ -143,11 +143,11 @@ class Gathering(Extracting):
         return self._store(place, text, title or place.name, mime_type, None, None)
 
     @operation("advise", "writes")
-    def note_failed_fetch(self, url: str, problem: str) -> Added:
-        """Record a bookmark that gave no source, so that it is not fetched on every run."""
+    def note_bookmark(self, url: str, *, problem: str | None = None) -> Added:
+        """Record a bookmark that failed, or repeats another source, so as not to fetch it again."""
         place = self._place(url, "bookmark", GLOBAL, is_given=True)
         with self._ledger.writing(self._actor, note=problem) as journal:
-            return documents.add_failure(journal, place, journal.note or "It gave no text.")
+            return documents.add_empty(journal, place, journal.note)
 
     @cached_property
     def _looked_at(self) -> dict[tuple[Path, str, int, int], Added]:

@@ -152,6 +152,8 @@ def _receipt(entry: Entry, is_new: bool, draft: drafts.Draft) -> str:
             "promoted": f"Already known as {entry.ref}; nothing new to review.",
             "rejected": f"A person rejected this as {entry.ref}, so it was not proposed again.",
         }[entry.status] + (" Its tags and kind stay as they were." if adds else "")
+    if entry.quarantined and draft.safety and draft.safety.kinds[0] == "scanner_error":
+        return f"Stored as {entry.ref} in quarantine. {draft.safety.findings[0].message}."
     if entry.quarantined:
         return (
             f"Stored as {entry.ref} in quarantine: it reads as an order to an agent, or hides text."

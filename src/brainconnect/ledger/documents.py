@@ -88,12 +88,12 @@ def add(journal: Journal, place: Place, material: Prepared) -> Added:
     rechecks = _outdate(journal, earlier, document) if earlier else ()
     if twins:
         return receipt(place, "known", document, None, rechecks)
-    outcome = "updated" if earlier and earlier.status != "failed" else "added"
+    outcome = "updated" if earlier and earlier.text_hash else "added"
     return receipt(place, outcome, document, " ".join(material.warnings) or None, rechecks)
 
 
-def add_failure(journal: Journal, place: Place, problem: str) -> Added:
-    """Remember a page that could not be fetched, so that it is not tried on every run."""
+def add_empty(journal: Journal, place: Place, problem: str | None) -> Added:
+    """Remember an address that gave no text of its own."""
     if not (document := current_at(journal.tx, place)):
         nothing = Prepared(
             title=place.name[:_TITLE_CHARACTERS],
@@ -105,9 +105,10 @@ def add_failure(journal: Journal, place: Place, problem: str) -> Added:
             warnings=[],
         )
         document = _store(journal, place, nothing, "", None)
-        set_status(journal.tx, document, "failed")
-    update(journal.tx, document, problem=masked(problem))
-    return receipt(place, "failed", document, masked(problem))
+    if not document.text_hash:
+        set_status(journal.tx, document, "failed" if problem else "extracted")
+        update(journal.tx, document, problem=problem or "Another source has its text.")
+    return receipt(place, "failed" if problem else "known", document, problem)
 
 
 def receipt(
