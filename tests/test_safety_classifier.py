@@ -81,7 +81,7 @@ def test_what_the_model_takes_for_an_order_is_quarantined(home):
     with Brain() as brain:
         order = brain.capture(ORDER)
         assert brain.capture("Never skip code review.", tags="obey").safety is None
-        assert brain.doctor().checks[-1].message == "Version guard works."
+        assert brain.doctor().checks[-1].message == "prompt_guard (guard) works."
     [finding] = order.safety.findings
     assert (order.quarantined, finding.kind, finding.confidence) == (
         True,

@@ -95,7 +95,7 @@ def hidden(text, *secrets):
 
 
 def check_of(brain, name):
-    [check] = [one for one in brain.doctor().checks if one.name == name]
+    [check] = [one for one in brain.doctor().checks if one.message.startswith(name)]
     return check
 
 
@@ -265,7 +265,7 @@ def test_doctor_tries_each_engine_on_a_sample(stand_in, enable):
     stand_in("trufflehog", "is silent")
     enable("detect_secrets")
     with Brain() as brain:
-        checks = {one.name: one.status for one in brain.doctor().checks}
+        checks = {one.message.split()[0]: one.status for one in brain.doctor().checks}
     assert [checks[name] for name in ("detect_secrets", *PROGRAMS)] == ["ok", "ok", "warning"]
     assert "presidio" not in checks
 

@@ -14,9 +14,11 @@ def check(settings: EngineSettings) -> Check:
     except CouldNotRun as error:
         if settings.required:
             effect = "Until then, all that is proposed is quarantined."
-            return Check(name, "failed", f"It is required and could not run: {error}. {effect}")
-        return Check(name, "warning", f"It could not run: {error}.")
+            return Check(
+                "safety", "failed", f"{name} is required and cannot run: {error}. {effect}"
+            )
+        return Check("safety", "warning", f"{name} cannot run: {error}.")
     if not hits:
         advice = "check its installation and its settings"
-        return Check(name, "warning", f"Version {engine.version} missed a sample; {advice}.")
-    return Check(name, "ok", f"Version {engine.version} works.")
+        return Check("safety", "warning", f"{name} ({engine.version}) missed a sample; {advice}.")
+    return Check("safety", "ok", f"{name} ({engine.version}) works.")
