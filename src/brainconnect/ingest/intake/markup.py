@@ -1,0 +1,90 @@
+"""HTML as Markdown, without what surrounds the content."""
+
+import re
+import warnings
+from typing import TYPE_CHECKING
+
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.ingest.intake.material import Material
+from brainconnect.ingest.intake.plain import NotText, as_title, opening_heading, tidy
+
+if TYPE_CHECKING:
+    from bs4 import BeautifulSoup
+
+MIME_TYPE = "text/html"
+_UNSEEN = "title, script, style, template, noscript, svg, iframe, [hidden]"
+_FURNITURE = "nav, footer, [role=navigation], [role=contentinfo]"
+# On a page with less text, the search for an article drops content or runs its lines together.
+_ARTICLE_CHARACTERS = 1_000
+
+
+def read(data: bytes, charset: str | None = None) -> Material:
+    from bs4 import UnicodeDammit
+
+    # A page may name its encoding itself, so the HTML library does the decoding.
+    html = UnicodeDammit(
+        data, [charset] if charset else [], is_html=True, user_encodings=["utf-8"]
+    ).unicode_markup
+    if not html or "\0" in html:
+        raise NotText("It is binary data and not HTML; check that it was saved whole.")
+    page = _parsed(tidy(html))
+    title = page.select_one("title:not(svg title)")
+    named = as_title(title.get_text() if title else None)
+    _remove(page, _UNSEEN)
+    text = _content(page)
+    if not text:
+        raise InvalidRequest(
+            "The page has no text; if scripts draw it, print it to PDF in a browser and add that."
+        )
+    return Material(text=text, mime_type=MIME_TYPE, title=named or opening_heading(text))
+
+
+def to_markdown(html: str) -> str:
+    from markdownify import markdownify
+
+    try:
+        # An escape inside a name or a key would hide it from search and from masking.
+        text = markdownify(
+            html,
+            heading_style="ATX",
+            bullets="-",
+            strip=["img"],
+            escape_underscores=False,
+            escape_asterisks=False,
+            table_infer_header=True,
+        )
+    except RecursionError:
+        raise InvalidRequest(
+            "Its markup is nested too deeply to read; print it to PDF and add that."
+        ) from None
+    return re.sub(r"\n{3,}", "\n\n", tidy(text)).strip()
+
+
+def _content(page: "BeautifulSoup") -> str:
+    whole = str(page)
+    _remove(page, _FURNITURE)
+    if len(page.get_text(strip=True)) >= _ARTICLE_CHARACTERS and (article := _article(whole)):
+        return article
+    for link in page.select("a[href]"):
+        del link["href"]
+    return to_markdown(str(page)) or to_markdown(whole)
+
+
+def _article(html: str) -> str:
+    from trafilatura import extract
+
+    # Its own Markdown escapes underscores.
+    article = extract(html, output_format="html", include_formatting=True, favor_recall=True)
+    return to_markdown(article or "")
+
+
+def _parsed(html: str) -> "BeautifulSoup":
+    from bs4 import BeautifulSoup, UnusualUsageWarning
+
+    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+        return BeautifulSoup(html, "lxml")
+
+
+def _remove(page: "BeautifulSoup", selector: str) -> None:
+    for element in page.select(selector):
+        element.extract()
