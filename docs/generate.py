@@ -11,25 +11,30 @@ import click
 from brainconnect import Brain
 from brainconnect.api.config_template import TEMPLATE
 from brainconnect.api.operation import OPERATIONS
+from brainconnect.cli.librarian import librarian
 from brainconnect.cli.main import brainconnect
 from brainconnect.mcp.server import build
 from brainconnect.mcp.tools import Caller
 
-_COMMON_FLAGS = ("--json", "--home")
+_COMMON_OPTIONS = ("as_json", "home")
 
 
 def commands(command: click.Command, path: str) -> Iterator[str]:
     context = click.Context(command, info_name=path)
     if isinstance(command, click.Group):
+        if command.invoke_without_command:
+            yield f"### `{path}`\n\n{inspect.cleandoc(command.help)}"
         for name in command.list_commands(context):
             yield from commands(command.get_command(context, name), f"{path} {name}".strip())
+        return
+    if command.hidden:
         return
     usage = " ".join([path, *command.collect_usage_pieces(context)[1:]])
     yield f"### `{usage}`\n\n{inspect.cleandoc(command.help)}"
     options = [
         "- `{}`: {}".format(*option.get_help_record(context))
         for option in command.params
-        if isinstance(option, click.Option) and option.opts[0] not in _COMMON_FLAGS
+        if isinstance(option, click.Option) and option.name not in _COMMON_OPTIONS
     ]
     if options:
         yield "\n".join(options)
@@ -64,6 +69,7 @@ def reference() -> str:
         "## Commands",
         "Each also takes `--json`, `--home DIR` and `--help`, which shows an example.",
         *commands(brainconnect, ""),
+        *commands(librarian, "brainconnect-librarian"),
         "## MCP tools",
         "\n".join(tools()),
         "## Operations",

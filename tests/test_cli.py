@@ -19,6 +19,7 @@ from support import (
     write_rows,
 )
 
+from brainconnect.cli.librarian import librarian
 from brainconnect.cli.main import brainconnect
 
 posix_only = pytest.mark.skipif(sys.platform != "linux", reason="Linux process limits")
@@ -111,11 +112,11 @@ def test_without_a_terminal_a_conflict_opens_and_the_named_command_settles_it(br
 
 
 def test_every_command_has_json_and_an_example_that_parses():
-    for path, command in leaves():
+    for path, command in [*leaves(), *leaves(librarian)]:
         assert "--json" in [flag for option in command.params for flag in option.opts], path
         for example in command.epilog.splitlines()[2:]:
             words = shlex.split(
-                example.split("brainconnect ", 1)[1].split(" > ")[0].removesuffix(')"')
+                example.split("brainconnect", 1)[1].split(" > ")[0].removesuffix(')"')
             )
             words = words[words.index(path[-1]) + 1 :]
             command.make_context(path[-1], words)
@@ -276,7 +277,7 @@ def test_a_bad_config_is_named(home, cli, content, cause):
 def test_init_writes_a_config_whose_comments_are_the_defaults(tmp_path, cli, downloaded_model):
     config = tmp_path / "fresh" / "config.toml"
     cli("init", "--home", "fresh")
-    assert not any(tomllib.loads(config.read_text()).values())
+    assert " = " not in "".join(line for line in config.read_text().split("\n") if line[:1] != "#")
     assert sorted(path.name for path in config.parent.iterdir()) == ["config.toml", "ledger.db"]
     lines = [
         line.removeprefix("# ") if " = " in line else line

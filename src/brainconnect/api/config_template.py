@@ -16,16 +16,16 @@ TEMPLATE = f"""\
 # bookmarks = []
 # bookmark_folder = "wiki"
 
-# More folders for `drop`; repeat the table for each.
-# [[paths.sources]]
-# path = "~/notes"
-# origin = "drop"
-# scope = "global"
-# recursive = false
+# More folders for `drop`; remove each ##, and repeat the table for each folder.
+## [[paths.sources]]
+## path = "~/notes"
+## origin = "drop"
+## scope = "global"
+## recursive = false
 # Patterns for file names, such as ["*.pdf"]. With none, every file that can be read.
-# include = []
+## include = []
 # With true, a file that has been added moves to .processed/ in that folder.
-# move = false
+## move = false
 
 [extract]
 # Whether images are read with Tesseract, and its path if it is not on the PATH.

@@ -51,11 +51,14 @@ export const Statement = ({ text }) =>
  * @param {unknown} value
  */
 function plainly(value) {
-  const isFlat = (/** @type {any} */ one) => ["name,kind", "src,rel,dst"].includes(Object.keys(one ?? {}).join()) &&
+  const isFlat = (/** @type {any} */ one) =>
+    ["name,kind", "src,rel,dst"].includes(Object.keys(one ?? {}).join()) &&
     Object.values(one).every((part) => typeof part === "string");
   if (typeof value === "string") return value;
   if (!Array.isArray(value) || !value.every(isFlat)) return JSON.stringify(value);
-  return value.map((one) => ("kind" in one ? `${one.name} (${one.kind})` : Object.values(one).join(" → "))).join(", ");
+  return value
+    .map((one) => ("kind" in one ? `${one.name} (${one.kind})` : Object.values(one).join(" → ")))
+    .join(", ");
 }
 
 /**
@@ -74,10 +77,7 @@ export function FinePrint({ entry }) {
     ["Task", entry.task_id],
     ["Thread", entry.thread],
     ["Id", entry.external_id],
-    ...metadata.map(([name, value]) => [
-      `metadata.${name}`,
-      plainly(value),
-    ]),
+    ...metadata.map(([name, value]) => [`metadata.${name}`, plainly(value)]),
   ].filter(([, value]) => value);
   return [
     entry.tags.length > 0 &&
@@ -151,7 +151,10 @@ export function Sources({ card: { entry, quotes } }) {
     ${entry.sources.map((source) => {
       const quote = quotes.find((one) => one.source === source.id);
       // A draft's pointer is its quote, which is shown above with its surroundings.
-      const pointer = quote && quote.text.includes(source.quote_or_pointer ?? "") ? null : source.quote_or_pointer;
+      const pointer =
+        quote && quote.text.includes(source.quote_or_pointer ?? "")
+          ? null
+          : source.quote_or_pointer;
       return html`<li key=${source.id}>
         ${
           quote &&
