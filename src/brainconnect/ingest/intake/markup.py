@@ -16,6 +16,8 @@ _UNSEEN = "title, script, style, template, noscript, svg, iframe, [hidden]"
 _FURNITURE = "nav, footer, [role=navigation], [role=contentinfo]"
 # On a page with less text, the search for an article drops content or runs its lines together.
 _ARTICLE_CHARACTERS = 1_000
+# An article that is less of the page than this has probably missed the content.
+_ARTICLE_SHARE = 0.25
 
 
 def read(data: bytes, charset: str | None = None) -> Material:
@@ -63,7 +65,8 @@ def to_markdown(html: str) -> str:
 def _content(page: "BeautifulSoup") -> str:
     whole = str(page)
     _remove(page, _FURNITURE)
-    if len(page.get_text(strip=True)) >= _ARTICLE_CHARACTERS and (article := _article(whole)):
+    size = len(page.get_text(strip=True))
+    if size >= _ARTICLE_CHARACTERS and len(article := _article(whole)) >= size * _ARTICLE_SHARE:
         return article
     for link in page.select("a[href]"):
         del link["href"]
@@ -75,7 +78,9 @@ def _article(html: str) -> str:
 
     # Its own Markdown escapes underscores.
     article = extract(html, output_format="html", include_formatting=True, favor_recall=True)
-    return to_markdown(article or "")
+    # Its HTML has <pre> for inline code too, and two of them around a block.
+    article = re.sub(r"<pre>([^<\n]*)</pre>", r"<code>\1</code>", article or "")
+    return to_markdown(re.sub(r"<pre>\s*(<pre>[^<]*</pre>)\s*</pre>", r"\1", article))
 
 
 def _parsed(html: str) -> "BeautifulSoup":
