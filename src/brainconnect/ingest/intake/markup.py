@@ -74,7 +74,9 @@ def _content(page: "BeautifulSoup") -> str:
 
 
 def _article(html: str) -> str:
-    from trafilatura import extract
+    # Importing it warns that its downloader, which is not used, lacks SOCKS support.
+    with warnings.catch_warnings(action="ignore"):
+        from trafilatura import extract
 
     # Its own Markdown escapes underscores.
     article = extract(html, output_format="html", include_formatting=True, favor_recall=True)
