@@ -141,7 +141,8 @@ class Librarian:
 
     def _read(self, done: reports.Processed) -> None:
         """A piece that gets no usable reply stays unread, and does not hold up those after it."""
-        size, total, after, faults = self._model.settings.max_source_chars, 0, None, []
+        size, total, after = self._model.settings.max_source_chars, 0, None
+        faults: list[Unusable] = []
         stage = f"Reading source_{done.source_id}"
         while piece := self._brain.next_piece(done.source_id, max_chars=size, after=after):
             total = total or piece.unread

@@ -151,10 +151,9 @@ export function Sources({ card: { entry, quotes } }) {
     ${entry.sources.map((source) => {
       const quote = quotes.find((one) => one.source === source.id);
       // A draft's pointer is its quote, which is shown above with its surroundings.
-      const pointer =
-        quote && quote.text.includes(source.quote_or_pointer ?? "")
-          ? null
-          : source.quote_or_pointer;
+      const pointer = quote?.text.includes(source.quote_or_pointer ?? "")
+        ? null
+        : source.quote_or_pointer;
       return html`<li key=${source.id}>
         ${
           quote &&
