@@ -153,7 +153,6 @@ async def test_an_agent_proposes_and_reports_but_cannot_decide(brain):
         for tool, query in (
             ("brain_search", {"terms": "timeout"}),
             ("brain_hybrid", {"query": "timeout"}),
-            ("brain_graph", {"entity": "API"}),
         ):
             assert (await call(client, tool, **query))["count"] == 0
             [hit] = (await call(client, tool, **query, scopes=["repo:a"]))["results"]
@@ -206,6 +205,19 @@ async def test_two_servers_writing_at_once_lose_nothing(brain):
         ]
         assert all(reply["accepted"] for reply in await asyncio.gather(*writes))
     assert len(brain.queue()) == 40
+
+
+async def test_the_graph_tool_gives_trusted_relations_only(brain):
+    for text, dst in (("Billing uses Redis.", "Redis"), ("Billing uses Oracle.", "Oracle")):
+        brain.capture(text, metadata={"relations": [{"src": "Billing", "rel": "uses", "dst": dst}]})
+    brain.promote(1)
+    async with connect() as client:
+        found = await call(client, "brain_graph", entity="billing")
+        refused = await call(client, "brain_graph", entity="billing", hops=0)
+    assert [(edge["dst"], edge["claim_id"], edge["depth"]) for edge in found["edges"]] == [
+        ("Redis", 1, 1)
+    ]
+    assert (refused["entity"], "hops" in refused["error"]) == ("billing", True)
 
 
 async def test_nothing_waits_for_a_model_that_never_answers(home, endpoint):

@@ -205,6 +205,9 @@ def test_drop_takes_what_is_new_says_what_it_skips_and_moves_only_if_told(databa
         assert (kept.exists(), moved.exists()) == (True, False)
         assert (tmp_path / "in" / ".processed" / "b.md").read_text() == LUNCH
 
+        write(moved, "Another scan of the same name.")
+        assert outcomes(brain.drop())["b.md"] == "added"
+
         kept.write_text(f"{SIXTY} ")
         assert "a.md" not in outcomes(brain.drop(settled_seconds=600))
         os.utime(kept, (0, 0))

@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -15,12 +15,12 @@ from brainconnect.api.extracting import Extracting
 from brainconnect.api.operation import count, operation, unwatched
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import InvalidRequest, StateConflict
-from brainconnect.domain.intake import Added
+from brainconnect.domain.intake import Added, Outcome
 from brainconnect.domain.reports import Progress
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.settings import Folder
 from brainconnect.domain.web import WebPage
-from brainconnect.ingest.documents import GIVEN
+from brainconnect.ingest.documents import GIVEN, storable_path
 from brainconnect.ledger import documents, drafts
 from brainconnect.ledger.documents import Place
 from brainconnect.ledger.journal import masked_label
@@ -45,12 +45,12 @@ class Gathering(Extracting):
         scope: str | Scope | None = None,
     ) -> Added:
         """Add a file or a web page as a source. Text that the scope has already is refused."""
-        from brainconnect.ingest.intake import fetching, readers
+        from brainconnect.ingest.intake import fetching
 
         place, intake = self._place(target, origin, scope, by_hand=True), self._settings.intake
         if place.url:
             return _new(self._take(place, fetching.fetch(str(target).strip(), intake), title))
-        return _new(self._take_file(place, Path(target), readers.read_file, title))
+        return _new(self._take_file(place, Path(target), title))
 
     @operation("review", "local")
     def transcribe(
@@ -76,7 +76,7 @@ class Gathering(Extracting):
         if folders[0].path.parent == self._settings.home:
             folders[0].path.mkdir(mode=0o700, parents=True, exist_ok=True)
         return [
-            replace(one, source=masked(_storable(folder.path)))
+            replace(one, source=masked(storable_path(folder.path)))
             for folder in folders
             for one in self._drop(folder, move, settled_seconds, progress or unwatched)
         ]
@@ -100,7 +100,7 @@ class Gathering(Extracting):
                 for mark in bookmarks.in_folder(file, intake.bookmark_folder):
                     marks.setdefault(self._place(mark.url, "bookmark", GLOBAL), mark)
             except InvalidRequest as error:
-                results.append(_failed(masked(_storable(file)), "bookmark", error))
+                results.append(_untaken("failed", storable_path(file), "bookmark", error))
         unseen = {place: mark for place, mark in marks.items() if place.url not in known}
         for done, (place, mark) in enumerate(unseen.items(), start=1):
             try:
@@ -157,59 +157,59 @@ class Gathering(Extracting):
     def _drop(
         self, folder: Folder, move: bool, settled_seconds: float, progress: Progress
     ) -> Iterator[Added]:
-        from brainconnect.ingest.intake import folders, readers
-        from brainconnect.ingest.intake.material import UnknownType
+        from brainconnect.ingest.intake import folders
 
         try:
             files, remarks = folders.walk(folder)
         except InvalidRequest as error:
-            yield _failed(masked(_storable(folder.path)), folder.origin, error)
+            yield _untaken("failed", storable_path(folder.path), folder.origin, error)
             return
-        for remark in remarks:
-            yield replace(
-                _failed(masked(remark.file), folder.origin, remark.message), outcome="skipped"
-            )
+        yield from (_untaken("skipped", one.file, folder.origin, one.message) for one in remarks)
         for done, path in enumerate(files, start=1):
             progress(f"Reading {folder.path.name}", done, len(files))
-            name = masked(_storable(path.relative_to(folder.path)))
+            name = masked(storable_path(path.relative_to(folder.path)))
             try:
                 stat = path.stat()
-                if 0 <= time.time() - stat.st_mtime < settled_seconds:
-                    continue
-                state = (path, folder.scope, stat.st_size, stat.st_mtime_ns)
-                if state in self._looked_at:
-                    yield self._looked_at[state]
-                    continue
-                place = replace(self._place(path, folder.origin, folder.scope), name=name)
-                added = self._take_file(place, path, readers.read_file, None)
             except OSError as error:
-                yield _failed(name, folder.origin, f"It cannot be read ({error.strerror}).")
+                yield _untaken("failed", name, folder.origin, f"Not readable ({error.strerror}).")
                 continue
-            except InvalidRequest as error:
-                added = _failed(name, folder.origin, error)
-                added = (
-                    replace(added, outcome="skipped") if isinstance(error, UnknownType) else added
-                )
-            is_stored = added.outcome in ("added", "updated")
-            again = replace(added, outcome="unchanged", warning=None, rechecks=())
-            self._looked_at[state] = again if is_stored else added
-            if move and folder.move and added.outcome not in ("skipped", "failed"):
+            if 0 <= time.time() - stat.st_mtime < settled_seconds:
+                continue
+            state = (path, folder.scope, stat.st_size, stat.st_mtime_ns)
+            added = self._looked_at.get(state) or self._take_dropped(folder, path, name)
+            unchanged = replace(added, outcome="unchanged", warning=None, rechecks=())
+            is_stored = added.outcome not in ("skipped", "failed")
+            self._looked_at[state] = unchanged if is_stored else added
+            if move and folder.move and is_stored:
                 try:
                     folders.move_aside(path, folder)
                 except InvalidRequest as error:
                     added = replace(added, warning=masked(str(error)))
             yield added
 
-    def _take_file(
-        self, place: Place, path: Path, read: Callable[..., "Material"], title: str | None
-    ) -> Added:
+    def _take_dropped(self, folder: Folder, path: Path, name: str) -> Added:
+        from brainconnect.ingest.intake.material import UnknownType
+
+        try:
+            place = replace(self._place(path, folder.origin, folder.scope), name=name)
+            # Where files move away, the next scan.pdf is another document, and no new version.
+            if folder.move:
+                place = replace(place, location=f"{place.location}#{(_file_hash(path) or '')[:8]}")
+            return self._take_file(place, path, None)
+        except InvalidRequest as error:
+            outcome: Outcome = "skipped" if isinstance(error, UnknownType) else "failed"
+            return _untaken(outcome, name, folder.origin, error)
+
+    def _take_file(self, place: Place, path: Path, title: str | None) -> Added:
+        from brainconnect.ingest.intake.readers import read_file
+
         file_hash = _file_hash(path)
         if not self._remote:
             with self._ledger.store.read() as tx:
                 current = documents.current_at(tx, place)
             if current and current.file_hash == file_hash:
                 return documents.receipt(place, "unchanged", current)
-        return self._take(place, read(path, self._settings.intake), title, file_hash)
+        return self._take(place, read_file(path, self._settings.intake), title, file_hash)
 
     def _take(
         self, place: Place, material: "Material", title: str | None, file_hash: str | None = None
@@ -265,8 +265,8 @@ class Gathering(Extracting):
             name = location = url
         else:
             path = Path(spelled) if is_given else Path(spelled).resolve()
-            url, name = None, masked(_storable(Path(path.name)))
-            location = masked(text.clean(_storable(path), "path", limits.QUERY_BYTES))
+            url, name = None, masked(storable_path(Path(path.name)))
+            location = masked(text.clean(storable_path(path), "path", limits.QUERY_BYTES))
             # Two people's /app/notes.md are two files, and neither is one on the server's disk.
             location = f"{GIVEN}{self._actor.name}:{location}" if is_given else location
         chosen = self.default_scope if scope is None else drafts.storable_scope(scope)
@@ -280,10 +280,6 @@ class Gathering(Extracting):
         )
 
 
-def _storable(path: Path) -> str:
-    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
-
-
 def _file_hash(path: Path) -> str | None:
     """None for what the reader will refuse in its own words."""
     try:
@@ -295,8 +291,8 @@ def _file_hash(path: Path) -> str | None:
     return None
 
 
-def _failed(name: str, origin: str, error: object) -> Added:
-    return Added(file=name, outcome="failed", origin=origin, warning=masked(str(error)))
+def _untaken(outcome: Outcome, name: str, origin: str, why: object) -> Added:
+    return Added(file=masked(name), outcome=outcome, origin=origin, warning=masked(str(why)))
 
 
 def _new(added: Added) -> Added:

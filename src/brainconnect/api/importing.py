@@ -13,7 +13,7 @@ from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import ImportReport, Progress, Remark
 from brainconnect.domain.scope import Scope
 from brainconnect.domain.times import DateOrder
-from brainconnect.ingest.documents import Document, File
+from brainconnect.ingest.documents import Document, File, storable_path
 from brainconnect.ledger import drafts, upkeep
 from brainconnect.ledger.journal import Ledger
 from brainconnect.search.finder import Finder
@@ -119,7 +119,7 @@ def _loaded(listing: "Listing") -> Iterator[File | Remark]:
     repository = workspace.repository_scope(root) if root else None
     for file in files.load_all(listing):
         if root and isinstance(file, File) and file.path:
-            within = file.path.removeprefix(f"{files.storable_path(root)}/")
+            within = file.path.removeprefix(f"{storable_path(root)}/")
             file = replace(file, path=within, repository=repository)
         yield file
 

@@ -5,6 +5,8 @@ from typing import Literal
 from brainconnect.domain.document import SourceStatus
 from brainconnect.domain.records import optional, record
 
+Outcome = Literal["added", "updated", "unchanged", "known", "skipped", "failed"]
+
 
 @record
 class SourceDetail:
@@ -37,7 +39,7 @@ class Added:
     """What became of one file or page. With `known`, `source_id` is the one that has its text."""
 
     file: str
-    outcome: Literal["added", "updated", "unchanged", "known", "skipped", "failed"]
+    outcome: Outcome
     origin: str
     source_id: int | None = None
     mime_type: str | None = None

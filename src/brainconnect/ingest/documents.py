@@ -1,5 +1,6 @@
 """What the readers make of a file."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
@@ -81,3 +82,7 @@ def read_text(path: Path) -> str:
         ) from None
     except OSError as error:
         raise InvalidRequest(f"Cannot be read ({error.strerror}); check its rights.") from None
+
+
+def storable_path(path: Path) -> str:
+    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")

@@ -15,7 +15,7 @@ from brainconnect.domain.scope import parse_scope
 from brainconnect.domain.text import label
 from brainconnect.domain.times import DateOrder
 from brainconnect.ingest import csv_rows, json_rows, markdown, rows
-from brainconnect.ingest.documents import GIVEN, Beside, Document, File, read_text
+from brainconnect.ingest.documents import GIVEN, Beside, Document, File, read_text, storable_path
 from brainconnect.safety.screen import masked
 
 _MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
@@ -120,10 +120,6 @@ def shown_name(path: Path, root: Path) -> str:
     """The path as the person would recognise it: from the imported folder's own name down."""
     name = Path(Path(os.path.abspath(root)).name, path.relative_to(root))  # noqa: PTH100
     return storable_path(name)
-
-
-def storable_path(path: Path) -> str:
-    return os.fsencode(path.as_posix()).decode(errors="backslashreplace")
 
 
 def _as_if_saved(file: File) -> File:

@@ -8,7 +8,7 @@ from typing import Any
 from brainconnect.domain import limits, text
 from brainconnect.domain.document import Document, SourceStatus
 from brainconnect.domain.errors import InvalidRequest, StateConflict
-from brainconnect.domain.intake import Added, SourceDetail
+from brainconnect.domain.intake import Added, Outcome, SourceDetail
 from brainconnect.ledger import feedback, passages, review, sources
 from brainconnect.ledger.journal import Journal, masked_label
 from brainconnect.ledger.quotes import Quotable
@@ -88,7 +88,7 @@ def add(journal: Journal, place: Place, material: Prepared) -> Added:
     rechecks = _outdate(journal, earlier, document) if earlier else ()
     if twins:
         return receipt(place, "known", document, None, rechecks)
-    outcome = "updated" if earlier and earlier.text_hash else "added"
+    outcome: Outcome = "updated" if earlier and earlier.text_hash else "added"
     return receipt(place, outcome, document, " ".join(material.warnings) or None, rechecks)
 
 
@@ -113,7 +113,7 @@ def add_empty(journal: Journal, place: Place, problem: str | None) -> Added:
 
 def receipt(
     place: Place,
-    outcome: Any,
+    outcome: Outcome,
     document: Document | None = None,
     warning: str | None = None,
     rechecks: tuple[int, ...] = (),

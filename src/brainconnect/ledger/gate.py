@@ -122,6 +122,6 @@ def _promote(journal: Journal, policy: Policy, entry_id: int) -> list[str]:
 
 
 def _publisher(document: Document) -> str:
-    """Two pages of one site are one voice."""
+    """Two pages of one site are one voice, and so are two files that came under one name."""
     host = urlsplit(document.url or "").hostname
-    return ".".join(host.split(".")[-2:]) if host else document.location
+    return ".".join(host.split(".")[-2:]) if host else document.location.partition("#")[0]

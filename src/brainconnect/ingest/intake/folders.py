@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark
 from brainconnect.domain.settings import Folder
-from brainconnect.ingest.files import storable_path
+from brainconnect.ingest.documents import storable_path
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
