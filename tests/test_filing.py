@@ -75,7 +75,7 @@ def test_drafts_are_pending_in_the_sources_scope_with_quote_entities_and_relatio
         ),
         claim("Billing uses Oracle.", "Billing stores invoices in Oracle."),
         {"text": "Invoices are kept in a database.", "confidence": 0.9},
-        claim(fact, confidence=7),
+        claim(fact, confidence=True),
         "nonsense",
     ]
     filed = brain.file_claims(source_id, {"source_id": source_id, "claims": claims, "extra": 1})
@@ -84,7 +84,9 @@ def test_drafts_are_pending_in_the_sources_scope_with_quote_entities_and_relatio
 
     [card] = brain.cards(1)
     assert (card.entry.status, card.entry.scope) == ("pending", "repo:a")
-    assert [(one.title, one.quote_or_pointer) for one in card.entry.sources] == [("a.md:3", fact)]
+    assert [(one.title, one.quote_or_pointer) for one in card.entry.sources] == [
+        ("a.md:3", f"We know that {fact}")
+    ]
     assert card.quotes[0].text == f"We know that {fact}"
     assert [one["name"] for one in card.entry.metadata["entities"]] == ["Billing", "PostgreSQL"]
     assert brain.relations("billing", scopes="repo:a") == []
@@ -111,6 +113,8 @@ def test_a_filing_that_is_wrong_as_a_whole_changes_nothing(brain):
     ):
         with pytest.raises(InvalidRequest, match=message):
             brain.file_claims(1, extraction)
+    with pytest.raises(InvalidRequest, match="no piece"):
+        brain.file_claims(1, {"source_id": 1, "claims": []}, first=9, last=2)
     assert brain.source(1).status == "new"
     # brainconnect-ai's format, in which the text is the source's own.
     assert brain.file_claims(
@@ -153,7 +157,9 @@ def test_the_gate_promotes_as_previewed_is_recorded_and_stays_undone(brain):
     assert {one.promoted_by for one in brain.claims()} == {"gate"}
     brain.undo()
     assert brain.claims() == []
-    assert not set(brain.gate().promoted) & {1, 2, 3, 5}
+    brain.file_claims(1, {"source_id": 1, "claims": []}, refile=True)
+    brain.file_claims(1, {"source_id": 1, "claims": [claim(THIRTY)]}, refile=True)
+    assert brain.gate().promoted == ()
 
 
 def two_pages_of_one_site(brain):
@@ -180,6 +186,20 @@ def with_agents_agreeing(brain):
     draft_from(brain, "b.md", THIRTY, origin="session/codex")
 
 
+def with_a_renamed_and_edited_copy(brain):
+    for name, more in (("a.md", ""), ("b.md", "One more line.")):
+        draft_from(brain, name, THIRTY, body=f"Ops\n\n{THIRTY}\n{more}", origin="drop")
+
+
+def within(sentence):
+    return lambda brain: draft_from(brain, "a.md", THIRTY, body=f"Intro. {sentence}\n\nMore.")
+
+
+def escalated(brain):
+    brain.add(write("a.md", THIRTY))
+    brain.file_claims(1, {"source_id": 1, "claims": [claim(THIRTY)], "low_confidence": True})
+
+
 def dropped_under_the_name_clip(brain):
     source_id = brain.add_text(THIRTY, location="a.md", origin="clip").source_id
     brain.file_claims(source_id, {"source_id": source_id, "claims": [claim(THIRTY)]})
@@ -199,6 +219,15 @@ def dropped_under_the_name_clip(brain):
         (two_pages_of_one_site, "one source"),
         (with_rejected_second_source, "one source"),
         (with_two_versions_of_one_file, "one source"),
+        (with_a_renamed_and_edited_copy, "one source"),
+        (within("It is not true that\nthe API timeout is 30 seconds."), "strays"),
+        (within("The API timeout is 30 seconds only if the lead agrees."), "strays"),
+        (within("So the API timeout is 30 seconds?"), "strays"),
+        (
+            within(f"It is a myth, {'and so on, ' * 30} that the API timeout is 30 seconds."),
+            "strays",
+        ),
+        (escalated, "escalation"),
         (with_agents_agreeing, "one source"),
         (dropped_under_the_name_clip, "one source"),
     ],

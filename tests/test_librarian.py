@@ -155,6 +155,12 @@ GOOD = json.dumps({"claims": [claim(THIRTY)]})
         ([f'<think>Maybe {{"claims": []}}?</think>\n```json\n{GOOD}\n```'], []),
         ([f'Maybe {{"claims": []}}?</think>{GOOD}'], []),
         ([f"Sure {{here}} it is: {GOOD} Anything else?"], []),
+        ([f'The shape is {{"claims": []}}. Here: {GOOD}'], []),
+        ([f'<THINK>a</THINK><think>{{"claims": [], "summary": "{"x" * 300}"}}</think>{GOOD}'], []),
+        (['<think>The shape is {"claims": []}. Let me see', GOOD], []),
+        ([{"claims": [claim(THIRTY)], "summary": ["a"], "low_confidence": "no way"}], []),
+        ([{"claims": [claim(THIRTY), claim("\ud800" * 50_000)], "summary": "a\0b"}], []),
+        ([Status(200, "[" * 100_000)], [1]),
         (["I cannot.", GOOD], []),
         ([GOOD[:-9], GOOD], []),
         ([Status(500), Status(502, "<html>")], [1, 2]),
@@ -218,6 +224,21 @@ def test_an_endpoint_that_will_not_answer_ends_the_run_and_is_named(
         True,
         False,
     )
+
+
+def test_sources_that_upset_the_endpoint_neither_starve_the_rest_nor_cost_them_the_schema(
+    brain, chat, configured
+):
+    configured(network_retries=0)
+    faults = dict(zip(ROOMS, [Status(500)] * 3 + [Status(400, "content_filter")], strict=False))
+    chat.otherwise = lambda body: faults.get(body["messages"][1]["content"][-23:]) or sensible(body)
+    for number, room in enumerate(ROOMS[:5]):
+        brain.add(write(f"{number}.md", room))
+    assert (run("catch-up").returncode, texts(brain)) == (1, [])
+    run("catch-up")
+    assert (texts(brain), "answered 500" in brain.source(1).problem) == ([ROOMS[4]], True)
+    assert chat.requests[6]["response_format"]["type"] == "json_schema"
+    assert ROOMS[4] in chat.prompts[6]
 
 
 def test_calls_keep_to_the_rate(brain, hire, pauses):

@@ -22,7 +22,7 @@ READING = {"whoami", "recall", "search", "answer", "brief", "status", "proposals
 }
 WRITING = {"whoami", "capture", "feedback"}
 ADVISING = set(
-    """drop sync_bookmarks add_text note_bookmark sources source next_piece file_claims
+    """drop sync_bookmarks add_text note_bookmark note_problem sources source next_piece file_claims
     search_sources advise triage triage_by_rule to_triage adjudicate_by_rule to_adjudicate
     advise_on_contradiction escalations advise_on_escalation topics save_writeup writeups
     curate consolidate decay apply_consolidation

@@ -87,8 +87,8 @@ def test_erasing_a_fact_takes_every_copy_of_its_source(brain, home):
     brain.erase(1)
     assert files_holding(home, "zanzibar") == []
     assert (brain.search_sources("office"), brain.source(source_id).status) == ([], "erased")
-    with pytest.raises(StateConflict):
-        brain.add("a.pdf")
+    write(home / "drop" / "a.pdf", samples.pdf(fact))
+    assert (brain.drop()[0].outcome, brain.add("a.pdf").outcome) == ("known", "updated")
     assert brain.doctor().ok
 
 

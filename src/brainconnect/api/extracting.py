@@ -84,6 +84,8 @@ class Extracting(Session):
             document = reach.document(tx, self._actor, ref)
             read = passages.read(tx, "passages_of", id=document.id, **span)
         _require_new(document, refile)
+        if first is not None and (not read or (read[0].id, read[-1].id) != (first, last)):
+            raise InvalidRequest(f"That is no piece of {document.ref}; see `source read`.")
         if (given := parse(extraction)).source_id != document.id:
             raise InvalidRequest(f"The extraction's source_id is not {document.id}; check both.")
         ceiling = self._settings.gate.machine_confidence_ceiling
@@ -96,6 +98,15 @@ class Extracting(Session):
             if refile:
                 filing.withdraw(journal, document)
             return filing.file(journal, document, given, checked, span)
+
+    @operation("advise", "writes")
+    def note_problem(self, ref: Ref, problem: str) -> SourceDetail:
+        """Record why a source could not be extracted just now."""
+        with self._ledger.writing(self._actor, note=problem) as journal:
+            document = reach.document(journal.tx, self._actor, ref)
+            if document.status == "new":
+                documents.update(journal.tx, document, problem=f"{journal.now}: {journal.note}")
+            return documents.detail(journal.tx, reach.document(journal.tx, self._actor, ref))
 
     @operation("review", "writes")
     def reject_source(self, ref: Ref, *, reason: str | None = None) -> SourceDetail:

@@ -207,7 +207,7 @@ class Gathering(Extracting):
         if not self._remote:
             with self._ledger.store.read() as tx:
                 current = documents.current_at(tx, place)
-            if current and current.file_hash == file_hash:
+            if current and current.file_hash == file_hash and documents.stands(current, place):
                 return documents.receipt(place, "unchanged", current)
         return self._take(place, read_file(path, self._settings.intake), title, file_hash)
 

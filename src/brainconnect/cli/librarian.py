@@ -1,6 +1,7 @@
 """The `brainconnect-librarian` command."""
 
 import os
+import re
 import signal
 import sys
 import time
@@ -62,7 +63,8 @@ class _Shift:
             yield Librarian(self.brain, self.model, progress)
 
     def waiting(self) -> list[int]:
-        return [source.id for source in self.brain.sources()]
+        """A problem starts with its time, so those that failed go last, and take turns."""
+        return [one.id for one in sorted(self.brain.sources(), key=lambda one: one.problem or "")]
 
     def extract(self, ids: list[int], wait: float = 0) -> reports.Extraction:
         if not ids:
@@ -93,13 +95,14 @@ def status(as_json: bool) -> None:
     except Stopped as error:
         reachable, detail = False, str(error)
     is_set = bool(os.environ.get(settings.api_key_env, "").strip())
+    # What names no variable may be the key itself.
+    is_name = re.fullmatch(r"[A-Z]+(_[A-Z]+)+", settings.api_key_env)
     state = {
         "auto_extract": settings.auto_extract,
         "base_url": shift.model.endpoint,
         "model": settings.model,
         "models": settings.models,
-        # What names no variable may be the key itself.
-        "api_key_env": settings.api_key_env if is_set or settings.api_key_env.isupper() else "",
+        "api_key_env": settings.api_key_env if is_set or is_name else "",
         "api_key_set": is_set,
         "reachable": reachable,
         "reachable_detail": detail,
@@ -247,7 +250,9 @@ def _round(
         due = []
     except Stopped as error:
         report.stopped = str(error)
-    problems += filter(None, [report.stopped, *(one.error for one in report.failed)])
+    problems += filter(
+        None, [report.stopped, *(f"source_{one.source_id}: {one.error}" for one in report.failed)]
+    )
     unfinished = set(due).intersection(shift.waiting())
     resting |= dict.fromkeys(unfinished, time.monotonic() + _RETRY_SECONDS)
     new = [sum(one.outcome in ("added", "updated") for one in some) for some in (dropped, marked)]

@@ -18,6 +18,10 @@ def _kind(value: object) -> object:
     return value if value in _ENTITY_KINDS else "concept"
 
 
+def _no_flag(value: object) -> object:
+    return None if isinstance(value, bool) else value
+
+
 class Entity(_Shape):
     name: str
     kind: Annotated[str, BeforeValidator(_kind)] = "concept"
@@ -34,7 +38,7 @@ class Relation(_Shape):
 
 class Claim(_Shape):
     text: str = Field(min_length=1, max_length=400)
-    confidence: float = Field(ge=0, le=1)
+    confidence: Annotated[float, BeforeValidator(_no_flag)] = Field(ge=0, le=1)
     quote: str | None = Field(None, max_length=4_000)
     location: str | None = Field(None, max_length=4_000)
     entities: list[Named] | None = None

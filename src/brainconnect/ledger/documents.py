@@ -75,15 +75,21 @@ def current_at(tx: Transaction, place: Place) -> Document | None:
     return found[0] if found else None
 
 
+def stands(document: Document, place: Place) -> bool:
+    """What was erased comes back only if a person adds it again, and never from a folder."""
+    return document.status != "erased" or not place.by_hand
+
+
 def add(journal: Journal, place: Place, material: Prepared) -> Added:
     tx, text_hash = journal.tx, digest(material.text.encode())
     earlier = current_at(tx, place)
-    if earlier and earlier.text_hash == text_hash:
+    if earlier and earlier.text_hash == text_hash and stands(earlier, place):
         update(tx, earlier._replace(file_hash=material.file_hash))
         return receipt(place, "unchanged", earlier)
     if earlier and earlier.status == "rejected":
         return receipt(place, "skipped", earlier, f"Skipped: {earlier.ref} was rejected.")
-    twins = tx.documents("document_with_text", text_hash=text_hash, scope=place.scope)
+    same_text = tx.documents("document_with_text", text_hash=text_hash, scope=place.scope)
+    twins = [one for one in same_text if stands(one, place)]
     document = twins[0] if twins else _store(journal, place, material, text_hash, earlier)
     rechecks = _outdate(journal, earlier, document) if earlier else ()
     if twins:

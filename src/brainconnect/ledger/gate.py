@@ -1,5 +1,6 @@
 """The policy by which a person lets the surest drafts through. No model has a say in it."""
 
+from itertools import combinations
 from urllib.parse import urlsplit
 
 from brainconnect.domain.actor import Actor
@@ -7,6 +8,8 @@ from brainconnect.domain.document import Document, Drawn
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import Forbidden, SafetyRefused
 from brainconnect.domain.intake import Gated, Held
+from brainconnect.domain.kinds import STATEMENT_KINDS
+from brainconnect.domain.text import fingerprint
 from brainconnect.ledger import conflicts, inbox, quotes, review
 from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.safety.screen import Screen
@@ -40,20 +43,27 @@ class Policy:
         documents = [d for one in (entry, *twins) for _, d in self.backing(one)[0]]
         screen = Screen("memory_candidate")
         screen.entry(entry, tx.citations([entry.id])[entry.id])
-        events = tx.events("events_of_entries", ids=[one.id for one in (entry, *twins)])
+        same_text = tx.entries(
+            "entries_by_fingerprint",
+            fingerprint=fingerprint(entry.text),
+            kinds=STATEMENT_KINDS,
+            external_id=None,
+        )
+        alike = [one.id for one in (*same_text, *twins) if one.scope == entry.scope]
+        events = tx.events("events_of_entries", ids=alike)
         reasons = {
             weakness: not backing,
             UNSURE: backing and max(drawn.confidence for drawn, _ in backing) < self._threshold,
             "It has one source, which is not a clip that a person added.": backing
             and not any(document.by_hand and document.origin == "clip" for _, document in backing)
-            and len(set(map(_publisher, documents))) < 2,
+            and not any(self._are_independent(*pair) for pair in combinations(documents, 2)),
             "The safety scan has a finding on it.": entry.quarantined or screen.report,
             "It conflicts with a trusted fact.": any(s.verdict == "conflict" for _, s in facts),
             "It conflicts with a proposal.": any(s.verdict == "conflict" for _, s in proposals),
             "It repeats a trusted fact.": any(s.verdict == "duplicate" for _, s in facts)
             or any(twin.id in self._passed for twin in twins),
-            "A person has undone a decision about it, or about its twin.": any(
-                event.undoes for event in events
+            "A person has taken back a decision about it.": any(
+                event.undoes or event.action == "promoted" for event in events
             ),
         }
         return [reason for reason, holds in reasons.items() if holds]
@@ -73,6 +83,8 @@ class Policy:
                 weakness = weakness or f"Its source is {document.status}."
             elif document.is_machine_made:
                 weakness = "Its source is an agent's."
+            elif self._tx.value("is_escalated", id=document.id):
+                weakness = "Its source has an open escalation."
             elif withheld:
                 weakness = "Part of its source is withheld by the safety scan."
             elif not quotes.supports(drawn.quote or "", entry.text, document.title):
@@ -80,6 +92,14 @@ class Policy:
             else:
                 backing.append((drawn, document))
         return backing, weakness
+
+    def _are_independent(self, one: Document, other: Document) -> bool:
+        """A file that was renamed or copied, and then edited, still has most of its lines."""
+        if _publisher(one) == _publisher(other):
+            return False
+        texts = (self._tx.value("source_text", id=document.id) for document in (one, other))
+        first, second = ({line.strip() for line in text.split("\n")} - {""} for text in texts)
+        return 2 * len(first & second) <= min(len(first), len(second))
 
 
 def run(ledger: Ledger, actor: Actor, threshold: float, *, dry_run: bool) -> Gated:

@@ -18,6 +18,14 @@ _WORD = re.compile(r"[^\W_]+")
 # Between two words, a quote may differ in spacing, punctuation and markup.
 _GAP = r"(?:\]\([^()\s]{1,300}\)|[\W_]){1,40}"
 _NEGATION = re.compile(r"(?i)\b(?:no|not|never|none|nobody|cannot|without)\b|n['’]t\b")
+_RESERVATION = re.compile(
+    r"[?…]|\b(?:if|unless|only|except|until|whether|may|might|could|would|maybe|perhaps|false"
+    r"|untrue|wrong|myth|rumou?r|claims?|claimed|formerly|previously|used to|proposed|plans?)\b"
+)
+# A wrapped line goes on, unless the next starts a list item, a heading or a table's row.
+_SENTENCE_END = re.compile(
+    r"[.!?][\"'”’)*]*(?=\s|$)|[。！？]|\n\s*\n|\n(?=\s*(?:[-*+#|>]|\d+[.)]))"
+)
 
 
 class Found(NamedTuple):
@@ -44,13 +52,10 @@ class Quotable:
             return None
         # Scripts without spaces have no word's edge to keep to.
         body = _GAP.join(map(re.escape, words))
-        pattern = re.compile(rf"(?<![A-Za-z0-9]){body}(?![A-Za-z0-9])[.!?。%]?", re.IGNORECASE)
+        pattern = re.compile(rf"(?<![A-Za-z0-9]){body}(?![A-Za-z0-9])", re.IGNORECASE)
         for line, text in self._runs:
             if match := pattern.search(text):
-                kept = " ".join(match[0].split())
-                if len(kept) > _KEPT_CHARACTERS:
-                    kept = kept[:_KEPT_CHARACTERS].rsplit(" ", 1)[0] + "…"
-                return Found(line + text.count("\n", 0, match.start()), kept)
+                return Found(line + text.count("\n", 0, match.start()), _in_context(text, match))
         return None
 
 
@@ -63,5 +68,21 @@ def supports(quote: str, fact: str, title: str) -> bool:
         len(unknown) <= (1 - _SHARED_WORDS) * len(words)
         and not any(char.isdigit() for word in unknown for char in word)
         and bool(_NEGATION.search(quote)) == bool(_NEGATION.search(fact))
+        and set(_RESERVATION.findall(quote.lower())) <= set(_RESERVATION.findall(fact.lower()))
         and compare(quote, fact).verdict != "conflict"
     )
+
+
+def _in_context(text: str, match: re.Match[str]) -> str:
+    """The whole sentence, whose other words may deny the quoted ones. An ellipsis marks a cut."""
+    reach = max(0, match.start() - _KEPT_CHARACTERS)
+    starts = [end.end() for end in _SENTENCE_END.finditer(text, reach, match.start() + 1)]
+    start = min(starts[-1], match.start()) if starts else reach
+    end = _SENTENCE_END.search(text, match.end())
+    stop = min(end.end() if end else len(text), match.end() + 2 * _KEPT_CHARACTERS)
+    sentence = " ".join(text[start:stop].split())
+    if (start > 0 and not starts) or len(sentence) > _KEPT_CHARACTERS:
+        kept = " ".join(text[match.start() : stop].split())
+        is_cut = len(kept) > _KEPT_CHARACTERS
+        return f"…{kept[:_KEPT_CHARACTERS].rsplit(' ', 1)[0]}…" if is_cut else f"…{kept}"
+    return sentence

@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from operator import itemgetter
 from typing import Any, TypeVar
 
 from pydantic import ValidationError
@@ -28,8 +29,12 @@ _LONGEST_PAUSE_SECONDS = 120.0
 # One prompt may upset an endpoint. This many in a row mean that the endpoint is down.
 _FAILURES_IN_A_ROW = 3
 # Some chat templates write the opening tag themselves, so only the closing one arrives.
-_THINKING = re.compile(r"(?s)^\s*(?:<think(?:ing)?>|(?![\s{`])).*?</think(?:ing)?>")
-_OBJECTS_TRIED = 20
+_THINKING = re.compile(r"(?is)\s*(?:<think(?:ing)?>|(?![\s{`])).*?</think(?:ing)?>")
+_UNFINISHED = re.compile(r'(?i)\s*(?:<think|(?:```\w*\s*)?{\s*")')
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_OBJECTS_TRIED = 200
+_LONGEST_STRING = 10_000
+_LONGEST_LIST = 100
 
 
 class OutOfCalls(Stopped):
@@ -61,11 +66,15 @@ class Model:
         schema = _strict(shape.model_json_schema())
         system = f"{instructions}\nReply with one JSON object only, in this shape:\n{shape.outline}"
         for _ in range(1 + self.settings.retries):
-            reply = _THINKING.sub("", self._send(task, system, material, schema), count=1)
-            for found in _objects_in(reply):
-                with suppress(ValidationError):
-                    return shape.model_validate(found)
-        if reply.count("{") > reply.count("}"):
+            reply = self._send(task, system, material, schema)
+            while thought := _THINKING.match(reply):
+                reply = reply[thought.end() :]
+            is_thinking = reply.lstrip().lower().startswith("<think")
+            # Beside its answer, a model may repeat the shape, which is shorter.
+            for _, found in [] if is_thinking else sorted(_objects_in(reply), key=itemgetter(0)):
+                with suppress(ValidationError, RecursionError):
+                    return shape.model_validate(_storable(found))
+        if is_thinking or (_UNFINISHED.match(reply) and reply.count("{") > reply.count("}")):
             raise TooLong("The reply was cut off; raise [librarian] max_tokens.")
         raise Unusable(
             f"{self.name(task)} did not reply with the JSON asked for; try a larger model."
@@ -104,18 +113,29 @@ class Model:
         self.calls += 1
 
 
-def _objects_in(reply: str) -> Iterator[Any]:
-    """Models put fences and sentences around their JSON."""
+def _objects_in(reply: str) -> Iterator[tuple[int, Any]]:
+    """Each with minus its length. Models put fences and sentences around their JSON."""
+    decoder = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
     start = reply.find("{")
     for _ in range(_OBJECTS_TRIED):
         if start < 0:
             return
         try:
-            found, end = json.JSONDecoder(strict=False).raw_decode(reply, start)
-            yield found
+            found, end = decoder.raw_decode(reply, start)
+            yield start - end, found
         except (ValueError, RecursionError):
             end = start + 1
         start = reply.find("{", end)
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, str):
+        return _UNSTORABLE.sub("", value[:_LONGEST_STRING])
+    if isinstance(value, list):
+        return [_storable(item) for item in value[:_LONGEST_LIST]]
+    if isinstance(value, dict):
+        return {_storable(key): _storable(item) for key, item in value.items()}
+    return value
 
 
 def _strict(schema: Any) -> Any:

@@ -39,11 +39,15 @@ class Librarian:
                 except BrainError as error:
                     # What landed before it failed is in the queue, and is told.
                     report.processed += [done] * bool(done.claims or done.dropped)
+                    # A person may reject or replace a source while it is being read.
+                    if isinstance(error, StateConflict):
+                        continue
+                    if not isinstance(error, OutOfCalls):
+                        self._brain.note_problem(source_id, str(error))
                     if not isinstance(error, _SETBACKS):
                         raise
-                    report.failed.append(
-                        reports.FailedSource(source_id=source_id, error=str(error))
-                    )
+                    failure = reports.FailedSource(source_id=source_id, error=str(error))
+                    report.failed.append(failure)
         return report
 
     def triage(self, *, again: bool) -> reports.Triaging:
@@ -62,7 +66,7 @@ class Librarian:
                         trusted_facts=[fact.text[:_REASON_CHARACTERS] for fact in near],
                         conflicts=[fact.reason for fact in one.conflicts],
                     )
-                    self._advise(one.id, prompts.TRIAGE, material)
+                    self._advise(one.id, prompts.TRIAGE, material, prompts.Verdict)
                     report.triaged += 1
                 self._progress("Triage", done, max(done, total))
         return report
@@ -78,7 +82,8 @@ class Librarian:
         with _until_stopped(report):
             for done, one in enumerate(vague, start=1):
                 with _noting(report, one.id):
-                    self._advise(one.id, prompts.RATE, as_data(fact=one.text[:_SHOWN_CHARACTERS]))
+                    material = as_data(fact=one.text[:_SHOWN_CHARACTERS])
+                    self._advise(one.id, prompts.RATE, material, prompts.Rating)
                     report.rated += 1
                 self._progress("Rating", done, len(vague))
         return report
@@ -181,8 +186,10 @@ class Librarian:
         done.dropped += len(filed.dropped)
         done.escalated |= filed.escalated
 
-    def _advise(self, ref: int | str, instructions: str, material: str) -> None:
-        verdict = self._model.ask("triage", instructions, material, prompts.Verdict)
+    def _advise(
+        self, ref: int | str, instructions: str, material: str, shape: type[prompts.Verdict]
+    ) -> None:
+        verdict = self._model.ask("triage", instructions, material, shape)
         self._brain.advise(
             ref,
             verdict.recommendation,

@@ -17,6 +17,7 @@ from brainconnect.domain.settings import LibrarianSettings
 
 Json = dict[str, Any]
 
+_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _CHECK_SECONDS = 10.0
 _TOO_LONG = re.compile(r"(?i)context.{0,20}(?:length|size|window)|too (?:long|large|many tokens)")
 _ABOUT_FORMAT = re.compile(r"(?i)response_format|json_schema|json_object|grammar|structured")
@@ -70,6 +71,7 @@ class Endpoint:
         self._url = url
         self._client = httpx2.Client(trust_env=not is_loopback(url.host))
         # What each model has been found to take.
+        self._all_formats = ("json_schema", "json_object", "text")[not settings.json_schema :]
         self._formats: dict[str, list[str]] = {}
         self._options: dict[str, Json] = {}
 
@@ -85,7 +87,7 @@ class Endpoint:
         if response.status_code in (401, 403) or response.status_code in (502, 503, 504):
             raise Stopped(self._refusal(response))
         # Gateways need not list their models, and llama.cpp takes any name.
-        with suppress(ValueError, LookupError, TypeError):
+        with suppress(*_MISSHAPEN):
             listed = {one["id"].removesuffix(":latest") for one in response.json()["data"]}
             if missing := sorted({model.removesuffix(":latest") for model in models} - listed):
                 return f"{self.name} answers, but does not list {', '.join(missing)}."
@@ -93,8 +95,7 @@ class Endpoint:
 
     def send(self, model: str, system: str, user: str, schema: Json) -> str:
         settings = self._settings
-        ways = ["json_schema", "json_object", "text"][not settings.json_schema :]
-        formats = self._formats.setdefault(model, ways)
+        formats = self._formats.setdefault(model, [*self._all_formats])
         limit = {"max_tokens": settings.max_tokens} if settings.max_tokens else {}
         options = self._options.setdefault(model, {"temperature": settings.temperature} | limit)
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
@@ -144,7 +145,7 @@ class Endpoint:
             content = choice["message"].get("content") or ""
             if isinstance(content, list):
                 content = "".join(part.get("text", "") for part in content)
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except _MISSHAPEN:
             advice = "check that [librarian] base_url ends as its documentation says, often in /v1"
             raise Passing(f"{self.name} sent no chat completion; {advice}.") from None
         if choice.get("finish_reason") == "length":
@@ -167,6 +168,8 @@ class Endpoint:
         elif status in (408, 409, 429) or status >= 500:
             return Passing(self._refusal(response), _retry_after(response))
         else:
+            # Plain text was refused too, so the format was not the trouble.
+            formats[:] = self._all_formats
             return (Unusable if is_about_request else Stopped)(self._refusal(response))
         return Adjusted()
 

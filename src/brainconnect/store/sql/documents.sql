@@ -105,6 +105,9 @@ INSERT INTO escalations (id, source_id, status, reason)
 SELECT (SELECT coalesce(max(id), 0) + 1 FROM escalations), :source_id, 'open', :reason
 WHERE NOT EXISTS (SELECT 1 FROM escalations WHERE source_id = :source_id AND status = 'open');
 
+-- name: is_escalated
+SELECT 1 FROM escalations WHERE source_id = :id AND status = 'open';
+
 -- name: escalations
 SELECT x.id, x.source_id, s.title, x.reason, x.status, x.proposal FROM escalations x
 JOIN documents d ON d.source_id = x.source_id JOIN sources s ON s.id = x.source_id
