@@ -34,6 +34,8 @@ HEAVY = {
     "markdown_it",
     "psycopg",
     "fastapi",
+    "trafilatura",
+    "brainconnect.ledger.curation.agreement",
 }
 
 

@@ -1,4 +1,7 @@
-"""Tidying the ledger. A preview changes nothing and names a plan, which a second call applies."""
+"""Tidying the ledger. A preview changes nothing and names a plan, which a second call applies.
+
+The rules that compare texts load word lists, so they are imported only where they are used.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,8 +15,8 @@ from brainconnect.domain.errors import Forbidden, InvalidRequest, ModelUnavailab
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.text import choice
 from brainconnect.ledger import advice
-from brainconnect.ledger.curation import consolidation, findings, plans
 from brainconnect.ledger.curation import decay as decaying
+from brainconnect.ledger.curation import plans
 from brainconnect.ledger.curation.plans import Basis, Plan
 from brainconnect.ledger.journal import Journal
 from brainconnect.store.transaction import Transaction
@@ -30,6 +33,8 @@ class Curating(Session):
 
         `only` picks among `duplicate`, `stale`, `vague` and `tier`.
         """
+        from brainconnect.ledger.curation import findings
+
         flaws, basis = _flaws(only), self._basis(scopes, limit)
         with self._ledger.store.read() as tx:
             preview = findings.plan(tx, basis, flaws).preview
@@ -47,12 +52,16 @@ class Curating(Session):
         self, plan: str, *, only: Many[str] | None = None, scopes: Scopes = None, limit: int = 20
     ) -> Curation:
         """Do what `curate` showed with the same arguments, in one step for `undo`, or refuse."""
+        from brainconnect.ledger.curation import findings
+
         flaws, basis = _flaws(only), self._basis(scopes, limit).as_previewed(plan)
         return self._apply(plan, lambda tx: findings.plan(tx, basis, flaws), findings.carry_out)
 
     @operation("advise", "reads")
     def consolidate(self, *, scopes: Scopes = None, limit: int = 20) -> Consolidation:
         """Preview one fact for each group of episodes that say the same thing."""
+        from brainconnect.ledger.curation import consolidation
+
         basis, warnings = self._by_meaning_if_ready(self._basis(scopes, limit))
         with self._ledger.store.read() as tx:
             planned = consolidation.plan(tx, self._ledger.store.index, basis)
@@ -63,6 +72,8 @@ class Curating(Session):
         self, plan: str, *, scopes: Scopes = None, limit: int = 20
     ) -> Consolidation:
         """Propose the facts that `consolidate` showed with the same arguments, or refuse."""
+        from brainconnect.ledger.curation import consolidation
+
         basis, index = self._basis(scopes, limit).as_previewed(plan), self._ledger.store.index
         return self._apply(
             plan, lambda tx: consolidation.plan(tx, index, basis), consolidation.carry_out
@@ -103,6 +114,8 @@ class Curating(Session):
 
     def _by_meaning_if_ready(self, basis: Basis) -> tuple[Basis, tuple[str, ...]]:
         """Vectors are used only once all are there, so that none can arrive and change the plan."""
+        from brainconnect.ledger.curation import consolidation
+
         finder = self._ledger.finder
         if not finder.model.settings.enabled:
             return basis, ()

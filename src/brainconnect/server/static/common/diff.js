@@ -35,6 +35,15 @@ const elided = (text) =>
     : text;
 
 /**
+ * The space after the words stays outside the mark, unless it is the change.
+ * @param {string} tag @param {string} text
+ */
+function marked(tag, text) {
+  const words = text.trimEnd() || text;
+  return text && [html`<${tag}>${words}<//>`, text.slice(words.length)];
+}
+
+/**
  * What changes from `before` to `after`. With `side`, that text whole, with its own words marked.
  * Texts with little in common get no marks.
  * @param {{before: string, after: string, side?: "before" | "after"}} props
@@ -45,12 +54,8 @@ export function Diff({ before, after, side }) {
   return html`<p class="text diff" dir="auto">
     ${runs.map(({ same, removed, added }) => {
       const own = side === "after" ? added : removed;
-      if (side) return [same, own && html`<mark>${own}</mark>`];
-      return [
-        elided(same),
-        removed && html`<del>${removed}</del>`,
-        added && html`<ins>${added}</ins>`,
-      ];
+      if (side) return [same, marked("mark", own)];
+      return [elided(same), marked("del", removed), marked("ins", added)];
     })}
   </p>`;
 }
