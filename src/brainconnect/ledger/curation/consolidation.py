@@ -1,6 +1,5 @@
 """`consolidate`: one proposed fact for each group of episodes that say the same thing."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,15 +27,6 @@ def compared(basis: Basis) -> Selection:
     return basis.current(("episode",), "pending", "promoted")
 
 
-def consolidated(tx: Transaction) -> dict[int, int]:
-    """The proposal that each episode went into."""
-    return {
-        episode: proposal
-        for proposal, detail in tx.rows("standing_consolidations")
-        for episode in json.loads(detail)["episodes"]
-    }
-
-
 def plan(tx: Transaction, index: Index, basis: Basis) -> Plan[Consolidation]:
     clusters, more = plans.first(_clusters(tx, index, basis), basis.limit)
     changes = [(one.scope, one.text, [e.id for e in one.episodes]) for one in clusters]
@@ -53,7 +43,7 @@ def carry_out(journal: Journal, preview: Consolidation) -> Consolidation:
 
 
 def _clusters(tx: Transaction, index: Index, basis: Basis) -> Iterator[Cluster]:
-    used, read = consolidated(tx), plans.usable(tx)
+    used, read = plans.consolidated(tx), plans.usable(tx)
     vectors = index if basis.compared_by == "meaning" else None
     live = tx.rows("entries_to_compare", compared(basis))
     # Used episodes still gather their like, even once archived. Otherwise a rejected fact would

@@ -11,7 +11,6 @@ from brainconnect.domain.entry import Entry, Tier
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import review, state, versions
 from brainconnect.ledger.curation import plans
-from brainconnect.ledger.curation.consolidation import consolidated
 from brainconnect.ledger.curation.plans import Basis, Plan
 from brainconnect.ledger.journal import Journal
 from brainconnect.safety.screen import Screen
@@ -71,7 +70,7 @@ def _action(score: float, tier: Tier, min_score: float) -> Action | None:
 
 def _evidence(tx: Transaction) -> set[int]:
     """The episodes behind a fact that is pending or promoted, in its first wording or a later."""
-    used = consolidated(tx)
+    used = plans.consolidated(tx)
     facts = tx.entries_by_id(set(used.values())).values()
     standing = {fact.id for fact in facts if versions.live(tx, fact)}
     return {episode for episode, fact in used.items() if fact in standing}

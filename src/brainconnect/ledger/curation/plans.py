@@ -106,3 +106,12 @@ def _outdated() -> StateConflict:
         "That plan is not what would happen now: it was applied already, the ledger has changed, "
         "or the options differ. Look at the preview again, and apply the plan it names."
     )
+
+
+def consolidated(tx: Transaction) -> dict[int, int]:
+    """The proposal that each episode went into."""
+    return {
+        episode: proposal
+        for proposal, detail in tx.rows("standing_consolidations")
+        for episode in json.loads(detail)["episodes"]
+    }
