@@ -6,13 +6,19 @@ from typing import Self
 from brainconnect.api import config, workspace
 from brainconnect.api.administering import Administering
 from brainconnect.api.advising import Advising
+from brainconnect.api.backing_up import BackingUp
 from brainconnect.api.curating import Curating
 from brainconnect.api.deciding import Deciding
+from brainconnect.api.erasing import Erasing
+from brainconnect.api.exporting import Exporting
 from brainconnect.api.gathering import Gathering
 from brainconnect.api.importing import Importing
 from brainconnect.api.maintaining import Maintaining
+from brainconnect.api.mirroring import Mirroring
 from brainconnect.api.proposing import Proposing
+from brainconnect.api.publishing import Publishing
 from brainconnect.api.reading import Reading
+from brainconnect.api.skills import Skills
 from brainconnect.domain.actor import ROLES, Actor, Role
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.text import choice
@@ -31,6 +37,12 @@ class Brain(
     Deciding,
     Curating,
     Importing,
+    Exporting,
+    Publishing,
+    Mirroring,
+    Skills,
+    BackingUp,
+    Erasing,
     Maintaining,
     Administering,
 ):

@@ -1,16 +1,14 @@
-"""Erasing, moving, and keeping the ledger in order."""
+"""Moving the ledger, and keeping it in order."""
 
 from collections import Counter
 from contextlib import closing
 
 from brainconnect.api import config
 from brainconnect.api.operation import OPERATIONS, Session, operation, unwatched
-from brainconnect.domain import refs
 from brainconnect.domain.errors import InvalidRequest, ModelUnavailable
 from brainconnect.domain.reports import (
     Check,
     Diagnosis,
-    Erased,
     Health,
     Initialised,
     LintReport,
@@ -21,9 +19,7 @@ from brainconnect.domain.reports import (
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.ledger import lint as linting
 from brainconnect.ledger import upkeep
-from brainconnect.ledger.erase import erase
 from brainconnect.store.opening import open_store
-from brainconnect.views import raw
 
 
 class Maintaining(Session):
@@ -67,14 +63,6 @@ class Maintaining(Session):
         self._logbook.flush()
         with closing(open_store(config.database(to))) as target:
             return transfer(self._ledger.store, target, progress or unwatched)
-
-    @operation("administer", "upkeep")
-    def erase(self, ref: refs.Ref) -> Erased:
-        """Remove an entry's text from every table, index and log. This cannot be undone."""
-        erased = erase(self._ledger, self._actor, refs.entry_id(ref))
-        with self._ledger.store.read() as tx:
-            raw.remove(self._settings.home, tx.documents("erased_documents"))
-        return erased
 
     @operation("review", "reads")
     def health(self) -> Health:

@@ -18,7 +18,7 @@ SECTIONS = {
         "review": "review.review",
         "ui": "ui.ui",
         "recall": "reading.recall",
-        "import": "upkeep.import_path",
+        "import": "importing.import_path",
         "mcp": "connecting.mcp",
     },
     "Look": {
@@ -63,6 +63,18 @@ SECTIONS = {
         "curate": "curating.curate",
         "consolidate": "curating.consolidate",
         "decay": "curating.decay",
+        "housekeeping": "housekeeping.housekeeping",
+    },
+    "Your memory as files": {
+        "render": "wiki.render",
+        "project": "wiki.project",
+        "digest": "wiki.digest",
+        "commit": "wiki.commit",
+        "sync": "mirror.sync",
+        "skill": "skills.skill",
+        "export": "exporting.export",
+        "backup": "backups.backup",
+        "restore": "backups.restore",
     },
     "Share with a team": {
         "serve": "serving.serve",

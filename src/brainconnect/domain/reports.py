@@ -113,6 +113,8 @@ class LintFinding:
     check: str
     message: str
     entries: tuple[int, ...]
+    # The file that it is about, from the home down.
+    page: str | None = optional(None)
 
 
 @record

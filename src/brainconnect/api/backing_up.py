@@ -1,0 +1,7 @@
+"""Backups."""
+
+from brainconnect.api.operation import Session
+
+
+class BackingUp(Session):
+    pass

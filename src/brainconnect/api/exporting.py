@@ -1,0 +1,7 @@
+"""Exports."""
+
+from brainconnect.api.operation import Session
+
+
+class Exporting(Session):
+    pass

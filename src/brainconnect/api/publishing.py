@@ -1,0 +1,7 @@
+"""The wiki."""
+
+from brainconnect.api.operation import Session
+
+
+class Publishing(Session):
+    pass

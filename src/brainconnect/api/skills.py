@@ -1,0 +1,7 @@
+"""Skills."""
+
+from brainconnect.api.operation import Session
+
+
+class Skills(Session):
+    pass
