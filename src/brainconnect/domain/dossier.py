@@ -68,3 +68,5 @@ class Dossier:
     contradictions: tuple[Dispute, ...] = optional(())
     # The uid of each other entry that is named above, unless it travels in the same batch.
     others: Mapping[str, str] = field(default_factory=dict)
+    # The location, scope, anchor and version of each row or passage that it was imported from.
+    imported: tuple[tuple[str, ...], ...] = optional(())

@@ -8,6 +8,7 @@ from brainconnect.domain.text import quoted
 Ref = int | str
 
 _REF = re.compile(r"(?:([a-z]+)_|#)?([0-9]{1,15})")
+_MENTION = re.compile(r"(?:claim|candidate)_(\d{1,15})")
 
 
 def entry_id(ref: Ref) -> int:
@@ -20,6 +21,10 @@ def source_id(ref: Ref) -> int:
 
 def contradiction_id(ref: Ref) -> int:
     return _number(ref, "a contradiction", ("contradiction",))
+
+
+def mentioned(note: str) -> list[int]:
+    return [int(number) for number in _MENTION.findall(note)]
 
 
 def prefix(ref: Ref) -> str | None:

@@ -1,5 +1,6 @@
 """Finds what an entry disagrees with, and records challenges and contradictions."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from brainconnect.domain.entry import Contradiction, Entry, Status
@@ -61,7 +62,7 @@ def note_challenges(journal: Journal, proposal: Entry) -> list[Nearby]:
 
 
 def open_contradictions(
-    journal: Journal, entry: Entry, *, keep_both: bool = False
+    journal: Journal, entry: Entry, *, keep_both: bool = False, besides: Container[int] = ()
 ) -> list[Contradiction]:
     """Check a promoted entry against the rest. `keep_both` records what it finds as dismissed."""
     for proposal in disagreeing(journal, entry, "pending"):
@@ -75,6 +76,7 @@ def open_contradictions(
             "false_positive" if keep_both and journal.actor.sees(other.scope) else "open",
         )
         for other in unjudged(journal, entry)
+        if other.id not in besides
     ]
 
 

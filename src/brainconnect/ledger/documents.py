@@ -66,6 +66,18 @@ def prepare(
     )
 
 
+def nothing(title: str) -> Prepared:
+    return Prepared(
+        title=title[:_TITLE_CHARACTERS],
+        mime_type="",
+        text="",
+        cuts=[],
+        file_hash="",
+        original=None,
+        warnings=[],
+    )
+
+
 def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
@@ -101,16 +113,7 @@ def add(journal: Journal, place: Place, material: Prepared) -> Added:
 def add_empty(journal: Journal, place: Place, problem: str | None) -> Added:
     """Remember an address that gave no text of its own."""
     if not (document := current_at(journal.tx, place)):
-        nothing = Prepared(
-            title=place.name[:_TITLE_CHARACTERS],
-            mime_type="",
-            text="",
-            cuts=[],
-            file_hash="",
-            original=None,
-            warnings=[],
-        )
-        document = _store(journal, place, nothing, "", None)
+        document = _store(journal, place, nothing(place.name), "", None)
     if not document.text_hash:
         set_status(journal.tx, document, "failed" if problem else "extracted")
         update(journal.tx, document, problem=problem or "Another source has its text.")

@@ -6,6 +6,7 @@ from typing import Any
 
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.actor import ACTOR_TYPES
+from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.findings import Safety
 from brainconnect.domain.kinds import KINDS
@@ -92,6 +93,26 @@ def draft(
         )
 
     return through(screen or Screen("memory_candidate", inspection=inspected(through)))
+
+
+def reworded(entry: Entry, body: str, *, by: str, now: str, **changes: Any) -> Draft:
+    """A person's new version of an entry. Unless that is still to come, it starts when promoted."""
+    keeps_start = entry.status == "pending" or not entry.valid_at(now)
+    kept: dict[str, Any] = {
+        "scopes": [entry.scope],
+        "kind": entry.kind,
+        "tags": entry.tags,
+        "data": entry.data,
+        "valid_from": entry.valid_from if keeps_start else None,
+        "valid_until": entry.valid_until,
+        "at": entry.occurred_at,
+        "key": entry.key,
+        "external_id": entry.external_id,
+        "thread": entry.thread,
+        "source_ref": entry.source_ref,
+        "task_id": entry.task_id,
+    }
+    return draft(body, proposed_by=by, proposed_by_type="human", **kept | changes)
 
 
 def storable_scope(value: str | Scope) -> str:

@@ -97,11 +97,15 @@ class Journal:
             undoes=undoes,
             detail=json.dumps(details, separators=(",", ":")),
         )
-        self._seq, self._hash = seq, event.chained_to(self._hash)
-        self.tx.run("add_event", **event._replace(hash=self._hash)._asdict())
-        if note:
-            self.tx.run("add_note", seq=seq, note=note)
+        self.chain(event._replace(note=note))
         return seq
+
+    def chain(self, event: Event) -> None:
+        """Add an event as it is. Only a restore may speak for another actor or another time."""
+        self._seq, self._hash = event.seq, event.chained_to(self._hash)
+        self.tx.run("add_event", **event._replace(hash=self._hash)._asdict())
+        if event.note:
+            self.tx.run("add_note", seq=event.seq, note=event.note)
 
 
 def masked_label(value: str | None, what: str) -> str | None:

@@ -17,10 +17,12 @@ def propose(
     replaces: int | None = None,
     besides: int | None = None,
     retired: bool = False,
+    despite_rejection: bool = False,
 ) -> tuple[Entry, bool]:
     """Store a draft, or find the entry that it repeats. Returns the entry and whether it is new.
 
     `besides` names an entry that the draft is meant to differ from, however slightly.
+    `despite_rejection` is for a reviewer's own words, which overrule an earlier rejection.
     """
     tx = journal.tx
     for scope in draft.fields["proposed_scopes"]:
@@ -36,7 +38,8 @@ def propose(
     )
     # Proposing is no decision, even inside one: an undo leaves the entry and its history.
     with journal.deciding(None):
-        if earlier := _repeated(journal, entry, draft.fingerprint, besides):
+        earlier = _repeated(journal, entry, draft.fingerprint, besides)
+        if earlier and not (despite_rejection and earlier.status == "rejected"):
             journal.append("repeated", {"proposed_by": entry.proposed_by}, entry_id=earlier.id)
             return earlier, False
         salt = os.urandom(12).hex()

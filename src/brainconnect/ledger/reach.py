@@ -1,7 +1,5 @@
 """What a caller may look up and change. What it may not see is refused as if not there."""
 
-import re
-
 from brainconnect.domain import refs
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.document import Document
@@ -10,8 +8,6 @@ from brainconnect.domain.errors import Forbidden, NotFound
 from brainconnect.domain.event import Event
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.store.transaction import Transaction, no_such_entry
-
-_REF = re.compile(r"(?:claim|candidate)_(\d{1,15})")
 
 
 def entry(tx: Transaction, actor: Actor, ref: refs.Ref) -> Entry:
@@ -87,7 +83,7 @@ def note_of(tx: Transaction, actor: Actor, event: Event) -> str | None:
     if not (event.note and actor.scopes):
         return event.note
     about = [event.subject, event.details.get("after", {}).get("superseded_by")]
-    named = tx.entries_by_id(filter(None, [*about, *map(int, _REF.findall(event.note))]))
+    named = tx.entries_by_id(filter(None, [*about, *refs.mentioned(event.note)]))
     return event.note if all(actor.sees(one.scope) for one in named.values()) else None
 
 

@@ -14,9 +14,7 @@ from brainconnect.domain.entry import (
     Status,
 )
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
-from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.scope import GLOBAL
-from brainconnect.domain.text import fingerprint
 from brainconnect.ledger import conflicts, drafts, reach, state, versions
 from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.ledger.propose import propose
@@ -182,23 +180,7 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
     """Reword an entry as its successor, which is pending or promoted as the original was."""
     _require_status(entry, "edited", "pending", "promoted")
     pending = entry.status == "pending"
-    draft = drafts.draft(
-        text,
-        scopes=[entry.scope],
-        proposed_by=journal.by,
-        proposed_by_type="human",
-        kind=entry.kind,
-        tags=entry.tags,
-        data=entry.data,
-        valid_from=entry.valid_from if pending or not entry.valid_at(journal.now) else None,
-        valid_until=entry.valid_until,
-        at=entry.occurred_at,
-        key=entry.key,
-        external_id=entry.external_id,
-        thread=entry.thread,
-        source_ref=entry.source_ref,
-        task_id=entry.task_id,
-    )
+    draft = drafts.reworded(entry, text, by=journal.by, now=journal.now)
     if draft.fields["text"] == entry.text:
         raise InvalidRequest(f"That is the text that {entry.ref} already has; change something.")
     successor, is_new = propose(
@@ -284,13 +266,7 @@ def _signed(journal: Journal) -> dict[str, Any]:
 
 
 def _refuse_repeat(journal: Journal, moved: Entry, replaced: Container[int]) -> None:
-    same_text = journal.tx.entries(
-        "entries_by_fingerprint",
-        fingerprint=fingerprint(moved.text),
-        kinds=STATEMENT_KINDS,
-        external_id=None,
-    )
-    for twin in same_text:
+    for twin in versions.worded_alike(journal.tx, moved.text):
         in_the_way = (
             versions.is_current(twin) and twin.scope == moved.scope and twin.overlaps(moved)
         )

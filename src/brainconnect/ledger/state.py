@@ -33,7 +33,7 @@ def change(
     }
     journal.append(action, details, entry_id=entry.id, note=note, undoes=undoes)
     if entry.status == "promoted":
-        _close_moot_contradictions(journal, changed)
+        close_moot_contradictions(journal, changed)
     return changed
 
 
@@ -92,7 +92,7 @@ def _log(
     journal.append(action, details, contradiction_id=now.id, note=note, undoes=undoes)
 
 
-def _close_moot_contradictions(journal: Journal, entry: Entry) -> None:
+def close_moot_contradictions(journal: Journal, entry: Entry) -> None:
     for contradiction in journal.tx.contradictions("contradictions_of", ids=[entry.id]):
         if contradiction.status != "open":
             continue

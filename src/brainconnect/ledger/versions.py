@@ -2,6 +2,8 @@
 
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.event import Event, not_undone
+from brainconnect.domain.kinds import STATEMENT_KINDS
+from brainconnect.domain.text import fingerprint
 from brainconnect.store.transaction import Transaction
 
 
@@ -58,3 +60,13 @@ def family(tx: Transaction, entry: Entry) -> list[Entry]:
         found |= added
         frontier += added.values()
     return [one for one in found.values() if one.id != entry.id]
+
+
+def worded_alike(tx: Transaction, text: str) -> list[Entry]:
+    """The statements that have this text, in any scope and status."""
+    return tx.entries(
+        "entries_by_fingerprint",
+        fingerprint=fingerprint(text),
+        kinds=STATEMENT_KINDS,
+        external_id=None,
+    )

@@ -11,7 +11,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import reach
+from brainconnect.ledger import drafts, reach
 from brainconnect.ledger.entities import named_in
 from brainconnect.ledger.journal import Journal, masked_label
 from brainconnect.ledger.visible import sift
@@ -56,6 +56,32 @@ def save(
         raise StateConflict("A write-up rests on trusted facts only; ask for its topic again.")
     if len({fact.scope for fact in facts}) > 1:
         raise InvalidRequest("A write-up's facts must be in one scope; write one for each.")
+    stamp = {"scope": facts[0].scope, "model": journal.by, "created_at": journal.now}
+    _put(journal.tx, kind, name, ids, description, body, stamp)
+
+
+def carry(journal: Journal, writeup: Writeup, ids: list[int]) -> None:
+    """Keep another ledger's write-up as it was, stale or not."""
+    scope = journal.actor.require_scope(drafts.storable_scope(writeup.scope))
+    if not ids:
+        raise InvalidRequest("A write-up rests on facts, and this one names none.")
+    stamp = {
+        "scope": scope,
+        "model": masked_label(writeup.model, "model") or "unknown",
+        "created_at": times.parse(writeup.created_at, "time") or journal.now,
+    }
+    _put(journal.tx, writeup.kind, writeup.name, ids, writeup.description, writeup.body, stamp)
+
+
+def _put(
+    tx: Transaction,
+    kind: WriteupKind,
+    name: str,
+    ids: list[int],
+    description: str,
+    body: str,
+    stamp: dict[str, str],
+) -> None:
     screen = Screen("memory_candidate")
     fields = {
         "name": screen.field(_name(kind, text.required(name, "name", limits.LABEL_BYTES))),
@@ -66,15 +92,7 @@ def save(
         raise SafetyRefused(
             "The write-up reads as an injected order; it is not kept.", screen.report
         )
-    journal.tx.run(
-        "put_writeup",
-        **fields,
-        kind=kind,
-        scope=facts[0].scope,
-        claims=_listed(ids),
-        model=journal.by,
-        created_at=journal.now,
-    )
+    tx.run("put_writeup", **fields, **stamp, kind=kind, claims=_listed(ids))
 
 
 def listed(tx: Transaction, actor: Actor) -> Iterator[Writeup]:

@@ -1,0 +1,172 @@
+"""Reads our own JSON Lines export back. It all lands in one transaction."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.advice import Writeup
+from brainconnect.domain.carried_source import CarriedSource
+from brainconnect.domain.dossier import Dossier
+from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
+from brainconnect.domain.reports import ImportReport, Remark
+from brainconnect.domain.skills import CarriedSkill
+from brainconnect.ingest import dossier_lines
+from brainconnect.ledger import conflicts, restoring, skills_carrying, writeups
+from brainconnect.ledger.carrying import documents
+from brainconnect.ledger.carrying.checking import check
+from brainconnect.ledger.documents import Prepared
+from brainconnect.ledger.journal import Journal, Ledger
+from brainconnect.safety.screen import masked
+
+_OTHER_RECORD = re.compile(rb'\W*record"\s*:\s*"(?:source|skill|writeup)"')
+_LOOKED_AT_BYTES = 4_000_000
+_LOOKED_AT_LINES = 3
+
+
+@dataclass
+class _Contents:
+    name: str
+    dossiers: list[Dossier] = field(default_factory=list)
+    # The line of each entry, by its number.
+    lines: dict[int, int] = field(default_factory=dict)
+    sources: list[tuple[int, CarriedSource, Prepared]] = field(default_factory=list)
+    skills: list[tuple[int, CarriedSkill]] = field(default_factory=list)
+    writeups: list[tuple[int, Writeup]] = field(default_factory=list)
+    problems: list[Remark] = field(default_factory=list)
+    notes: list[Remark] = field(default_factory=list)
+
+    def remark(self, line: int | None, message: str) -> Remark:
+        return Remark(masked(self.name), line, masked(message))
+
+    @contextmanager
+    def at(self, line: int) -> Iterator[None]:
+        try:
+            yield
+        except (InvalidRequest, Forbidden, SafetyRefused, StateConflict) as error:
+            self.problems.append(self.remark(line, str(error)))
+
+
+def is_export(path: Path) -> bool:
+    with suppress(OSError):
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            start = file.read(_LOOKED_AT_BYTES).lstrip().split(b"\n")[:_LOOKED_AT_LINES]
+        for line in start:
+            with suppress(InvalidRequest):
+                if _OTHER_RECORD.match(line) or {"uid", "history", "proposed_scopes"} <= set(
+                    dossier_lines.parsed(line)
+                ):
+                    return True
+    return False
+
+
+def take(ledger: Ledger, actor: Actor, path: Path, *, promote: bool) -> ImportReport:
+    found = _read(path)
+    checked = check(found.dossiers)
+    found.dossiers.clear()
+    with ledger.writing(actor) as journal:
+        source_ids, new_sources = _take_sources(journal, found, trusted=promote)
+        taken = restoring.take_in(journal, checked, trusted=promote)
+        for _, source, _ in found.sources:
+            if promote and source.id in source_ids:
+                documents.link_drafts(journal.tx, source_ids[source.id], source, taken.ids)
+        _take_prose(journal, found, taken, trusted=promote)
+        disputes = conflicts.open_by_entry(journal.tx, taken.promoted).values()
+    problems = [found.remark(found.lines.get(number), why) for number, why in taken.problems]
+    notes = [found.remark(found.lines.get(number), what) for number, what in taken.notes]
+    notes += [found.remark(None, what) for what in _summary(found, taken, new_sources, promote)]
+    return ImportReport(
+        dry_run=False,
+        files=1,
+        added=taken.added,
+        unchanged=taken.unchanged + taken.updated,
+        repeats=0,
+        promoted=len(taken.promoted),
+        outdated=0,
+        quarantined=taken.quarantined,
+        masked=taken.masked,
+        contradictions=tuple(sorted({one.id for some in disputes for one in some})),
+        problems=tuple(sorted(found.problems + problems, key=lambda one: one.line or 0)),
+        notes=(*found.notes, *notes),
+        warnings=(),
+    )
+
+
+def _read(path: Path) -> _Contents:
+    found = _Contents(path.name)
+    with path.open("rb") as file:
+        for number, line in enumerate(file, start=1):
+            if line.strip():
+                with found.at(number):
+                    _sort_into(found, number, dossier_lines.parsed(line))
+    return found
+
+
+def _sort_into(found: _Contents, line: int, values: dict[str, Any]) -> None:
+    match values.get("record", "entry"):
+        case "entry":
+            found.dossiers.append(dossier := dossier_lines.dossier(values))
+            found.lines[dossier.entry.id] = line
+        case "source":
+            source = dossier_lines.typed(CarriedSource, values)
+            found.sources.append((line, source, documents.prepare(source)))
+        case "skill":
+            found.skills.append((line, dossier_lines.typed(CarriedSkill, values)))
+        case "writeup":
+            found.writeups.append((line, dossier_lines.typed(Writeup, values)))
+        case _:
+            raise InvalidRequest("This kind of record is unknown here; upgrade BrainConnect.")
+
+
+def _take_sources(journal: Journal, found: _Contents, *, trusted: bool) -> tuple[dict[int, int], int]:
+    ids: dict[int, int] = {}
+    added = 0
+    for line, source, material in found.sources:
+        with found.at(line):
+            ids[source.id], is_new = documents.take_in(
+                journal, source, material, ids, trusted=trusted
+            )
+            added += is_new
+    return ids, added
+
+
+def _take_prose(
+    journal: Journal,
+    found: _Contents,
+    taken: restoring.Taken,
+    *,
+    trusted: bool,
+) -> None:
+    for line, skill in found.skills:
+        with found.at(line):
+            if note := skills_carrying.take_in(journal, skill, taken.ids, trusted=trusted):
+                found.notes.append(found.remark(line, note))
+    for line, writeup in found.writeups:
+        claims = [taken.ids[one] for one in writeup.claims if one in taken.ids]
+        with found.at(line):
+            if len(claims) == len(writeup.claims):
+                writeups.carry(journal, writeup, claims)
+            else:
+                found.notes.append(found.remark(line, "Left out: a write-up that lacks its facts."))
+
+
+def _summary(
+    found: _Contents, taken: restoring.Taken, new_sources: int, promote: bool
+) -> Iterator[str]:
+    if found.sources or found.skills:
+        yield f"Sources added: {new_sources:,}. Skills read: {len(found.skills):,}."
+    if taken.updated:
+        yield f"Known already, and brought up to date: {taken.updated:,}."
+    if taken.renumbered:
+        yield f"Given a new number, since theirs was in use: {taken.renumbered:,}."
+    if not promote:
+        left = ", ".join(f"{count:,} {status}" for status, count in taken.left_out.items())
+        yield (
+            "This is a BrainConnect export; import it with --promote to bring its statuses and "
+            f"history.{f' Left out until then: {left}.' if left else ''}"
+        )

@@ -1,0 +1,1 @@
+"""Entries on their way to and from another ledger, with their sources and history."""

@@ -1,0 +1,65 @@
+"""How many of its sender's decisions an entry may keep."""
+
+from dataclasses import replace
+from typing import Any
+
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.dossier import Dossier
+from brainconnect.domain.entry import Entry
+from brainconnect.ledger.carrying.checking import Arrival
+from brainconnect.ledger.carrying.retelling import Numbering
+
+UNREVIEWED: dict[str, Any] = {
+    "status": "pending",
+    "confidence": "low",
+    "tier": "warm",
+    "overridden": False,
+    "reviewed_at": None,
+    "reviewed_by": None,
+    "superseded_by": None,
+    "verified_seq": 0,
+}
+
+
+def cut(
+    arrival: Arrival, known: Entry | None, actor: Actor, number: Numbering, trusted: bool
+) -> tuple[Arrival, str | None]:
+    """Returns the arrival as it may land, and why if that is less than was asked for."""
+    dossier, entry = arrival.dossier, arrival.dossier.entry
+    is_cleared = trusted and entry.overridden and (actor.at_console or (known and known.overridden))
+    is_unsafe = (entry.quarantined or arrival.draft.quarantined) and not is_cleared
+    # What a ledger has already was screened on its own way in.
+    if is_unsafe and not (known and not known.withheld):
+        dossier = replace(dossier, entry=replace(entry, quarantined=True))
+        is_bare = not trusted or bool(entry.verified_seq or entry.overridden)
+        is_news = (is_bare or entry.status == "pending") and (not known or entry.verified_seq)
+        why = "It is quarantined, and stays pending." if is_news else None
+    elif trusted and not known and _lacks_its_rival(dossier, number):
+        is_bare, why = True, "It is pending: it was disputed by an entry that did not come with it."
+    else:
+        is_bare, why = not trusted, None
+    if is_bare:
+        dossier = _bare(dossier, dossier.entry.author if trusted else actor.name, bool(known))
+    return arrival._replace(dossier=dossier), why
+
+
+def _lacks_its_rival(dossier: Dossier, number: Numbering) -> bool:
+    still_open = (one for one in dossier.contradictions if one.status == "open")
+    return any(not (number(one.claim_a) and number(one.claim_b)) for one in still_open)
+
+
+def _bare(dossier: Dossier, author: str, is_known: bool) -> Dossier:
+    """Only the proposal."""
+    entry = replace(dossier.entry, **UNREVIEWED, author=author)
+    start = ("status", "scope", "confidence", "valid_from", "valid_until")
+    details = {
+        "after": {name: value for name in start if (value := getattr(entry, name))},
+        "proposed_by": entry.proposed_by,
+    }
+    return replace(
+        dossier,
+        entry=entry,
+        history=(replace(dossier.history[0], actor=author, details=details),),
+        contradictions=(),
+        sources=() if is_known else tuple(replace(one, reviewed=False) for one in dossier.sources),
+    )
