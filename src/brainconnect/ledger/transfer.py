@@ -37,6 +37,8 @@ TABLES = (
     "drafts",
     "escalations",
     "writeups",
+    "skills",
+    "skill_versions",
 )
 _STEPS = len(TABLES) + 4
 

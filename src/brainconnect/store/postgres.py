@@ -34,6 +34,8 @@ _HOLDING_TEXT = (
     "passage_terms",
     "escalations",
     "writeups",
+    "skills",
+    "skill_versions",
 )
 # An import neither reads nor writes these, and they are most of a ledger's size.
 _NOT_REHEARSED = (
