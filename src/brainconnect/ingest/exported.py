@@ -1,7 +1,7 @@
 """Reads our own JSON Lines export back. It all lands in one transaction."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -123,7 +123,9 @@ def _sort_into(found: _Contents, line: int, values: dict[str, Any]) -> None:
             raise InvalidRequest("This kind of record is unknown here; upgrade BrainConnect.")
 
 
-def _take_sources(journal: Journal, found: _Contents, *, trusted: bool) -> tuple[dict[int, int], int]:
+def _take_sources(
+    journal: Journal, found: _Contents, *, trusted: bool
+) -> tuple[dict[int, int], int]:
     ids: dict[int, int] = {}
     added = 0
     for line, source, material in found.sources:

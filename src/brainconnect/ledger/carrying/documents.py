@@ -105,7 +105,9 @@ def take_in(
     if material.original:
         tx.run("add_original", id=number, content=material.original)
     read = set(source.read)
-    passages.store(tx, number, material.cuts, {c.text for n, c in enumerate(material.cuts) if n in read})
+    passages.store(
+        tx, number, material.cuts, {c.text for n, c in enumerate(material.cuts) if n in read}
+    )
     status = "outdated" if has_other_version else source.status
     tx.run("set_source_status", id=number, status=status)
     for state, reason, proposal in source.escalations:
@@ -119,7 +121,9 @@ def take_in(
     return number, True
 
 
-def link_drafts(tx: Transaction, number: int, source: CarriedSource, ids: Mapping[int, int]) -> None:
+def link_drafts(
+    tx: Transaction, number: int, source: CarriedSource, ids: Mapping[int, int]
+) -> None:
     """Only for a trusted export: the gate takes a draft's quote as checked."""
     for entry_id, confidence, created in source.drafts:
         if entry_id in ids:
