@@ -41,6 +41,7 @@ from brainconnect.domain.intake import (
     Piece,
     SourceDetail,
 )
+from brainconnect.domain.mirror import Exported, MirrorEdit, Synced, Woken
 from brainconnect.domain.overview import Day, Overview, Proposer, Use, Waiting
 from brainconnect.domain.records import to_json
 from brainconnect.domain.reports import (
@@ -113,6 +114,7 @@ __all__ = [
     "Escalation",
     "Evidence",
     "Excerpt",
+    "Exported",
     "Exposure",
     "FeedbackReceipt",
     "File",
@@ -136,6 +138,7 @@ __all__ = [
     "Link",
     "LintFinding",
     "LintReport",
+    "MirrorEdit",
     "Neighbour",
     "NotFound",
     "Overview",
@@ -159,6 +162,7 @@ __all__ = [
     "SourceDetail",
     "StateConflict",
     "Status",
+    "Synced",
     "Token",
     "Topic",
     "Transferred",
@@ -168,6 +172,7 @@ __all__ = [
     "Waiting",
     "WebPage",
     "Where",
+    "Woken",
     "Writeup",
     "to_json",
 ]

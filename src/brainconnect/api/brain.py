@@ -14,7 +14,6 @@ from brainconnect.api.exporting import Exporting
 from brainconnect.api.gathering import Gathering
 from brainconnect.api.importing import Importing
 from brainconnect.api.maintaining import Maintaining
-from brainconnect.api.mirroring import Mirroring
 from brainconnect.api.proposing import Proposing
 from brainconnect.api.publishing import Publishing
 from brainconnect.api.reading import Reading
@@ -39,7 +38,6 @@ class Brain(
     Importing,
     Exporting,
     Publishing,
-    Mirroring,
     Skills,
     BackingUp,
     Erasing,

@@ -17,6 +17,7 @@ from brainconnect.domain.settings import (
     RemoteSettings,
     ServerSettings,
     Settings,
+    SyncSettings,
 )
 
 PathLike = str | os.PathLike[str]
@@ -47,6 +48,7 @@ def load(home: PathLike | None, db: PathLike | None) -> Settings:
         intake=librarian_config.intake_settings(file, folder),
         librarian=librarian_config.librarian_settings(file),
         gate=librarian_config.gate_settings(file),
+        sync=_sync_settings(file),
         mcp_read_only=file.take("mcp", "read_only", False),
         recall_k=file.count("mcp", "recall_k", 8, most=limits.RESULTS),
         stale_days=file.count("lint", "stale_days", 30, most=36_500),
@@ -128,4 +130,16 @@ def _server_settings(file: ConfigFile) -> ServerSettings:
         allowed_hosts=file.names("server", "allowed_hosts"),
         rate_limit=file.count("server", "rate_limit", 1_200, least=0, most=10**9),
         max_pending=file.count("server", "max_pending", 1_000, least=0, most=10**9),
+    )
+
+
+def _sync_settings(file: ConfigFile) -> SyncSettings:
+    webhook = file.take("sync", "webhook", "").strip()
+    if webhook and not webhook.startswith(("http://", "https://")):
+        raise file.mistake("[sync] webhook must begin with http:// or https://")
+    return SyncSettings(
+        auto=file.take("sync", "auto", True),
+        delay=file.count("sync", "delay", 5, least=0, most=86_400),
+        interval=file.count("sync", "interval", 300, least=0, most=86_400),
+        webhook=webhook,
     )

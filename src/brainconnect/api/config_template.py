@@ -107,6 +107,16 @@ TEMPLATE = f"""\
 # How many of one token's proposals may wait for review; 0 for no limit.
 # max_pending = 1000
 
+[sync]
+# With false, `serve` syncs the git mirror only on POST /wake.
+# auto = true
+# After a change, `serve` syncs once this many seconds have passed since the last sync.
+# delay = 5
+# With no change, it pulls this often, in seconds; 0 for never.
+# interval = 300
+# A URL that is sent {{"text": ...}} when a sync fails or needs a person.
+# webhook = ""
+
 [audit]
 # With false, calls are not logged. Who was given which entry still is.
 # enabled = true

@@ -1,17 +1,35 @@
 """Erasing an entry from the ledger, and from the files that were made from it."""
 
-from brainconnect.api.operation import Session, operation
+from collections.abc import Iterator
+from dataclasses import replace
+
+from brainconnect.api.mirroring import Mirroring
+from brainconnect.api.operation import operation
 from brainconnect.domain import refs
+from brainconnect.domain.errors import BrainError
 from brainconnect.domain.reports import Erased
 from brainconnect.ledger.erase import erase
 from brainconnect.views import raw
 
 
-class Erasing(Session):
+class Erasing(Mirroring):
     @operation("administer", "upkeep")
     def erase(self, ref: refs.Ref) -> Erased:
         """Remove an entry's text from every table, index and log. This cannot be undone."""
         erased = erase(self._ledger, self._actor, refs.entry_id(ref))
         with self._ledger.store.read() as tx:
             raw.remove(self._settings.home, tx.documents("erased_documents"))
-        return erased
+        return replace(erased, warnings=(*erased.warnings, *self._erase_from_mirror()))
+
+    def _erase_from_mirror(self) -> Iterator[str]:
+        if not self._has_mirror():
+            return
+        try:
+            if error := self._sync().error:
+                yield f"The remote may still have its file. {error}"
+        except BrainError as refusal:
+            yield f"The git mirror may still have its file; run `brainconnect sync`. {refusal}"
+        yield (
+            "If it was ever mirrored, the git history still has it, in the mirror, its remote and "
+            "every clone. Rewrite that history, and replace any secret."
+        )

@@ -1,7 +1,88 @@
-"""Exports."""
+"""The ledger as files for other programs."""
 
-from brainconnect.api.operation import Session
+import io
+import os
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import TextIO, get_args
+
+from brainconnect.api import config
+from brainconnect.api.operation import Scopes, Session, operation
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.mirror import Exported, ExportFormat
+from brainconnect.domain.text import choice
+
+_FORMATS: tuple[ExportFormat, ...] = get_args(ExportFormat)
+# How a file of ours starts. Any other is not replaced.
+_OUR_STARTS = (b'{"id":', b'{"record":', b"id,text,kind,scope,status,")
 
 
 class Exporting(Session):
-    pass
+    @operation("review", "local")
+    def export(
+        self, to: config.PathLike | TextIO, *, format: str = "jsonl", scopes: Scopes = None
+    ) -> Exported:
+        """Write `jsonl` or `csv` to a path or an open text file, or `okf` to an empty folder."""
+        from brainconnect.views import exports
+        from brainconnect.views.mirror import bundle
+
+        if self._remote:
+            raise InvalidRequest(
+                "An export reads the database itself; unset BRAINCONNECT_URL, and run it on the "
+                "server's host."
+            )
+        chosen, named = choice(format, "format", _FORMATS), self._named_scopes(scopes)
+        path = Path(to).expanduser() if isinstance(to, str | os.PathLike) and to else None
+        if path is None and (chosen == "okf" or not isinstance(to, io.IOBase)):
+            raise InvalidRequest(f"Name a {'folder' if chosen == 'okf' else 'file'} to export to.")
+        with self._ledger.store.read() as tx:
+
+            def write(out: TextIO) -> Counter[str]:
+                if chosen == "csv":
+                    return exports.table(tx, named or None, out)
+                return exports.json_lines(tx, self._actor, named or None, out)
+
+            try:
+                if path is None:
+                    counts = write(to)
+                elif chosen == "okf":
+                    counts = bundle.write(tx, named, _empty_folder(path))
+                else:
+                    counts = _to_file(path, write)
+            except OSError as error:
+                if path is None:
+                    raise
+                raise InvalidRequest(
+                    f"{path} cannot be written ({error.strerror}); name another place."
+                ) from None
+        return Exported(
+            format=chosen, path=str(path) if path else None, counts={"entry": 0, **counts}
+        )
+
+
+def _empty_folder(path: Path) -> Path:
+    path.mkdir(parents=True, exist_ok=True)
+    if any(not one.name.startswith(".") for one in path.iterdir()):
+        raise InvalidRequest(
+            f"{path} is not empty; name a new folder. `sync` keeps a bundle up to date."
+        )
+    return path
+
+
+def _to_file(path: Path, write: Callable[[TextIO], Counter[str]]) -> Counter[str]:
+    import tempfile
+
+    if path.exists():
+        with path.open("rb") if path.is_file() else io.BytesIO(b"?") as file:
+            if (start := file.read(40)) and not start.startswith(_OUR_STARTS):
+                raise InvalidRequest(f"{path} is there and is not an export; name a new file.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as out:
+            counts = write(out)
+        Path(partial).replace(path)
+    finally:
+        Path(partial).unlink(missing_ok=True)
+    return counts

@@ -11,10 +11,12 @@ from brainconnect.api.brain import Brain
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.access import Status
 from brainconnect.domain.actor import ROLES, Actor, Role
-from brainconnect.domain.errors import BackendError, Forbidden, Unauthenticated
+from brainconnect.domain.errors import BackendError, Busy, Forbidden, Unauthenticated
+from brainconnect.domain.mirror import Synced
 from brainconnect.domain.scope import GLOBAL, parse_scope
 from brainconnect.domain.settings import Settings
 from brainconnect.ledger import tokens, upkeep
+from brainconnect.safety.inspection import with_engines
 from brainconnect.store.transaction import Transaction
 
 digest = tokens.digest
@@ -121,6 +123,17 @@ class Host:
     def status(self, scopes: tuple[str, ...] | None) -> Status:
         """For probes, which have no token and would drown the audit log."""
         return upkeep.status(self._brain._ledger, scopes)
+
+    def sync_if_due(self) -> Synced | None:
+        """Sync the git mirror if the ledger has changed, or it is time to pull."""
+        if not (self._settings.sync.auto and self._opened and self._opened._has_mirror()):
+            return None
+        from brainconnect.views.mirror.running import is_due
+
+        with suppress(Busy):
+            if is_due(self._opened._ledger, self._settings):
+                return with_engines(self._settings.safety, lambda: self._brain._sync(wait=0))
+        return None
 
     def note_refusal(
         self, actor: Actor, operation: str, outcome: str, seconds: float, *, is_known: bool

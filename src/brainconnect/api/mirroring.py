@@ -1,7 +1,120 @@
-"""The git mirror."""
+"""The git mirror. Its code is imported only where it is used."""
 
-from brainconnect.api.operation import Session
+import time
+from contextlib import suppress
+from dataclasses import replace
+
+from brainconnect.api import workspace
+from brainconnect.api.operation import Scopes, Session, operation, several, unwatched
+from brainconnect.domain import times
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.errors import BrainError, Forbidden, InvalidRequest, Unauthenticated
+from brainconnect.domain.mirror import Pull, Synced, Woken
+from brainconnect.domain.reports import Progress
+from brainconnect.domain.settings import LIBRARIAN_MARK
+from brainconnect.ledger import drafts, tokens, upkeep
+
+_WAIT_SECONDS = 120.0
 
 
 class Mirroring(Session):
-    pass
+    @operation("administer", "local")
+    def sync_init(
+        self,
+        remote: str | None,
+        *,
+        scopes: Scopes = None,
+        episodes: bool = False,
+        review_edits: bool = False,
+        progress: Progress | None = None,
+    ) -> Synced:
+        """Mirror the ledger to a git remote, or with None to a folder; restore what that holds."""
+        from brainconnect.views.mirror import running, starting
+        from brainconnect.views.mirror.catalog import Choice
+
+        if self._remote:
+            raise InvalidRequest(
+                "The mirror lives beside the ledger; unset BRAINCONNECT_URL, and set it up on the "
+                "server's host."
+            )
+        if remote is not None and not (remote := str(remote).strip()):
+            raise InvalidRequest("The remote is empty; give a git URL or a folder's path.")
+        choice = Choice(
+            scopes=tuple(dict.fromkeys(map(drafts.storable_scope, several(scopes)))),
+            episodes=bool(episodes),
+            review_edits=bool(review_edits),
+        )
+        ledger, home = self._ledger, self._settings.home
+        synced = running.alone(
+            ledger,
+            self._settings,
+            _WAIT_SECONDS,
+            lambda: starting.start(ledger, self._actor, home, remote, choice),
+        )
+        late = upkeep.embed_waiting(ledger, progress or unwatched)[1] if synced.restored else ()
+        return replace(synced, warnings=(*synced.warnings, *late))
+
+    @operation("review", "upkeep")
+    def sync(self) -> Synced:
+        """Take in people's edits from the git mirror, write the ledger's changes, and push."""
+        if self._actor.scopes:
+            raise Forbidden("A sync covers every scope; use a token with no list, or POST /wake.")
+        return self._sync()
+
+    @operation("read", "upkeep")
+    def wake(self) -> Woken:
+        """Sync the git mirror if there is one, and report what waits. Also at `POST /wake`."""
+        if self._actor.is_remote and self._actor.name == tokens.ANONYMOUS:
+            raise Unauthenticated("This needs a token; make one with `brainconnect token create`.")
+        synced, error = None, None
+        try:
+            synced = self._sync() if self._has_mirror() else None
+        except BrainError as refusal:
+            error = str(refusal)
+        if synced and not synced.ok:
+            error = synced.error or " ".join(f"{p.file}: {p.message}" for p in synced.problems[:5])
+        if error and (self._actor.scopes or not self._actor.may("review")):
+            error = "The sync needs a look; ask a reviewer to run `brainconnect sync`."
+        counts = upkeep.status(self._ledger, self._actor.visible_scopes).ledger
+        now, ran = time.time(), None
+        with suppress(OSError):
+            ran = (self._settings.home / "run" / LIBRARIAN_MARK).stat().st_mtime
+        return Woken(
+            woke=int(now),
+            mirror=_pull_in_words(synced, error),
+            curated_facts=counts["claims_promoted"],
+            raw_backlog=counts["candidates_pending"],
+            open_contradictions=counts["contradictions_open"],
+            librarian_last_run=None if ran is None else times.at_microsecond(int(ran * 1e6)),
+            last_curation_secs_ago=None if ran is None else max(0, int(now - ran)),
+            mirror_error=error,
+        )
+
+    def _has_mirror(self) -> bool:
+        from brainconnect.views.mirror import catalog
+
+        return not self._remote and catalog.is_set_up(self._settings.home)
+
+    def _sync(self, wait: float = _WAIT_SECONDS) -> Synced:
+        """Whoever asks for it, the decisions are those of the people who pushed."""
+        if not self._has_mirror():
+            raise InvalidRequest("There is no git mirror; run `brainconnect sync init REMOTE`.")
+        from brainconnect.views.mirror import catalog, running
+        from brainconnect.views.mirror.syncing import Sync
+
+        ledger, home = self._ledger, self._settings.home
+        keeper = Actor(workspace.user_name(), "reviewer", via="mirror")
+        return running.alone(
+            ledger,
+            self._settings,
+            wait,
+            lambda: Sync(ledger, keeper, home, catalog.load(home)).run(),
+        )
+
+
+def _pull_in_words(synced: Synced | None, error: str | None) -> Pull:
+    if synced is None:
+        return "failed" if error else "not set up"
+    if synced.history == "unreachable":
+        return "failed"
+    return synced.history if synced.history in ("no remote", "up to date") else "pulled new commits"

@@ -7,6 +7,8 @@ from brainconnect.domain.records import record
 from brainconnect.domain.safety_settings import SafetySettings
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+# A file in the home's run/ folder, whose time is the start of the librarian's last run.
+LIBRARIAN_MARK = "librarian-ran"
 
 
 @record
@@ -92,6 +94,14 @@ class GateSettings:
 
 
 @record
+class SyncSettings:
+    auto: bool
+    delay: int
+    interval: int
+    webhook: str
+
+
+@record
 class Settings:
     home: Path
     # A SQLite file, or a PostgreSQL URL, which may hold a password.
@@ -103,6 +113,7 @@ class Settings:
     intake: IntakeSettings
     librarian: LibrarianSettings
     gate: GateSettings
+    sync: SyncSettings
     mcp_read_only: bool
     recall_k: int
     stale_days: int

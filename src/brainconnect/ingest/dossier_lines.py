@@ -21,7 +21,7 @@ _LINE_BREAKS = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
 
 def flattened(dossier: Dossier) -> dict[str, Any]:
     """`trusted` is for the reader, and is never read back."""
-    rest = to_json(dossier)
+    rest: dict[str, Any] = to_json(dossier)
     entry = {name: value for name, value in rest.pop("entry").items() if value is not None}
     contradicted = any(one.status == "open" for one in dossier.contradictions)
     return entry | {"trusted": is_trusted(dossier.entry, contradicted=contradicted)} | rest

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from brainconnect import StateConflict
+from brainconnect.domain.settings import LIBRARIAN_MARK
 
 LOG = "librarian.log"
 # A worker that has not taken over by then has died on the way.
@@ -25,6 +26,7 @@ class AtWork(StateConflict):
 def turn(home: Path, wait: float = 0) -> Iterator[None]:
     try:
         with _lock(home, "librarian", wait):
+            _flag(home, LIBRARIAN_MARK).touch()
             yield
     except Timeout:
         raise AtWork(f"Another librarian is at work on {home}; let it finish.") from None

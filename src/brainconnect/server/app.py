@@ -13,7 +13,7 @@ from brainconnect import InvalidRequest
 from brainconnect.api.host import Host
 from brainconnect.domain.actor import Role
 from brainconnect.domain.settings import Settings
-from brainconnect.server import compat, mcp_route, page, refusals, spec
+from brainconnect.server import compat, mcp_route, mirroring, page, refusals, spec
 from brainconnect.server.door import Door, Visit
 from brainconnect.server.hosts import Hosts
 from brainconnect.server.probes import Probes
@@ -32,8 +32,9 @@ def create(settings: Settings, bound_to: str, launch_tokens: Mapping[Role, str])
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         await door.in_thread("upkeep", host.warm_up)
-        async with mcp.running():
-            yield
+        with mirroring.in_background(host):
+            async with mcp.running():
+                yield
         await door.in_thread("upkeep", host.close)
 
     @cache
@@ -62,6 +63,7 @@ def create(settings: Settings, bound_to: str, launch_tokens: Mapping[Role, str])
     for route in routes:
         endpoint = door.endpoint(route.operation.name, route.handler(door))
         add(route.path, endpoint, [route.method])
+    add("/wake", door.endpoint("wake", probes.wake), ["POST"])
     add("/health", door.endpoint("/health", probes.health), ["GET"])
     add("/metrics", door.endpoint("/metrics", probes.metrics), ["GET"])
     add("/openapi.json", door.endpoint("/openapi.json", openapi), ["GET"])

@@ -1,4 +1,4 @@
-"""`/health` and `/metrics`: what machines ask, often."""
+"""`/health`, `/metrics` and `/wake`: what machines ask, often."""
 
 import time
 from contextlib import suppress
@@ -58,6 +58,12 @@ class Probes:
         return Response(
             await self._door.in_thread("reads", work), media_type=CONTENT_TYPE_PLAIN_0_0_4
         )
+
+    async def wake(self, visit: Visit) -> Response:
+        """Sync the git mirror. A git host's webhook sends a body of its own, which is not read."""
+        brain = await self._door.admit(visit)
+        woken = await self._door.in_thread("upkeep", brain.wake)
+        return Response(dump(woken), media_type="application/json")
 
     async def _status(self, actor: Actor | None) -> Status:
         scopes = actor.visible_scopes if actor else (GLOBAL,)

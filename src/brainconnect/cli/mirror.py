@@ -1,0 +1,109 @@
+"""`sync` and `sync init`."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from brainconnect import Synced
+from brainconnect.cli.command import bare_group, command, open_brain, scope_option
+from brainconnect.cli.output import counted, emit, one_line, progress_bars, say, warn
+
+_LISTED_EDITS = 30
+_COLOURS = {"conflict": "red", "pending": "yellow", "ignored": "yellow"}
+
+
+@bare_group("sync", "brainconnect sync init git@example.com:acme/memory.git\nbrainconnect sync")
+def sync(as_json: bool) -> None:
+    """Sync the git mirror: take in people's edits, write changes, push.
+
+    The exit status is 1 if the remote could not be reached or a file could not be read.
+    """
+    _finish(open_brain().sync(), as_json, is_init=False)
+
+
+@command(
+    "init",
+    "brainconnect sync init git@example.com:acme/memory.git --scope repo:acme/api\n"
+    "brainconnect sync init --no-remote",
+)
+@click.argument("remote", required=False)
+@click.option("--no-remote", is_flag=True, help="Keep the repository on this machine only.")
+@scope_option("--scope", "scopes", multiple=True, help="Only this. Default: all but user: scopes.")
+@click.option("--episodes", is_flag=True, help="Mirror unpromoted episodes and sessions too.")
+@click.option("--review-edits", is_flag=True, help="Edits land pending, for a reviewer.")
+def init(remote: str | None, no_remote: bool, as_json: bool, **choice: Any) -> None:
+    """Mirror the ledger to a git repository, or restore it from one.
+
+    An empty remote is seeded, and one that has content is restored from. Whoever can push to it is
+    a reviewer, unless you give --review-edits. Run it again to change the remote or the options.
+    """
+    if (remote is not None) == no_remote:
+        raise click.UsageError("Give a git URL or path, or else --no-remote.")
+    with progress_bars() as progress:
+        synced = open_brain().sync_init(remote, **choice, progress=progress)
+    _finish(synced, as_json, is_init=True)
+
+
+sync.add_command(init)
+
+
+def _finish(synced: Synced, as_json: bool, *, is_init: bool) -> None:
+    emit(synced, as_json, _show)
+    if is_init and as_json:
+        warn(_terms(synced), "note")
+    elif is_init:
+        say("\n".join(_terms(synced)))
+    warn(synced.warnings)
+    warn((f"{one.file}: {one.message}" for one in synced.problems), "error")
+    warn([synced.error] if synced.error else [], "error")
+    if not synced.ok:
+        sys.exit(1)
+
+
+def _show(synced: Synced) -> None:
+    for edit in synced.edits[:_LISTED_EDITS]:
+        about = one_line(f"{edit.outcome}: {edit.file} ({edit.author})", 300)
+        say(f"{about}: {edit.message}", fg=_COLOURS.get(edit.outcome))
+    if len(synced.edits) > _LISTED_EDITS:
+        say(f"And {len(synced.edits) - _LISTED_EDITS:,} more edits.")
+    say(" ".join(summary(synced)), bold=True)
+
+
+def summary(synced: Synced) -> Iterator[str]:
+    if synced.history == "pulled":
+        yield "Pulled new commits."
+    elif synced.history == "diverged":
+        yield "The histories had diverged, and are merged."
+    if synced.restored:
+        yield f"Restored {counted(synced.restored, 'entry', 'entries')}."
+    if synced.written or synced.removed:
+        yield f"Wrote {counted(synced.written, 'file')} and removed {synced.removed:,}."
+    if synced.pushed:
+        yield f"Pushed to {synced.branch}."
+    elif synced.error:
+        yield "Not pushed."
+    elif synced.ok:
+        yield "Up to date, with no remote." if synced.remote is None else "Up to date."
+    if synced.problems:
+        yield f"Could not be read, and left as it is: {counted(len(synced.problems), 'file')}."
+
+
+def _terms(synced: Synced) -> Iterator[str]:
+    place = f", and {synced.branch} of {synced.remote}" if synced.remote else ""
+    yield f"The mirror is {synced.folder}{place}."
+    yield f"Mirrored: {', '.join(synced.scopes) or 'every scope but the user: ones'}."
+    left = [] if any(one.startswith("user:") for one in synced.scopes) else ["user: scopes"]
+    left = [f"{one} (name them with --scope)" for one in left]
+    left += [] if synced.episodes else ["unpromoted episodes (--episodes)"]
+    if left:
+        yield f"Left out, and so not restored from it: {' and '.join(left)}."
+    if synced.review_edits:
+        yield "Edits under curated/ land pending, and wait for a reviewer."
+    else:
+        who = "push to it" if synced.remote else "write to that folder, or push to it later,"
+        yield (
+            f"Whoever can {who} is a reviewer: what they write under curated/ is trusted. "
+            "To review their edits first, run this again with --review-edits."
+        )

@@ -1,0 +1,73 @@
+"""What the git mirror and the exports report. The field names are those of `--json`, and public."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from brainconnect.domain.records import optional, record
+from brainconnect.domain.reports import Remark
+
+# How the remote's history stood to ours. `diverged`: each had commits that the other lacked.
+History = Literal["no remote", "unreachable", "up to date", "pulled", "diverged", "rewritten"]
+EditOutcome = Literal[
+    "added", "superseded", "archived", "changed", "settled", "pending", "conflict", "ignored"
+]
+Pull = Literal["pulled new commits", "up to date", "no remote", "not set up", "failed"]
+ExportFormat = Literal["jsonl", "csv", "okf"]
+
+
+@record
+class MirrorEdit:
+    """A person's change to one file, and what came of it."""
+
+    file: str
+    author: str
+    outcome: EditOutcome
+    id: str | None
+    message: str
+
+
+@record
+class Synced:
+    """`ok` is false if there is an `error`, or a file in `problems` that could not be read."""
+
+    ok: bool
+    folder: str
+    remote: str | None
+    branch: str
+    # With none, every scope but the `user:` ones.
+    scopes: tuple[str, ...]
+    episodes: bool
+    review_edits: bool
+    history: History
+    # Entries that came from another ledger's commits, or were brought up to date by them.
+    restored: int
+    edits: tuple[MirrorEdit, ...]
+    written: int
+    removed: int
+    commit: str
+    pushed: bool
+    problems: tuple[Remark, ...]
+    warnings: tuple[str, ...]
+    error: str | None = optional(None)
+
+
+@record
+class Woken:
+    """The counts are those of the caller's scopes."""
+
+    woke: int
+    mirror: Pull
+    curated_facts: int
+    raw_backlog: int
+    open_contradictions: int
+    librarian_last_run: str | None
+    last_curation_secs_ago: int | None
+    mirror_error: str | None = optional(None)
+
+
+@record
+class Exported:
+    format: ExportFormat
+    path: str | None
+    # How many of each kind of record were written, and how many entries were `withheld`.
+    counts: Mapping[str, int]

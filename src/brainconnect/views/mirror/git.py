@@ -1,0 +1,180 @@
+"""The mirror's repository. It runs the user's own git, which has their keys and proxies."""
+
+import hashlib
+import os
+import re
+import signal
+import subprocess
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from brainconnect.domain.errors import BackendError
+from brainconnect.safety.screen import masked
+
+OUR_ADDRESS = "mirror@brainconnect.invalid"
+_NETWORK_SECONDS = 300
+_ENVIRONMENT = {
+    "LC_ALL": "C",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_LITERAL_PATHSPECS": "1",
+    **{f"GIT_{who}_NAME": "BrainConnect" for who in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{who}_EMAIL": OUR_ADDRESS for who in ("AUTHOR", "COMMITTER")},
+}
+# Set for a hook of another repository, they would turn our commands on that one.
+_REDIRECTING = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"),
+    *("GIT_NAMESPACE", "GIT_DEFAULT_HASH"),
+)
+_SETTINGS = (
+    *("core.autocrlf=false", "core.symlinks=false", "core.fileMode=false", "core.fsmonitor=false"),
+    *("gc.autoDetach=false", "maintenance.autoDetach=false", "init.defaultBranch=main"),
+    *("http.lowSpeedLimit=1", "http.lowSpeedTime=30", "log.showSignature=false"),
+)
+_CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/\s]+@")
+
+
+class GitFailed(BackendError):
+    """The message is git's own."""
+
+
+class Blob(NamedTuple):
+    sha: str
+    mode: str = "100644"
+
+    @classmethod
+    def of(cls, content: bytes) -> "Blob":
+        return cls(hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest())
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith("100")
+
+
+Tree = dict[str, Blob]
+
+
+def without_credentials(text: str) -> str:
+    return masked(_CREDENTIALS.sub("", text))
+
+
+def run(
+    folder: Path,
+    *arguments: str,
+    given: bytes = b"",
+    seconds: float | None = None,
+    index: Path | None = None,
+) -> bytes:
+    inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
+    settings = [part for setting in _SETTINGS for part in ("-c", setting)]
+    try:
+        process = subprocess.Popen(
+            ["git", *settings, "-C", folder, *arguments],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            env=inherited | _ENVIRONMENT | ({"GIT_INDEX_FILE": str(index)} if index else {}),
+            # With no terminal, ssh fails at once where it would wait for a password.
+            start_new_session=True,
+        )
+    except FileNotFoundError:
+        raise BackendError("The mirror needs git; install it, and try again.") from None
+    with process:
+        try:
+            output, complaint = process.communicate(given, seconds)
+        except BaseException as interruption:
+            _stop(process)
+            if isinstance(interruption, subprocess.TimeoutExpired):
+                raise GitFailed(f"no answer within {seconds:g} seconds") from None
+            raise
+    if process.returncode:
+        lines = complaint.decode(errors="replace").split("\n")
+        said = " ".join(" ".join(one for one in lines if not one.startswith("hint:")).split())
+        raise GitFailed(without_credentials(said)[:500].rstrip("."))
+    return output
+
+
+def over_network(folder: Path, *arguments: str) -> str:
+    return os.fsdecode(run(folder, *arguments, seconds=_NETWORK_SECONDS))
+
+
+def _stop(process: "subprocess.Popen[bytes]") -> None:
+    """Its ssh or https helper goes with it. Given the chance, git removes its lock files."""
+    with suppress(ProcessLookupError):
+        if os.name == "posix":
+            os.killpg(process.pid, signal.SIGTERM)
+        else:
+            process.terminate()
+
+
+class Repository:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def __call__(self, *arguments: str, given: bytes = b"", index: Path | None = None) -> str:
+        return os.fsdecode(run(self.folder, *arguments, given=given, index=index)).rstrip("\n")
+
+    def ask(self, *arguments: str) -> str | None:
+        """For a command whose failure only means no."""
+        try:
+            return self(*arguments)
+        except GitFailed:
+            return None
+
+    def commit_at(self, name: str | None) -> str | None:
+        return name and self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+
+    def common_ancestor(self, one: str | None, other: str | None) -> str | None:
+        return one and other and self.ask("merge-base", one, other)
+
+    def tree(self, name: str | None) -> Tree:
+        found = {}
+        for line in self("ls-tree", "-r", "-z", name).split("\0")[:-1] if name else ():
+            about, path = line.split("\t", 1)
+            found[path] = Blob(about[-40:], about[:6])
+        return found
+
+    def contents(self, blobs: Iterable[Blob]) -> dict[Blob, bytes]:
+        wanted = list({blob for blob in blobs if blob.is_file})
+        if not wanted:
+            return {}
+        asked = "".join(f"{blob.sha}\n" for blob in wanted).encode()
+        output, found, at = run(self.folder, "cat-file", "--batch", given=asked), {}, 0
+        for blob in wanted:
+            start = output.index(b"\n", at) + 1
+            at = start + int(output[at:start].split()[2]) + 1
+            found[blob] = output[start : at - 1]
+        return found
+
+    def store(self, contents: Iterable[bytes]) -> None:
+        if stream := b"".join(b"blob\ndata %d\n%s\n" % (len(one), one) for one in contents):
+            self("fast-import", "--quiet", given=stream)
+
+    def write_tree(self, tree: Mapping[str, Blob]) -> str:
+        index = self.folder / ".git" / "brainconnect" / "index"
+        for leftover in (index, index.with_suffix(".lock")):
+            leftover.unlink(missing_ok=True)
+        lines = "".join(f"{blob.mode} {blob.sha}\t{path}\0" for path, blob in sorted(tree.items()))
+        self("update-index", "-z", "--index-info", given=os.fsencode(lines), index=index)
+        written = self("write-tree", index=index)
+        index.unlink(missing_ok=True)
+        return written
+
+    def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
+        named = [part for parent in parents for part in ("-p", parent)]
+        return self("commit-tree", tree, *named, given=message.encode())
+
+    def authors(self, since: str | None, tip: str) -> dict[str, str]:
+        """The person who last changed each file. An address proves nothing, and grants nothing."""
+        span = f"{since}..{tip}" if since else tip
+        log = self(
+            "log", "-z", "-c", "--no-renames", "--name-only", "--format=%x01%ae%x02%an", span
+        )
+        found: dict[str, str] = {}
+        for commit in log.split("\x01")[1:]:
+            who, *paths = commit.split("\0")
+            address, _, name = who.partition("\x02")
+            for path in paths if address != OUR_ADDRESS else ():
+                found.setdefault(path.removeprefix("\n"), name)
+        return found

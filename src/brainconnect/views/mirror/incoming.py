@@ -1,0 +1,193 @@
+"""Takes in what has changed in the repository: other ledgers' records, then people's files."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.mirror import MirrorEdit
+from brainconnect.domain.reports import Remark
+from brainconnect.ingest import dossier_lines
+from brainconnect.ingest.mirror.fact_file import OURS
+from brainconnect.ledger import feedback, restoring
+from brainconnect.ledger.carrying.checking import check
+from brainconnect.ledger.carrying.packing import ids_by_uid
+from brainconnect.ledger.journal import Ledger
+from brainconnect.safety.screen import Screen
+from brainconnect.views.mirror import records
+from brainconnect.views.mirror.catalog import (
+    CURATED,
+    FOLDERS,
+    FORMAT,
+    RECORDS,
+    SETTINGS,
+    Catalog,
+    Item,
+)
+from brainconnect.views.mirror.git import Blob, Repository, Tree
+
+
+@dataclass(kw_only=True)
+class Side:
+    """The changes of the working folder, or of the remote, since what we have taken in."""
+
+    old: Tree
+    new: Tree
+    author_of: Callable[[str], str]
+    # What the records among them say: the uid and the blob that a ledger put at each path.
+    placed: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # The uids whose records changed or went, so that a ledger has moved their files.
+    moved: set[str] = field(default_factory=set)
+    # The paths of people's changes that are now in the ledger.
+    taken: set[str] = field(default_factory=set)
+
+    @cached_property
+    def paths(self) -> list[str]:
+        return sorted({path for path, _ in self.old.items() ^ self.new.items()})
+
+
+@dataclass(kw_only=True)
+class Intake:
+    ledger: Ledger
+    actor: Actor
+    repository: Repository
+    catalog: Catalog
+    restored: int = 0
+    edits: list[MirrorEdit] = field(default_factory=list)
+    problems: list[Remark] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    # Entries whose files are to be written again, and entries that another ledger took out.
+    dirty: set[int] = field(default_factory=set)
+    withdrawn: set[int] = field(default_factory=set)
+    # Files that go, unless an entry has its place there.
+    spent: set[str] = field(default_factory=set)
+    is_wiped: bool = False
+
+    def ids(self) -> dict[str, int]:
+        with self.ledger.store.read() as tx:
+            return ids_by_uid(tx)
+
+
+def settings_in(repository: Repository, tree: Tree) -> dict[str, Any]:
+    blob = tree.get(SETTINGS)
+    try:
+        found = dict(json.loads(repository.contents([blob])[blob])) if blob else {}
+    except (ValueError, TypeError, KeyError):
+        return {}
+    if found.get("format", FORMAT) != FORMAT:
+        raise InvalidRequest(
+            "A newer BrainConnect has written to this mirror, which was left as it is; upgrade."
+        )
+    return found
+
+
+def take_records(intake: Intake, side: Side, *, trusted: bool) -> None:
+    if SETTINGS in side.old and not any(path.startswith(".brainconnect/") for path in side.new):
+        intake.is_wiped = True
+        return
+    if SETTINGS in side.paths:
+        settings_in(intake.repository, side.new)
+    shards = [path for path in side.paths if path.startswith(RECORDS)]
+    old, new = (records.read(intake.repository, tree, shards) for tree in (side.old, side.new))
+    dossiers, files = [], {}
+    for path in shards:
+        for uid, line in new[path].items():
+            if line == old[path].get(uid):
+                continue
+            try:
+                dossier = dossier_lines.dossier(values := dossier_lines.parsed(line))
+            except InvalidRequest as error:
+                _report_damage(intake, path, uid, str(error))
+                continue
+            side.moved.add(uid)
+            files[uid] = file = _file_in(values)
+            side.placed[file.path] = uid, file.blob
+            if intake.catalog.choice.covers(dossier.entry.scope):
+                dossiers.append(dossier)
+    gone = [uid for path in shards for uid in old[path] if uid not in new[path]]
+    _take_withdrawals(intake, side, gone)
+    if not dossiers:
+        return
+    checked = check(dossiers)
+    uids = {one.entry.id: one.uid for one in dossiers}
+    del dossiers
+    with intake.ledger.writing(intake.actor) as journal:
+        taken = restoring.take_in(journal, checked, trusted=trusted)
+    intake.restored += taken.added + taken.updated
+    for number, why in taken.problems:
+        _report_damage(intake, records.path_of(uids[number]), uids[number], why)
+    intake.warnings += (f"{files[uids[number]].path}: {note}" for number, note in taken.notes)
+    if taken.renumbered:
+        intake.warnings.append(f"Numbered anew, as theirs were in use: {taken.renumbered:,}.")
+    ids = intake.ids()
+    for uid in (arrival.dossier.uid for arrival in checked.arrivals):
+        if uid in ids:
+            _catalogue(intake, uid, ids[uid], files[uid], trusted)
+
+
+def _catalogue(intake: Intake, uid: str, entry_id: int, file: Item, trusted: bool) -> None:
+    item = intake.catalog.items.setdefault(uid, Item(id=entry_id))
+    if trusted:
+        item.home, item.extra = file.home, file.extra
+    intake.spent.add(file.path)
+    intake.dirty.add(entry_id)
+
+
+def _take_withdrawals(intake: Intake, side: Side, gone: list[str]) -> None:
+    """Another ledger may have erased or rejected a fact, or only stopped mirroring its scope."""
+    for uid in gone:
+        if not (item := intake.catalog.items.get(uid)):
+            continue
+        if item.path in side.new or item.path not in side.old:
+            intake.dirty.add(item.id)
+            continue
+        side.moved.add(uid)
+        intake.withdrawn.add(item.id)
+        with intake.ledger.writing(intake.actor) as journal:
+            if (entry := journal.tx.entry(item.id)).status == "promoted":
+                note = "It was taken out of the git mirror, together with its record."
+                feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
+                intake.warnings.append(f"{entry.ref} has left the mirror, and waits in `review`.")
+
+
+def _report_damage(intake: Intake, path: str, uid: str, why: str) -> None:
+    if item := intake.catalog.items.get(uid):
+        intake.dirty.add(item.id)
+    fate = "It is written again." if item else "Take it from the git history, if it is needed."
+    intake.problems.append(Remark(path, None, f"A record cannot be read. {why} {fate}"))
+
+
+def _file_in(values: dict[str, Any]) -> Item:
+    """A record may name any path, so only one in our folders counts."""
+    file = values["file"] if isinstance(values.get("file"), dict) else {}
+    path, home, extra = file.get("path"), file.get("home"), file.get("extra")
+    return Item(
+        id=0,
+        path=str(path) if is_fact_path(path, *FOLDERS) else "",
+        blob=str(file.get("blob")),
+        home=home if is_fact_path(home, CURATED) else None,
+        extra=clean_extra(extra) if isinstance(extra, dict) else {},
+    )
+
+
+def is_fact_path(path: Any, *folders: str) -> bool:
+    if not (isinstance(path, str) and path.startswith(folders) and path.lower().endswith(".md")):
+        return False
+    *_, name = parts = path.split("/")
+    is_plain = all(part and part[0] != "." and part.isprintable() for part in parts)
+    return is_plain and "\\" not in path and name.lower() not in ("index.md", "log.md")
+
+
+def clean_extra(extra: dict[str, Any]) -> dict[str, Any]:
+    screen = Screen("memory_candidate")
+    shown = screen.field(
+        {name: v for name, v in extra.items() if name == "type" or name not in OURS}
+    )
+    return {} if screen.stopped else shown
+
+
+def is_ours(side: Side, path: str, blob: Blob | None) -> bool:
+    return bool(blob and path in side.placed and side.placed[path][1] == blob.sha)

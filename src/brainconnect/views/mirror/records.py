@@ -1,0 +1,83 @@
+"""`.brainconnect/records/`: each entry's dossier and its file's place, a line for each.
+
+They are spread over 256 files by uid, so that a change rewrites little.
+"""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from brainconnect.domain.dossier import Dossier
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.ingest import dossier_lines
+from brainconnect.views.mirror.catalog import RECORDS, Item
+from brainconnect.views.mirror.git import Blob, Repository, Tree
+
+_UID = re.compile(rb'\{"uid":"([0-9a-f]{1,32})",')
+# By uid. A line that has none is its own key.
+Lines = dict[str, bytes]
+
+
+def path_of(uid: str) -> str:
+    return f"{RECORDS}{uid[:2].ljust(2, '0')}.jsonl"
+
+
+def line(dossier: Dossier, item: Item, known: bytes | None) -> bytes:
+    """Two ledgers number events differently, so a `known` line that tells the same story stays."""
+    values: dict[str, Any] = {"uid": dossier.uid} | dossier_lines.flattened(dossier)
+    if known and _extent(theirs := _parsed(known)) == _extent(values):
+        values = theirs
+    values["file"] = {"path": item.path, "blob": item.blob}
+    values["file"] |= {name: value for name in ("home", "extra") if (value := getattr(item, name))}
+    return dossier_lines.spelled(values).encode(errors="backslashreplace")
+
+
+def read(repository: Repository, tree: Tree, paths: Iterable[str]) -> dict[str, Lines]:
+    blobs: dict[str, Blob | None] = {path: tree.get(path) for path in paths}
+    contents = repository.contents(filter(None, blobs.values()))
+    return {
+        path: dict(_lines(contents.get(blob, b"") if blob else b"")) for path, blob in blobs.items()
+    }
+
+
+def is_uid(key: str) -> bool:
+    return not key.startswith("?")
+
+
+def joined(lines: Lines) -> bytes:
+    return b"".join(lines[uid] + b"\n" for uid in sorted(lines) if is_uid(uid))
+
+
+def _lines(content: bytes) -> Iterator[tuple[str, bytes]]:
+    for one in filter(None, map(bytes.strip, content.split(b"\n"))):
+        found = _UID.match(one)
+        yield (found[1].decode() if found else f"?{Blob.of(one).sha}"), one
+
+
+def _parsed(known: bytes) -> dict[str, Any]:
+    try:
+        return dossier_lines.parsed(known)
+    except InvalidRequest:
+        return {}
+
+
+def _extent(values: dict[str, Any]) -> object:
+    try:
+        return (
+            [values[name] for name in ("text", "status", "scope", "trusted")],
+            [
+                sorted(
+                    (one["at"], one["actor"], one["action"], one.get("note", "")) for one in told
+                )
+                for told in (
+                    values["history"],
+                    *(c["history"] for c in values.get("contradictions", ())),
+                )
+            ],
+            sorted(
+                (one["origin"], one.get("hash", ""), one.get("pointer", ""))
+                for one in values["sources"]
+            ),
+        )
+    except (KeyError, TypeError, AttributeError):
+        return None
