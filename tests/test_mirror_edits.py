@@ -89,7 +89,7 @@ def test_front_matter_changes_tags_scope_kind_and_keeps_what_is_the_persons(brai
     assert sorted(outcomes(brain.sync())) == ["changed", "superseded"]
     assert (brain.claim(1).tags, brain.claim(1).scope) == (("gotcha", "api"), "repo:a")
     assert (brain.claim(3).kind, brain.claim(3).text) == ("decision", TUESDAYS)
-    brain.retag(1, add=["more"])
+    brain.retag(1, ["more"])
     brain.sync(), clone.pull()
     assert (parts(path)[0]["owner"], parts(path)[0]["rank"]) == ("platform", 3)
 
@@ -260,7 +260,7 @@ def test_a_broken_file_is_named_and_left_until_it_is_mended(brain, clone, damage
         assert cause in problem.message
     assert sorted(recalled(brain, "timeout release")) == [THIRTY, "We release on Mondays."]
     assert (clone.pull(), path.read_bytes())[1] == damage(original)
-    path.write_text(original.replace("30", "60", 3))
+    path.write_text(original.replace("is 30", "is 60"))
     clone.push()
     assert (brain.sync().ok, recalled(brain, "timeout")) == (True, [SIXTY])
 
@@ -274,7 +274,7 @@ def test_a_link_to_a_file_on_the_server_is_not_followed(brain, clone):
 
 def test_an_outage_and_the_divergence_after_it_lose_nothing(brain, clone, remote, home, cli):
     remote.rename("away.git")
-    store(brain, "Lunch is at noon."), brain.retag(2, add=["process"])
+    store(brain, "Lunch is at noon."), brain.retag(2, ["process"])
     (home / "mirror/README.md").write_text("From here.\n")
     git(home / "mirror", "commit", "-qam", "Local words")
     failed = cli.run("sync")
@@ -306,8 +306,8 @@ def test_a_refused_push_is_reported_and_goes_with_the_next_sync(brain, clone, re
 def test_a_rewritten_history_is_built_on_and_not_brought_back(brain, clone, remote):
     old_tip = git(remote, "rev-parse", "main")
     git(clone.folder, "checkout", "-q", "--orphan", "fresh")
-    git(clone.folder, "branch", "-M", "main")
-    clone.change(THIRTY, "30", "60"), clone.push("--force")
+    clone.change(THIRTY, "30", "60"), clone.push()
+    git(clone.folder, "push", "-q", "--force", "origin", "fresh:main")
     store(brain, "Lunch is at noon.")
     synced = brain.sync()
     assert (synced.history, outcomes(synced)) == ("rewritten", ["superseded"])

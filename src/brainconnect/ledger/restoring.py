@@ -36,6 +36,8 @@ class Taken:
     masked: int = 0
     # Our numbers for those that are promoted now and were not before.
     promoted: list[int] = field(default_factory=list)
+    # Our numbers for those of which we know more than the sender.
+    ahead: set[int] = field(default_factory=set)
     # Without trust, how many of each status stayed behind.
     left_out: Counter[str] = field(default_factory=Counter)
     # Each with the sender's number. Those in `problems` were not taken.
@@ -205,6 +207,8 @@ class _Restore:
         taken.unchanged += bool(was and not story.untold)
         taken.masked += not was and arrival.was_masked
         taken.quarantined += not was and entry.withheld
+        if any(event.action not in packing.ADVICE for event in story.ours_alone):
+            taken.ahead.add(entry.id)
         if story.was_overruled:
             self._note(arrival, f"Both sides decided about {entry.ref}; the later decision stands.")
         if was and (was.status, was.scope) == (entry.status, entry.scope):

@@ -107,6 +107,11 @@ def describe(routes: Sequence[Route]) -> Json:
     ):
         about = {"operationId": probe.__name__, "description": probe.__doc__, "tags": ["probes"]}
         paths[f"/{probe.__name__}"] = {"get": about | {"responses": responses(success)} | extra}
+    woken = paths["/v1/wake"]["post"]
+    paths["/wake"] = {
+        "post": {"operationId": "wake", "description": Probes.wake.__doc__, "tags": ["probes"]}
+        | {"responses": woken["responses"]}
+    }
     return {
         "openapi": "3.1.0",
         "info": {"title": "BrainConnect", "version": __version__},

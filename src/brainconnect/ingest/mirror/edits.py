@@ -18,7 +18,6 @@ _KEPT_SECRET = " A secret in it was masked, but git may still hold it: replace t
 
 @dataclass(frozen=True, kw_only=True)
 class Edit:
-    path: str
     # The entry that the file stood for when the person began, and the file as it then was.
     entry_id: int | None
     old: FactFile | None
@@ -77,7 +76,8 @@ class Editor:
     def _revise(self, seen: Entry, old: FactFile, new: FactFile) -> Result:
         live = seen if seen.status in ("pending", "promoted") else versions.live(self._tx, seen)
         if self._edit.is_brought_in and live is not seen:
-            return self._write(new, seen, {"valid_from": None, "valid_until": None}, None)
+            timeless = {"valid_from": None, "valid_until": None}
+            return self._write(FactFile(text=new.text), seen, timeless, None)
         base = live or seen
         changes = {
             name: value
@@ -124,11 +124,13 @@ class Editor:
     ) -> Result:
         journal = self._journal
         draft = self._draft(new, like, dict(changes))
+        seen = self._tx.entry(self._edit.entry_id) if self._edit.entry_id else None
+        earlier = replaced or seen
         is_final = self._may_decide and new.status not in ("draft", "deprecated")
         entry, is_new = propose(
             journal,
             draft,
-            replaces=like.id if like and like.verified_seq else None,
+            replaces=earlier.id if earlier and earlier.verified_seq else None,
             besides=replaced.id if replaced else None,
             despite_rejection=is_final,
         )
@@ -154,13 +156,11 @@ class Editor:
         return Result("pending", entry, f"{entry.ref} {fate}{stays}.{secret}")
 
     def _draft(self, new: FactFile, like: Entry | None, changes: dict[str, Any]) -> drafts.Draft:
-        by, now, pointer = self._journal.by, self._journal.now, self._edit.path
+        by, now = self._journal.by, self._journal.now
         changes["scopes"] = [changes.pop("scope", like.scope if like else self._scope)]
         if like:
-            return drafts.reworded(like, new.text, by=by, now=now, pointer=pointer, **changes)
-        return drafts.draft(
-            new.text, proposed_by=by, proposed_by_type="human", pointer=pointer, **changes
-        )
+            return drafts.reworded(like, new.text, by=by, now=now, **changes)
+        return drafts.draft(new.text, proposed_by=by, proposed_by_type="human", **changes)
 
     def _decide(self, entry: Entry, replaced: Entry | None) -> Result:
         journal, was_trusted = self._journal, entry.status == "promoted"

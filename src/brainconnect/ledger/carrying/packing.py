@@ -15,7 +15,7 @@ from brainconnect.store.transaction import Transaction
 
 # Squares an entry with its history in one ledger, and would mislead another.
 RESTORED = "restored"
-_ADVICE = ("advised", "wording_suggested", "adjudicated")
+ADVICE = ("advised", "wording_suggested", "adjudicated")
 
 
 def uid_in(proposal: Event) -> str:
@@ -81,7 +81,7 @@ class Packer:
             )
 
     def _tells(self, event: Event) -> bool:
-        return event.action != RESTORED and (self.is_private or event.action not in _ADVICE)
+        return event.action != RESTORED and (self.is_private or event.action not in ADVICE)
 
     def _support(self, entry: Entry, cited: Citation, digest: str | None, at: str) -> Support:
         content = None

@@ -73,8 +73,8 @@ class Catalog:
     head: str = ""
     items: dict[str, Item] = field(default_factory=dict)
     contradictions: list[str] = field(default_factory=list)
-    # Files that could not be read, and why. They are left as they are.
-    broken: dict[str, str] = field(default_factory=dict)
+    # Files that could not be read, each with its blob and the reason. They are left as they are.
+    broken: dict[str, tuple[str, str]] = field(default_factory=dict)
 
 
 def folder(home: Path) -> Path:

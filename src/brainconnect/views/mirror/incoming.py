@@ -125,15 +125,22 @@ def take_records(intake: Intake, side: Side, *, trusted: bool) -> None:
     ids = intake.ids()
     for uid in (arrival.dossier.uid for arrival in checked.arrivals):
         if uid in ids:
-            _catalogue(intake, uid, ids[uid], files[uid], trusted)
+            is_agreed = trusted and ids[uid] not in taken.ahead
+            _catalogue(intake, uid, ids[uid], files[uid], trusted, is_agreed)
 
 
-def _catalogue(intake: Intake, uid: str, entry_id: int, file: Item, trusted: bool) -> None:
+def _catalogue(
+    intake: Intake, uid: str, entry_id: int, file: Item, trusted: bool, is_agreed: bool
+) -> None:
     item = intake.catalog.items.setdefault(uid, Item(id=entry_id))
     if trusted:
         item.home, item.extra = file.home, file.extra
-    intake.spent.add(file.path)
-    intake.dirty.add(entry_id)
+    # Each ledger writes its own numbers, so rewriting the other's file would never end.
+    if is_agreed and item.path == file.path:
+        item.blob = file.blob
+    else:
+        intake.spent.add(file.path)
+        intake.dirty.add(entry_id)
 
 
 def _take_withdrawals(intake: Intake, side: Side, gone: list[str]) -> None:

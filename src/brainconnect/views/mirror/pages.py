@@ -121,7 +121,7 @@ def _side(entry: Entry, item: Item | None, path: str) -> Iterator[str]:
     if item is None:
         yield "The other fact is not in this mirror."
         return
-    yield f"[{entry.ref}]({_relative(item.path, path)}):"
+    yield f"In [this file]({_relative(item.path, path)}), from {_as_text(entry.scope)}:"
     yield ""
     yield from (f"> {_as_text(line)}".rstrip() for line in entry.text.split("\n"))
 

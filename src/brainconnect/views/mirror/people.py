@@ -41,8 +41,6 @@ def take_files(intake: Intake, side: Side) -> None:
     missing = [path for path in side.placed if path and path not in side.new]
     paths = [p for p in sorted({*side.paths, *missing}) if not is_ours(side, p, side.new.get(p))]
     facts = [path for path in paths if is_fact_path(path, *FOLDERS)]
-    for path in side.paths:
-        intake.catalog.broken.pop(path, None)
     _report_strays(intake, side, set(paths) - set(facts))
     if not facts:
         return
@@ -107,7 +105,6 @@ def _take(
             new = change.new and _read(intake, change.new, contents, text)
             _require_mirrored(intake, journal.tx.entry(entry_id).scope if entry_id else None)
             edit = Edit(
-                path=path,
                 entry_id=entry_id,
                 old=old,
                 new=new,
@@ -118,9 +115,10 @@ def _take(
             entry = result.entry
             uid = uids(journal.tx, [entry.id])[entry.id] if entry else None
     except (InvalidRequest, StateConflict, SafetyRefused, Forbidden) as refusal:
-        intake.catalog.broken[path] = masked(str(refusal))
+        intake.catalog.broken[path] = change.new.sha if change.new else "", masked(str(refusal))
         return
     side.taken |= {path, change.origin}
+    intake.catalog.broken.pop(path, None)
     intake.spent.add(path)
     intake.dirty |= {one for one in (entry_id, entry and entry.id) if one}
     if entry and uid and new and may_decide and result.outcome != "ignored":

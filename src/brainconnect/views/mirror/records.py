@@ -23,7 +23,7 @@ def path_of(uid: str) -> str:
 
 
 def line(dossier: Dossier, item: Item, known: bytes | None) -> bytes:
-    """Two ledgers number events differently, so a `known` line that tells the same story stays."""
+    """A restored ledger numbers events anew, so a `known` line that tells the same story stays."""
     values: dict[str, Any] = {"uid": dossier.uid} | dossier_lines.flattened(dossier)
     if known and _extent(theirs := _parsed(known)) == _extent(values):
         values = theirs
@@ -64,7 +64,7 @@ def _parsed(known: bytes) -> dict[str, Any]:
 def _extent(values: dict[str, Any]) -> object:
     try:
         return (
-            [values[name] for name in ("text", "status", "scope", "trusted")],
+            [values[name] for name in ("id", "text", "status", "scope", "trusted")],
             [
                 sorted(
                     (one["at"], one["actor"], one["action"], one.get("note", "")) for one in told

@@ -70,7 +70,9 @@ class Sync:
         for _ in range(_PUSH_ATTEMPTS if remote else 0):
             if self._exchange():
                 break
-        broken = (Remark(masked(path), None, why) for path, why in sorted(catalog.broken.items()))
+        broken = (
+            Remark(masked(path), None, why) for path, (_, why) in sorted(catalog.broken.items())
+        )
         problems = (*intake.problems, *broken)
         return Synced(
             ok=not (self._error or problems),
@@ -149,6 +151,11 @@ class Sync:
             )
             shards = self._overlay(tree, there)
             sides.insert(0, there)
+        catalog.broken = {
+            path: (sha, why)
+            for path, (sha, why) in catalog.broken.items()
+            if (blob := (on_disk if path in unsaved else tree).get(path)) and blob.sha == sha
+        }
         for side in sides:
             take_records(intake, side, trusted=self.is_restore or not catalog.choice.review_edits)
             take_files(intake, side)
