@@ -1,7 +1,98 @@
-"""Backups."""
+"""Backing a ledger up, and restoring it."""
 
-from brainconnect.api.operation import Session
+import os
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+
+from brainconnect.api import config, workspace
+from brainconnect.api.config_file import absolute
+from brainconnect.api.operation import Session, operation, unwatched
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.backups import BackedUp, Restored
+from brainconnect.domain.errors import BackendError, InvalidRequest
+from brainconnect.domain.reports import Progress
+from brainconnect.ledger.logbook import Logbook
+from brainconnect.store.opening import open_store
 
 
-class BackingUp(Session):
-    pass
+class Restoring(Session):
+    @operation("administer", "local")
+    def restore(
+        self, path: config.PathLike, *, replace: bool = False, progress: Progress | None = None
+    ) -> Restored:
+        """Make the ledger what a backup holds, all at once. One that is in use needs `replace`.
+
+        What is replaced is backed up first. Its tokens, erasures and audit log stay in force.
+        """
+        from brainconnect.ledger.backups_restoring import restore
+
+        if self._remote:
+            raise _not_through_a_server("restore")
+        file = _file(path)
+        return restore(self._settings, self._actor, file, progress or unwatched, replace=replace)
+
+
+class BackingUp(Restoring):
+    @operation("administer", "local")
+    def backup(
+        self, path: config.PathLike | None = None, *, progress: Progress | None = None
+    ) -> BackedUp:
+        """Write the whole ledger to one new, verified file. Others may go on writing.
+
+        `path` is a file or a folder. By default it is `backups` in the home.
+        """
+        from brainconnect.ledger import backups
+
+        if self._remote:
+            raise _not_through_a_server("backup")
+        place = backups.folder_in(self._settings.home) if path is None else _file(path)
+        is_folder = path is None or os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(place)  # noqa: PTH112
+        self._logbook.flush()
+        store = self._ledger.store
+        return backups.back_up(store, place, progress or unwatched, is_folder=is_folder)
+
+
+class Rescue(Restoring):
+    """Restores a ledger without opening it first, which a damaged one does not allow."""
+
+    def __init__(
+        self,
+        home: config.PathLike | None = None,
+        *,
+        db: config.PathLike | None = None,
+        via: str = "python",
+    ) -> None:
+        if config.remote(db, None, None, False):
+            raise _not_through_a_server("restore")
+        self._actor = Actor(workspace.user_name(), "admin", via=via)
+        self._settings = config.load(home, db)
+
+    def _record_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
+        database = self._settings.database
+        # A refused restore must not leave an empty ledger where there was none.
+        if isinstance(database, Path) and outcome != "ok" and not database.exists():
+            return
+        with (
+            suppress(BackendError),
+            closing(open_store(database)) as store,
+            closing(Logbook(store, self._settings.audit)) as logbook,
+        ):
+            logbook.called(self._actor, name, given, outcome, seconds)
+
+
+def _file(path: config.PathLike) -> Path:
+    spelled = os.fspath(path)
+    if not spelled.strip() or "://" in spelled or "\0" in spelled:
+        raise InvalidRequest(
+            "A backup is a file on this machine; give its path. To copy a ledger to another "
+            "database, use `brainconnect transfer`."
+        )
+    return absolute(path)
+
+
+def _not_through_a_server(what: str) -> InvalidRequest:
+    return InvalidRequest(
+        f"A {what} needs the database itself; unset BRAINCONNECT_URL, and run it on the "
+        "server's host."
+    )

@@ -62,6 +62,79 @@ class KeptSkill(NamedTuple):
 
 
 @record
+class SkillSummary:
+    name: str
+    status: SkillStatus
+    # On this machine. A server cannot tell, and says false.
+    installed: bool = False
+    drift: bool
+    # How many facts it rests on.
+    claims: int
+    description: str
+    scope: str
+    # The last approved version, or 0.
+    version: int
+    uid: str
+    # Of the last approved SKILL.md. Empty if there is none, or the caller may not have it.
+    sha256: str
+    installed_version: int | None = optional(None)
+    # The installed file is not the last approved version.
+    outdated: bool = optional(False)
+
+
+@record
+class SkillFact:
+    id: str
+    # Given while the fact is trusted.
+    text: str | None
+    # Such as superseded, disputed or erased. None while the fact is as it was.
+    change: str | None
+
+
+@record
+class SkillVersion:
+    version: int
+    approved_by: str
+    approved_at: str
+    note: str | None
+
+
+@record
+class Skill:
+    """One wording of a skill. `version` is its number, or None while it waits for approval."""
+
+    name: str
+    uid: str
+    scope: str
+    status: SkillStatus
+    version: int | None
+    drift: bool
+    # No agent is given it: it has drifted, is archived or fails the scan. The first warning says.
+    withheld: bool
+    description: str
+    body: str
+    allowed_tools: tuple[str, ...]
+    # The whole SKILL.md. Empty if the caller may not have the text.
+    document: str
+    # Stands for all of the above. An approval takes it, and so binds to what was read.
+    seal: str
+    facts: tuple[SkillFact, ...]
+    versions: tuple[SkillVersion, ...]
+    warnings: tuple[str, ...]
+
+
+@record
+class SkillFiles:
+    """What was done about a skill's files on this machine."""
+
+    name: str
+    version: int | None = None
+    written: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+@record
 class CarriedVersion:
     version: int
     description: str

@@ -52,7 +52,7 @@ def scopes_behind(tx: Transaction, scope: str, wordings: Sequence[Wording]) -> s
     return {scope, *(fact.scope for fact in facts.values() if fact.status != "erased")}
 
 
-def unsafe(tx: Transaction, wording: Wording) -> Screen | None:
+def unsafe(tx: Transaction, wording: Wording, *, with_engines: bool = True) -> Screen | None:
     """The scan that stops a wording, if it does. A person's override of a fact holds here too."""
     body = wording.body
     for fact in tx.entries_by_id(wording.basis).values():
@@ -64,5 +64,6 @@ def unsafe(tx: Transaction, wording: Wording) -> Screen | None:
         screen.field((wording.description, wording.allowed_tools))
         return screen
 
-    screen = through(Screen("memory_promotion", inspection=inspected(through)))
+    inspection = inspected(through) if with_engines else None
+    screen = through(Screen("memory_promotion", inspection=inspection))
     return screen if screen.stopped else None

@@ -1,14 +1,24 @@
 """A skill's text: made from facts by rule, and written as a SKILL.md."""
 
+import hashlib
 import json
 import re
 from collections.abc import Sequence
 
+from brainconnect.domain import limits
 from brainconnect.domain.entry import Entry
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.skills import Wording
-from brainconnect.domain.text import visible
+from brainconnect.domain.text import clean, quoted, visible
 
+DOCUMENT_BYTES = 2 * limits.ENTRY_BYTES
+
+_KEYS = ("name", "description", "allowed-tools")
+_FRONT_MATTER = re.compile(r"(?s)---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)(.*)")
+_TOOL = re.compile(r"[^\s,(]+(?:\([^)]*\))?")
+# What YAML reads as text without quotes.
+_PLAIN = re.compile(r"(?i)(?!(?:yes|no|on|off|true|false|null|y|n)$)[a-z](?:[a-z0-9 .,]|-(?!-))*")
 _HEADINGS = {
     "decision": "Decisions",
     "preference": "Preferences",
@@ -59,7 +69,10 @@ def with_item_replaced(body: str, fact_text: str, successor_text: str | None) ->
 
 def body_of(name: str, scope: str, facts: Sequence[Entry]) -> str:
     where = "" if scope == GLOBAL else f" They apply to {inert(scope)}."
-    parts = [f"# {_title(name).capitalize()}", f"A person has reviewed each of these facts.{where}"]
+    parts = [
+        f"# {_title(name).capitalize()}",
+        f"Trusted facts from the BrainConnect ledger.{where}",
+    ]
     for heading in ("Facts", *_HEADINGS.values()):
         listed = [item(f.text) for f in facts if _HEADINGS.get(f.kind, "Facts") == heading]
         if listed:
@@ -81,7 +94,44 @@ def document(name: str, wording: Wording) -> str:
     return "\n".join(["---", *lines, "---", "", visible(wording.body), ""])
 
 
+def digest(document: str) -> str:
+    return hashlib.sha256(document.encode()).hexdigest()
+
+
+def parsed(name: str, text: str) -> tuple[str | None, str, tuple[str, ...] | None]:
+    """A SKILL.md's description, body and tools. With no front matter, it is all body."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    text = clean(text, "SKILL.md", DOCUMENT_BYTES)
+    if not text.startswith("---"):
+        return None, text, None
+    parts = _FRONT_MATTER.fullmatch(text)
+    try:
+        keys = parts and YAML(typ="base", pure=True).load(parts[1])
+    except (YAMLError, RecursionError):
+        keys = None
+    if not (parts and isinstance(keys, dict)):
+        raise InvalidRequest(
+            "The front matter cannot be read; put it between lines of ---, and quote its values."
+        )
+    if others := [quoted(str(key)) for key in keys if key not in _KEYS]:
+        raise InvalidRequest(
+            f"A skill here keeps only {', '.join(_KEYS)}; remove {', '.join(others)}."
+        )
+    if keys.get("name", name) != name:
+        raise InvalidRequest(f"The front matter names another skill; set its name to {name}.")
+    tools = keys.get("allowed-tools", ())
+    return (
+        keys.get("description", ""),
+        parts[2],
+        tuple(_TOOL.findall(tools) if isinstance(tools, str) else tools),
+    )
+
+
 def _yaml(value: str | list[str]) -> str:
+    if isinstance(value, str) and _PLAIN.fullmatch(value):
+        return value
     # JSON is YAML. Some readers end the front matter at the first three hyphens, wherever they are.
     spelled = json.dumps(value, ensure_ascii=False).replace("---", "-\\u002d\\u002d")
     return re.sub("[\ufffe\uffff]", "\ufffd", spelled)

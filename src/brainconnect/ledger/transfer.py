@@ -1,8 +1,9 @@
 """Copies a whole ledger into an empty database of either kind, and proves the copy."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, islice
 
 from brainconnect.domain.errors import BackendError, StateConflict
@@ -73,28 +74,9 @@ def transfer(source: Store, target: Store, progress: Progress) -> Transferred:
                 f"Nothing was copied: in {source.location}, {'; '.join(problems)}. "
                 "See `brainconnect doctor`."
             )
-        rows = {}
-        for step, table in enumerate(TABLES):
-            progress("Transferring", step, _STEPS)
-            columns = old.columns(table)
-            # A target that was only looked at already has lines in its audit log.
-            expected = _Tally.of(new.stream(table, columns))
-            already_there = expected.count
-            new.load(table, columns, expected.passing(old.stream(table, columns)))
-            rows[table] = expected.count - already_there
-            if table != "calls":
-                _require(_Tally.of(new.stream(table, columns)) == expected, table)
-        new.run_many("set_meta", _settings(old))
-        progress("Transferring", len(TABLES), _STEPS)
-        texts = (entry for page in old.entry_pages() for entry in page if entry.status != "erased")
-        target.index.put_terms(new, ((entry.id, index_terms(entry.text)) for entry in texts))
-        progress("Transferring", len(TABLES) + 1, _STEPS)
-        rows["vectors"] = _copy_vectors(source, old, target, new)
-        progress("Transferring", len(TABLES) + 3, _STEPS)
-        new.refresh_statistics()
+        rows = copy_rows(source, old, target, new, partial(progress, "Transferring"))
         _require(not any(history_problems(new)), "history")
         [(events, head)] = new.rows("last_event") or [(0, "")]
-    progress("Transferring", _STEPS, _STEPS)
     with source.read() as old:
         missed = (old.value("last_event") or 0) - events
     late = (
@@ -113,8 +95,43 @@ def transfer(source: Store, target: Store, progress: Progress) -> Transferred:
     )
 
 
+def copy_rows(
+    source: Store,
+    old: Transaction,
+    target: Store,
+    new: Transaction,
+    advance: Callable[[int, int], None],
+) -> dict[str, int]:
+    """Fill an empty ledger, read each table back, and return how many rows each was sent."""
+    rows = {}
+    for step, table in enumerate(TABLES):
+        advance(step, _STEPS)
+        columns = old.columns(table)
+        # A target that was only looked at already has lines in its audit log.
+        expected = _Tally.of(new.stream(table, columns))
+        already_there = expected.count
+        new.load(table, columns, expected.passing(old.stream(table, columns)))
+        rows[table] = expected.count - already_there
+        if table != "calls":
+            _require(_Tally.of(new.stream(table, columns)) == expected, table)
+    new.run_many("set_meta", _settings(old))
+    advance(len(TABLES), _STEPS)
+    texts = (entry for page in old.entry_pages() for entry in page if entry.status != "erased")
+    target.index.put_terms(new, ((entry.id, index_terms(entry.text)) for entry in texts))
+    advance(len(TABLES) + 1, _STEPS)
+    rows["vectors"] = _copy_vectors(source, old, target, new)
+    advance(len(TABLES) + 3, _STEPS)
+    new.refresh_statistics()
+    advance(_STEPS, _STEPS)
+    return rows
+
+
+def is_used(tx: Transaction) -> bool:
+    return bool(tx.rows("last_event") or tx.value("next_source_id") > 1)
+
+
 def _refuse_used(new: Transaction, target: Store) -> None:
-    if new.rows("last_event") or new.value("next_source_id") > 1:
+    if is_used(new):
         raise StateConflict(
             f"{target.location} already holds entries or tokens, and was left untouched; "
             "transfer to an empty database."

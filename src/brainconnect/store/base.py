@@ -1,7 +1,7 @@
 """What the layers above need of a database, whichever it is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import NoReturn
@@ -11,6 +11,10 @@ from brainconnect.store.index import Index
 from brainconnect.store.transaction import Transaction
 
 LOCK_WAIT_SECONDS = 120.0
+
+
+class Damaged(BackendError):
+    """The ledger's file is corrupt, or is no database at all."""
 
 
 class Store(ABC):
@@ -38,6 +42,15 @@ class Store(ABC):
     @abstractmethod
     def rehearsal(self) -> AbstractContextManager["Store"]:
         """A throw-away copy for one thread, so that a dry run keeps no writer waiting."""
+
+    @abstractmethod
+    def replacing(
+        self, new: Path, fill: Callable[[Transaction], object]
+    ) -> AbstractContextManager[None]:
+        """Hold the write lock, and at the end become the SQLite ledger `new`, all at once.
+
+        `new` may change until then. A database that cannot copy its pages calls `fill`.
+        """
 
     @abstractmethod
     def scrub(self) -> None:
@@ -68,10 +81,10 @@ class Joined(Store):
 
     write = write_aside = read
 
-    def _needs_own_transaction(self, *_arguments: object) -> NoReturn:
+    def _needs_own_transaction(self, *_arguments: object, **_named: object) -> NoReturn:
         raise RuntimeError("This cannot be part of another transaction.")
 
-    rehearsal = scrub = integrity_problems = close = _needs_own_transaction
+    rehearsal = replacing = scrub = integrity_problems = close = _needs_own_transaction
 
     def backups_holding(self, entry_id: int) -> NoReturn:
         self._needs_own_transaction()

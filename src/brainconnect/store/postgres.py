@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import lru_cache, partial
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from psycopg import Connection, errors
@@ -20,6 +21,8 @@ _PARAMETER = re.compile(r"(\bIN )?(?<!:):([a-z_]\w*)")
 _ROWS_AT_ONCE = 2_000
 # Readers queue behind whoever waits for a table's exclusive lock, so each wait must be short.
 _SHORT_WAITS = "lock_timeout = 200"
+# LOCK takes no snapshot, so a reader that waits here for a restore then sees all of it.
+_ENTER = f"LOCK TABLE brainconnect_schema IN ACCESS SHARE MODE; {postgres_schema.READ_VERSION}"
 _HOLDING_TEXT = (
     "entries",
     "sources",
@@ -166,7 +169,7 @@ class PostgresStore(Store):
     @contextmanager
     def rehearsal(self) -> Iterator[Store]:
         with self._connections.own() as connection:
-            connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+            connection.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_ENTER}".encode())
             [(schema,)] = connection.execute("SELECT quote_ident(current_schema())")
             # A temporary table hides the real one of its name, for this connection alone.
             for table in postgres_schema.ledger_tables(connection):
@@ -175,6 +178,18 @@ class PostgresStore(Store):
                     copy += f"INSERT INTO pg_temp.{table} TABLE {schema}.{table}; ANALYZE {table}"
                 connection.execute(copy.encode())
             yield Joined(self, PostgresTransaction(connection))
+
+    @contextmanager
+    def replacing(self, new: Path, fill: Callable[[Transaction], object]) -> Iterator[None]:
+        with self.write() as tx:
+            tx.select("SET LOCAL idle_in_transaction_session_timeout = 0")
+            yield
+            with self._connections.own() as connection:
+                tables = set(postgres_schema.ledger_tables(connection)) - {"brainconnect_schema"}
+            # An older snapshot would see a truncated table as empty, so all others wait outside.
+            tx.exclusively(f"LOCK TABLE brainconnect_schema; TRUNCATE {', '.join(sorted(tables))}")
+            self.index.clear_vectors(tx)
+            fill(tx)
 
     def scrub(self) -> None:
         with self._connections.own() as connection:
@@ -203,7 +218,7 @@ class PostgresStore(Store):
     @contextmanager
     def _transaction(self, begin: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator[Transaction]:
         # Compiling a plan takes longer than any of our statements runs.
-        opening = f"{begin}; SET LOCAL jit = off; {postgres_schema.READ_VERSION}"
+        opening = f"{begin}; SET LOCAL jit = off; {_ENTER}"
         with self._connections.begun(opening, wait) as cursor:
             [(version,)] = cursor.set_result(-1)
             # A newer program may have migrated the database since this one opened it.

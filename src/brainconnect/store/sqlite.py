@@ -5,8 +5,8 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ import apsw
 
 from brainconnect.domain.errors import BackendError
 from brainconnect.store import sqlite_schema
-from brainconnect.store.base import LOCK_WAIT_SECONDS, Store, held_by_another, migrations
+from brainconnect.store.base import LOCK_WAIT_SECONDS, Damaged, Store, held_by_another, migrations
 from brainconnect.store.sqlite_index import SqliteIndex
 from brainconnect.store.transaction import Row, Transaction
 
@@ -97,6 +97,33 @@ class SqliteStore(Store):
             stand_in._idle = [scratch]
             yield stand_in
 
+    def copy_to(self, path: Path) -> None:
+        """Write one snapshot to a new file, page for page, without keeping a writer waiting."""
+        with (
+            self._plain_errors(writing_to=path),
+            closing(self._connect()) as own,
+            closing(apsw.Connection(str(path))) as copied,
+            copied.backup("main", own, "main") as backup,
+        ):
+            backup.step()
+
+    @contextmanager
+    def replacing(self, new: Path, fill: Callable[[Transaction], object]) -> Iterator[None]:
+        with (
+            self._connection(LOCK_WAIT_SECONDS) as own,
+            closing(apsw.Connection(str(new))) as source,
+        ):
+            own.execute("PRAGMA synchronous = FULL")
+            with own.backup("main", source, "main") as backup:
+                # Copying no page yet takes the write lock, and keeps it.
+                backup.step(0)
+                yield
+                backup.step()
+            # The log now holds a whole ledger. If a reader is in the way, SQLite tidies it later.
+            own.set_busy_timeout(1_000)
+            with suppress(apsw.Error):
+                own.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+
     def scrub(self) -> None:
         with self._connection(LOCK_WAIT_SECONDS) as connection:
             connection.execute("PRAGMA synchronous = FULL; VACUUM")
@@ -165,7 +192,7 @@ class SqliteStore(Store):
         return connection
 
     @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
+    def _plain_errors(self, writing_to: Path | None = None) -> Iterator[None]:
         try:
             yield
         except apsw.BusyError as error:
@@ -177,11 +204,11 @@ class SqliteStore(Store):
             ) from error
         except (apsw.FullError, apsw.IOError) as error:
             raise BackendError(
-                f"The disk that holds {self.path} is full or failing, so this change was not "
-                "saved; free some space and try again."
+                f"The disk that holds {writing_to or self.path} is full or failing, so this change "
+                "was not saved; free some space and try again."
             ) from error
         except (apsw.CorruptError, apsw.NotADBError) as error:
-            raise BackendError(
-                f"{self.path} is damaged or is not a database; restore it from a backup, "
-                "or set BRAINCONNECT_DB to a new file."
+            raise Damaged(
+                f"{self.path} is damaged or is not a database; restore it from a backup with "
+                "`brainconnect restore FILE`, or set BRAINCONNECT_DB to a new file."
             ) from error

@@ -12,6 +12,8 @@ from brainconnect.domain.errors import BackendError
 from brainconnect.store.base import refuse_newer
 
 APPLICATION_ID = 0x42434C47  # "BCLG"
+# A backup has its own, so that it is never opened as a ledger and changed.
+BACKUP_ID = 0x4243424B  # "BCBK"
 
 
 def claim_file(path: Path) -> None:
@@ -30,7 +32,7 @@ def claim_file(path: Path) -> None:
         ) from error
     # An ordinary connection would checkpoint a stranger's log, or leave files beside it. This one
     # takes no lock either, so it may see a page in mid-write; `migrate` checks again under one.
-    with suppress(apsw.CorruptError), closing(_open_untouched(path)) as connection:
+    with suppress(apsw.CorruptError), closing(open_untouched(path)) as connection:
         _refuse_foreign(connection, path)
 
 
@@ -61,7 +63,7 @@ def backups_holding(path: Path, entry_id: int) -> list[Path]:
     for backup in sorted(path.parent.iterdir()):
         if not (backup.name.startswith(f"{path.name}.schema-") and backup.suffix == ".bak"):
             continue
-        with suppress(apsw.Error), closing(_open_untouched(backup)) as connection:
+        with suppress(apsw.Error), closing(open_untouched(backup)) as connection:
             held = "SELECT 1 FROM entries WHERE id = ? AND text <> ''"
             if not connection.execute(held, (entry_id,)).get:
                 continue
@@ -69,7 +71,7 @@ def backups_holding(path: Path, entry_id: int) -> list[Path]:
     return holding
 
 
-def _open_untouched(path: Path) -> apsw.Connection:
+def open_untouched(path: Path) -> apsw.Connection:
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
     return apsw.Connection(f"{path.absolute().as_uri()}?immutable=1", flags=flags)
 
@@ -77,8 +79,13 @@ def _open_untouched(path: Path) -> apsw.Connection:
 def _refuse_foreign(connection: apsw.Connection, path: Path) -> None:
     # Tables first: once they exist, so does the id that was committed with them.
     tables = {row[0] for row in connection.execute("SELECT name FROM sqlite_schema")}
-    ours = connection.pragma("application_id") == APPLICATION_ID
-    if tables and not ours:
+    owner_id = connection.pragma("application_id")
+    if owner_id == BACKUP_ID:
+        raise BackendError(
+            f"{path} is a backup, and was left untouched; set BRAINCONNECT_DB to another place, "
+            f"and run `brainconnect restore {path}`."
+        )
+    if tables and owner_id != APPLICATION_ID:
         owner = "brainconnect-ai's" if {"claims", "pages"} <= tables else "another program's"
         raise BackendError(
             f"{path} is {owner} database, not a ledger, and was left untouched; "

@@ -1,0 +1,72 @@
+"""`backup` and `restore`."""
+
+import signal
+import sys
+
+import click
+
+from brainconnect.api.backing_up import Rescue
+from brainconnect.cli.command import at_terminal, chosen_home, command, open_brain
+from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.domain.backups import BackedUp, Restored, WouldReplace
+from brainconnect.domain.limits import size_in_words
+
+
+@command("backup", "brainconnect backup\nbrainconnect backup /mnt/usb/brain.backup")
+@click.argument("path", required=False, type=click.Path())
+def backup(path: str | None, as_json: bool) -> None:
+    """Write the whole ledger to one verified file, while it stays in use.
+
+    PATH is a new file, or a folder. Default: backups/ in the home.
+    """
+    _tidy_up_when_stopped()
+    with progress_bars() as progress:
+        result = open_brain().backup(path, progress=progress)
+    emit(result, as_json, _show_backed_up)
+
+
+@command("restore", "brainconnect restore /mnt/usb/brain.backup")
+@click.argument("file", type=click.Path())
+@click.option("--yes", is_flag=True, help="Replace a ledger that is in use without asking.")
+def restore(file: str, yes: bool, as_json: bool) -> None:
+    """Make the ledger what a backup holds. What it replaces is backed up first.
+
+    Servers may keep running. Tokens stay as they are now, and erased entries stay erased.
+    """
+    _tidy_up_when_stopped()
+    rescue = Rescue(chosen_home(), via="cli")
+
+    def attempt(replace: bool) -> Restored:
+        with progress_bars() as progress:
+            return rescue.restore(file, replace=replace, progress=progress)
+
+    try:
+        result = attempt(yes)
+    except WouldReplace as question:
+        if as_json or not at_terminal():
+            raise
+        say(question.at_stake)
+        click.confirm("Replace it? A copy of it is kept first.", abort=True)
+        result = attempt(True)
+    emit(result, as_json, _show_restored)
+
+
+def _tidy_up_when_stopped() -> None:
+    """By default SIGTERM ends Python on the spot, which would leave a half-written copy."""
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+
+
+def _show_backed_up(done: BackedUp) -> None:
+    held = f"{counted(done.entries, 'entry', 'entries')} and {counted(done.events, 'event')}"
+    say(f"Backed up and verified {held} ({size_in_words(done.size)}).")
+    say(done.path)
+
+
+def _show_restored(done: Restored) -> None:
+    made = f", as of {done.made_at}" if done.made_at else ""
+    say(f"Restored {counted(done.entries, 'entry', 'entries')} to {done.target}{made}.")
+    if done.erased_again:
+        say(f"Erased since, and still erased: {', '.join(map(str, done.erased_again))}.")
+    if done.safety_backup:
+        say(f"What it replaced is in {done.safety_backup}")
+    warn(done.warnings)

@@ -1,0 +1,139 @@
+"""Backups: one file from one snapshot of either database, made while others write."""
+
+import json
+import os
+from contextlib import closing, suppress
+from functools import partial
+from itertools import count, islice
+from pathlib import Path
+
+from brainconnect.domain import times
+from brainconnect.domain.backups import BackedUp
+from brainconnect.domain.errors import BackendError, InvalidRequest, StateConflict
+from brainconnect.domain.event import text_digest
+from brainconnect.domain.reports import Progress
+from brainconnect.ledger.history_check import history_problems
+from brainconnect.ledger.transfer import copy_rows, is_used
+from brainconnect.store import backup_file
+from brainconnect.store.base import Damaged, Store
+from brainconnect.store.sqlite import SqliteStore
+from brainconnect.store.transaction import Transaction
+
+SUFFIX = ".backup"
+
+
+def folder_in(home: Path) -> Path:
+    return home / "backups"
+
+
+def back_up(store: Store, path: Path, progress: Progress, *, is_folder: bool) -> BackedUp:
+    """Write a verified backup to a new file: `path`, or one that is named by the time in it."""
+    with store.read() as tx:
+        if not is_used(tx):
+            raise InvalidRequest(
+                f"{store.location} is empty, so there is nothing to back up; check "
+                "BRAINCONNECT_DB and --home."
+            )
+    if not is_folder and os.path.lexists(path):
+        raise backup_file.name_taken(path)
+    with backup_file.scratch_in(path if is_folder else path.parent) as scratch:
+        file, made_at = scratch / "ledger.db", times.now()
+        _snapshot(store, file, progress)
+        progress("Verifying", 0, 1)
+        with closing(SqliteStore(file)) as copied:
+            if problems := problems_in(copied):
+                raise BackendError(
+                    f"No backup was made: in {store.location}, {'; '.join(problems)}. "
+                    "See `brainconnect doctor`, and keep your earlier backups."
+                )
+            with copied.read() as tx:
+                entries, events, head = extent(tx)
+        backup_file.seal(file, made_at)
+        progress("Verifying", 1, 1)
+        if is_folder:
+            path = publish_in(path, file, "ledger", made_at)
+        else:
+            backup_file.publish(file, path)
+    return BackedUp(
+        path=str(path),
+        source=store.location,
+        made_at=made_at,
+        entries=entries,
+        events=events,
+        head=head,
+        size=path.stat().st_size,
+        verified=True,
+    )
+
+
+def keep_before_restore(store: Store, folder: Path, progress: Progress) -> Path:
+    """Not verified: a ledger that fails its checks is the one most likely to be replaced."""
+    with backup_file.scratch_in(folder) as scratch:
+        file, made_at = scratch / "ledger.db", times.now()
+        _snapshot(store, file, progress)
+        backup_file.seal(file, made_at)
+        return publish_in(folder, file, "before-restore", made_at)
+
+
+def publish_in(folder: Path, file: Path, stem: str, made_at: str, suffix: str = SUFFIX) -> Path:
+    moment = made_at.replace(":", "")
+    for number in count(1):
+        path = folder / f"{stem}-{moment}{f'_{number}' if number > 1 else ''}{suffix}"
+        with suppress(StateConflict):
+            backup_file.publish(file, path)
+            break
+    return path
+
+
+def problems_in(store: Store) -> list[str]:
+    try:
+        if problems := store.integrity_problems():
+            return problems[:3]
+        with store.read() as tx:
+            return list(islice(history_problems(tx), 3))
+    except Damaged:
+        return ["the database is damaged"]
+
+
+def extent(tx: Transaction) -> tuple[int, int, str]:
+    """How many entries and events there are, and the last event's hash."""
+    [(events, head)] = tx.rows("last_event") or [(0, "")]
+    return tx.value("count_entries"), events, head
+
+
+def erased_in(tx: Transaction) -> set[tuple[int, str]]:
+    """The id and text digest of each erased entry."""
+    births = ((entry_id, json.loads(detail)) for entry_id, detail in tx.rows("births_of_erased"))
+    return {(entry_id, details["digest"]) for entry_id, details in births if "digest" in details}
+
+
+def has_text(tx: Transaction, entry_id: int, digest: str) -> bool:
+    found = tx.rows("text_in_backup", id=entry_id)
+    return any(text_digest(salt or "", text) == digest for salt, text in found)
+
+
+def holding(tx: Transaction, home: Path, entry_id: int) -> list[str]:
+    """The home's backups that have an erased entry's text or its source, or cannot be checked."""
+    digest = dict(erased_in(tx)).get(entry_id, "")
+    sources = tx.rows("sources_cited_by", id=entry_id)
+    found = []
+    for path in sorted(folder_in(home).glob("*")):
+        if path.name.startswith(".") or not path.is_file():
+            continue
+        with suppress(Damaged), backup_file.reading(path) as backup:
+            cited = (backup.rows("source_in_backup", id=i, recorded_at=at) for i, at in sources)
+            if not (has_text(backup, entry_id, digest) or any(cited)):
+                continue
+        found.append(str(path))
+    return found
+
+
+def _snapshot(store: Store, file: Path, progress: Progress) -> None:
+    advance = partial(progress, "Backing up")
+    if isinstance(store, SqliteStore):
+        advance(0, 1)
+        store.copy_to(file)
+        advance(1, 1)
+        return
+    with closing(SqliteStore(file)) as copied, store.read() as old, copied.write() as new:
+        copy_rows(store, old, copied, new, advance)

@@ -1,0 +1,241 @@
+"""Restoring. A copy of the backup is checked and made ready, and then takes the ledger's place."""
+
+import json
+import shutil
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+
+from brainconnect.domain import times
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.backups import Restored, WouldReplace
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.reports import Progress
+from brainconnect.domain.settings import EmbedSettings, Settings
+from brainconnect.ledger import backups, tokens
+from brainconnect.ledger.erase import AFTER_BLANKING_SOURCES, blank
+from brainconnect.ledger.journal import Ledger
+from brainconnect.ledger.transfer import copy_rows, is_used
+from brainconnect.search.finder import Finder
+from brainconnect.search.model import Model
+from brainconnect.store import backup_file
+from brainconnect.store.base import Damaged, Store
+from brainconnect.store.opening import open_store
+from brainconnect.store.sqlite import SqliteStore
+from brainconnect.store.transaction import Transaction
+
+# In `meta`: erasures of entries that a restore left behind, which a later one could bring back.
+_ERASED = "erased_before_restore"
+
+
+def restore(
+    settings: Settings, actor: Actor, path: Path, progress: Progress, *, replace: bool
+) -> Restored:
+    database = settings.database
+    with suppress(OSError):
+        if isinstance(database, Path) and path.samefile(database):
+            raise InvalidRequest(f"{path} is the ledger itself; name a backup of it.")
+    with backup_file.scratch_in(settings.home) as scratch:
+        file = scratch / "ledger.db"
+        progress("Checking", 0, 1)
+        made_at = backup_file.unpack(path, file)
+        with backup_file.refused_if_damaged(path):
+            staged = SqliteStore(file)
+        with closing(staged):
+            with backup_file.refused_if_damaged(path):
+                restoring = _Restore(settings, actor, path, made_at, staged, progress)
+            if not replace:
+                restoring.require_nothing_at_stake()
+            with backup_file.refused_if_damaged(path):
+                if problems := backups.problems_in(staged):
+                    raise backup_file.unusable(path, "; ".join(problems))
+            progress("Checking", 1, 1)
+            return restoring.run(replace=replace)
+
+
+class _Restore:
+    def __init__(
+        self,
+        settings: Settings,
+        actor: Actor,
+        path: Path,
+        made_at: str | None,
+        staged: SqliteStore,
+        progress: Progress,
+    ) -> None:
+        self._database, self._folder = settings.database, backups.folder_in(settings.home)
+        self._actor, self._path, self._made_at = actor, path, made_at
+        self._staged, self._progress = staged, progress
+        self._ledger = Ledger(staged, Finder(staged, Model(EmbedSettings(enabled=False))))
+        self._safety_backup: Path | None = None
+        self._erased: list[int] = []
+        self._kept_tokens: set[str] = set()
+        self._knows_erasures = False
+        self._warnings: list[str] = []
+        with staged.read() as tx:
+            if not is_used(tx):
+                raise backup_file.unusable(path, "it is an empty ledger")
+            self._extent, self._described = backups.extent(tx), _in_words(tx)
+
+    def require_nothing_at_stake(self) -> None:
+        if self._is_missing():
+            return
+        try:
+            with closing(open_store(self._database)) as target, target.read() as live:
+                self._require_unused(target, live)
+        except Damaged:
+            raise WouldReplace(f"{self._database} is damaged, or is not a database.") from None
+
+    def run(self, *, replace: bool) -> Restored:
+        entries, events, head = self._extent
+        if self._is_missing():
+            self._clear_remains()
+        try:
+            location = self._take_place(head, replace=replace)
+        except Damaged:
+            if not (replace and isinstance(self._database, Path)):
+                raise
+            self._keep_damaged(self._database)
+            backup_file.empty(self._database)
+            location = self._take_place(head, replace=True)
+        return Restored(
+            path=str(self._path),
+            target=location,
+            made_at=self._made_at,
+            entries=entries,
+            events=events,
+            head=head,
+            safety_backup=str(self._safety_backup) if self._safety_backup else None,
+            erased_again=tuple(self._erased),
+            warnings=(*self._warnings, *self._what_came_back()),
+        )
+
+    def _take_place(self, head: str, *, replace: bool) -> str:
+        with closing(open_store(self._database)) as target:
+            # Erasing is slow, so most of it is done before writers are kept waiting.
+            self._carry_over(target)
+            with target.replacing(self._staged.path, partial(self._fill, target)):
+                with target.read() as live:
+                    if not replace:
+                        self._require_unused(target, live)
+                    replaced = backups.extent(live)[2] if is_used(live) else None
+                self._carry_over(target)
+                self._carry_audit_log(target)
+                if replaced is not None:
+                    self._safety_backup = backups.keep_before_restore(
+                        target, self._folder, self._progress
+                    )
+                with self._ledger.writing(self._actor) as journal:
+                    told = {"head": head, "replaced": replaced, "tokens": sorted(self._kept_tokens)}
+                    journal.append("ledger_restored", told)
+                    # A login that has ended since must not come back.
+                    journal.tx.run("drop_logins")
+                    self._staged.index.outdate_caches(journal.tx)
+            return target.location
+
+    def _fill(self, target: Store, new: Transaction) -> None:
+        with self._staged.read() as old:
+            copy_rows(self._staged, old, target, new, partial(self._progress, "Restoring"))
+
+    def _require_unused(self, target: Store, live: Transaction) -> None:
+        if is_used(live):
+            raise WouldReplace(
+                f"{target.location} has {_in_words(live)}. The backup has {self._described}."
+            )
+
+    def _carry_over(self, target: Store) -> None:
+        """Going back in time must not undo a revocation or an erasure."""
+        self._carry_tokens(target)
+        self._carry_erasures(target)
+
+    def _carry_tokens(self, target: Store) -> None:
+        with target.read() as live, self._staged.write() as tx:
+            columns = live.columns("tokens")
+            rows = list(live.stream("tokens", columns))
+            names = [row[columns.index("name")] for row in rows]
+            tx.run("drop_tokens", names=names)
+            tx.load("tokens", columns, rows)
+            if tokens.is_guarded(live):
+                tokens.guard(tx)
+        self._kept_tokens.update(names)
+
+    def _carry_erasures(self, target: Store) -> None:
+        with target.read() as live:
+            erased, is_in_use = backups.erased_in(live) | _erased_earlier(live), is_used(live)
+            sources = live.rows("erased_sources")
+        with self._ledger.writing(self._actor) as journal:
+            tx = journal.tx
+            again = [one for one, digest in sorted(erased) if backups.has_text(tx, one, digest)]
+            for entry_id in again:
+                blank(journal, tx.entry(entry_id))
+            # The backup may have the document that an erased entry was drawn from only later.
+            blanked = sum(
+                tx.run("blank_source", id=i, origin=origin, recorded_at=at)
+                for i, origin, at in sources
+            )
+            for statement in AFTER_BLANKING_SOURCES if blanked else ():
+                tx.run(statement)
+            if beyond := (erased | _erased_earlier(tx)) - backups.erased_in(tx):
+                tx.run("set_meta", name=_ERASED, value=json.dumps(sorted(beyond)))
+        if again or blanked:
+            self._staged.scrub()
+        self._erased += again
+        self._knows_erasures |= is_in_use
+
+    def _carry_audit_log(self, target: Store) -> None:
+        with target.read() as live, self._staged.write() as tx:
+            columns, last = live.columns("calls"), tx.value("last_call")
+            at = columns.index("microsecond")
+            tx.load("calls", columns, (r for r in live.stream("calls", columns) if r[at] > last))
+
+    def _what_came_back(self) -> list[str]:
+        with self._staged.read() as tx:
+            active = [one.name for one in tokens.listed(tx) if one.status == "active"]
+        told = []
+        if self._made_at is None:
+            told.append("The file has no checksum; its tables and its history were checked.")
+        if revived := [name for name in active if name not in self._kept_tokens]:
+            told.append(
+                f"These tokens work again, even if they were revoked or rotated after the backup: "
+                f"{', '.join(revived)}. Check `brainconnect token list`."
+            )
+        if not self._knows_erasures:
+            told.append(
+                "There was no readable ledger to ask, so an entry that was erased after the "
+                "backup is back; erase any such entry again."
+            )
+        return told
+
+    def _is_missing(self) -> bool:
+        return isinstance(self._database, Path) and not self._database.exists()
+
+    def _clear_remains(self) -> None:
+        """The log of a file that was deleted would be taken for the new one's."""
+        ledger = Path(self._database)
+        remains = [ledger.with_name(ledger.name + ending) for ending in ("-wal", "-shm")]
+        if any(file.exists() for file in remains):
+            self._keep_damaged(ledger)
+            for file in remains:
+                file.unlink(missing_ok=True)
+            self._warnings.append(
+                f"{ledger} was deleted while it was in use; restart whatever still has it open."
+            )
+
+    def _keep_damaged(self, ledger: Path) -> None:
+        now = times.now()
+        with backup_file.scratch_in(self._folder) as scratch:
+            for ending, file in backup_file.files_of(ledger).items():
+                copied = scratch / file.name
+                shutil.copyfile(file, copied)
+                kept = backups.publish_in(self._folder, copied, "damaged", now, f".db{ending}")
+                self._safety_backup = self._safety_backup or kept
+
+
+def _erased_earlier(tx: Transaction) -> set[tuple[int, str]]:
+    return {(i, digest) for i, digest in json.loads(tx.value("get_meta", name=_ERASED) or "[]")}
+
+
+def _in_words(tx: Transaction) -> str:
+    entries, events, _ = backups.extent(tx)
+    changed = f", last changed at {tx.value('event_time', seq=events)}" if events else ""
+    return f"{entries:,} {'entry' if entries == 1 else 'entries'}{changed}"
