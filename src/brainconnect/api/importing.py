@@ -1,17 +1,19 @@
 """Importing files: from this machine's disk, or as text that a caller hands over."""
 
 import os
-from collections.abc import Callable, Iterator
-from dataclasses import fields, replace
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from brainconnect.api import config, workspace
 from brainconnect.api.operation import Many, Session, operation, several, unwatched
 from brainconnect.domain import limits, text
-from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.reports import ImportReport, Progress, Remark
-from brainconnect.domain.scope import Scope
+from brainconnect.domain.errors import BackendError, InvalidRequest
+from brainconnect.domain.reports import ImportReport, Progress, Remark, combined
+from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.times import DateOrder
 from brainconnect.ingest.documents import Document, File, storable_path
 from brainconnect.ledger import drafts, upkeep
@@ -19,7 +21,7 @@ from brainconnect.ledger.journal import Ledger
 from brainconnect.search.finder import Finder
 
 if TYPE_CHECKING:
-    from brainconnect.ingest.files import Listing
+    from brainconnect.ingest.discovery import Listing
 
 _DATE_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 # The rest of a request is a scope and a few flags.
@@ -38,30 +40,37 @@ class Importing(Session):
         date_order: DateOrder | None = None,
         progress: Progress | None = None,
     ) -> ImportReport:
-        """Import files or folders. Good rows land; bad ones are in the report's `problems`."""
-        from brainconnect.ingest import files
+        """Import files, folders, or an Open Brain database by its URL.
+
+        Other products' files are recognised by their content. Good records land; bad ones are in
+        the report's `problems`.
+        """
+        from brainconnect.ingest import inputs
 
         order, progress = _order(date_order), progress or unwatched
         paths = several(path)
         if not paths or not all(isinstance(one, str | os.PathLike) and one != "" for one in paths):
             raise InvalidRequest("The path is empty; name a file or a folder.")
-        found = [files.discover(Path(one)) for one in paths]
-        total = sum(len(listing.files) for listing in found)
-        if self._remote:
+        found = inputs.gather([self._source(one) for one in paths])
+        if not self._remote:
+            target = self._target(scope)
 
-            def send(batch: list[File]) -> ImportReport:
-                return self.import_files(
-                    batch, scope=scope, promote=promote, dry_run=dry_run, date_order=order
-                )
+            def run(ledger: Ledger) -> ImportReport:
+                parts = found.take_ledgers(ledger, self._actor, target, promote=promote)
+                documents = found.documents(order)
+                last = self._import(ledger, documents, found.count, target, promote, progress)
+                return combined([*parts, last])
 
-            report = replace(_sent(found, send, total, progress), files=total)
-        else:
-            documents = (one for listing in found for one in files.read_all(listing, order))
-            report = self._import(documents, total, scope, promote, dry_run, progress)
-        skipped = files.passed_over(found)
-        return replace(
-            report, problems=skipped[0] + report.problems, notes=skipped[1] + report.notes
-        )
+            return found.completed(self._run(run, dry_run, progress))
+        found.refuse_ledgers()
+
+        def send(batch: list[File]) -> ImportReport:
+            return self.import_files(
+                batch, scope=scope, promote=promote, dry_run=dry_run, date_order=order
+            )
+
+        files = chain(*map(_loaded, found.listings), found.rows)
+        return found.completed(_sent(files, send, found.count, progress))
 
     @operation("review", "upkeep")
     def import_files(
@@ -78,32 +87,59 @@ class Importing(Session):
 
         given = several(files)
         documents = read_given(given, self._actor.name, _order(date_order))
-        return self._import(documents, len(given), scope, promote, dry_run, unwatched)
+        target = self._target(scope)
+
+        def run(ledger: Ledger) -> ImportReport:
+            return self._import(ledger, documents, len(given), target, promote, unwatched)
+
+        return self._run(run, dry_run, unwatched)
+
+    def _source(self, named: config.PathLike) -> Path | str:
+        """A path, or a PostgreSQL URL. No refusal repeats what may hold a password."""
+        if not os.path.lexists(named):
+            try:
+                place = config.database(named)
+            except BackendError:
+                raise InvalidRequest(
+                    "Import reads a file, a folder, or postgresql://USER:PASSWORD@HOST/NAME; "
+                    "for a web page, use `brainconnect add`."
+                ) from None
+            return place if isinstance(place, str) else Path(named)
+        # Even to open and close the ledger's file would drop this process's locks on it.
+        with suppress(OSError):
+            if Path(named).samefile(self.location):
+                raise InvalidRequest(f"{named} is this ledger; name what to import into it.")
+        return Path(named)
+
+    def _target(self, scope: str | Scope | None) -> str | None:
+        return None if scope is None else self._actor.require_scope(drafts.storable_scope(scope))
 
     def _import(
         self,
+        ledger: Ledger,
         documents: Iterator[Document],
         total: int,
-        scope: str | Scope | None,
+        scope: str | None,
         promote: bool,
-        dry_run: bool,
         progress: Progress,
     ) -> ImportReport:
         from brainconnect.ingest.importer import Import
 
-        target = self.default_scope if scope is None else drafts.storable_scope(scope)
-        self._actor.require_scope(target)
+        # Asked for now, so that a refusal comes before anything has landed.
+        default = GLOBAL if scope or not total else self.default_scope
+        work = Import(ledger, self._actor, scope, default, promote=promote)
+        return work.run(documents, total, progress)
 
-        def run(ledger: Ledger) -> ImportReport:
-            work = Import(ledger, self._actor, target, promote=promote)
-            return work.run(documents, total, progress)
-
+    def _run(
+        self, run: Callable[[Ledger], ImportReport], dry_run: bool, progress: Progress
+    ) -> ImportReport:
         if dry_run:
             with self._ledger.store.rehearsal() as scratch:
                 report = run(Ledger(scratch, Finder(scratch, self._ledger.finder.model)))
             return replace(report, dry_run=True)
         report = run(self._ledger)
-        return replace(report, warnings=upkeep.embed_waiting(self._ledger, progress)[1])
+        warnings = (*report.warnings, *upkeep.embed_waiting(self._ledger, progress)[1])
+        return replace(report, warnings=tuple(dict.fromkeys(warnings)))
 
 
 def _order(date_order: DateOrder | None) -> DateOrder | None:
@@ -125,7 +161,7 @@ def _loaded(listing: "Listing") -> Iterator[File | Remark]:
 
 
 def _sent(
-    found: list["Listing"],
+    files: Iterable[File | Remark],
     send: Callable[[list[File]], ImportReport],
     total: int,
     progress: Progress,
@@ -137,7 +173,7 @@ def _sent(
     unsent: list[Remark] = []
     batch: list[File] = []
     room = _FILE_BYTES_A_REQUEST
-    for done, file in enumerate(one for listing in found for one in _loaded(listing)):
+    for done, file in enumerate(files):
         if isinstance(file, Remark):
             unsent.append(file)
         elif (size := len(wire.encoded(file)) + 1) > _FILE_BYTES_A_REQUEST:
@@ -153,11 +189,7 @@ def _sent(
             room -= size
     reports.append(send(batch))
     progress("Importing", total, total)
-    first, *others = reports
-    sums = {
-        field.name: sum((getattr(one, field.name) for one in others), getattr(first, field.name))
-        for field in fields(first)
-        if field.name != "dry_run"
-    }
-    sums |= {"problems": (*unsent, *sums["problems"]), "warnings": reports[-1].warnings}
-    return replace(first, **sums)
+    report = combined(reports)
+    return replace(
+        report, files=total, problems=(*unsent, *report.problems), warnings=reports[-1].warnings
+    )

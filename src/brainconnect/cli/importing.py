@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import click
@@ -9,28 +10,41 @@ import click
 from brainconnect import ImportReport, Remark
 from brainconnect.cli.command import command, open_brain, scope_option, word_option
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.domain.reports import Share
 
 _LISTED_NOTES = 20
+_LISTED_SCOPES = 4
 
 
 @command(
-    "import", "brainconnect import docs/adr --dry-run\nbrainconnect import facts.csv --promote"
+    "import",
+    "brainconnect import docs/adr --dry-run\nbrainconnect import facts.csv --promote\n"
+    "brainconnect import ~/old-brain --promote\n"
+    "brainconnect import postgresql://reader@db/open_brain",
 )
 @click.argument("path", nargs=-1, required=True, type=click.Path(readable=False))
 @scope_option("--scope", help="For rows that name none. Default: this repository.")
-@click.option("--promote", is_flag=True, help="Trust it all now, as your decision.")
+@click.option(
+    "--promote",
+    is_flag=True,
+    help="Trust it now, as your decision. Other products' statuses carry over.",
+)
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
 @word_option("--date-order", words=("dmy", "mdy"), help="How to read 01/02/2024.")
 def import_path(as_json: bool, **options: Any) -> None:
-    """Import JSON Lines, JSON, CSV or Markdown: files or folders.
+    """Import JSON Lines, JSON, CSV or Markdown, or another product's memory.
 
     Rows need `text`, and may have id, scope, kind, tags, at, thread, valid_from and valid_until.
     Importing again adds only what changed. Good rows land; bad ones are listed, and the exit
     status is then 1.
+
+    Recognised by their content, and only read: a brainconnect-ai folder or wiki.db, an OKF bundle,
+    a know repository, a Brain wiki, an Open Brain database (its PostgreSQL URL), brane's JSON
+    listings, the MCP memory server's file, a mem0 export, and our own exports.
     """
     with progress_bars() as progress:
         report = open_brain().import_path(**options, progress=progress)
-    emit(report, as_json, _show_import)
+    emit(report, as_json, partial(_show_import, promote=options["promote"]))
     warn(map(_located, report.problems), "error")
     if report.problems:
         sys.exit(1)
@@ -40,8 +54,9 @@ def _located(remark: Remark) -> str:
     return f"{remark.file}{f':{remark.line}' if remark.line else ''}: {remark.message}"
 
 
-def _show_import(report: ImportReport) -> None:
+def _show_import(report: ImportReport, *, promote: bool) -> None:
     _show_notes(report.notes)
+    _show_shares(report)
     counts = {
         "added": report.added,
         "unchanged": report.unchanged,
@@ -49,6 +64,7 @@ def _show_import(report: ImportReport) -> None:
         "promoted": report.promoted,
         "outdated": report.outdated,
         "quarantined": report.quarantined,
+        "with a secret masked": report.masked,
         "could not be read": len(report.problems),
     }
     told = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n or what == "added")
@@ -58,8 +74,29 @@ def _show_import(report: ImportReport) -> None:
         opened = counted(len(report.contradictions), "contradiction")
         say(f"{opened} to settle: see `brainconnect contradiction list`.", fg="red")
     if report.added > report.promoted + report.quarantined and not report.dry_run:
-        say("Next: `brainconnect review`, or import again with --promote to trust it all.")
+        outcome = "carry its statuses over" if report.took else "trust it all"
+        again = "" if promote else f", or import again with --promote to {outcome}"
+        say(f"Next: `brainconnect review`{again}.")
     warn(report.warnings)
+
+
+def _show_shares(report: ImportReport) -> None:
+    every = (*report.took, *report.left)
+    width = max((len(f"{one.count:,}") for one in every), default=0)
+    for product in dict.fromkeys(one.product for one in every):
+        for verb, shares in (("Took", report.took), ("Left", report.left)):
+            if own := [one for one in shares if one.product == product]:
+                say(f"{verb} from {product}:", bold=True)
+                for one in own:
+                    say(f"{one.count:>{width},}  {_described(one)}", indent=2)
+
+
+def _described(share: Share) -> str:
+    scopes = list(share.scopes[:_LISTED_SCOPES])
+    if more := len(share.scopes) - len(scopes):
+        scopes.append(f"{more:,} more")
+    where = f" ({', '.join(scopes)})" if scopes else ""
+    return f"{share.what}{where}{f': {share.why}' if share.why else ''}"
 
 
 def _show_notes(notes: Sequence[Remark]) -> None:

@@ -1,7 +1,7 @@
 """What the upkeep operations return. The field names are those of `--json`, and they are public."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
 from typing import Literal
 
 from brainconnect.domain.records import optional, record
@@ -17,6 +17,18 @@ class Remark:
     file: str
     line: int | None
     message: str
+
+
+@record
+class Share:
+    """So many of another product's records, which were all taken or all left for one reason."""
+
+    product: str
+    what: str
+    count: int
+    # Why they were left, or why they are not trusted here.
+    why: str | None = optional(None)
+    scopes: tuple[str, ...] = optional(())
 
 
 @record
@@ -38,6 +50,37 @@ class ImportReport:
     # What was left out on purpose, or needs a look.
     notes: tuple[Remark, ...]
     warnings: tuple[str, ...]
+    # Of other products' files and databases.
+    took: tuple[Share, ...] = optional(())
+    left: tuple[Share, ...] = optional(())
+
+
+def summed(shares: Iterable[Share]) -> tuple[Share, ...]:
+    alike: dict[tuple[str, str, str | None], list[Share]] = {}
+    for share in shares:
+        if share.count:
+            alike.setdefault((share.product, share.what, share.why), []).append(share)
+    return tuple(
+        replace(
+            some[0],
+            count=sum(one.count for one in some),
+            scopes=tuple(sorted({scope for one in some for scope in one.scopes})),
+        )
+        for some in alike.values()
+    )
+
+
+def combined(reports: Sequence[ImportReport]) -> ImportReport:
+    """One report for an import that was done in parts."""
+    first, *others = reports
+    sums = {
+        field.name: sum((getattr(one, field.name) for one in others), getattr(first, field.name))
+        for field in fields(first)
+        if field.name != "dry_run"
+    }
+    sums |= {name: tuple(dict.fromkeys(sums[name])) for name in ("contradictions", "warnings")}
+    sums |= {name: summed(sums[name]) for name in ("took", "left")}
+    return replace(first, **sums)
 
 
 @record

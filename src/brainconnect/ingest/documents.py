@@ -1,18 +1,21 @@
 """What the readers make of a file."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any, Literal
 
 from brainconnect.domain import limits
+from brainconnect.domain.entry import Confidence, Tier
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.records import record
-from brainconnect.domain.reports import Remark
+from brainconnect.domain.reports import Remark, Share
 
 # Starts the location of a file that was handed over, and so is not on this disk.
 GIVEN = "given:"
 # Gives the text of the file of this name in the same folder.
 Beside = Callable[[str], str]
+Product = Literal["OKF", "know", "Brain", "Open Brain", "brane", "MCP memory", "mem0"]
 
 
 @record
@@ -30,6 +33,11 @@ class File:
     repository: str | None = None
     # It was not asked for by name, so if it holds nothing to import that is no problem.
     in_folder: bool = False
+    # What its own text cannot tell, and `import_path` learns from the files around it: the product
+    # that keeps it, what it is to that product, and the names behind the ids that it mentions.
+    product: Product | None = None
+    role: str | None = None
+    names: Mapping[str, str] | None = None
 
 
 @record
@@ -37,7 +45,7 @@ class Passage:
     """One row, or one piece of a Markdown file. Times are already in the ledger's form."""
 
     text: str
-    line: int
+    line: int | None
     heading: str | None = None
     external_id: str | None = None
     scope: str | None = None
@@ -52,6 +60,21 @@ class Passage:
     never_held: bool = False
     # "Row 3: ", where the line alone does not say which row this is.
     row: str = ""
+    key: str | None = None
+    data: Mapping[str, Any] | None = None
+    proposed_by: str | None = None
+    source_ref: str | None = None
+    # These two are a reviewer's to give, so they count only when the import promotes.
+    confidence: Confidence = "high"
+    tier: Tier = "warm"
+    # Recognises it at the next import, where neither an id nor its text can.
+    anchor: str | None = None
+    # What its product calls records like it.
+    what: str = "entries"
+    # Why its product does not vouch for it. No import promotes it then.
+    held: str | None = None
+    # Why its product no longer has it in use. It is left out, and an earlier import of it retired.
+    withdrawn: str | None = None
 
 
 @record
@@ -62,11 +85,17 @@ class Document:
     sha256: str = ""
     # The whole text of a Markdown file; a file of rows has none beyond its rows.
     content: str | None = None
+    # It holds all that there is, so a passage that it no longer has was removed.
+    is_complete: bool = False
+    product: str | None = None
+    # Where its passages belong unless the import names a scope. Default: the caller's repository.
+    audience: Literal["everyone", "owner"] | None = None
     passages: tuple[Passage, ...] = ()
     # Input that could not be taken. Any of these makes the import exit with 1.
     problems: tuple[Remark, ...] = ()
     # What was left out on purpose or read with an assumption.
     notes: tuple[Remark, ...] = ()
+    left: tuple[Share, ...] = ()
 
 
 def read_text(path: Path) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from brainconnect.domain.actor import Actor
-from brainconnect.domain.reports import ImportReport, Progress
+from brainconnect.domain.reports import ImportReport, Progress, Share, summed
+from brainconnect.domain.scope import GLOBAL
 from brainconnect.ingest.documents import Document
 from brainconnect.ingest.files import masked_remark
 from brainconnect.ingest.landing import Landing, Tally
@@ -18,15 +19,25 @@ from brainconnect.safety.screen import masked
 _TRANSACTION_SECONDS = 0.25
 # Longer than a waiting writer's nap, so that it finds the lock free.
 _PAUSE_SECONDS = 0.008
+_AWAITS_REVIEW = "pending until you review them, or import again with --promote"
 
 
 class Import:
     """One run of `import`. All that it decides is one decision, which `undo` takes back."""
 
-    def __init__(self, ledger: Ledger, actor: Actor, scope: str, *, promote: bool) -> None:
+    def __init__(
+        self,
+        ledger: Ledger,
+        actor: Actor,
+        scope: str | None,
+        default_scope: str,
+        *,
+        promote: bool,
+    ) -> None:
         self._ledger = ledger
         self._actor = actor
         self._scope = scope
+        self._default_scope = default_scope
         self._promote = promote
         self._decision: int | None = None
         self._tally = Tally()
@@ -34,14 +45,19 @@ class Import:
     def run(self, documents: Iterable[Document], count: int, progress: Progress) -> ImportReport:
         tally = self._tally
         problems = []
+        took: list[Share] = []
+        left: list[Share] = []
         for number, document in enumerate(documents):
-            plan = prepare(document, self._scope, self._actor)
+            scope = self._actor.require_scope(self._scope_of(document))
+            plan = prepare(document, scope, self._actor)
+            took += summed(self._shares(document, plan))
+            left += document.left
             if self._promote:
                 inspect_for_promotion(document, plan)
             bad = sorted([*document.problems, *plan.problems], key=lambda one: one.line or 0)
             problems += bad
             tally.notes += document.notes
-            for share in self._apply(document, plan, whole=not bad):
+            for share in self._apply(document, plan, scope, whole=not bad):
                 progress("Importing", int(100 * (number + share)), 100 * count)
         progress("Importing", 100 * count, 100 * count)
         with self._ledger.store.read() as tx:
@@ -61,15 +77,38 @@ class Import:
             problems=tuple(map(masked_remark, problems)),
             notes=tuple(map(masked_remark, tally.notes)),
             warnings=(),
+            took=summed(took),
+            left=summed(left),
         )
 
-    def _apply(self, document: Document, plan: Plan, *, whole: bool) -> Iterator[float]:
+    def _scope_of(self, document: Document) -> str:
+        usual = {"everyone": GLOBAL, "owner": self._actor.own_scope}.get(document.audience or "")
+        return self._scope or usual or self._default_scope
+
+    def _shares(self, document: Document, plan: Plan) -> Iterator[Share]:
+        if document.product is None:
+            return
+        for step in plan.steps:
+            passage = step.passage
+            why = None if self._promote else _AWAITS_REVIEW
+            if step.draft.quarantined:
+                why = "quarantined by the safety scan"
+            elif passage.held:
+                why = f"{passage.held}, so they stay pending even with --promote"
+            elif passage.retired:
+                why = "no longer in force, so promotion files them as history"
+            scopes = (step.place.scope,)
+            yield Share(
+                product=document.product, what=passage.what, count=1, why=why, scopes=scopes
+            )
+
+    def _apply(self, document: Document, plan: Plan, scope: str, *, whole: bool) -> Iterator[float]:
         """Write one file's plan, yielding the share of it that is done."""
         location = masked(document.location)
         # Rows can be an incremental export, and a file with errors is not the whole truth.
-        if document.content is not None and whole:
+        if document.is_complete and whole:
             with self._ledger.store.read() as tx:
-                match_edits(tx, plan, location, self._scope)
+                match_edits(tx, plan, location, scope)
         if not (plan.steps or plan.gone):
             return
         with self._writing() as journal:

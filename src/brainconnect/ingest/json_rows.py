@@ -3,9 +3,9 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from brainconnect.ingest.rows import COLUMNS, Number, Row, Unread, column_name
 
@@ -22,23 +22,37 @@ class _Object(list[tuple[str, Any]]):
 _DECODER = json.JSONDecoder(object_pairs_hook=_Object, parse_int=Number, parse_float=Number)
 
 
+class Value(NamedTuple):
+    line: int
+    value: Any
+    # "Row 3: ", where many share a line.
+    which: str
+    in_array: bool
+
+
 def read(content: str) -> Iterator[Row | Unread]:
+    for found in values(content, _wrapped_array(content, _skip(content, 0)), _DECODER):
+        yield found if isinstance(found, Unread) else _row(found)
+
+
+def values(
+    content: str, wrapped_at: int | None, decoder: json.JSONDecoder
+) -> Generator[Value | Unread, None, int]:
+    """The file's values, or those of the array at `wrapped_at`. Returns where it stopped."""
     position = _skip(content, 0)
     line, counted, errors = 1, 0, 0
-    wrapped_at = _wrapped_array(content, position)
     array = _ARRAY_START.match(content, wrapped_at or position)
     if array:
         position = array.end()
-    # Where many rows share a line, a message needs the row's number too.
     crowded, number = bool(array) and "\n" not in content.strip(), 0
     while (position := _skip(content, position)) < len(content):
         line, counted = line + content.count("\n", counted, position), position
         if array and content[position] == "]":
             if not wrapped_at and content[position + 1 :].strip():
                 yield Unread(line, "More follows the list of rows; give one list for each file.")
-            return
+            return position
         try:
-            value, position = _DECODER.raw_decode(content, position)
+            value, position = decoder.raw_decode(content, position)
         except (json.JSONDecodeError, RecursionError) as error:
             reason = getattr(error, "msg", "Nested too deeply")
             if reason.startswith(("Invalid control", "Unterminated")):
@@ -47,14 +61,15 @@ def read(content: str) -> Iterator[Row | Unread]:
             errors += 1
             if errors == _MOST_ERRORS or (array and not resume):
                 yield Unread(line, f"Not valid JSON ({reason}); nothing from here on was read.")
-                return
+                return len(content)
             yield Unread(line, f"Not valid JSON ({reason}); correct this row.")
             position = resume.end() if resume else len(content)
         else:
             number += 1
-            yield _row(line, value, f"Row {number}: " if crowded else "", in_array=bool(array))
+            yield Value(line, value, f"Row {number}: " if crowded else "", bool(array))
     if array:
         yield Unread(line, "The list is never closed, so the file may be cut off; export it again.")
+    return position
 
 
 def _skip(content: str, position: int) -> int:
@@ -82,7 +97,8 @@ def _has_text(value: Any) -> bool:
     return isinstance(value, _Object) and any(column_name(name) == "text" for name, _ in value)
 
 
-def _row(line: int, value: Any, which: str, *, in_array: bool) -> Row | Unread:
+def _row(found: Value) -> Row | Unread:
+    line, value, which, in_array = found
     if in_array and type(value) is str:
         return Row(line, {"text": value}, which)
     if not isinstance(value, _Object):

@@ -10,7 +10,7 @@ from pathlib import Path
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused
 from brainconnect.domain.reports import Remark
-from brainconnect.ingest.documents import GIVEN
+from brainconnect.ingest.documents import GIVEN, Passage
 from brainconnect.ingest.plan import GONE, Place, Step
 from brainconnect.ledger import conflicts, feedback, review, versions
 from brainconnect.ledger.journal import Journal
@@ -81,7 +81,7 @@ class Landing:
         )
         self._report(step, entry, is_new)
         self._keep(journal, step, entry)
-        if is_new and not self.promote:
+        if is_new and not self._promotes(step):
             conflicts.note_challenges(journal, entry)
 
     def _keep(self, journal: Journal, step: Step, entry: Entry) -> None:
@@ -94,18 +94,21 @@ class Landing:
             location=self.location,
             source_id=self.source_id,
         )
-        reviewed = in_charge and entry.status != "pending" and (self.promote or bool(moved))
+        reviewed = in_charge and entry.status != "pending" and (self._promotes(step) or moved > 0)
         cite(journal, entry, step.draft, self.source_id, "quoted", reviewed=reviewed)
-        if self.promote and entry.status == "pending" and not entry.withheld:
+        if self._promotes(step) and entry.status == "pending" and not entry.withheld:
             before = journal.next_seq
             try:
                 with journal.deciding(entry.id):
-                    review.promote(journal, entry, scope=entry.scope)
+                    _promote(journal, entry, step.passage)
                 self.tally.promoted.append(entry.id)
             except (SafetyRefused, InvalidRequest, Forbidden) as refusal:
                 if journal.next_seq != before:
                     raise
                 self._note(step, f"Left pending: {refusal}")
+
+    def _promotes(self, step: Step) -> bool:
+        return self.promote and not step.passage.held
 
     def _retire(self, journal: Journal, entry: Entry | None, step: Step | None, why: str) -> None:
         """Take an entry out of use, as far as this run may."""
@@ -181,9 +184,15 @@ class Landing:
         self.tally.notes.append(Remark(self.name, step.passage.line if step else None, message))
 
 
+def _promote(journal: Journal, entry: Entry, passage: Passage) -> None:
+    entry = review.promote(journal, entry, scope=entry.scope, confidence=passage.confidence)
+    if entry.status == "promoted" and entry.tier != passage.tier:
+        review.rate(journal, entry, tier=passage.tier)
+
+
 def _still_there(journal: Journal, location: str) -> bool:
     """An empty location is a capture. A file that is no longer there was probably renamed."""
-    cannot_tell = location.startswith(GIVEN) or journal.actor.is_remote
+    cannot_tell = location.startswith((GIVEN, "postgresql:")) or journal.actor.is_remote
     return not location or cannot_tell or Path(location).exists()
 
 

@@ -1,7 +1,7 @@
 """Splits a Markdown file into passages that make sense without the rest of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
@@ -28,14 +28,20 @@ _RETIRES_NEXT = re.compile(r"(?i)\W*(?:these|the following)\b.{0,80}\bsuperseded
 
 
 def read(
-    document: Document, content: str, order: times.DateOrder | None, beside: Beside
+    document: Document,
+    content: str,
+    order: times.DateOrder | None,
+    beside: Beside,
+    *,
+    without: Collection[str] = (),
 ) -> Document:
+    """`without` names the properties of the front matter that the caller has dealt with."""
     if (nul := content.find("\0")) >= 0:
         line = content.count("\n", 0, nul) + 1
         raise InvalidRequest(f"Line {line} holds a NUL character; save the file as UTF-8 text.")
     # Text pasted from a web page has these, and Markdown does not take them for spaces.
     content = content.replace("\xa0", " ")
-    note = parse(document.name, content, order)
+    note = parse(document.name, content, order, without)
     notes = [Remark(document.name, line, message) for line, message in note.warnings]
     lines = content.split("\n")
     passages = []
@@ -67,7 +73,9 @@ def read(
         if note.never_held:
             passages = [replace(one, valid_until=None, never_held=True) for one in passages]
         notes.append(Remark(document.name, None, _KEPT_AS_HISTORY))
-    return replace(document, content=content, passages=tuple(passages), notes=tuple(notes))
+    return replace(
+        document, content=content, is_complete=True, passages=tuple(passages), notes=tuple(notes)
+    )
 
 
 def _passage(note: Note, section: Section, block: Block) -> Passage:

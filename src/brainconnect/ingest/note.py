@@ -1,6 +1,7 @@
 """What a Markdown file says about itself: its title, tags, date and status."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
@@ -58,9 +59,12 @@ class Note:
     warnings: list[tuple[int | None, str]] = field(default_factory=list)
 
 
-def parse(name: str, content: str, order: times.DateOrder | None) -> Note:
+def parse(
+    name: str, content: str, order: times.DateOrder | None, without: Collection[str] = ()
+) -> Note:
     note = Note()
     properties, body = _split_front_matter(content, note)
+    properties = {key: value for key, value in properties.items() if key not in without}
     note.sections = sections(body)
     lines = body.split("\n")
     opening = _opening(note, lines)
@@ -100,8 +104,8 @@ def successors_date(beside: Beside, notice: str, order: times.DateOrder | None) 
     return None
 
 
-def _split_front_matter(content: str, note: Note) -> tuple[dict[str, Any], str]:
-    """Returns the properties, and the content with blank lines in their place."""
+def front_matter(content: str) -> tuple[dict[str, Any] | None, str]:
+    """The properties (None if they cannot be read), and the content with their lines left blank."""
     match = _FRONT_MATTER.match(content)
     if not match:
         return {}, content
@@ -114,9 +118,15 @@ def _split_front_matter(content: str, note: Note) -> tuple[dict[str, Any], str]:
     if isinstance(loaded, dict):
         named = {re.sub(r"[ -]", "_", str(name).lower()): value for name, value in loaded.items()}
         return named, "\n" * match[0].count("\n") + rest
-    warning = "The front matter is not valid YAML, so it was read as text; quote its values."
-    note.warnings.append((1, warning))
-    return {}, "\n" * content.count("\n", 0, match.start("yaml")) + match["yaml"] + "\n" + rest
+    return None, "\n" * content.count("\n", 0, match.start("yaml")) + match["yaml"] + "\n" + rest
+
+
+def _split_front_matter(content: str, note: Note) -> tuple[dict[str, Any], str]:
+    properties, body = front_matter(content)
+    if properties is None:
+        warning = "The front matter is not valid YAML, so it was read as text; quote its values."
+        note.warnings.append((1, warning))
+    return properties or {}, body
 
 
 def _opening(note: Note, lines: list[str]) -> str:

@@ -13,6 +13,7 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import Forbidden, InvalidRequest
 from brainconnect.domain.reports import Remark
+from brainconnect.domain.scope import parse_scope
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ledger import versions
 from brainconnect.ledger.drafts import Draft, draft
@@ -72,6 +73,9 @@ def prepare(document: Document, scope: str, actor: Actor) -> Plan:
     for passage in document.passages:
         screen = Screen("memory_candidate", inspection=inspection)
         try:
+            if passage.withdrawn:
+                plan.gone += _withdrawn_place(passage, scope, actor)
+                continue
             step = _step(passage, _draft(document, passage, scope, screen), seen)
             actor.require_scope(step.place.scope)
         except (InvalidRequest, Forbidden) as error:
@@ -81,7 +85,8 @@ def prepare(document: Document, scope: str, actor: Actor) -> Plan:
             passage.external_id
             and (first := first_with_id.setdefault(step.place, step)).version != step.version
         ):
-            message = f"The id is already that of line {first.passage.line}; give each row its own."
+            where = f"line {first.passage.line}" if first.passage.line else "another row"
+            message = f"{passage.row}The id is already that of {where}; give each row its own."
             plan.problems.append(Remark(document.name, passage.line, message))
             continue
         plan.steps.append(step)
@@ -103,12 +108,12 @@ def inspect_for_promotion(document: Document, plan: Plan) -> None:
 
 
 def match_edits(tx: Transaction, plan: Plan, location: str, scope: str) -> None:
-    """Pair each passage that left a Markdown file with the new one that most resembles it."""
+    """Pair each passage that left a file with the new one that most resembles it."""
     places = {step.place for step in plan.steps}
     rows = tx.rows("imported_from", location=location, scope=scope)
     known = {Place(scope, anchor): entry_id for anchor, _, entry_id in rows}
     left_earlier = {anchor for anchor, version, _ in rows if version == GONE}
-    gone = [place for place in known if place not in places]
+    gone = [place for place in known if place not in places and place not in plan.gone]
     entries = tx.entries_by_id(known[place] for place in gone)
     new = {
         n: step.draft.fields["text"].split()
@@ -135,21 +140,34 @@ def match_edits(tx: Transaction, plan: Plan, location: str, scope: str) -> None:
             plan.gone.append(place)
 
 
+def _withdrawn_place(passage: Passage, scope: str, actor: Actor) -> list[Place]:
+    scope, identity = parse_scope(passage.scope or scope), _identity(passage)
+    return [Place(scope, identity)] if identity and actor.sees(scope) else []
+
+
+def _identity(passage: Passage) -> str | None:
+    known_as = passage.anchor or passage.external_id
+    return known_as and _digest("id", known_as)
+
+
 def _draft(document: Document, passage: Passage, scope: str, screen: Screen) -> Draft:
     drafted = draft(
         passage.text,
         scopes=[passage.scope or scope],
-        proposed_by="import",
+        proposed_by=passage.proposed_by or "import",
         proposed_by_type="tool",
         kind=passage.kind or "fact",
         tags=passage.tags,
+        data=passage.data,
+        key=passage.key,
+        source_ref=passage.source_ref,
         valid_from=passage.valid_from,
         valid_until=passage.valid_until,
         at=passage.at,
         external_id=passage.external_id,
         thread=passage.thread,
         heading=passage.heading and passage.heading[:200],
-        pointer=f"{document.name}:{passage.line}",
+        pointer=f"{document.name}:{passage.line}" if passage.line else document.name,
         screen=screen,
     )
     if not passage.retired or passage.valid_until:
@@ -163,8 +181,8 @@ def _draft(document: Document, passage: Passage, scope: str, screen: Screen) -> 
 
 def _step(passage: Passage, draft: Draft, seen: Counter[Place]) -> Step:
     fields = draft.fields
-    if passage.external_id:
-        place = Place(fields["scope"], _digest("id", passage.external_id))
+    if identity := _identity(passage):
+        place = Place(fields["scope"], identity)
     else:
         # The same words said twice are two episodes, so count which occurrence this is.
         said = (passage.at, passage.thread) if passage.kind in ("episode", "session") else ()
@@ -176,6 +194,7 @@ def _step(passage: Passage, draft: Draft, seen: Counter[Place]) -> Step:
         passage.valid_from,
         passage.valid_until,
         passage.retired,
+        *filter(None, (fields["key"], fields["data"])),
     )
     return Step(passage, draft, place, version)
 

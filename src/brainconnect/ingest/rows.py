@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -51,8 +51,13 @@ def unfenced(content: str) -> str:
 
 
 def collect(
-    document: Document, found: Iterable[Row | Unread], order: times.DateOrder | None
+    document: Document,
+    found: Iterable[Row | Unread],
+    order: times.DateOrder | None,
+    extra: Mapping[str, Callable[[Passage, Any], Passage]] | None = None,
 ) -> Document:
+    """`extra` gives further columns, each with what it does to a passage."""
+    extra = extra or {}
     read = list(found)
     rows = [row for row in read if isinstance(row, Row)]
     if rows and not any("text" in row.cells for row in rows):
@@ -68,13 +73,17 @@ def collect(
             )
             continue
         try:
-            passages.append(_passage(row, order))
+            passage = _passage(row, order)
+            for column, apply in extra.items():
+                passage = apply(passage, row.cells.get(column))
+            passages.append(passage)
         except times.AmbiguousDate as error:
             message = f"{str(error).removesuffix('.')}, or pass --date-order dmy or mdy."
             problems.append(Remark(document.name, row.line, row.which + message))
         except InvalidRequest as error:
             problems.append(Remark(document.name, row.line, row.which + str(error)))
-    ignored = {name: None for row in rows for name in row.cells if name not in COLUMNS}
+    known = (*COLUMNS, *extra)
+    ignored = {name: None for row in rows for name in row.cells if name not in known}
     if ignored:
         names = ", ".join(text.quoted(name) for name in list(ignored)[:20])
         notes.append(Remark(document.name, None, f"Ignored fields: {names}."))

@@ -1,0 +1,139 @@
+"""Finds what there is to import under a path, and whose it is. It never writes there."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.reports import Remark, Share
+from brainconnect.ingest import exported, formats
+from brainconnect.ingest.documents import storable_path
+from brainconnect.ingest.products import recognition
+from brainconnect.ingest.products.brainconnect_ai import finding
+from brainconnect.ingest.products.reading import Part
+
+_SKIPPED_FOLDERS = {"templates": "templates", "_templates": "templates", "node_modules": "packages"}
+
+
+@dataclass
+class Listing:
+    root: Path
+    files: list[Path] = field(default_factory=list)
+    # For those of the files that another product keeps.
+    parts: dict[Path, Part] = field(default_factory=dict)
+    # Whole ledgers, with statuses and history: brainconnect-ai's, and our own exports.
+    predecessors: list[finding.Found] = field(default_factory=list)
+    exports: list[Path] = field(default_factory=list)
+    # All that is passed over, and what cannot be listed.
+    left: list[Share] = field(default_factory=list)
+    notes: list[Remark] = field(default_factory=list)
+    problems: list[Remark] = field(default_factory=list)
+
+    def name(self, path: Path) -> str:
+        """The path as the person would recognise it: from the imported folder's own name down."""
+        return storable_path(Path(self.root.name, path.relative_to(self.root)))
+
+
+def discover(named: Path) -> Listing:
+    if not named.exists():
+        raise InvalidRequest(f"There is no file or folder {named}; check the path.")
+    # A link keeps the name that the person gave.
+    listing = Listing(Path(os.path.abspath(named)))  # noqa: PTH100
+    if named.is_dir():
+        _walk(listing)
+    else:
+        _add_named_file(listing)
+    if not (listing.files or listing.predecessors or listing.exports or listing.left):
+        if listing.problems:
+            raise InvalidRequest(f"{listing.problems[0].file}: {listing.problems[0].message}")
+        raise InvalidRequest(
+            f"{named} holds no .md, .jsonl, .json, .csv or .tsv file to import; check the path."
+        )
+    listing.files.sort()
+    return listing
+
+
+def _add_named_file(listing: Listing) -> None:
+    path = listing.root
+    if found := finding.in_file(path):
+        listing.predecessors.append(found)
+    elif path.is_file() and exported.is_export(path):
+        listing.exports.append(path)
+    elif formats.is_readable(path):
+        layout = recognition.layout_around(path)
+        placed = layout and layout(path)
+        # Asked for by name, even an index or a log is read.
+        _add(listing, path, placed if isinstance(placed, Part) else None)
+    elif part := recognition.part_in(path):
+        _add(listing, path, part)
+    else:
+        raise InvalidRequest(
+            f"{path.name} is not a type that import reads; give a .jsonl, .json, .csv, .tsv or "
+            ".md file, a wiki.db or a folder, and unpack an archive first."
+        )
+
+
+def _walk(listing: Listing) -> None:
+    def unlisted(error: OSError) -> None:
+        message = f"Cannot be read ({error.strerror}); check its rights."
+        listing.problems.append(Remark(listing.name(Path(error.filename)), None, message))
+
+    layouts = {listing.root.parent: recognition.layout_around(listing.root)}
+    for within, subfolders, names in os.walk(listing.root, onerror=unlisted):
+        folder = Path(within)
+        if _add_predecessor(listing, folder):
+            subfolders.clear()
+            continue
+        layout = layouts[folder] = recognition.layout_of(folder, layouts[folder.parent])
+        for path in sorted(folder / name for name in (*subfolders, *names)):
+            if path.name in names and _add_ledger_file(listing, path):
+                continue
+            if reason := _why_skipped(path):
+                listing.notes.append(Remark(listing.name(path), None, f"Skipped: {reason}."))
+                if path.name in subfolders:
+                    subfolders.remove(path.name)
+            elif path.name in names:
+                _add(listing, path, layout(path) if layout else None)
+
+
+def _add(listing: Listing, path: Path, placed: Part | Share | None) -> None:
+    if isinstance(placed, Share):
+        listing.left.append(placed)
+        return
+    listing.files.append(path)
+    if placed:
+        listing.parts[path] = placed
+
+
+def _add_predecessor(listing: Listing, folder: Path) -> bool:
+    """Its raw and rendered pages must not be read as notes, even if its database is missing."""
+    try:
+        found = finding.in_folder(folder)
+    except InvalidRequest as error:
+        listing.problems.append(Remark(listing.name(folder), None, str(error)))
+        return True
+    listing.predecessors += [found] if found else []
+    return found is not None
+
+
+def _add_ledger_file(listing: Listing, path: Path) -> bool:
+    if path.is_symlink() or path.name.startswith(".") or not path.is_file():
+        return False
+    if path.name == finding.DATABASE and (found := finding.in_file(path)):
+        listing.predecessors.append(found)
+    elif formats.is_json(path) and exported.is_export(path):
+        listing.exports.append(path)
+    else:
+        return False
+    return True
+
+
+def _why_skipped(path: Path) -> str | None:
+    if path.name.startswith("."):
+        return "hidden"
+    if path.is_symlink():
+        return "a link, which could lead outside the folder"
+    if path.is_dir():
+        kind = _SKIPPED_FOLDERS.get(path.name.lower())
+        return kind and f"a folder of {kind}; import it by name if you want it"
+    return None if formats.is_readable(path) else "not a type that import reads"

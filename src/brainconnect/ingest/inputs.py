@@ -1,0 +1,117 @@
+"""All that one import was asked for: files, other products' databases, and whole ledgers."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.errors import BackendError, InvalidRequest
+from brainconnect.domain.reports import ImportReport, Remark, Share, summed
+from brainconnect.domain.times import DateOrder
+from brainconnect.ingest import exported, files
+from brainconnect.ingest.discovery import Listing, discover
+from brainconnect.ingest.documents import Document, File
+from brainconnect.ingest.products import recognition
+from brainconnect.ingest.products.brainconnect_ai import moving
+from brainconnect.ledger.journal import Ledger
+
+
+@dataclass
+class Inputs:
+    listings: list[Listing] = field(default_factory=list)
+    # The tables of Open Brain databases.
+    rows: list[File] = field(default_factory=list)
+    left: list[Share] = field(default_factory=list)
+    notes: list[Remark] = field(default_factory=list)
+    problems: list[Remark] = field(default_factory=list)
+
+    @property
+    def count(self) -> int:
+        return sum(len(listing.files) for listing in self.listings) + len(self.rows)
+
+    def documents(self, order: DateOrder | None) -> Iterator[Document]:
+        for listing in self.listings:
+            yield from files.read_all(listing, order)
+        for table in self.rows:
+            yield files.read(table, table.path or "", order)
+
+    def take_ledgers(
+        self, ledger: Ledger, actor: Actor, scope: str | None, *, promote: bool
+    ) -> list[ImportReport]:
+        """These go first, since only an empty ledger is sure to have their numbers free."""
+        reports = []
+        for listing in self.listings:
+            for path in listing.exports:
+                with self._going_on(listing, path):
+                    reports.append(exported.take(ledger, actor, path, promote=promote))
+                    if scope:
+                        message = "--scope does not apply: each entry of an export has its own."
+                        self.notes.append(Remark(listing.name(path), None, message))
+            for found in listing.predecessors:
+                is_within = found.database.is_relative_to(listing.root)
+                path = found.database if is_within else found.folder
+                with self._going_on(listing, path):
+                    name = listing.name(path)
+                    reports.append(moving.take(ledger, actor, found, name, scope, promote=promote))
+        return reports
+
+    def refuse_ledgers(self) -> None:
+        """A server takes proposals and decisions one by one, never another ledger's history."""
+        for listing in self.listings:
+            whole = [(path, "a BrainConnect export") for path in listing.exports]
+            whole += [(one.database, "a database") for one in listing.predecessors]
+            for path, what in whole:
+                raise InvalidRequest(
+                    f"{path.name} is {what}, whose history cannot go through a server, so nothing "
+                    "was imported; import it on the server's host, without BRAINCONNECT_URL."
+                )
+
+    def completed(self, report: ImportReport) -> ImportReport:
+        """Add what was passed over before any file was read."""
+        return replace(
+            report,
+            left=summed((*report.left, *self.left)),
+            notes=(*map(files.masked_remark, self.notes), *report.notes),
+            problems=(*map(files.masked_remark, self.problems), *report.problems),
+        )
+
+    @contextmanager
+    def _going_on(self, listing: Listing, path: Path) -> Iterator[None]:
+        try:
+            yield
+        except InvalidRequest as error:
+            self.problems.append(Remark(listing.name(path), None, str(error)))
+
+
+def gather(sources: Sequence[Path | str]) -> Inputs:
+    """A string is a PostgreSQL URL."""
+    inputs = Inputs()
+    for source in sources:
+        if isinstance(source, str):
+            _add_database(inputs, source)
+        else:
+            inputs.listings.append(listing := discover(source))
+            inputs.left += listing.left
+            inputs.notes += listing.notes
+            inputs.problems += listing.problems
+    named = recognition.parts_for_brane(path for one in inputs.listings for path in one.files)
+    for listing in inputs.listings:
+        listing.parts |= {path: named[path] for path in listing.files if path in named}
+    return inputs
+
+
+def _add_database(inputs: Inputs, url: str) -> None:
+    try:
+        from brainconnect.ingest.products import open_brain_database
+    except ImportError:
+        raise BackendError(
+            "The PostgreSQL driver is not installed; install BrainConnect again with its "
+            'postgres extra, as in: pip install ".[postgres]"'
+        ) from None
+    snapshot = open_brain_database.read(url)
+    inputs.rows += snapshot.files
+    inputs.left += snapshot.left
+    inputs.problems += snapshot.problems
+    if not snapshot.files:
+        inputs.notes.append(Remark(snapshot.name, None, "The database has no memories to import."))

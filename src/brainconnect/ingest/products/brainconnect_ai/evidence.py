@@ -1,0 +1,113 @@
+"""The sources of a wiki.db, whose text is in files that may be missing, changed or out of reach."""
+
+import hashlib
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from brainconnect.domain import limits
+from brainconnect.domain.dossier import Support
+from brainconnect.ingest.documents import storable_path
+from brainconnect.ingest.products.brainconnect_ai.database import Row
+from brainconnect.ingest.products.brainconnect_ai.history import NOBODY, created
+from brainconnect.ingest.products.reading import label, moment, prose
+from brainconnect.safety.screen import masked, screened_source
+
+_TITLE_CHARACTERS = 150
+_MISSING = "their files are missing; import the folder that has raw/ to bring them"
+_OUTSIDE = "their paths lead outside the folder"
+_CHANGED = "their files fail their hashes, so they may hold other text"
+_NOT_TEXT = "their files are too large, or not UTF-8 text; `brainconnect add` reads those"
+
+
+class Text(NamedTuple):
+    # As it was saved, and with its secrets masked. Each character has the same place in both.
+    saved: str = ""
+    content: str | None = None
+    why_not: str | None = None
+
+
+@dataclass
+class Evidence:
+    folder: Path
+    _texts: dict[object, Text] = field(default_factory=dict)
+    _seen: set[Path] = field(default_factory=set)
+
+    def text(self, source: Row) -> Text:
+        if source.get("id") not in self._texts:
+            self._texts[source.get("id")] = self._read(source)
+        return self._texts[source.get("id")]
+
+    def support(self, source: Row, link: Row, said: str, is_reviewed: bool) -> Support:
+        """It comes without the text, which many claims may share."""
+        content, origin = self.text(source).content, label(source, "origin") or NOBODY
+        # A capture's file is named after its first words, which may be a secret's.
+        path = None if origin.startswith("session/") else self._path(source)
+        return Support(
+            source_id=source["id"],
+            origin=origin,
+            recorded_at=moment(source, "ingested_at") or created(source),
+            location=label(source, "url") or (storable_path(path) if path else ""),
+            title=self.excerpt(source, prose(source, "title"), said)[:_TITLE_CHARACTERS] or None,
+            hash=content and hashlib.sha256(content.encode()).hexdigest(),
+            evidence_type=label(link, "evidence_type") or "asserted",
+            reviewed=is_reviewed,
+            pointer=self.excerpt(source, prose(link, "quote_or_pointer"), said) or None,
+        )
+
+    def excerpt(self, source: Row, words: str, said: str = "") -> str:
+        """A title may stop in the middle of a key, which only the whole text shows to be one."""
+        saved, content, _ = self.text(source)
+        start = words.rstrip(".…")
+        for whole, shown in ((saved, content or ""), (said, masked(said))):
+            if start and (at := whole.find(start)) >= 0:
+                return shown[at : at + len(start)] + words[len(start) :]
+        return words
+
+    def unlisted_files(self) -> Counter[str]:
+        """How many files that no source names lie in each of the folders that it writes."""
+        return Counter(
+            name
+            for name in ("raw", "inbox", "wiki")
+            for path in (self.folder / name).rglob("*")
+            if path.is_file()
+            and path.resolve() not in self._seen
+            and path.name not in ("INDEX.md", "_transcripts.list", ".gitkeep")
+        )
+
+    def _path(self, source: Row) -> Path | None:
+        try:
+            path = (self.folder / str(source.get("path") or "").replace("\\", "/")).resolve()
+        except (OSError, ValueError, RuntimeError):
+            return None
+        return path if path.is_relative_to(self.folder.resolve()) else None
+
+    def _read(self, source: Row) -> Text:
+        if not source.get("path"):
+            return Text(why_not="they were never fetched")
+        if (path := self._path(source)) is None:
+            return Text(why_not=_OUTSIDE)
+        self._seen.add(path)
+        try:
+            if not path.is_file():
+                return Text(why_not=_MISSING)
+            if path.stat().st_size > limits.SOURCE_TEXT_BYTES:
+                return Text(why_not=_NOT_TEXT)
+            saved = path.read_bytes()
+        except OSError:
+            return Text(why_not="their files cannot be read; check their rights")
+        # Git changes line ends between systems.
+        plain = saved.replace(b"\r\n", b"\n")
+        spellings = (saved, plain, plain.replace(b"\n", b"\r\n"))
+        if all(hashlib.sha256(one).hexdigest() != source.get("hash") for one in spellings):
+            return Text(why_not=_CHANGED)
+        try:
+            content = plain.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            return Text(why_not=_NOT_TEXT)
+        if "\0" in content or content.startswith("%PDF-"):
+            return Text(why_not=_NOT_TEXT)
+        if not content.strip():
+            return Text(why_not="their files are empty")
+        return Text(content, screened_source(content)[0])

@@ -1,0 +1,66 @@
+"""Recognises brainconnect-ai's folder, and finds its database, which may lie elsewhere."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import NamedTuple
+
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.ingest.documents import read_text, storable_path
+from brainconnect.ingest.products.brainconnect_ai import database
+
+DATABASE = "wiki.db"
+_USUAL_PLACE = "~/.wiki-brain/wiki.db"
+
+
+class Found(NamedTuple):
+    database: Path
+    # The paths of its sources start here.
+    folder: Path
+
+
+def in_file(path: Path) -> Found | None:
+    """Any SQLite file: whether it is a wiki.db shows only once its log has been read too."""
+    if not (path.is_file() and database.is_sqlite(path)):
+        return None
+    is_below_root = path.parent.name == "db" and os.path.isdir(path.parent.parent / "raw")  # noqa: PTH112
+    return Found(path, path.parent.parent if is_below_root else path.parent)
+
+
+def in_folder(folder: Path) -> Found | None:
+    try:
+        has = {path.name for path in folder.iterdir()}
+    except OSError:
+        return None
+    # Our own home has a config.toml and a raw too, but no inbox.
+    is_root = {"config.toml", "inbox", "raw"} <= has or {"config.toml", "db", "raw"} <= has
+    if not (is_root or {"config.toml", "raw", "inbox"} & has):
+        return None
+    configured = _configured(folder) if "config.toml" in has else None
+    places = [folder / DATABASE, folder / "db" / DATABASE]
+    # A copy's configuration may still name the original, so what lies within the folder wins.
+    if (
+        configured
+        and configured.is_relative_to(folder)
+        and (is_root or configured.name == DATABASE)
+    ):
+        places.insert(0, configured)
+    elsewhere = configured or Path(_USUAL_PLACE).expanduser()
+    is_root = is_root and (configured is not None or {"inbox", "wiki"} <= has)
+    for place in (*places, *([elsewhere] if is_root else [])):
+        if in_file(place):
+            return Found(place, folder)
+    if is_root:
+        raise InvalidRequest(
+            f"This is a brainconnect-ai folder, but it has no database at {storable_path(elsewhere)}"
+            f"; copy its {DATABASE} into the folder, with the -wal file if there is one."
+        )
+    return None
+
+
+def _configured(folder: Path) -> Path | None:
+    try:
+        named = tomllib.loads(read_text(folder / "config.toml"))["paths"]["db"]
+        return folder / Path(named).expanduser()
+    except (InvalidRequest, ValueError, LookupError, TypeError, RuntimeError):
+        return None

@@ -1,0 +1,74 @@
+"""Finds the records in a product's JSON, however they are wrapped, paged or cut off."""
+
+import json
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from brainconnect.ingest import json_rows
+from brainconnect.ingest.products.reading import Reading, Record
+from brainconnect.ingest.rows import Unread, column_name
+
+_DECODER = json.JSONDecoder()
+_NAMED_LIST = re.compile(r'"(\w+)"\s*:\s*(?=\[\s*\{)')
+# Enough to get past a broken first record, and to keep a long file of plain rows quick.
+_SAMPLED_RECORDS = 20
+_SAMPLED_CHARACTERS = 1_000_000
+
+# Given the name of a record's list, which is empty at the top of the file, and the record.
+Test = Callable[[str, Record], bool]
+
+
+class Listed(NamedTuple):
+    list_name: str
+    line: int
+    which: str
+    # Its field names are in lower case.
+    record: Record
+
+
+def holds(content: str, is_ours: Test) -> bool:
+    opening = content[:_SAMPLED_CHARACTERS]
+    return _among_first(_bare(opening), is_ours) or _among_first(_wrapped(opening), is_ours)
+
+
+def records(content: str, is_ours: Test, reading: Reading) -> Iterator[Listed]:
+    """Each record of each list. What is no record goes to `reading` as a problem."""
+    is_bare = _among_first(_bare(content), is_ours)
+    for found in _bare(content) if is_bare else _wrapped(content):
+        if isinstance(found, Unread):
+            reading.problem(found.line, found.message)
+        else:
+            yield found
+
+
+def _among_first(found: Iterator[Listed | Unread], is_ours: Test) -> bool:
+    return any(
+        isinstance(one, Listed) and is_ours(one.list_name, one.record)
+        for one in islice(found, _SAMPLED_RECORDS)
+    )
+
+
+def _bare(content: str) -> Iterator[Listed | Unread]:
+    return (_listed("", one) for one in json_rows.values(content, None, _DECODER))
+
+
+def _wrapped(content: str) -> Iterator[Listed | Unread]:
+    position = 0
+    while opening := _NAMED_LIST.search(content, position):
+        values = json_rows.values(content, opening.end(), _DECODER)
+        try:
+            while True:
+                yield _listed(column_name(opening[1]), next(values))
+        except StopIteration as finished:
+            position = finished.value
+
+
+def _listed(list_name: str, found: json_rows.Value | Unread) -> Listed | Unread:
+    if isinstance(found, Unread):
+        return found
+    if not isinstance(found.value, dict):
+        return Unread(found.line, f"{found.which}Not a JSON object; correct it or remove it.")
+    record = {column_name(name): value for name, value in found.value.items()}
+    return Listed(list_name, found.line, found.which, record)

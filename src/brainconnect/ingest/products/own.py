@@ -1,0 +1,93 @@
+"""BrainConnect's own OKF and CSV exports, and the files of its git mirror."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from brainconnect.domain import text, times
+from brainconnect.domain.entry import CONFIDENCE
+from brainconnect.domain.reports import Share, summed
+from brainconnect.ingest import rows
+from brainconnect.ingest.documents import Document, Passage
+from brainconnect.ingest.products import concepts, know
+from brainconnect.ingest.products.reading import Reading, label, moment, retired
+from brainconnect.ingest.rows import Row, Unread
+
+_PRODUCT = "BrainConnect"
+_LINKS_START, _LINKS_END = "<!-- brainconnect: links -->", "<!-- brainconnect: end -->"
+_UID = re.compile(r"(?m)^uid\s*:\s*\W?[0-9a-f]{1,32}\b")
+_SCOPED = re.compile(r"(?m)^scope\s*:")
+# Keeps a spreadsheet from running the cell as a formula.
+_GUARD = re.compile(r"\A'(?=[=+\-@\t\r\n'])")
+_WITHDRAWN = ("rejected", "archived", "erased")
+
+
+def is_fact_file(content: str) -> bool:
+    header = concepts.header_of(content)
+    is_signed = _UID.search(header) or _LINKS_START in content
+    return bool(is_signed and concepts.TYPED.search(header) and _SCOPED.search(header))
+
+
+def read_fact(
+    document: Document, content: str, role: str | None, order: times.DateOrder | None
+) -> Document:
+    reading = Reading(document, _PRODUCT, content)
+    properties, body = concepts.parsed(content)
+    kind = label(properties, "type") or "fact"
+    passage = Passage(
+        text=_without_links(body),
+        line=concepts.first_line(body),
+        scope=label(properties, "scope"),
+        kind=concepts.kind(kind),
+        tags=concepts.tags(properties, kind),
+        key=label(properties, "key"),
+        external_id=label(properties, "external_id"),
+        thread=label(properties, "thread"),
+        valid_from=moment(properties, "valid_from", order),
+        valid_until=moment(properties, "valid_until", order),
+        confidence=text.choice(properties.get("confidence", "high"), "confidence", CONFIDENCE),
+    )
+    reading.take(know.placed(passage, role or "curated", properties, order))
+    return reading.done(content=content)
+
+
+def is_table(found: Sequence[Row | Unread]) -> bool:
+    first = next((row for row in found if isinstance(row, Row)), None)
+    return first is not None and first.cells.keys() >= {*rows.COLUMNS, "status"}
+
+
+def read_table(
+    document: Document, found: Sequence[Row | Unread], order: times.DateOrder | None
+) -> Document:
+    unguarded = (_unguarded(row) if isinstance(row, Row) else row for row in found)
+    table = rows.collect(document, unguarded, order, {"status": _with_status})
+    left = summed(
+        Share(product=_PRODUCT, what=one.what, count=1, why=one.withdrawn)
+        for one in table.passages
+        if one.withdrawn
+    )
+    return replace(table, product=_PRODUCT, left=left)
+
+
+def _without_links(body: str) -> str:
+    """The last block is the generated one: a fact may quote the markers."""
+    fact, marker, block = body.rpartition(_LINKS_START)
+    _, end, after = block.partition(_LINKS_END)
+    return f"{fact.rstrip()}\n{after}".strip() if marker and end else body.strip()
+
+
+def _unguarded(row: Row) -> Row:
+    cells = {name: cell and _GUARD.sub("", cell) for name, cell in row.cells.items()}
+    return row._replace(cells=cells)
+
+
+def _with_status(passage: Passage, cell: object) -> Passage:
+    """A row that a person added has no status, and is as good as any ordinary row."""
+    status = (text.label(cell, "status") or "promoted").lower()
+    passage = replace(passage, what="rows")
+    if status == "superseded":
+        return retired(passage)
+    if status in _WITHDRAWN:
+        return replace(passage, withdrawn=f"their status is {status}")
+    is_trusted = status in ("promoted", "trusted")
+    return passage if is_trusted else replace(passage, held="their status is not promoted")
