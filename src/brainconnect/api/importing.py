@@ -51,9 +51,9 @@ class Importing(Session):
         paths = several(path)
         if not paths or not all(isinstance(one, str | os.PathLike) and one != "" for one in paths):
             raise InvalidRequest("The path is empty; name a file or a folder.")
-        found = inputs.gather([self._source(one) for one in paths])
+        found = inputs.gather([self._import_source(one) for one in paths])
         if not self._remote:
-            target = self._target(scope)
+            target = self._import_scope(scope)
 
             def run(ledger: Ledger) -> ImportReport:
                 parts = found.take_ledgers(ledger, self._actor, target, promote=promote)
@@ -61,7 +61,7 @@ class Importing(Session):
                 last = self._import(ledger, documents, found.count, target, promote, progress)
                 return combined([*parts, last])
 
-            return found.completed(self._run(run, dry_run, progress))
+            return found.completed(self._run_or_rehearse(run, dry_run, progress))
         found.refuse_ledgers()
 
         def send(batch: list[File]) -> ImportReport:
@@ -87,14 +87,14 @@ class Importing(Session):
 
         given = several(files)
         documents = read_given(given, self._actor.name, _order(date_order))
-        target = self._target(scope)
+        target = self._import_scope(scope)
 
         def run(ledger: Ledger) -> ImportReport:
             return self._import(ledger, documents, len(given), target, promote, unwatched)
 
-        return self._run(run, dry_run, unwatched)
+        return self._run_or_rehearse(run, dry_run, unwatched)
 
-    def _source(self, named: config.PathLike) -> Path | str:
+    def _import_source(self, named: config.PathLike) -> Path | str:
         """A path, or a PostgreSQL URL. No refusal repeats what may hold a password."""
         if not os.path.lexists(named):
             try:
@@ -111,7 +111,7 @@ class Importing(Session):
                 raise InvalidRequest(f"{named} is this ledger; name what to import into it.")
         return Path(named)
 
-    def _target(self, scope: str | Scope | None) -> str | None:
+    def _import_scope(self, scope: str | Scope | None) -> str | None:
         return None if scope is None else self._actor.require_scope(drafts.storable_scope(scope))
 
     def _import(
@@ -130,7 +130,7 @@ class Importing(Session):
         work = Import(ledger, self._actor, scope, default, promote=promote)
         return work.run(documents, total, progress)
 
-    def _run(
+    def _run_or_rehearse(
         self, run: Callable[[Ledger], ImportReport], dry_run: bool, progress: Progress
     ) -> ImportReport:
         if dry_run:

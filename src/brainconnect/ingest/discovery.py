@@ -119,8 +119,8 @@ def _add_predecessor(listing: Listing, folder: Path) -> bool:
 def _add_ledger_file(listing: Listing, path: Path) -> bool:
     if path.is_symlink() or path.name.startswith(".") or not path.is_file():
         return False
-    if path.name == finding.DATABASE and (found := finding.in_file(path)):
-        listing.predecessors.append(found)
+    if path.name == finding.DATABASE and finding.is_wiki(path):
+        listing.predecessors.append(finding.Found(path, path.parent))
     elif formats.is_json(path) and exported.is_export(path):
         listing.exports.append(path)
     else:

@@ -18,7 +18,7 @@ _LINKS_START, _LINKS_END = "<!-- brainconnect: links -->", "<!-- brainconnect: e
 _UID = re.compile(r"(?m)^uid\s*:\s*\W?[0-9a-f]{1,32}\b")
 _SCOPED = re.compile(r"(?m)^scope\s*:")
 # Keeps a spreadsheet from running the cell as a formula.
-_GUARD = re.compile(r"\A'(?=[=+\-@\t\r\n'])")
+_GUARD = re.compile(r"\A'(?=[=+\-@\t\r\n'＝＋－＠])")
 _WITHDRAWN = ("rejected", "archived", "erased")
 
 
@@ -45,8 +45,8 @@ def read_fact(
         thread=label(properties, "thread"),
         valid_from=moment(properties, "valid_from", order),
         valid_until=moment(properties, "valid_until", order),
-        confidence=text.choice(properties.get("confidence", "high"), "confidence", CONFIDENCE),
     )
+    passage = _with_confidence(passage, properties.get("confidence"))
     reading.take(know.placed(passage, role or "curated", properties, order))
     return reading.done(content=content)
 
@@ -60,7 +60,8 @@ def read_table(
     document: Document, found: Sequence[Row | Unread], order: times.DateOrder | None
 ) -> Document:
     unguarded = (_unguarded(row) if isinstance(row, Row) else row for row in found)
-    table = rows.collect(document, unguarded, order, {"status": _with_status})
+    extra = {"trusted": _with_trust, "status": _with_status, "confidence": _with_confidence}
+    table = rows.collect(document, unguarded, order, extra)
     left = summed(
         Share(product=_PRODUCT, what=one.what, count=1, why=one.withdrawn)
         for one in table.passages
@@ -81,13 +82,22 @@ def _unguarded(row: Row) -> Row:
     return row._replace(cells=cells)
 
 
+def _with_trust(passage: Passage, cell: object) -> Passage:
+    is_distrusted = (text.label(cell, "`trusted` value") or "true").lower() != "true"
+    return replace(passage, held="they were not trusted") if is_distrusted else passage
+
+
+def _with_confidence(passage: Passage, cell: object) -> Passage:
+    return replace(passage, confidence=text.choice(cell or "high", "confidence", CONFIDENCE))
+
+
 def _with_status(passage: Passage, cell: object) -> Passage:
     """A row that a person added has no status, and is as good as any ordinary row."""
     status = (text.label(cell, "status") or "promoted").lower()
     passage = replace(passage, what="rows")
     if status == "superseded":
-        return retired(passage)
+        return retired(replace(passage, held=None))
     if status in _WITHDRAWN:
         return replace(passage, withdrawn=f"their status is {status}")
     is_trusted = status in ("promoted", "trusted")
-    return passage if is_trusted else replace(passage, held="their status is not promoted")
+    return passage if is_trusted else replace(passage, held="they were not trusted")

@@ -8,12 +8,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from brainconnect.domain import text, times
-from brainconnect.domain.entry import CONFIDENCE, Confidence
+from brainconnect.domain.entry import Confidence
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark, Share, summed
 from brainconnect.ingest.documents import Document, Passage, Product
 
 Record = Mapping[str, Any]
+_CONFIDENCE_FLOORS: tuple[tuple[Confidence, float], ...] = (
+    ("verified", 0.95),
+    ("high", 0.85),
+    ("medium", 0.5),
+)
 
 
 class Part(NamedTuple):
@@ -106,9 +111,7 @@ def moment(record: Record, name: str, order: times.DateOrder | None = None) -> s
 def confidence_of(number: object, otherwise: Confidence) -> Confidence:
     if not isinstance(number, int | float):
         return otherwise
-    # Medium stands for 0.6, but begins at a half.
-    floors = CONFIDENCE | {"low": float("-inf"), "medium": 0.5}
-    return max((name for name in floors if not number < floors[name]), key=floors.__getitem__)
+    return next((name for name, floor in _CONFIDENCE_FLOORS if number >= floor), "low")
 
 
 def labelled(*parts: tuple[str, object]) -> list[str]:

@@ -65,7 +65,7 @@ def parts_for_brane(paths: Iterable[Path]) -> dict[Path, Part]:
         if _in_json(concepts.opening(path.resolve())) == "brane":
             with suppress(InvalidRequest):
                 by_folder[path.parent][path] = read_text(path)
-    parts = {}
+    parts: dict[Path, Part] = {}
     for texts in by_folder.values():
         parts |= dict.fromkeys(texts, Part("brane", names=brane.concept_names(texts.values())))
     return parts

@@ -17,6 +17,7 @@ Row = dict[str, Any]
 Tables = defaultdict[str, list[Row]]
 
 _SQLITE_HEADER = b"SQLite format 3\0"
+_TELLING_TABLES = {"claims", "sources"}
 _COMPANIONS = ("", "-wal", "-journal")
 _DERIVED = ("claims_fts", "summaries_fts", "sqlite_", "embeddings", "gather_events")
 _COPY_ATTEMPTS = 5
@@ -30,26 +31,22 @@ def is_sqlite(path: Path) -> bool:
         return False
 
 
+def is_another_programs(path: Path) -> bool:
+    """A damaged database is not known to be, so that reading it reports the damage."""
+    try:
+        with _opened(path) as connection:
+            return not {*_table_names(connection)} >= _TELLING_TABLES
+    except InvalidRequest:
+        return False
+
+
 def read(path: Path) -> Tables:
     """Every table's rows. A table that an older schema lacks has none."""
-    try:
-        with _copy_of(path.resolve()) as copy, closing(apsw.Connection(str(copy))) as connection:
-            connection.pragma("trusted_schema", False)
-            listed = connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")
-            names = [name for (name,) in listed.fetchall() if not name.startswith(_DERIVED)]
-            if not {"claims", "sources"} <= {*names}:
-                raise InvalidRequest(_not_ours(names))
-            return defaultdict(list, {name: _rows(connection, name) for name in names})
-    except apsw.Error as error:
-        raise InvalidRequest(
-            f"The database cannot be read ({error}); import a backup of it, or what the sqlite3 "
-            "program's .recover command saves."
-        ) from None
-    except OSError as error:
-        raise InvalidRequest(
-            f"The database cannot be copied for reading ({error.strerror}); check its rights, and "
-            "the room in the temporary folder."
-        ) from None
+    with _opened(path) as connection:
+        names = _table_names(connection)
+        if not {*names} >= _TELLING_TABLES:
+            raise InvalidRequest(_not_ours(names))
+        return defaultdict(list, {name: _rows(connection, name) for name in names})
 
 
 def grouped(rows: list[Row], column: str) -> defaultdict[Any, list[Row]]:
@@ -72,6 +69,29 @@ def unpacked(row: Row, column: str, shape: type) -> Any:
     if value is not None and not isinstance(value, shape):
         raise InvalidRequest(f"Its `{column}` is not the JSON that it should be; correct the row.")
     return value or shape()
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[apsw.Connection]:
+    try:
+        with _copy_of(path.resolve()) as copy, closing(apsw.Connection(str(copy))) as connection:
+            connection.pragma("trusted_schema", False)
+            yield connection
+    except apsw.Error as error:
+        raise InvalidRequest(
+            f"The database cannot be read ({error}); import a backup of it, or what the sqlite3 "
+            "program's .recover command saves."
+        ) from None
+    except OSError as error:
+        raise InvalidRequest(
+            f"The database cannot be copied for reading ({error.strerror}); check its rights, and "
+            "the room in the temporary folder."
+        ) from None
+
+
+def _table_names(connection: apsw.Connection) -> list[str]:
+    listed = connection.execute("SELECT name FROM sqlite_schema WHERE type = 'table'")
+    return [str(name) for (name,) in listed if not str(name).startswith(_DERIVED)]
 
 
 @contextmanager
@@ -105,7 +125,7 @@ def _stamps(path: Path) -> list[tuple[int, int] | None]:
 
 def _rows(connection: apsw.Connection, table: str) -> list[Row]:
     columns = connection.execute("SELECT name FROM pragma_table_info(?)", (table,)).fetchall()
-    names = [name for (name,) in columns]
+    names = [str(name) for (name,) in columns]
     # As bytes, so that one value that is not UTF-8 spoils only its own record.
     values = ", ".join(
         f"iif(typeof({one}) = 'text', CAST({one} AS BLOB), {one})" for one in map(_quoted, names)
@@ -120,11 +140,11 @@ def _rows(connection: apsw.Connection, table: str) -> list[Row]:
     ]
 
 
-def _quoted(name: object) -> str:
-    return '"' + str(name).replace('"', '""') + '"'
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
 
 
-def _not_ours(tables: list[Any]) -> str:
+def _not_ours(tables: list[str]) -> str:
     if {"entries", "citations", "events"} <= {*tables}:
         return (
             "This is a BrainConnect ledger; `brainconnect restore` it, or `export` it and import "

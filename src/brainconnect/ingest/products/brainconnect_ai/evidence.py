@@ -1,7 +1,8 @@
 """The sources of a wiki.db, whose text is in files that may be missing, changed or out of reach."""
 
 import hashlib
-from collections import Counter
+import os
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +16,7 @@ from brainconnect.ingest.products.reading import label, moment, prose
 from brainconnect.safety.screen import masked, screened_source
 
 _TITLE_CHARACTERS = 150
-_MISSING = "their files are missing; import the folder that has raw/ to bring them"
+_MISSING = "their files are not in raw/ or inbox/ beside the database"
 _OUTSIDE = "their paths lead outside the folder"
 _CHANGED = "their files fail their hashes, so they may hold other text"
 _NOT_TEXT = "their files are too large, or not UTF-8 text; `brainconnect add` reads those"
@@ -65,16 +66,13 @@ class Evidence:
                 return shown[at : at + len(start)] + words[len(start) :]
         return words
 
-    def unlisted_files(self) -> Counter[str]:
-        """How many files that no source names lie in each of the folders that it writes."""
-        return Counter(
-            name
-            for name in ("raw", "inbox", "wiki")
-            for path in (self.folder / name).rglob("*")
-            if path.is_file()
-            and path.resolve() not in self._seen
-            and path.name not in ("INDEX.md", "_transcripts.list", ".gitkeep")
-        )
+    def unread_files(self) -> Iterator[Path]:
+        """Those that are not hidden and that no source names, from the folder down."""
+        for within, subfolders, names in os.walk(self.folder):
+            subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+            for path in (Path(within, name) for name in names if not name.startswith(".")):
+                if Path(os.path.realpath(path)) not in self._seen:
+                    yield path.relative_to(self.folder)
 
     def _path(self, source: Row) -> Path | None:
         try:

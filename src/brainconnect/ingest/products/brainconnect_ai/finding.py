@@ -17,6 +17,8 @@ class Found(NamedTuple):
     database: Path
     # The paths of its sources start here.
     folder: Path
+    # The folder was asked for, so all that is in it has to be accounted for.
+    is_whole: bool = False
 
 
 def in_file(path: Path) -> Found | None:
@@ -27,6 +29,10 @@ def in_file(path: Path) -> Found | None:
     return Found(path, path.parent.parent if is_below_root else path.parent)
 
 
+def is_wiki(path: Path) -> bool:
+    return in_file(path) is not None and not database.is_another_programs(path)
+
+
 def in_folder(folder: Path) -> Found | None:
     try:
         has = {path.name for path in folder.iterdir()}
@@ -34,7 +40,7 @@ def in_folder(folder: Path) -> Found | None:
         return None
     # Our own home has a config.toml and a raw too, but no inbox.
     is_root = {"config.toml", "inbox", "raw"} <= has or {"config.toml", "db", "raw"} <= has
-    if not (is_root or {"config.toml", "raw", "inbox"} & has):
+    if has.isdisjoint({"config.toml", "raw", "inbox"}):
         return None
     configured = _configured(folder) if "config.toml" in has else None
     places = [folder / DATABASE, folder / "db" / DATABASE]
@@ -48,12 +54,12 @@ def in_folder(folder: Path) -> Found | None:
     elsewhere = configured or Path(_USUAL_PLACE).expanduser()
     is_root = is_root and (configured is not None or {"inbox", "wiki"} <= has)
     for place in (*places, *([elsewhere] if is_root else [])):
-        if in_file(place):
-            return Found(place, folder)
+        if is_wiki(place):
+            return Found(place, folder, is_whole=True)
     if is_root:
         raise InvalidRequest(
-            f"This is a brainconnect-ai folder, but it has no database at {storable_path(elsewhere)}"
-            f"; copy its {DATABASE} into the folder, with the -wal file if there is one."
+            f"This is a brainconnect-ai folder, but no database is at {storable_path(elsewhere)}; "
+            f"copy its {DATABASE} into the folder, with the -wal file if there is one."
         )
     return None
 

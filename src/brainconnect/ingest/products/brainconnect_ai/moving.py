@@ -16,11 +16,13 @@ from brainconnect.ingest.products.brainconnect_ai.claims import Claims, Converte
 from brainconnect.ingest.products.brainconnect_ai.evidence import Evidence
 from brainconnect.ingest.products.brainconnect_ai.finding import Found
 from brainconnect.ledger import conflicts, reach, restoring, skills_carrying
+from brainconnect.ledger.carrying import documents
 from brainconnect.ledger.carrying.checking import Checked, check
 from brainconnect.ledger.journal import Journal, Ledger
 
 _PRODUCT = "brainconnect-ai"
 _NEEDS_PROMOTE = "import again with --promote to carry their status over"
+_ONLY_WITH_PROMOTE = "they are decisions or history, which come only with --promote"
 _TAKEN_TABLES = frozenset(
     {"claims", "memory_candidates", "sources", "claim_sources", "supersessions", "pages"}
     | {"contradictions", "recall_feedback", "entities", "relations", "claim_entities"}
@@ -32,11 +34,9 @@ _LEFT_TABLES = {
     "escalations": ("escalations", "they ask for a look at a source, and hold no fact"),
     "research_queue": ("research questions", "they hold no fact"),
 }
-_UNLISTED = {
-    "wiki": ("rendered pages", "`brainconnect render` writes the wiki anew"),
-    "raw": ("files in raw/", "no source names them; `brainconnect add` takes them"),
-    "inbox": ("files in inbox/", "no source names them; `brainconnect add` takes them"),
-}
+_RENDERED = ("rendered pages and logs", "`brainconnect render` writes them anew")
+_UNLISTED = ("other files", "no source names them; `add` or `import` one by its name")
+_HOUSEKEEPING = ("config.toml", "INDEX.md", "_transcripts.list", "dump.sql")
 
 
 def take(
@@ -58,7 +58,7 @@ class _Move:
         self, ledger: Ledger, actor: Actor, found: Found, name: str, scope: str, promote: bool
     ) -> None:
         self._ledger, self._actor, self._scope, self._promote = ledger, actor, scope, promote
-        self._name = name
+        self._found, self._name = found, name
         self._took: list[Share] = []
         self._left: list[Share] = []
         self._notes: list[Remark] = []
@@ -74,14 +74,15 @@ class _Move:
 
     def run(self) -> ImportReport:
         checked = self._with_texts(check(self._convert()))
-        loose = material.prepared(self._tables, self._evidence, self._scope)
+        loose = list(self._prepare_loose())
         with self._ledger.writing(self._actor) as journal:
             taken = restoring.take_in(journal, checked, trusted=self._promote)
             _open_contradictions(journal, taken.promoted)
             self._count_entries(journal, taken)
             self._take_skills(journal, taken)
-            for one in loose:
-                self._count_material(journal, one)
+            for what, one in loose:
+                documents.take_in(journal, *one, {}, trusted=self._promote)
+                self._take(what, scope=self._scope)
             found = conflicts.open_by_entry(journal.tx, taken.promoted).values()
             disputes = reach.contradictions(journal.tx, self._actor, [d for s in found for d in s])
         self._count_sources(taken)
@@ -133,7 +134,7 @@ class _Move:
         for number, (dossier, what, held) in self._converted.items():
             if (entry := entries.get(taken.ids.get(number, 0))) is None:
                 if number not in refused:
-                    self._leave(what, f"without --promote they would be pending; {_NEEDS_PROMOTE}")
+                    self._leave(what, _ONLY_WITH_PROMOTE)
                 continue
             why = held
             if entry.withheld and entry.status == "pending":
@@ -164,11 +165,23 @@ class _Move:
                 else:
                     self._take("skills", scope=self._scope)
 
-    def _count_material(self, journal: Journal, loose: material.Loose) -> None:
-        if why_not := material.add(journal, loose):
-            self._leave(loose.what, why_not)
-        else:
-            self._take(loose.what, scope=self._scope)
+    def _prepare_loose(self) -> Iterator[tuple[str, material.Loose]]:
+        cited = material.cited_sources(self._tables)
+        for number, source in self._sources.items():
+            if number in cited:
+                continue
+            if why_not := self._evidence.text(source).why_not:
+                self._leave("sources without claims", why_not)
+                continue
+            with self._naming(f"source_{number}"):
+                yield (
+                    "sources without claims",
+                    material.of_source(source, self._evidence, self._scope),
+                )
+        for page in self._tables["pages"]:
+            if str(page.get("synthesis") or "").strip():
+                with self._naming(f"Page {page.get('id')}"):
+                    yield "syntheses, as sources", material.of_synthesis(page, self._scope)
 
     def _count_sources(self, taken: restoring.Taken) -> None:
         cited = {
@@ -201,7 +214,7 @@ class _Move:
                 self._take(what, count=count)
                 self._leave(what, why, max(0, len(tables[table]) - count))
             else:
-                self._leave(what, "they come only with --promote", len(tables[table]))
+                self._leave(what, _ONLY_WITH_PROMOTE, len(tables[table]))
         for table, name in (("relations", "claim_id"), ("claim_entities", "claim_id")):
             count = sum(row.get(name) in taken.ids for row in tables[table])
             what = "relations" if table == "relations" else "mentions of entities"
@@ -214,8 +227,9 @@ class _Move:
             if table not in _TAKEN_TABLES:
                 unknown = (f"rows of {table}", "brainconnect-ai 0.1 has no such table")
                 self._leave(*_LEFT_TABLES.get(table, unknown), len(rows))
-        for folder, count in self._evidence.unlisted_files().items():
-            self._leave(*_UNLISTED[folder], count)
+        for path in self._evidence.unread_files() if self._found.is_whole else ():
+            if not path.name.startswith((*_HOUSEKEEPING, self._found.database.name)):
+                self._leave(*(_RENDERED if path.parts[0] in ("wiki", "log.md") else _UNLISTED))
 
     @contextmanager
     def _naming(self, old_name: str) -> Iterator[None]:
