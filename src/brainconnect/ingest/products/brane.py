@@ -70,7 +70,7 @@ def read(
             else:
                 reading.leave("other records", "they are no episodes, concepts, edges or notes")
     if not listed:
-        reading.note(None, "The listing is empty.")
+        reading.note(None, "It lists no records.")
     # The command and the api stop at these sizes without saying that there is more.
     if (count := sum(one.list_name == "episodes" for one in listed)) in (20, 100):
         reading.note(None, f"brane stops at {count} episodes by default; list with a high --limit.")
@@ -128,15 +128,12 @@ def _of_graph(listed: Listed, names: Mapping[str, str], order: times.DateOrder |
         return graph.edge(
             concept("source"), required(record, "relation"), concept("target"), **shared
         )
-    name, kind = concept("target"), label(record, "type")
-    return Passage(
-        text=f"{name}: {required(record, 'text')}",
-        line=line,
-        row=which,
-        heading=name,
-        external_id=number and f"brane:annotation:{number}",
+    kind = label(record, "type")
+    return graph.remark(
+        concept("target"),
+        required(record, "text"),
         # Our profiles know a caveat as a gotcha.
         tags=("caveat", "gotcha") if kind == "caveat" else split_tags(kind),
         at=moment(record, "created_at", order),
-        what=what,
+        **shared,
     )

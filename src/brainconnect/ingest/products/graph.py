@@ -12,6 +12,11 @@ def entity(name: str, kind: str | None) -> dict[str, Any]:
     return {"entities": [{"name": name, "kind": (kind or "concept").lower()}]}
 
 
+def remark(name: str, words: str, **fields: Any) -> Passage:
+    """After a colon, two remarks on one name would read as rival values of one setting."""
+    return Passage(text=f"{name} — {words}", heading=name, **fields)
+
+
 def node(name: str, kind: str | None, **fields: Any) -> Passage:
     sentence = f"{name} is of the type {kind}." if kind else f"{name} is a known name."
     return Passage(text=sentence, data=entity(name, kind), **fields)

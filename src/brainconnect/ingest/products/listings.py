@@ -12,6 +12,7 @@ from brainconnect.ingest.rows import Unread, column_name
 
 _DECODER = json.JSONDecoder()
 _NAMED_LIST = re.compile(r'"(\w+)"\s*:\s*(?=\[\s*\{)')
+_JSON_START = re.compile(r"(?m)^\s*(?:\{|\[\s*\{)")
 # Enough to get past a broken first record, and to keep a long file of plain rows quick.
 _SAMPLED_RECORDS = 20
 _SAMPLED_CHARACTERS = 1_000_000
@@ -30,17 +31,38 @@ class Listed(NamedTuple):
 
 def holds(content: str, is_ours: Test) -> bool:
     opening = content[:_SAMPLED_CHARACTERS]
+    # Ordinary rows may have anything at all in their other fields.
+    if _starts_with(opening, lambda _, record: "text" in record):
+        return False
     return _among_first(_bare(opening), is_ours) or _among_first(_wrapped(opening), is_ours)
 
 
 def records(content: str, is_ours: Test, reading: Reading) -> Iterator[Listed]:
     """Each record of each list. What is no record goes to `reading` as a problem."""
-    is_bare = _among_first(_bare(content), is_ours)
+    # Past a broken start, the records of a wrapped list look like bare ones.
+    is_bare = _starts_with(content, is_ours) or (
+        _among_first(_bare(content), is_ours) and not _among_first(_wrapped(content), is_ours)
+    )
+    is_sound = True
     for found in _bare(content) if is_bare else _wrapped(content):
         if isinstance(found, Unread):
+            is_sound = False
             reading.problem(found.line, found.message)
         else:
             yield found
+    if is_sound and not is_bare and not _is_closed(content):
+        reading.problem(None, "The JSON is cut off or broken outside its lists; export it again.")
+
+
+def _is_closed(content: str) -> bool:
+    """What a program logged before its JSON does not count."""
+    start = _JSON_START.search(content)
+    values = json_rows.values(content[start.start() :] if start else content, None, _DECODER)
+    return not any(isinstance(one, Unread) for one in values)
+
+
+def _starts_with(content: str, is_ours: Test) -> bool:
+    return _among_first(islice(_bare(content), 1), is_ours)
 
 
 def _among_first(found: Iterator[Listed | Unread], is_ours: Test) -> bool:

@@ -1,7 +1,7 @@
 """The reference MCP memory server: its file of lines, or the graph that `read_graph` returns."""
 
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.ingest.documents import Document, Passage
+from brainconnect.ingest.documents import Document
 from brainconnect.ingest.products import graph, listings
 from brainconnect.ingest.products.reading import Reading, Record, label, required
 
@@ -54,11 +54,11 @@ def _take_entity(reading: Reading, record: Record, line: int, which: str) -> Non
             reading.leave("observations", "they are empty")
         else:
             reading.take(
-                Passage(
-                    text=f"{name}: {observation.strip()}",
+                graph.remark(
+                    name,
+                    observation.strip(),
                     line=line,
                     row=which,
-                    heading=name,
                     tags=(kind,) if kind else (),
                     data=graph.entity(name, kind),
                     what="observations",
