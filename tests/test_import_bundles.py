@@ -7,7 +7,17 @@ from pathlib import Path
 
 import pytest
 from imported import LEAK, SECRET, counts, entries, fingerprints, standing
-from support import DIRECTLY, EVERYWHERE, SIXTY, SQLITE, THIRTY, files_holding, recalled, write
+from support import (
+    DIRECTLY,
+    EVERYWHERE,
+    SIXTY,
+    SQLITE,
+    THIRTY,
+    files_holding,
+    recalled,
+    store,
+    write,
+)
 
 from brainconnect import Brain, InvalidRequest
 from brainconnect.domain import limits
@@ -87,7 +97,7 @@ def test_a_concept_whose_status_cannot_be_read_is_named_and_not_taken(brain, bun
 @SQLITE
 def test_notes_that_have_a_type_are_still_notes(brain):
     for name in ("monday", "raw/tuesday"):
-        page(f"vault/{name}.md", f"We met on {name}.", type="meeting")
+        page(f"vault/{name}.md", f"We met on {name}.", type="meeting", timestamp="2024-01-31")
     write("vault/index.md", "Start with the Monday note.")
     write("vault/log.md", "Bought a piano.")
     write("vault/CLAUDE.md", "Answer in French.")
@@ -134,7 +144,7 @@ def test_know_trusts_only_what_is_curated_and_undisputed(brain, repository, home
     assert recalled(brain, "builds", profile="known_failures") == [BUILDS]
     assert (brain.claim(5).external_id, brain.claim(5).proposed_by) == ("0a1b2c3d", "omar")
     assert counts(report.left) == {
-        "other pages": 1,
+        "other files": 1,
         "contradiction records": 2,
         "indexes and logs": 1,
     }
@@ -227,11 +237,16 @@ def test_a_mirrors_clone_keeps_its_folders_apart(brain):
     fact_file("clone/curated/global/timeout.md", SIXTY)
     fact_file("clone/raw/global/lunch.md", "Lunch is at noon.")
     fact_file("clone/_superseded/global/timeout.md", THIRTY, valid_until="2024-01-31")
+    fact_file("clone/contradictions/cache.md", "The cache is Redis.")
+    page("clone/curated/by-hand.md", "Mina likes tea.", scope="user:mina")
     brain.import_path("clone", promote=True)
+    assert entries(brain)["Mina likes tea."].scope == "user:mina"
     assert standing(brain) == {
         THIRTY: "superseded",
         SIXTY: "promoted",
         "Lunch is at noon.": "pending",
+        "The cache is Redis.": "pending",
+        "Mina likes tea.": "promoted",
     }
 
 
@@ -260,6 +275,23 @@ def test_our_own_table_keeps_its_statuses_and_loses_its_guards(brain):
         "Lunch is at noon.": "pending",
     }
     assert (brain.claim(1).tags, counts(report.left)) == (("@ops",), {"rows": 1})
+
+
+@pytest.mark.parametrize(("form", "name"), [("okf", "out"), ("csv", "out.csv")])
+def test_what_export_writes_comes_back_as_it_was(brain, tmp_path, form, name):
+    with Brain(tmp_path / "other", db=tmp_path / "other/ledger.db") as other:
+        store(other, BODY, kind="decision", scopes="repo:a", tags=["http"], valid_from="2024-01-31")
+        store(other, "=1+1 is no formula here.")
+        other.export(name, format=form)
+        theirs = entries(other)
+    assert brain.import_path(name, promote=True).problems == ()
+
+    def gist(found):
+        return {
+            text: (e.kind, e.scope, e.tags, e.valid_from, e.trusted) for text, e in found.items()
+        }
+
+    assert gist(entries(brain)) == gist(theirs)
 
 
 @pytest.fixture

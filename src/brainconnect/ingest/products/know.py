@@ -9,14 +9,17 @@ from pathlib import Path, PurePosixPath
 from brainconnect.domain import times
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Share
+from brainconnect.ingest import formats
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.products import concepts, okf
 from brainconnect.ingest.products.reading import Layout, Part, Reading, label, moment, retired
 
-FOLDERS = ("curated", "raw", "_superseded")
+FOLDERS = ("curated", "raw", "_superseded", "contradictions")
 _HELD = {"raw": "they were never curated", "disputed": "they are in an open contradiction"}
 _CAPTURED = re.compile(r"(?m)^surface\s*:")
-_WRITTEN_BY_TOOL = re.compile(r"(?m)^(?:surface\s*:|uid\s*:\s*\W?[0-9a-f]{32}\b)")
+_WRITTEN_BY_TOOL = re.compile(
+    r"(?ms)^surface\s*:.*^id\s*:\s*\W?[0-9a-f]{8}\b|^scope\s*:.*^uid\s*:\s*\W?[0-9a-f]{16}"
+)
 _TARGET = re.compile(r"""(?m)^target\s*:\s*["']?([^"'\n]+)""")
 _CLOSED = re.compile(r"""(?m)^status\s*:\s*["']?(?:resolved|closed)""")
 _LINK_TO_SIBLING = re.compile(r"(?<!!)\[([^\[\]\n]+)\]\([\w./%-]+\.md(?:#[^)\s]*)?\)")
@@ -25,7 +28,7 @@ _SAMPLED_FILES = 20
 
 
 def layout(folder: Path) -> Layout | None:
-    present = [name for name in (*FOLDERS, "contradictions") if (folder / name).is_dir()]
+    present = [name for name in FOLDERS if (folder / name).is_dir()]
     if not present:
         return None
     headers = [
@@ -36,10 +39,9 @@ def layout(folder: Path) -> Layout | None:
     ]
     typed = [header for header in headers if concepts.TYPED.search(header)]
     # Git leaves out empty folders, so one may be all there is; but anyone may have a `raw`.
-    is_marked = len(present) > 1 or any(map(_WRITTEN_BY_TOOL.search, typed))
-    if present == ["curated"]:
-        is_marked = is_marked or any(map(okf.OWN_KEYS.search, typed))
-    if not (is_marked and 2 * len(typed) > len(headers)):
+    is_shaped = len(present) > 1 or (present == ["curated"] and any(map(okf.is_marked, typed)))
+    is_mostly_typed = 2 * len(typed) > len(headers)
+    if not (any(map(_WRITTEN_BY_TOOL.search, typed)) or (is_shaped and is_mostly_typed)):
         return None
     return partial(_place, folder, _disputed(folder))
 
@@ -79,12 +81,12 @@ def placed(
 
 def _place(root: Path, disputed: set[str], path: Path) -> Part | Share | None:
     folder, *below = path.relative_to(root).parts
-    if path.suffix.lower() != ".md":
-        return None
+    if folder == "contradictions" and _WRITTEN_BY_TOOL.search(concepts.header(path)):
+        return Part("know", "disputed")
     if folder in ("contradictions", _OLD_CONTRADICTIONS):
         return _left("contradiction records", "a fact that one still disputes stays pending")
-    if folder not in FOLDERS:
-        return _left("other pages", "they lie outside the folders of facts; import one by its name")
+    if folder not in FOLDERS or path.suffix.lower() not in formats.MARKDOWN:
+        return _left("other files", "they are none of its facts; import one by its name")
     if path.name in ("index.md", "log.md"):
         return _left("indexes and logs", "they only list the facts")
     if folder == "_superseded":
@@ -106,4 +108,5 @@ def _disputed(root: Path) -> set[str]:
         header = concepts.header(record)
         if not _CLOSED.search(header):
             names += _TARGET.findall(header) or [record.name.lower()]
-    return {PurePosixPath(name.strip()).name.removesuffix(".md") for name in names}
+    curated = (name.strip() for name in names if not name.startswith("contradictions/"))
+    return {PurePosixPath(name).name.removesuffix(".md") for name in curated}

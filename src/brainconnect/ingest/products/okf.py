@@ -21,10 +21,8 @@ _RESERVED = {
 }
 _DECLARED = re.compile(r"(?m)^okf_version\s*:")
 # A note-taking app's front matter may well have a type. These keys are the format's own.
-OWN_KEYS = re.compile(
-    r"(?m)^(?:stale_after\s*:|(?:generated|verified)\s*:[\s{\[-]*(?:by|at)\s*:"
-    r"|uid\s*:\s*\W?[0-9a-f]{32}\b|timestamp\s*:\s*\W?\d{4}-)"
-)
+_OWN_KEYS = re.compile(r"(?m)^(?:stale_after\s*:|(?:generated|verified)\s*:[\s{\[-]*(?:by|at)\s*:)")
+_KEYS_OF_0_1 = frozenset({"title", "description", "timestamp"})
 _INDEX_ITEM = re.compile(r"(?m)^[*-] \[[^\]\n]+\]\([^)\n]+\) [-–—] \S")
 _FOOTNOTE = re.compile(r"(?m)^\[\^([^\]\s]+)\]:.*$| ?\[\^([^\]\s]+)\]")
 _UNDERSTOOD = frozenset(
@@ -46,16 +44,21 @@ def layout(folder: Path) -> Layout | None:
         return _place
     headers = [*map(concepts.header, islice(_concept_files(folder), _ENOUGH_FILES))]
     typed = [header for header in headers if concepts.TYPED.search(header)]
-    is_marked = any(map(OWN_KEYS.search, typed)) or _INDEX_ITEM.search(
+    has_mark = any(map(is_marked, typed)) or _INDEX_ITEM.search(
         concepts.opening(folder / "index.md")
     )
-    return _place if is_marked and 2 * len(typed) > len(headers) else None
+    return _place if has_mark and 2 * len(typed) > len(headers) else None
+
+
+def is_marked(header: str) -> bool:
+    keys = {line.partition(":")[0].strip() for line in header.split("\n")}
+    return bool(_OWN_KEYS.search(header)) or keys >= _KEYS_OF_0_1
 
 
 def is_concept(content: str) -> bool:
     """For a file that comes without its bundle."""
     header = concepts.header_of(content)
-    return bool(concepts.TYPED.search(header) and OWN_KEYS.search(header))
+    return bool(concepts.TYPED.search(header) and is_marked(header))
 
 
 def read(

@@ -7,25 +7,29 @@ from dataclasses import replace
 from brainconnect.domain import text, times
 from brainconnect.domain.entry import CONFIDENCE
 from brainconnect.domain.reports import Share, summed
+from brainconnect.domain.scope import SCOPE_TYPES
 from brainconnect.ingest import rows
 from brainconnect.ingest.documents import Document, Passage
+from brainconnect.ingest.mirror.fact_file import LINKS_END, LINKS_START
 from brainconnect.ingest.products import concepts, know
 from brainconnect.ingest.products.reading import Reading, label, moment, retired
 from brainconnect.ingest.rows import Row, Unread
 
 _PRODUCT = "BrainConnect"
-_LINKS_START, _LINKS_END = "<!-- brainconnect: links -->", "<!-- brainconnect: end -->"
 _UID = re.compile(r"(?m)^uid\s*:\s*\W?[0-9a-f]{1,32}\b")
-_SCOPED = re.compile(r"(?m)^scope\s*:")
+_SCOPED = re.compile(rf"(?m)^scope\s*:\s*\W?(?:global\b|(?:{'|'.join(SCOPE_TYPES)})\s*:)")
 # Keeps a spreadsheet from running the cell as a formula.
 _GUARD = re.compile(r"\A'(?=[=+\-@\t\r\n'＝＋－＠])")
 _WITHDRAWN = ("rejected", "archived", "erased")
 
 
-def is_fact_file(content: str) -> bool:
+def is_fact_file(content: str, *, in_bundle: bool) -> bool:
+    """One that a person added to a mirror has no uid, but its scope counts all the same."""
     header = concepts.header_of(content)
-    is_signed = _UID.search(header) or _LINKS_START in content
-    return bool(is_signed and concepts.TYPED.search(header) and _SCOPED.search(header))
+    is_scoped = bool(_SCOPED.search(header))
+    if concepts.TYPED.search(header) and LINKS_START in content:
+        return True
+    return is_scoped and (in_bundle or bool(_UID.search(header) and concepts.TYPED.search(header)))
 
 
 def read_fact(
@@ -47,6 +51,8 @@ def read_fact(
         valid_until=moment(properties, "valid_until", order),
     )
     passage = _with_confidence(passage, properties.get("confidence"))
+    # It only repeats the end of the validity.
+    properties.pop("stale_after", None)
     reading.take(know.placed(passage, role or "curated", properties, order))
     return reading.done(content=content)
 
@@ -72,8 +78,8 @@ def read_table(
 
 def _without_links(body: str) -> str:
     """The last block is the generated one: a fact may quote the markers."""
-    fact, marker, block = body.rpartition(_LINKS_START)
-    _, end, after = block.partition(_LINKS_END)
+    fact, marker, block = body.rpartition(LINKS_START)
+    _, end, after = block.partition(LINKS_END)
     return f"{fact.rstrip()}\n{after}".strip() if marker and end else body.strip()
 
 

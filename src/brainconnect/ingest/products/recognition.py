@@ -91,7 +91,7 @@ def read(
     """None for a file of ordinary notes or rows."""
     content, product, path = file.text, file.product, PurePosixPath(file.name)
     if path.suffix.lower() in formats.MARKDOWN:
-        if own.is_fact_file(content):
+        if own.is_fact_file(content, in_bundle=product in ("know", "OKF")):
             return own.read_fact(document, content, file.role if product == "know" else None, order)
         product = product or ("OKF" if okf.is_concept(content) else None)
     elif formats.is_json(path):
