@@ -19,6 +19,7 @@ def fill(brain):
     brain.feedback(store(brain, SIXTY), "stale", note=AWKWARD)
     brain.erase(store(brain, "Quillfeather is private."))
     store(brain, AWKWARD, tags=["ü"], scopes="repo:ação")
+    brain.add_skill_version("ports", brain.new_skill("ports", scope="repo:ação").seal, note=AWKWARD)
     brain.capture(INJECTION)
     brain.capture("We release on Mondays.")
     brain.recall("release")
@@ -32,6 +33,7 @@ def everything(brain):
         brain.contradictions(status=None),
         brain.health(),
         brain.tokens(),
+        brain.skill("ports"),
     )
 
 

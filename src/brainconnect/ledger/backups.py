@@ -115,13 +115,13 @@ def has_text(tx: Transaction, entry_id: int, digest: str) -> bool:
 def holding(tx: Transaction, home: Path, entry_id: int) -> list[str]:
     """The home's backups that have an erased entry's text or its source, or cannot be checked."""
     digest = dict(erased_in(tx)).get(entry_id, "")
-    sources = tx.rows("sources_cited_by", id=entry_id)
+    documents = tx.rows("documents_cited_by", id=entry_id)
     found = []
     for path in sorted(folder_in(home).glob("*")):
         if path.name.startswith(".") or not path.is_file():
             continue
         with suppress(Damaged), backup_file.reading(path) as backup:
-            cited = (backup.rows("source_in_backup", id=i, recorded_at=at) for i, at in sources)
+            cited = (backup.rows("document_in_backup", file_hash=one) for (one,) in documents)
             if not (has_text(backup, entry_id, digest) or any(cited)):
                 continue
         found.append(str(path))

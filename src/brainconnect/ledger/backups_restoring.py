@@ -169,10 +169,7 @@ class _Restore:
             for entry_id in again:
                 blank(journal, tx.entry(entry_id))
             # The backup may have the document that an erased entry was drawn from only later.
-            blanked = sum(
-                tx.run("blank_source", id=i, origin=origin, recorded_at=at)
-                for i, origin, at in sources
-            )
+            blanked = sum(tx.run("blank_source", id=i, file_hash=one) for i, one in sources)
             for statement in AFTER_BLANKING_SOURCES if blanked else ():
                 tx.run(statement)
             if beyond := (erased | _erased_earlier(tx)) - backups.erased_in(tx):

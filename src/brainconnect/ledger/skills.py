@@ -78,7 +78,13 @@ def rebuild(
     journal: Journal, skill: KeptSkill, chosen: Chosen | None, *, afresh: bool
 ) -> KeptSkill:
     """Bring a skill in line with its facts, or with those `chosen` in their place."""
-    scope = chosen.scope if chosen else skill.scope
+    scope = chosen.scope if chosen and chosen.scope != GLOBAL else skill.scope
+    # Its versions were approved for that scope's readers alone.
+    if skill.approvals and skill.scope not in (scope, GLOBAL):
+        raise InvalidRequest(
+            f"{skill.name} has versions in {skill.scope}, and cannot move; "
+            f"make a new skill for {scope}."
+        )
     heirs = {} if chosen else {i: _heir(journal, i, scope) for i in skill.wording.basis}
     ids = chosen.ids if chosen else [heir.id for heir in heirs.values() if heir]
     facts = by_ref(journal.tx, journal.actor, ids)

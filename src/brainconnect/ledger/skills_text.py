@@ -25,6 +25,7 @@ _HEADINGS = {
     "project": "Projects",
     "contact": "Contacts",
 }
+_EMPTY_SECTION = re.compile(rf"(?m)^## (?:Facts|{'|'.join(_HEADINGS.values())})\n*(?=^## |\Z)")
 # What Claude Code acts on before a model reads the file: shell commands, inline or fenced;
 # arguments; its own variables; and files to attach.
 _COMMAND = re.compile(r"(?<=!)(?=`)|(?<=```|~~~)(?=!)")
@@ -64,7 +65,7 @@ def with_item_replaced(body: str, fact_text: str, successor_text: str | None) ->
     changed, count = whole.subn(
         lambda found: item(successor_text) + found[1] if successor_text else "", body
     )
-    return changed.strip() if count else None
+    return _EMPTY_SECTION.sub("", changed).strip() if count else None
 
 
 def body_of(name: str, scope: str, facts: Sequence[Entry]) -> str:
