@@ -147,7 +147,7 @@ def rebuild(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -
 @click.option("--note", metavar="TEXT", help="Kept with the version.")
 @reviewer_option
 def approve(name: str, seal: str | None, yes: bool, as_json: bool, **credit: Any) -> None:
-    """Approve the text shown, as a new version, and write its SKILL.md in the home."""
+    """Approve the text shown. It becomes a version, and is written to the home."""
     brain = open_brain()
     told: tuple[str, ...] = ()
     if seal is None:
@@ -165,7 +165,7 @@ def approve(name: str, seal: str | None, yes: bool, as_json: bool, **credit: Any
 @command("install", "brainconnect skill install releasing")
 @click.argument("name")
 def install(name: str, as_json: bool) -> None:
-    """Put the last approved version where Claude Code finds it: ~/.claude/skills."""
+    """Put the last approved version in ~/.claude/skills."""
     emit(open_brain().install_skill(name), as_json, lambda done: _show_files(done, "is installed"))
 
 

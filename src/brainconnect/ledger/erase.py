@@ -33,8 +33,8 @@ def erase(ledger: Ledger, actor: Actor, entry_id: int) -> Erased:
             others += versions.family(tx, entry)
             blank(journal, entry)
         skills = [
-            f"The skill {name} held it; rebuild and read it, and on other machines run "
-            f"`brainconnect skill uninstall {name}`."
+            f"The skill {name} held it; rebuild and read it. On each machine but the ledger's own, "
+            f"`brainconnect skill uninstall {name}` removes its files."
             for name in resting_on(tx, entry.id)
         ]
     try:
