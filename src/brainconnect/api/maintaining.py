@@ -71,10 +71,13 @@ class Maintaining(Session):
 
     @operation("review", "upkeep")
     def lint(self, *, open_conflicts: bool = False, progress: Progress | None = None) -> LintReport:
-        """Find trusted entries that conflict or repeat each other, and decisions that are overdue.
+        """Find trusted entries that clash, decisions that are overdue, and faults in the wiki.
 
         Nothing changes unless `open_conflicts` is set, which opens a contradiction for each.
+        The wiki holds every scope, so a token that is limited to some is told nothing of it.
         """
+        from brainconnect.views import wiki
+
         findings = list(linting.clashes(self._ledger, self._actor, progress or unwatched))
         with self._ledger.store.read() as tx:
             findings += linting.overdue(
@@ -84,6 +87,9 @@ class Maintaining(Session):
         if open_conflicts:
             with self._ledger.writing(self._actor) as journal:
                 queued = linting.open_found(journal, findings)
+        if self._actor.visible_scopes is None:
+            home = self._settings.home
+            findings += wiki.findings(self._ledger, self._actor, home, progress or unwatched)
         counts = Counter(finding.check for finding in findings)
         return LintReport(findings=tuple(findings), counts=counts, queued=queued)
 

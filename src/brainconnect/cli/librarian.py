@@ -15,6 +15,7 @@ import click
 from brainconnect import Brain, BrainError, StateConflict, __version__
 from brainconnect.api import config
 from brainconnect.api.brain import as_librarian
+from brainconnect.cli import housekeeping
 from brainconnect.cli import librarian_output as shown
 from brainconnect.cli.command import chosen_home, command, home_option, open_brain
 from brainconnect.cli.main import run
@@ -43,7 +44,10 @@ def librarian() -> None:
 
 
 class _Shift:
-    """One run of the command. Only the gate, which is the person's, gets a reviewer's rights."""
+    """One run of the command. The passes never get a reviewer's rights.
+
+    The gate and the wiki, which no model has a say in, run as the person who gave the command.
+    """
 
     def __init__(self) -> None:
         self.settings: Settings = config.load(chosen_home(), None)
@@ -70,12 +74,20 @@ class _Shift:
         if not ids:
             return reports.Extraction()
         with self.working("extract", wait=wait) as one:
-            return self.gated(one.extract(ids))
+            return self.rendered(self.gated(one.extract(ids)))
 
     def gated(self, report: reports.Extraction) -> reports.Extraction:
         if self.settings.gate.auto and report.processed:
             gated = self.person.gate()
             report.gate_promoted, report.gate_held = len(gated.promoted), len(gated.held)
+        return report
+
+    def rendered(self, report: reports.Extraction) -> reports.Extraction:
+        if report.processed and not housekeeping.wiki_is_elsewhere(self.settings):
+            try:
+                report.pages_rendered = len(self.person.render().rendered)
+            except BrainError as error:
+                warn([f"The drafts are kept, but the wiki was not rendered. {error}"])
         return report
 
 
@@ -177,10 +189,11 @@ def rate(as_json: bool) -> None:
 @click.option("--no-triage", is_flag=True, help="Leave that pass out.")
 @click.option("--no-adjudicate", is_flag=True, help="Leave that pass out.")
 @click.option("--no-synthesize", is_flag=True, help="Leave that pass out.")
-def maintain(as_json: bool, **left_out: bool) -> None:
-    """Check the endpoint, run every pass, and end with what needs you.
+@click.option("--commit", is_flag=True, help="Commit the wiki at the end.")
+def maintain(commit: bool, as_json: bool, **left_out: bool) -> None:
+    """Check the endpoint, run every pass, renew the wiki, and end with what needs you.
 
-    A pass that fails does not stop the others.
+    A stage that fails does not stop the others.
     """
     shift, results, errors = _Shift(), dict[str, Any](), []
     tasks = [task for task in shift.settings.librarian.models if not left_out.get(f"no_{task}")]
@@ -201,9 +214,13 @@ def maintain(as_json: bool, **left_out: bool) -> None:
                 errors.append({"stage": task, "error": problem})
             if not as_json:
                 shown.report(report)
-    person = shift.person
-    results |= {"errors": errors, "health": person.health(), "needs_you": shown.needs(person)}
-    emit(results, as_json, shown.ending)
+    upkeep = housekeeping.Report()
+    closing = [*housekeeping.AFTER_THE_LIBRARIAN, *[housekeeping.COMMIT] * commit]
+    upkeep.run(closing, shift.person, shift.settings, tell=not as_json)
+    untold = [error for error in errors if error["stage"] not in results] + upkeep.errors
+    errors += upkeep.errors
+    results |= upkeep.results | {"errors": errors, "needs_you": shown.needs(shift.person)}
+    emit(results, as_json, lambda _: shown.ending(untold, results["needs_you"]))
     if errors:
         sys.exit(1)
 

@@ -58,12 +58,9 @@ def needs(brain: Brain) -> dict[str, int]:
     }
 
 
-def ending(results: dict[str, Any]) -> None:
-    warn(
-        (f"{e['stage']}: {e['error']}" for e in results["errors"] if e["stage"] not in results),
-        "error",
-    )
-    waiting = {name: number for name, number in results["needs_you"].items() if number}
+def ending(errors: list[dict[str, str]], needs_you: dict[str, int]) -> None:
+    warn((f"{one['stage']}: {one['error']}" for one in errors), "error")
+    waiting = {name: number for name, number in needs_you.items() if number}
     say("Needs you:" if waiting else "Nothing needs you.", bold=True)
     for name, number in waiting.items():
         noun, what, step = _NEEDS[name]
@@ -89,3 +86,5 @@ def _extraction(done: reports.Extraction) -> None:
         say("No source waits. Add one with `brainconnect add`.")
     if done.gate_promoted is not None:
         say(f"The gate promoted {done.gate_promoted}, and held {done.gate_held}.")
+    if done.pages_rendered:
+        say(f"Rendered {counted(done.pages_rendered, 'page')} of the wiki.")

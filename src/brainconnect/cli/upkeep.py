@@ -1,6 +1,7 @@
 """`init`, `health`, `lint`, `doctor` and `reindex`."""
 
 import sys
+from collections import Counter
 
 import click
 
@@ -9,6 +10,7 @@ from brainconnect.cli.command import command, open_brain
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
+_LISTED_PAGES = 20
 
 
 @command("init", "brainconnect init")
@@ -28,7 +30,7 @@ def health(as_json: bool) -> None:
     "--open", "open_conflicts", is_flag=True, help="Open a contradiction for each conflict."
 )
 def lint(open_conflicts: bool, as_json: bool) -> None:
-    """Sweep the ledger for conflicts, duplicates and overdue decisions."""
+    """Find conflicts, duplicates, overdue decisions and faults in the wiki."""
     with progress_bars() as progress:
         report = open_brain().lint(open_conflicts=open_conflicts, progress=progress)
     emit(report, as_json, _show_lint)
@@ -57,8 +59,14 @@ def _show_init(result: Initialised) -> None:
 
 
 def _show_lint(report: LintReport) -> None:
+    seen: Counter[str] = Counter()
     for finding in report.findings:
-        say(f"{finding.check}: {finding.message}")
+        seen[finding.check] += bool(finding.page)
+        if seen[finding.check] <= _LISTED_PAGES:
+            say(f"{finding.check}: {finding.message}")
+    for check, number in seen.items():
+        if number > _LISTED_PAGES:
+            say(f"{check}: and {number - _LISTED_PAGES:,} more; --json lists them all.")
     if report.queued:
         say(f"Opened {report.queued}: see `brainconnect contradiction list`.")
     elif report.counts.get("conflict"):

@@ -39,6 +39,7 @@ class Extraction(Pass):
     failed: list[FailedSource] = field(default_factory=list)
     gate_promoted: int | None = optional(None)
     gate_held: int | None = optional(None)
+    pages_rendered: int | None = optional(None)
 
 
 @dataclass(kw_only=True)

@@ -1,0 +1,94 @@
+"""`render`, `project obsidian`, `digest` and `commit`."""
+
+import sys
+from collections.abc import Sequence
+
+import click
+
+from brainconnect.cli.command import Command, command, open_brain
+from brainconnect.cli.output import counted, emit, joined, progress_bars, say, warn
+from brainconnect.domain.wiki import Committed, Digested, FileProblem, Rendered
+
+_LISTED = 20
+
+
+def _rendering(name: str, example: str) -> Command:
+    @command(name, example)
+    @click.option("--all", "rewrite", is_flag=True, help="Also write pages that have not changed.")
+    def run(rewrite: bool, as_json: bool) -> None:
+        """Write the trusted facts as an Obsidian vault, in the home's wiki/."""
+        with progress_bars() as progress:
+            rendered = open_brain().render(rewrite=rewrite, progress=progress)
+        emit(rendered, as_json, _show_rendered)
+        if rendered.failed:
+            sys.exit(1)
+
+    return run
+
+
+render = _rendering("render", "brainconnect render")
+
+
+@click.group(epilog="Example: brainconnect project obsidian")
+def project() -> None:
+    """Write the ledger for another program; `project obsidian` is `render`."""
+
+
+project.add_command(_rendering("obsidian", "brainconnect project obsidian"))
+
+
+@command("digest", "brainconnect digest --day 2025-06-01")
+@click.option("--day", metavar="YYYY-MM-DD", help="A day in UTC. Default: today.")
+def digest(day: str | None, as_json: bool) -> None:
+    """Render the wiki, and add a page of what was decided on one day."""
+    with progress_bars() as progress:
+        digested = open_brain().digest(day, progress=progress)
+    emit(digested, as_json, lambda done: say(digest_summary(done)))
+
+
+@command("commit", 'brainconnect commit "Review of the week"')
+@click.argument("words", nargs=-1, required=True, metavar="MESSAGE...")
+def commit(words: tuple[str, ...], as_json: bool) -> None:
+    """Commit the wiki to the home's own git repository. Nothing is pushed."""
+    emit(open_brain().commit(" ".join(words)), as_json, _show_committed)
+
+
+def render_summary(rendered: Rendered) -> str:
+    return joined(
+        f"{counted(rendered.facts, 'fact')} on {counted(rendered.pages, 'page')}",
+        f"{len(rendered.rendered):,} written",
+        rendered.removed and f"{len(rendered.removed):,} removed",
+        rendered.kept and f"{len(rendered.kept):,} left alone",
+    )
+
+
+def digest_summary(digested: Digested) -> str:
+    return f"{digested.path} has {counted(digested.facts, 'fact')}."
+
+
+def commit_summary(committed: Committed) -> str:
+    if not committed.commit:
+        return "Nothing to commit."
+    return f"Committed {counted(committed.files, 'file')} as {committed.commit[:12]}."
+
+
+def described(problems: Sequence[FileProblem]) -> list[str]:
+    lines = [f"{one.path}: {one.reason}" for one in problems[:_LISTED]]
+    if len(problems) > _LISTED:
+        lines.append(f"And {len(problems) - _LISTED:,} more; --json lists them all.")
+    return lines
+
+
+def _show_rendered(rendered: Rendered) -> None:
+    say(f"{rendered.vault}: {render_summary(rendered)}")
+    if stale := rendered.needs_synthesis_review:
+        say(f"{counted(len(stale), 'draft')} out of date: `brainconnect-librarian synthesize`.")
+    if not rendered.facts:
+        say("Only trusted facts appear; promote some with `brainconnect review`.")
+    warn(described(rendered.kept))
+    warn(described(rendered.failed), "error")
+
+
+def _show_committed(committed: Committed) -> None:
+    say(f"{committed.repository}: {commit_summary(committed)}")
+    warn(described(committed.left_out), "left out")

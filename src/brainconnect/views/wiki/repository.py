@@ -1,0 +1,162 @@
+"""The home's own git repository, which holds the files made from the ledger and nothing else."""
+
+import os
+import re
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+from brainconnect.domain.errors import BackendError, StateConflict
+from brainconnect.domain.settings import Settings
+from brainconnect.domain.wiki import Committed, FileProblem
+from brainconnect.ingest.documents import storable_path
+from brainconnect.safety.screen import masked
+from brainconnect.views.wiki import leaks, vault
+
+# A list of what goes in, so that whatever else the home comes to hold stays out.
+FOLDERS = (vault.FOLDER, "raw", "skills", ".claude/skills")
+_PRIVATE = re.compile(
+    r"(?i)(?:^|/)(?:config\.toml|\.trash/.*|\.obsidian/(?:plugins/.*|workspace[^/]*))$"
+    r"|\.(?:(?:db|sqlite3?)(?:-wal|-shm|-journal)?|bak|lock|partial)$"
+)
+_SQLITE = b"SQLite format 3\0"
+# Set in a git hook, among other places. They would point every command at another repository.
+_ELSEWHERE = re.compile(
+    r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|\w*OBJECT_DIRECTOR\w+|\w+SPECS)"
+)
+_EXCLUDED = "\n".join(
+    [
+        "# Written by `brainconnect commit`, so that `git add` by hand takes no database either.",
+        "/*",
+        *(f"!/{folder.partition('/')[0]}" for folder in FOLDERS),
+        "",
+    ]
+)
+
+
+def commit(settings: Settings, message: str, user: str) -> Committed:
+    home = settings.home
+    with vault.locked(home):
+        _prepare(home)
+        listed = ("ls-files", "-z", "--others", "--modified", "--exclude-standard", "--", *FOLDERS)
+        changed, staged = _paths(_git(home, *listed)), _staged(home)
+        candidates = [path for path in sorted(changed | staged) if not _is_private(settings, path)]
+        refused = {path: why for path in candidates if (why := _objection(home, path))}
+        taken = [path for path in candidates if path not in refused]
+        if unwanted := sorted(_staged(home, "--diff-filter=d").difference(taken)):
+            raise StateConflict(
+                f"{_shown(unwanted[0])} is staged in {home}, and is not for this command to "
+                "commit; commit it yourself, or run `git reset` there."
+            )
+        names = b"".join(os.fsencode(path) + b"\0" for path in taken)
+        _git(home, "update-index", "--add", "--remove", "--replace", "-z", "--stdin", given=names)
+        files, head = len(_staged(home)), None
+        if files:
+            options = ("--quiet", "--cleanup=whitespace", "--file=-")
+            _git(home, *_identity(home, user), "commit", *options, given=message.encode())
+            head = _git(home, "rev-parse", "HEAD").decode().strip()
+    left_out = tuple(FileProblem(path=_shown(path), reason=why) for path, why in refused.items())
+    return Committed(commit=head, files=files, repository=str(home), left_out=left_out)
+
+
+def has_history(home: Path) -> bool:
+    """Whether the home's repository, or any that the vault is in, has a commit of these files."""
+    for folder, paths in ((home, FOLDERS), (home / vault.FOLDER, (".",))):
+        with suppress(OSError):
+            result = _run(folder, "rev-list", "-1", "--all", "--", *paths)
+            if result.stdout.strip():
+                return True
+            if result.returncode == 0:
+                continue
+        if (folder / ".git").exists():
+            return True
+    return False
+
+
+def _prepare(home: Path) -> None:
+    """A home inside another repository still gets its own."""
+    if not (home / ".git").exists():
+        _git(home, "-c", "init.defaultBranch=main", "init", "--quiet")
+        (home / ".git" / "info").mkdir(exist_ok=True)
+        (home / ".git" / "info" / "exclude").write_text(_EXCLUDED, encoding="utf-8")
+    top = os.fsdecode(_git(home, "rev-parse", "--show-toplevel")).rstrip("\n")
+    if not home.samefile(top):
+        raise BackendError(f"{home / '.git'} is not a whole repository; repair it or move it away.")
+    if _run(home, "rev-parse", "--quiet", "--verify", "MERGE_HEAD").returncode == 0:
+        raise StateConflict(f"A merge is under way in {home}; finish it with git first.")
+
+
+def _is_private(settings: Settings, path: str) -> bool:
+    if _PRIVATE.search(path) or not any(f"{path}/".startswith(f"{one}/") for one in FOLDERS):
+        return True
+    file, database = settings.home / path, settings.database
+    # The database's log and its backups are named after it.
+    is_database = (
+        isinstance(database, Path)
+        and file.name.startswith(database.name)
+        and file.parent.resolve() == database.parent.resolve()
+    )
+    drop = settings.intake.folders[0].path
+    return is_database or (drop != settings.home and file.is_relative_to(drop))
+
+
+def _objection(home: Path, path: str) -> str | None:
+    file = home / path
+    if file.is_symlink():
+        advice = "It is a link, which git does not follow; keep a repository where it leads."
+        return advice if path in FOLDERS else None
+    if path.endswith("/"):
+        return "It is a git repository of its own; commit there."
+    try:
+        content = vault.with_lf(file.read_bytes())
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
+        return None
+    except OSError as error:
+        return f"It cannot be read ({error.strerror}); check its permissions."
+    if content.startswith(_SQLITE):
+        return "It is a database; move it out of this folder."
+    if vault.owner(path.removeprefix(f"{vault.FOLDER}/"), content) == "ours":
+        return None
+    return leaks.first_secret(content)
+
+
+def _identity(home: Path, user: str) -> list[str]:
+    """The person's own name and address where git has them, else the system's user."""
+    defaults = {"user.name": user, "user.email": "brainconnect@localhost"}
+    missing = [key for key in defaults if not _run(home, "config", key).stdout.strip()]
+    return [word for key in missing for word in ("-c", f"{key}={defaults[key]}")]
+
+
+def _staged(home: Path, *options: str) -> set[str]:
+    return _paths(_git(home, "diff", "--cached", "--name-only", "--no-renames", "-z", *options))
+
+
+def _paths(listed: bytes) -> set[str]:
+    return set(os.fsdecode(listed).split("\0")) - {""}
+
+
+def _shown(path: str) -> str:
+    return masked(storable_path(Path(path)).replace(os.sep, "/"))
+
+
+def _git(home: Path, *arguments: str, given: bytes = b"") -> bytes:
+    try:
+        result = _run(home, *arguments, given=given)
+    except OSError as error:
+        raise BackendError(f"Git cannot be run ({error.strerror}); install it.") from None
+    if result.returncode:
+        said = " ".join((result.stderr or result.stdout).decode(errors="replace").split())[:400]
+        raise BackendError(f"Git failed in {home}; see `git status` there. It said: {said or '-'}")
+    return result.stdout
+
+
+def _run(folder: Path, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    environment = {name: v for name, v in os.environ.items() if not _ELSEWHERE.fullmatch(name)}
+    return subprocess.run(
+        # Left in the background, git's own clean-up would outlive a scheduled job.
+        ["git", "-C", folder, "-c", "gc.autoDetach=false", *arguments],
+        input=given,
+        capture_output=True,
+        env=environment,
+        check=False,
+    )
