@@ -397,6 +397,36 @@ def test_maintain_goes_on_past_a_failed_stage_and_ends_with_what_needs_a_person(
     assert json.loads(run("maintain", "--json").stdout)["errors"] == []
 
 
+def test_extraction_renders_as_the_person_and_shows_no_draft(brain, configured, home):
+    configured()
+    brain.add(write("a.md", THIRTY))
+    assert json.loads(run("catch-up", "--json").stdout)["pages_rendered"] == 4
+    ledger = (home / "wiki/ledger.md").read_text(encoding="utf-8")
+    assert "candidate_1" in ledger and THIRTY not in ledger
+    roles = {(call.operation, call.role) for call in brain.audit(limit=500)}
+    assert {("file_claims", "librarian"), ("render", "admin")} <= roles
+
+
+def test_maintain_renews_the_wiki_and_commits_only_if_asked(brain, configured, home):
+    configured()
+    store(brain, THIRTY)
+    done = json.loads(run("maintain", "--json").stdout)
+    assert (done["render"]["facts"], done["digest"]["facts"], done["lint"]["counts"]) == (1, 1, {})
+    assert done["health"]["score"] == 0 and not (home / ".git").exists()
+    assert "Committed 6 files" in run("maintain", "--commit").stdout
+
+
+def test_a_wiki_that_cannot_be_written_costs_the_librarian_nothing(brain, configured, home):
+    configured()
+    write(home / "wiki", "A file is in the way.")
+    brain.add(write("a.md", THIRTY))
+    result = run("catch-up")
+    assert (result.returncode, texts(brain), "not rendered" in result.stderr) == (0, [THIRTY], True)
+    result = run("maintain")
+    assert (result.returncode, "error: render: " in result.stderr) == (1, True)
+    assert "1 proposal to review" in result.stdout
+
+
 def test_watch_takes_a_dropped_file_and_the_gate_follows_only_if_switched_on(
     brain, configured, home
 ):

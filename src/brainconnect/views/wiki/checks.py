@@ -1,6 +1,7 @@
 """Lints the vault: our pages against the ledger, and every note for links, size and secrets."""
 
 import re
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -79,7 +80,8 @@ def _in_the_facts(contents: Contents) -> Iterator[LintFinding]:
                 "unclassified_page",
                 f"{project.path}.md",
                 f"The project has no category; say what it is with `brainconnect capture --kind "
-                f"project --scope {project.scope} --tags CATEGORY TEXT`, and promote that.",
+                f"project --scope {shlex.quote(project.scope)} --tags CATEGORY TEXT`, and "
+                "promote that.",
             )
     for folder in ("projects", "scopes", "people"):
         for scope in (one for one in subjects.in_folder(folder) if one.scope):

@@ -27,8 +27,8 @@ from brainconnect.views.wiki.subjects import FOLDERS, Fact, Subject
 
 _SECTION_BYTES = layout.PAGE_BYTES // 5
 _ABOUT = (
-    "Every fact here was promoted by a person, is undisputed, and was valid when "
-    "`brainconnect render` last ran. The line under it says where it came from. To correct one, "
+    "Every fact here was promoted, undisputed and valid when `brainconnect render` last "
+    "ran. The line under it says where it came from. To correct one, "
     "use `brainconnect edit`: a page that you change is left alone, and is no longer kept current."
 )
 
@@ -76,9 +76,8 @@ class Contents:
 
     def _index(self) -> Iterator[Page]:
         blocks = ["[[ledger|Ledger]] · [[preferences|Preferences]] · [[log|Log]]", _ABOUT]
-        listed = [
-            (name, title, self.facts.subjects.in_folder(name)) for name, title in FOLDERS.items()
-        ]
+        in_folder = self.facts.subjects.in_folder
+        listed = [(name, title, in_folder(name)) for name, title in FOLDERS.items()]
         listed.append(("syntheses", "Drafts, not reviewed", [draft.page for draft in self.drafts]))
         listed.append(("digests", "Digests", list(self.digests.values())))
         for folder, title, subjects in listed:

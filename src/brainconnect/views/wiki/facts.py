@@ -1,5 +1,6 @@
 """Reads the trusted facts as recall does, and files each under its subjects."""
 
+import re
 from functools import lru_cache
 
 from brainconnect.domain import times
@@ -32,6 +33,7 @@ PREFERENCE_SECTIONS = {
     OTHER_PREFERENCES: frozenset[str](),
 }
 UNCLASSIFIED = "unclassified"
+_LINE = re.compile(r":([0-9]+)")
 _BATCH = 2_000
 _MOST_SOURCES = 10
 
@@ -111,13 +113,13 @@ class Facts:
         found: dict[str, Name] = {}
         for spelled in declared:
             name = found[spelled.casefold()] = self.subjects.name(spelled)
-            name.is_declared = True
+            name.is_declared_thing |= name.key not in people
         for one in mentioned:
             name = found[one.text.casefold()] = self.subjects.name(one.text)
             name.is_sure |= one.is_sure
         for key, name in found.items():
             name.is_person |= key in people
-            name.is_entity |= key not in people
+            name.plain_mentions += key not in people
         return tuple(found.values())
 
 
@@ -154,8 +156,11 @@ def _standing(entry: Entry) -> list[str]:
 def _cited(citations: list[Citation], pages: list[Subject | None]) -> list[str]:
     cited = []
     for citation, page in zip(citations[:_MOST_SOURCES], pages, strict=False):
-        details = [page.link if page else who(citation.origin)]
-        details += [prose.phrase(citation.pointer)] if citation.pointer else []
+        details, pointer = [page.link if page else who(citation.origin)], citation.pointer or ""
+        if page and (line := _LINE.fullmatch(pointer.removeprefix(page.title))):
+            details.append(f"line {line[1]}")
+        elif pointer:
+            details.append(prose.phrase(pointer))
         cited.append(f"source_{citation.source_id} ({', '.join(details)})")
     if len(citations) > _MOST_SOURCES:
         cited.append(f"and {len(citations) - _MOST_SOURCES:,} more")

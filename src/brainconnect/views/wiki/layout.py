@@ -6,17 +6,17 @@ another. So a change to one fact leaves the other parts as they were.
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby, islice
+from operator import attrgetter
 from typing import NamedTuple
 
 from brainconnect.views.wiki import prose
-from brainconnect.views.wiki.facts import SECTIONS
+from brainconnect.views.wiki.facts import OTHER_FACTS, SECTIONS
 from brainconnect.views.wiki.filenames import stem
 from brainconnect.views.wiki.subjects import Fact, Subject
 
 PAGE_BYTES = 64_000
 HOME = "[[index|Index]]"
-_ALL_IDS = 10**16
 _MOST_RELATED = 20
 _LINKS_IN_A_SECTION = 60
 _LINKS_IN_A_PAGE = 400
@@ -38,7 +38,7 @@ def items(facts: Iterable[Fact]) -> str:
 
 
 def size(facts: Iterable[Fact]) -> int:
-    return sum(fact.size for fact in facts)
+    return sum(map(attrgetter("size"), facts))
 
 
 def subject_pages(subject: Subject, *more: str) -> Iterator[Page]:
@@ -48,7 +48,7 @@ def subject_pages(subject: Subject, *more: str) -> Iterator[Page]:
         yield page(path, title, HOME, subject.intro, *_sections(facts), *more, _related(subject))
         return
     links = []
-    for first, last, some in _ranges(facts, 0, _ALL_IDS):
+    for first, last, some in _ranges(facts, 0, 10 ** len(str(facts[-1].id))):
         part = Subject(f"{path}/{first}-{last}", f"{title}, claims {first} to {last}", facts=some)
         links.append(f"- [[{part.path}|{first} to {last}]]")
         related = _related(part, besides=path)
@@ -70,17 +70,21 @@ def listing(name: str, title: str, lines: dict[str, str]) -> tuple[str, list[Pag
 
 
 def _sections(facts: Sequence[Fact]) -> Iterator[str]:
-    for section, marks in SECTIONS.items():
-        if some := [fact for fact in facts if fact.section == section]:
-            yield f"## {section if marks else 'Facts'}"
+    sections: dict[str, list[Fact]] = {name: [] for name in SECTIONS}
+    for fact in facts:
+        sections[fact.section].append(fact)
+    for section, some in sections.items():
+        if some:
+            yield f"## {'Facts' if section == OTHER_FACTS else section}"
             yield items(some)
 
 
 def _related(subject: Subject, besides: str = "") -> str:
-    counts = Counter(name.page for fact in subject.facts for name in fact.names)
-    others = [one for one in counts if one and one.path not in (subject.path, besides)]
-    others.sort(key=lambda one: (-counts[one], one.path))
-    links = [one.link for one in sorted(others[:_MOST_RELATED], key=lambda one: one.path)]
+    """The names that its facts mention most; of equals, those mentioned first."""
+    counts = Counter(chain.from_iterable(fact.names for fact in subject.facts))
+    pages = (name.page for name, _ in counts.most_common())
+    others = (one for one in pages if one and one.path not in (subject.path, besides))
+    links = sorted(one.link for one in islice(others, _MOST_RELATED))
     return f"## See also\n\n{' · '.join(links)}" if links else ""
 
 

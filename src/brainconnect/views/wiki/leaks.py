@@ -5,7 +5,7 @@ from brainconnect.safety import baseline
 
 def first_secret(content: bytes) -> str | None:
     """What kind of secret a file holds and where, in words that do not repeat it."""
-    if b"\0" in content[:8_000]:
+    if b"\0" in content:
         return None
     text = content.decode(errors="replace")
     found = [(f.span[0], f.message) for f in baseline.find(text) if f.kind == "secret" and f.span]

@@ -9,6 +9,8 @@ from brainconnect.domain.text import visible
 
 _MARKUP = re.compile(
     r"""
+    # Most characters are none of these, and are passed over quickly.
+    (?=[`<&\[\]\\*_~=%:$\#^]) (?:
     # Code stays code if it is too plain to be a plugin's query or command.
     (?P<code> (?<!`) ` (?!button-) (?:[\w./]|--?\w) (?:[\w ./@,+*()'"-]|=(?!=))* ` (?!`) )
     # A template plugin looks for <% in the raw file, whatever backslash stands before it.
@@ -22,6 +24,7 @@ _MARKUP = re.compile(
     | (?<=\S) \$ | \$ (?!\d)
     | (?<![^\W_]) (?<!/) \# (?!\d+(?![\w/-]))
     | (?<!\S) \^
+    )
     """,
     re.VERBOSE,
 )
@@ -41,8 +44,8 @@ def paragraph(text: str, margin: str) -> str:
 
 
 def phrase(text: str, most: int = 200) -> str:
-    """A name or a title, for the middle of a line."""
-    return _escaped(_shortened(" ".join(_seen(text).split()), most))
+    """A name or a title, for the middle of a line. It cannot pass for two of that line's parts."""
+    return _escaped(_shortened(" ".join(_seen(text).replace("·", "-").split()), most))
 
 
 def link(path: str, label: str) -> str:
@@ -52,6 +55,8 @@ def link(path: str, label: str) -> str:
 
 
 def _seen(text: str) -> str:
+    if text.isascii() and text.isprintable():
+        return text
     return "".join(
         piece if number % 2 else visible(piece) for number, piece in enumerate(_JOINER.split(text))
     )

@@ -10,7 +10,7 @@ from brainconnect.domain.wiki import Digested, Rendered, Traces
 from brainconnect.ledger.journal import Ledger
 from brainconnect.views.wiki import prose, repository
 from brainconnect.views.wiki.contents import Contents
-from brainconnect.views.wiki.vault import FOLDER, Vault, locked, owner, shown
+from brainconnect.views.wiki.vault import FOLDER, LOCK, Vault, locked, owner, shown
 
 
 def render(
@@ -57,8 +57,7 @@ def after_erase(ledger: Ledger, actor: Actor, home: Path, entry_id: int, text: s
     """
     warnings = []
     try:
-        if Vault(home).has_pages() or (home / "run" / "wiki.lock").exists():
-            _render_if_there(ledger, actor, home)
+        _render_if_there(ledger, actor, home)
     except BrainError as error:
         warnings.append(f"The wiki was not updated; run `brainconnect render`. {error}")
     files = _holding(Vault(home), entry_id, text)
@@ -74,6 +73,8 @@ def after_erase(ledger: Ledger, actor: Actor, home: Path, entry_id: int, text: s
 
 def _render_if_there(ledger: Ledger, actor: Actor, home: Path) -> None:
     # A first render may have read the entry and written nothing yet, so look under the lock.
+    if not ((home / FOLDER).exists() or (home / LOCK).exists()):
+        return
     with locked(home):
         if (vault := Vault(home)).has_pages():
             contents = Contents(ledger, actor, vault.digest_days(), lambda *_: None)
@@ -81,9 +82,10 @@ def _render_if_there(ledger: Ledger, actor: Actor, home: Path) -> None:
 
 
 def _holding(vault: Vault, entry_id: int, text: str) -> tuple[str, ...]:
-    """The files that have the text, in any wrapping, or the line that we put under it."""
-    spellings = {_flat(one) for one in (text, prose.paragraph(text, "")) if one}
-    provenance = re.compile(rf"^\s*- claim_{entry_id} ·".encode(), re.MULTILINE)
+    """The files that have the text, in any wrapping, or our line of its provenance."""
+    ref = f"claim_{entry_id}"
+    spellings = {_flat(text), _flat(prose.paragraph(text, ""))} - {""}
+    provenance = re.compile(rf"- {ref} \W+ \[\[|> Written by .* {ref}\b".encode())
     found = []
     for path in sorted(vault.files):
         try:
@@ -94,11 +96,11 @@ def _holding(vault: Vault, entry_id: int, text: str) -> tuple[str, ...]:
         # An untouched page with the same words has them from another entry, which erase names.
         is_ours = owner(path, content) == "ours"
         flat = "" if is_ours else _flat(content.decode(errors="replace"))
-        has_ref = f"claim_{entry_id} ·".encode() in content and provenance.search(content)
+        has_ref = ref.encode() in content and provenance.search(content)
         if has_ref or any(one in flat for one in spellings):
             found.append(shown(path))
     return tuple(found)
 
 
 def _flat(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(text.casefold().split()).rstrip(".")

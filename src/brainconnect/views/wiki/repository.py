@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-from contextlib import suppress
 from pathlib import Path
 
 from brainconnect.domain.errors import BackendError, StateConflict
@@ -40,7 +39,13 @@ def commit(settings: Settings, message: str, user: str) -> Committed:
         _prepare(home)
         listed = ("ls-files", "-z", "--others", "--modified", "--exclude-standard", "--", *FOLDERS)
         changed, staged = _paths(_git(home, *listed)), _staged(home)
-        candidates = [path for path in sorted(changed | staged) if not _is_private(settings, path)]
+        links = [folder for folder in FOLDERS if (home / folder).is_symlink()]
+        beyond = tuple(f"{link}/" for link in links)
+        candidates = [
+            path
+            for path in sorted({*changed, *staged, *links})
+            if not (_is_private(settings, path) or path.startswith(beyond))
+        ]
         refused = {path: why for path in candidates if (why := _objection(home, path))}
         taken = [path for path in candidates if path not in refused]
         if unwanted := sorted(_staged(home, "--diff-filter=d").difference(taken)):
@@ -62,13 +67,13 @@ def commit(settings: Settings, message: str, user: str) -> Committed:
 def has_history(home: Path) -> bool:
     """Whether the home's repository, or any that the vault is in, has a commit of these files."""
     for folder, paths in ((home, FOLDERS), (home / vault.FOLDER, (".",))):
-        with suppress(OSError):
+        try:
             result = _run(folder, "rev-list", "-1", "--all", "--", *paths)
-            if result.stdout.strip():
-                return True
-            if result.returncode == 0:
-                continue
-        if (folder / ".git").exists():
+        except OSError:
+            result = None
+        # A repository that git cannot read may hold anything.
+        answered = result is not None and result.returncode == 0
+        if (result and result.stdout.strip()) or (not answered and (folder / ".git").exists()):
             return True
     return False
 
@@ -97,7 +102,8 @@ def _is_private(settings: Settings, path: str) -> bool:
         and file.parent.resolve() == database.parent.resolve()
     )
     drop = settings.intake.folders[0].path
-    return is_database or (drop != settings.home and file.is_relative_to(drop))
+    is_dropped = file.is_relative_to(drop) and not settings.home.is_relative_to(drop)
+    return is_database or is_dropped
 
 
 def _objection(home: Path, path: str) -> str | None:
@@ -108,7 +114,7 @@ def _objection(home: Path, path: str) -> str | None:
     if path.endswith("/"):
         return "It is a git repository of its own; commit there."
     try:
-        content = vault.with_lf(file.read_bytes())
+        content = vault.read(file)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
     except OSError as error:
@@ -136,7 +142,7 @@ def _paths(listed: bytes) -> set[str]:
 
 
 def _shown(path: str) -> str:
-    return masked(storable_path(Path(path)).replace(os.sep, "/"))
+    return masked(storable_path(Path(path)))
 
 
 def _git(home: Path, *arguments: str, given: bytes = b"") -> bytes:

@@ -60,15 +60,15 @@ class Name:
     spelled: str
     facts: list[Fact] = field(default_factory=list)
     is_sure: bool = False
-    is_declared: bool = False
     is_person: bool = False
-    # Whether any fact names it without saying that it is a person.
-    is_entity: bool = False
+    is_declared_thing: bool = False
+    # How many facts name it without saying that it is a person.
+    plain_mentions: int = 0
     page: Subject | None = None
 
     @property
-    def deserves_page(self) -> bool:
-        return self.is_declared or (self.is_sure and len(self.facts) >= _FEWEST_MENTIONS)
+    def is_entity(self) -> bool:
+        return self.is_declared_thing or (self.is_sure and self.plain_mentions >= _FEWEST_MENTIONS)
 
 
 class Subjects:
@@ -86,14 +86,13 @@ class Subjects:
         if ("scope", scope) not in self._known:
             shown = masked(scope)
             parts = Scope.of(shown)
+            # With a line break, this can be no project's or person's name.
+            key = f"scope\n{scope}"
             if parts.scope_type == "project" and shown == scope:
                 path = f"projects/{stem(parts.scope_id)}"
             elif parts.scope_type in ("project", "repo"):
-                # With a line break, the key can be no project's name.
-                key = f"scope\n{scope}"
                 path = f"projects/{stem(key, shown=parts.scope_id)}"
             elif parts.scope_type == "user":
-                key = f"scope\n{scope}"
                 path = f"people/{stem(key, shown=shown)}"
             else:
                 path = f"scopes/{GLOBAL if scope == GLOBAL else stem(scope, shown=shown)}"
@@ -129,7 +128,7 @@ class Subjects:
 
     def settle_names(self) -> None:
         """Give the names their pages, once every fact has been seen."""
-        for name in (one for one in self.names.values() if one.deserves_page):
+        for name in (one for one in self.names.values() if one.is_entity or one.is_person):
             entity = Subject(f"entities/{stem(name.key)}", name.spelled, facts=name.facts)
             name.page = entity
             if name.is_person:

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
@@ -23,6 +24,7 @@ from brainconnect.views.wiki.filenames import folded
 from brainconnect.views.wiki.layout import Page
 
 FOLDER = "wiki"
+LOCK = "run/wiki.lock"
 PARTIAL = ".brainconnect.partial"
 Owner = Literal["ours", "changed", "theirs"]
 
@@ -31,6 +33,7 @@ CHANGED = (
     "(`brainconnect edit`), or move the file away, then delete it and render again."
 )
 _WAIT_SECONDS = 600
+_SNIFFED_BYTES = 8_000
 _HEAD = "---\ngenerated_by: brainconnect\nchecksum: sha256-{}\n---\n"
 _HEAD_BYTES = len(_HEAD.format("0" * 24))
 _STAMP = re.compile(rb"\A.{0,2000}?^checksum: \W?sha256-[0-9a-f]{24}", re.DOTALL | re.MULTILINE)
@@ -50,7 +53,7 @@ class Outcome:
 @contextmanager
 def locked(home: Path) -> Iterator[None]:
     """Take it before reading the ledger, so that an older view is never written over a newer."""
-    lock = FileLock(home / "run" / "wiki.lock", timeout=_WAIT_SECONDS)
+    lock = FileLock(home / LOCK, timeout=_WAIT_SECONDS)
     try:
         home.mkdir(mode=0o700, parents=True, exist_ok=True)
         (home / "run").mkdir(mode=0o700, exist_ok=True)
@@ -79,13 +82,16 @@ def owner(path: str, content: bytes) -> Owner:
     return "changed" if _STAMP.match(content) else "theirs"
 
 
-def with_lf(content: bytes) -> bytes:
-    return content.replace(b"\r\n", b"\n")
+def read(path: Path) -> bytes:
+    """A text file with LF line ends. Of an attachment, which may be huge, only the start."""
+    with path.open("rb") as file:
+        start = file.read(_SNIFFED_BYTES)
+        return start if b"\0" in start else (start + file.read()).replace(b"\r\n", b"\n")
 
 
 def shown(path: str) -> str:
     """A path in the vault as results give it. A person's file may be called anything."""
-    return masked(storable_path(Path(FOLDER, path)).replace(os.sep, "/"))
+    return masked(storable_path(Path(FOLDER, path)))
 
 
 class Vault:
@@ -100,7 +106,7 @@ class Vault:
         self._walk("")
 
     def read(self, path: str) -> bytes:
-        return with_lf((self.root / path).read_bytes())
+        return read(self.root / path)
 
     def notes(self) -> list[str]:
         """The files that Obsidian shows, which leaves out its own settings and its trash."""
@@ -121,7 +127,7 @@ class Vault:
 
     def obstacle(self, path: str) -> str | None:
         """Whatever stands at this path or above it, and is not the file or folder we need."""
-        for place in (path, *map(str, PurePosixPath(path).parents[:-1])):
+        for place in accumulate(path.split("/"), "{}/{}".format):
             fitting = self.files if place == path else self._folders
             there = self._spellings.get(folded(place), ())
             if place in there and place not in fitting:
