@@ -234,13 +234,14 @@ def test_both_databases_give_the_same_bytes_at_any_time(home, tmp_path, empty_po
 @SQLITE
 def test_long_lists_are_split_and_one_change_rewrites_only_its_parts(brain, home):
     texts = [f"Both svc{n // 2} and the Gateway log to file f{n}.txt daily." for n in range(1_000)]
-    brain.import_path(write_rows("rows.jsonl", [{"text": one} for one in texts]), promote=True)
+    rows = [{"text": text, "kind": "decision" if n % 7 else "fact"} for n, text in enumerate(texts)]
+    brain.import_path(write_rows("rows.jsonl", rows), promote=True)
     first = brain.render()
     assert_linked(home)
     assert max(len(body.encode()) for body in pages(home).values()) < 70_000
     assert first.facts > 900 and any(name.startswith("index/") for name in pages(home))
     before = {file: file.stat().st_mtime_ns for file in home.glob("wiki/**/*.md")}
-    [target] = brain.recall("f700.txt", limit=1).items
+    [target] = brain.recall("f701.txt", limit=1).items
     own = holding(home, f"- {target.id} ·")
 
     brain.rate(target.id, confidence="verified")

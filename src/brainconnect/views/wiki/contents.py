@@ -143,19 +143,20 @@ def _sectioned(
     blocks, parts = [], list[Page]()
     for section in sections:
         some = [fact for fact in facts if fact.section == section]
-        body = layout.items(some) or "None."
-        if layout.size(some) > _SECTION_BYTES:
+        if layout.size(some) <= _SECTION_BYTES:
+            body = layout.items(some) or "None."
+        elif section == OTHER_FACTS:
+            # Pages of their own would be a second copy of nearly the whole ledger.
+            body = f"Too many for this page; each is on its scope's, in the {HOME}."
+        else:
             name = section.lower().replace("/", " ").replace(" ", "-")
-            own = Subject(f"{folder}/{name}", section, facts=list(_as_plain(some)))
+            # A page that is one section needs no heading of another's within it.
+            plain = [fact._replace(section=OTHER_FACTS) for fact in some]
+            own = Subject(f"{folder}/{name}", section, facts=plain)
             body = f"See {own.link}."
             parts += subject_pages(own)
         blocks += [f"## {section}", body]
     return blocks, parts
-
-
-def _as_plain(facts: list[Fact]) -> Iterator[Fact]:
-    """A page that is one section needs no heading of another's within it."""
-    return (f if f.section == OTHER_FACTS else f._replace(section=OTHER_FACTS) for f in facts)
 
 
 def _index_lines(subjects: list[Subject]) -> dict[str, str]:
