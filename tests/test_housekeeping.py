@@ -13,7 +13,7 @@ def test_one_run_takes_in_renders_checks_and_commits(brain, cli, home):
     done = cli.json("housekeeping")
 
     assert list(done) == ["ok", "drop", "render", "lint", "health", "commit", "skipped", "errors"]
-    assert (done["ok"], set(done["skipped"])) == (True, {"bookmarks", "gate"})
+    assert (done["ok"], set(done["skipped"])) == (True, {"bookmarks", "gate", "sync"})
     assert [one["outcome"] for one in done["drop"]] == ["added"]
     assert (done["lint"]["findings"], done["commit"]["files"]) == ([], 5)
     assert THIRTY in (home / "wiki/ledger.md").read_text(encoding="utf-8")
@@ -30,6 +30,14 @@ def test_the_gate_runs_only_if_switched_on_and_before_the_render(brain, cli, hom
     set_table(home, "gate", auto=True)
     done = cli.json("housekeeping")
     assert (done["gate"]["promoted"], done["render"]["facts"]) == ([1], 1)
+
+
+@SQLITE
+def test_an_edit_in_the_mirror_reaches_the_wiki_in_the_same_run(brain, cli, home):
+    brain.sync_init(None)
+    write(home / "mirror/curated/timeout.md", THIRTY)
+    assert "Took in 1 edit." in cli("housekeeping")
+    assert THIRTY in (home / "wiki/ledger.md").read_text(encoding="utf-8")
 
 
 @SQLITE

@@ -163,7 +163,9 @@ def test_two_ledgers_on_one_remote_come_to_agree_and_then_rest(brain, clock):
             found = recalled(ledger, "timeout release door")
             assert sorted(found) == [SIXTY, "The door is green.", TUESDAYS]
             assert ledger.doctor().ok
-        assert (brain.claim(2).status, laptop.claim(2).status) == ("rejected", "rejected")
+        # Two people decided differently. Neither is overruled, and the one who trusts it is asked.
+        assert (brain.claim(2).status, laptop.claim(2).status) == ("promoted", "rejected")
+        assert [one.id for one in brain.rechecks()] == ["claim_2"]
 
 
 @SQLITE
@@ -250,3 +252,14 @@ def test_the_command_says_who_is_a_reviewer_and_what_stays_out(cli):
     assert "land pending" in cli("sync", "init", "--no-remote", "--review-edits")
     assert cli.json("sync")["history"] == "no remote"
     assert cli.run("sync", "init").returncode == 2
+
+
+@SQLITE
+def test_a_remote_s_own_choice_draws_nothing_private_out_of_a_ledger_that_joins_it(brain):
+    brain.sync_init(remote := bare(), scopes=["global", "user:ann"], episodes=True)
+    with machine("laptop") as laptop:
+        store(laptop, "Ann sees the dentist on Friday.", scopes="user:ann")
+        laptop.capture("I said something rash.", kind="episode")
+        joined = laptop.sync_init(remote)
+    assert (joined.scopes, joined.episodes) == (("global",), False)
+    assert (brain.sync().restored, brain.status().ledger["candidates_pending"]) == (0, 0)

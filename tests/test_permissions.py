@@ -15,11 +15,11 @@ from brainconnect.domain.actor import ROLES, TOKEN_ROLES
 pytestmark = pytest.mark.usefixtures("database")
 
 # Written out, so that widening a role or a declaration has to be done twice.
-READING = {"whoami", "recall", "search", "answer", "brief", "status", "proposals"} | {
-    "graph",
-    "scopes",
-    "relations",
-}
+READING = set(
+    """whoami recall search answer brief status proposals graph scopes relations wake
+    skills skill list_skills install_skill uninstall_skill
+    """.split()
+)
 WRITING = {"whoami", "capture", "feedback"}
 ADVISING = set(
     """drop sync_bookmarks add_text note_bookmark note_problem sources source next_piece file_claims
@@ -28,9 +28,11 @@ ADVISING = set(
     curate consolidate decay apply_consolidation
     """.split()
 )
-ADMINISTERING = {"init", "doctor", "reindex", "erase", "transfer", "audit", "tokens"} | {
-    f"{verb}_token" for verb in ("create", "rotate", "revoke")
-}
+ADMINISTERING = set(
+    """init doctor reindex erase transfer audit tokens create_token rotate_token revoke_token
+    sync_init backup restore
+    """.split()
+)
 ALLOWED = {
     "readonly": READING,
     "contributor": WRITING,

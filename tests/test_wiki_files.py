@@ -9,17 +9,11 @@ from servers import Served
 from support import COMMAND, SIXTY, SQLITE, THIRTY, files_holding, store, write
 
 from brainconnect import BackendError, Brain
-from brainconnect.views import wiki
 
 pytestmark = SQLITE
 
 KEY = "AKIA" + "Q7RT2MZX4LPB9WNC"
 PRIVATE = "The merger with Norvik closes in May."
-
-
-def erase(brain, home, number, text):
-    brain.erase(number)
-    return wiki.after_erase(brain._ledger, brain._actor, home, number, text)
 
 
 def found(brain):
@@ -130,8 +124,7 @@ def test_erasing_takes_the_text_and_its_names_out_of_pages_digests_and_drafts(br
     claims = [store(brain, PRIVATE, tags="takeover"), store(brain, "We buy from Norvik.")]
     brain.save_writeup("page", "Norvik", claims, "A merger is near.")
     brain.digest()
-    traces = erase(brain, home, 1, PRIVATE)
-    assert (traces.files, traces.in_git_history, traces.warnings) == ((), False, ())
+    assert brain.erase(1).warnings == ()
     assert files_holding(home / "wiki", "merger") == files_holding(home / "wiki", "takeover") == []
     assert not list(home.glob("wiki/**/*norvik*")) and list(home.glob("wiki/digests/*.md"))
 
@@ -145,18 +138,15 @@ def test_erasing_names_what_it_may_not_touch(brain, home):
     write(home / "wiki/.trash/note.md", "Remember: the merger with\nNorvik closes in May, they say")
     write(home / "wiki/other.md", "Unrelated.")
 
-    traces = erase(brain, home, 1, PRIVATE)
-    assert (traces.files, traces.in_git_history) == (
-        ("wiki/.trash/note.md", "wiki/ledger.md"),
-        True,
-    )
-    assert len(traces.warnings) == 3
-    assert erase(brain, home, 1, "").files == ("wiki/ledger.md",)
+    note, changed, history = brain.erase(1).warnings
+    assert note.startswith("wiki/.trash/note.md ") and changed.startswith("wiki/ledger.md ")
+    assert "git history" in history
+    assert brain.erase(1).warnings == (changed, history)
 
 
 def test_erasing_makes_no_vault(brain, home):
     store(brain, PRIVATE)
-    assert erase(brain, home, 1, PRIVATE).warnings == ()
+    assert brain.erase(1).warnings == ()
     assert not (home / "wiki").exists()
 
 

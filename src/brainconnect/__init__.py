@@ -7,6 +7,7 @@ from brainconnect.api.brain import Brain
 from brainconnect.api.inspecting import Where
 from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
 from brainconnect.domain.advice import Case, Topic, Triage, Triaged, Writeup
+from brainconnect.domain.backups import BackedUp, Restored
 from brainconnect.domain.curation import (
     Cluster,
     Consolidation,
@@ -77,7 +78,9 @@ from brainconnect.domain.results import (
     Source,
 )
 from brainconnect.domain.scope import Scope
+from brainconnect.domain.skills import Skill, SkillFact, SkillFiles, SkillSummary, SkillVersion
 from brainconnect.domain.web import WebPage
+from brainconnect.domain.wiki import Committed, Digested, FileProblem, Rendered
 from brainconnect.ingest.documents import File
 
 __version__ = "0.1.0"
@@ -86,6 +89,7 @@ __all__ = [
     "Added",
     "Advice",
     "Answer",
+    "BackedUp",
     "BackendError",
     "Brain",
     "BrainError",
@@ -98,6 +102,7 @@ __all__ = [
     "ClaimDetail",
     "Clash",
     "Cluster",
+    "Committed",
     "Consolidation",
     "Curation",
     "CurationFinding",
@@ -106,6 +111,7 @@ __all__ = [
     "Decided",
     "Decision",
     "Diagnosis",
+    "Digested",
     "Dispute",
     "Dropped",
     "EngineRun",
@@ -118,6 +124,7 @@ __all__ = [
     "Exposure",
     "FeedbackReceipt",
     "File",
+    "FileProblem",
     "Filed",
     "Finding",
     "Forbidden",
@@ -153,11 +160,18 @@ __all__ = [
     "Reindexed",
     "Relation",
     "Remark",
+    "Rendered",
+    "Restored",
     "Ruling",
     "Safety",
     "SafetyRefused",
     "Scope",
     "ScoredEpisode",
+    "Skill",
+    "SkillFact",
+    "SkillFiles",
+    "SkillSummary",
+    "SkillVersion",
     "Source",
     "SourceDetail",
     "StateConflict",

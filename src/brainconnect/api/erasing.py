@@ -16,10 +16,24 @@ class Erasing(Mirroring):
     @operation("administer", "upkeep")
     def erase(self, ref: refs.Ref) -> Erased:
         """Remove an entry's text from every table, index and log. This cannot be undone."""
-        erased = erase(self._ledger, self._actor, refs.entry_id(ref))
+        from brainconnect.ledger import backups
+        from brainconnect.views import skills, wiki
+
+        entry_id, home = refs.entry_id(ref), self._settings.home
         with self._ledger.store.read() as tx:
-            raw.remove(self._settings.home, tx.documents("erased_documents"))
-        return replace(erased, warnings=(*erased.warnings, *self._erase_from_mirror()))
+            text = tx.entry(entry_id).text
+        erased = erase(self._ledger, self._actor, entry_id)
+        with self._ledger.store.read() as tx:
+            raw.remove(home, tx.documents("erased_documents"))
+            changed_skills = skills.remove_erased(tx, home, entry_id)
+            holding = backups.holding(tx, home, entry_id)
+        warnings = (
+            *erased.warnings,
+            *(f"{file} may still hold it; edit or delete that." for file in changed_skills),
+            *wiki.after_erase(self._ledger, self._actor, home, entry_id, text),
+            *self._erase_from_mirror(),
+        )
+        return replace(erased, backups=(*erased.backups, *holding), warnings=warnings)
 
     def _erase_from_mirror(self) -> Iterator[str]:
         if not self._has_mirror():

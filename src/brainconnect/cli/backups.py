@@ -5,10 +5,11 @@ import sys
 
 import click
 
+from brainconnect import BackedUp, Restored
 from brainconnect.api.backing_up import Rescue
 from brainconnect.cli.command import at_terminal, chosen_home, command, open_brain
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
-from brainconnect.domain.backups import BackedUp, Restored, WouldReplace
+from brainconnect.domain.backups import WouldReplace
 from brainconnect.domain.limits import size_in_words
 
 

@@ -11,7 +11,7 @@ import click
 
 from brainconnect import Added, Brain, BrainError, StateConflict
 from brainconnect.api import config
-from brainconnect.cli import wiki
+from brainconnect.cli import mirror, wiki
 from brainconnect.cli.command import chosen_home, command, open_brain
 from brainconnect.cli.output import counted, emit, joined, say, warn
 from brainconnect.domain import times
@@ -81,6 +81,12 @@ def _gate(brain: Brain) -> Done:
     return Done(gated, f"{len(gated.promoted):,} promoted · {len(gated.held):,} held")
 
 
+def _sync(brain: Brain) -> Done:
+    synced = brain.sync()
+    taken = [f"Took in {counted(len(synced.edits), 'edit')}."] if synced.edits else []
+    return Done(synced, " ".join([*taken, *mirror.summary(synced)]), mirror.errors(synced))
+
+
 def _render(brain: Brain) -> Done:
     rendered = brain.render()
     return Done(rendered, wiki.render_summary(rendered), wiki.described(rendered.failed))
@@ -116,6 +122,11 @@ def wiki_is_elsewhere(_settings: Settings) -> str | None:
     return "the wiki is on the server's host" if is_remote else None
 
 
+def _has_no_mirror(settings: Settings) -> str | None:
+    is_here = (settings.home / "mirror" / ".git").is_dir() and not wiki_is_elsewhere(settings)
+    return None if is_here else "there is no git mirror here"
+
+
 RENDER = Stage("render", _render, wiki_is_elsewhere)
 DIGEST = Stage("digest", _digest, wiki_is_elsewhere)
 LINT = Stage("lint", _lint)
@@ -131,6 +142,7 @@ STAGES = [
     ),
     Stage("drop", lambda brain: _taken(brain.drop())),
     Stage("gate", _gate, lambda settings: None if settings.gate.auto else "[gate] auto is off"),
+    Stage("sync", _sync, _has_no_mirror),
     RENDER,
     LINT,
     HEALTH,
@@ -147,7 +159,7 @@ STAGES = [
 )
 @click.option("--quiet", is_flag=True, help="Print only what failed, as cron wants.")
 def housekeeping(skip: tuple[str, ...], quiet: bool, as_json: bool) -> None:
-    """Take in new sources, render, lint and commit, with no model.
+    """Take in new sources, sync, render, lint and commit, with no model.
 
     A stage that fails does not stop the others, and makes the exit code 1.
     """

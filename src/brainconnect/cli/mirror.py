@@ -56,8 +56,7 @@ def _finish(synced: Synced, as_json: bool, *, is_init: bool) -> None:
     elif is_init:
         say("\n".join(_terms(synced)))
     warn(synced.warnings)
-    warn((f"{one.file}: {one.message}" for one in synced.problems), "error")
-    warn([synced.error] if synced.error else [], "error")
+    warn(errors(synced), "error")
     if not synced.ok:
         sys.exit(1)
 
@@ -69,6 +68,11 @@ def _show(synced: Synced) -> None:
     if len(synced.edits) > _LISTED_EDITS:
         say(f"And {len(synced.edits) - _LISTED_EDITS:,} more edits.")
     say(" ".join(summary(synced)), bold=True)
+
+
+def errors(synced: Synced) -> list[str]:
+    unread = [f"{one.file}: {one.message}" for one in synced.problems]
+    return [*unread, synced.error] if synced.error else unread
 
 
 def summary(synced: Synced) -> Iterator[str]:

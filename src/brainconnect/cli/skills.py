@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from brainconnect import Brain, BrainError
+from brainconnect import Brain, BrainError, Skill, SkillFiles, SkillSummary
 from brainconnect.cli.command import (
     at_terminal,
     command,
@@ -19,7 +19,7 @@ from brainconnect.cli.command import (
 )
 from brainconnect.cli.output import counted, emit, joined, one_line, say, table, warn
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.skills import SKILL_STATUSES, Skill, SkillFiles, SkillSummary
+from brainconnect.domain.skills import SKILL_STATUSES
 
 _claims_option = click.option(
     "--claim", "claims", multiple=True, metavar="REF", help="A fact, or several: 3,7,12."

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import click
 
+from brainconnect import Committed, Digested, FileProblem, Rendered
 from brainconnect.cli.command import Command, command, open_brain
 from brainconnect.cli.output import counted, emit, joined, progress_bars, say, warn
-from brainconnect.domain.wiki import Committed, Digested, FileProblem, Rendered
 
 _LISTED = 20
 

@@ -49,13 +49,3 @@ class Committed:
     repository: str
     # Files that hold a secret, and folders that git cannot follow.
     left_out: tuple[FileProblem, ...]
-
-
-@record
-class Traces:
-    """Where an erased entry's text may remain, once the wiki's own pages are rid of it."""
-
-    files: tuple[str, ...] = ()
-    in_git_history: bool = False
-    # All of that in words, for the person who erased it.
-    warnings: tuple[str, ...] = ()

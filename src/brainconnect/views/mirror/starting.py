@@ -50,7 +50,9 @@ def start(ledger: Ledger, actor: Actor, home: Path, remote: str | None, choice: 
     _settle_in(repository, branch)
     catalog = _earlier_catalog(home, ledger)
     if catalog is None:
-        fresh = Catalog(choice=_widened(choice, inherited), branch=branch)
+        with ledger.store.read() as tx:
+            is_empty = not tx.value("last_event")
+        fresh = Catalog(choice=_widened(choice, inherited, is_empty=is_empty), branch=branch)
         return Sync(ledger, actor, home, fresh, is_restore=True, is_new_choice=True).run()
     catalog.choice, catalog.branch = choice, branch
     catalog.remote_tip = catalog.remote_tip if remote == earlier else None
@@ -131,11 +133,20 @@ def _earlier_catalog(home: Path, ledger: Ledger) -> Catalog | None:
     return None
 
 
-def _widened(asked: Choice, inherited: dict[str, object]) -> Choice:
-    """A restore goes on with the mirror's own choice, where the command makes none."""
-    scopes = inherited.get("scopes")
+def _widened(asked: Choice, inherited: dict[str, object], *, is_empty: bool) -> Choice:
+    """A restore goes on with the mirror's own choice, where the command makes none.
+
+    Whoever wrote that choice must not draw private entries out of a ledger that has some.
+    """
+    listed = inherited.get("scopes")
+    scopes = tuple(map(parse_scope, listed if isinstance(listed, list) else ()))
+    shared = tuple(filter(Choice().covers, scopes))
+    if scopes and not (asked.scopes or shared or is_empty):
+        raise InvalidRequest(
+            "This mirror holds only user: scopes; name with --scope the ones that it may have."
+        )
     return Choice(
-        scopes=asked.scopes or tuple(map(parse_scope, scopes if isinstance(scopes, list) else ())),
-        episodes=asked.episodes or inherited.get("episodes") is True,
+        scopes=asked.scopes or (scopes if is_empty else shared),
+        episodes=asked.episodes or (is_empty and inherited.get("episodes") is True),
         review_edits=asked.review_edits or inherited.get("review_edits") is True,
     )

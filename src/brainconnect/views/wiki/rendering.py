@@ -6,7 +6,7 @@ from pathlib import Path
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError, BrainError, StateConflict
 from brainconnect.domain.reports import Progress
-from brainconnect.domain.wiki import Digested, Rendered, Traces
+from brainconnect.domain.wiki import Digested, Rendered
 from brainconnect.ledger.journal import Ledger
 from brainconnect.views.wiki import prose, repository
 from brainconnect.views.wiki.contents import Contents
@@ -49,8 +49,8 @@ def digest(ledger: Ledger, actor: Actor, home: Path, day: str, progress: Progres
     return Digested(day=day, path=path, facts=len(contents.digests[day].facts))
 
 
-def after_erase(ledger: Ledger, actor: Actor, home: Path, entry_id: int, text: str) -> Traces:
-    """Take an erased entry out of our pages and digests, and say where it may remain.
+def after_erase(ledger: Ledger, actor: Actor, home: Path, entry_id: int, text: str) -> list[str]:
+    """Take an erased entry out of our pages and digests, and warn of where it may remain.
 
     `text` is what the entry said, or empty if it had been erased before. This makes no vault where
     there is none, and a failure is a warning: the erasure itself stands.
@@ -61,14 +61,13 @@ def after_erase(ledger: Ledger, actor: Actor, home: Path, entry_id: int, text: s
     except BrainError as error:
         warnings.append(f"The wiki was not updated; run `brainconnect render`. {error}")
     files = _holding(Vault(home), entry_id, text)
-    in_history = repository.has_history(home)
     warnings += [f"{path} in {home} may still hold it; edit or delete that." for path in files]
-    if in_history:
+    if repository.has_history(home):
         warnings.append(
             f"The git history of {home / FOLDER} may still hold it; rewrite that history or delete "
             "its .git folder, and any clones."
         )
-    return Traces(files=files, in_git_history=in_history, warnings=tuple(warnings))
+    return warnings
 
 
 def _render_if_there(ledger: Ledger, actor: Actor, home: Path) -> None:
