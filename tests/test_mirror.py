@@ -165,7 +165,7 @@ def test_two_ledgers_on_one_remote_come_to_agree_and_then_rest(brain, clock):
             assert ledger.doctor().ok
         # Two people decided differently. Neither is overruled, and the one who trusts it is asked.
         assert (brain.claim(2).status, laptop.claim(2).status) == ("promoted", "rejected")
-        assert [one.id for one in brain.rechecks()] == ["claim_2"]
+        assert brain.queue() == [2]
 
 
 @SQLITE
