@@ -183,7 +183,7 @@ def test_a_reader_is_enough_and_no_password_is_printed_or_kept(cli, theirs, home
     url = theirs.reader(*TABLES.keys() - {"decisions", "entry_access_log"})
     result = cli.run("import", url, "--json")
     wrong = (f"{url}_missing", url.replace("postgres:", "mysql:"), url.replace("-up-", "-up-@/"))
-    refusals = [cli.refusal("import", one) for one in wrong]
+    refusals = [cli.refusal("import", one) for one in (*wrong, url.removeprefix("postgres://"))]
     assert '"added":1' in result.stdout
     assert "/decisions: This role may not read" in result.stderr
     assert not any(

@@ -1,6 +1,7 @@
 """Importing files: from this machine's disk, or as text that a caller hands over."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
 _DATE_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 # The rest of a request is a scope and a few flags.
 _FILE_BYTES_A_REQUEST = limits.REQUEST_BYTES - 10_000
+# USER:PASSWORD@HOST, which is a URL without its scheme.
+_CREDENTIALS = re.compile(r"(?://)?[^:/\\]{2,}:.*@")
 
 
 class Importing(Session):
@@ -97,14 +100,15 @@ class Importing(Session):
     def _import_source(self, named: config.PathLike) -> Path | str:
         """A path, or a PostgreSQL URL. No refusal repeats what may hold a password."""
         if not os.path.lexists(named):
-            try:
-                place = config.database(named)
-            except BackendError:
-                raise InvalidRequest(
-                    "Import reads a file, a folder, or postgresql://USER:PASSWORD@HOST/NAME; "
-                    "for a web page, use `brainconnect add`."
-                ) from None
-            return place if isinstance(place, str) else Path(named)
+            with suppress(BackendError):
+                if isinstance(place := config.database(named), str):
+                    return place
+                if not _CREDENTIALS.match(os.fspath(named)):
+                    return Path(named)
+            raise InvalidRequest(
+                "Import reads a file, a folder, or postgresql://USER:PASSWORD@HOST/NAME; "
+                "for a web page, use `brainconnect add`."
+            )
         # Even to open and close the ledger's file would drop this process's locks on it.
         with suppress(OSError):
             if Path(named).samefile(self.location):
