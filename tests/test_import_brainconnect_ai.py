@@ -195,7 +195,7 @@ def test_a_ledger_that_has_entries_keeps_them(brain, lived_in):
     report = brain.import_path("old", promote=True)
     assert standing(brain) == {"Our own first entry.": "pending", **CARRIED}
     assert entries(brain)[THIRTY].superseded_by == entries(brain)[SIXTY].id
-    assert any("1 claim" in note.message for note in report.notes)
+    assert any("1 of the claims changed number" in note.message for note in report.notes)
 
 
 def test_a_disputed_claim_is_never_trusted(brain, old):

@@ -95,6 +95,19 @@ def test_a_concept_whose_status_cannot_be_read_is_named_and_not_taken(brain, bun
 
 
 @SQLITE
+def test_a_concept_is_recalled_until_it_goes_stale_or_is_renewed(brain, bundle, clock):
+    def quota(until):
+        page("okf/terms/quota.md", "Quota is ten deals.", type="Term", stale_after=until)
+        brain.import_path("okf", promote=True)
+        return recalled(brain, "quota")
+
+    assert quota("2025-07-01") == ["quota: Quota is ten deals."]
+    clock.move_to("2025-07-02")
+    assert recalled(brain, "quota") == quota("2025-07-01") == []
+    assert quota("2026-07-01") == ["quota: Quota is ten deals."]
+
+
+@SQLITE
 def test_notes_that_have_a_type_are_still_notes(brain):
     for name in ("monday", "raw/tuesday"):
         page(f"vault/{name}.md", f"We met on {name}.", type="meeting", timestamp="2024-01-31")
@@ -167,6 +180,45 @@ def test_what_know_changes_later_changes_here(brain, repository):
     brain.import_path("kb", promote=True)
     trusted = {text for text, entry in entries(brain).items() if entry.trusted}
     assert trusted == {"The cache is Redis.", "We dropped every queue."}
+
+
+@SQLITE
+def test_a_fact_that_know_disputes_later_waits_for_a_person(brain, repository):
+    brain.import_path("kb", promote=True)
+    page("kb/contradictions/two.md", "Or Kafka?", type="Contradiction", target="queue.md")
+    [note] = brain.import_path("kb", promote=True).notes
+    assert note.message.startswith("claim_4 stays trusted and waits in `review`")
+    assert brain.import_path("kb", promote=True).notes == ()
+
+
+@SQLITE
+def test_the_account_tells_how_entries_stand_after_a_persons_decisions(brain, repository):
+    brain.import_path("kb")
+    brain.reject(2)
+    for number in (3, 4):
+        brain.promote(number)
+    report = brain.import_path("kb")
+    assert [(one.what, one.why) for one in report.took[1:4]] == [
+        ("curated facts", "rejected here"),
+        ("disputed facts", "they are in an open contradiction, but they were promoted here before"),
+        ("curated facts", None),
+    ]
+    assert report.notes == ()
+
+
+@pytest.mark.parametrize(
+    ("title", "body", "text"),
+    [
+        ("CI", "Pin specific versions.", "CI: Pin specific versions."),
+        ("C++", "It is not C.", "C++: It is not C."),
+        ("The\xa0queue", "The queue is NATS.", "The queue is NATS."),
+    ],
+)
+@SQLITE
+def test_a_title_is_dropped_only_if_the_fact_has_its_words(brain, title, body, text):
+    page("kb/raw/one.md", body, type="Fact", title=title, surface="mcp", id="0a1b2c3d")
+    brain.import_path("kb")
+    assert brain.claim(1).text == text
 
 
 RULES = {

@@ -123,6 +123,7 @@ def test_mem0s_users_and_agents_stay_apart_whatever_the_scope(brain, home):
         "global",
     ]
     assert recalled(brain, "likes voucher") == []
+    assert "as with --scope user:7." in report.warnings[0]
     assert brain.claim(4).valid_until == "2024-02-02T00:00:00Z"
     assert (counts(report.left), files_holding(home, SECRET)) == ({"relations": 1}, [])
 
@@ -205,6 +206,20 @@ def test_branes_listings_are_read_together(brain):
     assert (counts(report.left), report.problems) == ({"episodes": 1, "rules": 1}, ())
     assert recalled(brain, "tokens", profile="known_failures") == ["Auth — Never log tokens."]
     assert brain.import_path("brane", promote=True).unchanged == 6
+
+
+@SQLITE
+def test_a_concept_that_is_a_caveat_is_a_gotcha(brain):
+    caveat = {"id": 1, "name": "FlakyClock", "type": "Caveat", "agent_id": "cli"}
+    brain.import_path(write("concepts.json", reply(concepts=[caveat])))
+    assert brain.claim(1).tags == ("caveat", "gotcha")
+
+
+@SQLITE
+def test_an_id_with_a_decimal_point_is_the_whole_number(brain):
+    edge = {"id": 3.0, "source": 1.0, "target": 2, "relation": "CALLS", "weight": 1.0}
+    brain.import_path(write("graph.json", CONCEPTS + reply(edges=[edge])))
+    assert entries(brain)["Auth calls Users."].external_id == "brane:edge:3"
 
 
 def test_branes_edges_need_its_concepts(brain):

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.entry import Entry
 from brainconnect.domain.reports import ImportReport, Progress, Share, summed
 from brainconnect.domain.scope import GLOBAL
-from brainconnect.ingest.documents import Document
+from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.files import masked_remark
 from brainconnect.ingest.landing import Landing, Tally
-from brainconnect.ingest.plan import Plan, inspect_for_promotion, match_edits, prepare
+from brainconnect.ingest.plan import Plan, Step, inspect_for_promotion, match_edits, prepare
 from brainconnect.ledger import conflicts, reach, sources
 from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.safety.screen import masked
@@ -41,16 +42,15 @@ class Import:
         self._promote = promote
         self._decision: int | None = None
         self._tally = Tally()
+        self._took: list[Share] = []
 
     def run(self, documents: Iterable[Document], count: int, progress: Progress) -> ImportReport:
         tally = self._tally
         problems = []
-        took: list[Share] = []
         left: list[Share] = []
         for number, document in enumerate(documents):
             scope = self._actor.require_scope(self._scope_of(document))
             plan = prepare(document, scope, self._actor)
-            took += summed(self._shares(document, plan))
             left += document.left
             if self._promote:
                 inspect_for_promotion(document, plan)
@@ -76,8 +76,8 @@ class Import:
             contradictions=tuple(sorted({one.id for one in disputes})),
             problems=tuple(map(masked_remark, problems)),
             notes=tuple(map(masked_remark, tally.notes)),
-            warnings=(),
-            took=summed(took),
+            warnings=self._out_of_sight(),
+            took=summed(self._took),
             left=summed(left),
         )
 
@@ -85,22 +85,23 @@ class Import:
         usual = {"everyone": GLOBAL, "owner": self._actor.own_scope}.get(document.audience or "")
         return self._scope or usual or self._default_scope
 
-    def _shares(self, document: Document, plan: Plan) -> Iterator[Share]:
-        if document.product is None:
-            return
-        for step in plan.steps:
-            passage = step.passage
-            why = None if self._promote else _AWAITS_REVIEW
-            if step.draft.quarantined:
-                why = "quarantined by the safety scan"
-            elif passage.held:
-                why = f"{passage.held}, so they stay pending even with --promote"
-            elif passage.retired:
-                why = "no longer in force, so promotion files them as history"
-            scopes = (step.place.scope,)
-            yield Share(
-                product=document.product, what=passage.what, count=1, why=why, scopes=scopes
-            )
+    def _count(self, product: str, step: Step, entry: Entry | None) -> None:
+        """By how it stands in the ledger, which an earlier import or a person may have decided."""
+        why = _standing(step.passage, entry, promote=self._promote) if entry else None
+        scope = entry.scope if entry else step.place.scope
+        what = step.passage.what
+        self._took.append(Share(product=product, what=what, count=1, why=why, scopes=(scope,)))
+
+    def _out_of_sight(self) -> tuple[str, ...]:
+        """Other products name their users, and seldom as this ledger does."""
+        scopes = {scope for one in self._took for scope in one.scopes if scope.startswith("user:")}
+        others = sorted(scopes - {self._actor.own_scope, self._scope})
+        if not others:
+            return ()
+        return (
+            f"Your own scope is {self._actor.own_scope}, so recall shows other users' entries "
+            f"only when asked, as with --scope {others[0]}.",
+        )
 
     def _apply(self, document: Document, plan: Plan, scope: str, *, whole: bool) -> Iterator[float]:
         """Write one file's plan, yielding the share of it that is done."""
@@ -128,7 +129,9 @@ class Import:
             with self._writing() as journal:
                 deadline = time.monotonic() + _TRANSACTION_SECONDS
                 while waiting and time.monotonic() < deadline:
-                    landing.take(journal, waiting.popleft())
+                    landing.take(journal, step := waiting.popleft())
+                    if document.product:
+                        self._count(document.product, step, landing.entry_of(journal, step))
             yield 1 - len(waiting) / len(plan.steps)
             time.sleep(_PAUSE_SECONDS if waiting else 0)
 
@@ -138,3 +141,20 @@ class Import:
             journal.decision = self._decision
             yield journal
             self._decision = journal.decision
+
+
+def _standing(passage: Passage, entry: Entry, *, promote: bool) -> str | None:
+    """Why an entry is not simply trusted."""
+    if entry.status == "promoted":
+        return passage.held and f"{passage.held}, but they were promoted here before"
+    if entry.status == "superseded" and passage.retired:
+        return "no longer in force, so they are history"
+    if entry.status != "pending":
+        return f"{entry.status} here"
+    if entry.withheld:
+        return "quarantined by the safety scan"
+    if passage.held:
+        return f"{passage.held}, so they stay pending even with --promote"
+    if passage.retired:
+        return "no longer in force, so promotion files them as history"
+    return "pending; a note says why" if promote else _AWAITS_REVIEW

@@ -16,6 +16,9 @@ from brainconnect.ledger import conflicts, feedback, review, versions
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.propose import cite, propose
 
+# Ends the remembered version of a passage that its product did not vouch for.
+_HELD = ".held"
+
 
 @dataclass
 class Tally:
@@ -46,14 +49,22 @@ class Landing:
             self.tally.unchanged += 1
             self._retire(journal, self._ours(journal, earlier, step), step, "is marked superseded")
             self._remember(journal, step, earlier)
-        elif version == step.version:
+        elif version.removesuffix(_HELD) == step.version:
             self.tally.unchanged += 1
             self._keep(journal, step, earlier)
+            if version.endswith(_HELD) != bool(step.passage.held):
+                self._doubt(journal, step, earlier)
+                self._remember(journal, step, earlier)
         elif version != GONE and step.repeats_body_of(earlier) and _was_overruled(journal, earlier):
             self.tally.unchanged += 1
             self._remember(journal, step, earlier)
         else:
             self._add(journal, step, self._ours(journal, earlier, step))
+
+    def entry_of(self, journal: Journal, step: Step) -> Entry | None:
+        """Today's version of what a passage became, or else its last."""
+        _, entry = self._imported(journal, step.place)
+        return entry and (versions.live(journal.tx, entry) or entry)
 
     def drop(self, journal: Journal, place: Place) -> None:
         _, entry = self._imported(journal, place)
@@ -110,6 +121,12 @@ class Landing:
     def _promotes(self, step: Step) -> bool:
         return self.promote and not step.passage.held
 
+    def _doubt(self, journal: Journal, step: Step, imported: Entry) -> None:
+        """A dispute or a draft is no verdict, so a person decides, even with --promote."""
+        entry = self._ours(journal, imported, step) if step.passage.held else None
+        if entry and entry.status == "promoted":
+            self._ask(journal, entry, step, "is no longer vouched for by its product")
+
     def _retire(self, journal: Journal, entry: Entry | None, step: Step | None, why: str) -> None:
         """Take an entry out of use, as far as this run may."""
         if entry is None:
@@ -123,12 +140,13 @@ class Landing:
                 self._note(step, f"{entry.ref} is now history: its passage {why}.")
             else:
                 # Without --promote nothing trusted may change, so ask a person.
-                if (entry.id, entry.scope) not in journal.tx.rows("entries_to_recheck"):
-                    note = f"Its passage {why}."
-                    feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
-                self._note(
-                    step, f"{entry.ref} stays trusted and waits in `review`: its passage {why}."
-                )
+                self._ask(journal, entry, step, why)
+
+    def _ask(self, journal: Journal, entry: Entry, step: Step | None, why: str) -> None:
+        if (entry.id, entry.scope) not in journal.tx.rows("entries_to_recheck"):
+            note = f"Its passage {why}."
+            feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
+        self._note(step, f"{entry.ref} stays trusted and waits in `review`: its passage {why}.")
 
     def _ours(self, journal: Journal, imported: Entry, at: Step | Place) -> Entry | None:
         """Today's version of an imported entry, unless something besides this place supports it."""
@@ -159,17 +177,18 @@ class Landing:
             found = safety.findings[0].message
             self._note(step, f"{entry.ref} is quarantined and stays pending. {found}.")
 
-    def _imported(self, journal: Journal, place: Place) -> tuple[str | None, Entry | None]:
+    def _imported(self, journal: Journal, place: Place) -> tuple[str, Entry | None]:
         rows = journal.tx.rows("imported_as", location=self.location, **place._asdict())
         for version, entry_id in rows:
             if journal.actor.sees((entry := journal.tx.entry(entry_id)).scope):
                 return version, entry
-        return None, None
+        return "", None
 
     def _remember(self, journal: Journal, step: Step, entry: Entry) -> None:
         if step.follows:
             journal.tx.run("forget_import", location=self.location, **step.follows._asdict())
-        self._record(journal, step.place, step.version, entry)
+        version = step.version + (_HELD if step.passage.held else "")
+        self._record(journal, step.place, version, entry)
 
     def _record(self, journal: Journal, place: Place, version: str, entry: Entry) -> None:
         journal.tx.run(

@@ -46,8 +46,9 @@ def concept_names(contents: Iterable[str]) -> dict[str, str]:
     for content in contents:
         unheard = Reading(Document(location="", name=""), "brane", "")
         for list_name, _, _, record in listings.records(content, _is_record, unheard):
-            if list_name == "concepts" and isinstance(record.get("name"), str):
-                names[str(record.get("id"))] = record["name"].strip()
+            with unheard.record(None):
+                if list_name == "concepts" and (number := label(record, "id")):
+                    names[number] = required(record, "name")
     return names
 
 
@@ -122,18 +123,19 @@ def _of_graph(listed: Listed, names: Mapping[str, str], order: times.DateOrder |
         "external_id": number and f"brane:{what.removesuffix('s')}:{number}",
         "proposed_by": label(record, "agent_id"),
     }
+    kind = label(record, "type")
+    # Our profiles know a caveat as a gotcha.
+    warning = ("caveat", "gotcha") if (kind or "").lower() == "caveat" else ()
     if what == "concepts":
-        return graph.node(required(record, "name"), label(record, "type"), **shared)
+        return graph.node(required(record, "name"), kind, tags=warning, **shared)
     if what == "edges":
         return graph.edge(
             concept("source"), required(record, "relation"), concept("target"), **shared
         )
-    kind = label(record, "type")
     return graph.remark(
         concept("target"),
         required(record, "text"),
-        # Our profiles know a caveat as a gotcha.
-        tags=("caveat", "gotcha") if kind == "caveat" else split_tags(kind),
+        tags=warning or split_tags(kind),
         at=moment(record, "created_at", order),
         **shared,
     )

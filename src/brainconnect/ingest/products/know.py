@@ -23,6 +23,7 @@ _WRITTEN_BY_TOOL = re.compile(
 _TARGET = re.compile(r"""(?m)^target\s*:\s*["']?([^"'\n]+)""")
 _CLOSED = re.compile(r"""(?m)^status\s*:\s*["']?(?:resolved|closed)""")
 _LINK_TO_SIBLING = re.compile(r"(?<!!)\[([^\[\]\n]+)\]\([\w./%-]+\.md(?:#[^)\s]*)?\)")
+_WORD = re.compile(r"\w+[+#]*")
 _OLD_CONTRADICTIONS = "CONTRADICTIONS.md"
 _SAMPLED_FILES = 20
 
@@ -53,7 +54,7 @@ def read(document: Document, content: str, role: str, order: times.DateOrder | N
     fact = _LINK_TO_SIBLING.sub(r"\1", body).strip() or label(properties, "description") or title
     if not fact:
         raise InvalidRequest("It has neither a title nor a body; fill it in or remove it.")
-    is_titled = not title or title.casefold().rstrip(".") in fact.casefold()
+    is_titled = not title or _words(title) in _words(fact)
     passage = Passage(
         text=fact if is_titled else f"{title}: {fact}",
         line=concepts.first_line(body),
@@ -64,6 +65,7 @@ def read(document: Document, content: str, role: str, order: times.DateOrder | N
         at=moment(properties, "timestamp", order),
         proposed_by=label(properties, "author"),
         source_ref=label(properties, "source"),
+        valid_until=None if role == "_superseded" else okf.coming_end(properties, order),
     )
     reading.take(placed(passage, role, properties, order))
     return reading.done(content=content)
@@ -77,6 +79,11 @@ def placed(
     if role == "_superseded" or okf.is_out_of_force(properties):
         return retired(passage)
     return replace(passage, held=_HELD.get(role) or okf.why_held(properties, order))
+
+
+def _words(text: str) -> str:
+    """With a space on both sides of each, so that "CI" is not found in "specific"."""
+    return f" {' '.join(_WORD.findall(text.casefold()))} "
 
 
 def _place(root: Path, disputed: set[str], path: Path) -> Part | Share | None:

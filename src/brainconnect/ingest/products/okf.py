@@ -90,11 +90,21 @@ def read(
     passages = [replace(one, kind=concepts.kind(kind) or one.kind, **shared) for one in passages]
     if is_out_of_force(properties):
         passages = [retired(one) for one in passages]
+    if end := coming_end(properties, order):
+        passages = [one if one.retired else replace(one, valid_until=end) for one in passages]
+        message = f"Recall serves it until its `stale_after`, {end}."
+        remarks = (*remarks, Remark(document.name, None, message))
     return replace(concept, content=content, product="OKF", passages=tuple(passages), notes=remarks)
 
 
 def is_out_of_force(properties: dict[str, Any]) -> bool:
     return _status(properties) in _STATUSES_OUT_OF_FORCE
+
+
+def coming_end(properties: dict[str, Any], order: times.DateOrder | None) -> str | None:
+    """One that has passed is no end, so that a person can still vouch for the concept."""
+    end = None if is_out_of_force(properties) else moment(properties, "stale_after", order)
+    return end if end and end > times.now() else None
 
 
 def why_held(properties: dict[str, Any], order: times.DateOrder | None) -> str | None:

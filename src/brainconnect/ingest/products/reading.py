@@ -95,8 +95,10 @@ def required(record: Record, name: str) -> str:
 
 
 def label(record: Record, name: str) -> str | None:
-    """A name or an id, which may be written as a number."""
+    """A name or an id, which may be written as a number: 7 and 7.0 are the same."""
     value = record.get(name)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return text.label(str(value) if type(value) in (int, float) else value, f"`{name}` value")
 
 

@@ -36,6 +36,10 @@ _LEFT_TABLES = {
 }
 _RENDERED = ("rendered pages and logs", "`brainconnect render` writes them anew")
 _UNLISTED = ("other files", "no source names them; `add` or `import` one by its name")
+_WHY_RENUMBERED = {
+    "claim": "this ledger was not empty",
+    "candidate": "here they share one series with the claims",
+}
 _HOUSEKEEPING = ("config.toml", "INDEX.md", "_transcripts.list", "dump.sql")
 
 
@@ -147,10 +151,9 @@ class _Move:
             moved[kind] += old_number != str(entry.id)
         for kind, count in moved.items():
             if count and taken.added:
-                why = "follow the claims" if kind == "candidate" else "found theirs in use"
                 self._note(
-                    f"The numbers of {count:,} {kind}s have changed, since they {why}; each "
-                    "one's `external_id` has its old number."
+                    f"{count:,} of the {kind}s changed number, since {_WHY_RENUMBERED[kind]}; "
+                    "`external_id` has the old one."
                 )
 
     def _take_skills(self, journal: Journal, taken: restoring.Taken) -> None:
