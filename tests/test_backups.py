@@ -31,7 +31,7 @@ from support import (
 from brainconnect import BackendError, Brain, InvalidRequest, StateConflict
 from brainconnect.api.backing_up import Rescue
 from brainconnect.domain.errors import Busy
-from brainconnect.ledger import backups
+from brainconnect.ledger.backups import making
 from brainconnect.store import backup_file, sqlite
 from brainconnect.store.base import migrations
 from brainconnect.store.postgres import PostgresTransaction
@@ -455,4 +455,4 @@ def test_neither_works_through_a_server(brain, cli, home):
         assert "unset BRAINCONNECT_URL" in cli.refusal(*arguments)
     with pytest.raises(InvalidRequest, match="server's host"):
         brain.restore("any.backup")
-    assert not backups.folder_in(home).exists()
+    assert not making.folder_in(home).exists()

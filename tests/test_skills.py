@@ -23,7 +23,7 @@ from support import (
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict
 from brainconnect.domain.records import dump
 from brainconnect.domain.skills import CarriedSkill
-from brainconnect.ledger.skills_carrying import carried, take_in
+from brainconnect.ledger.skills.carrying import carried, take_in
 
 TUESDAYS, FRIDAYS = "We release on Tuesdays.", "We release on Fridays."
 SIGNED = "Every tag is signed."

@@ -25,7 +25,7 @@ class Restoring(Session):
 
         What is replaced is backed up first. Its tokens, erasures and audit log stay in force.
         """
-        from brainconnect.ledger.backups_restoring import restore
+        from brainconnect.ledger.backups.restoring import restore
 
         if self._remote:
             raise _not_through_a_server("restore")
@@ -42,15 +42,15 @@ class BackingUp(Restoring):
 
         `path` is a file or a folder. By default it is `backups` in the home.
         """
-        from brainconnect.ledger import backups
+        from brainconnect.ledger.backups import making
 
         if self._remote:
             raise _not_through_a_server("backup")
-        place = backups.folder_in(self._settings.home) if path is None else _file(path)
+        place = making.folder_in(self._settings.home) if path is None else _file(path)
         is_folder = path is None or os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(place)  # noqa: PTH112
         self._logbook.flush()
         store = self._ledger.store
-        return backups.back_up(store, place, progress or unwatched, is_folder=is_folder)
+        return making.back_up(store, place, progress or unwatched, is_folder=is_folder)
 
 
 class Rescue(Restoring):

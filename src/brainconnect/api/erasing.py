@@ -16,7 +16,7 @@ class Erasing(Mirroring):
     @operation("administer", "upkeep")
     def erase(self, ref: refs.Ref) -> Erased:
         """Remove an entry's text from every table, index and log. This cannot be undone."""
-        from brainconnect.ledger import backups
+        from brainconnect.ledger.backups import erasures
         from brainconnect.views import skills, wiki
 
         entry_id, home = refs.entry_id(ref), self._settings.home
@@ -26,7 +26,7 @@ class Erasing(Mirroring):
         with self._ledger.store.read() as tx:
             raw.remove(home, tx.documents("erased_documents"))
             changed_skills = skills.remove_erased(tx, home, entry_id)
-            holding = backups.holding(tx, home, entry_id)
+            holding = erasures.holding(tx, home, entry_id)
         warnings = (
             *erased.warnings,
             *(f"{file} may still hold it; edit or delete that." for file in changed_skills),

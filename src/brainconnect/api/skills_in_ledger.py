@@ -20,14 +20,14 @@ from brainconnect.domain.skills import (
 from brainconnect.safety.screen import masked
 
 if TYPE_CHECKING:
-    from brainconnect.ledger.skills_choosing import Chosen
+    from brainconnect.ledger.skills.choosing import Chosen
 
 
 class SkillsInLedger(Session):
     @operation("read", "reads")
     def skills(self, *, status: str | None = None) -> list[SkillSummary]:
         """List the ledger's skills, and which have drifted. Drafts are for reviewers."""
-        from brainconnect.ledger.skills_showing import summaries
+        from brainconnect.ledger.skills.showing import summaries
 
         wanted = None if status is None else text.choice(status, "status", SKILL_STATUSES)
         with self._ledger.store.read() as tx:
@@ -36,7 +36,7 @@ class SkillsInLedger(Session):
     @operation("read", "reads")
     def skill(self, name: str, *, version: int | None = None) -> Skill:
         """A skill with its facts and versions: the latest wording, or an approved `version`."""
-        from brainconnect.ledger.skills_showing import named, shown
+        from brainconnect.ledger.skills.showing import named, shown
 
         version = None if version is None else count(version, "version", None)
         with self._ledger.store.read() as tx:
@@ -65,7 +65,7 @@ class SkillsInLedger(Session):
         It takes the `claims`, and the facts that match a `query` (its best `limit`) or `tags`.
         A `scope` alone stands for all of its facts.
         """
-        from brainconnect.ledger import skills, skills_choosing, skills_showing
+        from brainconnect.ledger.skills import changing, choosing, showing
 
         name, claims, tags = checked_name(name), several(claims), several(tags)
         source: Chosen | Writeup | None
@@ -75,7 +75,7 @@ class SkillsInLedger(Session):
             raise InvalidRequest("A draft brings its own facts; leave out --claim, --query, --tag.")
         else:
             with self._ledger.store.read() as tx:
-                source = skills_choosing.librarians_draft(
+                source = choosing.librarians_draft(
                     tx, self._actor, from_draft, self._skill_scope(scope)
                 )
         if source is None:
@@ -84,8 +84,8 @@ class SkillsInLedger(Session):
                 "or start --from-draft."
             )
         with self._ledger.writing(self._actor) as journal:
-            made = skills.create(journal, name, source, description, several(allowed_tools))
-            return skills_showing.shown(journal.tx, self._actor, made)
+            made = changing.create(journal, name, source, description, several(allowed_tools))
+            return showing.shown(journal.tx, self._actor, made)
 
     @operation("review", "writes")
     def edit_skill(
@@ -103,25 +103,25 @@ class SkillsInLedger(Session):
 
         `document` is a whole SKILL.md, and `claims` are the facts that it rests on from now on.
         """
-        from brainconnect.ledger import skills, skills_showing, skills_text
+        from brainconnect.ledger.skills import changing, markdown, showing
 
         if document is not None and body is not None:
             raise InvalidRequest("Give the whole SKILL.md or its body, but not both.")
         tools = None if allowed_tools is None else tuple(several(allowed_tools))
         if document is not None:
-            described, body, listed = skills_text.parsed(name, document)
+            described, body, listed = markdown.parsed(name, document)
             description = described if description is None else description
             tools = listed if tools is None else tools
         with self._ledger.writing(self._actor) as journal:
-            old = skills.governed(journal, name, seal)
+            old = changing.governed(journal, name, seal)
             wording = Wording(
                 old.wording.description if description is None else description,
                 old.wording.body if body is None else body,
                 old.wording.allowed_tools if tools is None else tools,
                 old.wording.basis,
             )
-            edited = skills.edit(journal, old, wording, several(claims))
-            return skills_showing.shown(journal.tx, self._actor, edited)
+            edited = changing.edit(journal, old, wording, several(claims))
+            return showing.shown(journal.tx, self._actor, edited)
 
     @operation("review", "upkeep")
     def rebuild_skill(
@@ -139,16 +139,16 @@ class SkillsInLedger(Session):
 
         With `afresh`, or with other facts chosen as for `new_skill`, the body is written anew.
         """
-        from brainconnect.ledger import skills, skills_showing
+        from brainconnect.ledger.skills import changing, showing
 
         with self._ledger.store.read() as tx:
-            own = skills_showing.named(tx, self._actor, name).scope
+            own = showing.named(tx, self._actor, name).scope
         chosen = self._facts_for_skill(several(claims), query, several(tags), scope, limit, own)
         with self._ledger.writing(self._actor) as journal:
-            old = skills.governed(journal, name)
-            new = skills.rebuild(journal, old, chosen, afresh=afresh)
-            shown = skills_showing.shown(journal.tx, self._actor, new)
-            told = skills_showing.facts_exchanged(journal.tx, old.wording, new.wording)
+            old = changing.governed(journal, name)
+            new = changing.rebuild(journal, old, chosen, afresh=afresh)
+            shown = showing.shown(journal.tx, self._actor, new)
+            told = showing.facts_exchanged(journal.tx, old.wording, new.wording)
         return replace(shown, warnings=(*told, *shown.warnings))
 
     @operation("review", "writes")
@@ -156,21 +156,21 @@ class SkillsInLedger(Session):
         self, name: str, seal: str, *, note: str | None = None, reviewer: str | None = None
     ) -> Skill:
         """Approve the wording that has this seal. `approve_skill` also writes its file."""
-        from brainconnect.ledger import skills, skills_showing
+        from brainconnect.ledger.skills import changing, showing
 
         seal = text.required(seal, "seal", limits.LABEL_BYTES)
         with self._ledger.writing(self._actor, by=reviewer, note=note) as journal:
-            approved = skills.approve(journal, skills.governed(journal, name, seal))
-            return skills_showing.shown(journal.tx, self._actor, approved)
+            approved = changing.approve(journal, changing.governed(journal, name, seal))
+            return showing.shown(journal.tx, self._actor, approved)
 
     @operation("review", "writes")
     def withdraw_skill(self, name: str) -> Skill:
         """Mark a skill as archived. `archive_skill` also removes its files."""
-        from brainconnect.ledger import skills, skills_showing
+        from brainconnect.ledger.skills import changing, showing
 
         with self._ledger.writing(self._actor) as journal:
-            archived = skills.archive(journal, skills.governed(journal, name))
-            return skills_showing.shown(journal.tx, self._actor, archived)
+            archived = changing.archive(journal, changing.governed(journal, name))
+            return showing.shown(journal.tx, self._actor, archived)
 
     def _skill_scope(self, scope: str | Scope | None) -> str | None:
         return None if scope is None else self._actor.require_scope(parse_scope(scope))
@@ -184,7 +184,7 @@ class SkillsInLedger(Session):
         limit: int,
         own_scope: str | None = None,
     ) -> "Chosen | None":
-        from brainconnect.ledger.skills_choosing import Wanted, choose
+        from brainconnect.ledger.skills.choosing import Wanted, choose
 
         named = self._skill_scope(scope)
         if not (claims or tags or named or query is not None):

@@ -15,11 +15,12 @@ from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused,
 from brainconnect.domain.reports import ImportReport, Remark
 from brainconnect.domain.skills import CarriedSkill
 from brainconnect.ingest import dossier_lines
-from brainconnect.ledger import conflicts, restoring, skills_carrying, writeups
+from brainconnect.ledger import conflicts, restoring, writeups
 from brainconnect.ledger.carrying import documents
 from brainconnect.ledger.carrying.checking import check
 from brainconnect.ledger.documents import Prepared
 from brainconnect.ledger.journal import Journal, Ledger
+from brainconnect.ledger.skills.carrying import take_in as take_in_skill
 from brainconnect.safety.screen import masked
 
 _OTHER_RECORD = re.compile(rb'\W*record"\s*:\s*"(?:source|skill|writeup)"')
@@ -146,7 +147,7 @@ def _take_prose(
 ) -> None:
     for line, skill in found.skills:
         with found.at(line):
-            if note := skills_carrying.take_in(journal, skill, taken.ids, trusted=trusted):
+            if note := take_in_skill(journal, skill, taken.ids, trusted=trusted):
                 found.notes.append(found.remark(line, note))
     for line, writeup in found.writeups:
         claims = [taken.ids[one] for one in writeup.claims if one in taken.ids]

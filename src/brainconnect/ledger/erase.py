@@ -20,7 +20,7 @@ AFTER_BLANKING_SOURCES = (
 
 def erase(ledger: Ledger, actor: Actor, entry_id: int) -> Erased:
     """Erasing twice is harmless, and finishes an erasure that was interrupted."""
-    from brainconnect.ledger.skills_erasing import resting_on
+    from brainconnect.ledger.skills.erasing import resting_on
 
     others = []
     with ledger.writing(actor) as journal:
@@ -56,7 +56,7 @@ def erase(ledger: Ledger, actor: Actor, entry_id: int) -> Erased:
 
 def blank(journal: Journal, entry: Entry) -> None:
     """Take the text out of every table. Freed space keeps it until the store is scrubbed."""
-    from brainconnect.ledger.skills_erasing import erase_from_skills
+    from brainconnect.ledger.skills.erasing import erase_from_skills
 
     tx = journal.tx
     review.release_predecessors(journal, entry)

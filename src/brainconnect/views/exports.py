@@ -11,10 +11,11 @@ from brainconnect.domain.document import SOURCE_STATUSES
 from brainconnect.domain.entry import Entry, is_trusted
 from brainconnect.domain.records import to_json
 from brainconnect.ingest.dossier_lines import flattened, spelled
-from brainconnect.ledger import reach, skills_carrying, writeups
+from brainconnect.ledger import reach, writeups
 from brainconnect.ledger.carrying import documents
 from brainconnect.ledger.carrying.packing import Packer
 from brainconnect.ledger.conflicts import open_by_entry
+from brainconnect.ledger.skills.carrying import carried as carried_skills
 from brainconnect.safety.screen import Screen
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
@@ -45,7 +46,7 @@ def json_lines(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Co
         written["entry"] += len(page)
     for document in added:
         write("source", documents.pack(tx, document))
-    for skill in skills_carrying.carried(tx, scopes):
+    for skill in carried_skills(tx, scopes):
         write("skill", skill)
     for writeup in writeups.listed(tx, replace(actor, scopes=scopes or ())):
         if scopes is None or writeup.scope in scopes:

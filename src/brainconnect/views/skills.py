@@ -12,9 +12,9 @@ from typing import NamedTuple
 from brainconnect.domain import limits
 from brainconnect.domain.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.domain.skills import Skill
-from brainconnect.ledger.skills_showing import digest_of
-from brainconnect.ledger.skills_table import kept
-from brainconnect.ledger.skills_text import DOCUMENT_BYTES, digest
+from brainconnect.ledger.skills.markdown import DOCUMENT_BYTES, digest
+from brainconnect.ledger.skills.showing import digest_of
+from brainconnect.ledger.skills.table import kept
 from brainconnect.store.transaction import Transaction
 
 _FILE, _MARKER = "SKILL.md", ".generated"

@@ -15,10 +15,11 @@ from brainconnect.ingest.products.brainconnect_ai import database, material, ski
 from brainconnect.ingest.products.brainconnect_ai.claims import Claims, Converted
 from brainconnect.ingest.products.brainconnect_ai.evidence import Evidence
 from brainconnect.ingest.products.brainconnect_ai.finding import Found
-from brainconnect.ledger import conflicts, reach, restoring, skills_carrying
+from brainconnect.ledger import conflicts, reach, restoring
 from brainconnect.ledger.carrying import documents
 from brainconnect.ledger.carrying.checking import Checked, check
 from brainconnect.ledger.journal import Journal, Ledger
+from brainconnect.ledger.skills.carrying import take_in as take_in_skill
 
 _PRODUCT = "brainconnect-ai"
 _NEEDS_PROMOTE = "import again with --promote to carry their status over"
@@ -157,7 +158,7 @@ class _Move:
         for row in self._tables["skills"]:
             with self._naming(f"Skill {row.get('id')}"):
                 skill = skills.carried(row, self._tables, self._scope)
-                note = skills_carrying.take_in(journal, skill, taken.ids, trusted=self._promote)
+                note = take_in_skill(journal, skill, taken.ids, trusted=self._promote)
                 if note:
                     self._note(note)
                 if note and "was left out" in note:

@@ -7,7 +7,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.skills import MISSING_FACT, Wording
 from brainconnect.ledger.conflicts import open_by_entry
-from brainconnect.ledger.skills_text import with_item_replaced
+from brainconnect.ledger.skills.markdown import with_item_replaced
 from brainconnect.ledger.visible import sift
 from brainconnect.safety.screen import Screen, inspected, masked
 from brainconnect.search.ranked import Ranked

@@ -15,8 +15,9 @@ from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.skills import MOST_FACTS
 from brainconnect.domain.text import quoted
-from brainconnect.ledger import reach, skills_facts, visible, writeups
+from brainconnect.ledger import reach, visible, writeups
 from brainconnect.ledger.recall import by_weight
+from brainconnect.ledger.skills import basis
 from brainconnect.search.finder import Finder, Query
 from brainconnect.store.transaction import Transaction
 
@@ -51,11 +52,11 @@ def choose(tx: Transaction, finder: Finder, actor: Actor, wanted: Wanted) -> Cho
 def by_ref(tx: Transaction, actor: Actor, claims: Sequence[Ref]) -> list[Entry]:
     _require_few(len(claims))
     entries = [reach.entry(tx, actor, ref) for ref in claims]
-    holding = skills_facts.trusted(tx, (entry.id for entry in entries))
+    holding = basis.trusted(tx, (entry.id for entry in entries))
     for entry in entries:
         if entry.id not in holding:
             raise StateConflict(
-                f"{entry.ref} is {skills_facts.why_not_trusted(tx, entry)}, and a skill rests on "
+                f"{entry.ref} is {basis.why_not_trusted(tx, entry)}, and a skill rests on "
                 "trusted facts only; leave it out, or review it first."
             )
     return list(holding.values())

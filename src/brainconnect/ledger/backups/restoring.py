@@ -12,7 +12,8 @@ from brainconnect.domain.backups import Restored, WouldReplace
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Progress
 from brainconnect.domain.settings import EmbedSettings, Settings
-from brainconnect.ledger import backups, tokens
+from brainconnect.ledger import tokens
+from brainconnect.ledger.backups import erasures, making
 from brainconnect.ledger.erase import AFTER_BLANKING_SOURCES, blank
 from brainconnect.ledger.journal import Ledger
 from brainconnect.ledger.transfer import copy_rows, is_used
@@ -47,7 +48,7 @@ def restore(
             if not replace:
                 restoring.require_nothing_at_stake()
             with backup_file.refused_if_damaged(path):
-                if problems := backups.problems_in(staged):
+                if problems := making.problems_in(staged):
                     raise backup_file.unusable(path, "; ".join(problems))
             progress("Checking", 1, 1)
             return restoring.run(replace=replace)
@@ -63,7 +64,7 @@ class _Restore:
         staged: SqliteStore,
         progress: Progress,
     ) -> None:
-        self._database, self._folder = settings.database, backups.folder_in(settings.home)
+        self._database, self._folder = settings.database, making.folder_in(settings.home)
         self._actor, self._path, self._made_at = actor, path, made_at
         self._staged, self._progress = staged, progress
         self._ledger = Ledger(staged, Finder(staged, Model(EmbedSettings(enabled=False))))
@@ -75,7 +76,7 @@ class _Restore:
         with staged.read() as tx:
             if not is_used(tx):
                 raise backup_file.unusable(path, "it is an empty ledger")
-            self._extent, self._described = backups.extent(tx), _in_words(tx)
+            self._extent, self._described = making.extent(tx), _in_words(tx)
 
     def require_nothing_at_stake(self) -> None:
         if self._is_missing():
@@ -118,11 +119,11 @@ class _Restore:
                 with target.read() as live:
                     if not replace:
                         self._require_unused(target, live)
-                    replaced = backups.extent(live)[2] if is_used(live) else None
+                    replaced = making.extent(live)[2] if is_used(live) else None
                 self._carry_over(target)
                 self._carry_audit_log(target)
                 if replaced is not None:
-                    self._safety_backup = backups.keep_before_restore(
+                    self._safety_backup = making.keep_before_restore(
                         target, self._folder, self._progress
                     )
                 with self._ledger.writing(self._actor) as journal:
@@ -161,18 +162,18 @@ class _Restore:
 
     def _carry_erasures(self, target: Store) -> None:
         with target.read() as live:
-            erased, is_in_use = backups.erased_in(live) | _erased_earlier(live), is_used(live)
+            erased, is_in_use = erasures.erased_in(live) | _erased_earlier(live), is_used(live)
             sources = live.rows("erased_sources")
         with self._ledger.writing(self._actor) as journal:
             tx = journal.tx
-            again = [one for one, digest in sorted(erased) if backups.has_text(tx, one, digest)]
+            again = [one for one, digest in sorted(erased) if erasures.has_text(tx, one, digest)]
             for entry_id in again:
                 blank(journal, tx.entry(entry_id))
             # The backup may have the document that an erased entry was drawn from only later.
             blanked = sum(tx.run("blank_source", id=i, file_hash=one) for i, one in sources)
             for statement in AFTER_BLANKING_SOURCES if blanked else ():
                 tx.run(statement)
-            if beyond := (erased | _erased_earlier(tx)) - backups.erased_in(tx):
+            if beyond := (erased | _erased_earlier(tx)) - erasures.erased_in(tx):
                 tx.run("set_meta", name=_ERASED, value=json.dumps(sorted(beyond)))
         if again or blanked:
             self._staged.scrub()
@@ -224,7 +225,7 @@ class _Restore:
             for ending, file in backup_file.files_of(ledger).items():
                 copied = scratch / file.name
                 shutil.copyfile(file, copied)
-                kept = backups.publish_in(self._folder, copied, "damaged", now, f".db{ending}")
+                kept = making.publish_in(self._folder, copied, "damaged", now, f".db{ending}")
                 self._safety_backup = self._safety_backup or kept
 
 
@@ -233,6 +234,6 @@ def _erased_earlier(tx: Transaction) -> set[tuple[int, str]]:
 
 
 def _in_words(tx: Transaction) -> str:
-    entries, events, _ = backups.extent(tx)
+    entries, events, _ = making.extent(tx)
     changed = f", last changed at {tx.value('event_time', seq=events)}" if events else ""
     return f"{entries:,} {'entry' if entries == 1 else 'entries'}{changed}"

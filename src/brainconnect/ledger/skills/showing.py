@@ -18,9 +18,9 @@ from brainconnect.domain.skills import (
     Wording,
     checked_name,
 )
-from brainconnect.ledger import skills_facts, skills_text
 from brainconnect.ledger.journal import masked_note
-from brainconnect.ledger.skills_table import kept
+from brainconnect.ledger.skills import basis, markdown
+from brainconnect.ledger.skills.table import kept
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import Transaction
 
@@ -36,7 +36,7 @@ def named(tx: Transaction, actor: Actor, name: str) -> KeptSkill:
 
 def summaries(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
     for skill in _in_view(tx, actor):
-        drift = any(skills_facts.changes(tx, wording) for wording in _in_use(skill))
+        drift = any(basis.changes(tx, wording) for wording in _in_use(skill))
         is_readable = actor.may("review") or not _held_back(tx, skill, skill.wording, drift)
         yield SkillSummary(
             name=skill.name,
@@ -52,7 +52,7 @@ def summaries(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
 
 
 def digest_of(skill: KeptSkill, approval: Approval) -> str:
-    return skills_text.digest(skills_text.document(skill.name, _masked(approval.wording)))
+    return markdown.digest(markdown.document(skill.name, _masked(approval.wording)))
 
 
 def shown(tx: Transaction, actor: Actor, skill: KeptSkill, version: int | None = None) -> Skill:
@@ -60,10 +60,10 @@ def shown(tx: Transaction, actor: Actor, skill: KeptSkill, version: int | None =
     wording = skill.wording if version is None else _version(tx, actor, skill, version)
     if version is None and skill.approvals and wording == skill.approvals[-1].wording:
         version = len(skill.approvals)
-    changes = skills_facts.changes(tx, wording)
+    changes = basis.changes(tx, wording)
     held_back = _held_back(tx, skill, wording, bool(changes))
     is_readable = actor.may("review") or not held_back
-    holding = skills_facts.trusted(tx, wording.basis)
+    holding = basis.trusted(tx, wording.basis)
     text = _masked(wording) if is_readable else Wording("", "", (), wording.basis)
     why = drift_in_words(tx, skill.name, changes) if changes else held_back
     return Skill(
@@ -77,7 +77,7 @@ def shown(tx: Transaction, actor: Actor, skill: KeptSkill, version: int | None =
         description=text.description,
         body=text.body,
         allowed_tools=text.allowed_tools,
-        document=skills_text.document(skill.name, text) if is_readable else "",
+        document=markdown.document(skill.name, text) if is_readable else "",
         seal=seal(skill, wording) if actor.may("review") else "",
         facts=tuple(
             SkillFact(
@@ -99,7 +99,7 @@ def shown(tx: Transaction, actor: Actor, skill: KeptSkill, version: int | None =
             )
             for one in skill.approvals
         ),
-        warnings=(*filter(None, [why]), *skills_text.powers(text)),
+        warnings=(*filter(None, [why]), *markdown.powers(text)),
     )
 
 
@@ -146,7 +146,7 @@ def _in_use(skill: KeptSkill) -> list[Wording]:
 
 
 def _sees(tx: Transaction, actor: Actor, scope: str, *wordings: Wording) -> bool:
-    return not actor.scopes or all(map(actor.sees, skills_facts.scopes_behind(tx, scope, wordings)))
+    return not actor.scopes or all(map(actor.sees, basis.scopes_behind(tx, scope, wordings)))
 
 
 def _version(tx: Transaction, actor: Actor, skill: KeptSkill, version: int) -> Wording:
@@ -166,7 +166,7 @@ def _held_back(tx: Transaction, skill: KeptSkill, wording: Wording, drift: bool)
         )
     if drift:
         return f"{skill.name} has drifted."
-    if skills_facts.unsafe(tx, wording, with_engines=False):
+    if basis.unsafe(tx, wording, with_engines=False):
         return (
             f"The safety scan finds a secret or an injected order in {skill.name}; "
             f"reword it with `brainconnect skill edit {skill.name}`."

@@ -16,8 +16,8 @@ from brainconnect.domain.skills import (
 )
 from brainconnect.ledger.drafts import storable_scope
 from brainconnect.ledger.journal import Journal, masked_label, masked_note
-from brainconnect.ledger.skills_facts import scopes_behind, unsafe
-from brainconnect.ledger.skills_table import keep, kept, screened, storable_name
+from brainconnect.ledger.skills.basis import scopes_behind, unsafe
+from brainconnect.ledger.skills.table import keep, kept, screened, storable_name
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import Transaction
 

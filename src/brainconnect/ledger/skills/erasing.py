@@ -4,8 +4,8 @@ import re
 
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.skills import Approval, Wording
-from brainconnect.ledger.skills_table import keep, kept
-from brainconnect.ledger.skills_text import inert, with_item_replaced
+from brainconnect.ledger.skills.markdown import inert, with_item_replaced
+from brainconnect.ledger.skills.table import keep, kept
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import Transaction
 

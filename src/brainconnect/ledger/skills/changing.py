@@ -9,10 +9,11 @@ from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused,
 from brainconnect.domain.refs import Ref
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.skills import MISSING_FACT, Approval, KeptSkill, Wording
-from brainconnect.ledger import skills_facts, skills_showing, skills_text, versions
+from brainconnect.ledger import versions
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.skills_choosing import Chosen, by_ref, scope_for
-from brainconnect.ledger.skills_table import keep, kept, screened, storable_name
+from brainconnect.ledger.skills import basis, markdown, showing
+from brainconnect.ledger.skills.choosing import Chosen, by_ref, scope_for
+from brainconnect.ledger.skills.table import keep, kept, screened, storable_name
 from brainconnect.safety.screen import masked
 
 
@@ -32,11 +33,11 @@ def create(
     facts = by_ref(journal.tx, journal.actor, ids)
     scope = scope_for(facts, source.scope)
     if isinstance(source, Chosen):
-        body = skills_text.body_of(name, scope, facts)
+        body = markdown.body_of(name, scope, facts)
     else:
         # A model wrote it from what agents proposed, so it is no more than text either.
-        body, description = skills_text.inert(source.body), description or source.description
-    description = description or skills_text.description_of(name, scope)
+        body, description = markdown.inert(source.body), description or source.description
+    description = description or markdown.description_of(name, scope)
     skill = KeptSkill(
         id=journal.tx.value("next_skill_id"),
         uid=secrets.token_hex(16),
@@ -53,9 +54,9 @@ def create(
 
 def governed(journal: Journal, name: str, seal: str | None = None) -> KeptSkill:
     """A skill that the caller may change, and that is as they last saw it."""
-    skill = skills_showing.named(journal.tx, journal.actor, name)
+    skill = showing.named(journal.tx, journal.actor, name)
     _require_charge(journal, skill.scope)
-    if seal is not None and seal != skills_showing.seal(skill, skill.wording):
+    if seal is not None and seal != showing.seal(skill, skill.wording):
         raise StateConflict(
             f"{skill.name} has changed since it was shown; look at it again with "
             f"`brainconnect skill show {skill.name}`."
@@ -95,22 +96,22 @@ def rebuild(
         )
     scope_for(facts, scope)
     if chosen or afresh or not skill.wording.body:
-        body = skills_text.body_of(skill.name, scope, facts)
+        body = markdown.body_of(skill.name, scope, facts)
     else:
         body = _patched(journal, skill, heirs)
     description = skill.wording.description
-    if description in ("", skills_text.description_of(skill.name, skill.scope)):
-        description = skills_text.description_of(skill.name, scope)
+    if description in ("", markdown.description_of(skill.name, skill.scope)):
+        description = markdown.description_of(skill.name, scope)
     wording = screened(Wording(description, body, skill.wording.allowed_tools, _basis(facts)))[0]
     return _reworded(journal, "skill_rebuilt", skill, wording, scope)
 
 
 def approve(journal: Journal, skill: KeptSkill) -> KeptSkill:
     """Approving what is approved already adds nothing."""
-    if changes := skills_facts.changes(journal.tx, skill.wording):
-        raise StateConflict(skills_showing.drift_in_words(journal.tx, skill.name, changes))
+    if changes := basis.changes(journal.tx, skill.wording):
+        raise StateConflict(showing.drift_in_words(journal.tx, skill.name, changes))
     _require_words(skill.wording)
-    if screen := skills_facts.unsafe(journal.tx, skill.wording):
+    if screen := basis.unsafe(journal.tx, skill.wording):
         found = ", ".join(dict.fromkeys(one.rule for one in screen.stopped_by))
         raise SafetyRefused(
             f"The safety scan stops {skill.name} ({found}); reword it with "
@@ -135,7 +136,7 @@ def _heir(journal: Journal, entry_id: int, scope: str) -> Entry | None:
     if entry_id == MISSING_FACT:
         return None
     current = versions.live(journal.tx, journal.tx.entry(entry_id))
-    holding = skills_facts.trusted(journal.tx, [entry_id, *([current.id] if current else [])])
+    holding = basis.trusted(journal.tx, [entry_id, *([current.id] if current else [])])
     heir = holding.get(entry_id) or holding.get(current.id if current else entry_id)
     return heir if heir and heir.scope in (scope, GLOBAL) else None
 
@@ -151,7 +152,7 @@ def _patched(journal: Journal, skill: KeptSkill, heirs: dict[int, Entry | None])
         if old and old.status == "erased":
             continue
         successor = heir.text if heir and heir.id not in listed else None
-        changed = skills_text.with_item_replaced(body, masked(old.text), successor) if old else None
+        changed = markdown.with_item_replaced(body, masked(old.text), successor) if old else None
         if changed is None:
             raise StateConflict(
                 f"{skill.name} does not quote {old.ref if old else 'a missing fact'} word for "
