@@ -146,6 +146,7 @@ def test_a_draft_is_marked_and_loses_its_text_with_one_of_its_facts(brain, home)
         "Use snake_case names, C# or C++ (not Go); it costs $5, or 10% more. See issue #12!",
         r"Logs are in C:\Users\ann and ~/logs; a < b, 2 * 3 = 6, R&D's https://x.example/a_b#c",
         "Run `make test` or `pytest --lf` on std::vector, at 10:30 -> done.",
+        "Set `make VERSION=$1` for `web.<env>`, then use `localhost:8080` or `govuk::app`.",
         "می‌خواهم 我们用Redis做缓存 Đà Nẵng",
     ],
 )
@@ -156,6 +157,7 @@ def test_ordinary_prose_is_left_as_it_is(text):
 PIECES = [
     *"[[ ]] ![[ ![a](b) [a]: <img> <% <!-- %% == ~~ ``` ` `a` `=x` $ $$ $= ^a #a # --- ===".split(),
     *"> - + * ** _ __ | :-: 1. 2) \\ &amp; &#35; :: a b 1 <a@b.c> . é".split(),
+    *"`<b>` `$a` `a[ ]` `<a\xa0b>` ~~~".split(" "),
     *(" ", "    ", "\t", "\n", "\n\n"),
 ]
 
@@ -171,9 +173,49 @@ def test_any_text_stays_one_paragraph_of_that_text(text):
     shown = "".join(f"`{p.content}`" if p.type == "code_inline" else p.content for p in parts)
     assert shown.split() and "".join(shown.split()) == "".join(text.split())
     # What Obsidian and its plugins add to Markdown.
-    bare = re.sub(r"\\.", "x", written)
-    assert not any(p.type == "code_inline" and p.content[0] in "$=" for p in parts)
+    bare = re.sub(r"\\.|`[^`]*`", "x", written)
+    assert not re.search(r"\[\[|%%|<%", re.sub(r"\\.", "x", written))
+    assert not any(p.type == "code_inline" and re.match(r"\$?=", p.content) for p in parts)
     assert not re.search(r"\[\[|%%|==|<%|\S\$|(?<!\S)[#^]a|::\s", bare)
+
+
+@pytest.mark.parametrize(
+    "code", ["=this.x", "$=dv.x", "dice: 1d6", "INPUT[text:a]", "a [[b]]", "a <% b", "<img src=x>"]
+)
+def test_code_that_a_plugin_could_run_is_text_and_the_next_span_is_still_code(code):
+    [inline] = MarkdownIt().parseInline(prose.paragraph(f"`{code}` and `b`", "  "))
+    assert [one.content for one in inline.children] == [f"`{code}` and ", "b"]
+
+
+@SQLITE
+def test_fenced_code_keeps_its_layout_and_loses_its_language(brain, home):
+    code = 'if [ -n "$1" ]; then\n\n    rm dist/*_<name>\nfi\n'
+    store(brain, f"Run:\n\n```dataviewjs\n{code}```\n# Not this:\n```\n<% run %> [[x]]\n```")
+    brain.render()
+    page = pages(home)["scopes/global"]
+    [fence] = [one for one in MarkdownIt().parse(page) if one.type == "fence"]
+    assert (fence.info, fence.content) == ("", code)
+    assert "\\# Not this" in page and "<%" not in page and "\n  - claim_1 · " in page
+    assert_linked(home)
+
+
+@SQLITE
+def test_a_project_entry_finds_its_scope_however_its_key_is_spelled(brain, home):
+    store(brain, "Atlas Web draws maps.", kind="project", key="Atlas Web", tags="services")
+    store(brain, "Tiles are cached.", scopes="project:atlas-web")
+    brain.render()
+    vault = pages(home)
+    assert [name for name in vault if name.startswith("projects/")] == ["projects/atlas-web"]
+    assert re.findall(r"claim_\d", vault["projects/atlas-web"]) == ["claim_1", "claim_2"]
+    assert "project:atlas-web]]: services" in vault["index"]
+
+
+@SQLITE
+def test_the_log_gives_a_run_of_entries_as_a_range(brain, home):
+    ids = [brain.capture(f"Room r{number} is free.").candidate_id for number in range(6)]
+    brain.promote(ids[:3] + ids[4:])
+    brain.render()
+    assert "[promoted] entries 1 to 3, 5, 6, by " in pages(home)["log"]
 
 
 def test_markup_in_a_scope_a_tag_or_a_name_makes_no_link_of_its_own(brain, home):
@@ -199,6 +241,14 @@ def test_file_names_are_safe_on_every_disk_and_never_shared():
         assert unicodedata.normalize("NFD", one) == one
         assert one not in ("con", "com1", "claude", "index")
     assert stem("redis") == "redis"
+
+
+@pytest.mark.parametrize(
+    ("name", "slug"),
+    [("Zoë Müller", "zoe-muller"), ("김민수", "gimminsu"), ("प्रिया शर्मा", "प्रिया-शर्मा")],
+)
+def test_a_file_name_can_be_read_in_any_script(name, slug):
+    assert stem(name).partition("--")[0] == slug
 
 
 def test_scopes_that_differ_only_in_case_keep_their_own_pages(brain, home):

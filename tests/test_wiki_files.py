@@ -1,12 +1,13 @@
 """The vault on disk: a person's files, crashes, erasure and lint."""
 
+import re
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from servers import Served
-from support import COMMAND, SIXTY, SQLITE, THIRTY, files_holding, store, write
+from support import COMMAND, DIRECTLY, SIXTY, SQLITE, THIRTY, files_holding, store, write
 
 from brainconnect import BackendError, Brain
 
@@ -104,8 +105,17 @@ def test_a_render_that_ran_out_of_disk_is_finished_by_the_next(brain, home, cli)
 
     write(home / "wiki/.brainconnect.partial", "Half a pa")
     rendered = brain.render()
-    assert (rendered.kept, rendered.failed, rendered.changed) == ((), (), 6)
+    assert (rendered.kept, rendered.failed) == ((), ())
+    assert sorted(re.findall(r"error: (\S+): It cannot", result.stderr)) == list(rendered.rendered)
     assert not (home / "wiki/.brainconnect.partial").exists()
+
+
+def test_the_locale_does_not_change_a_files_name(brain, home, cli, monkeypatch):
+    store(brain, "田中 owns billing.", kind="contact", key="田中")
+    for name, value in (("LC_ALL", "C"), ("PYTHONUTF8", "0"), ("PYTHONCOERCECLOCALE", "0")):
+        monkeypatch.setenv(name, value)
+    assert cli.json("housekeeping")["lint"]["findings"] == []
+    assert list(home.glob("wiki/people/田中--*.md")) and brain.render().changed == 0
 
 
 def test_renders_at_once_take_turns(brain, home):
@@ -119,12 +129,12 @@ def test_renders_at_once_take_turns(brain, home):
     assert brain.render().changed == 0
 
 
-@pytest.mark.ledgers("sqlite", "postgres")
+@DIRECTLY
 def test_erasing_takes_the_text_and_its_names_out_of_pages_digests_and_drafts(brain, home):
     claims = [store(brain, PRIVATE, tags="takeover"), store(brain, "We buy from Norvik.")]
     brain.save_writeup("page", "Norvik", claims, "A merger is near.")
     brain.digest()
-    assert brain.erase(1).warnings == ()
+    assert not [one for one in brain.erase(1).warnings if "write-ahead log" not in one]
     assert files_holding(home / "wiki", "merger") == files_holding(home / "wiki", "takeover") == []
     assert not list(home.glob("wiki/**/*norvik*")) and list(home.glob("wiki/digests/*.md"))
 
@@ -140,7 +150,7 @@ def test_erasing_names_what_it_may_not_touch(brain, home):
 
     note, changed, history = brain.erase(1).warnings
     assert note.startswith("wiki/.trash/note.md ") and changed.startswith("wiki/ledger.md ")
-    assert "git history" in history
+    assert f"git history in {home.resolve()} may" in history
     assert brain.erase(1).warnings == (changed, history)
 
 

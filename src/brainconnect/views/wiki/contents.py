@@ -147,7 +147,7 @@ def _sectioned(
             body = layout.items(some) or "None."
         elif section == OTHER_FACTS:
             # Pages of their own would be a second copy of nearly the whole ledger.
-            body = f"Too many for this page; each is on its scope's, in the {HOME}."
+            body = f"There are too many for one page. The {HOME} has them by project and scope."
         else:
             name = section.lower().replace("/", " ").replace(" ", "-")
             # A page that is one section needs no heading of another's within it.

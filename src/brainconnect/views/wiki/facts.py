@@ -1,7 +1,9 @@
 """Reads the trusted facts as recall does, and files each under its subjects."""
 
 import re
+from bisect import insort
 from functools import lru_cache
+from operator import attrgetter
 
 from brainconnect.domain import times
 from brainconnect.domain.entry import Citation, Entry
@@ -46,6 +48,7 @@ class Facts:
         self.preferences: list[Fact] = []
         self.subjects = Subjects()
         self.withheld = 0
+        self._project_entries: list[tuple[Entry, Fact]] = []
         current = Selection(statuses=("promoted",), valid_at=times.now())
         ids = [row[0] for row in tx.rows("wiki_promoted_ids", current)]
         for start in range(0, len(ids), _BATCH):
@@ -56,6 +59,7 @@ class Facts:
                 self._add(shown.entry, shown.citations)
             progress("Reading facts", start + len(offered), len(ids))
         self.subjects.settle_names()
+        self._describe_projects()
 
     def _add(self, entry: Entry, citations: list[Citation]) -> None:
         scope = self.subjects.of_scope(entry.scope)
@@ -70,7 +74,7 @@ class Facts:
                 *(["tagged " + ", ".join(tag.link for tag in tags)] if tags else []),
             ]
         )
-        item = f"- {prose.paragraph(entry.text, '  ')}\n  - {about}"
+        item = f"- {prose.blocks(entry.text, '  ')}\n  - {about}"
         marks = {entry.kind, *(tag.casefold() for tag in entry.tags)}
         fact = Fact(
             id=entry.id,
@@ -81,28 +85,34 @@ class Facts:
             names=self._names(entry),
         )
         self.all.append(fact)
-        for subject in {scope, self._project(entry, scope), *tags, *sources, *fact.names}:
+        for subject in {scope, *tags, *sources, *fact.names}:
             if subject:
                 subject.facts.append(fact)
+        if entry.kind == "project":
+            self._project_entries.append((entry, fact))
         if "preference" in marks:
             section = _section(marks, PREFERENCE_SECTIONS, OTHER_PREFERENCES)
             self.preferences.append(fact._replace(section=section))
 
-    def _project(self, entry: Entry, scope: Subject) -> Subject | None:
-        """The project that a `project` entry describes, which takes its category from it."""
-        if entry.kind != "project":
-            return None
-        if scope.path.startswith("projects/"):
-            project = scope
-        elif entry.key:
-            project = self.subjects.of_scope(f"project:{entry.key}")
-        else:
-            return None
-        given = entry.data.get("category")
-        category = given.strip() if isinstance(given, str) else next(iter(entry.tags), "")
-        if category and category.casefold() != UNCLASSIFIED:
-            project.category = category
-        return project
+    def _describe_projects(self) -> None:
+        """A `project` entry goes on its project's page, and gives it a category."""
+        by_name = {_alike(one.scope): one for one in self.subjects.in_folder("projects")}
+        scopes = {one.scope for one in self.subjects.in_folder("projects")}
+        for entry, fact in self._project_entries:
+            project = self.subjects.of_scope(entry.scope)
+            if not project.path.startswith("projects/"):
+                if not entry.key:
+                    continue
+                scope = f"project:{entry.key}"
+                if scope in scopes or _alike(scope) not in by_name:
+                    project = self.subjects.of_scope(scope)
+                else:
+                    project = by_name[_alike(scope)]
+                insort(project.facts, fact, key=attrgetter("id"))
+            given = entry.data.get("category")
+            category = given.strip() if isinstance(given, str) else next(iter(entry.tags), "")
+            if category and category.casefold() != UNCLASSIFIED:
+                project.category = category
 
     def _names(self, entry: Entry) -> tuple[Name, ...]:
         mentioned = named_in(entry)
@@ -121,6 +131,11 @@ class Facts:
             name.is_person |= key in people
             name.plain_mentions += key not in people
         return tuple(found.values())
+
+
+def _alike(scope: str) -> str:
+    """People give the key "Atlas Web" to what has the scope `project:atlas-web`."""
+    return re.sub(r"[\s_-]+", "-", scope.casefold())
 
 
 def _declared(entry: Entry) -> dict[str, object]:

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.store.transaction import Transaction
@@ -73,9 +74,21 @@ class History:
 
 
 def _line(day: str, action: str, by: str, numbers: list[int]) -> str:
-    listed = [str(number) for number in dict.fromkeys(numbers)]
+    numbers = sorted(set(numbers))
     nouns = ("contradiction", "contradictions") if "contra" in action else ("entry", "entries")
-    return f"- {day} [{action}] {nouns[len(listed) > 1]} {_some(listed)}, by {by}"
+    runs = list(_runs(numbers))
+    listed = ", ".join(
+        f"{run[0]} to {run[-1]}" if run[1:] else str(run[0]) for run in runs[:_LISTED]
+    )
+    more = f" and {sum(map(len, runs[_LISTED:])):,} more" if runs[_LISTED:] else ""
+    return f"- {day} [{action}] {nouns[len(numbers) > 1]} {listed}{more}, by {by}"
+
+
+def _runs(numbers: list[int]) -> Iterator[list[int]]:
+    """Three or more in a row are one run; any other number is its own."""
+    for _, pairs in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0]):
+        run = [number for _, number in pairs]
+        yield from [run] if run[2:] else ([number] for number in run)
 
 
 def _some(items: Sequence[str]) -> str:

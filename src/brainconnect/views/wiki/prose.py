@@ -5,14 +5,14 @@ Only what could be read as markup is escaped, so that ordinary prose can still b
 
 import re
 
-from brainconnect.domain.text import visible
+from brainconnect.domain.joiners import legible
 
 _MARKUP = re.compile(
     r"""
     # Most characters are none of these, and are passed over quickly.
     (?=[`<&\[\]\\*_~=%:$\#^]) (?:
-    # Code stays code if it is too plain to be a plugin's query or command.
-    (?P<code> (?<!`) ` (?!button-) (?:[\w./]|--?\w) (?:[\w ./@,+*()'"-]|=(?!=))* ` (?!`) )
+    # Backticks are taken in pairs, or one span's end and the next one's start would make a third.
+    (?P<code> (?<!`) ` [^`]+ ` (?!`) )
     # A template plugin looks for <% in the raw file, whatever backslash stands before it.
     | (?P<entity> <(?![ ]) | &(?=\#?\w+;) )
     | [`\[\]]
@@ -28,44 +28,70 @@ _MARKUP = re.compile(
     """,
     re.VERBOSE,
 )
+_FENCED = re.compile(r"(?ms)^(`{3,}|~{3,})[\w +#.-]*\n((?:(?!```|~~~).)+?)\n\1[ \t]*$")
+# Code in which a plugin would find work, or a reader that took it for prose a link or a tag.
+_ACTIVE_CODE = re.compile(
+    r"""
+    \A \s* (?: \$?= | button- | [A-Z]+\[ )
+    | \[\[ | \][(:] | %% | ``` | ~~~ | ::\s
+    | < (?![\w-]+>) [\w/!?%]
+    """,
+    re.VERBOSE,
+)
+# Many plugins take a span that starts with their name and a colon.
+_ACTIVE_SPAN = re.compile(r"[^\w./<$~\"'{-]|[\w+-]+:(?![\d/:])")
+# A bare URL runs up to the next space, and would take an opening backtick with it.
+_URL = re.compile(r"(?i)://|www\.")
+_LONGEST_URL = 300
 _BLOCK_START = re.compile(r"^(\s*(?:\d+(?=[.)](?:\s|$)))?)((?<=\d)[.)]|(?<!\d)[-+*>=:|~%])")
 _ENTITIES = {"<": "&lt;", "&": "&amp;"}
-# Persian, Indic scripts and emoji are spelled with these.
-_JOINER = re.compile("(?<=[^\0-\x7f])([\u200c\u200d])(?=[^\0-\x7f])")
 _NOT_IN_A_LABEL = re.compile(r"[\[\]|<>`*$\\^\s]+|(?<!\w)#|([=%~_:])\1+|&(?=#?\w+;)")
 _LONGEST_LABEL = 80
 
 
+def blocks(text: str, margin: str) -> str:
+    """Like `paragraph`, but fenced code stays so. It loses its language, which plugins run on."""
+    if "```" not in text and "~~~" not in text:
+        return paragraph(text, margin)
+    text, parts, done = legible(text), [], 0
+    for found in _FENCED.finditer(text):
+        if not _ACTIVE_CODE.search(found[2]):
+            parts.append(paragraph(text[done : found.start()], margin))
+            parts.append(f"```\n{found[2]}\n```".replace("\n", f"\n{margin}"))
+            done = found.end()
+    return f"\n{margin}".join(filter(None, [*parts, paragraph(text[done:], margin)]))
+
+
 def paragraph(text: str, margin: str) -> str:
     """Text of any length as one paragraph, with `margin` before each line but the first."""
-    lines = [line.rstrip() for line in _seen(text).strip().split("\n")]
+    lines = [line.rstrip() for line in legible(text).strip().split("\n")]
     escaped = (_BLOCK_START.sub(r"\1\\\2", _escaped(line)) for line in lines if line)
     return f"  \n{margin}".join(escaped)
 
 
 def phrase(text: str, most: int = 200) -> str:
     """A name or a title, for the middle of a line. It cannot pass for two of that line's parts."""
-    return _escaped(_shortened(" ".join(_seen(text).replace("·", "-").split()), most))
+    return _escaped(_shortened(" ".join(legible(text).replace("·", "-").split()), most))
 
 
 def link(path: str, label: str) -> str:
     """A wikilink from the vault's root. Nothing can be escaped in one, so markup is left out."""
-    plain = " ".join(_NOT_IN_A_LABEL.sub(" ", _seen(label)).split())
+    plain = " ".join(_NOT_IN_A_LABEL.sub(" ", legible(label)).split())
     return f"[[{path}|{_shortened(plain, _LONGEST_LABEL) or path}]]"
 
 
-def _seen(text: str) -> str:
-    if text.isascii() and text.isprintable():
-        return text
-    return "".join(
-        piece if number % 2 else visible(piece) for number, piece in enumerate(_JOINER.split(text))
-    )
-
-
 def _escaped(line: str) -> str:
-    return _MARKUP.sub(
-        lambda found: found["code"] or _ENTITIES.get(found[0], f"\\{found[0]}"), line
-    )
+    return _MARKUP.sub(_harmless, line)
+
+
+def _harmless(found: re.Match[str]) -> str:
+    if not found["code"]:
+        return _ENTITIES.get(found[0], f"\\{found[0]}")
+    code, start = found[0][1:-1], found.start()
+    word_before = found.string[max(start - _LONGEST_URL, 0) : start].rpartition(" ")[2]
+    if _ACTIVE_SPAN.match(code) or _ACTIVE_CODE.search(code) or _URL.search(word_before):
+        return f"\\`{_escaped(code)}\\`"
+    return found[0]
 
 
 def _shortened(text: str, most: int) -> str:

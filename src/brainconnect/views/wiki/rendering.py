@@ -62,11 +62,10 @@ def after_erase(ledger: Ledger, actor: Actor, home: Path, entry_id: int, text: s
         warnings.append(f"The wiki was not updated; run `brainconnect render`. {error}")
     files = _holding(Vault(home), entry_id, text)
     warnings += [f"{path} in {home} may still hold it; edit or delete that." for path in files]
-    if repository.has_history(home):
-        warnings.append(
-            f"The git history of {home / FOLDER} may still hold it; rewrite that history or delete "
-            "its .git folder, and any clones."
-        )
+    warnings += [
+        f"The git history in {folder} may still hold it; rewrite that history, and any clone's."
+        for folder in repository.histories(home)
+    ]
     return warnings
 
 
@@ -83,7 +82,7 @@ def _render_if_there(ledger: Ledger, actor: Actor, home: Path) -> None:
 def _holding(vault: Vault, entry_id: int, text: str) -> tuple[str, ...]:
     """The files that have the text, in any wrapping, or our line of its provenance."""
     ref = f"claim_{entry_id}"
-    spellings = {_flat(text), _flat(prose.paragraph(text, ""))} - {""}
+    spellings = {_flat(text), _flat(prose.blocks(text, ""))} - {""}
     provenance = re.compile(rf"- {ref} \W+ \[\[|> Written by .* {ref}\b".encode())
     found = []
     for path in sorted(vault.files):

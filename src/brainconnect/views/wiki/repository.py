@@ -64,18 +64,22 @@ def commit(settings: Settings, message: str, user: str) -> Committed:
     return Committed(commit=head, files=files, repository=str(home), left_out=left_out)
 
 
-def has_history(home: Path) -> bool:
-    """Whether the home's repository, or any that the vault is in, has a commit of these files."""
+def histories(home: Path) -> list[Path]:
+    """The repositories with a commit of these files: the home's, and any that the vault is in."""
+    found = []
     for folder, paths in ((home, FOLDERS), (home / vault.FOLDER, (".",))):
         try:
-            result = _run(folder, "rev-list", "-1", "--all", "--", *paths)
-        except OSError:
-            result = None
-        # A repository that git cannot read may hold anything.
-        answered = result is not None and result.returncode == 0
-        if (result and result.stdout.strip()) or (not answered and (folder / ".git").exists()):
-            return True
-    return False
+            if _git(folder, "rev-list", "-1", "--all", "--", *paths).strip():
+                found.append(_top(folder))
+        except BackendError:
+            # A repository that git cannot read may hold anything.
+            if (folder / ".git").exists():
+                found.append(folder)
+    return list(dict.fromkeys(found))
+
+
+def _top(folder: Path) -> Path:
+    return Path(os.fsdecode(_git(folder, "rev-parse", "--show-toplevel")).rstrip("\n"))
 
 
 def _prepare(home: Path) -> None:
@@ -84,8 +88,7 @@ def _prepare(home: Path) -> None:
         _git(home, "-c", "init.defaultBranch=main", "init", "--quiet")
         (home / ".git" / "info").mkdir(exist_ok=True)
         (home / ".git" / "info" / "exclude").write_text(_EXCLUDED, encoding="utf-8")
-    top = os.fsdecode(_git(home, "rev-parse", "--show-toplevel")).rstrip("\n")
-    if not home.samefile(top):
+    if not home.samefile(_top(home)):
         raise BackendError(f"{home / '.git'} is not a whole repository; repair it or move it away.")
     if _run(home, "rev-parse", "--quiet", "--verify", "MERGE_HEAD").returncode == 0:
         raise StateConflict(f"A merge is under way in {home}; finish it with git first.")

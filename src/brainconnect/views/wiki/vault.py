@@ -106,7 +106,7 @@ class Vault:
         self._walk("")
 
     def read(self, path: str) -> bytes:
-        return read(self.root / path)
+        return read(self._file(path))
 
     def notes(self) -> list[str]:
         """The files that Obsidian shows, which leaves out its own settings and its trash."""
@@ -158,8 +158,12 @@ class Vault:
         outcome.pages, outcome.kept = len(wanted), list(dict.fromkeys(outcome.kept))
         return outcome
 
+    def _file(self, path: str) -> Path:
+        """Names are UTF-8 on disk whatever the locale, so a scheduled run finds the same files."""
+        return self.root / os.fsdecode(path.encode(errors="surrogateescape"))
+
     def _put(self, page: Page, outcome: Outcome, rewrite: bool) -> None:
-        content, target = stamped(page), self.root / page.path
+        content, target = stamped(page), self._file(page.path)
         if obstacle := self.obstacle(page.path):
             outcome.kept.append(in_the_way(obstacle))
             return
@@ -189,24 +193,24 @@ class Vault:
         if whose == "changed":
             outcome.kept.append(no_longer_wanted(path))
         elif whose == "ours":
-            (self.root / path).unlink()
+            self._file(path).unlink()
             outcome.removed.append(f"{FOLDER}/{path}")
             outcome.changed += 1
             # A folder of parts is named after its subject, which may have been erased.
             with suppress(OSError):
                 for folder in PurePosixPath(path).parents[:-1]:
-                    (self.root / folder).rmdir()
+                    self._file(str(folder)).rmdir()
 
     def _walk(self, folder: str) -> None:
         try:
-            with os.scandir(self.root / folder) as listed:
+            with os.scandir(self._file(folder)) as listed:
                 entries = sorted(listed, key=lambda entry: entry.name)
         except OSError:
             # It is then an obstacle, since we cannot tell whose the files in it are.
             self._folders.discard(folder.rstrip("/"))
             return
         for entry in entries:
-            path = folder + entry.name
+            path = folder + os.fsencode(entry.name).decode(errors="surrogateescape")
             self._spellings.setdefault(folded(path), []).append(path)
             if entry.is_file(follow_symlinks=False):
                 self.files.add(path)
