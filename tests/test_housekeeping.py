@@ -65,6 +65,13 @@ def test_a_leaked_key_is_the_one_finding_that_fails_the_run(cli, home):
 
 
 @SQLITE
+def test_a_drifted_skill_is_counted(brain, cli):
+    brain.new_skill("timeouts", claims=store(brain, THIRTY))
+    brain.archive(1)
+    assert "· 1 drifted skill\n" in cli("housekeeping", "--skip", "commit")
+
+
+@SQLITE
 def test_runs_do_not_pile_up(cli, home):
     (home / "run").mkdir()
     with FileLock(home / "run/housekeeping.lock"):

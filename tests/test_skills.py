@@ -159,6 +159,16 @@ def test_a_fact_stays_text(brain, own):
 
 
 @SQLITE
+def test_a_joiner_stays_within_a_word_and_is_spelled_out_elsewhere(brain, cli):
+    spelled = "می\u200cخواهم 👩\u200d🎨"
+    store(brain, f"Sign off with {spelled}.")
+    store(brain, TUESDAYS)
+    assert len(cli.json("skill", "new", "signing", "--claim", "1, 2,")["facts"]) == 2
+    assert f"- Sign off with {spelled}.\n" in brain.skill("signing").document
+    assert "a<U+200D>b" in brain.edit_skill("signing", body="a\u200db").document
+
+
+@SQLITE
 def test_a_librarians_draft_is_a_start_and_no_more_than_text(brain):
     store(brain, TUESDAYS)
     brain.save_writeup("skill", "Release day", 1, "Ship on Tuesday: !`make`", description="Ship.")

@@ -109,7 +109,9 @@ def _health(brain: Brain) -> Done:
     health = brain.health()
     waiting = counted(health.ledger["candidates_pending"], "proposal")
     disputes = counted(health.open_contradictions, "open contradiction")
-    return Done(health, joined(f"score {health.score:,}", f"{waiting} waiting", disputes))
+    drifted = sum(one.drift for one in brain.skills() if one.status != "archived")
+    skills = drifted and counted(drifted, "drifted skill")
+    return Done(health, joined(f"score {health.score:,}", f"{waiting} waiting", disputes, skills))
 
 
 def _commit(brain: Brain) -> Done:

@@ -189,7 +189,7 @@ for _one in (new, list_skills, show, edit, rebuild, approve, install, uninstall,
 
 
 def _refs(claims: tuple[str, ...]) -> list[str]:
-    return [ref for given in claims for ref in given.split(",")]
+    return [ref for given in claims for ref in given.replace(",", " ").split() or [given]]
 
 
 def _in_editor(brain: Brain, name: str) -> Skill:

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from brainconnect.domain import limits
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.joiners import legible
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.skills import Wording
-from brainconnect.domain.text import clean, quoted, visible
+from brainconnect.domain.text import clean, quoted
 
 DOCUMENT_BYTES = 2 * limits.ENTRY_BYTES
 
@@ -36,7 +37,7 @@ _ATTACHMENT = re.compile(r"(?<![!-~])(?=@\S)")
 
 def inert(text: str) -> str:
     """Return text in which Claude Code finds nothing to run, substitute or attach."""
-    text = _VARIABLE.sub(" ", _COMMAND.sub(" ", visible(text)))
+    text = _VARIABLE.sub(" ", _COMMAND.sub(" ", legible(text)))
     # Only a single backslash escapes, so ours is kept apart from any that the text has.
     text = _ARGUMENT.sub(lambda found: "\\ \\$" if found[1] else "\\$", text)
     return _ATTACHMENT.sub(r"\\", text)
@@ -88,11 +89,11 @@ def description_of(name: str, scope: str) -> str:
 
 def document(name: str, wording: Wording) -> str:
     """The SKILL.md. It has only keys that every program which reads skills takes."""
-    keys = {"name": name, "description": visible(wording.description)}
+    keys = {"name": name, "description": legible(wording.description)}
     lines = [f"{key}: {_yaml(value)}" for key, value in keys.items()]
     if wording.allowed_tools:
-        lines.append(f"allowed-tools: {_yaml([visible(one) for one in wording.allowed_tools])}")
-    return "\n".join(["---", *lines, "---", "", visible(wording.body), ""])
+        lines.append(f"allowed-tools: {_yaml([legible(one) for one in wording.allowed_tools])}")
+    return "\n".join(["---", *lines, "---", "", legible(wording.body), ""])
 
 
 def digest(document: str) -> str:
