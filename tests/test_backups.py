@@ -398,14 +398,17 @@ def test_a_damaged_ledger_is_restored_and_kept(cli, home, damage):
 
 
 @SQLITE
-def test_an_open_brain_follows_the_restore_of_its_damaged_file(brain, cli, home):
+@pytest.mark.parametrize(("start", "has_log"), [(0, True), (0, False), (100, False)])
+def test_an_open_brain_follows_the_restore_of_its_damaged_file(brain, cli, home, start, has_log):
     store(brain, THIRTY)
     file = brain.backup().path
     brain._logbook.flush()
     sql("PRAGMA wal_checkpoint(TRUNCATE)")
-    script = "import sys; f = open(sys.argv[1], 'r+b'); f.seek(100); f.write(b'x' * 99_000)"
+    if has_log:
+        brain.capture(SIXTY)
+    script = f"import sys; f = open(sys.argv[1], 'r+b'); f.seek({start}); f.write(b'x' * 99_000)"
     subprocess.run([sys.executable, "-c", script, home / "ledger.db"], check=True)
-    cli("restore", file, "--yes")
+    assert "no tokens" in cli.json("restore", file, "--yes")["warnings"][0]
     store(brain, LUNCH)
     assert [one["text"] for one in cli.json("claims", "list")] in ([THIRTY, LUNCH], [LUNCH, THIRTY])
 

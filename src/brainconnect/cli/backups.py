@@ -6,6 +6,7 @@ import sys
 import click
 
 from brainconnect import BackedUp, Restored
+from brainconnect.api import config
 from brainconnect.api.backing_up import Rescue
 from brainconnect.cli.command import at_terminal, chosen_home, command, open_brain
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
@@ -50,6 +51,8 @@ def restore(file: str, yes: bool, as_json: bool) -> None:
         click.confirm("Replace it? A copy of it is kept first.", abort=True)
         result = attempt(True)
     emit(result, as_json, _show_restored)
+    if not as_json and (config.load(chosen_home(), None).home / "wiki").is_dir():
+        say("The wiki is as it was; bring it in line with `brainconnect render`.")
 
 
 def _tidy_up_when_stopped() -> None:
@@ -59,7 +62,7 @@ def _tidy_up_when_stopped() -> None:
 
 def _show_backed_up(done: BackedUp) -> None:
     held = f"{counted(done.entries, 'entry', 'entries')} and {counted(done.events, 'event')}"
-    say(f"Backed up and verified {held} ({size_in_words(done.size)}).")
+    say(f"Backed up and verified {held} ({size_in_words(round(done.size, -5) or done.size)}).")
     say(done.path)
 
 

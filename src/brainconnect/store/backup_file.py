@@ -19,7 +19,7 @@ from filelock import FileLock
 
 from brainconnect.domain.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.store import sqlite_schema
-from brainconnect.store.base import Damaged, held_by_another, migrations, refuse_newer
+from brainconnect.store.base import Damaged, migrations, refuse_newer
 from brainconnect.store.sqlite import SqliteTransaction
 from brainconnect.store.sqlite_schema import APPLICATION_ID, BACKUP_ID
 from brainconnect.store.transaction import Transaction
@@ -28,6 +28,8 @@ _MAGIC = b"SQLite format 3\0"
 # Where SQLite's header keeps the schema's version, and the id of the program that owns the file.
 _VERSION_AT, _OWNER_AT = slice(60, 64), slice(68, 72)
 _HEADER_BYTES = 100
+# Pages of 4,096 bytes, a write-ahead log, and the three sizes that the format fixes.
+_BLANK_HEADER = (_MAGIC + bytes.fromhex("1000 0202 00 402020")).ljust(_HEADER_BYTES, b"\0")
 _LAST_LINE = re.compile(rb"\nBrainConnect backup of ([0-9TZ:-]{20}) sha256 ([0-9a-f]{64})\n")
 _LAST_LINE_BYTES = 117
 _PIECE_BYTES = 1 << 20
@@ -172,6 +174,9 @@ def files_of(ledger: Path) -> dict[str, Path]:
 def empty(ledger: Path) -> None:
     """Empty a damaged file through SQLite, so that a process which has it open follows."""
     try:
+        # Without a header that names the log, SQLite would wait for that process to leave.
+        with ledger.open("r+b") as file:
+            file.write(_BLANK_HEADER)
         with closing(apsw.Connection(str(ledger))) as connection:
             connection.set_busy_timeout(_RESET_WAIT_MS)
             # Reading first tells the connection that there is a log.
@@ -179,9 +184,9 @@ def empty(ledger: Path) -> None:
                 connection.execute("SELECT 1 FROM sqlite_schema").fetchall()
             connection.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 1)
             connection.execute("VACUUM")
-    except apsw.BusyError as error:
-        raise held_by_another(str(ledger)) from error
-    except apsw.Error as error:
+            # Opening a ledger looks at the file alone first, so the log must not be left to wait.
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    except (apsw.Error, OSError) as error:
         raise BackendError(
             f"{ledger} is damaged and cannot be emptied; stop all that uses it, delete it, and "
             "restore again."

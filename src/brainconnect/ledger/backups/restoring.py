@@ -99,6 +99,7 @@ class _Restore:
             self._keep_damaged(self._database)
             backup_file.empty(self._database)
             location = self._take_place(head, replace=True)
+            self._warn_if_unguarded()
         return Restored(
             path=str(self._path),
             target=location,
@@ -199,10 +200,17 @@ class _Restore:
             )
         if not self._knows_erasures:
             told.append(
-                "There was no readable ledger to ask, so an entry that was erased after the "
-                "backup is back; erase any such entry again."
+                "If an entry was erased after this backup was made, it is back, since there was "
+                "no readable ledger here to say so; erase it again."
             )
         return told
+
+    def _warn_if_unguarded(self) -> None:
+        with self._staged.read() as tx:
+            if not tokens.is_guarded(tx):
+                self._warnings.append(
+                    "The backup has no tokens. If a server is running on this ledger, restart it."
+                )
 
     def _is_missing(self) -> bool:
         return isinstance(self._database, Path) and not self._database.exists()
