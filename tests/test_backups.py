@@ -31,7 +31,7 @@ from support import (
 from brainconnect import BackendError, Brain, InvalidRequest, StateConflict
 from brainconnect.api.backing_up import Rescue
 from brainconnect.domain.errors import Busy
-from brainconnect.ledger import backups
+from brainconnect.ledger.backups import making
 from brainconnect.store import backup_file, sqlite
 from brainconnect.store.base import migrations
 from brainconnect.store.postgres import PostgresTransaction
@@ -398,14 +398,17 @@ def test_a_damaged_ledger_is_restored_and_kept(cli, home, damage):
 
 
 @SQLITE
-def test_an_open_brain_follows_the_restore_of_its_damaged_file(brain, cli, home):
+@pytest.mark.parametrize(("start", "has_log"), [(0, True), (0, False), (100, False)])
+def test_an_open_brain_follows_the_restore_of_its_damaged_file(brain, cli, home, start, has_log):
     store(brain, THIRTY)
     file = brain.backup().path
     brain._logbook.flush()
     sql("PRAGMA wal_checkpoint(TRUNCATE)")
-    script = "import sys; f = open(sys.argv[1], 'r+b'); f.seek(100); f.write(b'x' * 99_000)"
+    if has_log:
+        brain.capture(SIXTY)
+    script = f"import sys; f = open(sys.argv[1], 'r+b'); f.seek({start}); f.write(b'x' * 99_000)"
     subprocess.run([sys.executable, "-c", script, home / "ledger.db"], check=True)
-    cli("restore", file, "--yes")
+    assert "no tokens" in cli.json("restore", file, "--yes")["warnings"][0]
     store(brain, LUNCH)
     assert [one["text"] for one in cli.json("claims", "list")] in ([THIRTY, LUNCH], [LUNCH, THIRTY])
 
@@ -455,4 +458,4 @@ def test_neither_works_through_a_server(brain, cli, home):
         assert "unset BRAINCONNECT_URL" in cli.refusal(*arguments)
     with pytest.raises(InvalidRequest, match="server's host"):
         brain.restore("any.backup")
-    assert not backups.folder_in(home).exists()
+    assert not making.folder_in(home).exists()

@@ -23,7 +23,7 @@ from support import (
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict
 from brainconnect.domain.records import dump
 from brainconnect.domain.skills import CarriedSkill
-from brainconnect.ledger.skills_carrying import carried, take_in
+from brainconnect.ledger.skills.carrying import carried, take_in
 
 TUESDAYS, FRIDAYS = "We release on Tuesdays.", "We release on Fridays."
 SIGNED = "Every tag is signed."
@@ -156,6 +156,16 @@ def test_a_fact_stays_text(brain, own):
     assert "ann@example.com" in body and "$HOME" in body
     assert made.warnings == ()
     assert brain.edit_skill("releasing", document=text_of(own)).status == "approved"
+
+
+@SQLITE
+def test_a_joiner_stays_within_a_word_and_is_spelled_out_elsewhere(brain, cli):
+    spelled = "می\u200cخواهم 👩\u200d🎨"
+    store(brain, f"Sign off with {spelled}.")
+    store(brain, TUESDAYS)
+    assert len(cli.json("skill", "new", "signing", "--claim", "1, 2,")["facts"]) == 2
+    assert f"- Sign off with {spelled}.\n" in brain.skill("signing").document
+    assert "a<U+200D>b" in brain.edit_skill("signing", body="a\u200db").document
 
 
 @SQLITE
