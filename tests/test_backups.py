@@ -414,6 +414,19 @@ def test_an_open_brain_follows_the_restore_of_its_damaged_file(brain, cli, home,
 
 
 @SQLITE
+def test_a_server_that_needed_tokens_is_not_opened_by_a_backup_without_them(brain, cli, home):
+    file = brain.backup().path
+    token = brain.create_token("bot", "agent").token
+    with Served() as server:
+        assert server.post("/v1/whoami", token).status_code == 200
+        sql("PRAGMA wal_checkpoint(TRUNCATE)")
+        script = "import sys; open(sys.argv[1], 'r+b').write(b'x' * 99_000)"
+        subprocess.run([sys.executable, "-c", script, home / "ledger.db"], check=True)
+        assert "no tokens" in cli.json("restore", file, "--yes")["warnings"][0]
+        assert server.post("/v1/whoami", None).status_code == 403
+
+
+@SQLITE
 def test_a_ledger_whose_file_is_gone_is_restored_without_its_stale_log(home):
     with Brain() as brain:
         store(brain, THIRTY)

@@ -136,7 +136,9 @@ def test_each_command_prints_json_and_prints_for_people(brain, cli):
         "rescope 1 repo:a", "edit 1 Builds use just.", "claims supersede 2 3", "archive 3",
         "undo", "reject 3", "erase 3 --yes", "review", "health", "doctor", "reindex", "mcp info",
         "completion zsh", "token create bot --role agent", "token rotate bot", "token list",
-        "token revoke bot", "whoami", "audit", "exposure 2",
+        "token revoke bot", "whoami", "audit", "exposure 2", "render", "digest", "commit First",
+        "skill new ports --claim 4 --description Ports.", "skill approve ports", "skill list",
+        "sync init --no-remote", "sync", "export all.csv", "backup", "housekeeping",
     ]  # fmt: skip
     lists = ("pending list", "promote", "contradiction list", "claims list", "search", "review")
     configure(write("other/config.toml", "").parent, enabled=False)

@@ -54,6 +54,8 @@ def entangle(brain):
     for proposal in brain.pending():
         brain.advise(proposal.id, "hold", reason=f"Zanzibar has claim_{hidden[0]}.")
     brain.save_writeup("page", "Zanzibar", hidden[0], "Zanzibar.")
+    brain.new_skill("zanzibar", claims=hidden[0], description="Zanzibar.")
+    brain.new_skill("atlas", claims=1, description="When Atlas comes up.")
     for scope, text in ((THEIRS, "Atlas is in Zanzibar."), (OURS, "Atlas is here.")):
         source = brain.add_text(text, location=text, scope=scope).source_id
         brain.file_claims(source, {"source_id": source, "claims": [], "low_confidence": True})
@@ -107,11 +109,12 @@ def test_no_read_shows_anything_of_another_scope(request, home, database, downlo
         "source": reviewer.source(ours[0].id),
         "next_piece": reviewer.next_piece(ours[0].id),
         "search_sources": reviewer.search_sources("atlas"),
+        "skill": reviewer.skill("atlas"),
         "to_triage": reviewer.to_triage(again=True),
         "to_adjudicate": reviewer.to_adjudicate(again=True),
         **{
             name: getattr(reviewer, name)()
-            for name in ("triage", "triaged", "escalations", "topics", "writeups")
+            for name in ("triage", "triaged", "escalations", "topics", "writeups", "skills")
         },
         "graph": [
             reviewer.graph(),

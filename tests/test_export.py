@@ -148,3 +148,16 @@ def test_an_export_replaces_only_an_export(brain, cli, home):
             brain.export(path, format=form)
     assert "folder" in cli.refusal("export", "--format", "okf")
     assert "jsonl, csv, okf" in cli.refusal("export", "--format", "xml")
+
+
+@SQLITE
+@pytest.mark.parametrize("shape", ["[{}]", "{}"])
+def test_a_reshaped_export_is_not_taken_for_plain_rows(brain, shape):
+    brain.reject(brain.capture(THIRTY).candidate_id), brain.capture("Lunch is at noon.")
+    brain.export("all.jsonl")
+    lines = Path("all.jsonl").read_text("utf-8").splitlines()
+    write("other.json", shape.format((",\n" if "[" in shape else "\r").join(lines)))
+    with machine("new") as new:
+        [problem] = new.import_path("other.json", promote=True).problems
+        assert "one record a line" in problem.message
+        assert new.health().ledger["claims_promoted"] == 0

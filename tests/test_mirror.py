@@ -8,6 +8,7 @@ from mirrors import Clone, bare, broken_links, facts, git, machine, parts
 from support import INJECTION, SIXTY, SQLITE, THIRTY, recalled, sql, store
 
 from brainconnect import Brain, InvalidRequest, StateConflict
+from brainconnect.views.mirror.git import OUR_ADDRESS
 
 TUESDAYS = "We release on Tuesdays."
 
@@ -189,6 +190,7 @@ def test_records_are_screened_like_any_other_way_in(brain):
         text = path.read_text().replace("Fact one is harmless.", INJECTION)
         text = text.replace("Fact two is harmless.", "export DB_PASSWORD=made-up-value-123")
         path.write_text(text + "<<<<<<< HEAD\n" * ("three" in text))
+    git(clone.folder, "commit", "-qam", "Sync", f"--author=BrainConnect <{OUR_ADDRESS}>")
     clone.push()
     synced = brain.sync_init(remote)
     assert "cannot be read" in synced.problems[0].message and synced.restored == 3
@@ -263,3 +265,51 @@ def test_a_remote_s_own_choice_draws_nothing_private_out_of_a_ledger_that_joins_
         joined = laptop.sync_init(remote)
     assert (joined.scopes, joined.episodes) == (("global",), False)
     assert (brain.sync().restored, brain.status().ledger["candidates_pending"]) == (0, 0)
+
+
+@SQLITE
+def test_options_stay_until_they_are_changed(brain, cli):
+    store(brain, THIRTY, scopes="repo:a"), store(brain, TUESDAYS)
+    cli("sync", "init", remote := bare(), "--scope", "repo:a", "--review-edits")
+    again = cli.json("sync", "init", remote)
+    assert (again["scopes"], again["review_edits"], again["written"]) == (["repo:a"], True, 0)
+    widened = cli.json("sync", "init", remote, "--all-scopes", "--no-review-edits")
+    assert (widened["scopes"], widened["review_edits"]) == ([], False)
+    assert set(Clone(remote).facts()) == {THIRTY, TUESDAYS}
+
+
+@SQLITE
+def test_a_scope_that_a_restore_left_out_comes_when_it_is_named(brain):
+    store(brain, THIRTY), store(brain, "I like tea.", scopes="user:ann")
+    brain.sync_init(remote := bare(), scopes=["global", "user:ann"])
+    with machine("laptop") as laptop:
+        assert laptop.sync_init(remote, scopes="global").restored == 1
+        assert laptop.sync_init(remote, scopes=["global", "user:ann"]).restored == 1
+        assert recalled(laptop, "tea", scopes="user:ann") == ["I like tea."]
+
+
+def test_importing_again_after_a_restore_undoes_no_decision(brain):
+    notes = Path("private-folder/notes.md")
+    notes.parent.mkdir()
+    notes.write_text(f"{THIRTY}\n\n{TUESDAYS}\n\nLunch is at noon.\n")
+    with machine("old") as old:
+        old.import_path(notes, promote=True)
+        old.edit(1, SIXTY), old.archive("claim_2")
+        old.sync_init(remote := bare())
+    assert "private-folder" not in Clone(remote).text()
+    brain.sync_init(remote)
+    assert brain.import_path(notes, promote=True).added == 0
+    assert len(brain.claim(3).sources) == 1
+    notes.write_text(f"{THIRTY}\n\n{TUESDAYS}\n")
+    brain.import_path(notes, promote=True)
+    assert [one.split(": ")[-1] for one in recalled(brain, "timeout release lunch")] == [SIXTY]
+
+
+@SQLITE
+def test_another_bundle_on_the_remote_keeps_its_dates_and_is_not_passed_over_in_silence(brain):
+    clone = Clone(remote := bare())
+    clone.write("curated/a.md", f"---\ntype: Policy\nstale_after: 2099-01-01\n---\n{THIRTY}")
+    clone.write("tables/b.md", TUESDAYS), clone.push()
+    [warning] = brain.sync_init(remote).warnings
+    assert "outside curated/ are left alone (1)" in warning
+    assert brain.recall("timeout").items[0].valid_until.startswith("2099-01-01")

@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from mirrors import Clone, bare, broken_links, facts, git, parts
+from mirrors import Clone, bare, broken_links, facts, git, machine, parts
 from support import DIRECTLY, INJECTION, SIXTY, SQLITE, THIRTY, files_holding, recalled, store
 
-from brainconnect import StateConflict
+from brainconnect import BackendError, StateConflict
 
 pytestmark = SQLITE
 TUESDAYS = "We release on Tuesdays."
@@ -357,3 +357,59 @@ def test_a_sync_that_died_before_its_notes_were_saved_decides_nothing_twice(brai
         assert brain.sync().ok and brain.health().ledger == counts
         assert set(facts(home / "mirror/curated")) == {SIXTY, "Lunch is at noon."}
         assert git(home / "mirror", "status", "--short") == ""
+
+
+def test_a_sync_that_died_with_the_folder_written_and_no_commit_is_finished(brain, remote, home):
+    brain.edit(1, SIXTY), brain.archive("claim_2")
+    counts = brain.health().ledger
+    (lock := home / "mirror/.git/refs/heads/main.lock").touch()
+    with pytest.raises(BackendError, match="nothing is lost"):
+        brain.sync()
+    lock.unlink()
+    assert (brain.sync().edits, brain.health().ledger) == ((), counts)
+    assert set(Clone(remote).facts()) == {SIXTY}
+
+
+@pytest.mark.parametrize("where", ["clone", "home/mirror"])
+def test_reverting_a_sync_is_the_persons_decision(brain, clone, remote, where):
+    brain.capture("Lunch is at noon."), brain.sync()
+    brain.edit(1, SIXTY), brain.promote(3), brain.archive("claim_2"), brain.sync()
+    clone.pull()
+    git(where, "revert", "--no-commit", "HEAD"), git(where, "revert", "--quit")
+    if where == "clone":
+        clone.push()
+    decided = [one.outcome for one in brain.sync().edits if one.file != "curated/index.md"]
+    assert sorted(decided) == ["added", "added", "archived", "archived"]
+    assert sorted(recalled(brain, "timeout release lunch")) == [THIRTY, TUESDAYS]
+    assert (set(clone.pull().facts()), clone.facts("raw")) == ({THIRTY, TUESDAYS}, {})
+    with machine("new") as new:
+        new.sync_init(remote)
+        assert new.health().ledger["claims_promoted"] == 2 and new.claim(4).status == "archived"
+
+
+def test_an_edit_that_a_rebase_took_into_the_history_waits_for_review(brain, clone):
+    brain.edit(2, "We release on Mondays."), brain.sync()
+    clone.pull().change(TUESDAYS, "\nWe release on Tues", "\nWe release on Fri", "_superseded")
+    clone.push()
+    assert outcomes(brain.sync()) == ["conflict"]
+    assert [one.text for one in brain.pending()] == ["We release on Fridays."]
+    assert recalled(brain, "release") == ["We release on Mondays."]
+    assert set(clone.pull().facts("_superseded")) == {TUESDAYS}
+
+
+def test_an_end_in_the_past_makes_the_fact_history(brain, clone):
+    clone.change(THIRTY, "\nstatus:", "\nvalid_until: 2021-03-01\nstatus:"), clone.push()
+    assert outcomes(brain.sync()) == ["superseded"]
+    assert recalled(brain, "timeout") == recalled(brain, "timeout", as_of="2021-03-02") == []
+    assert recalled(brain, "timeout", as_of="2021-02-01") == [THIRTY]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "told"),
+    [('title: "The API timeout is 30', 'title: "It is 45', "label"), ("stable", "draft", "status")],
+)
+def test_a_change_that_decides_nothing_says_so(brain, clone, old, new, told):
+    clone.change(THIRTY, old, new), clone.push()
+    [edit] = brain.sync().edits
+    assert edit.outcome == "ignored" and told in edit.message
+    assert recalled(brain, "timeout") == [THIRTY]

@@ -42,7 +42,7 @@ def test_it_describes_every_route_and_the_server_keeps_to_it(brain):
     with Served(rate_limit=0) as server:
         paths = set(server.get("/openapi.json").json()["paths"])
         assert {f"/v1/{name}" for name, one in OPERATIONS.items() if one.effect != "local"} < paths
-        assert len([path for path in paths if not path.startswith("/v1/")]) == 7
+        assert len([path for path in paths if not path.startswith("/v1/")]) == 8
         # These go last, since the fuzzer finds its own token's name and uses it.
         fuzz(server, token, "--exclude-path-regex", "(rotate|revoke)_token")
         fuzz(server, token, "--include-path-regex", "(rotate|revoke)_token")

@@ -94,7 +94,7 @@ def test_over_http_the_token_decides_and_a_header_can_only_lower_it(brain):
         for role in ROLES:
             assert role == "librarian" or let_in(tokens[role]) == ALLOWED[role] & SERVED
             assert let_in(tokens["admin"], role) == ALLOWED[role] & SERVED
-        assert let_in(tokens["agent"], "admin") == ALLOWED["agent"]
+        assert let_in(tokens["agent"], "admin") == ALLOWED["agent"] & SERVED
         assert let_in(tokens["contributor"], "readonly") == {"whoami"}
         assert let_in(None) == let_in("wrong") == set()
         for name in set(OPERATIONS) - SERVED:

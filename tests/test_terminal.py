@@ -1,5 +1,8 @@
 """The interactive queue, driven through a real pseudo-terminal."""
 
+import signal
+from functools import partial
+
 import pytest
 from support import COMMAND, INJECTION, SIXTY, THIRTY, recalled, store, write_rows
 
@@ -11,7 +14,11 @@ CLEAR_LINE = "\x15"
 
 def play(arguments, *steps, ending=""):
     """Wait for each prompt, send its keys, and return all that was shown."""
-    terminal = pexpect.spawn(COMMAND[0], [*COMMAND[1:], *arguments], encoding="utf-8", timeout=120)
+    # A test run that was started in the background would pass on its deafness to Ctrl-C.
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    terminal = pexpect.spawn(
+        COMMAND[0], [*COMMAND[1:], *arguments], encoding="utf-8", timeout=120, preexec_fn=hear
+    )
     shown = ""
     for step in steps:
         prompt, keys = (PROMPT, step) if isinstance(step, str) else step

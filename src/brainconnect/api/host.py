@@ -32,6 +32,8 @@ class Host:
         self._default_scope = GLOBAL
         self._lock = threading.Lock()
         self._opened: Brain | None = None
+        # Once guarded, always: a restore may bring back a ledger from before its first token.
+        self._is_guarded = bool(launch_tokens)
 
     def guard(self) -> bool:
         """Note any launch token in the ledger. Returns whether callers now need a token."""
@@ -56,14 +58,13 @@ class Host:
         """Open the ledger and load the model. If the database is away, a later call opens it."""
         with suppress(BackendError):
             self._brain.warm_up(download=True)
+            with self._brain._ledger.store.read() as tx:
+                self._needs_token(tx)
 
     def identify(self, secret: str | None, via: str, ceiling: str | None) -> Actor:
         with self._brain._ledger.store.read() as tx:
-            if secret:
-                actor = self._holder(tx, digest(secret))
-            else:
-                is_open = not (self._launch_tokens or tokens.is_guarded(tx))
-                actor = Actor(tokens.ANONYMOUS, "agent") if is_open else None
+            anonymous = None if self._needs_token(tx) else Actor(tokens.ANONYMOUS, "agent")
+            actor = self._holder(tx, digest(secret)) if secret else anonymous
         if actor is None and secret:
             raise Unauthenticated(
                 "The token is not one of this server's; check that all of it was copied, and "
@@ -76,6 +77,10 @@ class Host:
             )
         limit = text.choice(ceiling or "admin", "role", ROLES)
         return replace(actor, ceiling=limit, via=via, is_remote=True)
+
+    def _needs_token(self, tx: Transaction) -> bool:
+        self._is_guarded = self._is_guarded or tokens.is_guarded(tx)
+        return self._is_guarded
 
     def log_in(self, token: str, login: str) -> None:
         """Let the secret `login` stand for a token on the web page."""

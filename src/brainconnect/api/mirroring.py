@@ -24,13 +24,15 @@ class Mirroring(Session):
         remote: str | None,
         *,
         scopes: Scopes = None,
-        episodes: bool = False,
-        review_edits: bool = False,
+        episodes: bool | None = None,
+        review_edits: bool | None = None,
         progress: Progress | None = None,
     ) -> Synced:
-        """Mirror the ledger to a git remote, or with None to a folder; restore what that holds."""
+        """Mirror the ledger to a git remote, or with None to a folder; restore what that holds.
+
+        An option that is None stays as it was. Empty `scopes` mean all but the `user:` ones.
+        """
         from brainconnect.views.mirror import running, starting
-        from brainconnect.views.mirror.catalog import Choice
 
         if self._remote:
             raise InvalidRequest(
@@ -39,11 +41,10 @@ class Mirroring(Session):
             )
         if remote is not None and not (remote := str(remote).strip()):
             raise InvalidRequest("The remote is empty; give a git URL or a folder's path.")
-        choice = Choice(
-            scopes=tuple(dict.fromkeys(map(drafts.storable_scope, several(scopes)))),
-            episodes=bool(episodes),
-            review_edits=bool(review_edits),
-        )
+        flags = {"episodes": episodes, "review_edits": review_edits}
+        choice: dict[str, object] = {n: bool(on) for n, on in flags.items() if on is not None}
+        if scopes is not None:
+            choice["scopes"] = tuple(dict.fromkeys(map(drafts.storable_scope, several(scopes))))
         ledger, home = self._ledger, self._settings.home
         synced = running.alone(
             ledger,

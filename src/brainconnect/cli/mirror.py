@@ -31,18 +31,30 @@ def sync(as_json: bool) -> None:
 @click.argument("remote", required=False)
 @click.option("--no-remote", is_flag=True, help="Keep the repository on this machine only.")
 @scope_option("--scope", "scopes", multiple=True, help="Only this. Default: all but user: scopes.")
-@click.option("--episodes", is_flag=True, help="Mirror unpromoted episodes and sessions too.")
-@click.option("--review-edits", is_flag=True, help="Edits land pending, for a reviewer.")
-def init(remote: str | None, no_remote: bool, as_json: bool, **choice: Any) -> None:
+@click.option("--all-scopes", is_flag=True, help="Go back to that default.")
+@click.option("--episodes/--no-episodes", default=None, help="Unpromoted episodes too.")
+@click.option("--review-edits/--no-review-edits", default=None, help="Edits land pending.")
+def init(
+    remote: str | None,
+    no_remote: bool,
+    scopes: tuple[str, ...],
+    all_scopes: bool,
+    as_json: bool,
+    **flags: Any,
+) -> None:
     """Mirror the ledger to a git repository, or restore it from one.
 
     An empty remote is seeded, and one that has content is restored from. Whoever can push to it is
-    a reviewer, unless you give --review-edits. Run it again to change the remote or the options.
+    a reviewer, unless you give --review-edits. Run it again to change the remote or an option;
+    the other options stay.
     """
     if (remote is not None) == no_remote:
         raise click.UsageError("Give a git URL or path, or else --no-remote.")
+    if scopes and all_scopes:
+        raise click.UsageError("Give --scope or --all-scopes, but not both.")
+    chosen = scopes if scopes or all_scopes else None
     with progress_bars() as progress:
-        synced = open_brain().sync_init(remote, **choice, progress=progress)
+        synced = open_brain().sync_init(remote, scopes=chosen, **flags, progress=progress)
     _finish(synced, as_json, is_init=True)
 
 

@@ -115,6 +115,8 @@ def _parsed(document: Document, file: File, order: DateOrder | None, beside: Bes
         return markdown.read(document, text, order, beside)
     document = replace(document, sha256=hashlib.sha256(text.encode()).hexdigest())
     if suffix in formats.JSON:
-        return rows.collect(document, json_rows.read(rows.unfenced(text)), order)
+        found = list(json_rows.read(rows.unfenced(text)))
+        own.refuse_reshaped_export(found)
+        return rows.collect(document, found, order)
     found = list(csv_rows.read(rows.unfenced(text)))
     return (own.read_table if own.is_table(found) else rows.collect)(document, found, order)

@@ -106,6 +106,11 @@ class Import:
     def _apply(self, document: Document, plan: Plan, scope: str, *, whole: bool) -> Iterator[float]:
         """Write one file's plan, yielding the share of it that is done."""
         location = masked(document.location)
+        with self._ledger.store.read() as tx:
+            was_restored = tx.value("any_import_from", location=sources.hidden(location))
+        if was_restored:
+            with self._writing() as journal:
+                sources.recognise(journal, location, masked(document.name))
         # Rows can be an incremental export, and a file with errors is not the whole truth.
         if document.is_complete and whole:
             with self._ledger.store.read() as tx:

@@ -15,6 +15,7 @@ from brainconnect.ingest.plan import GONE, Place, Step
 from brainconnect.ledger import conflicts, feedback, review, versions
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.sources import HIDDEN
 
 # Ends the remembered version of a passage that its product did not vouch for.
 _HELD = ".held"
@@ -211,7 +212,7 @@ def _promote(journal: Journal, entry: Entry, passage: Passage) -> None:
 
 def _still_there(journal: Journal, location: str) -> bool:
     """An empty location is a capture. A file that is no longer there was probably renamed."""
-    cannot_tell = location.startswith((GIVEN, "postgresql:")) or journal.actor.is_remote
+    cannot_tell = location.startswith((GIVEN, HIDDEN, "postgresql:")) or journal.actor.is_remote
     return not location or cannot_tell or Path(location).exists()
 
 

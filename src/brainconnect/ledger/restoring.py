@@ -206,7 +206,7 @@ class _Restore:
         taken.updated += bool(was and story.untold)
         taken.unchanged += bool(was and not story.untold)
         taken.masked += not was and arrival.was_masked
-        taken.quarantined += not was and entry.withheld
+        taken.quarantined += not was and entry.withheld and entry.status == "pending"
         if any(event.action not in packing.ADVICE for event in story.ours_alone):
             taken.ahead.add(entry.id)
         if story.was_overruled:

@@ -4,6 +4,8 @@ import hashlib
 
 from brainconnect.ledger.journal import Journal
 
+HIDDEN = "hidden:"
+
 
 def record(
     journal: Journal,
@@ -28,3 +30,16 @@ def add(journal: Journal, *, digest: str | None, **fields: str | None) -> int:
     source_id = int(journal.tx.value("next_source_id"))
     journal.tx.run("add_source", **fields, id=source_id, hash=digest, recorded_at=journal.now)
     return source_id
+
+
+def hidden(location: str) -> str:
+    """Stands for a path where that must not be told, as in the git mirror."""
+    digest = hashlib.sha256(location.encode()).hexdigest()[:24]
+    return location if location.startswith(HIDDEN) else HIDDEN + digest
+
+
+def recognise(journal: Journal, location: str, title: str) -> None:
+    """Tie what a mirror restored to the file that it was once imported from."""
+    names = {"location": location, "hidden": hidden(location)}
+    journal.tx.run("locate_restored_sources", **names, title=title)
+    journal.tx.run("locate_restored_imports", **names)

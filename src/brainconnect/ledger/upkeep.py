@@ -154,7 +154,7 @@ def _check_index(ledger: Ledger) -> Check:
         return Check(
             "index", "failed", f"Entries not indexed: {missing}. Run `brainconnect reindex`."
         )
-    return Check("index", "ok", f"Every entry is indexed; {waiting} wait for their vectors.")
+    return Check("index", "ok", f"Every entry is indexed; waiting for vectors: {waiting:,}.")
 
 
 def _check_safety_engines() -> list[Check]:

@@ -86,10 +86,12 @@ def _refuse_foreign(connection: apsw.Connection, path: Path) -> None:
             f"and run `brainconnect restore {path}`."
         )
     if tables and owner_id != APPLICATION_ID:
-        owner = "brainconnect-ai's" if {"claims", "pages"} <= tables else "another program's"
+        is_predecessor = {"claims", "pages"} <= tables
+        owner = "brainconnect-ai's" if is_predecessor else "another program's"
+        then = f", and run `brainconnect import {path} --promote`" if is_predecessor else ""
         raise BackendError(
             f"{path} is {owner} database, not a ledger, and was left untouched; "
-            "set BRAINCONNECT_DB or [paths] db to a new file."
+            f"set BRAINCONNECT_DB or [paths] db to a new file{then}."
         )
 
 

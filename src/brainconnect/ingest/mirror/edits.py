@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from brainconnect.domain.entry import Contradiction, Entry
-from brainconnect.domain.errors import SafetyRefused
+from brainconnect.domain.errors import InvalidRequest, SafetyRefused
 from brainconnect.domain.mirror import EditOutcome
 from brainconnect.ingest.mirror.fact_file import FIELDS, FactFile
 from brainconnect.ledger import conflicts, drafts, feedback, review, sources, state, versions
@@ -87,9 +87,24 @@ class Editor:
         wording = base.text if new.text == old.text else new.text
         if wording == base.text and (live is None or set(changes) <= {"tags", "scope"}):
             return self._adjust(base, changes) if live else Result(None, None)
+        end = changes.get("valid_until")
+        if live and live.status == "promoted" and end and end <= self._journal.now:
+            return self._end(live, end, is_all=wording == base.text and len(changes) == 1)
         is_behind = live is not seen and new.text != old.text
         result = self._write(FactFile(text=wording), base, changes, None if is_behind else live)
         return self._report_both_sides(seen, live, result) if is_behind else result
+
+    def _end(self, entry: Entry, at: str, *, is_all: bool) -> Result:
+        """What is over already cannot be a successor."""
+        if not is_all:
+            raise InvalidRequest(
+                "Its valid_until has passed, and more is changed; make one change at a time."
+            )
+        if not self._may_decide:
+            return self._adjust(entry, {"valid_until": at})
+        with self._journal.deciding(entry.id):
+            ended = review.end(self._journal, entry, at=at, successor=None)
+        return Result("superseded", ended, f"{entry.ref} ended on {at[:10]}, and is history.")
 
     def _adjust(self, entry: Entry, changes: dict[str, Any]) -> Result:
         """The words stand, so no successor is needed."""

@@ -83,13 +83,15 @@ def read(content: bytes, *, known_text: str = "") -> FactFile:
     scope, tags = _word(front, "scope"), front.get("tags") or []
     if not isinstance(tags, str | list):
         raise InvalidRequest('The tags must be a list; write them as ["one", "two"].')
+    # Our own files repeat the end under OKF's name, which is the only one in another's bundle.
+    end = "valid_until" if front.keys() & {"valid_until", "uid"} else "stale_after"
     return FactFile(
         text=text.required(body, "text", limits.ENTRY_BYTES),
         kind=named.lower() if named.lower() in KINDS else None,
         scope=scope and parse_scope(scope),
         tags=clean_tags(tags.split(",") if isinstance(tags, str) else tags),
         valid_from=times.parse(_word(front, "valid_from"), "valid_from"),
-        valid_until=times.parse(_word(front, "valid_until"), "valid_until"),
+        valid_until=times.parse(_word(front, end), end),
         status=(_word(front, "status") or "stable").lower(),
         links=links,
         extra=_plain(extra),

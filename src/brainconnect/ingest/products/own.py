@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from brainconnect.domain import text, times
 from brainconnect.domain.entry import CONFIDENCE
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Share, summed
 from brainconnect.domain.scope import SCOPE_TYPES
 from brainconnect.ingest import rows
@@ -60,6 +61,15 @@ def read_fact(
 def is_table(found: Sequence[Row | Unread]) -> bool:
     first = next((row for row in found if isinstance(row, Row)), None)
     return first is not None and first.cells.keys() >= {*rows.COLUMNS, "status"}
+
+
+def refuse_reshaped_export(found: Sequence[Row | Unread]) -> None:
+    """As plain rows, its rejected and pending entries would be promoted with the rest."""
+    if any(isinstance(row, Row) and row.cells.keys() >= {"uid", "history"} for row in found):
+        raise InvalidRequest(
+            "This is a BrainConnect export that no longer has one record a line; use the "
+            "original, or convert an array with `jq -c '.[]'`."
+        )
 
 
 def read_table(

@@ -209,7 +209,7 @@ class _Restore:
         with self._staged.read() as tx:
             if not tokens.is_guarded(tx):
                 self._warnings.append(
-                    "The backup has no tokens. If a server is running on this ledger, restart it."
+                    "The backup has no tokens. If this ledger is served, make them again."
                 )
 
     def _is_missing(self) -> bool:

@@ -10,6 +10,7 @@ from brainconnect.domain.dossier import Dispute, Dossier, Happening, Support
 from brainconnect.domain.entry import Citation, Contradiction, Entry
 from brainconnect.domain.event import Event
 from brainconnect.domain.refs import mentioned
+from brainconnect.ledger.sources import hidden
 from brainconnect.safety.screen import Screen, masked
 from brainconnect.store.transaction import Transaction
 
@@ -55,7 +56,7 @@ class Packer:
             _grouped(settling, "contradiction_id"),
             _grouped(found, "claim_a", "claim_b"),
         )
-        places = _grouped(tx.rows("imports_of", ids=ids) if self.is_private else [], 0)
+        places = _grouped(tx.rows("imports_of", ids=ids), 0)
         for stored in entries:
             entry, shown = Screen("memory_recall").entry(stored, citations[stored.id])
             history = [one for one in events[entry.id] if self._tells(one)]
@@ -77,7 +78,12 @@ class Packer:
                 others={str(i): uid for i, uid in sorted(uids(tx, others).items())}
                 if others
                 else {},
-                imported=tuple(sorted(row[1:] for row in places[entry.id])),
+                imported=tuple(
+                    sorted(
+                        (path if self.is_private else hidden(path), *rest)
+                        for _, path, *rest in places[entry.id]
+                    )
+                ),
             )
 
     def _tells(self, event: Event) -> bool:

@@ -62,6 +62,24 @@ VALUES (:location, :scope, :anchor, :version, :entry_id)
 ON CONFLICT (location, scope, anchor)
 DO UPDATE SET version = excluded.version, entry_id = excluded.entry_id;
 
+-- name: any_import_from
+SELECT 1 FROM imported WHERE location = :location LIMIT 1;
+
+-- The mirror has no source's text. Without its hash, it passes for an older version of the file.
+-- name: locate_restored_sources
+UPDATE sources SET location = :location, hash = NULL
+WHERE origin = 'import' AND location = '' AND title = :title AND id IN (
+    SELECT c.source_id FROM imported i JOIN citations c ON c.entry_id = i.entry_id
+    WHERE i.location = :hidden
+);
+
+-- name: locate_restored_imports
+UPDATE imported SET location = :location
+WHERE location = :hidden AND NOT EXISTS (
+    SELECT 1 FROM imported i
+    WHERE i.location = :location AND i.scope = imported.scope AND i.anchor = imported.anchor
+);
+
 -- name: forget_import
 DELETE FROM imported WHERE location = :location AND scope = :scope AND anchor = :anchor;
 

@@ -128,9 +128,13 @@ class Repository:
     def common_ancestor(self, one: str | None, other: str | None) -> str | None:
         return one and other and self.ask("merge-base", one, other)
 
-    def tree(self, name: str | None) -> Tree:
+    def last_by_a_ledger(self, tip: str | None) -> str | None:
+        ours = ("--topo-order", "--fixed-strings", f"--author=<{OUR_ADDRESS}>")
+        return tip and self("rev-list", "-1", *ours, tip, "--")
+
+    def tree(self, name: str | None, *within: str) -> Tree:
         found = {}
-        for line in self("ls-tree", "-r", "-z", name).split("\0")[:-1] if name else ():
+        for line in self("ls-tree", "-r", "-z", name, *within).split("\0")[:-1] if name else ():
             about, path = line.split("\t", 1)
             found[path] = Blob(about[-40:], about[:6])
         return found

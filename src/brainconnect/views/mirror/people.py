@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from brainconnect.domain import times
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.mirror import MirrorEdit
 from brainconnect.ingest.mirror import fact_file
@@ -17,12 +18,14 @@ from brainconnect.views.mirror.catalog import (
     DISPUTED,
     FOLDERS,
     INDEX,
+    SUPERSEDED,
     Item,
 )
 from brainconnect.views.mirror.git import Blob
 from brainconnect.views.mirror.incoming import Intake, Side, clean_extra, is_fact_path, is_ours
 
 _READ = (CURATED, DISPUTED)
+_LABELS = ("title", "description")
 _NOT_READ = "Only facts under curated/ are read, so this change decides nothing."
 
 
@@ -47,10 +50,24 @@ def take_files(intake: Intake, side: Side) -> None:
     blobs = (tree[path] for path in facts for tree in (side.old, side.new) if path in tree)
     contents, ids = intake.repository.contents(blobs), intake.ids()
     for change in _changes(intake, side, facts, contents):
-        if change.path.startswith(_READ):
-            _take(intake, side, change, ids.get(change.uid or ""), contents)
-        elif change.uid in ids:
+        entry_id = ids.get(change.uid or "")
+        if change.path.startswith(_READ) or (entry_id and _rewords_history(change, contents)):
+            _take(intake, side, change, entry_id, contents)
+        elif entry_id:
             _ignore(intake, side, change.path, _NOT_READ)
+        elif change.new and fact_file.uid_in(contents.get(change.new, b"")) in ids:
+            # It was moved out of curated/, and the ledger has its own place for it.
+            intake.spent.add(change.path)
+
+
+def _rewords_history(change: _Change, contents: dict[Blob, bytes]) -> bool:
+    """A rebase follows a replaced fact's file there, and takes the person's edit along."""
+    if not (change.path.startswith(SUPERSEDED) and change.old and change.new):
+        return False
+    with suppress(InvalidRequest):
+        old, new = (fact_file.read(contents.get(one, b"")) for one in (change.old, change.new))
+        return old.text != new.text
+    return False
 
 
 def _changes(
@@ -110,7 +127,8 @@ def _take(
                 new=new,
                 is_brought_in=path.startswith(CURATED) and not change.origin.startswith(CURATED),
             )
-            scope, may_decide = choice.default_scope, not choice.review_edits
+            scope = choice.default_scope
+            may_decide = path.startswith(_READ) and not choice.review_edits
             result = Editor(journal, edit, scope=scope, may_decide=may_decide).apply()
             entry = result.entry
             uid = uids(journal.tx, [entry.id])[entry.id] if entry else None
@@ -125,8 +143,8 @@ def _take(
         _keep_place(
             intake, change, intake.catalog.items.setdefault(uid, Item(id=entry.id)), old, new
         )
-    if old and new and new.links not in (old.links, "") and not result.outcome:
-        result = Result("ignored", entry, "The links are made by rule, so they were put back.")
+    if old and new and not result.outcome and (why := _why_idle(old, new, edit)):
+        result = Result("ignored", entry, why)
     if result.outcome:
         intake.edits.append(
             MirrorEdit(
@@ -137,6 +155,19 @@ def _take(
                 message=masked(result.message),
             )
         )
+
+
+def _why_idle(old: FactFile, new: FactFile, edit: Edit) -> str | None:
+    """For a change that may have been meant as a decision, and is none."""
+    if edit.is_brought_in and new.valid_until and new.valid_until <= times.now():
+        return "Its valid_until has passed, so it was moved back; remove that line to revive it."
+    if new.status != old.status and not edit.is_brought_in:
+        return "The status was put back; only `status: deprecated` decides something."
+    if new.links not in (old.links, ""):
+        return "The links are made by rule, so they were put back."
+    if new.text == old.text and any(new.extra.get(n) != old.extra.get(n) for n in _LABELS):
+        return "A title or description is only a label; the fact is the text below them."
+    return None
 
 
 def _read(intake: Intake, blob: Blob, contents: dict[Blob, bytes], text: str) -> FactFile:
@@ -164,7 +195,7 @@ def _keep_place(
     if item.home and masked(item.home) != item.home:
         item.home = None
     extra = dict(new.extra)
-    for name in ("title", "description", "sources"):
+    for name in (*_LABELS, "sources"):
         is_untouched = change.uid and (old is None or extra.get(name) == old.extra.get(name))
         is_generated = name == "sources" and "urn:brainconnect:" in str(extra.get(name))
         if (
@@ -177,6 +208,13 @@ def _keep_place(
 
 
 def _report_strays(intake: Intake, side: Side, paths: set[str]) -> None:
+    ours = (*FOLDERS, "contradictions/", ".", "README.md")
+    others = [path for path in paths if path.endswith(".md") and not path.startswith(ours)]
+    if others and not side.old:
+        intake.warnings.append(
+            f"Markdown files outside curated/ are left alone ({len(others):,}); move those that "
+            "are facts there, or run `brainconnect import` on them."
+        )
     if side.moved or not side.old:
         return
     for path in sorted(paths & side.new.keys()):

@@ -5,7 +5,9 @@ import re
 import shutil
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError, InvalidRequest
@@ -24,7 +26,10 @@ _ADDRESS = re.compile(r"[^/\\:]{2,}:")
 _LITTER = ".DS_Store\nThumbs.db\n.obsidian/\n.idea/\n.vscode/\n.trash/\n*.sw?\n*~\n.#*\n\\#*#\n"
 
 
-def start(ledger: Ledger, actor: Actor, home: Path, remote: str | None, choice: Choice) -> Synced:
+def start(
+    ledger: Ledger, actor: Actor, home: Path, remote: str | None, asked: dict[str, Any]
+) -> Synced:
+    """`asked` has the options that were given. The others stay as they were."""
     folder = catalogs.folder(home)
     is_new = not (folder / ".git").is_dir()
     if is_new and folder.exists() and any(folder.iterdir()):
@@ -48,12 +53,15 @@ def start(ledger: Ledger, actor: Actor, home: Path, remote: str | None, choice: 
             _point_at(repository, earlier)
         raise
     _settle_in(repository, branch)
-    catalog = _earlier_catalog(home, ledger)
-    if catalog is None:
-        with ledger.store.read() as tx:
-            is_empty = not tx.value("last_event")
-        fresh = Catalog(choice=_widened(choice, inherited, is_empty=is_empty), branch=branch)
+    catalog = _earlier_catalog(home)
+    usual = catalog.choice if catalog else _inherited(ledger, inherited, "scopes" in asked)
+    choice = replace(usual, **asked)
+    if not (catalog and is_of_ledger(catalog, ledger)):
+        fresh = Catalog(choice=choice, branch=branch)
         return Sync(ledger, actor, home, fresh, is_restore=True, is_new_choice=True).run()
+    if not all(map(usual.covers, choice.scopes)) or (usual.scopes and not choice.scopes):
+        # The records of the scopes that were left out have yet to be read.
+        catalog.base = None
     catalog.choice, catalog.branch = choice, branch
     catalog.remote_tip = catalog.remote_tip if remote == earlier else None
     return Sync(
@@ -126,27 +134,28 @@ def _settle_in(repository: Repository, branch: str) -> None:
                 file.write(content)
 
 
-def _earlier_catalog(home: Path, ledger: Ledger) -> Catalog | None:
+def _earlier_catalog(home: Path) -> Catalog | None:
     with suppress(BackendError):
-        if catalogs.is_set_up(home) and is_of_ledger(catalog := catalogs.load(home), ledger):
-            return catalog
+        return catalogs.load(home) if catalogs.is_set_up(home) else None
     return None
 
 
-def _widened(asked: Choice, inherited: dict[str, object], *, is_empty: bool) -> Choice:
-    """A restore goes on with the mirror's own choice, where the command makes none.
+def _inherited(ledger: Ledger, theirs: dict[str, Any], has_scopes: bool) -> Choice:
+    """A restore goes on with the mirror's own options.
 
-    Whoever wrote that choice must not draw private entries out of a ledger that has some.
+    Whoever wrote those must not draw private entries out of a ledger that has some.
     """
-    listed = inherited.get("scopes")
+    with ledger.store.read() as tx:
+        is_empty = not tx.value("last_event")
+    listed = theirs.get("scopes")
     scopes = tuple(map(parse_scope, listed if isinstance(listed, list) else ()))
     shared = tuple(filter(Choice().covers, scopes))
-    if scopes and not (asked.scopes or shared or is_empty):
+    if scopes and not (has_scopes or shared or is_empty):
         raise InvalidRequest(
             "This mirror holds only user: scopes; name with --scope the ones that it may have."
         )
     return Choice(
-        scopes=asked.scopes or (scopes if is_empty else shared),
-        episodes=asked.episodes or (is_empty and inherited.get("episodes") is True),
-        review_edits=asked.review_edits or inherited.get("review_edits") is True,
+        scopes=scopes if is_empty else shared,
+        episodes=is_empty and theirs.get("episodes") is True,
+        review_edits=theirs.get("review_edits") is True,
     )

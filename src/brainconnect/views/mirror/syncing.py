@@ -26,6 +26,7 @@ from brainconnect.views.mirror.people import take_files
 
 _PUSH_ATTEMPTS = 3
 _BEFORE_REWRITE = "refs/brainconnect/before-rewrite"
+_CHECKING_OUT = "refs/brainconnect/checking-out"
 _HALF_DONE = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
@@ -136,8 +137,10 @@ class Sync:
         head, base = repository.commit_at("HEAD"), repository.commit_at(catalog.base)
         repository("add", "--all")
         found = repository("write-tree")
-        tree_of = cache(repository.tree)
-        committed, on_disk = tree_of(head), tree_of(found)
+        tree_of = cache(self._tree_at)
+        committed, on_disk = tree_of(head), repository.tree(found)
+        if not repository.commit_at(_CHECKING_OUT):
+            on_disk = _with_records_of(committed, on_disk)
         unsaved = {path for path, _ in committed.items() ^ on_disk.items()}
         # A person may have pulled in the folder, or gone back: what we took in there is no news.
         start = repository.common_ancestor(base, head)
@@ -169,6 +172,7 @@ class Sync:
         kept = (unsaved & on_disk.keys()) - here.taken - _left_by_a_crash(here)
         untaken = {path: on_disk[path] for path in kept}
         shown = repository.write_tree(tree | untaken) if untaken else written
+        repository("update-ref", _CHECKING_OUT, commit)
         try:
             repository("read-tree", "-m", "-u", found, shown)
         except GitFailed as error:
@@ -176,11 +180,18 @@ class Sync:
                 f"A file in {repository.folder} changed during the sync ({error}); sync again."
             ) from None
         repository("update-ref", "HEAD", commit)
+        repository("update-ref", "-d", _CHECKING_OUT)
         if untaken:
             repository("reset", "-q")
         catalog.base, catalog.remote_tip = commit, theirs or catalog.remote_tip
         catalogs.save(self.home, catalog)
         self.is_new_choice = False
+
+    def _tree_at(self, commit: str | None) -> Tree:
+        """With the records as a ledger left them. A person's revert speaks through the files."""
+        tree, ours = self._git.tree(commit), self._git.last_by_a_ledger(commit)
+        is_by_hand = ours and ours != commit
+        return _with_records_of(self._git.tree(ours, RECORDS), tree) if is_by_hand else tree
 
     def _project(self, tree: Tree, shards: dict[str, records.Lines], *, is_afresh: bool) -> None:
         catalog, intake = self.catalog, self._intake
@@ -265,6 +276,14 @@ class Sync:
             return self._git.authors(since, tip) if tip else {}
 
         return lambda path: self.actor.name if path in unsaved else authors().get(path) or "unknown"
+
+
+def _with_records_of(source: Tree, tree: Tree) -> Tree:
+    """A tree that was emptied stays so: that is no decision about every fact."""
+    if not any(path.startswith(".brainconnect/") for path in tree):
+        return tree
+    files = {path: blob for path, blob in tree.items() if not path.startswith(RECORDS)}
+    return files | {path: blob for path, blob in source.items() if path.startswith(RECORDS)}
 
 
 def _left_by_a_crash(here: Side) -> set[str]:
