@@ -415,6 +415,7 @@ def test_an_open_brain_follows_the_restore_of_its_damaged_file(brain, cli, home,
 
 @SQLITE
 def test_a_server_that_needed_tokens_is_not_opened_by_a_backup_without_them(brain, cli, home):
+    store(brain, THIRTY)
     file = brain.backup().path
     token = brain.create_token("bot", "agent").token
     with Served() as server:
