@@ -7,17 +7,24 @@ from brainconnect.api import config, workspace
 from brainconnect.api.administering import Administering
 from brainconnect.api.advising import Advising
 from brainconnect.api.backing_up import BackingUp
+from brainconnect.api.briefing import Briefing
 from brainconnect.api.curating import Curating
 from brainconnect.api.deciding import Deciding
 from brainconnect.api.erasing import Erasing
 from brainconnect.api.exporting import Exporting
 from brainconnect.api.gathering import Gathering
 from brainconnect.api.importing import Importing
+from brainconnect.api.lanes import Lanes
 from brainconnect.api.maintaining import Maintaining
+from brainconnect.api.noting import Noting
+from brainconnect.api.preferences import Preferences
+from brainconnect.api.projects import Projects
 from brainconnect.api.proposing import Proposing
 from brainconnect.api.publishing import Publishing
 from brainconnect.api.reading import Reading
+from brainconnect.api.receipts import Receipts
 from brainconnect.api.skills import Skills
+from brainconnect.api.transcripts import Transcripts
 from brainconnect.domain.actor import ROLES, Actor, Role
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.text import choice
@@ -29,6 +36,13 @@ from brainconnect.store.opening import open_store
 
 
 class Brain(
+    Briefing,
+    Lanes,
+    Noting,
+    Preferences,
+    Projects,
+    Receipts,
+    Transcripts,
     Proposing,
     Reading,
     Advising,

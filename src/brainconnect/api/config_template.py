@@ -97,6 +97,13 @@ TEMPLATE = f"""\
 # How many items brain_recall returns when the agent does not say.
 # recall_k = 8
 
+[hooks]
+# With true, each conversation's new turns are stored as episodes, and durable sentences proposed.
+# capture = false
+# The most tokens to add at the start of a conversation, and to one prompt; 0 for none.
+# start_budget = 1500
+# prompt_budget = 400
+
 [server]
 # The address at which people reach `serve`. Connect cards show it, and its host is allowed.
 # public_url = ""

@@ -19,7 +19,7 @@ SECTIONS = {
         "ui": "ui.ui",
         "recall": "reading.recall",
         "import": "importing.import_path",
-        "mcp": "connecting.mcp",
+        "setup": "setup.setup",
     },
     "Look": {
         "pending": "inspecting.pending",
@@ -44,6 +44,18 @@ SECTIONS = {
         "archive": "deciding.archive",
         "undo": "deciding.undo",
         "erase": "deciding.erase",
+    },
+    "Work with agents": {
+        "lane": "lanes.lane",
+        "decision": "noting.decision",
+        "contact": "noting.contact",
+        "preferences": "preferences.preferences",
+        "projects": "projects.projects",
+        "receipts": "receipts.receipts",
+        "ingest-sessions": "transcripts.ingest_sessions",
+        "mcp": "connecting.mcp",
+        "hook": "hooks.hook",
+        "statusline": "hooks.statusline",
     },
     "Sources and the librarian": {
         "add": "gathering.add",

@@ -102,6 +102,13 @@ class SyncSettings:
 
 
 @record
+class HookSettings:
+    capture: bool
+    start_budget: int
+    prompt_budget: int
+
+
+@record
 class Settings:
     home: Path
     # A SQLite file, or a PostgreSQL URL, which may hold a password.
@@ -114,6 +121,7 @@ class Settings:
     librarian: LibrarianSettings
     gate: GateSettings
     sync: SyncSettings
+    hooks: HookSettings
     mcp_read_only: bool
     recall_k: int
     stale_days: int

@@ -1,0 +1,5 @@
+from brainconnect.api.operation import Session
+
+
+class Noting(Session):
+    pass

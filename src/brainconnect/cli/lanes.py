@@ -1,0 +1,6 @@
+from brainconnect.cli.command import command
+
+
+@command("lane", "brainconnect lane")
+def lane(as_json: bool) -> None:
+    """To come."""

@@ -1,0 +1,1 @@
+"""What connects a coding agent: set-up, hooks and the statusline."""
