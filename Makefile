@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: demo test test-llm lint docs bench bench-scale bench-server bench-page bench-files screenshots postgres vendor
+.PHONY: demo test test-llm lint docs bench bench-scale bench-server bench-page bench-files bench-hooks screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -52,6 +52,9 @@ bench-page: | $(UV)
 
 bench-files: | $(UV)
 	$(RUN) python -m benchmarks.files $(SIZES)
+
+bench-hooks: | $(UV)
+	$(RUN) python -m benchmarks.hooks $(OPTIONS)
 
 # Every page, in both themes and at a phone's width, into .tools/screenshots; and the README's.
 screenshots: | $(UV)

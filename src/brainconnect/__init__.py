@@ -3,190 +3,20 @@
 The names in `__all__` are the public API. Every submodule is private and may change.
 """
 
-from brainconnect.api.brain import Brain
-from brainconnect.api.inspecting import Where
-from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
-from brainconnect.domain.advice import Case, Topic, Triage, Triaged, Writeup
-from brainconnect.domain.backups import BackedUp, Restored
-from brainconnect.domain.curation import (
-    Cluster,
-    Consolidation,
-    Curation,
-    CurationFinding,
-    Decay,
-    Episode,
-    ScoredEpisode,
-)
-from brainconnect.domain.errors import (
-    BackendError,
-    BrainError,
-    Forbidden,
-    InvalidRequest,
-    NotFound,
-    RateLimited,
-    SafetyRefused,
-    StateConflict,
-)
-from brainconnect.domain.findings import EngineRun, Finding, Safety
-from brainconnect.domain.graph import Graph, Link, Relation
-from brainconnect.domain.inbox import Card, Clash, Decision, Group, Inbox, Peer, Quote, Ruling
-from brainconnect.domain.intake import (
-    Added,
-    Dropped,
-    Escalation,
-    Evidence,
-    Filed,
-    Gated,
-    Held,
-    PassageHit,
-    Piece,
-    SourceDetail,
-)
-from brainconnect.domain.mirror import Exported, MirrorEdit, Synced, Woken
-from brainconnect.domain.overview import Day, Overview, Proposer, Use, Waiting
-from brainconnect.domain.records import to_json
-from brainconnect.domain.reports import (
-    Check,
-    Diagnosis,
-    Erased,
-    Health,
-    ImportReport,
-    Initialised,
-    LintFinding,
-    LintReport,
-    Reindexed,
-    Remark,
-    Transferred,
-)
-from brainconnect.domain.results import (
-    Advice,
-    Answer,
-    Candidate,
-    Captured,
-    ClaimDetail,
-    Decided,
-    Dispute,
-    Excerpt,
-    FeedbackReceipt,
-    HistoryLine,
-    Hit,
-    Hits,
-    Item,
-    Neighbour,
-    Pack,
-    Reader,
-    Source,
-)
-from brainconnect.domain.scope import Scope
-from brainconnect.domain.skills import Skill, SkillFact, SkillFiles, SkillSummary, SkillVersion
-from brainconnect.domain.web import WebPage
-from brainconnect.domain.wiki import Committed, Digested, FileProblem, Rendered
-from brainconnect.ingest.documents import File
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "Added",
-    "Advice",
-    "Answer",
-    "BackedUp",
-    "BackendError",
-    "Brain",
-    "BrainError",
-    "Call",
-    "Candidate",
-    "Captured",
-    "Card",
-    "Case",
-    "Check",
-    "ClaimDetail",
-    "Clash",
-    "Cluster",
-    "Committed",
-    "Consolidation",
-    "Curation",
-    "CurationFinding",
-    "Day",
-    "Decay",
-    "Decided",
-    "Decision",
-    "Diagnosis",
-    "Digested",
-    "Dispute",
-    "Dropped",
-    "EngineRun",
-    "Episode",
-    "Erased",
-    "Escalation",
-    "Evidence",
-    "Excerpt",
-    "Exported",
-    "Exposure",
-    "FeedbackReceipt",
-    "File",
-    "FileProblem",
-    "Filed",
-    "Finding",
-    "Forbidden",
-    "Gated",
-    "Graph",
-    "Group",
-    "Health",
-    "Held",
-    "HistoryLine",
-    "Hit",
-    "Hits",
-    "Identity",
-    "ImportReport",
-    "Inbox",
-    "Initialised",
-    "InvalidRequest",
-    "Item",
-    "Link",
-    "LintFinding",
-    "LintReport",
-    "MirrorEdit",
-    "Neighbour",
-    "NotFound",
-    "Overview",
-    "Pack",
-    "PassageHit",
-    "Peer",
-    "Piece",
-    "Proposer",
-    "Quote",
-    "RateLimited",
-    "Reader",
-    "Reindexed",
-    "Relation",
-    "Remark",
-    "Rendered",
-    "Restored",
-    "Ruling",
-    "Safety",
-    "SafetyRefused",
-    "Scope",
-    "ScoredEpisode",
-    "Skill",
-    "SkillFact",
-    "SkillFiles",
-    "SkillSummary",
-    "SkillVersion",
-    "Source",
-    "SourceDetail",
-    "StateConflict",
-    "Status",
-    "Synced",
-    "Token",
-    "Topic",
-    "Transferred",
-    "Triage",
-    "Triaged",
-    "Use",
-    "Waiting",
-    "WebPage",
-    "Where",
-    "Woken",
-    "Writeup",
-    "to_json",
-]
+if TYPE_CHECKING:
+    from brainconnect.api.public import *  # noqa: F403
+else:
+    # Loaded on first use, since hooks and the statusline have no time for the whole API.
+    def __getattr__(name: str) -> object:
+        public = import_module("brainconnect.api.public")
+        if name != "__all__" and name not in public.__all__:
+            raise AttributeError(f"module 'brainconnect' has no attribute {name!r}")
+        return getattr(public, name)
+
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "__version__"]

@@ -1,3 +1,3 @@
-from brainconnect.cli.main import main
+from brainconnect.cli.launch import main
 
 main()

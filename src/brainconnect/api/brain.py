@@ -1,9 +1,8 @@
 """`Brain`: a ledger opened by one caller."""
 
 from dataclasses import replace
-from typing import Self
 
-from brainconnect.api import config, workspace
+from brainconnect.api import config
 from brainconnect.api.administering import Administering
 from brainconnect.api.advising import Advising
 from brainconnect.api.backing_up import BackingUp
@@ -17,6 +16,7 @@ from brainconnect.api.importing import Importing
 from brainconnect.api.lanes import Lanes
 from brainconnect.api.maintaining import Maintaining
 from brainconnect.api.noting import Noting
+from brainconnect.api.opening import Opened
 from brainconnect.api.preferences import Preferences
 from brainconnect.api.projects import Projects
 from brainconnect.api.proposing import Proposing
@@ -25,17 +25,11 @@ from brainconnect.api.reading import Reading
 from brainconnect.api.receipts import Receipts
 from brainconnect.api.skills import Skills
 from brainconnect.api.transcripts import Transcripts
-from brainconnect.domain.actor import ROLES, Actor, Role
-from brainconnect.domain.scope import Scope, parse_scope
-from brainconnect.domain.text import choice
-from brainconnect.ledger.journal import Ledger
-from brainconnect.ledger.logbook import Logbook
-from brainconnect.search.finder import Finder
-from brainconnect.search.model import Model
-from brainconnect.store.opening import open_store
+from brainconnect.domain.actor import Role
 
 
 class Brain(
+    Opened,
     Briefing,
     Lanes,
     Noting,
@@ -65,48 +59,6 @@ class Brain(
     `scope` replaces the current git repository as the default scope. One `Brain` can be shared
     between threads, and any number of processes can open the same ledger.
     """
-
-    def __init__(
-        self,
-        home: config.PathLike | None = None,
-        *,
-        db: config.PathLike | None = None,
-        role: Role = "admin",
-        scope: str | Scope | None = None,
-        url: str | None = None,
-        token: str | None = None,
-        allow_http: bool = False,
-    ) -> None:
-        self._actor = Actor(workspace.user_name(), choice(role, "role", ROLES))
-        if scope is not None:
-            self.default_scope = parse_scope(scope)
-        self._settings = config.load(home, db)
-        if remote := config.remote(db, url, token, allow_http):
-            from brainconnect.api.remote import Remote
-
-            self._remote = Remote(remote, self._actor.role)
-            return
-        store = open_store(self._settings.database)
-        self._ledger = Ledger(store, Finder(store, Model(self._settings.embed)))
-        self._logbook = Logbook(store, self._settings.audit)
-
-    def warm_up(self, *, download: bool = False) -> None:
-        """Start loading the embedding model in the background, and return at once."""
-        if not self._remote:
-            self._ledger.finder.model.start(download=download)
-
-    def close(self) -> None:
-        if self._remote:
-            self._remote.close()
-        else:
-            self._logbook.close()
-            self._ledger.store.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_exception: object) -> None:
-        self.close()
 
 
 def at_console(home: config.PathLike | None) -> Brain:

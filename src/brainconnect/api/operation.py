@@ -106,6 +106,12 @@ class Session:
     def _named_scopes(self, scopes: Scopes) -> tuple[str, ...]:
         return tuple(self._actor.require_scope(parse_scope(one)) for one in several(scopes))
 
+    def _scopes(self, scopes: Scopes) -> tuple[str, ...]:
+        # Working in a repository that the token does not cover should not hide global facts.
+        return self._named_scopes(scopes) or (
+            self.default_scope if self._actor.sees(self.default_scope) else GLOBAL,
+        )
+
     def _recall_log(self, client: str, *, preview: bool = False) -> Callable[[Iterable[Ref]], None]:
         """Returns what notes the entries that the caller is given."""
         # A reviewer can read any entry unlogged anyway, and trying a search is no use of a fact.

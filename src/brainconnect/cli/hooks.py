@@ -1,11 +1,39 @@
-from brainconnect.cli.command import command
+"""The help of `hook` and `statusline`. When a client runs them, `launch` takes a shorter way."""
+
+import os
+import sys
+
+import click
+
+from brainconnect import Glance
+from brainconnect.api import config, glancing
+from brainconnect.cli.command import chosen_home, command, open_brain
+from brainconnect.cli.output import emit
+from brainconnect.harness import hooks
+
+_url_option = click.option("--url", metavar="URL", help="A server. Default: $BRAINCONNECT_URL.")
 
 
-@command("hook", "brainconnect hook")
-def hook(as_json: bool) -> None:
-    """To come."""
+@command("hook", 'echo \'{"prompt": "Ship it today?"}\' | brainconnect hook user-prompt-submit')
+@click.argument("event", type=click.Choice(hooks.EVENTS))
+@_url_option
+@click.option("--client", metavar="NAME", help="Who is calling. Default: claude-code.")
+def hook(**_options: object) -> None:
+    """Answer a coding agent's hook. `setup` installs these.
+
+    It reads the client's JSON on standard input, prints JSON or nothing, and always exits with 0.
+    """
+    hooks.main(sys.argv[1:])
 
 
 @command("statusline", "brainconnect statusline")
-def statusline(as_json: bool) -> None:
-    """To come."""
+@_url_option
+def statusline(url: str | None, as_json: bool) -> None:
+    """Print [BRAIN] with the number of projects and of waiting proposals."""
+    if not as_json:
+        hooks.main(sys.argv[1:])
+    if url:
+        os.environ["BRAINCONNECT_URL"] = url
+    is_remote = config.remote(None, None, None, False)
+    is_there = is_remote or glancing.has_ledger(config.load(chosen_home(), None))
+    emit(open_brain().glance() if is_there else Glance(projects=0, waiting=0), True, print)

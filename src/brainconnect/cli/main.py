@@ -139,10 +139,6 @@ def brainconnect() -> None:
     """A memory for AI agents. Agents propose, people decide, everyone recalls."""
 
 
-def main() -> None:
-    run(brainconnect, "brainconnect")
-
-
 def run(root: click.Group, name: str) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -59,12 +59,15 @@ class Finder:
                 self._catching_up.release()
         return encoder
 
-    def prepare(self, text: str, mode: Mode) -> Query:
-        """Do a query's slow part, outside a transaction."""
+    def prepare(self, text: str, mode: Mode, *, embed_only: Sequence[int] | None = None) -> Query:
+        """Do a query's slow part, outside a transaction. `embed_only` limits the catching up."""
         if mode == "exact":
             return Query(text, mode)
         try:
-            encoder = self.get_ready()
+            if embed_only is None:
+                encoder = self.get_ready()
+            else:
+                encoder = self.get_ready(0, embed_only) if embed_only else self.model.soon()
             with self.model.watched():
                 [encoded] = encoder.encode([text], ENDPOINT_WAIT_SECONDS)
         except ModelUnavailable as error:

@@ -63,6 +63,14 @@ def _spell_lists(sql: str) -> tuple[str, frozenset[str]]:
     return spelled, frozenset(_LIST_PARAMETER.findall(sql))
 
 
+def is_behind(path: Path) -> bool:
+    """Whether opening this ledger would migrate it. Its log is read too, so this takes a lock."""
+    sqlite_schema.claim_file(path)
+    with suppress(apsw.Error), closing(apsw.Connection(str(path))) as connection:
+        return bool(0 < connection.pragma("user_version") < len(migrations("sqlite")))
+    return False
+
+
 class SqliteStore(Store):
     def __init__(self, path: Path) -> None:
         scripts = migrations("sqlite")

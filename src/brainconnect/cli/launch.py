@@ -1,0 +1,16 @@
+"""Where `brainconnect` starts. Hooks skip the parser, for speed and their exit status."""
+
+import sys
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    words = arguments[2:] if arguments[:1] == ["--home"] else arguments
+    is_for_people = {"-h", "--help", "--json"} & set(arguments)
+    if words[:1] in (["hook"], ["statusline"]) and not is_for_people:
+        from brainconnect.harness import hooks
+
+        hooks.main(arguments)
+    from brainconnect.cli.main import brainconnect, run
+
+    run(brainconnect, "brainconnect")

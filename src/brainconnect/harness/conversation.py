@@ -1,0 +1,58 @@
+"""Which entries an agent already has in one conversation. The notes hold only numbers."""
+
+import hashlib
+import os
+import re
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+# Claude Code keeps a conversation's log for as long.
+_KEPT_SECONDS = 30 * 86_400
+_LOG_TAIL_BYTES = 1_000_000
+# An item of a tool's reply, which the log holds as JSON inside JSON.
+_RECALLED = re.compile(rb'"id\\*": ?\\*"claim_(\d{1,9})\\*", ?\\*"text')
+_COMPACTED = re.compile(rb'"subtype": ?"compact_boundary"|"type": ?"compacted"')
+
+
+class Conversation:
+    def __init__(self, home: Path, payload: dict[str, Any]) -> None:
+        self._payload = payload
+        self._folder = home / "run" / "conversations"
+        name = str(payload.get("session_id") or payload.get("conversation_id") or "")
+        digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
+        self._file = self._folder / digest if name else None
+
+    def begin(self) -> None:
+        """Only a conversation that is resumed still has what it was given."""
+        with suppress(OSError):
+            if self._file and self._payload.get("source") != "resume":
+                self._file.unlink(missing_ok=True)
+            for note in self._folder.iterdir():
+                if note.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                    note.unlink()
+
+    def given(self) -> set[int]:
+        with suppress(OSError, ValueError):
+            return set(map(int, self._file.read_bytes().split())) if self._file else set()
+        return set()
+
+    def recalled(self) -> set[int]:
+        """What the agent fetched itself, as far as the end of its log shows."""
+        log = Path(str(self._payload.get("transcript_path") or ""))
+        with suppress(OSError, ValueError):
+            if log.is_file():
+                with log.open("rb") as file:
+                    file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
+                    tail = _COMPACTED.split(file.read())[-1]
+                return set(map(int, _RECALLED.findall(tail))) - {0}
+        return set()
+
+    def note(self, ids: Iterable[int]) -> None:
+        if self._file and (numbers := "".join(f"{one}\n" for one in ids)):
+            for folder in (self._folder.parent.parent, self._folder.parent, self._folder):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with self._file.open("a", encoding="ascii") as file:
+                file.write(numbers)

@@ -1,0 +1,27 @@
+"""The line under a client's prompt."""
+
+import os
+
+from brainconnect.api import config, glancing
+
+_BLUE, _PLAIN = "\x1b[38;5;110m", "\x1b[0m"
+
+
+def line() -> str:
+    """Empty when there is no ledger."""
+    settings = config.load(None, None)
+    if config.remote(None, None, None, False):
+        from brainconnect.api.hooked import Hooked
+
+        with Hooked(role="readonly") as brain:
+            glance = brain.glance()
+    elif glancing.has_ledger(settings) and not glancing.awaits_upgrade(settings):
+        glance = glancing.at_a_glance(settings)
+    else:
+        return ""
+    counts = {
+        f"{glance.projects:,} project{'s' * (glance.projects != 1)}": glance.projects,
+        f"{glance.waiting:,} waiting": glance.waiting,
+    }
+    mark = "[BRAIN]" if os.environ.get("NO_COLOR") else f"{_BLUE}[BRAIN]{_PLAIN}"
+    return f"{mark} {' · '.join(filter(counts.get, counts))}".rstrip()

@@ -1,0 +1,1 @@
+"""What an agent is told without asking: at the start, and with a prompt."""

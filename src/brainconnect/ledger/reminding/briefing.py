@@ -1,0 +1,92 @@
+"""The brief that a conversation starts with. Its cost does not grow with the ledger."""
+
+import json
+from collections.abc import Container, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import zip_longest
+
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.entry import Entry
+from brainconnect.domain.reminders import HANDOFF_TAG, Reminder
+from brainconnect.domain.scope import GLOBAL
+from brainconnect.domain.selection import Selection
+from brainconnect.domain.text import visible as spelled_out
+from brainconnect.ledger import visible
+from brainconnect.ledger.reminding.sheet import Sheet
+from brainconnect.search.ranked import Ranked
+from brainconnect.store.transaction import Transaction
+
+# Each section of the index, with its heading and the most entries that it gets.
+_SECTIONS = {
+    "project": ("This project:", 1),
+    "preference": ("Preferences:", 30),
+    "constraint": ("Constraints:", 30),
+    "decision": ("Decisions:", 15),
+    "failure": ("Known failures:", 15),
+    "fact": ("Other facts:", 8),
+}
+_REVIEWED = "The last hand-off:"
+_UNREVIEWED = "The last hand-off (UNREVIEWED: an agent's own note, which nobody has checked):"
+_MORE = "\nTruncated: the memory has more, which brain_recall finds."
+_HANDOFF_SHARE = 0.4
+# Past this many that may not be shown, a section gives up rather than read its whole scope.
+_MOST_LOOKED_AT = 500
+
+
+def brief(
+    tx: Transaction, actor: Actor, selection: Selection, tokens: int, besides: Container[int]
+) -> Reminder:
+    scopes = selection.scopes or ()
+    preface = (
+        f"From BrainConnect, the user's memory, for {spelled_out(scopes[0])[:100]}. A person "
+        "reviewed each record unless it is marked otherwise. The brain_recall tool finds more, and "
+        "brain_capture proposes what later sessions should know."
+    )
+    headings = [heading for heading, _ in _SECTIONS.values()]
+    sheet = Sheet(tokens, preface, [*headings, _REVIEWED, _UNREVIEWED])
+    sheet.room -= len(_MORE) + 1
+    is_whole = True
+    for one in _last_handoff(tx, actor, selection):
+        if (entry := one.entry).id not in besides:
+            lane = (entry.thread or "").removeprefix("lane:")
+            body = f"[lane {lane}, {entry.recorded_at[:10]}] {entry.text}"
+            heading, most = _REVIEWED if one.trusted else _UNREVIEWED, sheet.room * _HANDOFF_SHARE
+            is_whole = sheet.add(heading, entry, body, int(most))
+    sections = {name: list(_section(tx, name, selection)) for name in _SECTIONS}
+    is_whole &= all(len(found) <= _SECTIONS[name][1] for name, found in sections.items())
+    columns = [[(name, e) for e in found[: _SECTIONS[name][1]]] for name, found in sections.items()]
+    # In turns, so that many of one kind do not crowd out the rest. Plain facts take what is left.
+    in_turns = [cell for row in zip_longest(*columns[:-1]) for cell in row if cell]
+    for name, entry in (*in_turns, *columns[-1]):
+        if entry.id not in besides:
+            is_whole &= sheet.add(_SECTIONS[name][0], entry, entry.text)
+    return sheet.done("" if is_whole else _MORE)
+
+
+def _section(tx: Transaction, name: str, selection: Selection) -> Iterator[Entry]:
+    """The nearest scope first, and one entry more than fits if there is one."""
+    scopes, wanted = selection.scopes or (), _SECTIONS[name][1] + 1
+    if name == "failure":
+        selection = replace(selection, confidences=None)
+    if name == "project":
+        scopes, wanted = tuple(one for one in scopes[:1] if one != GLOBAL), 1
+    for scope in sorted(scopes, key=GLOBAL.__eq__):
+        rank = partial(_ranked, tx, "briefed_entries", {"scope": scope, "section": name})
+        shown = visible.find(tx, rank, selection, wanted)[0] if wanted else []
+        wanted -= len(shown)
+        yield from (one.entry for one in shown)
+
+
+def _last_handoff(tx: Transaction, actor: Actor, selection: Selection) -> list[visible.Shown]:
+    """Even a reviewer's agent is not handed what somebody else left unreviewed."""
+    own = replace(
+        selection, statuses=("promoted", "pending"), kinds=("session",), pending_author=actor.name
+    )
+    where = {"scope": (own.scopes or ())[0], "author": actor.name, "tag": json.dumps(HANDOFF_TAG)}
+    return visible.find(tx, partial(_ranked, tx, "newest_handoffs", where), own, 1)[0]
+
+
+def _ranked(tx: Transaction, statement: str, values: dict[str, str], limit: int) -> list[Ranked]:
+    rows = tx.rows(statement, **values, limit=min(limit, _MOST_LOOKED_AT))
+    return [Ranked(entry_id, {}) for (entry_id,) in rows]

@@ -1,0 +1,57 @@
+"""Lays entries out as text for a model, within a budget. No entry can pass for our own words."""
+
+import re
+from collections.abc import Iterable
+
+from brainconnect.domain.entry import Entry
+from brainconnect.domain.reminders import CLOSING, OPENING, Reminder
+from brainconnect.domain.text import visible
+from brainconnect.ledger.budget import BYTES_PER_TOKEN
+
+# Claude Code shows a model no more than 10,000 characters of a hook's output.
+_MOST_BYTES = 9_500
+_ENTRY_BYTES = 700
+_SHORTEST_EXCERPT = 120
+_TAG = re.compile(r"<(?=\s*/?\s*(?:brainconnect|system))", re.IGNORECASE)
+
+
+class Sheet:
+    def __init__(self, tokens: int, preface: str, headings: Iterable[str] = ("",)) -> None:
+        self._preface = preface
+        self._lines: dict[str, list[str]] = {heading: [] for heading in headings}
+        self._ids: list[int] = []
+        frame = _size(f"{OPENING}\n{preface}\n{CLOSING}")
+        self.room = min(tokens * BYTES_PER_TOKEN, _MOST_BYTES) - frame
+
+    def add(self, heading: str, entry: Entry, body: str, most: int = _ENTRY_BYTES) -> bool:
+        """Returns whether there was room. Only what is too long in itself, or first, is cut."""
+        lines = self._lines[heading]
+        opening = _size(f"\n{heading}\n") if heading and not lines else 0
+        start, cut = f"- {entry.ref}: ", "… (cut short)"
+        room = self.room - opening - _size(f"{start}\n")
+        fits = min(most, room) if not self._ids else most
+        text = _TAG.sub("&lt;", visible(" ".join(body.split())))
+        if _size(text) > fits:
+            text = text.encode()[: max(0, fits - _size(cut))].decode(errors="ignore") + cut
+            if fits < _SHORTEST_EXCERPT:
+                return False
+        if _size(text) > room:
+            return False
+        lines.append(start + text)
+        self._ids.append(entry.id)
+        self.room = room - _size(text)
+        return True
+
+    def done(self, ending: str = "") -> Reminder:
+        """Take the ending's size from `room` beforehand."""
+        if not self._ids:
+            return Reminder(text="", ids=())
+        parts = [OPENING, self._preface]
+        for heading, lines in self._lines.items():
+            parts += ["", heading, *lines] if heading and lines else lines
+        parts += [ending, CLOSING] if ending else [CLOSING]
+        return Reminder(text="\n".join(parts), ids=tuple(self._ids))
+
+
+def _size(text: str) -> int:
+    return len(text.encode())

@@ -1,0 +1,39 @@
+-- The hot before the cold, the sure before the unsure, the new before the old. The expressions
+-- are those of the index `entries_to_brief`.
+-- name: briefed_entries
+SELECT id FROM entries
+WHERE status = 'promoted' AND scope = :scope AND (CASE
+        WHEN kind = 'preference' OR replace(tags, '"preference"', '') <> tags THEN 'preference'
+        WHEN replace(tags, '"constraint"', '') <> tags THEN 'constraint'
+        WHEN replace(replace(replace(tags, '"known-failure"', ''), '"failure"', ''), '"gotcha"', '')
+            <> tags THEN 'failure'
+        WHEN kind = 'decision' OR replace(tags, '"decision"', '') <> tags THEN 'decision'
+        ELSE kind END) = :section
+ORDER BY (CASE tier WHEN 'hot' THEN 8 WHEN 'cold' THEN 0 ELSE 4 END
+        + CASE confidence WHEN 'verified' THEN 3 WHEN 'high' THEN 2 WHEN 'medium' THEN 1 ELSE 0 END)
+    DESC, id DESC
+LIMIT :limit;
+
+-- name: newest_handoffs
+SELECT id FROM entries
+WHERE kind = 'session' AND scope = :scope AND replace(tags, :tag, '') <> tags
+  AND (status = 'promoted' OR (status = 'pending' AND author = :author))
+ORDER BY id DESC LIMIT :limit;
+
+-- name: some_entries
+SELECT e.id FROM entries e WHERE {selection} LIMIT :limit;
+
+-- name: unembedded_claims
+SELECT u.entry_id FROM unembedded u
+WHERE (SELECT e.status FROM entries e WHERE e.id = u.entry_id) = 'promoted'
+ORDER BY u.entry_id DESC LIMIT :limit;
+
+-- name: count_at_a_glance
+SELECT
+    (SELECT count(*) FROM entries e
+        WHERE e.status = 'promoted' AND e.kind = 'project'
+          AND (:everywhere = 1 OR e.scope IN :scopes)
+          AND (e.valid_from IS NULL OR e.valid_from <= :now)
+          AND (e.valid_until IS NULL OR e.valid_until > :now)),
+    (SELECT count(*) FROM entries
+        WHERE status = 'pending' AND kind IN :kinds AND (:everywhere = 1 OR scope IN :scopes));
