@@ -30,7 +30,7 @@ READING = {
     "brain_brief",
     "brain_graph",
 }
-DEFAULT = READING | {"brain_capture", "brain_feedback"}
+DEFAULT = READING | {"brain_capture", "brain_feedback", "brain_lane"}
 HELLO = {
     "protocolVersion": "2025-06-18",
     "capabilities": {},
@@ -120,7 +120,6 @@ async def test_the_launch_mode_decides_the_tools(home, flags, config, expected):
     assert {tool.name for tool in tools} == expected
     for tool in tools:
         assert tool.annotations.read_only_hint == (tool.name in READING | {"brain_pending"})
-        assert "result" in tool.output_schema["properties"]
         assert 0 < len(tool.description) < 300
 
 

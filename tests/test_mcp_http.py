@@ -22,7 +22,7 @@ READING = {
     "brain_brief",
     "brain_graph",
 }
-WRITING = {"brain_capture", "brain_feedback"}
+WRITING = {"brain_capture", "brain_feedback", "brain_lane"}
 DECIDING = {"brain_pending", "brain_promote", "brain_reject"}
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
 TYPESCRIPT = ROOT / "tests" / "typescript"

@@ -1,5 +1,270 @@
-from brainconnect.api.operation import Session
+"""Lanes: lines of work that another agent, or the same one tomorrow, carries on."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
+from brainconnect.api.proposing import harness_name
+from brainconnect.domain import labelled, limits, times
+from brainconnect.domain.entry import TIERS
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.lanes import (
+    EVENT_TYPES,
+    LANE_STATUSES,
+    NAME_LENGTH,
+    THREAD_PREFIX,
+    Lane,
+    LaneReceipt,
+    LaneSummary,
+)
+from brainconnect.domain.reminders import HANDOFF_TAG
+from brainconnect.domain.scope import GLOBAL, Scope, parse_scope
+from brainconnect.domain.text import choice, label, required
+from brainconnect.safety.screen import Screen
+
+if TYPE_CHECKING:
+    from brainconnect.ledger.lanes import View
 
 
 class Lanes(Session):
-    pass
+    @operation("propose", "writes")
+    def start_lane(
+        self,
+        name: str,
+        *,
+        topic: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        scope: str | Scope | None = None,
+        limit: int = 50,
+        budget: int | None = None,
+        origin: str = "python",
+    ) -> Lane:
+        """Start a lane, or make an old one active again. Returns what it holds."""
+        from brainconnect.ledger.lane_writing import LaneWriter
+
+        view, by, limit = self._lane_view(name, scope), harness_name(origin), count(limit, "limit")
+        budget = None if budget is None else count(budget, "budget", None)
+        with self._ledger.writing(self._actor) as journal:
+            writer = LaneWriter(journal, view, by)
+            writer.set_heading("active", _topic(topic), metadata)
+        return replace(self._read_lane(view, limit, budget, by), is_new=writer.is_new)
+
+    @operation("propose", "writes")
+    def add_lane_event(
+        self,
+        name: str,
+        text: str,
+        *,
+        type: str = "action",
+        importance: str = "warm",
+        at: times.When | None = None,
+        source_ref: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        once: bool = False,
+        create: bool = True,
+        scope: str | Scope | None = None,
+        origin: str = "python",
+    ) -> LaneReceipt:
+        """Add an event to a lane's journal, starting the lane if need be.
+
+        The last event sent again is a repeat. With `once`, so is the text of any earlier one.
+        """
+        from brainconnect.ledger import lanes
+        from brainconnect.ledger.lane_writing import LaneWriter, draft
+
+        view, by = self._lane_view(name, scope), harness_name(origin)
+        tags = lanes.event_tags(
+            choice(type, "event type", EVENT_TYPES), choice(importance, "importance", TIERS)
+        )
+        data = {"metadata": metadata} if metadata else None
+        event = draft(view, by, "episode", text, tags, at=at, source_ref=source_ref, data=data)
+        with self._ledger.writing(self._actor) as journal:
+            writer = LaneWriter(journal, view, by, create=create)
+            writer.require_open()
+            writer.add_event(event, once=once)
+            return writer.receipt()
+
+    @operation("propose", "writes")
+    def update_lane(
+        self,
+        name: str,
+        *,
+        scratchpad: str | None = None,
+        status: str | None = None,
+        topic: str | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        create: bool = True,
+        scope: str | Scope | None = None,
+        origin: str = "python",
+    ) -> LaneReceipt:
+        """Set a lane's scratchpad, topic or status: active, wrapped or archived.
+
+        What is not given is kept, an empty text clears, and metadata is merged by key.
+        """
+        from brainconnect.ledger import lanes
+        from brainconnect.ledger.lane_writing import LaneWriter, draft
+
+        view, by = self._lane_view(name, scope), harness_name(origin)
+        wanted = None if status is None else choice(status, "lane status", LANE_STATUSES)
+        pad = None
+        if scratchpad is not None:
+            text = labelled.prose(scratchpad, "scratchpad") or lanes.CLEARED
+            pad = draft(view, by, "session", text, [lanes.SCRATCHPAD_TAG])
+        with self._ledger.writing(self._actor) as journal:
+            writer = LaneWriter(journal, view, by, create=create)
+            if pad:
+                if wanted is None:
+                    writer.require_open()
+                writer.set_part(pad)
+            writer.set_heading(wanted, _topic(topic), metadata)
+            return writer.receipt()
+
+    @operation("propose", "writes")
+    def wrap_lane(
+        self,
+        name: str,
+        summary: str,
+        *,
+        decisions: Many[str] | None = None,
+        blockers: Many[str] | None = None,
+        next_steps: Many[str] | None = None,
+        done: bool = False,
+        source_ref: str | None = None,
+        scope: str | Scope | None = None,
+        origin: str = "python",
+    ) -> LaneReceipt:
+        """Leave a hand-off for whoever carries on. The lane stays active unless it is `done`."""
+        from brainconnect.ledger import lanes
+        from brainconnect.ledger.lane_writing import LaneWriter, draft
+
+        view, by = self._lane_view(name, scope), harness_name(origin)
+        lists = (
+            labelled.listing(several(decisions), "decision"),
+            labelled.listing(several(blockers), "blocker"),
+            labelled.listing(several(next_steps), "next step"),
+        )
+        summary = required(summary, "summary", limits.ENTRY_BYTES)
+        text = lanes.spelled_wrap_up(view.name, summary, lists)
+        wrap_up = draft(view, by, "session", text, [HANDOFF_TAG], source_ref=source_ref)
+        with self._ledger.writing(self._actor) as journal:
+            writer = LaneWriter(journal, view, by)
+            writer.require_open()
+            writer.set_part(wrap_up)
+            if done and not wrap_up.quarantined:
+                writer.set_heading("wrapped")
+            return writer.receipt()
+
+    @operation("read", "reads")
+    def lane(
+        self,
+        name: str,
+        *,
+        scope: str | Scope | None = None,
+        limit: int = 50,
+        types: Many[str] | None = None,
+        importance: str | None = None,
+        budget: int | None = None,
+        author: str | None = None,
+        client: str = "python",
+    ) -> Lane:
+        """A lane's wrap-up, scratchpad and latest events: your own, and those that were promoted.
+
+        A reviewer may name another `author`. A `budget` of tokens leaves out events.
+        """
+        view = self._lane_view(name, scope or self._lane_scope())
+        if (author := label(author, "author")) and author != self._actor.name:
+            self._actor.require("review", "lane for another author")
+            view = replace(view, author=author)
+        return self._read_lane(
+            view,
+            count(limit, "limit"),
+            None if budget is None else count(budget, "budget", None),
+            client,
+            tuple(choice(one, "event type", EVENT_TYPES) for one in several(types)),
+            choice(importance, "importance", TIERS) if importance else None,
+        )
+
+    @operation("read", "reads")
+    def lanes(
+        self,
+        *,
+        status: str = "active",
+        scopes: Scopes = None,
+        all_scopes: bool = False,
+        everyone: bool = False,
+        limit: int = 20,
+    ) -> list[LaneSummary]:
+        """List lanes of one status, or of `any`, the latest to change first.
+
+        `everyone`, for reviewers, lists other people's too.
+        """
+        from brainconnect.ledger import lanes
+
+        wanted, limit = choice(status, "status", (*LANE_STATUSES, "any")), count(limit, "limit")
+        if everyone:
+            self._actor.require("review", "lanes for everyone")
+        within = self._named_scopes(scopes) or (
+            self._actor.visible_scopes if all_scopes else (self._lane_scope(),)
+        )
+        own = None if everyone else self._actor.name
+        selection = replace(lanes.selection_of(within, own), with_quarantined=False)
+        found: list[LaneSummary] = []
+        with self._ledger.store.read() as tx:
+            views = dict.fromkeys(
+                lanes.View(thread.removeprefix(THREAD_PREFIX), scope, own or author)
+                for thread, scope, author in tx.rows("lanes_by_last_entry", selection)
+            )
+            for view in views:
+                if len(found) == limit:
+                    break
+                fits = _is_plain(view.name) and wanted in ("any", lanes.status_of(tx, view))
+                if fits and (about := lanes.summary(tx, view)):
+                    found.append(replace(about, author=view.author if everyone else None))
+        return found
+
+    def _lane_scope(self) -> str:
+        return self.default_scope if self._actor.sees(self.default_scope) else GLOBAL
+
+    def _lane_view(self, name: str, scope: str | Scope | None) -> "View":
+        from brainconnect.ledger.lanes import View
+
+        named = label(name, "lane's name")
+        if not named or len(named) > NAME_LENGTH:
+            raise InvalidRequest(f"Name the lane, in 1 to {NAME_LENGTH} characters.")
+        if not _is_plain(named):
+            raise InvalidRequest("The lane's name holds a secret or an instruction; use another.")
+        within = self._actor.require_scope(parse_scope(scope) if scope else self.default_scope)
+        view = View(named, within, self._actor.name)
+        return view if self._actor.may("read") else replace(view, statuses=("pending",))
+
+    def _read_lane(
+        self,
+        view: "View",
+        limit: int,
+        budget: int | None,
+        client: str,
+        types: tuple[str, ...] = (),
+        importance: str | None = None,
+    ) -> Lane:
+        from brainconnect.ledger import lanes
+        from brainconnect.ledger.lane_writing import no_such_lane
+
+        with self._ledger.store.read() as tx:
+            if (about := lanes.summary(tx, view)) is None:
+                raise no_such_lane(view)
+            events = lanes.events(tx, view, limit, types, importance)
+            lane = lanes.whole(tx, view, about, events, budget)
+        given = (lane.wrap_up, lane.scratchpad, *lane.events)
+        self._recall_log(client)(one.id for one in given if one)
+        return lane
+
+
+def _topic(topic: str | None) -> str | None:
+    return None if topic is None else label(topic, "topic") or ""
+
+
+def _is_plain(name: str) -> bool:
+    """A name that the scan would mask could never be looked up again."""
+    screen = Screen("memory_candidate")
+    return screen.field(name) == name and not screen.stopped

@@ -5,20 +5,28 @@ from collections.abc import Mapping
 from typing import Any
 
 from brainconnect.api.operation import Many, Scopes, Session, operation, several
-from brainconnect.domain import refs, times
+from brainconnect.domain import labelled, limits, refs, times
 from brainconnect.domain.actor import ACTOR_TYPES
 from brainconnect.domain.entry import FEEDBACK, Entry
-from brainconnect.domain.errors import RateLimited
+from brainconnect.domain.errors import InvalidRequest, RateLimited
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.domain.noting import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
+from brainconnect.domain.preferences import SEEDED_TAG
 from brainconnect.domain.results import Captured, FeedbackReceipt
-from brainconnect.domain.text import choice
-from brainconnect.ledger import conflicts, drafts, queue, reach, sources
+from brainconnect.domain.text import choice, required
+from brainconnect.ledger import conflicts, drafts, queue, reach, replacing, sources
 from brainconnect.ledger import feedback as feedback_rules
 from brainconnect.ledger.journal import Journal, masked_label
-from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.propose import cite
 
 # It takes a person to shorten the queue.
 _QUEUE_FULL_SECONDS = 600
+# Metadata that readers are given as part of an entry. It moves into the text, where the reviewer
+# sees it.
+_SHOWN_METADATA = {
+    "preference": {"reason": WHY},
+    "contact": {"warmth": WARMTH, "last_contact": LAST_CONTACT},
+}
 
 
 class Proposing(Session):
@@ -43,61 +51,35 @@ class Proposing(Session):
         thread: str | None = None,
         at: times.When | None = None,
         metadata: Mapping[str, Any] | None = None,
+        reason: str | None = None,
+        alternatives: Many[str] | None = None,
+        replaces: refs.Ref | None = None,
     ) -> Captured:
-        """Propose an entry. It is on disk when this returns, and untrusted until promoted."""
-        harness = re.sub(r"[^a-z0-9_-]", "", (masked_label(origin, "origin") or "").lower())[:40]
-        origin = f"session/{harness or 'unknown'}"
+        """Propose an entry. It is on disk when this returns, and untrusted until promoted.
+
+        A `reason` and `alternatives` become lines of its text. Promoting it supersedes the entry
+        that it `replaces`. A preference goes to your own `user:` scope unless you name one.
+        """
+        harness, old = harness_name(origin), self._entry_to_replace(replaces)
+        placed = self._placement(kind, scopes, tags, key, old)
+        fields, metadata = _shown_metadata([placed["kind"], *placed["tags"]], metadata)
+        fields[WHY] = labelled.prose(reason, "reason") or fields.get(WHY, "")
+        fields[ALTERNATIVES] = labelled.listing(several(alternatives), "alternative")
         draft = drafts.draft(
-            text,
-            scopes=self._named_scopes(scopes) or [self._actor.require_scope(self.default_scope)],
+            labelled.with_fields(required(text, "text", limits.ENTRY_BYTES), fields),
+            **placed,
             proposed_by=proposed_by or harness,
             proposed_by_type=proposed_by_type,
-            kind=kind,
-            tags=several(tags),
             data=metadata,
             valid_from=valid_from,
             valid_until=valid_until,
             at=at,
-            key=key,
             external_id=external_id,
             thread=thread,
             source_ref=source_ref,
             task_id=task_id,
         )
-        with self._ledger.writing(self._actor) as journal:
-            if source is None:
-                source_id = sources.record(journal, origin=origin, content=draft.fields["text"])
-            else:
-                source_id = reach.source(journal.tx, self._actor, source)
-            entry, is_new = propose(journal, draft)
-            if is_new and self._most_pending and KINDS[entry.kind].statement:
-                _refuse_flood(journal, self._most_pending)
-            cite(journal, entry, draft, source_id, "asserted")
-            near = conflicts.note_challenges(journal, entry) if is_new else []
-            challenged, reworded = (
-                queue.told_to_proposer(journal.tx, entry, near, verdict)
-                if self._actor.may("read")
-                else ()
-                for verdict in ("conflict", "duplicate")
-            )
-        told = [refs.entry_id(one.id) for one in (*challenged, *reworded)]
-        self._logbook.gave(told, self._actor.name, harness)
-        message = _receipt(entry, is_new, draft)
-        message += "".join(f" It challenges {one.id} ({one.reason})." for one in challenged)
-        message += "".join(f" It seems to repeat {one.id}." for one in reworded)
-        return Captured(
-            candidate_id=f"candidate_{entry.id}",
-            source_id=source_id,
-            status=entry.status,
-            origin=origin,
-            scope=entry.scope,
-            message=message,
-            conflicts=challenged,
-            duplicates=reworded,
-            repeat=not is_new,
-            quarantined=entry.withheld,
-            safety=draft.safety,
-        )
+        return self._propose_draft(draft, harness, source=source, old=old)
 
     @operation("propose", "writes")
     def feedback(
@@ -130,6 +112,100 @@ class Proposing(Session):
         if entry and entry.status == "promoted" and verdict in feedback_rules.COMPLAINTS:
             message += " It stays as it is until a person re-checks it."
         return FeedbackReceipt(recorded=True, feedback=verdict, target=target, message=message)
+
+    def _entry_to_replace(self, ref: refs.Ref | None) -> Entry | None:
+        if ref is None:
+            return None
+        with self._ledger.store.read() as tx:
+            return replacing.replaceable(tx, self._actor, ref)
+
+    def _placement(
+        self, kind: str, scopes: Scopes, tags: Many[str] | None, key: str | None, old: Entry | None
+    ) -> dict[str, Any]:
+        """A draft's kind, scopes, tags and key. A new version takes them over from the old one."""
+        kind, named = choice(kind, "kind", KINDS), self._named_scopes(scopes)
+        if old is None:
+            if not named:
+                default = self._actor.own_scope if kind == "preference" else self.default_scope
+                named = (self._actor.require_scope(default),)
+            return {"kind": kind, "scopes": named, "tags": several(tags), "key": key}
+        if named not in ((), (old.scope,)):
+            raise InvalidRequest(
+                f"{old.ref} is in {old.scope}, and its replacement must be too; name no scope, "
+                "or propose an exception that replaces nothing."
+            )
+        if not KINDS[kind].statement:
+            raise InvalidRequest(f"An entry of the kind {kind} replaces nothing; leave one out.")
+        return {
+            "kind": old.kind if kind == "fact" else kind,
+            "scopes": [old.scope],
+            "tags": [*(tag for tag in old.tags if tag != SEEDED_TAG), *several(tags)],
+            "key": key or old.key,
+        }
+
+    def _propose_draft(
+        self,
+        draft: drafts.Draft,
+        harness: str,
+        *,
+        source: refs.Ref | None = None,
+        old: Entry | None = None,
+    ) -> Captured:
+        origin = f"session/{harness or 'unknown'}"
+        with self._ledger.writing(self._actor) as journal:
+            if source is None:
+                source_id = sources.record(journal, origin=origin, content=draft.fields["text"])
+            else:
+                source_id = reach.source(journal.tx, self._actor, source)
+            entry, is_new = replacing.propose_instead(journal, draft, old.id if old else None)
+            if is_new and self._most_pending and KINDS[entry.kind].statement:
+                _refuse_flood(journal, self._most_pending)
+            cite(journal, entry, draft, source_id, "asserted")
+            near = conflicts.note_challenges(journal, entry) if is_new else []
+            challenged, reworded = (
+                queue.told_to_proposer(journal.tx, entry, near, verdict)
+                if self._actor.may("read")
+                else ()
+                for verdict in ("conflict", "duplicate")
+            )
+        told = [refs.entry_id(one.id) for one in (*challenged, *reworded)]
+        self._logbook.gave(told, self._actor.name, harness)
+        message = _receipt(entry, is_new, draft)
+        if old and entry.status == "pending":
+            message += f" It would replace {old.ref}, which stays as it is until then."
+            challenged, reworded = (
+                tuple(one for one in found if one.id != old.ref) for found in (challenged, reworded)
+            )
+        message += "".join(f" It challenges {one.id} ({one.reason})." for one in challenged)
+        message += "".join(f" It seems to repeat {one.id}." for one in reworded)
+        return Captured(
+            candidate_id=f"candidate_{entry.id}",
+            source_id=source_id,
+            status=entry.status,
+            origin=origin,
+            scope=entry.scope,
+            message=message,
+            conflicts=challenged,
+            duplicates=reworded,
+            repeat=not is_new,
+            quarantined=entry.withheld,
+            safety=draft.safety,
+        )
+
+
+def harness_name(origin: str) -> str:
+    return re.sub(r"[^a-z0-9_-]", "", (masked_label(origin, "origin") or "").lower())[:40]
+
+
+def _shown_metadata(
+    marks: list[str], metadata: Mapping[str, Any] | None
+) -> tuple[dict[str, str], Mapping[str, Any] | None]:
+    """The fields that go into the text, and the metadata that is left."""
+    if not isinstance(metadata, Mapping):
+        return {}, metadata
+    labels = {k: v for mark, of in _SHOWN_METADATA.items() if mark in marks for k, v in of.items()}
+    fields = {label: str(metadata[key]) for key, label in labels.items() if metadata.get(key)}
+    return fields, {key: value for key, value in metadata.items() if key not in labels}
 
 
 def _refuse_flood(journal: Journal, most: int) -> None:

@@ -1,11 +1,162 @@
-from brainconnect.cli.command import command
+"""`decision` and `contact`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from brainconnect.cli.command import command, one_text, open_brain, scope_option
+from brainconnect.cli.output import emit, joined, one_line, say, table, warn
+from brainconnect.domain.noting import Contact, ContactList, DecisionList, NotedDecision
+from brainconnect.domain.records import dump
+from brainconnect.domain.results import Captured
+
+_where_to_look = scope_option(
+    "--scope", "scopes", multiple=True, help="Where to look. Default: this repository."
+)
 
 
-@command("contact", "brainconnect contact")
-def contact(as_json: bool) -> None:
-    """To come."""
+def listing_options(function: Callable[..., None]) -> Callable[..., None]:
+    pending = click.option("--include-pending", is_flag=True, help="Add proposals, untrusted.")
+    return _where_to_look(pending(function))
 
 
-@command("decision", "brainconnect decision")
-def decision(as_json: bool) -> None:
-    """To come."""
+def _proposal_options(function: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--origin", default="cli", metavar="NAME", help="Who is writing."),
+        click.option("--source-ref", metavar="TEXT", help="Where to check it."),
+        click.option("--tag", "tags", multiple=True, metavar="TAG", help="Repeat for more."),
+        scope_option(
+            "--scope", "scopes", multiple=True, help="Where it applies. Default: this repository."
+        ),
+    ):
+        function = option(function)
+    return function
+
+
+@click.group(epilog='Example: brainconnect decision add "Queue jobs in Redis" --reason "We run it"')
+def decision() -> None:
+    """Record decisions, with their rationale and the alternatives."""
+
+
+@command(
+    "add",
+    'brainconnect decision add "Queue jobs in Redis" --reason "We run it" --alternative Kafka',
+)
+@click.argument("words", nargs=-1, metavar="[TITLE]...")
+@click.option("--title", help="What was decided, in place of the argument. - reads standard input.")
+@click.option("--reason", "--rationale", "rationale", required=True, help="Why.")
+@click.option(
+    "--alternative", "alternatives", multiple=True, help="What was turned down; repeat for more."
+)
+@click.option("--context", help="The situation at the time.")
+@click.option("--replaces", metavar="REF", help="The decision that it supersedes when promoted.")
+@click.option("--at", metavar="DATE", help="When it was decided. Default: now.")
+@_proposal_options
+def add_decision(words: tuple[str, ...], title: str | None, as_json: bool, **options: Any) -> None:
+    """Propose a decision. It is not trusted until a person promotes it."""
+    title = one_text(words, title, "title")
+    emit(open_brain().add_decision(title, **options), as_json, _receipt)
+
+
+@command("list", "brainconnect decision list --include-pending")
+@listing_options
+@click.option("--limit", default=20, show_default=True, help="The most decisions.")
+def list_decisions(as_json: bool, **options: Any) -> None:
+    """List the decisions that hold here, newest first."""
+
+    def render(found: DecisionList) -> None:
+        for one in found.decisions:
+            say(joined(one.id, _trust(one), one.scope, one.at[:10]), bold=True)
+            say(one.title, indent=2)
+            _fields(("Why", one.rationale), ("Context", one.context))
+            _fields(*(("Not chosen", other) for other in one.alternatives))
+        if not found.decisions:
+            say("No decision is trusted here yet.")
+        warn(found.warnings)
+
+    emit(open_brain().decisions(**options, client="cli"), as_json, render)
+
+
+@click.group(epilog='Example: brainconnect contact add "Mina Park" --warmth 4')
+def contact() -> None:
+    """Keep one entry for each person you work with."""
+
+
+@command("add", 'brainconnect contact add "Mina Park" --context "Leads billing." --warmth 4')
+@click.argument("name")
+@click.option("--context", help="Who they are.")
+@click.option("--relationship", help="Such as colleague or customer.")
+@click.option("--warmth", type=int, metavar="N", help="From 1 (distant) to 5 (close).")
+@click.option("--last-contact", metavar="DATE", help="When you last spoke.")
+@click.option("--email", help="Their address.")
+@click.option("--phone", help="Their number.")
+@click.option("--notes", help="Anything else.")
+@_proposal_options
+def add_contact(as_json: bool, **options: Any) -> None:
+    """Propose a contact, or an update. Fields not given are kept; an empty text clears one."""
+    emit(open_brain().add_contact(**options), as_json, _receipt)
+
+
+@command("list", "brainconnect contact list park")
+@click.argument("query", default="")
+@listing_options
+@click.option("--limit", default=50, show_default=True, help="The most contacts.")
+@click.option("--offset", default=0, help="How many to skip.")
+def list_contacts(as_json: bool, **options: Any) -> None:
+    """List contacts, or those whose name holds QUERY."""
+
+    def render(found: ContactList) -> None:
+        rows = [
+            (joined(one.id, _trust(one)), one.name, one.warmth, one_line(one.context or "", 60))
+            for one in found.contacts
+        ]
+        table(("id", "name", "warmth", "context"), rows, "No contact matches.")
+        warn(found.warnings)
+
+    emit(open_brain().contacts(**options, client="cli"), as_json, render)
+
+
+@command("show", 'brainconnect contact show "mina park"')
+@click.argument("name")
+@_where_to_look
+def show_contact(as_json: bool, **options: Any) -> None:
+    """Show a contact: the promoted version, or else your proposal."""
+
+    def render(one: Contact) -> None:
+        say(joined(one.name, one.id, _trust(one), one.scope), bold=True)
+        _fields(
+            ("Context", one.context),
+            ("Relationship", one.relationship),
+            ("Warmth", one.warmth and f"{one.warmth} of 5"),
+            ("Last contact", one.last_contact),
+            ("Email", one.email),
+            ("Phone", one.phone),
+            ("Notes", one.notes),
+            ("Details", one.metadata and dump(one.metadata)),
+            ("Tags", ", ".join(one.tags)),
+        )
+
+    emit(open_brain().contact(**options, client="cli"), as_json, render)
+
+
+for _one in (add_decision, list_decisions):
+    decision.add_command(_one)
+for _one in (add_contact, list_contacts, show_contact):
+    contact.add_command(_one)
+
+
+def _receipt(receipt: Captured) -> None:
+    say(receipt.message)
+
+
+def _trust(one: Contact | NotedDecision) -> str | None:
+    if one.trusted:
+        return None
+    return f"UNTRUSTED ({'pending' if one.status == 'pending' else 'disputed'})"
+
+
+def _fields(*fields: tuple[str, object]) -> None:
+    for label, value in fields:
+        if value:
+            say(f"{label}: {value}", indent=4)

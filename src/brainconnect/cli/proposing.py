@@ -15,7 +15,10 @@ from brainconnect.domain.kinds import KINDS
 @click.argument("words", nargs=-1, metavar="[TEXT]...")
 @click.option("--text", help="The text, in place of the argument. - reads standard input.")
 @scope_option(
-    "--scope", "scopes", multiple=True, help="Where it applies. Default: this repository."
+    "--scope",
+    "scopes",
+    multiple=True,
+    help="Where it applies. Default: this repository; for a preference, your own scope.",
 )
 @click.option(
     "--tags", "--tag", "tags", multiple=True, metavar="TAG", help="One tag; repeat for more."
@@ -24,6 +27,8 @@ from brainconnect.domain.kinds import KINDS
 @click.option("--valid-from", metavar="DATE", help="When it became true.")
 @click.option("--valid-until", metavar="DATE", help="The first moment at which it is not true.")
 @click.option("--key", metavar="NAME", help="Its subject; a key has one promoted version.")
+@click.option("--reason", metavar="TEXT", help="Why it holds; it becomes a line of the text.")
+@click.option("--replaces", metavar="REF", help="The claim that it supersedes when promoted.")
 @click.option("--origin", default="cli", metavar="NAME", help="The tool that it comes from.")
 @click.option("--source", metavar="REF", help="Cite a source that the ledger already has.")
 @click.option("--source-ref", metavar="TEXT", help="Where to check it: a file, a URL, a ticket.")

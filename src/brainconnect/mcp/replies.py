@@ -5,14 +5,14 @@ import json
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import Annotated, Any
+from typing import Any
 
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
-from pydantic import ConfigDict, create_model
 
 from brainconnect import BrainError
 from brainconnect.api import wire
 from brainconnect.api.operation import OPERATIONS
+from brainconnect.mcp.schemas import lean
 
 # Runs work in a thread of those kept for operations with this effect.
 InThread = Callable[[str, Callable[[], Any]], Awaitable[Any]]
@@ -26,8 +26,6 @@ class Tool:
     operation: str
     title: str
     annotations: ToolAnnotations
-    # The main fields of a reply, for its schema. Others may be present.
-    returns: dict[str, type]
 
 
 def refused(refusal: BrainError) -> dict[str, Any]:
@@ -54,13 +52,11 @@ def replying(tool: Tool, in_thread: InThread) -> Callable[..., Awaitable[CallToo
         except BrainError as refusal:
             return as_result(refused(refusal))
 
-    fields: dict[str, Any] = {
-        name: (kind, None) for name, kind in (tool.returns | {"error": str}).items()
-    }
-    schema = create_model(
-        "Reply", __config__=ConfigDict(extra="allow"), result=(str, ...), **fields
+    # No output schema: it would cost every conversation tokens, and only repeat the reply.
+    declared = inspect.signature(tool.call)
+    reply.__signature__ = declared.replace(  # type: ignore[attr-defined]
+        parameters=[lean(one) for one in declared.parameters.values()],
+        return_annotation=CallToolResult,
     )
-    returns = Annotated[CallToolResult, schema]
-    reply.__signature__ = inspect.signature(tool.call).replace(return_annotation=returns)  # type: ignore[attr-defined]
     reply.__doc__ = " ".join((tool.call.__doc__ or "").split())
     return reply

@@ -10,19 +10,27 @@ from pydantic import Field
 from brainconnect import Brain, BrainError, Hits, InvalidRequest, to_json
 from brainconnect.api.reading import echo
 from brainconnect.domain.actor import Permission
-from brainconnect.domain.entry import FEEDBACK
+from brainconnect.domain.entry import FEEDBACK, TIERS
 from brainconnect.domain.kinds import KINDS
+from brainconnect.domain.lanes import EVENT_TYPES
 from brainconnect.domain.profiles import PROFILES
+from brainconnect.domain.text import choice
 from brainconnect.mcp.replies import Tool, refused
 
 Json = dict[str, Any]
-Scopes = Annotated[
-    list[str] | None,
-    Field(
-        description="'global' or 'type:id', as 'repo:acme/api'. Default: this repository, if known."
-    ),
+Scopes = list[str] | None
+DescribedScopes = Annotated[
+    Scopes,
+    Field(description="'global' or 'type:id', as 'repo:acme/api'. Default: this repository."),
 ]
-Ref = int | str
+# Only the first type is listed; models send the others too.
+Ref = str | int
+Lines = list[str] | str | None
+
+_LANE_ACTIONS = ("list", "start", "show", "note", "scratch", "wrap", "archive")
+_LANE_TOKENS = 4_000
+# Under `str | None`, the SDK would decode a text that happens to be JSON.
+_NO_TEXT: Any = None
 
 _READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 _ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
@@ -43,11 +51,11 @@ CallerOf = Callable[[], Caller]
 
 def _one_of(words: Any) -> Any:
     # Described, not enforced here, so that a wrong word gets the API's own refusal.
-    return Field(description=" | ".join(words))
+    return Field(description=", ".join(words))
 
 
 def tools(caller: CallerOf, recall_k: int) -> list[Tool]:
-    return [*_reading(caller, recall_k), *_proposing(caller), *_reviewing(caller)]
+    return [*_reading(caller, recall_k), *_proposing(caller), _lanes(caller), *_reviewing(caller)]
 
 
 def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
@@ -56,7 +64,8 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
         query: str,
         k: int = recall_k,
         profile: Annotated[str, _one_of(PROFILES)] = "",
-        scopes: Scopes = None,
+        scopes: DescribedScopes = None,
+        all_projects: Annotated[bool, Field(description="Look in other projects too.")] = False,
         include_pending: bool = False,
         include_superseded: bool = False,
         kind: Annotated[str, _one_of(KINDS)] = "",
@@ -66,6 +75,7 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
         """Recall reviewed facts, decisions, preferences and known failures, with their sources.
         Call it before starting a task, and whenever a convention or past decision may apply.
         Ask in plain words. Rely only on items with trusted: true."""
+        widened: Json = {"all_projects": True} if all_projects else {}
         try:
             pack = caller().brain.recall(
                 query,
@@ -78,6 +88,7 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
                 include_pending=include_pending,
                 include_superseded=include_superseded,
                 client=_client(caller(), context),
+                **widened,
             )
         except BrainError as refusal:
             return refused(refusal) | {"query": echo(query)}
@@ -164,14 +175,13 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
             return refused(refusal) | {"entity": echo(entity)}
         return {"entity": echo(entity), "hops": hops, "edges": to_json(edges)}
 
-    found = {"count": int, "results": list}
     return [
-        Tool(brain_recall, "recall", "Recall", _READS, {"items": list, "warnings": list}),
-        Tool(brain_answer, "answer", "Answer", _READS, {"citations": list, "known_gaps": list}),
-        Tool(brain_brief, "brief", "Brief", _READS, {"items": list, "warnings": list}),
-        Tool(brain_search, "search", "Search by keyword", _READS, found),
-        Tool(brain_hybrid, "search", "Search by meaning", _READS, found),
-        Tool(brain_graph, "relations", "Follow relations", _READS, {"edges": list}),
+        Tool(brain_recall, "recall", "Recall", _READS),
+        Tool(brain_answer, "answer", "Answer", _READS),
+        Tool(brain_brief, "brief", "Brief", _READS),
+        Tool(brain_search, "search", "Search by keyword", _READS),
+        Tool(brain_hybrid, "search", "Search by meaning", _READS),
+        Tool(brain_graph, "relations", "Follow relations", _READS),
     ]
 
 
@@ -188,21 +198,43 @@ def _proposing(caller: CallerOf) -> list[Tool]:
         kind: Annotated[str, _one_of(KINDS)] = "fact",
         valid_from: str = "",
         valid_until: str = "",
+        reason: str = "",
+        alternatives: Annotated[Lines, Field(description="What a decision turned down.")] = None,
+        key: Annotated[str, Field(description="A contact's name.")] = "",
+        warmth: Annotated[int | None, Field(description="Of a contact, 1 to 5.")] = None,
+        replaces: Annotated[Ref, Field(description="The claim that it corrects.")] = "",
     ) -> Json:
         """Propose one durable fact, decision or preference, in a sentence that stands alone.
         Call it when you learn something that a later session will need, or that a fact has
         changed. Not for chatter, guesses or secrets. A person must promote it to be trusted."""
-        receipt = caller().brain.capture(
-            text,
-            origin=harness if harness not in ("", "mcp") else caller().name or "mcp",
-            tags=tags,
-            scopes=scopes,
-            source_ref=source_ref,
-            task_id=task_id,
-            kind=kind,
-            valid_from=valid_from,
-            valid_until=valid_until,
-        )
+        common: Json = {
+            "origin": harness if harness not in ("", "mcp") else caller().name or "mcp",
+            "tags": tags,
+            "scopes": scopes,
+            "source_ref": source_ref,
+            "task_id": task_id,
+            "valid_from": valid_from,
+            "valid_until": valid_until,
+        }
+        if key and choice(kind, "kind", KINDS) == "contact":
+            if alternatives:
+                raise InvalidRequest("A contact has no alternatives; leave them out.")
+            # Its key says what it replaces.
+            receipt = caller().brain.add_contact(
+                key, context=text or None, warmth=warmth, notes=reason or None, **common
+            )
+        elif warmth is not None:
+            raise InvalidRequest("Warmth is for a contact: give the kind contact, and a key.")
+        else:
+            receipt = caller().brain.capture(
+                text,
+                kind=kind,
+                key=key,
+                reason=reason,
+                alternatives=alternatives,
+                replaces=replaces or None,
+                **common,
+            )
         return {"accepted": True, **to_json(receipt)}
 
     def brain_feedback(
@@ -225,9 +257,70 @@ def _proposing(caller: CallerOf) -> list[Tool]:
         }
 
     return [
-        Tool(brain_capture, "capture", "Propose", _ADDS, {"candidate_id": str, "status": str}),
-        Tool(brain_feedback, "feedback", "Give feedback", _ADDS, {"recorded": bool}),
+        Tool(brain_capture, "capture", "Propose", _ADDS),
+        Tool(brain_feedback, "feedback", "Give feedback", _ADDS),
     ]
+
+
+def _lanes(caller: CallerOf) -> Tool:
+    def brain_lane(
+        context: Context,
+        action: Annotated[str, _one_of(_LANE_ACTIONS)],
+        lane: str = "",
+        text: Annotated[
+            str, Field(description="The topic, event, whole scratchpad or summary.")
+        ] = _NO_TEXT,
+        type: Annotated[str, _one_of(EVENT_TYPES)] = "",
+        importance: Annotated[str, _one_of(TIERS)] = "",
+        decisions: Lines = None,
+        blockers: Lines = None,
+        next_steps: Lines = None,
+        done: bool = False,
+        scopes: Scopes = None,
+    ) -> Json:
+        """Keep a named line of work for another session to carry on. Start to begin or resume,
+        note events as you go, and wrap before you stop. Its notes are unreviewed."""
+        brain, action = caller().brain, choice(action, "action", _LANE_ACTIONS)
+        if action != "wrap" and (decisions or blockers or next_steps or done):
+            raise InvalidRequest("Only wrap takes decisions, blockers, next_steps and done.")
+        if action == "list":
+            return {"lanes": to_json(brain.lanes(status="any", scopes=scopes))}
+        if len(scopes or ()) > 1:
+            raise InvalidRequest("A lane is in one scope; name one, or none.")
+        if text is _NO_TEXT and action in ("note", "scratch", "wrap"):
+            raise InvalidRequest(f"The action {action} needs text; give it and call again.")
+        scope, client = scopes[0] if scopes else None, _client(caller(), context)
+        writing: Json = {"scope": scope, "origin": client}
+        calls: dict[str, Callable[[], object]] = {
+            "start": lambda: brain.start_lane(
+                lane, topic=text or None, budget=_LANE_TOKENS, **writing
+            ),
+            "show": lambda: brain.lane(
+                lane,
+                scope=scope,
+                types=type or None,
+                importance=importance,
+                budget=_LANE_TOKENS,
+                client=client,
+            ),
+            "note": lambda: brain.add_lane_event(
+                lane, text, type=type or "action", importance=importance or "warm", **writing
+            ),
+            "scratch": lambda: brain.update_lane(lane, scratchpad=text, **writing),
+            "wrap": lambda: brain.wrap_lane(
+                lane,
+                text,
+                decisions=decisions,
+                blockers=blockers,
+                next_steps=next_steps,
+                done=done,
+                **writing,
+            ),
+            "archive": lambda: brain.update_lane(lane, status="archived", create=False, **writing),
+        }
+        return {**to_json(calls[action]())}
+
+    return Tool(brain_lane, "add_lane_event", "Keep a lane", _ADDS)
 
 
 def _reviewing(caller: CallerOf) -> list[Tool]:
@@ -268,9 +361,9 @@ def _reviewing(caller: CallerOf) -> list[Tool]:
         }
 
     return [
-        Tool(brain_pending, "pending", "List proposals", _READS, {"candidates": list}),
-        Tool(brain_promote, "promote", "Promote", _DECIDES, {"id": str, "trusted": bool}),
-        Tool(brain_reject, "reject", "Reject", _DECIDES, {"rejected": str}),
+        Tool(brain_pending, "pending", "List proposals", _READS),
+        Tool(brain_promote, "promote", "Promote", _DECIDES),
+        Tool(brain_reject, "reject", "Reject", _DECIDES),
     ]
 
 

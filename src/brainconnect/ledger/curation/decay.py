@@ -1,4 +1,4 @@
-"""`decay`: cools and archives pending episodes that nobody recalls."""
+"""`decay`: cools and archives pending episodes that nobody recalls, outside active lanes."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,7 +9,7 @@ from brainconnect.domain import refs
 from brainconnect.domain.curation import Action, Decay, ScoredEpisode
 from brainconnect.domain.entry import Entry, Tier
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import review, state, versions
+from brainconnect.ledger import lanes, review, state, versions
 from brainconnect.ledger.curation import plans
 from brainconnect.ledger.curation.plans import Basis, Plan
 from brainconnect.ledger.journal import Journal
@@ -54,7 +54,10 @@ def _due(tx: Transaction, basis: Basis, min_score: float) -> Iterator[_Due]:
     pending = Selection(
         statuses=("pending",), scopes=basis.scopes, kinds=("episode",), with_quarantined=True
     )
+    in_use = lanes.in_active_lanes(tx, pending)
     for entry_id, tier, arrived, recalled in tx.rows("last_use_of_entries", pending):
+        if entry_id in in_use:
+            continue
         idle_days = max(0, (basis.day - date.fromisoformat(recalled or arrived)).days)
         score = 0.5 ** (idle_days / _HALF_LIFE_DAYS) + _AS_EVIDENCE * (entry_id in evidence)
         if action := _action(score, tier, min_score):

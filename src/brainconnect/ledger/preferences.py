@@ -1,0 +1,101 @@
+"""Preferences. A status is read from what people did, so no proposal can claim one."""
+
+from brainconnect.domain import labelled
+from brainconnect.domain.entry import Entry
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.noting import WHY
+from brainconnect.domain.preferences import SEEDED_TAG, Preference, PreferenceStatus
+from brainconnect.domain.selection import Selection
+from brainconnect.domain.text import fingerprint
+from brainconnect.ledger import drafts, replacing, review, sources, versions
+from brainconnect.ledger.journal import Journal
+from brainconnect.ledger.propose import cite
+from brainconnect.ledger.visible import Shown
+from brainconnect.store.transaction import NO_LIMIT, Transaction
+
+
+def described(tx: Transaction, shown: Shown, within: tuple[str, ...] | None) -> Preference:
+    entry = shown.entry
+    rule, fields = labelled.read(entry.text, [WHY])
+    is_pending = entry.status == "pending"
+    earlier = (
+        versions.replaced_by(tx, entry) if is_pending else tx.entries("predecessors", id=entry.id)
+    )
+    earlier = [one for one in earlier if within is None or one.scope in within]
+    confirmation = versions.last_standing(tx, entry, "confirmed")
+    status: PreferenceStatus = "confirmed"
+    if is_pending:
+        status = "proposed"
+    elif earlier and not confirmation:
+        status = "corrected"
+    elif SEEDED_TAG in entry.tags and not confirmation:
+        status = "seeded"
+    return Preference(
+        id=entry.ref,
+        rule=rule,
+        reason=fields[WHY] or None,
+        status=status,
+        trusted=shown.trusted,
+        scope=entry.scope,
+        at=confirmation.at if confirmation else entry.reviewed_at or entry.recorded_at,
+        tags=entry.tags,
+        replaces=earlier[-1].ref if earlier else None,
+    )
+
+
+def require_preference(entry: Entry) -> Entry:
+    if "preference" not in (entry.kind, *entry.tags):
+        raise InvalidRequest(
+            f"{entry.ref} is not a preference; see `brainconnect preferences list`."
+        )
+    return entry
+
+
+def same_rule(tx: Transaction, text: str, scope: str) -> Entry | None:
+    """The current preference that has this rule, whatever its reason."""
+    selection = Selection(statuses=("promoted",), scopes=(scope,), kinds=("preference",))
+    wanted = fingerprint(labelled.read(text, [WHY])[0])
+    for entry in tx.entries("newest_entries", selection, limit=NO_LIMIT):
+        if (
+            versions.is_current(entry)
+            and fingerprint(labelled.read(entry.text, [WHY])[0]) == wanted
+        ):
+            return entry
+    return None
+
+
+def unseeded(tags: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(tag for tag in tags if tag != SEEDED_TAG)
+
+
+def state(journal: Journal, draft: drafts.Draft, origin: str, old: Entry | None = None) -> Entry:
+    """Store a reviewer's own rule as trusted, in place of `old` if there is one."""
+    entry = replacing.propose_own_words(journal, draft, old.id if old else None)
+    if old and entry.id == old.id:
+        raise InvalidRequest(f"That is what {old.ref} already says; change something.")
+    if entry.status == "pending":
+        source_id = sources.record(journal, origin=origin, content=draft.fields["text"])
+        cite(journal, entry, draft, source_id, "asserted")
+    with journal.deciding(entry.id):
+        if entry.status == "promoted" and "preference" not in (entry.kind, *entry.tags):
+            entry = review.retag(journal, entry, (*entry.tags, "preference"))
+        return review.supersede(journal, old, entry) if old else confirm(journal, entry)
+
+
+def confirm(journal: Journal, entry: Entry) -> Entry:
+    if entry.status == "pending":
+        return review.promote(journal, entry)
+    entry = review.confirm(journal, entry)
+    if SEEDED_TAG in entry.tags:
+        return review.retag(journal, entry, unseeded(entry.tags))
+    return entry
+
+
+def taken(tx: Transaction, text: str, scope: str) -> Entry | None:
+    """The entry of a starter rule that a person has decided on, whatever became of it."""
+    decided = [
+        one
+        for one in versions.worded_alike(tx, text)
+        if scope in (one.scope, *one.proposed_scopes) and one.status != "pending"
+    ]
+    return max(decided, key=versions.is_current, default=None)

@@ -1,0 +1,57 @@
+"""Proposals that name the entry that they replace, and a reviewer's own words."""
+
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.entry import Entry
+from brainconnect.domain.errors import InvalidRequest, StateConflict
+from brainconnect.domain.kinds import KINDS
+from brainconnect.domain.refs import Ref
+from brainconnect.ledger import reach, versions
+from brainconnect.ledger.drafts import Draft
+from brainconnect.ledger.journal import Journal
+from brainconnect.ledger.propose import propose
+from brainconnect.store.transaction import Transaction
+
+
+def replaceable(tx: Transaction, actor: Actor, ref: Ref) -> Entry:
+    old = reach.entry(tx, actor, ref)
+    if not KINDS[old.kind].statement:
+        raise InvalidRequest(f"{old.ref} records what happened, so it cannot be replaced.")
+    if versions.is_current(old):
+        return old
+    later = versions.live(tx, old)
+    if later and versions.is_current(later) and actor.sees(later.scope):
+        raise StateConflict(f"{old.ref} is not the current version; name {later.ref} instead.")
+    raise StateConflict(
+        f"{old.ref} is {old.status}, and only a promoted entry can be replaced; "
+        "give the new text on its own."
+    )
+
+
+def propose_instead(journal: Journal, draft: Draft, replaces: int | None) -> tuple[Entry, bool]:
+    """Like `propose`, but a waiting twin that would not replace the same entry is no repeat."""
+    entry, is_new = propose(journal, draft, replaces=replaces)
+    if replaces and entry.status == "pending" and entry.replaces != replaces:
+        return propose(journal, draft, replaces=replaces, besides=entry.id)
+    return entry, is_new
+
+
+def propose_own_words(journal: Journal, draft: Draft, replaces: int | None) -> Entry:
+    """For promoting at once. A waiting twin is used only if it brings nothing unseen with it."""
+    twin = None
+    for _ in range(2):
+        entry, is_new = propose(
+            journal, draft, replaces=replaces, besides=twin, despite_rejection=True
+        )
+        if is_new or entry.status != "pending" or _is_just(journal.tx, entry, draft, replaces):
+            return entry
+        twin = entry.id
+    raise StateConflict(f"candidate_{twin} already proposes that; see `brainconnect review`.")
+
+
+def _is_just(tx: Transaction, entry: Entry, draft: Draft, replaces: int | None) -> bool:
+    attribution = ("proposed_by", "proposed_by_type")
+    return (
+        entry.replaces == replaces
+        and all(getattr(entry, k) == v for k, v in draft.fields.items() if k not in attribution)
+        and all(one.pointer == draft.pointer for one in tx.citations([entry.id])[entry.id])
+    )
