@@ -112,7 +112,7 @@ def spelled_wrap_up(name: str, summary: str, lists: tuple[str, str, str]) -> str
 
 
 def event_tags(event_type: str, importance: str) -> list[str]:
-    return [event_type] if importance == "warm" else [event_type, f"importance:{importance}"]
+    return [event_type] if importance == "warm" else [event_type, f"importance-{importance}"]
 
 
 def summary(tx: Transaction, view: View) -> LaneSummary | None:
@@ -223,7 +223,7 @@ def _event(shown: Shown) -> LaneNote:
 
 
 def _importance(entry: Entry) -> str:
-    return next((tier for tier in TIERS if f"importance:{tier}" in entry.tags), entry.tier)
+    return next((tier for tier in TIERS if f"importance-{tier}" in entry.tags), entry.tier)
 
 
 def _wrap_up(view: View, shown: Shown) -> WrapUp:

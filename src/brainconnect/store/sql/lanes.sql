@@ -3,8 +3,8 @@
 SELECT e.id FROM entries e
 WHERE e.thread = :thread AND {selection}
   AND (CAST(:importance AS TEXT) IS NULL OR CAST(:importance AS TEXT) = CASE
-    WHEN replace(e.tags, '"importance:hot"', '') <> e.tags THEN 'hot'
-    WHEN replace(e.tags, '"importance:cold"', '') <> e.tags THEN 'cold'
+    WHEN replace(e.tags, '"importance-hot"', '') <> e.tags THEN 'hot'
+    WHEN replace(e.tags, '"importance-cold"', '') <> e.tags THEN 'cold'
     ELSE e.tier END)
 ORDER BY e.id DESC LIMIT :limit;
 
