@@ -37,6 +37,7 @@ class Reading(Session):
         query: str,
         *,
         scopes: Scopes = None,
+        all_projects: bool = False,
         profile: str | None = None,
         kinds: Many[str] | None = None,
         limit: int = 8,
@@ -51,15 +52,19 @@ class Reading(Session):
     ) -> Pack:
         """Find the trusted entries that best answer a question, with their sources.
 
-        `explain` gives each item the parts of its score. `client` names you in the recall log,
-        and `preview`, for reviewers, keeps the call out of it.
+        `all_projects` adds every `repo:` and `project:` scope that you may see. `explain` gives
+        each item the parts of its score. `client` names you in the recall log, and `preview`, for
+        reviewers, keeps the call out of it.
         """
         log = self._recall_log(client, preview=preview)
         budget = None if budget is None else count(budget, "budget", None)
-        profile = _profile(profile)
+        profile, searched = _profile(profile), self._scopes(scopes)
+        if all_projects:
+            with self._ledger.store.read() as tx:
+                searched += reading.project_scopes(tx, self._actor)
         selection = reading.selection_for(
             self._actor,
-            self._scopes(scopes),
+            searched,
             PROFILES[profile],
             kinds=tuple(text.choice(kind, "kind", KINDS) for kind in several(kinds)) or None,
             as_of=times.parse(as_of, "as-of date"),

@@ -28,6 +28,7 @@ _profile_option: Callable[[Callable[..., None]], Callable[..., None]] = word_opt
 @click.argument("words", nargs=-1, metavar="[QUERY]...")
 @click.option("--query", help="The question, in place of the argument.")
 @scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@click.option("--all-projects", is_flag=True, help="Also look in every repo: and project: scope.")
 @_profile_option
 @kinds_option
 @click.option("--limit", type=int, default=8, show_default=True, help="The most items to return.")
@@ -47,6 +48,7 @@ def recall(
     emit(pack, as_json, _show_pack)
     if not (as_json or pack.items):
         where = ", ".join(dict.fromkeys((*(options["scopes"] or [brain.default_scope]), "global")))
+        where += " or any project" if options["all_projects"] else ""
         waiting = brain.status().ledger["candidates_pending"]
         hint = f" Proposals that wait for `brainconnect review`: {waiting}." if waiting else ""
         say(f"Nothing trusted matches in {where}.{hint}")

@@ -52,6 +52,12 @@ def selection_for(
     )
 
 
+def project_scopes(tx: Transaction, actor: Actor) -> tuple[str, ...]:
+    """Every `repo:` and `project:` scope that the caller may see."""
+    used = (scope for (scope,) in tx.rows("scopes_in_use"))
+    return tuple(one for one in used if one.startswith(("repo:", "project:")) and actor.sees(one))
+
+
 def by_weight(tx: Transaction, selection: Selection) -> Callable[[int], list[Ranked]]:
     """Rank with no query, by how much an entry matters."""
     return lambda limit: [

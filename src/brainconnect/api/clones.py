@@ -1,0 +1,85 @@
+"""Which repository a folder is a clone of. Nothing that the repository configures is run."""
+
+import os
+import re
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from brainconnect.api import workspace
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.scope import Scope
+
+_GIT_SECONDS = 20
+_FETCHES_LAZILY = re.compile(
+    r"extensions\.partialclone|remote\..*\.(?:promisor|partialclonefilter)"
+)
+
+
+class Clone(NamedTuple):
+    folder: Path
+    scope: str
+    name: str
+    is_worktree: bool
+    # The folder that it was cloned from, if its origin is one.
+    cloned_from: Path | None
+
+
+def identify(folder: Path) -> Clone:
+    if (folder / ".git").is_symlink():
+        raise InvalidRequest("Its .git is a link, which a scan does not follow.")
+    listed = _git(folder, "config", "--local", "--includes", "--list", "--null")
+    if listed is None:
+        raise InvalidRequest("Git cannot read it; fix what `git status` reports there.")
+    settings = {
+        name: value for one in listed.split("\0") for name, _, value in [one.partition("\n")]
+    }
+    # A partial clone fetches a missing commit with a program that its own settings name.
+    is_partial = any(map(_FETCHES_LAZILY.fullmatch, settings))
+    if is_partial and _git(folder, "rev-list", "--count", "--first-parent", "HEAD", "--") is None:
+        raise InvalidRequest("It is a partial clone that lacks some of its commits; fetch them.")
+    try:
+        scope = workspace.repository_scope(folder)
+    except InvalidRequest as refusal:
+        raise InvalidRequest(str(refusal).replace(", or give --scope", " there")) from None
+    origin = settings.get("remote.origin.url", "")
+    shared = (folder / (_git(folder, "rev-parse", "--git-common-dir") or ".git").strip()).resolve()
+    home = shared.parent if shared.name == ".git" else shared
+    name = re.split(r"[/:\\]", origin.rstrip("/"))[-1] or home.name
+    if (parts := Scope.of(scope)).scope_type == "repo":
+        # From the scope, which every clone shares whatever its folder is called.
+        name = parts.scope_id.rpartition("/")[2]
+        name = name if "/" in parts.scope_id else re.sub(r"-[0-9a-f]{8}$", "", name)
+    source = Path(os.path.normpath(folder / origin)) if origin else None
+    return Clone(
+        folder=folder,
+        scope=scope,
+        name=os.fsencode(name.removesuffix(".git") or name).decode(errors="replace"),
+        is_worktree=home != folder,
+        cloned_from=source.parent if source and source.name == ".git" else source,
+    )
+
+
+def require_plain_git() -> None:
+    for name in ("GIT_DIR", "GIT_COMMON_DIR"):
+        if os.environ.get(name):
+            raise InvalidRequest(f"{name} makes every folder the same repository; unset it.")
+
+
+def _git(folder: Path, *arguments: str) -> str | None:
+    try:
+        result = subprocess.run(
+            # Named, so that git never takes a broken repository for the one around it.
+            ["git", "-C", folder, "--git-dir=.git", *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            # An older git lacks the first switch; the empty list forbids every transport.
+            env=os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""},
+            timeout=_GIT_SECONDS,
+            check=False,
+        )
+    except FileNotFoundError:
+        raise InvalidRequest("A scan needs git; install it and scan again.") from None
+    except subprocess.TimeoutExpired:
+        return None
+    return os.fsdecode(result.stdout) if result.returncode == 0 else None

@@ -1,0 +1,128 @@
+"""The part of a project scan that needs the caller's disk."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from brainconnect.api import clones
+from brainconnect.api.clones import Clone
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.projects import Project, Repository, Scanned
+from brainconnect.domain.reports import Progress
+from brainconnect.ingest.documents import storable_path
+from brainconnect.ingest.projects import folders
+from brainconnect.safety.screen import masked
+
+
+@dataclass
+class Survey:
+    # Each repository to index, with its other folders and notes on reading it.
+    found: list[tuple[Repository, tuple[str, ...], tuple[str, ...]]] = field(default_factory=list)
+    # The folders about which the ledger has nothing to decide.
+    settled: list[Scanned] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def root_of(directory: str | os.PathLike[str]) -> Path:
+    if not isinstance(directory, str | os.PathLike) or directory == "":
+        raise InvalidRequest("The path is empty; name the folder that holds your repositories.")
+    root = Path(os.path.realpath(os.path.expanduser(directory)))  # noqa: PTH111
+    if not root.is_dir():
+        raise InvalidRequest(
+            f"{storable_path(root)} is not a folder; name the one that holds your repositories."
+        )
+    return root
+
+
+def survey(root: Path, depth: int, known: Sequence[Project], progress: Progress) -> Survey:
+    clones.require_plain_git()
+    result = Survey()
+    listed = list(folders.repositories(root, depth, result.warnings.append))
+    identified: dict[Path, Clone] = {}
+    for done, folder in enumerate(listed, start=1):
+        try:
+            identified[folder] = clones.identify(folder)
+        except InvalidRequest as reason:
+            name, path = storable_path(Path(folder.name)), masked(storable_path(folder))
+            skipped = Scanned(name=masked(name), path=path, outcome="skipped", notes=(str(reason),))
+            result.settled.append(skipped)
+        progress("Finding repositories", done, len(listed))
+    groups: dict[tuple[str, str], list[Clone]] = {}
+    for clone in identified.values():
+        original = identified.get(clone.cloned_from or clone.folder, clone)
+        groups.setdefault((original.scope, original.name), []).append(clone)
+    indexed = {(one.scope, one.name): one for one in known}
+    for done, ((scope, name), copies) in enumerate(groups.items(), start=1):
+        _read(result, scope, name, copies, indexed.get((scope, name)))
+        progress("Reading them", done, len(groups))
+    for project in indexed.values():
+        if (project.scope, project.name) not in groups and project.path:
+            folder = Path(os.path.expanduser(project.path))  # noqa: PTH111
+            if folder.is_relative_to(root) and (why := _loss(project, folder, identified)):
+                result.settled.append(_gone(project, why))
+    if not listed:
+        result.warnings.append(f"There is no git repository in {storable_path(root)}.")
+    return result
+
+
+def _read(
+    result: Survey, scope: str, name: str, copies: list[Clone], known: Project | None
+) -> None:
+    """Read one copy, and the same one every time: their READMEs may be of different branches."""
+    paths = {storable_path(one.folder): one for one in copies}
+    if known and known.path and known.path not in paths and _still_holds(Path(known.path), scope):
+        note = "It is indexed from a clone outside this scan; scan that one to update it."
+        result.settled.append(
+            Scanned(
+                name=known.name,
+                path=known.path,
+                outcome="unchanged",
+                scope=known.scope,
+                id=known.id,
+                pending=known.pending,
+                summary=known.summary,
+                copies=tuple(map(masked, paths)),
+                notes=(note,),
+            )
+        )
+        return
+    chosen = paths.get(known.path or "") if known else None
+    chosen = chosen or min(
+        copies, key=lambda one: (one.is_worktree, one.scope != scope, one.folder.name != name)
+    )
+    found, notes = folders.described(chosen.folder, name, scope)
+    others = tuple(masked(path) for path, one in paths.items() if one is not chosen)
+    result.found.append((found, others, tuple(notes)))
+
+
+def _still_holds(folder: Path, scope: str) -> bool:
+    try:
+        return os.path.lexists(folder / ".git") and clones.identify(folder).scope == scope
+    except InvalidRequest:
+        return False
+
+
+def _loss(project: Project, folder: Path, identified: dict[Path, Clone]) -> str | None:
+    if not os.path.lexists(folder):
+        return "Its folder has gone"
+    # An entry in another type of scope was moved there, or imported, and is not out of date.
+    now = identified.get(folder)
+    if now and project.scope.startswith("repo:") and now.scope != project.scope:
+        return f"Its folder now holds {now.scope}"
+    return None
+
+
+def _gone(project: Project, why: str) -> Scanned:
+    return Scanned(
+        name=project.name,
+        path=project.path or "",
+        outcome="gone",
+        scope=project.scope,
+        id=project.id,
+        pending=project.pending,
+        summary=project.summary,
+        notes=(
+            masked(f"{why}. The entry stays until you run `brainconnect archive {project.id}`."),
+        ),
+    )

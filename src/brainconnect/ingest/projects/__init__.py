@@ -1,0 +1,1 @@
+"""Repositories on disk to `project` entries."""

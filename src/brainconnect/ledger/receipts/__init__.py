@@ -1,0 +1,1 @@
+"""What the memory has done, counted from its own records."""

@@ -1,0 +1,24 @@
+-- Steps through the index from one scope to the next, however many entries each holds.
+-- name: scopes_in_use
+WITH RECURSIVE used (scope) AS (
+    SELECT min(scope) FROM entries
+    UNION ALL
+    SELECT (SELECT min(e.scope) FROM entries e WHERE e.scope > used.scope)
+    FROM used WHERE used.scope IS NOT NULL
+)
+SELECT scope FROM used WHERE scope IS NOT NULL;
+
+-- What a scan stored, and people's edits of it. A capture can copy every field of such an entry,
+-- but its citations are always `asserted`.
+-- name: scanned_projects
+SELECT {entry} FROM entries e
+WHERE e.status IN ('pending', 'promoted', 'superseded', 'rejected', 'archived')
+  AND e.kind = 'project' AND e.key IN :keys
+  AND EXISTS (
+    SELECT 1 FROM citations c JOIN sources s ON s.id = c.source_id
+    WHERE c.entry_id = e.id AND s.origin = :origin AND c.evidence_type IN ('quoted', 'derived')
+  )
+ORDER BY e.id;
+
+-- name: project_keys
+SELECT e.id, e.status, e.scope, e.key FROM entries e WHERE {selection} ORDER BY e.id;
