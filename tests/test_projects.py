@@ -74,6 +74,7 @@ def read(files):
             "phone to a NAS_.",
         ),
         ("README", f"        snap\n\nCopyright (c) 2020 Ann Lee\n\n    {PHOTOS}\n"),
+        ("README.TXT", f"\x1b[32m{PHOTOS}\x1b[0m"),
         (".github/README.md", PHOTOS),
         ("package.json", json.dumps({"description": PHOTOS})),
         ("pyproject.toml", f'[project]\ndescription = "{PHOTOS}"\n'),
@@ -157,6 +158,14 @@ def test_a_waiting_version_gives_way_to_the_next(brain):
     reword(snap, PHOTOS)
     assert scan(brain) == {"snap": "unchanged"}
     assert brain.pending() == []
+
+
+def test_a_readme_that_cannot_be_read_costs_no_description(brain):
+    snap = repository("snap")
+    assert brain.scan_projects("code", promote=True).projects[0].promoted
+    write(snap / "README.md", PHOTOS.encode("utf-16"))
+    assert scan(brain, promote=True) == {"snap": "skipped"}
+    assert brain.project("snap").project.summary == PHOTOS
 
 
 def test_what_a_person_turned_down_stays_down(brain):

@@ -1,14 +1,14 @@
 """The part of a project scan that needs the caller's disk."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from brainconnect.api import clones
 from brainconnect.api.clones import Clone
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.projects import Project, Repository, Scanned
+from brainconnect.domain.projects import Outcome, Project, Repository, Scanned
 from brainconnect.domain.reports import Progress
 from brainconnect.ingest.documents import storable_path
 from brainconnect.ingest.projects import folders
@@ -60,7 +60,8 @@ def survey(root: Path, depth: int, known: Sequence[Project], progress: Progress)
         if (project.scope, project.name) not in groups and project.path:
             folder = Path(os.path.expanduser(project.path))  # noqa: PTH111
             if folder.is_relative_to(root) and (why := _loss(project, folder, identified)):
-                result.settled.append(_gone(project, why))
+                note = f"{why}. The entry stays until you run `brainconnect archive {project.id}`."
+                result.settled.append(_left_as_it_is(project, "gone", [note]))
     if not listed:
         result.warnings.append(f"There is no git repository in {storable_path(root)}.")
     return result
@@ -73,19 +74,7 @@ def _read(
     paths = {storable_path(one.folder): one for one in copies}
     if known and known.path and known.path not in paths and _still_holds(Path(known.path), scope):
         note = "It is indexed from a clone outside this scan; scan that one to update it."
-        result.settled.append(
-            Scanned(
-                name=known.name,
-                path=known.path,
-                outcome="unchanged",
-                scope=known.scope,
-                id=known.id,
-                pending=known.pending,
-                summary=known.summary,
-                copies=tuple(map(masked, paths)),
-                notes=(note,),
-            )
-        )
+        result.settled.append(_left_as_it_is(known, "unchanged", [note], paths))
         return
     chosen = paths.get(known.path or "") if known else None
     chosen = chosen or min(
@@ -93,6 +82,12 @@ def _read(
     )
     found, notes = folders.described(chosen.folder, name, scope)
     others = tuple(masked(path) for path, one in paths.items() if one is not chosen)
+    if known and known.summary and notes and not found.summary:
+        # A file that cannot be read today must not cost the project its description.
+        result.settled.append(_left_as_it_is(known, "skipped", notes, others))
+        return
+    if not (found.summary or notes):
+        notes.append("It has no description; put a sentence under the title of its README.")
     result.found.append((found, others, tuple(notes)))
 
 
@@ -113,16 +108,17 @@ def _loss(project: Project, folder: Path, identified: dict[Path, Clone]) -> str 
     return None
 
 
-def _gone(project: Project, why: str) -> Scanned:
+def _left_as_it_is(
+    project: Project, outcome: Outcome, notes: Iterable[str], copies: Iterable[str] = ()
+) -> Scanned:
     return Scanned(
         name=project.name,
         path=project.path or "",
-        outcome="gone",
+        outcome=outcome,
         scope=project.scope,
         id=project.id,
         pending=project.pending,
         summary=project.summary,
-        notes=(
-            masked(f"{why}. The entry stays until you run `brainconnect archive {project.id}`."),
-        ),
+        copies=tuple(map(masked, copies)),
+        notes=tuple(map(masked, notes)),
     )

@@ -64,8 +64,9 @@ for subcommand in (scan, list_projects, show):
 
 def _show_scan(report: ScanReport) -> None:
     for one in report.projects:
-        if one.outcome != "unchanged" or one.notes:
-            say(one_line(joined(one.outcome, one.id, one.name, one.path), 500), bold=True)
+        if one.outcome != "unchanged" or one.promoted or one.notes:
+            outcome = "promoted" if one.promoted and one.outcome == "unchanged" else one.outcome
+            say(one_line(joined(outcome, one.id, one.name, one.path), 500), bold=True)
             for line in filter(None, [one.summary, *(f"Also at {path}" for path in one.copies)]):
                 say(line, indent=4)
             for note in one.notes:
@@ -73,6 +74,8 @@ def _show_scan(report: ScanReport) -> None:
     if outcomes := Counter(one.outcome for one in report.projects):
         tally = ", ".join(f"{number:,} {outcome}" for outcome, number in sorted(outcomes.items()))
         say(f"{counted(len(report.projects), 'project')} in {report.directory}: {tally}.")
+    if promoted := sum(one.promoted for one in report.projects):
+        say(f"Promoted: {promoted:,}.")
     if waiting := sum(one.pending for one in report.projects):
         say(f"Waiting for `brainconnect review`: {waiting:,}.")
     warn(report.warnings)

@@ -34,8 +34,9 @@ class Scanned:
     outcome: Outcome
     scope: str | None = None
     id: str | None = None
-    # Whether that entry waits for review.
+    # Whether that entry waits for review, and whether this scan promoted it.
     pending: bool = False
+    promoted: bool = False
     summary: str = ""
     # Other clones and worktrees of the same repository.
     copies: tuple[str, ...] = ()

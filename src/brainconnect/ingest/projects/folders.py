@@ -68,7 +68,7 @@ def repositories(root: Path, depth: int, warn: Callable[[str], None]) -> Iterato
 
 
 def described(folder: Path, name: str, scope: str) -> tuple[Repository, list[str]]:
-    """The repository as its README tells it, with the manifests filling the gaps; and notes."""
+    """The repository as its README tells it, with the manifests filling gaps; and what was unreadable."""
     notes: list[str] = []
     said: list[tuple[str, Description]] = []
     for file in (*_readmes(folder)[:1], *(folder / one for one in manifests.READERS)):
@@ -88,8 +88,6 @@ def described(folder: Path, name: str, scope: str) -> tuple[Repository, list[str
             notes.append(f"{within} was not read: it does not parse.")
     summaries = sorted((one for one in said if one[1].summary), key=lambda one: not one[1].is_sure)
     read_from, summary = (summaries[0][0], summaries[0][1].summary) if summaries else ("", "")
-    if not summary:
-        notes.append("It has no description; put a sentence under the title of its README.")
     stated = [_as_tag(one.category) for file, one in said if file not in manifests.READERS]
     implied = [one.category for file, one in said if file in manifests.READERS]
     categories = (*stated, _category(summary), *implied)

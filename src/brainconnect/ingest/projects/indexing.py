@@ -75,12 +75,13 @@ class Index:
             notes.append(f"It stays {outcome}; `brainconnect undo {entry.id}` takes that back.")
         if outcome in ("added", "changed") and new.safety and new.safety.redacted:
             notes.append("A secret in it was masked.")
-        entry = journal.tx.entry(entry.id)
+        was_pending, entry = entry.status == "pending", journal.tx.entry(entry.id)
         summary = "" if new.quarantined else new.fields["data"]["read"][0] or ""
         return replace(
             result(found, outcome, *notes),
             id=entry.ref,
             pending=entry.status == "pending",
+            promoted=was_pending and entry.status == "promoted",
             summary=summary,
         )
 

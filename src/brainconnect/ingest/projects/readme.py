@@ -40,6 +40,7 @@ _NOT_A_DESCRIPTION = re.compile(
     r"|add your description here|this project is a starting point|give a short introduction"
     r"|default readme|^\W*(?:this (?:file|readme) (?:is|was) )?(?:auto-?)?generated (?:by|from)"
     r"|^\W*this is (?:the )?readme|all rights reserved|permission is hereby granted"
+    r"|^this file is part of|is free software[;:]|distributed in the hope|should have received a"
 )
 # These may be about the project, but a manifest's description is likelier to say what it is.
 _ASIDE = re.compile(
@@ -57,6 +58,7 @@ _SENTENCE_END = re.compile(
     r"(?<!\be\.g)(?<!\bi\.e)(?<!\betc)(?<!\bvs)(?<!\b[A-Z])(?<!\.\.)[.!?](?=\s+[^a-z\s])"
     r"|(?<=[a-z]{4})[.!?](?=\s)|[。！？]"
 )
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _TITLE_AND_TAGLINE = re.compile(r"(?:\S+ ){0,2}\S+?(?::| [-–—|]{1,2}) (.+)")
 
@@ -91,7 +93,7 @@ class Description(NamedTuple):
 
 
 def describe(content: str, file_name: str, name: str) -> Description:
-    content = tidy(content)[:_OPENING_CHARACTERS]
+    content = _tidied(content)[:_OPENING_CHARACTERS]
     properties, content = _properties(content)
     blocks, images = outline(content, file_name)
     labels = dict(reversed(list(_labels(blocks)))) | properties
@@ -107,7 +109,7 @@ def describe(content: str, file_name: str, name: str) -> Description:
 
 def one_line(text: str) -> str:
     """The first sentence of a paragraph, or two if it is short; cut between words if it is long."""
-    text = re.sub(r"^[^\w\"'“(@.\[<]+", "", " ".join(tidy(text).split()))
+    text = re.sub(r"^[^\w\"'“(@.\[<]+", "", " ".join(_tidied(text).split()))
     for end in _SENTENCE_END.finditer(text):
         if _words(text[: end.end()]) >= _FULL_SENTENCE or _NOT_A_DESCRIPTION.search(
             text[end.end() :]
@@ -128,6 +130,10 @@ def known_status(words: str) -> str:
 
 def is_boilerplate(text: str) -> bool:
     return _NOT_A_DESCRIPTION.search(text) is not None
+
+
+def _tidied(text: str) -> str:
+    return tidy(_COLOUR_CODE.sub("", text))
 
 
 def _named(status: re.Match[str]) -> str:
