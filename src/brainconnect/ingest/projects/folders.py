@@ -68,7 +68,7 @@ def repositories(root: Path, depth: int, warn: Callable[[str], None]) -> Iterato
 
 
 def described(folder: Path, name: str, scope: str) -> tuple[Repository, list[str]]:
-    """The repository as its README tells it, with the manifests filling gaps; and what was unreadable."""
+    """The repository as its README and manifests tell it, and notes on unreadable files."""
     notes: list[str] = []
     said: list[tuple[str, Description]] = []
     for file in (*_readmes(folder)[:1], *(folder / one for one in manifests.READERS)):

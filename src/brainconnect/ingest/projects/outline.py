@@ -72,15 +72,19 @@ def outline(content: str, file_name: str) -> Outline:
 
 def _blocks(page: BeautifulSoup) -> list[Block]:
     runs: list[tuple[Tag | None, list[str], list[str]]] = []
-    for words in page.find_all(string=True):
-        if isinstance(words, Comment):
-            continue
-        holder = words.find_parent(_BLOCKS)
-        if not runs or runs[-1][0] is not holder:
-            runs.append((holder, [], []))
-        runs[-1][1].append(str(words))
-        if words.find_parent("a"):
-            runs[-1][2].append(str(words))
+    # Each tag's block, and whether it is in a link. Looking upwards is slow if tags are left open.
+    places: dict[int, tuple[Tag | None, bool]] = {}
+    for node in page.descendants:
+        holder, is_linked = places.get(id(node.parent), (None, False))
+        if isinstance(node, Tag):
+            holder = node if node.name in _BLOCKS else holder
+            places[id(node)] = holder, is_linked or node.name == "a"
+        elif not isinstance(node, Comment):
+            if not runs or runs[-1][0] is not holder:
+                runs.append((holder, [], []))
+            runs[-1][1].append(str(node))
+            if is_linked:
+                runs[-1][2].append(str(node))
     blocks = []
     for holder, pieces, linked in runs:
         text = _LOOSE_LINK.sub(r"\1", _LOOSE_IMAGE.sub("", _EMOJI_CODE.sub("", "".join(pieces))))
