@@ -1,5 +1,183 @@
-from brainconnect.api.operation import Session
+"""Reading coding agents' conversation logs."""
+
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from brainconnect.api import config, workspace
+from brainconnect.api.operation import Many, Session, operation, several, unwatched
+from brainconnect.domain import limits, times
+from brainconnect.domain.errors import InvalidRequest, NotFound
+from brainconnect.domain.reports import Progress
+from brainconnect.domain.scope import GLOBAL, Scope
+from brainconnect.domain.transcripts import Followed, SessionsRead, Turn, TurnsAdded
+from brainconnect.ledger import drafts, upkeep
+from brainconnect.safety.credentials import MASK
+
+# Claude Code makes its worktrees here, and removes them.
+_WORKTREES = f"{os.sep}.claude{os.sep}worktrees{os.sep}"
 
 
 class Transcripts(Session):
-    pass
+    @operation("propose", "local")
+    def ingest_sessions(
+        self,
+        path: config.PathLike | None = None,
+        *,
+        scope: str | Scope | None = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> SessionsRead:
+        """Read Claude Code and Codex logs: a file, a folder, or else this repository's.
+
+        Each new turn becomes an episode, and its durable sentences proposals. Without `scope`, a
+        log goes to the scope of the repository that it was recorded in.
+        """
+        from brainconnect.ingest.transcripts.run import Run
+
+        target = None if scope is None else self._storable(scope)
+        scope_of, warnings = cache(_recorded_scope), list[str]()
+        if path is None:
+            here = workspace.repository_scope()
+            paths = _logs_of(here, scope_of, warnings)
+            target = target or self._storable(here)
+        else:
+            paths = _logs_at(path)
+        run = Run(
+            lambda turns, to: self.add_turns(turns, scope=to, dry_run=dry_run), dry_run=dry_run
+        )
+        named = path is not None and not Path(path).expanduser().is_dir()
+        run.read_all(
+            paths, lambda folder: target or scope_of(folder), progress or unwatched, named=named
+        )
+        if self._settings.embed.enabled and run.report().episodes and not (self._remote or dry_run):
+            warnings += upkeep.embed_waiting(self._ledger, progress or unwatched)[1]
+        return run.report(warnings)
+
+    @operation("propose", "local")
+    def follow_session(
+        self,
+        path: config.PathLike,
+        *,
+        bookmark: str = "",
+        folder: config.PathLike | None = None,
+        size: int = 0,
+        until: times.When | None = None,
+    ) -> Followed:
+        """Read what one log has gained since the bookmark of an earlier call. Loads no model.
+
+        `folder` stands in if the log's own is gone. Past `size` bytes, turns from after `until`
+        are left for a later call.
+        """
+        from brainconnect.ingest.transcripts.log import Horizon
+        from brainconnect.ingest.transcripts.run import Run
+
+        @cache
+        def scope_of(recorded: str) -> str:
+            try:
+                return _recorded_scope(recorded or os.fspath(folder or ""))
+            except InvalidRequest:
+                if folder and (scope := workspace.repository_scope(Path(folder))) != GLOBAL:
+                    return scope
+                raise
+
+        end = times.parse(until, "time")
+        run = Run(lambda turns, scope: self.add_turns(turns, scope=scope))
+        horizon = Horizon(size, end) if end else None
+        bookmark = run.read(_file(path), scope_of, bookmark=bookmark, horizon=horizon)
+        return Followed(read=run.report(), bookmark=bookmark)
+
+    @operation("propose", "upkeep")
+    def add_turns(
+        self, turns: Many[Turn], *, scope: str | Scope | None = None, dry_run: bool = False
+    ) -> TurnsAdded:
+        """Store turns of a conversation as episodes, each once, and propose what is durable."""
+        from brainconnect.ingest.transcripts import storing
+        from brainconnect.ingest.transcripts.proposing import Proposer
+
+        given = several(turns)
+        if len(given) > limits.RESULTS:
+            raise InvalidRequest(f"One call takes at most {limits.RESULTS:,} turns; send fewer.")
+        target = self._storable(scope or self.default_scope)
+        episodes, renamed = storing.unread(self._ledger, given, target)
+        proposer = Proposer(self._ledger, self._actor, self._most_pending)
+        if dry_run:
+            proposer.foresee(episodes)
+        else:
+            episodes = storing.store(self._ledger, self._actor, episodes, renamed)
+            proposer.settle()
+        return TurnsAdded(
+            episodes=len(episodes),
+            already_read=len(given) - len(episodes),
+            masked=sum(MASK in one.draft.fields["text"] for one in episodes),
+            quarantined=sum(one.draft.quarantined for one in episodes),
+            proposals=tuple(proposer.proposals),
+            repeats=proposer.repeats,
+            deferred=proposer.deferred,
+        )
+
+    def _storable(self, scope: str | Scope) -> str:
+        return self._actor.require_scope(drafts.storable_scope(scope))
+
+
+def _recorded_scope(folder: str) -> str:
+    if not folder:
+        raise InvalidRequest("It does not say where it was recorded; give --scope.")
+    for place in (folder, folder.partition(_WORKTREES)[0]):
+        if Path(place).is_absolute() and os.path.isdir(place):  # noqa: PTH112 (never raises)
+            return workspace.repository_scope(Path(place))
+    raise InvalidRequest(
+        f"It was recorded in {folder!r}, which is not on this machine now, so its scope is "
+        "unknown; give --scope."
+    )
+
+
+def _logs_of(here: str, scope_of: Callable[[str], str], warnings: list[str]) -> list[Path]:
+    """Those of this repository, its worktrees and its clones; outside one, those of this folder."""
+    from brainconnect.ingest.transcripts import log
+
+    root = workspace.repository_root(Path())
+
+    @cache
+    def is_ours(folder: str) -> bool:
+        if here == GLOBAL:
+            return Path(folder) == Path.cwd()
+        with suppress(InvalidRequest):
+            return scope_of(folder) == here
+        return root is not None and Path(folder).is_relative_to(root)
+
+    found = log.usual_logs()
+    if packed := sum(path.suffix == ".zst" for path in found):
+        warnings.append(
+            f"Compressed Codex logs were not read ({packed:,}); `zstd -d` unpacks them."
+        )
+    if not (ours := [path for path in found if is_ours(log.folder_of(path))]):
+        claude, codex = log.usual_folders()
+        warnings.append(
+            f"No log in {claude} or {codex} was recorded in {root or Path.cwd()}; "
+            "name a file or a folder of logs."
+        )
+    return ours
+
+
+def _logs_at(named: config.PathLike) -> list[Path]:
+    from brainconnect.ingest.transcripts import log
+
+    if not (named and os.path.isdir(folder := Path(named).expanduser())):  # noqa: PTH112
+        return [_file(named)]
+    if not (found := log.in_order(log.logs_under(folder.resolve()))):
+        raise NotFound(f"{named} holds no .jsonl file; name a log, or a folder of them.")
+    return found
+
+
+def _file(named: config.PathLike) -> Path:
+    if not named:
+        raise InvalidRequest("The path is empty; name a log, or a folder of them.")
+    if not os.path.isfile(path := Path(named).expanduser()):  # noqa: PTH113 (never raises)
+        raise NotFound(f"There is no file at {named}; name a log, or a folder of them.")
+    # Even to open and close the ledger's own file would drop this process's locks on it.
+    if path.suffix in (".db", ".db-wal", ".db-shm"):
+        raise InvalidRequest(f"{named} is a database; name a log, or a folder of them.")
+    return path.resolve()

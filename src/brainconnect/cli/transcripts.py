@@ -1,6 +1,73 @@
-from brainconnect.cli.command import command
+"""`ingest-sessions`."""
+
+import sys
+from typing import Any
+
+import click
+
+from brainconnect.cli.command import command, open_brain, scope_option
+from brainconnect.cli.output import counted, emit, one_line, progress_bars, say, warn
+from brainconnect.domain.transcripts import SessionsRead
+
+_LISTED_PROPOSALS = 20
 
 
-@command("ingest-sessions", "brainconnect ingest_sessions")
-def ingest_sessions(as_json: bool) -> None:
-    """To come."""
+@command(
+    "ingest-sessions",
+    "brainconnect ingest-sessions --dry-run\nbrainconnect ingest-sessions ~/.claude/projects\n"
+    "brainconnect ingest-sessions old.jsonl --scope repo:acme/shop",
+)
+@click.argument("path", required=False, type=click.Path(readable=False))
+@scope_option("--scope", help="For every log. Default: the repository that it was recorded in.")
+@click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
+def ingest_sessions(as_json: bool, **options: Any) -> None:
+    """Read Claude Code and Codex logs as episodes, and propose what is durable in them.
+
+    PATH is a log or a folder of them; without it, this repository's logs are read. Each turn is
+    stored once, however often it is read. If a log or a line cannot be read, the rest still land,
+    and the exit status is 1.
+    """
+    with progress_bars() as progress:
+        report = open_brain().ingest_sessions(**options, progress=progress)
+    emit(report, as_json, _show)
+    for file, line, message in ((one.file, one.line, one.message) for one in report.problems):
+        warn([f"{file}{f':{line}' if line else ''}: {message}"], "error")
+    if report.problems:
+        sys.exit(1)
+
+
+def _show(report: SessionsRead) -> None:
+    counts = {
+        "already read": report.already_read,
+        "with a secret masked": report.masked,
+        "quarantined": report.quarantined,
+    }
+    told = [counted(report.episodes, "new episode")]
+    told += [f"{number:,} {what}" for what, number in counts.items() if number]
+    opening = "Dry run, nothing was changed. " if report.dry_run else ""
+    say(f"{opening}{counted(report.logs, 'log')}: {', '.join(told)}.", bold=True)
+    _show_counts({f"in {scope}": number for scope, number in report.scopes.items()})
+    if report.skipped:
+        say("Skipped:", bold=True)
+        _show_counts(report.skipped)
+    known = f" ({report.repeats:,} more already known)" if report.repeats else ""
+    ending = ":" if report.proposals else "."
+    say(f"{counted(len(report.proposals), 'proposal')}{known}{ending}", bold=True)
+    for one in report.proposals[:_LISTED_PROPOSALS]:
+        say(f"{one.id or one.kind}  {one_line(one.text)}", indent=2)
+    if len(report.proposals) > _LISTED_PROPOSALS:
+        say("--json lists them all.", indent=2)
+    if report.deferred:
+        say(
+            f"{report.deferred:,} more must wait: you are at the server's limit of pending "
+            "proposals. Run this again when a person has reviewed some."
+        )
+    if report.proposals and not report.dry_run:
+        say("Next: `brainconnect review`.")
+    warn(report.warnings)
+
+
+def _show_counts(counts: dict[str, int]) -> None:
+    width = max((len(f"{number:,}") for number in counts.values()), default=0)
+    for what, number in counts.items():
+        say(f"{number:>{width},}  {what}", indent=2)

@@ -40,6 +40,7 @@ TABLES = (
     "writeups",
     "skills",
     "skill_versions",
+    "turns",
 )
 _STEPS = len(TABLES) + 4
 

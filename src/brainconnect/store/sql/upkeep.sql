@@ -66,9 +66,16 @@ WHERE replace(note, :text, '') <> note
 -- name: forget_imports_of
 DELETE FROM imported WHERE entry_id = :id;
 
+-- A proposal from a turn holds a sentence of it.
 -- name: entries_holding
 SELECT {entry} FROM entries e
-WHERE e.id <> :id AND (e.fingerprint = :fingerprint OR replace(e.text, :text, '') <> e.text)
+WHERE e.id <> :id AND (
+    e.fingerprint = :fingerprint OR replace(e.text, :text, '') <> e.text
+    OR e.id IN (
+        SELECT c.entry_id FROM turns t JOIN citations c ON c.source_id = t.source_id
+        WHERE t.entry_id = :id
+    )
+)
 ORDER BY e.id;
 
 -- name: blank_replies

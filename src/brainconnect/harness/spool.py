@@ -1,0 +1,53 @@
+"""Notes that a conversation's log has new turns, and wakes the worker that reads them.
+
+Each ledger, and each token for a server, has a spool and a worker of its own. The worker gets its
+credentials from the hook's environment, so none is written down and none meets another's job.
+"""
+
+import hashlib
+import json
+import os
+import time
+from pathlib import Path
+
+from brainconnect.api import config
+from brainconnect.api.detached import Worker
+
+LOG = "capture.log"
+# With these, git would answer for the hook's repository wherever a log was recorded.
+_GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
+
+
+def note(home: Path, transcript: Path, cwd: Path) -> None:
+    """Returns at once. The log need not be complete yet, nor the ledger within reach."""
+    settings = config.load(home, None)
+    folder = folder_for(settings.home, settings.database)
+    for private in (settings.home, folder.parent.parent, folder.parent):
+        private.mkdir(mode=0o700, parents=True, exist_ok=True)
+    worker = Worker(folder)
+    log = (cwd / transcript.expanduser()).absolute()
+    size = log.stat().st_size if log.is_file() else 0
+    job = {"log": str(log), "folder": str(cwd.absolute()), "size": size, "at": time.time()}
+    save(folder / f"{_digest(str(log))}.job", job)
+    environment = {name: value for name, value in os.environ.items() if name not in _GIT_PLACES}
+    # Neither the worker's own folder nor a later edit of the configuration may redirect it.
+    environment["BRAINCONNECT_DB"] = str(settings.database)
+    arguments = ["brainconnect.harness.capturing", str(settings.home)]
+    worker.wake(arguments, settings.home / LOG, environment)
+
+
+def folder_for(home: Path, database: Path | str) -> Path:
+    server = config.remote(None, None, None, False)
+    ledger = (server.url.rstrip("/"), server.token) if server else str(database)
+    return home / "run" / "spool" / _digest(ledger)
+
+
+def save(path: Path, content: object) -> None:
+    """A reader finds the old content or the new, and never a part."""
+    draft = path.with_suffix(f".{os.urandom(4).hex()}.new")
+    draft.write_text(json.dumps(content), encoding="utf-8")
+    draft.replace(path)
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:24]

@@ -1,0 +1,1 @@
+"""Coding agents' conversation logs, to episodes and a few proposals."""

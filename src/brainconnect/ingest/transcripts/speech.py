@@ -1,0 +1,105 @@
+"""Takes what the harness and our hooks added out of a message, and cuts the rest to size."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from brainconnect.domain import limits
+from brainconnect.domain.reminders import OPENING
+from brainconnect.domain.transcripts import Speaker
+from brainconnect.ingest.transcripts.lines import Text, chunks
+from brainconnect.safety.screen import masked
+
+# Leaves room for the speaker's name.
+PART_BYTES = limits.ENTRY_BYTES - 100
+# Longer than any secret, or any text that a hook adds.
+_MARGIN = 50_000
+_WRAPPERS = "|".join(
+    [
+        OPENING.strip("<>"),
+        *"""system-reminder command-name command-message command-args command-contents
+        local-command-stdout local-command-stderr local-command-caveat bash-input bash-stdout
+        bash-stderr session-start-hook user-prompt-submit-hook ide_opened_file ide_selection
+        ide_diagnostics task-notification teammate-message persisted-output tick
+        environment_context user_instructions user_shell_command turn_aborted skill
+        subagent_notification hook_prompt oai-mem-citation""".split(),
+    ]
+)
+_OPENS = re.compile(rf"<({_WRAPPERS})(?: [^<>\n]{{0,200}})?>")
+_NOTICE = re.compile(
+    r"\s*(?:\[Request interrupted by user|# AGENTS\.md instructions|<permissions instructions>"
+    r"|Caveat: The messages below were generated|This session is being continued from a previous"
+    r"|Another language model started to solve this problem|\w+ hook feedback:)"
+)
+_EDITOR_CONTEXT = re.compile(
+    r"(?s)\s*# (?:Context from my IDE|Files mentioned by the user).*?## My request for Codex:"
+)
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def parts(blocks: Iterable[Text], speaker: Speaker) -> Iterator[str]:
+    """What was said, in parts that each fit an entry."""
+    held = ""
+    for block in blocks:
+        held += "\n\n" if held else ""
+        for chunk in _spoken(block, speaker):
+            held += unicodedata.normalize("NFC", _UNSTORABLE.sub("\ufffd", chunk))
+            if len(held) > 2 * (PART_BYTES + _MARGIN):
+                # Masked before it is cut, since half a secret matches no rule. The end stays as it
+                # was, because the next chunk may hold the rest of a secret there.
+                held = masked(held)[:-_MARGIN] + held[-_MARGIN:]
+                while len(held) > PART_BYTES + 2 * _MARGIN:
+                    part, held = _cut(held)
+                    yield from filter(None, [part.strip()])
+    if len(held.encode()) > PART_BYTES:
+        held = masked(held)
+    while held:
+        part, held = _cut(held)
+        yield from filter(None, [part.strip()])
+
+
+def _spoken(block: Text, speaker: Speaker) -> Iterator[str]:
+    rest, closing = "", ""
+    for number, (chunk, is_last) in enumerate(_with_last(chunks(block))):
+        if number == 0 and speaker == "user":
+            if _NOTICE.match(chunk):
+                return
+            if context := _EDITOR_CONTEXT.match(chunk):
+                chunk = chunk[context.end() :]
+        text, at, unclosed = rest + chunk, 0, set[str]()
+        # A tag near the end may be closed, or even completed, by the next chunk.
+        stop = len(text) if is_last else max(0, len(text) - _MARGIN)
+        while at < stop:
+            if closing:
+                end = text.find(closing, at)
+                at, closing = (stop, closing) if end < 0 else (end + len(closing), "")
+            elif (tag := _OPENS.search(text, at)) and tag.start() < stop:
+                yield text[at : tag.start()]
+                at, closing = tag.end(), f"</{tag[1]}>"
+                # One that is never closed and opens no line is only being talked about.
+                opens_line = text[max(0, tag.start() - 1) : tag.start()] in ("", "\n")
+                if not opens_line and (closing in unclosed or text.find(closing, at) < 0):
+                    unclosed.add(closing)
+                    closing = ""
+                    yield tag[0]
+            else:
+                yield text[at:stop]
+                at = stop
+        rest = text[at:]
+
+
+def _with_last(pieces: Iterator[str]) -> Iterator[tuple[str, bool]]:
+    current = next(pieces, "")
+    for following in pieces:
+        yield current, False
+        current = following
+    yield current, True
+
+
+def _cut(text: str) -> tuple[str, str]:
+    fits = text[:PART_BYTES].encode()[:PART_BYTES].decode(errors="ignore")
+    if len(fits) == len(text):
+        return text, ""
+    breaks = (fits.rfind(gap, len(fits) // 2) + 1 for gap in ("\n\n", "\n", " "))
+    end = next(filter(None, breaks), len(fits))
+    return text[:end], text[end:]
