@@ -76,7 +76,8 @@ _PASSING = re.compile(
     + _words(
         """now today tonight tomorrow yesterday currently still yet again already just soon later
         temporarily meanwhile at_the_moment so_far next_week line_\\d+ step
-        maybe perhaps probably might may could would seems? appears?_to apparently think guess wonder
+        maybe perhaps probably might may could would seems? appears?_to apparently
+        think guess wonder
         suppose hope if whether broken failing wrong stuck missing down lol
         will \\w+'ll let's going_to"""
     )

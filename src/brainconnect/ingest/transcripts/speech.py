@@ -8,11 +8,16 @@ from brainconnect.domain import limits
 from brainconnect.domain.reminders import OPENING
 from brainconnect.domain.transcripts import Speaker
 from brainconnect.ingest.transcripts.lines import Text, chunks
-from brainconnect.safety.screen import masked
+from brainconnect.safety import baseline
+from brainconnect.safety.credentials import MASK
 
 # Leaves room for the speaker's name.
-PART_BYTES = limits.ENTRY_BYTES - 100
-# Longer than any secret, or any text that a hook adds.
+_WHOLE_BYTES = limits.ENTRY_BYTES - 100
+# The most characters of a secret, a private key included, and from its name to its value.
+_SECRET, _NAME = 8_000, 500
+# Leaves room for masks, which take three bytes each.
+_PART_BYTES = _WHOLE_BYTES - 2 * _SECRET
+# Longer than any text that a hook adds.
 _MARGIN = 50_000
 _WRAPPERS = "|".join(
     [
@@ -38,24 +43,19 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
 def parts(blocks: Iterable[Text], speaker: Speaker) -> Iterator[str]:
-    """What was said, in parts that each fit an entry."""
+    """What was said, in parts that each fit an entry. Some may be empty."""
     held = ""
     for block in blocks:
         held += "\n\n" if held else ""
         for chunk in _spoken(block, speaker):
             held += unicodedata.normalize("NFC", _UNSTORABLE.sub("\ufffd", chunk))
-            if len(held) > 2 * (PART_BYTES + _MARGIN):
-                # Masked before it is cut, since half a secret matches no rule. The end stays as it
-                # was, because the next chunk may hold the rest of a secret there.
-                held = masked(held)[:-_MARGIN] + held[-_MARGIN:]
-                while len(held) > PART_BYTES + 2 * _MARGIN:
-                    part, held = _cut(held)
-                    yield from filter(None, [part.strip()])
-    if len(held.encode()) > PART_BYTES:
-        held = masked(held)
-    while held:
+            while len(held) > _WHOLE_BYTES + _SECRET:
+                part, held = _cut(held)
+                yield part
+    while len(held.encode()) > _WHOLE_BYTES:
         part, held = _cut(held)
-        yield from filter(None, [part.strip()])
+        yield part
+    yield held.strip()
 
 
 def _spoken(block: Text, speaker: Speaker) -> Iterator[str]:
@@ -97,9 +97,15 @@ def _with_last(pieces: Iterator[str]) -> Iterator[tuple[str, bool]]:
 
 
 def _cut(text: str) -> tuple[str, str]:
-    fits = text[:PART_BYTES].encode()[:PART_BYTES].decode(errors="ignore")
-    if len(fits) == len(text):
-        return text, ""
+    fits = text[:_PART_BYTES].encode()[:_PART_BYTES].decode(errors="ignore")
     breaks = (fits.rfind(gap, len(fits) // 2) + 1 for gap in ("\n\n", "\n", " "))
-    end = next(filter(None, breaks), len(fits))
-    return text[:end], text[end:]
+    cut = next(filter(None, breaks), len(fits))
+    # Each part is scanned when it is stored, but half a secret, or a value without its name,
+    # matches no rule. So what is near the cut is masked now.
+    start = max(0, cut - _SECRET)
+    for found in baseline.find(text[start : cut + _SECRET]):
+        if found.kind == "secret" and found.span:
+            first, last = (start + edge for edge in found.span)
+            if first <= cut + _NAME and last >= cut - _NAME:
+                text = text[:first] + MASK * (last - first) + text[last:]
+    return text[:cut].strip(), text[cut:]
