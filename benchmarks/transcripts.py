@@ -55,7 +55,7 @@ def _timed(shape: str, size: int, ledger: Path | None) -> Iterator[dict]:
         (scratch / "home" / "config.toml").write_text("[embed]\nenabled = false\n")
         if ledger:
             shutil.copy(ledger, scratch / "home" / "ledger.db")
-            _process(scratch, "home", ("status",))
+            _process(scratch, "home", ("health",))
         with (scratch / "log.jsonl").open("w", encoding="utf-8") as log:
             SHAPES[shape](log, size, random.Random(0))
         for run in ("first", "again"):
