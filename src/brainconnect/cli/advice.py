@@ -1,15 +1,22 @@
 """`gate`, `triage`, `escalation` and `writeups`: acting on what the librarian has left."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import click
 
 from brainconnect import Escalation, Gated, Triage, Triaged, Writeup
+from brainconnect.cli import cards
 from brainconnect.cli.command import bare_group, command, open_brain, word_option
 from brainconnect.cli.output import counted, emit, joined, one_line, say
 from brainconnect.domain.entry import RECOMMENDATIONS
 
 _LISTED_HOLDS = 20
+
+_reason = click.option("--reason", required=True, help="Why, for the person who decides.")
+_adviser = click.option(
+    "--adviser", default="agent", metavar="NAME", help="Who to credit. Default: agent."
+)
 
 
 @command("gate", "brainconnect gate --dry-run")
@@ -34,6 +41,47 @@ def triage(as_json: bool) -> None:
 def list_triaged(recommendation: str | None, as_json: bool) -> None:
     """List the proposals that have a recommendation, with its reason."""
     emit(open_brain().triaged(recommendation=recommendation), as_json, _show_triaged)
+
+
+@command("next", "brainconnect triage next --limit 10")
+@click.option("--limit", type=int, default=20, show_default=True, help="The most of each kind.")
+def next_to_advise(limit: int, as_json: bool) -> None:
+    """Advise on the clear cases by rule, then list what is left for an agent to advise on.
+
+    Quarantined text is withheld, as it is from the librarian's model.
+    """
+    brain = open_brain()
+    left = {
+        "by_rule": brain.triage_by_rule() + brain.adjudicate_by_rule(),
+        "proposals": brain.to_triage(limit=limit),
+        "contradictions": brain.to_adjudicate(limit=limit),
+    }
+    emit(left, as_json, _show_left)
+
+
+@command("advise", 'brainconnect triage advise 7 --recommendation hold --reason "No source."')
+@click.argument("ref")
+@word_option("--recommendation", words=RECOMMENDATIONS, required=True, help="Your advice.")
+@_reason
+@click.option("--wording", metavar="TEXT", help="A better way to put it.")
+@_adviser
+def advise(as_json: bool, **options: Any) -> None:
+    """Recommend what to do with a proposal. It stays as it is until a person decides."""
+    advised = open_brain().advise(**options)
+    emit(advised, as_json, lambda one: say(f"Noted the advice on {one.id}; a person decides."))
+
+
+@command(
+    "advise-contradiction",
+    'brainconnect triage advise-contradiction 1 --keep claim_7 --reason "It is newer."',
+)
+@click.argument("contradiction", metavar="ID")
+@click.option("--keep", metavar="REF", help="The side that holds. Default: both do.")
+@_reason
+@_adviser
+def advise_contradiction(as_json: bool, **options: Any) -> None:
+    """Recommend how to settle a contradiction. It stays open until a person decides."""
+    emit(open_brain().advise_on_contradiction(**options), as_json, cards.dispute_card)
 
 
 @click.group(epilog="Example: brainconnect escalation list")
@@ -66,7 +114,8 @@ def writeups(name: str | None, as_json: bool) -> None:
     emit(named, as_json, _show_writeups)
 
 
-triage.add_command(list_triaged)
+for _command in (list_triaged, next_to_advise, advise, advise_contradiction):
+    triage.add_command(_command)
 escalation.add_command(list_escalations)
 escalation.add_command(close)
 
@@ -85,6 +134,17 @@ def _show_counts(counts: Triage) -> None:
     say(", ".join(f"{number:,} {name}" for name, number in vars(counts).items()) + ".")
     if counts.untriaged:
         say("`brainconnect-librarian triage` advises on the rest.", dim=True)
+
+
+def _show_left(left: dict[str, Any]) -> None:
+    for proposal in left["proposals"]:
+        cards.candidate_card(proposal, brief=True)
+    for case in left["contradictions"]:
+        say(f"contradiction {case.id}", bold=True)
+        for side in (case.first, case.second):
+            say(f"claim_{side.id}: {one_line(side.text, 300)}", indent=4)
+    waiting = len(left["proposals"]) + len(left["contradictions"])
+    say(f"Rules advised on {left['by_rule']:,}; {waiting:,} listed for your advice.")
 
 
 def _show_triaged(rows: Sequence[Triaged]) -> None:

@@ -3,16 +3,17 @@
 import json
 import os
 import shutil
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import click
 
 from brainconnect.api import config
-from brainconnect.cli.command import chosen_home, command
+from brainconnect.cli.command import F, chosen_home, command
 from brainconnect.cli.output import emit, say, warn
 from brainconnect.domain.actor import Role
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.harness.setup import launch
 
 _SHELLS = ("bash", "zsh", "fish", "powershell")
 
@@ -38,12 +39,50 @@ def _mode_flags(read_only: bool, review: bool) -> list[str]:
     return ["--read-only"] * read_only + ["--review"] * review
 
 
+def _path_option(name: str, metavar: str, help: str) -> Callable[[F], F]:
+    return click.option(name, type=click.Path(path_type=Path), metavar=metavar, help=help)
+
+
+def _take_plugin_options() -> None:
+    """Options that were left empty leave the environment's ledger in force, as in the hooks."""
+    for option in ("URL", "TOKEN"):
+        if value := os.environ.get(f"CLAUDE_PLUGIN_OPTION_{option}", "").strip():
+            os.environ[f"BRAINCONNECT_{option}"] = value
+
+
+def _secret_in(file: Path) -> str:
+    try:
+        secret = file.read_text(encoding="utf-8-sig").strip()
+    except (OSError, UnicodeDecodeError):
+        secret = ""
+    if not secret:
+        raise InvalidRequest(f"{file} is empty or cannot be read; run `brainconnect setup` again.")
+    return secret
+
+
 @command("serve", "brainconnect mcp serve --read-only")
 @_modes
-def serve(read_only: bool, review: bool, as_json: bool) -> None:
+@_path_option("--token-file", "FILE", "Read BRAINCONNECT_TOKEN from this file.")
+@_path_option("--db-file", "FILE", "Read BRAINCONNECT_DB from this file.")
+@_path_option("--workspace", "DIR", "Take the default scope from this folder, if it exists.")
+def serve(
+    read_only: bool,
+    review: bool,
+    token_file: Path | None,
+    db_file: Path | None,
+    workspace: Path | None,
+    as_json: bool,
+) -> None:
     """Serve the brain_* tools on standard input and output. An MCP client runs this."""
     _mode_flags(read_only, review)
+    _take_plugin_options()
+    for name, file in ((launch.TOKEN, token_file), (launch.DATABASE, db_file)):
+        if file:
+            os.environ[name] = _secret_in(file)
     settings = config.load(chosen_home(), None)
+    # With no folder open, a client passes its variable as it stands.
+    if workspace and workspace.expanduser().is_dir():
+        os.chdir(workspace.expanduser())
     role: Role = (
         "reviewer" if review else "readonly" if read_only or settings.mcp_read_only else "agent"
     )
@@ -56,31 +95,15 @@ def serve(read_only: bool, review: bool, as_json: bool) -> None:
 @_modes
 def info(read_only: bool, review: bool, as_json: bool) -> None:
     """Print the entry to paste into an MCP client's configuration."""
-    arguments = ["mcp", "serve", *_mode_flags(read_only, review)]
+    started = launch.portable(chosen_home(), config.remote(None, None, None, False))
     server: dict[str, object] = {
-        "command": "brainconnect",
-        "args": arguments,
+        "command": started.program[0],
+        "args": [*started.server_arguments(), *_mode_flags(read_only, review)],
         "cwd": str(Path.cwd()),
     }
-    # A client starts the server with its own environment, which would mean another ledger.
-    settings = config.load(chosen_home(), None)
-    environment = {}
-    if chosen_home() or os.environ.get("BRAINCONNECT_HOME"):
-        environment["BRAINCONNECT_HOME"] = str(settings.home)
     # The entry is often committed, so a secret is left for the client to fill in.
-    if remote := config.remote(None, None, None, False):
-        environment["BRAINCONNECT_URL"] = remote.url
-        if remote.token:
-            environment["BRAINCONNECT_TOKEN"] = "${BRAINCONNECT_TOKEN}"
-        if remote.allow_http:
-            environment["BRAINCONNECT_ALLOW_HTTP"] = "1"
-    elif os.environ.get("BRAINCONNECT_DB") or os.environ.get("WIKIBRAIN_DB"):
-        is_file = isinstance(settings.database, Path)
-        environment["BRAINCONNECT_DB"] = str(settings.database) if is_file else "${BRAINCONNECT_DB}"
-    if environment:
+    if environment := started.environment | {name: f"${{{name}}}" for name in started.secrets}:
         server["env"] = environment
-    if not shutil.which("brainconnect"):
-        server |= {"command": sys.executable, "args": ["-m", "brainconnect", *arguments]}
     emit(
         {"mcpServers": {"brainconnect": server}},
         as_json,
@@ -91,7 +114,7 @@ def info(read_only: bool, review: bool, as_json: bool) -> None:
         hints = [
             "Remove `cwd` from a configuration that several projects share: it sets the scope."
         ]
-        if any(value.startswith("${") for value in environment.values()):
+        if started.secrets:
             hints.append("If the client does not expand ${…}, put the value in its place.")
         warn(hints + [f"If the client cannot find the command, use {whole}."] * bool(whole), "note")
 

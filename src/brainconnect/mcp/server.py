@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from anyio import to_thread
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
+from mcp.types import Prompt as ListedPrompt
 from mcp.types import Tool as Listed
 from pydantic import ValidationError
 
@@ -16,6 +17,7 @@ from brainconnect.api.brain import behind_stdio
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.actor import ROLES, Role
 from brainconnect.domain.settings import Settings
+from brainconnect.mcp.prompts import PROMPTS
 from brainconnect.mcp.replies import InThread, as_result, refused, replying
 from brainconnect.mcp.tools import Caller, CallerOf, tools
 
@@ -33,6 +35,9 @@ class _Server(MCPServer):
     async def list_tools(self) -> list[Listed]:
         # Hiding a tool only saves the agent a refusal: the API checks the role on every call.
         return [tool for tool in await super().list_tools() if self.offers(tool.name)]
+
+    async def list_prompts(self) -> list[ListedPrompt]:
+        return [prompt for prompt in await super().list_prompts() if self.offers(prompt.name)]
 
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         result = await self._call(name, arguments, context)
@@ -80,6 +85,9 @@ def build(caller: CallerOf, recall_k: int, in_thread: InThread = _in_any_thread)
     for tool in tools(caller, recall_k):
         needs[tool.call.__name__] = OPERATIONS[tool.operation].permission
         server.add_tool(replying(tool, in_thread), title=tool.title, annotations=tool.annotations)
+    for prompt in PROMPTS:
+        needs[prompt.write.__name__] = prompt.permission
+        server.prompt(title=prompt.title)(prompt.write)
     server.offers = lambda name: caller().may(needs[name])
     return server
 

@@ -1,0 +1,1 @@
+"""Connects a coding agent by merging into its own configuration."""

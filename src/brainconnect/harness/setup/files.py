@@ -1,0 +1,176 @@
+"""A client's configuration file: read as plain data, and written back with the rest untouched."""
+
+import json
+import os
+import shutil
+import tempfile
+import tomllib
+from copy import deepcopy
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+
+from brainconnect.domain.errors import BackendError, InvalidRequest, StateConflict
+from brainconnect.harness.setup import jsonc
+
+Table = dict[str, Any]
+
+_BOM = "\ufeff"
+
+
+class ClientFile:
+    """Change `data`, then `save`. `has_comments` is for a client that reads JSON with comments."""
+
+    def __init__(self, path: Path, *, has_comments: bool = False) -> None:
+        self.path, self._has_comments = path, has_comments
+        self._found = self._read()
+        self.exists = self._found is not None
+        self._text = (self._found or "").removeprefix(_BOM)
+        self._original = self._parsed(self._text)
+        self.data = deepcopy(self._original)
+
+    @property
+    def is_changed(self) -> bool:
+        return self.data != self._original
+
+    def table(self, *keys: str) -> Table:
+        """The table under the keys, which is made if it is missing."""
+        table = self.data
+        for key in keys:
+            if table.get(key) is None:
+                table[key] = {}
+            if not isinstance(table := table[key], dict):
+                raise self.mistake(f"`{key}` must hold named values")
+        return table
+
+    def get(self, *keys: str) -> Any:
+        value: Any = self.data
+        for key in keys:
+            value = value.get(key) if isinstance(value, dict) else None
+        return value
+
+    def remove(self, *keys: str) -> None:
+        """Take out a value, and the tables that held nothing else."""
+        del self.get(*keys[:-1])[keys[-1]]
+        if keys[:-1] and not self.get(*keys[:-1]):
+            self.remove(*keys[:-1])
+
+    def new_text(self) -> str:
+        try:
+            if self.path.suffix == ".toml":
+                text = _rewritten_toml(self._text, self._original, self.data)
+            else:
+                text = jsonc.rewritten(self._text, self.data)
+            is_faithful = self._parsed(text) == self.data
+        except jsonc.Ambiguous as twice:
+            raise self.mistake(f"the key `{twice}` is there twice") from None
+        except (ValueError, InvalidRequest):
+            is_faithful = False
+        if not is_faithful:
+            raise InvalidRequest(
+                f"{self.path} is laid out in a way that cannot be edited safely; "
+                "paste in what `brainconnect mcp info` prints instead."
+            )
+        return _BOM * (self._found or "").startswith(_BOM) + text
+
+    def is_emptied(self) -> bool:
+        """Whether nothing is left of it, not even a comment or a link."""
+        return not (self.data or self.path.is_symlink() or self.new_text().strip(_BOM + "{} \r\n"))
+
+    def require_writable(self) -> None:
+        target = self.path.resolve()
+        folder = next(one for one in target.parents if one.exists())
+        if not os.access(folder, os.W_OK) or (self.exists and not os.access(target, os.W_OK)):
+            raise BackendError(f"{self.path} is read-only; make it and its folder writable.")
+
+    def save(self, backups: Path, new_mode: int) -> Path | None:
+        """Returns the copy of what was there before."""
+        text = self.new_text()
+        if self._read() != self._found:
+            raise StateConflict(f"{self.path} changed just now; close the client and try again.")
+        backup = None
+        if self._found is not None:
+            backup = backups / f"{self.path.name}.{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.bak"
+            write_atomically(backup, self._found, 0o600)
+        if self.is_emptied():
+            self.path.unlink()
+        else:
+            write_atomically(self.path, text, new_mode)
+        return backup
+
+    def mistake(self, what: str) -> InvalidRequest:
+        return InvalidRequest(f"In {self.path}, {what}; correct that. Nothing was changed.")
+
+    def _read(self) -> str | None:
+        try:
+            return self.path.read_bytes().decode()
+        except FileNotFoundError:
+            return None
+        except OSError as error:
+            raise BackendError(
+                f"{self.path} cannot be read ({error.strerror}); check it."
+            ) from None
+        except UnicodeDecodeError:
+            raise self.mistake("the text is not UTF-8") from None
+
+    def _parsed(self, text: str) -> Table:
+        try:
+            if self.path.suffix == ".toml":
+                return tomllib.loads(text)
+            data = jsonc.loads(text) if self._has_comments else json.loads(text.rstrip() or "{}")
+        except json.JSONDecodeError as error:
+            raise self.mistake(f"line {error.lineno} is not valid JSON ({error.msg})") from None
+        except (ValueError, RecursionError) as error:
+            raise self.mistake(f"the text cannot be parsed: {error}") from None
+        if not isinstance(data, dict):
+            raise self.mistake("line 1 must open an object, with {")
+        return data
+
+
+def write_atomically(path: Path, text: str, new_mode: int) -> None:
+    """Writes through a symbolic link. A file that is there keeps its mode and its owner."""
+    target = path.resolve()
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
+        draft = Path(name)
+        try:
+            with os.fdopen(handle, "wb") as file:
+                file.write(text.encode())
+                file.flush()
+                os.fsync(handle)
+            draft.chmod(new_mode)
+            if target.exists():
+                shutil.copymode(target, draft)
+                if (owner := target.stat()).st_uid != draft.stat().st_uid:
+                    shutil.chown(draft, owner.st_uid, owner.st_gid)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise BackendError(
+            f"{path} cannot be written ({error.strerror}); fix that and run this again."
+        ) from None
+
+
+def _rewritten_toml(text: str, original: Table, wanted: Table) -> str:
+    is_crlf = "\r\n" in text
+    document = tomlkit.parse(text.replace("\r\n", "\n"))
+    _update(document, original, wanted)
+    written = tomlkit.dumps(document)
+    # Taking out the last table would leave the blank line that came with it.
+    if not text.replace("\r", "").endswith("\n\n") and written.endswith("\n\n"):
+        written = written.rstrip("\n") + "\n"
+    return written.replace("\n", "\r\n") if is_crlf else written
+
+
+def _update(table: Any, original: Table, wanted: Table) -> None:
+    for key in original.keys() - wanted.keys():
+        del table[key]
+    for key, value in wanted.items():
+        if isinstance(value, dict) and isinstance(original.get(key), dict):
+            _update(table[key], original[key], value)
+        elif original.get(key) != value:
+            table[key] = value
