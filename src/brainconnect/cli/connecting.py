@@ -44,10 +44,10 @@ def _path_option(name: str, metavar: str, help: str) -> Callable[[F], F]:
 
 
 def _take_plugin_options() -> None:
-    """Options that were left empty leave the environment's ledger in force, as in the hooks."""
-    for option in ("URL", "TOKEN"):
-        if value := os.environ.get(f"CLAUDE_PLUGIN_OPTION_{option}", "").strip():
-            os.environ[f"BRAINCONNECT_{option}"] = value
+    """As in the hooks: a plugin's token is for its own URL, and with none the environment holds."""
+    if os.environ.get("CLAUDE_PLUGIN_OPTION_URL"):
+        for name in ("URL", "TOKEN"):
+            os.environ[f"BRAINCONNECT_{name}"] = os.environ.get(f"CLAUDE_PLUGIN_OPTION_{name}", "")
 
 
 def _secret_in(file: Path) -> str:

@@ -49,7 +49,10 @@ def setup(
     if remote and not remote.token and not dry_run and at_terminal():
         token = click.prompt("Token", default="", show_default=False, hide_input=True, err=True)
         remote = replace(remote, token=token.strip())
-    emit(connection.add(remote, dry_run=dry_run), as_json, _show)
+    done = connection.add(remote, dry_run=dry_run)
+    if not dry_run:
+        done = replace(done, round_trip=connection.round_trip(remote))
+    emit(done, as_json, _show)
 
 
 def _show(done: SetUp) -> None:

@@ -70,8 +70,23 @@ class Connection:
         report = self._carry_out()
         if not started.secrets:
             self._secret_file.unlink(missing_ok=True)
-        tried = self._round_trip(started, uses_plugin)
-        return replace(report, round_trip=tried, next_step=self._layout.next_step)
+        return replace(report, next_step=self._layout.next_step)
+
+    def round_trip(self, remote: RemoteSettings | None) -> RoundTrip:
+        """Start the server from the entry that is now on disk, or as the plugin does."""
+        from brainconnect.harness.setup.round_trip import round_trip
+
+        started = launch.portable(self._named_home, remote)
+        if self._has_plugin():
+            entry = merging.server_entry(self._layout, replace(started, program=(NAME,)))
+        else:
+            entry = self._open(self._layout.servers).get(*self._layout.servers_keys, NAME)
+        try:
+            return round_trip(entry, self._project, started.secrets)
+        except BackendError as failure:
+            raise BackendError(
+                f"{self._client} is configured, but the server does not work yet. {failure}"
+            ) from None
 
     def remove(self, *, dry_run: bool = False) -> SetUp:
         self._take_out()
@@ -134,8 +149,8 @@ class Connection:
             "the client starts.": is_shared and started.secrets,
             "These files name paths of this machine; check them before you commit.": is_shared
             and any(Path(one).is_absolute() for one in paths),
-            f"Commands that the agent runs in the shell use this ledger only if {ledger} "
-            "reach that shell.": ledger and self._hooks and not is_shared,
+            "The agent's own shell commands use this ledger only if you export "
+            f"{ledger} where the client starts.": ledger and self._hooks and not is_shared,
         }
         self._notes += [note for note, applies in pitfalls.items() if applies]
 
@@ -195,20 +210,6 @@ class Connection:
             "statusline": merging.is_our_command(line) and line["command"],
         }
         return {name: value for name, value in entries.items() if value}
-
-    def _round_trip(self, started: Launch, uses_plugin: bool) -> RoundTrip:
-        from brainconnect.harness.setup.round_trip import round_trip
-
-        if uses_plugin:
-            entry = merging.server_entry(self._layout, replace(started, program=(NAME,)))
-        else:
-            entry = self._open(self._layout.servers).get(*self._layout.servers_keys, NAME)
-        try:
-            return round_trip(entry, self._project, started.secrets)
-        except BackendError as failure:
-            raise BackendError(
-                f"{self._client} is configured, but the server does not work yet. {failure}"
-            ) from None
 
     def _open(self, path: Path) -> ClientFile:
         return ClientFile(path, has_comments=self._layout.has_comments)

@@ -10,10 +10,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import tomlkit
-
 from brainconnect.domain.errors import BackendError, InvalidRequest, StateConflict
-from brainconnect.harness.setup import jsonc
+from brainconnect.harness.setup import jsonc, toml
 
 Table = dict[str, Any]
 
@@ -59,10 +57,8 @@ class ClientFile:
 
     def new_text(self) -> str:
         try:
-            if self.path.suffix == ".toml":
-                text = _rewritten_toml(self._text, self._original, self.data)
-            else:
-                text = jsonc.rewritten(self._text, self.data)
+            rewritten = toml.rewritten if self.path.suffix == ".toml" else jsonc.rewritten
+            text = rewritten(self._text, self.data)
             is_faithful = self._parsed(text) == self.data
         except jsonc.Ambiguous as twice:
             raise self.mistake(f"the key `{twice}` is there twice") from None
@@ -92,7 +88,7 @@ class ClientFile:
             raise StateConflict(f"{self.path} changed just now; close the client and try again.")
         backup = None
         if self._found is not None:
-            backup = backups / f"{self.path.name}.{datetime.now(UTC):%Y%m%dT%H%M%S.%f}.bak"
+            backup = backups / f"{self.path.name}.{datetime.now(UTC):%Y%m%dT%H%M%S%f}.bak"
             write_atomically(backup, self._found, 0o600)
         if self.is_emptied():
             self.path.unlink()
@@ -153,24 +149,3 @@ def write_atomically(path: Path, text: str, new_mode: int) -> None:
         raise BackendError(
             f"{path} cannot be written ({error.strerror}); fix that and run this again."
         ) from None
-
-
-def _rewritten_toml(text: str, original: Table, wanted: Table) -> str:
-    is_crlf = "\r\n" in text
-    document = tomlkit.parse(text.replace("\r\n", "\n"))
-    _update(document, original, wanted)
-    written = tomlkit.dumps(document)
-    # Taking out the last table would leave the blank line that came with it.
-    if not text.replace("\r", "").endswith("\n\n") and written.endswith("\n\n"):
-        written = written.rstrip("\n") + "\n"
-    return written.replace("\n", "\r\n") if is_crlf else written
-
-
-def _update(table: Any, original: Table, wanted: Table) -> None:
-    for key in original.keys() - wanted.keys():
-        del table[key]
-    for key, value in wanted.items():
-        if isinstance(value, dict) and isinstance(original.get(key), dict):
-            _update(table[key], original[key], value)
-        elif original.get(key) != value:
-            table[key] = value
