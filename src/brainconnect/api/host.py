@@ -58,8 +58,9 @@ class Host:
         """Open the ledger and load the model. If the database is away, a later call opens it."""
         with suppress(BackendError):
             self._brain.warm_up(download=True)
-            with self._brain._ledger.store.read() as tx:
-                self._needs_token(tx)
+            if not self._brain._remote:
+                with self._brain._ledger.store.read() as tx:
+                    self._needs_token(tx)
 
     def identify(self, secret: str | None, via: str, ceiling: str | None) -> Actor:
         with self._brain._ledger.store.read() as tx:
