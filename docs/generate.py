@@ -45,7 +45,9 @@ def tools() -> Iterator[str]:
         listed = asyncio.run(build(lambda: Caller(brain, lambda _: True), 8).list_tools())
     for tool in listed:
         arguments = ", ".join(
-            f"{name}={schema['default']!r}" if "default" in schema else name
+            name
+            if name in tool.input_schema.get("required", ())
+            else f"{name}={schema.get('default')!r}"
             for name, schema in tool.input_schema["properties"].items()
         )
         yield f"- `{tool.name}({arguments})`: {tool.description}"

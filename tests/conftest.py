@@ -24,16 +24,16 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """Every test gets its own home and working directory, and searches by keyword."""
-    for name in [
-        name for name in os.environ if name.startswith(("BRAINCONNECT", "WIKIBRAIN", "GIT_"))
-    ]:
+    ours = ("BRAINCONNECT", "WIKIBRAIN", "GIT_", "CLAUDE_PLUGIN_")
+    for name in [name for name in os.environ if name.startswith(ours)]:
         if name != "GIT_SSL_CAINFO":
             monkeypatch.delenv(name)
     # The model cache is the one thing shared with the user, so that it is downloaded only once.
     monkeypatch.setenv("HF_HUB_CACHE", constants.HF_HUB_CACHE)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "user"))
-    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "APPDATA", "CLAUDE_CONFIG_DIR", "CODEX_HOME"):
+        monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     monkeypatch.setenv("BRAINCONNECT_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)

@@ -62,10 +62,19 @@ def test_the_last_hand_off_is_labelled_and_only_ones_own_until_it_is_reviewed(br
     last = hand_off(ann, "The form is done; next, the tests.")
     hand_off(ann, "Elsewhere.", "repo:acme/web"), hand_off(ann, INJECTION)
     [(heading, [line])] = sections(ann.briefing(scopes=API)).items()
-    assert "UNREVIEWED" in heading and line.endswith("next, the tests.") and "lane auth" in line
+    assert "UNREVIEWED" in heading and line.endswith("next, the tests.")
     assert bob.briefing(scopes=API).text == ""
     bob.promote(last.candidate_id)
     assert list(sections(bob.briefing(scopes=API))) == ["The last hand-off:"]
+
+
+@SQLITE
+def test_a_lanes_wrap_up_is_the_hand_off_until_the_lane_is_archived(brain):
+    brain.wrap_lane("login", "The form is done.", next_steps=["Write its tests"])
+    brain.wrap_lane("docs", "Gave up.")
+    assert "Lane docs: Gave up." in brain.briefing().text
+    brain.update_lane("docs", status="archived")
+    assert "Lane login: The form is done. Next steps: Write its tests" in brain.briefing().text
 
 
 @SQLITE

@@ -56,6 +56,17 @@ def entangle(brain):
     brain.save_writeup("page", "Zanzibar", hidden[0], "Zanzibar.")
     brain.new_skill("zanzibar", claims=hidden[0], description="Zanzibar.")
     brain.new_skill("atlas", claims=1, description="When Atlas comes up.")
+    for scope, name in ((THEIRS, "Zanzibar"), (OURS, "Hugo")):
+        notes = [
+            brain.add_contact(name, scope=scope),
+            brain.add_decision(f"We hired {name}.", reason="Skill.", scope=scope),
+            brain.capture(f"Ask {name} first.", kind="preference", scopes=scope),
+            brain.capture(f"{name}'s tool.", kind="project", key=name, scopes=scope),
+            brain.capture(name, kind="session", tags="handoff", thread="lane:a", scopes=scope),
+        ]
+        promoted = brain.promote([one.candidate_id for one in notes])
+        hidden += [brain.candidate(one.id).id for one in promoted if scope == THEIRS]
+    brain.feedback(hidden[0], "useful"), brain.recall("Zanzibar Atlas", scopes=THEIRS)
     for scope, text in ((THEIRS, "Atlas is in Zanzibar."), (OURS, "Atlas is here.")):
         source = brain.add_text(text, location=text, scope=scope).source_id
         brain.file_claims(source, {"source_id": source, "claims": [], "low_confidence": True})
@@ -110,6 +121,20 @@ def test_no_read_shows_anything_of_another_scope(request, home, database, downlo
         "next_piece": reviewer.next_piece(ours[0].id),
         "search_sources": reviewer.search_sources("atlas"),
         "skill": reviewer.skill("atlas"),
+        "briefing": reviewer.briefing(scopes=OURS),
+        "remind": reviewer.remind("When is Atlas due?", scopes=OURS),
+        "lane": reviewer.lane("a", scope=OURS),
+        "contact": reviewer.contact("Hugo", scopes=OURS),
+        "project": reviewer.project("Hugo"),
+        "everywhere": reviewer.recall("tool", all_projects=True),
+        **{
+            name: getattr(reviewer, name)(scopes=OURS)
+            for name in ("lanes", "decisions", "contacts", "preferences")
+        },
+        **{
+            name: getattr(reviewer, name)()
+            for name in ("glance", "projects", "receipts", "starter_preferences")
+        },
         "to_triage": reviewer.to_triage(again=True),
         "to_adjudicate": reviewer.to_adjudicate(again=True),
         **{

@@ -17,10 +17,15 @@ pytestmark = pytest.mark.usefixtures("database")
 # Written out, so that widening a role or a declaration has to be done twice.
 READING = set(
     """whoami recall search answer brief status proposals graph scopes relations wake
-    skills skill list_skills install_skill uninstall_skill
+    skills skill list_skills install_skill uninstall_skill briefing remind glance lane lanes
+    decisions contacts contact preferences starter_preferences projects project receipts
     """.split()
 )
-WRITING = {"whoami", "capture", "feedback"}
+WRITING = set(
+    """whoami capture feedback start_lane add_lane_event update_lane wrap_lane add_decision
+    add_contact ingest_sessions follow_session add_turns
+    """.split()
+)
 ADVISING = set(
     """drop sync_bookmarks add_text note_bookmark note_problem sources source next_piece file_claims
     search_sources advise triage triage_by_rule to_triage adjudicate_by_rule to_adjudicate
@@ -47,7 +52,14 @@ SERVED = {name for name, declared in OPERATIONS.items() if declared.effect != "l
 def some_arguments(name):
     """Enough to reach the operation, which may well refuse them for another reason."""
     needed = [p.name for p in OPERATIONS[name].parameters.values() if p.default is p.empty]
-    typed = {"files": [], "decisions": [], "extraction": {}, "escalation": 1}
+    typed = {
+        "files": [],
+        "decisions": [],
+        "turns": [],
+        "repositories": [],
+        "extraction": {},
+        "escalation": 1,
+    }
     # With no query, `websearch` is refused before it could reach anybody.
     return {
         argument: "" if name == "websearch" else typed.get(argument, "1") for argument in needed

@@ -121,3 +121,11 @@ def test_preferences_from_the_command_line(cli):
     cli("preferences", "correct", "claim_1", "Run every test.", "--reason", "They are quick.")
     shown = cli("preferences", "list")
     assert ("corrected" in shown, "Why: They are quick." in shown) == (True, True)
+
+
+@SQLITE
+def test_reasons_do_not_hide_a_conflict_between_rules(brain):
+    old = brain.capture("Indent with 2 spaces.", kind="preference", reason="Screens are narrow.")
+    brain.promote(old.candidate_id)
+    new = brain.capture("Indent with 4 spaces.", kind="preference", reason="PEP 8 says so.")
+    assert [one.id for one in new.conflicts] == ["claim_1"]

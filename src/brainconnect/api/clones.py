@@ -34,7 +34,6 @@ def identify(folder: Path) -> Clone:
     settings = {
         name: value for one in listed.split("\0") for name, _, value in [one.partition("\n")]
     }
-    # A partial clone fetches a missing commit with a program that its own settings name.
     is_partial = any(map(_FETCHES_LAZILY.fullmatch, settings))
     if is_partial and _git(folder, "rev-list", "--count", "--first-parent", "HEAD", "--") is None:
         raise InvalidRequest("It is a partial clone that lacks some of its commits; fetch them.")
@@ -73,8 +72,7 @@ def _git(folder: Path, *arguments: str) -> str | None:
             ["git", "-C", folder, "--git-dir=.git", *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            # An older git lacks the first switch; the empty list forbids every transport.
-            env=os.environ | {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""},
+            env=os.environ | workspace.NO_FETCHING,
             timeout=_GIT_SECONDS,
             check=False,
         )

@@ -39,8 +39,20 @@ from brainconnect.domain.intake import (
     Piece,
     SourceDetail,
 )
+from brainconnect.domain.lanes import Lane, LaneNote, LaneReceipt, LaneSummary, WrapUp
 from brainconnect.domain.mirror import Exported, MirrorEdit, Synced, Woken
+from brainconnect.domain.noting import Contact, ContactList, DecisionList, NotedDecision
 from brainconnect.domain.overview import Day, Overview, Proposer, Use, Waiting
+from brainconnect.domain.preferences import Preference, PreferenceList, StarterRule
+from brainconnect.domain.projects import (
+    Project,
+    ProjectDetail,
+    ProjectIndex,
+    Repository,
+    Scanned,
+    ScanReport,
+)
+from brainconnect.domain.receipts import LeftOut, LogSize, Receipt, ReceiptGroup, ReceiptsReport
 from brainconnect.domain.records import to_json
 from brainconnect.domain.reminders import Glance, Reminder
 from brainconnect.domain.reports import (
@@ -77,6 +89,7 @@ from brainconnect.domain.results import (
 )
 from brainconnect.domain.scope import Scope
 from brainconnect.domain.skills import Skill, SkillFact, SkillFiles, SkillSummary, SkillVersion
+from brainconnect.domain.transcripts import Followed, SessionsRead, Statement, Turn, TurnsAdded
 from brainconnect.domain.web import WebPage
 from brainconnect.domain.wiki import Committed, Digested, FileProblem, Rendered
 from brainconnect.ingest.documents import File
@@ -100,12 +113,15 @@ __all__ = [
     "Cluster",
     "Committed",
     "Consolidation",
+    "Contact",
+    "ContactList",
     "Curation",
     "CurationFinding",
     "Day",
     "Decay",
     "Decided",
     "Decision",
+    "DecisionList",
     "Diagnosis",
     "Digested",
     "Dispute",
@@ -123,6 +139,7 @@ __all__ = [
     "FileProblem",
     "Filed",
     "Finding",
+    "Followed",
     "Forbidden",
     "Gated",
     "Glance",
@@ -139,32 +156,51 @@ __all__ = [
     "Initialised",
     "InvalidRequest",
     "Item",
+    "Lane",
+    "LaneNote",
+    "LaneReceipt",
+    "LaneSummary",
+    "LeftOut",
     "Link",
     "LintFinding",
     "LintReport",
+    "LogSize",
     "MirrorEdit",
     "Neighbour",
     "NotFound",
+    "NotedDecision",
     "Overview",
     "Pack",
     "PassageHit",
     "Peer",
     "Piece",
+    "Preference",
+    "PreferenceList",
+    "Project",
+    "ProjectDetail",
+    "ProjectIndex",
     "Proposer",
     "Quote",
     "RateLimited",
     "Reader",
+    "Receipt",
+    "ReceiptGroup",
+    "ReceiptsReport",
     "Reindexed",
     "Relation",
     "Remark",
     "Reminder",
     "Rendered",
+    "Repository",
     "Restored",
     "Ruling",
     "Safety",
     "SafetyRefused",
+    "ScanReport",
+    "Scanned",
     "Scope",
     "ScoredEpisode",
+    "SessionsRead",
     "Skill",
     "SkillFact",
     "SkillFiles",
@@ -172,7 +208,9 @@ __all__ = [
     "SkillVersion",
     "Source",
     "SourceDetail",
+    "StarterRule",
     "StateConflict",
+    "Statement",
     "Status",
     "Synced",
     "Token",
@@ -180,11 +218,14 @@ __all__ = [
     "Transferred",
     "Triage",
     "Triaged",
+    "Turn",
+    "TurnsAdded",
     "Use",
     "Waiting",
     "WebPage",
     "Where",
     "Woken",
+    "WrapUp",
     "Writeup",
     "to_json",
 ]

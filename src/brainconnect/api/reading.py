@@ -194,12 +194,6 @@ class Reading(Session):
         self._recall_log(client)({one.claim_id for one in found})
         return found
 
-    def _scopes(self, scopes: Scopes) -> tuple[str, ...]:
-        # Working in a repository that the token does not cover should not hide global facts.
-        return self._named_scopes(scopes) or (
-            self.default_scope if self._actor.sees(self.default_scope) else GLOBAL,
-        )
-
     def _pack(
         self,
         query: str,

@@ -14,6 +14,9 @@ from brainconnect.domain.scope import GLOBAL, parse_scope
 _REMOTE = re.compile(r"(?:(?!file:)[\w+]+://[^/]+/|[^/\\:]{2,}:(?!//))/?(?P<path>.+?)(?:\.git)?/*")
 # Path segments that only one of a host's SSH and HTTPS spellings has.
 _TRANSPORT_SEGMENTS = re.compile(r"^(?:v3|scm)/(?=.+/)|(?<=/)_git/")
+# A partial clone fetches a missing commit with a program that its own settings name. An older git
+# lacks the first switch; the empty list forbids every transport.
+NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 
 
 def user_name() -> str:
@@ -60,7 +63,7 @@ def _git(inside: Path, *arguments: str) -> str:
             # Under MCP, our standard input is the protocol.
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            env=os.environ | {"LC_ALL": "C"},
+            env=os.environ | NO_FETCHING | {"LC_ALL": "C"},
             check=False,
         )
     except FileNotFoundError:

@@ -3,8 +3,10 @@
 from collections.abc import Container
 from typing import NamedTuple
 
+from brainconnect.domain import labelled
 from brainconnect.domain.entry import Contradiction, Entry, Status
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.domain.noting import DECISION_LABELS
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import state
@@ -102,6 +104,11 @@ def judge(old: Entry, new: Entry) -> Comparison:
     if old.key and new.key and old.key != new.key:
         return Comparison("related")
     comparison = compare(old.text, new.text)
+    if comparison.verdict != "conflict" and "\n" in old.text + new.text:
+        # Two rules that clash do so whatever reasons are given for them.
+        heads = [labelled.read(one.text, DECISION_LABELS)[0] for one in (old, new)]
+        if heads != [old.text, new.text] and (bare := compare(*heads)).verdict == "conflict":
+            comparison = bare
     if comparison.verdict == "conflict" and not state.can_clash(old, new):
         return Comparison("related", "true at different times")
     return comparison

@@ -21,12 +21,12 @@ from brainconnect.ingest.products.reading import (
     required,
 )
 from brainconnect.ingest.rows import split_tags
+from brainconnect.ledger import lanes
 
 # `collab` is the name that the shared namespace had at first.
 SHARED = (None, "shared-kb", "collab")
 _REPOSITORY = re.compile(r"https://(?:github|raw\.githubusercontent)\.com/([^/]+/[^/]+)/")
 _JOURNAL = "they are a lane's working notes"
-_CONTACT_FIELDS = ("relationship_type", "warmth", "last_contact", "email", "phone", "metadata")
 
 
 def read(document: Document, content: str, table: str) -> Document:
@@ -92,8 +92,10 @@ def _contact(row: Record) -> Passage:
         ("Notes", row.get("notes")),
         ("Email", row.get("email")),
         ("Phone", row.get("phone")),
+        ("Warmth", row.get("warmth")),
+        ("Last contact", row.get("last_contact")),
     )
-    data = graph.entity(name, "person") | _fields(row, *_CONTACT_FIELDS)
+    data = graph.entity(name, "person") | _fields(row, "metadata")
     lines = [f"{name}: {context}" if context else name, *more]
     return _passage("contacts", lines, kind="contact", key=name, data=data)
 
@@ -149,7 +151,8 @@ def _lane(row: Record) -> Passage:
         "lane scratchpads",
         lines,
         kind="session",
-        thread=label(row, "session_key"),
+        thread=_lane_of(row),
+        tags=(lanes.SCRATCHPAD_TAG,),
         data=_fields(row, "project", "topic", "agent", "status"),
         held=_JOURNAL,
     )
@@ -160,11 +163,16 @@ def _event(row: Record) -> Passage:
         "lane events",
         [required(row, "content")],
         kind="episode",
-        thread=label(row, "session_key"),
+        thread=_lane_of(row),
         tags=split_tags(row.get("event_type")),
         data=_fields(row, "artifact_path", "metadata"),
         held=_JOURNAL,
     )
+
+
+def _lane_of(row: Record) -> str | None:
+    name = label(row, "session_key")
+    return name and lanes.THREAD_PREFIX + name
 
 
 def _passage(what: str, lines: list[str], **fields: Any) -> Passage:

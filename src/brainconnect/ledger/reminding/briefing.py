@@ -12,7 +12,7 @@ from brainconnect.domain.reminders import HANDOFF_TAG, Reminder
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import visible as spelled_out
-from brainconnect.ledger import visible
+from brainconnect.ledger import lanes, visible
 from brainconnect.ledger.reminding.sheet import Sheet
 from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
@@ -29,7 +29,7 @@ _SECTIONS = {
 _REVIEWED = "The last hand-off:"
 _UNREVIEWED = "The last hand-off (UNREVIEWED: an agent's own note, which nobody has checked):"
 _MORE = "\nTruncated: the memory has more, which brain_recall finds."
-_HANDOFF_SHARE = 0.4
+_HANDOFF_SHARE, _HANDOFFS = 0.4, 5
 # Past this many that may not be shown, a section gives up rather than read its whole scope.
 _MOST_LOOKED_AT = 500
 
@@ -49,8 +49,7 @@ def brief(
     is_whole = True
     for one in _last_handoff(tx, actor, selection):
         if (entry := one.entry).id not in besides:
-            lane = (entry.thread or "").removeprefix("lane:")
-            body = f"[lane {lane}, {entry.recorded_at[:10]}] {entry.text}"
+            body = f"[{entry.recorded_at[:10]}] {entry.text}"
             heading, most = _REVIEWED if one.trusted else _UNREVIEWED, sheet.room * _HANDOFF_SHARE
             is_whole = sheet.add(heading, entry, body, int(most))
     sections = {name: list(_section(tx, name, selection)) for name in _SECTIONS}
@@ -84,7 +83,13 @@ def _last_handoff(tx: Transaction, actor: Actor, selection: Selection) -> list[v
         selection, statuses=("promoted", "pending"), kinds=("session",), pending_author=actor.name
     )
     where = {"scope": (own.scopes or ())[0], "author": actor.name, "tag": json.dumps(HANDOFF_TAG)}
-    return visible.find(tx, partial(_ranked, tx, "newest_handoffs", where), own, 1)[0]
+    newest, _ = visible.find(tx, partial(_ranked, tx, "newest_handoffs", where), own, _HANDOFFS)
+    return next(([one] for one in newest if not _is_archived(tx, one.entry, actor)), [])
+
+
+def _is_archived(tx: Transaction, handoff: Entry, actor: Actor) -> bool:
+    name = (handoff.thread or "").removeprefix(lanes.THREAD_PREFIX)
+    return lanes.status_of(tx, lanes.View(name, handoff.scope, actor.name)) == "archived"
 
 
 def _ranked(tx: Transaction, statement: str, values: dict[str, str], limit: int) -> list[Ranked]:
