@@ -58,8 +58,8 @@ def entangle(brain):
     brain.new_skill("atlas", claims=1, description="When Atlas comes up.")
     for scope, name in ((THEIRS, "Zanzibar"), (OURS, "Hugo")):
         notes = [
-            brain.add_contact(name, scope=scope),
-            brain.add_decision(f"We hired {name}.", reason="Skill.", scope=scope),
+            brain.add_contact(name, scopes=scope),
+            brain.add_decision(f"We hired {name}.", rationale="Skill.", scopes=scope),
             brain.capture(f"Ask {name} first.", kind="preference", scopes=scope),
             brain.capture(f"{name}'s tool.", kind="project", key=name, scopes=scope),
             brain.capture(name, kind="session", tags="handoff", thread="lane:a", scopes=scope),

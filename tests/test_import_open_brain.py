@@ -91,7 +91,7 @@ def test_each_table_becomes_its_kind_and_keeps_its_uuids(brain, theirs):
     assert [(text, one.kind, one.scope) for text, one in found.items() if one.trusted] == [
         (THIRTY, "fact", "global"),
         ("Use NATS\nWhy: It is small.\nAlternatives not chosen: Kafka", "decision", "global"),
-        ("Omar: Runs billing", "contact", "global"),
+        ("Omar: Runs billing\nLast contact: 2024-01-31", "contact", "global"),
         ("Atlas: Draws maps\nStatus: active", "project", "global"),
         ("Fixed the login.\nNext steps: test; ship", "session", "global"),
         ("src/net.py (retry): It waits twice.", "fact", "repo:acme/api"),
@@ -102,7 +102,7 @@ def test_each_table_becomes_its_kind_and_keeps_its_uuids(brain, theirs):
         ("http",),
         "medium",
     )
-    assert (brain.claim(3).key, brain.claim(3).metadata["last_contact"]) == ("Omar", "2024-01-31")
+    assert (brain.claim(3).key, brain.contact("Omar").last_contact) == ("Omar", "2024-01-31")
     assert counts(report.left) == {"rows of entry_access_log": 1}
 
 

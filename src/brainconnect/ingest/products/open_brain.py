@@ -8,6 +8,7 @@ from typing import Any
 
 from brainconnect.domain.entry import TIERS
 from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.lanes import THREAD_PREFIX
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.products import graph
 from brainconnect.ingest.products.reading import (
@@ -172,7 +173,7 @@ def _event(row: Record) -> Passage:
 
 def _lane_of(row: Record) -> str | None:
     name = label(row, "session_key")
-    return name and lanes.THREAD_PREFIX + name
+    return name and THREAD_PREFIX + name
 
 
 def _passage(what: str, lines: list[str], **fields: Any) -> Passage:

@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
+from brainconnect.domain.lanes import THREAD_PREFIX
 from brainconnect.domain.reminders import HANDOFF_TAG, Reminder
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
@@ -88,7 +89,7 @@ def _last_handoff(tx: Transaction, actor: Actor, selection: Selection) -> list[v
 
 
 def _is_archived(tx: Transaction, handoff: Entry, actor: Actor) -> bool:
-    name = (handoff.thread or "").removeprefix(lanes.THREAD_PREFIX)
+    name = (handoff.thread or "").removeprefix(THREAD_PREFIX)
     return lanes.status_of(tx, lanes.View(name, handoff.scope, actor.name)) == "archived"
 
 
