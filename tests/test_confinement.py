@@ -150,7 +150,8 @@ def test_no_read_shows_anything_of_another_scope(request, home, database, downlo
     reads = {n for n, op in OPERATIONS.items() if op.effect == "reads"}
     assert reads - set(calls) == {"tokens", "audit"}, "an admin's token has no scopes"
     assert_nothing_of(hidden, calls)
-    assert {one.id for one in calls["pending"]} == visible
+    sessions = {one.id for one in calls["candidate"] if one.kind == "session"}
+    assert {one.id for one in calls["pending"]} == visible - sessions
     assert set(calls["queue"]) <= visible
     assert {n for group in calls["inbox"].groups for n in group.entries} == set(calls["queue"])
     assert calls["inbox"].contradictions == calls["inbox"].rechecks == ()
