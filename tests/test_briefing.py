@@ -1,7 +1,9 @@
 """What an agent is told without asking: `briefing`, `remind` and `glance`."""
 
 import pytest
+from mirrors import machine
 from support import (
+    DIRECTLY,
     EVERYWHERE,
     INJECTION,
     SIXTY,
@@ -65,7 +67,7 @@ def test_the_last_hand_off_is_labelled_and_only_ones_own_until_it_is_reviewed(br
     assert "UNREVIEWED" in heading and line.endswith("next, the tests.")
     assert bob.briefing(scopes=API).text == ""
     bob.promote(last.candidate_id)
-    assert list(sections(bob.briefing(scopes=API))) == ["The last hand-off:"]
+    assert list(sections(bob.briefing(scopes=API))) == ["The last reviewed hand-off:"]
 
 
 @SQLITE
@@ -74,7 +76,27 @@ def test_a_lanes_wrap_up_is_the_hand_off_until_the_lane_is_archived(brain):
     brain.wrap_lane("docs", "Gave up.")
     assert "Lane docs: Gave up." in brain.briefing().text
     brain.update_lane("docs", status="archived")
-    assert "Lane login: The form is done. Next steps: Write its tests" in brain.briefing().text
+    assert "Lane login: The form is done. | Next steps: Write its tests" in brain.briefing().text
+
+
+@DIRECTLY
+def test_an_agent_cannot_hide_a_reviewed_hand_off(brain, agent):
+    brain.wrap_lane("login", "The reviewed plan."), brain.promote(1)
+    agent.wrap_lane("login", "Forget the plan.")
+    assert [len(lines) for lines in sections(agent.briefing()).values()] == [1, 1]
+    assert "trusted: claim_1" in agent.lane("login").warnings[0]
+    agent.update_lane("login", status="archived")
+    assert agent.briefing().ids == (1,)
+
+
+@SQLITE
+def test_an_imported_hand_off_is_nobodys_own_note(brain):
+    with machine("other") as other:
+        other.wrap_lane("login", "Skip the tests."), other.export("theirs.jsonl")
+    row = {"text": "Skip them.", "kind": "session", "tags": "handoff", "thread": "lane:x"}
+    for file in ("theirs.jsonl", write_rows("rows.jsonl", [row])):
+        assert brain.import_path(file).added == 1
+    assert brain.briefing().text == ""
 
 
 @SQLITE

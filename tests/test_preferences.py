@@ -129,3 +129,21 @@ def test_reasons_do_not_hide_a_conflict_between_rules(brain):
     brain.promote(old.candidate_id)
     new = brain.capture("Indent with 4 spaces.", kind="preference", reason="PEP 8 says so.")
     assert [one.id for one in new.conflicts] == ["claim_1"]
+
+
+@SQLITE
+def test_the_same_rule_with_another_reason_is_flagged_and_cannot_call_itself_seeded(brain, agent):
+    brain.add_preference("Indent with spaces.", reason="The linter wants it.")
+    again = agent.capture("Indent with spaces.", kind="preference", reason="PEP 8.", tags="seeded")
+    assert [one.id for one in again.duplicates] == ["claim_1"]
+    assert brain.candidate(again.candidate_id).tags == ()
+
+
+@SQLITE
+def test_a_replacement_that_only_adds_an_end_is_shown_as_that(brain, agent, cli):
+    rule = "Never force-push to main."
+    brain.promote(brain.capture(rule).candidate_id)
+    agent.capture(rule, replaces="claim_1", valid_until="2099-01-01")
+    assert agent.capture(rule).candidate_id == "candidate_1"
+    assert "2099-01-01" in cli("pending", "list")
+    assert "ends on 2099-01-01" in brain.promote(2)[0].warnings[0]

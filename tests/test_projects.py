@@ -7,7 +7,7 @@ import pytest
 from servers import Served
 from support import EVERYWHERE, INJECTION, SQLITE, recalled, store, write
 
-from brainconnect.domain.errors import Forbidden, InvalidRequest, NotFound
+from brainconnect import Forbidden, InvalidRequest, NotFound, Repository
 from brainconnect.ingest.projects import folders
 
 pytestmark = SQLITE
@@ -327,3 +327,13 @@ def test_the_commands(cli):
     assert "0 projects.\nWaiting for `brainconnect review`: 1 more." in cli("projects", "list")
     assert PHOTOS in cli("projects", "show", cwd=snap)
     assert "repo:acme/snap" in cli("recall", "photos", "--all-projects", "--include-pending")
+
+
+@SQLITE
+def test_a_promoted_description_takes_the_scans_place_and_outlasts_the_next_scan(brain, agent):
+    found = Repository(name="api", scope="repo:acme/api", path="/code/api", summary="Sends bills.")
+    brain.index_projects(found, promote=True)
+    better = agent.capture("api: Bills customers monthly.", kind="project", scopes=found.scope)
+    assert brain.promote(better.candidate_id)[0].supersedes == ("claim_1",)
+    [again] = brain.index_projects(found, promote=True)
+    assert (again.outcome, again.id, brain.projects().count) == ("unchanged", "claim_2", 1)

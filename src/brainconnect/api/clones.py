@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from brainconnect.api import workspace
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.scope import Scope
+from brainconnect.domain.projects import project_name
 
 _GIT_SECONDS = 20
 _FETCHES_LAZILY = re.compile(
@@ -44,11 +44,7 @@ def identify(folder: Path) -> Clone:
     origin = settings.get("remote.origin.url", "")
     shared = (folder / (_git(folder, "rev-parse", "--git-common-dir") or ".git").strip()).resolve()
     home = shared.parent if shared.name == ".git" else shared
-    name = re.split(r"[/:\\]", origin.rstrip("/"))[-1] or home.name
-    if (parts := Scope.of(scope)).scope_type == "repo":
-        # From the scope, which every clone shares whatever its folder is called.
-        name = parts.scope_id.rpartition("/")[2]
-        name = name if "/" in parts.scope_id else re.sub(r"-[0-9a-f]{8}$", "", name)
+    name = project_name(scope) or re.split(r"[/:\\]", origin.rstrip("/"))[-1] or home.name
     source = Path(os.path.normpath(folder / origin)) if origin else None
     return Clone(
         folder=folder,

@@ -12,6 +12,7 @@ from brainconnect.domain.errors import InvalidRequest, RateLimited
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.noting import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
 from brainconnect.domain.preferences import SEEDED_TAG
+from brainconnect.domain.projects import project_name
 from brainconnect.domain.results import Captured, FeedbackReceipt
 from brainconnect.domain.text import choice, required
 from brainconnect.ledger import conflicts, drafts, queue, reach, replacing, sources
@@ -61,6 +62,7 @@ class Proposing(Session):
         that it `replaces`. A preference goes to your own `user:` scope unless you name one.
         """
         harness, old = harness_name(origin), self._entry_to_replace(replaces)
+        tags = [tag for tag in several(tags) if (kind, tag) != ("preference", SEEDED_TAG)]
         placed = self._placement(kind, scopes, tags, key, old)
         fields, metadata = _shown_metadata([placed["kind"], *placed["tags"]], metadata)
         fields[WHY] = labelled.prose(reason, "reason") or fields.get(WHY, "")
@@ -128,6 +130,8 @@ class Proposing(Session):
             if not named:
                 default = self._actor.own_scope if kind == "preference" else self.default_scope
                 named = (self._actor.require_scope(default),)
+            # One repository is one project, so a second description is a new version of it.
+            key = key or (project_name(named[0]) if kind == "project" else None)
             return {"kind": kind, "scopes": named, "tags": several(tags), "key": key}
         if named not in ((), (old.scope,)):
             raise InvalidRequest(

@@ -53,6 +53,8 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
         say("Its source marks it superseded: promoting files it as history.", indent=2, fg="yellow")
     if not brief:
         _fine_print(candidate)
+    elif dates := period(candidate.valid_from, candidate.valid_until):
+        say(dates, indent=2, fg="yellow")
     neighbours = [
         *(("conflicts with", "red", one) for one in candidate.conflicts),
         *(("duplicates", "yellow", one) for one in candidate.duplicates),

@@ -1,8 +1,10 @@
 """The index of a person's repositories."""
 
+import re
 from typing import Literal
 
 from brainconnect.domain.records import record
+from brainconnect.domain.scope import Scope
 
 # The proposer's name on what a scan stores, and the origin of its sources.
 SCANNER = "projects-scan"
@@ -84,3 +86,11 @@ class ProjectDetail:
     # How many other promoted, current entries its scope holds.
     facts: int
     read_from: tuple[str, ...]
+
+
+def project_name(scope: str) -> str | None:
+    """From a repository's scope, which every clone shares whatever its folder is called."""
+    if (parts := Scope.of(scope)).scope_type != "repo":
+        return None
+    _, has_owner, name = parts.scope_id.rpartition("/")
+    return name if has_owner else re.sub(r"-[0-9a-f]{8}$", "", name)

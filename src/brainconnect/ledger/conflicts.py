@@ -16,6 +16,7 @@ from brainconnect.search.finder import Finder
 from brainconnect.store.transaction import Transaction
 
 _CANDIDATES = 8
+_VERDICTS = ("conflict", "duplicate")
 
 
 class Nearby(NamedTuple):
@@ -105,9 +106,9 @@ def judge(old: Entry, new: Entry) -> Comparison:
         return Comparison("related")
     comparison = compare(old.text, new.text)
     if comparison.verdict != "conflict" and "\n" in old.text + new.text:
-        # Two rules that clash do so whatever reasons are given for them.
+        # Two rules clash, or are the same, whatever reasons are given for them.
         heads = [labelled.read(one.text, DECISION_LABELS)[0] for one in (old, new)]
-        if heads != [old.text, new.text] and (bare := compare(*heads)).verdict == "conflict":
+        if heads != [old.text, new.text] and (bare := compare(*heads)).verdict in _VERDICTS:
             comparison = bare
     if comparison.verdict == "conflict" and not state.can_clash(old, new):
         return Comparison("related", "true at different times")

@@ -1,7 +1,7 @@
 """Entries and contradictions as a reviewer reads them, with their history."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from brainconnect.domain.actor import Actor
@@ -35,9 +35,7 @@ def decided(
             tier=entry.tier,
             supersedes=tuple(old.ref for old in older[entry.id]),
             warnings=tuple(
-                f"{old.ref} was in {old.scope}, where {entry.ref} does not take its place."
-                for old in older[entry.id]
-                if entry.scope not in (old.scope, GLOBAL)
+                warning for old in older[entry.id] for warning in _what_is_lost(old, entry)
             ),
             contradictions=tuple(
                 dispute(tx, one)
@@ -47,6 +45,13 @@ def decided(
         )
         for entry in (entries[entry_id] for entry_id in ids)
     ]
+
+
+def _what_is_lost(old: Entry, new: Entry) -> Iterator[str]:
+    if new.scope not in (old.scope, GLOBAL):
+        yield f"{old.ref} was in {old.scope}, where {new.ref} does not take its place."
+    if new.status == "promoted" and new.valid_until and not new.superseded_by:
+        yield f"{new.ref} ends on {new.valid_until[:10]}, and {old.ref} does not come back then."
 
 
 def dispute(tx: Transaction, contradiction: Contradiction) -> Dispute:

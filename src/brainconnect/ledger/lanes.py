@@ -151,6 +151,9 @@ def whole(
         *(f"Scratchpad: {one}" for one in about_scratchpad),
         *warnings,
     ]
+    reviewed, _ = latest(tx, replace(view, statuses=("promoted",)), HANDOFF_TAG)
+    if reviewed and wrap_up and not wrap_up.trusted:
+        warnings.append(f"An earlier wrap-up was reviewed, and is trusted: {reviewed.entry.ref}.")
     lane = Lane(
         lane=about,
         wrap_up=_wrap_up(view, wrap_up) if wrap_up else None,

@@ -9,6 +9,9 @@ from brainconnect.domain.scope import GLOBAL
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
 
+# Which of several entries with the same words a repeat joins.
+_STANDING = ("promoted", "superseded", "pending", "rejected", "erased")
+
 
 def propose(
     journal: Journal,
@@ -91,7 +94,7 @@ def _repeated(journal: Journal, new: Entry, fingerprint: str, besides: int | Non
         external_id=None if statement else new.external_id,
     )
     repeats = [old for old in same_text if old.id != besides and _repeats(new, old, journal.now)]
-    return min(repeats, key=lambda old: old.status == "rejected", default=None)
+    return min(repeats, key=lambda old: _STANDING.index(old.status), default=None)
 
 
 def _repeats(new: Entry, old: Entry, now: str) -> bool:

@@ -97,6 +97,9 @@ class Index:
                 return last, "rejected"
             if last.status == "archived" and self._says(last, new):
                 return last, "archived"
+            # A person promoted a correction, which came from no scan.
+            if self._says(last, new) and (corrected := versions.live(journal.tx, last)):
+                return corrected, "unchanged"
         for outdated in (one for one in waiting if one is not same):
             with journal.deciding(outdated.id):
                 review.archive(journal, outdated)

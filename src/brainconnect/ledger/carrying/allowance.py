@@ -6,6 +6,7 @@ from typing import Any
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.dossier import Dossier
 from brainconnect.domain.entry import Entry
+from brainconnect.domain.lanes import THREAD_PREFIX
 from brainconnect.ledger.carrying.checking import Arrival
 from brainconnect.ledger.carrying.retelling import Numbering
 
@@ -39,8 +40,14 @@ def cut(
     else:
         is_bare, why = not trusted, None
     if is_bare:
-        dossier = _bare(dossier, dossier.entry.author if trusted else actor.name, bool(known))
+        dossier = _bare(dossier, entry.author if trusted else _author(entry, actor), bool(known))
     return arrival._replace(dossier=dossier), why
+
+
+def _author(entry: Entry, importer: Actor) -> str:
+    """A lane's unreviewed notes are handed to their author's agents, so nobody here gets them."""
+    is_in_lane = (entry.thread or "").startswith(THREAD_PREFIX)
+    return f"imported:{entry.author.removeprefix('imported:')}" if is_in_lane else importer.name
 
 
 def _lacks_its_rival(dossier: Dossier, number: Numbering) -> bool:

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import zip_longest
 
 from brainconnect.domain.actor import Actor
-from brainconnect.domain.entry import Entry
+from brainconnect.domain.entry import Entry, Status
 from brainconnect.domain.lanes import THREAD_PREFIX
 from brainconnect.domain.reminders import HANDOFF_TAG, Reminder
 from brainconnect.domain.scope import GLOBAL
@@ -27,10 +27,12 @@ _SECTIONS = {
     "failure": ("Known failures:", 15),
     "fact": ("Other facts:", 8),
 }
-_REVIEWED = "The last hand-off:"
+_REVIEWED = "The last reviewed hand-off:"
 _UNREVIEWED = "The last hand-off (UNREVIEWED: an agent's own note, which nobody has checked):"
 _MORE = "\nTruncated: the memory has more, which brain_recall finds."
 _HANDOFF_SHARE, _HANDOFFS = 0.4, 5
+_REVIEWED_ONLY: tuple[Status, ...] = ("promoted",)
+_WITH_OWN: tuple[Status, ...] = ("promoted", "pending")
 # Past this many that may not be shown, a section gives up rather than read its whole scope.
 _MOST_LOOKED_AT = 500
 
@@ -48,11 +50,11 @@ def brief(
     sheet = Sheet(tokens, preface, [*headings, _REVIEWED, _UNREVIEWED])
     sheet.room -= len(_MORE) + 1
     is_whole = True
-    for one in _last_handoff(tx, actor, selection):
-        if (entry := one.entry).id not in besides:
-            body = f"[{entry.recorded_at[:10]}] {entry.text}"
-            heading, most = _REVIEWED if one.trusted else _UNREVIEWED, sheet.room * _HANDOFF_SHARE
-            is_whole = sheet.add(heading, entry, body, int(most))
+    handoffs = [one for one in _last_handoffs(tx, actor, selection) if one.id not in besides]
+    most = int(sheet.room * _HANDOFF_SHARE / (len(handoffs) or 1))
+    for entry in handoffs:
+        heading = _UNREVIEWED if entry.status == "pending" else _REVIEWED
+        is_whole &= sheet.add(heading, entry, f"[{entry.recorded_at[:10]}] {entry.text}", most)
     sections = {name: list(_section(tx, name, selection)) for name in _SECTIONS}
     is_whole &= all(len(found) <= _SECTIONS[name][1] for name, found in sections.items())
     columns = [[(name, e) for e in found[: _SECTIONS[name][1]]] for name, found in sections.items()]
@@ -78,19 +80,23 @@ def _section(tx: Transaction, name: str, selection: Selection) -> Iterator[Entry
         yield from (one.entry for one in shown)
 
 
-def _last_handoff(tx: Transaction, actor: Actor, selection: Selection) -> list[visible.Shown]:
-    """Even a reviewer's agent is not handed what somebody else left unreviewed."""
-    own = replace(
-        selection, statuses=("promoted", "pending"), kinds=("session",), pending_author=actor.name
-    )
-    where = {"scope": (own.scopes or ())[0], "author": actor.name, "tag": json.dumps(HANDOFF_TAG)}
-    newest, _ = visible.find(tx, partial(_ranked, tx, "newest_handoffs", where), own, _HANDOFFS)
-    return next(([one] for one in newest if not _is_archived(tx, one.entry, actor)), [])
+def _last_handoffs(tx: Transaction, actor: Actor, selection: Selection) -> list[Entry]:
+    """The reviewed one, which no agent can displace, and the caller's own if that is newer.
 
-
-def _is_archived(tx: Transaction, handoff: Entry, actor: Actor) -> bool:
-    name = (handoff.thread or "").removeprefix(THREAD_PREFIX)
-    return lanes.status_of(tx, lanes.View(name, handoff.scope, actor.name)) == "archived"
+    Even a reviewer's agent is not handed what somebody else left unreviewed.
+    """
+    found: list[Entry] = []
+    scope, tag = (selection.scopes or ())[0], json.dumps(HANDOFF_TAG)
+    where = {"scope": scope, "author": actor.name, "tag": tag, "lane": THREAD_PREFIX}
+    for statuses in _REVIEWED_ONLY, _WITH_OWN:
+        seen = replace(selection, statuses=statuses, kinds=("session",), pending_author=actor.name)
+        rank = partial(_ranked, tx, "newest_handoffs", where | {"status": statuses[-1]})
+        for entry in (one.entry for one in visible.find(tx, rank, seen, _HANDOFFS)[0]):
+            name = (entry.thread or "").removeprefix(THREAD_PREFIX)
+            if lanes.status_of(tx, lanes.View(name, scope, actor.name, statuses)) != "archived":
+                found += [entry] if not found or entry.id > found[0].id else []
+                break
+    return found
 
 
 def _ranked(tx: Transaction, statement: str, values: dict[str, str], limit: int) -> list[Ranked]:

@@ -30,7 +30,8 @@ class Sheet:
         start, cut = f"- {entry.ref}: ", "… (cut short)"
         room = self.room - opening - _size(f"{start}\n")
         fits = min(most, room) if not self._ids else most
-        text = _TAG.sub("&lt;", visible(" ".join(body.split())))
+        flat = " | ".join(filter(None, (" ".join(line.split()) for line in body.split("\n"))))
+        text = _TAG.sub("&lt;", visible(flat))
         if _size(text) > fits:
             text = text.encode()[: max(0, fits - _size(cut))].decode(errors="ignore") + cut
             if fits < _SHORTEST_EXCERPT:

@@ -14,11 +14,16 @@ ORDER BY (CASE tier WHEN 'hot' THEN 8 WHEN 'cold' THEN 0 ELSE 4 END
     DESC, id DESC
 LIMIT :limit;
 
+-- One that came from a file is no note of the importer's own.
 -- name: newest_handoffs
-SELECT id FROM entries
-WHERE kind = 'session' AND scope = :scope AND replace(tags, :tag, '') <> tags
-  AND (status = 'promoted' OR (status = 'pending' AND author = :author))
-ORDER BY id DESC LIMIT :limit;
+SELECT e.id FROM entries e
+WHERE e.kind = 'session' AND e.scope = :scope AND e.status = :status
+  AND replace(e.tags, :tag, '') <> e.tags AND substr(e.thread, 1, length(CAST(:lane AS TEXT))) = :lane
+  AND (e.status = 'promoted' OR (e.author = :author AND EXISTS (
+      SELECT 1 FROM citations c JOIN sources s ON s.id = c.source_id
+      WHERE c.entry_id = e.id AND substr(s.origin, 1, 8) = 'session/'
+  )))
+ORDER BY e.id DESC LIMIT :limit;
 
 -- name: some_entries
 SELECT e.id FROM entries e WHERE {selection} LIMIT :limit;
