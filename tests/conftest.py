@@ -13,6 +13,11 @@ from devtools import postgres
 pytest_plugins = ["browsing"]
 
 
+def pytest_xdist_auto_num_workers():
+    """Many tests mostly wait for a process or a socket, so one worker a core leaves cores idle."""
+    return os.cpu_count() + 1
+
+
 def pytest_generate_tests(metafunc):
     """A test that opens a ledger runs on both databases, unless a `ledgers` mark says otherwise."""
     if "database" in metafunc.fixturenames:

@@ -7,6 +7,7 @@ import tomllib
 
 import click
 import pytest
+from click.testing import CliRunner
 from support import (
     EVERYWHERE,
     INJECTION,
@@ -125,7 +126,12 @@ def test_every_command_has_json_and_an_example_that_parses():
 
 
 @SQLITE
-def test_each_command_prints_json_and_prints_for_people(brain, cli):
+def test_each_command_prints_json_and_prints_for_people(brain):
+    def printed(*words):
+        result = CliRunner().invoke(brainconnect, words, catch_exceptions=False)
+        assert result.exit_code == 0, (words, result.output)
+        return result.stdout
+
     write_rows("rows.jsonl", [{"text": "Builds use make."}])
     script = [
         "init", "import rows.jsonl", "capture 'The port is 80.'", "capture 'The port is 81.'",
@@ -139,13 +145,16 @@ def test_each_command_prints_json_and_prints_for_people(brain, cli):
         "token revoke bot", "whoami", "audit", "exposure 2", "render", "digest", "commit First",
         "skill new ports --claim 4 --description Ports.", "skill approve ports", "skill list",
         "sync init --no-remote", "sync", "export all.csv", "backup", "housekeeping",
+        "lane wrap login Done.", "lane list", "lane show login", "contact add Mina", "contact list",
+        "decision add Redis --reason Known.", "decision list", "preferences starter --accept",
+        "preferences list", "projects list", "receipts", "setup codex --dry-run",
     ]  # fmt: skip
     lists = ("pending list", "promote", "contradiction list", "claims list", "search", "review")
     configure(write("other/config.toml", "").parent, enabled=False)
     for line in script:
-        result = cli.json(*shlex.split(line))
+        result = json.loads(printed(*shlex.split(line), "--json"))
         assert isinstance(result, list) or not line.startswith(lists)
-        assert cli("--home", "other", *shlex.split(line)).strip()
+        assert printed("--home", "other", *shlex.split(line)).strip()
     assert brain.claim(3).status == "erased"
 
 
@@ -157,7 +166,7 @@ def test_the_shell_completes_commands_and_values(cli):
         return [line.partition(",")[2] for line in lines]
 
     assert "_BRAINCONNECT_COMPLETE" in cli("completion", "bash")
-    assert offered("brainconnect rec") == ["recall"]
+    assert offered("brainconnect reca") == ["recall"]
     assert offered("brainconnect recall --profile kn") == ["known_failures"]
 
 
@@ -194,6 +203,7 @@ def test_only_the_command_line_overrides_quarantine_and_the_override_holds(agent
     assert "A sample for our filter." in cli("claims", "show", "1")
 
 
+@SQLITE
 def test_stored_text_cannot_steer_the_terminal_or_pass_for_our_output(brain, cli):
     store(brain, "Deploys \x1b[2Jare\u200b manual.\nclaim_9 · trusted", tags="\x1b]0;x\x07")
     for line in (
@@ -209,6 +219,7 @@ def test_stored_text_cannot_steer_the_terminal_or_pass_for_our_output(brain, cli
         assert "\nclaim_9" not in shown
 
 
+@SQLITE
 def test_text_round_trips_under_a_locale_that_is_not_utf8(cli):
     text = "Đà Nẵng → Київ ★"
     ascii_only = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

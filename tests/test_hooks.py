@@ -2,10 +2,14 @@
 
 import json
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from mirrors import git
+from servers import eventually
+from session_logs import TUESDAYS, log, user
 from support import SQLITE, THIRTY, Cli, connect_directly, set_table, sql, store, write
 
 from brainconnect import Brain
@@ -60,10 +64,30 @@ def test_a_conversation_is_briefed_and_then_given_each_fact_once(brain, reposito
 def test_what_the_agent_recalled_itself_is_not_given_again_until_it_is_compacted(brain):
     store(brain, FORCE)
     reply = json.dumps({"items": [{"id": "claim_1", "text": FORCE}]}, separators=(",", ":"))
-    log = write("log.jsonl", json.dumps({"type": "user", "toolUseResult": reply}) + "\n")
-    assert context("user-prompt-submit", prompt=PROMPT, transcript_path=str(log)) == ""
-    write(log, log.read_text() + '{"type":"system","subtype":"compact_boundary"}\n')
-    assert FORCE in context("user-prompt-submit", prompt=PROMPT, transcript_path=str(log))
+    path = write("log.jsonl", json.dumps({"type": "user", "toolUseResult": reply}) + "\n")
+    assert context("user-prompt-submit", prompt=PROMPT, transcript_path=str(path)) == ""
+    write(path, path.read_text() + '{"type":"system","subtype":"compact_boundary"}\n')
+    assert FORCE in context("user-prompt-submit", prompt=PROMPT, transcript_path=str(path))
+
+
+def test_hooks_that_are_installed_twice_answer_once(brain):
+    store(brain, THIRTY)
+    with ThreadPoolExecutor() as pool:
+        both = pool.map(lambda _: context("session-start", session_id="one"), range(2))
+    assert sorted(THIRTY in text for text in both) == [False, True]
+
+
+def test_the_stop_hook_has_the_new_turns_read_only_where_that_is_switched_on(brain, home):
+    said = {"transcript_path": str(log(user(TUESDAYS, cwd=str(Path.cwd()))))}
+    assert run("stop", **said) is None and not (home / "run/spool").exists()
+    set_table(home, "hooks", capture=True)
+    run("session-end", "--url", "http://127.0.0.1:1", **said)
+    assert not (home / "run/spool").exists(), "outside a repository, a server is sent nothing"
+    run("stop", **said)
+    assert eventually(brain.pending)[0].text == TUESDAYS
+    [lock] = home.glob("run/spool/*/worker.lock")
+    with FileLock(lock, timeout=120):
+        assert len(brain.pending()) == 1
 
 
 def test_with_no_ledger_nothing_is_printed_or_made():

@@ -134,7 +134,7 @@ def test_nothing_is_lost_in_silence(brain):
         "text from the harness": 4,
         "tool calls and output": 1,
         "subagents' records": 1,
-        "records of an unknown type": 1,
+        "other records, which are no conversation": 1,
         "reasoning": 1,
         "lines that are not JSON records": 1,
         "unfinished last lines": 1,
@@ -403,3 +403,45 @@ def test_proposals_stay_precise_on_the_tuning_sentences():
     score = scored("tuning")
     assert float(score["precision"].split()[0]) >= 0.95
     assert float(score["recall"].split()[0]) >= 0.7
+
+
+@pytest.mark.parametrize(
+    ("turn", "proposes"),
+    [
+        ("The old rules, no longer valid:\n\n- Always use tabs.\n- We release on Mondays.", False),
+        ("Suppose we moved to AWS. We deploy with Terraform.", False),
+        ("We always deploy from main. Actually no, scratch that.", False),
+        ("We use a lock here.", False),
+        ("We decided to drop Redis for sessions and use Postgres instead.", True),
+        ("We use pnpm here, not npm.", True),
+        ("Remember that Redis is only for caching here.", True),
+        ("From now on, use pnpm instead.", True),
+    ],
+)
+def test_what_is_said_around_a_sentence_counts(turn, proposes):
+    assert bool(durable(turn, "user")) == proposes
+
+
+def test_a_persons_own_taste_goes_to_their_own_scope_and_an_echo_nowhere(brain):
+    store(brain, RABBIT)
+    path = log(
+        user("I prefer small PRs. Never force-push to main."),
+        assistant("We decided to use RabbitMQ as the message broker."),
+    )
+    report = brain.ingest_sessions(path, scope="repo:shop")
+    assert [one.scope for one in report.proposals] == [f"user:{brain.whoami().name}", "repo:shop"]
+
+
+@pytest.mark.parametrize(
+    ("said", "secret"),
+    [
+        ("The prod db login is admin / Tr0ub4dor&3.", "Tr0ub4dor"),
+        ("The wifi passphrase is correct horse battery staple.", "battery"),
+        ("The passphrase is stored inside our vault.", None),
+        ("The login is OAuth2/OpenID only, and the creds are docs/v2/auth.md.", None),
+    ],
+)
+def test_credentials_as_people_type_them_are_masked(brain, said, secret):
+    brain.ingest_sessions(log(user(said)), scope="global")
+    [episode] = episodes()
+    assert secret not in episode if secret else episode == f"User: {said}"

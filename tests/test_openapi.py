@@ -14,14 +14,14 @@ from brainconnect.api.operation import OPERATIONS
 _NOT_PROMISED = "positive_data_acceptance,unsupported_method,ignored_auth,missing_required_header"
 
 
-def fuzz(server, token, *selection):
+def fuzz(server, token, phases, *selection):
     """For a deeper run, set SCHEMATHESIS_PHASES and SCHEMATHESIS_EXAMPLES."""
     result = subprocess.run(
         [
             *(sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json"),
             *("--header", f"Authorization: Bearer {token}", *selection),
             *("--checks", "all", "--exclude-checks", _NOT_PROMISED),
-            *("--phases", os.environ.get("SCHEMATHESIS_PHASES", "examples,coverage,fuzzing")),
+            *("--phases", os.environ.get("SCHEMATHESIS_PHASES", phases)),
             *("--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "12")),
             *("--seed", "1", "--suppress-health-check", "all", "--no-color"),
         ],
@@ -33,7 +33,7 @@ def fuzz(server, token, *selection):
     assert result.returncode == 0, result.stderr
 
 
-def test_it_describes_every_route_and_the_server_keeps_to_it(brain):
+def test_it_describes_every_route_and_the_server_keeps_to_it(brain, database):
     store(brain, THIRTY, tags="constraint")
     store(brain, SIXTY)
     for text in (INJECTION, *(f"Room r{number} is free." for number in range(5))):
@@ -43,9 +43,11 @@ def test_it_describes_every_route_and_the_server_keeps_to_it(brain):
         paths = set(server.get("/openapi.json").json()["paths"])
         assert {f"/v1/{name}" for name, one in OPERATIONS.items() if one.effect != "local"} < paths
         assert len([path for path in paths if not path.startswith("/v1/")]) == 8
+        # The coverage phase mostly tries the parsing of requests, in which no database has a part.
+        phases = "fuzzing" if database == "postgres" else "examples,coverage,fuzzing"
         # These go last, since the fuzzer finds its own token's name and uses it.
-        fuzz(server, token, "--exclude-path-regex", "(rotate|revoke)_token")
-        fuzz(server, token, "--include-path-regex", "(rotate|revoke)_token")
+        fuzz(server, token, phases, "--exclude-path-regex", "(rotate|revoke)_token")
+        fuzz(server, token, phases, "--include-path-regex", "(rotate|revoke)_token")
     succeeded = {call.operation for call in brain.audit(actor="fuzzer", outcome="ok", limit=10**6)}
     assert len(succeeded) > 20
     assert brain.doctor().ok

@@ -176,14 +176,16 @@ def test_their_hooks_and_statusline_stay():
 
 def test_a_new_ledger_replaces_the_old_and_their_own_additions_stay(monkeypatch, tmp_path):
     mine = {"command": "brainconnect", "args": ["mcp", "serve", "--read-only"], "timeout": 5}
-    mine["env"] = {"BRAINCONNECT_URL": "https://old.example", "TZ": "UTC"}
+    mine["env"] = {"BRAINCONNECT_DB": "/old/ledger.db", "TZ": "UTC"}
     path = write(files("cursor").servers, json.dumps({"mcpServers": {"brainconnect": mine}}))
-    add("cursor")
+    with pytest.raises(InvalidRequest, match="BRAINCONNECT_DB, which is not set now"):
+        add("cursor")
+    monkeypatch.setenv("BRAINCONNECT_DB", database := str(tmp_path / "new.db"))
     monkeypatch.setenv("BRAINCONNECT_HOME", moved := str(tmp_path / "it's $mine; (new)"))
     add("cursor")
     entry = read(path)["mcpServers"]["brainconnect"]
     assert (entry["args"][-1], entry["timeout"], entry["env"]["TZ"]) == ("--read-only", 5, "UTC")
-    assert (entry["env"]["BRAINCONNECT_HOME"], "BRAINCONNECT_URL" in entry["env"]) == (moved, False)
+    assert (entry["env"]["BRAINCONNECT_HOME"], entry["env"]["BRAINCONNECT_DB"]) == (moved, database)
     [hook] = read(files("cursor").hooks)["hooks"]["sessionStart"]
     printing = hook["command"].replace(entry["command"], "printf '%s\\n'")
     assert subprocess.check_output(printing, shell=True, text=True).splitlines()[-1] == moved
@@ -292,6 +294,7 @@ def test_no_clients_file_holds_a_token_and_a_wrong_one_changes_nothing(brain, ho
         assert subprocess.check_output(printing, shell=True, text=True, env={}).strip() == token
         monkeypatch.delenv("BRAINCONNECT_TOKEN")
         assert {file.action for file in add("codex", url=server.url).files} == {"unchanged"}
+        assert {file.action for file in add("codex").files} == {"unchanged"}
         assert Connection("codex", "user").remote("https://other.example").token == ""
     remove("codex")
     assert holding(token) == []
@@ -320,3 +323,10 @@ def test_a_server_that_cannot_start_says_why(monkeypatch):
     monkeypatch.setenv("BRAINCONNECT_DB", str(write("notes.db", "Not a database. " * 99)))
     with pytest.raises(BackendError, match=r"does not work yet.*notes\.db"):
         run("claude-desktop")
+
+
+def test_a_shared_hook_cannot_block_a_colleague_who_has_another_program_of_our_name(monkeypatch):
+    write("bin/brainconnect", "#!/bin/sh\nexit 2\n").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{Path('bin').resolve()}{os.pathsep}{os.environ['PATH']}")
+    hooks = add("claude-code", "project").files[1].entries["hooks"]
+    assert subprocess.call(hooks["UserPromptSubmit"], shell=True) == 1

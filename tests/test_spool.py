@@ -91,7 +91,7 @@ def test_a_job_goes_only_to_the_ledger_that_its_hook_meant(brain, home, workers,
         monkeypatch.delenv("BRAINCONNECT_DB")
         monkeypatch.setenv("BRAINCONNECT_URL", server.url)
         monkeypatch.setenv("BRAINCONNECT_TOKEN", token)
-        spool.note(home, log(user("for the team")), Path.cwd())
+        spool.note(home, log(user("for the team")), repository("shop", "acme/shop"))
         assert finished(workers) == [0, 0]
     assert sql("SELECT text, author FROM entries") == [("User: for the team", "laptop")]
     with Brain(db="own.db") as own:

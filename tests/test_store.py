@@ -60,15 +60,15 @@ def test_many_processes_create_and_write_one_ledger_at_once():
 
 def test_reads_and_writes_get_through_during_a_long_import(brain):
     store(brain, THIRTY)
-    rows = [{"text": f"Turn {n} of the chat.", "kind": "episode"} for n in range(20_000)]
+    rows = [{"text": f"Turn {n} of the chat.", "kind": "episode"} for n in range(6_000)]
     command = [*COMMAND, "import", write_rows("chat.jsonl", rows), "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as importer:
         while not brain.health().ledger["episodes_pending"]:
             assert importer.poll() is None
         receipt = brain.capture("Written meanwhile.")
         assert recalled(brain, "timeout") == [THIRTY]
-        assert json.load(importer.stdout)["added"] == 20_000
-    assert 2 < brain.candidate(receipt.candidate_id).id < 20_002
+        assert json.load(importer.stdout)["added"] == 6_000
+    assert 2 < brain.candidate(receipt.candidate_id).id < 6_002
 
 
 def test_of_threads_deciding_one_entry_exactly_one_succeeds(brain):

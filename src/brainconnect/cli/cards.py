@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 import click
 
 from brainconnect.cli.output import counted, indented, joined, one_line, period, say
+from brainconnect.domain.inbox import Quote
 from brainconnect.domain.records import dump
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Candidate, Decided, Dispute, Neighbour, Source
@@ -66,6 +67,13 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
             click.echo(indented(word_diff(neighbour.text, candidate.text), 4))
         else:
             say(one_line(neighbour.text), indent=4, dim=True)
+
+
+def in_context(quotes: Sequence[Quote]) -> None:
+    """What was said around a sentence can reverse it."""
+    for quote in quotes[:1]:
+        for line in filter(None, (quote.before, quote.text, quote.after)):
+            say(f"> {one_line(line, 400)}", indent=2, dim=True)
 
 
 def source_line(source: Source) -> str:

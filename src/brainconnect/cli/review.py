@@ -79,6 +79,8 @@ class _Sitting:
             return True
         say(f"\n── {len(self._waiting)} to go " + "─" * 40, dim=True)
         cards.candidate_card(card)
+        if "speaker" in card.metadata:
+            cards.in_context(self._brain.cards(card.id)[0].quotes)
         actions = self._actions(card)
         while (key := read_key(_prompt(card))) != "q":
             if key not in actions:

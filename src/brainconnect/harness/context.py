@@ -16,12 +16,15 @@ _END_CHARACTERS = 8_000
 def give(event: str, payload: dict[str, Any], client: str, add: Callable[[str], None]) -> None:
     settings, is_start = config.load(None, None), event == "session-start"
     budget = settings.hooks.start_budget if is_start else settings.hooks.prompt_budget
-    is_remote = bool(config.remote(None, None, None, False))
-    if not (budget and (is_remote or glancing.has_ledger(settings))):
+    remote = config.remote(None, None, None, False)
+    if not (budget and (remote or glancing.has_ledger(settings))):
         return
-    if not is_remote and glancing.awaits_upgrade(settings):
+    if not remote and glancing.awaits_upgrade(settings):
         raise BackendError("The ledger is from an older version; run `brainconnect doctor` once.")
-    conversation = Conversation(settings.home, payload)
+    ledger = remote.url if remote else str(settings.database)
+    conversation = Conversation(settings.home, ledger, payload)
+    if conversation.is_answered():
+        return
     if is_start:
         conversation.begin()
     with Hooked(role="readonly", scope=workspace.repository_scope(Path(payload["cwd"]))) as brain:

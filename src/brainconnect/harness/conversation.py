@@ -11,6 +11,7 @@ from typing import Any
 
 # Claude Code keeps a conversation's log for as long.
 _KEPT_SECONDS = 30 * 86_400
+_SAME_EVENT_SECONDS = 3
 _LOG_TAIL_BYTES = 1_000_000
 # An item of a tool's reply, which the log holds as JSON inside JSON.
 _RECALLED = re.compile(rb'"id\\*": ?\\*"claim_(\d{1,9})\\*", ?\\*"text')
@@ -18,12 +19,26 @@ _COMPACTED = re.compile(rb'"subtype": ?"compact_boundary"|"type": ?"compacted"')
 
 
 class Conversation:
-    def __init__(self, home: Path, payload: dict[str, Any]) -> None:
-        self._payload = payload
+    def __init__(self, home: Path, ledger: str, payload: dict[str, Any]) -> None:
+        self._payload, self._ledger = payload, ledger
         self._folder = home / "run" / "conversations"
-        name = str(payload.get("session_id") or payload.get("conversation_id") or "")
-        digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
-        self._file = self._folder / digest if name else None
+        name = payload.get("session_id") or payload.get("conversation_id")
+        self._file = self._named(name) if name else None
+
+    def is_answered(self) -> bool:
+        """A client may have our hooks twice, from `setup` and the plugin, and call both."""
+        if not self._file:
+            return False
+        mark = self._named(self._payload).with_suffix(".event")
+        with suppress(OSError):
+            self._make_folder()
+            try:
+                mark.touch(exist_ok=False)
+            except FileExistsError:
+                if time.time() - mark.stat().st_mtime < _SAME_EVENT_SECONDS:
+                    return True
+                mark.touch()
+        return False
 
     def begin(self) -> None:
         """Only a conversation that is resumed still has what it was given."""
@@ -31,7 +46,8 @@ class Conversation:
             if self._file and self._payload.get("source") != "resume":
                 self._file.unlink(missing_ok=True)
             for note in self._folder.iterdir():
-                if note.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                kept = _SAME_EVENT_SECONDS if note.suffix else _KEPT_SECONDS
+                if note.stat().st_mtime < time.time() - kept:
                     note.unlink()
 
     def given(self) -> set[int]:
@@ -52,7 +68,14 @@ class Conversation:
 
     def note(self, ids: Iterable[int]) -> None:
         if self._file and (numbers := "".join(f"{one}\n" for one in ids)):
-            for folder in (self._folder.parent.parent, self._folder.parent, self._folder):
-                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._make_folder()
             with self._file.open("a", encoding="ascii") as file:
                 file.write(numbers)
+
+    def _named(self, what: object) -> Path:
+        """Each ledger has numbers of its own."""
+        return self._folder / hashlib.sha256(ascii((self._ledger, what)).encode()).hexdigest()[:32]
+
+    def _make_folder(self) -> None:
+        for folder in (self._folder.parent.parent, self._folder.parent, self._folder):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)

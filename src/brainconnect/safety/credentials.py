@@ -21,6 +21,10 @@ _TECHNICAL = re.compile(
     r"(?i)(?:base|sha-?|md|aes-?|[hre]s|rsa-?|argon|pbkdf|utf-?|oauth|ed|x\.?|uuid-?v?|ipv|s|k)"
     r"\d{1,5}[a-z]{0,2}(?:-[a-z]+)*"
 )
+# Words that make "the passphrase is ..." a statement about it.
+_PROSE = re.compile(
+    r"(?i)^\w+(?:ed|ly)\b|\b(?:the|and|not|for|from|with|when|per|only|never|always|every|kept)\b"
+)
 
 
 def is_literal(value: str) -> bool:
@@ -52,6 +56,12 @@ def _is_stated_secret(match: re.Match[str]) -> bool:
     value = match["value"]
     shortest = 6 if "pass" in match[0].lower() else 16
     return len(value) >= shortest and is_literal(value) and looks_made_up(value)
+
+
+def _is_password(value: str) -> bool:
+    """Unlike OAuth2/OpenID or a path."""
+    is_plain = "/" in value or value.isalpha()
+    return len(value) >= 6 and not is_plain and is_literal(value) and looks_made_up(value)
 
 
 def _has_literal(match: re.Match[str]) -> bool:
@@ -158,6 +168,24 @@ RULES = (
         rf"(?i)(?:{_SECRET_NAME})(?: (?:for|of|on|to) [^\n.,;]{{1,60}}?)?"
         rf"(?: (?:is|was|to)(?: now| set to)?:?)? {_VALUE}",
         _is_stated_secret,
+    ),
+    Rule(
+        "stated_login",
+        "secret",
+        "medium",
+        "A password given after a user's name",
+        ("login", "cred"),
+        rf"(?i)\b(?:login|credentials?|creds)(?: is| are|:) [\w.@-]{{2,60}}(?: / |/|:){_VALUE}",
+        lambda match: _is_password(match["value"]),
+    ),
+    Rule(
+        "stated_passphrase",
+        "secret",
+        "medium",
+        "A passphrase given in a sentence",
+        ("passphrase",),
+        r"(?i)passphrase(?: is|:) (?P<value>[a-z]{3,20}(?: [a-z]{3,20}){3,11})(?= *(?:[.\n]|$))",
+        lambda match: not _PROSE.search(match["value"]),
     ),
     Rule(
         "command_password",

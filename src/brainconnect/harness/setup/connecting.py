@@ -1,6 +1,7 @@
 """Plans a client's set-up or its removal, carries it out, and tries the result."""
 
 import hashlib
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -33,19 +34,43 @@ class Connection:
         self._notes: list[str] = []
 
     def remote(self, url: str | None) -> RemoteSettings | None:
-        """The server to use, if any, with the environment's token or the one kept last time."""
+        """The server to use, if any. Its address and token default to those of the last time."""
+        earlier = self._earlier()
+        was_url = earlier.get("BRAINCONNECT_URL")
         if not (remote := config.remote(None, url, None, False)):
-            return None
+            allow_http = "BRAINCONNECT_ALLOW_HTTP" in earlier
+            if not (remote := config.remote(None, was_url, None, allow_http)):
+                self._refuse_another_ledger(earlier)
+                return None
         address = remote.url.rstrip("/").removesuffix("/mcp")
         if not config.SERVER_URL.fullmatch(address) or "/mcp/" in address:
             raise InvalidRequest(
                 "The URL must be just the server's address, such as https://brain.example.com; "
                 "the token goes in BRAINCONNECT_TOKEN."
             )
-        earlier = self._servers.get(*self._layout.servers_keys, NAME, "env", "BRAINCONNECT_URL")
-        if not remote.token and earlier == address and self._secret_file.exists():
+        if not remote.token and was_url == address and self._secret_file.exists():
             remote = replace(remote, token=self._secret_file.read_text("utf-8").strip())
         return replace(remote, url=address)
+
+    def _earlier(self) -> dict[str, str]:
+        """The variables by which our entry, or with the plugin our statusline, names its ledger."""
+        entry = self._servers.get(*self._layout.servers_keys, NAME)
+        if merging.is_our_server(entry):
+            in_file = {launch.DATABASE: ""} if "--db-file" in entry["args"] else {}
+            return in_file | dict(entry.get("env") or {})
+        line: Any = self._hooks and self._hooks.get("statusLine")
+        named = re.search(r" --url (\S+)", line["command"] if merging.is_our_command(line) else "")
+        return {"BRAINCONNECT_URL": named[1].strip("'")} if named else {}
+
+    def _refuse_another_ledger(self, earlier: dict[str, str]) -> None:
+        """A shell that lacks a variable must not quietly move an agent to an empty memory."""
+        now = launch.portable(self._named_home, None)
+        for name in ("BRAINCONNECT_HOME", launch.DATABASE):
+            if name in earlier and name not in {*now.environment, *now.secrets}:
+                raise InvalidRequest(
+                    f"{self._client} was set up with {name}, which is not set now; set it, or to "
+                    "move to the default ledger, run this with --remove first."
+                )
 
     def add(self, remote: RemoteSettings | None, *, dry_run: bool = False) -> SetUp:
         if self._reach == "project":
@@ -141,7 +166,8 @@ class Connection:
         paths = [started.program[0], *started.environment.values()]
         pitfalls = {
             "The plugin is enabled and brings the server and the hooks, so only the statusline is "
-            "set here. Its own options name a team's server.": uses_plugin,
+            "set here. That and this check use the ledger that setup was given (see --url); the "
+            "plugin uses the `url` and `token` that you set with /plugin configure.": uses_plugin,
             "The hooks are in a wider scope too, and both sets will run; take one out with "
             "--remove.": not uses_plugin and any(map(merging.our_hooks, self._wider_settings)),
             "`disableAllHooks` is set, so no hook will run.": self._setting("disableAllHooks"),

@@ -24,6 +24,8 @@ class Durable(NamedTuple):
     text: str
     kind: str
     tags: tuple[str, ...]
+    # The speaker's own taste, which is theirs in every project and nobody else's.
+    is_personal: bool
 
 
 def _words(listed: str) -> str:
@@ -35,6 +37,17 @@ _RECALLS = re.compile(
     r"(?i)\b(?:claim|candidate)_\d|\bbrainconnect\b|\b(?:from|per|to) (?:\w+ )?memory[,:]"
     r"|\brecalled|\bmemory (?:says|has|shows)"
 )
+# Something in the turn is taken back or only supposed, and a rule cannot tell how much.
+_UNSAID = re.compile(
+    r"(?i)\b"
+    + _words(
+        """scratch_that never_?mind forget_(?:that|what_i_said) actually,?_no i_take_that_back
+        suppose imagine hypothetically what_if let's_(?:say|pretend) just_kidding
+        no_longer_(?:valid|true|appl\\w+|holds?)
+        (?:old|former|outdated|obsolete)_(?:rules|conventions)"""
+    )
+)
+_PERSONAL = re.compile(r"(?:i|i'd|my) ")
 _FILLER = re.compile(
     rf"(?i)(?:{_words('ok okay also btw fyi and so oh no yes actually please by_the_way')}[,:]? )+"
 )
@@ -164,7 +177,7 @@ _DEPRECATED = re.compile(r"\b(?:is|are) deprecated (?:since|in|as of)\b")
 
 
 def durable(text: str, speaker: Speaker) -> list[Durable]:
-    if len(text) > _LONGEST_TURN or _PERSONA.match(text):
+    if len(text) > _LONGEST_TURN or _PERSONA.match(text) or _UNSAID.search(text):
         return []
     if speaker == "assistant" and _RECALLS.search(text):
         return []
@@ -181,8 +194,11 @@ def _judged(sentence: str, speaker: Speaker) -> Durable | None:
     said, is_warning = _after(_WARNING, said)
     rest, is_for_good = _after(_FOR_GOOD, _after(_FILLER, said)[0])
     rest, is_local = _HERE.subn("", _after(_FILLER, rest)[0])
+    # Where the sentence names what goes, or was meant to be kept, these two lean on nothing.
+    if is_kept or is_for_good or re.search(r", not | (?:drop|replace|retire) ", rest):
+        rest = re.sub(r" (?:here|instead)(?=\W*$|, not )", "", rest)
     plain = _QUOTED.sub("code", rest).lower().replace("’", "'")
-    if len(plain.split()) < _FEWEST_WORDS or not plain[0].isalnum():
+    if len(plain.split()) < _FEWEST_WORDS - is_for_good or not plain[0].isalnum():
         return None
     if any(rule.search(plain) for rule in (_CODE, _LEANS, _PASSING, _RECALLS)):
         return None
@@ -208,7 +224,9 @@ def _judged(sentence: str, speaker: Speaker) -> Durable | None:
     if not tag:
         return None
     kind = tag if tag in ("decision", "preference") else "fact"
-    return Durable(_as_sentence(said), kind, tuple(dict.fromkeys((tag, *tags_of(said)))))
+    is_personal = kind == "preference" and not is_local and bool(_PERSONAL.match(plain))
+    tags = tuple(dict.fromkeys((tag, *tags_of(said))))
+    return Durable(_as_sentence(said), kind, tags, is_personal)
 
 
 def _after(opening: re.Pattern[str], text: str) -> tuple[str, bool]:

@@ -3,6 +3,7 @@
 A turn records how many it owes, so neither a crash nor a full queue loses any.
 """
 
+import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -142,7 +143,7 @@ def _drafts(episode: Entry) -> list[drafts.Draft]:
     def drafted(sentence: Durable) -> drafts.Draft:
         return drafts.draft(
             sentence.text,
-            scopes=[episode.scope],
+            scopes=[f"user:{episode.author}" if sentence.is_personal else episode.scope],
             proposed_by=episode.proposed_by,
             proposed_by_type="tool",
             kind=sentence.kind,
@@ -159,7 +160,13 @@ def _drafts(episode: Entry) -> list[drafts.Draft]:
 def _echoes(old: str, new: str) -> bool:
     one, other = (wording(text).difference(lexicon.GLUE) for text in (old, new))
     is_close = len(one & other) >= max(2, _ECHO_SHARE * min(len(one), len(other)))
+    # One name is enough for a decision: "We chose Kafka" may be all that is left of a fact.
+    is_close |= new.startswith("We ") and not _names(old).isdisjoint(_names(new))
     return is_close and compare(old, new).verdict != "conflict"
+
+
+def _names(text: str) -> set[str]:
+    return set(re.findall(r"(?<= )[A-Z]\w*[a-z]\w*", text))
 
 
 def _statement(entry: Entry, ref: str | None) -> Statement:

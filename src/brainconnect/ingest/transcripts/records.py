@@ -15,7 +15,7 @@ SUMMARY = "summaries of earlier turns"
 THINKING = "reasoning"
 BOOKKEEPING = "bookkeeping"
 NO_TEXT = "messages without text"
-UNKNOWN = "records of an unknown type"
+UNKNOWN = "other records, which are no conversation"
 
 _CLAUDE_OTHERS = {
     "system": HARNESS,
