@@ -89,7 +89,7 @@ def _timings(home: Path, repository: Path) -> list[dict]:
         times, longest = [], 0
         for number, prompt in enumerate(prompts[:_RUNS]):
             payload = {"session_id": str(number), "cwd": str(repository), "prompt": prompt}
-            payload |= {"transcript_path": str(log), "tool_name": "Bash"}
+            payload |= {"transcript_path": str(log), "tool_name": "Bash", "hook_event_name": words}
             given = json.dumps(payload | {"tool_input": {"command": "brainconnect promote 7"}})
             start = time.perf_counter()
             done = subprocess.run(
