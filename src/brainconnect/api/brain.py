@@ -5,6 +5,8 @@ from dataclasses import replace
 from brainconnect.api import config
 from brainconnect.api.administering import Administering
 from brainconnect.api.advising import Advising
+from brainconnect.api.anchoring import Anchoring
+from brainconnect.api.asking import Asking
 from brainconnect.api.backing_up import BackingUp
 from brainconnect.api.briefing import Briefing
 from brainconnect.api.curating import Curating
@@ -14,6 +16,8 @@ from brainconnect.api.exporting import Exporting
 from brainconnect.api.gathering import Gathering
 from brainconnect.api.importing import Importing
 from brainconnect.api.lanes import Lanes
+from brainconnect.api.learning import Learning
+from brainconnect.api.lenses import Lenses
 from brainconnect.api.maintaining import Maintaining
 from brainconnect.api.noting import Noting
 from brainconnect.api.opening import Opened
@@ -25,11 +29,17 @@ from brainconnect.api.reading import Reading
 from brainconnect.api.receipts import Receipts
 from brainconnect.api.skills import Skills
 from brainconnect.api.transcripts import Transcripts
+from brainconnect.api.verifying import Verifying
 from brainconnect.domain.actor import Role
 
 
 class Brain(
     Opened,
+    Learning,
+    Asking,
+    Anchoring,
+    Verifying,
+    Lenses,
     Briefing,
     Lanes,
     Noting,

@@ -56,6 +56,11 @@ def repository_scope(inside: Path = Path()) -> str:
     return parse_scope(f"repo:{name}-{identity[:8]}")
 
 
+def folder_scope(folder: Path) -> str:
+    """The scope for code that is in no repository."""
+    return parse_scope(f"project:{os.fsencode(folder.name).decode(errors='replace') or 'root'}")
+
+
 def _git(inside: Path, *arguments: str) -> str:
     try:
         result = subprocess.run(

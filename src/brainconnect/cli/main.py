@@ -57,6 +57,19 @@ SECTIONS = {
         "hook": "hooks.hook",
         "statusline": "hooks.statusline",
     },
+    "Code": {
+        "learn": "learning.learn",
+        "ask": "asking.ask",
+        "context": "asking.context",
+        "graph": "asking.graph",
+        "concept": "concepts.concept",
+        "edge": "concepts.edge",
+        "rule": "rules.rule",
+        "verify": "rules.verify",
+        "pr-verify": "rules.pr_verify",
+        "lens": "lenses.lens",
+        "prune": "learning.prune",
+    },
     "Sources and the librarian": {
         "add": "gathering.add",
         "drop": "gathering.drop",
@@ -104,6 +117,7 @@ SECTIONS = {
     },
 }
 _COMMANDS = {name: path for section in SECTIONS.values() for name, path in section.items()}
+_ALIASES = {"ingest": "learn"}
 
 
 class _Root(click.Group):
@@ -111,6 +125,7 @@ class _Root(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        name = _ALIASES.get(name, name)
         return _load(name) if name in _COMMANDS else None
 
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:

@@ -9,11 +9,17 @@ from brainconnect.search.names import Name, mentions, names_in
 
 def named_in(entry: Entry) -> list[Name]:
     """Those that its extraction declared, then those that the rules find."""
-    declared = (one.get("name") for one in _objects(entry, "entities"))
-    found = {n.casefold(): Name(n, is_sure=True) for n in declared if _is_named(entry, n)}
+    found = {name.casefold(): Name(name, is_sure=True) for name, _ in declared_in(entry)}
     for name in names_in(entry.text):
         found.setdefault(name.text.casefold(), name)
     return list(found.values())
+
+
+def declared_in(entry: Entry) -> Iterator[tuple[str, str | None]]:
+    """Names, each with its type if it has one."""
+    for one in _objects(entry, "entities"):
+        if _is_named(entry, one.get("name")):
+            yield one["name"], kind if isinstance(kind := one.get("kind"), str) else None
 
 
 def relations_in(entry: Entry) -> Iterator[tuple[str, str, str]]:

@@ -41,6 +41,9 @@ TABLES = (
     "skills",
     "skill_versions",
     "turns",
+    "code_maps",
+    "code_files",
+    "code_vectors",
 )
 _STEPS = len(TABLES) + 4
 

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from anyio import to_thread
@@ -17,9 +17,11 @@ from brainconnect.api.brain import behind_stdio
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.actor import ROLES, Role
 from brainconnect.domain.settings import Settings
+from brainconnect.mcp.calling import Caller, CallerOf
+from brainconnect.mcp.learning import learn_tool
 from brainconnect.mcp.prompts import PROMPTS
-from brainconnect.mcp.replies import InThread, as_result, refused, replying
-from brainconnect.mcp.tools import Caller, CallerOf, tools
+from brainconnect.mcp.replies import InThread, Tool, as_result, refused, replying
+from brainconnect.mcp.tools import tools
 
 _INSTRUCTIONS = (
     "A memory that people review. Call brain_recall before you start a task or assume a "
@@ -74,7 +76,9 @@ async def _in_any_thread(_effect: str, work: Callable[[], Any]) -> Any:
     return await to_thread.run_sync(work)
 
 
-def build(caller: CallerOf, recall_k: int, in_thread: InThread = _in_any_thread) -> MCPServer:
+def build(
+    caller: CallerOf, offered: Iterable[Tool], in_thread: InThread = _in_any_thread
+) -> MCPServer:
     server = _Server(
         "brainconnect",
         version=__version__,
@@ -82,7 +86,7 @@ def build(caller: CallerOf, recall_k: int, in_thread: InThread = _in_any_thread)
         log_level="DEBUG" if os.environ.get("BRAINCONNECT_DEBUG") else "WARNING",
     )
     needs = {}
-    for tool in tools(caller, recall_k):
+    for tool in offered:
         needs[tool.call.__name__] = OPERATIONS[tool.operation].permission
         server.add_tool(replying(tool, in_thread), title=tool.title, annotations=tool.annotations)
     for prompt in PROMPTS:
@@ -95,7 +99,11 @@ def build(caller: CallerOf, recall_k: int, in_thread: InThread = _in_any_thread)
 def serve_stdio(settings: Settings, role: Role) -> NoReturn:
     brain = behind_stdio(settings.home, role)
     caller = Caller(brain, ROLES[role].__contains__)
-    server = build(lambda: caller, settings.recall_k)
+    offered = tools(lambda: caller, settings.recall_k)
+    # The three reviewing tools fill the dozen that a model can keep in mind.
+    if not caller.may("review"):
+        offered.append(learn_tool(lambda: caller))
+    server = build(lambda: caller, offered)
     brain.warm_up(download=True)
     server.run()
     brain.close()

@@ -1,24 +1,31 @@
 """The `brain_*` tools. They rename arguments and reshape results; the API decides everything."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
-from mcp.types import ToolAnnotations
 from pydantic import Field
 
-from brainconnect import Brain, BrainError, Hits, InvalidRequest, to_json
+from brainconnect import BrainError, Hits, InvalidRequest, to_json
 from brainconnect.api.reading import echo
-from brainconnect.domain.actor import Permission
 from brainconnect.domain.entry import FEEDBACK, TIERS
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.lanes import EVENT_TYPES
 from brainconnect.domain.profiles import PROFILES
 from brainconnect.domain.text import choice
+from brainconnect.mcp.calling import (
+    ADDS,
+    DECIDES,
+    READS,
+    CallerOf,
+    Json,
+    Scopes,
+    client_name,
+    one_of,
+)
+from brainconnect.mcp.graphing import graph_tool
 from brainconnect.mcp.replies import Tool, refused
 
-Json = dict[str, Any]
-Scopes = list[str] | None
 DescribedScopes = Annotated[
     Scopes,
     Field(description="'global' or 'type:id', as 'repo:acme/api'. Default: this repository."),
@@ -32,30 +39,15 @@ _LANE_TOKENS = 4_000
 # Under `str | None`, the SDK would decode a text that happens to be JSON.
 _NO_TEXT: Any = None
 
-_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-_ADDS = ToolAnnotations(read_only_hint=False, destructive_hint=False, open_world_hint=False)
-_DECIDES = ToolAnnotations(read_only_hint=False, destructive_hint=True, open_world_hint=False)
-
-
-class Caller(NamedTuple):
-    """Who a request is from: always the same over stdio, and a token's holder over HTTP."""
-
-    brain: Brain
-    may: Callable[[Permission], bool]
-    # What the client is called in its URL. Attribution only.
-    name: str | None = None
-
-
-CallerOf = Callable[[], Caller]
-
-
-def _one_of(words: Any) -> Any:
-    # Described, not enforced here, so that a wrong word gets the API's own refusal.
-    return Field(description=", ".join(words))
-
 
 def tools(caller: CallerOf, recall_k: int) -> list[Tool]:
-    return [*_reading(caller, recall_k), *_proposing(caller), _lanes(caller), *_reviewing(caller)]
+    return [
+        *_reading(caller, recall_k),
+        graph_tool(caller),
+        *_proposing(caller),
+        _lanes(caller),
+        *_reviewing(caller),
+    ]
 
 
 def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
@@ -63,12 +55,12 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
         context: Context,
         query: str,
         k: int = recall_k,
-        profile: Annotated[str, _one_of(PROFILES)] = "",
+        profile: Annotated[str, one_of(PROFILES)] = "",
         scopes: DescribedScopes = None,
         all_projects: Annotated[bool, Field(description="Look in other projects too.")] = False,
         include_pending: bool = False,
         include_superseded: bool = False,
-        kind: Annotated[str, _one_of(KINDS)] = "",
+        kind: Annotated[str, one_of(KINDS)] = "",
         as_of: Annotated[str, Field(description="A date: what was true then.")] = "",
         budget: Annotated[int | None, Field(description="The most tokens to return.")] = None,
     ) -> Json:
@@ -87,7 +79,7 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
                 budget=budget,
                 include_pending=include_pending,
                 include_superseded=include_superseded,
-                client=_client(caller(), context),
+                client=client_name(caller(), context),
                 **widened,
             )
         except BrainError as refusal:
@@ -109,7 +101,7 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
                 scopes=scopes,
                 promoted_only=promoted_only,
                 limit=limit,
-                client=_client(caller(), context),
+                client=client_name(caller(), context),
             )
         )
 
@@ -124,7 +116,7 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
             mode="hybrid",
             promoted_only=promoted_only,
             limit=k,
-            client=_client(caller(), context),
+            client=client_name(caller(), context),
         )
         return _hits(hits) | {"k": k}
 
@@ -140,7 +132,7 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
                     scopes=scopes,
                     limit=limit,
                     as_of=as_of,
-                    client=_client(caller(), context),
+                    client=client_name(caller(), context),
                 )
             )
         }
@@ -151,37 +143,16 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
         """Get the most important trusted facts here, with no query, within a token budget.
         Call it once at the start of a session."""
         pack = caller().brain.brief(
-            scopes=scopes, profile=profile, budget=budget, client=_client(caller(), context)
+            scopes=scopes, profile=profile, budget=budget, client=client_name(caller(), context)
         )
         return {**to_json(pack)}
 
-    def brain_graph(
-        context: Context,
-        entity: str,
-        hops: int = 1,
-        promoted_only: bool = True,
-        scopes: Scopes = None,
-    ) -> Json:
-        """Follow known relations outwards from a person, tool or other name."""
-        try:
-            edges = caller().brain.relations(
-                entity,
-                hops=hops,
-                scopes=scopes,
-                promoted_only=promoted_only,
-                client=_client(caller(), context),
-            )
-        except BrainError as refusal:
-            return refused(refusal) | {"entity": echo(entity)}
-        return {"entity": echo(entity), "hops": hops, "edges": to_json(edges)}
-
     return [
-        Tool(brain_recall, "recall", "Recall", _READS),
-        Tool(brain_answer, "answer", "Answer", _READS),
-        Tool(brain_brief, "brief", "Brief", _READS),
-        Tool(brain_search, "search", "Search by keyword", _READS),
-        Tool(brain_hybrid, "search", "Search by meaning", _READS),
-        Tool(brain_graph, "relations", "Follow relations", _READS),
+        Tool(brain_recall, "recall", "Recall", READS),
+        Tool(brain_answer, "answer", "Answer", READS),
+        Tool(brain_brief, "brief", "Brief", READS),
+        Tool(brain_search, "search", "Search by keyword", READS),
+        Tool(brain_hybrid, "search", "Search by meaning", READS),
     ]
 
 
@@ -195,7 +166,7 @@ def _proposing(caller: CallerOf) -> list[Tool]:
         scopes: Scopes = None,
         source_ref: Annotated[str, Field(description="Where to check it: file:line or URL.")] = "",
         task_id: str = "",
-        kind: Annotated[str, _one_of(KINDS)] = "fact",
+        kind: Annotated[str, one_of(KINDS)] = "fact",
         valid_from: str = "",
         valid_until: str = "",
         reason: str = "",
@@ -238,7 +209,7 @@ def _proposing(caller: CallerOf) -> list[Tool]:
         return {"accepted": True, **to_json(receipt)}
 
     def brain_feedback(
-        feedback: Annotated[str, _one_of(FEEDBACK)],
+        feedback: Annotated[str, one_of(FEEDBACK)],
         actor_id: str = "mcp",
         claim_id: Ref = "",
         source_id: Ref = "",
@@ -257,21 +228,21 @@ def _proposing(caller: CallerOf) -> list[Tool]:
         }
 
     return [
-        Tool(brain_capture, "capture", "Propose", _ADDS),
-        Tool(brain_feedback, "feedback", "Give feedback", _ADDS),
+        Tool(brain_capture, "capture", "Propose", ADDS),
+        Tool(brain_feedback, "feedback", "Give feedback", ADDS),
     ]
 
 
 def _lanes(caller: CallerOf) -> Tool:
     def brain_lane(
         context: Context,
-        action: Annotated[str, _one_of(_LANE_ACTIONS)],
+        action: Annotated[str, one_of(_LANE_ACTIONS)],
         lane: str = "",
         text: Annotated[
             str, Field(description="The topic, event, whole scratchpad or summary.")
         ] = _NO_TEXT,
-        type: Annotated[str, _one_of(EVENT_TYPES)] = "",
-        importance: Annotated[str, _one_of(TIERS)] = "",
+        type: Annotated[str, one_of(EVENT_TYPES)] = "",
+        importance: Annotated[str, one_of(TIERS)] = "",
         decisions: Lines = None,
         blockers: Lines = None,
         next_steps: Lines = None,
@@ -289,7 +260,7 @@ def _lanes(caller: CallerOf) -> Tool:
             raise InvalidRequest("A lane is in one scope; name one, or none.")
         if text is _NO_TEXT and action in ("note", "scratch", "wrap"):
             raise InvalidRequest(f"The action {action} needs text; give it and call again.")
-        scope, client = scopes[0] if scopes else None, _client(caller(), context)
+        scope, client = scopes[0] if scopes else None, client_name(caller(), context)
         writing: Json = {"scope": scope, "origin": client}
         calls: dict[str, Callable[[], object]] = {
             "start": lambda: brain.start_lane(
@@ -320,7 +291,7 @@ def _lanes(caller: CallerOf) -> Tool:
         }
         return {**to_json(calls[action]())}
 
-    return Tool(brain_lane, "add_lane_event", "Keep a lane", _ADDS)
+    return Tool(brain_lane, "add_lane_event", "Keep a lane", ADDS)
 
 
 def _reviewing(caller: CallerOf) -> list[Tool]:
@@ -361,15 +332,10 @@ def _reviewing(caller: CallerOf) -> list[Tool]:
         }
 
     return [
-        Tool(brain_pending, "pending", "List proposals", _READS),
-        Tool(brain_promote, "promote", "Promote", _DECIDES),
-        Tool(brain_reject, "reject", "Reject", _DECIDES),
+        Tool(brain_pending, "pending", "List proposals", READS),
+        Tool(brain_promote, "promote", "Promote", DECIDES),
+        Tool(brain_reject, "reject", "Reject", DECIDES),
     ]
-
-
-def _client(caller: Caller, context: Context) -> str:
-    hello = context.session.client_params
-    return (caller.name or (hello.client_info.name if hello else "mcp"))[:40]
 
 
 def _hits(hits: Hits) -> Json:

@@ -9,8 +9,9 @@ from starlette.types import Message, Receive, Scope
 
 from brainconnect import BrainError
 from brainconnect.domain.errors import Unauthenticated
+from brainconnect.mcp.calling import Caller
 from brainconnect.mcp.server import build
-from brainconnect.mcp.tools import Caller
+from brainconnect.mcp.tools import tools
 from brainconnect.server import refusals
 from brainconnect.server.door import Door, Visit
 
@@ -23,7 +24,7 @@ _CALLER: ContextVar[Caller] = ContextVar("caller")
 class McpRoute:
     def __init__(self, door: Door, recall_k: int) -> None:
         self._door = door
-        self._server = build(_CALLER.get, recall_k, door.in_thread)
+        self._server = build(_CALLER.get, tools(_CALLER.get, recall_k), door.in_thread)
         self._server.streamable_http_app(
             stateless_http=True,
             json_response=True,

@@ -5,18 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from brainconnect.codegraph.ignoring import Ignores, ignores_in, is_ignored
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark
 from brainconnect.domain.settings import Folder
 from brainconnect.ingest.documents import storable_path
-
-if TYPE_CHECKING:
-    from pathspec import GitIgnoreSpec
-
-# The .gitignore files in force, each with its folder, the nearest first.
-Ignores = list[tuple[Path, "GitIgnoreSpec"]]
 
 PROCESSED = ".processed"
 _PARTIAL = (".part", ".partial", ".crdownload", ".download", ".opdownload", ".tmp")
@@ -72,7 +66,7 @@ def _reserve(wanted: Path) -> Path:
 def _visit(directory: Path, folder: Folder, ignores: Ignores) -> Iterator[Path | Remark]:
     paths = sorted(directory.iterdir())
     names = {path.name for path in paths}
-    ignores = _gitignore_in(directory) + ignores
+    ignores = ignores_in(directory) + ignores
     for path in paths:
         relative = path.relative_to(folder.path)
         try:
@@ -104,7 +98,7 @@ def _why_skipped(path: Path, neighbours: set[str], folder: Folder, ignores: Igno
         return "hidden"
     if path.is_symlink():
         return "a link, which could lead outside the folder"
-    if _is_ignored(path, ignores):
+    if is_ignored(path, ignores):
         return "ignored by .gitignore"
     # Firefox holds the final name with an empty file until the download is done.
     if name.endswith(_PARTIAL) or f"{path.name}.part" in neighbours:
@@ -116,27 +110,3 @@ def _why_skipped(path: Path, neighbours: set[str], folder: Folder, ignores: Igno
     if any(fnmatchcase(name, pattern) for pattern in _EDITORS_FILES):
         return "an editor's lock or backup file"
     return None if path.is_file() else "a pipe, a socket or a device"
-
-
-def _is_ignored(path: Path, ignores: Ignores) -> bool:
-    ending = "/" if path.is_dir() else ""
-    for base, patterns in ignores:
-        verdict = patterns.check_file(path.relative_to(base).as_posix() + ending).include
-        if verdict is not None:
-            return verdict
-    return False
-
-
-def _gitignore_in(directory: Path) -> Ignores:
-    from pathspec import GitIgnoreSpec
-    from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
-
-    file = directory / ".gitignore"
-    if not file.is_file():
-        return []
-    patterns = []
-    for line in file.read_text("utf-8-sig", "surrogateescape").splitlines():
-        # Git passes over a malformed pattern too.
-        with suppress(ValueError):
-            patterns.append(GitIgnoreSpecPattern(line))
-    return [(directory, GitIgnoreSpec(patterns))]

@@ -1,0 +1,238 @@
+"""Parsing a checkout into the ledger. The parser runs where the files are."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from brainconnect.api import config, workspace
+from brainconnect.api.operation import Many, Session, count, operation, several, unwatched
+from brainconnect.domain import limits
+from brainconnect.domain.errors import Forbidden, InvalidRequest
+from brainconnect.domain.learning import Learned, Parsed, Pruned
+from brainconnect.domain.outline import Outline
+from brainconnect.domain.reports import Progress, Remark
+from brainconnect.domain.scope import Scope
+from brainconnect.ledger.drafts import storable_scope
+
+if TYPE_CHECKING:
+    from brainconnect.codegraph.checkout import SourceFile
+    from brainconnect.codegraph.maps import Map
+
+# Half of a request, which leaves room for escapes and for the names of deleted files.
+_BATCH_BYTES = limits.REQUEST_BYTES // 2
+_DELETED_A_BATCH = 1_000
+
+
+class _Survey(NamedTuple):
+    root: Path
+    scope: str
+    known: dict[str, str]
+    changed: list["SourceFile"]
+    unchanged: int
+    deleted: tuple[str, ...]
+    remarks: list[Remark]
+
+
+class Learning(Session):
+    @operation("propose", "local")
+    def learn(
+        self,
+        path: config.PathLike = ".",
+        *,
+        scope: str | Scope | None = None,
+        dry_run: bool = False,
+        max_files: int | None = None,
+        progress: Progress | None = None,
+    ) -> Learned:
+        """Parse the source files that have changed under a folder into concepts and edges.
+
+        They go to its repository's scope, or outside one to `project:FOLDER`. More than
+        `max_files` changed files are refused.
+        """
+        found = self._survey(path, scope)
+        caps = [limits.MCP_LEARNED_FILES] * (self._actor.via == "mcp")
+        caps += [count(max_files, "file cap", None)] if max_files is not None else []
+        if caps and len(found.changed) > min(caps):
+            raise InvalidRequest(
+                f"{len(found.changed):,} files are new or changed, over the limit of "
+                f"{min(caps):,}; name a subfolder, or have a person run `brainconnect learn`."
+            )
+        totals = None
+        if not dry_run:
+            outlines = _outlines(found.changed, found.remarks, progress or unwatched)
+            totals = self._send(found.scope, outlines, found.deleted)
+        paths = [file.path for file in found.changed]
+        is_empty = not (paths or found.unchanged or found.deleted)
+        advice = "No Python, JavaScript, TypeScript, Go, Rust or Java file is there to read."
+        return Learned(
+            scope=found.scope,
+            root=os.fsencode(found.root).decode(errors="replace"),
+            new=tuple(one for one in paths if one not in found.known),
+            modified=tuple(one for one in paths if one in found.known),
+            deleted=found.deleted,
+            unchanged=found.unchanged,
+            totals=totals,
+            remarks=tuple(found.remarks),
+            warnings=(advice,) * is_empty,
+            dry_run=dry_run,
+        )
+
+    @operation("propose", "local")
+    def prune(
+        self,
+        path: config.PathLike = ".",
+        *,
+        scope: str | Scope | None = None,
+        dry_run: bool = False,
+    ) -> Pruned:
+        """Drop what was parsed from files that are now gone or ignored. No entry is touched."""
+        found = self._survey(path, scope)
+        if not dry_run:
+            self._send(found.scope, (), found.deleted)
+        return Pruned(scope=found.scope, deleted=found.deleted, dry_run=dry_run)
+
+    @operation("propose", "upkeep")
+    def unlearn(self, *, scope: str | Scope | None = None, dry_run: bool = False) -> Pruned:
+        """Drop all that you parsed into a scope. No entry is touched."""
+        from brainconnect.codegraph import maps
+
+        where = self._own_map(scope)
+        with self._ledger.store.write() as tx:
+            deleted = tuple(sorted(maps.hashes(tx, where)))
+            if not dry_run:
+                maps.drop(tx, where)
+        return Pruned(scope=where.scope, deleted=deleted, dry_run=dry_run)
+
+    @operation("propose", "reads")
+    def learned_files(self, *, scope: str | Scope | None = None) -> dict[str, str]:
+        """The hash of each file that `learn` need not send again."""
+        from brainconnect.codegraph import maps
+
+        with self._ledger.store.read() as tx:
+            return maps.hashes(tx, self._own_map(scope))
+
+    @operation("propose", "upkeep")
+    def add_outlines(
+        self,
+        outlines: Many[Outline],
+        *,
+        deleted: Many[str] | None = None,
+        scope: str | Scope | None = None,
+    ) -> None:
+        """Store parsed files, as `learn` does. A server shares only a reviewer's with others."""
+        from brainconnect.codegraph import checkout, maps
+
+        gone = [path for path in several(deleted) if checkout.is_plain_path(path)]
+        if (given := several(outlines)) or gone:
+            maps.store_files(self._ledger.store, self._own_map(scope), given, gone)
+
+    @operation("propose", "upkeep")
+    def link_outlines(self, *, scope: str | Scope | None = None) -> Parsed:
+        """Resolve the imports and calls between stored files, as `learn` does last."""
+        from brainconnect.codegraph import maps
+
+        return maps.link(self._ledger.store, self._own_map(scope))
+
+    def _own_map(self, scope: str | Scope | None) -> "Map":
+        from brainconnect.codegraph import maps
+
+        named = self._actor.require_scope(storable_scope(scope or self.default_scope))
+        where = maps.written_by(self._actor, named)
+        if not (where.owner or self._actor.governs(named)):
+            raise Forbidden(f"This token does not govern {named}; name one of its own scopes.")
+        return where
+
+    def _survey(self, path: config.PathLike, scope: str | Scope | None) -> _Survey:
+        from brainconnect.codegraph import checkout
+
+        start = self._reachable(path)
+        folder = start if start.is_dir() else start.parent
+        root = workspace.repository_root(folder)
+        if root and (ignores := checkout.ignores_above(root, start)) is not None:
+            target = storable_scope(scope or workspace.repository_scope(root))
+        elif self._actor.via == "mcp" and start != _project_folder():
+            raise InvalidRequest("That is ignored, or in no repository; give no path.")
+        else:
+            # What a repository ignores, such as an installed package, is no part of it.
+            root, ignores = folder, []
+            target = storable_scope(scope or workspace.folder_scope(folder))
+        known = self.learned_files(scope=target)
+        changed, seen, remarks = [], set(), []
+        for one in checkout.walk(root, start, ignores):
+            if isinstance(one, Remark):
+                remarks.append(one)
+                continue
+            seen.add(one.path)
+            if known.get(one.path) != one.hash:
+                changed.append(one)
+            if len(seen) > limits.CODE_FILES:
+                raise InvalidRequest(
+                    f"There are over {limits.CODE_FILES:,} source files, the limit for a scope; "
+                    "name a subfolder, or list what to leave out in .brainconnectignore."
+                )
+        under = "" if start == root else f"{start.relative_to(root).as_posix()}/"
+        deleted = sorted(one for one in known.keys() - seen if f"{one}/".startswith(under))
+        unchanged = len(seen) - len(changed)
+        return _Survey(root, target, known, changed, unchanged, tuple(deleted), remarks)
+
+    def _reachable(self, path: config.PathLike) -> Path:
+        if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path) or path == "":
+            raise InvalidRequest("The path is empty or is not text; name a folder or a file.")
+        if self._actor.via == "mcp":
+            project = _project_folder()
+            start = Path(os.path.realpath(project / path))
+            # Said before whether it exists, which is none of the agent's business.
+            if not start.is_relative_to(project):
+                raise Forbidden(f"Over MCP, only {project} is learned; name a path inside it.")
+        else:
+            start = Path(os.path.realpath(path))
+        if not os.path.exists(start):  # noqa: PTH110
+            raise InvalidRequest(f"There is no file or folder {os.fspath(path)!r}; check the path.")
+        return start
+
+    def _send(self, scope: str, outlines: Iterable[Outline], deleted: tuple[str, ...]) -> Parsed:
+        for first in range(0, len(deleted), _DELETED_A_BATCH):
+            self.add_outlines([], deleted=deleted[first : first + _DELETED_A_BATCH], scope=scope)
+        batch: list[Outline] = []
+        room = _BATCH_BYTES
+        for outline in outlines:
+            size = _size(outline)
+            if batch and size > room:
+                self.add_outlines(batch, scope=scope)
+                batch, room = [], _BATCH_BYTES
+            batch.append(outline)
+            room -= size
+        if batch:
+            self.add_outlines(batch, scope=scope)
+        return self.link_outlines(scope=scope)
+
+
+def _project_folder() -> Path:
+    """Where the client started us. One with no project starts us at the root, or at home."""
+    started = Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".").resolve()
+    project = workspace.repository_root(started) or started
+    if Path.home().resolve().is_relative_to(project):
+        raise Forbidden("This client has no project; have a person run `brainconnect learn`.")
+    return project
+
+
+def _outlines(
+    files: list["SourceFile"], remarks: list[Remark], progress: Progress
+) -> Iterator[Outline]:
+    for done, file in enumerate(files, 1):
+        from brainconnect.codegraph.parsing.outlining import outline
+
+        parsed = outline(file.path, file.content, file.hash)
+        if line := parsed.error_line:
+            remarks.append(Remark(file.path, line, "A syntax error; the rest of it was read."))
+        if _size(parsed) > _BATCH_BYTES:
+            remarks.append(Remark(file.path, None, "Too many symbols; only its name was kept."))
+            parsed = Outline(path=file.path, hash=file.hash, language=parsed.language)
+        yield parsed
+        progress("Parsing", done, len(files))
+
+
+def _size(outline: Outline) -> int:
+    return len(json.dumps(vars(outline)))

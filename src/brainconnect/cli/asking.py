@@ -1,0 +1,7 @@
+"""Commands."""
+
+import click
+
+ask = click.Group("ask")
+context = click.Group("context")
+graph = click.Group("graph")

@@ -1,0 +1,6 @@
+"""Commands."""
+
+import click
+
+concept = click.Group("concept")
+edge = click.Group("edge")

@@ -1,0 +1,86 @@
+"""`learn` and `prune`."""
+
+from dataclasses import replace
+from typing import Any
+
+import click
+
+from brainconnect.cli.command import command, open_brain, scope_option
+from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.domain.learning import Learned, Pruned
+
+_LISTED = 20
+
+_path = click.argument("path", default=".", type=click.Path(readable=False))
+_scope = scope_option("--scope", help="Default: its repository, or outside one project:FOLDER.")
+_dry_run = click.option("--dry-run", is_flag=True, help="List the files, and change nothing.")
+
+
+@command("learn", "brainconnect learn\nbrainconnect learn ../billing --no-embed")
+@_path
+@_scope
+@_dry_run
+@click.option("--embed/--no-embed", default=True, help="Let `ask` find concepts by meaning too.")
+def learn(as_json: bool, embed: bool, **options: Any) -> None:
+    """Parse source code into concepts and edges. `ingest` is the same command.
+
+    It reads Python, JavaScript, TypeScript, Go, Rust and Java, honours ignore files, and redoes
+    only the files that have changed.
+    """
+    brain = open_brain()
+    with progress_bars() as progress:
+        learned = brain.learn(**options, progress=progress)
+        if not as_json:
+            _show(learned)
+        if embed and learned.totals and learned.totals.files:
+            warnings = brain.embed_concepts(scope=learned.scope, progress=progress)
+            learned = replace(learned, warnings=(*learned.warnings, *warnings))
+    emit(learned, as_json, lambda _: _advise(learned, brain.default_scope))
+
+
+@command("prune", "brainconnect prune --dry-run\nbrainconnect prune --all --scope project:django")
+@_path
+@_scope
+@_dry_run
+@click.option("--all", "everything", is_flag=True, help="Drop all that was parsed into the scope.")
+def prune(as_json: bool, path: str, everything: bool, **options: Any) -> None:
+    """Drop what was parsed from files that are gone. No entry is touched."""
+    if everything and path != ".":
+        raise click.UsageError("--all takes no path; name a --scope.")
+    brain = open_brain()
+    emit(brain.unlearn(**options) if everything else brain.prune(path, **options), as_json, _pruned)
+
+
+def _show(learned: Learned) -> None:
+    changes = {"new": learned.new, "modified": learned.modified, "deleted": learned.deleted}
+    told = [f"{len(paths):,} {what}" for what, paths in changes.items() if paths]
+    opening = "Dry run, nothing was changed. " if learned.dry_run else ""
+    say(f"{opening}Files: {', '.join([*told, f'{learned.unchanged:,} unchanged'])}.", bold=True)
+    if learned.dry_run:
+        _list([f"{what:8}  {path}" for what, paths in changes.items() for path in paths])
+    _list([f"{r.file}{f':{r.line}' if r.line else ''}: {r.message}" for r in learned.remarks])
+    if totals := learned.totals:
+        say(
+            f"{learned.scope} has {counted(totals.concepts, 'concept')} and "
+            f"{counted(totals.edges, 'edge')}, derived from {counted(totals.lines, 'line')}."
+        )
+
+
+def _advise(learned: Learned, default_scope: str) -> None:
+    warn(learned.warnings)
+    if learned.new and not learned.dry_run:
+        named = "" if learned.scope == default_scope else f" --scope '{learned.scope}'"
+        say(f'Next: `brainconnect ask "QUESTION"{named}`.')
+
+
+def _pruned(pruned: Pruned) -> None:
+    verb = "Would drop" if pruned.dry_run else "Dropped"
+    say(f"{verb} {counted(len(pruned.deleted), 'file')} from {pruned.scope}.", bold=True)
+    _list(list(pruned.deleted))
+
+
+def _list(lines: list[str]) -> None:
+    for line in lines[:_LISTED]:
+        say(line, indent=2)
+    if len(lines) > _LISTED:
+        say(f"And {len(lines) - _LISTED:,} more; --json lists them all.", indent=2)

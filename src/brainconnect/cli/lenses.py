@@ -1,0 +1,5 @@
+"""Commands."""
+
+import click
+
+lens = click.Group("lens")

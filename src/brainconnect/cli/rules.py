@@ -1,0 +1,7 @@
+"""Commands."""
+
+import click
+
+rule = click.Group("rule")
+verify = click.Group("verify")
+pr_verify = click.Group("pr-verify")

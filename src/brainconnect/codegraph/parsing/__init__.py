@@ -1,0 +1,1 @@
+"""Source files to outlines, and outlines to edges."""
