@@ -8,7 +8,7 @@ from brainconnect.domain.records import record
 class Symbol(NamedTuple):
     # With the definitions around it, joined by dots: `Store.read`. Unique in its file.
     name: str
-    # Class, Interface, Type, Function or Method.
+    # Class, Interface, Type, Function, Method, Constant, or Module for one inside a file.
     type: str
     line: int
     end_line: int

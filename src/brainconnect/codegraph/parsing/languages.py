@@ -1,12 +1,21 @@
 """Which files are parsed, and as what. It loads no parser."""
 
+import re
 from pathlib import PurePosixPath
 
 # Raising it makes every file count as changed.
-PARSER_VERSION = 1
+PARSER_VERSION = 2
 
-_BY_SUFFIX = {".py": "python"}
-_MANIFESTS: set[str] = set()
+_SUFFIXES = {
+    "python": ".py",
+    "javascript": ".js .jsx .mjs .cjs",
+    "typescript": ".ts .tsx .mts .cts",
+    "go": ".go",
+    "rust": ".rs",
+    "java": ".java",
+}
+_BY_SUFFIX = {suffix: name for name, listed in _SUFFIXES.items() for suffix in listed.split()}
+_MANIFEST = re.compile(r"go\.mod|Cargo\.toml|package\.json|[jt]sconfig(\.[\w.-]+)?\.json")
 
 
 def language_of(path: str) -> str | None:
@@ -14,4 +23,9 @@ def language_of(path: str) -> str | None:
 
 
 def is_manifest(path: str) -> bool:
-    return PurePosixPath(path).name in _MANIFESTS
+    return bool(_MANIFEST.fullmatch(path.rpartition("/")[2]))
+
+
+def family_of(language: str) -> str:
+    """TypeScript is read and resolved as JavaScript with types."""
+    return "javascript" if language == "typescript" else language

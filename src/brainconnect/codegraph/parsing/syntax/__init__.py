@@ -1,0 +1,1 @@
+"""What each language's syntax tree defines and uses. Each module loads only its own grammar."""
