@@ -90,9 +90,8 @@ def _declared(node: Node, around: str) -> Iterator[Declared]:
         elif match := _ASSIGNED.fullmatch(left):
             name, role = (match[1], "Function") if match[1] else (match[2] + match[3], "Method")
             yield from _valued(name, role, node, right, False)
-    elif (parent := node.parent) and parent.type == "export_statement":
-        if node == field(parent, "value") and kind != "identifier":
-            yield from _valued(name_of(node) or "default", "Function", node, node, True)
+    elif not around and kind != "identifier" and node == field(node.parent, "value"):
+        yield from _valued(name_of(node) or "default", "Function", node, node, True)
 
 
 def _valued(
