@@ -1,11 +1,12 @@
 """Reading the graph of concepts, and proposing additions to it."""
 
-from brainconnect.api.operation import Session, operation
+from brainconnect.api.asserting import Asserting
+from brainconnect.api.operation import operation
 from brainconnect.domain.reports import Progress
 from brainconnect.domain.scope import Scope
 
 
-class Asking(Session):
+class Asking(Asserting):
     @operation("propose", "upkeep")
     def embed_concepts(
         self, *, scope: str | Scope | None = None, progress: Progress | None = None

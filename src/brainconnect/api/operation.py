@@ -183,9 +183,10 @@ def _run(
 
 
 def _may_need_default(declared: Operation, arguments: dict[str, Any]) -> bool:
-    """Whether the call takes a scope and might name none. An iterator might be empty."""
+    """Whether the call takes a scope and might name none, or a lens, which has no code."""
     given = (arguments.get(name) for name in ("scope", "scopes") if name in declared.parameters)
-    return any(not value or isinstance(value, Iterator) for value in given)
+    # An iterator might be empty.
+    return any(not v or isinstance(v, Iterator) or str(v).startswith("lens:") for v in given)
 
 
 def _given(declared: Operation, arguments: dict[str, Any]) -> list[str]:

@@ -1,137 +1,190 @@
-"""One graph of what a caller may see: parsed code, and the concepts and edges in entries."""
+"""One graph of what a caller may see: parsed code, and the concepts and edges in entries.
 
-import re
+Metadata is anyone's to write, so a type or an edge is trusted only if a trusted entry's text says
+just that. The rest is shown, untrusted. Whatever decides something, as a rule does, must use only
+`Atlas.vouched_types` and the edges that are derived or trusted.
+"""
+
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 
 from brainconnect.codegraph import maps
+from brainconnect.codegraph.structure import Structure, edge, structure
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.assertions import Linking, Typing, asserted
+from brainconnect.domain.assertions import relation_name as relation_name
 from brainconnect.domain.concepts import Concept, Edge
-from brainconnect.domain.outline import code_id
+from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger.entities import declared_in, relations_in
+from brainconnect.ledger import entities
 from brainconnect.ledger.visible import Shown, sift
 from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
-_WORD_BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])")
+_LISTED_CANDIDATES = 8
 
 
 class Atlas:
-    """Its text is as stored: screen what is shown."""
+    """Its text is as stored: screen what is shown.
 
-    def __init__(self) -> None:
-        self.concepts: dict[str, Concept] = {}
-        self.edges: list[Edge] = []
-        self._by_name: dict[str, list[str]] = defaultdict(list)
+    `concepts` and `edges` make a record of everything, which is slow for a large map; the methods
+    make only those that they return.
+    """
+
+    def __init__(self, code: Iterable[Structure] = (), entries: Iterable[Shown] = ()) -> None:
+        self.code = list(code)
+        # The concepts that entries make or add to, and the edges that they make.
+        self.declared: dict[str, Concept] = {}
+        self.asserted_edges: list[Edge] = []
+        self._asserted_names: dict[str, str] = {}
+        self._vouched: dict[str, dict[str, None]] = defaultdict(dict)
+        self._edges_at: dict[str, list[Edge]] = defaultdict(list)
+        listed = list(entries)
+        for shown in listed:
+            self._add_concepts(shown)
+        for shown in listed:
+            self._add_edges(shown)
+
+    @cached_property
+    def concepts(self) -> dict[str, Concept]:
+        """All of them, by id. Their `types` include those that nobody vouched for."""
+        return {one: code.concept(one) for code in self.code for one in code.rows} | self.declared
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        """All of them. One with the origin `asserted` counts only if it is `trusted`."""
+        return [edge(tie) for code in self.code for tie in code.ties] + self.asserted_edges
+
+    def concept(self, concept_id: str) -> Concept | None:
+        parsed = (code.concept(concept_id) for code in self.code if concept_id in code.rows)
+        return self.declared.get(concept_id) or next(parsed, None)
+
+    def edges_at(self, concept_id: str) -> list[Edge]:
+        """Those in and out, the asserted ones first."""
+        parsed = (edge(tie) for code in self.code for tie in code.ties_at.get(concept_id, ()))
+        return [*self._edges_at.get(concept_id, ()), *parsed]
+
+    def vouched_types(self, concept_id: str) -> tuple[str, ...]:
+        """The parser's type, and those that a trusted entry's text gives the concept."""
+        parsed = (code.rows[concept_id][1] for code in self.code if concept_id in code.rows)
+        return tuple(dict.fromkeys((*parsed, *self._vouched.get(concept_id, ()))))
 
     def named(self, name: str) -> list[Concept]:
         """The concept with this id, else all with this name: in this case, else in any."""
-        if name in self.concepts:
-            return [self.concepts[name]]
-        found = [self.concepts[one] for one in self._by_name.get(name.casefold(), ())]
+        if by_id := self.concept(name):
+            return [by_id]
+        key = name.casefold()
+        ids = [one for code in self.code for one in code.by_name.get(key, ())]
+        ids += filter(None, [self._asserted_names.get(key)])
+        found = list(filter(None, map(self.concept, ids)))
         return [one for one in found if one.name == name] or found
 
-    def add_code(self, scope: str, files: Iterable[maps.MappedFile]) -> None:
-        # A second repository's paths may be the same as the first one's.
-        prefix = f"{scope}/" if self.concepts else ""
+    def called(self, name: str) -> list[Concept]:
+        """Like `named`, and else by the end of an id: `read`, `store.py` or `store.py::Store`."""
+        if found := self.named(name) or self.named(name.replace("\\", "/").removeprefix("./")):
+            return found
+        ends = (f"/{name}", f"/{name}/")
+        ids = (
+            one
+            for code in self.code
+            for one, row in code.rows.items()
+            if one.endswith(ends) or ("::" in one and row[0].endswith(f".{name}"))
+        )
+        return self.named(f"{name}/") or list(filter(None, map(self.concept, ids)))
 
-        def concept(path: str, name: str, kind: str, **fields: object) -> None:
-            self._add(
-                Concept(
-                    id=prefix + code_id(path, name),
-                    name=name or path,
-                    types=(kind,),
-                    origin="derived",
-                    scope=scope,
-                    trusted=False,
-                    path=path,
-                    **fields,  # type: ignore[arg-type]
-                )
-            )
+    def one(self, name: str) -> Concept:
+        """The concept that a person means by a name; none, or several, is an error."""
+        if found := only(name, self.called(name)):
+            return found
+        raise NotFound(f"No concept is named {name!r} in these scopes; `ask` finds near names.")
 
-        def edge(source: str, relation: str, target: str, path: str, line: int) -> None:
-            self.edges.append(
-                Edge(
-                    source=prefix + source,
-                    relation=relation,
-                    target=prefix + target,
-                    origin="derived",
-                    trusted=False,
-                    path=path,
-                    line=line,
-                )
-            )
-
-        for path, doc, symbols, resolved in files:
-            concept(path, "", "File", line=1, doc=doc)
-            inner = path
-            for folder in maps.folders_above(path):
-                edge(folder, "CONTAINS", inner, path, 1)
-                if prefix + folder in self.concepts:
-                    break
-                concept(folder, "", "Folder")
-                inner = folder
-            names = {symbol.name for symbol in symbols}
-            for name, kind, line, end_line, doc in symbols:
-                concept(path, name, kind, line=line, end_line=end_line, doc=doc)
-                edge(code_id(path, name), "DEFINED_IN", path, path, line)
-                if (outer := name.rpartition(".")[0]) in names:
-                    edge(code_id(path, outer), "CONTAINS", code_id(path, name), path, line)
-            for source, relation, target, line in resolved:
-                edge(source, relation, target, path, line)
-
-    def add_entry(self, shown: Shown) -> None:
-        entry = shown.entry
-        for name, kind in declared_in(entry):
+    def _add_concepts(self, shown: Shown) -> None:
+        entry, said = shown.entry, asserted(shown.entry.text)
+        for name, kind in entities.declared_in(entry):
             concept = self._meant(name, shown)
-            self.concepts[concept.id] = replace(
+            stated = entities.stated_type(entry, name, kind) if kind else None
+            if stated and shown.trusted:
+                self._vouched[concept.id][stated] = None
+            vouched = self.vouched_types(concept.id)
+            types = tuple(dict.fromkeys(filter(None, (*concept.types, stated or kind))))
+            about = said.description if isinstance(said, Typing) else ""
+            self.declared[concept.id] = replace(
                 concept,
-                types=tuple(dict.fromkeys((*concept.types, *filter(None, [kind])))),
+                types=types,
+                untrusted_types=tuple(one for one in types if one not in vouched),
+                doc=concept.doc or (about if shown.trusted or not concept.trusted else ""),
                 claims=tuple(dict.fromkeys((*concept.claims, entry.ref))),
                 trusted=concept.trusted or shown.trusted,
             )
-        self.edges += [
-            Edge(
-                source=self._meant(source, shown).id,
+
+    def _add_edges(self, shown: Shown) -> None:
+        entry, said = shown.entry, asserted(shown.entry.text)
+        for src, verb, dst in entities.relations_in(entry):
+            ends = self._meant(src, shown).id, self._meant(dst, shown).id
+            # "Payments verified by the bank settle late" has the form of an edge too.
+            is_meant = said is not None or all(map(self.vouched_types, ends))
+            made = Edge(
+                source=ends[0],
                 relation=relation_name(verb),
-                target=self._meant(target, shown).id,
+                target=ends[1],
                 origin="asserted",
-                trusted=shown.trusted,
+                trusted=shown.trusted
+                and is_meant
+                and entities.states_relation(entry, src, verb, dst),
                 claim=entry.ref,
+                weight=said.weight if isinstance(said, Linking) else 1.0,
             )
-            for source, verb, target in relations_in(entry)
-        ]
+            self.asserted_edges.append(made)
+            for end in set(ends):
+                self._edges_at[end].append(made)
 
     def _meant(self, name: str, shown: Shown) -> Concept:
         """A name that fits exactly one parsed concept is that concept. None is guessed at."""
-        found = self.named(name)
-        asserted = [one for one in found if one.origin == "asserted"]
-        if asserted or (len(found) == 1 and name in (found[0].id, found[0].name)):
-            return (asserted or found)[0]
-        scope, trusted = shown.entry.scope, shown.trusted
-        return self._add(
-            Concept(id=name, name=name, types=(), origin="asserted", scope=scope, trusted=trusted)
-        )
-
-    def _add(self, concept: Concept) -> Concept:
-        self.concepts[concept.id] = concept
-        self._by_name[concept.name.casefold()].append(concept.id)
-        return concept
+        own = [code for code in self.code if code.where.scope == shown.entry.scope]
+        for maps_searched in (own, self.code):
+            ids = list(_parsed_as(name, maps_searched))
+            if len(ids) == 1 and (parsed := self.concept(ids[0])):
+                return parsed
+        concept_id = self._asserted_names.setdefault(name.casefold(), name)
+        if concept_id not in self.declared:
+            self.declared[concept_id] = Concept(
+                id=name,
+                name=name,
+                types=(),
+                origin="asserted",
+                scope=shown.entry.scope,
+                trusted=shown.trusted,
+            )
+        return self.declared[concept_id]
 
 
 def load(tx: Transaction, actor: Actor, selection: Selection) -> Atlas:
     """Disputed entries add nothing; pending ones do if the selection admits them."""
-    atlas = Atlas()
-    for where in maps.readable(tx, actor, selection.scopes):
-        atlas.add_code(where.scope, maps.files(tx, where))
+    readable = maps.readable(tx, actor, selection.scopes).items()
+    # A second repository's paths may be the same as the first one's.
+    code = [
+        structure(tx, where, version, f"{where.scope}/" if number else "")
+        for number, (where, version) in enumerate(readable)
+    ]
     offered = [Ranked(entry_id, {}) for (entry_id,) in tx.rows("entries_in_graph", selection)]
-    for shown in sift(tx, offered, selection, len(offered), with_disputed=False).shown:
-        atlas.add_entry(shown)
-    return atlas
+    return Atlas(code, sift(tx, offered, selection, len(offered), with_disputed=False).shown)
 
 
-def relation_name(verb: str) -> str:
-    """`depends on` and `dependsOn` are `DEPENDS_ON`."""
-    return "_".join(filter(None, _WORD_BREAK.split(verb))).upper()
+def only(name: str, found: list[Concept]) -> Concept | None:
+    if len(found) > 1:
+        listed = ", ".join(one.id for one in found[:_LISTED_CANDIDATES])
+        more = ", and more" if len(found) > _LISTED_CANDIDATES else ""
+        raise InvalidRequest(
+            f"{len(found)} concepts are named {name!r}; give one id: {listed}{more}."
+        )
+    return found[0] if found else None
+
+
+def _parsed_as(name: str, code: list[Structure]) -> Iterator[str]:
+    for one in code:
+        if by_id := next((i for i in (one.prefix + name, name) if i in one.rows), None):
+            yield by_id
+            return
+        yield from (i for i in one.by_name.get(name.casefold(), ()) if one.rows[i][0] == name)

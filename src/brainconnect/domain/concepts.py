@@ -20,6 +20,8 @@ class Concept:
     origin: Origin
     scope: str
     trusted: bool
+    # Those of its types that neither the parser nor a trusted entry's text gives it.
+    untrusted_types: tuple[str, ...] = optional(())
     path: str | None = optional(None)
     line: int | None = optional(None)
     end_line: int | None = optional(None)

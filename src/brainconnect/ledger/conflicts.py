@@ -4,6 +4,7 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from brainconnect.domain import labelled
+from brainconnect.domain.assertions import are_independent
 from brainconnect.domain.entry import Contradiction, Entry, Status
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.noting import DECISION_LABELS
@@ -103,6 +104,8 @@ def open_by_entry(tx: Transaction, ids: list[int]) -> dict[int, list[Contradicti
 def judge(old: Entry, new: Entry) -> Comparison:
     # Keys name subjects: two contacts with different keys are two people, however alike.
     if old.key and new.key and old.key != new.key:
+        return Comparison("related")
+    if are_independent(old.text, new.text):
         return Comparison("related")
     comparison = compare(old.text, new.text)
     if comparison.verdict != "conflict" and "\n" in old.text + new.text:

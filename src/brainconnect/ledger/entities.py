@@ -1,8 +1,10 @@
 """The entities and relations of an entry. Anyone may write metadata, so none of it is assumed."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
+from brainconnect.domain.assertions import Linking, Typing, asserted, relation_name
 from brainconnect.domain.entry import Entry
 from brainconnect.search.names import Name, mentions, names_in
 
@@ -17,16 +19,41 @@ def named_in(entry: Entry) -> list[Name]:
 
 def declared_in(entry: Entry) -> Iterator[tuple[str, str | None]]:
     """Names, each with its type if it has one."""
+    if said := asserted(entry.text):
+        yield from [said[:2]] if isinstance(said, Typing) else []
+        return
     for one in _objects(entry, "entities"):
         if _is_named(entry, one.get("name")):
             yield one["name"], kind if isinstance(kind := one.get("kind"), str) else None
 
 
 def relations_in(entry: Entry) -> Iterator[tuple[str, str, str]]:
+    if said := asserted(entry.text):
+        yield from [said[:3]] if isinstance(said, Linking) else []
+        return
     for one in _objects(entry, "relations"):
         src, rel, dst = one.get("src"), one.get("rel"), one.get("dst")
         if isinstance(rel, str) and _is_named(entry, src) and _is_named(entry, dst):
             yield src, rel, dst
+
+
+def stated_type(entry: Entry, name: str, kind: str) -> str | None:
+    """The type as the text spells it, if the whole text says just that the name is of it."""
+    if isinstance(asserted(entry.text), Typing):
+        return kind
+    form = rf"(?:the )?{re.escape(name)} is (?:an?|of the type) ({re.escape(kind)})\.?"
+    found = re.fullmatch(form, entry.text, re.IGNORECASE)
+    return found[1] if found else None
+
+
+def states_relation(entry: Entry, src: str, rel: str, dst: str) -> bool:
+    """Whether the whole text says just that. Its words in any other sentence may deny it."""
+    if isinstance(asserted(entry.text), Linking):
+        return True
+    verb = "[ _]".join(map(re.escape, relation_name(rel).split("_")))
+    ends = [f"(?:the )?{re.escape(end.removesuffix('.'))}" for end in (src, dst)]
+    form = rf"{ends[0]}\.? (?:is |are )?{verb} {ends[1]}\.?"
+    return bool(re.fullmatch(form, entry.text, re.IGNORECASE))
 
 
 def _objects(entry: Entry, key: str) -> list[Any]:

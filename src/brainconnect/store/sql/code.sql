@@ -49,5 +49,6 @@ DELETE FROM code_vectors WHERE scope = :scope AND owner = :owner;
 
 -- name: entries_in_graph
 SELECT e.id FROM entries e
-WHERE replace(replace(data, '"entities"', ''), '"relations"', '') <> data AND {selection}
+WHERE (replace(replace(data, '"entities"', ''), '"relations"', '') <> data
+    OR substr(e.text, 1, 9) = 'Concept `' OR substr(e.text, 1, 6) = 'Edge `') AND {selection}
 ORDER BY e.id;
