@@ -116,7 +116,7 @@ class Atlas:
                 untrusted_types=tuple(one for one in types if one not in vouched),
                 doc=concept.doc or (about if shown.trusted or not concept.trusted else ""),
                 claims=tuple(dict.fromkeys((*concept.claims, entry.ref))),
-                trusted=concept.trusted or shown.trusted,
+                trusted=concept.origin == "asserted" and (concept.trusted or shown.trusted),
             )
 
     def _add_edges(self, shown: Shown) -> None:
@@ -176,9 +176,7 @@ def only(name: str, found: list[Concept]) -> Concept | None:
     if len(found) > 1:
         listed = ", ".join(one.id for one in found[:_LISTED_CANDIDATES])
         more = ", and more" if len(found) > _LISTED_CANDIDATES else ""
-        raise InvalidRequest(
-            f"{len(found)} concepts are named {name!r}; give one id: {listed}{more}."
-        )
+        raise InvalidRequest(f"{name!r} fits {len(found)} concepts; give one id: {listed}{more}.")
     return found[0] if found else None
 
 

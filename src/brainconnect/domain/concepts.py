@@ -10,7 +10,7 @@ Origin = Literal["derived", "asserted"]
 
 @record
 class Concept:
-    """`trusted` is true only if a trusted entry declares it."""
+    """`trusted` means that a trusted entry names it. A derived one never is."""
 
     # `path::symbol`, `path` or `folder/` for code, and otherwise its name.
     id: str

@@ -9,6 +9,7 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import product
 
+from brainconnect.domain.assertions import are_independent
 from brainconnect.ledger.compare import compare, lexicon
 from brainconnect.ledger.compare.leftovers import qualifies, sides, weighty
 from brainconnect.ledger.compare.statement import Token, read
@@ -25,6 +26,8 @@ def wording(text: str) -> frozenset[str]:
 
 
 def same_statement(one: str, other: str) -> bool:
+    if are_independent(one, other):
+        return False
     return wording(one) == wording(other) and compare(one, other).verdict == "duplicate"
 
 

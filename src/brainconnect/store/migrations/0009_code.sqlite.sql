@@ -38,4 +38,5 @@ CREATE TABLE code_vectors (
 
 -- The statement `entries_in_graph` repeats this condition, and must do so to the letter.
 CREATE INDEX entries_in_graph ON entries (scope, id)
-    WHERE replace(replace(data, '"entities"', ''), '"relations"', '') <> data;
+    WHERE (replace(replace(data, '"entities"', ''), '"relations"', '') <> data
+        OR substr(text, 1, 9) = 'Concept `' OR substr(text, 1, 6) = 'Edge `');
