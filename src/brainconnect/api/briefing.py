@@ -1,7 +1,9 @@
 """What hooks tell an agent without being asked."""
 
+from brainconnect.api.at_checkout import AtCheckout, plain_path
 from brainconnect.api.glancing import counted
-from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
+from brainconnect.api.marking import marking_reminder
+from brainconnect.api.operation import Many, Scopes, count, operation, several
 from brainconnect.domain import limits, refs, text
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.profiles import DEFAULT_PROFILE, PROFILES
@@ -10,8 +12,8 @@ from brainconnect.domain.selection import Selection
 from brainconnect.ledger.recall import selection_for
 
 
-class Briefing(Session):
-    @operation("read", "reads")
+class Briefing(AtCheckout):
+    @operation("read", "reads", marking_reminder)
     def briefing(
         self,
         *,
@@ -32,7 +34,7 @@ class Briefing(Session):
         self._recall_log(client)(reminder.ids)
         return reminder
 
-    @operation("read", "reads")
+    @operation("read", "reads", marking_reminder)
     def remind(
         self,
         prompt: str,
@@ -47,7 +49,30 @@ class Briefing(Session):
 
         budget, given = count(budget, "budget", None), _ids(besides)
         prompt = text.clean(prompt, "prompt", limits.ENTRY_BYTES)
-        reminder = remind(self._ledger, prompt, self._statements(scopes), budget, given)
+        reminder = remind(
+            self._ledger, self._actor, prompt, self._statements(scopes), budget, given
+        )
+        self._recall_log(client)(reminder.ids)
+        return reminder
+
+    @operation("read", "reads", marking_reminder)
+    def remind_of_file(
+        self,
+        path: str,
+        *,
+        scopes: Scopes = None,
+        budget: int = 400,
+        besides: Many[refs.Ref] | None = None,
+        client: str = "python",
+    ) -> Reminder:
+        """The trusted facts that are anchored to a file or name it, as text. Usually none."""
+        from brainconnect.ledger.reminding.editing import remind_of_file
+
+        budget, given = count(budget, "budget", None), _ids(besides)
+        path, selection = plain_path(path), self._statements(scopes)
+        reminder = remind_of_file(
+            self._ledger, self._actor, path, self.default_scope, selection, budget, given
+        )
         self._recall_log(client)(reminder.ids)
         return reminder
 

@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -51,6 +52,8 @@ Scopes: TypeAlias = Many[str | Scope] | None
 # many, or has a secret in its reply, and does no more when repeated. `local` needs the caller's
 # own files, so no server offers it.
 Effect = Literal["reads", "writes", "upkeep", "local"]
+# Given the session, the arguments by name, and what makes the call with arguments.
+AtClient = Callable[[Any, dict[str, Any], Callable[[dict[str, Any]], Any]], Any]
 
 
 @dataclass(frozen=True)
@@ -61,8 +64,12 @@ class Operation:
     method: Callable[..., Any]
 
     @cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.method)
+
+    @cached_property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
-        return dict(list(inspect.signature(self.method).parameters.items())[1:])
+        return dict(list(self.signature.parameters.items())[1:])
 
     @cached_property
     def hints(self) -> Mapping[str, Any]:
@@ -86,6 +93,8 @@ class Session:
     _settings: Settings
     _ledger: Ledger
     _logbook: Logbook
+    # Where paths start, and whose checkout judges anchors. By default, the process's own.
+    working_folder: "str | os.PathLike[str] | None" = None
     # With a server to call, there is no ledger or logbook here.
     _remote: "Remote | None" = None
     # Set by a server, for one request.
@@ -129,20 +138,27 @@ class Session:
 
 
 def operation(
-    permission: Permission, effect: Effect
+    permission: Permission, effect: Effect, at_client: AtClient | None = None
 ) -> Callable[[Callable[Concatenate[S, P], R]], Callable[Concatenate[S, P], R]]:
+    """`at_client` wraps the call where the caller's files are, be the ledger local or remote."""
+
     def declare(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P], R]:
         declared = Operation(method.__name__, permission, effect, method)
         OPERATIONS[declared.name] = declared
+
+        def run(session: S, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+            if at_client is None or session._actor.is_remote:
+                return _run(declared, session, args, kwargs)
+            declared.signature.bind(session, *args, **kwargs)
+            arguments = declared.named(args, kwargs)
+            return at_client(session, arguments, lambda given: _run(declared, session, (), given))
 
         @wraps(method)
         def guarded(session: S, /, *args: P.args, **kwargs: P.kwargs) -> R:
             outcome, started = "error", time.perf_counter()
             try:
                 session._actor.require(permission, declared.name)
-                result = with_engines(
-                    session._settings.safety, lambda: _run(declared, session, args, kwargs)
-                )
+                result = with_engines(session._settings.safety, lambda: run(session, args, kwargs))
                 outcome = "ok"
                 return cast(R, result)
             except BrainError as refusal:
@@ -163,7 +179,7 @@ def _run(
     declared: Operation, session: Session, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
     if session._remote and declared.effect != "local":
-        inspect.signature(declared.method).bind(session, *args, **kwargs)
+        declared.signature.bind(session, *args, **kwargs)
         arguments = declared.named(args, kwargs)
         # Finding the repository's scope runs git, which may refuse.
         scope = session.default_scope if _may_need_default(declared, arguments) else GLOBAL

@@ -1,12 +1,14 @@
 """What an agent may write."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from brainconnect.api.operation import Many, Scopes, Session, operation, several
+from brainconnect.api.at_checkout import AtCheckout, making_anchors
+from brainconnect.api.operation import Many, Scopes, operation, several
 from brainconnect.domain import labelled, limits, refs, times
 from brainconnect.domain.actor import ACTOR_TYPES
+from brainconnect.domain.anchors import Anchor
 from brainconnect.domain.entry import FEEDBACK, Entry
 from brainconnect.domain.errors import InvalidRequest, RateLimited
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
@@ -15,6 +17,7 @@ from brainconnect.domain.preferences import SEEDED_TAG
 from brainconnect.domain.projects import project_name
 from brainconnect.domain.results import Captured, FeedbackReceipt
 from brainconnect.domain.text import choice, required
+from brainconnect.ledger import anchors as stored_anchors
 from brainconnect.ledger import conflicts, drafts, queue, reach, replacing, sources
 from brainconnect.ledger import feedback as feedback_rules
 from brainconnect.ledger.journal import Journal, masked_label
@@ -30,8 +33,8 @@ _SHOWN_METADATA = {
 }
 
 
-class Proposing(Session):
-    @operation("propose", "writes")
+class Proposing(AtCheckout):
+    @operation("propose", "writes", making_anchors)
     def capture(
         self,
         text: str,
@@ -55,11 +58,14 @@ class Proposing(Session):
         reason: str | None = None,
         alternatives: Many[str] | None = None,
         replaces: refs.Ref | None = None,
+        anchors: Many[str | Anchor] | None = None,
     ) -> Captured:
         """Propose an entry. It is on disk when this returns, and untrusted until promoted.
 
         A `reason` and `alternatives` become lines of its text. Promoting it supersedes the entry
         that it `replaces`. A preference goes to your own `user:` scope unless you name one.
+        `anchors` tie it to code in this checkout, each a PATH or PATH::SYMBOL; a server takes only
+        the records that a client has made of those.
         """
         harness, old = harness_name(origin), self._entry_to_replace(replaces)
         tags = [tag for tag in several(tags) if (kind, tag) != ("preference", SEEDED_TAG)]
@@ -81,7 +87,8 @@ class Proposing(Session):
             source_ref=source_ref,
             task_id=task_id,
         )
-        return self._propose_draft(draft, harness, source=source, old=old)
+        tied = self._made(anchors) if anchors else []
+        return self._propose_draft(draft, harness, source=source, old=old, anchors=tied)
 
     @operation("propose", "writes")
     def feedback(
@@ -154,6 +161,7 @@ class Proposing(Session):
         *,
         source: refs.Ref | None = None,
         old: Entry | None = None,
+        anchors: Sequence[Anchor] = (),
     ) -> Captured:
         origin = f"session/{harness or 'unknown'}"
         with self._ledger.writing(self._actor) as journal:
@@ -165,6 +173,10 @@ class Proposing(Session):
             if is_new and self._most_pending and KINDS[entry.kind].statement:
                 _refuse_flood(journal, self._most_pending)
             cite(journal, entry, draft, source_id, "asserted")
+            # Nobody would review an anchor that came with a repeat of a decided entry.
+            is_own = entry.status == "pending" and entry.author == self._actor.name
+            if anchors and is_own:
+                stored_anchors.add(journal.tx, entry, anchors)
             near = conflicts.note_challenges(journal, entry) if is_new else []
             challenged, reworded = (
                 queue.told_to_proposer(journal.tx, entry, near, verdict)
@@ -175,6 +187,13 @@ class Proposing(Session):
         told = [refs.entry_id(one.id) for one in (*challenged, *reworded)]
         self._logbook.gave(told, self._actor.name, harness)
         message = _receipt(entry, is_new, draft)
+        names = tuple(dict.fromkeys(one.name for one in anchors if is_own))
+        if names:
+            message += f" Anchored to {', '.join(names)}."
+        elif anchors and entry.status != "rejected":
+            message += (
+                f" No anchor was added; a reviewer can, with `brainconnect anchor {entry.id}`."
+            )
         if old and entry.status == "pending":
             message += f" It would replace {old.ref}, which stays as it is until then."
             challenged, reworded = (
@@ -192,6 +211,7 @@ class Proposing(Session):
             conflicts=challenged,
             duplicates=reworded,
             repeat=not is_new,
+            anchors=names,
             quarantined=entry.withheld,
             safety=draft.safety,
         )

@@ -4,7 +4,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
+from brainconnect.api.at_checkout import AtCheckout, plain_path
+from brainconnect.api.marking import marking_answer, marking_pack
+from brainconnect.api.operation import Many, Scopes, count, operation, several
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.graph import Relation
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
@@ -12,10 +14,10 @@ from brainconnect.domain.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.domain.results import Answer, Hits, Item, Pack
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
+from brainconnect.ledger import anchor_search, anchors, visible
 from brainconnect.ledger import answer as answers
 from brainconnect.ledger import budget as budgets
 from brainconnect.ledger import recall as reading
-from brainconnect.ledger import visible
 from brainconnect.ledger.graph import Explorer
 from brainconnect.ledger.upkeep import keyword_only
 from brainconnect.safety.screen import masked
@@ -26,16 +28,18 @@ _MODES: tuple[Mode, ...] = ("hybrid", "semantic", "exact")
 # Other processes may add this many between the catch-up and the read.
 _JUST_WRITTEN = 20
 _MOST_HOPS = 4
+_RANKED_FOR_A_FILE = 200
 
 
-class Reading(Session):
+class Reading(AtCheckout):
     _fallback_told: str | None = None
 
-    @operation("read", "reads")
+    @operation("read", "reads", marking_pack)
     def recall(
         self,
-        query: str,
+        query: str = "",
         *,
+        file: str | None = None,
         scopes: Scopes = None,
         all_projects: bool = False,
         profile: str | None = None,
@@ -52,6 +56,7 @@ class Reading(Session):
     ) -> Pack:
         """Find the trusted entries that best answer a question, with their sources.
 
+        With `file`, they are those anchored to it or naming it, and a query only orders them.
         `all_projects` adds every `repo:` and `project:` scope that you may see. `explain` gives
         each item the parts of its score. `client` names you in the recall log, and `preview`, for
         reviewers, keeps the call out of it.
@@ -71,14 +76,13 @@ class Reading(Session):
             include_pending=include_pending,
             include_superseded=include_superseded,
         )
-        pack = self._pack(
-            query, profile, selection, limit, disputed=not trusted_only, explain=explain
-        )
+        find = self._pack if file is None else partial(self._pack_about, plain_path(file))
+        pack = find(query, profile, selection, limit, disputed=not trusted_only, explain=explain)
         pack = pack if budget is None else budgets.fit(pack, budget)
         log(item.id for item in pack.items)
         return pack
 
-    @operation("read", "reads")
+    @operation("read", "reads", marking_answer)
     def answer(
         self,
         query: str,
@@ -102,7 +106,7 @@ class Reading(Session):
         self._recall_log(client)(excerpt.id for excerpt in result.citations)
         return result
 
-    @operation("read", "reads")
+    @operation("read", "reads", marking_pack)
     def brief(
         self,
         *,
@@ -123,7 +127,7 @@ class Reading(Session):
         )
         with self._ledger.store.read() as tx:
             shown, warnings = visible.find(tx, reading.by_weight(tx, selection), selection, limit)
-            items = reading.items(tx, shown, selection)
+            items = self._items(tx, shown, selection)
         if not items:
             warnings.append(f"Nothing trusted is known in {', '.join(selection.scopes or ())}.")
         warnings += self._scope_warnings(selection)
@@ -209,7 +213,7 @@ class Reading(Session):
         with self._ledger.store.read() as tx:
             prepared = self._ledger.finder.checked(tx, prepared)
             shown, warnings = self._find(tx, prepared, selection, limit, disputed)
-            items = reading.items(tx, shown, selection, explain=explain)
+            items = self._items(tx, shown, selection, explain=explain)
             weak = bool(shown) and shown[0].ranked.weak
             if weak:
                 warnings.append("Even the best match is weak; the ledger may not know this.")
@@ -226,6 +230,54 @@ class Reading(Session):
             strength=round(shown[0].ranked.strength, 2) if shown else None,
             weak=weak,
         )
+
+    def _pack_about(
+        self,
+        path: str,
+        query: str,
+        profile: str,
+        selection: Selection,
+        limit: int,
+        *,
+        disputed: bool,
+        explain: bool,
+    ) -> Pack:
+        finder, limit = self._ledger.finder, count(limit, "limit")
+        query = masked(text.clean(query, "query", limits.QUERY_BYTES))
+        prepared = finder.prepare(query, "hybrid") if query else None
+        with self._ledger.store.read() as tx:
+            about = anchor_search.about_file(
+                tx, self._ledger.store.index, self._actor, selection, path, self.default_scope
+            )
+            prepared = prepared and finder.checked(tx, prepared)
+            if prepared and about:
+                ranked = finder.rank(tx, prepared, selection, _RANKED_FOR_A_FILE)
+                scores = {one.id: one.score for one in ranked}
+                about = [
+                    one._replace(parts={**one.parts, "query": scores.get(one.id, 0.0)})
+                    for one in about
+                ]
+                about.sort(key=lambda one: -one.score)
+            shown, warnings = visible.find(
+                tx, lambda most: about[:most], selection, limit, with_disputed=disputed
+            )
+            items = self._items(tx, shown, selection, explain=explain)
+        warnings += reading.warnings_about(items) + self._scope_warnings(selection)
+        return replace(
+            self._packed(query, profile, items, warnings),
+            retrieval_mode="hybrid" if prepared and prepared.meaning else "fts",
+        )
+
+    def _items(
+        self,
+        tx: Transaction,
+        shown: list[visible.Shown],
+        selection: Selection,
+        *,
+        explain: bool = False,
+    ) -> tuple[Item, ...]:
+        names = anchors.names(tx, (one.entry.id for one in shown), self._actor)
+        return reading.items(tx, shown, selection, explain=explain, anchors=names)
 
     def _find(
         self, tx: Transaction, query: Query, selection: Selection, limit: int, disputed: bool

@@ -29,6 +29,13 @@ from brainconnect.domain.kinds import KINDS
 @click.option("--key", metavar="NAME", help="Its subject; a key has one promoted version.")
 @click.option("--reason", metavar="TEXT", help="Why it holds; it becomes a line of the text.")
 @click.option("--replaces", metavar="REF", help="The claim that it supersedes when promoted.")
+@click.option(
+    "--anchor",
+    "anchors",
+    multiple=True,
+    metavar="PATH[::SYMBOL]",
+    help="Code that it is about; recall marks it stale when that changes. Repeat for more.",
+)
 @click.option("--origin", default="cli", metavar="NAME", help="The tool that it comes from.")
 @click.option("--source", metavar="REF", help="Cite a source that the ledger already has.")
 @click.option("--source-ref", metavar="TEXT", help="Where to check it: a file, a URL, a ticket.")

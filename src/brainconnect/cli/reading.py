@@ -27,6 +27,7 @@ _profile_option: Callable[[Callable[..., None]], Callable[..., None]] = word_opt
 @command("recall", 'brainconnect recall "how long may a request take?" --scope repo:acme/api')
 @click.argument("words", nargs=-1, metavar="[QUERY]...")
 @click.option("--query", help="The question, in place of the argument.")
+@click.option("--file", metavar="PATH", help="What is anchored to this file, or names it.")
 @scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
 @click.option("--all-projects", is_flag=True, help="Also look in every repo: and project: scope.")
 @_profile_option
@@ -42,7 +43,8 @@ def recall(
     words: tuple[str, ...], query: str | None, untrusted: bool, as_json: bool, **options: Any
 ) -> None:
     """Find the trusted facts that answer a question, with their sources."""
-    query = one_text(words, query, "query")
+    is_asked = words or query is not None or options["file"] is None
+    query = one_text(words, query, "query") if is_asked else ""
     brain = open_brain()
     pack = brain.recall(query, trusted_only=not untrusted, client="cli", **options)
     emit(pack, as_json, _show_pack)
@@ -145,6 +147,8 @@ def _show_answer(result: Answer) -> None:
 def _show_brief(pack: Pack) -> None:
     for item in pack.items:
         say(f"- {' '.join(item.text.split())} ({joined(item.id, ', '.join(item.tags))})")
+        if item.stale:
+            say(f"stale: {item.stale_reason}", indent=2, fg="yellow")
     warn(pack.warnings)
 
 
@@ -169,6 +173,10 @@ def _show_item(item: Item) -> None:
         fg="green" if item.trusted else "yellow",
     )
     say(item.text, indent=4)
+    if item.stale:
+        say(f"stale: {item.stale_reason}", indent=2, fg="yellow")
+    if item.anchors:
+        say(f"anchored to {', '.join(item.anchors)}", indent=2, dim=True)
     if item.explanation:
         parts = " ".join(f"{part:+.3f} {name}" for name, part in item.explanation.items())
         say(f"score {item.score:.3f} = {parts}", indent=2, fg="cyan")

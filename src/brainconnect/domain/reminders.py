@@ -1,6 +1,6 @@
 """What hooks give an agent. The field names are public."""
 
-from brainconnect.domain.records import record
+from brainconnect.domain.records import optional, record
 
 # Around all that a hook adds to a conversation, so that reading its log can leave that out.
 OPENING, CLOSING = "<brainconnect-memory>", "</brainconnect-memory>"
@@ -14,6 +14,8 @@ class Reminder:
 
     text: str
     ids: tuple[int, ...]
+    # Those of them that are tied to code.
+    anchored: tuple[int, ...] = optional(())
 
 
 @record

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
+from brainconnect.domain.anchors import AnchorDetail
 from brainconnect.domain.entry import Confidence, ContradictionStatus, Recommendation, Status
 from brainconnect.domain.findings import Safety
 from brainconnect.domain.records import optional, record
@@ -31,6 +32,7 @@ class Captured:
     scope: str
     message: str
     repeat: bool = optional(False)
+    anchors: tuple[str, ...] = optional(())
     # Trusted entries that it challenges or rewords, among those that the proposer may read.
     conflicts: tuple[Neighbour, ...] = optional(())
     duplicates: tuple[Neighbour, ...] = optional(())
@@ -74,6 +76,10 @@ class Item:
     at: str | None = optional(None)
     thread: str | None = optional(None)
     truncated: bool = optional(False)
+    # The code that it is tied to, and whether that has changed in the caller's checkout.
+    anchors: tuple[str, ...] = optional(())
+    stale: bool = optional(False)
+    stale_reason: str | None = optional(None)
     # With `explain`: the named amounts that add up to `score`.
     explanation: Mapping[str, float] | None = optional(None)
 
@@ -104,6 +110,7 @@ class Excerpt:
     sources: tuple[Source, ...]
     stale: bool
     stale_reason: str | None = optional(None)
+    anchors: tuple[str, ...] = optional(())
 
 
 @record
@@ -209,6 +216,7 @@ class Candidate:
     # Reports that a promoted entry is stale or wrong, since a person last vouched for it.
     complaints: tuple[str, ...] = optional(())
     advice: Advice | None = optional(None)
+    anchors: tuple[AnchorDetail, ...] = optional(())
 
 
 @record
@@ -310,6 +318,7 @@ class ClaimDetail:
     at: str | None = optional(None)
     thread: str | None = optional(None)
     metadata: Mapping[str, Any] | None = optional(None)
+    anchors: tuple[AnchorDetail, ...] = optional(())
     safety: Safety | None = optional(None)
 
 

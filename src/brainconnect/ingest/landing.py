@@ -144,7 +144,7 @@ class Landing:
                 self._ask(journal, entry, step, why)
 
     def _ask(self, journal: Journal, entry: Entry, step: Step | None, why: str) -> None:
-        if (entry.id, entry.scope) not in journal.tx.rows("entries_to_recheck"):
+        if (entry.id, entry.scope) not in journal.tx.rows("entries_reported"):
             note = f"Its passage {why}."
             feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
         self._note(step, f"{entry.ref} stays trusted and waits in `review`: its passage {why}.")

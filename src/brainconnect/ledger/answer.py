@@ -1,6 +1,7 @@
 """Turns recalled entries into numbered excerpts, with what is doubtful and what is missing."""
 
 import re
+from collections.abc import Iterable
 from datetime import date
 
 from brainconnect.domain import times
@@ -21,7 +22,7 @@ def answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
     best = pack.items[0].score if pack.items else 0.0
     has_evidence = (pack.strength or 0.0) >= _NO_EVIDENCE_BELOW
     items = [item for item in pack.items if has_evidence and item.score >= _SHARE_OF_BEST * best]
-    reported = {row[0] for row in tx.rows("entries_to_recheck")}
+    reported = {row[0] for row in tx.rows("entries_reported")}
     excerpts = []
     for index, item in enumerate(items, start=1):
         doubt = _doubt(tx, item, reported, max_age_days)
@@ -35,20 +36,25 @@ def answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
                 sources=item.sources,
                 stale=doubt is not None,
                 stale_reason=doubt,
+                anchors=item.anchors,
             )
         )
-    lines = [
-        f"[{one.index}] {one.excerpt}" + (f" (stale: {one.stale_reason})" if one.stale else "")
-        for one in excerpts
-    ]
     marked_in_place = warnings_about(pack.items)
     return Answer(
         query=pack.query,
-        answer="\n".join(lines) or None,
+        answer=numbered(excerpts),
         citations=tuple(excerpts),
         known_gaps=(*_gaps(pack, items), *(w for w in pack.warnings if w not in marked_in_place)),
         weak=pack.weak or not items,
     )
+
+
+def numbered(excerpts: Iterable[Excerpt]) -> str | None:
+    lines = [
+        f"[{one.index}] {one.excerpt}" + (f" (stale: {one.stale_reason})" if one.stale else "")
+        for one in excerpts
+    ]
+    return "\n".join(lines) or None
 
 
 def _excerpt(text: str, query: str) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from brainconnect.domain.anchors import longest_reason
 from brainconnect.domain.records import dump
 from brainconnect.domain.results import Item, Pack
 
@@ -11,6 +12,17 @@ _SHORTEST_EXCERPT = 120
 
 
 def fit(pack: Pack, tokens: int) -> Pack:
+    """Cut a pack to size, leaving room for the stale marks that the reader's checkout may add."""
+    marked = (
+        replace(one, stale=True, stale_reason=longest_reason(one.anchors)) if one.anchors else one
+        for one in pack.items
+    )
+    fitted = _fit(replace(pack, items=tuple(marked)), tokens)
+    unmarked = (replace(one, stale=False, stale_reason=None) for one in fitted.items)
+    return replace(fitted, items=tuple(unmarked))
+
+
+def _fit(pack: Pack, tokens: int) -> Pack:
     """Keep the best items that fit, counting the whole answer as JSON, and say what was cut.
 
     An item too long for what is left is shortened, to at most half the budget if others follow.

@@ -71,6 +71,8 @@ def blank(journal: Journal, entry: Entry) -> None:
         *AFTER_BLANKING_SOURCES,
         "erase_writeups",
         "erase_adjudications",
+        "erase_sightings",
+        "erase_anchors",
         "blank_entry",
     ):
         tx.run(statement, id=entry.id, text=entry.text)

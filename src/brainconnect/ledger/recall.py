@@ -1,6 +1,6 @@
 """Recall and search: what a reader asks for, turned into a selection and an answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from typing import Literal
@@ -81,7 +81,12 @@ def hint_at_history(
 
 
 def items(
-    tx: Transaction, shown: list[Shown], selection: Selection, *, explain: bool = False
+    tx: Transaction,
+    shown: list[Shown],
+    selection: Selection,
+    *,
+    explain: bool = False,
+    anchors: Mapping[int, tuple[str, ...]] | None = None,
 ) -> tuple[Item, ...]:
     ids = [one.entry.id for one in shown]
     rows = tx.rows("challenged_entries", ids=ids, **reach.within(selection.scopes))
@@ -113,6 +118,7 @@ def items(
             valid_until=entry.valid_until,
             at=entry.occurred_at,
             thread=entry.thread,
+            anchors=(anchors or {}).get(entry.id, ()),
             explanation={k: round(v, 4) for k, v in one.ranked.parts.items() if abs(v) >= 5e-4}
             if explain
             else None,

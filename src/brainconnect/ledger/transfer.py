@@ -44,6 +44,8 @@ TABLES = (
     "code_maps",
     "code_files",
     "code_vectors",
+    "anchors",
+    "sightings",
 )
 _STEPS = len(TABLES) + 4
 

@@ -53,7 +53,8 @@ def tools(caller: CallerOf, recall_k: int) -> list[Tool]:
 def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
     def brain_recall(
         context: Context,
-        query: str,
+        query: str = "",
+        file: Annotated[str, Field(description="A path: what is known about it.")] = "",
         k: int = recall_k,
         profile: Annotated[str, one_of(PROFILES)] = "",
         scopes: DescribedScopes = None,
@@ -68,6 +69,7 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
         Call it before starting a task, and whenever a convention or past decision may apply.
         Ask in plain words. Rely only on items with trusted: true."""
         widened: Json = {"all_projects": True} if all_projects else {}
+        widened |= {"file": file} if file else {}
         try:
             pack = caller().brain.recall(
                 query,
@@ -174,6 +176,9 @@ def _proposing(caller: CallerOf) -> list[Tool]:
         key: Annotated[str, Field(description="A contact's name.")] = "",
         warmth: Annotated[int | None, Field(description="Of a contact, 1 to 5.")] = None,
         replaces: Annotated[Ref, Field(description="The claim that it corrects.")] = "",
+        anchor: Annotated[
+            Lines, Field(description="Code it is about, as path or path::symbol, to flag changes.")
+        ] = None,
     ) -> Json:
         """Propose one durable fact, decision or preference, in a sentence that stands alone.
         Call it when you learn something that a later session will need, or that a fact has
@@ -188,8 +193,8 @@ def _proposing(caller: CallerOf) -> list[Tool]:
             "valid_until": valid_until,
         }
         if key and choice(kind, "kind", KINDS) == "contact":
-            if alternatives:
-                raise InvalidRequest("A contact has no alternatives; leave them out.")
+            if alternatives or anchor:
+                raise InvalidRequest("A contact has no alternatives or anchor; leave them out.")
             # Its key says what it replaces.
             receipt = caller().brain.add_contact(
                 key, context=text or None, warmth=warmth, notes=reason or None, **common
@@ -204,6 +209,7 @@ def _proposing(caller: CallerOf) -> list[Tool]:
                 reason=reason,
                 alternatives=alternatives,
                 replaces=replaces or None,
+                anchors=anchor or None,
                 **common,
             )
         return {"accepted": True, **to_json(receipt)}

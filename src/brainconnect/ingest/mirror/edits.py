@@ -68,7 +68,7 @@ class Editor:
         if self._may_decide:
             with journal.deciding(seen.id):
                 return Result("archived", review.archive(journal, seen), f"{seen.ref} is archived.")
-        if (seen.id, seen.scope) not in self._tx.rows("entries_to_recheck"):
+        if (seen.id, seen.scope) not in self._tx.rows("entries_reported"):
             note = "Its file was deleted from the git mirror."
             feedback.record(journal, "stale", entry=seen, actor_type="human", note=note)
         return Result("pending", seen, f"{seen.ref} stays trusted, and waits in `review`.")

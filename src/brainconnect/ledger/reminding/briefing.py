@@ -13,7 +13,7 @@ from brainconnect.domain.reminders import HANDOFF_TAG, Reminder
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import visible as spelled_out
-from brainconnect.ledger import lanes, visible
+from brainconnect.ledger import anchors, lanes, visible
 from brainconnect.ledger.reminding.sheet import Sheet
 from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
@@ -47,7 +47,9 @@ def brief(
         "brain_capture proposes what later sessions should know."
     )
     headings = [heading for heading, _ in _SECTIONS.values()]
-    sheet = Sheet(tokens, preface, [*headings, _REVIEWED, _UNREVIEWED])
+    sheet = Sheet(
+        tokens, preface, anchors.names_by_entry(tx, actor), [*headings, _REVIEWED, _UNREVIEWED]
+    )
     sheet.room -= len(_MORE) + 1
     is_whole = True
     handoffs = [one for one in _last_handoffs(tx, actor, selection) if one.id not in besides]

@@ -5,9 +5,10 @@ import re
 from collections.abc import Container
 from functools import partial
 
+from brainconnect.domain.actor import Actor
 from brainconnect.domain.reminders import Reminder
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import visible
+from brainconnect.ledger import anchors, visible
 from brainconnect.ledger.journal import Ledger
 from brainconnect.ledger.reminding.sheet import Sheet
 from brainconnect.safety.screen import masked
@@ -28,13 +29,18 @@ _EMBEDDED_FIRST = 8
 
 
 def remind(
-    ledger: Ledger, prompt: str, selection: Selection, tokens: int, besides: Container[int]
+    ledger: Ledger,
+    actor: Actor,
+    prompt: str,
+    selection: Selection,
+    tokens: int,
+    besides: Container[int],
 ) -> Reminder:
-    sheet, finder = Sheet(tokens, _PREFACE), ledger.finder
+    finder = ledger.finder
     pieces = [piece for piece in _pieces(prompt) if len(terms.query_words(piece)) > 1]
     with ledger.store.read() as tx:
         if not (among := pieces and len(tx.rows("some_entries", selection, limit=_MANY))):
-            return sheet.done()
+            return Reminder(text="", ids=())
         fresh = [row[0] for row in tx.rows("unembedded_claims", limit=_EMBEDDED_FIRST)]
     queries = [finder.prepare(pieces[0], "hybrid", embed_only=fresh)]
     queries += (finder.prepare(piece, "hybrid", embed_only=()) for piece in pieces[1:])
@@ -46,9 +52,10 @@ def remind(
             # What was given before still sets the bar, or each repeat would dig up a worse match.
             bar = max([_bar(query, among), *(_SHARE_OF_BEST * one.ranked.score for one in shown)])
             strong |= {one.entry.id: one for one in shown if one.ranked.score >= bar}
-    best = sorted(strong.values(), key=lambda one: -one.ranked.score)[:_MOST]
-    for entry in (one.entry for one in best if one.entry.id not in besides):
-        sheet.add("", entry, entry.text)
+        best = sorted(strong.values(), key=lambda one: -one.ranked.score)[:_MOST]
+        sheet = Sheet(tokens, _PREFACE, anchors.names_by_entry(tx, actor))
+        for entry in (one.entry for one in best if one.entry.id not in besides):
+            sheet.add("", entry, entry.text)
     return sheet.done()
 
 

@@ -1,8 +1,10 @@
 """Lays entries out as text for a model, within a budget. No entry can pass for our own words."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
+from brainconnect.domain.anchors import longest_reason
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.reminders import CLOSING, OPENING, Reminder
 from brainconnect.domain.text import visible
@@ -12,11 +14,18 @@ from brainconnect.ledger.budget import BYTES_PER_TOKEN
 _MOST_BYTES = 9_500
 _ENTRY_BYTES = 700
 _SHORTEST_EXCERPT = 120
+_LINE_START = re.compile(r"^- [a-z]+_(\d+): ", re.MULTILINE)
 _TAG = re.compile(r"<(?=\s*/?\s*(?:brainconnect|system))", re.IGNORECASE)
+
+AnchorsOf = Callable[[int], Sequence[str]]
 
 
 class Sheet:
-    def __init__(self, tokens: int, preface: str, headings: Iterable[str] = ("",)) -> None:
+    def __init__(
+        self, tokens: int, preface: str, anchors_of: AnchorsOf, headings: Iterable[str] = ("",)
+    ) -> None:
+        self._anchors_of = anchors_of
+        self._anchored: list[int] = []
         self._preface = preface
         self._lines: dict[str, list[str]] = {heading: [] for heading in headings}
         self._ids: list[int] = []
@@ -29,6 +38,8 @@ class Sheet:
         opening = _size(f"\n{heading}\n") if heading and not lines else 0
         start, cut = f"- {entry.ref}: ", "… (cut short)"
         room = self.room - opening - _size(f"{start}\n")
+        if anchors := self._anchors_of(entry.id):
+            room -= _size(_stale_mark(longest_reason(anchors)))
         fits = min(most, room) if not self._ids else most
         flat = " | ".join(filter(None, (" ".join(line.split()) for line in body.split("\n"))))
         text = _TAG.sub("&lt;", visible(flat))
@@ -40,6 +51,7 @@ class Sheet:
             return False
         lines.append(start + text)
         self._ids.append(entry.id)
+        self._anchored += [entry.id] if anchors else []
         self.room = room - _size(text)
         return True
 
@@ -51,7 +63,21 @@ class Sheet:
         for heading, lines in self._lines.items():
             parts += ["", heading, *lines] if heading and lines else lines
         parts += [ending, CLOSING] if ending else [CLOSING]
-        return Reminder(text="\n".join(parts), ids=tuple(self._ids))
+        return Reminder(text="\n".join(parts), ids=tuple(self._ids), anchored=tuple(self._anchored))
+
+
+def with_stale_marks(reminder: Reminder, reasons: Mapping[int, str]) -> Reminder:
+    """Each entry is one line, and `add` has left room for its mark."""
+
+    def mark(start: re.Match[str]) -> str:
+        reason = reasons.get(int(start[1]))
+        return start[0] + (_stale_mark(reason) if reason else "")
+
+    return replace(reminder, text=_LINE_START.sub(mark, reminder.text)) if reasons else reminder
+
+
+def _stale_mark(reason: str) -> str:
+    return f"[STALE: {visible(reason).replace('<', '(')}] "
 
 
 def _size(text: str) -> int:

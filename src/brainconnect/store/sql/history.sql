@@ -53,8 +53,19 @@ INSERT INTO feedback (seq, entry_id, source_id, verdict)
 VALUES (:seq, :entry_id, :source_id, :verdict);
 
 -- CROSS JOIN makes SQLite start from the feedback, not from every promoted entry.
--- name: entries_to_recheck
+-- name: entries_reported
 SELECT DISTINCT e.id, e.scope FROM feedback f CROSS JOIN entries e
 WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq
   AND e.status = 'promoted' AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
 ORDER BY e.id;
+
+-- Those that were reported, and those whose code a checkout has seen change.
+-- name: entries_to_recheck
+SELECT e.id, e.scope FROM feedback f CROSS JOIN entries e
+WHERE e.id = f.entry_id AND f.verdict IN ('stale', 'wrong') AND f.seq > e.verified_seq
+  AND e.status = 'promoted' AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
+UNION
+SELECT e.id, e.scope FROM sightings s CROSS JOIN anchors a CROSS JOIN entries e
+WHERE s.state <> 'same' AND a.id = s.anchor_id AND a.ended_seq IS NULL AND e.id = a.entry_id
+  AND e.status = 'promoted'
+ORDER BY 1;

@@ -1,0 +1,46 @@
+"""Marks what a read returned with what the caller's checkout says. Budgets have left room."""
+
+from dataclasses import replace
+from typing import Any
+
+from brainconnect.api.at_checkout import AtCheckout, Run
+from brainconnect.domain.refs import entry_id
+from brainconnect.domain.reminders import Reminder
+from brainconnect.domain.results import Answer, Pack
+
+
+def marking_pack(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Pack:
+    pack: Pack = run(_with_file_found(session, arguments, "file"))
+    if not (stale := session._stale(entry_id(one.id) for one in pack.items if one.anchors)):
+        return pack
+    items = (
+        replace(one, stale=True, stale_reason=why) if (why := stale.get(entry_id(one.id))) else one
+        for one in pack.items
+    )
+    return replace(pack, items=tuple(items))
+
+
+def marking_answer(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Answer:
+    from brainconnect.ledger.answer import numbered
+
+    answer: Answer = run(arguments)
+    if not (stale := session._stale(entry_id(one.id) for one in answer.citations if one.anchors)):
+        return answer
+    citations = tuple(
+        replace(one, stale=True, stale_reason=why) if (why := stale.get(entry_id(one.id))) else one
+        for one in answer.citations
+    )
+    return replace(answer, answer=numbered(citations), citations=citations)
+
+
+def marking_reminder(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Reminder:
+    from brainconnect.ledger.reminding.sheet import with_stale_marks
+
+    reminder: Reminder = run(_with_file_found(session, arguments, "path"))
+    return with_stale_marks(reminder, session._stale(reminder.anchored))
+
+
+def _with_file_found(session: AtCheckout, arguments: dict[str, Any], name: str) -> dict[str, Any]:
+    if arguments.get(name) is None:
+        return arguments
+    return arguments | {name: session._path_in_repository(arguments[name])}
