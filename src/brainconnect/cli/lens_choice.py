@@ -1,19 +1,81 @@
 """The lens that a person chose with `lens use`. Only the command line knows of it."""
 
+import hashlib
 from collections.abc import Sequence
+from pathlib import Path
 
+import click
+
+from brainconnect.api import config
 from brainconnect.api.brain import Brain
+from brainconnect.cli.command import chosen_home, open_brain
+from brainconnect.cli.output import warn
+from brainconnect.domain.errors import Forbidden, InvalidRequest, NotFound
+from brainconnect.domain.scope import GLOBAL
+
+_IN_USE = "brainconnect.lens"
+_FILE = "active-lens-"
 
 
-def active_lens() -> str | None:
-    """Its scope, `lens:NAME`."""
-    return None
+def chosen(brain: Brain) -> str | None:
+    """Its name, though it may have been deleted since."""
+    file = _file(brain)
+    return file.read_text("utf-8-sig", errors="replace").strip() or None if file.exists() else None
+
+
+def choose(brain: Brain, name: str | None) -> None:
+    file = _file(brain)
+    if name:
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file.write_text(f"{name}\n", encoding="utf-8")
+    else:
+        file.unlink(missing_ok=True)
+
+
+def active_lens(brain: Brain | None = None) -> str | None:
+    """Its scope, `lens:NAME`. Once in a command, it is checked and announced."""
+    known = click.get_current_context().meta
+    if _IN_USE not in known:
+        is_any_chosen = any(_home().glob(f"{_FILE}*"))
+        known[_IN_USE] = _checked(brain or open_brain()) if is_any_chosen else None
+    scope: str | None = known[_IN_USE]
+    return scope
 
 
 def scopes_to_read(brain: Brain, named: Sequence[str]) -> tuple[str, ...]:
-    lens = None if named else active_lens()
-    return (brain.default_scope, lens) if lens else tuple(named)
+    if named or not (lens := active_lens(brain)):
+        return tuple(named)
+    covered = brain.whoami().scopes
+    # As when no scope is named, a repository that the token does not cover is no error.
+    return (brain.default_scope if not covered or brain.default_scope in covered else GLOBAL, lens)
 
 
 def scope_to_write(named: str | None) -> str | None:
     return named or active_lens()
+
+
+def _checked(brain: Brain) -> str | None:
+    if not (name := chosen(brain)):
+        return None
+    leave = "`brainconnect lens use default`"
+    try:
+        lens = brain.lens(name)
+    except (NotFound, InvalidRequest):
+        raise NotFound(
+            f"Your active lens, {name}, has been deleted; run {leave}, or use another."
+        ) from None
+    except Forbidden as refusal:
+        raise Forbidden(f"Your active lens is {name} ({leave} leaves it). {refusal}") from None
+    warn([f"Using the lens {lens.name}; {leave} leaves it."], "note")
+    warn(lens.warnings)
+    return lens.scope
+
+
+def _home() -> Path:
+    return config.load(chosen_home(), None).home
+
+
+def _file(brain: Brain) -> Path:
+    """One home may be pointed at several ledgers, each with lenses of its own."""
+    ledger = hashlib.sha256(brain.location.encode(errors="replace")).hexdigest()[:12]
+    return _home() / f"{_FILE}{ledger}"
