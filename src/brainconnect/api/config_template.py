@@ -69,6 +69,7 @@ TEMPLATE = f"""\
 # triage = ""
 # adjudicate = ""
 # synthesize = ""
+# concepts = ""
 
 [gate]
 # With true, `gate` follows every extraction, in your name.

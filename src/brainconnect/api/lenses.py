@@ -1,7 +1,170 @@
-"""Lenses: scopes with a vocabulary of their own."""
+"""Lenses: scopes with a vocabulary and rules of their own."""
 
-from brainconnect.api.operation import Session
+from dataclasses import replace as changed
+from typing import TYPE_CHECKING
+
+from brainconnect.api.describing import Describing
+from brainconnect.api.operation import operation
+from brainconnect.domain.errors import InvalidRequest, SafetyRefused, StateConflict
+from brainconnect.domain.lenses import PREFIX, Lens, LensChange, TermUse, Vocabulary, lens_scope
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger import drafts
+from brainconnect.ledger.journal import Journal
+from brainconnect.safety.screen import masked
+from brainconnect.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from brainconnect.codegraph.lens_file import LensFile, RuleText
+    from brainconnect.codegraph.lenses import Held
 
 
-class Lenses(Session):
-    pass
+class Lenses(Describing):
+    @operation("read", "reads")
+    def lenses(self) -> list[Lens]:
+        """List the lenses that you may see."""
+        from brainconnect.codegraph import lenses
+
+        with self._ledger.store.read() as tx:
+            used = sorted(scope for (scope,) in tx.rows("scopes_in_use") if self._actor.sees(scope))
+            return [self._as_lens(tx, one) for one in lenses.among(tx, used)]
+
+    @operation("read", "reads")
+    def lens(self, name: str) -> Lens:
+        """One lens, with its vocabulary and the names of its rules."""
+        from brainconnect.codegraph import lenses
+
+        with self._ledger.store.read() as tx:
+            return self._as_lens(tx, lenses.required(tx, self._actor, lens_scope(name)))
+
+    @operation("read", "reads")
+    def lens_terms(self, name: str) -> list[TermUse]:
+        """Count the types and relations in a lens's entries, those outside its vocabulary too."""
+        from brainconnect.codegraph import lenses
+
+        with self._ledger.store.read() as tx:
+            found = lenses.required(tx, self._actor, lens_scope(name))
+            return lenses.terms(tx, self._in_lens(found.entry.scope), found.vocabulary)
+
+    @operation("read", "reads")
+    def export_lens(self, name: str) -> str:
+        """A lens's vocabulary and rules, as the YAML that `import_lens` takes."""
+        from brainconnect.codegraph import lens_file, lenses
+
+        with self._ledger.store.read() as tx:
+            found = lenses.required(tx, self._actor, lens_scope(name))
+            rules = self._lens_rules(tx, found.entry.scope)
+        if found.fault:
+            raise StateConflict(found.fault)
+        bare = found.entry.scope.removeprefix(PREFIX)
+        return lens_file.spell(lens_file.LensFile(bare, found.vocabulary, rules))
+
+    @operation("review", "writes")
+    def create_lens(self, name: str, *, config: str | None = None) -> LensChange:
+        """Make a lens, empty or from the text of a YAML file."""
+        from brainconnect.codegraph import lens_file, lenses
+
+        scope = self._actor.require_scope(drafts.storable_scope(lens_scope(name)))
+        empty = lens_file.LensFile("", Vocabulary(consolidation={}))
+        given = empty if config is None else lens_file.read(config)
+        with self._ledger.writing(self._actor) as journal:
+            if lenses.holder(journal.tx, scope):
+                raise StateConflict(f"{scope} exists already; `lens import` changes it.")
+            return self._store_lens(journal, scope, given, replace=False)
+
+    @operation("review", "writes")
+    def import_lens(
+        self, config: str, *, name: str | None = None, replace: bool = False
+    ) -> LensChange:
+        """Merge a YAML file's text into the lens named, or the one that it names, which may be new.
+
+        With `replace`, the terms and rules that the file lacks are dropped.
+        """
+        from brainconnect.codegraph import lens_file
+
+        given = lens_file.read(config)
+        try:
+            scope = lens_scope(given.name if name is None else name)
+        except InvalidRequest as error:
+            if name is None:
+                raise InvalidRequest(f"Name the lens with --lens, or mend `name:`. {error}") from None
+            raise
+        scope = self._actor.require_scope(drafts.storable_scope(scope))
+        with self._ledger.writing(self._actor) as journal:
+            return self._store_lens(journal, scope, given, replace=replace)
+
+    @operation("review", "writes")
+    def delete_lens(self, name: str, *, dry_run: bool = False) -> LensChange:
+        """Archive a lens and every entry in it, as one decision that `undo` takes back."""
+        from brainconnect.codegraph import lenses
+
+        with self._ledger.writing(self._actor) as journal:
+            found = lenses.required(journal.tx, self._actor, lens_scope(name))
+            lens = self._as_lens(journal.tx, found)
+            if not dry_run:
+                lenses.archive(journal, found.entry)
+        return LensChange(lens=lens, outcome="deleted", dry_run=dry_run)
+
+    def _store_lens(
+        self, journal: Journal, scope: str, given: "LensFile", *, replace: bool
+    ) -> LensChange:
+        from brainconnect.codegraph import lens_file, lenses
+
+        old, vocabulary = lenses.held(journal.tx, scope), given.vocabulary
+        if old and not replace:
+            if old.fault:
+                raise StateConflict(old.fault)
+            vocabulary = lenses.merged(old.vocabulary, vocabulary)
+            lens_file.require_no_circle(vocabulary.consolidation)
+        draft = drafts.draft(
+            lenses.HEADING
+            + lens_file.spell(lens_file.LensFile(scope.removeprefix(PREFIX), vocabulary)),
+            scopes=[scope],
+            key=scope,
+            proposed_by=self._actor.name,
+            proposed_by_type="human",
+        )
+        if draft.quarantined or (draft.safety and draft.safety.redacted):
+            raise SafetyRefused(
+                "The vocabulary holds a secret or reads as an order to an agent, so nothing was "
+                "stored; reword it.",
+                draft.safety,
+            )
+        lenses.state(journal, draft, old.entry if old else None)
+        self._store_rules(journal, scope, given.rules, replace=replace)
+        lens = self._as_lens(journal.tx, lenses.required(journal.tx, self._actor, scope))
+        return LensChange(
+            lens=changed(lens, warnings=(*map(masked, given.warnings), *lens.warnings)),
+            outcome="created" if not old else "changed" if journal.decision else "unchanged",
+        )
+
+    def _as_lens(self, tx: Transaction, found: "Held") -> Lens:
+        scope = found.entry.scope
+        rules = tuple(one.name for one in self._lens_rules(tx, scope))
+        counts = dict(tx.rows("count_by_scope", self._in_lens(scope)))
+        return Lens(
+            name=scope.removeprefix(PREFIX),
+            scope=scope,
+            claim=found.entry.ref,
+            vocabulary=found.vocabulary,
+            rules=rules,
+            entries=max(0, counts.get(scope, 0) - 1 - len(rules)),
+            warnings=(found.fault,) if found.fault else (),
+        )
+
+    def _in_lens(self, scope: str) -> Selection:
+        is_reviewer = self._actor.may("review")
+        return Selection(
+            statuses=("promoted", "pending"),
+            scopes=(scope,),
+            pending_author=None if is_reviewer else self._actor.name,
+            with_quarantined=is_reviewer,
+        )
+
+    def _lens_rules(self, tx: Transaction, scope: str) -> tuple["RuleText", ...]:
+        return ()
+
+    def _store_rules(
+        self, journal: Journal, scope: str, rules: tuple["RuleText", ...], *, replace: bool
+    ) -> None:
+        if rules:
+            raise InvalidRequest("Rules cannot be imported yet.")

@@ -8,7 +8,7 @@ from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.scope import GLOBAL, parse_scope
 from brainconnect.domain.settings import Folder, GateSettings, IntakeSettings, LibrarianSettings
 
-_TASKS = ("extract", "triage", "adjudicate", "synthesize")
+_TASKS = ("extract", "triage", "adjudicate", "synthesize", "concepts")
 
 
 def intake_settings(file: ConfigFile, home: Path) -> IntakeSettings:

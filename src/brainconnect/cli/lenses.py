@@ -1,5 +1,223 @@
-"""Commands."""
+"""`lens`."""
+
+import json
+from typing import IO, Any
 
 import click
 
-lens = click.Group("lens")
+from brainconnect.api.brain import Brain
+from brainconnect.cli import lens_choice
+from brainconnect.cli.command import at_terminal, command, open_brain
+from brainconnect.cli.output import counted, emit, joined, say, table, warn
+from brainconnect.domain import limits
+from brainconnect.domain.errors import InvalidRequest, StateConflict
+from brainconnect.domain.lenses import NO_LENS, Lens, LensChange, TermUse, lens_scope
+from brainconnect.domain.records import to_json
+from brainconnect.domain.text import visible
+
+_name = click.argument("name", required=False)
+_into = click.option("--lens", "name", metavar="NAME", help="Default: your active lens.")
+
+
+@click.group()
+def lens() -> None:
+    """Keep a view of the code in a scope with its own vocabulary and rules."""
+
+
+@command("create", "brainconnect lens create privacy --config privacy.yml")
+@click.argument("name")
+@click.option("--config", type=click.File("rb"), help="A YAML file with its vocabulary and rules.")
+def create(name: str, config: IO[bytes] | None, as_json: bool) -> None:
+    """Make a lens: the scope lens:NAME."""
+    made = open_brain().create_lens(name, config=_text_of(config) if config else None)
+    emit(made, as_json, _changed)
+
+
+@command("use", "brainconnect lens use privacy\nbrainconnect lens use default")
+@click.argument("name")
+def use(name: str, as_json: bool) -> None:
+    """Have your own commands read and write a lens; `default` means none.
+
+    No connected agent, hook, server or web page is affected.
+    """
+    brain = open_brain()
+    active = None if name.strip().lower() == NO_LENS else brain.lens(name).name
+    lens_choice.choose(brain, active)
+    told = f"Your `recall` and graph commands now read lens:{active} too, and the latter write there."
+    emit({"active": active}, as_json, lambda _: say(told if active else "No lens is in use."))
+
+
+@command("list", "brainconnect lens list")
+def list_lenses(as_json: bool) -> None:
+    """List the lenses, and mark the active one."""
+    brain = open_brain()
+    found, active = brain.lenses(), lens_choice.chosen(brain)
+    rows = [
+        (
+            one.name + " (active)" * (one.name == active),
+            one.vocabulary.version,
+            len(one.rules),
+            one.entries,
+            one.vocabulary.description,
+        )
+        for one in found
+    ]
+    heading = ("Name", "Version", "Rules", "Entries", "Description")
+    empty = "There is no lens; make one with `brainconnect lens create NAME`."
+    listed = [to_json(one) | {"active": one.name == active} for one in found]
+    emit(listed, as_json, lambda _: table(heading, rows, empty))
+    if active and all(one.name != active for one in found):
+        warn([f"Your active lens, {active}, is not among them; run `lens use default`."])
+
+
+@command("show", "brainconnect lens show privacy")
+@_name
+def show(name: str | None, as_json: bool) -> None:
+    """Show a lens's vocabulary and rules; by default, the active one's."""
+    brain = open_brain()
+    emit(brain.lens(_meant(brain, name)), as_json, _show)
+
+
+@command("delete", "brainconnect lens delete privacy --yes")
+@click.argument("name")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+def delete(name: str, yes: bool, as_json: bool) -> None:
+    """Archive a lens and all that is in it. `undo` brings it back."""
+    brain = open_brain()
+    found = brain.delete_lens(name, dry_run=True).lens
+    if found.name == lens_choice.chosen(brain):
+        raise StateConflict(f"{found.name} is your active lens; run `lens use default` first.")
+    if (found.entries or found.rules) and not yes:
+        at_stake = f"That would archive {found.scope}, with {_contents(found)}"
+        if as_json or not at_terminal():
+            raise InvalidRequest(f"{at_stake}; add --yes to go on.")
+        click.confirm(f"{at_stake}. Go on?", abort=True)
+    emit(brain.delete_lens(name), as_json, _changed)
+
+
+@command("import", "brainconnect lens import privacy.yml --replace")
+@click.argument("file", type=click.File("rb"))
+@click.option("--lens", "name", metavar="NAME", help="Default: the active one, else the file's.")
+@click.option("--replace", is_flag=True, help="Drop the terms and rules that the file lacks.")
+def import_lens(file: IO[bytes], name: str | None, replace: bool, as_json: bool) -> None:
+    """Merge a YAML file's vocabulary and rules into a lens, which is made if it is new."""
+    brain = open_brain()
+    into = lens_choice.active_lens(brain) if name is None else name
+    emit(brain.import_lens(_text_of(file), name=into, replace=replace), as_json, _changed)
+
+
+@command("export", "brainconnect lens export privacy > privacy.yml")
+@_name
+def export(name: str | None, as_json: bool) -> None:
+    """Print a lens's vocabulary and rules as YAML."""
+    brain = open_brain()
+    written = brain.export_lens(_meant(brain, name))
+    shown = visible(written) if at_terminal() else written
+    emit({"yaml": written}, as_json, lambda _: click.echo(shown, nl=False))
+
+
+@command("stats", "brainconnect lens stats --candidates")
+@_name
+@click.option("--candidates", is_flag=True, help="Only the terms outside the vocabulary.")
+def stats(name: str | None, candidates: bool, as_json: bool) -> None:
+    """Count the types and relations that a lens's entries use."""
+    brain = open_brain()
+    terms = brain.lens_terms(_meant(brain, name))
+    emit([one for one in terms if not (candidates and one.golden)], as_json, _show_terms)
+
+
+@command("bless", 'brainconnect lens bless --type Queue --description "Holds work for later"')
+@_into
+@click.option("--type", "kind", metavar="TYPE", help="A type to add.")
+@click.option("--rel", metavar="RELATION", help="A relation to add.")
+@click.option("--description", default="", help="What it means.")
+@click.option("--symmetric", is_flag=True, help="The relation holds both ways.")
+def bless(
+    name: str | None,
+    kind: str | None,
+    rel: str | None,
+    description: str,
+    symmetric: bool,
+    as_json: bool,
+) -> None:
+    """Put a type or a relation into a lens's vocabulary, or describe it anew."""
+    if (kind is None) == (rel is None) or (symmetric and rel is None):
+        raise click.UsageError("Give --type or --rel; --symmetric goes with --rel.")
+    terms: dict[str, Any] = {"concepts": [{"type": kind, "description": description}]}
+    if kind is None:
+        terms = {"relations": [{"rel": rel, "description": description, "symmetric": symmetric}]}
+    brain = open_brain()
+    into = brain.lens(_meant(brain, name)).name
+    try:
+        done = brain.import_lens(json.dumps(terms, ensure_ascii=False), name=into)
+    except InvalidRequest as error:
+        raise InvalidRequest(str(error).removeprefix("Line 1: ")) from None
+    emit(done, as_json, _changed)
+
+
+for _command in (create, use, list_lenses, show, delete, import_lens, export, stats, bless):
+    lens.add_command(_command)
+
+
+def _meant(brain: Brain, name: str | None) -> str:
+    if name is None and not (name := lens_choice.active_lens(brain)):
+        raise InvalidRequest("No lens is active; name one from `brainconnect lens list`.")
+    return lens_scope(name)
+
+
+def _text_of(file: IO[bytes]) -> str:
+    content = file.read(limits.ENTRY_BYTES + 1)
+    if len(content) > limits.ENTRY_BYTES:
+        limit = limits.size_in_words(limits.ENTRY_BYTES)
+        raise InvalidRequest(f"The lens file is over the limit of {limit}; shorten it.")
+    try:
+        return content.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InvalidRequest(f"Line {line}: The file is not UTF-8; save it as UTF-8.") from None
+
+
+def _contents(found: Lens) -> str:
+    return f"{counted(len(found.rules), 'rule')} and {counted(found.entries, 'entry', 'entries')}"
+
+
+def _changed(change: LensChange) -> None:
+    found, words = change.lens, change.lens.vocabulary
+    if change.outcome == "deleted":
+        say(f"Archived {found.scope}, with {_contents(found)}; `brainconnect undo` brings it back.")
+        return
+    terms = f"{counted(len(words.concepts), 'type')}, {counted(len(words.relations), 'relation')}"
+    say(f"{change.outcome.title()}: {found.scope} has {terms}, {_contents(found)}.")
+    warn(found.warnings)
+    if change.outcome == "created":
+        say(f"Next: `brainconnect lens use {found.name}`.")
+
+
+def _show(found: Lens) -> None:
+    words = found.vocabulary
+    version = words.version and f"version {words.version}"
+    say(joined(found.scope, version, found.claim, _contents(found)), bold=True)
+    if words.description:
+        say(words.description)
+    for title, lines in {
+        "Types": [joined(one.type, one.description) for one in words.concepts],
+        "Relations": [
+            joined(one.rel, one.symmetric and "symmetric", one.description)
+            for one in words.relations
+        ],
+        "Aliases": [f"{alias} → {meant}" for alias, meant in words.consolidation.items()],
+        "Rules": list(found.rules),
+    }.items():
+        if lines:
+            say(title, bold=True)
+            say("\n".join(lines), indent=2)
+    warn(found.warnings)
+
+
+def _show_terms(terms: list[TermUse]) -> None:
+    rows = [
+        (one.term, one.kind, "yes" if one.golden else "no", one.count, one.first_seen, one.last_seen)
+        for one in terms
+    ]
+    heading = ("Term", "Kind", "In vocabulary", "Uses", "First seen", "Last seen")
+    table(heading, rows, "There are no such terms.")

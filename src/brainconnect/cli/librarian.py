@@ -15,13 +15,15 @@ import click
 from brainconnect import Brain, BrainError, StateConflict, __version__
 from brainconnect.api import config
 from brainconnect.api.brain import as_librarian
-from brainconnect.cli import housekeeping
+from brainconnect.cli import housekeeping, lens_choice
 from brainconnect.cli import librarian_output as shown
-from brainconnect.cli.command import chosen_home, command, home_option, open_brain
+from brainconnect.cli.command import chosen_home, command, home_option, open_brain, scope_option
 from brainconnect.cli.main import run
 from brainconnect.cli.output import emit, progress_bars, say, warn
 from brainconnect.domain.settings import Settings
 from brainconnect.librarian import reports, worker
+from brainconnect.domain.lenses import NO_LENS
+from brainconnect.librarian.concepts import Describer
 from brainconnect.librarian.model import Model
 from brainconnect.librarian.passes import Librarian
 from brainconnect.librarian.transport import Stopped
@@ -29,6 +31,7 @@ from brainconnect.librarian.transport import Stopped
 # A file may still be growing, and a source that failed would fail again at once.
 _SETTLED_SECONDS = 2.0
 _RETRY_SECONDS = 600.0
+_UPKEEP = ("extract", "triage", "adjudicate", "synthesize")
 
 _again = click.option("--all", "again", is_flag=True, help="Also those that have advice already.")
 
@@ -185,6 +188,31 @@ def rate(as_json: bool) -> None:
     _finish(report, as_json)
 
 
+@command("concepts", "brainconnect-librarian concepts src --lens privacy")
+@click.argument("path", default=".", type=click.Path(readable=False))
+@click.option("--lens", metavar="NAME", help="Default: your active lens; `default` for none.")
+@scope_option("--scope", help="The code's scope, as for `brainconnect learn`.")
+@click.option("--all", "again", is_flag=True, help="Also the files that have been read already.")
+@click.option("--dry-run", is_flag=True, help="List the files that it would send, and send none.")
+def concepts(
+    path: str, lens: str | None, scope: str | None, again: bool, dry_run: bool, as_json: bool
+) -> None:
+    """Learn source code, then draft what each new or changed file is for, guided by a lens."""
+    shift = _Shift()
+    name = lens_choice.active_lens(shift.person) if lens is None else lens
+    guide = None if name in (None, NO_LENS) else shift.brain.lens(name or "")
+    if guide and lens:
+        warn(guide.warnings)
+    with worker.turn(shift.settings.home), progress_bars() as progress:
+        # As the person, so that on a server the parsed code is shared, as after `learn`.
+        learned = shift.person.learn(path, scope=scope, dry_run=dry_run, progress=progress)
+        warn(learned.warnings)
+        warn(f"{one.file}: {one.message}" for one in learned.remarks)
+        describer = Describer(shift.brain, shift.model, learned, guide)
+        report = describer.run(path, again=again, progress=progress)
+    _finish(report, as_json)
+
+
 @command("maintain", "brainconnect-librarian maintain --no-synthesize")
 @click.option("--no-triage", is_flag=True, help="Leave that pass out.")
 @click.option("--no-adjudicate", is_flag=True, help="Leave that pass out.")
@@ -196,7 +224,7 @@ def maintain(commit: bool, as_json: bool, **left_out: bool) -> None:
     A stage that fails does not stop the others.
     """
     shift, results, errors = _Shift(), dict[str, Any](), []
-    tasks = [task for task in shift.settings.librarian.models if not left_out.get(f"no_{task}")]
+    tasks = [task for task in _UPKEEP if not left_out.get(f"no_{task}")]
     with shift.working(*tasks) as one:
         stages: dict[str, Callable[[], Any]] = {
             "extract": lambda: shift.gated(one.extract(shift.waiting())),
@@ -299,6 +327,7 @@ for _command in (
     adjudicate,
     synthesize,
     rate,
+    concepts,
     maintain,
     watch,
     work,

@@ -35,6 +35,8 @@ def report(done: Any) -> None:
             say(f"Drafted {counted(done.pages, 'page')} and {counted(done.skills, 'skill')}.")
         case reports.Rating():
             say(f"Rated {counted(done.rated, 'fact')}; see `brainconnect curate`.")
+        case reports.Describing():
+            _description(done)
     for one in done.failed:
         name = f"source_{one.source_id}" if isinstance(one, reports.FailedSource) else one.id
         warn([f"{name}: {one.error}"], "error")
@@ -88,3 +90,36 @@ def _extraction(done: reports.Extraction) -> None:
         say(f"The gate promoted {done.gate_promoted}, and held {done.gate_held}.")
     if done.pages_rendered:
         say(f"Rendered {counted(done.pages_rendered, 'page')} of the wiki.")
+
+
+def _description(done: reports.Describing) -> None:
+    read = [one for one in done.files if one.read]
+    if done.dry_run:
+        say(f"Dry run. It would send {counted(len(read), 'file')} for {done.scope}.", bold=True)
+        for one in read:
+            say(one.path, indent=2)
+        return
+    for one in done.files:
+        if one.read or (one.missing and not done.stopped):
+            say(
+                joined(
+                    f"{one.path}: {counted(one.proposed, 'draft') if one.read else 'not read now'}",
+                    one.repeats and f"{one.repeats} known already",
+                    one.dropped and f"{one.dropped} dropped",
+                    one.total_sentinels and _covered(one),
+                    one.missing and f"missing {', '.join(one.missing)}",
+                )
+            )
+    drafts = sum(one.proposed for one in read)
+    say(
+        f"Read {len(read):,} of {counted(len(done.files), 'file')}, and drafted {drafts:,} in "
+        f"{done.scope}. Covered: {_covered(done.coverage)}.",
+        bold=True,
+    )
+    if drafts:
+        say("Next: `brainconnect review`.")
+
+
+def _covered(found: reports.Coverage) -> str:
+    sentinels = counted(found.total_sentinels, "sentinel")
+    return f"{found.matched_sentinels:,} of {sentinels} ({found.coverage_pct}%)"

@@ -53,7 +53,7 @@ class Lens:
     claim: str
     vocabulary: Vocabulary
     rules: tuple[str, ...]
-    # Its promoted entries, and the pending ones that the caller may see, its own and rules too.
+    # Besides its vocabulary and rules: the promoted ones, and the pending that the caller may see.
     entries: int
     warnings: tuple[str, ...] = optional(())
 

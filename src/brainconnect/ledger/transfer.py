@@ -43,6 +43,7 @@ TABLES = (
     "turns",
     "code_maps",
     "code_files",
+    "code_bookmarks",
     "code_vectors",
     "anchors",
     "sightings",

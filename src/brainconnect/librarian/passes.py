@@ -13,7 +13,7 @@ from brainconnect.librarian.prompts import as_data
 from brainconnect.librarian.transport import Stopped, TooLong, Unusable
 
 # What one item can fail by, without a say on the next.
-_SETBACKS = (Unusable, InvalidRequest, StateConflict, SafetyRefused)
+SETBACKS = (Unusable, InvalidRequest, StateConflict, SafetyRefused)
 _FAULTS_IN_A_SOURCE = 3
 _RATED = 100
 _SHOWN_CHARACTERS = 2_000
@@ -30,7 +30,7 @@ class Librarian:
 
     def extract(self, source_ids: Sequence[int]) -> reports.Extraction:
         report = reports.Extraction()
-        with _until_stopped(report):
+        with until_stopped(report):
             for source_id in source_ids:
                 done = reports.Processed(source_id=source_id)
                 try:
@@ -44,7 +44,7 @@ class Librarian:
                         continue
                     if not isinstance(error, OutOfCalls):
                         self._brain.note_problem(source_id, str(error))
-                    if not isinstance(error, _SETBACKS):
+                    if not isinstance(error, SETBACKS):
                         raise
                     failure = reports.FailedSource(source_id=source_id, error=str(error))
                     report.failed.append(failure)
@@ -57,7 +57,7 @@ class Librarian:
             self._brain.triage(),
         )
         total = sum(vars(counts).values()) if again else counts.untriaged
-        with _until_stopped(report):
+        with until_stopped(report):
             for done, one in enumerate(_paged(self._brain.to_triage, again), start=1):
                 with _noting(report, one.ref):
                     near = (*one.conflicts, *one.duplicates, *one.related)
@@ -79,7 +79,7 @@ class Librarian:
             for one in self._brain.curate(only="vague", limit=_RATED).findings
             if one.quality is None
         ]
-        with _until_stopped(report):
+        with until_stopped(report):
             for done, one in enumerate(vague, start=1):
                 with _noting(report, one.id):
                     material = as_data(fact=one.text[:_SHOWN_CHARACTERS])
@@ -95,7 +95,7 @@ class Librarian:
         cases = list(_paged(brain.to_adjudicate, again))
         escalations = [one for one in brain.escalations() if again or not one.proposal]
         total = len(cases) + len(escalations)
-        with _until_stopped(report):
+        with until_stopped(report):
             for done, case in enumerate(cases, start=1):
                 with _noting(report, f"contradiction_{case.id}"):
                     material = as_data(first=_about(case.first), second=_about(case.second))
@@ -124,7 +124,7 @@ class Librarian:
             "synthesize",
             self._brain.topics(skills=skills),
         )
-        with _until_stopped(report):
+        with until_stopped(report):
             for done, topic in enumerate(topics, start=1):
                 with _noting(report, topic.name):
                     material = as_data(topic=topic.name, facts=topic.facts)
@@ -218,7 +218,7 @@ def _paged(fetch: Callable[..., Sequence[Any]], again: bool) -> Iterator[Any]:
 
 
 @contextmanager
-def _until_stopped(report: reports.Pass) -> Iterator[None]:
+def until_stopped(report: reports.Pass) -> Iterator[None]:
     try:
         yield
     except Stopped as error:
@@ -229,5 +229,5 @@ def _until_stopped(report: reports.Pass) -> Iterator[None]:
 def _noting(report: reports.Advising, what: str) -> Iterator[None]:
     try:
         yield
-    except _SETBACKS as error:
+    except SETBACKS as error:
         report.failed.append(reports.Failed(id=what, error=str(error)))

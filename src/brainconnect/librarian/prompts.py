@@ -150,6 +150,42 @@ SYNTHESIZE = {
 }
 
 
+class Typed(BaseModel):
+    name: str = _text(80)
+    type: str = _text(40)
+    line: int
+
+
+class Linked(BaseModel):
+    source: str = _text(80)
+    relation: str = _text(40)
+    target: str = _text(80)
+    line: int
+
+
+class Concepts(Reply):
+    outline = (
+        '{"concepts": [{"name": "FerryBooking", "type": "Service", "line": 3}, '
+        '{"name": "FerryTicket", "type": "Record", "line": 8}], "edges": '
+        '[{"source": "FerryBooking", "relation": "ISSUES", "target": "FerryTicket", "line": 8}]}'
+    )
+    # A bad one is dropped alone.
+    concepts: list[SkipValidation[Typed]] = Field(json_schema_extra={"maxItems": 25})
+    edges: list[SkipValidation[Linked]] = _list(25)
+
+
+# Small models give the example back.
+EXAMPLE_NAMES = ("FerryBooking", "FerryTicket")
+CONCEPTS = f"""You say what source code is for, for a person to review. {_DATA}
+Give each name in `describe` a `type`: the role that it plays in the system, not its syntax. Add \
+the few other things that an architect would name, such as kinds of data and outside systems, and \
+`edges` between the concepts. Spell a name from the code exactly as the code does. `line` is the \
+number of the line that shows it. Prefer the `types` and `relations` given, where they fit.
+Leave out guesses, and what a parser sees: what is a class or a function, and what defines, \
+contains, imports or calls what."""
+MISSED = f"{CONCEPTS}\nAn earlier reading missed the names in `describe`; give only those."
+
+
 def as_data(**fields: object) -> str:
     """As JSON, so that no text can pass for the end of the data."""
     return json.dumps({name: value for name, value in fields.items() if value}, ensure_ascii=False)

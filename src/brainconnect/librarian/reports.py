@@ -66,5 +66,34 @@ class Synthesizing(Advising):
 
 
 @dataclass(kw_only=True)
+class Coverage:
+    total_sentinels: int = 0
+    matched_sentinels: int = 0
+    coverage_pct: int = 100
+    missing: list[str] = field(default_factory=list)
+
+
+@dataclass(kw_only=True)
+class DescribedFile(Coverage):
+    path: str
+    # Whether this run took it up; in a dry run, whether it would.
+    read: bool = False
+    proposed: int = 0
+    repeats: int = 0
+    dropped: int = 0
+
+
+@dataclass(kw_only=True)
+class Describing(Pass):
+    # Where the proposals go.
+    scope: str
+    files: list[DescribedFile] = field(default_factory=list)
+    # Of all the files. Here `missing` holds ids.
+    coverage: Coverage = field(default_factory=Coverage)
+    failed: list[Failed] = field(default_factory=list)
+    dry_run: bool = optional(False)
+
+
+@dataclass(kw_only=True)
 class Rating(Advising):
     rated: int = 0

@@ -27,6 +27,19 @@ CREATE TABLE code_files (
     PRIMARY KEY (scope, owner, path)
 );
 
+-- How far the librarian has read each file for the scope that it proposes into.
+CREATE TABLE code_bookmarks (
+    target TEXT NOT NULL,
+    scope TEXT NOT NULL,
+    path TEXT NOT NULL,
+    hash TEXT NOT NULL,
+    read_to INTEGER NOT NULL,
+    reread_to INTEGER NOT NULL,
+    finished INTEGER NOT NULL,
+    failed_at TEXT NOT NULL,
+    PRIMARY KEY (target, scope, path)
+);
+
 -- The mark is a hash of the model's name and the text that was embedded.
 CREATE TABLE code_vectors (
     scope TEXT NOT NULL,

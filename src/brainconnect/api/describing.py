@@ -1,0 +1,176 @@
+"""What the librarian needs to describe code: its text, its sentinels, and a way to propose."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from brainconnect.api import config
+from brainconnect.api.operation import Many, Session, operation, several
+from brainconnect.domain import limits, text, times
+from brainconnect.domain.assertions import Linking, Typing
+from brainconnect.domain.entry import Status
+from brainconnect.domain.errors import InvalidRequest, NotFound, SafetyRefused, StateConflict
+from brainconnect.domain.lenses import PREFIX, Vocabulary
+from brainconnect.domain.scope import GLOBAL, Scope
+from brainconnect.domain.selection import Selection
+from brainconnect.domain.sentinels import (
+    Bookmark,
+    CoveredFile,
+    DraftConcept,
+    DraftEdge,
+    FiledConcepts,
+    content_hash,
+)
+from brainconnect.ledger import conflicts, drafts, sources
+from brainconnect.ledger.journal import Journal, masked_label
+from brainconnect.ledger.propose import cite, propose
+from brainconnect.safety.screen import Screen, inspected, masked
+from brainconnect.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from brainconnect.codegraph.atlas import Atlas
+
+_STATEMENTS_A_CALL = 200
+
+
+class Describing(Session):
+    @operation("advise", "local")
+    def masked_code(self, root: config.PathLike, path: str, *, hash: str | None = None) -> str:
+        """A source file with its secrets masked, or "" for any other file. It must have `hash`."""
+        from brainconnect.codegraph import checkout
+        from brainconnect.codegraph.parsing.languages import language_of
+
+        if not (checkout.is_plain_path(path) and language_of(path)):
+            return ""
+        found = next(checkout.walk(Path(root), Path(root, path), []), None)
+        if not isinstance(found, checkout.SourceFile) or hash not in (
+            None,
+            content_hash(found.hash),
+        ):
+            raise StateConflict("It is not as it was when it was learned; run this again.")
+        code = found.content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        screen = Screen("memory_candidate", inspection=inspected(lambda one: one.text(code)))
+        shown = screen.text(code)
+        if any(one.kind == "scanner_error" for one in screen.stopped_by):
+            raise SafetyRefused("It could not be scanned for secrets; see `brainconnect doctor`.")
+        return shown
+
+    @operation("advise", "reads")
+    def sentinels(
+        self, under: str = "", *, scope: str | Scope | None = None, lens: str | None = None
+    ) -> list[CoveredFile]:
+        """The learned files at or under a path, with the sentinels that no entry describes."""
+        from brainconnect.codegraph import sentinels
+
+        under = text.clean(under, "path", limits.LABEL_BYTES)
+        with self._ledger.store.read() as tx:
+            code, target, _ = self._places(tx, scope, lens)
+            known = self._described(tx, code, target, ("pending", "promoted"))
+            return list(sentinels.covered(tx, known, target, under))
+
+    @operation("advise", "writes")
+    def file_concepts(
+        self,
+        path: str,
+        bookmark: Bookmark,
+        *,
+        concepts: Many[DraftConcept] | None = None,
+        edges: Many[DraftEdge] | None = None,
+        scope: str | Scope | None = None,
+        lens: str | None = None,
+        proposed_by: str = "librarian",
+    ) -> FiledConcepts:
+        """Propose what is new in a model's words about a learned file, and mark how far it read.
+
+        The proposals go to the lens, or without one to the file's scope.
+        """
+        from brainconnect.codegraph.sentinels import Sieve
+
+        typings, linkings = several(concepts), several(edges)
+        if len(typings) + len(linkings) > _STATEMENTS_A_CALL:
+            raise InvalidRequest(f"A call takes {_STATEMENTS_A_CALL} concepts and edges; split it.")
+        row = _columns(bookmark)
+        with self._ledger.store.read() as tx:
+            code, target, vocabulary = self._places(tx, scope, lens)
+            known = self._described(tx, code, target, ("pending", "promoted", "rejected"))
+        if not any(path in one.rows for one in known.code[:1]):
+            raise NotFound(f"{path!r} is not learned in {code}; run `brainconnect learn`.")
+        sieve = Sieve(known, path, vocabulary)
+        for typing in typings:
+            sieve.take_concept(typing)
+        for linking in linkings:
+            sieve.take_edge(linking)
+        by = masked_label(proposed_by, "proposer's name") or "librarian"
+        drafted = [_draft(said, f"{path}:{line}", target, by) for said, line in sieve.kept.items()]
+        with self._ledger.writing(self._actor) as journal:
+            self._places(journal.tx, scope, lens)
+            proposed = _propose(journal, drafted, code, masked(path), bookmark.hash)
+            journal.tx.run("put_bookmark", scope=code, target=target, path=path, **row)
+        repeats = sieve.repeats + len(drafted) - len(proposed)
+        return FiledConcepts(proposed=proposed, repeats=repeats, dropped=sieve.dropped)
+
+    def _places(
+        self, tx: Transaction, scope: str | Scope | None, lens: str | None
+    ) -> tuple[str, str, Vocabulary]:
+        """The code's scope, the proposals' scope, and the vocabulary."""
+        from brainconnect.codegraph import lenses
+        from brainconnect.domain.lenses import lens_scope
+
+        [code] = self._named_scopes(scope or self.default_scope)
+        if code.startswith(PREFIX):
+            raise InvalidRequest("A lens holds no code; give it as the lens, not as the scope.")
+        if lens is None:
+            return code, code, Vocabulary(consolidation={})
+        found = lenses.required(tx, self._actor, lens_scope(lens))
+        return code, found.entry.scope, found.vocabulary
+
+    def _described(
+        self, tx: Transaction, code: str, target: str, statuses: tuple[Status, ...]
+    ) -> "Atlas":
+        from brainconnect.codegraph import atlas
+
+        scopes = tuple(dict.fromkeys((code, target, GLOBAL)))
+        found = atlas.load(tx, self._actor, Selection(statuses=statuses, scopes=scopes))
+        is_learned = found.code and found.code[0].where.scope == code
+        return found if is_learned else atlas.Atlas()
+
+
+def _columns(mark: Bookmark) -> dict[str, object]:
+    if not all(0 <= line <= limits.CODE_FILE_BYTES + 1 for line in (mark.read_to, mark.reread_to)):
+        raise InvalidRequest("A bookmark's lines are not in the file; send those that were read.")
+    return vars(mark) | {
+        "hash": text.required(mark.hash, "hash", limits.LABEL_BYTES),
+        "finished": int(mark.finished),
+        "failed_at": times.parse(mark.failed_at or None, "time of the failure") or "",
+    }
+
+
+def _draft(said: Typing | Linking, place: str, scope: str, by: str) -> drafts.Draft:
+    data = (
+        {"entities": [{"name": said.name, "kind": said.type}]}
+        if isinstance(said, Typing)
+        else {"relations": [{"src": said.source, "rel": said.relation, "dst": said.target}]}
+    )
+    return drafts.draft(
+        said.text,
+        scopes=[scope],
+        proposed_by=by,
+        proposed_by_type="librarian",
+        data=data,
+        source_ref=place,
+    )
+
+
+def _propose(
+    journal: Journal, drafted: Iterable[drafts.Draft], scope: str, path: str, version: str
+) -> tuple[str, ...]:
+    proposed = []
+    for draft in drafted:
+        entry, is_new = propose(journal, draft)
+        if is_new:
+            where = {"location": f"{scope}/{path}", "title": path, "digest": version}
+            source_id = sources.record(journal, origin="code", content=None, **where)
+            cite(journal, entry, draft, source_id, "extracted")
+            conflicts.note_challenges(journal, entry)
+            proposed.append(entry.ref)
+    return tuple(proposed)
