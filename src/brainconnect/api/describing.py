@@ -10,7 +10,7 @@ from brainconnect.domain import limits, text, times
 from brainconnect.domain.assertions import Linking, Typing
 from brainconnect.domain.entry import Status
 from brainconnect.domain.errors import InvalidRequest, NotFound, SafetyRefused, StateConflict
-from brainconnect.domain.lenses import PREFIX, Vocabulary
+from brainconnect.domain.lenses import PREFIX, Vocabulary, lens_scope
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.sentinels import (
@@ -37,16 +37,13 @@ class Describing(Session):
     @operation("advise", "local")
     def masked_code(self, root: config.PathLike, path: str, *, hash: str | None = None) -> str:
         """A source file with its secrets masked, or "" for any other file. It must have `hash`."""
-        from brainconnect.codegraph import checkout
+        from brainconnect.codegraph.checkout import SourceFile, is_plain_path, walk
         from brainconnect.codegraph.parsing.languages import language_of
 
-        if not (checkout.is_plain_path(path) and language_of(path)):
+        if not (is_plain_path(path) and language_of(path)):
             return ""
-        found = next(checkout.walk(Path(root), Path(root, path), []), None)
-        if not isinstance(found, checkout.SourceFile) or hash not in (
-            None,
-            content_hash(found.hash),
-        ):
+        found = next(walk(Path(root), Path(root, path), []), None)
+        if not isinstance(found, SourceFile) or (hash and hash != content_hash(found.hash)):
             raise StateConflict("It is not as it was when it was learned; run this again.")
         code = found.content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
         screen = Screen("memory_candidate", inspection=inspected(lambda one: one.text(code)))
@@ -114,7 +111,6 @@ class Describing(Session):
     ) -> tuple[str, str, Vocabulary]:
         """The code's scope, the proposals' scope, and the vocabulary."""
         from brainconnect.codegraph import lenses
-        from brainconnect.domain.lenses import lens_scope
 
         [code] = self._named_scopes(scope or self.default_scope)
         if code.startswith(PREFIX):

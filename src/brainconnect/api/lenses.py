@@ -86,7 +86,9 @@ class Lenses(Describing):
             scope = lens_scope(given.name if name is None else name)
         except InvalidRequest as error:
             if name is None:
-                raise InvalidRequest(f"Name the lens with --lens, or mend `name:`. {error}") from None
+                raise InvalidRequest(
+                    f"Name the lens with --lens, or mend `name:`. {error}"
+                ) from None
             raise
         scope = self._actor.require_scope(drafts.storable_scope(scope))
         with self._ledger.writing(self._actor) as journal:
@@ -140,7 +142,7 @@ class Lenses(Describing):
     def _as_lens(self, tx: Transaction, found: "Held") -> Lens:
         scope = found.entry.scope
         rules = tuple(one.name for one in self._lens_rules(tx, scope))
-        counts = dict(tx.rows("count_by_scope", self._in_lens(scope)))
+        counts: dict[str, int] = dict(tx.rows("count_by_scope", self._in_lens(scope)))
         return Lens(
             name=scope.removeprefix(PREFIX),
             scope=scope,

@@ -43,7 +43,7 @@ def use(name: str, as_json: bool) -> None:
     brain = open_brain()
     active = None if name.strip().lower() == NO_LENS else brain.lens(name).name
     lens_choice.choose(brain, active)
-    told = f"Your `recall` and graph commands now read lens:{active} too, and the latter write there."
+    told = f"Your graph commands now read and write lens:{active}, and `recall` reads it."
     emit({"active": active}, as_json, lambda _: say(told if active else "No lens is in use."))
 
 
@@ -216,7 +216,14 @@ def _show(found: Lens) -> None:
 
 def _show_terms(terms: list[TermUse]) -> None:
     rows = [
-        (one.term, one.kind, "yes" if one.golden else "no", one.count, one.first_seen, one.last_seen)
+        (
+            one.term,
+            one.kind,
+            "yes" if one.golden else "no",
+            one.count,
+            one.first_seen,
+            one.last_seen,
+        )
         for one in terms
     ]
     heading = ("Term", "Kind", "In vocabulary", "Uses", "First seen", "Last seen")

@@ -20,9 +20,9 @@ from brainconnect.cli import librarian_output as shown
 from brainconnect.cli.command import chosen_home, command, home_option, open_brain, scope_option
 from brainconnect.cli.main import run
 from brainconnect.cli.output import emit, progress_bars, say, warn
+from brainconnect.domain.lenses import NO_LENS
 from brainconnect.domain.settings import Settings
 from brainconnect.librarian import reports, worker
-from brainconnect.domain.lenses import NO_LENS
 from brainconnect.librarian.concepts import Describer
 from brainconnect.librarian.model import Model
 from brainconnect.librarian.passes import Librarian

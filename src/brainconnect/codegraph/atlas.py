@@ -10,13 +10,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from brainconnect.codegraph import maps
+from brainconnect.codegraph import lenses, maps
 from brainconnect.codegraph.structure import Structure, edge, structure
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.assertions import Linking, Typing, asserted
 from brainconnect.domain.assertions import relation_name as relation_name
 from brainconnect.domain.concepts import Concept, Edge
 from brainconnect.domain.errors import InvalidRequest, NotFound
+from brainconnect.domain.lenses import Vocabulary
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import entities
 from brainconnect.ledger.visible import Shown, sift
@@ -33,7 +34,13 @@ class Atlas:
     make only those that they return.
     """
 
-    def __init__(self, code: Iterable[Structure] = (), entries: Iterable[Shown] = ()) -> None:
+    def __init__(
+        self,
+        code: Iterable[Structure] = (),
+        entries: Iterable[Shown] = (),
+        vocabularies: Iterable[Vocabulary] = (),
+    ) -> None:
+        self._vocabularies = list(vocabularies)
         self.code = list(code)
         # The concepts that entries make or add to, and the edges that they make.
         self.declared: dict[str, Concept] = {}
@@ -46,6 +53,7 @@ class Atlas:
             self._add_concepts(shown)
         for shown in listed:
             self._add_edges(shown)
+        self._add_reverse_edges()
 
     @cached_property
     def concepts(self) -> dict[str, Concept]:
@@ -105,6 +113,8 @@ class Atlas:
         for name, kind in entities.declared_in(entry):
             concept = self._meant(name, shown)
             stated = entities.stated_type(entry, name, kind) if kind else None
+            for words in self._vocabularies:
+                stated, kind = (one and words.preferred(one) for one in (stated, kind))
             if stated and shown.trusted:
                 self._vouched[concept.id][stated] = None
             vouched = self.vouched_types(concept.id)
@@ -140,6 +150,18 @@ class Atlas:
             for end in set(ends):
                 self._edges_at[end].append(made)
 
+    def _add_reverse_edges(self) -> None:
+        """What an entry says with a lens's symmetric relation holds both ways."""
+        symmetric = {r.rel for words in self._vocabularies for r in words.relations if r.symmetric}
+        edges = [one for one in self.asserted_edges if one.relation in symmetric]
+        said = {(one.source, one.relation, one.target, one.trusted) for one in edges}
+        for one in edges:
+            if (one.target, one.relation, one.source, one.trusted) not in said:
+                back = replace(one, source=one.target, target=one.source)
+                self.asserted_edges.append(back)
+                for end in (one.source, one.target):
+                    self._edges_at[end].append(back)
+
     def _meant(self, name: str, shown: Shown) -> Concept:
         """A name that fits exactly one parsed concept is that concept. None is guessed at."""
         own = [code for code in self.code if code.where.scope == shown.entry.scope]
@@ -169,7 +191,8 @@ def load(tx: Transaction, actor: Actor, selection: Selection) -> Atlas:
         for number, (where, version) in enumerate(readable)
     ]
     offered = [Ranked(entry_id, {}) for (entry_id,) in tx.rows("entries_in_graph", selection)]
-    return Atlas(code, sift(tx, offered, selection, len(offered), with_disputed=False).shown)
+    shown = sift(tx, offered, selection, len(offered), with_disputed=False).shown
+    return Atlas(code, shown, [one.vocabulary for one in lenses.among(tx, selection.scopes or ())])
 
 
 def only(name: str, found: list[Concept]) -> Concept | None:

@@ -133,7 +133,8 @@ class _Reader:
         for item in node.value:
             if _is_blank(item):
                 continue
-            fields = {keys[0]: item} if isinstance(item, ScalarNode) else self._fields(item, keys)
+            is_word = isinstance(item, ScalarNode)
+            fields = {keys[0]: item} if is_word else self._fields(item, keys)
             if keys[0] not in fields:
                 raise _mistake(item, f"This item has no `{keys[0]}:`; add it.")
             yield item, fields
@@ -166,7 +167,11 @@ class _Reader:
     def _term(self, node: Node) -> str:
         # A type may well be called Null.
         term = " ".join(self._text(node, nothing=()).split())
-        if not _TERM.fullmatch(term) or not relation_name(term) or re.match(r"(?i)type:|rel:", term):
+        if (
+            not _TERM.fullmatch(term)
+            or not relation_name(term)
+            or re.match(r"(?i)type:|rel:", term)
+        ):
             raise _mistake(
                 node,
                 f"{text.quoted(term)} cannot be a type or a relation; use up to 100 letters, "

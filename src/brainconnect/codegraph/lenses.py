@@ -1,6 +1,5 @@
 """Lenses in the ledger. A vocabulary is the entry whose scope and key are both `lens:NAME`."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
@@ -17,6 +16,7 @@ from brainconnect.ledger.propose import cite, propose
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
 HEADING = "# The vocabulary of a lens\n"
+_Term = tuple[Literal["type", "relation"], str]
 
 
 class Held(NamedTuple):
@@ -101,15 +101,15 @@ def archive(journal: Journal, lens: Entry) -> None:
 
 def terms(tx: Transaction, selection: Selection, vocabulary: Vocabulary) -> list[TermUse]:
     """The vocabulary's terms and those that the entries use, the most used first."""
-    golden: list[tuple[Literal["type", "relation"], str]] = [
+    golden: list[_Term] = [
         *(("type", one.type) for one in vocabulary.concepts),
         *(("relation", one.rel) for one in vocabulary.relations),
     ]
-    seen = defaultdict(list[str], {term: [] for term in golden})
+    seen: dict[_Term, list[str]] = {term: [] for term in golden}
     ids = [entry_id for (entry_id,) in tx.rows("entries_in_graph", selection)]
     for shown in listing.among(tx, ids, selection, len(ids))[0]:
         for term in _terms_in(shown.entry, vocabulary):
-            seen[term].append(shown.entry.recorded_at)
+            seen.setdefault(term, []).append(shown.entry.recorded_at)
     found = (
         TermUse(
             term=term,
@@ -124,9 +124,7 @@ def terms(tx: Transaction, selection: Selection, vocabulary: Vocabulary) -> list
     return sorted(found, key=lambda one: -one.count)
 
 
-def _terms_in(
-    entry: Entry, vocabulary: Vocabulary
-) -> Iterator[tuple[Literal["type", "relation"], str]]:
+def _terms_in(entry: Entry, vocabulary: Vocabulary) -> Iterator[_Term]:
     for _, kind in entities.declared_in(entry):
         if kind:
             yield "type", vocabulary.preferred(kind)

@@ -49,7 +49,9 @@ class Describer:
         if learned.dry_run:
             due = {one.path for one in files if again or not one.bookmark.finished}
             due = due.union(learned.new, learned.modified).difference(learned.deleted)
-            sent = [one for one in sorted(due) if self._brain.masked_code(learned.root, one).strip()]
+            sent = [
+                one for one in sorted(due) if self._brain.masked_code(learned.root, one).strip()
+            ]
             done = {one: reports.DescribedFile(path=one, read=True) for one in sent}
         else:
             if again:
@@ -91,7 +93,9 @@ class Describer:
         code = self._brain.masked_code(self._learned.root, file.path, hash=mark.hash)
         lines = code.rstrip().split("\n") if code.strip() else []
         while mark.read_to < len(lines):
-            piece, reply = self._ask(prompts.CONCEPTS, file, lines, mark.read_to + 1, file.sentinels)
+            piece, reply = self._ask(
+                prompts.CONCEPTS, file, lines, mark.read_to + 1, file.sentinels
+            )
             mark = replace(mark, read_to=piece.last)
             self._file(piece, reply, mark, told)
         while missed := self._missed(file, mark.reread_to, len(lines)):
