@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, cast
 from tree_sitter import Language, Node, Parser
 
 from brainconnect.codegraph.parsing.languages import family_of, language_of
+from brainconnect.codegraph.parsing.manifests import read_manifest
 from brainconnect.codegraph.parsing.nodes import (
     Declared,
     comment_text,
@@ -17,6 +18,7 @@ from brainconnect.codegraph.parsing.nodes import (
     line_of,
     parts,
 )
+from brainconnect.codegraph.parsing.reader import Reader
 from brainconnect.domain import limits
 from brainconnect.domain.outline import Outline, Symbol
 
@@ -55,17 +57,27 @@ def definitions(path: str, root: Node) -> list[Definition]:
 
 def outline(path: str, content: bytes, digest: str) -> Outline:
     if not (language := language_of(path)):
-        return Outline(path=path, hash=digest, language="")
+        facts, line = read_manifest(path.rpartition("/")[2], _plain(content).decode())
+        return Outline(path=path, hash=digest, language="", references=facts, error_line=line)
     syntax, root = _syntax(path), syntax_tree(path, content)
     found = list(_declarations(syntax, root))
-    symbols = tuple(one.symbol for one in _merged(syntax, found) if _is_concept(one.symbol))
+    owners = {one.name.rpartition(".")[0] for one in found}
+    merged = (one.symbol for one in _merged(syntax, found))
+    symbols = {one.name: one for one in merged if _is_concept(one) or one.name in owners}
+    by_node = {
+        one.node.id: symbols.get(one.name) or Symbol(one.name, "", 0, 0, "")
+        for one in found
+        if one.name in symbols or not one.type
+    }
+    reader: Reader = import_module(f"{__package__}.uses.{family_of(language)}").Uses(by_node)
     return Outline(
         path=path,
         hash=digest,
         language=language,
         doc=first_paragraph(syntax.file_doc(root)),
         lines=len(content.removeprefix(codecs.BOM_UTF8).splitlines()),
-        symbols=symbols,
+        symbols=tuple(symbols.values()),
+        references=reader.references(root),
         error_line=_error_line(root),
     )
 

@@ -39,7 +39,7 @@ DECLARATIONS = {
 }
 METHODS = ("method_definition", "method_signature", "abstract_method_signature")
 FIELDS = ("field_definition", "public_field_definition")
-_CASTS = ("parenthesized_expression", "as_expression", "satisfies_expression")
+CASTS = ("parenthesized_expression", "as_expression", "satisfies_expression")
 _ASSIGNED = re.compile(r"(?:module\.)?exports\.([\w$]+)|([\w$]+)\.prototype(\.[\w$]+)")
 _NAME = re.compile(r"#?[\w$.]+")
 
@@ -67,7 +67,7 @@ def declared(node: Node, around: str) -> Iterator[Declared]:
 
 
 def uncast(node: Node | None) -> Node | None:
-    while node and node.type in _CASTS:
+    while node and node.type in CASTS:
         node = first(node)
     return node
 

@@ -1,0 +1,1 @@
+"""What each language's files use: their imports, calls and bases, as references."""
