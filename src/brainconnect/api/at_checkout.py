@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any
 from brainconnect.api import workspace
 from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
 from brainconnect.domain import limits, text
-from brainconnect.domain.anchors import Anchor, Anchored, Sighting, stale_reason
+from brainconnect.domain.anchors import Anchor, Anchored, Sighting, State, stale_reason
 from brainconnect.domain.errors import BrainError, Busy, InvalidRequest, NotFound
 from brainconnect.domain.refs import Ref, entry_id
-from brainconnect.domain.selection import Selection
 from brainconnect.ledger import anchors, reach
 from brainconnect.store.transaction import Transaction
 
@@ -24,7 +23,7 @@ if TYPE_CHECKING:
 # A recall that finds the ledger busy leaves its report to the next one.
 _LOCK_WAIT_SECONDS = 0.2
 _SIGHTINGS_A_CALL = 5
-_MOST_CLUES, _MOST_MOVED = 5_000, 100
+_MOST_MOVED = 100
 
 
 class AtCheckout(Session):
@@ -51,10 +50,10 @@ class AtCheckout(Session):
 
         ids, words = [entry_id(ref) for ref in several(refs)], several(clues)
         count(len(ids) or 1, "number of entries")
-        count(len(words) or 1, "number of clues", _MOST_CLUES)
+        count(len(words) or 1, "number of clues", limits.ANCHOR_CLUES)
         with self._ledger.store.read() as tx:
             if words:
-                selection: Selection = selection_for(self._actor, self._scopes(scopes), EVERYTHING)
+                selection = selection_for(self._actor, self._scopes(scopes), EVERYTHING)
                 rows = tx.rows(
                     "entries_with_clues",
                     selection,
@@ -115,25 +114,24 @@ class AtCheckout(Session):
         return Path(self.working_folder or project or ".")
 
     def _stale(self, ids: Iterable[int]) -> dict[int, str]:
-        found: dict[int, list[Any]] = {}
+        found: dict[int, list[tuple[str, State]]] = {}
         for held, sighting in self._sightings(list(ids)):
             found.setdefault(held.entry_id, []).append((held.anchor.name, sighting.state))
         return {number: why for number, one in found.items() if (why := stale_reason(one))}
 
     def _sightings(
-        self, ids: list[int], *, clues: list[str] | None = None, insist: bool = False
+        self, ids: list[int], *, insist: bool = False
     ) -> list[tuple[Anchored, Sighting]]:
         """Check and report. `insist` makes this checkout's changes those that review shows."""
         checkout = None
         # A repository that git refuses to read is no reason to withhold the answer.
         with suppress(InvalidRequest):
-            checkout = self._checkout() if ids or clues else None
+            checkout = self._checkout() if ids else None
         if checkout is None:
             return []
-        asked: dict[str, Any] = {"checkout": checkout.id}
-        held = self.anchors_of(clues=clues, **asked) if clues else []
+        held = []
         for first in range(0, len(ids), limits.RESULTS):
-            held += self.anchors_of(ids[first : first + limits.RESULTS], **asked)
+            held += self.anchors_of(ids[first : first + limits.RESULTS], checkout=checkout.id)
         held = [one for one in held if one.anchor.repository == checkout.repository]
         if not held:
             return []

@@ -5,7 +5,6 @@ from dataclasses import replace
 from brainconnect.api import config
 from brainconnect.api.administering import Administering
 from brainconnect.api.advising import Advising
-from brainconnect.api.anchoring import Anchoring
 from brainconnect.api.asking import Asking
 from brainconnect.api.backing_up import BackingUp
 from brainconnect.api.briefing import Briefing
@@ -37,7 +36,6 @@ class Brain(
     Opened,
     Learning,
     Asking,
-    Anchoring,
     Verifying,
     Lenses,
     Briefing,

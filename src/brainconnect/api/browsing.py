@@ -1,5 +1,8 @@
 """Views of many entries at once, made for a page that must stay quick on a large ledger."""
 
+from dataclasses import replace
+
+from brainconnect.api.anchoring import showing_cards
 from brainconnect.api.inspecting import Inspecting
 from brainconnect.api.operation import Many, Scopes, count, operation, several
 from brainconnect.domain import limits, text
@@ -23,7 +26,7 @@ class Browsing(Inspecting):
         with self._ledger.store.read() as tx:
             return inbox.outline(tx, self._actor)
 
-    @operation("review", "reads")
+    @operation("review", "reads", showing_cards)
     def cards(self, refs: Many[Ref]) -> list[Card]:
         """Show entries with their evidence and pending twins, each with the seal for `decide`."""
         ids = [entry_id(ref) for ref in several(refs)]
@@ -31,7 +34,9 @@ class Browsing(Inspecting):
         self._get_ready_to_compare(ids)
         with self._ledger.store.read() as tx:
             entries = [reach.entry(tx, self._actor, one) for one in ids]
-            return inbox.cards(tx, self._ledger.finder, self._actor, entries)
+            cards = inbox.cards(tx, self._ledger.finder, self._actor, entries)
+            shown = self._with_suggestions(tx, [card.entry for card in cards])
+        return [replace(card, entry=entry) for card, entry in zip(cards, shown, strict=True)]
 
     @operation("review", "reads")
     def versions(self, ref: Ref) -> list[ClaimDetail]:

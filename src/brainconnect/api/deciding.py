@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from brainconnect.api.anchoring import Anchoring, confirming
 from brainconnect.api.inspecting import Where, picked
-from brainconnect.api.operation import Many, Session, count, operation, several
+from brainconnect.api.operation import Many, count, operation, several
 from brainconnect.domain import refs as references
 from brainconnect.domain.entry import CONFIDENCE, TIERS, Entry
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
@@ -14,7 +15,7 @@ from brainconnect.domain.refs import Ref
 from brainconnect.domain.results import Decided, Dispute
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.text import choice
-from brainconnect.ledger import details, drafts, reach, review, rulings, undo
+from brainconnect.ledger import anchor_review, details, drafts, reach, review, rulings, undo
 from brainconnect.ledger.journal import Journal, masked_note
 from brainconnect.ledger.seals import require_unbroken
 from brainconnect.store.transaction import NO_LIMIT, Transaction
@@ -22,7 +23,7 @@ from brainconnect.store.transaction import NO_LIMIT, Transaction
 Decide = Callable[[Journal, Entry], Entry]
 
 
-class Deciding(Session):
+class Deciding(Anchoring):
     @operation("review", "writes")
     def promote(
         self,
@@ -132,12 +133,15 @@ class Deciding(Session):
             raise InvalidRequest("Nothing to change; give a confidence or a tier.")
         return self._decide(several(refs), lambda j, e: review.rate(j, e, **rating), reviewer, None)
 
-    @operation("review", "writes")
+    @operation("review", "writes", confirming)
     def confirm(
         self, refs: Many[Ref], *, reviewer: str | None = None, note: str | None = None
     ) -> list[Decided]:
-        """Say that entries reported stale or wrong still hold, which takes them off the queue."""
-        return self._decide(several(refs), review.confirm, reviewer, note)
+        """Say that entries reported stale or wrong still hold, which takes them off the queue.
+
+        One whose code has changed is tied to the new code, and loses an anchor whose code is gone.
+        """
+        return self._decide(several(refs), anchor_review.confirm, reviewer, note)
 
     @operation("review", "writes")
     def archive(
@@ -209,7 +213,10 @@ class Deciding(Session):
             raise InvalidRequest("An entry is named twice; give one decision for each.")
 
         def carry_out(journal: Journal, entry: Entry) -> Entry:
-            return rulings.carry_out(journal, entry, by_id[entry.id])
+            decision = by_id[entry.id]
+            entry = rulings.carry_out(journal, entry, decision)
+            is_anchoring = decision.action == "anchor"
+            return self._tie(journal, entry, decision.anchors) if is_anchoring else entry
 
         promoted = [entry_id for entry_id, one in by_id.items() if one.action == "promote"]
         review.inspect_ahead(self._ledger, self._actor, lambda _: promoted)
@@ -269,7 +276,7 @@ def _as_named(refs: list[Ref] | Where, verb: str, decide: Decide) -> Decide:
 def _each(
     journal: Journal, ids: list[int], decide: Decide, *, may_hold: bool = False
 ) -> list[Decided]:
-    outcomes, held = [], {}
+    outcomes, held, start = [], {}, journal.next_seq
     for entry_id in ids:
         before = journal.next_seq
         try:
@@ -281,4 +288,10 @@ def _each(
                 raise
             outcomes.append(entry_id)
             held[entry_id] = str(refusal)
-    return details.decided(journal.tx, journal.actor, outcomes, held)
+    dropped = anchor_review.dropped_since(journal.tx, outcomes, start)
+    return [
+        replace(one, warnings=(*one.warnings, *dropped[number])) if number in dropped else one
+        for number, one in zip(
+            outcomes, details.decided(journal.tx, journal.actor, outcomes, held), strict=True
+        )
+    ]

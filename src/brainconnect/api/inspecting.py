@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
+from brainconnect.api.anchoring import Anchoring, showing_candidate, showing_claim
+from brainconnect.api.operation import Many, Scopes, count, operation, several
 from brainconnect.domain import limits, refs, text
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import CONTRADICTION_STATUSES, STATUSES, Entry, Status
@@ -50,7 +51,7 @@ def picked(
     )
 
 
-class Inspecting(Session):
+class Inspecting(Anchoring):
     @operation("review", "reads")
     def pending(
         self,
@@ -76,14 +77,16 @@ class Inspecting(Session):
             entries = picked(tx, self._actor, own, status, count(limit, "limit"))
             return [queue.candidate(tx, finder, self._actor, e, for_model=True) for e in entries]
 
-    @operation("review", "reads")
+    @operation("review", "reads", showing_candidate)
     def candidate(self, ref: refs.Ref) -> Candidate:
         """Show one entry as a reviewer sees it, with its nearest trusted entries."""
-        return self._candidates([refs.entry_id(ref)], for_model=False)[0]
+        shown = self._candidates([refs.entry_id(ref)], for_model=False)
+        with self._ledger.store.read() as tx:
+            return self._with_suggestions(tx, shown)[0]
 
     @operation("review", "reads")
     def queue(self, where: Where | None = None) -> list[int]:
-        """The ids that wait for a person: entries reported stale or wrong, then proposals."""
+        """The ids that wait for a person: entries to re-check, then proposals."""
         where = where or Where()
         with self._ledger.store.read() as tx:
             reported = tx.entries_by_id(row[0] for row in tx.rows("entries_to_recheck"))
@@ -113,7 +116,7 @@ class Inspecting(Session):
             entries = tx.entries("newest_entries", selection, limit=_limit(limit))
             return [details.claim(tx, self._actor, entry, with_history=False) for entry in entries]
 
-    @operation("review", "reads")
+    @operation("review", "reads", showing_claim)
     def claim(self, ref: refs.Ref) -> ClaimDetail:
         """Show one entry with its sources and its whole history."""
         self._logbook.flush()

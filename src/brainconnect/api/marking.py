@@ -1,12 +1,21 @@
 """Marks what a read returned with what the caller's checkout says. Budgets have left room."""
 
+import re
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from brainconnect.api.at_checkout import AtCheckout, Run
+from brainconnect.api.operation import several
+from brainconnect.domain import limits
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.reminders import Reminder
 from brainconnect.domain.results import Answer, Pack
+from brainconnect.safety.screen import masked
+
+_WORD = re.compile(r"\b[^\W\d]\w{0,99}")
+_READ_BYTES = 200_000
 
 
 def marking_pack(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Pack:
@@ -43,4 +52,23 @@ def marking_reminder(session: AtCheckout, arguments: dict[str, Any], run: Run) -
 def _with_file_found(session: AtCheckout, arguments: dict[str, Any], name: str) -> dict[str, Any]:
     if arguments.get(name) is None:
         return arguments
-    return arguments | {name: session._path_in_repository(arguments[name])}
+    path = session._path_in_repository(arguments[name])
+    if session._actor.may("propose"):
+        with suppress(InvalidRequest):
+            _look_for_arrivals(session, path, arguments)
+    return arguments | {name: path}
+
+
+def _look_for_arrivals(session: AtCheckout, path: str, arguments: dict[str, Any]) -> None:
+    """Anchored code may have moved into this file, which the ledger learns only from a check."""
+    if not (checkout := session._checkout()):
+        return
+    code = checkout.read(path)[:_READ_BYTES].decode(errors="replace")
+    if session._remote:
+        checkout.require_shareable(path)
+        code = masked(code)
+    if not (words := list(dict.fromkeys(_WORD.findall(code)))[: limits.ANCHOR_CLUES]):
+        return
+    arguments["scopes"] = scopes = several(arguments.get("scopes"))
+    held = session.anchors_of(clues=words, scopes=scopes)
+    session._sightings(list({one.entry_id for one in held if one.anchor.path != path}))

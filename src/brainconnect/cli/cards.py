@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 import click
 
 from brainconnect.cli.output import counted, indented, joined, one_line, period, say
+from brainconnect.domain.anchors import AnchorDetail
 from brainconnect.domain.inbox import Quote
 from brainconnect.domain.records import dump
 from brainconnect.domain.refs import entry_id
@@ -16,6 +17,7 @@ from brainconnect.domain.text import visible
 _DIFF_WORDS = 400
 _CONTEXT_WORDS = 8
 _LISTED_DECISIONS = 20
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
@@ -43,6 +45,9 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
         say(f"safety: {finding}", indent=2, fg="red" if candidate.quarantined else "yellow")
     for complaint in candidate.complaints:
         say(f"reported {one_line(complaint, 300)}", indent=2, fg="yellow")
+    anchors(candidate.anchors, with_diffs=not brief)
+    for name in candidate.suggested_anchors:
+        say(f"suggested anchor: {name}", indent=2, fg="cyan")
     if advice := candidate.advice:
         because = f": {one_line(advice.reason, 300)}" if advice.reason else ""
         say(
@@ -67,6 +72,37 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
             click.echo(indented(word_diff(neighbour.text, candidate.text), 4))
         else:
             say(one_line(neighbour.text), indent=4, dim=True)
+
+
+def anchors(held: Sequence[AnchorDetail], *, with_diffs: bool = True) -> None:
+    for one in held:
+        say(joined(f"anchored to {one.name}", one.commit[:7]), indent=2, dim=True)
+        if not one.stale_reason:
+            continue
+        say(
+            f"stale: {one.stale_reason}, in the checkout of {one.reported_by}",
+            indent=2,
+            fg="yellow",
+        )
+        for line in (one.diff or "").split("\n") if with_diffs else ():
+            # Not wrapped, which would lose the code's indentation.
+            click.secho(f"    {visible(line.expandtabs(4))}", fg=_DIFF_COLOURS.get(line[:1]))
+        if one.gone and with_diffs:
+            say("Confirming drops this anchor.", indent=2, fg="yellow")
+
+
+def anchored(decided: Decided) -> None:
+    tied = f"is anchored to {', '.join(decided.anchors)}" if decided.anchors else "has no anchor"
+    say(f"{decided.id} {tied}.")
+
+
+def confirmations(decided: Sequence[Decided]) -> None:
+    outcomes(decided)
+    for one in decided:
+        if one.anchors:
+            anchored(one)
+        for warning in one.warnings:
+            say(f"{one.id}: {warning}", fg="yellow")
 
 
 def in_context(quotes: Sequence[Quote]) -> None:

@@ -163,8 +163,29 @@ def rate(as_json: bool, **options: Any) -> None:
 @click.option("--note", help="Why, for the history.")
 @reviewer_option
 def confirm(as_json: bool, **options: Any) -> None:
-    """Say that an entry reported stale or wrong still holds."""
-    emit(open_brain().confirm(**options), as_json, cards.outcomes)
+    """Say that an entry reported stale or wrong still holds.
+
+    If its anchored code has changed, it is tied to the new code; if that is gone, it is untied.
+    """
+    emit(open_brain().confirm(**options), as_json, cards.confirmations)
+
+
+@command("anchor", "brainconnect anchor claim_7 src/api/client.py::Client.send")
+@click.argument("ref")
+@click.argument("anchors", nargs=-1, required=True, metavar="PATH[::SYMBOL]...")
+@reviewer_option
+def anchor(as_json: bool, **options: Any) -> None:
+    """Tie an entry to code, so that recall marks it stale when that changes."""
+    emit(open_brain().anchor(**options), as_json, cards.anchored)
+
+
+@command("unanchor", "brainconnect unanchor claim_7 src/api/client.py::Client.send")
+@click.argument("ref")
+@click.argument("anchors", nargs=-1, metavar="[PATH[::SYMBOL]]...")
+@reviewer_option
+def unanchor(as_json: bool, **options: Any) -> None:
+    """Untie an entry from the code that you name, or from all of it."""
+    emit(open_brain().unanchor(**options), as_json, cards.anchored)
 
 
 @command("archive", "brainconnect archive claim_7\nbrainconnect archive --scope repo:acme/old-api")

@@ -174,6 +174,7 @@ def _show_claim(claim: ClaimDetail) -> None:
     for source in claim.sources:
         where = source["quote_or_pointer"] or source["title"]
         say(joined(f"source_{source['source_id']}", where, source["origin"]), indent=2, dim=True)
+    cards.anchors(claim.anchors)
     if claim.supersedes:
         say(f"supersedes {', '.join(claim.supersedes)}", indent=2)
     if claim.superseded_by:

@@ -68,6 +68,8 @@ SECTIONS = {
         "verify": "rules.verify",
         "pr-verify": "rules.pr_verify",
         "lens": "lenses.lens",
+        "anchor": "deciding.anchor",
+        "unanchor": "deciding.unanchor",
         "prune": "learning.prune",
     },
     "Sources and the librarian": {

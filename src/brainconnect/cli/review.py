@@ -7,7 +7,15 @@ from typing import NamedTuple
 
 import click
 
-from brainconnect import Brain, BrainError, Candidate, InvalidRequest, Where
+from brainconnect import (
+    Brain,
+    BrainError,
+    Candidate,
+    Decision,
+    InvalidRequest,
+    StateConflict,
+    Where,
+)
 from brainconnect.cli import cards
 from brainconnect.cli.command import at_terminal, command, open_brain
 from brainconnect.cli.filters import queue_filter
@@ -21,6 +29,7 @@ r  reject: it stays rejected if it is proposed again
 e  edit the text        t  retag        s  rescope
 x  replace the old fact with this one
 b  keep both: they do not really conflict
+c  anchor it to code: the first suggestion, or what you type
 a  archive: set it aside, without rejecting it
 n  skip (or space)      u  undo         q  quit"""
 _SHARED_KEYS = "[e]dit re[t]ag re[s]cope [n]ext [u]ndo [q]uit [?]"
@@ -31,8 +40,9 @@ _SHARED_KEYS = "[e]dit re[t]ag re[s]cope [n]ext [u]ndo [q]uit [?]"
 def review(where: Where | None, as_json: bool) -> None:
     """Go through the queue, one key for each decision.
 
-    Entries reported stale or wrong come first, then proposals. Each decision is saved at once,
-    so you can stop at any time. With --json, print the queue and decide nothing.
+    Entries that were reported, or whose code has changed, come first; then proposals. Each
+    decision is saved at once, so you can stop at any time. With --json, print the queue and
+    decide nothing.
     """
     brain = open_brain()
     waiting = brain.queue(where)
@@ -62,6 +72,7 @@ class _Sitting:
         self._waiting = deque(waiting)
         self._made: list[_Made] = []
         self._skipped = 0
+        self._seal = ""
 
     def run(self) -> None:
         with suppress(KeyboardInterrupt, EOFError):
@@ -74,7 +85,11 @@ class _Sitting:
 
     def _next(self) -> bool:
         card = self._brain.candidate(self._waiting[0])
-        if card.status != "pending" and not (card.status == "promoted" and card.complaints):
+        if card.anchors:
+            [sealed] = self._brain.cards(card.id)
+            card, self._seal = sealed.entry, sealed.seal
+        is_doubted = card.complaints or any(one.stale_reason for one in card.anchors)
+        if card.status != "pending" and not (card.status == "promoted" and is_doubted):
             self._waiting.popleft()
             return True
         say(f"\n── {len(self._waiting)} to go " + "─" * 40, dim=True)
@@ -110,6 +125,7 @@ class _Sitting:
             "t": self._retag,
             "s": self._rescope,
             "a": self._archive,
+            "c": self._anchor,
             "n": self._skip,
             " ": self._skip,
             "u": self._undo,
@@ -164,9 +180,22 @@ class _Sitting:
             self._promote_as_is(card, supersedes=choices)
 
     def _confirm(self, card: Candidate) -> None:
-        self._brain.confirm(card.id)
-        say(f"{card.promoted_claim} still holds.")
+        if card.anchors:
+            # The seal binds it to the code on the card, whatever the files hold by now.
+            decision = Decision(ref=card.id, seal=self._seal, action="confirm")
+            [decided] = self._brain.decide(decision).entries
+        else:
+            [decided] = self._brain.confirm(card.id)
+        if decided.held:
+            raise StateConflict(decided.held)
+        say(" ".join((f"{card.promoted_claim} still holds.", *decided.warnings)))
         self._done(card, "confirmed")
+
+    def _anchor(self, card: Candidate) -> None:
+        name = next(iter(card.suggested_anchors), "") or edit_line("PATH or PATH::SYMBOL", "")
+        if name:
+            cards.anchored(self._brain.anchor(card.id, name))
+            self._made.append(_Made(card.id, "anchored"))
 
     def _reject(self, card: Candidate) -> None:
         cards.outcomes(self._brain.reject(_as_shown(card)))
@@ -225,4 +254,5 @@ def _prompt(card: Candidate) -> str:
         first = "[x] replace old [b] keep both [p]romote"
     else:
         first = "[p]romote [x] replace old" if card.related else "[p]romote"
+    first += " an[c]hor" if card.suggested_anchors else ""
     return click.style(f"{first} [r]eject\n{_SHARED_KEYS} ", fg="cyan")

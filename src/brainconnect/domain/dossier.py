@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import field
 from typing import Any
 
+from brainconnect.domain.anchors import Anchor
 from brainconnect.domain.entry import ContradictionStatus, Entry
 from brainconnect.domain.records import optional, record
 
@@ -66,6 +67,7 @@ class Dossier:
     # With no `proposed` event here, its proposal and review are told from the entry's fields.
     history: tuple[Happening, ...] = ()
     contradictions: tuple[Dispute, ...] = optional(())
+    anchors: tuple[Anchor, ...] = optional(())
     # The uid of each other entry that is named above, unless it travels in the same batch.
     others: Mapping[str, str] = field(default_factory=dict)
     # The location, scope, anchor and version of each row or passage that it was imported from.

@@ -8,13 +8,15 @@ from brainconnect.domain.records import optional, record, to_json
 from brainconnect.domain.refs import Ref
 from brainconnect.domain.results import Candidate, Decided
 
-Action = Literal["promote", "reject", "archive", "confirm", "edit"]
+Action = Literal["promote", "reject", "archive", "confirm", "edit", "anchor", "unanchor"]
 _FIELDS: dict[Action, tuple[str, ...]] = {
     "promote": ("supersedes", "keeps", "twins"),
     "reject": ("twins",),
     "archive": ("twins",),
     "confirm": (),
     "edit": ("text", "scope", "tags"),
+    "anchor": ("anchors",),
+    "unanchor": ("anchors",),
 }
 
 
@@ -44,7 +46,7 @@ class Inbox:
 
     groups: tuple[Group, ...]
     contradictions: tuple[Clash, ...]
-    # Promoted entries that were reported stale or wrong.
+    # Promoted entries that were reported stale or wrong, or whose code has changed.
     rechecks: tuple[int, ...]
 
 
@@ -104,10 +106,12 @@ class Decision:
     text: str | None = optional(None)
     scope: str | None = optional(None)
     tags: tuple[str, ...] | None = optional(None)
+    # To anchor, each is a file or symbol that `learn` has read.
+    anchors: tuple[str, ...] = optional(())
 
     def __post_init__(self) -> None:
         # One value will do for a list, and "12" must not be read as entries 1 and 2.
-        for name in ("supersedes", "keeps", "twins", "tags"):
+        for name in ("supersedes", "keeps", "twins", "tags", "anchors"):
             if (value := getattr(self, name)) is not None:
                 vars(self)[name] = (value,) if isinstance(value, str | int) else tuple(value)
 

@@ -217,6 +217,8 @@ class Candidate:
     complaints: tuple[str, ...] = optional(())
     advice: Advice | None = optional(None)
     anchors: tuple[AnchorDetail, ...] = optional(())
+    # Code that its text names, if it has no anchor.
+    suggested_anchors: tuple[str, ...] = optional(())
 
 
 @record
@@ -253,6 +255,7 @@ class Decided:
     promoted_by: str | None
     tags: tuple[str, ...] = optional(())
     tier: str = optional("warm")
+    anchors: tuple[str, ...] = optional(())
     supersedes: tuple[str, ...] = optional(())
     warnings: tuple[str, ...] = optional(())
     contradictions: tuple[Dispute, ...] = optional(())

@@ -9,7 +9,7 @@ from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.event import Event
 from brainconnect.domain.outline import code_id
 from brainconnect.domain.text import quoted
-from brainconnect.ledger import anchor_changes, anchors, reach
+from brainconnect.ledger import anchor_changes, anchors, reach, review
 from brainconnect.ledger.journal import Journal
 from brainconnect.store.transaction import Transaction
 
@@ -42,9 +42,9 @@ def unanchor(journal: Journal, entry: Entry, names: Sequence[str]) -> Entry:
     return entry
 
 
-def rebind(journal: Journal, entry: Entry) -> Entry:
-    """Tie a confirmed entry to the code that was reported, and drop what was reported gone."""
-    tx = journal.tx
+def confirm(journal: Journal, entry: Entry) -> Entry:
+    """Vouch for an entry against the code that was reported, and drop what was reported gone."""
+    tx, entry = journal.tx, review.confirm(journal, entry)
     held = anchors.of(tx, [entry.id], journal.actor)[entry.id]
     changed = anchor_changes.changes(tx, held, with_code=True)
     for one in held:

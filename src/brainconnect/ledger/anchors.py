@@ -25,11 +25,20 @@ _MASKED_BEYOND = 10_000
 
 def screened(anchors: Sequence[Anchor]) -> list[Anchor]:
     """Fit to store, whoever made them. It runs the optional engines, so hold no lock."""
+    if not anchors:
+        return []
+    inspection = inspected(lambda screen: screened_by(screen, anchors))
+    return list(screened_by(Screen("memory_candidate", inspection=inspection), anchors))
 
-    def through(screen: Screen) -> list[Anchor]:
-        return [_screened(one, screen) for one in anchors]
 
-    return through(Screen("memory_candidate", inspection=inspected(through))) if anchors else []
+def screened_by(screen: Screen, anchors: Sequence[Anchor]) -> tuple[Anchor, ...]:
+    """Only masks the code: no agent is given it, so an order in it quarantines nothing."""
+    return tuple(_screened(one, screen) for one in anchors)
+
+
+def checked(anchor: Anchor) -> Anchor:
+    """Like `screened`, by the baseline alone, which is quick enough to run under the lock."""
+    return _screened(anchor, Screen("memory_candidate"))
 
 
 def _screened(anchor: Anchor, screen: Screen) -> Anchor:
@@ -125,6 +134,15 @@ def inherit(tx: Transaction, original: Entry, successor: Entry) -> None:
     for one in of(tx, [original.id], with_code=True)[original.id]:
         number = insert(tx, successor.id, one.anchor, seq=0)
         tx.run("copy_sightings", id=number, original_id=one.id)
+
+
+def set_all(tx: Transaction, entry: Entry, anchors: Sequence[Anchor]) -> None:
+    """Make an entry's anchors those that another ledger has for it."""
+    wanted = {replace(anchor, code=""): anchor for anchor in anchors}
+    for one in of(tx, [entry.id])[entry.id]:
+        if not wanted.pop(one.anchor, None):
+            tx.run("end_anchor", id=one.id, seq=0)
+    add(tx, entry, list(wanted.values()))
 
 
 def require_few(number: int) -> None:

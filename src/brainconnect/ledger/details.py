@@ -9,7 +9,7 @@ from brainconnect.domain.entry import CONFIDENCE, Contradiction, Entry, is_trust
 from brainconnect.domain.event import Event, not_undone
 from brainconnect.domain.results import ClaimDetail, Decided, Dispute, HistoryLine, Reader
 from brainconnect.domain.scope import GLOBAL
-from brainconnect.ledger import advice, reach
+from brainconnect.ledger import advice, anchor_changes, anchors, reach
 from brainconnect.ledger.compare import compare
 from brainconnect.ledger.conflicts import open_by_entry
 from brainconnect.safety.screen import Screen, masked
@@ -21,6 +21,7 @@ def decided(
 ) -> list[Decided]:
     """Describe entries as they stand at the end of a decision."""
     entries, disputes = tx.entries_by_id(ids), open_by_entry(tx, list(ids))
+    tied = anchors.names(tx, entries, actor)
     older = {entry_id: _predecessors(tx, actor, entry_id) for entry_id in entries}
     return [
         Decided(
@@ -33,6 +34,7 @@ def decided(
             promoted_by=entry.reviewed_by if entry.status in ("promoted", "superseded") else None,
             tags=() if entry.withheld else entry.tags,
             tier=entry.tier,
+            anchors=() if entry.withheld else tied.get(entry.id, ()),
             supersedes=tuple(old.ref for old in older[entry.id]),
             warnings=tuple(
                 warning for old in older[entry.id] for warning in _what_is_lost(old, entry)
@@ -149,6 +151,7 @@ def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -
         at=entry.occurred_at,
         thread=entry.thread,
         metadata=entry.data or None,
+        anchors=anchor_changes.details(tx, actor, entry.id, with_diffs=with_history),
         safety=screen.report,
     )
 

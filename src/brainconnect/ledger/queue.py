@@ -10,7 +10,7 @@ from brainconnect.domain.results import Candidate, Neighbour
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import visible
-from brainconnect.ledger import advice, conflicts, reach, recall, versions
+from brainconnect.ledger import advice, anchor_changes, conflicts, reach, recall, versions
 from brainconnect.ledger.compare import Comparison
 from brainconnect.ledger.feedback import COMPLAINTS
 from brainconnect.ledger.visible import authors_own, sift
@@ -106,6 +106,9 @@ def candidate(
             and (details := event.details).get("feedback") in COMPLAINTS
         ),
         advice=advice.latest(tx, actor, [entry.id] * is_advisable).get(entry.id),
+        anchors=()
+        if quarantined and for_model
+        else anchor_changes.details(tx, actor, entry.id, with_diffs=not for_model),
     )
 
 

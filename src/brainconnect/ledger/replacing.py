@@ -5,7 +5,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.refs import Ref
-from brainconnect.ledger import reach, versions
+from brainconnect.ledger import anchors, reach, versions
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.propose import propose
@@ -52,6 +52,7 @@ def _is_just(tx: Transaction, entry: Entry, draft: Draft, replaces: int | None) 
     attribution = ("proposed_by", "proposed_by_type")
     return (
         entry.replaces == replaces
+        and not anchors.of(tx, [entry.id])
         and all(getattr(entry, k) == v for k, v in draft.fields.items() if k not in attribution)
         and all(one.pointer == draft.pointer for one in tx.citations([entry.id])[entry.id])
     )

@@ -10,7 +10,8 @@ from brainconnect.domain.dossier import Dossier
 from brainconnect.domain.entry import STATE_FIELDS, Entry
 from brainconnect.domain.event import Event, text_digest
 from brainconnect.domain.kinds import KINDS
-from brainconnect.ledger import conflicts, review, state, versions
+from brainconnect.ledger import anchors, conflicts, review, state, versions
+from brainconnect.ledger.anchor_review import ACTIONS as ANCHORING
 from brainconnect.ledger.carrying import allowance, disputes, packing, supports
 from brainconnect.ledger.carrying.checking import Arrival, Checked, check
 from brainconnect.ledger.carrying.retelling import (
@@ -184,9 +185,18 @@ class _Restore:
             ledger.finder.refile(tx, story.stored, entry)
             for seq, verdict in story.verdicts:
                 tx.run("add_feedback", seq=seq, entry_id=entry.id, source_id=None, verdict=verdict)
+            if self._takes_anchors(arrival, story):
+                anchors.set_all(tx, entry, arrival.dossier.anchors)
             for place in () if story.stored else arrival.dossier.imported:
                 values = dict(zip(("location", "scope", "anchor", "version"), place, strict=True))
                 tx.run("remember_import", **values, entry_id=entry.id)
+
+    def _takes_anchors(self, arrival: Arrival, story: EntryStory) -> bool:
+        if not story.stored:
+            return bool(arrival.dossier.anchors)
+        news = [one for one in story.untold if one.action in (*ANCHORING, "undone", "repeated")]
+        ours = (event for one in news[-1:] for event in story.later_here(one))
+        return self._trusted and bool(news) and not any(one.action in ANCHORING for one in ours)
 
     def _square(self, story: EntryStory, wanted: dict[str, object]) -> None:
         """Account in the history for any state that the sender's events did not lead to."""

@@ -15,7 +15,7 @@ from brainconnect.domain.entry import (
 )
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.scope import GLOBAL
-from brainconnect.ledger import conflicts, drafts, reach, state, versions
+from brainconnect.ledger import anchors, conflicts, drafts, reach, state, versions
 from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.ledger.propose import propose
 from brainconnect.safety.screen import Screen, inspected
@@ -200,6 +200,7 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
         original_id=entry.id,
         with_unreviewed=int(pending),
     )
+    anchors.inherit(journal.tx, entry, successor)
     journal.append("edited", {"successor": successor.id}, entry_id=entry.id, note=journal.note)
     if not pending:
         for earlier in journal.tx.contradictions("contradictions_of", ids=[entry.id]):

@@ -4,7 +4,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.inbox import Decision
 from brainconnect.domain.refs import entry_id
-from brainconnect.ledger import conflicts, drafts, reach, review, seals, versions
+from brainconnect.ledger import anchor_review, conflicts, drafts, reach, review, seals, versions
 from brainconnect.ledger.journal import Journal
 
 
@@ -25,7 +25,9 @@ def carry_out(journal: Journal, entry: Entry, decision: Decision) -> Entry:
         case "archive":
             entry = review.archive(journal, entry)
         case "confirm":
-            return review.confirm(journal, entry)
+            return anchor_review.confirm(journal, entry)
+        case "unanchor":
+            return anchor_review.unanchor(journal, entry, decision.anchors)
         case "edit":
             return _edit(journal, entry, decision)
     for twin in twins:

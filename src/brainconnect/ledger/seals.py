@@ -9,7 +9,7 @@ from collections.abc import Iterable
 
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import StateConflict
-from brainconnect.ledger import versions
+from brainconnect.ledger import anchor_changes, anchors, versions
 from brainconnect.ledger.feedback import COMPLAINTS
 from brainconnect.store.transaction import Transaction
 
@@ -35,7 +35,11 @@ def _in_full(tx: Transaction, entry: Entry) -> str:
     cited = [(one.source_id, one.pointer) for one in tx.citations([entry.id])[entry.id]]
     # The salt keeps the seal from confirming a guess at text that is masked, or later erased.
     [(_, salt)] = tx.rows("entry_salts", ids=[entry.id])
-    return _digest(salt, entry.text, _in_brief(entry), cited, complaints)
+    held = anchors.of(tx, [entry.id])[entry.id]
+    changed = anchor_changes.changes(tx, held, with_code=True)
+    tied = [(one.id, one.anchor.name, one.anchor.file_hash) for one in held]
+    found = [(n, one.found.name, one.found.hash, one.found.code) for n, one in changed.items()]
+    return _digest(salt, entry.text, _in_brief(entry), cited, complaints, tied, sorted(found))
 
 
 def _in_brief(entry: Entry) -> str:

@@ -4,7 +4,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.event import Event
 from brainconnect.domain.records import to_json
-from brainconnect.ledger import conflicts, reach, state
+from brainconnect.ledger import anchor_review, conflicts, reach, state
 from brainconnect.ledger.journal import Journal
 
 
@@ -68,6 +68,8 @@ def _revert_entry(journal: Journal, event: Event) -> None:
     details = event.details
     before = {} if entry.status == "erased" else details.get("before", {})
     if any(to_json(getattr(entry, name)) != details["after"][name] for name in before):
+        raise _changed_since(journal, entry)
+    if event.action in anchor_review.ACTIONS and not anchor_review.revert(journal.tx, event):
         raise _changed_since(journal, entry)
     if "tags" in before:
         before["tags"] = tuple(before["tags"])

@@ -29,6 +29,8 @@ _HOLDING_TEXT = (
     "citations",
     "imported",
     "notes",
+    "anchors",
+    "sightings",
     "replies",
     "entry_terms",
     "documents",

@@ -7,7 +7,16 @@ from brainconnect.domain.entry import Contradiction, Entry
 from brainconnect.domain.errors import InvalidRequest, SafetyRefused
 from brainconnect.domain.mirror import EditOutcome
 from brainconnect.ingest.mirror.fact_file import FIELDS, FactFile
-from brainconnect.ledger import conflicts, drafts, feedback, review, sources, state, versions
+from brainconnect.ledger import (
+    anchors,
+    conflicts,
+    drafts,
+    feedback,
+    review,
+    sources,
+    state,
+    versions,
+)
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.propose import cite, propose
 from brainconnect.safety.screen import masked
@@ -154,6 +163,7 @@ class Editor:
         if is_new and like:
             values = {"original_id": like.id, "with_unreviewed": 0}
             self._tx.run("inherit_citations", entry_id=entry.id, **values)
+            anchors.inherit(self._tx, like, entry)
         source_id = sources.record(journal, origin=_ORIGIN, content=draft.fields["text"])
         cite(journal, entry, draft, source_id, "asserted", reviewed=is_final and not is_new)
         secret = _KEPT_SECRET if draft.safety and draft.safety.redacted else ""

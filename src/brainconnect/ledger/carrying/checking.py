@@ -18,7 +18,7 @@ from brainconnect.domain.entry import (
     Entry,
 )
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.ledger import drafts
+from brainconnect.ledger import anchors, drafts
 from brainconnect.ledger.journal import masked_label, masked_note
 from brainconnect.safety.screen import Screen, inspected, masked
 
@@ -109,11 +109,13 @@ def _arrival(dossier: Dossier, screen: Screen) -> Arrival:
     history = [_happening(one) for one in dossier.history]
     proposals = [one for one in history if one.action == "proposed"]
     later = [one for one in history if one.action != "proposed"]
+    anchors.require_few(len(dossier.anchors))
     cleaned = replace(
         dossier,
         entry=entry,
         salt=text.label(dossier.salt, "salt"),
         sources=sources,
+        anchors=anchors.screened_by(screen, dossier.anchors),
         history=(*(proposals[:1] or _told_by(entry)), *later),
         contradictions=tuple(_dispute(one, entry) for one in dossier.contradictions),
         imported=tuple(tuple(map(_place, one)) for one in dossier.imported if len(one) == 4),
@@ -264,7 +266,7 @@ _STATE: dict[str, Callable[[Any], Any]] = {
 # Events are kept for good, so they take only what is known to hold no entry's text.
 _DETAILS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("by", "proposed_by", "type", "task", "recommendation"), _name),
-    **dict.fromkeys(("successor", "about"), _number),
+    **dict.fromkeys(("successor", "about", "anchors"), _number),
     **dict.fromkeys(("confidence", "quality"), _share),
     "feedback": lambda value: text.choice(value, "feedback", FEEDBACK),
     "episodes": lambda value: [_number(one) for one in _listed(value)],

@@ -3,13 +3,14 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from brainconnect.domain.dossier import Dispute, Dossier, Happening, Support
 from brainconnect.domain.entry import Citation, Contradiction, Entry
 from brainconnect.domain.event import Event
 from brainconnect.domain.refs import mentioned
+from brainconnect.ledger import anchors
 from brainconnect.ledger.sources import hidden
 from brainconnect.safety.screen import Screen, masked
 from brainconnect.store.transaction import Transaction
@@ -39,7 +40,8 @@ class Packer:
 
     tx: Transaction
     travels: Callable[[Entry], bool]
-    # Sources' text, paths on this machine and the librarian's advice can tell of other entries.
+    # Sources' text, paths on this machine and the librarian's advice can tell of other entries,
+    # and anchored code belongs to its own repository.
     is_private: bool
     sources_sent: set[int] = field(default_factory=set)
 
@@ -57,6 +59,7 @@ class Packer:
             _grouped(found, "claim_a", "claim_b"),
         )
         places = _grouped(tx.rows("imports_of", ids=ids), 0)
+        tied = anchors.of(tx, ids, with_code=self.is_private)
         for stored in entries:
             entry, shown = Screen("memory_recall").entry(stored, citations[stored.id])
             history = [one for one in events[entry.id] if self._tells(one)]
@@ -74,6 +77,9 @@ class Packer:
                 contradictions=tuple(
                     Dispute(**one._asdict(), history=tuple(map(self._happening, told[one.id])))
                     for one in disputes[entry.id]
+                ),
+                anchors=tuple(
+                    replace(one.anchor, code=masked(one.anchor.code)) for one in tied[entry.id]
                 ),
                 others={str(i): uid for i, uid in sorted(uids(tx, others).items())}
                 if others

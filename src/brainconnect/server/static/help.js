@@ -12,6 +12,7 @@ const KEYS = {
     ["b", "Keep both"],
     ["1 2", "Replace that fact, or keep that side"],
     ["e", "Edit the text, scope or tags"],
+    ["c", "Anchor it to the code that it names"],
     ["a", "Archive, without rejecting"],
     ["u", "Undo"],
   ],

@@ -95,3 +95,6 @@ DELETE FROM anchors WHERE entry_id = :id;
 
 -- name: mapped_symbols
 SELECT path, hash, symbols FROM code_files WHERE scope = :scope AND owner = :owner;
+
+-- name: any_code_map
+SELECT 1 FROM code_maps LIMIT 1;

@@ -7,8 +7,9 @@ import { html } from "../common/html.js";
 import { Badge, Callout, Ref, Standing, Unloaded, When } from "../common/parts.js";
 import { address, go, idOf } from "../common/route.js";
 import { useLoad, useTitle, useUpdates } from "../common/state.js";
+import { Anchors, hasCode } from "../review/anchors.js";
 import { Byline, Cautions, FinePrint, Sources, Statement } from "../review/card.js";
-import { decide } from "../review/choices.js";
+import { decide, tie } from "../review/choices.js";
 import { EditDialog } from "../review/dialogs.js";
 import { sitting } from "../review/sitting.js";
 import { useState } from "../vendor/libraries.js";
@@ -17,6 +18,8 @@ const LISTED_EVENTS = 200;
 /** @type {Record<string, string>} */
 const ACTIONS = {
   repeated: "proposed again",
+  reanchored: "tied to the new code",
+  unanchored: "an anchor was removed",
   undone: "a decision was undone",
   contradiction_open: "a contradiction opened",
   contradiction_resolved: "a contradiction was settled",
@@ -73,6 +76,13 @@ export function EntryPage({ id: ref }) {
           <h2>Sources</h2>
           <${Sources} card=${card} />
         </section>
+        ${
+          hasCode(card.entry) &&
+          html`<section class="panel">
+            <h2>Code</h2>
+            <${Anchors} entry=${card.entry} tie=${tie.bind(null, { card })} />
+          </section>`
+        }
         <section class="panel">
           <h2>Versions</h2>
           <${Versions} versions=${versions} current=${claim.id} />

@@ -196,6 +196,7 @@ function Found({ item, session, best }) {
     <div>
       <p class="text" dir="auto">${item.text}</p>
       <${AboutItem} item=${item} session=${session} />
+      ${item.anchors && html`<p class="meta">Anchored to <bdi>${item.anchors.join(", ")}</bdi></p>`}
     </div>
     <dl class="why">
       <div class="total">

@@ -4,6 +4,7 @@ import { Diff } from "../common/diff.js";
 import { capitalised, counted, day, period, scopeName } from "../common/format.js";
 import { html } from "../common/html.js";
 import { Badge, Callout, Kind, Proposer, Ref, When } from "../common/parts.js";
+import { Changes } from "./anchors.js";
 import { neighbours, opponents, rivals } from "./choices.js";
 
 const ADVICE_TONES = { promote: "good", reject: "bad", hold: "warn" };
@@ -21,6 +22,7 @@ export function Flags({ card, twins = 0 }) {
     !entry.quarantined && entry.safety && html`<${Badge} tone="warn">Safety<//>`,
     isPending && rivals(card).length > 0 && html`<${Badge} tone="bad">Conflict<//>`,
     opponents(card).length > 0 && html`<${Badge} tone="warn">Rival proposal<//>`,
+    entry.anchors?.some((one) => one.stale_reason) && html`<${Badge} tone="warn">Code changed<//>`,
     entry.replaces && html`<${Badge} tone="info">Update<//>`,
     isPending && entry.duplicates.length > 0 && html`<${Badge} tone="warn">Already known<//>`,
     twins > 0 && html`<${Badge} tone="info">+${counted(twins, "duplicate")}<//>`,
@@ -74,6 +76,7 @@ export function FinePrint({ entry }) {
       "Proposed for",
       entry.proposed_scopes.length > 1 && entry.proposed_scopes.map(scopeName).join(" or "),
     ],
+    ["Anchored to", entry.anchors?.map((one) => one.name).join(", ")],
     ["Task", entry.task_id],
     ["Thread", entry.thread],
     ["Id", entry.external_id],
@@ -124,6 +127,7 @@ export function Cautions({ entry }) {
           .slice(-LISTED_COMPLAINTS)
           .map((line) => html`<p class="text" dir="auto">${capitalised(line)}</p>`)}
       <//>`,
+    html`<${Changes} anchors=${entry.anchors ?? []} />`,
     entry.retired &&
       entry.status === "pending" &&
       html`<${Callout} tone="warn">

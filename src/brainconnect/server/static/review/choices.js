@@ -16,6 +16,8 @@ const DONE = {
   archive: "Archived",
   confirm: "Confirmed",
   edit: "Edited",
+  anchor: "Anchored",
+  unanchor: "Removed an anchor from",
 };
 const QUARANTINED = "It is quarantined. Reject it, edit it, or override that at the command line.";
 
@@ -135,6 +137,26 @@ export async function edit({ task, card }, fields) {
   return id;
 }
 
+/**
+ * Adds or removes an anchor. The entry keeps its place in the list.
+ * @param {Shown} shown @param {"anchor" | "unanchor"} action @param {string} name
+ */
+export function tie({ task, card }, action, name) {
+  const decisions = { ref: card.entry.id, seal: card.seal, action, anchors: [name] };
+  const send = async () => {
+    const { decision, entries } = await call("decide", { decisions });
+    return { decision, summary: summary(action, entries, 0) };
+  };
+  return sitting.write(task ? [task] : [], send, true);
+}
+
+/** @param {Shown} shown @returns {Choice} */
+function anchoring(shown) {
+  const [name] = shown.card.entry.suggested_anchors ?? [];
+  const refusal = name ? undefined : "It names no learned code; use `brainconnect anchor`.";
+  return { key: "c", label: "", refusal, act: () => tie(shown, "anchor", name) };
+}
+
 /** @param {Shown[]} shown @param {Open} open @returns {Choice[]} */
 const dismissals = (shown, open) => [
   {
@@ -206,6 +228,7 @@ export function proposalChoices(shown, open) {
     ...ways,
     ...byNumber,
     ...dismissals([shown], open),
+    anchoring(shown),
     { key: "e", label: "Edit", act: () => open("edit") },
   ];
 }
@@ -219,6 +242,7 @@ export const recheckChoices = (shown, open) => [
     act: () => decide([shown], () => ({ action: "confirm" })),
   },
   ...dismissals([shown], open),
+  anchoring(shown),
   { key: "e", label: "Correct", act: () => open("edit") },
 ];
 

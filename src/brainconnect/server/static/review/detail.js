@@ -7,6 +7,7 @@ import { useKeys } from "../common/keys.js";
 import { warn } from "../common/notices.js";
 import { Callout, Message, Pointers, Proposer, Unloaded } from "../common/parts.js";
 import { useState } from "../vendor/libraries.js";
+import { Anchors, hasCode } from "./anchors.js";
 import {
   Byline,
   Cautions,
@@ -23,6 +24,7 @@ import {
   proposalChoices,
   recheckChoices,
   selectionChoices,
+  tie,
 } from "./choices.js";
 import { EditDialog, ReasonDialog } from "./dialogs.js";
 import { sitting } from "./sitting.js";
@@ -141,6 +143,13 @@ function Single({ shown: [{ task, card }], choose }) {
     <${Statement} text=${card.entry.text} />
     <${FinePrint} entry=${card.entry} />
     <${Cautions} entry=${card.entry} />
+    ${
+      hasCode(card.entry) &&
+      html`<section>
+        <h2>Code</h2>
+        <${Anchors} entry=${card.entry} tie=${tie.bind(null, { task, card })} hasKey />
+      </section>`
+    }
     <section>
       <h2>Nearest trusted facts</h2>
       <${Neighbours} card=${card} choose=${choose} />

@@ -198,9 +198,17 @@ class Sitting extends EventTarget {
     const inView = () =>
       pile?.current?.entries.flatMap((id) => {
         const entry = this.deck.get(id)?.entry;
-        return entry
-          ? [id, entry.scope, entry.tags, entry.sources, entry.complaints, entry.conflicts]
-          : [];
+        if (!entry) return [];
+        const diffs = entry.anchors?.flatMap((one) => one.diff ?? []) ?? [];
+        return [
+          id,
+          entry.scope,
+          entry.tags,
+          entry.sources,
+          entry.complaints,
+          entry.conflicts,
+          diffs,
+        ];
       }) ?? [];
     const [before, wasOn] = [inView(), pile?.current];
     this.update(change);

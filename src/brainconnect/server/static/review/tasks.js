@@ -5,7 +5,7 @@ const CONTRADICTIONS = {
   title: "Contradictions",
   detail: "out of recall until settled",
 };
-const RECHECKS = { key: "rechecks", title: "Reported stale or wrong", detail: "still recalled" };
+const RECHECKS = { key: "rechecks", title: "To re-check", detail: "still recalled" };
 
 /** @type {(type: Task["type"], id: number, group: Heading, entries?: number[]) => Task} */
 const task = (type, id, group, entries = [id]) => ({
