@@ -1,15 +1,132 @@
-"""Reading the graph of concepts, and proposing additions to it."""
+"""Finding concepts by a question."""
 
-from brainconnect.api.asserting import Asserting
-from brainconnect.api.operation import operation
+import time
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from brainconnect.api.amending import Amending
+from brainconnect.api.charting import steps
+from brainconnect.api.operation import Scopes, count, operation, unwatched
+from brainconnect.domain import limits, text
+from brainconnect.domain.concepts import Asked
+from brainconnect.domain.errors import BackendError, ModelUnavailable
 from brainconnect.domain.reports import Progress
-from brainconnect.domain.scope import Scope
+from brainconnect.domain.scope import Scope, parse_scope
+from brainconnect.ledger.upkeep import keyword_only
+from brainconnect.safety.screen import masked
+from brainconnect.search.finder import Mode
+from brainconnect.search.model import ENDPOINT_WAIT_SECONDS
+
+if TYPE_CHECKING:
+    from brainconnect.codegraph.atlas import Atlas
+
+_MODES: tuple[Mode, ...] = ("hybrid", "semantic", "exact")
+_CATCH_UP_SECONDS = 1.5
+_MOST_MATCHES = 50
+_MOST_DEPTH = 2
+_NEIGHBORS_A_MATCH = 2
+_EDGES, _FACTS = 6, 3
+_ASSERTED_EMBEDDED = 100
 
 
-class Asking(Asserting):
+class Asking(Amending):
+    @operation("read", "reads")
+    def ask(
+        self,
+        question: str,
+        *,
+        scopes: Scopes = None,
+        limit: int = 5,
+        mode: Mode = "hybrid",
+        depth: int = 0,
+        include_pending: bool = False,
+        client: str = "python",
+    ) -> Asked:
+        """Find concepts by name, doc and meaning, each with its place, edges and trusted facts.
+
+        With a `depth`, their neighbours follow, up to twice as many again.
+        """
+        from brainconnect.codegraph import atlas, ranking, showing, walking
+
+        question = masked(text.required(question, "question", limits.QUERY_BYTES))
+        limit, depth = count(limit, "limit", _MOST_MATCHES), steps(depth, _MOST_DEPTH)
+        mode, selection = (
+            text.choice(mode, "mode", _MODES),
+            self._selection(scopes, include_pending),
+        )
+        with self._ledger.store.read() as tx:
+            known = atlas.load(tx, self._actor, selection)
+            warnings = self._lack_of_code(tx, known, selection)
+        cosines: dict[str, float] = {}
+        if mode != "exact" and (known.code or known.declared):
+            try:
+                cosines = self._nearness(known, question, warnings)
+            except ModelUnavailable as error:
+                is_chosen = mode == "hybrid" and not self._settings.embed.enabled
+                mode = "exact"
+                warnings += [] if is_chosen else [keyword_only(error)]
+        ranked = ranking.rank(known, question, cosines, limit, by_words=mode != "semantic")
+        found = {one.id: one for one in ranked}
+        walk = walking.around(known, list(found), depth, limit * (1 + _NEIGHBORS_A_MATCH))
+        with self._ledger.store.read() as tx:
+            described = {i: self._match(tx, known, selection, i, _EDGES, _FACTS) for i in walk.ids}
+        matches = tuple(
+            replace(match, relevance=found[i].relevance, score=round(found[i].score, 3))
+            if i in found
+            else replace(match, relevance="neighbor")
+            for i, match in described.items()
+            if match
+        )
+        if not matches and not warnings:
+            warnings.append("No concept matches; try other words, or `recall` for facts.")
+        edges = showing.edges(walk.edges if depth else ())
+        self._note_shown(client, matches, edges)
+        return Asked(
+            question=question, mode=mode, matches=matches, warnings=tuple(warnings), edges=edges
+        )
+
     @operation("propose", "upkeep")
     def embed_concepts(
         self, *, scope: str | Scope | None = None, progress: Progress | None = None
     ) -> list[str]:
         """Give vectors to the parsed concepts that lack them. Returns warnings."""
+        from brainconnect.codegraph import maps, meanings
+
+        named = self._actor.require_scope(parse_scope(scope or self.default_scope))
+        if self._settings.embed.enabled:
+            where, model = maps.written_by(self._actor, named), self._ledger.finder.model
+            try:
+                meanings.embed_all(self._ledger.store, model, where, progress or unwatched)
+            except ModelUnavailable as error:
+                return [f"`ask` finds the new concepts only by their words. {error}"]
         return []
+
+    def _nearness(self, known: "Atlas", question: str, warnings: list[str]) -> dict[str, float]:
+        from brainconnect.codegraph import meanings
+
+        store, model = self._ledger.store, self._ledger.finder.model
+        encoder = model.soon()
+        # Vectors of an entry's words are not stored, so nothing of it outlives `erase`.
+        asserted = [one for one in reversed(known.declared.values()) if one.origin == "asserted"]
+        asserted = sorted(asserted, key=lambda one: not one.doc)[:_ASSERTED_EMBEDDED]
+        texts = [meanings.wording((one.name, "", "", None, None, one.doc)) for one in asserted]
+        with model.watched():
+            encoded = encoder.encode([question, *texts], ENDPOINT_WAIT_SECONDS)
+        asked, *others = (one.windows[0] for one in encoded)
+        cosines = {one.id: float(v @ asked) for one, v in zip(asserted, others, strict=True)}
+        until, left = time.monotonic() + _CATCH_UP_SECONDS, 0
+        for code in known.code:
+            try:
+                left += meanings.catch_up(store, model, encoder, code, until)
+            except ModelUnavailable:
+                raise
+            # A busy or full disk must not fail a read.
+            except BackendError:
+                left += 1
+            with store.read() as tx:
+                cosines |= meanings.nearness(tx, model, code, asked)
+        if left:
+            warnings.append(
+                "Some concepts match only by their words so far; `brainconnect learn` embeds them."
+            )
+        return cosines

@@ -4,12 +4,29 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import command, open_brain, scope_option
+from brainconnect.api.brain import Brain
+from brainconnect.cli.command import Command, command, open_brain, scope_option, word_option
+from brainconnect.cli.concept_lines import (
+    brain_for,
+    place,
+    reading_options,
+    scopes_option,
+    show_match,
+    standing,
+    types,
+)
 from brainconnect.cli.lens_choice import scope_to_write
-from brainconnect.cli.output import emit, say
+from brainconnect.cli.output import emit, say, table, warn
+from brainconnect.domain.concepts import Concept, Edge
+from brainconnect.domain.errors import InvalidRequest, NotFound
+from brainconnect.domain.results import Captured, Decided
 
 _scope = scope_option("--scope", help="Default: the lens in use, else this repository.")
 _promote = click.option("--promote", is_flag=True, help="Trust it at once. For reviewers.")
+_origin = word_option("--origin", words=("derived", "asserted"), help="From code, or from entries.")
+_limit = click.option("--limit", default=100, show_default=True, help="The most to list, to 1,000.")
+_offset = click.option("--offset", default=0, help="Skip this many.")
+_which = click.argument("which", nargs=-1, required=True, metavar="REF | SOURCE REL TARGET")
 
 
 @command("create", "brainconnect concept create --name Billing --type Service --promote")
@@ -37,5 +54,163 @@ def create_edge(as_json: bool, scope: str | None, **options: Any) -> None:
     emit(added, as_json, lambda _: say(added.message))
 
 
-concept = click.Group("concept", [create_concept], help="List, add and change concepts.")
-edge = click.Group("edge", [create_edge], help="List, add and change edges between concepts.")
+def concept_listing(name: str, spelled: str) -> Command:
+    @command(name, f"brainconnect {spelled} --type Class")
+    @click.option("--type", help="Only this type.")
+    @_origin
+    @_limit
+    @_offset
+    @reading_options
+    def listing(as_json: bool, **options: Any) -> None:
+        """List concepts."""
+        found = brain_for(options).concepts(**options, client="cli")
+        emit(found, as_json, _show_concepts)
+        _note_more(len(found), options)
+
+    return listing
+
+
+def edge_listing(name: str, spelled: str) -> Command:
+    @command(name, f"brainconnect {spelled} --rel DEPENDS_ON --from src/billing.py")
+    @click.option("--from", "source", metavar="NAME", help="Only those out of this concept.")
+    @click.option("--to", "target", metavar="NAME", help="Only those into this concept.")
+    @click.option("--rel", "--relation", "relation", help="Only this relation.")
+    @_origin
+    @_limit
+    @_offset
+    @reading_options
+    def listing(as_json: bool, **options: Any) -> None:
+        """List edges."""
+        found = brain_for(options).edges(**options, client="cli")
+        emit(found, as_json, _show_edges)
+        _note_more(len(found), options)
+
+    return listing
+
+
+@command("get", "brainconnect concept get Billing")
+@click.argument("name")
+@reading_options
+def get_concept(as_json: bool, **options: Any) -> None:
+    """Show a concept, by its id or a unique name, with its edges and trusted facts."""
+    emit(brain_for(options).concept(**options, client="cli"), as_json, show_match)
+
+
+@command("update", "brainconnect concept update Billing --name Invoicing --promote")
+@click.argument("name")
+@click.option("--name", "new_name", help="Its new name, which goes into its edges too.")
+@click.option("--type", help="Its new type.")
+@click.option("--description", help="Its new description.")
+@scopes_option
+@_promote
+def update_concept(as_json: bool, **options: Any) -> None:
+    """Propose a new version of a concept that was added."""
+    emit(brain_for(options).update_concept(**options, origin="cli"), as_json, _show_receipts)
+
+
+@command("delete", "brainconnect concept delete Billing")
+@click.argument("name")
+@click.option("--type", help="Take only this type from it.")
+@scopes_option
+def delete_concept(as_json: bool, **options: Any) -> None:
+    """Archive a concept that was added, and its edges. For reviewers."""
+    emit(brain_for(options).delete_concept(**options), as_json, _show_archived)
+
+
+@command("get", "brainconnect edge get claim_7\nbrainconnect edge get charge CALLS retry")
+@_which
+@reading_options
+def get_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
+    """Show an edge, by its entry or by its ends and relation."""
+    found = _edge(brain_for(options), which, **options)
+    emit(found, as_json, lambda _: _show_edges([found]))
+
+
+@command("update", "brainconnect edge update claim_7 --weight 0.5 --promote")
+@_which
+@click.option("--from", "source", metavar="NAME", help="Its new source.")
+@click.option("--to", "target", metavar="NAME", help="Its new target.")
+@click.option("--rel", "relation", help="Its new relation.")
+@click.option("--weight", type=float, help="Its new weight.")
+@scopes_option
+@_promote
+def update_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
+    """Propose a new version of an edge that was added."""
+    brain = brain_for(options)
+    added = brain.update_edge(_entry_of(brain, which, options["scopes"]), **options, origin="cli")
+    emit(added, as_json, lambda _: say(added.message))
+
+
+@command("delete", "brainconnect edge delete claim_7")
+@_which
+@scopes_option
+def delete_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
+    """Archive an edge that was added. For reviewers."""
+    brain = brain_for(options)
+    emit(brain.delete_edge(_entry_of(brain, which, **options), **options), as_json, _show_archived)
+
+
+def _edge(brain: Brain, which: tuple[str, ...], **options: Any) -> Edge:
+    names = {1: ["ref"], 3: ["source", "relation", "target"]}.get(len(which))
+    if names is None:
+        raise click.UsageError(
+            "Name its entry, such as claim_7, or its source, relation and target."
+        )
+    options |= dict(zip(names, which, strict=True))
+    if found := brain.edges(**options, limit=1, client="cli"):
+        return found[0]
+    raise NotFound("There is no such edge in these scopes; see `brainconnect edge list`.")
+
+
+def _entry_of(brain: Brain, which: tuple[str, ...], scopes: tuple[str, ...]) -> str:
+    found = _edge(brain, which, scopes=scopes, include_pending=True)
+    if found.claim is None:
+        raise InvalidRequest(
+            f"It is derived from {place(found)}; change the code and run `brainconnect learn`."
+        )
+    return found.claim
+
+
+def _note_more(listed: int, options: dict[str, Any]) -> None:
+    if listed == options["limit"]:
+        warn([f"There may be more; add --offset {options['offset'] + listed}."], "note")
+
+
+def _show_concepts(found: list[Concept]) -> None:
+    rows = [(one.id, types(one), standing(one), one.line, " ".join(one.claims)) for one in found]
+    table(("Concept", "Types", "Standing", "Line", "Entries"), rows, "No concept matches.")
+
+
+def _show_edges(found: list[Edge]) -> None:
+    rows = [
+        (e.source, e.relation, e.target, f"{e.weight:g}", standing(e), e.claim or place(e))
+        for e in found
+    ]
+    table(("Source", "Relation", "Target", "Weight", "Standing", "From"), rows, "No edge matches.")
+
+
+def _show_receipts(receipts: list[Captured]) -> None:
+    for receipt in receipts:
+        say(receipt.message)
+
+
+def _show_archived(archived: list[Decided]) -> None:
+    say(f"Archived {', '.join(one.id for one in archived)}; `brainconnect undo` takes that back.")
+
+
+concept = click.Group(
+    "concept",
+    [
+        create_concept,
+        concept_listing("list", "concept list"),
+        get_concept,
+        update_concept,
+        delete_concept,
+    ],
+    help="List, add and change concepts.",
+)
+edge = click.Group(
+    "edge",
+    [create_edge, edge_listing("list", "edge list"), get_edge, update_edge, delete_edge],
+    help="List, add and change edges between concepts.",
+)

@@ -45,6 +45,8 @@ class Atlas:
         # The concepts that entries make or add to, and the edges that they make.
         self.declared: dict[str, Concept] = {}
         self.asserted_edges: list[Edge] = []
+        # What each entry says that says nothing else, by its reference. Its names are ids.
+        self.statements: dict[str, Typing | Linking] = {}
         self._asserted_names: dict[str, str] = {}
         self._vouched: dict[str, dict[str, None]] = defaultdict(dict)
         self._edges_at: dict[str, list[Edge]] = defaultdict(list)
@@ -73,6 +75,20 @@ class Atlas:
         """Those in and out, the asserted ones first."""
         parsed = (edge(tie) for code in self.code for tie in code.ties_at.get(concept_id, ()))
         return [*self._edges_at.get(concept_id, ()), *parsed]
+
+    def edges_of(self, relation: str | None) -> Iterator[Edge]:
+        """Those of one relation, or all, the asserted ones first."""
+        yield from (one for one in self.asserted_edges if relation in (None, one.relation))
+        for code in self.code:
+            yield from (edge(tie) for tie in code.ties if relation in (None, tie[1]))
+
+    def typed(self) -> Iterator[tuple[str, tuple[str, ...], bool]]:
+        """Each concept's id, its types, and whether it is derived. Those in entries come first."""
+        yield from ((one.id, one.types, one.origin == "derived") for one in self.declared.values())
+        for code in self.code:
+            yield from (
+                (i, row[1:2], True) for i, row in code.rows.items() if i not in self.declared
+            )
 
     def vouched_types(self, concept_id: str) -> tuple[str, ...]:
         """The parser's type, and those that a trusted entry's text gives the concept."""
@@ -120,6 +136,8 @@ class Atlas:
             vouched = self.vouched_types(concept.id)
             types = tuple(dict.fromkeys(filter(None, (*concept.types, stated or kind))))
             about = said.description if isinstance(said, Typing) else ""
+            if stated:
+                self.statements[entry.ref] = Typing(concept.id, stated, about)
             self.declared[concept.id] = replace(
                 concept,
                 types=types,
@@ -135,17 +153,18 @@ class Atlas:
             ends = self._meant(src, shown).id, self._meant(dst, shown).id
             # "Payments verified by the bank settle late" has the form of an edge too.
             is_meant = said is not None or all(map(self.vouched_types, ends))
+            is_stated = entities.states_relation(entry, src, verb, dst)
             made = Edge(
                 source=ends[0],
                 relation=relation_name(verb),
                 target=ends[1],
                 origin="asserted",
-                trusted=shown.trusted
-                and is_meant
-                and entities.states_relation(entry, src, verb, dst),
+                trusted=shown.trusted and is_meant and is_stated,
                 claim=entry.ref,
                 weight=said.weight if isinstance(said, Linking) else 1.0,
             )
+            if is_stated:
+                self.statements[entry.ref] = Linking(ends[0], made.relation, ends[1], made.weight)
             self.asserted_edges.append(made)
             for end in set(ends):
                 self._edges_at[end].append(made)
@@ -167,8 +186,8 @@ class Atlas:
         own = [code for code in self.code if code.where.scope == shown.entry.scope]
         for maps_searched in (own, self.code):
             ids = list(_parsed_as(name, maps_searched))
-            if len(ids) == 1 and (parsed := self.concept(ids[0])):
-                return parsed
+            if len(ids) == 1 and (found := self.concept(ids[0])):
+                return found
         concept_id = self._asserted_names.setdefault(name.casefold(), name)
         if concept_id not in self.declared:
             self.declared[concept_id] = Concept(
@@ -184,15 +203,19 @@ class Atlas:
 
 def load(tx: Transaction, actor: Actor, selection: Selection) -> Atlas:
     """Disputed entries add nothing; pending ones do if the selection admits them."""
+    offered = [Ranked(entry_id, {}) for (entry_id,) in tx.rows("entries_in_graph", selection)]
+    entries = sift(tx, offered, selection, len(offered), with_disputed=False).shown
+    vocabularies = [one.vocabulary for one in lenses.among(tx, selection.scopes or ())]
+    return Atlas(parsed(tx, actor, selection), entries, vocabularies)
+
+
+def parsed(tx: Transaction, actor: Actor, selection: Selection) -> list[Structure]:
     readable = maps.readable(tx, actor, selection.scopes).items()
     # A second repository's paths may be the same as the first one's.
-    code = [
+    return [
         structure(tx, where, version, f"{where.scope}/" if number else "")
         for number, (where, version) in enumerate(readable)
     ]
-    offered = [Ranked(entry_id, {}) for (entry_id,) in tx.rows("entries_in_graph", selection)]
-    shown = sift(tx, offered, selection, len(offered), with_disputed=False).shown
-    return Atlas(code, shown, [one.vocabulary for one in lenses.among(tx, selection.scopes or ())])
 
 
 def only(name: str, found: list[Concept]) -> Concept | None:

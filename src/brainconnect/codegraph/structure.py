@@ -1,9 +1,10 @@
 """One map's concepts and edges as plain tuples, kept between calls until the map changes."""
 
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from brainconnect.codegraph import maps
 from brainconnect.domain.concepts import Concept, Edge
@@ -15,6 +16,8 @@ Row = tuple[str, str, str, int | None, int | None, str]
 # Source, relation, target, path, line.
 Tie = tuple[str, str, str, str, int]
 
+_NO_LETTER = re.compile(r"[\W_]+")
+_TEST = re.compile(r"(?:^|/)(?:tests?/|__tests__/|test_)|[._](?:test|spec)\.|Tests?\.java$")
 _KEPT = 4
 _kept: dict[tuple[str, str], "Structure"] = {}
 _keeping = threading.Lock()
@@ -23,8 +26,11 @@ _keeping = threading.Lock()
 class Structure:
     """Threads share it, so nothing may change it. `prefix` begins each of its ids."""
 
-    def __init__(self, where: maps.Map, prefix: str, files: Iterable[maps.MappedFile]) -> None:
+    def __init__(
+        self, where: maps.Map, version: str, prefix: str, files: Iterable[maps.MappedFile]
+    ) -> None:
         self.where = where
+        self.version = version
         self.prefix = prefix
         self.rows: dict[str, Row] = {}
         self.ties: list[Tie] = []
@@ -52,6 +58,17 @@ class Structure:
         found = defaultdict(list)
         for concept_id, row in self.rows.items():
             found[row[0].casefold()].append(concept_id)
+        return dict(found)
+
+    @cached_property
+    def by_folded_name(self) -> dict[str, list[str]]:
+        """A method is there without its class too, and a file without its folder."""
+        found = defaultdict(list)
+        for concept_id, (name, _, path, *_) in self.rows.items():
+            short = name.rstrip("/").rpartition("/" if name == path else ".")[2]
+            for one in {name, short}:
+                found[folded(one)].append(concept_id)
+        found.pop("", None)
         return dict(found)
 
     @cached_property
@@ -88,11 +105,21 @@ def structure(tx: Transaction, where: maps.Map, version: str, prefix: str) -> St
         key = (version, prefix)
         found = _kept.pop(key, None)
         if found is None or found.where != where:
-            found = Structure(where, prefix, maps.files(tx, where))
+            found = Structure(where, version, prefix, maps.files(tx, where))
         _kept[key] = found
         if len(_kept) > _KEPT:
             del _kept[next(iter(_kept))]
         return found
+
+
+def folded(name: str) -> str:
+    """`RateLimit`, `rate_limit` and `rate limit` are one name."""
+    return _NO_LETTER.sub("", name).casefold()
+
+
+@lru_cache(maxsize=50_000)
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
 
 
 def edge(tie: Tie) -> Edge:

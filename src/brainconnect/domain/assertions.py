@@ -17,6 +17,10 @@ class Typing(NamedTuple):
     def text(self) -> str:
         return f"Concept `{self.name}` is of the type `{self.type}`.\n{self.description}".strip()
 
+    @property
+    def data(self) -> dict[str, object]:
+        return {"entities": [{"name": self.name, "kind": self.type}]}
+
 
 class Linking(NamedTuple):
     source: str
@@ -28,6 +32,10 @@ class Linking(NamedTuple):
     def text(self) -> str:
         weight = "" if self.weight == 1 else f"\nWeight: {self.weight!r}"
         return f"Edge `{self.source}` {self.relation} `{self.target}`.{weight}"
+
+    @property
+    def data(self) -> dict[str, object]:
+        return {"relations": [{"src": self.source, "rel": self.relation, "dst": self.target}]}
 
 
 def asserted(text: str) -> Typing | Linking | None:

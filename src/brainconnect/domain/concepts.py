@@ -1,11 +1,14 @@
 """The graph of concepts. The field names are public."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from brainconnect.domain.records import optional, record
+from brainconnect.domain.results import Item
 
 # `derived` was parsed from code, and nobody reviewed it. `asserted` comes from entries.
 Origin = Literal["derived", "asserted"]
+Relevance = Literal["exact", "semantic", "both", "neighbor"]
 
 
 @record
@@ -43,3 +46,55 @@ class Edge:
     line: int | None = optional(None)
     claim: str | None = optional(None)
     weight: float = optional(1.0)
+
+
+@record
+class Match:
+    """A concept with its most telling edges, out of `edge_count`, and the facts about it."""
+
+    concept: Concept
+    edges: tuple[Edge, ...]
+    edge_count: int
+    facts: tuple[Item, ...]
+    # How a question led to it: `exact` is by its words, and `semantic` by its meaning.
+    relevance: Relevance | None = optional(None)
+    score: float | None = optional(None)
+
+
+@record
+class Asked:
+    """The concepts that answer a question, best first. With a depth, `edges` joins them."""
+
+    question: str
+    # `exact` where the embedding model could not be used.
+    mode: str
+    matches: tuple[Match, ...]
+    warnings: tuple[str, ...]
+    edges: tuple[Edge, ...] = optional(())
+
+
+@record
+class Neighborhood:
+    """Concepts, the nearest to `center` first, and the edges between them."""
+
+    center: str | None
+    concepts: tuple[Concept, ...]
+    edges: tuple[Edge, ...]
+    # It goes on past the limit.
+    truncated: bool
+    # The trusted facts about the centre.
+    facts: tuple[Item, ...] = optional(())
+
+
+@record
+class GraphSummary:
+    """Each mapping counts by name, the commonest first."""
+
+    concepts: int
+    edges: int
+    types: Mapping[str, int]
+    relations: Mapping[str, int]
+    # Of the totals, those that were parsed.
+    derived_concepts: int
+    derived_edges: int
+    warnings: tuple[str, ...]

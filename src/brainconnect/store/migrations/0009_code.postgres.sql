@@ -9,6 +9,8 @@ CREATE TABLE code_maps (
     version TEXT NOT NULL,
     -- JSON counts. NULL while the edges wait to be resolved.
     totals TEXT,
+    -- A hash of the version and the model's name, once all its concepts have vectors.
+    embedded TEXT,
     PRIMARY KEY (scope, owner)
 );
 

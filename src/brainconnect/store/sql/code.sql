@@ -44,6 +44,29 @@ DELETE FROM code_files WHERE scope = :scope AND owner = :owner AND path = :path;
 -- name: delete_code_files
 DELETE FROM code_files WHERE scope = :scope AND owner = :owner;
 
+-- name: code_embedded
+SELECT version, embedded FROM code_maps WHERE scope = :scope AND owner = :owner;
+
+-- name: mark_code_embedded
+UPDATE code_maps SET embedded = :embedded
+WHERE scope = :scope AND owner = :owner AND version = :version;
+
+-- name: code_marks
+SELECT mark FROM code_vectors WHERE scope = :scope AND owner = :owner;
+
+-- name: code_vectors
+SELECT mark, vector FROM code_vectors WHERE scope = :scope AND owner = :owner;
+
+-- name: code_vector
+SELECT vector FROM code_vectors WHERE scope = :scope AND owner = :owner AND mark = :mark;
+
+-- name: put_code_vector
+INSERT INTO code_vectors (scope, owner, mark, vector) VALUES (:scope, :owner, :mark, :vector)
+ON CONFLICT (scope, owner, mark) DO NOTHING;
+
+-- name: delete_code_vector
+DELETE FROM code_vectors WHERE scope = :scope AND owner = :owner AND mark = :mark;
+
 -- name: delete_code_vectors
 DELETE FROM code_vectors WHERE scope = :scope AND owner = :owner;
 

@@ -1,0 +1,258 @@
+"""Reading the graph of concepts by name."""
+
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+from typing import TYPE_CHECKING, get_args
+
+from brainconnect.api.operation import Scopes, Session, count, operation
+from brainconnect.domain import limits, text
+from brainconnect.domain.assertions import relation_name
+from brainconnect.domain.concepts import Concept, Edge, GraphSummary, Match, Neighborhood, Origin
+from brainconnect.domain.errors import InvalidRequest, NotFound
+from brainconnect.domain.refs import Ref, entry_id
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger import recall
+from brainconnect.safety.screen import masked
+from brainconnect.store.transaction import Transaction
+
+if TYPE_CHECKING:
+    from brainconnect.codegraph.atlas import Atlas
+
+MOST_DEPTH = 4
+_EDGES, _FACTS = 50, 10
+_LISTED_SCOPES = 5
+
+
+class Charting(Session):
+    @operation("read", "reads")
+    def concept(
+        self,
+        name: str,
+        *,
+        scopes: Scopes = None,
+        include_pending: bool = False,
+        client: str = "python",
+    ) -> Match:
+        """Show one concept, by its id or a unique name, with its edges and trusted facts."""
+        selection = self._selection(scopes, include_pending)
+        with self._ledger.store.read() as tx:
+            known = self._atlas(tx, selection)
+            match = self._match(tx, known, selection, known.one(named(name)).id, _EDGES, _FACTS)
+        if match is None:
+            raise NotFound("That concept is withheld by the safety scan; rename it in the code.")
+        self._note_shown(client, [match])
+        return match
+
+    @operation("read", "reads")
+    def concepts(
+        self,
+        *,
+        type: str | None = None,
+        origin: Origin | None = None,
+        scopes: Scopes = None,
+        include_pending: bool = False,
+        limit: int = 100,
+        offset: int = 0,
+        client: str = "python",
+    ) -> list[Concept]:
+        """List concepts: those that entries name first, then the parsed ones by path."""
+        from brainconnect.codegraph import showing
+
+        kind, origin = (text.label(type, "type") or "").casefold(), _origin(origin)
+        page = _page(offset, limit)
+        with self._ledger.store.read() as tx:
+            known = self._atlas(tx, self._selection(scopes, include_pending))
+        ids = (
+            concept_id
+            for concept_id, types, is_derived in known.typed()
+            if origin in (None, "derived" if is_derived else "asserted")
+            if not kind or kind in map(str.casefold, types)
+        )
+        found = showing.concepts(known, islice(ids, *page))
+        self._note_shown(client, concepts=found)
+        return list(found)
+
+    @operation("read", "reads")
+    def edges(
+        self,
+        *,
+        source: str | None = None,
+        relation: str | None = None,
+        target: str | None = None,
+        ref: Ref | None = None,
+        origin: Origin | None = None,
+        scopes: Scopes = None,
+        include_pending: bool = False,
+        limit: int = 100,
+        offset: int = 0,
+        client: str = "python",
+    ) -> list[Edge]:
+        """List edges, the asserted ones first. `ref` is the entry that makes one."""
+        from brainconnect.codegraph import showing
+
+        origin, page = _origin(origin), _page(offset, limit)
+        with self._ledger.store.read() as tx:
+            known = self._atlas(tx, self._selection(scopes, include_pending))
+        wanted = edges_like(known, source, relation, target, ref)
+        found = showing.edges(islice((e for e in wanted if origin in (None, e.origin)), *page))
+        self._note_shown(client, edges=found)
+        return list(found)
+
+    @operation("read", "reads")
+    def neighbors(
+        self,
+        name: str | None = None,
+        *,
+        depth: int = 1,
+        limit: int = 50,
+        scopes: Scopes = None,
+        include_pending: bool = False,
+        client: str = "python",
+    ) -> Neighborhood:
+        """The concepts within `depth` edges of one; with no name, the best connected ones."""
+        from brainconnect.codegraph import showing, walking
+
+        depth, limit = steps(depth, MOST_DEPTH), count(limit, "limit", limits.GRAPH_ENTRIES)
+        selection, center = self._selection(scopes, include_pending), None
+        with self._ledger.store.read() as tx:
+            known = self._atlas(tx, selection)
+            if name is None:
+                walk = walking.overview(known, limit)
+            else:
+                walk = walking.around(known, [known.one(named(name)).id], depth, limit)
+                center = self._match(tx, known, selection, walk.ids[0], 0, _FACTS)
+        concepts, edges = showing.concepts(known, walk.ids), showing.edges(walk.edges)
+        self._note_shown(client, filter(None, [center]), edges, concepts)
+        return Neighborhood(
+            center=center.concept.id if center else None,
+            concepts=concepts,
+            edges=edges,
+            truncated=walk.truncated,
+            facts=center.facts if center else (),
+        )
+
+    @operation("read", "reads")
+    def graph_summary(
+        self, *, scopes: Scopes = None, include_pending: bool = False
+    ) -> GraphSummary:
+        """Count the concepts by type, and the edges by relation."""
+        selection = self._selection(scopes, include_pending)
+        with self._ledger.store.read() as tx:
+            known = self._atlas(tx, selection)
+            warnings = self._lack_of_code(tx, known, selection)
+        typed = list(known.typed())
+        types = Counter(kind for _, kinds, _ in typed for kind in kinds)
+        relations = Counter(tie[1] for code in known.code for tie in code.ties)
+        derived_edges = relations.total()
+        relations.update(edge.relation for edge in known.asserted_edges)
+        return GraphSummary(
+            concepts=len(typed),
+            edges=relations.total(),
+            types={masked(kind): number for kind, number in types.most_common()},
+            relations=dict(relations.most_common()),
+            derived_concepts=sum(is_derived for _, _, is_derived in typed),
+            derived_edges=derived_edges,
+            warnings=tuple(warnings),
+        )
+
+    def _selection(self, scopes: Scopes, include_pending: bool) -> Selection:
+        return recall.selection_for(
+            self._actor, self._scopes(scopes), recall.EVERYTHING, include_pending=include_pending
+        )
+
+    def _atlas(self, tx: Transaction, selection: Selection) -> "Atlas":
+        from brainconnect.codegraph import atlas
+
+        return atlas.load(tx, self._actor, selection)
+
+    def _match(
+        self,
+        tx: Transaction,
+        known: "Atlas",
+        selection: Selection,
+        concept_id: str,
+        most_edges: int,
+        most_facts: int,
+    ) -> Match | None:
+        from brainconnect.codegraph import mentions, showing, walking
+
+        concept = known.concept(concept_id)
+        if concept is None or (shown := showing.concept(concept)) is None:
+            return None
+        # Its place says where it is defined.
+        edges = [
+            edge
+            for edge in walking.telling(known, concept_id)
+            if (edge.source, edge.relation, edge.origin) != (concept_id, "DEFINED_IN", "derived")
+        ]
+        facts = mentions.about(tx, self._ledger.finder, selection, concept, most_facts)
+        return Match(
+            concept=shown,
+            edges=showing.edges(edges[:most_edges]),
+            edge_count=len(edges),
+            facts=recall.items(tx, facts, selection),
+        )
+
+    def _note_shown(
+        self,
+        client: str,
+        matches: Iterable[Match] = (),
+        edges: Iterable[Edge] = (),
+        concepts: Iterable[Concept] = (),
+    ) -> None:
+        """A type or an edge tells what its entry says, so that counts as recalled too."""
+        edges, concepts, refs = list(edges), list(concepts), set[str]()
+        for match in matches:
+            refs.update(fact.id for fact in match.facts)
+            edges += match.edges
+            concepts.append(match.concept)
+        refs.update(edge.claim for edge in edges if edge.claim)
+        refs.update(ref for concept in concepts for ref in concept.claims)
+        self._recall_log(client)(refs)
+
+    def _lack_of_code(self, tx: Transaction, known: "Atlas", selection: Selection) -> list[str]:
+        from brainconnect.codegraph import maps
+
+        if any(code.rows for code in known.code):
+            return []
+        others = sorted(where.scope for where in maps.readable(tx, self._actor, None))
+        others = [scope for scope in others if not selection.covers(scope)][:_LISTED_SCOPES]
+        elsewhere = f", or name a scope that has code: {', '.join(others)}" if others else ""
+        here = ", ".join(selection.scopes or ())
+        return [f"No code is learned in {here}; run `brainconnect learn`{elsewhere}."]
+
+
+def edges_like(
+    known: "Atlas", source: str | None, relation: str | None, target: str | None, ref: Ref | None
+) -> Iterable[Edge]:
+    start, end = (None if one is None else known.one(named(one)).id for one in (source, target))
+    verb = None if relation is None else relation_name(named(relation, "relation"))
+    number = None if ref is None else entry_id(ref)
+    at = start or end
+    return (
+        edge
+        for edge in (known.edges_at(at) if at else known.edges_of(verb))
+        if start in (None, edge.source) and end in (None, edge.target)
+        if verb in (None, edge.relation) and number in (None, edge.claim and entry_id(edge.claim))
+    )
+
+
+def named(name: str, what: str = "name") -> str:
+    return text.required(name, what, limits.QUERY_BYTES)
+
+
+def steps(depth: int, most: int) -> int:
+    if type(depth) is not int or not 0 <= depth <= most:
+        raise InvalidRequest(f"The depth must be a whole number, from 0 to {most}.")
+    return depth
+
+
+def _origin(origin: Origin | None) -> Origin | None:
+    return None if origin is None else text.choice(origin, "origin", get_args(Origin))
+
+
+def _page(offset: int, limit: int) -> tuple[int, int]:
+    if type(offset) is not int or not 0 <= offset < 10**9:
+        raise InvalidRequest("The offset must be a whole number, 0 or more.")
+    return offset, offset + count(limit, "limit")

@@ -1,0 +1,80 @@
+"""What the graph's commands share: their options, and how a concept and an edge are printed."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from brainconnect.api.brain import Brain
+from brainconnect.cli.command import open_brain, scope_option
+from brainconnect.cli.lens_choice import scopes_to_read
+from brainconnect.cli.output import joined, one_line, say
+from brainconnect.domain.concepts import Concept, Edge, Match
+from brainconnect.domain.results import Item
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+scopes_option = scope_option(
+    "--scope", "scopes", multiple=True, help="Default: this repository, and the lens in use."
+)
+
+
+def reading_options(function: F) -> F:
+    described = "Also show proposals, marked untrusted."
+    return scopes_option(click.option("--include-pending", is_flag=True, help=described)(function))
+
+
+def brain_for(options: dict[str, Any]) -> Brain:
+    """Opens the ledger, and adds the lens in use to the options' scopes."""
+    brain = open_brain()
+    options["scopes"] = scopes_to_read(brain, options["scopes"])
+    return brain
+
+
+def standing(one: Concept | Edge) -> str:
+    return "derived" if one.origin == "derived" else "trusted" if one.trusted else "UNTRUSTED"
+
+
+def place(one: Concept | Edge) -> str:
+    return f"{one.path}:{one.line}" if one.line else one.path or ""
+
+
+def types(concept: Concept) -> str:
+    marked = (f"{t} (UNTRUSTED)" if t in concept.untrusted_types else t for t in concept.types)
+    return ", ".join(marked)
+
+
+def show_concept(concept: Concept, relevance: str | None = None) -> None:
+    where = place(concept) if concept.name != concept.path else ""
+    heading = joined(concept.name, types(concept), where, standing(concept), relevance)
+    say(one_line(heading, 500), bold=True)
+    if concept.doc:
+        say(one_line(concept.doc, 400), indent=4)
+
+
+def show_edge(edge: Edge, seen_from: str) -> None:
+    is_out = edge.source == seen_from
+    told = f"{'->' if is_out else '<-'} {edge.relation} {edge.target if is_out else edge.source}"
+    weight = edge.weight != 1 and f"weight {edge.weight:g}"
+    said = edge.claim and joined(edge.claim, standing(edge), weight)
+    line = edge.relation != "CONTAINS" and edge.line and f"line {edge.line}"
+    say(one_line(joined(told, said or line), 500), indent=2, dim=edge.origin == "derived")
+
+
+def show_fact(fact: Item) -> None:
+    marks = joined(
+        fact.id,
+        "trusted" if fact.trusted else f"UNTRUSTED ({fact.status})",
+        fact.challenged and "challenged",
+    )
+    say(f"{marks}: {one_line(fact.text, 300)}", indent=2, fg="green" if fact.trusted else "yellow")
+
+
+def show_match(match: Match, relevance: str | None = None) -> None:
+    show_concept(match.concept, relevance)
+    for fact in match.facts:
+        show_fact(fact)
+    for edge in sorted(match.edges, key=lambda edge: edge.source != match.concept.id):
+        show_edge(edge, match.concept.id)
+    if more := match.edge_count - len(match.edges):
+        say(f"And {more:,} more; `graph neighbors` lists edges.", indent=2, dim=True)

@@ -1,0 +1,60 @@
+"""The entries that are about a concept: those that declare it, and those that name it."""
+
+import re
+
+from brainconnect.domain.assertions import Linking, asserted
+from brainconnect.domain.concepts import Concept
+from brainconnect.domain.refs import entry_id
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger.visible import Shown, sift
+from brainconnect.search import names
+from brainconnect.search.finder import Finder, Query
+from brainconnect.search.ranked import Ranked
+from brainconnect.store.transaction import Transaction
+
+_OFFERED = 50
+# No ordinary word has a capital after its start, or one of these signs inside it.
+_NO_PLAIN_WORD = re.compile(r".[A-Z]|\w[_./]+\w")
+
+
+def about(
+    tx: Transaction, finder: Finder, selection: Selection, concept: Concept, limit: int
+) -> list[Shown]:
+    """An entry that only adds an edge is left out, since the edge says the same."""
+    own = [entry_id(ref) for ref in concept.claims]
+    ids = list(own)
+    for words in dict.fromkeys((concept.name, _short_name(concept))):
+        ids += (one.id for one in finder.rank(tx, Query(words, "exact"), selection, _OFFERED))
+    offered = [Ranked(one, {}) for one in dict.fromkeys(ids)]
+    return [
+        one
+        for one in sift(tx, offered, selection, len(offered), with_disputed=False).shown
+        if one.entry.id in own or is_named(concept, one.entry.text)
+        if not isinstance(asserted(one.entry.text), Linking)
+    ][:limit]
+
+
+def is_named(concept: Concept, text: str) -> bool:
+    """A function `load` is named by "`load`" and "load()", but not by "the load balancer"."""
+    if concept.path is None:
+        return names.mentions(text, concept.name)
+    place = concept.path if concept.name == concept.path else f"{concept.path}::{concept.name}"
+    if concept.name != concept.path:
+        # It may be written with only the end of its path.
+        tail = re.escape(f"::{concept.name}")
+        written = re.findall(rf"([\w./-]+{tail})(?!\.?\w)", text)
+        if any(f"/{place}".endswith(f"/{one}") for one in written):
+            return True
+    for name in dict.fromkeys((concept.name, _short_name(concept))):
+        spelled = re.escape(name)
+        is_telling = name[:1].isupper() or _NO_PLAIN_WORD.search(name)
+        form = spelled if is_telling else rf"(?<=`){spelled}(?=`)|{spelled}(?=\(\))"
+        if re.search(rf"(?<![\w/.])(?<!::)(?:{form})(?!\w)", text):
+            return True
+    return False
+
+
+def _short_name(concept: Concept) -> str:
+    if concept.name == concept.path:
+        return concept.name.rpartition("/")[2] or concept.name
+    return concept.name.rpartition(".")[2] if concept.path else concept.name
