@@ -4,7 +4,7 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from support import INJECTION, ROOT, SIXTY, SQLITE, THIRTY, recalled, require, store
+from support import INJECTION, ROOT, SIXTY, SQLITE, THIRTY, recalled, require, store, write
 
 from brainconnect import File
 from devtools import browser as browsers
@@ -84,6 +84,25 @@ def test_the_viewer_draws_a_neighbourhood_and_a_click_reads_and_expands(brain, s
     expect(tab.page.locator(".reader")).to_contain_text("Restores from Glacier take hours.")
     tab.go("inbox")
     expect(tab.page.get_by_role("heading", level=1)).to_have_text("Graph")
+
+
+def test_the_viewer_draws_code_with_facts_and_a_docstring_stays_text(brain, server, new_tab):
+    doc = MARKUP.format("doc")
+    write("shop/pay.py", f'class Till:\n    """{doc}"""\n    def ring(self): ...\n')
+    brain.learn("shop")
+    store(brain, "We keep one Till for each store.")
+    token, tab = brain.create_token("wall", "readonly").token, new_tab()
+    tab.page.goto(f"{server.url}/viewer/{token}/")
+    tab.page.get_by_label("Start from a name").fill("till")
+    tab.press("Enter")
+    reader = tab.page.locator(".reader")
+    expect(reader.locator(".doc")).to_have_text(doc)
+    for told in ("Derived", "pay.py:1", "We keep one Till", "CONTAINS to (derived)"):
+        expect(reader).to_contain_text(told)
+    expect(tab.page.locator(".node")).to_have_count(4)
+    tab.page.locator(".node", has_text="pay.py").locator(".dot").click()
+    expect(reader.locator(".statement")).to_have_text("pay.py")
+    expect(tab.page.locator(".node")).to_have_count(5)
 
 
 def test_a_reader_gets_search_and_graph_and_a_revoked_token_is_logged_out(brain, visit):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _DERIVED = "is derived from code; change the code and run `brainconnect learn`"
 
 
-class Amending(Charting, Asserting):
+class Amending(Asserting, Charting):
     @operation("propose", "writes")
     def update_concept(
         self,

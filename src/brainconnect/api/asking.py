@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from brainconnect.api.amending import Amending
-from brainconnect.api.charting import steps
+from brainconnect.api.charting import marking_facts, steps
 from brainconnect.api.operation import Scopes, count, operation, unwatched
 from brainconnect.domain import limits, text
 from brainconnect.domain.concepts import Asked
@@ -30,7 +30,7 @@ _ASSERTED_EMBEDDED = 100
 
 
 class Asking(Amending):
-    @operation("read", "reads")
+    @operation("read", "reads", marking_facts)
     def ask(
         self,
         question: str,

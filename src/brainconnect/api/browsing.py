@@ -60,10 +60,13 @@ class Browsing(Inspecting):
 
     @operation("read", "reads")
     def scopes(self) -> dict[str, int]:
-        """Count the promoted entries in each scope that you may see."""
+        """Count the promoted entries in each scope that you may see. One with only code has 0."""
+        from brainconnect.codegraph import maps
+
         promoted = Selection(statuses=("promoted",), scopes=self._actor.visible_scopes)
         with self._ledger.store.read() as tx:
-            return dict(sorted(tx.rows("count_by_scope", promoted)))
+            learned = {where.scope: 0 for where in maps.readable(tx, self._actor, None)}
+            return dict(sorted((learned | dict(tx.rows("count_by_scope", promoted))).items()))
 
     @operation("read", "reads")
     def graph(
@@ -76,11 +79,13 @@ class Browsing(Inspecting):
         preview: bool = False,
         client: str = "python",
     ) -> Graph:
-        """The entries and names around an entry or a name; with neither, around the newest.
+        """The entries, names and concepts around an entry or a name; or else around the newest.
 
         It has promoted and superseded entries: in exactly the given scopes, or in all of yours.
         `preview`, for reviewers, keeps the call out of the recall log.
         """
+        from brainconnect.codegraph.joining import Joiner
+
         if ref is not None and entity is not None:
             raise InvalidRequest("Name an entry or an entity, but not both.")
         log = self._recall_log(client, preview=preview)
@@ -91,11 +96,13 @@ class Browsing(Inspecting):
         limit = count(limit, "limit", limits.GRAPH_ENTRIES)
         with self._ledger.store.read() as tx:
             explorer = Explorer(tx, self._ledger.finder, selection, limit)
+            joiner = Joiner(tx, self._ledger.finder, self._actor, selection, limit)
             if ref is not None:
-                graph = explorer.around_entry(entry_id(ref))
+                graph = joiner.joined(explorer.around_entry(entry_id(ref)))
             elif entity is not None:
-                graph = explorer.around_entity(text.required(entity, "entity", limits.LABEL_BYTES))
+                graph = joiner.around(explorer, text.required(entity, "entity", limits.LABEL_BYTES))
             else:
-                graph = explorer.newest()
-        log(item.id for item in graph.entries)
+                graph = joiner.with_overview(explorer.newest())
+        told = [*(e.claim for e in graph.edges), *(r for one in graph.concepts for r in one.claims)]
+        log({*(item.id for item in graph.entries), *filter(None, told)})
         return graph

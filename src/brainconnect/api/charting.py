@@ -1,16 +1,28 @@
 """Reading the graph of concepts by name."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
-from brainconnect.api.operation import Scopes, Session, count, operation
+from brainconnect.api.at_checkout import AtCheckout, Run
+from brainconnect.api.operation import Scopes, count, operation
+from brainconnect.api.reading import Reading
 from brainconnect.domain import limits, text
 from brainconnect.domain.assertions import relation_name
-from brainconnect.domain.concepts import Concept, Edge, GraphSummary, Match, Neighborhood, Origin
+from brainconnect.domain.concepts import (
+    Asked,
+    Concept,
+    Edge,
+    GraphSummary,
+    Match,
+    Neighborhood,
+    Origin,
+)
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.refs import Ref, entry_id
+from brainconnect.domain.results import Item
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import recall
 from brainconnect.safety.screen import masked
@@ -24,8 +36,22 @@ _EDGES, _FACTS = 50, 10
 _LISTED_SCOPES = 5
 
 
-class Charting(Session):
-    @operation("read", "reads")
+def marking_facts(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Any:
+    """As in recall, a fact is stale if its code has changed in the caller's checkout."""
+    found: Asked | Match | Neighborhood = run(arguments)
+    holders: Sequence[Match | Neighborhood] = found.matches if isinstance(found, Asked) else [found]
+    stale = session._stale({entry_id(f.id) for one in holders for f in one.facts if f.anchors})
+
+    def marked(fact: Item) -> Item:
+        reason = stale.get(entry_id(fact.id))
+        return replace(fact, stale=True, stale_reason=reason) if reason else fact
+
+    new: tuple[Any, ...] = tuple(replace(h, facts=tuple(map(marked, h.facts))) for h in holders)
+    return replace(found, matches=new) if isinstance(found, Asked) else new[0]
+
+
+class Charting(Reading):
+    @operation("read", "reads", marking_facts)
     def concept(
         self,
         name: str,
@@ -99,7 +125,7 @@ class Charting(Session):
         self._note_shown(client, edges=found)
         return list(found)
 
-    @operation("read", "reads")
+    @operation("read", "reads", marking_facts)
     def neighbors(
         self,
         name: str | None = None,
@@ -186,12 +212,12 @@ class Charting(Session):
             for edge in walking.telling(known, concept_id)
             if (edge.source, edge.relation, edge.origin) != (concept_id, "DEFINED_IN", "derived")
         ]
-        facts = mentions.about(tx, self._ledger.finder, selection, concept, most_facts)
+        facts = mentions.about(tx, self._ledger.finder, self._actor, selection, concept, most_facts)
         return Match(
             concept=shown,
             edges=showing.edges(edges[:most_edges]),
             edge_count=len(edges),
-            facts=recall.items(tx, facts, selection),
+            facts=self._items(tx, facts, selection),
         )
 
     def _note_shown(

@@ -193,7 +193,7 @@ class Reading(AtCheckout):
         entity, hops = _query(entity), count(hops, "number of hops", _MOST_HOPS)
         with self._ledger.store.read() as tx:
             explorer = Explorer(tx, self._ledger.finder, selection, limits.GRAPH_ENTRIES)
-            wanted = (r for r in explorer.relations(entity, hops) if r.trusted or not promoted_only)
+            wanted = explorer.relations(entity, hops, with_disputed=not promoted_only)
             found = list(islice(wanted, limits.GRAPH_ENTRIES))
         self._recall_log(client)({one.claim_id for one in found})
         return found

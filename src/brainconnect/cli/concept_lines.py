@@ -68,6 +68,8 @@ def show_fact(fact: Item) -> None:
         fact.challenged and "challenged",
     )
     say(f"{marks}: {one_line(fact.text, 300)}", indent=2, fg="green" if fact.trusted else "yellow")
+    if fact.stale:
+        say(f"stale: {fact.stale_reason}", indent=4, fg="yellow")
 
 
 def show_match(match: Match, relevance: str | None = None) -> None:

@@ -1,11 +1,14 @@
-"""The entries that are about a concept: those that declare it, and those that name it."""
+"""The entries that are about a concept: anchored to it, declaring it or naming it."""
 
 import re
 
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.anchors import Anchor
 from brainconnect.domain.assertions import Linking, asserted
 from brainconnect.domain.concepts import Concept
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.selection import Selection
+from brainconnect.ledger import anchor_search, anchors
 from brainconnect.ledger.visible import Shown, sift
 from brainconnect.search import names
 from brainconnect.search.finder import Finder, Query
@@ -18,10 +21,15 @@ _NO_PLAIN_WORD = re.compile(r".[A-Z]|\w[_./]+\w")
 
 
 def about(
-    tx: Transaction, finder: Finder, selection: Selection, concept: Concept, limit: int
+    tx: Transaction,
+    finder: Finder,
+    actor: Actor,
+    selection: Selection,
+    concept: Concept,
+    limit: int,
 ) -> list[Shown]:
     """An entry that only adds an edge is left out, since the edge says the same."""
-    own = [entry_id(ref) for ref in concept.claims]
+    own = [*_anchored(tx, actor, selection, concept), *map(entry_id, concept.claims)]
     ids = list(own)
     for words in dict.fromkeys((concept.name, _short_name(concept))):
         ids += (one.id for one in finder.rank(tx, Query(words, "exact"), selection, _OFFERED))
@@ -52,6 +60,22 @@ def is_named(concept: Concept, text: str) -> bool:
         if re.search(rf"(?<![\w/.])(?<!::)(?:{form})(?!\w)", text):
             return True
     return False
+
+
+def _anchored(tx: Transaction, actor: Actor, selection: Selection, concept: Concept) -> list[int]:
+    """To the concept itself, or to a symbol inside it."""
+    if concept.path is None:
+        return []
+    ids = anchor_search.anchored_ids(tx, actor, selection, [concept.path], concept.scope)
+    held = anchors.of(tx, ids, actor)
+    inside = "" if concept.name == concept.path else f"{concept.name}."
+
+    def is_here(anchor: Anchor) -> bool:
+        # Another repository in view may have a file of the same path.
+        is_ours = anchor.repository == concept.scope or not selection.covers(anchor.repository)
+        return is_ours and f"{anchor.symbol}.".startswith(inside)
+
+    return [one for one in ids if any(is_here(found.anchor) for found in held[one])]
 
 
 def _short_name(concept: Concept) -> str:

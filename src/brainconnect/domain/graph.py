@@ -2,16 +2,17 @@
 
 from typing import Literal
 
-from brainconnect.domain.records import record
+from brainconnect.domain.concepts import Concept, Edge
+from brainconnect.domain.records import optional, record
 from brainconnect.domain.results import Item
 
 
 @record
 class Link:
-    """Both ends are entries' ids, except that the target of `mentions` is an entity's name."""
+    """Both ends are entries' ids, but `mentions` leads to a name, and `about` to a concept."""
 
     source: str
-    relation: Literal["supersedes", "contradicts", "mentions"]
+    relation: Literal["supersedes", "contradicts", "mentions", "about"]
     target: str
 
 
@@ -24,6 +25,7 @@ class Relation:
     dst: str
     claim_id: int
     depth: int
+    # The entry is trusted, and its text says just this.
     trusted: bool
 
 
@@ -34,3 +36,7 @@ class Graph:
     links: tuple[Link, ...]
     # The neighbourhood goes on past the limit.
     truncated: bool
+    # The id of the one concept that the name means.
+    center: str | None = optional(None)
+    concepts: tuple[Concept, ...] = optional(())
+    edges: tuple[Edge, ...] = optional(())

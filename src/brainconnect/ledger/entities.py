@@ -1,7 +1,7 @@
 """The entities and relations of an entry. Anyone may write metadata, so none of it is assumed."""
 
-import re
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 from brainconnect.domain.assertions import Linking, Typing, asserted, relation_name
@@ -41,19 +41,27 @@ def stated_type(entry: Entry, name: str, kind: str) -> str | None:
     """The type as the text spells it, if the whole text says just that the name is of it."""
     if isinstance(asserted(entry.text), Typing):
         return kind
-    form = rf"(?:the )?{re.escape(name)} is (?:an?|of the type) ({re.escape(kind)})\.?"
-    found = re.fullmatch(form, entry.text, re.IGNORECASE)
-    return found[1] if found else None
+    text = _bare(entry.text).removesuffix(".")
+    forms = (f"{_bare(name)} is {words} {kind}" for words in ("a", "an", "of the type"))
+    return text[-len(kind) :] if text.lower() in map(str.lower, forms) else None
 
 
 def states_relation(entry: Entry, src: str, rel: str, dst: str) -> bool:
     """Whether the whole text says just that. Its words in any other sentence may deny it."""
     if isinstance(asserted(entry.text), Linking):
         return True
-    verb = "[ _]".join(map(re.escape, relation_name(rel).split("_")))
-    ends = [f"(?:the )?{re.escape(end.removesuffix('.'))}" for end in (src, dst)]
-    form = rf"{ends[0]}\.? (?:is |are )?{verb} {ends[1]}\.?"
-    return bool(re.fullmatch(form, entry.text, re.IGNORECASE))
+    verb = relation_name(rel)
+    forms = (
+        f"{_bare(src)} {be}{words} {the}{dst.removesuffix('.')}".lower()
+        for be, words, the in product(
+            ("", "is ", "are "), (verb, verb.replace("_", " ")), ("", "the ")
+        )
+    )
+    return _bare(entry.text).removesuffix(".").lower() in forms
+
+
+def _bare(text: str) -> str:
+    return text[4:] if text[:4].lower() == "the " else text
 
 
 def _objects(entry: Entry, key: str) -> list[Any]:

@@ -11,7 +11,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.graph import Graph, Link, Relation
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import conflicts, recall
-from brainconnect.ledger.entities import named_in, relations_in
+from brainconnect.ledger.entities import named_in, relations_in, states_relation
 from brainconnect.ledger.visible import Shown, sift
 from brainconnect.search import names
 from brainconnect.search.finder import Finder, Query
@@ -43,6 +43,9 @@ class Explorer:
         spelled = next((one for one in spellings if one.casefold() == name.casefold()), name)
         return self._graph([entry.id for entry in mentioning], [spelled])
 
+    def of_entries(self, ids: list[int]) -> Graph:
+        return self._graph(ids, [])
+
     def around_entry(self, entry_id: int) -> Graph:
         shown = self._shown([entry_id])
         if not shown:
@@ -55,13 +58,15 @@ class Explorer:
         ids = [entry.id, *self._linked([entry]), *in_turns]
         return self._graph(ids, [name.text for name in own if name.is_sure])
 
-    def relations(self, name: str, hops: int) -> Iterator[Relation]:
+    def relations(self, name: str, hops: int, *, with_disputed: bool) -> Iterator[Relation]:
         """The relations that extraction found, outwards from a name."""
         reached, frontier, seen = {name.casefold()}, [name], set()
         for depth in range(1, hops + 1):
             ends = []
             for start in frontier:
                 for one in self._shown(entry.id for entry in self._mentioning(start, self._limit)):
+                    if one.contradicted and not with_disputed:
+                        continue
                     for src, rel, dst in relations_in(one.entry):
                         edge = (one.entry.id, src, rel, dst)
                         if (
@@ -76,7 +81,7 @@ class Explorer:
                                 dst=dst,
                                 claim_id=one.entry.id,
                                 depth=depth,
-                                trusted=one.trusted,
+                                trusted=one.trusted and states_relation(one.entry, src, rel, dst),
                             )
             frontier = [end for end in dict.fromkeys(ends) if end.casefold() not in reached]
             reached.update(end.casefold() for end in ends)

@@ -13,6 +13,8 @@ _PIECE = re.compile(
     rf"(?P<url>\w+://\S+)|`(?P<code>[^`\n]+)`|\[\[(?P<page>[^\]|#\n]+)[^\]\n]*\]\]|{_WORD}"
 )
 _IDENTIFIER = re.compile(r"[^\W\d_].*(?:_|[a-z][A-Z]|\d|\w\w[./]\w|\+\+|#)|[a-z][A-Z]|[A-Z]{2}")
+# Scripts without spaces have no word boundaries to look for.
+_IN_A_WORD = re.compile("[A-Za-zÀ-ӿ0-9_]")
 _SENTENCE_END = re.compile(r"(?:^|[.!?:>|*•)\]\n-])[\s\"'“(]*$")
 # They open sentences and headings, or are capitalised by rule, and name no one thing.
 _NO_NAMES = STOP_WORDS | frozenset(
@@ -44,8 +46,11 @@ def names_in(text: str) -> list[Name]:
 def mentions(text: str, name: str) -> bool:
     # An acronym is often an ordinary word in capitals: IT, US, REST.
     flags = 0 if name.isupper() else re.IGNORECASE
-    # Scripts without spaces have no word boundaries to look for.
-    edge = "[A-Za-zÀ-ӿ0-9_]"
+    # Most names stand in the text as they are, and compiling a pattern for each is slow.
+    before, found, after = text.partition(name or " ")
+    if name and found and not _IN_A_WORD.search(before[-1:] + after[:1]):
+        return True
+    edge = _IN_A_WORD.pattern
     return bool(re.search(rf"(?<!{edge}){re.escape(name)}(?!{edge})", text, flags))
 
 

@@ -83,16 +83,17 @@ export function Drawing({ known, chosen, onChoose }) {
   }, [known, chosen]);
 
   const kinds = new Set([...known.nodes.values()].map((node) => node.kind));
+  const standings = new Set([...known.edges.values()].flatMap((edge) => edge.standing ?? []));
   return html`<div class="drawing">
     <svg class="canvas" ref=${frame} role="img" aria-label="A drawing of what is listed after it">
       <g>
         ${[...known.edges].map(
-          ([key, { source, relation, target }]) =>
+          ([key, { source, relation, target, standing }]) =>
             html`<${Edge}
               key=${key}
               from=${places.get(source)}
               to=${places.get(target)}
-              style="${relation} ${isFar(source, target) ? "far" : ""}"
+              style="${standing ?? relation} ${isFar(source, target) ? "far" : ""}"
             />`,
         )}
         ${[...known.nodes].map(
@@ -130,7 +131,7 @@ export function Drawing({ known, chosen, onChoose }) {
     <p class="meta legend">
       ${[...kinds].map((kind) => html`<${Kind} key=${kind} kind=${kind} />`)}
       <span class="kind hollow">not trusted</span>
-      ${["mentions", "supersedes", "contradicts"].map(
+      ${["mentions", "supersedes", "contradicts", ...standings].map(
         (name) => html`<span class="line ${name}">${name}</span>`,
       )}
     </p>
@@ -151,9 +152,18 @@ function Edge({ from, to, style }) {
   />`;
 }
 
+/** The end of a path says more than its start. @param {Node} node */
+function shortLabel({ label, concept }) {
+  if (concept?.origin !== "derived") return label;
+  const last = concept.path === label ? (label.match(/[^/]+\/?$/)?.[0] ?? label) : label;
+  return last.length > LINE_CHARACTERS ? last.replace(/\.(?=[^.]*$)/, " .") : last;
+}
+
 /** @param {{node: Node, at?: Place, style: string, onChoose: (key: string) => void}} props */
-function Dot({ node: { key, kind, label, entry }, at, style, onChoose }) {
+function Dot({ node, at, style, onChoose }) {
   if (!at) return null;
+  const { key, kind, label, entry } = node;
+  const shape = kind === "code" ? "M-6-6h12v12h-12z" : "M0-9l9 9-9 9-9-9z";
   return html`<g
     class="node ${style} ${entry?.trusted === false ? "untrusted" : ""}"
     data-kind=${kind}
@@ -162,7 +172,7 @@ function Dot({ node: { key, kind, label, entry }, at, style, onChoose }) {
   >
     <title>${clipped(label, 300)}</title>
     <circle class="halo" r="15" />
-    ${entry ? html`<circle class="dot" r="7" />` : html`<path class="dot" d="M0-9l9 9-9 9-9-9z" />`}
-    ${twoLines(label).map((line, index) => html`<text y=${27 + 14 * index}>${line}</text>`)}
+    ${entry ? html`<circle class="dot" r="7" />` : html`<path class="dot" d=${shape} />`}
+    ${twoLines(shortLabel(node)).map((line, index) => html`<text y=${27 + 14 * index}>${line}</text>`)}
   </g>`;
 }

@@ -4,12 +4,12 @@ import { call, messageOf } from "../common/api.js";
 import { clipped, counted } from "../common/format.js";
 import { html } from "../common/html.js";
 import { warn } from "../common/notices.js";
-import { AboutItem, Empty, Picker, submitting, Unloaded } from "../common/parts.js";
+import { AboutItem, Badge, Empty, Picker, submitting, Unloaded } from "../common/parts.js";
 import { address, go } from "../common/route.js";
 import { useLoad, useTitle } from "../common/state.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 import { Drawing } from "./drawing.js";
-import { entityKey, Neighbourhood } from "./neighbourhood.js";
+import { conceptKey, entityKey, Neighbourhood } from "./neighbourhood.js";
 
 /** @typedef {import("./neighbourhood.js").Node} Node */
 
@@ -22,6 +22,31 @@ const RELATIONS = {
   contradicts: ["Contradicts", "Contradicts"],
   mentions: ["Mentions", "Mentioned in"],
 };
+
+/** @param {{relation: string, isSource: boolean, standing?: string}} link */
+function heading({ relation, isSource, standing }) {
+  if (!standing) return RELATIONS[relation][isSource ? 0 : 1];
+  return `${relation} ${isSource ? "to" : "from"} (${standing})`;
+}
+
+/** @param {string} name @param {Api["Graph"]} [found] */
+function keyNamed(name, found) {
+  const center = found?.concepts?.find(({ id }) => id === found.center);
+  return center ? conceptKey(center) : entityKey(name);
+}
+
+/** @param {{concept: Api["Concept"]}} props */
+function AboutConcept({ concept: { origin, types, untrusted_types, path, line, scope, doc } }) {
+  return html`<p class="meta">
+      ${origin === "derived" && html`<${Badge} tone="plain">Derived<//>`}
+      ${types.map(
+        (type) => html`<bdi>${type}${untrusted_types?.includes(type) ? " (untrusted)" : ""}</bdi>`,
+      )}
+      <bdi class="scope">${scope}</bdi>
+    </p>
+    ${path && html`<p class="place"><bdi>${line ? `${path}:${line}` : path}</bdi></p>`}
+    ${doc && html`<p class="text doc" dir="auto">${doc}</p>`}`;
+}
 
 /** @param {PageProps} props */
 export function GraphPage({ session, query }) {
@@ -38,7 +63,7 @@ export function GraphPage({ session, query }) {
     [ref, entity, scope],
   );
   const visit = (/** @type {Record<string, string>} */ to) => go("graph", { entity, scope, ...to });
-  const focus = entity ? entityKey(entity) : ref && start.value?.entries[0]?.id;
+  const focus = entity ? keyNamed(entity, start.value) : ref && start.value?.entries[0]?.id;
 
   return html`<div class="graph">
     <header>
@@ -68,7 +93,7 @@ export function GraphPage({ session, query }) {
     ${
       start.isLoading || !start.value
         ? html`<${Unloaded} of=${{ ...start, error: !start.isLoading && start.error }} />`
-        : start.value.entries.length
+        : start.value.entries.length || start.value.concepts
           ? html`<${Explorer}
               start=${start.value}
               focus=${focus}
@@ -77,13 +102,13 @@ export function GraphPage({ session, query }) {
             />`
           : html`<${Empty}
               icon="graph"
-              title=${entity ? "No fact mentions that" : "Nothing to draw yet"}
+              title=${entity ? "No fact or code has that name" : "Nothing to draw yet"}
             >
               <p>
                 ${
                   entity
                     ? "Check the spelling and the scope."
-                    : "Promoted facts appear here, tied together by the names in them."
+                    : "Promoted facts and learned code appear here, tied together by the names in them."
                 }
               </p>
               ${entity && html`<a href=${address("graph")}>Show the newest facts</a>`}
@@ -106,9 +131,11 @@ function Explorer({ start, focus, session, fetchGraph }) {
   const node = known.nodes.get(chosen ?? "");
 
   /** @param {Node} node */
-  async function expand({ key, entry, label }, limit = MORE_ENTRIES) {
+  async function expand({ key, entry, concept, label }, limit = MORE_ENTRIES) {
     try {
-      const found = await fetchGraph({ limit, ...(entry ? { ref: entry.id } : { entity: label }) });
+      const found = await fetchGraph(
+        entry ? { limit, ref: entry.id } : { limit, entity: concept?.id ?? label },
+      );
       setKnown((old) => old.with(found));
       setMore((old) => ({
         ...old,
@@ -139,7 +166,7 @@ function Explorer({ start, focus, session, fetchGraph }) {
         (one) =>
           html`<li key=${one.key}>
             <button class="kind" data-kind=${one.kind} onClick=${() => choose(one.key)}>
-              <bdi>${clipped(one.label, LINE_CHARACTERS)}</bdi>
+              <bdi>${clipped(one.concept?.id ?? one.label, LINE_CHARACTERS)}</bdi>
             </button>
           </li>`,
       )}
@@ -147,10 +174,7 @@ function Explorer({ start, focus, session, fetchGraph }) {
   const [names, entries] = [false, true].map((is) =>
     [...known.nodes.values()].filter((one) => Boolean(one.entry) === is),
   );
-  const related = Map.groupBy(
-    known.around(chosen),
-    ({ relation, isSource }) => RELATIONS[relation][isSource ? 0 : 1],
-  );
+  const related = Map.groupBy(known.around(chosen), heading);
 
   return html`<div class="explorer">
     <${Drawing} known=${known} chosen=${node?.key} onChoose=${choose} />
@@ -169,6 +193,7 @@ function Explorer({ start, focus, session, fetchGraph }) {
                       <${AboutItem} item=${node.entry} session=${session} />`
                   : html`<h2 class="statement" dir="auto">${node.label}</h2>`
               }
+              ${node.concept && html`<${AboutConcept} concept=${node.concept} />`}
               ${[...related].map(
                 ([title, links]) =>
                   html`<h2>${title}</h2>

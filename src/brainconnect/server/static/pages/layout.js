@@ -47,7 +47,7 @@ export function layOut(known, before, origin, aspect) {
     // Nodes untangle only while they may pass through each other.
     .tick(before.size ? 0 : STEPS / 2);
   const room = forceCollide((place) =>
-    known.nodes.get(idOf(place))?.entry ? ENTRY_RADIUS : NAME_RADIUS,
+    known.nodes.get(idOf(place))?.kind === "name" ? NAME_RADIUS : ENTRY_RADIUS,
   );
   simulation.force("room", room.iterations(2)).tick(STEPS);
   return new Map(places.map((place) => [place.id, place]));
