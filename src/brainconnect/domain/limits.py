@@ -19,6 +19,13 @@ DOC_CHARACTERS = 400
 ANCHORS = 20
 ANCHOR_CLUES = 5_000
 ANCHOR_CHARACTERS = 50_000
+RULE_BYTES = 10_000
+RULE_SECONDS = 20
+RULE_MEMORY_BYTES = 1_000_000_000
+RULE_ROWS = 100_000
+# For all rules together: less than a client waits for a server.
+VERIFICATION_SECONDS = 100
+VERIFICATIONS_AT_ONCE = 2
 
 
 def size_in_words(size: int) -> str:

@@ -1,0 +1,1 @@
+"""Rules in Datalog, and checking the graph against them."""
