@@ -1,7 +1,216 @@
-"""Commands."""
+"""`rule`, `verify` and `pr-verify`."""
+
+import sys
+from typing import Any, BinaryIO
 
 import click
 
-rule = click.Group("rule")
-verify = click.Group("verify")
-pr_verify = click.Group("pr-verify")
+from brainconnect.cli import change_report, lens_choice
+from brainconnect.cli.command import command, open_brain, scope_option
+from brainconnect.cli.output import counted, emit, joined, progress_bars, say, table, warn
+from brainconnect.cli.verdicts import show_verification, show_violations
+from brainconnect.domain import limits
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.rules import Rule, RuleMatches
+
+_EXAMPLE = (
+    "brainconnect rule create --name unowned --description 'Every service has an owner.' \\\n"
+    "  --body \"unowned[id, name] := *concepts[id, name, 'Service', _], "
+    "not *edges[_, id, _, 'OWNED_BY', _]\"\n"
+    "brainconnect rule create layers --file layers.dl"
+)
+
+_scopes = scope_option(
+    "--scope", "scopes", multiple=True, help="Default: this repository and the active lens."
+)
+_scope = scope_option("--scope", help="Default: the active lens, else this repository.")
+_rules = click.option(
+    "--rule", "rules", multiple=True, metavar="NAME", help="Only this rule. Repeat it for more."
+)
+_limit = click.option("--limit", type=int, help="Violations to list for a rule. Default: 50.")
+_named = click.argument("named", metavar="NAME", required=False)
+_name = click.option("--name", metavar="NAME", help="The same as the argument.")
+_LISTED = 50
+
+
+@click.group()
+def rule() -> None:
+    """Write rules in Datalog that the graph must satisfy."""
+
+
+@command("create", _EXAMPLE)
+@_named
+@_name
+@click.option("--description", help="What it demands, in a sentence.")
+@click.option("--body", help="The Datalog; - reads standard input.")
+@click.option("--file", type=click.File("rb"), help="A file that holds the Datalog.")
+@_scope
+def create(
+    as_json: bool,
+    named: str | None,
+    name: str | None,
+    description: str | None,
+    body: str | None,
+    file: BinaryIO | None,
+    scope: str | None,
+) -> None:
+    """Add a rule, trusted at once. Each row of its head is one violation."""
+    name = _one_name(named, name)
+    if (body is None) == (file is None):
+        raise click.UsageError("Give the Datalog once: with --body or with --file.")
+    if body is None or body == "-":
+        body = _read(file or sys.stdin.buffer)
+    target = lens_choice.scope_to_write(scope)
+    emit(
+        open_brain().create_rule(name, body, description=description, scope=target), as_json, _made
+    )
+
+
+@command("list", "brainconnect rule list")
+@_scopes
+def list_rules(as_json: bool, scopes: tuple[str, ...]) -> None:
+    """List the rules that apply here."""
+    brain = open_brain()
+    emit(brain.rules(scopes=lens_choice.scopes_to_read(brain, scopes)), as_json, _listed)
+
+
+@command("get", "brainconnect rule get cycles")
+@_named
+@_name
+@_scopes
+def get(as_json: bool, named: str | None, name: str | None, scopes: tuple[str, ...]) -> None:
+    """Show a rule and its Datalog."""
+    name, brain = _one_name(named, name), open_brain()
+    emit(brain.rule(name, scopes=lens_choice.scopes_to_read(brain, scopes)), as_json, _shown)
+
+
+@command("query", "brainconnect rule query orphans")
+@_named
+@_name
+@_scopes
+@_limit
+def query(
+    as_json: bool, named: str | None, name: str | None, scopes: tuple[str, ...], limit: int | None
+) -> None:
+    """List what a rule finds, without failing on it."""
+    name, brain = _one_name(named, name), open_brain()
+    scopes = lens_choice.scopes_to_read(brain, scopes)
+    emit(brain.query_rule(name, scopes=scopes, limit=_most(limit, as_json)), as_json, _matched)
+
+
+@command("delete", "brainconnect rule delete unowned")
+@_named
+@_name
+@_scope
+def delete(as_json: bool, named: str | None, name: str | None, scope: str | None) -> None:
+    """Archive a rule."""
+    name = _one_name(named, name)
+    emit(open_brain().delete_rule(name, scope=lens_choice.scope_to_write(scope)), as_json, _deleted)
+
+
+for _command in (create, list_rules, get, query, delete):
+    rule.add_command(_command)
+
+
+@command("verify", "brainconnect verify\nbrainconnect verify --rule cycles --json")
+@_rules
+@_scopes
+@_limit
+def verify(
+    as_json: bool, rules: tuple[str, ...], scopes: tuple[str, ...], limit: int | None
+) -> None:
+    """Check the graph, as last learned, against the rules. Exits 1 if one fails."""
+    brain = open_brain()
+    scopes = lens_choice.scopes_to_read(brain, scopes)
+    verification = brain.verify(rules, scopes=scopes, limit=_most(limit, as_json))
+    emit(verification, as_json, show_verification)
+    if not verification.passed:
+        sys.exit(1)
+
+
+@command(
+    "pr-verify", "brainconnect pr-verify\nbrainconnect pr-verify --base main --format markdown"
+)
+@click.option("--base", metavar="REF", help="Default: the pull request's target, else main.")
+@_rules
+@click.option("--path", type=click.Path(readable=False), help="Only the changes in this folder.")
+@click.option("--dry-run", is_flag=True, help="List the changes, and check nothing.")
+@click.option("--format", "form", type=click.Choice(["text", "json", "markdown"]))
+@scope_option(
+    "--scope", "scopes", multiple=True, help="Apply its rules too. Default: the active lens."
+)
+def pr_verify(as_json: bool, form: str | None, scopes: tuple[str, ...], **options: Any) -> None:
+    """Learn a branch's changes, and report violations and the facts that they touch.
+
+    It exits 1 if a rule fails. Uncommitted and untracked work counts.
+    """
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"--json contradicts --format {form}; give one of them.")
+    brain = open_brain()
+    # The checkout at --path brings its own scope, which need not be this folder's.
+    read = lens_choice.scopes_to_read(brain, scopes)
+    others = [one for one in read if scopes or one != brain.default_scope]
+    with progress_bars() as progress:
+        report = brain.pr_verify(**options, scopes=others, progress=progress)
+    if form == "markdown":
+        click.echo(change_report.markdown(report))
+    else:
+        emit(report, as_json or form == "json", change_report.show)
+    if not report.passed:
+        sys.exit(1)
+
+
+def _one_name(argument: str | None, option: str | None) -> str:
+    if (argument is None) == (option is None):
+        raise click.UsageError("Give the rule's name once: as an argument or with --name.")
+    return argument or option or ""
+
+
+def _most(limit: int | None, as_json: bool) -> int:
+    return limit if limit is not None else limits.RESULTS if as_json else _LISTED
+
+
+def _read(file: BinaryIO) -> str:
+    content = file.read(limits.RULE_BYTES + 1)
+    if len(content) > limits.RULE_BYTES:
+        limit = limits.size_in_words(limits.RULE_BYTES)
+        raise InvalidRequest(f"The rule's body is over the limit of {limit}; split it.")
+    try:
+        if b"\0" not in content:
+            return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        pass
+    raise InvalidRequest("The rule's body is not UTF-8 text; save it as UTF-8.")
+
+
+def _made(made: Rule) -> None:
+    say(f"Created the rule {made.name} in {made.scope}, as {made.claim}.")
+    warn(filter(None, [made.error]))
+    say(f"Next: `brainconnect verify --rule {made.name}`.")
+
+
+def _listed(rules: list[Rule]) -> None:
+    rows = [
+        (one.name, one.scope or "built in", one.claim, one.error or one.description)
+        for one in rules
+    ]
+    table(("Name", "Scope", "Entry", "Description"), rows, "There are no rules.")
+
+
+def _shown(found: Rule) -> None:
+    say(joined(found.name, found.scope or "built in", found.claim), bold=True)
+    if found.description:
+        say(found.description, indent=2)
+    say()
+    say(found.body, indent=2)
+    warn(filter(None, [found.error]))
+
+
+def _matched(found: RuleMatches) -> None:
+    say(f"{found.rule.name}: {counted(found.count, 'match', 'matches')}.", bold=True)
+    show_violations(found.matches, found.count)
+    warn(found.warnings)
+
+
+def _deleted(gone: Rule) -> None:
+    say(f"Deleted the rule {gone.name} from {gone.scope}; `brainconnect undo` brings it back.")

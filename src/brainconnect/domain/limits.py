@@ -26,6 +26,7 @@ RULE_ROWS = 100_000
 # For all rules together: less than a client waits for a server.
 VERIFICATION_SECONDS = 100
 VERIFICATIONS_AT_ONCE = 2
+CHANGED_NAMES = 20_000
 
 
 def size_in_words(size: int) -> str:

@@ -11,7 +11,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import brainconnect
 from brainconnect.codegraph.rules.program import Program, Row
 from brainconnect.domain import limits
 from brainconnect.domain.errors import RateLimited
@@ -64,7 +63,7 @@ def evaluate(program: Program, tables: Mapping[str, Sequence[Row]], seconds: flo
 
 
 def _exchange(request: bytes, seconds: float) -> bytes:
-    installed = Path(brainconnect.__file__).resolve().parent
+    installed = Path(__file__).resolve().parents[2]
     # An empty or a relative entry would name the working directory; -P leaves out the rest of it.
     searched = os.environ.get("PYTHONPATH", "").split(os.pathsep)
     environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}

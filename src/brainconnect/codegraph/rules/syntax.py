@@ -3,6 +3,7 @@
 import math
 import re
 from functools import cache
+from typing import Any
 
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
@@ -48,7 +49,7 @@ _EXPLANATIONS = {
     r"(?:and\b|&&)": "`and` is not supported; put a comma between conditions",
     r"<-": "constant rules (<-) are not supported; write `name[x] := x in ['a', 'b']`",
     r"<~": "fixed rules (<~) are not supported; write clauses with :=",
-    r":-": "a clause is written with :=, not :-",
+    r":-": "that is Prolog's sign; write :=",
     r"::\w|%[a-z]": "system operations and scripts are not supported; write only clauses",
     r":[a-z]": "query options such as :limit and :order are not supported; remove it",
     r"\{": "named columns, objects and chained queries ({…}) are not supported; "
@@ -79,7 +80,7 @@ _IN_WORDS = {
 
 def clauses_in(body: str) -> tuple[Clause, ...]:
     text = re.sub(r"\r\n?", "\n", body.removeprefix("\ufeff"))
-    parser = _parser().parse_interactive(text)
+    parser: Any = _parser().parse_interactive(text)
     read: list[Token] = []
     try:
         for token in parser.iter_parse():

@@ -1,0 +1,151 @@
+"""Checking a change: git and the parser run where the files are, and the rules at the ledger."""
+
+import copy
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from brainconnect.api import config, workspace
+from brainconnect.api.at_checkout import AtCheckout
+from brainconnect.api.learning import Learning
+from brainconnect.api.operation import Many, Scopes, count, operation, several
+from brainconnect.domain import limits, text
+from brainconnect.domain.errors import InvalidRequest, StateConflict
+from brainconnect.domain.refs import entry_id
+from brainconnect.domain.reports import Progress
+from brainconnect.domain.rules import ChangeCheck, ChangeReport, TouchedFact
+from brainconnect.domain.scope import Scope
+from brainconnect.ledger.recall import EVERYTHING, selection_for
+
+if TYPE_CHECKING:
+    from brainconnect.codegraph.rules.changes import Repository
+
+
+class VerifyingChanges(AtCheckout):
+    @property
+    def _learning(self) -> Learning:
+        """No base of ours, since `Brain` lists it first."""
+        return cast(Learning, self)
+
+    @operation("propose", "local")
+    def pr_verify(
+        self,
+        path: config.PathLike | None = None,
+        *,
+        base: str | None = None,
+        rules: Many[str] | None = None,
+        scopes: Scopes = None,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+    ) -> ChangeReport:
+        """Learn a checkout, check it against the rules, and find the facts that its change touches.
+
+        The change is all since the merge base with `base`, committed or not; `path` narrows it to
+        a folder. The rules and facts of `scopes` apply besides the repository's own.
+        """
+        from brainconnect.codegraph.rules import touching
+
+        repository, start = self._repository(path)
+        changes, warnings = repository.changes(base, start)
+        report = ChangeReport(
+            passed=True,
+            scope=workspace.repository_scope(repository.root),
+            changes=touching.screened(changes),
+            verification=None,
+            facts=(),
+            warnings=tuple(warnings),
+            dry_run=dry_run,
+        )
+        if dry_run:
+            return report
+        files = [one for one in changes.paths if one.isprintable()]
+        # All of it: a rule's verdict on one folder depends on the others.
+        learned = self._learning.learn(repository.root, progress=progress)
+        checked = self.check_change(
+            files,
+            symbols=touching.changed_symbols(repository, changes),
+            rules=several(rules),
+            scope=learned.scope,
+            scopes=several(scopes),
+        )
+        again = self._learning.learn(repository.root, dry_run=True)
+        if again.new or again.modified or again.deleted:
+            raise StateConflict(
+                "Files changed during the check, or another checkout was learned into the scope; "
+                "run it again, and give each job that runs at the same time a token of its own."
+            )
+        return replace(
+            report,
+            passed=checked.verification.passed,
+            verification=checked.verification,
+            facts=self._judged_at(repository.root, checked.facts),
+            remarks=touching.remarks_on(files, learned.remarks),
+            warnings=(*warnings, *checked.warnings),
+        )
+
+    @operation("read", "reads")
+    def check_change(
+        self,
+        files: Many[str],
+        *,
+        symbols: Many[str] | None = None,
+        rules: Many[str] | None = None,
+        scope: str | Scope | None = None,
+        scopes: Scopes = None,
+    ) -> ChangeCheck:
+        """Check what you last learned into `scope`, given what changed, as `pr_verify` does.
+
+        Your own `user:` scope has no say in the verdict, which is therefore the same for everyone.
+        """
+        from brainconnect.codegraph import maps
+        from brainconnect.codegraph.rules import judging, rulebook, sandbox, touching
+
+        paths, names = _texts(files, "changed file"), _texts(symbols, "changed symbol")
+        [target] = self._named_scopes(scope or self.default_scope)
+        selection = selection_for(self._actor, (target, *self._named_scopes(scopes)), EVERYTHING)
+        others = [one for one in selection.scopes or () if one != target]
+        shared = replace(
+            selection, scopes=(target, *(s for s in others if not s.startswith("user:")))
+        )
+        own = maps.written_by(self._actor, target)
+        with sandbox.turn():
+            with self._ledger.store.read() as tx:
+                chosen = rulebook.in_force(tx, shared, several(rules))
+                graph = judging.load(tx, self._actor, shared, own)
+                change = touching.Change(paths, names, maps.hashes(tx, own))
+                facts, warnings = touching.facts(tx, self._actor, selection, target, change)
+            verification = judging.verify(graph, chosen, limits.RESULTS, paths)
+        self._recall_log("pr-verify")(one.id for one in facts)
+        return ChangeCheck(verification=verification, facts=facts, warnings=tuple(warnings))
+
+    def _repository(self, path: config.PathLike | None) -> tuple["Repository", Path]:
+        from brainconnect.codegraph.rules.changes import Repository
+
+        start = self._learning._reachable(self._folder if path is None else path)
+        root = workspace.repository_root(start if start.is_dir() else start.parent)
+        if root is None or not start.is_relative_to(root):
+            raise InvalidRequest(
+                "This is no git checkout, or git is not installed, so there is no change to check; "
+                "run it in one, or use `brainconnect learn` and `brainconnect verify`."
+            )
+        return Repository(root, workspace.NO_FETCHING), root if path is None else start
+
+    def _judged_at(self, root: Path, facts: tuple[TouchedFact, ...]) -> tuple[TouchedFact, ...]:
+        there = copy.copy(self)
+        there.working_folder = root
+        stale = there._stale(entry_id(one.id) for one in facts if one.anchors)
+        judged = (
+            replace(one, stale=True, stale_reason=why)
+            if (why := stale.get(entry_id(one.id)))
+            else one
+            for one in facts
+        )
+        return tuple(sorted(judged, key=lambda one: not one.stale))
+
+
+def _texts(given: Many[str] | None, what: str) -> list[str]:
+    listed: list[str] = several(given)
+    count(len(listed) or 1, f"number of {what}s", limits.CHANGED_NAMES)
+    for one in listed:
+        text.clean(one, f"{what}'s name", limits.NOTE_BYTES)
+    return listed

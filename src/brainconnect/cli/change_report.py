@@ -1,0 +1,123 @@
+"""What `pr-verify` found, for a terminal and for a comment on a pull request."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from brainconnect.cli.output import counted, joined, one_line, say, warn
+from brainconnect.cli.verdicts import finding, place, show_verification, summary
+from brainconnect.domain.rules import ChangeReport, Changes, TouchedFact, Verification
+
+_LISTED = 50
+# Four lists of this size stay under GitHub's 65,536 characters for a comment.
+_LIST_BYTES = 14_000
+_PRIVATE = "user:"
+
+
+def show(report: ChangeReport) -> None:
+    files = _files(report.changes)
+    say(f"{counted(len(files), 'file')} changed against {_base(report.changes)}.", bold=True)
+    for what, paths in files[:_LISTED]:
+        say(f"{what:8}  {one_line(' -> '.join(paths), 2_000)}", indent=2)
+    _more(len(files))
+    if report.verification is None:
+        say("Dry run: nothing was learned or checked.")
+    else:
+        say()
+        show_verification(report.verification, _LISTED)
+        say()
+        say(f"The change touches {counted(len(report.facts), 'trusted fact')}.", bold=True)
+        for fact in report.facts[:_LISTED]:
+            state, about = _why(fact)
+            heading = joined(fact.id, fact.scope, f"{state} {about}")
+            say(heading, indent=2, fg="yellow" if fact.stale else None)
+            say(one_line(fact.text, 300), indent=4)
+        _more(len(report.facts))
+    warn([*_remarks(report), *report.warnings])
+
+
+def markdown(report: ChangeReport) -> str:
+    """Whatever others wrote stands in a code span, where no mention, link or tag has effect."""
+    verification = report.verification
+    verdict = "dry run" if report.dry_run else "passed" if report.passed else "failed"
+    files = _files(report.changes)
+    changed = f"{counted(len(files), 'file')} changed against {_code(_base(report.changes))}."
+    lines = [f"## BrainConnect: {verdict}", "", changed]
+    if verification:
+        lines += ["", summary(verification), *_section("Rules", list(_rule_lines(verification)))]
+    facts = [
+        f"- {one.id}, {_bold(state, one.stale)} {_code(about)}: {_code(one.text)}"
+        for one in report.facts
+        if not one.scope.startswith(_PRIVATE)
+        for state, about in [_why(one)]
+    ]
+    lines += _section("Trusted facts that this change touches", facts)
+    listed = [f"- {what} {' → '.join(map(_code, paths))}" for what, paths in files]
+    lines += _section("Changed files", listed, _LISTED)
+    notes = [*(verification.warnings if verification else ()), *report.warnings, *_remarks(report)]
+    return "\n".join(lines + _section("Warnings", [f"- {_code(one)}" for one in notes]))
+
+
+def _rule_lines(verification: Verification) -> Iterator[str]:
+    share = max(3, _LISTED // max(1, verification.summary.rules_failed))
+    for rule in sorted(verification.rules, key=lambda one: one.passed):
+        state = _bold("passed" if rule.passed else "failed", not rule.passed)
+        if rule.count:
+            state += f", {counted(rule.count, 'violation')}"
+        told = rule.error or ("" if rule.passed else rule.description)
+        yield f"- {_code(rule.name)} {state}{f': {_code(told)}' if told else ''}"
+        for one in rule.violations[:share]:
+            parts = " ".join(_code(part) for part in (place(one), finding(one)) if part)
+            yield f"  - {parts}{' **in this change**' * one.touched}"
+        if (left := rule.count - len(rule.violations[:share])) > 0:
+            yield f"  - and {left:,} more"
+
+
+def _section(title: str, lines: Sequence[str], most: int | None = None) -> list[str]:
+    kept, room = [], _LIST_BYTES
+    for line in lines[:most]:
+        if (room := room - len(line.encode()) - 1) < 0:
+            break
+        kept.append(line)
+    if left := len(lines) - len(kept):
+        kept.append(f"- and {left:,} more, which `--format json` lists")
+    return ["", f"### {title}", "", *kept] if kept else []
+
+
+def _code(text: str) -> str:
+    flat = one_line(text, 300)
+    # Markdown parsers give up on very long runs of backticks.
+    flat = re.sub("`{4,}", "```", flat)
+    fence = "`" * (1 + max(map(len, re.findall("`+", flat)), default=0))
+    margin = " " * ("`" in flat or not flat)
+    return f"{fence}{margin}{flat}{margin}{fence}"
+
+
+def _bold(text: str, is_bold: bool) -> str:
+    return f"**{text}**" if is_bold else text
+
+
+def _why(fact: TouchedFact) -> tuple[str, str]:
+    if fact.stale:
+        return "stale because", fact.stale_reason or ""
+    if fact.anchors:
+        return "anchored to", ", ".join(fact.anchors)
+    return "names", ", ".join(fact.mentions)
+
+
+def _files(changes: Changes) -> list[tuple[str, tuple[str, ...]]]:
+    plain = {"new": changes.new, "modified": changes.modified, "deleted": changes.deleted}
+    moved = (("renamed", (one.old, one.new)) for one in changes.renamed)
+    return [*((what, (path,)) for what, paths in plain.items() for path in paths), *moved]
+
+
+def _base(changes: Changes) -> str:
+    return f"{changes.base} ({changes.merge_base[:8] if changes.merge_base else 'no commit yet'})"
+
+
+def _remarks(report: ChangeReport) -> list[str]:
+    return [f"{r.file}{f':{r.line}' if r.line else ''}: {r.message}" for r in report.remarks]
+
+
+def _more(count: int) -> None:
+    if count > _LISTED:
+        say(f"And {count - _LISTED:,} more; --json lists them.", indent=2)

@@ -1,0 +1,51 @@
+"""How a verification reads in a terminal."""
+
+from collections.abc import Sequence
+
+from brainconnect.cli.output import counted, joined, one_line, say, warn
+from brainconnect.domain.rules import Verification, Violation
+
+
+def show_verification(verification: Verification, most: int | None = None) -> None:
+    for one in verification.rules:
+        found = one.count and counted(one.count, "violation")
+        word, colour = ("pass", "green") if one.passed else ("FAIL", "red")
+        say(f"{word}  {joined(one.name, one.scope, found)}", fg=colour)
+        if not one.passed:
+            for line in filter(None, (one.description, one.error)):
+                say(line, indent=6)
+            show_violations(one.violations[:most], one.count, indent=6)
+    say(summary(verification), bold=True)
+    warn(verification.warnings)
+
+
+def show_violations(violations: Sequence[Violation], count: int, indent: int = 2) -> None:
+    for one in violations:
+        mark = "  (in this change)" * one.touched
+        line = "  ".join(one_line(part, 2_000) for part in (place(one), finding(one)) if part)
+        say(line + mark, indent=indent)
+    if count > len(violations):
+        say(f"And {count - len(violations):,} more; --json lists up to 1,000.", indent=indent)
+
+
+def summary(verification: Verification) -> str:
+    told = verification.summary
+    if verification.passed:
+        return f"{counted(told.rules_passed, 'rule')} passed."
+    return (
+        f"{told.rules_failed:,} of {counted(len(verification.rules), 'rule')} failed, "
+        f"with {counted(told.total_violations, 'violation')}."
+    )
+
+
+def place(violation: Violation) -> str:
+    return ":".join(str(part) for part in (violation.path, violation.line) if part)
+
+
+def finding(violation: Violation) -> str:
+    """What is at fault. Its id is left out where its place and name say the same."""
+    if violation.cycle:
+        return " -> ".join(violation.cycle)
+    if violation.id in (violation.name, f"{violation.path}::{violation.name}"):
+        return violation.name
+    return f"{violation.id}: {violation.name}"

@@ -1,0 +1,134 @@
+"""The symbols that a change alters, and the trusted facts that it touches."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+
+from brainconnect.codegraph import checkout
+from brainconnect.codegraph.parsing.languages import language_of
+from brainconnect.codegraph.rules.changes import Repository
+from brainconnect.codegraph.rules.judging import shown
+from brainconnect.domain import limits
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.kinds import STATEMENT_KINDS
+from brainconnect.domain.reports import Remark
+from brainconnect.domain.rules import Changes, Renamed, TouchedFact
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger import anchor_search, anchors, visible
+from brainconnect.search.ranked import Ranked
+from brainconnect.store.transaction import Transaction
+
+_WORD = re.compile(r"[\w.@+/-]*\w")
+_QUOTED = re.compile(r"`([^`\n]+)`")
+# What no ordinary word has, even at the start of a sentence.
+_CODE_LIKE = re.compile(r"[_./]|\w[A-Z]|[^\W\d]\d")
+_SHOWN_CHARACTERS = 1_000
+_SHOWN_MENTIONS = 10
+
+
+class Change:
+    """`parsed` is every file of the map, changed or not."""
+
+    def __init__(self, files: list[str], symbols: list[str], parsed: Iterable[str]) -> None:
+        self.files = files
+        # `main.py` names `cli/main.py` only if it could not mean a file that has not changed.
+        unchanged = {end for path in set(parsed) - set(files) for end in _endings(path, "/")}
+        self._names = {end: end for name in symbols for end in _endings(name, ".")}
+        self._names |= {e: p for p in files for e in _endings(p, "/") if e not in unchanged}
+        self._names |= {path: path for path in files}
+
+    def named_in(self, text: str) -> list[str]:
+        """A name that could be an ordinary word counts only where it is marked as code."""
+        text = text.replace("\\", "/")
+        words = [one.removesuffix("()").removeprefix("./") for one in _QUOTED.findall(text)]
+        for found in _WORD.finditer(text):
+            word, start = found[0].removeprefix("./"), found.start()
+            before = text[max(0, start - 4) : start]
+            is_marked = text.startswith("(", found.end()) or before.endswith("::")
+            is_proper = word[0].isupper() and before.rstrip(" ")[-1:] not in ".!?:\n"
+            if is_marked or is_proper or _CODE_LIKE.search(word):
+                words.append(word)
+        return list(dict.fromkeys(self._names[word] for word in words if word in self._names))
+
+
+def facts(
+    tx: Transaction, actor: Actor, selection: Selection, repository: str, change: Change
+) -> tuple[tuple[TouchedFact, ...], list[str]]:
+    """The anchored come first. With warnings."""
+    if not change.files:
+        return (), []
+    anchored = anchor_search.anchored_ids(tx, actor, selection, change.files, repository)
+    texts = tx.rows("entry_texts", replace(selection, kinds=STATEMENT_KINDS))
+    naming = (number for number, text in texts if change.named_in(text))
+    rules = {entry.id for entry in tx.entries("rule_entries", selection)}
+    offered = [Ranked(one, {}) for one in dict.fromkeys((*anchored, *naming)) if one not in rules]
+    found = visible.sift(tx, offered, selection, limits.RESULTS + 1, with_disputed=False).shown
+    entries = [one.entry for one in found[: limits.RESULTS]]
+    names = anchors.names(tx, (entry.id for entry in entries), actor)
+    touched = tuple(
+        TouchedFact(
+            id=entry.ref,
+            text=entry.text[:_SHOWN_CHARACTERS] + "…" * (len(entry.text) > _SHOWN_CHARACTERS),
+            scope=entry.scope,
+            anchors=names.get(entry.id, ()),
+            mentions=tuple(map(shown, change.named_in(entry.text)[:_SHOWN_MENTIONS])),
+        )
+        for entry in entries
+    )
+    cut = f"The change touches over {limits.RESULTS:,} facts; the others are left out."
+    return touched, [cut] * (len(found) > limits.RESULTS)
+
+
+def changed_symbols(repository: Repository, changes: Changes) -> list[str]:
+    """The names of the definitions that were added, removed or edited."""
+    pairs = [(path, path) for path in (*changes.deleted, *changes.modified)]
+    pairs += [(one.old, one.new) for one in changes.renamed] + [("", one) for one in changes.new]
+    earlier = [old for old, _ in pairs if _is_code(old)]
+    before = dict(repository.contents(changes.merge_base, earlier)) if changes.merge_base else {}
+    names: dict[str, None] = {}
+    for old, new in pairs:
+        was = _definitions(old, before[old]) if old in before else set()
+        now: set[tuple[str, bytes]] = set()
+        if _is_code(new) and (path := repository.root / new) == path.resolve() and path.is_file():
+            for file in checkout.walk(repository.root, path, []):
+                if isinstance(file, checkout.SourceFile):
+                    now = _definitions(new, file.content)
+        names |= dict.fromkeys(sorted(name for name, _ in was ^ now))
+    return list(names)[: limits.CHANGED_NAMES]
+
+
+def screened(changes: Changes) -> Changes:
+    return replace(
+        changes,
+        base=_shown(changes.base),
+        new=tuple(map(_shown, changes.new)),
+        modified=tuple(map(_shown, changes.modified)),
+        deleted=tuple(map(_shown, changes.deleted)),
+        renamed=tuple(Renamed(old=_shown(one.old), new=_shown(one.new)) for one in changes.renamed),
+    )
+
+
+def remarks_on(files: Collection[str], remarks: Iterable[Remark]) -> tuple[Remark, ...]:
+    changed = set(files)
+    return tuple(replace(one, file=_shown(one.file)) for one in remarks if one.file in changed)
+
+
+def _shown(name: str) -> str:
+    return shown(name.encode(errors="replace").decode())
+
+
+def _is_code(path: str) -> bool:
+    return checkout.is_plain_path(path) and bool(language_of(path))
+
+
+def _definitions(path: str, content: bytes) -> set[tuple[str, bytes]]:
+    from brainconnect.codegraph.parsing.outlining import outline
+
+    lines = content.removeprefix(b"\xef\xbb\xbf").splitlines()
+    symbols = outline(path, content, "").symbols
+    return {(one.name, b"\n".join(lines[one.line - 1 : one.end_line])) for one in symbols}
+
+
+def _endings(name: str, separator: str) -> Iterator[str]:
+    parts = name.split(separator)
+    return (separator.join(parts[first:]) for first in range(len(parts)))

@@ -1,0 +1,10 @@
+-- name: rule_entries
+SELECT {entry} FROM entries e WHERE substr(e.key, 1, 5) = 'rule:' AND {selection} ORDER BY e.id;
+
+-- name: anchored_entries
+SELECT e.id FROM entries e
+WHERE e.id IN (SELECT entry_id FROM anchors WHERE ended_seq IS NULL) AND {selection}
+ORDER BY e.id;
+
+-- name: entry_texts
+SELECT e.id, e.text FROM entries e WHERE {selection} ORDER BY e.id DESC;
