@@ -32,6 +32,7 @@ def hashed(suffix, code):
         ("py", "class A():\n  '''Says\n  so. '''", 'class A:\n    """Says\n    so."""'),
         ("py", "with a as b, c as d: pass", "with (\n  a as b,\n  c as d,\n): pass"),
         ("py", "from a import b, c", "from a import (b, c,)"),
+        ("py", "x: a[b] | c[d] | None", "x: (\n a[b]\n | c[d]\n | None\n)"),
         ("py", "x = a,", "x = (a,)"),
         ("py", "x = a[1, 2]", "x = a[\n1,\n2,\n]"),
         ("js", "let f = x => ({'a': 1.50})", "let f = (x) => ({ a: 1.5, }); // why"),

@@ -56,14 +56,36 @@ def _parts(node: Node, language: str) -> Sequence[Part]:
         return [_text(node)]
     if not node.child_count:
         return [_token(node, language)] if _text(node) else []
-    children = [child for child in node.children if not _is_remark(child)]
-    children = _without_separators(node, children, language)
-    children = _without_brackets(node, children, language)
+    children = _kept(node, language)
+    if language == "python":
+        children = list(_levelled(children))
     return [
         part
         for child in children
         for part in (_text(child).split() if child.type == "jsx_text" else [child])
     ]
+
+
+def _kept(node: Node, language: str) -> list[Node]:
+    children = [child for child in node.children if not _is_remark(child)]
+    return _without_brackets(node, _without_separators(node, children, language), language)
+
+
+def _levelled(children: list[Node]) -> Iterator[Node]:
+    """The grammar nests `a[b] | c | d` in one way as a type, and in another inside brackets."""
+    is_union, waiting = _is_union(children), children[::-1]
+    while waiting:
+        child = waiting.pop()
+        inner = _kept(child, "python") if is_union or child.type == "type_parameter" else []
+        is_wrapper = len(inner) == 1 and child.type in ("type", "parenthesized_expression")
+        if child.type == "type_parameter" or (is_union and (is_wrapper or _is_union(inner))):
+            waiting += inner[::-1]
+        else:
+            yield child
+
+
+def _is_union(children: list[Node]) -> bool:
+    return len(children) == 3 and children[1].type == "|"
 
 
 def _is_remark(node: Node) -> bool:

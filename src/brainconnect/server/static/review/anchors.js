@@ -17,7 +17,7 @@ export const Changes = ({ anchors }) =>
     .filter((one) => one.stale_reason)
     .map(
       (one) =>
-        html`<${Callout} tone="warn" title="Its code has changed" key=${one.name}>
+        html`<${Callout} tone="warn" title=${one.gone ? "Its code is gone" : "Its code has changed"} key=${one.name}>
           <p class="text">
             <bdi>${one.stale_reason}</bdi>, in the checkout of <bdi>${one.reported_by}</bdi>.
           </p>
