@@ -12,7 +12,8 @@ from support import DIRECTLY, EVERYWHERE, SQLITE, connect_directly, files_holdin
 
 from brainconnect import Brain, Decision, InvalidRequest, StateConflict
 from brainconnect.api.hooked import Hooked
-from brainconnect.domain.anchors import Anchor
+from brainconnect.api.operation import OPERATIONS
+from brainconnect.domain.anchors import Anchor, Sighting
 from brainconnect.domain.records import dump
 
 FACT = "The client waits thirty seconds for a reply."
@@ -246,7 +247,6 @@ def test_a_checkout_that_is_behind_neither_withdraws_a_change_nor_reports_the_ol
     store(brain, FACT, anchors=SEND)
     git("worktree", "add", "-q", "../behind")
     change()
-    commit()
     with Brain() as colleague:
         colleague.working_folder = "../behind"
         assert (bool(reason(brain)), reason(colleague), brain.queue()) == (True, None, [1])
@@ -254,6 +254,14 @@ def test_a_checkout_that_is_behind_neither_withdraws_a_change_nor_reports_the_ol
         assert (reason(colleague), brain.queue()) == (None, [])
     change(new="timeout=30")
     assert reason(brain)
+    change()
+    commit()
+    brain.anchor(1, SEND)
+    change(new="timeout=90")
+    commit()
+    brain.confirm(1)
+    git("checkout", "-q", "HEAD~")
+    assert reason(brain) is None
 
 
 @SQLITE
@@ -343,8 +351,6 @@ def test_review_suggests_the_code_that_a_fact_names(brain):
 
 @pytest.mark.ledgers("server")
 def test_a_server_anchors_from_the_learned_map_and_never_from_its_disk(brain):
-    from brainconnect.api.operation import OPERATIONS
-
     with pytest.raises(InvalidRequest, match="A server has no checkout"):
         brain._remote.call(OPERATIONS["capture"], {"text": FACT, "anchors": SEND}, "global")
     brain.learn()
@@ -357,6 +363,17 @@ def test_a_server_anchors_from_the_learned_map_and_never_from_its_disk(brain):
     change()
     assert reason(brain)
     assert "-    return post(request, timeout=30)" in brain.claim(1).anchors[0].diff
+
+    store(brain, "Replies are never cached.", anchors=SEND, scopes="global")
+    with Brain(token=brain.create_token("web", "agent", scopes="repo:acme/web").token) as outsider:
+        assert outsider.anchors_of([1, 2]) == outsider.anchors_of(clues="send") == []
+        assert [item.anchors for item in outsider.recall("replies cached").items] == [()]
+        outsider.report_sightings(Sighting(anchor_id=2, state="gone"), checkout="mine")
+    assert brain.queue() == [1]
+    change(new="timeout=90")
+    with Brain(token=brain.create_token("viewer", "readonly").token) as reader:
+        assert reader.recall("replies cached").items[0].stale
+    assert brain.queue() == [1]
 
 
 @SQLITE

@@ -8,6 +8,7 @@ import pytest
 from support import SIXTY, THIRTY, recalled, sql, store, write
 
 from brainconnect import BackendError, Brain
+from brainconnect.ledger import anchor_review, anchors
 from brainconnect.ledger.logbook import Logbook
 from brainconnect.store.base import migrations
 
@@ -57,6 +58,8 @@ def test_a_ledger_from_before_tokens_opens_whole(database, release, monkeypatch)
     release(migrations(database)[:2])
     with monkeypatch.context() as patch, Brain() as older:
         patch.setattr(Logbook, "_add", lambda *_: None)
+        patch.setattr(anchors, "names", lambda *_: {})
+        patch.setattr(anchor_review, "dropped_since", lambda *_: {})
         store(older, THIRTY)
         older.capture(SIXTY)
     sql("INSERT INTO recalls VALUES (1, 'ann', 'cli', '2025-01-02', 3, '2025-01-02T10:00:00Z')")

@@ -72,7 +72,6 @@ class AtCheckout(Session):
         """Say what a checkout has where anchors point, as recall does. False if that must wait."""
         from brainconnect.ledger import anchor_changes
 
-        self._actor.require("read", "report_sightings")
         given: list[Sighting] = several(sightings)
         count(len(given), "number of sightings", limits.ANCHORS)
         if any(
@@ -138,7 +137,7 @@ class AtCheckout(Session):
         from brainconnect.codegraph.anchor_checking import Checker
 
         checker = Checker(checkout)
-        found = [(one, checker.check(replace(one, seen=None) if insist else one)) for one in held]
+        found = [(one, checker.check(one, anew=insist)) for one in held]
         news = [new for one, new in found if _is_news(one, new, insist)]
         if self._actor.may("propose"):
             # A server's token may be readonly.

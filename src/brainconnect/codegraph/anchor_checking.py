@@ -25,14 +25,17 @@ class Checker:
         self._contents: dict[str, bytes | None] = {}
         self._versions: dict[tuple[str, bytes], Version] = {}
 
-    def check(self, held: Anchored) -> Sighting:
-        """If nothing has happened since the checkout's last report, that report is returned."""
+    def check(self, held: Anchored, *, anew: bool = False) -> Sighting:
+        """Unless `anew`, a last report that still holds is returned as it is, without code."""
         anchor, seen = held.anchor, held.seen
         try:
             if anchor.hash and self._is_untouched(anchor):
-                return Sighting(anchor_id=held.id, state="same")
+                # Once a checkout has had confirmed code, going back to the old is a change.
+                return Sighting(
+                    anchor_id=held.id, state="same", found=anchor if held.earlier else None
+                )
             # Code that has moved may have come back, so its first place is always looked at.
-            in_place = seen and seen.found and seen.found.path == anchor.path
+            in_place = not anew and seen and seen.found and seen.found.path == anchor.path
             if seen and seen.found and in_place and self._is_untouched(seen.found):
                 return seen
             state, found = self._look(held)
@@ -70,14 +73,17 @@ class Checker:
         for one in candidates:
             if original and one.hash == original.hash:
                 return "same", one
-            # A checkout that is merely behind has code that the fact was once checked against.
-            if one.hash in held.earlier and not self._checkout.has_reached(anchor.commit):
+            if one.hash in held.earlier and self._is_behind(held):
                 return "same", None
         if not anchor.symbol and not here:
             name = PurePosixPath(anchor.path).name
             candidates = [one for one in candidates if PurePosixPath(one.path).name == name]
         namesakes = [one for one in candidates if one.symbol == anchor.symbol]
         return ("changed", namesakes[0]) if len(namesakes) == 1 else ("gone", None)
+
+    def _is_behind(self, held: Anchored) -> bool:
+        """Whether the code that was confirmed has yet to arrive here, or is on another branch."""
+        return held.seen is None or not self._checkout.has_reached(held.anchor.commit)
 
     def _original(self, anchor: Anchor) -> Anchor | None:
         """The anchor made anew, if the very file that it was made from can still be had."""

@@ -94,9 +94,11 @@ def _is_remark(node: Node) -> bool:
 
 def _without_separators(node: Node, children: list[Node], language: str) -> list[Node]:
     kinds = [child.type for child in children]
+    if {",", ";", "|", "&"}.isdisjoint(kinds):
+        return children
     # One comma makes a tuple of one.
     is_single = kinds.count(",") == 1 and (
-        node.type.startswith("tuple")
+        (language != "typescript" and node.type.startswith("tuple"))
         or (language == "python" and node.type.endswith(("subscript", "ion_list", "pattern_list")))
     )
 
@@ -121,7 +123,11 @@ def _is_optional_semicolon(node: Node, language: str) -> bool:
 
 
 def _without_brackets(node: Node, children: list[Node], language: str) -> list[Node]:
-    kinds, outer = [child.type for child in children], node.parent.type if node.parent else ""
+    kinds = [child.type for child in children]
+    if "(" not in kinds and node.type != "block":
+        return children
+    # Finding a parent walks down from the root, so it is left until here.
+    outer = node.parent.type if node.parent else ""
     is_pair = len(kinds) == 3 and kinds[0] == "("
     if kinds == ["(", ")"]:
         return [] if outer in ("class_definition", "new_expression") else children

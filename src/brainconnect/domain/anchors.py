@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from brainconnect.domain.outline import code_id
-from brainconnect.domain.records import optional, record
+from brainconnect.domain.records import dump, optional, record
 
 # `unclear` is for a file that cannot be read or parsed just now. It is never stored.
 State = Literal["same", "changed", "gone", "unclear"]
@@ -85,5 +85,5 @@ def stale_reason(findings: Sequence[tuple[str, State]]) -> str | None:
 
 def longest_reason(names: Sequence[str]) -> str:
     """What a budget must leave room for, since only the reader's checkout knows what is stale."""
-    longest = max(names, key=lambda name: len(ascii(name)) + name.count('"'))
+    longest = max(names, key=lambda name: len(dump(name).encode()))
     return stale_reason([(longest, "unclear")] * len(names)) or ""

@@ -54,7 +54,10 @@ def confirm(journal: Journal, entry: Entry) -> Entry:
         tx.run("end_anchor", id=one.id, seq=seq)
         if change.state == "changed":
             earlier = (*one.earlier, one.anchor.hash)[-_EARLIER_HASHES:]
-            anchors.insert(tx, entry.id, change.found, seq=seq, earlier=earlier)
+            number = anchors.insert(tx, entry.id, change.found, seq=seq, earlier=earlier)
+            where = {"anchor_id": number, "reporter": change.reporter, "checkout": change.checkout}
+            there = vars(change.found) | {"code": ""}
+            tx.run("put_sighting", **where, turn=1, state="same", **there)
         action = "reanchored" if change.state == "changed" else "unanchored"
         journal.append(action, {"anchors": 1}, entry_id=entry.id)
     return entry

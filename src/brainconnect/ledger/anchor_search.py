@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import visible
 from brainconnect.search import terms
@@ -15,7 +16,11 @@ _MOST_NAMING = 300
 
 
 def anchored_to(
-    tx: Transaction, actor: Actor, selection: Selection, paths: Sequence[str], repository: str = ""
+    tx: Transaction,
+    actor: Actor,
+    selection: Selection,
+    paths: Sequence[str],
+    repository: str = GLOBAL,
 ) -> list[visible.Shown]:
     """The entries that a reader may have which are anchored to these files or their symbols.
 
@@ -27,15 +32,19 @@ def anchored_to(
 
 
 def anchored_ids(
-    tx: Transaction, actor: Actor, selection: Selection, paths: Sequence[str], repository: str = ""
+    tx: Transaction,
+    actor: Actor,
+    selection: Selection,
+    paths: Sequence[str],
+    repository: str = GLOBAL,
 ) -> list[int]:
-    """Newest first. A global entry counts only for the repository that its anchor is in."""
+    """Newest first. Anchors in another repository count only if the selection names it."""
     rows = tx.rows(
         "entries_anchored_at",
         selection,
         paths=list(paths),
         repositories=repositories(actor, selection, repository),
-        anywhere=1,
+        repository=repository,
     )
     return [entry_id for (entry_id,) in rows]
 

@@ -27,7 +27,8 @@ SELECT DISTINCT e.id FROM (
     WHERE s.path IN :paths AND a.id = s.anchor_id AND a.ended_seq IS NULL
 ) found CROSS JOIN entries e
 WHERE e.id = found.entry_id AND {selection} AND (
-    found.repository IN :repositories OR (e.scope <> 'global' AND :anywhere = 1)
+    found.repository IN :repositories
+    OR (e.scope <> 'global' AND CAST(:repository AS TEXT) IN ('global', found.repository))
 )
 ORDER BY e.id DESC;
 
