@@ -16,13 +16,13 @@ from brainconnect.search.names import names_in
 _CANDIDATES = 200
 _MOST_WORDS = 32
 # What a word counts for in a concept's own name, in its doc, and in its class or path.
-_IN_NAME, _IN_DOC, _IN_PLACE = 1.0, 0.8, 0.5
-_NAME_COVERED = 0.15
-_MEANING = 1.5
+_IN_NAME, _IN_DOC, _IN_PLACE = 1.0, 0.9, 0.5
+_NAME_COVERED = 0.05
+_MEANING = 3.0
 # Below this cosine, a concept that shares no word with the question is no answer to it.
 _LEAST_COSINE = 0.3
-_WHOLE_QUESTION, _PART_OF_QUESTION = 3.0, 0.6
-_TESTS_SHARE = 0.7
+_WHOLE_QUESTION, _PART_OF_QUESTION = 5.0, 1.0
+_TESTS_SHARE, _CONSTANTS_SHARE = 0.7, 0.9
 _ASKS_FOR_TESTS = re.compile(r"(?i)\btest")
 _CHARACTERS_AN_EDIT, _MOST_EDITS = 10, 3
 
@@ -54,6 +54,7 @@ def rank(
         literal = named.get(one, 0) + worded.get(one, 0)
         score = literal + _MEANING * max(0.0, cosines.get(one, usual))
         score *= _TESTS_SHARE if is_test(rows[one][2]) and not wants_tests else 1
+        score *= _CONSTANTS_SHARE if rows[one][1] == "Constant" else 1
         relevance: Relevance = "semantic" if not literal else "both" if one in near else "exact"
         found.append(Found(one, score, relevance))
     return sorted(found, key=lambda one: (-one.score, one.id))[:limit]
@@ -61,8 +62,13 @@ def rank(
 
 def _by_name(atlas: Atlas, question: str) -> dict[str, float]:
     """The whole question may be a name, and so may what in it looks like an identifier."""
-    wanted = {one.text: _PART_OF_QUESTION for one in names_in(question) if one.is_sure}
-    wanted = dict(list(wanted.items())[:_MOST_WORDS])
+    # An acronym, such as JSON, is more often a topic than the name of a definition.
+    names = [
+        name
+        for name, is_sure in names_in(question)
+        if is_sure and not (name.isupper() and name.isalpha())
+    ]
+    wanted = dict.fromkeys(names[:_MOST_WORDS], _PART_OF_QUESTION)
     wanted[question.strip("`?() ")] = _WHOLE_QUESTION
     indexes = [code.by_folded_name for code in atlas.code]
     asserted: dict[str, list[str]] = {}
