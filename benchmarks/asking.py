@@ -81,14 +81,17 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--scale", action="store_true", help="Time it on 50,000 concepts.")
     scale = parser.parse_args().scale
-    with tempfile.TemporaryDirectory() as home, tempfile.TemporaryDirectory() as code:
-        with Brain(home, db=Path(home, "ledger.db"), scope=SCOPE) as brain:
-            brain.init()
-            if scale:
-                write_code(Path(code))
-            brain.learn(code if scale else ROOT, scope=SCOPE)
-            brain.embed_concepts()
-            print_table(speed(brain, home) if scale else ranking(brain))
+    with (
+        tempfile.TemporaryDirectory() as home,
+        tempfile.TemporaryDirectory() as code,
+        Brain(home, db=Path(home, "ledger.db"), scope=SCOPE) as brain,
+    ):
+        brain.init()
+        if scale:
+            write_code(Path(code))
+        brain.learn(code if scale else ROOT, scope=SCOPE)
+        brain.embed_concepts()
+        print_table(speed(brain, home) if scale else ranking(brain))
 
 
 if __name__ == "__main__":

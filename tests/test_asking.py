@@ -97,6 +97,15 @@ def test_an_ordinary_word_or_another_files_symbol_is_no_mention(shop):
     assert sorted(fact.id for fact in shop.concept("net.py::load").facts) == meant
 
 
+def test_the_frame_of_an_added_concept_names_nothing(shop):
+    write("model.py", "class Concept: ...")
+    shop.learn()
+    for name in ("Shop", "Bank"):
+        shop.add_concept(name, "Service", promote=True)
+    assert shop.concept("Concept").facts == ()
+    assert {link.target for link in shop.graph().links}.isdisjoint({"Concept", "model.py::Concept"})
+
+
 def test_context_adds_neighbours_files_and_the_edges_between(shop):
     result = json.loads(run(asking.context, "query", "charge_card", "--limit", "1", "--json"))
     relevance = {one["id"]: one["relevance"] for one in result["concepts"]}

@@ -107,6 +107,9 @@ def _speller(known: "Atlas") -> Callable[[str, str], str]:
     def spelled(given: str, what: str) -> str:
         """A name that fits several parsed concepts is refused."""
         name = _word(given, what)
+        # With several scopes in view, an id begins with its own.
+        for code in known.code[:1]:
+            name = name.removeprefix(f"{code.where.scope}/") or name
         # The concept `Billing` is not the function `billing`.
         found = [one for one in known.named(name) if name in (one.id, one.name)]
         if not found and any(mark in name for mark in "./\\"):

@@ -25,10 +25,12 @@ from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
 _LISTED_CANDIDATES = 8
+_KEPT = 2
+_latest: list[tuple[object, "Atlas"]] = []
 
 
 class Atlas:
-    """Its text is as stored: screen what is shown.
+    """Its text is as stored: screen what is shown. Calls share it, so never change it.
 
     `concepts` and `edges` make a record of everything, which is slow for a large map; the methods
     make only those that they return.
@@ -203,10 +205,21 @@ class Atlas:
 
 def load(tx: Transaction, actor: Actor, selection: Selection) -> Atlas:
     """Disputed entries add nothing; pending ones do if the selection admits them."""
-    offered = [Ranked(entry_id, {}) for (entry_id,) in tx.rows("entries_in_graph", selection)]
+    code, ids = (
+        parsed(tx, actor, selection),
+        [one for (one,) in tx.rows("entries_in_graph", selection)],
+    )
+    # Every change to an entry is an event, and what time alone changes is in the ids.
+    state = (tx.rows("last_event"), selection.scopes, ids, code)
+    for built_from, built in _latest[:]:
+        if built_from == state:
+            return built
+    offered = [Ranked(entry_id, {}) for entry_id in ids]
     entries = sift(tx, offered, selection, len(offered), with_disputed=False).shown
     vocabularies = [one.vocabulary for one in lenses.among(tx, selection.scopes or ())]
-    return Atlas(parsed(tx, actor, selection), entries, vocabularies)
+    built = Atlas(code, entries, vocabularies)
+    _latest[:] = [(state, built), *_latest[: _KEPT - 1]]
+    return built
 
 
 def parsed(tx: Transaction, actor: Actor, selection: Selection) -> list[Structure]:

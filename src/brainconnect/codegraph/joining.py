@@ -5,6 +5,7 @@ from dataclasses import replace
 from brainconnect.codegraph import atlas, mentions, showing, walking
 from brainconnect.domain import times
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.assertions import own_words
 from brainconnect.domain.concepts import Concept
 from brainconnect.domain.graph import Graph, Link
 from brainconnect.domain.refs import entry_id
@@ -59,7 +60,10 @@ class Joiner:
         links = [link for link in graph.links if link.relation == "about"]
         taken: set[str] = set()
         for number, item in zip(ids, graph.entries, strict=True):
-            written = [*anchored.get(number, ()), *(name.text for name in names_in(item.text))]
+            written = [
+                *anchored.get(number, ()),
+                *(name.text for name in names_in(own_words(item.text))),
+            ]
             meant = {
                 name: concept
                 for name in written

@@ -4,7 +4,7 @@ import re
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.anchors import Anchor
-from brainconnect.domain.assertions import Linking, asserted
+from brainconnect.domain.assertions import Linking, asserted, own_words
 from brainconnect.domain.concepts import Concept
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.selection import Selection
@@ -44,6 +44,7 @@ def about(
 
 def is_named(concept: Concept, text: str) -> bool:
     """A function `load` is named by "`load`" and "load()", but not by "the load balancer"."""
+    text = own_words(text)
     if concept.path is None:
         return names.mentions(text, concept.name)
     place = concept.path if concept.name == concept.path else f"{concept.path}::{concept.name}"

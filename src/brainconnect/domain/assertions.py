@@ -50,6 +50,13 @@ def asserted(text: str) -> Typing | Linking | None:
     return None
 
 
+def own_words(text: str) -> str:
+    """The text without our frame, whose words name nothing."""
+    if isinstance(said := asserted(text), Typing):
+        return f"`{said.name}`. {said.description}"
+    return f"`{said.source}`, `{said.target}`" if said else text
+
+
 def are_independent(one: str, other: str) -> bool:
     """A concept has any number of types and edges, so two of them neither clash nor repeat."""
     are_both = asserted(one) is not None and asserted(other) is not None

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from brainconnect.domain.assertions import Linking, Typing, asserted, relation_name
+from brainconnect.domain.assertions import Linking, Typing, asserted, own_words, relation_name
 from brainconnect.domain.entry import Entry
 from brainconnect.search.names import Name, mentions, names_in
 
@@ -12,7 +12,7 @@ from brainconnect.search.names import Name, mentions, names_in
 def named_in(entry: Entry) -> list[Name]:
     """Those that its extraction declared, then those that the rules find."""
     found = {name.casefold(): Name(name, is_sure=True) for name, _ in declared_in(entry)}
-    for name in names_in(entry.text):
+    for name in names_in(own_words(entry.text)):
         found.setdefault(name.text.casefold(), name)
     return list(found.values())
 

@@ -140,7 +140,7 @@ export function Drawing({ known, chosen, onChoose }) {
 
 /** @param {{from?: Place, to?: Place, style: string}} props */
 function Edge({ from, to, style }) {
-  if (!from || !to) return null;
+  if (!from || !to || from === to) return null;
   const [across, down] = [to.x - from.x, to.y - from.y];
   const short = NODE_RADIUS / Math.hypot(across, down);
   return html`<line

@@ -166,7 +166,14 @@ function Explorer({ start, focus, session, fetchGraph }) {
         (one) =>
           html`<li key=${one.key}>
             <button class="kind" data-kind=${one.kind} onClick=${() => choose(one.key)}>
-              <bdi>${clipped(one.concept?.id ?? one.label, LINE_CHARACTERS)}</bdi>
+              <bdi>
+                ${clipped(one.label, LINE_CHARACTERS)}
+                ${
+                  one.concept?.path &&
+                  one.concept.path !== one.label &&
+                  html`<small class="muted">${one.concept.path}</small>`
+                }
+              </bdi>
             </button>
           </li>`,
       )}
