@@ -13,8 +13,10 @@ from brainconnect.api.config_template import TEMPLATE
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.cli.librarian import librarian
 from brainconnect.cli.main import brainconnect
+from brainconnect.mcp.calling import Caller
+from brainconnect.mcp.learning import learn_tool
 from brainconnect.mcp.server import build
-from brainconnect.mcp.tools import Caller
+from brainconnect.mcp.tools import tools as common_tools
 
 _COMMON_OPTIONS = ("as_json", "home")
 
@@ -42,7 +44,12 @@ def commands(command: click.Command, path: str) -> Iterator[str]:
 
 def tools() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as home, Brain(home, db=Path(home, "ledger.db")) as brain:
-        listed = asyncio.run(build(lambda: Caller(brain, lambda _: True), 8).list_tools())
+
+        def caller() -> Caller:
+            return Caller(brain, lambda _: True)
+
+        offered = [*common_tools(caller, 8), learn_tool(caller)]
+        listed = asyncio.run(build(caller, offered).list_tools())
     for tool in listed:
         arguments = ", ".join(
             name

@@ -4,9 +4,11 @@ import asyncio
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
+from session_logs import repository
 from support import (
     COMMAND,
     EVERYWHERE,
@@ -19,6 +21,8 @@ from support import (
     store,
     write,
 )
+
+from brainconnect.domain import limits
 
 pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("database")]
 
@@ -100,10 +104,30 @@ async def test_imported_records_are_reviewed_and_recalled_by_meaning(with_model,
     assert all(item["trusted"] and "0002-" not in str(item["sources"]) for item in pack["items"])
 
 
+@SQLITE
+async def test_an_agent_learns_only_its_project_and_only_so_many_files(brain, monkeypatch):
+    write("elsewhere/secret.py", "def hidden(): ...")
+    monkeypatch.chdir(repository("shop", "acme/shop"))
+    Path("link").symlink_to("../elsewhere")
+    for number in range(limits.MCP_LEARNED_FILES + 1):
+        write(f"generated/m{number}.py", "")
+    write("src/cart.py", "def total(): ...")
+    async with connect() as client:
+        for outside in ("../elsewhere", "link", "/", "../missing"):
+            assert (await call(client, "brain_learn", path=outside))["code"] == "forbidden"
+        assert "over the limit of 500" in (await call(client, "brain_learn"))["error"]
+        assert brain.learned_files(scope="repo:acme/shop") == {}
+        assert (await call(client, "brain_learn", path="src"))["new"] == 1
+        brain.learn()
+        write("src/cart.py", "def total(): return 1")
+        again = await call(client, "brain_learn")
+    assert (again["modified"], again["unchanged"]) == (1, limits.MCP_LEARNED_FILES + 1)
+
+
 @pytest.mark.parametrize(
     ("flags", "config", "expected"),
     [
-        ([], "", DEFAULT),
+        ([], "", DEFAULT | {"brain_learn"}),
         (["--read-only"], "", READING),
         ([], "[mcp]\nread_only = true", READING),
         (

@@ -6,8 +6,9 @@ from mcp import Client
 from support import SQLITE
 from tokenizers import Tokenizer
 
+from brainconnect.mcp.calling import Caller
 from brainconnect.mcp.server import build
-from brainconnect.mcp.tools import Caller
+from brainconnect.mcp.tools import tools
 
 pytestmark = [pytest.mark.anyio, SQLITE]
 
@@ -18,7 +19,10 @@ def anyio_backend():
 
 
 def connect(brain):
-    return Client(build(lambda: Caller(brain, lambda _: True), 8))
+    def caller():
+        return Caller(brain, lambda _: True)
+
+    return Client(build(caller, tools(caller, 8)))
 
 
 async def call(client, tool, **arguments):
