@@ -81,16 +81,23 @@ def _timings(home: Path, repository: Path) -> list[dict]:
         "BRAINCONNECT_URL": "",
     }
     program = Path(sys.executable).with_name("brainconnect")
+    edited = Path(shutil.copy(argparse.__file__, repository))
+    with Brain(home, db=home / "ledger.db", scope="repo:acme/api") as brain:
+        brain.working_folder = repository
+        anchor = "argparse.py::ArgumentParser.error"
+        brain.promote(brain.capture("A usage error exits with 2.", anchors=anchor).candidate_id)
     (log := home.parent / "log.jsonl").touch()
     prompts = [one["prompt"] for one in synthetic.SUITE.rows("prompts") if one["evidence"]]
     events = ("session-start", "user-prompt-submit", "pre-tool-use", "stop", "session-end")
     rows = []
-    for words in (["statusline"], *(["hook", event] for event in events)):
+    runs = [(["statusline"], ""), *((["hook", event], "Bash") for event in events)]
+    for words, tool in [*runs, (["hook", "pre-tool-use"], "Edit")]:
         times, longest = [], 0
         for number, prompt in enumerate(prompts[:_RUNS]):
             payload = {"session_id": str(number), "cwd": str(repository), "prompt": prompt}
-            payload |= {"transcript_path": str(log), "tool_name": "Bash", "hook_event_name": words}
-            given = json.dumps(payload | {"tool_input": {"command": "brainconnect promote 7"}})
+            payload |= {"transcript_path": str(log), "tool_name": tool, "hook_event_name": words}
+            tool_input = {"command": "brainconnect promote 7", "file_path": str(edited)}
+            given = json.dumps(payload | {"tool_input": tool_input})
             start = time.perf_counter()
             done = subprocess.run(
                 [program, *words], input=given.encode(), env=environment, capture_output=True
@@ -101,7 +108,8 @@ def _timings(home: Path, repository: Path) -> list[dict]:
             # The worker that an end hook starts would take a core from the next run.
             time.sleep(2 if words[-1] in ("stop", "session-end") else 0)
         timing = {"median ms": statistics.median(times), "slowest ms": max(times)}
-        rows.append({"command": " ".join(words), **timing, "most bytes printed": longest})
+        name = " ".join(words) + ", before an edit" * (tool == "Edit")
+        rows.append({"command": name, **timing, "most bytes printed": longest})
     return rows
 
 

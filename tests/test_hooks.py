@@ -40,6 +40,26 @@ def repository():
     return write("api/src/a.py", "").parent.resolve()
 
 
+def test_before_an_edit_the_agent_gets_that_files_facts_once(brain, repository):
+    file = write(repository / "net.py", "def timeout():\n    return 30\n")
+    brain.working_folder = repository
+    store(brain, THIRTY, scopes=API, anchors="net.py::timeout")
+    store(brain, FORCE, scopes=API)
+    write(file, "def timeout():\n    return 60\n")
+
+    def before(tool, path):
+        given = {"file_path": str(path), "old_string": "brainconnect promote 7"}
+        return run("pre-tool-use", session_id="s", tool_name=tool, tool_input=given)
+
+    assert before("Write", repository / "new" / "b.py") is before("Edit", "../outside.py") is None
+    told = before("Edit", file)["hookSpecificOutput"]
+    # With a permission decision, the hook would approve the edit in the person's place.
+    assert told.keys() == {"hookEventName", "additionalContext"}
+    assert THIRTY in told["additionalContext"] and FORCE not in told["additionalContext"]
+    assert "stale" in told["additionalContext"].lower() and brain.inbox().rechecks == (1,)
+    assert before("Write", file) is None
+
+
 def test_a_conversation_is_briefed_and_then_given_each_fact_once(brain, repository):
     store(brain, THIRTY, tags="constraint", scopes=API)
     here = {"session_id": "../one", "cwd": str(repository)}

@@ -30,9 +30,9 @@ def shop(monkeypatch):
 
 
 def graph():
-    with Brain(db=os.environ.get("BRAINCONNECT_DB") or "../home/ledger.db") as local:
-        with local._ledger.store.read() as tx:
-            return atlas.load(tx, local._actor, Selection(statuses=("promoted",)))
+    database = os.environ.get("BRAINCONNECT_DB") or "../home/ledger.db"
+    with Brain(db=database) as local, local._ledger.store.read() as tx:
+        return atlas.load(tx, local._actor, Selection(statuses=("promoted",)))
 
 
 def calls():

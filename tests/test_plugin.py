@@ -80,8 +80,9 @@ def test_the_hooks_are_those_that_setup_writes(tmp_path):
     runs = {
         event: next(invocations(group["hooks"][0]["command"])) for event, [group] in hooks.items()
     }
-    events = clients.layout("claude-code", "user", tmp_path).events
-    assert {event: arguments[1] for event, arguments in runs.items()} == events
+    layout = clients.layout("claude-code", "user", tmp_path)
+    assert {event: arguments[1] for event, arguments in runs.items()} == layout.events
+    assert hooks["PreToolUse"][0]["matcher"] == layout.watched_tools
     for arguments in runs.values():
         parse(arguments)
 

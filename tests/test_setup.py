@@ -170,7 +170,8 @@ def test_their_hooks_and_statusline_stay():
     shared["hooks"]["PreToolUse"][1]["hooks"] += THEIR_HOOK["hooks"]
     write(path, json.dumps(shared))
     remove("claude-code")
-    theirs["hooks"]["PreToolUse"].append(THEIR_HOOK | {"matcher": "Bash|PowerShell"})
+    matcher = shared["hooks"]["PreToolUse"][1]["matcher"]
+    theirs["hooks"]["PreToolUse"].append(THEIR_HOOK | {"matcher": matcher})
     assert read(path) == theirs
 
 

@@ -1,4 +1,4 @@
-"""What the start and prompt hooks add to a conversation."""
+"""What hooks add to a conversation: at its start, with a prompt, and before an edit."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 from brainconnect.api import config, glancing, workspace
 from brainconnect.api.hooked import Hooked
 from brainconnect.domain.errors import BackendError
+from brainconnect.domain.scope import GLOBAL
 from brainconnect.harness.conversation import Conversation
 
 # Only the ends of a long prompt are searched. The spare lets a secret there be seen whole.
@@ -27,15 +28,30 @@ def give(event: str, payload: dict[str, Any], client: str, add: Callable[[str], 
         return
     if is_start:
         conversation.begin()
-    with Hooked(role="readonly", scope=workspace.repository_scope(Path(payload["cwd"]))) as brain:
+    file = _edited_file(payload) if event == "pre-tool-use" else None
+    # A new file's folder may be new too, and it need not be in the conversation's repository.
+    folder = next(filter(Path.is_dir, file.parents)) if file else Path(payload["cwd"])
+    scope = workspace.repository_scope(folder)
+    if event == "pre-tool-use" and (not file or scope == GLOBAL):
+        return
+    # As an agent, so that a fact whose code has changed is queued for a re-check.
+    with Hooked(role="agent", scope=scope) as brain:
+        brain.working_folder = folder
         options: dict[str, Any] = {"budget": budget, "client": client}
         if is_start:
             reminder = brain.briefing(**options, besides=conversation.given())
+        elif file:
+            reminder = brain.remind_of_file(str(file), **options, besides=conversation.given())
         else:
             given = conversation.given() | conversation.recalled()
             reminder = brain.remind(_prompt(payload), **options, besides=given)
         add(reminder.text)
         conversation.note(reminder.ids)
+
+
+def _edited_file(payload: dict[str, Any]) -> Path | None:
+    named = dict(payload.get("tool_input") or {}).get("file_path")
+    return Path(payload["cwd"], named).absolute() if named else None
 
 
 def _prompt(payload: dict[str, Any]) -> str:

@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from brainconnect.domain.errors import BackendError, BrainError
 
 EVENTS = ("session-start", "user-prompt-submit", "stop", "session-end", "pre-tool-use")
+EDITING_TOOLS = ("Edit", "MultiEdit", "Write")
 _PATIENCE_SECONDS = {"session-start": 4.0, "user-prompt-submit": 4.0, "session-end": 1.2}
 _USUAL_PATIENCE_SECONDS = 3.0
 # Once the answer is out, only the note of who was given what is left to write.
@@ -48,7 +49,7 @@ def main(arguments: list[str]) -> NoReturn:
 
 
 def _answer(event: str, payload: Payload, client: str, watch: threading.Timer) -> None:
-    if event == "pre-tool-use":
+    if event == "pre-tool-use" and payload.get("tool_name") not in EDITING_TOOLS:
         from brainconnect.harness import guard
 
         if verdict := guard.answer(payload):

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from brainconnect.domain.errors import InvalidRequest
+from brainconnect.harness.hooks import EDITING_TOOLS
 
 Reach = Literal["user", "project", "local"]
 REACHES: tuple[Reach, ...] = ("user", "project", "local")
@@ -32,8 +33,8 @@ class Layout:
     has_comments: bool = False
     hooks: Path | None = None
     events: Mapping[str, str] = field(default_factory=dict)
-    # The shell tool's name, for a client whose handlers are in groups with a matcher.
-    shell_tool: str | None = None
+    # The tools that our hook runs before, for a client whose handlers are in groups with a matcher.
+    watched_tools: str | None = None
     hooks_fields: Mapping[str, Any] = field(default_factory=dict)
     # Claude Code's settings that apply here, widest first. They have its statusline and plugins.
     settings: tuple[Path, ...] = ()
@@ -55,7 +56,7 @@ def _claude_code(reach: Reach, project: Path) -> Layout:
         server_fields={"type": "stdio"},
         hooks=settings[-1],
         events=_EVENTS | {"SessionEnd": "session-end"},
-        shell_tool="Bash|PowerShell",
+        watched_tools="|".join(("Bash", "PowerShell", *EDITING_TOOLS)),
         settings=settings,
         next_step="Start a new Claude Code session"
         + (", and approve the project's server." if reach == "project" else "."),
@@ -80,7 +81,7 @@ def _codex(reach: Reach, project: Path) -> Layout:
         reference=None,
         hooks=folder / "hooks.json",
         events=_EVENTS,
-        shell_tool="Bash",
+        watched_tools="Bash",
         next_step="Start Codex" + ", trust the project" * (reach != "user") + " and trust the "
         "hooks under /hooks: it runs none until you do.",
     )

@@ -89,8 +89,8 @@ def put_hooks(file: ClientFile, layout: Layout, launch: Launch, client: str) -> 
                 one["command"] = command
             continue
         handler = {"type": "command", "command": command, "timeout": _HOOK_SECONDS}
-        matcher = {"matcher": layout.shell_tool} if ours == "pre-tool-use" else {}
-        listed.append(matcher | {"hooks": [handler]} if layout.shell_tool else handler)
+        matcher = {"matcher": layout.watched_tools} if ours == "pre-tool-use" else {}
+        listed.append(matcher | {"hooks": [handler]} if layout.watched_tools else handler)
 
 
 def remove_hooks(file: ClientFile, layout: Layout) -> None:
