@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: demo test test-llm lint docs bench bench-scale bench-server bench-page bench-files bench-hooks screenshots postgres vendor
+.PHONY: demo test test-llm lint docs bench bench-scale bench-server bench-page bench-files bench-hooks bench-code screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -55,6 +55,9 @@ bench-files: | $(UV)
 
 bench-hooks: | $(UV)
 	$(RUN) python -m benchmarks.hooks $(OPTIONS)
+
+bench-code: | $(UV)
+	$(RUN) python -m benchmarks.learning $(OPTIONS)
 
 # Every page, in both themes and at a phone's width, into .tools/screenshots; and the README's.
 screenshots: | $(UV)
