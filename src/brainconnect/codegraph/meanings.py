@@ -66,7 +66,7 @@ def nearness(
     probe = bytes(tx.value("code_vector", **place, mark=_PROBE) or b"")
     if (kept := _matrices.get(code)) is None or kept[0] != probe:
         stored: dict[str, bytes] = dict(tx.rows("code_vectors", **place))
-        marks = (_mark(model, wording(row)) for row in code.rows.values())
+        marks = (_mark(model, _gist(row)) for row in code.rows.values())
         found = {
             i: stored[mark] for i, mark in zip(code.rows, marks, strict=True) if mark in stored
         }
@@ -97,21 +97,21 @@ def _embed(
     )
     # Documented concepts first, since their meaning says most beyond their names.
     rows = sorted(code.rows.values(), key=lambda row: not row[5])
-    texts = {_mark(model, text): text for text in map(wording, rows)}
+    wanted = {_mark(model, _gist(row)): row for row in rows}
     with store.read() as tx:
         stored = {mark for (mark,) in tx.rows("code_marks", **place)} - {_PROBE}
-    if not texts.keys() <= stored:
+    if not wanted.keys() <= stored:
         from brainconnect.search import vectors
 
         encoder = open_encoder()
         stored = stored if _adopt(store, code, encoder, wait) else set()
-        missing = [mark for mark in texts if mark not in stored]
+        missing = [mark for mark in wanted if mark not in stored]
         for first in range(0, len(missing), size):
             if until is not None and time.monotonic() > until:
                 return len(missing) - first
             batch = missing[first : first + size]
             with model.watched():
-                encoded = encoder.encode([texts[mark] for mark in batch], patience)
+                encoded = encoder.encode([wording(wanted[mark]) for mark in batch], patience)
             packed = (vectors.pack(one.windows[:1])[0] for one in encoded)
             new = [place | {"mark": m, "vector": v} for m, v in zip(batch, packed, strict=True)]
             with store.write(wait=wait) as tx:
@@ -123,7 +123,7 @@ def _embed(
         done = {"version": code.version, "embedded": _state(code.version, model)}
         # If the map has changed meanwhile, what seems stale may be new.
         if tx.run("mark_code_embedded", **place, **done):
-            tx.run_many("delete_code_vector", (place | {"mark": m} for m in stored - texts.keys()))
+            tx.run_many("delete_code_vector", (place | {"mark": m} for m in stored - wanted.keys()))
     return 0
 
 
@@ -149,6 +149,11 @@ def _is_ours(tx: Transaction, code: Structure, encoder: "Encoder") -> bool:
     if stored is None or len(stored) != len(encoder.probe):
         return False
     return bool(vectors.unpack([stored])[0] @ encoder.probe >= _SAME_MODEL_COSINE)
+
+
+def _gist(row: Row) -> str:
+    """All that `wording` depends on, and far quicker to make."""
+    return f"{row[2].rpartition('/')[2]} {row[0]} {row[5]}"
 
 
 def _state(version: str, model: Model) -> str:
