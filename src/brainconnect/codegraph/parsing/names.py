@@ -14,6 +14,7 @@ _T = TypeVar("_T")
 _DEEPEST = 50
 _MOST_ANCESTORS = 100
 _MOST_STARRED = 1_000
+_NO_BASE = (None, "Constant", "Module")
 CALLABLE = ("Function", "Method")
 
 
@@ -37,13 +38,13 @@ class Names:
         self.files = {one.path: one for one in files}
         self.manifests = {one.path: one.references for one in manifests}
         self.types = {(one.path, name): kind for one in files for name, kind, *_ in one.symbols}
-        self._bound: dict[tuple[str, str, str], str] = {}
+        self.targets: dict[tuple[str, str, str], str] = {}
         self._facts: dict[tuple[str, str, str], list[Reference]] = defaultdict(list)
         for one in files:
             for reference in one.references:
                 kind, within, name, target, _ = reference
                 if kind == chains.BIND:
-                    self._bound[one.path, within, name] = target
+                    self.targets[one.path, within, name] = target
                 elif kind != chains.CALL:
                     self._facts[one.path, within, kind].append(reference)
         self._known: dict[Hashable, Any] = {}
@@ -135,7 +136,7 @@ class Names:
         return Place(place.path, full) if kind and not is_hidden else None
 
     def bound(self, place: Place, name: str) -> Place | None:
-        target = self._bound.get(key := (place.path, place.symbol, name))
+        target = self.targets.get(key := (place.path, place.symbol, name))
         if target is None:
             return None
         return self.once(("bound", key), UNKNOWN, self.follow, place.path, chains.read(target))
@@ -167,12 +168,13 @@ class Names:
         return self.once((chains.STAR, place), found, gather)
 
     def bases(self, place: Place) -> list[Place]:
-        return [
+        found = (
             self.follow(part.path, chains.read(one.target))
             for part in (place, *self._attached.get(place, ()))
             for kind in (chains.EXTENDS, chains.EMBEDS)
             for one in self.facts(part, kind)
-        ]
+        )
+        return [UNKNOWN if one.view or self.type_of(one) in _NO_BASE else one for one in found]
 
     def lineage(self, place: Place) -> list[Place]:
         """The type, then its ancestors, each after all that inherit from it."""
@@ -181,7 +183,7 @@ class Names:
         def gather() -> list[Place]:
             found = [own]
             for base in self.bases(own):
-                line = [UNKNOWN] if base is UNKNOWN or base.view else self.lineage(base)
+                line = [UNKNOWN] if base is UNKNOWN else self.lineage(base)
                 found = [one for one in found if one in (UNKNOWN, own) or one not in line] + line
                 if len(found) > _MOST_ANCESTORS:
                     return [*found[:_MOST_ANCESTORS], UNKNOWN]

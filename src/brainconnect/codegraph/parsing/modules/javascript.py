@@ -35,12 +35,12 @@ class JavaScript(Names):
     def prepare(self) -> None:
         self._packages: dict[str, list[str]] = defaultdict(list)
         self._configs: dict[str, list[str]] = defaultdict(list)
-        # tsconfig.json comes before tsconfig.app.json.
+        # tsconfig.app.json counts after tsconfig.json, and only beside it.
         for path in sorted(self.manifests, key=len):
             if path == f"{folder_of(path)}package.json":
                 for one in self._said(path, chains.PACKAGE):
                     self._packages[one.name].append(folder_of(path))
-            elif path.endswith(".json"):
+            elif path.endswith(".json" if folder_of(path) in self._configs else "sconfig.json"):
                 self._configs[folder_of(path)].append(path)
 
     def module(self, path: str, name: str) -> Place | None:

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from brainconnect.codegraph.parsing import chains
 from brainconnect.codegraph.parsing.chains import Chain
 from brainconnect.codegraph.parsing.names import (
-    UNKNOWN,
     Names,
     Place,
     folder_of,
@@ -66,9 +65,12 @@ class Python(Names):
         return self.own(place, name) or self._submodule(place, name) or self.starred(place, name)
 
     def bound(self, place: Place, name: str) -> Place | None:
-        found = super().bound(place, name)
-        # `from . import name` in a package's own __init__.py leads back to itself.
-        return (self._submodule(place, name) or found) if found is UNKNOWN else found
+        # `from . import name` in a package's own __init__.py would lead back to itself.
+        if not place.symbol and (target := self.targets.get((place.path, "", name))):
+            start, *steps = chains.read(target)
+            if steps == [name] and self.follow(place.path, (start,)) == place:
+                return self._submodule(place, name)
+        return super().bound(place, name)
 
     def open_name(self, place: Place, name: str) -> Place | None:
         return self.starred(place, name)

@@ -48,6 +48,9 @@ class Uses(Reader):
         listed = first(first(node, "super_interfaces", "extends_interfaces"), "type_list")
         for base in parts(field(node, "superclass")) + parts(listed) if name else []:
             self.use(chains.EXTENDS, _type(base), base, scope, name)
+        if name and node.type in ("enum_declaration", "record_declaration"):
+            # They have methods that nobody wrote, as if from an unknown base.
+            self.use(chains.EXTENDS, None, node, scope, name)
         return head
 
     on_interface_declaration = on_enum_declaration = on_class_declaration

@@ -99,7 +99,8 @@ class Uses(Exports):
         if not left or left.type != "member_expression":
             self._assign(left, scope, binding)
         elif (target := field(left, "object")) and target.type == "this":
-            if owner := self._owner(scope):
+            is_rebound = text(field(right, "function")) == f"{text(left)}.bind"
+            if (owner := self._owner(scope)) and not is_rebound:
                 self.member(owner, text(field(left, "property")), binding)
         else:
             self.export_assigned(text(left), right, binding)

@@ -118,11 +118,10 @@ class Uses(Reader):
             scope.fix(name_of(node), self.itself(node))
         inner, listed = self._generic(node, scope), field(node, "parameters")
         for one in parts(listed):
-            pattern = field(one, "pattern") or one
-            if "self" in (one.type[:4], pattern.type):
+            if one.type == "self_parameter":
                 inner.fix("self", ("Self:", INSTANCE))
             else:
-                self._bind(pattern, inner, _typed(one, inner), listed or node)
+                self._bind(field(one, "pattern") or one, inner, _typed(one, inner), listed or node)
         result = field(node, "return_type")
         if (name := self.named(node)) and "async" not in text(first(node, "function_modifiers")):
             is_wrapped = (_path(result) or [""])[-1] in ("Result", "Option")
