@@ -159,6 +159,23 @@ def test_a_twin_that_was_always_there_does_not_stand_in_for_deleted_code(brain):
 
 
 @SQLITE
+def test_a_file_that_is_half_written_is_marked_but_not_queued(brain):
+    store(brain, FACT, anchors=SEND)
+    change("def send(self, request):", "send(self, ")
+    assert (reason(brain), brain.queue()) == (f"{SEND} cannot be checked", [])
+
+
+@SQLITE
+def test_a_hash_of_another_version_is_made_again_from_the_commit(brain):
+    store(brain, FACT, anchors=SEND)
+    sql("UPDATE anchors SET hash = '0:abc'")
+    change("(host, 80)", "(host, 443)")
+    assert reason(brain) is None
+    change()
+    assert reason(brain)
+
+
+@SQLITE
 def test_paths_are_taken_as_people_type_them(brain, checkout, monkeypatch):
     monkeypatch.chdir("src")
     ways = [

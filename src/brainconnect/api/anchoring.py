@@ -51,7 +51,9 @@ def confirming(session: "Anchoring", arguments: dict[str, Any], run: Run) -> Any
     for held, now in session._sightings([entry_id(ref) for ref in refs], insist=True):
         name, number = held.anchor.name, held.entry_id
         if now.state == "unclear":
-            raise StateConflict(f"{name} cannot be read or parsed; mend its file, then confirm.")
+            raise StateConflict(
+                f"{name} cannot be read or parsed; mend its file, or `unanchor` it."
+            )
         if held.seen and "same" not in (held.seen.state, now.state) and _differ(held.seen, now):
             raise StateConflict(
                 f"{name} has changed again since it was reported; see the new diff with "

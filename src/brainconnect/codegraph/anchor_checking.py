@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from brainconnect.codegraph.anchor_code import HASH_VERSION, Version, ending_in, last_part
+from brainconnect.codegraph.anchor_code import Version, ending_in, last_part
 from brainconnect.codegraph.anchor_files import Absent, Checkout, digest
 from brainconnect.codegraph.parsing.languages import language_of
 from brainconnect.domain.anchors import Anchor, Anchored, Sighting, State
@@ -61,8 +61,6 @@ class Checker:
     def _compare(self, held: Anchored, version: Version | None) -> Finding:
         anchor = held.anchor
         here = version and version.anchor(anchor.symbol)
-        if version and not here and version.may_hide(anchor.symbol):
-            return "unclear", None
         candidates = []
         for one in [here] if here else self._elsewhere(held):
             if one.hash == anchor.hash:
@@ -79,7 +77,9 @@ class Checker:
             name = PurePosixPath(anchor.path).name
             candidates = [one for one in candidates if PurePosixPath(one.path).name == name]
         namesakes = [one for one in candidates if one.symbol == anchor.symbol]
-        return ("changed", namesakes[0]) if len(namesakes) == 1 else ("gone", None)
+        if len(namesakes) == 1:
+            return "changed", namesakes[0]
+        return "unclear" if version and version.may_hide(anchor.symbol) else "gone", None
 
     def _is_behind(self, held: Anchored) -> bool:
         """Whether the code that was confirmed has yet to arrive here, or is on another branch."""
@@ -87,13 +87,12 @@ class Checker:
 
     def _original(self, anchor: Anchor) -> Anchor | None:
         """The anchor made anew, if the very file that it was made from can still be had."""
+        if self._is_untouched(anchor) and (version := self._current(anchor.path)):
+            return version.anchor(anchor.symbol)
         commit = anchor.commit or self._checkout.commit
-        content = self._content(anchor.path) if self._is_untouched(anchor) else None
-        content = content or self._checkout.committed(commit, anchor.path) or b""
+        content = self._checkout.committed(commit, anchor.path) or b""
         for form in (content, content.replace(b"\n", b"\r\n")):
             if digest(form) == anchor.file_hash:
-                if not anchor.hash.startswith(f"{HASH_VERSION}:"):
-                    self._checkout.require_shareable(anchor.path)
                 return self._version(anchor.path, form).anchor(anchor.symbol)
         return None
 
