@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -101,11 +102,16 @@ class AtCheckout(Session):
         from brainconnect.codegraph.anchor_files import Checkout
 
         root = None if self._actor.is_remote else workspace.repository_root(self._folder)
-        return (
-            Checkout(root, workspace.repository_scope(root), workspace.NO_FETCHING)
-            if root
-            else None
-        )
+        if root is None:
+            return None
+        if root not in self._repositories:
+            self._repositories[root] = workspace.repository_scope(root)
+        return Checkout(root, self._repositories[root], workspace.NO_FETCHING)
+
+    @cached_property
+    def _repositories(self) -> dict[Path, str]:
+        """Like the default scope, a checkout's is found once."""
+        return {}
 
     @property
     def _folder(self) -> Path:

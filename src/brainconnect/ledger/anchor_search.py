@@ -1,8 +1,9 @@
 """Finds the entries about a file: those anchored to it, and those that name it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
+from brainconnect.domain import limits
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
@@ -12,7 +13,8 @@ from brainconnect.search.ranked import Ranked
 from brainconnect.store.index import Index
 from brainconnect.store.transaction import Transaction
 
-_MOST_NAMING = 300
+_MOST_LOOSE_MATCHES = 2_000
+_NOT_IN_A_PATH = re.compile(r"[^\w.@/-]")
 
 
 def anchored_to(
@@ -60,15 +62,34 @@ def about_file(
     anchored = anchored_ids(tx, actor, selection, [path], repository)
     found = {entry_id: Ranked(entry_id, {"anchored": 1.0}) for entry_id in anchored}
     name = path.rpartition("/")[2]
-    words = list(dict.fromkeys(terms.words(name)))
-    matches = index.matches(tx, words, selection, _MOST_NAMING, every=True) if words else []
-    mention = re.compile(rf"(?<![\w./-])((?:[\w.@-]*/)*){re.escape(name)}(?![\w/-]|\.\w)")
-    for entry in tx.entries_by_id(one for one, _ in matches if one not in found).values():
-        before = (one.removeprefix("./") for one in mention.findall(entry.text.replace("\\", "/")))
-        if given := [one + name for one in before if _is_same_file(one + name, path)]:
+    ids = list(_may_name(tx, index, path) - found.keys())
+    for entry_id, text in tx.rows("texts_holding", selection, ids=ids, name=name):
+        if given := [one for one in _mentions(text, name) if _is_same_file(one, path)]:
             share = min(1.0, max(map(len, given)) / len(path))
-            found[entry.id] = Ranked(entry.id, {"named": 0.5 + 0.25 * share})
+            found[entry_id] = Ranked(entry_id, {"named": 0.5 + 0.25 * share})
     return sorted(found.values(), key=lambda one: (-one.score, -one.id))
+
+
+def _may_name(tx: Transaction, index: Index, path: str) -> set[int]:
+    """Any ending of a path is one term. With `::symbol` after it, only its pieces are."""
+
+    def holding(term: str) -> set[int]:
+        return set(map(int, filter(None, index.with_term(tx, term, 0).split(","))))
+
+    folders = path.split("/")
+    endings = (terms.words("/".join(folders[at:])) for at in range(len(folders)))
+    exact = [holding(words[0].whole) for words in endings if len(words) == 1]
+    pieces = {one for word in terms.words(folders[-1]) for one in word.parts or [word.whole]}
+    loose = set.intersection(*map(holding, pieces)) if pieces else set()
+    return set(sorted(loose)[-_MOST_LOOSE_MATCHES:]).union(*exact)
+
+
+def _mentions(text: str, name: str) -> Iterator[str]:
+    """Each path in the text that ends in the name, read backwards from there."""
+    text = text.replace("\\", "/")
+    for found in re.finditer(rf"{re.escape(name)}(?![\w/-]|\.\w)", text):
+        before = text[max(0, found.start() - limits.LABEL_BYTES) : found.start()]
+        yield (_NOT_IN_A_PATH.split(before[::-1], 1)[0][::-1] + name).removeprefix("./")
 
 
 def _is_same_file(mention: str, path: str) -> bool:
