@@ -17,6 +17,14 @@ Backups of the database are kept for 35 days.
 
 The Platform team releases on Tuesdays.
 """
+BILLING = """class Card:
+    number: str
+
+
+class Billing:
+    def charge(self, card: Card, cents: int):
+        return gateway.post(card.number, cents)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +60,21 @@ def test_every_pass_gets_usable_replies_and_nothing_becomes_trusted(brain, home,
     assert brain.contradictions()[0].proposal
     assert [one.name for one in brain.writeups()] == ["Redis"]
     assert len(brain.claims()) == len(facts)
+
+
+def test_concepts_land_pending_with_their_place_and_coverage_is_reported(brain, home, url):
+    set_table(home, "librarian", base_url=url, model="smol", temperature=0, max_tokens=900)
+    write("shop/billing.py", BILLING)
+    brain.import_lens("name: privacy\nconcepts: [Service, ProtectedData]\nrelations: [PROCESSES]")
+
+    done = librarian("concepts", "shop", "--lens", "privacy")
+    drafts = brain.pending()
+    print([(one.text, one.sources[0].quote_or_pointer) for one in drafts])
+    assert (done["failed"], done["coverage"]["total_sentinels"]) == ([], 2)
+    assert done["files"][0]["read"]
+    assert len(drafts) == done["files"][0]["proposed"]
+    assert all(one.sources[0].quote_or_pointer.startswith("billing.py:") for one in drafts)
+    assert len(brain.claims()) == 1
 
 
 def test_a_prompt_past_the_context_is_recognised(home, url):

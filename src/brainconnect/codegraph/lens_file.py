@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -166,7 +167,8 @@ class _Reader:
 
     def _term(self, node: Node) -> str:
         # A type may well be called Null.
-        term = " ".join(self._text(node, nothing=()).split())
+        typed = unicodedata.normalize("NFKC", self._text(node, nothing=()))
+        term = " ".join(typed.rstrip(".").split())
         if (
             not _TERM.fullmatch(term)
             or not relation_name(term)
@@ -227,7 +229,10 @@ def _not_yaml(content: str, error: Exception) -> InvalidRequest:
     if position is None:
         return InvalidRequest("The lens file is nested too deeply, or is not YAML; check it.")
     line = content.count("\n", 0, position) + 1
-    if "\t" in content.split("\n")[line - 1]:
+    typed = content.split("\n")[line - 1]
+    if typed.startswith("```"):
+        return InvalidRequest(f"Line {line}: A Markdown fence is no YAML; remove it.")
+    if "\t" in typed:
         return InvalidRequest(f"Line {line}: YAML takes no tabs; use spaces.")
     begun = f" (in what begins on line {opening.line + 1})" if opening else ""
     return InvalidRequest(
