@@ -14,7 +14,7 @@ from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import Transaction
 
 if TYPE_CHECKING:
-    from brainconnect.codegraph.lens_file import LensFile, RuleText
+    from brainconnect.codegraph.lens_file import LensFile
     from brainconnect.codegraph.lenses import Held
 
 
@@ -48,11 +48,11 @@ class Lenses(Describing):
     @operation("read", "reads")
     def export_lens(self, name: str) -> str:
         """A lens's vocabulary and rules, as the YAML that `import_lens` takes."""
-        from brainconnect.codegraph import lens_file, lenses
+        from brainconnect.codegraph import lens_file, lens_rules, lenses
 
         with self._ledger.store.read() as tx:
             found = lenses.required(tx, self._actor, lens_scope(name))
-            rules = self._lens_rules(tx, found.entry.scope)
+            rules = lens_rules.exported(tx, found.entry.scope)
         if found.fault:
             raise StateConflict(found.fault)
         bare = found.entry.scope.removeprefix(PREFIX)
@@ -109,8 +109,9 @@ class Lenses(Describing):
     def _store_lens(
         self, journal: Journal, scope: str, given: "LensFile", *, replace: bool
     ) -> LensChange:
-        from brainconnect.codegraph import lens_file, lenses
+        from brainconnect.codegraph import lens_file, lens_rules, lenses
 
+        rules = [lens_rules.drafted(self._actor, scope, one) for one in given.rules]
         old, vocabulary = lenses.held(journal.tx, scope), given.vocabulary
         if old and not replace:
             if old.fault:
@@ -132,7 +133,7 @@ class Lenses(Describing):
                 draft.safety,
             )
         lenses.state(journal, draft, old.entry if old else None)
-        self._store_rules(journal, scope, given.rules, replace=replace)
+        lens_rules.store(journal, scope, rules, replace=replace)
         lens = self._as_lens(journal.tx, lenses.required(journal.tx, self._actor, scope))
         return LensChange(
             lens=changed(lens, warnings=(*map(masked, given.warnings), *lens.warnings)),
@@ -140,8 +141,10 @@ class Lenses(Describing):
         )
 
     def _as_lens(self, tx: Transaction, found: "Held") -> Lens:
+        from brainconnect.codegraph import lens_rules
+
         scope = found.entry.scope
-        rules = tuple(one.name for one in self._lens_rules(tx, scope))
+        rules = lens_rules.names(tx, scope)
         counts: dict[str, int] = dict(tx.rows("count_by_scope", self._in_lens(scope)))
         return Lens(
             name=scope.removeprefix(PREFIX),
@@ -161,12 +164,3 @@ class Lenses(Describing):
             pending_author=None if is_reviewer else self._actor.name,
             with_quarantined=is_reviewer,
         )
-
-    def _lens_rules(self, tx: Transaction, scope: str) -> tuple["RuleText", ...]:
-        return ()
-
-    def _store_rules(
-        self, journal: Journal, scope: str, rules: tuple["RuleText", ...], *, replace: bool
-    ) -> None:
-        if rules:
-            raise InvalidRequest("Rules cannot be imported yet.")

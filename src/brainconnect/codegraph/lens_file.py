@@ -92,7 +92,7 @@ class _Reader:
         concepts: dict[str, ConceptType] = {}
         for node, one in self._items(top.get("concepts"), "type", "description"):
             kind = ConceptType(type=self._term(one["type"]), description=self._about(one))
-            _put(concepts, kind.type, kind, node)
+            _put(concepts, kind.type.casefold(), kind, node)
         relations: dict[str, RelationType] = {}
         for node, one in self._items(top.get("relations"), "rel", "description", "symmetric"):
             relation = RelationType(
@@ -202,7 +202,7 @@ class _Reader:
 
 
 def _put(found: dict[str, T], name: str, value: T, node: Node) -> None:
-    if found.setdefault(name.casefold(), value) != value:
+    if found.setdefault(name, value) != value:
         raise _mistake(node, f"{text.quoted(name)} is described twice; keep one.")
 
 

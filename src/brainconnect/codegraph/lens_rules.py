@@ -1,0 +1,55 @@
+"""A lens's rules, between its file and the ledger."""
+
+from collections.abc import Sequence
+
+from brainconnect.codegraph.lens_file import RuleText
+from brainconnect.codegraph.rules import rulebook
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.errors import InvalidRequest, StateConflict
+from brainconnect.domain.selection import Selection
+from brainconnect.domain.text import quoted
+from brainconnect.ledger import review
+from brainconnect.ledger.drafts import Draft
+from brainconnect.ledger.journal import Journal
+from brainconnect.safety.screen import Screen
+from brainconnect.store.transaction import Transaction
+
+
+def names(tx: Transaction, scope: str) -> tuple[str, ...]:
+    """Without parsing them, since every command that uses the lens asks for it."""
+    found = []
+    for entry in tx.entries("rule_entries", _promoted(scope)):
+        screen = Screen("memory_recall")
+        name = screen.text((entry.key or "").partition(":")[2])
+        found.append(entry.ref if screen.stopped else name)
+    return tuple(sorted(found))
+
+
+def exported(tx: Transaction, scope: str) -> tuple[RuleText, ...]:
+    rules = rulebook.held(tx, _promoted(scope))
+    for rule in rules:
+        if rule.error:
+            raise StateConflict(f"The rule {rule.name} cannot be exported. {rule.error}")
+    return tuple(RuleText(one.name, one.description, one.body) for one in rules)
+
+
+def drafted(actor: Actor, scope: str, rule: RuleText) -> Draft:
+    try:
+        return rulebook.draft(actor, scope, rule.name, rule.description, rule.body)
+    except InvalidRequest as error:
+        where = f"Line {rule.line}: In the rule {quoted(rule.name)}, counting from its body"
+        raise InvalidRequest(f"{where}: {error}") from None
+
+
+def store(journal: Journal, scope: str, drafts: Sequence[Draft], *, replace: bool) -> None:
+    kept = {draft.fields["key"] for draft in drafts}
+    for entry in journal.tx.entries("rule_entries", _promoted(scope)) if replace else ():
+        if entry.key not in kept:
+            with journal.deciding(entry.id):
+                review.archive(journal, entry)
+    for draft in drafts:
+        rulebook.state(journal, draft)
+
+
+def _promoted(scope: str) -> Selection:
+    return Selection(statuses=("promoted",), scopes=(scope,), with_quarantined=True)
