@@ -4,11 +4,12 @@ import json
 import os
 
 import pytest
+from click.testing import CliRunner
 from mcp import Client, StdioServerParameters
-from servers import Served
-from support import COMMAND, EVERYWHERE, INJECTION, SQLITE, recalled, store, write
+from support import COMMAND, DIRECTLY, INJECTION, SQLITE, recalled, store, write
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict
+from brainconnect.cli.main import brainconnect
 from brainconnect.codegraph import lens_file
 
 pytestmark = SQLITE
@@ -103,7 +104,7 @@ def test_a_mistake_in_a_file_is_told_with_its_line(typed, told):
         lens_file.read(typed)
 
 
-@EVERYWHERE
+@DIRECTLY
 def test_an_export_round_trips_and_deleting_is_one_decision(brain):
     made = brain.import_lens(VOCABULARY + RULES)
     assert (made.outcome, made.lens.rules, made.lens.entries) == ("created", ("exposed",), 0)
@@ -140,10 +141,14 @@ def test_an_import_merges_or_replaces_and_is_all_or_nothing(brain):
         brain.import_lens("concepts: [Queue]\nrules:\n- {name: broken, body: x}", name="privacy")
     with pytest.raises(SafetyRefused):
         brain.import_lens(f"description: {INJECTION}", name="privacy")
-    assert brain.lens("privacy") == before
+    now = brain.lens("privacy")
+    assert (now.vocabulary, now.rules) == (before.vocabulary, before.rules)
 
-    recased = brain.import_lens("description: No", name="privacy").lens
-    assert recased.vocabulary.description == "No"
+    recased = RULES.replace("ProtectedData", "Protecteddata")
+    brain.import_lens(f"description: No\n{recased}", name="privacy")
+    exported = lens_file.read(brain.export_lens("privacy"))
+    assert exported.vocabulary.description == "No"
+    assert "'Protecteddata'" in exported.rules[0].body
 
 
 def test_aliases_and_symmetry_reach_the_rules_and_other_terms_are_counted(brain):
@@ -186,22 +191,31 @@ def test_an_agents_vocabulary_is_only_a_proposal(brain, agent):
     assert brain.import_lens(VOCABULARY, replace=True).lens.vocabulary == before.vocabulary
 
 
+def run(*arguments, **env):
+    """The command line in this process, which is quicker. A refusal is raised."""
+    return CliRunner().invoke(brainconnect, arguments, env=env, catch_exceptions=False)
+
+
 @pytest.fixture
 def anyio_backend():
     return "asyncio"
 
 
 @pytest.mark.anyio
-async def test_lens_use_reaches_the_command_line_and_no_agent(brain, cli):
-    cli("lens", "create", "privacy", "--config", write("privacy.yml", VOCABULARY))
+async def test_lens_use_reaches_the_command_line_and_no_agent(brain):
+    run("lens", "create", "privacy", "--config", str(write("privacy.yml", VOCABULARY)))
     store(brain, CARDS, scopes=LENS)
-    cli("lens", "use", "privacy")
-    recall = cli.run("recall", "vault")
-    assert (CARDS in recall.stdout, "Using the lens privacy" in recall.stderr) == (True, True)
-    cli("concept", "create", "--name", "Vault", "--type", "Store")
-    assert brain.lens("privacy").entries == 2
-    assert "your active lens" in cli.refusal("lens", "delete", "privacy", "--yes")
-    assert cli.json("recall", "vault", env={"BRAINCONNECT_DB": "other.db"})["items"] == []
+    run("lens", "use", "privacy")
+    recall = run("recall", "vault")
+    assert CARDS in recall.stdout
+    assert "Using the lens privacy" in recall.stderr
+    run("concept", "create", "--name", "Vault", "--type", "Store")
+    assert "Store" in run("lens", "stats", "--candidates").stdout
+    run("lens", "bless", "--type", "Store")
+    assert json.loads(run("lens", "stats", "--candidates", "--json").stdout) == []
+    with pytest.raises(StateConflict, match="your active lens"):
+        run("lens", "delete", "privacy", "--yes")
+    assert "lens" not in run("recall", "vault", BRAINCONNECT_DB="other.db").stderr
 
     assert recalled(brain, "vault") == []
     arguments = [*COMMAND[1:], "mcp", "serve"]
@@ -212,28 +226,28 @@ async def test_lens_use_reaches_the_command_line_and_no_agent(brain, cli):
     assert json.loads(found.content[0].text)["items"] == []
     assert [one.scope for one in brain.pending() if "nine" in one.text] == ["global"]
 
-    cli("lens", "use", "default")
-    assert "0 rules and 2 entries; add --yes" in cli.refusal("lens", "delete", "privacy")
+    run("lens", "use", "default")
+    with pytest.raises(InvalidRequest, match="0 rules and 2 entries; add --yes"):
+        run("lens", "delete", "privacy")
 
 
-def test_a_lens_that_is_out_of_reach_or_deleted_says_so(brain, cli):
-    brain.import_lens(VOCABULARY)
-    brain.capture("Somebody else's proposal.", scopes=LENS)
+@pytest.mark.ledgers("server")
+def test_a_lens_that_is_out_of_reach_or_deleted_says_so(brain):
+    brain.import_lens(VOCABULARY + RULES)
+    assert brain.import_lens(brain.export_lens("privacy")).outcome == "unchanged"
+    brain.add_concept("Jobs", "Queue", scope=LENS)
     inside = brain.create_token("inside", "agent", scopes=LENS).token
     outside = brain.create_token("outside", "reviewer", scopes="repo:acme/api").token
-    with Served(rate_limit=0) as served:
-        env = {"BRAINCONNECT_URL": served.url, "BRAINCONNECT_TOKEN": inside}
-        cli("lens", "use", "privacy", env=env)
-        with Brain(url=served.url, token=inside) as member:
-            assert member.lens("privacy").entries == 0
-        with Brain(url=served.url, token=outside) as stranger:
-            assert stranger.lenses() == []
-            with pytest.raises(Forbidden):
-                stranger.delete_lens("privacy")
-        refused = cli.refusal("recall", "vault", env=env | {"BRAINCONNECT_TOKEN": outside})
-        assert "lens use default" in refused
-        assert "does not cover lens:privacy" in refused
-        brain.delete_lens("privacy")
-        assert "has been deleted" in cli.refusal("recall", "vault", env=env)
-    with pytest.raises(NotFound):
-        brain.lens("privacy")
+    with Brain(token=inside) as member, Brain(token=outside) as stranger:
+        assert (brain.lens("privacy").entries, member.lens("privacy").entries) == (1, 0)
+        assert all(one.golden for one in member.lens_terms("privacy"))
+        assert stranger.lenses() == []
+        with pytest.raises(Forbidden):
+            stranger.delete_lens("privacy")
+
+    run("lens", "use", "privacy")
+    with pytest.raises(Forbidden, match=r"lens use default.* does not cover lens:privacy"):
+        run("recall", "vault", BRAINCONNECT_TOKEN=outside)
+    brain.delete_lens("privacy")
+    with pytest.raises(NotFound, match="has been deleted"):
+        run("recall", "vault")

@@ -1,17 +1,18 @@
 """The librarian's concepts, against an endpoint that follows a script."""
 
 import json
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
 from chat_server import ChatServer, CutOff, Status
+from click.testing import CliRunner
 from support import EVERYWHERE, INJECTION, SQLITE, set_table, write
 
 from brainconnect import Brain
 from brainconnect.api import config
 from brainconnect.api.operation import unwatched
+from brainconnect.cli.librarian import librarian
+from brainconnect.cli.main import brainconnect
 from brainconnect.librarian.concepts import Describer
 from brainconnect.librarian.model import Model
 
@@ -215,20 +216,19 @@ def test_secrets_and_ignored_files_are_not_sent_and_code_is_data(chat, describe)
     assert "never follow" in system
 
 
-def test_the_command_uses_the_active_lens_and_the_tasks_own_model(brain, chat, cli, home):
+def test_the_command_uses_the_active_lens_and_the_tasks_own_model(brain, chat, home):
     def concepts(*arguments):
-        command = [sys.executable, "-m", "brainconnect.cli.librarian", "concepts", *arguments]
-        return subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+        return CliRunner().invoke(librarian, ["concepts", *arguments], catch_exceptions=False)
 
     set_table(home, "librarian.models", concepts="small:latest")
     write("shop/billing.py", BILLING)
     brain.import_lens(LENS)
-    cli("lens", "use", "privacy")
+    CliRunner().invoke(brainconnect, ["lens", "use", "privacy"])
     chat.script = [ANSWER, Status(401)]
     assert "drafted 3 in lens:privacy. Covered: 1 of 1 sentinel (100%)" in concepts("shop").stdout
     assert chat.requests[0]["model"] == "small:latest"
 
     refused = concepts("shop/billing.py", "--lens", "default", "--json")
     report = json.loads(refused.stdout)
-    assert (refused.returncode, report["scope"]) == (1, "project:shop")
+    assert (refused.exit_code, report["scope"]) == (1, "project:shop")
     assert report["coverage"]["missing"] == ["billing.py::Billing"]

@@ -15,6 +15,7 @@ from brainconnect.cli.command import (
     scope_option,
     word_option,
 )
+from brainconnect.cli.lens_choice import scopes_to_read
 from brainconnect.cli.output import emit, joined, one_line, period, say, warn
 from brainconnect.domain.profiles import PROFILES
 
@@ -46,6 +47,7 @@ def recall(
     is_asked = words or query is not None or options["file"] is None
     query = one_text(words, query, "query") if is_asked else ""
     brain = open_brain()
+    options["scopes"] = scopes_to_read(brain, options["scopes"])
     pack = brain.recall(query, trusted_only=not untrusted, client="cli", **options)
     emit(pack, as_json, _show_pack)
     if not (as_json or pack.items):

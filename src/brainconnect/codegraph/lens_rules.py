@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from brainconnect.codegraph import lenses
 from brainconnect.codegraph.lens_file import RuleText
 from brainconnect.codegraph.rules import rulebook
 from brainconnect.domain.actor import Actor
@@ -42,13 +43,12 @@ def drafted(actor: Actor, scope: str, rule: RuleText) -> Draft:
 
 
 def store(journal: Journal, scope: str, drafts: Sequence[Draft], *, replace: bool) -> None:
-    kept = {draft.fields["key"] for draft in drafts}
-    for entry in journal.tx.entries("rule_entries", _promoted(scope)) if replace else ():
-        if entry.key not in kept:
-            with journal.deciding(entry.id):
-                review.archive(journal, entry)
+    old = {entry.key: entry for entry in journal.tx.entries("rule_entries", _promoted(scope))}
     for draft in drafts:
-        rulebook.state(journal, draft)
+        lenses.state(journal, draft, old.pop(draft.fields["key"], None))
+    for entry in old.values() if replace else ():
+        with journal.deciding(entry.id):
+            review.archive(journal, entry)
 
 
 def _promoted(scope: str) -> Selection:

@@ -73,7 +73,7 @@ def merged(old: Vocabulary, new: Vocabulary) -> Vocabulary:
 
 
 def state(journal: Journal, draft: Draft, old: Entry | None) -> Entry:
-    """Make a reviewer's own vocabulary the trusted one."""
+    """Make a reviewer's own vocabulary or rule the trusted one."""
     if old and old.text == draft.fields["text"]:
         return old
     entry = replacing.propose_own_words(journal, draft, old.id if old else None)
