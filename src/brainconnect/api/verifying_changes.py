@@ -74,12 +74,13 @@ class VerifyingChanges(AtCheckout):
                 "Files changed during the check, or another checkout was learned into the scope; "
                 "run it again, and give each job that runs at the same time a token of its own."
             )
+        parsed = self._learning.learned_files(scope=learned.scope)
         return replace(
             report,
             passed=checked.verification.passed,
             verification=checked.verification,
             facts=self._judged_at(repository.root, checked.facts),
-            remarks=touching.remarks_on(files, learned.remarks),
+            remarks=touching.remarks_on(changes, learned.remarks, parsed),
             warnings=(*warnings, *checked.warnings),
         )
 

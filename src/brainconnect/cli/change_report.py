@@ -1,15 +1,15 @@
 """What `pr-verify` found, for a terminal and for a comment on a pull request."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from brainconnect.cli.output import counted, joined, one_line, say, warn
 from brainconnect.cli.verdicts import finding, place, show_verification, summary
-from brainconnect.domain.rules import ChangeReport, Changes, TouchedFact, Verification
+from brainconnect.domain.rules import ChangeReport, Changes, TouchedFact, Verification, Violation
 
 _LISTED = 50
-# Four lists of this size stay under GitHub's 65,536 characters for a comment.
-_LIST_BYTES = 14_000
+# Five lists of this size stay under GitHub's 65,536 characters for a comment.
+_LIST_BYTES = 12_000
 _PRIVATE = "user:"
 
 
@@ -43,7 +43,7 @@ def markdown(report: ChangeReport) -> str:
     changed = f"{counted(len(files), 'file')} changed against {_code(_base(report.changes))}."
     lines = [f"## BrainConnect: {verdict}", "", changed]
     if verification:
-        lines += ["", summary(verification), *_section("Rules", list(_rule_lines(verification)))]
+        lines += ["", summary(verification), *_rule_sections(verification)]
     facts = [
         f"- {one.id}, {_bold(state, one.stale)} {_code(about)}: {_code(one.text)}"
         for one in report.facts
@@ -52,34 +52,39 @@ def markdown(report: ChangeReport) -> str:
     ]
     lines += _section("Trusted facts that this change touches", facts)
     listed = [f"- {what} {' → '.join(map(_code, paths))}" for what, paths in files]
-    lines += _section("Changed files", listed, _LISTED)
+    lines += _section("Changed files", listed[:_LISTED], len(listed))
     notes = [*(verification.warnings if verification else ()), *report.warnings, *_remarks(report)]
     return "\n".join(lines + _section("Warnings", [f"- {_code(one)}" for one in notes]))
 
 
-def _rule_lines(verification: Verification) -> Iterator[str]:
+def _rule_sections(verification: Verification) -> list[str]:
+    verdicts = []
+    violations: list[tuple[str, Violation]] = []
     share = max(3, _LISTED // max(1, verification.summary.rules_failed))
     for rule in sorted(verification.rules, key=lambda one: one.passed):
         state = _bold("passed" if rule.passed else "failed", not rule.passed)
         if rule.count:
             state += f", {counted(rule.count, 'violation')}"
         told = rule.error or ("" if rule.passed else rule.description)
-        yield f"- {_code(rule.name)} {state}{f': {_code(told)}' if told else ''}"
-        for one in rule.violations[:share]:
-            parts = " ".join(_code(part) for part in (place(one), finding(one)) if part)
-            yield f"  - {parts}{' **in this change**' * one.touched}"
-        if (left := rule.count - len(rule.violations[:share])) > 0:
-            yield f"  - and {left:,} more"
+        verdicts.append(f"- {_code(rule.name)} {state}{f': {_code(told)}' if told else ''}")
+        violations += ((rule.name, one) for one in rule.violations[:share])
+    lines = [
+        f"- {_code(name)}{f' at {_code(place(one))}' if one.path else ''}: {_code(finding(one))}"
+        + " **in this change**" * one.touched
+        for name, one in sorted(violations, key=lambda pair: not pair[1].touched)
+    ]
+    total = verification.summary.total_violations
+    return _section("Rules", verdicts) + _section("Violations", lines, total)
 
 
-def _section(title: str, lines: Sequence[str], most: int | None = None) -> list[str]:
+def _section(title: str, lines: Sequence[str], total: int = 0) -> list[str]:
     kept, room = [], _LIST_BYTES
-    for line in lines[:most]:
+    for line in lines:
         if (room := room - len(line.encode()) - 1) < 0:
             break
         kept.append(line)
-    if left := len(lines) - len(kept):
-        kept.append(f"- and {left:,} more, which `--format json` lists")
+    if left := (total or len(lines)) - len(kept):
+        kept.append(f"- and {left:,} more; see `--format json`")
     return ["", f"### {title}", "", *kept] if kept else []
 
 

@@ -12,6 +12,7 @@ from brainconnect.codegraph.rules.tables import Anchoring, Graph
 from brainconnect.codegraph.structure import structure
 from brainconnect.domain import limits
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.errors import StateConflict
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.rules import Rule, RuleResult, Verification, VerificationSummary, Violation
 from brainconnect.domain.selection import Selection
@@ -28,6 +29,12 @@ _WARNINGS = 20
 def load(tx: Transaction, actor: Actor, selection: Selection, own: maps.Map | None = None) -> Graph:
     """`own` is the map to take for the first scope, even if somebody else's is newer."""
     known = atlas.load(tx, actor, selection) if own is None else _atlas(tx, actor, selection, own)
+    for where in (code.where for code in known.code):
+        # Until it is linked, it lacks imports and calls, and most rules would pass.
+        if not all(totals for _, totals in tx.rows("code_map", **where._asdict())):
+            raise StateConflict(
+                f"The last `learn` into {where.scope} has not finished; wait, or run it again."
+            )
     claims = {ref for one in known.declared.values() for ref in one.claims}
     claims.update(one.claim for one in known.asserted_edges if one.claim)
     entries = {one.entry.id: one.entry for one in _trusted(tx, "anchored_entries", selection)}
@@ -69,6 +76,8 @@ def verify(
         warnings = [
             "The graph is empty, so no rule had anything to check; run `brainconnect learn`."
         ]
+    elif not graph.has_code:
+        warnings.insert(0, "No code is in the graph, only entries; run `brainconnect learn`.")
     return Verification(
         passed=not failed,
         summary=VerificationSummary(

@@ -58,7 +58,9 @@ def evaluate(program: Program, tables: Mapping[str, Sequence[Row]], seconds: flo
     if rows == "memory":
         raise RuleFailed(f"The rule needs more memory than the limit of {memory}; {_NARROW_IT}.")
     if rows == "rows":
-        raise RuleFailed(f"The rule has over {limits.RULE_ROWS:,} violations; {_NARROW_IT}.")
+        raise RuleFailed(
+            f"The rule has over {limits.RULE_ROWS:,} violations, or very long ones; {_NARROW_IT}."
+        )
     return list(map(tuple, rows))
 
 

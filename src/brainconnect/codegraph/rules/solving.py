@@ -13,6 +13,8 @@ import clingo
 from brainconnect.codegraph.rules.program import Program, Row
 from brainconnect.codegraph.rules.translation import Translation
 
+_REPLY_BYTES = 50_000_000
+
 
 def solve(program: Program, tables: Mapping[str, Sequence[Row]], most: int) -> list[Row] | None:
     """The goal's rows, or None if there are more than `most`."""
@@ -56,7 +58,7 @@ def main() -> None:
         reply = json.dumps("rows" if rows is None else rows)
     except MemoryError:
         reply = '"memory"'
-    print(reply, flush=True)
+    print(reply if len(reply) <= _REPLY_BYTES else '"rows"', flush=True)
     os._exit(0)
 
 

@@ -66,6 +66,10 @@ class Graph:
             for concept_id, (name, _, path, line, _, _) in code.rows.items()
         }
 
+    @property
+    def has_code(self) -> bool:
+        return any(code.rows for code in self._atlas.code)
+
     def table(self, relation: str, columns: Collection[str]) -> list[Row]:
         """Its rows, with None in the columns that are not asked for."""
         rows = {

@@ -22,6 +22,7 @@ _WORD = re.compile(r"[\w.@+/-]*\w")
 _QUOTED = re.compile(r"`([^`\n]+)`")
 # What no ordinary word has, even at the start of a sentence.
 _CODE_LIKE = re.compile(r"[_./]|\w[A-Z]|[^\W\d]\d")
+_IGNORE_FILE = re.compile(r"(?:^|/)\.(?:git|brane|brainconnect)?ignore$")
 _SHOWN_CHARACTERS = 1_000
 _SHOWN_MENTIONS = 10
 
@@ -108,9 +109,18 @@ def screened(changes: Changes) -> Changes:
     )
 
 
-def remarks_on(files: Collection[str], remarks: Iterable[Remark]) -> tuple[Remark, ...]:
-    changed = set(files)
-    return tuple(replace(one, file=_shown(one.file)) for one in remarks if one.file in changed)
+def remarks_on(
+    changes: Changes, learned: Iterable[Remark], parsed: Collection[str]
+) -> tuple[Remark, ...]:
+    """Where the rules may not have seen all of the change."""
+    present = {*changes.new, *changes.modified, *(one.new for one in changes.renamed)}
+    remarks = [one for one in learned if one.file in present]
+    for path in sorted(present - {one.file for one in remarks}):
+        if language_of(path) and path not in parsed:
+            remarks.append(Remark(path, None, "It is ignored or hidden, so no rule saw it."))
+        elif _IGNORE_FILE.search(path):
+            remarks.append(Remark(path, None, "It has changed, and decides what the rules see."))
+    return tuple(replace(one, file=_shown(one.file)) for one in remarks)
 
 
 def _shown(name: str) -> str:
