@@ -53,7 +53,7 @@ def found(brain, question, **options):
 
 
 def asserted(brain, **options):
-    edges = brain.edges(origin="asserted", **options)
+    edges = brain.edges(derived=False, **options)
     return [(one.source, one.relation, one.target, one.trusted) for one in edges]
 
 

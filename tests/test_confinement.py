@@ -1,15 +1,17 @@
 """A token with a list of scopes learns nothing of the others, and changes nothing in them."""
 
 import re
+import subprocess
+from pathlib import Path
 
 import pytest
-from support import SIXTY, THIRTY, recalled, store
+from support import SIXTY, THIRTY, recalled, store, write
 
 from brainconnect import Decision, File, Forbidden, NotFound, Where, to_json
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.records import dump
 
-OURS, THEIRS = "repo:ours", "repo:zanzibar"
+OURS, THEIRS, LENS = "repo:ours", "repo:zanzibar", "lens:ours"
 QUERY = "atlas timeout port"
 
 
@@ -71,7 +73,54 @@ def entangle(brain):
         source = brain.add_text(text, location=text, scope=scope).source_id
         brain.file_claims(source, {"source_id": source, "claims": [], "low_confidence": True})
         brain.reopen_source(source)
+    return hidden + entangle_code(brain)
+
+
+def entangle_code(brain):
+    """Both repositories have an atlas.py::Atlas, with other neighbours, types, rules and facts."""
+    hidden = []
+    for scope, name in ((THEIRS, "Zanzibar"), (OURS, "Hugo")):
+        before = len(brain.claims(status=None))
+        write(f"{name}/atlas.py", f'class Atlas:\n    "Of {name}."\nclass {name}(Atlas): ...\n')
+        for words in (["init", "-q"], ["config", "brainconnect.scope", scope]):
+            subprocess.run(["git", "-C", name, *words], check=True)
+        brain.working_folder = Path(name).resolve()
+        brain.learn(brain.working_folder)
+        store(brain, f"{name} draws the Atlas.", scopes=scope, anchors="atlas.py::Atlas")
+        body = f"{name.lower()}[id, name] := *concepts[id, name, 'Class', _]"
+        brain.create_rule(name.lower(), body, scope=scope)
+        lens = scope.replace("repo:", "lens:")
+        brain.create_lens(lens.removeprefix("lens:"))
+        for place in (scope, lens):
+            brain.add_concept("Atlas", f"{name}Service", scope=place, promote=True)
+            brain.add_edge("Atlas", "OWNED_BY", f"{name} Team", scope=place, promote=True)
+        hidden += range(before + 1, len(brain.claims(status=None)) + 1) if scope == THEIRS else ()
+    brain.working_folder = None
     return hidden
+
+
+def code_reads(reviewer, visible):
+    both = {"scopes": [OURS, LENS]}
+    wide = both | {"include_pending": True}
+    return {
+        "ask": reviewer.ask("Atlas", depth=2, **wide),
+        "concept": reviewer.concept("Atlas", **wide),
+        "concepts": reviewer.concepts(**wide),
+        "edges": reviewer.edges(**wide),
+        "neighbors": [reviewer.neighbors(name, depth=4, **wide) for name in ("Atlas", None)],
+        "graph_summary": [reviewer.graph_summary(**wide), reviewer.graph_summary()],
+        "anchors_of": reviewer.anchors_of(range(1, max(visible) + 1), clues="Atlas", **both),
+        "remind_of_file": reviewer.remind_of_file("atlas.py", **both),
+        "learned_files": reviewer.learned_files(scope=OURS),
+        "sentinels": reviewer.sentinels(scope=OURS, lens="ours"),
+        "lenses": reviewer.lenses(),
+        **{n: getattr(reviewer, n)("ours") for n in ("lens", "lens_terms", "export_lens")},
+        "rules": reviewer.rules(**both),
+        "rule": reviewer.rule("hugo", **both),
+        "query_rule": reviewer.query_rule("hugo", **both),
+        "verify": reviewer.verify(**both),
+        "check_change": reviewer.check_change("atlas.py", scope=OURS),
+    }
 
 
 def assert_nothing_of(hidden, seen):
@@ -88,9 +137,10 @@ def test_no_read_shows_anything_of_another_scope(request, home, database, downlo
     brain, token_for = request.getfixturevalue("brain"), request.getfixturevalue("token_for")
     hidden = entangle(brain)
     visible = set(range(1, len(brain.claims(status=None)) + 1)) - set(hidden)
-    reviewer = token_for("ann", "reviewer", OURS)
+    reviewer = token_for("ann", "reviewer", OURS, LENS)
     wide = {"scopes": OURS, "include_pending": True, "include_superseded": True}
     calls = {
+        **code_reads(reviewer, visible),
         "recall": [reviewer.recall(QUERY, **wide, trusted_only=way) for way in (True, False)],
         "answer": reviewer.answer(QUERY, scopes=OURS),
         "brief": reviewer.brief(scopes=OURS),
@@ -150,6 +200,7 @@ def test_no_read_shows_anything_of_another_scope(request, home, database, downlo
     reads = {n for n, op in OPERATIONS.items() if op.effect == "reads"}
     assert reads - set(calls) == {"tokens", "audit"}, "an admin's token has no scopes"
     assert_nothing_of(hidden, calls)
+    assert all("Hugo" in dump(calls[name]) for name in ("ask", "edges", "verify", "check_change"))
     sessions = {one.id for one in calls["candidate"] if one.kind == "session"}
     assert {one.id for one in calls["pending"]} == visible - sessions
     assert set(calls["queue"]) <= visible
@@ -200,6 +251,8 @@ def test_an_entry_out_of_reach_is_refused_as_if_it_did_not_exist(brain, token_fo
         lambda n: reviewer.advise(n, "hold"),
         lambda n: reviewer.decide(Decision(ref=n, seal="", action="reject")),
         lambda n: reviewer.retag(n, "mine"),
+        lambda n: reviewer.anchor(n, "a.py"),
+        lambda n: reviewer.update_edge(n, weight=0.5),
         lambda n: reviewer.rescope(n, OURS),
         lambda n: reviewer.rate(n, tier="hot"),
         lambda n: reviewer.supersede(n, ours),
@@ -222,20 +275,27 @@ def _takes_just_a_reference(name):
     declared = OPERATIONS[name]
     first, *others = [*declared.parameters.values()] or [None]
     is_enough = first and all(other.default is not other.empty for other in others)
-    is_served = declared.effect != "local" and name not in ("rate", "erase")
+    apart = ("rate", "erase", "update_edge", "anchors_of")
+    is_served = declared.effect != "local" and name not in apart
     return is_enough and is_served and first.name in ("ref", "refs")
 
 
 def test_naming_a_scope_outside_the_list_is_forbidden(brain, token_for):
     waiting = brain.capture(THIRTY, scopes=OURS).candidate_id
     reviewer = token_for("ann", "reviewer", OURS)
-    reads = (reviewer.brief, reviewer.claims, reviewer.contradictions, reviewer.graph)
+    names = "brief claims contradictions graph concepts edges neighbors graph_summary rules verify"
+    reads = [getattr(reviewer, name) for name in names.split()]
     for scope in (THEIRS, "user:bob"):
         for call in (
             *(lambda s, read=read: read(scopes=s) for read in reads),
             lambda s: reviewer.recall("x", scopes=[OURS, s]),
             lambda s: reviewer.search("x", scopes=s),
             lambda s: reviewer.answer("x", scopes=s),
+            lambda s: reviewer.ask("x", scopes=s),
+            lambda s: reviewer.learn(scope=s),
+            lambda s: reviewer.unlearn(scope=s),
+            lambda s: reviewer.sentinels(scope=s),
+            lambda s: reviewer.check_change("a.py", scope=s),
             lambda s: reviewer.capture("Mine.", scopes=[OURS, s]),
             lambda s: reviewer.pending(Where(scopes=s)),
             lambda s: reviewer.archive(scope=s),

@@ -37,6 +37,12 @@ curate --apply=abc
 lint --open
 file-claims --source 1 --json - --refile
 setup codex
+concept create --name Billing --type Service --promote
+edge delete claim_7
+rule delete layers
+lens use privacy
+confirm 7
+unanchor 7
 a-command-of-next-year
 --home /x promote 7
 --home=/x promote 7

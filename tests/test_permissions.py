@@ -7,7 +7,7 @@ import pytest
 from servers import Served
 from support import THIRTY, store
 
-from brainconnect import Brain, BrainError, Forbidden, NotFound
+from brainconnect import Bookmark, Brain, BrainError, Forbidden, NotFound, to_json
 from brainconnect.api import wire
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.actor import ROLES, TOKEN_ROLES
@@ -19,18 +19,22 @@ READING = set(
     """whoami recall search answer brief status proposals graph scopes relations wake
     skills skill list_skills install_skill uninstall_skill briefing remind glance lane lanes
     decisions contacts contact preferences starter_preferences projects project receipts
+    check_anchors anchors_of remind_of_file ask concept concepts edges neighbors graph_summary
+    lenses lens lens_terms export_lens rules rule query_rule verify check_change
     """.split()
 )
 WRITING = set(
     """whoami capture feedback start_lane add_lane_event update_lane wrap_lane add_decision
-    add_contact ingest_sessions follow_session add_turns
+    add_contact ingest_sessions follow_session add_turns report_sightings add_concept add_edge
+    update_concept update_edge embed_concepts learn prune unlearn learned_files add_outlines
+    link_outlines pr_verify
     """.split()
 )
 ADVISING = set(
     """drop sync_bookmarks add_text note_bookmark note_problem sources source next_piece file_claims
     search_sources advise triage triage_by_rule to_triage adjudicate_by_rule to_adjudicate
     advise_on_contradiction escalations advise_on_escalation topics save_writeup writeups
-    curate consolidate decay apply_consolidation
+    curate consolidate decay apply_consolidation masked_code sentinels file_concepts
     """.split()
 )
 ADMINISTERING = set(
@@ -52,10 +56,14 @@ SERVED = {name for name, declared in OPERATIONS.items() if declared.effect != "l
 def some_arguments(name):
     """Enough to reach the operation, which may well refuse them for another reason."""
     needed = [p.name for p in OPERATIONS[name].parameters.values() if p.default is p.empty]
+    needed += ["query"] * (name == "recall")
     typed = {
         "files": [],
         "decisions": [],
         "turns": [],
+        "outlines": [],
+        "sightings": [],
+        "bookmark": Bookmark(hash="1"),
         "repositories": [],
         "extraction": {},
         "escalation": 1,
@@ -92,12 +100,13 @@ def test_a_role_may_call_its_own_operations_and_no_other(brain, role):
 def test_over_http_the_token_decides_and_a_header_can_only_lower_it(brain):
     store(brain, THIRTY)
     tokens = {role: brain.create_token(role, role).token for role in TOKEN_ROLES}
+    bodies = {name: to_json(some_arguments(name)) for name in OPERATIONS}
     with Served() as server:
 
         def let_in(token, ceiling=None):
             headers = {wire.ROLE_HEADER: ceiling} if ceiling else None
             statuses = {
-                name: server.post(f"/v1/{name}", token, headers, **some_arguments(name)).status_code
+                name: server.post(f"/v1/{name}", token, headers, **bodies[name]).status_code
                 for name in OPERATIONS
             }
             assert set(statuses.values()) <= {200, 400, 403, 404, 409}

@@ -22,6 +22,7 @@ from brainconnect.cli.main import brainconnect
 from brainconnect.harness import guard
 from brainconnect.harness.invocations import invocations
 from brainconnect.harness.setup import clients
+from brainconnect.mcp.learning import learn_tool
 from brainconnect.mcp.prompts import PROMPTS
 from brainconnect.mcp.tools import tools
 
@@ -101,7 +102,8 @@ def test_a_skills_commands_exist_and_its_steps_need_no_approval(skill):
 def test_every_tool_that_a_skill_or_a_prompt_names_exists():
     texts = [*SKILLS.values(), *(prompt.write() for prompt in PROMPTS)]
     named = set(re.findall(r"\bbrain_\w+", " ".join(texts)))
-    assert {"brain_recall"} < named <= {tool.call.__name__ for tool in tools(None, 8)}
+    offered = [*tools(None, 8), learn_tool(None)]
+    assert {"brain_recall"} < named <= {tool.call.__name__ for tool in offered}
 
 
 @SQLITE

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 from brainconnect.api.at_checkout import AtCheckout, Run
 from brainconnect.api.operation import Scopes, count, operation
@@ -18,7 +18,6 @@ from brainconnect.domain.concepts import (
     GraphSummary,
     Match,
     Neighborhood,
-    Origin,
 )
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.refs import Ref, entry_id
@@ -75,7 +74,7 @@ class Charting(Reading):
         self,
         *,
         type: str | None = None,
-        origin: Origin | None = None,
+        derived: bool | None = None,
         scopes: Scopes = None,
         include_pending: bool = False,
         limit: int = 100,
@@ -85,14 +84,14 @@ class Charting(Reading):
         """List concepts: those that entries name first, then the parsed ones by path."""
         from brainconnect.codegraph import showing
 
-        kind, origin = (text.label(type, "type") or "").casefold(), _origin(origin)
+        kind = (text.label(type, "type") or "").casefold()
         page = _page(offset, limit)
         with self._ledger.store.read() as tx:
             known = self._atlas(tx, self._selection(scopes, include_pending))
         ids = (
             concept_id
             for concept_id, types, is_derived in known.typed()
-            if origin in (None, "derived" if is_derived else "asserted")
+            if derived in (None, is_derived)
             if not kind or kind in map(str.casefold, types)
         )
         found = showing.concepts(known, islice(ids, *page))
@@ -107,7 +106,7 @@ class Charting(Reading):
         relation: str | None = None,
         target: str | None = None,
         ref: Ref | None = None,
-        origin: Origin | None = None,
+        derived: bool | None = None,
         scopes: Scopes = None,
         include_pending: bool = False,
         limit: int = 100,
@@ -117,11 +116,12 @@ class Charting(Reading):
         """List edges, the asserted ones first. `ref` is the entry that makes one."""
         from brainconnect.codegraph import showing
 
-        origin, page = _origin(origin), _page(offset, limit)
+        page = _page(offset, limit)
         with self._ledger.store.read() as tx:
             known = self._atlas(tx, self._selection(scopes, include_pending))
         wanted = edges_like(known, source, relation, target, ref)
-        found = showing.edges(islice((e for e in wanted if origin in (None, e.origin)), *page))
+        chosen = (edge for edge in wanted if derived in (None, edge.origin == "derived"))
+        found = showing.edges(islice(chosen, *page))
         self._note_shown(client, edges=found)
         return list(found)
 
@@ -272,10 +272,6 @@ def steps(depth: int, most: int) -> int:
     if type(depth) is not int or not 0 <= depth <= most:
         raise InvalidRequest(f"The depth must be a whole number, from 0 to {most}.")
     return depth
-
-
-def _origin(origin: Origin | None) -> Origin | None:
-    return None if origin is None else text.choice(origin, "origin", get_args(Origin))
 
 
 def _page(offset: int, limit: int) -> tuple[int, int]:

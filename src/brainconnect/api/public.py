@@ -4,7 +4,9 @@ from brainconnect.api.brain import Brain
 from brainconnect.api.inspecting import Where
 from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
 from brainconnect.domain.advice import Case, Topic, Triage, Triaged, Writeup
+from brainconnect.domain.anchors import Anchor, AnchorDetail, Anchored, Sighting
 from brainconnect.domain.backups import BackedUp, Restored
+from brainconnect.domain.concepts import Asked, Concept, Edge, GraphSummary, Match, Neighborhood
 from brainconnect.domain.curation import (
     Cluster,
     Consolidation,
@@ -40,8 +42,18 @@ from brainconnect.domain.intake import (
     SourceDetail,
 )
 from brainconnect.domain.lanes import Lane, LaneNote, LaneReceipt, LaneSummary, WrapUp
+from brainconnect.domain.learning import Learned, Parsed, Pruned
+from brainconnect.domain.lenses import (
+    ConceptType,
+    Lens,
+    LensChange,
+    RelationType,
+    TermUse,
+    Vocabulary,
+)
 from brainconnect.domain.mirror import Exported, MirrorEdit, Synced, Woken
 from brainconnect.domain.noting import Contact, ContactList, DecisionList, NotedDecision
+from brainconnect.domain.outline import Outline, Reference, Symbol
 from brainconnect.domain.overview import Day, Overview, Proposer, Use, Waiting
 from brainconnect.domain.preferences import Preference, PreferenceList, StarterRule
 from brainconnect.domain.projects import (
@@ -66,6 +78,7 @@ from brainconnect.domain.reports import (
     LintReport,
     Reindexed,
     Remark,
+    Share,
     Transferred,
 )
 from brainconnect.domain.results import (
@@ -87,7 +100,27 @@ from brainconnect.domain.results import (
     Reader,
     Source,
 )
+from brainconnect.domain.rules import (
+    ChangeCheck,
+    ChangeReport,
+    Changes,
+    Renamed,
+    Rule,
+    RuleMatches,
+    RuleResult,
+    TouchedFact,
+    Verification,
+    VerificationSummary,
+    Violation,
+)
 from brainconnect.domain.scope import Scope
+from brainconnect.domain.sentinels import (
+    Bookmark,
+    CoveredFile,
+    DraftConcept,
+    DraftEdge,
+    FiledConcepts,
+)
 from brainconnect.domain.skills import Skill, SkillFact, SkillFiles, SkillSummary, SkillVersion
 from brainconnect.domain.transcripts import Followed, SessionsRead, Statement, Turn, TurnsAdded
 from brainconnect.domain.web import WebPage
@@ -97,9 +130,14 @@ from brainconnect.ingest.documents import File
 __all__ = [
     "Added",
     "Advice",
+    "Anchor",
+    "AnchorDetail",
+    "Anchored",
     "Answer",
+    "Asked",
     "BackedUp",
     "BackendError",
+    "Bookmark",
     "Brain",
     "BrainError",
     "Call",
@@ -107,14 +145,20 @@ __all__ = [
     "Captured",
     "Card",
     "Case",
+    "ChangeCheck",
+    "ChangeReport",
+    "Changes",
     "Check",
     "ClaimDetail",
     "Clash",
     "Cluster",
     "Committed",
+    "Concept",
+    "ConceptType",
     "Consolidation",
     "Contact",
     "ContactList",
+    "CoveredFile",
     "Curation",
     "CurationFinding",
     "Day",
@@ -125,7 +169,10 @@ __all__ = [
     "Diagnosis",
     "Digested",
     "Dispute",
+    "DraftConcept",
+    "DraftEdge",
     "Dropped",
+    "Edge",
     "EngineRun",
     "Episode",
     "Erased",
@@ -138,12 +185,14 @@ __all__ = [
     "File",
     "FileProblem",
     "Filed",
+    "FiledConcepts",
     "Finding",
     "Followed",
     "Forbidden",
     "Gated",
     "Glance",
     "Graph",
+    "GraphSummary",
     "Group",
     "Health",
     "Held",
@@ -160,17 +209,24 @@ __all__ = [
     "LaneNote",
     "LaneReceipt",
     "LaneSummary",
+    "Learned",
     "LeftOut",
+    "Lens",
+    "LensChange",
     "Link",
     "LintFinding",
     "LintReport",
     "LogSize",
+    "Match",
     "MirrorEdit",
+    "Neighborhood",
     "Neighbour",
     "NotFound",
     "NotedDecision",
+    "Outline",
     "Overview",
     "Pack",
+    "Parsed",
     "PassageHit",
     "Peer",
     "Piece",
@@ -180,19 +236,26 @@ __all__ = [
     "ProjectDetail",
     "ProjectIndex",
     "Proposer",
+    "Pruned",
     "Quote",
     "RateLimited",
     "Reader",
     "Receipt",
     "ReceiptGroup",
     "ReceiptsReport",
+    "Reference",
     "Reindexed",
     "Relation",
+    "RelationType",
     "Remark",
     "Reminder",
+    "Renamed",
     "Rendered",
     "Repository",
     "Restored",
+    "Rule",
+    "RuleMatches",
+    "RuleResult",
     "Ruling",
     "Safety",
     "SafetyRefused",
@@ -201,6 +264,8 @@ __all__ = [
     "Scope",
     "ScoredEpisode",
     "SessionsRead",
+    "Share",
+    "Sighting",
     "Skill",
     "SkillFact",
     "SkillFiles",
@@ -212,15 +277,22 @@ __all__ = [
     "StateConflict",
     "Statement",
     "Status",
+    "Symbol",
     "Synced",
+    "TermUse",
     "Token",
     "Topic",
+    "TouchedFact",
     "Transferred",
     "Triage",
     "Triaged",
     "Turn",
     "TurnsAdded",
     "Use",
+    "Verification",
+    "VerificationSummary",
+    "Violation",
+    "Vocabulary",
     "Waiting",
     "WebPage",
     "Where",

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from brainconnect.api.brain import Brain
-from brainconnect.cli.command import Command, command, open_brain, scope_option, word_option
+from brainconnect.cli.command import Command, command, open_brain, scope_option
 from brainconnect.cli.concept_lines import (
     brain_for,
     place,
@@ -23,7 +23,7 @@ from brainconnect.domain.results import Captured, Decided
 
 _scope = scope_option("--scope", help="Default: the lens in use, else this repository.")
 _promote = click.option("--promote", is_flag=True, help="Trust it at once. For reviewers.")
-_origin = word_option("--origin", words=("derived", "asserted"), help="From code, or from entries.")
+_derived = click.option("--derived/--asserted", default=None, help="From code, or from entries.")
 _limit = click.option("--limit", default=100, show_default=True, help="The most to list, to 1,000.")
 _offset = click.option("--offset", default=0, help="Skip this many.")
 _which = click.argument("which", nargs=-1, required=True, metavar="REF | SOURCE REL TARGET")
@@ -57,7 +57,7 @@ def create_edge(as_json: bool, scope: str | None, **options: Any) -> None:
 def concept_listing(name: str, spelled: str) -> Command:
     @command(name, f"brainconnect {spelled} --type Class")
     @click.option("--type", help="Only this type.")
-    @_origin
+    @_derived
     @_limit
     @_offset
     @reading_options
@@ -75,7 +75,7 @@ def edge_listing(name: str, spelled: str) -> Command:
     @click.option("--from", "source", metavar="NAME", help="Only those out of this concept.")
     @click.option("--to", "target", metavar="NAME", help="Only those into this concept.")
     @click.option("--rel", "--relation", "relation", help="Only this relation.")
-    @_origin
+    @_derived
     @_limit
     @_offset
     @reading_options

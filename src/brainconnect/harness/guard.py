@@ -9,21 +9,27 @@ from brainconnect.harness.invocations import NAME, invocations
 
 # What only reads, proposes or advises. Anything else asks, and so does every new command.
 _SAFE_COMMANDS = set(
-    "answer brief capture completion consolidate curate decay digest doctor feedback file-claims "
-    "health hook import ingest-sessions lint recall receipts render search statusline websearch "
-    "whoami writeups".split()
+    "answer ask brief capture completion consolidate curate decay digest doctor feedback "
+    "file-claims health hook import ingest ingest-sessions learn lint pr-verify recall receipts "
+    "render search statusline verify websearch whoami writeups".split()
 )
 _SAFE_SUBCOMMANDS = {
     "claims": "list show",
+    "concept": "create get list update",
     "contact": "add list show",
+    "context": "query",
     "contradiction": "list",
     "decision": "add list",
+    "edge": "create get list update",
     "escalation": "list",
+    "graph": "concepts edges neighbors summary viz",
     "lane": "list note scratch show start wrap",
+    "lens": "export list show stats",
     "mcp": "info serve",
     "pending": "list show",
     "preferences": "list starter",
     "projects": "list scan show",
+    "rule": "get list query",
     "skill": "list show",
     "source": "list read show",
     "triage": "advise advise-contradiction list next",
