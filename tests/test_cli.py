@@ -27,6 +27,9 @@ posix_only = pytest.mark.skipif(sys.platform != "linux", reason="Linux process l
 HEAVY = {
     "numpy",
     "onnxruntime",
+    "tree_sitter",
+    "lark",
+    "clingo",
     "tokenizers",
     "mcp",
     "pydantic",
