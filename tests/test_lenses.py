@@ -168,6 +168,42 @@ def test_aliases_and_symmetry_reach_the_rules_and_other_terms_are_counted(brain)
     }
 
 
+@pytest.mark.parametrize("condition", ["'pii', _]", "t, _], t in ['PII']", "'Class', _]"])
+def test_a_rule_may_name_an_alias_and_the_parsers_types_stay(brain, condition):
+    write("shop/cards.py", "class Card: pass\n")
+    code = brain.learn("shop").scope
+    brain.import_lens(VOCABULARY + "  Class: Service\n")
+    brain.add_concept("Card", "PII", scope=code, promote=True)
+    brain.create_rule("r", f"r[id, name] := *concepts[id, name, {condition}")
+    checked = brain.verify("r", scopes=[code, LENS])
+    assert ([one.name for one in checked.rules[0].violations], checked.warnings) == (["Card"], ())
+
+
+def test_a_misspelt_lens_is_no_pass(brain):
+    for call in (
+        lambda: brain.verify(scopes="lens:privcy"),
+        lambda: brain.check_change([], scopes="lens:privcy"),
+        lambda: brain.create_rule("r", "r[a, b] := *provenance[a, b]", scope="lens:privcy"),
+    ):
+        with pytest.raises(NotFound, match="no lens privcy"):
+            call()
+
+
+def test_blessing_a_term_again_keeps_what_is_not_said(brain):
+    brain.import_lens(VOCABULARY)
+    run("lens", "bless", "--lens", "privacy", "--rel", "pairs with", "--description", "Goes with")
+    run("lens", "bless", "--lens", "privacy", "--type", "Service")
+    words = brain.lens("privacy").vocabulary
+    assert (words.relations[1].description, words.relations[1].symmetric) == ("Goes with", True)
+    assert words.concepts[0].description == "Runs on its own"
+
+
+def test_an_import_says_when_its_file_names_another_lens(brain):
+    brain.import_lens(VOCABULARY)
+    [warning] = brain.import_lens("name: owners\nconcepts: [Team]", name="privacy").lens.warnings
+    assert "'owners', and it changed lens:privacy" in warning
+
+
 def test_names_are_checked(brain):
     for name in ("", "default", "Export", "-a", "a b", "é", "a" * 65):
         with pytest.raises(InvalidRequest):
@@ -188,6 +224,7 @@ def test_an_agents_vocabulary_is_only_a_proposal(brain, agent):
 
     brain.promote(proposal.candidate_id)
     assert "is not in use" in brain.lens("privacy").warnings[0]
+    assert "is not in use" in brain.verify(scopes=LENS).warnings[-1]
     assert brain.import_lens(VOCABULARY, replace=True).lens.vocabulary == before.vocabulary
 
 

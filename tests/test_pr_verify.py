@@ -5,10 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from click.testing import CliRunner
 from markdown_it import MarkdownIt
 
-from brainconnect import InvalidRequest, StateConflict
+from brainconnect import InvalidRequest, NotFound, StateConflict
 from brainconnect.cli.change_report import markdown
+from brainconnect.cli.main import brainconnect
 from brainconnect.codegraph.rules.touching import Change
 from brainconnect.domain.rules import Renamed, TouchedFact, Violation
 from tests.mirrors import git
@@ -123,8 +125,23 @@ def test_a_base_that_cannot_be_used_is_explained(brain, monkeypatch):
     with pytest.raises(InvalidRequest, match="no git checkout"):
         brain.pr_verify("../home")
     git(".", "update-ref", "refs/remotes/origin/release", "HEAD")
+    assert brain.pr_verify(base="release", dry_run=True).changes.base == "origin/release"
     monkeypatch.setenv("GITHUB_BASE_REF", "release")
     assert brain.pr_verify(dry_run=True).changes.base == "origin/release"
+
+
+@SQLITE
+def test_a_lens_named_alone_lies_over_the_repository(brain):
+    brain.create_lens("strict", config="concepts: [OldCart]")
+    brain.create_rule("layers", LAYERS, scope="lens:strict")
+    break_the_layers()
+    Path("domain/legacy.py").unlink()
+    report = brain.pr_verify(scopes="lens:strict")
+    assert (report.passed, report.facts) == (False, ())
+    assert brain.query_rule("layers", scopes="lens:strict").count == 1
+    brain.create_rule("ours", LAYERS.replace("layers", "?"))
+    with pytest.raises(NotFound, match=f"give --scope {SCOPE}"):
+        brain.delete_rule("ours", scope="lens:strict")
 
 
 @SQLITE
@@ -178,15 +195,15 @@ def test_a_verdict_on_files_that_have_changed_since_is_not_given(brain):
 
 
 @SQLITE
-def test_the_comment_has_nothing_of_a_persons_own_scope(brain, cli):
+def test_the_comment_has_nothing_of_a_persons_own_scope(brain):
     own = f"user:{brain.whoami().name}"
     brain.create_rule("layers", LAYERS)
     brain.create_rule("private", LAYERS.replace("layers", "?"), scope=own)
     store(brain, "I privately dislike tax_on.", scopes=own)
     store(brain, "Accounting audits tax_on yearly.")
     break_the_layers()
-    done = cli.run("pr-verify", "--format", "markdown")
-    assert (done.returncode, "private" in done.stdout) == (1, False)
+    done = CliRunner().invoke(brainconnect, "pr-verify --format markdown", catch_exceptions=False)
+    assert (done.exit_code, "private" in done.stdout) == (1, False)
     assert "`layers` at `domain/prices.py:1`" in done.stdout
     assert "Accounting audits" in done.stdout
     assert "I privately dislike tax_on." in [one.text for one in brain.pr_verify().facts]

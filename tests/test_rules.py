@@ -3,8 +3,10 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 
 from brainconnect import Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict
+from brainconnect.cli.main import brainconnect
 from brainconnect.codegraph.parsing.outlining import outline
 from brainconnect.domain import limits
 from brainconnect.domain.records import to_json
@@ -112,8 +114,10 @@ def test_a_verdict_on_nothing_says_so(brain):
     assert "graph is empty" in brain.verify().warnings[0]
     learn(brain, a="class A: pass\n")
     brain.create_rule("typo", CLASSES.replace("Class", "Clas"))
+    brain.create_rule("via", "via[a, t] := *concepts[a, _, t, _], t in ['Fil'], t != 'Other'")
     assert brain.verify(scopes=SHOP).warnings == (
         "typo looks for the type 'Clas', which no parsed or trusted concept has.",
+        "via looks for the type 'Fil', which no parsed or trusted concept has.",
     )
     brain.add_outlines([outline("b.py", b"import a\n", "1:ab")], scope=SHOP)
     with pytest.raises(StateConflict, match="has not finished"):
@@ -220,14 +224,20 @@ def test_a_token_reaches_only_its_own_scopes_rules(brain):
 
 
 @SQLITE
-def test_a_rule_from_a_file_in_the_active_lens_fails_the_command(brain, cli):
+def test_a_rule_from_a_file_in_the_active_lens_fails_the_command(brain):
+    def run(command):
+        return CliRunner().invoke(brainconnect, command, catch_exceptions=False)
+
     brain.add_concept("Café", "Class", promote=True)
     brain.create_lens("strict")
-    cli("lens", "use", "strict")
+    run("lens use strict")
     write("rule.dl", f"\ufeff# Café\r\n{CLASSES},\r\n\tname == 'Café'\r\n")
-    assert cli.json("rule", "create", "--name", "r", "--file", "rule.dl")["scope"] == "lens:strict"
-    failed = cli.run("verify", "--rule", "r")
-    assert (failed.returncode, failed.stdout.splitlines()) == (
+    assert (
+        json.loads(run("rule create --name r --file rule.dl --json").stdout)["scope"]
+        == "lens:strict"
+    )
+    failed = run("verify --rule r")
+    assert (failed.exit_code, failed.stdout.splitlines()) == (
         1,
         [
             "FAIL  r · lens:strict · 1 violation",
@@ -236,4 +246,5 @@ def test_a_rule_from_a_file_in_the_active_lens_fails_the_command(brain, cli):
         ],
     )
     write("rule.dl", CLASSES.encode("utf-16"))
-    assert "save it as UTF-8" in cli.refusal("rule", "create", "wide", "--file", "rule.dl")
+    with pytest.raises(InvalidRequest, match="save it as UTF-8"):
+        run("rule create wide --file rule.dl")

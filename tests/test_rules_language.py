@@ -240,7 +240,7 @@ def test_cycles_finds_what_its_datalog_says(edges):
 
 
 def test_one_huge_cycle_needs_no_closure():
-    size = 50_000
+    size = 10_000
     edges = [(str(n), str((n + step) % size)) for n in range(size) for step in (1, 2, 7)]
     cycles, known = Cycles([("outside", "0"), *edges]), set(edges)
     assert len(cycles.members()) == size

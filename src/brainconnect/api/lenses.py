@@ -8,6 +8,7 @@ from brainconnect.api.operation import operation
 from brainconnect.domain.errors import InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.lenses import PREFIX, Lens, LensChange, TermUse, Vocabulary, lens_scope
 from brainconnect.domain.selection import Selection
+from brainconnect.domain.text import quoted
 from brainconnect.ledger import drafts
 from brainconnect.ledger.journal import Journal
 from brainconnect.safety.screen import masked
@@ -135,8 +136,14 @@ class Lenses(Describing):
         lenses.state(journal, draft, old.entry if old else None)
         lens_rules.store(journal, scope, rules, replace=replace)
         lens = self._as_lens(journal.tx, lenses.required(journal.tx, self._actor, scope))
+        warnings = list(given.warnings)
+        if old and journal.decision and given.name not in ("", lens.name, scope):
+            warnings.append(
+                f"The file's name is {quoted(given.name)}, and it changed {scope}; "
+                "if you meant another lens, run `brainconnect undo` and give --lens."
+            )
         return LensChange(
-            lens=changed(lens, warnings=(*map(masked, given.warnings), *lens.warnings)),
+            lens=changed(lens, warnings=(*map(masked, warnings), *lens.warnings)),
             outcome="created" if not old else "changed" if journal.decision else "unchanged",
         )
 

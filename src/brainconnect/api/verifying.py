@@ -4,6 +4,7 @@ from brainconnect.api.operation import Many, Scopes, count, operation, several
 from brainconnect.api.verifying_changes import VerifyingChanges
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import InvalidRequest, NotFound
+from brainconnect.domain.lenses import PREFIX
 from brainconnect.domain.rules import Rule, RuleMatches, Verification
 from brainconnect.domain.scope import Scope
 from brainconnect.domain.selection import Selection
@@ -21,11 +22,14 @@ class Verifying(VerifyingChanges):
         scope: str | Scope | None = None,
     ) -> Rule:
         """Store a rule in Datalog, trusted at once. A mistake is refused with line and column."""
+        from brainconnect.codegraph import lenses
         from brainconnect.codegraph.rules import rulebook
 
         [target] = self._named_scopes(scope or self.default_scope)
         made = rulebook.draft(self._actor, target, name, description, body)
         with self._ledger.writing(self._actor) as journal:
+            if target.startswith(PREFIX):
+                lenses.required(journal.tx, self._actor, target)
             rulebook.require_new(rulebook.held(journal.tx, self._with_rules(target)), made)
             entry = rulebook.state(journal, made)
             rules = rulebook.held(journal.tx, self._with_rules(entry.scope))
@@ -39,7 +43,7 @@ class Verifying(VerifyingChanges):
         [target] = self._named_scopes(scope or self.default_scope)
         rulebook.require_own(text.required(name, "rule's name", limits.LABEL_BYTES))
         with self._ledger.writing(self._actor) as journal:
-            found = rulebook.in_force(journal.tx, self._with_rules(target), [name])
+            found = rulebook.in_force(journal.tx, self._with_code(target), [name])
             if not (here := [rule for rule in found if rule.scope == target]):
                 raise NotFound(
                     f"{found[0].name} is a rule of {found[0].scope}, not of {target}; "
@@ -72,7 +76,7 @@ class Verifying(VerifyingChanges):
         self, name: str, *, scopes: Scopes = None, limit: int = limits.RESULTS
     ) -> RuleMatches:
         """The rows that one rule finds, without a verdict."""
-        [rule], verification = self._verified(self._with_rules(scopes), [name], limit, first=True)
+        [rule], verification = self._verified(self._with_code(scopes), [name], limit, first=True)
         [result] = verification.rules
         if result.error:
             raise InvalidRequest(result.error)
@@ -88,10 +92,16 @@ class Verifying(VerifyingChanges):
 
         A rule that cannot run has failed. Each lists up to `limit` of its violations.
         """
-        return self._verified(self._with_rules(scopes), several(rules), limit)[1]
+        return self._verified(self._with_code(scopes), several(rules), limit)[1]
 
     def _with_rules(self, scopes: Scopes) -> Selection:
         return selection_for(self._actor, self._scopes(scopes), EVERYTHING)
+
+    def _with_code(self, scopes: Scopes) -> Selection:
+        """A lens holds no code: named alone, it lies over this repository's."""
+        named = self._named_scopes(scopes)
+        has_code = any(not one.startswith(PREFIX) for one in named)
+        return self._with_rules(named if has_code else (*named, *self._scopes(None)))
 
     def _verified(
         self, selection: Selection, names: list[str], limit: int, *, first: bool = False

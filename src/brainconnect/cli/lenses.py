@@ -10,8 +10,9 @@ from brainconnect.cli import lens_choice
 from brainconnect.cli.command import at_terminal, command, open_brain
 from brainconnect.cli.output import counted, emit, joined, say, table, warn
 from brainconnect.domain import limits
+from brainconnect.domain.assertions import relation_name
 from brainconnect.domain.errors import InvalidRequest, StateConflict
-from brainconnect.domain.lenses import NO_LENS, Lens, LensChange, TermUse, lens_scope
+from brainconnect.domain.lenses import NO_LENS, Lens, LensChange, TermUse, Vocabulary, lens_scope
 from brainconnect.domain.records import to_json
 from brainconnect.domain.text import visible
 
@@ -143,13 +144,11 @@ def bless(
     """Put a type or a relation into a lens's vocabulary, or describe it anew."""
     if (kind is None) == (rel is None) or (symmetric and rel is None):
         raise click.UsageError("Give --type or --rel; --symmetric goes with --rel.")
-    terms: dict[str, Any] = {"concepts": [{"type": kind, "description": description}]}
-    if kind is None:
-        terms = {"relations": [{"rel": rel, "description": description, "symmetric": symmetric}]}
     brain = open_brain()
-    into = brain.lens(_meant(brain, name)).name
+    into = brain.lens(_meant(brain, name))
+    terms = _with_term(into.vocabulary, kind, rel or "", description, symmetric)
     try:
-        done = brain.import_lens(json.dumps(terms, ensure_ascii=False), name=into)
+        done = brain.import_lens(json.dumps(terms, ensure_ascii=False), name=into.name)
     except InvalidRequest as error:
         raise InvalidRequest(str(error).removeprefix("Line 1: ")) from None
     emit(done, as_json, _changed)
@@ -163,6 +162,20 @@ def _meant(brain: Brain, name: str | None) -> str:
     if name is None and not (name := lens_choice.active_lens(brain)):
         raise InvalidRequest("No lens is active; name one from `brainconnect lens list`.")
     return lens_scope(name)
+
+
+def _with_term(
+    words: Vocabulary, kind: str | None, rel: str, description: str, symmetric: bool
+) -> dict[str, Any]:
+    """A lens file of one term, which keeps what the options do not say."""
+    if kind is not None:
+        said = {one.type.casefold(): one.description for one in words.concepts}
+        description = description or said.get(kind.casefold(), "")
+        return {"concepts": [{"type": kind, "description": description}]}
+    for old in words.relations:
+        if old.rel == relation_name(rel):
+            description, symmetric = description or old.description, symmetric or old.symmetric
+    return {"relations": [{"rel": rel, "description": description, "symmetric": symmetric}]}
 
 
 def _text_of(file: IO[bytes]) -> str:

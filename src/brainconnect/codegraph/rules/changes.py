@@ -22,7 +22,11 @@ _SETTINGS = {
 # GitHub's and GitLab's names for the branch that a pull request is to be merged into.
 _TARGET_VARIABLES = ("GITHUB_BASE_REF", "CI_MERGE_REQUEST_TARGET_BRANCH_NAME")
 _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
-_DEEPEN = "run `git fetch --unshallow`, or in CI check out with fetch-depth: 0"
+# A shallow clone follows one branch, so --unshallow alone would not bring the base.
+_DEEPEN = (
+    'run `git fetch --unshallow origin "+refs/heads/*:refs/remotes/origin/*"`, '
+    "or in CI check out with fetch-depth: 0"
+)
 
 
 class Repository:
@@ -46,6 +50,13 @@ class Repository:
         warnings = []
         if base is not None:
             base = text.required(base, "base", limits.LABEL_BYTES)
+            if base.startswith("-"):
+                raise InvalidRequest(
+                    "The base begins with -, as no ref does; name a branch or commit."
+                )
+            # A checkout in CI has the other branches only as the remote's.
+            if not self._commit(base) and base != "HEAD" and self._commit(f"origin/{base}"):
+                base = f"origin/{base}"
         elif (base := self._usual_base()) is None:
             if self._is_shallow():
                 raise InvalidRequest(f"This shallow clone has no base branch; {_DEEPEN}.")
@@ -101,8 +112,6 @@ class Repository:
         return found and (self._line("rev-parse", "--abbrev-ref", found) or found)
 
     def _merge_base(self, base: str) -> str:
-        if base.startswith("-"):
-            raise InvalidRequest("The base begins with -, as no ref does; name a branch or commit.")
         commit = self._commit(base)
         if commit and (found := self._line("merge-base", commit, "HEAD")):
             return found

@@ -7,12 +7,13 @@ from dataclasses import replace
 from brainconnect.codegraph import atlas, lenses, maps
 from brainconnect.codegraph.rules import rulebook, sandbox
 from brainconnect.codegraph.rules.cycles import Cycles
-from brainconnect.codegraph.rules.program import VOCABULARY, Program, Row, Value, by_column
+from brainconnect.codegraph.rules.program import Program, Row, Value
 from brainconnect.codegraph.rules.tables import Anchoring, Graph
 from brainconnect.codegraph.structure import structure
 from brainconnect.domain import limits
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import StateConflict
+from brainconnect.domain.lenses import PREFIX
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.rules import Rule, RuleResult, Verification, VerificationSummary, Violation
 from brainconnect.domain.selection import Selection
@@ -28,6 +29,8 @@ _WARNINGS = 20
 
 def load(tx: Transaction, actor: Actor, selection: Selection, own: maps.Map | None = None) -> Graph:
     """`own` is the map to take for the first scope, even if somebody else's is newer."""
+    # A misspelt lens has no rules, and so would pass.
+    read = [lenses.required(tx, actor, s) for s in selection.scopes or () if s.startswith(PREFIX)]
     known = atlas.load(tx, actor, selection) if own is None else _atlas(tx, actor, selection, own)
     for where in (code.where for code in known.code):
         # Until it is linked, it lacks imports and calls, and most rules would pass.
@@ -43,7 +46,7 @@ def load(tx: Transaction, actor: Actor, selection: Selection, own: maps.Map | No
         for number, held in anchors.of(tx, entries, actor).items()
         for one in held
     ]
-    return Graph(known, tx.entries_by_id(map(entry_id, claims)) | entries, anchored)
+    return Graph(known, tx.entries_by_id(map(entry_id, claims)) | entries, anchored, read)
 
 
 def _atlas(tx: Transaction, actor: Actor, selection: Selection, own: maps.Map) -> atlas.Atlas:
@@ -78,6 +81,7 @@ def verify(
         ]
     elif not graph.has_code:
         warnings.insert(0, "No code is in the graph, only entries; run `brainconnect learn`.")
+    warnings += (one.fault for one in graph.lenses if one.fault)
     return Verification(
         passed=not failed,
         summary=VerificationSummary(
@@ -136,22 +140,21 @@ class _Judge:
                 "seconds that all have; run it alone with --rule."
             )
         program = rulebook.program_of(rule.name, rule.body)
+        types = (one.term for one in program.words() if one.relation == "concepts")
+        program = program.with_values({t: self._graph.type_meant(str(t.value)) for t in types})
         self.warnings += self._unknown_words(rule, program)
         tables = {name: self._graph.table(name, used) for name, used in program.columns().items()}
         return sandbox.evaluate(program, tables, min(left, limits.RULE_SECONDS))
 
     def _unknown_words(self, rule: Rule, program: Program) -> Iterator[str]:
         """A misspelt type makes a rule pass, so say that nothing has it."""
-        for atom in program.atoms("stored"):
-            for column, term in by_column(atom):
-                if column not in VOCABULARY or atom.is_negated or not isinstance(term.value, str):
-                    continue
-                known = self._graph.words.get(atom.name)
-                if known is not None and term.value.casefold() not in known:
-                    yield (
-                        f"{rule.name} looks for the {column} {quoted(term.value)}, "
-                        f"which no parsed or trusted {atom.name.removesuffix('s')} has."
-                    )
+        for relation, column, term, is_sought in program.words():
+            known, word = self._graph.words.get(relation), str(term.value)
+            if is_sought and known is not None and word.casefold() not in known:
+                yield (
+                    f"{rule.name} looks for the {column} {quoted(word)}, "
+                    f"which no parsed or trusted {relation.removesuffix('s')} has."
+                )
 
     def _violation(self, row: Row, cycles: Cycles | None) -> Violation:
         path, line = self._graph.place(*row)

@@ -1,6 +1,6 @@
 """A parsed rule, and the stored relations that it may read."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from brainconnect.domain.errors import InvalidRequest
@@ -59,6 +59,16 @@ class Clause(NamedTuple):
     body: tuple[Atom, ...]
 
 
+class Word(NamedTuple):
+    """A type or a relation that a rule spells out."""
+
+    relation: str
+    column: str
+    term: Term
+    # The clause finds something by it, rather than by its absence.
+    is_sought: bool
+
+
 class Program(NamedTuple):
     clauses: tuple[Clause, ...]
     # The head whose rows are the violations.
@@ -78,6 +88,33 @@ class Program(NamedTuple):
             looked_at = (name for name, term in by_column(atom) if term.variable != ANYTHING)
             used.setdefault(atom.name, set()).update(looked_at)
         return used
+
+    def words(self) -> Iterator[Word]:
+        """Those in a column, and those that a variable of the column is compared with."""
+        for _, body in self.clauses:
+            for atom in (one for one in body if one.kind == "stored"):
+                for column, term in by_column(atom):
+                    if column in VOCABULARY:
+                        for word, is_sought in _spellings(term, body):
+                            yield Word(atom.name, column, word, is_sought and not atom.is_negated)
+
+    def with_values(self, values: Mapping[Term, str]) -> "Program":
+        def changed(atom: Atom) -> Atom:
+            terms = (one._replace(value=values.get(one, one.value)) for one in atom.terms)
+            return atom._replace(terms=tuple(terms))
+
+        clauses = (Clause(head, tuple(map(changed, body))) for head, body in self.clauses)
+        return Program(tuple(clauses), self.goal)
+
+
+def _spellings(term: Term, body: tuple[Atom, ...]) -> Iterator[tuple[Term, bool]]:
+    if isinstance(term.value, str):
+        yield term, True
+    for atom in body if term.is_named else ():
+        is_equation = atom.kind in ("compare", "in") and atom.name in ("=", "==", "!=", "in")
+        if is_equation and any(one.variable == term.variable for one in atom.terms):
+            is_sought = (atom.name == "!=") == atom.is_negated
+            yield from ((one, is_sought) for one in atom.terms if isinstance(one.value, str))
 
 
 def by_column(atom: Atom) -> Iterator[tuple[str, Term]]:

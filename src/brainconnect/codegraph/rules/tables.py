@@ -1,10 +1,11 @@
 """The graph as rules see it: parsed structure, and what a trusted entry's text asserts."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from brainconnect.codegraph.atlas import Atlas
+from brainconnect.codegraph.lenses import Held
 from brainconnect.codegraph.rules.program import RELATIONS, Row, Value
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.outline import code_id
@@ -45,8 +46,13 @@ class Graph:
     """`entries` holds the trusted ones that the atlas cites, and any that are `anchored`."""
 
     def __init__(
-        self, atlas: Atlas, entries: Mapping[int, Entry], anchored: Collection[Anchoring] = ()
+        self,
+        atlas: Atlas,
+        entries: Mapping[int, Entry],
+        anchored: Collection[Anchoring] = (),
+        lenses: Sequence[Held] = (),
     ) -> None:
+        self.lenses = lenses
         self._atlas, self._entries, self._anchored = atlas, entries, anchored
         asserted = [one for one in atlas.asserted_edges if one.trusted]
         self.links = [Link(*tie) for code in atlas.code for tie in code.ties] + [
@@ -81,6 +87,13 @@ class Graph:
         kept = [column in columns for column in RELATIONS[relation]]
         cut = (tuple([v if k else None for v, k in zip(row, kept, strict=True)]) for row in rows)
         return list(dict.fromkeys(cut))
+
+    def type_meant(self, kind: str) -> str:
+        """What a lens's alias stands for. The parser's types stay, so one in use is no alias."""
+        if self.lenses and kind.casefold() not in self.words["concepts"]:
+            for lens in self.lenses:
+                kind = lens.vocabulary.preferred(kind)
+        return kind
 
     def orphans(self) -> list[str]:
         """A parsed concept always has an edge, to its file or its folder."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from brainconnect.codegraph import checkout
+from brainconnect.codegraph import checkout, lenses
 from brainconnect.codegraph.parsing.languages import language_of
 from brainconnect.codegraph.rules.changes import Repository
 from brainconnect.codegraph.rules.judging import shown
@@ -61,8 +61,11 @@ def facts(
     anchored = anchor_search.anchored_ids(tx, actor, selection, change.files, repository)
     texts = tx.rows("entry_texts", replace(selection, kinds=STATEMENT_KINDS))
     naming = (number for number, text in texts if change.named_in(text))
-    rules = {entry.id for entry in tx.entries("rule_entries", selection)}
-    offered = [Ranked(one, {}) for one in dict.fromkeys((*anchored, *naming)) if one not in rules]
+    no_facts = {entry.id for entry in tx.entries("rule_entries", selection)}
+    no_facts |= {one.entry.id for one in lenses.among(tx, selection.scopes or ())}
+    offered = [
+        Ranked(one, {}) for one in dict.fromkeys((*anchored, *naming)) if one not in no_facts
+    ]
     found = visible.sift(tx, offered, selection, limits.RESULTS + 1, with_disputed=False).shown
     entries = [one.entry for one in found[: limits.RESULTS]]
     names = anchors.names(tx, (entry.id for entry in entries), actor)
