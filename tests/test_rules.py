@@ -125,6 +125,17 @@ def test_a_verdict_on_nothing_says_so(brain):
 
 
 @SQLITE
+def test_entries_that_have_lost_their_code_are_warned_of(brain):
+    learn(brain, a="class Auth: pass\nclass Bank: pass\n")
+    for name in ("a.py::Auth", "Bank", "std::vector"):
+        brain.add_concept(name, "Service", scope=SHOP, promote=True)
+    assert brain.verify(scopes=SHOP).warnings == ()
+    learn(brain, a="class Bank: pass\n", b="class Auth: pass\nclass Bank: pass\n")
+    named = {one.split("'")[1] for one in brain.verify(scopes=SHOP).warnings}
+    assert named == {"a.py::Auth", "Bank"}
+
+
+@SQLITE
 def test_what_cannot_be_a_rule_is_refused_and_stores_nothing(brain, agent):
     brain.create_rule("classes", CLASSES)
     for error, words, call in [

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from brainconnect.codegraph import atlas, lenses, maps
 from brainconnect.codegraph.rules import rulebook, sandbox
@@ -81,6 +82,12 @@ def verify(
         ]
     elif not graph.has_code:
         warnings.insert(0, "No code is in the graph, only entries; run `brainconnect learn`.")
+    # A move or a namesake can part a type from its edges, and so hide a violation.
+    warnings += (
+        f"Trusted entries name {shown(name)!r}, which fits no symbol or several, so rules "
+        "see it apart from the code; restate them with an id from `brainconnect concept list`."
+        for name in islice(graph.detached(), _WARNINGS)
+    )
     warnings += (one.fault for one in graph.lenses if one.fault)
     return Verification(
         passed=not failed,

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from brainconnect.codegraph.atlas import Atlas
 from brainconnect.codegraph.lenses import Held
+from brainconnect.codegraph.parsing.languages import language_of
 from brainconnect.codegraph.rules.program import RELATIONS, Row, Value
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.outline import code_id
@@ -94,6 +95,18 @@ class Graph:
             for lens in self.lenses:
                 kind = lens.vocabulary.preferred(kind)
         return kind
+
+    def detached(self) -> Iterator[str]:
+        """The names in entries that mean code, and fit no parsed concept or several."""
+        for name in self._asserted if self.has_code else ():
+            namesakes = [
+                one
+                for code in self._atlas.code
+                for one in code.by_name.get(name.casefold(), ())
+                if code.rows[one][0] == name
+            ]
+            if len(namesakes) > 1 or ("::" in name and language_of(name.partition("::")[0])):
+                yield name
 
     def orphans(self) -> list[str]:
         """A parsed concept always has an edge, to its file or its folder."""
