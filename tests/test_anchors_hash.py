@@ -14,9 +14,13 @@ CHECKOUT = Checkout(Path(), "repo:acme/api", {})
 CHECKOUT.commit = ""
 
 
-def hashed(suffix, code):
+def anchored(suffix, code, symbol=""):
     content = code if isinstance(code, bytes) else code.encode()
-    return Version(CHECKOUT, f"a.{suffix}", content).anchor("").hash
+    return Version(CHECKOUT, f"a.{suffix}", content).anchor(symbol)
+
+
+def hashed(suffix, code, symbol=""):
+    return anchored(suffix, code, symbol).hash
 
 
 @pytest.mark.parametrize(
@@ -37,6 +41,7 @@ def hashed(suffix, code):
         ("py", "x = a[1, 2]", "x = a[\n1,\n2,\n]"),
         ("js", "let f = x => ({'a': 1.50})", "let f = (x) => ({ a: 1.5, }); // why"),
         ("js", "new A\nf('\"')", 'new A();\nf("\\"");'),
+        ("js", "x = a || (b && (c && d))", "x = a || (b && c && d);"),
         ("js", "if (a) b\nfor (;;) c", "if (a) b;\nfor (;;) c;"),
         (
             "jsx",
@@ -87,6 +92,8 @@ def test_reformatting_is_no_change(suffix, one, other):
         ("py", "@a\ndef f(): ...", "def f(): ..."),
         ("py", "def f(): ) 1", "def f(): ) 2"),
         ("js", "function f() { return a }", "function f() { return\na }"),
+        ("js", "x = a && (b || c)", "x = a && b || c"),
+        ("js", "x = a - (b - c)", "x = a - b - c"),
         ("js", "x = [a,,]", "x = [a,]"),
         ("js", "for (a;;) b", "for (;a;) b"),
         ("js", "if (a); b", "if (a) b"),
@@ -103,6 +110,28 @@ def test_reformatting_is_no_change(suffix, one, other):
 )
 def test_any_other_edit_is_one(suffix, one, other):
     assert hashed(suffix, one) != hashed(suffix, other)
+
+
+def test_overloads_and_impl_blocks_may_change_places_but_attributes_may_not():
+    one, other = "void m() {}", "void m(int a) {}"
+    assert hashed("java", f"class A {{ {one} {other} }}", "A.m") == hashed(
+        "java", f"class A {{ {other} {one} }}", "A.m"
+    )
+    rust = hashed("rs", "struct S; #[a] impl A for S {} impl B for S {}", "S")
+    assert rust == hashed("rs", "impl B for S {} struct S; #[a] impl A for S {}", "S")
+    assert rust != hashed("rs", "struct S; impl A for S {} #[a] impl B for S {}", "S")
+
+
+def test_a_go_constant_changes_with_the_value_that_its_group_gives_it():
+    def last(*constants):
+        return anchored("go", "package a\nconst (\n" + "\n".join(constants) + "\n)", "Z")
+
+    assert last("A = iota", "Z").hash == last("Renamed = iota", "Z", "After").hash
+    assert last("A = iota", "Z").hash != last("A = iota + 1", "Z").hash
+    assert last("A = iota", "Z").hash != last("A = iota", "B", "Z").hash
+    assert last("A = 1", "Z = iota").hash != last("Z = iota").hash
+    assert last("A = 1", "Z = 2").hash == last("Z = 2").hash
+    assert last("A = iota", "B", "Z").code == "A = iota\nB\nZ"
 
 
 def test_a_real_formatter_in_another_style_changes_no_hash():

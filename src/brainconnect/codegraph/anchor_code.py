@@ -94,9 +94,12 @@ class Version:
     def _code(self, symbol: str) -> str:
         if not symbol:
             return self._text
+        from brainconnect.codegraph.anchor_syntax import counted_from
+
         return "\n".join(
             textwrap.dedent(" " * node.start_point[1] + (node.text or b"").decode())
-            for node in self.symbols[symbol]
+            for own in self.symbols[symbol]
+            for node in (*counted_from(own), own)
         )
 
     def _spelled(self, symbol: str) -> str:

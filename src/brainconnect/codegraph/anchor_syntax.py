@@ -21,11 +21,47 @@ _GROUPS = ("tuple", "tuple_pattern", "with_clause", "import_from_statement")
 _LAMBDAS = ("arrow_function", "lambda_expression")
 _MEMBER_LISTS = ("object_type", "interface_body", "match_arm")
 _JUMPS = ("return", "break", "continue")
+_LOGICAL = ("&&", "||", "??")
+_IOTA = re.compile(r"\biota\b")
 _DECIMAL = re.compile(r"(?:\d+\.\d*|\.\d+|\d+(?=e))(?:e[+-]?\d{1,4})?")
 _ESCAPE = re.compile(r"\\(x..|u.{4}|U.{8}|.)", re.DOTALL)
 
 
 def spelled(nodes: Sequence[Node], language: str) -> str:
+    if language == "go":
+        return _nested([part for node in nodes for part in (node, *_implied(node))], language)
+    if language not in ("java", "rust"):
+        return _nested(nodes, language)
+    # Overloads and `impl` blocks mean the same in any order. An attribute goes with what follows.
+    items: list[list[Node]] = [[]]
+    for node in nodes:
+        items[-1].append(node)
+        if node.type != "attribute_item":
+            items.append([])
+    return " ".join(sorted(_nested(item, language) for item in items if item))
+
+
+def counted_from(node: Node) -> list[Node]:
+    """The Go constants above this one, if it takes its value from them or from its place."""
+    if node.type != "const_spec" or not node.parent:
+        return []
+    if (value := node.child_by_field_name("value")) and not _IOTA.search(_text(value)):
+        return []
+    group = [one for one in node.parent.named_children if one.type == "const_spec"]
+    return group[: group.index(node)]
+
+
+def _implied(node: Node) -> list[Part]:
+    """What a Go constant leaves unwritten: the expression that it repeats, and `iota`."""
+    above = counted_from(node)
+    for one in (node, *reversed(above)) if above else ():
+        if value := one.child_by_field_name("value"):
+            repeated = filter(None, (one.child_by_field_name("type"), value))
+            return [*repeated, str(len(above)) if _IOTA.search(_text(value)) else ""]
+    return []
+
+
+def _nested(nodes: Sequence[Part], language: str) -> str:
     # No recursion: a long chain of operators is as deep as it is long.
     stack: list[tuple[Iterator[Part], list[str]]] = [(iter(nodes), [])]
     while True:
@@ -59,6 +95,8 @@ def _parts(node: Node, language: str) -> Sequence[Part]:
     children = _kept(node, language)
     if language == "python":
         children = list(_levelled(children))
+    elif kind == "binary_expression" and len(children) == 3 and children[1].type in _LOGICAL:
+        children = list(_chained(children, language))
     return [
         part
         for child in children
@@ -79,6 +117,19 @@ def _levelled(children: list[Node]) -> Iterator[Node]:
         inner = _kept(child, "python") if is_union or child.type == "type_parameter" else []
         is_wrapper = len(inner) == 1 and child.type in ("type", "parenthesized_expression")
         if child.type == "type_parameter" or (is_union and (is_wrapper or _is_union(inner))):
+            waiting += inner[::-1]
+        else:
+            yield child
+
+
+def _chained(children: list[Node], language: str) -> Iterator[Node]:
+    """`a && (b && c)` is `a && b && c`, so formatters drop those brackets."""
+    operator, waiting = children[1].type, children[::-1]
+    while waiting:
+        child = waiting.pop()
+        is_group = child.type == "parenthesized_expression"
+        inner = _kept(child, language) if is_group or child.type == "binary_expression" else []
+        if len(inner) == 1 or (len(inner) == 3 and inner[1].type == operator):
             waiting += inner[::-1]
         else:
             yield child
