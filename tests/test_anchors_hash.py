@@ -62,7 +62,7 @@ def hashed(suffix, code, symbol=""):
         ("json", '{"a":[1,2]}', '{\n  "a": [1, 2]\n}\n'),
         ("toml", "a='b' # why", 'a = "b"'),
         ("md", "One two\nthree.\n", "One\r\ntwo three."),
-        ("yaml", "a: é\n", "a: é  \r\n\r\n".encode("utf-16")),
+        ("yaml", "a: é\n", "\ufeffa: é  \r\n\r\n"),
     ],
 )
 def test_reformatting_is_no_change(suffix, one, other):
@@ -84,6 +84,7 @@ def test_reformatting_is_no_change(suffix, one, other):
         ("py", "x = 'a b'", "x = 'a  b'"),
         ("py", "x = '# a'", "x = '# b'"),
         ("py", "x = r'\\n'", "x = '\\n'"),
+        ("py", b"x = '\xe9'", b"x = '\xe8'"),
         ("py", "x = b'a'", "x = 'a'"),
         ("py", "x = f'{a}'", "x = '{a}'"),
         ("py", "x = f'{a:>3}'", "x = f'{a:>4}'"),

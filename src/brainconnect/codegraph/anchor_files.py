@@ -1,6 +1,5 @@
 """A checkout's files, for anchors. A path may come from anyone, so all reading is done here."""
 
-import codecs
 import hashlib
 import os
 import platform
@@ -107,14 +106,12 @@ def digest(content: bytes) -> str:
 
 
 def text_of(path: str, content: bytes) -> str:
-    """The same text, whatever its encoding and line ends."""
-    is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        text = content.decode("utf-16" if is_wide else "utf-8-sig")
-    except UnicodeDecodeError:
-        text = content.decode("latin-1")
+    """With plain line ends. A byte that is not UTF-8 is spelled out, so a change of it counts."""
+    text = content.decode("utf-8-sig", errors="backslashreplace")
     if "\0" in text:
-        raise InvalidRequest(f"{path} is not text; anchor to a source file or a document.")
+        raise InvalidRequest(
+            f"{path} is not text in UTF-8; save it so, or anchor to a source file or a document."
+        )
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
