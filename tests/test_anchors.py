@@ -343,6 +343,13 @@ def test_a_repeat_adds_no_anchor_to_a_trusted_fact_but_a_reviewer_can(brain, age
 
 
 @DIRECTLY
+@SQLITE
+def test_recall_by_file_tells_a_wrong_path_from_a_file_of_which_nothing_is_known(brain):
+    assert "The nearest: src/client.py" in brain.recall(file="client.py").warnings[-1]
+    assert "is a folder" in brain.recall(file="src").warnings[-1]
+    assert not any("client.py" in one for one in brain.recall(file="src/client.py").warnings)
+
+
 def test_recall_by_file_gives_what_is_anchored_and_then_what_names_it(brain):
     named = [f"Keep {name} free of globals." for name in ("src/client.py::Client", "client.py")]
     for text in (*named, "Delete lib/client.py soon.", "The client.pyi is old.", "A py client."):

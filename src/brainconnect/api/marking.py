@@ -20,6 +20,9 @@ _READ_BYTES = 200_000
 
 def marking_pack(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Pack:
     pack: Pack = run(_with_file_found(session, arguments, "file"))
+    # A budget has left no room for another warning.
+    if arguments.get("file") and not (pack.items or arguments.get("budget")):
+        return replace(pack, warnings=(*pack.warnings, *_mistakes(session, arguments["file"])))
     if not (stale := session._stale(entry_id(one.id) for one in pack.items if one.anchors)):
         return pack
     items = (
@@ -47,6 +50,18 @@ def marking_reminder(session: AtCheckout, arguments: dict[str, Any], run: Run) -
 
     reminder: Reminder = run(_with_file_found(session, arguments, "path"))
     return with_stale_marks(reminder, session._stale(reminder.anchored))
+
+
+def _mistakes(session: AtCheckout, typed: object) -> list[str]:
+    """A mistyped path must not pass for a file of which nothing is known."""
+    from brainconnect.codegraph.anchor_making import located, split
+
+    try:
+        if checkout := session._checkout():
+            located(checkout, session._folder, split(typed)[0])
+    except InvalidRequest as mistake:
+        return [str(mistake)]
+    return []
 
 
 def _with_file_found(session: AtCheckout, arguments: dict[str, Any], name: str) -> dict[str, Any]:

@@ -34,6 +34,16 @@ def make(checkout: Checkout, folder: Path, typed: object) -> Anchor:
     from brainconnect.codegraph.anchor_code import Version
 
     given, symbol = split(typed)
+    path, content = located(checkout, folder, given)
+    checkout.require_shareable(path)
+    version = Version(checkout, path, content)
+    anchor = version.anchor(symbol and version.meant(symbol))
+    assert anchor is not None
+    return anchor
+
+
+def located(checkout: Checkout, folder: Path, given: str) -> tuple[str, bytes]:
+    """A file's path from the root and its content, or an error that says what to name instead."""
     if (path := inner_path(checkout.root, folder, given)) is None:
         raise InvalidRequest(
             f"{text.quoted(given)} leads outside {checkout.root}; name one of its files."
@@ -41,14 +51,9 @@ def make(checkout: Checkout, folder: Path, typed: object) -> Anchor:
     if os.path.isdir(checkout.root / path):  # noqa: PTH112
         raise InvalidRequest(f"{text.quoted(given)} is a folder; name a file in it.")
     try:
-        content = checkout.read(path)
+        return path, checkout.read(path)
     except Absent as refusal:
         raise InvalidRequest(f"{refusal}{_nearest(checkout, path)}") from None
-    checkout.require_shareable(path)
-    version = Version(checkout, path, content)
-    anchor = version.anchor(symbol and version.meant(symbol))
-    assert anchor is not None
-    return anchor
 
 
 def _nearest(checkout: Checkout, path: str) -> str:
