@@ -144,7 +144,10 @@ def test_a_whole_file_of_any_text_may_be_renamed(brain):
     assert reason(brain) is None
     write("deploy.yaml", "replicas: 3\n")
     assert reason(brain) == "deploy.yaml has changed"
-    assert "-replicas: 2\n+replicas: 3" in brain.claim(1).anchors[0].diff
+    assert brain.claim(1).anchors[0].diff == (
+        "--- deploy.yaml (as anchored)\n+++ deploy.yaml (as reported)\n"
+        "@@ -1 +1 @@\n-replicas: 2\n+replicas: 3"
+    )
 
 
 @SQLITE

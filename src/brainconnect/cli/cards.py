@@ -45,7 +45,7 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
         say(f"safety: {finding}", indent=2, fg="red" if candidate.quarantined else "yellow")
     for complaint in candidate.complaints:
         say(f"reported {one_line(complaint, 300)}", indent=2, fg="yellow")
-    anchors(candidate.anchors, with_diffs=not brief)
+    anchors(candidate.anchors, with_diffs=not brief, is_pending=candidate.status == "pending")
     for name in candidate.suggested_anchors:
         say(f"suggested anchor: {name}", indent=2, fg="cyan")
     if advice := candidate.advice:
@@ -74,7 +74,9 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
             say(one_line(neighbour.text), indent=4, dim=True)
 
 
-def anchors(held: Sequence[AnchorDetail], *, with_diffs: bool = True) -> None:
+def anchors(
+    held: Sequence[AnchorDetail], *, with_diffs: bool = True, is_pending: bool = False
+) -> None:
     for one in held:
         say(joined(f"anchored to {one.name}", one.commit[:7]), indent=2, dim=True)
         if not one.stale_reason:
@@ -87,7 +89,9 @@ def anchors(held: Sequence[AnchorDetail], *, with_diffs: bool = True) -> None:
         for line in (one.diff or "").split("\n") if with_diffs else ():
             # Not wrapped, which would lose the code's indentation.
             click.secho(f"    {visible(line.expandtabs(4))}", fg=_DIFF_COLOURS.get(line[:1]))
-        if one.gone and with_diffs:
+        if is_pending and with_diffs:
+            say("Once promoted, it waits for a re-check.", indent=2, fg="yellow")
+        elif one.gone and with_diffs:
             say("Confirming drops this anchor.", indent=2, fg="yellow")
 
 

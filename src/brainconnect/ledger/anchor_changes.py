@@ -110,7 +110,10 @@ def _detail(anchor: Anchor, change: Report | None, with_diff: bool) -> AnchorDet
 
 def _diff(old: Anchor, new: Anchor) -> str:
     before, after = (masked(one.code).splitlines() for one in (old, new))
-    was, now = (f"{one.name} {one.commit[:10]}".strip() or "(gone)" for one in (old, new))
+    was = f"{old.name} (as anchored)"
+    # Uncommitted work has the commit that it started from, which would tell nothing.
+    commit = f", at {new.commit[:7]}" if new.commit not in ("", old.commit) else ""
+    now = f"{new.name} (as reported{commit})" if new.path else "(gone)"
     every = difflib.unified_diff(before, after, was, now, lineterm="")
     lines = list(islice(every, _DIFF_LINES))
     if next(every, None) is not None:

@@ -11,9 +11,22 @@ const LINE_KINDS = new Map([
   ["@", "muted"],
 ]);
 
-/** @param {{anchors: Api["AnchorDetail"][]}} props */
-export const Changes = ({ anchors }) =>
-  anchors
+/**
+ * The first two lines name the two sides.
+ * @param {string} line @param {number} index
+ */
+const DiffLine = (line, index) =>
+  html`<span class=${index < 2 ? "muted" : LINE_KINDS.get(line[0])}>${line}</span>`;
+
+/** @param {Api["Candidate"]} entry @param {Api["AnchorDetail"]} anchor */
+function nextStep(entry, anchor) {
+  if (entry.status === "pending") return "Once promoted, it waits for a re-check.";
+  return anchor.gone ? "Confirming drops this anchor." : "Confirming ties it to the new code.";
+}
+
+/** @param {{entry: Api["Candidate"]}} props */
+export const Changes = ({ entry }) =>
+  (entry.anchors ?? [])
     .filter((one) => one.stale_reason)
     .map(
       (one) =>
@@ -21,12 +34,8 @@ export const Changes = ({ anchors }) =>
           <p class="text">
             <bdi>${one.stale_reason}</bdi>, in the checkout of <bdi>${one.reported_by}</bdi>.
           </p>
-          <pre class="code-diff" tabindex="0" aria-label="Diff">${(one.diff ?? "")
-            .split("\n")
-            .map((line) => html`<span class=${LINE_KINDS.get(line[0])}>${line}</span>`)}</pre>
-          <p class="muted">
-            ${one.gone ? "Confirming drops this anchor." : "Confirming ties it to the new code."}
-          </p>
+          <pre class="code-diff">${(one.diff ?? "").split("\n").map(DiffLine)}</pre>
+          <p class="muted">${nextStep(entry, one)}</p>
         <//>`,
     );
 

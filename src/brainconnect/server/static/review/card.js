@@ -65,9 +65,9 @@ function plainly(value) {
 
 /**
  * Everything else that promotion makes visible to agents.
- * @param {{entry: Api["Candidate"]}} props
+ * @param {{entry: Api["Candidate"], listsAnchors?: boolean}} props
  */
-export function FinePrint({ entry }) {
+export function FinePrint({ entry, listsAnchors = true }) {
   const metadata = Object.entries(entry.metadata).filter(([name]) => !LEDGER_KEYS.includes(name));
   const facts = [
     ["Valid", period(entry)],
@@ -76,7 +76,7 @@ export function FinePrint({ entry }) {
       "Proposed for",
       entry.proposed_scopes.length > 1 && entry.proposed_scopes.map(scopeName).join(" or "),
     ],
-    ["Anchored to", entry.anchors?.map((one) => one.name).join(", ")],
+    ["Anchored to", listsAnchors && entry.anchors?.map((one) => one.name).join(", ")],
     ["Task", entry.task_id],
     ["Thread", entry.thread],
     ["Id", entry.external_id],
@@ -127,7 +127,7 @@ export function Cautions({ entry }) {
           .slice(-LISTED_COMPLAINTS)
           .map((line) => html`<p class="text" dir="auto">${capitalised(line)}</p>`)}
       <//>`,
-    html`<${Changes} anchors=${entry.anchors ?? []} />`,
+    html`<${Changes} entry=${entry} />`,
     entry.retired &&
       entry.status === "pending" &&
       html`<${Callout} tone="warn">

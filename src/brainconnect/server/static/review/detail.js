@@ -141,7 +141,7 @@ function Single({ shown: [{ task, card }], choose }) {
   return html`
     <${Byline} card=${card} />
     <${Statement} text=${card.entry.text} />
-    <${FinePrint} entry=${card.entry} />
+    <${FinePrint} entry=${card.entry} listsAnchors=${false} />
     <${Cautions} entry=${card.entry} />
     ${
       hasCode(card.entry) &&
