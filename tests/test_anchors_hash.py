@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
-from brainconnect.codegraph.anchor_code import Version
-from brainconnect.codegraph.anchor_files import Checkout
+from brainconnect.codegraph.anchoring.code import Version
+from brainconnect.codegraph.anchoring.files import Checkout
 
 CHECKOUT = Checkout(Path(), "repo:acme/api", {})
 CHECKOUT.commit = ""

@@ -20,7 +20,7 @@ from brainconnect.store.transaction import Transaction
 
 if TYPE_CHECKING:
     from brainconnect.api.brain import Brain
-    from brainconnect.codegraph.anchor_files import Checkout
+    from brainconnect.codegraph.anchoring.files import Checkout
 
 
 def showing_claim(session: "Anchoring", arguments: dict[str, Any], run: Run) -> ClaimDetail:
@@ -73,7 +73,7 @@ def _anchoring(session: "Brain", arguments: dict[str, Any], run: Run) -> Any:
 
 
 def _unanchoring(session: "Brain", arguments: dict[str, Any], run: Run) -> Any:
-    from brainconnect.codegraph.anchor_making import split
+    from brainconnect.codegraph.anchoring.making import split
 
     held = [one.name for one in session.claim(arguments["ref"]).anchors]
 
@@ -118,7 +118,7 @@ class Anchoring(AtCheckout):
             return details.decided(journal.tx, self._actor, [entry.id])[0]
 
     def _tie(self, journal: Journal, entry: Entry, given: Sequence[str | Anchor]) -> Entry:
-        from brainconnect.codegraph.anchor_suggesting import Learned
+        from brainconnect.codegraph.anchoring.suggesting import Learned
 
         if not given:
             raise InvalidRequest("No code was named; give a PATH or PATH::SYMBOL.")
@@ -132,7 +132,7 @@ class Anchoring(AtCheckout):
 
     def _with_suggestions(self, tx: Transaction, shown: Sequence[Candidate]) -> list[Candidate]:
         """From the learned maps, which is all that a server has."""
-        from brainconnect.codegraph.anchor_suggesting import Learned, suggest
+        from brainconnect.codegraph.anchoring.suggesting import Learned, suggest
 
         if not tx.value("any_code_map"):
             return list(shown)
@@ -146,7 +146,7 @@ class Anchoring(AtCheckout):
         ]
 
     def _suggested_here(self, shown: Candidate) -> Candidate:
-        from brainconnect.codegraph.anchor_suggesting import OnDisk, suggest
+        from brainconnect.codegraph.anchoring.suggesting import OnDisk, suggest
 
         with suppress(InvalidRequest):
             if _wants_an_anchor(shown) and (checkout := self._checkout_for(shown.scope)):

@@ -19,7 +19,7 @@ from brainconnect.ledger import anchors, reach
 from brainconnect.store.transaction import Transaction
 
 if TYPE_CHECKING:
-    from brainconnect.codegraph.anchor_files import Checkout
+    from brainconnect.codegraph.anchoring.files import Checkout
 
 # A recall that finds the ledger busy leaves its report to the next one.
 _LOCK_WAIT_SECONDS = 0.2
@@ -99,7 +99,7 @@ class AtCheckout(Session):
         return readable
 
     def _checkout(self) -> "Checkout | None":
-        from brainconnect.codegraph.anchor_files import Checkout
+        from brainconnect.codegraph.anchoring.files import Checkout
 
         root = None if self._actor.is_remote else workspace.repository_root(self._folder)
         if root is None:
@@ -140,7 +140,7 @@ class AtCheckout(Session):
         held = [one for one in held if one.anchor.repository == checkout.repository]
         if not held:
             return []
-        from brainconnect.codegraph.anchor_checking import Checker
+        from brainconnect.codegraph.anchoring.checking import Checker
 
         checker = Checker(checkout)
         found = [(one, checker.check(one, anew=insist)) for one in held]
@@ -156,7 +156,7 @@ class AtCheckout(Session):
 
     def _made(self, given: object) -> list[Anchor]:
         """Anchors from paths as typed. Their secrets are masked before they go anywhere."""
-        from brainconnect.codegraph.anchor_making import make
+        from brainconnect.codegraph.anchoring.making import make
 
         listed = several(given)
         anchors.require_few(len(listed))
@@ -178,7 +178,7 @@ class AtCheckout(Session):
 
     def _path_in_repository(self, typed: object) -> str:
         """With no checkout, a path is taken to start at the repository's root."""
-        from brainconnect.codegraph.anchor_making import inner_path, split
+        from brainconnect.codegraph.anchoring.making import inner_path, split
 
         path, _ = split(typed)
         root = None if self._actor.is_remote else workspace.repository_root(self._folder)

@@ -54,7 +54,7 @@ def marking_reminder(session: AtCheckout, arguments: dict[str, Any], run: Run) -
 
 def _mistakes(session: AtCheckout, typed: object) -> list[str]:
     """A mistyped path must not pass for a file of which nothing is known."""
-    from brainconnect.codegraph.anchor_making import located, split
+    from brainconnect.codegraph.anchoring.making import located, split
 
     try:
         if checkout := session._checkout():

@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from brainconnect.codegraph.anchor_code import Version, ending_in, last_part
-from brainconnect.codegraph.anchor_files import Absent, Checkout, digest
+from brainconnect.codegraph.anchoring.code import Version, ending_in, last_part
+from brainconnect.codegraph.anchoring.files import Absent, Checkout, digest
 from brainconnect.codegraph.parsing.languages import language_of
 from brainconnect.domain.anchors import Anchor, Anchored, Sighting, State
 from brainconnect.domain.errors import InvalidRequest

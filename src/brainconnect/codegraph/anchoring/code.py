@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from brainconnect.codegraph.anchor_files import Checkout, digest, text_of
+from brainconnect.codegraph.anchoring.files import Checkout, digest, text_of
 from brainconnect.codegraph.parsing.languages import language_of
 from brainconnect.domain.anchors import Anchor
 from brainconnect.domain.errors import InvalidRequest
@@ -94,7 +94,7 @@ class Version:
     def _code(self, symbol: str) -> str:
         if not symbol:
             return self._text
-        from brainconnect.codegraph.anchor_syntax import counted_from
+        from brainconnect.codegraph.anchoring.syntax import counted_from
 
         return "\n".join(
             textwrap.dedent(" " * node.start_point[1] + (node.text or b"").decode())
@@ -104,7 +104,7 @@ class Version:
 
     def _spelled(self, symbol: str) -> str:
         if self._language:
-            from brainconnect.codegraph.anchor_syntax import spelled
+            from brainconnect.codegraph.anchoring.syntax import spelled
 
             return spelled(self.symbols[symbol] if symbol else [self._root], self._language)
         suffix = PurePosixPath(self.path).suffix.lower()

@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Protocol
 
 from brainconnect.codegraph import maps
-from brainconnect.codegraph.anchor_code import Version, ending_in, last_part
-from brainconnect.codegraph.anchor_files import Checkout
-from brainconnect.codegraph.anchor_making import split
+from brainconnect.codegraph.anchoring.code import Version, ending_in, last_part
+from brainconnect.codegraph.anchoring.files import Checkout
+from brainconnect.codegraph.anchoring.making import split
 from brainconnect.codegraph.parsing.languages import language_of
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.anchors import Anchor

@@ -4,7 +4,7 @@ import difflib
 import os
 from pathlib import Path
 
-from brainconnect.codegraph.anchor_files import Absent, Checkout
+from brainconnect.codegraph.anchoring.files import Absent, Checkout
 from brainconnect.domain import limits, text
 from brainconnect.domain.anchors import Anchor
 from brainconnect.domain.errors import InvalidRequest
@@ -31,7 +31,7 @@ def inner_path(root: Path, folder: Path, path: str) -> str | None:
 
 
 def make(checkout: Checkout, folder: Path, typed: object) -> Anchor:
-    from brainconnect.codegraph.anchor_code import Version
+    from brainconnect.codegraph.anchoring.code import Version
 
     given, symbol = split(typed)
     path, content = located(checkout, folder, given)

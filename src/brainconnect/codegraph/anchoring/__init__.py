@@ -1,0 +1,1 @@
+"""Anchors in a checkout: making, suggesting and judging them."""
