@@ -182,6 +182,7 @@ def test_javascript_calls():
               save() { [].map(() => this.load()); this.peer?.save() }
               lost() { [].map(function () { this.load() }) }
               again() { this.save() }
+              lent(this: Saves) { this.save() }
             }
             async function typed() { (await make()).load(); all.Root.of() }
             const Page = () => <div><View /></div>;
@@ -201,7 +202,7 @@ def test_javascript_calls():
         "Page": "View",
         "changed": "Store",
     }
-    assert Resolved("app.tsx::typed", "CALLS", "base.ts::make", 9) in resolved(files)["app.tsx"]
+    assert Resolved("app.tsx::typed", "CALLS", "base.ts::make", 10) in resolved(files)["app.tsx"]
     assert edges(files, "IMPLEMENTS") == {"Store": "Base Saves"}
 
 

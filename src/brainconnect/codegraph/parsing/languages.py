@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 # Raising it makes every file count as changed.
-PARSER_VERSION = 3
+PARSER_VERSION = 4
 
 _SUFFIXES = {
     "python": ".py",

@@ -89,12 +89,8 @@ def _syntax(path: str) -> _Syntax:
 
 
 def _plain(content: bytes) -> bytes:
-    content = content.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    try:
-        content.decode()
-    except UnicodeDecodeError:
-        return content.decode("cp1252", errors="replace").encode()
-    return content
+    source = content.decode("utf-8-sig", errors="replace")
+    return source.replace("\r\n", "\n").replace("\r", "\n").encode()
 
 
 def _declarations(syntax: _Syntax, root: Node) -> Iterator[Declared]:

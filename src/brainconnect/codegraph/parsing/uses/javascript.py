@@ -143,6 +143,9 @@ class Uses(Exports):
         self._bind(field(node, "parameter"), inner, Binding(None, inner, 0))
         for one in parts(field(node, "parameters")):
             pattern, chain = field(one, "pattern") or one, instance(field(one, "type"))
+            if pattern.type == "this" and chain != (THIS, chains.INSTANCE):
+                # It is called on something other than its own class.
+                inner.fix(THIS, None)
             self._bind(pattern, inner, binding := Binding(chain, inner, 0, bool(chain)))
             if owner and (first(one, "accessibility_modifier") or has(one, "readonly")):
                 self.member(owner, text(pattern), binding)
