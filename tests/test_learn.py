@@ -91,6 +91,57 @@ def test_what_is_ignored_hidden_installed_or_outside_is_not_read(brain):
     assert git(".", "status", "--porcelain", "--ignored") == before
 
 
+@pytest.mark.parametrize("users", [".config/git/ignore", "named"])
+def test_a_worktree_ignores_what_its_clone_and_its_user_do(brain, users):
+    write(Path.home() / users, "mine.py\nkept.py")
+    if users == "named":
+        git(".", "config", "core.excludesFile", "~/named")
+    write(".git/info/exclude", "scratch.py\n!kept.py")
+    git(".", "-c", "user.name=A", "-c", "user.email=a@b.c", "commit", "--allow-empty", "-m", "A")
+    git(".", "worktree", "add", "../branch")
+    for name in ("mine", "scratch", "kept"):
+        write(f"../branch/{name}.py", "")
+    assert brain.learn("../branch").new == ("kept.py",)
+
+
+def test_paths_start_at_the_working_folder(brain):
+    tool = write("../tools/inner/a.py", "")
+    brain.working_folder = "../tools"
+    assert (brain.learn().new, brain.learn("inner").scope) == (("inner/a.py",), "project:inner")
+    tool.unlink()
+    assert brain.prune().deleted == ("inner/a.py",)
+
+
+def test_a_path_that_is_gone_or_ignored_can_be_pruned(brain):
+    gone = write("old/deep/a.py", "")
+    brain.learn()
+    gone.unlink()
+    gone.parent.rmdir()
+    write(".gitignore", "tax.py\ncart.py")
+    assert brain.prune("old/deep").deleted == ("old/deep/a.py",)
+    assert brain.prune("shop/tax.py").deleted == ("shop/tax.py",)
+    assert sorted(brain.learned_files()) == ["shop/__init__.py", "shop/cart.py"]
+    with pytest.raises(InvalidRequest, match="no file or folder"):
+        brain.prune("old/deep")
+
+
+def test_a_client_outside_a_repository_learns_its_project_in_parts(brain, home, monkeypatch):
+    monkeypatch.setattr(limits, "MCP_LEARNED_FILES", 1)
+    for name in ("a.py", "inner/b.py", "node_modules/c.js"):
+        write(f"../tools/{name}", "")
+    with behind_stdio(home, "agent") as agent:
+        agent.working_folder = "../tools"
+        with pytest.raises(InvalidRequest, match="name a subfolder"):
+            agent.learn()
+        part = agent.learn("inner")
+        assert (part.scope, part.new) == ("project:tools", ("inner/b.py",))
+        assert agent.learn().new == ("a.py",)
+        with pytest.raises(InvalidRequest, match="ignored"):
+            agent.learn("node_modules")
+        with pytest.raises(Forbidden, match="inside it"):
+            agent.learn("../shop")
+
+
 def test_a_subfolder_is_part_of_its_repository_and_leaves_the_rest_alone(brain):
     write("shop2/a.py", "")
     brain.learn()

@@ -18,6 +18,7 @@ from brainconnect.ledger.drafts import storable_scope
 
 if TYPE_CHECKING:
     from brainconnect.codegraph.checkout import SourceFile
+    from brainconnect.codegraph.ignoring import Ignores
     from brainconnect.codegraph.maps import Map
 
 # Half of a request, which leaves room for escapes and for the names of deleted files.
@@ -88,7 +89,7 @@ class Learning(Session):
         dry_run: bool = False,
     ) -> Pruned:
         """Drop what was parsed from files that are now gone or ignored. No entry is touched."""
-        found = self._survey(path, scope)
+        found = self._left_behind(path, scope) or self._survey(path, scope)
         if not dry_run:
             self._send(found.scope, (), found.deleted)
         return Pruned(scope=found.scope, deleted=found.deleted, dry_run=dry_run)
@@ -150,10 +151,15 @@ class Learning(Session):
         start = self._reachable(path)
         folder = start if start.is_dir() else start.parent
         root = workspace.repository_root(folder)
-        if root and (ignores := checkout.ignores_above(root, start)) is not None:
+        if root and (ignores := _ignores_above(root, start)) is not None:
             target = storable_scope(scope or workspace.repository_scope(root))
-        elif self._actor.via == "mcp" and start != _project_folder():
-            raise InvalidRequest("That is ignored, or in no repository; give no path.")
+        elif self._actor.via == "mcp":
+            # An agent adds to its project's map, and makes no other.
+            is_repository, root = bool(root), self._project_folder()
+            ignores = None if is_repository else checkout.ignores_above(root, start)
+            if ignores is None:
+                raise InvalidRequest("That is hidden, installed or ignored; give no path.")
+            target = storable_scope(scope or workspace.folder_scope(root))
         else:
             # What a repository ignores, such as an installed package, is no part of it.
             root, ignores = folder, []
@@ -172,25 +178,44 @@ class Learning(Session):
                     f"There are over {limits.CODE_FILES:,} source files, the limit for a scope; "
                     "name a subfolder, or list what to leave out in .brainconnectignore."
                 )
-        under = "" if start == root else f"{start.relative_to(root).as_posix()}/"
-        deleted = sorted(one for one in known.keys() - seen if f"{one}/".startswith(under))
-        unchanged = len(seen) - len(changed)
-        return _Survey(root, target, known, changed, unchanged, tuple(deleted), remarks)
+        deleted = _under(root, start, known.keys() - seen)
+        return _Survey(root, target, known, changed, len(seen) - len(changed), deleted, remarks)
+
+    def _left_behind(self, path: config.PathLike, scope: str | Scope | None) -> _Survey | None:
+        """What a repository's map still has of a path that is itself gone or ignored."""
+        start = self._located(path)
+        root = workspace.repository_root(next(filter(os.path.isdir, (start, *start.parents))))
+        if not root or (os.path.exists(start) and _ignores_above(root, start) is not None):  # noqa: PTH110
+            return None
+        target = storable_scope(scope or workspace.repository_scope(root))
+        known = self.learned_files(scope=target)
+        deleted = _under(root, start, known)
+        return _Survey(root, target, known, [], 0, deleted, []) if deleted else None
 
     def _reachable(self, path: config.PathLike) -> Path:
-        if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path) or path == "":
-            raise InvalidRequest("The path is empty or is not text; name a folder or a file.")
-        if self._actor.via == "mcp":
-            project = _project_folder()
-            start = Path(os.path.realpath(project / path))
-            # Said before whether it exists, which is none of the agent's business.
-            if not start.is_relative_to(project):
-                raise Forbidden(f"Over MCP, only {project} is learned; name a path inside it.")
-        else:
-            start = Path(os.path.realpath(path))
-        if not os.path.exists(start):  # noqa: PTH110
+        if not os.path.exists(start := self._located(path)):  # noqa: PTH110
             raise InvalidRequest(f"There is no file or folder {os.fspath(path)!r}; check the path.")
         return start
+
+    def _located(self, path: config.PathLike) -> Path:
+        if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path) or path == "":
+            raise InvalidRequest("The path is empty or is not text; name a folder or a file.")
+        if self._actor.via != "mcp":
+            return Path(os.path.realpath(Path(self.working_folder or ".", path)))
+        project = self._project_folder()
+        start = Path(os.path.realpath(project / path))
+        # Said before whether it exists, which is none of the agent's business.
+        if not start.is_relative_to(project):
+            raise Forbidden(f"Over MCP, only {project} is learned; name a path inside it.")
+        return start
+
+    def _project_folder(self) -> Path:
+        """Where the client started us. One with no project starts us at the root, or at home."""
+        started = Path(self.working_folder or os.environ.get("CLAUDE_PROJECT_DIR") or ".").resolve()
+        project = workspace.repository_root(started) or started
+        if Path.home().resolve().is_relative_to(project):
+            raise Forbidden("This client has no project; have a person run `brainconnect learn`.")
+        return project
 
     def _send(self, scope: str, outlines: Iterable[Outline], deleted: tuple[str, ...]) -> Parsed:
         for first in range(0, len(deleted), _DELETED_A_BATCH):
@@ -209,13 +234,15 @@ class Learning(Session):
         return self.link_outlines(scope=scope)
 
 
-def _project_folder() -> Path:
-    """Where the client started us. One with no project starts us at the root, or at home."""
-    started = Path(os.environ.get("CLAUDE_PROJECT_DIR") or ".").resolve()
-    project = workspace.repository_root(started) or started
-    if Path.home().resolve().is_relative_to(project):
-        raise Forbidden("This client has no project; have a person run `brainconnect learn`.")
-    return project
+def _ignores_above(root: Path, start: Path) -> "Ignores | None":
+    from brainconnect.codegraph import checkout
+
+    return checkout.ignores_above(root, start, workspace.exclude_files(root))
+
+
+def _under(root: Path, start: Path, paths: Iterable[str]) -> tuple[str, ...]:
+    prefix = "" if start == root else f"{start.relative_to(root).as_posix()}/"
+    return tuple(sorted(one for one in paths if f"{one}/".startswith(prefix)))
 
 
 def _outlines(

@@ -122,7 +122,7 @@ class VerifyingChanges(AtCheckout):
     def _repository(self, path: config.PathLike | None) -> tuple["Repository", Path]:
         from brainconnect.codegraph.rules.changes import Repository
 
-        start = self._learning._reachable(self._folder if path is None else path)
+        start = self._learning._reachable("." if path is None else path)
         root = workspace.repository_root(start if start.is_dir() else start.parent)
         if root is None or not start.is_relative_to(root):
             raise InvalidRequest(

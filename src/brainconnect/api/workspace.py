@@ -56,6 +56,14 @@ def repository_scope(inside: Path = Path()) -> str:
     return parse_scope(f"repo:{name}-{identity[:8]}")
 
 
+def exclude_files(root: Path) -> list[Path]:
+    """The user's ignore file, then the clone's, which a worktree keeps elsewhere."""
+    settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    users = _git(root, "config", "--path", "core.excludesFile") or settings / "git/ignore"
+    clones = _git(root, "rev-parse", "--git-path", "info/exclude")
+    return [Path(os.path.realpath(root / one)) for one in (users, clones)]
+
+
 def folder_scope(folder: Path) -> str:
     """The scope for code that is in no repository."""
     return parse_scope(f"project:{os.fsencode(folder.name).decode(errors='replace') or 'root'}")

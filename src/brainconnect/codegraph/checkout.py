@@ -1,7 +1,7 @@
 """The source files under a folder. Links are never followed, so a walk stays inside it."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,9 +21,9 @@ class SourceFile(NamedTuple):
     hash: str
 
 
-def ignores_above(root: Path, start: Path) -> Ignores | None:
+def ignores_above(root: Path, start: Path, excludes: Iterable[Path] = ()) -> Ignores | None:
     """The patterns in force at `start`, or None if a walk from the root would not get there."""
-    ignores, folder = ignores_in(root, [".git/info/exclude"]), root
+    ignores, folder = ignores_in(root, excludes), root
     for name in start.relative_to(root).parts:
         ignores = ignores_in(folder, _IGNORE_FILES) + ignores
         folder /= name
