@@ -1,5 +1,6 @@
 """Facts that know when their code has changed."""
 
+import asyncio
 import json
 import subprocess
 import sys
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from support import DIRECTLY, EVERYWHERE, SQLITE, connect_directly, files_holding, sql, store, write
+from test_mcp_handoffs import connect
 
 from brainconnect import Brain, Decision, InvalidRequest, StateConflict
 from brainconnect.api.hooked import Hooked
@@ -423,3 +425,17 @@ def test_anchors_travel_in_an_export_and_go_with_an_erasure(brain, home, tmp_pat
     assert "client" not in events
     brain.erase(1)
     assert files_holding(home, "corn'") == []
+
+
+@SQLITE
+@pytest.mark.parametrize("argument", ["anchor", "anchors"])
+def test_over_mcp_a_capture_is_anchored_and_a_recall_is_marked(brain, agent, argument):
+    async def call(tool, **arguments):
+        async with connect(agent) as client:
+            return (await client.call_tool(tool, arguments)).structured_content
+
+    brain.promote(asyncio.run(call("brain_capture", text=FACT, **{argument: SEND}))["candidate_id"])
+    change()
+    [item] = asyncio.run(call("brain_recall", file="src/client.py"))["items"]
+    assert (item["trusted"], item["stale"]) == (True, True)
+    assert item["stale_reason"] == f"{SEND} has changed"

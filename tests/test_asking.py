@@ -286,3 +286,20 @@ async def test_brain_graph_takes_a_name_or_a_question(shop, anyio_backend):
     }
     assert asked["matches"][0]["edges"] == [{"rel": "CALLS", "src": CHARGE}]
     assert twins["matches"][0]["id"] == "billing.py::InvoicePrinter.load"
+
+
+@EVERYWHERE
+def test_a_brief_is_not_crowded_by_what_makes_up_the_graph(shop):
+    fact = store(shop, "We release on Tuesdays.")
+    shop.add_concept("Billing", "Service", promote=True)
+    shop.add_edge("Billing", "USES", "charge_card", promote=True)
+    shop.create_rule("classes", "classes[id, name] := *concepts[id, name, 'Class', _]")
+    shop.create_lens("privacy")
+    scopes = ["repo:shop", "lens:privacy"]
+    assert [item.id for item in shop.brief(scopes=scopes).items] == [fact]
+    assert shop.briefing(scopes=scopes).ids == (1,)
+
+
+def test_punctuation_alone_finds_nothing(with_model, shop):
+    assert found(shop, "paying") != []
+    assert found(shop, '"*') == found(shop, "?") == []

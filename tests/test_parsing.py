@@ -53,6 +53,7 @@ function Reader() {}
 Reader.prototype.size = function () {};
 exports.main = () => new Reader().size();
 const api = { get() {}, limit: 3 };
+api.send = function () {};
 """,
     "a.go": """//go:build linux
 
@@ -102,7 +103,8 @@ SYMBOLS = {
     "a.ts": "Constant:TIMEOUT Interface:Reader Method:Reader.size Type:Key Class:Mode "
     "Function:main Function:main.inner Class:default Method:default.#hide Method:default.click "
     "Module:Old Function:Old.f",
-    "a.cjs": "Function:Reader Method:Reader.size Function:main Constant:api Method:api.get",
+    "a.cjs": "Function:Reader Method:Reader.size Function:main Constant:api Method:api.get "
+    "Method:api.send",
     "a.go": "Constant:TIMEOUT Interface:Reader Method:Reader.Size Type:Key Class:File "
     "Method:File.Size Function:main",
     "a.rs": "Constant:TIMEOUT Interface:Reader Method:Reader.size Type:Key Class:File "
@@ -135,6 +137,7 @@ def test_a_file_reads_the_same_however_it_was_saved(path):
     source = SAMPLES[path]
     assert read(path, source.replace("\n", "\r\n").encode("utf-8-sig")) == read(path, source)
     assert read(path, source.encode("latin-1")) == read(path, source.replace("é", "\ufffd"))
+    assert read(path.upper(), source).symbols == read(path, source).symbols
     assert (read(path, b"").symbols, read(path, b"").lines) == ((), 0)
 
 

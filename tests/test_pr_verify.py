@@ -7,15 +7,15 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 from markdown_it import MarkdownIt
+from mirrors import git
+from servers import Served
+from support import DIRECTLY, SQLITE, store, write
 
 from brainconnect import InvalidRequest, NotFound, StateConflict
 from brainconnect.cli.change_report import markdown
 from brainconnect.cli.main import brainconnect
 from brainconnect.codegraph.rules.touching import Change
 from brainconnect.domain.rules import Renamed, TouchedFact, Violation
-from tests.mirrors import git
-from tests.servers import Served
-from tests.support import DIRECTLY, SQLITE, store, write
 
 LAYERS = (
     "layers[a, b] := *edges[_, a, b, 'DEPENDS_ON', _], "

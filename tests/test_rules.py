@@ -4,6 +4,8 @@ import json
 
 import pytest
 from click.testing import CliRunner
+from servers import Served
+from support import EVERYWHERE, INJECTION, SQLITE, store, write
 
 from brainconnect import Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict
 from brainconnect.cli.main import brainconnect
@@ -11,8 +13,6 @@ from brainconnect.codegraph.parsing.outlining import outline
 from brainconnect.domain import limits
 from brainconnect.domain.records import to_json
 from brainconnect.ledger import state
-from tests.servers import Served
-from tests.support import EVERYWHERE, INJECTION, SQLITE, store, write
 
 UNGUARDED = """\
 unguarded[id, name] := *concepts[id, name, 'Service', _], *edges[_, id, d, 'PROCESSES', _],

@@ -58,7 +58,8 @@ class Asking(Amending):
             known = atlas.load(tx, self._actor, selection)
             warnings = self._lack_of_code(tx, known, selection)
         cosines: dict[str, float] = {}
-        if mode != "exact" and (known.code or known.declared):
+        # Punctuation has no meaning to be near to.
+        if mode != "exact" and (known.code or known.declared) and any(map(str.isalnum, question)):
             try:
                 cosines = self._nearness(known, question, warnings)
             except ModelUnavailable as error:

@@ -66,6 +66,8 @@ def _as_meant(tool: str, arguments: dict[str, Any]) -> dict[str, Any]:
     # Ignoring this slip would file a repository's fact under the default scope.
     if "scope" in given and tool != "brain_promote":
         given.setdefault("scopes", given.pop("scope"))
+    if "anchors" in given:
+        given.setdefault("anchor", given.pop("anchors"))
     for name in ("scopes", "tags"):
         if isinstance(value := given.get(name), str) and not value.startswith("["):
             given[name] = [value] if value else []

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 
 # Raising it makes every file count as changed.
-PARSER_VERSION = 4
+PARSER_VERSION = 5
 
 _SUFFIXES = {
     "python": ".py",
@@ -19,7 +19,7 @@ _MANIFEST = re.compile(r"go\.mod|Cargo\.toml|package\.json|[jt]sconfig(\.[\w.-]+
 
 
 def language_of(path: str) -> str | None:
-    return _BY_SUFFIX.get(PurePosixPath(path).suffix)
+    return _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
 
 
 def is_manifest(path: str) -> bool:

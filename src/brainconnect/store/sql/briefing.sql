@@ -1,5 +1,5 @@
 -- The hot before the cold, the sure before the unsure, the new before the old. The expressions
--- are those of the index `entries_to_brief`.
+-- are those of the index `entries_to_brief`. What makes up the code graph is left out.
 -- name: briefed_entries
 SELECT id FROM entries
 WHERE status = 'promoted' AND scope = :scope AND (CASE
@@ -9,6 +9,8 @@ WHERE status = 'promoted' AND scope = :scope AND (CASE
             <> tags THEN 'failure'
         WHEN kind = 'decision' OR replace(tags, '"decision"', '') <> tags THEN 'decision'
         ELSE kind END) = :section
+  AND substr(coalesce(key, ''), 1, 5) NOT IN ('rule:', 'lens:')
+  AND substr(text, 1, 9) <> 'Concept `' AND substr(text, 1, 6) <> 'Edge `'
 ORDER BY (CASE tier WHEN 'hot' THEN 8 WHEN 'cold' THEN 0 ELSE 4 END
         + CASE confidence WHEN 'verified' THEN 3 WHEN 'high' THEN 2 WHEN 'medium' THEN 1 ELSE 0 END)
     DESC, id DESC

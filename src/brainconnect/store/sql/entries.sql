@@ -59,6 +59,7 @@ SELECT {entry} FROM entries e WHERE {selection} ORDER BY e.id DESC LIMIT :limit;
 
 -- What a newcomer to a scope most needs: rules and traps, the sure before the unsure, the
 -- local before the global, the proven before the untried, the new before the old.
+-- Not what makes up the code graph, which would crowd those out.
 -- name: weightiest_entries
 SELECT e.id,
     CASE e.tier WHEN 'hot' THEN 40 WHEN 'cold' THEN 0 ELSE 20 END
@@ -71,7 +72,10 @@ SELECT e.id,
     + CASE e.confidence WHEN 'verified' THEN 3 WHEN 'high' THEN 2 WHEN 'medium' THEN 1 ELSE 0 END
     + CASE e.scope WHEN 'global' THEN 0 ELSE 2 END
     + CASE WHEN e.id IN (SELECT entry_id FROM feedback WHERE verdict = 'useful') THEN 3 ELSE 0 END
-FROM entries e WHERE {selection} ORDER BY 2 DESC, 1 DESC LIMIT :limit;
+FROM entries e WHERE {selection}
+  AND substr(coalesce(e.key, ''), 1, 5) NOT IN ('rule:', 'lens:')
+  AND substr(e.text, 1, 9) <> 'Concept `' AND substr(e.text, 1, 6) <> 'Edge `'
+ORDER BY 2 DESC, 1 DESC LIMIT :limit;
 
 -- name: standing_of
 SELECT e.id, e.tier, coalesce(e.occurred_at, e.valid_from, e.recorded_at),

@@ -40,7 +40,7 @@ DECLARATIONS = {
 METHODS = ("method_definition", "method_signature", "abstract_method_signature")
 FIELDS = ("field_definition", "public_field_definition")
 CASTS = ("parenthesized_expression", "as_expression", "satisfies_expression")
-_ASSIGNED = re.compile(r"(?:module\.)?exports\.([\w$]+)|([\w$]+)\.prototype(\.[\w$]+)")
+_ASSIGNED = re.compile(r"(?:module\.)?exports\.([\w$]+)|([\w$]+)(?:\.prototype)?(\.[\w$]+)")
 _NAME = re.compile(r"#?[\w$.]+")
 
 
@@ -51,7 +51,7 @@ def grammar(path: str) -> object:
         return tree_sitter_javascript.language()
     import tree_sitter_typescript as typescript
 
-    return typescript.language_tsx() if path.endswith("x") else typescript.language_typescript()
+    return typescript.language_tsx() if path[-1] in "xX" else typescript.language_typescript()
 
 
 def file_doc(root: Node) -> str:
