@@ -31,6 +31,7 @@ from support import (
 from brainconnect import BackendError, Brain, InvalidRequest, StateConflict
 from brainconnect.api.backing_up import Rescue
 from brainconnect.domain.errors import Busy
+from brainconnect.ledger import anchor_review, anchors
 from brainconnect.ledger.backups import making
 from brainconnect.store import backup_file, sqlite
 from brainconnect.store.base import migrations
@@ -344,6 +345,8 @@ def test_what_a_killed_backup_left_goes_with_the_next(brain, clock):
 def test_an_older_backup_is_migrated_on_a_copy(brain, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sqlite, "migrations", lambda kind: migrations(kind)[:5])
+        patch.setattr(anchors, "names", lambda *_: {})
+        patch.setattr(anchor_review, "dropped_since", lambda *_: {})
         with Brain(db="old.db") as older:
             store(older, THIRTY)
             file = Path(older.backup("old.backup").path)

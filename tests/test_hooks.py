@@ -76,9 +76,8 @@ def test_a_conversation_is_briefed_and_then_given_each_fact_once(brain, reposito
     assert THIRTY in context("session-start", **here, source="compact")
     assert run("stop", **here, transcript_path="log.jsonl") is None
     assert {path: path.stat().st_mtime_ns for path in Path("api").rglob("*")} == before
-    assert sql("SELECT DISTINCT via, role FROM calls WHERE operation = 'briefing'") == [
-        ("hook", "readonly")
-    ]
+    callers = sql("SELECT DISTINCT via, role FROM calls WHERE operation = 'briefing'")
+    assert callers == [("hook", "agent")]
 
 
 def test_what_the_agent_recalled_itself_is_not_given_again_until_it_is_compacted(brain):

@@ -14,8 +14,8 @@ from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.rules import Rule, RuleMatches
 
 _EXAMPLE = (
-    "brainconnect rule create --name unowned --description 'Every service has an owner.' \\\n"
-    "  --body \"unowned[id, name] := *concepts[id, name, 'Service', _], "
+    "brainconnect rule create --name unowned "
+    "--body \"unowned[id, name] := *concepts[id, name, 'Service', _], "
     "not *edges[_, id, _, 'OWNED_BY', _]\"\n"
     "brainconnect rule create layers --file layers.dl"
 )
