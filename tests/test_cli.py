@@ -125,7 +125,9 @@ def test_every_command_has_json_and_an_example_that_parses():
                 example.split("brainconnect", 1)[1].split(" > ")[0].removesuffix(')"')
             )
             words = words[words.index(path[-1]) + 1 :]
-            command.make_context(path[-1], words)
+            for file in (word for word in words if word.endswith((".yml", ".dl"))):
+                write(file, "")
+            command.make_context(path[-1], words).close()
 
 
 @SQLITE

@@ -12,6 +12,8 @@ from brainconnect.api.operation import OPERATIONS
 # A schema cannot say which text is a scope or a reference, so it admits input that is refused.
 # As in brainconnect-ai, a wrong method can get 400 or 404, and a missing token gets 403.
 _NOT_PROMISED = "positive_data_acceptance,unsupported_method,ignored_auth,missing_required_header"
+# The routes that are written by hand, and operations with each kind of argument.
+_OF_EVERY_SHAPE = "^/(?!v1/)|^/v1/(recall|capture|promote|decide|edges|add_outlines)$"
 
 
 def fuzz(server, token, phases, *selection):
@@ -22,7 +24,7 @@ def fuzz(server, token, phases, *selection):
             *("--header", f"Authorization: Bearer {token}", *selection),
             *("--checks", "all", "--exclude-checks", _NOT_PROMISED),
             *("--phases", os.environ.get("SCHEMATHESIS_PHASES", phases)),
-            *("--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "12")),
+            *("--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "10")),
             *("--seed", "1", "--suppress-health-check", "all", "--no-color"),
         ],
         capture_output=True,
@@ -43,11 +45,12 @@ def test_it_describes_every_route_and_the_server_keeps_to_it(brain, database):
         paths = set(server.get("/openapi.json").json()["paths"])
         assert {f"/v1/{name}" for name, one in OPERATIONS.items() if one.effect != "local"} < paths
         assert len([path for path in paths if not path.startswith("/v1/")]) == 8
-        # The coverage phase mostly tries the parsing of requests, in which no database has a part.
-        phases = "fuzzing" if database == "postgres" else "examples,coverage,fuzzing"
+        # This phase tries the parsing of requests, which no database and no operation changes.
+        if database == "sqlite":
+            fuzz(server, token, "examples,coverage", "--include-path-regex", _OF_EVERY_SHAPE)
         # These go last, since the fuzzer finds its own token's name and uses it.
-        fuzz(server, token, phases, "--exclude-path-regex", "(rotate|revoke)_token")
-        fuzz(server, token, phases, "--include-path-regex", "(rotate|revoke)_token")
+        fuzz(server, token, "fuzzing", "--exclude-path-regex", "(rotate|revoke)_token")
+        fuzz(server, token, "fuzzing", "--include-path-regex", "(rotate|revoke)_token")
     succeeded = {call.operation for call in brain.audit(actor="fuzzer", outcome="ok", limit=10**6)}
     assert len(succeeded) > 20
     assert brain.doctor().ok

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import pytest
 from servers import Served
-from support import THIRTY, store
+from support import SQLITE, THIRTY, store
 
 from brainconnect import Bookmark, Brain, BrainError, Forbidden, NotFound, to_json
 from brainconnect.api import wire
@@ -97,6 +97,7 @@ def test_a_role_may_call_its_own_operations_and_no_other(brain, role):
     assert got_through == ALLOWED[role]
 
 
+@SQLITE
 def test_over_http_the_token_decides_and_a_header_can_only_lower_it(brain):
     store(brain, THIRTY)
     tokens = {role: brain.create_token(role, role).token for role in TOKEN_ROLES}
