@@ -55,7 +55,7 @@ def _timings(code: Path, home: Path, embed: bool) -> dict:
 
     def run(*words: str) -> tuple[float, dict]:
         start = time.perf_counter()
-        command = [sys.executable, "-m", "brainconnect", *words, "--json"]
+        command = [sys.executable, "-Pm", "brainconnect", *words, "--json"]
         done = subprocess.run(command, cwd=code, env=environment, capture_output=True)
         return time.perf_counter() - start, json.loads(done.stdout)
 

@@ -253,7 +253,8 @@ def _outlines(
 
         parsed = outline(file.path, file.content, file.hash)
         if line := parsed.error_line:
-            remarks.append(Remark(file.path, line, "A syntax error; the rest of it was read."))
+            told = "A syntax error, or syntax that the parser lacks; the rest was read."
+            remarks.append(Remark(file.path, line, told))
         if _size(parsed) > _BATCH_BYTES:
             remarks.append(Remark(file.path, None, "Too many symbols; only its name was kept."))
             parsed = Outline(path=file.path, hash=file.hash, language=parsed.language)
