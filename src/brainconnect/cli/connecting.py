@@ -11,6 +11,7 @@ import click
 from brainconnect.api import config
 from brainconnect.cli.command import F, chosen_home, command
 from brainconnect.cli.output import emit, say, warn
+from brainconnect.domain import loading
 from brainconnect.domain.actor import Role
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.harness.setup import launch
@@ -86,7 +87,8 @@ def serve(
     role: Role = (
         "reviewer" if review else "readonly" if read_only or settings.mcp_read_only else "agent"
     )
-    from brainconnect.mcp.server import serve_stdio
+    with loading.for_good():
+        from brainconnect.mcp.server import serve_stdio
 
     serve_stdio(settings, role)
 

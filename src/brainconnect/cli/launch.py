@@ -2,6 +2,8 @@
 
 import sys
 
+from brainconnect.domain import loading
+
 
 def main() -> None:
     arguments = sys.argv[1:]
@@ -11,6 +13,7 @@ def main() -> None:
         from brainconnect.harness import hooks
 
         hooks.main(arguments)
-    from brainconnect.cli.main import brainconnect, run
+    with loading.for_good():
+        from brainconnect.cli.main import brainconnect, run
 
     run(brainconnect, "brainconnect")

@@ -21,6 +21,7 @@ from brainconnect import InvalidRequest
 from brainconnect.api import config
 from brainconnect.api.host import Host
 from brainconnect.api.remote import is_loopback
+from brainconnect.domain import loading
 from brainconnect.domain.actor import Role
 from brainconnect.domain.settings import Settings
 
@@ -115,7 +116,8 @@ def exit_quietly_on_signals() -> None:
 
 
 def worker_app() -> "FastAPI":
-    from brainconnect.server.app import create
+    with loading.for_good():
+        from brainconnect.server.app import create
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     if parent := multiprocessing.parent_process():

@@ -1,0 +1,19 @@
+"""Importing quickly at a process's start."""
+
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def for_good() -> Iterator[None]:
+    """Keep the garbage collector from walking what is imported inside: now, later and at exit.
+
+    This affects the whole process, so it is only for our own commands.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
