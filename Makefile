@@ -3,13 +3,16 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: demo test test-llm lint docs bench bench-scale bench-server bench-page bench-files bench-hooks bench-code screenshots postgres vendor
+.PHONY: demo test test-thorough test-llm lint docs bench bench-scale bench-server bench-page bench-files bench-hooks bench-code screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
 
 test: | $(UV)
 	$(RUN) pytest -n auto
+
+test-thorough: | $(UV)
+	THOROUGH=1 $(RUN) pytest -n auto
 
 # Fetches llama.cpp and a small model, about 2 GB in all, and takes a few minutes.
 test-llm: | $(UV)

@@ -1,3 +1,4 @@
+import gc
 import os
 from datetime import UTC, datetime
 
@@ -16,6 +17,11 @@ pytest_plugins = ["browsing"]
 def pytest_xdist_auto_num_workers():
     """Many tests mostly wait for a process or a socket, so one worker a core leaves cores idle."""
     return os.cpu_count() + 1
+
+
+def pytest_collection_finish():
+    """Otherwise every full collection of garbage walks all the imported modules and tests."""
+    gc.freeze()
 
 
 def pytest_generate_tests(metafunc):
@@ -60,13 +66,30 @@ def empty_postgres(cluster):
     cluster.drop_database(url)
 
 
+@pytest.fixture(scope="session")
+def migrated_postgres(cluster, tmp_path_factory):
+    """The name of a database to copy, which is quicker than migrating each test's."""
+    url = cluster.new_database()
+    Brain(tmp_path_factory.mktemp("template"), db=url).close()
+    return url.rpartition("/")[2]
+
+
+@pytest.fixture
+def new_postgres_ledger(cluster, migrated_postgres):
+    url = cluster.new_database(f"TEMPLATE {migrated_postgres}")
+    yield url
+    cluster.drop_database(url)
+
+
 @pytest.fixture
 def database(request, home, monkeypatch):
     """Points the environment at the test's ledger, and says which kind it is."""
     if "with_model" in request.fixturenames:
         request.getfixturevalue("with_model")
     if request.param == "postgres":
-        monkeypatch.setenv("BRAINCONNECT_DB", request.getfixturevalue("empty_postgres"))
+        # A test that opens the ledger itself may be about creating it.
+        start = "new_postgres_ledger" if "brain" in request.fixturenames else "empty_postgres"
+        monkeypatch.setenv("BRAINCONNECT_DB", request.getfixturevalue(start))
     if request.param != "server":
         yield request.param
         return

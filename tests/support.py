@@ -26,6 +26,11 @@ DIRECTLY = pytest.mark.ledgers("sqlite", "postgres")
 SQLITE = pytest.mark.ledgers("sqlite")
 POSTGRES = pytest.mark.ledgers("postgres")
 
+# `make test-thorough` also runs what mostly repeats other tests, and takes minutes to.
+IS_THOROUGH = bool(os.environ.get("THOROUGH"))
+# For slow tests of what lies above the API, where the database makes no difference.
+ANY_DATABASE = DIRECTLY if IS_THOROUGH else SQLITE
+
 
 def require(is_there, how_to_get_it):
     if not is_there:

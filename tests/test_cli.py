@@ -9,6 +9,7 @@ import click
 import pytest
 from click.testing import CliRunner
 from support import (
+    ANY_DATABASE,
     EVERYWHERE,
     INJECTION,
     SIXTY,
@@ -108,6 +109,7 @@ def test_the_whole_loop_with_the_flags_that_existing_scripts_use(cli):
     assert cli.json("health")["score"] == 0
 
 
+@ANY_DATABASE
 def test_without_a_terminal_a_conflict_opens_and_the_named_command_settles_it(brain, cli):
     store(brain, THIRTY)
     brain.capture(SIXTY)

@@ -10,6 +10,7 @@ import pytest
 from mcp import Client, StdioServerParameters
 from session_logs import repository
 from support import (
+    ANY_DATABASE,
     COMMAND,
     EVERYWHERE,
     INJECTION,
@@ -92,6 +93,7 @@ class RawServer(subprocess.Popen):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
+@ANY_DATABASE
 async def test_imported_records_are_reviewed_and_recalled_by_meaning(with_model, cli, mode):
     cli("import", ROOT / "examples" / "decisions")
     async with connect(mode=mode) as client:
@@ -137,6 +139,7 @@ async def test_an_agent_learns_only_its_project_and_only_so_many_files(brain, mo
         ),
     ],
 )
+@ANY_DATABASE
 async def test_the_launch_mode_decides_the_tools(home, flags, config, expected):
     write(home / "config.toml", f"[embed]\nenabled = false\n{config}")
     async with connect(*flags) as client:
@@ -230,6 +233,7 @@ async def test_two_servers_writing_at_once_lose_nothing(brain):
     assert len(brain.queue()) == 40
 
 
+@ANY_DATABASE
 async def test_the_graph_tool_gives_trusted_relations_only(brain):
     for text, dst in (("Billing uses Redis.", "Redis"), ("Billing uses Oracle.", "Oracle")):
         brain.capture(text, metadata={"relations": [{"src": "Billing", "rel": "uses", "dst": dst}]})
@@ -243,6 +247,7 @@ async def test_the_graph_tool_gives_trusted_relations_only(brain):
     assert (refused["entity"], "hops" in refused["error"]) == ("billing", True)
 
 
+@ANY_DATABASE
 async def test_nothing_waits_for_a_model_that_never_answers(home, endpoint):
     configure(home, base_url=endpoint.url, model="mock")
     endpoint.answering.clear()
@@ -288,6 +293,7 @@ def test_servers_that_are_closed_or_killed_leave_no_child_and_no_lock(with_model
     assert len(brain.promote(brain.queue())) == 20
 
 
+@ANY_DATABASE
 async def test_arguments_are_taken_as_meant_or_refused_in_plain_words(brain):
     async with connect() as client:
         receipt = await call(

@@ -2,7 +2,7 @@ import shutil
 import socket
 
 import pytest
-from support import THIRTY, configure, recalled, store, write_rows
+from support import ANY_DATABASE, THIRTY, configure, recalled, store, write_rows
 
 from brainconnect import Brain
 from brainconnect.domain.settings import EmbedSettings
@@ -51,6 +51,7 @@ def test_a_reviewer_is_shown_the_nearest_fact_though_no_word_is_shared(with_mode
     assert brain.pending()[0].related[0].text == FACTS[1]
 
 
+@ANY_DATABASE
 def test_a_model_folder_replaces_the_download(home, downloaded_model, tmp_path, cli):
     files = model_files.locate(EmbedSettings())
     (tmp_path / "mine").mkdir()
@@ -67,6 +68,7 @@ def test_a_model_folder_replaces_the_download(home, downloaded_model, tmp_path, 
     assert "could not be loaded" in pack["warnings"][0]
 
 
+@ANY_DATABASE
 def test_without_a_model_recall_goes_by_keyword_and_downloads_nothing(home, tmp_path, cli):
     configure(home)
     with socket.create_server(("127.0.0.1", 0)) as hub:
@@ -87,6 +89,7 @@ def test_without_a_model_recall_goes_by_keyword_and_downloads_nothing(home, tmp_
             hub.accept()
 
 
+@ANY_DATABASE
 def test_a_failed_download_is_announced_and_the_import_still_lands(home, tmp_path, cli, endpoint):
     configure(home)
     env = {"HF_HUB_CACHE": str(tmp_path / "empty"), "HF_ENDPOINT": endpoint.url}
@@ -102,6 +105,7 @@ def test_a_long_lived_reader_is_told_once(brain):
     assert [(pack.retrieval_mode, len(pack.warnings)) for pack in packs] == [("fts", 1), ("fts", 0)]
 
 
+@ANY_DATABASE
 def test_running_the_model_leaves_no_telemetry_state(with_model, tmp_path, cli, monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
     (tmp_path / "user").mkdir()

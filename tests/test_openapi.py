@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from servers import Served
-from support import INJECTION, SIXTY, THIRTY, store
+from support import DIRECTLY, INJECTION, IS_THOROUGH, POSTGRES, SIXTY, THIRTY, store
 
 from brainconnect.api.operation import OPERATIONS
 
@@ -14,6 +14,7 @@ from brainconnect.api.operation import OPERATIONS
 _NOT_PROMISED = "positive_data_acceptance,unsupported_method,ignored_auth,missing_required_header"
 # The routes that are written by hand, and operations with each kind of argument.
 _OF_EVERY_SHAPE = "^/(?!v1/)|^/v1/(recall|capture|promote|decide|edges|add_outlines)$"
+_EXAMPLES = "25" if IS_THOROUGH else "5"
 
 
 def fuzz(server, token, phases, *selection):
@@ -24,7 +25,7 @@ def fuzz(server, token, phases, *selection):
             *("--header", f"Authorization: Bearer {token}", *selection),
             *("--checks", "all", "--exclude-checks", _NOT_PROMISED),
             *("--phases", os.environ.get("SCHEMATHESIS_PHASES", phases)),
-            *("--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", "10")),
+            *("--max-examples", os.environ.get("SCHEMATHESIS_EXAMPLES", _EXAMPLES)),
             *("--seed", "1", "--suppress-health-check", "all", "--no-color"),
         ],
         capture_output=True,
@@ -35,6 +36,8 @@ def fuzz(server, token, phases, *selection):
     assert result.returncode == 0, result.stderr
 
 
+# Of the two, PostgreSQL is the stricter about what it is given.
+@(DIRECTLY if IS_THOROUGH else POSTGRES)
 def test_it_describes_every_route_and_the_server_keeps_to_it(brain, database):
     store(brain, THIRTY, tags="constraint")
     store(brain, SIXTY)
@@ -46,7 +49,7 @@ def test_it_describes_every_route_and_the_server_keeps_to_it(brain, database):
         assert {f"/v1/{name}" for name, one in OPERATIONS.items() if one.effect != "local"} < paths
         assert len([path for path in paths if not path.startswith("/v1/")]) == 8
         # This phase tries the parsing of requests, which no database and no operation changes.
-        if database == "sqlite":
+        if database == "postgres":
             fuzz(server, token, "examples,coverage", "--include-path-regex", _OF_EVERY_SHAPE)
         # These go last, since the fuzzer finds its own token's name and uses it.
         fuzz(server, token, "fuzzing", "--exclude-path-regex", "(rotate|revoke)_token")

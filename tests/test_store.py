@@ -9,6 +9,7 @@ from datetime import timedelta
 
 import apsw
 import pytest
+from servers import eventually
 from support import COMMAND, SIXTY, SQLITE, THIRTY, recalled, sql, store, write, write_rows
 
 from brainconnect import BackendError, Brain, StateConflict, Where
@@ -63,8 +64,7 @@ def test_reads_and_writes_get_through_during_a_long_import(brain):
     rows = [{"text": f"Turn {n} of the chat.", "kind": "episode"} for n in range(6_000)]
     command = [*COMMAND, "import", write_rows("chat.jsonl", rows), "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE) as importer:
-        while not brain.health().ledger["episodes_pending"]:
-            assert importer.poll() is None
+        eventually(lambda: brain.health().ledger["episodes_pending"])
         receipt = brain.capture("Written meanwhile.")
         assert recalled(brain, "timeout") == [THIRTY]
         assert json.load(importer.stdout)["added"] == 6_000

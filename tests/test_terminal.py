@@ -4,9 +4,10 @@ import signal
 from functools import partial
 
 import pytest
-from support import COMMAND, INJECTION, SIXTY, THIRTY, recalled, store, write_rows
+from support import ANY_DATABASE, COMMAND, INJECTION, SIXTY, THIRTY, recalled, store, write_rows
 
 pexpect = pytest.importorskip("pexpect")
+pytestmark = ANY_DATABASE
 
 PROMPT = "[q]uit"
 CLEAR_LINE = "\x15"

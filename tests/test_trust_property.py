@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import timedelta
 
 import pytest
-from support import INJECTION, SQLITE, configure, files_holding, write_rows
+from support import INJECTION, IS_THOROUGH, configure, files_holding, write_rows
 
 from brainconnect import BackendError, Brain, BrainError, Forbidden, Where
 from brainconnect.domain.records import dump
@@ -136,20 +136,10 @@ class Game:
             self.trusted_seen += shown.trusted
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(8 if IS_THOROUGH else 2))
 def test_nothing_unreviewed_foreign_erased_or_secret_is_ever_trusted(
     seed, home, clock, downloaded_model
 ):
-    play(seed, home, clock)
-
-
-@SQLITE
-@pytest.mark.parametrize("seed", range(3, 8))
-def test_nor_in_more_games_where_they_are_quick(seed, home, clock, downloaded_model):
-    play(seed, home, clock)
-
-
-def play(seed, home, clock):
     configure(home, enabled=seed % 4 == 0)
     with Brain() as person, Brain(role="agent") as agent:
         game = Game(seed, person, agent, clock)
