@@ -127,7 +127,7 @@ RULES = (
         ("private key",),
         # A key that was cut off has no END line, so take what looks like its body.
         r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----"
-        r"(?:(?:[^-]|-(?!----)){16,16000}+-----END [A-Z0-9 ]{0,40}-----"
+        r"(?:(?>(?:[^-]|-(?!----)){16,16000})-----END [A-Z0-9 ]{0,40}-----"
         r"|(?:(?:\s|\\n){0,8}[A-Za-z0-9+/=]{16,}+)+)",
     ),
     Rule(

@@ -5,9 +5,9 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-_STRING = r'"(?:[^"\\\n]|\\.)*+"'
+_STRING = r'"(?>(?:[^"\\\n]|\\.)*)"'
 _COMMENT = r"//[^\r\n]*+|/\*(?s:.*?)\*/"
-_GAP = re.compile(rf"(?:[ \t\r\n]++|{_COMMENT})*+")
+_GAP = re.compile(rf"(?>(?:[ \t\r\n]++|{_COMMENT})*)")
 _COMMENTS = re.compile(rf"{_STRING}|({_COMMENT})")
 _LAST_COMMAS = re.compile(rf"{_STRING}|[\[{{,]\s*+,|(,)(?=\s*+[\]}}])")
 _INDENT = re.compile(r'^([ \t]+)"', re.MULTILINE)

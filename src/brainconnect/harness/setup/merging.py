@@ -7,7 +7,7 @@ from brainconnect.harness.setup.clients import Layout
 from brainconnect.harness.setup.files import ClientFile, Table
 from brainconnect.harness.setup.launch import LEDGER_VARIABLES, NAME, Launch
 
-_WORD = r"""(?:[^\s;&|<>'"`$()]|'[^']*'|"[^"]*")++"""
+_WORD = r"""(?>(?:[^\s;&|<>'"`$()]|'[^']*'|"[^"]*")+)"""
 _PROGRAM = rf"(?:{_WORD}(?:(?<={NAME})|(?<={NAME}')|(?<={NAME}\.exe)|(?<={NAME}\.exe')))"
 _MODULE = rf"{_WORD}(?: -P)? -m {NAME}"
 # A colleague's program of the same name may exit with 2, which would block each of their prompts.

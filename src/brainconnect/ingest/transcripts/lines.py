@@ -15,10 +15,10 @@ _CHUNK = 1_000_000
 _LONG_STRING = 10_000
 # Of a line without its long strings.
 OUTLINE_BYTES = 8_000_000
-_STRING_BODY = re.compile(rb'(?:[^"\\]++|\\.)*+', re.DOTALL)
+_STRING_BODY = re.compile(rb'(?>(?:[^"\\]++|\\.)*)', re.DOTALL)
 # Stops before an escape that the next chunk may complete, as it may a surrogate pair.
 _WHOLE_ESCAPES = re.compile(
-    r"(?:[^\\]++|\\[^u]|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....(?=.{6}))*+", re.DOTALL
+    r"(?>(?:[^\\]++|\\[^u]|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....(?=.{6}))*)", re.DOTALL
 )
 _LEFT_IN_FILE = secrets.token_hex(16)
 
