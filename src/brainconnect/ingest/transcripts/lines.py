@@ -15,10 +15,11 @@ _CHUNK = 1_000_000
 _LONG_STRING = 10_000
 # Of a line without its long strings.
 OUTLINE_BYTES = 8_000_000
-_STRING_BODY = re.compile(rb'(?>(?:[^"\\]++|\\.)*)', re.DOTALL)
+# These two take a bounded step, since the matcher keeps a record of each repeat.
+_STRING_BODY = re.compile(rb'(?:[^"\\]++|\\.){1,1000}', re.DOTALL)
 # Stops before an escape that the next chunk may complete, as it may a surrogate pair.
 _WHOLE_ESCAPES = re.compile(
-    r"(?>(?:[^\\]++|\\[^u]|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....(?=.{6}))*)", re.DOTALL
+    r"(?:[^\\]++|\\[^u]|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....(?=.{6})){1,1000}", re.DOTALL
 )
 _LEFT_IN_FILE = secrets.token_hex(16)
 
@@ -120,5 +121,7 @@ def _parsed(raw: bytes | bytearray, **options: Any) -> dict[str, Any] | None:
 
 
 def _end_of(pattern: re.Pattern[Any], text: str | bytes, start: int) -> int:
-    found = pattern.match(text, start)
-    return found.end() if found else start
+    end = start
+    while step := pattern.match(text, end):
+        end = step.end()
+    return end
