@@ -2,7 +2,9 @@
 
 from contextlib import AbstractAsyncContextManager
 from contextvars import ContextVar
+from functools import cache
 
+from mcp.server.mcpserver import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope
@@ -10,6 +12,7 @@ from starlette.types import Message, Receive, Scope
 from brainconnect import BrainError
 from brainconnect.domain.errors import Unauthenticated
 from brainconnect.mcp.calling import Caller
+from brainconnect.mcp.replies import InThread
 from brainconnect.mcp.server import build
 from brainconnect.mcp.tools import tools
 from brainconnect.server import refusals
@@ -19,21 +22,30 @@ PATHS = ("/mcp",)
 TOKEN_PATHS = ("/mcp/{token}", "/mcp/{token}/{name}")
 
 _CALLER: ContextVar[Caller] = ContextVar("caller")
+_IN_THREAD: ContextVar[InThread] = ContextVar("in_thread")
+
+
+@cache
+def _server(recall_k: int) -> MCPServer:
+    """It is slow to build, and takes all that differs between routes from the request's context."""
+    offered = tools(_CALLER.get, recall_k)
+    return build(_CALLER.get, offered, lambda effect, work: _IN_THREAD.get()(effect, work))
 
 
 class McpRoute:
     def __init__(self, door: Door, recall_k: int) -> None:
         self._door = door
-        self._server = build(_CALLER.get, tools(_CALLER.get, recall_k), door.in_thread)
-        self._server.streamable_http_app(
+        server = _server(recall_k)
+        server.streamable_http_app(
             stateless_http=True,
             json_response=True,
             # The door has checked Host and Origin, as it does for every route.
             transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
         )
+        self._sessions = server.session_manager
 
     def running(self) -> AbstractAsyncContextManager[None]:
-        return self._server.session_manager.run()
+        return self._sessions.run()
 
     async def handle(self, visit: Visit) -> Response:
         named = visit.request.path_params
@@ -45,6 +57,7 @@ class McpRoute:
         # The SDK gets no sight of the real path, so that it cannot log a token.
         scope = {**visit.request.scope, "path": "/mcp", "raw_path": b"/mcp", "path_params": {}}
         _CALLER.set(Caller(brain, visit.actor.may, named.get("name")))
+        _IN_THREAD.set(self._door.in_thread)
         return await self._answer(scope, body, visit.request.receive)
 
     async def _answer(self, scope: Scope, body: bytes, receive: Receive) -> Response:
@@ -57,7 +70,7 @@ class McpRoute:
         async def keep(message: Message) -> None:
             sent.append(message)
 
-        await self._server.session_manager.handle_request(scope, replay, keep)
+        await self._sessions.handle_request(scope, replay, keep)
         start, *parts = sent
         response = Response(b"".join(part.get("body", b"") for part in parts), start["status"])
         response.raw_headers[:] = start.get("headers", [])
