@@ -11,8 +11,9 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, sync_playwright
 
-CHROMIUM = shutil.which("chromium")
-HOW_TO_GET_IT = "needs Chromium: run `apt-get install chromium`"
+# The headless build does the same work in half the time.
+CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
+HOW_TO_GET_IT = "needs Chromium: run `apt-get install chromium-headless-shell`"
 
 
 @contextmanager
@@ -20,7 +21,7 @@ def chromium() -> Iterator[Browser]:
     if not CHROMIUM:
         sys.exit(f"This {HOW_TO_GET_IT}.")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu"])
 
 
 @contextmanager

@@ -28,8 +28,10 @@ POSTGRES = pytest.mark.ledgers("postgres")
 
 # `make test-thorough` also runs what mostly repeats other tests, and takes minutes to.
 IS_THOROUGH = bool(os.environ.get("THOROUGH"))
-# For slow tests of what lies above the API, where the database makes no difference.
+# For slow tests of commands and of reading files, where the database makes no difference.
 ANY_DATABASE = DIRECTLY if IS_THOROUGH else SQLITE
+ANY_LEDGER = EVERYWHERE if IS_THOROUGH else SQLITE
+HERE_AND_REMOTE = EVERYWHERE if IS_THOROUGH else pytest.mark.ledgers("sqlite", "server")
 
 
 def require(is_there, how_to_get_it):

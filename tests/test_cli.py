@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 from support import (
     ANY_DATABASE,
-    EVERYWHERE,
+    HERE_AND_REMOTE,
     INJECTION,
     SIXTY,
     SQLITE,
@@ -55,7 +55,7 @@ def leaves(command=brainconnect, path=()):
     ]
 
 
-@EVERYWHERE
+@HERE_AND_REMOTE
 def test_the_whole_loop_with_the_flags_that_existing_scripts_use(cli):
     receipt = cli.json(
         "capture", "--origin", "codex", "--text", THIRTY, "--scope", "repo:a", "--tags", "a,b"

@@ -1,5 +1,5 @@
 import pytest
-from support import DIRECTLY, EVERYWHERE, ROOT, files_holding, recalled, write
+from support import ANY_LEDGER, DIRECTLY, EVERYWHERE, ROOT, files_holding, recalled, write
 
 pytestmark = EVERYWHERE
 
@@ -119,6 +119,7 @@ def test_a_superseded_record_is_history_from_its_successors_date(brain):
         ("# Tools\n\nUse Beanstalk.\n\n## Old API\n\nStatus: deprecated", True),
     ],
 )
+@ANY_LEDGER
 def test_a_records_status_is_read_in_its_usual_spellings(brain, record, current):
     brain.import_path(write("0004.md", record), promote=True)
     assert len(recalled(brain, "Beanstalk")) == current

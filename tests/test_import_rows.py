@@ -1,7 +1,17 @@
 import json
 
 import pytest
-from support import EVERYWHERE, INJECTION, SIXTY, THIRTY, files_holding, recalled, write, write_rows
+from support import (
+    ANY_LEDGER,
+    EVERYWHERE,
+    INJECTION,
+    SIXTY,
+    THIRTY,
+    files_holding,
+    recalled,
+    write,
+    write_rows,
+)
 
 from brainconnect import InvalidRequest
 from brainconnect.domain import limits
@@ -76,6 +86,7 @@ def stored(brain):
 
 
 @pytest.mark.parametrize("name", AS_PEOPLE_SAVE_IT)
+@ANY_LEDGER
 def test_a_file_as_people_save_it_reads_like_a_clean_one(brain, name):
     report = brain.import_path(write(name, AS_PEOPLE_SAVE_IT[name]))
     assert (report.problems, stored(brain)) == ((), EXPECTED)
@@ -149,6 +160,7 @@ def test_a_broken_csv_row_swallows_none_of_the_others(brain):
         ("cut.json", '[{"text": "One."}, ', "never closed"),
     ],
 )
+@ANY_LEDGER
 def test_a_file_that_cannot_be_read_says_why(brain, name, content, cause):
     [problem] = brain.import_path(write(name, content)).problems
     assert cause in problem.message

@@ -5,7 +5,18 @@ import random
 
 import pytest
 from servers import eventually
-from support import POSTGRES, ROOT, SQLITE, THIRTY, configure, recalled, sql, store, write_rows
+from support import (
+    IS_THOROUGH,
+    POSTGRES,
+    ROOT,
+    SQLITE,
+    THIRTY,
+    configure,
+    recalled,
+    sql,
+    store,
+    write_rows,
+)
 
 from benchmarks.suite import Suite, recall_at
 from brainconnect import BackendError, Brain
@@ -113,7 +124,7 @@ def test_a_filtered_search_by_meaning_finds_a_small_scope_in_a_large_ledger(
 
 
 @SQLITE
-@pytest.mark.parametrize("way", ["exact", "approximate", "keywords"])
+@pytest.mark.parametrize("way", ["approximate", "keywords", *["exact"] * IS_THOROUGH])
 def test_recall_is_as_good_as_on_sqlite(with_model, brain, home, empty_postgres, monkeypatch, way):
     suite = Suite(ROOT / "benchmarks" / "suites" / "team")
     questions = suite.rows("questions")

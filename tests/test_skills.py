@@ -10,6 +10,7 @@ from ruamel.yaml import YAML
 from servers import Served
 from support import (
     EVERYWHERE,
+    HERE_AND_REMOTE,
     INJECTION,
     SIXTY,
     SQLITE,
@@ -62,7 +63,7 @@ def releasing(brain, **options):
     approve(brain)
 
 
-@EVERYWHERE
+@HERE_AND_REMOTE
 def test_facts_become_an_installed_skill_only_through_an_approval(brain, cli, own, installed):
     store(brain, TUESDAYS, tags=["release"])
     store(brain, SIGNED, tags=["release"], kind="decision")
