@@ -11,6 +11,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import apsw
+import forking
 import psycopg
 import pytest
 
@@ -108,8 +109,13 @@ class Cli:
     """Runs the real command in a process of its own."""
 
     def run(self, *arguments, env=None, input="", **options):
+        words = [os.fspath(argument) for argument in arguments]
+        # Hooks import little, and in an order of their own.
+        needs_a_real_start = env or options or {"hook", "statusline"} & set(words)
+        if forking.IS_POSSIBLE and not (needs_a_real_start or IS_THOROUGH):
+            return forking.run(words, input, timeout=300)
         return subprocess.run(
-            [*COMMAND, *map(os.fspath, arguments)],
+            [*COMMAND, *words],
             input=input,
             capture_output=True,
             encoding="utf-8",
