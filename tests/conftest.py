@@ -11,7 +11,7 @@ from support import Cli, EmbeddingServer, configure, require
 from brainconnect import Brain
 from devtools import postgres
 
-pytest_plugins = ["browsing"]
+pytest_plugins = ["browsing", "librarians"]
 
 
 def pytest_xdist_auto_num_workers():

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 import pytest
-from chat_server import ChatServer, CutOff, Status
+from chat_server import CutOff, Status
 from click.testing import CliRunner
 from support import EVERYWHERE, INJECTION, SQLITE, set_table, write
 
@@ -61,11 +61,10 @@ def sent(chat, field):
 
 
 @pytest.fixture
-def chat(home, database):
-    with ChatServer() as server:
-        server.otherwise = obliging
-        set_table(home, "librarian", base_url=server.url, model="small", calls_per_minute=0)
-        yield server
+def chat(chat, home, database):
+    chat.otherwise = obliging
+    set_table(home, "librarian", base_url=chat.url, model="small", calls_per_minute=0)
+    return chat
 
 
 @pytest.fixture

@@ -1,13 +1,12 @@
 import json
 import re
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from pydantic import TypeAdapter
 from ruamel.yaml import YAML
 from servers import Served
+from skill_making import FRIDAYS, KEY, OURS, SIGNED, THEIRS, TUESDAYS, approve, releasing
 from support import (
     EVERYWHERE,
     HERE_AND_REMOTE,
@@ -23,18 +22,6 @@ from support import (
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict
 from brainconnect.domain.records import dump
-from brainconnect.domain.skills import CarriedSkill
-from brainconnect.ledger.skills.carrying import carried, take_in
-
-TUESDAYS, FRIDAYS = "We release on Tuesdays.", "We release on Fridays."
-SIGNED = "Every tag is signed."
-OURS, THEIRS = "repo:ours", "repo:zanzibar"
-KEY = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
-
-
-@pytest.fixture(autouse=True)
-def claude_folder(monkeypatch):
-    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
 
 
 @pytest.fixture
@@ -49,18 +36,6 @@ def installed(home):
 
 def text_of(file):
     return file.read_text(encoding="utf-8")
-
-
-def approve(brain, name="releasing", **options):
-    return brain.approve_skill(name, brain.skill(name).seal, **options)
-
-
-def releasing(brain, **options):
-    """An approved skill that rests on entries 1 and 2."""
-    for text in (TUESDAYS, SIGNED):
-        store(brain, text, tags=["release"], **options)
-    brain.new_skill("releasing", claims=[1, 2])
-    approve(brain)
 
 
 @HERE_AND_REMOTE
@@ -474,69 +449,3 @@ def test_history_names_no_skill_and_holds_no_text(brain):
         (f"skill_{action}", {"skill": 1, "version": version, "claims": [1, 2]})
         for action, version in (("drafted", 0), ("approved", 1), ("archived", 1))
     ]
-
-
-def sent_by(brain, scopes=None):
-    with brain._ledger.store.read() as tx:
-        return TypeAdapter(list[CarriedSkill]).validate_json(dump(carried(tx, scopes)))
-
-
-def received_by(brain, skill, ids, *, trusted):
-    with brain._ledger.writing(brain._actor) as journal:
-        note = take_in(journal, skill, ids, trusted=trusted)
-        return note, journal.next_seq
-
-
-@pytest.fixture
-def other(tmp_path):
-    with Brain(tmp_path / "other", db=tmp_path / "other.db") as opened:
-        yield opened
-
-
-def test_a_skill_travels_whole_and_its_approval_only_with_trust(brain, other):
-    releasing(brain, scopes=OURS)
-    brain.edit_skill("releasing", description="Đà Nẵng", allowed_tools=["Read"])
-    approve(brain, note="Better.", reviewer="ann")
-    brain.edit_skill("releasing", body="A third wording.")
-    brain.rescope(2, "global")
-    store(other, TUESDAYS, scopes=OURS)
-    store(other, SIGNED)
-    [skill], ids = sent_by(brain), {1: 1, 2: 2}
-    assert sent_by(brain, ("global",)) == []
-
-    note, events = received_by(other, skill, ids, trusted=False)
-    assert ("is a draft here" in note, other.skill("releasing").versions) == (True, ())
-    assert received_by(other, skill, ids, trusted=False) == (None, events)
-    assert received_by(other, skill, ids, trusted=True) == (None, events + 1)
-    for trusted in (True, False):
-        assert received_by(other, skill, ids, trusted=trusted) == (None, events + 1)
-    assert sent_by(other) == [skill]
-    assert other.skill("releasing") == brain.skill("releasing")
-
-
-@SQLITE
-def test_a_skill_that_arrives_is_screened_and_overwrites_nothing(brain, other):
-    releasing(brain)
-    [skill] = sent_by(brain)
-    store(other, SIGNED)
-
-    def arrive(name, ids, **changes):
-        versions = (replace(skill.versions[0], **changes),)
-        sent = replace(skill, name=name, versions=versions, **changes)
-        return received_by(other, sent, ids, trusted=True)[0]
-
-    assert "left out" in arrive("../up", {})
-    assert "masked" in arrive("keyed", {2: 1}, claims=(2,), body=KEY)
-    assert "safety scan" in arrive("injected", {2: 1}, claims=(2,), body=INJECTION)
-    assert "did not come" in arrive("partial", {2: 1})
-    other.new_skill("releasing", claims=1)
-    assert "left out" in arrive("releasing", {2: 1})
-
-    assert [(one.name, one.status, one.drift) for one in other.skills()] == [
-        ("injected", "draft", False),
-        ("keyed", "approved", False),
-        ("partial", "approved", True),
-        ("releasing", "draft", False),
-    ]
-    assert KEY not in dump(sent_by(other))
-    assert TUESDAYS not in other.rebuild_skill("partial", afresh=True).body

@@ -1,0 +1,70 @@
+"""A librarian, and the scripted endpoint that it asks."""
+
+import subprocess
+import sys
+
+import pytest
+from chat_server import ChatServer
+from support import set_table
+
+from brainconnect import Brain
+from brainconnect.api import config
+from brainconnect.api.operation import unwatched
+from brainconnect.librarian import model as models
+from brainconnect.librarian.model import Model
+from brainconnect.librarian.passes import Librarian
+
+LUNCH = "Lunch is at noon every day."
+ROOMS = [f"Room r{number} is on floor f{number}." for number in range(12)]
+BOOK = "\n\n".join(f"{room} " + "Then more words follow. " * 25 for room in ROOMS)
+LIBRARIAN = [sys.executable, "-m", "brainconnect.cli.librarian"]
+
+
+@pytest.fixture
+def chat():
+    with ChatServer() as server:
+        yield server
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The librarian's own clock: a pause takes no time, and is noted."""
+
+    class Clock(list):
+        sleep = list.append
+
+        def monotonic(self):
+            return sum(self)
+
+    monkeypatch.setattr(models, "time", clock := Clock())
+    return clock
+
+
+@pytest.fixture
+def configured(home, chat):
+    return lambda **values: set_table(
+        home, "librarian", **{"base_url": chat.url, "model": "small"} | values
+    )
+
+
+@pytest.fixture
+def hire(brain, configured, pauses):
+    with Brain(role="librarian") as limited:
+
+        def start(**values):
+            if not hasattr(start, "settings"):
+                configured(**values)
+                start.settings = config.load(None, None).librarian
+            return Librarian(limited, Model(start.settings), unwatched)
+
+        yield start
+
+
+def run(*arguments):
+    return subprocess.run(
+        [*LIBRARIAN, *arguments], capture_output=True, encoding="utf-8", check=False
+    )
+
+
+def texts(brain):
+    return [one.text for one in brain.pending()]
