@@ -7,12 +7,12 @@ from pathlib import Path
 
 from benchmarks import conflicts, retrieval
 from benchmarks.chart import draw
-from benchmarks.suite import Suite, new_database, print_table
+from benchmarks.suite import Suite, default_suites, new_database, print_table
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", type=Path, help="Default: all of benchmarks/suites.")
+    parser.add_argument("suites", nargs="*", type=Path, help="Default: those in benchmarks/suites.")
     parser.add_argument("--postgres", action="store_true", help="Also measure on PostgreSQL.")
     parser.add_argument("--without-mem0", action="store_true")
     parser.add_argument(
@@ -22,23 +22,20 @@ def main() -> None:
     # mem0 warns of its absent optional parts on every call.
     logging.getLogger("mem0").setLevel(logging.ERROR)
     verdicts = []
-    for number, folder in enumerate(
-        arguments.suites or sorted(Path(__file__).with_name("suites").glob("*/"))
-    ):
-        suite = Suite(folder)
-        if not (suite.rows("questions") or suite.rows("pairs")):
-            parser.error(f"{folder} has neither questions.jsonl nor pairs.jsonl")
+    for number, suite in enumerate([*map(Suite, arguments.suites)] or default_suites()):
+        if not suite.has_questions_or_pairs:
+            parser.error(f"{suite.folder} has neither questions.jsonl nor pairs.jsonl")
         with tempfile.TemporaryDirectory() as scratch, new_database(arguments.postgres) as url:
             if suite.rows("questions"):
                 rows, weakness = retrieval.measure(
                     suite, Path(scratch), with_mem0=not arguments.without_mem0, postgres_url=url
                 )
-                print(f"## {folder.name}\n")
+                print(f"## {suite.folder.name}\n")
                 print_table(rows)
                 if weakness:
                     print_table([weakness])
                 if arguments.chart and number == 0:
-                    draw(folder.name, rows, arguments.chart)
+                    draw(suite.folder.name, rows, arguments.chart)
             if suite.rows("pairs"):
                 verdicts.append(conflicts.measure(suite, Path(scratch)))
     if verdicts:

@@ -22,6 +22,16 @@ class Suite:
         with path.open(encoding="utf-8") as lines:
             return [json.loads(line) for line in lines if line.strip()]
 
+    @property
+    def has_questions_or_pairs(self) -> bool:
+        return bool(self.rows("questions") or self.rows("pairs"))
+
+
+def default_suites() -> list[Suite]:
+    """The sentence suites beside these belong to `benchmarks.transcripts`."""
+    suites = map(Suite, sorted(Path(__file__).with_name("suites").glob("*/")))
+    return [suite for suite in suites if suite.has_questions_or_pairs]
+
 
 def recall_at(k: int, questions: Sequence[dict], answers: Sequence[Sequence[str]]) -> float:
     """The share of a question's evidence among the first k results, over answerable questions."""

@@ -4,7 +4,7 @@ import pytest
 from support import ROOT
 
 from benchmarks import conflicts, retrieval
-from benchmarks.suite import Suite, recall_at
+from benchmarks.suite import Suite, default_suites, recall_at
 
 DEVELOPER = Suite(ROOT / "benchmarks" / "suites" / "developer")
 
@@ -13,6 +13,12 @@ def test_recall_is_the_share_of_evidence_and_skips_the_unanswerable():
     questions = [{"evidence": ["a", "b"]}, {"evidence": ["c"]}, {"evidence": []}]
     answers = [["a", "x", "b"], ["x", "c"], ["x"]]
     assert [recall_at(k, questions, answers) for k in (1, 2, 3)] == [0.25, 0.75, 1.0]
+
+
+def test_a_plain_run_leaves_out_the_suites_of_other_benchmarks():
+    names = {suite.folder.name for suite in default_suites()}
+    assert names >= {"developer", "pairs-held-out", "team"}
+    assert not names & {"sentences-held-out", "sentences-tuning"}
 
 
 def test_the_ranking_is_no_worse_than_either_of_its_parts(downloaded_model, tmp_path):
