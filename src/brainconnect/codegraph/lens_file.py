@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.scalarstring import LiteralScalarString
 
@@ -16,6 +15,7 @@ from brainconnect.domain.assertions import relation_name
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.lenses import ConceptType, RelationType, Vocabulary
 from brainconnect.domain.records import to_json
+from brainconnect.ledger import yaml_text
 
 T = TypeVar("T")
 
@@ -46,9 +46,8 @@ def read(content: str) -> LensFile:
     # YAML refuses a tab even at the end of a line, where nobody can see it.
     content = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", content)
     try:
-        # Nodes know their lines, and an alias among them is never unfolded.
-        root = YAML(typ="base", pure=True).compose(content)
-    except (YAMLError, RecursionError, ValueError, AssertionError) as error:
+        root = yaml_text.nodes(content)
+    except yaml_text.NotYaml as error:
         raise _not_yaml(content, error) from None
     if root is None:
         raise InvalidRequest("The lens file is empty; give it a name, concepts or relations.")
@@ -222,19 +221,17 @@ def _mistake(node: Node, message: str) -> InvalidRequest:
     return InvalidRequest(f"Line {_line(node)}: {message}")
 
 
-def _not_yaml(content: str, error: Exception) -> InvalidRequest:
-    """The library's own message quotes the file, which may hold a secret."""
-    mark, opening = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
-    position = mark.index if mark else getattr(error, "position", None)
-    if position is None:
+def _not_yaml(content: str, error: yaml_text.NotYaml) -> InvalidRequest:
+    if error.at is None:
         return InvalidRequest("The lens file is nested too deeply, or is not YAML; check it.")
-    line = content.count("\n", 0, position) + 1
+    line = content.count("\n", 0, error.at) + 1
     typed = content.split("\n")[line - 1]
     if typed.startswith("```"):
         return InvalidRequest(f"Line {line}: A Markdown fence is no YAML; remove it.")
     if "\t" in typed:
         return InvalidRequest(f"Line {line}: YAML takes no tabs; use spaces.")
-    begun = f" (in what begins on line {opening.line + 1})" if opening else ""
+    opening = content.count("\n", 0, error.opened_at) + 1
+    begun = "" if error.opened_at is None else f" (in what begins on line {opening})"
     return InvalidRequest(
         f"Line {line}: This is not one valid YAML document{begun}; check the indentation and the "
         "quotes, and quote any value that has a colon or begins with a sign."

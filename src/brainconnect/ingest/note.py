@@ -8,15 +8,12 @@ from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import unquote
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from brainconnect.domain import times
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.ingest.blocks import Block, Section, plain, sections
 from brainconnect.ingest.documents import Beside
+from brainconnect.ledger import yaml_text
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(?P<yaml>(?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 # "Status: Accepted" on a line, in a list or in a table row.
 _LABELLED = re.compile(
     r"(?im)^[\s*|_>-]{0,8}(?P<name>status|date)[*_ ]{0,3}[:|][*_ ]{0,4}(?P<value>.+)$"
@@ -106,14 +103,13 @@ def successors_date(beside: Beside, notice: str, order: times.DateOrder | None) 
 
 def front_matter(content: str) -> tuple[dict[str, Any] | None, str]:
     """The properties (None if they cannot be read), and the content with their lines left blank."""
-    match = _FRONT_MATTER.match(content)
+    match = yaml_text.FRONT_MATTER.match(content)
     if not match:
         return {}, content
     rest = content[match.end() :]
     try:
-        # The base loader keeps every value as the text that was typed: `no` is not false.
-        loaded = YAML(typ="base", pure=True).load(match["yaml"]) or {}
-    except (YAMLError, RecursionError):
+        loaded = yaml_text.values(match["yaml"]) or {}
+    except yaml_text.NotYaml:
         loaded = None
     if isinstance(loaded, dict):
         named = {re.sub(r"[ -]", "_", str(name).lower()): value for name, value in loaded.items()}

@@ -6,22 +6,19 @@ from collections.abc import Mapping
 from dataclasses import field
 from typing import Any
 
-from ruamel.yaml import YAML
-from ruamel.yaml.error import YAMLError
-
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.records import record
 from brainconnect.domain.scope import parse_scope
+from brainconnect.ledger import yaml_text
 from brainconnect.ledger.drafts import clean_tags
 
 LINKS_START = "<!-- brainconnect: links -->"
 LINKS_END = "<!-- brainconnect: end -->"
 LARGEST_BYTES = 1_000_000
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n((?:.*\n)*?)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _OPENS_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n\s*[\w-]+:|\A\s*type:.*\n(?:.*\n)*?uid:")
 _CONFLICT_MARK = re.compile(r"(?m)^(?:<{7}|>{7}) ")
 _UID = re.compile(rb"""(?m)^uid:[ \t]*["']?([0-9a-f]{1,32})\b""")
@@ -67,17 +64,17 @@ def read(content: bytes, *, known_text: str = "") -> FactFile:
         raise InvalidRequest("The file is not UTF-8 text; save it as UTF-8.") from None
     if len(_CONFLICT_MARK.findall(whole)) > len(_CONFLICT_MARK.findall(known_text)):
         raise InvalidRequest("The file has the marks of a git conflict; finish the merge in it.")
-    match = _FRONT_MATTER.match(whole)
+    match = yaml_text.FRONT_MATTER.match(whole)
     if not match and _OPENS_FRONT_MATTER.match(whole):
         raise InvalidRequest("The front matter must stand between two lines of ---; add the other.")
-    front = _front_matter(match[1], "base") if match else {}
+    front = _front_matter(match["yaml"], typed=False) if match else {}
     body, links = _without_links(whole[match.end() :] if match else whole)
     if not body.strip():
         raise InvalidRequest(
             "The file has no text; write the fact, or delete the file to archive it."
         )
     named = _word(front, "type") or ""
-    typed = _front_matter(match[1], "safe") if match and set(front) - OURS else {}
+    typed = _front_matter(match["yaml"], typed=True) if match and set(front) - OURS else {}
     extra = {name: value for name, value in typed.items() if name not in OURS}
     extra |= {"type": named} if named and named.lower() not in KINDS else {}
     scope, tags = _word(front, "scope"), front.get("tags") or []
@@ -98,13 +95,12 @@ def read(content: bytes, *, known_text: str = "") -> FactFile:
     )
 
 
-def _front_matter(source: str, loader: str) -> dict[str, Any]:
-    """The base loader keeps every value as the text that was typed: `no` is not false."""
+def _front_matter(source: str, *, typed: bool) -> dict[str, Any]:
     try:
-        loaded = YAML(typ=loader, pure=True).load(source) or {}
-    except (YAMLError, RecursionError, ValueError) as error:
-        mark = getattr(error, "problem_mark", None)
-        where = f" (see line {mark.line + 2})" if mark else ""
+        loaded = yaml_text.values(source, typed=typed) or {}
+    except yaml_text.NotYaml as error:
+        line = source.count("\n", 0, error.at) + 2
+        where = "" if error.at is None else f" (see line {line})"
         raise InvalidRequest(
             f"The front matter is not valid YAML{where}; put its values in quotes."
         ) from None

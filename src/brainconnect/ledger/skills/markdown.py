@@ -102,16 +102,15 @@ def digest(document: str) -> str:
 
 def parsed(name: str, text: str) -> tuple[str | None, str, tuple[str, ...] | None]:
     """A SKILL.md's description, body and tools. With no front matter, it is all body."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
+    from brainconnect.ledger import yaml_text
 
     text = clean(text, "SKILL.md", DOCUMENT_BYTES)
     if not text.startswith("---"):
         return None, text, None
     parts = _FRONT_MATTER.fullmatch(text)
     try:
-        keys = parts and YAML(typ="base", pure=True).load(parts[1])
-    except (YAMLError, RecursionError):
+        keys = parts and yaml_text.values(parts[1])
+    except yaml_text.NotYaml:
         keys = None
     if not (parts and isinstance(keys, dict)):
         raise InvalidRequest(
