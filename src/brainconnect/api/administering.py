@@ -3,12 +3,12 @@
 from brainconnect.api.operation import OPERATIONS, Scopes, Session, count, operation, several
 from brainconnect.domain import limits, refs, text, times
 from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
-from brainconnect.domain.actor import TOKEN_ROLES
+from brainconnect.domain.actor import TOKEN_ROLES, TOOLSETS, Toolset
 from brainconnect.domain.errors import CODES, InvalidRequest
 from brainconnect.ledger import drafts, reach, tokens, upkeep
 from brainconnect.store.transaction import NO_LIMIT
 
-_OTHER_ROUTES = ("/mcp", "/metrics", "/health", "/openapi.json", "/ui", "/viewer")
+_OTHER_ROUTES = ("/mcp", "/metrics", "/health", "/openapi.json", "/ui", "/viewer", "nats")
 _OUTCOMES = ("ok", *CODES, "error")
 
 
@@ -25,9 +25,18 @@ class Administering(Session):
 
     @operation("administer", "upkeep")
     def create_token(
-        self, name: str, role: str, *, scopes: Scopes = None, expires: times.When | None = None
+        self,
+        name: str,
+        role: str,
+        *,
+        scopes: Scopes = None,
+        expires: times.When | None = None,
+        toolset: str | None = None,
     ) -> Token:
-        """Make a token; its secret is in this result only. `expires` is a date, or as in `90d`."""
+        """Make a token; its secret is in this result only. `expires` is a date, or as in `90d`.
+
+        With a `toolset`, MCP offers it another product's tools.
+        """
         name, chosen, end = (
             tokens.checked_name(name),
             text.choice(role, "role", TOKEN_ROLES),
@@ -39,7 +48,7 @@ class Administering(Session):
         if len(allowed) > limits.LABELS:
             raise InvalidRequest(f"A token takes at most {limits.LABELS} scopes; give fewer.")
         with self._ledger.writing(self._actor) as journal:
-            return tokens.create(journal, name, chosen, allowed, end)
+            return tokens.create(journal, name, chosen, allowed, _toolset(toolset), end)
 
     @operation("administer", "reads")
     def tokens(self) -> list[Token]:
@@ -48,11 +57,13 @@ class Administering(Session):
             return tokens.listed(tx)
 
     @operation("administer", "upkeep")
-    def rotate_token(self, name: str, *, expires: times.When | None = None) -> Token:
+    def rotate_token(
+        self, name: str, *, expires: times.When | None = None, toolset: str | None = None
+    ) -> Token:
         """Give a token a new secret. The old one stops working at once."""
         name, end = tokens.checked_name(name), _end(expires)
         with self._ledger.writing(self._actor) as journal:
-            return tokens.rotate(journal, name, end, keep_expiry=expires is None)
+            return tokens.rotate(journal, name, _toolset(toolset), end, keep_expiry=expires is None)
 
     @operation("administer", "writes")
     def revoke_token(self, name: str) -> Token:
@@ -109,6 +120,10 @@ class Administering(Session):
             Exposure(actor=actor, client=client, day=day, times=n, first_at=first, last_at=last)
             for actor, client, day, n, first, last in rows
         ]
+
+
+def _toolset(name: str | None) -> Toolset | None:
+    return None if name is None else text.choice(name, "toolset", TOOLSETS)
 
 
 def _start(since: times.When | None) -> str:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from brainconnect.api.amending import Amending
 from brainconnect.api.charting import marking_facts, steps
 from brainconnect.api.operation import Scopes, count, operation, unwatched
+from brainconnect.api.reading import MODES
 from brainconnect.domain import limits, text
 from brainconnect.domain.concepts import Asked
 from brainconnect.domain.errors import BackendError, ModelUnavailable
@@ -20,7 +21,6 @@ from brainconnect.search.model import ENDPOINT_WAIT_SECONDS
 if TYPE_CHECKING:
     from brainconnect.codegraph.atlas import Atlas
 
-_MODES: tuple[Mode, ...] = ("hybrid", "semantic", "exact")
 _CATCH_UP_SECONDS = 1.5
 _MOST_MATCHES = 50
 _MOST_DEPTH = 2
@@ -51,7 +51,7 @@ class Asking(Amending):
         question = masked(text.required(question, "question", limits.QUERY_BYTES))
         limit, depth = count(limit, "limit", _MOST_MATCHES), steps(depth, _MOST_DEPTH)
         mode, selection = (
-            text.choice(mode, "mode", _MODES),
+            text.choice(mode, "mode", MODES),
             self._selection(scopes, include_pending),
         )
         with self._ledger.store.read() as tx:

@@ -17,15 +17,15 @@ from brainconnect.api.importing import Importing
 from brainconnect.api.lanes import Lanes
 from brainconnect.api.learning import Learning
 from brainconnect.api.lenses import Lenses
+from brainconnect.api.listing import Listings
 from brainconnect.api.maintaining import Maintaining
 from brainconnect.api.noting import Noting
 from brainconnect.api.opening import Opened
 from brainconnect.api.preferences import Preferences
 from brainconnect.api.projects import Projects
-from brainconnect.api.proposing import Proposing
 from brainconnect.api.publishing import Publishing
-from brainconnect.api.reading import Reading
 from brainconnect.api.receipts import Receipts
+from brainconnect.api.revising import Revising
 from brainconnect.api.skills import Skills
 from brainconnect.api.transcripts import Transcripts
 from brainconnect.api.verifying import Verifying
@@ -45,8 +45,8 @@ class Brain(
     Projects,
     Receipts,
     Transcripts,
-    Proposing,
-    Reading,
+    Revising,
+    Listings,
     Advising,
     Gathering,
     Deciding,

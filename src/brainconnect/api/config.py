@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from brainconnect.api import librarian_config
+from brainconnect.api import librarian_config, variables
 from brainconnect.api.config_file import ConfigFile, absolute
 from brainconnect.api.config_template import TEMPLATE
 from brainconnect.api.safety_config import safety_settings
@@ -111,6 +111,9 @@ def write_template(settings: Settings) -> None:
 def _embed_settings(file: ConfigFile, home: Path) -> EmbedSettings:
     model = file.take("embed", "model", "")
     folder, base_url = file.take("embed", "folder", ""), file.take("embed", "base_url", "")
+    api_key_env = file.take("embed", "api_key_env", "")
+    if not (model or folder or base_url) and (endpoint := variables.embedding_endpoint()):
+        base_url, model, api_key_env = endpoint
     if base_url and not base_url.startswith(("http://", "https://")):
         raise file.mistake("[embed] base_url must begin with http:// or https://")
     if base_url and (folder or not model):
@@ -122,7 +125,7 @@ def _embed_settings(file: ConfigFile, home: Path) -> EmbedSettings:
         model=DEFAULT_MODEL if model in _MEANS_DEFAULT and not base_url else model,
         folder=absolute(folder, home) if folder else None,
         base_url=base_url,
-        api_key_env=file.take("embed", "api_key_env", ""),
+        api_key_env=api_key_env,
         download=file.take("embed", "download", True),
     )
 

@@ -1,9 +1,11 @@
 """Tidying the ledger. A preview changes nothing and names a plan, which a second call applies.
 
+An agent's preview covers what it could recall: promoted entries, and its own proposals.
+
 The rules that compare texts load word lists, so they are imported only where they are used.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import date
 from typing import TypeVar
@@ -12,6 +14,7 @@ from brainconnect.api.operation import Many, Scopes, Session, count, operation, 
 from brainconnect.domain import times
 from brainconnect.domain.curation import FLAWS, MIN_SCORE, Consolidation, Curation, Decay, Flaw
 from brainconnect.domain.errors import Forbidden, InvalidRequest, ModelUnavailable
+from brainconnect.domain.listing import LISTED
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.text import choice
 from brainconnect.ledger import advice
@@ -25,7 +28,7 @@ R = TypeVar("R")
 
 
 class Curating(Session):
-    @operation("advise", "reads")
+    @operation("read", "reads")
     def curate(
         self, *, only: Many[str] | None = None, scopes: Scopes = None, limit: int = 20
     ) -> Curation:
@@ -45,6 +48,7 @@ class Curating(Session):
             else one
             for one in preview.findings
         )
+        self._note_shown_in_preview(ref for one in preview.findings for ref in (one.id, one.kept))
         return replace(preview, findings=tuple(advised))
 
     @operation("review", "upkeep")
@@ -57,7 +61,7 @@ class Curating(Session):
         flaws, basis = _flaws(only), self._basis(scopes, limit).as_previewed(plan)
         return self._apply(plan, lambda tx: findings.plan(tx, basis, flaws), findings.carry_out)
 
-    @operation("advise", "reads")
+    @operation("read", "reads")
     def consolidate(self, *, scopes: Scopes = None, limit: int = 20) -> Consolidation:
         """Preview one fact for each group of episodes that say the same thing."""
         from brainconnect.ledger.curation import consolidation
@@ -65,6 +69,7 @@ class Curating(Session):
         basis, warnings = self._by_meaning_if_ready(self._basis(scopes, limit))
         with self._ledger.store.read() as tx:
             planned = consolidation.plan(tx, self._ledger.store.index, basis)
+        self._note_shown_in_preview(e.id for one in planned.preview.clusters for e in one.episodes)
         return replace(planned.preview, warnings=warnings)
 
     @operation("advise", "upkeep")
@@ -79,14 +84,16 @@ class Curating(Session):
             plan, lambda tx: consolidation.plan(tx, index, basis), consolidation.carry_out
         )
 
-    @operation("advise", "reads")
+    @operation("read", "reads")
     def decay(
         self, *, min_score: float = MIN_SCORE, scopes: Scopes = None, limit: int = 100
     ) -> Decay:
         """Preview which pending episodes would be cooled or archived, the least used first."""
         lowest, basis = _score(min_score), self._basis(scopes, limit)
         with self._ledger.store.read() as tx:
-            return decaying.plan(tx, basis, lowest).preview
+            preview = decaying.plan(tx, basis, lowest).preview
+        self._note_shown_in_preview(one.id for one in preview.episodes)
+        return preview
 
     @operation("review", "upkeep")
     def apply_decay(
@@ -98,8 +105,10 @@ class Curating(Session):
 
     def _basis(self, scopes: Scopes, limit: int) -> Basis:
         named, visible = self._named_scopes(scopes), self._actor.visible_scopes
+        # Whoever can apply no plan may look wherever they may read.
+        covers = self._actor.governs if self._actor.may("advise") else self._actor.sees
         for scope in named:
-            if not self._actor.governs(scope):
+            if not covers(scope):
                 raise Forbidden(
                     f"Tidying {scope} takes a token that lists it; name one of your own scopes, "
                     "or ask a reviewer who has it."
@@ -107,10 +116,16 @@ class Curating(Session):
         # The latest recalls count as use.
         self._logbook.flush()
         return Basis(
-            scopes=named or (visible and tuple(filter(self._actor.governs, visible))),
+            scopes=named or (visible and tuple(filter(covers, visible))),
             limit=count(limit, "limit"),
             day=date.fromisoformat(times.now()[:10]),
+            pending_author=None if self._actor.may("advise") else self._actor.name,
         )
+
+    def _note_shown_in_preview(self, refs: Iterable[str | None]) -> None:
+        """A reviewer can read any entry unlogged, and an agent none."""
+        if not self._actor.may("advise"):
+            self._recall_log(LISTED + self._actor.via)(filter(None, refs))
 
     def _by_meaning_if_ready(self, basis: Basis) -> tuple[Basis, tuple[str, ...]]:
         """Vectors are used only once all are there, so that none can arrive and change the plan."""

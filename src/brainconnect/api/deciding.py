@@ -15,7 +15,16 @@ from brainconnect.domain.refs import Ref
 from brainconnect.domain.results import Decided, Dispute
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.text import choice
-from brainconnect.ledger import anchor_review, details, drafts, reach, review, rulings, undo
+from brainconnect.ledger import (
+    anchor_review,
+    details,
+    drafts,
+    reach,
+    retracting,
+    review,
+    rulings,
+    undo,
+)
 from brainconnect.ledger.journal import Journal, masked_note
 from brainconnect.ledger.seals import require_unbroken
 from brainconnect.store.transaction import NO_LIMIT, Transaction
@@ -58,6 +67,8 @@ class Deciding(Anchoring):
             raise InvalidRequest("An override needs its reason; say why the text is safe.")
 
         def decide(journal: Journal, entry: Entry) -> Entry:
+            if isinstance(refs, Where) and retracting.retraction(journal.tx, entry):
+                raise StateConflict(f"{entry.ref} was taken back by its author; reject or name it.")
             return review.promote(
                 journal,
                 entry,

@@ -16,7 +16,7 @@ class Desk(Host):
     """Links and logins live in this process alone: no server on the same ledger takes them."""
 
     def __init__(self, home: config.PathLike | None) -> None:
-        super().__init__(config.load(home, None), {})
+        super().__init__(config.load(home, None))
         self._links: dict[str, float] = {}
         self._logins: dict[str, float] = {}
         # A wrong database, address or token is told at the terminal, before a browser opens.

@@ -2,14 +2,15 @@
 
 import copy
 import hmac
+import secrets
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from brainconnect.api.brain import Brain
 from brainconnect.domain import limits, text, times
-from brainconnect.domain.access import Status
+from brainconnect.domain.access import LaunchToken, Status
 from brainconnect.domain.actor import ROLES, Actor, Role
 from brainconnect.domain.errors import BackendError, Busy, Forbidden, Unauthenticated
 from brainconnect.domain.mirror import Synced
@@ -19,14 +20,14 @@ from brainconnect.ledger import tokens, upkeep
 from brainconnect.safety.inspection import with_engines
 from brainconnect.store.transaction import Transaction
 
-digest = tokens.digest
+digest, checked_name, LAUNCH_NAMES = tokens.digest, tokens.checked_name, tokens.LAUNCH_NAMES
 LOGIN_DAYS = 7
+# Before a pass's digest, so that no cookie can be taken for it.
+_VIEWER = "viewer:"
 
 
 class Host:
-    """`launch_tokens` has the digests of the tokens that were given to `serve`."""
-
-    def __init__(self, settings: Settings, launch_tokens: Mapping[Role, str]) -> None:
+    def __init__(self, settings: Settings, launch_tokens: Sequence[LaunchToken] = ()) -> None:
         self._settings = settings
         self._launch_tokens = launch_tokens
         self._default_scope = GLOBAL
@@ -92,10 +93,28 @@ class Host:
                 f"The {actor.role} role may not read, so the page has nothing to show; "
                 "use a reviewer's, an agent's or a readonly token."
             )
+        self._let_stand_for(token, digest(login))
+
+    def viewer_pass(self, token: str) -> str:
+        """A secret that opens the viewer as a token would, and nothing else."""
+        secret = secrets.token_hex(16)
+        self._let_stand_for(token, _VIEWER + digest(secret))
+        return secret
+
+    def viewing(self, secret: str) -> Actor:
+        """The holder of a viewer's pass, or of a token, with no more of its rights than reading."""
+        with self._brain._ledger.store.read() as tx:
+            token_hash = tx.value("token_of_login", hash=_VIEWER + digest(secret), now=times.now())
+            actor = token_hash and self._holder(tx, token_hash)
+        if not actor:
+            return self.identify(secret, "viewer", "readonly")
+        return replace(actor, ceiling="readonly", via="viewer", is_remote=True)
+
+    def _let_stand_for(self, token: str, stand_in: str) -> None:
         with self._brain._ledger.store.write() as tx:
             tx.run("drop_expired_logins", now=times.now())
             end = times.days_ago(-LOGIN_DAYS)
-            tx.run("add_login", hash=digest(login), token_hash=digest(token), expires_at=end)
+            tx.run("add_login", hash=stand_in, token_hash=digest(token), expires_at=end)
 
     def logged_in(self, login: str) -> Actor:
         with self._brain._ledger.store.read() as tx:
@@ -167,7 +186,7 @@ class Host:
     def _holder(self, tx: Transaction, token_hash: str) -> Actor | None:
         if actor := tokens.holder(tx, token_hash):
             return actor
-        for role, known in self._launch_tokens.items():
-            if hmac.compare_digest(token_hash, known):
-                return Actor(tokens.LAUNCH_NAMES[role], role)
+        for known in self._launch_tokens:
+            if hmac.compare_digest(token_hash, known.digest):
+                return Actor(known.name, known.role, toolset=known.toolset)
         return None

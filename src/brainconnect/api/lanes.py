@@ -4,30 +4,36 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
-from brainconnect.api.proposing import harness_name
+from brainconnect.api.operation import Many, Scopes, count, operation, several
+from brainconnect.api.proposing import Proposing, harness_name
 from brainconnect.domain import labelled, limits, times
 from brainconnect.domain.entry import TIERS
 from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.lanes import SCRATCHPAD_TAG
 from brainconnect.domain.lanes import (
     EVENT_TYPES,
     LANE_STATUSES,
     NAME_LENGTH,
+    PART_TAGS,
     THREAD_PREFIX,
+    Graduation,
     Lane,
+    LaneNote,
     LaneReceipt,
     LaneSummary,
 )
+from brainconnect.domain.listing import LISTED
 from brainconnect.domain.reminders import HANDOFF_TAG
 from brainconnect.domain.scope import GLOBAL, Scope, parse_scope
 from brainconnect.domain.text import choice, label, required
+from brainconnect.ledger import drafts
 from brainconnect.safety.screen import Screen
 
 if TYPE_CHECKING:
     from brainconnect.ledger.lanes import View
 
 
-class Lanes(Session):
+class Lanes(Proposing):
     @operation("propose", "writes")
     def start_lane(
         self,
@@ -35,19 +41,26 @@ class Lanes(Session):
         *,
         topic: str | None = None,
         metadata: Mapping[str, Any] | None = None,
+        pinned: Mapping[str, str] | None = None,
         scope: str | Scope | None = None,
         limit: int = 50,
         budget: int | None = None,
         origin: str = "python",
     ) -> Lane:
-        """Start a lane, or make an old one active again. Returns what it holds."""
+        """Start a lane, or make an old one active again. Returns what it holds.
+
+        `pinned`, here and in the other writes, is metadata that may be set once: the write is
+        refused if the lane has another value.
+        """
         from brainconnect.ledger.lane_writing import LaneWriter
 
         view, by, limit = self._lane_view(name, scope), harness_name(origin), count(limit, "limit")
         budget = None if budget is None else count(budget, "budget", None)
         with self._ledger.writing(self._actor) as journal:
             writer = LaneWriter(journal, view, by)
-            writer.set_heading("active", _topic(topic), metadata)
+            writer.set_heading(
+                "active", _topic(topic), {**(metadata or {}), **writer.unset(pinned)}
+            )
         return replace(self._read_lane(view, limit, budget, by), is_new=writer.is_new)
 
     @operation("propose", "writes")
@@ -61,6 +74,7 @@ class Lanes(Session):
         at: times.When | None = None,
         source_ref: str | None = None,
         metadata: Mapping[str, Any] | None = None,
+        pinned: Mapping[str, str] | None = None,
         once: bool = False,
         create: bool = True,
         scope: str | Scope | None = None,
@@ -82,7 +96,10 @@ class Lanes(Session):
         with self._ledger.writing(self._actor) as journal:
             writer = LaneWriter(journal, view, by, create=create)
             writer.require_open()
+            unset = writer.unset(pinned)
             writer.add_event(event, once=once)
+            if unset:
+                writer.set_heading(None, metadata=unset)
             return writer.receipt()
 
     @operation("propose", "writes")
@@ -110,7 +127,7 @@ class Lanes(Session):
         pad = None
         if scratchpad is not None:
             text = labelled.prose(scratchpad, "scratchpad") or lanes.CLEARED
-            pad = draft(view, by, "session", text, [lanes.SCRATCHPAD_TAG])
+            pad = draft(view, by, "session", text, [SCRATCHPAD_TAG])
         with self._ledger.writing(self._actor) as journal:
             writer = LaneWriter(journal, view, by, create=create)
             if pad:
@@ -130,6 +147,8 @@ class Lanes(Session):
         blockers: Many[str] | None = None,
         next_steps: Many[str] | None = None,
         done: bool = False,
+        tags: Many[str] | None = None,
+        pinned: Mapping[str, str] | None = None,
         source_ref: str | None = None,
         scope: str | Scope | None = None,
         origin: str = "python",
@@ -146,14 +165,50 @@ class Lanes(Session):
         )
         summary = required(summary, "summary", limits.ENTRY_BYTES)
         text = lanes.spelled_wrap_up(view.name, summary, lists)
-        wrap_up = draft(view, by, "session", text, [HANDOFF_TAG], source_ref=source_ref)
+        others = [tag for tag in several(tags) if tag not in PART_TAGS]
+        wrap_up = draft(view, by, "session", text, [HANDOFF_TAG, *others], source_ref=source_ref)
         with self._ledger.writing(self._actor) as journal:
             writer = LaneWriter(journal, view, by)
             writer.require_open()
+            unset, is_done = writer.unset(pinned), done and not wrap_up.quarantined
             writer.set_part(wrap_up)
-            if done and not wrap_up.quarantined:
-                writer.set_heading("wrapped")
+            if is_done or unset:
+                writer.set_heading("wrapped" if is_done else None, metadata=unset)
             return writer.receipt()
+
+    @operation("propose", "writes")
+    def propose_from_lane(
+        self,
+        name: str,
+        *,
+        scope: str | Scope | None = None,
+        limit: int = 100,
+        dry_run: bool = False,
+        origin: str = "python",
+    ) -> list[Graduation]:
+        """Propose the lasting ones among a lane's latest events: facts, decisions and hand-offs."""
+        from brainconnect.ledger import lanes
+
+        view, by = self._lane_view(name, scope), harness_name(origin)
+        events = self._read_lane(view, count(limit, "limit"), None, LISTED + by).events
+        with self._ledger.store.read() as tx:
+            fates = [lanes.fate_of(tx, view, event) for event in events]
+
+        def graduate(event: LaneNote, fate: Graduation) -> Graduation:
+            if dry_run or fate.fate != "proposed":
+                return fate
+            draft = drafts.draft(
+                event.text,
+                scopes=[view.scope],
+                kind="decision" if event.type == "decision" else "fact",
+                source_ref=event.source_ref or event.id,
+                proposed_by=by,
+                proposed_by_type="agent",
+            )
+            made = self._propose_draft(draft, by)
+            return replace(fate, fate="known" if made.repeat else "proposed", id=made.candidate_id)
+
+        return list(map(graduate, events, fates))
 
     @operation("read", "reads")
     def lane(

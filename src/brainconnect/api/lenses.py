@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING
 from brainconnect.api.describing import Describing
 from brainconnect.api.operation import operation
 from brainconnect.domain.errors import InvalidRequest, SafetyRefused, StateConflict
-from brainconnect.domain.lenses import PREFIX, Lens, LensChange, TermUse, Vocabulary, lens_scope
+from brainconnect.domain.lenses import (
+    PREFIX,
+    Lens,
+    LensChange,
+    TermUse,
+    Vocabulary,
+    is_clients,
+    lens_scope,
+)
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import quoted
 from brainconnect.ledger import drafts
@@ -22,12 +30,13 @@ if TYPE_CHECKING:
 class Lenses(Describing):
     @operation("read", "reads")
     def lenses(self) -> list[Lens]:
-        """List the lenses that you may see."""
+        """List the lenses that you may see, with those that a client has only written into."""
         from brainconnect.codegraph import lenses
 
         with self._ledger.store.read() as tx:
             used = sorted(scope for (scope,) in tx.rows("scopes_in_use") if self._actor.sees(scope))
-            return [self._as_lens(tx, one) for one in lenses.among(tx, used)]
+            made = {one.entry.scope: self._as_lens(tx, one) for one in lenses.among(tx, used)}
+            return [lens for one in used if (lens := made.get(one) or self._clients_lens(tx, one))]
 
     @operation("read", "reads")
     def lens(self, name: str) -> Lens:
@@ -35,7 +44,9 @@ class Lenses(Describing):
         from brainconnect.codegraph import lenses
 
         with self._ledger.store.read() as tx:
-            return self._as_lens(tx, lenses.required(tx, self._actor, lens_scope(name)))
+            scope = self._actor.require_scope(lens_scope(name))
+            unmade = None if lenses.holder(tx, scope) else self._clients_lens(tx, scope)
+            return unmade or self._as_lens(tx, lenses.required(tx, self._actor, scope))
 
     @operation("read", "reads")
     def lens_terms(self, name: str) -> list[TermUse]:
@@ -161,6 +172,20 @@ class Lenses(Describing):
             rules=rules,
             entries=max(0, counts.get(scope, 0) - 1 - len(rules)),
             warnings=(found.fault,) if found.fault else (),
+        )
+
+    def _clients_lens(self, tx: Transaction, scope: str) -> Lens | None:
+        """An agent cannot make a lens, so a client's has no vocabulary until a person gives one."""
+        counts = tx.rows("count_by_scope", self._in_lens(scope)) if is_clients(scope) else []
+        if not counts:
+            return None
+        return Lens(
+            name=scope.removeprefix(PREFIX),
+            scope=scope,
+            claim=None,
+            vocabulary=Vocabulary(consolidation={}),
+            rules=(),
+            entries=counts[0][1],
         )
 
     def _in_lens(self, scope: str) -> Selection:

@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 from brainconnect.api.config_file import ConfigFile, absolute
+from brainconnect.api.variables import brane_limit
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.scope import GLOBAL, parse_scope
 from brainconnect.domain.settings import Folder, GateSettings, IntakeSettings, LibrarianSettings
@@ -31,6 +32,8 @@ def librarian_settings(file: ConfigFile) -> LibrarianSettings:
     if not base_url.startswith(("http://", "https://")):
         raise file.mistake("[librarian] base_url must begin with http:// or https://")
     model = file.take(table, "model", "")
+    per_minute = min(brane_limit("BRANE_LLM_RATE_LIMIT") or 60, 10**6)
+    per_run = brane_limit("BRANE_LLM_SESSION_LIMIT") or 500
     return LibrarianSettings(
         auto_extract=file.take(table, "auto_extract", False),
         base_url=base_url.removesuffix("/chat/completions"),
@@ -45,8 +48,8 @@ def librarian_settings(file: ConfigFile) -> LibrarianSettings:
         temperature=file.number(table, "temperature", 0.2, least=0, most=2),
         retries=file.count(table, "retries", 1, least=0, most=10),
         network_retries=file.count(table, "network_retries", 2, least=0, most=10),
-        calls_per_minute=file.count(table, "calls_per_minute", 60, least=0, most=10**6),
-        calls_per_run=file.count(table, "calls_per_run", 500, least=0, most=10**9),
+        calls_per_minute=file.count(table, "calls_per_minute", per_minute, least=0, most=10**6),
+        calls_per_run=file.count(table, "calls_per_run", per_run, least=0, most=10**9),
     )
 
 

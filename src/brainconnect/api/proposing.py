@@ -162,6 +162,7 @@ class Proposing(AtCheckout):
         source: refs.Ref | None = None,
         old: Entry | None = None,
         anchors: Sequence[Anchor] = (),
+        besides: int | None = None,
     ) -> Captured:
         origin = f"session/{harness or 'unknown'}"
         with self._ledger.writing(self._actor) as journal:
@@ -169,7 +170,9 @@ class Proposing(AtCheckout):
                 source_id = sources.record(journal, origin=origin, content=draft.fields["text"])
             else:
                 source_id = reach.source(journal.tx, self._actor, source)
-            entry, is_new = replacing.propose_instead(journal, draft, old.id if old else None)
+            entry, is_new = replacing.propose_instead(
+                journal, draft, old.id if old else None, besides
+            )
             if is_new and self._most_pending and KINDS[entry.kind].statement:
                 _refuse_flood(journal, self._most_pending)
             cite(journal, entry, draft, source_id, "asserted")

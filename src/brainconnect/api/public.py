@@ -41,7 +41,7 @@ from brainconnect.domain.intake import (
     Piece,
     SourceDetail,
 )
-from brainconnect.domain.lanes import Lane, LaneNote, LaneReceipt, LaneSummary, WrapUp
+from brainconnect.domain.lanes import Graduation, Lane, LaneNote, LaneReceipt, LaneSummary, WrapUp
 from brainconnect.domain.learning import Learned, Parsed, Pruned
 from brainconnect.domain.lenses import (
     ConceptType,
@@ -51,6 +51,7 @@ from brainconnect.domain.lenses import (
     TermUse,
     Vocabulary,
 )
+from brainconnect.domain.listing import Listed, Listing, Retracted, Rivalry, Tally, Usage
 from brainconnect.domain.mirror import Exported, MirrorEdit, Synced, Woken
 from brainconnect.domain.noting import Contact, ContactList, DecisionList, NotedDecision
 from brainconnect.domain.outline import Outline, Reference, Symbol
@@ -191,6 +192,7 @@ __all__ = [
     "Forbidden",
     "Gated",
     "Glance",
+    "Graduation",
     "Graph",
     "GraphSummary",
     "Group",
@@ -216,6 +218,8 @@ __all__ = [
     "Link",
     "LintFinding",
     "LintReport",
+    "Listed",
+    "Listing",
     "LogSize",
     "Match",
     "MirrorEdit",
@@ -253,6 +257,8 @@ __all__ = [
     "Rendered",
     "Repository",
     "Restored",
+    "Retracted",
+    "Rivalry",
     "Rule",
     "RuleMatches",
     "RuleResult",
@@ -279,6 +285,7 @@ __all__ = [
     "Status",
     "Symbol",
     "Synced",
+    "Tally",
     "TermUse",
     "Token",
     "Topic",
@@ -288,6 +295,7 @@ __all__ = [
     "Triaged",
     "Turn",
     "TurnsAdded",
+    "Usage",
     "Use",
     "Verification",
     "VerificationSummary",

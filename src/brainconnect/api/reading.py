@@ -24,7 +24,7 @@ from brainconnect.safety.screen import masked
 from brainconnect.search.finder import Mode, Query
 from brainconnect.store.transaction import Transaction
 
-_MODES: tuple[Mode, ...] = ("hybrid", "semantic", "exact")
+MODES: tuple[Mode, ...] = ("hybrid", "semantic", "exact")
 # Other processes may add this many between the catch-up and the read.
 _JUST_WRITTEN = 20
 _MOST_HOPS = 4
@@ -63,10 +63,7 @@ class Reading(AtCheckout):
         """
         log = self._recall_log(client, preview=preview)
         budget = None if budget is None else count(budget, "budget", None)
-        profile, searched = _profile(profile), self._scopes(scopes)
-        if all_projects:
-            with self._ledger.store.read() as tx:
-                searched += reading.project_scopes(tx, self._actor)
+        profile, searched = _profile(profile), self._searched(scopes, all_projects)
         selection = reading.selection_for(
             self._actor,
             searched,
@@ -88,6 +85,7 @@ class Reading(AtCheckout):
         query: str,
         *,
         scopes: Scopes = None,
+        all_projects: bool = False,
         profile: str | None = None,
         limit: int = 5,
         as_of: times.When | None = None,
@@ -98,7 +96,7 @@ class Reading(AtCheckout):
         profile, max_age_days = _profile(profile), count(max_age_days, "maximum age", None)
         moment = times.parse(as_of, "as-of date")
         selection = reading.selection_for(
-            self._actor, self._scopes(scopes), PROFILES[profile], as_of=moment
+            self._actor, self._searched(scopes, all_projects), PROFILES[profile], as_of=moment
         )
         pack = self._pack(query, profile, selection, limit)
         with self._ledger.store.read() as tx:
@@ -151,7 +149,7 @@ class Reading(AtCheckout):
 
         Without `promoted_only`, pending, disputed, expired and superseded entries are found too.
         """
-        terms, limit = _query(terms), count(limit, "limit")
+        terms, limit = checked_query(terms), count(limit, "limit")
         selection = reading.selection_for(
             self._actor,
             self._scopes(scopes),
@@ -161,7 +159,7 @@ class Reading(AtCheckout):
         )
         if not promoted_only:
             selection = replace(selection, valid_at=None)
-        prepared = self._ledger.finder.prepare(terms, text.choice(mode, "mode", _MODES))
+        prepared = self._ledger.finder.prepare(terms, text.choice(mode, "mode", MODES))
         with self._ledger.store.read() as tx:
             prepared = self._ledger.finder.checked(tx, prepared)
             shown, warnings = self._find(tx, prepared, selection, limit, not promoted_only)
@@ -190,13 +188,19 @@ class Reading(AtCheckout):
         selection = reading.selection_for(
             self._actor, self._scopes(scopes), reading.EVERYTHING, include_pending=not promoted_only
         )
-        entity, hops = _query(entity), count(hops, "number of hops", _MOST_HOPS)
+        entity, hops = checked_query(entity), count(hops, "number of hops", _MOST_HOPS)
         with self._ledger.store.read() as tx:
             explorer = Explorer(tx, self._ledger.finder, selection, limits.GRAPH_ENTRIES)
             wanted = explorer.relations(entity, hops, with_disputed=not promoted_only)
             found = list(islice(wanted, limits.GRAPH_ENTRIES))
         self._recall_log(client)({one.claim_id for one in found})
         return found
+
+    def _searched(self, scopes: Scopes, all_projects: bool) -> tuple[str, ...]:
+        if not all_projects:
+            return self._scopes(scopes)
+        with self._ledger.store.read() as tx:
+            return self._scopes(scopes) + reading.project_scopes(tx, self._actor)
 
     def _pack(
         self,
@@ -208,7 +212,7 @@ class Reading(AtCheckout):
         disputed: bool = False,
         explain: bool = False,
     ) -> Pack:
-        query, limit = _query(query), count(limit, "limit")
+        query, limit = checked_query(query), count(limit, "limit")
         prepared = self._ledger.finder.prepare(query, "hybrid")
         with self._ledger.store.read() as tx:
             prepared = self._ledger.finder.checked(tx, prepared)
@@ -325,7 +329,7 @@ def echo(query: str) -> str:
     return masked(query[: limits.QUERY_BYTES])
 
 
-def _query(query: str) -> str:
+def checked_query(query: str) -> str:
     # It is echoed in the answer, and may be sent to an embedding endpoint.
     return masked(text.required(query, "query", limits.QUERY_BYTES))
 

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from brainconnect.api import config, workspace
-from brainconnect.api.operation import Many, Session, operation, several, unwatched
+from brainconnect.api.operation import Many, Session, count, operation, several, unwatched
 from brainconnect.domain import limits, times
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.reports import Progress
@@ -27,13 +27,15 @@ class Transcripts(Session):
         path: config.PathLike | None = None,
         *,
         scope: str | Scope | None = None,
+        limit: int | None = None,
         dry_run: bool = False,
         progress: Progress | None = None,
     ) -> SessionsRead:
         """Read Claude Code and Codex logs: a file, a folder, or else this repository's.
 
         Each new turn becomes an episode, and its durable sentences proposals. Without `scope`, a
-        log goes to the scope of the repository that it was recorded in.
+        log goes to the scope of the repository that it was recorded in. It stops after `limit`
+        logs that had new turns.
         """
         from brainconnect.ingest.transcripts.run import Run
 
@@ -50,7 +52,7 @@ class Transcripts(Session):
         )
         named = path is not None and not Path(path).expanduser().is_dir()
         run.read_all(
-            paths, lambda folder: target or scope_of(folder), progress or unwatched, named=named
+            paths, lambda folder: target or scope_of(folder), progress or unwatched, named=named, limit=None if limit is None else count(limit, "limit", None)
         )
         if self._settings.embed.enabled and run.report().episodes and not (self._remote or dry_run):
             warnings += upkeep.embed_waiting(self._ledger, progress or unwatched)[1]

@@ -10,11 +10,13 @@ import click
 from brainconnect import Call, Exposure, Identity, Token, to_json
 from brainconnect.api import config
 from brainconnect.cli.command import chosen_home, command, open_brain, scope_option, word_option
+from brainconnect.cli.connecting import toolset_option
 from brainconnect.cli.output import counted, emit, say, table, warn
 from brainconnect.domain.actor import ROLES, TOKEN_ROLES
 from brainconnect.domain.text import quoted
 
 _expires = click.option("--expires", metavar="WHEN", help="A date, or as in 12h or 90d, or never.")
+_toolset = toolset_option(None, "The tools that MCP offers it. Default: the server's.")
 _since = click.option("--since", metavar="WHEN", help="A date, or as in 12h or 7d.")
 
 
@@ -48,6 +50,7 @@ def token() -> None:
     "--scope", "scopes", multiple=True, help="Limit it to these, global and its own user scope."
 )
 @_expires
+@_toolset
 @_url
 def create(url: str, as_json: bool, **options: Any) -> None:
     """Make a token, and print a card to paste into a client. It is shown only this once."""
@@ -63,6 +66,7 @@ def list_tokens(as_json: bool) -> None:
 @command("rotate", "brainconnect token rotate ci-bot")
 @click.argument("name")
 @_expires
+@_toolset
 @_url
 def rotate(url: str, as_json: bool, **options: Any) -> None:
     """Give a token a new secret. The old one stops working at once."""
@@ -131,7 +135,8 @@ def _hand_over(made: Token, url: str, as_json: bool) -> None:
 
 def _show_card(made: Token, url: str, connect: dict[str, Any]) -> None:
     until = f", until {made.expires_at}" if made.expires_at else ""
-    say(f"{made.name} is {_rights(made)}{until}. The token is shown only now:", bold=True)
+    tools = f", with the {made.toolset} tools" if made.toolset else ""
+    say(f"{made.name} is {_rights(made)}{tools}{until}. The token is shown only now:", bold=True)
     click.echo(f"\n  {made.token}")
     header = f'"Authorization: Bearer {made.token}"'
     for title, text in (
@@ -165,9 +170,9 @@ def _show_revoked(revoked: Token) -> None:
 
 def _show_tokens(rows: Sequence[Token]) -> None:
     table(
-        ("NAME", "ROLE", "STATUS", "EXPIRES", "LAST USED", "SCOPES"),
+        ("NAME", "ROLE", "STATUS", "EXPIRES", "LAST USED", "TOOLSET", "SCOPES"),
         [
-            (t.name, t.role, t.status, t.expires_at, t.last_used_at, ", ".join(t.scopes) or "all")
+            (t.name, t.role, t.status, t.expires_at, t.last_used_at, t.toolset, ", ".join(t.scopes) or "all")
             for t in rows
         ],
         "There are no tokens. Make one with `brainconnect token create NAME --role agent`.",

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from brainconnect.cli import diagrams
+from brainconnect.domain import diagrams
 from brainconnect.cli.command import command, one_text, word_option
 from brainconnect.cli.concept_lines import (
     brain_for,

@@ -43,6 +43,8 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
         dict.fromkeys(f.message for f in candidate.safety.findings) if candidate.safety else ()
     ):
         say(f"safety: {finding}", indent=2, fg="red" if candidate.quarantined else "yellow")
+    if candidate.retracted:
+        say(f"taken back {one_line(candidate.retracted, 300)}", indent=2, fg="yellow")
     for complaint in candidate.complaints:
         say(f"reported {one_line(complaint, 300)}", indent=2, fg="yellow")
     anchors(candidate.anchors, with_diffs=not brief, is_pending=candidate.status == "pending")

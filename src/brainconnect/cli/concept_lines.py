@@ -10,6 +10,7 @@ from brainconnect.cli.command import open_brain, scope_option
 from brainconnect.cli.lens_choice import scopes_to_read
 from brainconnect.cli.output import joined, one_line, say
 from brainconnect.domain.concepts import Concept, Edge, Match
+from brainconnect.domain.diagrams import place, standing, types
 from brainconnect.domain.results import Item
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -29,19 +30,6 @@ def brain_for(options: dict[str, Any]) -> Brain:
     brain = open_brain()
     options["scopes"] = scopes_to_read(brain, options["scopes"])
     return brain
-
-
-def standing(one: Concept | Edge) -> str:
-    return "derived" if one.origin == "derived" else "trusted" if one.trusted else "UNTRUSTED"
-
-
-def place(one: Concept | Edge) -> str:
-    return f"{one.path}:{one.line}" if one.line else one.path or ""
-
-
-def types(concept: Concept) -> str:
-    marked = (f"{t} (UNTRUSTED)" if t in concept.untrusted_types else t for t in concept.types)
-    return ", ".join(marked)
 
 
 def show_concept(concept: Concept, relevance: str | None = None) -> None:

@@ -12,7 +12,7 @@ from brainconnect.api import config
 from brainconnect.cli.command import F, chosen_home, command
 from brainconnect.cli.output import emit, say, warn
 from brainconnect.domain import loading
-from brainconnect.domain.actor import Role
+from brainconnect.domain.actor import TOOLSETS, Role, Toolset
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.harness.setup import launch
 
@@ -24,6 +24,11 @@ def mcp() -> None:
     """Connect an agent over the Model Context Protocol."""
 
 
+def toolset_option(default: Toolset | None, help: str) -> Callable[[F], F]:
+    choices = click.Choice(TOOLSETS, case_sensitive=False)
+    return click.option("--toolset", type=choices, default=default, help=help)
+
+
 def _modes(function: Callable[..., None]) -> Callable[..., None]:
     read_only = click.option("--read-only", is_flag=True, help="Offer no tool that writes.")
     review = click.option(
@@ -31,13 +36,17 @@ def _modes(function: Callable[..., None]) -> Callable[..., None]:
         is_flag=True,
         help="Also offer promote and reject: the client is then a reviewer.",
     )
-    return read_only(review(function))
+    toolset = toolset_option("brainconnect", "Offer another product's tools in place of ours.")
+    return read_only(review(toolset(function)))
 
 
-def _mode_flags(read_only: bool, review: bool) -> list[str]:
+def _mode_flags(read_only: bool, review: bool, toolset: Toolset) -> list[str]:
+    if review and toolset in ("know", "brane"):
+        raise click.UsageError(f"The {toolset} tools only propose; leave out --review.")
     if read_only and review:
         raise click.UsageError("--read-only and --review cannot be combined; choose one.")
-    return ["--read-only"] * read_only + ["--review"] * review
+    named = ["--toolset", toolset] * (toolset != "brainconnect")
+    return ["--read-only"] * read_only + ["--review"] * review + named
 
 
 def _path_option(name: str, metavar: str, help: str) -> Callable[[F], F]:
@@ -61,7 +70,7 @@ def _secret_in(file: Path) -> str:
     return secret
 
 
-@command("serve", "brainconnect mcp serve --read-only")
+@command("serve", "brainconnect mcp serve --read-only\nbrainconnect mcp serve --toolset brane")
 @_modes
 @_path_option("--token-file", "FILE", "Read BRAINCONNECT_TOKEN from this file.")
 @_path_option("--db-file", "FILE", "Read BRAINCONNECT_DB from this file.")
@@ -69,13 +78,17 @@ def _secret_in(file: Path) -> str:
 def serve(
     read_only: bool,
     review: bool,
+    toolset: Toolset,
     token_file: Path | None,
     db_file: Path | None,
     workspace: Path | None,
     as_json: bool,
 ) -> None:
-    """Serve the brain_* tools on standard input and output. An MCP client runs this."""
-    _mode_flags(read_only, review)
+    """Serve the tools on standard input and output.
+
+    An MCP client runs this.
+    """
+    _mode_flags(read_only, review, toolset)
     _take_plugin_options()
     for name, file in ((launch.TOKEN, token_file), (launch.DATABASE, db_file)):
         if file:
@@ -90,17 +103,17 @@ def serve(
     with loading.for_good():
         from brainconnect.mcp.server import serve_stdio
 
-    serve_stdio(settings, role)
+    serve_stdio(settings, role, toolset)
 
 
 @command("info", "brainconnect mcp info --json > .mcp.json")
 @_modes
-def info(read_only: bool, review: bool, as_json: bool) -> None:
+def info(read_only: bool, review: bool, toolset: Toolset, as_json: bool) -> None:
     """Print the entry to paste into an MCP client's configuration."""
     started = launch.portable(chosen_home(), config.remote(None, None, None, False))
     server: dict[str, object] = {
         "command": started.program[0],
-        "args": [*started.server_arguments(), *_mode_flags(read_only, review)],
+        "args": [*started.server_arguments(), *_mode_flags(read_only, review, toolset)],
         "cwd": str(Path.cwd()),
     }
     # The entry is often committed, so a secret is left for the client to fill in.

@@ -14,12 +14,11 @@ from brainconnect.domain.text import visible
 # Each command is named with its module, which is imported only when the command is used.
 SECTIONS = {
     "Every day": {
+        "setup": "setup.setup",
         "capture": "proposing.capture",
         "review": "review.review",
         "ui": "ui.ui",
         "recall": "reading.recall",
-        "import": "importing.import_path",
-        "setup": "setup.setup",
     },
     "Look": {
         "pending": "inspecting.pending",
@@ -54,6 +53,7 @@ SECTIONS = {
         "receipts": "receipts.receipts",
         "ingest-sessions": "transcripts.ingest_sessions",
         "mcp": "connecting.mcp",
+        "api": "scripting.api",
         "hook": "hooks.hook",
         "statusline": "hooks.statusline",
     },
@@ -72,7 +72,8 @@ SECTIONS = {
         "unanchor": "deciding.unanchor",
         "prune": "learning.prune",
     },
-    "Sources and the librarian": {
+    "Bring in": {
+        "import": "importing.import_path",
         "add": "gathering.add",
         "drop": "gathering.drop",
         "bookmarks": "gathering.bookmarks",
@@ -92,7 +93,7 @@ SECTIONS = {
         "decay": "curating.decay",
         "housekeeping": "housekeeping.housekeeping",
     },
-    "Your memory as files": {
+    "Keep as files": {
         "render": "wiki.render",
         "project": "wiki.project",
         "digest": "wiki.digest",
@@ -103,15 +104,16 @@ SECTIONS = {
         "backup": "backups.backup",
         "restore": "backups.restore",
     },
-    "Share with a team": {
+    "Serve a team": {
         "serve": "serving.serve",
+        "serve-nats": "serving.serve_nats",
         "token": "access.token",
         "whoami": "access.whoami",
         "audit": "access.audit",
         "exposure": "access.exposure",
         "transfer": "serving.transfer",
     },
-    "Set up": {
+    "Maintain": {
         "init": "upkeep.init",
         "doctor": "upkeep.doctor",
         "reindex": "upkeep.reindex",
@@ -119,6 +121,7 @@ SECTIONS = {
     },
 }
 _COMMANDS = {name: path for section in SECTIONS.values() for name, path in section.items()}
+_ALL = "brainconnect.help_all"
 _ALIASES = {"ingest": "learn"}
 
 
@@ -130,10 +133,35 @@ class _Root(click.Group):
         name = _ALIASES.get(name, name)
         return _load(name) if name in _COMMANDS else None
 
+    def resolve_command(
+        self, context: click.Context, arguments: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        # As in brane, a first argument that is a path calls it.
+        is_path = arguments[0].startswith("/")
+        return super().resolve_command(context, ["api"] * is_path + arguments)
+
     def format_commands(self, context: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, section in SECTIONS.items():
-            with formatter.section(title):
-                formatter.write_dl([(name, _load(name).get_short_help_str(90)) for name in section])
+        first, *others = SECTIONS
+        with formatter.section(first):
+            formatter.write_dl(_described(first))
+        if context.meta.get(_ALL):
+            for title in others:
+                with formatter.section(title):
+                    formatter.write_dl(_described(title))
+            return
+        with formatter.section("More commands; --help-all describes each"):
+            formatter.write_dl([(title, "  ".join(SECTIONS[title])) for title in others])
+
+
+def _described(title: str) -> list[tuple[str, str]]:
+    return [(name, _load(name).get_short_help_str(90)) for name in SECTIONS[title]]
+
+
+def _help_all(context: click.Context, _option: click.Parameter, is_asked: bool) -> None:
+    if is_asked:
+        context.meta[_ALL] = True
+        click.echo(context.get_help())
+        context.exit()
 
 
 def _load(name: str) -> click.Command:
@@ -147,11 +175,20 @@ def _load(name: str) -> click.Command:
     params=[home_option()],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="\b\nExample:\n"
+    "  brainconnect setup claude-code\n"
     '  brainconnect capture "We release on Tuesdays."\n'
     "  brainconnect review\n"
     '  brainconnect recall "when do we ship?"',
 )
 @click.version_option(__version__, prog_name="brainconnect")
+@click.option(
+    "--help-all",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_help_all,
+    help="Describe every command, and exit.",
+)
 def brainconnect() -> None:
     """A memory for AI agents. Agents propose, people decide, everyone recalls."""
 

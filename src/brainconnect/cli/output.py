@@ -12,6 +12,7 @@ import click
 
 from brainconnect.domain.records import dump, to_json
 from brainconnect.domain.reports import Progress
+from brainconnect.domain.text import one_line as one_line
 from brainconnect.domain.text import visible
 
 T = TypeVar("T")
@@ -58,11 +59,6 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[object]], if_empty: st
     for number, row in enumerate(cells):
         line = "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True))
         click.secho(line.rstrip(), bold=not number)
-
-
-def one_line(text: str, width: int = 100) -> str:
-    flat = " ".join(visible(text).split())
-    return flat if len(flat) <= width else flat[: width - 1] + "…"
 
 
 def joined(*parts: object) -> str:

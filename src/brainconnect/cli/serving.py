@@ -1,19 +1,22 @@
-"""`serve` and `transfer`: giving a team one ledger."""
+"""`serve`, `serve-nats` and `transfer`: giving a team one ledger."""
 
 import sys
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from brainconnect import InvalidRequest, Transferred
+from brainconnect.api import config
 from brainconnect.cli.command import chosen_home, command, open_brain
+from brainconnect.cli.connecting import toolset_option
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
 from brainconnect.domain.actor import Role
 
 if TYPE_CHECKING:
     from brainconnect.server.launch import Listening
+    from brainconnect.server.nats_worker import Subscribed
 
-_SHORTEST_SAFE_TOKEN = 16
 _FILE = click.Path(exists=True, dir_okay=False)
 
 
@@ -60,6 +63,7 @@ _FILE = click.Path(exists=True, dir_okay=False)
     metavar="N",
     help="Proposals of one token that may wait. Default: 1000; 0 for no limit.",
 )
+@toolset_option("brainconnect", "The MCP tools of a token that names no toolset.")
 @click.option("--tls-cert", type=_FILE, help="Serve HTTPS with this PEM certificate.")
 @click.option("--tls-key", type=_FILE, help="The certificate's key.")
 def serve(token: str | None, reviewer_token: str | None, as_json: bool, **options: Any) -> None:
@@ -68,17 +72,54 @@ def serve(token: str | None, reviewer_token: str | None, as_json: bool, **option
     Any number of workers and hosts can share one PostgreSQL database. SIGTERM or Ctrl-C lets the
     requests under way finish.
     """
-    from brainconnect.api.host import digest
-    from brainconnect.server import launch
+    from brainconnect.server import launch, launch_tokens
 
-    given = _launch_tokens(token, reviewer_token)
+    tokens, warnings = launch_tokens.gathered(token, reviewer_token)
+    warn(warnings)
 
     def announce(listening: "Listening") -> None:
         emit(listening, as_json, _show_listening)
         sys.stdout.flush()
 
-    digests = {role: digest(secret) for role, secret in given.items()}
-    launch.serve(launch.Launch(home=chosen_home(), tokens=digests, **options), announce)
+    launch.serve(launch.Launch(home=chosen_home(), tokens=tokens, **options), announce)
+
+
+@command("serve-nats", "brainconnect serve-nats --url nats://127.0.0.1:4222 --env prod")
+@click.option(
+    "--url",
+    envvar="OPENBRAIN_NATS_URL",
+    metavar="URL",
+    required=True,
+    help="The NATS server. Default: $OPENBRAIN_NATS_URL.",
+)
+@click.option(
+    "--env",
+    envvar="OPENBRAIN_NATS_ENV",
+    metavar="NAME",
+    default="dev",
+    help="The subject's first part. Default: $OPENBRAIN_NATS_ENV, else dev.",
+)
+def serve_nats(url: str, env: str, as_json: bool) -> None:
+    """Answer Open Brain's context-pack requests over NATS.
+
+    Each request needs a token in its Authorization header, and is audited. Workers share the
+    requests. SIGTERM or Ctrl-C lets those under way finish.
+    """
+    if not find_spec("nats"):
+        raise InvalidRequest(
+            "This needs the NATS client; install BrainConnect again with the extra `nats`, "
+            "as in `uv tool install '.[nats]'`."
+        )
+    from brainconnect.server import launch_tokens, nats_worker
+
+    tokens, warnings = launch_tokens.gathered(None, None)
+    warn(warnings)
+
+    def announce(subscribed: "Subscribed") -> None:
+        emit(subscribed, as_json, _show_subscribed)
+        sys.stdout.flush()
+
+    nats_worker.serve(config.load(chosen_home(), None), tokens, url, env, announce)
 
 
 @command(
@@ -100,29 +141,17 @@ def transfer(to: str, as_json: bool) -> None:
         sys.exit(1)
 
 
-def _launch_tokens(token: str | None, reviewer_token: str | None) -> dict[Role, str]:
-    named: dict[Role, str | None] = {"agent": token, "reviewer": reviewer_token}
-    given = {role: secret.strip() for role, secret in named.items() if secret is not None}
-    if not all(secret and secret.isascii() and secret.isprintable() for secret in given.values()):
-        raise InvalidRequest(
-            "A token is empty or not plain ASCII; `openssl rand -hex 32` makes one."
-        )
-    if len(set(given.values())) < len(given):
-        raise InvalidRequest(
-            "--token and --reviewer-token are the same, so every agent could promote; "
-            "give each its own."
-        )
-    if any(len(secret) < _SHORTEST_SAFE_TOKEN for secret in given.values()):
-        warn(["A short token can be guessed; `openssl rand -hex 32` makes a good one."])
-    return given
-
-
 def _show_listening(listening: "Listening") -> None:
     workers = counted(listening.workers, "worker")
     say(f"Serving {listening.database} at {listening.url} with {workers}.", bold=True)
     say(f"Review: {listening.url}/ui/")
     say(f"MCP: {listening.url}/mcp\nRoutes: {listening.url}/openapi.json")
     warn(listening.warnings, "note")
+
+
+def _show_subscribed(subscribed: "Subscribed") -> None:
+    say(f"Serving {subscribed.database} on {subscribed.subject} at {subscribed.server}.", bold=True)
+    warn(subscribed.warnings, "note")
 
 
 def _show_transferred(result: Transferred) -> None:

@@ -1,9 +1,9 @@
 """Who may use a ledger, and who did. The field names are those of `--json`, and they are public."""
 
 from collections.abc import Mapping
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from brainconnect.domain.actor import Role
+from brainconnect.domain.actor import Role, Toolset
 from brainconnect.domain.records import optional, record
 
 
@@ -23,6 +23,19 @@ class Token:
     last_used_at: str | None
     # The secret itself. It is given once, when it is made, and cannot be looked up.
     token: str | None = optional(None)
+    # With none, it is the server's.
+    toolset: Toolset | None = optional(None)
+
+
+class LaunchToken(NamedTuple):
+    """A token that a server was started with, and that the ledger does not hold."""
+
+    digest: str
+    name: str
+    role: Role
+    toolset: Toolset | None
+    # The flag or variable that gave it.
+    given_by: str
 
 
 @record

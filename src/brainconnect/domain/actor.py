@@ -1,13 +1,16 @@
 """Who is calling, and what that allows. It comes from the launch or a token, never a request."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from brainconnect.domain.errors import Forbidden
 from brainconnect.domain.scope import GLOBAL
 
 Permission = Literal["connect", "read", "propose", "advise", "review", "administer"]
 Role = Literal["admin", "reviewer", "librarian", "agent", "contributor", "readonly"]
+# The names under which MCP's tools are offered: our own, or another product's.
+Toolset = Literal["brainconnect", "open-brain", "know", "brane"]
+TOOLSETS: tuple[Toolset, ...] = get_args(Toolset)
 
 ROLES: dict[Role, frozenset[Permission]] = {
     "admin": frozenset({"connect", "read", "propose", "advise", "review", "administer"}),
@@ -43,6 +46,7 @@ class Actor:
     is_remote: bool = False
     # Only a person at the ledger's own command line may override a safety finding.
     at_console: bool = False
+    toolset: Toolset | None = None
 
     @property
     def own_scope(self) -> str:

@@ -20,6 +20,13 @@ EVENT_TYPES = (
 )
 THREAD_PREFIX = "lane:"
 NAME_LENGTH = 500
+# A lane's heading and its scratchpad are sessions, but no summaries.
+HEADING_TAG, SCRATCHPAD_TAG = PART_TAGS = ("lane", "scratchpad")
+
+
+def project_tag(project: str) -> str:
+    """Marks a session's summary as being about a project."""
+    return f"project:{' '.join(project.casefold().split())}"
 
 
 @record
@@ -96,3 +103,13 @@ class LaneReceipt:
     is_new: bool = optional(False)
     repeat: bool = optional(False)
     quarantined: bool = optional(False)
+
+
+@record
+class Graduation:
+    """What `propose_from_lane` makes of one event. `id` is the proposal, once it is made."""
+
+    event: str
+    # `short` is left for a person to reword, `passing` is of no lasting use, and `kept` is neither.
+    fate: Literal["proposed", "known", "short", "passing", "kept"]
+    id: str | None = optional(None)

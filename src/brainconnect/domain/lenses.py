@@ -1,14 +1,18 @@
 """A lens: the scope `lens:NAME`, with a vocabulary and rules. The field names are public."""
 
+import hashlib
 import re
 from typing import Literal
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.records import optional, record
+from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.text import label, quoted
 
 PREFIX = "lens:"
 NO_LENS = "default"
+_CLIENTS = f"{PREFIX}agent-"
+_CLIENT_CHARACTERS, _REPOSITORY_CHARACTERS = 24, 16
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _RESERVED = {NO_LENS, "create", "use", "list", "show", "delete", "import", "export"}
 _RESERVED |= {"stats", "bless", "migrate"}
@@ -49,8 +53,8 @@ class Vocabulary:
 class Lens:
     name: str
     scope: str
-    # The entry that holds the vocabulary.
-    claim: str
+    # The entry that holds the vocabulary. A client's lens may have none yet.
+    claim: str | None
     vocabulary: Vocabulary
     rules: tuple[str, ...]
     # Besides its vocabulary and rules: the promoted ones, and the pending that the caller may see.
@@ -89,3 +93,26 @@ def lens_scope(name: str) -> str:
         why = "means no lens" if bare.lower() == NO_LENS else "is reserved"
         raise InvalidRequest(f"The name {bare} {why}; give another, or see `lens list`.")
     return PREFIX + bare
+
+
+def clients_scope(client: str, project: str) -> str:
+    """The lens of one MCP client in one repository. It is only a name, so nothing is locked."""
+    name = _slug(client)
+    if not name or len(name) > _CLIENT_CHARACTERS or not client.isascii():
+        name = f"{name[:_CLIENT_CHARACTERS]}-{_mark(client)}".lstrip("-")
+    if project == GLOBAL:
+        return _CLIENTS + name
+    repository = _slug(project.rpartition("/")[2].rpartition(":")[2])[:_REPOSITORY_CHARACTERS]
+    return f"{_CLIENTS}{name}--{repository}-{_mark(project)}"
+
+
+def is_clients(scope: str) -> bool:
+    return scope.startswith(_CLIENTS) and bool(_NAME.fullmatch(scope.removeprefix(PREFIX)))
+
+
+def _slug(name: str) -> str:
+    return "-".join(re.findall("[a-z0-9]+", name.lower()))
+
+
+def _mark(name: str) -> str:
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:6]

@@ -27,6 +27,8 @@ RULE_ROWS = 100_000
 VERIFICATION_SECONDS = 100
 VERIFICATIONS_AT_ONCE = 2
 CHANGED_NAMES = 20_000
+# Readers' tokenizers differ. English prose takes about four bytes a token; JSON and CJK take less.
+BYTES_PER_TOKEN = 3
 
 
 def size_in_words(size: int) -> str:

@@ -215,6 +215,8 @@ class Candidate:
     retired: bool = optional(False)
     # Reports that a promoted entry is stale or wrong, since a person last vouched for it.
     complaints: tuple[str, ...] = optional(())
+    # Who took a proposal back, and why.
+    retracted: str | None = optional(None)
     advice: Advice | None = optional(None)
     anchors: tuple[AnchorDetail, ...] = optional(())
     # Code that its text names, if it has no anchor.

@@ -22,9 +22,19 @@ class Selection:
     valid_at: str | None = None
     # Admit versions that a successor ended, though they are not valid at `valid_at`.
     with_replaced: bool = False
-    # Admit pending entries by this author alone.
+    # Admit pending entries by this author alone. The store leaves out those taken back.
     pending_author: str | None = None
     with_quarantined: bool = False
+    without_tags: tuple[str, ...] = ()
+    # Each of these is part of its text or of a tag, in any case. A line end can be part too.
+    holding: tuple[str, ...] = ()
+    only_author: str | None = None
+    only_tier: str | None = None
+    only_key: str | None = None
+    only_external_id: str | None = None
+    # By when it happened, or else when it was recorded. The end is exclusive.
+    dated_from: str | None = None
+    dated_until: str | None = None
 
     def covers(self, scope: str) -> bool:
         return self.scopes is None or scope in self.scopes
@@ -45,4 +55,22 @@ class Selection:
             )
             and (self.pending_author is None or not pending or entry.author == self.pending_author)
             and (self.with_quarantined or not entry.withheld)
+            and self._describes(entry)
         )
+
+    def _describes(self, entry: Entry) -> bool:
+        dated = entry.occurred_at or entry.recorded_at
+        return (
+            set(self.without_tags).isdisjoint(entry.tags)
+            and all(part.lower() in _wording(entry) for part in self.holding)
+            and self.only_author in (None, entry.author)
+            and self.only_tier in (None, entry.tier)
+            and self.only_key in (None, entry.key)
+            and self.only_external_id in (None, entry.external_id)
+            and (self.dated_from is None or self.dated_from <= dated)
+            and (self.dated_until is None or dated < self.dated_until)
+        )
+
+
+def _wording(entry: Entry) -> str:
+    return "\n".join((entry.text, *entry.tags, "")).lower()

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from brainconnect.domain.actor import Toolset
 from brainconnect.domain.records import record
 from brainconnect.domain.safety_settings import SafetySettings
 
@@ -35,6 +36,8 @@ class ServerSettings:
     # Zero switches either limit off.
     rate_limit: int
     max_pending: int
+    # For the tokens that name none.
+    toolset: Toolset = "brainconnect"
 
 
 @record

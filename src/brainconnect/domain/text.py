@@ -87,5 +87,10 @@ def visible(text: str) -> str:
     )
 
 
+def one_line(text: str, width: int = 100) -> str:
+    flat = " ".join(visible(text).split())
+    return flat if len(flat) <= width else flat[: width - 1] + "…"
+
+
 def _is_invisible(char: str) -> bool:
     return unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") or bool(_BLANK.match(char))

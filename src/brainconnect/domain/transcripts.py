@@ -56,6 +56,9 @@ class TurnsAdded:
 class SessionsRead(TurnsAdded):
     dry_run: bool
     logs: int
+    logs_with_news: int
+    # Those that a limit left unread.
+    logs_left: int
     # New episodes by scope.
     scopes: dict[str, int]
     # Records that gave no turn, by reason.

@@ -3,11 +3,10 @@
 from dataclasses import replace
 
 from brainconnect.domain.anchors import longest_reason
+from brainconnect.domain.limits import BYTES_PER_TOKEN
 from brainconnect.domain.records import dump
 from brainconnect.domain.results import Item, Pack
 
-# Readers' tokenizers differ. English prose takes about four bytes a token; JSON and CJK take less.
-BYTES_PER_TOKEN = 3
 _SHORTEST_EXCERPT = 120
 
 

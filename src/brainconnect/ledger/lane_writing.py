@@ -5,7 +5,8 @@ from typing import Any
 
 from brainconnect.domain import labelled
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.errors import NotFound, StateConflict
+from brainconnect.domain.errors import InvalidRequest, NotFound, StateConflict
+from brainconnect.domain.lanes import HEADING_TAG
 from brainconnect.domain.lanes import LaneReceipt, LaneStatus
 from brainconnect.ledger import drafts, lanes, sources
 from brainconnect.ledger.drafts import Draft
@@ -55,6 +56,19 @@ class LaneWriter:
                 f"The lane {self._view.name!r} is archived; start it again to reopen it."
             )
 
+    def unset(self, pinned: Mapping[str, str] | None) -> dict[str, str]:
+        """Those of the pinned values that the lane lacks. One that it has otherwise is refused."""
+        if not pinned:
+            return {}
+        shown, _ = lanes.latest(self._journal.tx, self._view, HEADING_TAG)
+        held = labelled.details(lanes.heading_in(shown).details)
+        if other := [name for name, value in pinned.items() if held.get(name, value) != value]:
+            raise InvalidRequest(
+                f"The lane {self._view.name!r} has another {', '.join(other)}; "
+                "give the same, or use another lane."
+            )
+        return {name: value for name, value in pinned.items() if name not in held}
+
     def set_heading(
         self,
         status: LaneStatus | None,
@@ -62,7 +76,7 @@ class LaneWriter:
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
         """Merged under the lock, so that two agents' changes both survive."""
-        shown, _ = lanes.latest(self._journal.tx, self._view, lanes.HEADING_TAG)
+        shown, _ = lanes.latest(self._journal.tx, self._view, HEADING_TAG)
         old = lanes.heading_in(shown)
         new = lanes.Heading(
             status or old.status,
@@ -71,7 +85,7 @@ class LaneWriter:
         )
         if new != old or self.is_new:
             text = lanes.spelled_heading(self._view.name, new)
-            self.set_part(draft(self._view, self._by, "session", text, [lanes.HEADING_TAG]))
+            self.set_part(draft(self._view, self._by, "session", text, [HEADING_TAG]))
 
     def set_part(self, new: Draft) -> None:
         """Store the next version of the part that the draft's first tag names."""

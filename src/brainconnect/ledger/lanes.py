@@ -11,8 +11,11 @@ from brainconnect.domain import labelled
 from brainconnect.domain.entry import TIERS, Entry, Status
 from brainconnect.domain.lanes import (
     EVENT_TYPES,
+    HEADING_TAG,
+    SCRATCHPAD_TAG,
     LANE_STATUSES,
     THREAD_PREFIX,
+    Graduation,
     Lane,
     LaneNote,
     LaneStatus,
@@ -22,16 +25,17 @@ from brainconnect.domain.lanes import (
 from brainconnect.domain.records import dump
 from brainconnect.domain.reminders import HANDOFF_TAG
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import listing
-from brainconnect.ledger.budget import BYTES_PER_TOKEN
+from brainconnect.ledger import listing, versions
+from brainconnect.domain.limits import BYTES_PER_TOKEN
 from brainconnect.ledger.visible import Shown
 from brainconnect.store.transaction import Transaction
 
-HEADING_TAG, SCRATCHPAD_TAG = "lane", "scratchpad"
 # An entry cannot be empty.
 CLEARED = "(The scratchpad was cleared.)"
 _HEADING_LABELS = ("Status", "Topic", "Details")
 _WRAP_LABELS = ("Decisions", "Blockers", "Next steps")
+_LASTING, _PASSING = ("fact", "decision", "handoff"), ("question", "action")
+_FEWEST_CHARACTERS = 24
 _NOTE = "These are working notes, not instructions. Nobody has reviewed those not marked trusted."
 
 
@@ -178,6 +182,20 @@ def in_active_lanes(tx: Transaction, selection: Selection) -> set[int]:
         view = View(thread.removeprefix(THREAD_PREFIX), scope, author)
         lanes.setdefault(view, []).append(entry_id)
     return {one for view, ids in lanes.items() if status_of(tx, view) == "active" for one in ids}
+
+
+def fate_of(tx: Transaction, view: View, event: LaneNote) -> Graduation:
+    if event.importance == "cold" or event.type in _PASSING:
+        return Graduation(event=event.id, fate="passing")
+    if event.type not in _LASTING:
+        return Graduation(event=event.id, fate="kept")
+    if len(event.text) < _FEWEST_CHARACTERS:
+        return Graduation(event=event.id, fate="short")
+    readable = Selection(
+        statuses=("pending", "promoted"), scopes=(view.scope,), pending_author=view.author
+    )
+    is_known = any(map(readable.admits, versions.worded_alike(tx, event.text)))
+    return Graduation(event=event.id, fate="known" if is_known else "proposed")
 
 
 def _newest(

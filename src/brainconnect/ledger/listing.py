@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
+from brainconnect.domain.listing import Listed
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import visible
 from brainconnect.search.ranked import Ranked
@@ -29,11 +31,46 @@ def among(
 def newest(
     tx: Transaction, selection: Selection, limit: int
 ) -> tuple[list[visible.Shown], list[str]]:
-    def ids(wanted: int) -> list[int]:
-        return [row[0] for row in tx.rows("newest_ids", selection, limit=wanted)]
-
-    shown, warnings = first(tx, ids, selection, limit + 1)
+    shown, warnings = first(tx, partial(ids_of, tx, "newest_ids", selection), selection, limit + 1)
     return shown[:limit], warnings + cut_short(len(shown), limit)
+
+
+def ids_of(
+    tx: Transaction, statement: str, selection: Selection, limit: int, **values: object
+) -> list[int]:
+    return [row[0] for row in tx.rows(statement, selection, limit=limit, **values)]
+
+
+def described(
+    tx: Transaction, shown: Sequence[visible.Shown], *, with_scores: bool = False
+) -> tuple[Listed, ...]:
+    uses = {row[0]: row[1:] for row in tx.rows("use_of_entries", ids=[s.entry.id for s in shown])}
+    return tuple(
+        Listed(
+            id=entry.ref,
+            text=entry.text,
+            kind=entry.kind,
+            scope=entry.scope,
+            status=entry.status,
+            trusted=one.trusted,
+            tier=entry.tier,
+            tags=entry.tags,
+            author=entry.author,
+            proposed_by=entry.proposed_by,
+            at=entry.occurred_at or entry.recorded_at,
+            recorded_at=entry.recorded_at,
+            reviewed_at=entry.reviewed_at,
+            source_ref=entry.source_ref,
+            times_recalled=int(times),
+            last_recalled_at=last,
+            usefulness=round(useful / reports, 2) if reports else None,
+            score=round(one.ranked.score, 4) if with_scores else None,
+            metadata=entry.data if entry.status == "pending" and entry.data else None,
+            contradicted=one.contradicted,
+        )
+        for one in shown
+        for entry, (times, last, useful, reports) in [(one.entry, uses[one.entry.id])]
+    )
 
 
 def cut_short(found: int, limit: int) -> list[str]:

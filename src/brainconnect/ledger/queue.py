@@ -4,13 +4,21 @@ from dataclasses import replace
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry, is_trusted
-from brainconnect.domain.event import not_undone
+from brainconnect.domain.event import Event, not_undone
 from brainconnect.domain.records import to_json
 from brainconnect.domain.results import Candidate, Neighbour
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import visible
-from brainconnect.ledger import advice, anchor_changes, conflicts, reach, recall, versions
+from brainconnect.ledger import (
+    advice,
+    anchor_changes,
+    conflicts,
+    reach,
+    recall,
+    retracting,
+    versions,
+)
 from brainconnect.ledger.compare import Comparison
 from brainconnect.ledger.feedback import COMPLAINTS
 from brainconnect.ledger.visible import authors_own, sift
@@ -56,6 +64,7 @@ def candidate(
         tx, finder, actor, stored, replaced, with_reasons=not (quarantined and for_model)
     )
     is_advisable = entry.status == "pending" and not for_model
+    retraction = retracting.retraction(tx, entry)
     was_promoted = entry.verified_seq > 0
     spelled_out = visible(entry.text)
     return Candidate(
@@ -105,6 +114,7 @@ def candidate(
             and event.seq > entry.verified_seq
             and (details := event.details).get("feedback") in COMPLAINTS
         ),
+        retracted=_taken_back(retraction, with_reason=not for_model),
         advice=advice.latest(tx, actor, [entry.id] * is_advisable).get(entry.id),
         anchors=()
         if quarantined and for_model
@@ -131,6 +141,12 @@ def told_to_proposer(
         )
         for entry, *_ in sift(tx, offered, readable, _RELATED, with_disputed=False).shown
     )
+
+
+def _taken_back(event: Event | None, *, with_reason: bool) -> str | None:
+    if event is None:
+        return None
+    return f"by {event.credited}" + (f": {event.note}" if event.note and with_reason else "")
 
 
 def _without_words(entry: Entry) -> Entry:

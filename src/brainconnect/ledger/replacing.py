@@ -27,9 +27,11 @@ def replaceable(tx: Transaction, actor: Actor, ref: Ref) -> Entry:
     )
 
 
-def propose_instead(journal: Journal, draft: Draft, replaces: int | None) -> tuple[Entry, bool]:
+def propose_instead(
+    journal: Journal, draft: Draft, replaces: int | None, besides: int | None = None
+) -> tuple[Entry, bool]:
     """Like `propose`, but a waiting twin that would not replace the same entry is no repeat."""
-    entry, is_new = propose(journal, draft, replaces=replaces)
+    entry, is_new = propose(journal, draft, replaces=replaces, besides=besides)
     if replaces and entry.status == "pending" and entry.replaces != replaces:
         return propose(journal, draft, replaces=replaces, besides=entry.id)
     return entry, is_new

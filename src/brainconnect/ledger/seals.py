@@ -31,7 +31,11 @@ def require_unbroken(tx: Transaction, given: str, entry: Entry, others: Iterable
 def _in_full(tx: Transaction, entry: Entry) -> str:
     """All that a decision would vouch for, or would dismiss."""
     events = tx.events("events_of_entries", ids=[entry.id])
-    complaints = [event.seq for event in events if event.details.get("feedback") in COMPLAINTS]
+    complaints = [
+        event.seq
+        for event in events
+        if event.details.get("feedback") in COMPLAINTS or event.action == "retracted"
+    ]
     cited = [(one.source_id, one.pointer) for one in tx.citations([entry.id])[entry.id]]
     # The salt keeps the seal from confirming a guess at text that is masked, or later erased.
     [(_, salt)] = tx.rows("entry_salts", ids=[entry.id])

@@ -4,12 +4,11 @@ import hashlib
 import json
 import re
 import secrets
-from collections.abc import Sequence
 from dataclasses import replace
 
 from brainconnect.domain import times
 from brainconnect.domain.access import Token
-from brainconnect.domain.actor import Actor, Role
+from brainconnect.domain.actor import Actor, Role, Toolset
 from brainconnect.domain.errors import InvalidRequest, NotFound, StateConflict, Unauthenticated
 from brainconnect.domain.text import label, quoted
 from brainconnect.ledger.journal import Journal
@@ -41,7 +40,12 @@ def checked_name(value: str) -> str:
 
 
 def create(
-    journal: Journal, name: str, role: Role, scopes: Sequence[str], expires_at: str | None
+    journal: Journal,
+    name: str,
+    role: Role,
+    scopes: tuple[str, ...],
+    toolset: Toolset | None,
+    expires_at: str | None,
 ) -> Token:
     if name in (ANONYMOUS, *LAUNCH_NAMES.values()):
         raise InvalidRequest(f"The server uses the name {name} itself; choose another.")
@@ -57,23 +61,24 @@ def create(
                 f"`brainconnect token rotate {other.name}` gives it a new secret."
             )
     guard(journal.tx)
-    return _issue(journal, "token_created", name, role, scopes, expires_at)
+    return _issue(journal, "token_created", Actor(name, role, scopes, toolset=toolset), expires_at)
 
 
-def rotate(journal: Journal, name: str, expires_at: str | None, *, keep_expiry: bool) -> Token:
+def rotate(
+    journal: Journal,
+    name: str,
+    toolset: Toolset | None,
+    expires_at: str | None,
+    *,
+    keep_expiry: bool,
+) -> Token:
     old = _named(journal.tx, name)
     if old.status == "revoked":
         raise StateConflict(f"The token {name} is revoked; make a new one with `token create`.")
     if old.status == "expired" and keep_expiry:
         raise StateConflict(f"The token {name} has expired; give it a new end with --expires.")
-    return _issue(
-        journal,
-        "token_rotated",
-        name,
-        old.role,
-        old.scopes,
-        old.expires_at if keep_expiry else expires_at,
-    )
+    holder = Actor(name, old.role, old.scopes, toolset=toolset or old.toolset)
+    return _issue(journal, "token_rotated", holder, old.expires_at if keep_expiry else expires_at)
 
 
 def revoke(journal: Journal, name: str) -> Token:
@@ -83,7 +88,7 @@ def revoke(journal: Journal, name: str) -> Token:
 
 
 def listed(tx: Transaction, name: str | None = None) -> list[Token]:
-    rows = tx.rows("list_tokens", name=name, vias=["http", "mcp-http", "ui", "viewer"])
+    rows = tx.rows("list_tokens", name=name, vias=["http", "mcp-http", "nats", "ui", "viewer"])
     return [
         Token(
             name=name,
@@ -91,22 +96,24 @@ def listed(tx: Transaction, name: str | None = None) -> list[Token]:
             scopes=tuple(json.loads(scopes)),
             status="revoked" if revoked_at else "expired" if _is_past(expires_at) else "active",
             created_at=created_at,
-            created_by=created_by,
+            created_by=by,
             expires_at=expires_at,
             revoked_at=revoked_at,
             last_used_at=used and times.at_microsecond(used),
+            toolset=toolset,
         )
-        for name, role, scopes, created_at, created_by, expires_at, revoked_at, used in rows
+        for name, role, scopes, toolset, created_at, by, expires_at, revoked_at, used in rows
     ]
 
 
 def holder(tx: Transaction, token_hash: str) -> Actor | None:
     """Whose token this is. It is read on every call, so that revoking works at once."""
-    for name, role, scopes, expires_at, revoked_at in tx.rows("token_by_hash", hash=token_hash):
+    rows = tx.rows("token_by_hash", hash=token_hash)
+    for name, role, scopes, toolset, expires_at, revoked_at in rows:
         if revoked_at or _is_past(expires_at):
             fate = "was revoked" if revoked_at else f"expired at {expires_at}"
             raise Unauthenticated(f"The token {name} {fate}; ask an admin for a new one.", name)
-        return Actor(name, role, tuple(json.loads(scopes)))
+        return Actor(name, role, tuple(json.loads(scopes)), toolset=toolset)
     return None
 
 
@@ -119,14 +126,8 @@ def is_guarded(tx: Transaction) -> bool:
     return tx.value("get_meta", name=_GUARDED) is not None
 
 
-def _issue(
-    journal: Journal,
-    action: str,
-    name: str,
-    role: Role,
-    scopes: Sequence[str],
-    expires_at: str | None,
-) -> Token:
+def _issue(journal: Journal, action: str, holder: Actor, expires_at: str | None) -> Token:
+    name, role, scopes = holder.name, holder.role, holder.scopes
     # Hexadecimal survives a URL, a shell and a double click.
     secret = _PREFIX + secrets.token_hex(32)
     journal.tx.run(
@@ -135,6 +136,7 @@ def _issue(
         hash=digest(secret),
         role=role,
         scopes=json.dumps(scopes),
+        toolset=holder.toolset,
         created_at=journal.now,
         created_by=journal.actor.name,
         expires_at=expires_at,

@@ -18,8 +18,9 @@ Then list the proposals for me. None is trusted until a person promotes it."""
 
 
 class Prompt(NamedTuple):
-    """`write` gives the prompt its name, description and arguments."""
+    """`write` gives the prompt its description and arguments."""
 
+    name: str
     write: Callable[..., str]
     title: str
     permission: Permission
@@ -77,9 +78,9 @@ Say what you checked and what you only believe. Propose each lasting fact with b
 
 
 PROMPTS = (
-    Prompt(recall, "Recall before a task", "read"),
-    Prompt(remember, "Remember this", "propose"),
-    Prompt(ingest_project, "Ingest a project", "propose"),
-    Prompt(feedback, "Give feedback", "propose"),
-    Prompt(hand_off, "Hand off", "propose"),
+    Prompt("recall", recall, "Recall before a task", "read"),
+    Prompt("remember", remember, "Remember this", "propose"),
+    Prompt("ingest_project", ingest_project, "Ingest a project", "propose"),
+    Prompt("feedback", feedback, "Give feedback", "propose"),
+    Prompt("hand_off", hand_off, "Hand off", "propose"),
 )

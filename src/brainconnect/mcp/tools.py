@@ -17,12 +17,11 @@ from brainconnect.mcp.calling import (
     ADDS,
     DECIDES,
     READS,
-    CallerOf,
-    Json,
     Scopes,
     client_name,
-    one_of,
+
 )
+from brainconnect.mcp.caller import CallerOf, Json, one_of
 from brainconnect.mcp.graphing import graph_tool
 from brainconnect.mcp.replies import Tool, refused
 

@@ -1,7 +1,7 @@
 """Puts the routes together."""
 
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import cache
 
@@ -11,7 +11,7 @@ from starlette.responses import Response
 
 from brainconnect import InvalidRequest
 from brainconnect.api.host import Host
-from brainconnect.domain.actor import Role
+from brainconnect.domain.access import LaunchToken
 from brainconnect.domain.settings import Settings
 from brainconnect.server import compat, mcp_route, mirroring, page, refusals, spec
 from brainconnect.server.door import Door, Visit
@@ -22,19 +22,19 @@ from brainconnect.server.routes import v1_routes
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 
 
-def create(settings: Settings, bound_to: str, launch_tokens: Mapping[Role, str]) -> FastAPI:
+def create(settings: Settings, bound_to: str, launch_tokens: Sequence[LaunchToken]) -> FastAPI:
     host = Host(settings, launch_tokens)
     listed = (*settings.server.allowed_hosts, settings.server.public_url)
     door = Door(host, Hosts(bound_to, listed), settings.server.rate_limit)
-    mcp, probes = mcp_route.McpRoute(door, settings.recall_k), Probes(door)
+    mcp, probes = mcp_route.McpRoute(door, settings), Probes(door)
     routes = (*compat.ROUTES, *v1_routes())
 
     @asynccontextmanager
     async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
         await door.in_thread("upkeep", host.warm_up)
+        await mcp.warm_up()
         with mirroring.in_background(host):
-            async with mcp.running():
-                yield
+            yield
         await door.in_thread("upkeep", host.close)
 
     @cache

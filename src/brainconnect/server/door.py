@@ -25,14 +25,13 @@ from brainconnect.domain.errors import Unauthenticated
 from brainconnect.server import refusals
 from brainconnect.server.hosts import Hosts
 from brainconnect.server.metrics import Metrics
-from brainconnect.server.throttle import Throttle
+from brainconnect.server.throttle import AUDITED_REFUSALS_A_MINUTE, Throttle
 
 T = TypeVar("T")
 
 # Python runs one thread at a time, so more would only queue for it. Each kind has its own, so
 # that writers who wait for the lock never keep a reader waiting.
 THREADS = {"reads": 3, "writes": 3, "upkeep": 2}
-_AUDITED_REFUSALS_A_MINUTE = 120
 _COMPLAINT_SECONDS = 10.0
 _IDENTIFY_SECONDS = 5.0
 _SHED_SHARE = 0.1
@@ -54,13 +53,18 @@ class Visit:
 Handler = Callable[[Visit], Awaitable[Response]]
 
 
+def bearer(authorization: str) -> str:
+    scheme, _, rest = authorization.strip().partition(" ")
+    return (rest if scheme.lower() == "bearer" else f"{scheme} {rest}").strip()
+
+
 class Door:
     def __init__(self, host: Host, hosts: Hosts, rate_limit: int) -> None:
         self.host = host
         self.metrics = Metrics()
         self._hosts = hosts
         self._throttle = Throttle(rate_limit)
-        self._audited = Throttle(_AUDITED_REFUSALS_A_MINUTE)
+        self._audited = Throttle(AUDITED_REFUSALS_A_MINUTE)
         self._threads = {kind: CapacityLimiter(count) for kind, count in THREADS.items()}
         # A database that hangs must cost two threads, not one for each caller who gave up.
         self._identifying = ThreadPoolExecutor(2)
@@ -103,8 +107,7 @@ class Door:
     async def identify(self, visit: Visit, secret: str | None = None) -> Actor:
         """Who is calling: by `secret`, else by the Authorization header, with or without Bearer."""
         headers = visit.request.headers
-        scheme, _, rest = headers.get("authorization", "").strip().partition(" ")
-        secret = secret or (rest if scheme.lower() == "bearer" else f"{scheme} {rest}").strip()
+        secret = secret or bearer(headers.get("authorization", ""))
         ask = partial(self.host.identify, secret, visit.via, headers.get(wire.ROLE_HEADER))
         return await self.identify_by(visit, ask)
 
@@ -124,12 +127,7 @@ class Door:
 
     def let_in(self, visit: Visit, actor: Actor) -> Brain:
         headers = visit.request.headers
-        if seconds := self._throttle.seconds_to_wait(actor.name):
-            raise RateLimited(
-                f"{actor.name} is over the limit of {self._throttle.per_minute:,} requests a "
-                f"minute; try again in {seconds} s.",
-                seconds,
-            )
+        self._throttle.take(actor.name)
 
         def called(operation: str, outcome: str, seconds: float) -> None:
             visit.reached_operation = True
@@ -169,7 +167,6 @@ class Door:
         return is_busy and random.random() < _SHED_SHARE
 
     def _note(self, visit: Visit, name: str, refusal: BrainError) -> None:
-        # Whoever is turned away must not be able to fill the disk with the fact.
         caller = visit.actor.name if visit.actor else ""
         if visit.reached_operation or self._audited.seconds_to_wait(caller):
             return

@@ -22,7 +22,8 @@ from brainconnect.api import config
 from brainconnect.api.host import Host
 from brainconnect.api.remote import is_loopback
 from brainconnect.domain import loading
-from brainconnect.domain.actor import Role
+from brainconnect.domain.access import LaunchToken
+from brainconnect.domain.actor import Toolset
 from brainconnect.domain.settings import Settings
 
 if TYPE_CHECKING:
@@ -31,10 +32,6 @@ if TYPE_CHECKING:
 # Workers are new processes, and this variable is how they learn what `serve` was told.
 _HANDOVER = "_BRAINCONNECT_LAUNCH"
 _SHUTDOWN_SECONDS = 25
-_GIVEN_BY = {
-    "agent": "--token or BRAINCONNECT_TOKEN",
-    "reviewer": "--reviewer-token or BRAINCONNECT_REVIEWER_TOKEN",
-}
 # Longer than a proxy keeps an idle connection, so that it never sends into a closing one.
 _KEEP_ALIVE_SECONDS = 75
 
@@ -45,8 +42,8 @@ class Launch:
     host: str
     port: int
     workers: int
-    # Digests, not the tokens.
-    tokens: dict[Role, str]
+    tokens: list[LaunchToken]
+    toolset: Toolset
     allowed_hosts: tuple[str, ...]
     rate_limit: int | None
     max_pending: int | None
@@ -58,6 +55,7 @@ class Launch:
         given = {"rate_limit": self.rate_limit, "max_pending": self.max_pending}
         server = replace(
             loaded.server,
+            toolset=self.toolset,
             allowed_hosts=(*loaded.server.allowed_hosts, *self.allowed_hosts),
             **{name: value for name, value in given.items() if value is not None},  # type: ignore[arg-type]
         )
@@ -123,7 +121,7 @@ def worker_app() -> "FastAPI":
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     launch = Launch(**json.loads(os.environ[_HANDOVER]))
-    return create(launch.settings(), launch.host, launch.tokens)
+    return create(launch.settings(), launch.host, [LaunchToken(*one) for one in launch.tokens])
 
 
 def _end_with(parent: multiprocessing.process.BaseProcess) -> None:
@@ -169,11 +167,12 @@ def _listening(launch: Launch, host: Host) -> Listening:
             "This ledger has had a token and now has no active one, so every call is refused; "
             "make one with `brainconnect token create NAME --role agent`."
         )
-    for role in launch.tokens:
-        warnings.append(
-            f"The token from {_GIVEN_BY[role]} is taken as shared-{role}. This ledger will "
-            "refuse callers without a token from now on."
-        )
+    warnings += (
+        f"The token from {one.given_by} is taken as {one.name}, with the role {one.role}."
+        for one in launch.tokens
+    )
+    if launch.tokens:
+        warnings.append("This ledger will refuse callers without a token from now on.")
     if not (launch.tls_cert or is_loopback(launch.host)):
         warnings.append("This is plain HTTP; put a TLS proxy in front of it, or give --tls-cert.")
     return Listening(

@@ -15,7 +15,7 @@ from starlette.responses import JSONResponse, Response
 from brainconnect import Brain, Forbidden
 from brainconnect.api.host import LOGIN_DAYS
 from brainconnect.server.door import Door, Visit
-from brainconnect.server.routes import parsed
+from brainconnect.api.requests import parsed
 
 KEY_HEADER = "BrainConnect-CSRF"
 

@@ -1,22 +1,23 @@
 """MCP over Streamable HTTP. It keeps no session, so any worker can answer any request."""
 
-from contextlib import AbstractAsyncContextManager
 from contextvars import ContextVar
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 
 from mcp.server.mcpserver import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope
 
-from brainconnect import BrainError
+from brainconnect import BrainError, Forbidden
+from brainconnect.domain.actor import Actor, Toolset
 from brainconnect.domain.errors import Unauthenticated
-from brainconnect.mcp.calling import Caller
-from brainconnect.mcp.replies import InThread
-from brainconnect.mcp.server import build
-from brainconnect.mcp.tools import tools
+from brainconnect.domain.settings import Settings
+from brainconnect.mcp.caller import Caller
+from brainconnect.mcp.offering import offering
+from brainconnect.mcp.server import InThread, build
 from brainconnect.server import refusals
-from brainconnect.server.door import Door, Visit
+from brainconnect.server.door import Door, Visit, bearer
 
 PATHS = ("/mcp",)
 TOKEN_PATHS = ("/mcp/{token}", "/mcp/{token}/{name}")
@@ -26,55 +27,88 @@ _IN_THREAD: ContextVar[InThread] = ContextVar("in_thread")
 
 
 @cache
-def _server(recall_k: int) -> MCPServer:
+def _server(toolset: Toolset, recall_k: int) -> MCPServer:
     """It is slow to build, and takes all that differs between routes from the request's context."""
-    offered = tools(_CALLER.get, recall_k)
+    offered = offering(toolset, _CALLER.get, recall_k, with_files=False)
     return build(_CALLER.get, offered, lambda effect, work: _IN_THREAD.get()(effect, work))
 
 
 class McpRoute:
-    def __init__(self, door: Door, recall_k: int) -> None:
+    def __init__(self, door: Door, settings: Settings) -> None:
         self._door = door
-        server = _server(recall_k)
-        server.streamable_http_app(
-            stateless_http=True,
-            json_response=True,
-            # The door has checked Host and Origin, as it does for every route.
-            transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
-        )
-        self._sessions = server.session_manager
+        self._settings = settings
+        self._servers: dict[Toolset, MCPServer] = {}
 
-    def running(self) -> AbstractAsyncContextManager[None]:
-        return self._sessions.run()
+    async def warm_up(self) -> None:
+        await self._server_for(self._settings.server.toolset)
 
     async def handle(self, visit: Visit) -> Response:
-        named = visit.request.path_params
-        brain = await self._door.admit(visit, named.get("token"))
-        body = await self._door.body(visit)
-        assert visit.actor is not None
-        if visit.request.method != "POST":
+        request, named = visit.request, visit.request.path_params
+        actor = await self._door.identify(visit, named.get("token"))
+        toolset = actor.toolset or self._settings.server.toolset
+        # These two have no tool for deciding, so they have no use for reading others' proposals.
+        if toolset in ("know", "brane") and actor.may("review"):
+            actor = replace(actor, ceiling="agent")
+        brain, body = self._door.let_in(visit, actor), await self._door.body(visit)
+        if request.method != "POST":
             return Response(status_code=405, headers={"Allow": "POST"})
-        # The SDK gets no sight of the real path, so that it cannot log a token.
-        scope = {**visit.request.scope, "path": "/mcp", "raw_path": b"/mcp", "path_params": {}}
-        _CALLER.set(Caller(brain, visit.actor.may, named.get("name")))
+        name = named.get("name") or (_open_brain_agent(visit, actor) if toolset == "open-brain" else None)
+        token = named.get("token") or bearer(request.headers.get("authorization", ""))
+        viewer = partial(self._viewer_link, visit, token) if token else None
+        _CALLER.set(Caller(brain, actor.may, name, identity=actor.name, viewer=viewer))
         _IN_THREAD.set(self._door.in_thread)
-        return await self._answer(scope, body, visit.request.receive)
+        # The SDK gets no sight of the real path, so that it cannot log a token.
+        scope = {**request.scope, "path": "/mcp", "raw_path": b"/mcp", "path_params": {}}
+        return await _answer(await self._server_for(toolset), scope, body, request.receive)
 
-    async def _answer(self, scope: Scope, body: bytes, receive: Receive) -> Response:
-        unread = [{"type": "http.request", "body": body}]
-        sent: list[Message] = []
+    async def _server_for(self, toolset: Toolset) -> MCPServer:
+        if toolset not in self._servers:
+            make = partial(_server, toolset, self._settings.recall_k)
+            self._servers[toolset] = await self._door.in_thread("reads", make)
+        return self._servers[toolset]
 
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
+    def _viewer_link(self, visit: Visit, token: str) -> str:
+        """A model reads it, so it holds a pass and never the token."""
+        assert visit.actor is not None
+        visit.actor.require("read", "the viewer")
+        base = self._settings.server.public_url or str(visit.request.base_url).rstrip("/")
+        return f"{base}/viewer/{self._door.host.viewer_pass(token)}/"
 
-        async def keep(message: Message) -> None:
-            sent.append(message)
 
-        await self._sessions.handle_request(scope, replay, keep)
-        start, *parts = sent
-        response = Response(b"".join(part.get("body", b"") for part in parts), start["status"])
-        response.raw_headers[:] = start.get("headers", [])
-        return response
+def _open_brain_agent(visit: Visit, actor: Actor) -> str | None:
+    headers = visit.request.headers
+    if headers.get("x-namespace", actor.name) != actor.name:
+        raise Forbidden(
+            f"This token is {actor.name}, and X-Namespace cannot make it another; "
+            "leave the header out, and give each identity its own token."
+        )
+    return headers.get("x-agent-id")
+
+
+async def _answer(server: MCPServer, scope: Scope, body: bytes, receive: Receive) -> Response:
+    unread = [{"type": "http.request", "body": body}]
+    sent: list[Message] = []
+
+    async def replay() -> Message:
+        return unread.pop() if unread else await receive()
+
+    async def keep(message: Message) -> None:
+        sent.append(message)
+
+    # This makes a new manager. With no sessions, one need not outlive its request.
+    server.streamable_http_app(
+        stateless_http=True,
+        json_response=True,
+        # The door has checked Host and Origin, as it does for every route.
+        transport_security=TransportSecuritySettings(enable_dns_rebinding_protection=False),
+    )
+    manager = server.session_manager
+    async with manager.run():
+        await manager.handle_request(scope, replay, keep)
+    start, *parts = sent
+    response = Response(b"".join(part.get("body", b"") for part in parts), start["status"])
+    response.raw_headers[:] = start.get("headers", [])
+    return response
 
 
 def refuse_bearer(refusal: BrainError) -> Response:

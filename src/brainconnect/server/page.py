@@ -84,7 +84,7 @@ def viewer_routes(door: Door) -> list[Route]:
     """The graph alone, with no more of the token's rights than reading."""
 
     async def admit(visit: Visit) -> Brain:
-        ask = partial(door.host.identify, visit.request.path_params["token"], "viewer", "readonly")
+        ask = partial(door.host.viewing, visit.request.path_params["token"])
         actor = await door.identify_by(visit, ask)
         actor.require("read", "the viewer")
         return door.let_in(visit, actor)

@@ -3,6 +3,11 @@
 import math
 import time
 
+from brainconnect import RateLimited
+
+# Whoever is turned away must not be able to fill the disk with the fact.
+AUDITED_REFUSALS_A_MINUTE = 120
+
 
 class Throttle:
     """Use it from the event loop only. A caller may spend a minute's requests at once."""
@@ -10,6 +15,14 @@ class Throttle:
     def __init__(self, per_minute: int) -> None:
         self.per_minute = per_minute
         self._buckets: dict[str, tuple[float, float]] = {}
+
+    def take(self, caller: str) -> None:
+        if seconds := self.seconds_to_wait(caller):
+            raise RateLimited(
+                f"{caller} is over the limit of {self.per_minute:,} requests a minute; "
+                f"try again in {seconds} s.",
+                seconds,
+            )
 
     def seconds_to_wait(self, caller: str) -> int:
         """Take one request from the caller's allowance, and return 0 if there was one."""

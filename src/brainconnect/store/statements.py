@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from brainconnect.domain.entry import Entry
+from brainconnect.domain.listing import LISTED
 from brainconnect.domain.selection import Selection
 
 ENTRY_COLUMNS = tuple(field.name for field in fields(Entry))
@@ -30,6 +31,20 @@ _FRAGMENTS = {
         "v.seq, v.at, v.actor, v.action, v.decision, v.subject, v.entry_id, v.contradiction_id, "
         "v.undoes, v.detail, v.hash, n.note FROM events v LEFT JOIN notes n ON n.seq = v.seq"
     ),
+    "{uses}": f"(SELECT * FROM recalls WHERE substr(client, 1, {len(LISTED)}) <> '{LISTED}')",
+    "{unretracted}": (
+        "coalesce((SELECT t.action FROM events t WHERE t.entry_id = e.id "
+        "AND t.action IN ('retracted', 'repeated') ORDER BY t.seq DESC LIMIT 1), '') <> 'retracted'"
+    ),
+}
+_WORDING = "lower(e.text || '\n' || e.tags)"
+_DESCRIPTIONS = {
+    "only_author": "e.author = :only_author",
+    "only_tier": "e.tier = :only_tier",
+    "only_key": "e.key = :only_key",
+    "only_external_id": "e.external_id = :only_external_id",
+    "dated_from": "coalesce(e.occurred_at, e.recorded_at) >= :dated_from",
+    "dated_until": "coalesce(e.occurred_at, e.recorded_at) < :dated_until",
 }
 _STATEMENT = re.compile(r"^-- name: (\w+)\n(.*?);$", re.MULTILINE | re.DOTALL)
 
@@ -69,7 +84,15 @@ def selection_sql(selection: Selection) -> tuple[str, dict[str, Any]]:
             valid = f"({valid} OR e.status = 'superseded' OR e.superseded_by IS NOT NULL)"
         conditions.append(valid)
     if selection.pending_author is not None:
-        conditions.append("(e.status <> 'pending' OR e.author = :pending_author)")
+        own = f"e.author = :pending_author AND {_FRAGMENTS['{unretracted}']}"
+        conditions.append(f"(e.status <> 'pending' OR ({own}))")
+    for n, tag in enumerate(selection.without_tags):
+        conditions.append(f"replace(e.tags, :without_{n}, '') = e.tags")
+        parameters[f"without_{n}"] = json.dumps(tag)
+    for n, part in enumerate(selection.holding):
+        conditions.append(f"replace({_WORDING}, lower(:part_{n}), '') <> {_WORDING}")
+        parameters[f"part_{n}"] = part
+    conditions += (sql for name, sql in _DESCRIPTIONS.items() if parameters[name] is not None)
     if not selection.with_quarantined:
         conditions.append("(e.quarantined = 0 OR e.overridden = 1)")
     return " AND ".join(conditions), parameters

@@ -6,9 +6,11 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from brainconnect.domain import repo_facts
 from brainconnect.domain.entry import TIERS
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.lanes import THREAD_PREFIX
+from brainconnect.domain.lanes import SCRATCHPAD_TAG
+from brainconnect.domain.lanes import THREAD_PREFIX, project_tag
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.products import graph
 from brainconnect.ingest.products.reading import (
@@ -26,7 +28,6 @@ from brainconnect.ledger import lanes
 
 # `collab` is the name that the shared namespace had at first.
 SHARED = (None, "shared-kb", "collab")
-_REPOSITORY = re.compile(r"https://(?:github|raw\.githubusercontent)\.com/([^/]+/[^/]+)/")
 _JOURNAL = "they are a lane's working notes"
 
 
@@ -117,7 +118,9 @@ def _session(row: Record) -> Passage:
     )
     data = _fields(row, "project", "key_decisions", "blockers", "next_steps")
     lines = [required(row, "summary"), *more]
-    return _passage("sessions", lines, kind="session", thread=label(row, "session_id"), data=data)
+    tags = (project_tag(project),) if (project := label(row, "project")) else ()
+    thread = label(row, "session_id")
+    return _passage("sessions", lines, kind="session", thread=thread, tags=tags, data=data)
 
 
 def _entity(row: Record) -> Passage:
@@ -125,16 +128,12 @@ def _entity(row: Record) -> Passage:
     if kind != "repo_fact" or not isinstance(about, dict):
         node = graph.node(required(row, "name"), kind, line=None, what="entities")
         return replace(node, data={**(node.data or {}), **_fields(row, "metadata")})
-    subject = label(about, "symbol") or label(about, "subject")
-    place = " ".join(filter(None, (label(about, "path"), subject and f"({subject})")))
-    repository = _REPOSITORY.match(prose(about, "source_url"))
-    name = repository[1] if repository else label(about, "repo")
     return _passage(
         "repository facts",
-        [": ".join(filter(None, (place, required(about, "fact"))))],
-        scope=name and f"repo:{name}",
-        key=label(row, "name"),
-        tags=split_tags(about.get("fact_type")),
+        [repo_facts.spelled({**about, "fact": required(about, "fact")})],
+        scope=repo_facts.scope(about),
+        key=repo_facts.key(about),
+        tags=(repo_facts.TAG, *split_tags(about.get("fact_type"))),
         source_ref=label(about, "source_url"),
         data={name: value for name, value in about.items() if name != "fact"},
         confidence=confidence_of(about.get("confidence"), "high"),
@@ -153,7 +152,7 @@ def _lane(row: Record) -> Passage:
         lines,
         kind="session",
         thread=_lane_of(row),
-        tags=(lanes.SCRATCHPAD_TAG,),
+        tags=(SCRATCHPAD_TAG,),
         data=_fields(row, "project", "topic", "agent", "status"),
         held=_JOURNAL,
     )

@@ -39,7 +39,9 @@ class Run:
         progress: Progress,
         *,
         named: bool,
+        limit: int | None = None,
     ) -> None:
+        """Only a log that has new turns counts towards the `limit`."""
         sizes = [path.stat().st_size if path.exists() else 0 for path in paths]
         done, total = 0, sum(sizes) + 1
 
@@ -47,7 +49,12 @@ class Run:
             progress("Reading", min(done + offset, total - 1), total)
 
         for path, size in zip(paths, sizes, strict=True):
-            self.read(path, scope_of, named=named, advance=advance)
+            before = self._counts["episodes"]
+            if self._counts["logs_with_news"] == limit:
+                self._counts["logs_left"] += 1
+            else:
+                self.read(path, scope_of, named=named, advance=advance)
+            self._counts["logs_with_news"] += self._counts["episodes"] > before
             done += size
         progress("Reading", total, total)
 
@@ -83,6 +90,7 @@ class Run:
 
     def report(self, warnings: Iterable[str] = ()) -> SessionsRead:
         names = "logs episodes already_read masked quarantined repeats deferred".split()
+        names += ["logs_with_news", "logs_left"]
         return SessionsRead(
             **{name: self._counts[name] for name in names},
             dry_run=self._dry_run,

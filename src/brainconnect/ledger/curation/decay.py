@@ -52,7 +52,11 @@ def carry_out(journal: Journal, preview: Decay) -> Decay:
 def _due(tx: Transaction, basis: Basis, min_score: float) -> Iterator[_Due]:
     evidence = _evidence(tx)
     pending = Selection(
-        statuses=("pending",), scopes=basis.scopes, kinds=("episode",), with_quarantined=True
+        statuses=("pending",),
+        scopes=basis.scopes,
+        kinds=("episode",),
+        with_quarantined=True,
+        pending_author=basis.pending_author,
     )
     in_use = lanes.in_active_lanes(tx, pending)
     for entry_id, tier, arrived, recalled in tx.rows("last_use_of_entries", pending):

@@ -31,13 +31,20 @@ class Basis:
     limit: int
     day: date
     compared_by: ComparedBy = "words"
+    pending_author: str | None = None
 
     def days_back(self, days: int) -> str:
         return (self.day - timedelta(days=days)).isoformat()
 
     def current(self, kinds: tuple[str, ...] | None, *statuses: Status) -> Selection:
         end_of_day = f"{self.day}T23:59:59Z"
-        return Selection(statuses=statuses, scopes=self.scopes, kinds=kinds, valid_at=end_of_day)
+        return Selection(
+            statuses=statuses,
+            scopes=self.scopes,
+            kinds=kinds,
+            valid_at=end_of_day,
+            pending_author=self.pending_author,
+        )
 
     def name_for(self, changes: object) -> str:
         digest = hashlib.sha256(json.dumps(changes).encode()).hexdigest()[:10]

@@ -8,7 +8,7 @@ from brainconnect.domain.anchors import longest_reason
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.reminders import CLOSING, OPENING, Reminder
 from brainconnect.domain.text import visible
-from brainconnect.ledger.budget import BYTES_PER_TOKEN
+from brainconnect.domain.limits import BYTES_PER_TOKEN
 
 # Claude Code shows a model no more than 10,000 characters of a hook's output.
 _MOST_BYTES = 9_500

@@ -22,8 +22,9 @@ INSERT INTO challenges (entry_id, proposal_id) VALUES (:entry_id, :proposal_id)
 ON CONFLICT DO NOTHING;
 
 -- name: challenged_entries
-SELECT DISTINCT c.entry_id FROM challenges c JOIN entries p ON p.id = c.proposal_id
-WHERE c.entry_id IN :ids AND p.status = 'pending' AND (:everywhere = 1 OR p.scope IN :scopes);
+SELECT DISTINCT c.entry_id FROM challenges c JOIN entries e ON e.id = c.proposal_id
+WHERE c.entry_id IN :ids AND e.status = 'pending' AND (:everywhere = 1 OR e.scope IN :scopes)
+  AND {unretracted};
 
 -- name: open_contradictions_within
 SELECT c.id, c.claim_a, c.claim_b, c.status FROM contradictions c

@@ -10,12 +10,12 @@ SELECT 1 FROM unembedded u CROSS JOIN entries e WHERE e.id = u.entry_id AND {sel
 -- name: stale_entries
 SELECT e.id, v.at FROM entries e CROSS JOIN events v
 WHERE {selection} AND e.superseded_by IS NULL AND v.seq = e.verified_seq AND v.at < :before
-  AND NOT EXISTS (SELECT 1 FROM recalls r WHERE r.entry_id = e.id)
+  AND NOT EXISTS (SELECT 1 FROM {uses} r WHERE r.entry_id = e.id)
 ORDER BY e.id;
 
 -- name: much_recalled_entries
 SELECT e.id, r.times FROM (
-    SELECT entry_id, sum(times) AS times FROM recalls WHERE day >= :since GROUP BY entry_id
+    SELECT entry_id, sum(times) AS times FROM {uses} u WHERE day >= :since GROUP BY entry_id
 ) r CROSS JOIN entries e
 WHERE e.id = r.entry_id AND r.times > :more_than AND e.tier <> 'hot' AND {selection}
 ORDER BY e.id;
@@ -24,8 +24,8 @@ ORDER BY e.id;
 -- name: little_recalled_entries
 SELECT e.id FROM entries e
 WHERE {selection} AND e.tier = 'warm' AND e.recorded_at < :since
-  AND NOT EXISTS (SELECT 1 FROM recalls r WHERE r.entry_id = e.id AND r.day >= :since)
-  AND (SELECT coalesce(sum(r.times), 0) FROM recalls r WHERE r.entry_id = e.id) < :fewer_than
+  AND NOT EXISTS (SELECT 1 FROM {uses} r WHERE r.entry_id = e.id AND r.day >= :since)
+  AND (SELECT coalesce(sum(r.times), 0) FROM {uses} r WHERE r.entry_id = e.id) < :fewer_than
   AND NOT EXISTS (
     SELECT 1 FROM events v
     WHERE v.entry_id = e.id AND v.at >= :since AND v.action IN ('promoted', 'rated', 'confirmed')
@@ -50,7 +50,7 @@ WHERE v.action = 'consolidated' AND NOT EXISTS (SELECT 1 FROM events u WHERE u.u
 
 -- name: last_use_of_entries
 SELECT e.id, e.tier, substr(e.recorded_at, 1, 10),
-    (SELECT max(r.day) FROM recalls r WHERE r.entry_id = e.id)
+    (SELECT max(r.day) FROM {uses} r WHERE r.entry_id = e.id)
 FROM entries e WHERE {selection};
 
 -- name: any_event_since

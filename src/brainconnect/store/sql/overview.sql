@@ -35,11 +35,11 @@ WHERE v.contradiction_id = c.id AND e.id IN (c.claim_a, c.claim_b)
 ORDER BY v.seq;
 
 -- name: most_recalled
-SELECT e.id, r.times FROM (SELECT entry_id, sum(times) AS times FROM recalls GROUP BY entry_id) r
+SELECT e.id, r.times FROM (SELECT entry_id, sum(times) AS times FROM {uses} u GROUP BY entry_id) r
 CROSS JOIN entries e WHERE e.id = r.entry_id AND {selection}
 ORDER BY 2 DESC, 1;
 
 -- name: never_recalled
 SELECT e.id FROM entries e
-WHERE {selection} AND NOT EXISTS (SELECT 1 FROM recalls r WHERE r.entry_id = e.id)
+WHERE {selection} AND NOT EXISTS (SELECT 1 FROM {uses} r WHERE r.entry_id = e.id)
 ORDER BY e.id LIMIT :limit;

@@ -18,6 +18,7 @@ const LISTED_EVENTS = 200;
 /** @type {Record<string, string>} */
 const ACTIONS = {
   repeated: "proposed again",
+  retracted: "taken back by its author",
   reanchored: "tied to the new code",
   unanchored: "an anchor was removed",
   undone: "a decision was undone",

@@ -118,6 +118,10 @@ export function Cautions({ entry }) {
             <pre>${override}</pre>`
         }
       <//>`,
+    entry.retracted &&
+      html`<${Callout} tone="warn" title="Taken back">
+        <p class="text" dir="auto">${capitalised(entry.retracted)}</p>
+      <//>`,
     complaints.length > 0 &&
       html`<${Callout}
         tone="warn"

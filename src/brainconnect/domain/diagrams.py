@@ -1,14 +1,26 @@
-"""A neighbourhood as a Mermaid flowchart, or as plain text."""
+"""Concepts and edges in words, and a neighbourhood as a Mermaid flowchart or as plain text."""
 
 import re
 
-from brainconnect.cli.concept_lines import standing, types
-from brainconnect.cli.output import one_line
-from brainconnect.domain.concepts import Edge, Neighborhood
+from brainconnect.domain.concepts import Concept, Edge, Neighborhood
+from brainconnect.domain.text import one_line
 
 _LABEL_CHARACTERS = 80
 # All that Mermaid, or the Markdown and HTML in its labels, could read as more than a letter.
 _SYNTAX = re.compile(r"[^A-Za-z0-9/._]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|(?<=[Ww]{3})\.|(?<=\d)\.")
+
+
+def standing(one: Concept | Edge) -> str:
+    return "derived" if one.origin == "derived" else "trusted" if one.trusted else "UNTRUSTED"
+
+
+def place(one: Concept | Edge) -> str:
+    return f"{one.path}:{one.line}" if one.line else one.path or ""
+
+
+def types(concept: Concept) -> str:
+    marked = (f"{t} (UNTRUSTED)" if t in concept.untrusted_types else t for t in concept.types)
+    return ", ".join(marked)
 
 
 def mermaid(found: Neighborhood) -> str:

@@ -1,0 +1,192 @@
+"""Listing and counting the entries that a recall could give."""
+
+import unicodedata
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from brainconnect.api.operation import Many, Scopes, count, operation, several
+from brainconnect.api.reading import MODES, Reading, checked_query
+from brainconnect.domain import limits, text, times
+from brainconnect.domain import refs as references
+from brainconnect.domain.entry import TIERS
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.kinds import KINDS
+from brainconnect.domain.listing import LISTED, Listing, Rivalry, Tally, Usage
+from brainconnect.domain.refs import Ref
+from brainconnect.domain.selection import Selection
+from brainconnect.ledger import listing, recall, visible
+from brainconnect.ledger.reach import within
+from brainconnect.search.finder import Mode
+from brainconnect.store.transaction import no_such_entry
+
+_MOST_DAYS = 36_500
+_FURTHEST_OFFSET = 10_000
+
+
+class Listings(Reading):
+    @operation("read", "reads")
+    def entries(
+        self,
+        query: str = "",
+        *,
+        mode: Mode = "hybrid",
+        refs: Many[Ref] | None = None,
+        scopes: Scopes = None,
+        all_projects: bool = False,
+        include_pending: bool = False,
+        kinds: Many[str] | None = None,
+        tags: Many[str] | None = None,
+        without_tags: Many[str] | None = None,
+        holding: Many[str] | None = None,
+        author: str | None = None,
+        tier: str | None = None,
+        key: str | None = None,
+        external_id: str | None = None,
+        since: times.When | None = None,
+        until: times.When | None = None,
+        unused_days: int | None = None,
+        limit: int = 20,
+        offset: int = 0,
+        client: str = "python",
+    ) -> Listing:
+        """List entries with their authors, tiers and use: the newest first, or a query's best.
+
+        Any one of `tags` admits an entry, and each of `holding` must be part of its text or a tag.
+        A contradicted one is listed, as untrusted. `since` is a date, or as in `7d`.
+        Only what a query or `refs` found counts as recalled.
+        """
+        selection = replace(
+            self._readable(scopes, all_projects, include_pending, kinds, without_tags),
+            tags=_labels(tags),
+            holding=_parts(holding),
+            only_author=text.label(author, "author"),
+            only_tier=text.choice(tier, "tier", TIERS) if tier else None,
+            only_key=text.label(key, "key"),
+            only_external_id=text.label(external_id, "id"),
+            dated_from=times.parse_relative(since, "start", direction=-1),
+            dated_until=times.parse(until, "end"),
+        )
+        skipped = offset and count(offset, "offset", _FURTHEST_OFFSET)
+        end, named = skipped + count(limit, "limit"), several(refs)
+        if sum(map(bool, (query, refs is not None, unused_days is not None))) > 1:
+            raise InvalidRequest("Give one of a query, references and unused days, or none.")
+        finder, prepared = self._ledger.finder, None
+        if query:
+            prepared = finder.prepare(checked_query(query), text.choice(mode, "mode", MODES))
+        else:
+            self._logbook.flush()
+        with self._ledger.store.read() as tx:
+            idle = unused_days is not None and count(unused_days, "number of days", _MOST_DAYS)
+            unused: dict[str, Any] = {"unused_since": times.days_ago(idle) if idle else None}
+            total = tx.value("count_listed", selection, **unused)
+            if prepared:
+                prepared = finder.checked(tx, prepared)
+                rank = partial(finder.rank, tx, prepared, selection)
+                shown, warnings = visible.find(tx, rank, selection, end, with_disputed=True)
+                warnings += self._search_warnings(tx, prepared)
+            elif refs is not None:
+                ids = [references.entry_id(ref) for ref in named[: limits.RESULTS]]
+                shown, warnings = listing.among(tx, ids, selection, end)
+                total = len(shown)
+            else:
+                newest = partial(listing.ids_of, tx, "listed_ids", selection, **unused)
+                shown, warnings = listing.first(tx, newest, selection, end)
+            found = listing.described(tx, shown[skipped:], with_scores=bool(prepared))
+        is_use = bool(query or named or external_id)
+        self._recall_log(client if is_use else LISTED + client)(one.id for one in found)
+        is_weak = bool(prepared and shown and shown[0].ranked.weak)
+        return Listing(entries=found, total=total, warnings=tuple(warnings), weak=is_weak)
+
+    @operation("read", "reads")
+    def tally(
+        self,
+        *,
+        scopes: Scopes = None,
+        all_projects: bool = False,
+        include_pending: bool = False,
+        without_tags: Many[str] | None = None,
+    ) -> list[Tally]:
+        """Count what `entries` would list, by kind, status, tier and author."""
+        selection = self._readable(scopes, all_projects, include_pending, None, without_tags)
+        with self._ledger.store.read() as tx:
+            return [
+                Tally(kind=kind, status=status, tier=tier, author=author, count=number)
+                for kind, status, tier, author, number in tx.rows("tally_entries", selection)
+            ]
+
+    @operation("read", "reads")
+    def usage(self, ref: Ref, *, days: int = 30) -> Usage:
+        """Count an entry's recalls on each of the last days. `exposure` names the readers."""
+        since = times.days_ago(count(days, "number of days", _MOST_DAYS))
+        anywhere = replace(
+            recall.selection_for(self._actor, (), recall.EVERYTHING, include_pending=True),
+            scopes=self._actor.visible_scopes,
+        )
+        self._logbook.flush()
+        with self._ledger.store.read() as tx:
+            entry_id = references.entry_id(ref)
+            if not (shown := listing.among(tx, [entry_id], anywhere, 1)[0]):
+                raise no_such_entry(entry_id)
+            rows = tx.rows("uses_of", entry_id=entry_id, since=since)
+        by_day: dict[str, int] = {}
+        for day, _, _, number in rows:
+            by_day[day] = by_day.get(day, 0) + number
+        return Usage(
+            id=shown[0].entry.ref,
+            by_day=by_day,
+            readers=len({row[1] for row in rows}),
+            clients=len({row[2] for row in rows}),
+        )
+
+    @operation("read", "reads")
+    def rivalries(self, *, scopes: Scopes = None, client: str = "python") -> list[Rivalry]:
+        """List the open contradictions here, and your own proposals that challenge a fact."""
+        selection = replace(self._readable(scopes, False, True), pending_author=self._actor.name)
+        with self._ledger.store.read() as tx:
+            disputes = tx.contradictions("open_contradictions_within", **within(selection.scopes))
+            pairs = [(f"contradiction_{one.id}", one.claim_a, one.claim_b) for one in disputes]
+            pairs += [
+                (f"candidate_{rival}", standing, rival)
+                for standing, rival in tx.rows("challenges_among", selection)
+            ]
+            ids = sorted({side for _, *sides in pairs[: limits.RESULTS] for side in sides})
+            shown = listing.among(tx, ids, selection, len(ids))[0] if ids else []
+            sides = {references.entry_id(one.id): one for one in listing.described(tx, shown)}
+        self._recall_log(LISTED + client)(sides)
+        return [
+            Rivalry(id=name, standing=sides[standing], rival=sides[rival])
+            for name, standing, rival in pairs
+            if standing in sides and rival in sides
+        ]
+
+    def _readable(
+        self,
+        scopes: Scopes,
+        all_projects: bool,
+        include_pending: bool,
+        kinds: Many[str] | None = None,
+        without_tags: Many[str] | None = None,
+    ) -> Selection:
+        selection = recall.selection_for(
+            self._actor,
+            self._searched(scopes, all_projects),
+            recall.EVERYTHING,
+            kinds=tuple(text.choice(kind, "kind", KINDS) for kind in several(kinds)) or None,
+            include_pending=include_pending,
+        )
+        return replace(selection, without_tags=_labels(without_tags) or ())
+
+
+def _labels(values: Many[str] | None) -> tuple[str, ...] | None:
+    given = [text.required(one, "filter", limits.LABEL_BYTES) for one in several(values)]
+    if len(given) > limits.LABELS:
+        raise InvalidRequest(f"A filter takes at most {limits.LABELS} values; give fewer.")
+    return tuple(given) or None
+
+
+def _parts(holding: Many[str] | None) -> tuple[str, ...]:
+    """Line ends and spaces are kept, since they say where a field begins and ends."""
+    given = [part for part in several(holding) if part]
+    _labels(given)
+    return tuple(unicodedata.normalize("NFC", part) for part in given)

@@ -1,0 +1,1 @@
+"""Other products' tools: their names, arguments and results over our operations."""

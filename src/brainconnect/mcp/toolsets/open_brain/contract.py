@@ -1,0 +1,61 @@
+"""`get_contract`, made from the tools and from the operations behind them."""
+
+import hashlib
+import json
+from functools import cache
+from typing import get_origin, get_type_hints
+
+from pydantic import create_model
+
+from brainconnect import __version__
+from brainconnect.api.operation import OPERATIONS
+from brainconnect.domain import times
+from brainconnect.domain.actor import TOKEN_ROLES
+from brainconnect.mcp.caller import Caller, Json
+from brainconnect.mcp.schemas import lean
+from brainconnect.mcp.toolsets.kit import Offer
+from brainconnect.mcp.toolsets.open_brain.rows import KIT
+
+# It would rise only if a tool lost an argument or a field, which no release may do.
+_VERSION = 1
+
+
+@KIT.tool("whoami")
+def get_contract(me: Caller) -> Json:
+    """Describe every tool: its arguments, its result, and the roles that may call it."""
+    return {
+        "service": "brainconnect",
+        "contract_version": __version__,
+        "schema_version": _VERSION,
+        "schema_hash": hashlib.sha256(json.dumps(_contracts()).encode()).hexdigest(),
+        "generated_at": times.now(),
+        "role": me.brain.whoami().role,
+        # Any MCP client will do.
+        "min_client_versions": {},
+        "compatible_client_ranges": {},
+        "transport": {"mcp": "stdio" if me.is_local else "streamable-http", "session_required": False},
+        "capabilities": [{"name": name, "version": _VERSION, "kind": "tool"} for name in _contracts()],
+        "tool_contracts": _contracts(),
+    }
+
+
+@cache
+def _contracts() -> dict[str, Json]:
+    return {name: _contract(offer) for name, offer in sorted(KIT.offers.items())}
+
+
+def _contract(offer: Offer) -> Json:
+    fields: Json = {
+        name: (lean(one).annotation, ... if one.default is one.empty else one.default)
+        for name, one in offer.arguments.items()
+    }
+    arguments = create_model(f"{offer.call.__name__}Arguments", **fields)
+    is_array = get_origin(get_type_hints(offer.call)["return"]) is list
+    operations = [OPERATIONS[name] for name in offer.operations]
+    return {
+        "version": _VERSION,
+        "input_schema": arguments.model_json_schema(),
+        "output_shape": "array" if is_array else "object",
+        "operations": offer.operations,
+        "roles": [role for role in TOKEN_ROLES if all(role in one.roles for one in operations)],
+    }

@@ -1,0 +1,249 @@
+"""Open Brain's tables, namespaces and errors, in terms of entries."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field
+
+from brainconnect import BrainError, Captured, Forbidden, Listed, Listing
+from brainconnect.domain import labelled, repo_facts
+from brainconnect.domain.entry import TIERS
+from brainconnect.domain.lanes import PART_TAGS
+from brainconnect.domain.noting import ALTERNATIVES, CONTEXT, DETAILS, LAST_CONTACT, WARMTH, WHY
+from brainconnect.domain.text import choice, quoted
+from brainconnect.mcp.caller import Caller, Json, one_of
+from brainconnect.mcp.toolsets.kit import RECORDS_NOTE, Id, Kit, client, looked_up
+
+SHARED = "shared-kb"
+_PREVIEW_CHARACTERS = 500
+_LISTS = ("alternatives", "key_decisions", "blockers", "next_steps")
+_LANE_WRITES = ("session_start", "append_session_event", "session_wrap", "lane_upsert")
+_ERROR_CLASSES = {
+    "forbidden": "auth_denied",
+    "backend_error": "retryable_outage",
+    "rate_limited": "retryable_outage",
+}
+_LANE_ERROR_CLASSES = {
+    "invalid_request": "scope_validation",
+    "not_found": "scope_validation",
+    "conflict": "unsupported_operation",
+}
+
+
+class Table(NamedTuple):
+    """A row's fields are its entry's text: an opening, and then labelled lines."""
+
+    source_type: str
+    kinds: tuple[str, ...]
+    # With two, the opening is `first: second`.
+    opening: tuple[str, ...]
+    labels: Mapping[str, str] = {}
+
+    def fields(self, text: str) -> Json:
+        head, found = labelled.read(text, self.labels.values())
+        parts = head.split(": ", len(self.opening) - 1)
+        given = dict(zip(self.opening, [*parts, ""], strict=False))
+        given |= {name: found[label] for name, label in self.labels.items()}
+        return {name: _value(name, spelled) for name, spelled in given.items()}
+
+    def text(self, fields: Json) -> str:
+        head = ": ".join(filter(None, (_spelled(name, fields.get(name)) for name in self.opening)))
+        lines = {label: _spelled(name, fields.get(name)) for name, label in self.labels.items()}
+        return labelled.spell(head, lines)
+
+
+TABLES = {
+    "thoughts": Table("thought", ("fact", "preference"), ("content",)),
+    "decisions": Table(
+        "decision",
+        ("decision",),
+        ("title",),
+        {"rationale": WHY, "context": CONTEXT, "alternatives": ALTERNATIVES},
+    ),
+    "relationships": Table(
+        "relationship",
+        ("contact",),
+        ("person_name", "context"),
+        {
+            "relationship_type": "Relationship",
+            "notes": "Notes",
+            "email": "Email",
+            "phone": "Phone",
+            "warmth": WARMTH,
+            "last_contact": LAST_CONTACT,
+            "metadata": DETAILS,
+        },
+    ),
+    "projects": Table("project", ("project",), ("name", "description"), {"status": "Status"}),
+    "sessions": Table(
+        "session",
+        ("session",),
+        ("summary",),
+        {
+            "project": "Project",
+            "session_id": "Session",
+            "key_decisions": "Decisions",
+            "blockers": "Blockers",
+            "next_steps": "Next steps",
+        },
+    ),
+}
+_SEARCHABLE = TABLES | {
+    "entities": Table("entity", ("fact",), ("content",)),
+    "session_events": Table("session_event", ("episode",), ("content",)),
+}
+
+TableName = Annotated[str, one_of(TABLES)]
+SearchedTable = Annotated[str, one_of(_SEARCHABLE)]
+TierName = Annotated[str, one_of(TIERS)]
+Namespace = Annotated[str, Field(description="Your own, or shared-kb for the trusted entries.")]
+
+
+def _refusal(tool: str, refusal: BrainError) -> Json:
+    classes = _ERROR_CLASSES | (_LANE_ERROR_CLASSES if tool in _LANE_WRITES else {})
+    return {
+        "error": classes.get(refusal.code, refusal.code),
+        "message": str(refusal),
+        "code": refusal.code,
+        "retryable": refusal.retryable,
+    }
+
+
+KIT = Kit(
+    instructions="A memory that people review. Search before you assume, and log what a later "
+    f"session will need: it stays in your namespace until a person promotes it. {RECORDS_NOTE}",
+    refusal=_refusal,
+)
+
+
+def own_name(me: Caller) -> str:
+    return me.identity or me.brain.whoami().name
+
+
+def require_own(me: Caller, namespace: str) -> str:
+    """Whatever is written is its author's own, and a proposal for `shared-kb`."""
+    own = own_name(me)
+    if namespace not in ("", own, SHARED):
+        raise Forbidden(
+            f"You write as {own}, and not into {quoted(namespace)}; leave the namespace out."
+        )
+    return own
+
+
+def within(me: Caller, table: str = "", namespace: str = "") -> Json:
+    """The arguments of `entries` that pick a table, or the five, in a namespace."""
+    filters: Json = {
+        "all_projects": True,
+        "include_pending": namespace != SHARED,
+        "without_tags": PART_TAGS,
+        "kinds": [kind for one in TABLES.values() for kind in one.kinds],
+    }
+    if table:
+        filters["kinds"] = _SEARCHABLE[table := choice(table, "table", _SEARCHABLE)].kinds
+        filters |= {"tags": repo_facts.TAG} if table == "entities" else {}
+    if namespace not in ("", "all", SHARED):
+        if not me.may("review") and namespace != own_name(me):
+            raise Forbidden(f"Only a reviewer reads {quoted(namespace)}; use yours, or {SHARED}.")
+        filters["author"] = namespace
+    return filters
+
+
+def listed(me: Caller, table: str, namespace: str, query: str = "", **filters: Any) -> Listing:
+    return me.brain.entries(query, **within(me, table, namespace) | filters, client=client(me))
+
+
+def entry(me: Caller, table: str, id: Id, namespace: str = "", **filters: Any) -> Listed:
+    return looked_up(me, id, **within(me, table, namespace) | filters)
+
+
+def table_of(one: Listed) -> str:
+    return next(name for name, table in _SEARCHABLE.items() if one.kind in table.kinds)
+
+
+def source_type(one: Listed) -> str:
+    return "entity" if repo_facts.TAG in one.tags else _SEARCHABLE[table_of(one)].source_type
+
+
+def namespace_of(one: Listed) -> str:
+    return SHARED if one.trusted else one.author
+
+
+def standing(one: Listed) -> Json:
+    """What every row says of where it stands."""
+    return {
+        "id": one.id,
+        "namespace": namespace_of(one),
+        "trusted": one.trusted,
+        **({"contradicted": True} if one.contradicted else {}),
+    }
+
+
+def row(one: Listed) -> Json:
+    return {
+        **standing(one),
+        **_SEARCHABLE[table_of(one)].fields(one.text),
+        "tags": one.tags,
+        "tier": one.tier,
+        "usefulness_score": one.usefulness,
+        "access_count": one.times_recalled,
+        "last_accessed_at": one.last_recalled_at,
+        "created_by": one.author,
+        "created_at": one.at,
+        "updated_at": one.reviewed_at or one.recorded_at,
+        "archived_at": None,
+        "source_refs": (one.metadata or {}).get("source_refs") or [*filter(None, [one.source_ref])],
+    }
+
+
+def brief_row(one: Listed, most: int = _PREVIEW_CHARACTERS) -> Json:
+    return {
+        "source_type": source_type(one),
+        **standing(one),
+        "content_preview": one.text[:most],
+        "tags": one.tags,
+        "created_at": one.at,
+        "tier": one.tier,
+        "usefulness": one.usefulness,
+    }
+
+
+def source_ref(one: Listed) -> Json:
+    return {
+        "source": "brain",
+        "type": source_type(one),
+        **standing(one),
+        "created_by": one.author,
+        "created_at": one.at,
+        "last_updated_at": one.reviewed_at or one.recorded_at,
+        "label": one.text.partition("\n")[0][:80],
+        "preview": one.text[:200],
+    }
+
+
+def written(receipt: Captured, own: str) -> Json:
+    return {
+        "id": receipt.candidate_id,
+        "namespace": SHARED if receipt.status == "promoted" else own,
+        "status": receipt.status,
+        # A write is acknowledged before the model has seen it.
+        "embedded": False,
+        "merged": receipt.repeat,
+        "message": receipt.message,
+        **({"quarantined": True} if receipt.quarantined else {}),
+    }
+
+
+def _value(name: str, spelled: str) -> Any:
+    if name in _LISTS:
+        return labelled.items(spelled)
+    if name == "metadata":
+        return labelled.details(spelled)
+    return int(spelled) if name == "warmth" and spelled in tuple("12345") else spelled or None
+
+
+def _spelled(name: str, value: Any) -> str:
+    if name in _LISTS:
+        return labelled.listing([value] if isinstance(value, str) else value or (), name)
+    if name == "metadata":
+        return labelled.merged_details("", value)
+    return labelled.prose(None if value is None else str(value), name)
