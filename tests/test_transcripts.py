@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -175,6 +176,15 @@ def test_a_long_recording_is_cut_in_a_pause_and_loses_nothing():
     assert first == 0
     assert 27 < second < 28
     assert np.array_equal(np.concatenate([one, two]), sound)
+
+
+def test_transcribing_switches_telemetry_off_before_it_loads_anything(monkeypatch):
+    names = ("ORT_DISABLE_TELEMETRY", "HF_HUB_DISABLE_TELEMETRY")
+    for name in names:
+        monkeypatch.delenv(name, raising=False)
+    with pytest.raises(InvalidRequest, match=r"media extra|damaged"):
+        transcribe(write("a.mp4", "No recording."))
+    assert [os.environ.get(name) for name in names] == ["1", "1"]
 
 
 @pytest.mark.skipif(

@@ -1,11 +1,11 @@
 """Finds a local model's two files, and downloads them once."""
 
-import os
 from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.domain.errors import ModelUnavailable
 from brainconnect.domain.settings import EmbedSettings
+from brainconnect.safety import telemetry
 
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
@@ -77,8 +77,7 @@ def _may_download(settings: EmbedSettings) -> bool:
 
 
 def _cached_snapshot(repository: str) -> Path | None:
-    # Read by the hub client when it is first imported.
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    telemetry.switch_off()
     # The client's own cache look-up takes longer to import than a whole recall does to run.
     from huggingface_hub.constants import HF_HUB_CACHE
 

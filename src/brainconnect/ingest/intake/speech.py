@@ -11,6 +11,7 @@ from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake import disk
 from brainconnect.ingest.intake.cues import Cue, as_paragraphs
 from brainconnect.ingest.intake.material import Material
+from brainconnect.safety import telemetry
 
 if TYPE_CHECKING:
     from numpy import float32
@@ -38,6 +39,7 @@ _MODEL_FILES = (
 
 def read(path: Path, settings: IntakeSettings) -> Material:
     disk.size_of(path)
+    telemetry.switch_off()
     if not (find_spec("av") and find_spec("onnx_asr")):
         raise InvalidRequest(
             "Transcribing a recording needs the media extra; "

@@ -1,11 +1,11 @@
 """Finds the injection classifier's files, and downloads them only if that is allowed."""
 
 import logging
-import os
 from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.domain.safety_settings import EngineSettings
+from brainconnect.safety import telemetry
 from brainconnect.safety.engines.interface import CouldNotRun
 
 _PLACES = (
@@ -22,8 +22,7 @@ class ClassifierFiles(NamedTuple):
 
 
 def classifier_files(settings: EngineSettings) -> ClassifierFiles:
-    # Read by the hub client when it is first imported.
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    telemetry.switch_off()
     return ClassifierFiles(*(_one_of(names, settings) for names in _PLACES))
 
 

@@ -1,17 +1,16 @@
 """Injected orders, by a text classifier that runs on this machine through ONNX Runtime."""
 
 import json
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from brainconnect.domain.safety_settings import EngineSettings
 from brainconnect.safety.engines.classifier_files import classifier_files
 from brainconnect.safety.engines.interface import CouldNotRun, Hit, pieces
+from brainconnect.safety.text_model import TextModel
 
 _HARMLESS_LABELS = ("safe", "benign", "legit", "label_0")
 _PARAGRAPH = re.compile(r"\S[^\n]*(?:\n[^\S\n]*\S[^\n]*)*")
@@ -31,18 +30,7 @@ class Scanner:
         if not self._harmless:
             reason = "its model has no label SAFE or BENIGN; name an injection classifier"
             raise CouldNotRun("unavailable", reason)
-        # The official builds report usage to their maker unless this is set before the import.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        options = onnxruntime.SessionOptions()
-        # Its errors can name token ids.
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(
-            files.weights, options, providers=["CPUExecutionProvider"]
-        )
-        self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
-        self._opening, *_, self._closing = self._token_ids("a", framed=True)
+        self._model = TextModel(files.weights, files.tokenizer)
         self._threshold = settings.threshold
         model = settings.model
         self.version = model.name if isinstance(model, Path) else f"{model}@{settings.revision}"
@@ -56,29 +44,12 @@ class Scanner:
                     yield Hit("prompt_injection", "classifier", (start, start + len(piece)), score)
 
     def _score(self, text: str) -> float:
-        ids = self._token_ids(text)
+        ids = self._model.token_ids(text)
         starts = range(0, max(len(ids) - _WINDOW_OVERLAP, 1), _WINDOW_TOKENS - _WINDOW_OVERLAP)
         return max(self._run(ids[start : start + _WINDOW_TOKENS]) for start in starts)
 
-    def _token_ids(self, text: str, *, framed: bool = False) -> list[int]:
-        return self._tokenizer.encode(
-            text,
-            add_special_tokens=framed,
-            # "[SEP]" in someone's text is five characters, not a control token.
-            encode_special_tokens=True,
-            padding=None,
-            truncation=None,
-        ).ids
-
     def _run(self, ids: list[int]) -> float:
-        row = np.array([[self._opening, *ids, self._closing]], dtype=np.int64)
-        feed = {
-            "input_ids": row,
-            "attention_mask": np.ones_like(row),
-            "token_type_ids": np.zeros_like(row),
-        }
-        needed = {one.name: feed[one.name] for one in self._session.get_inputs()}
-        logits = self._session.run(None, needed)[0][0]
+        logits = self._model.run(ids)
         # Any other output would score every text as harmless.
         if logits.ndim != 1 or len(logits) < 2 or not np.isfinite(logits).all():
             reason = "its model gives no score for each label; name a text classifier in `model`"
