@@ -19,9 +19,8 @@ from brainconnect.domain.concepts import Concept, Edge
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.lenses import Vocabulary
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import entities
-from brainconnect.ledger.visible import Shown, sift
-from brainconnect.search.ranked import Ranked
+from brainconnect.ledger import by_id, entities
+from brainconnect.ledger.visible import Shown
 from brainconnect.store.transaction import Transaction
 
 _LISTED_CANDIDATES = 8
@@ -99,8 +98,8 @@ class Atlas:
 
     def named(self, name: str) -> list[Concept]:
         """The concept with this id, else all with this name: in this case, else in any."""
-        if by_id := self.concept(name):
-            return [by_id]
+        if exact := self.concept(name):
+            return [exact]
         key = name.casefold()
         ids = [one for code in self.code for one in code.by_name.get(key, ())]
         ids += filter(None, [self._asserted_names.get(key)])
@@ -205,19 +204,15 @@ class Atlas:
 
 def load(tx: Transaction, actor: Actor, selection: Selection) -> Atlas:
     """Disputed entries add nothing; pending ones do if the selection admits them."""
-    code, ids = (
-        parsed(tx, actor, selection),
-        [one for (one,) in tx.rows("entries_in_graph", selection)],
-    )
+    code = parsed(tx, actor, selection)
+    ids = [one for (one,) in tx.rows("entries_in_graph", selection)]
     # Every change to an entry is an event, and what time alone changes is in the ids.
     state = (tx.rows("last_event"), selection.scopes, ids, code)
     for built_from, built in _latest[:]:
         if built_from == state:
             return built
-    offered = [Ranked(entry_id, {}) for entry_id in ids]
-    entries = sift(tx, offered, selection, len(offered), with_disputed=False).shown
     vocabularies = [one.vocabulary for one in lenses.among(tx, selection.scopes or ())]
-    built = Atlas(code, entries, vocabularies)
+    built = Atlas(code, by_id.shown(tx, ids, selection), vocabularies)
     _latest[:] = [(state, built), *_latest[: _KEPT - 1]]
     return built
 
@@ -241,7 +236,7 @@ def only(name: str, found: list[Concept]) -> Concept | None:
 
 def _parsed_as(name: str, code: list[Structure]) -> Iterator[str]:
     for one in code:
-        if by_id := next((i for i in (one.prefix + name, name) if i in one.rows), None):
-            yield by_id
+        if exact := next((i for i in (one.prefix + name, name) if i in one.rows), None):
+            yield exact
             return
         yield from (i for i in one.by_name.get(name.casefold(), ()) if one.rows[i][0] == name)

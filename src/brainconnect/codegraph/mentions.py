@@ -8,11 +8,10 @@ from brainconnect.domain.assertions import Linking, asserted, own_words
 from brainconnect.domain.concepts import Concept
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import anchor_search, anchors
-from brainconnect.ledger.visible import Shown, sift
+from brainconnect.ledger import anchor_search, anchors, by_id
+from brainconnect.ledger.visible import Shown
 from brainconnect.search import names
 from brainconnect.search.finder import Finder, Query
-from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
 _OFFERED = 50
@@ -33,10 +32,9 @@ def about(
     ids = list(own)
     for words in dict.fromkeys((concept.name, _short_name(concept))):
         ids += (one.id for one in finder.rank(tx, Query(words, "exact"), selection, _OFFERED))
-    offered = [Ranked(one, {}) for one in dict.fromkeys(ids)]
     return [
         one
-        for one in sift(tx, offered, selection, len(offered), with_disputed=False).shown
+        for one in by_id.shown(tx, ids, selection)
         if one.entry.id in own or is_named(concept, one.entry.text)
         if not isinstance(asserted(one.entry.text), Linking)
     ][:limit]

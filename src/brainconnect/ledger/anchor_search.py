@@ -7,7 +7,6 @@ from brainconnect.domain import limits
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import visible
 from brainconnect.search import terms
 from brainconnect.search.ranked import Ranked
 from brainconnect.store.index import Index
@@ -15,22 +14,6 @@ from brainconnect.store.transaction import Transaction
 
 _MOST_LOOSE_MATCHES = 2_000
 _NOT_IN_A_PATH = re.compile(r"[^\w.@/-]")
-
-
-def anchored_to(
-    tx: Transaction,
-    actor: Actor,
-    selection: Selection,
-    paths: Sequence[str],
-    repository: str = GLOBAL,
-) -> list[visible.Shown]:
-    """The entries that a reader may have which are anchored to these files or their symbols.
-
-    Paths are from the repository's root; code that a checkout has seen move counts at both places.
-    `anchors.of` gives their anchors, and `Anchoring.check_anchors` judges them in a checkout.
-    """
-    offered = [Ranked(one, {}) for one in anchored_ids(tx, actor, selection, paths, repository)]
-    return visible.sift(tx, offered, selection, len(offered), with_disputed=False).shown
 
 
 def anchored_ids(

@@ -10,12 +10,11 @@ from itertools import chain, zip_longest
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.graph import Graph, Link, Relation
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import conflicts, recall
+from brainconnect.ledger import by_id, conflicts, recall
 from brainconnect.ledger.entities import named_in, relations_in, states_relation
-from brainconnect.ledger.visible import Shown, sift
+from brainconnect.ledger.visible import Shown
 from brainconnect.search import names
 from brainconnect.search.finder import Finder, Query
-from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction, no_such_entry
 
 _NAMES_OF_AN_ENTRY = 6
@@ -25,7 +24,7 @@ _NAMES_SHOWN = 12
 
 
 class Explorer:
-    """Every entry passes through `sift`, as a recalled one does."""
+    """Every entry passes through the one read path, as a recalled one does."""
 
     def __init__(self, tx: Transaction, finder: Finder, selection: Selection, limit: int) -> None:
         self._tx = tx
@@ -100,8 +99,7 @@ class Explorer:
             yield from (old.id for old in self._tx.entries("predecessors", id=entry.id))
 
     def _shown(self, ids: Iterable[int]) -> list[Shown]:
-        offered = [Ranked(entry_id, {}) for entry_id in dict.fromkeys(ids)]
-        return sift(self._tx, offered, self._selection, len(offered), with_disputed=True).shown
+        return by_id.shown(self._tx, ids, self._selection, with_disputed=True)
 
     def _graph(self, ids: list[int], wanted: list[str]) -> Graph:
         found = self._shown(ids)

@@ -10,10 +10,8 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.overview import Day, Overview, Proposer, Use, Waiting
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import inbox, reach
-from brainconnect.ledger.visible import sift
+from brainconnect.ledger import by_id, inbox, reach
 from brainconnect.safety.screen import masked
-from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
 _AGE_BANDS_DAYS = (1, 7, 30)
@@ -81,11 +79,10 @@ def _disputed(tx: Transaction, within: dict[str, object]) -> tuple[int, Counter[
 
 
 def _uses(tx: Transaction, promoted: Selection, recalls: dict[int, int]) -> tuple[Use, ...]:
-    offered = [Ranked(entry_id, {}) for entry_id in recalls]
     readable = replace(promoted, with_quarantined=False)
     return tuple(
         Use(id=entry.ref, text=entry.text, scope=entry.scope, recalls=recalls[entry.id])
-        for entry, *_ in sift(tx, offered, readable, len(offered), with_disputed=True).shown
+        for entry, *_ in by_id.shown(tx, recalls, readable, with_disputed=True)
     )
 
 

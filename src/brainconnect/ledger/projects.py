@@ -11,9 +11,8 @@ from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.projects import Project, ProjectDetail, ProjectIndex
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import visible
+from brainconnect.ledger import listing
 from brainconnect.ledger.visible import Shown
-from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
 _LABELLED = re.compile(r"(Path|Status): (.+)")
@@ -95,9 +94,7 @@ def _selection(actor: Actor) -> Selection:
 
 def _shown(tx: Transaction, actor: Actor, ids: list[int]) -> tuple[list[Shown], list[str]]:
     selection = replace(_selection(actor), with_quarantined=True)
-    offered = [Ranked(entry_id, {}) for entry_id in ids]
-    sifted = visible.sift(tx, offered, selection, len(ids), with_disputed=True)
-    return sifted.shown, visible.warnings(tx, sifted, selection, with_disputed=True)
+    return listing.among(tx, ids, selection, len(ids))
 
 
 def _project(shown: Shown) -> Project:
@@ -107,7 +104,7 @@ def _project(shown: Shown) -> Project:
     labels = {found[1]: found[2] for line in lines if (found := _LABELLED.fullmatch(line))}
     name = entry.key or Scope.of(entry.scope).scope_id.rpartition("/")[2] or entry.ref
     words = " ".join(line for line in lines if not _LABELLED.fullmatch(line))
-    # As the wiki has it.
+    # The wiki files a project by the same rule.
     given = entry.data.get("category")
     category = given.strip() if isinstance(given, str) else next(iter(entry.tags), "")
     # The text has tidied spaces and accents, which a folder's name may not have.

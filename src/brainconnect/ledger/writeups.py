@@ -11,12 +11,10 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import drafts, reach
+from brainconnect.ledger import by_id, drafts, reach
 from brainconnect.ledger.entities import named_in
 from brainconnect.ledger.journal import Journal, masked_label
-from brainconnect.ledger.visible import sift
 from brainconnect.safety.screen import Screen, masked
-from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
 _FEWEST_FACTS = 3
@@ -123,8 +121,7 @@ def _readable(actor: Actor) -> Selection:
 
 
 def _trusted(tx: Transaction, readable: Selection, ids: Sequence[int]) -> list[Entry]:
-    offered = [Ranked(entry_id, {}) for entry_id in dict.fromkeys(ids)]
-    return [s.entry for s in sift(tx, offered, readable, len(ids), with_disputed=False).shown]
+    return [one.entry for one in by_id.shown(tx, ids, readable)]
 
 
 def _name(kind: WriteupKind, name: str) -> str:

@@ -1,6 +1,6 @@
 """What search returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 _WEAK_BELOW = 0.35
@@ -20,3 +20,8 @@ class Ranked(NamedTuple):
     @property
     def score(self) -> float:
         return sum(self.parts.values())
+
+
+def unranked(ids: Iterable[int]) -> list[Ranked]:
+    """Ids that no search chose, each once and in the order given."""
+    return [Ranked(entry_id, {}) for entry_id in dict.fromkeys(ids)]

@@ -19,9 +19,8 @@ from brainconnect.domain.refs import entry_id
 from brainconnect.domain.rules import Rule, RuleResult, Verification, VerificationSummary, Violation
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import quoted
-from brainconnect.ledger import anchors, visible
+from brainconnect.ledger import anchors, by_id, visible
 from brainconnect.safety.screen import Screen
-from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
 _LISTED_IN_ALL = 10_000
@@ -62,8 +61,7 @@ def _atlas(tx: Transaction, actor: Actor, selection: Selection, own: maps.Map) -
 
 
 def _trusted(tx: Transaction, statement: str, selection: Selection) -> list[visible.Shown]:
-    offered = [Ranked(number, {}) for (number,) in tx.rows(statement, selection)]
-    return visible.sift(tx, offered, selection, len(offered), with_disputed=False).shown
+    return by_id.shown(tx, (number for (number,) in tx.rows(statement, selection)), selection)
 
 
 def verify(

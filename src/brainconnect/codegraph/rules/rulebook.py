@@ -12,11 +12,10 @@ from brainconnect.domain.errors import InvalidRequest, NotFound, SafetyRefused, 
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.rules import Rule
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import drafts, reach, replacing, review, sources, visible
+from brainconnect.ledger import by_id, drafts, reach, replacing, review, sources, visible
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.propose import cite
 from brainconnect.safety.screen import Screen
-from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
 _KEY = "rule:"
@@ -49,9 +48,8 @@ BUILT_IN = {
 def held(tx: Transaction, selection: Selection) -> list[Rule]:
     """The promoted rules, in the order of the scopes. One that cannot run has an `error`."""
     entries = tx.entries("rule_entries", replace(selection, with_quarantined=True))
-    offered = [Ranked(entry.id, {}) for entry in entries]
-    sifted = visible.sift(tx, offered, selection, len(offered), with_disputed=True)
-    shown = {one.entry.id: one for one in sifted.shown}
+    readable = by_id.shown(tx, (entry.id for entry in entries), selection, with_disputed=True)
+    shown = {one.entry.id: one for one in readable}
     scopes = selection.scopes or ()
     rules = (_rule(entry, shown.get(entry.id)) for entry in entries)
     return sorted(rules, key=lambda one: (scopes.index(one.scope or ""), one.name))

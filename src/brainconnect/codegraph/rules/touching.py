@@ -15,7 +15,7 @@ from brainconnect.domain.reports import Remark
 from brainconnect.domain.rules import Changes, Renamed, TouchedFact
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import anchor_search, anchors, visible
-from brainconnect.search.ranked import Ranked
+from brainconnect.search.ranked import unranked
 from brainconnect.store.transaction import Transaction
 
 _WORD = re.compile(r"[\w.@+/-]*\w")
@@ -63,9 +63,7 @@ def facts(
     naming = (number for number, text in texts if change.named_in(text))
     no_facts = {entry.id for entry in tx.entries("rule_entries", selection)}
     no_facts |= {one.entry.id for one in lenses.among(tx, selection.scopes or ())}
-    offered = [
-        Ranked(one, {}) for one in dict.fromkeys((*anchored, *naming)) if one not in no_facts
-    ]
+    offered = unranked(one for one in (*anchored, *naming) if one not in no_facts)
     found = visible.sift(tx, offered, selection, limits.RESULTS + 1, with_disputed=False).shown
     entries = [one.entry for one in found[: limits.RESULTS]]
     names = anchors.names(tx, (entry.id for entry in entries), actor)

@@ -18,7 +18,7 @@ from brainconnect.domain.receipts import (
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import visible
 from brainconnect.ledger.receipts.findings import Finding, Log
-from brainconnect.search.ranked import Ranked
+from brainconnect.search.ranked import unranked
 from brainconnect.store.transaction import Transaction
 
 _TEXT_CHARACTERS = 300
@@ -77,7 +77,7 @@ def _group(
     standing = {row[0] for row in tx.rows("selected_among", current, ids=list(by_entry))}
     standing -= {side for one in disputes for side in (one.claim_a, one.claim_b)}
     order = sorted(standing, key=lambda n: (occasions[n], last[n], n), reverse=True)
-    shown, _ = visible.find(tx, lambda most: [Ranked(n, {}) for n in order[:most]], current, limit)
+    shown, _ = visible.find(tx, lambda most: unranked(order[:most]), current, limit)
     listed = [one.entry for one in shown]
     # Any that the read path passed over were withheld by the safety scan.
     looked_at = order[: order.index(listed[-1].id)] if len(listed) == limit else order

@@ -15,7 +15,7 @@ from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import visible as spelled_out
 from brainconnect.ledger import anchors, lanes, visible
 from brainconnect.ledger.reminding.sheet import Sheet
-from brainconnect.search.ranked import Ranked
+from brainconnect.search.ranked import Ranked, unranked
 from brainconnect.store.transaction import Transaction
 
 # Each section of the index, with its heading and the most entries that it gets.
@@ -103,4 +103,4 @@ def _last_handoffs(tx: Transaction, actor: Actor, selection: Selection) -> list[
 
 def _ranked(tx: Transaction, statement: str, values: dict[str, str], limit: int) -> list[Ranked]:
     rows = tx.rows(statement, **values, limit=min(limit, _MOST_LOOKED_AT))
-    return [Ranked(entry_id, {}) for (entry_id,) in rows]
+    return unranked(entry_id for (entry_id,) in rows)

@@ -6,20 +6,17 @@ from brainconnect.domain import times
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.skills import MISSING_FACT, Wording
+from brainconnect.ledger import by_id
 from brainconnect.ledger.conflicts import open_by_entry
 from brainconnect.ledger.skills.markdown import with_item_replaced
-from brainconnect.ledger.visible import sift
 from brainconnect.safety.screen import Screen, inspected, masked
-from brainconnect.search.ranked import Ranked
 from brainconnect.store.transaction import Transaction
 
 
 def trusted(tx: Transaction, ids: Iterable[int]) -> dict[int, Entry]:
     """Those that recall would give now, as it would give them."""
-    offered = [Ranked(entry_id, {}) for entry_id in sorted(set(ids))]
     now = Selection(statuses=("promoted",), valid_at=times.now())
-    shown = sift(tx, offered, now, len(offered), with_disputed=False).shown
-    return {one.entry.id: one.entry for one in shown}
+    return {one.entry.id: one.entry for one in by_id.shown(tx, sorted(ids), now)}
 
 
 def why_not_trusted(tx: Transaction, entry: Entry) -> str:
