@@ -9,10 +9,10 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, NotFound, StateConflict
 from brainconnect.domain.lenses import PREFIX, TermUse, Vocabulary
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import entities, listing, replacing, review, sources
+from brainconnect.ledger import entities, listing, replacing, review
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.propose import cite_own_words, propose
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
 HEADING = "# The vocabulary of a lens\n"
@@ -84,8 +84,7 @@ def state(journal: Journal, draft: Draft, old: Entry | None) -> Entry:
         )
         if not is_new:
             raise StateConflict(f"{entry.ref} already proposes that; see `brainconnect review`.")
-    source_id = sources.record(journal, origin="session/lens", content=entry.text)
-    cite(journal, entry, draft, source_id, "asserted")
+    cite_own_words(journal, entry, draft, "session/lens")
     with journal.deciding(entry.id):
         return review.promote(journal, entry, keep_both=True)
 

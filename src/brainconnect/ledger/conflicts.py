@@ -11,12 +11,12 @@ from brainconnect.domain.noting import DECISION_LABELS
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import state
-from brainconnect.ledger.compare import Comparison, compare
+from brainconnect.ledger.compare import RELATED, Comparison, compare
 from brainconnect.ledger.journal import Journal
 from brainconnect.search.finder import Finder
 from brainconnect.store.transaction import Transaction
 
-_CANDIDATES = 8
+_COMPARED = 8
 _VERDICTS = ("conflict", "duplicate")
 
 
@@ -42,9 +42,9 @@ def nearby(
         return []
     scopes = within if entry.scope == GLOBAL else (entry.scope, GLOBAL)
     selection = Selection(statuses=(status,), scopes=scopes, kinds=STATEMENT_KINDS)
-    ids = finder.sharing_words(tx, entry, selection, _CANDIDATES)
+    ids = finder.sharing_words(tx, entry, selection, _COMPARED)
     if by_meaning:
-        ids = list(dict.fromkeys(finder.close_in_meaning(tx, entry, selection, _CANDIDATES) + ids))
+        ids = list(dict.fromkeys(finder.close_in_meaning(tx, entry, selection, _COMPARED) + ids))
     others = tx.entries_by_id(ids)
     return [Nearby(others[i], judge(others[i], entry)) for i in ids if selection.admits(others[i])]
 
@@ -91,6 +91,10 @@ def unjudged(journal: Journal, entry: Entry) -> list[Entry]:
     return [other for other in disagreeing(journal, entry, "promoted") if other.id not in judged]
 
 
+def all_open(tx: Transaction) -> list[Contradiction]:
+    return tx.contradictions("contradictions_by_status", statuses=["open"])
+
+
 def open_by_entry(tx: Transaction, ids: list[int]) -> dict[int, list[Contradiction]]:
     """The open contradictions of those entries that are in any."""
     found: dict[int, list[Contradiction]] = {}
@@ -103,10 +107,8 @@ def open_by_entry(tx: Transaction, ids: list[int]) -> dict[int, list[Contradicti
 
 def judge(old: Entry, new: Entry) -> Comparison:
     # Keys name subjects: two contacts with different keys are two people, however alike.
-    if old.key and new.key and old.key != new.key:
-        return Comparison("related")
-    if are_independent(old.text, new.text):
-        return Comparison("related")
+    if (old.key and new.key and old.key != new.key) or are_independent(old.text, new.text):
+        return RELATED
     comparison = compare(old.text, new.text)
     if comparison.verdict != "conflict" and "\n" in old.text + new.text:
         # Two rules clash, or are the same, whatever reasons are given for them.

@@ -8,9 +8,7 @@ from brainconnect.domain.document import Document, Drawn
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import Forbidden, SafetyRefused
 from brainconnect.domain.intake import Gated, Held
-from brainconnect.domain.kinds import STATEMENT_KINDS
-from brainconnect.domain.text import fingerprint
-from brainconnect.ledger import conflicts, inbox, quotes, review
+from brainconnect.ledger import conflicts, inbox, quotes, review, versions
 from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.safety.screen import Screen
 from brainconnect.search.finder import Finder
@@ -43,12 +41,7 @@ class Policy:
         documents = [d for one in (entry, *twins) for _, d in self.backing(one)[0]]
         screen = Screen("memory_candidate")
         screen.entry(entry, tx.citations([entry.id])[entry.id])
-        same_text = tx.entries(
-            "entries_by_fingerprint",
-            fingerprint=fingerprint(entry.text),
-            kinds=STATEMENT_KINDS,
-            external_id=None,
-        )
+        same_text = versions.worded_alike(tx, entry.text)
         alike = [one.id for one in (*same_text, *twins) if one.scope == entry.scope]
         events = tx.events("events_of_entries", ids=alike)
         reasons = {

@@ -54,11 +54,11 @@ class Journal:
         # While there is a subject, events belong to one decision, which `undo` takes back whole.
         self.decision: int | None = None
         self._subject: int | None = None
-        [(self._seq, self._hash)] = tx.rows("last_event") or [(0, "")]
+        self._seq, self._hash = last_event(tx)
 
     @property
     def next_seq(self) -> int:
-        return int(self._seq) + 1
+        return self._seq + 1
 
     @contextmanager
     def deciding(self, entry_id: int | None) -> Iterator[None]:
@@ -106,6 +106,12 @@ class Journal:
         self.tx.run("add_event", **event._replace(hash=self._hash)._asdict())
         if event.note:
             self.tx.run("add_note", seq=event.seq, note=event.note)
+
+
+def last_event(tx: Transaction) -> tuple[int, str]:
+    """Its number and its hash, which are 0 and empty if nothing has happened."""
+    [(seq, head)] = tx.rows("last_event") or [(0, "")]
+    return seq, head
 
 
 def masked_label(value: str | None, what: str) -> str | None:

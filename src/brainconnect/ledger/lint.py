@@ -19,7 +19,7 @@ def clashes(ledger: Ledger, actor: Actor, progress: Progress) -> Iterator[LintFi
         with ledger.store.read() as tx:
             for entry in tx.entries_by_id(ids).values():
                 if entry.status == "promoted" and actor.sees(entry.scope):
-                    yield from _clashes_of(tx, ledger, actor, entry, seen)
+                    yield from _findings_about(tx, ledger, actor, entry, seen)
 
 
 def overdue(
@@ -33,8 +33,7 @@ def overdue(
         if entry.recorded_at < limit:
             message = f"{entry.ref} has waited for review since {entry.recorded_at[:10]}."
             yield LintFinding("stale_candidate", message, (entry.id,))
-    still_open = tx.contradictions("contradictions_by_status", statuses=["open"])
-    for one in reach.contradictions(tx, actor, still_open):
+    for one in reach.contradictions(tx, actor, conflicts.all_open(tx)):
         opened = tx.events("events_of_contradictions", ids=[one.id])[0].at
         if opened < times.days_ago(contradiction_days):
             message = f"Contradiction {one.id} has been open since {opened[:10]}."
@@ -59,7 +58,7 @@ def open_found(journal: Journal, findings: list[LintFinding]) -> int:
     return opened
 
 
-def _clashes_of(
+def _findings_about(
     tx: Transaction, ledger: Ledger, actor: Actor, entry: Entry, seen: set[tuple[int, ...]]
 ) -> Iterator[LintFinding]:
     near = conflicts.nearby(tx, ledger.finder, entry, "promoted", within=actor.visible_scopes)

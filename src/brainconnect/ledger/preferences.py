@@ -1,4 +1,4 @@
-"""Preferences. A status is read from what people did, so no proposal can claim one."""
+"""Preferences. A status is read from what people did, so no proposal can give itself one."""
 
 from brainconnect.domain import labelled
 from brainconnect.domain.entry import Entry
@@ -7,9 +7,9 @@ from brainconnect.domain.noting import WHY
 from brainconnect.domain.preferences import SEEDED_TAG, Preference, PreferenceStatus
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import fingerprint
-from brainconnect.ledger import drafts, replacing, review, sources, versions
+from brainconnect.ledger import drafts, replacing, review, versions
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite
+from brainconnect.ledger.propose import cite_own_words
 from brainconnect.ledger.visible import Shown
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
@@ -74,8 +74,7 @@ def state(journal: Journal, draft: drafts.Draft, origin: str, old: Entry | None 
     if old and entry.id == old.id:
         raise InvalidRequest(f"That is what {old.ref} already says; change something.")
     if entry.status == "pending":
-        source_id = sources.record(journal, origin=origin, content=draft.fields["text"])
-        cite(journal, entry, draft, source_id, "asserted")
+        cite_own_words(journal, entry, draft, origin)
     with journal.deciding(entry.id):
         if entry.status == "promoted" and "preference" not in (entry.kind, *entry.tags):
             entry = review.retag(journal, entry, (*entry.tags, "preference"))

@@ -1,11 +1,13 @@
 """The one way in. Whatever is proposed arrives pending."""
 
 import os
+from typing import Any
 
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.event import text_digest
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.scope import GLOBAL
+from brainconnect.ledger import sources
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
 
@@ -50,14 +52,16 @@ def propose(
         journal.ledger.store.index.put_terms(tx, [(entry.id, draft.terms)])
         journal.ledger.finder.refile(tx, None, entry)
         tx.run("queue_for_embedding", id=entry.id)
-        state = ("status", "scope", "confidence", "valid_from", "valid_until", "quarantined")
-        details = {
-            "after": {name: value for name in state if (value := getattr(entry, name))},
-            "proposed_by": entry.proposed_by,
-            "digest": text_digest(salt, entry.text),
-        }
+        details = opening_details(entry, "quarantined") | {"digest": text_digest(salt, entry.text)}
         journal.append("proposed", details, entry_id=entry.id)
     return entry, True
+
+
+def opening_details(entry: Entry, *also: str) -> dict[str, Any]:
+    """What an entry's first event says of it. `also` names further fields of its state."""
+    state = ("status", "scope", "confidence", "valid_from", "valid_until", *also)
+    after = {name: value for name in state if (value := getattr(entry, name))}
+    return {"after": after, "proposed_by": entry.proposed_by}
 
 
 def cite(
@@ -81,6 +85,14 @@ def cite(
         heading=draft.heading,
         pointer=draft.pointer,
     )
+
+
+def cite_own_words(
+    journal: Journal, entry: Entry, draft: Draft, origin: str, *, reviewed: bool = False
+) -> None:
+    """For what was simply stated, and so is its own source."""
+    source_id = sources.record(journal, origin=origin, content=draft.fields["text"])
+    cite(journal, entry, draft, source_id, "asserted", reviewed=reviewed)
 
 
 def _repeated(journal: Journal, new: Entry, fingerprint: str, besides: int | None) -> Entry | None:

@@ -123,9 +123,7 @@ def end(journal: Journal, old: Entry, *, at: str | None, successor: Entry | None
 def reject(journal: Journal, entry: Entry, *, note: str | None = None) -> Entry:
     _require_status(entry, "rejected", "pending", "promoted")
     release_predecessors(journal, entry)
-    return state.change(
-        journal, entry, "rejected", note=note or journal.note, status="rejected", **_signed(journal)
-    )
+    return _rejected(journal, entry, note or journal.note)
 
 
 def archive(journal: Journal, entry: Entry) -> Entry:
@@ -149,7 +147,7 @@ def release_predecessors(journal: Journal, leaving: Entry) -> None:
 
 def rate(journal: Journal, entry: Entry, **rating: str) -> Entry:
     _require_status(entry, "rated", "promoted")
-    return state.change(journal, entry, "rated", note=journal.note, undoes=None, **rating)
+    return state.change(journal, entry, "rated", note=journal.note, **rating)
 
 
 def confirm(journal: Journal, entry: Entry) -> Entry:
@@ -209,8 +207,7 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
                 state.add_contradiction(journal, other, successor, "false_positive")
         return promote(journal, successor, confidence=entry.confidence, supersedes=[entry])
     # Rejected, not archived, so that the agent's wording is remembered if it comes again.
-    note = f"reworded as {successor.ref}"
-    state.change(journal, entry, "rejected", note=note, status="rejected", **_signed(journal))
+    _rejected(journal, entry, f"reworded as {successor.ref}")
     conflicts.note_challenges(journal, successor)
     return successor
 
@@ -239,7 +236,7 @@ def resolve(
         supersede(journal, loser, winner)
     else:
         # The newcomer lost, so it was never true: it gets no period of its own in history.
-        state.change(journal, loser, "rejected", note=note, status="rejected", **_signed(journal))
+        _rejected(journal, loser, note)
     return closed
 
 
@@ -260,6 +257,12 @@ def require_console(actor: Actor) -> None:
     if not actor.at_console:
         where = " of the server's host" if actor.is_remote else ""
         raise Forbidden(f"Only a person at the command line{where} can override a safety finding.")
+
+
+def _rejected(journal: Journal, entry: Entry, note: str | None) -> Entry:
+    return state.change(
+        journal, entry, "rejected", note=note, status="rejected", **_signed(journal)
+    )
 
 
 def _signed(journal: Journal) -> dict[str, Any]:

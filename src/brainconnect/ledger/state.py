@@ -6,7 +6,7 @@ from typing import Any
 from brainconnect.domain.entry import Contradiction, ContradictionStatus, Entry
 from brainconnect.domain.errors import StateConflict
 from brainconnect.domain.scope import GLOBAL
-from brainconnect.ledger import reach
+from brainconnect.ledger import reach, versions
 from brainconnect.ledger.journal import Journal
 
 
@@ -104,8 +104,7 @@ def close_moot_contradictions(journal: Journal, entry: Entry) -> None:
 
 
 def _keep_keys_unique(journal: Journal, entry: Entry) -> None:
-    current = entry.status == "promoted" and entry.superseded_by is None
-    if current and (holder := journal.tx.key_holder(entry)):
+    if versions.is_current(entry) and (holder := journal.tx.key_holder(entry)):
         raise StateConflict(
             f"{holder.ref} already holds that key in {entry.scope}; supersede or archive it first."
         )

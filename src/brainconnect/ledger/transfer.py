@@ -9,6 +9,7 @@ from itertools import chain, islice
 from brainconnect.domain.errors import BackendError, StateConflict
 from brainconnect.domain.reports import Progress, Transferred
 from brainconnect.ledger.history_check import history_problems
+from brainconnect.ledger.journal import last_event
 from brainconnect.search.terms import index_terms
 from brainconnect.store.base import Store
 from brainconnect.store.transaction import Row, Transaction
@@ -83,9 +84,9 @@ def transfer(source: Store, target: Store, progress: Progress) -> Transferred:
             )
         rows = copy_rows(source, old, target, new, partial(progress, "Transferring"))
         _require(not any(history_problems(new)), "history")
-        [(events, head)] = new.rows("last_event") or [(0, "")]
+        events, head = last_event(new)
     with source.read() as old:
-        missed = (old.value("last_event") or 0) - events
+        missed = last_event(old)[0] - events
     late = (
         f"The ledger was written to during the transfer, and the copy lacks the last {missed} "
         "events; stop its writers, and transfer again to a new database."

@@ -11,7 +11,7 @@ from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.reports import Check, Health, Progress, Reindexed
 from brainconnect.ledger import reach
 from brainconnect.ledger.history_check import history_problems
-from brainconnect.ledger.journal import Ledger
+from brainconnect.ledger.journal import Ledger, last_event
 from brainconnect.safety import baseline
 from brainconnect.safety.inspection import inspector
 from brainconnect.search.terms import index_terms
@@ -140,11 +140,12 @@ def _check_database(ledger: Ledger) -> Check:
 def _check_history(ledger: Ledger) -> Check:
     with ledger.store.read() as tx:
         problems = list(islice(history_problems(tx), 5))
-        [(seq, head)] = tx.rows("last_event") or [(0, "empty")]
+        seq, head = last_event(tx)
     if problems:
         advice = "The database was changed outside BrainConnect; compare it with a backup."
         return Check("history", "failed", f"Found that {'; '.join(problems)}. {advice}")
-    return Check("history", "ok", f"The hash chain of {seq} events holds; its head is {head[:16]}.")
+    told = f"The hash chain of {seq} events holds; its head is {head[:16] or 'empty'}."
+    return Check("history", "ok", told)
 
 
 def _check_index(ledger: Ledger) -> Check:

@@ -12,9 +12,9 @@ from brainconnect.domain.errors import InvalidRequest, NotFound, SafetyRefused, 
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.rules import Rule
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import by_id, drafts, reach, replacing, review, sources, visible
+from brainconnect.ledger import by_id, drafts, reach, replacing, review, visible
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite
+from brainconnect.ledger.propose import cite_own_words
 from brainconnect.safety.screen import Screen
 from brainconnect.store.transaction import Transaction
 
@@ -106,8 +106,7 @@ def state(journal: Journal, made: drafts.Draft) -> Entry:
     entry = replacing.propose_own_words(journal, made, None)
     if entry.status != "pending":
         return entry
-    source_id = sources.record(journal, origin="session/rule", content=entry.text)
-    cite(journal, entry, made, source_id, "asserted")
+    cite_own_words(journal, entry, made, "session/rule")
     with journal.deciding(entry.id):
         return review.promote(journal, entry)
 

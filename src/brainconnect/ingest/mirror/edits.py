@@ -13,12 +13,11 @@ from brainconnect.ledger import (
     drafts,
     feedback,
     review,
-    sources,
     state,
     versions,
 )
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.propose import cite_own_words, propose
 from brainconnect.safety.screen import masked
 
 _ORIGIN = "mirror"
@@ -164,8 +163,7 @@ class Editor:
             values = {"original_id": like.id, "with_unreviewed": 0}
             self._tx.run("inherit_citations", entry_id=entry.id, **values)
             anchors.inherit(self._tx, like, entry)
-        source_id = sources.record(journal, origin=_ORIGIN, content=draft.fields["text"])
-        cite(journal, entry, draft, source_id, "asserted", reviewed=is_final and not is_new)
+        cite_own_words(journal, entry, draft, _ORIGIN, reviewed=is_final and not is_new)
         secret = _KEPT_SECRET if draft.safety and draft.safety.redacted else ""
         if is_final and not entry.withheld:
             try:

@@ -11,6 +11,7 @@ from brainconnect.domain.backups import BackedUp
 from brainconnect.domain.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.domain.reports import Progress
 from brainconnect.ledger.history_check import history_problems
+from brainconnect.ledger.journal import last_event
 from brainconnect.ledger.transfer import copy_rows, is_used
 from brainconnect.store import backup_file
 from brainconnect.store.base import Damaged, Store
@@ -95,8 +96,7 @@ def problems_in(store: Store) -> list[str]:
 
 def extent(tx: Transaction) -> tuple[int, int, str]:
     """How many entries and events there are, and the last event's hash."""
-    [(events, head)] = tx.rows("last_event") or [(0, "")]
-    return tx.value("count_entries"), events, head
+    return tx.value("count_entries"), *last_event(tx)
 
 
 def _snapshot(store: Store, file: Path, progress: Progress) -> None:

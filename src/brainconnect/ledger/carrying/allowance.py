@@ -9,6 +9,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.lanes import THREAD_PREFIX
 from brainconnect.ledger.carrying.checking import Arrival
 from brainconnect.ledger.carrying.retelling import Numbering
+from brainconnect.ledger.propose import opening_details
 
 UNREVIEWED: dict[str, Any] = {
     "status": "pending",
@@ -58,15 +59,10 @@ def _lacks_its_rival(dossier: Dossier, number: Numbering) -> bool:
 def _bare(dossier: Dossier, author: str, is_known: bool) -> Dossier:
     """Only the proposal."""
     entry = replace(dossier.entry, **UNREVIEWED, author=author)
-    start = ("status", "scope", "confidence", "valid_from", "valid_until")
-    details = {
-        "after": {name: value for name in start if (value := getattr(entry, name))},
-        "proposed_by": entry.proposed_by,
-    }
     return replace(
         dossier,
         entry=entry,
-        history=(replace(dossier.history[0], actor=author, details=details),),
+        history=(replace(dossier.history[0], actor=author, details=opening_details(entry)),),
         contradictions=(),
         sources=() if is_known else tuple(replace(one, reviewed=False) for one in dossier.sources),
     )

@@ -7,11 +7,9 @@ from dataclasses import replace
 from brainconnect.domain import refs
 from brainconnect.domain.curation import Cluster, Consolidation, Episode
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
-from brainconnect.domain.text import fingerprint
-from brainconnect.ledger import conflicts, drafts
+from brainconnect.ledger import conflicts, drafts, versions
 from brainconnect.ledger.curation import grouping, plans
 from brainconnect.ledger.curation.plans import Basis, Plan
 from brainconnect.ledger.curation.vagueness import why_vague
@@ -78,10 +76,8 @@ def _is_known(tx: Transaction, episodes: list[Entry]) -> bool:
     """Whether a statement in one of their wordings is waiting, or has been decided."""
     return any(
         twin.scope in (episodes[0].scope, GLOBAL) and twin.status != "archived"
-        for wording in {fingerprint(one.text) for one in episodes}
-        for twin in tx.entries(
-            "entries_by_fingerprint", fingerprint=wording, kinds=STATEMENT_KINDS, external_id=None
-        )
+        for text in {one.text for one in episodes}
+        for twin in versions.worded_alike(tx, text)
     )
 
 

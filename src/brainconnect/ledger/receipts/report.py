@@ -16,7 +16,7 @@ from brainconnect.domain.receipts import (
     ReceiptsReport,
 )
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import visible
+from brainconnect.ledger import conflicts, visible
 from brainconnect.ledger.receipts.findings import Finding, Log
 from brainconnect.search.ranked import unranked
 from brainconnect.store.transaction import Transaction
@@ -73,9 +73,8 @@ def _group(
     last = {n: max(one.at for one in found) for n, found in by_entry.items()}
     # A correction holds once, however often it is recalled.
     counts = dict.fromkeys(by_entry, 1) if kind == "correction_held" else occasions
-    disputes = tx.contradictions("contradictions_by_status", statuses=["open"])
     standing = {row[0] for row in tx.rows("selected_among", current, ids=list(by_entry))}
-    standing -= {side for one in disputes for side in (one.claim_a, one.claim_b)}
+    standing -= {side for one in conflicts.all_open(tx) for side in (one.claim_a, one.claim_b)}
     order = sorted(standing, key=lambda n: (occasions[n], last[n], n), reverse=True)
     shown, _ = visible.find(tx, lambda most: unranked(order[:most]), current, limit)
     listed = [one.entry for one in shown]

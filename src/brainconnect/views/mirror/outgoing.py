@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from brainconnect.domain import times
 from brainconnect.domain.entry import Entry
 from brainconnect.ledger.carrying.packing import Packer, uids
-from brainconnect.ledger.conflicts import open_by_entry
+from brainconnect.ledger.conflicts import all_open, open_by_entry
+from brainconnect.ledger.journal import last_event
 from brainconnect.safety.screen import Screen
 from brainconnect.store.transaction import Transaction
 from brainconnect.views.mirror import layout, pages, records
@@ -58,7 +59,7 @@ class Projection:
             self.tree.pop(path, None)
         self._frame()
         self.repository.store(self._contents)
-        [(catalog.seq, catalog.head)] = self.tx.rows("last_event") or [(0, "")]
+        catalog.seq, catalog.head = last_event(self.tx)
 
     def _forget(self, erased: set[str]) -> None:
         """A successor keeps the name of the file that a person edited, and so the old words."""
@@ -122,7 +123,7 @@ class Projection:
                 self.tree.pop(path, None)
 
     def _contradictions(self) -> Iterator[str]:
-        for one in self.tx.contradictions("contradictions_by_status", statuses=["open"]):
+        for one in all_open(self.tx):
             ids = [one.claim_a, one.claim_b]
             uid_of, entries = uids(self.tx, ids), self.tx.entries_by_id(ids)
             sides = [

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from brainconnect.domain.errors import BackendError, BrainError, Busy
 from brainconnect.domain.mirror import Synced
 from brainconnect.domain.settings import Settings
-from brainconnect.ledger.journal import Ledger
+from brainconnect.ledger.journal import Ledger, last_event
 from brainconnect.views.mirror import catalog
 from brainconnect.views.mirror.git import GitFailed
 
@@ -33,7 +33,7 @@ def is_due(ledger: Ledger, settings: Settings) -> bool:
     last = catalog.last_run(settings.home)
     age, sync = time.time() - last.get("at", 0), settings.sync
     with ledger.store.read() as tx:
-        has_changed = (tx.value("last_event") or 0) != last.get("seq")
+        has_changed = last_event(tx)[0] != last.get("seq")
     if last.get("failed"):
         return bool(age >= min(sync.interval or 60, 60))
     return bool((has_changed and age >= sync.delay) or 0 < sync.interval <= age)
@@ -41,7 +41,7 @@ def is_due(ledger: Ledger, settings: Settings) -> bool:
 
 def _noted(ledger: Ledger, settings: Settings, work: Callable[[], Synced]) -> Synced:
     with ledger.store.read() as tx:
-        seq = tx.value("last_event") or 0
+        seq, _ = last_event(tx)
     try:
         try:
             synced = work()

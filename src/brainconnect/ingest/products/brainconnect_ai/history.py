@@ -7,6 +7,7 @@ from brainconnect.domain.dossier import Happening
 from brainconnect.domain.entry import Entry
 from brainconnect.ingest.products.brainconnect_ai.database import Row
 from brainconnect.ingest.products.reading import label, moment, prose
+from brainconnect.ledger.propose import opening_details
 
 # Stands for the gate, and for a reviewer whose name was not recorded.
 NOBODY = "brainconnect-ai"
@@ -19,10 +20,7 @@ class Life:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
         self.events: list[Happening] = []
-        start = ("status", "scope", "confidence", "valid_from", "valid_until")
-        after = {name: value for name in start if (value := getattr(entry, name))}
-        details = {"after": after, "proposed_by": entry.proposed_by}
-        self._tell("proposed", entry.recorded_at, entry.proposed_by, details)
+        self._tell("proposed", entry.recorded_at, entry.proposed_by, opening_details(entry))
 
     def change(
         self, action: str, at: str | None, by: str | None, note: str = "", **after: Any
