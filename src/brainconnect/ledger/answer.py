@@ -8,6 +8,7 @@ from brainconnect.domain import times
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Answer, Excerpt, Item, Pack
 from brainconnect.ledger.recall import warnings_about
+from brainconnect.ledger.shortening import shortened
 from brainconnect.search import periods, terms
 from brainconnect.store.transaction import Transaction
 
@@ -66,8 +67,7 @@ def _excerpt(text: str, query: str) -> str:
     hits = [len(wanted.intersection(terms.index_terms(sentence))) for sentence in sentences]
     start = hits.index(max(hits))
     rest = " ".join(" ".join(sentences[start:]).split())
-    ending = "…" if len(rest) > _EXCERPT_CHARACTERS - 2 else ""
-    return ("…" if start else "") + rest[: _EXCERPT_CHARACTERS - 2] + ending
+    return ("…" if start else "") + shortened(rest, _EXCERPT_CHARACTERS - 1)
 
 
 def _doubt(tx: Transaction, item: Item, reported: set[int], max_age_days: int) -> str | None:

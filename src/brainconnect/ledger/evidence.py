@@ -7,6 +7,7 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Citation, Entry
 from brainconnect.domain.inbox import Quote
 from brainconnect.domain.text import fingerprint
+from brainconnect.ledger.shortening import between_words
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import Transaction
 
@@ -52,9 +53,9 @@ class Quoter:
         )
         return Quote(
             source=f"source_{citation.source_id}",
-            before=_cut(before[::-1], _CONTEXT_CHARACTERS)[::-1],
-            text=_cut(quoted, _QUOTE_CHARACTERS),
-            after=_cut(after, _CONTEXT_CHARACTERS),
+            before=between_words(before[::-1], _CONTEXT_CHARACTERS)[::-1],
+            text=between_words(quoted, _QUOTE_CHARACTERS),
+            after=between_words(after, _CONTEXT_CHARACTERS),
         )
 
     def _read(self, citation: Citation) -> str:
@@ -94,7 +95,3 @@ def _end_of_passage(lines: list[str], words: set[str], start: int, length: int) 
 
 def _words(text: str) -> set[str]:
     return set(_WORD.findall(_LINK_TARGET.sub("", text).casefold()))
-
-
-def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else text[:most].rsplit(" ", 1)[0] + "…"

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from brainconnect.domain.document import Passage
 from brainconnect.ledger.compare import compare
+from brainconnect.ledger.shortening import between_words
 from brainconnect.search import terms
 
 # A word or two can be found in any text.
@@ -82,7 +83,5 @@ def _in_context(text: str, match: re.Match[str]) -> str:
     stop = min(end.end() if end else len(text), match.end() + 2 * _KEPT_CHARACTERS)
     sentence = " ".join(text[start:stop].split())
     if (start > 0 and not starts) or len(sentence) > _KEPT_CHARACTERS:
-        kept = " ".join(text[match.start() : stop].split())
-        is_cut = len(kept) > _KEPT_CHARACTERS
-        return f"…{kept[:_KEPT_CHARACTERS].rsplit(' ', 1)[0]}…" if is_cut else f"…{kept}"
+        return "…" + between_words(" ".join(text[match.start() : stop].split()), _KEPT_CHARACTERS)
     return sentence

@@ -9,6 +9,7 @@ from brainconnect.domain.errors import BackendError
 from brainconnect.domain.intake import Evidence
 from brainconnect.ledger.documents import digest
 from brainconnect.store.transaction import Transaction
+from brainconnect.views.files import write_whole
 
 INDEX = "raw/INDEX.md"
 _HEADING = "# Sources\n\nWritten by `brainconnect evidence index`. Nothing here is reviewed.\n"
@@ -51,7 +52,8 @@ def write(tx: Transaction, home: Path, document: Document) -> Evidence:
         if digest(content) != _hash(document):
             error = "The ledger's copy does not match its hash; restore the ledger from a backup."
         elif not path.exists():
-            _replace(path, content)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_whole(path, content)
             is_written = True
         elif digest(path.read_bytes()) != _hash(document):
             error = "The file has been changed; move it away, and it will be written again."
@@ -76,7 +78,8 @@ def write_index(home: Path, documents: Iterable[Document]) -> None:
     try:
         if path.exists() and not path.read_bytes().startswith(_HEADING.encode()):
             raise BackendError(f"{path} is not one that we wrote; move it away, and try again.")
-        _replace(path, "\n".join([*lines, ""]).encode())
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(path, "\n".join([*lines, ""]).encode())
     except OSError as error:
         raise BackendError(
             f"{path} cannot be written ({error.strerror}); check its folder."
@@ -94,10 +97,3 @@ def _hash(document: Document) -> str:
 
 def _as_text(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&!~])", r"\\\1", text)
-
-
-def _replace(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.partial")
-    partial.write_bytes(content)
-    partial.replace(path)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from brainconnect.ledger.skills.markdown import DOCUMENT_BYTES, digest
 from brainconnect.ledger.skills.showing import digest_of
 from brainconnect.ledger.skills.table import kept
 from brainconnect.store.transaction import Transaction
+from brainconnect.views.files import write_whole
 
 _FILE, _MARKER = "SKILL.md", ".generated"
 
@@ -85,7 +85,7 @@ class Copy:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # In this order, a write that is cut short can be done again.
             for name, data in files if self.file.exists() else reversed(files):
-                _replace(self.folder / name, data)
+                write_whole(self.folder / name, data)
         return str(self.file)
 
     def remove(self) -> bool:
@@ -172,13 +172,3 @@ def remove_erased(tx: Transaction, home: Path, entry_id: int) -> list[str]:
 
 def _spelled(mark: Mark) -> bytes:
     return f"{json.dumps({'brainconnect': mark._asdict()})}\n".encode()
-
-
-def _replace(path: Path, content: bytes) -> None:
-    handle, name = tempfile.mkstemp(dir=path.parent, prefix=".partial-")
-    try:
-        with os.fdopen(handle, "wb") as file:
-            file.write(content)
-        Path(name).replace(path)
-    finally:
-        Path(name).unlink(missing_ok=True)

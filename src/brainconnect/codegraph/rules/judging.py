@@ -20,6 +20,7 @@ from brainconnect.domain.rules import Rule, RuleResult, Verification, Verificati
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import quoted
 from brainconnect.ledger import anchors, by_id, visible
+from brainconnect.ledger.shortening import shortened
 from brainconnect.safety.screen import Screen
 from brainconnect.store.transaction import Transaction
 
@@ -105,7 +106,7 @@ def shown(value: Value) -> str:
     spelled = screen.text("null" if value is None else str(value))
     if screen.stopped:
         return "[withheld by the safety scan]"
-    return spelled if len(spelled) <= limits.LABEL_BYTES else spelled[: limits.LABEL_BYTES] + "…"
+    return shortened(spelled, limits.LABEL_BYTES)
 
 
 class _Judge:

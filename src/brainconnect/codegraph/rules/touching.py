@@ -15,6 +15,7 @@ from brainconnect.domain.reports import Remark
 from brainconnect.domain.rules import Changes, Renamed, TouchedFact
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import anchor_search, anchors, visible
+from brainconnect.ledger.shortening import shortened
 from brainconnect.search.ranked import unranked
 from brainconnect.store.transaction import Transaction
 
@@ -70,7 +71,7 @@ def facts(
     touched = tuple(
         TouchedFact(
             id=entry.ref,
-            text=entry.text[:_SHOWN_CHARACTERS] + "…" * (len(entry.text) > _SHOWN_CHARACTERS),
+            text=shortened(entry.text, _SHOWN_CHARACTERS),
             scope=entry.scope,
             anchors=names.get(entry.id, ()),
             mentions=tuple(map(shown, change.named_in(entry.text)[:_SHOWN_MENTIONS])),

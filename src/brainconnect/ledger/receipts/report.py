@@ -18,6 +18,7 @@ from brainconnect.domain.receipts import (
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import conflicts, visible
 from brainconnect.ledger.receipts.findings import Finding, Log
+from brainconnect.ledger.shortening import shortened
 from brainconnect.search.ranked import unranked
 from brainconnect.store.transaction import Transaction
 
@@ -84,7 +85,7 @@ def _group(
     receipts = tuple(
         Receipt(
             id=entry.ref,
-            text=_shortened(entry.text),
+            text=shortened(entry.text, _TEXT_CHARACTERS),
             scope=entry.scope,
             count=counts[entry.id],
             day=last[entry.id][:10],
@@ -113,10 +114,6 @@ def _what(kind: ReceiptKind, findings: list[Finding], occasions: int) -> str:
 
 def _times(number: int) -> str:
     return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _TEXT_CHARACTERS else text[: _TEXT_CHARACTERS - 1] + "…"
 
 
 def _size(log: Log) -> LogSize:

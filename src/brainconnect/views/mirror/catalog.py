@@ -9,6 +9,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.scope import GLOBAL
+from brainconnect.views.files import write_whole
 
 FORMAT = 1
 CURATED, RAW, SUPERSEDED, DISPUTED = "curated/", "raw/", "_superseded/", "contradictions/facts/"
@@ -102,7 +103,7 @@ def load(home: Path) -> Catalog:
 
 def save(home: Path, catalog: Catalog) -> None:
     items = {uid: [getattr(item, name) for name in _ITEM] for uid, item in catalog.items.items()}
-    _replace(home, "catalog", vars(catalog) | {"choice": vars(catalog.choice), "items": items})
+    _write(home, "catalog", vars(catalog) | {"choice": vars(catalog.choice), "items": items})
 
 
 def last_run(home: Path) -> dict[str, Any]:
@@ -115,7 +116,7 @@ def last_run(home: Path) -> dict[str, Any]:
 
 
 def note_run(home: Path, **about: Any) -> None:
-    _replace(home, "last-run", about)
+    _write(home, "last-run", about)
 
 
 _ITEM: tuple[str, ...] = Item.__slots__
@@ -125,7 +126,5 @@ def _file(home: Path, name: str) -> Path:
     return folder(home) / ".git" / "brainconnect" / f"{name}.json"
 
 
-def _replace(home: Path, name: str, values: dict[str, Any]) -> None:
-    partial = _file(home, f"{name}.partial")
-    partial.write_text(json.dumps(values), encoding="utf-8")
-    partial.replace(_file(home, name))
+def _write(home: Path, name: str, values: dict[str, Any]) -> None:
+    write_whole(_file(home, name), json.dumps(values).encode())

@@ -12,6 +12,7 @@ from brainconnect.domain.dossier import Dossier, Support
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.text import visible
 from brainconnect.ingest.mirror.fact_file import LINKS_END, LINKS_START
+from brainconnect.ledger.shortening import between_words
 from brainconnect.views.mirror.catalog import CURATED, DISPUTED, INDEX, RAW, Item
 
 _TITLE_CHARACTERS = 80
@@ -23,8 +24,7 @@ _MARKUP = re.compile(r"([\\`*_\[\]<>&!~|#$%=])")
 
 
 def title(text: str, width: int = _TITLE_CHARACTERS) -> str:
-    flat = " ".join(visible(text[: 4 * width]).split())
-    return flat if len(flat) <= width else flat[:width].rsplit(" ", 1)[0] + "…"
+    return between_words(" ".join(visible(text[: 4 * width]).split()), width)
 
 
 def is_made_from(words: object, text: str) -> bool:
