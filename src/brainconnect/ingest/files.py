@@ -1,6 +1,5 @@
 """Loads files, from this disk or as they were handed over, and gives each to its reader."""
 
-import hashlib
 import io
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -25,6 +24,7 @@ from brainconnect.ingest.documents import (
     storable_path,
 )
 from brainconnect.ingest.products import own, recognition
+from brainconnect.ledger.sources import hash_of
 from brainconnect.safety.screen import masked
 
 
@@ -113,7 +113,7 @@ def _parsed(document: Document, file: File, order: DateOrder | None, beside: Bes
         return of_a_product
     if suffix in formats.MARKDOWN:
         return markdown.read(document, text, order, beside)
-    document = replace(document, sha256=hashlib.sha256(text.encode()).hexdigest())
+    document = replace(document, sha256=hash_of(text))
     if suffix in formats.JSON:
         found = list(json_rows.read(rows.unfenced(text)))
         own.refuse_reshaped_export(found)

@@ -60,7 +60,7 @@ def prepare(
         mime_type=masked_label(mime_type, "media type") or "text/plain",
         text=clean,
         cuts=passages.cut(clean, orders),
-        file_hash=file_hash or digest(clean.encode()),
+        file_hash=file_hash or sources.hash_of(clean),
         original=None if had_secret or orders else original,
         warnings=warnings,
     )
@@ -93,7 +93,7 @@ def stands(document: Document, place: Place) -> bool:
 
 
 def add(journal: Journal, place: Place, material: Prepared) -> Added:
-    tx, text_hash = journal.tx, digest(material.text.encode())
+    tx, text_hash = journal.tx, sources.hash_of(material.text)
     earlier = current_at(tx, place)
     if earlier and earlier.text_hash == text_hash and stands(earlier, place):
         update(tx, earlier._replace(file_hash=material.file_hash))
@@ -136,6 +136,21 @@ def receipt(
         warning=warning,
         rechecks=rechecks,
     )
+
+
+def keep(tx: Transaction, source_id: int, material: Prepared, **columns: Any) -> None:
+    """Make a new source a document, with its original. Its passages are stored apart."""
+    tx.run(
+        "add_document",
+        **columns,
+        source_id=source_id,
+        mime_type=material.mime_type,
+        file_hash=material.file_hash,
+        text_hash=material.text and sources.hash_of(material.text),
+        original_hash=material.original and digest(material.original),
+    )
+    if material.original:
+        tx.run("add_original", id=source_id, content=material.original)
 
 
 def update(tx: Transaction, document: Document, **about: Any) -> None:
@@ -235,28 +250,23 @@ def _store(
     source_id = sources.add(
         journal,
         # The same text may come back as a later version, or into another scope.
-        digest=digest(f"{place.scope}\n{journal.next_seq}\n{text_hash}".encode()),
+        digest=sources.hash_of(f"{place.scope}\n{journal.next_seq}\n{text_hash}"),
         origin=place.origin,
         location=place.location,
         title=material.title,
         content=material.text,
     )
-    tx.run(
-        "add_document",
-        source_id=source_id,
+    keep(
+        tx,
+        source_id,
+        material,
         scope=place.scope,
         url=place.url,
-        mime_type=material.mime_type,
         author=journal.actor.name,
         by_hand=int(place.by_hand),
-        file_hash=material.file_hash,
-        text_hash=text_hash,
-        original_hash=material.original and digest(material.original),
         previous_id=previous_id,
         about="{}",
     )
-    if material.original:
-        tx.run("add_original", id=source_id, content=material.original)
     old = passages.read(tx, "passages_of", id=previous_id or 0, **passages.WHOLE)
     passages.store(tx, source_id, material.cuts, {one.text for one in old if one.done})
     journal.append("source_added", {"source": source_id, "previous": previous_id})

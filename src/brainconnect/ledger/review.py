@@ -145,7 +145,7 @@ def release_predecessors(journal: Journal, leaving: Entry) -> None:
             state.change(journal, old, "released", **handover.details["before"])
 
 
-def rate(journal: Journal, entry: Entry, **rating: str) -> Entry:
+def rate(journal: Journal, entry: Entry, **rating: Any) -> Entry:
     _require_status(entry, "rated", "promoted")
     return state.change(journal, entry, "rated", note=journal.note, **rating)
 

@@ -7,6 +7,10 @@ from brainconnect.ledger.journal import Journal
 HIDDEN = "hidden:"
 
 
+def hash_of(content: str) -> str:
+    return hashlib.sha256(content.encode()).hexdigest()
+
+
 def record(
     journal: Journal,
     *,
@@ -17,7 +21,7 @@ def record(
     digest: str | None = None,
 ) -> int:
     """Return the id of this source, adding it if it is new. `content` must be masked already."""
-    found = digest if content is None else hashlib.sha256(content.encode()).hexdigest()
+    found = digest if content is None else hash_of(content)
     known: int | None = journal.tx.value(
         "find_source", hash=found, origin=origin, location=location
     )
@@ -34,8 +38,7 @@ def add(journal: Journal, *, digest: str | None, **fields: str | None) -> int:
 
 def hidden(location: str) -> str:
     """Stands for a path where that must not be told, as in the git mirror."""
-    digest = hashlib.sha256(location.encode()).hexdigest()[:24]
-    return location if location.startswith(HIDDEN) else HIDDEN + digest
+    return location if location.startswith(HIDDEN) else HIDDEN + hash_of(location)[:24]
 
 
 def recognise(journal: Journal, location: str, title: str) -> None:

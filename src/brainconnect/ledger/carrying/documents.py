@@ -87,23 +87,18 @@ def take_in(
         recorded_at=times.parse(source.recorded_at, "time") or journal.now,
         content=material.text,
     )
-    tx.run(
-        "add_document",
-        source_id=number,
+    documents.keep(
+        tx,
+        number,
+        material,
         scope=scope,
         url=source.url and _place(source.url),
-        mime_type=material.mime_type,
         author=_label(source.author) if trusted else journal.actor.name,
         # The gate relies on it.
         by_hand=int(trusted and source.by_hand),
-        file_hash=material.file_hash,
-        text_hash=material.text and documents.digest(material.text.encode()),
-        original_hash=material.original and documents.digest(material.original),
         previous_id=ids.get(source.previous_id or 0),
         about=json.dumps(Screen("memory_candidate").field(dict(source.about))),
     )
-    if material.original:
-        tx.run("add_original", id=number, content=material.original)
     read = set(source.read)
     passages.store(
         tx, number, material.cuts, {c.text for n, c in enumerate(material.cuts) if n in read}

@@ -1,6 +1,5 @@
 """Makes dossiers of stored entries. It is a way out, so everything is screened again."""
 
-import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,7 @@ from brainconnect.domain.entry import Citation, Contradiction, Entry
 from brainconnect.domain.event import Event
 from brainconnect.domain.refs import mentioned
 from brainconnect.ledger import anchors
-from brainconnect.ledger.sources import hidden
+from brainconnect.ledger.sources import hash_of, hidden
 from brainconnect.safety.screen import Screen, masked
 from brainconnect.store.transaction import Transaction
 
@@ -97,7 +96,7 @@ class Packer:
 
     def _support(self, entry: Entry, cited: Citation, digest: str | None, at: str) -> Support:
         content = None
-        is_the_entry = digest == hashlib.sha256(entry.text.encode()).hexdigest()
+        is_the_entry = digest == hash_of(entry.text)
         if self.is_private and not is_the_entry and cited.source_id not in self.sources_sent:
             self.sources_sent.add(cited.source_id)
             content = self._text_of(cited)

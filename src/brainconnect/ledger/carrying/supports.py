@@ -1,11 +1,11 @@
 """Stores the sources that arrive with entries, each once."""
 
-import hashlib
 from collections.abc import Iterable
 from dataclasses import replace
 
 from brainconnect.domain.dossier import Support
 from brainconnect.domain.entry import Entry
+from brainconnect.ledger.sources import hash_of
 from brainconnect.store.transaction import Transaction
 
 # Search keeps a flag for every number up to the highest, so a far larger one is not kept.
@@ -35,7 +35,7 @@ def store(tx: Transaction, cited: list[tuple[Entry, Support]], *, trusted: bool)
         if known := cited_already.get((entry.id, one.origin, _hash(one))):
             ids[key] = known
         if not (key in fullest and fullest[key].content):
-            is_the_entry = one.hash == _digest(entry.text)
+            is_the_entry = one.hash == hash_of(entry.text)
             fullest[key] = replace(one, content=entry.text) if is_the_entry else one
     ids |= {
         key: found for key, one in fullest.items() if key not in ids and (found := _found(tx, one))
@@ -68,7 +68,7 @@ def _identity(support: Support) -> object:
 
 
 def _hash(support: Support) -> str | None:
-    return support.hash or (support.content and _digest(support.content))
+    return support.hash or (support.content and hash_of(support.content))
 
 
 def _found(tx: Transaction, one: Support) -> int | None:
@@ -92,7 +92,3 @@ def _add(tx: Transaction, one: Support, number: int) -> int:
         content=one.content,
     )
     return number
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

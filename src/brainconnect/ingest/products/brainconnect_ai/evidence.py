@@ -13,6 +13,7 @@ from brainconnect.ingest.documents import storable_path
 from brainconnect.ingest.products.brainconnect_ai.database import Row
 from brainconnect.ingest.products.brainconnect_ai.history import NOBODY, created
 from brainconnect.ingest.products.reading import label, moment, prose
+from brainconnect.ledger.sources import hash_of
 from brainconnect.safety.screen import masked, screened_source
 
 _TITLE_CHARACTERS = 150
@@ -51,7 +52,7 @@ class Evidence:
             recorded_at=moment(source, "ingested_at") or created(source),
             location=label(source, "url") or (storable_path(path) if path else ""),
             title=self.excerpt(source, prose(source, "title"), said)[:_TITLE_CHARACTERS] or None,
-            hash=content and hashlib.sha256(content.encode()).hexdigest(),
+            hash=content and hash_of(content),
             evidence_type=label(link, "evidence_type") or "asserted",
             reviewed=is_reviewed,
             pointer=self.excerpt(source, prose(link, "quote_or_pointer"), said) or None,

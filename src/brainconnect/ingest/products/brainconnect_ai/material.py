@@ -10,7 +10,8 @@ from brainconnect.ingest.products.brainconnect_ai.evidence import Evidence
 from brainconnect.ingest.products.brainconnect_ai.history import NOBODY, created
 from brainconnect.ingest.products.reading import label, moment
 from brainconnect.ledger.carrying import documents
-from brainconnect.ledger.documents import Prepared, digest
+from brainconnect.ledger.documents import Prepared
+from brainconnect.ledger.sources import hash_of
 
 
 class Loose(NamedTuple):
@@ -60,7 +61,7 @@ def _loose(row: Row, title: str, content: str, scope: str) -> Loose:
     )
     material = documents.prepare(source)
     # By its masked text and not its path, so that it is the same wherever the folder is copied.
-    known_as = digest(material.text.encode())
+    known_as = hash_of(material.text)
     read = () if is_unread else tuple(range(len(material.cuts)))
     return Loose(
         replace(source, hash=known_as, location=f"{NOBODY}:{known_as[:16]}", read=read), material
