@@ -73,7 +73,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
         raise NothingToImport(
             "No header names a text column; add a first line such as `text,tags`."
         )
-    best = max(found, key=lambda candidate: len(set(candidate[2]) & set(COLUMNS)))
+    best = max(found, key=lambda one: len(set(one[2]) & set(COLUMNS)))
     if twice := [name for name in COLUMNS if best[2].count(name) > 1]:
         raise InvalidRequest(
             f"The header on line {best[0] + 1} has two {twice[0]} columns; rename one."

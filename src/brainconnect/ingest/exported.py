@@ -14,8 +14,8 @@ from brainconnect.domain.dossier import Dossier
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.reports import ImportReport, Remark
 from brainconnect.domain.skills import CarriedSkill
-from brainconnect.ingest import dossier_lines
-from brainconnect.ledger import conflicts, restoring, writeups
+from brainconnect.ingest import dossier_lines, reporting
+from brainconnect.ledger import restoring, writeups
 from brainconnect.ledger.carrying import documents
 from brainconnect.ledger.carrying.checking import check
 from brainconnect.ledger.documents import Prepared
@@ -77,25 +77,12 @@ def take(ledger: Ledger, actor: Actor, path: Path, *, promote: bool) -> ImportRe
             if promote and source.id in source_ids:
                 documents.link_drafts(journal.tx, source_ids[source.id], source, taken.ids)
         _take_prose(journal, found, taken, trusted=promote)
-        disputes = conflicts.open_by_entry(journal.tx, taken.promoted).values()
+        opened = reporting.contradictions(journal.tx, actor, taken.promoted)
     problems = [found.remark(found.lines.get(number), why) for number, why in taken.problems]
     notes = [found.remark(found.lines.get(number), what) for number, what in taken.notes]
     notes += [found.remark(None, what) for what in _summary(found, taken, new_sources, promote)]
-    return ImportReport(
-        dry_run=False,
-        files=1,
-        added=taken.added,
-        unchanged=taken.unchanged + taken.updated,
-        repeats=0,
-        promoted=len(taken.promoted),
-        outdated=0,
-        quarantined=taken.quarantined,
-        masked=taken.masked,
-        contradictions=tuple(sorted({one.id for some in disputes for one in some})),
-        problems=tuple(sorted(found.problems + problems, key=lambda one: one.line or 0)),
-        notes=(*found.notes, *notes),
-        warnings=(),
-    )
+    problems = sorted(found.problems + problems, key=lambda one: one.line or 0)
+    return reporting.of_a_ledger(taken, opened, problems, found.notes + notes)
 
 
 def _read(path: Path) -> _Contents:
@@ -139,21 +126,17 @@ def _take_sources(
 
 
 def _take_prose(
-    journal: Journal,
-    found: _Contents,
-    taken: restoring.Taken,
-    *,
-    trusted: bool,
+    journal: Journal, found: _Contents, taken: restoring.Taken, *, trusted: bool
 ) -> None:
     for line, skill in found.skills:
         with found.at(line):
             if note := take_in_skill(journal, skill, taken.ids, trusted=trusted):
                 found.notes.append(found.remark(line, note))
     for line, writeup in found.writeups:
-        claims = [taken.ids[one] for one in writeup.claims if one in taken.ids]
+        facts = [taken.ids[one] for one in writeup.claims if one in taken.ids]
         with found.at(line):
-            if len(claims) == len(writeup.claims):
-                writeups.carry(journal, writeup, claims)
+            if len(facts) == len(writeup.claims):
+                writeups.carry(journal, writeup, facts)
             else:
                 found.notes.append(found.remark(line, "Left out: a write-up that lacks its facts."))
 

@@ -1,4 +1,4 @@
-"""The extraction JSON. A claim that is wrong is dropped alone; anything else refuses the whole."""
+"""The extraction JSON. A fact that is wrong is dropped alone; anything else refuses the whole."""
 
 from collections.abc import Mapping
 from typing import Annotated, Any

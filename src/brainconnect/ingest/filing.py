@@ -32,9 +32,9 @@ def check(
     checked, quotable = Checked([], []), Quotable(read)
     for number, unchecked in enumerate(given.claims, start=1):
         try:
-            claim = extraction.claim(unchecked)
-            confidence = min(claim.confidence, ceiling if document.is_machine_made else 1)
-            checked.drafts.append((_draft(claim, document, quotable, by), confidence))
+            fact = extraction.claim(unchecked)
+            confidence = min(fact.confidence, ceiling if document.is_machine_made else 1)
+            checked.drafts.append((_draft(fact, document, quotable, by), confidence))
         except InvalidRequest as reason:
             checked.dropped.append(Dropped(number=number, reason=str(reason)))
     return checked
@@ -84,35 +84,35 @@ def withdraw(journal: Journal, document: Document) -> None:
                 review.archive(journal, entry)
 
 
-def _draft(claim: Claim, document: Document, quotable: Quotable, by: str) -> drafts.Draft:
+def _draft(fact: Claim, document: Document, quotable: Quotable, by: str) -> drafts.Draft:
     # brainconnect-ai's format has no quote, but its text or location may be the source's words.
-    offered = [claim.quote] if claim.quote else [claim.text, claim.location or ""]
+    offered = [fact.quote] if fact.quote else [fact.text, fact.location or ""]
     if not (found := next(filter(None, map(quotable.find, offered)), None)):
-        what = "Its quote is not in the source" if claim.quote else "It has no quote"
+        what = "Its quote is not in the source" if fact.quote else "It has no quote"
         raise InvalidRequest(f"{what}; give three or more of the source's own words as `quote`.")
     return drafts.draft(
-        claim.text,
+        fact.text,
         scopes=[document.scope],
         proposed_by=by,
         proposed_by_type="librarian",
-        data=_names(claim),
+        data=_names(fact),
         heading=f"{document.title}:{found.line}",
         pointer=found.text,
     )
 
 
-def _names(claim: Claim) -> dict[str, Any]:
+def _names(fact: Claim) -> dict[str, Any]:
     """They are reviewed and erased with the entry, so only names that it has are kept."""
 
     def is_in_it(name: str) -> bool:
-        return 0 < len(name) <= _LONGEST_NAME and mentions(claim.text, name)
+        return 0 < len(name) <= _LONGEST_NAME and mentions(fact.text, name)
 
     relations = [
         one
-        for one in claim.relations or ()
+        for one in fact.relations or ()
         if is_in_it(one.src.name) and is_in_it(one.dst.name) and 0 < len(one.rel) <= _LONGEST_NAME
     ][:_MOST_NAMES]
-    named = [*(end for one in relations for end in (one.src, one.dst)), *(claim.entities or ())]
+    named = [*(end for one in relations for end in (one.src, one.dst)), *(fact.entities or ())]
     entities = {one.name.casefold(): one.model_dump() for one in named if is_in_it(one.name)}
     found = {
         "entities": list(entities.values())[: 2 * _MOST_NAMES],

@@ -9,11 +9,12 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.reports import ImportReport, Progress, Share, summed
 from brainconnect.domain.scope import GLOBAL
+from brainconnect.ingest import reporting
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.files import masked_remark
 from brainconnect.ingest.landing import Landing, Tally
 from brainconnect.ingest.plan import Plan, Step, inspect_for_promotion, match_edits, prepare
-from brainconnect.ledger import conflicts, reach, sources
+from brainconnect.ledger import sources
 from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.safety.screen import masked
 
@@ -61,8 +62,7 @@ class Import:
                 progress("Importing", int(100 * (number + share)), 100 * count)
         progress("Importing", 100 * count, 100 * count)
         with self._ledger.store.read() as tx:
-            found = conflicts.open_by_entry(tx, tally.promoted).values()
-            disputes = reach.contradictions(tx, self._actor, [d for some in found for d in some])
+            opened = reporting.contradictions(tx, self._actor, tally.promoted)
         return ImportReport(
             dry_run=False,
             files=count,
@@ -73,7 +73,7 @@ class Import:
             outdated=tally.outdated,
             quarantined=tally.quarantined,
             masked=tally.masked,
-            contradictions=tuple(sorted({one.id for one in disputes})),
+            contradictions=opened,
             problems=tuple(map(masked_remark, problems)),
             notes=tuple(map(masked_remark, tally.notes)),
             warnings=self._out_of_sight(),

@@ -77,9 +77,6 @@ def collect(
             for column, apply in extra.items():
                 passage = apply(passage, row.cells.get(column))
             passages.append(passage)
-        except times.AmbiguousDate as error:
-            message = f"{str(error).removesuffix('.')}, or pass --date-order dmy or mdy."
-            problems.append(Remark(document.name, row.line, row.which + message))
         except InvalidRequest as error:
             problems.append(Remark(document.name, row.line, row.which + str(error)))
     known = (*COLUMNS, *extra)
@@ -90,6 +87,14 @@ def collect(
     if not rows and not problems:
         notes.append(Remark(document.name, None, "The file has no rows."))
     return replace(document, passages=tuple(passages), problems=tuple(problems), notes=tuple(notes))
+
+
+def date_in(field: str, value: Any, order: times.DateOrder | None) -> str | None:
+    try:
+        return times.parse(value, f"`{field}` value", order)
+    except times.AmbiguousDate as error:
+        advice = f"{str(error).removesuffix('.')}, or pass --date-order dmy or mdy."
+        raise InvalidRequest(advice) from None
 
 
 def split_tags(value: object) -> tuple[str, ...]:
@@ -126,7 +131,7 @@ def _passage(row: Row, order: times.DateOrder | None) -> Passage:
         raise InvalidRequest("The row has no text; fill it in or remove the row.")
     if isinstance(body, Number) or not isinstance(body, str):
         raise InvalidRequest("The text must be a string; put the fact in quotes.")
-    at, start, end = (times.parse(cells.get(name), f"`{name}` value", order) for name in _DATES)
+    at, start, end = (date_in(name, cells.get(name), order) for name in _DATES)
     return Passage(
         text=body,
         line=row.line,

@@ -16,7 +16,6 @@ from brainconnect.ingest.intake.plain import one_line
 # As in Chrome's file: a folder has a name and children, and a bookmark a name and a url.
 Node = dict[str, Any]
 
-_SQLITE = b"SQLite format 3\0"
 _FIREFOX_ROWS = """
     SELECT mark.id, mark.parent, mark.guid, mark.type, mark.title, place.url
     FROM moz_bookmarks AS mark LEFT JOIN moz_places AS place ON place.id = mark.fk
@@ -77,8 +76,8 @@ def _descend(node: Node) -> Iterator[Node]:
 
 def _roots(file: Path) -> list[Node]:
     disk.size_of(file)
-    with disk.explained(), file.open("rb") as opened:
-        if opened.read(len(_SQLITE)) == _SQLITE:
+    if disk.is_sqlite(file):
+        with disk.explained():
             return _firefox_roots(file.resolve())
     roots = json.loads(read_text(file))["roots"]
     return [root for root in roots.values() if isinstance(root, dict)]

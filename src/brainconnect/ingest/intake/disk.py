@@ -8,6 +8,8 @@ from pathlib import Path
 from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
 
+_SQLITE_HEADER = b"SQLite format 3\0"
+
 
 @contextmanager
 def explained() -> Iterator[None]:
@@ -38,3 +40,11 @@ def contents(path: Path) -> bytes:
         raise InvalidRequest(f"The file is over the limit of {limit}; split it.")
     with explained():
         return path.read_bytes()
+
+
+def is_sqlite(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+    except OSError:
+        return False

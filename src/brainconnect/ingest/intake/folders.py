@@ -53,7 +53,7 @@ def move_aside(path: Path, folder: Folder) -> Path:
 
 
 def _reserve(wanted: Path) -> Path:
-    """Creating the file claims its name, even against another process."""
+    """Creating the file reserves its name, even against another process."""
     wanted.parent.mkdir(parents=True, exist_ok=True)
     numbers, target = itertools.count(2), wanted
     while True:

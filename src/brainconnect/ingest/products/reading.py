@@ -12,6 +12,7 @@ from brainconnect.domain.entry import Confidence
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark, Share, summed
 from brainconnect.ingest.documents import Document, Passage, Product
+from brainconnect.ingest.rows import date_in
 
 Record = Mapping[str, Any]
 _CONFIDENCE_FLOORS: tuple[tuple[Confidence, float], ...] = (
@@ -103,11 +104,7 @@ def label(record: Record, name: str) -> str | None:
 
 
 def moment(record: Record, name: str, order: times.DateOrder | None = None) -> str | None:
-    try:
-        return times.parse(label(record, name), f"`{name}` value", order)
-    except times.AmbiguousDate as error:
-        advice = f"{str(error).removesuffix('.')}, or pass --date-order dmy or mdy."
-        raise InvalidRequest(advice) from None
+    return date_in(name, label(record, name), order)
 
 
 def confidence_of(number: object, otherwise: Confidence) -> Confidence:

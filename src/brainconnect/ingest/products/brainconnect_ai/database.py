@@ -16,19 +16,10 @@ from brainconnect.domain.errors import InvalidRequest
 Row = dict[str, Any]
 Tables = defaultdict[str, list[Row]]
 
-_SQLITE_HEADER = b"SQLite format 3\0"
 _TELLING_TABLES = {"claims", "sources"}
 _COMPANIONS = ("", "-wal", "-journal")
 _DERIVED = ("claims_fts", "summaries_fts", "sqlite_", "embeddings", "gather_events")
 _COPY_ATTEMPTS = 5
-
-
-def is_sqlite(path: Path) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
-    except OSError:
-        return False
 
 
 def is_another_programs(path: Path) -> bool:

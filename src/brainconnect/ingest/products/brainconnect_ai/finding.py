@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.ingest.documents import read_text, storable_path
+from brainconnect.ingest.intake import disk
 from brainconnect.ingest.products.brainconnect_ai import database
 
 DATABASE = "wiki.db"
@@ -23,7 +24,7 @@ class Found(NamedTuple):
 
 def in_file(path: Path) -> Found | None:
     """Any SQLite file: whether it is a wiki.db shows only once its log has been read too."""
-    if not (path.is_file() and database.is_sqlite(path)):
+    if not (path.is_file() and disk.is_sqlite(path)):
         return None
     is_below_root = path.parent.name == "db" and os.path.isdir(path.parent.parent / "raw")  # noqa: PTH112
     return Found(path, path.parent.parent if is_below_root else path.parent)

@@ -9,13 +9,14 @@ from brainconnect.domain.dossier import Dossier
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import ImportReport, Remark, Share, summed
 from brainconnect.domain.scope import GLOBAL
+from brainconnect.ingest import reporting
 from brainconnect.ingest.documents import storable_path
 from brainconnect.ingest.files import masked_remark
 from brainconnect.ingest.products.brainconnect_ai import database, material, skills
 from brainconnect.ingest.products.brainconnect_ai.claims import Claims, Converted
 from brainconnect.ingest.products.brainconnect_ai.evidence import Evidence
 from brainconnect.ingest.products.brainconnect_ai.finding import Found
-from brainconnect.ledger import conflicts, reach, restoring
+from brainconnect.ledger import conflicts, restoring
 from brainconnect.ledger.carrying import documents
 from brainconnect.ledger.carrying.checking import Checked, check
 from brainconnect.ledger.journal import Journal, Ledger
@@ -88,29 +89,14 @@ class _Move:
             for what, one in loose:
                 documents.take_in(journal, *one, {}, trusted=self._promote)
                 self._take(what, scope=self._scope)
-            found = conflicts.open_by_entry(journal.tx, taken.promoted).values()
-            disputes = reach.contradictions(journal.tx, self._actor, [d for s in found for d in s])
+            opened = reporting.contradictions(journal.tx, self._actor, taken.promoted)
         self._count_sources(taken)
         self._count_the_rest(taken)
         self._notes += (self._remark(*one) for one in taken.notes)
         self._problems += (self._remark(*one) for one in taken.problems)
-        return ImportReport(
-            dry_run=False,
-            files=1,
-            added=taken.added,
-            unchanged=taken.unchanged + taken.updated,
-            repeats=0,
-            promoted=len(taken.promoted),
-            outdated=0,
-            quarantined=taken.quarantined,
-            masked=taken.masked,
-            contradictions=tuple(sorted({one.id for one in disputes})),
-            problems=tuple(map(masked_remark, self._problems)),
-            notes=tuple(map(masked_remark, self._notes)),
-            warnings=(),
-            took=summed(self._took),
-            left=summed(self._left),
-        )
+        problems, notes = (map(masked_remark, some) for some in (self._problems, self._notes))
+        report = reporting.of_a_ledger(taken, opened, problems, notes)
+        return replace(report, took=summed(self._took), left=summed(self._left))
 
     def _convert(self) -> Iterator[Dossier]:
         claims = Claims(self._tables, self._evidence, self._scope, self._actor.name)
@@ -219,9 +205,8 @@ class _Move:
                 self._leave(what, why, max(0, len(tables[table]) - count))
             else:
                 self._leave(what, _ONLY_WITH_PROMOTE, len(tables[table]))
-        for table, name in (("relations", "claim_id"), ("claim_entities", "claim_id")):
-            count = sum(row.get(name) in taken.ids for row in tables[table])
-            what = "relations" if table == "relations" else "mentions of entities"
+        for table, what in (("relations", "relations"), ("claim_entities", "mentions of entities")):
+            count = sum(row.get("claim_id") in taken.ids for row in tables[table])
             self._take(what, count=count)
             self._leave(what, "they belong to no claim that was taken", len(tables[table]) - count)
         mentioned = {row.get("entity_id") for row in tables["claim_entities"]}

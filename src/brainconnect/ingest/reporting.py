@@ -1,0 +1,36 @@
+"""What the reports on every kind of import have in common."""
+
+from collections.abc import Iterable
+
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.reports import ImportReport, Remark
+from brainconnect.ledger import conflicts, reach
+from brainconnect.ledger.restoring import Taken
+from brainconnect.store.transaction import Transaction
+
+
+def contradictions(tx: Transaction, actor: Actor, promoted: list[int]) -> tuple[int, ...]:
+    """The open ones that these entries are in, if the importer may see both sides."""
+    found = [one for some in conflicts.open_by_entry(tx, promoted).values() for one in some]
+    return tuple(sorted({one.id for one in reach.contradictions(tx, actor, found)}))
+
+
+def of_a_ledger(
+    taken: Taken, opened: tuple[int, ...], problems: Iterable[Remark], notes: Iterable[Remark]
+) -> ImportReport:
+    """For a file that brought a whole ledger. `opened` comes from `contradictions`."""
+    return ImportReport(
+        dry_run=False,
+        files=1,
+        added=taken.added,
+        unchanged=taken.unchanged + taken.updated,
+        repeats=0,
+        promoted=len(taken.promoted),
+        outdated=0,
+        quarantined=taken.quarantined,
+        masked=taken.masked,
+        contradictions=opened,
+        problems=tuple(problems),
+        notes=tuple(notes),
+        warnings=(),
+    )
