@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 _BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # The row that tells whether another model has taken the same name.
 _PROBE = "probe"
-_SAME_MODEL_COSINE = 0.98
 _BATCH, _READERS_BATCH = 256, 32
 _BATCH_SECONDS = 120.0
 _READERS_WAIT = 0.5
@@ -146,9 +145,7 @@ def _is_ours(tx: Transaction, code: Structure, encoder: "Encoder") -> bool:
     from brainconnect.search import vectors
 
     stored = tx.value("code_vector", **code.where._asdict(), mark=_PROBE)
-    if stored is None or len(stored) != len(encoder.probe):
-        return False
-    return bool(vectors.unpack([stored])[0] @ encoder.probe >= _SAME_MODEL_COSINE)
+    return stored is not None and vectors.is_probe_of(encoder, vectors.unpack([stored])[0])
 
 
 def _gist(row: Row) -> str:

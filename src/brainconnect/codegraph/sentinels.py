@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from brainconnect.codegraph import maps
 from brainconnect.codegraph.atlas import Atlas
+from brainconnect.codegraph.structure import folded
 from brainconnect.domain.assertions import Linking, Typing, relation_name
 from brainconnect.domain.concepts import Concept
 from brainconnect.domain.lenses import Vocabulary
@@ -80,13 +81,13 @@ class Sieve:
         kind, name = self._vocabulary.preferred(said.type.strip()), self._id(said.name, coin=True)
         is_golden = any(one.type == kind for one in self._vocabulary.concepts)
         is_telling = _TERM.fullmatch(kind) and kind.casefold() not in _EMPTY_TYPES
-        if not name or not (is_golden or is_telling) or _folded(kind) == _folded(said.name):
+        if not name or not (is_golden or is_telling) or folded(kind) == folded(said.name):
             self.dropped += 1
             return
         known = self._atlas.concept(name)
         if not known:
             self._coined[name.casefold()] = name
-        is_known = bool(known) and _folded(kind) in map(_folded, known.types if known else ())
+        is_known = folded(kind) in map(folded, known.types if known else ())
         line = known.line if known and known.path == self._path else None
         self._keep(Typing(name, kind), line or said.line, is_known)
 
@@ -142,7 +143,3 @@ class Sieve:
         """The concept `Billing` is not the function `billing`, nor another file's method."""
         is_inner = parsed.path == self._path and parsed.name.endswith(f".{name}")
         return is_inner or name in (parsed.id, parsed.name)
-
-
-def _folded(word: str) -> str:
-    return re.sub(r"[\W_]", "", word).casefold()

@@ -52,10 +52,8 @@ class Librarian:
 
     def triage(self, *, again: bool) -> reports.Triaging:
         by_rule = self._brain.triage_by_rule(again=again)
-        report, counts = (
-            reports.Triaging(deterministic=by_rule, triaged=by_rule),
-            self._brain.triage(),
-        )
+        report = reports.Triaging(deterministic=by_rule, triaged=by_rule)
+        counts = self._brain.triage()
         total = sum(vars(counts).values()) if again else counts.untriaged
         with until_stopped(report):
             for done, one in enumerate(_paged(self._brain.to_triage, again), start=1):
@@ -119,11 +117,8 @@ class Librarian:
         return report
 
     def synthesize(self, *, skills: bool) -> reports.Synthesizing:
-        report, task, topics = (
-            reports.Synthesizing(),
-            "synthesize",
-            self._brain.topics(skills=skills),
-        )
+        report, task = reports.Synthesizing(), "synthesize"
+        topics = self._brain.topics(skills=skills)
         with until_stopped(report):
             for done, topic in enumerate(topics, start=1):
                 with _noting(report, topic.name):

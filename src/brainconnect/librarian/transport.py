@@ -84,7 +84,7 @@ class Endpoint:
             response = self._request("GET", "models", None, _CHECK_SECONDS)
         except Passing as error:
             raise Stopped(str(error)) from None
-        if response.status_code in (401, 403) or response.status_code in (502, 503, 504):
+        if response.status_code in (401, 403, 502, 503, 504):
             raise Stopped(self._refusal(response))
         # Gateways need not list their models, and llama.cpp takes any name.
         with suppress(*_MISSHAPEN):

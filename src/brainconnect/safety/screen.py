@@ -68,7 +68,7 @@ class Screen:
     @property
     def stopped(self) -> bool:
         """Whether the record must be quarantined, withheld or refused."""
-        return any(self._decide(f) in ("quarantine", "block") for f in self._findings)
+        return bool(self.stopped_by)
 
     @property
     def stopped_by(self) -> list[Finding]:
@@ -164,6 +164,13 @@ def screened_source(text: str) -> tuple[str, list[tuple[int, int]], bool]:
             end = max(end, earlier_end)
         withheld.append((start, end))
     return shown, withheld, bool(screen.secrets)
+
+
+def readable(stored: Entry) -> Entry | None:
+    """The entry as a reader may have it, with its secrets masked; None if it is withheld."""
+    screen = Screen("memory_recall")
+    entry, _ = screen.entry(stored, ())
+    return None if screen.holds_back(entry) else entry
 
 
 def masked(text: str) -> str:

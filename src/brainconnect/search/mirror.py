@@ -89,8 +89,7 @@ class Mirror:
         if version.generation != self._version.generation:
             return Mirror(self._index, version)
         if version != self._version:
-            self._turns.clear()
-            self._turn_bytes = 0
+            self._turns, self._turn_bytes = {}, 0
         self._version = version
         return self
 
@@ -156,8 +155,7 @@ class Mirror:
 
     def turns(self, tx: Transaction, ids: Sequence[int]) -> list[Turn]:
         if self._turn_bytes > _KEPT_TURN_BYTES:
-            self._turns.clear()
-            self._turn_bytes = 0
+            self._turns, self._turn_bytes = {}, 0
         if missing := [entry_id for entry_id in ids if entry_id not in self._turns]:
             for row in self._index.rescoring_rows(tx, missing):
                 entry_id, signs, opening, ending, at, start, end, thread, previous, following = row

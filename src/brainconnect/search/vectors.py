@@ -30,12 +30,16 @@ def require_same_model(tx: Transaction, encoder: Encoder) -> None:
     if stored is None:
         return
     name, vector = _identity(stored)
-    comparable = name == encoder.name and vector.shape == encoder.probe.shape
-    if not (comparable and vector @ encoder.probe >= _SAME_MODEL_COSINE):
+    if name != encoder.name or not is_probe_of(encoder, vector):
         raise ModelChanged(
             f"The embedding model has changed since the ledger was indexed with {name}; "
             "run `brainconnect reindex` to embed the entries again."
         )
+
+
+def is_probe_of(encoder: Encoder, stored: Floats) -> bool:
+    is_comparable = stored.shape == encoder.probe.shape
+    return is_comparable and bool(stored @ encoder.probe >= _SAME_MODEL_COSINE)
 
 
 def start_over(store: Store, encoder: Encoder) -> None:
@@ -71,9 +75,9 @@ def embed_all(store: Store, encoder: Encoder, advance: Callable[[int], None]) ->
         def start(before: int) -> tuple[dict[int, str], Future[list[Encoded]] | None]:
             batch = _waiting(store, encoder, _BATCH, "unembedded_entries", before=before)
             texts = list(batch.values())
-            return batch, background.submit(
-                encoder.encode, texts, _BATCH_SECONDS
-            ) if texts else None
+            if not texts:
+                return batch, None
+            return batch, background.submit(encoder.encode, texts, _BATCH_SECONDS)
 
         batch, encoding = start(NO_LIMIT)
         while encoding:

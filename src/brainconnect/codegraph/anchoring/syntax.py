@@ -91,7 +91,7 @@ def _parts(node: Node, language: str) -> Sequence[Part]:
     if kind == "format_specifier":
         return [_text(node)]
     if not node.child_count:
-        return [_token(node, language)] if _text(node) else []
+        return [_token(node)] if _text(node) else []
     children = _kept(node, language)
     if language == "python":
         children = list(_levelled(children))
@@ -202,7 +202,7 @@ def _ends_optional_chain(node: Node) -> bool:
     return goes_on and any(part.type == "optional_chain" for part in inner)
 
 
-def _token(node: Node, language: str) -> str:
+def _token(node: Node) -> str:
     text = _text(node)
     if not re.match(r"\.?\d", text) or node.type.endswith(("fragment", "content", "pattern")):
         return text

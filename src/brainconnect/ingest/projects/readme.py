@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from brainconnect.codegraph.structure import folded
 from brainconnect.ingest.intake.plain import tidy
 from brainconnect.ingest.note import front_matter
 from brainconnect.ingest.projects.outline import Block, outline
@@ -199,9 +200,9 @@ def _summary(blocks: list[Block], name: str, subject: re.Pattern[str]) -> tuple[
         if block.shape == "heading":
             if _ABOUT.fullmatch(block.text):
                 section = "opening"
-            elif _OTHER_SECTION.match(block.text) and _bare(block.text) != _bare(name):
+            elif _OTHER_SECTION.match(block.text) and folded(block.text) != folded(name):
                 section = "other"
-            elif not has_title or _bare(block.text) == _bare(name):
+            elif not has_title or folded(block.text) == folded(name):
                 section = "opening"
                 if split := _TITLE_AND_TAGLINE.fullmatch(block.text):
                     tagline = _sentence(block._replace(lines=(split[1],)), name, subject)
@@ -228,7 +229,7 @@ def _sentence(block: Block, name: str, subject: re.Pattern[str]) -> str:
         for line in block.lines
         if not ((label := _LABEL.fullmatch(line)) and _LABELS.fullmatch(label["name"]))
     ]
-    if len(lines) > 1 and _bare(lines[0]) == _bare(name) and not lines[1][0].islower():
+    if len(lines) > 1 and folded(lines[0]) == folded(name) and not lines[1][0].islower():
         del lines[0]
     text = " ".join(lines)
     sentence = one_line(text)
@@ -240,12 +241,8 @@ def _sentence(block: Block, name: str, subject: re.Pattern[str]) -> str:
         r"(?i)\bis an? (?!work.in.progress)\w+ \w", sentence
     )
     is_unfit = is_notice or is_boilerplate(sentence) or _words(sentence) < _FEWEST_WORDS
-    return "" if is_unfit or _bare(sentence) == _bare(name) else sentence
+    return "" if is_unfit or folded(sentence) == folded(name) else sentence
 
 
 def _words(text: str) -> int:
     return len(re.findall(r"\S*\w\S*", text)) + len(_UNSPACED.findall(text)) // 2
-
-
-def _bare(text: str) -> str:
-    return re.sub(r"[\W_]", "", text).casefold()

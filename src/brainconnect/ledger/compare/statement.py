@@ -127,14 +127,10 @@ def _tokens(sentence: str) -> list[Token]:
 
 def _literal_key(shown: str) -> str:
     bare = shown.strip("`")
-    # Only the case of a one-letter flag or a path carries meaning.
-    return (
-        lexicon.key(bare)
-        if bare.isalpha()
-        else bare.rstrip("/")
-        if bare[0] in "-/"
-        else bare.casefold().rstrip("/")
-    )
+    if bare.isalpha():
+        return lexicon.key(bare)
+    # Only the case of a flag or a path carries meaning.
+    return (bare if bare[0] in "-/" else bare.casefold()).rstrip("/")
 
 
 _OPENS_CONDITION = frozenset(

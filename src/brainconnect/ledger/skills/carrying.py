@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
+from typing import Any
 
 from brainconnect.domain import text, times
 from brainconnect.domain.errors import InvalidRequest
@@ -17,6 +18,7 @@ from brainconnect.domain.skills import (
 from brainconnect.ledger.drafts import storable_scope
 from brainconnect.ledger.journal import Journal, masked_label, masked_note
 from brainconnect.ledger.skills.basis import scopes_behind, unsafe
+from brainconnect.ledger.skills.showing import masked_wording
 from brainconnect.ledger.skills.table import keep, kept, screened, storable_name
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import Transaction
@@ -163,27 +165,28 @@ def _continues(old: KeptSkill, new: KeptSkill) -> bool:
 def _outgoing(tx: Transaction, skill: KeptSkill) -> CarriedSkill:
     facts = tx.entries_by_id({i for wording in skill.wordings for i in wording.basis})
 
-    def rescoped(wording: Wording) -> dict[int, str]:
-        return {i: was for i, was in wording.basis.items() if i in facts and facts[i].scope != was}
+    def fields(wording: Wording) -> dict[str, Any]:
+        description, body, allowed_tools, basis = masked_wording(wording)
+        return {
+            "description": description,
+            "body": body,
+            "allowed_tools": allowed_tools,
+            "claims": tuple(basis),
+            "rescoped": {
+                i: was for i, was in basis.items() if i in facts and facts[i].scope != was
+            },
+        }
 
     return CarriedSkill(
         name=skill.name,
         uid=skill.uid,
-        description=masked(skill.wording.description),
-        body=masked(skill.wording.body),
-        allowed_tools=tuple(map(masked, skill.wording.allowed_tools)),
+        **fields(skill.wording),
         status=skill.status,
         scope=skill.scope,
-        claims=tuple(skill.wording.basis),
-        rescoped=rescoped(skill.wording),
         versions=tuple(
             CarriedVersion(
                 version=one.version,
-                description=masked(one.wording.description),
-                body=masked(one.wording.body),
-                allowed_tools=tuple(map(masked, one.wording.allowed_tools)),
-                claims=tuple(one.wording.basis),
-                rescoped=rescoped(one.wording),
+                **fields(one.wording),
                 approved_by=one.approved_by,
                 approved_at=one.approved_at,
                 note=masked_note(one.note),

@@ -52,7 +52,7 @@ def summaries(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
 
 
 def digest_of(skill: KeptSkill, approval: Approval) -> str:
-    return markdown.digest(markdown.document(skill.name, _masked(approval.wording)))
+    return markdown.digest(markdown.document(skill.name, masked_wording(approval.wording)))
 
 
 def shown(tx: Transaction, actor: Actor, skill: KeptSkill, version: int | None = None) -> Skill:
@@ -64,7 +64,7 @@ def shown(tx: Transaction, actor: Actor, skill: KeptSkill, version: int | None =
     held_back = _held_back(tx, skill, wording, bool(changes))
     is_readable = actor.may("review") or not held_back
     holding = basis.trusted(tx, wording.basis)
-    text = _masked(wording) if is_readable else Wording("", "", (), wording.basis)
+    text = masked_wording(wording) if is_readable else Wording("", "", (), wording.basis)
     why = drift_in_words(tx, skill.name, changes) if changes else held_back
     return Skill(
         name=skill.name,
@@ -174,7 +174,7 @@ def _held_back(tx: Transaction, skill: KeptSkill, wording: Wording, drift: bool)
     return None
 
 
-def _masked(wording: Wording) -> Wording:
+def masked_wording(wording: Wording) -> Wording:
     tools = tuple(map(masked, wording.allowed_tools))
     return Wording(masked(wording.description), masked(wording.body), tools, wording.basis)
 

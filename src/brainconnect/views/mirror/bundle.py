@@ -6,7 +6,7 @@ from pathlib import Path
 from brainconnect.domain import times
 from brainconnect.domain.dossier import Dossier
 from brainconnect.ledger.carrying.packing import Packer
-from brainconnect.safety.screen import Screen
+from brainconnect.safety.screen import readable
 from brainconnect.store.transaction import Transaction
 from brainconnect.views.mirror import layout, pages
 from brainconnect.views.mirror.catalog import CURATED, INDEX, Choice, Item
@@ -23,10 +23,9 @@ def write(tx: Transaction, scopes: tuple[str, ...], folder: Path) -> Counter[str
         promoted = [entry for entry in page if entry.status == "promoted"]
         counts["personal"] += sum(not scopes and not choice.covers(one.scope) for one in promoted)
         for dossier in packer.pack(list(filter(choice.admits, promoted))):
-            entry, screen = dossier.entry, Screen("memory_recall")
-            screen.entry(entry, ())
+            entry = dossier.entry
             is_disputed = any(one.status == "open" for one in dossier.contradictions)
-            if screen.holds_back(entry):
+            if readable(entry) is None:
                 counts["withheld"] += 1
             elif layout.folder_of(entry, contradicted=is_disputed, now=now) == CURATED:
                 items[dossier.uid] = item = Item(id=entry.id)

@@ -9,7 +9,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.ledger.carrying.packing import Packer, uids
 from brainconnect.ledger.conflicts import all_open, open_by_entry
 from brainconnect.ledger.journal import last_event
-from brainconnect.safety.screen import Screen
+from brainconnect.safety.screen import readable
 from brainconnect.store.transaction import Transaction
 from brainconnect.views.mirror import layout, pages, records
 from brainconnect.views.mirror.catalog import (
@@ -89,11 +89,7 @@ class Projection:
         return left
 
     def _shown(self, stored: Entry) -> Entry | None:
-        if not self.catalog.choice.admits(stored):
-            return None
-        screen = Screen("memory_recall")
-        entry, _ = screen.entry(stored, ())
-        return None if screen.holds_back(entry) else entry
+        return readable(stored) if self.catalog.choice.admits(stored) else None
 
     def _render(self, dirty: set[int], left: list[str]) -> None:
         items, broken = self.catalog.items, self.catalog.broken
