@@ -23,7 +23,7 @@ from brainconnect.ledger import by_id, entities
 from brainconnect.ledger.visible import Shown
 from brainconnect.store.transaction import Transaction
 
-_LISTED_CANDIDATES = 8
+_LISTED_MATCHES = 8
 _KEPT = 2
 _latest: list[tuple[object, "Atlas"]] = []
 
@@ -228,8 +228,8 @@ def parsed(tx: Transaction, actor: Actor, selection: Selection) -> list[Structur
 
 def only(name: str, found: list[Concept]) -> Concept | None:
     if len(found) > 1:
-        listed = ", ".join(one.id for one in found[:_LISTED_CANDIDATES])
-        more = ", and more" if len(found) > _LISTED_CANDIDATES else ""
+        listed = ", ".join(one.id for one in found[:_LISTED_MATCHES])
+        more = ", and more" if len(found) > _LISTED_MATCHES else ""
         raise InvalidRequest(f"{name!r} fits {len(found)} concepts; give one id: {listed}{more}.")
     return found[0] if found else None
 

@@ -13,7 +13,7 @@ from brainconnect.domain.concepts import Relevance
 from brainconnect.search import terms
 from brainconnect.search.names import names_in
 
-_CANDIDATES = 200
+_SHORTLISTED = 200
 _MOST_WORDS = 32
 # What a word counts for in a concept's own name, in its doc, and in its class or path.
 _IN_NAME, _IN_DOC, _IN_PLACE = 1.0, 0.9, 0.5
@@ -43,10 +43,10 @@ def rank(
         about = f"{concept.doc} {' '.join(atlas.vouched_types(concept.id))}"
         rows[concept.id] = (concept.name, "", concept.path or "", None, None, about)
     named = _by_name(atlas, question) if by_words else {}
-    close = heapq.nlargest(_CANDIDATES, cosines, key=cosines.__getitem__)
+    close = heapq.nlargest(_SHORTLISTED, cosines, key=cosines.__getitem__)
     close = [one for one in close if cosines[one] >= _LEAST_COSINE]
     worded = _by_words(rows, question, [*named, *close]) if by_words else {}
-    # One that is not embedded yet is taken to be as close as a fair candidate.
+    # One that is not embedded yet is taken to be as close as a fair match.
     usual = cosines[close[len(close) // 10]] if close else 0.0
     wants_tests, near = bool(_ASKS_FOR_TESTS.search(question)), set(close[: 4 * limit])
     found = []
@@ -127,8 +127,8 @@ def _by_words(rows: dict[str, Row], question: str, also: list[str]) -> dict[str,
         for one in having:
             in_name = start in rows[one][0].casefold()
             rough[one] += round(weights[stem] * (150 if in_name else 100))
-    candidates = {*also, *(one for one, _ in rough.most_common(_CANDIDATES))}
-    scores = {one: _share(rows[one], weights) for one in candidates} if weights else {}
+    shortlist = {*also, *(one for one, _ in rough.most_common(_SHORTLISTED))}
+    scores = {one: _share(rows[one], weights) for one in shortlist} if weights else {}
     return {one: score for one, score in scores.items() if score}
 
 

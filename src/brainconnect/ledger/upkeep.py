@@ -25,7 +25,7 @@ def keyword_only(reason: object) -> str:
 def status(ledger: Ledger, scopes: tuple[str, ...] | None) -> Status:
     with ledger.store.read() as tx:
         counts = _counts(tx, scopes)
-        unembedded = tx.value("count_unembedded_claims", **reach.within(scopes))
+        unembedded = tx.value("count_unembedded_promoted", **reach.within(scopes))
     return Status(
         backend=ledger.store.index.name,
         schema_version=ledger.store.schema_version,

@@ -40,10 +40,10 @@ def due(tx: Transaction, actor: Actor, kinds: Sequence[WriteupKind]) -> Iterator
         facts = _trusted(tx, readable, ids[-_MOST_FACTS:])
         for kind in kinds:
             chosen = [e for e in facts if kind == "page" or _HOW_TO & {e.kind, *e.tags}]
-            claims, name = tuple(entry.id for entry in chosen), _name(kind, masked(spelled[key]))
-            if len(claims) >= _FEWEST_FACTS and written.get((kind, scope, name)) != _listed(claims):
+            basis, name = tuple(entry.id for entry in chosen), _name(kind, masked(spelled[key]))
+            if len(basis) >= _FEWEST_FACTS and written.get((kind, scope, name)) != _listed(basis):
                 texts = tuple(entry.text[:_FACT_CHARACTERS] for entry in chosen)
-                yield Topic(kind=kind, scope=scope, name=name, claims=claims, facts=texts)
+                yield Topic(kind=kind, scope=scope, name=name, claims=basis, facts=texts)
 
 
 def save(
@@ -95,8 +95,8 @@ def _put(
 
 def listed(tx: Transaction, actor: Actor) -> Iterator[Writeup]:
     rows = tx.rows("writeups", **reach.within(actor.visible_scopes))
-    for kind, scope, name, claims, model, created_at, description, body in rows:
-        ids = tuple(map(int, claims.strip(",").split(",")))
+    for kind, scope, name, basis, model, created_at, description, body in rows:
+        ids = tuple(map(int, basis.strip(",").split(",")))
         if all(reach.sees_entry(tx, actor, one) for one in ids):
             yield Writeup(
                 kind=kind,

@@ -77,7 +77,7 @@ class Extracted(Reply):
         '"relations": [{"src": "Orion ferry", "rel": "leaves", "dst": "Oslo"}]}], '
         '"summary": "A timetable.", "low_confidence": false}'
     )
-    # The ledger checks each claim, and drops a bad one alone.
+    # The ledger checks each fact, and drops a bad one alone.
     claims: list[SkipValidation[Claim]] = Field(json_schema_extra={"maxItems": 25})
     summary: str | None = _text(300)
     low_confidence: bool | None = False

@@ -21,7 +21,7 @@ _SECOND_PERSON = re.compile(r"(?i)\byour?\b")
 class Conversations:
     def __init__(self, ids: Sequence[int], turns: Sequence[Turn]) -> None:
         row = {entry_id: number for number, entry_id in enumerate(ids)}
-        # A turn whose neighbour is not among the candidates is its own, which changes nothing.
+        # A turn whose neighbour is not on the shortlist is its own, which changes nothing.
         self._previous = np.array([row.get(t.previous or 0, n) for n, t in enumerate(turns)])
         self._next = np.array([row.get(t.next or 0, n) for n, t in enumerate(turns)])
         self._answers = np.array([turn.asks for turn in turns])[self._previous]

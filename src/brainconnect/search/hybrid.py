@@ -1,6 +1,6 @@
 """Ranks a shortlist by tokens, meaning, keywords, conversation and dates.
 
-Every signal has a fixed scale of its own. None is standardised against the other candidates, so
+Every signal has a fixed scale of its own. None is standardised against the other entries, so
 a score means the same in a ledger of ten entries and of a million.
 """
 
@@ -68,7 +68,7 @@ def rank(
         tx, index, mirror, view, vector, wanted=limit, also=matching, favoured=dated
     )
     found = shortlist.cosines(pool, vector, _COMMON_SHARE)
-    chosen = _candidates(tx, mirror, view, found, matching, keywords, dated, limit)
+    chosen = _worth_rescoring(tx, mirror, view, found, matching, keywords, dated, limit)
     if not chosen:
         return []
 
@@ -90,7 +90,7 @@ def rank(
     if period:
         parts["date"] = _DATE * np.array([_timeliness(turn, period) for turn in turns])
     table = np.array(list(parts.values())).T
-    # A question that the ledger cannot answer tends to have a word that no candidate matches.
+    # A question that the ledger cannot answer tends to have a word that no entry matches.
     strength = float(cosine.max() + matches.max(axis=0) @ weights) / 2
     return [
         Ranked(
@@ -102,7 +102,7 @@ def rank(
     ]
 
 
-def _candidates(
+def _worth_rescoring(
     tx: Transaction,
     mirror: Mirror,
     view: View,
@@ -112,7 +112,7 @@ def _candidates(
     dated: Ids,
     limit: int,
 ) -> list[int]:
-    """The entries worth rescoring, and the turns around the best of them."""
+    """The best by a rough score, and the turns around the very best."""
     ids = np.union1d(found.ids, matching)
     coverage = keywords.coverage[ids]
     rough = _at(found.ids, found.distinct, ids, coverage) + coverage / 2

@@ -1,4 +1,4 @@
-"""The first stage: a few dozen candidates out of any number, by vectors and keywords."""
+"""The first stage: a few dozen entries out of any number, by vectors and keywords."""
 
 import math
 from collections.abc import Sequence

@@ -61,22 +61,22 @@ class Checker:
     def _compare(self, held: Anchored, version: Version | None) -> Finding:
         anchor = held.anchor
         here = version and version.anchor(anchor.symbol)
-        candidates = []
+        differing = []
         for one in [here] if here else self._elsewhere(held):
             if one.hash == anchor.hash:
                 return "same", one
-            candidates.append(one)
+            differing.append(one)
         # A newer parser may spell the same code otherwise.
-        original = self._original(anchor) if candidates else None
-        for one in candidates:
+        original = self._original(anchor) if differing else None
+        for one in differing:
             if original and one.hash == original.hash:
                 return "same", one
             if one.hash in held.earlier and self._is_behind(held):
                 return "same", None
         if not anchor.symbol and not here:
             name = PurePosixPath(anchor.path).name
-            candidates = [one for one in candidates if PurePosixPath(one.path).name == name]
-        namesakes = [one for one in candidates if one.symbol == anchor.symbol]
+            differing = [one for one in differing if PurePosixPath(one.path).name == name]
+        namesakes = [one for one in differing if one.symbol == anchor.symbol]
         if len(namesakes) == 1:
             return "changed", namesakes[0]
         return "unclear" if version and version.may_hide(anchor.symbol) else "gone", None

@@ -39,15 +39,15 @@ def load(tx: Transaction, actor: Actor, selection: Selection, own: maps.Map | No
             raise StateConflict(
                 f"The last `learn` into {where.scope} has not finished; wait, or run it again."
             )
-    claims = {ref for one in known.declared.values() for ref in one.claims}
-    claims.update(one.claim for one in known.asserted_edges if one.claim)
+    cited = {ref for one in known.declared.values() for ref in one.claims}
+    cited.update(one.claim for one in known.asserted_edges if one.claim)
     entries = {one.entry.id: one.entry for one in _trusted(tx, "anchored_entries", selection)}
     anchored = [
         Anchoring(number, one.anchor.repository, one.anchor.path, one.anchor.symbol)
         for number, held in anchors.of(tx, entries, actor).items()
         for one in held
     ]
-    return Graph(known, tx.entries_by_id(map(entry_id, claims)) | entries, anchored, read)
+    return Graph(known, tx.entries_by_id(map(entry_id, cited)) | entries, anchored, read)
 
 
 def _atlas(tx: Transaction, actor: Actor, selection: Selection, own: maps.Map) -> atlas.Atlas:

@@ -180,5 +180,5 @@ class Graph:
                         entry.recorded_at,
                     )
 
-    def _proposer(self, claim: str | None) -> str:
-        return self._entries[entry_id(claim)].proposed_by if claim else ""
+    def _proposer(self, ref: str | None) -> str:
+        return self._entries[entry_id(ref)].proposed_by if ref else ""

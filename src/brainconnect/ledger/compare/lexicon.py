@@ -95,7 +95,7 @@ CAUSES = _plain("because so since therefore which who whereas ; (")
 NEGATIONS = _plain(
     "not no never cannot nobody nothing none neither не нет nicht kein keine pas 不 没"
 )
-# They carry no part of the claim.
+# They carry no part of the statement.
 FILLERS = _plain(
     "now currently today always just only exactly still actually really simply entirely sole "
     "please note remember worth remembering again currently already then one "

@@ -76,10 +76,10 @@ class _Shelf:
         members, tried = [leader], {leader}
         # The list grows as it is walked: a member's neighbours are tried against the leader too.
         for member in members:
-            candidates = (self._neighbours(member) & free) - tried
-            tried |= candidates
+            untried = (self._neighbours(member) & free) - tried
+            tried |= untried
             disagreements = 0
-            for other in self._alike(leader, sorted(candidates)):
+            for other in self._alike(leader, sorted(untried)):
                 judges = members if len(members) < MOST_MEMBERS else members[:1]
                 if all(same_story(self._texts[one], self._texts[other]) for one in judges):
                     members.append(other)

@@ -41,7 +41,7 @@ def remind(
     with ledger.store.read() as tx:
         if not (among := pieces and len(tx.rows("some_entries", selection, limit=_MANY))):
             return Reminder(text="", ids=())
-        fresh = [row[0] for row in tx.rows("unembedded_claims", limit=_EMBEDDED_FIRST)]
+        fresh = [row[0] for row in tx.rows("unembedded_promoted", limit=_EMBEDDED_FIRST)]
     queries = [finder.prepare(pieces[0], "hybrid", embed_only=fresh)]
     queries += (finder.prepare(piece, "hybrid", embed_only=()) for piece in pieces[1:])
     strong: dict[int, visible.Shown] = {}

@@ -64,10 +64,10 @@ def governed(journal: Journal, name: str, seal: str | None = None) -> KeptSkill:
     return skill
 
 
-def edit(journal: Journal, skill: KeptSkill, wording: Wording, claims: Sequence[Ref]) -> KeptSkill:
-    """With `claims`, the skill rests on those in place of its own."""
-    if claims:
-        facts = by_ref(journal.tx, journal.actor, claims)
+def edit(journal: Journal, skill: KeptSkill, wording: Wording, refs: Sequence[Ref]) -> KeptSkill:
+    """With `refs`, the skill rests on those in place of its own."""
+    if refs:
+        facts = by_ref(journal.tx, journal.actor, refs)
         scope_for(facts, skill.scope)
         wording = wording._replace(basis=_basis(facts))
     wording = screened(wording)[0]
@@ -180,8 +180,8 @@ def _saved(journal: Journal, action: str, skill: KeptSkill, *added: Approval) ->
     _require_charge(journal, skill.scope)
     skill = skill._replace(updated_at=journal.now)
     keep(journal.tx, skill, added)
-    claims, version = sorted(skill.wording.basis), len(skill.approvals)
-    journal.append(action, {"skill": skill.id, "version": version, "claims": claims})
+    facts, version = sorted(skill.wording.basis), len(skill.approvals)
+    journal.append(action, {"skill": skill.id, "version": version, "claims": facts})
     return skill
 
 

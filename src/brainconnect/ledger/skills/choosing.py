@@ -49,9 +49,9 @@ def choose(tx: Transaction, finder: Finder, actor: Actor, wanted: Wanted) -> Cho
     return Chosen(scope_for(list(facts.values()), wanted.scope), sorted(facts))
 
 
-def by_ref(tx: Transaction, actor: Actor, claims: Sequence[Ref]) -> list[Entry]:
-    _require_few(len(claims))
-    entries = [reach.entry(tx, actor, ref) for ref in claims]
+def by_ref(tx: Transaction, actor: Actor, refs: Sequence[Ref]) -> list[Entry]:
+    _require_few(len(refs))
+    entries = [reach.entry(tx, actor, ref) for ref in refs]
     holding = basis.trusted(tx, (entry.id for entry in entries))
     for entry in entries:
         if entry.id not in holding:

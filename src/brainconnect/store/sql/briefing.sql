@@ -30,7 +30,7 @@ ORDER BY e.id DESC LIMIT :limit;
 -- name: some_entries
 SELECT e.id FROM entries e WHERE {selection} LIMIT :limit;
 
--- name: unembedded_claims
+-- name: unembedded_promoted
 SELECT u.entry_id FROM unembedded u
 WHERE (SELECT e.status FROM entries e WHERE e.id = u.entry_id) = 'promoted'
 ORDER BY u.entry_id DESC LIMIT :limit;

@@ -15,7 +15,7 @@ SELECT
         WHERE c.status = 'open'
           AND (:everywhere = 1 OR (a.scope IN :scopes AND b.scope IN :scopes)));
 
--- name: count_unembedded_claims
+-- name: count_unembedded_promoted
 SELECT count(*) FROM unembedded u JOIN entries e ON e.id = u.entry_id
 WHERE e.status = 'promoted' AND (:everywhere = 1 OR e.scope IN :scopes);
 
