@@ -17,10 +17,10 @@ from brainconnect.domain.reports import Remark
 from brainconnect.ledger.journal import Ledger
 from brainconnect.safety.screen import masked
 from brainconnect.views.mirror import catalog as catalogs
-from brainconnect.views.mirror import git, records
-from brainconnect.views.mirror.catalog import INDEX, RECORDS, SETTINGS, Catalog
+from brainconnect.views.mirror import git, merging, records
+from brainconnect.views.mirror.catalog import RECORDS, SETTINGS, Catalog
 from brainconnect.views.mirror.git import GitFailed, Repository, Tree
-from brainconnect.views.mirror.incoming import Intake, Side, is_ours, take_records
+from brainconnect.views.mirror.incoming import Intake, Side, take_records
 from brainconnect.views.mirror.outgoing import Projection
 from brainconnect.views.mirror.people import take_files
 
@@ -140,7 +140,7 @@ class Sync:
         tree_of = cache(self._tree_at)
         committed, on_disk = tree_of(head), repository.tree(found)
         if not repository.commit_at(_CHECKING_OUT):
-            on_disk = _with_records_of(committed, on_disk)
+            on_disk = merging.with_records_of(committed, on_disk)
         unsaved = {path for path, _ in committed.items() ^ on_disk.items()}
         # A person may have pulled in the folder, or gone back: what we took in there is no news.
         start = repository.common_ancestor(base, head)
@@ -152,7 +152,7 @@ class Sync:
             there = Side(
                 old=tree_of(shared), new=tree_of(theirs), author_of=self._authors(shared, theirs)
             )
-            shards = self._overlay(tree, there)
+            shards = merging.overlay(intake, tree, there)
             sides.insert(0, there)
         catalog.broken = {
             path: (sha, why)
@@ -169,7 +169,7 @@ class Sync:
         written = repository.write_tree(tree)
         commit = self._commit(written, parents)
         # What a person has not committed and we could not take in stays in the folder as it is.
-        kept = (unsaved & on_disk.keys()) - here.taken - _left_by_a_crash(here)
+        kept = (unsaved & on_disk.keys()) - here.taken - merging.left_by_a_crash(here)
         untaken = {path: on_disk[path] for path in kept}
         shown = repository.write_tree(tree | untaken) if untaken else written
         repository("update-ref", _CHECKING_OUT, commit)
@@ -191,7 +191,7 @@ class Sync:
         """With the records as a ledger left them. A person's revert speaks through the files."""
         tree, ours = self._git.tree(commit), self._git.last_by_a_ledger(commit)
         is_by_hand = ours and ours != commit
-        return _with_records_of(self._git.tree(ours, RECORDS), tree) if is_by_hand else tree
+        return merging.with_records_of(self._git.tree(ours, RECORDS), tree) if is_by_hand else tree
 
     def _project(self, tree: Tree, shards: dict[str, records.Lines], *, is_afresh: bool) -> None:
         catalog, intake = self.catalog, self._intake
@@ -225,39 +225,6 @@ class Sync:
         self._history = "diverged"
         return [head, theirs] if head else [theirs]
 
-    def _overlay(self, tree: Tree, there: Side) -> dict[str, records.Lines]:
-        """Put the remote's changes on top of ours. Returns record files that both sides changed."""
-        catalog, both = self.catalog, []
-        made = {item.path for item in catalog.items.values()} | {INDEX, SETTINGS}
-        for path in there.paths:
-            if tree.get(path) not in (there.old.get(path), there.new.get(path)):
-                both.append(path)
-        shards = [path for path in both if path.startswith(RECORDS)]
-        ours, old, new = (
-            records.read(self._git, one, shards) for one in (tree, there.old, there.new)
-        )
-        for path in set(both) - made - {*shards, *catalog.contradictions}:
-            if path in tree and not path.startswith(catalogs.FOLDERS):
-                copy = f"{path}.{tree[path].sha[:8]}.local"
-                tree[copy] = tree[path]
-                self._intake.warnings.append(
-                    masked(f"{path} changed on both sides; ours is {copy}.")
-                )
-        for path in there.paths:
-            if path in there.new:
-                tree[path] = there.new[path]
-            else:
-                tree.pop(path, None)
-        return {
-            path: {
-                uid: line
-                for uid, line in ours[path].items()
-                if uid in new[path] or uid not in old[path]
-            }
-            | {uid: line for uid, line in new[path].items() if line != old[path].get(uid)}
-            for path in shards
-        }
-
     def _commit(self, tree: str, parents: list[str]) -> str:
         if len(parents) == 1 and self._git("rev-parse", f"{parents[0]}^{{tree}}") == tree:
             return parents[0]
@@ -276,19 +243,3 @@ class Sync:
             return self._git.authors(since, tip) if tip else {}
 
         return lambda path: self.actor.name if path in unsaved else authors().get(path) or "unknown"
-
-
-def _with_records_of(source: Tree, tree: Tree) -> Tree:
-    """A tree that was emptied stays so: that is no decision about every fact."""
-    if not any(path.startswith(".brainconnect/") for path in tree):
-        return tree
-    files = {path: blob for path, blob in tree.items() if not path.startswith(RECORDS)}
-    return files | {path: blob for path, blob in source.items() if path.startswith(RECORDS)}
-
-
-def _left_by_a_crash(here: Side) -> set[str]:
-    """Our own files, where the folder was updated and the commit was not recorded."""
-    if not here.moved:
-        return set()
-    made = (".brainconnect/", INDEX)
-    return {p for p in here.paths if p.startswith(made) or is_ours(here, p, here.new.get(p))}
