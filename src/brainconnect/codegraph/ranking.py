@@ -8,10 +8,10 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from brainconnect.codegraph.atlas import Atlas
-from brainconnect.codegraph.structure import Row, folded, is_test
+from brainconnect.codegraph.structure import Row, is_test
 from brainconnect.domain.concepts import Relevance
 from brainconnect.search import terms
-from brainconnect.search.names import names_in
+from brainconnect.search.names import folded, names_in
 
 _SHORTLISTED = 200
 _MOST_WORDS = 32

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 
 from brainconnect.codegraph import maps
 from brainconnect.codegraph.atlas import Atlas
-from brainconnect.codegraph.structure import folded
 from brainconnect.domain.assertions import Linking, Typing, relation_name
 from brainconnect.domain.concepts import Concept
 from brainconnect.domain.lenses import Vocabulary
@@ -20,6 +19,7 @@ from brainconnect.domain.sentinels import (
     content_hash,
 )
 from brainconnect.safety.screen import masked
+from brainconnect.search.names import folded
 from brainconnect.store.transaction import Transaction
 
 _NAME = re.compile(r"[\w$][\w$ .:/+#-]{0,199}")

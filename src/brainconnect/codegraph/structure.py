@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from brainconnect.codegraph import maps
 from brainconnect.domain.concepts import Concept, Edge
 from brainconnect.domain.outline import Resolved, Symbol
+from brainconnect.search.names import folded
 from brainconnect.store.transaction import Transaction
 
 # Name, type, path, first line, last line, doc.
@@ -16,7 +17,6 @@ Row = tuple[str, str, str, int | None, int | None, str]
 # Source, relation, target, path, line.
 Tie = tuple[str, str, str, str, int]
 
-_NO_LETTER = re.compile(r"[\W_]+")
 _TEST = re.compile(r"(?:^|/)(?:tests?/|__tests__/|test_)|[._](?:test|spec)\.|Tests?\.java$")
 _KEPT = 4
 _kept: dict[tuple[str, str], "Structure"] = {}
@@ -110,11 +110,6 @@ def structure(tx: Transaction, where: maps.Map, version: str, prefix: str) -> St
         if len(_kept) > _KEPT:
             del _kept[next(iter(_kept))]
         return found
-
-
-def folded(name: str) -> str:
-    """`RateLimit`, `rate_limit` and `rate limit` are one name."""
-    return _NO_LETTER.sub("", name).casefold()
 
 
 @lru_cache(maxsize=50_000)

@@ -123,7 +123,7 @@ class Landing:
         return self.promote and not step.passage.held
 
     def _doubt(self, journal: Journal, step: Step, imported: Entry) -> None:
-        """A dispute or a draft is no verdict, so a person decides, even with --promote."""
+        """A contradiction or a draft is no verdict, so a person decides, even with --promote."""
         entry = self._ours(journal, imported, step) if step.passage.held else None
         if entry and entry.status == "promoted":
             self._ask(journal, entry, step, "is no longer vouched for by its product")

@@ -49,18 +49,28 @@ def latest(tx: Transaction, actor: Actor, ids: Iterable[int]) -> dict[int, Advic
     return {entry_id: Advice(**given) for entry_id, given in fields.items()}  # type: ignore[arg-type]
 
 
-def give_on(journal: Journal, dispute: Contradiction, keep: int | None, reason: str | None) -> None:
-    if dispute.status != "open":
-        raise StateConflict(f"Contradiction {dispute.id} is {dispute.status}; it needs no advice.")
+def give_on(
+    journal: Journal, contradiction: Contradiction, keep: int | None, reason: str | None
+) -> None:
+    if contradiction.status != "open":
+        raise StateConflict(
+            f"Contradiction {contradiction.id} is {contradiction.status}; it needs no advice."
+        )
     # With both sides named, the note is hidden from a token that covers only one.
-    first, second = f"claim_{dispute.claim_a}", f"claim_{dispute.claim_b}"
-    way = {None: f"both {first} and {second}", dispute.claim_a: f"{first} over {second}"}
+    first, second = f"claim_{contradiction.claim_a}", f"claim_{contradiction.claim_b}"
+    way = {None: f"both {first} and {second}", contradiction.claim_a: f"{first} over {second}"}
     note = f"Keep {way.get(keep, f'{second} over {first}')}. {reason or ''}".strip()
-    journal.append("adjudicated", {"about": dispute.id}, entry_id=dispute.claim_b, note=note)
+    journal.append(
+        "adjudicated", {"about": contradiction.id}, entry_id=contradiction.claim_b, note=note
+    )
 
 
-def latest_on(tx: Transaction, dispute: Contradiction) -> str | None:
-    for event in reversed(tx.events("events_of_entries", ids=[dispute.claim_b])):
-        if event.action == "adjudicated" and event.details["about"] == dispute.id and event.note:
+def latest_on(tx: Transaction, contradiction: Contradiction) -> str | None:
+    for event in reversed(tx.events("events_of_entries", ids=[contradiction.claim_b])):
+        if (
+            event.action == "adjudicated"
+            and event.details["about"] == contradiction.id
+            and event.note
+        ):
             return f"{masked(event.note)} ({event.credited})"
     return None

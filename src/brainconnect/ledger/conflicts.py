@@ -111,10 +111,10 @@ def judge(old: Entry, new: Entry) -> Comparison:
         return RELATED
     comparison = compare(old.text, new.text)
     if comparison.verdict != "conflict" and "\n" in old.text + new.text:
-        # Two rules clash, or are the same, whatever reasons are given for them.
+        # Two rules conflict, or are the same, whatever reasons are given for them.
         heads = [labelled.read(one.text, DECISION_LABELS)[0] for one in (old, new)]
         if heads != [old.text, new.text] and (bare := compare(*heads)).verdict in _VERDICTS:
             comparison = bare
-    if comparison.verdict == "conflict" and not state.can_clash(old, new):
+    if comparison.verdict == "conflict" and not state.can_conflict(old, new):
         return Comparison("related", "true at different times")
     return comparison

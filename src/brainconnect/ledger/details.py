@@ -20,7 +20,7 @@ def decided(
     tx: Transaction, actor: Actor, ids: Sequence[int], held: Mapping[int, str] | None = None
 ) -> list[Decided]:
     """Describe entries as they stand at the end of a decision."""
-    entries, disputes = tx.entries_by_id(ids), open_by_entry(tx, list(ids))
+    entries, disputed = tx.entries_by_id(ids), open_by_entry(tx, list(ids))
     tied = anchors.names(tx, entries, actor)
     older = {entry_id: _predecessors(tx, actor, entry_id) for entry_id in entries}
     return [
@@ -30,7 +30,7 @@ def decided(
             status=entry.status,
             confidence=entry.confidence,
             scope=entry.scope,
-            trusted=is_trusted(entry, contradicted=entry.id in disputes),
+            trusted=is_trusted(entry, contradicted=entry.id in disputed),
             promoted_by=entry.reviewed_by if entry.status in ("promoted", "superseded") else None,
             tags=() if entry.withheld else entry.tags,
             tier=entry.tier,
@@ -41,7 +41,7 @@ def decided(
             ),
             contradictions=tuple(
                 dispute(tx, one)
-                for one in reach.contradictions(tx, actor, disputes.get(entry.id, []))
+                for one in reach.contradictions(tx, actor, disputed.get(entry.id, []))
             ),
             held=(held or {}).get(entry.id),
         )
@@ -80,7 +80,7 @@ def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -
     entry, citations = screen.entry(stored, tx.citations([stored.id])[stored.id])
     everywhere = tx.contradictions("contradictions_of", ids=[entry.id])
     contradictions = reach.contradictions(tx, actor, everywhere)
-    disputes = [dispute(tx, one) for one in contradictions]
+    described = [dispute(tx, one) for one in contradictions]
     events = tx.events("events_of_entries", ids=[entry.id])
     events += tx.events("events_of_contradictions", ids=[one.id for one in contradictions])
     events.sort()
@@ -140,7 +140,7 @@ def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -
                 "status": one.status,
                 "resolution": one.resolution,
             }
-            for contradiction, one in zip(contradictions, disputes, strict=True)
+            for contradiction, one in zip(contradictions, described, strict=True)
         ),
         key=entry.key,
         tier=entry.tier,

@@ -92,9 +92,9 @@ class Explorer:
         return [one.entry for one in shown if names.mentions(one.entry.text, name)][:limit]
 
     def _linked(self, entries: list[Entry]) -> Iterator[int]:
-        disputes = conflicts.open_by_entry(self._tx, [entry.id for entry in entries])
+        contradictions = conflicts.open_by_entry(self._tx, [entry.id for entry in entries])
         for entry in entries:
-            yield from (one.other(entry.id) for one in disputes.get(entry.id, ()))
+            yield from (one.other(entry.id) for one in contradictions.get(entry.id, ()))
             yield from filter(None, [entry.superseded_by])
             yield from (old.id for old in self._tx.entries("predecessors", id=entry.id))
 
@@ -117,11 +117,11 @@ class Explorer:
         )
 
     def _links_between(self, entries: dict[int, Entry]) -> Iterator[Link]:
-        disputes = conflicts.open_by_entry(self._tx, list(entries))
+        contradictions = conflicts.open_by_entry(self._tx, list(entries))
         for entry in entries.values():
             if successor := entries.get(entry.superseded_by or 0):
                 yield Link(source=successor.ref, relation="supersedes", target=entry.ref)
-            for one in disputes.get(entry.id, ()):
+            for one in contradictions.get(entry.id, ()):
                 if one.claim_b == entry.id and (first := entries.get(one.claim_a)):
                     yield Link(source=entry.ref, relation="contradicts", target=first.ref)
 

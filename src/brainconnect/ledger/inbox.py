@@ -30,7 +30,9 @@ def outline(tx: Transaction, actor: Actor) -> Inbox:
     grouped: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for entry_id, scope, author, source in tx.rows("pending_by_source", waiting_for(actor)):
         grouped[scope, source or "", author].append(entry_id)
-    disputes = tx.contradictions("open_contradictions_within", **reach.within(actor.visible_scopes))
+    contradictions = tx.contradictions(
+        "open_contradictions_within", **reach.within(actor.visible_scopes)
+    )
     return Inbox(
         # By name, so that a group keeps its place while its entries are decided.
         groups=tuple(
@@ -38,7 +40,7 @@ def outline(tx: Transaction, actor: Actor) -> Inbox:
             for (scope, source, author), ids in sorted(grouped.items())
         ),
         contradictions=tuple(
-            Clash(id=one.id, claim_a=one.claim_a, claim_b=one.claim_b) for one in disputes
+            Clash(id=one.id, claim_a=one.claim_a, claim_b=one.claim_b) for one in contradictions
         ),
         rechecks=tuple(
             entry_id for entry_id, scope in tx.rows("entries_to_recheck") if actor.sees(scope)
@@ -49,7 +51,7 @@ def outline(tx: Transaction, actor: Actor) -> Inbox:
 def cards(tx: Transaction, finder: Finder, actor: Actor, entries: Sequence[Entry]) -> list[Card]:
     quoter, peers, ids = Quoter(tx, actor), Peers(tx, finder), [entry.id for entry in entries]
     citations, events = tx.citations(ids), tx.events("events_of_entries", ids=ids)
-    disputes = conflicts.open_by_entry(tx, ids)
+    contradictions = conflicts.open_by_entry(tx, ids)
     repeated = [event.entry_id for event in events if event.action == "repeated"]
 
     def card(entry: Entry) -> Card:
@@ -65,7 +67,7 @@ def cards(tx: Transaction, finder: Finder, actor: Actor, entries: Sequence[Entry
             opponents=tuple(peers.opponents(entry)),
             rulings={
                 f"claim_{one.other(entry.id)}": proposal
-                for one in reach.contradictions(tx, actor, disputes.get(entry.id, []))
+                for one in reach.contradictions(tx, actor, contradictions.get(entry.id, []))
                 if (proposal := advice.latest_on(tx, one))
             },
             times_proposed=1 + repeated.count(entry.id),

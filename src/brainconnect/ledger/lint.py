@@ -64,7 +64,7 @@ def _findings_about(
     near = conflicts.nearby(tx, ledger.finder, entry, "promoted", within=actor.visible_scopes)
     for other, (verdict, reason) in near:
         pair = tuple(sorted((other.id, entry.id)))
-        if verdict == "related" or pair in seen or not state.can_clash(entry, other):
+        if verdict == "related" or pair in seen or not state.can_conflict(entry, other):
             continue
         seen.add(pair)
         if not _was_judged(tx, entry, other):

@@ -12,7 +12,7 @@ from brainconnect.domain.event import Event, text_digest
 from brainconnect.domain.kinds import KINDS
 from brainconnect.ledger import anchors, conflicts, review, state, versions
 from brainconnect.ledger.anchor_review import ACTIONS as ANCHORING
-from brainconnect.ledger.carrying import allowance, disputes, packing, supports
+from brainconnect.ledger.carrying import allowance, contradictions, packing, supports
 from brainconnect.ledger.carrying.checking import Arrival, Checked, check
 from brainconnect.ledger.carrying.retelling import (
     EntryStory,
@@ -84,10 +84,10 @@ class _Restore:
             if why:
                 self._note(arrival, why)
             pairs.append((arrival, self._story(arrival, known, number, events)))
-        disputed = disputes.stories(self._tx, pairs)
-        retell(self._journal, [*(story for _, story in pairs), *disputed])
+        told = contradictions.stories(self._tx, pairs)
+        retell(self._journal, [*(story for _, story in pairs), *told])
         self._write(pairs)
-        disputes.store(self._tx, disputed)
+        contradictions.store(self._tx, told)
         cited = [(story.entry, one) for arrival, story in pairs for one in arrival.dossier.sources]
         self._taken.source_ids = supports.store(self._tx, cited, trusted=self._trusted)
         for arrival, story in pairs:

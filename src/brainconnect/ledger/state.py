@@ -37,14 +37,14 @@ def change(
     return changed
 
 
-def can_clash(one: Entry, other: Entry) -> bool:
+def can_conflict(one: Entry, other: Entry) -> bool:
     """Whether a reader could be given both as true at one moment."""
     seen_together = one.scope == other.scope or GLOBAL in (one.scope, other.scope)
     return seen_together and one.overlaps(other)
 
 
 def can_contradict(one: Entry, other: Entry) -> bool:
-    return one.status == other.status == "promoted" and can_clash(one, other)
+    return one.status == other.status == "promoted" and can_conflict(one, other)
 
 
 def add_contradiction(

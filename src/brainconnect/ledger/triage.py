@@ -95,9 +95,9 @@ def _on_proposal(
     return None
 
 
-def on_contradiction(tx: Transaction, dispute: Contradiction) -> tuple[int, str] | None:
+def on_contradiction(tx: Transaction, contradiction: Contradiction) -> tuple[int, str] | None:
     reported = {row[0] for row in tx.rows("entries_to_recheck")}
-    standing = {dispute.claim_a, dispute.claim_b} - reported
+    standing = {contradiction.claim_a, contradiction.claim_b} - reported
     if len(standing) == 1:
         return standing.pop(), "The other has been reported stale or wrong."
     return None

@@ -8,6 +8,7 @@ from brainconnect.search.terms import STOP_WORDS
 
 _SCANNED_CHARACTERS = 2_000
 _LONGEST = 48
+_NO_LETTER = re.compile(r"[\W_]+")
 _WORD = r"[^\W_](?:\w|[-./](?=\w))*(?:\+\+|#)?"
 _PIECE = re.compile(
     rf"(?P<url>\w+://\S+)|`(?P<code>[^`\n]+)`|\[\[(?P<page>[^\]|#\n]+)[^\]\n]*\]\]|{_WORD}"
@@ -52,6 +53,11 @@ def mentions(text: str, name: str) -> bool:
         return True
     edge = _IN_A_WORD.pattern
     return bool(re.search(rf"(?<!{edge}){re.escape(name)}(?!{edge})", text, flags))
+
+
+def folded(name: str) -> str:
+    """`RateLimit`, `rate_limit` and `rate limit` are one name."""
+    return _NO_LETTER.sub("", name).casefold()
 
 
 def _names(text: str) -> Iterator[Name]:

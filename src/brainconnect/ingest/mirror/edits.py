@@ -117,9 +117,9 @@ class Editor:
     def _adjust(self, entry: Entry, changes: dict[str, Any]) -> Result:
         """The words stand, so no successor is needed."""
         journal, is_brought_in = self._journal, self._edit.is_brought_in
-        disputes = self._open(entry) if is_brought_in else []
+        contradictions = self._open(entry) if is_brought_in else []
         is_vouched = is_brought_in and entry.status == "pending"
-        if not (changes or disputes or is_vouched):
+        if not (changes or contradictions or is_vouched):
             return Result(None, entry)
         if not self._may_decide:
             if entry.status == "pending":
@@ -136,10 +136,12 @@ class Editor:
             if is_vouched:
                 entry = review.promote(journal, entry, scope=entry.scope)
                 return Result("added", entry, f"{entry.ref} is promoted.")
-            for dispute in disputes:
-                review.resolve(journal, dispute, keep=entry.id, keep_both=False)
-        if disputes:
-            return Result("settled", entry, f"{entry.ref} is kept, which settles its dispute.")
+            for contradiction in contradictions:
+                review.resolve(journal, contradiction, keep=entry.id, keep_both=False)
+        if contradictions:
+            return Result(
+                "settled", entry, f"{entry.ref} is kept, which settles its contradiction."
+            )
         return Result("changed", entry, f"{entry.ref} has its new {' and '.join(changes)}.")
 
     def _write(
@@ -207,7 +209,7 @@ class Editor:
             for one in self._open(entry)
         )
         if older:
-            settles = ", which settles its dispute" if rivals else ""
+            settles = ", which settles its contradiction" if rivals else ""
             return Result(
                 "superseded", entry, f"{entry.ref} supersedes {older[0].ref}{settles}.{still_open}"
             )
@@ -220,11 +222,11 @@ class Editor:
         journal = self._journal
         known = self._tx.contradictions("contradictions_of", ids=[old.id])
         at_peace = {one.other(old.id) for one in known if one.status == "false_positive"}
-        for dispute in self._open(new):
-            if dispute.other(new.id) in rivals:
-                review.resolve(journal, dispute, keep=new.id, keep_both=False)
-            elif dispute.other(new.id) in at_peace:
-                review.resolve(journal, dispute, keep=None, keep_both=True)
+        for contradiction in self._open(new):
+            if contradiction.other(new.id) in rivals:
+                review.resolve(journal, contradiction, keep=new.id, keep_both=False)
+            elif contradiction.other(new.id) in at_peace:
+                review.resolve(journal, contradiction, keep=None, keep_both=True)
         versions_of_it = {one.id for one in versions.family(self._tx, old)} if rivals else set()
         for rival in self._tx.entries_by_id(rivals & versions_of_it).values():
             if versions.is_current(rival):

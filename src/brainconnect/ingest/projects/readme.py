@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from brainconnect.codegraph.structure import folded
 from brainconnect.ingest.intake.plain import tidy
 from brainconnect.ingest.note import front_matter
 from brainconnect.ingest.projects.outline import Block, outline
+from brainconnect.search.names import folded
 
 _OPENING_CHARACTERS = 24_000
 _LONGEST = 240

@@ -53,7 +53,7 @@ class Packer:
         events = _grouped(tx.events("events_of_entries", ids=ids), "entry_id")
         found = tx.contradictions("all_contradictions_of", ids=ids)
         settling = tx.events("events_of_contradictions", ids=[one.id for one in found])
-        told, disputes = (
+        told, contradictions = (
             _grouped(settling, "contradiction_id"),
             _grouped(found, "claim_a", "claim_b"),
         )
@@ -62,7 +62,7 @@ class Packer:
         for stored in entries:
             entry, shown = Screen("memory_recall").entry(stored, citations[stored.id])
             history = [one for one in events[entry.id] if self._tells(one)]
-            others = _named(entry, history, disputes[entry.id])
+            others = _named(entry, history, contradictions[entry.id])
             yield Dossier(
                 uid=uid_in(history[0]),
                 entry=entry,
@@ -75,7 +75,7 @@ class Packer:
                 history=tuple(map(self._happening, history)),
                 contradictions=tuple(
                     Dispute(**one._asdict(), history=tuple(map(self._happening, told[one.id])))
-                    for one in disputes[entry.id]
+                    for one in contradictions[entry.id]
                 ),
                 anchors=tuple(
                     replace(one.anchor, code=masked(one.anchor.code)) for one in tied[entry.id]
@@ -141,8 +141,8 @@ class Packer:
         )
 
 
-def _named(entry: Entry, history: list[Event], disputes: list[Contradiction]) -> set[int]:
-    named = {entry.replaces, entry.superseded_by, *(one.other(entry.id) for one in disputes)}
+def _named(entry: Entry, history: list[Event], contradictions: list[Contradiction]) -> set[int]:
+    named = {entry.replaces, entry.superseded_by, *(one.other(entry.id) for one in contradictions)}
     for event in history:
         details = event.details
         named |= {event.subject, details.get("successor"), *details.get("episodes", ())}

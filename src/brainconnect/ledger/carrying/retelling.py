@@ -59,19 +59,19 @@ class EntryStory(Story):
     # What its first event must say besides.
     opening: dict[str, Any] = field(default_factory=dict)
     salt: str = ""
-    disputes: dict[int, int] = field(default_factory=dict)
+    contradictions: dict[int, int] = field(default_factory=dict)
     verdicts: list[tuple[int, str]] = field(default_factory=list)
     # A decision of the sender's gave way to a later one here.
     was_overruled: bool = False
 
 
 @dataclass(kw_only=True)
-class DisputeStory(Story):
+class ContradictionStory(Story):
     contradiction: Contradiction
     stored: Contradiction | None
 
 
-def retell(journal: Journal, stories: Sequence[EntryStory | DisputeStory]) -> None:
+def retell(journal: Journal, stories: Sequence[EntryStory | ContradictionStory]) -> None:
     """In order of time, though no story's own order changes where a clock was set back."""
     steps = sorted(
         (at, happening.seq, place, step)
@@ -93,7 +93,7 @@ def retell(journal: Journal, stories: Sequence[EntryStory | DisputeStory]) -> No
         else:
             own, entry_id = story.contradiction.claim_b, None
             contradiction_id = story.contradiction.id
-            details = _of_dispute(story, happening)
+            details = _of_contradiction(story, happening)
         if details is None:
             continue
         decision = None
@@ -135,7 +135,7 @@ def _of_entry(story: EntryStory, happening: Happening, seq: int) -> dict[str, An
     if "successor" in details:
         details["successor"] = story.number(details["successor"])
     if "about" in details:
-        details["about"] = story.disputes.get(details["about"])
+        details["about"] = story.contradictions.get(details["about"])
     if "episodes" in details:
         details["episodes"] = list(filter(None, map(story.number, details["episodes"])))
     if None in details.values():
@@ -160,7 +160,7 @@ def _of_entry(story: EntryStory, happening: Happening, seq: int) -> dict[str, An
     return details
 
 
-def _of_dispute(story: DisputeStory, happening: Happening) -> dict[str, Any]:
+def _of_contradiction(story: ContradictionStory, happening: Happening) -> dict[str, Any]:
     was = story.contradiction
     status = was.status if any(story.later_here(happening)) else happening.details["status"]
     story.contradiction = was._replace(status=status)

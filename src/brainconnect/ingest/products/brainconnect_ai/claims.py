@@ -14,6 +14,7 @@ from brainconnect.domain.entry import CONFIDENCE, FEEDBACK, Entry
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.scope import GLOBAL, Scope, parse_scope
 from brainconnect.ingest.products.brainconnect_ai import history
+from brainconnect.ingest.products.brainconnect_ai.contradictions import Contradictions
 from brainconnect.ingest.products.brainconnect_ai.database import (
     Row,
     Tables,
@@ -21,7 +22,6 @@ from brainconnect.ingest.products.brainconnect_ai.database import (
     grouped,
     unpacked,
 )
-from brainconnect.ingest.products.brainconnect_ai.disputes import Disputes
 from brainconnect.ingest.products.brainconnect_ai.evidence import Evidence
 from brainconnect.ingest.products.brainconnect_ai.history import Life, created
 from brainconnect.ingest.products.reading import confidence_of, label, moment, prose, required
@@ -53,7 +53,7 @@ class Claims:
         self._heard = grouped(tables["recall_feedback"], "claim_id")
         self._ended = grouped(tables["supersessions"], "old_claim_id")
         self._predecessors = grouped(tables["claims"], "superseded_by")
-        self._disputes = Disputes(tables["contradictions"], self._claims)
+        self._contradictions = Contradictions(tables["contradictions"], self._claims)
         candidates = by_id(tables["memory_candidates"])
         became = {one.get("promoted_claim_id"): one for one in candidates.values()}
         self._origins = {
@@ -80,7 +80,7 @@ class Claims:
         scopes = (self._placed(row),)
         entry = self._proposal(row, origin or row, number, scopes, self._names(number))
         life = Life(replace(entry, external_id=f"brainconnect-ai:claim_{number}"))
-        is_disputed = status == "contradicted" or number in self._disputes.held
+        is_disputed = status == "contradicted" or number in self._contradictions.held
         if not is_disputed and status != "pending":
             self._decide(life, row, origin, status)
         is_reviewed = life.entry.verified_seq > 0
@@ -92,7 +92,7 @@ class Claims:
             entry=life.entry,
             sources=self._supports(row, self._cited[number], is_reviewed),
             history=life.history(),
-            contradictions=self._disputes.of(number),
+            contradictions=self._contradictions.of(number),
         )
         if is_disputed:
             held = "they were in an open contradiction, so they stay pending even with --promote"

@@ -13,7 +13,7 @@ from brainconnect.safety.screen import screened_source
 _CLOSED: tuple[ContradictionStatus, ...] = ("resolved", "false_positive")
 
 
-class Disputes:
+class Contradictions:
     def __init__(self, rows: list[Row], claims: dict[Any, Row]) -> None:
         self._claims = claims
         self._rows: defaultdict[Any, list[Row]] = defaultdict(list)
@@ -30,7 +30,7 @@ class Disputes:
             waiting += found
 
     def of(self, number: int) -> tuple[Dispute, ...]:
-        return tuple(self._dispute(row) for row in self._rows[number] if self._carries(row))
+        return tuple(self._converted(row) for row in self._rows[number] if self._carries(row))
 
     def _carries(self, row: Row) -> bool:
         sides = _sides(row)
@@ -45,7 +45,7 @@ class Disputes:
         is_promoted = self._is_promoted(number)
         return is_promoted and not screened_source(str(self._claims[number].get("text")))[1]
 
-    def _dispute(self, row: Row) -> Dispute:
+    def _converted(self, row: Row) -> Dispute:
         opened_at = created(self._claims[row["claim_b"]])
         history = [Happening(seq=1, at=opened_at, actor=NOBODY, action="contradiction_open")]
         if not _is_open(row):

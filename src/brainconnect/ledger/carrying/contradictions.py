@@ -4,33 +4,33 @@ from brainconnect.domain.dossier import Happening
 from brainconnect.domain.entry import Contradiction
 from brainconnect.domain.event import Event
 from brainconnect.ledger.carrying.checking import Arrival
-from brainconnect.ledger.carrying.retelling import DisputeStory, EntryStory
+from brainconnect.ledger.carrying.retelling import ContradictionStory, EntryStory
 from brainconnect.store.transaction import Transaction
 
 
-def stories(tx: Transaction, pairs: list[tuple[Arrival, EntryStory]]) -> list[DisputeStory]:
-    found: dict[object, DisputeStory] = {}
+def stories(tx: Transaction, pairs: list[tuple[Arrival, EntryStory]]) -> list[ContradictionStory]:
+    found: dict[object, ContradictionStory] = {}
     next_id = tx.value("next_contradiction_id")
     brought = [(one, story) for arrival, story in pairs for one in arrival.dossier.contradictions]
     # The fuller telling first, should the two sides have been written at different times.
-    for dispute, story in sorted(brought, key=lambda one: (one[0].id, -len(one[0].history))):
-        a, b = story.number(dispute.claim_a), story.number(dispute.claim_b)
+    for contradiction, story in sorted(brought, key=lambda one: (one[0].id, -len(one[0].history))):
+        a, b = story.number(contradiction.claim_a), story.number(contradiction.claim_b)
         if not (a and b) or a == b:
             continue
-        opening = dispute.history[0]
+        opening = contradiction.history[0]
         key = (a, b, opening.at if opening.seq else None)
         if key not in found:
             stored, ours = _stored(tx, a, b, opening)
             now = stored or Contradiction(next_id, a, b, "withdrawn")
             next_id += not stored
-            found[key] = DisputeStory(number=story.number, contradiction=now, stored=stored)
+            found[key] = ContradictionStory(number=story.number, contradiction=now, stored=stored)
             # A telling with no history of its own knows nothing that this ledger does not.
-            found[key].compare(dispute.history if opening.seq or not stored else (), ours)
-        story.disputes[dispute.id] = found[key].contradiction.id
+            found[key].compare(contradiction.history if opening.seq or not stored else (), ours)
+        story.contradictions[contradiction.id] = found[key].contradiction.id
     return list(found.values())
 
 
-def store(tx: Transaction, told: list[DisputeStory]) -> None:
+def store(tx: Transaction, told: list[ContradictionStory]) -> None:
     for story in told:
         now, was = story.contradiction, story.stored
         if was is None:
