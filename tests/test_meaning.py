@@ -2,7 +2,7 @@ import shutil
 import socket
 
 import pytest
-from support import ANY_DATABASE, THIRTY, configure, recalled, store, write_rows
+from support import ANY_DATABASE, THIRTY, EmbeddingServer, configure, recalled, store, write_rows
 
 from brainconnect import Brain
 from brainconnect.domain.settings import EmbedSettings
@@ -127,6 +127,18 @@ def test_an_endpoint_replaces_the_model_and_never_gets_a_secret(home, endpoint, 
         ("/v1/embeddings", "Bearer k", "mock")
     }
     assert "made-up" not in repr(endpoint.requests)
+
+
+@ANY_DATABASE
+def test_an_endpoint_on_this_machine_is_not_reached_through_a_proxy(home, endpoint, monkeypatch):
+    configure(home, base_url=endpoint.url, model="mock")
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    with EmbeddingServer() as proxy, Brain() as brain:
+        monkeypatch.setenv("http_proxy", proxy.url.removesuffix("/v1"))
+        store(brain, THIRTY)
+        assert brain.recall("timeout").retrieval_mode == "hybrid"
+        assert proxy.requests == []
 
 
 @pytest.mark.parametrize("restart", [True, False])

@@ -15,6 +15,8 @@ from brainconnect.search.encoder import PROBE, Encoded, Floats, unit
 _WINDOW_CHARACTERS = 1_000
 _TEXTS_PER_REQUEST = 31
 _FIRST_CONTACT_SECONDS = 120.0
+# What is meant for a model on this machine must not leave it.
+_NEVER_BY_PROXY = ("all://localhost", "all://127.0.0.1", "all://[::1]")
 
 
 class EndpointEncoder:
@@ -30,7 +32,7 @@ class EndpointEncoder:
             headers["Authorization"] = f"Bearer {key}"
         self.name = settings.model
         self._url = settings.base_url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        self._client = httpx2.Client(headers=headers)
+        self._client = httpx2.Client(headers=headers, mounts=dict.fromkeys(_NEVER_BY_PROXY))
         self._request([], _FIRST_CONTACT_SECONDS)
         self.probe: Floats
 
