@@ -7,6 +7,8 @@ from pathlib import Path
 from brainconnect.api import librarian_config, variables
 from brainconnect.api.config_file import ConfigFile, absolute
 from brainconnect.api.config_template import TEMPLATE
+from brainconnect.api.locating import PathLike as PathLike
+from brainconnect.api.locating import locate, server_url
 from brainconnect.api.safety_config import safety_settings
 from brainconnect.domain import limits
 from brainconnect.domain.errors import BackendError, InvalidRequest
@@ -21,24 +23,17 @@ from brainconnect.domain.settings import (
     SyncSettings,
 )
 
-PathLike = str | os.PathLike[str]
-
 # brainconnect-ai's files name the original of the default model.
 _MEANS_DEFAULT = ("", "sentence-transformers/all-MiniLM-L6-v2")
 # Narrow, since connect cards put it in shell commands.
 SERVER_URL = re.compile(r"https?://[\w.:\[\]-]+(?:/[\w./-]*)?")
-_POSTGRES = re.compile(r"(?is)\s*postgres(?:ql)?(?:\+\w+)?://(.*?)\s*")
-_NOT_A_PATH = re.compile(r"(?i)://|^\W*postgres(?:ql)?:|(?:^|\s)(?:host|dbname|password)=")
 
 
 def load(home: PathLike | None, db: PathLike | None) -> Settings:
-    folder = absolute(home or os.environ.get("BRAINCONNECT_HOME") or "~/.brainconnect")
-    file = ConfigFile(folder / "config.toml")
-    configured = file.take("paths", "db", "") or "ledger.db"
-    named = db or os.environ.get("BRAINCONNECT_DB") or os.environ.get("WIKIBRAIN_DB")
+    folder, file, database = locate(home, db)
     return Settings(
         home=folder,
-        database=database(named) if named else database(configured, folder),
+        database=database,
         audit=AuditSettings(
             enabled=file.take("audit", "enabled", True),
             retention_days=file.count("audit", "retention_days", 30, most=36_500),
@@ -63,29 +58,13 @@ def load(home: PathLike | None, db: PathLike | None) -> Settings:
     )
 
 
-def database(named: PathLike, base: Path | None = None) -> Path | str:
-    """A SQLite file's absolute path, or a PostgreSQL URL as libpq reads it."""
-    spelled = os.fspath(named)
-    if postgres := _POSTGRES.fullmatch(spelled):
-        return f"postgresql://{postgres[1]}"
-    if spelled.startswith("sqlite:///"):
-        return absolute(spelled.removeprefix("sqlite:///"), base)
-    # Taken for a path, it would become an empty ledger with a password in its name.
-    if _NOT_A_PATH.search(spelled):
-        raise BackendError(
-            "The database must be a file's path or postgresql://USER:PASSWORD@HOST/NAME; "
-            "a server's address goes in BRAINCONNECT_URL."
-        )
-    return absolute(named, base)
-
-
 def remote(
     db: PathLike | None, url: str | None, token: str | None, allow_http: bool
 ) -> RemoteSettings | None:
     """The server to call, if any. A database named in the call wins over the environment's URL."""
     if db and url:
         raise InvalidRequest("Give a database or a server's URL, but not both.")
-    if db or not (url := (url or os.environ.get("BRAINCONNECT_URL", "")).strip()):
+    if db or not (url := server_url(url)):
         return None
     opted_in = os.environ.get("BRAINCONNECT_ALLOW_HTTP", "").lower() in ("1", "true", "yes")
     return RemoteSettings(

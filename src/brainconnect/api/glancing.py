@@ -6,27 +6,26 @@ from pathlib import Path
 from brainconnect.domain import times
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.reminders import Glance
-from brainconnect.domain.settings import Settings
 from brainconnect.store.base import Store
 from brainconnect.store.opening import open_store
 
 
-def has_ledger(settings: Settings) -> bool:
-    return not isinstance(settings.database, Path) or settings.database.exists()
+def has_ledger(database: Path | str) -> bool:
+    return not isinstance(database, Path) or database.exists()
 
 
-def awaits_upgrade(settings: Settings) -> bool:
+def awaits_upgrade(database: Path | str) -> bool:
     """That takes a backup first, for which a hook has no time."""
-    if not isinstance(settings.database, Path):
+    if not isinstance(database, Path):
         return False
     from brainconnect.store.sqlite import is_behind
 
-    return is_behind(settings.database)
+    return is_behind(database)
 
 
-def at_a_glance(settings: Settings) -> Glance:
+def at_a_glance(database: Path | str) -> Glance:
     """As `Brain.glance`, on the caller's own database. Two counts are not worth an audit line."""
-    with closing(open_store(settings.database)) as store:
+    with closing(open_store(database)) as store:
         return counted(store, None)
 
 

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brainconnect.api import config, workspace
+from brainconnect.api import config, locating, workspace
 from brainconnect.api.operation import Many, Session, operation, several, unwatched
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import BackendError, InvalidRequest
@@ -101,7 +101,7 @@ class Importing(Session):
         """A path, or a PostgreSQL URL. No refusal repeats what may hold a password."""
         if not os.path.lexists(named):
             with suppress(BackendError):
-                if isinstance(place := config.database(named), str):
+                if isinstance(place := locating.database(named), str):
                     return place
                 if not _CREDENTIALS.match(os.fspath(named)):
                     return Path(named)

@@ -3,7 +3,7 @@
 from collections import Counter
 from contextlib import closing
 
-from brainconnect.api import config
+from brainconnect.api import config, locating
 from brainconnect.api.operation import OPERATIONS, Session, operation, unwatched
 from brainconnect.domain.errors import InvalidRequest, ModelUnavailable
 from brainconnect.domain.reports import (
@@ -61,7 +61,7 @@ class Maintaining(Session):
                     "BRAINCONNECT_DB and --home."
                 )
         self._logbook.flush()
-        with closing(open_store(config.database(to))) as target:
+        with closing(open_store(locating.database(to))) as target:
             return transfer(self._ledger.store, target, progress or unwatched)
 
     @operation("review", "reads")

@@ -35,5 +35,5 @@ def statusline(url: str | None, as_json: bool) -> None:
     if url:
         os.environ["BRAINCONNECT_URL"] = url
     is_remote = config.remote(None, None, None, False)
-    is_there = is_remote or glancing.has_ledger(config.load(chosen_home(), None))
+    is_there = is_remote or glancing.has_ledger(config.load(chosen_home(), None).database)
     emit(open_brain().glance() if is_there else Glance(projects=0, waiting=0), True, print)

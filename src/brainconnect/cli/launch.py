@@ -1,5 +1,6 @@
 """Where `brainconnect` starts. Hooks skip the parser, for speed and their exit status."""
 
+import gc
 import sys
 
 from brainconnect.domain import loading
@@ -10,6 +11,8 @@ def main() -> None:
     words = arguments[2:] if arguments[:1] == ["--home"] else arguments
     is_for_people = {"-h", "--help", "--json"} & set(arguments)
     if words[:1] in (["hook"], ["statusline"]) and not is_for_people:
+        # A hook is over before collecting could pay.
+        gc.disable()
         from brainconnect.harness import hooks
 
         hooks.main(arguments)

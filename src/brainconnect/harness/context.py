@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from brainconnect.api import config, glancing, workspace
+from brainconnect.api import config, glancing, locating, workspace
 from brainconnect.api.hooked import Hooked
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.scope import GLOBAL
@@ -17,12 +17,12 @@ _END_CHARACTERS = 8_000
 def give(event: str, payload: dict[str, Any], client: str, add: Callable[[str], None]) -> None:
     settings, is_start = config.load(None, None), event == "session-start"
     budget = settings.hooks.start_budget if is_start else settings.hooks.prompt_budget
-    remote = config.remote(None, None, None, False)
-    if not (budget and (remote or glancing.has_ledger(settings))):
+    remote = locating.server_url()
+    if not (budget and (remote or glancing.has_ledger(settings.database))):
         return
-    if not remote and glancing.awaits_upgrade(settings):
+    if not remote and glancing.awaits_upgrade(settings.database):
         raise BackendError("The ledger is from an older version; run `brainconnect doctor` once.")
-    ledger = remote.url if remote else str(settings.database)
+    ledger = remote or str(settings.database)
     conversation = Conversation(settings.home, ledger, payload)
     if conversation.is_answered():
         return

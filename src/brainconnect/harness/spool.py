@@ -10,7 +10,7 @@ import os
 import time
 from pathlib import Path
 
-from brainconnect.api import config, workspace
+from brainconnect.api import config, locating, workspace
 from brainconnect.api.detached import Worker
 
 LOG = "capture.log"
@@ -21,7 +21,7 @@ _GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
 def note(home: Path, transcript: Path, cwd: Path) -> None:
     """Returns at once. The log need not be complete yet, nor the ledger within reach."""
     # What is said outside any repository is not the team's business.
-    if config.remote(None, None, None, False) and not workspace.repository_root(cwd):
+    if locating.server_url() and not workspace.repository_root(cwd):
         return
     settings = config.load(home, None)
     folder = folder_for(settings.home, settings.database)

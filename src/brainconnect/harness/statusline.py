@@ -2,21 +2,21 @@
 
 import os
 
-from brainconnect.api import config, glancing
+from brainconnect.api import glancing, locating
 
 _BLUE, _PLAIN = "\x1b[38;5;110m", "\x1b[0m"
 
 
 def line() -> str:
     """Empty when there is no ledger."""
-    settings = config.load(None, None)
-    if config.remote(None, None, None, False):
+    *_, database = locating.locate(None, None)
+    if locating.server_url():
         from brainconnect.api.hooked import Hooked
 
         with Hooked(role="readonly") as brain:
             glance = brain.glance()
-    elif glancing.has_ledger(settings) and not glancing.awaits_upgrade(settings):
-        glance = glancing.at_a_glance(settings)
+    elif glancing.has_ledger(database) and not glancing.awaits_upgrade(database):
+        glance = glancing.at_a_glance(database)
     else:
         return ""
     counts = {
