@@ -277,6 +277,22 @@ def test_a_long_turn_is_split_and_a_secret_at_the_cut_is_masked(brain):
     assert brain.ingest_sessions("log.jsonl").already_read == 3
 
 
+def test_a_turn_past_the_limit_is_refused_by_its_line_and_the_rest_lands(brain):
+    half = {"type": "text", "text": "é" * 250_000}
+    path = log(user("hello"), user("word " * 200_001), user([half, half]), user(TUESDAYS))
+    report = brain.ingest_sessions(path)
+    assert episodes() == ["User: hello", f"User: {TUESDAYS}"]
+    assert report.skipped == {"turns over 1 MB": 2}
+    [problem] = report.problems
+    assert problem.line == 2 and "as were 1 more: turns over 1 MB" in problem.message
+
+
+def test_a_record_too_large_to_parse_is_named(brain):
+    report = brain.ingest_sessions(log(user("hello"), user(["x" * 9_000] * 900)))
+    [problem] = report.problems
+    assert (report.episodes, problem.line) == (1, 2) and "over 8 MB" in problem.message
+
+
 def test_a_huge_line_is_never_held_whole(brain):
     result = {"type": "tool_result", "content": 'a "quoted" line of output\n' * 1_200_000}
     pasted = f"<bash-stdout>{'output ' * 300_000}</bash-stdout>and my own words"

@@ -22,6 +22,7 @@ from brainconnect.ingest.transcripts.records import Conversation, Said
 CUT_OFF = "unfinished last lines"
 DAMAGED = "lines that are not JSON records"
 TOO_LARGE = f"records with over {limits.size_in_words(OUTLINE_BYTES)} of small values"
+TOO_LONG = f"turns over {limits.size_in_words(speech.TURN_BYTES)}"
 _SEAL_BYTES = 4_096
 _HEAD_LINES = 200
 
@@ -39,7 +40,8 @@ class Log:
         self.conversation = Conversation()
         self.offset, self._line = 0, 1
         self.skipped: Counter[str] = Counter()
-        self.first_damaged_line: int | None = None
+        # For each reason to skip, the first line that it applied to.
+        self.first_lines: dict[str, int] = {}
         # A log that was rewritten is read again from its start, which is only slower.
         with suppress(ValueError, TypeError):
             offset, line, seal, told = json.loads(bookmark)
@@ -54,7 +56,7 @@ class Log:
     def turns(self, horizon: Horizon | None = None) -> Iterator[Turn]:
         for line in lines(self._file, self.offset):
             if line.record is None and not (line.is_ended or line.is_blank):
-                self.skipped[CUT_OFF] += 1
+                self._skip(CUT_OFF)
                 return
             before = copy(self.conversation) if horizon else self.conversation
             try:
@@ -66,10 +68,9 @@ class Log:
                         return
                     yield from self._turns(said, at)
                 elif said:
-                    self.skipped[said] += 1
+                    self._skip(said)
             except ValueError:
-                self.skipped[DAMAGED] += 1
-                self.first_damaged_line = self.first_damaged_line or self._line
+                self._skip(DAMAGED)
             self.offset, self._line = line.end, self._line + line.is_ended
 
     def _said(self, line: Line) -> Said | str | None:
@@ -80,11 +81,10 @@ class Log:
         raise ValueError(DAMAGED)
 
     def _turns(self, said: Said, at: str | None) -> Iterator[Turn]:
-        parts = filter(_shows_something, speech.parts(said.blocks, said.speaker))
-        first = list(islice(parts, 2))
-        if not first:
-            self.skipped[records.HARNESS] += 1
-        for number, part in enumerate(chain(first, parts), start=len(first) - 1):
+        parts = speech.parts(said.blocks, said.speaker)
+        if not (shown := list(filter(_shows_something, parts or ()))):
+            self._skip(TOO_LONG if parts is None else records.HARNESS)
+        for number, part in enumerate(shown, start=1 if shown[1:] else 0):
             yield Turn(
                 ids=[_plain(one) for one in said.ids],
                 speaker=said.speaker,
@@ -96,6 +96,10 @@ class Log:
                 at=at,
                 part=number,
             )
+
+    def _skip(self, reason: str) -> None:
+        self.skipped[reason] += 1
+        self.first_lines.setdefault(reason, self._line)
 
     def _seal(self, offset: int) -> str:
         self._file.seek(start := max(0, offset - _SEAL_BYTES))

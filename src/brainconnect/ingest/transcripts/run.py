@@ -9,7 +9,7 @@ from brainconnect.domain.reports import Progress, Remark
 from brainconnect.domain.text import fingerprint
 from brainconnect.domain.transcripts import SessionsRead, Statement, Turn, TurnsAdded
 from brainconnect.ingest.documents import storable_path
-from brainconnect.ingest.transcripts.log import DAMAGED, Horizon, Log
+from brainconnect.ingest.transcripts.log import DAMAGED, TOO_LARGE, TOO_LONG, Horizon, Log
 from brainconnect.ingest.transcripts.storing import marks_of
 from brainconnect.safety.screen import masked
 
@@ -17,6 +17,13 @@ from brainconnect.safety.screen import masked
 _BATCH_CHARACTERS = 200_000
 _BATCH_TURNS = 300
 _NOT_LOGS = "files that are not logs"
+# The reasons to skip a line by which something that was said may be lost.
+_LOSSES = {
+    DAMAGED: "This line is no JSON record in UTF-8 and was skipped{others}; the rest was read.",
+    TOO_LARGE: f"This line was skipped{{others}}: {TOO_LARGE} are refused. The rest was read.",
+    TOO_LONG: f"This line was skipped{{others}}: {TOO_LONG} are refused. The rest was read. To "
+    "keep its text, save it as a file for `brainconnect add`.",
+}
 
 
 class Run:
@@ -123,10 +130,10 @@ class Run:
         if log.conversation.harness or not log.offset:
             self._counts["logs"] += 1
             self._skipped += log.skipped
-            if damaged := log.skipped[DAMAGED]:
-                others = f", as were {damaged - 1:,} more" if damaged > 1 else ""
-                told = f"This line is no JSON record in UTF-8 and was skipped{others}"
-                self._problem(path, f"{told}; the rest was read.", log.first_damaged_line)
+            for reason, message in _LOSSES.items():
+                if count := log.skipped[reason]:
+                    others = f", as were {count - 1:,} more" if count > 1 else ""
+                    self._problem(path, message.format(others=others), log.first_lines[reason])
         elif named:
             self._problem(
                 path,

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from brainconnect.domain import limits
 from brainconnect.domain.reminders import OPENING
@@ -11,6 +12,8 @@ from brainconnect.ingest.transcripts.lines import Text, chunks
 from brainconnect.safety import baseline
 from brainconnect.safety.credentials import MASK
 
+# More is a pasted file, and not speech. Scanning and indexing it would hold up every later turn.
+TURN_BYTES = 10 * limits.ENTRY_BYTES
 # Leaves room for the speaker's name.
 _WHOLE_BYTES = limits.ENTRY_BYTES - 100
 # The most characters of a secret, a private key included, and from its name to its value.
@@ -42,20 +45,20 @@ _EDITOR_CONTEXT = re.compile(
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
-def parts(blocks: Iterable[Text], speaker: Speaker) -> Iterator[str]:
-    """What was said, in parts that each fit an entry. Some may be empty."""
-    held = ""
+def parts(blocks: Iterable[Text], speaker: Speaker) -> list[str] | None:
+    """What was said, in parts that each fit an entry and may be empty. None if it is too long."""
+    said, size = list[str](), 0
     for block in blocks:
-        held += "\n\n" if held else ""
-        for chunk in _spoken(block, speaker):
-            held += unicodedata.normalize("NFC", _UNSTORABLE.sub("\ufffd", chunk))
-            while len(held) > _WHOLE_BYTES + _SECRET:
-                part, held = _cut(held)
-                yield part
-    while len(held.encode()) > _WHOLE_BYTES:
-        part, held = _cut(held)
-        yield part
-    yield held.strip()
+        for chunk in chain(["\n\n"] if size else [], _spoken(block, speaker)):
+            said.append(_UNSTORABLE.sub("\ufffd", chunk))
+            size += len(said[-1].encode())
+            if size > TURN_BYTES:
+                return None
+    found, rest = [], unicodedata.normalize("NFC", "".join(said))
+    while len(rest.encode()) > _WHOLE_BYTES:
+        part, rest = _cut(rest)
+        found.append(part)
+    return [*found, rest.strip()]
 
 
 def _spoken(block: Text, speaker: Speaker) -> Iterator[str]:
