@@ -3,14 +3,12 @@
 import argparse
 import json
 import random
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.suite import print_table
+from benchmarks import commands
+from benchmarks.suite import print_table, timed
 from brainconnect import Brain
 
 ROOT = Path(__file__).parent.parent
@@ -32,16 +30,10 @@ def ranking(brain: Brain) -> list[dict]:
 
 def speed(brain: Brain, home: str) -> list[dict]:
     def seconds(call) -> str:
-        taken = []
-        for _ in range(5):
-            started = time.perf_counter()
-            call()
-            taken.append(time.perf_counter() - started)
-        return f"{statistics.median(taken):.2f}"
+        return f"{timed(lambda _: call(), range(5))[1] / 1000:.2f}"
 
-    def command(*arguments: str) -> None:
-        program = [sys.executable, "-m", "brainconnect", "--home", home]
-        subprocess.run([*program, *arguments, "--scope", SCOPE], check=True, capture_output=True)
+    def command(*words: str) -> None:
+        commands.run(Path(home), *words, "--scope", SCOPE)
 
     question, total = "where is a failed request retried?", brain.graph_summary()
     calls = {

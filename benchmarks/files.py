@@ -1,16 +1,14 @@
 """The wiki, the git mirror, exports and backups at size: python -m benchmarks.files [SIZE]..."""
 
 import argparse
-import json
-import os
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from benchmarks import commands
 from benchmarks.scale import ledger_of
 from benchmarks.suite import print_table
 
@@ -33,7 +31,7 @@ def main() -> None:
 
 def _steps(scratch: Path, size: int) -> Iterator[dict]:
     def run(step: str, home: str, *words: str, told: str = "") -> dict:
-        result, seconds, megabytes = _process(scratch, home, words)
+        result, seconds, megabytes = commands.run(scratch / home, *words)
         print(f"  {step}: {seconds:.1f} s", file=sys.stderr)
         row = {"step": step, "seconds": f"{seconds:.1f}", "peak MB": megabytes}
         return row | {"result": told.format(**result)}
@@ -43,7 +41,7 @@ def _steps(scratch: Path, size: int) -> Iterator[dict]:
     yield run("first commit", "home", "commit", "First")
     yield run("sync init", "home", "sync", "init", "remote", told="{written:,} files")
     yield run("sync with no change", "home", "sync")
-    _process(scratch, "home", ("archive", "claim_1"))
+    commands.run(scratch / "home", "archive", "claim_1")
     yield run("render after one change", "home", "render", told="{changed:,} pages")
     yield run("sync after one change", "home", "sync", told="{written:,} files")
     yield run("backup", "home", "backup", "backup.db", told="{size:,} bytes")
@@ -56,24 +54,8 @@ def _steps(scratch: Path, size: int) -> Iterator[dict]:
     yield run("import of that export", "third", "import", "all.jsonl", "--promote")
     yield run("restore from git", "fourth", "sync", "init", "remote", told="{restored:,} entries")
     for home in ("second", "third", "fourth"):
-        counts = _process(scratch, home, ("health",))[0]["ledger"]
+        counts = commands.run(scratch / home, "health").result["ledger"]
         assert counts["claims_promoted"] == size - 1, (home, counts)
-
-
-def _process(scratch: Path, home: str, words: tuple[str, ...]) -> tuple[dict, float, int]:
-    """A whole process's result, its seconds, and the peak memory of it or of its git."""
-    environment = os.environ | {
-        "BRAINCONNECT_HOME": str(scratch / home),
-        "BRAINCONNECT_DB": str(scratch / home / "ledger.db"),
-        "BRAINCONNECT_URL": "",
-    }
-    command = [sys.executable, "-m", "brainconnect", *words, "--json"]
-    start = time.perf_counter()
-    with subprocess.Popen(command, env=environment, cwd=scratch, stdout=subprocess.PIPE) as child:
-        printed = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, words
-    return json.loads(printed), time.perf_counter() - start, usage.ru_maxrss // 1024
 
 
 if __name__ == "__main__":

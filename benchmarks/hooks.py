@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import shutil
 import statistics
 import subprocess
@@ -15,7 +14,7 @@ from pathlib import Path
 
 import apsw
 
-from benchmarks import synthetic
+from benchmarks import commands, synthetic
 from benchmarks.scale import ledger_of
 from benchmarks.suite import print_table
 from brainconnect import Brain
@@ -75,11 +74,7 @@ def _timings(home: Path, repository: Path) -> list[dict]:
     subprocess.run(["git", "init", "-q", repository], check=True)
     origin = "git@example.com:acme/api.git"
     subprocess.run(["git", "-C", repository, "remote", "add", "origin", origin], check=True)
-    environment = os.environ | {
-        "BRAINCONNECT_HOME": str(home),
-        "BRAINCONNECT_DB": str(home / "ledger.db"),
-        "BRAINCONNECT_URL": "",
-    }
+    environment = commands.environment(home)
     program = Path(sys.executable).with_name("brainconnect")
     edited = Path(shutil.copy(argparse.__file__, repository))
     with Brain(home, db=home / "ledger.db", scope="repo:acme/api") as brain:

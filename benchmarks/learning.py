@@ -1,17 +1,14 @@
 """How long `learn` and what reads its graph take: python -m benchmarks.learning [FOLDER...]"""
 
 import argparse
-import json
-import os
 import shutil
 import statistics
 import subprocess
-import sys
 import sysconfig
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks import commands
 from benchmarks.suite import print_table
 
 _LINES = 100_000
@@ -50,27 +47,22 @@ def _standard_library(target: Path) -> None:
 
 
 def _timings(code: Path, home: Path, embed: bool) -> dict:
-    ledger = {"BRAINCONNECT_HOME": str(home), "BRAINCONNECT_DB": str(home / "ledger.db")}
-    environment = os.environ | ledger | {"BRAINCONNECT_URL": ""}
-
-    def run(*words: str) -> tuple[float, dict]:
-        start = time.perf_counter()
-        command = [sys.executable, "-Pm", "brainconnect", *words, "--json"]
-        done = subprocess.run(command, cwd=code, env=environment, capture_output=True)
-        return time.perf_counter() - start, json.loads(done.stdout)
+    def run(*words: str) -> commands.Ran:
+        # Real code may well break a rule.
+        return commands.run(home, *words, cwd=code, statuses=(0, 1) if "verify" in words else (0,))
 
     def median(*words: str) -> float:
-        return statistics.median(run(*words)[0] for _ in range(_RUNS))
+        return statistics.median(run(*words).seconds for _ in range(_RUNS))
 
-    first, learned = run("learn", "--no-embed")
+    learned, first, _ = run("learn", "--no-embed")
     row = learned["totals"] | {"first s": first}
     flags = () if embed else ("--no-embed",)
     if embed:
-        row["embedding s"] = run("learn")[0]
+        row["embedding s"] = run("learn").seconds
     row["no change s"] = median("learn", *flags)
     largest = max((code / path for path in learned["new"]), key=lambda file: file.stat().st_size)
     largest.write_bytes(b"\n" + largest.read_bytes())
-    row["one change s"] = run("learn", *flags)[0]
+    row["one change s"] = run("learn", *flags).seconds
     if embed:
         row["ask s"] = median("ask", "where is a request parsed")
     return row | {"verify s": median("verify")}

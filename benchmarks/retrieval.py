@@ -1,7 +1,6 @@
 """Recall quality, import rate and warm latency on one suite, beside the baselines."""
 
 import asyncio
-import os
 import statistics
 import sys
 import time
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from mcp import Client, StdioServerParameters
 
+from benchmarks import commands
 from benchmarks.baselines import K, Mem0, PlainFusion
 from benchmarks.suite import Suite, recall_at, timed
 from brainconnect import Brain, Pack
@@ -75,8 +75,7 @@ async def _through_mcp(home: Path, questions: list[dict]) -> tuple[list[list[str
     server = StdioServerParameters(
         command=sys.executable,
         args=["-m", "brainconnect", "mcp", "serve"],
-        env=os.environ
-        | {"BRAINCONNECT_HOME": str(home), "BRAINCONNECT_DB": str(home / "ledger.db")},
+        env=commands.environment(home),
     )
     answers, times = [], []
     async with Client(server) as client:

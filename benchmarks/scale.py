@@ -4,14 +4,12 @@ import argparse
 import multiprocessing
 import os
 import re
-import subprocess
-import sys
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from itertools import islice
 from pathlib import Path
 
-from benchmarks import synthetic
+from benchmarks import commands, synthetic
 from benchmarks.suite import print_table, timed
 from brainconnect import Brain
 
@@ -76,15 +74,8 @@ def _warm(home: Path) -> dict:
 
 
 def _cold(home: Path) -> dict:
-    environment = os.environ | {
-        "BRAINCONNECT_HOME": str(home),
-        "BRAINCONNECT_DB": str(home / "ledger.db"),
-    }
-
-    def process_ms(*arguments: str) -> float:
-        command = [sys.executable, "-m", "brainconnect", *arguments]
-        options = {"env": environment, "cwd": home, "check": True, "capture_output": True}
-        return timed(lambda _: subprocess.run(command, **options), range(9))[1]
+    def process_ms(*words: str) -> float:
+        return timed(lambda _: commands.run(home, *words), range(9))[1]
 
     return {
         "recall process ms": process_ms("recall", "how are database migrations rolled back?"),

@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
-from benchmarks.files import _process
+from benchmarks import commands
 from benchmarks.suite import print_table
 from brainconnect.ingest.transcripts.durable import durable
+from brainconnect.ingest.transcripts.speech import TURN_BYTES
 
 SUITES = Path(__file__).parent / "suites"
 _WORDS = """the parser cache request handler returns value config module test build queue worker
@@ -55,14 +56,16 @@ def _timed(shape: str, size: int, ledger: Path | None) -> Iterator[dict]:
         (scratch / "home" / "config.toml").write_text("[embed]\nenabled = false\n")
         if ledger:
             shutil.copy(ledger, scratch / "home" / "ledger.db")
-            _process(scratch, "home", ("health",))
+            commands.run(scratch / "home", "health")
         with (scratch / "log.jsonl").open("w", encoding="utf-8") as log:
             SHAPES[shape](log, size, random.Random(0))
+        status = int(shape == "typed-line" and size >= TURN_BYTES)
         for run in ("first", "again"):
             words = ("ingest-sessions", "log.jsonl", "--scope", "repo:bench")
-            report, seconds, megabytes = _process(scratch, "home", words)
+            report, seconds, megabytes = commands.run(scratch / "home", *words, statuses=(status,))
             yield {
                 "log": shape,
+                "MB": round((scratch / "log.jsonl").stat().st_size / 1e6),
                 "run": run,
                 "seconds": f"{seconds:.1f}",
                 "peak MB": megabytes,
@@ -90,6 +93,12 @@ def _typed_line(log: TextIO, size: int, chance: random.Random) -> None:
     _one_line(log, size, chance, "@")
 
 
+def _long_turns(log: TextIO, size: int, chance: random.Random) -> None:
+    """The most speech that a log can hold, which is the slowest. So it is a tenth of the size."""
+    while log.tell() < size // 10:
+        log.write(_record("user", _prose(chance, 140_000)))
+
+
 def _one_line(log: TextIO, size: int, chance: random.Random, content: object) -> None:
     opening, closing = _record("user", content).split("@")
     log.write(opening)
@@ -108,7 +117,12 @@ def _record(speaker: str, content: object) -> str:
     return json.dumps(record | {"timestamp": "2025-06-01T12:00:00Z", "message": message}) + "\n"
 
 
-SHAPES = {"conversation": _conversation, "tool-line": _tool_line, "typed-line": _typed_line}
+SHAPES = {
+    "conversation": _conversation,
+    "tool-line": _tool_line,
+    "typed-line": _typed_line,
+    "long-turns": _long_turns,
+}
 
 if __name__ == "__main__":
     main()
