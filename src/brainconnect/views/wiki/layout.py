@@ -49,7 +49,7 @@ def subject_pages(subject: Subject, *more: str) -> Iterator[Page]:
         return
     links = []
     for first, last, some in _ranges(facts, 0, 10 ** len(str(facts[-1].id))):
-        part = Subject(f"{path}/{first}-{last}", f"{title}, claims {first} to {last}", facts=some)
+        part = Subject(f"{path}/{first}-{last}", f"{title}, entries {first} to {last}", facts=some)
         links.append(f"- [[{part.path}|{first} to {last}]]")
         related = _related(part, besides=path)
         yield page(part.path, part.title, f"Part of {subject.link}", *_sections(some), related)

@@ -41,13 +41,13 @@ def commit(settings: Settings, message: str, user: str) -> Committed:
         changed, staged = _paths(_git(home, *listed)), _staged(home)
         links = [folder for folder in FOLDERS if (home / folder).is_symlink()]
         beyond = tuple(f"{link}/" for link in links)
-        candidates = [
+        offered = [
             path
             for path in sorted({*changed, *staged, *links})
             if not (_is_private(settings, path) or path.startswith(beyond))
         ]
-        refused = {path: why for path in candidates if (why := _objection(home, path))}
-        taken = [path for path in candidates if path not in refused]
+        refused = {path: why for path in offered if (why := _objection(home, path))}
+        taken = [path for path in offered if path not in refused]
         if unwanted := sorted(_staged(home, "--diff-filter=d").difference(taken)):
             raise StateConflict(
                 f"{_shown(unwanted[0])} is staged in {home}, and is not for this command to "
