@@ -103,6 +103,19 @@ def held_by_another(location: str) -> Busy:
     return Busy(f"Another process is holding the ledger {location}; try again when it is done.")
 
 
+def replaced(location: str) -> BackendError:
+    return BackendError(
+        f"The ledger {location} was emptied or replaced while it was open; if a restore is under "
+        "way, try again when it is done, and otherwise restart this program."
+    )
+
+
+def require_unchanged(location: str, version: int, opened_at: int) -> None:
+    """Another process may have migrated or emptied the database since this one opened it."""
+    if refuse_newer(location, version, opened_at) < opened_at:
+        raise replaced(location)
+
+
 def refuse_newer(location: str, version: int, known_version: int) -> int:
     if version > known_version:
         raise BackendError(

@@ -12,7 +12,7 @@ from typing import Any
 from psycopg import Connection, errors
 
 from brainconnect.store import postgres_schema
-from brainconnect.store.base import LOCK_WAIT_SECONDS, Joined, Store, migrations, refuse_newer
+from brainconnect.store.base import LOCK_WAIT_SECONDS, Joined, Store, migrations, require_unchanged
 from brainconnect.store.postgres_index import PostgresIndex
 from brainconnect.store.postgres_pool import Connections
 from brainconnect.store.transaction import Row, Transaction
@@ -223,8 +223,7 @@ class PostgresStore(Store):
         opening = f"{begin}; SET LOCAL jit = off; {_ENTER}"
         with self._connections.begun(opening, wait) as cursor:
             [(version,)] = cursor.set_result(-1)
-            # A newer program may have migrated the database since this one opened it.
-            refuse_newer(self.location, version, self.schema_version)
+            require_unchanged(self.location, version, self.schema_version)
             yield PostgresTransaction(cursor.connection)
 
 

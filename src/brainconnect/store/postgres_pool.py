@@ -13,7 +13,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from brainconnect.domain.errors import BackendError, InvalidRequest
-from brainconnect.store.base import held_by_another
+from brainconnect.store.base import held_by_another, replaced
 from brainconnect.store.transaction import Row
 
 CONNECTIONS = 16
@@ -88,9 +88,12 @@ class Connections:
                 continue
             try:
                 return pool, connection.execute(opening.encode(), prepare=False)
-            except BaseException:
+            except BaseException as error:
                 was_dead = connection.broken
                 self._give_back(pool, connection)
+                # The only table that an opening names is the one with the schema's version.
+                if isinstance(error, errors.UndefinedTable):
+                    raise replaced(self.location) from error
                 if is_last_try or not was_dead:
                     raise
         raise AssertionError("unreachable")

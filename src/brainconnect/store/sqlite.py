@@ -15,7 +15,14 @@ import apsw
 
 from brainconnect.domain.errors import BackendError
 from brainconnect.store import sqlite_schema
-from brainconnect.store.base import LOCK_WAIT_SECONDS, Damaged, Store, held_by_another, migrations
+from brainconnect.store.base import (
+    LOCK_WAIT_SECONDS,
+    Damaged,
+    Store,
+    held_by_another,
+    migrations,
+    require_unchanged,
+)
 from brainconnect.store.sqlite_index import SqliteIndex
 from brainconnect.store.transaction import Row, Transaction
 
@@ -163,8 +170,8 @@ class SqliteStore(Store):
     def _transaction(self, begin: str, wait: float) -> Iterator[Transaction]:
         with self._connection(wait) as connection:
             connection.execute(begin)
-            # A newer program may have migrated the file since this one opened it.
-            sqlite_schema.checked_version(connection, self.path, self.schema_version)
+            version = connection.execute("PRAGMA user_version").get
+            require_unchanged(self.location, version, self.schema_version)
             yield SqliteTransaction(connection)
             connection.execute("COMMIT")
 

@@ -39,11 +39,11 @@ def claim_file(path: Path) -> None:
 def migrate(connection: apsw.Connection, path: Path, scripts: Sequence[Path]) -> None:
     with connection:
         _refuse_foreign(connection, path)
-        version = checked_version(connection, path, len(scripts))
+        version = _checked_version(connection, path, len(scripts))
     if version < len(scripts):
         connection.execute("BEGIN IMMEDIATE")
         # Another process may have done the work while this one waited for the lock.
-        version = checked_version(connection, path, len(scripts))
+        version = _checked_version(connection, path, len(scripts))
         if 0 < version < len(scripts):
             _back_up(path, version)
         for script in scripts[version:]:
@@ -54,7 +54,7 @@ def migrate(connection: apsw.Connection, path: Path, scripts: Sequence[Path]) ->
     _switch_to_wal(connection)
 
 
-def checked_version(connection: apsw.Connection, path: Path, known_version: int) -> int:
+def _checked_version(connection: apsw.Connection, path: Path, known_version: int) -> int:
     return refuse_newer(str(path), connection.execute("PRAGMA user_version").get, known_version)
 
 
