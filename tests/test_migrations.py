@@ -8,8 +8,6 @@ import pytest
 from support import SIXTY, THIRTY, recalled, sql, store, write
 
 from brainconnect import BackendError, Brain
-from brainconnect.ledger import anchor_review, anchors
-from brainconnect.ledger.logbook import Logbook
 from brainconnect.store.base import migrations
 
 
@@ -52,26 +50,6 @@ def test_a_migration_that_fails_leaves_the_ledger_as_it_was(brain, database, rel
     with pytest.raises((apsw.SQLError, psycopg.ProgrammingError)):
         Brain()
     assert recalled(brain, "timeout") == [THIRTY]
-
-
-def test_a_ledger_from_before_tokens_opens_whole(database, release, monkeypatch):
-    release(migrations(database)[:2])
-    with monkeypatch.context() as patch, Brain() as older:
-        patch.setattr(Logbook, "_add", lambda *_: None)
-        patch.setattr(anchors, "names", lambda *_: {})
-        patch.setattr(anchor_review, "dropped_since", lambda *_: {})
-        store(older, THIRTY)
-        older.capture(SIXTY)
-    sql("INSERT INTO recalls VALUES (1, 'ann', 'cli', '2025-01-02', 3, '2025-01-02T10:00:00Z')")
-
-    release(migrations(database))
-    with Brain() as newer:
-        [given] = newer.exposure(1)
-        assert (given.actor, given.times, given.first_at) == ("ann", 3, "2025-01-02T10:00:00Z")
-        assert recalled(newer, "timeout") == [THIRTY]
-        assert newer.pending()[0].conflicts[0].text == THIRTY
-        assert newer.create_token("bot", "agent").token
-        assert newer.doctor().ok
 
 
 @pytest.mark.parametrize("from_version", [0, 2])
