@@ -261,6 +261,11 @@ def anchors(brain):
     brain.working_folder = None
 
 
+def toolsets(brain):
+    chosen = {one.name: one.toolset for one in brain.tokens()}
+    assert chosen == {"bot": None, "retired-bot": None, "switcher": "know"}
+
+
 def writing_goes_on(brain):
     assert brain.capture(SIXTY.lower()).candidate_id == "candidate_3"
     assert brain.capture(story.REJECTED).status == "rejected"
@@ -288,4 +293,5 @@ CHECKS = (
     (8, transcripts),
     (9, concepts),
     (10, anchors),
+    (11, toolsets),
 )
