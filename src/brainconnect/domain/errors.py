@@ -1,8 +1,9 @@
 """The refusals a caller can get. Each has a stable code that transports map in one place."""
 
-from typing import ClassVar, Literal, get_args
+from typing import TYPE_CHECKING, ClassVar, Literal, get_args
 
-from brainconnect.domain.findings import Safety
+if TYPE_CHECKING:
+    from brainconnect.domain.findings import Safety
 
 Code = Literal[
     "invalid_request",
@@ -60,7 +61,7 @@ class SafetyRefused(BrainError):
 
     code = "safety_refused"
 
-    def __init__(self, message: str, safety: Safety | None = None) -> None:
+    def __init__(self, message: str, safety: "Safety | None" = None) -> None:
         super().__init__(message)
         self.safety = safety
 

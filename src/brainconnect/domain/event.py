@@ -1,8 +1,9 @@
 """History's record. Events hold no entry text, so text can be erased and the chain still holds."""
 
-import hashlib
 import json
 from typing import Any, NamedTuple
+
+from brainconnect.domain.text import sha256
 
 
 class Event(NamedTuple):
@@ -32,7 +33,7 @@ class Event(NamedTuple):
 
     def chained_to(self, previous_hash: str) -> str:
         """The hash this event must have: of the one before, and its own fields up to `detail`."""
-        return hashlib.sha256(json.dumps([previous_hash, *self[:-2]]).encode()).hexdigest()
+        return sha256(json.dumps([previous_hash, *self[:-2]]))
 
 
 def not_undone(events: list[Event]) -> list[Event]:
@@ -41,4 +42,4 @@ def not_undone(events: list[Event]) -> list[Event]:
 
 
 def text_digest(salt: str, text: str) -> str:
-    return hashlib.sha256(f"{salt}:{text}".encode()).hexdigest()[:32]
+    return sha256(f"{salt}:{text}")[:32]

@@ -5,9 +5,7 @@ from typing import Any
 
 from brainconnect.domain.entry import Status, Tier
 from brainconnect.domain.records import optional, record
-
-# Before a client's name in the recall log: it was shown the entry, which is no sign of use.
-LISTED = "listed:"
+from brainconnect.domain.selection import LISTED as LISTED
 
 
 @record

@@ -3,6 +3,9 @@
 from brainconnect.domain.entry import Confidence, Entry, Status
 from brainconnect.domain.records import record
 
+# Before a client's name in the recall log: it was shown the entry, which is no sign of use.
+LISTED = "listed:"
+
 
 @record
 class Selection:

@@ -1,6 +1,5 @@
 """The one form in which text is stored, compared and shown."""
 
-import hashlib
 import re
 import unicodedata
 from collections.abc import Collection
@@ -77,7 +76,14 @@ def fingerprint(text: str) -> str:
     """
     words = text.replace("’", "'").rstrip(".!。 ").split()
     folded = (word.casefold() if _PLAIN_WORD.fullmatch(word) else word for word in words)
-    return hashlib.sha256(" ".join(folded).encode()).hexdigest()[:32]
+    return sha256(" ".join(folded))[:32]
+
+
+def sha256(text: str) -> str:
+    # This loads OpenSSL, for which the statusline has no time.
+    import hashlib
+
+    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def visible(text: str) -> str:

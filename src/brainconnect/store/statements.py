@@ -12,8 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.listing import LISTED
-from brainconnect.domain.selection import Selection
+from brainconnect.domain.selection import LISTED, Selection
 
 ENTRY_COLUMNS = tuple(field.name for field in fields(Entry))
 _FRAGMENTS = {
@@ -46,7 +45,7 @@ _DESCRIPTIONS = {
     "dated_from": "coalesce(e.occurred_at, e.recorded_at) >= :dated_from",
     "dated_until": "coalesce(e.occurred_at, e.recorded_at) < :dated_until",
 }
-_STATEMENT = re.compile(r"^-- name: (\w+)\n(.*?);$", re.MULTILINE | re.DOTALL)
+_STATEMENT = re.compile(r"^-- name: (\w+)\n((?:[^;]++|;(?!$))*+);", re.MULTILINE)
 
 
 @cache
