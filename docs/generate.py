@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import click
@@ -11,12 +11,13 @@ import click
 from brainconnect import Brain
 from brainconnect.api.config_template import TEMPLATE
 from brainconnect.api.operation import OPERATIONS
+from brainconnect.cli.brane_paths import PATHS
 from brainconnect.cli.librarian import librarian
 from brainconnect.cli.main import brainconnect
-from brainconnect.mcp.calling import Caller
-from brainconnect.mcp.learning import learn_tool
+from brainconnect.domain.actor import TOOLSETS
+from brainconnect.mcp.caller import Caller
+from brainconnect.mcp.offering import offering
 from brainconnect.mcp.server import build
-from brainconnect.mcp.tools import tools as common_tools
 
 _COMMON_OPTIONS = ("as_json", "home")
 
@@ -42,13 +43,13 @@ def commands(command: click.Command, path: str) -> Iterator[str]:
         yield "\n".join(options)
 
 
-def tools() -> Iterator[str]:
+def tools(toolset: str) -> Iterator[str]:
     with tempfile.TemporaryDirectory() as home, Brain(home, db=Path(home, "ledger.db")) as brain:
 
         def caller() -> Caller:
             return Caller(brain, lambda _: True)
 
-        offered = [*common_tools(caller, 8), learn_tool(caller)]
+        offered = offering(toolset, caller, 8, with_files=True)
         listed = asyncio.run(build(caller, offered).list_tools())
     for tool in listed:
         arguments = ", ".join(
@@ -63,12 +64,16 @@ def tools() -> Iterator[str]:
 def operations() -> Iterator[str]:
     for name, declared in OPERATIONS.items():
         method = getattr(Brain, name)
-        signature = inspect.signature(method)
-        bare = [p.replace(annotation=p.empty) for p in list(signature.parameters.values())[1:]]
         roles = ", ".join(declared.roles)
         described = " ".join(inspect.getdoc(method).split())
         where = " It has no route." if declared.effect == "local" else ""
-        yield f"- `{name}{inspect.Signature(bare)}`: {described} Roles: {roles}.{where}"
+        yield f"- `{name}{_bare(method)}`: {described} Roles: {roles}.{where}"
+
+
+def _bare(function: Callable[..., object]) -> inspect.Signature:
+    """Without its types, and without the first parameter, which is the caller."""
+    parameters = list(inspect.signature(function).parameters.values())[1:]
+    return inspect.Signature([one.replace(annotation=one.empty) for one in parameters])
 
 
 def reference() -> str:
@@ -80,10 +85,13 @@ def reference() -> str:
         *commands(brainconnect, ""),
         *commands(librarian, "brainconnect-librarian"),
         "## MCP tools",
-        "\n".join(tools()),
+        *(f"### The {one} toolset\n\n" + "\n".join(tools(one)) for one in TOOLSETS),
         "## Operations",
         "Each is a method of `Brain`, and a [route](http.md): `POST /v1/NAME`.",
         "\n".join(operations()),
+        "## brane's paths",
+        "For `brainconnect api`. Each also takes `agent_id`.",
+        "\n".join(f"- `{path}{_bare(handler)}`" for path, handler in sorted(PATHS.items())),
         "## config.toml",
         f"```toml\n{TEMPLATE}```",
     ]

@@ -36,6 +36,7 @@ def pytest_generate_tests(metafunc):
 def home(tmp_path, monkeypatch):
     """Every test gets its own home and working directory, and searches by keyword."""
     ours = ("BRAINCONNECT", "WIKIBRAIN", "GIT_", "CLAUDE_PLUGIN_")
+    ours += ("AUTH_TOKEN_", "EMBEDDING_", "OPENBRAIN_", "BRANE_")
     for name in [name for name in os.environ if name.startswith(ours)]:
         if name != "GIT_SSL_CAINFO":
             monkeypatch.delenv(name)
@@ -123,6 +124,18 @@ def brain(database):
 def agent(brain):
     with Brain(role="agent") as opened:
         yield opened
+
+
+@pytest.fixture
+def tools_of(brain):
+    """Gives an MCP client with a new token of a toolset, on a server of the test's ledger."""
+    with Served(rate_limit=0) as served:
+
+        def connect(toolset, name, role="agent", **options):
+            return served.tools(brain.create_token(name, role, toolset=toolset, **options).token)
+
+        connect.server = served
+        yield connect
 
 
 @pytest.fixture

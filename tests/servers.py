@@ -10,14 +10,15 @@ import threading
 import time
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import httpx2
 import uvicorn
 
 from brainconnect import Brain
 from brainconnect.api import config
-from brainconnect.api.host import digest
 from brainconnect.server.app import create
+from brainconnect.server.launch_tokens import gathered
 
 
 def eventually(condition, seconds=60):
@@ -29,7 +30,50 @@ def eventually(condition, seconds=60):
     return value
 
 
+class Tools:
+    """An MCP client with no SDK: `tools.name(**arguments)` gives the reply, as JSON if it is."""
+
+    def __init__(self, server, token, headers):
+        self._url, self._http = f"{server.url}/mcp", server.http
+        self._headers = {
+            "Authorization": f"Bearer {token}",
+            "Accept": "application/json, text/event-stream",
+            **{name.replace("_", "-"): value for name, value in headers.items()},
+        }
+
+    def post(self, method, **params):
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return self._http.post(self._url, json=request, headers=self._headers)
+
+    def listed(self):
+        return {one["name"]: one for one in self.post("tools/list").json()["result"]["tools"]}
+
+    def result(self, tool, /, **arguments):
+        """The reply, and whether it is a refusal."""
+        result = self.post("tools/call", name=tool, arguments=arguments).json()["result"]
+        [block] = result["content"]
+        is_json = block["text"].startswith(("{", "["))
+        return json.loads(block["text"]) if is_json else block["text"], result["isError"]
+
+    def refusal(self, tool, /, **arguments):
+        reply, is_error = self.result(tool, **arguments)
+        assert is_error, reply
+        return reply
+
+    def __getattr__(self, tool):
+        def call(**arguments):
+            reply, is_error = self.result(tool, **arguments)
+            assert not is_error, reply
+            return reply
+
+        return call
+
+
 class _Reachable:
+    @cached_property
+    def http(self):
+        return httpx2.Client(verify=False, trust_env=False, timeout=120)
+
     def request(self, method, path, token=None, headers=None, **options):
         authorization = {"Authorization": f"Bearer {token}"} if token else {}
         with httpx2.Client(verify=False, trust_env=False, timeout=120) as client:
@@ -42,6 +86,9 @@ class _Reachable:
     def post(self, path, token=None, headers=None, /, **fields):
         return self.request("POST", path, token, headers, json=fields)
 
+    def tools(self, token, **headers):
+        return Tools(self, token, headers)
+
     def brain(self, token="", **options):
         return Brain(url=self.url, token=token, **options)
 
@@ -50,8 +97,8 @@ class Served(_Reachable):
     def __init__(self, *, bound_to="127.0.0.1", tokens=None, **limits):
         settings = config.load(None, None)
         settings = replace(settings, server=replace(settings.server, **limits))
-        digests = {role: digest(secret) for role, secret in (tokens or {}).items()}
-        app = create(settings, bound_to, digests)
+        given = tokens or {}
+        app = create(settings, bound_to, gathered(given.get("agent"), given.get("reviewer"))[0])
         self._server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         self._socket = socket.create_server(("127.0.0.1", 0))
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -65,6 +112,7 @@ class Served(_Reachable):
         return self
 
     def __exit__(self, *exception):
+        self.http.close()
         self._server.should_exit = True
         self._thread.join()
 

@@ -160,6 +160,13 @@ def test_no_read_shows_anything_of_another_scope(request, home, database, downlo
         "curate": reviewer.curate(),
         "consolidate": reviewer.consolidate(),
         "decay": reviewer.decay(min_score=1),
+        "entries": [
+            reviewer.entries(**picked, all_projects=True, include_pending=True, limit=100)
+            for picked in ({}, {"query": QUERY}, {"refs": range(1, 100)}, {"holding": "Atlas"})
+        ],
+        "tally": reviewer.tally(all_projects=True, include_pending=True),
+        "usage": reviewer.usage(1),
+        "rivalries": reviewer.rivalries(scopes=OURS),
         "inbox": reviewer.inbox(),
         "cards": reviewer.cards(visible),
         "versions": [reviewer.versions(number) for number in visible],

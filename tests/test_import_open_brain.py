@@ -94,7 +94,11 @@ def test_each_table_becomes_its_kind_and_keeps_its_uuids(brain, theirs):
         ("Omar: Runs billing\nLast contact: 2024-01-31", "contact", "global"),
         ("Atlas: Draws maps\nStatus: active", "project", "global"),
         ("Fixed the login.\nNext steps: test; ship", "session", "global"),
-        ("src/net.py (retry): It waits twice.", "fact", "repo:acme/api"),
+        (
+            "It waits twice.\nRepository: acme/api\nPath: src/net.py\nSubject: retry\nType: gotcha",
+            "fact",
+            "repo:acme/api",
+        ),
     ]
     assert [one.external_id for one in found.values()] == list(map(str, ids))
     assert (found[THIRTY].tier, found[THIRTY].tags, brain.claim(6).confidence) == (

@@ -21,20 +21,21 @@ READING = set(
     decisions contacts contact preferences starter_preferences projects project receipts
     check_anchors anchors_of remind_of_file ask concept concepts edges neighbors graph_summary
     lenses lens lens_terms export_lens rules rule query_rule verify check_change
+    entries tally usage rivalries curate consolidate decay
     """.split()
 )
 WRITING = set(
     """whoami capture feedback start_lane add_lane_event update_lane wrap_lane add_decision
     add_contact ingest_sessions follow_session add_turns report_sightings add_concept add_edge
     update_concept update_edge embed_concepts learn prune unlearn learned_files add_outlines
-    link_outlines pr_verify
+    link_outlines pr_verify retract revise propose_from_lane
     """.split()
 )
 ADVISING = set(
     """drop sync_bookmarks add_text note_bookmark note_problem sources source next_piece file_claims
     search_sources advise triage triage_by_rule to_triage adjudicate_by_rule to_adjudicate
     advise_on_contradiction escalations advise_on_escalation topics save_writeup writeups
-    curate consolidate decay apply_consolidation masked_code sentinels file_concepts
+    apply_consolidation masked_code sentinels file_concepts
     """.split()
 )
 ADMINISTERING = set(

@@ -11,7 +11,7 @@ from dataclasses import replace
 from brainconnect.api.brain import Brain
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.access import LaunchToken, Status
-from brainconnect.domain.actor import ROLES, Actor, Role
+from brainconnect.domain.actor import ROLES, Actor
 from brainconnect.domain.errors import BackendError, Busy, Forbidden, Unauthenticated
 from brainconnect.domain.mirror import Synced
 from brainconnect.domain.scope import GLOBAL, parse_scope

@@ -9,12 +9,12 @@ from brainconnect.api.proposing import Proposing, harness_name
 from brainconnect.domain import labelled, limits, times
 from brainconnect.domain.entry import TIERS
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.lanes import SCRATCHPAD_TAG
 from brainconnect.domain.lanes import (
     EVENT_TYPES,
     LANE_STATUSES,
     NAME_LENGTH,
     PART_TAGS,
+    SCRATCHPAD_TAG,
     THREAD_PREFIX,
     Graduation,
     Lane,

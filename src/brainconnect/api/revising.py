@@ -7,7 +7,6 @@ from typing import Any
 from brainconnect.api.operation import Many, operation, several
 from brainconnect.api.proposing import Proposing, harness_name
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.listing import Retracted
 from brainconnect.domain.refs import Ref, entry_id

@@ -52,7 +52,11 @@ class Transcripts(Session):
         )
         named = path is not None and not Path(path).expanduser().is_dir()
         run.read_all(
-            paths, lambda folder: target or scope_of(folder), progress or unwatched, named=named, limit=None if limit is None else count(limit, "limit", None)
+            paths,
+            lambda folder: target or scope_of(folder),
+            progress or unwatched,
+            named=named,
+            limit=None if limit is None else count(limit, "limit", None),
         )
         if self._settings.embed.enabled and run.report().episodes and not (self._remote or dry_run):
             warnings += upkeep.embed_waiting(self._ledger, progress or unwatched)[1]

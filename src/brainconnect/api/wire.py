@@ -51,7 +51,9 @@ def request_of(declared: Operation) -> type[BaseModel]:
     }
     fields |= {name: (str, "http") for name in CALLER_NAMES if name in fields}
     title = declared.name.title().replace("_", "") + "Request"
-    return create_model(title, __config__=ConfigDict(extra="forbid", strict=True), **fields)
+    # `export` also takes an open file, which JSON cannot spell.
+    checks = ConfigDict(extra="forbid", strict=True, arbitrary_types_allowed=True)
+    return create_model(title, __config__=checks, **fields)
 
 
 @cache

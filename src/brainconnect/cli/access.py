@@ -172,7 +172,15 @@ def _show_tokens(rows: Sequence[Token]) -> None:
     table(
         ("NAME", "ROLE", "STATUS", "EXPIRES", "LAST USED", "TOOLSET", "SCOPES"),
         [
-            (t.name, t.role, t.status, t.expires_at, t.last_used_at, t.toolset, ", ".join(t.scopes) or "all")
+            (
+                t.name,
+                t.role,
+                t.status,
+                t.expires_at,
+                t.last_used_at,
+                t.toolset,
+                ", ".join(t.scopes) or "all",
+            )
             for t in rows
         ],
         "There are no tokens. Make one with `brainconnect token create NAME --role agent`.",

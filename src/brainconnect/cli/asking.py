@@ -5,7 +5,6 @@ from typing import Any
 
 import click
 
-from brainconnect.domain import diagrams
 from brainconnect.cli.command import command, one_text, word_option
 from brainconnect.cli.concept_lines import (
     brain_for,
@@ -17,6 +16,7 @@ from brainconnect.cli.concept_lines import (
 )
 from brainconnect.cli.concepts import concept_listing, edge_listing
 from brainconnect.cli.output import counted, emit, say, table, warn
+from brainconnect.domain import diagrams
 from brainconnect.domain.concepts import Asked, Concept, GraphSummary, Neighborhood
 from brainconnect.domain.records import to_json
 

@@ -58,9 +58,13 @@ def _handled(path: str, read: Callable[[], bytes]) -> Json:
     }
     if path in ("/mind/consolidate", "/mind/decay"):
         fields["dry_run"] = (bool, True)
-    given = dict(parsed(create_model("Request", __config__=ConfigDict(extra="forbid"), **fields), read()))
+    given = dict(
+        parsed(create_model("Request", __config__=ConfigDict(extra="forbid"), **fields), read())
+    )
     if "dry_run" not in inspect.signature(handler).parameters and not given.pop("dry_run", True):
-        raise InvalidRequest(f"This only previews; run `brainconnect {path.rpartition('/')[2]} --apply`.")
+        raise InvalidRequest(
+            f"This only previews; run `brainconnect {path.rpartition('/')[2]} --apply`."
+        )
     brain, agent = open_brain(), given.pop("agent_id")
     mind = Mind.of(brain, agent or "cli", in_own_lens=True)
     return handler(mind if agent else replace(mind, lens=active_lens(brain)), **given)
@@ -110,7 +114,9 @@ def _edges(
     limit: int = 100,
 ) -> Json:
     start, end = (None if one is None else named(one) for one in (source, target))
-    found = mind.brain.edges(source=start, target=end, relation=relation, limit=limit, **mind.reading)
+    found = mind.brain.edges(
+        source=start, target=end, relation=relation, limit=limit, **mind.reading
+    )
     return {"edges": list(map(edge, found)), "total": len(found)}
 
 
@@ -135,7 +141,9 @@ def _delete_edge(mind: Mind, id: Id) -> Json:
 
 
 @_at("/mind/episodes/list")
-def _episodes(mind: Mind, tag: str = "", after: str = "", before: str = "", limit: int = 100) -> Json:
+def _episodes(
+    mind: Mind, tag: str = "", after: str = "", before: str = "", limit: int = 100
+) -> Json:
     found = handlers.episodes(mind, "", limit, tag, after, before)
     return {"episodes": list(map(episode, found.entries)), "total": found.total}
 
@@ -183,7 +191,10 @@ def _query_rule(mind: Mind, name: str) -> Json:
 
 @_at("/mind/rules/delete")
 def _delete_rule(mind: Mind, name: str) -> Json:
-    return {"deleted": True, "name": mind.brain.delete_rule(name, scope=mind.lens or mind.scope).name}
+    return {
+        "deleted": True,
+        "name": mind.brain.delete_rule(name, scope=mind.lens or mind.scope).name,
+    }
 
 
 @_at("/graph/neighbors")
@@ -199,12 +210,14 @@ def _neighbors(mind: Mind, id: Id = "", name: str = "", depth: int = 1) -> Json:
 @_at("/graph/viz")
 def _viz(mind: Mind, format: str = "ascii", limit: int = 50, center: Id | None = None) -> Json:
     draw = {"ascii": diagrams.outline, "mermaid": diagrams.mermaid}
-    found = mind.brain.neighbors(center and named(center) or None, limit=limit, **mind.reading)
+    found = mind.brain.neighbors((center and named(center)) or None, limit=limit, **mind.reading)
     return {"output": draw[choice(format, "format", draw)](found), "truncated": found.truncated}
 
 
 @_at("/context/query")
-def _context(mind: Mind, query: str, depth: int = 1, limit: int = 10, mode: Mode = "hybrid") -> Json:
+def _context(
+    mind: Mind, query: str, depth: int = 1, limit: int = 10, mode: Mode = "hybrid"
+) -> Json:
     asked = mind.brain.ask(query, depth=depth, limit=limit, mode=mode, **mind.reading)
     nodes = [concept(one.concept) | {"relevance": one.relevance} for one in asked.matches]
     paths = dict.fromkeys(one.concept.path for one in asked.matches if one.concept.path)
@@ -218,7 +231,9 @@ def _context(mind: Mind, query: str, depth: int = 1, limit: int = 10, mode: Mode
 
 @_at("/lens/list")
 def _lenses(mind: Mind) -> Json:
-    return {"lenses": [to_json(one) | {"active": one.scope == mind.lens} for one in mind.brain.lenses()]}
+    return {
+        "lenses": [to_json(one) | {"active": one.scope == mind.lens} for one in mind.brain.lenses()]
+    }
 
 
 @_at("/lens/show")

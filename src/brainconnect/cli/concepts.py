@@ -6,18 +6,11 @@ import click
 
 from brainconnect.api.brain import Brain
 from brainconnect.cli.command import Command, command, open_brain, scope_option
-from brainconnect.cli.concept_lines import (
-    brain_for,
-    place,
-    reading_options,
-    scopes_option,
-    show_match,
-    standing,
-    types,
-)
+from brainconnect.cli.concept_lines import brain_for, reading_options, scopes_option, show_match
 from brainconnect.cli.lens_choice import scope_to_write
 from brainconnect.cli.output import emit, say, table, warn
 from brainconnect.domain.concepts import Concept, Edge
+from brainconnect.domain.diagrams import place, standing, types
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.results import Captured, Decided
 

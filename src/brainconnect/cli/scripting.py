@@ -31,6 +31,7 @@ def api(operation: str | None, request: str | None, as_json: bool) -> None:
     """
     from brainconnect.api import wire
 
+    reply: object
     if operation is None:
         _list_operations(as_json)
         return

@@ -11,7 +11,6 @@ from brainconnect.api import config
 from brainconnect.cli.command import chosen_home, command, open_brain
 from brainconnect.cli.connecting import toolset_option
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
-from brainconnect.domain.actor import Role
 
 if TYPE_CHECKING:
     from brainconnect.server.launch import Listening

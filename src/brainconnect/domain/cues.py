@@ -4,7 +4,7 @@ import re
 
 _CUES = {
     "decision": r"decided|chose|going with|agreed (?:to|on)|opted|selected|plan is",
-    "preference": r"prefer(?:s|red)?|(?:always|never) use|avoid|should (?:always|never)|rather than",
+    "preference": r"prefers?|(?:always|never) use|avoid|should (?:always|never)|rather than",
     "fact": r"runs on|(?:port|version) \d[\w.]*|hosted|configured|set to|defaults to",
     "event": r"deployed|released|migrated|upgraded|rolled back|shipped|merged",
     "lesson": r"learned|discovered|reali[sz]ed|turns out|figured out",

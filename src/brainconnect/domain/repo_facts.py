@@ -23,8 +23,8 @@ POLICIES = (
 )
 _LABELS = {
     "repo": "Repository",
-    "collection": "Collection",
     "path": "Path",
+    "collection": "Collection",
     "subject": "Subject",
     "fact_type": "Type",
     "source_commit": "Commit",
@@ -110,6 +110,6 @@ def parts_of(
     """What the text of a fact with these fields holds. A repository may lack its owner."""
     given = {"collection": collection, "path": path, "fact_type": fact_type, "subject": subject}
     parts = [f"\n{_LABELS[name]}: {value}\n" for name, value in given.items() if value]
-    # The collection's line follows the repository's.
+    # The path's line follows the repository's.
     opening = f"\n{_LABELS['repo']}: " if "/" in repo else "/"
-    return parts + [f"{opening}{repo}\n{_LABELS['collection']}: "] * bool(repo)
+    return parts + [f"{opening}{repo}\n{_LABELS['path']}: "] * bool(repo)

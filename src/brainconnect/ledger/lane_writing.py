@@ -6,8 +6,7 @@ from typing import Any
 from brainconnect.domain import labelled
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, NotFound, StateConflict
-from brainconnect.domain.lanes import HEADING_TAG
-from brainconnect.domain.lanes import LaneReceipt, LaneStatus
+from brainconnect.domain.lanes import HEADING_TAG, LaneReceipt, LaneStatus
 from brainconnect.ledger import drafts, lanes, sources
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal

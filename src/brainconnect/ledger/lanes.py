@@ -12,8 +12,8 @@ from brainconnect.domain.entry import TIERS, Entry, Status
 from brainconnect.domain.lanes import (
     EVENT_TYPES,
     HEADING_TAG,
-    SCRATCHPAD_TAG,
     LANE_STATUSES,
+    SCRATCHPAD_TAG,
     THREAD_PREFIX,
     Graduation,
     Lane,
@@ -22,11 +22,11 @@ from brainconnect.domain.lanes import (
     LaneSummary,
     WrapUp,
 )
+from brainconnect.domain.limits import BYTES_PER_TOKEN
 from brainconnect.domain.records import dump
 from brainconnect.domain.reminders import HANDOFF_TAG
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import listing, versions
-from brainconnect.domain.limits import BYTES_PER_TOKEN
 from brainconnect.ledger.visible import Shown
 from brainconnect.store.transaction import Transaction
 

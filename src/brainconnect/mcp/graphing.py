@@ -12,8 +12,8 @@ from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.graph import Relation
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Item
-from brainconnect.mcp.calling import READS, Scopes, client_name
 from brainconnect.mcp.caller import CallerOf, Json
+from brainconnect.mcp.calling import READS, Scopes, client_name
 from brainconnect.mcp.replies import Tool, refused
 
 _CONCEPTS_A_HOP = 20

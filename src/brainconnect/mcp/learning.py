@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import Field
 
 from brainconnect import to_json
-from brainconnect.mcp.calling import ADDS
 from brainconnect.mcp.caller import CallerOf, Json
+from brainconnect.mcp.calling import ADDS
 from brainconnect.mcp.replies import Tool
 
 _REMARKS = 10

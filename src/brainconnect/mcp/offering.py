@@ -78,7 +78,9 @@ def _of_kit(kit: Kit, caller: CallerOf, with_files: bool) -> Offering:
 
     return Offering(
         instructions=kit.instructions,
-        tools=[_bound(one, caller) for one in kit.offers.values() if with_files or not one.is_local],
+        tools=[
+            _bound(one, caller) for one in kit.offers.values() if with_files or not one.is_local
+        ],
         prompts=kit.prompts,
         as_meant=known_only,
         answer=lambda tool, payload: _text(kit.answer(tool, payload), is_error=False),

@@ -1,18 +1,15 @@
 """A tool, and the shape of our own tools' replies."""
 
-import inspect
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial, wraps
 from typing import Any
 
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
 from brainconnect import BrainError
 from brainconnect.api import wire
-from brainconnect.api.operation import OPERATIONS
-from brainconnect.mcp.schemas import lean
+
 
 @dataclass(frozen=True)
 class Tool:
@@ -37,5 +34,3 @@ def as_result(payload: dict[str, Any]) -> CallToolResult:
     return CallToolResult(
         content=[TextContent(type="text", text=text)], structured_content=payload | {"result": text}
     )
-
-

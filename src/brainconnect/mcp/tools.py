@@ -13,15 +13,14 @@ from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.lanes import EVENT_TYPES
 from brainconnect.domain.profiles import PROFILES
 from brainconnect.domain.text import choice
+from brainconnect.mcp.caller import CallerOf, Json, one_of
 from brainconnect.mcp.calling import (
     ADDS,
     DECIDES,
     READS,
     Scopes,
     client_name,
-
 )
-from brainconnect.mcp.caller import CallerOf, Json, one_of
 from brainconnect.mcp.graphing import graph_tool
 from brainconnect.mcp.replies import Tool, refused
 

@@ -16,7 +16,7 @@ from anyio import CapacityLimiter, to_thread
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from brainconnect import BackendError, Brain, BrainError, InvalidRequest, RateLimited
+from brainconnect import BackendError, Brain, BrainError, InvalidRequest
 from brainconnect.api import wire
 from brainconnect.api.host import Host
 from brainconnect.domain import limits

@@ -45,9 +45,9 @@ def gathered(agent: str | None, reviewer: str | None) -> tuple[list[LaunchToken]
             )
         if len(secret) < _SHORTEST_SAFE:
             warnings.append(
-                f"The short token from {by} can be guessed; `openssl rand -hex 32` makes a good one."
+                f"The short token from {by} can be guessed; `openssl rand -hex 32` makes one."
             )
-    tokens = [LaunchToken(digest(secret), *rest) for secret, *rest in given]
+    tokens = [LaunchToken(digest(one[0]), *one[1:]) for one in given]
     for one, other in combinations(tokens, 2):
         if one.digest == other.digest:
             raise InvalidRequest(

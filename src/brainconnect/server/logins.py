@@ -14,8 +14,8 @@ from starlette.responses import JSONResponse, Response
 
 from brainconnect import Brain, Forbidden
 from brainconnect.api.host import LOGIN_DAYS
-from brainconnect.server.door import Door, Visit
 from brainconnect.api.requests import parsed
+from brainconnect.server.door import Door, Visit
 
 KEY_HEADER = "BrainConnect-CSRF"
 

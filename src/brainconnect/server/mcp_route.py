@@ -52,7 +52,9 @@ class McpRoute:
         brain, body = self._door.let_in(visit, actor), await self._door.body(visit)
         if request.method != "POST":
             return Response(status_code=405, headers={"Allow": "POST"})
-        name = named.get("name") or (_open_brain_agent(visit, actor) if toolset == "open-brain" else None)
+        name = named.get("name") or (
+            _open_brain_agent(visit, actor) if toolset == "open-brain" else None
+        )
         token = named.get("token") or bearer(request.headers.get("authorization", ""))
         viewer = partial(self._viewer_link, visit, token) if token else None
         _CALLER.set(Caller(brain, actor.may, name, identity=actor.name, viewer=viewer))

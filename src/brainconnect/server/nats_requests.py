@@ -71,11 +71,16 @@ class Answerer:
             actor = await to_thread.run_sync(self._identify, headers, limiter=self._threads)
             self._throttle.take(actor.name)
             pack = partial(self._pack, actor, _read(data), audited)
-            outcome = {"status": "ok", "body": await to_thread.run_sync(pack, limiter=self._threads)}
+            outcome = {
+                "status": "ok",
+                "body": await to_thread.run_sync(pack, limiter=self._threads),
+            }
         except BrainError as refusal:
             if refusal.code not in audited:
                 self._note(actor, refusal, time.perf_counter() - started)
-            code = "payload_too_large" if isinstance(refusal, _TooLarge) else _CODES.get(refusal.code)
+            code = (
+                "payload_too_large" if isinstance(refusal, _TooLarge) else _CODES.get(refusal.code)
+            )
             outcome = _failure(code or "tool_error", str(refusal))
         # The edge of a request. The exception's own message may quote what the caller sent.
         except Exception as error:  # noqa: BLE001
@@ -87,20 +92,26 @@ class Answerer:
     def _identify(self, headers: Mapping[str, str]) -> Actor:
         given = (value for name, value in headers.items() if name.lower() == "authorization")
         if not (secret := bearer(next(given, ""))):
-            raise Unauthenticated("This needs a token; send the header `Authorization: Bearer TOKEN`.")
+            raise Unauthenticated(
+                "This needs a token; send the header `Authorization: Bearer TOKEN`."
+            )
         try:
             # A pack goes to a model, so it holds nobody else's proposals.
             return replace(self._host.identify(secret, "nats", None), ceiling="agent")
         except BackendError as error:
             # The cause names the database, which is none of an unknown caller's business.
             _log.error("%s", error)
-            raise BackendError("The ledger's database is not available; try again shortly.") from None
+            raise BackendError(
+                "The ledger's database is not available; try again shortly."
+            ) from None
 
     def _pack(self, actor: Actor, request: _Request, audited: list[str]) -> Json:
         actor.require("read", _OPERATION)
         payload = request.payload
         if payload.namespace not in (None, "", actor.name, SHARED):
-            raise Forbidden(f"This token is {actor.name}; leave the namespace out, or use its token.")
+            raise Forbidden(
+                f"This token is {actor.name}; leave the namespace out, or use its token."
+            )
         brain = self._host.brain_for(
             actor, scope=None, idempotency_key=None, on_call=lambda _, how, __: audited.append(how)
         )
@@ -121,7 +132,9 @@ def _read(data: bytes) -> _Request:
     try:
         return _Request.model_validate_json(data)
     except ValidationError as error:
-        wrong = (f"{'.'.join(map(str, one['loc'])) or 'it'}: {one['msg']}" for one in error.errors())
+        wrong = (
+            f"{'.'.join(map(str, one['loc'])) or 'it'}: {one['msg']}" for one in error.errors()
+        )
         raise InvalidRequest(f"Correct the request ({'; '.join(list(wrong)[:5])}).") from None
 
 

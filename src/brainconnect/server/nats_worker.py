@@ -7,6 +7,7 @@ import signal
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from typing import Any
 from urllib.parse import urlsplit
 
 from nats.aio.client import Client
@@ -109,7 +110,8 @@ async def _connected(url: str, server: str, closed: Callable[[], Awaitable[None]
             closed_cb=closed,
         )
     )
-    await asyncio.wait([connecting, first_failure], return_when=asyncio.FIRST_COMPLETED)
+    either: list[asyncio.Future[Any]] = [connecting, first_failure]
+    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
     if connecting.done() and not connecting.exception():
         first_failure.cancel()
         return connection
@@ -130,7 +132,7 @@ def _server(url: str) -> tuple[str, bool]:
     """Its address for messages, and whether what is sent to it can be overheard."""
     try:
         parts = urlsplit(url.strip())
-        if parts.scheme in ("nats", "tls") and parts.hostname and (parts.port or 1):
+        if parts.scheme in ("nats", "tls") and parts.hostname and parts.port != 0:
             is_exposed = parts.scheme == "nats" and not is_loopback(parts.hostname)
             return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}", is_exposed
     except ValueError:

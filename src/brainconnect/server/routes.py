@@ -1,21 +1,18 @@
 """A JSON route, and the `/v1` ones, which are made from the operations' declarations."""
 
 import inspect
-import re
-from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from starlette.responses import Response
 
-from brainconnect import Brain, InvalidRequest
+from brainconnect import Brain
 from brainconnect.api import wire
 from brainconnect.api.operation import OPERATIONS, Operation
 from brainconnect.api.requests import parsed
 from brainconnect.domain.records import dump
-from brainconnect.domain.text import quoted
 from brainconnect.server.door import Door, Handler, Visit
 
 

@@ -1,7 +1,6 @@
 """Open Brain's rows, as `open_brain_database` hands them over: one JSON object a line."""
 
 import json
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -9,8 +8,7 @@ from typing import Any
 from brainconnect.domain import repo_facts
 from brainconnect.domain.entry import TIERS
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.lanes import SCRATCHPAD_TAG
-from brainconnect.domain.lanes import THREAD_PREFIX, project_tag
+from brainconnect.domain.lanes import SCRATCHPAD_TAG, THREAD_PREFIX, project_tag
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.products import graph
 from brainconnect.ingest.products.reading import (
@@ -24,7 +22,6 @@ from brainconnect.ingest.products.reading import (
     required,
 )
 from brainconnect.ingest.rows import split_tags
-from brainconnect.ledger import lanes
 
 # `collab` is the name that the shared namespace had at first.
 SHARED = (None, "shared-kb", "collab")

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from brainconnect.domain.anchors import longest_reason
 from brainconnect.domain.entry import Entry
+from brainconnect.domain.limits import BYTES_PER_TOKEN
 from brainconnect.domain.reminders import CLOSING, OPENING, Reminder
 from brainconnect.domain.text import visible
-from brainconnect.domain.limits import BYTES_PER_TOKEN
 
 # Claude Code shows a model no more than 10,000 characters of a hook's output.
 _MOST_BYTES = 9_500

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from brainconnect import BrainError, Listed, NotFound
 from brainconnect.api.operation import OPERATIONS
+from brainconnect.api.reading import echo
 from brainconnect.domain.listing import LISTED
 from brainconnect.domain.text import quoted
 from brainconnect.mcp.caller import Caller
@@ -73,6 +74,15 @@ def words(given: Words) -> list[str]:
     """Tags, as a list or between commas."""
     parts = given.split(",") if isinstance(given, str) else given or []
     return [word for part in parts if (word := part.strip())]
+
+
+def echoed(given: Any) -> Any:
+    """The caller's own arguments, fit to be sent back: a client may log or show them."""
+    if isinstance(given, dict):
+        return {echo(name): echoed(value) for name, value in given.items()}
+    if isinstance(given, list):
+        return list(map(echoed, given))
+    return echo(given) if isinstance(given, str) else given
 
 
 def looked_up(me: Caller, id: Id, **filters: Any) -> Listed:

@@ -74,7 +74,11 @@ def _list(
 ) -> str:
     """List the trusted facts and your own proposals, the newest first."""
     found = me.brain.entries(
-        holding=filter, kinds=STATEMENT_KINDS, include_pending=True, limit=_LISTED, client=client(me)
+        holding=filter,
+        kinds=STATEMENT_KINDS,
+        include_pending=True,
+        limit=_LISTED,
+        client=client(me),
     )
     lines = [f"{_heading(one)} {one_line(one.text)}" for one in found.entries]
     if found.total > _LISTED:

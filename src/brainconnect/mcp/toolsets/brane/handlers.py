@@ -11,7 +11,7 @@ from brainconnect.domain.lenses import clients_scope
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.text import choice, required
 from brainconnect.mcp.caller import Json
-from brainconnect.mcp.toolsets.kit import Id, Words, words
+from brainconnect.mcp.toolsets.kit import Id, Words, echoed, words
 
 _LABELS = ("Context", "Outcome")
 _REMARKS = 10
@@ -61,7 +61,7 @@ def remember(
         scopes=mind.lens or mind.scope,
         origin=mind.client,
     )
-    return {"id": refs.entry_id(receipt.candidate_id), "tags": tagged} | _proposed(receipt)
+    return {"id": refs.entry_id(receipt.candidate_id), "tags": echoed(tagged)} | _proposed(receipt)
 
 
 def episodes(
@@ -123,12 +123,12 @@ def relate(mind: Mind, source: Id, target: Id, relation: str, weight: float = 1.
     start, end = named(source), named(target)
     receipt = mind.brain.add_edge(start, relation, end, weight=weight, **mind.writing)
     ends = {"source": start, "target": end, "relation": relation, "weight": weight}
-    return {"id": refs.entry_id(receipt.candidate_id), **ends, **_proposed(receipt)}
+    return {"id": refs.entry_id(receipt.candidate_id), **echoed(ends), **_proposed(receipt)}
 
 
 def create_concept(mind: Mind, name: str, type: str) -> Json:
     receipt = mind.brain.add_concept(name, type, **mind.writing)
-    return {"id": name, "name": name, "type": type, **_proposed(receipt)}
+    return {**echoed({"id": name, "name": name, "type": type}), **_proposed(receipt)}
 
 
 def summary(mind: Mind) -> Json:

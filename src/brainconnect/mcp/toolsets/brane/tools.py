@@ -41,7 +41,9 @@ def remember(
 ) -> str:
     """Keep one thing that happened or that you learned. It is untrusted until it is promoted."""
     made = handlers.remember(_mind(me), observation, context, outcome, tags)
-    return f"Remembered as {made['id']}. Tags: {', '.join(made['tags']) or 'none'}. {made['message']}"
+    return (
+        f"Remembered as {made['id']}. Tags: {', '.join(made['tags']) or 'none'}. {made['message']}"
+    )
 
 
 @KIT.tool("entries")
@@ -80,7 +82,9 @@ def ask(me: Caller, query: str, limit: int = 5, after: _When = "", before: _When
 
 
 @KIT.tool("graph_summary", "neighbors")
-def reflect(me: Caller, format: Annotated[str, one_of(_FORMATS)] = "summary", limit: int = 50) -> str:
+def reflect(
+    me: Caller, format: Annotated[str, one_of(_FORMATS)] = "summary", limit: int = 50
+) -> str:
     """Count the graph's concepts and edges, or draw the best connected ones."""
     if (format := choice(format, "format", _FORMATS)) != "summary":
         found = me.brain.neighbors(limit=limit, **_mind(me).reading)

@@ -12,7 +12,7 @@ from brainconnect.domain import limits, repo_facts
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.text import choice
 from brainconnect.mcp.caller import Caller, Json
-from brainconnect.mcp.toolsets.kit import RECORDS_NOTE, client
+from brainconnect.mcp.toolsets.kit import RECORDS_NOTE, client, echoed
 from brainconnect.mcp.toolsets.open_brain import rows
 from brainconnect.mcp.toolsets.open_brain.lanes import SCOPE_FIELDS, event_rows, lane_row
 from brainconnect.mcp.toolsets.open_brain.writing import repo_fact_row
@@ -70,7 +70,7 @@ def context_pack(me: Caller, identity: Identity, wanted: Wanted) -> Json:
         "schema": "openbrain.agent_context_pack.v1",
         "status": "ok",
         "scope": {"namespace": rows.own_name(me), **identity.model_dump()},
-        "query": wanted.query,
+        "query": echoed(wanted.query),
         "sections": packer.sections,
         "warnings": packer.warnings,
         "budget": {"requested": wanted.budget.model_dump(exclude_unset=True) or None},

@@ -1,11 +1,10 @@
 """`get_contract`, made from the tools and from the operations behind them."""
 
 import hashlib
+import inspect
 import json
 from functools import cache
 from typing import get_origin, get_type_hints
-
-from pydantic import create_model
 
 from brainconnect import __version__
 from brainconnect.api.operation import OPERATIONS
@@ -33,8 +32,13 @@ def get_contract(me: Caller) -> Json:
         # Any MCP client will do.
         "min_client_versions": {},
         "compatible_client_ranges": {},
-        "transport": {"mcp": "stdio" if me.is_local else "streamable-http", "session_required": False},
-        "capabilities": [{"name": name, "version": _VERSION, "kind": "tool"} for name in _contracts()],
+        "transport": {
+            "mcp": "stdio" if me.is_local else "streamable-http",
+            "session_required": False,
+        },
+        "capabilities": [
+            {"name": name, "version": _VERSION, "kind": "tool"} for name in _contracts()
+        ],
         "tool_contracts": _contracts(),
     }
 
@@ -45,16 +49,17 @@ def _contracts() -> dict[str, Json]:
 
 
 def _contract(offer: Offer) -> Json:
-    fields: Json = {
-        name: (lean(one).annotation, ... if one.default is one.empty else one.default)
-        for name, one in offer.arguments.items()
-    }
-    arguments = create_model(f"{offer.call.__name__}Arguments", **fields)
+    # The NATS worker imports this package, and has no use for the SDK.
+    from mcp.server.mcpserver.tools import Tool
+
+    def listed() -> None: ...
+
+    listed.__signature__ = inspect.Signature([*map(lean, offer.arguments.values())])  # type: ignore[attr-defined]
     is_array = get_origin(get_type_hints(offer.call)["return"]) is list
     operations = [OPERATIONS[name] for name in offer.operations]
     return {
         "version": _VERSION,
-        "input_schema": arguments.model_json_schema(),
+        "input_schema": Tool.from_function(listed).parameters,
         "output_shape": "array" if is_array else "object",
         "operations": offer.operations,
         "roles": [role for role in TOKEN_ROLES if all(role in one.roles for one in operations)],

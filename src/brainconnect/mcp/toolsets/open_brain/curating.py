@@ -8,7 +8,7 @@ from brainconnect import CurationFinding, InvalidRequest, Listing, Tally, Where
 from brainconnect.domain import limits, times
 from brainconnect.domain.text import choice
 from brainconnect.mcp.caller import Caller, Json, one_of
-from brainconnect.mcp.toolsets.kit import Id, in_passing
+from brainconnect.mcp.toolsets.kit import Id, echoed, in_passing
 from brainconnect.mcp.toolsets.open_brain import rows
 from brainconnect.mcp.toolsets.open_brain.rows import (
     KIT,
@@ -35,7 +35,7 @@ def list_recent(
     namespace: Namespace = "",
 ) -> Json:
     """List the entries of the last days, the newest first."""
-    page = {"tier": tier, "limit": limit, "offset": offset}
+    page: Json = {"tier": tier, "limit": limit, "offset": offset}
     return _page(rows.listed(me, table, namespace, since=f"{days}d", **page), offset)
 
 
@@ -50,7 +50,7 @@ def list_stale(
     namespace: Namespace = "",
 ) -> Json:
     """List the entries that nobody has recalled for some days. Listing them is no access."""
-    page = {"tier": tier, "limit": limit, "offset": offset}
+    page: Json = {"tier": tier, "limit": limit, "offset": offset}
     return _page(rows.listed(me, table, namespace, unused_days=days, **page), offset)
 
 
@@ -66,7 +66,9 @@ def tier_recommendations(
     findings = me.brain.curate(only="tier", limit=limits.RESULTS).findings
     found = _described(me, [one for one in findings if one.action == tier], "", limit)
     return {
-        "candidates": [one | {"current_tier": one["tier"], "suggested_tier": tier} for one in found],
+        "candidates": [
+            one | {"current_tier": one["tier"], "suggested_tier": tier} for one in found
+        ],
         **_unused(threshold_days=threshold_days),
     }
 
@@ -127,7 +129,7 @@ def scan_namespace(
         if one.created_at >= start and not one.retracted
     ][:limit]
     return {
-        "namespace": namespace,
+        "namespace": echoed(namespace),
         "candidates": [one for one in found if not one["duplicate_of"]],
         "duplicates": [one for one in found if one["duplicate_of"]],
     }
@@ -178,7 +180,9 @@ def list_namespaces(me: Caller) -> Json:
 def _tallies(me: Caller) -> list[tuple[str, Tally]]:
     filters = {name: value for name, value in rows.within(me).items() if name != "kinds"}
     counts = me.brain.tally(**filters)
-    return [(name, one) for name, table in TABLES.items() for one in counts if one.kind in table.kinds]
+    return [
+        (name, one) for name, table in TABLES.items() for one in counts if one.kind in table.kinds
+    ]
 
 
 def _page(found: Listing, offset: int) -> Json:
@@ -191,9 +195,11 @@ def _page(found: Listing, offset: int) -> Json:
     return {"entries": entries, "total_count": found.total, "has_more": has_more}
 
 
-def _described(me: Caller, findings: Sequence[CurationFinding], table: str, limit: int) -> list[Json]:
+def _described(
+    me: Caller, findings: Sequence[CurationFinding], table: str, limit: int
+) -> list[Json]:
     by_id = {one.id: one for one in findings}
-    filters = rows.within(me, table) | {"refs": list(by_id), "client": in_passing(me)}
+    filters: Json = rows.within(me, table) | {"refs": list(by_id), "client": in_passing(me)}
     return [
         rows.brief_row(one)
         | {"table": rows.table_of(one), "reason": finding.reason, "action": finding.action}

@@ -163,7 +163,11 @@ def rate_entry(
     found = _promoted(me, table, id)
     verdict = "useful" if score >= _USEFUL_FROM else "irrelevant"
     me.brain.feedback(found.id, verdict, actor=client(me))
-    return {"id": found.id, "table": table, "usefulness_score": rows.entry(me, table, id).usefulness}
+    return {
+        "id": found.id,
+        "table": table,
+        "usefulness_score": rows.entry(me, table, id).usefulness,
+    }
 
 
 @KIT.tool("promote", "entries", may_decide=True)

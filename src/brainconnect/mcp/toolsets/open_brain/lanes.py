@@ -161,7 +161,9 @@ def session_wrap(
     rows.require_own(me, namespace)
     if not project and me.may("read"):
         with suppress(NotFound):
-            project = _field(me.brain.lane(session_key, limit=1, client=client(me)).lane, "project") or ""
+            project = (
+                _field(me.brain.lane(session_key, limit=1, client=client(me)).lane, "project") or ""
+            )
     receipt = me.brain.wrap_lane(
         session_key,
         summary,

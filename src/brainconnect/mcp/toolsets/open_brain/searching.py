@@ -86,7 +86,7 @@ def brain_answer(
     namespace: Namespace = "",
 ) -> Json:
     """Answer with numbered excerpts of trusted entries, with citations and known gaps."""
-    filters = rows.within(me, "", namespace) | {"kinds": None, "without_tags": None}
+    filters: Json = rows.within(me, "", namespace) | {"kinds": None, "without_tags": None}
     if tier or "author" in filters or choice(search_mode, "search_mode", _MODES) != "hybrid":
         raise InvalidRequest(
             "An answer is a hybrid search of all that is trusted; leave out tier, namespace and "
@@ -114,7 +114,9 @@ def brain_answer(
             for one in answer.citations
         ],
         "known_gaps": answer.known_gaps,
-        "uncertainty": [f"[{one.index}] {one.stale_reason}" for one in answer.citations if one.stale],
+        "uncertainty": [
+            f"[{one.index}] {one.stale_reason}" for one in answer.citations if one.stale
+        ],
         **({"raw_results": list(map(rows.row, cited))} if include_raw else {}),
     }
 
@@ -135,7 +137,9 @@ def _search(
     if not query.strip():
         raise InvalidRequest("The query is empty; give at least one word, or call list_recent.")
     mode = _MODES[choice(search_mode, "search_mode", _MODES)]
-    return rows.listed(me, table, namespace, query, mode=mode, tier=tier, limit=limit, offset=offset)
+    return rows.listed(
+        me, table, namespace, query, mode=mode, tier=tier, limit=limit, offset=offset
+    )
 
 
 def _closeness(one: Listed, search_mode: str) -> Json:

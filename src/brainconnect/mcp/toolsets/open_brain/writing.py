@@ -10,7 +10,7 @@ from brainconnect.domain import limits, repo_facts
 from brainconnect.domain.lanes import project_tag
 from brainconnect.domain.text import choice
 from brainconnect.mcp.caller import Caller, Json, one_of
-from brainconnect.mcp.toolsets.kit import Words, client, in_passing, words
+from brainconnect.mcp.toolsets.kit import Words, client, echoed, in_passing, words
 from brainconnect.mcp.toolsets.open_brain import rows
 from brainconnect.mcp.toolsets.open_brain.rows import KIT, TABLES, Namespace
 
@@ -135,11 +135,14 @@ def upsert_person(
     )
     earlier = [one.id for one in known if one.name.casefold() == name.strip().casefold()]
     if earlier and not (receipt.repeat or receipt.quarantined):
-        mine = rows.within(me, "relationships", own) | {"refs": earlier, "client": in_passing(me)}
+        mine: Json = rows.within(me, "relationships", own) | {
+            "refs": earlier,
+            "client": in_passing(me),
+        }
         for old in (one for one in me.brain.entries(**mine).entries if one.status == "pending"):
             me.brain.retract(old.id, reason=f"revised as {receipt.candidate_id}", origin=client(me))
     action = "updated" if earlier else "created"
-    return rows.written(receipt, own) | {"person_name": name.strip(), "action": action}
+    return rows.written(receipt, own) | {"person_name": echoed(name.strip()), "action": action}
 
 
 @KIT.tool("contacts", "entries")
@@ -223,7 +226,7 @@ def _logged(
         metadata={"source_refs": source_refs} if source_refs else None,
         origin=client(me),
     )
-    return rows.written(receipt, own) | {"source_refs": source_refs or []}
+    return rows.written(receipt, own) | {"source_refs": echoed(source_refs or [])}
 
 
 def _upserted(
