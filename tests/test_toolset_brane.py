@@ -170,7 +170,7 @@ async def test_consolidate_and_decay_only_preview(brain, window, clock):
     async with window() as client:
         for text in (
             "The cache is flushed at midnight.",
-            "The cache is flushed at midnight daily.",
+            "The cache is flushed at midnight by cron.",
         ):
             await call(client, "remember", observation=text)
         clock.shift(200 * 86_400)

@@ -7,7 +7,7 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.assertions import relation_name
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, NotFound, StateConflict
-from brainconnect.domain.lenses import PREFIX, TermUse, Vocabulary
+from brainconnect.domain.lenses import PREFIX, TermUse, Vocabulary, is_clients
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import entities, listing, replacing, review
 from brainconnect.ledger.drafts import Draft
@@ -53,6 +53,8 @@ def required(tx: Transaction, actor: Actor, scope: str) -> Held:
     if found := held(tx, actor.require_scope(scope)):
         return found
     name = scope.removeprefix(PREFIX)
+    if is_clients(scope):
+        raise NotFound(f"{name} has no vocabulary yet; run `brainconnect lens create {name}`.")
     raise NotFound(f"There is no lens {name}; see `brainconnect lens list`, or create it.")
 
 

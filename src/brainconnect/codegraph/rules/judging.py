@@ -14,7 +14,7 @@ from brainconnect.codegraph.structure import structure
 from brainconnect.domain import limits
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import StateConflict
-from brainconnect.domain.lenses import PREFIX
+from brainconnect.domain.lenses import PREFIX, is_clients
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.rules import Rule, RuleResult, Verification, VerificationSummary, Violation
 from brainconnect.domain.selection import Selection
@@ -30,8 +30,10 @@ _WARNINGS = 20
 
 def load(tx: Transaction, actor: Actor, selection: Selection, own: maps.Map | None = None) -> Graph:
     """`own` is the map to take for the first scope, even if somebody else's is newer."""
-    # A misspelt lens has no rules, and so would pass.
-    read = [lenses.required(tx, actor, s) for s in selection.scopes or () if s.startswith(PREFIX)]
+    # A misspelt lens has no rules, and so would pass. A client's need not have been made.
+    named = [one for one in selection.scopes or () if one.startswith(PREFIX)]
+    made = [one for one in named if not is_clients(one) or lenses.holder(tx, one)]
+    read = [lenses.required(tx, actor, one) for one in made]
     known = atlas.load(tx, actor, selection) if own is None else _atlas(tx, actor, selection, own)
     for where in (code.where for code in known.code):
         # Until it is linked, it lacks imports and calls, and most rules would pass.
