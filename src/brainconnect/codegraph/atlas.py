@@ -8,7 +8,6 @@ just that. The rest is shown, untrusted. Whatever decides something, as a rule d
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
 
 from brainconnect.codegraph import lenses, maps
 from brainconnect.codegraph.structure import Structure, edge, structure
@@ -29,11 +28,7 @@ _latest: list[tuple[object, "Atlas"]] = []
 
 
 class Atlas:
-    """Its text is as stored: screen what is shown. Calls share it, so never change it.
-
-    `concepts` and `edges` make a record of everything, which is slow for a large map; the methods
-    make only those that they return.
-    """
+    """Its text is as stored: screen what is shown. Calls share it, so never change it."""
 
     def __init__(
         self,
@@ -57,16 +52,6 @@ class Atlas:
         for shown in listed:
             self._add_edges(shown)
         self._add_reverse_edges()
-
-    @cached_property
-    def concepts(self) -> dict[str, Concept]:
-        """All of them, by id. Their `types` include those that nobody vouched for."""
-        return {one: code.concept(one) for code in self.code for one in code.rows} | self.declared
-
-    @cached_property
-    def edges(self) -> list[Edge]:
-        """All of them. One with the origin `asserted` counts only if it is `trusted`."""
-        return [edge(tie) for code in self.code for tie in code.ties] + self.asserted_edges
 
     def concept(self, concept_id: str) -> Concept | None:
         parsed = (code.concept(concept_id) for code in self.code if concept_id in code.rows)

@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -13,7 +12,7 @@ from brainconnect.domain.kinds import KINDS
 from brainconnect.ledger import anchors, conflicts, review, state, versions
 from brainconnect.ledger.anchor_review import ACTIONS as ANCHORING
 from brainconnect.ledger.carrying import allowance, contradictions, packing, supports
-from brainconnect.ledger.carrying.checking import Arrival, Checked, check
+from brainconnect.ledger.carrying.checking import Arrival, Checked
 from brainconnect.ledger.carrying.retelling import (
     EntryStory,
     Numbering,
@@ -27,7 +26,6 @@ from brainconnect.ledger.journal import Journal
 class Taken:
     # From the sender's numbers to ours.
     ids: dict[int, int] = field(default_factory=dict)
-    source_ids: dict[int, int] = field(default_factory=dict)
     added: int = 0
     # Known here already: with events that were new to us, and without.
     updated: int = 0
@@ -46,14 +44,12 @@ class Taken:
     problems: list[tuple[int, str]] = field(default_factory=list)
 
 
-def take_in(journal: Journal, dossiers: Iterable[Dossier] | Checked, *, trusted: bool) -> Taken:
+def take_in(journal: Journal, checked: Checked, *, trusted: bool) -> Taken:
     """Add what is new, and bring what is known up to date. Doing it again changes nothing.
 
-    Without `trusted`, live entries land pending and nothing known changes. A caller with many
-    dossiers should `check` them before taking the lock.
+    Without `trusted`, live entries land pending and nothing known changes.
     """
     journal.actor.require("review", "a restore")
-    checked = dossiers if isinstance(dossiers, Checked) else check(dossiers)
     return _Restore(journal, trusted, Taken(problems=list(checked.problems))).run(checked.arrivals)
 
 
@@ -89,7 +85,7 @@ class _Restore:
         self._write(pairs)
         contradictions.store(self._tx, told)
         cited = [(story.entry, one) for arrival, story in pairs for one in arrival.dossier.sources]
-        self._taken.source_ids = supports.store(self._tx, cited, trusted=self._trusted)
+        supports.store(self._tx, cited, trusted=self._trusted)
         for arrival, story in pairs:
             self._settle(arrival, story)
         return self._taken

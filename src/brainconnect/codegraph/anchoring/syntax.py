@@ -12,6 +12,8 @@ from decimal import Decimal
 
 from tree_sitter import Node
 
+from brainconnect.codegraph.parsing.nodes import text as text_of
+
 # A node that is still to be spelled, or a token.
 Part = Node | str
 
@@ -45,7 +47,7 @@ def counted_from(node: Node) -> list[Node]:
     """The Go constants above this one, if it takes its value from them or from its place."""
     if node.type != "const_spec" or not node.parent:
         return []
-    if (value := node.child_by_field_name("value")) and not _IOTA.search(_text(value)):
+    if (value := node.child_by_field_name("value")) and not _IOTA.search(text_of(value)):
         return []
     group = [one for one in node.parent.named_children if one.type == "const_spec"]
     return group[: group.index(node)]
@@ -57,7 +59,7 @@ def _implied(node: Node) -> list[Part]:
     for one in (node, *reversed(above)) if above else ():
         if value := one.child_by_field_name("value"):
             repeated = filter(None, (one.child_by_field_name("type"), value))
-            return [*repeated, str(len(above)) if _IOTA.search(_text(value)) else ""]
+            return [*repeated, str(len(above)) if _IOTA.search(text_of(value)) else ""]
     return []
 
 
@@ -84,14 +86,14 @@ def _parts(node: Node, language: str) -> Sequence[Part]:
     if node.is_named and kind in ("string", "concatenated_string") and node.child_count > 1:
         return _python_string(node) if language == "python" else [_script_string(node)]
     if kind.endswith(("string_literal", "char_literal", "character_literal")):
-        first, _, rest = _text(node).partition("\n")
-        return [f"{first}\n{textwrap.dedent(rest)}" if language == "java" else _text(node)]
-    if kind == "jsx_expression" and _text(node) in ('{" "}', "{' '}"):
+        first, _, rest = text_of(node).partition("\n")
+        return [f"{first}\n{textwrap.dedent(rest)}" if language == "java" else text_of(node)]
+    if kind == "jsx_expression" and text_of(node) in ('{" "}', "{' '}"):
         return []
     if kind == "format_specifier":
-        return [_text(node)]
+        return [text_of(node)]
     if not node.child_count:
-        return [_token(node)] if _text(node) else []
+        return [_token(node)] if text_of(node) else []
     children = _kept(node, language)
     if language == "python":
         children = list(_levelled(children))
@@ -100,7 +102,7 @@ def _parts(node: Node, language: str) -> Sequence[Part]:
     return [
         part
         for child in children
-        for part in (_text(child).split() if child.type == "jsx_text" else [child])
+        for part in (text_of(child).split() if child.type == "jsx_text" else [child])
     ]
 
 
@@ -190,7 +192,7 @@ def _without_brackets(node: Node, children: list[Node], language: str) -> list[N
     ):
         return [child for child in children if child.type not in ("(", ")")]
     if node.type == "block" and outer in ("match_arm", "closure_expression") and len(kinds) == 3:
-        is_value = not _text(children[1]).endswith(";") or _text(children[1]).startswith(_JUMPS)
+        is_value = not text_of(children[1]).endswith(";") or text_of(children[1]).startswith(_JUMPS)
         return children[1:2] if is_value else children
     return children
 
@@ -203,7 +205,7 @@ def _ends_optional_chain(node: Node) -> bool:
 
 
 def _token(node: Node) -> str:
-    text = _text(node)
+    text = text_of(node)
     if not re.match(r"\.?\d", text) or node.type.endswith(("fragment", "content", "pattern")):
         return text
     if not _DECIMAL.fullmatch(text := text.lower()):
@@ -214,7 +216,7 @@ def _token(node: Node) -> str:
 
 
 def _script_string(node: Node) -> str:
-    content = _unescaped(_text(node)[1:-1])
+    content = _unescaped(text_of(node)[1:-1])
     is_key = node.next_sibling is not None and node.prev_sibling is None
     is_key = is_key and node.parent is not None and node.parent.type.startswith(("pair", "propert"))
     return content if is_key else f'"{content}'
@@ -226,14 +228,18 @@ def _python_string(node: Node) -> list[Part]:
     for string in [node] if node.type == "string" else node.children:
         if string.type != "string":
             continue
-        prefix = _text(string.children[0]).lower()
+        prefix = text_of(string.children[0]).lower()
         if "b" in prefix and parts == ['"']:
             parts = ['b"']
         for piece in string.children[1:-1]:
             if piece.type == "interpolation":
                 parts += [piece, '"']
                 continue
-            text = _text(piece).replace("\\", "\\\\") if "r" in prefix else _unescaped(_text(piece))
+            text = (
+                text_of(piece).replace("\\", "\\\\")
+                if "r" in prefix
+                else _unescaped(text_of(piece))
+            )
             if "f" in prefix:
                 text = text.replace("{{", "{").replace("}}", "}")
             parts[-1] = f"{parts[-1]}{text}"
@@ -250,7 +256,3 @@ def _unescaped(text: str) -> str:
         return "\\" + escape[1][0] + escape[1][1:].lower()
 
     return _ESCAPE.sub(plain, text)
-
-
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")

@@ -23,8 +23,7 @@ def numbers(wanted: list[int], taken: Iterable[int], first_free: int) -> list[in
     return [number or next(spare) for number in kept]
 
 
-def store(tx: Transaction, cited: list[tuple[Entry, Support]], *, trusted: bool) -> dict[int, int]:
-    """Returns our number for each of the sender's sources."""
+def store(tx: Transaction, cited: list[tuple[Entry, Support]], *, trusted: bool) -> None:
     rows = tx.rows("sources_behind", ids=list({entry.id for entry, _ in cited}))
     # The mirror leaves out a source's path, so one that comes back is known by its hash.
     cited_already = {row[:3]: row[3] for row in rows}
@@ -60,7 +59,6 @@ def store(tx: Transaction, cited: list[tuple[Entry, Support]], *, trusted: bool)
         )
         if is_reviewed and not is_new:
             tx.run("mark_citation_reviewed", **link)
-    return {one.source_id: ids[key] for key, one in fullest.items()}
 
 
 def _identity(support: Support) -> object:

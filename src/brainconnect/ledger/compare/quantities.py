@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-_SECOND, _DAY = 1.0, 86_400.0
+_DAY = 86_400.0
 _DIMENSIONS: dict[str, dict[str, float]] = {
     "duration": {
-        "ms millisecond msec": 0.001, "s sec second": _SECOND, "min minute": 60,
+        "ms millisecond msec": 0.001, "s sec second": 1, "min minute": 60,
         "h hr hour": 3_600, "d day night": _DAY, "wk week": 7 * _DAY, "fortnight": 14 * _DAY,
         "mo month": 30 * _DAY, "quarter": 90 * _DAY, "y yr year": 360 * _DAY,
     },

@@ -50,9 +50,9 @@ class JavaScript(Names):
             sources = [base + one for one in _SOURCES.get(dot + suffix, ())]
             named = [stem, *sources] if path.endswith(_PLAIN) else [*sources, stem]
             named = [] if name[-1:] in "./" else named + [stem + one for one in suffixes]
-            for candidate in named + [f"{as_folder(stem)}index{one}" for one in suffixes]:
-                if candidate in self.files:
-                    return Place(candidate)
+            for file in named + [f"{as_folder(stem)}index{one}" for one in suffixes]:
+                if file in self.files:
+                    return Place(file)
         return None
 
     def in_module(self, place: Place, name: str) -> Place | None:

@@ -56,8 +56,8 @@ class Python(Names):
         """As grimp has it: the named submodule if there is one, and else the module."""
         name = chain[0][1:]
         inner = name + "." * (name[-1:] != ".") + chain[-1]
-        for candidate in [inner] * (len(chain) > 1) + [name]:
-            if (found := self.module(path, candidate)) and found.path in self.files:
+        for module in [inner] * (len(chain) > 1) + [name]:
+            if (found := self.module(path, module)) and found.path in self.files:
                 return found.path
         return None
 
