@@ -12,7 +12,7 @@ from brainconnect.domain.scope import GLOBAL
 from brainconnect.ledger import advice, anchor_changes, anchors, reach
 from brainconnect.ledger.compare import compare
 from brainconnect.ledger.conflicts import open_by_entry
-from brainconnect.safety.screen import Screen, masked
+from brainconnect.safety.screen import Screen, masked, readable_text
 from brainconnect.store.transaction import Transaction
 
 
@@ -26,7 +26,7 @@ def decided(
     return [
         Decided(
             id=entry.ref,
-            text=_text_for_any_reader(entry),
+            text=readable_text(entry),
             status=entry.status,
             confidence=entry.confidence,
             scope=entry.scope,
@@ -154,12 +154,6 @@ def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -
         anchors=anchor_changes.details(tx, actor, entry.id, with_diffs=with_history),
         safety=screen.report,
     )
-
-
-def _text_for_any_reader(entry: Entry) -> str:
-    screen = Screen("memory_recall")
-    text = screen.text(entry.text)
-    return "[Withheld by the safety scan.]" if screen.holds_back(entry) else text
 
 
 def _predecessors(tx: Transaction, actor: Actor, entry_id: int) -> list[Entry]:

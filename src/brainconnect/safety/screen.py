@@ -173,6 +173,13 @@ def readable(stored: Entry) -> Entry | None:
     return None if screen.holds_back(entry) else entry
 
 
+def readable_text(stored: Entry) -> str:
+    """Its text masked, or words that say that it is withheld."""
+    screen = Screen("memory_recall")
+    text = screen.text(stored.text)
+    return "[Withheld by the safety scan.]" if screen.holds_back(stored) else text
+
+
 def masked(text: str) -> str:
     """Return the text without its secrets."""
     return _masked(text, _find(text))

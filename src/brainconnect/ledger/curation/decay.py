@@ -13,7 +13,7 @@ from brainconnect.ledger import lanes, review, state, versions
 from brainconnect.ledger.curation import plans
 from brainconnect.ledger.curation.plans import Basis, Plan
 from brainconnect.ledger.journal import Journal
-from brainconnect.safety.screen import Screen
+from brainconnect.safety.screen import readable_text
 from brainconnect.store.transaction import Transaction
 
 _HALF_LIFE_DAYS = 30
@@ -84,11 +84,9 @@ def _evidence(tx: Transaction) -> set[int]:
 
 
 def _shown(due: _Due, entry: Entry) -> ScoredEpisode:
-    screen = Screen("memory_recall")
-    text = screen.text(entry.text)
     return ScoredEpisode(
         id=entry.ref,
-        text="[Withheld by the safety scan.]" if screen.holds_back(entry) else text,
+        text=readable_text(entry),
         scope=entry.scope,
         score=round(due.score, 3),
         idle_days=due.idle_days,

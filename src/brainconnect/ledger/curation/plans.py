@@ -13,8 +13,8 @@ from brainconnect.domain.curation import ComparedBy
 from brainconnect.domain.entry import Entry, Status
 from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger.conflicts import open_by_entry
-from brainconnect.safety.screen import Screen
+from brainconnect.ledger.conflicts import all_open, open_by_entry
+from brainconnect.safety.screen import readable
 from brainconnect.store.transaction import Transaction
 
 T = TypeVar("T")
@@ -79,17 +79,8 @@ def first(found: Iterable[T], limit: int) -> tuple[list[T], bool]:
 
 def usable(tx: Transaction) -> Callable[[int], Entry | None]:
     """Returns what reads an entry, masked, unless it is disputed or in quarantine."""
-    still_open = tx.contradictions("contradictions_by_status", statuses=["open"])
-    disputed = {side for one in still_open for side in (one.claim_a, one.claim_b)}
-
-    def read(entry_id: int) -> Entry | None:
-        if entry_id in disputed:
-            return None
-        screen = Screen("memory_recall")
-        entry, _ = screen.entry(tx.entry(entry_id), ())
-        return None if screen.holds_back(entry) else entry
-
-    return read
+    disputed = {side for one in all_open(tx) for side in (one.claim_a, one.claim_b)}
+    return lambda entry_id: None if entry_id in disputed else readable(tx.entry(entry_id))
 
 
 def last_event(tx: Transaction) -> int:
