@@ -16,4 +16,6 @@ def for_good() -> Iterator[None]:
         yield
     finally:
         gc.freeze()
+        # At the usual 700, a command that reads a large ledger walks it again and again.
+        gc.set_threshold(50_000)
         gc.enable()

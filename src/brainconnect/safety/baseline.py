@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from brainconnect.domain.findings import Finding, Severity
 from brainconnect.safety import credentials, disguises, orders, personal
-from brainconnect.safety.rule import Rule
+from brainconnect.safety.rule import Rule, hinted
 
 NAME = "baseline"
 VERSION = "1"
 
-_RULES = (*credentials.RULES, *orders.RULES, *personal.RULES)
+_disguise_rules = hinted(disguises.RULES)
+_plain_rules = hinted((*credentials.RULES, *orders.RULES, *personal.RULES))
 _CONFIDENCE: dict[Severity, float] = {"low": 0.5, "medium": 0.7, "high": 0.9, "critical": 0.99}
 _NESTED_ENCODINGS = 2
 
@@ -33,12 +34,11 @@ def find(text: str) -> list[Finding]:
 
 
 def _matches(text: str, decodings_left: int) -> Iterator[_Match]:
-    for rule in disguises.RULES:
-        for span in rule.spans(text, text):
-            yield rule, span
+    # Every disguise needs a character that does not print, or is not ASCII.
+    if not (text.isascii() and text.isprintable()):
+        yield from ((rule, span) for rule in _disguise_rules(text) for span in rule.spans(text))
     plain, origins = disguises.plain_view(text)
-    lowered = plain.lower()
-    found = [(rule, span) for rule in _RULES for span in rule.spans(plain, lowered)]
+    found = [(rule, span) for rule in _plain_rules(plain.lower()) for span in rule.spans(plain)]
     if decodings_left:
         found += _encoded_matches(plain, decodings_left - 1)
     for rule, (start, end) in found:

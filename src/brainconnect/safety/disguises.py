@@ -22,7 +22,7 @@ _DECODERS: dict[str, Callable[[str], bytes]] = {
     r"(?<!\w)(?:(?:\\x)?[0-9a-fA-F]{2}){12,}": lambda blob: bytes.fromhex(blob.replace("\\x", "")),
     r"(?:[\w.+-]{0,40}%[0-9a-fA-F]{2}){3,}[\w.+-]{0,40}": unquote_to_bytes,
 }
-_MAY_BE_ENCODED = re.compile(r"\S{24}")
+_MAY_BE_ENCODED = re.compile(r"(?<!\S)\S{24}")
 
 RULES = (
     Rule(

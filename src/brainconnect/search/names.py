@@ -9,7 +9,7 @@ from brainconnect.search.terms import STOP_WORDS
 _SCANNED_CHARACTERS = 2_000
 _LONGEST = 48
 _NO_LETTER = re.compile(r"[\W_]+")
-_WORD = r"[^\W_](?:\w|[-./](?=\w))*(?:\+\+|#)?"
+_WORD = r"[^\W_]\w*(?:[-./]\w+)*(?:\+\+|#)?"
 _PIECE = re.compile(
     rf"(?P<url>\w+://\S+)|`(?P<code>[^`\n]+)`|\[\[(?P<page>[^\]|#\n]+)[^\]\n]*\]\]|{_WORD}"
 )
@@ -63,6 +63,9 @@ def folded(name: str) -> str:
 def _names(text: str) -> Iterator[Name]:
     run: list[re.Match[str]] = []
     for piece in _PIECE.finditer(text):
+        # Most words are plain, and outside a run of capitals they change nothing.
+        if not run and piece[0].islower() and piece[0].isalpha():
+            continue
         is_plain = piece.lastgroup is None and piece[0].casefold() not in _NO_NAMES
         is_capitalised = is_plain and piece[0][0].isupper()
         if run and not (is_capitalised and text[run[-1].end() : piece.start()] == " "):
