@@ -1,8 +1,19 @@
 import shutil
 import socket
+import subprocess
+import sys
 
 import pytest
-from support import ANY_DATABASE, THIRTY, EmbeddingServer, configure, recalled, store, write_rows
+from support import (
+    ANY_DATABASE,
+    SQLITE,
+    THIRTY,
+    EmbeddingServer,
+    configure,
+    recalled,
+    store,
+    write_rows,
+)
 
 from brainconnect import Brain
 from brainconnect.domain.settings import EmbedSettings
@@ -175,3 +186,18 @@ def test_a_failing_endpoint_falls_back_to_keywords_and_is_then_left_alone(home, 
         asked = len(endpoint.requests)
         assert recalled(brain, "timeout") == [THIRTY]
         assert len(endpoint.requests) == asked
+
+
+@SQLITE
+def test_a_process_that_ends_while_the_model_loads_does_not_abort(with_model):
+    script = """
+import atexit, sys, time
+from brainconnect import Brain
+brain = Brain()
+atexit.register(lambda: print(brain.status().semantic))
+brain.warm_up()
+while "onnxruntime" not in sys.modules:
+    time.sleep(0.001)
+"""
+    ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout, ended.stderr) == (0, "True\n", "")

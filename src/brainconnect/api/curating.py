@@ -14,8 +14,8 @@ from brainconnect.api.operation import Many, Scopes, Session, count, operation, 
 from brainconnect.domain import times
 from brainconnect.domain.curation import FLAWS, MIN_SCORE, Consolidation, Curation, Decay, Flaw
 from brainconnect.domain.errors import Forbidden, InvalidRequest, ModelUnavailable
-from brainconnect.domain.listing import LISTED
 from brainconnect.domain.refs import entry_id
+from brainconnect.domain.selection import LISTED
 from brainconnect.domain.text import choice
 from brainconnect.ledger import advice
 from brainconnect.ledger.curation import decay as decaying

@@ -22,9 +22,9 @@ from brainconnect.domain.lanes import (
     LaneReceipt,
     LaneSummary,
 )
-from brainconnect.domain.listing import LISTED
 from brainconnect.domain.reminders import HANDOFF_TAG
-from brainconnect.domain.scope import GLOBAL, Scope, parse_scope
+from brainconnect.domain.scope import Scope, parse_scope
+from brainconnect.domain.selection import LISTED
 from brainconnect.domain.text import choice, label, required
 from brainconnect.ledger import drafts
 from brainconnect.safety.screen import Screen
@@ -227,7 +227,7 @@ class Lanes(Proposing):
 
         A reviewer may name another `author`. A `budget` of tokens leaves out events.
         """
-        view = self._lane_view(name, scope or self._lane_scope())
+        view = self._lane_view(name, scope or self._scopes(None)[0])
         if (author := label(author, "author")) and author != self._actor.name:
             self._actor.require("review", "lane for another author")
             view = replace(view, author=author)
@@ -260,7 +260,7 @@ class Lanes(Proposing):
         if everyone:
             self._actor.require("review", "lanes for everyone")
         within = self._named_scopes(scopes) or (
-            self._actor.visible_scopes if all_scopes else (self._lane_scope(),)
+            self._actor.visible_scopes if all_scopes else self._scopes(None)
         )
         own = None if everyone else self._actor.name
         selection = replace(lanes.selection_of(within, own), with_quarantined=False)
@@ -277,9 +277,6 @@ class Lanes(Proposing):
                 if fits and (about := lanes.summary(tx, view)):
                     found.append(replace(about, author=view.author if everyone else None))
         return found
-
-    def _lane_scope(self) -> str:
-        return self.default_scope if self._actor.sees(self.default_scope) else GLOBAL
 
     def _lane_view(self, name: str, scope: str | Scope | None) -> "View":
         from brainconnect.ledger.lanes import View

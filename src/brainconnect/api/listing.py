@@ -12,9 +12,9 @@ from brainconnect.domain import refs as references
 from brainconnect.domain.entry import TIERS
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.kinds import KINDS
-from brainconnect.domain.listing import LISTED, Listing, Rivalry, Tally, Usage
+from brainconnect.domain.listing import Listing, Rivalry, Tally, Usage
 from brainconnect.domain.refs import Ref
-from brainconnect.domain.selection import Selection
+from brainconnect.domain.selection import LISTED, Selection
 from brainconnect.ledger import listing, recall, visible
 from brainconnect.ledger.reach import within
 from brainconnect.search.finder import Mode

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from brainconnect.api.operation import Scopes, Session
 from brainconnect.domain.kinds import STATEMENT_KINDS
-from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import recall
 
@@ -12,12 +11,9 @@ from brainconnect.ledger import recall
 class Marked(Session):
     def _marked_here(self, mark: str, scopes: Scopes, include_pending: bool) -> Selection:
         """The statements with a kind or tag, as the wiki has them, that a recall here sees."""
-        here = self._named_scopes(scopes) or (
-            self.default_scope if self._actor.sees(self.default_scope) else GLOBAL,
-        )
         selection = recall.selection_for(
             self._actor,
-            here,
+            self._scopes(scopes),
             recall.EVERYTHING,
             kinds=STATEMENT_KINDS,
             include_pending=include_pending,

@@ -1,6 +1,5 @@
 """Calls operations on a server, and tries again where that cannot do a write twice."""
 
-import ipaddress
 import secrets
 import ssl
 import time
@@ -14,6 +13,7 @@ from brainconnect.api.operation import Operation
 from brainconnect.domain import limits
 from brainconnect.domain.actor import Role
 from brainconnect.domain.errors import BackendError, BrainError, InvalidRequest, RateLimited
+from brainconnect.domain.hosts import is_loopback
 from brainconnect.domain.settings import RemoteSettings
 
 # Together they outlast a worker's or a database's restart.
@@ -102,13 +102,6 @@ class Remote:
             f"The server at {self.url} did not answer ({type(error).__name__}); "
             f"check that it is running, and BRAINCONNECT_URL.{doubt}"
         )
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host.strip("[]")).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 def _checked_url(settings: RemoteSettings) -> httpx2.URL:

@@ -5,7 +5,6 @@ from typing import Any
 
 from brainconnect.domain.entry import Status, Tier
 from brainconnect.domain.records import optional, record
-from brainconnect.domain.selection import LISTED as LISTED
 
 
 @record

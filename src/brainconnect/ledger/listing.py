@@ -7,7 +7,7 @@ from functools import partial
 from brainconnect.domain.listing import Listed
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import visible
-from brainconnect.search.ranked import Ranked
+from brainconnect.search.ranked import Ranked, unranked
 from brainconnect.store.transaction import Transaction
 
 
@@ -17,7 +17,7 @@ def first(
     """The first that may be shown, and warnings. A disputed entry is included, as untrusted."""
 
     def rank(wanted: int) -> list[Ranked]:
-        return [Ranked(entry_id, {}) for entry_id in ids(wanted)]
+        return unranked(ids(wanted))
 
     return visible.find(tx, rank, selection, limit, with_disputed=True)
 

@@ -24,7 +24,7 @@ from brainconnect.ledger.feedback import COMPLAINTS
 from brainconnect.ledger.visible import authors_own, sift
 from brainconnect.safety.screen import Screen, masked
 from brainconnect.search.finder import Finder
-from brainconnect.search.ranked import Ranked
+from brainconnect.search.ranked import unranked
 from brainconnect.store.transaction import Transaction
 
 _RELATED = 3
@@ -130,7 +130,7 @@ def told_to_proposer(
     if not reasons:
         return ()
     readable = Selection(statuses=("promoted",), scopes=(proposal.scope, GLOBAL))
-    offered = [Ranked(entry_id, {}) for entry_id in reasons]
+    offered = unranked(reasons)
     return tuple(
         Neighbour(
             id=entry.ref,

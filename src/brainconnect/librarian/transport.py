@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import httpx2
 
 from brainconnect import BackendError
-from brainconnect.api.remote import is_loopback
+from brainconnect.domain.hosts import is_loopback
 from brainconnect.domain.settings import LibrarianSettings
 
 Json = dict[str, Any]

@@ -61,7 +61,7 @@ def feedback(about: Annotated[str, Field(description="What helped, or was wrong.
     """Report how recalled facts held up, and record a correction."""
     return f"""\
 Tell the memory how it did, about: {about or "the facts recalled in this conversation"}
-1. Call brain_feedback with each claim's id: `useful` only if it changed what you did; `stale` or
+1. Call brain_feedback with each fact's id: `useful` only if it changed what you did; `stale` or
    `wrong` with a `note` that gives the evidence.
 2. If you know what holds now, propose it with brain_capture, with the old id as `replaces`.
 3. If I corrected how you work, propose the rule as kind `preference`, with my `reason`.

@@ -173,7 +173,7 @@ def _proposing(caller: CallerOf) -> list[Tool]:
         alternatives: Annotated[Lines, Field(description="What a decision turned down.")] = None,
         key: Annotated[str, Field(description="A contact's name.")] = "",
         warmth: Annotated[int | None, Field(description="Of a contact, 1 to 5.")] = None,
-        replaces: Annotated[Ref, Field(description="The claim that it corrects.")] = "",
+        replaces: Annotated[Ref, Field(description="The fact that it corrects.")] = "",
         anchor: Annotated[
             Lines, Field(description="Code it is about, as path or path::symbol, to flag changes.")
         ] = None,
@@ -220,7 +220,7 @@ def _proposing(caller: CallerOf) -> list[Tool]:
         note: str = "",
         task_id: str = "",
     ) -> Json:
-        """Report how a recalled claim or a source held up. Call it when one helped, or proved
+        """Report how a recalled fact or a source held up. Call it when one helped, or proved
         stale or wrong; those two ask a person to re-check it."""
         if not (claim_id or source_id):
             raise InvalidRequest("Say what the feedback is about: give claim_id or source_id.")
@@ -311,7 +311,7 @@ def _reviewing(caller: CallerOf) -> list[Tool]:
         confidence: str = "high",
         scope: str = "",
         note: str = "",
-        supersedes: Annotated[Ref, Field(description="The claim that it replaces.")] = "",
+        supersedes: Annotated[Ref, Field(description="The fact that it replaces.")] = "",
         keep_both: Annotated[bool, Field(description="Dismiss a suspected conflict.")] = False,
     ) -> Json:
         """Make a proposal trusted. Call it only when the person has approved that very entry."""

@@ -3,11 +3,13 @@
 import os
 import textwrap
 from collections.abc import Sequence
+from urllib.parse import urlsplit
 
 import httpx2
 import numpy as np
 
 from brainconnect.domain.errors import ModelUnavailable
+from brainconnect.domain.hosts import is_loopback
 from brainconnect.domain.settings import EmbedSettings
 from brainconnect.search.encoder import PROBE, Encoded, Floats, unit
 
@@ -15,8 +17,6 @@ from brainconnect.search.encoder import PROBE, Encoded, Floats, unit
 _WINDOW_CHARACTERS = 1_000
 _TEXTS_PER_REQUEST = 31
 _FIRST_CONTACT_SECONDS = 120.0
-# What is meant for a model on this machine must not leave it.
-_NEVER_BY_PROXY = ("all://localhost", "all://127.0.0.1", "all://[::1]")
 
 
 class EndpointEncoder:
@@ -32,7 +32,10 @@ class EndpointEncoder:
             headers["Authorization"] = f"Bearer {key}"
         self.name = settings.model
         self._url = settings.base_url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
-        self._client = httpx2.Client(headers=headers, mounts=dict.fromkeys(_NEVER_BY_PROXY))
+        # What is meant for a model on this machine must not leave it through a proxy.
+        is_here = is_loopback(urlsplit(self._url).hostname or "")
+        direct = httpx2.HTTPTransport() if is_here else None
+        self._client = httpx2.Client(headers=headers, transport=direct)
         self._request([], _FIRST_CONTACT_SECONDS)
         self.probe: Floats
 

@@ -1,5 +1,6 @@
 """Loads the embedding model in the background, so that nothing waits on it for long."""
 
+import atexit
 import threading
 import time
 from collections.abc import Iterator
@@ -106,6 +107,11 @@ class Model:
         files = model_files.locate(self.settings)
         if files is None:
             raise ModelUnavailable(model_files.why_missing(self.settings))
-        from brainconnect.search.onnx_encoder import OnnxEncoder
+        # A process that ends while a thread is inside ONNX Runtime aborts.
+        atexit.register(finish := threading.current_thread().join)
+        try:
+            from brainconnect.search.onnx_encoder import OnnxEncoder
 
-        return OnnxEncoder(files)
+            return OnnxEncoder(files)
+        finally:
+            atexit.unregister(finish)

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from starlette.datastructures import Headers
 
 from brainconnect import Forbidden
-from brainconnect.api.remote import is_loopback
+from brainconnect.domain.hosts import is_loopback
 
 
 class Hosts:

@@ -20,10 +20,10 @@ import uvicorn
 from brainconnect import InvalidRequest
 from brainconnect.api import config
 from brainconnect.api.host import Host
-from brainconnect.api.remote import is_loopback
 from brainconnect.domain import loading
 from brainconnect.domain.access import LaunchToken
 from brainconnect.domain.actor import Toolset
+from brainconnect.domain.hosts import is_loopback
 from brainconnect.domain.settings import Settings
 
 if TYPE_CHECKING:

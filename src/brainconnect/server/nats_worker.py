@@ -16,8 +16,8 @@ from nats.errors import Error as NatsError
 
 from brainconnect import BackendError, InvalidRequest
 from brainconnect.api.host import Host
-from brainconnect.api.remote import is_loopback
 from brainconnect.domain.access import LaunchToken
+from brainconnect.domain.hosts import is_loopback
 from brainconnect.domain.settings import Settings
 from brainconnect.server.door import THREADS
 from brainconnect.server.nats_requests import Answerer

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from brainconnect import BrainError, Listed, NotFound
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.api.reading import echo
-from brainconnect.domain.listing import LISTED
+from brainconnect.domain.selection import LISTED
 from brainconnect.domain.text import quoted
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.prompts import Prompt
