@@ -245,15 +245,8 @@ def at_terminal(arguments, keys):
     pexpect = pytest.importorskip("pexpect")
     # A test run that was started in the background would pass on its deafness to Ctrl-C.
     hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    # Neither the queue nor the page needs the model, and Ctrl-C would come while it loads.
-    env = os.environ | {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": os.environ["HOME"]}
     terminal = pexpect.spawn(
-        COMMAND[0],
-        [*COMMAND[1:], *arguments],
-        env=env,
-        encoding="utf-8",
-        timeout=120,
-        preexec_fn=hear,
+        COMMAND[0], [*COMMAND[1:], *arguments], encoding="utf-8", timeout=120, preexec_fn=hear
     )
     printed = ""
     for key in keys:
