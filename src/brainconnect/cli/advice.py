@@ -7,7 +7,8 @@ import click
 
 from brainconnect import Escalation, Gated, Triage, Triaged, Writeup
 from brainconnect.cli import cards
-from brainconnect.cli.command import bare_group, command, open_brain, word_option
+from brainconnect.cli.command import command, open_brain, word_option
+from brainconnect.cli.groups import bare_group, group
 from brainconnect.cli.output import counted, emit, joined, one_line, say
 from brainconnect.domain.entry import RECOMMENDATIONS
 
@@ -22,33 +23,35 @@ _adviser = click.option(
 @command("gate", "brainconnect gate --dry-run")
 @click.option("--dry-run", is_flag=True, help="Say what it would promote, and change nothing.")
 def gate(dry_run: bool, as_json: bool) -> None:
-    """Promote the surest drafts, by a fixed policy and in your name. `undo` takes it back.
+    """Promote the librarian's surest drafts, in your name.
 
-    A draft passes if it is confident, keeps to its quote, has no conflict or safety finding, and
-    comes from a clip that a person added or from two independent sources.
+    The policy is fixed, and `undo` takes it back. A draft passes if it is confident, keeps to its
+    quote, has no conflict or safety finding, and comes from a clip that a person added or from two
+    independent sources.
     """
     emit(open_brain().gate(dry_run=dry_run), as_json, _show_gated)
 
 
 @bare_group("triage", "brainconnect triage")
 def triage(as_json: bool) -> None:
-    """Count the proposals by the librarian's recommendation."""
+    """Count the proposals by the librarian's advice."""
     emit(open_brain().triage(), as_json, _show_counts)
 
 
-@command("list", "brainconnect triage list --recommendation promote")
+@triage.subcommand("list", "brainconnect triage list --recommendation promote")
 @word_option("--recommendation", words=RECOMMENDATIONS, help="Only these.")
 def list_triaged(recommendation: str | None, as_json: bool) -> None:
-    """List the proposals that have a recommendation, with its reason."""
+    """List the proposals that have advice, with reasons."""
     emit(open_brain().triaged(recommendation=recommendation), as_json, _show_triaged)
 
 
-@command("next", "brainconnect triage next --limit 10")
+@triage.subcommand("next", "brainconnect triage next --limit 10")
 @click.option("--limit", type=int, default=20, show_default=True, help="The most of each kind.")
 def next_to_advise(limit: int, as_json: bool) -> None:
-    """Advise on the clear cases by rule, then list what is left for an agent to advise on.
+    """List what is left for an agent to advise on.
 
-    Quarantined text is withheld, as it is from the librarian's model.
+    Rules advise on the clear cases first. Quarantined text is withheld, as it is from the
+    librarian's model.
     """
     brain = open_brain()
     left = {
@@ -59,19 +62,24 @@ def next_to_advise(limit: int, as_json: bool) -> None:
     emit(left, as_json, _show_left)
 
 
-@command("advise", 'brainconnect triage advise 7 --recommendation hold --reason "No source."')
+@triage.subcommand(
+    "advise", 'brainconnect triage advise 7 --recommendation hold --reason "No source."'
+)
 @click.argument("ref")
 @word_option("--recommendation", words=RECOMMENDATIONS, required=True, help="Your advice.")
 @_reason
 @click.option("--wording", metavar="TEXT", help="A better way to put it.")
 @_adviser
 def advise(as_json: bool, **options: Any) -> None:
-    """Recommend what to do with a proposal. It stays as it is until a person decides."""
+    """Recommend what to do with a proposal.
+
+    It stays as it is until a person decides.
+    """
     advised = open_brain().advise(**options)
     emit(advised, as_json, lambda one: say(f"Noted the advice on {one.id}; a person decides."))
 
 
-@command(
+@triage.subcommand(
     "advise-contradiction",
     'brainconnect triage advise-contradiction 1 --keep claim_7 --reason "It is newer."',
 )
@@ -80,25 +88,28 @@ def advise(as_json: bool, **options: Any) -> None:
 @_reason
 @_adviser
 def advise_contradiction(as_json: bool, **options: Any) -> None:
-    """Recommend how to settle a contradiction. It stays open until a person decides."""
+    """Recommend how to settle a contradiction.
+
+    It stays open until a person decides.
+    """
     emit(open_brain().advise_on_contradiction(**options), as_json, cards.dispute_card)
 
 
-@click.group(epilog="Example: brainconnect escalation list")
+@group("escalation", "brainconnect escalation list")
 def escalation() -> None:
     """See the sources whose extraction needs your look."""
 
 
-@command("list", "brainconnect escalation list")
+@escalation.subcommand("list", "brainconnect escalation list")
 @word_option(
     "--status", words=("open", "closed"), default="open", help='Default: open; "" for all.'
 )
 def list_escalations(status: str, as_json: bool) -> None:
-    """List escalations, with the librarian's proposals."""
+    """List escalations, with the librarian's advice."""
     emit(open_brain().escalations(status=status), as_json, _show_escalations)
 
 
-@command("close", "brainconnect escalation close 1")
+@escalation.subcommand("close", "brainconnect escalation close 1")
 @click.argument("number", type=int, metavar="ID")
 def close(number: int, as_json: bool) -> None:
     """Say that an escalation has been dealt with."""
@@ -108,16 +119,13 @@ def close(number: int, as_json: bool) -> None:
 @command("writeups", "brainconnect writeups Redis")
 @click.argument("name", required=False)
 def writeups(name: str | None, as_json: bool) -> None:
-    """Show the librarian's drafts of pages and skills. No agent is given them."""
+    """Show the librarian's drafts of pages and skills.
+
+    No agent is given them.
+    """
     drafts = open_brain().writeups()
     named = [one for one in drafts if name is None or one.name.casefold() == name.casefold()]
     emit(named, as_json, _show_writeups)
-
-
-for _command in (list_triaged, next_to_advise, advise, advise_contradiction):
-    triage.add_command(_command)
-escalation.add_command(list_escalations)
-escalation.add_command(close)
 
 
 def _show_gated(gated: Gated) -> None:

@@ -17,9 +17,10 @@ from brainconnect.domain.limits import size_in_words
 @command("backup", "brainconnect backup\nbrainconnect backup /mnt/usb/brain.backup")
 @click.argument("path", required=False, type=click.Path())
 def backup(path: str | None, as_json: bool) -> None:
-    """Write the whole ledger to one verified file, while it stays in use.
+    """Write the whole ledger to one verified file.
 
-    PATH is a new file, or a folder. Default: backups/ in the home.
+    The ledger stays in use meanwhile. PATH is a new file, or a folder. Default: backups/ in the
+    home.
     """
     _tidy_up_when_stopped()
     with progress_bars() as progress:
@@ -31,8 +32,9 @@ def backup(path: str | None, as_json: bool) -> None:
 @click.argument("file", type=click.Path())
 @click.option("--yes", is_flag=True, help="Replace a ledger that is in use without asking.")
 def restore(file: str, yes: bool, as_json: bool) -> None:
-    """Make the ledger what a backup holds. What it replaces is backed up first.
+    """Bring the ledger back from a backup.
 
+    What it replaces is backed up first. To restore from a git mirror, use `sync init REMOTE`.
     Servers may keep running. Tokens stay as they are now, and erased entries stay erased.
     """
     _tidy_up_when_stopped()

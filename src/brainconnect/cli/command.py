@@ -37,11 +37,14 @@ def home_option() -> click.Option:
     )
 
 
+def example_text(example: str) -> str:
+    return "\b\nExample:\n" + "\n".join(f"  {line}" for line in example.split("\n"))
+
+
 class Command(click.Command):
     def __init__(self, *args: Any, example: str, **kwargs: Any) -> None:
-        lines = "\n".join(f"  {line}" for line in example.split("\n"))
         super().__init__(*args, **kwargs)
-        self.epilog = f"\b\nExample:\n{lines}"
+        self.epilog = example_text(example)
         self.params += [
             click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
             home_option(),
@@ -65,29 +68,6 @@ class Command(click.Command):
 
 def command(name: str, example: str, **settings: Any) -> Callable[[Callable[..., None]], Command]:
     return click.command(name, cls=Command, example=example, **settings)
-
-
-def bare_group(name: str, example: str) -> Callable[[Callable[[bool], None]], click.Group]:
-    """A group that does something of its own when it is given no subcommand."""
-
-    def make(act: Callable[[bool], None]) -> click.Group:
-        def run(as_json: bool) -> None:
-            if (context := click.get_current_context()).invoked_subcommand is None:
-                act(as_json)
-            elif as_json:
-                raise click.UsageError(f"Put --json after {context.invoked_subcommand}.")
-
-        bare = Command(name, example=example)
-        return click.Group(
-            name,
-            callback=run,
-            params=bare.params,
-            help=act.__doc__,
-            epilog=bare.epilog,
-            invoke_without_command=True,
-        )
-
-    return make
 
 
 def chosen_home() -> str | None:

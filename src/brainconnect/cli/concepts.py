@@ -7,6 +7,7 @@ import click
 from brainconnect.api.brain import Brain
 from brainconnect.cli.command import Command, command, open_brain, scope_option
 from brainconnect.cli.concept_lines import brain_for, reading_options, scopes_option, show_match
+from brainconnect.cli.groups import group
 from brainconnect.cli.lens_choice import scope_to_write
 from brainconnect.cli.output import emit, say, table, warn
 from brainconnect.domain.concepts import Concept, Edge
@@ -22,7 +23,17 @@ _offset = click.option("--offset", default=0, help="Skip this many.")
 _which = click.argument("which", nargs=-1, required=True, metavar="REF | SOURCE REL TARGET")
 
 
-@command("create", "brainconnect concept create --name Billing --type Service --promote")
+@group("concept", "brainconnect concept get Billing")
+def concept() -> None:
+    """List, add and change the code graph's concepts."""
+
+
+@group("edge", "brainconnect edge list --from src/billing.py")
+def edge() -> None:
+    """List, add and change edges between concepts."""
+
+
+@concept.subcommand("create", "brainconnect concept create --name Billing --type Service --promote")
 @click.option("--name", required=True, help="A new name, or a parsed concept's id or name.")
 @click.option("--type", required=True, help="Any word, such as Service.")
 @click.option("--description", help="What it is.")
@@ -34,7 +45,9 @@ def create_concept(as_json: bool, scope: str | None, **options: Any) -> None:
     emit(added, as_json, lambda _: say(added.message))
 
 
-@command("create", "brainconnect edge create --from Billing --rel PROCESSES --to CardNumber")
+@edge.subcommand(
+    "create", "brainconnect edge create --from Billing --rel PROCESSES --to CardNumber"
+)
 @click.option("--from", "source", required=True, metavar="NAME", help="A concept's id or name.")
 @click.option("--to", "target", required=True, metavar="NAME", help="A concept's id or name.")
 @click.option("--rel", "relation", required=True, help="Any word, such as DEPENDS_ON.")
@@ -81,15 +94,22 @@ def edge_listing(name: str, spelled: str) -> Command:
     return listing
 
 
-@command("get", "brainconnect concept get Billing")
+concept.add_command(concept_listing("list", "concept list"))
+edge.add_command(edge_listing("list", "edge list"))
+
+
+@concept.subcommand("get", "brainconnect concept get Billing")
 @click.argument("name")
 @reading_options
 def get_concept(as_json: bool, **options: Any) -> None:
-    """Show a concept, by its id or a unique name, with its edges and trusted facts."""
+    """Show a concept, with its edges and trusted facts.
+
+    NAME is its id, or a name that no other has.
+    """
     emit(brain_for(options).concept(**options, client="cli"), as_json, show_match)
 
 
-@command("update", "brainconnect concept update Billing --name Invoicing --promote")
+@concept.subcommand("update", "brainconnect concept update Billing --name Invoicing --promote")
 @click.argument("name")
 @click.option("--name", "new_name", help="Its new name, which goes into its edges too.")
 @click.option("--type", help="Its new type.")
@@ -101,16 +121,19 @@ def update_concept(as_json: bool, **options: Any) -> None:
     emit(brain_for(options).update_concept(**options, origin="cli"), as_json, _show_receipts)
 
 
-@command("delete", "brainconnect concept delete Billing")
+@concept.subcommand("delete", "brainconnect concept delete Billing")
 @click.argument("name")
 @click.option("--type", help="Take only this type from it.")
 @scopes_option
 def delete_concept(as_json: bool, **options: Any) -> None:
-    """Archive a concept that was added, and its edges. For reviewers."""
+    """Archive a concept that was added, and its edges.
+
+    For reviewers.
+    """
     emit(brain_for(options).delete_concept(**options), as_json, _show_archived)
 
 
-@command("get", "brainconnect edge get claim_7\nbrainconnect edge get charge CALLS retry")
+@edge.subcommand("get", "brainconnect edge get claim_7\nbrainconnect edge get charge CALLS retry")
 @_which
 @reading_options
 def get_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
@@ -119,7 +142,7 @@ def get_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
     emit(found, as_json, lambda _: _show_edges([found]))
 
 
-@command("update", "brainconnect edge update claim_7 --weight 0.5 --promote")
+@edge.subcommand("update", "brainconnect edge update claim_7 --weight 0.5 --promote")
 @_which
 @click.option("--from", "source", metavar="NAME", help="Its new source.")
 @click.option("--to", "target", metavar="NAME", help="Its new target.")
@@ -134,7 +157,7 @@ def update_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
     emit(added, as_json, lambda _: say(added.message))
 
 
-@command("delete", "brainconnect edge delete claim_7")
+@edge.subcommand("delete", "brainconnect edge delete claim_7")
 @_which
 @scopes_option
 def delete_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
@@ -189,21 +212,3 @@ def _show_receipts(receipts: list[Captured]) -> None:
 
 def _show_archived(archived: list[Decided]) -> None:
     say(f"Archived {', '.join(one.id for one in archived)}; `brainconnect undo` takes that back.")
-
-
-concept = click.Group(
-    "concept",
-    [
-        create_concept,
-        concept_listing("list", "concept list"),
-        get_concept,
-        update_concept,
-        delete_concept,
-    ],
-    help="List, add and change concepts.",
-)
-edge = click.Group(
-    "edge",
-    [create_edge, edge_listing("list", "edge list"), get_edge, update_edge, delete_edge],
-    help="List, add and change edges between concepts.",
-)

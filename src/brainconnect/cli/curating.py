@@ -57,9 +57,10 @@ def _limit(default: int, what: str) -> Callable[[F], F]:
 @_limit(20, "of each finding")
 @_apply
 def curate(plan: str | None, as_json: bool, **options: Any) -> None:
-    """Find duplicates, stale and vague entries, and tiers that no longer match use.
+    """Find duplicate, stale and vague entries.
 
-    Nothing changes without --apply. A stale fact is only queued for a re-check.
+    It also finds tiers that no longer match use. Nothing changes without --apply. A stale fact is
+    only queued for a re-check.
     """
     brain = open_brain()
     _run(brain.curate, brain.apply_curation, show_curation, plan, as_json, options)
@@ -70,7 +71,7 @@ def curate(plan: str | None, as_json: bool, **options: Any) -> None:
 @_limit(20, "facts")
 @_apply
 def consolidate(plan: str | None, as_json: bool, **options: Any) -> None:
-    """Propose one fact from each group of episodes that say the same thing.
+    """Propose a fact from episodes that say the same thing.
 
     Nothing changes without --apply. The facts cite their episodes, and wait for review.
     """

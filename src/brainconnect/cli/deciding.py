@@ -51,10 +51,11 @@ def promote(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Make proposals trusted: the ones you name, or all that a filter picks.
+    """Make proposals trusted.
 
-    If one conflicts with a trusted fact, a terminal asks what to do. Without a terminal a
-    contradiction opens, and both stay out of recall until it is resolved.
+    Name them, or pick them with a filter. If one conflicts with a trusted fact, a terminal asks
+    what to do. Without a terminal a contradiction opens, and both stay out of recall until it is
+    resolved.
     """
     chosen = refs_or_filter(refs, where, everything)
     if safety_override != (options["override_reason"] is not None):
@@ -113,7 +114,10 @@ def _ask_about_conflicts(
 def reject(
     refs: tuple[str, ...], where: Where | None, everything: bool, as_json: bool, **options: Any
 ) -> None:
-    """Turn entries down. The same text proposed again stays rejected."""
+    """Turn entries down.
+
+    The same text proposed again stays rejected.
+    """
     chosen = refs_or_filter(refs, where, everything)
     emit(open_brain().reject(chosen, **options), as_json, cards.outcomes)
 
@@ -125,7 +129,7 @@ def reject(
 @click.option("--note", help="Why, for the history.")
 @reviewer_option
 def edit(ref: str, words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
-    """Reword an entry. The new text is its successor; the old stays in history."""
+    """Reword an entry, keeping the old text in its history."""
     text = one_text(words, text, "text")
     emit(open_brain().edit(ref, text, **options), as_json, _outcome)
 
@@ -175,7 +179,10 @@ def confirm(as_json: bool, **options: Any) -> None:
 @click.argument("anchors", nargs=-1, required=True, metavar="PATH[::SYMBOL]...")
 @reviewer_option
 def anchor(as_json: bool, **options: Any) -> None:
-    """Tie an entry to code, so that recall marks it stale when that changes."""
+    """Tie an entry to code, so that it goes stale with it.
+
+    Recall marks it stale once that code has changed.
+    """
     emit(open_brain().anchor(**options), as_json, cards.anchored)
 
 
@@ -184,7 +191,10 @@ def anchor(as_json: bool, **options: Any) -> None:
 @click.argument("anchors", nargs=-1, metavar="[PATH[::SYMBOL]]...")
 @reviewer_option
 def unanchor(as_json: bool, **options: Any) -> None:
-    """Untie an entry from the code that you name, or from all of it."""
+    """Untie an entry from code.
+
+    Name the anchors to drop, or none to drop them all.
+    """
     emit(open_brain().unanchor(**options), as_json, cards.anchored)
 
 
@@ -194,7 +204,7 @@ def unanchor(as_json: bool, **options: Any) -> None:
 @_reason
 @reviewer_option
 def archive(as_json: bool, **options: Any) -> None:
-    """Take entries out of recall. Nothing is deleted, and undo brings them back."""
+    """Take entries out of recall; `undo` brings them back."""
     emit(open_brain().archive(**options), as_json, cards.outcomes)
 
 
@@ -216,7 +226,10 @@ def undo(ref: str | None, as_json: bool) -> None:
 @click.argument("ref")
 @click.option("--yes", is_flag=True, help="Confirm: this cannot be undone.")
 def erase(ref: str, yes: bool, as_json: bool) -> None:
-    """Remove an entry's text from every table, index and log, for good."""
+    """Remove an entry's text for good.
+
+    It goes from every table, index and log.
+    """
     if not yes:
         raise InvalidRequest("Erasing cannot be undone; add --yes, or use `archive`, which can be.")
     emit(open_brain().erase(ref), as_json, _show_erased)

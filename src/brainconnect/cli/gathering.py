@@ -10,6 +10,7 @@ import click
 from brainconnect import Added, WebPage
 from brainconnect.api import config
 from brainconnect.cli.command import chosen_home, command, open_brain, scope_option
+from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, one_line, progress_bars, say, warn
 
 _title = click.option("--title", help="Default: the document's own, or its name.")
@@ -23,7 +24,10 @@ _LISTED_SKIPS = 20
 @_title
 @_scope
 def add(target: str, as_json: bool, **options: Any) -> None:
-    """Add a file or a web page as a source, for facts to be drafted from."""
+    """Add a file or web page, to draft facts from.
+
+    It becomes a source. For notes that already read as facts, use `import`.
+    """
     added = open_brain().add(target, **options)
     emit(added, as_json, _show_one)
     _follow_up([added], as_json)
@@ -34,7 +38,10 @@ def add(target: str, as_json: bool, **options: Any) -> None:
 @_title
 @_scope
 def transcribe(target: str, as_json: bool, **options: Any) -> None:
-    """Add subtitles, a YouTube video's captions or a recording as a source."""
+    """Add subtitles, a video or a recording as a source.
+
+    Of a YouTube video, it takes the captions.
+    """
     added = open_brain().transcribe(target, **options)
     emit(added, as_json, _show_one)
     _follow_up([added], as_json)
@@ -43,19 +50,22 @@ def transcribe(target: str, as_json: bool, **options: Any) -> None:
 @command("drop", "brainconnect drop")
 @click.option("--no-move", is_flag=True, help="Move nothing, whatever the settings say.")
 def drop(no_move: bool, as_json: bool) -> None:
-    """Add what is new or changed in the drop folder and in [[paths.sources]]."""
+    """Add the new and changed files in the drop folder.
+
+    It also reads the folders in [[paths.sources]].
+    """
     with progress_bars() as progress:
         results = open_brain().drop(move=not no_move, progress=progress)
     folder = config.load(chosen_home(), None).intake.folders[0].path
     _report(results, f"There are no files. Put some in {folder}.", as_json)
 
 
-@click.group(epilog="Example: brainconnect bookmarks sync")
+@group("bookmarks", "brainconnect bookmarks sync")
 def bookmarks() -> None:
     """Add the pages in a Chrome or Firefox bookmark folder."""
 
 
-@command("sync", "brainconnect bookmarks sync")
+@bookmarks.subcommand("sync", "brainconnect bookmarks sync")
 @click.option("--retry", is_flag=True, help="Also those that could not be fetched before.")
 def sync(retry: bool, as_json: bool) -> None:
     """Fetch the bookmarked pages that the ledger has not seen."""
@@ -64,14 +74,14 @@ def sync(retry: bool, as_json: bool) -> None:
     _report(results, "There are no new bookmarks.", as_json)
 
 
-bookmarks.add_command(sync)
-
-
 @command("websearch", 'brainconnect websearch "postgres hnsw tuning"')
 @click.argument("words", nargs=-1, required=True, metavar="QUERY...")
 @click.option("--limit", type=int, default=10, show_default=True, help="The most pages to list.")
 def websearch(words: tuple[str, ...], limit: int, as_json: bool) -> None:
-    """List web pages that you might add. Nothing is fetched or stored."""
+    """List web pages that you might add.
+
+    Nothing is fetched or stored.
+    """
     emit(open_brain().websearch(" ".join(words), limit=limit), as_json, _show_pages)
 
 

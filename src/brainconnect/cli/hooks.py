@@ -29,7 +29,7 @@ def hook(**_options: object) -> None:
 @command("statusline", "brainconnect statusline")
 @_url_option
 def statusline(url: str | None, as_json: bool) -> None:
-    """Print [BRAIN] with the number of projects and of waiting proposals."""
+    """Print the statusline: projects and waiting proposals."""
     if not as_json:
         hooks.main(sys.argv[1:])
     if url:

@@ -32,11 +32,14 @@ _LISTED_SCOPES = 4
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
 @word_option("--date-order", words=("dmy", "mdy"), help="How to read 01/02/2024.")
 def import_path(as_json: bool, **options: Any) -> None:
-    """Import JSON Lines, JSON, CSV or Markdown, or another product's memory.
+    """Propose facts from notes, tables or another product.
+
+    It reads Markdown, CSV, JSON and JSON Lines. Each paragraph, list item or row becomes one
+    proposal; to have facts drafted from long prose instead, use `add`.
 
     Rows need `text`, and may have id, scope, kind, tags, at, thread, valid_from and valid_until.
-    Importing again adds only what changed. Good rows land; bad ones are listed, and the exit
-    status is then 1.
+    Importing again adds only what changed. Good rows land; bad ones are listed, and the exit status
+    is then 1.
 
     Recognised by their content, and only read: a brainconnect-ai folder or wiki.db, an OKF bundle,
     a know repository, a Brain wiki, an Open Brain database (its PostgreSQL URL), brane's JSON

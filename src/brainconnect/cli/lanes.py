@@ -5,8 +5,9 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import command, one_text, open_brain, scope_option, word_option
-from brainconnect.cli.output import counted, emit, joined, one_line, say, table, warn
+from brainconnect.cli.command import one_text, open_brain, scope_option, word_option
+from brainconnect.cli.groups import group
+from brainconnect.cli.output import counted, emit, joined, note_limit, one_line, say, table, warn
 from brainconnect.domain.entry import TIERS
 from brainconnect.domain.lanes import (
     EVENT_TYPES,
@@ -30,12 +31,12 @@ def _writes_to_lane(function: Callable[..., None]) -> Callable[..., None]:
     return click.argument("name")(_scope_option(origin(function)))
 
 
-@click.group(epilog='Example: brainconnect lane start login-fix --topic "Fix the login loop"')
+@group("lane", 'brainconnect lane start login-fix --topic "Fix the login loop"')
 def lane() -> None:
-    """Keep notes on a line of work, so that another agent can carry on."""
+    """Keep notes on a line of work, for the next agent."""
 
 
-@command("list", "brainconnect lane list --status any")
+@lane.subcommand("list", "brainconnect lane list --status any")
 @word_option("--status", words=(*LANE_STATUSES, "any"), default="active", help="Default: active.")
 @scope_option("--scope", "scopes", multiple=True, help="Where to look. Default: this repository.")
 @click.option("--all-scopes", is_flag=True, help="Look in every scope.")
@@ -61,21 +62,20 @@ def list_lanes(as_json: bool, **options: Any) -> None:
             rows,
             "No lane matches. Try --status any or --all-scopes, or `brainconnect lane start NAME`.",
         )
-        if len(found) == options["limit"]:
-            warn(["There may be more; raise --limit."])
+        note_limit(len(found), options["limit"])
 
     emit(open_brain().lanes(**options), as_json, render)
 
 
-@command("start", 'brainconnect lane start login-fix --topic "Fix the login loop"')
+@lane.subcommand("start", 'brainconnect lane start login-fix --topic "Fix the login loop"')
 @_writes_to_lane
 @click.option("--topic", metavar="TEXT", help="What the work is about.")
 def start(as_json: bool, **options: Any) -> None:
-    """Start a lane, or make an old one active again, and show it."""
+    """Start or resume a lane, and show it."""
     emit(open_brain().start_lane(**options), as_json, _lane)
 
 
-@command("note", 'brainconnect lane note login-fix "Staging is down." --type blocker')
+@lane.subcommand("note", 'brainconnect lane note login-fix "Staging is down." --type blocker')
 @_writes_to_lane
 @_words_argument
 @_text_option
@@ -89,7 +89,7 @@ def note(words: tuple[str, ...], text: str | None, as_json: bool, **options: Any
     emit(open_brain().add_lane_event(text=text, **options), as_json, _receipt)
 
 
-@command("scratch", "brainconnect lane scratch login-fix - < plan.md")
+@lane.subcommand("scratch", "brainconnect lane scratch login-fix - < plan.md")
 @_writes_to_lane
 @_words_argument
 @_text_option
@@ -99,7 +99,7 @@ def scratch(words: tuple[str, ...], text: str | None, as_json: bool, **options: 
     emit(open_brain().update_lane(scratchpad=text, **options), as_json, _receipt)
 
 
-@command("wrap", 'brainconnect lane wrap login-fix "Found the cause." --next "Add a test"')
+@lane.subcommand("wrap", 'brainconnect lane wrap login-fix "Found the cause." --next "Add a test"')
 @_writes_to_lane
 @click.argument("words", nargs=-1, metavar="[SUMMARY]...")
 @click.option("--summary", help="The summary, in place of the argument. - reads standard input.")
@@ -110,12 +110,15 @@ def scratch(words: tuple[str, ...], text: str | None, as_json: bool, **options: 
 )
 @click.option("--done", is_flag=True, help="The work is finished: mark the lane wrapped.")
 def wrap(words: tuple[str, ...], summary: str | None, as_json: bool, **options: Any) -> None:
-    """Leave a hand-off for whoever carries on. Repeat an option to give several."""
+    """Leave a hand-off for whoever carries on.
+
+    Repeat an option to give several.
+    """
     summary = one_text(words, summary, "summary")
     emit(open_brain().wrap_lane(summary=summary, **options), as_json, _receipt)
 
 
-@command("show", "brainconnect lane show login-fix --type blocker")
+@lane.subcommand("show", "brainconnect lane show login-fix --type blocker")
 @click.argument("name")
 @_scope_option
 @word_option("--type", "types", words=EVENT_TYPES, multiple=True, help="Only these events.")
@@ -127,15 +130,14 @@ def show(as_json: bool, **options: Any) -> None:
     emit(open_brain().lane(**options, client="cli"), as_json, _lane)
 
 
-@command("archive", "brainconnect lane archive login-fix")
+@lane.subcommand("archive", "brainconnect lane archive login-fix")
 @_writes_to_lane
 def archive(as_json: bool, **options: Any) -> None:
-    """Close a lane to new notes. It stays readable, and `lane start` reopens it."""
+    """Close a lane to new notes.
+
+    It stays readable, and `lane start` reopens it.
+    """
     emit(open_brain().update_lane(status="archived", create=False, **options), as_json, _receipt)
-
-
-for _one in (list_lanes, start, note, scratch, wrap, show, archive):
-    lane.add_command(_one)
 
 
 def _receipt(receipt: LaneReceipt) -> None:

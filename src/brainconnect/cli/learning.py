@@ -22,10 +22,11 @@ _dry_run = click.option("--dry-run", is_flag=True, help="List the files, and cha
 @_dry_run
 @click.option("--embed/--no-embed", default=True, help="Let `ask` find concepts by meaning too.")
 def learn(as_json: bool, embed: bool, **options: Any) -> None:
-    """Parse source code into concepts and edges. `ingest` is the same command.
+    """Parse a repository's code, so that `ask` can search it.
 
-    It reads Python, JavaScript, TypeScript, Go, Rust and Java, honours ignore files, and redoes
-    only the files that have changed.
+    The code becomes concepts and edges. `ingest` is the same command. It reads Python, JavaScript,
+    TypeScript, Go, Rust and Java, honours ignore files, and redoes only the files that have
+    changed.
     """
     brain = open_brain()
     with progress_bars() as progress:
@@ -44,7 +45,10 @@ def learn(as_json: bool, embed: bool, **options: Any) -> None:
 @_dry_run
 @click.option("--all", "everything", is_flag=True, help="Drop all that was parsed into the scope.")
 def prune(as_json: bool, path: str, everything: bool, **options: Any) -> None:
-    """Drop what was parsed from files that are gone. No entry is touched."""
+    """Drop what was learned from files that are gone.
+
+    No entry is touched.
+    """
     if everything and path != ".":
         raise click.UsageError("--all takes no path; name a --scope.")
     brain = open_brain()

@@ -7,7 +7,8 @@ import click
 
 from brainconnect.api.brain import Brain
 from brainconnect.cli import lens_choice
-from brainconnect.cli.command import at_terminal, command, open_brain
+from brainconnect.cli.command import at_terminal, open_brain
+from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, say, table, warn
 from brainconnect.domain import limits
 from brainconnect.domain.assertions import relation_name
@@ -20,12 +21,12 @@ _name = click.argument("name", required=False)
 _into = click.option("--lens", "name", metavar="NAME", help="Default: your active lens.")
 
 
-@click.group()
+@group("lens", "brainconnect lens create privacy\nbrainconnect lens use privacy")
 def lens() -> None:
-    """Keep a view of the code in a scope with its own vocabulary and rules."""
+    """Keep a view of the code with its own terms and rules."""
 
 
-@command("create", "brainconnect lens create privacy --config privacy.yml")
+@lens.subcommand("create", "brainconnect lens create privacy --config privacy.yml")
 @click.argument("name")
 @click.option("--config", type=click.File("rb"), help="A YAML file with its vocabulary and rules.")
 def create(name: str, config: IO[bytes] | None, as_json: bool) -> None:
@@ -34,12 +35,13 @@ def create(name: str, config: IO[bytes] | None, as_json: bool) -> None:
     emit(made, as_json, _changed)
 
 
-@command("use", "brainconnect lens use privacy\nbrainconnect lens use default")
+@lens.subcommand("use", "brainconnect lens use privacy\nbrainconnect lens use default")
 @click.argument("name")
 def use(name: str, as_json: bool) -> None:
-    """Have your own commands read and write a lens; `default` means none.
+    """Make a lens the active one; `default` means none.
 
-    No connected agent, hook, server or web page is affected.
+    Your own commands then read and write it. No connected agent, hook, server or web page is
+    affected.
     """
     brain = open_brain()
     active = None if name.strip().lower() == NO_LENS else brain.lens(name).name
@@ -48,7 +50,7 @@ def use(name: str, as_json: bool) -> None:
     emit({"active": active}, as_json, lambda _: say(told if active else "No lens is in use."))
 
 
-@command("list", "brainconnect lens list")
+@lens.subcommand("list", "brainconnect lens list")
 def list_lenses(as_json: bool) -> None:
     """List the lenses, and mark the active one."""
     brain = open_brain()
@@ -71,19 +73,25 @@ def list_lenses(as_json: bool) -> None:
         warn([f"Your active lens, {active}, is not among them; run `lens use default`."])
 
 
-@command("show", "brainconnect lens show privacy")
+@lens.subcommand("show", "brainconnect lens show privacy")
 @_name
 def show(name: str | None, as_json: bool) -> None:
-    """Show a lens's vocabulary and rules; by default, the active one's."""
+    """Show a lens's vocabulary and rules.
+
+    By default, it shows the active lens.
+    """
     brain = open_brain()
     emit(brain.lens(_meant(brain, name)), as_json, _show)
 
 
-@command("delete", "brainconnect lens delete privacy --yes")
+@lens.subcommand("delete", "brainconnect lens delete privacy --yes")
 @click.argument("name")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 def delete(name: str, yes: bool, as_json: bool) -> None:
-    """Archive a lens and all that is in it. `undo` brings it back."""
+    """Archive a lens and all that is in it.
+
+    `undo` brings it back.
+    """
     brain = open_brain()
     found = brain.delete_lens(name, dry_run=True).lens
     if found.name == lens_choice.chosen(brain):
@@ -96,18 +104,21 @@ def delete(name: str, yes: bool, as_json: bool) -> None:
     emit(brain.delete_lens(name), as_json, _changed)
 
 
-@command("import", "brainconnect lens import privacy.yml --replace")
+@lens.subcommand("import", "brainconnect lens import privacy.yml --replace")
 @click.argument("file", type=click.File("rb"))
 @click.option("--lens", "name", metavar="NAME", help="Default: the active one, else the file's.")
 @click.option("--replace", is_flag=True, help="Drop the terms and rules that the file lacks.")
 def import_lens(file: IO[bytes], name: str | None, replace: bool, as_json: bool) -> None:
-    """Merge a YAML file's vocabulary and rules into a lens, which is made if it is new."""
+    """Merge a YAML file's vocabulary and rules into a lens.
+
+    A lens that is new is made.
+    """
     brain = open_brain()
     into = lens_choice.active_lens(brain) if name is None else name
     emit(brain.import_lens(_text_of(file), name=into, replace=replace), as_json, _changed)
 
 
-@command("export", "brainconnect lens export privacy > privacy.yml")
+@lens.subcommand("export", "brainconnect lens export privacy > privacy.yml")
 @_name
 def export(name: str | None, as_json: bool) -> None:
     """Print a lens's vocabulary and rules as YAML."""
@@ -117,7 +128,7 @@ def export(name: str | None, as_json: bool) -> None:
     emit({"yaml": written}, as_json, lambda _: click.echo(shown, nl=False))
 
 
-@command("stats", "brainconnect lens stats --candidates")
+@lens.subcommand("stats", "brainconnect lens stats --candidates")
 @_name
 @click.option("--candidates", is_flag=True, help="Only the terms outside the vocabulary.")
 def stats(name: str | None, candidates: bool, as_json: bool) -> None:
@@ -127,7 +138,9 @@ def stats(name: str | None, candidates: bool, as_json: bool) -> None:
     emit([one for one in terms if not (candidates and one.golden)], as_json, _show_terms)
 
 
-@command("bless", 'brainconnect lens bless --type Queue --description "Holds work for later"')
+@lens.subcommand(
+    "bless", 'brainconnect lens bless --type Queue --description "Holds work for later"'
+)
 @_into
 @click.option("--type", "kind", metavar="TYPE", help="A type to add.")
 @click.option("--rel", metavar="RELATION", help="A relation to add.")
@@ -141,7 +154,10 @@ def bless(
     symmetric: bool,
     as_json: bool,
 ) -> None:
-    """Put a type or a relation into a lens's vocabulary, or describe it anew."""
+    """Put a type or a relation into a lens's vocabulary.
+
+    One that is there already is described anew.
+    """
     if (kind is None) == (rel is None) or (symmetric and rel is None):
         raise click.UsageError("Give --type or --rel; --symmetric goes with --rel.")
     brain = open_brain()
@@ -152,10 +168,6 @@ def bless(
     except InvalidRequest as error:
         raise InvalidRequest(str(error).removeprefix("Line 1: ")) from None
     emit(done, as_json, _changed)
-
-
-for _command in (create, use, list_lenses, show, delete, import_lens, export, stats, bless):
-    lens.add_command(_command)
 
 
 def _meant(brain: Brain, name: str | None) -> str:

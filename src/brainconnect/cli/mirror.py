@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from brainconnect import Synced
-from brainconnect.cli.command import bare_group, command, open_brain, scope_option
+from brainconnect.cli.command import open_brain, scope_option
+from brainconnect.cli.groups import bare_group
 from brainconnect.cli.output import counted, emit, one_line, progress_bars, say, warn
 
 _LISTED_EDITS = 30
@@ -16,14 +17,15 @@ _COLOURS = {"conflict": "red", "pending": "yellow", "ignored": "yellow"}
 
 @bare_group("sync", "brainconnect sync init git@example.com:acme/memory.git\nbrainconnect sync")
 def sync(as_json: bool) -> None:
-    """Sync the git mirror: take in people's edits, write changes, push.
+    """Keep a git mirror that people can edit and restore from.
 
-    The exit status is 1 if the remote could not be reached or a file could not be read.
+    Alone, it takes in people's edits, writes the ledger's changes and pushes. The exit status is 1
+    if the remote could not be reached or a file could not be read.
     """
     _finish(open_brain().sync(), as_json, is_init=False)
 
 
-@command(
+@sync.subcommand(
     "init",
     "brainconnect sync init git@example.com:acme/memory.git --scope repo:acme/api\n"
     "brainconnect sync init --no-remote",
@@ -42,11 +44,11 @@ def init(
     as_json: bool,
     **flags: Any,
 ) -> None:
-    """Mirror the ledger to a git repository, or restore it from one.
+    """Mirror the ledger to git, or restore it from there.
 
     An empty remote is seeded, and one that has content is restored from. Whoever can push to it is
-    a reviewer, unless you give --review-edits. Run it again to change the remote or an option;
-    the other options stay.
+    a reviewer, unless you give --review-edits. Run it again to change the remote or an option; the
+    other options stay.
     """
     if (remote is not None) == no_remote:
         raise click.UsageError("Give a git URL or path, or else --no-remote.")
@@ -56,9 +58,6 @@ def init(
     with progress_bars() as progress:
         synced = open_brain().sync_init(remote, scopes=chosen, **flags, progress=progress)
     _finish(synced, as_json, is_init=True)
-
-
-sync.add_command(init)
 
 
 def _finish(synced: Synced, as_json: bool, *, is_init: bool) -> None:

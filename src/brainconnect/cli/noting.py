@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import command, one_text, open_brain, scope_option
+from brainconnect.cli.command import one_text, open_brain, scope_option
+from brainconnect.cli.groups import group
 from brainconnect.cli.output import emit, joined, one_line, say, table, warn
 from brainconnect.domain.noting import Contact, ContactList, DecisionList, NotedDecision
 from brainconnect.domain.records import dump
@@ -34,12 +35,12 @@ def _proposal_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-@click.group(epilog='Example: brainconnect decision add "Queue jobs in Redis" --reason "We run it"')
+@group("decision", 'brainconnect decision add "Queue jobs in Redis" --reason "We run it"')
 def decision() -> None:
-    """Record decisions, with their rationale and the alternatives."""
+    """Record decisions, with their reasons and alternatives."""
 
 
-@command(
+@decision.subcommand(
     "add",
     'brainconnect decision add "Queue jobs in Redis" --reason "We run it" --alternative Kafka',
 )
@@ -54,12 +55,15 @@ def decision() -> None:
 @click.option("--at", metavar="DATE", help="When it was decided. Default: now.")
 @_proposal_options
 def add_decision(words: tuple[str, ...], title: str | None, as_json: bool, **options: Any) -> None:
-    """Propose a decision. It is not trusted until a person promotes it."""
+    """Propose a decision.
+
+    It is not trusted until a person promotes it.
+    """
     title = one_text(words, title, "title")
     emit(open_brain().add_decision(title, **options), as_json, _receipt)
 
 
-@command("list", "brainconnect decision list --include-pending")
+@decision.subcommand("list", "brainconnect decision list --include-pending")
 @listing_options
 @click.option("--limit", default=20, show_default=True, help="The most decisions.")
 def list_decisions(as_json: bool, **options: Any) -> None:
@@ -78,12 +82,14 @@ def list_decisions(as_json: bool, **options: Any) -> None:
     emit(open_brain().decisions(**options, client="cli"), as_json, render)
 
 
-@click.group(epilog='Example: brainconnect contact add "Mina Park" --warmth 4')
+@group("contact", 'brainconnect contact add "Mina Park" --warmth 4')
 def contact() -> None:
     """Keep one entry for each person you work with."""
 
 
-@command("add", 'brainconnect contact add "Mina Park" --context "Leads billing." --warmth 4')
+@contact.subcommand(
+    "add", 'brainconnect contact add "Mina Park" --context "Leads billing." --warmth 4'
+)
 @click.argument("name")
 @click.option("--context", help="Who they are.")
 @click.option("--relationship", help="Such as colleague or customer.")
@@ -94,11 +100,14 @@ def contact() -> None:
 @click.option("--notes", help="Anything else.")
 @_proposal_options
 def add_contact(as_json: bool, **options: Any) -> None:
-    """Propose a contact, or an update. Fields not given are kept; an empty text clears one."""
+    """Propose a contact, or an update.
+
+    Fields not given are kept; an empty text clears one.
+    """
     emit(open_brain().add_contact(**options), as_json, _receipt)
 
 
-@command("list", "brainconnect contact list park")
+@contact.subcommand("list", "brainconnect contact list park")
 @click.argument("query", default="")
 @listing_options
 @click.option("--limit", default=50, show_default=True, help="The most contacts.")
@@ -117,11 +126,14 @@ def list_contacts(as_json: bool, **options: Any) -> None:
     emit(open_brain().contacts(**options, client="cli"), as_json, render)
 
 
-@command("show", 'brainconnect contact show "mina park"')
+@contact.subcommand("show", 'brainconnect contact show "mina park"')
 @click.argument("name")
 @_where_to_look
 def show_contact(as_json: bool, **options: Any) -> None:
-    """Show a contact: the promoted version, or else your proposal."""
+    """Show a contact.
+
+    This is the promoted version, or else your proposal.
+    """
 
     def render(one: Contact) -> None:
         say(joined(one.name, one.id, _trust(one), one.scope), bold=True)
@@ -138,12 +150,6 @@ def show_contact(as_json: bool, **options: Any) -> None:
         )
 
     emit(open_brain().contact(**options, client="cli"), as_json, render)
-
-
-for _one in (add_decision, list_decisions):
-    decision.add_command(_one)
-for _one in (add_contact, list_contacts, show_contact):
-    contact.add_command(_one)
 
 
 def _receipt(receipt: Captured) -> None:

@@ -37,6 +37,10 @@ def warn(messages: Iterable[str], label: str = "warning") -> None:
         click.secho(f"{label}: {visible(message)}", fg="yellow", err=True)
 
 
+def note_limit(listed: int, limit: int) -> None:
+    warn(["There may be more; raise --limit."] * (listed == limit), "note")
+
+
 def indented(text: str, indent: int) -> str:
     """Indent each line, and on a terminal break long ones between words."""
     margin, lines = " " * indent, text.split("\n")

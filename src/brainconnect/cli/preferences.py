@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import command, one_text, open_brain, scope_option
+from brainconnect.cli.command import one_text, open_brain, scope_option
+from brainconnect.cli.groups import group
 from brainconnect.cli.noting import listing_options
 from brainconnect.cli.output import emit, joined, say, warn
 from brainconnect.domain.preferences import Preference, PreferenceList, StarterRule
@@ -23,12 +24,12 @@ _STATES = {
 }
 
 
-@click.group(epilog='Example: brainconnect preferences add "Use tabs." --reason "My editor does."')
+@group("preferences", 'brainconnect preferences add "Use tabs." --reason "My editor does."')
 def preferences() -> None:
     """Tell agents how you like to work, in every project."""
 
 
-@command("list", "brainconnect preferences list --include-pending")
+@preferences.subcommand("list", "brainconnect preferences list --include-pending")
 @listing_options
 @click.option("--limit", default=100, show_default=True, help="The most preferences.")
 def list_preferences(as_json: bool, **options: Any) -> None:
@@ -43,7 +44,9 @@ def list_preferences(as_json: bool, **options: Any) -> None:
     emit(open_brain().preferences(**options, client="cli"), as_json, render)
 
 
-@command("add", 'brainconnect preferences add "Use tabs." --reason "My editor does."')
+@preferences.subcommand(
+    "add", 'brainconnect preferences add "Use tabs." --reason "My editor does."'
+)
 @_rule_argument
 @_rule_option
 @_reason_option
@@ -56,37 +59,42 @@ def list_preferences(as_json: bool, **options: Any) -> None:
     help="Its section: communication, code-philosophy or process-discipline; or any tag.",
 )
 def add(words: tuple[str, ...], rule: str | None, as_json: bool, **options: Any) -> None:
-    """State a rule. This is a review: it is trusted at once."""
+    """State a preference, which is trusted at once."""
     rule = one_text(words, rule, "rule")
     emit(open_brain().add_preference(rule, **options, origin="cli"), as_json, _card)
 
 
-@command("confirm", "brainconnect preferences confirm claim_7 candidate_9")
+@preferences.subcommand("confirm", "brainconnect preferences confirm claim_7 candidate_9")
 @click.argument("refs", nargs=-1, required=True, metavar="REF...")
 def confirm(refs: tuple[str, ...], as_json: bool) -> None:
-    """Vouch for seeded rules, or promote proposed ones."""
+    """Vouch for seeded preferences, or promote proposed ones."""
     emit(open_brain().confirm_preferences(refs), as_json, _cards)
 
 
-@command("correct", 'brainconnect preferences correct claim_7 "Use spaces." --reason "PEP 8."')
+@preferences.subcommand(
+    "correct", 'brainconnect preferences correct claim_7 "Use spaces." --reason "PEP 8."'
+)
 @click.argument("ref")
 @_rule_argument
 @_rule_option
 @_reason_option
 def correct(words: tuple[str, ...], rule: str | None, as_json: bool, **options: Any) -> None:
-    """Replace a rule and its reason. The old one is kept as history."""
+    """Replace a preference and its reason.
+
+    The old one is kept as history.
+    """
     rule = one_text(words, rule, "rule")
     emit(open_brain().correct_preference(rule=rule, **options, origin="cli"), as_json, _card)
 
 
-@command(
+@preferences.subcommand(
     "starter",
     "brainconnect preferences starter\nbrainconnect preferences starter --accept run-it",
 )
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @click.option("--accept", is_flag=True, help="Take the named rules, or all of them, as seeded.")
 def starter(names: tuple[str, ...], accept: bool, as_json: bool) -> None:
-    """Show a short set of rules to start from."""
+    """Show a short set of preferences to start from."""
     if names and not accept:
         raise click.UsageError("Add --accept to take those rules, or name none to see them all.")
 
@@ -104,10 +112,6 @@ def starter(names: tuple[str, ...], accept: bool, as_json: bool) -> None:
         return emit(brain.starter_preferences(), as_json, render)
     chosen = [part for name in names for part in name.split(",") if part] or names
     return emit(brain.accept_starter_preferences(chosen, origin="cli"), as_json, render)
-
-
-for _one in (list_preferences, add, confirm, correct, starter):
-    preferences.add_command(_one)
 
 
 def _cards(found: Iterable[Preference]) -> None:

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import command, open_brain
+from brainconnect.cli.command import open_brain
+from brainconnect.cli.groups import group
 from brainconnect.cli.output import (
     counted,
     emit,
@@ -21,34 +22,42 @@ from brainconnect.domain.projects import Project, ProjectDetail, ProjectIndex, S
 from brainconnect.domain.scope import GLOBAL
 
 
-@click.group(epilog="Example: brainconnect projects scan ~/code")
+@group("projects", "brainconnect projects scan ~/code")
 def projects() -> None:
-    """Index your repositories, so that one recall can look across them."""
+    """Index your repositories, to recall across them."""
 
 
-@command("scan", "brainconnect projects scan ~/code\nbrainconnect projects scan ~/code --promote")
+@projects.subcommand(
+    "scan", "brainconnect projects scan ~/code\nbrainconnect projects scan ~/code --promote"
+)
 @click.argument("directory", metavar="DIR", type=click.Path())
 @click.option("--promote", is_flag=True, help="Trust what the READMEs say, without a review.")
 @click.option("--depth", default=4, show_default=True, help="How many folders down to look.")
 def scan(as_json: bool, **options: Any) -> None:
-    """Propose an entry for each git repository under a folder, from its README."""
+    """Propose an entry for each git repository in a folder.
+
+    The entry comes from its README.
+    """
     with progress_bars() as progress:
         report = open_brain().scan_projects(**options, progress=progress)
     emit(report, as_json, _show_scan)
 
 
-@command("list", "brainconnect projects list --category cli")
+@projects.subcommand("list", "brainconnect projects list --category cli")
 @click.option("--category", metavar="NAME", help="Only this category, or unclassified.")
 @click.option("--include-pending", is_flag=True, help="Add those that wait for review.")
 def list_projects(as_json: bool, **options: Any) -> None:
-    """List the promoted projects, and say how many more wait for review."""
+    """List the promoted projects, and count those that wait."""
     emit(open_brain().projects(**options), as_json, _show_index)
 
 
-@command("show", "brainconnect projects show photo-sync")
+@projects.subcommand("show", "brainconnect projects show photo-sync")
 @click.argument("name", required=False)
 def show(name: str | None, as_json: bool) -> None:
-    """Show a project by its name, scope, path or entry. Default: this repository."""
+    """Show a project by its name, scope, path or entry.
+
+    Default: this repository.
+    """
     brain = open_brain()
     if name in (None, "."):
         if (name := brain.default_scope) == GLOBAL:
@@ -56,10 +65,6 @@ def show(name: str | None, as_json: bool) -> None:
     elif name.startswith(("/", "./", "../")):
         name = str(Path(name).resolve())
     emit(brain.project(name), as_json, _show_detail)
-
-
-for subcommand in (scan, list_projects, show):
-    projects.add_command(subcommand)
 
 
 def _show_scan(report: ScanReport) -> None:

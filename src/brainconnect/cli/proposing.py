@@ -43,7 +43,10 @@ from brainconnect.domain.kinds import KINDS
 @click.option("--proposed-by", metavar="NAME", help="Who to credit. Default: the origin.")
 @word_option("--proposed-by-type", words=ACTOR_TYPES, default="agent", help="Default: agent.")
 def capture(words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
-    """Propose a fact. It is not trusted until a person promotes it."""
+    """Propose a fact, for a person to review.
+
+    It is not trusted until a person promotes it.
+    """
     text = one_text(words, text, "text")
     emit(open_brain().capture(text, **options), as_json, lambda receipt: say(receipt.message))
 
@@ -56,5 +59,8 @@ def capture(words: tuple[str, ...], text: str | None, as_json: bool, **options: 
 @word_option("--actor-type", words=ACTOR_TYPES, default="human", help="Default: human.")
 @click.option("--task-id", metavar="TEXT", help="The task during which it was used.")
 def feedback(as_json: bool, **options: Any) -> None:
-    """Report on a claim or a source. Stale and wrong queue a claim for review."""
+    """Report an entry or a source as useful, stale or wrong.
+
+    An entry reported stale or wrong joins the queue.
+    """
     emit(open_brain().feedback(**options), as_json, lambda receipt: say(receipt.message))

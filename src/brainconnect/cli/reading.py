@@ -43,7 +43,10 @@ _profile_option: Callable[[Callable[..., None]], Callable[..., None]] = word_opt
 def recall(
     words: tuple[str, ...], query: str | None, untrusted: bool, as_json: bool, **options: Any
 ) -> None:
-    """Find the trusted facts that answer a question, with their sources."""
+    """Find the trusted facts that answer a question.
+
+    Each comes with its sources.
+    """
     is_asked = words or query is not None or options["file"] is None
     query = one_text(words, query, "query") if is_asked else ""
     brain = open_brain()
@@ -74,7 +77,10 @@ def search(
     as_json: bool,
     **options: Any,
 ) -> None:
-    """Find entries that hold every term, pending and superseded ones too."""
+    """Find entries by exact words, untrusted ones too.
+
+    An entry must hold every term. Pending and superseded ones are labelled.
+    """
     if sources:
         if options.pop("promoted_only") or hybrid or semantic:
             raise click.UsageError("--sources goes by keyword, and nothing in it is promoted.")
@@ -105,7 +111,10 @@ def search(
     help="Mark facts unchecked for longer as stale.",
 )
 def answer(words: tuple[str, ...], query: str | None, as_json: bool, **options: Any) -> None:
-    """Answer with numbered excerpts, their sources, stale marks and known gaps."""
+    """Answer a question with numbered excerpts to quote.
+
+    They come with their sources, stale marks and known gaps.
+    """
     query = one_text(words, query, "query")
     emit(open_brain().answer(query, client="cli", **options), as_json, _show_answer)
 
@@ -123,7 +132,7 @@ def answer(words: tuple[str, ...], query: str | None, as_json: bool, **options: 
 )
 @click.option("--limit", type=int, default=50, show_default=True, help="The most facts to give.")
 def brief(as_json: bool, **options: Any) -> None:
-    """List a scope's most important trusted facts, with no query."""
+    """List the most important trusted facts here."""
     emit(open_brain().brief(client="cli", **options), as_json, _show_brief)
 
 

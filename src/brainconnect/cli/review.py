@@ -38,11 +38,10 @@ _SHARED_KEYS = "[e]dit re[t]ag re[s]cope [n]ext [u]ndo [q]uit [?]"
 @command("review", "brainconnect review --in-scope repo:acme/api")
 @queue_filter
 def review(where: Where | None, as_json: bool) -> None:
-    """Go through the queue, one key for each decision.
+    """Review proposals in the terminal, one key for each.
 
-    Entries that were reported, or whose code has changed, come first; then proposals. Each
-    decision is saved at once, so you can stop at any time. With --json, print the queue and
-    decide nothing.
+    Entries that were reported, or whose code has changed, come first; then proposals. Each decision
+    is saved at once, so you can stop at any time. With --json, print the queue and decide nothing.
     """
     brain = open_brain()
     waiting = brain.queue(where)

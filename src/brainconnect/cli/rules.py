@@ -7,6 +7,7 @@ import click
 
 from brainconnect.cli import change_report, lens_choice
 from brainconnect.cli.command import command, open_brain, scope_option
+from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, progress_bars, say, table, warn
 from brainconnect.cli.verdicts import show_verification, show_violations
 from brainconnect.domain import limits
@@ -33,12 +34,12 @@ _name = click.option("--name", metavar="NAME", help="The same as the argument.")
 _LISTED = 50
 
 
-@click.group()
+@group("rule", "brainconnect rule list")
 def rule() -> None:
-    """Write rules in Datalog that the graph must satisfy."""
+    """Write Datalog rules that the code graph must satisfy."""
 
 
-@command("create", _EXAMPLE)
+@rule.subcommand("create", _EXAMPLE)
 @_named
 @_name
 @click.option("--description", help="What it demands, in a sentence.")
@@ -54,7 +55,10 @@ def create(
     file: BinaryIO | None,
     scope: str | None,
 ) -> None:
-    """Add a rule, trusted at once. Each row of its head is one violation."""
+    """Add a rule, trusted at once.
+
+    Each row of its head is one violation.
+    """
     name = _one_name(named, name)
     if (body is None) == (file is None):
         raise click.UsageError("Give the Datalog once: with --body or with --file.")
@@ -66,7 +70,7 @@ def create(
     )
 
 
-@command("list", "brainconnect rule list")
+@rule.subcommand("list", "brainconnect rule list")
 @_scopes
 def list_rules(as_json: bool, scopes: tuple[str, ...]) -> None:
     """List the rules that apply here."""
@@ -74,7 +78,7 @@ def list_rules(as_json: bool, scopes: tuple[str, ...]) -> None:
     emit(brain.rules(scopes=lens_choice.scopes_to_read(brain, scopes)), as_json, _listed)
 
 
-@command("get", "brainconnect rule get cycles")
+@rule.subcommand("get", "brainconnect rule get cycles")
 @_named
 @_name
 @_scopes
@@ -84,7 +88,7 @@ def get(as_json: bool, named: str | None, name: str | None, scopes: tuple[str, .
     emit(brain.rule(name, scopes=lens_choice.scopes_to_read(brain, scopes)), as_json, _shown)
 
 
-@command("query", "brainconnect rule query orphans")
+@rule.subcommand("query", "brainconnect rule query orphans")
 @_named
 @_name
 @_scopes
@@ -98,7 +102,7 @@ def query(
     emit(brain.query_rule(name, scopes=scopes, limit=_most(limit, as_json)), as_json, _matched)
 
 
-@command("delete", "brainconnect rule delete unowned")
+@rule.subcommand("delete", "brainconnect rule delete unowned")
 @_named
 @_name
 @_scope
@@ -108,10 +112,6 @@ def delete(as_json: bool, named: str | None, name: str | None, scope: str | None
     emit(open_brain().delete_rule(name, scope=lens_choice.scope_to_write(scope)), as_json, _deleted)
 
 
-for _command in (create, list_rules, get, query, delete):
-    rule.add_command(_command)
-
-
 @command("verify", "brainconnect verify\nbrainconnect verify --rule cycles --json")
 @_rules
 @_scopes
@@ -119,7 +119,10 @@ for _command in (create, list_rules, get, query, delete):
 def verify(
     as_json: bool, rules: tuple[str, ...], scopes: tuple[str, ...], limit: int | None
 ) -> None:
-    """Check the graph, as last learned, against the rules. Exits 1 if one fails."""
+    """Check the learned code against the rules.
+
+    `rule list` shows them, with the two that are built in. The exit status is 1 if one fails.
+    """
     brain = open_brain()
     scopes = lens_choice.scopes_to_read(brain, scopes)
     verification = brain.verify(rules, scopes=scopes, limit=_most(limit, as_json))
@@ -140,9 +143,10 @@ def verify(
     "--scope", "scopes", multiple=True, help="Apply its rules too. Default: the active lens."
 )
 def pr_verify(as_json: bool, form: str | None, scopes: tuple[str, ...], **options: Any) -> None:
-    """Learn a branch's changes, and report violations and the facts that they touch.
+    """Check a branch against the rules and the trusted facts.
 
-    It exits 1 if a rule fails. Uncommitted and untracked work counts.
+    It learns the branch's changes, then reports violations and the facts that the changes touch. It
+    exits 1 if a rule fails. Uncommitted and untracked work counts.
     """
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"--json contradicts --format {form}; give one of them.")

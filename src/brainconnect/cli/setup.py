@@ -32,10 +32,11 @@ _PLANNED = {"created": "Would create", "updated": "Would update", "deleted": "Wo
 def setup(
     client: str, url: str | None, reach: Reach, dry_run: bool, remove: bool, as_json: bool
 ) -> None:
-    """Connect a coding agent: its MCP server, hooks and statusline.
+    """Connect a coding agent, such as Claude Code or Codex.
 
-    It merges into the client's own files after a backup, is safe to repeat, and ends by starting
-    the server as the client would and calling a tool.
+    It adds the MCP server, hooks and statusline. It merges into the client's own files after a
+    backup, is safe to repeat, and ends by starting the server as the client would and calling a
+    tool.
     """
     from brainconnect.harness.setup.connecting import Connection
 

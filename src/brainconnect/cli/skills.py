@@ -10,13 +10,13 @@ import click
 from brainconnect import Brain, BrainError, Skill, SkillFiles, SkillSummary
 from brainconnect.cli.command import (
     at_terminal,
-    command,
     one_text,
     open_brain,
     reviewer_option,
     scope_option,
     word_option,
 )
+from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, one_line, say, table, warn
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.skills import SKILL_STATUSES
@@ -48,12 +48,12 @@ def _fact_options(function: Callable[..., None]) -> Callable[..., None]:
     return function
 
 
-@click.group(epilog="Example: brainconnect skill new releasing --tag release")
+@group("skill", "brainconnect skill new releasing --tag release")
 def skill() -> None:
-    """Turn trusted facts into a SKILL.md that a person approves."""
+    """Turn trusted facts into a SKILL.md that you approve."""
 
 
-@command(
+@skill.subcommand(
     "new",
     "brainconnect skill new releasing --tag release\n"
     'brainconnect skill new testing --query "how do we run tests" --claim 7',
@@ -68,14 +68,16 @@ def new(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -> No
     emit(open_brain().new_skill(name, claims=_refs(claims), **options), as_json, _show_skill)
 
 
-@command("list", "brainconnect skill list")
+@skill.subcommand("list", "brainconnect skill list")
 @word_option("--status", words=SKILL_STATUSES, help="Only these.")
 def list_skills(status: str | None, as_json: bool) -> None:
-    """List the skills, and which are installed or have drifted."""
+    """List the skills, and which are installed or drifted."""
     emit(open_brain().list_skills(status=status), as_json, _show_list)
 
 
-@command("show", "brainconnect skill show releasing\nbrainconnect skill show releasing --version 1")
+@skill.subcommand(
+    "show", "brainconnect skill show releasing\nbrainconnect skill show releasing --version 1"
+)
 @click.argument("name")
 @click.option("--version", type=int, metavar="N", help="An approved version, not the latest text.")
 @click.option("--plain", is_flag=True, help="Print only the SKILL.md.")
@@ -85,7 +87,7 @@ def show(name: str, version: int | None, plain: bool, as_json: bool) -> None:
     emit(found, as_json, _show_plain if plain else _show_skill)
 
 
-@command(
+@skill.subcommand(
     "edit",
     "brainconnect skill edit releasing\nbrainconnect skill edit releasing --file SKILL.md",
 )
@@ -104,9 +106,9 @@ def edit(
     claims: tuple[str, ...],
     as_json: bool,
 ) -> None:
-    """Change a skill, in your editor or with options. It then needs approval again.
+    """Change a skill, in your editor or with options.
 
-    With --claim, it rests on those facts in place of its own.
+    It then needs approval again. With --claim, it rests on those facts in place of its own.
     """
     changes: dict[str, Any] = {
         "body": body and one_text((), body, "body"),
@@ -127,27 +129,30 @@ def edit(
     emit(edited, as_json, _show_skill)
 
 
-@command("rebuild", "brainconnect skill rebuild releasing")
+@skill.subcommand("rebuild", "brainconnect skill rebuild releasing")
 @click.argument("name")
 @_fact_options
 @click.option("--afresh", is_flag=True, help="Write the body anew, without your own words.")
 def rebuild(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Bring a drifted skill in line with its facts. It then needs approval again.
+    """Bring a drifted skill in line with its facts.
 
-    A fact's successor takes its place, and a fact with none is dropped. Choosing other facts
-    writes the body anew.
+    It then needs approval again. A fact's successor takes its place, and a fact with none is
+    dropped. Choosing other facts writes the body anew.
     """
     emit(open_brain().rebuild_skill(name, claims=_refs(claims), **options), as_json, _show_skill)
 
 
-@command("approve", "brainconnect skill approve releasing")
+@skill.subcommand("approve", "brainconnect skill approve releasing")
 @click.argument("name")
 @click.option("--seal", metavar="SEAL", help="From `skill show`: refuse if it has changed since.")
 @click.option("--yes", is_flag=True, help="Do not ask, even at a terminal.")
 @click.option("--note", metavar="TEXT", help="Kept with the version.")
 @reviewer_option
 def approve(name: str, seal: str | None, yes: bool, as_json: bool, **credit: Any) -> None:
-    """Approve the text shown. It becomes a version, and is written to the home."""
+    """Approve the text shown.
+
+    It becomes a version, and is written to the home.
+    """
     brain = open_brain()
     told: tuple[str, ...] = ()
     if seal is None:
@@ -162,14 +167,14 @@ def approve(name: str, seal: str | None, yes: bool, as_json: bool, **credit: Any
     emit(result, as_json, lambda done: _show_files(done, "is approved", told))
 
 
-@command("install", "brainconnect skill install releasing")
+@skill.subcommand("install", "brainconnect skill install releasing")
 @click.argument("name")
 def install(name: str, as_json: bool) -> None:
     """Put the last approved version in ~/.claude/skills."""
     emit(open_brain().install_skill(name), as_json, lambda done: _show_files(done, "is installed"))
 
 
-@command("uninstall", "brainconnect skill uninstall releasing")
+@skill.subcommand("uninstall", "brainconnect skill uninstall releasing")
 @click.argument("name")
 def uninstall(name: str, as_json: bool) -> None:
     """Remove this machine's copies of a skill."""
@@ -177,15 +182,11 @@ def uninstall(name: str, as_json: bool) -> None:
     emit(result, as_json, lambda done: _show_files(done, "is uninstalled"))
 
 
-@command("archive", "brainconnect skill archive releasing")
+@skill.subcommand("archive", "brainconnect skill archive releasing")
 @click.argument("name")
 def archive(name: str, as_json: bool) -> None:
     """Take a skill out of use. Approving it brings it back."""
     emit(open_brain().archive_skill(name), as_json, lambda done: _show_files(done, "is archived"))
-
-
-for _one in (new, list_skills, show, edit, rebuild, approve, install, uninstall, archive):
-    skill.add_command(_one)
 
 
 def _refs(claims: tuple[str, ...]) -> list[str]:

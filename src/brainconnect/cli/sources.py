@@ -9,66 +9,75 @@ import click
 
 from brainconnect import Evidence, Filed, InvalidRequest, Piece, SourceDetail
 from brainconnect.api import config
-from brainconnect.cli.command import chosen_home, command, home_option, open_brain, word_option
+from brainconnect.cli.command import (
+    chosen_home,
+    example_text,
+    home_option,
+    open_brain,
+    word_option,
+)
+from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, one_line, say, table, warn
 from brainconnect.domain import limits
 from brainconnect.domain.document import SOURCE_STATUSES
 
 
-@click.group(epilog="Example: brainconnect source list")
+@group("source", "brainconnect source list")
 def source() -> None:
-    """See the sources that were added, and keep one from extraction."""
+    """List, read, reject and reopen the added sources."""
 
 
-@command("list", "brainconnect source list --status failed")
+@source.subcommand("list", "brainconnect source list --status failed")
 @word_option("--status", words=SOURCE_STATUSES, help="Default: all.")
 def list_sources(status: str | None, as_json: bool) -> None:
     """List sources, oldest first."""
     emit(open_brain().sources(status=status), as_json, show_sources)
 
 
-@command("show", "brainconnect source show 3")
+@source.subcommand("show", "brainconnect source show 3")
 @click.argument("ref")
 def show(ref: str, as_json: bool) -> None:
-    """Show one source, with its summary and how much of it has been read."""
+    """Show a source, its summary and how much has been read."""
     emit(open_brain().source(ref), as_json, _show_source)
 
 
-@command("read", "brainconnect source read 3")
+@source.subcommand("read", "brainconnect source read 3")
 @click.argument("ref")
 @click.option(
     "--max-chars", type=int, default=100_000, show_default=True, help="The most to print."
 )
 def read(ref: str, max_chars: int, as_json: bool) -> None:
-    """Print the next unread part of a source, to draw facts from with `file-claims`."""
+    """Print the next unread part of a source.
+
+    File the facts that you draw from it with `file-claims`.
+    """
     emit(open_brain().next_piece(ref, max_chars=max_chars), as_json, _show_piece)
 
 
-@command("reject", 'brainconnect source reject 3 --reason "Spam."')
+@source.subcommand("reject", 'brainconnect source reject 3 --reason "Spam."')
 @click.argument("ref")
 @click.option("--reason", help="Why, for the history.")
 def reject(ref: str, reason: str | None, as_json: bool) -> None:
-    """Keep a source and its later versions from extraction, and reject its pending drafts."""
+    """Keep a source from extraction, and reject its drafts.
+
+    Its later versions are kept from extraction too.
+    """
     emit(open_brain().reject_source(ref, reason=reason), as_json, _show_source)
 
 
-@command("reopen", "brainconnect source reopen 3")
+@source.subcommand("reopen", "brainconnect source reopen 3")
 @click.argument("ref")
 @click.option("--override-reason", metavar="WHY", help="Release its withheld passages instead.")
 def reopen(ref: str, override_reason: str | None, as_json: bool) -> None:
-    """Have a source extracted again, also one that was rejected."""
+    """Have a source extracted again, even a rejected one."""
     emit(open_brain().reopen_source(ref, override_reason=override_reason), as_json, _show_source)
-
-
-for _command in (list_sources, show, read, reject, reopen):
-    source.add_command(_command)
 
 
 # Here --json names the input, as it does in brainconnect-ai.
 @click.command(
     "file-claims",
     params=[home_option()],
-    epilog="\b\nExample:\n  brainconnect file-claims --source 3 --json -",
+    epilog=example_text("brainconnect file-claims --source 3 --json -"),
 )
 @click.option("--source", "ref", required=True, metavar="REF", help="The source that was read.")
 @click.option("--json", "file", required=True, type=click.File("rb"), help="The extraction, or -.")
@@ -78,7 +87,10 @@ for _command in (list_sources, show, read, reject, reopen):
 def file_claims(
     ref: str, file: IO[bytes], piece: tuple[int, int] | None, refile: bool, report_json: bool
 ) -> None:
-    """Propose facts that you or an agent drew from a source. Each must quote it."""
+    """Propose facts that you or an agent drew from a source.
+
+    Each must quote it.
+    """
     if len(given := file.read(limits.REQUEST_BYTES + 1)) > limits.REQUEST_BYTES:
         limit = limits.size_in_words(limits.REQUEST_BYTES)
         raise InvalidRequest(f"The extraction is over the limit of {limit}; file it in pieces.")
@@ -94,17 +106,20 @@ def file_claims(
         warn([f"The gate promoted {len(brain.gate().promoted)}."], "note")
 
 
-@click.group(epilog="Example: brainconnect evidence file --all")
+@group("evidence", "brainconnect evidence file --all")
 def evidence() -> None:
     """Keep sources as files under raw/ in the home."""
 
 
-@command("file", "brainconnect evidence file --all")
+@evidence.subcommand("file", "brainconnect evidence file --all")
 @click.option("--all", "everything", is_flag=True, help="Every source that has been extracted.")
 @click.option("--source", "ref", metavar="REF", help="This source.")
 @click.option("--include-new", is_flag=True, help="With --all, also those that await extraction.")
 def file_evidence(everything: bool, ref: str | None, include_new: bool, as_json: bool) -> None:
-    """Write sources to raw/BUCKET/YEAR/, and check those that are there against their hashes."""
+    """Write sources to raw/BUCKET/YEAR/.
+
+    Those that are there already are checked against their hashes.
+    """
     if everything == (ref is not None):
         raise click.UsageError("Give --all or --source, but not both.")
     filed = open_brain().file_evidence(ref, include_new=include_new)
@@ -113,14 +128,10 @@ def file_evidence(everything: bool, ref: str | None, include_new: bool, as_json:
         sys.exit(1)
 
 
-@command("index", "brainconnect evidence index")
+@evidence.subcommand("index", "brainconnect evidence index")
 def index_evidence(as_json: bool) -> None:
     """Write raw/INDEX.md."""
     emit({"path": open_brain().index_evidence()}, as_json, lambda one: say(f"Wrote {one['path']}."))
-
-
-evidence.add_command(file_evidence)
-evidence.add_command(index_evidence)
 
 
 def show_sources(sources: Sequence[SourceDetail], if_none: str = "There are no sources.") -> None:

@@ -21,11 +21,12 @@ _LISTED_PROPOSALS = 20
 @scope_option("--scope", help="For every log. Default: the repository that it was recorded in.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
 def ingest_sessions(as_json: bool, **options: Any) -> None:
-    """Read Claude Code and Codex logs as episodes, and propose what is durable in them.
+    """Propose facts from Claude Code and Codex logs.
 
-    PATH is a log or a folder of them; without it, this repository's logs are read. Each turn is
-    stored once, however often it is read. If a log or a line cannot be read, the rest still land,
-    and the exit status is 1.
+    The turns are kept as episodes, and what is durable in them is proposed. PATH is a log or a
+    folder of them; without it, this repository's logs are read. Each turn is stored once, however
+    often it is read. If a log or a line cannot be read, the rest still land, and the exit status is
+    1.
     """
     with progress_bars() as progress:
         report = open_brain().ingest_sessions(**options, progress=progress)

@@ -1,44 +1,26 @@
-"""`init`, `health`, `lint`, `doctor` and `reindex`."""
+"""`init`, `doctor` and `reindex`: keeping the installation in order."""
 
 import sys
-from collections import Counter
 
-import click
-
-from brainconnect import Diagnosis, Health, Initialised, LintReport, Reindexed
+from brainconnect import Diagnosis, Initialised, Reindexed
 from brainconnect.cli.command import command, open_brain
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
-_LISTED_PAGES = 20
 
 
 @command("init", "brainconnect init")
 def init(as_json: bool) -> None:
-    """Write a commented config file and fetch the embedding model. Optional."""
+    """Write a config file and fetch the model. Optional."""
     emit(open_brain().init(), as_json, _show_init)
-
-
-@command("health", "brainconnect health")
-def health(as_json: bool) -> None:
-    """Count what the ledger holds and what waits for you."""
-    emit(open_brain().health(), as_json, _show_health)
-
-
-@command("lint", "brainconnect lint")
-@click.option(
-    "--open", "open_conflicts", is_flag=True, help="Open a contradiction for each conflict."
-)
-def lint(open_conflicts: bool, as_json: bool) -> None:
-    """Find conflicts, duplicates, overdue decisions and faults in the wiki."""
-    with progress_bars() as progress:
-        report = open_brain().lint(open_conflicts=open_conflicts, progress=progress)
-    emit(report, as_json, _show_lint)
 
 
 @command("doctor", "brainconnect doctor")
 def doctor(as_json: bool) -> None:
-    """Check the config, the database, the hash chain, the indexes and the model."""
+    """Check that the installation and the ledger are sound.
+
+    It checks the config, the database, the hash chain, the indexes and the embedding model.
+    """
     diagnosis = open_brain().doctor()
     emit(diagnosis, as_json, _show_diagnosis)
     if not diagnosis.ok:
@@ -47,7 +29,7 @@ def doctor(as_json: bool) -> None:
 
 @command("reindex", "brainconnect reindex")
 def reindex(as_json: bool) -> None:
-    """Rebuild the search indexes, with the embedding model now configured."""
+    """Rebuild the search indexes, as after a change of model."""
     with progress_bars() as progress:
         result = open_brain().reindex(progress=progress)
     emit(result, as_json, _show_reindexed)
@@ -56,40 +38,6 @@ def reindex(as_json: bool) -> None:
 def _show_init(result: Initialised) -> None:
     say(f"Ledger: {result.database}\nConfig: {result.config}")
     warn(result.warnings)
-
-
-def _show_lint(report: LintReport) -> None:
-    seen: Counter[str] = Counter()
-    for finding in report.findings:
-        seen[finding.check] += bool(finding.page)
-        if seen[finding.check] <= _LISTED_PAGES:
-            say(f"{finding.check}: {finding.message}")
-    for check, number in seen.items():
-        if number > _LISTED_PAGES:
-            say(f"{check}: and {number - _LISTED_PAGES:,} more; --json lists them all.")
-    if report.queued:
-        say(f"Opened {report.queued}: see `brainconnect contradiction list`.")
-    elif report.counts.get("conflict"):
-        say("Settle a conflict with `brainconnect supersede OLD NEW`, or run again with --open.")
-    if not report.findings:
-        say("Nothing new. Open contradictions are in `brainconnect contradiction list`.")
-
-
-def _show_health(health: Health) -> None:
-    ledger = health.ledger
-    for label, number, next_step in (
-        ("Promoted", ledger["claims_promoted"], ""),
-        ("Superseded", ledger["claims_superseded"], ""),
-        ("Pending episodes", ledger["episodes_pending"], ""),
-        ("Sources", ledger["sources"], ""),
-        ("Proposals waiting", ledger["candidates_pending"], "brainconnect review"),
-        ("  for too long", health.stale_candidates, ""),
-        ("Reported stale or wrong", health.rechecks, "brainconnect review"),
-        ("Open contradictions", health.open_contradictions, "brainconnect contradiction list"),
-        ("Promoted with no source", health.unsourced_promoted, "brainconnect doctor"),
-        ("Score (0 is best)", health.score, ""),
-    ):
-        say(f"{label:<24}{number:>9,}  {next_step if number else ''}".rstrip())
 
 
 def _show_diagnosis(diagnosis: Diagnosis) -> None:

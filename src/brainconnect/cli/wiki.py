@@ -7,6 +7,7 @@ import click
 
 from brainconnect import Committed, Digested, FileProblem, Rendered
 from brainconnect.cli.command import Command, command, open_brain
+from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, progress_bars, say, warn
 
 _LISTED = 20
@@ -16,7 +17,10 @@ def _rendering(name: str, example: str) -> Command:
     @command(name, example)
     @click.option("--all", "rewrite", is_flag=True, help="Also write pages that have not changed.")
     def run(rewrite: bool, as_json: bool) -> None:
-        """Write the trusted facts as an Obsidian vault, in the home's wiki/."""
+        """Write the trusted facts as an Obsidian vault.
+
+        It goes in wiki/ in the home.
+        """
         with progress_bars() as progress:
             rendered = open_brain().render(rewrite=rewrite, progress=progress)
         emit(rendered, as_json, _show_rendered)
@@ -29,9 +33,9 @@ def _rendering(name: str, example: str) -> Command:
 render = _rendering("render", "brainconnect render")
 
 
-@click.group(epilog="Example: brainconnect project obsidian")
+@group("project", "brainconnect project obsidian")
 def project() -> None:
-    """Write the ledger for another program; `project obsidian` is `render`."""
+    """Another name for `render`, as `project obsidian`."""
 
 
 project.add_command(_rendering("obsidian", "brainconnect project obsidian"))
@@ -40,7 +44,10 @@ project.add_command(_rendering("obsidian", "brainconnect project obsidian"))
 @command("digest", "brainconnect digest --day 2025-06-01")
 @click.option("--day", metavar="YYYY-MM-DD", help="A day in UTC. Default: today.")
 def digest(day: str | None, as_json: bool) -> None:
-    """Render the wiki, and add a page of what was decided on one day."""
+    """Add a page of one day's decisions to the wiki.
+
+    The rest of the wiki is rendered too.
+    """
     with progress_bars() as progress:
         digested = open_brain().digest(day, progress=progress)
     emit(digested, as_json, lambda done: say(digest_summary(done)))
@@ -49,7 +56,10 @@ def digest(day: str | None, as_json: bool) -> None:
 @command("commit", 'brainconnect commit "Review of the week"')
 @click.argument("words", nargs=-1, required=True, metavar="MESSAGE...")
 def commit(words: tuple[str, ...], as_json: bool) -> None:
-    """Commit the wiki to the home's own git repository. Nothing is pushed."""
+    """Commit the wiki to the home's own git repository.
+
+    Nothing is pushed.
+    """
     emit(open_brain().commit(" ".join(words)), as_json, _show_committed)
 
 

@@ -1,0 +1,57 @@
+"""`contradiction`."""
+
+from typing import Any
+
+import click
+
+from brainconnect import Dispute
+from brainconnect.cli import cards
+from brainconnect.cli.command import (
+    open_brain,
+    reviewer_option,
+    scope_option,
+    word_option,
+)
+from brainconnect.cli.groups import group
+from brainconnect.cli.output import emit, say
+from brainconnect.domain.entry import CONTRADICTION_STATUSES
+
+
+@group("contradiction", "brainconnect contradiction list")
+def contradiction() -> None:
+    """See and settle promoted entries that disagree."""
+
+
+@contradiction.subcommand("list", "brainconnect contradiction list")
+@word_option(
+    "--status", words=CONTRADICTION_STATUSES, default="open", help='Default: open; "" lists all.'
+)
+@scope_option("--scope", "scopes", multiple=True, help="Only those with a side in this scope.")
+def list_contradictions(as_json: bool, **options: Any) -> None:
+    """List contradictions, with the commands that settle them."""
+    emit(open_brain().contradictions(**options), as_json, _show_disputes)
+
+
+@contradiction.subcommand(
+    "resolve", 'brainconnect contradiction resolve 1 --keep claim_7 "Raised in May."'
+)
+@click.argument("contradiction", metavar="ID")
+@click.argument("note", metavar="[TEXT]", required=False)
+@click.option("--keep", metavar="REF", help="The side that holds. The other leaves recall.")
+@click.option("--keep-both", is_flag=True, help="They do not really conflict.")
+@reviewer_option
+def resolve(as_json: bool, **options: Any) -> None:
+    """Settle a contradiction.
+
+    Without --keep, both sides are trusted again.
+    """
+    emit(open_brain().resolve(**options), as_json, cards.dispute_card)
+    if not (as_json or options["keep"]):
+        say("Neither entry was changed, so this no longer keeps them out of recall.")
+
+
+def _show_disputes(rows: list[Dispute]) -> None:
+    for row in rows:
+        cards.dispute_card(row)
+    if not rows:
+        say("No contradiction matches.")

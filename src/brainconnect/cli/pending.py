@@ -1,0 +1,54 @@
+"""`pending`: what has not been decided yet."""
+
+import click
+
+from brainconnect import Candidate, Where
+from brainconnect.cli import cards
+from brainconnect.cli.command import (
+    open_brain,
+    word_option,
+)
+from brainconnect.cli.filters import queue_filter
+from brainconnect.cli.groups import bare_group
+from brainconnect.cli.output import emit, note_limit, say
+from brainconnect.cli.sources import show_sources
+from brainconnect.domain.entry import STATUSES
+
+
+@bare_group("pending", "brainconnect pending\nbrainconnect pending list")
+def pending(as_json: bool) -> None:
+    """List waiting sources; with `list`, waiting proposals."""
+    if_none = "No source awaits extraction. `brainconnect pending list` shows the proposals."
+    emit(open_brain().sources(), as_json, lambda sources: show_sources(sources, if_none))
+
+
+@pending.subcommand("list", "brainconnect pending list --scope repo:acme/api")
+@word_option("--status", words=STATUSES, default="pending", help='Default: pending; "" lists all.')
+@click.option("--limit", default=50, show_default=True, help="The most rows to list.")
+@queue_filter
+def list_pending(where: Where | None, status: str, limit: int, as_json: bool) -> None:
+    """List the proposals that wait for review, oldest first.
+
+    Each comes with the trusted facts that it challenges or duplicates.
+    """
+    rows = open_brain().pending(where, status=status, limit=limit)
+    emit(rows, as_json, _show_candidates)
+    if not as_json:
+        note_limit(len(rows), limit)
+
+
+@pending.subcommand("show", "brainconnect pending show candidate_7")
+@click.argument("ref")
+def show_pending(ref: str, as_json: bool) -> None:
+    """Show one proposal in full.
+
+    It comes with a word diff against the nearest trusted fact.
+    """
+    emit(open_brain().candidate(ref), as_json, cards.candidate_card)
+
+
+def _show_candidates(rows: list[Candidate]) -> None:
+    for row in rows:
+        cards.candidate_card(row, brief=True)
+    if not rows:
+        say("No proposal matches.")
