@@ -15,6 +15,7 @@ from test_mcp_handoffs import connect
 from brainconnect import Brain, Decision, InvalidRequest, StateConflict
 from brainconnect.api.hooked import Hooked
 from brainconnect.api.operation import OPERATIONS
+from brainconnect.codegraph.parsing import outlining
 from brainconnect.domain.anchors import Anchor, Sighting
 from brainconnect.domain.records import dump
 
@@ -376,6 +377,25 @@ def test_review_suggests_the_code_that_a_fact_names(brain):
         "Call close() twice, and send mail.": (),
     }.items():
         assert brain.candidate(brain.capture(text).candidate_id).suggested_anchors == suggested
+
+
+@SQLITE
+def test_suggesting_parses_a_file_again_only_when_it_has_changed(brain, monkeypatch):
+    parsed, definitions = [], outlining.definitions
+    monkeypatch.setattr(
+        outlining, "definitions", lambda *given: parsed.append(given[0]) or definitions(*given)
+    )
+    write("src/mail.py", "def post_once(): ...\ndef post_twice(): ...\n")
+    for text in ("post_once never retries.", "Prefer post_twice on Mondays."):
+        brain.capture(text)
+    assert brain.candidate(1).suggested_anchors == ("src/mail.py::post_once",)
+    assert brain.candidate(2).suggested_anchors == ("src/mail.py::post_twice",)
+    assert parsed == ["src/mail.py"]
+    write("src/mail.py", "def post_twice(): post_once()\n")
+    assert [card.entry.suggested_anchors for card in brain.cards([1, 2])] == [
+        (),
+        ("src/mail.py::post_twice",),
+    ]
 
 
 @pytest.mark.ledgers("server")

@@ -10,6 +10,7 @@ from support import EVERYWHERE, INJECTION, SQLITE, configure, sql, store, write
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound
 from brainconnect.cli import asking, concepts
+from brainconnect.cli.graph import graph as graph_group
 from brainconnect.domain.records import dump
 
 pytestmark = SQLITE
@@ -245,11 +246,11 @@ def test_an_update_is_a_successor_and_a_delete_can_be_undone(shop):
 def test_any_name_is_inert_in_a_diagram(shop):
     name = 'end"]; click n0 "x" <img src=x> %%{init}%% __a__ direction TB \x1b[2J'
     shop.add_edge(name, 'a|b"', CHARGE, promote=True)
-    header, *lines = run(asking.graph, "viz", "--format", "mermaid").splitlines()
+    header, *lines = run(graph_group, "viz", "--format", "mermaid").splitlines()
     label = r'"(?:[A-Za-z0-9/._]|#\d+;)+(?: \([A-Za-z, ]+\))?"'
     assert header == "flowchart LR"
     assert all(re.fullmatch(rf"  n\d+(\[{label}\]| (--|==)>\|{label}\| n\d+)", x) for x in lines)
-    drawn = run(asking.graph, "viz", "--center", "charge_card")
+    drawn = run(graph_group, "viz", "--center", "charge_card")
     assert f"-- CALLS --> {RETRY}" in drawn and "\x1b" not in drawn
 
 

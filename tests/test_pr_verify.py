@@ -82,6 +82,18 @@ def test_a_change_is_learned_before_it_is_judged(brain):
 
 
 @SQLITE
+def test_violations_that_the_branch_did_not_touch_are_said_to_be_so(brain):
+    brain.create_rule("layers", LAYERS)
+    break_the_layers()
+    elsewhere = "None of them is in a changed file"
+    assert elsewhere not in CliRunner().invoke(brainconnect, "pr-verify").stdout
+    commit()
+    git(".", "branch", "-f", "main")
+    result = CliRunner().invoke(brainconnect, "pr-verify")
+    assert (result.exit_code, elsewhere in result.stdout) == (1, True)
+
+
+@SQLITE
 def test_changes_are_all_since_the_merge_base(brain, monkeypatch):
     git(".", "checkout", "-q", "main")
     write("later_on_main.py", "")

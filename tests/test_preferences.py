@@ -117,7 +117,7 @@ def test_what_cannot_be_a_trusted_rule_is_refused_and_nothing_is_stored(brain):
 
 
 def test_preferences_from_the_command_line(cli):
-    assert "accepted, as seeded" in cli("preferences", "starter", "--accept", "run-it")
+    assert "taken, as seeded" in cli("preferences", "starter", "--accept", "run-it")
     cli("preferences", "correct", "claim_1", "Run every test.", "--reason", "They are quick.")
     shown = cli("preferences", "list")
     assert ("corrected" in shown, "Why: They are quick." in shown) == (True, True)

@@ -45,7 +45,7 @@ def test_facts_become_an_installed_skill_only_through_an_approval(brain, cli, ow
     store(brain, "Lunch is at noon.")
     brain.capture("Releases need no tests.", tags=["release"])
 
-    assert "Next: brainconnect skill approve" in cli(
+    assert "Next: `brainconnect skill approve" in cli(
         "skill", "new", "releasing", "--tag", "release"
     )
     assert "not approved" in cli.refusal("skill", "install", "releasing")

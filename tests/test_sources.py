@@ -275,7 +275,7 @@ def test_the_commands_go_from_a_file_to_a_trusted_fact(brain, cli, home):
     extraction = {"source_id": 1, "claims": [claim(THIRTY), claim("Made up out of air.")]}
     write("claims.json", json.dumps(extraction).encode("utf-16"))
     result = cli.run("file-claims", "--source", "1", "--json", "claims.json")
-    assert ("Filed 1 draft" in result.stdout, "Claim 2 was dropped" in result.stderr) == (
+    assert ("Filed 1 draft" in result.stdout, "Draft 2 was dropped" in result.stderr) == (
         True,
         True,
     )

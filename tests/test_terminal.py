@@ -4,7 +4,17 @@ import signal
 from functools import partial
 
 import pytest
-from support import ANY_DATABASE, COMMAND, INJECTION, SIXTY, THIRTY, recalled, store, write_rows
+from support import (
+    ANY_DATABASE,
+    COMMAND,
+    INJECTION,
+    SIXTY,
+    SQLITE,
+    THIRTY,
+    recalled,
+    store,
+    write_rows,
+)
 
 pexpect = pytest.importorskip("pexpect")
 pytestmark = ANY_DATABASE
@@ -115,6 +125,23 @@ def test_promote_asks_about_a_conflict_on_a_terminal(brain, which):
     brain.capture("Builds use make.")
     play(["promote", *which], "x")
     assert [claim.text for claim in brain.claims()] == ["Builds use make.", SIXTY]
+
+
+@SQLITE
+@pytest.mark.parametrize(("key", "opened"), [("b", 0), ("o", 1)])
+def test_promoting_many_asks_once_for_all_their_conflicts(brain, key, opened):
+    store(brain, THIRTY)
+    for text in (SIXTY, *(f"Team{chr(97 + n)} meets." for n in range(21))):
+        brain.capture(text)
+    play(["promote", "--all"], key, ending="22 promoted in all")
+    assert sum(1 in (one.claim_a, one.claim_b) for one in brain.contradictions()) == opened
+
+
+@SQLITE
+def test_erase_shows_the_entry_and_asks(brain):
+    brain.capture(THIRTY)
+    assert THIRTY in play(["erase", "1"], ("[y/N]", "y\n"))
+    assert brain.claim(1).status == "erased"
 
 
 def test_long_text_is_broken_between_words(brain):

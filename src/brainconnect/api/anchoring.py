@@ -34,7 +34,7 @@ def showing_candidate(session: "Anchoring", arguments: dict[str, Any], run: Run)
     shown: Candidate = run(arguments)
     if shown.anchors and session._sightings([shown.id], insist=True):
         shown = run(arguments)
-    return session._suggested_here(shown)
+    return session._suggested_here([shown])[0]
 
 
 def showing_cards(session: "Anchoring", arguments: dict[str, Any], run: Run) -> list[Card]:
@@ -42,7 +42,8 @@ def showing_cards(session: "Anchoring", arguments: dict[str, Any], run: Run) -> 
     cards: list[Card] = run(arguments)
     if session._sightings([one.entry.id for one in cards if one.entry.anchors], insist=True):
         cards = run(arguments)
-    return [replace(one, entry=session._suggested_here(one.entry)) for one in cards]
+    entries = session._suggested_here([one.entry for one in cards])
+    return [replace(one, entry=entry) for one, entry in zip(cards, entries, strict=True)]
 
 
 def confirming(session: "Anchoring", arguments: dict[str, Any], run: Run) -> Any:
@@ -145,17 +146,21 @@ class Anchoring(AtCheckout):
             for one in shown
         ]
 
-    def _suggested_here(self, shown: Candidate) -> Candidate:
-        from brainconnect.codegraph.anchoring.suggesting import OnDisk, suggest
+    def _suggested_here(self, shown: Sequence[Candidate]) -> list[Candidate]:
+        from brainconnect.api.checkout_names import CheckoutNames
+        from brainconnect.codegraph.anchoring.suggesting import suggest
 
-        with suppress(InvalidRequest):
-            if _wants_an_anchor(shown) and (checkout := self._checkout_for(shown.scope)):
-                # The map knows a name that too many files use for all of them to be parsed.
-                here = OnDisk(checkout)
-                mapped = (one for one in shown.suggested_anchors if here.has(one))
-                found = dict.fromkeys((*mapped, *suggest(shown.text, here)))
-                return replace(shown, suggested_anchors=tuple(found))
-        return shown
+        here: CheckoutNames | None = None
+        suggested = list(shown)
+        for place, one in enumerate(shown):
+            with suppress(InvalidRequest):
+                if _wants_an_anchor(one) and (checkout := self._checkout_for(one.scope)):
+                    here = here or CheckoutNames(checkout)
+                    # The map knows a name that too many files use for all of them to be parsed.
+                    mapped = filter(here.has, one.suggested_anchors)
+                    found = dict.fromkeys((*mapped, *suggest(one.text, here)))
+                    suggested[place] = replace(one, suggested_anchors=tuple(found))
+        return suggested
 
     def _checkout_for(self, scope: str) -> "Checkout | None":
         checkout = self._checkout()

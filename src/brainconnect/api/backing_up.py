@@ -29,6 +29,7 @@ class Restoring(Session):
 
         if self._remote:
             raise _not_through_a_server("restore")
+        _refuse_a_mirror_or_folder(os.fspath(path))
         file = _file(path)
         return restore(self._settings, self._actor, file, progress or unwatched, replace=replace)
 
@@ -89,6 +90,27 @@ def _file(path: config.PathLike) -> Path:
             "database, use `brainconnect transfer`."
         )
     return absolute(path)
+
+
+def _refuse_a_mirror_or_folder(spelled: str) -> None:
+    """They are the other things that a person has in hand after losing a machine."""
+    from brainconnect.ledger.backups.making import SUFFIX
+
+    if not spelled.strip() or os.path.isfile(spelled):  # noqa: PTH113
+        return
+    if os.path.isdir(spelled):  # noqa: PTH112
+        folder = Path(spelled)
+        if backups := [one for one in folder.glob(f"*{SUFFIX}") if one.is_file()]:
+            newest = max(backups, key=lambda one: (one.stat().st_mtime, one.name))
+            raise InvalidRequest(f"That is a folder; name a backup. The newest in it is {newest}")
+        is_mirror = (folder / ".git").exists() or (folder / "HEAD").exists()
+    else:
+        is_mirror = spelled.rstrip("/").endswith(".git") or spelled.startswith(("git@", "ssh://"))
+    if is_mirror:
+        raise InvalidRequest(
+            "That is a git repository; to restore from a mirror, run `brainconnect sync init` "
+            "with its address."
+        )
 
 
 def _not_through_a_server(what: str) -> InvalidRequest:

@@ -91,7 +91,7 @@ class Extracting(Session):
         ceiling = self._settings.gate.machine_confidence_ceiling
         checked = filing.check(given, document, read, by, ceiling)
         if span == passages.WHOLE and checked.dropped and not checked.drafts:
-            raise InvalidRequest(f"No claim could be filed. The first: {checked.dropped[0].reason}")
+            raise InvalidRequest(f"No fact could be filed. The first: {checked.dropped[0].reason}")
         with self._ledger.writing(self._actor) as journal:
             document = reach.document(journal.tx, self._actor, ref)
             _require_new(document, refile)

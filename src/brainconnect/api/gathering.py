@@ -50,6 +50,11 @@ class Gathering(Extracting):
         place, intake = self._place(target, origin, scope, by_hand=True), self._settings.intake
         if place.url:
             return _new(self._take(place, fetching.fetch(str(target).strip(), intake), title))
+        if os.path.isdir(target):  # noqa: PTH112
+            raise InvalidRequest(
+                "It is a folder; name a file in it, or list it in [[paths.sources]] and run "
+                "`brainconnect drop`. For a folder of notes, use `brainconnect import`."
+            )
         return _new(self._take_file(place, Path(target), title))
 
     @operation("review", "local")

@@ -7,7 +7,14 @@ import click
 
 from brainconnect import Escalation, Gated, Triage, Triaged, Writeup
 from brainconnect.cli import cards
-from brainconnect.cli.command import command, open_brain, word_option
+from brainconnect.cli.command import (
+    LIBRARIAN,
+    command,
+    open_brain,
+    program,
+    status_option,
+    word_option,
+)
 from brainconnect.cli.groups import bare_group, group
 from brainconnect.cli.output import counted, emit, joined, one_line, say
 from brainconnect.domain.entry import RECOMMENDATIONS
@@ -101,9 +108,7 @@ def escalation() -> None:
 
 
 @escalation.subcommand("list", "brainconnect escalation list")
-@word_option(
-    "--status", words=("open", "closed"), default="open", help='Default: open; "" for all.'
-)
+@status_option(("open", "closed"), "open")
 def list_escalations(status: str, as_json: bool) -> None:
     """List escalations, with the librarian's advice."""
     emit(open_brain().escalations(status=status), as_json, _show_escalations)
@@ -135,13 +140,13 @@ def _show_gated(gated: Gated) -> None:
     listed = f" ({', '.join(map(str, gated.promoted))})" * bool(gated.promoted)
     say(f"{verb} {counted(len(gated.promoted), 'draft')}{listed}; held {len(gated.held)}.")
     if gated.decision:
-        say("`brainconnect undo` takes that back.")
+        say(f"`{program()} undo` takes that back.")
 
 
 def _show_counts(counts: Triage) -> None:
     say(", ".join(f"{number:,} {name}" for name, number in vars(counts).items()) + ".")
     if counts.untriaged:
-        say("`brainconnect-librarian triage` advises on the rest.", dim=True)
+        say(f"`{program(LIBRARIAN)} triage` advises on the rest.", dim=True)
 
 
 def _show_left(left: dict[str, Any]) -> None:
@@ -181,4 +186,4 @@ def _show_writeups(drafts: Sequence[Writeup]) -> None:
         say(one.body, indent=4)
         say(f"from {', '.join(f'claim_{number}' for number in one.claims)}", indent=2, dim=True)
     if not drafts:
-        say("There are no such drafts; `brainconnect-librarian synthesize` writes them.")
+        say(f"There are no such drafts; `{program(LIBRARIAN)} synthesize` writes them.")

@@ -8,13 +8,20 @@ import click
 from brainconnect import BackedUp, Restored
 from brainconnect.api import config
 from brainconnect.api.backing_up import Rescue
-from brainconnect.cli.command import at_terminal, chosen_home, command, open_brain
+from brainconnect.cli.command import (
+    at_terminal,
+    chosen_home,
+    command,
+    open_brain,
+    program,
+    yes_option,
+)
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
 from brainconnect.domain.backups import WouldReplace
 from brainconnect.domain.limits import size_in_words
 
 
-@command("backup", "brainconnect backup\nbrainconnect backup /mnt/usb/brain.backup")
+@command("backup", "brainconnect backup /mnt/usb/\nbrainconnect backup brain.backup")
 @click.argument("path", required=False, type=click.Path())
 def backup(path: str | None, as_json: bool) -> None:
     """Write the whole ledger to one verified file.
@@ -26,11 +33,13 @@ def backup(path: str | None, as_json: bool) -> None:
     with progress_bars() as progress:
         result = open_brain().backup(path, progress=progress)
     emit(result, as_json, _show_backed_up)
+    if path is None and not as_json and at_terminal():
+        warn(["It is in the home, and would be lost with it; copy it to another disk."], "note")
 
 
 @command("restore", "brainconnect restore /mnt/usb/brain.backup")
 @click.argument("file", type=click.Path())
-@click.option("--yes", is_flag=True, help="Replace a ledger that is in use without asking.")
+@yes_option("Replace a ledger that is in use without asking.")
 def restore(file: str, yes: bool, as_json: bool) -> None:
     """Bring the ledger back from a backup.
 
@@ -54,7 +63,7 @@ def restore(file: str, yes: bool, as_json: bool) -> None:
         result = attempt(True)
     emit(result, as_json, _show_restored)
     if not as_json and (config.load(chosen_home(), None).home / "wiki").is_dir():
-        say("The wiki is as it was; bring it in line with `brainconnect render`.")
+        say(f"The wiki is as it was; bring it in line with `{program()} render`.")
 
 
 def _tidy_up_when_stopped() -> None:

@@ -6,6 +6,7 @@ from difflib import SequenceMatcher
 
 import click
 
+from brainconnect.cli.command import program
 from brainconnect.cli.output import counted, indented, joined, one_line, period, say
 from brainconnect.domain.anchors import AnchorDetail
 from brainconnect.domain.inbox import Quote
@@ -17,6 +18,7 @@ from brainconnect.domain.text import visible
 _DIFF_WORDS = 400
 _CONTEXT_WORDS = 8
 _LISTED_DECISIONS = 20
+_LISTED_CONTRADICTIONS = 3
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -143,9 +145,13 @@ def word_diff(old: str, new: str) -> str:
     return " ".join(pieces)
 
 
-def promotions(decided: Sequence[Decided]) -> None:
+def promotions(decided: Sequence[Decided], *, in_brief: bool = False) -> None:
+    """`in_brief` lists the first few, and after them only those with more to say."""
     done = [one for one in decided if not one.held]
-    for one in done:
+    is_cut = in_brief and len(done) > _LISTED_DECISIONS
+    for place, one in enumerate(done):
+        if is_cut and place >= _LISTED_DECISIONS and not (one.warnings or one.supersedes):
+            continue
         number = entry_id(one.id)
         say(f"candidate_{number} -> {one.id} ({one.scope}, {one.confidence}) by {one.promoted_by}")
         if one.supersedes:
@@ -154,6 +160,8 @@ def promotions(decided: Sequence[Decided]) -> None:
             say(warning, indent=2, fg="yellow")
         if one.status == "superseded":
             say("kept as history: it is superseded", indent=2)
+    if is_cut:
+        say(f"… {len(done):,} promoted in all; `{program()} undo` takes that back.", bold=True)
     for one in decided:
         if one.held:
             say(f"Left pending: {one.held}", fg="yellow")
@@ -174,8 +182,16 @@ def outcomes(decided: Sequence[Decided]) -> None:
 
 
 def open_disputes(decided: Sequence[Decided]) -> None:
-    for dispute in {d.id: d for one in decided for d in one.contradictions}.values():
+    opened = list({d.id: d for one in decided for d in one.contradictions}.values())
+    for dispute in opened[:_LISTED_CONTRADICTIONS]:
         dispute_card(dispute)
+    if len(opened) > _LISTED_CONTRADICTIONS:
+        contradictions_to_settle(len(opened))
+
+
+def contradictions_to_settle(number: int) -> None:
+    waiting = counted(number, "contradiction")
+    say(f"{waiting} to settle: see `{program()} contradiction list`.", fg="red")
 
 
 def dispute_card(dispute: Dispute) -> None:
@@ -197,7 +213,8 @@ def dispute_card(dispute: Dispute) -> None:
         f"--keep claim_{dispute.claim_a}",
         "--keep-both",
     ):
-        say(f"brainconnect contradiction resolve {dispute.id} {way}", indent=4)
+        # Not wrapped, so that it can be pasted.
+        click.echo(f"    {program()} contradiction resolve {dispute.id} {way}")
     if dispute.scope_a != dispute.scope_b:
         say(
             "Dropping the global one drops it everywhere. For a local exception, keep both.",

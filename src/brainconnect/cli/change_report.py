@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from brainconnect.cli.output import counted, joined, one_line, say, warn
+from brainconnect.cli.output import counted, joined, located, one_line, say, warn
 from brainconnect.cli.verdicts import finding, place, show_verification, summary
 from brainconnect.domain.rules import ChangeReport, Changes, TouchedFact, Verification, Violation
 
@@ -24,6 +24,8 @@ def show(report: ChangeReport) -> None:
     else:
         say()
         show_verification(report.verification, _LISTED)
+        if _all_lie_elsewhere(report.verification):
+            say("None of them is in a changed file. To check only some rules, give --rule NAME.")
         say()
         say(f"The change touches {counted(len(report.facts), 'trusted fact')}.", bold=True)
         for fact in report.facts[:_LISTED]:
@@ -32,7 +34,7 @@ def show(report: ChangeReport) -> None:
             say(heading, indent=2, fg="yellow" if fact.stale else None)
             say(one_line(fact.text, 300), indent=4)
         _more(len(report.facts))
-    warn([*_remarks(report), *report.warnings])
+    warn([*map(located, report.remarks), *report.warnings])
 
 
 def markdown(report: ChangeReport) -> str:
@@ -53,8 +55,17 @@ def markdown(report: ChangeReport) -> str:
     lines += _section("Trusted facts that this change touches", facts)
     listed = [f"- {what} {' → '.join(map(_code, paths))}" for what, paths in files]
     lines += _section("Changed files", listed[:_LISTED], len(listed))
-    notes = [*(verification.warnings if verification else ()), *report.warnings, *_remarks(report)]
+    notes = [
+        *(verification.warnings if verification else ()),
+        *report.warnings,
+        *map(located, report.remarks),
+    ]
     return "\n".join(lines + _section("Warnings", [f"- {_code(one)}" for one in notes]))
+
+
+def _all_lie_elsewhere(verification: Verification) -> bool:
+    untouched = sum(not one.touched for rule in verification.rules for one in rule.violations)
+    return 0 < untouched == verification.summary.total_violations
 
 
 def _rule_sections(verification: Verification) -> list[str]:
@@ -117,10 +128,6 @@ def _files(changes: Changes) -> list[tuple[str, tuple[str, ...]]]:
 
 def _base(changes: Changes) -> str:
     return f"{changes.base} ({changes.merge_base[:8] if changes.merge_base else 'no commit yet'})"
-
-
-def _remarks(report: ChangeReport) -> list[str]:
-    return [f"{r.file}{f':{r.line}' if r.line else ''}: {r.message}" for r in report.remarks]
 
 
 def _more(count: int) -> None:

@@ -11,10 +11,21 @@ from brainconnect.cli.command import (
     open_brain,
     reviewer_option,
     scope_option,
-    word_option,
+    status_option,
+    why_option,
 )
 from brainconnect.cli.groups import group
-from brainconnect.cli.output import counted, emit, joined, note_limit, one_line, period, say, warn
+from brainconnect.cli.output import (
+    counted,
+    emit,
+    joined,
+    note_limit,
+    one_line,
+    period,
+    say,
+    trust_label,
+    warn,
+)
 from brainconnect.domain.entry import STATUSES
 
 # Every event has these or implies them, so a history line need not repeat them.
@@ -28,9 +39,7 @@ def claims() -> None:
 
 @claims.subcommand("list", "brainconnect claims list --scope repo:acme/api --limit 10")
 @scope_option("--scope", "scopes", multiple=True, help="Only this scope. Default: all of them.")
-@word_option(
-    "--status", words=STATUSES, default="promoted", help='Default: promoted; "" lists all.'
-)
+@status_option(STATUSES, "promoted")
 @kinds_option
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only with this tag.")
 @click.option("--limit", default=50, show_default=True, help="The most rows to list.")
@@ -53,7 +62,7 @@ def show_claim(ref: str, as_json: bool) -> None:
 @click.argument("old")
 @click.argument("new", required=False)
 @click.option("--by", metavar="NEW", help="The new entry, in place of the argument.")
-@click.option("--reason", help="Why, for the history.")
+@why_option("reason")
 @reviewer_option
 def supersede(old: str, new: str | None, by: str | None, as_json: bool, **options: Any) -> None:
     """Replace the entry OLD with NEW in one step.
@@ -78,7 +87,7 @@ def _show_claims(rows: list[ClaimDetail]) -> None:
 
 
 def _claim_heading(claim: ClaimDetail) -> None:
-    standing = "trusted" if claim.trusted else f"UNTRUSTED ({claim.status})"
+    standing = trust_label(claim.trusted, claim.status)
     validity = period(claim.valid_from, claim.valid_until)
     heading = joined(claim.id, standing, claim.kind, claim.scope, claim.confidence, validity)
     say(joined(heading, ", ".join(claim.tags)), bold=True)

@@ -1,9 +1,10 @@
 """What every command shares: `--json`, `--home`, an example, and a `Brain` to call."""
 
 import os
+import shlex
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import IO, Any, TypeVar
 
 import click
 
@@ -16,6 +17,7 @@ from brainconnect.domain.scope import GLOBAL, SCOPE_TYPES
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+LIBRARIAN = "brainconnect-librarian"
 _HOME = "brainconnect.home"
 
 
@@ -74,6 +76,12 @@ def chosen_home() -> str | None:
     return click.get_current_context().meta.get(_HOME)
 
 
+def program(name: str = "brainconnect") -> str:
+    """How a hint starts, so that pasting it reaches the ledger that it is about."""
+    home = chosen_home()
+    return f"{name} --home {shlex.quote(home)}" if home else name
+
+
 def open_brain() -> Brain:
     if os.environ.get("BRAINCONNECT_TOKEN") and not os.environ.get("BRAINCONNECT_URL", "").strip():
         warn(["BRAINCONNECT_TOKEN is set but BRAINCONNECT_URL is not, so no server is called."])
@@ -87,27 +95,62 @@ def at_terminal() -> bool:
 def one_text(words: Iterable[str], option: str | None, what: str) -> str:
     """The text from the arguments or from its option; `-` reads standard input."""
     words = list(words)
-    if bool(words) == (option is not None):
+    if not words and option is None:
+        raise click.UsageError(f"The {what} is missing; give it as an argument, in quotes.")
+    if words and option is not None:
         raise click.UsageError(f"Give the {what} once: as an argument or with --{what}.")
     text = " ".join(words) if option is None else option
     if text != "-":
         return text
-    piped = sys.stdin.buffer.read(limits.ENTRY_BYTES + 1)
-    if len(piped) > limits.ENTRY_BYTES:
-        limit = limits.size_in_words(limits.ENTRY_BYTES)
-        raise InvalidRequest(f"The {what} is over the limit of {limit}; shorten it or split it.")
+    piped = read_within(sys.stdin.buffer, limits.ENTRY_BYTES, what, "shorten it or split it")
     return piped.decode("utf-8-sig", errors="surrogateescape")
+
+
+def read_within(file: IO[bytes], limit: int, what: str, advice: str) -> bytes:
+    if len(content := file.read(limit + 1)) > limit:
+        size = limits.size_in_words(limit)
+        raise InvalidRequest(f"The {what} is over the limit of {size}; {advice}.")
+    return content
 
 
 def completing(words: Iterable[str]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
     return lambda _context, _option, start: [word for word in words if word.startswith(start)]
 
 
+class _Word(click.types.StringParamType):
+    def __init__(self, listed: str) -> None:
+        self._listed = listed
+
+    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
+        return self._listed
+
+
 def word_option(*names: str, words: Iterable[str], help: str, **settings: Any) -> Callable[[F], F]:
     """An option that takes one of a few words. The API checks it, as for every caller."""
     settings.setdefault("metavar", "NAME")
-    described = f"{help} One of: {', '.join(words)}."
-    return click.option(*names, shell_complete=completing(words), help=described, **settings)
+    listed = f"One of: {', '.join(words)}."
+    settings |= {"type": _Word(listed), "shell_complete": completing(words)}
+    return click.option(*names, help=f"{help} {listed}", **settings)
+
+
+def status_option(words: Iterable[str], default: str) -> Callable[[F], F]:
+    """`any` lists them all. So does "", which is what the API takes."""
+    return word_option(
+        "--status",
+        words=(*words, "any"),
+        default=default,
+        callback=lambda _context, _option, word: "" if word == "any" else word,
+        help=f"Default: {default}.",
+    )
+
+
+def why_option(name: str, help: str = "Why, for the history.") -> Callable[[F], F]:
+    """Operations call it a reason or a note. Every command takes both spellings."""
+    return click.option("--reason", "--note", name, metavar="TEXT", help=help)
+
+
+def yes_option(help: str) -> Callable[[F], F]:
+    return click.option("-y", "--yes", is_flag=True, help=help)
 
 
 def scope_option(*names: str, help: str, multiple: bool = False) -> Callable[[F], F]:

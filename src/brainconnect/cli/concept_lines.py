@@ -1,14 +1,15 @@
 """What the graph's commands share: their options, and how a concept and an edge are printed."""
 
+import shlex
 from collections.abc import Callable
 from typing import Any, TypeVar
 
 import click
 
 from brainconnect.api.brain import Brain
-from brainconnect.cli.command import open_brain, scope_option
+from brainconnect.cli.command import open_brain, program, scope_option
 from brainconnect.cli.lens_choice import scopes_to_read
-from brainconnect.cli.output import joined, one_line, say
+from brainconnect.cli.output import joined, one_line, say, trust_label
 from brainconnect.domain.concepts import Concept, Edge, Match
 from brainconnect.domain.diagrams import place, standing, types
 from brainconnect.domain.results import Item
@@ -16,7 +17,7 @@ from brainconnect.domain.results import Item
 F = TypeVar("F", bound=Callable[..., Any])
 
 scopes_option = scope_option(
-    "--scope", "scopes", multiple=True, help="Default: this repository, and the lens in use."
+    "--scope", "scopes", multiple=True, help="Default: this repository, and the active lens."
 )
 
 
@@ -26,7 +27,7 @@ def reading_options(function: F) -> F:
 
 
 def brain_for(options: dict[str, Any]) -> Brain:
-    """Opens the ledger, and adds the lens in use to the options' scopes."""
+    """Opens the ledger, and adds the active lens to the options' scopes."""
     brain = open_brain()
     options["scopes"] = scopes_to_read(brain, options["scopes"])
     return brain
@@ -52,7 +53,7 @@ def show_edge(edge: Edge, seen_from: str) -> None:
 def show_fact(fact: Item) -> None:
     marks = joined(
         fact.id,
-        "trusted" if fact.trusted else f"UNTRUSTED ({fact.status})",
+        trust_label(fact.trusted, fact.status),
         fact.challenged and "challenged",
     )
     say(f"{marks}: {one_line(fact.text, 300)}", indent=2, fg="green" if fact.trusted else "yellow")
@@ -67,4 +68,5 @@ def show_match(match: Match, relevance: str | None = None) -> None:
     for edge in sorted(match.edges, key=lambda edge: edge.source != match.concept.id):
         show_edge(edge, match.concept.id)
     if more := match.edge_count - len(match.edges):
-        say(f"And {more:,} more; `graph neighbors` lists edges.", indent=2, dim=True)
+        step = f"{program()} graph neighbors {shlex.quote(match.concept.id)}"
+        say(one_line(f"And {more:,} more: {step}", 500), indent=2, dim=True)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from brainconnect.api.brain import Brain
-from brainconnect.cli.command import Command, command, open_brain, scope_option
+from brainconnect.cli.command import Command, command, open_brain, program, scope_option
 from brainconnect.cli.concept_lines import brain_for, reading_options, scopes_option, show_match
 from brainconnect.cli.groups import group
 from brainconnect.cli.lens_choice import scope_to_write
@@ -15,7 +15,7 @@ from brainconnect.domain.diagrams import place, standing, types
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.results import Captured, Decided
 
-_scope = scope_option("--scope", help="Default: the lens in use, else this repository.")
+_scope = scope_option("--scope", help="Default: the active lens, else this repository.")
 _promote = click.option("--promote", is_flag=True, help="Trust it at once. For reviewers.")
 _derived = click.option("--derived/--asserted", default=None, help="From code, or from entries.")
 _limit = click.option("--limit", default=100, show_default=True, help="The most to list, to 1,000.")
@@ -175,14 +175,14 @@ def _edge(brain: Brain, which: tuple[str, ...], **options: Any) -> Edge:
     options |= dict(zip(names, which, strict=True))
     if found := brain.edges(**options, limit=1, client="cli"):
         return found[0]
-    raise NotFound("There is no such edge in these scopes; see `brainconnect edge list`.")
+    raise NotFound(f"There is no such edge in these scopes; see `{program()} edge list`.")
 
 
 def _entry_of(brain: Brain, which: tuple[str, ...], scopes: tuple[str, ...]) -> str:
     found = _edge(brain, which, scopes=scopes, include_pending=True)
     if found.claim is None:
         raise InvalidRequest(
-            f"It is derived from {place(found)}; change the code and run `brainconnect learn`."
+            f"It is derived from {place(found)}; change the code and run `{program()} learn`."
         )
     return found.claim
 
@@ -211,4 +211,4 @@ def _show_receipts(receipts: list[Captured]) -> None:
 
 
 def _show_archived(archived: list[Decided]) -> None:
-    say(f"Archived {', '.join(one.id for one in archived)}; `brainconnect undo` takes that back.")
+    say(f"Archived {', '.join(one.id for one in archived)}; `{program()} undo` takes that back.")

@@ -10,7 +10,8 @@ from brainconnect.cli.command import (
     open_brain,
     reviewer_option,
     scope_option,
-    word_option,
+    status_option,
+    why_option,
 )
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import emit, say
@@ -23,9 +24,7 @@ def contradiction() -> None:
 
 
 @contradiction.subcommand("list", "brainconnect contradiction list")
-@word_option(
-    "--status", words=CONTRADICTION_STATUSES, default="open", help='Default: open; "" lists all.'
-)
+@status_option(CONTRADICTION_STATUSES, "open")
 @scope_option("--scope", "scopes", multiple=True, help="Only those with a side in this scope.")
 def list_contradictions(as_json: bool, **options: Any) -> None:
     """List contradictions, with the commands that settle them."""
@@ -36,16 +35,19 @@ def list_contradictions(as_json: bool, **options: Any) -> None:
     "resolve", 'brainconnect contradiction resolve 1 --keep claim_7 "Raised in May."'
 )
 @click.argument("contradiction", metavar="ID")
-@click.argument("note", metavar="[TEXT]", required=False)
+@click.argument("text", required=False)
 @click.option("--keep", metavar="REF", help="The side that holds. The other leaves recall.")
 @click.option("--keep-both", is_flag=True, help="They do not really conflict.")
+@why_option("note", "The same as TEXT: why, for the history.")
 @reviewer_option
-def resolve(as_json: bool, **options: Any) -> None:
+def resolve(text: str | None, note: str | None, as_json: bool, **options: Any) -> None:
     """Settle a contradiction.
 
     Without --keep, both sides are trusted again.
     """
-    emit(open_brain().resolve(**options), as_json, cards.dispute_card)
+    if text and note:
+        raise click.UsageError("Give the reason once: as an argument or with --reason.")
+    emit(open_brain().resolve(note=note or text, **options), as_json, cards.dispute_card)
     if not (as_json or options["keep"]):
         say("Neither entry was changed, so this no longer keeps them out of recall.")
 

@@ -10,9 +10,9 @@ from brainconnect import InvalidRequest
 from brainconnect.cli.command import (
     F,
     at_terminal,
-    chosen_home,
     command,
     open_brain,
+    program,
     scope_option,
     word_option,
 )
@@ -63,7 +63,7 @@ def curate(plan: str | None, as_json: bool, **options: Any) -> None:
     only queued for a re-check.
     """
     brain = open_brain()
-    _run(brain.curate, brain.apply_curation, show_curation, plan, as_json, options)
+    _run(brain.curate, brain.apply_curation, _show_curation, plan, as_json, options)
 
 
 @command("consolidate", "brainconnect consolidate\nbrainconnect consolidate --apply")
@@ -130,23 +130,21 @@ def _run(
     else:
         if not result.applied:
             apply(result.plan, **options)
-        say(f"Made {counted(changes, 'change')}; `brainconnect undo` takes it all back.", bold=True)
+        say(f"Made {counted(changes, 'change')}; `{program()} undo` takes it all back.", bold=True)
 
 
 def _command_to_apply(plan: str) -> str:
     context = click.get_current_context()
-    words = ["brainconnect", context.command.name or ""]
+    words = [context.command.name or ""]
     for option in context.command.params:
         value = context.params.get(option.name or "")
         if option.name != "as_json" and value not in (None, option.default):
             for one in value if isinstance(value, tuple) else [value]:
                 words += [option.opts[0], str(one)]
-    if home := chosen_home():
-        words += ["--home", home]
-    return shlex.join([*words, "--apply", plan])
+    return f"{program()} {shlex.join([*words, '--apply', plan])}"
 
 
-def show_curation(curation: Curation) -> int:
+def _show_curation(curation: Curation) -> int:
     for one in curation.findings:
         say(joined(one.id, one.scope, one.finding, _ACTIONS[one.action]), bold=True)
         say(one.text, indent=4)
@@ -158,7 +156,7 @@ def show_curation(curation: Curation) -> int:
         if one.wording:
             say(f"Suggested wording: {one.wording}", indent=2)
         if one.finding == "vague":
-            say(f"Reword it with `brainconnect edit {one.id} TEXT`.", indent=2, dim=True)
+            say(f"Reword it with `{program()} edit {one.id} TEXT`.", indent=2, dim=True)
     return sum(one.action != "none" for one in curation.findings)
 
 

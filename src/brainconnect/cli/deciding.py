@@ -1,11 +1,10 @@
-"""`promote`, `reject` and the other decisions."""
+"""The decisions other than `promote`."""
 
-from functools import partial
 from typing import Any
 
 import click
 
-from brainconnect import Brain, Decided, Erased, InvalidRequest, Where
+from brainconnect import Decided, Erased, InvalidRequest, Where
 from brainconnect.cli import cards
 from brainconnect.cli.command import (
     at_terminal,
@@ -14,102 +13,20 @@ from brainconnect.cli.command import (
     open_brain,
     reviewer_option,
     scope_option,
+    why_option,
     word_option,
+    yes_option,
 )
-from brainconnect.cli.filters import queue_filter, refs_or_filter
-from brainconnect.cli.keys import read_key
-from brainconnect.cli.output import emit, say, warn
+from brainconnect.cli.filters import all_option, queue_filter, refs_argument, refs_or_filter
+from brainconnect.cli.output import emit, one_line, say, warn
 from brainconnect.domain.entry import CONFIDENCE, TIERS
-from brainconnect.domain.refs import entry_id
-
-_refs = click.argument("refs", nargs=-1, metavar="[REF]...")
-_all = click.option("--all", "everything", is_flag=True, help="Every proposal in the queue.")
-_reason = click.option("--reason", help="Why, for the history.")
-
-
-@command(
-    "promote",
-    "brainconnect promote candidate_7 --supersedes claim_3\n"
-    "brainconnect promote --in-scope repo:acme/api --proposed-by import",
-)
-@_refs
-@_all
-@partial(queue_filter, scope_flags=("--in-scope",))
-@scope_option("--scope", help="The scope to give them. Default: the one proposed.")
-@word_option("--confidence", words=CONFIDENCE, default="high", help="Default: high.")
-@click.option("--supersedes", multiple=True, metavar="REF", help="Replace this fact, in one step.")
-@click.option("--keep-both", is_flag=True, help="Dismiss any suspected conflict.")
-@click.option("--note", help="Why, for the history.")
-@reviewer_option
-@click.option("--safety-override", is_flag=True, help="Promote it although it is quarantined.")
-@click.option("--override-reason", help="Why the quarantined text is safe.")
-def promote(
-    refs: tuple[str, ...],
-    where: Where | None,
-    everything: bool,
-    safety_override: bool,
-    as_json: bool,
-    **options: Any,
-) -> None:
-    """Make proposals trusted.
-
-    Name them, or pick them with a filter. If one conflicts with a trusted fact, a terminal asks
-    what to do. Without a terminal a contradiction opens, and both stay out of recall until it is
-    resolved.
-    """
-    chosen = refs_or_filter(refs, where, everything)
-    if safety_override != (options["override_reason"] is not None):
-        raise InvalidRequest("An override takes both --safety-override and --override-reason WHY.")
-    if isinstance(chosen, Where) and options["scope"] is not None and not chosen.scopes:
-        raise InvalidRequest(
-            "--scope moves entries and does not pick them; pick with --in-scope, "
-            "and add --scope only to move what that picks."
-        )
-    brain = open_brain()
-    settled = options["supersedes"] or options["keep_both"]
-    if at_terminal() and not (as_json or settled):
-        chosen, decided = _ask_about_conflicts(brain, chosen, options)
-        if decided and not chosen:
-            return
-    emit(brain.promote(chosen, **options), as_json, cards.promotions)
-
-
-def _ask_about_conflicts(
-    brain: Brain, chosen: tuple[str, ...] | Where, options: dict[str, Any]
-) -> tuple[tuple[str, ...] | Where, list[Decided]]:
-    """Promote each conflicting proposal as the person says. Returns the rest, and those done."""
-    by_filter = isinstance(chosen, Where)
-    ids = brain.queue(chosen) if isinstance(chosen, Where) else list(map(entry_id, chosen))
-    decided: list[Decided] = []
-    for number in dict.fromkeys(ids):
-        card = brain.candidate(number)
-        old = [conflict.id for conflict in card.conflicts if conflict.id != card.replaces]
-        moved = options["scope"] not in (None, card.scope)
-        if card.status != "pending" or not old or moved or (by_filter and card.quarantined):
-            continue
-        cards.candidate_card(card)
-        ways: dict[str, dict[str, Any]] = {
-            "x": {"supersedes": old},
-            "b": {"keep_both": True},
-            "o": {},
-        }
-        question = "[x] replace the old, keep [b]oth, [o]pen a contradiction, or [q]uit "
-        while (key := read_key(question)) not in ways:
-            if key == "q":
-                raise click.Abort
-        decided += brain.promote(number, **options | ways[key])
-        cards.promotions(decided[-1:])
-    if isinstance(chosen, Where):
-        return chosen, decided
-    done = {entry_id(one.id) for one in decided}
-    return tuple(ref for ref in chosen if entry_id(ref) not in done), decided
 
 
 @command("reject", 'brainconnect reject candidate_7 candidate_8 --reason "Not true."')
-@_refs
-@_all
+@refs_argument
+@all_option
 @queue_filter
-@_reason
+@why_option("reason")
 @reviewer_option
 def reject(
     refs: tuple[str, ...], where: Where | None, everything: bool, as_json: bool, **options: Any
@@ -126,7 +43,7 @@ def reject(
 @click.argument("ref")
 @click.argument("words", nargs=-1, metavar="[TEXT]...")
 @click.option("--text", help="The text, in place of the argument. - reads standard input.")
-@click.option("--note", help="Why, for the history.")
+@why_option("note")
 @reviewer_option
 def edit(ref: str, words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
     """Reword an entry, keeping the old text in its history."""
@@ -164,7 +81,7 @@ def rate(as_json: bool, **options: Any) -> None:
 
 @command("confirm", "brainconnect confirm claim_7")
 @click.argument("refs", nargs=-1, required=True, metavar="REF...")
-@click.option("--note", help="Why, for the history.")
+@why_option("note")
 @reviewer_option
 def confirm(as_json: bool, **options: Any) -> None:
     """Say that an entry reported stale or wrong still holds.
@@ -199,9 +116,9 @@ def unanchor(as_json: bool, **options: Any) -> None:
 
 
 @command("archive", "brainconnect archive claim_7\nbrainconnect archive --scope repo:acme/old-api")
-@_refs
+@refs_argument
 @scope_option("--scope", help="Archive everything in exactly this scope.")
-@_reason
+@why_option("reason")
 @reviewer_option
 def archive(as_json: bool, **options: Any) -> None:
     """Take entries out of recall; `undo` brings them back."""
@@ -224,15 +141,20 @@ def undo(ref: str | None, as_json: bool) -> None:
 
 @command("erase", "brainconnect erase claim_7 --yes")
 @click.argument("ref")
-@click.option("--yes", is_flag=True, help="Confirm: this cannot be undone.")
+@yes_option("Do not ask first. Erasing cannot be undone.")
 def erase(ref: str, yes: bool, as_json: bool) -> None:
     """Remove an entry's text for good.
 
     It goes from every table, index and log.
     """
-    if not yes:
+    if not yes and (as_json or not at_terminal()):
         raise InvalidRequest("Erasing cannot be undone; add --yes, or use `archive`, which can be.")
-    emit(open_brain().erase(ref), as_json, _show_erased)
+    brain = open_brain()
+    if not yes:
+        entry = brain.claim(ref)
+        say(f"{entry.id}: {one_line(entry.text, 200)}")
+        click.confirm("Erase it? This cannot be undone.", abort=True)
+    emit(brain.erase(ref), as_json, _show_erased)
 
 
 def _outcome(decided: Decided) -> None:

@@ -9,6 +9,9 @@ import click
 from brainconnect import Where
 from brainconnect.cli.command import kinds_option, scope_option
 
+refs_argument = click.argument("refs", nargs=-1, metavar="[REF]...")
+all_option = click.option("--all", "everything", is_flag=True, help="Every proposal in the queue.")
+
 
 def queue_filter(
     function: Callable[..., None], *, scope_flags: tuple[str, ...] = ("--in-scope", "--scope")
@@ -50,6 +53,9 @@ def queue_filter(
 def refs_or_filter(
     refs: tuple[str, ...], where: Where | None, everything: bool
 ) -> tuple[str, ...] | Where:
-    if bool(refs) == (everything or where is not None):
+    is_filtered = everything or where is not None
+    if refs and is_filtered:
         raise click.UsageError("Name entries, or give a filter such as --all, but not both.")
+    if not (refs or is_filtered):
+        raise click.UsageError("Name entries, or pick them with --all, --in-scope or --source.")
     return refs or where or Where()

@@ -9,7 +9,14 @@ import click
 
 from brainconnect import Added, WebPage
 from brainconnect.api import config
-from brainconnect.cli.command import chosen_home, command, open_brain, scope_option
+from brainconnect.cli.command import (
+    LIBRARIAN,
+    chosen_home,
+    command,
+    open_brain,
+    program,
+    scope_option,
+)
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, one_line, progress_bars, say, warn
 
@@ -96,7 +103,9 @@ def _follow_up(results: Sequence[Added], as_json: bool) -> None:
     if not any(one.outcome in ("added", "updated") for one in results):
         return
     settings = config.load(chosen_home(), None)
-    step = "Next: `brainconnect-librarian catch-up` drafts facts from it."
+    step = f"Next: `{program(LIBRARIAN)} catch-up` drafts facts from it."
+    if not (settings.librarian.models["extract"] or settings.librarian.command):
+        step += f" First name a [librarian] model in {settings.home / 'config.toml'}."
     if settings.librarian.auto_extract:
         from brainconnect.librarian import worker
 
@@ -111,7 +120,7 @@ def _show_one(added: Added) -> None:
     say(f"{verb or 'added'} source #{added.source_id} (origin {added.origin})")
     if added.rechecks:
         facts = counted(len(added.rechecks), "fact")
-        say(f"{facts} from its earlier version to re-check: `brainconnect review`.", indent=2)
+        say(f"{facts} from its earlier version to re-check: `{program()} review`.", indent=2)
     warn(filter(None, [added.warning]))
 
 
@@ -134,4 +143,4 @@ def _show_pages(pages: Sequence[WebPage]) -> None:
         say(one_line(page.title), bold=True)
         say(one_line(page.url, 2_000), indent=2)
         say(one_line(page.snippet, 200), indent=2, dim=True)
-    say("Add one with `brainconnect add URL`." if pages else "Nothing was found.")
+    say(f"Add one with `{program()} add URL`." if pages else "Nothing was found.")

@@ -5,6 +5,7 @@ from typing import Any
 
 import click
 
+from brainconnect.cli.command import program
 from brainconnect.cli.concept_lines import (
     brain_for,
     reading_options,
@@ -77,7 +78,7 @@ def viz(as_json: bool, form: str, **options: Any) -> None:
     emit(result, as_json, lambda _: click.echo(drawn))
     if not as_json:
         warn([_GOES_ON] * found.truncated, "note")
-        warn(["There is nothing to draw; run `brainconnect learn`."] * (not found.concepts))
+        warn([f"There is nothing to draw; run `{program()} learn`."] * (not found.concepts))
 
 
 def _show_summary(found: GraphSummary) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 import click
 
 from brainconnect import Health, LintReport
-from brainconnect.cli.command import command, open_brain
+from brainconnect.cli.command import command, open_brain, program
 from brainconnect.cli.output import emit, progress_bars, say
 
 _LISTED_PAGES = 20
@@ -38,14 +38,15 @@ def _show_health(health: Health) -> None:
         ("Superseded", ledger["claims_superseded"], ""),
         ("Pending episodes", ledger["episodes_pending"], ""),
         ("Sources", ledger["sources"], ""),
-        ("Proposals waiting", ledger["candidates_pending"], "brainconnect review"),
+        ("Proposals waiting", ledger["candidates_pending"], "review"),
         ("  for too long", health.stale_candidates, ""),
-        ("Reported stale or wrong", health.rechecks, "brainconnect review"),
-        ("Open contradictions", health.open_contradictions, "brainconnect contradiction list"),
-        ("Promoted with no source", health.unsourced_promoted, "brainconnect doctor"),
+        ("Reported stale or wrong", health.rechecks, "review"),
+        ("Open contradictions", health.open_contradictions, "contradiction list"),
+        ("Promoted with no source", health.unsourced_promoted, "doctor"),
         ("Score (0 is best)", health.score, ""),
     ):
-        say(f"{label:<24}{number:>9,}  {next_step if number else ''}".rstrip())
+        hint = f"  {program()} {next_step}" if number and next_step else ""
+        say(f"{label:<24}{number:>9,}{hint}")
 
 
 def _show_lint(report: LintReport) -> None:
@@ -58,8 +59,8 @@ def _show_lint(report: LintReport) -> None:
         if number > _LISTED_PAGES:
             say(f"{check}: and {number - _LISTED_PAGES:,} more; --json lists them all.")
     if report.queued:
-        say(f"Opened {report.queued}: see `brainconnect contradiction list`.")
+        say(f"Opened {report.queued}: see `{program()} contradiction list`.")
     elif report.counts.get("conflict"):
-        say("Settle a conflict with `brainconnect supersede OLD NEW`, or run again with --open.")
+        say(f"Settle a conflict with `{program()} supersede OLD NEW`, or run again with --open.")
     if not report.findings:
-        say("Nothing new. Open contradictions are in `brainconnect contradiction list`.")
+        say(f"Nothing new. Open contradictions are in `{program()} contradiction list`.")

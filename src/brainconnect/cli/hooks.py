@@ -19,7 +19,7 @@ _url_option = click.option("--url", metavar="URL", help="A server. Default: $BRA
 @_url_option
 @click.option("--client", metavar="NAME", help="Who is calling. Default: claude-code.")
 def hook(**_options: object) -> None:
-    """Answer a coding agent's hook. `setup` installs these.
+    """Answer a coding agent's hook, which `setup` installs.
 
     It reads the client's JSON on standard input, prints JSON or nothing, and always exits with 0.
     """

@@ -8,12 +8,15 @@ from typing import Any
 import click
 
 from brainconnect import ImportReport, Remark
-from brainconnect.cli.command import command, open_brain, scope_option, word_option
-from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.cli import cards
+from brainconnect.cli.command import command, open_brain, program, scope_option, word_option
+from brainconnect.cli.output import counted, emit, located, progress_bars, say, warn
 from brainconnect.domain.reports import Share
+from brainconnect.domain.scope import GLOBAL
 
 _LISTED_NOTES = 20
 _LISTED_SCOPES = 4
+_ONE_BY_ONE = 50
 
 
 @command(
@@ -23,7 +26,7 @@ _LISTED_SCOPES = 4
     "brainconnect import postgresql://reader@db/open_brain",
 )
 @click.argument("path", nargs=-1, required=True, type=click.Path(readable=False))
-@scope_option("--scope", help="For rows that name none. Default: this repository.")
+@scope_option("--scope", help="For what names none. Default: this repository.")
 @click.option(
     "--promote",
     is_flag=True,
@@ -45,16 +48,17 @@ def import_path(as_json: bool, **options: Any) -> None:
     a know repository, a Brain wiki, an Open Brain database (its PostgreSQL URL), brane's JSON
     listings, the MCP memory server's file, a mem0 export, and our own exports.
     """
+    brain = open_brain()
     with progress_bars() as progress:
-        report = open_brain().import_path(**options, progress=progress)
+        report = brain.import_path(**options, progress=progress)
     emit(report, as_json, partial(_show_import, promote=options["promote"]))
-    warn(map(_located, report.problems), "error")
+    is_defaulted = report.added and not (as_json or report.took or options["scope"])
+    if is_defaulted and (scope := brain.default_scope) != GLOBAL:
+        where = f"What names no scope goes to {scope}"
+        warn([f"{where}; for what holds everywhere, give --scope global."], "note")
+    warn(map(located, report.problems), "error")
     if report.problems:
         sys.exit(1)
-
-
-def _located(remark: Remark) -> str:
-    return f"{remark.file}{f':{remark.line}' if remark.line else ''}: {remark.message}"
 
 
 def _show_import(report: ImportReport, *, promote: bool) -> None:
@@ -74,12 +78,13 @@ def _show_import(report: ImportReport, *, promote: bool) -> None:
     opening = "Dry run, nothing was changed. " if report.dry_run else ""
     say(f"{opening}{counted(report.files, 'file')}: {told}.", bold=True)
     if report.contradictions:
-        opened = counted(len(report.contradictions), "contradiction")
-        say(f"{opened} to settle: see `brainconnect contradiction list`.", fg="red")
+        cards.contradictions_to_settle(len(report.contradictions))
     if report.added > report.promoted + report.quarantined and not report.dry_run:
         outcome = "carry its statuses over" if report.took else "trust it all"
         again = "" if promote else f", or import again with --promote to {outcome}"
-        say(f"Next: `brainconnect review`{again}.")
+        is_long = report.added - report.promoted > _ONE_BY_ONE
+        step = f"`{program()} ui` decides a file at a time" if is_long else f"`{program()} review`"
+        say(f"Next: {step}{again}.")
     warn(report.warnings)
 
 
@@ -107,7 +112,7 @@ def _show_notes(notes: Sequence[Remark]) -> None:
     for note in notes:
         alike.setdefault(note.message, []).append(note)
     lines = [
-        _located(first) + (f" So too in {counted(len(others), 'other place')}." if others else "")
+        located(first) + (f" So too in {counted(len(others), 'other place')}." if others else "")
         for first, *others in alike.values()
     ]
     warn(lines[:_LISTED_NOTES], "note")

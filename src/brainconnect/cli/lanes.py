@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import one_text, open_brain, scope_option, word_option
+from brainconnect.cli.command import one_text, open_brain, program, scope_option, word_option
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, note_limit, one_line, say, table, warn
 from brainconnect.domain.entry import TIERS
@@ -60,7 +60,7 @@ def list_lanes(as_json: bool, **options: Any) -> None:
         table(
             ("lane", "status", "scope", "events", "changed", "topic"),
             rows,
-            "No lane matches. Try --status any or --all-scopes, or `brainconnect lane start NAME`.",
+            f"No lane matches. Try --status any or --all-scopes, or `{program()} lane start NAME`.",
         )
         note_limit(len(found), options["limit"])
 
@@ -94,7 +94,7 @@ def note(words: tuple[str, ...], text: str | None, as_json: bool, **options: Any
 @_words_argument
 @_text_option
 def scratch(words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
-    """Replace a lane's scratchpad. An empty text clears it."""
+    """Replace a lane's scratchpad; an empty text clears it."""
     text = one_text(words, text, "text")
     emit(open_brain().update_lane(scratchpad=text, **options), as_json, _receipt)
 

@@ -5,11 +5,9 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import command, open_brain, scope_option
-from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.cli.command import command, open_brain, program, scope_option
+from brainconnect.cli.output import counted, emit, first_few, located, progress_bars, say, warn
 from brainconnect.domain.learning import Learned, Pruned
-
-_LISTED = 20
 
 _path = click.argument("path", default=".", type=click.Path(readable=False))
 _scope = scope_option("--scope", help="Default: its repository, or outside one project:FOLDER.")
@@ -62,7 +60,7 @@ def _show(learned: Learned) -> None:
     say(f"{opening}Files: {', '.join([*told, f'{learned.unchanged:,} unchanged'])}.", bold=True)
     if learned.dry_run:
         _list([f"{what:8}  {path}" for what, paths in changes.items() for path in paths])
-    _list([f"{r.file}{f':{r.line}' if r.line else ''}: {r.message}" for r in learned.remarks])
+    _list(list(map(located, learned.remarks)))
     if totals := learned.totals:
         say(
             f"{learned.scope} has {counted(totals.concepts, 'concept')} and "
@@ -74,7 +72,7 @@ def _advise(learned: Learned, default_scope: str) -> None:
     warn(learned.warnings)
     if learned.new and not learned.dry_run:
         named = "" if learned.scope == default_scope else f" --scope '{learned.scope}'"
-        say(f'Next: `brainconnect ask "QUESTION"{named}`.')
+        say(f'Next: `{program()} ask "QUESTION"{named}`.')
 
 
 def _pruned(pruned: Pruned) -> None:
@@ -84,7 +82,5 @@ def _pruned(pruned: Pruned) -> None:
 
 
 def _list(lines: list[str]) -> None:
-    for line in lines[:_LISTED]:
+    for line in first_few(lines):
         say(line, indent=2)
-    if len(lines) > _LISTED:
-        say(f"And {len(lines) - _LISTED:,} more; --json lists them all.", indent=2)

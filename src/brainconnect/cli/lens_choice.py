@@ -8,7 +8,7 @@ import click
 
 from brainconnect.api import config
 from brainconnect.api.brain import Brain
-from brainconnect.cli.command import chosen_home, open_brain
+from brainconnect.cli.command import chosen_home, open_brain, program
 from brainconnect.cli.output import warn
 from brainconnect.domain.errors import Forbidden, InvalidRequest, NotFound
 from brainconnect.domain.scope import GLOBAL
@@ -57,7 +57,7 @@ def scope_to_write(named: str | None) -> str | None:
 def _checked(brain: Brain) -> str | None:
     if not (name := chosen(brain)):
         return None
-    leave = "`brainconnect lens use default`"
+    leave = f"`{program()} lens use default`"
     try:
         lens = brain.lens(name)
     except (NotFound, InvalidRequest):

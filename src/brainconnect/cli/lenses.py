@@ -7,7 +7,7 @@ import click
 
 from brainconnect.api.brain import Brain
 from brainconnect.cli import lens_choice
-from brainconnect.cli.command import at_terminal, open_brain
+from brainconnect.cli.command import at_terminal, open_brain, program, read_within, yes_option
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, say, table, warn
 from brainconnect.domain import limits
@@ -47,7 +47,7 @@ def use(name: str, as_json: bool) -> None:
     active = None if name.strip().lower() == NO_LENS else brain.lens(name).name
     lens_choice.choose(brain, active)
     told = f"Your graph commands now read and write lens:{active}, and `recall` reads it."
-    emit({"active": active}, as_json, lambda _: say(told if active else "No lens is in use."))
+    emit({"active": active}, as_json, lambda _: say(told if active else "No lens is active."))
 
 
 @lens.subcommand("list", "brainconnect lens list")
@@ -66,11 +66,13 @@ def list_lenses(as_json: bool) -> None:
         for one in found
     ]
     heading = ("Name", "Version", "Rules", "Entries", "Description")
-    empty = "There is no lens; make one with `brainconnect lens create NAME`."
+    empty = f"There is no lens; make one with `{program()} lens create NAME`."
     listed = [to_json(one) | {"active": one.name == active} for one in found]
     emit(listed, as_json, lambda _: table(heading, rows, empty))
     if active and all(one.name != active for one in found):
-        warn([f"Your active lens, {active}, is not among them; run `lens use default`."])
+        warn(
+            [f"Your active lens, {active}, is not among them; run `{program()} lens use default`."]
+        )
 
 
 @lens.subcommand("show", "brainconnect lens show privacy")
@@ -86,7 +88,7 @@ def show(name: str | None, as_json: bool) -> None:
 
 @lens.subcommand("delete", "brainconnect lens delete privacy --yes")
 @click.argument("name")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@yes_option("Do not ask first.")
 def delete(name: str, yes: bool, as_json: bool) -> None:
     """Archive a lens and all that is in it.
 
@@ -95,7 +97,9 @@ def delete(name: str, yes: bool, as_json: bool) -> None:
     brain = open_brain()
     found = brain.delete_lens(name, dry_run=True).lens
     if found.name == lens_choice.chosen(brain):
-        raise StateConflict(f"{found.name} is your active lens; run `lens use default` first.")
+        raise StateConflict(
+            f"{found.name} is your active lens; run `{program()} lens use default` first."
+        )
     if (found.entries or found.rules) and not yes:
         at_stake = f"That would archive {found.scope}, with {_contents(found)}"
         if as_json or not at_terminal():
@@ -172,7 +176,7 @@ def bless(
 
 def _meant(brain: Brain, name: str | None) -> str:
     if name is None and not (name := lens_choice.active_lens(brain)):
-        raise InvalidRequest("No lens is active; name one from `brainconnect lens list`.")
+        raise InvalidRequest(f"No lens is active; name one from `{program()} lens list`.")
     return lens_scope(name)
 
 
@@ -191,10 +195,7 @@ def _with_term(
 
 
 def _text_of(file: IO[bytes]) -> str:
-    content = file.read(limits.ENTRY_BYTES + 1)
-    if len(content) > limits.ENTRY_BYTES:
-        limit = limits.size_in_words(limits.ENTRY_BYTES)
-        raise InvalidRequest(f"The lens file is over the limit of {limit}; shorten it.")
+    content = read_within(file, limits.ENTRY_BYTES, "lens file", "shorten it")
     try:
         return content.decode("utf-8")
     except UnicodeDecodeError as error:
@@ -209,13 +210,13 @@ def _contents(found: Lens) -> str:
 def _changed(change: LensChange) -> None:
     found, words = change.lens, change.lens.vocabulary
     if change.outcome == "deleted":
-        say(f"Archived {found.scope}, with {_contents(found)}; `brainconnect undo` brings it back.")
+        say(f"Archived {found.scope}, with {_contents(found)}; `{program()} undo` brings it back.")
         return
     terms = f"{counted(len(words.concepts), 'type')}, {counted(len(words.relations), 'relation')}"
     say(f"{change.outcome.title()}: {found.scope} has {terms}, {_contents(found)}.")
     warn(found.warnings)
     if change.outcome == "created":
-        say(f"Next: `brainconnect lens use {found.name}`.")
+        say(f"Next: `{program()} lens use {found.name}`.")
 
 
 def _show(found: Lens) -> None:

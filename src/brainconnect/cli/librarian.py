@@ -13,6 +13,7 @@ from brainconnect.cli import librarian_output as shown
 from brainconnect.cli.command import (
     example_text,
     home_option,
+    program,
     scope_option,
 )
 from brainconnect.cli.groups import Group
@@ -87,7 +88,7 @@ def extract(source: str, as_json: bool) -> None:
     if found.status != "new":
         step = "reopen" if found.status in ("extracted", "quarantined", "rejected") else "show"
         raise StateConflict(
-            f"source_{found.id} is {found.status}; see `brainconnect source {step} {found.id}`."
+            f"source_{found.id} is {found.status}; see `{program()} source {step} {found.id}`."
         )
     _finish(shift.extract([found.id]), as_json)
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from brainconnect import Brain
+from brainconnect.cli.command import program
 from brainconnect.cli.output import counted, joined, say, warn
 from brainconnect.librarian import reports
 
@@ -30,11 +31,11 @@ def report(done: Any) -> None:
         case reports.Triaging():
             say(f"Advised on {counted(done.triaged, 'proposal')}, {done.deterministic} by rule.")
         case reports.Adjudicating():
-            say(f"Advised on {counted(done.proposed, 'dispute')}, {done.deterministic} by rule.")
+            say(f"Advised on {counted(done.proposed, 'case')}, {done.deterministic} by rule.")
         case reports.Synthesizing():
             say(f"Drafted {counted(done.pages, 'page')} and {counted(done.skills, 'skill')}.")
         case reports.Rating():
-            say(f"Rated {counted(done.rated, 'fact')}; see `brainconnect curate`.")
+            say(f"Rated {counted(done.rated, 'fact')}; see `{program()} curate`.")
         case reports.Describing():
             _description(done)
     for one in done.failed:
@@ -66,7 +67,7 @@ def ending(errors: list[dict[str, str]], needs_you: dict[str, int]) -> None:
     say("Needs you:" if waiting else "Nothing needs you.", bold=True)
     for name, number in waiting.items():
         noun, what, step = _NEEDS[name]
-        say(f"{counted(number, noun)} {what}: brainconnect {step}", indent=2)
+        say(f"{counted(number, noun)} {what}: {program()} {step}", indent=2)
 
 
 def round_done(done: dict[str, int]) -> None:
@@ -85,7 +86,7 @@ def _extraction(done: reports.Extraction) -> None:
             )
         )
     if not (done.processed or done.failed or done.stopped):
-        say("No source waits. Add one with `brainconnect add`.")
+        say(f"No source waits. Add one with `{program()} add PATH`.")
     if done.gate_promoted is not None:
         say(f"The gate promoted {done.gate_promoted}, and held {done.gate_held}.")
     if done.pages_rendered:
@@ -117,7 +118,7 @@ def _description(done: reports.Describing) -> None:
         bold=True,
     )
     if drafts:
-        say("Next: `brainconnect review`.")
+        say(f"Next: `{program()} review`.")
 
 
 def _covered(found: reports.Coverage) -> str:

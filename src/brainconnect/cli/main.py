@@ -30,7 +30,7 @@ SECTIONS = {
         "health": "health.health",
     },
     "Decide": {
-        "promote": "deciding.promote",
+        "promote": "promoting.promote",
         "reject": "deciding.reject",
         "supersede": "claims.supersede",
         "contradiction": "contradictions.contradiction",

@@ -7,7 +7,7 @@ import click
 
 from brainconnect.cli.command import one_text, open_brain, scope_option
 from brainconnect.cli.groups import group
-from brainconnect.cli.output import emit, joined, one_line, say, table, warn
+from brainconnect.cli.output import emit, joined, one_line, say, table, trust_label, warn
 from brainconnect.domain.noting import Contact, ContactList, DecisionList, NotedDecision
 from brainconnect.domain.records import dump
 from brainconnect.domain.results import Captured
@@ -157,9 +157,7 @@ def _receipt(receipt: Captured) -> None:
 
 
 def _trust(one: Contact | NotedDecision) -> str | None:
-    if one.trusted:
-        return None
-    return f"UNTRUSTED ({'pending' if one.status == 'pending' else 'disputed'})"
+    return None if one.trusted else trust_label(False, one.status)
 
 
 def _fields(*fields: tuple[str, object]) -> None:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import click
 
 from brainconnect.domain.records import dump, to_json
-from brainconnect.domain.reports import Progress
+from brainconnect.domain.reports import Progress, Remark
 from brainconnect.domain.text import one_line as one_line
 from brainconnect.domain.text import visible
 
@@ -37,6 +37,11 @@ def warn(messages: Iterable[str], label: str = "warning") -> None:
         click.secho(f"{label}: {visible(message)}", fg="yellow", err=True)
 
 
+def first_few(lines: Sequence[str], most: int = 20) -> list[str]:
+    more = len(lines) - most
+    return [*lines[:most], *[f"And {more:,} more; --json lists them all."] * (more > 0)]
+
+
 def note_limit(listed: int, limit: int) -> None:
     warn(["There may be more; raise --limit."] * (listed == limit), "note")
 
@@ -56,7 +61,7 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[object]], if_empty: st
         say(if_empty)
         return
     cells = [
-        heading,
+        [name.upper() for name in heading],
         *(["-" if c in (None, "") else one_line(str(c), 500) for c in r] for r in rows),
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
@@ -71,6 +76,16 @@ def joined(*parts: object) -> str:
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def located(remark: Remark) -> str:
+    return f"{remark.file}{f':{remark.line}' if remark.line else ''}: {remark.message}"
+
+
+def trust_label(trusted: bool, status: str) -> str:
+    """Only a contradiction keeps a promoted entry from being trusted."""
+    why = "contradicted" if status == "promoted" else status
+    return "trusted" if trusted else f"UNTRUSTED ({why})"
 
 
 def period(start: str | None, end: str | None) -> str:

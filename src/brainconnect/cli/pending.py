@@ -1,12 +1,15 @@
 """`pending`: what has not been decided yet."""
 
+from collections.abc import Sequence
+
 import click
 
-from brainconnect import Candidate, Where
+from brainconnect import Candidate, SourceDetail, Where
 from brainconnect.cli import cards
 from brainconnect.cli.command import (
     open_brain,
-    word_option,
+    program,
+    status_option,
 )
 from brainconnect.cli.filters import queue_filter
 from brainconnect.cli.groups import bare_group
@@ -18,12 +21,11 @@ from brainconnect.domain.entry import STATUSES
 @bare_group("pending", "brainconnect pending\nbrainconnect pending list")
 def pending(as_json: bool) -> None:
     """List waiting sources; with `list`, waiting proposals."""
-    if_none = "No source awaits extraction. `brainconnect pending list` shows the proposals."
-    emit(open_brain().sources(), as_json, lambda sources: show_sources(sources, if_none))
+    emit(open_brain().sources(), as_json, _show_waiting)
 
 
 @pending.subcommand("list", "brainconnect pending list --scope repo:acme/api")
-@word_option("--status", words=STATUSES, default="pending", help='Default: pending; "" lists all.')
+@status_option(STATUSES, "pending")
 @click.option("--limit", default=50, show_default=True, help="The most rows to list.")
 @queue_filter
 def list_pending(where: Where | None, status: str, limit: int, as_json: bool) -> None:
@@ -45,6 +47,11 @@ def show_pending(ref: str, as_json: bool) -> None:
     It comes with a word diff against the nearest trusted fact.
     """
     emit(open_brain().candidate(ref), as_json, cards.candidate_card)
+
+
+def _show_waiting(sources: Sequence[SourceDetail]) -> None:
+    show_sources(sources, "No source awaits extraction.")
+    say(f"`{program()} pending list` shows the proposals.", dim=True)
 
 
 def _show_candidates(rows: list[Candidate]) -> None:

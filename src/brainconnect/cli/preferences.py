@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import one_text, open_brain, scope_option
+from brainconnect.cli.command import one_text, open_brain, program, scope_option
 from brainconnect.cli.groups import group
 from brainconnect.cli.noting import listing_options
 from brainconnect.cli.output import emit, joined, say, warn
@@ -18,7 +18,7 @@ _rule_option = click.option(
 _reason_option = click.option("--reason", metavar="TEXT", help="Why, for cases the rule misses.")
 _STATES = {
     "offered": None,
-    "accepted": "accepted, as seeded",
+    "accepted": "taken, as seeded",
     "taken": "already yours",
     "dropped": "you changed or dropped it, so it is not taken again",
 }
@@ -38,7 +38,7 @@ def list_preferences(as_json: bool, **options: Any) -> None:
     def render(found: PreferenceList) -> None:
         _cards(found.preferences)
         if not found.preferences:
-            say("None yet. See `brainconnect preferences starter`, or `preferences add`.")
+            say(f"None yet. `{program()} preferences starter` offers some.")
         warn(found.warnings)
 
     emit(open_brain().preferences(**options, client="cli"), as_json, render)

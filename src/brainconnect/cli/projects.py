@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import open_brain
+from brainconnect.cli.command import open_brain, program
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import (
     counted,
@@ -82,7 +82,7 @@ def _show_scan(report: ScanReport) -> None:
     if promoted := sum(one.promoted for one in report.projects):
         say(f"Promoted: {promoted:,}.")
     if waiting := sum(one.pending for one in report.projects):
-        say(f"Waiting for `brainconnect review`: {waiting:,}.")
+        say(f"Waiting for `{program()} review`: {waiting:,}.")
     warn(report.warnings)
 
 
@@ -108,9 +108,9 @@ def _show_index(index: ProjectIndex) -> None:
         *([counted(index.updates_waiting, "update")] if index.updates_waiting else []),
     ]
     if waiting:
-        say(f"Waiting for `brainconnect review`: {' and '.join(waiting)}.")
+        say(f"Waiting for `{program()} review`: {' and '.join(waiting)}.")
     elif not index.count:
-        say("Index yours with `brainconnect projects scan DIR`.")
+        say(f"Index yours with `{program()} projects scan DIR`.")
     warn(index.warnings)
 
 

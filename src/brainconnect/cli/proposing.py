@@ -4,14 +4,21 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import command, one_text, open_brain, scope_option, word_option
+from brainconnect.cli.command import (
+    command,
+    one_text,
+    open_brain,
+    scope_option,
+    why_option,
+    word_option,
+)
 from brainconnect.cli.output import emit, say
 from brainconnect.domain.actor import ACTOR_TYPES
 from brainconnect.domain.entry import FEEDBACK
 from brainconnect.domain.kinds import KINDS
 
 
-@command("capture", 'brainconnect capture "The API timeout is 30 seconds." --tags constraint')
+@command("capture", 'brainconnect capture "The API timeout is 30 seconds." --tag constraint')
 @click.argument("words", nargs=-1, metavar="[TEXT]...")
 @click.option("--text", help="The text, in place of the argument. - reads standard input.")
 @scope_option(
@@ -21,14 +28,14 @@ from brainconnect.domain.kinds import KINDS
     help="Where it applies. Default: this repository; for a preference, your own scope.",
 )
 @click.option(
-    "--tags", "--tag", "tags", multiple=True, metavar="TAG", help="One tag; repeat for more."
+    "--tag", "--tags", "tags", multiple=True, metavar="TAG", help="One tag; repeat for more."
 )
 @word_option("--kind", words=KINDS, default="fact", help="Default: fact.")
 @click.option("--valid-from", metavar="DATE", help="When it became true.")
 @click.option("--valid-until", metavar="DATE", help="The first moment at which it is not true.")
 @click.option("--key", metavar="NAME", help="Its subject; a key has one promoted version.")
 @click.option("--reason", metavar="TEXT", help="Why it holds; it becomes a line of the text.")
-@click.option("--replaces", metavar="REF", help="The claim that it supersedes when promoted.")
+@click.option("--replaces", metavar="REF", help="The fact that it supersedes when promoted.")
 @click.option(
     "--anchor",
     "anchors",
@@ -54,7 +61,7 @@ def capture(words: tuple[str, ...], text: str | None, as_json: bool, **options: 
 @command("feedback", 'brainconnect feedback claim_7 --feedback stale --note "Changed in May."')
 @click.argument("ref")
 @word_option("--feedback", words=FEEDBACK, required=True, help="Your verdict.")
-@click.option("--note", help="What a reviewer should know.")
+@why_option("note", "What a reviewer should know.")
 @click.option("--actor", metavar="NAME", help="Who to credit. Default: you.")
 @word_option("--actor-type", words=ACTOR_TYPES, default="human", help="Default: human.")
 @click.option("--task-id", metavar="TEXT", help="The task during which it was used.")

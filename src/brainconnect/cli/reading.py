@@ -1,4 +1,4 @@
-"""`recall` and `search`."""
+"""`recall`, `search`, `answer` and `brief`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,11 +12,12 @@ from brainconnect.cli.command import (
     kinds_option,
     one_text,
     open_brain,
+    program,
     scope_option,
     word_option,
 )
 from brainconnect.cli.lens_choice import scopes_to_read
-from brainconnect.cli.output import emit, joined, one_line, period, say, warn
+from brainconnect.cli.output import emit, joined, one_line, period, say, trust_label, warn
 from brainconnect.domain.profiles import PROFILES
 
 _SCOPE_HELP = "Look here, besides global and your own user scope. Default: this repository."
@@ -33,7 +34,7 @@ _profile_option: Callable[[Callable[..., None]], Callable[..., None]] = word_opt
 @click.option("--all-projects", is_flag=True, help="Also look in every repo: and project: scope.")
 @_profile_option
 @kinds_option
-@click.option("--limit", type=int, default=8, show_default=True, help="The most items to return.")
+@click.option("--limit", type=int, default=8, show_default=True, help="The most entries to return.")
 @click.option("--as-of", metavar="DATE", help="What was true then, superseded versions included.")
 @click.option("--budget", type=int, metavar="TOKENS", help="Cut the answer to this size.")
 @click.option("--include-pending", is_flag=True, help="Add proposals and episodes, as untrusted.")
@@ -53,12 +54,16 @@ def recall(
     options["scopes"] = scopes_to_read(brain, options["scopes"])
     pack = brain.recall(query, trusted_only=not untrusted, client="cli", **options)
     emit(pack, as_json, _show_pack)
-    if not (as_json or pack.items):
+    if as_json or (pack.items and not pack.weak):
+        return
+    waiting = brain.status().ledger["candidates_pending"]
+    hint = f"Proposals that wait for `{program()} review`: {waiting:,}." if waiting else ""
+    if not pack.items:
         where = ", ".join(dict.fromkeys((*(options["scopes"] or [brain.default_scope]), "global")))
         where += " or any project" if options["all_projects"] else ""
-        waiting = brain.status().ledger["candidates_pending"]
-        hint = f" Proposals that wait for `brainconnect review`: {waiting}." if waiting else ""
-        say(f"Nothing trusted matches in {where}.{hint}")
+        say(f"Nothing trusted matches in {where}. {hint}".rstrip())
+    elif hint and not options["include_pending"]:
+        warn([f"{hint} --include-pending looks among them too."], "note")
 
 
 @command("search", "brainconnect search pre-commit C++ --promoted-only")
@@ -170,11 +175,10 @@ def _show_pack(pack: Pack) -> None:
 
 
 def _show_item(item: Item) -> None:
-    standing = "contradicted" if item.contradicted else item.status
     say(
         joined(
             item.id,
-            "trusted" if item.trusted else f"UNTRUSTED ({standing})",
+            trust_label(item.trusted, item.status),
             item.challenged and "challenged",
             item.kind != "fact" and item.kind,
             item.scope,
@@ -197,7 +201,7 @@ def _show_item(item: Item) -> None:
 
 def _show_hits(hits: tuple[Hit, ...]) -> None:
     for hit in hits:
-        standing = "trusted" if hit.trusted else f"UNTRUSTED ({hit.status})"
+        standing = trust_label(hit.trusted, hit.status)
         say(
             joined(hit.id, standing, hit.scope, hit.source_path),
             fg="green" if hit.trusted else "yellow",

@@ -17,7 +17,7 @@ from brainconnect import (
     Where,
 )
 from brainconnect.cli import cards
-from brainconnect.cli.command import at_terminal, command, open_brain
+from brainconnect.cli.command import at_terminal, command, open_brain, program
 from brainconnect.cli.filters import queue_filter
 from brainconnect.cli.keys import edit_line, read_key
 from brainconnect.cli.output import counted, emit, say
@@ -31,7 +31,8 @@ x  replace the old fact with this one
 b  keep both: they do not really conflict
 c  anchor it to code: the first suggestion, or what you type
 a  archive: set it aside, without rejecting it
-n  skip (or space)      u  undo         q  quit"""
+n  next (or space)      u  undo         q  quit"""
+_LONG_QUEUE = 50
 _SHARED_KEYS = "[e]dit re[t]ag re[s]cope [n]ext [u]ndo [q]uit [?]"
 
 
@@ -47,14 +48,20 @@ def review(where: Where | None, as_json: bool) -> None:
     waiting = brain.queue(where)
     if as_json:
         emit([brain.candidate(entry_id) for entry_id in waiting], True, print)
-    elif not waiting:
+        return
+    if not waiting:
         say("Nothing waits for review.")
     elif not at_terminal():
         raise InvalidRequest(
-            "review needs a terminal; use `brainconnect pending list`, then `promote` or `reject`."
+            f"review needs a terminal; use `{program()} pending list`, then `promote` or `reject`."
         )
     else:
+        if len(waiting) > _LONG_QUEUE:
+            ways = f"`{program()} ui`, or `{program()} promote --source REF`"
+            say(f"To decide many at once, use {ways}.", dim=True)
         _Sitting(brain, waiting).run()
+    if still_open := brain.status().ledger["contradictions_open"]:
+        cards.contradictions_to_settle(still_open)
 
 
 class _Made(NamedTuple):
@@ -91,7 +98,7 @@ class _Sitting:
         if card.status != "pending" and not (card.status == "promoted" and is_doubted):
             self._waiting.popleft()
             return True
-        say(f"\n── {len(self._waiting)} to go " + "─" * 40, dim=True)
+        say(f"\n── {len(self._waiting):,} to go " + "─" * 40, dim=True)
         cards.candidate_card(card)
         if "speaker" in card.metadata:
             cards.in_context(self._brain.cards(card.id)[0].quotes)

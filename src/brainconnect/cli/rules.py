@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 import click
 
 from brainconnect.cli import change_report, lens_choice
-from brainconnect.cli.command import command, open_brain, scope_option
+from brainconnect.cli.command import command, open_brain, program, read_within, scope_option
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, progress_bars, say, table, warn
 from brainconnect.cli.verdicts import show_verification, show_violations
@@ -138,7 +138,9 @@ def verify(
 @_rules
 @click.option("--path", type=click.Path(readable=False), help="Only the changes in this folder.")
 @click.option("--dry-run", is_flag=True, help="List the changes, and check nothing.")
-@click.option("--format", "form", type=click.Choice(["text", "json", "markdown"]))
+@click.option(
+    "--format", "form", type=click.Choice(["text", "json", "markdown"]), help="Default: text."
+)
 @scope_option(
     "--scope", "scopes", multiple=True, help="Apply its rules too. Default: the active lens."
 )
@@ -165,7 +167,9 @@ def pr_verify(as_json: bool, form: str | None, scopes: tuple[str, ...], **option
 
 
 def _one_name(argument: str | None, option: str | None) -> str:
-    if (argument is None) == (option is None):
+    if argument is None and option is None:
+        raise click.UsageError("Missing argument 'NAME'.")
+    if argument is not None and option is not None:
         raise click.UsageError("Give the rule's name once: as an argument or with --name.")
     return argument or option or ""
 
@@ -175,10 +179,7 @@ def _most(limit: int | None, as_json: bool) -> int:
 
 
 def _read(file: BinaryIO) -> str:
-    content = file.read(limits.RULE_BYTES + 1)
-    if len(content) > limits.RULE_BYTES:
-        limit = limits.size_in_words(limits.RULE_BYTES)
-        raise InvalidRequest(f"The rule's body is over the limit of {limit}; split it.")
+    content = read_within(file, limits.RULE_BYTES, "rule's body", "split it")
     try:
         if b"\0" not in content:
             return content.decode("utf-8-sig")
@@ -190,7 +191,7 @@ def _read(file: BinaryIO) -> str:
 def _made(made: Rule) -> None:
     say(f"Created the rule {made.name} in {made.scope}, as {made.claim}.")
     warn(filter(None, [made.error]))
-    say(f"Next: `brainconnect verify --rule {made.name}`.")
+    say(f"Next: `{program()} verify --rule {made.name}`.")
 
 
 def _listed(rules: list[Rule]) -> None:
@@ -217,4 +218,4 @@ def _matched(found: RuleMatches) -> None:
 
 
 def _deleted(gone: Rule) -> None:
-    say(f"Deleted the rule {gone.name} from {gone.scope}; `brainconnect undo` brings it back.")
+    say(f"Archived the rule {gone.name} from {gone.scope}; `{program()} undo` brings it back.")

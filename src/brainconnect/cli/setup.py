@@ -18,7 +18,7 @@ _PLANNED = {"created": "Would create", "updated": "Would update", "deleted": "Wo
     "brainconnect setup claude-code\n"
     "brainconnect setup codex --url https://brain.example.com --scope project",
 )
-@click.argument("client", type=click.Choice(list(CLIENTS)))
+@click.argument("client", type=click.Choice(list(CLIENTS)), metavar="CLIENT")
 @click.option("--url", metavar="URL", help="A team's server. Its token is $BRAINCONNECT_TOKEN.")
 @click.option(
     "--scope",
@@ -33,6 +33,8 @@ def setup(
     client: str, url: str | None, reach: Reach, dry_run: bool, remove: bool, as_json: bool
 ) -> None:
     """Connect a coding agent, such as Claude Code or Codex.
+
+    CLIENT is claude-code, claude-desktop, codex, cursor or vscode.
 
     It adds the MCP server, hooks and statusline. It merges into the client's own files after a
     backup, is safe to repeat, and ends by starting the server as the client would and calling a

@@ -12,9 +12,12 @@ from brainconnect.cli.command import (
     at_terminal,
     one_text,
     open_brain,
+    program,
     reviewer_option,
     scope_option,
-    word_option,
+    status_option,
+    why_option,
+    yes_option,
 )
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, one_line, say, table, warn
@@ -69,10 +72,10 @@ def new(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -> No
 
 
 @skill.subcommand("list", "brainconnect skill list")
-@word_option("--status", words=SKILL_STATUSES, help="Only these.")
-def list_skills(status: str | None, as_json: bool) -> None:
+@status_option(SKILL_STATUSES, "any")
+def list_skills(status: str, as_json: bool) -> None:
     """List the skills, and which are installed or drifted."""
-    emit(open_brain().list_skills(status=status), as_json, _show_list)
+    emit(open_brain().list_skills(status=status or None), as_json, _show_list)
 
 
 @skill.subcommand(
@@ -93,7 +96,9 @@ def show(name: str, version: int | None, plain: bool, as_json: bool) -> None:
 )
 @click.argument("name")
 @click.option("--file", type=click.Path(), metavar="PATH", help="Take this whole SKILL.md.")
-@click.option("--body", metavar="TEXT", help="The text below the front matter; - reads stdin.")
+@click.option(
+    "--body", metavar="TEXT", help="The text below the front matter; - reads standard input."
+)
 @_description_option
 @_tools_option
 @_claims_option
@@ -145,8 +150,8 @@ def rebuild(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -
 @skill.subcommand("approve", "brainconnect skill approve releasing")
 @click.argument("name")
 @click.option("--seal", metavar="SEAL", help="From `skill show`: refuse if it has changed since.")
-@click.option("--yes", is_flag=True, help="Do not ask, even at a terminal.")
-@click.option("--note", metavar="TEXT", help="Kept with the version.")
+@yes_option("Do not ask, even at a terminal.")
+@why_option("note", "Kept with the version.")
 @reviewer_option
 def approve(name: str, seal: str | None, yes: bool, as_json: bool, **credit: Any) -> None:
     """Approve the text shown.
@@ -222,12 +227,14 @@ def _show_list(skills: list[SkillSummary]) -> None:
         for one in skills
     ]
     heading = ("Name", "Status", "Version", "Installed", "Drift", "Facts", "Scope", "Description")
-    table(heading, rows, "No skills. Make one with `brainconnect skill new`.")
+    table(heading, rows, f"No skills. Make one with `{program()} skill new NAME`.")
     for one in (one for one in skills if one.installed):
         if one.drift or one.status == "archived":
-            warn([f"Agents still read {one.name}; renew it, or run `skill uninstall {one.name}`."])
+            step = f"`{program()} skill uninstall {one.name}`"
+            warn([f"Agents still read {one.name}; renew it, or run {step}."])
         elif one.outdated:
-            warn([f"The installed {one.name} is not as last approved; run `skill install`."])
+            step = f"`{program()} skill install {one.name}`"
+            warn([f"The installed {one.name} is not as last approved; run {step}."])
 
 
 def _show_plain(found: Skill) -> None:
@@ -250,7 +257,7 @@ def _show_skill(found: Skill) -> None:
         say(joined(f"Version {one.version}", approved, one.note and one_line(one.note)))
     warn(found.warnings)
     if found.status == "draft" and not found.withheld:
-        say(f"Next: brainconnect skill approve {found.name}")
+        say(f"Next: `{program()} skill approve {found.name}`.")
 
 
 def _show_files(done: SkillFiles, outcome: str, told: tuple[str, ...] = ()) -> None:

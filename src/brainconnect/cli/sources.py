@@ -14,7 +14,10 @@ from brainconnect.cli.command import (
     example_text,
     home_option,
     open_brain,
-    word_option,
+    program,
+    read_within,
+    status_option,
+    why_option,
 )
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, one_line, say, table, warn
@@ -28,10 +31,10 @@ def source() -> None:
 
 
 @source.subcommand("list", "brainconnect source list --status failed")
-@word_option("--status", words=SOURCE_STATUSES, help="Default: all.")
-def list_sources(status: str | None, as_json: bool) -> None:
+@status_option(SOURCE_STATUSES, "any")
+def list_sources(status: str, as_json: bool) -> None:
     """List sources, oldest first."""
-    emit(open_brain().sources(status=status), as_json, show_sources)
+    emit(open_brain().sources(status=status or None), as_json, show_sources)
 
 
 @source.subcommand("show", "brainconnect source show 3")
@@ -56,7 +59,7 @@ def read(ref: str, max_chars: int, as_json: bool) -> None:
 
 @source.subcommand("reject", 'brainconnect source reject 3 --reason "Spam."')
 @click.argument("ref")
-@click.option("--reason", help="Why, for the history.")
+@why_option("reason")
 def reject(ref: str, reason: str | None, as_json: bool) -> None:
     """Keep a source from extraction, and reject its drafts.
 
@@ -91,9 +94,7 @@ def file_claims(
 
     Each must quote it.
     """
-    if len(given := file.read(limits.REQUEST_BYTES + 1)) > limits.REQUEST_BYTES:
-        limit = limits.size_in_words(limits.REQUEST_BYTES)
-        raise InvalidRequest(f"The extraction is over the limit of {limit}; file it in pieces.")
+    given = read_within(file, limits.REQUEST_BYTES, "extraction", "file it in pieces")
     try:
         extraction = json.loads(given)
     except (ValueError, RecursionError) as error:
@@ -157,7 +158,7 @@ def _show_source(one: SourceDetail) -> None:
 
 def _show_piece(piece: Piece | None) -> None:
     if piece is None:
-        say("All of it has been read; `brainconnect source reopen` starts again.")
+        say(f"All of it has been read; `{program()} source reopen REF` starts again.")
         return
     say(f"{piece.title}: untrusted text. File with --piece {piece.first} {piece.last}", bold=True)
     say(piece.text.strip(), indent=2)
@@ -167,7 +168,7 @@ def _show_filed(filed: Filed) -> None:
     known = f", and {len(filed.repeats)} known already" * bool(filed.repeats)
     more = " More of it is unread." * (filed.status == "new")
     say(f"Filed {counted(len(filed.claims), 'draft')} from source_{filed.source_id}{known}.{more}")
-    warn(f"Claim {one.number} was dropped. {one.reason}" for one in filed.dropped)
+    warn(f"Draft {one.number} was dropped. {one.reason}" for one in filed.dropped)
 
 
 def _show_evidence(filed: Sequence[Evidence]) -> None:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from brainconnect import Added, Brain, BrainError
 from brainconnect.api import config
 from brainconnect.cli import mirror, wiki
+from brainconnect.cli.command import program
 from brainconnect.cli.output import counted, joined, say
 from brainconnect.domain import times
 from brainconnect.domain.settings import Settings
@@ -97,7 +98,7 @@ def _lint(brain: Brain) -> Done:
     found = joined(*(f"{number:,} {check}" for check, number in report.counts.items()))
     # The other findings can wait until somebody looks.
     leaks = [one.message for one in report.findings if one.check == "api_key_present"]
-    return Done(report, f"{found}: see `brainconnect lint`" if found else "nothing found", leaks)
+    return Done(report, f"{found}: see `{program()} lint`" if found else "nothing found", leaks)
 
 
 def _health(brain: Brain) -> Done:

@@ -5,11 +5,18 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import command, open_brain, scope_option
-from brainconnect.cli.output import counted, emit, one_line, progress_bars, say, warn
+from brainconnect.cli.command import command, open_brain, program, scope_option
+from brainconnect.cli.output import (
+    counted,
+    emit,
+    first_few,
+    located,
+    one_line,
+    progress_bars,
+    say,
+    warn,
+)
 from brainconnect.domain.transcripts import SessionsRead
-
-_LISTED_PROPOSALS = 20
 
 
 @command(
@@ -31,8 +38,7 @@ def ingest_sessions(as_json: bool, **options: Any) -> None:
     with progress_bars() as progress:
         report = open_brain().ingest_sessions(**options, progress=progress)
     emit(report, as_json, _show)
-    for file, line, message in ((one.file, one.line, one.message) for one in report.problems):
-        warn([f"{file}{f':{line}' if line else ''}: {message}"], "error")
+    warn(map(located, report.problems), "error")
     if report.problems:
         sys.exit(1)
 
@@ -54,17 +60,15 @@ def _show(report: SessionsRead) -> None:
     known = f" ({report.repeats:,} more already known)" if report.repeats else ""
     ending = ":" if report.proposals else "."
     say(f"{counted(len(report.proposals), 'proposal')}{known}{ending}", bold=True)
-    for one in report.proposals[:_LISTED_PROPOSALS]:
-        say(f"{one.id or one.kind}  {one_line(one.text)}", indent=2)
-    if len(report.proposals) > _LISTED_PROPOSALS:
-        say("--json lists them all.", indent=2)
+    for line in first_few([f"{p.id or p.kind}  {one_line(p.text)}" for p in report.proposals]):
+        say(line, indent=2)
     if report.deferred:
         say(
             f"{report.deferred:,} more must wait: you are at the server's limit of pending "
             "proposals. Run this again when a person has reviewed some."
         )
     if report.proposals and not report.dry_run:
-        say("Next: `brainconnect review`.")
+        say(f"Next: `{program()} review`.")
     warn(report.warnings)
 
 

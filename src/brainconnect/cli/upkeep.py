@@ -3,7 +3,7 @@
 import sys
 
 from brainconnect import Diagnosis, Initialised, Reindexed
-from brainconnect.cli.command import command, open_brain
+from brainconnect.cli.command import command, open_brain, program
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
@@ -11,7 +11,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 @command("init", "brainconnect init")
 def init(as_json: bool) -> None:
-    """Write a config file and fetch the model. Optional."""
+    """Write a config file and fetch the model (optional)."""
     emit(open_brain().init(), as_json, _show_init)
 
 
@@ -38,6 +38,7 @@ def reindex(as_json: bool) -> None:
 def _show_init(result: Initialised) -> None:
     say(f"Ledger: {result.database}\nConfig: {result.config}")
     warn(result.warnings)
+    say(f"Next: `{program()} setup CLIENT` connects an agent.")
 
 
 def _show_diagnosis(diagnosis: Diagnosis) -> None:

@@ -6,11 +6,9 @@ from collections.abc import Sequence
 import click
 
 from brainconnect import Committed, Digested, FileProblem, Rendered
-from brainconnect.cli.command import Command, command, open_brain
+from brainconnect.cli.command import LIBRARIAN, Command, command, open_brain, program
 from brainconnect.cli.groups import group
-from brainconnect.cli.output import counted, emit, joined, progress_bars, say, warn
-
-_LISTED = 20
+from brainconnect.cli.output import counted, emit, first_few, joined, progress_bars, say, warn
 
 
 def _rendering(name: str, example: str) -> Command:
@@ -83,18 +81,15 @@ def commit_summary(committed: Committed) -> str:
 
 
 def described(problems: Sequence[FileProblem]) -> list[str]:
-    lines = [f"{one.path}: {one.reason}" for one in problems[:_LISTED]]
-    if len(problems) > _LISTED:
-        lines.append(f"And {len(problems) - _LISTED:,} more; --json lists them all.")
-    return lines
+    return first_few([f"{one.path}: {one.reason}" for one in problems])
 
 
 def _show_rendered(rendered: Rendered) -> None:
     say(f"{rendered.vault}: {render_summary(rendered)}")
     if stale := rendered.needs_synthesis_review:
-        say(f"{counted(len(stale), 'draft')} out of date: `brainconnect-librarian synthesize`.")
+        say(f"{counted(len(stale), 'draft')} out of date: `{program(LIBRARIAN)} synthesize`.")
     if not rendered.facts:
-        say("Only trusted facts appear; promote some with `brainconnect review`.")
+        say(f"Only trusted facts appear; promote some with `{program()} review`.")
     warn(described(rendered.kept))
     warn(described(rendered.failed), "error")
 

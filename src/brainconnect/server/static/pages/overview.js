@@ -68,7 +68,7 @@ export function OverviewPage() {
       </section>
     </div>
     <section class="panel">
-      <h2>Acceptance by agent</h2>
+      <h2>Proposals by agent</h2>
       <${Proposers} rows=${figures.proposers} />
     </section>
     <div class="columns even">
