@@ -161,7 +161,10 @@ def update_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
 @_which
 @scopes_option
 def delete_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
-    """Archive an edge that was added. For reviewers."""
+    """Archive an edge that was added.
+
+    For reviewers.
+    """
     brain = brain_for(options)
     emit(brain.delete_edge(_entry_of(brain, which, **options), **options), as_json, _show_archived)
 

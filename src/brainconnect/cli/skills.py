@@ -67,7 +67,7 @@ def skill() -> None:
 @_description_option
 @_tools_option
 def new(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Draft a skill from trusted facts. No model is used."""
+    """Draft a skill from trusted facts, with no model."""
     emit(open_brain().new_skill(name, claims=_refs(claims), **options), as_json, _show_skill)
 
 
@@ -190,7 +190,7 @@ def uninstall(name: str, as_json: bool) -> None:
 @skill.subcommand("archive", "brainconnect skill archive releasing")
 @click.argument("name")
 def archive(name: str, as_json: bool) -> None:
-    """Take a skill out of use. Approving it brings it back."""
+    """Take a skill out of use, until it is approved again."""
     emit(open_brain().archive_skill(name), as_json, lambda done: _show_files(done, "is archived"))
 
 
