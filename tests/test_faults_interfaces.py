@@ -204,7 +204,7 @@ def test_a_large_ledger_keeps_to_the_budget_and_calls_no_model_when_idle(cli, ho
         arguments = {"query": "reconfigure authentication", "budget": 1_000}
         result = server.ask("tools/call", name="brain_recall", arguments=arguments)
         pack, asked = reply_in(result), len(endpoint.requests)
-        assert len(result["content"][0]["text"].replace(',"syntheses":[]', "").encode()) <= 3_000
+        assert len(result["content"][0]["text"].encode()) <= 3_000
         assert any(item["truncated"] for item in pack["items"] if "Runbook" in item["text"])
         assert any("Truncated" in warning for warning in pack["warnings"])
         time.sleep(2)

@@ -8,6 +8,8 @@ from brainconnect.domain.records import dump
 from brainconnect.domain.results import Item, Pack
 
 _SHORTEST_EXCERPT = 120
+# Left free for the empty field that MCP adds to a pack, which its older clients read.
+_SPARE = len(',"syntheses":[]')
 
 
 def fit(pack: Pack, tokens: int) -> Pack:
@@ -27,7 +29,7 @@ def _fit(pack: Pack, tokens: int) -> Pack:
     An item too long for what is left is shortened, to at most half the budget if others follow.
     The best item is always there, even when a tiny budget cannot hold the answer's own fields.
     """
-    allowed = tokens * BYTES_PER_TOKEN
+    allowed = max(tokens * BYTES_PER_TOKEN - _SPARE, BYTES_PER_TOKEN)
     if _size(pack) <= allowed or not pack.items:
         return pack
     room = allowed - _size(_with_warning(pack, (), len(pack.items), tokens))
