@@ -25,12 +25,13 @@ from brainconnect.store.transaction import Transaction
 LIKES, DISLIKES = "Omar likes pair programming.", "Omar dislikes pair programming."
 
 
-def test_among_proposals_a_repeat_joins_and_a_rewording_is_pointed_out(brain, agent):
+def test_among_proposals_a_repeat_joins_and_a_rewording_is_pointed_out(brain, agent, cli):
     texts = ("Mina prefers tabs.", "mina prefers tabs", "Tabs are what Mina prefers.")
     receipts = [agent.capture(text).candidate_id for text in texts]
     assert receipts == ["candidate_1", "candidate_1", "candidate_2"]
     assert [one.text for one in brain.pending()] == [texts[0], texts[2]]
     assert [[twin.id for twin in card.twins] for card in brain.cards([1, 2])] == [[2], [1]]
+    assert "duplicates candidate_1, which is pending too" in cli("pending", "show", "2")
 
 
 def test_a_change_of_mind_is_one_step_for_every_reader(brain, clock, monkeypatch):

@@ -9,7 +9,7 @@ import click
 from brainconnect.cli.command import program
 from brainconnect.cli.output import counted, indented, joined, one_line, period, say
 from brainconnect.domain.anchors import AnchorDetail
-from brainconnect.domain.inbox import Quote
+from brainconnect.domain.inbox import Peer, Quote
 from brainconnect.domain.records import dump
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Candidate, Decided, Dispute, Neighbour, Source
@@ -19,6 +19,7 @@ _DIFF_WORDS = 400
 _CONTEXT_WORDS = 8
 _LISTED_DECISIONS = 20
 _LISTED_CONTRADICTIONS = 3
+_LISTED_TWINS = 3
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
@@ -76,6 +77,14 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
             click.echo(indented(word_diff(neighbour.text, candidate.text), 4))
         else:
             say(one_line(neighbour.text), indent=4, dim=True)
+
+
+def twins(pending: Sequence[Peer]) -> None:
+    for one in pending[:_LISTED_TWINS]:
+        say(f"duplicates candidate_{one.id}, which is pending too", indent=2, fg="yellow")
+        say(one_line(one.text), indent=4, dim=True)
+    if pending[_LISTED_TWINS:]:
+        say(f"and {len(pending) - _LISTED_TWINS} more", indent=2, fg="yellow")
 
 
 def anchors(

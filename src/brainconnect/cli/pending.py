@@ -46,7 +46,10 @@ def show_pending(ref: str, as_json: bool) -> None:
 
     It comes with a word diff against the nearest trusted fact.
     """
-    emit(open_brain().candidate(ref), as_json, cards.candidate_card)
+    brain = open_brain()
+    emit(brain.candidate(ref), as_json, cards.candidate_card)
+    if not as_json:
+        cards.twins(brain.cards(ref)[0].twins)
 
 
 def _show_waiting(sources: Sequence[SourceDetail]) -> None:

@@ -90,18 +90,17 @@ class _Sitting:
         say(f"\n{done or 'No decisions'}; {left} left.", bold=True)
 
     def _next(self) -> bool:
-        card = self._brain.candidate(self._waiting[0])
-        if card.anchors:
-            [sealed] = self._brain.cards(card.id)
-            card, self._seal = sealed.entry, sealed.seal
+        [sealed] = self._brain.cards(self._waiting[0])
+        card, self._seal = sealed.entry, sealed.seal
         is_doubted = card.complaints or any(one.stale_reason for one in card.anchors)
         if card.status != "pending" and not (card.status == "promoted" and is_doubted):
             self._waiting.popleft()
             return True
         say(f"\n── {len(self._waiting):,} to go " + "─" * 40, dim=True)
         cards.candidate_card(card)
+        cards.twins(sealed.twins)
         if "speaker" in card.metadata:
-            cards.in_context(self._brain.cards(card.id)[0].quotes)
+            cards.in_context(sealed.quotes)
         actions = self._actions(card)
         while (key := read_key(_prompt(card))) != "q":
             if key not in actions:
