@@ -57,6 +57,8 @@ def test_help_uses_the_ledgers_own_words():
     [
         ("concept show Billing", "Did you mean 'get'?"),
         ("skill create x", "Did you mean 'new'?"),
+        ("approve 1", "Did you mean 'promote'?"),
+        ("recal x", "Did you mean 'recall'?"),
         ("lane wrpa", "Did you mean 'wrap'?"),
         ("context redirects", "Did you mean 'query'?"),
         ("recall", "The query is missing"),

@@ -36,7 +36,7 @@ def graph():
 
 
 def calls():
-    return [(e.source, e.target, e.path, e.line) for e in graph().edges if e.relation == "CALLS"]
+    return [(e.source, e.target, e.path, e.line) for e in graph().edges_of("CALLS")]
 
 
 @EVERYWHERE
@@ -44,7 +44,7 @@ def test_only_changed_files_are_redone_and_the_edges_of_others_follow(brain, mon
     monkeypatch.setattr(learning, "_BATCH_BYTES", 400)
     first = brain.learn()
     assert (first.scope, len(first.new)) == (SHOP, 3)
-    assert (first.totals.concepts, first.totals.edges) == (8, len(graph().edges))
+    assert (first.totals.concepts, first.totals.edges) == (8, len([*graph().edges_of(None)]))
     call = ("shop/cart.py::Cart.sum", "shop/tax.py::rate", "shop/cart.py", 5)
     assert calls() == [call]
     again = brain.learn()
@@ -169,14 +169,14 @@ def test_pruning_drops_derived_structure_and_no_entry(brain):
     assert brain.prune(dry_run=True).deleted == brain.prune().deleted == ("shop/tax.py",)
     assert (sorted(brain.learned_files()), calls()) == (["shop/__init__.py", "shop/cart.py"], [])
     assert len(brain.unlearn().deleted) == 2
-    assert (graph().concepts, brain.claim(claim).status) == ({}, "promoted")
+    assert ([*graph().typed()], brain.claim(claim).status) == ([], "promoted")
 
 
 def test_a_docstring_loses_its_secrets_and_its_orders(brain, home):
     write("a.py", f'"""Run with DB_PASSWORD=made-up-value-123"""\ndef f():\n    """{INJECTION}"""')
     brain.learn()
-    concepts = graph().concepts
-    assert (concepts["a.py"].doc[:9], concepts["a.py::f"].doc) == ("Run with ", "")
+    concept = graph().concept
+    assert (concept("a.py").doc[:9], concept("a.py::f").doc) == ("Run with ", "")
     assert not files_holding(home, "made-up-value-123")
 
 
@@ -213,6 +213,6 @@ def test_the_commands_say_what_changed(cli):
     write("broken.py", "def good(): ...\n\ndef bad(:\n")
     told = cli("ingest")
     assert "4 new" in told and "broken.py:3: A syntax error" in told and SHOP in told
-    assert "broken.py::good" in graph().concepts
+    assert graph().concept("broken.py::good")
     assert "There is no file or folder" in cli.refusal("learn", "missing")
     assert len(cli.json("prune", "--all")["deleted"]) == 4

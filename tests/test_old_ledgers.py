@@ -266,6 +266,12 @@ def toolsets(brain):
     assert chosen == {"bot": None, "retired-bot": None, "switcher": "know"}
 
 
+def retractions(brain):
+    [newest] = brain.claims(status="pending", limit=1)
+    taken_back = brain.candidate(newest.id)
+    assert "A guess." in taken_back.retracted and taken_back.id not in brain.queue()
+
+
 def writing_goes_on(brain):
     assert brain.capture(SIXTY.lower()).candidate_id == "candidate_3"
     assert brain.capture(story.REJECTED).status == "rejected"
@@ -294,4 +300,5 @@ CHECKS = (
     (9, concepts),
     (10, anchors),
     (11, toolsets),
+    (12, retractions),
 )

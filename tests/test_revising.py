@@ -18,10 +18,14 @@ def test_a_retracted_proposal_is_not_read_back_until_it_is_proposed_again(brain,
     assert not agent.retract(proposal, reason="A guess.", origin="codex").awaits_review
 
     assert recalled(agent, "timeout", include_pending=True) == [THIRTY]
+    assert texts(agent.entries(refs=proposal, include_pending=True)) == []
     assert not agent.recall("timeout").items[0].challenged
     card = brain.candidate(proposal)
     assert (card.status, card.retracted) == ("pending", "by codex: A guess.")
-    assert "taken back" in brain.promote(Where())[0].held
+    assert brain.queue() == brain.promote(Where()) == []
+    assert recalled(brain, "timeout", include_pending=True) == [THIRTY]
+    assert brain.health().ledger["candidates_pending"] == 0
+    assert [one.text for one in brain.claims(status="pending")] == [SIXTY]
     assert brain.decide(Decision(ref=proposal, action="promote", seal=seen.seal)).entries[0].held
 
     agent.capture(SIXTY)
@@ -111,7 +115,7 @@ def test_filters_apply_before_the_cut(brain, agent, clock):
         {"without_tags": "log"},
         {"key": "deploy"},
         {"external_id": "e-1"},
-        {"holding": ["0% OF Ärger_", "op"]},
+        {"holding": ["0% OF äRGER_", "op"]},
         {"until": "2025-06-02"},
     ):
         for query in ("", "deploys use the pipeline"):
@@ -122,7 +126,7 @@ def test_filters_apply_before_the_cut(brain, agent, clock):
         .entries[0]
         .id.endswith("_2")
     )
-    assert agent.entries(include_pending=True, author="nobody").total == 0
+    assert agent.entries(include_pending=True, owner="nobody").total == 0
     assert agent.entries(holding="%s").total == 0
     with pytest.raises(InvalidRequest, match="one of"):
         agent.entries("deploys", refs=old)
@@ -151,4 +155,61 @@ def test_a_retraction_travels_with_an_export(brain, agent, tmp_path):
     brain.export("all.jsonl")
     with Brain(db=tmp_path / "other.db") as other:
         other.import_path("all.jsonl", promote=True)
-        assert "A guess." in other.pending()[0].retracted
+        assert "A guess." in other.candidate(1).retracted
+
+
+@DIRECTLY
+def test_what_was_taken_back_is_no_twin_and_goes_into_no_plan(brain, agent):
+    for text in ("The cache is flushed at midnight.", "Cache: the cache is flushed at midnight."):
+        episode = agent.capture(text, kind="episode").candidate_id
+    first, second = (
+        agent.capture(text).candidate_id for text in (THIRTY, "The API timeout is 30s.")
+    )
+
+    def offered():
+        found = (brain.consolidate().clusters, brain.curate(only="duplicate").findings)
+        return [len(one) for one in (*found, brain.cards(second)[0].twins)]
+
+    assert offered() == [1, 1, 1]
+    agent.retract(episode)
+    agent.retract(first)
+    assert offered() == [0, 0, 0]
+
+
+@SQLITE
+def test_nobody_takes_back_anothers_proposal_or_their_own_from_quarantine(brain, tools_of):
+    ann, bo = (tools_of.server.brain(brain.create_token(n, "agent").token) for n in ("ann", "bo"))
+    shared = ann.capture(THIRTY).candidate_id
+    ann.retract(shared)
+    assert bo.capture(THIRTY).candidate_id == shared
+    assert (brain.queue(), texts(ann.entries(include_pending=True))) == ([1], [])
+    with pytest.raises(StateConflict, match="quarantine"):
+        ann.retract(ann.capture(INJECTION).candidate_id)
+
+
+@DIRECTLY
+def test_two_successors_of_one_fact_are_never_trusted_together(brain, tools_of):
+    ann, bo = (tools_of.server.brain(brain.create_token(n, "agent").token) for n in ("ann", "bo"))
+    fact = store(brain, "Deploys are manual.")
+    ann.revise(fact, "Deploys are manual, and slow.")
+    ann.revise(fact, "Deploys are manual, and rare.")
+    bo.revise(fact, "A person starts each deploy.")
+    assert brain.queue() == [3, 4]
+    brain.promote(3)
+    assert brain.candidate(4).replaces == "claim_3"
+    brain.promote(4)
+    assert recalled(brain, "deploy") == ["A person starts each deploy."]
+
+
+@DIRECTLY
+def test_a_contact_has_one_waiting_version_whatever_it_was_before(brain, agent):
+    for warmth in (3, 4, 3):
+        agent.add_contact("Bob", warmth=warmth)
+    agent.add_contact("Bob", tags="ops")
+    assert agent.add_contact("Bob", tags="ops").repeat
+    [bob] = agent.contacts(include_pending=True).contacts
+    assert (bob.warmth, bob.tags, brain.queue()) == (3, ("ops",), [4])
+    brain.promote(4)
+    for warmth in (5, 3):
+        agent.add_contact("Bob", warmth=warmth)
+    assert brain.queue() == []

@@ -85,7 +85,8 @@ def test_every_path_does_its_work(brain, at_path, monkeypatch):
     assert at_path("/ping", echo="hi")["echo"] == "hi"
     assert at_path("/calabi/ingest")["new"] == 1
     assert at_path("/calabi/ingest-sessions")["sessions_found"] == 0
-    assert at_path("/calabi/pr-verify", dry_run=True)["changes"]["new"] == ["billing.py"]
+    changes = at_path("/calabi/pr-verify", dry_run=True)["changes"]
+    assert (changes["new"], changes["summary"]["clean"]) == (["billing.py"], False)
 
     assert at_path("/mind/concepts/create", name="Billing", type="Service")["status"] == "pending"
     edge = at_path("/mind/edges/create", source="Billing", target="billing.py", relation="OWNS")[
@@ -127,7 +128,7 @@ def test_every_path_does_its_work(brain, at_path, monkeypatch):
     episode = at_path("/mind/episodes/create", observation="It broke.", outcome="Shipped.", **me)[
         "id"
     ]
-    got = at_path("/mind/episodes/get", id=episode, **me)
+    got = at_path("/mind/episodes/get", id=episode)
     assert [got[k] for k in ("observation", "outcome", "agent_id", "tags")] == [
         "It broke.",
         "Shipped.",
@@ -147,3 +148,13 @@ def test_every_path_does_its_work(brain, at_path, monkeypatch):
     assert at_path("/lens/create", name="privacy") == at_path("/lens/show", name="privacy")
     assert [one["active"] for one in at_path("/lens/list")["lenses"]] == [False]
     assert at_path.called == set(brane_paths.PATHS.values())
+
+
+def test_a_script_can_change_what_it_has_just_proposed(brain, at_path):
+    at_path("/mind/concepts/create", name="Billing", type="Service")
+    edge = at_path("/mind/edges/create", source="Billing", target="Tax", relation="OWNS")["id"]
+    at_path("/mind/edges/update", id=edge, relation="USES")
+    at_path("/mind/concepts/update", id="Billing", type="Team")
+    assert at_path("/mind/concepts/get", id="Billing")["type"] == "Team"
+    assert [one["relation"] for one in at_path("/mind/edges/list")["edges"]] == ["USES"]
+    assert brain.queue() == [3, 4]

@@ -140,7 +140,7 @@ def _statements_of(known: "Atlas", concept: Concept) -> dict[str, Typing | Linki
 
 
 def _promoted_first(said: dict[str, Typing | Linking]) -> dict[str, Typing | Linking]:
-    """Only a promoted entry can have a successor, and trying a pending one says so."""
+    """A proposal is changed only where nothing is promoted yet."""
     return {ref: one for ref, one in said.items() if ref.startswith("claim_")} or said
 
 

@@ -6,7 +6,8 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from brainconnect.api.operation import operation
-from brainconnect.api.proposing import Proposing, harness_name
+from brainconnect.api.proposing import harness_name
+from brainconnect.api.revising import Revising
 from brainconnect.domain import limits, text
 from brainconnect.domain.assertions import Linking, Typing, relation_name
 from brainconnect.domain.entry import Entry
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from brainconnect.codegraph.atlas import Atlas
 
 
-class Asserting(Proposing):
+class Asserting(Revising):
     @operation("propose", "writes")
     def add_concept(
         self,
@@ -73,7 +74,8 @@ class Asserting(Proposing):
             self._actor.require("review", "promote")
         harness, known, planned = harness_name(origin), cache(self._known_in), []
         for given, replaces in statements:
-            old = self._entry_to_replace(replaces)
+            look_up = self._entry_to_replace if promote else self._entry_to_revise
+            old = None if replaces is None else look_up(replaces)
             placed = self._placement("fact", scope, None, None, old)
             said = _checked(given, _speller(known(placed["scopes"][0])))
             draft = drafts.draft(
@@ -85,7 +87,7 @@ class Asserting(Proposing):
             )
             planned.append((draft, old))
         if not promote:
-            return [self._propose_draft(draft, harness, old=old) for draft, old in planned]
+            return [self._propose_version(draft, harness, old) for draft, old in planned]
         with self._ledger.writing(self._actor) as journal:
             return [_promoted(journal, draft, old, harness) for draft, old in planned]
 

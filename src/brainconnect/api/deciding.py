@@ -20,7 +20,6 @@ from brainconnect.ledger import (
     details,
     drafts,
     reach,
-    retracting,
     review,
     rulings,
     undo,
@@ -67,8 +66,6 @@ class Deciding(Anchoring):
             raise InvalidRequest("An override needs its reason; say why the text is safe.")
 
         def decide(journal: Journal, entry: Entry) -> Entry:
-            if isinstance(refs, Where) and retracting.retraction(journal.tx, entry):
-                raise StateConflict(f"{entry.ref} was taken back by its author; reject or name it.")
             return review.promote(
                 journal,
                 entry,

@@ -1,6 +1,7 @@
 """What a reviewer may look at: every status, in every scope that their token covers."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from brainconnect.api.anchoring import Anchoring, showing_candidate, showing_claim
 from brainconnect.api.operation import Many, Scopes, count, operation, several
@@ -112,6 +113,7 @@ class Inspecting(Anchoring):
         selection = _selection(
             self._actor, Where(scopes=scopes, kinds=kinds, tags=tags), status, KINDS
         )
+        selection = replace(selection, with_withdrawn=True)
         with self._ledger.store.read() as tx:
             entries = tx.entries("newest_entries", selection, limit=_limit(limit))
             return [details.claim(tx, self._actor, entry, with_history=False) for entry in entries]

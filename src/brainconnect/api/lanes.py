@@ -205,7 +205,7 @@ class Lanes(Proposing):
                 proposed_by=by,
                 proposed_by_type="agent",
             )
-            made = self._propose_draft(draft, by)
+            made = self._propose_draft(draft, by, own_copy=True)
             return replace(fate, fate="known" if made.repeat else "proposed", id=made.candidate_id)
 
         return list(map(graduate, events, fates))
@@ -248,11 +248,13 @@ class Lanes(Proposing):
         scopes: Scopes = None,
         all_scopes: bool = False,
         everyone: bool = False,
+        metadata: Mapping[str, str] | None = None,
         limit: int = 20,
     ) -> list[LaneSummary]:
         """List lanes of one status, or of `any`, the latest to change first.
 
-        `everyone`, for reviewers, lists other people's too.
+        `everyone`, for reviewers, lists other people's too. With `metadata`, only those
+        that have these values are listed.
         """
         from brainconnect.ledger import lanes
 
@@ -274,6 +276,7 @@ class Lanes(Proposing):
                 if len(found) == limit:
                     break
                 fits = _is_plain(view.name) and wanted in ("any", lanes.status_of(tx, view))
+                fits = fits and (not metadata or lanes.has_details(tx, view, metadata))
                 if fits and (about := lanes.summary(tx, view)):
                     found.append(replace(about, author=view.author if everyone else None))
         return found

@@ -32,6 +32,7 @@ class Listings(Reading):
         *,
         mode: Mode = "hybrid",
         refs: Many[Ref] | None = None,
+        follow: bool = False,
         scopes: Scopes = None,
         all_projects: bool = False,
         include_pending: bool = False,
@@ -39,7 +40,9 @@ class Listings(Reading):
         tags: Many[str] | None = None,
         without_tags: Many[str] | None = None,
         holding: Many[str] | None = None,
-        author: str | None = None,
+        owner: str | None = None,
+        shared_only: bool = False,
+        replacing: Ref | None = None,
         tier: str | None = None,
         key: str | None = None,
         external_id: str | None = None,
@@ -54,19 +57,25 @@ class Listings(Reading):
 
         Any one of `tags` admits an entry, and each of `holding` must be part of its text or a tag.
         A contradicted one is listed, as untrusted. `since` is a date, or as in `7d`.
-        Only what a query or `refs` found counts as recalled.
+        An entry's `owner` is the user whose scope it is in, or else its author; `shared_only`
+        leaves out your own scope. With `follow`, a reference or an external id gives the entry
+        that has taken its place. Only what a query or `refs` found counts as recalled.
         """
         selection = replace(
             self._readable(scopes, all_projects, include_pending, kinds, without_tags),
             tags=_labels(tags),
             holding=_parts(holding),
-            only_author=text.label(author, "author"),
+            only_owner=text.label(owner, "owner"),
+            only_replacing=None if replacing is None else references.entry_id(replacing),
             only_tier=text.choice(tier, "tier", TIERS) if tier else None,
             only_key=text.label(key, "key"),
             only_external_id=text.label(external_id, "id"),
             dated_from=times.parse_relative(since, "start", direction=-1),
             dated_until=times.parse(until, "end"),
         )
+        if shared_only:
+            shared = (one for one in selection.scopes or () if one != self._actor.own_scope)
+            selection = replace(selection, scopes=tuple(shared))
         skipped = offset and count(offset, "offset", _FURTHEST_OFFSET)
         end, named = skipped + count(limit, "limit"), several(refs)
         if sum(map(bool, (query, refs is not None, unused_days is not None))) > 1:
@@ -85,8 +94,13 @@ class Listings(Reading):
                 rank = partial(finder.rank, tx, prepared, selection)
                 shown, warnings = visible.find(tx, rank, selection, end, with_disputed=True)
                 warnings += self._search_warnings(tx, prepared)
-            elif refs is not None:
+            elif refs is not None or (follow and external_id):
                 ids = [references.entry_id(ref) for ref in named[: limits.RESULTS]]
+                if follow:
+                    ids = listing.followed(
+                        tx, self._actor, None if refs is None else ids, selection
+                    )
+                    selection = replace(selection, only_external_id=None)
                 shown, warnings = listing.among(tx, ids, selection, end)
                 total = len(shown)
             else:
@@ -107,12 +121,12 @@ class Listings(Reading):
         include_pending: bool = False,
         without_tags: Many[str] | None = None,
     ) -> list[Tally]:
-        """Count what `entries` would list, by kind, status, tier and author."""
+        """Count what `entries` would list, by kind, status, tier, scope and author."""
         selection = self._readable(scopes, all_projects, include_pending, None, without_tags)
         with self._ledger.store.read() as tx:
             return [
-                Tally(kind=kind, status=status, tier=tier, author=author, count=number)
-                for kind, status, tier, author, number in tx.rows("tally_entries", selection)
+                Tally(kind=kind, status=status, tier=tier, scope=scope, author=author, count=n)
+                for kind, status, tier, scope, author, n in tx.rows("tally_entries", selection)
             ]
 
     @operation("read", "reads")

@@ -6,7 +6,8 @@ from typing import Any
 
 from brainconnect.api.marked import Marked
 from brainconnect.api.operation import Many, Scopes, count, operation, several
-from brainconnect.api.proposing import Proposing, harness_name
+from brainconnect.api.proposing import harness_name
+from brainconnect.api.revising import Revising
 from brainconnect.domain import labelled, limits, refs, times
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.noting import (
@@ -26,7 +27,7 @@ from brainconnect.domain.text import label, required
 from brainconnect.ledger import drafts
 
 
-class Noting(Marked, Proposing):
+class Noting(Marked, Revising):
     @operation("propose", "writes")
     def add_decision(
         self,
@@ -116,7 +117,7 @@ class Noting(Marked, Proposing):
         if named:
             selection = replace(selection, scopes=named[:1])
         with self._ledger.store.read() as tx:
-            current, base = noting.to_build_on(noting.versions_of(tx, selection, name))
+            base = noting.to_build_on(noting.versions_of(tx, selection, name))
         about = None if context is None else labelled.prose(context, "context")
         text, data = noting.updated_contact(name, base, about, changes, metadata)
         draft = drafts.draft(
@@ -130,7 +131,7 @@ class Noting(Marked, Proposing):
             valid_from=valid_from,
             valid_until=valid_until or (base.valid_until if base else None),
         )
-        return self._propose_draft(draft, by, old=current)
+        return self._propose_version(draft, by, base)
 
     @operation("read", "reads")
     def contacts(

@@ -59,13 +59,15 @@ class Proposing(AtCheckout):
         alternatives: Many[str] | None = None,
         replaces: refs.Ref | None = None,
         anchors: Many[str | Anchor] | None = None,
+        own_copy: bool = False,
     ) -> Captured:
         """Propose an entry. It is on disk when this returns, and untrusted until promoted.
 
         A `reason` and `alternatives` become lines of its text. Promoting it supersedes the entry
         that it `replaces`. A preference goes to your own `user:` scope unless you name one.
         `anchors` tie it to code in this checkout, each a PATH or PATH::SYMBOL; a server takes only
-        the records that a client has made of those.
+        the records that a client has made of those. With `own_copy`, it joins no other author's
+        proposal, so that you can read it back.
         """
         harness, old = harness_name(origin), self._entry_to_replace(replaces)
         tags = [tag for tag in several(tags) if (kind, tag) != ("preference", SEEDED_TAG)]
@@ -88,7 +90,9 @@ class Proposing(AtCheckout):
             task_id=task_id,
         )
         tied = self._made(anchors) if anchors else []
-        return self._propose_draft(draft, harness, source=source, old=old, anchors=tied)
+        return self._propose_draft(
+            draft, harness, source=source, old=old, anchors=tied, own_copy=own_copy
+        )
 
     @operation("propose", "writes")
     def feedback(
@@ -162,7 +166,8 @@ class Proposing(AtCheckout):
         source: refs.Ref | None = None,
         old: Entry | None = None,
         anchors: Sequence[Anchor] = (),
-        besides: int | None = None,
+        besides: Sequence[int] = (),
+        own_copy: bool = False,
     ) -> Captured:
         origin = f"session/{harness or 'unknown'}"
         with self._ledger.writing(self._actor) as journal:
@@ -171,7 +176,7 @@ class Proposing(AtCheckout):
             else:
                 source_id = reach.source(journal.tx, self._actor, source)
             entry, is_new = replacing.propose_instead(
-                journal, draft, old.id if old else None, besides
+                journal, draft, old.id if old else None, besides, own_copy
             )
             if is_new and self._most_pending and KINDS[entry.kind].statement:
                 _refuse_flood(journal, self._most_pending)

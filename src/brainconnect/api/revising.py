@@ -19,8 +19,8 @@ class Revising(Proposing):
     def retract(self, ref: Ref, *, reason: str | None = None, origin: str = "python") -> Retracted:
         """Take back your own proposal, or ask a reviewer to archive a promoted entry.
 
-        The proposal is no longer read back to you, and `promote` by filter leaves it. The promoted
-        entry stays as it is until a person decides.
+        The proposal leaves the queue, and is no longer read back to you. The promoted entry stays
+        as it is until a person decides.
         """
         with self._ledger.writing(self._actor, by=harness_name(origin), note=reason) as journal:
             entry = reach.entry(journal.tx, self._actor, ref)
@@ -41,28 +41,21 @@ class Revising(Proposing):
         text: str,
         *,
         tags: Many[str] | None = None,
+        key: str | None = None,
         source_ref: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         origin: str = "python",
     ) -> Captured:
-        """Propose the next version of a promoted entry, or of your own proposal, which it retracts.
+        """Propose the next version of a promoted entry, or of your own proposal.
 
-        It keeps the kind, scope and key, and whatever else is not given.
+        It keeps the kind, the scope and whatever is not given. Your earlier version is taken back.
         """
-        by = harness_name(origin)
-        with self._ledger.writing(self._actor) as journal:
-            old = reach.entry(journal.tx, self._actor, ref)
-            if old.status == "pending":
-                retracting.require_own_proposal(journal, old)
-                replaced = next(iter(versions.replaced_by(journal.tx, old)), None)
-            else:
-                replaced = old if _is_keyed_record(old) else None
-                replaced = replaced or replacing.replaceable(journal.tx, self._actor, ref)
+        by, old = harness_name(origin), self._entry_to_revise(ref)
         draft = drafts.draft(
             text,
             scopes=[old.scope],
             kind=old.kind,
-            key=old.key,
+            key=key or old.key,
             thread=old.thread,
             tags=old.tags if tags is None else several(tags),
             data=old.data if metadata is None else metadata,
@@ -71,16 +64,42 @@ class Revising(Proposing):
             proposed_by=by,
             proposed_by_type="agent",
         )
-        if all(draft.fields[name] == getattr(old, name) for name in ("text", "tags", "source_ref")):
-            return self._unchanged(old)
-        receipt = self._propose_draft(draft, by, old=replaced, besides=old.id)
-        if old.status != "pending" or receipt.quarantined or receipt.status == "rejected":
+        return self._propose_version(draft, by, old)
+
+    def _entry_to_revise(self, ref: Ref) -> Entry:
+        with self._ledger.store.read() as tx:
+            old = reach.entry(tx, self._actor, ref)
+            if old.status == "pending":
+                retracting.require_own_proposal(self._actor, old)
+            elif not _is_keyed_record(old):
+                replacing.replaceable(tx, self._actor, ref)
+        return old
+
+    def _propose_version(self, draft: drafts.Draft, by: str, base: Entry | None) -> Captured:
+        """An author has one waiting version of a thing: their earlier ones are taken back."""
+        current, earlier = base, {}
+        with self._ledger.store.read() as tx:
+            if base and base.status == "pending":
+                current, earlier = next(iter(versions.replaced_by(tx, base)), None), {base.id: base}
+            if current:
+                waiting = retracting.waiting_versions(tx, self._actor.name, current)
+                earlier |= {one.id: one for one in waiting}
+            known = [*earlier.values(), *filter(None, [current])]
+            same = [e for e in known if _is_same(draft, e) and not retracting.retraction(tx, e)]
+        if same:
+            receipt = self._unchanged(same[0])
+        else:
+            ids = [one.id for one in known]
+            receipt = self._propose_draft(draft, by, old=current, besides=ids, own_copy=True)
+        earlier.pop(entry_id(receipt.candidate_id), None)
+        if not earlier or receipt.quarantined or receipt.status == "rejected":
             return receipt
         with self._ledger.writing(self._actor, by=by) as journal:
-            if (old := journal.tx.entry(old.id)).status == "pending":
-                note = f"revised as candidate_{entry_id(receipt.candidate_id)}"
-                retracting.retract(journal, old, note)
-        return replace(receipt, message=f"{receipt.message} It takes the place of {old.ref}.")
+            successor = journal.tx.entry(entry_id(receipt.candidate_id))
+            for one in journal.tx.entries_by_id(earlier).values():
+                retracting.give_way(journal, one, successor)
+        refs = ", ".join(one.ref for one in earlier.values())
+        return replace(receipt, message=f"{receipt.message} It takes the place of {refs}.")
 
     def _unchanged(self, entry: Entry) -> Captured:
         with self._ledger.store.read() as tx:
@@ -99,3 +118,11 @@ class Revising(Proposing):
 def _is_keyed_record(entry: Entry) -> bool:
     """A session's summary has versions if it has a key, though nothing contradicts it."""
     return bool(entry.key) and not KINDS[entry.kind].statement and versions.is_current(entry)
+
+
+def _is_same(draft: drafts.Draft, entry: Entry) -> bool:
+    given = draft.fields
+    return (given["text"], set(given["tags"])) == (entry.text, set(entry.tags)) and all(
+        given[name] in (None, getattr(entry, name))
+        for name in ("source_ref", "valid_from", "valid_until")
+    )

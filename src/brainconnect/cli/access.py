@@ -36,7 +36,7 @@ _url = click.option(
 
 @click.group(epilog="Example: brainconnect token create alice --role reviewer")
 def token() -> None:
-    """Give people and agents access to the server, and take it away."""
+    """Give people and agents access to the server, or end it."""
 
 
 @command(
@@ -102,7 +102,7 @@ def whoami(as_json: bool) -> None:
 @_since
 @click.option("--limit", type=int, default=50, show_default=True, help="The most rows to list.")
 def audit(as_json: bool, **options: Any) -> None:
-    """List who called what, newest first, with the outcome and the time it took."""
+    """List who called what, newest first, and how it went."""
     emit(open_brain().audit(**options), as_json, _show_calls)
 
 
@@ -110,7 +110,10 @@ def audit(as_json: bool, **options: Any) -> None:
 @click.argument("ref")
 @_since
 def exposure(as_json: bool, **options: Any) -> None:
-    """List which agents were given an entry and when: those to tell if it was wrong."""
+    """List the agents that were given an entry.
+
+    They are the ones to tell if it was wrong.
+    """
     emit(open_brain().exposure(**options), as_json, _show_exposure)
 
 

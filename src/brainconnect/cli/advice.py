@@ -16,8 +16,9 @@ from brainconnect.cli.command import (
     word_option,
 )
 from brainconnect.cli.groups import bare_group, group
-from brainconnect.cli.output import counted, emit, joined, one_line, say
+from brainconnect.cli.output import counted, emit, joined, say
 from brainconnect.domain.entry import RECOMMENDATIONS
+from brainconnect.domain.text import one_line
 
 _LISTED_HOLDS = 20
 

@@ -158,7 +158,11 @@ def _search_episodes(
 
 @_at("/mind/episodes/get")
 def _episode(mind: Mind, id: Id) -> Json:
-    for found in mind.brain.entries(refs=id, kinds="episode", **mind.reading).entries:
+    # An id names one episode, whichever client's lens it is in.
+    anywhere: Json = mind.reading | {
+        "scopes": mind.scopes + [one.scope for one in mind.brain.lenses()]
+    }
+    for found in mind.brain.entries(refs=id, kinds="episode", **anywhere).entries:
         return episode(found)
     raise NotFound(f"There is no episode {refs.entry_id(id)} here; see /mind/episodes/list.")
 
@@ -238,7 +242,9 @@ def _lenses(mind: Mind) -> Json:
 
 @_at("/lens/show")
 def _lens(mind: Mind, name: str = "") -> Json:
-    return {**to_json(mind.brain.lens(name or mind.lens or ""))}
+    if not (named := name or mind.lens):
+        raise InvalidRequest("No lens is active; give a name from /lens/list.")
+    return {**to_json(mind.brain.lens(named))}
 
 
 @_at("/lens/create")
@@ -251,7 +257,9 @@ def _pr_verify(
     mind: Mind, rules: Words = None, path: str | None = None, dry_run: bool = False
 ) -> Json:
     report = mind.brain.pr_verify(path, rules=words(rules), scopes=mind.lens, dry_run=dry_run)
-    return {**to_json(report)}
+    counts = {name: len(getattr(report.changes, name)) for name in ("new", "modified", "deleted")}
+    summary = counts | {"clean": not report.changes.paths}
+    return {**to_json(report), "changes": {**to_json(report.changes), "summary": summary}}
 
 
 def _deleted(archived: list[Decided]) -> Json:

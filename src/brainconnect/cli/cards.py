@@ -7,13 +7,13 @@ from difflib import SequenceMatcher
 import click
 
 from brainconnect.cli.command import program
-from brainconnect.cli.output import counted, indented, joined, one_line, period, say
+from brainconnect.cli.output import counted, indented, joined, period, say
 from brainconnect.domain.anchors import AnchorDetail
 from brainconnect.domain.inbox import Peer, Quote
 from brainconnect.domain.records import dump
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Candidate, Decided, Dispute, Neighbour, Source
-from brainconnect.domain.text import visible
+from brainconnect.domain.text import one_line, visible
 
 _DIFF_WORDS = 400
 _CONTEXT_WORDS = 8

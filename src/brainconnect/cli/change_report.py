@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from brainconnect.cli.output import counted, joined, located, one_line, say, warn
+from brainconnect.cli.output import counted, joined, located, say, warn
 from brainconnect.cli.verdicts import finding, place, show_verification, summary
 from brainconnect.domain.rules import ChangeReport, Changes, TouchedFact, Verification, Violation
+from brainconnect.domain.text import one_line
 
 _LISTED = 50
 # Five lists of this size stay under GitHub's 65,536 characters for a comment.

@@ -20,13 +20,13 @@ from brainconnect.cli.output import (
     emit,
     joined,
     note_limit,
-    one_line,
     period,
     say,
     trust_label,
     warn,
 )
 from brainconnect.domain.entry import STATUSES
+from brainconnect.domain.text import one_line
 
 # Every event has these or implies them, so a history line need not repeat them.
 _ROUTINE = ("reviewed_at", "reviewed_by", "verified_seq", "status")

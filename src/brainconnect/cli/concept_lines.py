@@ -9,10 +9,11 @@ import click
 from brainconnect.api.brain import Brain
 from brainconnect.cli.command import open_brain, program, scope_option
 from brainconnect.cli.lens_choice import scopes_to_read
-from brainconnect.cli.output import joined, one_line, say, trust_label
+from brainconnect.cli.output import joined, say, trust_label
 from brainconnect.domain.concepts import Concept, Edge, Match
 from brainconnect.domain.diagrams import place, standing, types
 from brainconnect.domain.results import Item
+from brainconnect.domain.text import one_line
 
 F = TypeVar("F", bound=Callable[..., Any])
 

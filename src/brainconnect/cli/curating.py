@@ -17,8 +17,9 @@ from brainconnect.cli.command import (
     word_option,
 )
 from brainconnect.cli.keys import read_key
-from brainconnect.cli.output import counted, emit, joined, one_line, say, warn
+from brainconnect.cli.output import counted, emit, joined, say, warn
 from brainconnect.domain.curation import FLAWS, MIN_SCORE, Action, Consolidation, Curation, Decay
+from brainconnect.domain.text import one_line
 
 R = TypeVar("R", Curation, Consolidation, Decay)
 

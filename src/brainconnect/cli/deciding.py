@@ -18,8 +18,9 @@ from brainconnect.cli.command import (
     yes_option,
 )
 from brainconnect.cli.filters import all_option, queue_filter, refs_argument, refs_or_filter
-from brainconnect.cli.output import emit, one_line, say, warn
+from brainconnect.cli.output import emit, say, warn
 from brainconnect.domain.entry import CONFIDENCE, TIERS
+from brainconnect.domain.text import one_line
 
 
 @command("reject", 'brainconnect reject candidate_7 candidate_8 --reason "Not true."')

@@ -18,7 +18,8 @@ from brainconnect.cli.command import (
     scope_option,
 )
 from brainconnect.cli.groups import group
-from brainconnect.cli.output import counted, emit, one_line, progress_bars, say, warn
+from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.domain.text import one_line
 
 _title = click.option("--title", help="Default: the document's own, or its name.")
 _scope = scope_option("--scope", help="Where its facts will apply. Default: this repository.")

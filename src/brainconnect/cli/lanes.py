@@ -7,7 +7,7 @@ import click
 
 from brainconnect.cli.command import one_text, open_brain, program, scope_option, word_option
 from brainconnect.cli.groups import group
-from brainconnect.cli.output import counted, emit, joined, note_limit, one_line, say, table, warn
+from brainconnect.cli.output import counted, emit, joined, note_limit, say, table, warn
 from brainconnect.domain.entry import TIERS
 from brainconnect.domain.lanes import (
     EVENT_TYPES,
@@ -18,6 +18,7 @@ from brainconnect.domain.lanes import (
     LaneSummary,
     WrapUp,
 )
+from brainconnect.domain.text import one_line
 
 _scope_option = scope_option("--scope", help="Where the lane is. Default: this repository.")
 _words_argument = click.argument("words", nargs=-1, metavar="[TEXT]...")

@@ -9,6 +9,7 @@ import click
 
 from brainconnect import BrainError, __version__
 from brainconnect.cli.command import home_option
+from brainconnect.cli.groups import Group
 from brainconnect.domain.text import visible
 
 # Each command is named with its module, which is imported only when the command is used.
@@ -125,7 +126,7 @@ _ALL = "brainconnect.help_all"
 _ALIASES = {"ingest": "learn"}
 
 
-class _Root(click.Group):
+class _Root(Group):
     def list_commands(self, context: click.Context) -> list[str]:
         return list(_COMMANDS)
 

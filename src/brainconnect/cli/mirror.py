@@ -9,7 +9,8 @@ import click
 from brainconnect import Synced
 from brainconnect.cli.command import open_brain, scope_option
 from brainconnect.cli.groups import bare_group
-from brainconnect.cli.output import counted, emit, one_line, progress_bars, say, warn
+from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.domain.text import one_line
 
 _LISTED_EDITS = 30
 _COLOURS = {"conflict": "red", "pending": "yellow", "ignored": "yellow"}

@@ -7,10 +7,11 @@ import click
 
 from brainconnect.cli.command import one_text, open_brain, scope_option
 from brainconnect.cli.groups import group
-from brainconnect.cli.output import emit, joined, one_line, say, table, trust_label, warn
+from brainconnect.cli.output import emit, joined, say, table, trust_label, warn
 from brainconnect.domain.noting import Contact, ContactList, DecisionList, NotedDecision
 from brainconnect.domain.records import dump
 from brainconnect.domain.results import Captured
+from brainconnect.domain.text import one_line
 
 _where_to_look = scope_option(
     "--scope", "scopes", multiple=True, help="Where to look. Default: this repository."

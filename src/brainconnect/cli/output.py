@@ -12,8 +12,7 @@ import click
 
 from brainconnect.domain.records import dump, to_json
 from brainconnect.domain.reports import Progress, Remark
-from brainconnect.domain.text import one_line as one_line
-from brainconnect.domain.text import visible
+from brainconnect.domain.text import one_line, visible
 
 T = TypeVar("T")
 

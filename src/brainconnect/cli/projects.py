@@ -8,18 +8,10 @@ import click
 
 from brainconnect.cli.command import open_brain, program
 from brainconnect.cli.groups import group
-from brainconnect.cli.output import (
-    counted,
-    emit,
-    joined,
-    one_line,
-    progress_bars,
-    say,
-    table,
-    warn,
-)
+from brainconnect.cli.output import counted, emit, joined, progress_bars, say, table, warn
 from brainconnect.domain.projects import Project, ProjectDetail, ProjectIndex, ScanReport
 from brainconnect.domain.scope import GLOBAL
+from brainconnect.domain.text import one_line
 
 
 @group("projects", "brainconnect projects scan ~/code")

@@ -17,8 +17,9 @@ from brainconnect.cli.command import (
     word_option,
 )
 from brainconnect.cli.lens_choice import scopes_to_read
-from brainconnect.cli.output import emit, joined, one_line, period, say, trust_label, warn
+from brainconnect.cli.output import emit, joined, period, say, trust_label, warn
 from brainconnect.domain.profiles import PROFILES
+from brainconnect.domain.text import one_line
 
 _SCOPE_HELP = "Look here, besides global and your own user scope. Default: this repository."
 _profile_option: Callable[[Callable[..., None]], Callable[..., None]] = word_option(

@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from brainconnect.cli.command import command, open_brain, scope_option
-from brainconnect.cli.output import counted, emit, joined, one_line, say
+from brainconnect.cli.output import counted, emit, joined, say
 from brainconnect.domain.receipts import ReceiptKind, ReceiptsReport
+from brainconnect.domain.text import one_line
 
 _TITLES: dict[ReceiptKind, str] = {
     "conflict_caught": "Conflicts caught",

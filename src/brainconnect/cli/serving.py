@@ -11,6 +11,7 @@ from brainconnect.api import config
 from brainconnect.cli.command import chosen_home, command, open_brain
 from brainconnect.cli.connecting import toolset_option
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.domain.errors import lacking_extra
 
 if TYPE_CHECKING:
     from brainconnect.server.launch import Listening
@@ -66,7 +67,7 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @click.option("--tls-cert", type=_FILE, help="Serve HTTPS with this PEM certificate.")
 @click.option("--tls-key", type=_FILE, help="The certificate's key.")
 def serve(token: str | None, reviewer_token: str | None, as_json: bool, **options: Any) -> None:
-    """Serve the ledger over HTTP: REST, MCP at /mcp and the web page at /ui/.
+    """Serve the ledger over HTTP: REST, MCP and the web page.
 
     Any number of workers and hosts can share one PostgreSQL database. SIGTERM or Ctrl-C lets the
     requests under way finish.
@@ -105,10 +106,7 @@ def serve_nats(url: str, env: str, as_json: bool) -> None:
     requests. SIGTERM or Ctrl-C lets those under way finish.
     """
     if not find_spec("nats"):
-        raise InvalidRequest(
-            "This needs the NATS client; install BrainConnect again with the extra `nats`, "
-            "as in `uv tool install '.[nats]'`."
-        )
+        raise InvalidRequest(lacking_extra("The NATS worker", "nats"))
     from brainconnect.server import launch_tokens, nats_worker
 
     tokens, warnings = launch_tokens.gathered(None, None)
@@ -128,10 +126,10 @@ def serve_nats(url: str, env: str, as_json: bool) -> None:
 )
 @click.option("--to", required=True, metavar="URL", help="A postgresql:// URL, or a file's path.")
 def transfer(to: str, as_json: bool) -> None:
-    """Copy the ledger to an empty PostgreSQL or SQLite database, and verify the copy.
+    """Copy the ledger to an empty PostgreSQL or SQLite database.
 
-    History, tokens, logs and vectors go with it. The original stays as it is, and stays in use
-    until you point BRAINCONNECT_DB at the copy.
+    History, tokens, logs and vectors go with it, and the copy is verified. The original stays as
+    it is, and stays in use until you point BRAINCONNECT_DB at the copy.
     """
     with progress_bars() as progress:
         result = open_brain().transfer(to, progress=progress)

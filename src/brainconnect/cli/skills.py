@@ -20,9 +20,10 @@ from brainconnect.cli.command import (
     yes_option,
 )
 from brainconnect.cli.groups import group
-from brainconnect.cli.output import counted, emit, joined, one_line, say, table, warn
+from brainconnect.cli.output import counted, emit, joined, say, table, warn
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.skills import SKILL_STATUSES
+from brainconnect.domain.text import one_line
 
 _claims_option = click.option(
     "--claim", "claims", multiple=True, metavar="REF", help="A fact, or several: 3,7,12."

@@ -20,9 +20,10 @@ from brainconnect.cli.command import (
     why_option,
 )
 from brainconnect.cli.groups import group
-from brainconnect.cli.output import counted, emit, joined, one_line, say, table, warn
+from brainconnect.cli.output import counted, emit, joined, say, table, warn
 from brainconnect.domain import limits
 from brainconnect.domain.document import SOURCE_STATUSES
+from brainconnect.domain.text import one_line
 
 
 @group("source", "brainconnect source list")

@@ -6,16 +6,8 @@ from typing import Any
 import click
 
 from brainconnect.cli.command import command, open_brain, program, scope_option
-from brainconnect.cli.output import (
-    counted,
-    emit,
-    first_few,
-    located,
-    one_line,
-    progress_bars,
-    say,
-    warn,
-)
+from brainconnect.cli.output import counted, emit, first_few, located, progress_bars, say, warn
+from brainconnect.domain.text import one_line
 from brainconnect.domain.transcripts import SessionsRead
 
 

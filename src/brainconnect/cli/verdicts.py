@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from brainconnect.cli.output import counted, joined, one_line, say, warn
+from brainconnect.cli.output import counted, joined, say, warn
 from brainconnect.domain.rules import Verification, Violation
+from brainconnect.domain.text import one_line
 
 
 def show_verification(verification: Verification, most: int | None = None) -> None:

@@ -82,7 +82,7 @@ def state(journal: Journal, draft: Draft, old: Entry | None) -> Entry:
     if old and entry.id == old.id:
         # Only a word's case has changed, which in prose would be a repeat.
         entry, is_new = propose(
-            journal, draft, replaces=old.id, besides=old.id, despite_rejection=True
+            journal, draft, replaces=old.id, besides=[old.id], despite_rejection=True
         )
         if not is_new:
             raise StateConflict(f"{entry.ref} already proposes that; see `brainconnect review`.")
@@ -93,7 +93,9 @@ def state(journal: Journal, draft: Draft, old: Entry | None) -> Entry:
 
 def archive(journal: Journal, lens: Entry) -> None:
     """As one decision about the vocabulary's entry, so that `undo` brings all of it back."""
-    everything = Selection(statuses=review.ARCHIVABLE, scopes=(lens.scope,), with_quarantined=True)
+    everything = Selection(
+        statuses=review.ARCHIVABLE, scopes=(lens.scope,), with_quarantined=True, with_withdrawn=True
+    )
     with journal.deciding(lens.id):
         for (entry_id,) in journal.tx.rows("newest_ids", everything, limit=NO_LIMIT):
             review.archive(journal, journal.tx.entry(entry_id))

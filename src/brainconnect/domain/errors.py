@@ -93,3 +93,10 @@ class ModelChanged(ModelUnavailable):
 
 class Busy(BackendError):
     """Another process kept the write lock for longer than this one would wait."""
+
+
+def lacking_extra(need: str, extra: str) -> str:
+    return (
+        f"{need} needs the {extra} extra; install BrainConnect again from its folder, with any "
+        f'other extras that you use: uv tool install ".[{extra}]"'
+    )

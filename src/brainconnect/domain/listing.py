@@ -34,6 +34,8 @@ class Listed:
     # Of a proposal only: a reviewer is not shown it, so it must not ride on their trust.
     metadata: Mapping[str, Any] | None = optional(None)
     contradicted: bool = optional(False)
+    external_id: str | None = optional(None)
+    thread: str | None = optional(None)
 
 
 @record
@@ -54,6 +56,7 @@ class Tally:
     kind: str
     status: Status
     tier: Tier
+    scope: str
     author: str
     count: int
 

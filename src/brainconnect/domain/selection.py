@@ -25,13 +25,16 @@ class Selection:
     valid_at: str | None = None
     # Admit versions that a successor ended, though they are not valid at `valid_at`.
     with_replaced: bool = False
-    # Admit pending entries by this author alone. The store leaves out those taken back.
+    # Admit pending entries by this author alone.
     pending_author: str | None = None
+    # Proposals that were taken back. Only the store can tell them, and an author never gets them.
+    with_withdrawn: bool = False
     with_quarantined: bool = False
     without_tags: tuple[str, ...] = ()
     # Each of these is part of its text or of a tag, in any case. A line end can be part too.
     holding: tuple[str, ...] = ()
-    only_author: str | None = None
+    only_owner: str | None = None
+    only_replacing: int | None = None
     only_tier: str | None = None
     only_key: str | None = None
     only_external_id: str | None = None
@@ -66,13 +69,19 @@ class Selection:
         return (
             set(self.without_tags).isdisjoint(entry.tags)
             and all(part.lower() in _wording(entry) for part in self.holding)
-            and self.only_author in (None, entry.author)
+            and self.only_owner in (None, owner_of(entry.scope, entry.author))
+            and self.only_replacing in (None, entry.replaces)
             and self.only_tier in (None, entry.tier)
             and self.only_key in (None, entry.key)
             and self.only_external_id in (None, entry.external_id)
             and (self.dated_from is None or self.dated_from <= dated)
             and (self.dated_until is None or dated < self.dated_until)
         )
+
+
+def owner_of(scope: str, author: str) -> str:
+    """An entry in `user:NAME` is NAME's, whoever imported it."""
+    return scope.removeprefix("user:") if scope.startswith("user:") else author
 
 
 def _wording(entry: Entry) -> str:

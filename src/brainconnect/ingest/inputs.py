@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from brainconnect.domain.actor import Actor
-from brainconnect.domain.errors import BackendError, InvalidRequest
+from brainconnect.domain.errors import BackendError, InvalidRequest, lacking_extra
 from brainconnect.domain.reports import ImportReport, Remark, Share, summed
 from brainconnect.domain.times import DateOrder
 from brainconnect.ingest import exported, files
@@ -105,10 +105,7 @@ def _add_database(inputs: Inputs, url: str) -> None:
     try:
         from brainconnect.ingest.products import open_brain_database
     except ImportError:
-        raise BackendError(
-            "The PostgreSQL driver is not installed; install BrainConnect again with its "
-            'postgres extra, as in: pip install ".[postgres]"'
-        ) from None
+        raise BackendError(lacking_extra("Reading from PostgreSQL", "postgres")) from None
     snapshot = open_brain_database.read(url)
     inputs.rows += snapshot.files
     inputs.left += snapshot.left

@@ -81,7 +81,7 @@ class Landing:
             self.tally.outdated += 1
         old_id = outdated.id if outdated else None
         entry, is_new = propose(
-            journal, step.draft, replaces=old_id, besides=old_id, retired=step.passage.retired
+            journal, step.draft, replaces=old_id, besides=[old_id], retired=step.passage.retired
         )
         if outdated and entry.status != "rejected" and (entry.retired or not is_new):
             # Nothing new will take over from the old version, so it has to end by itself.

@@ -45,8 +45,8 @@ def nearby(
     ids = finder.sharing_words(tx, entry, selection, _COMPARED)
     if by_meaning:
         ids = list(dict.fromkeys(finder.close_in_meaning(tx, entry, selection, _COMPARED) + ids))
-    others = tx.entries_by_id(ids)
-    return [Nearby(others[i], judge(others[i], entry)) for i in ids if selection.admits(others[i])]
+    others = tx.admitted(ids, selection)
+    return [Nearby(others[i], judge(others[i], entry)) for i in ids if i in others]
 
 
 def disagreeing(journal: Journal, entry: Entry, status: Status) -> list[Entry]:

@@ -4,6 +4,7 @@ Events are episodes. The heading (topic, status, metadata), the scratchpad and t
 tagged sessions, of which the newest counts.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -106,6 +107,11 @@ def status_of(tx: Transaction, view: View) -> LaneStatus:
     return heading_in(latest(tx, view, HEADING_TAG)[0]).status
 
 
+def has_details(tx: Transaction, view: View, wanted: Mapping[str, str]) -> bool:
+    held = labelled.details(heading_in(latest(tx, view, HEADING_TAG)[0]).details)
+    return all(name in held and str(held[name]) == value for name, value in wanted.items())
+
+
 def spelled_heading(name: str, heading: Heading) -> str:
     return labelled.spell(f"Lane {name}", dict(zip(_HEADING_LABELS, heading, strict=True)))
 
@@ -194,7 +200,7 @@ def fate_of(tx: Transaction, view: View, event: LaneNote) -> Graduation:
     readable = Selection(
         statuses=("pending", "promoted"), scopes=(view.scope,), pending_author=view.author
     )
-    is_known = any(map(readable.admits, versions.worded_alike(tx, event.text)))
+    is_known = tx.admitted([one.id for one in versions.worded_alike(tx, event.text)], readable)
     return Graduation(event=event.id, fate="known" if is_known else "proposed")
 
 

@@ -4,9 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+from brainconnect.domain import limits
+from brainconnect.domain.actor import Actor
+from brainconnect.domain.entry import STATUSES
 from brainconnect.domain.listing import Listed
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import visible
+from brainconnect.ledger import reach, versions, visible
 from brainconnect.search.ranked import Ranked, unranked
 from brainconnect.store.transaction import Transaction
 
@@ -41,6 +44,23 @@ def ids_of(
     return [row[0] for row in tx.rows(statement, selection, limit=limit, **values)]
 
 
+def followed(
+    tx: Transaction, actor: Actor, ids: list[int] | None, selection: Selection
+) -> list[int]:
+    """The latest versions of these entries, or of those with the selection's external id."""
+    if ids is None:
+        ever = Selection(
+            statuses=STATUSES,
+            scopes=selection.scopes,
+            with_withdrawn=True,
+            only_external_id=selection.only_external_id,
+        )
+        ids = ids_of(tx, "newest_ids", ever, limits.RESULTS)
+    named = tx.entries_by_id(ids)
+    known = (named[one] for one in ids if one in named and reach.is_within(actor, named[one]))
+    return list(dict.fromkeys(versions.latest(tx, entry).id for entry in known))
+
+
 def described(
     tx: Transaction, shown: Sequence[visible.Shown], *, with_scores: bool = False
 ) -> tuple[Listed, ...]:
@@ -67,6 +87,8 @@ def described(
             score=round(one.ranked.score, 4) if with_scores else None,
             metadata=entry.data if entry.status == "pending" and entry.data else None,
             contradicted=one.contradicted,
+            external_id=entry.external_id,
+            thread=entry.thread,
         )
         for one in shown
         for entry, (times, last, useful, reports) in [(one.entry, uses[one.entry.id])]

@@ -92,8 +92,8 @@ def versions_of(tx: Transaction, selection: Selection, name: str) -> list[Shown]
     return []
 
 
-def to_build_on(versions: list[Shown]) -> tuple[Entry | None, Entry | None]:
-    """The promoted version, and the one whose fields an update keeps.
+def to_build_on(versions: list[Shown]) -> Entry | None:
+    """The version whose fields an update keeps.
 
     That is the caller's own waiting update, unless another version was promoted since.
     """
@@ -104,7 +104,7 @@ def to_build_on(versions: list[Shown]) -> tuple[Entry | None, Entry | None]:
         for one in entries
         if one.status == "pending" and (not current or one.replaces == current.id)
     )
-    return current, next(waiting, current)
+    return next(waiting, current)
 
 
 def updated_contact(

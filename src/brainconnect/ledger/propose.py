@@ -1,13 +1,14 @@
 """The one way in. Whatever is proposed arrives pending."""
 
 import os
+from collections.abc import Container
 from typing import Any
 
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.event import text_digest
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.scope import GLOBAL
-from brainconnect.ledger import sources
+from brainconnect.ledger import retracting, sources
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
 
@@ -20,13 +21,15 @@ def propose(
     draft: Draft,
     *,
     replaces: int | None = None,
-    besides: int | None = None,
+    besides: Container[int | None] = (),
+    own_copy: bool = False,
     retired: bool = False,
     despite_rejection: bool = False,
 ) -> tuple[Entry, bool]:
     """Store a draft, or find the entry that it repeats. Returns the entry and whether it is new.
 
-    `besides` names an entry that the draft is meant to differ from, however slightly.
+    `besides` names entries that the draft is meant to differ from, however slightly.
+    With `own_copy`, it joins no proposal that its author could not read back.
     `despite_rejection` is for a reviewer's own words, which overrule an earlier rejection.
     """
     tx = journal.tx
@@ -43,7 +46,7 @@ def propose(
     )
     # Proposing is no decision, even inside one: an undo leaves the entry and its history.
     with journal.deciding(None):
-        earlier = _repeated(journal, entry, draft.fingerprint, besides)
+        earlier = _repeated(journal, entry, draft.fingerprint, besides, own_copy)
         if earlier and not (despite_rejection and earlier.status == "rejected"):
             journal.append("repeated", {"proposed_by": entry.proposed_by}, entry_id=earlier.id)
             return earlier, False
@@ -95,7 +98,9 @@ def cite_own_words(
     cite(journal, entry, draft, source_id, "asserted", reviewed=reviewed)
 
 
-def _repeated(journal: Journal, new: Entry, fingerprint: str, besides: int | None) -> Entry | None:
+def _repeated(
+    journal: Journal, new: Entry, fingerprint: str, besides: Container[int | None], own_copy: bool
+) -> Entry | None:
     statement = KINDS[new.kind].statement
     if not statement and new.external_id is None:
         return None
@@ -105,7 +110,16 @@ def _repeated(journal: Journal, new: Entry, fingerprint: str, besides: int | Non
         kinds=STATEMENT_KINDS if statement else (new.kind,),
         external_id=None if statement else new.external_id,
     )
-    repeats = [old for old in same_text if old.id != besides and _repeats(new, old, journal.now)]
+    repeats = [
+        old for old in same_text if old.id not in besides and _repeats(new, old, journal.now)
+    ]
+    if own_copy:
+        repeats = [
+            old
+            for old in repeats
+            if old.status != "pending"
+            or (old.author == new.author and not retracting.retraction(journal.tx, old))
+        ]
     return min(repeats, key=lambda old: _STANDING.index(old.status), default=None)
 
 

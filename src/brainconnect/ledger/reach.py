@@ -12,10 +12,14 @@ from brainconnect.store.transaction import Transaction, no_such_entry
 
 def entry(tx: Transaction, actor: Actor, ref: refs.Ref) -> Entry:
     found = tx.entry(refs.entry_id(ref))
-    is_unreviewed_of_another = not found.verified_seq and found.author != actor.name
-    if not actor.sees(found.scope) or (is_unreviewed_of_another and not actor.may("advise")):
+    if not is_within(actor, found):
         raise no_such_entry(found.id)
     return found
+
+
+def is_within(actor: Actor, entry: Entry) -> bool:
+    is_unreviewed_of_another = not entry.verified_seq and entry.author != actor.name
+    return actor.sees(entry.scope) and (actor.may("advise") or not is_unreviewed_of_another)
 
 
 def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:

@@ -1,5 +1,7 @@
 """Proposals that name the entry that they replace, and a reviewer's own words."""
 
+from collections.abc import Collection
+
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, StateConflict
@@ -28,26 +30,32 @@ def replaceable(tx: Transaction, actor: Actor, ref: Ref) -> Entry:
 
 
 def propose_instead(
-    journal: Journal, draft: Draft, replaces: int | None, besides: int | None = None
+    journal: Journal,
+    draft: Draft,
+    replaces: int | None,
+    besides: Collection[int] = (),
+    own_copy: bool = False,
 ) -> tuple[Entry, bool]:
     """Like `propose`, but a waiting twin that would not replace the same entry is no repeat."""
-    entry, is_new = propose(journal, draft, replaces=replaces, besides=besides)
+    entry, is_new = propose(journal, draft, replaces=replaces, besides=besides, own_copy=own_copy)
     if replaces and entry.status == "pending" and entry.replaces != replaces:
-        return propose(journal, draft, replaces=replaces, besides=entry.id)
+        return propose(
+            journal, draft, replaces=replaces, besides=[*besides, entry.id], own_copy=own_copy
+        )
     return entry, is_new
 
 
 def propose_own_words(journal: Journal, draft: Draft, replaces: int | None) -> Entry:
     """For promoting at once. A waiting twin is used only if it brings nothing unseen with it."""
-    twin = None
+    twins: list[int] = []
     for _ in range(2):
         entry, is_new = propose(
-            journal, draft, replaces=replaces, besides=twin, despite_rejection=True
+            journal, draft, replaces=replaces, besides=twins, despite_rejection=True
         )
         if is_new or entry.status != "pending" or _is_just(journal.tx, entry, draft, replaces):
             return entry
-        twin = entry.id
-    raise StateConflict(f"candidate_{twin} already proposes that; see `brainconnect review`.")
+        twins = [entry.id]
+    raise StateConflict(f"candidate_{twins[0]} already proposes that; see `brainconnect review`.")
 
 
 def _is_just(tx: Transaction, entry: Entry, draft: Draft, replaces: int | None) -> bool:

@@ -14,6 +14,7 @@ from brainconnect.domain.entry import (
     Status,
 )
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
+from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.ledger import anchors, conflicts, drafts, reach, state, versions
 from brainconnect.ledger.journal import Journal, Ledger
@@ -51,7 +52,8 @@ def promote(
             reach.require_standing_to_dispute(journal.actor, fact)
     for old in older.values():
         _require_replaceable(journal, old, entry)
-    if placed.scope != entry.scope:
+    is_plain = KINDS[entry.kind].statement and not (entry.key or entry.retired)
+    if is_plain or placed.scope != entry.scope:
         _refuse_repeat(journal, placed, older)
     entry = _clear_safety(journal, entry, override_reason)
     start = entry.valid_from or (journal.now if older else None)
@@ -185,7 +187,7 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
         journal,
         draft,
         replaces=entry.replaces if pending else entry.id,
-        besides=entry.id,
+        besides=[entry.id],
         retired=entry.retired,
     )
     if not is_new:

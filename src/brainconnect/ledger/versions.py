@@ -4,6 +4,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.event import Event, not_undone
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.text import fingerprint
+from brainconnect.ledger import retracting
 from brainconnect.store.transaction import Transaction
 
 
@@ -12,11 +13,18 @@ def is_current(entry: Entry) -> bool:
 
 
 def replaced_by(tx: Transaction, proposal: Entry) -> list[Entry]:
-    """What a proposal takes over from without being told: its earlier version, its key's holder."""
+    """What a proposal takes over from without being told: its earlier version, its key's holder.
+
+    If the earlier version has given way meanwhile, it is the one that took its place.
+    """
     if proposal.retired:
         return []
-    earlier = [tx.entry(proposal.replaces)] if proposal.replaces else []
-    found = {old.id: old for old in (*earlier, tx.key_holder(proposal)) if old and is_current(old)}
+    earlier = tx.entry(proposal.replaces) if proposal.replaces else None
+    seen = {proposal.id}
+    while earlier and earlier.superseded_by and earlier.superseded_by not in seen:
+        seen.add(earlier.superseded_by)
+        earlier = tx.entry(earlier.superseded_by)
+    found = {old.id: old for old in (earlier, tx.key_holder(proposal)) if old and is_current(old)}
     return list(found.values())
 
 
@@ -42,6 +50,22 @@ def live(tx: Transaction, entry: Entry) -> Entry | None:
             return None
         entry = tx.entry(following)
     return entry
+
+
+def latest(tx: Transaction, entry: Entry) -> Entry:
+    """The entry, or what has taken its place: by a promotion, a rewording or its author's wish."""
+    seen = {entry.id}
+    while True:
+        if entry.status == "superseded":
+            following = entry.superseded_by
+        elif retraction := retracting.retraction(tx, entry):
+            following = retraction.details.get("successor")
+        else:
+            following = edited_into(tx, entry) if entry.status == "rejected" else None
+        if following is None or following in seen:
+            return entry
+        seen.add(following)
+        entry = tx.entry(following)
 
 
 def family(tx: Transaction, entry: Entry) -> list[Entry]:

@@ -56,13 +56,14 @@ def sift(
     tx: Transaction, scored: list[Ranked], selection: Selection, limit: int, *, with_disputed: bool
 ) -> Sifted:
     ids = [ranked.id for ranked in scored]
-    entries, citations, disputes = tx.entries_by_id(ids), tx.citations(ids), open_by_entry(tx, ids)
+    entries = tx.admitted(ids, selection)
+    citations, disputes = tx.citations(ids), open_by_entry(tx, ids)
     sifted = Sifted()
     for entry_id, ranked in zip(ids, scored, strict=True):
         entry = entries.get(entry_id)
         if len(sifted.shown) == limit:
             break
-        if entry is None or not selection.admits(entry):
+        if entry is None:
             continue
         contradicted = entry_id in disputes
         share_of_best = max(0.0, ranked.score / scored[0].score) if scored[0].score > 0 else 1.0

@@ -95,9 +95,9 @@ async def _connected(url: str, server: str, closed: Callable[[], Awaitable[None]
     connection, first_failure = Client(), asyncio.Future[Exception]()
 
     async def failed(error: Exception) -> None:
-        if first_failure.done():
+        if first_failure.cancelled():
             _log.error("NATS at %s: %s", server, type(error).__name__)
-        else:
+        elif not first_failure.done():
             first_failure.set_result(error)
 
     connecting = asyncio.ensure_future(

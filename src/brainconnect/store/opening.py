@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from brainconnect.domain.errors import BackendError
+from brainconnect.domain.errors import BackendError, lacking_extra
 from brainconnect.store.base import Store
 
 
@@ -15,8 +15,5 @@ def open_store(database: Path | str) -> Store:
     try:
         from brainconnect.store.postgres import PostgresStore
     except ImportError:
-        raise BackendError(
-            "The PostgreSQL driver is not installed; install BrainConnect again with its "
-            'postgres extra, as in: pip install ".[postgres]"'
-        ) from None
+        raise BackendError(lacking_extra("PostgreSQL", "postgres")) from None
     return PostgresStore(database)

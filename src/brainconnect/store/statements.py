@@ -15,6 +15,14 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.selection import LISTED, Selection
 
 ENTRY_COLUMNS = tuple(field.name for field in fields(Entry))
+_RETRACTIONS = (
+    "(SELECT t.entry_id FROM events t WHERE t.action = 'retracted' AND NOT EXISTS ("
+    "SELECT 1 FROM events r WHERE r.entry_id = t.entry_id AND r.action = 'repeated' AND {}))"
+)
+# Not read back to its author, who has not proposed it again since.
+_TAKEN_BACK = _RETRACTIONS.format("r.actor = t.actor AND r.seq > t.seq")
+# Out of the queue too, since nobody else has proposed it either.
+_WITHDRAWN = _RETRACTIONS.format("(r.actor <> t.actor OR r.seq > t.seq)")
 _FRAGMENTS = {
     "{entry}": ", ".join(f"e.{column}" for column in ENTRY_COLUMNS),
     "{document}": (
@@ -31,21 +39,21 @@ _FRAGMENTS = {
         "v.undoes, v.detail, v.hash, n.note FROM events v LEFT JOIN notes n ON n.seq = v.seq"
     ),
     "{uses}": f"(SELECT * FROM recalls WHERE substr(client, 1, {len(LISTED)}) <> '{LISTED}')",
-    "{unretracted}": (
-        "coalesce((SELECT t.action FROM events t WHERE t.entry_id = e.id "
-        "AND t.action IN ('retracted', 'repeated') ORDER BY t.seq DESC LIMIT 1), '') <> 'retracted'"
-    ),
+    "{withdrawn}": _WITHDRAWN,
 }
-_WORDING = "lower(e.text || '\n' || e.tags)"
 _DESCRIPTIONS = {
-    "only_author": "e.author = :only_author",
+    "only_owner": (
+        "CASE WHEN substr(e.scope, 1, 5) = 'user:' THEN substr(e.scope, 6) ELSE e.author END "
+        "= :only_owner"
+    ),
+    "only_replacing": "e.replaces = :only_replacing",
     "only_tier": "e.tier = :only_tier",
     "only_key": "e.key = :only_key",
     "only_external_id": "e.external_id = :only_external_id",
     "dated_from": "coalesce(e.occurred_at, e.recorded_at) >= :dated_from",
     "dated_until": "coalesce(e.occurred_at, e.recorded_at) < :dated_until",
 }
-_STATEMENT = re.compile(r"^-- name: (\w+)\n((?:[^;]++|;(?!$))*+);", re.MULTILINE)
+_STATEMENT = re.compile(r"^-- name: (\w+)\n((?>(?:[^;]++|;(?!$))*));", re.MULTILINE)
 
 
 @cache
@@ -83,15 +91,29 @@ def selection_sql(selection: Selection) -> tuple[str, dict[str, Any]]:
             valid = f"({valid} OR e.status = 'superseded' OR e.superseded_by IS NOT NULL)"
         conditions.append(valid)
     if selection.pending_author is not None:
-        own = f"e.author = :pending_author AND {_FRAGMENTS['{unretracted}']}"
+        own = f"e.author = :pending_author AND e.id NOT IN {_TAKEN_BACK}"
         conditions.append(f"(e.status <> 'pending' OR ({own}))")
+    elif "pending" in selection.statuses and not selection.with_withdrawn:
+        conditions.append(f"(e.status <> 'pending' OR e.id NOT IN {_WITHDRAWN})")
     for n, tag in enumerate(selection.without_tags):
         conditions.append(f"replace(e.tags, :without_{n}, '') = e.tags")
         parameters[f"without_{n}"] = json.dumps(tag)
-    for n, part in enumerate(selection.holding):
-        conditions.append(f"replace({_WORDING}, lower(:part_{n}), '') <> {_WORDING}")
-        parameters[f"part_{n}"] = part
+    for n, part in enumerate(map(str.lower, selection.holding)):
+        wording, letters = _lowered_wording(part)
+        conditions.append(f"replace({wording}, :part_{n}, '') <> {wording}")
+        parameters |= {f"part_{n}": part, **letters}
     conditions += (sql for name, sql in _DESCRIPTIONS.items() if parameters[name] is not None)
     if not selection.with_quarantined:
         conditions.append("(e.quarantined = 0 OR e.overridden = 1)")
     return " AND ".join(conditions), parameters
+
+
+def _lowered_wording(sought: str) -> tuple[str, dict[str, str]]:
+    """SQL's `lower` may know only ASCII, so the other letters that are sought are given to it."""
+    sql = "e.text || '\n' || e.tags"
+    letters: dict[str, str] = {}
+    for small in dict.fromkeys(sought):
+        if not small.isascii() and small.upper() != small == small.upper().lower():
+            sql = f"replace({sql}, :capital_{ord(small)}, :small_{ord(small)})"
+            letters |= {f"capital_{ord(small)}": small.upper(), f"small_{ord(small)}": small}
+    return f"lower({sql})", letters

@@ -81,6 +81,14 @@ class Transaction(ABC):
         ids = list(ids)
         return {entry.id: entry for entry in self.entries("entries_by_id", ids=ids)} if ids else {}
 
+    def admitted(self, ids: Iterable[int], selection: Selection) -> dict[int, Entry]:
+        """Those of these entries that a selection admits. Only history says what was taken back."""
+        found = {k: one for k, one in self.entries_by_id(ids).items() if selection.admits(one)}
+        if pending := [one.id for one in found.values() if one.status == "pending"]:
+            standing = {row[0] for row in self.rows("selected_among", selection, ids=pending)}
+            return {k: one for k, one in found.items() if k in standing or one.status != "pending"}
+        return found
+
     def entry(self, entry_id: int) -> Entry:
         found = self.entries_by_id([entry_id])
         if not found:

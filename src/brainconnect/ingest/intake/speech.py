@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.errors import InvalidRequest, lacking_extra
 from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake import disk
 from brainconnect.ingest.intake.cues import Cue, as_paragraphs
@@ -41,10 +41,7 @@ def read(path: Path, settings: IntakeSettings) -> Material:
     disk.size_of(path)
     telemetry.switch_off()
     if not (find_spec("av") and find_spec("onnx_asr")):
-        raise InvalidRequest(
-            "Transcribing a recording needs the media extra; "
-            "in BrainConnect's source folder, run: pip install '.[media]'"
-        )
+        raise InvalidRequest(lacking_extra("Transcribing a recording", "media"))
     model, cues = None, []
     for start, samples in windows(_decoded(path)):
         if abs(samples).max() > _SILENCE:

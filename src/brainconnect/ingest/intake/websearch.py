@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.errors import InvalidRequest, lacking_extra
 from brainconnect.domain.settings import IntakeSettings
 from brainconnect.domain.web import WebPage
 from brainconnect.ingest.intake import addresses
@@ -59,8 +59,7 @@ def _ddgs(query: str, limit: int) -> list[WebPage]:
         from ddgs.exceptions import DDGSException
     except ImportError:
         raise InvalidRequest(
-            "Searching the web needs searxng_url under [search], or the search extra; "
-            "in BrainConnect's source folder, run: pip install '.[search]'"
+            lacking_extra("With no searxng_url under [search], searching the web", "search")
         ) from None
     try:
         rows = DDGS(timeout=SEARCH_SECONDS).text(query, max_results=limit)

@@ -156,7 +156,7 @@ class Editor:
             journal,
             draft,
             replaces=earlier.id if earlier and earlier.verified_seq else None,
-            besides=replaced.id if replaced else None,
+            besides=[replaced.id] if replaced else [],
             despite_rejection=is_final,
         )
         if entry.status == "rejected":

@@ -109,6 +109,7 @@ def _project(row: Record) -> Passage:
 def _session(row: Record) -> Passage:
     more = labelled(
         ("Project", row.get("project")),
+        ("Session", row.get("session_id")),
         ("Decisions", row.get("key_decisions")),
         ("Blockers", row.get("blockers")),
         ("Next steps", row.get("next_steps")),

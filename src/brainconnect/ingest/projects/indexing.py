@@ -112,7 +112,7 @@ class Index:
         if live:
             new = _keeping_choices(new, live[0])
         old_id = current.id if current else None
-        entry, is_new = propose(journal, new, replaces=old_id, besides=old_id)
+        entry, is_new = propose(journal, new, replaces=old_id, besides=[old_id])
         if not is_new:
             return entry, "rejected" if entry.status == "rejected" else "unchanged"
         title = masked(f"{found.name}/{found.read_from}" if found.read_from else found.name)

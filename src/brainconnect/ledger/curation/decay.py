@@ -56,6 +56,7 @@ def _due(tx: Transaction, basis: Basis, min_score: float) -> Iterator[_Due]:
         scopes=basis.scopes,
         kinds=("episode",),
         with_quarantined=True,
+        with_withdrawn=True,
         pending_author=basis.pending_author,
     )
     in_use = lanes.in_active_lanes(tx, pending)

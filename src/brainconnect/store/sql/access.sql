@@ -61,7 +61,8 @@ VALUES (:key_hash, :at, :request_hash, :body);
 DELETE FROM replies WHERE at < :before;
 
 -- name: count_pending_by
-SELECT count(*) FROM entries WHERE status = 'pending' AND author = :author AND kind IN :kinds;
+SELECT count(*) FROM entries
+WHERE status = 'pending' AND author = :author AND kind IN :kinds AND id NOT IN {withdrawn};
 
 -- name: add_login
 INSERT INTO logins (hash, token_hash, expires_at) VALUES (:hash, :token_hash, :expires_at);

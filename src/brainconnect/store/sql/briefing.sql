@@ -43,4 +43,5 @@ SELECT
           AND (e.valid_from IS NULL OR e.valid_from <= :now)
           AND (e.valid_until IS NULL OR e.valid_until > :now)),
     (SELECT count(*) FROM entries
-        WHERE status = 'pending' AND kind IN :kinds AND (:everywhere = 1 OR scope IN :scopes));
+        WHERE status = 'pending' AND kind IN :kinds AND (:everywhere = 1 OR scope IN :scopes)
+          AND id NOT IN {withdrawn});

@@ -24,7 +24,7 @@ ON CONFLICT DO NOTHING;
 -- name: challenged_entries
 SELECT DISTINCT c.entry_id FROM challenges c JOIN entries e ON e.id = c.proposal_id
 WHERE c.entry_id IN :ids AND e.status = 'pending' AND (:everywhere = 1 OR e.scope IN :scopes)
-  AND {unretracted};
+  AND e.id NOT IN {withdrawn};
 
 -- name: open_contradictions_within
 SELECT c.id, c.claim_a, c.claim_b, c.status FROM contradictions c

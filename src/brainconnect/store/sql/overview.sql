@@ -11,7 +11,7 @@ SELECT e.author, e.proposed_by,
         SELECT 1 FROM events v WHERE v.entry_id = e.id AND v.action = 'edited'
             AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = v.seq)
     )),
-    count(*) FILTER (WHERE e.status = 'pending')
+    count(*) FILTER (WHERE e.status = 'pending' AND e.id NOT IN {withdrawn})
 FROM entries e
 WHERE replace(:kinds, e.kind, '') <> :kinds AND (:everywhere = 1 OR e.scope IN :scopes)
   AND NOT (e.proposed_by_type = 'human' AND EXISTS (

@@ -1,5 +1,10 @@
+-- What was taken back is subtracted, so that the first count can come from an index.
 -- name: count_by_status
 SELECT status, kind, count(*) FROM entries WHERE :everywhere = 1 OR scope IN :scopes
+GROUP BY status, kind
+UNION ALL
+SELECT status, kind, -count(*) FROM entries
+WHERE id IN {withdrawn} AND status || '' = 'pending' AND (:everywhere = 1 OR scope IN :scopes)
 GROUP BY status, kind;
 
 -- name: count_others
@@ -29,7 +34,7 @@ SELECT
         AND NOT EXISTS (SELECT 1 FROM citations c WHERE c.entry_id = e.id)),
     (SELECT count(*) FROM entries
         WHERE status = 'pending' AND kind IN :kinds AND recorded_at < :stale_before
-        AND (:everywhere = 1 OR scope IN :scopes)),
+        AND id NOT IN {withdrawn} AND (:everywhere = 1 OR scope IN :scopes)),
     (SELECT count(*) FROM documents d JOIN sources s ON s.id = d.source_id
         WHERE s.status = 'failed' AND (:everywhere = 1 OR d.scope IN :scopes));
 

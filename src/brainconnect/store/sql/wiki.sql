@@ -6,7 +6,7 @@ SELECT id, superseded_by, valid_until FROM entries WHERE status = 'superseded' O
 
 -- name: wiki_pending
 SELECT id, CASE WHEN quarantined = 1 AND overridden = 0 THEN 1 ELSE 0 END FROM entries
-WHERE status = 'pending' AND kind IN :kinds ORDER BY id;
+WHERE status = 'pending' AND kind IN :kinds AND id NOT IN {withdrawn} ORDER BY id;
 
 -- name: wiki_decisions
 SELECT substr(at, 1, 10), action, actor, detail, coalesce(contradiction_id, entry_id) FROM events
