@@ -92,8 +92,8 @@ def test_ones_own_dispute_of_a_fact_is_dropped_or_made_its_successor(brain, ann)
     assert ann.contradictions() == "There is no open contradiction."
 
     ann.save(title="", body=SIXTY)
-    ann.resolve(id="candidate_2", decision="replace", correction=SIXTY)
-    [waiting] = (one for one in brain.pending() if not one.retracted)
+    ann.resolve(id="candidate_3", decision="replace", correction=SIXTY)
+    [waiting] = brain.pending()
     assert (waiting.text, waiting.replaces) == (SIXTY, "claim_1")
 
 
@@ -110,3 +110,10 @@ def test_the_viewers_link_only_reads_and_ends_with_its_token(brain, tools_of):
             host.logged_in(cookie)
     brain.revoke_token("pat")
     assert server.get(path).status_code == 404
+
+
+@SQLITE
+def test_a_title_is_dropped_only_if_the_body_opens_with_those_words(brain, ann):
+    ann.save(title="Go", body="Google made it.")
+    ann.save(title="go", body="Go has no exceptions.")
+    assert [one.text for one in brain.pending()] == ["Go: Google made it.", "Go has no exceptions."]

@@ -3,6 +3,8 @@
 import pytest
 from support import ANY_DATABASE, DIRECTLY, SIXTY, SQLITE, THIRTY, recalled, store
 
+from brainconnect import Where
+
 TOOLS = set(
     """search_brain search_all brain_answer log_thought log_decision session_save session_load
     session_start append_session_event session_context session_wrap lane_upsert lane_load
@@ -325,3 +327,71 @@ def test_an_imported_entry_answers_to_its_uuid(brain, ann):
     uuid = "12345678-90ab-4def-8123-567890abcdef"
     store(brain, THIRTY, external_id=uuid)
     assert ann.get_entry(table="thoughts", id=uuid.upper())["content"] == THIRTY
+    brain.promote(ann.update_entry(table="thoughts", id=uuid, content=SIXTY)["id"])
+    for old in (uuid, "claim_1"):
+        assert ann.get_entry(table="thoughts", id=old)["content"] == SIXTY
+
+
+@ANY_DATABASE
+def test_updates_build_on_each_other_and_only_the_text_named_is_promoted(brain, ann, promoter):
+    named = {"table": "decisions", "id": ann.log_decision(title="NATS", rationale="Small.")["id"]}
+    ann.update_entry(**named, rationale="Fast.")
+    assert ann.get_entry(**named)["rationale"] == "Fast."
+    assert promoter.refusal("promote_entry", **named)["code"] == "not_found"
+    promoter.promote_entry(table="decisions", id=2)
+
+    ann.update_entry(**named, title="Use NATS")
+    assert ann.update_entry(**named, rationale="We run it.")["proposed"]
+    assert ann.get_entry(**named)["title"] == "NATS"
+    assert [one.text for one in brain.pending()] == ["Use NATS\nWhy: We run it."]
+
+
+@ANY_DATABASE
+def test_two_agents_who_log_the_same_each_have_it_and_it_is_trusted_once(brain, tools_of, ann):
+    bo = tools_of("open-brain", "bo")
+    first, second = (one.log_thought(content=THIRTY) for one in (ann, bo))
+    assert (second["merged"], found(bo, "timeout")) == (False, [(THIRTY, "bo", False)])
+    assert [one.id for one in brain.cards(first["id"])[0].twins] == [2]
+    promoted, copy = brain.promote(Where())
+    assert promoted.trusted and "already says that" in copy.held
+
+
+@SQLITE
+def test_a_promotion_says_when_it_opened_a_contradiction(brain, ann, promoter):
+    store(brain, THIRTY)
+    made = promoter.promote_entry(table="thoughts", id=ann.log_thought(content=SIXTY)["id"])
+    assert not made["trusted"] and "contradiction 1" in made["warnings"][-1]
+
+
+@ANY_DATABASE
+def test_an_imported_personal_namespace_is_its_owners(brain, tools_of, ann, promoter):
+    store(brain, THIRTY, scopes="user:ann", external_id="e-1", proposed_by="night-owl")
+    own = [(THIRTY, "ann", True)]
+    assert found(ann, "timeout") == found(ann, "timeout", namespace="ann") == own
+    assert found(promoter, "timeout", namespace="ann") == own
+    assert found(ann, "timeout", namespace="shared-kb") == []
+    assert found(tools_of("open-brain", "bo"), "timeout") == []
+    assert ann.get_entry(table="thoughts", id=1)["created_by"] == "night-owl"
+    assert [one["total"] for one in ann.list_namespaces()["namespaces"]] == [0, 1]
+
+
+@SQLITE
+def test_a_renamed_person_is_found_by_the_new_name_alone(ann):
+    made = ann.upsert_person(name="Bob", warmth=3)
+    ann.update_entry(table="relationships", id=made["id"], person_name="Rob")
+    assert ann.upsert_person(name="Bob")["action"] == "created"
+    people = ann.find_person(query="ob")
+    assert [(one["person_name"], one["warmth"]) for one in people] == [("Bob", None), ("Rob", 3)]
+    assert "colon" in ann.refusal("upsert_person", name="Dr: Who")["message"]
+
+
+@SQLITE
+def test_lanes_are_picked_before_the_cut_and_a_wrap_up_loads_as_a_session(ann):
+    for key, project in (("old", "atlas"), ("new", "other")):
+        ann.session_start(session_key=key, project=project)
+    for picked in ({"project": "atlas"}, {"session_key": "old"}):
+        assert [one["id"] for one in ann.lane_load(limit=1, **picked)["lanes"]] == ["old"]
+    assert ann.lane_load(session_key="old", status="wrapped")["count"] == 0
+    ann.session_wrap(session_key="old", summary="Done.")
+    loaded = ann.session_load()
+    assert (loaded["summary"], loaded["project"]) == ("Done.", "atlas")

@@ -1,5 +1,6 @@
 """know's tools. They answer in prose, and whatever they change is a proposal."""
 
+import re
 from typing import Annotated
 
 from pydantic import Field
@@ -59,13 +60,14 @@ def save(
 ) -> str:
     """Propose one durable fact. It is untrusted until a person promotes it."""
     kind, title, body = choice(type or "fact", "type", _TYPES), title.strip(), body.strip()
-    is_titled = body.casefold().startswith(title.casefold())
+    is_titled = re.match(rf"{re.escape(title)}(?!\w)", body, re.IGNORECASE)
     return me.brain.capture(
         body if is_titled else ": ".join(filter(None, (title, body))),
         kind=kind if kind in STATEMENT_KINDS else "fact",
         tags=words(tags) + [kind] * (kind not in STATEMENT_KINDS),
         source_ref=source,
         origin=client(me),
+        own_copy=True,
     ).message
 
 

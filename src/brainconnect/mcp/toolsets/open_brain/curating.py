@@ -6,6 +6,7 @@ from typing import Annotated
 
 from brainconnect import CurationFinding, InvalidRequest, Listing, Tally, Where
 from brainconnect.domain import limits, times
+from brainconnect.domain.lanes import PART_TAGS
 from brainconnect.domain.text import choice
 from brainconnect.mcp.caller import Caller, Json, one_of
 from brainconnect.mcp.toolsets.kit import Id, echoed, in_passing
@@ -126,7 +127,7 @@ def scan_namespace(
             "conflicts_with": [fact.id for fact in one.conflicts],
         }
         for one in waiting
-        if one.created_at >= start and not one.retracted
+        if one.created_at >= start
     ][:limit]
     return {
         "namespace": echoed(namespace),
@@ -171,15 +172,13 @@ def list_namespaces(me: Caller) -> Json:
     """List the namespaces that you may read, with how much each holds."""
     held: dict[str, Counter[str]] = {SHARED: Counter(), rows.own_name(me): Counter()}
     for table, one in _tallies(me):
-        name = SHARED if one.status == "promoted" else one.author
-        held.setdefault(name, Counter())[table] += one.count
+        held.setdefault(rows.namespace_of(one), Counter())[table] += one.count
     found = [{"namespace": k, "total": v.total(), "per_table": v} for k, v in held.items()]
     return {"namespace_count": len(found), "namespaces": found}
 
 
 def _tallies(me: Caller) -> list[tuple[str, Tally]]:
-    filters = {name: value for name, value in rows.within(me).items() if name != "kinds"}
-    counts = me.brain.tally(**filters)
+    counts = me.brain.tally(all_projects=True, include_pending=True, without_tags=PART_TAGS)
     return [
         (name, one) for name, table in TABLES.items() for one in counts if one.kind in table.kinds
     ]

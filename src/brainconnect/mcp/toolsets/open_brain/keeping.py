@@ -11,7 +11,7 @@ from brainconnect.domain.lanes import project_tag
 from brainconnect.domain.noting import spelled_warmth
 from brainconnect.domain.text import choice
 from brainconnect.mcp.caller import Caller, Json, one_of
-from brainconnect.mcp.toolsets.kit import Id, Words, client, words
+from brainconnect.mcp.toolsets.kit import Id, Words, client, in_passing, words
 from brainconnect.mcp.toolsets.open_brain import rows
 from brainconnect.mcp.toolsets.open_brain.rows import (
     KIT,
@@ -91,7 +91,11 @@ def update_entry(
     given = {field: value for field, value in locals().items() if value is not None}
     changes = {field: given[field] for field in given.keys() - {"me", "table", "id", "tags"}}
     shape = TABLES[table := choice(table, "table", TABLES)]
-    old = rows.entry(me, table, id)
+    named = rows.entry(me, table, id)
+    # A second update builds on the first, which has not been reviewed yet.
+    own: Json = rows.within(me, table) | {"replacing": named.id, "client": in_passing(me)}
+    waiting = (one for one in me.brain.entries(**own).entries if one.status == "pending")
+    old = next((one for one in waiting if one.author == rows.own_name(me)), named)
     fields = shape.fields(old.text)
     if foreign := sorted(changes.keys() - fields.keys()):
         raise InvalidRequest(f"{table} has no {foreign[0]}; change one of: {', '.join(fields)}.")
@@ -106,8 +110,8 @@ def update_entry(
         was, now = (project_tag(one["project"] or "") for one in (fields, fields | changes))
         tagged = [tag for tag in tagged if tag != was] + [now] * (now != project_tag(""))
     text = shape.text(fields | changes) if changes else old.text
-    receipt = me.brain.revise(old.id, text, tags=tagged, origin=client(me))
-    is_proposed = old.status == "promoted"
+    receipt = me.brain.revise(old.id, text, tags=tagged, key=person_name or name, origin=client(me))
+    is_proposed = named.status == "promoted"
     return rows.written(receipt, rows.own_name(me)) | {
         "table": table,
         "updated": not (is_proposed or receipt.quarantined or receipt.status == "rejected"),
@@ -182,7 +186,8 @@ def promote_entry(
     """Make a proposal trusted. Call it only when the person has said so of that very entry."""
     _require_reviewer(me)
     choice(target_namespace, "target_namespace", (SHARED, "collab"))
-    found = rows.entry(me, table, id)
+    # Only the very text that the person saw.
+    found = rows.entry(me, table, id, follow=False)
     origin = {
         "source_namespace": rows.namespace_of(found),
         "source_table": table,
@@ -196,7 +201,12 @@ def promote_entry(
     if dry_run:
         return origin | {"status": "dry_run", "id": found.id, "trusted": False}
     [made] = me.brain.promote(found.id, note=reason, reviewer=client(me))
-    outcome = {"id": made.id, "trusted": made.trusted, "warnings": made.warnings}
+    disputes = [
+        f"It opened contradiction {one.id}, so neither side is trusted until a person resolves it."
+        for one in made.contradictions
+        if one.status == "open"
+    ]
+    outcome = {"id": made.id, "trusted": made.trusted, "warnings": [*made.warnings, *disputes]}
     return origin | {"status": "promoted"} | outcome
 
 

@@ -9,6 +9,7 @@ from pydantic import Field
 from brainconnect import InvalidRequest, Lane, LaneNote, LaneReceipt, LaneSummary, NotFound
 from brainconnect.domain import limits
 from brainconnect.domain.lanes import EVENT_TYPES, LANE_STATUSES, project_tag
+from brainconnect.domain.text import choice
 from brainconnect.mcp.caller import Caller, Json, one_of
 from brainconnect.mcp.toolsets.kit import Words, client, words
 from brainconnect.mcp.toolsets.open_brain import rows
@@ -124,7 +125,9 @@ def session_context(
     if not (session_key or channel_id):
         raise InvalidRequest("Name the lane: give a session_key or a channel_id.")
     if not session_key:
-        in_channel = _lanes_with(me, "any", channel_id=channel_id)
+        in_channel = _lanes_with(
+            me, "any", limits.RESULTS, channel_id=channel_id, thread_id=thread_id
+        )
         threads = (one for one in in_channel if _field(one, "thread_id") == (thread_id or None))
         session_key = next((one.name for one in threads), "")
     if session_key:
@@ -242,9 +245,18 @@ def lane_load(
 ) -> Json:
     """List your lanes, the latest to change first."""
     own = rows.require_own(me, namespace)
-    found = _lanes_with(me, status, project=project, agent=agent, channel_id=channel_id)
-    names = [one.name for one in found if session_key in ("", one.name)][:limit]
-    lanes = [lane_row(me.brain.lane(name, limit=1, client=client(me)), own) for name in names]
+    given = {"project": project, "agent": agent, "channel_id": channel_id}
+    names = (
+        [session_key]
+        if session_key
+        else [one.name for one in _lanes_with(me, status, limit, **given)]
+    )
+    wanted = given | {"status": choice(status, "status", LANE_STATUSES)}
+    lanes = []
+    for name in names:
+        with suppress(NotFound):
+            lanes.append(lane_row(me.brain.lane(name, limit=1, client=client(me)), own))
+    lanes = [one for one in lanes if all(value in ("", one[k]) for k, value in wanted.items())]
     return {"lanes": lanes, "count": len(lanes)}
 
 
@@ -320,9 +332,6 @@ def _field(lane: LaneSummary, name: str) -> str | None:
     return None if value is None else str(value)
 
 
-def _lanes_with(me: Caller, status: str, **fields: str) -> list[LaneSummary]:
-    return [
-        lane
-        for lane in me.brain.lanes(status=status, limit=limits.RESULTS)
-        if all(_field(lane, name) == value for name, value in fields.items() if value)
-    ]
+def _lanes_with(me: Caller, status: str, limit: int, **fields: str) -> list[LaneSummary]:
+    given = {name: value for name, value in fields.items() if value}
+    return me.brain.lanes(status=status, metadata=given, limit=limit)

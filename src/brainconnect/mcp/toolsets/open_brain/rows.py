@@ -5,11 +5,12 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from brainconnect import BrainError, Captured, Forbidden, Listed, Listing
+from brainconnect import BrainError, Captured, Forbidden, InvalidRequest, Listed, Listing, Tally
 from brainconnect.domain import labelled, repo_facts
 from brainconnect.domain.entry import TIERS
-from brainconnect.domain.lanes import PART_TAGS
+from brainconnect.domain.lanes import PART_TAGS, THREAD_PREFIX
 from brainconnect.domain.noting import ALTERNATIVES, CONTEXT, DETAILS, LAST_CONTACT, WARMTH, WHY
+from brainconnect.domain.selection import owner_of
 from brainconnect.domain.text import choice, quoted
 from brainconnect.mcp.caller import Caller, Json, one_of
 from brainconnect.mcp.toolsets.kit import RECORDS_NOTE, Id, Kit, client, looked_up
@@ -47,6 +48,8 @@ class Table(NamedTuple):
         return {name: _value(name, spelled) for name, spelled in given.items()}
 
     def text(self, fields: Json) -> str:
+        if len(self.opening) > 1:
+            require_plain_name(fields[self.opening[0]])
         head = ": ".join(filter(None, (_spelled(name, fields.get(name)) for name in self.opening)))
         lines = {label: _spelled(name, fields.get(name)) for name, label in self.labels.items()}
         return labelled.spell(head, lines)
@@ -116,6 +119,13 @@ KIT = Kit(
 )
 
 
+def require_plain_name(name: str) -> None:
+    if ": " in name or "\n" in name.strip():
+        raise InvalidRequest(
+            "A name ends at a colon and a space, or at a line's end; put the rest in another field."
+        )
+
+
 def own_name(me: Caller) -> str:
     return me.identity or me.brain.whoami().name
 
@@ -135,6 +145,7 @@ def within(me: Caller, table: str = "", namespace: str = "") -> Json:
     filters: Json = {
         "all_projects": True,
         "include_pending": namespace != SHARED,
+        "shared_only": namespace == SHARED,
         "without_tags": PART_TAGS,
         "kinds": [kind for one in TABLES.values() for kind in one.kinds],
     }
@@ -144,7 +155,9 @@ def within(me: Caller, table: str = "", namespace: str = "") -> Json:
     if namespace not in ("", "all", SHARED):
         if not me.may("review") and namespace != own_name(me):
             raise Forbidden(f"Only a reviewer reads {quoted(namespace)}; use yours, or {SHARED}.")
-        filters["author"] = namespace
+        filters["owner"] = namespace
+        if namespace != own_name(me):
+            filters["scopes"] = [me.brain.default_scope, f"user:{namespace}"]
     return filters
 
 
@@ -153,7 +166,8 @@ def listed(me: Caller, table: str, namespace: str, query: str = "", **filters: A
 
 
 def entry(me: Caller, table: str, id: Id, namespace: str = "", **filters: Any) -> Listed:
-    return looked_up(me, id, **within(me, table, namespace) | filters)
+    """Open Brain keeps an id through updates, so an old one leads to the latest version."""
+    return looked_up(me, id, **within(me, table, namespace) | {"follow": True} | filters)
 
 
 def table_of(one: Listed) -> str:
@@ -164,8 +178,14 @@ def source_type(one: Listed) -> str:
     return "entity" if repo_facts.TAG in one.tags else _SEARCHABLE[table_of(one)].source_type
 
 
-def namespace_of(one: Listed) -> str:
-    return SHARED if one.trusted else one.author
+def namespace_of(one: Listed | Tally) -> str:
+    is_shared = one.status == "promoted" and not one.scope.startswith("user:")
+    return SHARED if is_shared else owner_of(one.scope, one.author)
+
+
+def creator(one: Listed) -> str:
+    """An imported row's author is whoever imported it."""
+    return one.proposed_by if one.external_id else one.author
 
 
 def standing(one: Listed) -> Json:
@@ -178,16 +198,27 @@ def standing(one: Listed) -> Json:
     }
 
 
+def fields_of(one: Listed) -> Json:
+    fields = _SEARCHABLE[table_of(one)].fields(one.text)
+    if one.kind == "session":
+        # A lane's wrap-up opens with the lane's name, and has its project as a tag alone.
+        opening = f"Lane {(one.thread or '').removeprefix(THREAD_PREFIX)}: "
+        tagged = (tag.removeprefix("project:") for tag in one.tags if tag.startswith("project:"))
+        fields["summary"] = (fields["summary"] or "").removeprefix(opening)
+        fields["project"] = fields["project"] or next(tagged, None)
+    return fields
+
+
 def row(one: Listed) -> Json:
     return {
         **standing(one),
-        **_SEARCHABLE[table_of(one)].fields(one.text),
+        **fields_of(one),
         "tags": one.tags,
         "tier": one.tier,
         "usefulness_score": one.usefulness,
         "access_count": one.times_recalled,
         "last_accessed_at": one.last_recalled_at,
-        "created_by": one.author,
+        "created_by": creator(one),
         "created_at": one.at,
         "updated_at": one.reviewed_at or one.recorded_at,
         "archived_at": None,
@@ -212,7 +243,7 @@ def source_ref(one: Listed) -> Json:
         "source": "brain",
         "type": source_type(one),
         **standing(one),
-        "created_by": one.author,
+        "created_by": creator(one),
         "created_at": one.at,
         "last_updated_at": one.reviewed_at or one.recorded_at,
         "label": one.text.partition("\n")[0][:80],

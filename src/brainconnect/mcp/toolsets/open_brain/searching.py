@@ -86,8 +86,12 @@ def brain_answer(
     namespace: Namespace = "",
 ) -> Json:
     """Answer with numbered excerpts of trusted entries, with citations and known gaps."""
-    filters: Json = rows.within(me, "", namespace) | {"kinds": None, "without_tags": None}
-    if tier or "author" in filters or choice(search_mode, "search_mode", _MODES) != "hybrid":
+    filters: Json = rows.within(me, "", namespace) | {
+        "kinds": None,
+        "without_tags": None,
+        "shared_only": False,
+    }
+    if tier or "owner" in filters or choice(search_mode, "search_mode", _MODES) != "hybrid":
         raise InvalidRequest(
             "An answer is a hybrid search of all that is trusted; leave out tier, namespace and "
             "search_mode, or call search_brain."

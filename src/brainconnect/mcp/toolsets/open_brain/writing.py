@@ -15,6 +15,8 @@ from brainconnect.mcp.toolsets.open_brain import rows
 from brainconnect.mcp.toolsets.open_brain.rows import KIT, TABLES, Namespace
 
 SourceRefs = list[Json | str] | None
+# Of a repository fact, these are kept beside its text.
+_UNREVIEWED = ("source_system", "confidence")
 
 
 class RepoFact(BaseModel):
@@ -97,8 +99,7 @@ def session_load(me: Caller, project: str = "", namespace: Namespace = "") -> Js
     """Get the newest session summary, of a project or of any."""
     tags = project_tag(project) if project.strip() else None
     for newest in rows.listed(me, "sessions", namespace, tags=tags, limit=1).entries:
-        fields = rows.row(newest)
-        return fields | {"project": fields["project"] or project or None}
+        return rows.row(newest)
     raise NotFound("No session is saved for that; call session_save when you stop.")
 
 
@@ -119,6 +120,7 @@ def upsert_person(
 ) -> Json:
     """Propose a contact, or the next version of one. Fields that you leave out are kept."""
     own = rows.require_own(me, namespace)
+    rows.require_plain_name(name)
     known = _people(me, name, True, limits.RESULTS, 0, in_passing(me)) if me.may("read") else []
     receipt = me.brain.add_contact(
         name,
@@ -134,13 +136,6 @@ def upsert_person(
         origin=client(me),
     )
     earlier = [one.id for one in known if one.name.casefold() == name.strip().casefold()]
-    if earlier and not (receipt.repeat or receipt.quarantined):
-        mine: Json = rows.within(me, "relationships", own) | {
-            "refs": earlier,
-            "client": in_passing(me),
-        }
-        for old in (one for one in me.brain.entries(**mine).entries if one.status == "pending"):
-            me.brain.retract(old.id, reason=f"revised as {receipt.candidate_id}", origin=client(me))
     action = "updated" if earlier else "created"
     return rows.written(receipt, own) | {"person_name": echoed(name.strip()), "action": action}
 
@@ -178,7 +173,7 @@ def upsert_repo_fact(me: Caller, metadata: RepoFact, namespace: Namespace = "") 
         tags=[repo_facts.TAG, about["fact_type"]],
         scopes=repo_facts.scope(about),
         source_ref=about["source_url"],
-        metadata={name: about[name] for name in ("source_system", "confidence")},
+        metadata={name: about[name] for name in _UNREVIEWED},
     )
 
 
@@ -202,7 +197,8 @@ def list_repo_facts(
 
 
 def repo_fact_row(one: Listed) -> Json:
-    about = repo_facts.read(one.text) | {"source_url": one.source_ref}
+    given = {name: (one.metadata or {}).get(name) for name in _UNREVIEWED}
+    about = given | repo_facts.read(one.text) | {"source_url": one.source_ref}
     return {**rows.row(one), "entity_type": "repo_fact", "metadata": about}
 
 
@@ -225,6 +221,7 @@ def _logged(
         source_ref=cited(source_refs),
         metadata={"source_refs": source_refs} if source_refs else None,
         origin=client(me),
+        own_copy=True,
     )
     return rows.written(receipt, own) | {"source_refs": echoed(source_refs or [])}
 
@@ -242,7 +239,7 @@ def _upserted(
         receipt = me.brain.revise(waiting[0].id, text, origin=client(me), **fields)
     else:
         fields |= {"kind": kind, "key": key, "scopes": scopes}
-        receipt = me.brain.capture(text, origin=client(me), **fields)
+        receipt = me.brain.capture(text, origin=client(me), own_copy=True, **fields)
     return rows.written(receipt, own) | {"merged": bool(earlier) or receipt.repeat}
 
 
