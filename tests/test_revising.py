@@ -163,7 +163,7 @@ def test_what_was_taken_back_is_no_twin_and_goes_into_no_plan(brain, agent):
     for text in ("The cache is flushed at midnight.", "Cache: the cache is flushed at midnight."):
         episode = agent.capture(text, kind="episode").candidate_id
     first, second = (
-        agent.capture(text).candidate_id for text in (THIRTY, "The API timeout is 30s.")
+        agent.capture(text).candidate_id for text in (THIRTY, "API timeouts are 30 seconds.")
     )
 
     def offered():

@@ -20,12 +20,19 @@ def replaced_by(tx: Transaction, proposal: Entry) -> list[Entry]:
     if proposal.retired:
         return []
     earlier = tx.entry(proposal.replaces) if proposal.replaces else None
-    seen = {proposal.id}
-    while earlier and earlier.superseded_by and earlier.superseded_by not in seen:
-        seen.add(earlier.superseded_by)
-        earlier = tx.entry(earlier.superseded_by)
+    if earlier and earlier.superseded_by and _gave_way_since(tx, earlier, proposal):
+        seen = {proposal.id}
+        while earlier.superseded_by and earlier.superseded_by not in seen:
+            seen.add(earlier.superseded_by)
+            earlier = tx.entry(earlier.superseded_by)
     found = {old.id: old for old in (earlier, tx.key_holder(proposal)) if old and is_current(old)}
     return list(found.values())
+
+
+def _gave_way_since(tx: Transaction, earlier: Entry, proposal: Entry) -> bool:
+    """An edit of a version that was outdated already is its successor's rival, not its heir."""
+    ended, made = last_standing(tx, earlier, "superseded"), last_standing(tx, proposal, "proposed")
+    return ended is not None and made is not None and ended.seq > made.seq
 
 
 def last_standing(tx: Transaction, entry: Entry, action: str) -> Event | None:

@@ -122,10 +122,9 @@ class Proposer:
         for status in ("promoted", "pending"):
             selection = Selection(statuses=(status,), scopes=scopes, kinds=STATEMENT_KINDS)
             near = self.ledger.finder.sharing_words(tx, new, selection, _NEIGHBOURS)
-            for old in tx.entries_by_id(near).values():
+            for old in tx.admitted(near, selection).values():
                 says_it = _echoes if is_echo else same_statement
-                is_seen = selection.admits(old) and self._could_know(old, new)
-                if is_seen and says_it(old.text, new.text):
+                if self._could_know(old, new) and says_it(old.text, new.text):
                     return True
         return False
 
