@@ -295,3 +295,32 @@ def test_a_new_title_brings_back_nothing_that_a_person_rejected_or_reworded(brai
     brain.edit(2, "Lunch is at one.")
     brain.import_path(write("notes.md", "# House style" + body), promote=True)
     assert [claim.text for claim in brain.claims()] == ["Lunch is at one."]
+
+
+@pytest.mark.parametrize("title", ["Net", "Net" + " and more" * 30], ids=["short", "long"])
+def test_the_items_under_one_heading_contradict_only_by_their_own_words(brain, title):
+    manual = f"""# {title}
+
+## `connect(host, callback)`
+
+- `host` {{string}}
+- `callback` {{Function}}
+
+## Links
+
+- <https://example.org/guide>
+- <https://example.org/faq>
+
+## Limits
+
+- The API timeout is 30 seconds.
+- The API timeout is 60 seconds.
+"""
+    brain.import_path(write("net.md", manual), promote=True)
+    assert [(one.claim_a, one.claim_b) for one in brain.contradictions()] == [(5, 6)]
+
+
+def test_a_value_under_the_same_heading_of_another_file_is_a_rival(brain):
+    for name, port in (("AGENTS.md", 3000), ("CLAUDE.md", 4000)):
+        brain.import_path(write(name, f"# Dev server\n\n## Port\n\n{port}"), promote=True)
+    assert len(brain.contradictions()) == 1

@@ -24,6 +24,9 @@ RECOMMENDATIONS: tuple[Recommendation, ...] = get_args(Recommendation)
 ContradictionStatus = Literal["open", "resolved", "false_positive", "withdrawn"]
 CONTRADICTION_STATUSES: tuple[ContradictionStatus, ...] = get_args(ContradictionStatus)
 
+# Characters of a passage's heading that its citation keeps.
+LONGEST_HEADING = 200
+
 
 @record
 class Entry:

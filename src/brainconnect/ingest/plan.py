@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from brainconnect.domain import times
 from brainconnect.domain.actor import Actor
-from brainconnect.domain.entry import Entry
+from brainconnect.domain.entry import LONGEST_HEADING, Entry
 from brainconnect.domain.errors import Forbidden, InvalidRequest
 from brainconnect.domain.reports import Remark
 from brainconnect.domain.scope import parse_scope
@@ -166,7 +166,7 @@ def _draft(document: Document, passage: Passage, scope: str, screen: Screen) -> 
         at=passage.at,
         external_id=passage.external_id,
         thread=passage.thread,
-        heading=passage.heading and passage.heading[:200],
+        heading=passage.heading and passage.heading[:LONGEST_HEADING],
         pointer=f"{document.name}:{passage.line}" if passage.line else document.name,
         screen=screen,
     )

@@ -10,7 +10,7 @@ from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.noting import DECISION_LABELS
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import state
+from brainconnect.ledger import siblings, state
 from brainconnect.ledger.compare import RELATED, Comparison, compare
 from brainconnect.ledger.journal import Journal
 from brainconnect.search.finder import Finder
@@ -46,7 +46,13 @@ def nearby(
     if by_meaning:
         ids = list(dict.fromkeys(finder.close_in_meaning(tx, entry, selection, _COMPARED) + ids))
     others = tx.admitted(ids, selection)
-    return [Nearby(others[i], judge(others[i], entry)) for i in ids if i in others]
+    found = [Nearby(others[i], judge(others[i], entry)) for i in ids if i in others]
+    return [
+        Nearby(other, RELATED)
+        if comparison.verdict == "conflict" and siblings.only_share_a_frame(tx, other, entry)
+        else Nearby(other, comparison)
+        for other, comparison in found
+    ]
 
 
 def disagreeing(journal: Journal, entry: Entry, status: Status) -> list[Entry]:
