@@ -304,7 +304,8 @@ def test_the_items_under_one_heading_contradict_only_by_their_own_words(brain, t
 ## `connect(host, callback)`
 
 - `host` {{string}}
-- `callback` {{Function}}
+- `port` {{number}}
+- `callback` {{Function}} Called once the socket has connected to the host.
 
 ## Links
 
@@ -317,7 +318,8 @@ def test_the_items_under_one_heading_contradict_only_by_their_own_words(brain, t
 - The API timeout is 60 seconds.
 """
     brain.import_path(write("net.md", manual), promote=True)
-    assert [(one.claim_a, one.claim_b) for one in brain.contradictions()] == [(5, 6)]
+    [only] = brain.contradictions()
+    assert all("timeout" in brain.claim(side).text for side in (only.claim_a, only.claim_b))
 
 
 def test_a_value_under_the_same_heading_of_another_file_is_a_rival(brain):
