@@ -6,7 +6,7 @@ import pytest
 import time_machine
 from huggingface_hub import constants
 from servers import Served
-from support import EVERYWHERE, IS_THOROUGH, Cli, EmbeddingServer, configure, require
+from support import Cli, EmbeddingServer, configure, require
 
 from brainconnect import Brain
 from devtools import postgres
@@ -30,20 +30,6 @@ def pytest_generate_tests(metafunc):
         mark = metafunc.definition.get_closest_marker("ledgers")
         kinds = mark.args if mark else ("sqlite", "postgres")
         metafunc.parametrize("database", kinds, indirect=True)
-
-
-def pytest_collection_modifyitems(items):
-    """Behind a server, a table's first case stands for the rest, which run on both databases."""
-    first_cases = {}
-
-    def is_repeat(item):
-        ledger = item.callspec.params.get("database") if hasattr(item, "callspec") else None
-        if ledger != "server" or item.get_closest_marker("ledgers") != EVERYWHERE.mark:
-            return False
-        return first_cases.setdefault(item.function, item) is not item
-
-    if not IS_THOROUGH:
-        items[:] = [item for item in items if not is_repeat(item)]
 
 
 @pytest.fixture(autouse=True)

@@ -49,7 +49,7 @@ def test_it_describes_every_route_and_the_server_keeps_to_it(brain, database):
         assert {f"/v1/{name}" for name, one in OPERATIONS.items() if one.effect != "local"} < paths
         assert len([path for path in paths if not path.startswith("/v1/")]) == 8
         # This phase tries the parsing of requests, which no database and no operation changes.
-        if IS_THOROUGH and database == "postgres":
+        if database == "postgres":
             fuzz(server, token, "examples,coverage", "--include-path-regex", _OF_EVERY_SHAPE)
         # These go last, since the fuzzer finds its own token's name and uses it.
         fuzz(server, token, "fuzzing", "--exclude-path-regex", "(rotate|revoke)_token")

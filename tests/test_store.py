@@ -10,18 +10,7 @@ from datetime import timedelta
 import apsw
 import pytest
 from servers import eventually
-from support import (
-    ANY_DATABASE,
-    COMMAND,
-    SIXTY,
-    SQLITE,
-    THIRTY,
-    recalled,
-    sql,
-    store,
-    write,
-    write_rows,
-)
+from support import COMMAND, SIXTY, SQLITE, THIRTY, recalled, sql, store, write, write_rows
 
 from brainconnect import BackendError, Brain, StateConflict, Where
 
@@ -70,7 +59,6 @@ def test_many_processes_create_and_write_one_ledger_at_once():
         assert brain.doctor().ok
 
 
-@ANY_DATABASE
 def test_reads_and_writes_get_through_during_a_long_import(brain):
     store(brain, THIRTY)
     rows = [{"text": f"Turn {n} of the chat.", "kind": "episode"} for n in range(6_000)]
