@@ -180,5 +180,5 @@ def test_a_searxng_that_does_not_answer_in_json_is_explained(site, status, cause
 
 def test_with_no_way_to_search_both_are_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ddgs", None)
-    with pytest.raises(InvalidRequest, match=r"searxng_url.*uv tool install .\.\[search\]"):
+    with pytest.raises(InvalidRequest, match=r'searxng_url.*uv tool install "\.\[search\]"'):
         websearch.search("a", 5, IntakeSettings())

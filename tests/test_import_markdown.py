@@ -326,3 +326,19 @@ def test_a_value_under_the_same_heading_of_another_file_is_a_rival(brain):
     for name, port in (("AGENTS.md", 3000), ("CLAUDE.md", 4000)):
         brain.import_path(write(name, f"# Dev server\n\n## Port\n\n{port}"), promote=True)
     assert len(brain.contradictions()) == 1
+
+
+def test_the_items_after_one_lead_in_are_not_rivals(brain):
+    options = """# Net
+
+## Connecting
+
+For TCP connections, available `options` are:
+
+* `family` {number}: Version of IP stack. Must be `4`, `6`, or `0`. Default: `0`.
+* `host` {string} Host the socket should connect to. Default: `'localhost'`.
+* `keepAlive` {boolean} If set to `true`, it keeps an idle socket open. Default: `false`.
+""" + "".join(f"* `retry{n}` {{number}} {'It waits a while. ' * 12}\n" for n in range(8))
+    brain.import_path(write("net.md", options), promote=True)
+    assert sum("available `options` are:\n" in one.text for one in brain.claims()) > 2
+    assert brain.contradictions() == []

@@ -165,7 +165,7 @@ def test_other_targets_are_refused(fake_youtube, target, cause):
 
 def test_a_recording_without_the_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx_asr", None)
-    with pytest.raises(InvalidRequest, match=r"uv tool install .\.\[media\]"):
+    with pytest.raises(InvalidRequest, match=r'uv tool install "\.\[media\]"'):
         transcribe(write("a.mp3", "sound"))
 
 

@@ -46,13 +46,16 @@ def nearby(
     if by_meaning:
         ids = list(dict.fromkeys(finder.close_in_meaning(tx, entry, selection, _COMPARED) + ids))
     others = tx.admitted(ids, selection)
-    found = [Nearby(others[i], judge(others[i], entry)) for i in ids if i in others]
     return [
-        Nearby(other, RELATED)
-        if comparison.verdict == "conflict" and siblings.only_share_a_frame(tx, other, entry)
-        else Nearby(other, comparison)
-        for other, comparison in found
+        Nearby(others[i], _judge_with_sources(tx, others[i], entry)) for i in ids if i in others
     ]
+
+
+def _judge_with_sources(tx: Transaction, old: Entry, new: Entry) -> Comparison:
+    comparison = judge(old, new)
+    if comparison.verdict == "conflict" and siblings.only_share_a_frame(tx, old, new):
+        return RELATED
+    return comparison
 
 
 def disagreeing(journal: Journal, entry: Entry, status: Status) -> list[Entry]:
