@@ -6,6 +6,7 @@ from pathlib import Path
 from brainconnect.domain import times
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.reminders import Glance
+from brainconnect.ledger.reach import within
 from brainconnect.store.base import Store
 from brainconnect.store.opening import open_store
 
@@ -30,9 +31,8 @@ def at_a_glance(database: Path | str) -> Glance:
 
 
 def counted(store: Store, scopes: tuple[str, ...] | None) -> Glance:
-    within = {"everywhere": int(scopes is None), "scopes": scopes or ()}
     with store.read() as tx:
         [(projects, waiting)] = tx.rows(
-            "count_at_a_glance", **within, kinds=STATEMENT_KINDS, now=times.now()
+            "count_at_a_glance", **within(scopes), kinds=STATEMENT_KINDS, now=times.now()
         )
     return Glance(projects=projects, waiting=waiting)

@@ -57,6 +57,11 @@ class Actor:
         """The only scopes of which this caller may learn anything, or None for all."""
         return (*self.scopes, GLOBAL, self.own_scope) if self.scopes else None
 
+    @property
+    def conversation_authors(self) -> tuple[str, ...] | None:
+        """Whose conversations this caller may read, or None for everyone's."""
+        return None
+
     def sees(self, scope: str) -> bool:
         return self.visible_scopes is None or scope in self.visible_scopes
 

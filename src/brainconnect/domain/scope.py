@@ -6,6 +6,9 @@ from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.text import label, quoted
 
 GLOBAL = "global"
+PERSONAL = "user:"
+# In a list of scopes, this stands for every scope that is not personal. No entry can have it.
+SHARED = "*"
 SCOPE_TYPES = (
     "user",
     "project",
@@ -36,6 +39,15 @@ class Scope:
 
     def __str__(self) -> str:
         return f"{self.scope_type}:{self.scope_id}" if self.scope_id else self.scope_type
+
+
+def is_personal(scope: str) -> bool:
+    return scope.startswith(PERSONAL)
+
+
+def is_among(scope: str, scopes: tuple[str, ...] | None) -> bool:
+    """Whether a list of scopes covers this one. `None` covers them all."""
+    return scopes is None or scope in scopes or (SHARED in scopes and not is_personal(scope))
 
 
 def parse_scope(value: str | Scope) -> str:

@@ -1,7 +1,10 @@
 """Which entries a read may see."""
 
 from brainconnect.domain.entry import Confidence, Entry, Status
+from brainconnect.domain.kinds import KINDS
+from brainconnect.domain.lanes import THREAD_PREFIX
 from brainconnect.domain.records import record
+from brainconnect.domain.scope import PERSONAL, is_among, is_personal
 
 # Before a client's name in the recall log: it was shown the entry, which is no sign of use.
 LISTED = "listed:"
@@ -25,8 +28,10 @@ class Selection:
     valid_at: str | None = None
     # Admit versions that a successor ended, though they are not valid at `valid_at`.
     with_replaced: bool = False
-    # Admit pending entries by this author alone.
+    # Admit only the pending entries that this name wrote, or that are in its personal scope.
     pending_author: str | None = None
+    # Admit the conversations of these authors alone.
+    conversations_of: tuple[str, ...] | None = None
     # Proposals that were taken back. Only the store can tell them, and an author never gets them.
     with_withdrawn: bool = False
     with_quarantined: bool = False
@@ -43,7 +48,7 @@ class Selection:
     dated_until: str | None = None
 
     def covers(self, scope: str) -> bool:
-        return self.scopes is None or scope in self.scopes
+        return is_among(scope, self.scopes)
 
     def admits(self, entry: Entry) -> bool:
         pending = entry.status == "pending"
@@ -59,7 +64,8 @@ class Selection:
                 or entry.valid_at(self.valid_at)
                 or (self.with_replaced and replaced)
             )
-            and (self.pending_author is None or not pending or entry.author == self.pending_author)
+            and (self.pending_author is None or not pending or is_own(entry, self.pending_author))
+            and not is_others_conversation(entry, self.conversations_of)
             and (self.with_quarantined or not entry.withheld)
             and self._describes(entry)
         )
@@ -79,9 +85,26 @@ class Selection:
         )
 
 
+def is_own(entry: Entry, name: str) -> bool:
+    """Whether an entry was written by this name, or is in its personal scope."""
+    return entry.author == name or entry.scope == PERSONAL + name
+
+
+def is_others_conversation(entry: Entry, authors: tuple[str, ...] | None) -> bool:
+    """Whether an entry is an unreviewed episode or session that none of these authors owns.
+
+    A lane is no conversation: it is written to be handed on, which takes a reviewer.
+    """
+    if authors is None or KINDS[entry.kind].statement or entry.verified_seq:
+        return False
+    if is_personal(entry.scope) or (entry.thread or "").startswith(THREAD_PREFIX):
+        return False
+    return entry.author not in authors
+
+
 def owner_of(scope: str, author: str) -> str:
     """An entry in `user:NAME` is NAME's, whoever imported it."""
-    return scope.removeprefix("user:") if scope.startswith("user:") else author
+    return scope.removeprefix(PERSONAL) if is_personal(scope) else author
 
 
 def _wording(entry: Entry) -> str:

@@ -6,7 +6,7 @@ from brainconnect.domain.document import Document
 from brainconnect.domain.entry import Contradiction, Entry
 from brainconnect.domain.errors import Forbidden, NotFound
 from brainconnect.domain.event import Event
-from brainconnect.domain.scope import GLOBAL
+from brainconnect.domain.scope import GLOBAL, SHARED
 from brainconnect.store.transaction import Transaction, no_such_entry
 
 
@@ -74,8 +74,9 @@ def contradictions(
 
 
 def within(scopes: tuple[str, ...] | None) -> dict[str, object]:
-    """The parameters of `:everywhere = 1 OR scope IN :scopes`."""
-    return {"everywhere": int(scopes is None), "scopes": scopes or ()}
+    """The parameters of `{within COLUMN}` in a statement."""
+    named = scopes or ()
+    return {"everywhere": int(scopes is None), "all_shared": int(SHARED in named), "scopes": named}
 
 
 def sees_entry(tx: Transaction, actor: Actor, entry_id: int) -> bool:

@@ -2,6 +2,7 @@
 
 Parameters are `:name`. `IN :name` takes a list, which each driver spells in its own way.
 `{entry}` and the like stand for a record's columns, and `{selection}` for a caller's filter.
+`{within COLUMN}` tests a column against the scopes that `reach.within` gives as parameters.
 """
 
 import json
@@ -12,6 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from brainconnect.domain.entry import Entry
+from brainconnect.domain.kinds import STATEMENT_KINDS
+from brainconnect.domain.lanes import THREAD_PREFIX
+from brainconnect.domain.scope import PERSONAL, SHARED
 from brainconnect.domain.selection import LISTED, Selection
 
 ENTRY_COLUMNS = tuple(field.name for field in fields(Entry))
@@ -23,6 +27,13 @@ _RETRACTIONS = (
 _TAKEN_BACK = _RETRACTIONS.format("r.actor = t.actor AND r.seq > t.seq")
 # Out of the queue too, since nobody else has proposed it either.
 _WITHDRAWN = _RETRACTIONS.format("(r.actor <> t.actor OR r.seq > t.seq)")
+_IS_SHARED = f"substr({{0}}, 1, {len(PERSONAL)}) <> '{PERSONAL}'"
+_WITHIN = f"(:everywhere = 1 OR {{0}} IN :scopes OR (:all_shared = 1 AND {_IS_SHARED}))"
+_OTHERS_CONVERSATION = (
+    f"(NOT (e.kind IN :statement_kinds) AND e.verified_seq = 0 AND {_IS_SHARED.format('e.scope')} "
+    f"AND substr(coalesce(e.thread, ''), 1, {len(THREAD_PREFIX)}) <> '{THREAD_PREFIX}' "
+    "AND NOT (e.author IN :conversations_of))"
+)
 _FRAGMENTS = {
     "{entry}": ", ".join(f"e.{column}" for column in ENTRY_COLUMNS),
     "{document}": (
@@ -63,6 +74,7 @@ def statements() -> dict[str, str]:
         sql = file.read_text(encoding="utf-8")
         for placeholder, fragment in _FRAGMENTS.items():
             sql = sql.replace(placeholder, fragment)
+        sql = re.sub(r"\{within ([\w.]+)\}", lambda named: _WITHIN.format(named[1]), sql)
         found.update(_STATEMENT.findall(sql))
     return found
 
@@ -71,7 +83,9 @@ def selection_sql(selection: Selection) -> tuple[str, dict[str, Any]]:
     """Spell `Selection.admits` as a condition on `entries e`, with its parameters."""
     conditions = ["e.status IN :statuses"]
     parameters = dict(vars(selection))
-    if selection.scopes is not None:
+    if selection.scopes is not None and SHARED in selection.scopes:
+        conditions.append(f"(e.scope IN :scopes OR {_IS_SHARED.format('e.scope')})")
+    elif selection.scopes is not None:
         conditions.append("e.scope IN :scopes")
     if selection.kinds is not None:
         conditions.append("e.kind IN :kinds")
@@ -91,10 +105,14 @@ def selection_sql(selection: Selection) -> tuple[str, dict[str, Any]]:
             valid = f"({valid} OR e.status = 'superseded' OR e.superseded_by IS NOT NULL)"
         conditions.append(valid)
     if selection.pending_author is not None:
-        own = f"e.author = :pending_author AND e.id NOT IN {_TAKEN_BACK}"
-        conditions.append(f"(e.status <> 'pending' OR ({own}))")
+        own = "(e.author = :pending_author OR e.scope = :pending_scope)"
+        conditions.append(f"(e.status <> 'pending' OR ({own} AND e.id NOT IN {_TAKEN_BACK}))")
+        parameters["pending_scope"] = PERSONAL + selection.pending_author
     elif "pending" in selection.statuses and not selection.with_withdrawn:
         conditions.append(f"(e.status <> 'pending' OR e.id NOT IN {_WITHDRAWN})")
+    if selection.conversations_of is not None:
+        conditions.append(f"NOT {_OTHERS_CONVERSATION}")
+        parameters["statement_kinds"] = STATEMENT_KINDS
     for n, tag in enumerate(selection.without_tags):
         conditions.append(f"replace(e.tags, :without_{n}, '') = e.tags")
         parameters[f"without_{n}"] = json.dumps(tag)

@@ -39,9 +39,9 @@ ORDER BY u.entry_id DESC LIMIT :limit;
 SELECT
     (SELECT count(*) FROM entries e
         WHERE e.status = 'promoted' AND e.kind = 'project'
-          AND (:everywhere = 1 OR e.scope IN :scopes)
+          AND {within e.scope}
           AND (e.valid_from IS NULL OR e.valid_from <= :now)
           AND (e.valid_until IS NULL OR e.valid_until > :now)),
     (SELECT count(*) FROM entries
-        WHERE status = 'pending' AND kind IN :kinds AND (:everywhere = 1 OR scope IN :scopes)
+        WHERE status = 'pending' AND kind IN :kinds AND {within scope}
           AND id NOT IN {withdrawn});

@@ -23,11 +23,11 @@ ON CONFLICT DO NOTHING;
 
 -- name: challenged_entries
 SELECT DISTINCT c.entry_id FROM challenges c JOIN entries e ON e.id = c.proposal_id
-WHERE c.entry_id IN :ids AND e.status = 'pending' AND (:everywhere = 1 OR e.scope IN :scopes)
+WHERE c.entry_id IN :ids AND e.status = 'pending' AND {within e.scope}
   AND e.id NOT IN {withdrawn};
 
 -- name: open_contradictions_within
 SELECT c.id, c.claim_a, c.claim_b, c.status FROM contradictions c
 JOIN entries a ON a.id = c.claim_a JOIN entries b ON b.id = c.claim_b
-WHERE c.status = 'open' AND (:everywhere = 1 OR (a.scope IN :scopes AND b.scope IN :scopes))
+WHERE c.status = 'open' AND {within a.scope} AND {within b.scope}
 ORDER BY c.id;

@@ -11,7 +11,7 @@ INSERT INTO documents (
 SELECT {document} WHERE d.source_id IN :ids;
 
 -- name: documents_by_status
-SELECT {document} WHERE s.status IN :statuses AND (:everywhere = 1 OR d.scope IN :scopes)
+SELECT {document} WHERE s.status IN :statuses AND {within d.scope}
 ORDER BY s.id LIMIT :limit;
 
 -- name: document_at
@@ -75,7 +75,7 @@ SELECT t.passage_id, t.term FROM passage_terms t
 JOIN passages p ON p.id = t.passage_id
 JOIN documents d ON d.source_id = p.source_id JOIN sources s ON s.id = p.source_id
 WHERE t.term IN :terms AND p.withheld = 0 AND s.status IN ('new', 'extracted')
-  AND (:everywhere = 1 OR d.scope IN :scopes);
+  AND {within d.scope};
 
 -- name: add_draft
 INSERT INTO drafts (entry_id, source_id, confidence, created)
@@ -111,7 +111,7 @@ SELECT 1 FROM escalations WHERE source_id = :id AND status = 'open';
 -- name: escalations
 SELECT x.id, x.source_id, s.title, x.reason, x.status, x.proposal FROM escalations x
 JOIN documents d ON d.source_id = x.source_id JOIN sources s ON s.id = x.source_id
-WHERE (:everywhere = 1 OR d.scope IN :scopes) ORDER BY x.id;
+WHERE {within d.scope} ORDER BY x.id;
 
 -- name: set_escalation
 UPDATE escalations SET status = :status, proposal = :proposal WHERE id = :id;
@@ -128,7 +128,7 @@ ON CONFLICT (kind, scope, name) DO UPDATE SET claims = excluded.claims, model = 
 
 -- name: writeups
 SELECT kind, scope, name, claims, model, created_at, description, body FROM writeups
-WHERE :everywhere = 1 OR scope IN :scopes ORDER BY kind, scope, name;
+WHERE {within scope} ORDER BY kind, scope, name;
 
 -- After `blank_sources_of`, these remove all else that held a blanked document's text.
 -- name: erase_passage_terms

@@ -13,7 +13,7 @@ SELECT e.author, e.proposed_by,
     )),
     count(*) FILTER (WHERE e.status = 'pending' AND e.id NOT IN {withdrawn})
 FROM entries e
-WHERE replace(:kinds, e.kind, '') <> :kinds AND (:everywhere = 1 OR e.scope IN :scopes)
+WHERE replace(:kinds, e.kind, '') <> :kinds AND {within e.scope}
   AND NOT (e.proposed_by_type = 'human' AND EXISTS (
         SELECT 1 FROM citations c WHERE c.entry_id = e.id AND c.evidence_type = 'derived'
     ))
@@ -24,14 +24,16 @@ SELECT substr(v.at, 1, 10),
     count(*) FILTER (WHERE v.detail LIKE :entering) - count(*) FILTER (WHERE v.detail LIKE :leaving)
 FROM events v
 WHERE v.at >= :since AND v.action <> 'proposed' AND +v.entry_id IS NOT NULL
-  AND (:everywhere = 1 OR (SELECT scope FROM entries WHERE id = v.entry_id) IN :scopes)
+  AND (:everywhere = 1 OR EXISTS (
+    SELECT 1 FROM entries e WHERE e.id = v.entry_id AND {within e.scope}
+  ))
 GROUP BY 1;
 
 -- name: disputes_of_each_side
 SELECT substr(v.at, 1, 10), v.contradiction_id, v.action, e.id
 FROM contradictions c CROSS JOIN events v CROSS JOIN entries e
 WHERE v.contradiction_id = c.id AND e.id IN (c.claim_a, c.claim_b)
-  AND (:everywhere = 1 OR e.scope IN :scopes)
+  AND {within e.scope}
 ORDER BY v.seq;
 
 -- name: most_recalled

@@ -24,7 +24,7 @@ SELECT e.id, e.scope, e.status, e.superseded_by FROM entries e WHERE e.id IN :id
 -- name: captured_repeats_since
 SELECT v.entry_id, count(*), max(v.at) FROM events v CROSS JOIN entries e
 WHERE v.action = 'repeated' AND v.at >= :since AND e.id = +v.entry_id AND e.kind IN :kinds
-  AND (:everywhere = 1 OR e.scope IN :scopes)
+  AND {within e.scope}
   AND (:is_reviewer = 1 OR e.verified_seq > 0 OR e.author = :author)
   AND NOT (v.detail IN :bulk)
   AND EXISTS (
@@ -40,7 +40,7 @@ GROUP BY v.entry_id;
 -- name: useful_since
 SELECT f.entry_id, count(*), max(v.at) FROM feedback f CROSS JOIN events v CROSS JOIN entries e
 WHERE f.verdict = 'useful' AND v.seq = f.seq AND e.id = f.entry_id AND v.at >= :since
-  AND (:everywhere = 1 OR e.scope IN :scopes)
+  AND {within e.scope}
   AND (:is_reviewer = 1 OR e.verified_seq > 0 OR e.author = :author)
   AND NOT EXISTS (SELECT 1 FROM events u WHERE u.undoes = f.seq)
   AND EXISTS (
@@ -59,7 +59,7 @@ FROM events v WHERE v.action = 'superseded' ORDER BY v.seq;
 -- name: recalls_of_corrections
 SELECT e.id, r.day, max(r.last_at) FROM entries e CROSS JOIN recalls r
 WHERE e.id IN :ids AND r.entry_id = e.id AND r.day >= :first_day AND r.client <> :listing
-  AND e.kind IN :kinds AND (:everywhere = 1 OR e.scope IN :scopes)
+  AND e.kind IN :kinds AND {within e.scope}
   AND (:is_reviewer = 1 OR e.verified_seq > 0 OR e.author = :author)
   AND e.proposed_by <> :scanner
   AND NOT (e.replaces IS NOT NULL AND e.proposed_by_type <> 'human'
@@ -71,12 +71,12 @@ SELECT e.id FROM entries e WHERE e.id IN :ids AND {selection};
 
 -- name: events_since
 SELECT count(*), min(v.at) FROM events v CROSS JOIN entries e
-WHERE v.at >= :since AND e.id = +v.entry_id AND (:everywhere = 1 OR e.scope IN :scopes)
+WHERE v.at >= :since AND e.id = +v.entry_id AND {within e.scope}
   AND (:is_reviewer = 1 OR e.verified_seq > 0 OR e.author = :author);
 
 -- name: recalls_since
 SELECT coalesce(sum(r.times), 0), count(DISTINCT r.entry_id), count(DISTINCT r.day), min(r.day)
 FROM recalls r CROSS JOIN entries e
 WHERE r.day >= :first_day AND r.client <> :listing AND e.id = r.entry_id
-  AND (:everywhere = 1 OR e.scope IN :scopes)
+  AND {within e.scope}
   AND (:is_reviewer = 1 OR e.verified_seq > 0 OR e.author = :author);

@@ -13,7 +13,7 @@ SELECT 1 FROM sources WHERE id = :id;
 
 -- name: source_within_reach
 SELECT 1 FROM citations c JOIN entries e ON e.id = c.entry_id
-WHERE c.source_id = :id AND (:everywhere = 1 OR e.scope IN :scopes)
+WHERE c.source_id = :id AND {within e.scope}
   AND (:is_reviewer = 1 OR e.author = :author OR (e.verified_seq > 0 AND c.reviewed = 1))
 LIMIT 1;
 

@@ -11,7 +11,7 @@ SELECT t.mark, t.entry_id, t.source_id, t.owed FROM turns t
 WHERE t.owed > 0 AND (
     SELECT count(*) FROM entries e
     WHERE e.id = t.entry_id AND e.author = :author AND e.status IN ('pending', 'promoted')
-      AND (:everywhere = 1 OR e.scope IN :scopes)
+      AND {within e.scope}
 ) > 0
 ORDER BY t.entry_id;
 
