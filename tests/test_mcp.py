@@ -160,7 +160,6 @@ async def test_an_agent_proposes_and_reports_but_cannot_decide(brain):
             text=SIXTY,
             harness="Codex",
             scopes=["repo:a"],
-            status="trusted",
         )
         assert (receipt["accepted"], receipt["status"], receipt["origin"]) == (
             True,
@@ -211,9 +210,9 @@ async def test_a_review_client_decides_but_never_reads_or_lifts_quarantine(brain
             "global",
             "ann",
         )
-        refusal = await call(
-            client, "brain_promote", candidate_id=3, override_reason="x", **arguments
-        )
+        override = await call(client, "brain_promote", candidate_id=3, override_reason="x")
+        assert "Unknown argument 'override_reason'" in override["error"]
+        refusal = await call(client, "brain_promote", candidate_id=3, **arguments)
         assert refusal["code"] == "safety_refused"
         rejected = await call(
             client, "brain_reject", candidate_id="3", reviewer="ann", reason="No."
@@ -272,7 +271,7 @@ def test_standard_output_is_only_the_protocol_on_a_noisy_first_run(with_model):
         surrogate = server.ask(
             "tools/call", {"name": "brain_capture", "arguments": {"text": "\ud800"}}
         )
-        assert "error" in json.dumps(surrogate)
+        assert "half an emoji" in surrogate["result"]["structuredContent"]["error"]
         server.stdin.close()
         assert (server.stdout.read(), server.wait()) == (b"", 0)
 

@@ -155,7 +155,7 @@ def test_sessions_and_people_have_one_waiting_version(brain, ann):
     )
     assert ann.list_recent(table="sessions")["total_count"] == 2
     assert ann.session_load()["summary"] == "Elsewhere."
-    assert ann.refusal("session_load", project="None")["code"] == "not_found"
+    assert ann.refusal("session_load", project="Unknown")["code"] == "not_found"
 
     assert (
         ann.upsert_person(name="Mina Park", context="Leads billing.", warmth=3)["action"]

@@ -14,6 +14,7 @@ from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.refs import Ref
 from brainconnect.domain.results import Decided, Dispute
 from brainconnect.domain.scope import Scope, parse_scope
+from brainconnect.domain.tags import parse_tags
 from brainconnect.domain.text import choice
 from brainconnect.ledger import (
     anchor_review,
@@ -113,7 +114,7 @@ class Deciding(Anchoring):
     @operation("review", "writes")
     def retag(self, ref: Ref, tags: Many[str], *, reviewer: str | None = None) -> Decided:
         """Replace an entry's tags."""
-        cleaned = drafts.masked_tags(several(tags))
+        cleaned = drafts.masked_tags(parse_tags(several(tags)))
         return self._decide([ref], lambda j, e: review.retag(j, e, cleaned), reviewer, None)[0]
 
     @operation("review", "writes")

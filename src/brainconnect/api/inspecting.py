@@ -13,6 +13,7 @@ from brainconnect.domain.records import record
 from brainconnect.domain.results import Candidate, ClaimDetail, Dispute
 from brainconnect.domain.scope import parse_scope
 from brainconnect.domain.selection import Selection
+from brainconnect.domain.tags import parse_tag_filter
 from brainconnect.ledger import details, queue, reach
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
@@ -170,8 +171,7 @@ def _selection(actor: Actor, where: Where, status: str | None, kinds: Iterable[s
         scopes=tuple(actor.require_scope(parse_scope(scope)) for scope in several(where.scopes))
         or actor.visible_scopes,
         kinds=tuple(text.choice(kind, "kind", KINDS) for kind in several(where.kinds) or kinds),
-        tags=tuple(text.required(tag, "tag", limits.LABEL_BYTES) for tag in several(where.tags))
-        or None,
+        tags=parse_tag_filter(several(where.tags)) or None,
         with_quarantined=True,
     )
 

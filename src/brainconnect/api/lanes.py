@@ -25,6 +25,7 @@ from brainconnect.domain.lanes import (
 from brainconnect.domain.reminders import HANDOFF_TAG
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.selection import LISTED
+from brainconnect.domain.tags import parse_tags
 from brainconnect.domain.text import choice, label, required
 from brainconnect.ledger import drafts
 from brainconnect.safety.screen import Screen
@@ -165,7 +166,7 @@ class Lanes(Proposing):
         )
         summary = required(summary, "summary", limits.ENTRY_BYTES)
         text = lanes.spelled_wrap_up(view.name, summary, lists)
-        others = [tag for tag in several(tags) if tag not in PART_TAGS]
+        others = [tag for tag in parse_tags(several(tags)) if tag not in PART_TAGS]
         wrap_up = draft(view, by, "session", text, [HANDOFF_TAG, *others], source_ref=source_ref)
         with self._ledger.writing(self._actor) as journal:
             writer = LaneWriter(journal, view, by)

@@ -15,6 +15,7 @@ from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.listing import Listing, Rivalry, Tally, Usage
 from brainconnect.domain.refs import Ref
 from brainconnect.domain.selection import LISTED, Selection
+from brainconnect.domain.tags import parse_tag_filter
 from brainconnect.ledger import listing, recall, visible
 from brainconnect.ledger.reach import within
 from brainconnect.search.finder import Mode
@@ -63,7 +64,7 @@ class Listings(Reading):
         """
         selection = replace(
             self._readable(scopes, all_projects, include_pending, kinds, without_tags),
-            tags=_labels(tags),
+            tags=_labels(parse_tag_filter(several(tags))),
             holding=_parts(holding),
             only_owner=text.label(owner, "owner"),
             only_replacing=None if replacing is None else references.entry_id(replacing),
@@ -189,7 +190,8 @@ class Listings(Reading):
             kinds=tuple(text.choice(kind, "kind", KINDS) for kind in several(kinds)) or None,
             include_pending=include_pending,
         )
-        return replace(selection, without_tags=_labels(without_tags) or ())
+        excluded = _labels(parse_tag_filter(several(without_tags)))
+        return replace(selection, without_tags=excluded or ())
 
 
 def _labels(values: Many[str] | None) -> tuple[str, ...] | None:

@@ -16,7 +16,8 @@ from brainconnect.domain.noting import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
 from brainconnect.domain.preferences import SEEDED_TAG
 from brainconnect.domain.projects import project_name
 from brainconnect.domain.results import Captured, FeedbackReceipt
-from brainconnect.domain.text import choice, required
+from brainconnect.domain.tags import parse_tags
+from brainconnect.domain.text import choice, label, required
 from brainconnect.ledger import anchors as stored_anchors
 from brainconnect.ledger import conflicts, drafts, queue, reach, replacing, sources
 from brainconnect.ledger import feedback as feedback_rules
@@ -70,8 +71,8 @@ class Proposing(AtCheckout):
         proposal, so that you can read it back.
         """
         harness, old = harness_name(origin), self._entry_to_replace(replaces)
-        tags = [tag for tag in several(tags) if (kind, tag) != ("preference", SEEDED_TAG)]
         placed = self._placement(kind, scopes, tags, key, old)
+        placed["tags"] = proposable_tags(placed["kind"], placed["tags"])
         fields, metadata = _shown_metadata([placed["kind"], *placed["tags"]], metadata)
         fields[WHY] = labelled.prose(reason, "reason") or fields.get(WHY, "")
         fields[ALTERNATIVES] = labelled.listing(several(alternatives), "alternative")
@@ -137,13 +138,14 @@ class Proposing(AtCheckout):
     ) -> dict[str, Any]:
         """A draft's kind, scopes, tags and key. A new version takes them over from the old one."""
         kind, named = choice(kind, "kind", KINDS), self._named_scopes(scopes)
+        tags, key = parse_tags(several(tags)), label(key, "key")
         if old is None:
             if not named:
                 default = self._actor.own_scope if kind == "preference" else self.default_scope
                 named = (self._actor.require_scope(default),)
             # One repository is one project, so a second description is a new version of it.
             key = key or (project_name(named[0]) if kind == "project" else None)
-            return {"kind": kind, "scopes": named, "tags": several(tags), "key": key}
+            return {"kind": kind, "scopes": named, "tags": tags, "key": key}
         if named not in ((), (old.scope,)):
             raise InvalidRequest(
                 f"{old.ref} is in {old.scope}, and its replacement must be too; name no scope, "
@@ -154,7 +156,7 @@ class Proposing(AtCheckout):
         return {
             "kind": old.kind if kind == "fact" else kind,
             "scopes": [old.scope],
-            "tags": [*(tag for tag in old.tags if tag != SEEDED_TAG), *several(tags)],
+            "tags": [*(tag for tag in old.tags if tag != SEEDED_TAG), *tags],
             "key": key or old.key,
         }
 
@@ -229,6 +231,12 @@ def harness_name(origin: str) -> str:
     return re.sub(r"[^a-z0-9_-]", "", (masked_label(origin, "origin") or "").lower())[:40]
 
 
+def proposable_tags(kind: str, tags: Sequence[str]) -> list[str]:
+    """Drop the tag that says a preference is from the starter set, which no proposal is."""
+    is_preference = "preference" in (kind, *tags)
+    return [tag for tag in tags if not (is_preference and tag == SEEDED_TAG)]
+
+
 def _shown_metadata(
     marks: list[str], metadata: Mapping[str, Any] | None
 ) -> tuple[dict[str, str], Mapping[str, Any] | None]:
@@ -236,7 +244,7 @@ def _shown_metadata(
     if not isinstance(metadata, Mapping):
         return {}, metadata
     labels = {k: v for mark, of in _SHOWN_METADATA.items() if mark in marks for k, v in of.items()}
-    fields = {label: str(metadata[key]) for key, label in labels.items() if metadata.get(key)}
+    fields = {name: str(metadata[key]) for key, name in labels.items() if metadata.get(key)}
     return fields, {key: value for key, value in metadata.items() if key not in labels}
 
 

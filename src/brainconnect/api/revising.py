@@ -5,12 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from brainconnect.api.operation import Many, operation, several
-from brainconnect.api.proposing import Proposing, harness_name
+from brainconnect.api.proposing import Proposing, harness_name, proposable_tags
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.listing import Retracted
 from brainconnect.domain.refs import Ref, entry_id
 from brainconnect.domain.results import Captured
+from brainconnect.domain.tags import parse_tags
 from brainconnect.ledger import drafts, reach, replacing, retracting, versions
 
 
@@ -51,13 +52,14 @@ class Revising(Proposing):
         It keeps the kind, the scope and whatever is not given. Your earlier version is taken back.
         """
         by, old = harness_name(origin), self._entry_to_revise(ref)
+        tagged = old.tags if tags is None else parse_tags(several(tags))
         draft = drafts.draft(
             text,
             scopes=[old.scope],
             kind=old.kind,
             key=key or old.key,
             thread=old.thread,
-            tags=old.tags if tags is None else several(tags),
+            tags=proposable_tags(old.kind, tagged),
             data=old.data if metadata is None else metadata,
             source_ref=source_ref or old.source_ref,
             valid_until=old.valid_until,

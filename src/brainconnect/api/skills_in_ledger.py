@@ -17,6 +17,7 @@ from brainconnect.domain.skills import (
     Wording,
     checked_name,
 )
+from brainconnect.domain.tags import parse_tag_filter
 from brainconnect.safety.screen import masked
 
 if TYPE_CHECKING:
@@ -196,7 +197,7 @@ class SkillsInLedger(Session):
         wanted = Wanted(
             claims=claims,
             query=finder.prepare(words, "hybrid") if words else None,
-            tags=tuple(text.required(tag, "tag", limits.LABEL_BYTES) for tag in tags),
+            tags=parse_tag_filter(tags),
             scope=named,
             searched=searched if self._actor.sees(searched) else GLOBAL,
             limit=count(limit, "limit", MOST_FACTS),

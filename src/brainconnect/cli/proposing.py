@@ -28,7 +28,7 @@ from brainconnect.domain.kinds import KINDS
     help="Where it applies. Default: this repository; for a preference, your own scope.",
 )
 @click.option(
-    "--tag", "--tags", "tags", multiple=True, metavar="TAG", help="One tag; repeat for more."
+    "--tag", "--tags", "tags", multiple=True, metavar="TAG", help="Repeat it, or use commas."
 )
 @word_option("--kind", words=KINDS, default="fact", help="Default: fact.")
 @click.option("--valid-from", metavar="DATE", help="When it became true.")

@@ -4,6 +4,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.inbox import Decision
 from brainconnect.domain.refs import entry_id
+from brainconnect.domain.tags import parse_tags
 from brainconnect.ledger import anchor_review, conflicts, drafts, reach, review, seals, versions
 from brainconnect.ledger.journal import Journal
 
@@ -54,5 +55,5 @@ def _edit(journal: Journal, entry: Entry, decision: Decision) -> Entry:
         scope = journal.actor.require_scope(drafts.storable_scope(decision.scope))
         entry = review.rescope(journal, entry, scope)
     if decision.tags is not None:
-        entry = review.retag(journal, entry, drafts.masked_tags(decision.tags))
+        entry = review.retag(journal, entry, drafts.masked_tags(parse_tags(decision.tags)))
     return entry if decision.text is None else review.edit(journal, entry, decision.text)

@@ -11,11 +11,10 @@ from typing import Any
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 
-from brainconnect import BrainError, InvalidRequest
+from brainconnect import BrainError
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.actor import Toolset
-from brainconnect.domain.text import quoted
-from brainconnect.mcp.caller import CallerOf, Json
+from brainconnect.mcp.caller import CallerOf
 from brainconnect.mcp.calling import ADDS, DECIDES, READS, client_name
 from brainconnect.mcp.learning import learn_tool
 from brainconnect.mcp.prompts import PROMPTS, Prompt
@@ -35,7 +34,6 @@ class Offering:
     tools: Sequence[Tool]
     prompts: Sequence[Prompt]
     # Each is given the tool's name first.
-    as_meant: Callable[[str, Json], Json]
     answer: Callable[[str, Any], CallToolResult]
     refusal: Callable[[str, BrainError], CallToolResult]
 
@@ -49,40 +47,18 @@ def offering(toolset: Toolset, caller: CallerOf, recall_k: int, *, with_files: b
         instructions=_INSTRUCTIONS,
         tools=tools(caller, recall_k) + [learn_tool(caller)] * with_files,
         prompts=PROMPTS,
-        as_meant=_as_meant,
         answer=lambda _, payload: as_result(payload),
         refusal=lambda _, refusal: as_result(refused(refusal)),
     )
 
 
-def _as_meant(tool: str, given: Json) -> Json:
-    # Ignoring this slip would file a repository's fact under the default scope.
-    if "scope" in given and tool != "brain_promote":
-        given.setdefault("scopes", given.pop("scope"))
-    if "anchors" in given:
-        given.setdefault("anchor", given.pop("anchors"))
-    for name in ("scopes", "tags"):
-        if isinstance(value := given.get(name), str) and not value.startswith("["):
-            given[name] = [value] if value else []
-    return given
-
-
 def _of_kit(kit: Kit, caller: CallerOf, with_files: bool) -> Offering:
-    def known_only(tool: str, given: Json) -> Json:
-        """The SDK would drop the rest, and with them a filter or a part of the text."""
-        known = kit.offers[tool].arguments if tool in kit.offers else given
-        if unknown := [name for name in given if name not in known]:
-            takes = ", ".join(known) or "no arguments"
-            raise InvalidRequest(f"Unknown argument {quoted(unknown[0])}; {tool} takes {takes}.")
-        return given
-
     return Offering(
         instructions=kit.instructions,
         tools=[
             _bound(one, caller) for one in kit.offers.values() if with_files or not one.is_local
         ],
         prompts=kit.prompts,
-        as_meant=known_only,
         answer=lambda tool, payload: _text(kit.answer(tool, payload), is_error=False),
         refusal=lambda tool, refusal: _text(kit.refusal(tool, refusal), is_error=True),
     )

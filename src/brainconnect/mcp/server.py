@@ -7,9 +7,10 @@ from collections.abc import Awaitable, Callable
 from functools import partial, wraps
 from typing import Any, NoReturn
 
-from anyio import to_thread
-from mcp.server.mcpserver import MCPServer
+from anyio import to_thread, wrap_file
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError, UnexpectedToolError
+from mcp.server.stdio import stdio_server
 from mcp.types import CallToolResult
 from mcp.types import Prompt as ListedPrompt
 from mcp.types import Tool as Listed
@@ -20,10 +21,12 @@ from brainconnect.api.brain import behind_stdio
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.actor import ROLES, Permission, Role, Toolset
 from brainconnect.domain.settings import Settings
+from brainconnect.mcp.arguments import read_arguments
 from brainconnect.mcp.caller import Caller, CallerOf
 from brainconnect.mcp.offering import Offering, offering
 from brainconnect.mcp.replies import Tool
 from brainconnect.mcp.schemas import lean
+from brainconnect.mcp.unicode import MarkedInput, refuse_marked
 
 # Runs work in a thread of those kept for operations with this effect.
 InThread = Callable[[str, Callable[[], Any]], Awaitable[Any]]
@@ -34,6 +37,13 @@ class _Server(MCPServer):
 
     offering: Offering
     offers: Callable[[str], bool]
+    # By the tool's name, and then the argument's.
+    parameters: dict[str, dict[str, inspect.Parameter]]
+
+    async def run_stdio_async(self) -> None:
+        server = self._lowlevel_server
+        async with stdio_server(stdin=wrap_file(MarkedInput())) as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
 
     async def list_tools(self) -> list[Listed]:
         # Hiding a tool only saves the agent a refusal: the API checks the role on every call.
@@ -48,9 +58,11 @@ class _Server(MCPServer):
         return result if self.offers(name) else result.model_copy(update={"is_error": True})
 
     async def _call(self, name: str, arguments: dict[str, Any], context: Any) -> Any:
-        given = {argument: value for argument, value in arguments.items() if value is not None}
         try:
-            return await super().call_tool(name, self.offering.as_meant(name, given), context)
+            if name in self.parameters:
+                refuse_marked(arguments)
+                arguments = read_arguments(name, self.parameters[name], arguments)
+            return await super().call_tool(name, arguments, context)
         except InvalidRequest as refusal:
             return self.offering.refusal(name, refusal)
         except ToolError as error:
@@ -92,8 +104,15 @@ def build(caller: CallerOf, offered: Offering, in_thread: InThread = _in_any_thr
         needs[prompt.name] = {prompt.permission}
         server.prompt(prompt.name, title=prompt.title)(prompt.write)
     server.offering = offered
+    server.parameters = {tool.call.__name__: _parameters(tool) for tool in offered.tools}
     server.offers = lambda name: all(map(caller().may, needs[name]))
     return server
+
+
+def _parameters(tool: Tool) -> dict[str, inspect.Parameter]:
+    """The arguments that a client gives, which the SDK's context is not."""
+    declared = inspect.signature(tool.call).parameters
+    return {name: one for name, one in declared.items() if one.annotation is not Context}
 
 
 def _replying(

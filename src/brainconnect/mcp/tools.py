@@ -13,6 +13,7 @@ from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.lanes import EVENT_TYPES
 from brainconnect.domain.profiles import PROFILES
 from brainconnect.domain.text import choice
+from brainconnect.mcp.arguments import ANY_TEXT, EMPTY_CLEARS
 from brainconnect.mcp.caller import CallerOf, Json, one_of
 from brainconnect.mcp.calling import (
     ADDS,
@@ -51,7 +52,7 @@ def tools(caller: CallerOf, recall_k: int) -> list[Tool]:
 def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
     def brain_recall(
         context: Context,
-        query: str = "",
+        query: Annotated[str, ANY_TEXT] = "",
         file: Annotated[str, Field(description="A path: what is known about it.")] = "",
         k: int = recall_k,
         profile: Annotated[str, one_of(PROFILES)] = "",
@@ -161,7 +162,7 @@ def _proposing(caller: CallerOf) -> list[Tool]:
         text: str,
         harness: Annotated[str, Field(description="Your name, as 'claude-code'.")] = "mcp",
         tags: Annotated[
-            list[str] | None, Field(description="Such as constraint, gotcha, known-failure.")
+            Lines, Field(description="Such as constraint, gotcha, known-failure.")
         ] = None,
         scopes: Scopes = None,
         source_ref: Annotated[str, Field(description="Where to check it: file:line or URL.")] = "",
@@ -243,7 +244,7 @@ def _lanes(caller: CallerOf) -> Tool:
         action: Annotated[str, one_of(_LANE_ACTIONS)],
         lane: str = "",
         text: Annotated[
-            str, Field(description="The topic, event, whole scratchpad or summary.")
+            str, Field(description="The topic, event, whole scratchpad or summary."), EMPTY_CLEARS
         ] = _NO_TEXT,
         type: Annotated[str, one_of(EVENT_TYPES)] = "",
         importance: Annotated[str, one_of(TIERS)] = "",

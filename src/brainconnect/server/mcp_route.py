@@ -16,6 +16,7 @@ from brainconnect.domain.settings import Settings
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.offering import offering
 from brainconnect.mcp.server import InThread, build
+from brainconnect.mcp.unicode import mark_invalid
 from brainconnect.server import refusals
 from brainconnect.server.door import Door, Visit, bearer
 
@@ -88,7 +89,7 @@ def _open_brain_agent(visit: Visit, actor: Actor) -> str | None:
 
 
 async def _answer(server: MCPServer, scope: Scope, body: bytes, receive: Receive) -> Response:
-    unread = [{"type": "http.request", "body": body}]
+    unread = [{"type": "http.request", "body": mark_invalid(body).encode()}]
     sent: list[Message] = []
 
     async def replay() -> Message:

@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from brainconnect import BrainError, Listed, NotFound
-from brainconnect.api.operation import OPERATIONS
+from brainconnect.api.operation import OPERATIONS, several
 from brainconnect.api.reading import echo
 from brainconnect.domain.selection import LISTED
+from brainconnect.domain.tags import parse_tags, quote_tag
 from brainconnect.domain.text import quoted
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.prompts import Prompt
@@ -71,9 +72,8 @@ def in_passing(me: Caller) -> str:
 
 
 def words(given: Words) -> list[str]:
-    """Tags, as a list or between commas."""
-    parts = given.split(",") if isinstance(given, str) else given or []
-    return [word for part in parts if (word := part.strip())]
+    """Names, as a list or between commas, each spelled as the API reads one tag."""
+    return list(map(quote_tag, parse_tags(several(given))))
 
 
 def echoed(given: Any) -> Any:

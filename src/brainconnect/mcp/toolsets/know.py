@@ -7,6 +7,7 @@ from pydantic import Field
 
 from brainconnect import InvalidRequest, Listed, NotFound, Rivalry
 from brainconnect.domain.kinds import STATEMENT_KINDS
+from brainconnect.domain.tags import quote_tag
 from brainconnect.domain.text import choice, one_line, quoted
 from brainconnect.mcp.caller import Caller, one_of
 from brainconnect.mcp.toolsets.kit import (
@@ -105,8 +106,9 @@ def supersede(
         reason = f"Superseded by {new.id if new else by}." if by else None
         return me.brain.retract(old.id, reason=reason, origin=client(me)).message
     # One card then does both, so that the two are never trusted side by side.
+    tags = list(map(quote_tag, new.tags))
     receipt = me.brain.revise(
-        old.id, new.text, tags=new.tags or None, source_ref=new.source_ref, origin=client(me)
+        old.id, new.text, tags=tags or None, source_ref=new.source_ref, origin=client(me)
     )
     if not receipt.repeat:
         me.brain.retract(new.id, reason=f"now {receipt.candidate_id}", origin=client(me))

@@ -9,6 +9,7 @@ from brainconnect import BrainError, Forbidden, InvalidRequest, Listed
 from brainconnect.domain.entry import TIERS
 from brainconnect.domain.lanes import project_tag
 from brainconnect.domain.noting import spelled_warmth
+from brainconnect.domain.tags import parse_tags, quote_tag
 from brainconnect.domain.text import choice
 from brainconnect.mcp.caller import Caller, Json, one_of
 from brainconnect.mcp.toolsets.kit import Id, Words, client, in_passing, words
@@ -105,11 +106,12 @@ def update_entry(
         spelled_warmth(warmth)
     if not str((fields | changes)[shape.opening[0]] or "").strip():
         raise InvalidRequest(f"The {shape.opening[0]} is empty; give at least one word.")
-    tagged = list(old.tags) if tags is None else words(tags)
+    tagged = list(old.tags) if tags is None else parse_tags(words(tags))
     if table == "sessions":
         was, now = (project_tag(one["project"] or "") for one in (fields, fields | changes))
         tagged = [tag for tag in tagged if tag != was] + [now] * (now != project_tag(""))
     text = shape.text(fields | changes) if changes else old.text
+    tagged = list(map(quote_tag, tagged))
     receipt = me.brain.revise(old.id, text, tags=tagged, key=person_name or name, origin=client(me))
     is_proposed = named.status == "promoted"
     return rows.written(receipt, rows.own_name(me)) | {

@@ -9,7 +9,9 @@ from pydantic import Field
 from brainconnect import InvalidRequest, Lane, LaneNote, LaneReceipt, LaneSummary, NotFound
 from brainconnect.domain import limits
 from brainconnect.domain.lanes import EVENT_TYPES, LANE_STATUSES, project_tag
+from brainconnect.domain.tags import quote_tag
 from brainconnect.domain.text import choice
+from brainconnect.mcp.arguments import EMPTY_CLEARS
 from brainconnect.mcp.caller import Caller, Json, one_of
 from brainconnect.mcp.toolsets.kit import Words, client, words
 from brainconnect.mcp.toolsets.open_brain import rows
@@ -17,6 +19,7 @@ from brainconnect.mcp.toolsets.open_brain.rows import KIT, Namespace, TierName
 from brainconnect.mcp.toolsets.open_brain.writing import SourceRefs, cited
 
 SCOPE_FIELDS = ("agent", "platform", "server_id", "channel_id", "thread_id")
+_Clearable = Annotated[str | None, EMPTY_CLEARS]
 _Status = Annotated[str, one_of(LANE_STATUSES)]
 _FATES = {
     "graduated": "proposed",
@@ -172,7 +175,7 @@ def session_wrap(
         summary,
         decisions=key_decisions,
         next_steps=next_steps,
-        tags=[project_tag(project)] * bool(project.strip()),
+        tags=quote_tag(project_tag(project)) if project.strip() else None,
         pinned=_pinned(agent, platform, server_id, channel_id, thread_id),
         source_ref=cited(source_refs),
         origin=client(me),
@@ -194,13 +197,13 @@ def lane_upsert(
     me: Caller,
     session_key: str,
     status: _Status = "",
-    agent: str | None = None,
-    source: str | None = None,
-    channel_id: str | None = None,
-    thread_id: str | None = None,
-    project: str | None = None,
-    topic: str | None = None,
-    current_context_md: str | None = None,
+    agent: _Clearable = None,
+    source: _Clearable = None,
+    channel_id: _Clearable = None,
+    thread_id: _Clearable = None,
+    project: _Clearable = None,
+    topic: _Clearable = None,
+    current_context_md: _Clearable = None,
     metadata: Json | None = None,
     namespace: Namespace = "",
 ) -> Json:

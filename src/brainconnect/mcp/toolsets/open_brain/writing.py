@@ -3,12 +3,14 @@
 import json
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, field_validator
 
 from brainconnect import Captured, Contact, InvalidRequest, Listed, NotFound
 from brainconnect.domain import limits, repo_facts
 from brainconnect.domain.lanes import project_tag
+from brainconnect.domain.tags import quote_tag
 from brainconnect.domain.text import choice
+from brainconnect.mcp.arguments import is_placeholder
 from brainconnect.mcp.caller import Caller, Json, one_of
 from brainconnect.mcp.toolsets.kit import Words, client, echoed, in_passing, words
 from brainconnect.mcp.toolsets.open_brain import rows
@@ -36,6 +38,12 @@ class RepoFact(BaseModel):
     source_system: str = "qmd"
     confidence: float = 1
     refresh_hint: str | None = None
+
+    @field_validator("symbol", "subject", "refresh_hint")
+    @classmethod
+    def _drop_placeholder(cls, value: str | None) -> str | None:
+        """A symbol of "null" would give every fact about one file the same key."""
+        return None if is_placeholder(value) else value
 
 
 @KIT.tool("capture")
@@ -89,7 +97,7 @@ def session_save(
     text = TABLES["sessions"].text(
         {"summary": summary, "project": project, "session_id": session_id, **lists}
     )
-    tagged = words(tags) + [project_tag(project)] * bool(project.strip())
+    tagged = words(tags) + [quote_tag(project_tag(project))] * bool(project.strip())
     key = f"{own}/{session_id}" if session_id else None
     return _upserted(me, own, text, kind="session", key=key, tags=tagged)
 
@@ -97,7 +105,7 @@ def session_save(
 @KIT.tool("entries")
 def session_load(me: Caller, project: str = "", namespace: Namespace = "") -> Json:
     """Get the newest session summary, of a project or of any."""
-    tags = project_tag(project) if project.strip() else None
+    tags = quote_tag(project_tag(project)) if project.strip() else None
     for newest in rows.listed(me, "sessions", namespace, tags=tags, limit=1).entries:
         return rows.row(newest)
     raise NotFound("No session is saved for that; call session_save when you stop.")

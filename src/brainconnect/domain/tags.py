@@ -1,0 +1,36 @@
+"""Reads the tags that a caller typed. Stored tags are never split again."""
+
+import re
+from collections.abc import Iterable
+
+from brainconnect.domain import limits, text
+
+_TAG = re.compile(r'\s*"(?P<quoted>[^",]*,[^"]*)"\s*(?=,|\Z)|(?P<plain>[^,]+)')
+
+
+def parse_tags(given: Iterable[object]) -> list[str]:
+    """Split each value at its commas, and return the distinct tags in their stored spelling.
+
+    A tag that holds a comma is written in double quotes.
+    """
+    parts = (
+        match["quoted"] or match["plain"]
+        for value in given
+        if value is not None
+        for match in _TAG.finditer(text.clean(value, "tag", limits.ENTRY_BYTES))
+    )
+    return list(dict.fromkeys(tag for part in parts if (tag := text.label(part, "tag"))))
+
+
+def parse_tag_filter(given: Iterable[object]) -> tuple[str, ...]:
+    """Return the tags that a filter names, and refuse a blank value, which would name none.
+
+    Each value also counts whole, so a stored tag that holds a comma is found as it is shown.
+    """
+    values = [text.required(value, "tag", limits.LABEL_BYTES) for value in given]
+    return tuple(dict.fromkeys([*parse_tags(values), *values]))
+
+
+def quote_tag(tag: str) -> str:
+    """Spell one tag so that `parse_tags` keeps it whole."""
+    return f'"{tag}"' if "," in tag else tag
