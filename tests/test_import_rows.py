@@ -150,8 +150,7 @@ def test_a_broken_csv_row_swallows_none_of_the_others(brain):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("latin.csv", "text\ncafé".encode("cp1252"), "save it as UTF-8"),
-        ("wide.csv", "text\ncafé".encode("utf-16"), "save it as UTF-8"),
+        ("binary.csv", b"text\n\x81\x8d", "save it as UTF-8"),
         ("nul.md", "Title\n\nText\0", "Line 3 holds a NUL"),
         ("failed.csv", "", "empty"),
         ("other.csv", "fact,tags\nOne.,a", "text column"),

@@ -117,7 +117,7 @@ def test_a_readme_names_its_category_but_no_tag_that_briefs_select(given, kept):
 
 
 def test_files_that_cannot_be_read_are_named():
-    found, notes = read({"README.md": PHOTOS.encode("utf-16"), "package.json": "{"})
+    found, notes = read({"README.md": PHOTOS.encode("utf-16-le"), "package.json": "{"})
     assert found.summary == ""
     assert "UTF-8" in notes[0]
     assert notes[1] == "package.json was not read: it does not parse."
@@ -163,7 +163,7 @@ def test_a_waiting_version_gives_way_to_the_next(brain):
 def test_a_readme_that_cannot_be_read_costs_no_description(brain):
     snap = repository("snap")
     assert brain.scan_projects("code", promote=True).projects[0].promoted
-    write(snap / "README.md", PHOTOS.encode("utf-16"))
+    write(snap / "README.md", PHOTOS.encode("utf-16-le"))
     assert scan(brain, promote=True) == {"snap": "skipped"}
     assert brain.project("snap").project.summary == PHOTOS
 

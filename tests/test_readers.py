@@ -114,7 +114,7 @@ def test_a_word_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
 REFUSED = [
     ("a.md", b"", "empty"),
     ("a.txt", "\ufeff \r\n", "empty"),
-    ("a.txt", "One\ncafé".encode("cp1252"), r"not UTF-8 text \(see line 2\)"),
+    ("a.txt", b"\x81\x8d", "save it as UTF-8"),
     ("a.txt", "One".encode("utf-16-le"), "UTF-16"),
     ("a.txt", pdf(THIRTY), r"ends in \.pdf"),
     ("a.html", "<script>draw()</script>", "no text"),

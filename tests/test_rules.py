@@ -256,6 +256,6 @@ def test_a_rule_from_a_file_in_the_active_lens_fails_the_command(brain):
             "1 of 1 rule failed, with 1 violation.",
         ],
     )
-    write("rule.dl", CLASSES.encode("utf-16"))
+    write("rule.dl", b"\x81\x8d")
     with pytest.raises(InvalidRequest, match="save it as UTF-8"):
         run("rule create wide --file rule.dl")

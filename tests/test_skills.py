@@ -366,7 +366,7 @@ def test_the_editor_takes_a_change_and_keeps_one_that_is_refused(brain, cli, tmp
         (b"---\ndescription: [x]\n---\nBody", "must be text"),
         (b"---\ndescription: x\nallowed-tools: [[a]]\n---\nBody", "must be text"),
         (b"---\ndescription: x\n---\n", "needs a body"),
-        (b"\xff\xfe", "UTF-8"),
+        (b"\x81\x8d", "UTF-8"),
         (b"x" * 300_000, "limit"),
     ],
     ids=range(8),

@@ -11,6 +11,7 @@ import click
 from brainconnect.api.brain import Brain, at_console
 from brainconnect.cli.output import warn
 from brainconnect.domain import limits
+from brainconnect.domain.decoding import decode_text
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.scope import GLOBAL, SCOPE_TYPES
@@ -102,15 +103,17 @@ def one_text(words: Iterable[str], option: str | None, what: str) -> str:
     text = " ".join(words) if option is None else option
     if text != "-":
         return text
-    piped = read_within(sys.stdin.buffer, limits.ENTRY_BYTES, what, "shorten it or split it")
-    return piped.decode("utf-8-sig", errors="surrogateescape")
+    return read_within(sys.stdin.buffer, limits.ENTRY_BYTES, what, "shorten it or split it")
 
 
-def read_within(file: IO[bytes], limit: int, what: str, advice: str) -> bytes:
+def read_within(file: IO[bytes], limit: int, what: str, advice: str) -> str:
+    """Read a file or standard input as text, with a note if it was not UTF-8."""
     if len(content := file.read(limit + 1)) > limit:
         size = limits.size_in_words(limit)
         raise InvalidRequest(f"The {what} is over the limit of {size}; {advice}.")
-    return content
+    decoded = decode_text(content, f"The {what}")
+    warn(filter(None, [decoded.note]), "note")
+    return decoded.text
 
 
 def completing(words: Iterable[str]) -> Callable[[click.Context, click.Parameter, str], list[str]]:

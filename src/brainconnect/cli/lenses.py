@@ -195,12 +195,7 @@ def _with_term(
 
 
 def _text_of(file: IO[bytes]) -> str:
-    content = read_within(file, limits.ENTRY_BYTES, "lens file", "shorten it")
-    try:
-        return content.decode("utf-8")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InvalidRequest(f"Line {line}: The file is not UTF-8; save it as UTF-8.") from None
+    return read_within(file, limits.ENTRY_BYTES, "lens file", "shorten it")
 
 
 def _contents(found: Lens) -> str:

@@ -11,7 +11,6 @@ from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, progress_bars, say, table, warn
 from brainconnect.cli.verdicts import show_verification, show_violations
 from brainconnect.domain import limits
-from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.rules import Rule, RuleMatches
 
 _EXAMPLE = (
@@ -63,7 +62,7 @@ def create(
     if (body is None) == (file is None):
         raise click.UsageError("Give the Datalog once: with --body or with --file.")
     if body is None or body == "-":
-        body = _read(file or sys.stdin.buffer)
+        body = read_within(file or sys.stdin.buffer, limits.RULE_BYTES, "rule's body", "split it")
     target = lens_choice.scope_to_write(scope)
     emit(
         open_brain().create_rule(name, body, description=description, scope=target), as_json, _made
@@ -176,16 +175,6 @@ def _one_name(argument: str | None, option: str | None) -> str:
 
 def _most(limit: int | None, as_json: bool) -> int:
     return limit if limit is not None else limits.RESULTS if as_json else _LISTED
-
-
-def _read(file: BinaryIO) -> str:
-    content = read_within(file, limits.RULE_BYTES, "rule's body", "split it")
-    try:
-        if b"\0" not in content:
-            return content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        pass
-    raise InvalidRequest("The rule's body is not UTF-8 text; save it as UTF-8.")
 
 
 def _made(made: Rule) -> None:

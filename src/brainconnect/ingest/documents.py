@@ -1,11 +1,14 @@
 """What the readers make of a file."""
 
+import io
 import os
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 from brainconnect.domain import limits
+from brainconnect.domain.decoding import DecodedText, NotText, decode_text
 from brainconnect.domain.entry import Confidence, Tier
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.records import record
@@ -16,6 +19,7 @@ GIVEN = "given:"
 # Gives the text of the file of this name in the same folder.
 Beside = Callable[[str], str]
 Product = Literal["OKF", "know", "Brain", "Open Brain", "brane", "MCP memory", "mem0"]
+_JSON_OPENING_BYTES = 4
 
 
 @record
@@ -98,19 +102,35 @@ class Document:
     left: tuple[Share, ...] = ()
 
 
-def read_text(path: Path) -> str:
+def read_decoded(path: Path) -> DecodedText:
+    """Read a file's text with `\\n` line ends, and say which encoding it was in."""
     try:
         if path.stat().st_size > limits.SOURCE_FILE_BYTES:
             limit = limits.size_in_words(limits.SOURCE_FILE_BYTES)
             raise InvalidRequest(f"The file is over the limit of {limit}; split it.")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise InvalidRequest(
-            f"The file is not UTF-8 text (see line {line}); save it as UTF-8 and import it again."
-        ) from None
+        decoded = decode_text(path.read_bytes(), "The file")
     except OSError as error:
         raise InvalidRequest(f"Cannot be read ({error.strerror}); check its rights.") from None
+    return decoded._replace(text=decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def read_text(path: Path) -> str:
+    return read_decoded(path).text
+
+
+def open_json_lines(path: Path) -> tuple[BinaryIO, str | None]:
+    """Open a log or an export as UTF-8 bytes, with a note if it had to be converted.
+
+    These can be too large to hold, and one damaged line must not change how the rest is read. So
+    only the opening decides, by its byte-order mark.
+    """
+    with path.open("rb") as file:
+        opening = file.read(_JSON_OPENING_BYTES)
+    with suppress(NotText):
+        if decode_text(opening).encoding in ("UTF-16", "UTF-32"):
+            decoded = read_decoded(path)
+            return io.BytesIO(decoded.text.encode()), decoded.note
+    return path.open("rb"), None
 
 
 def storable_path(path: Path) -> str:

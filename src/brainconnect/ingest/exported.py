@@ -15,6 +15,7 @@ from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused,
 from brainconnect.domain.reports import ImportReport, Remark
 from brainconnect.domain.skills import CarriedSkill
 from brainconnect.ingest import dossier_lines, reporting
+from brainconnect.ingest.documents import open_json_lines
 from brainconnect.ledger import restoring, writeups
 from brainconnect.ledger.carrying import documents
 from brainconnect.ledger.carrying.checking import check
@@ -52,10 +53,10 @@ class _Contents:
 
 
 def is_export(path: Path) -> bool:
-    with suppress(OSError):
+    with suppress(OSError, InvalidRequest):
         if not path.is_file():
             return False
-        with path.open("rb") as file:
+        with open_json_lines(path)[0] as file:
             start = file.read(_LOOKED_AT_BYTES).lstrip().split(b"\n")[:_LOOKED_AT_LINES]
         for line in start:
             with suppress(InvalidRequest):
@@ -87,7 +88,10 @@ def take(ledger: Ledger, actor: Actor, path: Path, *, promote: bool) -> ImportRe
 
 def _read(path: Path) -> _Contents:
     found = _Contents(path.name)
-    with path.open("rb") as file:
+    file, note = open_json_lines(path)
+    if note:
+        found.notes.append(found.remark(None, note))
+    with file:
         for number, line in enumerate(file, start=1):
             if line.strip():
                 with found.at(number):

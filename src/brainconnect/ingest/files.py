@@ -20,6 +20,7 @@ from brainconnect.ingest.documents import (
     Document,
     File,
     Product,
+    read_decoded,
     read_text,
     storable_path,
 )
@@ -29,15 +30,18 @@ from brainconnect.safety.screen import masked
 
 
 def load_all(listing: Listing) -> Iterator[File | Remark]:
-    """Each file's text, or why it cannot be read."""
+    """Each file's text, or why it cannot be read. Notes on encodings join the listing's."""
     for path in listing.files:
         name, part = listing.name(path), listing.parts.get(path)
         try:
             place = storable_path(((part and part.moved_from) or path).resolve())
-            file = File(name=name, text=read_text(path), path=place, in_folder=path != listing.root)
+            decoded = read_decoded(path)
         except InvalidRequest as error:
             yield masked_remark(Remark(name, None, str(error)))
             continue
+        if decoded.note:
+            listing.notes.append(Remark(name, None, decoded.note))
+        file = File(name=name, text=decoded.text, path=place, in_folder=path != listing.root)
         yield (
             replace(file, product=part.product, role=part.role, names=part.names) if part else file
         )

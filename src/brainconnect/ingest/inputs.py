@@ -68,11 +68,12 @@ class Inputs:
                 )
 
     def completed(self, report: ImportReport) -> ImportReport:
-        """Add what was passed over before any file was read."""
+        """Add what was passed over or noted while the files were found and loaded."""
+        notes = [*(note for listing in self.listings for note in listing.notes), *self.notes]
         return replace(
             report,
             left=summed((*report.left, *self.left)),
-            notes=(*map(files.masked_remark, self.notes), *report.notes),
+            notes=(*map(files.masked_remark, notes), *report.notes),
             problems=(*map(files.masked_remark, self.problems), *report.problems),
         )
 
@@ -93,7 +94,6 @@ def gather(sources: Sequence[Path | str]) -> Inputs:
         else:
             inputs.listings.append(listing := discover(source))
             inputs.left += listing.left
-            inputs.notes += listing.notes
             inputs.problems += listing.problems
     named = recognition.parts_for_brane(path for one in inputs.listings for path in one.files)
     for listing in inputs.listings:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.domain import limits
+from brainconnect.domain.decoding import decode_text
 from brainconnect.domain.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.domain.skills import Skill
 from brainconnect.ledger.skills.markdown import DOCUMENT_BYTES, digest
@@ -141,11 +142,9 @@ def read(file: Path) -> str:
         with file.open("rb") as opened:
             content = opened.read(DOCUMENT_BYTES + 1)
         if len(content) <= DOCUMENT_BYTES:
-            return content.decode("utf-8-sig")
+            return decode_text(content, str(file)).text
     except OSError as error:
         raise InvalidRequest(f"{file} cannot be read ({error.strerror}); check the path.") from None
-    except UnicodeDecodeError:
-        raise InvalidRequest(f"{file} is not UTF-8 text; save it as that.") from None
     limit = limits.size_in_words(limits.ENTRY_BYTES)
     raise InvalidRequest(f"{file} is over the limit of {limit} for a skill; shorten it.")
 

@@ -4,9 +4,10 @@ import re
 import warnings
 from typing import TYPE_CHECKING
 
+from brainconnect.domain.decoding import DecodedText, NotText, decode_text
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.ingest.intake.material import Material
-from brainconnect.ingest.intake.plain import NotText, as_title, opening_heading, tidy
+from brainconnect.ingest.intake.plain import as_title, opening_heading, tidy
 
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup
@@ -21,15 +22,10 @@ _ARTICLE_SHARE = 0.25
 
 
 def read(data: bytes, charset: str | None = None) -> Material:
-    from bs4 import UnicodeDammit
-
-    # A page may name its encoding itself, so the HTML library does the decoding.
-    html = UnicodeDammit(
-        data, [charset] if charset else [], is_html=True, user_encodings=["utf-8"]
-    ).unicode_markup
-    if not html or "\0" in html:
+    decoded = _decode_page(data, charset)
+    if "\0" in decoded.text:
         raise NotText("It is binary data and not HTML; check that it was saved whole.")
-    page = _parsed(tidy(html))
+    page = _parsed(tidy(decoded.text))
     title = page.select_one("title:not(svg title)")
     named = as_title(title.get_text() if title else None)
     _remove(page, _UNSEEN)
@@ -38,7 +34,19 @@ def read(data: bytes, charset: str | None = None) -> Material:
         raise InvalidRequest(
             "The page has no text; if scripts draw it, print it to PDF in a browser and add that."
         )
-    return Material(text=text, mime_type=MIME_TYPE, title=named or opening_heading(text))
+    return Material(
+        text=text, mime_type=MIME_TYPE, title=named or opening_heading(text), warning=decoded.note
+    )
+
+
+def _decode_page(data: bytes, charset: str | None) -> DecodedText:
+    """Decode a page as its server or its own `<meta>` says, and otherwise like any other file."""
+    from bs4.dammit import EncodingDetector, UnicodeDammit
+
+    if not (charset or EncodingDetector.find_declared_encoding(data, is_html=True)):
+        return decode_text(data, "It is not HTML: it")
+    page = UnicodeDammit(data, [charset] if charset else [], is_html=True, user_encodings=["utf-8"])
+    return DecodedText(page.unicode_markup or "")
 
 
 def to_markdown(html: str) -> str:

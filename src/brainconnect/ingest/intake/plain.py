@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.decoding import DecodedText, NotText, decode_text
 
 _LINE_END = re.compile("\r\n?|[\u2028\u2029\v\f]")
 _NOT_TEXT = re.compile("[\0\x1a\ufeff\ufffe\uffff\ud800-\udfff]")
@@ -12,22 +12,21 @@ _HEADING = re.compile(r"(?:---\n.*?\n---\n)?\s*# +([^\n]+)", re.DOTALL)
 _TITLE_CHARACTERS = 200
 
 
-class NotText(InvalidRequest):
-    """Bytes that are not text in the encoding they should have."""
-
-
-def decode(data: bytes, charset: str | None = None) -> str:
+def decode(data: bytes, charset: str | None = None) -> DecodedText:
+    """Decode a file or a download, and refuse binary data. `charset` is what its server said."""
     advice = "save it as UTF-8 and add that file."
     try:
-        text = data.decode(charset or "utf-8-sig")
+        decoded = DecodedText(data.decode(charset)) if charset else decode_text(data)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise NotText(f"It is not {charset or 'UTF-8'} text (see line {line}); {advice}") from None
+        raise NotText(f"It is not {charset} text (see line {line}); {advice}") from None
     except (LookupError, UnicodeError):
         raise NotText(f"Its character set is not a known one; {advice}") from None
-    if "\0" in text:
-        raise NotText(f"It holds NUL bytes, so it is binary or UTF-16; {advice}")
-    return text
+    if "\0" in decoded.text:
+        raise NotText(
+            f"It holds NUL bytes, so it is binary, or UTF-16 with no byte-order mark; {advice}"
+        )
+    return decoded
 
 
 def tidy(text: str) -> str:

@@ -1,7 +1,9 @@
 """Picks the reader for a file or a download."""
 
+from dataclasses import replace
 from pathlib import Path
 
+from brainconnect.domain.decoding import NotText
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake import disk, images, markup, pdf, plain, speech, subtitles, word
@@ -59,19 +61,22 @@ def read_bytes(
         return markup.read(data, charset)
     if mime_type is None:
         return _unlabelled(data, charset)
-    if mime_type in subtitles.SUFFIXES.values():
-        return subtitles.read(plain.decode(data, charset), mime_type)
-    return _as_written(plain.decode(data, charset), mime_type)
+    return _read_text(data, charset, mime_type)
 
 
 def _unlabelled(data: bytes, charset: str | None) -> Material:
     try:
-        return _as_written(plain.decode(data, charset), _PLAIN)
-    except plain.NotText:
+        return _read_text(data, charset, _PLAIN)
+    except NotText:
         raise UnknownType(
-            "It is not UTF-8 text, HTML, PDF, DOCX, subtitles or an image; "
-            "convert it to one of those."
+            "It is not text, HTML, PDF, DOCX, subtitles or an image; convert it to one of those."
         ) from None
+
+
+def _read_text(data: bytes, charset: str | None, mime_type: str) -> Material:
+    decoded = plain.decode(data, charset)
+    read = subtitles.read if mime_type in subtitles.SUFFIXES.values() else _as_written
+    return replace(read(decoded.text, mime_type), warning=decoded.note)
 
 
 def _as_written(text: str, mime_type: str) -> Material:

@@ -6,6 +6,7 @@ from typing import Any
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.kinds import KINDS
+from brainconnect.ingest.documents import read_text
 from brainconnect.ingest.note import front_matter
 from brainconnect.ingest.rows import split_tags
 
@@ -22,9 +23,8 @@ def opening(path: Path) -> str:
     try:
         if path.is_symlink() or not path.is_file():
             return ""
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            return file.read(_OPENING_CHARACTERS)
-    except OSError:
+        return read_text(path)[:_OPENING_CHARACTERS]
+    except (OSError, InvalidRequest):
         return ""
 
 

@@ -121,7 +121,7 @@ def _text(file: Path, folder: Path) -> str:
         raise InvalidRequest("It is not a regular file.")
     if target.stat().st_size > LARGEST_FILE:
         raise InvalidRequest(f"It is over the limit of {size_in_words(LARGEST_FILE)}.")
-    return decode(target.read_bytes())
+    return decode(target.read_bytes()).text
 
 
 def _as_tag(category: str) -> str:

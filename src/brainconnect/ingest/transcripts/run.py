@@ -8,7 +8,7 @@ from brainconnect.domain.errors import Forbidden, InvalidRequest, Unauthenticate
 from brainconnect.domain.reports import Progress, Remark
 from brainconnect.domain.text import fingerprint
 from brainconnect.domain.transcripts import SessionsRead, Statement, Turn, TurnsAdded
-from brainconnect.ingest.documents import storable_path
+from brainconnect.ingest.documents import open_json_lines, storable_path
 from brainconnect.ingest.transcripts.log import DAMAGED, TOO_LARGE, TOO_LONG, Horizon, Log
 from brainconnect.ingest.transcripts.storing import marks_of
 from brainconnect.safety.screen import masked
@@ -36,6 +36,7 @@ class Run:
         self._skipped: Counter[str] = Counter()
         self._proposals: dict[object, Statement] = {}
         self._problems: list[Remark] = []
+        self._notes: list[str] = []
         # A dry run stores nothing by which the ledger could know a copy.
         self._foreseen: set[str] = set()
 
@@ -60,7 +61,7 @@ class Run:
             if self._counts["logs_with_news"] == limit:
                 self._counts["logs_left"] += 1
             else:
-                self.read(path, scope_of, named=named, advance=advance)
+                self.read(path, scope_of, named=named, is_users_file=True, advance=advance)
             self._counts["logs_with_news"] += self._counts["episodes"] > before
             done += size
         progress("Reading", total, total)
@@ -71,6 +72,7 @@ class Run:
         scope_of: Callable[[str], str],
         *,
         named: bool = True,
+        is_users_file: bool = False,
         bookmark: str = "",
         horizon: Horizon | None = None,
         advance: Callable[[int], None] = lambda _offset: None,
@@ -80,7 +82,11 @@ class Run:
             self._problem(path, "It is compressed; unpack it with `zstd -d`, and name the result.")
             return bookmark
         try:
-            with path.open("rb") as file:
+            # A hook follows the harness's own log, which is UTF-8, and has no time to spare.
+            file, note = open_json_lines(path) if is_users_file else (path.open("rb"), None)
+            if note:
+                self._notes.append(masked(f"{storable_path(path)}: {note}"))
+            with file:
                 log = Log(path, file, bookmark)
                 for batch in _batches(log.turns(horizon)):
                     self._add(batch, scope_of(log.conversation.folder))
@@ -105,7 +111,7 @@ class Run:
             scopes=dict(+self._scopes),
             skipped=dict(self._skipped.most_common()),
             problems=tuple(self._problems),
-            warnings=tuple(warnings),
+            warnings=(*self._notes, *warnings),
         )
 
     def _add(self, batch: list[Turn], scope: str) -> None:
@@ -137,7 +143,7 @@ class Run:
         elif named:
             self._problem(
                 path,
-                "It is no Claude Code or Codex log, which have one JSON record a line, in UTF-8; "
+                "It is no Claude Code or Codex log, which have one JSON record a line; "
                 "for other files use `brainconnect import`.",
             )
         else:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.domain import limits
+from brainconnect.domain.decoding import NotText, decode_text
 from brainconnect.domain.dossier import Support
 from brainconnect.ingest.documents import storable_path
 from brainconnect.ingest.products.brainconnect_ai.database import Row
@@ -20,7 +21,7 @@ _TITLE_CHARACTERS = 150
 _MISSING = "their files are not in raw/ or inbox/ beside the database"
 _OUTSIDE = "their paths lead outside the folder"
 _CHANGED = "their files fail their hashes, so they may hold other text"
-_NOT_TEXT = "their files are too large, or not UTF-8 text; `brainconnect add` reads those"
+_NOT_TEXT = "their files are too large, or not text; `brainconnect add` reads those"
 
 
 class Text(NamedTuple):
@@ -102,8 +103,8 @@ class Evidence:
         if all(hashlib.sha256(one).hexdigest() != source.get("hash") for one in spellings):
             return Text(why_not=_CHANGED)
         try:
-            content = plain.decode("utf-8-sig")
-        except UnicodeDecodeError:
+            content = decode_text(saved).text.replace("\r\n", "\n")
+        except NotText:
             return Text(why_not=_NOT_TEXT)
         if "\0" in content or content.startswith("%PDF-"):
             return Text(why_not=_NOT_TEXT)
