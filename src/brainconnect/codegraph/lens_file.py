@@ -2,7 +2,6 @@
 
 import io
 import re
-import unicodedata
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -15,6 +14,7 @@ from brainconnect.domain.assertions import relation_name
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.lenses import ConceptType, RelationType, Vocabulary
 from brainconnect.domain.records import to_json
+from brainconnect.domain.unicode import normalize
 from brainconnect.ledger import yaml_text
 
 T = TypeVar("T")
@@ -166,7 +166,7 @@ class _Reader:
 
     def _term(self, node: Node) -> str:
         # A type may well be called Null.
-        typed = unicodedata.normalize("NFKC", self._text(node, nothing=()))
+        typed = normalize("NFKC", self._text(node, nothing=()))
         term = " ".join(typed.rstrip(".").split())
         if (
             not _TERM.fullmatch(term)

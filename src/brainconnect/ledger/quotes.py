@@ -1,11 +1,11 @@
 """Checks that a quote is in its source, and that a fact keeps to its quote."""
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from brainconnect.domain.document import Passage
+from brainconnect.domain.unicode import normalize
 from brainconnect.ledger.compare import compare
 from brainconnect.ledger.shortening import between_words
 from brainconnect.search import terms
@@ -47,7 +47,7 @@ class Quotable:
         self._runs = [(run[0].line, "".join(one.text for one in run)) for run in runs]
 
     def find(self, quote: str) -> Found | None:
-        quote = unicodedata.normalize("NFC", quote)
+        quote = normalize("NFC", quote)
         words = _WORD.findall(quote)
         if not words or len(terms.words(quote)) < _FEWEST_WORDS:
             return None

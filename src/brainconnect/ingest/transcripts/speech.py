@@ -1,13 +1,13 @@
 """Takes what the harness and our hooks added out of a message, and cuts the rest to size."""
 
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from brainconnect.domain import limits
 from brainconnect.domain.reminders import OPENING
 from brainconnect.domain.transcripts import Speaker
+from brainconnect.domain.unicode import normalize
 from brainconnect.ingest.transcripts.lines import Text, chunks
 from brainconnect.safety import baseline
 from brainconnect.safety.credentials import MASK
@@ -54,7 +54,7 @@ def parts(blocks: Iterable[Text], speaker: Speaker) -> list[str] | None:
             size += len(said[-1].encode())
             if size > TURN_BYTES:
                 return None
-    found, rest = [], unicodedata.normalize("NFC", "".join(said))
+    found, rest = [], normalize("NFC", "".join(said))
     while len(rest.encode()) > _WHOLE_BYTES:
         part, rest = _cut(rest)
         found.append(part)

@@ -4,6 +4,8 @@ import hashlib
 import re
 import unicodedata
 
+from brainconnect.domain.unicode import normalize
+
 _PLAIN = re.compile(r"[a-z0-9]+(?:[ _-][a-z0-9]+)*")
 _NOT_PLAIN = re.compile(r"[^a-z0-9]")
 _DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)")
@@ -33,8 +35,8 @@ def _letters(name: str) -> str:
     if name.isascii():
         return _NOT_PLAIN.sub(" ", name.lower())
     kept = []
-    for char in unicodedata.normalize("NFKC", name.casefold()):
-        base = unicodedata.normalize("NFD", char)[0]
+    for char in normalize("NFKC", name.casefold()):
+        base = normalize("NFD", char)[0]
         if (called := unicodedata.name(char, "")).startswith(_HANGUL):
             kept.append(called.removeprefix(_HANGUL))
         elif unicodedata.category(base).startswith("M"):
@@ -48,4 +50,4 @@ def _letters(name: str) -> str:
 
 def folded(path: str) -> str:
     """The form in which two paths are the same file on some disk, and the same link."""
-    return unicodedata.normalize("NFC", path).casefold()
+    return normalize("NFC", path).casefold()
