@@ -1,10 +1,10 @@
 -- What was taken back is subtracted, so that the first count can come from an index.
 -- name: count_by_status
-SELECT status, kind, count(*) FROM entries WHERE :everywhere = 1 OR scope IN :scopes
+SELECT status, kind, count(*) FROM entries WHERE {within scope}
 GROUP BY status, kind
 UNION ALL
 SELECT status, kind, -count(*) FROM entries
-WHERE id IN {withdrawn} AND status || '' = 'pending' AND (:everywhere = 1 OR scope IN :scopes)
+WHERE id IN {withdrawn} AND status || '' = 'pending' AND {within scope}
 GROUP BY status, kind;
 
 -- name: count_others
@@ -14,15 +14,15 @@ SELECT
         WHERE e.scope IN :scopes
     ) END,
     (SELECT count(*) FROM feedback f LEFT JOIN entries e ON e.id = f.entry_id
-        WHERE :everywhere = 1 OR e.scope IN :scopes),
+        WHERE {within e.scope}),
     (SELECT count(*) FROM contradictions c
         JOIN entries a ON a.id = c.claim_a JOIN entries b ON b.id = c.claim_b
         WHERE c.status = 'open'
-          AND (:everywhere = 1 OR (a.scope IN :scopes AND b.scope IN :scopes)));
+          AND {within a.scope} AND {within b.scope});
 
 -- name: count_unembedded_promoted
 SELECT count(*) FROM unembedded u JOIN entries e ON e.id = u.entry_id
-WHERE e.status = 'promoted' AND (:everywhere = 1 OR e.scope IN :scopes);
+WHERE e.status = 'promoted' AND {within e.scope};
 
 -- A source that nothing cites is in no scope.
 -- name: count_problems
@@ -30,13 +30,13 @@ SELECT
     (SELECT count(*) FROM sources s WHERE :everywhere = 1 AND s.hash IS NOT NULL AND s.location = ''
         AND NOT EXISTS (SELECT 1 FROM citations c WHERE c.source_id = s.id)),
     (SELECT count(*) FROM entries e
-        WHERE e.status = 'promoted' AND (:everywhere = 1 OR e.scope IN :scopes)
+        WHERE e.status = 'promoted' AND {within e.scope}
         AND NOT EXISTS (SELECT 1 FROM citations c WHERE c.entry_id = e.id)),
     (SELECT count(*) FROM entries
         WHERE status = 'pending' AND kind IN :kinds AND recorded_at < :stale_before
-        AND id NOT IN {withdrawn} AND (:everywhere = 1 OR scope IN :scopes)),
+        AND id NOT IN {withdrawn} AND {within scope}),
     (SELECT count(*) FROM documents d JOIN sources s ON s.id = d.source_id
-        WHERE s.status = 'failed' AND (:everywhere = 1 OR d.scope IN :scopes));
+        WHERE s.status = 'failed' AND {within d.scope});
 
 -- name: blank_entry
 UPDATE entries
