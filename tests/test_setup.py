@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import stat
 import subprocess
 import tomllib
@@ -12,7 +13,7 @@ from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from servers import Served
-from support import EVERYWHERE, SQLITE, THIRTY, sql, store, write
+from support import EVERYWHERE, ROOT, SQLITE, THIRTY, sql, store, write
 
 from brainconnect import BackendError, BrainError, InvalidRequest, StateConflict
 from brainconnect.cli.main import brainconnect
@@ -330,4 +331,19 @@ def test_a_shared_hook_cannot_block_a_colleague_who_has_another_program_of_our_n
     write("bin/brainconnect", "#!/bin/sh\nexit 2\n").chmod(0o755)
     monkeypatch.setenv("PATH", f"{Path('bin').resolve()}{os.pathsep}{os.environ['PATH']}")
     hooks = add("claude-code", "project").files[1].entries["hooks"]
-    assert subprocess.call(hooks["UserPromptSubmit"], shell=True) == 1
+    assert subprocess.call(hooks["UserPromptSubmit"], shell=True) == 0
+
+
+@pytest.mark.parametrize("client", ["claude-code", "codex", "cursor", "vscode"])
+def test_a_shared_hook_passes_where_the_program_is_missing_and_an_older_one_is_mended(client):
+    file = add(client, "project").files[1]
+    path, written = Path(file.path), Path(file.path).read_text()
+    plugin = json.loads((ROOT / "plugin/hooks/hooks.json").read_text())["hooks"]
+    commands = [f"/no/such/{command}" for command in file.entries["hooks"].values()]
+    commands += [group["hooks"][0]["command"] for [group] in plugin.values()]
+    for command in commands:
+        assert subprocess.call(command, shell=True, env={"PATH": "/no/such"}) == 0
+
+    path.write_text(re.sub(r"(;| \|\|) exit 0", " || exit 1", written))
+    assert add(client, "project").files[1].action == "updated"
+    assert path.read_text() == written

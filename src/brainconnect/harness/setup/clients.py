@@ -36,6 +36,10 @@ class Layout:
     # The tools that our hook runs before, for a client whose handlers are in groups with a matcher.
     watched_tools: str | None = None
     hooks_fields: Mapping[str, Any] = field(default_factory=dict)
+    # Follows each hook's command. The program may be missing, or another may have its name, and
+    # Copilot takes any status but 0 for a denial. Ours deny in their output, and exit with 0.
+    # Windows PowerShell has no `||`.
+    hook_ending: str = "; exit 0"
     # Claude Code's settings that apply here, widest first. They have its statusline and plugins.
     settings: tuple[Path, ...] = ()
     next_step: str = ""
@@ -82,6 +86,8 @@ def _codex(reach: Reach, project: Path) -> Layout:
         hooks=folder / "hooks.json",
         events=_EVENTS,
         watched_tools="Bash",
+        # On Windows it may use cmd.exe, which has no `;`.
+        hook_ending=" || exit 0" if reach == "project" else "",
         next_step="Start Codex" + ", trust the project" * (reach != "user") + " and trust the "
         "hooks under /hooks: it runs none until you do.",
     )

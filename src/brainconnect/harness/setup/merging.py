@@ -10,12 +10,10 @@ from brainconnect.harness.setup.launch import LEDGER_VARIABLES, NAME, Launch
 _WORD = r"""(?>(?:[^\s;&|<>'"`$()]|'[^']*'|"[^"]*")+)"""
 _PROGRAM = rf"(?:{_WORD}(?:(?<={NAME})|(?<={NAME}')|(?<={NAME}\.exe)|(?<={NAME}\.exe')))"
 _MODULE = rf"{_WORD}(?: -P)? -m {NAME}"
-# A colleague's program of the same name may exit with 2, which would block each of their prompts.
-_NEVER_BLOCKING = " || exit 1"
 # One plain run of ours. A line in which the person has combined it with more is theirs.
 _OUR_COMMAND = re.compile(
     rf"(?i)(?:\w+={_WORD} )*(?:{_PROGRAM}|{_MODULE}) (?:hook|statusline)(?: {_WORD})*"
-    rf"(?:{re.escape(_NEVER_BLOCKING)})?"
+    r"(?:; exit 0| \|\| exit [01])?"
 )
 _MODES = ("--read-only", "--review")
 _HOOK_SECONDS = 10
@@ -82,8 +80,7 @@ def put_hooks(file: ClientFile, layout: Layout, launch: Launch, client: str) -> 
     for event, ours in layout.events.items():
         if not isinstance(listed := file.table("hooks").setdefault(event, []), list):
             raise file.mistake(f"`{event}` must be a list")
-        command = launch.shell_command("hook", ours, "--client", client)
-        command += _NEVER_BLOCKING if launch.program == (NAME,) else ""
+        command = launch.shell_command("hook", ours, "--client", client) + layout.hook_ending
         if earlier := _our_handlers(listed):
             for one in earlier:
                 one["command"] = command
