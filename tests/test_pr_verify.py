@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from markdown_it import MarkdownIt
 from mirrors import git
 from servers import Served
-from support import DIRECTLY, SQLITE, store, write
+from support import DIRECTLY, HERE_AND_REMOTE, SQLITE, store, write
 
 from brainconnect import InvalidRequest, NotFound, StateConflict
 from brainconnect.cli.change_report import markdown
@@ -81,16 +81,66 @@ def test_a_change_is_learned_before_it_is_judged(brain):
     assert brain.pr_verify() == report
 
 
-@SQLITE
-def test_violations_that_the_branch_did_not_touch_are_said_to_be_so(brain):
-    brain.create_rule("layers", LAYERS)
-    break_the_layers()
-    elsewhere = "None of them is in a changed file"
-    assert elsewhere not in CliRunner().invoke(brainconnect, "pr-verify").stdout
+def merge_into_main():
     commit()
     git(".", "branch", "-f", "main")
-    result = CliRunner().invoke(brainconnect, "pr-verify")
-    assert (result.exit_code, elsewhere in result.stdout) == (1, True)
+
+
+def brought(report):
+    rules = report.verification.rules
+    found = [(one.name, v.id) for one in rules for v in one.violations if not v.preexisting]
+    assert report.passed == (not found)
+    return found
+
+
+@HERE_AND_REMOTE
+def test_older_violations_are_listed_and_fail_nothing(brain):
+    brain.create_rule("layers", LAYERS)
+    break_the_layers()
+    write("cli/show.py", "import domain.prices\n")
+    merge_into_main()
+    write("README.md", "A fine shop.\n")
+    for form in ("text", "markdown"):
+        result = CliRunner().invoke(brainconnect, f"pr-verify --format {form}")
+        assert (result.exit_code, "3 violations from before" in result.stdout) == (0, True)
+        assert "cli/show.py -> domain/prices.py -> cli/show.py" in result.stdout
+    assert not brain.verify().passed
+
+    Path("domain/prices.py").rename("domain/costs.py")
+    write("cli/show.py", "# Shows things.\nimport domain.costs\n")
+    report = brain.pr_verify()
+    assert (brought(report), report.verification.summary.preexisting) == ([], 3)
+    write("domain/legacy.py", "import cli.show\n")
+    assert brought(brain.pr_verify()) == [("layers", "domain/legacy.py")]
+
+
+@SQLITE
+def test_a_violation_is_the_changes_wherever_it_shows(brain):
+    brain.create_rule("layers", LAYERS)
+    brain.create_rule(
+        "unused",
+        "?[id, name] := *concepts[id, name, 'Class', _], not *edges[_, _, id, 'CALLS', _]",
+    )
+    write("cli/cart.py", "import cli.show\nfrom domain.legacy import OldCart\nOldCart()\n")
+    write("cli/report.py", "import cli.show\n")
+    merge_into_main()
+    Path("cli/cart.py").unlink()
+    Path("cli/report.py").rename("domain/report.py")
+    assert brought(brain.pr_verify()) == [
+        ("layers", "domain/report.py"),
+        ("unused", "domain/legacy.py::OldCart"),
+    ]
+
+
+@SQLITE
+def test_joining_two_older_cycles_is_a_new_one(brain):
+    for name, imports in {"a": "b", "b": "a, c", "c": "d", "d": "c"}.items():
+        write(f"{name}.py", f"import {imports}\n")
+    merge_into_main()
+    write("d.py", "import c, a\n")
+    report = brain.pr_verify()
+    assert brought(report) == [("cycles", "d.py")]
+    assert report.verification.rules[0].violations[0].cycle == tuple(f"{n}.py" for n in "dabcd")
 
 
 @SQLITE

@@ -173,6 +173,7 @@ def _selection(actor: Actor, where: Where, status: str | None, kinds: Iterable[s
         kinds=tuple(text.choice(kind, "kind", KINDS) for kind in several(where.kinds) or kinds),
         tags=parse_tag_filter(several(where.tags)) or None,
         with_quarantined=True,
+        conversations_of=actor.conversation_authors,
     )
 
 

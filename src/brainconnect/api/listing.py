@@ -1,6 +1,5 @@
 """Listing and counting the entries that a recall could give."""
 
-import unicodedata
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -16,6 +15,7 @@ from brainconnect.domain.listing import Listing, Rivalry, Tally, Usage
 from brainconnect.domain.refs import Ref
 from brainconnect.domain.selection import LISTED, Selection
 from brainconnect.domain.tags import parse_tag_filter
+from brainconnect.domain.unicode import normalize
 from brainconnect.ledger import listing, recall, visible
 from brainconnect.ledger.reach import within
 from brainconnect.search.finder import Mode
@@ -205,4 +205,4 @@ def _parts(holding: Many[str] | None) -> tuple[str, ...]:
     """Line ends and spaces are kept, since they say where a field begins and ends."""
     given = [part for part in several(holding) if part]
     _labels(given)
-    return tuple(unicodedata.normalize("NFC", part) for part in given)
+    return tuple(normalize("NFC", part) for part in given)

@@ -2,6 +2,7 @@
 
 import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -11,14 +12,20 @@ from brainconnect.api.learning import Learning
 from brainconnect.api.operation import Many, Scopes, count, operation, several
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import InvalidRequest, StateConflict
+from brainconnect.domain.outline import Outline
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.reports import Progress
-from brainconnect.domain.rules import ChangeCheck, ChangeReport, TouchedFact
+from brainconnect.domain.rules import ChangeCheck, ChangeReport, Renamed, TouchedFact
 from brainconnect.domain.scope import Scope
 from brainconnect.ledger.recall import EVERYTHING, selection_for
 
 if TYPE_CHECKING:
     from brainconnect.codegraph.rules.changes import Repository
+
+_TOO_LARGE_TO_COMPARE = (
+    "The changed code is too much for one request to the server, so older violations count too; "
+    "check a folder at a time with --path."
+)
 
 
 class VerifyingChanges(AtCheckout):
@@ -41,9 +48,11 @@ class VerifyingChanges(AtCheckout):
         """Learn a checkout, check it against the rules, and find the facts that its change touches.
 
         The change is all since the merge base with `base`, committed or not; `path` narrows it to
-        a folder. The rules and facts of `scopes` apply besides the repository's own.
+        a folder. Only a violation that the change brought fails it. The rules and facts of `scopes`
+        apply besides the repository's own.
         """
-        from brainconnect.codegraph.rules import touching
+        from brainconnect.api.wire import TooLarge
+        from brainconnect.codegraph.rules import baseline, touching
 
         repository, start = self._repository(path)
         changes, warnings = repository.changes(base, start)
@@ -61,20 +70,28 @@ class VerifyingChanges(AtCheckout):
         files = [one for one in changes.paths if one.isprintable()]
         # All of it: a rule's verdict on one folder depends on the others.
         learned = self._learning.learn(repository.root, progress=progress)
-        checked = self.check_change(
+        parsed = self._learning.learned_files(scope=learned.scope)
+        check = partial(
+            self.check_change,
             files,
             symbols=touching.changed_symbols(repository, changes),
             rules=several(rules),
             scope=learned.scope,
             scopes=several(scopes),
         )
+        before = list(baseline.outline_base_files(repository, changes, parsed))
+        renamed = [one for one in changes.renamed if (one.old + one.new).isprintable()]
+        try:
+            checked = check(before=before, renamed=renamed)
+        except TooLarge:
+            checked = check()
+            warnings.append(_TOO_LARGE_TO_COMPARE)
         again = self._learning.learn(repository.root, dry_run=True)
         if again.new or again.modified or again.deleted:
             raise StateConflict(
                 "Files changed during the check, or another checkout was learned into the scope; "
                 "run it again, and give each job that runs at the same time a token of its own."
             )
-        parsed = self._learning.learned_files(scope=learned.scope)
         return replace(
             report,
             passed=checked.verification.passed,
@@ -90,16 +107,21 @@ class VerifyingChanges(AtCheckout):
         files: Many[str],
         *,
         symbols: Many[str] | None = None,
+        before: Many[Outline] | None = None,
+        renamed: Many[Renamed] | None = None,
         rules: Many[str] | None = None,
         scope: str | Scope | None = None,
         scopes: Scopes = None,
     ) -> ChangeCheck:
         """Check what you last learned into `scope`, given what changed, as `pr_verify` does.
 
+        `before` has the outlines that the `files` had before the change, if they existed. With it,
+        a violation that was there already fails no rule.
         Your own `user:` scope has no say in the verdict, which is therefore the same for everyone.
         """
         from brainconnect.codegraph import maps
         from brainconnect.codegraph.rules import judging, rulebook, sandbox, touching
+        from brainconnect.codegraph.rules.baseline import Baseline
 
         paths, names = _texts(files, "changed file"), _texts(symbols, "changed symbol")
         [target] = self._named_scopes(scope or self.default_scope)
@@ -115,7 +137,11 @@ class VerifyingChanges(AtCheckout):
                 graph = judging.load(tx, self._actor, shared, own)
                 change = touching.Change(paths, names, maps.hashes(tx, own))
                 facts, warnings = touching.facts(tx, self._actor, selection, target, change)
-            verification = judging.verify(graph, chosen, limits.RESULTS, paths)
+                baseline = None
+                if before is not None:
+                    outlines = maps.outlines_before(tx, own, set(paths), several(before))
+                    baseline = Baseline(graph, own, outlines, several(renamed))
+            verification = judging.verify(graph, chosen, limits.RESULTS, paths, baseline)
         self._recall_log("pr-verify")(one.id for one in facts)
         return ChangeCheck(verification=verification, facts=facts, warnings=tuple(warnings))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from brainconnect.cli.output import counted, joined, located, say, warn
-from brainconnect.cli.verdicts import finding, place, show_verification, summary
+from brainconnect.cli.verdicts import finding, place, show_verification, standing, summary, tally
 from brainconnect.domain.rules import ChangeReport, Changes, TouchedFact, Verification, Violation
 from brainconnect.domain.text import one_line
 
@@ -25,8 +25,6 @@ def show(report: ChangeReport) -> None:
     else:
         say()
         show_verification(report.verification, _LISTED)
-        if _all_lie_elsewhere(report.verification):
-            say("None of them is in a changed file. To check only some rules, give --rule NAME.")
         say()
         say(f"The change touches {counted(len(report.facts), 'trusted fact')}.", bold=True)
         for fact in report.facts[:_LISTED]:
@@ -64,26 +62,21 @@ def markdown(report: ChangeReport) -> str:
     return "\n".join(lines + _section("Warnings", [f"- {_code(one)}" for one in notes]))
 
 
-def _all_lie_elsewhere(verification: Verification) -> bool:
-    untouched = sum(not one.touched for rule in verification.rules for one in rule.violations)
-    return 0 < untouched == verification.summary.total_violations
-
-
 def _rule_sections(verification: Verification) -> list[str]:
     verdicts = []
     violations: list[tuple[str, Violation]] = []
-    share = max(3, _LISTED // max(1, verification.summary.rules_failed))
+    share = max(3, _LISTED // max(1, sum(bool(one.count) for one in verification.rules)))
     for rule in sorted(verification.rules, key=lambda one: one.passed):
         state = _bold("passed" if rule.passed else "failed", not rule.passed)
         if rule.count:
-            state += f", {counted(rule.count, 'violation')}"
+            state += f", {tally(rule)}"
         told = rule.error or ("" if rule.passed else rule.description)
         verdicts.append(f"- {_code(rule.name)} {state}{f': {_code(told)}' if told else ''}")
         violations += ((rule.name, one) for one in rule.violations[:share])
     lines = [
         f"- {_code(name)}{f' at {_code(place(one))}' if one.path else ''}: {_code(finding(one))}"
-        + " **in this change**" * one.touched
-        for name, one in sorted(violations, key=lambda pair: not pair[1].touched)
+        + (f" {_bold(standing(one), not one.preexisting)}" if standing(one) else "")
+        for name, one in sorted(violations, key=lambda it: (it[1].preexisting, not it[1].touched))
     ]
     total = verification.summary.total_violations
     return _section("Rules", verdicts) + _section("Violations", lines, total)

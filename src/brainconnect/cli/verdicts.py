@@ -3,16 +3,15 @@
 from collections.abc import Sequence
 
 from brainconnect.cli.output import counted, joined, say, warn
-from brainconnect.domain.rules import Verification, Violation
+from brainconnect.domain.rules import RuleResult, Verification, Violation
 from brainconnect.domain.text import one_line
 
 
 def show_verification(verification: Verification, most: int | None = None) -> None:
     for one in verification.rules:
-        found = one.count and counted(one.count, "violation")
         word, colour = ("pass", "green") if one.passed else ("FAIL", "red")
-        say(f"{word}  {joined(one.name, one.scope, found)}", fg=colour)
-        if not one.passed:
+        say(f"{word}  {joined(one.name, one.scope, tally(one))}", fg=colour)
+        if one.count or not one.passed:
             for line in filter(None, (one.description, one.error)):
                 say(line, indent=6)
             show_violations(one.violations[:most], one.count, indent=6)
@@ -22,7 +21,7 @@ def show_verification(verification: Verification, most: int | None = None) -> No
 
 def show_violations(violations: Sequence[Violation], count: int, indent: int = 2) -> None:
     for one in violations:
-        mark = "  (in this change)" * one.touched
+        mark = f"  ({told})" if (told := standing(one)) else ""
         line = "  ".join(one_line(part, 2_000) for part in (place(one), finding(one)) if part)
         say(line + mark, indent=indent)
     if count > len(violations):
@@ -31,12 +30,29 @@ def show_violations(violations: Sequence[Violation], count: int, indent: int = 2
 
 def summary(verification: Verification) -> str:
     told = verification.summary
+    older = ""
+    if told.preexisting:
+        older = f" Not counted: {counted(told.preexisting, 'violation')} from before this change."
     if verification.passed:
-        return f"{counted(told.rules_passed, 'rule')} passed."
+        return f"{counted(told.rules_passed, 'rule')} passed.{older}"
     return (
         f"{told.rules_failed:,} of {counted(len(verification.rules), 'rule')} failed, "
-        f"with {counted(told.total_violations, 'violation')}."
+        f"with {counted(told.total_violations - told.preexisting, 'violation')}.{older}"
     )
+
+
+def tally(rule: RuleResult) -> str:
+    """Count a rule's violations in words, the older ones apart. Empty if it has none."""
+    new, older = rule.count - rule.preexisting, rule.preexisting
+    parts = (new and counted(new, "violation"), older and f"{older:,} from before")
+    return ", ".join(part for part in parts if part)
+
+
+def standing(violation: Violation) -> str:
+    """How a violation stands to the change that is checked, if there is one."""
+    if violation.preexisting:
+        return "from before"
+    return "in this change" if violation.touched else ""
 
 
 def place(violation: Violation) -> str:

@@ -46,12 +46,17 @@ class Atlas:
         self._asserted_names: dict[str, str] = {}
         self._vouched: dict[str, dict[str, None]] = defaultdict(dict)
         self._edges_at: dict[str, list[Edge]] = defaultdict(list)
-        listed = list(entries)
-        for shown in listed:
+        self._entries = list(entries)
+        for shown in self._entries:
             self._add_concepts(shown)
-        for shown in listed:
+        for shown in self._entries:
             self._add_edges(shown)
         self._add_reverse_edges()
+
+    def with_code(self, code: Structure) -> "Atlas":
+        """A new atlas of the same entries, with `code` in place of the map that it stands for."""
+        others = (one for one in self.code if one.where != code.where)
+        return Atlas([code, *others], self._entries, self._vocabularies)
 
     def concept(self, concept_id: str) -> Concept | None:
         parsed = (code.concept(concept_id) for code in self.code if concept_id in code.rows)

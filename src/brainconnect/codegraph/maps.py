@@ -5,7 +5,7 @@ Nobody reviews a map, so one that a server's non-reviewer sends is for that call
 
 import json
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -58,6 +58,16 @@ def files(tx: Transaction, where: Map) -> Iterator[MappedFile]:
             list(map(Symbol._make, json.loads(symbols))),
             list(map(Resolved._make, json.loads(edges))),
         )
+
+
+def outlines_before(
+    tx: Transaction, where: Map, changed: Collection[str], earlier: Iterable[Outline]
+) -> list[Outline]:
+    """A map's outlines, with the `earlier` ones in place of those of the `changed` paths."""
+    rows = tx.rows("code_outlines", **where._asdict())
+    by_path = {row[0]: _outline(*row[:-1]) for row in rows if row[0] not in changed}
+    by_path |= {one.path: _screened(one) for one in earlier}
+    return [by_path[path] for path in sorted(by_path)]
 
 
 def store_files(

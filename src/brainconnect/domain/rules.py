@@ -29,6 +29,8 @@ class Violation:
     cycle: tuple[str, ...] = optional(())
     # For `pr_verify`: whether it is in a changed file.
     touched: bool = optional(False)
+    # For `pr_verify`: whether the merge base has it too, so that it fails nothing.
+    preexisting: bool = optional(False)
 
 
 @record
@@ -41,6 +43,8 @@ class RuleResult:
     error: str | None
     description: str
     scope: str | None = optional(None)
+    # How many of `count` were there before the change.
+    preexisting: int = optional(0)
 
 
 @record
@@ -48,6 +52,7 @@ class VerificationSummary:
     rules_passed: int
     rules_failed: int
     total_violations: int
+    preexisting: int = optional(0)
 
 
 @record

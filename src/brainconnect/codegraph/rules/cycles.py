@@ -18,6 +18,7 @@ class Cycles:
             before[target].append(source)
         # Kosaraju's second pass, which also leaves each node its next step towards its root.
         roots: dict[str, str] = {}
+        self._roots = roots
         self._onward: dict[str, str] = {}
         for root in reversed(_finishing_order(after)):
             if root not in roots:
@@ -37,12 +38,22 @@ class Cycles:
     def members(self) -> list[str]:
         return sorted(self._after)
 
-    def example(self, start: str) -> list[str]:
-        """From `start` back to it: the shortest way if that is near, else one past its root."""
-        return self._shortest(start) or self._past_root(start)
+    def are_joined(self, first: str, second: str) -> bool:
+        """Whether each of two nodes reaches the other."""
+        return first in self._after and self._roots[first] == self._roots.get(second)
 
-    def _shortest(self, start: str) -> list[str] | None:
-        came_from, queue, allowance = {start: start}, deque([start]), _SEARCHED_EDGES
+    def example(self, start: str, via: str | None = None) -> list[str]:
+        """From `start` back to it: the shortest way if that is near, else one past its root.
+
+        With `via`, which must be in a cycle with it, the way goes there first.
+        """
+        if via is None or via == start:
+            return self._shortest(start, start) or self._past_root(start)
+        return self._shortest(start, via) or [start, via, GAP, start]
+
+    def _shortest(self, start: str, first: str) -> list[str] | None:
+        came_from = {start: start, first: start}
+        queue, allowance = deque([first]), _SEARCHED_EDGES
         while queue and allowance > 0:
             node = queue.popleft()
             for target in self._after[node][:allowance]:

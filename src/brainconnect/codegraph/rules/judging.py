@@ -4,9 +4,11 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from typing import NamedTuple
 
 from brainconnect.codegraph import atlas, lenses, maps
 from brainconnect.codegraph.rules import rulebook, sandbox
+from brainconnect.codegraph.rules.baseline import Baseline
 from brainconnect.codegraph.rules.cycles import Cycles
 from brainconnect.codegraph.rules.program import Program, Row, Value
 from brainconnect.codegraph.rules.tables import Anchoring, Graph
@@ -68,12 +70,19 @@ def _trusted(tx: Transaction, statement: str, selection: Selection) -> list[visi
 
 
 def verify(
-    graph: Graph, rules: Sequence[Rule], limit: int, changed: Collection[str] = ()
+    graph: Graph,
+    rules: Sequence[Rule],
+    limit: int,
+    changed: Collection[str] = (),
+    baseline: Baseline | None = None,
 ) -> Verification:
-    """Of each rule's violations, those in `changed` files are listed first."""
+    """Run the rules. A violation that the `baseline` has too is listed, but fails no rule.
+
+    The new violations are listed first, and among each kind those in `changed` files.
+    """
     deadline = time.monotonic() + limits.VERIFICATION_SECONDS
     limit = max(1, min(limit, _LISTED_IN_ALL // len(rules)))
-    judge = _Judge(graph, limit, frozenset(changed), deadline)
+    judge = _Judge(graph, limit, frozenset(changed), deadline, baseline)
     results = tuple(map(judge.result, rules))
     failed = sum(not one.passed for one in results)
     warnings = list(dict.fromkeys(judge.warnings))[:_WARNINGS]
@@ -96,6 +105,7 @@ def verify(
             rules_passed=len(results) - failed,
             rules_failed=failed,
             total_violations=sum(one.count for one in results),
+            preexisting=sum(one.preexisting for one in results),
         ),
         rules=results,
         warnings=tuple(warnings),
@@ -111,37 +121,81 @@ def shown(value: Value) -> str:
     return shortened(spelled, limits.LABEL_BYTES)
 
 
+class _Found(NamedTuple):
+    rows: list[Row]
+    # For the built-in rule of that name.
+    cycles: Cycles | None = None
+
+
 class _Judge:
-    def __init__(self, graph: Graph, limit: int, changed: frozenset[str], deadline: float) -> None:
+    def __init__(
+        self,
+        graph: Graph,
+        limit: int,
+        changed: frozenset[str],
+        deadline: float,
+        baseline: Baseline | None,
+    ) -> None:
         self._graph, self._limit, self._changed, self._deadline = graph, limit, changed, deadline
+        self._baseline = baseline
         self.warnings: list[str] = []
 
     def result(self, rule: Rule) -> RuleResult:
-        error, rows, cycles = rule.error, list[Row](), None
-        if rule.builtin:
-            links = self._graph.links
-            if rule.name == "cycles":
-                cycles = Cycles((e.source, e.target) for e in links if e.relation == "DEPENDS_ON")
-            ids = cycles.members() if cycles else self._graph.orphans()
-            rows = [(one, self._graph.nodes[one].name) for one in ids if one in self._graph.nodes]
-        elif not error:
-            try:
-                rows = self._rows(rule)
-            except sandbox.RuleFailed as failure:
-                error = str(failure)
+        error, found, older = rule.error, _Found([]), set[Row]()
+        try:
+            if not error:
+                found = self._find(rule, self._graph)
+            if found.rows and self._baseline:
+                earlier = self._find(rule, self._baseline.graph).rows
+                older = set(map(self._baseline.follow_renames, earlier)) & set(found.rows)
+        except sandbox.RuleFailed as failure:
+            error = str(failure)
+        rows, cycles = found
+        # Joining two cycles makes a new one, with no new member.
+        bridges = self._bridges(cycles) if cycles and len(older) == len(rows) else {}
+        older = {row for row in older if row[0] not in bridges}
         if self._changed:
-            rows.sort(key=lambda row: self._graph.place(*row)[0] not in self._changed)
+            rows.sort(
+                key=lambda row: (row in older, self._graph.place(*row)[0] not in self._changed)
+            )
+        listed = (
+            replace(self._violation(row, cycles, bridges), preexisting=row in older)
+            for row in rows[: self._limit]
+        )
         return RuleResult(
             name=rule.name,
-            passed=not (rows or error),
-            violations=tuple(self._violation(row, cycles) for row in rows[: self._limit]),
+            passed=len(rows) == len(older) and not error,
+            violations=tuple(listed),
             count=len(rows),
+            preexisting=len(older),
             error=error,
             description=rule.description,
             scope=rule.scope,
         )
 
-    def _rows(self, rule: Rule) -> list[Row]:
+    def _find(self, rule: Rule, graph: Graph) -> _Found:
+        if not rule.builtin:
+            return _Found(self._evaluate(rule, graph))
+        cycles = Cycles(graph.dependencies()) if rule.name == "cycles" else None
+        ids = cycles.members() if cycles else graph.orphans()
+        return _Found([(one, graph.nodes[one].name) for one in ids if one in graph.nodes], cycles)
+
+    def _bridges(self, cycles: Cycles) -> dict[str, str]:
+        """The new dependencies that join separate cycles into one: each target, by its source."""
+        if self._baseline is None or not cycles.members():
+            return {}
+        rows = map(self._baseline.follow_renames, self._baseline.graph.dependencies())
+        earlier = {(str(source), str(target)) for source, target in rows}
+        earlier_cycles = Cycles(earlier)
+        return {
+            source: target
+            for source, target in self._graph.dependencies()
+            if (source, target) not in earlier
+            and cycles.are_joined(source, target)
+            and not earlier_cycles.are_joined(source, target)
+        }
+
+    def _evaluate(self, rule: Rule, graph: Graph) -> list[Row]:
         if (left := self._deadline - time.monotonic()) <= 0:
             raise sandbox.RuleFailed(
                 f"It was not run, as the rules before it took the {limits.VERIFICATION_SECONDS} "
@@ -149,9 +203,9 @@ class _Judge:
             )
         program = rulebook.program_of(rule.name, rule.body)
         types = (one.term for one in program.words() if one.relation == "concepts")
-        program = program.with_values({t: self._graph.type_meant(str(t.value)) for t in types})
+        program = program.with_values({t: graph.type_meant(str(t.value)) for t in types})
         self.warnings += self._unknown_words(rule, program)
-        tables = {name: self._graph.table(name, used) for name, used in program.columns().items()}
+        tables = {name: graph.table(name, used) for name, used in program.columns().items()}
         return sandbox.evaluate(program, tables, min(left, limits.RULE_SECONDS))
 
     def _unknown_words(self, rule: Rule, program: Program) -> Iterator[str]:
@@ -164,7 +218,7 @@ class _Judge:
                     f"which no parsed or trusted {relation.removesuffix('s')} has."
                 )
 
-    def _violation(self, row: Row, cycles: Cycles | None) -> Violation:
+    def _violation(self, row: Row, cycles: Cycles | None, bridges: dict[str, str]) -> Violation:
         path, line = self._graph.place(*row)
         found = Violation(
             id=shown(row[0]),
@@ -175,7 +229,7 @@ class _Judge:
         )
         if cycles is None:
             return found
-        way = cycles.example(str(row[0]))
+        way = cycles.example(str(row[0]), bridges.get(str(row[0])))
         link = self._graph.dependency(way[0], way[1])
         line = link.line if link and link.path == path else line
         return replace(found, line=line, cycle=tuple(map(shown, way)))

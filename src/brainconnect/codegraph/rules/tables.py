@@ -8,6 +8,7 @@ from brainconnect.codegraph.atlas import Atlas
 from brainconnect.codegraph.lenses import Held
 from brainconnect.codegraph.parsing.languages import language_of
 from brainconnect.codegraph.rules.program import RELATIONS, Row, Value
+from brainconnect.codegraph.structure import Structure
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.outline import code_id
 from brainconnect.domain.refs import entry_id
@@ -73,6 +74,10 @@ class Graph:
             for concept_id, (name, _, path, line, _, _) in code.rows.items()
         }
 
+    def with_code(self, code: Structure) -> "Graph":
+        """The same entries, laid over another state of one scope's code."""
+        return Graph(self._atlas.with_code(code), self._entries, self._anchored, self.lenses)
+
     @property
     def has_code(self) -> bool:
         return any(code.rows for code in self._atlas.code)
@@ -130,6 +135,9 @@ class Graph:
             return link.path, link.line
         node = self.nodes.get(link.source) if link else node
         return (node.path, node.line) if node else (None, None)
+
+    def dependencies(self) -> Iterator[tuple[str, str]]:
+        return ((one.source, one.target) for one in self.links if one.relation == "DEPENDS_ON")
 
     def dependency(self, source: str, target: str) -> Link | None:
         return self._by_ends.get((source, target))

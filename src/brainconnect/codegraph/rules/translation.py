@@ -4,7 +4,6 @@ Every value becomes its rank among all values, so clingo's order of integers is 
 Relations and variables are numbered too.
 """
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
@@ -20,6 +19,7 @@ from brainconnect.codegraph.rules.program import (
     Term,
     Value,
 )
+from brainconnect.domain.unicode import normalize
 
 _TESTS = list(STRING_TESTS)
 
@@ -119,7 +119,7 @@ def _respelled(relation: str, rows: Sequence[Row], constants: set[Value]) -> Seq
 
 def _composed(value: Value) -> Value:
     """The ledger composes a rule's accents, and a file's name may have them apart."""
-    return unicodedata.normalize("NFC", value) if isinstance(value, str) else value
+    return normalize("NFC", value) if isinstance(value, str) else value
 
 
 def _order(value: Value) -> tuple[int, Value]:
