@@ -20,7 +20,8 @@ from brainconnect.domain.preferences import (
 from brainconnect.domain.refs import Ref
 from brainconnect.domain.scope import Scope
 from brainconnect.domain.selection import Selection
-from brainconnect.domain.text import choice, fingerprint, required
+from brainconnect.domain.repeats import is_repeat
+from brainconnect.domain.text import choice, required
 from brainconnect.ledger import drafts, reach, review, versions
 from brainconnect.store.transaction import Transaction
 
@@ -67,7 +68,7 @@ class Preferences(Marked, Proposing):
         with self._ledger.store.read() as tx:
             old = preferences.same_rule(tx, text, target)
         is_reasoned = labelled.read(text, [WHY])[1][WHY]
-        if old and not (is_reasoned and fingerprint(text) != fingerprint(old.text)):
+        if old and (not is_reasoned or is_repeat(text, old.text)):
             text, old = old.text, None
         return self._state_rule(text, target, tags, old, origin)
 

@@ -4,6 +4,7 @@ import json
 from typing import Any, NamedTuple
 
 from brainconnect.domain.text import sha256
+from brainconnect.domain.times import restore_end
 
 
 class Event(NamedTuple):
@@ -24,6 +25,10 @@ class Event(NamedTuple):
     @property
     def details(self) -> dict[str, Any]:
         details: dict[str, Any] = json.loads(self.detail)
+        # The text is hashed and cannot be mended, so it is mended each time that it is read.
+        for state in (details.get("before"), details.get("after")):
+            if state and "valid_until" in state:
+                state["valid_until"] = restore_end(state["valid_until"])
         return details
 
     @property

@@ -19,6 +19,10 @@ class Neighbour:
     scope: str
     trusted: bool
     reason: str | None = optional(None)
+    # Promoting the proposal retires it unasked: the proposal `replaces` it, or has its `key`.
+    retired_by: Literal["replaces", "key"] | None = optional(None)
+    # It is in another scope: what the proposal would change there by replacing it.
+    scope_warning: str | None = optional(None)
 
 
 @record
@@ -138,6 +142,7 @@ class Hit:
     source_title: str | None
     source_path: str | None
     score: float
+    expired: bool = optional(False)
 
 
 @record
@@ -209,6 +214,9 @@ class Candidate:
     valid_until: str | None = optional(None)
     at: str | None = optional(None)
     thread: str | None = optional(None)
+    # Its validity has ended, so recall leaves it out even once it is promoted.
+    expired: bool = optional(False)
+    key: str | None = optional(None)
     # Promoting it supersedes this entry, of which it is a newer version.
     replaces: str | None = optional(None)
     # Its source marks it superseded, so promoting it files it under history.
@@ -317,6 +325,7 @@ class ClaimDetail:
     superseded_reason: tuple[Mapping[str, Any], ...] = optional(())
     supersedes: tuple[str, ...] = optional(())
     contradictions: tuple[Mapping[str, Any], ...] = optional(())
+    expired: bool = optional(False)
     key: str | None = optional(None)
     tier: str = optional("warm")
     recalled: tuple[Reader, ...] = optional(())

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.unicode import normalize
 
 Choice = TypeVar("Choice", bound=str)
 
@@ -37,7 +38,7 @@ def clean(value: object, what: str, limit: int) -> str:
         raise InvalidRequest(
             f"The {what} is not valid Unicode (it holds a lone surrogate); send it as UTF-8."
         )
-    return unicodedata.normalize("NFC", _LINE_END.sub("\n", value)).replace("\xa0", " ").strip()
+    return normalize("NFC", _LINE_END.sub("\n", value)).replace("\xa0", " ").strip()
 
 
 def required(value: object, what: str, limit: int) -> str:
@@ -70,9 +71,10 @@ def quoted(value: str) -> str:
 
 
 def fingerprint(text: str) -> str:
-    """Identify repeats: spacing, the closing full stop and the case of plain words don't count.
+    """Return the key under which possible repeats are looked up; `is_repeat` then decides.
 
-    Flags, paths and identifiers keep their case, since `-v` is not `-V`.
+    Spacing, the closing full stop and the case of plain words don't count. Ledgers store this key,
+    so it must not change.
     """
     words = text.replace("’", "'").rstrip(".!。 ").split()
     folded = (word.casefold() if _PLAIN_WORD.fullmatch(word) else word for word in words)

@@ -2,15 +2,22 @@
 
 import re
 import warnings
-from datetime import UTC, date, datetime, timedelta
-from typing import Literal
+from contextlib import suppress
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Literal, TypeVar
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.text import label, quoted
 
 DateOrder = Literal["dmy", "mdy"]
 When = str | date | datetime
+Stored = TypeVar("Stored")
 
+# Some ledgers and exports hold "9" as the end of an entry whose successor starts in the year 9000
+# or later. It is read as this date.
+CUT_END, RESTORED_END = "9", "9999-01-01T00:00:00Z"
+
+_UTC_MIDNIGHT = "T00:00:00Z"
 _YEAR_FIRST = re.compile(r"\d{4}\D")
 _UNIX_TIME = re.compile(r"(\d{10})(?:\d{3}|\.\d+)?")
 # dateutil reads "GMT+2" as POSIX does, two hours behind; people mean two hours ahead.
@@ -47,7 +54,10 @@ def stamp(moment: datetime) -> str:
 
 
 def parse(value: When | None, what: str, order: DateOrder | None = None) -> str | None:
-    """Read a date or time in any common spelling. `order` settles 01/02/2024."""
+    """Read a date or time in any common spelling. `order` settles 01/02/2024.
+
+    One that names no zone is UTC. What a person types goes through `in_local_zone` first.
+    """
     spelled = value.isoformat() if isinstance(value, date) else label(value, what)
     if spelled is None:
         return None
@@ -58,6 +68,40 @@ def parse(value: When | None, what: str, order: DateOrder | None = None) -> str 
             f"The {what} {quoted(spelled)} is not a whole date, or its time zone is unknown; "
             "write it as 2024-01-31 or 2024-01-31T09:30:00Z."
         ) from None
+
+
+def restore_end(stored: Stored) -> Stored | str:
+    """Return a `valid_until` from a ledger or an export, with a whole date in place of "9"."""
+    return RESTORED_END if stored == CUT_END else stored
+
+
+def in_local_zone(value: When) -> When:
+    """Return a date or time that names no zone as that moment on this machine's clock.
+
+    Anything else is returned as it is, for `parse` to read or refuse. So is a date too near the
+    ends of the calendar to be moved.
+    """
+    with suppress(InvalidRequest, ValueError, OverflowError, OSError, RuntimeWarning):
+        spelled = value.isoformat() if isinstance(value, date) else label(value, "date")
+        moment = _read(spelled or "", "date", None)
+        if moment.tzinfo is None:
+            return stamp(moment.astimezone())
+    return value
+
+
+def format_moment(moment: str) -> str:
+    """Return a stored time for a person: a bare date only if it starts one of their days."""
+    local = _local_time(moment)
+    if local.time() == time.min:
+        return local.date().isoformat()
+    return moment.replace(_UTC_MIDNIGHT, " UTC")
+
+
+def format_day(moment: str) -> str:
+    """Return the local day of a stored time. A file's bare date, kept as UTC, stays that date."""
+    if moment.endswith(_UTC_MIDNIGHT):
+        return moment[:10]
+    return _local_time(moment).date().isoformat()
 
 
 def parse_relative(value: When | None, what: str, *, direction: int) -> str | None:
@@ -75,6 +119,15 @@ def parse_relative(value: When | None, what: str, *, direction: int) -> str | No
             f"The {what} {quoted(str(value))} is neither a date nor a length of time; "
             "write it as 2027-01-31, or as 30m (minutes), 12h or 90d."
         ) from None
+
+
+def _local_time(moment: str) -> datetime:
+    utc = datetime.fromisoformat(moment)
+    try:
+        return utc.astimezone()
+    except (ValueError, OverflowError, OSError):
+        # The first and last days of the calendar do not exist in every zone.
+        return utc
 
 
 def _read(spelled: str, what: str, order: DateOrder | None) -> datetime:
@@ -108,7 +161,7 @@ def _read_loosely(spelled: str, *, day_first: bool) -> datetime:
         # A part that is missing comes from the default, so two defaults reveal it.
         first, second = (
             parser.parse(spelled, dayfirst=day_first, default=default)
-            for default in (datetime(2000, 1, 1, tzinfo=UTC), datetime(2004, 3, 3, tzinfo=UTC))
+            for default in map(datetime.fromisoformat, ("2000-01-01", "2004-03-03"))
         )
     if first != second:
         raise ValueError("a part is missing")

@@ -1,5 +1,6 @@
 """A word as keyword search knows it."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 
@@ -13,3 +14,7 @@ class Word(NamedTuple):
     @property
     def terms(self) -> tuple[str, ...]:
         return (self.whole, *self.parts)
+
+    def is_among(self, terms: Container[str]) -> bool:
+        """Return whether a text with these terms matches the word."""
+        return self.whole in terms or (bool(self.parts) and all(p in terms for p in self.parts))

@@ -8,6 +8,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, NotFound, StateConflict
 from brainconnect.domain.lanes import HEADING_TAG, LaneReceipt, LaneStatus
 from brainconnect.ledger import drafts, lanes, sources
+from brainconnect.domain.repeats import is_repeat
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.lanes import View
@@ -100,7 +101,11 @@ class LaneWriter:
         if once:
             alike = {"fingerprint": new.fingerprint, "thread": view.thread}
             ids = [row[0] for row in tx.rows("alike_in_thread", view.selection, **alike)]
-            twins = [one for one in tx.entries_by_id(ids).values() if one.kind == "episode"]
+            twins = [
+                one
+                for one in tx.entries_by_id(ids).values()
+                if one.kind == "episode" and is_repeat(one.text, new.fields["text"])
+            ]
         else:
             last = [one.entry for one in lanes.events(tx, view, 1)[0]]
             twins = [e for e in last if all(getattr(e, k) == new.fields[k] for k in _SAME_EVENT)]

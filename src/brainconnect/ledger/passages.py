@@ -33,10 +33,13 @@ def cut(text: str, orders: Sequence[tuple[int, int]]) -> list[Cut]:
     for start, end, withheld in _stretches(text, orders):
         while start < end:
             passage = text[start : _next_break(text, start, end)]
-            hashes = {hashed(term) for term in terms.index_terms(passage)}
-            cuts.append(Cut(line, withheld, passage, hashes))
+            cuts.append(Cut(line, withheld, passage, hashed_terms(passage)))
             start, line = start + len(passage), line + passage.count("\n")
     return cuts
+
+
+def hashed_terms(passage: str) -> set[int]:
+    return {hashed(term) for term in terms.index_terms(passage)}
 
 
 def store(tx: Transaction, source_id: int, cuts: list[Cut], already_read: set[str]) -> None:
@@ -81,17 +84,20 @@ def search(
     tx: Transaction, query: str, scopes: tuple[str, ...] | None, limit: int
 ) -> list[PassageHit]:
     """Passages that hold every word, those in which the words are densest first."""
-    wanted = {word.whole for word in terms.query_words(query)}
-    hashes = set(map(hashed, wanted))
-    found: dict[int, set[int]] = defaultdict(set)
-    for passage_id, term in tx.rows("passages_with_terms", terms=[*hashes], **reach.within(scopes)):
-        found[passage_id].add(term)
-    newest = sorted((i for i, has in found.items() if has == hashes), reverse=True)[: 50 * limit]
+    wanted = terms.query_words(query)
+    term_of = {hashed(term): term for word in wanted for term in word.terms}
+    wholes = {word.whole for word in wanted}
+    found: dict[int, set[str]] = defaultdict(set)
+    for number, term in tx.rows("passages_with_terms", terms=[*term_of], **reach.within(scopes)):
+        found[number].add(term_of[term])
+    matching = [i for i, has in found.items() if all(word.is_among(has) for word in wanted)]
+    newest = sorted(matching, key=lambda i: (wholes <= found[i], i), reverse=True)[: 50 * limit]
     scored = []
     for passage in read(tx, "passages_by_id", ids=newest):
         counts = Counter(terms.index_terms(passage.text))
-        if all(counts[term] for term in wanted):
-            density = sum(1 + math.log(counts[term]) for term in wanted) / len(wanted)
+        if all(word.is_among(counts) for word in wanted):
+            # A word that is there only in parts counts for less than one whole occurrence.
+            density = sum(1 + math.log(counts[term] or 0.5) for term in wholes) / len(wholes)
             scored.append((density / math.log(20 + counts.total()), passage))
     hits: list[PassageHit] = []
     for score, passage in sorted(scored, reverse=True):

@@ -6,7 +6,7 @@ from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.noting import WHY
 from brainconnect.domain.preferences import SEEDED_TAG, Preference, PreferenceStatus
 from brainconnect.domain.selection import Selection
-from brainconnect.domain.text import fingerprint
+from brainconnect.domain.repeats import is_repeat
 from brainconnect.ledger import drafts, replacing, review, versions
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.propose import cite_own_words
@@ -54,12 +54,9 @@ def require_preference(entry: Entry) -> Entry:
 def same_rule(tx: Transaction, text: str, scope: str) -> Entry | None:
     """The current preference that has this rule, whatever its reason."""
     selection = Selection(statuses=("promoted",), scopes=(scope,), kinds=("preference",))
-    wanted = fingerprint(labelled.read(text, [WHY])[0])
+    wanted = labelled.read(text, [WHY])[0]
     for entry in tx.entries("newest_entries", selection, limit=NO_LIMIT):
-        if (
-            versions.is_current(entry)
-            and fingerprint(labelled.read(entry.text, [WHY])[0]) == wanted
-        ):
+        if versions.is_current(entry) and is_repeat(labelled.read(entry.text, [WHY])[0], wanted):
             return entry
     return None
 

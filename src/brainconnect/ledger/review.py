@@ -110,7 +110,9 @@ def supersede(journal: Journal, old: Entry, new: Entry) -> Entry:
 
 def end(journal: Journal, old: Entry, *, at: str | None, successor: Entry | None) -> Entry:
     """End a promoted entry's validity. Until a future end comes, it stays promoted and trusted."""
-    moment = min(at or journal.now, old.valid_until or "9")
+    moment = at or journal.now
+    if old.valid_until is not None:
+        moment = min(moment, old.valid_until)
     return state.change(
         journal,
         old,
@@ -234,10 +236,13 @@ def resolve(
     if keep is None:
         return closed
     winner, loser = journal.tx.entry(keep), journal.tx.entry(contradiction.other(keep))
-    if keep == contradiction.claim_b:
+    if loser.valid_from and winner.valid_from and loser.valid_from < winner.valid_from:
+        # Whichever was recorded first, the loser held until the winner began.
+        end(journal, loser, at=winner.valid_from, successor=winner)
+    elif keep == contradiction.claim_b:
         supersede(journal, loser, winner)
     else:
-        # The newcomer lost, so it was never true: it gets no period of its own in history.
+        # The newcomer lost and claims no earlier time, so it gets no period in history.
         _rejected(journal, loser, note)
     return closed
 

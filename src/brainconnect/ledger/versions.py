@@ -3,6 +3,7 @@
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.event import Event, not_undone
 from brainconnect.domain.kinds import STATEMENT_KINDS
+from brainconnect.domain.repeats import is_repeat
 from brainconnect.domain.text import fingerprint
 from brainconnect.ledger import retracting
 from brainconnect.store.transaction import Transaction
@@ -95,9 +96,10 @@ def family(tx: Transaction, entry: Entry) -> list[Entry]:
 
 def worded_alike(tx: Transaction, text: str) -> list[Entry]:
     """The statements that have this text, in any scope and status."""
-    return tx.entries(
+    candidates = tx.entries(
         "entries_by_fingerprint",
         fingerprint=fingerprint(text),
         kinds=STATEMENT_KINDS,
         external_id=None,
     )
+    return [entry for entry in candidates if is_repeat(entry.text, text)]

@@ -1,11 +1,11 @@
 """Turns text into index terms, the same way for entries and queries and on any database."""
 
 import re
-import unicodedata
 from functools import cache, lru_cache
 
 import Stemmer
 
+from brainconnect.domain.unicode import normalize
 from brainconnect.domain.word import Word
 
 # Scripts written without spaces between words: Thai, kana, Han and Hangul.
@@ -19,9 +19,37 @@ _HUMP = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _VERSION = re.compile(r"v?(\d+(?:\.\d+)+)")
 _CLITIC = re.compile(r"(?i)(?<=\w)['’](?:s|re|ve|ll|d|m)\b")
 _NOT = re.compile(r"(?i)\b(?:(ca)nn?|(wo)n|(\w{2,6})n)['’]t\b")
-_LATIN_ACCENT = re.compile("(?<=[a-z])[\u0300-\u036f]+")
-_STROKED = str.maketrans("đłøıё", "dloiе")
+_LATIN_OR_GREEK_ACCENT = re.compile("(?<=[a-z\u03b1-\u03c9])[\u0300-\u036f]+")
+# Marks that writers may leave out, and that would cut a word apart.
+_OPTIONAL_MARKS = re.compile(
+    "[\u00ad\u2060"  # The soft hyphen and the word joiner.
+    "\u0300-\u036f"  # Accents that make no letter of their own, such as Russian stress.
+    "\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7"  # Hebrew points.
+    "\u0610-\u061a\u0640\u064b-\u065f\u0670\u06d6-\u06ed"  # Arabic vowels, and stretching.
+    "\u0730-\u074a]+"  # Syriac vowels.
+)
+# Letters and digits that are commonly typed as plainer ones.
+_PLAINER: dict[int, int | str] = {
+    **str.maketrans("đłøıё", "dloiе"),
+    **str.maketrans({"æ": "ae", "œ": "oe"}),
+    # Alef with a hamza, a madda or a wasla; alef maksura and Persian yeh; Persian kaf.
+    **str.maketrans("\u0622\u0623\u0625\u0671", "\u0627" * 4),
+    **str.maketrans("\u0649\u06cc\u06a9", "\u064a\u064a\u0643"),
+    # Arabic, Persian and Devanagari digits.
+    **{zero + digit: str(digit) for zero in (0x660, 0x6F0, 0x966) for digit in range(10)},
+}
 _LONGEST_TERM = 80
+
+# 10,000 and 10'000, or 1,00,000 as in India, with any decimals and unit.
+_GROUPED = r"(?<![\w.,])\d{1,3}(?:[,'’]\d{2,3}){0,6}[,'’]\d{3}(?!\d)(?:\.\d+)?[A-Za-z]*"
+_NUMBER = re.compile(_GROUPED)
+# 10.000 and 10 000 may be something else, so only entries are also read in this way.
+_POSSIBLE_NUMBER = re.compile(rf"{_GROUPED}|(?<![\w.,])\d{{1,3}}(?:[. ]\d{{3}}){{1,6}}(?!\d)")
+# `git describe` puts a g before a hash.
+_HASH = re.compile(r"(?<![0-9a-z])(?:0x|g)?([0-9a-f]{7,})(?![0-9a-z])", re.IGNORECASE | re.ASCII)
+# Without these limits, a list of checksums would have more terms than PostgreSQL can index.
+_HASH_PREFIX_LENGTHS = (6, 7, 8, 9, 10, 11, 12, 16, 20, 24, 28, 32)
+_MOST_HASHES = 1_000
 
 STOP_WORDS = frozenset(
     """a about am an and any are as at be been being but by can could did do does doing for from
@@ -45,7 +73,7 @@ def _chunks(*, is_ascii: bool) -> re.Pattern[str]:
 
 def words(text: str) -> list[Word]:
     """Split text into words. An identifier is one word that also has parts."""
-    text = _CLITIC.sub("", unicodedata.normalize("NFKC", text))
+    text = _CLITIC.sub("", _OPTIONAL_MARKS.sub("", normalize("NFKC", text)))
     text = _NOT.sub(lambda m: f"{m[3] or ('can' if m[1] else 'will')} not", text)
     found: list[Word] = []
     for match in _chunks(is_ascii=text.isascii()).finditer(text):
@@ -59,17 +87,56 @@ def words(text: str) -> list[Word]:
 
 
 def index_terms(text: str) -> list[str]:
-    terms = [term for word in words(text) for term in word.terms]
+    """Return every term that a text is found by."""
+    text = normalize("NFKC", text)
+    terms = [term for word in words(text) for term in word.terms] + other_spellings(text)
     if text.isascii():
         return terms
     # Lone characters too, so that a one-character query finds the words that hold it.
-    return terms + re.findall(f"[{_UNSPACED}]", unicodedata.normalize("NFKC", text))
+    return terms + re.findall(f"[{_UNSPACED}]", text)
 
 
 def query_words(query: str) -> list[Word]:
     """The distinct words that carry a query's meaning; all of them if none does."""
-    every = list(dict.fromkeys(words(query)))
+    hashes = {word.whole: word for word in map(_hash_word, _find_hashes(query))}
+    others = [hashes.get(word.whole, word) for word in words(_NUMBER.sub(" ", query))]
+    every = list(dict.fromkeys([*others, *map(_number_word, _NUMBER.findall(query))]))
     return [word for word in every if not word.stop] or every
+
+
+def other_spellings(text: str) -> list[str]:
+    """Return the terms for a text's numbers without separators, and for its hashes' prefixes."""
+    numbers = [_without_separators(number) for number in _POSSIBLE_NUMBER.findall(text)]
+    whole_parts = [number.partition(".")[0] for number in numbers if "." in number]
+    prefixes = [
+        stem(spelled[:length])
+        for spelled in _find_hashes(text)[:_MOST_HASHES]
+        for length in _HASH_PREFIX_LENGTHS
+        if length < len(spelled)
+    ]
+    return numbers + whole_parts + prefixes
+
+
+def _without_separators(number: str) -> str:
+    separators = r"[,'’]" if _NUMBER.fullmatch(number) else r"[. ]"
+    return stem(re.sub(separators, "", number))
+
+
+def _number_word(number: str) -> Word:
+    """Return a word that matches 10000 whole, or 10,000 by its groups."""
+    return Word(_without_separators(number), tuple(word.whole for word in words(number)))
+
+
+def _find_hashes(text: str) -> list[str]:
+    """Return the distinct runs of hexadecimal digits and letters, with and without any `0x`."""
+    found = (m for m in _HASH.finditer(text) if not (m[1].isdigit() or m[1].isalpha()))
+    return list(dict.fromkeys(spelled for match in found for spelled in (match[0], match[1])))
+
+
+def _hash_word(spelled: str) -> Word:
+    """Return a word that also matches a longer hash, by the longest prefix that is indexed."""
+    length = max(length for length in _HASH_PREFIX_LENGTHS if length <= len(spelled))
+    return Word(stem(spelled), (stem(spelled[:length]),) if length < len(spelled) else ())
 
 
 @lru_cache(maxsize=50_000)
@@ -89,8 +156,8 @@ def _word(joined: str, suffix: str) -> Word:
 def stem(piece: str) -> str:
     folded = piece[:_LONGEST_TERM].casefold()
     if not folded.isascii():
-        bare = _LATIN_ACCENT.sub("", unicodedata.normalize("NFD", folded.translate(_STROKED)))
-        folded = unicodedata.normalize("NFC", bare)
+        bare = _LATIN_OR_GREEK_ACCENT.sub("", normalize("NFD", folded.translate(_PLAINER)))
+        folded = normalize("NFC", bare)
     # A stemmer keeps state, so threads cannot share one; making one takes a microsecond.
     language = "russian" if "а" <= folded[-1] <= "я" else "english"
     stem: str = Stemmer.Stemmer(language, 0).stemWord(folded)

@@ -7,7 +7,6 @@ conversation. An assistant narrates and advises all day: only its findings count
 import re
 from typing import NamedTuple
 
-from brainconnect.domain.text import fingerprint
 from brainconnect.domain.transcripts import Speaker
 from brainconnect.ingest.transcripts.prose import sentences
 from brainconnect.ingest.transcripts.tags import tags_of
@@ -182,7 +181,7 @@ def durable(text: str, speaker: Speaker) -> list[Durable]:
     if speaker == "assistant" and _RECALLS.search(text):
         return []
     judged = (_judged(sentence, speaker) for sentence in sentences(text))
-    found = {fingerprint(one.text): one for one in judged if one}
+    found = {one.text: one for one in judged if one}
     return list(found.values())[: _MOST_IN_A_TURN[speaker]]
 
 

@@ -143,7 +143,7 @@ _STATE: dict[str, Callable[[Any], Any]] = {
     "tier": lambda value: text.choice(value, "tier", TIERS),
     "tags": lambda value: drafts.masked_tags(_listed(value)),
     "valid_from": _time,
-    "valid_until": _time,
+    "valid_until": lambda value: _time(times.restore_end(value)),
     "overridden": lambda value: value is True,
     "reviewed_at": _time,
     "reviewed_by": lambda value: value and checked_name(value),

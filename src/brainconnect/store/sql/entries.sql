@@ -122,6 +122,18 @@ SELECT value FROM meta WHERE name = :name;
 INSERT INTO meta (name, value) VALUES (:name, :value)
 ON CONFLICT (name) DO UPDATE SET value = excluded.value;
 
+-- name: drop_meta
+DELETE FROM meta WHERE name = :name;
+
+-- name: newest_passages_until
+SELECT id, text FROM passages WHERE id <= :last ORDER BY id DESC LIMIT :limit;
+
+-- name: newest_texts_until
+SELECT id, text FROM entries WHERE id <= :last AND status <> 'erased' ORDER BY id DESC LIMIT :limit;
+
+-- name: meta_named
+SELECT name, value FROM meta WHERE name IN :names;
+
 -- An imported entry is listed under its file, and a captured one under its proposer.
 -- name: pending_by_source
 SELECT e.id, e.scope, e.author, (
