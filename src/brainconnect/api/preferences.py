@@ -18,9 +18,9 @@ from brainconnect.domain.preferences import (
     StarterRule,
 )
 from brainconnect.domain.refs import Ref
+from brainconnect.domain.repeats import is_repeat
 from brainconnect.domain.scope import Scope
 from brainconnect.domain.selection import Selection
-from brainconnect.domain.repeats import is_repeat
 from brainconnect.domain.text import choice, required
 from brainconnect.ledger import drafts, reach, review, versions
 from brainconnect.store.transaction import Transaction

@@ -7,8 +7,8 @@ from brainconnect.domain import labelled
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, NotFound, StateConflict
 from brainconnect.domain.lanes import HEADING_TAG, LaneReceipt, LaneStatus
-from brainconnect.ledger import drafts, lanes, sources
 from brainconnect.domain.repeats import is_repeat
+from brainconnect.ledger import drafts, lanes, sources
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.lanes import View

@@ -5,8 +5,8 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.noting import WHY
 from brainconnect.domain.preferences import SEEDED_TAG, Preference, PreferenceStatus
-from brainconnect.domain.selection import Selection
 from brainconnect.domain.repeats import is_repeat
+from brainconnect.domain.selection import Selection
 from brainconnect.ledger import drafts, replacing, review, versions
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.propose import cite_own_words
