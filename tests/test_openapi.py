@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from servers import Served
-from support import DIRECTLY, INJECTION, IS_THOROUGH, POSTGRES, SIXTY, THIRTY, store
+from support import DIRECTLY, INJECTION, IS_THOROUGH, POSTGRES, ROOT, SIXTY, THIRTY, store
 
 from brainconnect.api.operation import OPERATIONS
 
@@ -15,6 +15,16 @@ _NOT_PROMISED = "positive_data_acceptance,unsupported_method,ignored_auth,missin
 # The routes that are written by hand, and operations with each kind of argument.
 _OF_EVERY_SHAPE = "^/(?!v1/)|^/v1/(recall|capture|promote|decide|edges|add_outlines)$"
 _EXAMPLES = "25" if IS_THOROUGH else "5"
+
+
+def test_the_description_is_the_same_in_every_process():
+    described = {
+        subprocess.check_output(
+            [sys.executable, ROOT / "web" / "openapi.py"], env=os.environ | {"PYTHONHASHSEED": seed}
+        )
+        for seed in "12"
+    }
+    assert len(described) == 1
 
 
 def fuzz(server, token, phases, *selection):

@@ -69,7 +69,9 @@ class Refusal:
 
 
 def describe(routes: Sequence[Route]) -> Json:
-    shapes = {Refusal, ServerHealth, *(r.reply for r in routes), *(r.request for r in routes)}
+    # In a fixed order, since the first use of a shape decides how it is described.
+    replies, requests = (r.reply for r in routes), (r.request for r in routes)
+    shapes = dict.fromkeys((Refusal, ServerHealth, *replies, *requests))
     found, definitions = TypeAdapter.json_schemas(
         [(shape, "validation", TypeAdapter(shape)) for shape in shapes],
         ref_template="#/components/schemas/{model}",
