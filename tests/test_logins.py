@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx2
 import pexpect
@@ -170,8 +171,11 @@ def test_ui_opens_a_link_that_works_once_and_without_it_nothing_can_be_done(brai
     opener = write("open.py", "import sys; open('opened', 'w').write(sys.argv[1])")
     with ui_command(BROWSER=f"{sys.executable} {opener} %s") as started:
         opened = tmp_path / "opened"
-        assert eventually(lambda: opened.exists() and opened.read_text()) == started["login_url"]
+        argument = eventually(lambda: opened.exists() and opened.read_text())
         link = started["login_url"].partition("#login=")[2]
+        redirect = Path(argument.removeprefix("file://"))
+        assert (link in argument, started["login_url"] in redirect.read_text()) == (False, True)
+        assert (redirect.stat().st_mode | redirect.parent.stat().st_mode) & 0o077 == 0
         owner, stranger = Visitor(started["url"]), Visitor(started["url"])
         assert stranger.log_in("guess").status_code == 401
         assert owner.log_in(link).status_code == 200
@@ -189,6 +193,7 @@ def test_ui_opens_a_link_that_works_once_and_without_it_nothing_can_be_done(brai
         assert [claim.promoted_by for claim in brain.claims()] == [brain.whoami().name]
         owner.post("logout")
         assert not owner.is_in
+    assert not redirect.parent.exists()
 
 
 @SQLITE

@@ -5,7 +5,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import click
 
@@ -24,8 +24,7 @@ def ui(port: int, no_open: bool, as_json: bool) -> None:
     The page is served to this machine only, until Ctrl-C. Its login link works once, within ten
     minutes; Enter prints another.
     """
-    import webbrowser
-
+    from brainconnect.cli.browser import open_privately
     from brainconnect.server.local import LocalPage
 
     page = LocalPage(chosen_home(), port)
@@ -37,11 +36,10 @@ def ui(port: int, no_open: bool, as_json: bool) -> None:
         return link
 
     link = announce()
-    if not no_open:
-        threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
     if at_terminal():
         _on_enter(announce)
-    page.run()
+    with nullcontext() if no_open else open_privately(link):
+        page.run()
 
 
 def _show(started: dict[str, str]) -> None:
