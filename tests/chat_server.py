@@ -48,6 +48,9 @@ class ChatServer(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.script, self.otherwise = [], sensible
         self.requests, self.keys = [], set()
+        self.listing = Status(200, json.dumps({"data": [{"id": "small:latest"}]}))
+        # Gives a request's `usage.prompt_tokens`.
+        self.count_tokens = None
         self.released = threading.Event()
 
     def __enter__(self):
@@ -69,7 +72,7 @@ class ChatServer(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._send(Status(200, json.dumps({"data": [{"id": "small:latest"}]})))
+        self._send(self.server.listing)
 
     def do_POST(self):
         server = self.server
@@ -85,7 +88,8 @@ class _Handler(BaseHTTPRequestHandler):
             is_cut = isinstance(reply, CutOff)
             text = reply.text if is_cut else reply if isinstance(reply, str) else json.dumps(reply)
             choice = {"message": {"content": text}, "finish_reason": "length" if is_cut else "stop"}
-            reply = Status(200, json.dumps({"choices": [choice]}))
+            usage = server.count_tokens and {"prompt_tokens": server.count_tokens(body)}
+            reply = Status(200, json.dumps({"choices": [choice], "usage": usage}))
         self._send(reply)
 
     def _send(self, reply):

@@ -51,6 +51,8 @@ TEMPLATE = f"""\
 # json_schema = true
 # The longest piece of a source that goes into one call.
 # max_source_chars = 8000
+# The model's context, which every prompt is cut to fit. The default grows with max_source_chars.
+# context_tokens = 4096
 # 0 leaves it to the endpoint.
 # max_tokens = 4096
 # temperature = 0.2

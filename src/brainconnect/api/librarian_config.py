@@ -34,6 +34,9 @@ def librarian_settings(file: ConfigFile) -> LibrarianSettings:
     model = file.take(table, "model", "")
     per_minute = min(brane_limit("BRANE_LLM_RATE_LIMIT") or 60, 10**6)
     per_run = brane_limit("BRANE_LLM_SESSION_LIMIT") or 500
+    piece = file.count(table, "max_source_chars", 8_000, least=200, most=10**6)
+    # Ollama's default, unless larger pieces were asked for, which implies a larger context.
+    context = 4_096 * max(piece, 8_000) // 8_000
     return LibrarianSettings(
         auto_extract=file.take(table, "auto_extract", False),
         base_url=base_url.removesuffix("/chat/completions"),
@@ -43,7 +46,8 @@ def librarian_settings(file: ConfigFile) -> LibrarianSettings:
         models={task: file.take("librarian.models", task, "") or model for task in _TASKS},
         json_schema=file.take(table, "json_schema", True),
         max_tokens=file.count(table, "max_tokens", 4_096, least=0, most=10**7),
-        max_source_chars=file.count(table, "max_source_chars", 8_000, least=200, most=10**6),
+        max_source_chars=piece,
+        context_tokens=file.count(table, "context_tokens", context, least=1_500, most=10**7),
         timeout=file.number(table, "timeout", 180, least=0.1, most=86_400),
         temperature=file.number(table, "temperature", 0.2, least=0, most=2),
         retries=file.count(table, "retries", 1, least=0, most=10),

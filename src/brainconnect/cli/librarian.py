@@ -52,11 +52,11 @@ def _finish(report: Any, as_json: bool) -> None:
 
 @librarian.subcommand("status", "brainconnect-librarian status")
 def status(as_json: bool) -> None:
-    """Check the endpoint, and count the sources that wait."""
+    """Check the endpoint and its models, and count the sources that wait."""
     shift = Shift()
     settings = shift.settings.librarian
     try:
-        reachable, detail = True, shift.model.check(*settings.models)
+        reachable, detail = True, shift.model.check(*settings.models, thorough=True)
     except Stopped as error:
         reachable, detail = False, str(error)
     is_set = bool(os.environ.get(settings.api_key_env, "").strip())
@@ -74,6 +74,8 @@ def status(as_json: bool) -> None:
         "pending_sources": len(shift.waiting()),
     }
     emit(state, as_json, shown.status)
+    if not reachable:
+        sys.exit(1)
 
 
 @librarian.subcommand("extract", "brainconnect-librarian extract --source 3")

@@ -81,6 +81,7 @@ class LibrarianSettings:
     json_schema: bool
     max_tokens: int
     max_source_chars: int
+    context_tokens: int
     timeout: float
     temperature: float
     retries: int

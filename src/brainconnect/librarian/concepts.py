@@ -124,6 +124,10 @@ class Describer:
                 code=piece.code,
                 describe=piece.names,
             )
+            fullness = self._model.fullness(task, material, prompts.Concepts)
+            if fullness > 1 and size > _SMALLEST_PIECE:
+                size = max(_SMALLEST_PIECE, int(min(size, len(piece.code)) / fullness))
+                continue
             try:
                 return piece, self._model.ask(_TASK, task, material, prompts.Concepts)
             except TooLong:

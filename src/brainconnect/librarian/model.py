@@ -12,9 +12,11 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from brainconnect.domain.settings import LibrarianSettings
-from brainconnect.librarian import prompts
+from brainconnect.librarian import prompts, tokens
 from brainconnect.librarian.transport import (
+    CONTEXT_TOO_SMALL,
     Adjusted,
+    Completion,
     Passing,
     Stopped,
     TooLong,
@@ -32,6 +34,10 @@ _FAILURES_IN_A_ROW = 3
 _THINKING = re.compile(r"(?is)\s*(?:<think(?:ing)?>|(?![\s{`])).*?</think(?:ing)?>")
 _UNFINISHED = re.compile(r'(?i)\s*(?:<think|(?:```\w*\s*)?{\s*")')
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+# The rest of the context is for the reply, and for an estimate that is too low.
+_PROMPTS_SHARE = 2 / 3
+_SMALLEST_SHARE = 0.1
+_PADDING = "Write nothing before or after that object."
 _OBJECTS_TRIED = 200
 _LONGEST_STRING = 10_000
 _LONGEST_LIST = 100
@@ -56,17 +62,33 @@ class Model:
     def name(self, task: str) -> str:
         return self.settings.models[task] or self.endpoint
 
-    def check(self, *tasks: str) -> str:
-        return self._transport.check({self.settings.models[task] for task in tasks})
+    def check(self, *tasks: str, thorough: bool = False) -> str:
+        models = {self.settings.models[task] for task in tasks}
+        return self._transport.check(models, thorough=thorough)
 
     def start_run(self) -> None:
         self.calls = self._failures = 0
 
+    def fullness(self, instructions: str, material: str, shape: type[Reply]) -> float:
+        """How much of the room for material this takes. Over 1, it may not fit the context."""
+        taken = tokens.estimate_tokens(_system_prompt(instructions, shape))
+        room = self.settings.context_tokens * _PROMPTS_SHARE - taken
+        return tokens.estimate_tokens(material) / max(room, 1)
+
+    def ask_about(self, task: str, instructions: str, shape: type[Reply], **data: object) -> Reply:
+        """Ask about data that cannot be read in pieces, and is shortened until it fits."""
+        material, share = prompts.as_data(**data), 1.0
+        while self.fullness(instructions, material, shape) > 1 and share > _SMALLEST_SHARE:
+            share *= 0.8
+            shorter = {name: tokens.shorten_data(value, share) for name, value in data.items()}
+            material = prompts.as_data(**shorter)
+        return self.ask(task, instructions, material, shape)
+
     def ask(self, task: str, instructions: str, material: str, shape: type[Reply]) -> Reply:
         schema = _strict(shape.model_json_schema())
-        system = f"{instructions}\nReply with one JSON object only, in this shape:\n{shape.outline}"
+        system = _system_prompt(instructions, shape)
         for _ in range(1 + self.settings.retries):
-            reply = self._send(task, system, material, schema)
+            reply = self._send_whole(task, system, material, schema)
             while thought := _THINKING.match(reply):
                 reply = reply[thought.end() :]
             is_thinking = reply.lstrip().lower().startswith("<think")
@@ -80,7 +102,18 @@ class Model:
             f"{self.name(task)} did not reply with the JSON asked for; try a larger model."
         )
 
-    def _send(self, task: str, system: str, user: str, schema: dict[str, Any]) -> str:
+    def _send_whole(self, task: str, system: str, user: str, schema: dict[str, Any]) -> str:
+        """Raise `TooLong` if the endpoint cut the prompt, and so perhaps the instructions."""
+        reply = self._send(task, system, user, schema)
+        if not tokens.may_be_cut(system + user, reply.prompt_tokens, self.settings.context_tokens):
+            return reply.text
+        # The count may be chance. If it is not, a longer prompt is counted as no longer.
+        again = self._send(task, f"{system}\n{_PADDING}", user, schema)
+        if 0 < again.prompt_tokens <= reply.prompt_tokens:
+            raise TooLong(CONTEXT_TOO_SMALL)
+        return again.text
+
+    def _send(self, task: str, system: str, user: str, schema: dict[str, Any]) -> Completion:
         failed = 0
         while True:
             self._take_turn()
@@ -111,6 +144,10 @@ class Model:
         if per_minute:
             self._recent.append(time.monotonic())
         self.calls += 1
+
+
+def _system_prompt(instructions: str, shape: type[prompts.Reply]) -> str:
+    return f"{instructions}\nReply with one JSON object only, in this shape:\n{shape.outline}"
 
 
 def _objects_in(reply: str) -> Iterator[tuple[int, Any]]:

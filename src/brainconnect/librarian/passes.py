@@ -1,5 +1,6 @@
 """The librarian's passes. Each stores as it goes, so it can stop anywhere and resume."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,12 +10,13 @@ from brainconnect.domain.intake import Piece
 from brainconnect.domain.reports import Progress
 from brainconnect.librarian import prompts, reports
 from brainconnect.librarian.model import Model, OutOfCalls
-from brainconnect.librarian.prompts import as_data
 from brainconnect.librarian.transport import Stopped, TooLong, Unusable
 
 # What one item can fail by, without a say on the next.
 SETBACKS = (Unusable, InvalidRequest, StateConflict, SafetyRefused)
 _FAULTS_IN_A_SOURCE = 3
+_SHORTEST_PART, _TITLE_CHARACTERS = 200, 120
+_BREAKS = (re.compile(r"[.!?։।።]\s|[。\n]"), re.compile(r"\s"))
 _RATED = 100
 _SHOWN_CHARACTERS = 2_000
 _REASON_CHARACTERS = 600
@@ -59,12 +61,14 @@ class Librarian:
             for done, one in enumerate(_paged(self._brain.to_triage, again), start=1):
                 with _noting(report, one.ref):
                     near = (*one.conflicts, *one.duplicates, *one.related)
-                    material = as_data(
+                    self._advise(
+                        one.id,
+                        prompts.TRIAGE,
+                        prompts.Verdict,
                         proposal=_about(one),
                         trusted_facts=[fact.text[:_REASON_CHARACTERS] for fact in near],
                         conflicts=[fact.reason for fact in one.conflicts],
                     )
-                    self._advise(one.id, prompts.TRIAGE, material, prompts.Verdict)
                     report.triaged += 1
                 self._progress("Triage", done, max(done, total))
         return report
@@ -80,8 +84,9 @@ class Librarian:
         with until_stopped(report):
             for done, one in enumerate(vague, start=1):
                 with _noting(report, one.id):
-                    material = as_data(fact=one.text[:_SHOWN_CHARACTERS])
-                    self._advise(one.id, prompts.RATE, material, prompts.Rating)
+                    self._advise(
+                        one.id, prompts.RATE, prompts.Rating, fact=one.text[:_SHOWN_CHARACTERS]
+                    )
                     report.rated += 1
                 self._progress("Rating", done, len(vague))
         return report
@@ -96,8 +101,10 @@ class Librarian:
         with until_stopped(report):
             for done, case in enumerate(cases, start=1):
                 with _noting(report, f"contradiction_{case.id}"):
-                    material = as_data(first=_about(case.first), second=_about(case.second))
-                    ruling = self._model.ask(task, prompts.ADJUDICATE, material, prompts.Ruling)
+                    sides = {"first": _about(case.first), "second": _about(case.second)}
+                    ruling = self._model.ask_about(
+                        task, prompts.ADJUDICATE, prompts.Ruling, **sides
+                    )
                     brain.advise_on_contradiction(
                         case.id,
                         keep={"first": case.first.id, "second": case.second.id}.get(ruling.keep),
@@ -109,8 +116,8 @@ class Librarian:
             for done, one in enumerate(escalations, start=len(cases) + 1):
                 with _noting(report, f"escalation_{one.id}"):
                     source = brain.source(one.source_id)
-                    material = as_data(title=source.title, summary=source.summary, why=one.reason)
-                    step = self._model.ask(task, prompts.ESCALATE, material, prompts.NextStep)
+                    about = {"title": source.title, "summary": source.summary, "why": one.reason}
+                    step = self._model.ask_about(task, prompts.ESCALATE, prompts.NextStep, **about)
                     brain.advise_on_escalation(one.id, step.proposal[:_REASON_CHARACTERS])
                     report.proposed += 1
                 self._progress("Adjudicating", done, total)
@@ -122,9 +129,9 @@ class Librarian:
         with until_stopped(report):
             for done, topic in enumerate(topics, start=1):
                 with _noting(report, topic.name):
-                    material = as_data(topic=topic.name, facts=topic.facts)
-                    prose = self._model.ask(
-                        task, prompts.SYNTHESIZE[topic.kind], material, prompts.Prose
+                    instructions = prompts.SYNTHESIZE[topic.kind]
+                    prose = self._model.ask_about(
+                        task, instructions, prompts.Prose, topic=topic.name, facts=topic.facts
                     )
                     self._brain.save_writeup(
                         topic.kind,
@@ -144,7 +151,7 @@ class Librarian:
         size, total, after = self._model.settings.max_source_chars, 0, None
         faults: list[Unusable] = []
         stage = f"Reading source_{done.source_id}"
-        while piece := self._brain.next_piece(done.source_id, max_chars=size, after=after):
+        while piece := self._fitting_piece(done.source_id, size, after):
             total = total or piece.unread
             self._progress(stage, total - piece.unread, total)
             try:
@@ -161,16 +168,39 @@ class Librarian:
         if faults:
             raise faults[0]
 
+    def _fitting_piece(self, source_id: int, size: int, after: int | None) -> Piece | None:
+        """As many of the next passages as fit the context, and at least one."""
+        while piece := self._brain.next_piece(source_id, max_chars=size, after=after):
+            fullness = self._fullness(piece, piece.text)
+            if fullness <= 1 or piece.first == piece.last:
+                break
+            size = max(1, int(min(size, len(piece.text)) / fullness))
+        return piece
+
+    def _fullness(self, piece: Piece, text: str) -> float:
+        return self._model.fullness(prompts.EXTRACT, _titled(piece, text), prompts.Extracted)
+
+    def _draft(self, piece: Piece, text: str) -> list[prompts.Extracted]:
+        """Ask about a piece's text. A single passage that is too long is asked about in halves."""
+        can_halve = piece.first == piece.last and len(text) >= 2 * _SHORTEST_PART
+        if not (can_halve and self._fullness(piece, text) > 1):
+            try:
+                material = _titled(piece, text)
+                return [self._model.ask("extract", prompts.EXTRACT, material, prompts.Extracted)]
+            except TooLong:
+                if not can_halve:
+                    raise
+        return [reply for half in _halves(text) for reply in self._draft(piece, half)]
+
     def _file(self, piece: Piece, done: reports.Processed) -> None:
-        material = f"Title: {piece.title}\n\n{piece.text}"
-        reply = self._model.ask("extract", prompts.EXTRACT, material, prompts.Extracted)
+        replies = self._draft(piece, piece.text)
         filed = self._brain.file_claims(
             piece.source_id,
             {
                 "source_id": piece.source_id,
-                "claims": reply.claims,
-                "summary": (reply.summary or "")[:_REASON_CHARACTERS],
-                "low_confidence": reply.low_confidence,
+                "claims": [claim for reply in replies for claim in reply.claims],
+                "summary": (replies[0].summary or "")[:_REASON_CHARACTERS],
+                "low_confidence": any(reply.low_confidence for reply in replies),
             },
             first=piece.first,
             last=piece.last,
@@ -182,9 +212,9 @@ class Librarian:
         done.escalated |= filed.escalated
 
     def _advise(
-        self, ref: int | str, instructions: str, material: str, shape: type[prompts.Verdict]
+        self, ref: int | str, instructions: str, shape: type[prompts.Verdict], **data: object
     ) -> None:
-        verdict = self._model.ask("triage", instructions, material, shape)
+        verdict = self._model.ask_about("triage", instructions, shape, **data)
         self._brain.advise(
             ref,
             verdict.recommendation,
@@ -194,6 +224,20 @@ class Librarian:
             wording=(verdict.wording or "")[:_REASON_CHARACTERS],
             adviser=self._model.name("triage"),
         )
+
+
+def _titled(piece: Piece, text: str) -> str:
+    return f"Title: {piece.title[:_TITLE_CHARACTERS]}\n\n{text}"
+
+
+def _halves(text: str) -> tuple[str, str]:
+    """Cut near the middle: after a sentence if one ends there, or else after a word."""
+    middle = cut = len(text) // 2
+    for pattern in _BREAKS:
+        if ends := [one.end() for one in pattern.finditer(text, middle // 2, middle * 3 // 2)]:
+            cut = min(ends, key=lambda end: abs(end - middle))
+            break
+    return text[:cut], text[cut:]
 
 
 def _about(entry: Candidate) -> dict[str, object]:

@@ -4,15 +4,14 @@ import os
 import re
 import shutil
 import subprocess
-import time
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import httpx2
 
 from brainconnect import BackendError
 from brainconnect.domain.hosts import is_loopback
+from brainconnect.domain.retrying import parse_retry_after
 from brainconnect.domain.settings import LibrarianSettings
 
 Json = dict[str, Any]
@@ -21,6 +20,10 @@ _MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError
 _CHECK_SECONDS = 10.0
 _TOO_LONG = re.compile(r"(?i)context.{0,20}(?:length|size|window)|too (?:long|large|many tokens)")
 _ABOUT_FORMAT = re.compile(r"(?i)response_format|json_schema|json_object|grammar|structured")
+CONTEXT_TOO_SMALL = (
+    "The prompt does not fit the model's context; enlarge that (for Ollama, with "
+    "OLLAMA_CONTEXT_LENGTH), or set [librarian] context_tokens to its size."
+)
 
 
 class Stopped(BackendError):
@@ -47,13 +50,19 @@ class Adjusted(Exception):
     """The endpoint refused an option, which the next request leaves out."""
 
 
+class Completion(NamedTuple):
+    text: str
+    # As the endpoint counted them, or 0 if it did not say.
+    prompt_tokens: int = 0
+
+
 class Transport(Protocol):
     name: str
 
-    def check(self, models: set[str]) -> str:
-        """Say that it is there, or raise `Stopped`."""
+    def check(self, models: set[str], *, thorough: bool) -> str:
+        """Say that it is there, or raise `Stopped`. `thorough` may cost a call to each model."""
 
-    def send(self, model: str, system: str, user: str, schema: Json) -> str: ...
+    def send(self, model: str, system: str, user: str, schema: Json) -> Completion: ...
 
 
 def open_transport(settings: LibrarianSettings) -> Transport:
@@ -75,7 +84,7 @@ class Endpoint:
         self._formats: dict[str, list[str]] = {}
         self._options: dict[str, Json] = {}
 
-    def check(self, models: set[str]) -> str:
+    def check(self, models: set[str], *, thorough: bool) -> str:
         if "" in models:
             raise Stopped(
                 f"No model is named for {self.name}; set [librarian] model in config.toml."
@@ -84,16 +93,36 @@ class Endpoint:
             response = self._request("GET", "models", None, _CHECK_SECONDS)
         except Passing as error:
             raise Stopped(str(error)) from None
-        if response.status_code in (401, 403, 502, 503, 504):
+        if response.status_code in (502, 503, 504):
             raise Stopped(self._refusal(response))
-        # Gateways need not list their models, and llama.cpp takes any name.
+        # A key may allow chat and not the list, gateways need not list their models, and
+        # llama.cpp takes any name. Only a call can tell those from a model that is missing.
+        listed: set[str] = set()
         with suppress(*_MISSHAPEN):
             listed = {one["id"].removesuffix(":latest") for one in response.json()["data"]}
-            if missing := sorted({model.removesuffix(":latest") for model in models} - listed):
-                return f"{self.name} answers, but does not list {', '.join(missing)}."
+        for model in sorted(models) if thorough else ():
+            if model.removesuffix(":latest") not in listed:
+                self._try_model(model)
         return f"{self.name} answers."
 
-    def send(self, model: str, system: str, user: str, schema: Json) -> str:
+    def _try_model(self, model: str) -> None:
+        """Ask for one token, and raise `Stopped` if the key or the model is refused."""
+        body = {"model": model, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1}
+        try:
+            response = self._request("POST", "chat/completions", body, self._settings.timeout)
+        except Passing as error:
+            raise Stopped(str(error)) from None
+        # Whatever refuses that option, or only our pace, has accepted the key and the model.
+        if response.is_success or response.status_code == 429 or "max_tokens" in response.text:
+            return
+        if response.status_code in (400, 404):
+            raise Stopped(
+                f"{self.name} does not have the model {model}; for Ollama, run `ollama pull "
+                f"{model}`, or else correct [librarian] model and base_url."
+            )
+        raise Stopped(self._refusal(response))
+
+    def send(self, model: str, system: str, user: str, schema: Json) -> Completion:
         settings = self._settings
         formats = self._formats.setdefault(model, [*self._all_formats])
         limit = {"max_tokens": settings.max_tokens} if settings.max_tokens else {}
@@ -107,7 +136,7 @@ class Endpoint:
             )
         response = self._request("POST", "chat/completions", body, settings.timeout)
         if response.is_success:
-            return self._content(response)
+            return self._completion(response)
         raise self._failure(response, formats, options)
 
     def _request(
@@ -139,9 +168,10 @@ class Endpoint:
             )
         return {"Authorization": f"Bearer {key}"}
 
-    def _content(self, response: httpx2.Response) -> str:
+    def _completion(self, response: httpx2.Response) -> Completion:
         try:
-            [choice, *_] = response.json()["choices"]
+            reply = response.json()
+            [choice, *_] = reply["choices"]
             content = choice["message"].get("content") or ""
             if isinstance(content, list):
                 content = "".join(part.get("text", "") for part in content)
@@ -150,7 +180,9 @@ class Endpoint:
             raise Passing(f"{self.name} sent no chat completion; {advice}.") from None
         if choice.get("finish_reason") == "length":
             raise TooLong("The reply was cut off; raise [librarian] max_tokens.")
-        return str(content)
+        with suppress(*_MISSHAPEN, OverflowError):
+            return Completion(str(content), int(reply["usage"]["prompt_tokens"]))
+        return Completion(str(content))
 
     def _failure(self, response: httpx2.Response, formats: list[str], options: Json) -> Exception:
         status, said = response.status_code, response.text[:2_000]
@@ -160,13 +192,14 @@ class Endpoint:
         elif is_about_request and "temperature" in said and "temperature" in options:
             del options["temperature"]
         elif status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(said)):
-            return TooLong("The model's context is too small; lower [librarian] max_source_chars.")
+            return TooLong(CONTEXT_TOO_SMALL)
         elif len(formats) > 1 and (
             is_about_request or (status in (500, 501) and _ABOUT_FORMAT.search(said))
         ):
             formats.pop(0)
         elif status in (408, 409, 429) or status >= 500:
-            return Passing(self._refusal(response), _retry_after(response))
+            asked = parse_retry_after(response.headers.get("Retry-After", ""))
+            return Passing(self._refusal(response), asked)
         else:
             # Plain text was refused too, so the format was not the trouble.
             formats[:] = self._all_formats
@@ -178,7 +211,7 @@ class Endpoint:
         advice = {
             401: "check the key that [librarian] api_key_env names",
             403: "check the key that [librarian] api_key_env names",
-            404: "check [librarian] base_url, and that it has the model",
+            404: "check [librarian] base_url, and that it has the model (`ollama pull` gets one)",
             429: "lower [librarian] calls_per_minute, or check your quota",
         }.get(response.status_code, "see its log")
         return f"{self.name} answered {response.status_code}; {advice}."
@@ -189,12 +222,12 @@ class Command:
         self._settings = settings
         self.name = settings.command[0]
 
-    def check(self, models: set[str]) -> str:
+    def check(self, models: set[str], *, thorough: bool) -> str:
         if not shutil.which(self.name):
             raise Stopped(f"There is no program {self.name}; correct [librarian] command.")
         return f"{self.name} is installed."
 
-    def send(self, model: str, system: str, user: str, schema: Json) -> str:
+    def send(self, model: str, system: str, user: str, schema: Json) -> Completion:
         # Only the model's name goes into an argument. A source's text never does.
         words = [word.replace("{model}", model) for word in self._settings.command]
         try:
@@ -214,13 +247,4 @@ class Command:
             raise Passing(
                 f"{self.name} exited with {result.returncode}; run it by hand to see why."
             )
-        return result.stdout.decode(errors="replace")
-
-
-def _retry_after(response: httpx2.Response) -> float | None:
-    given = response.headers.get("Retry-After", "")
-    with suppress(ValueError):
-        return max(0.0, float(given))
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(given).timestamp() - time.time())
-    return None
+        return Completion(result.stdout.decode(errors="replace"))

@@ -2,6 +2,7 @@
 
 import os
 import textwrap
+import time
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from brainconnect.domain.errors import ModelUnavailable
 from brainconnect.domain.hosts import is_loopback
+from brainconnect.domain.retrying import parse_retry_after
 from brainconnect.domain.settings import EmbedSettings
 from brainconnect.search.encoder import PROBE, Encoded, Floats, unit
 
@@ -17,6 +19,8 @@ from brainconnect.search.encoder import PROBE, Encoded, Floats, unit
 _WINDOW_CHARACTERS = 1_000
 _TEXTS_PER_REQUEST = 31
 _FIRST_CONTACT_SECONDS = 120.0
+# These pauses add up to just over a minute, which is what most quotas count by.
+_RETRIES, _FIRST_PAUSE_SECONDS = 8, 0.25
 
 
 class EndpointEncoder:
@@ -58,7 +62,7 @@ class EndpointEncoder:
         # The probe rides along each time, since the model can be swapped while we run.
         body = {"model": self.name, "input": [*texts, PROBE]}
         try:
-            response = self._client.post(self._url, json=body, timeout=patience)
+            response = self._post(body, patience)
             response.raise_for_status()
             rows = sorted(response.json()["data"], key=lambda row: row.get("index", 0))
             vectors = np.array([row["embedding"] for row in rows], dtype=np.float32)
@@ -66,6 +70,10 @@ class EndpointEncoder:
                 raise ValueError("not one vector for each text")
             np.asarray_chkfinite(vectors)
         except httpx2.HTTPStatusError as error:
+            if error.response.status_code == httpx2.codes.TOO_MANY_REQUESTS:
+                raise ModelUnavailable(
+                    "The embedding endpoint keeps answering 429; try later, or check your quota."
+                ) from error
             raise self._failed(f"answered {error.response.status_code}") from error
         except httpx2.HTTPError as error:
             raise self._failed(f"did not answer ({type(error).__name__})") from error
@@ -74,6 +82,21 @@ class EndpointEncoder:
         vectors = unit(vectors)
         self.probe = vectors[-1]
         return vectors[:-1]
+
+    def _post(self, body: object, patience: float) -> httpx2.Response:
+        """Send a request, and again after a 429, as long as the wait is within `patience`."""
+        deadline = time.monotonic() + patience
+        response = self._client.post(self._url, json=body, timeout=patience)
+        for attempt in range(_RETRIES):
+            if response.status_code != httpx2.codes.TOO_MANY_REQUESTS:
+                break
+            asked = parse_retry_after(response.headers.get("Retry-After", ""))
+            pause = _FIRST_PAUSE_SECONDS * 2**attempt if asked is None else asked
+            if (left := deadline - time.monotonic() - pause) <= 0:
+                break
+            time.sleep(pause)
+            response = self._client.post(self._url, json=body, timeout=left)
+        return response
 
     def _failed(self, how: str) -> ModelUnavailable:
         return ModelUnavailable(
