@@ -19,7 +19,7 @@ from brainconnect.domain.results import Captured, FeedbackReceipt
 from brainconnect.domain.tags import parse_tags
 from brainconnect.domain.text import choice, label, required
 from brainconnect.ledger import anchors as stored_anchors
-from brainconnect.ledger import conflicts, drafts, queue, reach, replacing, sources
+from brainconnect.ledger import conflicts, drafts, notices, queue, reach, replacing, sources
 from brainconnect.ledger import feedback as feedback_rules
 from brainconnect.ledger.journal import Journal, masked_label
 from brainconnect.ledger.propose import cite
@@ -196,7 +196,7 @@ class Proposing(AtCheckout):
             )
         told = [refs.entry_id(one.id) for one in (*challenged, *reworded)]
         self._logbook.gave(told, self._actor.name, harness)
-        message = _receipt(entry, is_new, draft)
+        message = " ".join([_receipt(entry, is_new, draft), *notices.describe_expiry(entry)])
         names = tuple(dict.fromkeys(one.name for one in anchors if is_own))
         if names:
             message += f" Anchored to {', '.join(names)}."
