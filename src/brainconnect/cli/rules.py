@@ -147,7 +147,8 @@ def pr_verify(as_json: bool, form: str | None, scopes: tuple[str, ...], **option
     """Check a branch against the rules and the trusted facts.
 
     It learns the branch's changes, then reports violations and the facts that the changes touch. It
-    exits 1 if a rule fails. Uncommitted and untracked work counts.
+    exits 1 if the changes bring a violation; older ones are only listed. Uncommitted and
+    untracked work counts.
     """
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"--json contradicts --format {form}; give one of them.")
