@@ -104,6 +104,17 @@ def test_mem0_is_read_in_each_shape(brain, content):
     assert "--promote" in report.took[0].why
 
 
+@pytest.mark.parametrize(
+    ("count", "page", "notes"), [(20, {}, 1), (21, {}, 0), (20, {"next": None}, 0)]
+)
+@SQLITE
+def test_a_mem0_export_that_stops_at_the_default_limit_gets_a_note(brain, count, page, notes):
+    export = {"results": [memory(f"Owns book {n}") for n in range(count)], **page}
+    report = brain.import_path(write("m.json", json.dumps(export)))
+    assert report.added == count
+    assert ["top_k" in note.message for note in report.notes] == [True] * notes
+
+
 def test_mem0s_users_and_agents_stay_apart_whatever_the_scope(brain, home):
     memories = [
         memory("Likes tea", user_id="mina", agent_id="chef"),

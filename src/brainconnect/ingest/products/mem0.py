@@ -17,6 +17,8 @@ _OWNERS = {"user_id": "user", "agent_id": "worker", "run_id": "task", "app_id": 
 _TELLING_FIELDS = frozenset({*_OWNERS, "hash", "categories", "created_at"})
 _OPENMEMORY_FIELDS = frozenset({"id", "content", "state"})
 _KEPT_FIELDS = (*_OWNERS, "actor_id", "role", "metadata")
+# How many `get_all` returns unless it is told otherwise: since version 2, and before.
+_DEFAULT_LIMITS = {20: "top_k", 100: "limit"}
 _MORE_PAGES = re.compile(r'"next"\s*:\s*"')
 _LAST_PAGE = re.compile(r'"next"\s*:\s*null')
 
@@ -49,11 +51,13 @@ def read(document: Document, content: str, order: times.DateOrder | None) -> Doc
     directory = _directory(content) or _Directory({})
     owners: set[str | None] = set()
     relations = []
+    memories = 0
     for listed in listings.records(content, _is_memory, reading):
         list_name, line, which, record = listed
         if list_name == "relations":
             relations.append(listed)
         elif list_name in ("", "results", "memories") or _is_memory(list_name, record):
+            memories += 1
             with reading.record(line, which):
                 passage = _memory(directory.spelled_out(record), line, order)
                 owners.add(passage.scope)
@@ -73,6 +77,12 @@ def read(document: Document, content: str, order: times.DateOrder | None) -> Doc
             reading.take(graph.edge(*ends, line=line, row=which, scope=scope, what="relations"))
     if _MORE_PAGES.search(content) and not _LAST_PAGE.search(content):
         reading.note(None, "This is one page of several; save and import the others too.")
+    elif memories in _DEFAULT_LIMITS and not (directory.names or _LAST_PAGE.search(content)):
+        reading.note(
+            None,
+            f"It has exactly {memories} memories, which is where mem0's get_all stops by default; "
+            f"export it again with {_DEFAULT_LIMITS[memories]}=1000000 to get any others.",
+        )
     # OpenMemory's file of lines names no user, but is one person's.
     return reading.done(audience="owner" if listings.holds(content, _is_openmemory) else None)
 

@@ -22,6 +22,7 @@ from brainconnect.ingest.products import (
     open_brain,
     own,
 )
+from brainconnect.ingest.products.brainconnect_ai import bundle
 from brainconnect.ingest.products.reading import Layout, Part
 
 # A mirror's facts lie in a folder for their scope, within one for their standing.
@@ -31,7 +32,8 @@ _LEVELS_ABOVE = 4
 def layout_of(folder: Path, inherited: Layout | None) -> Layout | None:
     """A know repository's `curated` is a bundle too, so a layout holds for the folders below."""
     try:
-        return know.layout(folder) or brain_wiki.layout(folder) or inherited or okf.layout(folder)
+        declared = know.layout(folder) or brain_wiki.layout(folder) or bundle.layout(folder)
+        return declared or inherited or okf.layout(folder)
     except OSError:
         return inherited
 
@@ -91,6 +93,8 @@ def read(
     """None for a file of ordinary notes or rows."""
     content, product, path = file.text, file.product, PurePosixPath(file.name)
     if path.suffix.lower() in formats.MARKDOWN:
+        if bundle.is_claim(content):
+            return bundle.read(document, content, beside)
         if own.is_fact_file(content, in_bundle=product in ("know", "OKF")):
             return own.read_fact(document, content, file.role if product == "know" else None, order)
         product = product or ("OKF" if okf.is_concept(content) else None)

@@ -27,7 +27,7 @@ from brainconnect.ingest.products.brainconnect_ai.history import Life, created
 from brainconnect.ingest.products.reading import confidence_of, label, moment, prose, required
 from brainconnect.safety.screen import masked
 
-_CLAIM_STATUSES = ("pending", "promoted", "rejected", "superseded", "contradicted", "archived")
+CLAIM_STATUSES = ("pending", "promoted", "rejected", "superseded", "contradicted", "archived")
 _CANDIDATE_STATUSES = ("pending", "promoted", "rejected", "archived")
 # Its scanner's verdicts. Ours scans everything afresh.
 _SCAN_RESULTS = ("quarantined", "safety", "safety_at_promotion", "safety_override")
@@ -76,7 +76,7 @@ class Claims:
         number, origin = row.get("id"), self._origins.get(row.get("id"), {})
         if type(number) is not int:
             raise InvalidRequest("Its id is not a whole number; correct the row.")
-        status = text.choice(row.get("status"), "status", _CLAIM_STATUSES)
+        status = text.choice(row.get("status"), "status", CLAIM_STATUSES)
         scopes = (self._placed(row),)
         entry = self._proposal(row, origin or row, number, scopes, self._names(number))
         life = Life(replace(entry, external_id=f"brainconnect-ai:claim_{number}"))
@@ -127,7 +127,7 @@ class Claims:
         return Entry(
             id=number,
             text=required(row, "text"),
-            kind=next((kind for kind in ("decision", "preference") if kind in tags), "fact"),
+            kind=kind_from_tags(tags),
             scope=scopes[0],
             proposed_scopes=scopes,
             tags=tags,
@@ -208,6 +208,10 @@ class Claims:
             for number, link in {one.get("source_id"): one for one in (own, *links)}.items()
             if number in self._sources
         )
+
+
+def kind_from_tags(tags: tuple[str, ...]) -> str:
+    return next((kind for kind in ("decision", "preference") if kind in tags), "fact")
 
 
 def _uid(table: str, row: Row) -> str:
