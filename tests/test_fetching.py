@@ -1,5 +1,6 @@
 import gzip
 import json
+import socket
 import sys
 import time
 
@@ -151,6 +152,56 @@ def test_a_refused_redirect_is_not_requested(site, monkeypatch):
     url = site.redirect("/out", site.serve("/in", THIRTY) + "?key=hunter2")
     assert "private network" in refusal(url)
     assert site.requests == ["/out"]
+
+
+@pytest.fixture
+def outside(monkeypatch):
+    """A second site on loopback, which the rule takes for a public one."""
+    if sys.platform == "darwin":
+        pytest.skip("macOS has only one loopback address")
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setattr(addresses, "_is_public", lambda address: address == "127.0.0.2")
+    with Site("127.0.0.2") as served:
+        yield served
+
+
+def answer_in_turn(monkeypatch, *answers):
+    """Stands in for a name server whose answer for changing.test changes. None is a failure."""
+    waiting, look_up = list(answers), socket.getaddrinfo
+
+    def getaddrinfo(host, *arguments, **options):
+        host = host.decode() if isinstance(host, bytes) else host
+        host = waiting.pop(0) if host == "changing.test" else host
+        if host not in ("127.0.0.1", "127.0.0.2"):
+            raise socket.gaierror
+        return look_up(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", getaddrinfo)
+
+
+@pytest.mark.parametrize("first_answer", ["127.0.0.2", None])
+def test_a_redirect_is_judged_by_the_address_that_it_reaches(
+    site, outside, monkeypatch, first_answer
+):
+    answer_in_turn(monkeypatch, first_answer, "127.0.0.1")
+    inside = site.serve("/in", THIRTY).replace("127.0.0.1", "changing.test")
+    assert "private network" in refusal(outside.redirect("/out", inside))
+    assert site.requests == []
+
+
+def test_a_host_that_only_looked_private_cannot_redirect_inside(site, outside, monkeypatch):
+    answer_in_turn(monkeypatch, "127.0.0.1", "127.0.0.2")
+    url = outside.redirect("/out", site.serve("/in", THIRTY))
+    assert "private network" in refusal(url.replace("127.0.0.2", "changing.test"))
+    assert (outside.requests, site.requests) == (["/out"], [])
+
+
+def test_a_private_proxy_may_carry_a_redirect_between_public_hosts(site, outside, monkeypatch):
+    monkeypatch.setenv("http_proxy", site.url)
+    monkeypatch.setenv("no_proxy", "")
+    site.redirect(f"{outside.url}/old", f"{outside.url}/new")
+    site.serve(f"{outside.url}/new", THIRTY)
+    assert fetch(f"{outside.url}/old").text == THIRTY
 
 
 def test_searxng_gives_distinct_web_pages_up_to_the_limit(site):

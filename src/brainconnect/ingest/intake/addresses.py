@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Collection
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from brainconnect.domain.errors import InvalidRequest
 
@@ -11,6 +11,42 @@ if TYPE_CHECKING:
     from httpx2 import URL
 
 _NAT64 = ip_network("64:ff9b::/96")
+
+
+class Hop:
+    """One request of a download. It is refused if a redirect leads it into a private network.
+
+    The name is looked up first, which is all that can be checked through a proxy. A name server
+    may answer otherwise when the connection is made, so the address really reached is checked
+    too, before anything is sent.
+    """
+
+    def __init__(self, url: "URL", after: "Hop | None" = None) -> None:
+        self.url = url
+        self._after = after
+        self._addresses = resolve(url)
+        self._is_direct = False
+        if refusal := self._refusal():
+            raise refusal
+
+    def watch_connection(self, event: str, details: dict[str, Any]) -> None:
+        """Take the HTTP client's `trace` events, and check a new connection's address."""
+        if event == "connection.connect_tcp.started":
+            self._is_direct = details["host"] == self.url.raw_host.decode()
+        elif event == "connection.connect_tcp.complete" and self._is_direct:
+            connection = details["return_value"]
+            self._addresses.append(connection.get_extra_info("server_addr")[0])
+            if refusal := self._refusal():
+                connection.close()
+                raise refusal
+
+    def _refusal(self) -> InvalidRequest | None:
+        if self._after is None or may_redirect(self._after._addresses, self._addresses):
+            return None
+        return InvalidRequest(
+            f"{shown(self._after.url)} redirects to {shown(self.url)}, which is on a private "
+            "network; if you want that page, give its address yourself."
+        )
 
 
 def is_web(url: str) -> bool:

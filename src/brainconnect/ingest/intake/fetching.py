@@ -44,7 +44,12 @@ def _download_in_time(url: "URL") -> tuple["Response", bytes]:
             outcome.set_exception(error)
 
     # Closing the client ends a download that has been given up on.
-    with httpx2.Client(headers={"User-Agent": USER_AGENT}, timeout=MAX_SECONDS) as client:
+    with httpx2.Client(
+        headers={"User-Agent": USER_AGENT},
+        timeout=MAX_SECONDS,
+        # Each request makes its own connection, so that each one's address is checked.
+        limits=httpx2.Limits(max_keepalive_connections=0),
+    ) as client:
         threading.Thread(target=download, daemon=True).start()
         try:
             return outcome.result(MAX_SECONDS)
@@ -59,22 +64,16 @@ def _download_in_time(url: "URL") -> tuple["Response", bytes]:
 
 
 def _download(client: "Client", url: "URL") -> tuple["Response", bytes]:
-    name, source = addresses.shown(url), addresses.resolve(url)
+    name, hop = addresses.shown(url), addresses.Hop(url)
     for _ in range(MAX_REDIRECTS + 1):
-        with client.stream("GET", url) as response:
+        with client.stream("GET", hop.url, extensions={"trace": hop.watch_connection}) as response:
             if response.next_request is None:
                 return response, _body(response, name)
         try:
             url = addresses.checked(str(response.next_request.url))
         except InvalidRequest as error:
             raise InvalidRequest(f"{name} redirects elsewhere. {error}") from None
-        target = addresses.resolve(url)
-        if not addresses.may_redirect(source, target):
-            raise InvalidRequest(
-                f"{name} redirects to {addresses.shown(url)}, which is on a private network; "
-                "if you want that page, give its address yourself."
-            )
-        source = target
+        hop = addresses.Hop(url, after=hop)
     raise InvalidRequest(f"{name} redirects more than {MAX_REDIRECTS} times; {_BY_HAND}")
 
 
