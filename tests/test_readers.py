@@ -105,12 +105,6 @@ def test_a_word_file_becomes_markdown():
     assert (material.title, material.original) == ("Limits", data)
 
 
-def test_a_word_file_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(limits, "SOURCE_FILE_BYTES", 10_000)
-    with pytest.raises(InvalidRequest, match="unpacks to more than the limit of 10 kB"):
-        read("a.docx", docx("a" * 20_000))
-
-
 REFUSED = [
     ("a.md", b"", "empty"),
     ("a.txt", "\ufeff \r\n", "empty"),

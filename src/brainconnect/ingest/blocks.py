@@ -8,17 +8,25 @@ from typing import NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
-_PARSER = MarkdownIt("commonmark").enable("table")
+# Only the blocks are needed; `plain` deals with what is inside them.
+_PARSER = MarkdownIt("commonmark").enable("table").disable("inline")
+# The search for a closing bracket gives up after a few others, or a text full of openings would
+# be read to its end from each of them.
+_ADDRESS = r"[^)\]\s]*(?:\][^)\]\s]*){0,4}"
 # Code spans come first and are kept whole, so that nothing inside them is taken for markup.
 _MARKUP = re.compile(
     r"(?P<code>`[^`\n]+`)"
-    r"|<!--.*?-->|%%.*?%%|!\[\[[^\]\n]*\]\]|!\[[^\]\n]*\]\([^)\n]*\)"
-    r"|\[\[(?:[^\]|\n]*\|)?(?P<page>[^\]\n]*)\]\]"
+    r"|<!--.*?-->|<!--(?P<unclosed>.*)|%%.*?%%"
+    r"|!\[\[[^\[\]\n]*\]\]|!\[[^\[\]\n]*\]\([^)\]\n]*(?:\][^)\]\n]*){0,4}\)"
+    r"|\[\[(?:[^\[\]|\n]*\|)?(?P<page>[^\[\]\n]*)\]\]"
     r"|(?<![\w\]])\[(?P<label>[^\[\]]{0,300})\]"
-    r"\((?:(?P<url>https?://[^)\s]+)|[^)\s]*)(?: \"[^\"\n]*\")?\)"
+    rf"\((?:(?P<url>https?://{_ADDRESS})|{_ADDRESS})(?: \"[^\"\n]*\")?\)"
     r"|\*\*(?P<bold>[^\s*/][^*]{0,500})\*\*",
     re.DOTALL,
 )
+# Every passage repeats its headings, and every row its table's header. What is longer than this
+# is a paragraph that happens to have a rule under it, or a table that stays whole.
+LONGEST_REPEATED = 1_000
 # A few words in bold on a line of their own are a heading in all but name.
 _BOLD_LINE = re.compile(r"\*\*[^*\n]{1,50}(?<![.!?])\*\*:?")
 _BOLD_LEVEL = 7
@@ -59,7 +67,8 @@ def sections(content: str) -> list[Section]:
             and node.next_sibling.type != "heading"
             and found[-1].headings[-1:] != ("Status",)
         )
-        if node.type == "heading" or in_bold:
+        is_heading = node.type == "heading" and len(node.children[0].content) <= LONGEST_REPEATED
+        if is_heading or in_bold:
             level = _BOLD_LEVEL if in_bold else int(node.tag[1])
             open_headings = {above: name for above, name in open_headings.items() if above < level}
             open_headings[level] = " ".join(plain(node.children[0].content).split()).rstrip(":")
@@ -72,15 +81,18 @@ def sections(content: str) -> list[Section]:
 
 def plain(markdown: str) -> str:
     """Drop comments, images and embeds, and reduce links and bold to their words."""
+    return _MARKUP.sub(_words_of, markdown).strip()
 
-    def words(match: re.Match[str]) -> str:
-        if match["url"] and match["url"] != match["label"]:
-            return f"{match['label']} ({match['url']})"
-        if match["bold"]:
-            return plain(match["bold"])
-        return match["code"] or match["page"] or match["label"] or ""
 
-    return _MARKUP.sub(words, markdown).strip()
+def _words_of(match: re.Match[str]) -> str:
+    if match["unclosed"] is not None:
+        # No later comment is closed either, so what lies between their openings is text.
+        return "<!--".join(_MARKUP.sub(_words_of, part) for part in match[0].split("<!--"))
+    if match["url"] and match["url"] != match["label"]:
+        return f"{match['label']} ({match['url']})"
+    if match["bold"]:
+        return plain(match["bold"])
+    return match["code"] or match["page"] or match["label"] or ""
 
 
 def _blocks(node: SyntaxTreeNode, lines: list[str]) -> Iterator[Block]:
@@ -94,8 +106,11 @@ def _blocks(node: SyntaxTreeNode, lines: list[str]) -> Iterator[Block]:
         text = "\n".join(item.text for item in items)
         yield Block(start + 1, "list", text, tuple(filter(_has_words, pieces)))
     elif node.type == "table":
-        header, _, *rows = plain(raw).split("\n")
-        pieces = [Block(start + n, "exhibit", f"{header}\n{row}") for n, row in enumerate(rows, 3)]
+        # A comment that spans lines may have taken the rule under the header.
+        header, _, *rows = [*plain(raw).split("\n"), ""]
+        rows = rows[:-1]
+        numbered = enumerate(rows if len(header) <= LONGEST_REPEATED else [], 3)
+        pieces = [Block(start + n, "exhibit", f"{header}\n{row}") for n, row in numbered]
         yield Block(start + 1, "exhibit", "\n".join([header, *rows]), tuple(pieces))
     elif node.type in ("fence", "code_block"):
         if node.info.strip() not in _QUERIES:

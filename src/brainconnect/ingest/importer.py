@@ -4,6 +4,7 @@ import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
@@ -44,6 +45,8 @@ class Import:
         self._decision: int | None = None
         self._tally = Tally()
         self._took: list[Share] = []
+        # How many of the current file's entries have been committed.
+        self._saved = 0
 
     def run(self, documents: Iterable[Document], count: int, progress: Progress) -> ImportReport:
         tally = self._tally
@@ -58,8 +61,10 @@ class Import:
             bad = sorted([*document.problems, *plan.problems], key=lambda one: one.line or 0)
             problems += bad
             tally.notes += document.notes
-            for share in self._apply(document, plan, scope, whole=not bad):
-                progress("Importing", int(100 * (number + share)), 100 * count)
+            self._saved = 0
+            with reporting.explain_failure(partial(self._describe_saved, document, plan)):
+                for share in self._apply(document, plan, scope, whole=not bad):
+                    progress("Importing", int(100 * (number + share)), 100 * count)
         progress("Importing", 100 * count, 100 * count)
         with self._ledger.store.read() as tx:
             opened = reporting.contradictions(tx, self._actor, tally.promoted)
@@ -79,6 +84,12 @@ class Import:
             warnings=self._out_of_sight(),
             took=summed(self._took),
             left=summed(left),
+        )
+
+    def _describe_saved(self, document: Document, plan: Plan) -> str:
+        return (
+            f"Saved: {self._saved:,} of the {len(plan.steps):,} entries in "
+            f"{masked(document.name)}, and any files before it."
         )
 
     def _scope_of(self, document: Document) -> str:
@@ -137,7 +148,8 @@ class Import:
                     landing.take(journal, step := waiting.popleft())
                     if document.product:
                         self._count(document.product, step, landing.entry_of(journal, step))
-            yield 1 - len(waiting) / len(plan.steps)
+            self._saved = len(plan.steps) - len(waiting)
+            yield self._saved / len(plan.steps)
             time.sleep(_PAUSE_SECONDS if waiting else 0)
 
     @contextmanager

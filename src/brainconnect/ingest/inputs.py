@@ -9,12 +9,13 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError, InvalidRequest, lacking_extra
 from brainconnect.domain.reports import ImportReport, Remark, Share, summed
 from brainconnect.domain.times import DateOrder
-from brainconnect.ingest import exported, files
+from brainconnect.ingest import exported, files, reporting
 from brainconnect.ingest.discovery import Listing, discover
 from brainconnect.ingest.documents import Document, File
 from brainconnect.ingest.products import recognition
 from brainconnect.ingest.products.brainconnect_ai import moving
 from brainconnect.ledger.journal import Ledger
+from brainconnect.safety.screen import masked
 
 
 @dataclass
@@ -79,8 +80,10 @@ class Inputs:
 
     @contextmanager
     def _going_on(self, listing: Listing, path: Path) -> Iterator[None]:
+        saved = f"Saved: nothing of {masked(listing.name(path))}, but any exports before it."
         try:
-            yield
+            with reporting.explain_failure(lambda: saved):
+                yield
         except InvalidRequest as error:
             self.problems.append(Remark(listing.name(path), None, str(error)))
 

@@ -30,21 +30,36 @@ class Value(NamedTuple):
     in_array: bool
 
 
+class Start(NamedTuple):
+    """The line on which an array starts, and whether the file has no other."""
+
+    line: int
+    is_only_line: bool
+
+
+def is_one_line(content: str) -> bool:
+    return "\n" not in content.strip()
+
+
 def read(content: str) -> Iterator[Row | Unread]:
     for found in values(content, _wrapped_array(content, _skip(content, 0)), _DECODER):
         yield found if isinstance(found, Unread) else _row(found)
 
 
 def values(
-    content: str, wrapped_at: int | None, decoder: json.JSONDecoder
+    content: str, wrapped_at: int | None, decoder: json.JSONDecoder, start: Start | None = None
 ) -> Generator[Value | Unread, None, int]:
-    """The file's values, or those of the array at `wrapped_at`. Returns where it stopped."""
-    position = _skip(content, 0)
-    line, counted, errors = 1, 0, 0
-    array = _ARRAY_START.match(content, wrapped_at or position)
+    """The file's values, or those of the array at `wrapped_at`. Returns where it stopped.
+
+    A caller that reads many arrays gives each one's `start`, to save reading from the top again.
+    """
+    position = wrapped_at or _skip(content, 0)
+    start = start or Start(1 + content.count("\n", 0, position), is_one_line(content))
+    line, counted, errors = start.line, position, 0
+    array = _ARRAY_START.match(content, position)
     if array:
         position = array.end()
-    crowded, number = bool(array) and "\n" not in content.strip(), 0
+    crowded, number = bool(array) and start.is_only_line, 0
     while (position := _skip(content, position)) < len(content):
         line, counted = line + content.count("\n", counted, position), position
         if array and content[position] == "]":

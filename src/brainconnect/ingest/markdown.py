@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import zip_longest
 
-from brainconnect.domain import times
+from brainconnect.domain import limits, times
+from brainconnect.domain.cutting import take_end, take_start
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark
 from brainconnect.ingest.blocks import Block, Section
@@ -13,7 +14,8 @@ from brainconnect.ingest.documents import Beside, Document, Passage
 from brainconnect.ingest.note import Note, parse, successors_date
 
 _COMFORTABLE_LENGTH = 900
-_LONGEST_LEAD_IN = 160
+_SHORT_PARAGRAPH = 160
+_LONGEST_LEAD_IN = 400
 _WORDS_OF_A_STATEMENT = 3
 _FRAGMENT = re.compile(r"(?!.*:)(?:[!-~]{1,30} )?[!-~]{1,30}(?<![.!?])")
 _PLACEHOLDER = re.compile(r"(?i)\W*(?:tb[acd]|todo|n/a|none)\W*")
@@ -136,7 +138,8 @@ def _standalone(blocks: list[Block], *, packed: bool) -> Iterator[Block]:
             leans = (
                 _is_fragment(block) or _is_fragment(current) or _LEANS_ON_PREVIOUS.match(block.text)
             )
-            if (fits and (bound or leans or packed)) or (bound and not block.pieces):
+            has_room = len(current.text) + len(block.text) <= limits.ENTRY_BYTES
+            if (fits and (bound or leans or packed)) or (bound and has_room and not block.pieces):
                 current = current._replace(text=f"{current.text}\n{block.text}")
                 continue
         # Without "Never do the following." above them, a list's items would say the opposite.
@@ -154,9 +157,18 @@ def _standalone(blocks: list[Block], *, packed: bool) -> Iterator[Block]:
 
 
 def _lead_in(paragraph: str) -> str:
-    if len(paragraph) <= _LONGEST_LEAD_IN:
+    """Return what a list's items repeat: a short paragraph, or a long one's last sentence.
+
+    The sentence stays whole, since its first word may be the "Never" that the items depend on.
+    Only one that is too long to repeat loses its middle.
+    """
+    if len(paragraph) <= _SHORT_PARAGRAPH:
         return paragraph
-    return re.split(r"(?<=[.!?]) ", paragraph)[-1][-_LONGEST_LEAD_IN:]
+    sentence = re.split(r"(?<=[.!?]) ", paragraph)[-1]
+    if len(sentence) <= _LONGEST_LEAD_IN:
+        return sentence
+    half = _LONGEST_LEAD_IN // 2
+    return f"{take_start(sentence, half)} … {take_end(sentence, half)}"
 
 
 def _is_fragment(block: Block) -> bool:

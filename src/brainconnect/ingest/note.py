@@ -9,8 +9,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from brainconnect.domain import times
+from brainconnect.domain.cutting import take_start
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.ingest.blocks import Block, Section, plain, sections
+from brainconnect.ingest.blocks import LONGEST_REPEATED, Block, Section, plain, sections
 from brainconnect.ingest.documents import Beside
 from brainconnect.ledger import yaml_text
 
@@ -31,8 +32,12 @@ _NOTICE = re.compile(
     r"(?:is|was|has been) (?:now )?)?(?:superseded|superceded) by\b"
 )
 _IN_FORCE = re.compile(r"(?i)\W*(?:accepted|approved|adopted|active|final|implemented|decided)\b")
-_LINK_TARGET = re.compile(r"\]\((?:\./)?([^)/\\#\s]+\.md)[^)]*\)|\[\[([^\]|#/\\]+)")
+_LINK_TARGET = re.compile(
+    r"\]\((?:\./)?([^)\]/\\#\s]{1,250}\.md)[^)\]]*\)|\[\[([^\[\]|#/\\]{1,250})"
+)
+_LINKS_TRIED = 5
 _NUMBER = re.compile(r"(?i)^(?:adr[- ]?\d+[.:]?|\d{1,4}[.:])\s+")
+_MOST_GROWTH = 20
 _NAMELESS_FILES = ("claude", "claude.local", "agents", "gemini", "readme", "index", "memory")
 # Properties that file or decorate a note, and say nothing about its subject.
 _HOUSEKEEPING = frozenset(
@@ -92,7 +97,7 @@ def parse(
 
 def successors_date(beside: Beside, notice: str, order: times.DateOrder | None) -> str | None:
     """The date of the record that a notice links to, if it lies beside this one."""
-    for linked, wiki_linked in _LINK_TARGET.findall(notice):
+    for linked, wiki_linked in _LINK_TARGET.findall(notice)[:_LINKS_TRIED]:
         with suppress(InvalidRequest, ValueError):
             successor = unquote(linked) or f"{wiki_linked}.md"
             date = parse(successor, beside(successor), order).date
@@ -111,10 +116,23 @@ def front_matter(content: str) -> tuple[dict[str, Any] | None, str]:
         loaded = yaml_text.values(match["yaml"]) or {}
     except yaml_text.NotYaml:
         loaded = None
-    if isinstance(loaded, dict):
+    if isinstance(loaded, dict) and _fits(loaded, _MOST_GROWTH * len(match[0])):
         named = {re.sub(r"[ -]", "_", str(name).lower()): value for name, value in loaded.items()}
         return named, "\n" * match[0].count("\n") + rest
     return None, "\n" * content.count("\n", 0, match.start("yaml")) + match["yaml"] + "\n" + rest
+
+
+def _fits(loaded: object, room: int) -> bool:
+    """Tell whether YAML is within a size once its aliases, which can multiply it, are unfolded."""
+    waiting = [loaded]
+    while waiting and room >= 0:
+        value = waiting.pop()
+        room -= len(value) if isinstance(value, str | list | dict) else 0
+        if isinstance(value, list):
+            waiting += value
+        elif isinstance(value, dict):
+            waiting += [*value, *value.values()]
+    return room >= 0
 
 
 def _split_front_matter(content: str, note: Note) -> tuple[dict[str, Any], str]:
@@ -158,13 +176,14 @@ def _name(note: Note, file_name: str, properties: dict[str, Any]) -> None:
     if len(top) == 1 and top[0] is note.sections[1]:
         note.title_heading = top[0].headings[0]
     title = _value(properties, "title") or note.title_heading or PurePosixPath(file_name).stem
+    title = take_start(title, LONGEST_REPEATED)
     if title.lower().removesuffix(".md") not in _NAMELESS_FILES:
         note.title = _NUMBER.sub("", title) if note.is_decision_record else title
     # A record that is only proposed must not read as a decision that was taken.
     undecided = not note.retired and not _IN_FORCE.match(note.status)
     if note.is_decision_record and (undecided or note.never_held):
-        standing = re.split(r"(?i) by\b|[\n.,;(]", plain(note.status))[0][:40]
-        note.title += f" ({standing.strip().lower()})"
+        standing = re.split(r"(?i) by\b|[\n.,;(]", plain(note.status))[0]
+        note.title += f" ({take_start(standing, 40).strip().lower()})"
 
 
 def _value(properties: dict[str, Any], name: str) -> str:

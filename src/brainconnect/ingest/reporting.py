@@ -1,12 +1,29 @@
 """What the reports on every kind of import have in common."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.errors import BackendError
 from brainconnect.domain.reports import ImportReport, Remark
 from brainconnect.ledger import conflicts, reach
 from brainconnect.ledger.restoring import Taken
 from brainconnect.store.transaction import Transaction
+
+
+class ImportStopped(BackendError):
+    """The disk or the database failed part of the way through. `__cause__` is that failure."""
+
+
+@contextmanager
+def explain_failure(describe_saved: Callable[[], str]) -> Iterator[None]:
+    """Say what was saved before a failure, since an import is many transactions."""
+    try:
+        yield
+    except BackendError as error:
+        cause = str(error).replace("this change", "the rest")
+        advice = "Importing again adds only what is missing."
+        raise ImportStopped(f"The import stopped. {describe_saved()} {cause} {advice}") from error
 
 
 def contradictions(tx: Transaction, actor: Actor, promoted: list[int]) -> tuple[int, ...]:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from brainconnect.domain.anchors import longest_reason
+from brainconnect.domain.cutting import take_start
 from brainconnect.domain.limits import BYTES_PER_TOKEN
 from brainconnect.domain.records import dump
 from brainconnect.domain.results import Item, Pack
@@ -66,7 +67,9 @@ def _shortened(item: Item, size: int) -> Item:
     # Quotes and line ends grow when they are written as JSON.
     while (excess := _size(text) - len('""') - size) > 0:
         text = text[: -max(1, excess // 6)]
-    return item if text == item.text else replace(item, text=text + "…", truncated=True)
+    if text == item.text:
+        return item
+    return replace(item, text=take_start(item.text, len(text)) + "…", truncated=True)
 
 
 def _size(value: object) -> int:

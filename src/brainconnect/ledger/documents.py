@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from brainconnect.domain import limits, text
+from brainconnect.domain.cutting import take_start
 from brainconnect.domain.document import Document, SourceStatus
 from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.intake import Added, Outcome, SourceDetail
@@ -48,7 +49,9 @@ def prepare(
 ) -> Prepared:
     body = text.required(body, "source's text", limits.SOURCE_TEXT_BYTES)
     clean, orders, had_secret = screened_source(body)
-    title = masked_label(" ".join(title.split())[:_TITLE_CHARACTERS], "title") or "Untitled"
+    title = (
+        masked_label(take_start(" ".join(title.split()), _TITLE_CHARACTERS), "title") or "Untitled"
+    )
     warnings = []
     if had_secret:
         warnings.append(f"A secret was masked{', so the original is not kept' * bool(original)}.")
@@ -68,7 +71,7 @@ def prepare(
 
 def nothing(title: str) -> Prepared:
     return Prepared(
-        title=title[:_TITLE_CHARACTERS],
+        title=take_start(title, _TITLE_CHARACTERS),
         mime_type="",
         text="",
         cuts=[],

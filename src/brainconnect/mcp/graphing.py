@@ -8,6 +8,7 @@ from mcp.server.mcpserver import Context
 from brainconnect import BrainError, to_json
 from brainconnect.api.reading import echo
 from brainconnect.domain.concepts import Concept, Edge, Match, Neighborhood
+from brainconnect.domain.cutting import take_start
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.graph import Relation
 from brainconnect.domain.refs import entry_id
@@ -102,7 +103,11 @@ def _fact(fact: Item) -> Json:
         "stale": fact.stale,
         "stale_reason": fact.stale_reason,
     }
-    shown = {"id": fact.id, "text": fact.text[:_FACT_CHARACTERS], "trusted": fact.trusted}
+    shown = {
+        "id": fact.id,
+        "text": take_start(fact.text, _FACT_CHARACTERS),
+        "trusted": fact.trusted,
+    }
     return shown | _without_blanks(marks)
 
 

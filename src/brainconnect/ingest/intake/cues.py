@@ -7,6 +7,7 @@ from brainconnect.ingest.intake.plain import one_line
 
 _PAUSE_SECONDS = 3
 _ROLLING_GAP_SECONDS = 0.05
+_MOST_ROLLING_LINES = 20
 # A paragraph ends at the first full stop past the shorter span, or failing that at the longer.
 _PARAGRAPH_SECONDS, _LONGEST_PARAGRAPH_SECONDS = 25, 60
 _SENTENCE_ENDS = tuple(".?!…。？！")
@@ -46,7 +47,7 @@ def _without_rolling_lines(cues: list[Cue]) -> Iterator[Cue]:
 
 
 def _overlap(before: list[str], after: list[str]) -> int:
-    sizes = range(min(len(before), len(after)), 0, -1)
+    sizes = range(min(len(before), len(after), _MOST_ROLLING_LINES), 0, -1)
     return next((size for size in sizes if before[-size:] == after[:size]), 0)
 
 

@@ -19,12 +19,15 @@ _FURNITURE = "nav, footer, [role=navigation], [role=contentinfo]"
 _ARTICLE_CHARACTERS = 1_000
 # An article that is less of the page than this has probably missed the content.
 _ARTICLE_SHARE = 0.25
+# Opening and closing ones. Each takes up to a kilobyte of memory while it is read.
+MOST_TAGS = 500_000
 
 
 def read(data: bytes, charset: str | None = None) -> Material:
     decoded = _decode_page(data, charset)
     if "\0" in decoded.text:
         raise NotText("It is binary data and not HTML; check that it was saved whole.")
+    refuse_too_many_tags(decoded.text.count("<"), "The page")
     page = _parsed(tidy(decoded.text))
     title = page.select_one("title:not(svg title)")
     named = as_title(title.get_text() if title else None)
@@ -49,20 +52,27 @@ def _decode_page(data: bytes, charset: str | None) -> DecodedText:
     return DecodedText(page.unicode_markup or "")
 
 
+def refuse_too_many_tags(count: int, what: str) -> None:
+    if count > MOST_TAGS:
+        raise InvalidRequest(
+            f"{what} has more than the limit of {MOST_TAGS:,} tags of markup; "
+            "split it, or export it as PDF."
+        )
+
+
 def to_markdown(html: str) -> str:
-    from markdownify import markdownify
+    from brainconnect.ingest.intake.html_converter import Converter
 
     try:
         # An escape inside a name or a key would hide it from search and from masking.
-        text = markdownify(
-            html,
+        text = Converter(
             heading_style="ATX",
             bullets="-",
             strip=["img"],
             escape_underscores=False,
             escape_asterisks=False,
             table_infer_header=True,
-        )
+        ).convert(html)
     except RecursionError:
         raise InvalidRequest(
             "Its markup is nested too deeply to read; print it to PDF and add that."
@@ -101,5 +111,8 @@ def _parsed(html: str) -> "BeautifulSoup":
 
 
 def _remove(page: "BeautifulSoup", selector: str) -> None:
+    """Leave an empty span in place of each match. Taking it out would search its siblings."""
     for element in page.select(selector):
-        element.extract()
+        element.clear()
+        element.name = "span"
+        element.attrs.clear()

@@ -1,18 +1,27 @@
 """The text layer of a PDF."""
 
+import json
 import re
-import threading
+import subprocess
+import sys
 import unicodedata
-from contextlib import closing
 
+from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
+from brainconnect.ingest.intake import pdf_process
 from brainconnect.ingest.intake.material import Material
 from brainconnect.ingest.intake.plain import as_title, tidy
 
 MIME_TYPE = "application/pdf"
 SIGNATURE = b"%PDF-"
-# PDFium crashes when two threads call it, even for different documents.
-_PDFIUM = threading.Lock()
+MOST_MEMORY_BYTES = 800_000_000
+MOST_SECONDS = 120
+_PROBLEMS = {
+    "encrypted": "The PDF is encrypted; save a copy without a password and add that.",
+    "damaged": "The PDF is damaged; download or export it again.",
+    "long": "The PDF's text is over the limit of "
+    f"{limits.size_in_words(limits.SOURCE_TEXT_BYTES)}; split it.",
+}
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 # PDFium puts one of these in place of a hyphen at the end of a line.
 _BREAK = re.compile("[\x02\ufffe](?:\r\n)?")
@@ -39,24 +48,25 @@ def read(data: bytes) -> Material:
 
 
 def _pages_and_title(data: bytes) -> tuple[list[str], str]:
-    import pypdfium2
-
+    """Read the PDF in a process of its own, which has limits on its memory and its time."""
+    bounds = (str(MOST_MEMORY_BYTES), str(limits.SOURCE_TEXT_BYTES))
     try:
-        with _PDFIUM, closing(pypdfium2.PdfDocument(data)) as document:
-            pages = []
-            for page in document:
-                with closing(page):
-                    pages.append(page.get_textpage().get_text_bounded().strip())
-            try:
-                return pages, document.get_metadata_value("Title")
-            except UnicodeDecodeError:
-                return pages, ""
-    except pypdfium2.PdfiumError as error:
-        if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
-            raise InvalidRequest(
-                "The PDF is encrypted; save a copy without a password and add that."
-            ) from None
-        raise InvalidRequest("The PDF is damaged; download or export it again.") from None
+        child = subprocess.run(
+            [sys.executable, "-P", pdf_process.__file__, *bounds],
+            input=data,
+            capture_output=True,
+            timeout=MOST_SECONDS,
+            check=True,
+        )
+    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+        raise InvalidRequest(
+            f"The PDF cannot be read within the limits of {limits.size_in_words(MOST_MEMORY_BYTES)}"
+            f" of memory and {MOST_SECONDS} seconds; split it, or export it again."
+        ) from None
+    reply = json.loads(child.stdout)
+    if "problem" in reply:
+        raise InvalidRequest(_PROBLEMS[reply["problem"]])
+    return reply["pages"], reply["title"]
 
 
 def _dehyphenated(text: str) -> str:

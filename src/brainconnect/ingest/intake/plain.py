@@ -1,9 +1,10 @@
 """Plain text and Markdown, and the one form in which every reader hands text over."""
 
 import re
-import unicodedata
 
+from brainconnect.domain.cutting import take_start
 from brainconnect.domain.decoding import DecodedText, NotText, decode_text
+from brainconnect.domain.unicode import normalize
 
 _LINE_END = re.compile("\r\n?|[\u2028\u2029\v\f]")
 _NOT_TEXT = re.compile("[\0\x1a\ufeff\ufffe\uffff\ud800-\udfff]")
@@ -33,7 +34,7 @@ def tidy(text: str) -> str:
     """The first line keeps its indent, which in code has meaning."""
     text = _LINE_END.sub("\n", _NOT_TEXT.sub("", text)).replace("\xa0", " ")
     text = _EMBEDDED_IMAGE.sub("embedded-image", text)
-    return unicodedata.normalize("NFC", text).lstrip("\n").rstrip()
+    return normalize("NFC", text).lstrip("\n").rstrip()
 
 
 def one_line(text: str) -> str:
@@ -41,7 +42,7 @@ def one_line(text: str) -> str:
 
 
 def as_title(text: str | None) -> str | None:
-    return one_line(text or "")[:_TITLE_CHARACTERS] or None
+    return take_start(one_line(text or ""), _TITLE_CHARACTERS) or None
 
 
 def opening_heading(markdown: str) -> str | None:

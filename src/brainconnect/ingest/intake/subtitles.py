@@ -17,6 +17,8 @@ SUFFIXES = {
     ".sami": "application/x-sami",
 }
 _CUE = re.compile(r"^[ \t\d:.,]+-->.*(?:\n.+)*", re.MULTILINE)
+# pysubs2 takes quadratic time on a run of these.
+_BLANK_LINES = re.compile(r"\n\s*\n")
 _WORD_TIME = re.compile(r"<[\d:]+\.\d+>")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]+)? ([^<>]+)>")
 
@@ -28,13 +30,15 @@ def read(text: str, mime_type: str) -> Material:
     if text.startswith("WEBVTT"):
         text = _bare_webvtt(text)
     try:
-        events = pysubs2.SSAFile.from_string(text).events
+        events = pysubs2.SSAFile.from_string(_BLANK_LINES.sub("\n\n", text)).events
     # Its parsers let their own slips on a malformed line through.
     except (pysubs2.Pysubs2Error, ValueError, LookupError, SyntaxError, TypeError):
         raise InvalidRequest(
             "It holds no subtitles that can be read; export it again as .srt or .vtt, "
             "or name it .txt if it is plain text."
         ) from None
+    for event in events:
+        event.text = _escape_open_braces(event.text)
     transcript = as_paragraphs(
         Cue(event.start / 1000, event.end / 1000, html.unescape(event.plaintext))
         for event in events
@@ -43,6 +47,12 @@ def read(text: str, mime_type: str) -> Material:
     if not transcript:
         raise InvalidRequest("The subtitles have no text; check that they were exported whole.")
     return Material(text=transcript, mime_type=mime_type)
+
+
+def _escape_open_braces(text: str) -> str:
+    """Escape each `{` that is never closed, from which pysubs2 would search to the text's end."""
+    tagged, brace, rest = text.rpartition("}")
+    return tagged + brace + rest.replace("{", "&#123;")
 
 
 def _bare_webvtt(text: str) -> str:

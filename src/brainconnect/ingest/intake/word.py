@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.ingest.intake.markup import to_markdown
+from brainconnect.ingest.intake.markup import refuse_too_many_tags, to_markdown
 from brainconnect.ingest.intake.material import Material
 from brainconnect.ingest.intake.plain import as_title, opening_heading
 
@@ -14,6 +14,8 @@ MIME_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.docu
 # The container of the old .doc format, which Word also wraps an encrypted document in.
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _PROPERTIES = "docProps/core.xml"
+_XML_SUFFIXES = (".xml", ".rels")
+MOST_MARKUP_BYTES = 30_000_000
 
 
 def read(data: bytes) -> Material:
@@ -46,11 +48,11 @@ def read(data: bytes) -> Material:
 def _html_and_title(data: bytes) -> tuple[str, str | None]:
     import mammoth
 
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        _refuse_bomb(archive)
+    markup = _copy_markup(data)
+    with zipfile.ZipFile(markup) as archive:
         title = _title(archive)
     result = mammoth.convert_to_html(
-        io.BytesIO(data),
+        markup,
         convert_image=lambda image: [],
         style_map="p.Title => h1:fresh",
         include_embedded_style_map=False,
@@ -58,15 +60,39 @@ def _html_and_title(data: bytes) -> tuple[str, str | None]:
     return result.value, title
 
 
-def _refuse_bomb(archive: zipfile.ZipFile) -> None:
-    parts = archive.infolist()
-    if sum(part.file_size for part in parts) > limits.SOURCE_FILE_BYTES:
-        limit = limits.size_in_words(limits.SOURCE_FILE_BYTES)
-        raise InvalidRequest(f"The Word file unpacks to more than the limit of {limit}; split it.")
-    # A part that understates its size fails its checksum here, before it is unpacked in one go.
-    methods = {part.compress_type for part in parts}
-    if methods - {zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED} or archive.testzip():
+def _copy_markup(data: bytes) -> io.BytesIO:
+    """Copy the XML parts into an archive of their own, or refuse more than can be read.
+
+    The Word library holds every element in memory, and unpacks any part that another one names.
+    """
+    copy, tags = io.BytesIO(), 0
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as checked:
+        parts = [one for one in archive.infolist() if one.filename.lower().endswith(_XML_SUFFIXES)]
+        if sum(part.file_size for part in parts) > MOST_MARKUP_BYTES:
+            limit = limits.size_in_words(MOST_MARKUP_BYTES)
+            raise InvalidRequest(
+                f"The Word file unpacks to more than the limit of {limit}, without its pictures; "
+                "split it, or export it as PDF."
+            )
+        for part in parts:
+            xml = _unpack(archive, part)
+            tags += xml.count(b"<")
+            refuse_too_many_tags(tags, "The Word file")
+            checked.writestr(part.filename, xml)
+    return copy
+
+
+def _unpack(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
+    """Unpack no more than a part says it holds. One that understates it fails its checksum."""
+    # Word uses no other method, and the others cannot be unpacked a little at a time.
+    if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile
+    with archive.open(part) as file:
+        xml = file.read(part.file_size)
+    # Nor does it declare entities, which can multiply the text. Dropping NULs covers UTF-16.
+    if b"<!ENTITY" in xml.replace(b"\0", b""):
+        raise zipfile.BadZipFile
+    return xml
 
 
 def _title(archive: zipfile.ZipFile) -> str | None:

@@ -20,7 +20,7 @@ _KNOWN_STATUS = re.compile(r"(?i)status[*_ ]*:[*_` ]*(?:seeded|confirmed|correct
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _BULLET = re.compile(r"(?:[-*+]|\d+[.)])\s+")
 _PART_OF_RULE = re.compile(r"(?i)[\s>*+_-]*(?:why|status|how to apply)[*_ ]*[:?.]")
-_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+_COMMENT = re.compile(r"<!--.*?(-->|\Z)", re.DOTALL)
 _CELL_BREAK = re.compile(r"(?<!\\)\|")
 _LEFT = {
     "claude.md": ("schemas", "they instruct the assistant how to keep the wiki"),
@@ -61,10 +61,15 @@ def read(
         passages = tuple(replace(one, tags=one.tags + about, what=what) for one in page.passages)
         return replace(page, product="Brain", audience="everyone", passages=passages)
     reading = Reading(document, "Brain", content)
-    lines = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), content).split("\n")
+    lines = _COMMENT.sub(_blank_comment, content).split("\n")
     (_read_index if role == "index" else _read_preferences)(reading, lines)
     audience = "everyone" if role == "index" else "owner"
     return reading.done(content=content, is_complete=True, audience=audience)
+
+
+def _blank_comment(comment: re.Match[str]) -> str:
+    """Keep only a comment's line breaks. One that is never closed is text."""
+    return "\n" * comment[0].count("\n") if comment[1] else comment[0]
 
 
 def _place(root: Path, path: Path) -> Part | Share | None:

@@ -24,6 +24,7 @@ _TARGET = re.compile(r"""(?m)^target\s*:\s*["']?([^"'\n]+)""")
 _CLOSED = re.compile(r"""(?m)^status\s*:\s*["']?(?:resolved|closed)""")
 _LINK_TO_SIBLING = re.compile(r"(?<!!)\[([^\[\]\n]+)\]\([\w./%-]+\.md(?:#[^)\s]*)?\)")
 _WORD = re.compile(r"\w+[+#]*")
+_FILE_NAME = re.compile(r"(?<![\w.-])[\w.-]+\.md")
 _OLD_CONTRADICTIONS = "CONTRADICTIONS.md"
 _SAMPLED_FILES = 20
 
@@ -110,7 +111,7 @@ def _left(what: str, why: str) -> Share:
 
 def _disputed(root: Path) -> set[str]:
     """The curated files that an open record names. One that names none goes by its own name."""
-    names = re.findall(r"[\w.-]+\.md", concepts.opening(root / _OLD_CONTRADICTIONS).lower())
+    names = _FILE_NAME.findall(concepts.opening(root / _OLD_CONTRADICTIONS).lower())
     for record in (root / "contradictions").glob("*.md"):
         header = concepts.header(record)
         if not _CLOSED.search(header):

@@ -77,9 +77,12 @@ def _bare(content: str) -> Iterator[Listed | Unread]:
 
 
 def _wrapped(content: str) -> Iterator[Listed | Unread]:
-    position = 0
+    position = counted = 0
+    start = json_rows.Start(1, json_rows.is_one_line(content))
     while opening := _NAMED_LIST.search(content, position):
-        values = json_rows.values(content, opening.end(), _DECODER)
+        start = start._replace(line=start.line + content.count("\n", counted, opening.end()))
+        counted = opening.end()
+        values = json_rows.values(content, opening.end(), _DECODER, start)
         try:
             while True:
                 yield _listed(column_name(opening[1]), next(values))

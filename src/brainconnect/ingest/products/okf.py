@@ -24,7 +24,7 @@ _DECLARED = re.compile(r"(?m)^okf_version\s*:")
 _OWN_KEYS = re.compile(r"(?m)^(?:stale_after\s*:|(?:generated|verified)\s*:[\s{\[-]*(?:by|at)\s*:)")
 _KEYS_OF_0_1 = frozenset({"title", "description", "timestamp"})
 _INDEX_ITEM = re.compile(r"(?m)^[*-] \[[^\]\n]+\]\([^)\n]+\) [-–—] \S")
-_FOOTNOTE = re.compile(r"(?m)^\[\^([^\]\s]+)\]:.*$| ?\[\^([^\]\s]+)\]")
+_FOOTNOTE = re.compile(r"(?m)^\[\^([^\[\]\s]+)\]:.*$| ?\[\^([^\[\]\s]+)\]")
 _UNDERSTOOD = frozenset(
     {"type", "description", "generated", "verified", "timestamp", "sources", "usage_window"}
     | {"status", "stale_after", "okf_version"}

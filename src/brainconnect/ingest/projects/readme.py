@@ -111,6 +111,7 @@ def describe(content: str, file_name: str, name: str) -> Description:
 def one_line(text: str) -> str:
     """The first sentence of a paragraph, or two if it is short; cut between words if it is long."""
     text = re.sub(r"^[^\w\"'“(@.\[<]+", "", " ".join(_tidied(text).split()))
+    text = text[: 4 * _LONGEST]
     for end in _SENTENCE_END.finditer(text):
         if _words(text[: end.end()]) >= _FULL_SENTENCE or _NOT_A_DESCRIPTION.search(
             text[end.end() :]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from brainconnect.domain.anchors import longest_reason
+from brainconnect.domain.cutting import take_start_bytes
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.limits import BYTES_PER_TOKEN
 from brainconnect.domain.reminders import CLOSING, OPENING, Reminder
@@ -44,7 +45,7 @@ class Sheet:
         flat = " | ".join(filter(None, (" ".join(line.split()) for line in body.split("\n"))))
         text = _TAG.sub("&lt;", visible(flat))
         if _size(text) > fits:
-            text = text.encode()[: max(0, fits - _size(cut))].decode(errors="ignore") + cut
+            text = take_start_bytes(text, fits - _size(cut)) + cut
             if fits < _SHORTEST_EXCERPT:
                 return False
         if _size(text) > room:

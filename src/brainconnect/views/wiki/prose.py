@@ -6,6 +6,7 @@ Only what could be read as markup is escaped, so that ordinary prose can still b
 import re
 
 from brainconnect.domain.joiners import legible
+from brainconnect.ledger.shortening import shortened
 
 _MARKUP = re.compile(
     r"""
@@ -71,13 +72,13 @@ def paragraph(text: str, margin: str) -> str:
 
 def phrase(text: str, most: int = 200) -> str:
     """A name or a title, for the middle of a line. It cannot pass for two of that line's parts."""
-    return _escaped(_shortened(" ".join(legible(text).replace("·", "-").split()), most))
+    return _escaped(shortened(" ".join(legible(text).replace("·", "-").split()), most))
 
 
 def link(path: str, label: str) -> str:
     """A wikilink from the vault's root. Nothing can be escaped in one, so markup is left out."""
     plain = " ".join(_NOT_IN_A_LABEL.sub(" ", legible(label)).split())
-    return f"[[{path}|{_shortened(plain, _LONGEST_LABEL) or path}]]"
+    return f"[[{path}|{shortened(plain, _LONGEST_LABEL) or path}]]"
 
 
 def _escaped(line: str) -> str:
@@ -92,7 +93,3 @@ def _harmless(found: re.Match[str]) -> str:
     if _ACTIVE_SPAN.match(code) or _ACTIVE_CODE.search(code) or _URL.search(word_before):
         return f"\\`{_escaped(code)}\\`"
     return found[0]
-
-
-def _shortened(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"

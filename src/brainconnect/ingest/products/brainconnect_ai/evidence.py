@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.domain import limits
+from brainconnect.domain.cutting import take_start
 from brainconnect.domain.decoding import NotText, decode_text
 from brainconnect.domain.dossier import Support
 from brainconnect.ingest.documents import storable_path
@@ -47,12 +48,13 @@ class Evidence:
         content, origin = self.text(source).content, label(source, "origin") or NOBODY
         # A capture's file is named after its first words, which may be a secret's.
         path = None if origin.startswith("session/") else self._path(source)
+        title = self.excerpt(source, prose(source, "title"), said)
         return Support(
             source_id=source["id"],
             origin=origin,
             recorded_at=moment(source, "ingested_at") or created(source),
             location=label(source, "url") or (storable_path(path) if path else ""),
-            title=self.excerpt(source, prose(source, "title"), said)[:_TITLE_CHARACTERS] or None,
+            title=take_start(title, _TITLE_CHARACTERS) or None,
             hash=content and hash_of(content),
             evidence_type=label(link, "evidence_type") or "asserted",
             reviewed=is_reviewed,

@@ -6,6 +6,7 @@ from typing import Any
 
 from brainconnect import BrainError
 from brainconnect.api.variables import brane_limit
+from brainconnect.domain.cutting import take_start_bytes
 from brainconnect.mcp.caller import Json
 
 _MOST_BYTES = 65_536
@@ -29,9 +30,9 @@ def fitted(payload: str | Json) -> str | Json:
     """Prose loses its end, after the labels. JSON loses whole items, and so stays JSON."""
     most = most_bytes()
     if isinstance(payload, str):
-        if len(encoded := payload.encode()) <= most:
+        if len(payload.encode()) <= most:
             return payload
-        return encoded[: max(0, most - len(_CUT))].decode(errors="ignore") + _CUT
+        return take_start_bytes(payload, most - len(_CUT)) + _CUT
     reply: Json = json.loads(json.dumps(envelope(payload)))
     while _size(reply) > most and (longest := max(_lists(reply), key=_size, default=None)):
         del longest[len(longest) * 3 // 4 :]

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from brainconnect import CurationFinding, InvalidRequest, Listing, Tally, Where
 from brainconnect.domain import limits, times
+from brainconnect.domain.cutting import take_start
 from brainconnect.domain.lanes import PART_TAGS
 from brainconnect.domain.text import choice
 from brainconnect.mcp.caller import Caller, Json, one_of
@@ -121,7 +122,7 @@ def scan_namespace(
             "id": one.ref,
             "table": next(name for name, shape in TABLES.items() if one.kind in shape.kinds),
             "trusted": False,
-            "content_preview": one.text[:500],
+            "content_preview": take_start(one.text, 500),
             "created_at": one.created_at,
             "duplicate_of": [twin.id for twin in one.duplicates],
             "conflicts_with": [fact.id for fact in one.conflicts],

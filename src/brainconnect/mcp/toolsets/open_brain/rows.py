@@ -7,6 +7,7 @@ from pydantic import Field
 
 from brainconnect import BrainError, Captured, Forbidden, InvalidRequest, Listed, Listing, Tally
 from brainconnect.domain import labelled, repo_facts
+from brainconnect.domain.cutting import take_start
 from brainconnect.domain.entry import TIERS
 from brainconnect.domain.lanes import PART_TAGS, THREAD_PREFIX
 from brainconnect.domain.noting import ALTERNATIVES, CONTEXT, DETAILS, LAST_CONTACT, WARMTH, WHY
@@ -230,7 +231,7 @@ def brief_row(one: Listed, most: int = _PREVIEW_CHARACTERS) -> Json:
     return {
         "source_type": source_type(one),
         **standing(one),
-        "content_preview": one.text[:most],
+        "content_preview": take_start(one.text, most),
         "tags": one.tags,
         "created_at": one.at,
         "tier": one.tier,
@@ -246,8 +247,8 @@ def source_ref(one: Listed) -> Json:
         "created_by": creator(one),
         "created_at": one.at,
         "last_updated_at": one.reviewed_at or one.recorded_at,
-        "label": one.text.partition("\n")[0][:80],
-        "preview": one.text[:200],
+        "label": take_start(one.text.partition("\n")[0], 80),
+        "preview": take_start(one.text, 200),
     }
 
 
