@@ -90,6 +90,8 @@ def collect(
 
 
 def date_in(field: str, value: Any, order: times.DateOrder | None) -> str | None:
+    if field in ("valid_until", "stale_after"):
+        value = times.restore_end(value)
     try:
         return times.parse(value, f"`{field}` value", order)
     except times.AmbiguousDate as error:
