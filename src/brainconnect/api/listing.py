@@ -4,6 +4,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from brainconnect.api.marking import marking_listing
 from brainconnect.api.operation import Many, Scopes, count, operation, several
 from brainconnect.api.reading import MODES, Reading, checked_query
 from brainconnect.domain import limits, text, times
@@ -16,7 +17,7 @@ from brainconnect.domain.refs import Ref
 from brainconnect.domain.selection import LISTED, Selection
 from brainconnect.domain.tags import parse_tag_filter
 from brainconnect.domain.unicode import normalize
-from brainconnect.ledger import listing, recall, visible
+from brainconnect.ledger import anchors, listing, recall, visible
 from brainconnect.ledger.reach import within
 from brainconnect.search.finder import Mode
 from brainconnect.store.transaction import no_such_entry
@@ -26,7 +27,7 @@ _FURTHEST_OFFSET = 10_000
 
 
 class Listings(Reading):
-    @operation("read", "reads")
+    @operation("read", "reads", marking_listing)
     def entries(
         self,
         query: str = "",
@@ -108,6 +109,10 @@ class Listings(Reading):
                 newest = partial(listing.ids_of, tx, "listed_ids", selection, **unused)
                 shown, warnings = listing.first(tx, newest, selection, end)
             found = listing.described(tx, shown[skipped:], with_scores=bool(prepared))
+            tied = anchors.names(tx, (one.entry.id for one in shown[skipped:]), self._actor)
+        found = tuple(
+            replace(one, anchors=tied.get(references.entry_id(one.id), ())) for one in found
+        )
         is_use = bool(query or named or external_id)
         self._recall_log(client if is_use else LISTED + client)(one.id for one in found)
         is_weak = bool(prepared and shown and shown[0].ranked.weak)

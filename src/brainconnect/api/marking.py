@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from brainconnect.api.at_checkout import AtCheckout, Run
 from brainconnect.api.operation import several
@@ -11,8 +11,11 @@ from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.reminders import Reminder
-from brainconnect.domain.results import Answer, Pack
+from brainconnect.domain.results import Answer, Hits, Pack
 from brainconnect.safety.screen import masked
+
+if TYPE_CHECKING:
+    from brainconnect.domain.listing import Listing
 
 _WORD = re.compile(r"\b[^\W\d]\w{0,99}")
 _READ_BYTES = 200_000
@@ -23,26 +26,26 @@ def marking_pack(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Pa
     # A budget has left no room for another warning.
     if arguments.get("file") and not (pack.items or arguments.get("budget")):
         return replace(pack, warnings=(*pack.warnings, *_mistakes(session, arguments["file"])))
-    if not (stale := session._stale(entry_id(one.id) for one in pack.items if one.anchors)):
-        return pack
-    items = (
-        replace(one, stale=True, stale_reason=why) if (why := stale.get(entry_id(one.id))) else one
-        for one in pack.items
-    )
-    return replace(pack, items=tuple(items))
+    return replace(pack, items=_with_stale_marks(session, pack.items))
 
 
 def marking_answer(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Answer:
     from brainconnect.ledger.answer import numbered
 
     answer: Answer = run(arguments)
-    if not (stale := session._stale(entry_id(one.id) for one in answer.citations if one.anchors)):
+    if (citations := _with_stale_marks(session, answer.citations)) == answer.citations:
         return answer
-    citations = tuple(
-        replace(one, stale=True, stale_reason=why) if (why := stale.get(entry_id(one.id))) else one
-        for one in answer.citations
-    )
     return replace(answer, answer=numbered(citations), citations=citations)
+
+
+def marking_listing(session: AtCheckout, arguments: dict[str, Any], run: Run) -> "Listing":
+    listing: Listing = run(arguments)
+    return replace(listing, entries=_with_stale_marks(session, listing.entries))
+
+
+def marking_hits(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Hits:
+    hits: Hits = run(arguments)
+    return replace(hits, results=_with_stale_marks(session, hits.results))
 
 
 def marking_reminder(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Reminder:
@@ -50,6 +53,15 @@ def marking_reminder(session: AtCheckout, arguments: dict[str, Any], run: Run) -
 
     reminder: Reminder = run(_with_file_found(session, arguments, "path"))
     return with_stale_marks(reminder, session._stale(reminder.anchored))
+
+
+def _with_stale_marks(session: AtCheckout, results: tuple[Any, ...]) -> tuple[Any, ...]:
+    """Set `stale` and `stale_reason` on each result whose `anchors` point at changed code."""
+    stale = session._stale(entry_id(one.id) for one in results if one.anchors)
+    return tuple(
+        replace(one, stale=True, stale_reason=why) if (why := stale.get(entry_id(one.id))) else one
+        for one in results
+    )
 
 
 def _mistakes(session: AtCheckout, typed: object) -> list[str]:

@@ -36,6 +36,10 @@ class Listed:
     contradicted: bool = optional(False)
     external_id: str | None = optional(None)
     thread: str | None = optional(None)
+    anchors: tuple[str, ...] = optional(())
+    # The code that it is anchored to has changed in the caller's checkout.
+    stale: bool = optional(False)
+    stale_reason: str | None = optional(None)
 
 
 @record

@@ -101,7 +101,7 @@ def looked_up(me: Caller, id: Id, **filters: Any) -> Listed:
 
 def standing(one: Listed) -> str:
     if one.trusted:
-        return "trusted"
+        return f"trusted, STALE: {one.stale_reason}" if one.stale else "trusted"
     return "DISPUTED, untrusted" if one.contradicted else "untrusted: not reviewed"
 
 
