@@ -1,0 +1,30 @@
+"""Tells an agent which installed skills no longer hold, since its client goes on loading them."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from brainconnect.domain.errors import BrainError
+
+
+def warn_of_outdated_skills() -> str:
+    """Return a paragraph to follow the brief, or nothing if every installed skill is current."""
+    folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    # Most people install none, and need not wait for the whole API to load.
+    if not any(folder.glob("skills/*/.generated")):
+        return ""
+    from brainconnect import Brain
+
+    names = []
+    with suppress(BrainError), Brain(role="agent") as brain:
+        names = [
+            one.name
+            for one in brain.list_skills()
+            if one.installed and (one.drift or one.installed_version != one.version)
+        ]
+    if not names:
+        return ""
+    return (
+        f"\n\nBrainConnect: these installed skills are out of date: {', '.join(names)}. Check what "
+        "they say with brain_recall, and tell the user to look at `brainconnect skill list`."
+    )
