@@ -4,7 +4,6 @@ import shutil
 import subprocess
 import sys
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
@@ -36,6 +35,7 @@ from brainconnect.ledger.backups import making
 from brainconnect.store import backup_file, sqlite
 from brainconnect.store.base import migrations
 from brainconnect.store.postgres import PostgresTransaction
+from brainconnect.store.scratch import scratch_in
 
 PHOTOS, LUNCH = "Photos are kept in object storage.", "Lunch is served at noon."
 
@@ -327,17 +327,16 @@ def test_a_backup_never_overwrites_and_leaves_nothing_when_it_fails(brain, cli):
 
 
 @SQLITE
-def test_what_a_killed_backup_left_goes_with_the_next(brain, clock):
+def test_what_a_killed_backup_left_goes_with_the_next(brain):
     store(brain, THIRTY)
     script = (
         "import os, brainconnect\n"
         "brainconnect.Brain().backup('out/', progress=lambda _, done, __: done and os._exit(1))"
     )
-    subprocess.run([sys.executable, "-c", script], check=False)
-    [abandoned] = Path("out").iterdir()
-    with backup_file.scratch_in(Path("out")) as in_use:
-        for folder in (abandoned, in_use):
-            os.utime(folder, (time.time() - 3_600,) * 2)
+    with scratch_in(Path("out")) as in_use:
+        write(in_use / "ledger.db", "Under way.")
+        subprocess.run([sys.executable, "-c", script], check=False)
+        assert len(list(Path("out").iterdir())) == 2
         made = brain.backup("out")
         assert {path.name for path in Path("out").iterdir()} == {in_use.name, Path(made.path).name}
 

@@ -30,7 +30,7 @@ def test_erased_text_is_in_no_table_index_or_log(with_model, brain, home):
         assert recalled(reader, "eye condition")[0] == PRIVATE
         assert files_holding(home, "quillfeath") != []
 
-        erased = brain.erase(claim)
+        erased = brain.erase(claim, everywhere=True)
 
         assert files_holding(home, "quillfeath") == files_holding(home, "xanthops") == []
         assert recalled(reader, "eye condition") == []

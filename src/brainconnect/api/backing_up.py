@@ -50,8 +50,8 @@ class BackingUp(Restoring):
         place = making.folder_in(self._settings.home) if path is None else _file(path)
         is_folder = path is None or os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(place)  # noqa: PTH112
         self._logbook.flush()
-        store = self._ledger.store
-        return making.back_up(store, place, progress or unwatched, is_folder=is_folder)
+        store, home = self._ledger.store, self._settings.home
+        return making.back_up(store, home, place, progress or unwatched, is_folder=is_folder)
 
 
 class Rescue(Restoring):

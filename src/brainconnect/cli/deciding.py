@@ -140,22 +140,27 @@ def undo(ref: str | None, as_json: bool) -> None:
     emit(changed, as_json, cards.outcomes)
 
 
-@command("erase", "brainconnect erase claim_7 --yes")
+@command("erase", "brainconnect erase claim_7\nbrainconnect erase claim_7 --everywhere --yes")
 @click.argument("ref")
+@click.option(
+    "--everywhere", is_flag=True, help="Also remove the other sources and notes that quote it."
+)
+@click.option("--dry-run", is_flag=True, help="Say what would go, and change nothing.")
 @yes_option("Do not ask first. Erasing cannot be undone.")
-def erase(ref: str, yes: bool, as_json: bool) -> None:
+def erase(ref: str, everywhere: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Remove an entry's text for good.
 
-    It goes from every table, index and log.
+    The stored sources that it came from go too. Other sources and notes that quote it are listed.
     """
-    if not yes and (as_json or not at_terminal()):
+    if not (yes or dry_run) and (as_json or not at_terminal()):
         raise InvalidRequest("Erasing cannot be undone; add --yes, or use `archive`, which can be.")
     brain = open_brain()
-    if not yes:
+    if not (yes or dry_run):
         entry = brain.claim(ref)
         say(f"{entry.id}: {one_line(entry.text, 200)}")
+        _show_erased(brain.erase(ref, everywhere=everywhere, dry_run=True))
         click.confirm("Erase it? This cannot be undone.", abort=True)
-    emit(brain.erase(ref), as_json, _show_erased)
+    emit(brain.erase(ref, everywhere=everywhere, dry_run=dry_run), as_json, _show_erased)
 
 
 def _outcome(decided: Decided) -> None:
@@ -169,11 +174,20 @@ def _show_ratings(rated: list[Decided]) -> None:
 
 
 def _show_erased(erased: Erased) -> None:
-    say(f"{erased.id} is erased.")
+    is_plan = erased.status == "planned"
+    say(f"{erased.id} would be erased." if is_plan else f"{erased.id} is erased.")
+    sections = {
+        "These would go with it:" if is_plan else "These went with it:": erased.removed,
+        "These quote it, and stay unless you erase it with --everywhere:": erased.quoted_in,
+    }
+    for heading, labels in sections.items():
+        if labels:
+            say(heading)
+            say("\n".join(one_line(label, 300) for label in labels), indent=2)
     warn(f"The backup {path} still holds it; delete it." for path in erased.backups)
     warn(erased.warnings)
     warn(f"It came from {path}; importing that again brings it back." for path in erased.files)
     warn(
-        f"{ref} has the same text or another version of it; check it."
+        f"{ref} quotes it or is another version of it, and stays; check it."
         for ref in erased.other_entries
     )

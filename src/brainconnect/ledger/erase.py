@@ -1,80 +1,181 @@
 """Removes an entry's text for good. Its id and its events stay, so the chain still verifies."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.errors import BackendError
+from brainconnect.domain.quotation import Quotation, Span
 from brainconnect.domain.reports import Erased
-from brainconnect.domain.text import fingerprint
-from brainconnect.ledger import review, state, versions
+from brainconnect.ledger import reach, review, state, versions
+from brainconnect.ledger.erasure import cited, places, records
+from brainconnect.ledger.erasure.places import Place
+from brainconnect.ledger.erasure.records import Erasure
 from brainconnect.ledger.journal import Journal, Ledger
+from brainconnect.ledger.skills import erasing as skill_erasing
+from brainconnect.safety.screen import masked
+from brainconnect.store.transaction import Transaction
 
-AFTER_BLANKING_SOURCES = (
-    "erase_passage_terms",
-    "erase_passages",
-    "erase_originals",
-    "erase_escalations",
-    "erase_documents",
-    "mark_erased_sources",
-)
+_ENTRIES_AT_ONCE = 2_000
 
 
-def erase(ledger: Ledger, actor: Actor, entry_id: int) -> Erased:
-    """Erasing twice is harmless, and finishes an erasure that was interrupted."""
-    from brainconnect.ledger.skills.erasing import resting_on
+@dataclass(frozen=True)
+class Outcome:
+    erasure: Erasure
+    # What went besides the entry, and what quotes it and stays, in a person's words.
+    removed: list[str]
+    listed: list[str]
 
-    others = []
-    with ledger.writing(actor) as journal:
+
+class _RollBack(Exception):
+    """Ends the transaction of a dry run."""
+
+
+def erase(
+    ledger: Ledger,
+    actor: Actor,
+    entry_id: int,
+    *,
+    everywhere: bool,
+    dry_run: bool,
+    pages: Sequence[str],
+) -> Erased:
+    """Take the text out of the tables, and record an erasure that the caller has to finish.
+
+    A dry run does the same and rolls it back, so it cannot promise anything else.
+    """
+    with suppress(_RollBack), ledger.writing(actor) as journal:
         tx = journal.tx
-        entry = tx.entry(entry_id)
+        entry = reach.entry(tx, actor, entry_id)
         files = {citation.location for citation in tx.citations([entry.id])[entry.id]} - {""}
+        if entry.status == "erased":
+            others, outcome = [], _erase_again(journal, entry, everywhere=everywhere)
+        else:
+            others = _find_other_entries(tx, entry)
+            outcome = remove_copies(journal, entry, everywhere=everywhere)
+        erasure = outcome.erasure
+        records.save(tx, replace(erasure, pages=erasure.pages or list(pages), is_finished=False))
+        skills = skill_erasing.resting_on(tx, entry.id)
+        if dry_run:
+            raise _RollBack
         if entry.status != "erased":
-            values = {"id": entry.id, "text": entry.text}
-            others = tx.entries("entries_holding", **values, fingerprint=fingerprint(entry.text))
-            others += versions.family(tx, entry)
-            blank(journal, entry)
-        skills = [
-            f"The skill {name} held it; rebuild and read it. On each machine but the ledger's own, "
-            f"`brainconnect skill uninstall {name}` removes its files."
-            for name in resting_on(tx, entry.id)
-        ]
-    try:
-        ledger.store.scrub()
-    except BackendError as error:
-        raise BackendError(
-            f"{entry.ref} is erased, but traces may remain in the database, which is in use or "
-            f"short of disk space; run `brainconnect erase {entry.id} --yes` again to finish."
-        ) from error
+            blank_entry(journal, entry)
+    warnings = [
+        f"The skill {name} held it; rebuild and read it. On each machine but the ledger's own, "
+        f"`brainconnect skill uninstall {name}` removes its files."
+        for name in skills
+    ]
     return Erased(
         id=entry.ref,
-        status="erased",
-        backups=tuple(ledger.store.backups_holding(entry.id)),
+        status="planned" if dry_run else "erased",
+        removed=_distinct(outcome.removed),
+        quoted_in=_distinct(outcome.listed),
+        backups=(),
         files=tuple(sorted(files)),
-        other_entries=tuple(dict.fromkeys(one.ref for one in others if one.status != "erased")),
-        warnings=(*ledger.store.residue, *skills),
+        other_entries=_distinct(
+            [one.ref for one in others if one.status != "erased" and actor.sees(one.scope)]
+        ),
+        warnings=() if dry_run else tuple(warnings),
     )
 
 
-def blank(journal: Journal, entry: Entry) -> None:
-    """Take the text out of every table. Freed space keeps it until the store is scrubbed."""
-    from brainconnect.ledger.skills.erasing import erase_from_skills
+def remove_copies(
+    journal: Journal, entry: Entry, *, everywhere: bool, search: bool = True
+) -> Outcome:
+    """Remove what the entry came from and what was made of it, and search the rest for quotes."""
+    tx, quotation = journal.tx, Quotation(entry.text)
+    sources = cited.find_copies(tx, entry)
+    own = [source.whole for source in sources]
+    own += [one.heading for one in sources if one.text_hash and quotation.is_in(one.title or "")]
+    places.remove(tx, [(place, []) for place in own], entry.id)
+    # A capture's own source is no more than the entry, and goes wherever that does.
+    captures = {source.whole.key for source in sources if source.is_capture}
+    own = [place for place in own if place.key not in captures]
+    removed = [place.label for place in own if place.text]
+    removed += _remove_derived(tx, entry)
+    erasure = records.read_one(tx, entry.id)
+    erasure = replace(erasure, removed=erasure.removed | {place.key: [] for place in own})
+    if not search:
+        return Outcome(erasure, removed, [])
+    quoting = list(_find_quoting(journal, quotation))
+    erasure = replace(erasure, was_searched=True)
+    return _settle(journal, Outcome(erasure, removed, []), quoting, everywhere=everywhere)
 
+
+def blank_entry(journal: Journal, entry: Entry) -> None:
+    """Blank the entry's own row and indexes. Freed space keeps the text until it is scrubbed."""
     tx = journal.tx
     review.release_predecessors(journal, entry)
     state.change(journal, entry, "erased", status="erased")
-    erase_from_skills(tx, entry)
-    for statement in (
-        "blank_sources_of",
-        "blank_pointers",
-        "delete_notes_of",
-        "forget_imports_of",
-        "blank_replies",
-        *AFTER_BLANKING_SOURCES,
-        "erase_writeups",
-        "erase_adjudications",
-        "erase_sightings",
-        "erase_anchors",
-        "blank_entry",
-    ):
-        tx.run(statement, id=entry.id, text=entry.text)
+    for statement in ("forget_imports_of", "erase_sightings", "erase_anchors", "blank_entry"):
+        tx.run(statement, id=entry.id)
+    tx.run("blank_replies")
     tx.run("take_from_embedding_queue", ids=[entry.id])
     journal.ledger.store.index.erase(tx, entry.id)
+
+
+def _erase_again(journal: Journal, entry: Entry, *, everywhere: bool) -> Outcome:
+    """The text is gone, so go by the record of the places that quoted it."""
+    erasure = records.read_one(journal.tx, entry.id)
+    quoting = [
+        (place, erasure.listed[place.key])
+        for place in (places.read_places(journal.tx) if erasure.listed else ())
+        if place.key in erasure.listed and journal.actor.sees(place.scope)
+    ]
+    if everywhere and quoting:
+        journal.tx.run("blank_replies")
+        # The git mirror learns from this event that other entries' notes have changed.
+        journal.append("erased", {"before": {}, "after": {}}, entry_id=entry.id)
+    return _settle(journal, Outcome(erasure, [], []), quoting, everywhere=everywhere)
+
+
+def _settle(
+    journal: Journal, so_far: Outcome, quoting: list[tuple[Place, list[Span]]], *, everywhere: bool
+) -> Outcome:
+    """Remove the places that quote the entry, or only list them."""
+    erasure = so_far.erasure
+    keys = {place.key: spans if place.is_part_of_skill else [] for place, spans in quoting}
+    labels = [place.label for place, _ in quoting]
+    if not everywhere:
+        return Outcome(erasure.joined_with(replace(erasure, listed=keys)), so_far.removed, labels)
+    places.remove(journal.tx, quoting, erasure.entry_id)
+    erasure = erasure.joined_with(replace(erasure, removed=keys, everywhere=True))
+    return Outcome(erasure, so_far.removed + labels, [])
+
+
+def _remove_derived(tx: Transaction, entry: Entry) -> list[str]:
+    """Remove the notes about the entry, and what rests on it. Returns the latter's names."""
+    tx.run("blank_pointers_of", id=entry.id)
+    tx.run("delete_notes_of", id=entry.id)
+    # Advice on a contradiction is filed under its second side, and may paraphrase the first.
+    for contradiction in tx.contradictions("contradictions_of", ids=[entry.id]):
+        for event in tx.events("events_of_entries", ids=[contradiction.claim_b]):
+            if event.action == "adjudicated" and event.details["about"] == contradiction.id:
+                tx.run("delete_note", seq=event.seq)
+    removed = []
+    for kind, scope, name in tx.rows("writeups_resting_on", id=entry.id):
+        tx.run("delete_writeup", kind=kind, scope=scope, name=name)
+        removed.append(f"the write-up {name}")
+    return removed + skill_erasing.erase_from_own_skills(tx, entry)
+
+
+def _find_quoting(journal: Journal, quotation: Quotation) -> Iterator[tuple[Place, list[Span]]]:
+    for place in places.read_places(journal.tx):
+        if journal.actor.sees(place.scope) and (spans := quotation.spans_in(place.text)):
+            # All that quotes it may be too much to hold in memory.
+            yield replace(place, text=""), spans
+
+
+def _find_other_entries(tx: Transaction, entry: Entry) -> list[Entry]:
+    """The entries that quote this one, were proposed from it, or are other versions of it."""
+    quotation, ids, after = Quotation(entry.text), [], 0
+    while page := tx.rows("entry_texts_after", after=after, limit=_ENTRIES_AT_ONCE):
+        ids += [other for other, text in page if other != entry.id and quotation.is_in(text)]
+        after = page[-1][0]
+    quoting = sorted(tx.entries_by_id(ids).values(), key=lambda one: one.id)
+    return [*quoting, *tx.entries("entries_from_turn", id=entry.id), *versions.family(tx, entry)]
+
+
+def _distinct(labels: list[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(masked, labels)))

@@ -1,7 +1,10 @@
 """Counts, checks and rebuilds."""
 
 from collections import Counter
+from functools import partial
 from itertools import islice
+from pathlib import Path
+from typing import Literal
 
 from brainconnect.domain import times
 from brainconnect.domain.access import Status
@@ -60,11 +63,13 @@ def health(ledger: Ledger, actor: Actor, stale_days: int) -> Health:
     )
 
 
-def checks(ledger: Ledger) -> list[Check]:
+def checks(ledger: Ledger, home: Path | None = None) -> list[Check]:
     results = []
     for name, check in (
         ("database", _check_database),
         ("history", _check_history),
+        ("sources", _check_sources),
+        ("leftovers", partial(_check_leftovers, home=home)),
         ("index", _check_index),
         ("model", _check_model),
     ):
@@ -142,10 +147,46 @@ def _check_history(ledger: Ledger) -> Check:
         problems = list(islice(history_problems(tx), 5))
         seq, head = last_event(tx)
     if problems:
-        advice = "The database was changed outside BrainConnect; compare it with a backup."
-        return Check("history", "failed", f"Found that {'; '.join(problems)}. {advice}")
+        return _changed_outside("history", problems)
     told = f"The hash chain of {seq} events holds; its head is {head[:16] or 'empty'}."
     return Check("history", "ok", told)
+
+
+def _check_sources(ledger: Ledger) -> Check:
+    from brainconnect.ledger.source_check import source_problems
+
+    with ledger.store.read() as tx:
+        problems = list(islice(source_problems(tx), 5))
+    if problems:
+        return _changed_outside("sources", problems)
+    return Check("sources", "ok", "Every stored text and file matches its hash.")
+
+
+def _changed_outside(name: str, problems: list[str]) -> Check:
+    advice = "The database was changed outside BrainConnect; compare it with a backup."
+    return Check(name, "failed", f"Found that {'; '.join(problems)}. {advice}")
+
+
+def _check_leftovers(ledger: Ledger, home: Path | None) -> Check:
+    """What a killed `erase`, `backup` or `restore` left. Any of it may hold erased text."""
+    from brainconnect.ledger.backups.making import find_leftovers
+    from brainconnect.ledger.erasure.records import read_unfinished
+
+    with ledger.store.read() as tx:
+        unfinished = [
+            f"The erasure of entry {one.entry_id} is not finished, so traces of it may remain; "
+            f"run `brainconnect erase {one.entry_id} --yes`."
+            for one in read_unfinished(tx)
+        ]
+    folders = [
+        f"An interrupted backup or restore left a copy of the ledger in {folder}; delete it. "
+        "The next `backup`, `restore` or `erase` does so too."
+        for folder in (find_leftovers(home) if home else ())
+    ]
+    if unfinished or folders:
+        status: Literal["failed", "warning"] = "failed" if unfinished else "warning"
+        return Check("leftovers", status, " ".join([*unfinished, *folders]))
+    return Check("leftovers", "ok", "No erasure, backup or restore was left unfinished.")
 
 
 def _check_index(ledger: Ledger) -> Check:

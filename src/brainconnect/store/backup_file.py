@@ -6,16 +6,12 @@ SQLite ignores that line, so any of its tools can read a backup.
 import hashlib
 import os
 import re
-import shutil
-import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 import apsw
-from filelock import FileLock
 
 from brainconnect.domain.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.store import sqlite_schema
@@ -33,33 +29,7 @@ _BLANK_HEADER = (_MAGIC + bytes.fromhex("1000 0202 00 402020")).ljust(_HEADER_BY
 _LAST_LINE = re.compile(rb"\nBrainConnect backup of ([0-9TZ:-]{20}) sha256 ([0-9a-f]{64})\n")
 _LAST_LINE_BYTES = 117
 _PIECE_BYTES = 1 << 20
-_SCRATCH = ".brainconnect-partial-"
-_ABANDONED_SECONDS = 60
 _RESET_WAIT_MS = 10_000
-
-
-@contextmanager
-def scratch_in(folder: Path) -> Iterator[Path]:
-    """A private folder that is gone afterwards. Those that killed processes left go first."""
-    try:
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        for old in folder.glob(f"{_SCRATCH}*"):
-            with suppress(OSError):
-                if old.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
-                    # Its owner holds this for as long as it lives.
-                    with FileLock(old / "lock", timeout=0):
-                        pass
-                    shutil.rmtree(old)
-        with (
-            tempfile.TemporaryDirectory(prefix=_SCRATCH, dir=folder) as made,
-            FileLock(Path(made, "lock")),
-        ):
-            yield Path(made)
-    except OSError as error:
-        raise BackendError(
-            f"{folder} cannot be written ({error.strerror}); free some space there, or make it "
-            "a folder that you may write to."
-        ) from error
 
 
 def seal(path: Path, made_at: str) -> None:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from brainconnect.domain.document import Document
+from brainconnect.domain.document import SOURCE_STATUSES, Document
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.intake import Evidence
 from brainconnect.ledger.documents import digest
-from brainconnect.store.transaction import Transaction
+from brainconnect.ledger.reach import within
+from brainconnect.store.transaction import NO_LIMIT, Transaction
 from brainconnect.views.files import write_whole
 
 INDEX = "raw/INDEX.md"
@@ -86,9 +87,36 @@ def write_index(home: Path, documents: Iterable[Document]) -> None:
         ) from None
 
 
-def remove(home: Path, erased: Iterable[Document]) -> None:
-    for document in erased:
-        (home / place(document)).unlink(missing_ok=True)
+def remove_erased(tx: Transaction, home: Path) -> list[str]:
+    """Delete the files of erased sources, and their lines in the index. Returns any warnings."""
+    if not (home / "raw").is_dir():
+        return []
+    erased = tx.documents("erased_documents")
+    statuses = [status for status in SOURCE_STATUSES if status != "erased"]
+    listed = tx.documents("documents_by_status", statuses=statuses, limit=NO_LIMIT, **within(None))
+    erased_ids = {document.id for document in erased}
+    standing = [document for document in listed if document.id not in erased_ids]
+    # A source in another scope, or one that was added again, may have the same file.
+    wanted = {home / place(document) for document in standing}
+    # The title in a file's name may have been erased too, so it is found by its hash.
+    files = {
+        file
+        for one in erased
+        if one.text_hash
+        for file in (home / place(one)).parent.glob(f"*-{_hash(one)[:8]}.*")
+    }
+    warnings = []
+    for file in sorted((files | set((home / "raw").rglob(".partial-*"))) - wanted):
+        try:
+            file.unlink(missing_ok=True)
+        except OSError as error:
+            warnings.append(f"{file} cannot be deleted ({error.strerror}); delete it yourself.")
+    if erased and (home / INDEX).exists():
+        try:
+            write_index(home, standing)
+        except BackendError as error:
+            warnings.append(str(error))
+    return warnings
 
 
 def _hash(document: Document) -> str:

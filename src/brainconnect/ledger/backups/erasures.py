@@ -1,38 +1,116 @@
-"""Which erased entries a backup still has."""
+"""Keeps erasures in force across a restore, and finds the backups that still have erased text."""
 
 import json
+from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from brainconnect.domain.event import text_digest
 from brainconnect.ledger.backups.making import folder_in
+from brainconnect.ledger.erase import blank_entry, remove_copies
+from brainconnect.ledger.erasure import cited, places, records
+from brainconnect.ledger.erasure.records import Erasure
+from brainconnect.ledger.journal import Journal
 from brainconnect.store import backup_file
 from brainconnect.store.base import Damaged
 from brainconnect.store.transaction import Transaction
 
-
-def erased_in(tx: Transaction) -> set[tuple[int, str]]:
-    """The id and text digest of each erased entry."""
-    births = ((entry_id, json.loads(detail)) for entry_id, detail in tx.rows("births_of_erased"))
-    return {(entry_id, details["digest"]) for entry_id, details in births if "digest" in details}
-
-
-def has_text(tx: Transaction, entry_id: int, digest: str) -> bool:
-    found = tx.rows("text_in_backup", id=entry_id)
-    return any(text_digest(salt or "", text) == digest for salt, text in found)
+# In `meta`: ids and digests of erased entries that a restore left behind, with no other record.
+_ERASED_BEFORE_RESTORE = "erased_before_restore"
+# In the home: a copy of the records, one a line, for when the ledger is lost or damaged.
+COPY = "erasures.jsonl"
 
 
-def holding(tx: Transaction, home: Path, entry_id: int) -> list[str]:
-    """The home's backups that have an erased entry's text or its source, or cannot be checked."""
-    digest = dict(erased_in(tx)).get(entry_id, "")
-    documents = tx.rows("documents_cited_by", id=entry_id)
+def read_erasures(tx: Transaction) -> list[Erasure]:
+    """Every erasure that a ledger knows of. One with no record took what its entry cites."""
+    recorded = records.read_all(tx)
+    names = {erasure.name for erasure in recorded}
+    earlier = json.loads(tx.value("get_meta", name=_ERASED_BEFORE_RESTORE) or "[]")
+    unrecorded = [Erasure(entry_id, digest, is_finished=True) for entry_id, digest in earlier]
+    for entry_id, detail in tx.rows("births_of_erased"):
+        erasure = Erasure(entry_id, json.loads(detail).get("digest", ""), is_finished=True)
+        if erasure.name not in names:
+            sources = [one for one in cited.find_blanked(tx, entry_id) if not one.is_capture]
+            unrecorded.append(replace(erasure, removed={one.whole.key: [] for one in sources}))
+    return records.merge([*recorded, *unrecorded])
+
+
+def append_to_copy(home: Path, erasures: Iterable[Erasure]) -> None:
+    """Note erasures beside the ledger, so that a restore without the ledger knows of them."""
+    lines = [records.serialise(replace(one, is_finished=True, pages=[])) for one in erasures]
+    with (home / COPY).open("a", encoding="utf-8") as file:
+        # A full disk may have cut the last line short.
+        file.write("".join(f"\n{line}" for line in lines))
+
+
+def read_copy(home: Path) -> list[Erasure]:
+    found = []
+    with suppress(FileNotFoundError):
+        for line in (home / COPY).read_bytes().splitlines():
+            with suppress(ValueError, TypeError):
+                found.append(records.parse(line.decode()))
+    return found
+
+
+@dataclass
+class Repeated:
+    # The entries that the backup still had.
+    entry_ids: list[int] = field(default_factory=list)
+    has_removed: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+def repeat_erasures(journal: Journal, erasures: Iterable[Erasure]) -> Repeated:
+    """Remove from a backup's copy what these erasures removed, and keep their records in it."""
+    tx, repeated = journal.tx, Repeated()
+    known = records.merge([*read_erasures(tx), *erasures])
+    for erasure in known:
+        records.save(tx, erasure)
+        if has_text(tx, erasure):
+            repeated.entry_ids.append(erasure.entry_id)
+            repeated.warnings += _erase_entry(journal, erasure)
+    # The backup may be older than the entry, and have the document that it was drawn from.
+    removed = {key: spans for erasure in known for key, spans in erasure.removed.items()}
+    found = [(place, removed[place.key]) for place in _find_places(tx, removed)]
+    places.remove(tx, found, None)
+    repeated.has_removed = bool(repeated.entry_ids or found)
+    return repeated
+
+
+def _erase_entry(journal: Journal, erasure: Erasure) -> list[str]:
+    """Returns a warning for each place that quotes it, if the erasure did not list those."""
+    entry = journal.tx.entry(erasure.entry_id)
+    search = erasure.everywhere or not erasure.was_searched
+    outcome = remove_copies(journal, entry, everywhere=erasure.everywhere, search=search)
+    blank_entry(journal, entry)
+    records.save(journal.tx, outcome.erasure)
+    return [
+        f"Entry {entry.id} is erased, but {label} quotes it; "
+        f"`brainconnect erase {entry.id} --everywhere` removes that."
+        for label in dict.fromkeys(outcome.listed)
+    ]
+
+
+def has_text(tx: Transaction, erasure: Erasure) -> bool:
+    found = tx.rows("text_in_backup", id=erasure.entry_id)
+    return any(text_digest(salt or "", text) == erasure.digest for salt, text in found)
+
+
+def find_backups_holding(home: Path, erasure: Erasure) -> list[str]:
+    """The home's backups that have anything that an erasure removed, or cannot be checked."""
     found = []
     for path in sorted(folder_in(home).glob("*")):
         if path.name.startswith(".") or not path.is_file():
             continue
         with suppress(Damaged), backup_file.reading(path) as backup:
-            cited = (backup.rows("document_in_backup", file_hash=one) for (one,) in documents)
-            if not (has_text(backup, entry_id, digest) or any(cited)):
+            if not (has_text(backup, erasure) or _find_places(backup, erasure.removed)):
                 continue
         found.append(str(path))
     return found
+
+
+def _find_places(tx: Transaction, wanted: records.Places) -> list[places.Place]:
+    if not wanted:
+        return []
+    return [replace(place, text="") for place in places.read_places(tx) if place.key in wanted]

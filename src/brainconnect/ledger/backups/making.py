@@ -10,11 +10,13 @@ from brainconnect.domain import times
 from brainconnect.domain.backups import BackedUp
 from brainconnect.domain.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.domain.reports import Progress
+from brainconnect.ledger.erasure import records
 from brainconnect.ledger.history_check import history_problems
 from brainconnect.ledger.journal import last_event
 from brainconnect.ledger.transfer import copy_rows, is_used
 from brainconnect.store import backup_file
 from brainconnect.store.base import Damaged, Store
+from brainconnect.store.scratch import clear_abandoned, find_folders, is_abandoned, scratch_in
 from brainconnect.store.sqlite import SqliteStore
 from brainconnect.store.transaction import Transaction
 
@@ -25,7 +27,19 @@ def folder_in(home: Path) -> Path:
     return home / "backups"
 
 
-def back_up(store: Store, path: Path, progress: Progress, *, is_folder: bool) -> BackedUp:
+def find_leftovers(home: Path) -> list[Path]:
+    """The copies that killed backups and restores left."""
+    return [folder for folder in find_folders(home, folder_in(home)) if is_abandoned(folder)]
+
+
+def clear_leftovers(home: Path) -> list[Path]:
+    """Delete the copies that killed backups and restores left. Returns those that remain."""
+    return clear_abandoned(find_folders(home, folder_in(home)), home)
+
+
+def back_up(
+    store: Store, home: Path, path: Path, progress: Progress, *, is_folder: bool
+) -> BackedUp:
     """Write a verified backup to a new file: `path`, or one that is named by the time in it."""
     with store.read() as tx:
         if not is_used(tx):
@@ -35,7 +49,8 @@ def back_up(store: Store, path: Path, progress: Progress, *, is_folder: bool) ->
             )
     if not is_folder and os.path.lexists(path):
         raise backup_file.name_taken(path)
-    with backup_file.scratch_in(path if is_folder else path.parent) as scratch:
+    clear_leftovers(home)
+    with scratch_in(path if is_folder else path.parent, home) as scratch:
         file, made_at = scratch / "ledger.db", times.now()
         _snapshot(store, file, progress)
         progress("Verifying", 0, 1)
@@ -47,6 +62,10 @@ def back_up(store: Store, path: Path, progress: Progress, *, is_folder: bool) ->
                 )
             with copied.read() as tx:
                 entries, events, head = extent(tx)
+                has_erased_text = bool(records.read_unfinished(tx))
+            # A copy of the pages includes their freed space.
+            if has_erased_text:
+                copied.scrub()
         backup_file.seal(file, made_at)
         progress("Verifying", 1, 1)
         if is_folder:
@@ -67,7 +86,7 @@ def back_up(store: Store, path: Path, progress: Progress, *, is_folder: bool) ->
 
 def keep_before_restore(store: Store, folder: Path, progress: Progress) -> Path:
     """Not verified: a ledger that fails its checks is the one most likely to be replaced."""
-    with backup_file.scratch_in(folder) as scratch:
+    with scratch_in(folder) as scratch:
         file, made_at = scratch / "ledger.db", times.now()
         _snapshot(store, file, progress)
         backup_file.seal(file, made_at)

@@ -1,6 +1,5 @@
 """Restoring. A copy of the backup is checked and made ready, and then takes the ledger's place."""
 
-import json
 import shutil
 from contextlib import closing, suppress
 from functools import partial
@@ -14,19 +13,18 @@ from brainconnect.domain.reports import Progress
 from brainconnect.domain.settings import EmbedSettings, Settings
 from brainconnect.ledger import tokens
 from brainconnect.ledger.backups import erasures, making
-from brainconnect.ledger.erase import AFTER_BLANKING_SOURCES, blank
+from brainconnect.ledger.erasure.records import Erasure
 from brainconnect.ledger.journal import Ledger
+from brainconnect.ledger.outdated_terms import refresh_terms
 from brainconnect.ledger.transfer import copy_rows, is_used
 from brainconnect.search.finder import Finder
 from brainconnect.search.model import Model
 from brainconnect.store import backup_file
 from brainconnect.store.base import Damaged, Store
 from brainconnect.store.opening import open_store
+from brainconnect.store.scratch import scratch_in
 from brainconnect.store.sqlite import SqliteStore
 from brainconnect.store.transaction import Transaction
-
-# In `meta`: erasures of entries that a restore left behind, which a later one could bring back.
-_ERASED = "erased_before_restore"
 
 
 def restore(
@@ -36,7 +34,8 @@ def restore(
     with suppress(OSError):
         if isinstance(database, Path) and path.samefile(database):
             raise InvalidRequest(f"{path} is the ledger itself; name a backup of it.")
-    with backup_file.scratch_in(settings.home) as scratch:
+    making.clear_leftovers(settings.home)
+    with scratch_in(settings.home) as scratch:
         file = scratch / "ledger.db"
         progress("Checking", 0, 1)
         made_at = backup_file.unpack(path, file)
@@ -71,6 +70,8 @@ class _Restore:
         self._safety_backup: Path | None = None
         self._erased: list[int] = []
         self._kept_tokens: set[str] = set()
+        self._noted = erasures.read_copy(settings.home)
+        self._carried: list[Erasure] | None = None
         self._knows_erasures = False
         self._warnings: list[str] = []
         with staged.read() as tx:
@@ -89,6 +90,7 @@ class _Restore:
 
     def run(self, *, replace: bool) -> Restored:
         entries, events, head = self._extent
+        refresh_terms(self._ledger)
         if self._is_missing():
             self._clear_remains()
         try:
@@ -163,23 +165,17 @@ class _Restore:
 
     def _carry_erasures(self, target: Store) -> None:
         with target.read() as live:
-            erased, is_in_use = erasures.erased_in(live) | _erased_earlier(live), is_used(live)
-            sources = live.rows("erased_sources")
-        with self._ledger.writing(self._actor) as journal:
-            tx = journal.tx
-            again = [one for one, digest in sorted(erased) if erasures.has_text(tx, one, digest)]
-            for entry_id in again:
-                blank(journal, tx.entry(entry_id))
-            # The backup may have the document that an erased entry was drawn from only later.
-            blanked = sum(tx.run("blank_source", id=i, file_hash=one) for i, one in sources)
-            for statement in AFTER_BLANKING_SOURCES if blanked else ():
-                tx.run(statement)
-            if beyond := (erased | _erased_earlier(tx)) - erasures.erased_in(tx):
-                tx.run("set_meta", name=_ERASED, value=json.dumps(sorted(beyond)))
-        if again or blanked:
-            self._staged.scrub()
-        self._erased += again
+            known, is_in_use = erasures.read_erasures(live), is_used(live)
         self._knows_erasures |= is_in_use
+        if known == self._carried:
+            return
+        with self._ledger.writing(self._actor) as journal:
+            repeated = erasures.repeat_erasures(journal, [*known, *self._noted])
+        if repeated.has_removed:
+            self._staged.scrub()
+        self._carried = known
+        self._erased += repeated.entry_ids
+        self._warnings += repeated.warnings
 
     def _carry_audit_log(self, target: Store) -> None:
         with target.read() as live, self._staged.write() as tx:
@@ -200,8 +196,8 @@ class _Restore:
             )
         if not self._knows_erasures:
             told.append(
-                "If an entry was erased after this backup was made, it is back, since there was "
-                "no readable ledger here to say so; erase it again."
+                "If an entry was erased after this backup was made, on another machine or with "
+                "another home, it is back; erase it again."
             )
         return told
 
@@ -229,16 +225,12 @@ class _Restore:
 
     def _keep_damaged(self, ledger: Path) -> None:
         now = times.now()
-        with backup_file.scratch_in(self._folder) as scratch:
+        with scratch_in(self._folder) as scratch:
             for ending, file in backup_file.files_of(ledger).items():
                 copied = scratch / file.name
                 shutil.copyfile(file, copied)
                 kept = making.publish_in(self._folder, copied, "damaged", now, f".db{ending}")
                 self._safety_backup = self._safety_backup or kept
-
-
-def _erased_earlier(tx: Transaction) -> set[tuple[int, str]]:
-    return {(i, digest) for i, digest in json.loads(tx.value("get_meta", name=_ERASED) or "[]")}
 
 
 def _in_words(tx: Transaction) -> str:

@@ -69,10 +69,16 @@ def _hash(support: Support) -> str | None:
     return support.hash or (support.content and hash_of(support.content))
 
 
+def _stored_hash(support: Support) -> str | None:
+    """Masking on the way may have changed the text, and `doctor` checks it against this."""
+    return support.hash if support.content is None else hash_of(support.content)
+
+
 def _found(tx: Transaction, one: Support) -> int | None:
     place = {"origin": one.origin, "location": one.location}
     if digest := _hash(one):
         rows = tx.rows("find_source", hash=digest, **place)
+        rows = rows or tx.rows("find_source", hash=_stored_hash(one), **place)
     else:
         rows = tx.rows("find_blank_source", title=one.title or "", at=one.recorded_at, **place)
     return rows[0][0] if rows else None
@@ -82,7 +88,7 @@ def _add(tx: Transaction, one: Support, number: int) -> int:
     tx.run(
         "add_source",
         id=number,
-        hash=_hash(one),
+        hash=_stored_hash(one),
         origin=one.origin,
         location=one.location,
         title=one.title,

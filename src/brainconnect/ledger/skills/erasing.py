@@ -1,10 +1,12 @@
-"""Takes an erased entry's text out of every skill and version."""
+"""Takes an erased entry's text out of skills and their versions."""
 
-import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.skills import Approval, Wording
-from brainconnect.ledger.skills.markdown import inert, with_item_replaced
+from brainconnect.domain.quotation import Quotation, Span
+from brainconnect.domain.skills import KeptSkill, Wording
+from brainconnect.ledger.skills.markdown import with_item_replaced
 from brainconnect.ledger.skills.table import keep, kept
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import Transaction
@@ -12,47 +14,91 @@ from brainconnect.store.transaction import Transaction
 _GONE = "[erased]"
 
 
-def erase_from_skills(tx: Transaction, entry: Entry) -> None:
-    """Each wording that held the text rests on the entry afterwards, and so has drifted."""
-    for skill in kept(tx):
-        wording = _without(skill.wording, entry, skill.scope)
-        approvals = [_approval_without(one, entry, skill.scope) for one in skill.approvals]
-        changed = [new for old, new in zip(skill.approvals, approvals, strict=True) if new != old]
-        if changed or wording != skill.wording:
-            keep(tx, skill._replace(wording=wording), changed)
+class Field(NamedTuple):
+    """One piece of a skill's text."""
+
+    skill: str
+    # 0 for the latest wording, approved or not.
+    version: int
+    name: str
+
+
+def erase_from_own_skills(tx: Transaction, entry: Entry) -> list[str]:
+    """Take the entry out of each wording that rests on it. Returns what went, for a person."""
+    removed = []
+    for skill in _skills_resting_on(tx, entry.id):
+        approvals = [
+            one._replace(wording=_without(one.wording, entry), note=None)
+            for one in skill.approvals
+            if entry.id in one.wording.basis
+        ]
+        wording = _without(skill.wording, entry)
+        keep(tx, skill._replace(wording=wording), approvals)
+        extent = "its text in" if wording.body else "the whole wording of"
+        removed.append(f"{extent} the skill {skill.name}")
+    return removed
 
 
 def resting_on(tx: Transaction, entry_id: int) -> list[str]:
-    return [s.name for s in kept(tx) if any(entry_id in wording.basis for wording in s.wordings)]
+    return [skill.name for skill in _skills_resting_on(tx, entry_id)]
 
 
-def _approval_without(approval: Approval, entry: Entry, scope: str) -> Approval:
-    wording = _without(approval.wording, entry, scope)
-    is_about_it = entry.id in wording.basis or _quotation(entry).search(approval.note or "")
-    return approval._replace(wording=wording, note=None if is_about_it else approval.note)
+def read_fields(tx: Transaction) -> Iterator[tuple[KeptSkill, Field, str]]:
+    """Every piece of text in every skill and version."""
+    for skill in kept(tx):
+        versions = {one.version: _texts(one.wording, one.note) for one in skill.approvals}
+        for version, texts in (versions | {0: _texts(skill.wording, None)}).items():
+            for name, text in texts.items():
+                yield skill, Field(skill.name, version, name), text
 
 
-def _without(wording: Wording, entry: Entry, scope: str) -> Wording:
-    quotation = _quotation(entry)
-    body = with_item_replaced(wording.body, masked(entry.text), None)
-    if body is None and entry.id in wording.basis:
-        # It has the fact in other words, and no rule can tell which.
-        return wording._replace(description="", body="")
-    cleaned = Wording(
-        quotation.sub(_GONE, wording.description),
-        quotation.sub(_GONE, wording.body if body is None else body),
-        tuple(tool for tool in wording.allowed_tools if not quotation.search(tool)),
-        wording.basis,
-    )
-    if cleaned == wording:
+def cut_field(tx: Transaction, field: Field, spans: Sequence[Span], entry_id: int | None) -> None:
+    """Cut a quotation out. The wording rests on the entry afterwards, and so has drifted."""
+    [skill] = kept(tx, field.skill)
+    approval = next((one for one in skill.approvals if one.version == field.version), None)
+    wording = approval.wording if approval else skill.wording
+    texts = _texts(wording, approval.note if approval else None)
+    texts[field.name] = _cut(texts[field.name], spans)
+    basis = wording.basis
+    if entry_id and field.name != "note":
+        basis = {entry_id: skill.scope, **basis}
+    tools = tuple(tool for tool in texts["tools"].splitlines() if _GONE not in tool)
+    wording = Wording(texts["description"], texts["body"], tools, basis)
+    if approval:
+        keep(tx, skill, [approval._replace(wording=wording, note=texts["note"] or None)])
+    else:
+        keep(tx, skill._replace(wording=wording))
+
+
+def _skills_resting_on(tx: Transaction, entry_id: int) -> list[KeptSkill]:
+    return [skill for skill in kept(tx) if any(entry_id in one.basis for one in skill.wordings)]
+
+
+def _texts(wording: Wording, note: str | None) -> dict[str, str]:
+    return {
+        "description": wording.description,
+        "body": wording.body,
+        "tools": "\n".join(wording.allowed_tools),
+        "note": note or "",
+    }
+
+
+def _without(wording: Wording, entry: Entry) -> Wording:
+    if entry.id not in wording.basis:
         return wording
-    return cleaned._replace(basis={entry.id: scope, **wording.basis})
+    text = masked(entry.text)
+    body = with_item_replaced(wording.body, text, None)
+    if body is not None:
+        return wording._replace(body=body)
+    if spans := Quotation(text).spans_in(wording.body):
+        return wording._replace(body=_cut(wording.body, spans))
+    # It has the fact in other words, and no rule can tell which.
+    return wording._replace(description="", body="")
 
 
-def _quotation(entry: Entry) -> re.Pattern[str]:
-    """The text as whole words, in any case and wrapping, with or without its full stop."""
-    text = entry.text.rstrip(".") or entry.text
-    forms = [r"\s+".join(map(re.escape, form.split())) for form in (text, inert(masked(text)))]
-    start = r"(?<![A-Za-z0-9])" if text[0].isascii() and text[0].isalnum() else ""
-    end = r"(?![A-Za-z0-9])" if text[-1].isascii() and text[-1].isalnum() else ""
-    return re.compile(f"{start}(?:{'|'.join(dict.fromkeys(forms))}){end}", re.IGNORECASE)
+def _cut(text: str, spans: Sequence[Span]) -> str:
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces.append(text[position:start])
+        position = end
+    return _GONE.join([*pieces, text[position:]])

@@ -38,50 +38,11 @@ SELECT
     (SELECT count(*) FROM documents d JOIN sources s ON s.id = d.source_id
         WHERE s.status = 'failed' AND {within d.scope});
 
--- name: blank_entry
-UPDATE entries
-SET text = '', data = '{}', tags = '[]', fingerprint = NULL, salt = NULL, key = NULL, external_id = NULL,
-    thread = NULL, source_ref = NULL, task_id = NULL
-WHERE id = :id;
+-- name: source_sizes
+SELECT id, coalesce(octet_length(content), 0) FROM sources ORDER BY id;
 
--- Every version of a file that the entry came from may hold its text, in any wrapping.
--- name: blank_sources_of
-UPDATE sources SET content = NULL, hash = NULL
-WHERE id IN (SELECT source_id FROM citations WHERE entry_id = :id)
-   OR location IN (
-        SELECT s.location FROM citations c JOIN sources s ON s.id = c.source_id
-        WHERE c.entry_id = :id AND s.location <> ''
-    )
-   OR replace(content, :text, '') <> content;
-
--- name: blank_pointers
-UPDATE citations SET heading = NULL, pointer = NULL
-WHERE entry_id = :id OR replace(heading, :text, '') <> heading
-   OR replace(pointer, :text, '') <> pointer;
-
--- name: delete_notes_of
-DELETE FROM notes
-WHERE replace(note, :text, '') <> note
-   OR seq IN (
-        SELECT seq FROM events
-        WHERE entry_id = :id OR subject = :id
-           OR contradiction_id IN (SELECT id FROM contradictions WHERE :id IN (claim_a, claim_b))
-    );
-
--- name: forget_imports_of
-DELETE FROM imported WHERE entry_id = :id;
-
--- A proposal from a turn holds a sentence of it.
--- name: entries_holding
-SELECT {entry} FROM entries e
-WHERE e.id <> :id AND (
-    e.fingerprint = :fingerprint OR replace(e.text, :text, '') <> e.text
-    OR e.id IN (
-        SELECT c.entry_id FROM turns t JOIN citations c ON c.source_id = t.source_id
-        WHERE t.entry_id = :id
-    )
-)
-ORDER BY e.id;
-
--- name: blank_replies
-UPDATE replies SET body = NULL, request_hash = '' WHERE body IS NOT NULL;
+-- An erased source has neither text nor hash.
+-- name: source_hashes
+SELECT s.id, s.content, s.hash, d.text_hash, d.original_hash
+FROM sources s LEFT JOIN documents d ON d.source_id = s.id
+WHERE s.id IN :ids AND (s.hash IS NOT NULL OR s.content IS NOT NULL) ORDER BY s.id;

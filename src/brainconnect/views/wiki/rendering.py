@@ -1,11 +1,15 @@
 """Bringing the vault up to date: on request, for a digest, and after an erasure."""
 
 import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError, BrainError, StateConflict
+from brainconnect.domain.quotation import Quotation
 from brainconnect.domain.reports import Progress
+from brainconnect.domain.text import sha256
 from brainconnect.domain.wiki import Digested, Rendered
 from brainconnect.ledger.journal import Ledger
 from brainconnect.views.wiki import prose, repository
@@ -49,10 +53,30 @@ def digest(ledger: Ledger, actor: Actor, home: Path, day: str, progress: Progres
     return Digested(day=day, path=path, facts=len(contents.digests[day].facts))
 
 
-def after_erase(ledger: Ledger, actor: Actor, home: Path, entry_id: int, text: str) -> list[str]:
-    """Take an erased entry out of our pages and digests, and warn of where it may remain.
+def find_edited_pages(home: Path, text: str) -> list[str]:
+    """Hashes of the paths of pages that a person has written or changed, and that quote a text.
 
-    `text` is what the entry said, or empty if it had been erased before. This makes no vault where
+    They are found before the text is erased, and kept as hashes since a name may give it away.
+    """
+    vault, quotations = Vault(home), [Quotation(text), Quotation(prose.blocks(text, ""))]
+    found = []
+    for path in sorted(vault.files):
+        with suppress(OSError):
+            content = vault.read(path)
+            # An untouched page with the same words has them from another entry, which erase names.
+            if owner(path, content) != "ours":
+                page = content.decode(errors="replace")
+                if any(quotation.is_in(page) for quotation in quotations):
+                    found.append(_hash_path(path))
+    return found
+
+
+def after_erase(
+    ledger: Ledger, actor: Actor, home: Path, edited_pages: Mapping[int, Sequence[str]]
+) -> list[str]:
+    """Take erased entries out of our pages and digests, and warn of where they may remain.
+
+    `edited_pages` has what `find_edited_pages` gave for each entry's id. This makes no vault where
     there is none, and a failure is a warning: the erasure itself stands.
     """
     warnings = []
@@ -60,7 +84,7 @@ def after_erase(ledger: Ledger, actor: Actor, home: Path, entry_id: int, text: s
         _render_if_there(ledger, actor, home)
     except BrainError as error:
         warnings.append(f"The wiki was not updated; run `brainconnect render`. {error}")
-    files = _holding(Vault(home), entry_id, text)
+    files = _holding(Vault(home), edited_pages)
     warnings += [f"{path} in {home} may still hold it; edit or delete that." for path in files]
     warnings += [
         f"The git history in {folder} may still hold it; rewrite that history, and any clone's."
@@ -79,26 +103,19 @@ def _render_if_there(ledger: Ledger, actor: Actor, home: Path) -> None:
             vault.update(contents.pages(), rewrite=False)
 
 
-def _holding(vault: Vault, entry_id: int, text: str) -> tuple[str, ...]:
-    """The files that have the text, in any wrapping, or our line of its provenance."""
-    ref = f"claim_{entry_id}"
-    spellings = {_flat(text), _flat(prose.blocks(text, ""))} - {""}
-    provenance = re.compile(rf"- {ref} \W+ \[\[|> Written by .* {ref}\b".encode())
+def _holding(vault: Vault, edited_pages: Mapping[int, Sequence[str]]) -> list[str]:
+    """The files that quoted an erased entry, have our line of its provenance, or cannot be read."""
+    refs = "|".join(f"claim_{entry_id}" for entry_id in edited_pages)
+    provenance = re.compile(rf"- (?:{refs}) \W+ \[\[|> Written by .* (?:{refs})\b".encode())
+    hashes = {one for pages in edited_pages.values() for one in pages}
     found = []
     for path in sorted(vault.files):
-        try:
-            content = vault.read(path)
-        except OSError:
-            found.append(shown(path))
-            continue
-        # An untouched page with the same words has them from another entry, which erase names.
-        is_ours = owner(path, content) == "ours"
-        flat = "" if is_ours else _flat(content.decode(errors="replace"))
-        has_ref = ref.encode() in content and provenance.search(content)
-        if has_ref or any(one in flat for one in spellings):
-            found.append(shown(path))
-    return tuple(found)
+        with suppress(OSError):
+            if _hash_path(path) not in hashes and not provenance.search(vault.read(path)):
+                continue
+        found.append(shown(path))
+    return found
 
 
-def _flat(text: str) -> str:
-    return " ".join(text.casefold().split()).rstrip(".")
+def _hash_path(path: str) -> str:
+    return sha256(ascii(path))[:8]
