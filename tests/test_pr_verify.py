@@ -15,6 +15,7 @@ from brainconnect import InvalidRequest, NotFound, StateConflict
 from brainconnect.cli.change_report import markdown
 from brainconnect.cli.main import brainconnect
 from brainconnect.codegraph.rules.touching import Change
+from brainconnect.domain import limits
 from brainconnect.domain.rules import Renamed, TouchedFact, Violation
 
 LAYERS = (
@@ -315,3 +316,17 @@ def test_the_comment_is_inert_and_fits(brain):
 def test_a_fact_names_a_change_only_where_it_means_code(text, named):
     files = ["cli/main.py", "domain/prices.py"]
     assert Change(files, ["Store", "Store.read"], [*files, "web/main.py"]).named_in(text) == named
+
+
+@SQLITE
+def test_a_change_too_large_to_send_is_judged_with_the_older_violations(brain, monkeypatch):
+    write("a.py", "import b\n" + "".join(f"def f{n}(): pass\n" for n in range(500)))
+    write("b.py", "import a\n")
+    merge_into_main()
+    write("a.py", "import b\n")
+    token = brain.create_token("ci", "agent").token
+    with Served(rate_limit=0) as served, served.brain(token) as ci:
+        assert ci.pr_verify().passed
+        monkeypatch.setattr(limits, "REQUEST_BYTES", 10_000)
+        report = ci.pr_verify()
+    assert (report.passed, "older violations count too" in report.warnings[0]) == (False, True)
