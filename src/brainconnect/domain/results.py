@@ -9,6 +9,8 @@ from brainconnect.domain.findings import Safety
 from brainconnect.domain.records import optional, record
 from brainconnect.domain.scope import Scope
 
+Cause = Literal["replaces", "key"]
+
 
 @record
 class Neighbour:
@@ -20,7 +22,7 @@ class Neighbour:
     trusted: bool
     reason: str | None = optional(None)
     # Promoting the proposal retires it unasked: the proposal `replaces` it, or has its `key`.
-    retired_by: Literal["replaces", "key"] | None = optional(None)
+    retired_by: Cause | None = optional(None)
     # It is in another scope: what the proposal would change there by replacing it.
     scope_warning: str | None = optional(None)
 
@@ -143,6 +145,10 @@ class Hit:
     source_path: str | None
     score: float
     expired: bool = optional(False)
+    anchors: tuple[str, ...] = optional(())
+    # The code that it is anchored to has changed in the caller's checkout.
+    stale: bool = optional(False)
+    stale_reason: str | None = optional(None)
 
 
 @record
