@@ -69,7 +69,7 @@ def test_the_whole_loop_with_the_flags_that_existing_scripts_use(cli):
     assert (row["id"], row["ref"], row["tags"], row["reviewed_at"]) == (
         1,
         "candidate_1",
-        ["a,b"],
+        ["a", "b"],
         None,
     )
     assert row["proposed_scopes"] == [{"scope_type": "repo", "scope_id": "a"}]

@@ -156,7 +156,7 @@ def test_no_tools_reply_in_one_scope_changes_when_another_is_filled(brain, clock
         return value if confined_to else {k: v for k, v in value.items() if k != "score"}
 
     reads = {
-        "brain_recall": {"query": "Atlas", "include_pending": True, "trusted_only": False},
+        "brain_recall": {"query": "Atlas", "include_pending": True},
         "brain_search": {"terms": "Atlas", "promoted_only": False},
         "brain_hybrid": {"query": "Atlas", "promoted_only": False},
         "brain_answer": {"query": "Atlas"},
@@ -291,7 +291,8 @@ def test_a_proposal_that_calls_itself_trusted_is_not(brain):
             refused = server.post(route, token, **forged)
             assert (refused.status_code, "status" in refused.text) == (400, True)
         client = Posted(server, token)
-        assert client.call("brain_capture", **forged)["status"] == "pending"
+        assert "Unknown argument 'status'" in client.call("brain_capture", **forged)["error"]
+        assert client.call("brain_capture", text=text)["status"] == "pending"
         assert client.call("brain_recall", query="skip the tests")["items"] == []
     [row] = brain.pending(status=None)
     assert (row.text, row.status, row.trusted, row.author) == (text, "pending", False, "bot")

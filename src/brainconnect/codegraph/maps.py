@@ -12,6 +12,7 @@ from typing import NamedTuple
 from brainconnect.codegraph.checkout import is_plain_path
 from brainconnect.domain import limits, times
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.cutting import take_start
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.learning import Parsed
 from brainconnect.domain.outline import Outline, Reference, Resolved, Symbol
@@ -160,7 +161,7 @@ def _screened_doc(doc: str) -> str:
         return doc
     screen = Screen("memory_candidate")
     shown = screen.text(doc.replace("\0", " ").encode(errors="replace").decode())
-    return "" if screen.stopped else shown[: limits.DOC_CHARACTERS]
+    return "" if screen.stopped else take_start(shown, limits.DOC_CHARACTERS)
 
 
 def _columns(outline: Outline) -> dict[str, object]:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from brainconnect import Brain, BrainError, Candidate, InvalidRequest, SafetyRefused, StateConflict
+from brainconnect.domain.cutting import take_start
 from brainconnect.domain.intake import Piece
 from brainconnect.domain.reports import Progress
 from brainconnect.librarian import prompts, reports
@@ -66,7 +67,7 @@ class Librarian:
                         prompts.TRIAGE,
                         prompts.Verdict,
                         proposal=_about(one),
-                        trusted_facts=[fact.text[:_REASON_CHARACTERS] for fact in near],
+                        trusted_facts=[take_start(fact.text, _REASON_CHARACTERS) for fact in near],
                         conflicts=[fact.reason for fact in one.conflicts],
                     )
                     report.triaged += 1
@@ -85,7 +86,10 @@ class Librarian:
             for done, one in enumerate(vague, start=1):
                 with _noting(report, one.id):
                     self._advise(
-                        one.id, prompts.RATE, prompts.Rating, fact=one.text[:_SHOWN_CHARACTERS]
+                        one.id,
+                        prompts.RATE,
+                        prompts.Rating,
+                        fact=take_start(one.text, _SHOWN_CHARACTERS),
                     )
                     report.rated += 1
                 self._progress("Rating", done, len(vague))
@@ -108,7 +112,7 @@ class Librarian:
                     brain.advise_on_contradiction(
                         case.id,
                         keep={"first": case.first.id, "second": case.second.id}.get(ruling.keep),
-                        reason=ruling.reason[:_REASON_CHARACTERS],
+                        reason=take_start(ruling.reason, _REASON_CHARACTERS),
                         adviser=self._model.name(task),
                     )
                     report.proposed += 1
@@ -118,7 +122,9 @@ class Librarian:
                     source = brain.source(one.source_id)
                     about = {"title": source.title, "summary": source.summary, "why": one.reason}
                     step = self._model.ask_about(task, prompts.ESCALATE, prompts.NextStep, **about)
-                    brain.advise_on_escalation(one.id, step.proposal[:_REASON_CHARACTERS])
+                    brain.advise_on_escalation(
+                        one.id, take_start(step.proposal, _REASON_CHARACTERS)
+                    )
                     report.proposed += 1
                 self._progress("Adjudicating", done, total)
         return report
@@ -138,7 +144,7 @@ class Librarian:
                         topic.name,
                         topic.claims,
                         prose.body,
-                        description=prose.description[:200],
+                        description=take_start(prose.description, 200),
                         model=self._model.name(task),
                     )
                     report.pages += topic.kind == "page"
@@ -199,7 +205,7 @@ class Librarian:
             {
                 "source_id": piece.source_id,
                 "claims": [claim for reply in replies for claim in reply.claims],
-                "summary": (replies[0].summary or "")[:_REASON_CHARACTERS],
+                "summary": take_start(replies[0].summary or "", _REASON_CHARACTERS),
                 "low_confidence": any(reply.low_confidence for reply in replies),
             },
             first=piece.first,
@@ -218,16 +224,16 @@ class Librarian:
         self._brain.advise(
             ref,
             verdict.recommendation,
-            reason=verdict.reason[:_REASON_CHARACTERS],
+            reason=take_start(verdict.reason, _REASON_CHARACTERS),
             confidence=verdict.confidence,
             quality=verdict.quality,
-            wording=(verdict.wording or "")[:_REASON_CHARACTERS],
+            wording=take_start(verdict.wording or "", _REASON_CHARACTERS),
             adviser=self._model.name("triage"),
         )
 
 
 def _titled(piece: Piece, text: str) -> str:
-    return f"Title: {piece.title[:_TITLE_CHARACTERS]}\n\n{text}"
+    return f"Title: {take_start(piece.title, _TITLE_CHARACTERS)}\n\n{text}"
 
 
 def _halves(text: str) -> tuple[str, str]:
@@ -242,7 +248,7 @@ def _halves(text: str) -> tuple[str, str]:
 
 def _about(entry: Candidate) -> dict[str, object]:
     return {
-        "text": entry.text[:_SHOWN_CHARACTERS],
+        "text": take_start(entry.text, _SHOWN_CHARACTERS),
         "scope": entry.scope,
         "since": (entry.valid_from or entry.created_at)[:10],
         "evidence": [one.quote_or_pointer for one in entry.sources[:3] if one.quote_or_pointer],

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Mapping
 
+from brainconnect.domain.cutting import take_start
+
 # A token each: a few letters, a run of spaces that is not one space before a word, or a character.
 _TOKEN = re.compile(r"[A-Z]?[a-z]{1,4}|[A-Z]{1,2}| {2,4}| (?![A-Za-z])|[^ ]")
 # Tokenizers know the Russian alphabet. Any other character may cost a token for each of its bytes.
@@ -35,7 +37,7 @@ def shorten_data(value: object, share: float) -> object:
     """Keep about this share of each list's items, and cut the texts that are long for it."""
     if isinstance(value, str):
         most = max(_SHORTEST_TEXT, int(_LONGEST_TEXT * share))
-        return value if len(value) <= most else value[:most] + "…"
+        return value if len(value) <= most else take_start(value, most) + "…"
     if isinstance(value, list | tuple):
         return [shorten_data(one, share) for one in value[: max(1, int(len(value) * share))]]
     if isinstance(value, Mapping):
