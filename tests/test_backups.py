@@ -438,7 +438,7 @@ def test_a_ledger_whose_file_is_gone_is_restored_without_its_stale_log(home):
     subprocess.run([sys.executable, "-c", script], check=True)
     (home / "ledger.db").unlink()
 
-    assert "restart" in Rescue().restore(file).warnings[0]
+    assert "its log" in Rescue().restore(file).warnings[0]
     with Brain() as brain:
         assert (texts(brain), brain.doctor().ok) == ([THIRTY], True)
 

@@ -1,4 +1,4 @@
-"""The SQLite driver: connections, locking, and errors put in the user's terms."""
+"""The SQLite driver: transactions, locking, and errors put in the user's terms."""
 
 import copy
 import json
@@ -24,6 +24,7 @@ from brainconnect.store.base import (
     require_unchanged,
 )
 from brainconnect.store.sqlite_index import SqliteIndex
+from brainconnect.store.sqlite_pool import Connections, connect
 from brainconnect.store.transaction import Row, Transaction
 
 _LIST_PARAMETER = re.compile(r"\bIN :(\w+)")
@@ -85,14 +86,15 @@ class SqliteStore(Store):
         self.index = SqliteIndex()
         self.location = str(path)
         self.schema_version = len(scripts)
-        self._idle: list[apsw.Connection] = []
+        self._connections = Connections(path)
         with self._plain_errors():
             sqlite_schema.claim_file(path)
         with self._connection(LOCK_WAIT_SECONDS) as connection:
             sqlite_schema.migrate(connection, path, scripts)
+            self._connections.start_watching(connection)
 
     def read(self) -> AbstractContextManager[Transaction]:
-        return self._transaction("BEGIN", LOCK_WAIT_SECONDS)
+        return self._transaction("BEGIN", LOCK_WAIT_SECONDS, is_write=False)
 
     def write(self, *, wait: float = LOCK_WAIT_SECONDS) -> AbstractContextManager[Transaction]:
         return self._transaction("PRAGMA synchronous = FULL; BEGIN IMMEDIATE", wait)
@@ -109,14 +111,15 @@ class SqliteStore(Store):
             ):
                 backup.step()
             stand_in = copy.copy(self)
-            stand_in._idle = [scratch]
+            stand_in._connections = Connections.lending(self.path, scratch)
             yield stand_in
 
     def copy_to(self, path: Path) -> None:
         """Write one snapshot to a new file, page for page, without keeping a writer waiting."""
         with (
             self._plain_errors(writing_to=path),
-            closing(self._connect()) as own,
+            self._connections.borrow(),
+            closing(connect(self.path)) as own,
             closing(apsw.Connection(str(path))) as copied,
             copied.backup("main", own, "main") as backup,
         ):
@@ -152,7 +155,11 @@ class SqliteStore(Store):
     def integrity_problems(self) -> list[str]:
         # On a used connection, FTS5 checks its cached outline of the index, and cries corruption
         # if another process has merged the index since.
-        with self._plain_errors(), closing(self._connect()) as connection, connection:
+        with (
+            self._connection(LOCK_WAIT_SECONDS),
+            closing(connect(self.path)) as connection,
+            connection,
+        ):
             found = [str(row[0]) for row in connection.execute("PRAGMA integrity_check(5)")]
             dangling = {row[0] for row in connection.execute("PRAGMA foreign_key_check")}
         return [line for line in found if line != "ok"] + [
@@ -163,17 +170,18 @@ class SqliteStore(Store):
         return list(map(str, sqlite_schema.backups_holding(self.path, entry_id)))
 
     def close(self) -> None:
-        while self._idle:
-            self._idle.pop().close()
+        self._connections.close()
 
     @contextmanager
-    def _transaction(self, begin: str, wait: float) -> Iterator[Transaction]:
+    def _transaction(
+        self, begin: str, wait: float, *, is_write: bool = True
+    ) -> Iterator[Transaction]:
         with self._connection(wait) as connection:
             connection.execute(begin)
             version = connection.execute("PRAGMA user_version").get
             require_unchanged(self.location, version, self.schema_version)
             yield SqliteTransaction(connection)
-            connection.execute("COMMIT")
+            self._connections.commit(connection, is_write=is_write)
 
     @contextmanager
     def _connection(self, wait: float) -> Iterator[apsw.Connection]:
@@ -185,26 +193,9 @@ class SqliteStore(Store):
             time.sleep(0.001 + os.urandom(1)[0] / 50_000)
             return time.monotonic() < deadline
 
-        with self._plain_errors():
-            try:
-                connection = self._idle.pop()
-            except IndexError:
-                connection = self._connect()
+        with self._plain_errors(), self._connections.borrow() as connection:
             connection.set_busy_handler(retry)
-            try:
-                yield connection
-            finally:
-                if connection.in_transaction:
-                    connection.execute("ROLLBACK")
-                self._idle.append(connection)
-
-    def _connect(self) -> apsw.Connection:
-        connection = apsw.Connection(str(self.path), flags=apsw.SQLITE_OPEN_READWRITE)
-        connection.set_busy_timeout(int(LOCK_WAIT_SECONDS * 1000))
-        connection.execute(
-            "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA cache_size = -32000"
-        )
-        return connection
+            yield connection
 
     @contextmanager
     def _plain_errors(self, writing_to: Path | None = None) -> Iterator[None]:

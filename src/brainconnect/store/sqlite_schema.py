@@ -9,7 +9,7 @@ import apsw
 
 from brainconnect.domain import times
 from brainconnect.domain.errors import BackendError
-from brainconnect.store.base import refuse_newer
+from brainconnect.store.base import Damaged, refuse_newer
 
 APPLICATION_ID = 0x42434C47  # "BCLG"
 # A backup has its own, so that it is never opened as a ledger and changed.
@@ -21,6 +21,7 @@ def claim_file(path: Path) -> None:
     try:
         if path.is_dir():
             raise BackendError(f"{path} is a folder; name a database file, such as ledger.db.")
+        _refuse_log_without_file(path)
         if not path.exists():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             with suppress(FileExistsError):
@@ -34,6 +35,17 @@ def claim_file(path: Path) -> None:
     # takes no lock either, so it may see a page in mid-write; `migrate` checks again under one.
     with suppress(apsw.CorruptError), closing(open_untouched(path)) as connection:
         _refuse_foreign(connection, path)
+
+
+def _refuse_log_without_file(path: Path) -> None:
+    """A new ledger there would destroy the log, and hide that the old one is gone."""
+    log = path.with_name(f"{path.name}-wal")
+    # The log is looked at first, since a ledger that is being made has its file before its log.
+    if log.exists() and not (path.exists() and path.stat().st_size):
+        raise Damaged(
+            f"{path} was removed or emptied while it was in use. Put it back, or run "
+            f"`brainconnect restore FILE`; to start an empty ledger, delete {log.name}."
+        )
 
 
 def migrate(connection: apsw.Connection, path: Path, scripts: Sequence[Path]) -> None:

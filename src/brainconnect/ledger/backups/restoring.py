@@ -220,7 +220,7 @@ class _Restore:
             for file in remains:
                 file.unlink(missing_ok=True)
             self._warnings.append(
-                f"{ledger} was deleted while it was in use; restart whatever still has it open."
+                f"{ledger} was deleted while it was in use; what its log held is in {self._folder}."
             )
 
     def _keep_damaged(self, ledger: Path) -> None:
