@@ -430,7 +430,7 @@ def test_erasing_a_fact_takes_it_out_of_skills_versions_and_files(brain, home, o
     approve(brain, "apart")
     write(installed, f"{text_of(installed)}Mine.")
 
-    warnings = "\n".join(brain.erase(1).warnings)
+    warnings = "\n".join(brain.erase(1, everywhere=True).warnings)
 
     assert files_holding(home, "quillfeather") == []
     assert str(installed) in warnings and "skill pasted" in warnings and "apart" not in warnings

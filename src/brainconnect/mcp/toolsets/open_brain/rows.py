@@ -196,6 +196,7 @@ def standing(one: Listed) -> Json:
         "namespace": namespace_of(one),
         "trusted": one.trusted,
         **({"contradicted": True} if one.contradicted else {}),
+        **({"stale": True, "stale_reason": one.stale_reason} if one.stale else {}),
     }
 
 
