@@ -65,7 +65,11 @@ def test_front_matter_whose_aliases_multiply_is_read_as_text():
     assert THIRTY in passages and len(passages) < 2 * len(content)
 
 
-@pytest.mark.parametrize(("filler", "kept"), [("{", "{" * MANY), ("\n", " ")], ids=["{", "lines"])
+@pytest.mark.parametrize(
+    ("filler", "kept"),
+    [("{", "{" * MANY), ("<b", "<b" * MANY), ("\n", " ")],
+    ids=["{", "<", "lines"],
+)
 def test_subtitles_with_a_long_run_of_one_character_are_read(filler, kept):
     cue = f"1\n00:00:01,000 --> 00:00:02,000\n{{\\an8}}One{filler * MANY}two"
     assert added("a.srt", cue) == f"[0:00:01] One{kept}two"
@@ -97,7 +101,9 @@ def test_a_word_file_that_declares_entities_is_refused():
 
 def test_too_many_tags_are_refused_before_they_are_parsed():
     many = "<p/>" * (markup.MOST_TAGS + 1)
-    for name, content in (("a.html", many), ("a.docx", zipped({"word/document.xml": many}))):
+    attributes = '<p a="" b=""/>' * (markup.MOST_TAGS // 2 + 1)
+    word_files = [("a.docx", zipped({"word/document.xml": xml})) for xml in (many, attributes)]
+    for name, content in (("a.html", many), *word_files):
         with pytest.raises(InvalidRequest, match="limit of 500,000 tags"):
             added(name, content)
 

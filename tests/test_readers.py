@@ -59,6 +59,29 @@ def test_a_long_page_gives_its_article():
     assert read("a.html", html).text == "\n\n".join(lines)
 
 
+def test_a_long_page_keeps_what_the_search_for_an_article_would_drop():
+    prose = "".join(f"<p>Service {n} retries a failed call twice.</p>" for n in range(40))
+    warning = "Never restart the primary while a backup runs, or the archive will be incomplete."
+    html = f"<main>{prose}<div class='sidebar'><p>{warning}</p></div></main>"
+    assert warning in read("a.html", html).text
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "a.ttml",
+            '<tt xmlns="http://www.w3.org/ns/ttml"><body><div>'
+            f'<p begin="00:00:01.000" end="00:00:02.000">{THIRTY}</p></div></body></tt>',
+        ),
+        ("a.sami", f"<SAMI><BODY>\n<SYNC Start=1000><P>{THIRTY}</P></SYNC>\n</BODY></SAMI>"),
+    ],
+    ids=["ttml", "sami"],
+)
+def test_subtitles_in_markup_are_read(name, content):
+    assert read(name, content).text == f"[0:00:01] {THIRTY}"
+
+
 def test_code_in_a_long_page_stays_code():
     prose = "".join(f"<p>Service {n} retries a failed call twice.</p>" for n in range(40))
     code = "<p>Call <code>f_x</code> once.</p><pre><code>def f_x():\n    pass\n</code></pre>"

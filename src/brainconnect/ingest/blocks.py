@@ -58,13 +58,14 @@ def sections(content: str) -> list[Section]:
     lines = [line.rstrip() for line in content.split("\n")]
     found = [Section((), 0, 1)]
     open_headings: dict[int, str] = {}
-    for node in SyntaxTreeNode(_PARSER.parse("\n".join(lines))).children:
+    nodes = SyntaxTreeNode(_PARSER.parse("\n".join(lines))).children
+    for node, following in zip(nodes, [*nodes[1:], None], strict=False):
         start, end = _span(node)
         in_bold = (
             node.type == "paragraph"
             and _BOLD_LINE.fullmatch("\n".join(lines[start:end]))
-            and node.next_sibling is not None
-            and node.next_sibling.type != "heading"
+            and following is not None
+            and following.type != "heading"
             and found[-1].headings[-1:] != ("Status",)
         )
         is_heading = node.type == "heading" and len(node.children[0].content) <= LONGEST_REPEATED

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections import Counter
 from typing import TYPE_CHECKING
 
 from brainconnect.domain.decoding import DecodedText, NotText, decode_text
@@ -19,7 +20,11 @@ _FURNITURE = "nav, footer, [role=navigation], [role=contentinfo]"
 _ARTICLE_CHARACTERS = 1_000
 # An article that is less of the page than this has probably missed the content.
 _ARTICLE_SHARE = 0.25
-# Opening and closing ones. Each takes up to a kilobyte of memory while it is read.
+_MAIN = "main, [role=main], article"
+_WORD = re.compile(r"[^\W_]+")
+# Leaves room for a byline, and for words that markup splits.
+_MOST_MISSING = 0.02
+# Opening and closing ones. Each takes up to two kilobytes of memory while it is read.
 MOST_TAGS = 500_000
 
 
@@ -55,7 +60,7 @@ def _decode_page(data: bytes, charset: str | None) -> DecodedText:
 def refuse_too_many_tags(count: int, what: str) -> None:
     if count > MOST_TAGS:
         raise InvalidRequest(
-            f"{what} has more than the limit of {MOST_TAGS:,} tags of markup; "
+            f"{what} has more than the limit of {MOST_TAGS:,} tags or attributes; "
             "split it, or export it as PDF."
         )
 
@@ -84,11 +89,26 @@ def _content(page: "BeautifulSoup") -> str:
     whole = str(page)
     _remove(page, _FURNITURE)
     size = len(page.get_text(strip=True))
-    if size >= _ARTICLE_CHARACTERS and len(article := _article(whole)) >= size * _ARTICLE_SHARE:
-        return article
+    if size >= _ARTICLE_CHARACTERS:
+        article = _article(whole)
+        if len(article) >= size * _ARTICLE_SHARE and _has_main_text(article, page):
+            return article
     for link in page.select("a[href]"):
         del link["href"]
     return to_markdown(str(page)) or to_markdown(whole)
+
+
+def _has_main_text(article: str, page: "BeautifulSoup") -> bool:
+    """Tell whether an article kept the words of the page's main part, its links aside.
+
+    The search for an article can drop whole sections, and a stray sidebar does less harm.
+    """
+    main = page.select_one(_MAIN) or page
+    words = Counter(_WORD.findall(main.get_text(" ")))
+    for link in main.select("a[href]"):
+        words.subtract(_WORD.findall(link.get_text(" ")))
+    missing = words - Counter(_WORD.findall(article))
+    return missing.total() <= words.total() * _MOST_MISSING
 
 
 def _article(html: str) -> str:

@@ -17,7 +17,8 @@ SUFFIXES = {
     ".sami": "application/x-sami",
 }
 _CUE = re.compile(r"^[ \t\d:.,]+-->.*(?:\n.+)*", re.MULTILINE)
-# pysubs2 takes quadratic time on a run of these.
+# pysubs2 takes quadratic time on a run of either of these.
+_OPEN_ANGLE = re.compile(r"<(?![^<>]*>)")
 _BLANK_LINES = re.compile(r"\n\s*\n")
 _WORD_TIME = re.compile(r"<[\d:]+\.\d+>")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]+)? ([^<>]+)>")
@@ -29,6 +30,8 @@ def read(text: str, mime_type: str) -> Material:
     text = tidy(text)
     if text.startswith("WEBVTT"):
         text = _bare_webvtt(text)
+    if mime_type in (SUFFIXES[".srt"], SUFFIXES[".vtt"]):
+        text = _OPEN_ANGLE.sub("&lt;", text)
     try:
         events = pysubs2.SSAFile.from_string(_BLANK_LINES.sub("\n\n", text)).events
     # Its parsers let their own slips on a malformed line through.

@@ -65,7 +65,7 @@ def _copy_markup(data: bytes) -> io.BytesIO:
 
     The Word library holds every element in memory, and unpacks any part that another one names.
     """
-    copy, tags = io.BytesIO(), 0
+    copy, tags, attributes = io.BytesIO(), 0, 0
     with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as checked:
         parts = [one for one in archive.infolist() if one.filename.lower().endswith(_XML_SUFFIXES)]
         if sum(part.file_size for part in parts) > MOST_MARKUP_BYTES:
@@ -77,7 +77,8 @@ def _copy_markup(data: bytes) -> io.BytesIO:
         for part in parts:
             xml = _unpack(archive, part)
             tags += xml.count(b"<")
-            refuse_too_many_tags(tags, "The Word file")
+            attributes += xml.count(b"=")
+            refuse_too_many_tags(max(tags, attributes), "The Word file")
             checked.writestr(part.filename, xml)
     return copy
 
