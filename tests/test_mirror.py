@@ -27,7 +27,7 @@ def test_each_standing_has_its_folder_and_the_rest_stays_out(brain):
     brain.capture(INJECTION)
     brain.capture("I said hello in an episode.", kind="episode")
     store(brain, "Omar has a private allergy.", scopes="user:omar")
-    synced = brain.sync_init(remote := bare())
+    synced = brain.sync_init(remote := bare(), with_proposals=True)
 
     clone = Clone(remote)
     assert (synced.ok, synced.pushed, synced.branch) == (True, True, "main")
@@ -99,13 +99,13 @@ def test_a_new_machine_gets_back_all_that_was_mirrored_with_its_history(brain, c
         old.feedback(3, "stale", note="check it")
         store(old, THIRTY), store(old, SIXTY)
         old.capture("The queue is Kafka.", scopes="repo:a")
-        old.sync_init(remote := bare(branch="trunk"))
+        old.sync_init(remote := bare(branch="trunk"), with_proposals=True)
         before = [story(old, number) for number in range(2, 7)]
     shutil.rmtree("old")
     tip = git(remote, "rev-parse", "trunk")
     clock.shift(3_600)
 
-    synced = brain.sync_init(remote)
+    synced = brain.sync_init(remote, with_proposals=True)
     assert (synced.restored, synced.branch, synced.edits) == (5, "trunk", ())
     assert [story(brain, number) for number in range(2, 7)] == before
     [then] = brain.recall("queue", scopes="repo:a", as_of="2025-06-01T12:30:00Z").items
@@ -151,9 +151,9 @@ def test_a_ledger_that_is_in_use_keeps_its_own_entries_and_notices_conflicts(bra
 def test_two_ledgers_on_one_remote_come_to_agree_and_then_rest(brain, clock):
     store(brain, THIRTY)
     brain.capture("Lunch is at noon.")
-    brain.sync_init(remote := bare())
+    brain.sync_init(remote := bare(), with_proposals=True)
     with machine("laptop") as laptop:
-        laptop.sync_init(remote)
+        laptop.sync_init(remote, with_proposals=True)
         store(brain, TUESDAYS), brain.promote(2)
         clock.shift(60)
         store(laptop, "The door is green."), laptop.edit(1, SIXTY), laptop.reject(2, reason="no")

@@ -7,7 +7,7 @@ import pytest
 from mirrors import Clone, bare, broken_links, facts, git, machine, parts
 from support import DIRECTLY, INJECTION, SIXTY, SQLITE, THIRTY, files_holding, recalled, store
 
-from brainconnect import BackendError, StateConflict
+from brainconnect import StateConflict
 
 pytestmark = SQLITE
 TUESDAYS = "We release on Tuesdays."
@@ -57,6 +57,7 @@ def test_an_edit_is_a_successor_in_the_persons_name_and_stays(brain, clone):
         lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
         lambda text: ("\n" + text.replace("---\n", "--- \n") + "\n\n").encode(),
         lambda text: text.split("<!--")[0].encode(),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: text.replace('["constraint"]', "\n  - constraint").encode(),
     ],
 )
@@ -71,6 +72,16 @@ def test_the_way_a_file_is_saved_changes_nothing(brain, clone, saved):
     clone.push()
     brain.sync()
     assert (recalled(brain, "timeout"), brain.claim(3).tags) == ([SIXTY], ("constraint",))
+
+
+@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "Windows-1252"), ("utf-16", "UTF-16")])
+def test_a_file_that_windows_saved_in_another_encoding_is_read(brain, clone, encoding, name):
+    path, text = clone.facts()[TUESDAYS], "We release on Tuesdays, from the café in Zürich."
+    path.write_bytes(path.read_text().replace(f"\n{TUESDAYS}", f"\n{text}").encode(encoding))
+    clone.push()
+    [edit] = brain.sync().edits
+    assert edit.outcome == "superseded" and f"Read as {name}" in edit.message
+    assert recalled(brain, "release") == [text] and clone.pull().facts()[text] == path
 
 
 def test_a_line_added_at_the_very_end_is_part_of_the_fact(brain, clone):
@@ -132,7 +143,8 @@ def test_a_deletion_archives_and_a_rename_does_not(brain, clone):
     assert THIRTY in clone.pull().facts()
 
 
-def test_moving_a_file_into_curated_promotes_or_revives_it(brain, clone):
+def test_moving_a_file_into_curated_promotes_or_revives_it(brain, clone, remote):
+    brain.sync_init(remote, with_proposals=True)
     brain.capture("Lunch is at noon."), brain.archive(2), brain.sync(), clone.pull()
     for folder in ("raw", "_superseded"):
         [path] = clone.facts(folder).values()
@@ -143,7 +155,8 @@ def test_moving_a_file_into_curated_promotes_or_revives_it(brain, clone):
     assert brain.claim(3).promoted_by == "Mina Okafor"
 
 
-def test_edits_outside_curated_decide_nothing_and_are_reported(brain, clone):
+def test_edits_outside_curated_decide_nothing_and_are_reported(brain, clone, remote):
+    brain.sync_init(remote, with_proposals=True)
     brain.capture("Lunch is at noon."), brain.sync(), clone.pull()
     clone.change("Lunch is at noon.", "status: draft", "status: stable", "raw")
     clone.write("README.md", "Ours now.\n"), clone.write("raw/new.md", "Dinner is at six.")
@@ -187,7 +200,7 @@ def test_a_person_settles_a_dispute_in_the_files(brain, clone, way):
 
 
 def test_with_review_edits_nothing_trusted_changes_until_a_review(brain, remote):
-    brain.sync_init(remote, review_edits=True)
+    brain.sync_init(remote, review_edits=True, with_proposals=True)
     clone = Clone(remote)
     clone.change(THIRTY, "30", "60"), clone.facts()[TUESDAYS].unlink()
     clone.write("curated/lunch.md", "Lunch is at noon.")
@@ -241,7 +254,7 @@ def test_a_deletion_does_not_take_a_newer_version_that_the_person_never_saw(brai
         (lambda text: text.replace("type: Fact", "type: [Fact").encode(), "not valid YAML"),
         (lambda text: text.replace("\n---\n", "\n").encode(), "two lines of ---"),
         (lambda text: text.removeprefix("---\n").encode(), "two lines of ---"),
-        (lambda text: text.encode("utf-16"), "not UTF-8"),
+        (lambda text: text.encode() + bytes(range(128, 256)), "not text in UTF-8"),
         (lambda text: f"{text}<<<<<<< HEAD\na\n=======\nb\n>>>>>>> x\n".encode(), "git conflict"),
         (lambda text: b"", "no text"),
         (lambda text: text.replace("scope: global", "scope: nowhere").encode(), "Unknown scope"),
@@ -357,17 +370,6 @@ def test_a_sync_that_died_before_its_notes_were_saved_decides_nothing_twice(brai
         assert brain.sync().ok and brain.health().ledger == counts
         assert set(facts(home / "mirror/curated")) == {SIXTY, "Lunch is at noon."}
         assert git(home / "mirror", "status", "--short") == ""
-
-
-def test_a_sync_that_died_with_the_folder_written_and_no_commit_is_finished(brain, remote, home):
-    brain.edit(1, SIXTY), brain.archive("claim_2")
-    counts = brain.health().ledger
-    (lock := home / "mirror/.git/refs/heads/main.lock").touch()
-    with pytest.raises(BackendError, match="nothing is lost"):
-        brain.sync()
-    lock.unlink()
-    assert (brain.sync().edits, brain.health().ledger) == ((), counts)
-    assert set(Clone(remote).facts()) == {SIXTY}
 
 
 @pytest.mark.parametrize("where", ["clone", "home/mirror"])

@@ -3,13 +3,14 @@
 import time
 from contextlib import suppress
 from dataclasses import replace
+from typing import get_args
 
 from brainconnect.api import workspace
 from brainconnect.api.operation import Scopes, Session, operation, several, unwatched
-from brainconnect.domain import times
+from brainconnect.domain import text, times
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BrainError, Forbidden, InvalidRequest, Unauthenticated
-from brainconnect.domain.mirror import Pull, Synced, Woken
+from brainconnect.domain.mirror import Deletions, Pull, Synced, Woken
 from brainconnect.domain.reports import Progress
 from brainconnect.domain.settings import LIBRARIAN_MARK
 from brainconnect.ledger import drafts, tokens, upkeep
@@ -25,12 +26,15 @@ class Mirroring(Session):
         *,
         scopes: Scopes = None,
         episodes: bool | None = None,
+        with_proposals: bool | None = None,
+        with_contacts: bool | None = None,
         review_edits: bool | None = None,
         progress: Progress | None = None,
     ) -> Synced:
         """Mirror the ledger to a git remote, or with None to a folder; restore what that holds.
 
         An option that is None stays as it was. Empty `scopes` mean all but the `user:` ones.
+        Proposals and contacts are mirrored only on request.
         """
         from brainconnect.views.mirror import running, starting
 
@@ -41,7 +45,12 @@ class Mirroring(Session):
             )
         if remote is not None and not (remote := str(remote).strip()):
             raise InvalidRequest("The remote is empty; give a git URL or a folder's path.")
-        flags = {"episodes": episodes, "review_edits": review_edits}
+        flags = {
+            "episodes": episodes,
+            "with_proposals": with_proposals,
+            "with_contacts": with_contacts,
+            "review_edits": review_edits,
+        }
         choice: dict[str, object] = {n: bool(on) for n, on in flags.items() if on is not None}
         if scopes is not None:
             choice["scopes"] = tuple(dict.fromkeys(map(drafts.storable_scope, several(scopes))))
@@ -56,11 +65,16 @@ class Mirroring(Session):
         return replace(synced, warnings=(*synced.warnings, *late))
 
     @operation("review", "upkeep")
-    def sync(self) -> Synced:
-        """Take in people's edits from the git mirror, write the ledger's changes, and push."""
+    def sync(self, *, deletions: Deletions | None = None) -> Synced:
+        """Take in people's edits from the git mirror, write the ledger's changes, and push.
+
+        Many deletions at once wait until `deletions` says to `archive` or to `keep` their facts.
+        """
         if self._actor.scopes:
             raise Forbidden("A sync covers every scope; use a token with no list, or POST /wake.")
-        return self._sync()
+        if deletions is not None:
+            deletions = text.choice(deletions, "answer to deletions", get_args(Deletions))
+        return self._sync(deletions=deletions, for_whom=self._actor.name)
 
     @operation("read", "upkeep")
     def wake(self) -> Woken:
@@ -96,20 +110,29 @@ class Mirroring(Session):
 
         return not self._remote and catalog.is_set_up(self._settings.home)
 
-    def _sync(self, wait: float = _WAIT_SECONDS) -> Synced:
-        """Whoever asks for it, the decisions are those of the people who pushed."""
+    def _sync(
+        self,
+        wait: float = _WAIT_SECONDS,
+        *,
+        deletions: Deletions | None = None,
+        for_whom: str | None = None,
+    ) -> Synced:
+        """The decisions are credited to the people who pushed, and are `for_whom`'s to undo.
+
+        By default that is the user who runs this process.
+        """
         if not self._has_mirror():
             raise InvalidRequest("There is no git mirror; run `brainconnect sync init REMOTE`.")
-        from brainconnect.views.mirror import catalog, running
-        from brainconnect.views.mirror.syncing import Sync
+        from brainconnect.views.mirror import running, starting
 
         ledger, home = self._ledger, self._settings.home
-        keeper = Actor(workspace.user_name(), "reviewer", via="mirror")
+        user = workspace.user_name()
+        keeper = Actor(for_whom or user, "reviewer", via="mirror")
         return running.alone(
             ledger,
             self._settings,
             wait,
-            lambda: Sync(ledger, keeper, home, catalog.load(home)).run(),
+            lambda: starting.resume(ledger, keeper, home, local_author=user, deletions=deletions),
         )
 
 

@@ -7,12 +7,14 @@ from typing import Any
 import click
 
 from brainconnect import Synced
-from brainconnect.cli.command import open_brain, scope_option
+from brainconnect.cli.command import at_terminal, open_brain, scope_option
 from brainconnect.cli.groups import bare_group
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.domain.mirror import Deletions
 from brainconnect.domain.text import one_line
 
 _LISTED_EDITS = 30
+_DELETIONS = "brainconnect.deletions"
 _COLOURS = {"conflict": "red", "pending": "yellow", "ignored": "yellow"}
 
 
@@ -21,9 +23,35 @@ def sync(as_json: bool) -> None:
     """Keep a git mirror that people can edit and restore from.
 
     Alone, it takes in people's edits, writes the ledger's changes and pushes. The exit status is 1
-    if the remote could not be reached or a file could not be read.
+    if the remote could not be reached, a file could not be read, or many facts' files were deleted
+    at once. Such deletions wait until you confirm them.
     """
-    _finish(open_brain().sync(), as_json, is_init=False)
+    brain = open_brain()
+    synced = brain.sync(deletions=click.get_current_context().meta.get(_DELETIONS))
+    if synced.held_deletions and not as_json and at_terminal():
+        _report(synced, as_json, is_init=False)
+        count = counted(len(synced.held_deletions), "fact")
+        synced = brain.sync(deletions="archive" if click.confirm(f"Archive {count}?") else "keep")
+    _finish(synced, as_json, is_init=False)
+
+
+def _deletions_option(*names: str, answer: Deletions, help: str) -> click.Option:
+    def remember(context: click.Context, _option: click.Parameter, is_given: bool) -> None:
+        if is_given and context.meta.setdefault(_DELETIONS, answer) != answer:
+            raise click.UsageError("Give --confirm-deletions or --keep-deleted, but not both.")
+
+    return click.Option(names, is_flag=True, expose_value=False, callback=remember, help=help)
+
+
+sync.params[:0] = [
+    _deletions_option(
+        "--confirm-deletions",
+        "--yes",
+        answer="archive",
+        help="Archive the facts whose deletion waits.",
+    ),
+    _deletions_option("--keep-deleted", answer="keep", help="Keep those facts."),
+]
 
 
 @sync.subcommand(
@@ -35,7 +63,11 @@ def sync(as_json: bool) -> None:
 @click.option("--no-remote", is_flag=True, help="Keep the repository on this machine only.")
 @scope_option("--scope", "scopes", multiple=True, help="Only this. Default: all but user: scopes.")
 @click.option("--all-scopes", is_flag=True, help="Go back to that default.")
-@click.option("--episodes/--no-episodes", default=None, help="Unpromoted episodes too.")
+@click.option(
+    "--episodes/--no-episodes", default=None, help="Conversations and unpromoted episodes too."
+)
+@click.option("--with-proposals/--without-proposals", default=None, help="Unreviewed text too.")
+@click.option("--with-contacts/--without-contacts", default=None, help="Contacts too.")
 @click.option("--review-edits/--no-review-edits", default=None, help="Edits land pending.")
 def init(
     remote: str | None,
@@ -62,6 +94,12 @@ def init(
 
 
 def _finish(synced: Synced, as_json: bool, *, is_init: bool) -> None:
+    _report(synced, as_json, is_init=is_init)
+    if not synced.ok:
+        sys.exit(1)
+
+
+def _report(synced: Synced, as_json: bool, *, is_init: bool) -> None:
     emit(synced, as_json, _show)
     if is_init and as_json:
         warn(_terms(synced), "note")
@@ -69,8 +107,6 @@ def _finish(synced: Synced, as_json: bool, *, is_init: bool) -> None:
         say("\n".join(_terms(synced)))
     warn(synced.warnings)
     warn(errors(synced), "error")
-    if not synced.ok:
-        sys.exit(1)
 
 
 def _show(synced: Synced) -> None:
@@ -79,6 +115,8 @@ def _show(synced: Synced) -> None:
         say(f"{about}: {edit.message}", fg=_COLOURS.get(edit.outcome))
     if len(synced.edits) > _LISTED_EDITS:
         say(f"And {len(synced.edits) - _LISTED_EDITS:,} more edits.")
+    for held in synced.held_deletions[:_LISTED_EDITS]:
+        say(one_line(f"deletion waits: {held.file} ({held.author}): {held.id}", 300), fg="yellow")
     say(" ".join(summary(synced)), bold=True)
 
 
@@ -102,8 +140,10 @@ def summary(synced: Synced) -> Iterator[str]:
         yield "Not pushed."
     elif synced.ok:
         yield "Up to date, with no remote." if synced.remote is None else "Up to date."
-    if synced.problems:
-        yield f"Could not be read, and left as it is: {counted(len(synced.problems), 'file')}."
+    if unread := [one for one in synced.problems if not one.file.endswith("/")]:
+        yield f"Could not be read, and left as it is: {counted(len(unread), 'file')}."
+    if synced.held_deletions:
+        yield f"Waiting for a confirmation: {counted(len(synced.held_deletions), 'deletion')}."
 
 
 def _terms(synced: Synced) -> Iterator[str]:
@@ -112,9 +152,12 @@ def _terms(synced: Synced) -> Iterator[str]:
     yield f"Mirrored: {', '.join(synced.scopes) or 'every scope but the user: ones'}."
     left = [] if any(one.startswith("user:") for one in synced.scopes) else ["user: scopes"]
     left = [f"{one} (name them with --scope)" for one in left]
-    left += [] if synced.episodes else ["unpromoted episodes (--episodes)"]
+    left += [] if synced.with_proposals else ["proposals (--with-proposals)"]
+    left += [] if synced.with_contacts else ["contacts (--with-contacts)"]
+    left += [] if synced.episodes else ["conversations and unpromoted episodes (--episodes)"]
     if left:
-        yield f"Left out, and so not restored from it: {' and '.join(left)}."
+        yield f"Left out, and so not restored from it: {'; '.join(left)}."
+    yield "The git history keeps whatever was once pushed, even if it is left out later."
     if synced.review_edits:
         yield "Edits under curated/ land pending, and wait for a reviewer."
     else:

@@ -80,7 +80,8 @@ def _gate(brain: Brain) -> Done:
 def _sync(brain: Brain) -> Done:
     synced = brain.sync()
     taken = [f"Took in {counted(len(synced.edits), 'edit')}."] if synced.edits else []
-    return Done(synced, " ".join([*taken, *mirror.summary(synced)]), mirror.errors(synced))
+    summary = " ".join([*taken, *mirror.summary(synced), *synced.warnings])
+    return Done(synced, summary, mirror.errors(synced))
 
 
 def _render(brain: Brain) -> Done:

@@ -12,6 +12,8 @@ EditOutcome = Literal[
     "added", "superseded", "archived", "changed", "settled", "pending", "conflict", "ignored"
 ]
 Pull = Literal["pulled new commits", "up to date", "no remote", "not set up", "failed"]
+# The answer to deletions that wait for a confirmation.
+Deletions = Literal["archive", "keep"]
 ExportFormat = Literal["jsonl", "csv", "okf"]
 
 
@@ -27,8 +29,20 @@ class MirrorEdit:
 
 
 @record
+class HeldDeletion:
+    """One of many facts whose files were deleted at once. It stands until that is confirmed."""
+
+    file: str
+    author: str
+    id: str
+
+
+@record
 class Synced:
-    """`ok` is false if there is an `error`, or a file in `problems` that could not be read."""
+    """`ok` is false if there is an `error`, or anything in `problems`.
+
+    A problem is a file that could not be read, or many deletions that this sync has held back.
+    """
 
     ok: bool
     folder: str
@@ -37,11 +51,14 @@ class Synced:
     # With none, every scope but the `user:` ones.
     scopes: tuple[str, ...]
     episodes: bool
+    with_proposals: bool
+    with_contacts: bool
     review_edits: bool
     history: History
     # Entries that came from another ledger's commits, or were brought up to date by them.
     restored: int
     edits: tuple[MirrorEdit, ...]
+    held_deletions: tuple[HeldDeletion, ...]
     written: int
     removed: int
     commit: str

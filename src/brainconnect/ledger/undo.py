@@ -20,6 +20,9 @@ def undo(journal: Journal, entry_id: int | None, decision: int | None) -> list[E
         _revert_contradiction(journal, event)
     for event in of_entries:
         _revert_entry(journal, event)
+    for event in of_entries:
+        if event.action == "edited":
+            _withdraw_successor(journal, event)
     for event in of_contradictions:
         if event.details["before"]["status"] != "withdrawn":
             _revert_contradiction(journal, event)
@@ -78,12 +81,15 @@ def _revert_entry(journal: Journal, event: Event) -> None:
         if entry.status != "pending":
             raise _changed_since(journal, entry)
         state.change(journal, entry, "archived", note="consolidation undone", status="archived")
-    if event.action == "edited":
-        successor = journal.tx.entry(details["successor"])
-        if successor.status == "promoted":
-            raise _changed_since(journal, successor)
-        if successor.status == "pending":
-            state.change(journal, successor, "archived", note="edit undone", status="archived")
+
+
+def _withdraw_successor(journal: Journal, edit: Event) -> None:
+    """Archive the new wording of an undone edit, unless it was a fact before that edit."""
+    successor = journal.tx.entry(edit.details["successor"])
+    if successor.status == "promoted" and successor.verified_seq > edit.seq:
+        raise _changed_since(journal, successor)
+    if successor.status == "pending":
+        state.change(journal, successor, "archived", note="edit undone", status="archived")
 
 
 def _revert_contradiction(journal: Journal, event: Event) -> None:

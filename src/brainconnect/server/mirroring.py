@@ -43,6 +43,10 @@ def _trouble_with_sync(host: Host) -> str | None:
     # The edge of a thread. The exception's own message may quote a fact.
     except Exception as error:  # noqa: BLE001
         return f"The sync failed ({type(error).__name__}); run `brainconnect sync` to see why."
-    if synced is None or synced.ok:
+    if synced is None:
         return None
-    return synced.error or "The mirror has a file that cannot be read; run `brainconnect sync`."
+    if synced.problems and not synced.error:
+        return (
+            "The mirror has a file that cannot be read, or many deletions; run `brainconnect sync`."
+        )
+    return synced.error or " ".join(synced.warnings) or None

@@ -98,7 +98,9 @@ class Editor:
         end = changes.get("valid_until")
         if live and live.status == "promoted" and end and end <= self._journal.now:
             return self._end(live, end, is_all=wording == base.text and len(changes) == 1)
-        is_behind = live is not seen and new.text != old.text
+        # A person who edits their own edit has seen the live words, whatever the file's uid says.
+        has_seen_live = live is seen or bool(live and live.text == old.text)
+        is_behind = not has_seen_live and new.text != old.text
         result = self._write(FactFile(text=wording), base, changes, None if is_behind else live)
         return self._report_both_sides(seen, live, result) if is_behind else result
 

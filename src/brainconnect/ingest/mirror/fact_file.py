@@ -7,6 +7,7 @@ from dataclasses import field
 from typing import Any
 
 from brainconnect.domain import limits, text, times
+from brainconnect.domain.decoding import NotText, decode_text
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.kinds import KINDS
@@ -21,7 +22,7 @@ LARGEST_BYTES = 1_000_000
 
 _OPENS_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n\s*[\w-]+:|\A\s*type:.*\n(?:.*\n)*?uid:")
 _CONFLICT_MARK = re.compile(r"(?m)^(?:<{7}|>{7}) ")
-_UID = re.compile(rb"""(?m)^uid:[ \t]*["']?([0-9a-f]{1,32})\b""")
+_UID = re.compile(r"""(?m)^uid:[ \t]*["']?([0-9a-f]{1,32})\b""")
 # The ledger's to say. Any other key is the person's, and stays with the file.
 OURS = frozenset(
     """type tags scope status id uid timestamp generated verified valid_from valid_until
@@ -41,6 +42,8 @@ class FactFile:
     status: str = "stable"
     links: str = ""
     extra: Mapping[str, Any] = field(default_factory=dict)
+    # What to tell the person about the file's encoding, if it is not UTF-8.
+    note: str | None = None
 
     @classmethod
     def of(cls, entry: Entry) -> "FactFile":
@@ -52,16 +55,19 @@ FIELDS = ("kind", "scope", "tags", "valid_from", "valid_until")
 
 def uid_in(content: bytes) -> str | None:
     """Works on a file that is broken in other ways."""
-    found = _UID.search(content.split(b"\n---", 1)[0])
-    return found[1].decode() if found else None
+    try:
+        whole = decode_text(content).text
+    except NotText:
+        # The uid is plain ASCII, and may still tie the file to its entry.
+        whole = content.decode("ascii", "replace")
+    found = _UID.search(whole.lstrip().split("\n---", 1)[0])
+    return found[1] if found else None
 
 
 def read(content: bytes, *, known_text: str = "") -> FactFile:
     """`known_text` is the fact's text so far, which may itself speak of conflict marks."""
-    try:
-        whole = text.clean(content.decode("utf-8-sig"), "file", LARGEST_BYTES) + "\n"
-    except UnicodeDecodeError:
-        raise InvalidRequest("The file is not UTF-8 text; save it as UTF-8.") from None
+    decoded = decode_text(content, "The file")
+    whole = text.clean(decoded.text, "file", LARGEST_BYTES) + "\n"
     if len(_CONFLICT_MARK.findall(whole)) > len(_CONFLICT_MARK.findall(known_text)):
         raise InvalidRequest("The file has the marks of a git conflict; finish the merge in it.")
     match = yaml_text.FRONT_MATTER.match(whole)
@@ -88,10 +94,11 @@ def read(content: bytes, *, known_text: str = "") -> FactFile:
         scope=scope and parse_scope(scope),
         tags=clean_tags(tags.split(",") if isinstance(tags, str) else tags),
         valid_from=times.parse(_word(front, "valid_from"), "valid_from"),
-        valid_until=times.parse(_word(front, end), end),
+        valid_until=times.parse(times.restore_end(_word(front, end)), end),
         status=(_word(front, "status") or "stable").lower(),
         links=links,
         extra=_plain(extra),
+        note=decoded.note,
     )
 
 

@@ -13,7 +13,7 @@ from brainconnect.views.mirror.catalog import CURATED, INDEX, Choice, Item
 
 
 def write(tx: Transaction, scopes: tuple[str, ...], folder: Path) -> Counter[str]:
-    choice, now = Choice(scopes=scopes), times.now()
+    choice, now = Choice(scopes=scopes).with_every_option(), times.now()
     packer = Packer(tx, choice.admits, is_private=False)
     dossiers: list[Dossier] = []
     items: dict[str, Item] = {}

@@ -1,7 +1,7 @@
 """What a mirror holds, and where. It is kept inside `.git`, and `sync init` can rebuild it."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +25,8 @@ class Choice:
 
     scopes: tuple[str, ...] = ()
     episodes: bool = False
+    with_proposals: bool = False
+    with_contacts: bool = False
     review_edits: bool = False
 
     def covers(self, scope: str) -> bool:
@@ -35,11 +37,26 @@ class Choice:
         return GLOBAL if self.covers(GLOBAL) else self.scopes[0]
 
     def admits(self, entry: Entry) -> bool:
+        """Whether an entry is mirrored. By default, only what a person has promoted is."""
         if entry.status == "pending":
-            is_kept = KINDS[entry.kind].statement or self.episodes
+            is_kept = self.with_proposals if KINDS[entry.kind].statement else self.episodes
         else:
             is_kept = entry.verified_seq > 0 and entry.status not in ("rejected", "erased")
+        if entry.kind == "contact" and not self.with_contacts:
+            return False
+        is_conversation_turn = entry.kind == "episode" and "speaker" in entry.data
+        if is_conversation_turn and not self.episodes:
+            return False
         return is_kept and self.covers(entry.scope) and not entry.withheld
+
+    def with_every_option(self) -> "Choice":
+        """Return the widest choice within the same scopes."""
+        return replace(self, episodes=True, with_proposals=True, with_contacts=True)
+
+
+def needs_an_option(entry: Entry) -> bool:
+    """Whether an entry is mirrored only on request, whatever its scope."""
+    return not Choice(scopes=(entry.scope,)).admits(entry)
 
 
 @dataclass(kw_only=True, slots=True)
@@ -76,6 +93,20 @@ class Catalog:
     contradictions: list[str] = field(default_factory=list)
     # Files that could not be read, each with its blob and the reason. They are left as they are.
     broken: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # The id and path of each entry that another ledger mirrors and this one does not.
+    foreign: dict[str, tuple[int, str]] = field(default_factory=dict)
+    # The deletions that wait for a confirmation: each uid's path, and who deleted it.
+    held: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # The blob of the index as we last made it.
+    index: str = ""
+    # A git revision whose history holds text that is not to be pushed, unless the remote has it.
+    private_history: str | None = None
+    # What `sync init` asks of the next sync: other ledgers' decisions stand, and every entry is
+    # checked against the choice, which is written to the mirror.
+    is_restore: bool = False
+    is_new_choice: bool = False
+    # The options that it switched off by name, which then goes for `foreign` entries too.
+    switched_off: list[str] = field(default_factory=list)
 
 
 def folder(home: Path) -> Path:
@@ -83,27 +114,39 @@ def folder(home: Path) -> Path:
 
 
 def is_set_up(home: Path) -> bool:
-    return _file(home, "catalog").exists()
+    return _file(home, "catalog").exists() or init_request_file(home).exists()
+
+
+def init_request_file(home: Path) -> Path:
+    """Return the file that holds the arguments of a `sync init` until it has saved a catalog."""
+    return _file(home, "init-request")
 
 
 def load(home: Path) -> Catalog:
     try:
         values = json.loads(_file(home, "catalog").read_bytes())
         choice, items = values.pop("choice"), values.pop("items")
+        if "with_proposals" not in choice:
+            # It was made when proposals and contacts were mirrored unasked.
+            values |= {"is_new_choice": True, "private_history": "HEAD"}
         return Catalog(
             **values,
             choice=Choice(**choice | {"scopes": tuple(choice["scopes"])}),
             items={uid: Item(**dict(zip(_ITEM, row, strict=True))) for uid, row in items.items()},
         )
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError):
         raise BackendError(
             "The mirror's catalog is damaged; run `brainconnect sync init` again to rebuild it."
         ) from None
 
 
 def save(home: Path, catalog: Catalog) -> None:
+    write_whole(_file(home, "catalog"), serialize(catalog), durable=True)
+
+
+def serialize(catalog: Catalog) -> bytes:
     items = {uid: [getattr(item, name) for name in _ITEM] for uid, item in catalog.items.items()}
-    _write(home, "catalog", vars(catalog) | {"choice": vars(catalog.choice), "items": items})
+    return json.dumps(vars(catalog) | {"choice": vars(catalog.choice), "items": items}).encode()
 
 
 def last_run(home: Path) -> dict[str, Any]:
@@ -116,7 +159,7 @@ def last_run(home: Path) -> dict[str, Any]:
 
 
 def note_run(home: Path, **about: Any) -> None:
-    _write(home, "last-run", about)
+    write_whole(_file(home, "last-run"), json.dumps(about).encode())
 
 
 _ITEM: tuple[str, ...] = Item.__slots__
@@ -124,7 +167,3 @@ _ITEM: tuple[str, ...] = Item.__slots__
 
 def _file(home: Path, name: str) -> Path:
     return folder(home) / ".git" / "brainconnect" / f"{name}.json"
-
-
-def _write(home: Path, name: str, values: dict[str, Any]) -> None:
-    write_whole(_file(home, name), json.dumps(values).encode())

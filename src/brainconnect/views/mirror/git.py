@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from brainconnect.domain.errors import BackendError
+from brainconnect.domain.errors import BackendError, StateConflict
 from brainconnect.safety.screen import masked
 
 OUR_ADDRESS = "mirror@brainconnect.invalid"
@@ -31,12 +31,27 @@ _SETTINGS = (
     *("core.autocrlf=false", "core.symlinks=false", "core.fileMode=false", "core.fsmonitor=false"),
     *("gc.autoDetach=false", "maintenance.autoDetach=false", "init.defaultBranch=main"),
     *("http.lowSpeedLimit=1", "http.lowSpeedTime=30", "log.showSignature=false"),
+    "core.fsync=committed",
 )
+_NO_ROOM = ("No space left on device", "Disk quota exceeded", "File too large")
+_HALF_DONE = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 _CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/\s]+@")
 
 
 class GitFailed(BackendError):
     """The message is git's own."""
+
+    # Negative if a signal ended it, and None if it never answered.
+    exit_status: int | None = None
+
+    @property
+    def was_killed(self) -> bool:
+        return self.exit_status is not None and self.exit_status < 0
+
+    @property
+    def is_local(self) -> bool:
+        """Whether the cause is on this machine, so that the remote is not to blame."""
+        return self.was_killed or any(cause in str(self) for cause in _NO_ROOM)
 
 
 class Blob(NamedTuple):
@@ -67,6 +82,8 @@ def run(
     index: Path | None = None,
 ) -> bytes:
     inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
+    # If ours is half made, git must not go on to a repository that holds the home.
+    inherited["GIT_CEILING_DIRECTORIES"] = str(folder.resolve().parent)
     settings = [part for setting in _SETTINGS for part in ("-c", setting)]
     try:
         process = subprocess.Popen(
@@ -91,7 +108,10 @@ def run(
     if process.returncode:
         lines = complaint.decode(errors="replace").split("\n")
         said = " ".join(" ".join(one for one in lines if not one.startswith("hint:")).split())
-        raise GitFailed(without_credentials(said)[:500].rstrip("."))
+        said = said or f"git {arguments[0]} ended with status {process.returncode}"
+        failure = GitFailed(without_credentials(said)[:500].rstrip("."))
+        failure.exit_status = process.returncode
+        raise failure
     return output
 
 
@@ -111,22 +131,41 @@ def _stop(process: "subprocess.Popen[bytes]") -> None:
 class Repository:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        # What a sync keeps for itself, which is never pushed.
+        self.own_folder = folder / ".git" / "brainconnect"
 
     def __call__(self, *arguments: str, given: bytes = b"", index: Path | None = None) -> str:
         return os.fsdecode(run(self.folder, *arguments, given=given, index=index)).rstrip("\n")
 
     def ask(self, *arguments: str) -> str | None:
-        """For a command whose failure only means no."""
+        """Run a command that says no with exit status 1, and return None for that.
+
+        Any other failure is raised: a git that was killed has not said that there is no commit.
+        """
         try:
             return self(*arguments)
-        except GitFailed:
+        except GitFailed as failure:
+            if failure.exit_status != 1:
+                raise
             return None
+
+    def require_at_rest(self, branch: str) -> None:
+        """Refuse while a person is on another branch, or in the middle of a merge or rebase."""
+        is_half_done = any((self.folder / ".git" / name).exists() for name in _HALF_DONE)
+        if is_half_done or self.ask("symbolic-ref", "-q", "HEAD") != f"refs/heads/{branch}":
+            raise StateConflict(
+                f"{self.folder} is in a merge or rebase, or is not on {branch}; finish there first."
+            )
 
     def commit_at(self, name: str | None) -> str | None:
         return name and self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
 
     def common_ancestor(self, one: str | None, other: str | None) -> str | None:
         return one and other and self.ask("merge-base", one, other)
+
+    def contains(self, tip: str | None, commit: str) -> bool:
+        """Whether a commit is in the history of `tip`."""
+        return tip == commit or self.common_ancestor(tip, commit) == commit
 
     def last_by_a_ledger(self, tip: str | None) -> str | None:
         ours = ("--topo-order", "--fixed-strings", f"--author=<{OUR_ADDRESS}>")
@@ -156,7 +195,7 @@ class Repository:
             self("fast-import", "--quiet", given=stream)
 
     def write_tree(self, tree: Mapping[str, Blob]) -> str:
-        index = self.folder / ".git" / "brainconnect" / "index"
+        index = self.own_folder / "index"
         for leftover in (index, index.with_suffix(".lock")):
             leftover.unlink(missing_ok=True)
         lines = "".join(f"{blob.mode} {blob.sha}\t{path}\0" for path, blob in sorted(tree.items()))

@@ -1,7 +1,8 @@
 """Takes in what has changed in the repository: other ledgers' records, then people's files."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -15,9 +16,9 @@ from brainconnect.ingest.mirror.fact_file import OURS
 from brainconnect.ledger import feedback, restoring
 from brainconnect.ledger.carrying.checking import check
 from brainconnect.ledger.carrying.packing import ids_by_uid
-from brainconnect.ledger.journal import Ledger
+from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.safety.screen import Screen
-from brainconnect.views.mirror import records
+from brainconnect.views.mirror import left_out, records
 from brainconnect.views.mirror.catalog import (
     CURATED,
     FOLDERS,
@@ -26,6 +27,7 @@ from brainconnect.views.mirror.catalog import (
     SETTINGS,
     Catalog,
     Item,
+    needs_an_option,
 )
 from brainconnect.views.mirror.git import Blob, Repository, Tree
 
@@ -43,6 +45,11 @@ class Side:
     moved: set[str] = field(default_factory=set)
     # The paths of people's changes that are now in the ledger.
     taken: set[str] = field(default_factory=set)
+    is_local: bool = False
+    # The entry that a file in `old` stands for, where the file itself does not say.
+    uids: dict[str, str] = field(default_factory=dict)
+    # The paths of changes that are taken in, and whose own words are not to be pushed.
+    private: set[str] = field(default_factory=set)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -65,6 +72,20 @@ class Intake:
     # Files that go, unless an entry has its place there.
     spent: set[str] = field(default_factory=set)
     is_wiped: bool = False
+    has_held_deletions: bool = False
+    _decision: int | None = None
+
+    @contextmanager
+    def deciding(self, author: str) -> Iterator[Journal]:
+        """Open a write for one person's change. A sync's writes are one decision, and one undo."""
+        with self.ledger.writing(self.actor, by=author, note="in the git mirror") as journal:
+            journal.decision = self._decision
+            yield journal
+        self._decision = journal.decision
+
+    def find_promoted(self, ids: Iterable[int]) -> set[int]:
+        with self.ledger.store.read() as tx:
+            return {one.id for one in tx.entries_by_id(ids).values() if one.status == "promoted"}
 
     def ids(self) -> dict[str, int]:
         with self.ledger.store.read() as tx:
@@ -92,7 +113,7 @@ def take_records(intake: Intake, side: Side, *, trusted: bool) -> None:
         settings_in(intake.repository, side.new)
     shards = [path for path in side.paths if path.startswith(RECORDS)]
     old, new = (records.read(intake.repository, tree, shards) for tree in (side.old, side.new))
-    dossiers, files = [], {}
+    dossiers, files, meant = [], {}, set()
     for path in shards:
         for uid, line in new[path].items():
             if line == old[path].get(uid):
@@ -105,6 +126,8 @@ def take_records(intake: Intake, side: Side, *, trusted: bool) -> None:
             side.moved.add(uid)
             files[uid] = file = _file_in(values)
             side.placed[file.path] = uid, file.blob
+            if not needs_an_option(dossier.entry) or _is_on_request(values):
+                meant.add(uid)
             if intake.catalog.choice.covers(dossier.entry.scope):
                 dossiers.append(dossier)
     gone = [uid for path in shards for uid in old[path] if uid not in new[path]]
@@ -123,10 +146,32 @@ def take_records(intake: Intake, side: Side, *, trusted: bool) -> None:
     if taken.renumbered:
         intake.warnings.append(f"Numbered anew, as theirs were in use: {taken.renumbered:,}.")
     ids = intake.ids()
-    for uid in (arrival.dossier.uid for arrival in checked.arrivals):
-        if uid in ids:
+    arrived = [one.dossier.uid for one in checked.arrivals if one.dossier.uid in ids]
+    unmirrored = _find_unmirrored(intake, (ids[uid] for uid in arrived))
+    for uid in arrived:
+        if earlier := intake.catalog.foreign.pop(uid, None):
+            intake.spent.add(earlier[1])
+        if uid in meant and ids[uid] in unmirrored:
+            # Another ledger was asked to mirror it. Removing its file would start a tug of war.
+            intake.catalog.foreign[uid] = ids[uid], files[uid].path
+            if item := intake.catalog.items.pop(uid, None):
+                intake.spent.add(item.path)
+        else:
             is_agreed = trusted and ids[uid] not in taken.ahead
             _catalogue(intake, uid, ids[uid], files[uid], trusted, is_agreed)
+
+
+def _is_on_request(values: dict[str, Any]) -> bool:
+    return isinstance(values.get("file"), dict) and values["file"].get("on_request") is True
+
+
+def _find_unmirrored(intake: Intake, ids: Iterable[int]) -> set[int]:
+    """Return the entries that this mirror leaves out, and would hold with another option."""
+    choice = intake.catalog.choice
+    widest = choice.with_every_option()
+    with intake.ledger.store.read() as tx:
+        entries = tx.entries_by_id(ids).values()
+    return {one.id for one in entries if widest.admits(one) and not choice.admits(one)}
 
 
 def _catalogue(
@@ -144,17 +189,25 @@ def _catalogue(
 
 
 def _take_withdrawals(intake: Intake, side: Side, gone: list[str]) -> None:
-    """Another ledger may have erased or rejected a fact, or only stopped mirroring its scope."""
+    """Another ledger has erased or rejected these entries, or only stopped mirroring them.
+
+    Either way, no person deleted their files.
+    """
+    side.moved.update(gone)
+    undecided = left_out.read_new_lists(intake.repository, side.old, side.new) if gone else set()
     for uid in gone:
-        if not (item := intake.catalog.items.get(uid)):
+        if item := intake.catalog.items.get(uid):
+            entry_id, path = item.id, item.path
+        elif uid in intake.catalog.foreign:
+            entry_id, path = intake.catalog.foreign.pop(uid)
+        else:
             continue
-        if item.path in side.new or item.path not in side.old:
-            intake.dirty.add(item.id)
+        if uid in undecided or path in side.new or path not in side.old:
+            intake.dirty.add(entry_id)
             continue
-        side.moved.add(uid)
-        intake.withdrawn.add(item.id)
+        intake.withdrawn.add(entry_id)
         with intake.ledger.writing(intake.actor) as journal:
-            if (entry := journal.tx.entry(item.id)).status == "promoted":
+            if (entry := journal.tx.entry(entry_id)).status == "promoted":
                 note = "It was taken out of the git mirror, together with its record."
                 feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
                 intake.warnings.append(f"{entry.ref} has left the mirror, and waits in `review`.")

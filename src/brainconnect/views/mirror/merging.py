@@ -4,7 +4,7 @@ from brainconnect.safety.screen import masked
 from brainconnect.views.mirror import records
 from brainconnect.views.mirror.catalog import FOLDERS, INDEX, RECORDS, SETTINGS
 from brainconnect.views.mirror.git import Tree
-from brainconnect.views.mirror.incoming import Intake, Side, is_ours
+from brainconnect.views.mirror.incoming import Intake, Side
 
 
 def overlay(intake: Intake, tree: Tree, there: Side) -> dict[str, records.Lines]:
@@ -43,11 +43,3 @@ def with_records_of(source: Tree, tree: Tree) -> Tree:
         return tree
     files = {path: blob for path, blob in tree.items() if not path.startswith(RECORDS)}
     return files | {path: blob for path, blob in source.items() if path.startswith(RECORDS)}
-
-
-def left_by_a_crash(here: Side) -> set[str]:
-    """Our own files, where the folder was updated and the commit was not recorded."""
-    if not here.moved:
-        return set()
-    made = (".brainconnect/", INDEX)
-    return {p for p in here.paths if p.startswith(made) or is_ours(here, p, here.new.get(p))}

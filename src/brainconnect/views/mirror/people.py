@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from brainconnect.domain import times
+from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.mirror import MirrorEdit
 from brainconnect.ingest.mirror import fact_file
@@ -12,7 +13,7 @@ from brainconnect.ingest.mirror.edits import Edit, Editor, Result
 from brainconnect.ingest.mirror.fact_file import FactFile
 from brainconnect.ledger.carrying.packing import uids
 from brainconnect.safety.screen import masked
-from brainconnect.views.mirror import pages
+from brainconnect.views.mirror import bases, deletions, pages
 from brainconnect.views.mirror.catalog import (
     CURATED,
     DISPUTED,
@@ -27,6 +28,10 @@ from brainconnect.views.mirror.incoming import Intake, Side, clean_extra, is_fac
 _READ = (CURATED, DISPUTED)
 _LABELS = ("title", "description")
 _NOT_READ = "Only facts under curated/ are read, so this change decides nothing."
+_NOT_OURS = (
+    "Another ledger mirrors this entry, and takes the change in once it is pushed. For this one "
+    "to do so, run `sync init` with --with-proposals or --with-contacts."
+)
 
 
 @dataclass(kw_only=True)
@@ -49,15 +54,51 @@ def take_files(intake: Intake, side: Side) -> None:
         return
     blobs = (tree[path] for path in facts for tree in (side.old, side.new) if path in tree)
     contents, ids = intake.repository.contents(blobs), intake.ids()
-    for change in _changes(intake, side, facts, contents):
+    changes = list(_changes(intake, side, facts, contents))
+    for change in _hold_many_deletions(intake, side, changes, ids):
         entry_id = ids.get(change.uid or "")
-        if change.path.startswith(_READ) or (entry_id and _rewords_history(change, contents)):
+        if _is_for_another_ledger(intake, side, change):
+            if change.uid in intake.catalog.foreign:
+                _ignore(intake, side, change.path, _NOT_OURS)
+        elif change.path.startswith(_READ) or (entry_id and _rewords_history(change, contents)):
             _take(intake, side, change, entry_id, contents)
         elif entry_id:
             _ignore(intake, side, change.path, _NOT_READ)
         elif change.new and fact_file.uid_in(contents.get(change.new, b"")) in ids:
             # It was moved out of curated/, and the ledger has its own place for it.
             intake.spent.add(change.path)
+
+
+def _is_for_another_ledger(intake: Intake, side: Side, change: _Change) -> bool:
+    """Whether only another ledger mirrors the entry. A restore stands in for that ledger."""
+    catalog = intake.catalog
+    if change.uid in catalog.foreign:
+        return not catalog.is_restore
+    return bool(change.uid and change.uid not in catalog.items and change.path in side.placed)
+
+
+def _hold_many_deletions(
+    intake: Intake, side: Side, changes: list[_Change], ids: dict[str, int]
+) -> list[_Change]:
+    """Return the changes to take in now. If many facts were deleted, those wait."""
+    deleted = {
+        one.uid: one.path
+        for one in changes
+        if not one.new and one.path.startswith(_READ) and one.uid and one.uid in ids
+        if not _is_for_another_ledger(intake, side, one)
+    }
+    promoted = intake.find_promoted(ids[uid] for uid in deleted)
+    deleted = {uid: path for uid, path in deleted.items() if ids[uid] in promoted}
+    if not (deleted and deletions.are_many(len(deleted), side)):
+        return changes
+    intake.has_held_deletions = True
+    for uid, path in deleted.items():
+        intake.catalog.held[uid] = path, _author_of(side, path)
+    return [one for one in changes if one.new or one.uid not in deleted]
+
+
+def _author_of(side: Side, path: str) -> str:
+    return masked(side.author_of(path))[:200]
 
 
 def _rewords_history(change: _Change, contents: dict[Blob, bytes]) -> bool:
@@ -87,7 +128,7 @@ def _changes(
             uid: str | None = side.placed[path][0]
             old = None
         else:
-            uid = old and (uid_in(old) or known.get(path) or uid_in(new))
+            uid = old and (side.uids.get(path) or uid_in(old) or known.get(path) or uid_in(new))
             if not new and uid in side.moved:
                 continue
         change = _Change(path=path, uid=uid, old=old, new=new, origin=path)
@@ -109,18 +150,18 @@ def _take(
     intake: Intake, side: Side, change: _Change, entry_id: int | None, contents: dict[Blob, bytes]
 ) -> None:
     choice, path = intake.catalog.choice, change.path
-    author = masked(side.author_of(path))[:200]
-    # What another ledger mirrors and this one does not is none of its business.
-    if change.uid and change.uid not in intake.catalog.items and path in side.placed:
-        return
+    author = _author_of(side, path)
     try:
-        with intake.ledger.writing(intake.actor, by=author, note="in the git mirror") as journal:
-            text = journal.tx.entry(entry_id).text if entry_id else ""
+        with intake.deciding(author) as journal:
+            seen = journal.tx.entry(entry_id) if entry_id else None
+            text = seen.text if seen else ""
             old = None
             with suppress(InvalidRequest):
                 old = change.old and fact_file.read(contents.get(change.old, b""), known_text=text)
             new = change.new and _read(intake, change.new, contents, text)
-            _require_mirrored(intake, journal.tx.entry(entry_id).scope if entry_id else None)
+            _require_mirrored(intake, seen.scope if seen else None)
+            if seen and not _was_ever_shown(intake, side, change, seen, old):
+                entry_id, old = None, None
             edit = Edit(
                 entry_id=entry_id,
                 old=old,
@@ -132,6 +173,10 @@ def _take(
             result = Editor(journal, edit, scope=scope, may_decide=may_decide).apply()
             entry = result.entry
             uid = uids(journal.tx, [entry.id])[entry.id] if entry else None
+            if side.is_local:
+                bases.note_taken_in(
+                    intake.repository, journal.tx, path, bases.Base(change.new, uid)
+                )
     except (InvalidRequest, StateConflict, SafetyRefused, Forbidden) as refusal:
         intake.catalog.broken[path] = change.new.sha if change.new else "", masked(str(refusal))
         return
@@ -139,10 +184,18 @@ def _take(
     intake.catalog.broken.pop(path, None)
     intake.spent.add(path)
     intake.dirty |= {one for one in (entry_id, entry and entry.id) if one}
-    if entry and uid and new and may_decide and result.outcome != "ignored":
+    if new and not (entry and choice.admits(entry) and masked(new.text) == new.text):
+        side.private.add(path)
+    if new and entry and entry.kind == "contact" and not choice.with_contacts:
+        result = result._replace(message=f"{result.message} Contacts are not mirrored.".strip())
+    # A stopped sync may have made the entry from this very file, and then it has no other.
+    is_repeat = result.outcome == "ignored" and uid in intake.catalog.items
+    if entry and uid and new and may_decide and not is_repeat:
         _keep_place(
             intake, change, intake.catalog.items.setdefault(uid, Item(id=entry.id)), old, new
         )
+    if new and new.note:
+        result = result._replace(message=f"{result.message} {new.note}".strip())
     if old and new and not result.outcome and (why := _why_idle(old, new, edit)):
         result = Result("ignored", entry, why)
     if result.outcome:
@@ -155,6 +208,17 @@ def _take(
                 message=masked(result.message),
             )
         )
+
+
+def _was_ever_shown(
+    intake: Intake, side: Side, change: _Change, entry: Entry, old: FactFile | None
+) -> bool:
+    """Whether the person had an entry's own file. A uid alone must not reach what is left out."""
+    if entry.status == "erased" or change.path in side.placed or change.path in side.uids:
+        return True
+    catalog = intake.catalog
+    is_listed = change.uid in catalog.items or change.uid in catalog.foreign
+    return is_listed or catalog.choice.admits(entry) or bool(old and old.text == entry.text)
 
 
 def _why_idle(old: FactFile, new: FactFile, edit: Edit) -> str | None:
@@ -225,5 +289,7 @@ def _report_strays(intake: Intake, side: Side, paths: set[str]) -> None:
 
 
 def _ignore(intake: Intake, side: Side, path: str, why: str) -> None:
-    edit = MirrorEdit(file=masked(path), author="", outcome="ignored", id=None, message=why)
-    intake.edits.append(replace(edit, author=masked(side.author_of(path))))
+    edit = MirrorEdit(
+        file=masked(path), author=_author_of(side, path), outcome="ignored", id=None, message=why
+    )
+    intake.edits.append(edit)

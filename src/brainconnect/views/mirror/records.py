@@ -10,7 +10,7 @@ from typing import Any
 from brainconnect.domain.dossier import Dossier
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.ingest import dossier_lines
-from brainconnect.views.mirror.catalog import RECORDS, Item
+from brainconnect.views.mirror.catalog import RECORDS, Item, needs_an_option
 from brainconnect.views.mirror.git import Blob, Repository, Tree
 
 _UID = re.compile(rb'\{"uid":"([0-9a-f]{1,32})",')
@@ -29,6 +29,9 @@ def line(dossier: Dossier, item: Item, known: bytes | None) -> bytes:
         values = theirs
     values["file"] = {"path": item.path, "blob": item.blob}
     values["file"] |= {name: value for name in ("home", "extra") if (value := getattr(item, name))}
+    if needs_an_option(dossier.entry):
+        # So that a ledger without that option leaves the file where it is.
+        values["file"]["on_request"] = True
     return dossier_lines.spelled(values).encode(errors="backslashreplace")
 
 

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 from filelock import FileLock, Timeout
@@ -72,7 +73,9 @@ def _note(settings: Settings, seq: int, troubles: list[str], *, failed: bool) ->
     news = [one for one, kind in zip(troubles, kinds, strict=True) if kind not in told]
     warning = _alert(settings.sync.webhook, news) if settings.sync.webhook and news else None
     told = [kind for kind in kinds if kind in told or not warning]
-    catalog.note_run(settings.home, seq=seq, at=time.time(), failed=failed, told=told)
+    # On a full disk, this must not hide the sync's own report.
+    with suppress(OSError):
+        catalog.note_run(settings.home, seq=seq, at=time.time(), failed=failed, told=told)
     return warning
 
 

@@ -1,72 +1,150 @@
-"""`sync init`: makes the repository, and checks the remote before anything is restored."""
+"""`sync init`: makes the repository, and checks the remote before anything is restored.
 
+Its arguments are saved before anything else changes, so that a plain `sync` can finish it.
+"""
+
+import json
 import os
 import re
 import shutil
 import tempfile
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError, InvalidRequest
-from brainconnect.domain.mirror import Synced
+from brainconnect.domain.mirror import Deletions, Synced
 from brainconnect.domain.scope import parse_scope
 from brainconnect.ledger.journal import Ledger
+from brainconnect.views.files import write_whole
 from brainconnect.views.mirror import catalog as catalogs
 from brainconnect.views.mirror import git
 from brainconnect.views.mirror.catalog import Catalog, Choice
 from brainconnect.views.mirror.git import GitFailed, Repository
 from brainconnect.views.mirror.incoming import settings_in
-from brainconnect.views.mirror.syncing import Sync, fetch, is_of_ledger
+from brainconnect.views.mirror.syncing import Sync, fetch, is_of_ledger, recover
 
 # scheme://..., or scp's host:path. A one-letter host is a Windows drive.
 _ADDRESS = re.compile(r"[^/\\:]{2,}:")
+_REMOTE_URL = "remote.origin.url"
+_OPTIONS = ("episodes", "with_proposals", "with_contacts")
 _LITTER = ".DS_Store\nThumbs.db\n.obsidian/\n.idea/\n.vscode/\n.trash/\n*.sw?\n*~\n.#*\n\\#*#\n"
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Request:
+    remote: str | None
+    # The remote that the mirror had before, and the branch that the new one expects.
+    earlier_remote: str | None
+    branch: str | None
+    # The options that were given. The others stay as they were.
+    asked: dict[str, Any]
 
 
 def start(
     ledger: Ledger, actor: Actor, home: Path, remote: str | None, asked: dict[str, Any]
 ) -> Synced:
-    """`asked` has the options that were given. The others stay as they were."""
+    """Set the mirror up, or change its remote or the options in `asked`; then sync."""
     folder = catalogs.folder(home)
     is_new = not (folder / ".git").is_dir()
     if is_new and folder.exists() and any(folder.iterdir()):
         raise InvalidRequest(f"{folder} holds files and is no git repository; move it away.")
     remote = remote and _address(remote)
     branch = remote and _default_branch(home, remote)
-    folder.mkdir(mode=0o700, exist_ok=True)
-    repository = Repository(folder)
-    earlier = None if is_new else repository.ask("config", "remote.origin.url")
+    repository, earlier = Repository(folder), None
+    if not is_new:
+        recover(home)
+        stopped = _load_request(home)
+        earlier = stopped.earlier_remote if stopped else repository.ask("config", _REMOTE_URL)
+    request = _Request(remote=remote, earlier_remote=earlier, branch=branch, asked=asked)
     try:
-        if is_new:
-            repository("init", "-q")
-        (folder / ".git" / "brainconnect").mkdir(exist_ok=True)
-        branch = branch or repository("symbolic-ref", "--short", "HEAD")
-        theirs = _connect(repository, remote, branch)
-        inherited = settings_in(repository, repository.tree(theirs or repository.commit_at("HEAD")))
-    except BaseException:
+        folder.mkdir(mode=0o700, exist_ok=True)
+        repository.own_folder.mkdir(parents=True, exist_ok=True)
+        content = json.dumps(asdict(request)).encode()
+        write_whole(catalogs.init_request_file(home), content, durable=True)
+        catalog = _prepare(ledger, home, request)
+    except (InvalidRequest, KeyboardInterrupt):
         if is_new:
             shutil.rmtree(folder, ignore_errors=True)
         else:
             _point_at(repository, earlier)
+            catalogs.init_request_file(home).unlink(missing_ok=True)
         raise
-    _settle_in(repository, branch)
+    synced = Sync(ledger, actor, home, catalog, local_author=actor.name).run()
+    return replace(synced, warnings=(*synced.warnings, *_describe_foreign(catalog)))
+
+
+def resume(
+    ledger: Ledger, actor: Actor, home: Path, *, local_author: str, deletions: Deletions | None
+) -> Synced:
+    """Finish whatever a stopped `sync` or `sync init` left, and then sync."""
+    recover(home)
+    request = _load_request(home)
+    catalog = _prepare(ledger, home, request) if request else catalogs.load(home)
+    return Sync(ledger, actor, home, catalog, local_author, deletions).run()
+
+
+def _load_request(home: Path) -> _Request | None:
+    try:
+        return _Request(**json.loads(catalogs.init_request_file(home).read_bytes()))
+    except FileNotFoundError:
+        return None
+
+
+def _prepare(ledger: Ledger, home: Path, request: _Request) -> Catalog:
+    """Make the repository and the catalog that a request asks for. It is safe to do again."""
+    repository = Repository(catalogs.folder(home))
+    repository("init", "-q")
+    branch = request.branch or repository("symbolic-ref", "--short", "HEAD")
+    theirs = _connect(repository, request.remote, branch)
+    head = repository.commit_at("HEAD")
+    inherited = settings_in(repository, repository.tree(theirs or head))
+    asked = dict(request.asked)
+    if "scopes" in asked:
+        asked["scopes"] = tuple(asked["scopes"])
     catalog = _earlier_catalog(home)
     usual = catalog.choice if catalog else _inherited(ledger, inherited, "scopes" in asked)
     choice = replace(usual, **asked)
-    if not (catalog and is_of_ledger(catalog, ledger)):
-        fresh = Catalog(choice=choice, branch=branch)
-        return Sync(ledger, actor, home, fresh, is_restore=True, is_new_choice=True).run()
-    if not all(map(usual.covers, choice.scopes)) or (usual.scopes and not choice.scopes):
-        # The records of the scopes that were left out have yet to be read.
+    _settle_in(repository, branch)
+    if catalog and is_of_ledger(catalog, ledger):
+        _change_choice(catalog, choice)
+        if request.remote != request.earlier_remote:
+            catalog.remote_tip, catalog.is_restore = None, True
+    else:
+        # Nothing is known of the options under which these commits were made.
+        catalog = Catalog(
+            choice=choice, branch=branch, is_restore=True, private_history=head or theirs
+        )
+    catalog.branch, catalog.is_new_choice = branch, True
+    catalog.switched_off = [name for name in _OPTIONS if asked.get(name) is False]
+    catalogs.save(home, catalog)
+    catalogs.init_request_file(home).unlink()
+    return catalog
+
+
+def _change_choice(catalog: Catalog, choice: Choice) -> None:
+    usual, catalog.choice = catalog.choice, choice
+    gains_scopes = not all(map(usual.covers, choice.scopes)) or (usual.scopes and not choice.scopes)
+    gains_option = any(getattr(choice, name) and not getattr(usual, name) for name in _OPTIONS)
+    if gains_scopes or (gains_option and catalog.foreign):
+        # The records and the edits of what was left out have yet to be read.
         catalog.base = None
-    catalog.choice, catalog.branch = choice, branch
-    catalog.remote_tip = catalog.remote_tip if remote == earlier else None
-    return Sync(
-        ledger, actor, home, catalog, is_restore=remote != earlier, is_new_choice=True
-    ).run()
+    if usual.with_proposals > choice.with_proposals or usual.episodes > choice.episodes:
+        # Notes and quotes leave the records then, even if no entry does.
+        catalog.private_history = "HEAD"
+
+
+def _describe_foreign(catalog: Catalog) -> list[str]:
+    if not (count := len(catalog.foreign)):
+        return []
+    return [
+        f"The remote holds entries that this ledger's options leave out ({count:,}). They are in "
+        "the ledger, and their files stay as they are. To mirror such entries from here too, add "
+        "--with-proposals or --with-contacts; to remove them, --without-proposals or "
+        "--without-contacts."
+    ]
 
 
 def _address(remote: str) -> str:
@@ -106,6 +184,8 @@ def _connect(repository: Repository, remote: str | None, branch: str) -> str | N
         spec = f"{probe}:refs/heads/{branch}"
         git.over_network(repository.folder, "push", "-q", "--dry-run", "origin", spec)
     except GitFailed as error:
+        if error.is_local:
+            raise
         raise InvalidRequest(
             f"The remote does not take a push ({error}); give this machine's key write access. "
             "To restore without it, clone the remote as mirror/ in the home and use --no-remote."
@@ -114,7 +194,10 @@ def _connect(repository: Repository, remote: str | None, branch: str) -> str | N
 
 
 def _point_at(repository: Repository, remote: str | None) -> None:
-    repository.ask("remote", "remove", "origin")
+    if repository.ask("config", _REMOTE_URL) == remote:
+        return
+    if "origin" in repository("remote").split("\n"):
+        repository("remote", "remove", "origin")
     if remote:
         repository("remote", "add", "--", "origin", remote)
 
@@ -122,16 +205,16 @@ def _point_at(repository: Repository, remote: str | None) -> None:
 def _settle_in(repository: Repository, branch: str) -> None:
     if repository("symbolic-ref", "--short", "HEAD") != branch:
         repository("branch", "-M", branch)
-    if repository.ask("config", "remote.origin.url"):
+    if repository.ask("config", _REMOTE_URL):
         repository("config", f"branch.{branch}.remote", "origin")
         repository("config", f"branch.{branch}.merge", f"refs/heads/{branch}")
     about = repository.folder / ".git" / "info"
     about.mkdir(exist_ok=True)
     for name, content in (("exclude", _LITTER), ("attributes", "* -text -filter -ident\n")):
-        with (about / name).open("a+", encoding="utf-8") as file:
-            file.seek(0)
-            if content not in file.read():
-                file.write(content)
+        file = about / name
+        earlier = file.read_bytes() if file.exists() else b""
+        if content.encode() not in earlier:
+            write_whole(file, earlier + content.encode())
 
 
 def _earlier_catalog(home: Path) -> Catalog | None:
@@ -143,7 +226,8 @@ def _earlier_catalog(home: Path) -> Catalog | None:
 def _inherited(ledger: Ledger, theirs: dict[str, Any], has_scopes: bool) -> Choice:
     """A restore goes on with the mirror's own options.
 
-    Whoever wrote those must not draw private entries out of a ledger that has some.
+    Whoever wrote those must not draw private entries out of a ledger that has some. Proposals and
+    contacts are mirrored only by a ledger that was itself asked to.
     """
     with ledger.store.read() as tx:
         is_empty = not tx.value("last_event")

@@ -1,8 +1,8 @@
 """One sync: pull, take in, write out, push.
 
 Git never merges a file. The ledger takes in both sides' changes, and the next commit is made from
-the ledger. That commit is built apart from the working folder, so a crash leaves nothing half
-written that could pass for a person's edit.
+the ledger. That commit is built apart from the working folder, which `checkout` then updates in a
+way that the next sync can finish.
 """
 
 from collections.abc import Callable
@@ -12,27 +12,55 @@ from pathlib import Path
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import StateConflict
-from brainconnect.domain.mirror import History, Synced
+from brainconnect.domain.mirror import Deletions, History, Synced
 from brainconnect.domain.reports import Remark
 from brainconnect.ledger.journal import Ledger
 from brainconnect.safety.screen import masked
 from brainconnect.views.mirror import catalog as catalogs
-from brainconnect.views.mirror import git, merging, records
-from brainconnect.views.mirror.catalog import RECORDS, SETTINGS, Catalog
+from brainconnect.views.mirror import checkout, deletions, git, left_out, locks, merging, records
+from brainconnect.views.mirror.catalog import CURATED, RECORDS, SETTINGS, Catalog
 from brainconnect.views.mirror.git import GitFailed, Repository, Tree
 from brainconnect.views.mirror.incoming import Intake, Side, take_records
 from brainconnect.views.mirror.outgoing import Projection
 from brainconnect.views.mirror.people import take_files
+from brainconnect.views.mirror.working_folder import (
+    OUR_FOLDERS,
+    WorkingFolder,
+    discard_damaged_index,
+    put_file,
+    read_folder,
+)
 
 _PUSH_ATTEMPTS = 3
 _BEFORE_REWRITE = "refs/brainconnect/before-rewrite"
-_CHECKING_OUT = "refs/brainconnect/checking-out"
-_HALF_DONE = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+_BEFORE_SQUASH = "refs/brainconnect/before-squash"
+_PUSHING = "pushing"
+_WAS_CUT = (
+    "was empty or cut short, so it is written again. To shorten a fact, keep the links below it; "
+    "to archive it, delete its file."
+)
+_WAS_SKIPPED = "changed during the sync or cannot be written, and is left for the next."
 
 
 def is_of_ledger(catalog: Catalog, ledger: Ledger) -> bool:
     with ledger.store.read() as tx:
         return bool((tx.value("event_hash", seq=catalog.seq) or "") == catalog.head)
+
+
+def recover(home: Path) -> None:
+    """Clear what a stopped sync left and finish its checkout, which replaces the catalog."""
+    repository = Repository(catalogs.folder(home))
+    locks.clear_stale_locks(repository.folder)
+    for partial in repository.own_folder.glob(".partial-*"):
+        partial.unlink()
+    if (repository.own_folder / _PUSHING).exists():
+        # With a folder for a remote, the git that was killed in there was ours too.
+        remote = Path(repository.ask("config", "remote.origin.url") or "")
+        if remote.is_absolute() and remote.is_dir():
+            locks.clear_stale_locks(remote)
+        (repository.own_folder / _PUSHING).unlink()
+    discard_damaged_index(repository)
+    checkout.finish_stopped_checkout(repository)
 
 
 def fetch(repository: Repository, branch: str) -> str | None:
@@ -48,9 +76,9 @@ class Sync:
     actor: Actor
     home: Path
     catalog: Catalog
-    # Under `sync init`: other ledgers' decisions stand, and the choice is written to the mirror.
-    is_restore: bool = False
-    is_new_choice: bool = False
+    # Whose the uncommitted changes in the folder are.
+    local_author: str
+    deletions: Deletions | None = None
     _history: History = "up to date"
     _error: str | None = None
     _pushed: bool = False
@@ -74,7 +102,11 @@ class Sync:
         broken = (
             Remark(masked(path), None, why) for path, (_, why) in sorted(catalog.broken.items())
         )
-        problems = (*intake.problems, *broken)
+        problems = [*intake.problems, *broken]
+        if catalog.held and intake.has_held_deletions:
+            problems.append(Remark(CURATED, None, deletions.describe_held(len(catalog.held))))
+        elif catalog.held:
+            intake.warnings.append(deletions.describe_held(len(catalog.held)))
         return Synced(
             ok=not (self._error or problems),
             folder=str(repository.folder),
@@ -84,28 +116,23 @@ class Sync:
             history=self._history,
             restored=intake.restored,
             edits=tuple(dict.fromkeys(intake.edits)),
+            held_deletions=deletions.list_held(intake),
             written=len(self._written),
             removed=len(self._removed),
             commit=catalog.base or "",
             pushed=self._pushed,
-            problems=problems,
+            problems=tuple(problems),
             warnings=tuple(dict.fromkeys(intake.warnings)),
             error=self._error,
         )
 
     def _require_quiet(self) -> None:
-        folder, branch = self._git.folder, self.catalog.branch
         if not is_of_ledger(self.catalog, self.ledger):
             raise StateConflict(
                 "The mirror was made from another ledger, or this one has been restored since; "
                 "check BRAINCONNECT_DB, or run `brainconnect sync init` again to merge the two."
             )
-        if self._git.ask("symbolic-ref", "-q", "HEAD") != f"refs/heads/{branch}" or any(
-            (folder / ".git" / name).exists() for name in _HALF_DONE
-        ):
-            raise StateConflict(
-                f"{folder} is in a merge or rebase, or is not on {branch}; finish there first."
-            )
+        self._git.require_at_rest(self.catalog.branch)
 
     def _exchange(self) -> bool:
         """Returns false if somebody pushed first, which calls for another round."""
@@ -113,6 +140,8 @@ class Sync:
         try:
             theirs = fetch(self._git, catalog.branch)
         except GitFailed as error:
+            if error.is_local:
+                raise
             self._history = "unreachable"
             self._error = f"The remote is unreachable ({error}). {kept}"
             self._round(None)
@@ -123,8 +152,7 @@ class Sync:
         self._error = None
         if catalog.base != theirs:
             try:
-                spec = f"{catalog.base}:refs/heads/{catalog.branch}"
-                git.over_network(self._git.folder, "push", "-q", "origin", spec)
+                self._push()
             except GitFailed as error:
                 self._error = f"The remote refused the push ({error}). {kept}"
                 return False
@@ -132,20 +160,40 @@ class Sync:
             catalogs.save(self.home, catalog)
         return True
 
+    def _push(self) -> None:
+        (marker := self._git.own_folder / _PUSHING).touch()
+        spec = f"{self.catalog.base}:refs/heads/{self.catalog.branch}"
+        try:
+            git.over_network(self._git.folder, "push", "-q", "origin", spec)
+        except GitFailed as failure:
+            if not failure.was_killed:
+                marker.unlink()
+            raise
+        marker.unlink()
+
     def _round(self, theirs: str | None) -> None:
+        """Take in the folder's and the remote's changes, commit the ledger, and check it out."""
         repository, catalog, intake = self._git, self.catalog, self._intake
         head, base = repository.commit_at("HEAD"), repository.commit_at(catalog.base)
-        repository("add", "--all")
-        found = repository("write-tree")
-        tree_of = cache(self._tree_at)
-        committed, on_disk = tree_of(head), repository.tree(found)
-        if not repository.commit_at(_CHECKING_OUT):
-            on_disk = merging.with_records_of(committed, on_disk)
-        unsaved = {path for path, _ in committed.items() ^ on_disk.items()}
         # A person may have pulled in the folder, or gone back: what we took in there is no news.
         start = repository.common_ancestor(base, head)
-        here = Side(old=tree_of(start), new=on_disk, author_of=self._authors(start, head, unsaved))
-        sides, tree, shards = [here], dict(committed), dict[str, records.Lines]()
+        tree_of = cache(self._tree_at)
+        tree, synced = dict(tree_of(head)), tree_of(start)
+        folder = read_folder(repository, self.ledger, committed=tree, synced=synced)
+        intake.warnings += (masked(f"{path} {_WAS_CUT}") for path in folder.cut)
+        for path in {path for path, _ in tree.items() ^ synced.items()}:
+            # A commit of a half-updated folder holds files that have been put right since.
+            if path.startswith(OUR_FOLDERS) and folder.files.get(path) == synced.get(path):
+                put_file(tree, path, synced.get(path))
+        unsaved = {path for path, _ in tree.items() ^ folder.files.items()}
+        here = Side(
+            old=folder.bases,
+            new=folder.files,
+            author_of=self._authors(start, head, unsaved),
+            is_local=True,
+            uids=folder.uids,
+        )
+        sides, shards = [here], dict[str, records.Lines]()
         shared = repository.common_ancestor(head, theirs)
         parents = self._parents(head, theirs, shared)
         if theirs and shared != theirs:
@@ -157,35 +205,77 @@ class Sync:
         catalog.broken = {
             path: (sha, why)
             for path, (sha, why) in catalog.broken.items()
-            if (blob := (on_disk if path in unsaved else tree).get(path)) and blob.sha == sha
+            if (blob := (folder.files if path in unsaved else tree).get(path)) and blob.sha == sha
         }
-        for side in sides:
-            take_records(intake, side, trusted=self.is_restore or not catalog.choice.review_edits)
-            take_files(intake, side)
-        before = dict(tree)
-        self._project(tree, shards, is_afresh=start != base)
-        self._written |= {path for path, blob in tree.items() if before.get(path) != blob}
-        self._removed |= before.keys() - tree.keys()
-        written = repository.write_tree(tree)
-        commit = self._commit(written, parents)
+        self._take_in(sides)
+        if len(parents) != 1 or repository.last_by_a_ledger(parents[0]) != parents[0]:
+            catalog.index = ""
+        has_removed = self._project(tree, shards, is_afresh=start != base)
+        if has_removed or here.private - unsaved:
+            catalog.private_history = head or theirs
+        parents = self._without_private_history(parents, head, theirs)
         # What a person has not committed and we could not take in stays in the folder as it is.
-        kept = (unsaved & on_disk.keys()) - here.taken - merging.left_by_a_crash(here)
-        untaken = {path: on_disk[path] for path in kept}
-        shown = repository.write_tree(tree | untaken) if untaken else written
-        repository("update-ref", _CHECKING_OUT, commit)
-        try:
-            repository("read-tree", "-m", "-u", found, shown)
-        except GitFailed as error:
-            raise StateConflict(
-                f"A file in {repository.folder} changed during the sync ({error}); sync again."
-            ) from None
-        repository("update-ref", "HEAD", commit)
-        repository("update-ref", "-d", _CHECKING_OUT)
-        if untaken:
-            repository("reset", "-q")
-        catalog.base, catalog.remote_tip = commit, theirs or catalog.remote_tip
-        catalogs.save(self.home, catalog)
-        self.is_new_choice = False
+        untaken = (unsaved & folder.files.keys()) - here.taken
+        catalog.remote_tip = theirs or catalog.remote_tip
+        self._commit_and_check_out(tree, parents, head, folder, untaken)
+
+    def _take_in(self, sides: list[Side]) -> None:
+        catalog, intake = self.catalog, self._intake
+        for side in sides:
+            take_records(
+                intake, side, trusted=catalog.is_restore or not catalog.choice.review_edits
+            )
+            take_files(intake, side)
+        deletions.settle_held(intake, self.deletions)
+
+    def _commit_and_check_out(
+        self,
+        tree: Tree,
+        parents: list[str],
+        head: str | None,
+        folder: WorkingFolder,
+        untaken: set[str],
+    ) -> None:
+        repository, catalog = self._git, self.catalog
+        written = repository.write_tree(tree)
+        kept = {path: folder.files[path] for path in untaken}
+        shown = repository.write_tree(tree | kept) if kept else written
+        started_from = {path: folder.bases.get(path) for path in untaken}
+        plan = checkout.Plan(
+            branch=catalog.branch,
+            head=head,
+            commit=self._commit(written, parents),
+            steps=checkout.list_steps(repository, folder.snapshot, shown),
+            left_alone={
+                path: blob.sha if blob else None
+                for path, blob in started_from.items()
+                if blob != tree.get(path)
+            },
+        )
+        catalog.base, catalog.is_new_choice, catalog.switched_off = plan.commit, False, []
+        catalog.is_restore = catalog.is_restore and self._history == "unreachable"
+        for path in checkout.check_out(repository, plan, catalog):
+            self._intake.warnings.append(masked(f"{path} {_WAS_SKIPPED}"))
+
+    def _without_private_history(
+        self, parents: list[str], head: str | None, theirs: str | None
+    ) -> list[str]:
+        """Leave our unpushed commits out, if they hold text that is no longer to be pushed."""
+        catalog = self.catalog
+        private = catalog.private_history = self._git.commit_at(catalog.private_history)
+        if not private or self._history in ("no remote", "unreachable"):
+            return parents
+        if self._git.contains(theirs, private):
+            return parents
+        # Nothing is known of the remote's own history, so another remote is not given that either.
+        catalog.private_history = theirs
+        if head and head in parents and not self._git.contains(theirs, head):
+            self._git("update-ref", _BEFORE_SQUASH, head)
+            self._intake.warnings.append(
+                "Earlier commits may hold text that is not to be mirrored, so they are pushed as "
+                f"one, without it. They are kept here as {_BEFORE_SQUASH}."
+            )
+        return [theirs] if theirs else []
 
     def _tree_at(self, commit: str | None) -> Tree:
         """With the records as a ledger left them. A person's revert speaks through the files."""
@@ -193,18 +283,24 @@ class Sync:
         is_by_hand = ours and ours != commit
         return merging.with_records_of(self._git.tree(ours, RECORDS), tree) if is_by_hand else tree
 
-    def _project(self, tree: Tree, shards: dict[str, records.Lines], *, is_afresh: bool) -> None:
-        catalog, intake = self.catalog, self._intake
+    def _project(self, tree: Tree, shards: dict[str, records.Lines], *, is_afresh: bool) -> bool:
+        """Bring the tree in line with the ledger. Returns whether any entry left the mirror."""
+        catalog, intake, before = self.catalog, self._intake, dict(tree)
         if intake.is_wiped:
             intake.warnings.append("The mirror's records were deleted, so it is all written again.")
-        if self.is_new_choice:
+        if catalog.is_new_choice:
             tree.pop(SETTINGS, None)
-        if self.is_new_choice or intake.is_wiped or is_afresh:
+        if catalog.is_new_choice or intake.is_wiped or is_afresh:
             catalog.seq = 0
         with self.ledger.store.read() as tx:
             projection = Projection(tx, self._git, catalog, tree, shards)
             projection.update(intake.dirty, spent=intake.spent, withdrawn=intake.withdrawn)
         intake.dirty, intake.spent, intake.is_wiped = set(), set(), False
+        if projection.left_out:
+            intake.warnings.append(left_out.describe(projection.left_out.values()))
+        self._written |= {path for path, blob in tree.items() if before.get(path) != blob}
+        self._removed |= before.keys() - tree.keys()
+        return bool(projection.removed)
 
     def _parents(self, head: str | None, theirs: str | None, shared: str | None) -> list[str]:
         seen = self._git.commit_at(self.catalog.remote_tip)
@@ -242,4 +338,6 @@ class Sync:
         def authors() -> dict[str, str]:
             return self._git.authors(since, tip) if tip else {}
 
-        return lambda path: self.actor.name if path in unsaved else authors().get(path) or "unknown"
+        return lambda path: (
+            self.local_author if path in unsaved else authors().get(path) or "unknown"
+        )
