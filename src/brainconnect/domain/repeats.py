@@ -23,7 +23,7 @@ def is_repeat(one: str, other: str) -> bool:
         return True
     if fingerprint(one) != fingerprint(other):
         return False
-    one, other = (_FULL_STOP.sub("", text.replace("’", "'")) for text in (one, other))
+    one, other = (strip_full_stop(text.replace("’", "'")) for text in (one, other))
     if any(part.findall(one) != part.findall(other) for part in (_QUOTED, _INDENTATION)):
         return False
     words, other_words = one.split(), other.split()
@@ -36,6 +36,10 @@ def is_repeat(one: str, other: str) -> bool:
         _is_same_word(word, other_word, previous, is_careless=is_careless)
         for word, other_word, previous in zip(words, other_words, before, strict=False)
     )
+
+
+def strip_full_stop(text: str) -> str:
+    return _FULL_STOP.sub("", text)
 
 
 def _has_uniform_case(text: str) -> bool:

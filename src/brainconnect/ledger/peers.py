@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.inbox import Peer
 from brainconnect.ledger import conflicts
+from brainconnect.ledger.compare import says_the_same
 from brainconnect.safety.screen import Screen, masked
 from brainconnect.search.finder import Finder
 from brainconnect.store.transaction import Transaction
@@ -21,24 +22,24 @@ class Peers:
         self._near: dict[int, list[conflicts.Nearby]] = {}
 
     def opponents(self, entry: Entry) -> Iterator[Peer]:
-        return map(_peer, self._with_verdict(entry, "conflict"))
+        return (_peer(other) for other, said in self._nearby(entry) if said.is_rival)
 
     def twins(self, entry: Entry) -> Iterator[Peer]:
         """Follows twins of twins, since one look-up gives only the nearest few."""
         found, unsearched = {entry.id}, [entry] if _can_fold(entry) else []
         while unsearched:
-            for other in self._with_verdict(unsearched.pop(0), "duplicate"):
+            for other, _ in self._nearby(unsearched.pop(0)):
                 if other.id not in found and len(found) <= _MOST_TWINS and _folds(entry, other):
                     found.add(other.id)
                     unsearched.append(other)
                     yield _peer(other)
 
-    def _with_verdict(self, entry: Entry, verdict: str) -> list[Entry]:
+    def _nearby(self, entry: Entry) -> list[conflicts.Nearby]:
         if entry.status == "pending" and entry.id not in self._near:
             self._near[entry.id] = conflicts.nearby(
                 self._tx, self._finder, entry, "pending", within=(entry.scope,)
             )
-        return [other for other, said in self._near.get(entry.id, ()) if said.verdict == verdict]
+        return self._near.get(entry.id, [])
 
 
 def _peer(entry: Entry) -> Peer:
@@ -62,6 +63,6 @@ def _can_fold(entry: Entry) -> bool:
 def _folds(entry: Entry, other: Entry) -> bool:
     same_terms = all(
         getattr(entry, name) == getattr(other, name)
-        for name in ("scope", "valid_from", "valid_until")
+        for name in ("scope", "kind", "valid_from", "valid_until")
     )
-    return same_terms and _can_fold(other) and conflicts.judge(entry, other).verdict == "duplicate"
+    return same_terms and says_the_same(entry.text, other.text) and _can_fold(other)

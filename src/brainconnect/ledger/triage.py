@@ -7,6 +7,7 @@ from brainconnect.domain.advice import BY_RULE, Triage, Triaged
 from brainconnect.domain.entry import Contradiction, Entry, Recommendation
 from brainconnect.domain.results import Advice
 from brainconnect.ledger import advice, conflicts, gate, inbox
+from brainconnect.ledger.compare import says_the_same
 from brainconnect.safety.screen import Screen, masked
 from brainconnect.search import terms
 from brainconnect.search.finder import Finder
@@ -79,8 +80,9 @@ def _on_proposal(
         return "hold", "It is quarantined, so no model may read it."
     if len(terms.words(entry.text)) < 2:
         return "reject", "It has fewer than two words."
-    for fact, said in conflicts.nearby(tx, finder, entry, "promoted", within=(entry.scope,)):
-        if said.verdict == "duplicate" and fact.id != entry.replaces and actor.sees(fact.scope):
+    for fact, _ in conflicts.nearby(tx, finder, entry, "promoted", within=(entry.scope,)):
+        is_repeated = says_the_same(fact.text, entry.text) and fact.overlaps(entry)
+        if is_repeated and fact.id != entry.replaces and actor.sees(fact.scope):
             return "reject", f"It repeats {fact.ref}."
     drawn = tx.drawn("drafts_of_entries", ids=[entry.id])
     documents = tx.documents("documents_by_id", ids=[one.source_id for one in drawn])

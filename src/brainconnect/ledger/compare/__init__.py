@@ -7,13 +7,28 @@ whatever is unsure is `related`.
 
 from typing import Literal, NamedTuple
 
+# How the reason begins when two texts would be duplicates but for one small thing.
+LOOK_ALIKE = "nearly the same, but for"
+
 
 class Comparison(NamedTuple):
     verdict: Literal["conflict", "duplicate", "related"]
     reason: str | None = None
 
+    @property
+    def is_rival(self) -> bool:
+        """Whether the two conflict, or look so alike that a reviewer should see both."""
+        return self.verdict == "conflict" or (self.reason or "").startswith(LOOK_ALIKE)
+
 
 RELATED = Comparison("related")
+
+
+def says_the_same(one: str, other: str) -> bool:
+    """Return whether one text can be dropped for the other. A `duplicate` is only likely to."""
+    from brainconnect.ledger.compare.sameness import is_certainly_same
+
+    return is_certainly_same(one, other)
 
 
 def compare(old: str, new: str) -> Comparison:

@@ -108,7 +108,9 @@ def _denial(negative: Side, positive: Side) -> Comparison:
 
 def _same_words(old: Side, new: Side) -> Comparison:
     if not _roles_swapped(old, new):
-        is_same = not _small_words_differ(old.statement, new.statement)
+        is_same = not (
+            _small_words_differ(old.statement, new.statement) or _asides_differ(old, new)
+        )
         return Comparison("duplicate", "the same, in other words") if is_same else RELATED
     keys = {token.key for token in new.statement.content}
     if keys & lexicon.MUTUAL and "than" not in new.statement.glue:
@@ -123,8 +125,16 @@ def _same_words(old: Side, new: Side) -> Comparison:
     return Comparison("conflict", "the same things, with their roles swapped")
 
 
+def _asides_differ(old: Side, new: Side) -> bool:
+    """Return whether each has words of its own after a semicolon or a "because"."""
+    return all(
+        any(token not in side.shared for token in weighty(side.statement.within("aside")))
+        for side in (old, new)
+    )
+
+
 def _small_words_differ(was: Statement, now: Statement) -> bool:
-    """A duplicate is folded away in review, so "may" must not pass for "must"."""
+    """A reviewer is told that a duplicate says the same, so "may" must not pass for "must"."""
     one, other = ({token.shown.casefold() for token in said.tokens} for said in (was, now))
     return any(bool(one & words) != bool(other & words) for words in lexicon.NARROWING) or any(
         (one - other) & first and (other - one) & second

@@ -34,6 +34,12 @@ def is_irregular(word: str) -> bool:
     )
 
 
+def is_past_form(word: str) -> bool:
+    if word in _IRREGULAR:
+        return word not in ("goes", "children", "people", "indices")
+    return word.endswith("ed") and not word.endswith("eed")
+
+
 def _groups(listed: str) -> list[list[str]]:
     return [[root(word) for word in group.split()] for group in listed.split(",")]
 

@@ -4,8 +4,9 @@ import re
 from functools import lru_cache
 from itertools import product
 
-from brainconnect.ledger.compare import RELATED, Comparison, lexicon
+from brainconnect.ledger.compare import LOOK_ALIKE, RELATED, Comparison, lexicon
 from brainconnect.ledger.compare.alignment import judge
+from brainconnect.ledger.compare.distinctions import distinguish
 from brainconnect.ledger.compare.statement import read
 
 # "Heading: and a sentence", as import writes it. "Port: 80" is a statement of its own.
@@ -23,6 +24,13 @@ def compare_passages(old: str, new: str) -> Comparison:
         return Comparison("duplicate", "the same text")
     if max(len(old), len(new)) > _LONGEST_TEXT:
         return RELATED
+    comparison = _compare_sentences(old, new)
+    if comparison.verdict == "duplicate":
+        return distinguish(old, new) or comparison
+    return comparison
+
+
+def _compare_sentences(old: str, new: str) -> Comparison:
     (old_heading, before), (new_heading, after) = _split(old), _split(new)
     same_heading = old_heading == new_heading
     if not same_heading and (
@@ -33,6 +41,8 @@ def compare_passages(old: str, new: str) -> Comparison:
         return _judged(before[0], after[0])
     gone, come = [s for s in before if s not in after], [s for s in after if s not in before]
     if not gone and not come:
+        if before != after:
+            return Comparison("related", f"{LOOK_ALIKE} the order")
         return Comparison("duplicate", "the same sentences")
     # Two passages that share nothing else set up different scenes, in which like words differ.
     if min(len(before), len(after)) > 1 and (

@@ -42,6 +42,9 @@ _SCALES = {"k": 1e3, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion":
 _HOW_OFTEN = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week"}
 _HOW_OFTEN |= {"monthly": "month", "quarterly": "quarter", "yearly": "year", "annually": "year"}
 
+# A small b after a capital is bits: 5 Mb is not 5 MB. "5 mb" is taken for careless bytes.
+_BITS = re.compile(r"[KMGT]i?b")
+
 _WORD = "|".join(sorted(_SPELLED, key=len, reverse=True))
 _NUMBER = (
     rf"\d{{1,3}}(?:,\d{{3}})+|\d{{1,18}}(?:\.\d+)?(?:e-?\d\d?)?|(?:{_WORD})(?:[- ](?:{_WORD}))?\b"
@@ -111,6 +114,8 @@ def read(match: re.Match[str]) -> Quantity:
         amount *= 1e6 if found.pop("unit") == "m" else 1e9
     if unit := found.get("unit") or found.get("currency"):
         dimension, factor = _UNITS[unit]
+        if _BITS.fullmatch(match["unit"] or ""):
+            factor /= 8
         return Quantity(dimension, amount * factor, unit=factor)
     return Quantity("number", amount, "" if "scale" in found else found["number"])
 

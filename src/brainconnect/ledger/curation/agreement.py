@@ -10,7 +10,8 @@ from functools import lru_cache
 from itertools import product
 
 from brainconnect.domain.assertions import are_independent
-from brainconnect.ledger.compare import compare, lexicon
+from brainconnect.ledger.compare import compare, lexicon, says_the_same
+from brainconnect.ledger.compare.distinctions import distinguish
 from brainconnect.ledger.compare.leftovers import qualifies, sides, weighty
 from brainconnect.ledger.compare.statement import Token, read
 
@@ -21,22 +22,23 @@ _REMARKS = frozenset("again as because since".split())
 
 
 def wording(text: str) -> frozenset[str]:
-    """What duplicates share: their words, in any order, inflection or plain synonym."""
+    """What possible duplicates share: their words, in any order, inflection or plain synonym."""
     return frozenset(_words(text))
 
 
 def same_statement(one: str, other: str) -> bool:
-    if are_independent(one, other):
-        return False
-    return wording(one) == wording(other) and compare(one, other).verdict == "duplicate"
+    return not are_independent(one, other) and says_the_same(one, other)
 
 
 @lru_cache(maxsize=4_096)
 def same_story(one: str, other: str) -> bool:
     """Looser, for episodes: one may say more, but neither may say something else."""
     if max(len(one), len(other)) > _LONGEST_TEXT or wording(one) == wording(other):
-        return same_statement(one, other)
-    if _has_swap(_words(one), _words(other)) or compare(one, other).verdict == "conflict":
+        is_duplicate = compare(one, other).verdict == "duplicate"
+        return is_duplicate and wording(one) == wording(other) and not are_independent(one, other)
+    if _has_swap(_words(one), _words(other)) or distinguish(one, other):
+        return False
+    if compare(one, other).is_rival:
         return False
     first, second = sides(read(one), read(other))
     own, theirs = weighty(first.extra), weighty(second.extra)
