@@ -7,13 +7,15 @@ from difflib import SequenceMatcher
 import click
 
 from brainconnect.cli.command import program
-from brainconnect.cli.output import counted, indented, joined, period, say
+from brainconnect.cli.output import counted, indented, joined, period, say, say_in_full
 from brainconnect.domain.anchors import AnchorDetail
 from brainconnect.domain.inbox import Peer, Quote
+from brainconnect.domain.padding import collapse_padding
 from brainconnect.domain.records import dump
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Candidate, Decided, Dispute, Neighbour, Source
 from brainconnect.domain.text import one_line, visible
+from brainconnect.domain.times import format_day
 
 _DIFF_WORDS = 400
 _CONTEXT_WORDS = 8
@@ -33,7 +35,7 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
             candidate.kind,
             scopes if candidate.scope == str(candidate.proposed_scopes[0]) else candidate.scope,
             f"by {candidate.proposed_by} ({candidate.author})",
-            candidate.created_at[:10],
+            format_day(candidate.created_at),
         ),
         bold=True,
     )
@@ -41,7 +43,10 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
         say(
             "QUARANTINED: it cannot be promoted without an override.", indent=2, fg="red", bold=True
         )
-    say(one_line(candidate.text, 200) if brief else candidate.text, indent=4)
+    if brief:
+        say(one_line(collapse_padding(candidate.text), 200), indent=4)
+    else:
+        say_in_full(candidate.text, indent=4)
     for finding in (
         dict.fromkeys(f.message for f in candidate.safety.findings) if candidate.safety else ()
     ):
@@ -62,12 +67,17 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
             say(f"and the wording: {one_line(advice.wording, 400)}", indent=2)
     if candidate.retired:
         say("Its source marks it superseded: promoting files it as history.", indent=2, fg="yellow")
+    if candidate.expired:
+        say("EXPIRED: its validity has ended, so recall leaves it out.", indent=2, fg="yellow")
     if not brief:
         _fine_print(candidate)
     elif dates := period(candidate.valid_from, candidate.valid_until):
         say(dates, indent=2, fg="yellow")
     neighbours = [
-        *(("conflicts with", "red", one) for one in candidate.conflicts),
+        *(
+            ("promoting it retires" if one.retired_by else "conflicts with", "red", one)
+            for one in candidate.conflicts
+        ),
         *(("duplicates", "yellow", one) for one in candidate.duplicates),
         *(("related to", None, one) for one in candidate.related[: 0 if brief else None]),
     ]
@@ -77,6 +87,14 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
             click.echo(indented(word_diff(neighbour.text, candidate.text), 4))
         else:
             say(one_line(neighbour.text), indent=4, dim=True)
+        # For a fact that is merely related, `review` says it when asked to replace that.
+        if colour:
+            warn_of_scope_change(neighbour)
+
+
+def warn_of_scope_change(neighbour: Neighbour) -> None:
+    if neighbour.scope_warning:
+        say(neighbour.scope_warning, indent=4, fg="yellow")
 
 
 def twins(pending: Sequence[Peer]) -> None:
@@ -85,6 +103,12 @@ def twins(pending: Sequence[Peer]) -> None:
         say(one_line(one.text), indent=4, dim=True)
     if pending[_LISTED_TWINS:]:
         say(f"and {len(pending) - _LISTED_TWINS} more", indent=2, fg="yellow")
+
+
+def rivals(pending: Sequence[Peer]) -> None:
+    for one in pending[:_LISTED_TWINS]:
+        say(f"has a rival in candidate_{one.id}, which is pending too", indent=2, fg="yellow")
+        say(one_line(one.text), indent=4, dim=True)
 
 
 def anchors(
@@ -135,7 +159,8 @@ def source_line(source: Source) -> str:
 
 def word_diff(old: str, new: str) -> str:
     """The old text, with what the new one takes out as [-this-] and puts in as {+this+}."""
-    before, after = (re.findall(r"\S+", visible(text))[:_DIFF_WORDS] for text in (old, new))
+    texts = (visible(collapse_padding(text)) for text in (old, new))
+    before, after = (re.findall(r"\S+", text)[:_DIFF_WORDS] for text in texts)
     matcher = SequenceMatcher(None, before, after, autojunk=False)
     if matcher.ratio() < 0.2:
         return click.style(one_line(old, 200), dim=True)
@@ -241,6 +266,7 @@ def _fine_print(candidate: Candidate) -> None:
             for name in ("entities", "relations")
             if name in candidate.metadata
         ),
+        candidate.key and f"key: {candidate.key}",
         candidate.external_id and f"id: {candidate.external_id}",
         candidate.thread and f"thread: {candidate.thread}",
         candidate.review_reason and f"reason: {candidate.review_reason}",

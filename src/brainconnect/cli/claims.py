@@ -22,6 +22,7 @@ from brainconnect.cli.output import (
     note_limit,
     period,
     say,
+    say_in_full,
     trust_label,
     warn,
 )
@@ -95,7 +96,7 @@ def _claim_heading(claim: ClaimDetail) -> None:
 
 def _show_claim(claim: ClaimDetail) -> None:
     _claim_heading(claim)
-    say(claim.text, indent=4)
+    say_in_full(claim.text, indent=4)
     for source in claim.sources:
         where = source["quote_or_pointer"] or source["title"]
         say(joined(f"source_{source['source_id']}", where, source["origin"]), indent=2, dim=True)

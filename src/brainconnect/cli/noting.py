@@ -12,6 +12,7 @@ from brainconnect.domain.noting import Contact, ContactList, DecisionList, Noted
 from brainconnect.domain.records import dump
 from brainconnect.domain.results import Captured
 from brainconnect.domain.text import one_line
+from brainconnect.domain.times import format_day
 
 _where_to_look = scope_option(
     "--scope", "scopes", multiple=True, help="Where to look. Default: this repository."
@@ -72,7 +73,7 @@ def list_decisions(as_json: bool, **options: Any) -> None:
 
     def render(found: DecisionList) -> None:
         for one in found.decisions:
-            say(joined(one.id, _trust(one), one.scope, one.at[:10]), bold=True)
+            say(joined(one.id, _trust(one), one.scope, format_day(one.at)), bold=True)
             say(one.title, indent=2)
             _fields(("Why", one.rationale), ("Context", one.context))
             _fields(*(("Not chosen", other) for other in one.alternatives))

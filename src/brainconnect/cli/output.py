@@ -10,6 +10,8 @@ from typing import Any, TypeVar
 
 import click
 
+from brainconnect.domain import times
+from brainconnect.domain.padding import collapse_padding, is_long
 from brainconnect.domain.records import dump, to_json
 from brainconnect.domain.reports import Progress, Remark
 from brainconnect.domain.text import one_line, visible
@@ -29,6 +31,15 @@ def emit(result: T, as_json: bool, render: Callable[[T], None]) -> None:
 def say(text: str = "", *, indent: int = 0, **style: Any) -> None:
     # Every line is indented, so that text with a line break cannot pass for a line of ours.
     click.secho(indented(visible(text), indent), **style)
+
+
+def say_in_full(text: str, *, indent: int) -> None:
+    """Print a text that a person is to decide on, so that no part of it can go unnoticed."""
+    shown = collapse_padding(text)
+    say(shown, indent=indent)
+    if is_long(shown) and sys.stdout.isatty():
+        lines = counted(shown.count("\n") + 1, "line")
+        say(f"That is {lines}, {len(shown):,} characters: read it from its start.", fg="yellow")
 
 
 def warn(messages: Iterable[str], label: str = "warning") -> None:
@@ -88,8 +99,10 @@ def trust_label(trusted: bool, status: str) -> str:
 
 
 def period(start: str | None, end: str | None) -> str:
+    """Describe a validity, and call it expired if it has ended."""
     edges = (("from", start), ("until", end))
-    return " ".join(f"{word} {at.removesuffix('T00:00:00Z')}" for word, at in edges if at)
+    dates = " ".join(f"{word} {times.format_moment(at)}" for word, at in edges if at)
+    return f"{dates} (expired)" if end and end <= times.now() else dates
 
 
 @contextmanager

@@ -49,7 +49,9 @@ def show_pending(ref: str, as_json: bool) -> None:
     brain = open_brain()
     emit(brain.candidate(ref), as_json, cards.candidate_card)
     if not as_json:
-        cards.twins(brain.cards(ref)[0].twins)
+        [card] = brain.cards(ref)
+        cards.twins(card.twins)
+        cards.rivals(card.opponents)
 
 
 def _show_waiting(sources: Sequence[SourceDetail]) -> None:

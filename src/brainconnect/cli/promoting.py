@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from brainconnect import Brain, Decided, InvalidRequest, Where
+from brainconnect import Brain, Candidate, Decided, InvalidRequest, Where
 from brainconnect.cli import cards
 from brainconnect.cli.command import (
     at_terminal,
@@ -21,6 +21,8 @@ from brainconnect.cli.keys import read_key
 from brainconnect.cli.output import emit, say
 from brainconnect.domain.entry import CONFIDENCE
 from brainconnect.domain.refs import entry_id
+from brainconnect.domain.replacement import describe_scope_change
+from brainconnect.domain.text import one_line
 
 T = TypeVar("T")
 
@@ -93,6 +95,16 @@ def _choose(question: str, ways: dict[str, T]) -> T:
     return ways[key]
 
 
+def _confirm_scope_changes(card: Candidate, scope: str) -> None:
+    """Ask before a new version that is promoted to one scope retires its original in another."""
+    for old in card.conflicts:
+        warning = describe_scope_change(old.id, old.scope, scope)
+        if old.retired_by == "replaces" and warning:
+            say(f"Promoting {card.ref} retires {old.id}: {one_line(old.text)}")
+            say(warning, fg="yellow")
+            _choose("[p]romote it, or [q]uit ", {"p": None})
+
+
 def _ask_about_conflicts(
     brain: Brain, chosen: tuple[str, ...] | Where, ids: list[int], options: dict[str, Any]
 ) -> tuple[tuple[str, ...] | Where, list[Decided]]:
@@ -101,9 +113,12 @@ def _ask_about_conflicts(
     decided: list[Decided] = []
     for number in dict.fromkeys(ids):
         card = brain.candidate(number)
-        old = [conflict.id for conflict in card.conflicts if conflict.id != card.replaces]
+        if card.status != "pending" or (by_filter and card.quarantined):
+            continue
+        old = [conflict.id for conflict in card.conflicts if not conflict.retired_by]
         moved = options["scope"] not in (None, card.scope)
-        if card.status != "pending" or not old or moved or (by_filter and card.quarantined):
+        if moved or not old:
+            _confirm_scope_changes(card, options["scope"] or card.scope)
             continue
         cards.candidate_card(card)
         ways: dict[str, dict[str, Any]] = {

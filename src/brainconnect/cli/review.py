@@ -22,6 +22,7 @@ from brainconnect.cli.filters import queue_filter
 from brainconnect.cli.keys import edit_line, read_key
 from brainconnect.cli.output import counted, emit, say
 from brainconnect.domain import refs
+from brainconnect.domain.tags import quote_tag
 
 _HELP = """\
 p  promote: make it trusted. For a reported entry: it still holds
@@ -99,6 +100,7 @@ class _Sitting:
         say(f"\n── {len(self._waiting):,} to go " + "─" * 40, dim=True)
         cards.candidate_card(card)
         cards.twins(sealed.twins)
+        cards.rivals(sealed.opponents)
         if "speaker" in card.metadata:
             cards.in_context(sealed.quotes)
         actions = self._actions(card)
@@ -140,7 +142,7 @@ class _Sitting:
         return actions
 
     def _promote(self, card: Candidate) -> None:
-        if any(conflict.id != card.replaces for conflict in card.conflicts):
+        if any(not conflict.retired_by for conflict in card.conflicts):
             ways = {"x": self._replace, "b": self._keep_both, "p": self._promote_as_is}
             question = (
                 "It conflicts: [x] replace the old, keep [b]oth, or [p] take both out of recall "
@@ -178,6 +180,8 @@ class _Sitting:
             return
         # A fact that is merely related is never replaced by one stray key.
         if len(choices) > 1 or not (card.conflicts or card.duplicates):
+            for one in () if card.conflicts else card.related:
+                cards.warn_of_scope_change(one)
             menu = {str(number): [ref] for number, ref in enumerate(choices, start=1)}
             listed = " ".join(f"[{key}] {ref}" for key, [ref] in menu.items())
             choices = (menu | {"a": choices}).get(read_key(f"Replace {listed} [a]ll "), [])
@@ -219,9 +223,9 @@ class _Sitting:
             self._made.append(_Made(card.id, "edited", self._waiting[0]))
 
     def _retag(self, card: Candidate) -> None:
-        current = ", ".join(card.tags)
+        current = ", ".join(map(quote_tag, card.tags))
         if (tags := edit_line("Tags, with commas between", current)) != current:
-            self._brain.retag(card.id, tags.split(","))
+            self._brain.retag(card.id, tags)
             self._made.append(_Made(card.id, "retagged"))
 
     def _rescope(self, card: Candidate) -> None:
@@ -255,6 +259,8 @@ def _as_shown(card: Candidate) -> str:
 def _prompt(card: Candidate) -> str:
     if card.status != "pending":
         first = "[p] still holds [a]rchive"
+    elif card.conflicts and all(one.retired_by for one in card.conflicts):
+        first = f"[p]romote, retiring {' and '.join(one.id for one in card.conflicts)}"
     elif card.conflicts or card.duplicates:
         first = "[x] replace old [b] keep both [p]romote"
     else:

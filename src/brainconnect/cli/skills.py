@@ -20,7 +20,7 @@ from brainconnect.cli.command import (
     yes_option,
 )
 from brainconnect.cli.groups import group
-from brainconnect.cli.output import counted, emit, joined, say, table, warn
+from brainconnect.cli.output import counted, emit, joined, say, say_in_full, table, warn
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.skills import SKILL_STATUSES
 from brainconnect.domain.text import one_line
@@ -249,7 +249,7 @@ def _show_skill(found: Skill) -> None:
     seal = found.seal and f"seal {found.seal}"
     say(joined(found.name, found.status, state, drift, found.scope, seal), bold=True)
     say()
-    say(found.document, indent=2)
+    say_in_full(found.document, indent=2)
     say(f"Rests on {counted(len(found.facts), 'fact')}", bold=True)
     for fact in found.facts:
         say(joined(fact.id, fact.change, one_line(fact.text or "", 70)), indent=2)

@@ -6,7 +6,8 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry, is_trusted
 from brainconnect.domain.event import Event, not_undone
 from brainconnect.domain.records import to_json
-from brainconnect.domain.results import Candidate, Neighbour
+from brainconnect.domain.replacement import describe_scope_change
+from brainconnect.domain.results import Candidate, Cause, Neighbour
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import visible
@@ -14,6 +15,7 @@ from brainconnect.ledger import (
     advice,
     anchor_changes,
     conflicts,
+    notices,
     reach,
     recall,
     retracting,
@@ -28,6 +30,7 @@ from brainconnect.search.ranked import unranked
 from brainconnect.store.transaction import Transaction
 
 _RELATED = 3
+_CAUSES: dict[Cause, str] = {"replaces": "its earlier version", "key": "it has the same key"}
 _RESERVED = ("quarantined", "safety", "safety_at_promotion", "safety_override")
 _WITHHELD = "[Withheld by the safety scan. A person can read it with `brainconnect pending show`.]"
 
@@ -104,6 +107,8 @@ def candidate(
         valid_until=entry.valid_until,
         at=entry.occurred_at,
         thread=entry.thread,
+        expired=notices.is_expired(entry),
+        key=entry.key,
         replaces=replaced[0].ref if replaced else None,
         retired=entry.retired,
         complaints=tuple(
@@ -154,6 +159,7 @@ def _without_words(entry: Entry) -> Entry:
         entry,
         text=_WITHHELD,
         tags=(),
+        key=None,
         data={},
         proposed_by="withheld",
         source_ref=None,
@@ -175,7 +181,8 @@ def _neighbours(
     sorted_out: dict[str, list[Neighbour]] = {"conflict": [], "duplicate": [], "related": []}
     if entry.status not in ("pending", "promoted") or not actor.may("advise"):
         return sorted_out
-    found = {old.id: (old, Comparison("conflict", "its earlier version")) for old in replaced}
+    causes = {old.id: _find_cause(entry, old) for old in replaced}
+    found = {old.id: (old, Comparison("conflict", _CAUSES[causes[old.id]])) for old in replaced}
     for other, comparison in conflicts.nearby(
         tx, finder, entry, "promoted", by_meaning=True, within=actor.visible_scopes
     ):
@@ -193,6 +200,16 @@ def _neighbours(
                 scope=other.scope,
                 trusted=is_trusted(other, contradicted=other.id in disputed),
                 reason=masked(reason) if reason and with_reasons else None,
+                retired_by=causes.get(other.id),
+                scope_warning=describe_scope_change(other.ref, other.scope, entry.scope)
+                if entry.status == "pending"
+                else None,
             )
         )
     return sorted_out
+
+
+def _find_cause(proposal: Entry, old: Entry) -> Cause:
+    """Return why promoting a proposal retires an entry that `replaced_by` has named."""
+    has_same_key = proposal.key is not None and proposal.key == old.key
+    return "key" if has_same_key and proposal.replaces != old.id else "replaces"

@@ -156,13 +156,14 @@ def _at(known: Ids, values: Floats, ids: Ids, otherwise: Floats) -> Floats:
 
 
 def _reach(period: periods.Period) -> tuple[str, str]:
-    return str(period.start), str(period.end + timedelta(days=_TOLD_WITHIN_DAYS))
+    days_after = min(timedelta(days=_TOLD_WITHIN_DAYS), date.max - period.end)
+    return str(period.start), str(period.end + days_after)
 
 
 def _timeliness(turn: Turn, period: periods.Period) -> float:
     """1 for what was said or became true in the period, fading after it; below 0 if untrue then."""
     start, end = str(period.start), str(period.end)
-    if (turn.valid_from or "") >= end or (turn.valid_until or "9")[:10] <= start:
+    if (turn.valid_from or "") >= end or (turn.valid_until and turn.valid_until[:10] <= start):
         return -0.5
     moment = turn.at or turn.valid_from
     if moment is None or moment < start:

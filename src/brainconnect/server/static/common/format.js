@@ -21,16 +21,48 @@ export function ago(moment) {
   return unit && length ? RELATIVE.format(-Math.floor(seconds / length), unit) : "just now";
 }
 
+/** @param {string} moment */
+const isUtcMidnight = (moment) => moment.endsWith("T00:00:00Z");
+
 /**
- * In UTC, as the ledger keeps it: a date that was given alone must not slip by a day.
+ * The reader's own day. A file's bare date, which is kept as UTC, stays that date.
  * @param {string} moment
  */
-export const day = (moment) =>
-  new Date(moment).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone: "UTC" });
+export function day(moment) {
+  const timeZone = isUtcMidnight(moment) ? "UTC" : undefined;
+  return new Date(moment).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone });
+}
+
+/**
+ * The moment at which a date input's day begins for the reader.
+ * @param {string} date
+ */
+export function startOfDay(date) {
+  const start = new Date(`${date}T00:00`);
+  // In some zones the calendar's first day begins before year 1. The server refuses a non-date.
+  return start.getUTCFullYear() >= 1 ? start.toISOString() : date;
+}
+
+/**
+ * A start or an end of validity: a bare date only if it begins one of the reader's days.
+ * @param {string} moment
+ */
+function boundary(moment) {
+  const time = new Date(moment).toLocaleTimeString("en-GB", { timeStyle: "short" });
+  if (time === "00:00") return day(moment);
+  return isUtcMidnight(moment) ? `${day(moment)} UTC` : `${day(moment)}, ${time}`;
+}
 
 /** @param {{valid_from?: string | null, valid_until?: string | null}} entry */
 export function period({ valid_from: from, valid_until: until }) {
-  return [from && `from ${day(from)}`, until && `until ${day(until)}`].filter(Boolean).join(" ");
+  const isExpired = until && Date.parse(until) <= Date.now();
+  return [
+    from && `from ${boundary(from)}`,
+    until && `until ${boundary(until)}`,
+    isExpired && "(expired)",
+  ]
+    .filter(Boolean)
+    .join(" ");
 }
 
 /** @param {string} text @param {number} most */

@@ -13,8 +13,9 @@ export const Badge = ({ tone = "", children }) =>
 /** @param {{kind: string}} props */
 export const Kind = ({ kind }) => html`<span class="kind" data-kind=${kind}>${kind}</span>`;
 
-/** @param {{entry: {status: string, trusted: boolean}}} props */
-export function Standing({ entry: { status, trusted } }) {
+/** @param {{entry: {status: string, trusted: boolean, expired?: boolean}}} props */
+export function Standing({ entry: { status, trusted, expired } }) {
+  if (trusted && expired) return html`<${Badge} tone="warn">Expired<//>`;
   if (trusted) return html`<${Badge} tone="good">Trusted<//>`;
   if (status === "promoted") return html`<${Badge} tone="bad">Disputed<//>`;
   return html`<${Badge} tone="plain">${status}<//>`;

@@ -1,7 +1,7 @@
 // A recall, as an agent would make it, with the reasons for its order.
 
 import { call } from "../common/api.js";
-import { counted, scopeName } from "../common/format.js";
+import { counted, scopeName, startOfDay } from "../common/format.js";
 import { html } from "../common/html.js";
 import { Icon } from "../common/icons.js";
 import { useKeys } from "../common/keys.js";
@@ -54,7 +54,7 @@ export function SearchPage({ session, query }) {
       scopes,
       kinds: form.kind || null,
       profile: form.profile,
-      as_of: form.as_of || null,
+      as_of: form.as_of ? startOfDay(form.as_of) : null,
       limit: session.limit,
       explain: true,
       preview: session.reviews,

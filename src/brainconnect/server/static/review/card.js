@@ -1,11 +1,12 @@
 // An entry with all that a decision rests on.
 
 import { Diff } from "../common/diff.js";
-import { capitalised, counted, day, period, scopeName } from "../common/format.js";
+import { capitalised, clipped, counted, day, period, scopeName } from "../common/format.js";
 import { html } from "../common/html.js";
+import { collapsePadding, isLong } from "../common/padding.js";
 import { Badge, Callout, Kind, Proposer, Ref, When } from "../common/parts.js";
 import { Changes } from "./anchors.js";
-import { neighbours, opponents, rivals } from "./choices.js";
+import { neighbours, opponents, retiredBy, rivals } from "./choices.js";
 
 const ADVICE_TONES = { promote: "good", reject: "bad", hold: "warn" };
 const LISTED_COMPLAINTS = 10;
@@ -24,6 +25,7 @@ export function Flags({ card, twins = 0 }) {
     opponents(card).length > 0 && html`<${Badge} tone="warn">Rival proposal<//>`,
     entry.anchors?.some((one) => one.stale_reason) && html`<${Badge} tone="warn">Code changed<//>`,
     entry.replaces && html`<${Badge} tone="info">Update<//>`,
+    entry.expired && html`<${Badge} tone="warn">Expired<//>`,
     isPending && entry.duplicates.length > 0 && html`<${Badge} tone="warn">Already known<//>`,
     twins > 0 && html`<${Badge} tone="info">+${counted(twins, "duplicate")}<//>`,
     entry.advice &&
@@ -45,8 +47,22 @@ export const Byline = ({ card: { entry, times_proposed: times } }) =>
   </p>`;
 
 /** @param {{text: string}} props */
-export const Statement = ({ text }) =>
-  html`<p class="text statement ${text.length > LONG_TEXT ? "long" : ""}" dir="auto">${text}</p>`;
+export const Statement = ({ text }) => [
+  html`<${Length} text=${text} />`,
+  html`<p class="text statement ${text.length > LONG_TEXT ? "long" : ""}" dir="auto">${text}</p>`,
+];
+
+/**
+ * Says that a text goes on, since its end may be out of sight when a decision is made.
+ * @param {{text: string}} props
+ */
+export function Length({ text }) {
+  const shown = collapsePadding(text);
+  const lines = counted(shown.split("\n").length, "line");
+  return (
+    isLong(shown) && html`<p><span class="padding">Long (${lines}): read to its end.</span></p>`
+  );
+}
 
 /**
  * Entities and relations are lists of flat objects, which read well as their values alone.
@@ -77,6 +93,7 @@ export function FinePrint({ entry, listsAnchors = true }) {
       entry.proposed_scopes.length > 1 && entry.proposed_scopes.map(scopeName).join(" or "),
     ],
     ["Anchored to", listsAnchors && entry.anchors?.map((one) => one.name).join(", ")],
+    ["Key", entry.key],
     ["Task", entry.task_id],
     ["Thread", entry.thread],
     ["Id", entry.external_id],
@@ -132,6 +149,18 @@ export function Cautions({ entry }) {
           .map((line) => html`<p class="text" dir="auto">${capitalised(line)}</p>`)}
       <//>`,
     html`<${Changes} entry=${entry} />`,
+    entry.expired &&
+      html`<${Callout} tone="warn" title="Expired">
+        Its validity has ended, so recall leaves it out.
+      <//>`,
+    retiredBy(entry).map(
+      (fact) =>
+        html`<${Callout} tone="warn" title=${`Promoting it retires ${fact.id}`}>
+          <p class="text" dir="auto">${clipped(fact.text, LONG_TEXT)}</p>
+          ${fact.retired_by === "key" && html`<p>Both have the key <bdi>${entry.key}</bdi>.</p>`}
+          ${fact.scope_warning && html`<p>${fact.scope_warning}</p>`}
+        <//>`,
+    ),
     entry.retired &&
       entry.status === "pending" &&
       html`<${Callout} tone="warn">
@@ -199,14 +228,13 @@ export function Neighbours({ card, choose }) {
   if (!near.length) return html`<p class="muted">Nothing trusted is close to this.</p>`;
   return html`<ul class="stack">
     ${near.map((fact, index) => {
-      const [tone, relation] =
-        fact.id === entry.replaces
-          ? ["info", "Earlier version"]
-          : entry.conflicts.includes(fact)
-            ? ["bad", "Conflicts"]
-            : entry.duplicates.includes(fact)
-              ? ["warn", "Says the same"]
-              : ["plain", "Related"];
+      const [tone, relation] = fact.retired_by
+        ? ["info", fact.retired_by === "key" ? "Same key" : "Earlier version"]
+        : entry.conflicts.includes(fact)
+          ? ["bad", "Conflicts"]
+          : entry.duplicates.includes(fact)
+            ? ["warn", "Says the same"]
+            : ["plain", "Related"];
       const mayReplace = entry.status === "pending" && !entry.quarantined && index < 9;
       return html`<li key=${fact.id} class="box ${tone}">
         <div class="meta">
@@ -226,16 +254,12 @@ export function Neighbours({ card, choose }) {
           }
         </div>
         <${Diff} before=${fact.text} after=${entry.text} />
+        ${fact.reason && !fact.retired_by && html`<p class="reason" dir="auto">${fact.reason}</p>`}
         ${
-          fact.reason &&
-          fact.id !== entry.replaces &&
-          html`<p class="reason" dir="auto">${fact.reason}</p>`
-        }
-        ${
-          tone === "bad" &&
-          fact.scope !== entry.scope &&
+          fact.scope_warning &&
+          !fact.retired_by &&
           html`<p class="reason">
-            Replacing it removes it from ${fact.scope}. For an exception, keep both.
+            ${fact.scope_warning}${tone === "bad" && " For an exception, keep both."}
           </p>`
         }
       </li>`;

@@ -22,10 +22,13 @@ const DONE = {
 const QUARANTINED = "It is quarantined. Reject it, edit it, or override that at the command line.";
 
 /**
- * The facts that stand in a proposal's way. Its own earlier version does not.
+ * The facts that stand in a proposal's way. Those that promoting it retires do not.
  * @param {Api["Card"]} card
  */
-export const rivals = ({ entry }) => entry.conflicts.filter(({ id }) => id !== entry.replaces);
+export const rivals = ({ entry }) => entry.conflicts.filter((fact) => !fact.retired_by);
+
+/** @param {Api["Candidate"]} entry */
+export const retiredBy = (entry) => entry.conflicts.filter((fact) => fact.retired_by);
 
 /** @param {Api["Card"]} card */
 export const opponents = (card) => card.opponents.filter(({ id }) => sitting.pending.has(id));
@@ -99,7 +102,7 @@ function promotion(card, replaced) {
   const keeps = rivals(card)
     .map(({ id }) => id)
     .filter((id) => !replaced.includes(id));
-  const supersedes = [...new Set([...replaced, card.entry.replaces ?? []].flat())];
+  const supersedes = [...new Set([...replaced, ...retiredBy(card.entry).map(({ id }) => id)])];
   return { action: "promote", supersedes, keeps };
 }
 

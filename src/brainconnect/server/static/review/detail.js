@@ -13,6 +13,7 @@ import {
   Cautions,
   FinePrint,
   Flags,
+  Length,
   Neighbours,
   Opponents,
   Sources,
@@ -171,8 +172,13 @@ function Sides({ shown }) {
   const [first, second] = shown.map(({ card }) => card.entry);
   const reason = second.conflicts.find(({ id }) => id === first.promoted_claim)?.reason;
   const advice = shown[1].card.rulings[first.promoted_claim ?? ""];
+  const beganEarlier =
+    first.valid_from && second.valid_from && second.valid_from < first.valid_from;
+  const fate = beganEarlier
+    ? "supersedes the second, which stays in history"
+    : "rejects the second";
   const sides = [
-    ["First", "before", "Keeping it rejects the second."],
+    ["First", "before", `Keeping it ${fate}.`],
     ["Second", "after", "Keeping it supersedes the first, which stays in history."],
   ];
   return html`
@@ -219,6 +225,7 @@ const Selection = ({ shown }) => html`
     ${shown.map(
       ({ task, card }) =>
         html`<li key=${task.key} class="box">
+          <${Length} text=${card.entry.text} />
           <p class="text" dir="auto">${card.entry.text}</p>
           ${task.twins.map(
             (twin) => html`<p class="text muted">Folded in: <bdi>${twin.text}</bdi></p>`,

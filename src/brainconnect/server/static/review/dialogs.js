@@ -10,6 +10,12 @@ import { sitting } from "./sitting.js";
 /** @type {Map<number, string>} A stray Esc must not cost what was typed. */
 const drafts = new Map();
 
+/**
+ * Tags as a person types them: one that holds a comma is in double quotes.
+ * @param {string[]} tags
+ */
+const typedTags = (tags) => tags.map((tag) => (tag.includes(",") ? `"${tag}"` : tag)).join(", ");
+
 /** @param {KeyboardEvent & {currentTarget: HTMLFormElement}} event */
 function submitOnControlEnter(event) {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey))
@@ -32,7 +38,7 @@ export function EditDialog({ shown, onClose }) {
     const changes = {
       ...(text.trim() !== entry.text && { text }),
       ...(scope.trim() !== entry.scope && { scope }),
-      ...(tags !== entry.tags.join(", ") && { tags: tags.split(",") }),
+      ...(tags !== typedTags(entry.tags) && { tags: [tags] }),
     };
     if (!Object.keys(changes).length) return onClose();
     if (isSaving.current) return;
@@ -105,7 +111,7 @@ export function EditDialog({ shown, onClose }) {
             name="tags"
             placeholder="one, another"
             autocapitalize="off"
-            defaultValue=${entry.tags.join(", ")}
+            defaultValue=${typedTags(entry.tags)}
           />
         </label>
       </div>
