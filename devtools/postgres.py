@@ -2,9 +2,13 @@
 
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -14,6 +18,7 @@ _IS_ROOT = hasattr(os, "geteuid") and os.geteuid() == 0
 # PostgreSQL refuses to run as root, and the user that it runs as may not see into root's clone.
 _DEFAULT_PREFIX = Path("/opt") if _IS_ROOT else Path(__file__).parent.parent / ".tools"
 BIN = Path(os.environ.get("POSTGRES_BIN") or _DEFAULT_PREFIX / "brainconnect-postgres" / "bin")
+PGBOUNCER = shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
 HOW_TO_GET_IT = (
     "needs PostgreSQL with pgvector: run `make postgres`, or set POSTGRES_BIN to the folder that "
     "has initdb"
@@ -60,6 +65,18 @@ class Cluster:
         """As a crash would: the next start has to recover from the write-ahead log."""
         self._run("pg_ctl", "stop", "--wait", "--mode", "immediate")
 
+    @contextmanager
+    def frozen(self) -> Iterator[None]:
+        """Stop its processes with SIGSTOP. The kernel goes on accepting their connections."""
+        postmaster = int((self.folder / "postmaster.pid").read_text().partition("\n")[0])
+        os.kill(postmaster, signal.SIGSTOP)
+        children = Path(f"/proc/{postmaster}/task/{postmaster}/children")
+        try:
+            with stopped(*map(int, children.read_text().split())):
+                yield
+        finally:
+            os.kill(postmaster, signal.SIGCONT)
+
     def url(self, database: str = "postgres", user: str = "postgres") -> str:
         return f"postgresql://{user}@127.0.0.1:{self.port}/{database}"
 
@@ -86,6 +103,41 @@ class Cluster:
             stdout=subprocess.DEVNULL,
             check=True,
         )
+
+
+@contextmanager
+def stopped(*process_ids: int) -> Iterator[None]:
+    def send(number: int) -> None:
+        for process_id in process_ids:
+            with suppress(ProcessLookupError):
+                os.kill(process_id, number)
+
+    send(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        send(signal.SIGCONT)
+
+
+@contextmanager
+def pgbouncer(cluster: Cluster) -> Iterator[int]:
+    """Run PgBouncer in transaction mode before a cluster, on loopback. Gives its port."""
+    port, settings = free_port(), cluster.folder / "pgbouncer.ini"
+    settings.write_text(
+        f"[databases]\n* = host=127.0.0.1 port={cluster.port} user=postgres\n"
+        f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+        "auth_type = any\npool_mode = transaction\nserver_round_robin = 1\n"
+    )
+    user = "nobody" if _IS_ROOT else None
+    with subprocess.Popen([PGBOUNCER, "--quiet", settings], user=user) as process:
+        try:
+            while process.poll() is None:
+                with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                    break
+                time.sleep(0.02)
+            yield port
+        finally:
+            process.kill()
 
 
 def install() -> None:

@@ -95,6 +95,10 @@ class Busy(BackendError):
     """Another process kept the write lock for longer than this one would wait."""
 
 
+class Unresponsive(BackendError):
+    """The database's server has stopped answering."""
+
+
 def lacking_extra(need: str, extra: str) -> str:
     return (
         f"{need} needs the {extra} extra; install BrainConnect again from its folder, with any "

@@ -12,7 +12,6 @@ from functools import partial
 from typing import TypeVar
 from urllib.parse import unquote
 
-from anyio import CapacityLimiter, to_thread
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
@@ -25,6 +24,7 @@ from brainconnect.domain.errors import Unauthenticated
 from brainconnect.server import refusals
 from brainconnect.server.hosts import Hosts
 from brainconnect.server.metrics import Metrics
+from brainconnect.server.threads import Threads
 from brainconnect.server.throttle import AUDITED_REFUSALS_A_MINUTE, Throttle
 
 T = TypeVar("T")
@@ -65,7 +65,7 @@ class Door:
         self._hosts = hosts
         self._throttle = Throttle(rate_limit)
         self._audited = Throttle(AUDITED_REFUSALS_A_MINUTE)
-        self._threads = {kind: CapacityLimiter(count) for kind, count in THREADS.items()}
+        self._threads = {kind: Threads(count) for kind, count in THREADS.items()}
         # A database that hangs must cost two threads, not one for each caller who gave up.
         self._identifying = ThreadPoolExecutor(2)
         self._quiet_until = 0.0
@@ -102,7 +102,7 @@ class Door:
         return serve
 
     async def in_thread(self, kind: str, work: Callable[[], T]) -> T:
-        return await to_thread.run_sync(work, limiter=self._threads[kind])
+        return await self._threads[kind].run(work)
 
     async def identify(self, visit: Visit, secret: str | None = None) -> Actor:
         """Who is calling: by `secret`, else by the Authorization header, with or without Bearer."""
@@ -163,7 +163,7 @@ class Door:
 
     def _should_shed(self) -> bool:
         """A client stays with the worker that took its connection, so a busy one lets some go."""
-        is_busy = self._threads["reads"].statistics().tasks_waiting > THREADS["reads"]
+        is_busy = self._threads["reads"].waiting > THREADS["reads"]
         return is_busy and random.random() < _SHED_SHARE
 
     def _note(self, visit: Visit, name: str, refusal: BrainError) -> None:

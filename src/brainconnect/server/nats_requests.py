@@ -11,7 +11,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, Literal
 
-from anyio import CapacityLimiter, to_thread
 from pydantic import BaseModel, Field, ValidationError
 
 from brainconnect import BackendError, BrainError, Forbidden, InvalidRequest
@@ -23,6 +22,7 @@ from brainconnect.mcp.caller import Caller, Json
 from brainconnect.mcp.toolsets.open_brain.context_pack import Identity, Wanted, context_pack
 from brainconnect.mcp.toolsets.open_brain.rows import SHARED
 from brainconnect.server.door import THREADS, bearer
+from brainconnect.server.threads import Threads
 from brainconnect.server.throttle import AUDITED_REFUSALS_A_MINUTE, Throttle
 
 _MOST_BYTES = 65_536
@@ -61,19 +61,19 @@ class Answerer:
         self._host = host
         self._throttle = Throttle(rate_limit)
         self._audited = Throttle(AUDITED_REFUSALS_A_MINUTE)
-        self._threads = CapacityLimiter(THREADS["reads"])
+        self._threads = Threads(THREADS["reads"])
 
     async def answer(self, data: bytes, headers: Mapping[str, str]) -> bytes:
         actor, started, audited = None, time.perf_counter(), list[str]()
         try:
             if len(data) > _MOST_BYTES:
                 raise _TooLarge("The request is over the limit of 64 KiB; shorten its query.")
-            actor = await to_thread.run_sync(self._identify, headers, limiter=self._threads)
+            actor = await self._threads.run(partial(self._identify, headers))
             self._throttle.take(actor.name)
             pack = partial(self._pack, actor, _read(data), audited)
             outcome = {
                 "status": "ok",
-                "body": await to_thread.run_sync(pack, limiter=self._threads),
+                "body": await self._threads.run(pack),
             }
         except BrainError as refusal:
             if refusal.code not in audited:

@@ -145,6 +145,7 @@ class PostgresStore(Store):
         self.schema_version = len(scripts)
         with self._connections.own() as connection:
             postgres_schema.migrate(connection, self.location, scripts)
+            self._find_pgvector = postgres_schema.find_pgvector(connection, self.location)
 
     def read(self) -> AbstractContextManager[Transaction]:
         return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -171,7 +172,8 @@ class PostgresStore(Store):
     @contextmanager
     def rehearsal(self) -> Iterator[Store]:
         with self._connections.own() as connection:
-            connection.execute(f"BEGIN ISOLATION LEVEL REPEATABLE READ; {_ENTER}".encode())
+            opening = f"BEGIN ISOLATION LEVEL REPEATABLE READ; {self._find_pgvector} {_ENTER}"
+            connection.execute(opening.encode())
             [(schema,)] = connection.execute("SELECT quote_ident(current_schema())")
             # A temporary table hides the real one of its name, for this connection alone.
             for table in postgres_schema.ledger_tables(connection):
@@ -197,9 +199,10 @@ class PostgresStore(Store):
         with self._connections.own() as connection:
             [(now,)] = connection.execute("SELECT CAST(pg_current_xact_id() AS text)")
             _patiently(partial(_require_no_snapshot_before, connection, now))
-            connection.execute(f"SET {_SHORT_WAITS}".encode())
             for table in _HOLDING_TEXT:
-                _patiently(partial(connection.execute, f"VACUUM (FULL, ANALYZE) {table}".encode()))
+                _patiently(partial(_rewrite, connection, table))
+            # Rewriting these would build the vectors' index again, and keep readers out meanwhile.
+            connection.execute("VACUUM (SKIP_LOCKED) vectors, token_signs, clues")
 
     def integrity_problems(self) -> list[str]:
         # Constraints keep the references whole, and the other checks read every row.
@@ -220,7 +223,7 @@ class PostgresStore(Store):
     @contextmanager
     def _transaction(self, begin: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator[Transaction]:
         # Compiling a plan takes longer than any of our statements runs.
-        opening = f"{begin}; SET LOCAL jit = off; {_ENTER}"
+        opening = f"{begin}; SET LOCAL jit = off; {self._find_pgvector} {_ENTER}"
         with self._connections.begun(opening, wait) as cursor:
             [(version,)] = cursor.set_result(-1)
             require_unchanged(self.location, version, self.schema_version)
@@ -229,6 +232,13 @@ class PostgresStore(Store):
 
 def _milliseconds(seconds: float) -> int:
     return max(1, round(seconds * 1_000))
+
+
+def _rewrite(connection: Connection[Row], table: str) -> None:
+    """Like VACUUM FULL, but in a transaction, since a pooler keeps no setting outside one."""
+    with connection.transaction():
+        rewrite = f"CLUSTER {table} USING {table}_pkey; ALTER TABLE {table} SET WITHOUT CLUSTER"
+        connection.execute(f"SET LOCAL {_SHORT_WAITS}; {rewrite}; ANALYZE {table}".encode())
 
 
 def _require_no_snapshot_before(connection: Connection[Row], transaction_id: str) -> None:

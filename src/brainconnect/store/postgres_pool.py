@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,8 +13,9 @@ from psycopg import Connection, Cursor, errors
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from brainconnect.domain.errors import BackendError, InvalidRequest
+from brainconnect.domain.errors import BackendError, InvalidRequest, Unresponsive
 from brainconnect.store.base import held_by_another, replaced
+from brainconnect.store.postgres_connection import NoAnswer, WatchedConnection
 from brainconnect.store.transaction import Row
 
 CONNECTIONS = 16
@@ -43,13 +45,14 @@ class Connections:
         )
         self._free = threading.BoundedSemaphore(CONNECTIONS)
         self._lock = threading.Lock()
+        self._unresponsive_at = float("-inf")
         self._pool: ConnectionPool[Connection[Row]] | None = None
 
     @contextmanager
     def own(self) -> Iterator[Connection[Row]]:
         """A new connection outside the pool. Work that it has not committed is dropped."""
         with self._plain_errors():
-            connection: Connection[Row] = psycopg.connect(**self._options)
+            connection = WatchedConnection.connect(**self._options)
             try:
                 yield connection
             finally:
@@ -58,9 +61,12 @@ class Connections:
     @contextmanager
     def begun(self, opening: str, wait: float) -> Iterator[Cursor[Row]]:
         """Run `opening`, which begins a transaction, and commit unless the block fails."""
+        queued_at = time.monotonic()
         if not self._free.acquire(timeout=wait):
             raise held_by_another(self.location)
         try:
+            if queued_at < self._unresponsive_at:
+                raise self._unresponsive()
             with self._plain_errors():
                 pool, cursor = self._begin(opening)
                 try:
@@ -89,7 +95,7 @@ class Connections:
             try:
                 return pool, connection.execute(opening.encode(), prepare=False)
             except BaseException as error:
-                was_dead = connection.broken
+                was_dead = connection.broken and not isinstance(error, NoAnswer)
                 self._give_back(pool, connection)
                 # The only table that an opening names is the one with the schema's version.
                 if isinstance(error, errors.UndefinedTable):
@@ -103,10 +109,11 @@ class Connections:
             return pool
         # A pool waits and backs off in silence. A plain connection fails at once and says why,
         # so a pool exists only while the server is known to answer.
-        psycopg.connect(**self._options).close()
+        WatchedConnection.connect(**self._options).close()
         with self._lock:
             if self._pool is None:
                 self._pool = ConnectionPool(
+                    connection_class=WatchedConnection,
                     kwargs=self._options,
                     min_size=1,
                     max_size=CONNECTIONS,
@@ -135,6 +142,13 @@ class Connections:
         if pool:
             pool.close(timeout=0.1)
 
+    def _unresponsive(self) -> Unresponsive:
+        return Unresponsive(
+            f"PostgreSQL at {self.location} cannot be used (it does not answer); check that it is "
+            "running and that the URL is right, then try again. A write that was under way may "
+            "have been saved."
+        )
+
     @contextmanager
     def _plain_errors(self) -> Iterator[None]:
         try:
@@ -156,6 +170,9 @@ class Connections:
                 f"The disk that holds {self.location} is full, so this change was not saved; "
                 "free some space and try again."
             ) from error
+        except (NoAnswer, errors.ConnectionTimeout, PoolTimeout) as error:
+            self._unresponsive_at = time.monotonic()
+            raise self._unresponsive() from error
         except psycopg.OperationalError as error:
             cause = str(error).partition("\n")[0].rpartition("failed:")[2].removeprefix(" FATAL:")
             raise BackendError(

@@ -35,9 +35,32 @@ def migrate(connection: Connection[Row], location: str, scripts: Sequence[Path])
             connection.execute("CREATE TABLE brainconnect_schema AS SELECT 0 AS version")
         elif version < len(scripts):
             _back_up(connection, version)
+        connection.execute(find_pgvector(connection, location).encode())
         for script in scripts[version:]:
             connection.execute(script.read_bytes())
         connection.execute("UPDATE brainconnect_schema SET version = %s", [len(scripts)])
+
+
+def find_pgvector(connection: Connection[Row], location: str) -> str:
+    """SQL that lets one transaction use pgvector, which hosts often keep in a schema of its own.
+
+    It is empty if pgvector is on the search path already.
+    """
+    found = connection.execute(
+        """SELECT quote_ident(nspname), has_schema_privilege(n.oid, 'USAGE'),
+            quote_ident(current_schema())
+        FROM pg_extension e JOIN pg_namespace n ON n.oid = e.extnamespace
+        WHERE extname = 'vector' AND nspname <> ALL(current_schemas(true))"""
+    ).fetchone()
+    if found is None:
+        return ""
+    schema, may_use, own_schema = found
+    if not may_use:
+        raise BackendError(
+            f"pgvector is in the schema {schema} of {location}, which this role may not use; "
+            f"have its owner run `GRANT USAGE ON SCHEMA {schema} TO` this role."
+        )
+    return f"SET LOCAL search_path = {own_schema}, {schema};"
 
 
 def ledger_tables(connection: Connection[Row]) -> list[str]:
