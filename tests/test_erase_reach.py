@@ -15,6 +15,7 @@ from support import (
     store,
     write,
 )
+from test_terminal import play
 
 from brainconnect import Brain
 from brainconnect.api.backing_up import Rescue
@@ -238,3 +239,13 @@ def test_a_restore_brings_back_and_names_what_an_unrecorded_erasure_took_besides
 
     assert "source_1" in warning and brain.search_sources("minutes")
     assert brain.erase(1, everywhere=True).removed
+
+
+@SQLITE
+def test_a_person_at_a_terminal_sees_what_will_go_before_answering(brain):
+    draft_from(brain, "people.md", PRIVATE)
+    brain.add(write("minutes.md", WRAPPED))
+    shown = play(["erase", "1"], ("[y/N]", "y\n"))
+    going, staying = shown.partition("Erase it?")[0].split("These quote it")
+    assert ("source_1" in going, "source_2" in staying) == (True, True)
+    assert brain.claim(1).status == "erased"

@@ -9,7 +9,7 @@ from typing import Literal
 from brainconnect.domain import times
 from brainconnect.domain.access import Status
 from brainconnect.domain.actor import Actor
-from brainconnect.domain.errors import BackendError, ModelChanged, ModelUnavailable
+from brainconnect.domain.errors import BackendError, ModelChanged, ModelUnavailable, Unresponsive
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.reports import Check, Health, Progress, Reindexed
 from brainconnect.ledger import reach
@@ -77,6 +77,9 @@ def checks(ledger: Ledger, home: Path | None = None) -> list[Check]:
             results.append(check(ledger))
         except BackendError as error:
             results.append(Check(name, "failed", str(error)))
+            # Every later check would wait as long, to say the same.
+            if isinstance(error, Unresponsive):
+                break
     return results + _check_safety_engines()
 
 
