@@ -23,11 +23,11 @@ def token_for(brain, server):
     return connect
 
 
-def entangle(brain):
+def entangle(brain, their_scope):
     """Ties every kind of link between entries that may be seen and entries that may not."""
     hidden = []
 
-    def theirs(text, *, promote=True, scope=THEIRS):
+    def theirs(text, *, promote=True, scope=their_scope):
         receipt = brain.capture(text, scopes=scope, source_ref="zanzibar.md")
         hidden.append(brain.candidate(receipt.candidate_id).id)
         return brain.promote(hidden[-1])[0].id if promote else receipt.candidate_id
@@ -41,8 +41,8 @@ def entangle(brain):
     theirs("The port is 4711.", promote=False)
     theirs("Backups are kept for 4711 days.")
     brain.capture("Backups are kept for 7 days.")
-    brain.capture("Atlas has a wiki.", scopes=[OURS, THEIRS])
-    brain.rescope(store(brain, "Atlas moved house.", scopes=THEIRS), OURS)
+    brain.capture("Atlas has a wiki.", scopes=[OURS, their_scope])
+    brain.rescope(store(brain, "Atlas moved house.", scopes=their_scope), OURS)
     brain.supersede(
         store(brain, "Atlas runs on Mondays.", scopes=OURS),
         theirs("Atlas: 4711."),
@@ -58,7 +58,7 @@ def entangle(brain):
     brain.save_writeup("page", "Zanzibar", hidden[0], "Zanzibar.")
     brain.new_skill("zanzibar", claims=hidden[0], description="Zanzibar.")
     brain.new_skill("atlas", claims=1, description="When Atlas comes up.")
-    for scope, name in ((THEIRS, "Zanzibar"), (OURS, "Hugo")):
+    for scope, name in ((their_scope, "Zanzibar"), (OURS, "Hugo")):
         notes = [
             brain.add_contact(name, scopes=scope),
             brain.add_decision(f"We hired {name}.", rationale="Skill.", scopes=scope),
@@ -67,19 +67,23 @@ def entangle(brain):
             brain.capture(name, kind="session", tags="handoff", thread="lane:a", scopes=scope),
         ]
         promoted = brain.promote([one.candidate_id for one in notes])
-        hidden += [brain.candidate(one.id).id for one in promoted if scope == THEIRS]
-    brain.feedback(hidden[0], "useful"), brain.recall("Zanzibar Atlas", scopes=THEIRS)
-    for scope, text in ((THEIRS, "Atlas is in Zanzibar."), (OURS, "Atlas is here.")):
+        hidden += [brain.candidate(one.id).id for one in promoted if scope == their_scope]
+    brain.feedback(hidden[0], "useful"), brain.recall("Zanzibar Atlas", scopes=their_scope)
+    for scope, text in ((their_scope, "Atlas is in Zanzibar."), (OURS, "Atlas is here.")):
         source = brain.add_text(text, location=text, scope=scope).source_id
         brain.file_claims(source, {"source_id": source, "claims": [], "low_confidence": True})
         brain.reopen_source(source)
-    return hidden + entangle_code(brain)
+    for kind, scope in (("episode", OURS), ("episode", "global"), ("session", OURS)):
+        for when in ("Atlas timeout", "the Atlas timeout"):
+            said = brain.capture(f"Zanzibar spoke of {when}.", kind=kind, scopes=scope, thread="t")
+            hidden.append(brain.candidate(said.candidate_id).id)
+    return hidden + entangle_code(brain, their_scope)
 
 
-def entangle_code(brain):
+def entangle_code(brain, their_scope):
     """Both repositories have an atlas.py::Atlas, with other neighbours, types, rules and facts."""
     hidden = []
-    for scope, name in ((THEIRS, "Zanzibar"), (OURS, "Hugo")):
+    for scope, name in ((their_scope, "Zanzibar"), (OURS, "Hugo")):
         before = len(brain.claims(status=None))
         write(f"{name}/atlas.py", f'class Atlas:\n    "Of {name}."\nclass {name}(Atlas): ...\n')
         for words in (["init", "-q"], ["config", "brainconnect.scope", scope]):
@@ -89,12 +93,16 @@ def entangle_code(brain):
         store(brain, f"{name} draws the Atlas.", scopes=scope, anchors="atlas.py::Atlas")
         body = f"{name.lower()}[id, name] := *concepts[id, name, 'Class', _]"
         brain.create_rule(name.lower(), body, scope=scope)
-        lens = scope.replace("repo:", "lens:")
-        brain.create_lens(lens.removeprefix("lens:"))
-        for place in (scope, lens):
+        places = [scope]
+        if scope.startswith("repo:"):
+            brain.create_lens(scope.removeprefix("repo:"))
+            places.append(scope.replace("repo:", "lens:"))
+        for place in places:
             brain.add_concept("Atlas", f"{name}Service", scope=place, promote=True)
             brain.add_edge("Atlas", "OWNED_BY", f"{name} Team", scope=place, promote=True)
-        hidden += range(before + 1, len(brain.claims(status=None)) + 1) if scope == THEIRS else ()
+        hidden += (
+            range(before + 1, len(brain.claims(status=None)) + 1) if scope == their_scope else ()
+        )
     brain.working_folder = None
     return hidden
 
@@ -130,14 +138,23 @@ def assert_nothing_of(hidden, seen):
     assert not set(map(int, named)) & set(hidden), text
 
 
-@pytest.mark.parametrize("search", ["keywords", "meaning"])
-def test_no_read_shows_anything_of_another_scope(request, home, database, downloaded_model, search):
+@pytest.mark.parametrize(
+    ("search", "their_scope", "listed"),
+    [
+        ("keywords", THEIRS, [OURS, LENS]),
+        ("meaning", THEIRS, [OURS, LENS]),
+        ("keywords", "user:zanzibar", []),
+    ],
+)
+def test_no_read_shows_anything_of_another_scope(
+    request, home, database, downloaded_model, search, their_scope, listed
+):
     if search == "meaning":
         request.getfixturevalue("with_model")
     brain, token_for = request.getfixturevalue("brain"), request.getfixturevalue("token_for")
-    hidden = entangle(brain)
+    hidden = entangle(brain, their_scope)
     visible = set(range(1, len(brain.claims(status=None)) + 1)) - set(hidden)
-    reviewer = token_for("ann", "reviewer", OURS, LENS)
+    reviewer = token_for("ann", "reviewer", *listed)
     wide = {"scopes": OURS, "include_pending": True, "include_superseded": True}
     calls = {
         **code_reads(reviewer, visible),
@@ -146,6 +163,7 @@ def test_no_read_shows_anything_of_another_scope(request, home, database, downlo
         "brief": reviewer.brief(scopes=OURS),
         "search": reviewer.search(QUERY, scopes=OURS, mode="hybrid", promoted_only=False),
         "pending": reviewer.pending(status=None),
+        "episodes": reviewer.pending(Where(kinds=["episode", "session"])),
         "proposals": reviewer.proposals(status=None),
         "claims": reviewer.claims(status=None),
         "candidate": [reviewer.candidate(number) for number in visible],
@@ -213,9 +231,10 @@ def test_no_read_shows_anything_of_another_scope(request, home, database, downlo
     assert set(calls["queue"]) <= visible
     assert {n for group in calls["inbox"].groups for n in group.entries} == set(calls["queue"])
     assert calls["inbox"].contradictions == calls["inbox"].rechecks == ()
-    assert (calls["contradictions"], len(brain.contradictions())) == ([], 1)
-    # Trust has one definition, even where the reason for it is out of sight.
-    assert not reviewer.claim(2).trusted
+    assert calls["contradictions"] == []
+    # Trust has one definition, even where the reason for it is out of sight. A personal fact is
+    # only ever an exception to a global one.
+    assert reviewer.claim(2).trusted == (their_scope != THEIRS)
     assert not any(item.challenged for pack in calls["recall"] for item in pack.items)
 
 

@@ -3,7 +3,7 @@
 from brainconnect.api.operation import OPERATIONS, Scopes, Session, count, operation, several
 from brainconnect.domain import limits, refs, text, times
 from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
-from brainconnect.domain.actor import TOKEN_ROLES, TOOLSETS, Toolset
+from brainconnect.domain.actor import TOKEN_ROLES, TOOLSETS, Actor, Toolset
 from brainconnect.domain.errors import CODES, InvalidRequest
 from brainconnect.ledger import drafts, reach, tokens, upkeep
 from brainconnect.store.transaction import NO_LIMIT
@@ -16,7 +16,9 @@ class Administering(Session):
     @operation("connect", "reads")
     def whoami(self) -> Identity:
         """Say who the ledger takes you to be, with which role and scopes."""
-        return Identity(name=self._actor.name, role=self._actor.role, scopes=self._actor.scopes)
+        me = self._actor
+        person = None if me.person == me.name else me.person
+        return Identity(name=me.name, role=me.role, scopes=me.scopes, person=person)
 
     @operation("read", "reads")
     def status(self) -> Status:
@@ -32,10 +34,12 @@ class Administering(Session):
         scopes: Scopes = None,
         expires: times.When | None = None,
         toolset: str | None = None,
+        person: str | None = None,
     ) -> Token:
         """Make a token; its secret is in this result only. `expires` is a date, or as in `90d`.
 
-        With a `toolset`, MCP offers it another product's tools.
+        With a `toolset`, MCP offers it another product's tools. With a `person`, it shares that
+        person's `user:` scope, and its conversations are theirs.
         """
         name, chosen, end = (
             tokens.checked_name(name),
@@ -47,8 +51,9 @@ class Administering(Session):
             raise InvalidRequest("Scopes have no wildcards or lists; name them one by one.")
         if len(allowed) > limits.LABELS:
             raise InvalidRequest(f"A token takes at most {limits.LABELS} scopes; give fewer.")
+        holder = Actor(name, chosen, allowed, toolset=_toolset(toolset), person=_person(person))
         with self._ledger.writing(self._actor) as journal:
-            return tokens.create(journal, name, chosen, allowed, _toolset(toolset), end)
+            return tokens.create(journal, holder, end)
 
     @operation("administer", "reads")
     def tokens(self) -> list[Token]:
@@ -58,12 +63,24 @@ class Administering(Session):
 
     @operation("administer", "upkeep")
     def rotate_token(
-        self, name: str, *, expires: times.When | None = None, toolset: str | None = None
+        self,
+        name: str,
+        *,
+        expires: times.When | None = None,
+        toolset: str | None = None,
+        person: str | None = None,
     ) -> Token:
         """Give a token a new secret. The old one stops working at once."""
         name, end = tokens.checked_name(name), _end(expires)
         with self._ledger.writing(self._actor) as journal:
-            return tokens.rotate(journal, name, _toolset(toolset), end, keep_expiry=expires is None)
+            return tokens.rotate(
+                journal,
+                name,
+                end,
+                toolset=_toolset(toolset),
+                person=_person(person),
+                keep_expiry=expires is None,
+            )
 
     @operation("administer", "writes")
     def revoke_token(self, name: str) -> Token:
@@ -124,6 +141,10 @@ class Administering(Session):
 
 def _toolset(name: str | None) -> Toolset | None:
     return None if name is None else text.choice(name, "toolset", TOOLSETS)
+
+
+def _person(name: str | None) -> str | None:
+    return None if name is None else tokens.checked_name(name, "person")
 
 
 def _start(since: times.When | None) -> str:

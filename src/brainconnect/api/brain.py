@@ -64,8 +64,9 @@ class Brain(
 
     With `url`, or BRAINCONNECT_URL and no `db`, it calls a server and acts as its token.
     Hand an agent's code a `Brain(role="agent")`: it can propose and recall, and nothing else.
-    `scope` replaces the current git repository as the default scope. One `Brain` can be shared
-    between threads, and any number of processes can open the same ledger.
+    `scope` replaces the current git repository as the default scope. With `user:NAME` it acts as
+    that user alone, so an application can serve many users from one ledger. One `Brain` can be
+    shared between threads, and any number of processes can open the same ledger.
     """
 
 

@@ -120,6 +120,7 @@ class Curating(Session):
             limit=count(limit, "limit"),
             day=date.fromisoformat(times.now()[:10]),
             pending_author=None if self._actor.may("advise") else self._actor.name,
+            conversations_of=self._actor.conversation_authors,
         )
 
     def _note_shown_in_preview(self, refs: Iterable[str | None]) -> None:

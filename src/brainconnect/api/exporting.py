@@ -33,6 +33,7 @@ class Exporting(Session):
                 "server's host."
             )
         chosen, named = choice(format, "format", _FORMATS), self._named_scopes(scopes)
+        within = named or self._actor.visible_scopes
         path = Path(to).expanduser() if isinstance(to, str | os.PathLike) and to else None
         if path is None and (chosen == "okf" or not isinstance(to, io.IOBase)):
             raise InvalidRequest(f"Name a {'folder' if chosen == 'okf' else 'file'} to export to.")
@@ -40,8 +41,8 @@ class Exporting(Session):
 
             def write(out: TextIO) -> Counter[str]:
                 if chosen == "csv":
-                    return exports.table(tx, named or None, out)
-                return exports.json_lines(tx, self._actor, named or None, out)
+                    return exports.table(tx, self._actor, within, out)
+                return exports.json_lines(tx, self._actor, within, out)
 
             try:
                 if path is None:

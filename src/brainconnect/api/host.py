@@ -14,7 +14,7 @@ from brainconnect.domain.access import LaunchToken, Status
 from brainconnect.domain.actor import ROLES, Actor
 from brainconnect.domain.errors import BackendError, Busy, Forbidden, Unauthenticated
 from brainconnect.domain.mirror import Synced
-from brainconnect.domain.scope import GLOBAL, parse_scope
+from brainconnect.domain.scope import GLOBAL, is_personal, parse_scope
 from brainconnect.domain.settings import Settings
 from brainconnect.ledger import tokens, upkeep
 from brainconnect.safety.inspection import with_engines
@@ -136,10 +136,14 @@ class Host:
         idempotency_key: str | None,
         on_call: Callable[[str, str, float], None],
     ) -> Brain:
-        """A `Brain` for one request. It shares the ledger, so it is never closed."""
+        """A `Brain` for one request. It shares the ledger, so it is never closed.
+
+        A personal `scope` makes it that one user, as it does for a `Brain` of one's own.
+        """
         brain = copy.copy(self._brain)
-        brain._actor = actor
         brain.default_scope = parse_scope(scope or self._default_scope)
+        is_one_user = scope and is_personal(brain.default_scope)
+        brain._actor = actor.as_user(brain.default_scope) if is_one_user else actor
         brain._idempotency_key = text.label(idempotency_key, "idempotency key")
         brain._most_pending = self._settings.server.max_pending
         brain._on_call = on_call

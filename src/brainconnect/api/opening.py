@@ -5,7 +5,7 @@ from typing import Self
 from brainconnect.api import config, workspace
 from brainconnect.api.operation import Session
 from brainconnect.domain.actor import ROLES, Actor, Role
-from brainconnect.domain.scope import Scope, parse_scope
+from brainconnect.domain.scope import Scope, is_personal, parse_scope
 from brainconnect.domain.text import choice
 from brainconnect.ledger.journal import Ledger
 from brainconnect.ledger.logbook import Logbook
@@ -29,12 +29,15 @@ class Opened(Session):
         self._actor = Actor(workspace.user_name(), choice(role, "role", ROLES))
         if scope is not None:
             self.default_scope = parse_scope(scope)
+        user_scope = self.default_scope if scope and is_personal(self.default_scope) else None
         self._settings = config.load(home, db)
         if remote := config.remote(db, url, token, allow_http):
             from brainconnect.api.remote import Remote
 
-            self._remote = Remote(remote, self._actor.role)
+            self._remote = Remote(remote, self._actor.role, user_scope)
             return
+        if user_scope:
+            self._actor = self._actor.as_user(user_scope)
         store = open_store(self._settings.database)
         self._ledger = Ledger(store, Finder(store, Model(self._settings.embed)))
         self._logbook = Logbook(store, self._settings.audit)

@@ -26,7 +26,9 @@ _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout)
 
 
 class Remote:
-    def __init__(self, settings: RemoteSettings, role: Role) -> None:
+    def __init__(self, settings: RemoteSettings, role: Role, user_scope: str | None) -> None:
+        """With `user_scope`, every call is made as that one user."""
+        self._user_scope = user_scope
         url = _checked_url(settings)
         self.url = str(url).rstrip("/")
         headers = {"Content-Type": "application/json", wire.ROLE_HEADER: role}
@@ -45,7 +47,7 @@ class Remote:
 
     def call(self, declared: Operation, arguments: dict[str, Any], default_scope: str) -> Any:
         body = _body(declared, arguments)
-        headers = {wire.SCOPE_HEADER: quote(default_scope, safe=":/")}
+        headers = {wire.SCOPE_HEADER: quote(self._user_scope or default_scope, safe=":/")}
         if declared.effect == "writes":
             headers[wire.IDEMPOTENCY_HEADER] = secrets.token_hex(16)
         patience = None if declared.effect == "upkeep" else _REPLY_SECONDS

@@ -17,6 +17,9 @@ from brainconnect.domain.text import quoted
 
 _expires = click.option("--expires", metavar="WHEN", help="A date, or as in 12h or 90d, or never.")
 _toolset = toolset_option(None, "The tools that MCP offers it. Default: the server's.")
+_person = click.option(
+    "--for", "person", metavar="PERSON", help="Share this person's user scope and conversations."
+)
 _since = click.option("--since", metavar="WHEN", help="A date, or as in 12h or 7d.")
 
 
@@ -42,6 +45,7 @@ def token() -> None:
 @command(
     "create",
     "brainconnect token create alice --role reviewer\n"
+    "brainconnect token create alice-agent --role agent --for alice\n"
     "brainconnect token create ci-bot --role agent --scope repo:acme/api --expires 90d",
 )
 @click.argument("name")
@@ -49,6 +53,7 @@ def token() -> None:
 @scope_option(
     "--scope", "scopes", multiple=True, help="Limit it to these, global and its own user scope."
 )
+@_person
 @_expires
 @_toolset
 @_url
@@ -65,6 +70,7 @@ def list_tokens(as_json: bool) -> None:
 
 @command("rotate", "brainconnect token rotate ci-bot")
 @click.argument("name")
+@_person
 @_expires
 @_toolset
 @_url
@@ -163,7 +169,9 @@ def _show_card(made: Token, url: str, connect: dict[str, Any]) -> None:
 
 def _rights(holder: Token | Identity) -> str:
     role = {"admin": "an admin", "agent": "an agent", "readonly": "a reader"}.get(holder.role)
-    return f"{role or f'a {holder.role}'} in {', '.join(holder.scopes) or 'every scope'}"
+    whose = f" for {holder.person}" if holder.person else ""
+    everywhere = "every scope" if holder.role == "admin" else "every shared scope"
+    return f"{role or f'a {holder.role}'}{whose} in {', '.join(holder.scopes) or everywhere}"
 
 
 def _show_revoked(revoked: Token) -> None:
@@ -173,7 +181,7 @@ def _show_revoked(revoked: Token) -> None:
 
 def _show_tokens(rows: Sequence[Token]) -> None:
     table(
-        ("NAME", "ROLE", "STATUS", "EXPIRES", "LAST USED", "TOOLSET", "SCOPES"),
+        ("NAME", "ROLE", "STATUS", "EXPIRES", "LAST USED", "TOOLSET", "FOR", "SCOPES"),
         [
             (
                 t.name,
@@ -182,7 +190,8 @@ def _show_tokens(rows: Sequence[Token]) -> None:
                 t.expires_at,
                 t.last_used_at,
                 t.toolset,
-                ", ".join(t.scopes) or "all",
+                t.person,
+                ", ".join(t.scopes) or ("all" if t.role == "admin" else "all shared"),
             )
             for t in rows
         ],

@@ -9,7 +9,7 @@ from brainconnect.domain.records import optional, record
 
 @record
 class Token:
-    """A named credential. With no `scopes` it covers them all."""
+    """A named credential. With no `scopes` it covers all but other people's."""
 
     name: str
     role: Role
@@ -25,6 +25,8 @@ class Token:
     token: str | None = optional(None)
     # With none, it is the server's.
     toolset: Toolset | None = optional(None)
+    # Whose `user:` scope it shares. With none, it has one of its own.
+    person: str | None = optional(None)
 
 
 class LaunchToken(NamedTuple):
@@ -40,11 +42,13 @@ class LaunchToken(NamedTuple):
 
 @record
 class Identity:
-    """Who the ledger takes the caller to be. With no `scopes`, none is out of reach."""
+    """Who the ledger takes the caller to be. `scopes` is the token's list, if it has one."""
 
     name: str
     role: Role
     scopes: tuple[str, ...]
+    # Whose `user:` scope it has, where that is not its own name.
+    person: str | None = optional(None)
 
 
 @record

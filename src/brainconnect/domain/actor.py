@@ -1,10 +1,10 @@
 """Who is calling, and what that allows. It comes from the launch or a token, never a request."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from brainconnect.domain.errors import Forbidden
-from brainconnect.domain.scope import GLOBAL
+from brainconnect.domain.scope import GLOBAL, PERSONAL, SHARED, is_among, is_personal
 
 Permission = Literal["connect", "read", "propose", "advise", "review", "administer"]
 Role = Literal["admin", "reviewer", "librarian", "agent", "contributor", "readonly"]
@@ -38,7 +38,7 @@ _TOKEN_ADVICE: dict[Permission, str] = {
 class Actor:
     name: str
     role: Role
-    # A token's list of scopes. An empty one sets no limit.
+    # A token's list of scopes. An empty one covers all but other people's.
     scopes: tuple[str, ...] = ()
     # A client may give up rights, as the MCP server does when it holds a reviewer's token.
     ceiling: Role = "admin"
@@ -48,26 +48,66 @@ class Actor:
     at_console: bool = False
     toolset: Toolset | None = None
 
+    # The person whom a token was made for, if it has another name.
+    person: str | None = None
+    # The names of that person's tokens, whose conversations are the person's too.
+    aliases: tuple[str, ...] = ()
+    # Set by `as_user`: whatever its role, this caller reaches no other person's scope.
+    is_one_user: bool = False
+
     @property
     def own_scope(self) -> str:
-        return f"user:{self.name}"
+        return PERSONAL + (self.person or self.name)
+
+    @property
+    def sees_everyone(self) -> bool:
+        """Whether this is an admin who has not stepped down to an agent, or to one user."""
+        return self.role == "admin" and self.may("review") and not self.is_one_user
 
     @property
     def visible_scopes(self) -> tuple[str, ...] | None:
         """The only scopes of which this caller may learn anything, or None for all."""
-        return (*self.scopes, GLOBAL, self.own_scope) if self.scopes else None
+        if self.scopes:
+            return (*self.scopes, GLOBAL, self.own_scope)
+        return None if self.sees_everyone else (SHARED, self.own_scope)
 
     @property
     def conversation_authors(self) -> tuple[str, ...] | None:
         """Whose conversations this caller may read, or None for everyone's."""
-        return None
+        return None if self.sees_everyone else (self.name, *self.aliases)
 
     def sees(self, scope: str) -> bool:
-        return self.visible_scopes is None or scope in self.visible_scopes
+        return is_among(scope, self.visible_scopes)
 
     def governs(self, scope: str) -> bool:
         """Everyone recalls `global`, so one team's reviewer changes it only if it is listed."""
-        return not self.scopes or scope in (*self.scopes, self.own_scope)
+        if self.scopes:
+            return scope in (*self.scopes, self.own_scope)
+        return self.sees(scope)
+
+    def as_user(self, scope: str) -> "Actor":
+        """Narrow this caller to the one user whose personal scope that is.
+
+        Each user gets a name of their own, so that none reads back another's proposals. On a
+        server it starts with the token's, which is all that the server has verified.
+        """
+        if scope == self.own_scope:
+            name, aliases = self.name, self.aliases
+        elif not self.is_remote:
+            name, aliases = scope.removeprefix(PERSONAL), ()
+        elif self.role == "admin" or scope in self.scopes:
+            name, aliases = f"{self.name}/{scope.removeprefix(PERSONAL)}", ()
+        else:
+            raise self._refusal_of(scope)
+        shared = [one for one in self.scopes if not is_personal(one)]
+        return replace(
+            self,
+            name=name,
+            person=scope.removeprefix(PERSONAL),
+            aliases=aliases,
+            scopes=(*shared, scope) if self.scopes else (),
+            is_one_user=True,
+        )
 
     def may(self, permission: Permission) -> bool:
         return permission in ROLES[self.role] and permission in ROLES[self.ceiling]
@@ -85,8 +125,17 @@ class Actor:
 
     def require_scope(self, scope: str) -> str:
         if not self.sees(scope):
-            raise Forbidden(
+            raise self._refusal_of(scope)
+        return scope
+
+    def _refusal_of(self, scope: str) -> Forbidden:
+        if self.scopes:
+            return Forbidden(
                 f"This token does not cover {scope}; name one of "
                 f"{', '.join(dict.fromkeys(self.visible_scopes or ()))}, or ask an admin for it."
             )
-        return scope
+        if self.is_remote:
+            way_in = "ask an admin for a token that names it"
+        else:
+            way_in = f"act as that user with Brain(scope={scope!r})"
+        return Forbidden(f"{scope} is private; use your own scope, {self.own_scope}, or {way_in}.")

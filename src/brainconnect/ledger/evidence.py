@@ -7,6 +7,7 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Citation, Entry
 from brainconnect.domain.inbox import Quote
 from brainconnect.domain.text import fingerprint
+from brainconnect.ledger import reach
 from brainconnect.ledger.shortening import between_words
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import Transaction
@@ -60,11 +61,11 @@ class Quoter:
 
     def _read(self, citation: Citation) -> str:
         # The lines around a quote may be another scope's entry.
-        if self._actor.scopes and self._tx.value(
+        if not self._actor.sees_everyone and self._tx.value(
             "source_cited_elsewhere",
             id=citation.source_id,
             location=citation.location,
-            scopes=self._actor.visible_scopes,
+            **reach.within(self._actor.visible_scopes),
         ):
             return ""
         rows = self._tx.rows("quotable_sources", ids=[citation.source_id], most_bytes=_SOURCE_BYTES)

@@ -53,8 +53,8 @@ def open_found(journal: Journal, findings: list[LintFinding]) -> int:
                 and not _was_judged(journal.tx, first, second)
             ):
                 with journal.deciding(second.id):
-                    state.add_contradiction(journal, first, second, "open")
-                opened += 1
+                    added = state.add_contradiction(journal, first, second, "open")
+                opened += added.status == "open"
     return opened
 
 

@@ -3,10 +3,11 @@
 from brainconnect.domain import refs
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.document import Document
-from brainconnect.domain.entry import Contradiction, Entry
+from brainconnect.domain.entry import STATUSES, Contradiction, Entry
 from brainconnect.domain.errors import Forbidden, NotFound
 from brainconnect.domain.event import Event
 from brainconnect.domain.scope import GLOBAL, SHARED
+from brainconnect.domain.selection import Selection, is_others_conversation, is_own
 from brainconnect.store.transaction import Transaction, no_such_entry
 
 
@@ -18,20 +19,27 @@ def entry(tx: Transaction, actor: Actor, ref: refs.Ref) -> Entry:
 
 
 def is_within(actor: Actor, entry: Entry) -> bool:
-    is_unreviewed_of_another = not entry.verified_seq and entry.author != actor.name
-    return actor.sees(entry.scope) and (actor.may("advise") or not is_unreviewed_of_another)
+    if not actor.sees(entry.scope) or is_others_conversation(entry, actor.conversation_authors):
+        return False
+    return actor.may("advise") or bool(entry.verified_seq) or is_own(entry, actor.name)
 
 
 def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
     """A source is within reach through an entry that cites it, or by its own scope."""
     source_id = refs.source_id(ref)
-    if actor.may("review") and not actor.scopes:
+    if actor.sees_everyone:
         found = tx.value("source_exists", id=source_id)
     else:
         found = tx.value(
             "source_within_reach",
+            Selection(
+                statuses=STATUSES,
+                scopes=actor.visible_scopes,
+                conversations_of=actor.conversation_authors,
+                with_withdrawn=True,
+                with_quarantined=True,
+            ),
             id=source_id,
-            **within(actor.visible_scopes),
             is_reviewer=int(actor.may("review")),
             author=actor.name,
         )
@@ -66,7 +74,7 @@ def contradictions(
     tx: Transaction, actor: Actor, found: list[Contradiction]
 ) -> list[Contradiction]:
     """Those of which the caller may see both sides."""
-    if not (actor.scopes and found):
+    if actor.sees_everyone or not found:
         return found
     sides = tx.entries_by_id({side for one in found for side in (one.claim_a, one.claim_b)})
     seen = {entry_id for entry_id, side in sides.items() if actor.sees(side.scope)}
@@ -80,12 +88,12 @@ def within(scopes: tuple[str, ...] | None) -> dict[str, object]:
 
 
 def sees_entry(tx: Transaction, actor: Actor, entry_id: int) -> bool:
-    return not actor.scopes or actor.sees(tx.entry(entry_id).scope)
+    return actor.sees_everyone or actor.sees(tx.entry(entry_id).scope)
 
 
 def note_of(tx: Transaction, actor: Actor, event: Event) -> str | None:
     """An event's note, unless it was written about an entry that the caller may not see."""
-    if not (event.note and actor.scopes):
+    if actor.sees_everyone or not event.note:
         return event.note
     about = [event.subject, event.details.get("after", {}).get("superseded_by")]
     named = tx.entries_by_id(filter(None, [*about, *refs.mentioned(event.note)]))
@@ -94,10 +102,7 @@ def note_of(tx: Transaction, actor: Actor, event: Event) -> str | None:
 
 def require_sight(actor: Actor, entry: Entry) -> None:
     if not actor.sees(entry.scope):
-        raise Forbidden(
-            "This touches an entry in a scope that the token does not cover; "
-            "ask a reviewer who has every scope."
-        )
+        raise Forbidden("This touches an entry in a scope that is out of your reach; ask an admin.")
 
 
 def require_change(actor: Actor, *states: Entry) -> None:

@@ -49,6 +49,7 @@ def selection_for(
         valid_at=as_of or times.now(),
         with_replaced=include_superseded,
         pending_author=actor.name if include_pending and not actor.may("review") else None,
+        conversations_of=actor.conversation_authors if include_pending else None,
     )
 
 

@@ -3,9 +3,10 @@
 from dataclasses import replace
 from typing import Any
 
+from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Contradiction, ContradictionStatus, Entry
 from brainconnect.domain.errors import StateConflict
-from brainconnect.domain.scope import GLOBAL
+from brainconnect.domain.scope import GLOBAL, is_personal
 from brainconnect.ledger import reach, versions
 from brainconnect.ledger.journal import Journal
 
@@ -51,6 +52,8 @@ def add_contradiction(
     journal: Journal, first: Entry, second: Entry, status: ContradictionStatus
 ) -> Contradiction:
     journal.actor.require("review", "contradictions")
+    if status == "open" and _is_personal_exception(journal.actor, first, second):
+        status = "false_positive"
     if status == "open":
         reach.require_standing_to_dispute(journal.actor, first)
         reach.require_standing_to_dispute(journal.actor, second)
@@ -101,6 +104,18 @@ def close_moot_contradictions(journal: Journal, entry: Entry) -> None:
             change_contradiction(
                 journal, contradiction, "resolved", note=journal.note or f"{entry.ref} {why}"
             )
+
+
+def _is_personal_exception(actor: Actor, one: Entry, other: Entry) -> bool:
+    """Whether one person's fact differs from a global one, and so only holds for that person.
+
+    A contradiction would take the global fact from everyone, for a reason that they may not see.
+    A laptop's owner is the only reader of both, so there it is a contradiction like any other.
+    """
+    scopes = {one.scope, other.scope}
+    if GLOBAL not in scopes or not any(map(is_personal, scopes)):
+        return False
+    return actor.is_remote or actor.is_one_user or actor.own_scope not in scopes
 
 
 def _keep_keys_unique(journal: Journal, entry: Entry) -> None:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import ModelUnavailable
+from brainconnect.domain.scope import SHARED
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.word import Word
 from brainconnect.search import clues, nudges, terms
@@ -110,7 +111,9 @@ class Finder:
     ) -> list[int]:
         """Statements of the selection's one status that are worded like this. Needs no model."""
         [status] = selection.statuses
-        return clues.sharing(tx, self._index, entry, status, selection.scopes, limit)
+        # Clues are filed under one scope each. The ledger drops what the caller may not see.
+        scopes = None if SHARED in (selection.scopes or ()) else selection.scopes
+        return clues.sharing(tx, self._index, entry, status, scopes, limit)
 
     def close_in_meaning(
         self, tx: Transaction, entry: Entry, selection: Selection, limit: int

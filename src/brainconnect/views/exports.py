@@ -10,6 +10,7 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.document import SOURCE_STATUSES
 from brainconnect.domain.entry import Entry, is_trusted
 from brainconnect.domain.records import to_json
+from brainconnect.domain.scope import is_among
 from brainconnect.ingest.dossier_lines import flattened, spelled
 from brainconnect.ledger import reach, writeups
 from brainconnect.ledger.carrying import documents
@@ -40,8 +41,9 @@ def json_lines(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Co
     added = tx.documents(
         "documents_by_status", statuses=statuses, **reach.within(scopes), limit=NO_LIMIT
     )
-    packer = Packer(tx, _within(scopes), is_private=True, sources_sent={one.id for one in added})
-    for page in _pages(tx, scopes):
+    is_wanted = _exported_by(actor, scopes)
+    packer = Packer(tx, is_wanted, is_private=True, sources_sent={one.id for one in added})
+    for page in _pages(tx, is_wanted):
         out.writelines(spelled(flattened(one)) + "\n" for one in packer.pack(page))
         written["entry"] += len(page)
     for document in added:
@@ -49,17 +51,17 @@ def json_lines(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Co
     for skill in carried_skills(tx, scopes):
         write("skill", skill)
     for writeup in writeups.listed(tx, replace(actor, scopes=scopes or ())):
-        if scopes is None or writeup.scope in scopes:
+        if is_among(writeup.scope, scopes):
             write("writeup", writeup)
     return written
 
 
-def table(tx: Transaction, scopes: Scopes, out: TextIO) -> Counter[str]:
+def table(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Counter[str]:
     written: Counter[str] = Counter()
     # With every cell in quotes, a semicolon or a tab in the text starts no new cell.
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)
     out.write(",".join(CSV_COLUMNS) + "\r\n")
-    for page in _pages(tx, scopes):
+    for page in _pages(tx, _exported_by(actor, scopes)):
         ids = [entry.id for entry in page]
         citations, disputed = tx.citations(ids), open_by_entry(tx, ids)
         for stored in page:
@@ -85,9 +87,11 @@ def _inert(cell: str) -> str:
     return f"'{cell}" if cell.startswith(_RISKY_STARTS) else cell
 
 
-def _within(scopes: Scopes) -> Callable[[Entry], bool]:
-    return lambda entry: entry.status != "erased" and (scopes is None or entry.scope in scopes)
+def _exported_by(actor: Actor, scopes: Scopes) -> Callable[[Entry], bool]:
+    return lambda entry: (
+        entry.status != "erased" and is_among(entry.scope, scopes) and reach.is_within(actor, entry)
+    )
 
 
-def _pages(tx: Transaction, scopes: Scopes) -> Iterator[list[Entry]]:
-    return (list(filter(_within(scopes), page)) for page in tx.entry_pages())
+def _pages(tx: Transaction, is_wanted: Callable[[Entry], bool]) -> Iterator[list[Entry]]:
+    return (list(filter(is_wanted, page)) for page in tx.entry_pages())

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.kinds import STATEMENT_KINDS
-from brainconnect.domain.scope import GLOBAL
+from brainconnect.domain.scope import GLOBAL, is_among
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.transcripts import Statement
 from brainconnect.ingest.transcripts.durable import Durable, durable
@@ -58,7 +58,7 @@ class Proposer:
                     return
                 episodes = tx.entries_by_id(entry_id for _, entry_id, *_ in page)
             debts = [
-                _Debt(mark, entry_id, source_id, owed, _drafts(episodes[entry_id])[-owed:])
+                _Debt(mark, entry_id, source_id, owed, self._drafts(episodes[entry_id])[-owed:])
                 for mark, entry_id, source_id, owed in page
             ]
             in_short_writes(self.ledger, self.actor, debts, self._pay)
@@ -67,7 +67,7 @@ class Proposer:
         """What `settle` would do if these were stored."""
         for episode in episodes:
             said = self._as_entry(episode.draft)
-            for draft in _drafts(said) if episode.sentences else ():
+            for draft in self._drafts(said) if episode.sentences else ():
                 with self.ledger.store.read() as tx:
                     if self._is_known(tx, draft, said):
                         self.repeats += 1
@@ -117,7 +117,7 @@ class Proposer:
         for old in twins:
             # A person who says it again after it ended may mean that it is true again.
             holds = is_echo or old.status in ("pending", "promoted", "rejected")
-            if holds and (scopes is None or old.scope in scopes) and self._could_know(old, new):
+            if holds and is_among(old.scope, scopes) and self._could_know(old, new):
                 return True
         for status in ("promoted", "pending"):
             selection = Selection(statuses=(status,), scopes=scopes, kinds=STATEMENT_KINDS)
@@ -134,15 +134,18 @@ class Proposer:
             return True
         return bool(old.verified_seq) or old.author == self.actor.name
 
+    def _drafts(self, episode: Entry) -> list[drafts.Draft]:
+        return _drafts(episode, self.actor.own_scope)
+
     def _as_entry(self, draft: drafts.Draft) -> Entry:
         return Entry(**draft.fields, id=0, recorded_at="", author=self.actor.name)
 
 
-def _drafts(episode: Entry) -> list[drafts.Draft]:
+def _drafts(episode: Entry, personal_scope: str) -> list[drafts.Draft]:
     def drafted(sentence: Durable) -> drafts.Draft:
         return drafts.draft(
             sentence.text,
-            scopes=[f"user:{episode.author}" if sentence.is_personal else episode.scope],
+            scopes=[personal_scope if sentence.is_personal else episode.scope],
             proposed_by=episode.proposed_by,
             proposed_by_type="tool",
             kind=sentence.kind,

@@ -58,6 +58,7 @@ def _due(tx: Transaction, basis: Basis, min_score: float) -> Iterator[_Due]:
         with_quarantined=True,
         with_withdrawn=True,
         pending_author=basis.pending_author,
+        conversations_of=basis.conversations_of,
     )
     in_use = lanes.in_active_lanes(tx, pending)
     for entry_id, tier, arrived, recalled in tx.rows("last_use_of_entries", pending):

@@ -32,6 +32,7 @@ class Basis:
     day: date
     compared_by: ComparedBy = "words"
     pending_author: str | None = None
+    conversations_of: tuple[str, ...] | None = None
 
     def days_back(self, days: int) -> str:
         return (self.day - timedelta(days=days)).isoformat()
@@ -44,6 +45,7 @@ class Basis:
             kinds=kinds,
             valid_at=end_of_day,
             pending_author=self.pending_author,
+            conversations_of=self.conversations_of,
         )
 
     def name_for(self, changes: object) -> str:

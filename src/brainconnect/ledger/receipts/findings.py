@@ -11,6 +11,7 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.projects import SCANNER
 from brainconnect.domain.receipts import LISTING
+from brainconnect.domain.scope import is_among
 from brainconnect.ledger import reach
 from brainconnect.store.transaction import Transaction
 
@@ -127,7 +128,7 @@ class Log:
                 yield Finding(new_id, count, last[new_id], f"replaced {old} on {at[:10]}")
 
     def _covers(self, scope: str) -> bool:
-        return self._scopes is None or scope in self._scopes
+        return is_among(scope, self._scopes)
 
     def _sides(self, ids: set[int]) -> dict[int, _Side]:
         return {row[0]: _Side(*row) for row in self.rows("standing_of_sides", ids=list(ids))}

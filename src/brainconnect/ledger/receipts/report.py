@@ -15,6 +15,7 @@ from brainconnect.domain.receipts import (
     ReceiptKind,
     ReceiptsReport,
 )
+from brainconnect.domain.scope import is_personal
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import conflicts, visible
 from brainconnect.ledger.receipts.findings import Finding, Log
@@ -59,7 +60,7 @@ def report(
 
 def _all_but_other_people(tx: Transaction, actor: Actor) -> tuple[str, ...] | None:
     used = [scope for (scope,) in tx.rows("scopes_in_use")]
-    kept = tuple(one for one in used if one == actor.own_scope or not one.startswith("user:"))
+    kept = tuple(one for one in used if one == actor.own_scope or not is_personal(one))
     return None if len(kept) == len(used) else kept
 
 

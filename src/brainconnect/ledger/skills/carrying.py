@@ -6,6 +6,7 @@ from typing import Any
 
 from brainconnect.domain import text, times
 from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.scope import is_among
 from brainconnect.domain.skills import (
     MISSING_FACT,
     SKILL_STATUSES,
@@ -29,7 +30,7 @@ def carried(tx: Transaction, scopes: tuple[str, ...] | None) -> list[CarriedSkil
     return [
         _outgoing(tx, skill)
         for skill in kept(tx)
-        if scopes is None or scopes_behind(tx, skill.scope, skill.wordings) <= set(scopes)
+        if all(is_among(one, scopes) for one in scopes_behind(tx, skill.scope, skill.wordings))
     ]
 
 

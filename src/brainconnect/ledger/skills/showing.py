@@ -146,7 +146,7 @@ def _in_use(skill: KeptSkill) -> list[Wording]:
 
 
 def _sees(tx: Transaction, actor: Actor, scope: str, *wordings: Wording) -> bool:
-    return not actor.scopes or all(map(actor.sees, basis.scopes_behind(tx, scope, wordings)))
+    return actor.sees_everyone or all(map(actor.sees, basis.scopes_behind(tx, scope, wordings)))
 
 
 def _version(tx: Transaction, actor: Actor, skill: KeptSkill, version: int) -> Wording:

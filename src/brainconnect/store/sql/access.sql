@@ -1,18 +1,22 @@
 -- name: token_by_hash
-SELECT name, role, scopes, toolset, expires_at, revoked_at FROM tokens WHERE hash = :hash;
+SELECT name, role, scopes, toolset, person, expires_at, revoked_at,
+    (SELECT string_agg(o.name, ' ') FROM tokens o
+        WHERE coalesce(o.person, o.name) = coalesce(t.person, t.name))
+FROM tokens t WHERE hash = :hash;
 
 -- name: list_tokens
-SELECT name, role, scopes, toolset, created_at, created_by, expires_at, revoked_at,
+SELECT name, role, scopes, toolset, person, created_at, created_by, expires_at, revoked_at,
     (SELECT microsecond FROM calls WHERE actor = t.name AND via IN :vias AND role <> ''
         ORDER BY microsecond DESC LIMIT 1)
 FROM tokens t WHERE CAST(:name AS TEXT) IS NULL OR name = :name ORDER BY name;
 
 -- name: put_token
-INSERT INTO tokens (name, hash, role, scopes, toolset, created_at, created_by, expires_at)
-VALUES (:name, :hash, :role, :scopes, :toolset, :created_at, :created_by, :expires_at)
+INSERT INTO tokens (name, hash, role, scopes, toolset, person, created_at, created_by, expires_at)
+VALUES (:name, :hash, :role, :scopes, :toolset, :person, :created_at, :created_by, :expires_at)
 ON CONFLICT (name) DO UPDATE SET hash = excluded.hash, role = excluded.role,
     scopes = excluded.scopes, created_at = excluded.created_at, created_by = excluded.created_by,
-    toolset = excluded.toolset, expires_at = excluded.expires_at, revoked_at = NULL;
+    toolset = excluded.toolset, person = excluded.person,
+    expires_at = excluded.expires_at, revoked_at = NULL;
 
 -- name: revoke_token
 UPDATE tokens SET revoked_at = :now WHERE name = :name AND revoked_at IS NULL;

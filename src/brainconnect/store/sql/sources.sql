@@ -13,7 +13,7 @@ SELECT 1 FROM sources WHERE id = :id;
 
 -- name: source_within_reach
 SELECT 1 FROM citations c JOIN entries e ON e.id = c.entry_id
-WHERE c.source_id = :id AND {within e.scope}
+WHERE c.source_id = :id AND {selection}
   AND (:is_reviewer = 1 OR e.author = :author OR (e.verified_seq > 0 AND c.reviewed = 1))
 LIMIT 1;
 
@@ -92,6 +92,6 @@ SELECT 1 FROM citations c JOIN entries e ON e.id = c.entry_id
 WHERE c.source_id IN (
         SELECT :id UNION SELECT id FROM sources WHERE location = :location AND location <> ''
     )
-  AND NOT (e.scope IN :scopes)
-UNION ALL SELECT 1 FROM documents WHERE source_id = :id AND NOT (scope IN :scopes)
+  AND NOT {within e.scope}
+UNION ALL SELECT 1 FROM documents WHERE source_id = :id AND NOT {within scope}
 LIMIT 1;
