@@ -1,22 +1,7 @@
-import subprocess
-
 import pytest
+from repositories import git, repository
 
 from brainconnect import Brain, InvalidRequest
-
-
-def git(folder, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
-
-
-def repository(folder, origin=None):
-    folder.mkdir(parents=True)
-    git(folder, "init")
-    git(folder, "commit", "--allow-empty", "-m", str(folder))
-    if origin:
-        git(folder, "remote", "add", "origin", origin)
-    return folder
 
 
 @pytest.fixture

@@ -5,12 +5,12 @@ import posixpath
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from brainconnect.api import workspace
-from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
+from brainconnect.api.operation import Many, Scopes, count, operation, several
+from brainconnect.api.repositories import InRepository
 from brainconnect.domain import limits, text
 from brainconnect.domain.anchors import Anchor, Anchored, Sighting, State, stale_reason
 from brainconnect.domain.errors import BrainError, Busy, InvalidRequest, NotFound
@@ -27,7 +27,7 @@ _SIGHTINGS_A_CALL = 5
 _MOST_MOVED = 100
 
 
-class AtCheckout(Session):
+class AtCheckout(InRepository):
     @operation("read", "local")
     def check_anchors(self, refs: Many[Ref]) -> dict[int, str]:
         """Judge entries' anchors against this checkout: the reason for each id that is stale.
@@ -104,14 +104,7 @@ class AtCheckout(Session):
         root = None if self._actor.is_remote else workspace.repository_root(self._folder)
         if root is None:
             return None
-        if root not in self._repositories:
-            self._repositories[root] = workspace.repository_scope(root)
-        return Checkout(root, self._repositories[root], workspace.NO_FETCHING)
-
-    @cached_property
-    def _repositories(self) -> dict[Path, str]:
-        """Like the default scope, a checkout's is found once."""
-        return {}
+        return Checkout(root, self._scopes_at(root)[0], workspace.NO_FETCHING)
 
     @property
     def _folder(self) -> Path:
@@ -137,7 +130,8 @@ class AtCheckout(Session):
         held = []
         for first in range(0, len(ids), limits.RESULTS):
             held += self.anchors_of(ids[first : first + limits.RESULTS], checkout=checkout.id)
-        held = [one for one in held if one.anchor.repository == checkout.repository]
+        names = self._names_at(checkout.root)
+        held = [one for one in held if one.anchor.repository in names]
         if not held:
             return []
         from brainconnect.codegraph.anchoring.checking import Checker

@@ -26,6 +26,7 @@ from brainconnect.api.projects import Projects
 from brainconnect.api.publishing import Publishing
 from brainconnect.api.receipts import Receipts
 from brainconnect.api.revising import Revising
+from brainconnect.api.scope_admin import ScopeAdmin
 from brainconnect.api.skills import Skills
 from brainconnect.api.transcripts import Transcripts
 from brainconnect.api.verifying import Verifying
@@ -51,6 +52,7 @@ class Brain(
     Gathering,
     Deciding,
     Curating,
+    ScopeAdmin,
     Importing,
     Exporting,
     Publishing,

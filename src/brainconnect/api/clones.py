@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ class Clone(NamedTuple):
     cloned_from: Path | None
 
 
-def identify(folder: Path) -> Clone:
+def identify(folder: Path, scope_of: Callable[[Path], str]) -> Clone:
     if (folder / ".git").is_symlink():
         raise InvalidRequest("Its .git is a link, which a scan does not follow.")
     listed = _git(folder, "config", "--local", "--includes", "--list", "--null")
@@ -38,7 +39,7 @@ def identify(folder: Path) -> Clone:
     if is_partial and _git(folder, "rev-list", "--count", "--first-parent", "HEAD", "--") is None:
         raise InvalidRequest("It is a partial clone that lacks some of its commits; fetch them.")
     try:
-        scope = workspace.repository_scope(folder)
+        scope = scope_of(folder)
     except InvalidRequest as refusal:
         raise InvalidRequest(str(refusal).replace(", or give --scope", " there")) from None
     origin = settings.get("remote.origin.url", "")

@@ -21,7 +21,7 @@ class Desk(Host):
         self._logins: dict[str, float] = {}
         # A wrong database, address or token is told at the terminal, before a browser opens.
         Actor("", self._brain.whoami().role, is_remote=True).require("read", "the page")
-        self._default_scope = self._brain.default_scope
+        self._default_scopes = self._brain.default_scopes
 
     @property
     def recall_k(self) -> int:

@@ -30,7 +30,7 @@ class Host:
     def __init__(self, settings: Settings, launch_tokens: Sequence[LaunchToken] = ()) -> None:
         self._settings = settings
         self._launch_tokens = launch_tokens
-        self._default_scope = GLOBAL
+        self._default_scopes: tuple[str, ...] = (GLOBAL,)
         self._lock = threading.Lock()
         self._opened: Brain | None = None
         # Once guarded, always: a restore may bring back a ledger from before its first token.
@@ -138,11 +138,12 @@ class Host:
     ) -> Brain:
         """A `Brain` for one request. It shares the ledger, so it is never closed.
 
-        A personal `scope` makes it that one user, as it does for a `Brain` of one's own.
+        `scope` has the default scopes, one a line. A personal one makes it act as that one user.
         """
         brain = copy.copy(self._brain)
-        brain.default_scope = parse_scope(scope or self._default_scope)
-        is_one_user = scope and is_personal(brain.default_scope)
+        given = tuple(map(parse_scope, scope.split("\n")[: limits.LABELS])) if scope else ()
+        brain._given_scopes = given or self._default_scopes
+        is_one_user = given and is_personal(brain.default_scope)
         brain._actor = actor.as_user(brain.default_scope) if is_one_user else actor
         brain._idempotency_key = text.label(idempotency_key, "idempotency key")
         brain._most_pending = self._settings.server.max_pending

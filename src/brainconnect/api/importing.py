@@ -72,7 +72,7 @@ class Importing(Session):
                 batch, scope=scope, promote=promote, dry_run=dry_run, date_order=order
             )
 
-        files = chain(*map(_loaded, found.listings), found.rows)
+        files = chain(*(_loaded(one, self._scopes_at) for one in found.listings), found.rows)
         return found.completed(_sent(files, send, found.count, progress))
 
     @operation("review", "upkeep")
@@ -150,13 +150,15 @@ def _order(date_order: DateOrder | None) -> DateOrder | None:
     return None if date_order is None else text.choice(date_order, "date order", _DATE_ORDERS)
 
 
-def _loaded(listing: "Listing") -> Iterator[File | Remark]:
+def _loaded(
+    listing: "Listing", scopes_at: Callable[[Path], tuple[str, ...]]
+) -> Iterator[File | Remark]:
     """Name files by their place in the repository, so that every colleague's clone agrees."""
     from brainconnect.ingest import files
 
     named = listing.root.resolve()
     root = workspace.repository_root(named if named.is_dir() else named.parent)
-    repository = workspace.repository_scope(root) if root else None
+    repository = scopes_at(root)[0] if root else None
     for file in files.load_all(listing):
         if root and isinstance(file, File) and file.path:
             within = file.path.removeprefix(f"{storable_path(root)}/")

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from brainconnect.api import config, workspace
-from brainconnect.api.operation import Many, Session, count, operation, several, unwatched
+from brainconnect.api.operation import Many, count, operation, several, unwatched
+from brainconnect.api.repositories import InRepository
 from brainconnect.domain import limits
 from brainconnect.domain.errors import Forbidden, InvalidRequest
 from brainconnect.domain.learning import Learned, Parsed, Pruned
@@ -36,7 +37,7 @@ class _Survey(NamedTuple):
     remarks: list[Remark]
 
 
-class Learning(Session):
+class Learning(InRepository):
     @operation("propose", "local")
     def learn(
         self,
@@ -152,18 +153,18 @@ class Learning(Session):
         folder = start if start.is_dir() else start.parent
         root = workspace.repository_root(folder)
         if root and (ignores := _ignores_above(root, start)) is not None:
-            target = storable_scope(scope or workspace.repository_scope(root))
+            target = storable_scope(scope or self._scopes_at(root)[0])
         elif self._actor.via == "mcp":
             # An agent adds to its project's map, and makes no other.
             is_repository, root = bool(root), self._project_folder()
             ignores = None if is_repository else checkout.ignores_above(root, start)
             if ignores is None:
                 raise InvalidRequest("That is hidden, installed or ignored; give no path.")
-            target = storable_scope(scope or workspace.folder_scope(root))
+            target = storable_scope(scope or self._checkouts.folder_scope(root))
         else:
             # What a repository ignores, such as an installed package, is no part of it.
             root, ignores = folder, []
-            target = storable_scope(scope or workspace.folder_scope(folder))
+            target = storable_scope(scope or self._checkouts.folder_scope(folder))
         known = self.learned_files(scope=target)
         changed, seen, remarks = [], set(), []
         for one in checkout.walk(root, start, ignores):
@@ -187,7 +188,7 @@ class Learning(Session):
         root = workspace.repository_root(next(filter(os.path.isdir, (start, *start.parents))))
         if not root or (os.path.exists(start) and _ignores_above(root, start) is not None):  # noqa: PTH110
             return None
-        target = storable_scope(scope or workspace.repository_scope(root))
+        target = storable_scope(scope or self._scopes_at(root)[0])
         known = self.learned_files(scope=target)
         deleted = _under(root, start, known)
         return _Survey(root, target, known, [], 0, deleted, []) if deleted else None

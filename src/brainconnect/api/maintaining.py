@@ -1,10 +1,14 @@
 """Moving the ledger, and keeping it in order."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import closing
+from dataclasses import replace
+from typing import Any
 
 from brainconnect.api import config, locating
-from brainconnect.api.operation import OPERATIONS, Session, operation, unwatched
+from brainconnect.api.operation import OPERATIONS, operation, unwatched
+from brainconnect.api.repositories import InRepository
 from brainconnect.domain.errors import InvalidRequest, ModelUnavailable
 from brainconnect.domain.reports import (
     Check,
@@ -22,14 +26,28 @@ from brainconnect.ledger import upkeep
 from brainconnect.store.opening import open_store
 
 
-class Maintaining(Session):
+def _checking_the_repository(
+    session: InRepository, arguments: dict[str, Any], run: Callable[[dict[str, Any]], Diagnosis]
+) -> Diagnosis:
+    """Add a warning if this repository's memory is not all under its present name."""
+    diagnosis = run(arguments)
+    try:
+        advice = session._advice_on_names()
+    except InvalidRequest as refusal:
+        advice = str(refusal)
+    if advice is None:
+        return diagnosis
+    return replace(diagnosis, checks=(*diagnosis.checks, Check("repository", "warning", advice)))
+
+
+class Maintaining(InRepository):
     @operation("administer", "local")
     def init(self) -> Initialised:
         """Write a commented configuration file if there is none, and fetch the embedding model."""
         config.write_template(self._settings)
         warnings = []
         if self._remote:
-            self._remote.call(OPERATIONS["whoami"], {}, GLOBAL)
+            self._remote.call(OPERATIONS["whoami"], {}, (GLOBAL,))
         else:
             try:
                 self._ledger.finder.model.eventually(download=True)
@@ -93,7 +111,7 @@ class Maintaining(Session):
         counts = Counter(finding.check for finding in findings)
         return LintReport(findings=tuple(findings), counts=counts, queued=queued)
 
-    @operation("administer", "upkeep")
+    @operation("administer", "upkeep", _checking_the_repository)
     def doctor(self) -> Diagnosis:
         """Check the configuration, the database, the hash chain, the indexes and the model."""
         file, unknown = self._settings.config_file, self._settings.unknown_keys

@@ -3,7 +3,7 @@
 from typing import Self
 
 from brainconnect.api import config, workspace
-from brainconnect.api.operation import Session
+from brainconnect.api.repositories import InRepository
 from brainconnect.domain.actor import ROLES, Actor, Role
 from brainconnect.domain.scope import Scope, is_personal, parse_scope
 from brainconnect.domain.text import choice
@@ -14,7 +14,7 @@ from brainconnect.search.model import Model
 from brainconnect.store.opening import open_store
 
 
-class Opened(Session):
+class Opened(InRepository):
     def __init__(
         self,
         home: config.PathLike | None = None,

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, wraps
+from pathlib import Path
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -19,7 +20,6 @@ from typing import (
     get_type_hints,
 )
 
-from brainconnect.api import workspace
 from brainconnect.domain import limits
 from brainconnect.domain.actor import ROLES, Actor, Permission, Role
 from brainconnect.domain.errors import BrainError, InvalidRequest
@@ -95,6 +95,9 @@ class Session:
     _logbook: Logbook
     # Where paths start, and whose checkout judges anchors. By default, the process's own.
     working_folder: "str | os.PathLike[str] | None" = None
+    # The default scopes are these, or else those of the repository around the folder.
+    _given_scopes: tuple[str, ...] = ()
+    _default_folder = Path()
     # With a server to call, there is no ledger or logbook here.
     _remote: "Remote | None" = None
     # Set by a server, for one request.
@@ -102,10 +105,26 @@ class Session:
     _most_pending = 0
     _on_call: Callable[[str, str, float], None] | None = None
 
-    @cached_property
+    @property
+    def default_scopes(self) -> tuple[str, ...]:
+        """What a call that names no scope reads: the default scope, then the others of this place.
+
+        Those are a submodule's parent, and a former name that still holds the repository's memory.
+        """
+        return self._given_scopes or self._scopes_at(self._default_folder)
+
+    @property
     def default_scope(self) -> str:
-        """The scope used when a call names none."""
-        return workspace.repository_scope()
+        """The scope that a call writes to when it names none."""
+        return self.default_scopes[0]
+
+    @default_scope.setter
+    def default_scope(self, scope: str) -> None:
+        self._given_scopes = (scope,)
+
+    def _scopes_at(self, folder: Path) -> tuple[str, ...]:
+        """The default scopes in a folder. `InRepository` works them out."""
+        raise NotImplementedError
 
     @property
     def location(self) -> str:
@@ -117,9 +136,8 @@ class Session:
 
     def _scopes(self, scopes: Scopes) -> tuple[str, ...]:
         # Working in a repository that the token does not cover should not hide global facts.
-        return self._named_scopes(scopes) or (
-            self.default_scope if self._actor.sees(self.default_scope) else GLOBAL,
-        )
+        named = self._named_scopes(scopes)
+        return named or tuple(filter(self._actor.sees, self.default_scopes)) or (GLOBAL,)
 
     def _recall_log(self, client: str, *, preview: bool = False) -> Callable[[Iterable[Ref]], None]:
         """Returns what notes the entries that the caller is given."""
@@ -182,8 +200,8 @@ def _run(
         declared.signature.bind(session, *args, **kwargs)
         arguments = declared.named(args, kwargs)
         # Finding the repository's scope runs git, which may refuse.
-        scope = session.default_scope if _may_need_default(declared, arguments) else GLOBAL
-        return session._remote.call(declared, arguments, scope)
+        scopes = session.default_scopes if _may_need_default(declared, arguments) else (GLOBAL,)
+        return session._remote.call(declared, arguments, scopes)
     if not (session._idempotency_key and declared.effect == "writes"):
         return declared.method(session, *args, **kwargs)
     from brainconnect.api import wire

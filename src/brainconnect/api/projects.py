@@ -37,8 +37,13 @@ class Projects(Session):
         from brainconnect.ingest.documents import storable_path
 
         root, depth = scanning.root_of(directory), count(depth, "depth", _DEEPEST)
-        known = self.projects(include_pending=True).projects
-        survey = scanning.survey(root, depth, known, progress or unwatched)
+        survey = scanning.survey(
+            root,
+            depth,
+            lambda: self.projects(include_pending=True).projects,
+            lambda folder: self._scopes_at(folder)[0],
+            progress or unwatched,
+        )
         results = list(survey.settled)
         for start in range(0, len(survey.found), PROJECTS_A_CALL):
             batch = survey.found[start : start + PROJECTS_A_CALL]

@@ -115,6 +115,7 @@ from brainconnect.domain.rules import (
     Violation,
 )
 from brainconnect.domain.scope import Scope
+from brainconnect.domain.scope_reports import ScopeMoved, ScopeSummary
 from brainconnect.domain.sentinels import (
     Bookmark,
     CoveredFile,
@@ -268,6 +269,8 @@ __all__ = [
     "ScanReport",
     "Scanned",
     "Scope",
+    "ScopeMoved",
+    "ScopeSummary",
     "ScoredEpisode",
     "SessionsRead",
     "Share",

@@ -14,7 +14,7 @@ from brainconnect.domain.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.domain.results import Answer, Hits, Item, Pack
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import anchor_search, anchors, visible
+from brainconnect.ledger import anchor_search, anchors, other_scopes, visible
 from brainconnect.ledger import answer as answers
 from brainconnect.ledger import budget as budgets
 from brainconnect.ledger import recall as reading
@@ -29,6 +29,8 @@ MODES: tuple[Mode, ...] = ("hybrid", "semantic", "exact")
 _JUST_WRITTEN = 20
 _MOST_HOPS = 4
 _RANKED_FOR_A_FILE = 200
+# By keyword alone, a score is the share of the query's words that match.
+_GOOD_SHARE_OF_WORDS = 0.5
 
 
 class Reading(AtCheckout):
@@ -225,6 +227,9 @@ class Reading(AtCheckout):
                 unprofiled = replace(selection, tags=None, confidences=None)
                 if self._find(tx, prepared, unprofiled, 1, False)[0]:
                     warnings.append(f"Entries outside the profile {profile} were left out.")
+            everywhere = (GLOBAL, self._actor.own_scope)
+            if not shown or (weak and all(one.entry.scope in everywhere for one in shown)):
+                warnings += self._hint_at_other_scopes(tx, prepared, selection)
             warnings += reading.warnings_about(items) + self._search_warnings(tx, prepared)
             warnings += self._scope_warnings(selection)
             warnings += reading.hint_at_history(tx, query, selection, items)
@@ -234,6 +239,24 @@ class Reading(AtCheckout):
             strength=round(shown[0].ranked.strength, 2) if shown else None,
             weak=weak,
         )
+
+    def _hint_at_other_scopes(
+        self, tx: Transaction, query: Query, selection: Selection
+    ) -> list[str]:
+        """Name a shared scope that has a good match, without giving any of its text."""
+        others = [one for one in other_scopes.shared(tx, self._actor) if not selection.covers(one)]
+        if not others:
+            return []
+        elsewhere = replace(selection, scopes=tuple(others), statuses=("promoted",))
+        found = self._find(tx, query, elsewhere, 1, False)[0]
+        if not found or found[0].ranked.weak:
+            return []
+        if not query.meaning and found[0].ranked.score < _GOOD_SHARE_OF_WORDS:
+            return []
+        return [
+            f"The scope {found[0].entry.scope} has a good match; name it to search there. If that "
+            "is this repository's old name, a person can run `brainconnect scope move`."
+        ]
 
     def _pack_about(
         self,

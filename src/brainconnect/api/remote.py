@@ -45,9 +45,12 @@ class Remote:
             trust_env=not is_loopback(url.host) or url.scheme == "https",
         )
 
-    def call(self, declared: Operation, arguments: dict[str, Any], default_scope: str) -> Any:
+    def call(
+        self, declared: Operation, arguments: dict[str, Any], default_scopes: tuple[str, ...]
+    ) -> Any:
         body = _body(declared, arguments)
-        headers = {wire.SCOPE_HEADER: quote(self._user_scope or default_scope, safe=":/")}
+        scopes = self._user_scope or "\n".join(default_scopes)
+        headers = {wire.SCOPE_HEADER: quote(scopes, safe=":/")}
         if declared.effect == "writes":
             headers[wire.IDEMPOTENCY_HEADER] = secrets.token_hex(16)
         patience = None if declared.effect == "upkeep" else _REPLY_SECONDS

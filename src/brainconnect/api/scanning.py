@@ -1,7 +1,7 @@
 """The part of a project scan that needs the caller's disk."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +13,8 @@ from brainconnect.domain.reports import Progress
 from brainconnect.ingest.documents import storable_path
 from brainconnect.ingest.projects import folders
 from brainconnect.safety.screen import masked
+
+ScopeOf = Callable[[Path], str]
 
 
 @dataclass
@@ -35,14 +37,20 @@ def root_of(directory: str | os.PathLike[str]) -> Path:
     return root
 
 
-def survey(root: Path, depth: int, known: Sequence[Project], progress: Progress) -> Survey:
+def survey(
+    root: Path,
+    depth: int,
+    read_index: Callable[[], Sequence[Project]],
+    scope_of: ScopeOf,
+    progress: Progress,
+) -> Survey:
     clones.require_plain_git()
     result = Survey()
     listed = list(folders.repositories(root, depth, result.warnings.append))
     identified: dict[Path, Clone] = {}
     for done, folder in enumerate(listed, start=1):
         try:
-            identified[folder] = clones.identify(folder)
+            identified[folder] = clones.identify(folder, scope_of)
         except InvalidRequest as reason:
             name, path = storable_path(Path(folder.name)), masked(storable_path(folder))
             skipped = Scanned(name=masked(name), path=path, outcome="skipped", notes=(str(reason),))
@@ -52,9 +60,10 @@ def survey(root: Path, depth: int, known: Sequence[Project], progress: Progress)
     for clone in identified.values():
         original = identified.get(clone.cloned_from or clone.folder, clone)
         groups.setdefault((original.scope, original.name), []).append(clone)
-    indexed = {(one.scope, one.name): one for one in known}
+    # Only now, since finding a repository's scope may have moved its entry to a new one.
+    indexed = {(one.scope, one.name): one for one in read_index()}
     for done, ((scope, name), copies) in enumerate(groups.items(), start=1):
-        _read(result, scope, name, copies, indexed.get((scope, name)))
+        _read(result, scope, name, copies, indexed.get((scope, name)), scope_of)
         progress("Reading them", done, len(groups))
     for project in indexed.values():
         if (project.scope, project.name) not in groups and project.path:
@@ -68,11 +77,21 @@ def survey(root: Path, depth: int, known: Sequence[Project], progress: Progress)
 
 
 def _read(
-    result: Survey, scope: str, name: str, copies: list[Clone], known: Project | None
+    result: Survey,
+    scope: str,
+    name: str,
+    copies: list[Clone],
+    known: Project | None,
+    scope_of: ScopeOf,
 ) -> None:
     """Read one copy, and the same one every time: their READMEs may be of different branches."""
     paths = {storable_path(one.folder): one for one in copies}
-    if known and known.path and known.path not in paths and _still_holds(Path(known.path), scope):
+    if (
+        known
+        and known.path
+        and known.path not in paths
+        and _still_holds(Path(known.path), scope, scope_of)
+    ):
         note = "It is indexed from a clone outside this scan; scan that one to update it."
         result.settled.append(_left_as_it_is(known, "unchanged", [note], paths))
         return
@@ -91,9 +110,9 @@ def _read(
     result.found.append((found, others, tuple(notes)))
 
 
-def _still_holds(folder: Path, scope: str) -> bool:
+def _still_holds(folder: Path, scope: str, scope_of: ScopeOf) -> bool:
     try:
-        return os.path.lexists(folder / ".git") and clones.identify(folder).scope == scope
+        return os.path.lexists(folder / ".git") and clones.identify(folder, scope_of).scope == scope
     except InvalidRequest:
         return False
 

@@ -1,13 +1,14 @@
 """Reading coding agents' conversation logs."""
 
 import os
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
 from brainconnect.api import config, workspace
-from brainconnect.api.operation import Many, Session, count, operation, several, unwatched
+from brainconnect.api.checkouts import Checkouts
+from brainconnect.api.operation import Many, count, operation, several, unwatched
+from brainconnect.api.repositories import InRepository
 from brainconnect.domain import limits, times
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.reports import Progress
@@ -20,7 +21,7 @@ from brainconnect.safety.credentials import MASK
 _WORKTREES = f"{os.sep}.claude{os.sep}worktrees{os.sep}"
 
 
-class Transcripts(Session):
+class Transcripts(InRepository):
     @operation("propose", "local")
     def ingest_sessions(
         self,
@@ -40,11 +41,10 @@ class Transcripts(Session):
         from brainconnect.ingest.transcripts.run import Run
 
         target = None if scope is None else self._storable(scope)
-        scope_of, warnings = cache(_recorded_scope), list[str]()
+        scope_of, warnings = cache(self._recorded_scope), list[str]()
         if path is None:
-            here = workspace.repository_scope()
-            paths = _logs_of(here, scope_of, warnings)
-            target = target or self._storable(here)
+            paths = _logs_of(self._checkouts, warnings)
+            target = target or self._storable(self._scopes_at(Path.cwd())[0])
         else:
             paths = _logs_at(path)
         run = Run(
@@ -83,9 +83,9 @@ class Transcripts(Session):
         @cache
         def scope_of(recorded: str) -> str:
             try:
-                return _recorded_scope(recorded or os.fspath(folder or ""))
+                return self._recorded_scope(recorded or os.fspath(folder or ""))
             except InvalidRequest:
-                if folder and (scope := workspace.repository_scope(Path(folder))) != GLOBAL:
+                if folder and (scope := self._scopes_at(Path(folder))[0]) != GLOBAL:
                     return scope
                 raise
 
@@ -124,34 +124,38 @@ class Transcripts(Session):
             deferred=proposer.deferred,
         )
 
+    def _recorded_scope(self, folder: str) -> str:
+        return self._scopes_at(_recorded_folder(folder))[0]
+
     def _storable(self, scope: str | Scope) -> str:
         return self._actor.require_scope(drafts.storable_scope(scope))
 
 
-def _recorded_scope(folder: str) -> str:
+def _recorded_folder(folder: str) -> Path:
     if not folder:
         raise InvalidRequest("It does not say where it was recorded; give --scope.")
     for place in (folder, folder.partition(_WORKTREES)[0]):
         if Path(place).is_absolute() and os.path.isdir(place):  # noqa: PTH112 (never raises)
-            return workspace.repository_scope(Path(place))
+            return Path(place)
     raise InvalidRequest(
         f"It was recorded in {folder!r}, which is not on this machine now, so its scope is "
         "unknown; give --scope."
     )
 
 
-def _logs_of(here: str, scope_of: Callable[[str], str], warnings: list[str]) -> list[Path]:
+def _logs_of(checkouts: Checkouts, warnings: list[str]) -> list[Path]:
     """Those of this repository, its worktrees and its clones; outside one, those of this folder."""
     from brainconnect.ingest.transcripts import log
 
-    root = workspace.repository_root(Path())
+    root, here = workspace.repository_root(Path()), checkouts.scope_of(Path())
 
     @cache
     def is_ours(folder: str) -> bool:
         if here == GLOBAL:
             return Path(folder) == Path.cwd()
         with suppress(InvalidRequest):
-            return scope_of(folder) == here
+            # The ledger is not asked, since a server need not learn of one's other repositories.
+            return checkouts.scope_of(_recorded_folder(folder)).casefold() == here.casefold()
         return root is not None and Path(folder).is_relative_to(root)
 
     found = log.usual_logs()

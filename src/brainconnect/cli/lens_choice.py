@@ -47,7 +47,8 @@ def scopes_to_read(brain: Brain, named: Sequence[str]) -> tuple[str, ...]:
         return tuple(named)
     covered = brain.whoami().scopes
     # As when no scope is named, a repository that the token does not cover is no error.
-    return (brain.default_scope if not covered or brain.default_scope in covered else GLOBAL, lens)
+    here = [one for one in brain.default_scopes if not covered or one in covered]
+    return (*(here or [GLOBAL]), lens)
 
 
 def scope_to_write(named: str | None) -> str | None:

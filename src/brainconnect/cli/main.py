@@ -38,6 +38,7 @@ SECTIONS = {
         "edit": "deciding.edit",
         "retag": "deciding.retag",
         "rescope": "deciding.rescope",
+        "scope": "scopes.scope",
         "rate": "deciding.rate",
         "feedback": "proposing.feedback",
         "confirm": "deciding.confirm",

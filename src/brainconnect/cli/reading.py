@@ -60,7 +60,7 @@ def recall(
     waiting = brain.status().ledger["candidates_pending"]
     hint = f"Proposals that wait for `{program()} review`: {waiting:,}." if waiting else ""
     if not pack.items:
-        where = ", ".join(dict.fromkeys((*(options["scopes"] or [brain.default_scope]), "global")))
+        where = ", ".join(dict.fromkeys((*(options["scopes"] or brain.default_scopes), "global")))
         where += " or any project" if options["all_projects"] else ""
         say(f"Nothing trusted matches in {where}. {hint}".rstrip())
     elif hint and not options["include_pending"]:

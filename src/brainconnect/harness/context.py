@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from brainconnect.api import config, glancing, locating, workspace
+from brainconnect.api import config, glancing, locating
 from brainconnect.api.hooked import Hooked
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.scope import GLOBAL
@@ -31,12 +31,13 @@ def give(event: str, payload: dict[str, Any], client: str, add: Callable[[str], 
     file = _edited_file(payload) if event == "pre-tool-use" else None
     # A new file's folder may be new too, and it need not be in the conversation's repository.
     folder = next(filter(Path.is_dir, file.parents)) if file else Path(payload["cwd"])
-    scope = workspace.repository_scope(folder)
-    if event == "pre-tool-use" and (not file or scope == GLOBAL):
+    if event == "pre-tool-use" and not file:
         return
     # As an agent, so that a fact whose code has changed is queued for a re-check.
-    with Hooked(role="agent", scope=scope) as brain:
-        brain.working_folder = folder
+    with Hooked(role="agent") as brain:
+        brain.work_in(folder)
+        if file and brain.default_scope == GLOBAL:
+            return
         options: dict[str, Any] = {"budget": budget, "client": client}
         if is_start:
             reminder = brain.briefing(**options, besides=conversation.given())

@@ -30,6 +30,7 @@ _SAFE_SUBCOMMANDS = {
     "preferences": "list starter",
     "projects": "list scan show",
     "rule": "get list query",
+    "scope": "list",
     "skill": "list show",
     "source": "list read show",
     "triage": "advise advise-contradiction list next",

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import replace
-from unicodedata import normalize
 
 from brainconnect.domain import times
 from brainconnect.domain.actor import Actor
@@ -11,6 +10,7 @@ from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.projects import Project, ProjectDetail, ProjectIndex
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
+from brainconnect.domain.unicode import normalize
 from brainconnect.ledger import listing
 from brainconnect.ledger.visible import Shown
 from brainconnect.store.transaction import Transaction

@@ -4,6 +4,8 @@ import hashlib
 
 from brainconnect.ledger.journal import Journal
 
+# Starts the location of a file that was handed over, and so is not on this disk.
+GIVEN = "given:"
 HIDDEN = "hidden:"
 
 

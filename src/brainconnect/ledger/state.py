@@ -22,6 +22,25 @@ def change(
 ) -> Entry:
     """Change an entry and append the event that says so, in the journal's transaction."""
     journal.actor.require("review", action)
+    return _apply(journal, entry, action, fields, note, undoes)
+
+
+def follow_rename(journal: Journal, entry: Entry, scope: str) -> Entry:
+    """Put an entry under its repository's new scope, which held nothing before the rename.
+
+    This alone needs no reviewer: no status changes, and the same checkout recalls the same facts.
+    """
+    return _apply(journal, entry, "rescoped", {"scope": scope}, None, None)
+
+
+def _apply(
+    journal: Journal,
+    entry: Entry,
+    action: str,
+    fields: dict[str, Any],
+    note: str | None,
+    undoes: int | None,
+) -> Entry:
     changed = replace(entry, **fields)
     reach.require_change(journal.actor, entry, changed)
     _keep_keys_unique(journal, changed)

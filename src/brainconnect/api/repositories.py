@@ -1,0 +1,183 @@
+"""Works out the scopes of a call that names none, and lets memory follow its repository."""
+
+import os
+import shlex
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from brainconnect.api import workspace
+from brainconnect.api.checkouts import Checkout, Checkouts
+from brainconnect.api.operation import Scopes, Session, count, operation, several
+from brainconnect.api.workspace import Repository
+from brainconnect.domain import limits
+from brainconnect.domain.errors import BackendError
+from brainconnect.domain.scope import GLOBAL, parse_scope
+from brainconnect.domain.text import sha256
+from brainconnect.ledger import other_scopes
+
+
+class _Found(NamedTuple):
+    """A folder's scopes, which hold until the watched file changes."""
+
+    own: tuple[str, ...]
+    # A submodule's parents'.
+    inherited: tuple[str, ...]
+    folder: Path
+    watched: Path
+    changed_at: int | None
+
+
+class InRepository(Session):
+    @operation("connect", "reads")
+    def scopes_in_use(self, names: Scopes = None) -> list[str]:
+        """Say which of these scopes hold anything, in any letter case.
+
+        A client asks this to find its repository's memory after a change of name.
+        """
+        wanted = [parse_scope(one) for one in several(names)]
+        count(len(wanted) or 1, "number of scopes", limits.LABELS)
+        with self._ledger.store.read() as tx:
+            return other_scopes.in_use(tx, self._actor, wanted)
+
+    @cached_property
+    def _checkouts(self) -> Checkouts:
+        return Checkouts(self._settings.home)
+
+    @cached_property
+    def _found(self) -> dict[Path, _Found]:
+        return {}
+
+    def _scopes_at(self, folder: Path) -> tuple[str, ...]:
+        found = self._look_up(folder)
+        return tuple(dict.fromkeys(found.own + found.inherited))
+
+    def _names_at(self, folder: Path) -> tuple[str, ...]:
+        """The scopes that stand for the repository around a folder, present and former."""
+        return self._look_up(folder).own
+
+    def _advice_on_names(self) -> str | None:
+        """Say how to join this repository's memory, if some of it is under a former name."""
+        if self._given_scopes:
+            return None
+        now = self._checkouts.scope_of(self._default_folder)
+        for scope in self._names_at(self._default_folder):
+            if scope != now:
+                return (
+                    f"This checkout is {now}, and also recalls {scope}. If that is its old name, "
+                    f"`brainconnect scope move {shlex.quote(scope)} {shlex.quote(now)}` gives its "
+                    "other clones the same memory."
+                )
+        return None
+
+    def _look_up(self, folder: Path) -> _Found:
+        # Git is asked once, and again only when another process has noticed a change of name.
+        found = self._found.get(folder)
+        if found is None:
+            found = self._find_scopes(folder)
+        elif found.changed_at != _changed_at(found.watched):
+            found = self._find_scopes(found.folder if found.folder.exists() else folder)
+        self._found[folder] = found
+        return found
+
+    def _find_scopes(self, folder: Path) -> _Found:
+        repository = workspace.describe(folder)
+        if repository is None:
+            here = Path(os.path.realpath(folder)) if folder.exists() else folder
+            return _Found((GLOBAL,), (), here, here / ".git", _changed_at(here / ".git"))
+        if repository.override:
+            scopes, watched = [repository.override], repository.git_dir / "config"
+        else:
+            checkout = self._checkouts.recognise(repository)
+            scopes, watched = self._follow(repository, checkout), self._checkouts.file_of(checkout)
+        parent = workspace.superproject(repository.root)
+        inherited = self._scopes_at(parent) if parent else ()
+        return _Found(tuple(scopes), inherited, repository.root, watched, _changed_at(watched))
+
+    def _follow(self, repository: Repository, checkout: Checkout) -> list[str]:
+        """Return the scope to write to, then any others that hold this checkout's memory."""
+        ledger = sha256(ascii(self.location))[:16]
+        if ledger in checkout.settled:
+            return [checkout.scope]
+        emptied = checkout.emptied.get(ledger, [])
+        asked = [one for one in checkout.former_scopes if one not in emptied][: limits.LABELS - 1]
+        held = self.scopes_in_use([checkout.scope, *asked])
+        current = [one for one in held if one.casefold() == checkout.scope.casefold()]
+        former = [one for one in held if one not in current]
+        if former and not current and not self._is_fork(repository, checkout.scope, former[0]):
+            if self._rename(former[0], checkout.scope):
+                current, former = [checkout.scope], former[1:]
+            else:
+                # Carrying on under the old name keeps it together with those who still use that.
+                current, former = [former[0]], former[1:]
+        scopes = [*(current or [checkout.scope]), *former]
+        are_files_found = self._follow_files(checkout, scopes[0])
+        still_held = {one.casefold() for one in scopes}
+        emptied = [*emptied, *(one for one in asked if one.casefold() not in still_held)]
+        updated = replace(checkout, emptied=checkout.emptied | {ledger: emptied})
+        if current == scopes == [checkout.scope] and are_files_found:
+            updated = replace(updated, settled=[*checkout.settled, ledger])
+        if updated != checkout:
+            self._checkouts.save(updated)
+        return scopes
+
+    def _is_fork(self, repository: Repository, new: str, old: str) -> bool:
+        """Whether the old origin lives on as another repository, whose memory must stay its own."""
+        if old.casefold() in map(str.casefold, repository.other_remotes):
+            return True
+        old_owner, new_owner = (one.casefold().rpartition("/")[0] for one in (old, new))
+        has_new_owner = bool(old_owner) and old_owner != new_owner
+        return has_new_owner and (bool(self._remote) or self._checkouts.is_in_use(old))
+
+    @property
+    def _may_follow(self) -> bool:
+        """A server cannot tell a rename from a claim to be one, and a hook has no time to write."""
+        return not self._remote and self._actor.via != "hook" and self._actor.may("propose")
+
+    def _rename(self, old: str, new: str) -> bool:
+        """Move a repository's memory to its new scope, if that takes it from nobody."""
+        if not self._may_follow or self._checkouts.is_in_use(old):
+            return False
+        from brainconnect.ledger import scope_moves
+
+        # A ledger that cannot be written now is still read under the old name.
+        with suppress(BackendError), self._ledger.writing(self._actor) as journal:
+            held = other_scopes.in_use(journal.tx, self._actor, [old, new])
+            # Another process may have been quicker.
+            if held == [old]:
+                scope_moves.rename(journal, old, new)
+        return new in self.scopes_in_use([new])
+
+    def _follow_files(self, checkout: Checkout, scope: str) -> bool:
+        """Tell the ledger where a moved checkout's imported files are. False if that must wait."""
+        if self._remote or not checkout.former_paths:
+            return True
+        if not self._may_follow:
+            return False
+        from brainconnect.ingest.documents import storable_path
+        from brainconnect.ledger import scope_moves
+
+        now, *earlier = (
+            storable_path(workspace.folder_of(Path(path))) + "/"
+            for path in (checkout.path, *checkout.former_paths)
+        )
+        try:
+            with self._ledger.store.read() as tx:
+                # A checkout that moved into its own old folder has its new paths under that too.
+                earlier = [one for one in earlier if not now.startswith(one)]
+                earlier = [one for one in earlier if scope_moves.files_under(tx, scope, one)]
+            for prefix in earlier:
+                with self._ledger.store.write() as tx:
+                    scope_moves.relocate_files(tx, scope, prefix, now)
+        except BackendError:
+            return False
+        return True
+
+
+def _changed_at(file: Path) -> int | None:
+    try:
+        return file.stat().st_mtime_ns
+    except OSError:
+        return None

@@ -1,0 +1,26 @@
+"""What `scope list` and `scope move` report. The field names are those of `--json`."""
+
+from brainconnect.domain.records import record
+
+
+@record
+class ScopeSummary:
+    """A scope, and how many of its entries the caller can read."""
+
+    scope: str
+    promoted: int
+    pending: int
+
+
+@record
+class ScopeMoved:
+    """`superseded` counts the facts that gave way to a later one with their key or text."""
+
+    old: str
+    new: str
+    entries: int
+    sources: int
+    skills: int
+    superseded: int
+    contradictions: int
+    warnings: tuple[str, ...]
