@@ -9,6 +9,7 @@ from brainconnect.domain.scope import Scope, is_personal, parse_scope
 from brainconnect.domain.text import choice
 from brainconnect.ledger.journal import Ledger
 from brainconnect.ledger.logbook import Logbook
+from brainconnect.ledger.outdated_terms import refresh_terms
 from brainconnect.search.finder import Finder
 from brainconnect.search.model import Model
 from brainconnect.store.opening import open_store
@@ -40,6 +41,7 @@ class Opened(InRepository):
             self._actor = self._actor.as_user(user_scope)
         store = open_store(self._settings.database)
         self._ledger = Ledger(store, Finder(store, Model(self._settings.embed)))
+        refresh_terms(self._ledger)
         self._logbook = Logbook(store, self._settings.audit)
 
     def warm_up(self, *, download: bool = False) -> None:

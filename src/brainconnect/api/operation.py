@@ -20,7 +20,7 @@ from typing import (
     get_type_hints,
 )
 
-from brainconnect.domain import limits
+from brainconnect.domain import limits, times
 from brainconnect.domain.actor import ROLES, Actor, Permission, Role
 from brainconnect.domain.errors import BrainError, InvalidRequest
 from brainconnect.domain.records import dump
@@ -84,6 +84,7 @@ class Operation:
 
 
 OPERATIONS: dict[str, Operation] = {}
+_TIME_ARGUMENTS = ("valid_from", "valid_until", "as_of", "at", "since", "until", "expires")
 
 
 class Session:
@@ -165,6 +166,8 @@ def operation(
         OPERATIONS[declared.name] = declared
 
         def run(session: S, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+            if not session._actor.is_remote:
+                kwargs = _with_local_times(kwargs)
             if at_client is None or session._actor.is_remote:
                 return _run(declared, session, args, kwargs)
             declared.signature.bind(session, *args, **kwargs)
@@ -214,6 +217,12 @@ def _run(
     request = wire.encoded([declared.name, session.default_scope, declared.named(args, kwargs)])
     reply = replies.once(session._ledger, session._actor, session._idempotency_key, request, write)
     return wire.reply_of(declared).validate_json(reply)
+
+
+def _with_local_times(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Read the dates that name no zone in the caller's own, which a server does not know."""
+    typed = (name for name in _TIME_ARGUMENTS if arguments.get(name) is not None)
+    return arguments | {name: times.in_local_zone(arguments[name]) for name in typed}
 
 
 def _may_need_default(declared: Operation, arguments: dict[str, Any]) -> bool:

@@ -204,7 +204,7 @@ def _show_hits(hits: tuple[Hit, ...]) -> None:
     for hit in hits:
         standing = trust_label(hit.trusted, hit.status)
         say(
-            joined(hit.id, standing, hit.scope, hit.source_path),
+            joined(hit.id, standing, hit.expired and "expired", hit.scope, hit.source_path),
             fg="green" if hit.trusted else "yellow",
         )
         say(one_line(hit.text, 200), indent=4)

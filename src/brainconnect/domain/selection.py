@@ -74,7 +74,7 @@ class Selection:
         dated = entry.occurred_at or entry.recorded_at
         return (
             set(self.without_tags).isdisjoint(entry.tags)
-            and all(part.lower() in _wording(entry) for part in self.holding)
+            and all(part.casefold() in _wording(entry) for part in self.holding)
             and self.only_owner in (None, owner_of(entry.scope, entry.author))
             and self.only_replacing in (None, entry.replaces)
             and self.only_tier in (None, entry.tier)
@@ -108,4 +108,4 @@ def owner_of(scope: str, author: str) -> str:
 
 
 def _wording(entry: Entry) -> str:
-    return "\n".join((entry.text, *entry.tags, "")).lower()
+    return "\n".join((entry.text, *entry.tags, "")).casefold()

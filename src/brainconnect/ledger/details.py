@@ -9,7 +9,8 @@ from brainconnect.domain.entry import CONFIDENCE, Contradiction, Entry, is_trust
 from brainconnect.domain.event import Event, not_undone
 from brainconnect.domain.results import ClaimDetail, Decided, Dispute, HistoryLine, Reader
 from brainconnect.domain.scope import GLOBAL
-from brainconnect.ledger import advice, anchor_changes, anchors, reach
+from brainconnect.domain.times import format_moment
+from brainconnect.ledger import advice, anchor_changes, anchors, notices, reach
 from brainconnect.ledger.compare import compare
 from brainconnect.ledger.conflicts import open_by_entry
 from brainconnect.safety.screen import Screen, masked, readable_text
@@ -36,8 +37,9 @@ def decided(
             tier=entry.tier,
             anchors=() if entry.withheld else tied.get(entry.id, ()),
             supersedes=tuple(old.ref for old in older[entry.id]),
-            warnings=tuple(
-                warning for old in older[entry.id] for warning in _what_is_lost(old, entry)
+            warnings=(
+                *notices.describe_expiry(entry),
+                *(warning for old in older[entry.id] for warning in _what_is_lost(old, entry)),
             ),
             contradictions=tuple(
                 dispute(tx, one)
@@ -53,7 +55,8 @@ def _what_is_lost(old: Entry, new: Entry) -> Iterator[str]:
     if new.scope not in (old.scope, GLOBAL):
         yield f"{old.ref} was in {old.scope}, where {new.ref} does not take its place."
     if new.status == "promoted" and new.valid_until and not new.superseded_by:
-        yield f"{new.ref} ends on {new.valid_until[:10]}, and {old.ref} does not come back then."
+        end = format_moment(new.valid_until)
+        yield f"{new.ref} ends on {end}, and {old.ref} does not come back then."
 
 
 def dispute(tx: Transaction, contradiction: Contradiction) -> Dispute:
@@ -142,6 +145,7 @@ def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -
             }
             for contradiction, one in zip(contradictions, described, strict=True)
         ),
+        expired=notices.is_expired(entry),
         key=entry.key,
         tier=entry.tier,
         recalled=tuple(

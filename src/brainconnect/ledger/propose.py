@@ -7,6 +7,7 @@ from typing import Any
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.event import text_digest
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.domain.repeats import is_repeat
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.ledger import retracting, sources
 from brainconnect.ledger.drafts import Draft
@@ -125,6 +126,8 @@ def _repeated(
 
 def _repeats(new: Entry, old: Entry, now: str) -> bool:
     widened = old.scope == GLOBAL and new.scope in old.proposed_scopes
+    if not is_repeat(new.text, old.text):
+        return False
     if new.key not in (None, old.key) or not (old.scope == new.scope or widened):
         return False
     if not KINDS[new.kind].statement and old.thread != new.thread:

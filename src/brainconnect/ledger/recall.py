@@ -13,6 +13,7 @@ from brainconnect.domain.results import Hit, Item, Source
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import reach
+from brainconnect.ledger.notices import is_expired
 from brainconnect.ledger.visible import Shown
 from brainconnect.search import periods
 from brainconnect.search.ranked import Ranked
@@ -154,6 +155,7 @@ def hit(shown: Shown) -> Hit:
         source_id=first and first.source_id,
         source_title=first and (first.heading or first.title),
         source_path=first and first.title,
+        expired=is_expired(entry),
         score=round(shown.ranked.score, 4),
     )
 

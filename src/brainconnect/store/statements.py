@@ -17,6 +17,7 @@ from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.lanes import THREAD_PREFIX
 from brainconnect.domain.scope import PERSONAL, SHARED
 from brainconnect.domain.selection import LISTED, Selection
+from brainconnect.store.substrings import holding_sql
 
 ENTRY_COLUMNS = tuple(field.name for field in fields(Entry))
 _RETRACTIONS = (
@@ -34,7 +35,18 @@ _OTHERS_CONVERSATION = (
     f"AND substr(coalesce(e.thread, ''), 1, {len(THREAD_PREFIX)}) <> '{THREAD_PREFIX}' "
     "AND NOT (e.author IN :conversations_of))"
 )
+# A rule, a lens, a concept or an edge. An ordinary fact may begin with the same words, or have such
+# a key, so each is known by its wording and by what is stored with it.
+_GRAPH_RECORD = """(
+    (substr(coalesce(key, ''), 1, 5) = 'rule:' AND substr(text, 1, 6) = 'Rule `')
+    OR (substr(scope, 1, 5) = 'lens:' AND coalesce(key, '') = scope)
+    OR (substr(text, 1, 9) = 'Concept `' AND replace(text, '` is of the type `', '') <> text
+        AND substr(data, 1, 13) = '{"entities": ')
+    OR (substr(text, 1, 6) = 'Edge `' AND substr(data, 1, 14) = '{"relations": '
+        AND (substr(text, length(text) - 1) = '`.' OR replace(text, '`.\nWeight: ', '') <> text))
+)"""
 _FRAGMENTS = {
+    "{graph_record}": _GRAPH_RECORD,
     "{entry}": ", ".join(f"e.{column}" for column in ENTRY_COLUMNS),
     "{document}": (
         "s.id, s.origin, s.location, s.title, s.status, s.recorded_at, d.scope, d.url, "
@@ -116,22 +128,11 @@ def selection_sql(selection: Selection) -> tuple[str, dict[str, Any]]:
     for n, tag in enumerate(selection.without_tags):
         conditions.append(f"replace(e.tags, :without_{n}, '') = e.tags")
         parameters[f"without_{n}"] = json.dumps(tag)
-    for n, part in enumerate(map(str.lower, selection.holding)):
-        wording, letters = _lowered_wording(part)
-        conditions.append(f"replace({wording}, :part_{n}, '') <> {wording}")
-        parameters |= {f"part_{n}": part, **letters}
+    for n, part in enumerate(selection.holding):
+        condition, values = holding_sql(f"part_{n}", part)
+        conditions.append(condition)
+        parameters |= values
     conditions += (sql for name, sql in _DESCRIPTIONS.items() if parameters[name] is not None)
     if not selection.with_quarantined:
         conditions.append("(e.quarantined = 0 OR e.overridden = 1)")
     return " AND ".join(conditions), parameters
-
-
-def _lowered_wording(sought: str) -> tuple[str, dict[str, str]]:
-    """SQL's `lower` may know only ASCII, so the other letters that are sought are given to it."""
-    sql = "e.text || '\n' || e.tags"
-    letters: dict[str, str] = {}
-    for small in dict.fromkeys(sought):
-        if not small.isascii() and small.upper() != small == small.upper().lower():
-            sql = f"replace({sql}, :capital_{ord(small)}, :small_{ord(small)})"
-            letters |= {f"capital_{ord(small)}": small.upper(), f"small_{ord(small)}": small}
-    return f"lower({sql})", letters

@@ -20,6 +20,7 @@ from brainconnect.ledger.compare import compare, lexicon
 from brainconnect.ledger.curation.agreement import same_statement, wording
 from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.versions import worded_alike
 from brainconnect.store.transaction import Transaction
 
 _NEIGHBOURS = 8
@@ -108,13 +109,7 @@ class Proposer:
         new, is_echo = self._as_entry(draft), episode.data.get("speaker") == "assistant"
         # An assistant may have recalled it from any project, and from before it was superseded.
         scopes = self.actor.visible_scopes if is_echo else (new.scope, GLOBAL, self.actor.own_scope)
-        twins = tx.entries(
-            "entries_by_fingerprint",
-            fingerprint=draft.fingerprint,
-            kinds=STATEMENT_KINDS,
-            external_id=None,
-        )
-        for old in twins:
+        for old in worded_alike(tx, new.text):
             # A person who says it again after it ended may mean that it is true again.
             holds = is_echo or old.status in ("pending", "promoted", "rejected")
             if holds and is_among(old.scope, scopes) and self._could_know(old, new):

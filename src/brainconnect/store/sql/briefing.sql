@@ -9,8 +9,7 @@ WHERE status = 'promoted' AND scope = :scope AND (CASE
             <> tags THEN 'failure'
         WHEN kind = 'decision' OR replace(tags, '"decision"', '') <> tags THEN 'decision'
         ELSE kind END) = :section
-  AND substr(coalesce(key, ''), 1, 5) NOT IN ('rule:', 'lens:')
-  AND substr(text, 1, 9) <> 'Concept `' AND substr(text, 1, 6) <> 'Edge `'
+  AND NOT {graph_record}
 ORDER BY (CASE tier WHEN 'hot' THEN 8 WHEN 'cold' THEN 0 ELSE 4 END
         + CASE confidence WHEN 'verified' THEN 3 WHEN 'high' THEN 2 WHEN 'medium' THEN 1 ELSE 0 END)
     DESC, id DESC
