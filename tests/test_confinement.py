@@ -51,8 +51,9 @@ def entangle(brain, their_scope):
     brain.supersede(theirs("Atlas was Zanzibar's."), store(brain, "Atlas is ours.", scopes=OURS))
     loser = theirs("The lunch break is 4711 minutes.")
     store(brain, "The lunch break is 45 minutes.")
-    brain.resolve(brain.contradictions()[-1].id, keep=loser)
-    brain.advise_on_contradiction(1, reason="Zanzibar is right.")
+    if their_scope == THEIRS:
+        brain.resolve(brain.contradictions()[-1].id, keep=loser)
+        brain.advise_on_contradiction(1, reason="Zanzibar is right.")
     for proposal in brain.pending():
         brain.advise(proposal.id, "hold", reason=f"Zanzibar has claim_{hidden[0]}.")
     brain.save_writeup("page", "Zanzibar", hidden[0], "Zanzibar.")
@@ -190,6 +191,9 @@ def test_no_read_shows_anything_of_another_scope(
         "versions": [reviewer.versions(number) for number in visible],
         "overview": reviewer.overview(),
         "scopes": reviewer.scopes(),
+        "list_scopes": reviewer.list_scopes(),
+        "scopes_in_use": reviewer.scopes_in_use([OURS, their_scope]),
+        "elsewhere": reviewer.recall("lunch break Zanzibar", scopes=LENS),
         "relations": reviewer.relations("Atlas", scopes=OURS),
         "sources": (ours := reviewer.sources(status=None)),
         "source": reviewer.source(ours[0].id),
@@ -231,7 +235,7 @@ def test_no_read_shows_anything_of_another_scope(
     assert set(calls["queue"]) <= visible
     assert {n for group in calls["inbox"].groups for n in group.entries} == set(calls["queue"])
     assert calls["inbox"].contradictions == calls["inbox"].rechecks == ()
-    assert calls["contradictions"] == []
+    assert (calls["contradictions"], len(brain.contradictions())) == ([], their_scope == THEIRS)
     # Trust has one definition, even where the reason for it is out of sight. A personal fact is
     # only ever an exception to a global one.
     assert reviewer.claim(2).trusted == (their_scope != THEIRS)

@@ -88,7 +88,7 @@ def test_a_rename_takes_everything_along_and_is_no_decision(at, tmp_path):
     before = at(folder)
     store(before, THIRTY, anchors="api.py::send")
     before.learn(), before.start_lane("login"), before.add_text("A page.", location="page")
-    before.new_skill("calls", claims=1, description="When calling."), before.approve_skill("calls")
+    before.approve_skill("calls", before.new_skill("calls", claims=1, description="Calls.").seal)
     before.import_path("notes.md", promote=True)
 
     folder = all_at_once(folder)
@@ -181,7 +181,7 @@ def test_a_second_clone_keeps_its_memory_when_the_first_is_renamed(at, tmp_path)
     set_origin(STORE)(first)
     store(at(first), "The port is 80.")
     assert len(recalled(at(second), "timeout port")) == 2
-    assert "scope move repo:acme/shop repo:acme/store" in at(first).doctor().checks[-1].detail
+    assert "scope move repo:acme/shop repo:acme/store" in at(first).doctor().checks[-1].message
 
     set_origin(STORE)(second)
     for folder in (second, first):

@@ -7,10 +7,9 @@ from dataclasses import replace
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import Forbidden
 from brainconnect.domain.event import Event
-from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.scope import GLOBAL, is_personal
 from brainconnect.domain.scope_reports import ScopeMoved
-from brainconnect.domain.text import fingerprint
 from brainconnect.ledger import conflicts, reach, review, state, versions
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.sources import GIVEN
@@ -115,13 +114,7 @@ def _retire_twin(journal: Journal, entry: Entry, new: str) -> bool:
 def _same_text(tx: Transaction, entry: Entry, scope: str) -> Entry | None:
     if not KINDS[entry.kind].statement:
         return None
-    found = tx.entries(
-        "entries_by_fingerprint",
-        fingerprint=fingerprint(entry.text),
-        kinds=STATEMENT_KINDS,
-        external_id=None,
-    )
-    for other in found:
+    for other in versions.worded_alike(tx, entry.text):
         is_alike = (other.key, other.valid_until) == (entry.key, entry.valid_until)
         if other.scope == scope and is_alike and versions.is_current(other):
             return other
