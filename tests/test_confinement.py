@@ -193,7 +193,7 @@ def test_no_read_shows_anything_of_another_scope(
         "scopes": reviewer.scopes(),
         "list_scopes": reviewer.list_scopes(),
         "scopes_in_use": reviewer.scopes_in_use([OURS, their_scope]),
-        "elsewhere": reviewer.recall("lunch break Zanzibar", scopes=LENS),
+        "elsewhere": reviewer.recall("cancelled by", scopes=LENS),
         "relations": reviewer.relations("Atlas", scopes=OURS),
         "sources": (ours := reviewer.sources(status=None)),
         "source": reviewer.source(ours[0].id),

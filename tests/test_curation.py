@@ -323,7 +323,7 @@ def test_a_tokens_scopes_confine_every_plan(brain, clock, server):
         store(brain, REWORDED, scopes=scope)
         said(brain, *FULL_DISK, "Lunch was late.", scopes=scope)
     clock.shift(100 * DAY)
-    ann = server.brain(brain.create_token("ann", "reviewer", scopes=OURS).token)
+    ann = server.brain(brain.create_token(brain.whoami().name, "reviewer", scopes=OURS).token)
 
     def others():
         listed = brain.claims(scopes=[THEIRS, "global"], status=None)

@@ -95,11 +95,11 @@ def test_a_rename_takes_everything_along_and_is_no_decision(at, tmp_path):
     write(folder / "api.py", "def send():\n    return 60\n")
     write(folder / "notes.md", "The port is 81.\n")
     after = at(folder)
-    assert [one.scope for one in after.list_scopes()] == ["repo:acme/shop"]
     assert after.recall("timeout").items[0].stale
+    assert [one.scope for one in after.list_scopes()] == ["repo:acme/shop"]
     assert [one.name for one in after.lanes()] == ["login"]
     assert [str(one.scope) for one in after.sources(status=None)] == ["repo:acme/shop"]
-    assert after.concept("send").name.endswith("send")
+    assert after.concept("send").concept.scope == "repo:acme/shop"
     assert not after.skill("calls").drift
     after.import_path("notes.md", promote=True)
     assert [text[-3:] for text in recalled(after, "port")] == ["81."]

@@ -21,14 +21,14 @@ READING = set(
     decisions contacts contact preferences starter_preferences projects project receipts
     check_anchors anchors_of remind_of_file ask concept concepts edges neighbors graph_summary
     lenses lens lens_terms export_lens rules rule query_rule verify check_change
-    entries tally usage rivalries curate consolidate decay
+    entries tally usage rivalries curate consolidate decay list_scopes scopes_in_use
     """.split()
 )
 WRITING = set(
     """whoami capture feedback start_lane add_lane_event update_lane wrap_lane add_decision
     add_contact ingest_sessions follow_session add_turns report_sightings add_concept add_edge
     update_concept update_edge embed_concepts learn prune unlearn learned_files add_outlines
-    link_outlines pr_verify retract revise propose_from_lane
+    link_outlines pr_verify retract revise propose_from_lane scopes_in_use
     """.split()
 )
 ADVISING = set(
@@ -118,7 +118,7 @@ def test_over_http_the_token_decides_and_a_header_can_only_lower_it(brain):
             assert role == "librarian" or let_in(tokens[role]) == ALLOWED[role] & SERVED
             assert let_in(tokens["admin"], role) == ALLOWED[role] & SERVED
         assert let_in(tokens["agent"], "admin") == ALLOWED["agent"] & SERVED
-        assert let_in(tokens["contributor"], "readonly") == {"whoami"}
+        assert let_in(tokens["contributor"], "readonly") == {"whoami", "scopes_in_use"}
         assert let_in(None) == let_in("wrong") == set()
         for name in set(OPERATIONS) - SERVED:
             assert server.post(f"/v1/{name}", tokens["admin"]).status_code == 404

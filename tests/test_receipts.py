@@ -155,7 +155,7 @@ def test_an_agent_learns_nothing_of_other_people_or_scopes(brain):
         before = ann.receipts()
         store(brain, TUESDAYS, scopes="repo:b")
         bob.capture(TUESDAYS, scopes="repo:b")
-        bob.capture("Carol works from Lisbon.", scopes="user:carol")
+        brain.capture("Carol works from Lisbon.", scopes="user:carol")
         bob.recall("release", scopes="repo:b")
         for _ in range(2):
             bob.capture("The cache is Redis.", scopes="repo:a")

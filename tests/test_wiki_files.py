@@ -208,11 +208,11 @@ def test_lint_names_a_project_with_no_category_and_a_fact_that_is_too_long(brain
     assert found(brain) == set()
 
 
-def test_through_a_server_only_a_token_for_every_scope_hears_of_the_wiki(brain, home):
+def test_through_a_server_only_an_admin_hears_of_the_wiki(brain, home):
     store(brain, PRIVATE, scopes="project:norvik")
     brain.render()
-    whole = brain.create_token("whole", "reviewer").token
-    scoped = brain.create_token("scoped", "reviewer", scopes="project:other").token
+    whole = brain.create_token("whole", "admin").token
+    scoped = brain.create_token("scoped", "reviewer").token
     with Served() as server:
         with Brain(url=server.url, token=whole) as remote:
             assert found(remote) == {("unclassified_page", "wiki/projects/norvik.md")}

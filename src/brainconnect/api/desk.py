@@ -51,6 +51,5 @@ class Desk(Host):
     def _open(self) -> Brain:
         # Unlike a server's, this ledger may be a remote one.
         brain = Brain(self._settings.home, role="reviewer")
-        # Whoever can open the ledger is its admin, so the page shows everyone's proposals.
-        brain._actor = Actor(brain._actor.name, "admin", ceiling="reviewer", via="ui")
+        brain._actor = Actor(brain._actor.name, "reviewer", via="ui", at_own_page=True)
         return brain

@@ -137,12 +137,19 @@ class Importing(Session):
     def _run_or_rehearse(
         self, run: Callable[[Ledger], ImportReport], dry_run: bool, progress: Progress
     ) -> ImportReport:
+        from brainconnect.ingest.reporting import ImportStopped, explain_failure
+
         if dry_run:
             with self._ledger.store.rehearsal() as scratch:
-                report = run(Ledger(scratch, Finder(scratch, self._ledger.finder.model)))
+                try:
+                    report = run(Ledger(scratch, Finder(scratch, self._ledger.finder.model)))
+                except ImportStopped as stopped:
+                    # What a dry run saves is thrown away, so only the cause is worth telling.
+                    raise BackendError(str(stopped.__cause__)) from None
             return replace(report, dry_run=True)
         report = run(self._ledger)
-        warnings = (*report.warnings, *upkeep.embed_waiting(self._ledger, progress)[1])
+        with explain_failure(lambda: "Saved: every entry, but not all their search vectors."):
+            warnings = (*report.warnings, *upkeep.embed_waiting(self._ledger, progress)[1])
         return replace(report, warnings=tuple(dict.fromkeys(warnings)))
 
 

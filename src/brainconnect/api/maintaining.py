@@ -47,7 +47,7 @@ class Maintaining(InRepository):
         config.write_template(self._settings)
         warnings = []
         if self._remote:
-            self._remote.call(OPERATIONS["whoami"], {}, (GLOBAL,))
+            self._remote.call(OPERATIONS["whoami"], {}, GLOBAL)
         else:
             try:
                 self._ledger.finder.model.eventually(download=True)
@@ -105,7 +105,8 @@ class Maintaining(InRepository):
         if open_conflicts:
             with self._ledger.writing(self._actor) as journal:
                 queued = linting.open_found(journal, findings)
-        if self._actor.visible_scopes is None:
+        # The wiki has everyone's pages, which a local process can read in the home anyway.
+        if self._actor.sees_everyone or not (self._actor.is_remote or self._actor.is_one_user):
             home = self._settings.home
             findings += wiki.findings(self._ledger, self._actor, home, progress or unwatched)
         counts = Counter(finding.check for finding in findings)
@@ -113,14 +114,14 @@ class Maintaining(InRepository):
 
     @operation("administer", "upkeep", _checking_the_repository)
     def doctor(self) -> Diagnosis:
-        """Check the configuration, the database, the hash chain, the indexes and the model."""
+        """Check the configuration, the database, the history, the sources, indexes and model."""
         file, unknown = self._settings.config_file, self._settings.unknown_keys
         if unknown:
             configuration = Check("config", "warning", f"Not read in {file}: {', '.join(unknown)}.")
         else:
             found = f"{file} is valid." if file.exists() else "There is no file; defaults apply."
             configuration = Check("config", "ok", found)
-        checks = (configuration, *upkeep.checks(self._ledger))
+        checks = (configuration, *upkeep.checks(self._ledger, self._settings.home))
         return Diagnosis(ok=all(check.status != "failed" for check in checks), checks=checks)
 
     @operation("administer", "upkeep")

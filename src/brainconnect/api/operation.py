@@ -204,7 +204,7 @@ def _run(
         arguments = declared.named(args, kwargs)
         # Finding the repository's scope runs git, which may refuse.
         scopes = session.default_scopes if _may_need_default(declared, arguments) else (GLOBAL,)
-        return session._remote.call(declared, arguments, scopes)
+        return session._remote.call(declared, arguments, "\n".join(scopes))
     if not (session._idempotency_key and declared.effect == "writes"):
         return declared.method(session, *args, **kwargs)
     from brainconnect.api import wire

@@ -52,7 +52,7 @@ from brainconnect.domain.lenses import (
     Vocabulary,
 )
 from brainconnect.domain.listing import Listed, Listing, Retracted, Rivalry, Tally, Usage
-from brainconnect.domain.mirror import Exported, MirrorEdit, Synced, Woken
+from brainconnect.domain.mirror import Exported, HeldDeletion, MirrorEdit, Synced, Woken
 from brainconnect.domain.noting import Contact, ContactList, DecisionList, NotedDecision
 from brainconnect.domain.outline import Outline, Reference, Symbol
 from brainconnect.domain.overview import Day, Overview, Proposer, Use, Waiting
@@ -199,6 +199,7 @@ __all__ = [
     "Group",
     "Health",
     "Held",
+    "HeldDeletion",
     "HistoryLine",
     "Hit",
     "Hits",

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import islice
 
 from brainconnect.api.at_checkout import AtCheckout, plain_path
-from brainconnect.api.marking import marking_answer, marking_pack
+from brainconnect.api.marking import marking_answer, marking_hits, marking_pack
 from brainconnect.api.operation import Many, Scopes, count, operation, several
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.graph import Relation
@@ -136,7 +136,7 @@ class Reading(AtCheckout):
         self._recall_log(client)(item.id for item in pack.items)
         return pack
 
-    @operation("read", "reads")
+    @operation("read", "reads", marking_hits)
     def search(
         self,
         terms: str,
@@ -165,13 +165,16 @@ class Reading(AtCheckout):
         with self._ledger.store.read() as tx:
             prepared = self._ledger.finder.checked(tx, prepared)
             shown, warnings = self._find(tx, prepared, selection, limit, not promoted_only)
+            tied = anchors.names(tx, (one.entry.id for one in shown), self._actor)
         self._recall_log(client)(one.entry.id for one in shown)
         return Hits(
             query=terms,
             mode="hybrid" if prepared.meaning else "fts",
             promoted_only=promoted_only,
             count=len(shown),
-            results=tuple(reading.hit(one) for one in shown),
+            results=tuple(
+                replace(reading.hit(one), anchors=tied.get(one.entry.id, ())) for one in shown
+            ),
             fallback=prepared.fallback and keyword_only(prepared.fallback),
             warnings=tuple(warnings),
         )

@@ -45,11 +45,10 @@ class Remote:
             trust_env=not is_loopback(url.host) or url.scheme == "https",
         )
 
-    def call(
-        self, declared: Operation, arguments: dict[str, Any], default_scopes: tuple[str, ...]
-    ) -> Any:
+    def call(self, declared: Operation, arguments: dict[str, Any], default_scopes: str) -> Any:
+        """Call an operation. `default_scopes` has one scope a line."""
         body = _body(declared, arguments)
-        scopes = self._user_scope or "\n".join(default_scopes)
+        scopes = self._user_scope or default_scopes
         headers = {wire.SCOPE_HEADER: quote(scopes, safe=":/")}
         if declared.effect == "writes":
             headers[wire.IDEMPOTENCY_HEADER] = secrets.token_hex(16)

@@ -208,5 +208,7 @@ def _show_hits(hits: tuple[Hit, ...]) -> None:
             fg="green" if hit.trusted else "yellow",
         )
         say(one_line(hit.text, 200), indent=4)
+        if hit.stale:
+            say(f"stale: {hit.stale_reason}", indent=2, fg="yellow")
     if not hits:
         say("No entry matches.")

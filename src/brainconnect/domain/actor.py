@@ -47,6 +47,8 @@ class Actor:
     # Only a person at the ledger's own command line may override a safety finding.
     at_console: bool = False
     toolset: Toolset | None = None
+    # Whoever runs `ui` on their own ledger holds its database, and so may review everyone's.
+    at_own_page: bool = False
 
     # The person whom a token was made for, if it has another name.
     person: str | None = None
@@ -62,7 +64,8 @@ class Actor:
     @property
     def sees_everyone(self) -> bool:
         """Whether this is an admin who has not stepped down to an agent, or to one user."""
-        return self.role == "admin" and self.may("review") and not self.is_one_user
+        is_admin = self.role == "admin" or self.at_own_page
+        return is_admin and self.may("review") and not self.is_one_user
 
     @property
     def visible_scopes(self) -> tuple[str, ...] | None:

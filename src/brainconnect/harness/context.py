@@ -9,6 +9,7 @@ from brainconnect.api.hooked import Hooked
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.harness.conversation import Conversation
+from brainconnect.harness.outdated_skills import warn_of_outdated_skills
 
 # Only the ends of a long prompt are searched. The spare lets a secret there be seen whole.
 _END_CHARACTERS = 8_000
@@ -46,7 +47,8 @@ def give(event: str, payload: dict[str, Any], client: str, add: Callable[[str], 
         else:
             given = conversation.given() | conversation.recalled()
             reminder = brain.remind(_prompt(payload), **options, besides=given)
-        add(reminder.text)
+        has_skills = is_start and client == "claude-code"
+        add(reminder.text + (warn_of_outdated_skills() if has_skills else ""))
         conversation.note(reminder.ids)
 
 

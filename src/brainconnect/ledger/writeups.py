@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.advice import Topic, Writeup, WriteupKind
+from brainconnect.domain.cutting import take_start
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.kinds import STATEMENT_KINDS
@@ -42,7 +43,7 @@ def due(tx: Transaction, actor: Actor, kinds: Sequence[WriteupKind]) -> Iterator
             chosen = [e for e in facts if kind == "page" or _HOW_TO & {e.kind, *e.tags}]
             basis, name = tuple(entry.id for entry in chosen), _name(kind, masked(spelled[key]))
             if len(basis) >= _FEWEST_FACTS and written.get((kind, scope, name)) != _listed(basis):
-                texts = tuple(entry.text[:_FACT_CHARACTERS] for entry in chosen)
+                texts = tuple(take_start(entry.text, _FACT_CHARACTERS) for entry in chosen)
                 yield Topic(kind=kind, scope=scope, name=name, claims=basis, facts=texts)
 
 

@@ -130,7 +130,7 @@ ON CONFLICT (kind, scope, name) DO UPDATE SET claims = excluded.claims, model = 
 SELECT kind, scope, name, claims, model, created_at, description, body FROM writeups
 WHERE {within scope} ORDER BY kind, scope, name;
 
--- After `blank_sources_of`, these remove all else that held a blanked document's text.
+-- After `blank_source`, these remove all else that held a blanked document's text.
 -- name: erase_passage_terms
 DELETE FROM passage_terms WHERE passage_id IN (
     SELECT p.id FROM passages p JOIN sources s ON s.id = p.source_id WHERE s.hash IS NULL
@@ -154,15 +154,3 @@ UPDATE sources SET status = 'erased' WHERE hash IS NULL AND status IN ('new', 'e
 
 -- name: erased_documents
 SELECT {document} WHERE s.hash IS NULL;
-
--- name: erase_writeups
-DELETE FROM writeups
-WHERE replace(claims, ',' || CAST(:id AS TEXT) || ',', '') <> claims
-   OR replace(body, :text, '') <> body;
-
--- Advice on a contradiction is filed under its second side, and may paraphrase the first.
--- name: erase_adjudications
-DELETE FROM notes WHERE seq IN (
-    SELECT v.seq FROM contradictions c JOIN events v ON v.entry_id = c.claim_b
-    WHERE c.claim_a = :id AND v.action = 'adjudicated'
-);
