@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import samples
 from support import (
     DIRECTLY,
     EVERYWHERE,
@@ -143,10 +144,13 @@ def test_a_dry_run_says_what_would_go_and_changes_nothing(brain):
     plan = brain.erase(2, dry_run=True)
 
     assert (plan.status, plan.quoted_in) == ("planned", ("a note on entry 1",))
-    assert [label.split()[0] for label in plan.removed] == [f"source_{source_id}"]
+    assert [label.split(" (")[0] for label in plan.removed] == [
+        f"its passage in source_{source_id}"
+    ]
     wider = brain.erase(2, everywhere=True, dry_run=True)
     assert (rows(), brain.claim(2).text, brain.doctor().ok) == (before, PRIVATE, True)
-    assert brain.erase(2, everywhere=True).removed == wider.removed == plan.removed + plan.quoted_in
+    assert brain.erase(2, everywhere=True).removed == wider.removed
+    assert [label.split(" (")[0] for label in wider.removed] == ["source_2", *plan.quoted_in]
 
 
 @SQLITE
@@ -165,6 +169,55 @@ def test_naming_a_source_is_not_enough_to_erase_it(brain):
     assert brain.search_sources("migration")
     assert brain.erase(brain.capture(RUNBOOK, source=runbook).candidate_id).removed
     assert brain.search_sources("migration") == []
+
+
+@DIRECTLY
+def test_a_document_loses_the_passage_and_keeps_the_rest(brain, home):
+    second, lunch = "Marrowby has a limp.", "Lunch is at noon."
+    source_id = brain.add(write("people.pdf", samples.pdf(f"{PRIVATE} {second} {lunch}"))).source_id
+    before_drafts = brain.backup("before.backup").path
+    drafts = [claim("Quillfeather is unwell.", PRIVATE), claim(second), claim(lunch)]
+    brain.file_claims(
+        source_id, {"source_id": source_id, "claims": drafts, "summary": "Xanthopsia"}
+    )
+    with_drafts = brain.backup("after.backup").path
+    for entry_id in (2, 1):
+        brain.file_evidence()
+        brain.erase(entry_id)
+
+    for backup in (None, before_drafts, with_drafts):
+        if backup:
+            brain.restore(backup, replace=True)
+        assert files_holding(home, "xanthops") == files_holding(home, "marrowby") == []
+        assert (brain.search_sources("limp"), brain.doctor().ok) == ([], True)
+        assert lunch in brain.search_sources("lunch")[0].text
+        assert [one.error for one in brain.file_evidence(source_id)] == [None]
+        assert [file.suffix for file in (home / "raw").rglob("*.*")] == [".txt"]
+    assert lunch in brain.cards(3)[0].quotes[0].text
+    write(home / "drop" / "again.pdf", samples.pdf(f"{PRIVATE} {second} {lunch}"))
+    assert brain.drop()[0].outcome == "known"
+
+    assert brain.erase(1, everywhere=True).removed
+    assert (brain.source(source_id).status, list((home / "raw").rglob("*.*"))) == ("erased", [])
+
+
+@DIRECTLY
+@pytest.mark.parametrize(
+    ("content", "is_cut"),
+    [
+        ("# Staff\n\nQuillfeather has\n**xanthopsia**.\n\nLunch is at noon.\n", True),
+        ("Quillfeather has [xanthopsia](ophthalmic.md) now.\n\nLunch is at noon.", False),
+    ],
+)
+def test_an_imported_file_stays_as_evidence_if_the_passage_is_certain(brain, home, content, is_cut):
+    for _ in range(2):
+        brain.import_path(write("a.md", content))
+        [private] = [one.id for one in brain.pending() if "xanthops" in one.text]
+        brain.erase(private)
+        assert files_holding(home, "xanthops") == files_holding(home, "ophthalm") == []
+        assert brain.doctor().ok
+        quotes = [quote.text for quote in brain.cards(2)[0].quotes]
+        assert any("Lunch" in quote for quote in quotes) == is_cut
 
 
 @DIRECTLY

@@ -38,6 +38,22 @@ class Document(NamedTuple):
         return about
 
     @property
+    def cut_key(self) -> str:
+        """Where `about` has the hashes of a text that an erasure has cut. No other text's fit."""
+        return f"cut_from_{self.text_hash}"
+
+    @property
+    def hashes_since_cut(self) -> list[str]:
+        """Of what was stored before the first cut, and after each. `text_hash` stays as it was."""
+        return list(map(str, self.about.get(self.cut_key, ())))
+
+    @property
+    def hash(self) -> str:
+        """Of what is stored now: the original if there is one, and otherwise the text."""
+        cuts = self.hashes_since_cut
+        return cuts[-1] if cuts else self.original_hash or self.text_hash
+
+    @property
     def is_current(self) -> bool:
         return self.status in ("new", "extracted")
 

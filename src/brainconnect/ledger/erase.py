@@ -85,17 +85,19 @@ def remove_copies(
 ) -> Outcome:
     """Remove what the entry came from and what was made of it, and search the rest for quotes."""
     tx, quotation = journal.tx, Quotation(entry.text)
-    sources = cited.find_copies(tx, entry)
-    own = [source.whole for source in sources]
-    own += [one.heading for one in sources if one.text_hash and quotation.is_in(one.title or "")]
-    places.remove(tx, [(place, []) for place in own], entry.id)
+    copies = cited.find_copies(tx, entry)
+    own = [(source.whole, [] if everywhere else spans) for source, spans in copies]
+    own += [
+        (one.heading, []) for one, _ in copies if one.text_hash and quotation.is_in(one.title or "")
+    ]
+    places.remove(tx, own, entry.id)
     # A capture's own source is no more than the entry, and goes wherever that does.
-    captures = {source.whole.key for source in sources if source.is_capture}
-    own = [place for place in own if place.key not in captures]
-    removed = [place.label for place in own if place.text]
+    captures = {source.whole.key for source, _ in copies if source.is_capture}
+    own = [(place, spans) for place, spans in own if place.key not in captures]
+    removed = [_describe(place, spans) for place, spans in own if place.text]
     removed += _remove_derived(tx, entry)
     erasure = records.read_one(tx, entry.id)
-    erasure = replace(erasure, removed=erasure.removed | {place.key: [] for place in own})
+    erasure = erasure.joined_with(replace(erasure, removed={one.key: spans for one, spans in own}))
     if not search:
         return Outcome(erasure, removed, [])
     quoting = list(_find_quoting(journal, quotation))
@@ -118,10 +120,12 @@ def blank_entry(journal: Journal, entry: Entry) -> None:
 def _erase_again(journal: Journal, entry: Entry, *, everywhere: bool) -> Outcome:
     """The text is gone, so go by the record of the places that quoted it."""
     erasure = records.read_one(journal.tx, entry.id)
+    was_cut = {key for key, spans in erasure.removed.items() if spans and everywhere}
     quoting = [
-        (place, erasure.listed[place.key])
-        for place in (places.read_places(journal.tx) if erasure.listed else ())
-        if place.key in erasure.listed and journal.actor.sees(place.scope)
+        (replace(place, text=""), erasure.listed.get(place.key, []))
+        for place in (places.read_places(journal.tx) if erasure.listed or was_cut else ())
+        if (place.key in erasure.listed or (place.is_source and place.key in was_cut))
+        and journal.actor.sees(place.scope)
     ]
     if everywhere and quoting:
         journal.tx.run("blank_replies")
@@ -135,7 +139,7 @@ def _settle(
 ) -> Outcome:
     """Remove the places that quote the entry, or only list them."""
     erasure = so_far.erasure
-    keys = {place.key: spans if place.is_part_of_skill else [] for place, spans in quoting}
+    keys = {place.key: spans for place, spans in quoting}
     labels = [place.label for place, _ in quoting]
     if not everywhere:
         return Outcome(erasure.joined_with(replace(erasure, listed=keys)), so_far.removed, labels)
@@ -164,7 +168,7 @@ def _find_quoting(journal: Journal, quotation: Quotation) -> Iterator[tuple[Plac
     for place in places.read_places(journal.tx):
         if journal.actor.sees(place.scope) and (spans := quotation.spans_in(place.text)):
             # All that quotes it may be too much to hold in memory.
-            yield replace(place, text=""), spans
+            yield replace(place, text=""), spans if place.is_part_of_skill else []
 
 
 def _find_other_entries(tx: Transaction, entry: Entry) -> list[Entry]:
@@ -175,6 +179,10 @@ def _find_other_entries(tx: Transaction, entry: Entry) -> list[Entry]:
         after = page[-1][0]
     quoting = sorted(tx.entries_by_id(ids).values(), key=lambda one: one.id)
     return [*quoting, *tx.entries("entries_from_turn", id=entry.id), *versions.family(tx, entry)]
+
+
+def _describe(place: Place, spans: list[Span]) -> str:
+    return f"its passage in {place.label}" if spans else place.label
 
 
 def _distinct(labels: list[str]) -> tuple[str, ...]:

@@ -38,7 +38,7 @@ def place(document: Document) -> str:
     slug = "-".join(re.findall(r"[^\W_]+", document.title.lower()))[:50].rstrip("-") or "source"
     image = re.fullmatch(r"image/([a-z]+)", document.mime_type)
     suffix = image[1] if image else _SUFFIXES.get(document.mime_type, "bin")
-    name = f"{slug}-{_hash(document)[:8]}.{suffix if document.original_hash else 'txt'}"
+    name = f"{slug}-{document.hash[:8]}.{suffix if document.original_hash else 'txt'}"
     return f"raw/{bucket(document)}/{document.recorded_at[:4]}/{name}"
 
 
@@ -50,13 +50,13 @@ def write(tx: Transaction, home: Path, document: Document) -> Evidence:
         content = (tx.value("source_text", id=document.id) or "").encode()
     path, error, is_written = home / place(document), None, False
     try:
-        if digest(content) != _hash(document):
+        if digest(content) != document.hash:
             error = "The ledger's copy does not match its hash; restore the ledger from a backup."
         elif not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
             write_whole(path, content)
             is_written = True
-        elif digest(path.read_bytes()) != _hash(document):
+        elif digest(path.read_bytes()) != document.hash:
             error = "The file has been changed; move it away, and it will be written again."
     except OSError as failure:
         error = f"The file cannot be written or read ({failure.strerror})."
@@ -74,7 +74,7 @@ def write_index(home: Path, documents: Iterable[Document]) -> None:
     lines = [_HEADING, "| Source | File | Scope | Status | SHA-256 |", "|---|---|---|---|---|"]
     for one in (document for document in documents if (home / place(document)).exists()):
         link = f"[{_as_text(one.title)}](<{place(one).removeprefix('raw/')}>)"
-        lines.append(f"| {one.id} | {link} | {_as_text(one.scope)} | {one.status} | {_hash(one)} |")
+        lines.append(f"| {one.id} | {link} | {_as_text(one.scope)} | {one.status} | {one.hash} |")
     path = home / INDEX
     try:
         if path.exists() and not path.read_bytes().startswith(_HEADING.encode()):
@@ -88,7 +88,7 @@ def write_index(home: Path, documents: Iterable[Document]) -> None:
 
 
 def remove_erased(tx: Transaction, home: Path) -> list[str]:
-    """Delete the files of erased sources, and their lines in the index. Returns any warnings."""
+    """Delete the files of erased or cut sources, and renew the index. Returns any warnings."""
     if not (home / "raw").is_dir():
         return []
     erased = tx.documents("erased_documents")
@@ -99,11 +99,13 @@ def remove_erased(tx: Transaction, home: Path) -> list[str]:
     # A source in another scope, or one that was added again, may have the same file.
     wanted = {home / place(document) for document in standing}
     # The title in a file's name may have been erased too, so it is found by its hash.
+    gone = [(one, [one.hash, *one.hashes_since_cut]) for one in erased if one.text_hash]
+    gone += [(one, one.hashes_since_cut[:-1]) for one in standing if one.hashes_since_cut]
     files = {
         file
-        for one in erased
-        if one.text_hash
-        for file in (home / place(one)).parent.glob(f"*-{_hash(one)[:8]}.*")
+        for document, hashes in gone
+        for file in (home / place(document)).parent.glob("*")
+        if file.stem.endswith(tuple(f"-{one[:8]}" for one in hashes))
     }
     warnings = []
     for file in sorted((files | set((home / "raw").rglob(".partial-*"))) - wanted):
@@ -111,16 +113,12 @@ def remove_erased(tx: Transaction, home: Path) -> list[str]:
             file.unlink(missing_ok=True)
         except OSError as error:
             warnings.append(f"{file} cannot be deleted ({error.strerror}); delete it yourself.")
-    if erased and (home / INDEX).exists():
+    if gone and (home / INDEX).exists():
         try:
             write_index(home, standing)
         except BackendError as error:
             warnings.append(str(error))
     return warnings
-
-
-def _hash(document: Document) -> str:
-    return document.original_hash or document.text_hash
 
 
 def _as_text(text: str) -> str:

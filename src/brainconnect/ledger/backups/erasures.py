@@ -71,10 +71,12 @@ def repeat_erasures(journal: Journal, erasures: Iterable[Erasure]) -> Repeated:
             repeated.entry_ids.append(erasure.entry_id)
             repeated.warnings += _erase_entry(journal, erasure)
     # The backup may be older than the entry, and have the document that it was drawn from.
-    removed = {key: spans for erasure in known for key, spans in erasure.removed.items()}
-    found = [(place, removed[place.key]) for place in _find_places(tx, removed)]
-    places.remove(tx, found, None)
-    repeated.has_removed = bool(repeated.entry_ids or found)
+    repeated.has_removed = bool(repeated.entry_ids)
+    removed = records.join_places(erasure.removed for erasure in known)
+    # A cut in a skill changes its key, to the one under which a later erasure knew it.
+    while found := _find_places(tx, removed):
+        places.remove(tx, [(place, removed.pop(place.key)) for place in found], None)
+        repeated.has_removed = True
     return repeated
 
 
@@ -113,4 +115,8 @@ def find_backups_holding(home: Path, erasure: Erasure) -> list[str]:
 def _find_places(tx: Transaction, wanted: records.Places) -> list[places.Place]:
     if not wanted:
         return []
-    return [replace(place, text="") for place in places.read_places(tx) if place.key in wanted]
+    return [
+        replace(place, text="")
+        for place in places.read_places(tx)
+        if place.key in wanted and place.still_holds(wanted[place.key])
+    ]

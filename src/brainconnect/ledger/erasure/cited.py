@@ -1,21 +1,35 @@
-"""Which stored sources hold a copy of an entry because the entry came from them."""
+"""Finds an entry's copies in the stored sources that it came from."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from brainconnect.domain.entry import Citation, Entry
-from brainconnect.domain.quotation import Quotation, words_in
+from brainconnect.domain.quotation import Quotation, Span, words_in
+from brainconnect.ledger import versions
+from brainconnect.ledger.erasure.cutting import black_out
 from brainconnect.ledger.erasure.places import Source, read_sources
 from brainconnect.store.transaction import Transaction
 
+# In other imported files, an entry's tags and data may be apart from its text.
+_MARKDOWN = (".md", ".markdown", ".mdx", ".mdc")
 
-def find_copies(tx: Transaction, entry: Entry) -> list[Source]:
+
+class Copy(NamedTuple):
+    source: Source
+    # Where the entry is in it. With none, the whole source has to go.
+    spans: list[Span]
+
+
+def find_copies(tx: Transaction, entry: Entry) -> list[Copy]:
     """The sources that the entry was taken from, and the other versions of them that have it."""
     found = {}
     for citation in tx.citations([entry.id])[entry.id]:
         for cited in read_sources(tx, [citation.source_id], besides=entry.id):
-            if _is_origin(cited, entry, citation):
-                found[cited.id] = cited
-                found |= {one.id: one for one in _versions_holding(tx, cited, entry, citation)}
+            if not _is_origin(cited, entry, citation):
+                continue
+            wordings = _wordings(tx, entry, citation)
+            for source in (cited, *_versions_holding(tx, cited, entry, wordings)):
+                found[source.id] = Copy(source, _locate(tx, source, entry, wordings))
     return [found[source_id] for source_id in sorted(found)]
 
 
@@ -36,18 +50,46 @@ def _is_origin(source: Source, entry: Entry, citation: Citation) -> bool:
     return citation.evidence_type == "derived" and citation.pointer is not None
 
 
+def _wordings(tx: Transaction, entry: Entry, citation: Citation) -> list[Quotation]:
+    """The ways in which the source may have the entry."""
+    texts = [entry.text]
+    if citation.evidence_type == "derived":
+        texts += [one.text for one in versions.family(tx, entry) if one.id < entry.id]
+    # An import puts the headings of a passage before it.
+    headings = words_in(f"{citation.title or ''} {citation.heading or ''}")
+    for text in list(texts):
+        before, _, passage = text.partition(": ")
+        if passage and citation.location and words_in(before) <= headings:
+            texts.append(passage)
+    if citation.evidence_type in ("extracted", "derived") and citation.pointer:
+        texts.append(citation.pointer)
+    return [Quotation(text) for text in texts]
+
+
 def _versions_holding(
-    tx: Transaction, cited: Source, entry: Entry, citation: Citation
+    tx: Transaction, cited: Source, entry: Entry, wordings: list[Quotation]
 ) -> Iterator[Source]:
-    # An entry has its passage without the markup and under a heading, so words are compared too.
+    # Links and tables are not quotations of what is imported from them, so words are compared too.
     words = words_in(entry.text)
     if cited.content:
         words &= words_in(cited.content)
-    quotations = [Quotation(entry.text)]
-    if citation.evidence_type != "quoted" and citation.pointer:
-        quotations.append(Quotation(citation.pointer))
+    if cited.text_hash is not None and any(one.is_in(cited.content or "") for one in wordings):
+        # A document may be the only copy, and must not go for having the same words elsewhere.
+        words = set()
     for (version_id,) in tx.rows("other_versions_of_source", id=cited.id):
         for version in read_sources(tx, [version_id]):
             text = version.content or ""
-            if any(one.is_in(text) for one in quotations) or (words and words <= words_in(text)):
+            if any(one.is_in(text) for one in wordings) or (words and words <= words_in(text)):
                 yield version
+
+
+def _locate(tx: Transaction, source: Source, entry: Entry, wordings: list[Quotation]) -> list[Span]:
+    """Where the entry is in a source. It is empty unless that is certain and the rest is of use."""
+    content = source.content or ""
+    spans = [span for one in wordings for span in one.spans_in(content)]
+    if source.text_hash is None:
+        # It is kept only as evidence, and an imported file is still where it was.
+        is_shared = tx.rows("cited_by_another", id=source.id, entry_id=entry.id)
+        if not (is_shared and source.location.lower().endswith(_MARKDOWN)):
+            return []
+    return sorted(set(spans)) if words_in(black_out(content, spans)) else []

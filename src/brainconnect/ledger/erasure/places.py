@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from brainconnect.domain.quotation import Span
 from brainconnect.domain.text import sha256
+from brainconnect.ledger.erasure import cutting
 from brainconnect.ledger.skills import erasing as skill_erasing
 from brainconnect.ledger.source_pages import source_id_pages
 from brainconnect.store.transaction import Transaction
@@ -18,7 +19,6 @@ _AFTER_BLANKING_SOURCES = (
     "erase_passages",
     "erase_originals",
     "erase_escalations",
-    "erase_documents",
     "mark_erased_sources",
 )
 
@@ -29,7 +29,7 @@ class Place:
     label: str
     scope: str
     text: str
-    # The statement that removes it, and that statement's parameters.
+    # The statement that removes or rewrites it, and what names its row.
     statement: str
     row: dict[str, Any]
     # What tells it from anything that has the same ids in another ledger. Never its text.
@@ -42,8 +42,15 @@ class Place:
 
     @property
     def is_part_of_skill(self) -> bool:
-        """Only the quotation is cut out of a skill. Any other place goes whole."""
         return self.statement == "put_skill"
+
+    @property
+    def is_source(self) -> bool:
+        return self.statement == "blank_source"
+
+    def still_holds(self, spans: list[Span]) -> bool:
+        """False for a source from which these spans have been cut already."""
+        return not (self.is_source and spans and cutting.black_out(self.text, spans) == self.text)
 
 
 class Source(NamedTuple):
@@ -78,7 +85,7 @@ class Source(NamedTuple):
     def summary(self) -> Place:
         about = json.loads(self.about or "{}")
         text = "\n".join([about.get("summary", ""), *about.get("questions", ())])
-        return self._place(f"the summary of {self.label}", text, "blank_summary")
+        return self._place(f"the summary of {self.label}", text, "set_document_about")
 
     def _place(self, label: str, text: str | None, statement: str) -> Place:
         stamp = self.recorded_at, self.location, self.text_hash
@@ -99,14 +106,24 @@ def read_places(tx: Transaction) -> Iterator[Place]:
 def remove(
     tx: Transaction, found: Iterable[tuple[Place, list[Span]]], entry_id: int | None
 ) -> None:
-    """Remove places. Skills that change will rest on `entry_id`, and so have drifted."""
+    """Cut the spans out of each place, or remove it whole if there are none.
+
+    Skills that change will rest on `entry_id`, and so have drifted.
+    """
     has_blanked_source = False
     for place, spans in found:
         if place.is_part_of_skill:
             skill_erasing.cut_field(tx, skill_erasing.Field(**place.row), spans, entry_id)
+        elif place.is_source and spans:
+            cutting.cut_source(tx, place.row["id"], spans)
+        elif place.is_source:
+            tx.run(place.statement, **place.row)
+            cutting.drop_summary(tx, place.row["id"])
+            has_blanked_source = True
+        elif place.statement == "set_document_about":
+            cutting.drop_summary(tx, place.row["id"])
         else:
             tx.run(place.statement, **place.row)
-        has_blanked_source |= place.statement == "blank_source"
     if has_blanked_source:
         for statement in _AFTER_BLANKING_SOURCES:
             tx.run(statement)

@@ -37,7 +37,7 @@ class Erasure:
 
     def joined_with(self, other: "Erasure") -> "Erasure":
         """Combine two records of one entry. What either removed counts as removed."""
-        removed = self.removed | other.removed
+        removed = join_places([self.removed, other.removed])
         listed = self.listed | other.listed
         return replace(
             self,
@@ -48,6 +48,17 @@ class Erasure:
             pages=sorted({*self.pages, *other.pages}),
             is_finished=self.is_finished and other.is_finished,
         )
+
+
+def join_places(many: Iterable[Places]) -> Places:
+    """A place that went whole in any of them goes whole. Otherwise it loses all their spans."""
+    joined: Places = {}
+    for places in many:
+        for key, spans in places.items():
+            earlier = joined.get(key, spans)
+            together = {(start, end) for start, end in (*earlier, *spans)}
+            joined[key] = sorted(together) if earlier and spans else []
+    return joined
 
 
 def read_all(tx: Transaction) -> list[Erasure]:

@@ -65,8 +65,34 @@ UPDATE sources SET content = NULL, hash = NULL WHERE id = :id;
 -- name: blank_source_title
 UPDATE sources SET title = 'Untitled' WHERE id = :id;
 
--- name: blank_summary
-UPDATE documents SET about = '{}' WHERE source_id = :id;
+-- name: cited_by_another
+SELECT 1 FROM citations c JOIN entries e ON e.id = c.entry_id
+WHERE c.source_id = :id AND e.id <> :entry_id AND e.status <> 'erased' LIMIT 1;
+
+-- name: source_with_same_hash
+SELECT 1 FROM sources s JOIN sources v ON v.origin = s.origin AND v.location = s.location
+WHERE s.id = :id AND v.hash = :hash AND v.id <> s.id;
+
+-- name: set_source_text
+UPDATE sources SET content = :content, hash = coalesce(:hash, hash) WHERE id = :id;
+
+-- name: set_document_about
+UPDATE documents SET about = :about WHERE source_id = :id;
+
+-- name: set_passage_text
+UPDATE passages SET text = :text WHERE id = :id;
+
+-- name: drop_terms_of_passages
+DELETE FROM passage_terms WHERE passage_id IN :ids;
+
+-- name: drop_original
+DELETE FROM originals WHERE source_id = :id;
+
+-- name: forget_original
+UPDATE documents SET original_hash = NULL WHERE source_id = :id;
+
+-- name: drop_escalations_of
+DELETE FROM escalations WHERE source_id = :id;
 
 -- Other text that might quote an entry.
 

@@ -43,6 +43,5 @@ SELECT id, coalesce(octet_length(content), 0) FROM sources ORDER BY id;
 
 -- An erased source has neither text nor hash.
 -- name: source_hashes
-SELECT s.id, s.content, s.hash, d.text_hash, d.original_hash
-FROM sources s LEFT JOIN documents d ON d.source_id = s.id
-WHERE s.id IN :ids AND (s.hash IS NOT NULL OR s.content IS NOT NULL) ORDER BY s.id;
+SELECT id, content, hash FROM sources
+WHERE id IN :ids AND (hash IS NOT NULL OR content IS NOT NULL) ORDER BY id;
