@@ -73,8 +73,7 @@ SELECT e.id,
     + CASE e.scope WHEN 'global' THEN 0 ELSE 2 END
     + CASE WHEN e.id IN (SELECT entry_id FROM feedback WHERE verdict = 'useful') THEN 3 ELSE 0 END
 FROM entries e WHERE {selection}
-  AND substr(coalesce(e.key, ''), 1, 5) NOT IN ('rule:', 'lens:')
-  AND substr(e.text, 1, 9) <> 'Concept `' AND substr(e.text, 1, 6) <> 'Edge `'
+  AND NOT {graph_record}
 ORDER BY 2 DESC, 1 DESC LIMIT :limit;
 
 -- name: standing_of
