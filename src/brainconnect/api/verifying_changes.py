@@ -58,7 +58,7 @@ class VerifyingChanges(AtCheckout):
         changes, warnings = repository.changes(base, start)
         report = ChangeReport(
             passed=True,
-            scope=workspace.repository_scope(repository.root),
+            scope=self._scopes_at(repository.root)[0],
             changes=touching.screened(changes),
             verification=None,
             facts=(),

@@ -52,7 +52,7 @@ def _finish(report: Any, as_json: bool) -> None:
 
 @librarian.subcommand("status", "brainconnect-librarian status")
 def status(as_json: bool) -> None:
-    """Check the endpoint and its models, and count the sources that wait."""
+    """Check the endpoint and models, and count waiting sources."""
     shift = Shift()
     settings = shift.settings.librarian
     try:

@@ -16,6 +16,7 @@ from brainconnect.domain.cutting import take_start
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.learning import Parsed
 from brainconnect.domain.outline import Outline, Reference, Resolved, Symbol
+from brainconnect.domain.scope import is_among
 from brainconnect.safety.screen import Screen
 from brainconnect.store.base import Store
 from brainconnect.store.transaction import Transaction
@@ -43,7 +44,10 @@ def readable(tx: Transaction, actor: Actor, scopes: Sequence[str] | None) -> dic
     """For each scope, the newer of the shared map and the caller's own, with its version."""
     rows = tx.rows("code_maps", owners=[_SHARED, actor.name])
     newest = {scope: (owner, version) for scope, owner, version in rows if actor.sees(scope)}
-    wanted = (scope for scope in (newest if scopes is None else scopes) if scope in newest)
+    # Those that are named keep their order. A wildcard may cover more.
+    named = (scope for scope in scopes or () if scope in newest)
+    covered = (scope for scope in newest if scopes is None or is_among(scope, tuple(scopes)))
+    wanted = dict.fromkeys((*named, *covered))
     return {Map(scope, newest[scope][0]): newest[scope][1] for scope in wanted}
 
 
