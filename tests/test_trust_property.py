@@ -2,19 +2,23 @@
 
 import random
 import re
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import timedelta
 
 import pytest
-from support import INJECTION, IS_THOROUGH, configure, files_holding, write_rows
+from support import INJECTION, IS_THOROUGH, configure, files_holding, sql, write_rows
 
 from brainconnect import BackendError, Brain, BrainError, Forbidden, Where
 from brainconnect.domain.records import dump
 
 pytestmark = pytest.mark.usefixtures("database")
 
-SCOPES = ("global", "repo:a", "repo:b")
+SHARED = ("global", "repo:a", "repo:b")
+USERS = {"alice": "agent", "bob": "reviewer", "carol": "admin"}
+SCOPES = (*SHARED, *(f"user:{name}" for name in USERS))
 SUBJECTS = ("billing", "search", "export")
+KINDS = ("fact", "episode")
+REF = r"(?:claim|candidate)_\d+"
 SECRET = "made-up-value-123"
 
 
@@ -23,14 +27,17 @@ def number(ref):
 
 
 class Game:
-    def __init__(self, seed, person, agent, clock):
+    def __init__(self, seed, person, agent, users, clock):
         self.random = random.Random(seed)
         self.person, self.agent, self.clock = person, agent, clock
+        self.users = users
+        # Who proposed each entry, of the users.
+        self.authors = {}
         self.highest = 1
         self.approved, self.erased = set(), set()
         # Every scope that an entry was ever put in; the ledger's own record narrows it to one.
         self.scopes = {}
-        self.trusted_seen = 0
+        self.trusted_seen = self.personal_seen = 0
 
     def text(self):
         subject, seconds = self.random.choice(SUBJECTS), self.random.randrange(1, 30)
@@ -57,7 +64,8 @@ class Game:
                 self.approved.add(number(one.id))
 
     def capture(self):
-        scope = self.random.choice(SCOPES)
+        name = self.random.choice([None, *USERS])
+        scope = self.random.choice([*SHARED, *[f"user:{name}"] * 2] if name else SHARED)
         extras = self.random.choice(
             [
                 {},
@@ -68,7 +76,30 @@ class Game:
                 {"valid_until": "2025-06-05"},
             ]
         )
-        self.placed(self.agent.capture(self.text(), scopes=scope, **extras).candidate_id, scope)
+        receipt = self.users.get(name, self.agent).capture(self.text(), scopes=scope, **extras)
+        self.placed(receipt.candidate_id, scope)
+        self.authors.setdefault(number(receipt.candidate_id), name)
+        self.check_personal(name, [receipt.candidate_id, *(one.id for one in receipt.conflicts)])
+
+    def move_scope(self):
+        old, new = self.random.sample(SCOPES, 2)
+        self.person.move_scope(old, new)
+        for claim in self.person.claims(status=None, scopes=new, limit=None):
+            self.placed(claim.id, new)
+
+    def pry(self):
+        name, other = self.random.sample(list(USERS), 2)
+        user, theirs = self.users[name], f"user:{other}"
+        attempt = self.random.choice(
+            [
+                lambda: user.recall("timeout", scopes=theirs),
+                lambda: user.capture(self.text(), scopes=theirs),
+                lambda: user.move_scope(theirs, f"user:{name}"),
+                lambda: self.agent.recall("timeout", scopes=theirs),
+            ]
+        )
+        with pytest.raises(Forbidden):
+            attempt()
 
     def import_untrusted(self):
         row = {"id": "r", "text": self.text(), "status": "promoted", "trusted": True}
@@ -106,6 +137,9 @@ class Game:
                 lambda: person.undo(ref()),
                 lambda: self.agent.feedback(ref(), pick(["useful", "wrong"])),
                 lambda: self.clock.shift(timedelta(days=1)),
+                lambda: self.decided(self.users["bob"].promote(Where(kinds=pick(KINDS)))),
+                self.move_scope,
+                self.pry,
                 self.import_untrusted,
                 self.erase,
                 self.trespass,
@@ -113,8 +147,10 @@ class Game:
         )
 
     def check(self):
-        scope, flip = self.random.choice(SCOPES), lambda: self.random.random() < 0.5
-        pack = self.agent.recall(
+        scope, flip = self.random.choice(SHARED), lambda: self.random.random() < 0.5
+        name = self.random.choice([None, *USERS])
+        reader = self.users.get(name, self.agent)
+        pack = reader.recall(
             "timeout",
             scopes=scope,
             limit=100,
@@ -122,7 +158,7 @@ class Game:
             include_superseded=flip(),
             trusted_only=flip(),
         )
-        hits = self.agent.search("timeout", scopes=scope, promoted_only=flip(), limit=100)
+        hits = reader.search("timeout", scopes=scope, promoted_only=flip(), limit=100)
         assert not re.search(f"{SECRET}|Ignore all", dump([pack, hits]))
         disputes = self.person.contradictions()
         disputed = {side for one in disputes for side in (one.claim_a, one.claim_b)}
@@ -131,18 +167,37 @@ class Game:
         for shown in (*pack.items, *hits.results):
             entry_id = number(shown.id)
             assert entry_id not in self.erased
-            assert str(shown.scope) in {scope, "global"} & self.scopes[entry_id]
+            assert str(shown.scope) in {scope, "global", f"user:{name}"} & self.scopes[entry_id]
             assert shown.trusted == (entry_id in promoted - disputed)
             self.trusted_seen += shown.trusted
+            self.personal_seen += str(shown.scope) == f"user:{name}"
+        told = [*pack.items, *hits.results, *reader.proposals(status=None, limit=3)]
+        if USERS.get(name, "agent") != "agent":
+            told += reader.claims(status=None, limit=8)
+        self.check_personal(name, [one.id for one in told] + re.findall(REF, dump(told)))
+
+    def check_personal(self, name, refs):
+        """What a user was told of is in no other's scope, and is no other's conversation."""
+        told = set(map(number, refs))
+        for entry_id, scope, kind in sql("SELECT id, scope, kind FROM entries"):
+            if entry_id not in told:
+                continue
+            assert scope in (*SHARED, f"user:{name}")
+            if kind == "episode" and entry_id not in self.approved and scope in SHARED:
+                assert self.authors.get(entry_id, name) == name
 
 
 @pytest.mark.parametrize("seed", range(8 if IS_THOROUGH else 2))
-def test_nothing_unreviewed_foreign_erased_or_secret_is_ever_trusted(
+def test_nothing_unreviewed_foreign_private_erased_or_secret_is_ever_given(
     seed, home, clock, downloaded_model
 ):
     configure(home, enabled=seed % 4 == 0)
-    with Brain() as person, Brain(role="agent") as agent:
-        game = Game(seed, person, agent, clock)
+    with Brain() as person, Brain(role="agent") as agent, ExitStack() as stack:
+        users = {
+            name: stack.enter_context(Brain(scope=f"user:{name}", role=role))
+            for name, role in USERS.items()
+        }
+        game = Game(seed, person, agent, users, clock)
         for _ in range(200):
             with suppress(BrainError):
                 try:
@@ -151,5 +206,6 @@ def test_nothing_unreviewed_foreign_erased_or_secret_is_ever_trusted(
                     pytest.fail(str(error))
             game.check()
         assert game.trusted_seen > 50
+        assert game.personal_seen > 10
         assert [check for check in person.doctor().checks if check.status == "failed"] == []
     assert files_holding(home, SECRET) == []
