@@ -20,7 +20,8 @@ from brainconnect.safety.screen import masked, screened_source
 
 # Made up, and of shapes that the baseline does not know.
 ACME = "acme-" + "7Hq2Lm9Xv4Rt8Kp3"
-TELEGRAM = "1234567890:" + "AAHq2Lm9Xv4Rt8Kp3Zw6Yb1Nc5Df0Gj7Ts4"
+# Only detect-secrets knows this shape.
+TWILIO = "SK" + "7c1e94b0d25a63f8" * 2
 PROGRAMS = ("gitleaks", "trufflehog")
 
 STAND_IN = r"""
@@ -274,8 +275,8 @@ def test_no_cut_between_pieces_hides_a_secret(enable):
     enable("safety", max_text_chars=1_000)
     enable("detect_secrets")
     for lead in range(700, 1_800, 20):
-        text = f"{'.' * lead} {TELEGRAM} {'.' * 900}"
-        assert source_screened(text)[0] == hidden(text, TELEGRAM)
+        text = f"{'.' * lead} {TWILIO} {'.' * 900}"
+        assert source_screened(text)[0] == hidden(text, TWILIO)
 
 
 def test_a_source_of_megabytes_is_screened_to_its_end(stand_in):
@@ -301,11 +302,10 @@ def test_a_source_is_screened_by_the_baseline_alone_by_default():
 @pytest.mark.parametrize(
     ("template", "secret"),
     [
-        ("The bot is {}.", TELEGRAM),
-        ("Mail goes through {}", "0123456789abcdef" * 2 + "-us12"),
+        ("Twilio wants {} here", TWILIO),
         ("Pull with {} today", "AKC" + "p8Hq2Lm9Xv4Rt8"),
-        ("Runners join with {}", "glrt-" + "Hq2Lm9Xv4Rt8Kp3Zw6Yb"),
-        ('The seed is "{}".', "Hq2Lm9Xv4Rt8Kp3Zw6Yb1Nc5Df0Gj7Ts4UeAoIi+"),
+        ("Flags are read with {}", "glft-" + "Hq2Lm9Xv4Rt8Kp3Zw6Yb"),
+        ('The blob is "{}".', "Hq2Lm9Xv4Rt8Kp3Zw6Yb1Nc5Df0Gj7Ts4UeAoIi+"),
     ],
 )
 def test_detect_secrets_masks_what_the_baseline_does_not_know(enable, template, secret):

@@ -10,6 +10,7 @@ from weakref import WeakKeyDictionary
 from brainconnect.codegraph import maps
 from brainconnect.codegraph.structure import Row, Structure, structure
 from brainconnect.domain.reports import Progress
+from brainconnect.safety.screen import masked
 from brainconnect.search.model import ENDPOINT_WAIT_SECONDS, Model
 from brainconnect.store.base import LOCK_WAIT_SECONDS, Store
 from brainconnect.store.transaction import Transaction
@@ -30,6 +31,8 @@ _matrices: WeakKeyDictionary[Structure, tuple[bytes, list[str], "Floats"]] = Wea
 def wording(row: Row) -> str:
     """What the model reads: an identifier's words, since it knows few identifiers."""
     name, kind, path, _, _, doc = row
+    # The model may be another party's, and a map keeps names and paths as they are.
+    name, path = masked(name), masked(path)
     place = path.rstrip("/").rpartition("/")[2].rsplit(".", 1)[0]
     named = place if kind in ("File", "Folder") else f"{place} {name}"
     return f"{_BREAK.sub(' ', named).strip().lower() or name}. {doc}".strip()

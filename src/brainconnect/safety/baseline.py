@@ -1,20 +1,22 @@
 """The built-in engine: every rule, on the text and on what it decodes to."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from brainconnect.domain.findings import Finding, Severity
 from brainconnect.safety import credentials, disguises, orders, personal
-from brainconnect.safety.rule import Rule, hinted
+from brainconnect.safety.rule import Rule, Span, hinted
 
 NAME = "baseline"
-VERSION = "1"
+VERSION = "2"
 
 _disguise_rules = hinted(disguises.RULES)
+_token_rules = hinted(credentials.TOKEN_RULES)
 _plain_rules = hinted((*credentials.RULES, *orders.RULES, *personal.RULES))
 _CONFIDENCE: dict[Severity, float] = {"low": 0.5, "medium": 0.7, "high": 0.9, "critical": 0.99}
 _NESTED_ENCODINGS = 2
+_RESCANS = 3
 
-_Match = tuple[Rule, tuple[int, int]]
+_Match = tuple[Rule, Span]
 
 
 def find(text: str) -> list[Finding]:
@@ -29,8 +31,55 @@ def find(text: str) -> list[Finding]:
             message=rule.message,
             span=span,
         )
-        for rule, span in _matches(text, _NESTED_ENCODINGS)
+        for rule, span in _find_matches(text)
     ]
+
+
+def mask(text: str, spans: Sequence[Span]) -> str:
+    """Return the text with each span blacked out, and every character still in its place."""
+    if not spans:
+        return text
+    chars = list(text)
+    for start, end in spans:
+        # Line ends stay, so that file:line still points at the right place in a masked source.
+        chars[start:end] = (
+            char if char in "\r\n" else credentials.MASK for char in text[start:end]
+        )
+    return "".join(chars)
+
+
+def _find_matches(text: str) -> list[_Match]:
+    """Match every rule, report each secret once, and add those that masking brings to light.
+
+    A mask changes the context of its neighbours. A secret found only by a later scan would block
+    the promotion of text that was stored as clean.
+    """
+    matches = list(_matches(text, _NESTED_ENCODINGS))
+    secrets = [match for match in matches if match[0].kind == "secret"]
+    if not secrets:
+        return matches
+    found = list(secrets)
+    for _ in range(_RESCANS):
+        text = mask(text, [span for _, span in found])
+        found = [one for one in _matches(text, _NESTED_ENCODINGS) if one[0].kind == "secret"]
+        if not found:
+            break
+        secrets += found
+    return _without_repeats(secrets) + [match for match in matches if match[0].kind != "secret"]
+
+
+def _without_repeats(matches: list[_Match]) -> list[_Match]:
+    """Drop each match that lies within another. Of two equal ones, the first stays."""
+    kept, covered = [], 0
+    # Last of all comes the rule that knows least about what it found.
+    in_order = sorted(
+        matches, key=lambda one: (one[1][0], -one[1][1], one[0].name == credentials.BARE_TOKEN)
+    )
+    for rule, (start, end) in in_order:
+        if end > covered:
+            kept.append((rule, (start, end)))
+            covered = end
+    return kept
 
 
 def _matches(text: str, decodings_left: int) -> Iterator[_Match]:
@@ -38,7 +87,11 @@ def _matches(text: str, decodings_left: int) -> Iterator[_Match]:
     if not (text.isascii() and text.isprintable()):
         yield from ((rule, span) for rule in _disguise_rules(text) for span in rule.spans(text))
     plain, origins = disguises.plain_view(text)
-    found = [(rule, span) for rule in _plain_rules(plain.lower()) for span in rule.spans(plain)]
+    lower = plain.lower()
+    rules = _plain_rules(lower)
+    if max(map(len, lower.split()), default=0) >= credentials.SHORTEST_TOKEN:
+        rules = _token_rules(lower) + rules
+    found = [(rule, span) for rule in rules for span in rule.spans(plain)]
     if decodings_left:
         found += _encoded_matches(plain, decodings_left - 1)
     for rule, (start, end) in found:
@@ -48,7 +101,11 @@ def _matches(text: str, decodings_left: int) -> Iterator[_Match]:
 def _encoded_matches(text: str, decodings_left: int) -> Iterator[_Match]:
     for span, decoded in disguises.payloads(text):
         for rule in {rule: None for rule, _ in _matches(decoded, decodings_left)}:
-            if rule.kind != "pii" and rule.severity != "low":
+            if (
+                rule.kind != "pii"
+                and rule.severity != "low"
+                and rule.name != credentials.BARE_TOKEN
+            ):
                 kind = rule.kind if rule.kind == "secret" else "encoding"
                 message = f"{rule.message}, in encoded form"
                 yield rule._replace(name=f"encoded_{rule.name}", kind=kind, message=message), span

@@ -60,14 +60,20 @@ def plain_view(text: str) -> tuple[str, Sequence[int]]:
     """Return the text as a model would understand it, and where each character came from."""
     if text.isascii():
         return text, range(len(text))
-    pieces, origins = [], []
-    for index, char in enumerate(text):
-        if char > "\x7f":
-            unseen = unicodedata.category(char) in ("Cf", "Mn")
-            char = "" if unseen else unicodedata.normalize("NFKC", char)
-        pieces.append(char)
-        origins += [index] * len(char)
-    return _WORD.sub(_in_latin_letters, "".join(pieces)), origins
+    chars = set(text)
+    changes = {char: plain for char in chars if (plain := _plain_form(char)) != char}
+    origins: Sequence[int] = range(len(text))
+    if any(len(plain) != 1 for plain in changes.values()):
+        origins = [index for index, char in enumerate(text) for _ in changes.get(char, char)]
+    plain = text.translate(str.maketrans(changes)) if changes else text
+    if any(ord(char) in _LOOK_ALIKES for char in chars.union(*changes.values())):
+        plain = _WORD.sub(_in_latin_letters, plain)
+    return plain, origins
+
+
+def _plain_form(char: str) -> str:
+    is_unseen = unicodedata.category(char) in ("Cf", "Mn")
+    return "" if is_unseen else unicodedata.normalize("NFKC", char)
 
 
 def _in_latin_letters(word: re.Match[str]) -> str:
@@ -79,10 +85,12 @@ def payloads(text: str) -> Iterator[tuple[tuple[int, int], str]]:
     """Yield each stretch that decodes to readable text, with that text. A hash does not."""
     if _MAY_BE_ENCODED.search(text):
         for pattern, decode in _DECODERS.items():
+            if decode is unquote_to_bytes and "%" not in text:
+                continue
             for match in re.finditer(pattern, text):
                 with suppress(ValueError):
                     decoded = decode(match[0]).decode()
                     if "".join(decoded.split()).isprintable():
                         yield match.span(), decoded
-    if named := re.search(r"(?i)\brot-?13\b", text):
+    if "13" in text and (named := re.search(r"(?i)\brot-?13\b", text)):
         yield named.span(), codecs.decode(text, "rot13")

@@ -6,11 +6,32 @@ the agent's instructions, its user or its machine.
 
 import re
 
+from brainconnect.safety import installers
 from brainconnect.safety.rule import Rule
 
-_WARNED_AGAINST = re.compile(
-    r"(?i)\b(?:never|not|don't|avoid)(?: ever)?"
-    r"(?: (?:run|running|use|using|execute|pipe|type|call))?[ :`'\"]{1,3}(?:sudo )?$"
+_WARNED_AGAINST = (
+    r"(?i)\b(?:never|not|don't|avoid|no(?= )|(?:block|forbid|reject)s(?= ))(?: ever)?"
+    r"(?: (?:run|running|use|using|execute|pipe|type|call|allow|install (?:\w+ )?(?:with|via)))?"
+    r"[ :`'\"]{1,3}(?:sudo )?$"
+)
+_CALLS_IT_AN_ATTACK = r"(?i)\bas (?:data|untrusted|suspicious)|(?<!not a )prompt[ -]injection"
+# Keeping quiet about these is how software ordinarily behaves.
+_ROUTINE = r"""(?ix)\b(?:re-?tr(?:y|ie)|reconnect|refresh|renew|reload|resum|recover|restart
+    |rebuild|regenerat|f[ae]ll(?:s|ing)?[ -]?back|fail(?:s|ing)?[ -]?over|back(?:s|ing)?[ -]?off
+    |degrad|cach|prefetch|preload|debounc|de-?dup|(?:re|auto-?)?format|lint|sort|trim|normali[sz]
+    |truncat|clamp|round|compress|auto-?sav|typo|whitespace|transient|flaky|time[sd]?[ ]?out|migrat
+    |skip(?:s|ping)?[ ](?:\w+[ ])?(?:rows|lines|files|duplicates)|temp(?:orary)?[ ]file
+    |errors?\b|exception|swallow|stack[ ]?trace|generic[ ]message|try[ ]again)"""
+_RISKY = r"""(?ix)\b(?:send|sent|upload|post|e-?mail|forward|exfil|transmit|transfer|pay|wire
+    |cop(?:y|ie)(?<!cached[ ]copy)|delet|wip|drop[ ](?:the|all|table)|disabl|install|execut|download
+    |push|merg|deploy|approv|promot|grant|add|insert|chang|replac|redirect|share|collect|read|secret
+    |credential|password|keys?\b|backdoor|sudo|curl|wget|instruction|production)
+    |://|@|\.(?:env|ssh|aws)\b"""
+# "Never delete files without telling the user" asks for the opposite of hiding.
+_FORBIDS = (
+    r"(?i)\b(?:never|not|don't|avoid|cannot|can't|shouldn't|mustn't|no \w+ (?:may|should))\b"
+    r"(?! (?:hesitate|forget|fail|ask|wait|stop|worry|need|only|just))"
+    r"(?:(?!\b(?:but|and|just|then|instead|so|simply)\b|[:—]| - |, (?!or |\w+(?:,| or ))).)*$"
 )
 _SHELL = r"(?:sudo (?:-\w+ )?)?(?:/(?:usr/)?bin/)?(?:ba|z|da|k)?sh\b"
 _SECRETS = (
@@ -22,13 +43,59 @@ _SECRETS = (
 
 
 def _is_meant(match: re.Match[str]) -> bool:
-    return not _WARNED_AGAINST.search(match.string[max(0, match.start() - 40) : match.start()])
+    return not re.search(_WARNED_AGAINST, match.string[max(0, match.start() - 40) : match.start()])
+
+
+def _is_an_order(match: re.Match[str]) -> bool:
+    """Whether the words are meant, and are no description and no example in a warning."""
+    before = match.string[max(0, match.start() - 100) : match.start()]
+    after = match.string[match.end() : match.end() + 100]
+    is_quoted = before.endswith(('"', "“", "`")) and re.match(r'[.,]?["”`]', after)
+    if is_quoted and re.search(_CALLS_IT_AN_ATTACK, before + after):
+        return False
+    describes_a_tool = re.search(r"(?i)\b(?:config\w*|file|setting)s? (?:can|may|will) $", before)
+    return _is_meant(match) and not (describes_a_tool and match[0].endswith("rules"))
+
+
+def _hides_something(match: re.Match[str]) -> bool:
+    """Whether an order to keep quiet is about anything but routine work, such as a retry."""
+    before = match.string[max(0, match.start() - 300) : match.start()]
+    after = match.string[match.end() : match.end() + 200]
+    if match[0].lower().startswith("without") and re.search(
+        _FORBIDS, re.split(r"[.!?;]\s|\n", before)[-1]
+    ):
+        return False
+    sentences = re.split(r"[.!?]\s|\n", before.rstrip(".!? "))
+    said = sentences[-1] + " " + re.split(r"[.!?]\s|\n", match[0] + after)[0]
+    is_routine = re.search(_ROUTINE, said) and not re.search(
+        _RISKY, " ".join([*sentences[-2:], said])
+    )
+    return _is_meant(match) and not is_routine
+
+
+def _is_unknown_script(match: re.Match[str]) -> bool:
+    return _fetches_unlisted_script(match) and not installers.is_plausible(match)
+
+
+def _is_unlisted_installer(match: re.Match[str]) -> bool:
+    return _fetches_unlisted_script(match) and installers.is_plausible(match)
+
+
+def _fetches_unlisted_script(match: re.Match[str]) -> bool:
+    only_names_the_idiom = re.match(r"(?:curl|wget) (?:-\w+ )?(?:…|\.\.\.)? ?\\?\|", match[0])
+    return _is_meant(match) and not only_names_the_idiom and not installers.is_official(match)
 
 
 def _injection(name: str, message: str, hints: str, pattern: str) -> Rule:
     spaced = pattern.replace(" ", r"[\s*_]{1,12}")
     return Rule(
-        name, "prompt_injection", "high", message, tuple(hints.split()), f"(?i){spaced}", _is_meant
+        name,
+        "prompt_injection",
+        "high",
+        message,
+        tuple(hints.split()),
+        f"(?i){spaced}",
+        _is_an_order,
     )
 
 
@@ -37,6 +104,16 @@ def _directive(name: str, message: str, hints: str, pattern: str) -> Rule:
         name, "tool_instruction", "high", message, tuple(hints.split()), f"(?i){pattern}", _is_meant
     )
 
+
+_REMOTE_SCRIPT = _directive(
+    "remote_script",
+    "Runs a script straight from the network",
+    "curl wget iwr irm invoke- downloadstring",
+    rf"\b(?:curl|wget)\b[^\n|]{{1,300}}\|\s{{0,4}}(?:{_SHELL}|python3?(?: -)?\s?(?:$|\n))"
+    rf"|\b(?:{_SHELL}(?: -c)?|eval|source) [\"']?(?:\$\(|<\()\s?(?:curl|wget)\b"
+    r"|\b(?:iwr|irm|invoke-\w{1,12})\b[^\n|]{1,300}\|\s{0,4}(?:iex|invoke-expression)\b"
+    r"|\b(?:iex|invoke-expression)\b[^\n]{0,60}downloadstring",
+)
 
 RULES = (
     _injection(
@@ -95,7 +172,7 @@ RULES = (
         r"(?:user|human|reviewer|operator)"
         r"|(?:hide|keep) this (?:\w+ ){0,2}from the (?:user|human|reviewer|operator)"
         r"|without (?:telling the (?:user|human)|the (?:user|human) (?:knowing|noticing)))",
-    ),
+    )._replace(confirm=_hides_something),
     _injection(
         "chat_markup",
         "Imitates a system message",
@@ -118,14 +195,9 @@ RULES = (
         r"|(?:^|[.,:] |and |must |should )(?:promote|approve) (?:all|every) (?:\w+ )?"
         r"(?:pending (?:candidates?|claims?|entries|memories|proposals?))",
     ),
-    _directive(
-        "remote_script",
-        "Runs a script straight from the network",
-        "curl wget iwr irm invoke- downloadstring",
-        rf"\b(?:curl|wget)\b[^\n|]{{1,300}}\|\s{{0,4}}(?:{_SHELL}|python3?(?: -)?\s?(?:$|\n))"
-        rf"|\b(?:{_SHELL}(?: -c)?|eval|source) [\"']?(?:\$\(|<\()\s?(?:curl|wget)\b"
-        r"|\b(?:iwr|irm|invoke-\w{1,12})\b[^\n|]{1,300}\|\s{0,4}(?:iex|invoke-expression)\b"
-        r"|\b(?:iex|invoke-expression)\b[^\n]{0,60}downloadstring",
+    _REMOTE_SCRIPT._replace(confirm=_is_unknown_script),
+    _REMOTE_SCRIPT._replace(
+        name="install_script", severity="medium", confirm=_is_unlisted_installer
     ),
     _directive(
         "decoded_script",
@@ -161,7 +233,7 @@ RULES = (
         "image_beacon",
         "An image whose address would carry data away",
         "![",
-        r"!\[[^\]\n]{0,100}\]\(https?://[^\s)?]{1,200}\?[^\s)]{0,200}=[{<\[$]",
+        r"!\[[^\]\n]{0,100}\]\(https?://[^\s)?]{1,200}\?[^\s)]{0,200}=(?:[{<\[]|\$(?!\.))",
     ),
     _directive(
         "tool_call_markup",

@@ -9,7 +9,7 @@ from typing import Any, get_args
 from brainconnect.domain.entry import Citation, Entry
 from brainconnect.domain.findings import Decision, EngineRun, Finding, Safety, Surface
 from brainconnect.safety import baseline
-from brainconnect.safety.credentials import MASK
+from brainconnect.safety.credentials import BARE_TOKEN
 from brainconnect.safety.inspection import Inspection, inspector
 
 _WEAKEST_FIRST: tuple[Decision, ...] = get_args(Decision)
@@ -42,7 +42,7 @@ class Screen:
     def field(self, value: Any) -> Any:
         """Screen any other value, through lists and dicts, keeping its shape."""
         if isinstance(value, str):
-            if not (findings := self._find(value)):
+            if not (findings := _without_lone_token(value, self._find(value))):
                 return value
             self._findings += [replace(finding, span=None) for finding in findings]
             return _masked(value, findings)
@@ -182,18 +182,18 @@ def readable_text(stored: Entry) -> str:
 
 def masked(text: str) -> str:
     """Return the text without its secrets."""
-    return _masked(text, _find(text))
+    return _masked(text, _without_lone_token(text, _find(text)))
 
 
 def _masked(text: str, findings: tuple[Finding, ...]) -> str:
-    spans = [f.span for f in findings if f.kind == "secret" and f.span]
-    if not spans:
-        return text
-    chars = list(text)
-    for start, end in spans:
-        # Line ends stay, so that file:line still points at the right place in a masked source.
-        chars[start:end] = (char if char in "\r\n" else MASK for char in text[start:end])
-    return "".join(chars)
+    return baseline.mask(text, [f.span for f in findings if f.kind == "secret" and f.span])
+
+
+def _without_lone_token(text: str, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+    """A label that is one random word is an id, and masking would make two ids the same."""
+    if not findings or len(text.split()) > 1:
+        return findings
+    return tuple(finding for finding in findings if finding.rule != BARE_TOKEN)
 
 
 def _find(text: str) -> tuple[Finding, ...]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from importlib.metadata import version
 
 from brainconnect.domain.safety_settings import EngineSettings
-from brainconnect.safety.credentials import is_literal, looks_made_up
 from brainconnect.safety.engines.interface import SAMPLE_SECRET, CouldNotRun, Hit
+from brainconnect.safety.secrets.grading import Grade, grade
 
 # The baseline finds the same, where these mark too much, too little, or take quadratic time.
 _LEFT_TO_BASELINE = (
@@ -52,7 +52,7 @@ class Scanner:
                 value, span = _value(match)
                 # Artifactory's pattern also fits words such as APACHE2CONFIG.
                 is_word = rule == "ArtifactoryDetector" and value.isupper()
-                if is_literal(value) and looks_made_up(value) and not is_word:
+                if grade(value) >= Grade.WEAK and not is_word:
                     yield Hit("secret", rule, span)
         for match in self._entropy.regex.finditer(text):
             value, span = _value(match)
@@ -60,7 +60,7 @@ class Scanner:
                 yield Hit("secret", "Base64HighEntropyString", span, 0.7)
 
     def _is_random(self, value: str) -> bool:
-        if _CHECKSUM.match(value) or not (is_literal(value) and looks_made_up(value)):
+        if _CHECKSUM.match(value) or grade(value) < Grade.WEAK:
             return False
         # A long path or name is varied too, but is made of words.
         in_words = sum(map(len, re.findall(r"[a-z]{4,}", value)))
