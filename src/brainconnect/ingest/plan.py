@@ -15,6 +15,7 @@ from brainconnect.domain.errors import Forbidden, InvalidRequest
 from brainconnect.domain.reports import Remark
 from brainconnect.domain.scope import parse_scope
 from brainconnect.ingest.documents import Document, Passage
+from brainconnect.ingest.rewordings import WordIndex
 from brainconnect.ledger import versions
 from brainconnect.ledger.drafts import Draft, draft
 from brainconnect.safety.credentials import MASK
@@ -120,14 +121,15 @@ def match_edits(tx: Transaction, plan: Plan, location: str, scope: str) -> None:
         for n, step in enumerate(plan.steps)
         if step.place not in known
     }
+    index = WordIndex(new)
     for place in gone:
         entry = entries[known[place]]
         if place.anchor in left_earlier and versions.live(tx, entry) is None:
             continue
         matcher = SequenceMatcher(None, b=entry.text.split(), autojunk=False)
         likeness = {}
-        for number, words in new.items():
-            matcher.set_seq1(words)
+        for number in index.find_similar(entry.text.split()):
+            matcher.set_seq1(new[number])
             if plan.steps[number].repeats_body_of(entry):
                 likeness[number] = 1.0
             elif matcher.quick_ratio() >= _SAME_PASSAGE_REWORDED:
