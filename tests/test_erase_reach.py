@@ -302,3 +302,13 @@ def test_a_person_at_a_terminal_sees_what_will_go_before_answering(brain):
     going, staying = shown.partition("Erase it?")[0].split("These quote it")
     assert ("source_1" in going, "source_2" in staying) == (True, True)
     assert brain.claim(1).status == "erased"
+
+
+@SQLITE
+def test_a_user_neither_sees_nor_erases_what_quotes_it_in_another_users_scope(brain):
+    theirs = brain.add(write("bob.md", WRAPPED), scope="user:bob").source_id
+    brain.capture(f"Note that {PRIVATE}", scopes="user:bob")
+    with Brain(scope="user:alice") as alice:
+        erased = alice.erase(alice.capture(PRIVATE).candidate_id, everywhere=True)
+    assert (erased.removed, erased.quoted_in, erased.other_entries) == ((), (), ())
+    assert brain.source(theirs).status == "new"

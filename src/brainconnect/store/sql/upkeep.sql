@@ -11,10 +11,10 @@ GROUP BY status, kind;
 SELECT
     CASE WHEN :everywhere = 1 THEN (SELECT count(*) FROM sources) ELSE (
         SELECT count(DISTINCT c.source_id) FROM citations c JOIN entries e ON e.id = c.entry_id
-        WHERE e.scope IN :scopes
+        WHERE {within e.scope}
     ) END,
     (SELECT count(*) FROM feedback f LEFT JOIN entries e ON e.id = f.entry_id
-        WHERE {within e.scope}),
+        WHERE {within e.scope} OR (f.entry_id IS NULL AND :all_shared = 1)),
     (SELECT count(*) FROM contradictions c
         JOIN entries a ON a.id = c.claim_a JOIN entries b ON b.id = c.claim_b
         WHERE c.status = 'open'
