@@ -368,11 +368,19 @@ def test_an_imported_personal_namespace_is_its_owners(brain, tools_of, ann, prom
     store(brain, THIRTY, scopes="user:ann", external_id="e-1", proposed_by="night-owl")
     own = [(THIRTY, "ann", True)]
     assert found(ann, "timeout") == found(ann, "timeout", namespace="ann") == own
-    assert found(promoter, "timeout", namespace="ann") == own
+    assert found(promoter, "timeout", namespace="ann") == []
+    for reader in (
+        tools_of("open-brain", "boss", "admin"),
+        tools_of("open-brain", "coach", "reviewer", scopes="user:ann"),
+        tools_of("open-brain", "ann-bot", person="ann"),
+    ):
+        assert found(reader, "timeout", namespace="ann") == own
     assert found(ann, "timeout", namespace="shared-kb") == []
     assert found(tools_of("open-brain", "bo"), "timeout") == []
     assert ann.get_entry(table="thoughts", id=1)["created_by"] == "night-owl"
     assert [one["total"] for one in ann.list_namespaces()["namespaces"]] == [0, 1]
+    ann.log_thought(content="Lunch is at noon.")
+    assert found(promoter, "lunch", namespace="ann") == [("Lunch is at noon.", "ann", False)]
 
 
 @SQLITE

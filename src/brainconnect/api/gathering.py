@@ -20,10 +20,11 @@ from brainconnect.domain.reports import Progress
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.settings import Folder
 from brainconnect.domain.web import WebPage
-from brainconnect.ingest.documents import GIVEN, storable_path
+from brainconnect.ingest.documents import storable_path
 from brainconnect.ledger import documents, drafts
 from brainconnect.ledger.documents import Place
 from brainconnect.ledger.journal import masked_label
+from brainconnect.ledger.sources import GIVEN
 from brainconnect.safety.screen import masked
 
 if TYPE_CHECKING:

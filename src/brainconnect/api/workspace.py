@@ -91,12 +91,6 @@ def describe(inside: Path) -> Repository | None:
     )
 
 
-def repository_scope(inside: Path) -> str:
-    found = describe(inside)
-    assert found
-    return found.override or found.origin or found.scope_with(root_commit(inside))
-
-
 def folder_of(git_dir: Path) -> Path:
     """The folder that a repository is named after: its main worktree, or else its git folder."""
     return git_dir.parent if git_dir.name == ".git" else git_dir

@@ -14,8 +14,6 @@ from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.records import record
 from brainconnect.domain.reports import Remark, Share
 
-# Starts the location of a file that was handed over, and so is not on this disk.
-GIVEN = "given:"
 # Gives the text of the file of this name in the same folder.
 Beside = Callable[[str], str]
 Product = Literal["OKF", "know", "Brain", "Open Brain", "brane", "MCP memory", "mem0"]

@@ -15,7 +15,6 @@ from brainconnect.domain.times import DateOrder
 from brainconnect.ingest import csv_rows, formats, json_rows, markdown, rows
 from brainconnect.ingest.discovery import Listing
 from brainconnect.ingest.documents import (
-    GIVEN,
     Beside,
     Document,
     File,
@@ -25,7 +24,7 @@ from brainconnect.ingest.documents import (
     storable_path,
 )
 from brainconnect.ingest.products import own, recognition
-from brainconnect.ledger.sources import hash_of
+from brainconnect.ledger.sources import GIVEN, hash_of
 from brainconnect.safety.screen import masked
 
 

@@ -10,12 +10,12 @@ from pathlib import Path
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused
 from brainconnect.domain.reports import Remark
-from brainconnect.ingest.documents import GIVEN, Passage
+from brainconnect.ingest.documents import Passage
 from brainconnect.ingest.plan import GONE, Place, Step
 from brainconnect.ledger import conflicts, feedback, review, versions
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.propose import cite, propose
-from brainconnect.ledger.sources import HIDDEN
+from brainconnect.ledger.sources import GIVEN, HIDDEN
 
 # Ends the remembered version of a passage that its product did not vouch for.
 _HELD = ".held"

@@ -12,13 +12,13 @@ from brainconnect.domain import limits, text
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.transcripts import Harness, Speaker, Turn
-from brainconnect.ingest.documents import GIVEN
 from brainconnect.ingest.transcripts.durable import Durable, durable
 from brainconnect.ingest.transcripts.prose import SENTENCE_END
 from brainconnect.ingest.transcripts.tags import tags_of
 from brainconnect.ledger import drafts, sources
 from brainconnect.ledger.journal import Journal, Ledger, masked_label
 from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.sources import GIVEN
 
 T = TypeVar("T")
 

@@ -145,9 +145,6 @@ DELETE FROM originals WHERE source_id IN (SELECT id FROM sources WHERE hash IS N
 -- name: erase_escalations
 DELETE FROM escalations WHERE source_id IN (SELECT id FROM sources WHERE hash IS NULL);
 
--- name: erase_documents
-UPDATE documents SET about = '{}' WHERE source_id IN (SELECT id FROM sources WHERE hash IS NULL);
-
 -- name: mark_erased_sources
 UPDATE sources SET status = 'erased' WHERE hash IS NULL AND status IN ('new', 'extracted', 'quarantined')
   AND id IN (SELECT source_id FROM documents);

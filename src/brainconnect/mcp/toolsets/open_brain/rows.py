@@ -131,10 +131,22 @@ def own_name(me: Caller) -> str:
     return me.identity or me.brain.whoami().name
 
 
+def _is_own(me: Caller, namespace: str) -> bool:
+    """A token that was made for a person has that person's namespace besides its own."""
+    return namespace == own_name(me) or namespace == me.brain.whoami().person
+
+
+def _sees_personal_scope(me: Caller, namespace: str) -> bool:
+    who = me.brain.whoami()
+    if who.scopes:
+        return f"user:{namespace}" in who.scopes
+    return who.role == "admin" and me.may("review")
+
+
 def require_own(me: Caller, namespace: str) -> str:
     """Whatever is written is its author's own, and a proposal for `shared-kb`."""
     own = own_name(me)
-    if namespace not in ("", own, SHARED):
+    if namespace not in ("", SHARED) and not _is_own(me, namespace):
         raise Forbidden(
             f"You write as {own}, and not into {quoted(namespace)}; leave the namespace out."
         )
@@ -154,10 +166,11 @@ def within(me: Caller, table: str = "", namespace: str = "") -> Json:
         filters["kinds"] = _SEARCHABLE[table := choice(table, "table", _SEARCHABLE)].kinds
         filters |= {"tags": repo_facts.TAG} if table == "entities" else {}
     if namespace not in ("", "all", SHARED):
-        if not me.may("review") and namespace != own_name(me):
+        is_own = _is_own(me, namespace)
+        if not (is_own or me.may("review")):
             raise Forbidden(f"Only a reviewer reads {quoted(namespace)}; use yours, or {SHARED}.")
         filters["owner"] = namespace
-        if namespace != own_name(me):
+        if not is_own and _sees_personal_scope(me, namespace):
             filters["scopes"] = [me.brain.default_scope, f"user:{namespace}"]
     return filters
 
