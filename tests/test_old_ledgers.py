@@ -262,7 +262,7 @@ def anchors(brain):
 
 
 def toolsets(brain):
-    chosen = {one.name: one.toolset for one in brain.tokens()}
+    chosen = {one.name: one.toolset for one in brain.tokens() if not one.person}
     assert chosen == {"bot": None, "retired-bot": None, "switcher": "know"}
 
 
@@ -270,6 +270,12 @@ def retractions(brain):
     [newest] = brain.claims(status="pending", limit=1)
     taken_back = brain.candidate(newest.id)
     assert "A guess." in taken_back.retracted and taken_back.id not in brain.queue()
+
+
+def people(brain):
+    assert [(one.name, one.person) for one in brain.tokens() if one.person] == [
+        ("ann-agent", "ann")
+    ]
 
 
 def writing_goes_on(brain):
@@ -301,4 +307,5 @@ CHECKS = (
     (10, anchors),
     (11, toolsets),
     (12, retractions),
+    (14, people),
 )
