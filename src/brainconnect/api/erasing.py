@@ -80,7 +80,9 @@ class Erasing(Mirroring):
             ]
         warnings += [f"{file} may still hold it; edit or delete that." for file in changed]
         edited_pages = {one.entry_id: one.pages for one in unfinished}
-        warnings += wiki.after_erase(self._ledger, self._actor, home, edited_pages)
+        # The wiki is the whole ledger's, also when one user erases.
+        renderer = replace(self._actor, is_one_user=False)
+        warnings += wiki.after_erase(self._ledger, renderer, home, edited_pages)
         warnings += self._erase_from_mirror()
         try:
             store.scrub()
