@@ -61,14 +61,17 @@ def list_steps(work):
     return json.loads(log.read_text())
 
 
-def kill_at(number, work, *, remote):
-    """Kill `work` just before that step. At a git call, leave the locks that it would hold."""
+def kill_at(stop, work, *, remote):
+    """Kill `work` just before a step, given by number or by name.
+
+    At a git call, it leaves the locks that git would hold.
+    """
     git_folder = Path(os.environ["BRAINCONNECT_HOME"], "mirror", ".git")
     steps = []
 
     def count(step):
         steps.append(step)
-        if len(steps) != number + 1:
+        if stop not in (len(steps) - 1, step):
             return
         locks = [git_folder / name for name in _LOCKS.get(step.removeprefix("git "), ())]
         if step == "git push" and (git_folder / "brainconnect/pushing").exists():

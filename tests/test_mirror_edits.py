@@ -57,6 +57,7 @@ def test_an_edit_is_a_successor_in_the_persons_name_and_stays(brain, clone):
         lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
         lambda text: ("\n" + text.replace("---\n", "--- \n") + "\n\n").encode(),
         lambda text: text.split("<!--")[0].encode(),
+        lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("\n", "\r\n").encode("utf-16"),
         lambda text: text.replace('["constraint"]', "\n  - constraint").encode(),
     ],

@@ -19,7 +19,7 @@ PRIVATE = ("zebra", "quokka", "walrus")
 def fill(brain):
     store(brain, FACT, tags=["cache"]), store(brain, CONTACT, kind="contact", tags=["cache"])
     brain.capture(PROPOSAL)
-    brain.feedback(1, "useful", note="An agent's walrus remark.")
+    brain.feedback(1, "useful", note="An agent's walrus remark.", task_id="walrus hunt")
 
 
 def leaks(text):

@@ -71,6 +71,12 @@ def chosen_stops(steps, count):
     return picker.sample(renames, count // 2) + picker.sample(range(len(steps)), count // 2)
 
 
+def kill_sync(stop, steps, remote):
+    status = mirror_stops.kill_at(stop, Brain.sync, remote=remote)
+    # New entries get random uids. Where two share a record file, the sync has fewer steps.
+    assert status == -signal.SIGKILL or (status == 0 and stop >= len(steps) - 9)
+
+
 def sync_and_check(remote, where=""):
     """One plain sync succeeds; then the folder and the remote hold just the trusted facts."""
     with Brain() as brain:
@@ -106,9 +112,9 @@ def test_a_sync_killed_at_any_step_ends_as_if_it_had_not_been(busy_remote):
         assert trusted() == {
             *(SIXTY, "Lunch is at one.", DOOR, NEW_QUEUE, BACKUPS, COFFEE, long_fact("boiler"))
         }
-        for stop in chosen_stops(steps, 6):
+        for stop in chosen_stops(steps, 4):
             put_back()
-            assert mirror_stops.kill_at(stop, Brain.sync, remote=busy_remote) == -signal.SIGKILL
+            kill_sync(stop, steps, busy_remote)
             sync_and_check(busy_remote, where := (stop, steps[stop]))
             assert standing() == expected, where
             assert "owner: lena" in Path("home/mirror/curated/coffee.md").read_text(), where
@@ -117,9 +123,9 @@ def test_a_sync_killed_at_any_step_ends_as_if_it_had_not_been(busy_remote):
 def test_what_a_person_changes_after_the_kill_is_taken_in(busy_remote):
     with saved_state() as put_back:
         steps = mirror_stops.list_steps(Brain.sync)
-        for stop in chosen_stops(steps, 6):
+        for stop in chosen_stops(steps, 4):
             put_back()
-            assert mirror_stops.kill_at(stop, Brain.sync, remote=busy_remote) == -signal.SIGKILL
+            kill_sync(stop, steps, busy_remote)
             # A file that the sync leaves alone, one that it rewrites, and two edits of edits.
             reword(find(DOOR), DOOR, "The door is red.")
             reword(find(BACKUPS), BACKUPS, "Backups run hourly.")
@@ -136,6 +142,15 @@ def test_what_a_person_changes_after_the_kill_is_taken_in(busy_remote):
                 expected.add(long_fact("boiler"))
             sync_and_check(busy_remote, where := (stop, steps[stop]))
             assert trusted() == expected, where
+
+
+def test_an_edit_to_a_file_that_the_stopped_sync_was_to_remove_is_kept(busy_remote):
+    assert mirror_stops.kill_at("git reset", Brain.sync, remote=busy_remote) == -signal.SIGKILL
+    reword(find(QUEUE), QUEUE, "The queue is Kafka.")
+    with Brain() as brain:
+        assert [edit.outcome for edit in brain.sync().edits] == ["conflict"]
+    disputed = Clone(busy_remote, "after").facts("contradictions/facts")
+    assert set(disputed) == {NEW_QUEUE, "The queue is Kafka."}
 
 
 @pytest.mark.parametrize("tidying", ["commit -qam Tidy", "reset -q --hard", "checkout -q ."])

@@ -60,7 +60,8 @@ def uid_in(content: bytes) -> str | None:
     except NotText:
         # The uid is plain ASCII, and may still tie the file to its entry.
         whole = content.decode("ascii", "replace")
-    found = _UID.search(whole.lstrip().split("\n---", 1)[0])
+    front = whole.replace("\r", "\n").lstrip().split("\n---", 1)[0]
+    found = _UID.search(front)
     return found[1] if found else None
 
 

@@ -158,7 +158,12 @@ class Repository:
             )
 
     def commit_at(self, name: str | None) -> str | None:
-        return name and self.ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+        """Return the commit that a name stands for. Only git's own "missing" means none."""
+        if not name:
+            return None
+        asked = os.fsencode(f"{name}^{{commit}}\n")
+        found = self("cat-file", "--batch-check=%(objectname)", given=asked)
+        return None if found.endswith(" missing") else found
 
     def common_ancestor(self, one: str | None, other: str | None) -> str | None:
         return one and other and self.ask("merge-base", one, other)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from brainconnect.domain import times
-from brainconnect.domain.dossier import Dossier
+from brainconnect.domain.dossier import Dossier, Happening
 from brainconnect.domain.entry import Entry
 from brainconnect.ledger.carrying.packing import Packer, uids
 from brainconnect.ledger.conflicts import all_open, open_by_entry
@@ -150,7 +150,7 @@ class Projection:
         self._read_shards(due.values())
         packer = Packer(self.tx, self.catalog.choice.admits, is_private=False)
         for packed in (one for page in _pages(self.tx, due) for one in packer.pack(page)):
-            dossier = without_unreviewed_words(packed, self.catalog.choice)
+            dossier = _without_unreviewed_words(packed, self.catalog.choice)
             uid, item = dossier.uid, items[dossier.uid]
             content = pages.fact(dossier, item, related.get(uid, ()))
             item.blob = Blob.of(content).sha
@@ -204,7 +204,7 @@ class Projection:
             self._contents.append(content)
 
 
-def without_unreviewed_words(dossier: Dossier, choice: Choice) -> Dossier:
+def _without_unreviewed_words(dossier: Dossier, choice: Choice) -> Dossier:
     """Drop what nobody reviewed from a trusted entry's record, unless the choice asks for it.
 
     Any agent can attach a note to its feedback, and a fact may quote the turn that it came from.
@@ -212,7 +212,7 @@ def without_unreviewed_words(dossier: Dossier, choice: Choice) -> Dossier:
     history, sources = dossier.history, dossier.sources
     if not choice.with_proposals:
         history = tuple(
-            replace(one, note=None) if one.action in _UNREVIEWED_NOTES else one for one in history
+            _without_remarks(one) if one.action in _UNREVIEWED_NOTES else one for one in history
         )
     if not choice.episodes:
         sources = tuple(
@@ -222,6 +222,11 @@ def without_unreviewed_words(dossier: Dossier, choice: Choice) -> Dossier:
             for one in sources
         )
     return replace(dossier, history=history, sources=sources)
+
+
+def _without_remarks(event: Happening) -> Happening:
+    details = {name: value for name, value in event.details.items() if name != "task"}
+    return replace(event, note=None, details=details)
 
 
 def _pages(tx: Transaction, ids: Iterable[int]) -> Iterator[list[Entry]]:

@@ -64,14 +64,17 @@ def _parsed(known: bytes) -> dict[str, Any]:
         return {}
 
 
+def _summarize_event(event: dict[str, Any]) -> tuple[str, ...]:
+    task = event.get("details", {}).get("task", "")
+    return event["at"], event["actor"], event["action"], event.get("note", ""), task
+
+
 def _extent(values: dict[str, Any]) -> object:
     try:
         return (
             [values[name] for name in ("id", "text", "status", "scope", "trusted")],
             [
-                sorted(
-                    (one["at"], one["actor"], one["action"], one.get("note", "")) for one in told
-                )
+                sorted(_summarize_event(one) for one in told)
                 for told in (
                     values["history"],
                     *(c["history"] for c in values.get("contradictions", ())),
