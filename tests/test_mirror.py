@@ -172,7 +172,7 @@ def test_two_ledgers_on_one_remote_come_to_agree_and_then_rest(brain, clock):
 @SQLITE
 def test_a_fact_whose_rival_was_not_mirrored_is_not_restored_as_trusted(brain):
     with machine("old") as old:
-        store(old, THIRTY), store(old, SIXTY, scopes="user:omar")
+        store(old, THIRTY), store(old, SIXTY, scopes=f"user:{old.whoami().name}")
         old.sync_init(remote := bare())
     assert "60 seconds" not in Clone(remote).text()
     assert "disputed" in brain.sync_init(remote).warnings[0]

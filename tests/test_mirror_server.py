@@ -73,6 +73,26 @@ def test_wake_needs_a_token_pulls_and_reports_within_the_callers_scopes(brain, h
 
 
 @SQLITE
+def test_a_mirrored_personal_scope_is_kept_in_step_and_not_shown_to_a_reviewer(brain, home):
+    store(brain, THIRTY, scopes="user:ann"), store(brain, "Ann likes tea.", scopes="user:ann")
+    brain.sync_init(remote := bare(), scopes=["global", "user:ann"])
+    clone = Clone(remote)
+    clone.change(THIRTY, "is 30", "is 60"), clone.change("Ann likes tea.", "Fact", "[")
+    clone.push()
+    set_table(home, "sync", auto=False)
+    token = brain.create_token("lena", "reviewer").token
+    with Served() as server, server.brain(token) as lena:
+        with pytest.raises(Forbidden, match="other people's"):
+            lena.sync()
+        assert "tea" not in server.post("/wake", token).json()["mirror_error"]
+    assert recalled(brain, "timeout", scopes="user:ann") == [SIXTY]
+    with Brain(scope="user:bob") as bob:
+        for attempt in (bob.sync, lambda: bob.sync_init(None, scopes="user:ann")):
+            with pytest.raises(Forbidden):
+                attempt()
+
+
+@SQLITE
 def test_a_failure_goes_to_the_webhook_once_for_each_outage(database, home, webhook):
     set_table(home, "sync", webhook=f"http://127.0.0.1:{webhook.server_port}/alert")
     with Brain() as brain:

@@ -43,6 +43,8 @@ class Mirroring(Session):
                 "The mirror lives beside the ledger; unset BRAINCONNECT_URL, and set it up on the "
                 "server's host."
             )
+        if not self._actor.sees_everyone:
+            raise Forbidden("The mirror is everyone's; set it up without a user: scope.")
         if remote is not None and not (remote := str(remote).strip()):
             raise InvalidRequest("The remote is empty; give a git URL or a folder's path.")
         flags = {
@@ -74,7 +76,7 @@ class Mirroring(Session):
             raise Forbidden("A sync covers every scope; use a token with no list, or POST /wake.")
         if deletions is not None:
             deletions = text.choice(deletions, "answer to deletions", get_args(Deletions))
-        return self._sync(deletions=deletions, for_whom=self._actor.name)
+        return self._sync(deletions=deletions, caller=self._actor)
 
     @operation("read", "upkeep")
     def wake(self) -> Woken:
@@ -88,7 +90,7 @@ class Mirroring(Session):
             error = str(refusal)
         if synced and not synced.ok:
             error = synced.error or " ".join(f"{p.file}: {p.message}" for p in synced.problems[:5])
-        if error and (self._actor.scopes or not self._actor.may("review")):
+        if error and not self._may_read_report(synced):
             error = "The sync needs a look; ask a reviewer to run `brainconnect sync`."
         counts = upkeep.status(self._ledger, self._actor.visible_scopes).ledger
         now, ran = time.time(), None
@@ -115,25 +117,39 @@ class Mirroring(Session):
         wait: float = _WAIT_SECONDS,
         *,
         deletions: Deletions | None = None,
-        for_whom: str | None = None,
+        caller: Actor | None = None,
     ) -> Synced:
-        """The decisions are credited to the people who pushed, and are `for_whom`'s to undo.
+        """Sync, crediting the decisions to the people who pushed.
 
-        By default that is the user who runs this process.
+        They are the `caller`'s to undo; with none, those of the user who runs this process.
         """
         if not self._has_mirror():
             raise InvalidRequest("There is no git mirror; run `brainconnect sync init REMOTE`.")
         from brainconnect.views.mirror import running, starting
+        from brainconnect.views.mirror.syncing import Sync
 
-        ledger, home = self._ledger, self._settings.home
-        user = workspace.user_name()
-        keeper = Actor(for_whom or user, "reviewer", via="mirror")
-        return running.alone(
-            ledger,
-            self._settings,
-            wait,
-            lambda: starting.resume(ledger, keeper, home, local_author=user, deletions=deletions),
-        )
+        ledger, home, user = self._ledger, self._settings.home, workspace.user_name()
+        # An admin chose what is mirrored, and that choice is what confines a sync.
+        keeper = Actor(caller.name if caller else user, "admin", via="mirror")
+
+        def sync() -> Synced:
+            catalog = starting.resume(ledger, home)
+            if caller and not catalog.choice.is_visible_to(caller):
+                raise Forbidden(
+                    "This mirror holds other people's user: scopes or conversations; sync as an "
+                    "admin, or POST /wake."
+                )
+            return Sync(ledger, keeper, home, catalog, user, deletions).run()
+
+        return running.alone(ledger, self._settings, wait, sync)
+
+    def _may_read_report(self, synced: Synced | None) -> bool:
+        """Whether the caller may be told a sync's troubles, which name files by their facts."""
+        from brainconnect.views.mirror.catalog import Choice
+
+        choice = Choice(scopes=synced.scopes, episodes=synced.episodes) if synced else Choice()
+        actor = self._actor
+        return actor.may("review") and not actor.scopes and choice.is_visible_to(actor)
 
 
 def _pull_in_words(synced: Synced | None, error: str | None) -> Pull:

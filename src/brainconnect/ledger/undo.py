@@ -4,7 +4,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.event import Event
 from brainconnect.domain.records import to_json
-from brainconnect.ledger import anchor_review, conflicts, reach, state
+from brainconnect.ledger import anchor_review, conflicts, reach, scope_moves, state
 from brainconnect.ledger.journal import Journal
 
 
@@ -23,6 +23,9 @@ def undo(journal: Journal, entry_id: int | None, decision: int | None) -> list[E
     for event in of_entries:
         if event.action == "edited":
             _withdraw_successor(journal, event)
+    for event in events:
+        if event.action == scope_moves.ACTION:
+            scope_moves.revert(journal, event)
     for event in of_contradictions:
         if event.details["before"]["status"] != "withdrawn":
             _revert_contradiction(journal, event)

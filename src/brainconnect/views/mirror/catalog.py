@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.kinds import KINDS
@@ -48,6 +49,10 @@ class Choice:
         if is_conversation_turn and not self.episodes:
             return False
         return is_kept and self.covers(entry.scope) and not entry.withheld
+
+    def is_visible_to(self, actor: Actor) -> bool:
+        """Whether a caller may see all that is mirrored, which a sync's report can quote."""
+        return actor.sees_everyone or (not self.episodes and all(map(actor.sees, self.scopes)))
 
     def with_every_option(self) -> "Choice":
         """Return the widest choice within the same scopes."""

@@ -15,7 +15,7 @@ from typing import Any
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError, InvalidRequest
-from brainconnect.domain.mirror import Deletions, Synced
+from brainconnect.domain.mirror import Synced
 from brainconnect.domain.scope import parse_scope
 from brainconnect.ledger.journal import Ledger
 from brainconnect.views.files import write_whole
@@ -76,14 +76,11 @@ def start(
     return replace(synced, warnings=(*synced.warnings, *_describe_foreign(catalog)))
 
 
-def resume(
-    ledger: Ledger, actor: Actor, home: Path, *, local_author: str, deletions: Deletions | None
-) -> Synced:
-    """Finish whatever a stopped `sync` or `sync init` left, and then sync."""
+def resume(ledger: Ledger, home: Path) -> Catalog:
+    """Finish whatever a stopped `sync` or `sync init` left, and return the catalog."""
     recover(home)
     request = _load_request(home)
-    catalog = _prepare(ledger, home, request) if request else catalogs.load(home)
-    return Sync(ledger, actor, home, catalog, local_author, deletions).run()
+    return _prepare(ledger, home, request) if request else catalogs.load(home)
 
 
 def _load_request(home: Path) -> _Request | None:
