@@ -203,6 +203,21 @@ def test_a_remotes_options_widen_nothing_and_two_choices_come_to_rest(brain, is_
         assert "Ask Lena about payroll." in clone.pull().facts()
 
 
+def test_a_second_ledger_does_not_push_back_what_the_first_erased(brain):
+    brain.edit(store(brain, "The walrus is on call."), FACT)
+    brain.capture(PROPOSAL), store(brain, "The quokka has the keys.")
+    brain.sync_init(remote := bare(), with_proposals=True)
+    with machine("laptop") as laptop:
+        laptop.sync_init(remote, with_proposals=True)
+        for number in (1, 3, 4):
+            brain.erase(number)
+        laptop.sync(), laptop.feedback(4, "useful"), laptop.sync_init(remote)
+        clone = Clone(remote)
+        assert leaks(clone.text()) == []
+        laptop.confirm(4), laptop.sync()
+        assert leaks(clone.pull().text()) == ["quokka"]
+
+
 def test_an_edit_to_a_contact_that_is_leaving_the_mirror_is_still_taken_in(brain, home):
     remote = released_mirror(brain, home)
     path = facts(home / "mirror/curated")[CONTACT]

@@ -100,6 +100,9 @@ class Catalog:
     broken: dict[str, tuple[str, str]] = field(default_factory=dict)
     # The id and path of each entry that another ledger mirrors and this one does not.
     foreign: dict[str, tuple[int, str]] = field(default_factory=dict)
+    # What another ledger erased or rejected, each with its `verified_seq` then. It stays out of the
+    # mirror until a person here vouches for it again.
+    withdrawn: dict[str, int] = field(default_factory=dict)
     # The deletions that wait for a confirmation: each uid's path, and who deleted it.
     held: dict[str, tuple[str, str]] = field(default_factory=dict)
     # The blob of the index as we last made it.

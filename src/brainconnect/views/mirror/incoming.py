@@ -66,9 +66,8 @@ class Intake:
     edits: list[MirrorEdit] = field(default_factory=list)
     problems: list[Remark] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    # Entries whose files are to be written again, and entries that another ledger took out.
+    # Entries whose files are to be written again, or taken out.
     dirty: set[int] = field(default_factory=set)
-    withdrawn: set[int] = field(default_factory=set)
     # Files that go, unless an entry has its place there.
     spent: set[str] = field(default_factory=set)
     is_wiped: bool = False
@@ -149,6 +148,7 @@ def take_records(intake: Intake, side: Side, *, trusted: bool) -> None:
     arrived = [one.dossier.uid for one in checked.arrivals if one.dossier.uid in ids]
     unmirrored = _find_unmirrored(intake, (ids[uid] for uid in arrived))
     for uid in arrived:
+        intake.catalog.withdrawn.pop(uid, None)
         if earlier := intake.catalog.foreign.pop(uid, None):
             intake.spent.add(earlier[1])
         if uid in meant and ids[uid] in unmirrored:
@@ -202,12 +202,13 @@ def _take_withdrawals(intake: Intake, side: Side, gone: list[str]) -> None:
             entry_id, path = intake.catalog.foreign.pop(uid)
         else:
             continue
+        intake.dirty.add(entry_id)
         if uid in undecided or path in side.new or path not in side.old:
-            intake.dirty.add(entry_id)
             continue
-        intake.withdrawn.add(entry_id)
         with intake.ledger.writing(intake.actor) as journal:
-            if (entry := journal.tx.entry(entry_id)).status == "promoted":
+            entry = journal.tx.entry(entry_id)
+            intake.catalog.withdrawn[uid] = entry.verified_seq
+            if entry.status == "promoted":
                 note = "It was taken out of the git mirror, together with its record."
                 feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
                 intake.warnings.append(f"{entry.ref} has left the mirror, and waits in `review`.")

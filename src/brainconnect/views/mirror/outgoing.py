@@ -48,7 +48,7 @@ class Projection:
     left_out: dict[str, Entry] = field(default_factory=dict)
     _contents: list[bytes] = field(default_factory=list)
 
-    def update(self, dirty: set[int], *, spent: set[str], withdrawn: set[int]) -> None:
+    def update(self, dirty: set[int], *, spent: set[str]) -> None:
         catalog, now = self.catalog, times.now()
         touched = self.tx.rows("touched_since", seq=catalog.seq)
         dirty = dirty | {entry_id for entry_id, _ in touched}
@@ -59,7 +59,7 @@ class Projection:
             # An erasure also removes other entries' notes and pointers that quoted the text.
             dirty |= {item.id for item in catalog.items.values()}
         spent = spent | self._paths_in_use()
-        self._place(dirty, withdrawn, now)
+        self._place(dirty, now)
         if self.left_out:
             self._put(*left_out.make_list(sorted(self.left_out)))
             # Other entries' links and notes may tell of these.
@@ -86,7 +86,7 @@ class Projection:
             elif item.home and item.home.endswith(endings):
                 item.home = None
 
-    def _place(self, dirty: set[int], withdrawn: set[int], now: str) -> None:
+    def _place(self, dirty: set[int], now: str) -> None:
         """Give each of these entries its path, or take it out of the mirror."""
         items, foreign = self.catalog.items, self.catalog.foreign
         switched_off: dict[str, Any] = dict.fromkeys(self.catalog.switched_off, False)
@@ -102,7 +102,7 @@ class Projection:
                     continue
                 if uid in foreign:
                     items[uid] = Item(id=stored.id, path=foreign.pop(uid)[1])
-                if entry is None or entry.id in withdrawn:
+                if entry is None or self._is_withdrawn(uid, entry):
                     if uid in items:
                         leaving[uid] = stored, items.pop(uid)
                     continue
@@ -110,9 +110,12 @@ class Projection:
                 folder = layout.folder_of(entry, contradicted=entry.id in disputed, now=now)
                 layout.describe(item, uid, entry, folder, taken)
                 taken.add(item.path.lower())
-        self._take_out(leaving, withdrawn)
+        self._take_out(leaving)
 
-    def _take_out(self, leaving: dict[str, tuple[Entry, Item]], withdrawn: set[int]) -> None:
+    def _is_withdrawn(self, uid: str, entry: Entry) -> bool:
+        return self.catalog.withdrawn.get(uid) == entry.verified_seq
+
+    def _take_out(self, leaving: dict[str, tuple[Entry, Item]]) -> None:
         """Remove the records of these entries, and note why each leaves."""
         self._read_shards(leaving)
         for uid, (entry, item) in leaving.items():
@@ -122,7 +125,7 @@ class Projection:
                 self.tree.pop(item.path, None)
             if self.shards[records.path_of(uid)].pop(uid, None):
                 self.removed[uid] = entry
-                if entry.id not in withdrawn and self._is_only_left_out(entry, item):
+                if not self._is_withdrawn(uid, entry) and self._is_only_left_out(entry, item):
                     self.left_out[uid] = entry
 
     def _is_only_left_out(self, entry: Entry, item: Item) -> bool:

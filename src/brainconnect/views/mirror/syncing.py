@@ -294,7 +294,7 @@ class Sync:
             catalog.seq = 0
         with self.ledger.store.read() as tx:
             projection = Projection(tx, self._git, catalog, tree, shards)
-            projection.update(intake.dirty, spent=intake.spent, withdrawn=intake.withdrawn)
+            projection.update(intake.dirty, spent=intake.spent)
         intake.dirty, intake.spent, intake.is_wiped = set(), set(), False
         if projection.left_out:
             intake.warnings.append(left_out.describe(projection.left_out.values()))
