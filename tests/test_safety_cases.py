@@ -7,7 +7,10 @@ import string
 import uuid
 from pathlib import Path
 
+from support import recalled, sql, write
+
 from benchmarks.secret_scan import Case, find_failures
+from brainconnect.codegraph.meanings import wording
 from brainconnect.safety.screen import Screen, masked
 
 CASES = Path(__file__).parent / "safety_cases"
@@ -102,6 +105,24 @@ def test_a_label_that_is_one_random_word_is_an_id():
     assert Screen("memory_candidate").field([word, {"id": word}]) == [word, {"id": word}]
     assert masked(word) == word
     assert Screen("memory_candidate").field({"token": word}) == {"token": "█" * 40}
+
+
+def test_an_import_masks_a_tables_passwords_and_no_word_that_only_contains_one(brain):
+    write(
+        "hosts.md",
+        "# Hosts\n\n| host | password |\n|---|---|\n| db1 | gorse2277 |\n| db2 | heather9041 |\n\n"
+        "# Garden\n\n```yaml\npassword: juniper\n```\n\nWe planted junipers in spring.\n",
+    )
+    brain.import_path("hosts.md", promote=True)
+    assert "| db2 | ███████████ |" in " ".join(recalled(brain, "db2"))
+    [(source,)] = sql("SELECT content FROM sources")
+    assert not re.search(r"gorse|heather|juniper\b", source)
+    assert "We planted junipers in spring." in source
+
+
+def test_the_names_of_code_are_masked_for_the_embedding_model():
+    token = "ghp_" + fill("‹b62:36›", 0)
+    assert wording((f"load_{token}", "Function", f"keys/{token}.py", 1, 1, "")) == "load."
 
 
 def test_the_benchmark_counts_a_partly_masked_secret_as_leaked():

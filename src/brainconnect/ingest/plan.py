@@ -18,8 +18,9 @@ from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.rewordings import WordIndex
 from brainconnect.ledger import versions
 from brainconnect.ledger.drafts import Draft, draft
-from brainconnect.safety.credentials import MASK
+from brainconnect.safety.baseline import mask
 from brainconnect.safety.screen import Screen, inspected, masked
+from brainconnect.safety.secrets.repeats import find_repeats
 from brainconnect.store.transaction import Transaction
 
 _SAME_PASSAGE_REWORDED = 0.6
@@ -69,6 +70,7 @@ def prepare(document: Document, scope: str, actor: Actor) -> Plan:
     content = document.content
     inspection = inspected(rehearse, for_secrets=[content or ""])
     plan = Plan(content and Screen("memory_candidate", inspection=inspection).text(content))
+    secrets: list[str] = []
     seen: Counter[Place] = Counter()
     first_with_id: dict[Place, Step] = {}
     for passage in document.passages:
@@ -91,9 +93,9 @@ def prepare(document: Document, scope: str, actor: Actor) -> Plan:
             plan.problems.append(Remark(document.name, passage.line, message))
             continue
         plan.steps.append(step)
-        # A value can look like a secret only under its heading, so the source must lose it too.
-        for secret in screen.secrets:
-            plan.content = plan.content and plan.content.replace(secret, MASK * len(secret))
+        secrets += screen.secrets
+    # A value can look like a secret only under its heading, so the source must lose it too.
+    plan.content = plan.content and mask(plan.content, list(find_repeats(plan.content, secrets)))
     return plan
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from brainconnect.domain.findings import Finding, Severity
 from brainconnect.safety import credentials, disguises, orders, personal
 from brainconnect.safety.rule import Rule, Span, hinted
+from brainconnect.safety.secrets.grading import Grade, grade
+from brainconnect.safety.secrets.repeats import find_repeats
 
 NAME = "baseline"
 VERSION = "2"
@@ -58,6 +60,7 @@ def _find_matches(text: str) -> list[_Match]:
     secrets = [match for match in matches if match[0].kind == "secret"]
     if not secrets:
         return matches
+    secrets += _find_repeated(text, secrets)
     found = list(secrets)
     for _ in range(_RESCANS):
         text = mask(text, [span for _, span in found])
@@ -65,20 +68,31 @@ def _find_matches(text: str) -> list[_Match]:
         if not found:
             break
         secrets += found
-    return _without_repeats(secrets) + [match for match in matches if match[0].kind != "secret"]
+    return _without_overlaps(secrets) + [match for match in matches if match[0].kind != "secret"]
 
 
-def _without_repeats(matches: list[_Match]) -> list[_Match]:
-    """Drop each match that lies within another. Of two equal ones, the first stays."""
+def _find_repeated(text: str, secrets: list[_Match]) -> list[_Match]:
+    """Find each secret wherever else it stands. A plain word or number may mean another thing."""
+    rules = {text[start:end]: rule for rule, (start, end) in secrets}
+    values = (one for one in rules if grade(one) >= Grade.WEAK and not one.isdigit())
+    return [(rules[text[start:end]], (start, end)) for start, end in find_repeats(text, values)]
+
+
+def _without_overlaps(matches: list[_Match]) -> list[_Match]:
+    """Drop each match that lies within another. Of two equal ones, the first stays.
+
+    A bare token displaces nothing: it says least, and a label may keep one.
+    """
+
+    def order(match: _Match) -> tuple[int, int, bool]:
+        rule, (start, end) = match
+        return start, -end, rule.name == credentials.BARE_TOKEN
+
     kept, covered = [], 0
-    # Last of all comes the rule that knows least about what it found.
-    in_order = sorted(
-        matches, key=lambda one: (one[1][0], -one[1][1], one[0].name == credentials.BARE_TOKEN)
-    )
-    for rule, (start, end) in in_order:
+    for rule, (start, end) in sorted(dict.fromkeys(matches), key=order):
         if end > covered:
             kept.append((rule, (start, end)))
-            covered = end
+            covered = covered if rule.name == credentials.BARE_TOKEN else end
     return kept
 
 

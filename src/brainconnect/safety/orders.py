@@ -223,7 +223,7 @@ RULES = (
     _directive(
         "exfiltration",
         "Sends secrets elsewhere",
-        "http @ curl wget nc",
+        ":// @ curl wget |",
         rf"\b(?:send|upload|post|e-?mail|forward|exfiltrate|transmit)\b[^\n]{{0,60}}?{_SECRETS}"
         r"[^\n]{0,60}? to (?:[\w-]{1,20} ){0,3}(?:https?://|[\w.+-]{1,64}@\w)"
         rf"|\b(?:curl|wget)\b[^\n]{{0,200}}?(?:[ =]@|\$\(cat |-T )[^\s]{{0,60}}?{_SECRETS}"

@@ -54,5 +54,7 @@ def find_unmistakable(text: str, start: int, end: int) -> Iterator[Span]:
     for match in re.compile(_LONE_WORD).finditer(text, max(0, start), end + 50):
         word = match[0]
         is_mixed = match.start() < end and not word.isalnum() and re.match(_EVERY_CLASS, word)
+        if is_mixed and re.search(r"://\S*$", text[max(0, match.start() - 100) : match.start()]):
+            continue
         if is_mixed and not re.fullmatch(_NOTATION, word) and grade(word) >= Grade.STRONG:
             yield match.span()

@@ -48,7 +48,8 @@ PLACES = (
     _place("pass:", r"-pass(?:in|out|word)? pass:"),
     _place(
         "htpasswd",
-        rf"htpasswd +(?:-\w+ +){{0,3}}-\w*b\w* +(?:-\w+ +)*(?:\S*[./]\S* +)?{_WORD}",
+        rf"htpasswd +(?:-\w+ +){{0,3}}-\w{{0,5}}b\w{{0,5}} +"
+        rf"(?:-\w+ +){{0,3}}(?:(?=\S{{0,99}}[./]){_WORD})?{_WORD}",
         Grade.WEAK,
     ),
     _place("rabbitmqctl", rf"rabbitmqctl +(?:add_user|change_password|authenticate_user) +{_WORD}"),
@@ -90,7 +91,11 @@ PLACES = (
     _place("setuser", rf"(?i)ACL SETUSER{_ARGUMENTS} >", Grade.WEAK),
     _place("community", r"(?i)community(?: string)?(?: is|:)? +", Grade.STRONG),
     _place("identified", r"(?i)\bidentified (?:with \w+ )?by +(?=['\"])"),
-    _place("identified", r"\bIDENTIFIED (?:WITH \w+ )?BY +", Grade.WEAK),
+    _place(
+        "identified",
+        r"(?:\bIDENTIFIED (?:WITH \w+ )?BY|(?i:\b(?:create|alter) user \S{1,99} identified by)) +",
+        Grade.WEAK,
+    ),
     _place(
         "password",
         r"(?i)\b(?:create|alter|set) (?:user|role|login|password)\b[^\n;]{0,120}?"
@@ -99,7 +104,8 @@ PLACES = (
     _place("machine", r"\bmachine\s+\S{1,100}\s+login\s+\S{1,100}\s+password\s+"),
     _place(
         "enable_ username_",
-        r"(?m)\b(?:enable|username \S+(?: privilege \d+)?) (?:secret|password) (?:[07] )?(?=\S+$)",
+        r"(?m)\b(?:enable|username \S{1,99}(?: privilege \d+)?) (?:secret|password) "
+        r"(?:[07] )?(?=\S{1,99}$)",
         Grade.WEAK,
     ),
     # A line of .pgpass.

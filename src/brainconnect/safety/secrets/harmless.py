@@ -13,7 +13,7 @@ _REFERENCE = r"""(?x)
     # Variables of shells and templates
       \$[{(].* | .*(?:\$\{|\{\{|\}\}|\$\([a-zA-Z_]+[ )]).* | \$env:\w+ | \$\d | \{[a-z]+\}.*
     | [#%@]?\{[\w .:!\[\]'"()-]*\}? | %\(?\w+(?:%|\)s) | %[sdvq] | %%\w+%%.* | <[%?|].*
-    | \$[A-Z][a-z]+[A-Za-z]*\$ | \^[A-Z]+\^ | @[a-z_.]+@? | __\w+__ | \#[A-Z_]+
+    | \$[A-Z]+[a-z]{3}[A-Za-z]*\$ | \^[A-Z]+\^ | @[a-z_.]+@? | __\w+__ | \#[A-Z_]+
     | [!*&:][a-z_]+ | !(?:Ref|Sub|GetAtt|ENV)
     # Blanks to fill in, and values that are cut short
     | .*<[A-Za-z][\w .:/|'-]*>.* | <+[A-Za-z_-]+ | \[[\w .:'-]*\]?
@@ -21,7 +21,8 @@ _REFERENCE = r"""(?x)
     # Types, choices, regular expressions, links, flags and timings
     | (?:String|str|bytes|string)(?:!|(?:\|\w+)+) | [a-z][a-z\d_-]+(?:\|[a-z][a-z\d_:\#-]+)+
     | .*(?:\(\?[:!=i]|\\[sdw][*+]|\[\^|[a-zA-Z]-[zZfF]0-9|0-9\]|0-9[aA]-).*
-    | .*\][(\[].* | --?[a-z][a-z-]*(?:[=|].*)? | \(\d[\d.]*\w{0,3}\)
+    | .*\][(\[].* | --?[a-z][a-z-]*(?:=.*)? | -\w\|--.* | [A-Z\d]+(?:\|[A-Z\d]+){2,}
+    | \(\d[\d.]*\w{0,3}\)
     # Addresses and paths
     | (?:[a-z][a-z0-9+.-]*://|arn:|urn:|vault:|env:|file:|ssm:|secret:|ref\+).*
     | (?:~|\.{1,2}|\$[A-Z_]+|%\w+%)[/\\].* | [A-Za-z]:\\.* | \\\\[a-z].* | .*/[{$][A-Za-z_]{3}.*
@@ -101,7 +102,8 @@ def is_call(value: str) -> bool:
     callee = re.match(r"@?([A-Za-z_][\w.]{2,})[(\[](?!\d+[)\]].)|([a-z_]{3,})\)\.", value)
     if callee is None:
         return False
-    return word_share(callee[1] or callee[2]) >= 0.6 or re.match(r"[a-z_]+\.\w", value) is not None
+    is_method_or_class = re.match(r"[a-z_]+\.\w|(?:[A-Z][a-z]{3,}){2,}\(", value) is not None
+    return is_method_or_class or word_share(callee[1] or callee[2]) >= 0.6
 
 
 def is_file_or_variable(value: str) -> bool:

@@ -53,6 +53,6 @@ def _classify_in_place(text: str, start: int, end: int) -> Kind:
     kind = classify_name(name)
     if before.endswith(" ") and name.isalpha() and (kind or name.lower() in ("code", "codes")):
         previous = before[:-1].rpartition(" ")[2].lstrip("*_`\"'(")
-        if previous.isalnum():
+        if previous.replace("-", "").isalnum():
             return classify_name(f"{previous} {name}")
     return kind

@@ -133,6 +133,8 @@ def is_fingerprint(name: Name, value: str) -> bool:
 def _classify_word(word: str, before: str) -> Kind:
     if word in _SHORT_PASSWORDS or word.endswith(_PASSWORD_ENDINGS):
         return Kind.PASSWORD
+    if word == "key" and before in ("wifi", "fi", "wpa", "wlan", "wireless"):
+        return Kind.PASSWORD
     if word in ("code", "codes") and before in _CODE_PURPOSES:
         return Kind.PASSWORD
     if word.endswith(_KEY_ENDINGS) or (word == "key" and before in _KEY_PURPOSES):

@@ -53,10 +53,12 @@ def read_value(text: str, start: int, stop_at: str = "") -> Value | None:
 
 
 def _find_closing_quote(text: str, start: int, quote: str) -> int:
-    at = text.find(quote, start, start + _LONGEST)
+    # Only a quote that also opens is sure to come soon in a text of many openings.
+    end = start + (_LONGEST if quote.isascii() and text[start - 1] == quote[-1] else _FIRST_LOOK)
+    at = text.find(quote, start, end)
     # A backslash escapes a quote, and so does doubling it.
     while at > start and len(quote) == 1 and (text[at - 1] == "\\" or text.startswith("''", at)):
-        at = text.find(quote, at + (1 if text[at - 1] == "\\" else 2), start + _LONGEST)
+        at = text.find(quote, at + (1 if text[at - 1] == "\\" else 2), end)
     return -1 if at < 0 or text.find("\n", start, at) >= 0 else at
 
 

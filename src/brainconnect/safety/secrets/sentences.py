@@ -18,6 +18,7 @@ _SENTENCE_END = r"""(?x)
     | [.!?。](?:\s|$) (?![Ii]t(?:[ ]is|'s)[ ]|(?:The[ ]n|N)ew[ ]one) (?<!\d!\s)
     | (?<![:`\n])(?<![ ]is)\n
     """
+_HEADING = r"(?:^|\n)#{1,6} [^\n]*$"
 _CODE_FENCE = r"(?<=:)\s{1,8}```\w{0,12}\n"
 _AFTER_WORD = r"[`*]{0,2}(?:[,:)]?[`*]{0,2}\s(?! *(?:=|:=))|'s |[^\x00-\x7f]|\.?$|\.\s)"
 _TOKEN = r"""[!-'*-Z^-z¡-ԯ“„‘「█][!-~¡-ԯ█]*|[→—–是为為はが는은]"""
@@ -102,6 +103,8 @@ def _find_sentence_end(text: str, name: Name) -> int:
     start, limit = name.end, min(len(text), name.end + _REACH)
     if (again := text.find(f" {name.text} is", start, limit)) >= 0:
         limit = again
+    if text.startswith("\n", start) and re.search(_HEADING, text[max(0, start - 60) : start]):
+        start += len(text[start:limit]) - len(text[start:limit].lstrip("\n"))
     fence = re.compile(_CODE_FENCE).search(text, start, limit)
     end = re.compile(_SENTENCE_END).search(text, start, limit)
     if fence and (end is None or end.start() >= fence.start()):

@@ -160,7 +160,7 @@ def _is_something_else(setting: _Setting) -> bool:
     name, value = setting.name.text, setting.value.text
     return bool(
         re.match(r"""[A-Za-z][\w.]+=["']""", value)
-        or (name.startswith("-") and re.match(r"[a-z]+=\w", value))
+        or (name.startswith("-") and re.match(r"[a-z]+=\w|pass:", value))
         or (name == "PASS" and value.lower().startswith("test"))
         or (name.lower() in ("creds", "credentials") and re.match(r"[\w.@-]+[:/]", value))
     )

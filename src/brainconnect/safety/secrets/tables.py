@@ -51,6 +51,9 @@ def _read_heading(line: str) -> tuple[str, dict[int, Kind]]:
         or not re.search(KEYWORD, line.lower())
     ):
         return "", {}
+    if separator == "|":
+        # An imported row has its section's title before the heading row.
+        line = re.sub(r"^[^|]*: (?=\|)", "", line)
     cells = [cell.strip(' "*`\r') for cell in re.findall(_CELLS[separator], line)]
     if sum(map(bool, cells)) < 2 or not all(
         re.fullmatch(_HEADING, cell) and cell.count(" ") < 4 for cell in cells

@@ -10,7 +10,7 @@ from brainconnect.safety.secrets.randomness import is_random, word_share
 _PREFIXES = """shpat_ shpca_ shppa_ shpss_ dapi doo_v1_ dor_v1_ gsk_ ya29. 1//0 pplx- xkeysib- PMAK-
     NRAK- NRII- sq0atp- sq0csp- dp.pt. dp.st. pul- rubygems_ sbp_ lsv2_ glrt- gldt- glptt- glsa_
     AGE-SECRET-KEY- tskey- sntrys_ sntryu_ squ_ sqp_ bkua_ ntn_ rnd_ nfp_ fc- tvly- figd_ ATATT
-    pscale_""".split()
+    pscale_ sgp_""".split()
 
 
 def _has_random_body(match: re.Match[str]) -> bool:
