@@ -75,6 +75,9 @@ def _is_called_public(text: str, start: int, end: int) -> bool:
         return True
     if re.search(r"://\S*$|base64,$", before):
         return True
+    # A JSON Web Key's public members. Its private ones are `d`, `p`, `q` and `k`.
+    if re.search(r'"(?:[nxy]|x5[ct])": ?\[?"$', before):
+        return True
     sentence = re.split(r"[.!?] |\n(?=.*\S)", before)[-1]
     nearby = split_words(sentence)[-6:] + split_words(re.split(r"[.,;\n]", after)[0])[:4]
     return not _PUBLIC_WORDS.isdisjoint(nearby)

@@ -79,6 +79,7 @@ _OTHER_PURPOSES = frozenset(
     translation message recv gpg pgp kms existing pull design max num first last second single multi
     render compiler forward backward""".split()
 )
+_OTHER_KIND_OF_KEY = r"(?i)cache|public|idempoten|fingerprint|bucket|gpg|keyserver"
 # After the keyword, these leave the meaning as it is.
 _NEUTRAL_WORDS = STAGES | frozenset(
     "value base b hex plain raw string str data phrase code".split()
@@ -128,6 +129,12 @@ def is_fingerprint(name: Name, value: str) -> bool:
     """Whether a "key" or a "signing key" is given as OpenPGP writes a public key's id."""
     is_plain_key = name.text.lower().endswith(("key", "keys")) and "api" not in name.text.lower()
     return is_plain_key and re.fullmatch(r"(?:0x)?(?:[\dA-F]{16}|[\dA-F]{40})", value) is not None
+
+
+def is_other_kind_of_key(name: Name, before: str) -> bool:
+    """Whether the words before a plain "key" make it a cache's, a bucket's or a public one."""
+    is_bare_key = name.text.lower().strip("-") in ("key", "keys")
+    return is_bare_key and re.search(_OTHER_KIND_OF_KEY, before) is not None
 
 
 def _classify_word(word: str, before: str) -> Kind:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from brainconnect.safety.rule import Span
 from brainconnect.safety.secrets import chosen
 from brainconnect.safety.secrets.grading import Grade, grade
-from brainconnect.safety.secrets.names import Kind, Name, is_fingerprint
+from brainconnect.safety.secrets.names import Kind, Name, is_fingerprint, is_other_kind_of_key
 from brainconnect.safety.secrets.randomness import is_random, split_words
 from brainconnect.safety.secrets.reading import Value, read_value
 
@@ -36,7 +36,6 @@ _NEXT_SETTING = r"&[a-z_][a-z_.%\[\]-]{2,}=|&amp;\w+=|[;,][A-Za-z][\w ]{1,24}=|;
 _APP_PASSWORD = r"(?:[a-z]{4} ){3}[a-z]{4}\b"
 _LIST = r"""\[\s{0,40}["'][^\]]{1,2000}\]"""
 _AUTH_SCHEME = r"(?i)(?:bearer|basic|token|bot|ssws|splunk|negotiate|ntlm|[a-z]*-?key) +"
-_OTHER_KIND_OF_KEY = r"(?i)cache|public|idempoten|fingerprint|bucket|gpg|keyserver"
 
 
 class _Setting(NamedTuple):
@@ -60,8 +59,8 @@ def find_values(text: str, name: Name) -> Iterator[Span]:
         return
     before = text[max(0, name.start - 60) : name.start].rpartition("\n")[2]
     is_in_path_or_arn = link[0] == ":" and before.endswith(("/", ":"))
-    is_bare_key = name.text.lower().strip("-") in ("key", "keys")
-    if is_in_path_or_arn or (is_bare_key and re.search(_OTHER_KIND_OF_KEY, before)):
+    is_template_filter = link.lastgroup == "cell" and before.count("{{") > before.count("}}")
+    if is_in_path_or_arn or is_template_filter or is_other_kind_of_key(name, before):
         return
     if items := re.compile(_LIST).match(text, link.end()):
         strings = re.compile(r"""(["'])(.*?)\1""").finditer(text, *items.span())

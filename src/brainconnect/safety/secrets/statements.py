@@ -5,7 +5,13 @@ from typing import NamedTuple
 
 from brainconnect.safety.secrets import chosen
 from brainconnect.safety.secrets.grading import Grade
-from brainconnect.safety.secrets.names import ATTRIBUTES, Kind, Name, is_fingerprint
+from brainconnect.safety.secrets.names import (
+    ATTRIBUTES,
+    Kind,
+    Name,
+    is_fingerprint,
+    is_other_kind_of_key,
+)
 from brainconnect.safety.secrets.reading import Value
 from brainconnect.safety.secrets.vocabulary import word_set
 
@@ -97,10 +103,16 @@ def _gives_random_secret(said: Statement) -> bool:
         return False
     if said.last_noun == "such" or is_fingerprint(name, value):
         return False
+    if name.kind == Kind.MAYBE and is_other_kind_of_key(name, said.before):
+        return False
     if re.fullmatch(r"(?i)[\da-f-]+", value):
         # Hashes and ids look the same, so the sentence must say that this is the secret.
         is_key_id = name.kind == Kind.MAYBE and "-" in value and not said.last_noun
-        return said.is_linked and not is_key_id and not re.search(_NAMES_A_HASH, said.before)
+        # "Bisected the token refresh bug to X" is about the bug.
+        is_about_another = said.last_word in ("to", "as") and not said.is_about_keyword
+        if is_key_id or is_about_another or re.search(_NAMES_A_HASH, said.before):
+            return False
+        return said.is_linked
     is_name = value.islower() and re.match(r"[a-z]{3,}(?:-[a-z]{3,}-|:)", value)
     if is_name and name.kind != Kind.PASSWORD:
         return False
