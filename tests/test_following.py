@@ -65,10 +65,10 @@ CHANGES = {
 
 @pytest.mark.ledgers("sqlite", "server")
 @pytest.mark.parametrize("change", CHANGES)
-def test_memory_follows_its_repository(at, tmp_path, change):
+def test_memory_follows_its_repository(at, database, tmp_path, change):
     start, apply = CHANGES[change]
     folder = repository(tmp_path / "shop", **start)
-    store(at(folder), THIRTY)
+    store(at(folder), THIRTY), at(folder).wrap_lane("login", "The form is done.")
     folder = apply(folder) or folder
 
     hook = Cli().run("hook", "session-start", input=json.dumps({"cwd": str(folder)}))
@@ -76,7 +76,12 @@ def test_memory_follows_its_repository(at, tmp_path, change):
     assert recalled(at(folder, role="readonly"), "timeout") == [THIRTY]
     agent = at(folder, role="agent")
     assert recalled(agent, "timeout") == [THIRTY]
-    if change != "origin transferred" or not agent.location.startswith("http"):
+    may_be_a_fork = change == "origin transferred" or (
+        database == "server" and change in ("all at once", "origin added", "origin renamed")
+    )
+    assert agent.lane("login").wrap_up
+    assert "The form is done." in agent.briefing().text
+    if not may_be_a_fork:
         assert [one.id for one in agent.capture(SIXTY).conflicts] == ["claim_1"]
     assert recalled(at(tmp_path), "timeout") == []
 
@@ -180,13 +185,34 @@ def test_a_second_clone_keeps_its_memory_when_the_first_is_renamed(at, tmp_path)
     store(at(second), THIRTY), at(first).recall("timeout")
     set_origin(STORE)(first)
     store(at(first), "The port is 80.")
-    assert len(recalled(at(second), "timeout port")) == 2
+    assert len(recalled(at(first), "timeout port")) == 2
+    # It may just as well be a new project that began as a clone.
+    assert recalled(at(second), "timeout port") == [THIRTY]
     assert "scope move repo:acme/shop repo:acme/store" in at(first).doctor().checks[-1].message
 
     set_origin(STORE)(second)
-    for folder in (second, first):
-        assert len(recalled(at(folder), "timeout port", scopes=at(folder).default_scope)) == 2
-    assert [one.scope for one in at(first).list_scopes()] == ["repo:acme/store"]
+    assert len(recalled(at(second), "timeout port")) == 2
+
+
+@SQLITE
+def test_a_repository_leaves_an_unrelated_origin_without_its_memory(at, tmp_path):
+    shop, blog = repository(tmp_path / "shop", SHOP), repository(tmp_path / "blog")
+    store(at(shop), THIRTY), store(at(blog), "The port is 80.")
+    for url in (SHOP, "git@github.com:acme/blog.git"):
+        set_origin(url)(blog)
+        at(blog).recall("port")
+    assert at(blog).default_scopes == ("repo:acme/blog",)
+    assert recalled(at(blog), "timeout port") == ["The port is 80."]
+    assert recalled(at(shop), "timeout port") == [THIRTY]
+
+
+@SQLITE
+def test_a_token_that_lists_only_the_old_name_goes_on_using_it(brain, server, at, tmp_path):
+    folder = repository(tmp_path / "shop", SHOP)
+    token = brain.create_token("bot", "agent", scopes="repo:acme/shop").token
+    at(folder, url=server.url, token=token).capture(THIRTY)
+    set_origin(STORE)(folder)
+    assert at(folder, url=server.url, token=token).capture(SIXTY).scope == "repo:acme/shop"
 
 
 @SQLITE

@@ -182,3 +182,19 @@ def test_on_a_laptop_a_personal_fact_still_contradicts_a_global_one(brain):
     store(brain, THIRTY)
     store(brain, SIXTY, kind="preference")
     assert len(brain.contradictions()) == 1
+
+
+def test_moving_a_scope_and_back_shows_no_conversation_of_another(brain, connect):
+    brain.capture("Zanzibar came up.", kind="episode", scopes=SHOP)
+    brain.capture(THIRTY, scopes=SHOP)
+    bob = connect("bob", "reviewer")
+    assert bob.move_scope(SHOP, "repo:other").entries == 1
+    assert [one.text for one in bob.undo()] == [THIRTY]
+    assert str(brain.claim(1).scope) == SHOP
+
+
+def test_two_users_who_say_the_same_share_no_source_and_no_turn(brain):
+    with Brain(scope="user:alice") as alice, Brain(scope="user:bob") as bob:
+        sources = [one.capture(TABS).source_id for one in (alice, bob, alice)]
+        added = [one.add_turns(said("Hello there.")).episodes for one in (alice, bob, alice)]
+    assert (sources, added) == ([1, 2, 1], [1, 1, 0])

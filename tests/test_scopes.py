@@ -57,3 +57,17 @@ def test_a_clone_cannot_redirect_the_ledger_and_is_left_clean(tmp_path, cli, hom
     assert len(cli.json("recall", "builds", cwd=folder)["items"]) == 1
     assert cli.json("recall", "builds")["items"] == []
     assert sorted(path.name for path in folder.iterdir()) == [".git", "config.toml"]
+
+
+def test_several_scopes_in_one_value_are_refused(brain):
+    with pytest.raises(InvalidRequest, match="several scopes"):
+        brain.capture("Builds use make.", scopes="repo:acme/api, global")
+    assert brain.capture("Builds use make.", scopes="task:a, b").scope == "task:a, b"
+
+
+@pytest.mark.parametrize("typed", ["['ops', 'a, b']", '["ops","a, b"]'])
+def test_a_list_of_tags_that_is_sent_as_text_is_a_list(brain, typed):
+    assert brain.candidate(brain.capture("Use make.", tags=typed).candidate_id).tags == (
+        "ops",
+        "a, b",
+    )

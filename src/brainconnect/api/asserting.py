@@ -143,7 +143,7 @@ def _word(value: str, what: str) -> str:
 
 def _promoted(journal: Journal, draft: drafts.Draft, old: Entry | None, harness: str) -> Captured:
     origin = f"session/{harness or 'unknown'}"
-    source_id = sources.record(journal, origin=origin, content=draft.fields["text"])
+    source_id = sources.record_own_words(journal, origin, draft.fields["text"])
     entry = replacing.propose_own_words(journal, draft, old.id if old else None)
     if is_new := entry.status == "pending":
         cite(journal, entry, draft, source_id, "asserted")

@@ -73,6 +73,9 @@ class Checkouts:
         )
         if before:
             now = _continuing(before, now)
+            if before.scope != now.scope and _was_anothers(before, repository, others):
+                kept = [one for one in now.former_scopes if one != before.scope]
+                now = replace(now, former_scopes=kept)
         else:
             now = replace(now, cloned=cloned, former_scopes=_guesses(repository, now, others))
         if now != known:
@@ -195,6 +198,16 @@ def _continuing(before: Checkout, now: Checkout) -> Checkout:
             ledger: [one for one in scopes if one not in (before.scope, now.scope)]
             for ledger, scopes in before.emptied.items()
         },
+    )
+
+
+def _was_anothers(before: Checkout, repository: Repository, others: list[Checkout]) -> bool:
+    """Whether the name that a checkout is leaving belongs to an unrelated repository."""
+    return any(
+        one.scope.casefold() == before.scope.casefold()
+        and one.exists
+        and workspace.are_unrelated(repository.git_dir, Path(one.path))
+        for one in others
     )
 
 

@@ -228,7 +228,7 @@ class Lanes(Proposing):
 
         A reviewer may name another `author`. A `budget` of tokens leaves out events.
         """
-        view = self._lane_view(name, scope or self._scopes(None)[0])
+        view = self._lane_view(name, scope) if scope else self._find_lane(name)
         if (author := label(author, "author")) and author != self._actor.name:
             self._actor.require("review", "lane for another author")
             view = replace(view, author=author)
@@ -281,6 +281,16 @@ class Lanes(Proposing):
                 if fits and (about := lanes.summary(tx, view)):
                     found.append(replace(about, author=view.author if everyone else None))
         return found
+
+    def _find_lane(self, name: str) -> "View":
+        """The lane in the first default scope that has it, such as a repository's former name."""
+        from brainconnect.ledger import lanes
+
+        views = [self._lane_view(name, scope) for scope in self._scopes(None)]
+        if len(views) == 1:
+            return views[0]
+        with self._ledger.store.read() as tx:
+            return next((view for view in views if lanes.summary(tx, view)), views[0])
 
     def _lane_view(self, name: str, scope: str | Scope | None) -> "View":
         from brainconnect.ledger.lanes import View

@@ -25,7 +25,7 @@ from brainconnect.domain.actor import ROLES, Actor, Permission, Role
 from brainconnect.domain.errors import BrainError, InvalidRequest
 from brainconnect.domain.records import dump
 from brainconnect.domain.refs import Ref, entry_id
-from brainconnect.domain.scope import GLOBAL, Scope, parse_scope
+from brainconnect.domain.scope import GLOBAL, Scope, parse_named_scope
 from brainconnect.domain.settings import Settings
 from brainconnect.ledger import replies
 from brainconnect.ledger.journal import Ledger, masked_label
@@ -133,7 +133,7 @@ class Session:
         return self._remote.url if self._remote else self._ledger.store.location
 
     def _named_scopes(self, scopes: Scopes) -> tuple[str, ...]:
-        return tuple(self._actor.require_scope(parse_scope(one)) for one in several(scopes))
+        return tuple(self._actor.require_scope(parse_named_scope(one)) for one in several(scopes))
 
     def _scopes(self, scopes: Scopes) -> tuple[str, ...]:
         # Working in a repository that the token does not cover should not hide global facts.

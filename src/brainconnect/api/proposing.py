@@ -174,7 +174,7 @@ class Proposing(AtCheckout):
         origin = f"session/{harness or 'unknown'}"
         with self._ledger.writing(self._actor) as journal:
             if source is None:
-                source_id = sources.record(journal, origin=origin, content=draft.fields["text"])
+                source_id = sources.record_own_words(journal, origin, draft.fields["text"])
             else:
                 source_id = reach.source(journal.tx, self._actor, source)
             entry, is_new = replacing.propose_instead(

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from brainconnect.api import workspace
 from brainconnect.api.checkouts import Checkout, Checkouts
-from brainconnect.api.operation import Scopes, Session, count, operation, several
+from brainconnect.api.operation import OPERATIONS, Scopes, Session, count, operation, several
 from brainconnect.api.workspace import Repository
 from brainconnect.domain import limits
 from brainconnect.domain.errors import BackendError
@@ -106,11 +106,11 @@ class InRepository(Session):
         held = self.scopes_in_use([checkout.scope, *asked])
         current = [one for one in held if one.casefold() == checkout.scope.casefold()]
         former = [one for one in held if one not in current]
-        if former and not current and not self._is_fork(repository, checkout.scope, former[0]):
+        if former and not current and not self._lives_on(former[0], checkout, repository):
             if self._rename(former[0], checkout.scope):
                 current, former = [checkout.scope], former[1:]
             else:
-                # Carrying on under the old name keeps it together with those who still use that.
+                # Until a process that may do so has moved it, it goes on under the old name.
                 current, former = [former[0]], former[1:]
         scopes = [*(current or [checkout.scope]), *former]
         are_files_found = self._follow_files(checkout, scopes[0])
@@ -123,13 +123,21 @@ class InRepository(Session):
             self._checkouts.save(updated)
         return scopes
 
-    def _is_fork(self, repository: Repository, new: str, old: str) -> bool:
-        """Whether the old origin lives on as another repository, whose memory must stay its own."""
+    def _lives_on(self, old: str, checkout: Checkout, repository: Repository) -> bool:
+        """Whether the old name may be another repository's now, as after a fork.
+
+        Then its memory stays where it is, and nothing more is written there.
+        """
         if old.casefold() in map(str.casefold, repository.other_remotes):
             return True
-        old_owner, new_owner = (one.casefold().rpartition("/")[0] for one in (old, new))
-        has_new_owner = bool(old_owner) and old_owner != new_owner
-        return has_new_owner and (bool(self._remote) or self._checkouts.is_in_use(old))
+        old_owner, new_owner = (one.casefold().rpartition("/")[0] for one in (old, checkout.scope))
+        if (old_owner and old_owner != new_owner) or self._checkouts.is_in_use(old):
+            return True
+        if self._remote and checkout.named_by == "origin":
+            # Colleagues' clones go by the origin, unless their tokens list only the old name.
+            listed = self._remote.call(OPERATIONS["whoami"], {}, GLOBAL).scopes
+            return not listed or checkout.scope in listed
+        return False
 
     @property
     def _may_follow(self) -> bool:
@@ -137,8 +145,8 @@ class InRepository(Session):
         return not self._remote and self._actor.via != "hook" and self._actor.may("propose")
 
     def _rename(self, old: str, new: str) -> bool:
-        """Move a repository's memory to its new scope, if that takes it from nobody."""
-        if not self._may_follow or self._checkouts.is_in_use(old):
+        """Move a repository's memory to its new scope. Returns whether it is there now."""
+        if not self._may_follow:
             return False
         from brainconnect.ledger import scope_moves
 

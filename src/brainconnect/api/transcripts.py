@@ -107,7 +107,7 @@ class Transcripts(InRepository):
         if len(given) > limits.RESULTS:
             raise InvalidRequest(f"One call takes at most {limits.RESULTS:,} turns; send fewer.")
         target = self._storable(scope or self.default_scope)
-        episodes, renamed = storing.unread(self._ledger, given, target)
+        episodes, renamed = storing.unread(self._ledger, self._actor, given, target)
         proposer = Proposer(self._ledger, self._actor, self._most_pending)
         if dry_run:
             proposer.foresee(episodes)

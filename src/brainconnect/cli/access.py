@@ -18,7 +18,7 @@ from brainconnect.domain.text import quoted
 _expires = click.option("--expires", metavar="WHEN", help="A date, or as in 12h or 90d, or never.")
 _toolset = toolset_option(None, "The tools that MCP offers it. Default: the server's.")
 _person = click.option(
-    "--for", "person", metavar="PERSON", help="Share this person's user scope and conversations."
+    "--for", "person", metavar="PERSON", help="Share this person's user scope and preferences."
 )
 _since = click.option("--since", metavar="WHEN", help="A date, or as in 12h or 7d.")
 
@@ -76,7 +76,12 @@ def list_tokens(as_json: bool) -> None:
 @_url
 def rotate(url: str, as_json: bool, **options: Any) -> None:
     """Give a token a new secret. The old one stops working at once."""
-    _hand_over(open_brain().rotate_token(**options), url, as_json)
+    brain = open_brain()
+    made = brain.rotate_token(**options)
+    _hand_over(made, url, as_json)
+    left = f"user:{made.name}"
+    if made.person and any(one.scope == left for one in brain.list_scopes()):
+        warn([f"It no longer reaches {left}; run `scope move {left} user:{made.person}`."])
 
 
 @command("revoke", "brainconnect token revoke ci-bot")

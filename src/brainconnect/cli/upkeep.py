@@ -43,7 +43,7 @@ def _show_init(result: Initialised) -> None:
 
 def _show_diagnosis(diagnosis: Diagnosis) -> None:
     for check in diagnosis.checks:
-        say(f"{check.status:<8}{check.name:<9}{check.message}", fg=_COLOURS[check.status])
+        say(f"{check.status:<8}{check.name:<12}{check.message}", fg=_COLOURS[check.status])
 
 
 def _show_reindexed(result: Reindexed) -> None:

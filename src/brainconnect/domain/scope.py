@@ -67,3 +67,11 @@ def parse_scope(value: str | Scope) -> str:
     elif not scope.scope_id:
         raise InvalidRequest(f"The scope needs an id, as in {scope.scope_type}:NAME.")
     return str(scope)
+
+
+def parse_named_scope(value: str | Scope) -> str:
+    """As `parse_scope`, but refuse a list that a caller wrote as one value."""
+    scope = parse_scope(value)
+    if any(Scope.of(part).scope_type in (GLOBAL, *SCOPE_TYPES) for part in scope.split(",")[1:]):
+        raise InvalidRequest(f"{quoted(scope)} is several scopes; give each as its own value.")
+    return scope

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from brainconnect.domain import limits, text
 
 _TAG = re.compile(r'\s*"(?P<quoted>[^",]*,[^"]*)"\s*(?=,|\Z)|(?P<plain>[^,]+)')
+_ITEM = "'[^']*'" + '|"[^"]*"'
+_LIST = re.compile(rf"\[\s*(?:{_ITEM})(?:\s*,\s*(?:{_ITEM}))*\s*\]")
 
 
 def parse_tags(given: Iterable[object]) -> list[str]:
@@ -17,9 +19,18 @@ def parse_tags(given: Iterable[object]) -> list[str]:
         match["quoted"] or match["plain"]
         for value in given
         if value is not None
-        for match in _TAG.finditer(text.clean(value, "tag", limits.ENTRY_BYTES))
+        for match in _TAG.finditer(
+            _without_list_syntax(text.clean(value, "tag", limits.ENTRY_BYTES))
+        )
     )
     return list(dict.fromkeys(tag for part in parts if (tag := text.label(part, "tag"))))
+
+
+def _without_list_syntax(value: str) -> str:
+    """Read `['a', 'b']`, which a model may send as text, as `a, b`."""
+    if not _LIST.fullmatch(value):
+        return value
+    return ",".join(quote_tag(item[1:-1]) for item in re.findall(_ITEM, value))
 
 
 def parse_tag_filter(given: Iterable[object]) -> tuple[str, ...]:

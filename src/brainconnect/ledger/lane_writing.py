@@ -146,7 +146,7 @@ class LaneWriter:
 
     def _store(self, new: Draft, replaces: int | None) -> None:
         origin = f"session/{self._by or 'unknown'}"
-        source_id = sources.record(self._journal, origin=origin, content=new.fields["text"])
+        source_id = sources.record_own_words(self._journal, origin, new.fields["text"])
         entry, _ = propose(self._journal, new, replaces=replaces)
         cite(self._journal, entry, new, source_id, "asserted")
         self._written.append((entry, new))

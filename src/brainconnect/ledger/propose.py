@@ -95,7 +95,7 @@ def cite_own_words(
     journal: Journal, entry: Entry, draft: Draft, origin: str, *, reviewed: bool = False
 ) -> None:
     """For what was simply stated, and so is its own source."""
-    source_id = sources.record(journal, origin=origin, content=draft.fields["text"])
+    source_id = sources.record_own_words(journal, origin, draft.fields["text"])
     cite(journal, entry, draft, source_id, "asserted", reviewed=reviewed)
 
 

@@ -24,6 +24,17 @@ def is_within(actor: Actor, entry: Entry) -> bool:
     return actor.may("advise") or bool(entry.verified_seq) or is_own(entry, actor.name)
 
 
+def everything_seen_by(actor: Actor) -> Selection:
+    """All entries but those of scopes and conversations that are closed to the caller."""
+    return Selection(
+        statuses=STATUSES,
+        scopes=actor.visible_scopes,
+        conversations_of=actor.conversation_authors,
+        with_withdrawn=True,
+        with_quarantined=True,
+    )
+
+
 def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
     """A source is within reach through an entry that cites it, or by its own scope."""
     source_id = refs.source_id(ref)
@@ -32,13 +43,7 @@ def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
     else:
         found = tx.value(
             "source_within_reach",
-            Selection(
-                statuses=STATUSES,
-                scopes=actor.visible_scopes,
-                conversations_of=actor.conversation_authors,
-                with_withdrawn=True,
-                with_quarantined=True,
-            ),
+            everything_seen_by(actor),
             id=source_id,
             is_reviewer=int(actor.may("review")),
             author=actor.name,

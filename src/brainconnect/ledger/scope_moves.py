@@ -44,7 +44,7 @@ def move(journal: Journal, old: str, new: str) -> ScopeMoved:
                 contradictions += sum(one.status == "open" for one in opened)
             elif meets_others and entry.status == "pending":
                 conflicts.note_challenges(journal, entry)
-        moved += 1
+        moved += reach.is_within(journal.actor, entry)
     with journal.deciding(_NO_ENTRY):
         listed = _move_attachments(journal, old, new)
     return ScopeMoved(

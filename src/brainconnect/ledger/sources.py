@@ -2,6 +2,7 @@
 
 import hashlib
 
+from brainconnect.ledger import reach
 from brainconnect.ledger.journal import Journal
 
 # Starts the location of a file that was handed over, and so is not on this disk.
@@ -29,6 +30,18 @@ def record(
     )
     return known or add(
         journal, digest=found, origin=origin, location=location, title=title, content=content
+    )
+
+
+def record_own_words(journal: Journal, origin: str, content: str) -> int:
+    """Return a source for words that were simply stated, which must be masked already.
+
+    It is shared only with entries that the caller may see, or its id would tell of the others.
+    """
+    digest, seen = hash_of(content), reach.everything_seen_by(journal.actor)
+    known: int | None = journal.tx.value("find_own_words", seen, hash=digest, origin=origin)
+    return known or add(
+        journal, digest=digest, origin=origin, location="", title=None, content=content
     )
 
 

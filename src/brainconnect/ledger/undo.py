@@ -39,7 +39,9 @@ def undo(journal: Journal, entry_id: int | None, decision: int | None) -> list[E
         if entry.id in returned:
             _settle(journal, entry)
     return [
-        entry for entry in entries if entry.status != "erased" and journal.actor.sees(entry.scope)
+        entry
+        for entry in entries
+        if entry.status != "erased" and reach.is_within(journal.actor, entry)
     ]
 
 

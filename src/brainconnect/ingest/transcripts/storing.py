@@ -37,9 +37,11 @@ class Episode(NamedTuple):
     sentences: list[Durable]
 
 
-def unread(ledger: Ledger, turns: Sequence[Turn], scope: str) -> tuple[list[Episode], list[Turn]]:
+def unread(
+    ledger: Ledger, actor: Actor, turns: Sequence[Turn], scope: str
+) -> tuple[list[Episode], list[Turn]]:
     """Screen the turns that the ledger lacks. Also returns those that it has under another id."""
-    marked = [(turn, marks_of(turn)) for turn in turns]
+    marked = [(turn, marks_of(turn, actor)) for turn in turns]
     with ledger.store.read() as tx:
         rows = tx.rows("known_turns", marks=[mark for _, marks in marked for mark in marks])
     known, episodes, renamed = {mark for mark, _ in rows}, [], []
@@ -63,7 +65,7 @@ def store(
             stored.append(episode)
 
     in_short_writes(ledger, actor, episodes, add)
-    in_short_writes(ledger, actor, map(marks_of, renamed), _is_known)
+    in_short_writes(ledger, actor, (marks_of(turn, actor) for turn in renamed), _is_known)
     return stored
 
 
@@ -80,12 +82,14 @@ def in_short_writes(
         time.sleep(_PAUSE_SECONDS if waiting else 0)
 
 
-def marks_of(turn: Turn) -> list[str]:
+def marks_of(turn: Turn, actor: Actor | None = None) -> list[str]:
+    """Hash a turn's ids. Those of an application's users need be unique only for each user."""
     if not isinstance(turn, Turn) or not 0 < len(turn.ids) <= _MOST_IDS:
         raise InvalidRequest(f"Give each turn as a Turn that has from 1 to {_MOST_IDS} ids.")
     ids = (text.required(one, "turn's id", limits.LABEL_BYTES) for one in turn.ids)
     part = max(1, turn.part)
-    return [hashlib.sha256(f"{part} {one}".encode()).hexdigest()[:32] for one in ids]
+    owner = f"{actor.own_scope}\n" if actor and actor.is_one_user else ""
+    return [hashlib.sha256(f"{owner}{part} {one}".encode()).hexdigest()[:32] for one in ids]
 
 
 def words_of(episode_text: str) -> str:

@@ -52,7 +52,10 @@ def brief(
     )
     sheet.room -= len(_MORE) + 1
     is_whole = True
-    handoffs = [one for one in _last_handoffs(tx, actor, selection) if one.id not in besides]
+    # A repository's former name, or a submodule's parent, has it if the first scope has none.
+    places = [scopes[0], *(one for one in scopes[1:] if one.startswith("repo:"))]
+    latest = next(filter(None, (_last_handoffs(tx, actor, selection, one) for one in places)), [])
+    handoffs = [one for one in latest if one.id not in besides]
     most = int(sheet.room * _HANDOFF_SHARE / (len(handoffs) or 1))
     for entry in handoffs:
         heading = _UNREVIEWED if entry.status == "pending" else _REVIEWED
@@ -82,13 +85,13 @@ def _section(tx: Transaction, name: str, selection: Selection) -> Iterator[Entry
         yield from (one.entry for one in shown)
 
 
-def _last_handoffs(tx: Transaction, actor: Actor, selection: Selection) -> list[Entry]:
+def _last_handoffs(tx: Transaction, actor: Actor, selection: Selection, scope: str) -> list[Entry]:
     """The reviewed one, which no agent can displace, and the caller's own if that is newer.
 
     Even a reviewer's agent is not handed what somebody else left unreviewed.
     """
     found: list[Entry] = []
-    scope, tag = (selection.scopes or ())[0], json.dumps(HANDOFF_TAG)
+    tag = json.dumps(HANDOFF_TAG)
     where = {"scope": scope, "author": actor.name, "tag": tag, "lane": THREAD_PREFIX}
     for statuses in _REVIEWED_ONLY, _WITH_OWN:
         seen = replace(selection, statuses=statuses, kinds=("session",), pending_author=actor.name)

@@ -50,6 +50,9 @@ def _classify_in_place(text: str, start: int, end: int) -> Kind:
     name, before = text[start:end], text[max(0, start - 20) : start]
     if name.lower() == "pwd" and before.endswith(("$", "$(", "${")):
         return Kind.NOTHING
+    # In `{{ .Values.password | b64enc }}`, a filter follows and no value.
+    if before.endswith(("{{", "{{ ", "{{- ")) and text.startswith((" |", "|"), end):
+        return Kind.NOTHING
     kind = classify_name(name)
     if before.endswith(" ") and name.isalpha() and (kind or name.lower() in ("code", "codes")):
         previous = before[:-1].rpartition(" ")[2].lstrip("*_`\"'(")

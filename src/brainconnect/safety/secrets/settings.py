@@ -59,8 +59,7 @@ def find_values(text: str, name: Name) -> Iterator[Span]:
         return
     before = text[max(0, name.start - 60) : name.start].rpartition("\n")[2]
     is_in_path_or_arn = link[0] == ":" and before.endswith(("/", ":"))
-    is_template_filter = link.lastgroup == "cell" and before.count("{{") > before.count("}}")
-    if is_in_path_or_arn or is_template_filter or is_other_kind_of_key(name, before):
+    if is_in_path_or_arn or is_other_kind_of_key(name, before):
         return
     if items := re.compile(_LIST).match(text, link.end()):
         strings = re.compile(r"""(["'])(.*?)\1""").finditer(text, *items.span())

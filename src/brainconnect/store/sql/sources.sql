@@ -1,5 +1,12 @@
 -- name: find_source
-SELECT id FROM sources WHERE hash = :hash AND origin = :origin AND location = :location;
+SELECT id FROM sources WHERE hash = :hash AND origin = :origin AND location = :location
+ORDER BY id;
+
+-- name: find_own_words
+SELECT s.id FROM sources s CROSS JOIN citations c CROSS JOIN entries e
+WHERE s.hash = :hash AND s.origin = :origin AND s.location = ''
+  AND c.source_id = s.id AND e.id = c.entry_id AND (SELECT {selection})
+LIMIT 1;
 
 -- name: next_source_id
 SELECT coalesce(max(id), 0) + 1 FROM sources;
