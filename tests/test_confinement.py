@@ -192,7 +192,7 @@ def test_no_read_shows_anything_of_another_scope(
         "overview": reviewer.overview(),
         "scopes": reviewer.scopes(),
         "list_scopes": reviewer.list_scopes(),
-        "scopes_in_use": reviewer.scopes_in_use([OURS, their_scope]),
+        "scopes_in_use": reviewer.scopes_in_use([OURS, their_scope]).held,
         "elsewhere": reviewer.recall("cancelled by", scopes=LENS),
         "relations": reviewer.relations("Atlas", scopes=OURS),
         "sources": (ours := reviewer.sources(status=None)),

@@ -115,7 +115,7 @@ from brainconnect.domain.rules import (
     Violation,
 )
 from brainconnect.domain.scope import Scope
-from brainconnect.domain.scope_reports import ScopeMoved, ScopeSummary
+from brainconnect.domain.scope_reports import ScopeMoved, ScopesInUse, ScopeSummary
 from brainconnect.domain.sentinels import (
     Bookmark,
     CoveredFile,
@@ -272,6 +272,7 @@ __all__ = [
     "Scope",
     "ScopeMoved",
     "ScopeSummary",
+    "ScopesInUse",
     "ScoredEpisode",
     "SessionsRead",
     "Share",

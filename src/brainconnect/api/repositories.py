@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from brainconnect.api import workspace
 from brainconnect.api.checkouts import Checkout, Checkouts
-from brainconnect.api.operation import OPERATIONS, Scopes, Session, count, operation, several
+from brainconnect.api.operation import Scopes, Session, count, operation, several
 from brainconnect.api.workspace import Repository
 from brainconnect.domain import limits
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.scope import GLOBAL, parse_scope
+from brainconnect.domain.scope_reports import ScopesInUse
 from brainconnect.domain.text import sha256
 from brainconnect.ledger import other_scopes
 
@@ -32,7 +33,7 @@ class _Found(NamedTuple):
 
 class InRepository(Session):
     @operation("connect", "reads")
-    def scopes_in_use(self, names: Scopes = None) -> list[str]:
+    def scopes_in_use(self, names: Scopes = None) -> ScopesInUse:
         """Say which of these scopes hold anything, in any letter case.
 
         A client asks this to find its repository's memory after a change of name.
@@ -40,7 +41,9 @@ class InRepository(Session):
         wanted = [parse_scope(one) for one in several(names)]
         count(len(wanted) or 1, "number of scopes", limits.LABELS)
         with self._ledger.store.read() as tx:
-            return other_scopes.in_use(tx, self._actor, wanted)
+            held = other_scopes.in_use(tx, self._actor, wanted)
+        refused = (one for one in wanted if not self._actor.sees(one))
+        return ScopesInUse(held=tuple(held), out_of_reach=tuple(refused))
 
     @cached_property
     def _checkouts(self) -> Checkouts:
@@ -103,14 +106,19 @@ class InRepository(Session):
             return [checkout.scope]
         emptied = checkout.emptied.get(ledger, [])
         asked = [one for one in checkout.former_scopes if one not in emptied][: limits.LABELS - 1]
-        held = self.scopes_in_use([checkout.scope, *asked])
-        current = [one for one in held if one.casefold() == checkout.scope.casefold()]
-        former = [one for one in held if one not in current]
-        if former and not current and not self._lives_on(former[0], checkout, repository):
+        found = self.scopes_in_use([checkout.scope, *asked])
+        current = [one for one in found.held if one.casefold() == checkout.scope.casefold()]
+        former = [one for one in found.held if one not in current]
+        is_refused = checkout.scope in found.out_of_reach
+        if (
+            former
+            and not current
+            and (is_refused or not self._lives_on(former[0], checkout, repository))
+        ):
             if self._rename(former[0], checkout.scope):
                 current, former = [checkout.scope], former[1:]
             else:
-                # Until a process that may do so has moved it, it goes on under the old name.
+                # Until someone who may do so has moved it, it goes on under the old name.
                 current, former = [former[0]], former[1:]
         scopes = [*(current or [checkout.scope]), *former]
         are_files_found = self._follow_files(checkout, scopes[0])
@@ -131,13 +139,11 @@ class InRepository(Session):
         if old.casefold() in map(str.casefold, repository.other_remotes):
             return True
         old_owner, new_owner = (one.casefold().rpartition("/")[0] for one in (old, checkout.scope))
-        if (old_owner and old_owner != new_owner) or self._checkouts.is_in_use(old):
+        if old_owner and old_owner != new_owner:
             return True
-        if self._remote and checkout.named_by == "origin":
-            # Colleagues' clones go by the origin, unless their tokens list only the old name.
-            listed = self._remote.call(OPERATIONS["whoami"], {}, GLOBAL).scopes
-            return not listed or checkout.scope in listed
-        return False
+        # Nobody here knows what a server's other clones go by.
+        is_shared = bool(self._remote) and checkout.named_by == "origin"
+        return is_shared or self._checkouts.is_in_use(old)
 
     @property
     def _may_follow(self) -> bool:
@@ -156,7 +162,7 @@ class InRepository(Session):
             # Another process may have been quicker.
             if held == [old]:
                 scope_moves.rename(journal, old, new)
-        return new in self.scopes_in_use([new])
+        return new in self.scopes_in_use([new]).held
 
     def _follow_files(self, checkout: Checkout, scope: str) -> bool:
         """Tell the ledger where a moved checkout's imported files are. False if that must wait."""

@@ -1,4 +1,4 @@
-"""What `scope list` and `scope move` report. The field names are those of `--json`."""
+"""What the operations on whole scopes report. The field names are those of `--json`."""
 
 from brainconnect.domain.records import record
 
@@ -10,6 +10,14 @@ class ScopeSummary:
     scope: str
     promoted: int
     pending: int
+
+
+@record
+class ScopesInUse:
+    """Of some scopes, the spellings that hold anything, and those that the caller may not use."""
+
+    held: tuple[str, ...]
+    out_of_reach: tuple[str, ...]
 
 
 @record

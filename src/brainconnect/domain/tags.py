@@ -15,13 +15,11 @@ def parse_tags(given: Iterable[object]) -> list[str]:
 
     A tag that holds a comma is written in double quotes.
     """
+    values = (text.clean(one, "tag", limits.ENTRY_BYTES) for one in given if one is not None)
     parts = (
         match["quoted"] or match["plain"]
-        for value in given
-        if value is not None
-        for match in _TAG.finditer(
-            _without_list_syntax(text.clean(value, "tag", limits.ENTRY_BYTES))
-        )
+        for value in values
+        for match in _TAG.finditer(_without_list_syntax(value))
     )
     return list(dict.fromkeys(tag for part in parts if (tag := text.label(part, "tag"))))
 
