@@ -134,3 +134,9 @@ def test_standard_input_is_read_like_a_file(brain, cli, codec):
         result = cli.run("capture", "-", input=None, stdin=note)
     assert NAMES[codec] in result.stderr
     assert [one.text for one in brain.pending()] == [SAID]
+
+
+def test_utf8_with_a_stray_byte_is_refused_and_not_garbled():
+    with pytest.raises(NotText, match="UTF-8 with some bytes"):
+        decode_text("The café in Zürich. ".encode() + b"It\x92s open late.")
+    assert decode_text("„Spaß“ muss sein.".encode("cp1252")).text == "„Spaß“ muss sein."

@@ -71,3 +71,18 @@ def test_erase_names_earlier_and_later_versions(brain):
     brain.promote(brain.edit(1, PRIVATE).id)
     brain.edit(2, "Quillfeather has recovered.")
     assert set(brain.erase(2).other_entries) == {"candidate_1", "claim_3"}
+
+
+def test_quotes_of_an_imported_passage_are_found_without_its_headings(brain):
+    sentence = "Dana Whitlock is being treated at St Marys."
+    brain.import_path(write("team.md", f"# Team: who is who\n\n## Leave\n\n{sentence}\n"))
+    page = brain.add_text(f"Notes. {sentence} More notes.", location="notes").source_id
+    other = brain.capture(f"I heard this. {sentence}").candidate_id
+
+    erased = brain.erase(1)
+    assert ([one.split()[0] for one in erased.quoted_in], erased.other_entries) == (
+        [f"source_{page}"],
+        (other,),
+    )
+    brain.erase(1, everywhere=True)
+    assert brain.search_sources("Whitlock") == []

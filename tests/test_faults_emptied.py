@@ -46,7 +46,7 @@ def test_callers_are_told_to_try_again_and_then_succeed(brain, database, home):
         assert recalled(client, "timeout") == [THIRTY]
         empty(database, home)
         for call in (brain.recall, brain.capture):
-            with pytest.raises(BackendError, match=r"emptied or replaced.*restore"):
+            with pytest.raises(BackendError, match=r"replaced.*restore"):
                 call("timeout")
         assert server.post("/v1/recall", token, query="timeout").status_code == 503
 

@@ -26,7 +26,7 @@ class Erasing(Mirroring):
         """
         from brainconnect.ledger.backups import erasures
         from brainconnect.ledger.erase import erase
-        from brainconnect.ledger.erasure import records
+        from brainconnect.ledger.erasure import cited, records
         from brainconnect.views import wiki
 
         if not (isinstance(everywhere, bool) and isinstance(dry_run, bool)):
@@ -34,7 +34,8 @@ class Erasing(Mirroring):
         store, home = self._ledger.store, self._settings.home
         with store.read() as tx:
             entry = reach.entry(tx, self._actor, ref)
-        pages = wiki.find_edited_pages(home, entry.text)
+            words = cited.own_words(tx, entry)
+        pages = wiki.find_edited_pages(home, words)
         erased = erase(
             self._ledger, self._actor, entry.id, everywhere=everywhere, dry_run=dry_run, pages=pages
         )

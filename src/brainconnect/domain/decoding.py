@@ -43,4 +43,15 @@ def decode_text(data: bytes, what: str = "It") -> DecodedText:
     codec = next((codec for codec in _ENCODINGS if codec in fitting), None)
     if codec is None or (codec == "cp1252" and fitting[codec].chaos > _MOST_NOISE):
         raise NotText(f"{what} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
+    if codec == "cp1252" and _is_mostly_utf8(data):
+        raise NotText(
+            f"{what} is UTF-8 with some bytes that are not; mend those, and save it again."
+        )
     return DecodedText(str(fitting[codec]), _ENCODINGS[codec])
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """Windows-1252 fits such a file too, and would garble every one of its accents."""
+    as_utf8 = data.decode(errors="replace")
+    broken = as_utf8.count("\ufffd")
+    return sum(not letter.isascii() for letter in as_utf8) > 2 * broken

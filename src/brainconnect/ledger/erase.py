@@ -84,7 +84,7 @@ def remove_copies(
     journal: Journal, entry: Entry, *, everywhere: bool, search: bool = True
 ) -> Outcome:
     """Remove what the entry came from and what was made of it, and search the rest for quotes."""
-    tx, quotation = journal.tx, Quotation(entry.text)
+    tx, quotation = journal.tx, Quotation(cited.own_words(journal.tx, entry))
     copies = cited.find_copies(tx, entry)
     own = [(source.whole, [] if everywhere else spans) for source, spans in copies]
     own += [
@@ -173,7 +173,7 @@ def _find_quoting(journal: Journal, quotation: Quotation) -> Iterator[tuple[Plac
 
 def _find_other_entries(tx: Transaction, entry: Entry) -> list[Entry]:
     """The entries that quote this one, were proposed from it, or are other versions of it."""
-    quotation, ids, after = Quotation(entry.text), [], 0
+    quotation, ids, after = Quotation(cited.own_words(tx, entry)), [], 0
     while page := tx.rows("entry_texts_after", after=after, limit=_ENTRIES_AT_ONCE):
         ids += [other for other, text in page if other != entry.id and quotation.is_in(text)]
         after = page[-1][0]

@@ -39,6 +39,7 @@ def read_erasures(tx: Transaction) -> list[Erasure]:
 def append_to_copy(home: Path, erasures: Iterable[Erasure]) -> None:
     """Note erasures beside the ledger, so that a restore without the ledger knows of them."""
     lines = [records.serialise(replace(one, is_finished=True, pages=[])) for one in erasures]
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
     with (home / COPY).open("a", encoding="utf-8") as file:
         # A full disk may have cut the last line short.
         file.write("".join(f"\n{line}" for line in lines))

@@ -40,6 +40,23 @@ def find_blanked(tx: Transaction, entry_id: int) -> list[Source]:
     return [source for source in read_sources(tx, ids) if source.content is None]
 
 
+def own_words(tx: Transaction, entry: Entry) -> str:
+    """The entry's text as others would quote it, without the headings that an import added."""
+    passages = (_without_headings(entry.text, one) for one in tx.citations([entry.id])[entry.id])
+    return next(filter(None, passages), entry.text)
+
+
+def _without_headings(text: str, citation: Citation) -> str | None:
+    """The passage alone, if an import put its title and headings before it."""
+    if not citation.location:
+        return None
+    if citation.heading and text.startswith(f"{citation.heading}: "):
+        return text.removeprefix(f"{citation.heading}: ")
+    before, _, passage = text.partition(": ")
+    headings = words_in(f"{citation.title or ''} {citation.heading or ''}")
+    return passage if passage and words_in(before) <= headings else None
+
+
 def _is_origin(source: Source, entry: Entry, citation: Citation) -> bool:
     """Any proposer may name any source as its own, which must not be enough to erase that."""
     if citation.evidence_type in ("extracted", "quoted") or source.is_capture:
@@ -55,12 +72,7 @@ def _wordings(tx: Transaction, entry: Entry, citation: Citation) -> list[Quotati
     texts = [entry.text]
     if citation.evidence_type == "derived":
         texts += [one.text for one in versions.family(tx, entry) if one.id < entry.id]
-    # An import puts the headings of a passage before it.
-    headings = words_in(f"{citation.title or ''} {citation.heading or ''}")
-    for text in list(texts):
-        before, _, passage = text.partition(": ")
-        if passage and citation.location and words_in(before) <= headings:
-            texts.append(passage)
+    texts += [passage for text in texts if (passage := _without_headings(text, citation))]
     if citation.evidence_type in ("extracted", "derived") and citation.pointer:
         texts.append(citation.pointer)
     return [Quotation(text) for text in texts]

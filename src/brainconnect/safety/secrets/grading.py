@@ -7,6 +7,9 @@ from functools import lru_cache
 from brainconnect.safety.secrets import harmless, vocabulary
 from brainconnect.safety.secrets.randomness import is_random, split_words, word_share
 
+# `$uperSecret` has the shape of a variable, but no variable's name begins so.
+_DOLLAR_FOR_S = r"\$(?:uper|ecret|ecur|umm?er|pring|unshine|trong|ilver|hadow|taging|ystem|erver)"
+
 
 class Grade(IntEnum):
     """How much a value alone says. The less its context says, the higher the grade it needs."""
@@ -23,6 +26,8 @@ def grade(value: str) -> Grade:
     """Grade a value by its shape and its words."""
     if len(value) < 4 or harmless.is_reference(value):
         return Grade.HARMLESS
+    if re.match(_DOLLAR_FOR_S, value):
+        return Grade.STRONG
     if " " in value:
         return _grade_phrase(value)
     if harmless.is_sample(value) or harmless.is_call(value):

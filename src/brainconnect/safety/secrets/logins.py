@@ -43,6 +43,7 @@ _PAIR = (
     r"(?P<sign> ?/ ?|:| and | with |, )(?=\S)"
 )
 _MAY_HOLD_PASSWORD = r"[A-Za-z][\d!@#$%^&*]|\d[A-Za-z]{3}"
+_LONGEST_CHOSEN = 45
 _LOCAL_HOSTS = ("localhost", "127.0.0.1")
 
 
@@ -92,6 +93,9 @@ def find_in_pairs(text: str) -> Iterator[Span]:
             if value and _is_password_of_pair(pair, value.text, (word["login"] or "").lower()):
                 yield value.span
         yield from find_unmistakable(text, start, searched)
+        # "Use X to log in"
+        if text.endswith(" to ", 0, word.start()):
+            yield from find_unmistakable(text, word.start() - _LONGEST_CHOSEN, word.start())
 
 
 def _is_password_of_pair(pair: re.Match[str], value: str, announced_by: str) -> bool:

@@ -142,6 +142,8 @@ def _classify_word(word: str, before: str) -> Kind:
         return Kind.PASSWORD
     if word == "key" and before in ("wifi", "fi", "wpa", "wlan", "wireless"):
         return Kind.PASSWORD
+    if word == "seed" and before in ("totp", "otp", "mfa", "fa", "authenticator"):
+        return Kind.KEY
     if word in ("code", "codes") and before in _CODE_PURPOSES:
         return Kind.PASSWORD
     if word.endswith(_KEY_ENDINGS) or (word == "key" and before in _KEY_PURPOSES):

@@ -14,7 +14,7 @@ from brainconnect.safety.secrets.reading import Value, read_value
 # What may stand between a name and its value. The group's name says which syntax it is.
 _LINK = r"""(?x)
     # name: DB_PASSWORD, then value: X
-      \\?["']? [ \t]{0,4} [,{]? \s{0,40} (?:--|android:)? \\?["']?
+      \\?["']? [ \t]{0,4} [,{]? \s{0,40} (?:\#[^\n]{0,200}\s{1,40}){0,3} (?:--|android:)? \\?["']?
       (?P<pair>(?:Parameter)?[vV]alue|content|default) \\?["']? (?:[ ]{0,8}[:=]|[ ]) [ \t]{0,8}
     # <key>Password</key><string>X, and <password>X
     | (?:</\w{1,12}|["']?)> \s{0,40} <(?P<next_tag>value|string|td)>

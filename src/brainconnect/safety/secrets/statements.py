@@ -99,7 +99,8 @@ def _gives_random_secret(said: Statement) -> bool:
     name, value = said.name, said.value.text
     # "The token for the build is X" gives the token. "The token broke build X" does not.
     is_owner = said.is_linked and said.between[:1] in (("for",), ("of",), ("to",))
-    if name.text.lower() in _TOO_VAGUE or (said.last_noun in _IDENTIFIERS and not is_owner):
+    is_vague = name.kind == Kind.MAYBE and name.text.lower() in _TOO_VAGUE
+    if is_vague or (said.last_noun in _IDENTIFIERS and not is_owner):
         return False
     if said.last_noun == "such" or is_fingerprint(name, value):
         return False
