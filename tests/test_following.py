@@ -125,6 +125,17 @@ def test_a_checkout_that_was_never_seen_finds_what_it_stored(at, tmp_path, home,
     assert recalled(at(folder), "timeout") == [THIRTY]
 
 
+@SQLITE
+def test_a_backup_from_before_a_rename_is_followed_again(at, tmp_path):
+    folder = repository(tmp_path / "shop", SHOP)
+    store(at(folder), THIRTY)
+    backup = at(folder).backup().path
+    set_origin(STORE)(folder)
+    assert recalled(at(folder), "timeout") == [THIRTY]
+    at(folder).restore(backup, replace=True)
+    assert recalled(at(folder), "timeout") == [THIRTY]
+
+
 @EVERYWHERE
 def test_clones_agree_whatever_the_letter_case_of_their_origins(at, tmp_path):
     first = repository(tmp_path / "shop", SHOP)

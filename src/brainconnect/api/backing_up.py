@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 from brainconnect.api import config, workspace
+from brainconnect.api.checkouts import Checkouts
 from brainconnect.api.config_file import absolute
 from brainconnect.api.operation import Session, operation, unwatched
 from brainconnect.domain.actor import Actor
@@ -31,7 +32,10 @@ class Restoring(Session):
             raise _not_through_a_server("restore")
         _refuse_a_mirror_or_folder(os.fspath(path))
         file = _file(path)
-        return restore(self._settings, self._actor, file, progress or unwatched, replace=replace)
+        done = restore(self._settings, self._actor, file, progress or unwatched, replace=replace)
+        # The backup may be from before a repository changed its name.
+        Checkouts(self._settings.home).forget_ledgers()
+        return done
 
 
 class BackingUp(Restoring):

@@ -110,6 +110,11 @@ class Checkouts:
         """Whether a checkout that is still on this machine goes by this scope."""
         return any(one.scope.casefold() == scope.casefold() and one.exists for one in self.all())
 
+    def forget_ledgers(self) -> None:
+        """Have each checkout look for its former scopes again, at its next use."""
+        for checkout in self.all():
+            self.save(replace(checkout, emptied={}, settled=[]))
+
     def all(self) -> list[Checkout]:
         return [one for one in map(_read, sorted(self._folder.glob("*.json"))) if one]
 

@@ -109,17 +109,12 @@ class InRepository(Session):
         found = self.scopes_in_use([checkout.scope, *asked])
         current = [one for one in found.held if one.casefold() == checkout.scope.casefold()]
         former = [one for one in found.held if one not in current]
-        is_refused = checkout.scope in found.out_of_reach
-        if (
-            former
-            and not current
-            and (is_refused or not self._lives_on(former[0], checkout, repository))
-        ):
-            if self._rename(former[0], checkout.scope):
-                current, former = [checkout.scope], former[1:]
-            else:
+        if former and not current:
+            is_refused = checkout.scope in found.out_of_reach
+            if is_refused or not self._lives_on(former[0], checkout, repository):
+                old = former.pop(0)
                 # Until someone who may do so has moved it, it goes on under the old name.
-                current, former = [former[0]], former[1:]
+                current = [checkout.scope if self._rename(old, checkout.scope) else old]
         scopes = [*(current or [checkout.scope]), *former]
         are_files_found = self._follow_files(checkout, scopes[0])
         still_held = {one.casefold() for one in scopes}
