@@ -255,3 +255,13 @@ def test_quotes_in_tab_separated_text_are_text_and_crowded_rows_are_numbered(bra
     [problem] = brain.import_path(paths).problems
     assert brain.candidate(1).text == '"Fast" is 100 ms'
     assert problem.message.startswith("Row 2: ")
+
+
+def test_a_row_that_has_already_expired_is_called_so(brain):
+    rows = [{"text": "The sale is on.", "valid_until": "2020-01-01"}, {"text": "We sell hats."}]
+    [warning] = [
+        one
+        for one in brain.import_path(write_rows("rows.jsonl", rows), promote=True).warnings
+        if "expired" in one
+    ]
+    assert "1, such as claim_1" in warning

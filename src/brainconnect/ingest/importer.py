@@ -68,6 +68,7 @@ class Import:
         progress("Importing", 100 * count, 100 * count)
         with self._ledger.store.read() as tx:
             opened = reporting.contradictions(tx, self._actor, tally.promoted)
+            expired = reporting.describe_expired(tx, tally.promoted)
         return ImportReport(
             dry_run=False,
             files=count,
@@ -81,7 +82,7 @@ class Import:
             contradictions=opened,
             problems=tuple(map(masked_remark, problems)),
             notes=tuple(map(masked_remark, tally.notes)),
-            warnings=self._out_of_sight(),
+            warnings=(*self._out_of_sight(), *expired),
             took=summed(self._took),
             left=summed(left),
         )

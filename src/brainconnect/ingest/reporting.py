@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
+from brainconnect.domain import times
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.reports import ImportReport, Remark
@@ -51,3 +52,11 @@ def of_a_ledger(
         notes=tuple(notes),
         warnings=(),
     )
+
+
+def describe_expired(tx: Transaction, promoted: Iterable[int]) -> list[str]:
+    """Return a warning if any of these entries was promoted after its validity had ended."""
+    [(number, first)] = tx.rows("count_expired_among", ids=list(promoted), now=times.now())
+    if not number:
+        return []
+    return [f"Already expired, so recall leaves them out: {number:,}, such as claim_{first}."]

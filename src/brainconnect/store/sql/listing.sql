@@ -31,3 +31,7 @@ WHERE e.id = c.proposal_id AND e.status = 'pending' AND {selection} ORDER BY e.i
 
 -- name: selected_among
 SELECT e.id FROM entries e WHERE e.id IN :ids AND (SELECT {selection});
+
+-- name: count_expired_among
+SELECT count(*), min(id) FROM entries
+WHERE id IN :ids AND status || '' = 'promoted' AND valid_until || '' <= :now;
