@@ -7,11 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, SQLITE, store
 
-from brainconnect.domain.cutting import take_end, take_start, take_start_bytes
+from brainconnect.domain.cutting import shortened, take_end, take_start, take_start_bytes
 from brainconnect.ingest import files
 from brainconnect.ingest.documents import File
 from brainconnect.ledger import passages
-from brainconnect.ledger.shortening import shortened
 
 WORDS = st.lists(st.text("aé1,😀", min_size=1, max_size=10), max_size=30)
 

@@ -77,7 +77,8 @@ class Checkouts:
                 kept = [one for one in now.former_scopes if one != before.scope]
                 now = replace(now, former_scopes=kept)
         else:
-            now = replace(now, cloned=cloned, former_scopes=_guesses(repository, now, others))
+            now = replace(now, cloned=cloned)
+            now = replace(now, former_scopes=_guesses(repository, now, others))
         if now != known:
             self.save(now)
         if before and before.path != path:
@@ -221,7 +222,7 @@ def _guesses(repository: Repository, now: Checkout, others: list[Checkout]) -> l
 
     A clone had neither: the repository that it was cloned from did.
     """
-    if now.named_by == "path" or workspace.clone_record(repository):
+    if now.named_by == "path" or now.cloned:
         return []
     root = workspace.root_commit(repository.root)
     names = [repository.scope_with(root)] if root else []

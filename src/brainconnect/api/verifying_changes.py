@@ -16,7 +16,7 @@ from brainconnect.domain.outline import Outline
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.reports import Progress
 from brainconnect.domain.rules import ChangeCheck, ChangeReport, Renamed, TouchedFact
-from brainconnect.domain.scope import Scope
+from brainconnect.domain.scope import Scope, is_personal
 from brainconnect.ledger.recall import EVERYTHING, selection_for
 
 if TYPE_CHECKING:
@@ -127,9 +127,7 @@ class VerifyingChanges(AtCheckout):
         [target] = self._named_scopes(scope or self.default_scope)
         selection = selection_for(self._actor, (target, *self._named_scopes(scopes)), EVERYTHING)
         others = [one for one in selection.scopes or () if one != target]
-        shared = replace(
-            selection, scopes=(target, *(s for s in others if not s.startswith("user:")))
-        )
+        shared = replace(selection, scopes=(target, *(s for s in others if not is_personal(s))))
         own = maps.written_by(self._actor, target)
         with sandbox.turn():
             with self._ledger.store.read() as tx:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from brainconnect.cli.output import counted, joined, located, say, warn
 from brainconnect.cli.verdicts import finding, place, show_verification, standing, summary, tally
 from brainconnect.domain.rules import ChangeReport, Changes, TouchedFact, Verification, Violation
+from brainconnect.domain.scope import PERSONAL
 from brainconnect.domain.text import one_line
 
 _LISTED = 50
 # Five lists of this size stay under GitHub's 65,536 characters for a comment.
 _LIST_BYTES = 12_000
-_PRIVATE = "user:"
 
 
 def show(report: ChangeReport) -> None:
@@ -48,7 +48,7 @@ def markdown(report: ChangeReport) -> str:
     facts = [
         f"- {one.id}, {_bold(state, one.stale)} {_code(about)}: {_code(one.text)}"
         for one in report.facts
-        if not one.scope.startswith(_PRIVATE)
+        if not one.scope.startswith(PERSONAL)
         for state, about in [_why(one)]
     ]
     lines += _section("Trusted facts that this change touches", facts)

@@ -11,6 +11,7 @@ from brainconnect.cli.command import at_terminal, open_brain, scope_option
 from brainconnect.cli.groups import bare_group
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
 from brainconnect.domain.mirror import Deletions
+from brainconnect.domain.scope import is_personal
 from brainconnect.domain.text import one_line
 
 _LISTED_EDITS = 30
@@ -150,7 +151,7 @@ def _terms(synced: Synced) -> Iterator[str]:
     place = f", and {synced.branch} of {synced.remote}" if synced.remote else ""
     yield f"The mirror is {synced.folder}{place}."
     yield f"Mirrored: {', '.join(synced.scopes) or 'every scope but the user: ones'}."
-    left = [] if any(one.startswith("user:") for one in synced.scopes) else ["user: scopes"]
+    left = [] if any(is_personal(one) for one in synced.scopes) else ["user: scopes"]
     left = [f"{one} (name them with --scope)" for one in left]
     left += [] if synced.with_proposals else ["proposals (--with-proposals)"]
     left += [] if synced.with_contacts else ["contacts (--with-contacts)"]

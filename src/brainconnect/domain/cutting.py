@@ -1,4 +1,4 @@
-"""Takes the start or the end of a text without cutting a word in two."""
+"""Shortens a text without cutting a word in two."""
 
 import re
 
@@ -23,3 +23,13 @@ def take_end(text: str, most: int) -> str:
 def take_start_bytes(text: str, size: int) -> str:
     """Return the whole words that fit in the first `size` bytes of UTF-8."""
     return take_start(text, len(text.encode()[: max(0, size)].decode(errors="ignore")))
+
+
+def shortened(text: str, most: int) -> str:
+    """Whole words of at most `most` characters, the ellipsis among them."""
+    return text if len(text) <= most else take_start(text, most - 1) + "…"
+
+
+def between_words(text: str, most: int) -> str:
+    """The whole words among the first `most` characters, and then the ellipsis."""
+    return text if len(text) <= most else take_start(text, most) + "…"

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import TypeVar
 
 from brainconnect.domain import limits
-from brainconnect.domain.cutting import take_start
+from brainconnect.domain.cutting import shortened
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.unicode import normalize
 
@@ -98,7 +98,7 @@ def visible(text: str) -> str:
 
 def one_line(text: str, width: int = 100) -> str:
     flat = " ".join(visible(text).split())
-    return flat if len(flat) <= width else take_start(flat, width - 1) + "…"
+    return shortened(flat, width)
 
 
 def _is_invisible(char: str) -> bool:

@@ -9,7 +9,7 @@ from functools import partial
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.reports import ImportReport, Progress, Share, summed
-from brainconnect.domain.scope import GLOBAL
+from brainconnect.domain.scope import GLOBAL, is_personal
 from brainconnect.ingest import reporting
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.files import masked_remark
@@ -106,7 +106,7 @@ class Import:
 
     def _out_of_sight(self) -> tuple[str, ...]:
         """Other products name their users, and seldom as this ledger does."""
-        scopes = {scope for one in self._took for scope in one.scopes if scope.startswith("user:")}
+        scopes = {scope for one in self._took for scope in one.scopes if is_personal(scope)}
         others = sorted(scopes - {self._actor.own_scope, self._scope})
         if not others:
             return ()

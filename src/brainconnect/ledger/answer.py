@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from datetime import date
 
 from brainconnect.domain import times
+from brainconnect.domain.cutting import shortened
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Answer, Excerpt, Item, Pack
 from brainconnect.ledger.recall import warnings_about
-from brainconnect.ledger.shortening import shortened
 from brainconnect.search import periods, terms
 from brainconnect.store.transaction import Transaction
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.cutting import between_words
 from brainconnect.domain.entry import Citation, Entry
 from brainconnect.domain.inbox import Quote
 from brainconnect.domain.text import fingerprint
 from brainconnect.ledger import reach
-from brainconnect.ledger.shortening import between_words
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import Transaction
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from brainconnect.domain.cutting import between_words
 from brainconnect.domain.document import Passage
 from brainconnect.domain.unicode import normalize
 from brainconnect.ledger.compare import compare
-from brainconnect.ledger.shortening import between_words
 from brainconnect.search import terms
 
 # A word or two can be found in any text.

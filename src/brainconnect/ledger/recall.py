@@ -12,7 +12,7 @@ from brainconnect.domain.profiles import Profile
 from brainconnect.domain.results import Hit, Item, Source
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import reach
+from brainconnect.ledger import other_scopes, reach
 from brainconnect.ledger.notices import is_expired
 from brainconnect.ledger.visible import Shown
 from brainconnect.search import periods
@@ -56,8 +56,8 @@ def selection_for(
 
 def project_scopes(tx: Transaction, actor: Actor) -> tuple[str, ...]:
     """Every `repo:` and `project:` scope that the caller may see."""
-    used = (scope for (scope,) in tx.rows("scopes_in_use"))
-    return tuple(one for one in used if one.startswith(("repo:", "project:")) and actor.sees(one))
+    used = other_scopes.shared(tx, actor)
+    return tuple(one for one in used if one.startswith(("repo:", "project:")))
 
 
 def by_weight(tx: Transaction, selection: Selection) -> Callable[[int], list[Ranked]]:

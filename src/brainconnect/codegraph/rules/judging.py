@@ -15,6 +15,7 @@ from brainconnect.codegraph.rules.tables import Anchoring, Graph
 from brainconnect.codegraph.structure import structure
 from brainconnect.domain import limits
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.cutting import shortened
 from brainconnect.domain.errors import StateConflict
 from brainconnect.domain.lenses import PREFIX, is_clients
 from brainconnect.domain.refs import entry_id
@@ -22,7 +23,6 @@ from brainconnect.domain.rules import Rule, RuleResult, Verification, Verificati
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.text import quoted
 from brainconnect.ledger import anchors, by_id, visible
-from brainconnect.ledger.shortening import shortened
 from brainconnect.safety.screen import Screen
 from brainconnect.store.transaction import Transaction
 

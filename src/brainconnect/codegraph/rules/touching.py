@@ -10,12 +10,12 @@ from brainconnect.codegraph.rules.changes import Repository
 from brainconnect.codegraph.rules.judging import shown
 from brainconnect.domain import limits
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.cutting import shortened
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.reports import Remark
 from brainconnect.domain.rules import Changes, Renamed, TouchedFact
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import anchor_search, anchors, visible
-from brainconnect.ledger.shortening import shortened
 from brainconnect.search.ranked import unranked
 from brainconnect.store.transaction import Transaction
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from brainconnect.domain import times
 from brainconnect.domain.actor import Actor
+from brainconnect.domain.cutting import shortened
 from brainconnect.domain.receipts import (
     ENOUGH_DAYS,
     ENOUGH_RECALLS,
@@ -19,7 +20,6 @@ from brainconnect.domain.scope import is_personal
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import conflicts, visible
 from brainconnect.ledger.receipts.findings import Finding, Log
-from brainconnect.ledger.shortening import shortened
 from brainconnect.search.ranked import unranked
 from brainconnect.store.transaction import Transaction
 

@@ -9,7 +9,7 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.kinds import KINDS
-from brainconnect.domain.scope import GLOBAL
+from brainconnect.domain.scope import GLOBAL, is_personal
 from brainconnect.views.files import write_whole
 
 FORMAT = 1
@@ -31,7 +31,7 @@ class Choice:
     review_edits: bool = False
 
     def covers(self, scope: str) -> bool:
-        return scope in self.scopes if self.scopes else not scope.startswith("user:")
+        return scope in self.scopes if self.scopes else not is_personal(scope)
 
     @property
     def default_scope(self) -> str:

@@ -8,11 +8,11 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
+from brainconnect.domain.cutting import between_words
 from brainconnect.domain.dossier import Dossier, Support
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.text import visible
 from brainconnect.ingest.mirror.fact_file import LINKS_END, LINKS_START
-from brainconnect.ledger.shortening import between_words
 from brainconnect.views.mirror.catalog import CURATED, DISPUTED, INDEX, RAW, Item
 
 _TITLE_CHARACTERS = 80

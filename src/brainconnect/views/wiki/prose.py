@@ -5,8 +5,8 @@ Only what could be read as markup is escaped, so that ordinary prose can still b
 
 import re
 
+from brainconnect.domain.cutting import shortened
 from brainconnect.domain.joiners import legible
-from brainconnect.ledger.shortening import shortened
 
 _MARKUP = re.compile(
     r"""

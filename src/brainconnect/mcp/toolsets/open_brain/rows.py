@@ -11,6 +11,7 @@ from brainconnect.domain.cutting import take_start
 from brainconnect.domain.entry import TIERS
 from brainconnect.domain.lanes import PART_TAGS, THREAD_PREFIX
 from brainconnect.domain.noting import ALTERNATIVES, CONTEXT, DETAILS, LAST_CONTACT, WARMTH, WHY
+from brainconnect.domain.scope import is_personal
 from brainconnect.domain.selection import owner_of
 from brainconnect.domain.text import choice, quoted
 from brainconnect.mcp.caller import Caller, Json, one_of
@@ -193,7 +194,7 @@ def source_type(one: Listed) -> str:
 
 
 def namespace_of(one: Listed | Tally) -> str:
-    is_shared = one.status == "promoted" and not one.scope.startswith("user:")
+    is_shared = one.status == "promoted" and not is_personal(one.scope)
     return SHARED if is_shared else owner_of(one.scope, one.author)
 
 
