@@ -36,7 +36,6 @@ RUNNABLE = {
     "docs/hooks.md": "hooks",
     "docs/importing.md": "importing-and-exporting exporting",
     "docs/rules.md": "rules",
-    "docs/wiki.md": "the-wiki",
 }
 
 
@@ -44,6 +43,8 @@ class Block(NamedTuple):
     anchor: str
     language: str
     text: str
+    # A block that opens with "```yaml lens.yml" is saved as lens.yml for the commands after it.
+    file: str = ""
 
 
 class Page(NamedTuple):
@@ -58,7 +59,8 @@ def read(path):
     tokens = MarkdownIt().enable("table").parse(path.read_text("utf-8"))
     for before, token in zip([None, *tokens], tokens, strict=False):
         if token.type == "fence":
-            page.blocks.append(Block("".join(page.anchors[-1:]), token.info, token.content))
+            language, _, file = token.info.partition(" ")
+            page.blocks.append(Block("".join(page.anchors[-1:]), language, token.content, file))
         if before and before.type == "heading_open":
             page.anchors.append(re.sub(r"[^\w -]", "", token.content.lower()).replace(" ", "-"))
         for part in token.children or ():
@@ -287,16 +289,28 @@ def run(line, monkeypatch):
 def steps_in(block):
     """Each command, with the output that the page shows for it."""
     if block.language == "console":
-        return [step.split("\n", 1) for step in re.split(r"(?m)^\$ ", block.text)[1:]]
+        joined = block.text.replace("\\\n", "")
+        return [step.split("\n", 1) for step in re.split(r"(?m)^\$ ", joined)[1:]]
     lines = re.findall(r"(?m)^\S.*(?:\n .*)*", block.text)
     return [(line, "") for line in lines if not line.startswith("uv tool install")]
 
 
+def expected_status(line):
+    """The exit status that a command's comment announces, as in `# exits with 1`, or else 0."""
+    announced = re.search(r"# .*exits with (\d+)", line)
+    return int(announced[1]) if announced else 0
+
+
 def follow(blocks, monkeypatch):
-    for line, shown in (step for block in blocks for step in steps_in(block)):
-        status, printed = run(line, monkeypatch)
-        assert status == 0, f"{line}\n{printed}"
-        assert shows(shown, printed.replace(os.environ["HOME"], "~")), f"{line}\n{printed}"
+    """Run the blocks in order, and check each command's exit status and output."""
+    for block in blocks:
+        if block.file:
+            write(block.file, block.text)
+            continue
+        for line, shown in steps_in(block):
+            status, printed = run(line, monkeypatch)
+            assert status == expected_status(line), f"{line}\n{printed}"
+            assert shows(shown, printed.replace(os.environ["HOME"], "~")), f"{line}\n{printed}"
 
 
 def runnable(path):
@@ -305,7 +319,9 @@ def runnable(path):
     return [
         block
         for block in READ[path].blocks
-        if block.language == "console" or (block.language == "sh" and block.anchor in anchors)
+        if block.language == "console"
+        or block.file
+        or (block.language == "sh" and block.anchor in anchors)
     ]
 
 
@@ -328,20 +344,33 @@ def shop(database, home, monkeypatch):
 
 @SQLITE
 @pytest.mark.parametrize("path", [path for path in PAGES if runnable(path)], ids=name_of)
-def test_a_pages_examples_run_and_print_what_it_shows(path, shop, request, monkeypatch):
-    if path.name in ("README.md", "getting-started.md"):
-        request.getfixturevalue("with_model")
+def test_a_pages_examples_run_and_print_what_it_shows(path, shop, with_model, monkeypatch):
     follow(runnable(path), monkeypatch)
 
 
 @SQLITE
 @pytest.mark.parametrize(
     "example",
-    ["$ brainconnect promote 1\n", "$ false | cat\n", "$ brainconnect review\nOne waits.\n"],
+    [
+        "$ brainconnect promote 1\n",
+        "$ false | cat\n",
+        "$ true    # exits with 1\n",
+        "$ brainconnect review\nOne waits.\n",
+    ],
 )
 def test_an_example_that_fails_or_prints_something_else_is_noticed(example, shop, monkeypatch):
     with pytest.raises(AssertionError, match=re.escape(example[2:].splitlines()[0])):
         follow([Block("", "console", example)], monkeypatch)
+
+
+@SQLITE
+def test_an_example_can_show_a_file_continue_a_line_and_fail_on_purpose(shop, monkeypatch):
+    text = (
+        "```text note.txt\nSaved.\n```\n"
+        "```console\n$ cat \\\n    note.txt\nSaved.\n$ false    # exits with 1\n```\n"
+    )
+    follow(read(write("page.md", text)).blocks, monkeypatch)
+    assert Path("note.txt").read_text("utf-8") == "Saved.\n"
 
 
 def test_only_an_ellipsis_stands_for_other_output():
