@@ -1,8 +1,13 @@
-"""The one record, and the rules that read it."""
+"""`Entry`, the ledger's main record, and how each of its fields is handled.
+
+To add a field, declare it on `Entry` with its `FieldRules`, add its column in a migration, and give
+it a sample value in `tests/test_entry_fields.py`. If a proposer chooses its value, also add an
+argument to `drafts.draft`. The SQL, the safety scan, erasure, edits and restores follow the rules.
+"""
 
 from collections.abc import Mapping
-from dataclasses import field
-from typing import Any, Literal, NamedTuple, get_args
+from dataclasses import field, fields
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from brainconnect.domain.records import record
 
@@ -28,47 +33,86 @@ CONTRADICTION_STATUSES: tuple[ContradictionStatus, ...] = get_args(Contradiction
 LONGEST_HEADING = 200
 
 
+class FieldRules(NamedTuple):
+    """How one field of `Entry` is handled. There are no defaults, so each must be decided."""
+
+    # How the safety scan reads it, both when it is proposed and when it is shown:
+    # "text": as the main text. "label": as any other free text, through lists and dicts.
+    # "no": it is a number, a time or a fixed word, or a scope or name with a check of its own.
+    scan: Literal["text", "label", "no"]
+    # Whether `erase` blanks it.
+    erased: bool
+    # Whether an edit's draft starts with the value of the entry that it rewords.
+    inherited: bool
+    # What happens to the value when the entry arrives from another ledger:
+    # "screened": it passes through `drafts.draft`, as a new proposal's would.
+    # "checked": it passes through its own check, in `histories.check_field`.
+    # "if_trusted": the same, but it is reset to its default unless the sender is trusted.
+    # "as_sent": it is a number or a flag, and needs no check. Entry ids are renumbered later.
+    restore: Literal["screened", "checked", "if_trusted", "as_sent"]
+    # Whether a review may change it. History records each such change.
+    is_state: bool
+
+
+_TEXT = FieldRules(scan="text", erased=True, inherited=False, restore="screened", is_state=False)
+# Free text that the proposer gives beside the main text.
+_LABEL = FieldRules(scan="label", erased=True, inherited=True, restore="screened", is_state=False)
+_TAGS = FieldRules(scan="label", erased=True, inherited=True, restore="screened", is_state=True)
+# A fixed word or a time that describes the text.
+_DETAIL = FieldRules(scan="no", erased=False, inherited=True, restore="screened", is_state=False)
+# Where and when the entry holds. The proposer suggests it, and a reviewer may change it.
+_EXTENT = FieldRules(scan="no", erased=False, inherited=True, restore="checked", is_state=True)
+# What only a review sets.
+_REVIEW = FieldRules(scan="no", erased=False, inherited=False, restore="if_trusted", is_state=True)
+# What a request said about itself. An edit is another request, so it inherits neither of these.
+_NAME = FieldRules(scan="label", erased=False, inherited=False, restore="screened", is_state=False)
+_REQUEST = FieldRules(scan="no", erased=False, inherited=False, restore="screened", is_state=False)
+# What the ledger sets when it stores the entry.
+_STAMP = FieldRules(scan="no", erased=False, inherited=False, restore="checked", is_state=False)
+_INTERNAL = FieldRules(scan="no", erased=False, inherited=False, restore="as_sent", is_state=False)
+
+
 @record
 class Entry:
     """A proposed or decided piece of memory. Its text never changes; an edit is a successor."""
 
-    id: int
-    text: str
-    kind: str
-    scope: str
-    status: Status = "pending"
-    confidence: Confidence = "low"
-    tier: Tier = "warm"
-    tags: tuple[str, ...] = ()
-    data: Mapping[str, Any] = field(default_factory=dict)
-    key: str | None = None
-    external_id: str | None = None
-    thread: str | None = None
+    id: Annotated[int, _INTERNAL]
+    text: Annotated[str, _TEXT]
+    kind: Annotated[str, _DETAIL]
+    scope: Annotated[str, _EXTENT]
+    status: Annotated[Status, _REVIEW] = "pending"
+    confidence: Annotated[Confidence, _REVIEW] = "low"
+    tier: Annotated[Tier, _REVIEW] = "warm"
+    tags: Annotated[tuple[str, ...], _TAGS] = ()
+    data: Annotated[Mapping[str, Any], _LABEL] = field(default_factory=dict)
+    key: Annotated[str | None, _LABEL] = None
+    external_id: Annotated[str | None, _LABEL] = None
+    thread: Annotated[str | None, _LABEL] = None
 
-    valid_from: str | None = None
-    valid_until: str | None = None
-    occurred_at: str | None = None
-    recorded_at: str
+    valid_from: Annotated[str | None, _EXTENT] = None
+    valid_until: Annotated[str | None, _EXTENT] = None
+    occurred_at: Annotated[str | None, _DETAIL] = None
+    recorded_at: Annotated[str, _STAMP]
 
     # Who was authenticated. The rest of this group is what the request said: attribution only.
-    author: str
-    proposed_by: str
-    proposed_by_type: str
-    proposed_scopes: tuple[str, ...]
-    source_ref: str | None = None
-    task_id: str | None = None
+    author: Annotated[str, _STAMP]
+    proposed_by: Annotated[str, _NAME]
+    proposed_by_type: Annotated[str, _REQUEST]
+    proposed_scopes: Annotated[tuple[str, ...], _REQUEST]
+    source_ref: Annotated[str | None, _LABEL] = None
+    task_id: Annotated[str | None, _LABEL] = None
     # The entry that this one is a newer version of, and will supersede when promoted.
-    replaces: int | None = None
+    replaces: Annotated[int | None, _INTERNAL] = None
     # Its source says that it no longer holds, so promotion files it as superseded.
-    retired: bool = False
+    retired: Annotated[bool, _INTERNAL] = False
 
-    quarantined: bool = False
-    overridden: bool = False
-    reviewed_at: str | None = None
-    reviewed_by: str | None = None
-    superseded_by: int | None = None
+    quarantined: Annotated[bool, _INTERNAL] = False
+    overridden: Annotated[bool, _REVIEW] = False
+    reviewed_at: Annotated[str | None, _REVIEW] = None
+    reviewed_by: Annotated[str | None, _REVIEW] = None
+    superseded_by: Annotated[int | None, _REVIEW] = None
     # The event at which a person last vouched for it. Later complaints queue it for a re-check.
-    verified_seq: int = 0
+    verified_seq: Annotated[int, _REVIEW] = 0
 
     @property
     def ref(self) -> str:
@@ -94,20 +138,31 @@ class Entry:
         )
 
 
-# The fields that a review may change. History records each change to them.
-STATE_FIELDS = (
-    "status",
-    "scope",
-    "confidence",
-    "tier",
-    "tags",
-    "valid_from",
-    "valid_until",
-    "overridden",
-    "reviewed_at",
-    "reviewed_by",
-    "superseded_by",
-    "verified_seq",
+def read_field_rules(record_type: Any) -> dict[str, FieldRules]:
+    """Return the rules of each field of a record. Raise TypeError if any are missing or unsafe."""
+    found = {}
+    for declared in fields(record_type):
+        name = declared.name
+        rules = getattr(declared.type, "__metadata__", [None])[0]
+        if not isinstance(rules, FieldRules):
+            raise TypeError(f"Declare the field `{name}` as Annotated[TYPE, FieldRules(...)].")
+        if rules.scan != "no" and rules.restore != "screened":
+            raise TypeError(f'The field `{name}` is scanned, so it needs restore="screened".')
+        found[name] = rules
+    return found
+
+
+FIELD_RULES = read_field_rules(Entry)
+# Each field's type, without its rules.
+FIELD_TYPES = {declared.name: get_args(declared.type)[0] for declared in fields(Entry)}
+
+ERASED_FIELDS = tuple(name for name, rules in FIELD_RULES.items() if rules.erased)
+INHERITED_FIELDS = tuple(name for name, rules in FIELD_RULES.items() if rules.inherited)
+STATE_FIELDS = tuple(name for name, rules in FIELD_RULES.items() if rules.is_state)
+# In the order of the scan's report: the entry's content first, and then who proposed it.
+LABEL_FIELDS = sorted(
+    (name for name, rules in FIELD_RULES.items() if rules.scan == "label"),
+    key=lambda name: name not in ERASED_FIELDS,
 )
 
 

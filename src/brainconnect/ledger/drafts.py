@@ -6,7 +6,7 @@ from typing import Any
 
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.actor import ACTOR_TYPES
-from brainconnect.domain.entry import Entry
+from brainconnect.domain.entry import INHERITED_FIELDS, LABEL_FIELDS, Entry
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.findings import Safety
 from brainconnect.domain.kinds import KINDS
@@ -51,68 +51,77 @@ def draft(
     pointer: str | None = None,
     screen: Screen | None = None,
 ) -> Draft:
-    """Without a `screen`, this runs the optional engines too, so call it before taking a lock."""
-    scopes, tags = tuple(scopes), tuple(tags)
+    """Check a proposal's fields, mask their secrets, and return the draft.
 
-    def through(screen: Screen) -> Draft:
-        shown = screen.text(text.required(body, "text", limits.ENTRY_BYTES))
-        start, end = times.parse(valid_from, "start date"), times.parse(valid_until, "end date")
-        if start and end and end <= start:
-            raise InvalidRequest("The validity ends before it begins; give an end after the start.")
+    Without a `screen`, this runs the optional engines too, so call it before taking a lock.
+    """
+    body = text.required(body, "text", limits.ENTRY_BYTES)
+    start, end = times.parse(valid_from, "start date"), times.parse(valid_until, "end date")
+    if start and end and end <= start:
+        raise InvalidRequest("The validity ends before it begins; give an end after the start.")
+    proposed_scopes = _at_most(dict.fromkeys(storable_scope(one) for one in scopes), "scopes")
+    checked = {
+        "text": body,
+        "kind": text.choice(kind, "kind", KINDS),
+        "scope": proposed_scopes[0],
+        "proposed_scopes": proposed_scopes,
+        "tags": clean_tags(tags),
+        "data": _plain_data(data),
+        "valid_from": start,
+        "valid_until": end,
+        "occurred_at": times.parse(at, "date"),
+        "key": text.label(key, "key"),
+        "external_id": text.label(external_id, "id"),
+        "thread": text.label(thread, "thread"),
+        "source_ref": text.label(source_ref, "source reference"),
+        "task_id": text.label(task_id, "task id"),
+        "proposed_by": text.label(proposed_by, "proposer's name") or "unknown",
+        "proposed_by_type": text.choice(proposed_by_type, "proposer type", ACTOR_TYPES),
+    }
+    heading, pointer = text.label(heading, "heading"), text.label(pointer, "file name")
 
-        def label(value: str | None, what: str) -> Any:
-            return screen.field(text.label(value, what))
-
-        proposed_scopes = _at_most(dict.fromkeys(storable_scope(one) for one in scopes), "scopes")
-        fields = {
-            "text": shown,
-            "kind": text.choice(kind, "kind", KINDS),
-            "scope": proposed_scopes[0],
-            "proposed_scopes": proposed_scopes,
-            "tags": screen.field(clean_tags(tags)),
-            "data": screen.field(_plain_data(data)),
-            "valid_from": start,
-            "valid_until": end,
-            "occurred_at": times.parse(at, "date"),
-            "key": label(key, "key"),
-            "external_id": label(external_id, "id"),
-            "thread": label(thread, "thread"),
-            "source_ref": label(source_ref, "source reference"),
-            "task_id": label(task_id, "task id"),
-            "proposed_by": label(proposed_by, "proposer's name") or "unknown",
-            "proposed_by_type": text.choice(proposed_by_type, "proposer type", ACTOR_TYPES),
-        }
+    def scan(screen: Screen) -> Draft:
+        masked_text = screen.text(body)
+        labels = {name: screen.field(checked[name]) for name in LABEL_FIELDS}
         return Draft(
-            fields=fields,
-            fingerprint=text.fingerprint(shown),
-            terms=index_terms(shown),
-            heading=label(heading, "heading"),
-            pointer=label(pointer, "file name") or fields["source_ref"],
+            fields={**checked, "text": masked_text, **labels},
+            fingerprint=text.fingerprint(masked_text),
+            terms=index_terms(masked_text),
+            heading=screen.field(heading),
+            pointer=screen.field(pointer) or labels["source_ref"],
             quarantined=screen.stopped,
             safety=screen.report,
         )
 
-    return through(screen or Screen("memory_candidate", inspection=inspected(through)))
+    return scan(screen or Screen("memory_candidate", inspection=inspected(scan)))
+
+
+def copy_as_arguments(entry: Entry, field_names: Iterable[str]) -> dict[str, Any]:
+    """Return these fields of an entry as keyword arguments for `draft`."""
+    arguments = {}
+    for name in field_names:
+        value = getattr(entry, name)
+        match name:
+            case "text":
+                arguments["body"] = value
+            case "occurred_at":
+                arguments["at"] = value
+            case "scope":
+                arguments["scopes"] = [value]
+            case "proposed_scopes":
+                arguments["scopes"] = value or [entry.scope]
+            case _:
+                arguments[name] = value
+    return arguments
 
 
 def reworded(entry: Entry, body: str, *, by: str, now: str, **changes: Any) -> Draft:
-    """A person's new version of an entry. Unless that is still to come, it starts when promoted."""
-    keeps_start = entry.status == "pending" or not entry.valid_at(now)
-    kept: dict[str, Any] = {
-        "scopes": [entry.scope],
-        "kind": entry.kind,
-        "tags": entry.tags,
-        "data": entry.data,
-        "valid_from": entry.valid_from if keeps_start else None,
-        "valid_until": entry.valid_until,
-        "at": entry.occurred_at,
-        "key": entry.key,
-        "external_id": entry.external_id,
-        "thread": entry.thread,
-        "source_ref": entry.source_ref,
-        "task_id": entry.task_id,
-    }
-    return draft(body, proposed_by=by, proposed_by_type="human", **kept | changes)
+    """Return the draft of a person's new version of an entry, with the fields that it inherits."""
+    inherited = copy_as_arguments(entry, INHERITED_FIELDS)
+    if entry.status != "pending" and entry.valid_at(now):
+        # The old wording holds until the new one is promoted, so that is when the new one starts.
+        inherited["valid_from"] = None
+    return draft(body, proposed_by=by, proposed_by_type="human", **inherited | changes)
 
 
 def storable_scope(value: str | Scope) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any, get_args
 
-from brainconnect.domain.entry import Citation, Entry
+from brainconnect.domain.entry import LABEL_FIELDS, Citation, Entry
 from brainconnect.domain.findings import Decision, EngineRun, Finding, Safety, Surface
 from brainconnect.safety import baseline
 from brainconnect.safety.credentials import BARE_TOKEN
@@ -16,7 +16,6 @@ _WEAKEST_FIRST: tuple[Decision, ...] = get_args(Decision)
 # A report lists a few findings, not thousands: it travels with every recalled item.
 _LISTED_FINDINGS = 10
 _SHORT = 2_000
-_LABELS = ("tags", "data", "key", "external_id", "thread", "source_ref", "task_id", "proposed_by")
 
 
 class Screen:
@@ -56,7 +55,9 @@ class Screen:
         """Screen all of a stored entry that a reader is given."""
         known = len(self._findings)
         text = self.text(entry.text)
-        labels = {name: self.field(value) for name in _LABELS if (value := getattr(entry, name))}
+        labels = {
+            name: self.field(value) for name in LABEL_FIELDS if (value := getattr(entry, name))
+        }
         shown = [self.field((one.title, one.heading, one.pointer)) for one in citations]
         if len(self._findings) == known:
             return entry, list(citations)

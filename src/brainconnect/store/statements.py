@@ -7,19 +7,36 @@ Parameters are `:name`. `IN :name` takes a list, which each driver spells in its
 
 import json
 import re
-from dataclasses import fields
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, get_origin
 
-from brainconnect.domain.entry import Entry
+from brainconnect.domain.entry import ERASED_FIELDS, FIELD_TYPES, STATE_FIELDS
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.lanes import THREAD_PREFIX
 from brainconnect.domain.scope import PERSONAL, SHARED
 from brainconnect.domain.selection import LISTED, Selection
 from brainconnect.store.substrings import holding_sql
 
-ENTRY_COLUMNS = tuple(field.name for field in fields(Entry))
+ENTRY_COLUMNS = tuple(FIELD_TYPES)
+# Lists and mappings are stored as JSON text, and flags as 0 or 1.
+LIST_COLUMNS = tuple(name for name in ENTRY_COLUMNS if get_origin(FIELD_TYPES[name]) is tuple)
+MAPPING_COLUMNS = tuple(name for name in ENTRY_COLUMNS if get_origin(FIELD_TYPES[name]) is Mapping)
+FLAG_COLUMNS = tuple(name for name in ENTRY_COLUMNS if FIELD_TYPES[name] is bool)
+
+
+def _blank_value_sql(column: str) -> str:
+    """Return the SQL literal that an erased entry holds in this column."""
+    if column in LIST_COLUMNS:
+        return "'[]'"
+    if column in MAPPING_COLUMNS:
+        return "'{}'"
+    if FIELD_TYPES[column] is str:
+        return "''"
+    return "NULL"
+
+
 _RETRACTIONS = (
     "(SELECT t.entry_id FROM events t WHERE t.action = 'retracted' AND NOT EXISTS ("
     "SELECT 1 FROM events r WHERE r.entry_id = t.entry_id AND r.action = 'repeated' AND {}))"
@@ -48,6 +65,12 @@ _GRAPH_RECORD = """(
 _FRAGMENTS = {
     "{graph_record}": _GRAPH_RECORD,
     "{entry}": ", ".join(f"e.{column}" for column in ENTRY_COLUMNS),
+    "{entry_columns}": ", ".join(ENTRY_COLUMNS),
+    "{entry_parameters}": ", ".join(f":{column}" for column in ENTRY_COLUMNS),
+    "{set_state_fields}": ", ".join(f"{column} = :{column}" for column in STATE_FIELDS),
+    "{blank_erased_fields}": ", ".join(
+        f"{column} = {_blank_value_sql(column)}" for column in ERASED_FIELDS
+    ),
     "{document}": (
         "s.id, s.origin, s.location, s.title, s.status, s.recorded_at, d.scope, d.url, "
         "d.mime_type, d.author, d.by_hand, d.file_hash, d.text_hash, d.original_hash, "

@@ -10,7 +10,14 @@ from brainconnect.domain.entry import STATE_FIELDS, Citation, Contradiction, Ent
 from brainconnect.domain.errors import NotFound, StateConflict
 from brainconnect.domain.event import Event
 from brainconnect.domain.selection import Selection
-from brainconnect.store.statements import ENTRY_COLUMNS, selection_sql, statements
+from brainconnect.store.statements import (
+    ENTRY_COLUMNS,
+    FLAG_COLUMNS,
+    LIST_COLUMNS,
+    MAPPING_COLUMNS,
+    selection_sql,
+    statements,
+)
 
 Row = tuple[Any, ...]
 NO_LIMIT = 2**31 - 1
@@ -147,24 +154,21 @@ def no_such_entry(entry_id: int) -> NotFound:
     return NotFound(f"There is no entry {entry_id} in this ledger; check the reference.")
 
 
-_LISTS = ("tags", "proposed_scopes")
-_FLAGS = ("retired", "quarantined", "overridden")
-
-
 def _entry(row: Row) -> Entry:
     values = dict(zip(ENTRY_COLUMNS, row, strict=True))
-    for name in _LISTS:
+    for name in LIST_COLUMNS:
         values[name] = tuple(json.loads(values[name]))
-    for name in _FLAGS:
+    for name in FLAG_COLUMNS:
         values[name] = bool(values[name])
-    values["data"] = json.loads(values["data"])
+    for name in MAPPING_COLUMNS:
+        values[name] = json.loads(values[name])
     return Entry(**values)
 
 
 def _columns(entry: Entry) -> dict[str, Any]:
     values = dict(vars(entry))
-    for name in (*_LISTS, "data"):
+    for name in (*LIST_COLUMNS, *MAPPING_COLUMNS):
         values[name] = json.dumps(values[name])
-    for name in _FLAGS:
+    for name in FLAG_COLUMNS:
         values[name] = int(values[name])
     return values

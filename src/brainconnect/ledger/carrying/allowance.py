@@ -1,25 +1,21 @@
 """How many of its sender's decisions an entry may keep."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any
 
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.dossier import Dossier
-from brainconnect.domain.entry import Entry
+from brainconnect.domain.entry import FIELD_RULES, Entry
 from brainconnect.domain.lanes import THREAD_PREFIX
 from brainconnect.ledger.carrying.checking import Arrival
 from brainconnect.ledger.carrying.retelling import Numbering
 from brainconnect.ledger.propose import opening_details
 
+# The fields that only a review sets, each with the value that it has before any review.
 UNREVIEWED: dict[str, Any] = {
-    "status": "pending",
-    "confidence": "low",
-    "tier": "warm",
-    "overridden": False,
-    "reviewed_at": None,
-    "reviewed_by": None,
-    "superseded_by": None,
-    "verified_seq": 0,
+    field.name: field.default
+    for field in fields(Entry)
+    if FIELD_RULES[field.name].restore == "if_trusted"
 }
 
 

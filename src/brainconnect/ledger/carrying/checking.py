@@ -8,21 +8,20 @@ from typing import NamedTuple
 
 from brainconnect.domain import limits, text
 from brainconnect.domain.dossier import Dossier, Support
-from brainconnect.domain.entry import (
-    STATE_FIELDS,
-)
+from brainconnect.domain.entry import FIELD_RULES, Entry
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.ledger import anchors, drafts
 from brainconnect.ledger.carrying.histories import (
+    check_field,
     checked_contradiction,
     checked_history,
     checked_moment,
     checked_name,
-    checked_state,
 )
 from brainconnect.safety.screen import Screen, inspected, masked
 
 _UID = re.compile(r"[0-9a-f]{1,32}")
+_SCREENED_FIELDS = [name for name, rules in FIELD_RULES.items() if rules.restore == "screened"]
 
 
 class Arrival(NamedTuple):
@@ -75,29 +74,8 @@ def _arrival(dossier: Dossier, screen: Screen) -> Arrival:
     if not _UID.fullmatch(dossier.uid):
         raise InvalidRequest("The uid must be up to 32 lower-case hex digits.")
     sources = tuple(_support(one, screen) for one in dossier.sources)
-    draft = drafts.draft(
-        given.text,
-        scopes=given.proposed_scopes or [given.scope],
-        proposed_by=given.proposed_by,
-        proposed_by_type=given.proposed_by_type,
-        kind=given.kind,
-        tags=given.tags,
-        data=given.data,
-        at=given.occurred_at,
-        key=given.key,
-        external_id=given.external_id,
-        thread=given.thread,
-        source_ref=given.source_ref,
-        task_id=given.task_id,
-        screen=screen,
-    )
-    state = checked_state({name: getattr(given, name) for name in STATE_FIELDS if name != "tags"})
-    entry = replace(
-        given,
-        **{**draft.fields, **state},
-        author=checked_name(given.author),
-        recorded_at=checked_moment(given.recorded_at),
-    )
+    draft = drafts.draft(**drafts.copy_as_arguments(given, _SCREENED_FIELDS), screen=screen)
+    entry = _checked_entry(given, draft)
     if entry.status in ("promoted", "superseded") and not entry.verified_seq:
         entry = replace(entry, verified_seq=1)
     history = checked_history(dossier.history, entry)
@@ -113,6 +91,20 @@ def _arrival(dossier: Dossier, screen: Screen) -> Arrival:
         imported=tuple(tuple(map(_place, one)) for one in dossier.imported if len(one) == 4),
     )
     return Arrival(cleaned, draft, was_masked=bool(draft.safety and draft.safety.redacted))
+
+
+def _checked_entry(given: Entry, draft: drafts.Draft) -> Entry:
+    """Rebuild an incoming entry, taking each field in the way that its rules say."""
+    values = {}
+    for name, rules in FIELD_RULES.items():
+        match rules.restore:
+            case "screened":
+                values[name] = draft.fields[name]
+            case "checked" | "if_trusted":
+                values[name] = check_field(name, getattr(given, name))
+            case "as_sent":
+                values[name] = getattr(given, name)
+    return Entry(**values)
 
 
 def _support(given: Support, screen: Screen) -> Support:

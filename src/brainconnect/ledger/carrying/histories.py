@@ -11,6 +11,7 @@ from brainconnect.domain.entry import (
     CONFIDENCE,
     CONTRADICTION_STATUSES,
     FEEDBACK,
+    STATE_FIELDS,
     STATUSES,
     TIERS,
     Entry,
@@ -99,7 +100,14 @@ def _signed(given: Happening) -> Happening:
 def checked_state(values: object) -> dict[str, Any]:
     if not isinstance(values, Mapping):
         raise InvalidRequest("In its history, `before` and `after` must be objects.")
-    return {name: _STATE[name](value) for name, value in values.items() if name in _STATE}
+    return {
+        name: check_field(name, value) for name, value in values.items() if name in STATE_FIELDS
+    }
+
+
+def check_field(name: str, value: Any) -> Any:
+    """Return the value of an incoming entry's field, fit to store, or raise InvalidRequest."""
+    return _FIELD_CHECKS[name](value)
 
 
 def checked_name(value: Any) -> str:
@@ -136,7 +144,7 @@ def _listed(value: Any) -> list[Any]:
     return list(value)
 
 
-_STATE: dict[str, Callable[[Any], Any]] = {
+_FIELD_CHECKS: dict[str, Callable[[Any], Any]] = {
     "status": lambda value: text.choice(value, "status", _KEPT_STATUSES),
     "scope": drafts.storable_scope,
     "confidence": lambda value: text.choice(value, "confidence", CONFIDENCE),
@@ -149,6 +157,8 @@ _STATE: dict[str, Callable[[Any], Any]] = {
     "reviewed_by": lambda value: value and checked_name(value),
     "superseded_by": lambda value: None if value is None else _number(value),
     "verified_seq": _number,
+    "author": checked_name,
+    "recorded_at": checked_moment,
 }
 # Events are kept for good, so they take only what is known to hold no entry's text.
 _DETAILS: dict[str, Callable[[Any], Any]] = {

@@ -2,25 +2,11 @@
 SELECT coalesce(max(id), 0) + 1 FROM entries;
 
 -- name: add_entry
-INSERT INTO entries (
-    id, scope, status, kind, confidence, quarantined, overridden, valid_from, valid_until,
-    superseded_by, tier, author, tags, thread, occurred_at, recorded_at, key, external_id, proposed_by,
-    proposed_by_type, proposed_scopes, source_ref, task_id, replaces, retired, reviewed_at,
-    reviewed_by, verified_seq, fingerprint, salt, data, text
-) VALUES (
-    :id, :scope, :status, :kind, :confidence, :quarantined, :overridden, :valid_from, :valid_until,
-    :superseded_by, :tier, :author, :tags, :thread, :occurred_at, :recorded_at, :key, :external_id,
-    :proposed_by, :proposed_by_type, :proposed_scopes, :source_ref, :task_id, :replaces, :retired,
-    :reviewed_at, :reviewed_by, :verified_seq, :fingerprint, :salt, :data, :text
-);
+INSERT INTO entries ({entry_columns}, fingerprint, salt)
+VALUES ({entry_parameters}, :fingerprint, :salt);
 
 -- name: set_entry_state
-UPDATE entries
-SET status = :status, scope = :scope, confidence = :confidence, tags = :tags,
-    valid_from = :valid_from, valid_until = :valid_until, overridden = :overridden,
-    reviewed_at = :reviewed_at, reviewed_by = :reviewed_by, superseded_by = :superseded_by,
-    verified_seq = :verified_seq, tier = :tier
-WHERE id = :id AND status = :expected_status;
+UPDATE entries SET {set_state_fields} WHERE id = :id AND status = :expected_status;
 
 -- name: entries_by_id
 SELECT {entry} FROM entries e WHERE e.id IN :ids;

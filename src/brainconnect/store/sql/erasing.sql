@@ -1,10 +1,7 @@
 -- What belongs to the entry itself.
 
 -- name: blank_entry
-UPDATE entries
-SET text = '', data = '{}', tags = '[]', fingerprint = NULL, salt = NULL, key = NULL, external_id = NULL,
-    thread = NULL, source_ref = NULL, task_id = NULL
-WHERE id = :id;
+UPDATE entries SET {blank_erased_fields}, fingerprint = NULL, salt = NULL WHERE id = :id;
 
 -- name: blank_pointers_of
 UPDATE citations SET heading = NULL, pointer = NULL WHERE entry_id = :id;
