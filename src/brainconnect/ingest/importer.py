@@ -1,7 +1,5 @@
 """Brings files into the ledger, in short transactions so that other writers get their turn."""
 
-import time
-from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -17,11 +15,10 @@ from brainconnect.ingest.landing import Landing, Tally
 from brainconnect.ingest.plan import Plan, Step, inspect_for_promotion, match_edits, prepare
 from brainconnect.ledger import sources
 from brainconnect.ledger.journal import Journal, Ledger
+from brainconnect.ledger.short_writes import write_in_short_transactions
 from brainconnect.safety.screen import masked
 
 _TRANSACTION_SECONDS = 0.25
-# Longer than a waiting writer's nap, so that it finds the lock free.
-_PAUSE_SECONDS = 0.008
 _AWAITS_REVIEW = "pending until you review them, or import again with --promote"
 
 
@@ -141,17 +138,17 @@ class Import:
             landing = Landing(document.name, location, source_id, self._promote, self._tally)
             for place in plan.gone:
                 landing.drop(journal, place)
-        waiting = deque(plan.steps)
-        while waiting:
-            with self._writing() as journal:
-                deadline = time.monotonic() + _TRANSACTION_SECONDS
-                while waiting and time.monotonic() < deadline:
-                    landing.take(journal, step := waiting.popleft())
-                    if document.product:
-                        self._count(document.product, step, landing.entry_of(journal, step))
-            self._saved = len(plan.steps) - len(waiting)
-            yield self._saved / len(plan.steps)
-            time.sleep(_PAUSE_SECONDS if waiting else 0)
+
+        def write_step(journal: Journal, step: Step) -> None:
+            landing.take(journal, step)
+            if document.product:
+                self._count(document.product, step, landing.entry_of(journal, step))
+
+        for saved in write_in_short_transactions(
+            self._writing, plan.steps, write_step, seconds=_TRANSACTION_SECONDS
+        ):
+            self._saved = saved
+            yield saved / len(plan.steps)
 
     @contextmanager
     def _writing(self) -> Iterator[Journal]:

@@ -1,10 +1,9 @@
 """Stores turns as episodes, each once, in short transactions."""
 
 import hashlib
-import time
-from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePosixPath
 from typing import NamedTuple, TypeVar, get_args
 
@@ -18,13 +17,12 @@ from brainconnect.ingest.transcripts.tags import tags_of
 from brainconnect.ledger import drafts, sources
 from brainconnect.ledger.journal import Journal, Ledger, masked_label
 from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.short_writes import write_in_short_transactions
 from brainconnect.ledger.sources import GIVEN
 
 T = TypeVar("T")
 
 _TRANSACTION_SECONDS = 0.1
-# Longer than a waiting writer's nap, so that it finds the lock free.
-_PAUSE_SECONDS = 0.008
 _MOST_IDS = 4
 # A reviewer is shown only the start of a source's line.
 _QUOTED_CHARACTERS = 600
@@ -72,14 +70,10 @@ def store(
 def in_short_writes(
     ledger: Ledger, actor: Actor, work: Iterable[T], write: Callable[[Journal, T], object]
 ) -> None:
-    waiting = deque(work)
-    while waiting:
-        with ledger.writing(actor) as journal:
-            deadline = time.monotonic() + _TRANSACTION_SECONDS
-            write(journal, waiting.popleft())
-            while waiting and time.monotonic() < deadline:
-                write(journal, waiting.popleft())
-        time.sleep(_PAUSE_SECONDS if waiting else 0)
+    """Call `write` for each piece of work, in short transactions."""
+    begin = partial(ledger.writing, actor)
+    for _saved in write_in_short_transactions(begin, work, write, seconds=_TRANSACTION_SECONDS):
+        pass
 
 
 def marks_of(turn: Turn, actor: Actor | None = None) -> list[str]:
