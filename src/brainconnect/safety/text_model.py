@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from brainconnect.safety import telemetry
+from brainconnect.system import models
 
 _ONLY_FATAL = 4
 
@@ -14,7 +14,7 @@ _ONLY_FATAL = 4
 class TextModel:
     def __init__(self, weights: Path, tokenizer: Path, *, threads: int = 0) -> None:
         """With no number of `threads`, one run takes every core."""
-        telemetry.switch_off()
+        models.switch_off_telemetry()
         import onnxruntime
 
         options = onnxruntime.SessionOptions()

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from brainconnect.domain.errors import ModelUnavailable
 from brainconnect.domain.settings import EmbedSettings
-from brainconnect.safety import telemetry
+from brainconnect.system import models
 
 _TOKENIZER = "tokenizer.json"
-_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_WEIGHTS_ON_HUB = ("onnx/model_quantized.onnx", "onnx/model.onnx")
+_WEIGHTS = (*_WEIGHTS_ON_HUB, "model_quantized.onnx", "model.onnx")
 
 
 class ModelFiles(NamedTuple):
@@ -19,7 +20,7 @@ class ModelFiles(NamedTuple):
 
 def locate(settings: EmbedSettings) -> ModelFiles | None:
     """The model's files if they are on disk. This never touches the network."""
-    folder = settings.folder or _cached_snapshot(settings.model)
+    folder = settings.folder or models.find_cached_folder(settings.model)
     if folder is None or not (folder / _TOKENIZER).is_file():
         return None
     name = settings.folder.name if settings.folder else settings.model
@@ -45,42 +46,20 @@ def download(settings: EmbedSettings) -> None:
     """Fetch the model into the Hugging Face cache, if it is missing and that is allowed."""
     if locate(settings) or not _may_download(settings):
         return
-    import logging
-
-    logging.getLogger("brainconnect").warning(
-        "Downloading the embedding model %s from Hugging Face, once. "
-        "To go without, set download = false under [embed].",
-        settings.model,
+    models.announce_download(
+        f"Downloading the embedding model {settings.model} from Hugging Face, once. "
+        "To go without, set download = false under [embed]."
     )
-    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_download, hf_hub_url
-
     try:
-        # One quick look first: offline, the download itself would retry for half a minute.
-        get_hf_file_metadata(hf_hub_url(settings.model, _TOKENIZER), token=False, timeout=30)
-        hf_hub_download(settings.model, _TOKENIZER, token=False)
-        try:
-            hf_hub_download(settings.model, _WEIGHTS[0], token=False)
-        except errors.RemoteEntryNotFoundError:
-            hf_hub_download(settings.model, _WEIGHTS[1], token=False)
-    # The client lets the errors of its transports through, and they share no base class.
-    except Exception as error:
+        models.require_reachable(settings.model, _TOKENIZER)
+        models.download_file(settings.model, [_TOKENIZER])
+        models.download_file(settings.model, _WEIGHTS_ON_HUB)
+    except models.DownloadFailed as error:
         raise ModelUnavailable(
-            f"The embedding model could not be downloaded ({type(error).__name__}); "
+            f"The embedding model could not be downloaded ({error}); "
             "check the network and run `brainconnect init` again."
         ) from error
 
 
 def _may_download(settings: EmbedSettings) -> bool:
-    from huggingface_hub import constants
-
-    return settings.download and not settings.folder and not constants.HF_HUB_OFFLINE
-
-
-def _cached_snapshot(repository: str) -> Path | None:
-    telemetry.switch_off()
-    # The client's own cache look-up takes longer to import than a whole recall does to run.
-    from huggingface_hub.constants import HF_HUB_CACHE
-
-    cached = Path(HF_HUB_CACHE) / f"models--{repository.replace('/', '--')}"
-    main = cached / "refs" / "main"
-    return cached / "snapshots" / main.read_text("ascii").strip() if main.is_file() else None
+    return settings.download and not settings.folder and not models.is_offline()

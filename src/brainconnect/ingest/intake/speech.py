@@ -1,6 +1,5 @@
 """Speech in a recording, recognised on this machine by Whisper."""
 
-import logging
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,7 +10,7 @@ from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake import disk
 from brainconnect.ingest.intake.cues import Cue, as_paragraphs
 from brainconnect.ingest.intake.material import Material
-from brainconnect.safety import telemetry
+from brainconnect.system import models
 
 if TYPE_CHECKING:
     from numpy import float32
@@ -39,7 +38,7 @@ _MODEL_FILES = (
 
 def read(path: Path, settings: IntakeSettings) -> Material:
     disk.size_of(path)
-    telemetry.switch_off()
+    models.switch_off_telemetry()
     if not (find_spec("av") and find_spec("onnx_asr")):
         raise InvalidRequest(lacking_extra("Transcribing a recording", "media"))
     model, cues = None, []
@@ -100,26 +99,24 @@ def _model(name: str) -> Any:
         return onnx_asr.load_model(
             "whisper", _model_folder(name), sess_options=options, providers=["CPUExecutionProvider"]
         )
-    # The hub client, its transports and ONNX Runtime share no base class for errors.
+    # ONNX Runtime's errors share no base class.
     except Exception as error:
+        cause = error if isinstance(error, models.DownloadFailed) else type(error).__name__
         raise InvalidRequest(
-            f"The Whisper model {name} could not be loaded ({type(error).__name__}); check the "
+            f"The Whisper model {name} could not be loaded ({cause}); check the "
             "network, and that whisper_model under [extract] is tiny, base, small or a folder."
         ) from error
 
 
 def _model_folder(name: str) -> Path:
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-
     if (folder := Path(name).expanduser()).is_absolute():
         return folder
     repository = name if "/" in name else f"Xenova/whisper-{name}"
-    cached = [try_to_load_from_cache(repository, file) for file in _MODEL_FILES]
-    if all(isinstance(file, str) for file in cached):
-        return Path(str(cached[0])).parent
-    logging.getLogger("brainconnect").warning(
-        "Downloading the speech model %s from Hugging Face, once. "
-        "To go without, set whisper_model under [extract] to a folder that holds one.",
-        repository,
+    cached = [models.find_cached_file(repository, file) for file in _MODEL_FILES]
+    if cached[0] and all(cached):
+        return cached[0].parent
+    models.announce_download(
+        f"Downloading the speech model {repository} from Hugging Face, once. "
+        "To go without, set whisper_model under [extract] to a folder that holds one."
     )
-    return Path(snapshot_download(repository, allow_patterns=list(_MODEL_FILES), token=False))
+    return models.download_folder(repository, _MODEL_FILES)

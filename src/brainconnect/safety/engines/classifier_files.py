@@ -1,12 +1,11 @@
 """Finds the injection classifier's files, and downloads them only if that is allowed."""
 
-import logging
 from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.domain.safety_settings import EngineSettings
-from brainconnect.safety import telemetry
 from brainconnect.safety.engines.interface import CouldNotRun
+from brainconnect.system import models
 
 _PLACES = (
     ("config.json", "onnx/config.json"),
@@ -22,7 +21,7 @@ class ClassifierFiles(NamedTuple):
 
 
 def classifier_files(settings: EngineSettings) -> ClassifierFiles:
-    telemetry.switch_off()
+    models.switch_off_telemetry()
     return ClassifierFiles(*(_one_of(names, settings) for names in _PLACES))
 
 
@@ -41,25 +40,17 @@ def _one_of(names: tuple[str, ...], settings: EngineSettings) -> Path:
 def _on_disk(name: str, settings: EngineSettings) -> Path | None:
     if isinstance(settings.model, Path):
         return settings.model / name if (settings.model / name).is_file() else None
-    from huggingface_hub import try_to_load_from_cache
-
-    cached = try_to_load_from_cache(settings.model, name, revision=settings.revision)
-    return Path(cached) if isinstance(cached, str) else None
+    return models.find_cached_file(settings.model, name, revision=settings.revision)
 
 
 def _download(names: tuple[str, ...], model: str, revision: str) -> Path:
-    from huggingface_hub import errors, hf_hub_download
-
-    logging.getLogger("brainconnect").warning(
-        "Downloading %s of the injection classifier %s from Hugging Face, once.", names[0], model
+    models.announce_download(
+        f"Downloading {names[0]} of the injection classifier {model} from Hugging Face, once."
     )
-    for name in names:
-        try:
-            return Path(hf_hub_download(model, name, revision=revision, token=False))
-        except errors.RemoteEntryNotFoundError:
-            continue
-        # The client lets the errors of its transports through, and they share no base class.
-        except Exception as error:  # noqa: BLE001
-            reason = f"its download failed ({type(error).__name__}); check `model` and the network"
-            raise CouldNotRun("unavailable", reason) from None
-    raise CouldNotRun("unavailable", f"its model has no {names[0]}; name an ONNX model in `model`")
+    try:
+        return models.download_file(model, names, revision=revision)
+    except models.NoSuchModelFile:
+        reason = f"its model has no {names[0]}; name an ONNX model in `model`"
+    except models.DownloadFailed as error:
+        reason = f"its download failed ({error}); check `model` and the network"
+    raise CouldNotRun("unavailable", reason)

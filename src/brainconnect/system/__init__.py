@@ -1,0 +1,1 @@
+"""What we ask of the machine: git, whole-file writes, locks and model downloads."""
