@@ -10,7 +10,7 @@ from support import ROOT
 from brainconnect.codegraph.anchoring.code import Version
 from brainconnect.codegraph.anchoring.files import Checkout
 
-CHECKOUT = Checkout(Path(), "repo:acme/api", {})
+CHECKOUT = Checkout(Path(), "repo:acme/api")
 CHECKOUT.commit = ""
 
 

@@ -104,7 +104,7 @@ class AtCheckout(InRepository):
         root = None if self._actor.is_remote else workspace.repository_root(self._folder)
         if root is None:
             return None
-        return Checkout(root, self._scopes_at(root)[0], workspace.NO_FETCHING)
+        return Checkout(root, self._scopes_at(root)[0])
 
     @property
     def _folder(self) -> Path:

@@ -2,14 +2,13 @@
 
 import os
 import re
-import subprocess
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from brainconnect.api import workspace
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.projects import project_name
+from brainconnect.system.git import GitMissing, GitTimeout, offline_environment, run_git
 
 _GIT_SECONDS = 20
 _FETCHES_LAZILY = re.compile(
@@ -64,17 +63,16 @@ def require_plain_git() -> None:
 
 def _git(folder: Path, *arguments: str) -> str | None:
     try:
-        result = subprocess.run(
+        result = run_git(
+            folder,
             # Named, so that git never takes a broken repository for the one around it.
-            ["git", "-C", folder, "--git-dir=.git", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=os.environ | workspace.NO_FETCHING,
+            "--git-dir=.git",
+            *arguments,
+            environment=offline_environment(),
             timeout=_GIT_SECONDS,
-            check=False,
         )
-    except FileNotFoundError:
+    except GitMissing:
         raise InvalidRequest("A scan needs git; install it and scan again.") from None
-    except subprocess.TimeoutExpired:
+    except GitTimeout:
         return None
     return os.fsdecode(result.stdout) if result.returncode == 0 else None

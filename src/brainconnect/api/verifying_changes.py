@@ -153,7 +153,7 @@ class VerifyingChanges(AtCheckout):
                 "This is no git checkout, or git is not installed, so there is no change to check; "
                 "run it in one, or use `brainconnect learn` and `brainconnect verify`."
             )
-        return Repository(root, workspace.NO_FETCHING), root if path is None else start
+        return Repository(root), root if path is None else start
 
     def _judged_at(self, root: Path, facts: tuple[TouchedFact, ...]) -> tuple[TouchedFact, ...]:
         there = copy.copy(self)

@@ -4,13 +4,13 @@ import getpass
 import hashlib
 import os
 import re
-import subprocess
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.scope import parse_scope
+from brainconnect.system.git import GitMissing, offline_environment, run_git
 
 # scheme://[user@]host/path, or scp's [user@]host:path. A one-letter host is a Windows drive.
 _REMOTE = re.compile(
@@ -19,9 +19,6 @@ _REMOTE = re.compile(
 )
 # Path segments that only one of a host's SSH and HTTPS spellings has.
 _TRANSPORT_SEGMENTS = re.compile(r"^(?:v3|scm)/(?=.+/)|(?<=/)_git/")
-# A partial clone fetches a missing commit with a program that its own settings name. An older git
-# lacks the first switch; the empty list forbids every transport.
-NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _ALL_ROOTS = ("rev-list", "--max-parents=0", "--all", "--")
 
 
@@ -178,15 +175,8 @@ def _settings(inside: Path, names: str, *options: str) -> dict[str, str]:
 
 def _git(inside: Path, *arguments: str) -> str:
     try:
-        result = subprocess.run(
-            ["git", "-C", inside, *arguments],
-            # Under MCP, our standard input is the protocol.
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            env=os.environ | NO_FETCHING | {"LC_ALL": "C"},
-            check=False,
-        )
-    except FileNotFoundError:
+        result = run_git(inside, *arguments, environment=offline_environment() | {"LC_ALL": "C"})
+    except GitMissing:
         return ""
     # Falling back to global here would hand one repository's facts to all the others.
     if b"safe.directory" in result.stderr or b"bad config" in result.stderr:

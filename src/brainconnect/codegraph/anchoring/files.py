@@ -3,8 +3,6 @@
 import hashlib
 import os
 import platform
-import subprocess
-from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +10,7 @@ from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.text import quoted
 from brainconnect.ledger.anchors import is_inner_path
+from brainconnect.system.git import GitTimeout, offline_environment, run_git
 
 _GIT_SECONDS = 20
 
@@ -21,10 +20,9 @@ class Absent(InvalidRequest):
 
 
 class Checkout:
-    def __init__(self, root: Path, repository: str, git_environment: Mapping[str, str]) -> None:
+    def __init__(self, root: Path, repository: str) -> None:
         self.root = root
         self.repository = repository
-        self._environment = git_environment
 
     @property
     def id(self) -> str:
@@ -88,15 +86,15 @@ class Checkout:
     def _git(self, *arguments: str) -> bytes | None:
         """None of these commands runs a filter, a hook or a diff program."""
         try:
-            result = subprocess.run(
-                ["git", "-C", self.root, "-c", "core.fsmonitor=", "--no-pager", *arguments],
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                env={**os.environ, **self._environment},
+            result = run_git(
+                self.root,
+                "--no-pager",
+                *arguments,
+                environment=offline_environment(),
+                settings=["core.fsmonitor="],
                 timeout=_GIT_SECONDS,
-                check=False,
             )
-        except subprocess.TimeoutExpired:
+        except GitTimeout:
             raise InvalidRequest(f"Git took over {_GIT_SECONDS} seconds; try again.") from None
         return result.stdout if result.returncode == 0 else None
 

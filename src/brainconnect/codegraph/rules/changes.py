@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +9,7 @@ from tempfile import TemporaryDirectory
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.rules import Changes, Renamed
+from brainconnect.system.git import GitResult, GitTimeout, offline_environment, run_git
 
 _GIT_SECONDS = 120
 _SETTINGS = {
@@ -30,10 +30,9 @@ _DEEPEN = (
 
 
 class Repository:
-    def __init__(self, root: Path, environment: Mapping[str, str]) -> None:
+    def __init__(self, root: Path) -> None:
         self.root = root
-        self._environment = {**os.environ, **environment, "LC_ALL": "C"}
-        self._environment["GIT_LITERAL_PATHSPECS"] = "1"
+        self._environment = offline_environment() | {"LC_ALL": "C", "GIT_LITERAL_PATHSPECS": "1"}
         self._configure(_SETTINGS)
         listed = _fields(self._required("config", "--list", "--show-scope", "--name-only", "-z"))
         # Comparing a working file runs its filter. Those that the user set up, as for LFS, may run.
@@ -173,19 +172,17 @@ class Repository:
             )
         return done.stdout
 
-    def _git(
-        self, *arguments: str, given: str = "", index: Path | None = None
-    ) -> subprocess.CompletedProcess[bytes]:
+    def _git(self, *arguments: str, given: str = "", index: Path | None = None) -> GitResult:
         try:
-            return subprocess.run(
-                ["git", "-C", self.root, *arguments],
-                input=os.fsencode(given),
-                capture_output=True,
-                env=self._environment | ({"GIT_INDEX_FILE": str(index)} if index else {}),
+            return run_git(
+                self.root,
+                *arguments,
+                environment=self._environment,
+                stdin=os.fsencode(given),
+                index_file=index,
                 timeout=_GIT_SECONDS,
-                check=False,
             )
-        except subprocess.TimeoutExpired:
+        except GitTimeout:
             raise InvalidRequest(
                 f"Git did not answer in {_GIT_SECONDS} seconds; see what holds up `git status`."
             ) from None

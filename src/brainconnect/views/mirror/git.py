@@ -3,15 +3,13 @@
 import hashlib
 import os
 import re
-import signal
-import subprocess
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.domain.errors import BackendError, StateConflict
 from brainconnect.safety.screen import masked
+from brainconnect.system.git import GitMissing, GitTimeout, isolated_environment, run_git
 
 OUR_ADDRESS = "mirror@brainconnect.invalid"
 _NETWORK_SECONDS = 300
@@ -22,11 +20,6 @@ _ENVIRONMENT = {
     **{f"GIT_{who}_NAME": "BrainConnect" for who in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{who}_EMAIL": OUR_ADDRESS for who in ("AUTHOR", "COMMITTER")},
 }
-# Set for a hook of another repository, they would turn our commands on that one.
-_REDIRECTING = (
-    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR"),
-    *("GIT_NAMESPACE", "GIT_DEFAULT_HASH"),
-)
 _SETTINGS = (
     *("core.autocrlf=false", "core.symlinks=false", "core.fileMode=false", "core.fsmonitor=false"),
     *("gc.autoDetach=false", "maintenance.autoDetach=false", "init.defaultBranch=main"),
@@ -81,51 +74,39 @@ def run(
     seconds: float | None = None,
     index: Path | None = None,
 ) -> bytes:
-    inherited = {name: value for name, value in os.environ.items() if name not in _REDIRECTING}
+    """Run git in the mirror, and return its output or raise `GitFailed`."""
+    environment = isolated_environment() | _ENVIRONMENT
+    # `Blob.of` works out SHA-1 names, so the repository must use them too.
+    environment.pop("GIT_DEFAULT_HASH", None)
     # If ours is half made, git must not go on to a repository that holds the home.
-    inherited["GIT_CEILING_DIRECTORIES"] = str(folder.resolve().parent)
-    settings = [part for setting in _SETTINGS for part in ("-c", setting)]
+    environment["GIT_CEILING_DIRECTORIES"] = str(folder.resolve().parent)
     try:
-        process = subprocess.Popen(
-            ["git", *settings, "-C", folder, *arguments],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            env=inherited | _ENVIRONMENT | ({"GIT_INDEX_FILE": str(index)} if index else {}),
-            # With no terminal, ssh fails at once where it would wait for a password.
-            start_new_session=True,
+        result = run_git(
+            folder,
+            *arguments,
+            environment=environment,
+            settings=_SETTINGS,
+            stdin=given,
+            index_file=index,
+            timeout=seconds,
+            without_terminal=True,
         )
-    except FileNotFoundError:
+    except GitMissing:
         raise BackendError("The mirror needs git; install it, and try again.") from None
-    with process:
-        try:
-            output, complaint = process.communicate(given, seconds)
-        except BaseException as interruption:
-            _stop(process)
-            if isinstance(interruption, subprocess.TimeoutExpired):
-                raise GitFailed(f"no answer within {seconds:g} seconds") from None
-            raise
-    if process.returncode:
-        lines = complaint.decode(errors="replace").split("\n")
+    except GitTimeout as timeout:
+        raise GitFailed(str(timeout)) from None
+    if result.returncode:
+        lines = result.stderr.decode(errors="replace").split("\n")
         said = " ".join(" ".join(one for one in lines if not one.startswith("hint:")).split())
-        said = said or f"git {arguments[0]} ended with status {process.returncode}"
+        said = said or f"git {arguments[0]} ended with status {result.returncode}"
         failure = GitFailed(without_credentials(said)[:500].rstrip("."))
-        failure.exit_status = process.returncode
+        failure.exit_status = result.returncode
         raise failure
-    return output
+    return result.stdout
 
 
 def over_network(folder: Path, *arguments: str) -> str:
     return os.fsdecode(run(folder, *arguments, seconds=_NETWORK_SECONDS))
-
-
-def _stop(process: "subprocess.Popen[bytes]") -> None:
-    """Its ssh or https helper goes with it. Given the chance, git removes its lock files."""
-    with suppress(ProcessLookupError):
-        if os.name == "posix":
-            os.killpg(process.pid, signal.SIGTERM)
-        else:
-            process.terminate()
 
 
 class Repository:

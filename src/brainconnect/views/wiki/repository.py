@@ -2,7 +2,6 @@
 
 import os
 import re
-import subprocess
 from pathlib import Path
 
 from brainconnect.domain.errors import BackendError, StateConflict
@@ -10,6 +9,7 @@ from brainconnect.domain.settings import Settings
 from brainconnect.domain.wiki import Committed, FileProblem
 from brainconnect.ingest.documents import storable_path
 from brainconnect.safety.screen import masked
+from brainconnect.system.git import GitResult, isolated_environment, run_git
 from brainconnect.views.wiki import leaks, vault
 
 # A list of what goes in, so that whatever else the home comes to hold stays out.
@@ -19,10 +19,6 @@ _PRIVATE = re.compile(
     r"|\.(?:(?:db|sqlite3?)(?:-wal|-shm|-journal)?|bak|lock|partial)$"
 )
 _SQLITE = b"SQLite format 3\0"
-# Set in a git hook, among other places. They would point every command at another repository.
-_ELSEWHERE = re.compile(
-    r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|NAMESPACE|PREFIX|\w*OBJECT_DIRECTOR\w+|\w+SPECS)"
-)
 _EXCLUDED = "\n".join(
     [
         "# Written by `brainconnect commit`, so that `git add` by hand takes no database either.",
@@ -159,13 +155,12 @@ def _git(home: Path, *arguments: str, given: bytes = b"") -> bytes:
     return result.stdout
 
 
-def _run(folder: Path, *arguments: str, given: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-    environment = {name: v for name, v in os.environ.items() if not _ELSEWHERE.fullmatch(name)}
-    return subprocess.run(
+def _run(folder: Path, *arguments: str, given: bytes = b"") -> GitResult:
+    return run_git(
+        folder,
+        *arguments,
+        environment=isolated_environment(),
         # Left in the background, git's own clean-up would outlive a scheduled job.
-        ["git", "-C", folder, "-c", "gc.autoDetach=false", *arguments],
-        input=given,
-        capture_output=True,
-        env=environment,
-        check=False,
+        settings=["gc.autoDetach=false"],
+        stdin=given,
     )
