@@ -16,7 +16,7 @@ from brainconnect.api import workspace
 from brainconnect.api.workspace import Repository
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.text import sha256
-from brainconnect.views.files import write_whole
+from brainconnect.system.files import write_atomically
 
 # Stands for the creation time of a folder that is in no repository.
 _PLAIN_FOLDER = "folder"
@@ -124,7 +124,7 @@ class Checkouts:
         with suppress(OSError):
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._folder.mkdir(mode=0o700, exist_ok=True)
-            write_whole(self.file_of(checkout), json.dumps(asdict(checkout)).encode())
+            write_atomically(self.file_of(checkout), json.dumps(asdict(checkout)).encode())
 
     def file_of(self, checkout: Checkout) -> Path:
         return self._file(checkout.path, checkout.created)

@@ -12,6 +12,7 @@ from brainconnect.api.operation import Scopes, Session, operation
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.mirror import Exported, ExportFormat
 from brainconnect.domain.text import choice
+from brainconnect.system.files import open_atomically
 
 _FORMATS: tuple[ExportFormat, ...] = get_args(ExportFormat)
 # How a file of ours starts. Any other is not replaced.
@@ -72,18 +73,10 @@ def _empty_folder(path: Path) -> Path:
 
 
 def _to_file(path: Path, write: Callable[[TextIO], Counter[str]]) -> Counter[str]:
-    import tempfile
-
     if path.exists():
-        with path.open("rb") if path.is_file() else io.BytesIO(b"?") as file:
-            if (start := file.read(40)) and not start.startswith(_OUR_STARTS):
+        with path.open("rb") if path.is_file() else io.BytesIO(b"?") as old:
+            if (start := old.read(40)) and not start.startswith(_OUR_STARTS):
                 raise InvalidRequest(f"{path} is there and is not an export; name a new file.")
     path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor, partial = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8", newline="") as out:
-            counts = write(out)
-        Path(partial).replace(path)
-    finally:
-        Path(partial).unlink(missing_ok=True)
-    return counts
+    with open_atomically(path) as file, io.TextIOWrapper(file, "utf-8", newline="") as out:
+        return write(out)

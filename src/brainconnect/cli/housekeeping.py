@@ -1,8 +1,7 @@
 """`housekeeping`: the upkeep that needs no model, as one command for a scheduler."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import click
 
@@ -12,6 +11,7 @@ from brainconnect.cli.command import chosen_home, command, open_brain
 from brainconnect.cli.output import emit, warn
 from brainconnect.cli.stages import STAGES, Report
 from brainconnect.domain.settings import Settings
+from brainconnect.system.locks import one_at_a_time
 
 
 @command("housekeeping", "brainconnect housekeeping --quiet")
@@ -41,17 +41,7 @@ def housekeeping(skip: tuple[str, ...], quiet: bool, as_json: bool) -> None:
         sys.exit(1)
 
 
-@contextmanager
-def _alone(settings: Settings) -> Iterator[None]:
-    """A slow run must not have the scheduler's next ones pile up behind it."""
-    from filelock import FileLock, Timeout
-
-    settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
-    (settings.home / "run").mkdir(mode=0o700, exist_ok=True)
-    try:
-        with FileLock(settings.home / "run" / "housekeeping.lock", timeout=0):
-            yield
-    except Timeout:
-        raise StateConflict(
-            f"Housekeeping is already at work on {settings.home}; let it finish."
-        ) from None
+def _alone(settings: Settings) -> AbstractContextManager[None]:
+    """Return the housekeeping lock, which keeps scheduled runs from piling up behind a slow one."""
+    busy = StateConflict(f"Housekeeping is already at work on {settings.home}; let it finish.")
+    return one_at_a_time(settings.home, "housekeeping", if_busy=busy)

@@ -6,16 +6,15 @@ credentials from the hook's environment, so none is written down and none meets 
 
 import hashlib
 import json
-import os
 import time
 from pathlib import Path
 
 from brainconnect.api import config, locating, workspace
 from brainconnect.api.detached import Worker
+from brainconnect.system.files import write_atomically
+from brainconnect.system.git import isolated_environment
 
 LOG = "capture.log"
-# With these, git would answer for the hook's repository wherever a log was recorded.
-_GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR")
 
 
 def note(home: Path, transcript: Path, cwd: Path) -> None:
@@ -32,7 +31,8 @@ def note(home: Path, transcript: Path, cwd: Path) -> None:
     size = log.stat().st_size if log.is_file() else 0
     job = {"log": str(log), "folder": str(cwd.absolute()), "size": size, "at": time.time()}
     save(folder / f"{_digest(str(log))}.job", job)
-    environment = {name: value for name, value in os.environ.items() if name not in _GIT_PLACES}
+    # Otherwise git would answer for the hook's repository, wherever a log was recorded.
+    environment = isolated_environment()
     # Neither the worker's own folder nor a later edit of the configuration may redirect it.
     environment["BRAINCONNECT_DB"] = str(settings.database)
     arguments = ["brainconnect.harness.capturing", str(settings.home)]
@@ -47,9 +47,7 @@ def folder_for(home: Path, database: Path | str) -> Path:
 
 def save(path: Path, content: object) -> None:
     """A reader finds the old content or the new, and never a part."""
-    draft = path.with_suffix(f".{os.urandom(4).hex()}.new")
-    draft.write_text(json.dumps(content), encoding="utf-8")
-    draft.replace(path)
+    write_atomically(path, json.dumps(content).encode())
 
 
 def _digest(value: object) -> str:

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from brainconnect import StateConflict
 from brainconnect.api.detached import Worker
 from brainconnect.domain.settings import LIBRARIAN_MARK
+from brainconnect.system.locks import one_at_a_time
 
 LOG = "librarian.log"
 
@@ -19,13 +18,11 @@ class AtWork(StateConflict):
 
 @contextmanager
 def turn(home: Path, wait: float = 0) -> Iterator[None]:
-    (home / "run").mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        with FileLock(home / "run" / "librarian.lock", timeout=wait):
-            (home / "run" / LIBRARIAN_MARK).touch()
-            yield
-    except Timeout:
-        raise AtWork(f"Another librarian is at work on {home}; let it finish.") from None
+    """Hold the librarian's lock, or raise `AtWork` if it is not free within `wait` seconds."""
+    busy = AtWork(f"Another librarian is at work on {home}; let it finish.")
+    with one_at_a_time(home, "librarian", if_busy=busy, wait_seconds=wait):
+        (home / "run" / LIBRARIAN_MARK).touch()
+        yield
 
 
 def wake(home: Path) -> bool:

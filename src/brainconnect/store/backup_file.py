@@ -19,6 +19,7 @@ from brainconnect.store.base import Damaged, migrations, refuse_newer
 from brainconnect.store.sqlite import SqliteTransaction
 from brainconnect.store.sqlite_schema import APPLICATION_ID, BACKUP_ID
 from brainconnect.store.transaction import Transaction
+from brainconnect.system.files import flush_to_disk
 
 _MAGIC = b"SQLite format 3\0"
 # Where SQLite's header keeps the schema's version, and the id of the program that owns the file.
@@ -54,7 +55,7 @@ def publish(finished: Path, path: Path) -> None:
     with suppress(PermissionError):
         finished.chmod(0o600)
     with finished.open("r+b") as file:
-        os.fsync(file.fileno())
+        flush_to_disk(file)
     try:
         try:
             os.link(finished, path)

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock
-
 from brainconnect.domain.errors import BackendError
+from brainconnect.system.locks import try_lock
 
 _PREFIX = ".brainconnect-partial-"
 # The ending of a file in the home that holds the path of a scratch folder somewhere else.
@@ -31,7 +30,7 @@ def scratch_in(folder: Path, home: Path | None = None) -> Iterator[Path]:
         clear_abandoned(_folders_in(folder))
         with (
             tempfile.TemporaryDirectory(prefix=_PREFIX, dir=folder) as made,
-            FileLock(Path(made, _LOCK)),
+            try_lock(Path(made, _LOCK), wait_seconds=None),
         ):
             if home:
                 pointer = home / (Path(made).name + _POINTER)
@@ -67,8 +66,8 @@ def is_abandoned(folder: Path) -> bool:
         is_empty = {file.name for file in folder.iterdir()} <= {_LOCK}
         if is_empty and folder.stat().st_mtime > time.time() - _STARTING_SECONDS:
             return False
-        with FileLock(folder / _LOCK, timeout=0):
-            return True
+        with try_lock(folder / _LOCK) as is_held:
+            return is_held
     except OSError:
         return False
 

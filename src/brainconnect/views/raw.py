@@ -10,7 +10,7 @@ from brainconnect.domain.intake import Evidence
 from brainconnect.ledger.documents import digest
 from brainconnect.ledger.reach import within
 from brainconnect.store.transaction import NO_LIMIT, Transaction
-from brainconnect.views.files import write_whole
+from brainconnect.system.files import PARTIAL_PREFIX, write_atomically
 
 INDEX = "raw/INDEX.md"
 _HEADING = "# Sources\n\nWritten by `brainconnect evidence index`. Nothing here is reviewed.\n"
@@ -54,7 +54,7 @@ def write(tx: Transaction, home: Path, document: Document) -> Evidence:
             error = "The ledger's copy does not match its hash; restore the ledger from a backup."
         elif not path.exists():
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(path, content)
+            write_atomically(path, content)
             is_written = True
         elif digest(path.read_bytes()) != document.hash:
             error = "The file has been changed; move it away, and it will be written again."
@@ -80,7 +80,7 @@ def write_index(home: Path, documents: Iterable[Document]) -> None:
         if path.exists() and not path.read_bytes().startswith(_HEADING.encode()):
             raise BackendError(f"{path} is not one that we wrote; move it away, and try again.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, "\n".join([*lines, ""]).encode())
+        write_atomically(path, "\n".join([*lines, ""]).encode())
     except OSError as error:
         raise BackendError(
             f"{path} cannot be written ({error.strerror}); check its folder."
@@ -108,7 +108,7 @@ def remove_erased(tx: Transaction, home: Path) -> list[str]:
         if file.stem.endswith(tuple(f"-{one[:8]}" for one in hashes))
     }
     warnings = []
-    for file in sorted((files | set((home / "raw").rglob(".partial-*"))) - wanted):
+    for file in sorted((files | set((home / "raw").rglob(f"{PARTIAL_PREFIX}*"))) - wanted):
         try:
             file.unlink(missing_ok=True)
         except OSError as error:

@@ -16,7 +16,7 @@ from brainconnect.ledger.skills.markdown import DOCUMENT_BYTES, digest
 from brainconnect.ledger.skills.showing import digest_of
 from brainconnect.ledger.skills.table import kept
 from brainconnect.store.transaction import Transaction
-from brainconnect.views.files import write_whole
+from brainconnect.system.files import write_atomically
 
 _FILE, _MARKER = "SKILL.md", ".generated"
 
@@ -86,7 +86,7 @@ class Copy:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # In this order, a write that is cut short can be done again.
             for name, data in files if self.file.exists() else reversed(files):
-                write_whole(self.folder / name, data)
+                write_atomically(self.folder / name, data)
         return str(self.file)
 
     def remove(self) -> bool:

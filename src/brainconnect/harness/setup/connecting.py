@@ -14,7 +14,7 @@ from brainconnect.domain.settings import RemoteSettings
 from brainconnect.domain.setup import FileChange, RoundTrip, SetUp
 from brainconnect.harness.setup import clients, launch, merging
 from brainconnect.harness.setup.clients import Reach
-from brainconnect.harness.setup.files import ClientFile, Table, write_atomically
+from brainconnect.harness.setup.files import ClientFile, Table, write_client_file
 from brainconnect.harness.setup.launch import NAME, Launch
 
 
@@ -91,7 +91,7 @@ class Connection:
             self._check_token(remote)
         if started.secret_file and started.secrets:
             [secret] = started.secrets.values()
-            write_atomically(self._own_folder() / started.secret_file.name, secret, 0o600)
+            write_client_file(self._own_folder() / started.secret_file.name, secret, 0o600)
         report = self._carry_out()
         if not started.secrets:
             self._secret_file.unlink(missing_ok=True)

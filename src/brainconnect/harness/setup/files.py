@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import tempfile
 import tomllib
 from copy import deepcopy
 from datetime import UTC, datetime
@@ -12,6 +11,7 @@ from typing import Any
 
 from brainconnect.domain.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.harness.setup import jsonc, toml
+from brainconnect.system.files import open_atomically
 
 Table = dict[str, Any]
 
@@ -89,11 +89,11 @@ class ClientFile:
         backup = None
         if self._found is not None:
             backup = backups / f"{self.path.name}.{datetime.now(UTC):%Y%m%dT%H%M%S%f}.bak"
-            write_atomically(backup, self._found, 0o600)
+            write_client_file(backup, self._found, 0o600)
         if self.is_emptied():
             self.path.unlink()
         else:
-            write_atomically(self.path, text, new_mode)
+            write_client_file(self.path, text, new_mode)
         return backup
 
     def mistake(self, what: str) -> InvalidRequest:
@@ -125,27 +125,24 @@ class ClientFile:
         return data
 
 
-def write_atomically(path: Path, text: str, new_mode: int) -> None:
-    """Writes through a symbolic link. A file that is there keeps its mode and its owner."""
+def write_client_file(path: Path, text: str, new_mode: int) -> None:
+    """Write a client's file, through any symbolic link. An old one keeps its mode and owner."""
     target = path.resolve()
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.")
-        draft = Path(name)
-        try:
-            with os.fdopen(handle, "wb") as file:
-                file.write(text.encode())
-                file.flush()
-                os.fsync(handle)
-            draft.chmod(new_mode)
-            if target.exists():
-                shutil.copymode(target, draft)
-                if (owner := target.stat()).st_uid != draft.stat().st_uid:
-                    shutil.chown(draft, owner.st_uid, owner.st_gid)
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with open_atomically(target, durable=True) as file:
+            file.write(text.encode())
+            _set_permissions(Path(file.name), target, new_mode)
     except OSError as error:
         raise BackendError(
             f"{path} cannot be written ({error.strerror}); fix that and run this again."
         ) from None
+
+
+def _set_permissions(draft: Path, target: Path, new_mode: int) -> None:
+    """Give a draft the mode and owner of the file that it replaces, or else `new_mode`."""
+    draft.chmod(new_mode)
+    if target.exists():
+        shutil.copymode(target, draft)
+        if (owner := target.stat()).st_uid != draft.stat().st_uid:
+            shutil.chown(draft, owner.st_uid, owner.st_gid)

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from brainconnect.ledger.journal import Ledger, last_event
 from brainconnect.store.transaction import Transaction
-from brainconnect.views.files import write_whole
+from brainconnect.system.files import write_atomically
 from brainconnect.views.mirror.git import Blob, Repository
 
 _LEFT_ALONE = "left-alone.json"
@@ -29,7 +29,9 @@ class Base(NamedTuple):
 
 def save_left_alone(repository: Repository, versions: Mapping[str, str | None]) -> None:
     """Record the blob that each file left alone started from, and forget all earlier notes."""
-    write_whole(repository.own_folder / _LEFT_ALONE, json.dumps(versions).encode(), durable=True)
+    write_atomically(
+        repository.own_folder / _LEFT_ALONE, json.dumps(versions).encode(), durable=True
+    )
     (repository.own_folder / _TAKEN_IN).unlink(missing_ok=True)
 
 

@@ -10,7 +10,7 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.scope import GLOBAL, is_personal
-from brainconnect.views.files import write_whole
+from brainconnect.system.files import write_atomically
 
 FORMAT = 1
 CURATED, RAW, SUPERSEDED, DISPUTED = "curated/", "raw/", "_superseded/", "contradictions/facts/"
@@ -149,7 +149,7 @@ def load(home: Path) -> Catalog:
 
 
 def save(home: Path, catalog: Catalog) -> None:
-    write_whole(_file(home, "catalog"), serialize(catalog), durable=True)
+    write_atomically(_file(home, "catalog"), serialize(catalog), durable=True)
 
 
 def serialize(catalog: Catalog) -> bytes:
@@ -167,7 +167,7 @@ def last_run(home: Path) -> dict[str, Any]:
 
 
 def note_run(home: Path, **about: Any) -> None:
-    write_whole(_file(home, "last-run"), json.dumps(about).encode())
+    write_atomically(_file(home, "last-run"), json.dumps(about).encode())
 
 
 _ITEM: tuple[str, ...] = Item.__slots__

@@ -21,7 +21,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from brainconnect.views.files import write_whole
+from brainconnect.system.files import flush_to_disk, write_atomically
 from brainconnect.views.mirror import bases
 from brainconnect.views.mirror import catalog as catalogs
 from brainconnect.views.mirror.catalog import Catalog
@@ -75,12 +75,12 @@ def check_out(repository: Repository, plan: Plan, catalog: Catalog) -> list[str]
     staging.mkdir()
     try:
         _stage_files(repository, plan.steps)
-        write_whole(staging / "catalog.json", catalogs.serialize(catalog), durable=True)
+        write_atomically(staging / "catalog.json", catalogs.serialize(catalog), durable=True)
     except OSError:
         # The disk may be full, and the ledger needs the room more.
         shutil.rmtree(staging, ignore_errors=True)
         raise
-    write_whole(staging / "plan.json", json.dumps(asdict(plan)).encode(), durable=True)
+    write_atomically(staging / "plan.json", json.dumps(asdict(plan)).encode(), durable=True)
     repository("update-ref", "HEAD", plan.commit, plan.head or "")
     return _update_folder(repository, plan)
 
@@ -117,8 +117,7 @@ def _stage_files(repository: Repository, steps: list[Step]) -> None:
             with (staging / str(number)).open("wb") as file:
                 file.write(contents[Blob(step.new)])
                 if flushes_each:
-                    file.flush()
-                    os.fsync(file.fileno())
+                    flush_to_disk(file)
     if not flushes_each:
         os.sync()
 

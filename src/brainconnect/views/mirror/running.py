@@ -5,12 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from filelock import FileLock, Timeout
-
 from brainconnect.domain.errors import BackendError, BrainError, Busy
 from brainconnect.domain.mirror import Synced
 from brainconnect.domain.settings import Settings
 from brainconnect.ledger.journal import Ledger, last_event
+from brainconnect.system.locks import one_at_a_time
 from brainconnect.views.mirror import catalog
 from brainconnect.views.mirror.git import GitFailed
 
@@ -18,13 +17,10 @@ _ALERT_SECONDS = 10
 
 
 def alone(ledger: Ledger, settings: Settings, wait: float, work: Callable[[], Synced]) -> Synced:
-    home = settings.home
-    (home / "run").mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        with FileLock(home / "run" / "sync.lock", timeout=wait):
-            return _noted(ledger, settings, work)
-    except Timeout:
-        raise Busy("Another sync is under way; try again when it is done.") from None
+    """Run a sync under the sync lock, and record how it went."""
+    busy = Busy("Another sync is under way; try again when it is done.")
+    with one_at_a_time(settings.home, "sync", if_busy=busy, wait_seconds=wait):
+        return _noted(ledger, settings, work)
 
 
 def is_due(ledger: Ledger, settings: Settings) -> bool:

@@ -18,7 +18,7 @@ from brainconnect.domain.errors import BackendError, InvalidRequest
 from brainconnect.domain.mirror import Synced
 from brainconnect.domain.scope import parse_scope
 from brainconnect.ledger.journal import Ledger
-from brainconnect.views.files import write_whole
+from brainconnect.system.files import write_atomically
 from brainconnect.views.mirror import catalog as catalogs
 from brainconnect.views.mirror import git
 from brainconnect.views.mirror.catalog import Catalog, Choice
@@ -63,7 +63,7 @@ def start(
         folder.mkdir(mode=0o700, exist_ok=True)
         repository.own_folder.mkdir(parents=True, exist_ok=True)
         content = json.dumps(asdict(request)).encode()
-        write_whole(catalogs.init_request_file(home), content, durable=True)
+        write_atomically(catalogs.init_request_file(home), content, durable=True)
         catalog = _prepare(ledger, home, request)
     except (InvalidRequest, KeyboardInterrupt):
         if is_new:
@@ -211,7 +211,7 @@ def _settle_in(repository: Repository, branch: str) -> None:
         file = about / name
         earlier = file.read_bytes() if file.exists() else b""
         if content.encode() not in earlier:
-            write_whole(file, earlier + content.encode())
+            write_atomically(file, earlier + content.encode())
 
 
 def _earlier_catalog(home: Path) -> Catalog | None:

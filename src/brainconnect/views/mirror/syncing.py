@@ -16,6 +16,7 @@ from brainconnect.domain.mirror import Deletions, History, Synced
 from brainconnect.domain.reports import Remark
 from brainconnect.ledger.journal import Ledger
 from brainconnect.safety.screen import masked
+from brainconnect.system.files import PARTIAL_PREFIX
 from brainconnect.views.mirror import catalog as catalogs
 from brainconnect.views.mirror import checkout, deletions, git, left_out, locks, merging, records
 from brainconnect.views.mirror.catalog import CURATED, RECORDS, SETTINGS, Catalog
@@ -51,7 +52,7 @@ def recover(home: Path) -> None:
     """Clear what a stopped sync left and finish its checkout, which replaces the catalog."""
     repository = Repository(catalogs.folder(home))
     locks.clear_stale_locks(repository.folder)
-    for partial in repository.own_folder.glob(".partial-*"):
+    for partial in repository.own_folder.glob(f"{PARTIAL_PREFIX}*"):
         partial.unlink()
     if (repository.own_folder / _PUSHING).exists():
         # With a folder for a remote, the git that was killed in there was ours too.

@@ -12,9 +12,10 @@ from brainconnect.domain.reports import Progress
 from brainconnect.domain.text import sha256
 from brainconnect.domain.wiki import Digested, Rendered
 from brainconnect.ledger.journal import Ledger
+from brainconnect.system.locks import lock_file
 from brainconnect.views.wiki import prose, repository
 from brainconnect.views.wiki.contents import Contents
-from brainconnect.views.wiki.vault import FOLDER, LOCK, Vault, locked, owner, shown
+from brainconnect.views.wiki.vault import FOLDER, LOCK_NAME, Vault, locked, owner, shown
 
 
 def render(
@@ -95,7 +96,7 @@ def after_erase(
 
 def _render_if_there(ledger: Ledger, actor: Actor, home: Path) -> None:
     # A first render may have read the entry and written nothing yet, so look under the lock.
-    if not ((home / FOLDER).exists() or (home / LOCK).exists()):
+    if not ((home / FOLDER).exists() or lock_file(home, LOCK_NAME).exists()):
         return
     with locked(home):
         if (vault := Vault(home)).has_pages():

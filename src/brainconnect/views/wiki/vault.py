@@ -8,23 +8,23 @@ import hashlib
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import accumulate
 from pathlib import Path, PurePosixPath
 from typing import Literal
 
-from filelock import FileLock, Timeout
-
 from brainconnect.domain.errors import BackendError, Busy
 from brainconnect.domain.wiki import FileProblem
 from brainconnect.ingest.documents import storable_path
 from brainconnect.safety.screen import masked
+from brainconnect.system.files import ORDINARY_MODE, write_atomically
+from brainconnect.system.locks import one_at_a_time
 from brainconnect.views.wiki.filenames import folded
 from brainconnect.views.wiki.layout import Page
 
 FOLDER = "wiki"
-LOCK = "run/wiki.lock"
+LOCK_NAME = "wiki"
 PARTIAL = ".brainconnect.partial"
 Owner = Literal["ours", "changed", "theirs"]
 
@@ -52,22 +52,20 @@ class Outcome:
 
 @contextmanager
 def locked(home: Path) -> Iterator[None]:
-    """Take it before reading the ledger, so that an older view is never written over a newer."""
-    lock = FileLock(home / LOCK, timeout=_WAIT_SECONDS)
-    try:
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        (home / "run").mkdir(mode=0o700, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise Busy(f"Another command is at work on {home / FOLDER}; let it finish.") from None
-    except OSError as error:
-        raise BackendError(
-            f"{home / 'run'} cannot be written ({error.strerror}); check its permissions."
-        ) from None
-    try:
+    """Hold the wiki's lock.
+
+    Take it before reading the ledger, so that an older view is never written over a newer.
+    """
+    busy = Busy(f"Another command is at work on {home / FOLDER}; let it finish.")
+    lock = one_at_a_time(home, LOCK_NAME, if_busy=busy, wait_seconds=_WAIT_SECONDS)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(lock)
+        except OSError as error:
+            raise BackendError(
+                f"{home / 'run'} cannot be written ({error.strerror}); check its permissions."
+            ) from None
         yield
-    finally:
-        lock.release()
 
 
 def stamped(page: Page) -> bytes:
@@ -178,13 +176,7 @@ class Vault:
             outcome.kept.append(changed if whose == "changed" else in_the_way(page.path))
             return
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = self.root / PARTIAL
-        try:
-            with partial.open("xb") as file:
-                file.write(content)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        write_atomically(target, content, mode=ORDINARY_MODE, partial=self.root / PARTIAL)
         outcome.written.append(f"{FOLDER}/{page.path}")
         outcome.changed += old != content
 
