@@ -38,7 +38,7 @@ HEAVY = {
     "huggingface_hub",
     "markdown_it",
     "psycopg",
-    "fastapi",
+    "starlette",
     "trafilatura",
     "brainconnect.ledger.curation.agreement",
 }

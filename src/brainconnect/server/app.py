@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from functools import cache
 
-from fastapi import FastAPI
+from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -22,7 +22,7 @@ from brainconnect.server.routes import v1_routes
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 
 
-def create(settings: Settings, bound_to: str, launch_tokens: Sequence[LaunchToken]) -> FastAPI:
+def create(settings: Settings, bound_to: str, launch_tokens: Sequence[LaunchToken]) -> Starlette:
     host = Host(settings, launch_tokens)
     listed = (*settings.server.allowed_hosts, settings.server.public_url)
     door = Door(host, Hosts(bound_to, listed), settings.server.rate_limit)
@@ -30,7 +30,7 @@ def create(settings: Settings, bound_to: str, launch_tokens: Sequence[LaunchToke
     routes = (*compat.ROUTES, *v1_routes())
 
     @asynccontextmanager
-    async def lifespan(_app: FastAPI) -> AsyncIterator[None]:
+    async def lifespan(_app: Starlette) -> AsyncIterator[None]:
         await door.in_thread("upkeep", host.warm_up)
         await mcp.warm_up()
         with mirroring.in_background(host):
@@ -44,14 +44,8 @@ def create(settings: Settings, bound_to: str, launch_tokens: Sequence[LaunchToke
     async def openapi(_visit: Visit) -> Response:
         return Response(await door.in_thread("reads", description), media_type="application/json")
 
-    # FastAPI's own documentation pages load scripts from another host, and its traces would carry
-    # paths, which can hold a token.
-    app = FastAPI(
-        lifespan=lifespan,
-        openapi_url=None,
-        redirect_slashes=False,
-        telemetry={"auto_configure": False, "exclude": lambda _: True},
-    )
+    app = Starlette(lifespan=lifespan)
+    app.router.redirect_slashes = False
 
     def add(
         path: str, endpoint: Callable[[Request], Awaitable[Response]], methods: list[str]

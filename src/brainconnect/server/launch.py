@@ -27,7 +27,7 @@ from brainconnect.domain.hosts import is_loopback
 from brainconnect.domain.settings import Settings
 
 if TYPE_CHECKING:
-    from fastapi import FastAPI
+    from starlette.applications import Starlette
 
 # Workers are new processes, and this variable is how they learn what `serve` was told.
 _HANDOVER = "_BRAINCONNECT_LAUNCH"
@@ -113,7 +113,7 @@ def exit_quietly_on_signals() -> None:
         signal.signal(number, lambda *_: sys.exit(0))
 
 
-def worker_app() -> "FastAPI":
+def worker_app() -> "Starlette":
     with loading.for_good():
         from brainconnect.server.app import create
 
