@@ -16,8 +16,8 @@ from brainconnect.cli.librarian import librarian
 from brainconnect.cli.main import brainconnect
 from brainconnect.domain.actor import TOOLSETS
 from brainconnect.mcp.caller import Caller
-from brainconnect.mcp.offering import offering
 from brainconnect.mcp.server import build
+from brainconnect.mcp.toolsets.registry import load_offering
 
 _COMMON_OPTIONS = ("as_json", "home")
 
@@ -49,7 +49,7 @@ def tools(toolset: str) -> Iterator[str]:
         def caller() -> Caller:
             return Caller(brain, lambda _: True)
 
-        offered = offering(toolset, caller, 8, with_files=True)
+        offered = load_offering(toolset, caller, 8, with_files=True)
         listed = asyncio.run(build(caller, offered).list_tools())
     for tool in listed:
         arguments = ", ".join(

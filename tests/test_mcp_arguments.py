@@ -7,7 +7,7 @@ import pytest
 from support import EVERYWHERE, SIXTY, SQLITE, THIRTY, recalled, store, write_rows
 
 from brainconnect.mcp.arguments import ANY_TEXT, read_arguments
-from brainconnect.mcp.offering import offering
+from brainconnect.mcp.toolsets.registry import load_offering
 
 TOOLSETS = ("brainconnect", "open-brain", "know", "brane")
 
@@ -28,7 +28,7 @@ def test_a_placeholder_is_no_key_date_tag_or_scope(brain, tools_of, nothing):
 
 @pytest.mark.parametrize("toolset", TOOLSETS)
 def test_every_optional_argument_of_every_tool_takes_a_placeholder(toolset):
-    for tool in offering(toolset, lambda: None, 8, with_files=True).tools:
+    for tool in load_offering(toolset, lambda: None, 8, with_files=True).tools:
         parameters = inspect.signature(tool.call).parameters
         literal = {
             name

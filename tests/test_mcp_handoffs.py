@@ -7,8 +7,8 @@ from support import SQLITE
 from tokenizers import Tokenizer
 
 from brainconnect.mcp.caller import Caller
-from brainconnect.mcp.offering import offering
 from brainconnect.mcp.server import build
+from brainconnect.mcp.toolsets.registry import load_offering
 
 pytestmark = [pytest.mark.anyio, SQLITE]
 
@@ -22,7 +22,7 @@ def connect(brain):
     def caller():
         return Caller(brain, lambda _: True)
 
-    return Client(build(caller, offering("brainconnect", caller, 8, with_files=False)))
+    return Client(build(caller, load_offering("brainconnect", caller, 8, with_files=False)))
 
 
 async def call(client, tool, **arguments):

@@ -15,8 +15,8 @@ from brainconnect.domain.actor import ROLES
 from brainconnect.domain.cues import cued_tags
 from brainconnect.domain.lenses import clients_scope, lens_scope
 from brainconnect.mcp.caller import Caller
-from brainconnect.mcp.offering import offering
 from brainconnect.mcp.server import build
+from brainconnect.mcp.toolsets.registry import load_offering
 
 pytestmark = [pytest.mark.anyio, SQLITE]
 
@@ -39,7 +39,9 @@ def window(brain, home):
     async def connect(name="Claude Code"):
         with behind_stdio(home, "agent") as agent:
             caller = Caller(agent, ROLES["agent"].__contains__, is_local=True)
-            server = build(lambda: caller, offering("brane", lambda: caller, 8, with_files=True))
+            server = build(
+                lambda: caller, load_offering("brane", lambda: caller, 8, with_files=True)
+            )
             async with Client(server, client_info=Implementation(name=name, version="1")) as client:
                 yield client
 

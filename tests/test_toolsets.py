@@ -2,6 +2,8 @@
 
 import inspect
 import json
+import subprocess
+import sys
 
 import pytest
 from servers import ServeCommand, Served
@@ -183,3 +185,15 @@ def test_the_commands_pass_a_toolset_on(cli):
         "token", "create", "ann", "--role", "agent", "--toolset", "know"
     )
     assert cli.json("token", "list")[0]["toolset"] == "know"
+
+
+@pytest.mark.parametrize(
+    ("toolset", "loaded"), [("brainconnect", set()), ("know", {know.__name__})]
+)
+def test_a_toolset_is_imported_only_when_it_is_asked_for(toolset, loaded):
+    command = ["-X", "importtime", "-m", "brainconnect", "mcp", "serve", "--toolset", toolset]
+    served = subprocess.run(
+        [sys.executable, *command], input="", capture_output=True, encoding="utf-8", check=True
+    )
+    modules = {line.rpartition("|")[2].strip() for line in served.stderr.splitlines()}
+    assert modules & {brane.__name__, know.__name__, open_brain.__name__} == loaded

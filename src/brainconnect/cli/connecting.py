@@ -102,8 +102,9 @@ def serve(
     )
     with loading.for_good():
         from brainconnect.mcp.server import serve_stdio
+        from brainconnect.mcp.toolsets.registry import load_offering
 
-    serve_stdio(settings, role, toolset)
+    serve_stdio(settings, role, toolset, load_offering)
 
 
 @command("info", "brainconnect mcp info --json > .mcp.json")

@@ -11,9 +11,12 @@ from brainconnect.api import config
 from brainconnect.cli.command import chosen_home, command, open_brain
 from brainconnect.cli.connecting import toolset_option
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.domain import loading
 from brainconnect.domain.errors import lacking_extra
 
 if TYPE_CHECKING:
+    from starlette.applications import Starlette
+
     from brainconnect.server.launch import Listening
     from brainconnect.server.nats_worker import Subscribed
 
@@ -81,7 +84,18 @@ def serve(token: str | None, reviewer_token: str | None, as_json: bool, **option
         emit(listening, as_json, _show_listening)
         sys.stdout.flush()
 
-    launch.serve(launch.Launch(home=chosen_home(), tokens=tokens, **options), announce)
+    requested = launch.Launch(home=chosen_home(), tokens=tokens, **options)
+    launch.serve(requested, create_worker_app, announce)
+
+
+def create_worker_app() -> "Starlette":
+    """Return the application of one worker. The parent of several workers never loads it."""
+    with loading.for_good():
+        from brainconnect.cli.server_app import create_app
+        from brainconnect.server.launch import start_worker
+
+    launch = start_worker()
+    return create_app(launch.settings(), launch.host, launch.tokens)
 
 
 @command("serve-nats", "brainconnect serve-nats --url nats://127.0.0.1:4222 --env prod")

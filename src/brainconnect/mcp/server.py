@@ -23,7 +23,7 @@ from brainconnect.domain.actor import ROLES, Permission, Role, Toolset
 from brainconnect.domain.settings import Settings
 from brainconnect.mcp.arguments import read_arguments
 from brainconnect.mcp.caller import Caller, CallerOf
-from brainconnect.mcp.offering import Offering, offering
+from brainconnect.mcp.offering import LoadOffering, Offering
 from brainconnect.mcp.replies import Tool
 from brainconnect.mcp.schemas import lean
 from brainconnect.mcp.unicode import MarkedInput, refuse_marked
@@ -138,12 +138,15 @@ def _replying(
     return reply
 
 
-def serve_stdio(settings: Settings, role: Role, toolset: Toolset) -> NoReturn:
+def serve_stdio(
+    settings: Settings, role: Role, toolset: Toolset, load_offering: LoadOffering
+) -> NoReturn:
+    """Serve one toolset until the client disconnects, and then end the process."""
     brain = behind_stdio(settings.home, role)
     caller = Caller(brain, ROLES[role].__contains__, is_local=True)
     # The three reviewing tools fill the dozen that a model can keep in mind.
     with_files = not caller.may("review")
-    offered = offering(toolset, lambda: caller, settings.recall_k, with_files=with_files)
+    offered = load_offering(toolset, lambda: caller, settings.recall_k, with_files=with_files)
     server = build(lambda: caller, offered)
     brain.warm_up(download=True)
     server.run()

@@ -13,21 +13,30 @@ from brainconnect import InvalidRequest
 from brainconnect.api.host import Host
 from brainconnect.domain.access import LaunchToken
 from brainconnect.domain.settings import Settings
-from brainconnect.server import compat, mcp_route, mirroring, page, refusals, spec
+from brainconnect.mcp.offering import Toolsets
+from brainconnect.server import mcp_route, mirroring, page, refusals, spec
 from brainconnect.server.door import Door, Visit
 from brainconnect.server.hosts import Hosts
 from brainconnect.server.probes import Probes
-from brainconnect.server.routes import v1_routes
+from brainconnect.server.routes import Route, v1_routes
 
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 
 
-def create(settings: Settings, bound_to: str, launch_tokens: Sequence[LaunchToken]) -> Starlette:
+def create(
+    settings: Settings,
+    bound_to: str,
+    launch_tokens: Sequence[LaunchToken],
+    *,
+    extra_routes: Sequence[Route],
+    toolsets: Toolsets,
+) -> Starlette:
+    """Return the application. The caller supplies other products' routes and toolsets."""
     host = Host(settings, launch_tokens)
     listed = (*settings.server.allowed_hosts, settings.server.public_url)
     door = Door(host, Hosts(bound_to, listed), settings.server.rate_limit)
-    mcp, probes = mcp_route.McpRoute(door, settings), Probes(door)
-    routes = (*compat.ROUTES, *v1_routes())
+    mcp, probes = mcp_route.McpRoute(door, settings, toolsets), Probes(door)
+    routes = (*extra_routes, *v1_routes())
 
     @asynccontextmanager
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:

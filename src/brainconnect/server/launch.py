@@ -20,7 +20,6 @@ import uvicorn
 from brainconnect import InvalidRequest
 from brainconnect.api import config
 from brainconnect.api.host import Host
-from brainconnect.domain import loading
 from brainconnect.domain.access import LaunchToken
 from brainconnect.domain.actor import Toolset
 from brainconnect.domain.hosts import is_loopback
@@ -71,8 +70,14 @@ class Listening:
     warnings: tuple[str, ...]
 
 
-def serve(launch: Launch, announce: Callable[[Listening], None]) -> None:
-    """Return when a signal has ended the server and the requests under way are answered."""
+def serve(
+    launch: Launch, app_factory: Callable[[], "Starlette"], announce: Callable[[Listening], None]
+) -> None:
+    """Serve until a signal comes and the requests under way are answered.
+
+    Each worker imports `app_factory` by its name, so it must be a module's own function. It calls
+    `start_worker`, and returns the application.
+    """
     exit_quietly_on_signals()
     _check_tls(launch)
     with closing(Host(launch.settings(), launch.tokens)) as host:
@@ -90,7 +95,7 @@ def serve(launch: Launch, announce: Callable[[Listening], None]) -> None:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="brainconnect-"))
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         uvicorn.run(
-            f"{__name__}:worker_app",
+            f"{app_factory.__module__}:{app_factory.__name__}",
             factory=True,
             host=launch.host,
             port=launch.port,
@@ -113,15 +118,13 @@ def exit_quietly_on_signals() -> None:
         signal.signal(number, lambda *_: sys.exit(0))
 
 
-def worker_app() -> "Starlette":
-    with loading.for_good():
-        from brainconnect.server.app import create
-
+def start_worker() -> Launch:
+    """Prepare this process to be a worker, and return what `serve` was told."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     if parent := multiprocessing.parent_process():
         threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     launch = Launch(**json.loads(os.environ[_HANDOVER]))
-    return create(launch.settings(), launch.host, [LaunchToken(*one) for one in launch.tokens])
+    return replace(launch, tokens=[LaunchToken(*fields) for fields in launch.tokens])
 
 
 def _end_with(parent: multiprocessing.process.BaseProcess) -> None:

@@ -1,7 +1,6 @@
 """MCP over Streamable HTTP. It keeps no session, so any worker can answer any request."""
 
 from contextvars import ContextVar
-from dataclasses import replace
 from functools import cache, partial
 
 from mcp.server.mcpserver import MCPServer
@@ -9,12 +8,12 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope
 
-from brainconnect import BrainError, Forbidden
-from brainconnect.domain.actor import Actor, Toolset
+from brainconnect import BrainError
+from brainconnect.domain.actor import Toolset
 from brainconnect.domain.errors import Unauthenticated
 from brainconnect.domain.settings import Settings
 from brainconnect.mcp.caller import Caller
-from brainconnect.mcp.offering import offering
+from brainconnect.mcp.offering import Toolsets
 from brainconnect.mcp.server import InThread, build
 from brainconnect.mcp.unicode import mark_invalid
 from brainconnect.server import refusals
@@ -28,16 +27,17 @@ _IN_THREAD: ContextVar[InThread] = ContextVar("in_thread")
 
 
 @cache
-def _server(toolset: Toolset, recall_k: int) -> MCPServer:
+def _server(toolsets: Toolsets, toolset: Toolset, recall_k: int) -> MCPServer:
     """It is slow to build, and takes all that differs between routes from the request's context."""
-    offered = offering(toolset, _CALLER.get, recall_k, with_files=False)
+    offered = toolsets.load_offering(toolset, _CALLER.get, recall_k, with_files=False)
     return build(_CALLER.get, offered, lambda effect, work: _IN_THREAD.get()(effect, work))
 
 
 class McpRoute:
-    def __init__(self, door: Door, settings: Settings) -> None:
+    def __init__(self, door: Door, settings: Settings, toolsets: Toolsets) -> None:
         self._door = door
         self._settings = settings
+        self._toolsets = toolsets
         self._servers: dict[Toolset, MCPServer] = {}
 
     async def warm_up(self) -> None:
@@ -47,15 +47,11 @@ class McpRoute:
         request, named = visit.request, visit.request.path_params
         actor = await self._door.identify(visit, named.get("token"))
         toolset = actor.toolset or self._settings.server.toolset
-        # These two have no tool for deciding, so they have no use for reading others' proposals.
-        if toolset in ("know", "brane") and actor.may("review"):
-            actor = replace(actor, ceiling="agent")
+        actor = self._toolsets.limit_actor(toolset, actor)
         brain, body = self._door.let_in(visit, actor), await self._door.body(visit)
         if request.method != "POST":
             return Response(status_code=405, headers={"Allow": "POST"})
-        name = named.get("name") or (
-            _open_brain_agent(visit, actor) if toolset == "open-brain" else None
-        )
+        name = named.get("name") or self._toolsets.read_agent_name(toolset, actor, request.headers)
         token = named.get("token") or bearer(request.headers.get("authorization", ""))
         viewer = partial(self._viewer_link, visit, token) if token else None
         _CALLER.set(Caller(brain, actor.may, name, identity=actor.name, viewer=viewer))
@@ -66,7 +62,7 @@ class McpRoute:
 
     async def _server_for(self, toolset: Toolset) -> MCPServer:
         if toolset not in self._servers:
-            make = partial(_server, toolset, self._settings.recall_k)
+            make = partial(_server, self._toolsets, toolset, self._settings.recall_k)
             self._servers[toolset] = await self._door.in_thread("reads", make)
         return self._servers[toolset]
 
@@ -76,16 +72,6 @@ class McpRoute:
         visit.actor.require("read", "the viewer")
         base = self._settings.server.public_url or str(visit.request.base_url).rstrip("/")
         return f"{base}/viewer/{self._door.host.viewer_pass(token)}/"
-
-
-def _open_brain_agent(visit: Visit, actor: Actor) -> str | None:
-    headers = visit.request.headers
-    if headers.get("x-namespace", actor.name) != actor.name:
-        raise Forbidden(
-            f"This token is {actor.name}, and X-Namespace cannot make it another; "
-            "leave the header out, and give each identity its own token."
-        )
-    return headers.get("x-agent-id")
 
 
 async def _answer(server: MCPServer, scope: Scope, body: bytes, receive: Receive) -> Response:
