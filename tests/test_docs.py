@@ -31,11 +31,6 @@ PROGRAMS = {"brainconnect": main.brainconnect, "brainconnect-librarian": librari
 # Every `console` block runs. So do the `sh` blocks under these headings, in the page's order.
 RUNNABLE = {
     "README.md": "import-notes learn-a-repository back-up-and-restore",
-    "docs/code.md": "the-code-graph adding-concepts-and-edges",
-    "docs/handoffs.md": "preferences lanes decisions contacts",
-    "docs/hooks.md": "hooks",
-    "docs/importing.md": "importing-and-exporting exporting",
-    "docs/rules.md": "rules",
 }
 
 

@@ -43,7 +43,7 @@ def test_items_repeat_whole_words_of_a_long_sentence_and_its_first(clauses):
     assert set(second.split()) <= {*sentence.split(), "…", "Reboot", "a", "host."}
 
 
-@pytest.mark.parametrize("page", ["importing", "other-products", "sources", "architecture"])
+@pytest.mark.parametrize("page", ["importing", "agents", "concepts", "code"])
 def test_splitting_a_real_page_cuts_no_word(page):
     content = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
     words = set(re.findall(r"\w+", content))
