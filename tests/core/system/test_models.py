@@ -1,10 +1,55 @@
-"""Finding a model in the Hugging Face cache."""
+"""Finding a model in the Hugging Face cache, and downloading one."""
+
+import os
+import subprocess
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from brainconnect.system import models
 
 COMMIT = "a" * 40
+# The hub's client reads its address on import, so this runs in a process of its own.
+DOWNLOAD = """
+from brainconnect.system import models
+models.require_reachable("acme/tiny", "model.onnx")
+print(models.download_file("acme/tiny", ["small.onnx", "model.onnx"]).read_text())
+try:
+    models.download_file("acme/tiny", ["small.onnx"])
+except models.NoSuchModelFile as error:
+    print(error)
+"""
+
+
+class Hub(BaseHTTPRequestHandler):
+    """A hub whose models have one file, model.onnx."""
+
+    def do_HEAD(self):
+        self.server.credentials.add(self.headers["Authorization"])
+        if self.path.endswith("/model.onnx"):
+            self.send_response(200)
+            self.send_header("ETag", '"weights"')
+        else:
+            self.send_response(404)
+            self.send_header("X-Error-Code", "EntryNotFound")
+        self.send_header("X-Repo-Commit", COMMIT)
+        self.send_header("Content-Length", "7")
+        self.end_headers()
+
+    def do_GET(self):
+        self.do_HEAD()
+        self.wfile.write(b"weights")
+
+
+@pytest.fixture
+def hub():
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        server.credentials = set()
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.shutdown()
 
 
 @pytest.fixture
@@ -36,3 +81,16 @@ def test_a_failed_download_names_only_the_kind_of_error(snapshot):
     assert models.is_offline()
     with pytest.raises(models.DownloadFailed, match=r"^LocalEntryNotFoundError$"):
         models.download_file("acme/tiny", ["model.onnx"])
+
+
+def test_the_first_file_that_the_model_has_is_downloaded_without_a_token(hub, tmp_path):
+    environment = os.environ | {
+        "HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}",
+        "HF_HUB_CACHE": str(tmp_path / "hub"),
+        "HF_HUB_OFFLINE": "0",
+        "HF_TOKEN": "made-up-token",
+        "no_proxy": "127.0.0.1",
+    }
+    printed = subprocess.check_output([sys.executable, "-c", DOWNLOAD], env=environment, text=True)
+    assert printed.split() == ["weights", "RemoteEntryNotFoundError"]
+    assert hub.credentials == {None}
