@@ -17,6 +17,7 @@ from brainconnect.domain.reports import ImportReport, Progress, Remark, combined
 from brainconnect.domain.scope import GLOBAL, Scope
 from brainconnect.domain.times import DateOrder
 from brainconnect.ingest.documents import Document, File, storable_path
+from brainconnect.ingest.products.catalog import describe_importers as describe_importers
 from brainconnect.ledger import drafts, upkeep
 from brainconnect.ledger.journal import Ledger
 from brainconnect.search.finder import Finder

@@ -1,6 +1,8 @@
 """`import`."""
 
+import inspect
 import sys
+import textwrap
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 import click
 
 from brainconnect import ImportReport, Remark
+from brainconnect.api.importing import describe_importers
 from brainconnect.cli import cards
 from brainconnect.cli.command import command, open_brain, program, scope_option, word_option
 from brainconnect.cli.output import counted, emit, located, progress_bars, say, warn
@@ -17,6 +20,7 @@ from brainconnect.domain.scope import GLOBAL
 _LISTED_NOTES = 20
 _LISTED_SCOPES = 4
 _ONE_BY_ONE = 50
+_HELP_WIDTH = 96
 
 
 @command(
@@ -43,10 +47,6 @@ def import_path(as_json: bool, **options: Any) -> None:
     Rows need `text`, and may have id, scope, kind, tags, at, thread, valid_from and valid_until.
     Importing again adds only what changed. Good rows land; bad ones are listed, and the exit status
     is then 1.
-
-    Recognised by their content, and only read: a brainconnect-ai folder or wiki.db, an OKF bundle,
-    a know repository, a Brain wiki, an Open Brain database (its PostgreSQL URL), brane's JSON
-    listings, the MCP memory server's file, a mem0 export, and our own exports.
     """
     brain = open_brain()
     with progress_bars() as progress:
@@ -59,6 +59,19 @@ def import_path(as_json: bool, **options: Any) -> None:
     warn(map(located, report.problems), "error")
     if report.problems:
         sys.exit(1)
+
+
+# The help ends with a paragraph that lists the importers.
+import_path.help = "\n\n".join(
+    [
+        inspect.cleandoc(import_path.help or ""),
+        textwrap.fill(
+            f"Recognised by their content, and only read: {describe_importers()}.",
+            _HELP_WIDTH,
+            break_on_hyphens=False,
+        ),
+    ]
+)
 
 
 def _show_import(report: ImportReport, *, promote: bool) -> None:

@@ -2,14 +2,16 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark, Share
-from brainconnect.ingest import exported, formats
+from brainconnect.ingest import formats
 from brainconnect.ingest.documents import storable_path
 from brainconnect.ingest.products import recognition
-from brainconnect.ingest.products.brainconnect_ai import finding
+from brainconnect.ingest.products.catalog import load_readers
+from brainconnect.ingest.products.interface import FoundLedger, LedgerReader
 from brainconnect.ingest.products.reading import Part
 
 _SKIPPED_FOLDERS = {"templates": "templates", "_templates": "templates", "node_modules": "packages"}
@@ -21,9 +23,8 @@ class Listing:
     files: list[Path] = field(default_factory=list)
     # For those of the files that another product keeps.
     parts: dict[Path, Part] = field(default_factory=dict)
-    # Whole ledgers, with statuses and history: brainconnect-ai's, and our own exports.
-    predecessors: list[finding.Found] = field(default_factory=list)
-    exports: list[Path] = field(default_factory=list)
+    # Whole ledgers, with statuses and history, in the order in which to import them.
+    ledgers: list[tuple[LedgerReader, FoundLedger]] = field(default_factory=list)
     # All that is passed over, and what cannot be listed.
     left: list[Share] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
@@ -43,23 +44,22 @@ def discover(named: Path) -> Listing:
         _walk(listing)
     else:
         _add_named_file(listing)
-    if not (listing.files or listing.predecessors or listing.exports or listing.left):
+    if not (listing.files or listing.ledgers or listing.left):
         if listing.problems:
             raise InvalidRequest(f"{listing.problems[0].file}: {listing.problems[0].message}")
         raise InvalidRequest(
             f"{named} holds no .md, .jsonl, .json, .csv or .tsv file to import; check the path."
         )
     listing.files.sort()
+    listing.ledgers.sort(key=lambda pair: not pair[0].is_export)
     return listing
 
 
 def _add_named_file(listing: Listing) -> None:
     path = listing.root
-    if found := finding.in_file(path):
-        listing.predecessors.append(found)
-    elif path.is_file() and exported.is_export(path):
-        listing.exports.append(path)
-    elif formats.is_readable(path):
+    if _add_ledger_file(listing, path, is_named=True):
+        return
+    if formats.is_readable(path):
         layout = recognition.layout_around(path)
         placed = layout and layout(path)
         # Asked for by name, even an index or a log is read.
@@ -67,9 +67,10 @@ def _add_named_file(listing: Listing) -> None:
     elif part := recognition.part_in(path):
         _add(listing, path, part)
     else:
+        ledger_files = "".join(f", a {one.file_name}" for one in _ledger_readers() if one.file_name)
         raise InvalidRequest(
             f"{path.name} is not a type that import reads; give a .jsonl, .json, .csv, .tsv or "
-            ".md file, a wiki.db or a folder, and unpack an archive first."
+            f".md file{ledger_files} or a folder, and unpack an archive first."
         )
 
 
@@ -81,12 +82,12 @@ def _walk(listing: Listing) -> None:
     layouts = {listing.root.parent: recognition.layout_around(listing.root)}
     for within, subfolders, names in os.walk(listing.root, onerror=unlisted):
         folder = Path(within)
-        if _add_predecessor(listing, folder):
+        if _add_ledger_folder(listing, folder):
             subfolders.clear()
             continue
         layout = layouts[folder] = recognition.layout_of(folder, layouts[folder.parent])
         for path in sorted(folder / name for name in (*subfolders, *names)):
-            if path.name in names and _add_ledger_file(listing, path):
+            if path.name in names and _is_plain_file(path) and _add_ledger_file(listing, path):
                 continue
             if reason := _why_skipped(path):
                 listing.notes.append(Remark(listing.name(path), None, f"Skipped: {reason}."))
@@ -105,27 +106,38 @@ def _add(listing: Listing, path: Path, placed: Part | Share | None) -> None:
         listing.parts[path] = placed
 
 
-def _add_predecessor(listing: Listing, folder: Path) -> bool:
-    """Its raw and rendered pages must not be read as notes, even if its database is missing."""
-    try:
-        found = finding.in_folder(folder)
-    except InvalidRequest as error:
-        listing.problems.append(Remark(listing.name(folder), None, str(error)))
-        return True
-    listing.predecessors += [found] if found else []
-    return found is not None
+def _add_ledger_folder(listing: Listing, folder: Path) -> bool:
+    """Add the ledger that a folder holds, and tell whether the folder is a ledger's.
+
+    Its raw and rendered pages must not be read as notes, even if its database is missing.
+    """
+    for reader in _ledger_readers():
+        try:
+            if reader.recognises_folder and (found := reader.recognises_folder(folder)):
+                listing.ledgers.append((reader, found))
+                return True
+        except InvalidRequest as error:
+            listing.problems.append(Remark(listing.name(folder), None, str(error)))
+            return True
+    return False
 
 
-def _add_ledger_file(listing: Listing, path: Path) -> bool:
-    if path.is_symlink() or path.name.startswith(".") or not path.is_file():
-        return False
-    if path.name == finding.DATABASE and finding.is_wiki(path):
-        listing.predecessors.append(finding.Found(path, path.parent))
-    elif formats.is_json(path) and exported.is_export(path):
-        listing.exports.append(path)
-    else:
-        return False
-    return True
+def _add_ledger_file(listing: Listing, path: Path, *, is_named: bool = False) -> bool:
+    """Add a file if it is a whole ledger, and tell whether it is."""
+    for reader in _ledger_readers():
+        if found := reader.recognises(path, is_named):
+            listing.ledgers.append((reader, found))
+            return True
+    return False
+
+
+@cache
+def _ledger_readers() -> list[LedgerReader]:
+    return [reader for _, reader in load_readers("ledger")]
+
+
+def _is_plain_file(path: Path) -> bool:
+    return not path.is_symlink() and not path.name.startswith(".") and path.is_file()
 
 
 def _why_skipped(path: Path) -> str | None:

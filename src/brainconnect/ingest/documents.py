@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from brainconnect.domain import limits
 from brainconnect.domain.decoding import DecodedText, NotText, decode_text
@@ -13,10 +13,15 @@ from brainconnect.domain.entry import Confidence, Tier
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.records import record
 from brainconnect.domain.reports import Remark, Share
+from brainconnect.ingest.products.catalog import PRODUCT_NAMES
 
 # Gives the text of the file of this name in the same folder.
 Beside = Callable[[str], str]
-Product = Literal["OKF", "know", "Brain", "Open Brain", "brane", "MCP memory", "mem0"]
+if TYPE_CHECKING:
+    Product = str
+else:
+    # A literal type, so that the server checks the name and its API description lists them.
+    Product = Literal[PRODUCT_NAMES]
 _JSON_OPENING_BYTES = 4
 
 

@@ -14,8 +14,9 @@ from brainconnect.domain.dossier import Dossier
 from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.reports import ImportReport, Remark
 from brainconnect.domain.skills import CarriedSkill
-from brainconnect.ingest import dossier_lines, reporting
+from brainconnect.ingest import dossier_lines, formats, reporting
 from brainconnect.ingest.documents import open_json_lines
+from brainconnect.ingest.products.interface import FoundLedger, LedgerReader
 from brainconnect.ledger import restoring, writeups
 from brainconnect.ledger.carrying import documents
 from brainconnect.ledger.carrying.checking import check
@@ -160,3 +161,27 @@ def _summary(
             "This is a BrainConnect export; import it with --promote to bring its statuses and "
             f"history.{f' Left out until then: {left}.' if left else ''}"
         )
+
+
+def _find_export(path: Path, is_named: bool) -> FoundLedger | None:
+    """Recognise an export. In a folder, only files that are named as JSON are looked at."""
+    if (is_named or formats.is_json(path)) and is_export(path):
+        return FoundLedger(path, path.parent)
+    return None
+
+
+def _read_export(
+    ledger: Ledger,
+    actor: Actor,
+    found: FoundLedger,
+    _name: str,
+    _scope: str | None,
+    *,
+    promote: bool,
+) -> ImportReport:
+    return take(ledger, actor, found.database, promote=promote)
+
+
+READER = LedgerReader(
+    recognises=_find_export, read=_read_export, what="a BrainConnect export", is_export=True
+)

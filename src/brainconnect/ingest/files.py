@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import get_args
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark
@@ -18,12 +17,12 @@ from brainconnect.ingest.documents import (
     Beside,
     Document,
     File,
-    Product,
     read_decoded,
     read_text,
     storable_path,
 )
 from brainconnect.ingest.products import own, recognition
+from brainconnect.ingest.products.catalog import PRODUCT_NAMES
 from brainconnect.ledger.sources import GIVEN, hash_of
 from brainconnect.safety.screen import masked
 
@@ -56,7 +55,7 @@ def read_all(listing: Listing, order: DateOrder | None) -> Iterator[Document]:
 
 def read_given(given: Sequence[File], owner: str, order: DateOrder | None) -> Iterator[Document]:
     """Read files that were handed over. A link leads to another of them, never to this disk."""
-    files = recognition.introduced([_as_if_saved(file) for file in given])
+    files = recognition.files_with_names([_as_if_saved(file) for file in given])
     texts = {PurePosixPath(file.name): file.text for file in files}
     for file in files:
         # Two people's /app/README.md are two files, and neither is one on the server's disk.
@@ -91,8 +90,8 @@ def masked_remark(remark: Remark) -> Remark:
 def _as_if_saved(file: File) -> File:
     if not (isinstance(file, File) and isinstance(file.text, str)):
         raise InvalidRequest("Give each file as File(name=..., text=...), with text and not bytes.")
-    if file.product not in (None, *get_args(Product)):
-        known = ", ".join(get_args(Product))
+    if file.product not in (None, *PRODUCT_NAMES):
+        known = ", ".join(PRODUCT_NAMES)
         raise InvalidRequest(f"Unknown product {quoted(str(file.product))}; use one of: {known}.")
     text = io.StringIO(file.text.removeprefix("\ufeff"), newline=None).read()
     name, path = label(file.name, "file's name") or "", label(file.path, "file's path")

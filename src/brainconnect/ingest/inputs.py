@@ -9,11 +9,12 @@ from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError, InvalidRequest, lacking_extra
 from brainconnect.domain.reports import ImportReport, Remark, Share, summed
 from brainconnect.domain.times import DateOrder
-from brainconnect.ingest import exported, files, reporting
+from brainconnect.ingest import files, reporting
 from brainconnect.ingest.discovery import Listing, discover
 from brainconnect.ingest.documents import Document, File
 from brainconnect.ingest.products import recognition
-from brainconnect.ingest.products.brainconnect_ai import moving
+from brainconnect.ingest.products.catalog import load_readers
+from brainconnect.ingest.products.interface import DatabaseReader
 from brainconnect.ledger.journal import Ledger
 from brainconnect.safety.screen import masked
 
@@ -21,7 +22,7 @@ from brainconnect.safety.screen import masked
 @dataclass
 class Inputs:
     listings: list[Listing] = field(default_factory=list)
-    # The tables of Open Brain databases.
+    # The tables of databases.
     rows: list[File] = field(default_factory=list)
     left: list[Share] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
@@ -43,29 +44,25 @@ class Inputs:
         """These go first, since only an empty ledger is sure to have their numbers free."""
         reports = []
         for listing in self.listings:
-            for path in listing.exports:
-                with self._going_on(listing, path):
-                    reports.append(exported.take(ledger, actor, path, promote=promote))
-                    if scope:
-                        message = "--scope does not apply: each entry of an export has its own."
-                        self.notes.append(Remark(listing.name(path), None, message))
-            for found in listing.predecessors:
+            for reader, found in listing.ledgers:
                 is_within = found.database.is_relative_to(listing.root)
                 path = found.database if is_within else found.folder
                 with self._going_on(listing, path):
                     name = listing.name(path)
-                    reports.append(moving.take(ledger, actor, found, name, scope, promote=promote))
+                    reports.append(reader.read(ledger, actor, found, name, scope, promote=promote))
+                    if scope and reader.is_export:
+                        message = "--scope does not apply: each entry of an export has its own."
+                        self.notes.append(Remark(name, None, message))
         return reports
 
     def refuse_ledgers(self) -> None:
         """A server takes proposals and decisions one by one, never another ledger's history."""
         for listing in self.listings:
-            whole = [(path, "a BrainConnect export") for path in listing.exports]
-            whole += [(one.database, "a database") for one in listing.predecessors]
-            for path, what in whole:
+            for reader, found in listing.ledgers:
                 raise InvalidRequest(
-                    f"{path.name} is {what}, whose history cannot go through a server, so nothing "
-                    "was imported; import it on the server's host, without BRAINCONNECT_URL."
+                    f"{found.database.name} is {reader.what}, whose history cannot go through a "
+                    "server, so nothing was imported; import it on the server's host, without "
+                    "BRAINCONNECT_URL."
                 )
 
     def completed(self, report: ImportReport) -> ImportReport:
@@ -98,7 +95,7 @@ def gather(sources: Sequence[Path | str]) -> Inputs:
             inputs.listings.append(listing := discover(source))
             inputs.left += listing.left
             inputs.problems += listing.problems
-    named = recognition.parts_for_brane(path for one in inputs.listings for path in one.files)
+    named = recognition.parts_with_names(path for one in inputs.listings for path in one.files)
     for listing in inputs.listings:
         listing.parts |= {path: named[path] for path in listing.files if path in named}
     return inputs
@@ -106,10 +103,13 @@ def gather(sources: Sequence[Path | str]) -> Inputs:
 
 def _add_database(inputs: Inputs, url: str) -> None:
     try:
-        from brainconnect.ingest.products import open_brain_database
+        readers: list[DatabaseReader] = [reader for _, reader in load_readers("database")]
     except ImportError:
         raise BackendError(lacking_extra("Reading from PostgreSQL", "postgres")) from None
-    snapshot = open_brain_database.read(url)
+    reader = next((reader for reader in readers if reader.recognises(url)), None)
+    if reader is None:
+        raise InvalidRequest("No importer reads this database; see `brainconnect import --help`.")
+    snapshot = reader.read(url)
     inputs.rows += snapshot.files
     inputs.left += snapshot.left
     inputs.problems += snapshot.problems

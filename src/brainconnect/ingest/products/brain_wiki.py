@@ -9,8 +9,9 @@ from brainconnect.domain import times
 from brainconnect.domain.reports import Share
 from brainconnect.ingest import markdown
 from brainconnect.ingest.blocks import plain
-from brainconnect.ingest.documents import Beside, Document, Passage
+from brainconnect.ingest.documents import Beside, Document, File, Passage
 from brainconnect.ingest.products import concepts
+from brainconnect.ingest.products.interface import FileReader
 from brainconnect.ingest.products.reading import Layout, Part, Reading, labelled
 
 PARTS = ("index.md", "preferences.md", "projects", "concepts")
@@ -176,3 +177,16 @@ def _extend(rule: _Rule, words: str, *, is_new_line: bool) -> None:
         rule.lines.append(words)
     else:
         rule.lines[-1] += f" {words}"
+
+
+def _read_file(
+    document: Document, file: File, order: times.DateOrder | None, beside: Beside
+) -> Document:
+    return read(document, file.text, file.role or "", order, beside)
+
+
+READER = FileReader(
+    read=_read_file,
+    layout=layout,
+    layout_above=lambda folder, child: layout(folder) if child in PARTS else None,
+)

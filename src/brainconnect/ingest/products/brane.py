@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 
 from brainconnect.domain import times
 from brainconnect.domain.errors import InvalidRequest
+from brainconnect.ingest import formats
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.products import graph, listings
+from brainconnect.ingest.products.interface import FileReader
 from brainconnect.ingest.products.listings import Listed
 from brainconnect.ingest.products.reading import (
     Reading,
@@ -139,3 +141,13 @@ def _of_graph(listed: Listed, names: Mapping[str, str], order: times.DateOrder |
         at=moment(record, "created_at", order),
         **shared,
     )
+
+
+READER = FileReader(
+    recognises=lambda file: recognises(file.text),
+    suffixes=formats.JSON,
+    read=lambda document, file, order, _: read(document, file.text, file.names or {}, order),
+    is_fallback=True,
+    # Its edges and notes name concepts by number.
+    collect_names=concept_names,
+)

@@ -12,6 +12,7 @@ from brainconnect.domain.reports import Share
 from brainconnect.ingest import formats
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.products import concepts, okf
+from brainconnect.ingest.products.interface import FileReader
 from brainconnect.ingest.products.reading import Layout, Part, Reading, label, moment, retired
 
 FOLDERS = ("curated", "raw", "_superseded", "contradictions")
@@ -118,3 +119,10 @@ def _disputed(root: Path) -> set[str]:
             names += _TARGET.findall(header) or [record.name.lower()]
     curated = (name.strip() for name in names if not name.startswith("contradictions/"))
     return {PurePosixPath(name).name.removesuffix(".md") for name in curated}
+
+
+READER = FileReader(
+    read=lambda document, file, order, _: read(document, file.text, file.role or "raw", order),
+    layout=layout,
+    layout_above=lambda folder, child: layout(folder) if child in FOLDERS else None,
+)

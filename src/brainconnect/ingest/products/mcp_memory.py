@@ -1,8 +1,10 @@
 """The reference MCP memory server: its file of lines, or the graph that `read_graph` returns."""
 
 from brainconnect.domain.errors import InvalidRequest
+from brainconnect.ingest import formats
 from brainconnect.ingest.documents import Document
 from brainconnect.ingest.products import graph, listings
+from brainconnect.ingest.products.interface import FileReader
 from brainconnect.ingest.products.reading import Reading, Record, label, required
 
 
@@ -64,3 +66,10 @@ def _take_entity(reading: Reading, record: Record, line: int, which: str) -> Non
                     what="observations",
                 )
             )
+
+
+READER = FileReader(
+    recognises=lambda file: recognises(file.text),
+    suffixes=formats.JSON,
+    read=lambda document, file, _order, _beside: read(document, file.text),
+)

@@ -7,8 +7,10 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from brainconnect.domain import times
+from brainconnect.ingest import formats
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.products import graph, listings
+from brainconnect.ingest.products.interface import FileReader
 from brainconnect.ingest.products.reading import Reading, Record, label, moment, required
 from brainconnect.ingest.rows import split_tags
 
@@ -140,3 +142,10 @@ def _expiry(record: Record, order: times.DateOrder | None) -> str | None:
         return times.stamp(datetime.fromisoformat(expiry) + timedelta(days=1))
     except OverflowError:
         return None
+
+
+READER = FileReader(
+    recognises=lambda file: recognises(file.text),
+    suffixes=formats.JSON,
+    read=lambda document, file, order, _beside: read(document, file.text, order),
+)

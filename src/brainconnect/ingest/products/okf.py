@@ -10,9 +10,10 @@ from typing import Any
 
 from brainconnect.domain import times
 from brainconnect.domain.reports import Remark, Share
-from brainconnect.ingest import markdown
+from brainconnect.ingest import formats, markdown
 from brainconnect.ingest.documents import Beside, Document, Passage
 from brainconnect.ingest.products import concepts
+from brainconnect.ingest.products.interface import FileReader
 from brainconnect.ingest.products.reading import Layout, Part, label, moment, retired
 
 _RESERVED = {
@@ -143,3 +144,14 @@ def _made(properties: dict[str, Any]) -> dict[str, Any]:
 
 def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
+
+
+READER = FileReader(
+    recognises=lambda file: is_concept(file.text),
+    suffixes=formats.MARKDOWN,
+    read=lambda document, file, order, beside: read(document, file.text, order, beside),
+    layout=layout,
+    layout_above=lambda folder, _child: layout(folder) if is_declared(folder) else None,
+    # Other products' folders are bundles too, such as a know repository's `curated`.
+    is_fallback=True,
+)

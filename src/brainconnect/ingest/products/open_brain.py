@@ -11,6 +11,7 @@ from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.lanes import SCRATCHPAD_TAG, THREAD_PREFIX, project_tag
 from brainconnect.ingest.documents import Document, Passage
 from brainconnect.ingest.products import graph
+from brainconnect.ingest.products.interface import FileReader
 from brainconnect.ingest.products.reading import (
     Reading,
     Record,
@@ -193,3 +194,8 @@ _READERS: dict[str, Callable[[Record], Passage]] = {
     "ob_session_events": _event,
 }
 TABLES = tuple(_READERS)
+
+
+READER = FileReader(
+    read=lambda document, file, _order, _beside: read(document, file.text, file.role or "")
+)

@@ -3,15 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from typing import Any
 
 from psycopg import Connection, errors, sql
 
 from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.reports import Remark, Share
 from brainconnect.ingest.documents import File
+from brainconnect.ingest.products.interface import DatabaseReader, Snapshot
 from brainconnect.ingest.products.open_brain import SHARED, TABLES
 from brainconnect.store.postgres_pool import Connections
 
@@ -42,25 +41,6 @@ _TELLING_COLUMNS = {
 _UNDECIDED = ("candidate_memory", "ob_raw_turns", "discarded_entries")
 # A server takes several of these in one request, however much their JSON is escaped.
 _FILE_BYTES = limits.REQUEST_BYTES // 8
-
-
-@dataclass
-class Snapshot:
-    # Without the user or the password.
-    location: str
-    files: list[File] = field(default_factory=list)
-    left: list[Share] = field(default_factory=list)
-    problems: list[Remark] = field(default_factory=list)
-
-    @property
-    def name(self) -> str:
-        return self.location.rpartition("/")[2] or "Open Brain"
-
-    def leave(self, what: str, why: str, count: int = 1) -> None:
-        self.left.append(Share(product="Open Brain", what=what, count=count, why=why))
-
-    def problem(self, table: str, message: str) -> None:
-        self.problems.append(Remark(f"{self.name}/{table}", None, message))
 
 
 def read(url: str) -> Snapshot:
@@ -216,3 +196,6 @@ def _in_pieces(rows: list[Row]) -> Iterator[str]:
         size += len(line)
     if lines:
         yield "\n".join(lines)
+
+
+READER = DatabaseReader(recognises=lambda url: url.startswith("postgresql://"), read=read)

@@ -9,10 +9,11 @@ from brainconnect.domain.entry import CONFIDENCE
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Share, summed
 from brainconnect.domain.scope import SCOPE_TYPES
-from brainconnect.ingest import rows
-from brainconnect.ingest.documents import Document, Passage
+from brainconnect.ingest import formats, rows
+from brainconnect.ingest.documents import Beside, Document, File, Passage
 from brainconnect.ingest.mirror.fact_file import LINKS_END, LINKS_START
 from brainconnect.ingest.products import concepts, know
+from brainconnect.ingest.products.interface import FileReader
 from brainconnect.ingest.products.reading import Reading, label, moment, retired
 from brainconnect.ingest.rows import Row, Unread
 
@@ -117,3 +118,17 @@ def _with_status(passage: Passage, cell: object) -> Passage:
         return replace(passage, withdrawn=f"their status is {status}")
     is_trusted = status in ("promoted", "trusted")
     return passage if is_trusted else replace(passage, held="they were not trusted")
+
+
+def _read_file(
+    document: Document, file: File, order: times.DateOrder | None, _beside: Beside
+) -> Document:
+    role = file.role if file.product == "know" else None
+    return read_fact(document, file.text, role, order)
+
+
+READER = FileReader(
+    recognises=lambda file: is_fact_file(file.text, in_bundle=file.product in ("know", "OKF")),
+    suffixes=formats.MARKDOWN,
+    read=_read_file,
+)

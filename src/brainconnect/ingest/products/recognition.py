@@ -1,28 +1,20 @@
-"""Tells by their content which product a folder or a file is from, and calls its reader."""
+"""Asks the importers which of them a folder or a file belongs to, and calls that one's reader."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.times import DateOrder
 from brainconnect.ingest import formats, rows
-from brainconnect.ingest.documents import Beside, Document, File, Product, read_text
-from brainconnect.ingest.products import (
-    brain_wiki,
-    brane,
-    concepts,
-    know,
-    mcp_memory,
-    mem0,
-    okf,
-    open_brain,
-    own,
-)
-from brainconnect.ingest.products.brainconnect_ai import bundle
+from brainconnect.ingest.documents import Beside, Document, File, read_text
+from brainconnect.ingest.products import concepts
+from brainconnect.ingest.products.catalog import Importer, load_readers
+from brainconnect.ingest.products.interface import FileReader
 from brainconnect.ingest.products.reading import Layout, Part
 
 # A mirror's facts lie in a folder for their scope, within one for their standing.
@@ -30,57 +22,75 @@ _LEVELS_ABOVE = 4
 
 
 def layout_of(folder: Path, inherited: Layout | None) -> Layout | None:
-    """A know repository's `curated` is a bundle too, so a layout holds for the folders below."""
-    try:
-        declared = know.layout(folder) or brain_wiki.layout(folder) or bundle.layout(folder)
-        return declared or inherited or okf.layout(folder)
-    except OSError:
-        return inherited
+    """Return a folder's layout. A product's layout also holds for the folders below its own."""
+    with suppress(OSError):
+        for _, reader in _file_readers():
+            if reader.is_fallback and inherited:
+                break
+            if reader.layout and (layout := reader.layout(folder)):
+                return layout
+    return inherited
 
 
 def layout_around(path: Path) -> Layout | None:
-    """A raw or disputed fact is no less so when its file or its folder is named directly."""
-    child = path
-    for folder in islice(path.parents, _LEVELS_ABOVE):
-        with suppress(OSError):
-            if layout := (
-                (know.layout(folder) if child.name in know.FOLDERS else None)
-                or (brain_wiki.layout(folder) if child.name in brain_wiki.PARTS else None)
-            ):
-                return layout
-        child = folder
-    bundles = filter(okf.is_declared, islice(path.parents, _LEVELS_ABOVE))
-    return next(map(okf.layout, bundles), None)
+    """Return the layout of a product's folder that `path` is in.
+
+    A raw or disputed fact is no less so when its file or its folder is named directly.
+    """
+    for is_fallback in (False, True):
+        readers = [reader for _, reader in _file_readers() if reader.is_fallback == is_fallback]
+        child = path
+        for folder in islice(path.parents, _LEVELS_ABOVE):
+            with suppress(OSError):
+                for reader in readers:
+                    if reader.layout_above and (layout := reader.layout_above(folder, child.name)):
+                        return layout
+            child = folder
+    return None
 
 
 def part_in(path: Path) -> Part | None:
-    """For a file whose name does not say that it is JSON."""
-    opening = concepts.opening(path.resolve())
-    product = _in_json(opening) if opening.lstrip().startswith(("{", "[")) else None
-    return Part(product) if product else None
+    """Recognise a product's JSON in a file whose name does not say that it is JSON."""
+    file = _start_of(path)
+    if file.text.lstrip().startswith(("{", "[")) and (found := _recognise(file, ".json")):
+        return Part(found[0].name)
+    return None
 
 
-def parts_for_brane(paths: Iterable[Path]) -> dict[Path, Part]:
-    """Its edges and notes name concepts by number, so each listing needs those in its folder."""
-    by_folder: dict[Path, dict[Path, str]] = defaultdict(dict)
-    for path in filter(formats.is_json, paths):
-        if _in_json(concepts.opening(path.resolve())) == "brane":
-            with suppress(InvalidRequest):
-                by_folder[path.parent][path] = read_text(path)
+def parts_with_names(paths: Iterable[Path]) -> dict[Path, Part]:
+    """Give files that refer to each other by id the names that are declared in their folder."""
     parts: dict[Path, Part] = {}
-    for texts in by_folder.values():
-        parts |= dict.fromkeys(texts, Part("brane", names=brane.concept_names(texts.values())))
+    recognised = {
+        path: found[0]
+        for path in filter(formats.is_json, paths)
+        if (found := _recognise(_start_of(path), ".json"))
+    }
+    for importer, reader in _file_readers():
+        if not reader.collect_names:
+            continue
+        by_folder: dict[Path, dict[Path, str]] = defaultdict(dict)
+        for path, owner in recognised.items():
+            if owner == importer:
+                with suppress(InvalidRequest):
+                    by_folder[path.parent][path] = read_text(path)
+        for texts in by_folder.values():
+            part = Part(importer.name, names=reader.collect_names(texts.values()))
+            parts |= dict.fromkeys(texts, part)
     return parts
 
 
-def introduced(files: Sequence[File]) -> list[File]:
-    """The same for files that were handed over together."""
-    by_folder: dict[PurePosixPath, list[str]] = defaultdict(list)
-    for file in files:
-        path = PurePosixPath(file.name)
-        if not file.product and formats.is_json(path) and brane.recognises(file.text):
-            by_folder[path.parent].append(file.text)
-    names = {folder: brane.concept_names(texts) for folder, texts in by_folder.items()}
+def files_with_names(files: Sequence[File]) -> list[File]:
+    """Do what `parts_with_names` does, for files that were handed over as text."""
+    names: dict[PurePosixPath, dict[str, str]] = {}
+    for _, reader in _file_readers():
+        if not (reader.collect_names and reader.recognises):
+            continue
+        by_folder: dict[PurePosixPath, list[str]] = defaultdict(list)
+        for file in files:
+            path = PurePosixPath(file.name)
+            if not file.product and formats.is_json(path) and reader.recognises(file):
+                by_folder[path.parent].append(file.text)
+        names |= {folder: reader.collect_names(texts) for folder, texts in by_folder.items()}
     return [
         replace(file, names=file.names or names.get(PurePosixPath(file.name).parent))
         for file in files
@@ -90,38 +100,39 @@ def introduced(files: Sequence[File]) -> list[File]:
 def read(
     document: Document, file: File, order: DateOrder | None, beside: Beside
 ) -> Document | None:
-    """None for a file of ordinary notes or rows."""
-    content, product, path = file.text, file.product, PurePosixPath(file.name)
-    if path.suffix.lower() in formats.MARKDOWN:
-        if bundle.is_claim(content):
-            return bundle.read(document, content, beside)
-        if own.is_fact_file(content, in_bundle=product in ("know", "OKF")):
-            return own.read_fact(document, content, file.role if product == "know" else None, order)
-        product = product or ("OKF" if okf.is_concept(content) else None)
-    elif formats.is_json(path):
-        content = rows.unfenced(content)
-        product = product or _in_json(content)
-    match product:
-        case "OKF":
-            return okf.read(document, content, order, beside)
-        case "know":
-            return know.read(document, content, file.role or "raw", order)
-        case "Brain":
-            return brain_wiki.read(document, content, file.role or "", order, beside)
-        case "Open Brain":
-            return open_brain.read(document, content, file.role or "")
-        case "brane":
-            return brane.read(document, content, file.names or {}, order)
-        case "MCP memory":
-            return mcp_memory.read(document, content)
-        case "mem0":
-            return mem0.read(document, content, order)
+    """Read a file with its product's reader. Return None for ordinary notes or rows."""
+    path = PurePosixPath(file.name)
+    if formats.is_json(path):
+        file = replace(file, text=rows.unfenced(file.text))
+    if found := _recognise(file, path.suffix.lower()):
+        return found[1].read(document, file, order, beside)
     return None
 
 
-def _in_json(content: str) -> Product | None:
-    if mcp_memory.recognises(content):
-        return "MCP memory"
-    if mem0.recognises(content):
-        return "mem0"
-    return "brane" if brane.recognises(content) else None
+def _recognise(file: File, suffix: str) -> tuple[Importer, FileReader] | None:
+    """Find a file's importer, by its text or by the product that it is said to be from."""
+    for importer, reader in _file_readers():
+        if importer.by_content_only and _recognises(reader, file, suffix):
+            return importer, reader
+    for importer, reader in _file_readers():
+        if importer.by_content_only:
+            continue
+        if file.product == importer.name or (
+            not file.product and _recognises(reader, file, suffix)
+        ):
+            return importer, reader
+    return None
+
+
+def _recognises(reader: FileReader, file: File, suffix: str) -> bool:
+    return suffix in reader.suffixes and reader.recognises is not None and reader.recognises(file)
+
+
+def _start_of(path: Path) -> File:
+    return File(name=path.name, text=concepts.opening(path.resolve()))
+
+
+@cache
+def _file_readers() -> list[tuple[Importer, FileReader]]:
+    """Return the importers of files, in the order in which they are asked."""
+    return sorted(load_readers("file"), key=lambda pair: pair[1].is_fallback)

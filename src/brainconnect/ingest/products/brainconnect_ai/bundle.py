@@ -13,9 +13,11 @@ from brainconnect.domain.entry import CONFIDENCE
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Share
 from brainconnect.domain.scope import GLOBAL, parse_scope
+from brainconnect.ingest import formats
 from brainconnect.ingest.documents import Beside, Document, Passage
 from brainconnect.ingest.products import concepts
 from brainconnect.ingest.products.brainconnect_ai.claims import CLAIM_STATUSES, kind_from_tags
+from brainconnect.ingest.products.interface import FileReader
 from brainconnect.ingest.products.reading import (
     Layout,
     Part,
@@ -122,3 +124,11 @@ def _place(root: Path, path: Path) -> Part | Share | None:
         why = "they only list the claims and their sources"
         return Share(product=_PRODUCT, what="indexes and logs", count=1, why=why)
     return None
+
+
+READER = FileReader(
+    recognises=lambda file: is_claim(file.text),
+    suffixes=formats.MARKDOWN,
+    read=lambda document, file, _order, beside: read(document, file.text, beside),
+    layout=layout,
+)

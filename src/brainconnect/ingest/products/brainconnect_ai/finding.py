@@ -3,38 +3,39 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import NamedTuple
 
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.ingest.documents import read_text, storable_path
 from brainconnect.ingest.intake import disk
 from brainconnect.ingest.products.brainconnect_ai import database
+from brainconnect.ingest.products.interface import FoundLedger
 
 DATABASE = "wiki.db"
 _USUAL_PLACE = "~/.wiki-brain/wiki.db"
 
 
-class Found(NamedTuple):
-    database: Path
-    # The paths of its sources start here.
-    folder: Path
-    # The folder was asked for, so all that is in it has to be accounted for.
-    is_whole: bool = False
+def find_database(path: Path, is_named: bool) -> FoundLedger | None:
+    """Recognise a database file. In a folder, only one with the usual name is looked at."""
+    if is_named:
+        return in_file(path)
+    if path.name == DATABASE and is_wiki(path):
+        return FoundLedger(path, path.parent)
+    return None
 
 
-def in_file(path: Path) -> Found | None:
+def in_file(path: Path) -> FoundLedger | None:
     """Any SQLite file: whether it is a wiki.db shows only once its log has been read too."""
     if not (path.is_file() and disk.is_sqlite(path)):
         return None
     is_below_root = path.parent.name == "db" and os.path.isdir(path.parent.parent / "raw")  # noqa: PTH112
-    return Found(path, path.parent.parent if is_below_root else path.parent)
+    return FoundLedger(path, path.parent.parent if is_below_root else path.parent)
 
 
 def is_wiki(path: Path) -> bool:
     return in_file(path) is not None and not database.is_another_programs(path)
 
 
-def in_folder(folder: Path) -> Found | None:
+def in_folder(folder: Path) -> FoundLedger | None:
     try:
         has = {path.name for path in folder.iterdir()}
     except OSError:
@@ -56,7 +57,7 @@ def in_folder(folder: Path) -> Found | None:
     is_root = is_root and (configured is not None or {"inbox", "wiki"} <= has)
     for place in (*places, *([elsewhere] if is_root else [])):
         if is_wiki(place):
-            return Found(place, folder, is_whole=True)
+            return FoundLedger(place, folder, is_whole=True)
     if is_root:
         raise InvalidRequest(
             f"This is a brainconnect-ai folder, but no database is at {storable_path(elsewhere)}; "

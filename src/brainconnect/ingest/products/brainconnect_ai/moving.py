@@ -12,10 +12,10 @@ from brainconnect.domain.scope import GLOBAL
 from brainconnect.ingest import reporting
 from brainconnect.ingest.documents import storable_path
 from brainconnect.ingest.files import masked_remark
-from brainconnect.ingest.products.brainconnect_ai import database, material, skills
+from brainconnect.ingest.products.brainconnect_ai import database, finding, material, skills
 from brainconnect.ingest.products.brainconnect_ai.claims import Claims, Converted
 from brainconnect.ingest.products.brainconnect_ai.evidence import Evidence
-from brainconnect.ingest.products.brainconnect_ai.finding import Found
+from brainconnect.ingest.products.interface import FoundLedger, LedgerReader
 from brainconnect.ledger import conflicts, restoring
 from brainconnect.ledger.carrying import documents
 from brainconnect.ledger.carrying.checking import Checked, check
@@ -46,7 +46,7 @@ _HOUSEKEEPING = ("config.toml", "INDEX.md", "_transcripts.list", "dump.sql")
 
 
 def take(
-    ledger: Ledger, actor: Actor, found: Found, name: str, scope: str | None, *, promote: bool
+    ledger: Ledger, actor: Actor, found: FoundLedger, name: str, scope: str | None, *, promote: bool
 ) -> ImportReport:
     return _Move(ledger, actor, found, name, scope or GLOBAL, promote).run()
 
@@ -61,7 +61,7 @@ def _open_contradictions(journal: Journal, promoted: list[int]) -> None:
 
 class _Move:
     def __init__(
-        self, ledger: Ledger, actor: Actor, found: Found, name: str, scope: str, promote: bool
+        self, ledger: Ledger, actor: Actor, found: FoundLedger, name: str, scope: str, promote: bool
     ) -> None:
         self._ledger, self._actor, self._scope, self._promote = ledger, actor, scope, promote
         self._found, self._name = found, name
@@ -241,3 +241,12 @@ class _Move:
 
     def _leave(self, what: str, why: str, count: int = 1) -> None:
         self._left.append(Share(product=_PRODUCT, what=what, count=count, why=why))
+
+
+READER = LedgerReader(
+    recognises=finding.find_database,
+    recognises_folder=finding.in_folder,
+    read=take,
+    what="a database",
+    file_name=finding.DATABASE,
+)
