@@ -17,7 +17,7 @@ from brainconnect.domain.results import Captured
 from brainconnect.domain.scope import Scope
 from brainconnect.ledger import drafts, replacing, review, sources
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite
+from brainconnect.ledger.propose import Evidence
 from brainconnect.ledger.recall import EVERYTHING, selection_for
 
 if TYPE_CHECKING:
@@ -144,9 +144,9 @@ def _word(value: str, what: str) -> str:
 def _promoted(journal: Journal, draft: drafts.Draft, old: Entry | None, harness: str) -> Captured:
     origin = f"session/{harness or 'unknown'}"
     source_id = sources.record_own_words(journal, origin, draft.fields["text"])
-    entry = replacing.propose_own_words(journal, draft, old.id if old else None)
+    evidence = Evidence(source_id, "asserted")
+    entry = replacing.submit_for_promotion(journal, draft, evidence, old.id if old else None)
     if is_new := entry.status == "pending":
-        cite(journal, entry, draft, source_id, "asserted")
         with journal.deciding(entry.id):
             entry = review.promote(journal, entry)
     elif old and old.id != entry.id:

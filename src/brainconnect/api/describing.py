@@ -21,9 +21,9 @@ from brainconnect.domain.sentinels import (
     FiledConcepts,
     content_hash,
 )
-from brainconnect.ledger import conflicts, drafts, sources
+from brainconnect.ledger import drafts, sources
 from brainconnect.ledger.journal import Journal, masked_label
-from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.propose import Evidence, submit
 from brainconnect.safety.screen import Screen, inspected, masked
 from brainconnect.store.transaction import Transaction
 
@@ -160,13 +160,15 @@ def _draft(said: Typing | Linking, place: str, scope: str, by: str) -> drafts.Dr
 def _propose(
     journal: Journal, drafted: Iterable[drafts.Draft], scope: str, path: str, version: str
 ) -> tuple[str, ...]:
+    def record_source() -> int:
+        location = f"{scope}/{path}"
+        return sources.record(
+            journal, origin="code", content=None, location=location, title=path, digest=version
+        )
+
     proposed = []
     for draft in drafted:
-        entry, is_new = propose(journal, draft)
-        if is_new:
-            where = {"location": f"{scope}/{path}", "title": path, "digest": version}
-            source_id = sources.record(journal, origin="code", content=None, **where)
-            cite(journal, entry, draft, source_id, "extracted")
-            conflicts.note_challenges(journal, entry)
-            proposed.append(entry.ref)
+        submitted = submit(journal, draft, [Evidence(record_source, "extracted")])
+        if submitted.is_new:
+            proposed.append(submitted.entry.ref)
     return tuple(proposed)

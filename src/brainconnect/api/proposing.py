@@ -10,22 +10,19 @@ from brainconnect.domain import labelled, limits, refs, times
 from brainconnect.domain.actor import ACTOR_TYPES
 from brainconnect.domain.anchors import Anchor
 from brainconnect.domain.entry import FEEDBACK, Entry
-from brainconnect.domain.errors import InvalidRequest, RateLimited
-from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.noting import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
 from brainconnect.domain.preferences import SEEDED_TAG
 from brainconnect.domain.projects import project_name
 from brainconnect.domain.results import Captured, FeedbackReceipt
 from brainconnect.domain.tags import parse_tags
 from brainconnect.domain.text import choice, label, required
-from brainconnect.ledger import anchors as stored_anchors
-from brainconnect.ledger import conflicts, drafts, notices, queue, reach, replacing, sources
+from brainconnect.ledger import drafts, reach, replacing
 from brainconnect.ledger import feedback as feedback_rules
-from brainconnect.ledger.journal import Journal, masked_label
-from brainconnect.ledger.propose import cite
+from brainconnect.ledger.capture import capture_draft
+from brainconnect.ledger.journal import masked_label
 
-# It takes a person to shorten the queue.
-_QUEUE_FULL_SECONDS = 600
 # Metadata that readers are given as part of an entry. It moves into the text, where the reviewer
 # sees it.
 _SHOWN_METADATA = {
@@ -171,60 +168,21 @@ class Proposing(AtCheckout):
         besides: Sequence[int] = (),
         own_copy: bool = False,
     ) -> Captured:
-        origin = f"session/{harness or 'unknown'}"
-        with self._ledger.writing(self._actor) as journal:
-            if source is None:
-                source_id = sources.record_own_words(journal, origin, draft.fields["text"])
-            else:
-                source_id = reach.source(journal.tx, self._actor, source)
-            entry, is_new = replacing.propose_instead(
-                journal, draft, old.id if old else None, besides, own_copy
-            )
-            if is_new and self._most_pending and KINDS[entry.kind].statement:
-                _refuse_flood(journal, self._most_pending)
-            cite(journal, entry, draft, source_id, "asserted")
-            # Nobody would review an anchor that came with a repeat of a decided entry.
-            is_own = entry.status == "pending" and entry.author == self._actor.name
-            if anchors and is_own:
-                stored_anchors.add(journal.tx, entry, anchors)
-            near = conflicts.note_challenges(journal, entry) if is_new else []
-            challenged, reworded = (
-                queue.told_to_proposer(journal.tx, entry, near, verdict)
-                if self._actor.may("read")
-                else ()
-                for verdict in ("conflict", "duplicate")
-            )
-        told = [refs.entry_id(one.id) for one in (*challenged, *reworded)]
-        self._logbook.gave(told, self._actor.name, harness)
-        message = " ".join([_receipt(entry, is_new, draft), *notices.describe_expiry(entry)])
-        names = tuple(dict.fromkeys(one.name for one in anchors if is_own))
-        if names:
-            message += f" Anchored to {', '.join(names)}."
-        elif anchors and entry.status != "rejected":
-            message += (
-                f" No anchor was added; a reviewer can, with `brainconnect anchor {entry.id}`."
-            )
-        if old and entry.status == "pending":
-            message += f" It would replace {old.ref}, which stays as it is until then."
-            challenged, reworded = (
-                tuple(one for one in found if one.id != old.ref) for found in (challenged, reworded)
-            )
-        message += "".join(f" It challenges {one.id} ({one.reason})." for one in challenged)
-        message += "".join(f" It seems to repeat {one.id}." for one in reworded)
-        return Captured(
-            candidate_id=f"candidate_{entry.id}",
-            source_id=source_id,
-            status=entry.status,
-            origin=origin,
-            scope=entry.scope,
-            message=message,
-            conflicts=challenged,
-            duplicates=reworded,
-            repeat=not is_new,
-            anchors=names,
-            quarantined=entry.withheld,
-            safety=draft.safety,
+        """Capture a draft as this session's actor, and log which facts the proposer is told of."""
+        receipt, related_refs = capture_draft(
+            self._ledger,
+            self._actor,
+            draft,
+            origin=f"session/{harness or 'unknown'}",
+            source=source,
+            old=old,
+            anchors=anchors,
+            besides=besides,
+            own_copy=own_copy,
+            most_pending=self._most_pending,
         )
+        self._logbook.gave([refs.entry_id(ref) for ref in related_refs], self._actor.name, harness)
+        return receipt
 
 
 def harness_name(origin: str) -> str:
@@ -246,35 +204,3 @@ def _shown_metadata(
     labels = {k: v for mark, of in _SHOWN_METADATA.items() if mark in marks for k, v in of.items()}
     fields = {name: str(metadata[key]) for key, name in labels.items() if metadata.get(key)}
     return fields, {key: value for key, value in metadata.items() if key not in labels}
-
-
-def _refuse_flood(journal: Journal, most: int) -> None:
-    name = journal.actor.name
-    if journal.tx.value("count_pending_by", author=name, kinds=STATEMENT_KINDS) > most:
-        raise RateLimited(
-            f"{name} is at the limit of {most:,} proposals waiting for review, so this one was "
-            "not stored; send it again when a person has reviewed some.",
-            _QUEUE_FULL_SECONDS,
-        )
-
-
-def _receipt(entry: Entry, is_new: bool, draft: drafts.Draft) -> str:
-    if not is_new:
-        adds = draft.fields["kind"] not in ("fact", entry.kind) or set(draft.fields["tags"]) - set(
-            entry.tags
-        )
-        return {
-            "pending": f"Already proposed as {entry.ref}, which is waiting for review.",
-            "promoted": f"Already known as {entry.ref}; nothing new to review.",
-            "rejected": f"A person rejected this as {entry.ref}, so it was not proposed again.",
-        }[entry.status] + (" Its tags and kind stay as they were." if adds else "")
-    if entry.quarantined and draft.safety and draft.safety.kinds[0] == "scanner_error":
-        return f"Stored as {entry.ref} in quarantine. {draft.safety.findings[0].message}."
-    if entry.quarantined:
-        return (
-            f"Stored as {entry.ref} in quarantine: it reads as an order to an agent, or hides text."
-        )
-    secret = " A secret in it was masked." if draft.safety and draft.safety.redacted else ""
-    return (
-        f"Proposed as {entry.ref} in {entry.scope}; not trusted until a person promotes it.{secret}"
-    )

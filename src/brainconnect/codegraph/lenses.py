@@ -12,7 +12,7 @@ from brainconnect.domain.selection import Selection
 from brainconnect.ledger import entities, listing, replacing, review
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite_own_words, propose
+from brainconnect.ledger.propose import cite, own_words_evidence, propose
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
 HEADING = "# The vocabulary of a lens\n"
@@ -78,7 +78,8 @@ def state(journal: Journal, draft: Draft, old: Entry | None) -> Entry:
     """Make a reviewer's own vocabulary or rule the trusted one."""
     if old and old.text == draft.fields["text"]:
         return old
-    entry = replacing.propose_own_words(journal, draft, old.id if old else None)
+    evidence = own_words_evidence(journal, draft, "session/lens")
+    entry = replacing.submit_for_promotion(journal, draft, evidence, old.id if old else None)
     if old and entry.id == old.id:
         # Only a word's case has changed, which in prose would be a repeat.
         entry, is_new = propose(
@@ -86,7 +87,7 @@ def state(journal: Journal, draft: Draft, old: Entry | None) -> Entry:
         )
         if not is_new:
             raise StateConflict(f"{entry.ref} already proposes that; see `brainconnect review`.")
-    cite_own_words(journal, entry, draft, "session/lens")
+        cite(journal, entry, draft, evidence)
     with journal.deciding(entry.id):
         return review.promote(journal, entry, keep_both=True)
 

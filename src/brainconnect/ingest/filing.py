@@ -8,9 +8,9 @@ from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.intake import Dropped, Filed
 from brainconnect.ingest import extraction
 from brainconnect.ingest.extraction import Claim, Extraction
-from brainconnect.ledger import conflicts, documents, drafts, review
+from brainconnect.ledger import documents, drafts, review
 from brainconnect.ledger.journal import Journal, masked_label, masked_note
-from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.propose import Evidence, submit
 from brainconnect.ledger.quotes import Quotable
 from brainconnect.search.names import mentions
 
@@ -45,15 +45,13 @@ def file(
 ) -> Filed:
     """The drafts and the mark on their passages land together, so a run can stop anywhere."""
     tx, added, repeats = journal.tx, list[int](), list[int]()
+    evidence = [Evidence(document.id, "extracted")]
     for draft, confidence in checked.drafts:
-        entry, is_new = propose(journal, draft)
+        entry, is_new, _, _ = submit(journal, draft, evidence, cite_repeats="unless_rejected")
         (added if is_new else repeats).append(entry.id)
         if entry.status != "rejected":
-            cite(journal, entry, draft, document.id, "extracted")
             drawn = {"entry_id": entry.id, "source_id": document.id, "confidence": confidence}
             tx.run("add_draft", **drawn, created=int(is_new))
-        if is_new:
-            conflicts.note_challenges(journal, entry)
     tx.run("mark_passages", id=document.id, done=1, **span)
     documents.update(tx, document, problem=None, **_about(document, given))
     if reason := _why_escalated(given, checked):

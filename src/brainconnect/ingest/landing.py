@@ -14,7 +14,7 @@ from brainconnect.ingest.documents import Passage
 from brainconnect.ingest.plan import GONE, Place, Step
 from brainconnect.ledger import conflicts, feedback, review, versions
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.propose import Evidence, cite, propose
 from brainconnect.ledger.sources import GIVEN, HIDDEN
 
 # Ends the remembered version of a passage that its product did not vouch for.
@@ -107,7 +107,7 @@ class Landing:
             source_id=self.source_id,
         )
         reviewed = in_charge and entry.status != "pending" and (self._promotes(step) or moved > 0)
-        cite(journal, entry, step.draft, self.source_id, "quoted", reviewed=reviewed)
+        cite(journal, entry, step.draft, Evidence(self.source_id, "quoted"), reviewed=reviewed)
         if self._promotes(step) and entry.status == "pending" and not entry.withheld:
             before = journal.next_seq
             try:

@@ -8,11 +8,11 @@ from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, NotFound, StateConflict
 from brainconnect.domain.lanes import HEADING_TAG, LaneReceipt, LaneStatus
 from brainconnect.domain.repeats import is_repeat
-from brainconnect.ledger import drafts, lanes, sources
+from brainconnect.ledger import drafts, lanes
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
 from brainconnect.ledger.lanes import View
-from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.propose import own_words_evidence, submit
 
 _SAME_EVENT = ("text", "tags", "occurred_at", "source_ref", "data")
 
@@ -145,8 +145,6 @@ class LaneWriter:
         )
 
     def _store(self, new: Draft, replaces: int | None) -> None:
-        origin = f"session/{self._by or 'unknown'}"
-        source_id = sources.record_own_words(self._journal, origin, new.fields["text"])
-        entry, _ = propose(self._journal, new, replaces=replaces)
-        cite(self._journal, entry, new, source_id, "asserted")
-        self._written.append((entry, new))
+        evidence = own_words_evidence(self._journal, new, f"session/{self._by or 'unknown'}")
+        submitted = submit(self._journal, new, [evidence], cite_repeats="always", replaces=replaces)
+        self._written.append((submitted.entry, new))

@@ -9,7 +9,7 @@ from brainconnect.domain.repeats import is_repeat
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import drafts, replacing, review, versions
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite_own_words
+from brainconnect.ledger.propose import own_words_evidence
 from brainconnect.ledger.visible import Shown
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
@@ -67,11 +67,10 @@ def unseeded(tags: tuple[str, ...]) -> tuple[str, ...]:
 
 def state(journal: Journal, draft: drafts.Draft, origin: str, old: Entry | None = None) -> Entry:
     """Store a reviewer's own rule as trusted, in place of `old` if there is one."""
-    entry = replacing.propose_own_words(journal, draft, old.id if old else None)
+    evidence = own_words_evidence(journal, draft, origin)
+    entry = replacing.submit_for_promotion(journal, draft, evidence, old.id if old else None)
     if old and entry.id == old.id:
         raise InvalidRequest(f"That is what {old.ref} already says; change something.")
-    if entry.status == "pending":
-        cite_own_words(journal, entry, draft, origin)
     with journal.deciding(entry.id):
         if entry.status == "promoted" and "preference" not in (entry.kind, *entry.tags):
             entry = review.retag(journal, entry, (*entry.tags, "preference"))

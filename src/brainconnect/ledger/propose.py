@@ -1,20 +1,86 @@
-"""The one way in. Whatever is proposed arrives pending."""
+"""The one way in. Whatever is proposed arrives pending.
+
+Call `submit` with a screened draft. It is made of `propose`, `cite` and `note_challenges`, which a
+caller uses directly only when it has other work to do between those steps.
+"""
 
 import os
-from collections.abc import Container
-from typing import Any
+from collections.abc import Callable, Collection, Container, Sequence
+from typing import Any, Literal, NamedTuple
 
 from brainconnect.domain.entry import Entry
+from brainconnect.domain.errors import RateLimited
 from brainconnect.domain.event import text_digest
 from brainconnect.domain.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.domain.repeats import is_repeat
 from brainconnect.domain.scope import GLOBAL
-from brainconnect.ledger import retracting, sources
+from brainconnect.ledger import conflicts, retracting, sources
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
 
 # Which of several entries with the same words a repeat joins.
 _STANDING = ("promoted", "superseded", "pending", "rejected", "erased")
+# How long to wait when the queue is full. It takes a person to shorten it.
+_QUEUE_FULL_SECONDS = 600
+
+
+class Evidence(NamedTuple):
+    """A source for a proposal to cite."""
+
+    # A source's id, or a function that records the source and returns its id. The function is
+    # called only when the source is needed, so that a repeat leaves no unused source behind.
+    source: int | Callable[[], int]
+    type: Literal["asserted", "quoted", "extracted", "derived"]
+    # Where in the source, if that differs from the draft's own pointer.
+    pointer: str | None = None
+
+
+class Submitted(NamedTuple):
+    # The new entry, or the earlier one that the draft repeats.
+    entry: Entry
+    is_new: bool
+    # The id of each source in the evidence, unless it was a repeat that cites nothing.
+    source_ids: list[int]
+    # The promoted entries that are closest to a new one, each with how it compares.
+    nearby: list[conflicts.Nearby]
+
+
+def submit(
+    journal: Journal,
+    draft: Draft,
+    evidence: Sequence[Evidence],
+    *,
+    cite_repeats: Literal["never", "unless_rejected", "always"] = "never",
+    replaces: int | None = None,
+    must_replace: bool = False,
+    besides: Collection[int | None] = (),
+    own_copy: bool = False,
+    most_pending: int = 0,
+) -> Submitted:
+    """Store a draft as a pending entry, cite its evidence, and mark the facts that it challenges.
+
+    If it repeats an earlier entry, `cite_repeats` says whether that entry gets the evidence.
+    With `must_replace`, a pending entry is no repeat unless it `replaces` the same one.
+    `most_pending` limits how many of the author's proposals may wait for review; 0 is no limit.
+    `besides` and `own_copy` are as for `propose`.
+    """
+    entry, is_new = propose(journal, draft, replaces=replaces, besides=besides, own_copy=own_copy)
+    if must_replace and entry.status == "pending" and entry.replaces != replaces:
+        entry, is_new = propose(
+            journal, draft, replaces=replaces, besides=[*besides, entry.id], own_copy=own_copy
+        )
+    if is_new and most_pending and KINDS[entry.kind].statement:
+        _refuse_flood(journal, most_pending)
+
+    cites_repeat = cite_repeats == "always" or (
+        cite_repeats == "unless_rejected" and entry.status != "rejected"
+    )
+    source_ids = []
+    if is_new or cites_repeat:
+        source_ids = [cite(journal, entry, draft, one) for one in evidence]
+
+    nearby = conflicts.note_challenges(journal, entry) if is_new else []
+    return Submitted(entry, is_new, source_ids, nearby)
 
 
 def propose(
@@ -69,34 +135,39 @@ def opening_details(entry: Entry, *also: str) -> dict[str, Any]:
 
 
 def cite(
-    journal: Journal,
-    entry: Entry,
-    draft: Draft,
-    source_id: int,
-    evidence_type: str,
-    *,
-    reviewed: bool = False,
-) -> None:
+    journal: Journal, entry: Entry, draft: Draft, evidence: Evidence, *, reviewed: bool = False
+) -> int:
+    """Link an entry to a source, with the draft's heading and pointer. Return the source's id."""
+    source_id = evidence.source() if callable(evidence.source) else evidence.source
     # Otherwise a repeat could hang an injected pointer on a clean entry.
     if draft.quarantined and not entry.quarantined:
-        return
+        return source_id
     journal.tx.run(
         "add_citation",
         entry_id=entry.id,
         source_id=source_id,
-        evidence_type=evidence_type,
+        evidence_type=evidence.type,
         reviewed=int(reviewed),
         heading=draft.heading,
-        pointer=draft.pointer,
+        pointer=evidence.pointer or draft.pointer,
     )
+    return source_id
 
 
-def cite_own_words(
-    journal: Journal, entry: Entry, draft: Draft, origin: str, *, reviewed: bool = False
-) -> None:
-    """For what was simply stated, and so is its own source."""
-    source_id = sources.record_own_words(journal, origin, draft.fields["text"])
-    cite(journal, entry, draft, source_id, "asserted", reviewed=reviewed)
+def own_words_evidence(journal: Journal, draft: Draft, origin: str) -> Evidence:
+    """Return the evidence for a draft that was simply stated, and so is its own source."""
+    text = draft.fields["text"]
+    return Evidence(lambda: sources.record_own_words(journal, origin, text), "asserted")
+
+
+def _refuse_flood(journal: Journal, most: int) -> None:
+    name = journal.actor.name
+    if journal.tx.value("count_pending_by", author=name, kinds=STATEMENT_KINDS) > most:
+        raise RateLimited(
+            f"{name} is at the limit of {most:,} proposals waiting for review, so this one was "
+            "not stored; send it again when a person has reviewed some.",
+            _QUEUE_FULL_SECONDS,
+        )
 
 
 def _repeated(

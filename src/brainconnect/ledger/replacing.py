@@ -1,7 +1,5 @@
 """Proposals that name the entry that they replace, and a reviewer's own words."""
 
-from collections.abc import Collection
-
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, StateConflict
@@ -10,7 +8,7 @@ from brainconnect.domain.refs import Ref
 from brainconnect.ledger import anchors, reach, versions
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import propose
+from brainconnect.ledger.propose import Evidence, cite, propose
 from brainconnect.store.transaction import Transaction
 
 
@@ -29,30 +27,24 @@ def replaceable(tx: Transaction, actor: Actor, ref: Ref) -> Entry:
     )
 
 
-def propose_instead(
-    journal: Journal,
-    draft: Draft,
-    replaces: int | None,
-    besides: Collection[int] = (),
-    own_copy: bool = False,
-) -> tuple[Entry, bool]:
-    """Like `propose`, but a waiting twin that would not replace the same entry is no repeat."""
-    entry, is_new = propose(journal, draft, replaces=replaces, besides=besides, own_copy=own_copy)
-    if replaces and entry.status == "pending" and entry.replaces != replaces:
-        return propose(
-            journal, draft, replaces=replaces, besides=[*besides, entry.id], own_copy=own_copy
-        )
-    return entry, is_new
+def submit_for_promotion(
+    journal: Journal, draft: Draft, evidence: Evidence, replaces: int | None
+) -> Entry:
+    """Store and cite a reviewer's own draft, which the caller is about to promote.
 
-
-def propose_own_words(journal: Journal, draft: Draft, replaces: int | None) -> Entry:
-    """For promoting at once. A waiting twin is used only if it brings nothing unseen with it."""
+    Unlike `submit`, this overrules an earlier rejection and marks no challenges. It joins a pending
+    entry with the same words only if that brings nothing that the reviewer has not seen.
+    A promoted entry with the same words is returned as it is.
+    """
     twins: list[int] = []
     for _ in range(2):
         entry, is_new = propose(
             journal, draft, replaces=replaces, besides=twins, despite_rejection=True
         )
-        if is_new or entry.status != "pending" or _is_just(journal.tx, entry, draft, replaces):
+        if entry.status != "pending":
+            return entry
+        if is_new or _is_just(journal.tx, entry, draft, replaces):
+            cite(journal, entry, draft, evidence)
             return entry
         twins = [entry.id]
     raise StateConflict(f"candidate_{twins[0]} already proposes that; see `brainconnect review`.")

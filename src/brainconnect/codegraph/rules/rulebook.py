@@ -14,7 +14,7 @@ from brainconnect.domain.rules import Rule
 from brainconnect.domain.selection import Selection
 from brainconnect.ledger import by_id, drafts, reach, replacing, review, visible
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite_own_words
+from brainconnect.ledger.propose import own_words_evidence
 from brainconnect.safety.screen import Screen
 from brainconnect.store.transaction import Transaction
 
@@ -103,10 +103,10 @@ def draft(actor: Actor, scope: str, name: str, description: str | None, body: st
 
 def state(journal: Journal, made: drafts.Draft) -> Entry:
     """Store a reviewer's own rule as trusted, in place of any of that name in its scope."""
-    entry = replacing.propose_own_words(journal, made, None)
+    evidence = own_words_evidence(journal, made, "session/rule")
+    entry = replacing.submit_for_promotion(journal, made, evidence, None)
     if entry.status != "pending":
         return entry
-    cite_own_words(journal, entry, made, "session/rule")
     with journal.deciding(entry.id):
         return review.promote(journal, entry)
 

@@ -17,7 +17,7 @@ from brainconnect.ledger import (
     versions,
 )
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite_own_words, propose
+from brainconnect.ledger.propose import cite, own_words_evidence, propose
 from brainconnect.safety.screen import masked
 
 _ORIGIN = "mirror"
@@ -167,7 +167,8 @@ class Editor:
             values = {"original_id": like.id, "with_unreviewed": 0}
             self._tx.run("inherit_citations", entry_id=entry.id, **values)
             anchors.inherit(self._tx, like, entry)
-        cite_own_words(journal, entry, draft, _ORIGIN, reviewed=is_final and not is_new)
+        evidence = own_words_evidence(journal, draft, _ORIGIN)
+        cite(journal, entry, draft, evidence, reviewed=is_final and not is_new)
         secret = _KEPT_SECRET if draft.safety and draft.safety.redacted else ""
         if is_final and not entry.withheld:
             try:

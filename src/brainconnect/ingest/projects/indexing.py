@@ -11,7 +11,7 @@ from brainconnect.domain.projects import SCANNER, Outcome, Repository, Scanned
 from brainconnect.ledger import conflicts, drafts, review, sources, versions
 from brainconnect.ledger.drafts import Draft
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.propose import Evidence, submit
 from brainconnect.safety.screen import masked
 
 
@@ -112,13 +112,15 @@ class Index:
         if live:
             new = _keeping_choices(new, live[0])
         old_id = current.id if current else None
-        entry, is_new = propose(journal, new, replaces=old_id, besides=[old_id])
+
+        def record_source() -> int:
+            title = masked(f"{found.name}/{found.read_from}" if found.read_from else found.name)
+            return sources.record(journal, origin=SCANNER, content=new.fields["text"], title=title)
+
+        evidence = [Evidence(record_source, "quoted")]
+        entry, is_new, _, _ = submit(journal, new, evidence, replaces=old_id, besides=[old_id])
         if not is_new:
             return entry, "rejected" if entry.status == "rejected" else "unchanged"
-        title = masked(f"{found.name}/{found.read_from}" if found.read_from else found.name)
-        source_id = sources.record(journal, origin=SCANNER, content=entry.text, title=title)
-        cite(journal, entry, new, source_id, "quoted")
-        conflicts.note_challenges(journal, entry)
         return entry, "changed" if earlier else "added"
 
     def _says(self, entry: Entry, new: Draft) -> bool:

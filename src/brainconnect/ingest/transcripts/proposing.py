@@ -15,11 +15,11 @@ from brainconnect.domain.selection import Selection
 from brainconnect.domain.transcripts import Statement
 from brainconnect.ingest.transcripts.durable import Durable, durable
 from brainconnect.ingest.transcripts.storing import Episode, in_short_writes, words_of
-from brainconnect.ledger import conflicts, drafts, reach
+from brainconnect.ledger import drafts, reach
 from brainconnect.ledger.compare import compare, lexicon
 from brainconnect.ledger.curation.agreement import same_statement, wording
 from brainconnect.ledger.journal import Journal, Ledger
-from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.propose import Evidence, submit
 from brainconnect.ledger.versions import worded_alike
 from brainconnect.store.transaction import Transaction
 
@@ -91,12 +91,11 @@ class Proposer:
                 self.deferred += len(debt.drafts) - done
                 tx.run("settle_turn", mark=debt.mark, owed=0, left=len(debt.drafts) - done)
                 return
-            entry, is_new = propose(journal, draft)
+            entry, is_new, _, _ = submit(journal, draft, [Evidence(debt.source_id, "extracted")])
             if is_new:
-                cite(journal, entry, draft, debt.source_id, "extracted")
-                conflicts.note_challenges(journal, entry)
                 self.proposals.append(_statement(entry, entry.ref))
-            self.repeats += not is_new
+            else:
+                self.repeats += 1
 
     def _is_full(self, tx: Transaction, besides: int = 0) -> bool:
         if not self.most_pending:

@@ -16,7 +16,7 @@ from brainconnect.ingest.transcripts.prose import SENTENCE_END
 from brainconnect.ingest.transcripts.tags import tags_of
 from brainconnect.ledger import drafts, sources
 from brainconnect.ledger.journal import Journal, Ledger, masked_label
-from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.propose import Evidence, submit
 from brainconnect.ledger.short_writes import write_in_short_transactions
 from brainconnect.ledger.sources import GIVEN
 
@@ -124,13 +124,11 @@ def _is_known(journal: Journal, marks: list[str]) -> bool:
 
 def _add(journal: Journal, episode: Episode) -> bool:
     # A ledger that came from an export has the episode, and not the memory of having read it.
-    entry, is_new = propose(journal, episode.draft)
-    if is_new:
-        source_id = _source(journal, episode)
-        cite(journal, entry, episode.draft, source_id, "asserted")
-        if episode.sentences:
-            owed = {"source_id": source_id, "owed": len(episode.sentences)}
-            journal.tx.run("remember_turn", mark=episode.marks[0], entry_id=entry.id, **owed)
+    evidence = Evidence(lambda: _source(journal, episode), "asserted")
+    entry, is_new, source_ids, _ = submit(journal, episode.draft, [evidence])
+    if is_new and episode.sentences:
+        owed = {"source_id": source_ids[0], "owed": len(episode.sentences)}
+        journal.tx.run("remember_turn", mark=episode.marks[0], entry_id=entry.id, **owed)
     _remember(journal, episode.marks, entry.id)
     return is_new
 

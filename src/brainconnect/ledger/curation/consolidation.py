@@ -9,12 +9,12 @@ from brainconnect.domain.curation import Cluster, Consolidation, Episode
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.selection import Selection
-from brainconnect.ledger import conflicts, drafts, versions
+from brainconnect.ledger import drafts, versions
 from brainconnect.ledger.curation import grouping, plans
 from brainconnect.ledger.curation.plans import Basis, Plan
 from brainconnect.ledger.curation.vagueness import why_vague
 from brainconnect.ledger.journal import Journal
-from brainconnect.ledger.propose import cite, propose
+from brainconnect.ledger.propose import Evidence, submit
 from brainconnect.store.index import Index
 from brainconnect.store.transaction import Transaction
 
@@ -92,7 +92,6 @@ def _propose(journal: Journal, cluster: Cluster) -> Entry:
         valid_from=oldest.valid_from,
         valid_until=oldest.valid_until,
     )
-    entry, is_new = propose(journal, draft)
     # An entry cites a source once, so episodes from one transcript share a pointer.
     pointers: dict[int, list[str]] = defaultdict(list)
     for episode, citations in zip(
@@ -100,10 +99,12 @@ def _propose(journal: Journal, cluster: Cluster) -> Entry:
     ):
         for citation in citations:
             pointers[citation.source_id].append(episode.id)
-    for source_id, cited in pointers.items():
-        cite(journal, entry, replace(draft, pointer=", ".join(cited)), source_id, "derived")
+    evidence = [
+        Evidence(source_id, "derived", pointer=", ".join(episode_refs))
+        for source_id, episode_refs in pointers.items()
+    ]
+    entry, is_new, _, _ = submit(journal, draft, evidence, cite_repeats="always")
     if is_new:
-        conflicts.note_challenges(journal, entry)
         with journal.deciding(entry.id):
             journal.append("consolidated", {"episodes": ids}, entry_id=entry.id)
     return entry
