@@ -2,13 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from brainconnect.api.anchoring import Anchoring, confirming
 from brainconnect.api.inspecting import Where, picked
 from brainconnect.api.operation import Many, count, operation, several
 from brainconnect.domain import refs as references
 from brainconnect.domain.entry import CONFIDENCE, TIERS, Entry
-from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
+from brainconnect.domain.errors import (
+    BrainError,
+    InvalidRequest,
+)
 from brainconnect.domain.inbox import Decision, Ruling
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.refs import Ref
@@ -286,17 +290,20 @@ def _each(
     journal: Journal, ids: list[int], decide: Decide, *, may_hold: bool = False
 ) -> list[Decided]:
     outcomes, held, start = [], {}, journal.next_seq
+    hold_on = review.ENTRY_REFUSALS if may_hold else ()
+
+    def decide_one(entry_id: int) -> Entry:
+        return decide(journal, reach.entry(journal.tx, journal.actor, entry_id))
+
     for entry_id in ids:
-        before = journal.next_seq
-        try:
-            with journal.deciding(entry_id):
-                entry = reach.entry(journal.tx, journal.actor, entry_id)
-                outcomes.append(decide(journal, entry).id)
-        except (SafetyRefused, InvalidRequest, Forbidden, StateConflict) as refusal:
-            if not may_hold or journal.next_seq != before:
-                raise
+        outcome = review.try_decision(
+            journal, entry_id, partial(decide_one, entry_id), hold_on=hold_on
+        )
+        if isinstance(outcome, BrainError):
             outcomes.append(entry_id)
-            held[entry_id] = str(refusal)
+            held[entry_id] = str(outcome)
+        else:
+            outcomes.append(outcome.id)
     dropped = anchor_review.dropped_since(journal.tx, outcomes, start)
     return [
         replace(one, warnings=(*one.warnings, *dropped[number])) if number in dropped else one

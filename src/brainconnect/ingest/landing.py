@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused
+from brainconnect.domain.errors import BrainError, Forbidden, InvalidRequest, SafetyRefused
 from brainconnect.domain.reports import Remark
-from brainconnect.ingest.documents import Passage
 from brainconnect.ingest.plan import GONE, Place, Step
 from brainconnect.ledger import conflicts, feedback, review, versions
 from brainconnect.ledger.journal import Journal
@@ -109,15 +108,24 @@ class Landing:
         reviewed = in_charge and entry.status != "pending" and (self._promotes(step) or moved > 0)
         cite(journal, entry, step.draft, Evidence(self.source_id, "quoted"), reviewed=reviewed)
         if self._promotes(step) and entry.status == "pending" and not entry.withheld:
-            before = journal.next_seq
-            try:
-                with journal.deciding(entry.id):
-                    _promote(journal, entry, step.passage)
-                self.tally.promoted.append(entry.id)
-            except (SafetyRefused, InvalidRequest, Forbidden) as refusal:
-                if journal.next_seq != before:
-                    raise
-                self._note(step, f"Left pending: {refusal}")
+            self._promote_entry(journal, step, entry)
+
+    def _promote_entry(self, journal: Journal, step: Step, entry: Entry) -> None:
+        """Promote an entry with its passage's confidence and tier, or note why it stays pending."""
+        outcome = review.try_promote(
+            journal,
+            entry,
+            scope=entry.scope,
+            confidence=step.passage.confidence,
+            hold_on=(SafetyRefused, InvalidRequest, Forbidden),
+        )
+        if isinstance(outcome, BrainError):
+            self._note(step, f"Left pending: {outcome}")
+            return
+        if outcome.status == "promoted" and outcome.tier != step.passage.tier:
+            with journal.deciding(entry.id):
+                review.rate(journal, outcome, tier=step.passage.tier)
+        self.tally.promoted.append(entry.id)
 
     def _promotes(self, step: Step) -> bool:
         return self.promote and not step.passage.held
@@ -202,12 +210,6 @@ class Landing:
 
     def _note(self, step: Step | None, message: str) -> None:
         self.tally.notes.append(Remark(self.name, step.passage.line if step else None, message))
-
-
-def _promote(journal: Journal, entry: Entry, passage: Passage) -> None:
-    entry = review.promote(journal, entry, scope=entry.scope, confidence=passage.confidence)
-    if entry.status == "promoted" and entry.tier != passage.tier:
-        review.rate(journal, entry, tier=passage.tier)
 
 
 def _still_there(journal: Journal, location: str) -> bool:

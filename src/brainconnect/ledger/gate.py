@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.document import Document, Drawn
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.errors import Forbidden, SafetyRefused
+from brainconnect.domain.errors import BrainError, Forbidden, SafetyRefused
 from brainconnect.domain.intake import Gated, Held
 from brainconnect.ledger import conflicts, inbox, quotes, review, versions
 from brainconnect.ledger.journal import Journal, Ledger
@@ -123,11 +123,9 @@ def _promote(journal: Journal, policy: Policy, entry_id: int) -> list[str]:
     entry = journal.tx.entry(entry_id)
     if reasons := policy.judge(entry) if entry.status == "pending" else [f"It is {entry.status}."]:
         return reasons
-    try:
-        with journal.deciding(entry.id):
-            review.promote(journal, entry, confidence="high")
-    except (SafetyRefused, Forbidden) as refusal:
-        return [str(refusal)]
+    outcome = review.try_promote(journal, entry, hold_on=(SafetyRefused, Forbidden))
+    if isinstance(outcome, BrainError):
+        return [str(outcome)]
     # Nobody has read the other citations, such as the pointer in an agent's repeat.
     vouched = [document.id for _, document in policy.backing(entry)[0]]
     journal.tx.run("review_only_citations", entry_id=entry.id, sources=vouched)

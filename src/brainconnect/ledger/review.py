@@ -13,7 +13,13 @@ from brainconnect.domain.entry import (
     Entry,
     Status,
 )
-from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
+from brainconnect.domain.errors import (
+    BrainError,
+    Forbidden,
+    InvalidRequest,
+    SafetyRefused,
+    StateConflict,
+)
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.ledger import anchors, conflicts, drafts, reach, state, versions
@@ -23,6 +29,10 @@ from brainconnect.safety.screen import Screen, inspected
 from brainconnect.store.transaction import Transaction
 
 ARCHIVABLE: tuple[Status, ...] = ("pending", "promoted", "superseded")
+
+Refusals = tuple[type[BrainError], ...]
+# The refusals that concern one entry, so that a batch can leave it as it is and go on.
+ENTRY_REFUSALS: Refusals = (SafetyRefused, InvalidRequest, Forbidden, StateConflict)
 
 
 def promote(
@@ -75,6 +85,40 @@ def promote(
     if entry.status == "promoted":
         conflicts.open_contradictions(journal, entry, keep_both=keep_both)
     return entry
+
+
+def try_promote(
+    journal: Journal,
+    entry: Entry,
+    *,
+    scope: str | None = None,
+    confidence: Confidence = "high",
+    hold_on: Refusals = ENTRY_REFUSALS,
+) -> Entry | BrainError:
+    """Promote one entry of a batch. Return it promoted, or the refusal that leaves it pending."""
+
+    def decide() -> Entry:
+        return promote(journal, entry, scope=scope, confidence=confidence)
+
+    return try_decision(journal, entry.id, decide, hold_on=hold_on)
+
+
+def try_decision(
+    journal: Journal, entry_id: int, decide: Callable[[], Entry], *, hold_on: Refusals
+) -> Entry | BrainError:
+    """Make a decision about an entry. Return its result, or its refusal if that is in `hold_on`.
+
+    A refusal that comes after a change is always raised, so that the transaction rolls back and
+    no half of a decision is stored.
+    """
+    seq_before = journal.next_seq
+    try:
+        with journal.deciding(entry_id):
+            return decide()
+    except hold_on as refusal:
+        if journal.next_seq != seq_before:
+            raise
+        return refusal
 
 
 def inspect_ahead(ledger: Ledger, actor: Actor, ids: Callable[[Transaction], list[int]]) -> None:

@@ -6,7 +6,9 @@ from typing import Any
 
 from brainconnect.domain import limits, text
 from brainconnect.domain.entry import Entry
-from brainconnect.domain.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
+from brainconnect.domain.errors import (
+    BrainError,
+)
 from brainconnect.domain.projects import SCANNER, Outcome, Repository, Scanned
 from brainconnect.ledger import conflicts, drafts, review, sources, versions
 from brainconnect.ledger.drafts import Draft
@@ -132,14 +134,10 @@ class Index:
         return bool(entry.data.get("read") == data["read"] and is_in_place)
 
     def _promoted(self, entry: Entry) -> list[str]:
-        journal, before = self._journal, self._journal.next_seq
-        try:
-            with journal.deciding(entry.id):
-                review.promote(journal, entry, scope=entry.scope)
-        except (SafetyRefused, InvalidRequest, Forbidden, StateConflict) as refusal:
-            if journal.next_seq != before:
-                raise
-            return [f"Left pending: {refusal}"]
+        journal = self._journal
+        outcome = review.try_promote(journal, entry, scope=entry.scope)
+        if isinstance(outcome, BrainError):
+            return [f"Left pending: {outcome}"]
         if conflicts.open_by_entry(journal.tx, [entry.id]):
             return ["It contradicts another entry; see `brainconnect contradiction list`."]
         return []
