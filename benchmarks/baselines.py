@@ -6,7 +6,7 @@ from pathlib import Path
 import apsw
 import numpy as np
 
-from brainconnect.domain.settings import EmbedSettings
+from brainconnect.config.settings import EmbedSettings
 from brainconnect.search import model_files, terms
 from brainconnect.search.encoder import unit
 from brainconnect.search.onnx_encoder import OnnxEncoder

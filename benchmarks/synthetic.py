@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.suite import Suite
 from brainconnect import Brain
-from brainconnect.domain.settings import EmbedSettings
+from brainconnect.config.settings import EmbedSettings
 from brainconnect.search import model_files, vectors
 from brainconnect.search.encoder import Encoded, unit
 from brainconnect.search.onnx_encoder import OnnxEncoder

@@ -9,11 +9,11 @@ from pathlib import Path
 import click
 
 from brainconnect import Brain
-from brainconnect.api.config_template import TEMPLATE
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.cli.brane_paths import PATHS
 from brainconnect.cli.librarian import librarian
 from brainconnect.cli.main import brainconnect
+from brainconnect.config.template import render_template
 from brainconnect.domain.actor import TOOLSETS
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.server import build
@@ -93,7 +93,7 @@ def reference() -> str:
         "For `brainconnect api`. Each also takes `agent_id`.",
         "\n".join(f"- `{path}{_bare(handler)}`" for path, handler in sorted(PATHS.items())),
         "## config.toml",
-        f"```toml\n{TEMPLATE}```",
+        f"```toml\n{render_template()}```",
     ]
     return "\n\n".join(parts) + "\n"
 

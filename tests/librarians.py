@@ -7,8 +7,7 @@ import pytest
 from chat_server import ChatServer
 from support import set_table
 
-from brainconnect import Brain
-from brainconnect.api import config
+from brainconnect import Brain, config
 from brainconnect.api.operation import unwatched
 from brainconnect.librarian import model as models
 from brainconnect.librarian.model import Model

@@ -15,8 +15,7 @@ from functools import cached_property
 import httpx2
 import uvicorn
 
-from brainconnect import Brain
-from brainconnect.api import config
+from brainconnect import Brain, config
 from brainconnect.cli.server_app import create_app
 from brainconnect.server.launch_tokens import gathered
 

@@ -11,8 +11,8 @@ from session_logs import episodes, user
 from support import HERE_AND_REMOTE, SQLITE, write
 
 from brainconnect import Brain
+from brainconnect.config.settings import IntakeSettings
 from brainconnect.domain.decoding import NotText, decode_text
-from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake.bookmarks import in_folder
 from brainconnect.ingest.intake.readers import read_file
 

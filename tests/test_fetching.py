@@ -9,8 +9,8 @@ from samples import docx, pdf
 from site_server import Site
 from support import THIRTY
 
+from brainconnect.config.settings import IntakeSettings
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.settings import IntakeSettings
 from brainconnect.domain.web import WebPage
 from brainconnect.ingest.intake import addresses, fetching, websearch
 from brainconnect.ingest.intake.material import UnknownType

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from support import write
 
+from brainconnect.config.settings import Folder
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.settings import Folder
 from brainconnect.ingest.intake.folders import move_aside, walk
 
 DROP = Path("drop")

@@ -175,7 +175,7 @@ def test_the_statusline_counts_and_loads_little(brain, cli):
     result = cli.run("statusline", env={"NO_COLOR": "1", "PYTHONPROFILEIMPORTTIME": "1"})
     assert result.stdout == "[BRAIN] 1 project · 2 waiting\n"
     imported = {row.rpartition("|")[2].strip() for row in result.stderr.splitlines()}
-    ours = ("api.operation", "domain.findings", "domain.listing", "domain.settings")
+    ours = ("api.operation", "domain.findings", "domain.listing", "config.settings")
     slow = {"click", "hashlib", *(f"brainconnect.{name}" for name in ours)}
     assert "apsw" in imported and not imported & slow
     assert cli.json("statusline") == {"projects": 1, "waiting": 2}

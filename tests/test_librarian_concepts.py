@@ -8,8 +8,7 @@ from chat_server import CutOff, Status
 from click.testing import CliRunner
 from support import EVERYWHERE, INJECTION, SQLITE, set_table, write
 
-from brainconnect import Brain
-from brainconnect.api import config
+from brainconnect import Brain, config
 from brainconnect.api.operation import unwatched
 from brainconnect.cli.librarian import librarian
 from brainconnect.cli.main import brainconnect

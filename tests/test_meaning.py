@@ -16,7 +16,7 @@ from support import (
 )
 
 from brainconnect import Brain
-from brainconnect.domain.settings import EmbedSettings
+from brainconnect.config.settings import EmbedSettings
 from brainconnect.search import model_files
 
 pytestmark = pytest.mark.usefixtures("database")

@@ -13,8 +13,7 @@ import pytest
 from servers import eventually
 from support import COMMAND, SIXTY, SQLITE, THIRTY, require, store
 
-from brainconnect import Brain
-from brainconnect.api import config
+from brainconnect import Brain, config
 from brainconnect.api.host import Host
 from brainconnect.server.nats_requests import Answerer
 from devtools.postgres import free_port

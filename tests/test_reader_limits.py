@@ -10,8 +10,8 @@ import pytest
 from samples import docx, pdf, zipped
 from support import SQLITE, THIRTY, write, write_rows
 
+from brainconnect.config.settings import IntakeSettings
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest import files
 from brainconnect.ingest.blocks import plain
 from brainconnect.ingest.documents import File

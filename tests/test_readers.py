@@ -6,9 +6,9 @@ import pytest
 from samples import docx, pdf, png, zipped
 from support import SIXTY, THIRTY, require, write
 
+from brainconnect.config.settings import IntakeSettings
 from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake.material import UnknownType
 from brainconnect.ingest.intake.readers import read_file
 

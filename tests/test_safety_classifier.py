@@ -6,8 +6,7 @@ import numpy as np
 import pytest
 from support import write
 
-from brainconnect import Brain
-from brainconnect.api import config
+from brainconnect import Brain, config
 from brainconnect.safety.inspection import with_engines
 from brainconnect.safety.screen import screened_source
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from support import INJECTION, files_holding, recalled, store, write, write_rows
 
-from brainconnect import Brain
-from brainconnect.api import config
+from brainconnect import Brain, config
+from brainconnect.config.template import render_template
 from brainconnect.domain.errors import BackendError, SafetyRefused
 from brainconnect.ledger import review
 from brainconnect.safety.inspection import with_engines
@@ -118,9 +118,8 @@ def test_a_config_that_would_weaken_the_scan_unnoticed_is_refused(home, content,
 
 
 def test_the_template_enables_nothing_and_all_its_keys_are_read(home):
-    from brainconnect.api.safety_config import SAFETY_TEMPLATE
-
-    lines = [line[2:] if " = " in line else line for line in SAFETY_TEMPLATE.splitlines()]
+    template = render_template().splitlines()
+    lines = [line.removeprefix("# ") if " = " in line else line for line in template]
     write(home / "config.toml", "\n".join(lines))
     settings = config.load(None, None)
     assert (settings.safety.engines, settings.unknown_keys) == ((), ())

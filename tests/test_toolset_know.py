@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from support import ANY_DATABASE, SIXTY, SQLITE, THIRTY, recalled, store
 
-from brainconnect.api import config
+from brainconnect import config
 from brainconnect.api.host import Host
 from brainconnect.domain.errors import Unauthenticated
 

@@ -9,8 +9,7 @@ import pytest
 from servers import ServeCommand, Served
 from support import INJECTION, SIXTY, SQLITE, THIRTY, recalled, set_table, store
 
-from brainconnect import BackendError, Brain, InvalidRequest
-from brainconnect.api import config
+from brainconnect import BackendError, Brain, InvalidRequest, config
 from brainconnect.mcp.toolsets import brane, know, open_brain
 from brainconnect.server.launch_tokens import gathered
 

@@ -11,8 +11,8 @@ from site_server import Site
 from support import write
 from youtube_transcript_api import _transcripts
 
+from brainconnect.config.settings import IntakeSettings
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake import speech, transcripts, youtube
 from brainconnect.ingest.intake.cues import Cue, as_paragraphs
 

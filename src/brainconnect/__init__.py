@@ -13,6 +13,9 @@ if TYPE_CHECKING:
 else:
     # Loaded on first use, since hooks and the statusline have no time for the whole API.
     def __getattr__(name: str) -> object:
+        if name == "config":
+            # `from brainconnect import config` asks here first, and must not load the API.
+            return import_module("brainconnect.config")
         public = import_module("brainconnect.api.public")
         if name != "__all__" and name not in public.__all__:
             raise AttributeError(f"module 'brainconnect' has no attribute {name!r}")

@@ -78,7 +78,7 @@ def test_concepts_land_pending_with_their_place_and_coverage_is_reported(brain, 
 
 
 def test_a_prompt_past_the_context_is_recognised(home, url):
-    from brainconnect.api import config
+    from brainconnect import config
     from brainconnect.librarian import prompts
     from brainconnect.librarian.model import Model
     from brainconnect.librarian.transport import TooLong

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from brainconnect.api import config, workspace
+from brainconnect import config
+from brainconnect.api import workspace
 from brainconnect.api.checkouts import Checkouts
-from brainconnect.api.config_file import absolute
 from brainconnect.api.operation import Session, operation, unwatched
+from brainconnect.config.file import absolute
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.backups import BackedUp, Restored
 from brainconnect.domain.errors import BackendError, InvalidRequest

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from brainconnect.api import config
+from brainconnect import config
 from brainconnect.api.administering import Administering
 from brainconnect.api.advising import Advising
 from brainconnect.api.asking import Asking

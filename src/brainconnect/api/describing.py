@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brainconnect.api import config
+from brainconnect import config
 from brainconnect.api.operation import Many, Session, operation, several
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.assertions import Linking, Typing

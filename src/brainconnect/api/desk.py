@@ -3,7 +3,7 @@
 import secrets
 import time
 
-from brainconnect.api import config
+from brainconnect import config
 from brainconnect.api.brain import Brain
 from brainconnect.api.host import LOGIN_DAYS, Host, digest
 from brainconnect.domain.actor import Actor

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TextIO, get_args
 
-from brainconnect.api import config
+from brainconnect import config
 from brainconnect.api.operation import Scopes, Session, operation
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.mirror import Exported, ExportFormat

@@ -10,15 +10,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brainconnect.api import config
+from brainconnect import config
 from brainconnect.api.extracting import Extracting
 from brainconnect.api.operation import count, operation, unwatched
+from brainconnect.config.settings import Folder
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.intake import Added, Outcome
 from brainconnect.domain.reports import Progress
 from brainconnect.domain.scope import GLOBAL, Scope
-from brainconnect.domain.settings import Folder
 from brainconnect.domain.web import WebPage
 from brainconnect.ingest.documents import storable_path
 from brainconnect.ledger import documents, drafts

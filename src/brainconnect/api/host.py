@@ -9,13 +9,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from brainconnect.api.brain import Brain
+from brainconnect.config.settings import Settings
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.access import LaunchToken, Status
 from brainconnect.domain.actor import ROLES, Actor
 from brainconnect.domain.errors import BackendError, Busy, Forbidden, Unauthenticated
 from brainconnect.domain.mirror import Synced
 from brainconnect.domain.scope import GLOBAL, is_personal, parse_scope
-from brainconnect.domain.settings import Settings
 from brainconnect.ledger import tokens, upkeep
 from brainconnect.safety.inspection import with_engines
 from brainconnect.store.transaction import Transaction

@@ -9,8 +9,10 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from brainconnect.api import config, locating, workspace
+from brainconnect import config
+from brainconnect.api import workspace
 from brainconnect.api.operation import Many, Session, operation, several, unwatched
+from brainconnect.config import locating
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import BackendError, InvalidRequest
 from brainconnect.domain.reports import ImportReport, Progress, Remark, combined

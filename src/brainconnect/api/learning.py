@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from brainconnect.api import config, workspace
+from brainconnect import config
+from brainconnect.api import workspace
 from brainconnect.api.operation import Many, count, operation, several, unwatched
 from brainconnect.api.repositories import InRepository
 from brainconnect.domain import limits

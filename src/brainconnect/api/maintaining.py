@@ -6,9 +6,10 @@ from contextlib import closing
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.api import config, locating
+from brainconnect import config
 from brainconnect.api.operation import OPERATIONS, operation, unwatched
 from brainconnect.api.repositories import InRepository
+from brainconnect.config import locating
 from brainconnect.domain.errors import InvalidRequest, ModelUnavailable
 from brainconnect.domain.reports import (
     Check,

@@ -7,12 +7,12 @@ from typing import get_args
 
 from brainconnect.api import workspace
 from brainconnect.api.operation import Scopes, Session, operation, several, unwatched
+from brainconnect.config.settings import LIBRARIAN_MARK
 from brainconnect.domain import text, times
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BrainError, Forbidden, InvalidRequest, Unauthenticated
 from brainconnect.domain.mirror import Deletions, Pull, Synced, Woken
 from brainconnect.domain.reports import Progress
-from brainconnect.domain.settings import LIBRARIAN_MARK
 from brainconnect.ledger import drafts, tokens, upkeep
 
 _WAIT_SECONDS = 120.0

@@ -2,7 +2,8 @@
 
 from typing import Self
 
-from brainconnect.api import config, workspace
+from brainconnect import config
+from brainconnect.api import workspace
 from brainconnect.api.repositories import InRepository
 from brainconnect.domain.actor import ROLES, Actor, Role
 from brainconnect.domain.scope import Scope, is_personal, parse_scope

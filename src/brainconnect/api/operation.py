@@ -20,13 +20,13 @@ from typing import (
     get_type_hints,
 )
 
+from brainconnect.config.settings import Settings
 from brainconnect.domain import limits, times
 from brainconnect.domain.actor import ROLES, Actor, Permission, Role
 from brainconnect.domain.errors import BrainError, InvalidRequest
 from brainconnect.domain.records import dump
 from brainconnect.domain.refs import Ref, entry_id
 from brainconnect.domain.scope import GLOBAL, Scope, parse_named_scope
-from brainconnect.domain.settings import Settings
 from brainconnect.ledger import replies
 from brainconnect.ledger.journal import Ledger, masked_label
 from brainconnect.ledger.logbook import Logbook

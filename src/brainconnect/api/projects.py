@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from brainconnect.api import config
+from brainconnect import config
 from brainconnect.api.operation import Many, Session, count, operation, several, unwatched
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import Forbidden, InvalidRequest

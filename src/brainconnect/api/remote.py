@@ -10,11 +10,11 @@ import httpx2
 
 from brainconnect.api import wire
 from brainconnect.api.operation import Operation
+from brainconnect.config.settings import RemoteSettings
 from brainconnect.domain import limits
 from brainconnect.domain.actor import Role
 from brainconnect.domain.errors import BackendError, BrainError, InvalidRequest, RateLimited
 from brainconnect.domain.hosts import is_loopback
-from brainconnect.domain.settings import RemoteSettings
 
 # Together they outlast a worker's or a database's restart.
 PAUSES_SECONDS = (0.1, 0.4, 1.0, 2.0, 3.0)

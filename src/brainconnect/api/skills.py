@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from brainconnect.api import config
-from brainconnect.api.config_file import absolute
+from brainconnect import config
 from brainconnect.api.operation import operation
 from brainconnect.api.skills_in_ledger import SkillsInLedger
+from brainconnect.config.file import absolute
 from brainconnect.domain.errors import NotFound, StateConflict
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.skills import (

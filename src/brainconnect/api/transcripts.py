@@ -5,7 +5,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from brainconnect.api import config, workspace
+from brainconnect import config
+from brainconnect.api import workspace
 from brainconnect.api.checkouts import Checkouts
 from brainconnect.api.operation import Many, count, operation, several, unwatched
 from brainconnect.api.repositories import InRepository

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from brainconnect.api import config, workspace
+from brainconnect import config
+from brainconnect.api import workspace
 from brainconnect.api.at_checkout import AtCheckout
 from brainconnect.api.learning import Learning
 from brainconnect.api.operation import Many, Scopes, count, operation, several

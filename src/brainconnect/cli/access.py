@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from brainconnect import Call, Exposure, Identity, Token, to_json
-from brainconnect.api import config
+from brainconnect import Call, Exposure, Identity, Token, config, to_json
 from brainconnect.cli.command import chosen_home, command, open_brain, scope_option, word_option
 from brainconnect.cli.connecting import toolset_option
 from brainconnect.cli.output import counted, emit, say, table, warn

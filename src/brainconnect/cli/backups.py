@@ -5,8 +5,7 @@ import sys
 
 import click
 
-from brainconnect import BackedUp, Restored
-from brainconnect.api import config
+from brainconnect import BackedUp, Restored, config
 from brainconnect.api.backing_up import Rescue
 from brainconnect.cli.command import (
     at_terminal,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from brainconnect.api import config
+from brainconnect import config
 from brainconnect.cli.command import F, chosen_home, command
 from brainconnect.cli.output import emit, say, warn
 from brainconnect.domain import loading

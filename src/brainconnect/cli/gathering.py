@@ -7,8 +7,7 @@ from typing import Any
 
 import click
 
-from brainconnect import Added, WebPage
-from brainconnect.api import config
+from brainconnect import Added, WebPage, config
 from brainconnect.cli.command import (
     LIBRARIAN,
     chosen_home,

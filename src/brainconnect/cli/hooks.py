@@ -5,8 +5,8 @@ import sys
 
 import click
 
-from brainconnect import Glance
-from brainconnect.api import config, glancing
+from brainconnect import Glance, config
+from brainconnect.api import glancing
 from brainconnect.cli.command import chosen_home, command, open_brain
 from brainconnect.cli.output import emit
 from brainconnect.harness import hooks

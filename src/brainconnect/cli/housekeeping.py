@@ -5,12 +5,11 @@ from contextlib import AbstractContextManager
 
 import click
 
-from brainconnect import StateConflict
-from brainconnect.api import config
+from brainconnect import StateConflict, config
 from brainconnect.cli.command import chosen_home, command, open_brain
 from brainconnect.cli.output import emit, warn
 from brainconnect.cli.stages import STAGES, Report
-from brainconnect.domain.settings import Settings
+from brainconnect.config.settings import Settings
 from brainconnect.system.locks import one_at_a_time
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from brainconnect.api import config
+from brainconnect import config
 from brainconnect.api.brain import Brain
 from brainconnect.cli.command import chosen_home, open_brain, program
 from brainconnect.cli.output import warn

@@ -6,13 +6,12 @@ from functools import cached_property
 
 import click
 
-from brainconnect import Brain, BrainError
-from brainconnect.api import config
+from brainconnect import Brain, BrainError, config
 from brainconnect.api.brain import as_librarian
 from brainconnect.cli import stages
 from brainconnect.cli.command import chosen_home, open_brain
 from brainconnect.cli.output import progress_bars, warn
-from brainconnect.domain.settings import Settings
+from brainconnect.config.settings import Settings
 from brainconnect.librarian import reports, worker
 from brainconnect.librarian.model import Model
 from brainconnect.librarian.passes import Librarian

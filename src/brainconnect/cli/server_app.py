@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from starlette.applications import Starlette
 
+from brainconnect.config.settings import Settings
 from brainconnect.domain.access import LaunchToken
-from brainconnect.domain.settings import Settings
 from brainconnect.mcp.toolsets.registry import ALL_TOOLSETS
 from brainconnect.server.app import create
 from brainconnect.server.compat import ROUTES

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from brainconnect import InvalidRequest, Transferred
-from brainconnect.api import config
+from brainconnect import InvalidRequest, Transferred, config
 from brainconnect.cli.command import chosen_home, command, open_brain
 from brainconnect.cli.connecting import toolset_option
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.config import aliases
 from brainconnect.domain import loading
 from brainconnect.domain.errors import lacking_extra
 
@@ -101,17 +101,17 @@ def create_worker_app() -> "Starlette":
 @command("serve-nats", "brainconnect serve-nats --url nats://127.0.0.1:4222 --env prod")
 @click.option(
     "--url",
-    envvar="OPENBRAIN_NATS_URL",
+    envvar=aliases.NATS_URL,
     metavar="URL",
     required=True,
-    help="The NATS server. Default: $OPENBRAIN_NATS_URL.",
+    help=f"The NATS server. Default: ${aliases.NATS_URL}.",
 )
 @click.option(
     "--env",
-    envvar="OPENBRAIN_NATS_ENV",
+    envvar=aliases.NATS_ENV,
     metavar="NAME",
     default="dev",
-    help="The subject's first part. Default: $OPENBRAIN_NATS_ENV, else dev.",
+    help=f"The subject's first part. Default: ${aliases.NATS_ENV}, else dev.",
 )
 def serve_nats(url: str, env: str, as_json: bool) -> None:
     """Answer Open Brain's context-pack requests over NATS.

@@ -7,8 +7,7 @@ from typing import IO
 
 import click
 
-from brainconnect import Evidence, Filed, InvalidRequest, Piece, SourceDetail
-from brainconnect.api import config
+from brainconnect import Evidence, Filed, InvalidRequest, Piece, SourceDetail, config
 from brainconnect.cli.command import (
     chosen_home,
     example_text,

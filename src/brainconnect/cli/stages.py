@@ -5,13 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from brainconnect import Added, Brain, BrainError
-from brainconnect.api import config
+from brainconnect import Added, Brain, BrainError, config
 from brainconnect.cli import mirror, wiki
 from brainconnect.cli.command import program
 from brainconnect.cli.output import counted, joined, say
+from brainconnect.config.settings import Settings
 from brainconnect.domain import times
-from brainconnect.domain.settings import Settings
 
 
 class Done(NamedTuple):

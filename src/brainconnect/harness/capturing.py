@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from brainconnect.api import config
+from brainconnect import config
 from brainconnect.api.brain import Brain
 from brainconnect.api.detached import Worker
 from brainconnect.domain.errors import BrainError, NotFound

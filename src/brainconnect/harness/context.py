@@ -4,8 +4,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from brainconnect.api import config, glancing, locating
+from brainconnect import config
+from brainconnect.api import glancing
 from brainconnect.api.hooked import Hooked
+from brainconnect.config import locating
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.harness.conversation import Conversation

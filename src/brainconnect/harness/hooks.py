@@ -75,7 +75,7 @@ def _adding_context(event: str, client: str, watch: threading.Timer) -> Callable
 
 
 def _spool(payload: Payload) -> None:
-    from brainconnect.api import config
+    from brainconnect import config
 
     settings, transcript = config.load(None, None), payload.get("transcript_path")
     if settings.hooks.capture and transcript and isinstance(transcript, str):

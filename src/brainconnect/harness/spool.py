@@ -9,8 +9,10 @@ import json
 import time
 from pathlib import Path
 
-from brainconnect.api import config, locating, workspace
+from brainconnect import config
+from brainconnect.api import workspace
 from brainconnect.api.detached import Worker
+from brainconnect.config import locating
 from brainconnect.system.files import write_atomically
 from brainconnect.system.git import isolated_environment
 

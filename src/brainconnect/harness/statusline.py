@@ -2,7 +2,8 @@
 
 import os
 
-from brainconnect.api import glancing, locating
+from brainconnect.api import glancing
+from brainconnect.config import locating
 
 _BLUE, _PLAIN = "\x1b[38;5;110m", "\x1b[0m"
 

@@ -7,10 +7,10 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from brainconnect.config.settings import AuditSettings
 from brainconnect.domain import times
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.errors import BackendError
-from brainconnect.domain.settings import AuditSettings
 from brainconnect.store.base import Store
 from brainconnect.store.transaction import Transaction
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from brainconnect.domain.settings import LibrarianSettings
+from brainconnect.config.settings import LibrarianSettings
 from brainconnect.librarian import prompts, tokens
 from brainconnect.librarian.transport import (
     CONTEXT_TOO_SMALL,

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Protocol
 import httpx2
 
 from brainconnect import BackendError
+from brainconnect.config.settings import LibrarianSettings
 from brainconnect.domain.hosts import is_loopback
 from brainconnect.domain.retrying import parse_retry_after
-from brainconnect.domain.settings import LibrarianSettings
 
 Json = dict[str, Any]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from brainconnect import StateConflict
 from brainconnect.api.detached import Worker
-from brainconnect.domain.settings import LIBRARIAN_MARK
+from brainconnect.config.settings import LIBRARIAN_MARK
 from brainconnect.system.locks import one_at_a_time
 
 LOG = "librarian.log"

@@ -19,8 +19,8 @@ from pydantic import ValidationError
 from brainconnect import BrainError, InvalidRequest, __version__
 from brainconnect.api.brain import behind_stdio
 from brainconnect.api.operation import OPERATIONS
+from brainconnect.config.settings import Settings
 from brainconnect.domain.actor import ROLES, Permission, Role, Toolset
-from brainconnect.domain.settings import Settings
 from brainconnect.mcp.arguments import read_arguments
 from brainconnect.mcp.caller import Caller, CallerOf
 from brainconnect.mcp.offering import LoadOffering, Offering

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Mapping
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
+from brainconnect.config.safety import EngineSettings, SafetySettings
 from brainconnect.domain.findings import EngineRun, Finding
-from brainconnect.domain.safety_settings import EngineSettings, SafetySettings
 
 if TYPE_CHECKING:
     from brainconnect.safety.engines.panel import Panel

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 import httpx2
 import numpy as np
 
+from brainconnect.config.settings import EmbedSettings
 from brainconnect.domain.errors import ModelUnavailable
 from brainconnect.domain.hosts import is_loopback
 from brainconnect.domain.retrying import parse_retry_after
-from brainconnect.domain.settings import EmbedSettings
 from brainconnect.search.encoder import PROBE, Encoded, Floats, unit
 
 # Small enough for the 512 tokens that most embedding models read.

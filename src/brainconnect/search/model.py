@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from brainconnect.config.settings import EmbedSettings
 from brainconnect.domain.errors import ModelChanged, ModelUnavailable
-from brainconnect.domain.settings import EmbedSettings
 from brainconnect.search import model_files
 
 if TYPE_CHECKING:

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import NamedTuple
 
+from brainconnect.config.settings import EmbedSettings
 from brainconnect.domain.errors import ModelUnavailable
-from brainconnect.domain.settings import EmbedSettings
 from brainconnect.system import models
 
 _TOKENIZER = "tokenizer.json"

@@ -17,13 +17,12 @@ from typing import TYPE_CHECKING
 
 import uvicorn
 
-from brainconnect import InvalidRequest
-from brainconnect.api import config
+from brainconnect import InvalidRequest, config
 from brainconnect.api.host import Host
+from brainconnect.config.settings import Settings
 from brainconnect.domain.access import LaunchToken
 from brainconnect.domain.actor import Toolset
 from brainconnect.domain.hosts import is_loopback
-from brainconnect.domain.settings import Settings
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette

@@ -1,4 +1,4 @@
-"""The tokens that a server is started with: its flags, and Open Brain's `AUTH_TOKEN_*`."""
+"""The tokens that a server is started with: its flags, and Open Brain's variables."""
 
 import os
 from collections.abc import Iterator
@@ -6,10 +6,11 @@ from itertools import combinations
 
 from brainconnect import InvalidRequest
 from brainconnect.api.host import LAUNCH_NAMES, checked_name, digest
+from brainconnect.config import aliases
 from brainconnect.domain.access import LaunchToken
 from brainconnect.domain.actor import Role, Toolset
 
-_PREFIX, _USER = "AUTH_TOKEN_", "USER_"
+_USER = "USER_"
 _OPEN_BRAIN_ROLES: dict[str, Role] = {
     "admin": "admin",
     "ob-admin": "admin",
@@ -60,9 +61,9 @@ def gathered(agent: str | None, reviewer: str | None) -> tuple[list[LaunchToken]
 def _from_variables(warnings: list[str]) -> Iterator[_Given]:
     roles = ", ".join(_OPEN_BRAIN_ROLES)
     for variable, value in sorted(os.environ.items()):
-        if not (variable.startswith(_PREFIX) and (secret := value.strip())):
+        if not (variable.startswith(aliases.TOKEN_PREFIX) and (secret := value.strip())):
             continue
-        holder = variable.removeprefix(_PREFIX)
+        holder = variable.removeprefix(aliases.TOKEN_PREFIX)
         name = role = holder.removeprefix(_USER).lower().replace("_", "-")
         if holder.startswith(_USER):
             role, _, secret = (part.strip() for part in secret.partition(":"))

@@ -16,9 +16,9 @@ from nats.errors import Error as NatsError
 
 from brainconnect import BackendError, InvalidRequest
 from brainconnect.api.host import Host
+from brainconnect.config.settings import Settings
 from brainconnect.domain.access import LaunchToken
 from brainconnect.domain.hosts import is_loopback
-from brainconnect.domain.settings import Settings
 from brainconnect.server.door import THREADS
 from brainconnect.server.nats_requests import Answerer
 

@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from brainconnect.api import config, workspace
+from brainconnect import config
+from brainconnect.api import workspace
 from brainconnect.api.brain import Brain
+from brainconnect.config.settings import RemoteSettings
 from brainconnect.domain.actor import ROLES
 from brainconnect.domain.errors import BackendError, InvalidRequest
-from brainconnect.domain.settings import RemoteSettings
 from brainconnect.domain.setup import FileChange, RoundTrip, SetUp
 from brainconnect.harness.setup import clients, launch, merging
 from brainconnect.harness.setup.clients import Reach

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import brainconnect
-from brainconnect.api import config
-from brainconnect.domain.settings import RemoteSettings
+from brainconnect import config
+from brainconnect.config.locating import database_in_environment
+from brainconnect.config.settings import RemoteSettings
 
 NAME = "brainconnect"
 TOKEN, DATABASE = "BRAINCONNECT_TOKEN", "BRAINCONNECT_DB"
@@ -61,7 +62,7 @@ def portable(home: str | None, remote: RemoteSettings | None) -> Launch:
             secrets[TOKEN] = remote.token
         if remote.allow_http:
             environment["BRAINCONNECT_ALLOW_HTTP"] = "1"
-    elif os.environ.get(DATABASE) or os.environ.get("WIKIBRAIN_DB"):
+    elif database_in_environment():
         is_file = isinstance(settings.database, Path)
         (environment if is_file else secrets)[DATABASE] = str(settings.database)
     return Launch((NAME,) if shutil.which(NAME) else _this_program(), environment, secrets)

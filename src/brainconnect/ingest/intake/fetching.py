@@ -5,9 +5,9 @@ from concurrent.futures import Future
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
+from brainconnect.config.settings import IntakeSettings
 from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake import addresses, markup, readers
 from brainconnect.ingest.intake.material import Material, UnknownType
 

@@ -7,9 +7,9 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from brainconnect.codegraph.ignoring import Ignores, ignores_in, is_ignored
+from brainconnect.config.settings import Folder
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Remark
-from brainconnect.domain.settings import Folder
 from brainconnect.ingest.documents import storable_path
 
 PROCESSED = ".processed"

@@ -6,8 +6,8 @@ import shutil
 import subprocess
 from pathlib import Path
 
+from brainconnect.config.settings import IntakeSettings
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake.material import Material, UnknownType
 from brainconnect.ingest.intake.plain import tidy
 

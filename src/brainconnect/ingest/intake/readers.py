@@ -3,9 +3,9 @@
 from dataclasses import replace
 from pathlib import Path
 
+from brainconnect.config.settings import IntakeSettings
 from brainconnect.domain.decoding import NotText
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake import disk, images, markup, pdf, plain, speech, subtitles, word
 from brainconnect.ingest.intake.material import Material, UnknownType
 

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from brainconnect.config.settings import IntakeSettings
 from brainconnect.domain.errors import InvalidRequest, lacking_extra
-from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake import disk
 from brainconnect.ingest.intake.cues import Cue, as_paragraphs
 from brainconnect.ingest.intake.material import Material

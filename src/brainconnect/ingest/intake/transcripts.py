@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
+from brainconnect.config.settings import IntakeSettings
 from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.settings import IntakeSettings
 from brainconnect.ingest.intake import addresses, disk, readers, speech, subtitles, youtube
 from brainconnect.ingest.intake.material import Material, UnknownType
 

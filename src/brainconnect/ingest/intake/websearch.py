@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from brainconnect.config.settings import IntakeSettings
 from brainconnect.domain.errors import InvalidRequest, lacking_extra
-from brainconnect.domain.settings import IntakeSettings
 from brainconnect.domain.web import WebPage
 from brainconnect.ingest.intake import addresses
 from brainconnect.ingest.intake.fetching import USER_AGENT

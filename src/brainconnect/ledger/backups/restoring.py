@@ -5,12 +5,12 @@ from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 
+from brainconnect.config.settings import EmbedSettings, Settings
 from brainconnect.domain import times
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.backups import Restored, WouldReplace
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.reports import Progress
-from brainconnect.domain.settings import EmbedSettings, Settings
 from brainconnect.ledger import tokens
 from brainconnect.ledger.backups import erasures, making
 from brainconnect.ledger.erasure.records import Erasure

@@ -1,7 +1,7 @@
 """Tries each enabled engine on a sample, for `doctor`."""
 
+from brainconnect.config.safety import EngineSettings
 from brainconnect.domain.reports import Check
-from brainconnect.domain.safety_settings import EngineSettings
 from brainconnect.safety.engines.interface import CouldNotRun
 from brainconnect.safety.engines.loading import running
 

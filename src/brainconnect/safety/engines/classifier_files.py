@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from brainconnect.domain.safety_settings import EngineSettings
+from brainconnect.config.safety import EngineSettings
 from brainconnect.safety.engines.interface import CouldNotRun
 from brainconnect.system import models
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from brainconnect.domain.safety_settings import EngineSettings
+from brainconnect.config.safety import EngineSettings
 from brainconnect.safety.engines.interface import SAMPLE_SECRET, CouldNotRun, Hit
 from brainconnect.safety.secrets.grading import Grade, grade
 

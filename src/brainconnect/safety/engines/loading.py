@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
 
-from brainconnect.domain.safety_settings import ENGINE_NAMES, EngineSettings
+from brainconnect.config.safety import ENGINE_NAMES, EngineSettings
 from brainconnect.safety.engines.interface import CouldNotRun, Engine
 
 _opened: dict[EngineSettings, Engine] = {}

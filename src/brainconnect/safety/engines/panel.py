@@ -4,8 +4,8 @@ from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator
 from itertools import accumulate
 
+from brainconnect.config.safety import EngineSettings, SafetySettings
 from brainconnect.domain.findings import EngineRun, Finding, FindingKind, Severity
-from brainconnect.domain.safety_settings import EngineSettings, SafetySettings
 from brainconnect.safety.credentials import MASK
 from brainconnect.safety.engines.interface import CouldNotRun, Engine, Hit, pieces
 from brainconnect.safety.engines.loading import running

@@ -6,7 +6,7 @@ from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path
 
-from brainconnect.domain.safety_settings import EngineSettings
+from brainconnect.config.safety import EngineSettings
 from brainconnect.safety.engines.interface import CouldNotRun, Hit
 
 # Its e-mail check can fetch a list of domains, and the baseline finds addresses anyway.

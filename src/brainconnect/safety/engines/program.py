@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from brainconnect.domain.safety_settings import EngineSettings
+from brainconnect.config.safety import EngineSettings
 from brainconnect.safety import disguises
 from brainconnect.safety.engines.interface import CouldNotRun, Hit
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from brainconnect.domain.safety_settings import EngineSettings
+from brainconnect.config.safety import EngineSettings
 from brainconnect.safety.engines.classifier_files import classifier_files
 from brainconnect.safety.engines.interface import CouldNotRun, Hit, pieces
 from brainconnect.safety.text_model import TextModel

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from brainconnect.domain.safety_settings import EngineSettings
+from brainconnect.config.safety import EngineSettings
 from brainconnect.safety.engines.interface import SAMPLE_SECRET, Hit
 from brainconnect.safety.engines.program import Program, located, places
 

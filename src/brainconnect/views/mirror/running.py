@@ -5,9 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from brainconnect.config.settings import Settings
 from brainconnect.domain.errors import BackendError, BrainError, Busy
 from brainconnect.domain.mirror import Synced
-from brainconnect.domain.settings import Settings
 from brainconnect.ledger.journal import Ledger, last_event
 from brainconnect.system.locks import one_at_a_time
 from brainconnect.views.mirror import catalog

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
+from brainconnect.config.settings import Settings
 from brainconnect.domain.errors import BackendError, StateConflict
-from brainconnect.domain.settings import Settings
 from brainconnect.domain.wiki import Committed, FileProblem
 from brainconnect.ingest.documents import storable_path
 from brainconnect.safety.screen import masked

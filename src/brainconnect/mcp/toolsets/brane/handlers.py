@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from brainconnect import Brain, Captured, Concept, Edge, InvalidRequest, Listed, Listing, to_json
-from brainconnect.api.variables import brane_limit
+from brainconnect.config import aliases
 from brainconnect.domain import labelled, limits, refs
 from brainconnect.domain.cues import cued_tags
 from brainconnect.domain.curation import MIN_SCORE
@@ -141,7 +141,7 @@ def summary(mind: Mind) -> Json:
 
 
 def learn(mind: Mind, path: str = ".", dry_run: bool = False) -> Json:
-    most = brane_limit("BRANE_MAX_FILES_PER_LEARN")
+    most = aliases.read_limit(aliases.MAX_FILES_PER_LEARN)
     learned = mind.brain.learn(path or ".", dry_run=dry_run, max_files=most)
     counts = {name: len(getattr(learned, name)) for name in ("new", "modified", "deleted")}
     return {**to_json(learned), **counts, "remarks": to_json(learned.remarks[:_REMARKS])}

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from brainconnect import BrainError
-from brainconnect.api.variables import brane_limit
+from brainconnect.config import aliases
 from brainconnect.domain.cutting import take_start_bytes
 from brainconnect.mcp.caller import Json
 
 _MOST_BYTES = 65_536
-_CUT = "\n[Cut to fit BRANE_MCP_MAX_RESPONSE; ask for less.]"
+_CUT = f"\n[Cut to fit {aliases.MAX_RESPONSE_BYTES}; ask for less.]"
 
 
 def envelope(result: Any) -> Json:
@@ -23,7 +23,7 @@ def refusal(error: BrainError) -> Json:
 
 
 def most_bytes() -> int:
-    return brane_limit("BRANE_MCP_MAX_RESPONSE") or _MOST_BYTES
+    return aliases.read_limit(aliases.MAX_RESPONSE_BYTES) or _MOST_BYTES
 
 
 def fitted(payload: str | Json) -> str | Json:

@@ -1,29 +1,45 @@
-"""Where the ledger is. The statusline needs no other setting, and has no time to load them."""
+"""Finds the home folder, the database and the server, without loading any other setting."""
 
 import os
 import re
 from pathlib import Path
 
-from brainconnect.api.config_file import ConfigFile, absolute
+from brainconnect.config import aliases
+from brainconnect.config.declarations import Setting
+from brainconnect.config.file import ConfigFile, absolute
 from brainconnect.domain.errors import BackendError
 
 PathLike = str | os.PathLike[str]
+
+DATABASE = Setting(
+    "ledger.db",
+    "The ledger: a file, or a postgresql:// URL. BRAINCONNECT_DB wins over this.\n"
+    "A relative path starts in this folder.",
+    table="paths",
+    key="db",
+    blank_is_default=True,
+)
 
 _POSTGRES = re.compile(r"(?is)\s*postgres(?:ql)?(?:\+\w+)?://(.*?)\s*")
 _NOT_A_PATH = re.compile(r"(?i)://|^\W*postgres(?:ql)?:|(?:^|\s)(?:host|dbname|password)=")
 
 
 def locate(home: PathLike | None, db: PathLike | None) -> tuple[Path, ConfigFile, Path | str]:
-    """The home, its configuration file, and the database."""
+    """Return the home folder, its configuration file, and the database."""
     folder = absolute(home or os.environ.get("BRAINCONNECT_HOME") or "~/.brainconnect")
-    file = ConfigFile(folder / "config.toml")
-    configured = file.take("paths", "db", "") or "ledger.db"
-    named = db or os.environ.get("BRAINCONNECT_DB") or os.environ.get("WIKIBRAIN_DB")
+    file = ConfigFile(folder)
+    configured = DATABASE.read(file)
+    named = db or database_in_environment()
     return folder, file, database(named) if named else database(configured, folder)
 
 
+def database_in_environment() -> str | None:
+    """Return the database that an environment variable names, if one does."""
+    return os.environ.get("BRAINCONNECT_DB") or os.environ.get(aliases.DATABASE)
+
+
 def database(named: PathLike, base: Path | None = None) -> Path | str:
-    """A SQLite file's absolute path, or a PostgreSQL URL as libpq reads it."""
+    """Return a SQLite file's absolute path, or a PostgreSQL URL as libpq reads it."""
     spelled = os.fspath(named)
     if postgres := _POSTGRES.fullmatch(spelled):
         return f"postgresql://{postgres[1]}"
@@ -39,5 +55,5 @@ def database(named: PathLike, base: Path | None = None) -> Path | str:
 
 
 def server_url(named: str | None = None) -> str:
-    """Empty when there is no server to call."""
+    """Return the URL of the server to call, or "" if there is none."""
     return (named or os.environ.get("BRAINCONNECT_URL", "")).strip()
