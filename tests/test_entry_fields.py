@@ -165,3 +165,13 @@ def test_an_edit_inherits_the_inherited_fields_and_no_others(brain):
     # These are not part of a draft. `review.edit` passes them on, to take the original's place.
     inherited |= {"replaces", "retired"}
     assert {name for name in successor if successor[name] == SAMPLE[name]} == inherited
+
+
+@SQLITE
+@pytest.mark.parametrize("name", [name for name, rules in FIELD_RULES.items() if rules.erased])
+def test_erase_names_another_entry_that_quotes_the_text_in_an_erased_field(brain, name):
+    private = "Zoë has xanthopsia."
+    store(brain, private)
+    capture_with(brain, name, "Nothing private.", "repo:a")
+    capture_with(brain, name, f"Remember: {private}", "repo:b")
+    assert brain.erase(1).other_entries == ("candidate_3",)

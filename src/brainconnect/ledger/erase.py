@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from brainconnect.domain.actor import Actor
-from brainconnect.domain.entry import Entry
+from brainconnect.domain.entry import ERASED_FIELDS, Entry
 from brainconnect.domain.quotation import Quotation, Span
 from brainconnect.domain.reports import Erased
 from brainconnect.ledger import reach, review, state, versions
@@ -16,8 +16,6 @@ from brainconnect.ledger.journal import Journal, Ledger
 from brainconnect.ledger.skills import erasing as skill_erasing
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import Transaction
-
-_ENTRIES_AT_ONCE = 2_000
 
 
 @dataclass(frozen=True)
@@ -173,12 +171,31 @@ def _find_quoting(journal: Journal, quotation: Quotation) -> Iterator[tuple[Plac
 
 def _find_other_entries(tx: Transaction, entry: Entry) -> list[Entry]:
     """The entries that quote this one, were proposed from it, or are other versions of it."""
-    quotation, ids, after = Quotation(cited.own_words(tx, entry)), [], 0
-    while page := tx.rows("entry_texts_after", after=after, limit=_ENTRIES_AT_ONCE):
-        ids += [other for other, text in page if other != entry.id and quotation.is_in(text)]
-        after = page[-1][0]
-    quoting = sorted(tx.entries_by_id(ids).values(), key=lambda one: one.id)
+    quotation = Quotation(cited.own_words(tx, entry))
+    quoting = [
+        other
+        for page in tx.entry_pages()
+        for other in page
+        if other.id != entry.id and _entry_quotes(other, quotation)
+    ]
     return [*quoting, *tx.entries("entries_from_turn", id=entry.id), *versions.family(tx, entry)]
+
+
+def _entry_quotes(entry: Entry, quotation: Quotation) -> bool:
+    """Whether any field that erasing this entry would blank holds the quotation."""
+    values = [value for name in ERASED_FIELDS if (value := getattr(entry, name))]
+    return any(quotation.is_in(text) for text in _strings_in(values))
+
+
+def _strings_in(value: object) -> Iterator[str]:
+    """Yield each string in a value, through lists and dicts."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from _strings_in(list(value.items()))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _strings_in(item)
 
 
 def _describe(place: Place, spans: list[Span]) -> str:

@@ -30,9 +30,6 @@ SELECT {entry} FROM entries e WHERE e.id <> :id AND e.id IN (
     WHERE t.entry_id = :id
 ) ORDER BY e.id;
 
--- name: entry_texts_after
-SELECT id, text FROM entries WHERE id > :after ORDER BY id LIMIT :limit;
-
 -- The sources that an entry cites, and those that might quote it.
 
 -- A capture is its own source, which is as much another entry's as that entry's text is.
