@@ -23,7 +23,7 @@ _since = click.option("--since", metavar="WHEN", help="A date, or as in 12h or 7
 
 
 def _server_address(_context: click.Context, _option: click.Parameter, url: str | None) -> str:
-    if url and not config.SERVER_URL.fullmatch(url):
+    if url and not config.is_server_url(url):
         raise click.BadParameter(f"Write {quoted(url)} as in https://brain.example.com.")
     return url or ""
 

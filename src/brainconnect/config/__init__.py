@@ -7,20 +7,17 @@ The working directory's `config.toml` is never read, so a cloned repository cann
 """
 
 import os
-import re
 from typing import TYPE_CHECKING
 
 from brainconnect.config.declarations import read_fields
 from brainconnect.config.locating import PathLike as PathLike
+from brainconnect.config.locating import is_server_url as is_server_url
 from brainconnect.config.locating import locate, server_url
 from brainconnect.domain.errors import BackendError, InvalidRequest
 
 # The statusline needs only `locating`, so the rest is imported in the functions that use it.
 if TYPE_CHECKING:
     from brainconnect.config.settings import RemoteSettings, Settings
-
-# Narrow, since connect cards put it in shell commands.
-SERVER_URL = re.compile(r"https?://[\w.:\[\]-]+(?:/[\w./-]*)?")
 
 
 def load(home: PathLike | None, db: PathLike | None) -> "Settings":

@@ -10,11 +10,11 @@ The class becomes a frozen record. The field's name is the key, and the default 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import MISSING, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar, dataclass_transform
+from typing import Any, TypeVar, dataclass_transform
 
 from brainconnect.config import aliases
 from brainconnect.config.file import ConfigFile
-from brainconnect.domain.records import record
+from brainconnect.domain.records import rarely_built_record
 
 T = TypeVar("T")
 
@@ -25,28 +25,47 @@ class BadValue(Exception):
     """Raised by a check. Its message follows the key's name, as in "must be a URL"."""
 
 
-class Setting(NamedTuple):
-    """One key of `config.toml`."""
+class Setting:
+    """One key of `config.toml`. It is a plain class because every command has to define it."""
 
-    # Its type is the setting's type: bool, int, float, str, or a tuple for a list of names.
-    default: Any
-    # Written above the key in the template and in the reference.
-    comment: str = ""
-    # The lowest and the highest value of a number.
-    between: tuple[float, float] | None = None
-    # Checks a value further, and returns what the field holds. It is also given the home folder.
-    convert: Callable[[Any, Path], Any] | None = None
-    # An environment variable whose whole number replaces the default. The file wins over it.
-    variable: str = ""
-    # With true, "" in the file means the default.
-    blank_is_default: bool = False
-    # What the template shows in place of the default.
-    example: str = ""
-    # With true, the key is accepted but is not in the template.
-    hidden: bool = False
-    # `section` fills these in, unless they are given.
-    table: str = ""
-    key: str = ""
+    def __init__(
+        self,
+        # Its type is the setting's type: bool, int, float, str, or a tuple for a list of names.
+        default: Any,
+        # Written above the key in the template and in the reference.
+        comment: str = "",
+        *,
+        # The lowest and the highest value of a number.
+        between: tuple[float, float] | None = None,
+        # Checks a value further, and returns what the field holds. It is also given the home.
+        convert: Callable[[Any, Path], Any] | None = None,
+        # An environment variable whose whole number replaces the default. The file wins over it.
+        variable: str = "",
+        # With true, "" in the file means the default.
+        blank_is_default: bool = False,
+        # What the template shows in place of the default.
+        example: str = "",
+        # With true, the key is accepted but is not in the template.
+        hidden: bool = False,
+        # `section` fills these in, unless they are given.
+        table: str = "",
+        key: str = "",
+    ) -> None:
+        self.default = default
+        self.comment = comment
+        self.between = between
+        self.convert = convert
+        self.variable = variable
+        self.blank_is_default = blank_is_default
+        self.example = example
+        self.hidden = hidden
+        self.table = table
+        self.key = key
+
+    def copy_to(self, table: str, key: str) -> "Setting":
+        """Return the same declaration for another table and key."""
+        options: dict[str, Any] = {**vars(self), "table": table, "key": key}
+        return Setting(**options)
 
     def read(self, file: ConfigFile) -> Any:
         """Return the checked value from the file, or the default."""
@@ -92,7 +111,7 @@ class Group:
 
 
 def setting(default: Any, comment: str = "", **options: Any) -> Any:
-    """Declare a field as one key of `config.toml`. The options are the fields of `Setting`."""
+    """Declare a field as one key of `config.toml`. The options are the arguments of `Setting`."""
     return Setting(default, comment, **options)
 
 
@@ -116,7 +135,9 @@ def section(table: str = "") -> Callable[[type[T]], type[T]]:
         declared: dict[str, Setting | Group] = {}
         for name, value in list(vars(cls).items()):
             if isinstance(value, Setting):
-                declared[name] = value._replace(table=value.table or table, key=value.key or name)
+                value.table = value.table or table
+                value.key = value.key or name
+                declared[name] = value
                 # The default of a record that is made by hand, which has no home folder.
                 default = value.default
                 if value.convert:
@@ -126,7 +147,7 @@ def section(table: str = "") -> Callable[[type[T]], type[T]]:
                 declared[name] = value
                 setattr(cls, name, field(default=value.default))
         _DECLARED[cls] = declared
-        return record(cls)
+        return rarely_built_record(cls)
 
     return decorate
 
@@ -149,7 +170,7 @@ def read_fields(cls: type, file: ConfigFile, table: str = "") -> dict[str, Any]:
     values = {}
     for name, declared in _DECLARED[cls].items():
         if table and isinstance(declared, Setting):
-            values[name] = declared._replace(table=table).read(file)
+            values[name] = declared.copy_to(table, declared.key).read(file)
         else:
             values[name] = declared.read(file)
     return values

@@ -57,3 +57,8 @@ def database(named: PathLike, base: Path | None = None) -> Path | str:
 def server_url(named: str | None = None) -> str:
     """Return the URL of the server to call, or "" if there is none."""
     return (named or os.environ.get("BRAINCONNECT_URL", "")).strip()
+
+
+def is_server_url(url: str) -> bool:
+    """Tell whether a URL is plain enough for connect cards to put it in shell commands."""
+    return re.fullmatch(r"https?://[\w.:\[\]-]+(?:/[\w./-]*)?", url) is not None

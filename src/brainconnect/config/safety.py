@@ -54,7 +54,7 @@ _ENGINE_OPTIONS: dict[str, dict[str, Setting]] = {
             blank_is_default=True,
             convert=_model,
         ),
-        "threshold": _THRESHOLD._replace(key="score_threshold"),
+        "threshold": _THRESHOLD.copy_to(table="", key="score_threshold"),
     },
     "prompt_guard": {
         "model": Setting(
@@ -99,7 +99,7 @@ class EngineSettings:
 def _engine_options(name: str) -> dict[str, Setting]:
     """Return all the settings of one engine, each with its table and key."""
     return {
-        field: option._replace(table=f"safety.engines.{name}", key=option.key or field)
+        field: option.copy_to(f"safety.engines.{name}", option.key or field)
         for field, option in (_COMMON_OPTIONS | _ENGINE_OPTIONS[name]).items()
     }
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from brainconnect.config import SERVER_URL, aliases
+from brainconnect.config import aliases
 from brainconnect.config.declarations import (
     BadValue,
     Setting,
@@ -20,6 +20,7 @@ from brainconnect.config.declarations import (
     subsection,
 )
 from brainconnect.config.file import ConfigFile, absolute
+from brainconnect.config.locating import is_server_url
 from brainconnect.config.safety import SafetySettings, is_folder_name
 from brainconnect.domain import limits
 from brainconnect.domain.actor import Toolset
@@ -73,7 +74,7 @@ def _chat_url(url: str, _home: Path) -> str:
 
 def _public_url(url: str, _home: Path) -> str:
     url = url.strip().rstrip("/")
-    if url and not SERVER_URL.fullmatch(url):
+    if url and not is_server_url(url):
         raise BadValue("must be like https://brain.example.com")
     return url
 

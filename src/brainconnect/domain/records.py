@@ -1,7 +1,7 @@
 """How frozen records become JSON."""
 
 import json
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import MISSING, dataclass, field, fields, is_dataclass
 from functools import cache
 from typing import Any, TypeVar, dataclass_transform
 
@@ -15,10 +15,31 @@ def record(cls: type[T]) -> type[T]:
     Python compiles each generated method anew for every class. Sharing three of them halves what
     the dozens of result types add to every command's start.
     """
+    return _make_dataclass(cls, init=True)
+
+
+def rarely_built_record(cls: type[T]) -> type[T]:
+    """Make a record that shares its `__init__` too: quicker to define, and slower to build."""
+    made: Any = _make_dataclass(cls, init=False)
+    made.__init__ = _init
+    return cls
+
+
+def _make_dataclass(cls: type[T], *, init: bool) -> type[T]:
     cls.__doc__ = cls.__doc__ or cls.__name__
-    made: Any = dataclass(frozen=True, kw_only=True, repr=False, eq=False)(cls)
+    made: Any = dataclass(frozen=True, kw_only=True, init=init, repr=False, eq=False)(cls)
     made.__repr__, made.__eq__, made.__hash__ = _repr, _eq, _hash
     return cls
+
+
+def _init(self: Any, **values: Any) -> None:
+    for one in fields(self):
+        value = values.pop(one.name, one.default)
+        if value is MISSING:
+            raise TypeError(f"{type(self).__name__} needs a value for {one.name}")
+        vars(self)[one.name] = value
+    if values:
+        raise TypeError(f"{type(self).__name__} has no field named {', '.join(values)}")
 
 
 def _repr(self: object) -> str:

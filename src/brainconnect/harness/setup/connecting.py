@@ -44,7 +44,7 @@ class Connection:
                 self._refuse_another_ledger(earlier)
                 return None
         address = remote.url.rstrip("/").removesuffix("/mcp")
-        if not config.SERVER_URL.fullmatch(address) or "/mcp/" in address:
+        if not config.is_server_url(address) or "/mcp/" in address:
             raise InvalidRequest(
                 "The URL must be just the server's address, such as https://brain.example.com; "
                 "the token goes in BRAINCONNECT_TOKEN."
