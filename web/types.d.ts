@@ -13,6 +13,7 @@ declare global {
   type Result<Name extends string> = Json<NonNullable<Post<Name>>["responses"][200]>;
   type View = ComponentChildren;
 
+  /** Who is logged in, and the choices that the search form offers them. */
   interface Session {
     name: string;
     role: string;
@@ -24,6 +25,7 @@ declare global {
     limit: number;
   }
 
+  /** What the shell passes to every page. `id` and `query` come from the URL. */
   interface PageProps {
     session: Session;
     query: URLSearchParams;
@@ -36,22 +38,35 @@ declare global {
     type: "proposal" | "recheck" | "contradiction";
     id: number;
     entries: number[];
-    group: Heading;
+    group: TaskGroup;
+    /** The duplicates that are folded into a proposal, and share its decision. */
     twins: Api["Peer"][];
   }
 
-  interface Heading {
+  /** The heading under which a task is listed. */
+  interface TaskGroup {
     key: string;
     title: string;
     detail: string;
   }
 
-  /** A button and its key. With `refusal`, it only says why it cannot be done. */
+  /** An entry's card, with its task if it is shown in a queue. */
+  interface TaskCard {
+    task?: Task;
+    card: Api["Card"];
+  }
+
+  /** Something that the reviewer can do about a task, by a key or a button. */
   interface Choice {
     key: string;
-    label: string;
-    tone?: "go" | "stop";
+    /** Without a label, it has a key and no button. */
+    label?: string;
+    tone?: "primary" | "danger";
+    /** Why it cannot be done. If set, this is shown instead of running it. */
     refusal?: string;
-    act: () => void;
+    run?: () => void;
   }
+
+  /** Takes the choice that has this key. `event` is the click, if there was one. */
+  type OnChoose = (key: string, event?: MouseEvent) => void;
 }

@@ -1,50 +1,67 @@
-// Logs in, then hands over to the shell.
+// The entry point: logs in, then renders the shell, or the login page if that fails.
 
-import { currentSession, logIn, loginKind, messageOf } from "./common/api.js";
+import { errorMessage, fetchSession, logIn, loginKind } from "./common/api.js";
+import { Callout, LedgerMessage, submitHandler } from "./common/components.js";
+import { useTitle } from "./common/hooks.js";
 import { html } from "./common/html.js";
 import { Brand } from "./common/icons.js";
-import { Callout, Message, submitting } from "./common/parts.js";
-import { useTitle } from "./common/state.js";
+import { applySavedTheme } from "./common/preferences.js";
 import { Shell } from "./shell.js";
 import { render } from "./vendor/libraries.js";
 
 let hasHadSession = false;
 
-/** @param {View} view */
-const show = (view) => render(view, /** @type {Element} */ (document.getElementById("app")));
+/**
+ * Renders a view as the whole page.
+ * @param {View} view
+ */
+const renderApp = (view) => render(view, /** @type {Element} */ (document.getElementById("app")));
 
-/** @param {string | undefined} token */
-async function start(token) {
+/**
+ * Logs in with `token` if there is one, and renders the shell or the login page.
+ * @param {string | undefined} token
+ */
+async function startApp(token) {
   let problem = "";
   /** @param {unknown} error */
-  const note = (error) => {
-    problem ||= messageOf(error);
+  function keepFirstError(error) {
+    if (!problem) problem = errorMessage(error);
     return null;
-  };
+  }
   // A link that is opened again is used up, though this browser is still logged in by it.
-  if (token !== undefined) await logIn(token).catch(note);
-  const session = await currentSession().catch(note);
-  // Nothing that the last login saw may be shown to the next.
-  if (session && hasHadSession) return location.reload();
-  hasHadSession ||= Boolean(session);
-  show(session ? html`<${Shell} session=${session} />` : html`<${Login} problem=${problem} />`);
+  if (token !== undefined) await logIn(token).catch(keepFirstError);
+  const session = await fetchSession().catch(keepFirstError);
+  if (!session) {
+    renderApp(html`<${LoginPage} problem=${problem} />`);
+  } else if (hasHadSession) {
+    // Nothing that the last login saw may be shown to the next.
+    location.reload();
+  } else {
+    hasHadSession = true;
+    renderApp(html`<${Shell} session=${session} />`);
+  }
 }
 
-function takeLink() {
+/** Returns the token of a login link, if the URL is one, and removes it from the URL. */
+function takeLinkToken() {
   // On a server, a link could log its reader in as somebody else.
-  const link = loginKind === "link" ? location.hash.match(/^#login=(\w*)/)?.[1] : undefined;
-  if (link !== undefined) history.replaceState(null, "", "#/inbox");
-  return link;
+  if (loginKind !== "link") return undefined;
+  const token = location.hash.match(/^#login=(\w*)/)?.[1];
+  if (token !== undefined) history.replaceState(null, "", "#/inbox");
+  return token;
 }
 
-/** @param {{problem: string}} props */
-function Login({ problem }) {
+/**
+ * Asks for a token or for the login link, whichever this server takes.
+ * @param {{problem: string}} props
+ */
+function LoginPage({ problem }) {
   useTitle("Log in");
   return html`<main class="login">
     <${Brand} />
     <h1>${loginKind === "link" ? "Open your login link" : "Log in"}</h1>
     <div role="alert">
-      ${problem && html`<${Callout} tone="bad"><${Message} text=${problem} /><//>`}
+      ${problem && html`<${Callout} tone="bad"><${LedgerMessage} text=${problem} /><//>`}
     </div>
     ${
       loginKind === "link" &&
@@ -57,8 +74,9 @@ function Login({ problem }) {
   </main>`;
 }
 
+/** The form for logging in to a server with a token. */
 const TokenForm = () =>
-  html`<form onSubmit=${submitting(({ token }) => start(token))}>
+  html`<form onSubmit=${submitHandler(({ token }) => startApp(token))}>
     ${
       !isSecureContext &&
       html`<${Callout} tone="warn">This is plain HTTP: the network can read your token.<//>`
@@ -75,10 +93,11 @@ const TokenForm = () =>
   </form>`;
 
 addEventListener("loggedout", (event) => {
-  show(html`<${Login} problem=${/** @type {CustomEvent} */ (event).detail} />`);
+  renderApp(html`<${LoginPage} problem=${/** @type {CustomEvent} */ (event).detail} />`);
 });
 addEventListener("hashchange", () => {
-  const link = takeLink();
-  if (link !== undefined) start(link);
+  const token = takeLinkToken();
+  if (token !== undefined) startApp(token);
 });
-start(takeLink());
+applySavedTheme();
+startApp(takeLinkToken());

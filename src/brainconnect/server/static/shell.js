@@ -1,116 +1,151 @@
-// What surrounds every page: navigation, the theme, help and notices.
+// The frame around every page: navigation, the toolbar, notices and the global shortcuts.
 
-import { loginKind, logOut, messageOf } from "./common/api.js";
-import { number } from "./common/format.js";
+import { errorMessage, loginKind, logOut } from "./common/api.js";
+import { formatNumber } from "./common/format.js";
+import { useRerenderOn } from "./common/hooks.js";
 import { html } from "./common/html.js";
 import { Brand, Icon } from "./common/icons.js";
-import { useKeys } from "./common/keys.js";
-import { Notices, warn } from "./common/notices.js";
-import { address, currentRoute, go } from "./common/route.js";
-import { preferences, useUpdates } from "./common/state.js";
-import { Help } from "./help.js";
+import { Notices, showWarning } from "./common/notices.js";
+import { toggleTheme } from "./common/preferences.js";
+import { currentRoute, navigate, pageUrl } from "./common/router.js";
+import { useShortcuts } from "./common/shortcuts.js";
 import { EntryPage } from "./pages/entry.js";
 import { GraphPage } from "./pages/graph.js";
 import { OverviewPage } from "./pages/overview.js";
+import { DisputesPage, InboxPage } from "./pages/queue.js";
 import { SearchPage } from "./pages/search.js";
-import { DisputesPage, InboxPage } from "./review/queue.js";
-import { sitting } from "./review/sitting.js";
+import { reviewSession } from "./review/session.js";
+import { ShortcutHelp } from "./shortcut-help.js";
 import { useEffect, useLayoutEffect, useRef, useState } from "./vendor/libraries.js";
 
-/** @type {Record<string, {view: unknown, label?: string, key?: string, forAll?: boolean}>} */
+/**
+ * The pages by their name in the URL. One with a `label` is in the navigation, and `g` followed by
+ * its `shortcut` opens it. Only reviewers get a page that is not `forAllRoles`.
+ * @type {Record<string, {component: unknown, label?: string, shortcut?: string,
+ *   forAllRoles?: boolean}>}
+ */
 const PAGES = {
-  inbox: { view: InboxPage, label: "Inbox", key: "i" },
-  disputes: { view: DisputesPage, label: "To settle", key: "t" },
-  search: { view: SearchPage, label: "Search", key: "s", forAll: true },
-  graph: { view: GraphPage, label: "Graph", key: "g", forAll: true },
-  overview: { view: OverviewPage, label: "Overview", key: "o" },
-  entry: { view: EntryPage },
+  inbox: { component: InboxPage, label: "Inbox", shortcut: "i" },
+  disputes: { component: DisputesPage, label: "To settle", shortcut: "t" },
+  search: { component: SearchPage, label: "Search", shortcut: "s", forAllRoles: true },
+  graph: { component: GraphPage, label: "Graph", shortcut: "g", forAllRoles: true },
+  overview: { component: OverviewPage, label: "Overview", shortcut: "o" },
+  entry: { component: EntryPage },
 };
 
-document.documentElement.dataset.theme = preferences.get("theme") ?? "";
-
-function switchTheme() {
-  const isSystemDark = matchMedia("(prefers-color-scheme: dark)").matches;
-  // Switching back follows the system again.
-  const theme = document.documentElement.dataset.theme ? "" : isSystemDark ? "light" : "dark";
-  document.documentElement.dataset.theme = theme;
-  preferences.set("theme", theme);
-}
-
-/** @param {Session} session */
-function pagesFor(session) {
+/**
+ * Returns the names of the pages that this login may open. The first is its default.
+ * @param {Session} session
+ */
+function allowedPages(session) {
   if (loginKind === "viewer") return ["graph"];
-  return Object.keys(PAGES).filter((name) => session.reviews || PAGES[name].forAll);
+  return Object.keys(PAGES).filter((name) => session.reviews || PAGES[name].forAllRoles);
 }
 
-/** @param {{session: Session}} props */
+/**
+ * Renders the page that the URL names, inside the frame.
+ * @param {{session: Session}} props
+ */
 export function Shell({ session }) {
-  useUpdates(window, "hashchange");
-  const [isHelping, setHelping] = useState(false);
+  useRerenderOn(window, "hashchange");
+  const [isHelpOpen, setHelpOpen] = useState(false);
   const main = useRef(/** @type {HTMLElement | null} */ (null));
-  const offered = pagesFor(session);
+  const allowed = allowedPages(session);
   const { page, id, query } = currentRoute();
-  const name = offered.includes(page) ? page : offered[0];
-  const listed = offered.filter((one) => PAGES[one].label);
+  const pageName = allowed.includes(page) ? page : allowed[0];
+  const navigationPages = allowed.filter((name) => PAGES[name].label);
+  const openHelp = () => setHelpOpen(true);
 
-  useEffect(() => (session.reviews ? sitting.begin() : undefined), [session]);
+  useEffect(() => (session.reviews ? reviewSession.startPolling() : undefined), [session]);
   useLayoutEffect(() => {
     if (!main.current?.contains(document.activeElement)) main.current?.focus();
-  }, [name, id]);
-  useKeys({
-    ...Object.fromEntries(listed.map((one) => [`g ${PAGES[one].key}`, () => go(one)])),
-    "/": () => go("search"),
-    "?": () => setHelping(true),
-    ...(session.reviews && { u: () => sitting.undo() }),
-  });
+  }, [pageName, id]);
 
-  const leave = () =>
-    logOut().then(
-      () => location.reload(),
-      (error) => warn(messageOf(error)),
-    );
-  /** @type {(icon: string, label: string, act: () => void) => View} */
-  const tool = (icon, label, act) =>
-    html`<button class="quiet ${icon}" aria-label=${label} title=${label} onClick=${act}>
-      <${Icon} name=${icon} />
-    </button>`;
+  /** @type {import("./common/shortcuts.js").Bindings} */
+  const shortcuts = { "/": () => navigate("search"), "?": openHelp };
+  for (const name of navigationPages) shortcuts[`g ${PAGES[name].shortcut}`] = () => navigate(name);
+  if (session.reviews) shortcuts.u = () => reviewSession.undo();
+  useShortcuts(shortcuts);
 
   return html`<div class="shell ${loginKind}">
-    <header class="side">
-      <button class="skip" onClick=${() => main.current?.focus()}>Skip to the page</button>
+    <header class="sidebar">
+      <button class="skip-link" onClick=${() => main.current?.focus()}>Skip to the page</button>
       <${Brand} />
-      ${listed.length > 1 && html`<${Navigation} names=${listed} current=${name} />`}
-      <div class="tools">
-        <p class="who">
-          <bdi class="strong">${session.name}</bdi>
-          <span>
-            ${loginKind === "viewer" ? "read-only" : session.reviews ? "reviewer" : session.role}
-          </span>
-        </p>
-        ${tool("theme", "Switch between light and dark", switchTheme)}
-        ${loginKind !== "viewer" && tool("keys", "Keyboard shortcuts", () => setHelping(true))}
-        ${loginKind !== "viewer" && tool("leave", "Log out", leave)}
-      </div>
+      ${
+        navigationPages.length > 1 &&
+        html`<${Navigation} names=${navigationPages} current=${pageName} />`
+      }
+      <${Toolbar} session=${session} onHelp=${openHelp} />
     </header>
-    <main ref=${main} tabindex="-1" key=${`${name}/${id}`}>
-      <${PAGES[name].view} session=${session} id=${id} query=${query} />
+    <main ref=${main} tabindex="-1" key=${`${pageName}/${id}`}>
+      <${PAGES[pageName].component} session=${session} id=${id} query=${query} />
     </main>
     <${Notices} />
-    ${isHelping && html`<${Help} onClose=${() => setHelping(false)} />`}
+    ${isHelpOpen && html`<${ShortcutHelp} onClose=${() => setHelpOpen(false)} />`}
   </div>`;
 }
 
-/** @param {{names: string[], current: string}} props */
+/**
+ * The links to the pages, with the number of tasks that wait on each.
+ * @param {{names: string[], current: string}} props
+ */
 function Navigation({ names, current }) {
-  useUpdates(sitting);
+  useRerenderOn(reviewSession);
   return html`<nav aria-label="Pages">
     ${names.map((name) => {
-      const waiting = sitting.piles.find((pile) => pile.page === name)?.size;
-      return html`<a href=${address(name)} aria-current=${name === current ? "page" : undefined}>
+      const waiting = reviewSession.queues.find((queue) => queue.page === name)?.size;
+      return html`<a href=${pageUrl(name)} aria-current=${name === current ? "page" : undefined}>
         <${Icon} name=${name} />
         <span>${PAGES[name].label}</span>
-        ${waiting ? html`<span class="count">${number(waiting)}</span>` : null}
+        ${waiting ? html`<span class="nav-count">${formatNumber(waiting)}</span>` : null}
       </a>`;
     })}
   </nav>`;
+}
+
+/**
+ * Shows who is logged in, with buttons for the theme, help and logging out.
+ * @param {{session: Session, onHelp: () => void}} props
+ */
+function Toolbar({ session, onHelp }) {
+  return html`<div class="toolbar">
+    <p class="who">
+      <bdi class="strong">${session.name}</bdi>
+      <span>${roleLabel(session)}</span>
+    </p>
+    <${IconButton} icon="theme" label="Switch between light and dark" onClick=${toggleTheme} />
+    ${
+      loginKind !== "viewer" &&
+      html`<${IconButton} icon="keyboard" label="Keyboard shortcuts" onClick=${onHelp} />
+        <${IconButton} icon="logout" label="Log out" onClick=${logOutAndReload} />`
+    }
+  </div>`;
+}
+
+/**
+ * A toolbar button that shows only an icon.
+ * @param {{icon: string, label: string, onClick: () => void}} props
+ */
+const IconButton = ({ icon, label, onClick }) =>
+  html`<button class="quiet ${icon}" aria-label=${label} title=${label} onClick=${onClick}>
+    <${Icon} name=${icon} />
+  </button>`;
+
+/**
+ * Returns the word that is shown under the user's name.
+ * @param {Session} session
+ */
+function roleLabel(session) {
+  if (loginKind === "viewer") return "read-only";
+  return session.reviews ? "reviewer" : session.role;
+}
+
+/** Logs out, and reloads so that nothing of the ledger stays in the tab. */
+async function logOutAndReload() {
+  try {
+    await logOut();
+    location.reload();
+  } catch (error) {
+    showWarning(errorMessage(error));
+  }
 }

@@ -1,28 +1,43 @@
-// Calls the server. Addresses are relative, so they hold for the viewer and behind a proxy.
+// Calls the server. URLs are relative, so they also work for the viewer and behind a proxy.
 
 // A proxy may put several servers under one origin.
-const KEY = `brainconnect-key ${location.pathname}`;
+const CSRF_STORAGE_NAME = `brainconnect-key ${location.pathname}`;
 // Read once, so that a tab never acts under a login that another tab has made since.
-let key = localStorage.getItem(KEY);
+let csrfKey = localStorage.getItem(CSRF_STORAGE_NAME);
 
+/** How this page is logged in to: "token", "link" or "viewer". */
 export const loginKind = document.documentElement.dataset.login;
 
-export class Refusal extends Error {
-  /** @param {string} message @param {number} status 0 if the server did not answer. */
+/** A request that the server refused or did not answer. */
+export class ApiError extends Error {
+  /**
+   * @param {string} message
+   * @param {number} status The HTTP status, or 0 if the server did not answer.
+   */
   constructor(message, status) {
     super(message);
     this.status = status;
   }
 
-  get mayPass() {
+  /** Whether the same request may succeed later. */
+  get isTemporary() {
     return this.status === 0 || this.status === 401 || this.status >= 429;
   }
 }
 
-/** @param {unknown} error */
-export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
+/**
+ * Returns the text to show for anything that was thrown.
+ * @param {unknown} error
+ */
+export const errorMessage = (error) => (error instanceof Error ? error.message : String(error));
 
-/** @type {(path: string, body?: object) => Promise<any>} */
+/**
+ * Posts JSON and returns the reply, or throws an `ApiError`.
+ * When the login has ended, it also fires "loggedout" on the window.
+ * @param {string} path
+ * @param {object} body
+ * @returns {Promise<any>}
+ */
 async function post(path, body = {}) {
   let response;
   try {
@@ -30,42 +45,52 @@ async function post(path, body = {}) {
       method: "POST",
       headers: {
         "Content-Type": "application/json",
-        "BrainConnect-CSRF": key ?? "none",
+        "BrainConnect-CSRF": csrfKey ?? "none",
       },
       body: JSON.stringify(body),
     });
   } catch {
-    const step = loginKind === "link" ? "run `brainconnect ui` again" : "check your connection";
-    throw new Refusal(`The server did not answer; ${step}.`, 0);
+    const advice = loginKind === "link" ? "run `brainconnect ui` again" : "check your connection";
+    throw new ApiError(`The server did not answer; ${advice}.`, 0);
   }
   const text = await response.text().catch(() => "");
-  const type = response.headers.get("Content-Type") ?? "";
-  const reply = text && type === "application/json" ? JSON.parse(text) : null;
+  const contentType = response.headers.get("Content-Type") ?? "";
+  const reply = text && contentType === "application/json" ? JSON.parse(text) : null;
   if (response.ok && reply) return reply;
-  const plain = type.startsWith("text/plain") && text;
-  const message = reply?.error?.message ?? (plain || `The server answered ${response.status}.`);
+  const plainText = contentType.startsWith("text/plain") && text;
+  const message = reply?.error?.message ?? (plainText || `The server answered ${response.status}.`);
   if (response.status === 401 && path !== "login") {
-    if (key !== localStorage.getItem(KEY)) location.reload();
+    if (csrfKey !== localStorage.getItem(CSRF_STORAGE_NAME)) location.reload();
     else dispatchEvent(new CustomEvent("loggedout", { detail: message }));
   }
-  throw new Refusal(message, response.status);
+  throw new ApiError(message, response.status);
 }
 
-/** @type {<Name extends string>(name: Name, given?: Arguments<Name>) => Promise<Result<Name>>} */
-export const call = (name, given) => post(`v1/${name}`, given ?? {});
+/**
+ * Calls one of the ledger's operations, such as "recall", and returns its result.
+ * @type {<Name extends string>(name: Name, args?: Arguments<Name>) => Promise<Result<Name>>}
+ */
+export const callOperation = (name, args) => post(`v1/${name}`, args ?? {});
 
-/** @returns {Promise<Session | null>} */
-export async function currentSession() {
-  return loginKind === "viewer" || key ? post("session") : null;
+/**
+ * Returns who is logged in, or null if this browser has no login.
+ * @returns {Promise<Session | null>}
+ */
+export async function fetchSession() {
+  return loginKind === "viewer" || csrfKey ? post("session") : null;
 }
 
-/** @param {string} token */
+/**
+ * Exchanges a token for a login, and stores its CSRF key.
+ * @param {string} token
+ */
 export async function logIn(token) {
-  key = String((await post("login", { token })).key);
-  localStorage.setItem(KEY, key);
+  csrfKey = String((await post("login", { token })).key);
+  localStorage.setItem(CSRF_STORAGE_NAME, csrfKey);
 }
 
+/** Ends the login, and forgets its CSRF key. */
 export async function logOut() {
   await post("logout");
-  localStorage.removeItem(KEY);
+  localStorage.removeItem(CSRF_STORAGE_NAME);
 }

@@ -1,40 +1,58 @@
-const RELATIVE = new Intl.RelativeTimeFormat("en");
+// Formats numbers, dates and short texts for display.
+
+const RELATIVE_TIME = new Intl.RelativeTimeFormat("en");
 /** @type {[Intl.RelativeTimeFormatUnit, number][]} */
-const UNITS = [
+const UNIT_SECONDS = [
   ["year", 31_536_000],
   ["day", 86_400],
   ["hour", 3_600],
   ["minute", 60],
 ];
 
-/** @param {number} value */
-export const number = (value) => value.toLocaleString("en");
-
-/** @param {number} count @param {string} one */
-export const counted = (count, one, many = `${one}s`) =>
-  `${number(count)} ${count === 1 ? one : many}`;
-
-/** @param {string} moment */
-export function ago(moment) {
-  const seconds = (Date.now() - Date.parse(moment)) / 1000;
-  const [unit, length] = UNITS.find(([, length]) => seconds >= length) ?? [];
-  return unit && length ? RELATIVE.format(-Math.floor(seconds / length), unit) : "just now";
-}
-
-/** @param {string} moment */
-const isUtcMidnight = (moment) => moment.endsWith("T00:00:00Z");
-
 /**
- * The reader's own day. A file's bare date, which is kept as UTC, stays that date.
- * @param {string} moment
+ * Formats a number with thousands separators.
+ * @param {number} value
  */
-export function day(moment) {
-  const timeZone = isUtcMidnight(moment) ? "UTC" : undefined;
-  return new Date(moment).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone });
+export const formatNumber = (value) => value.toLocaleString("en");
+
+/**
+ * Formats a count with its noun, as in "1 fact" or "2 facts".
+ * @param {number} count
+ * @param {string} singular
+ */
+export const formatCount = (count, singular, plural = `${singular}s`) =>
+  `${formatNumber(count)} ${count === 1 ? singular : plural}`;
+
+/**
+ * Formats a past time in the largest unit that fits, as in "3 days ago".
+ * @param {string} timestamp
+ */
+export function formatTimeAgo(timestamp) {
+  const seconds = (Date.now() - Date.parse(timestamp)) / 1000;
+  for (const [unit, unitSeconds] of UNIT_SECONDS) {
+    if (seconds >= unitSeconds)
+      return RELATIVE_TIME.format(-Math.floor(seconds / unitSeconds), unit);
+  }
+  return "just now";
 }
 
 /**
- * The moment at which a date input's day begins for the reader.
+ * Returns whether a timestamp is midnight in UTC, which is how a bare date is stored.
+ * @param {string} timestamp
+ */
+const isUtcMidnight = (timestamp) => timestamp.endsWith("T00:00:00Z");
+
+/**
+ * Formats a timestamp as a day in the user's time zone. A bare date stays that date.
+ * @param {string} timestamp
+ */
+export function formatDay(timestamp) {
+  const timeZone = isUtcMidnight(timestamp) ? "UTC" : undefined;
+  return new Date(timestamp).toLocaleDateString("en-GB", { dateStyle: "medium", timeZone });
+}
+
+/**
+ * Returns the timestamp at which a date input's day begins in the user's time zone.
  * @param {string} date
  */
 export function startOfDay(date) {
@@ -44,35 +62,50 @@ export function startOfDay(date) {
 }
 
 /**
- * A start or an end of validity: a bare date only if it begins one of the reader's days.
- * @param {string} moment
+ * Formats a start or an end of validity: as a bare date only if it begins one of the user's days.
+ * @param {string} timestamp
  */
-function boundary(moment) {
-  const time = new Date(moment).toLocaleTimeString("en-GB", { timeStyle: "short" });
-  if (time === "00:00") return day(moment);
-  return isUtcMidnight(moment) ? `${day(moment)} UTC` : `${day(moment)}, ${time}`;
+function formatValidityBound(timestamp) {
+  const time = new Date(timestamp).toLocaleTimeString("en-GB", { timeStyle: "short" });
+  if (time === "00:00") return formatDay(timestamp);
+  return isUtcMidnight(timestamp)
+    ? `${formatDay(timestamp)} UTC`
+    : `${formatDay(timestamp)}, ${time}`;
 }
 
-/** @param {{valid_from?: string | null, valid_until?: string | null}} entry */
-export function period({ valid_from: from, valid_until: until }) {
+/**
+ * Formats when an entry is valid, as in "from 1 Jan 2026 until 1 Feb 2026 (expired)".
+ * @param {{valid_from?: string | null, valid_until?: string | null}} entry
+ */
+export function formatValidity({ valid_from: from, valid_until: until }) {
   const isExpired = until && Date.parse(until) <= Date.now();
   return [
-    from && `from ${boundary(from)}`,
-    until && `until ${boundary(until)}`,
+    from && `from ${formatValidityBound(from)}`,
+    until && `until ${formatValidityBound(until)}`,
     isExpired && "(expired)",
   ]
     .filter(Boolean)
     .join(" ");
 }
 
-/** @param {string} text @param {number} most */
-export function clipped(text, most) {
+/**
+ * Puts a text on one line, and cuts it with an ellipsis after `maxLength` characters.
+ * @param {string} text
+ * @param {number} maxLength
+ */
+export function truncate(text, maxLength) {
   const line = text.replace(/\s+/g, " ");
-  return line.length <= most ? line : `${line.slice(0, most).toWellFormed().trimEnd()}…`;
+  return line.length <= maxLength ? line : `${line.slice(0, maxLength).toWellFormed().trimEnd()}…`;
 }
 
-/** @param {Api["Scope"]} scope */
-export const scopeName = ({ scope_type: type, scope_id: id }) => (id ? `${type}:${id}` : type);
+/**
+ * Formats a scope as a person types it, as in "repo:api".
+ * @param {Api["Scope"]} scope
+ */
+export const formatScope = ({ scope_type: type, scope_id: id }) => (id ? `${type}:${id}` : type);
 
-/** @param {string} text */
-export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/**
+ * Returns a text with its first letter in upper case.
+ * @param {string} text
+ */
+export const capitalise = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -1,6 +1,8 @@
+// The icons and the logo.
+
 import { html } from "./html.js";
 
-const PATHS = {
+const ICON_PATHS = {
   inbox: "M3 13l3-8h12l3 8v6H3zM3 13h5l1.5 2.5h5L16 13h5",
   disputes: "M12 4v16M8 20h8M5 7h14M5 7l-3 7a3.5 3.5 0 0 0 6 0zM19 7l-3 7a3.5 3.5 0 0 0 6 0z",
   search: "M17 10.5a6.5 6.5 0 1 1-13 0 6.5 6.5 0 0 1 13 0zM15.5 15.5L20.5 20.5",
@@ -9,8 +11,8 @@ const PATHS = {
     "M14 18a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0zM8.5 7.2l7.5.6M7.1 9.3l3.3 6.4M17 10l-4 6",
   overview: "M4 20h16M7 16v-4M12 16V5M17 16V9",
   theme: "M20 12a8 8 0 1 1-16 0 8 8 0 0 1 16 0zM12 4v16M12 9l4-3M12 14l7-5M12 19l7.5-5.5",
-  keys: "M3 6h18v12H3zM7 10h.1M12 10h.1M17 10h.1M8 14.5h8",
-  leave: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
+  keyboard: "M3 6h18v12H3zM7 10h.1M12 10h.1M17 10h.1M8 14.5h8",
+  logout: "M10 4H5v16h5M10 12h10M16 8l4 4-4 4",
   check: "M5 12.5l4.5 4.5L19 7",
   back: "M14 5l-7 7 7 7",
   close: "M6 6l12 12M18 6L6 18",
@@ -18,10 +20,16 @@ const PATHS = {
   warning: "M12 4l9 16H3zM12 10v4M12 17v.1",
 };
 
-/** @param {{name: keyof typeof PATHS}} props */
+/**
+ * Draws one of the icons. Screen readers skip it.
+ * @param {{name: keyof typeof ICON_PATHS}} props
+ */
 export const Icon = ({ name }) =>
-  html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true"><path d=${PATHS[name]} /></svg>`;
+  html`<svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
+    <path d=${ICON_PATHS[name]} />
+  </svg>`;
 
+/** The logo with the product's name. */
 export const Brand = () =>
   html`<span class="brand">
     <img src=${new URL("../icon.svg", import.meta.url).href} alt="" width="26" height="26" />

@@ -1,46 +1,55 @@
-// One line about what just happened, which screen readers announce.
+// A toast: one line about what just happened, which screen readers announce.
 
+import { LedgerMessage } from "./components.js";
+import { useRerenderOn } from "./hooks.js";
 import { html } from "./html.js";
 import { Icon } from "./icons.js";
-import { Message } from "./parts.js";
-import { useUpdates } from "./state.js";
 
 /**
- * @typedef {{text: string, isProblem?: boolean, action?: {label: string, act: () => void}}} Notice
+ * @typedef {{text: string, isProblem?: boolean, action?: {label: string, run: () => void}}} Notice
  */
 
-const SHOWN_MILLISECONDS = 6000;
+const NOTICE_MILLISECONDS = 6000;
 const PROBLEM_MILLISECONDS = 12_000;
 
-const board = new EventTarget();
+const noticeEvents = new EventTarget();
 /** @type {Notice | null} */
-let current = null;
-let timer = 0;
+let currentNotice = null;
+let hideTimer = 0;
 
-/** @param {Notice | null} notice */
-export function tell(notice) {
-  current = notice;
-  clearTimeout(timer);
-  const time = notice?.isProblem ? PROBLEM_MILLISECONDS : SHOWN_MILLISECONDS;
-  if (notice) timer = setTimeout(() => tell(null), time);
-  board.dispatchEvent(new Event("change"));
+/**
+ * Shows a notice for a few seconds, in place of the last one. Null hides it.
+ * @param {Notice | null} notice
+ */
+export function showNotice(notice) {
+  currentNotice = notice;
+  clearTimeout(hideTimer);
+  const duration = notice?.isProblem ? PROBLEM_MILLISECONDS : NOTICE_MILLISECONDS;
+  if (notice) hideTimer = setTimeout(() => showNotice(null), duration);
+  noticeEvents.dispatchEvent(new Event("change"));
 }
 
-/** @param {string} text */
-export const warn = (text) => tell({ text, isProblem: true });
+/**
+ * Shows a notice about a problem.
+ * @param {string} text
+ */
+export const showWarning = (text) => showNotice({ text, isProblem: true });
 
+/** Renders the current notice, if there is one. */
 export function Notices() {
-  useUpdates(board);
+  useRerenderOn(noticeEvents);
   return html`<div class="notices" role="status">
     ${
-      current &&
-      html`<div class="notice ${current.isProblem ? "problem" : ""}">
-        <p><${Message} text=${current.text} /></p>
+      currentNotice &&
+      html`<div class="notice ${currentNotice.isProblem ? "problem" : ""}">
+        <p><${LedgerMessage} text=${currentNotice.text} /></p>
         ${
-          current.action &&
-          html`<button onClick=${current.action.act}>${current.action.label}</button>`
+          currentNotice.action &&
+          html`<button onClick=${currentNotice.action.run}>${currentNotice.action.label}</button>`
         }
-        <button aria-label="Dismiss" onClick=${() => tell(null)}><${Icon} name="close" /></button>
+        <button aria-label="Dismiss" onClick=${() => showNotice(null)}>
+          <${Icon} name="close" />
+        </button>
       </div>`
     }
   </div>`;

@@ -1,22 +1,23 @@
-// All that the ledger knows about one entry.
+// The page of one entry, with all that the ledger knows about it.
 
-import { call } from "../common/api.js";
+import { callOperation } from "../common/api.js";
+import { Badge, Callout, LoadingOrError, TimeAgo } from "../common/components.js";
 import { Diff } from "../common/diff.js";
-import { capitalised, number, period } from "../common/format.js";
+import { EntryLink, StatusBadge } from "../common/entry-labels.js";
+import { capitalise, formatNumber, formatValidity } from "../common/format.js";
+import { useLoad, useRerenderOn, useTitle } from "../common/hooks.js";
 import { html } from "../common/html.js";
-import { Badge, Callout, Ref, Standing, Unloaded, When } from "../common/parts.js";
-import { address, go, idOf } from "../common/route.js";
-import { useLoad, useTitle, useUpdates } from "../common/state.js";
-import { Anchors, hasCode } from "../review/anchors.js";
-import { Byline, Cautions, FinePrint, Sources, Statement } from "../review/card.js";
-import { decide, tie } from "../review/choices.js";
+import { navigate, pageUrl, parseEntryId } from "../common/router.js";
+import { AnchorList, hasAnchorsToShow } from "../review/anchors.js";
+import { EntryByline, EntryFields, EntryText, EntryWarnings, SourceList } from "../review/card.js";
+import { changeAnchor, sendAction } from "../review/decisions.js";
 import { EditDialog } from "../review/dialogs.js";
-import { sitting } from "../review/sitting.js";
+import { reviewSession } from "../review/session.js";
 import { useState } from "../vendor/libraries.js";
 
-const LISTED_EVENTS = 200;
+const MAX_EVENTS = 200;
 /** @type {Record<string, string>} */
-const ACTIONS = {
+const EVENT_LABELS = {
   repeated: "proposed again",
   retracted: "taken back by its author",
   reanchored: "tied to the new code",
@@ -28,127 +29,152 @@ const ACTIONS = {
   contradiction_withdrawn: "a contradiction was withdrawn",
 };
 
-/** @param {PageProps} props */
+/**
+ * Shows an entry's card, sources, anchors, versions, readers, feedback and history.
+ * @param {PageProps} props
+ */
 export function EntryPage({ id: ref }) {
-  useUpdates(sitting);
+  useRerenderOn(reviewSession);
   const loaded = useLoad(
     () =>
       Promise.all([
-        call("cards", { refs: ref }),
-        call("claim", { ref }),
-        call("versions", { ref }),
+        callOperation("cards", { refs: ref }),
+        callOperation("claim", { ref }),
+        callOperation("versions", { ref }),
       ]),
-    [ref, sitting.changes],
+    [ref, reviewSession.changeCount],
   );
   useTitle(loaded.value?.[1].id ?? "Entry");
-  if (!loaded.value) return html`<${Unloaded} of=${loaded} />`;
+  if (!loaded.value)
+    return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
   const [[card], claim, versions] = loaded.value;
-  const disputes = (claim.contradictions ?? []).filter((one) => one.status === "open");
+  const openContradictions = (claim.contradictions ?? []).filter(
+    (contradiction) => contradiction.status === "open",
+  );
+  /** @type {import("../review/anchors.js").OnAnchorChange} */
+  const onAnchorChange = (action, name) => changeAnchor({ card }, action, name);
   return html`<div class="page wide">
     <header class="title">
       <h1>${claim.id}</h1>
-      <${Standing} entry=${claim} />
+      <${StatusBadge} entry=${claim} />
       ${claim.promoted_by && html`<span class="muted">${claim.confidence} confidence</span>`}
-      <${Actions} card=${card} />
+      <${EntryActions} card=${card} />
     </header>
     <article class="card">
       ${
         claim.status === "erased"
           ? html`<p class="statement muted">Its text was erased.</p>`
-          : html`<${Statement} text=${claim.text} />`
+          : html`<${EntryText} text=${claim.text} />`
       }
-      <${Byline} card=${card} />
-      <${FinePrint} entry=${card.entry} />
-      <${Cautions} entry=${card.entry} />
-      ${disputes.map(
-        (one) =>
+      <${EntryByline} card=${card} />
+      <${EntryFields} entry=${card.entry} />
+      <${EntryWarnings} entry=${card.entry} />
+      ${openContradictions.map(
+        (contradiction) =>
           html`<${Callout} tone="bad">
-            It contradicts <${Ref} to=${one.with} />, so agents are given neither.
+            It contradicts <${EntryLink} to=${contradiction.with} />, so agents are given neither.
           <//>`,
       )}
       ${
         claim.superseded_by &&
-        html`<${Callout} tone="info">It gives way to <${Ref} to=${claim.superseded_by} />.<//>`
+        html`<${Callout} tone="info">
+          It gives way to <${EntryLink} to=${claim.superseded_by} />.
+        <//>`
       }
     </article>
     <div class="columns">
       <div>
         <section class="panel">
           <h2>Sources</h2>
-          <${Sources} card=${card} />
+          <${SourceList} card=${card} />
         </section>
         ${
-          hasCode(card.entry) &&
+          hasAnchorsToShow(card.entry) &&
           html`<section class="panel">
             <h2>Code</h2>
-            <${Anchors} entry=${card.entry} tie=${tie.bind(null, { card })} />
+            <${AnchorList} entry=${card.entry} onChange=${onAnchorChange} />
           </section>`
         }
         <section class="panel">
           <h2>Versions</h2>
-          <${Versions} versions=${versions} current=${claim.id} />
+          <${VersionTimeline} versions=${versions} current=${claim.id} />
         </section>
         <section class="panel">
           <h2>Recalled by</h2>
-          <${Readers} readers=${claim.recalled ?? []} />
+          <${ReaderTable} readers=${claim.recalled ?? []} />
         </section>
       </div>
       <div>
         <section class="panel">
           <h2>Feedback</h2>
-          <${Feedback} counts=${claim.feedback} />
+          <${FeedbackCounts} counts=${claim.feedback} />
         </section>
         <section class="panel">
           <h2>History</h2>
-          <${History} lines=${claim.history ?? []} />
+          <${HistoryTimeline} lines=${claim.history ?? []} />
         </section>
       </div>
     </div>
   </div>`;
 }
 
-/** @param {{card: Api["Card"]}} props */
-function Actions({ card }) {
+/**
+ * Shows the buttons that fit an entry's status: review, show in the graph, edit and archive.
+ * @param {{card: Api["Card"]}} props
+ */
+function EntryActions({ card }) {
   const [isEditing, setEditing] = useState(false);
   const { id, status, promoted_claim: claim } = card.entry;
-  const pile = sitting.piles.find((one) => one.find(id));
-  /** @param {number} [edited] */
-  function close(edited) {
+  const queue = reviewSession.queues.find((candidate) => candidate.findByEntry(id));
+  /** @param {number} [editedId] */
+  function closeDialog(editedId) {
     setEditing(false);
-    if (edited) go(`entry/${edited}`);
+    if (editedId) navigate(`entry/${editedId}`);
   }
   return html`<div class="buttons">
     ${
-      pile &&
-      html`<button class="primary" onClick=${() => sitting.show(pile, pile.find(id)?.key)}>
+      queue &&
+      html`<button
+        class="primary"
+        onClick=${() => reviewSession.goToTask(queue, queue.findByEntry(id)?.key)}
+      >
         ${status === "pending" ? "Review it" : "Settle it"}
       </button>`
     }
     ${
       claim &&
       ["promoted", "superseded"].includes(status) &&
-      html`<a class="button" href=${address("graph", { entry: claim })}>Show in the graph</a>`
+      html`<a class="button" href=${pageUrl("graph", { entry: claim })}>Show in the graph</a>`
     }
     ${
       status === "promoted" &&
       html`<button onClick=${() => setEditing(true)}>Edit</button>
-        <button onClick=${() => decide([{ card }], () => ({ action: "archive" }))}>Archive</button>`
+        <button onClick=${() => sendAction([{ card }], "archive")}>Archive</button>`
     }
-    ${isEditing && html`<${EditDialog} shown=${{ card }} onClose=${close} />`}
+    ${isEditing && html`<${EditDialog} item=${{ card }} onClose=${closeDialog} />`}
   </div>`;
 }
 
-/** @param {{versions: Api["ClaimDetail"][], current: string}} props */
-function Versions({ versions, current }) {
+/**
+ * Lists an entry's versions, newest first, with the words marked that each changed.
+ * @param {{versions: Api["ClaimDetail"][], current: string}} props
+ */
+function VersionTimeline({ versions, current }) {
   if (versions.length < 2)
     return html`<p class="muted">This is the only version. An edit or a replacement adds one.</p>`;
-  const listed = versions.map((version, index) => {
-    const isThis = idOf(version.id) === idOf(current);
-    return html`<li key=${version.id} class=${isThis ? "here" : ""}>
+  const rows = versions.map((version, index) => {
+    const isCurrent = parseEntryId(version.id) === parseEntryId(current);
+    return html`<li key=${version.id} class=${isCurrent ? "current-version" : ""}>
       <p class="meta">
-        ${isThis ? html`<span class="ref">${version.id}</span>` : html`<${Ref} to=${version.id} />`}
-        <${Standing} entry=${version} />
-        <span>${period(version) || html`proposed <${When} at=${version.created_at} />`}</span>
+        ${
+          isCurrent
+            ? html`<span class="ref">${version.id}</span>`
+            : html`<${EntryLink} to=${version.id} />`
+        }
+        <${StatusBadge} entry=${version} />
+        <span>
+          ${formatValidity(version) || html`proposed <${TimeAgo} at=${version.created_at} />`}
+        </span>
       </p>
       <${Diff}
         before=${versions[index - 1]?.text ?? version.text}
@@ -158,25 +184,31 @@ function Versions({ versions, current }) {
     </li>`;
   });
   return html`<ol class="timeline">
-    ${listed.reverse()}
+    ${rows.reverse()}
   </ol>`;
 }
 
-/** @param {{counts: Record<string, number>}} props */
-function Feedback({ counts }) {
-  const given = Object.entries(counts);
-  if (!given.length) return html`<p class="muted">No agent has reported on it.</p>`;
-  const tone = (/** @type {string} */ verdict) => (verdict === "useful" ? "good" : "warn");
+/**
+ * Shows how often agents gave each kind of feedback on an entry.
+ * @param {{counts: Record<string, number>}} props
+ */
+function FeedbackCounts({ counts }) {
+  const verdictCounts = Object.entries(counts);
+  if (!verdictCounts.length) return html`<p class="muted">No agent has reported on it.</p>`;
+  const toneFor = (/** @type {string} */ verdict) => (verdict === "useful" ? "good" : "warn");
   return html`<p class="tags">
-    ${given.map(
+    ${verdictCounts.map(
       ([verdict, count]) =>
-        html`<${Badge} tone=${tone(verdict)}>${verdict.replace("_", " ")} × ${count}<//>`,
+        html`<${Badge} tone=${toneFor(verdict)}>${verdict.replace("_", " ")} × ${count}<//>`,
     )}
   </p>`;
 }
 
-/** @param {{readers: Api["Reader"][]}} props */
-function Readers({ readers }) {
+/**
+ * Shows who has recalled an entry, how often and when last.
+ * @param {{readers: Api["Reader"][]}} props
+ */
+function ReaderTable({ readers }) {
   if (!readers.length) return html`<p class="muted">Nobody has been given it yet.</p>`;
   return html`<table>
     <thead>
@@ -189,52 +221,57 @@ function Readers({ readers }) {
     </thead>
     <tbody>
       ${readers.map(
-        (one) =>
+        (reader) =>
           html`<tr>
-            <td><bdi>${one.actor}</bdi></td>
-            <td><bdi>${one.client}</bdi></td>
-            <td class="number">${number(one.times)}</td>
-            <td class="number"><${When} at=${one.last_at} /></td>
+            <td><bdi>${reader.actor}</bdi></td>
+            <td><bdi>${reader.client}</bdi></td>
+            <td class="number">${formatNumber(reader.times)}</td>
+            <td class="number"><${TimeAgo} at=${reader.last_at} /></td>
           </tr>`,
       )}
     </tbody>
   </table>`;
 }
 
-/** @param {Api["HistoryLine"]} line */
-function described({ action, details }) {
+/**
+ * Returns what happened in one line of an entry's history, in words.
+ * @param {Api["HistoryLine"]} line
+ */
+function describeEvent({ action, details }) {
   const after = /** @type {Record<string, unknown>} */ (details.after ?? {});
   if (action === "feedback") return `reported ${String(details.feedback).replace("_", " ")}`;
   if (action === "advised") return `advised: ${details.recommendation}`;
   if (action === "rescoped" && after.scope) return `moved to ${after.scope}`;
-  return ACTIONS[action] ?? action.replaceAll("_", " ");
+  return EVENT_LABELS[action] ?? action.replaceAll("_", " ");
 }
 
-/** @param {{lines: Api["HistoryLine"][]}} props */
-function History({ lines }) {
-  const undone = new Set(lines.map((line) => line.details.undoes));
+/**
+ * Lists the latest events of an entry's history, newest first.
+ * @param {{lines: Api["HistoryLine"][]}} props
+ */
+function HistoryTimeline({ lines }) {
+  const undoneEvents = new Set(lines.map((line) => line.details.undoes));
   return html`<ol class="timeline">
       ${lines
-        .slice(-LISTED_EVENTS)
+        .slice(-MAX_EVENTS)
         .reverse()
         .map((line) => {
-          const credited = line.details.by ?? line.details.proposed_by ?? line.actor;
+          const creditedName = line.details.by ?? line.details.proposed_by ?? line.actor;
           return html`<li key=${line.seq}>
             <p>
-              ${capitalised(
-                described(line),
-              )}${undone.has(line.seq) && html` <${Badge} tone="plain">undone<//>`}
+              ${capitalise(describeEvent(line))}
+              ${undoneEvents.has(line.seq) && html` <${Badge} tone="plain">undone<//>`}
             </p>
             ${line.note && html`<p class="text note" dir="auto">${line.note}</p>`}
             <p class="meta">
-              <bdi>${credited}${credited !== line.actor && ` via ${line.actor}`}</bdi>
-              <${When} at=${line.at} />
+              <bdi>${creditedName}${creditedName !== line.actor && ` via ${line.actor}`}</bdi>
+              <${TimeAgo} at=${line.at} />
             </p>
           </li>`;
         })}
     </ol>
     ${
-      lines.length > LISTED_EVENTS &&
+      lines.length > MAX_EVENTS &&
       html`<p class="muted">
         <code>brainconnect claims show</code> has the earlier ones.
       </p>`

@@ -1,88 +1,74 @@
-import { call } from "../common/api.js";
-import { ago, clipped, counted, day, number } from "../common/format.js";
+// The overview page: figures on the queue, the trusted facts, the proposers and recall.
+
+import { callOperation } from "../common/api.js";
+import { LoadingOrError, Meter } from "../common/components.js";
+import { ProposerName } from "../common/entry-labels.js";
+import { formatCount, formatDay, formatNumber, formatTimeAgo, truncate } from "../common/format.js";
+import { useLoad, useRerenderOn, useTitle } from "../common/hooks.js";
 import { html } from "../common/html.js";
-import { Bar, Proposer, Unloaded } from "../common/parts.js";
-import { address, entryAddress } from "../common/route.js";
-import { useLoad, useTitle, useUpdates } from "../common/state.js";
-import { sitting } from "../review/sitting.js";
+import { entryUrl, pageUrl } from "../common/router.js";
+import { reviewSession } from "../review/session.js";
 import { useState } from "../vendor/libraries.js";
 
-const SPANS_DAYS = [30, 90, 365];
+const PERIOD_DAYS = [30, 90, 365];
 const LINE_CHARACTERS = 140;
 
+/** Loads the figures for the chosen period, and shows them as tiles and panels. */
 export function OverviewPage() {
   useTitle("Overview");
-  useUpdates(sitting);
+  useRerenderOn(reviewSession);
   const [days, setDays] = useState(90);
-  const loaded = useLoad(() => call("overview", { days }), [days, sitting.changes]);
+  const loaded = useLoad(
+    () => callOperation("overview", { days }),
+    [days, reviewSession.changeCount],
+  );
   const figures = loaded.value;
-  if (!figures) return html`<${Unloaded} of=${loaded} />`;
-  const trusted = figures.trusted.map((one) => one.trusted);
-  const [now, gained] = [trusted.at(-1) ?? 0, (trusted.at(-1) ?? 0) - trusted[0]];
-  const oldest = figures.oldest_pending_at;
-  /** @type {(label: string, value: number, remark: string, page?: string) => View} */
-  const tile = (label, value, remark, page) =>
-    html`<${page ? "a" : "div"} class="panel tile" href=${page && address(page)}>
-      <span>${label}</span><strong>${number(value)}</strong><span class="muted">${remark}</span>
-    <//>`;
+  if (!figures) return html`<${LoadingOrError} error=${loaded.error} onRetry=${loaded.retry} />`;
+  const hasTrustedFacts = Boolean(figures.trusted.at(-1)?.trusted);
 
   return html`<div class="page wide" aria-busy=${loaded.isLoading}>
     <header><h1>Overview</h1></header>
-    <div class="tiles">
-      ${tile(
-        "Waiting for review",
-        figures.pending,
-        oldest ? `oldest: ${ago(oldest)}` : "all reviewed",
-        "inbox",
-      )}
-      ${tile("To settle", sitting.disputes.size, "contradictions and reports", "disputes")}
-      ${tile(
-        "Trusted",
-        now,
-        `${gained < 0 ? "−" : "+"}${number(Math.abs(gained))} in ${trusted.length} days`,
-      )}
-      ${tile("Never recalled", figures.never_recalled_count, "promoted, and not yet used")}
-    </div>
+    <${SummaryTiles} figures=${figures} />
     <div class="columns">
       <section class="panel">
         <header>
           <h2>Trusted facts over time</h2>
           <div class="buttons" role="group" aria-label="Period">
-            ${SPANS_DAYS.map(
-              (span) =>
+            ${PERIOD_DAYS.map(
+              (periodDays) =>
                 html`<button
                   class="small"
-                  aria-pressed=${span === days}
-                  onClick=${() => setDays(span)}
+                  aria-pressed=${periodDays === days}
+                  onClick=${() => setDays(periodDays)}
                 >
-                  ${span} days
+                  ${periodDays} days
                 </button>`,
             )}
           </div>
         </header>
-        <${Chart} days=${figures.trusted} />
+        <${TrustedChart} days=${figures.trusted} />
       </section>
       <section class="panel">
         <h2>Age of the queue</h2>
-        <${Ages} bands=${figures.waiting} total=${figures.pending} />
+        <${QueueAges} bands=${figures.waiting} total=${figures.pending} />
       </section>
     </div>
     <section class="panel">
       <h2>Proposals by agent</h2>
-      <${Proposers} rows=${figures.proposers} />
+      <${ProposerTable} rows=${figures.proposers} />
     </section>
     <div class="columns even">
       <section class="panel">
         <h2>Most recalled</h2>
-        <${Uses} uses=${figures.most_recalled}>
+        <${RecallCounts} uses=${figures.most_recalled}>
           No agent has recalled anything yet. Connect one with <code>brainconnect mcp info</code>.
         <//>
       </section>
       <section class="panel">
         <h2>Never recalled, oldest first</h2>
-        <${Uses} uses=${figures.never_recalled}>
+        <${RecallCounts} uses=${figures.never_recalled}>
           ${
-            now
+            hasTrustedFacts
               ? "Every promoted fact has been used."
               : "Facts that you promote are listed here until an agent uses them."
           }
@@ -92,68 +78,139 @@ export function OverviewPage() {
   </div>`;
 }
 
-/** @param {{days: Api["Day"][]}} props */
-function Chart({ days }) {
-  const [pointed, point] = useState(/** @type {Api["Day"] | undefined} */ (undefined));
-  const most = Math.max(...days.map((one) => one.trusted));
-  // A round, even top, so that the middle line has a whole number too.
-  const step = 2 * 10 ** Math.max(0, String(most).length - 2);
-  const top = Math.max(2, Math.ceil(most / step) * step);
+/**
+ * Shows the four headline figures.
+ * @param {{figures: Result<"overview">}} props
+ */
+function SummaryTiles({ figures }) {
+  const dailyCounts = figures.trusted.map((day) => day.trusted);
+  const trustedNow = dailyCounts.at(-1) ?? 0;
+  const gain = trustedNow - dailyCounts[0];
+  const sign = gain < 0 ? "−" : "+";
+  const trend = `${sign}${formatNumber(Math.abs(gain))} in ${dailyCounts.length} days`;
+  const oldest = figures.oldest_pending_at;
+  return html`<div class="tiles">
+    <${Tile}
+      label="Waiting for review"
+      value=${figures.pending}
+      remark=${oldest ? `oldest: ${formatTimeAgo(oldest)}` : "all reviewed"}
+      page="inbox"
+    />
+    <${Tile}
+      label="To settle"
+      value=${reviewSession.disputes.size}
+      remark="contradictions and reports"
+      page="disputes"
+    />
+    <${Tile} label="Trusted" value=${trustedNow} remark=${trend} />
+    <${Tile}
+      label="Never recalled"
+      value=${figures.never_recalled_count}
+      remark="promoted, and not yet used"
+    />
+  </div>`;
+}
+
+/**
+ * Shows one figure. With `page`, it is a link to that page.
+ * @param {{label: string, value: number, remark: string, page?: string}} props
+ */
+function Tile({ label, value, remark, page }) {
+  const content = html`<span>${label}</span>
+    <strong>${formatNumber(value)}</strong>
+    <span class="muted">${remark}</span>`;
+  if (!page) return html`<div class="panel tile">${content}</div>`;
+  return html`<a class="panel tile" href=${pageUrl(page)}>${content}</a>`;
+}
+
+/**
+ * Returns a round, even top for a chart's axis, so that the middle line has a whole number too.
+ * @param {number} highest
+ */
+function roundAxisTop(highest) {
+  const digits = String(highest).length;
+  const step = 2 * 10 ** Math.max(0, digits - 2);
+  return Math.max(2, Math.ceil(highest / step) * step);
+}
+
+/**
+ * Draws the number of trusted facts by day, and gives the figure for the day under the pointer.
+ * @param {{days: Api["Day"][]}} props
+ */
+function TrustedChart({ days }) {
+  const [hovered, setHovered] = useState(/** @type {Api["Day"] | undefined} */ (undefined));
+  const top = roundAxisTop(Math.max(...days.map((day) => day.trusted)));
   const [first, last] = [days[0], days[days.length - 1]];
-  const line = days
-    .map((one, index) => `${(100 * index) / (days.length - 1)},${100 - (100 * one.trusted) / top}`)
+  const points = days
+    .map((day, index) => `${(100 * index) / (days.length - 1)},${100 - (100 * day.trusted) / top}`)
     .join(" ");
   /** @param {PointerEvent & {currentTarget: Element}} event */
-  function follow({ currentTarget, clientX }) {
+  function trackPointer({ currentTarget, clientX }) {
     const { left, width } = currentTarget.getBoundingClientRect();
-    point(days[Math.round(((clientX - left) / width) * (days.length - 1))]);
+    setHovered(days[Math.round(((clientX - left) / width) * (days.length - 1))]);
   }
-  const summary = `From ${first.trusted} on ${day(first.day)} to ${last.trusted} today`;
+  const summary = `From ${first.trusted} on ${formatDay(first.day)} to ${last.trusted} today`;
   return html`<div class="chart">
-    <div class="scale" aria-hidden="true">
-      ${[top, top / 2, 0].map((value) => html`<span>${number(value)}</span>`)}
+    <div class="y-axis" aria-hidden="true">
+      ${[top, top / 2, 0].map((value) => html`<span>${formatNumber(value)}</span>`)}
     </div>
     <svg
       viewBox="0 0 100 100"
       preserveAspectRatio="none"
       role="img"
       aria-label=${summary}
-      onPointerMove=${follow}
-      onPointerLeave=${() => point(undefined)}
+      onPointerMove=${trackPointer}
+      onPointerLeave=${() => setHovered(undefined)}
     >
       <path class="grid" d="M0 0H100M0 50H100M0 100H100" />
-      <polygon points=${`0,100 ${line} 100,100`} />
-      <polyline points=${line} />
+      <polygon points=${`0,100 ${points} 100,100`} />
+      <polyline points=${points} />
     </svg>
-    <div class="dates" aria-hidden="true">
-      <span>${day(first.day)}</span>
-      <span class="strong">${pointed && `${number(pointed.trusted)} on ${day(pointed.day)}`}</span>
+    <div class="x-axis" aria-hidden="true">
+      <span>${formatDay(first.day)}</span>
+      <span class="strong">
+        ${hovered && `${formatNumber(hovered.trusted)} on ${formatDay(hovered.day)}`}
+      </span>
       <span>today</span>
     </div>
   </div>`;
 }
 
-/** @param {{bands: Api["Waiting"][], total: number}} props */
-function Ages({ bands, total }) {
+/**
+ * Shows how many proposals have waited for how long.
+ * @param {{bands: Api["Waiting"][], total: number}} props
+ */
+function QueueAges({ bands, total }) {
   if (!total) return html`<p class="muted">Nothing waits. New proposals arrive in the inbox.</p>`;
-  return html`<dl class="ages">
-    ${bands.map(({ days, proposals }, index) => {
-      const from = bands[index - 1]?.days;
-      const label = !from
-        ? `Under ${counted(days ?? 0, "day")}`
-        : days
-          ? `${from} to ${days} days`
-          : `Over ${from} days`;
-      return html`<div>
-        <dt>${label}</dt>
-        <dd><${Bar} share=${proposals / total} /><span>${number(proposals)}</span></dd>
-      </div>`;
-    })}
+  return html`<dl class="queue-ages">
+    ${bands.map(
+      ({ days, proposals }, index) =>
+        html`<div>
+          <dt>${formatAgeBand(bands[index - 1]?.days, days)}</dt>
+          <dd>
+            <${Meter} fraction=${proposals / total} /><span>${formatNumber(proposals)}</span>
+          </dd>
+        </div>`,
+    )}
   </dl>`;
 }
 
-/** @param {{rows: Api["Proposer"][]}} props */
-function Proposers({ rows }) {
+/**
+ * Formats a range of ages. The first range has no start, and the last has no end.
+ * @param {number | null | undefined} fromDays
+ * @param {number | null | undefined} toDays
+ */
+function formatAgeBand(fromDays, toDays) {
+  if (!fromDays) return `Under ${formatCount(toDays ?? 0, "day")}`;
+  if (!toDays) return `Over ${fromDays} days`;
+  return `${fromDays} to ${toDays} days`;
+}
+
+/**
+ * Shows what became of each agent's proposals.
+ * @param {{rows: Api["Proposer"][]}} props
+ */
+function ProposerTable({ rows }) {
   if (!rows.length) return html`<p class="muted">No agent has proposed anything yet.</p>`;
   return html`<table class="proposers">
     <thead>
@@ -169,19 +226,19 @@ function Proposers({ rows }) {
       ${rows.map(
         (row) =>
           html`<tr>
-            <td><${Proposer} who=${row} /></td>
+            <td><${ProposerName} who=${row} /></td>
             <td>
               ${
                 row.acceptance === null
                   ? html`<span class="muted">none decided</span>`
-                  : html`<span class="rate">
-                      <${Bar} share=${row.acceptance} />
+                  : html`<span class="acceptance-rate">
+                      <${Meter} fraction=${row.acceptance} />
                       <span>${Math.round(100 * row.acceptance)}%</span>
                     </span>`
               }
             </td>
             ${[row.promoted, row.reworded, row.rejected, row.pending].map(
-              (count) => html`<td class="number">${number(count)}</td>`,
+              (count) => html`<td class="number">${formatNumber(count)}</td>`,
             )}
           </tr>`,
       )}
@@ -189,15 +246,18 @@ function Proposers({ rows }) {
   </table>`;
 }
 
-/** @param {{uses: Api["Use"][], children: View}} props `children` is for an empty list. */
-function Uses({ uses, children }) {
+/**
+ * Lists facts with how often each was recalled, or shows `children` if there are none.
+ * @param {{uses: Api["Use"][], children: View}} props
+ */
+function RecallCounts({ uses, children }) {
   if (!uses.length) return html`<p class="muted">${children}</p>`;
-  return html`<ol class="uses">
+  return html`<ol class="recall-counts">
     ${uses.map(
       (use) =>
         html`<li key=${use.id}>
-          <a href=${entryAddress(use.id)} dir="auto">${clipped(use.text, LINE_CHARACTERS)}</a>
-          ${use.recalls > 0 && html`<span class="muted">${number(use.recalls)}×</span>`}
+          <a href=${entryUrl(use.id)} dir="auto">${truncate(use.text, LINE_CHARACTERS)}</a>
+          ${use.recalls > 0 && html`<span class="muted">${formatNumber(use.recalls)}×</span>`}
         </li>`,
     )}
   </ol>`;

@@ -1,19 +1,27 @@
-// A recall, as an agent would make it, with the reasons for its order.
+// The search page: a recall, as an agent would make it, with the reasons for its order.
 
-import { call } from "../common/api.js";
-import { counted, scopeName, startOfDay } from "../common/format.js";
+import { callOperation } from "../common/api.js";
+import {
+  Callout,
+  EmptyState,
+  LedgerMessage,
+  LoadingOrError,
+  Meter,
+  SelectField,
+} from "../common/components.js";
+import { RecalledItemMeta } from "../common/entry-labels.js";
+import { formatCount, formatScope, startOfDay } from "../common/format.js";
+import { useLoad, useTitle } from "../common/hooks.js";
 import { html } from "../common/html.js";
 import { Icon } from "../common/icons.js";
-import { useKeys } from "../common/keys.js";
-import { AboutItem, Bar, Callout, Empty, Message, Picker, Unloaded } from "../common/parts.js";
-import { address, currentRoute } from "../common/route.js";
-import { useLoad, useTitle } from "../common/state.js";
+import { currentRoute, pageUrl } from "../common/router.js";
+import { useShortcuts } from "../common/shortcuts.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
 
-const MOST_SCOPES = 100;
+const MAX_SCOPES = 100;
 const TYPING_PAUSE_MILLISECONDS = 100;
 /** @type {Record<string, string>} */
-const PARTS = {
+const SCORE_LABELS = {
   tokens: "Words alike in meaning",
   meaning: "Overall meaning",
   keywords: "Exact words",
@@ -26,11 +34,14 @@ const PARTS = {
   recency: "Its age",
 };
 
-/** @param {PageProps} props */
+/**
+ * Shows the search form, recalls as the user types, and keeps the form in the URL.
+ * @param {PageProps} props
+ */
 export function SearchPage({ session, query }) {
   useTitle("Search");
-  const box = useRef(/** @type {HTMLInputElement | null} */ (null));
-  const fromAddress = () => ({
+  const searchInput = useRef(/** @type {HTMLInputElement | null} */ (null));
+  const formFromUrl = () => ({
     q: "",
     scope: session.scope,
     kind: "",
@@ -38,18 +49,18 @@ export function SearchPage({ session, query }) {
     as_of: "",
     ...Object.fromEntries(query),
   });
-  const [form, setForm] = useState(fromAddress);
-  useLayoutEffect(() => setForm(fromAddress()), [query.toString()]);
-  useLayoutEffect(() => box.current?.focus(), []);
-  useKeys({ "/": () => box.current?.select() });
+  const [form, setForm] = useState(formFromUrl);
+  useLayoutEffect(() => setForm(formFromUrl()), [query.toString()]);
+  useLayoutEffect(() => searchInput.current?.focus(), []);
+  useShortcuts({ "/": () => searchInput.current?.select() });
 
-  const scopes = useLoad(() => call("scopes"), []);
-  const known = [
+  const scopes = useLoad(() => callOperation("scopes"), []);
+  const knownScopes = [
     ...new Set(["global", session.scope, ...session.scopes, ...Object.keys(scopes.value ?? {})]),
   ];
   /** @param {string[]} scopes */
   const recall = (scopes) =>
-    call("recall", {
+    callOperation("recall", {
       query: form.q,
       scopes,
       kinds: form.kind || null,
@@ -60,106 +71,132 @@ export function SearchPage({ session, query }) {
       preview: session.reviews,
       client: "ui",
     });
-  const found = useLoad(
+  const results = useLoad(
     async () => {
-      if (currentRoute().page === "search") history.replaceState(null, "", address("search", form));
+      if (currentRoute().page === "search") history.replaceState(null, "", pageUrl("search", form));
       return form.q.trim() ? recall([form.scope]) : null;
     },
     [form],
     TYPING_PAUSE_MILLISECONDS,
   );
 
-  const isPoor = found.value && !found.isLoading && (found.value.weak || !found.value.items.length);
+  const hasPoorResults =
+    results.value && !results.isLoading && (results.value.weak || !results.value.items.length);
   // For reviewers only: anybody else would be logged as having recalled what they never saw.
-  const elsewhere = useLoad(async () => {
-    const wider = isPoor && session.reviews ? await recall(known.slice(0, MOST_SCOPES)) : null;
-    const having = wider && !wider.weak ? wider.items.map((item) => scopeName(item.scope)) : [];
-    return [...new Set(having)].filter((scope) => scope !== "global" && scope !== form.scope);
-  }, [isPoor, known]);
+  const betterScopes = useLoad(async () => {
+    const widerPack =
+      hasPoorResults && session.reviews ? await recall(knownScopes.slice(0, MAX_SCOPES)) : null;
+    const matchingScopes =
+      widerPack && !widerPack.weak ? widerPack.items.map((item) => formatScope(item.scope)) : [];
+    return [...new Set(matchingScopes)].filter(
+      (scope) => scope !== "global" && scope !== form.scope,
+    );
+  }, [hasPoorResults, knownScopes]);
 
-  const set = (/** @type {string} */ name) => (/** @type {string} */ value) =>
-    setForm((old) => ({ ...old, [name]: value }));
-  const typed =
-    (/** @type {string} */ name) =>
-    (/** @type {Event & {currentTarget: HTMLInputElement}} */ event) =>
-      set(name)(event.currentTarget.value);
+  /** @type {(name: string, value: string) => void} */
+  const setField = (name, value) => setForm((old) => ({ ...old, [name]: value }));
+  /** @type {(name: string) => (value: string) => void} */
+  const changeHandler = (name) => (value) => setField(name, value);
+  /** @type {(name: string) => (event: Event & {currentTarget: HTMLInputElement}) => void} */
+  const inputHandler = (name) => (event) => setField(name, event.currentTarget.value);
+
+  function renderResults() {
+    if (results.error) {
+      return html`<${LoadingOrError} error=${results.error} onRetry=${results.retry} />`;
+    }
+    if (results.value) {
+      const pack = results.value;
+      return html`<${SearchResults} pack=${pack} session=${session} scope=${form.scope} />`;
+    }
+    return html`<${EmptyState} icon="search" title="Ask a question">
+      <p>Plain words work best, such as “which day do we ship?”. Only trusted facts are found.</p>
+    <//>`;
+  }
+
   return html`<div class="page">
     <header>
       <h1>Search</h1>
       <p class="muted">What an agent is given when it asks, and why.</p>
     </header>
     <search>
-      <label class="query">
+      <label class="search-box">
         <${Icon} name="search" />
         <input
-          ref=${box}
+          ref=${searchInput}
           type="search"
           aria-label="Question"
           placeholder="Ask as an agent would"
           autocomplete="off"
           value=${form.q}
-          onInput=${typed("q")}
+          onInput=${inputHandler("q")}
         />
       </label>
       <div class="fields">
-        <${Picker} label="Scope" value=${form.scope} options=${known} onPick=${set("scope")} />
-        <${Picker}
+        <${SelectField}
+          label="Scope"
+          value=${form.scope}
+          options=${knownScopes}
+          onChange=${changeHandler("scope")}
+        />
+        <${SelectField}
           label="Kind"
           value=${form.kind}
           options=${session.kinds}
-          none="any"
-          onPick=${set("kind")}
+          emptyLabel="any"
+          onChange=${changeHandler("kind")}
         />
-        <${Picker}
+        <${SelectField}
           label="Profile"
           value=${form.profile}
           options=${session.profiles}
-          onPick=${set("profile")}
+          onChange=${changeHandler("profile")}
         />
         <label class="field">
           <span>As of</span>
-          <input type="date" max="9999-12-31" value=${form.as_of} onInput=${typed("as_of")} />
+          <input
+            type="date"
+            max="9999-12-31"
+            value=${form.as_of}
+            onInput=${inputHandler("as_of")}
+          />
         </label>
       </div>
     </search>
-    <div class="results" aria-busy=${found.isLoading}>
+    <div class="results" aria-busy=${results.isLoading}>
       ${
-        elsewhere.value?.[0] &&
+        betterScopes.value?.[0] &&
         html`<p class="meta">
           Better matches are in
-          ${elsewhere.value.map(
+          ${betterScopes.value.map(
             (scope) =>
-              html`<button class="small" onClick=${() => set("scope")(scope)}>${scope}</button>`,
+              html`<button class="small" onClick=${() => setField("scope", scope)}>
+                ${scope}
+              </button>`,
           )}
         </p>`
       }
-      ${
-        found.error
-          ? html`<${Unloaded} of=${found} />`
-          : found.value
-            ? html`<${Results} pack=${found.value} session=${session} scope=${form.scope} />`
-            : html`<${Empty} icon="search" title="Ask a question">
-                <p>
-                  Plain words work best, such as “which day do we ship?”. Only trusted facts are
-                  found.
-                </p>
-              <//>`
-      }
+      ${renderResults()}
     </div>
   </div>`;
 }
 
-/** @param {{pack: Api["Pack"], session: Session, scope: string}} props */
-function Results({ pack, session, scope }) {
-  const asGiven = { ...pack, items: pack.items.map(({ explanation: _, ...item }) => item) };
-  const where = scope === "global" ? scope : `${scope} and global`;
-  const how = pack.retrieval_mode === "hybrid" ? "by meaning and keywords" : "by keywords alone";
+/**
+ * Shows what a recall returned: its warnings, its facts, and the reply as an agent gets it.
+ * @param {{pack: Api["Pack"], session: Session, scope: string}} props
+ */
+function SearchResults({ pack, session, scope }) {
+  const agentReply = { ...pack, items: pack.items.map(({ explanation: _, ...item }) => item) };
+  const scopeText = scope === "global" ? scope : `${scope} and global`;
+  const methodText =
+    pack.retrieval_mode === "hybrid" ? "by meaning and keywords" : "by keywords alone";
   return html`
-    <p class="muted" role="status">${counted(pack.items.length, "fact")} from ${where}, ${how}</p>
+    <p class="muted" role="status">
+      ${formatCount(pack.items.length, "fact")} from ${scopeText}, ${methodText}
+    </p>
     ${
       pack.warnings.length > 0 &&
       html`<${Callout} tone="warn" title="The agent is also told">
-        ${pack.warnings.map((text) => html`<p><${Message} text=${text} /></p>`)}
+        ${pack.warnings.map((text) => html`<p><${LedgerMessage} text=${text} /></p>`)}
       <//>`
     }
     ${
@@ -167,15 +204,15 @@ function Results({ pack, session, scope }) {
         ? html`<ol class="stack">
             ${pack.items.map(
               (item) =>
-                html`<${Found}
+                html`<${SearchResult}
                   key=${item.id}
                   item=${item}
                   session=${session}
-                  best=${pack.items[0].score}
+                  bestScore=${pack.items[0].score}
                 />`,
             )}
           </ol>`
-        : html`<${Empty} icon="search" title="An agent would get nothing">
+        : html`<${EmptyState} icon="search" title="An agent would get nothing">
             <p>
               Try other words, another scope or another profile. A proposal is found only once it is
               promoted.
@@ -184,31 +221,35 @@ function Results({ pack, session, scope }) {
     }
     <details>
       <summary>The reply as the agent receives it</summary>
-      <pre>${JSON.stringify(asGiven, null, 2)}</pre>
+      <pre>${JSON.stringify(agentReply, null, 2)}</pre>
     </details>
   `;
 }
 
-/** @param {{item: Api["Item"], session: Session, best: number}} props */
-function Found({ item, session, best }) {
-  const parts = Object.entries(item.explanation ?? {}).sort(([, a], [, b]) => b - a);
+/**
+ * Shows one recalled fact, with its score and what each signal added to it.
+ * @param {{item: Api["Item"], session: Session, bestScore: number}} props
+ */
+function SearchResult({ item, session, bestScore }) {
+  const signals = Object.entries(item.explanation ?? {}).sort(([, a], [, b]) => b - a);
+  const fractionOfBest = bestScore > 0 ? Math.max(0, item.score / bestScore) : 0;
   return html`<li class="box found">
     <div>
       <p class="text" dir="auto">${item.text}</p>
-      <${AboutItem} item=${item} session=${session} />
+      <${RecalledItemMeta} item=${item} session=${session} />
       ${item.anchors && html`<p class="meta">Anchored to <bdi>${item.anchors.join(", ")}</bdi></p>`}
     </div>
     <dl class="why">
       <div class="total">
         <dt>Score</dt>
         <dd>
-          <${Bar} share=${best > 0 ? Math.max(0, item.score / best) : 0} />${item.score.toFixed(2)}
+          <${Meter} fraction=${fractionOfBest} />${item.score.toFixed(2)}
         </dd>
       </div>
-      ${parts.map(
+      ${signals.map(
         ([name, amount]) =>
           html`<div>
-            <dt>${PARTS[name] ?? name}</dt>
+            <dt>${SCORE_LABELS[name] ?? name}</dt>
             <dd>${amount < 0 ? "−" : "+"}${Math.abs(amount).toFixed(3)}</dd>
           </div>`,
       )}

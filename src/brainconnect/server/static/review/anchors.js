@@ -1,58 +1,42 @@
-// The code that an entry is tied to, what has become of it, and the code that it seems to name.
+// An entry's anchors: the code that it is tied to, how that has changed, and suggested anchors.
 
+import { Callout } from "../common/components.js";
 import { html } from "../common/html.js";
-import { Callout } from "../common/parts.js";
 
-/** @typedef {(action: "anchor" | "unanchor", name: string) => void} Tie */
+/** @typedef {(action: "anchor" | "unanchor", name: string) => unknown} OnAnchorChange */
 
-const LINE_KINDS = new Map([
+// The CSS class of a line of a unified diff, by its first character.
+const DIFF_LINE_CLASSES = new Map([
   ["+", "added"],
   ["-", "removed"],
   ["@", "muted"],
 ]);
 
 /**
- * The first two lines name the two sides.
- * @param {string} line @param {number} index
+ * Returns whether an entry has anchors, or suggestions for some.
+ * @param {Api["Candidate"]} entry
  */
-const DiffLine = (line, index) =>
-  html`<span class=${index < 2 ? "muted" : LINE_KINDS.get(line[0])}>${line}</span>`;
+export const hasAnchorsToShow = (entry) =>
+  Boolean(entry.anchors?.length || entry.suggested_anchors?.length);
 
-/** @param {Api["Candidate"]} entry @param {Api["AnchorDetail"]} anchor */
-function nextStep(entry, anchor) {
-  if (entry.status === "pending") return "Once promoted, it waits for a re-check.";
-  return anchor.gone ? "Confirming drops this anchor." : "Confirming ties it to the new code.";
-}
-
-/** @param {{entry: Api["Candidate"]}} props */
-export const Changes = ({ entry }) =>
-  (entry.anchors ?? [])
-    .filter((one) => one.stale_reason)
-    .map(
-      (one) =>
-        html`<${Callout} tone="warn" title=${one.gone ? "Its code is gone" : "Its code has changed"} key=${one.name}>
-          <p class="text">
-            <bdi>${one.stale_reason}</bdi>, in the checkout of <bdi>${one.reported_by}</bdi>.
-          </p>
-          <pre class="code-diff">${(one.diff ?? "").split("\n").map(DiffLine)}</pre>
-          <p class="muted">${nextStep(entry, one)}</p>
-        <//>`,
-    );
-
-/** @param {{entry: Api["Candidate"], tie: Tie, hasKey?: boolean}} props */
-export function Anchors({ entry, tie, hasKey = false }) {
-  const [held, suggested] = [entry.anchors ?? [], entry.suggested_anchors ?? []];
+/**
+ * Lists an entry's anchors and the suggested ones, with buttons that remove or add them.
+ * @param {{entry: Api["Candidate"], onChange: OnAnchorChange, hasShortcut?: boolean}} props
+ */
+export function AnchorList({ entry, onChange, hasShortcut = false }) {
+  const anchors = entry.anchors ?? [];
+  const suggested = entry.suggested_anchors ?? [];
   const isLive = ["pending", "promoted"].includes(entry.status);
   return html`<ul class="anchors">
-    ${held.map(
+    ${anchors.map(
       ({ name, commit }) =>
         html`<li key=${name} class="meta">
           <bdi class="pointer">${name}</bdi>
           ${commit && html`<span>at ${commit.slice(0, 7)}</span>`}
           ${
             isLive &&
-            html`<button class="small" onClick=${() => tie("unanchor", name)}>
-              Remove<span class="unseen"> ${name}</span>
+            html`<button class="small" onClick=${() => onChange("unanchor", name)}>
+              Remove<span class="visually-hidden"> ${name}</span>
             </button>`
           }
         </li>`,
@@ -62,14 +46,51 @@ export function Anchors({ entry, tie, hasKey = false }) {
         html`<li key=${`suggested ${name}`} class="meta">
           <span>It names</span>
           <bdi class="pointer">${name}</bdi>
-          <button class="small" onClick=${() => tie("anchor", name)}>
-            Anchor<span class="unseen"> to ${name}</span>
-            ${hasKey && !index && html`<kbd aria-hidden="true">c</kbd>`}
+          <button class="small" onClick=${() => onChange("anchor", name)}>
+            Anchor<span class="visually-hidden"> to ${name}</span>
+            ${hasShortcut && index === 0 && html`<kbd aria-hidden="true">c</kbd>`}
           </button>
         </li>`,
     )}
   </ul>`;
 }
 
-/** @param {Api["Candidate"]} entry */
-export const hasCode = (entry) => Boolean(entry.anchors?.length || entry.suggested_anchors?.length);
+/**
+ * Shows a warning, with the diff, for each anchor whose code has changed or gone.
+ * @param {{entry: Api["Candidate"]}} props
+ */
+export const StaleAnchorWarnings = ({ entry }) =>
+  (entry.anchors ?? [])
+    .filter((anchor) => anchor.stale_reason)
+    .map(
+      (anchor) =>
+        html`<${Callout}
+          key=${anchor.name}
+          tone="warn"
+          title=${anchor.gone ? "Its code is gone" : "Its code has changed"}
+        >
+          <p class="text">
+            <bdi>${anchor.stale_reason}</bdi>, in the checkout of <bdi>${anchor.reported_by}</bdi>.
+          </p>
+          <pre class="code-diff">${(anchor.diff ?? "").split("\n").map(renderDiffLine)}</pre>
+          <p class="muted">${describeNextStep(entry, anchor)}</p>
+        <//>`,
+    );
+
+/**
+ * Renders one line of a unified diff. The first two lines name the two sides.
+ * @param {string} line
+ * @param {number} index
+ */
+const renderDiffLine = (line, index) =>
+  html`<span class=${index < 2 ? "muted" : DIFF_LINE_CLASSES.get(line[0])}>${line}</span>`;
+
+/**
+ * Returns the sentence that says what a decision will do about a stale anchor.
+ * @param {Api["Candidate"]} entry
+ * @param {Api["AnchorDetail"]} anchor
+ */
+function describeNextStep(entry, anchor) {
+  if (entry.status === "pending") return "Once promoted, it waits for a re-check.";
+  return anchor.gone ? "Confirming drops this anchor." : "Confirming ties it to the new code.";
+}

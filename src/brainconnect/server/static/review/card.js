@@ -1,33 +1,45 @@
-// An entry with all that a decision rests on.
+// The sections of a card that show the entry itself: its text, fields, warnings and sources.
 
+import { Badge, Callout, TimeAgo } from "../common/components.js";
 import { Diff } from "../common/diff.js";
-import { capitalised, clipped, counted, day, period, scopeName } from "../common/format.js";
+import { EntryLink, KindLabel, ProposerName } from "../common/entry-labels.js";
+import {
+  capitalise,
+  formatCount,
+  formatDay,
+  formatScope,
+  formatValidity,
+  truncate,
+} from "../common/format.js";
 import { html } from "../common/html.js";
-import { collapsePadding, isLong } from "../common/padding.js";
-import { Badge, Callout, Kind, Proposer, Ref, When } from "../common/parts.js";
-import { Changes } from "./anchors.js";
-import { neighbours, opponents, retiredBy, rivals } from "./choices.js";
+import { collapsePadding, isLongerThanScreen } from "../common/padding.js";
+import { StaleAnchorWarnings } from "./anchors.js";
+import { blockingConflicts, factsRetiredBy, pendingOpponents } from "./neighbours.js";
 
 const ADVICE_TONES = { promote: "good", reject: "bad", hold: "warn" };
-const LISTED_COMPLAINTS = 10;
-const LONG_TEXT = 240;
+const MAX_COMPLAINTS = 10;
+const LONG_TEXT_CHARACTERS = 240;
 // The ledger writes these into a candidate's metadata, and the card shows them in its own way.
-const LEDGER_KEYS = ["safety", "quarantined"];
+const LEDGER_METADATA_KEYS = ["safety", "quarantined"];
 
-/** @param {{card: Api["Card"], twins?: number}} props */
-export function Flags({ card, twins = 0 }) {
+/**
+ * Shows a badge for each thing about an entry that needs attention.
+ * @param {{card: Api["Card"], twinCount?: number}} props
+ */
+export function EntryBadges({ card, twinCount = 0 }) {
   const { entry } = card;
   const isPending = entry.status === "pending";
   return [
     entry.quarantined && html`<${Badge} tone="bad">Quarantined<//>`,
     !entry.quarantined && entry.safety && html`<${Badge} tone="warn">Safety<//>`,
-    isPending && rivals(card).length > 0 && html`<${Badge} tone="bad">Conflict<//>`,
-    opponents(card).length > 0 && html`<${Badge} tone="warn">Rival proposal<//>`,
-    entry.anchors?.some((one) => one.stale_reason) && html`<${Badge} tone="warn">Code changed<//>`,
+    isPending && blockingConflicts(card).length > 0 && html`<${Badge} tone="bad">Conflict<//>`,
+    pendingOpponents(card).length > 0 && html`<${Badge} tone="warn">Rival proposal<//>`,
+    entry.anchors?.some((anchor) => anchor.stale_reason) &&
+      html`<${Badge} tone="warn">Code changed<//>`,
     entry.replaces && html`<${Badge} tone="info">Update<//>`,
     entry.expired && html`<${Badge} tone="warn">Expired<//>`,
     isPending && entry.duplicates.length > 0 && html`<${Badge} tone="warn">Already known<//>`,
-    twins > 0 && html`<${Badge} tone="info">+${counted(twins, "duplicate")}<//>`,
+    twinCount > 0 && html`<${Badge} tone="info">+${formatCount(twinCount, "duplicate")}<//>`,
     entry.advice &&
       html`<${Badge} tone=${ADVICE_TONES[entry.advice.recommendation]}>
         Advice: ${entry.advice.recommendation}
@@ -35,76 +47,71 @@ export function Flags({ card, twins = 0 }) {
   ];
 }
 
-/** @param {{card: Api["Card"]}} props */
-export const Byline = ({ card: { entry, times_proposed: times } }) =>
+/**
+ * Shows an entry's reference, kind and scope, and who proposed it when.
+ * @param {{card: Api["Card"]}} props
+ */
+export const EntryByline = ({ card: { entry, times_proposed: times } }) =>
   html`<p class="meta">
-    <${Ref} to=${entry.promoted_claim ?? entry.ref} />
-    <${Kind} kind=${entry.kind} />
+    <${EntryLink} to=${entry.promoted_claim ?? entry.ref} />
+    <${KindLabel} kind=${entry.kind} />
     <bdi class="scope">${entry.scope}</bdi>
-    <${Proposer} who=${entry} />
-    <${When} at=${entry.created_at} />
+    <${ProposerName} who=${entry} />
+    <${TimeAgo} at=${entry.created_at} />
     ${times > 1 && html`<span>proposed ${times} times</span>`}
   </p>`;
 
-/** @param {{text: string}} props */
-export const Statement = ({ text }) => [
-  html`<${Length} text=${text} />`,
-  html`<p class="text statement ${text.length > LONG_TEXT ? "long" : ""}" dir="auto">${text}</p>`,
-];
+/**
+ * Shows an entry's text as the headline of its card.
+ * @param {{text: string}} props
+ */
+export function EntryText({ text }) {
+  const isLong = text.length > LONG_TEXT_CHARACTERS;
+  return html`<${LongTextWarning} text=${text} />
+    <p class="text statement ${isLong ? "long" : ""}" dir="auto">${text}</p>`;
+}
 
 /**
  * Says that a text goes on, since its end may be out of sight when a decision is made.
  * @param {{text: string}} props
  */
-export function Length({ text }) {
-  const shown = collapsePadding(text);
-  const lines = counted(shown.split("\n").length, "line");
+export function LongTextWarning({ text }) {
+  const collapsed = collapsePadding(text);
+  const lines = formatCount(collapsed.split("\n").length, "line");
   return (
-    isLong(shown) && html`<p><span class="padding">Long (${lines}): read to its end.</span></p>`
+    isLongerThanScreen(collapsed) &&
+    html`<p><span class="padding-note">Long (${lines}): read to its end.</span></p>`
   );
 }
 
 /**
- * Entities and relations are lists of flat objects, which read well as their values alone.
- * @param {unknown} value
+ * Shows an entry's tags and other fields: all else that promotion makes visible to agents.
+ * @param {{entry: Api["Candidate"], showAnchors?: boolean}} props
  */
-function plainly(value) {
-  const isFlat = (/** @type {any} */ one) =>
-    ["name,kind", "src,rel,dst"].includes(Object.keys(one ?? {}).join()) &&
-    Object.values(one).every((part) => typeof part === "string");
-  if (typeof value === "string") return value;
-  if (!Array.isArray(value) || !value.every(isFlat)) return JSON.stringify(value);
-  return value
-    .map((one) => ("kind" in one ? `${one.name} (${one.kind})` : Object.values(one).join(" → ")))
-    .join(", ");
-}
-
-/**
- * Everything else that promotion makes visible to agents.
- * @param {{entry: Api["Candidate"], listsAnchors?: boolean}} props
- */
-export function FinePrint({ entry, listsAnchors = true }) {
-  const metadata = Object.entries(entry.metadata).filter(([name]) => !LEDGER_KEYS.includes(name));
-  const facts = [
-    ["Valid", period(entry)],
-    ["Happened", entry.at && day(entry.at)],
+export function EntryFields({ entry, showAnchors = true }) {
+  const metadata = Object.entries(entry.metadata).filter(
+    ([name]) => !LEDGER_METADATA_KEYS.includes(name),
+  );
+  const fields = [
+    ["Valid", formatValidity(entry)],
+    ["Happened", entry.at && formatDay(entry.at)],
     [
       "Proposed for",
-      entry.proposed_scopes.length > 1 && entry.proposed_scopes.map(scopeName).join(" or "),
+      entry.proposed_scopes.length > 1 && entry.proposed_scopes.map(formatScope).join(" or "),
     ],
-    ["Anchored to", listsAnchors && entry.anchors?.map((one) => one.name).join(", ")],
+    ["Anchored to", showAnchors && entry.anchors?.map((anchor) => anchor.name).join(", ")],
     ["Key", entry.key],
     ["Task", entry.task_id],
     ["Thread", entry.thread],
     ["Id", entry.external_id],
-    ...metadata.map(([name, value]) => [`metadata.${name}`, plainly(value)]),
+    ...metadata.map(([name, value]) => [`metadata.${name}`, formatMetadataValue(value)]),
   ].filter(([, value]) => value);
   return [
     entry.tags.length > 0 &&
       html`<p class="tags">${entry.tags.map((tag) => html`<bdi class="tag">${tag}</bdi>`)}</p>`,
-    facts.length > 0 &&
-      html`<dl class="fine">
-        ${facts.map(
+    fields.length > 0 &&
+      html`<dl class="entry-fields">
+        ${fields.map(
           ([name, value]) =>
             html`<div>
               <dt>${name}</dt>
@@ -115,12 +122,38 @@ export function FinePrint({ entry, listsAnchors = true }) {
   ];
 }
 
-/** @param {{entry: Api["Candidate"]}} props */
-export function Cautions({ entry }) {
-  const findings = [...new Set(entry.safety?.findings.map((one) => one.message))];
+/**
+ * Formats a metadata value: as JSON, unless it is a string or a list of entities and relations.
+ * @param {unknown} value
+ */
+function formatMetadataValue(value) {
+  if (typeof value === "string") return value;
+  if (!Array.isArray(value) || !value.every(isEntityOrRelation)) return JSON.stringify(value);
+  const formatted = value.map((item) =>
+    "kind" in item ? `${item.name} (${item.kind})` : `${item.src} → ${item.rel} → ${item.dst}`,
+  );
+  return formatted.join(", ");
+}
+
+/**
+ * Returns whether a value has exactly the fields of an entity or of a relation, all as strings.
+ * @param {any} value
+ */
+function isEntityOrRelation(value) {
+  const fieldNames = Object.keys(value ?? {}).join();
+  if (fieldNames !== "name,kind" && fieldNames !== "src,rel,dst") return false;
+  return Object.values(value).every((field) => typeof field === "string");
+}
+
+/**
+ * Shows a callout for each thing to know before deciding, from safety findings to advice.
+ * @param {{entry: Api["Candidate"]}} props
+ */
+export function EntryWarnings({ entry }) {
+  const findings = [...new Set(entry.safety?.findings.map((finding) => finding.message))];
   const complaints = entry.status === "promoted" ? (entry.complaints ?? []) : [];
   const { advice } = entry;
-  const override = `brainconnect promote ${entry.id} --safety-override --override-reason WHY`;
+  const command = `brainconnect promote ${entry.id} --safety-override --override-reason WHY`;
   return [
     (entry.quarantined || findings.length > 0) &&
       html`<${Callout}
@@ -132,12 +165,12 @@ export function Cautions({ entry }) {
           entry.quarantined &&
           entry.status === "pending" &&
           html`<p>If it is harmless, override that on the ledger's host:</p>
-            <pre>${override}</pre>`
+            <pre>${command}</pre>`
         }
       <//>`,
     entry.retracted &&
       html`<${Callout} tone="warn" title="Taken back">
-        <p class="text" dir="auto">${capitalised(entry.retracted)}</p>
+        <p class="text" dir="auto">${capitalise(entry.retracted)}</p>
       <//>`,
     complaints.length > 0 &&
       html`<${Callout}
@@ -145,18 +178,18 @@ export function Cautions({ entry }) {
         title=${`Reported ${complaints.length === 1 ? "once" : `${complaints.length} times`}`}
       >
         ${complaints
-          .slice(-LISTED_COMPLAINTS)
-          .map((line) => html`<p class="text" dir="auto">${capitalised(line)}</p>`)}
+          .slice(-MAX_COMPLAINTS)
+          .map((line) => html`<p class="text" dir="auto">${capitalise(line)}</p>`)}
       <//>`,
-    html`<${Changes} entry=${entry} />`,
+    html`<${StaleAnchorWarnings} entry=${entry} />`,
     entry.expired &&
       html`<${Callout} tone="warn" title="Expired">
         Its validity has ended, so recall leaves it out.
       <//>`,
-    retiredBy(entry).map(
+    factsRetiredBy(entry).map(
       (fact) =>
         html`<${Callout} tone="warn" title=${`Promoting it retires ${fact.id}`}>
-          <p class="text" dir="auto">${clipped(fact.text, LONG_TEXT)}</p>
+          <p class="text" dir="auto">${truncate(fact.text, LONG_TEXT_CHARACTERS)}</p>
           ${fact.retired_by === "key" && html`<p>Both have the key <bdi>${entry.key}</bdi>.</p>`}
           ${fact.scope_warning && html`<p>${fact.scope_warning}</p>`}
         <//>`,
@@ -175,18 +208,21 @@ export function Cautions({ entry }) {
             <${Diff} before=${entry.text} after=${advice.wording} side="after" />`
         }
         <p class="muted">
-          <${Proposer} who=${{ proposed_by: advice.adviser, author: advice.author }} />
+          <${ProposerName} who=${{ proposed_by: advice.adviser, author: advice.author }} />
         </p>
       <//>`,
   ];
 }
 
-/** @param {{card: Api["Card"]}} props */
-export function Sources({ card: { entry, quotes } }) {
+/**
+ * Lists an entry's sources, each with its quote in context if there is one.
+ * @param {{card: Api["Card"]}} props
+ */
+export function SourceList({ card: { entry, quotes } }) {
   if (!entry.sources.length) return html`<p class="muted">It cites no source.</p>`;
   return html`<ul class="sources">
     ${entry.sources.map((source) => {
-      const quote = quotes.find((one) => one.source === source.id);
+      const quote = quotes.find((candidate) => candidate.source === source.id);
       // A draft's pointer is its quote, which is shown above with its surroundings.
       const pointer = quote?.text.includes(source.quote_or_pointer ?? "")
         ? null
@@ -195,9 +231,9 @@ export function Sources({ card: { entry, quotes } }) {
         ${
           quote &&
           html`<blockquote class="text" dir="auto">
-            ${quote.before && html`<span class="around">${quote.before}</span>`}
+            ${quote.before && html`<span class="quote-context">${quote.before}</span>`}
             <span>${quote.text}</span>
-            ${quote.after && html`<span class="around">${quote.after}</span>`}
+            ${quote.after && html`<span class="quote-context">${quote.after}</span>`}
           </blockquote>`
         }
         <p class="meta">
@@ -220,83 +256,3 @@ export function Sources({ card: { entry, quotes } }) {
     })}
   </ul>`;
 }
-
-/** @param {{card: Api["Card"], choose: (key: string, event: MouseEvent) => void}} props */
-export function Neighbours({ card, choose }) {
-  const { entry } = card;
-  const near = neighbours(card);
-  if (!near.length) return html`<p class="muted">Nothing trusted is close to this.</p>`;
-  return html`<ul class="stack">
-    ${near.map((fact, index) => {
-      const [tone, relation] = fact.retired_by
-        ? ["info", fact.retired_by === "key" ? "Same key" : "Earlier version"]
-        : entry.conflicts.includes(fact)
-          ? ["bad", "Conflicts"]
-          : entry.duplicates.includes(fact)
-            ? ["warn", "Says the same"]
-            : ["plain", "Related"];
-      const mayReplace = entry.status === "pending" && !entry.quarantined && index < 9;
-      return html`<li key=${fact.id} class="box ${tone}">
-        <div class="meta">
-          <${Badge} tone=${tone}>${relation}<//>
-          <${Ref} to=${fact.id} />
-          ${fact.scope !== entry.scope && html`<bdi class="scope">${fact.scope}</bdi>`}
-          ${!fact.trusted && html`<span>disputed</span>`}
-          ${
-            mayReplace &&
-            html`<button
-              class="small"
-              onClick=${(/** @type {MouseEvent} */ event) => choose(`${index + 1}`, event)}
-            >
-              Replace<span class="unseen"> ${fact.id}</span>
-              <kbd aria-hidden="true">${index + 1}</kbd>
-            </button>`
-          }
-        </div>
-        <${Diff} before=${fact.text} after=${entry.text} />
-        ${fact.reason && !fact.retired_by && html`<p class="reason" dir="auto">${fact.reason}</p>`}
-        ${
-          fact.scope_warning &&
-          !fact.retired_by &&
-          html`<p class="reason">
-            ${fact.scope_warning}${tone === "bad" && " For an exception, keep both."}
-          </p>`
-        }
-      </li>`;
-    })}
-  </ul>`;
-}
-
-/** @param {{card: Api["Card"]}} props */
-export const Opponents = ({ card }) =>
-  opponents(card).length > 0 &&
-  html`<section>
-    <h2>Other proposals disagree</h2>
-    <${Peers} peers=${opponents(card)} text=${card.entry.text} />
-  </section>`;
-
-/** @param {{peers: Api["Peer"][], text: string}} props */
-const Peers = ({ peers, text }) =>
-  html`<ul class="peers">
-    ${peers.map(
-      (peer) =>
-        html`<li key=${peer.id}>
-          <${Diff} before=${text} after=${peer.text} side="after" />
-          <p class="meta"><${Proposer} who=${peer} /></p>
-        </li>`,
-    )}
-  </ul>`;
-
-/** @param {{twins: Api["Peer"][], text: string, unfold: () => void}} props */
-export const Twins = ({ twins, text, unfold }) =>
-  html`<section>
-    <header>
-      <h2>${counted(twins.length, "duplicate")} folded in</h2>
-      <button class="small" onClick=${unfold}>Unfold <kbd aria-hidden="true">d</kbd></button>
-    </header>
-    <${Peers} peers=${twins} text=${text} />
-    <p class="muted">
-      Your decision clears ${twins.length === 1 ? "it" : "them"} too. Only the wording at the top
-      becomes trusted.
-    </p>
-  </section>`;

@@ -1,300 +1,217 @@
-// What can be done about a task, and the decision that each choice sends.
+// The buttons and keys that are offered for each type of task.
 
-import { call } from "../common/api.js";
-import { counted } from "../common/format.js";
-import { idOf } from "../common/route.js";
-import { sitting } from "./sitting.js";
-import { keyOf } from "./tasks.js";
+import {
+  changeAnchor,
+  promotionVerdict,
+  resolveContradiction,
+  sendAction,
+  sendDecision,
+} from "./decisions.js";
+import { blockingConflicts, NUMBER_KEY_COUNT, nearestFacts } from "./neighbours.js";
+import { reviewSession } from "./session.js";
 
-/** @typedef {Omit<Api["Decision"], "ref" | "seal">} Verdict */
-/** @typedef {{task?: Task, card: Api["Card"]}} Shown */
-/** @typedef {(dialog: "edit" | "reason") => void} Open */
+/** @typedef {(dialog: "edit" | "reason") => void} OpenDialog */
 
-const DONE = {
-  promote: "Promoted",
-  reject: "Rejected",
-  archive: "Archived",
-  confirm: "Confirmed",
-  edit: "Edited",
-  anchor: "Anchored",
-  unanchor: "Removed an anchor from",
-};
 const QUARANTINED = "It is quarantined. Reject it, edit it, or override that at the command line.";
 
 /**
- * The facts that stand in a proposal's way. Those that promoting it retires do not.
- * @param {Api["Card"]} card
+ * Returns the choices for the current task or for the selection.
+ * @param {Required<TaskCard>[]} items
+ * @param {boolean} isSelection
+ * @param {OpenDialog} openDialog
+ * @returns {Choice[]}
  */
-export const rivals = ({ entry }) => entry.conflicts.filter((fact) => !fact.retired_by);
-
-/** @param {Api["Candidate"]} entry */
-export const retiredBy = (entry) => entry.conflicts.filter((fact) => fact.retired_by);
-
-/** @param {Api["Card"]} card */
-export const opponents = (card) => card.opponents.filter(({ id }) => sitting.pending.has(id));
-
-/** @param {Api["Card"]} card */
-export const neighbours = ({ entry }) => [
-  ...entry.conflicts,
-  ...entry.duplicates,
-  ...entry.related,
-];
-
-/**
- * @param {Shown[]} shown
- * @param {(card: Api["Card"]) => Verdict} verdictOn
- * @param {string} [note]
- */
-export function decide(shown, verdictOn, note) {
-  const decisions = shown.map(({ task, card }) => ({
-    ref: card.entry.id,
-    seal: card.seal,
-    twins: task?.twins.map((twin) => twin.id),
-    ...verdictOn(card),
-  }));
-  return sitting.write(
-    shown.flatMap(({ task }) => task ?? []),
-    async () => {
-      const { decision, entries } = await call("decide", { decisions, note });
-      const held = new Map();
-      for (const [index, one] of entries.entries())
-        if (one.held) held.set(shown[index].task?.key, one.held);
-      const twins = decisions.flatMap((one, index) =>
-        entries[index].held ? [] : (one.twins ?? []),
-      );
-      return { decision, held, summary: summary(decisions[0].action, entries, twins.length) };
-    },
-  );
+export function choicesFor(items, isSelection, openDialog) {
+  const { type } = items[0].task;
+  if (isSelection && type === "recheck") return selectedRecheckChoices(items, openDialog);
+  if (isSelection) return selectedProposalChoices(items, openDialog);
+  if (type === "contradiction") return contradictionChoices(items);
+  if (type === "recheck") return recheckChoices(items[0], openDialog);
+  return proposalChoices(items[0], openDialog);
 }
 
-/** @param {Verdict["action"]} action @param {Api["Decided"][]} entries @param {number} twins */
-function summary(action, entries, twins) {
-  const [done, left] = [entries.filter((one) => !one.held), entries.filter((one) => one.held)];
-  const replaced = done.flatMap((one) => one.supersedes ?? []);
-  const what = [
-    `${DONE[action]} ${done.length === 1 ? done[0].id : counted(done.length, "entry", "entries")}`,
-    action === "promote" &&
-      done.length === 1 &&
-      replaced.length &&
-      `replacing ${replaced.join(", ")}`,
-    twins && `and cleared ${counted(twins, "duplicate")}`,
-  ];
+/**
+ * Returns the choices for one proposal. A quarantined one cannot be promoted in any way.
+ * @param {TaskCard} item
+ * @param {OpenDialog} openDialog
+ * @returns {Choice[]}
+ */
+function proposalChoices(item, openDialog) {
+  const refusal = item.card.entry.quarantined ? QUARANTINED : undefined;
+  const hasConflicts = blockingConflicts(item.card).length > 0;
+  const numberedFacts = nearestFacts(item.card).slice(0, NUMBER_KEY_COUNT);
   return [
-    done.length && `${what.filter(Boolean).join(", ")}.`,
-    ...done.flatMap((one) => one.warnings ?? []).slice(0, 1),
-    action === "promote" &&
-      done.some((one) => one.status === "promoted" && !one.trusted) &&
-      "A contradiction is open.",
-    left.length === 1
-      ? `Not done: ${left[0].held}`
-      : left.length && `${left.length} need another look, and stay in the list.`,
-  ]
-    .filter(Boolean)
-    .join(" ");
-}
-
-/**
- * Every conflict on the card that is not replaced is kept.
- * @param {Api["Card"]} card @param {string[]} replaced
- * @returns {Verdict}
- */
-function promotion(card, replaced) {
-  const keeps = rivals(card)
-    .map(({ id }) => id)
-    .filter((id) => !replaced.includes(id));
-  const supersedes = [...new Set([...replaced, ...retiredBy(card.entry).map(({ id }) => id)])];
-  return { action: "promote", supersedes, keeps };
-}
-
-/**
- * Resolves to the edited entry's id, or fails with what to show in the form.
- * @param {Shown} shown @param {Omit<Verdict, "action">} fields
- */
-export async function edit({ task, card }, fields) {
-  let problem = null;
-  let id = card.entry.id;
-  await sitting.write(
-    task ? [task] : [],
-    async () => {
-      try {
-        const decisions = /** @type {Api["Decision"]} */ ({
-          ref: id,
-          seal: card.seal,
-          action: "edit",
-          ...fields,
-        });
-        const { decision, entries } = await call("decide", { decisions });
-        if (entries[0].held) throw new Error(entries[0].held);
-        id = idOf(entries[0].id);
-        if (task) sitting.rewritten.set(id, sitting.rewritten.get(task.id) ?? task);
-        return { decision, summary: summary("edit", entries, 0) };
-      } catch (error) {
-        problem = error;
-        return { decision: null, summary: "" };
-      }
-    },
-    true,
-  );
-  if (problem) throw problem;
-  if (task?.type === "proposal") sitting.show(sitting.inbox, keyOf("proposal", id));
-  return id;
-}
-
-/**
- * Adds or removes an anchor. The entry keeps its place in the list.
- * @param {Shown} shown @param {"anchor" | "unanchor"} action @param {string} name
- */
-export function tie({ task, card }, action, name) {
-  const decisions = { ref: card.entry.id, seal: card.seal, action, anchors: [name] };
-  const send = async () => {
-    const { decision, entries } = await call("decide", { decisions });
-    return { decision, summary: summary(action, entries, 0) };
-  };
-  return sitting.write(task ? [task] : [], send, true);
-}
-
-/** @param {Shown} shown @returns {Choice} */
-function anchoring(shown) {
-  const [name] = shown.card.entry.suggested_anchors ?? [];
-  const refusal = name ? undefined : "It names no learned code; use `brainconnect anchor`.";
-  return { key: "c", label: "", refusal, act: () => tie(shown, "anchor", name) };
-}
-
-/** @param {Shown[]} shown @param {Open} open @returns {Choice[]} */
-const dismissals = (shown, open) => [
-  {
-    key: "r",
-    label: "Reject",
-    tone: "stop",
-    act: () => decide(shown, () => ({ action: "reject" })),
-  },
-  { key: "R", label: "", act: () => open("reason") },
-  { key: "a", label: "Archive", act: () => decide(shown, () => ({ action: "archive" })) },
-];
-
-/** A choice with no label has a key, and no button in the bar.
- * @param {Shown} shown @param {Open} open @returns {Choice[]}
- */
-export function proposalChoices(shown, open) {
-  const { card } = shown;
-  const refusal = card.entry.quarantined ? QUARANTINED : undefined;
-  const promote = (/** @type {string[]} */ replaced) => () =>
-    decide([shown], () => promotion(card, replaced));
-  const conflicts = rivals(card).map(({ id }) => id);
-  const old = conflicts.length ? conflicts : card.entry.duplicates.slice(0, 1).map(({ id }) => id);
-  /** @type {Choice[]} */
-  const ways = conflicts.length
-    ? [
-        {
-          key: "x",
-          label: conflicts.length > 1 ? `Replace ${conflicts.length} old` : "Replace old",
-          tone: "go",
-          refusal,
-          act: promote(old),
-        },
-        { key: "b", label: "Keep both", refusal, act: promote([]) },
-        {
-          key: "p",
-          label: "",
-          refusal: refusal ?? "It conflicts with a fact: replace that (x), or keep both (b).",
-          act() {},
-        },
-      ]
-    : [
-        {
-          key: "p",
-          label: card.entry.replaces ? "Promote update" : "Promote",
-          tone: "go",
-          refusal,
-          act: promote([]),
-        },
-        {
-          key: "b",
-          label: "",
-          refusal: old.length ? refusal : "It conflicts with nothing; promote it with p.",
-          act: promote([]),
-        },
-        {
-          key: "x",
-          label: old.length ? "Replace old" : "",
-          refusal:
-            old.length || card.entry.replaces
-              ? refusal
-              : "No fact conflicts. To replace a related one, press its number.",
-          act: promote(old),
-        },
-      ];
-  const byNumber = neighbours(card)
-    .slice(0, 9)
-    .map(({ id }, index) => ({ key: `${index + 1}`, label: "", refusal, act: promote([id]) }));
-  return [
-    ...ways,
-    ...byNumber,
-    ...dismissals([shown], open),
-    anchoring(shown),
-    { key: "e", label: "Edit", act: () => open("edit") },
+    ...(hasConflicts ? conflictChoices(item, refusal) : promoteChoices(item, refusal)),
+    ...numberedFacts.map(({ id }, index) => ({
+      key: `${index + 1}`,
+      refusal,
+      run: () => promote(item, [id]),
+    })),
+    ...rejectAndArchiveChoices([item], openDialog),
+    anchorChoice(item),
+    { key: "e", label: "Edit", run: () => openDialog("edit") },
   ];
 }
 
-/** @param {Shown} shown @param {Open} open @returns {Choice[]} */
-export const recheckChoices = (shown, open) => [
-  {
+/**
+ * Returns the ways to promote a proposal that conflicts with facts: replace them, or keep both.
+ * @param {TaskCard} item
+ * @param {string | undefined} refusal
+ * @returns {Choice[]}
+ */
+function conflictChoices(item, refusal) {
+  const conflictIds = blockingConflicts(item.card).map(({ id }) => id);
+  const label = conflictIds.length > 1 ? `Replace ${conflictIds.length} old` : "Replace old";
+  return [
+    { key: "x", label, tone: "primary", refusal, run: () => promote(item, conflictIds) },
+    { key: "b", label: "Keep both", refusal, run: () => promote(item, []) },
+    {
+      key: "p",
+      refusal: refusal ?? "It conflicts with a fact: replace that (x), or keep both (b).",
+    },
+  ];
+}
+
+/**
+ * Returns the ways to promote a proposal that conflicts with nothing, but may repeat a fact.
+ * @param {TaskCard} item
+ * @param {string | undefined} refusal
+ * @returns {Choice[]}
+ */
+function promoteChoices(item, refusal) {
+  const { duplicates, replaces } = item.card.entry;
+  const run = () => promote(item, []);
+  /** @type {Choice} */
+  const promoteChoice = {
     key: "p",
-    label: "Still holds",
-    tone: "go",
-    act: () => decide([shown], () => ({ action: "confirm" })),
-  },
-  ...dismissals([shown], open),
-  anchoring(shown),
-  { key: "e", label: "Correct", act: () => open("edit") },
-];
-
-/** @param {Task} task @param {string[]} seals @returns {Choice[]} */
-export function contradictionChoices(task, seals) {
-  const settle = (/** @type {number | undefined} */ keep) => () =>
-    sitting.write([task], async () => {
-      const { decision } = await call("resolve", {
-        contradiction: task.id,
-        keep,
-        keep_both: !keep,
-        seals,
-      });
-      return { decision, summary: keep ? `Kept claim_${keep}.` : "Kept both." };
-    });
-  return [
-    { key: "1", label: "Keep the first", act: settle(task.entries[0]) },
-    { key: "2", label: "Keep the second", act: settle(task.entries[1]) },
-    { key: "b", label: "Keep both", act: settle(undefined) },
-  ];
-}
-
-/** @param {Required<Shown>[]} shown @param {Open} open @returns {Choice[]} */
-export function selectionChoices(shown, open) {
-  if (shown[0].task.type === "recheck") {
-    const act = () => decide(shown, () => ({ action: "confirm" }));
+    label: replaces ? "Promote update" : "Promote",
+    tone: "primary",
+    refusal,
+    run,
+  };
+  if (duplicates.length > 0) {
     return [
-      { key: "p", label: `${shown.length} still hold`, tone: "go", act },
-      ...dismissals(shown, open),
+      promoteChoice,
+      { key: "b", refusal, run },
+      { key: "x", label: "Replace old", refusal, run: () => promote(item, [duplicates[0].id]) },
     ];
   }
-  const ids = new Set(shown.map(({ task }) => task.id));
-  const clear = shown.filter(
+  const nothingToReplace = "No fact conflicts. To replace a related one, press its number.";
+  return [
+    promoteChoice,
+    { key: "b", refusal: "It conflicts with nothing; promote it with p." },
+    { key: "x", refusal: replaces ? refusal : nothingToReplace, run },
+  ];
+}
+
+/**
+ * Returns the choices for a trusted fact that is to be checked again.
+ * @param {TaskCard} item
+ * @param {OpenDialog} openDialog
+ * @returns {Choice[]}
+ */
+function recheckChoices(item, openDialog) {
+  return [
+    { key: "p", label: "Still holds", tone: "primary", run: () => sendAction([item], "confirm") },
+    ...rejectAndArchiveChoices([item], openDialog),
+    anchorChoice(item),
+    { key: "e", label: "Correct", run: () => openDialog("edit") },
+  ];
+}
+
+/**
+ * Returns the choices for a contradiction, given its two sides.
+ * @param {Required<TaskCard>[]} sides
+ * @returns {Choice[]}
+ */
+function contradictionChoices(sides) {
+  const { task } = sides[0];
+  const [firstId, secondId] = task.entries;
+  const seals = sides.map(({ card }) => card.seal);
+  return [
+    { key: "1", label: "Keep the first", run: () => resolveContradiction(task, seals, firstId) },
+    { key: "2", label: "Keep the second", run: () => resolveContradiction(task, seals, secondId) },
+    { key: "b", label: "Keep both", run: () => resolveContradiction(task, seals, undefined) },
+  ];
+}
+
+/**
+ * Returns the choices for a selection of facts that are to be checked again.
+ * @param {TaskCard[]} items
+ * @param {OpenDialog} openDialog
+ * @returns {Choice[]}
+ */
+function selectedRecheckChoices(items, openDialog) {
+  const label = `${items.length} still hold`;
+  return [
+    { key: "p", label, tone: "primary", run: () => sendAction(items, "confirm") },
+    ...rejectAndArchiveChoices(items, openDialog),
+  ];
+}
+
+/**
+ * Returns the choices for a selection of proposals.
+ * Promoting leaves out any that is quarantined, or conflicts with a fact or another selected one.
+ * @param {Required<TaskCard>[]} items
+ * @param {OpenDialog} openDialog
+ * @returns {Choice[]}
+ */
+function selectedProposalChoices(items, openDialog) {
+  const selectedIds = new Set(items.map(({ task }) => task.id));
+  const promotable = items.filter(
     ({ card }) =>
       !card.entry.quarantined &&
-      !rivals(card).length &&
-      !card.opponents.some(({ id }) => ids.has(id)),
+      blockingConflicts(card).length === 0 &&
+      !card.opponents.some(({ id }) => selectedIds.has(id)),
   );
-  const act = () => {
+  function run() {
     // What is left needs a look of its own, and must not fall to the next key.
-    sitting.inbox.selection.clear();
-    decide(clear, (card) => promotion(card, []));
-  };
-  const refusal = clear.length
+    reviewSession.inbox.selectedKeys.clear();
+    sendDecision(promotable, (card) => promotionVerdict(card, []));
+  }
+  const refusal = promotable.length
     ? undefined
     : "Each of these conflicts or is quarantined; decide on them one by one.";
-  const count = clear.length < shown.length ? `${clear.length} of ${shown.length}` : clear.length;
-  const label = `Promote ${count}`;
-  const alone = "That is for one entry at a time; Esc clears the selection.";
-  const unfit = ["x", "b", "e"].map((key) => ({ key, label: "", refusal: alone, act() {} }));
-  return [{ key: "p", label, tone: "go", refusal, act }, ...dismissals(shown, open), ...unfit];
+  const count =
+    promotable.length < items.length ? `${promotable.length} of ${items.length}` : items.length;
+  const oneAtATime = "That is for one entry at a time; Esc clears the selection.";
+  return [
+    { key: "p", label: `Promote ${count}`, tone: "primary", refusal, run },
+    ...rejectAndArchiveChoices(items, openDialog),
+    ...["x", "b", "e"].map((key) => ({ key, refusal: oneAtATime })),
+  ];
+}
+
+/**
+ * Returns the choices that reject, reject with a reason, and archive.
+ * @param {TaskCard[]} items
+ * @param {OpenDialog} openDialog
+ * @returns {Choice[]}
+ */
+function rejectAndArchiveChoices(items, openDialog) {
+  return [
+    { key: "r", label: "Reject", tone: "danger", run: () => sendAction(items, "reject") },
+    { key: "R", run: () => openDialog("reason") },
+    { key: "a", label: "Archive", run: () => sendAction(items, "archive") },
+  ];
+}
+
+/**
+ * Returns the choice that anchors an entry to the first code that is suggested for it.
+ * @param {TaskCard} item
+ * @returns {Choice}
+ */
+function anchorChoice(item) {
+  const [name] = item.card.entry.suggested_anchors ?? [];
+  if (!name) return { key: "c", refusal: "It names no learned code; use `brainconnect anchor`." };
+  return { key: "c", run: () => changeAnchor(item, "anchor", name) };
+}
+
+/**
+ * Promotes one proposal, in place of these facts.
+ * @param {TaskCard} item
+ * @param {string[]} replacedIds
+ */
+function promote(item, replacedIds) {
+  return sendDecision([item], (card) => promotionVerdict(card, replacedIds));
 }

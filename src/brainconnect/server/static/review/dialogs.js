@@ -1,80 +1,92 @@
-import { messageOf } from "../common/api.js";
-import { html, withoutInvisible } from "../common/html.js";
-import { Callout, Dialog, Message, submitting } from "../common/parts.js";
+// The dialogs for editing an entry, and for rejecting with a reason.
+
+import { errorMessage } from "../common/api.js";
+import { Callout, Dialog, LedgerMessage, submitHandler } from "../common/components.js";
+import { html, removeInvisible } from "../common/html.js";
 import { useLayoutEffect, useRef, useState } from "../vendor/libraries.js";
-import { decide, edit } from "./choices.js";
-import { sitting } from "./sitting.js";
-
-/** @typedef {import("./choices.js").Shown} Shown */
-
-/** @type {Map<number, string>} A stray Esc must not cost what was typed. */
-const drafts = new Map();
+import { saveEdit, sendAction } from "./decisions.js";
+import { reviewSession } from "./session.js";
 
 /**
- * Tags as a person types them: one that holds a comma is in double quotes.
+ * The text last typed for each entry, so that a stray Esc does not lose it.
+ * @type {Map<number, string>}
+ */
+const draftTexts = new Map();
+
+/**
+ * Formats tags as a person types them: one that holds a comma is in double quotes.
  * @param {string[]} tags
  */
-const typedTags = (tags) => tags.map((tag) => (tag.includes(",") ? `"${tag}"` : tag)).join(", ");
+const formatTags = (tags) => tags.map((tag) => (tag.includes(",") ? `"${tag}"` : tag)).join(", ");
 
-/** @param {KeyboardEvent & {currentTarget: HTMLFormElement}} event */
+/**
+ * Submits a form when Ctrl+Enter or Cmd+Enter is pressed in it.
+ * @param {KeyboardEvent & {currentTarget: HTMLFormElement}} event
+ */
 function submitOnControlEnter(event) {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey))
     event.currentTarget.requestSubmit();
 }
 
-/** @param {{shown: Shown, onClose: (editedId?: number) => void}} props */
-export function EditDialog({ shown, onClose }) {
-  const { entry } = shown.card;
+/**
+ * Edits an entry's text, scope and tags. After a save, `onClose` gets the edited entry's id.
+ * @param {{item: TaskCard, onClose: (editedId?: number) => void}} props
+ */
+export function EditDialog({ item, onClose }) {
+  const { entry } = item.card;
   const wording = entry.advice?.wording;
   const [problem, setProblem] = useState("");
-  const [text, setText] = useState(drafts.get(entry.id) ?? entry.text);
-  drafts.set(entry.id, text);
+  const [text, setText] = useState(draftTexts.get(entry.id) ?? entry.text);
+  draftTexts.set(entry.id, text);
   const isSaving = useRef(false);
-  const area = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
-  useLayoutEffect(() => area.current?.setSelectionRange(text.length, text.length), []);
+  const textarea = useRef(/** @type {HTMLTextAreaElement | null} */ (null));
+  useLayoutEffect(() => textarea.current?.setSelectionRange(text.length, text.length), []);
 
   /** @param {Record<string, string>} fields */
   async function save({ scope, tags }) {
-    const changes = {
-      ...(text.trim() !== entry.text && { text }),
-      ...(scope.trim() !== entry.scope && { scope }),
-      ...(tags !== typedTags(entry.tags) && { tags: [tags] }),
-    };
+    /** @type {{text?: string, scope?: string, tags?: string[]}} */
+    const changes = {};
+    if (text.trim() !== entry.text) changes.text = text;
+    if (scope.trim() !== entry.scope) changes.scope = scope;
+    // The server splits the typed line into tags.
+    if (tags !== formatTags(entry.tags)) changes.tags = [tags];
     if (!Object.keys(changes).length) return onClose();
     if (isSaving.current) return;
     isSaving.current = true;
     // After a refusal the message has said what changed, so saving again goes by the new card.
-    const card = (problem && sitting.deck.get(entry.id)) || shown.card;
-    await edit({ ...shown, card }, changes).then(onClose, (error) => setProblem(messageOf(error)));
+    const newerCard = problem ? reviewSession.cardCache.get(entry.id) : undefined;
+    const card = newerCard ?? item.card;
+    await saveEdit({ ...item, card }, changes).then(onClose, (error) =>
+      setProblem(errorMessage(error)),
+    );
     isSaving.current = false;
   }
 
   /** @param {Event & {currentTarget: HTMLTextAreaElement}} event */
-  const type = (event) => setText(event.currentTarget.value);
-  const scopes = new Set([
-    "global",
-    ...[...sitting.inbox.groups.values()].map(({ title }) => title),
-  ]);
+  const updateText = (event) => setText(event.currentTarget.value);
+  // The title of a group in the inbox is its scope.
+  const inboxScopes = [...reviewSession.inbox.groups.values()].map(({ title }) => title);
+  const scopes = new Set(["global", ...inboxScopes]);
   return html`<${Dialog}
     title=${`Edit ${entry.promoted_claim ?? entry.ref}`}
     onClose=${() => onClose()}
   >
-    <form onSubmit=${submitting(save)} onKeyDown=${submitOnControlEnter}>
+    <form onSubmit=${submitHandler(save)} onKeyDown=${submitOnControlEnter}>
       <label class="field">
         <span>Text</span>
         <textarea
-          ref=${area}
+          ref=${textarea}
           rows="5"
           dir="auto"
           required
           autofocus
           value=${text}
-          onInput=${type}
+          onInput=${updateText}
         />
       </label>
       ${
-        withoutInvisible(text) !== text &&
-        html`<button type="button" class="small" onClick=${() => setText(withoutInvisible(text))}>
+        removeInvisible(text) !== text &&
+        html`<button type="button" class="small" onClick=${() => setText(removeInvisible(text))}>
           Remove invisible characters
         </button>`
       }
@@ -111,12 +123,12 @@ export function EditDialog({ shown, onClose }) {
             name="tags"
             placeholder="one, another"
             autocapitalize="off"
-            defaultValue=${typedTags(entry.tags)}
+            defaultValue=${formatTags(entry.tags)}
           />
         </label>
       </div>
       <div role="alert">
-        ${problem && html`<${Callout} tone="bad"><${Message} text=${problem} /><//>`}
+        ${problem && html`<${Callout} tone="bad"><${LedgerMessage} text=${problem} /><//>`}
       </div>
       <footer>
         <p class="muted">
@@ -132,11 +144,14 @@ export function EditDialog({ shown, onClose }) {
   <//>`;
 }
 
-/** @param {{shown: Shown[], onClose: () => void}} props */
-export function ReasonDialog({ shown, onClose }) {
-  const reject = submitting(({ reason }) => {
+/**
+ * Asks for a reason, and rejects the entries with it.
+ * @param {{items: TaskCard[], onClose: () => void}} props
+ */
+export function ReasonDialog({ items, onClose }) {
+  const reject = submitHandler(({ reason }) => {
     onClose();
-    decide(shown, () => ({ action: "reject" }), reason);
+    sendAction(items, "reject", reason);
   });
   return html`<${Dialog} title="Reject with a reason" onClose=${onClose}>
     <form onSubmit=${reject}>

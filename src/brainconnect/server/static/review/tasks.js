@@ -1,15 +1,31 @@
-// Turns the inbox's ids into things to decide on.
+// Turns the ids in the server's inbox into tasks: proposals, re-checks and contradictions.
 
-const CONTRADICTIONS = {
+const CONTRADICTION_GROUP = {
   key: "contradictions",
   title: "Contradictions",
   detail: "out of recall until settled",
 };
-const RECHECKS = { key: "rechecks", title: "To re-check", detail: "still recalled" };
+const RECHECK_GROUP = { key: "rechecks", title: "To re-check", detail: "still recalled" };
 
-/** @type {(type: Task["type"], id: number, group: Heading, entries?: number[]) => Task} */
-const task = (type, id, group, entries = [id]) => ({
-  key: keyOf(type, id),
+/**
+ * Returns the key that identifies a task among those of every type.
+ * @param {Task["type"]} type
+ * @param {number} id
+ */
+export const taskKey = (type, id) => `${type}-${id}`;
+
+/**
+ * Returns whether a task can be decided on together with others.
+ * @param {Task} task
+ */
+export const isSelectable = (task) => task.type !== "contradiction";
+
+/**
+ * Returns a task with no twins folded into it.
+ * @type {(type: Task["type"], id: number, group: TaskGroup, entries?: number[]) => Task}
+ */
+const createTask = (type, id, group, entries = [id]) => ({
+  key: taskKey(type, id),
   type,
   id,
   group,
@@ -17,46 +33,60 @@ const task = (type, id, group, entries = [id]) => ({
   twins: [],
 });
 
-/** @param {Task["type"]} type @param {number} id */
-export const keyOf = (type, id) => `${type}-${id}`;
-
 /**
+ * Returns a task for each proposal, sorted by group and then by id.
+ * An edit changes an entry's id, author or scope, but must not take the reviewer elsewhere, so an
+ * edited entry is grouped and sorted as its original was.
  * @param {Api["Inbox"]} inbox
- * @param {Map<number, Task>} rewritten For each edited entry, the task whose place it keeps.
+ * @param {Map<number, Task>} originalTasks For each edited entry, the task whose place it keeps.
  */
-export function proposals(inbox, rewritten) {
-  const placed = inbox.groups.flatMap(({ scope, source, author, entries }) => {
+export function proposalTasks(inbox, originalTasks) {
+  const proposals = inbox.groups.flatMap(({ scope, source, author, entries }) => {
     const detail = `${source} · ${author}`;
     const group = { key: [scope, source, author].join("\n"), title: scope, detail };
-    return entries.map((id) => ({ id, place: rewritten.get(id) ?? { id, group } }));
+    return entries.map((id) => ({ id, position: originalTasks.get(id) ?? { id, group } }));
   });
-  // An edit changes an entry's author or scope, but must not take the reviewer elsewhere.
-  placed.sort(({ place: a }, { place: b }) =>
-    a.group.key === b.group.key ? a.id - b.id : a.group.key < b.group.key ? -1 : 1,
-  );
-  return placed.map(({ id, place }) => task("proposal", id, place.group));
+  proposals.sort(({ position: a }, { position: b }) => {
+    if (a.group.key === b.group.key) return a.id - b.id;
+    return a.group.key < b.group.key ? -1 : 1;
+  });
+  return proposals.map(({ id, position }) => createTask("proposal", id, position.group));
 }
 
-/** @param {Api["Inbox"]} inbox */
-export const disputes = (inbox) => [
-  ...inbox.contradictions.map((one) =>
-    task("contradiction", one.id, CONTRADICTIONS, [one.claim_a, one.claim_b]),
-  ),
-  ...inbox.rechecks.map((id) => task("recheck", id, RECHECKS)),
-];
+/**
+ * Returns a task for each open contradiction, and then for each fact to check again.
+ * @param {Api["Inbox"]} inbox
+ */
+export function disputeTasks(inbox) {
+  const contradictions = inbox.contradictions.map(({ id, claim_a, claim_b }) =>
+    createTask("contradiction", id, CONTRADICTION_GROUP, [claim_a, claim_b]),
+  );
+  const rechecks = inbox.rechecks.map((id) => createTask("recheck", id, RECHECK_GROUP));
+  return [...contradictions, ...rechecks];
+}
 
 /**
- * Puts each proposal's twins under it, and takes them out of the list.
+ * Returns the tasks with each proposal's twins (its duplicates) put under it and out of the list.
  * @param {Task[]} tasks
  * @param {(id: number) => Api["Peer"][]} twinsOf
- * @param {Set<number>} free The entries that may still be folded. They are taken out as it goes.
+ * @param {number[]} foldableIds The entries that may have twins, or be folded as one.
  */
-export function folded(tasks, twinsOf, free) {
-  const taken = new Set();
-  return tasks.flatMap((one) => {
-    if (taken.has(one.id)) return [];
-    const twins = free.delete(one.id) ? twinsOf(one.id).filter((twin) => free.delete(twin.id)) : [];
-    for (const twin of twins) taken.add(twin.id);
-    return [{ ...one, twins }];
-  });
+export function foldTwins(tasks, twinsOf, foldableIds) {
+  const available = new Set(foldableIds);
+  const foldedIds = new Set();
+  const result = [];
+  for (const task of tasks) {
+    if (foldedIds.has(task.id)) continue;
+    const candidates = available.has(task.id) ? twinsOf(task.id) : [];
+    available.delete(task.id);
+    const twins = [];
+    for (const twin of candidates) {
+      if (!available.has(twin.id)) continue;
+      available.delete(twin.id);
+      foldedIds.add(twin.id);
+      twins.push(twin);
+    }
+    result.push({ ...task, twins });
+  }
+  return result;
 }

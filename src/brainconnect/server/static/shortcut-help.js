@@ -1,9 +1,11 @@
-import { html } from "./common/html.js";
-import { keysAreOn } from "./common/keys.js";
-import { Dialog } from "./common/parts.js";
-import { preferences } from "./common/state.js";
+// The dialog that `?` opens.
 
-const KEYS = {
+import { Dialog } from "./common/components.js";
+import { html } from "./common/html.js";
+import { setPreference } from "./common/preferences.js";
+import { areShortcutsOn } from "./common/shortcuts.js";
+
+const SHORTCUTS = {
   Decide: [
     ["p", "Promote, or: it still holds"],
     ["r", "Reject"],
@@ -40,30 +42,33 @@ const KEYS = {
   ],
 };
 
-/** @param {{onClose: () => void}} props */
-export function Help({ onClose }) {
+/**
+ * Lists the keyboard shortcuts, with a checkbox that switches them off.
+ * @param {{onClose: () => void}} props
+ */
+export function ShortcutHelp({ onClose }) {
   /** @param {Event & {currentTarget: HTMLInputElement}} event */
-  const choose = (event) => preferences.set("keys", event.currentTarget.checked ? "on" : "off");
+  const saveSetting = (event) => setPreference("keys", event.currentTarget.checked ? "on" : "off");
   return html`<${Dialog} title="Keyboard shortcuts" onClose=${onClose}>
     <div class="help">
-      ${Object.entries(KEYS).map(
+      ${Object.entries(SHORTCUTS).map(
         ([title, rows]) =>
           html`<section>
             <h3>${title}</h3>
             <dl>
               ${rows.map(
-                ([keys, what]) =>
+                ([keys, description]) =>
                   html`<div>
                     <dt>${keys.split(" ").map((key) => html`<kbd>${key}</kbd>`)}</dt>
-                    <dd>${what}</dd>
+                    <dd>${description}</dd>
                   </div>`,
               )}
             </dl>
           </section>`,
       )}
     </div>
-    <label class="tick">
-      <input type="checkbox" defaultChecked=${keysAreOn()} onChange=${choose} />
+    <label class="checkbox-field">
+      <input type="checkbox" defaultChecked=${areShortcutsOn()} onChange=${saveSetting} />
       Use one-key shortcuts. Speech input works better without them.
     </label>
   <//>`;

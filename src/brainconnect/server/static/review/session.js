@@ -1,0 +1,312 @@
+// The review session: what this browser tab knows of the two queues, and what it has decided.
+// Updates are optimistic. A decided task leaves the list at once, and requests are sent in order
+// in the background. A task whose decision the server holds back returns with the reason.
+
+import { ApiError, callOperation, errorMessage } from "../common/api.js";
+import { showNotice, showWarning } from "../common/notices.js";
+import { currentRoute, navigate } from "../common/router.js";
+import { CardCache } from "./card-cache.js";
+import { TaskQueue } from "./task-queue.js";
+import { disputeTasks, foldTwins, proposalTasks, taskKey } from "./tasks.js";
+
+/**
+ * What became of a request. `decision` is the id by which it can be undone, `summary` is the text
+ * of its notice, and `heldReasons` says by task key why a decision was not taken.
+ * @typedef {{decision?: number | null, summary: string, heldReasons?: Map<string, string>}} Outcome
+ */
+
+const POLL_MILLISECONDS = 20_000;
+// How long decisions are refused after the card in view changes by itself, or another replaces it.
+const CHANGED_CARD_MILLISECONDS = 700;
+const REPLACED_CARD_MILLISECONDS = 2000;
+const CARDS_KEPT_FRESH = 3;
+
+/** The state of the review pages. It fires "change" after every update. */
+class ReviewSession extends EventTarget {
+  inbox = new TaskQueue("inbox");
+  disputes = new TaskQueue("disputes");
+  queues = [this.inbox, this.disputes];
+  cardCache = new CardCache();
+  isLoaded = false;
+  error = "";
+  /** Rises with every change that this tab makes to the ledger. */
+  changeCount = 0;
+  /** @type {Map<string, string>} Why a decision was not taken, by task key. */
+  heldReasons = new Map();
+  /** @type {Map<number, Task>} For each edited entry, the task whose place it keeps. */
+  originalTasks = new Map();
+  /** @type {Set<number>} The proposals that still wait for a decision. */
+  pendingIds = new Set();
+  /** @type {Set<number>} The duplicates that the reviewer wants as rows of their own. */
+  unfoldedIds = new Set();
+  /** @type {{decision: number, summary: string, tasks: Task[]}[]} */
+  undoStack = [];
+
+  /** @type {Task[]} As the server last listed them. */
+  #proposalTasks = [];
+  /** @type {Task[]} As the server last listed them. */
+  #disputeTasks = [];
+  /** @type {Set<string>} The tasks that are decided here, and so are left out of the queues. */
+  #hiddenKeys = new Set();
+  /** @type {string[]} Hidden tasks whose request has ended. The next inbox says if they remain. */
+  #answeredKeys = [];
+  #lastRequest = Promise.resolve();
+  #unansweredCount = 0;
+  /** The task whose card last changed by itself, and until when it takes no decision. */
+  #changedCard = { key: "", until: 0 };
+
+  /** Loads the queues and keeps them up to date. Returns a function that stops this. */
+  startPolling() {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const poll = () => {
+      if (!document.hidden) this.refresh();
+    };
+    /** @param {Event} event */
+    const warnIfUnsaved = (event) => {
+      if (this.#unansweredCount > 0) event.preventDefault();
+    };
+    const timer = setInterval(poll, POLL_MILLISECONDS);
+    document.addEventListener("visibilitychange", poll, { signal });
+    addEventListener("beforeunload", warnIfUnsaved, { signal });
+    this.refresh();
+    return () => {
+      clearInterval(timer);
+      controller.abort();
+    };
+  }
+
+  /**
+   * Returns whether a task's card changed by itself a moment ago.
+   * If so, a key press may have been meant for what was there before.
+   * @param {Task} task
+   */
+  hasCardJustChanged({ key }) {
+    return key === this.#changedCard.key && performance.now() < this.#changedCard.until;
+  }
+
+  /**
+   * Runs `change`, rebuilds both queues, and has the components render again.
+   * @param {() => void} change
+   */
+  update(change) {
+    change();
+    const isVisible = (/** @type {Task} */ task) => !this.#hiddenKeys.has(task.key);
+    const proposals = this.#proposalTasks.filter(isVisible);
+    this.pendingIds = new Set(proposals.map((task) => task.id));
+    const foldableIds = [...this.pendingIds].filter((id) => !this.unfoldedIds.has(id));
+    const twinsOf = (/** @type {number} */ id) => this.cardCache.get(id)?.twins ?? [];
+    this.inbox.setTasks(proposals, (tasks) => foldTwins(tasks, twinsOf, foldableIds));
+    this.disputes.setTasks(this.#disputeTasks.filter(isVisible));
+    this.dispatchEvent(new Event("change"));
+  }
+
+  /** Fetches the queues again, after any requests that are under way. */
+  refresh() {
+    return this.#enqueue(() => this.#fetchInbox({ isExpected: false }));
+  }
+
+  /**
+   * Fetches the next batch of the cards that a queue shows.
+   * @param {TaskQueue} queue
+   */
+  async fetchCards(queue) {
+    try {
+      const freshIds = entryIdsOf(queue.tasksFromCurrent(CARDS_KEPT_FRESH));
+      const neededIds = entryIdsOf([...queue.selectedTasks, ...queue.renderedTasks]);
+      const storeCards = await this.cardCache.fetchBatch(freshIds, neededIds);
+      if (storeCards) this.#updateInBackground(storeCards);
+    } catch (error) {
+      this.#showError(error);
+    }
+  }
+
+  /**
+   * Sends a decision after the earlier ones. Resolves when the list shows what became of it.
+   * @param {Task[]} tasks They leave the list at once, unless `keepInList`.
+   * @param {() => Promise<Outcome>} send
+   */
+  submit(tasks, send, { keepInList = false } = {}) {
+    const keysToHide = keepInList ? [] : tasks.flatMap(keysWithTwins);
+    this.#unansweredCount += 1;
+    this.update(() => {
+      for (const key of keysToHide) this.#hiddenKeys.add(key);
+      for (const task of tasks) this.heldReasons.delete(task.key);
+    });
+    return this.#enqueue(async () => {
+      const outcome = await send().catch((error) => failedOutcome(tasks, error));
+      this.#unansweredCount -= 1;
+      this.#answeredKeys.push(...keysToHide);
+      this.#applyOutcome(tasks, outcome);
+      this.changeCount += 1;
+      if (this.#unansweredCount === 0 || keepInList)
+        await this.#fetchInbox({ isExpected: keepInList });
+    });
+  }
+
+  /** Undoes this tab's last decision, and goes to the task that comes back. */
+  undo() {
+    return this.#enqueue(async () => {
+      const last = this.undoStack.pop();
+      if (!last) {
+        showWarning("Nothing to undo in this tab. `brainconnect undo` goes further back.");
+        return;
+      }
+      try {
+        await callOperation("undo", { decision: last.decision });
+      } catch (error) {
+        if (error instanceof ApiError && error.isTemporary) this.undoStack.push(last);
+        this.update(() => showWarning(`Not undone. ${errorMessage(error)}`));
+        return;
+      }
+      this.changeCount += 1;
+      await this.#fetchInbox({ isExpected: true });
+      showNotice({ text: `Undone: ${last.summary}` });
+      const [task] = last.tasks;
+      if (task) this.goToTask(task.type === "proposal" ? this.inbox : this.disputes, task.key);
+    });
+  }
+
+  /**
+   * Opens a queue's page at a task. It clears the selection, and a filter that hides the task.
+   * @param {TaskQueue} queue
+   * @param {string | undefined} key
+   */
+  goToTask(queue, key) {
+    this.update(() => {
+      if (!queue.tasks.some((task) => task.key === key)) queue.groupFilter = "";
+      queue.selectedKeys.clear();
+    });
+    // The task may be in the list only now that the first update has rebuilt it.
+    this.update(() => queue.goTo(key));
+    if (currentRoute().page !== queue.page) navigate(queue.page, { show: "card" });
+  }
+
+  /**
+   * Runs a request once all the earlier ones have ended.
+   * @param {() => Promise<void>} request
+   */
+  #enqueue(request) {
+    this.#lastRequest = this.#lastRequest.then(request).catch((error) => this.#showError(error));
+    return this.#lastRequest;
+  }
+
+  /**
+   * Records a decision for undo, puts the held tasks back in the list, and shows the notice.
+   * @param {Task[]} tasks
+   * @param {Outcome} outcome
+   */
+  #applyOutcome(tasks, { decision, summary, heldReasons = new Map() }) {
+    const heldTasks = tasks.filter((task) => heldReasons.has(task.key));
+    const decidedTasks = tasks.filter((task) => !heldReasons.has(task.key));
+    if (decision) this.undoStack.push({ decision, summary, tasks: decidedTasks });
+    this.#updateInBackground(() => {
+      for (const task of heldTasks) {
+        this.heldReasons.set(task.key, heldReasons.get(task.key) ?? "");
+        for (const key of keysWithTwins(task)) this.#hiddenKeys.delete(key);
+      }
+      this.cardCache.markStale();
+    });
+    const action = decision ? { label: "Undo", run: () => this.undo() } : undefined;
+    if (summary)
+      showNotice({ text: summary, isProblem: heldReasons.size > 0 || !decision, action });
+  }
+
+  /**
+   * Fetches the ids of all that waits, and rebuilds the queues from them.
+   * @param {{isExpected: boolean}} options Whether the reviewer expects the list to change.
+   */
+  async #fetchInbox({ isExpected }) {
+    const inbox = await callOperation("inbox");
+    const storeInbox = () => {
+      this.#proposalTasks = proposalTasks(inbox, this.originalTasks);
+      this.#disputeTasks = disputeTasks(inbox);
+      for (const key of this.#answeredKeys) this.#hiddenKeys.delete(key);
+      this.#answeredKeys = [];
+      this.cardCache.keepOnly(new Set(entryIdsOf([...this.#proposalTasks, ...this.#disputeTasks])));
+      this.cardCache.markStale();
+      this.isLoaded = true;
+      this.error = "";
+    };
+    if (isExpected) this.update(storeInbox);
+    else this.#updateInBackground(storeInbox);
+  }
+
+  /**
+   * Makes an update that the reviewer did not ask for.
+   * If that changes the card in view, decisions about it are refused for a moment.
+   * @param {() => void} change
+   */
+  #updateInBackground(change) {
+    const pageInView = currentRoute().page || "inbox";
+    const queue = this.queues.find(({ page }) => page === pageInView);
+    const taskBefore = queue?.current;
+    const contentBefore = this.#snapshotCards(taskBefore);
+    this.update(change);
+    if (!queue || !taskBefore || !contentBefore) return;
+    if (this.#snapshotCards(queue.current) === contentBefore) return;
+
+    const isReplaced = queue.current?.key !== taskBefore.key;
+    const pause = isReplaced ? REPLACED_CARD_MILLISECONDS : CHANGED_CARD_MILLISECONDS;
+    this.#changedCard = { key: queue.current?.key ?? "", until: performance.now() + pause };
+    if (isReplaced && !queue.findByEntry(taskBefore.entries[0])) {
+      showWarning("The one that you were on has been dealt with elsewhere.");
+    }
+  }
+
+  /**
+   * Returns what a decision about a task rests on, as a string to compare. It is "" without a card.
+   * @param {Task | undefined} task
+   */
+  #snapshotCards(task) {
+    const snapshots = [];
+    for (const id of task?.entries ?? []) {
+      const entry = this.cardCache.get(id)?.entry;
+      if (!entry) continue;
+      const { scope, tags, sources, complaints, conflicts } = entry;
+      const diffs = entry.anchors?.flatMap((anchor) => anchor.diff ?? []) ?? [];
+      snapshots.push(JSON.stringify([id, scope, tags, sources, complaints, conflicts, diffs]));
+    }
+    return snapshots.join("\n");
+  }
+
+  /**
+   * Shows an error above the list, until the inbox is next fetched.
+   * @param {unknown} error
+   */
+  #showError(error) {
+    this.update(() => {
+      this.error = errorMessage(error);
+    });
+  }
+}
+
+/**
+ * Returns the ids of all the entries that some tasks are about.
+ * @param {Task[]} tasks
+ */
+const entryIdsOf = (tasks) => tasks.flatMap((task) => task.entries);
+
+/**
+ * Returns the keys of a task and of the duplicates that are folded into it.
+ * @param {Task} task
+ */
+const keysWithTwins = (task) => [
+  task.key,
+  ...task.twins.map((twin) => taskKey("proposal", twin.id)),
+];
+
+/**
+ * Returns the outcome of a request that failed, in which every task is held.
+ * @param {Task[]} tasks
+ * @param {unknown} error
+ * @returns {Outcome}
+ */
+function failedOutcome(tasks, error) {
+  const summary = `Not saved. ${errorMessage(error)}`;
+  const heldReasons = new Map(tasks.map((task) => [task.key, summary]));
+  return { decision: null, summary, heldReasons };
+}
+
+/** This tab's one review session. */
+export const reviewSession = new ReviewSession();
