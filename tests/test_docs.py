@@ -19,7 +19,7 @@ from markdown_it import MarkdownIt
 from support import COMMAND, ROOT, SQLITE, THIRTY, Cli, write
 
 import brainconnect
-from brainconnect.api import config
+from brainconnect import config
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.cli import main
 from brainconnect.cli.librarian import librarian
