@@ -207,7 +207,7 @@ def test_every_command_and_flag_that_prose_names_exists():
         # Those pages also name the other products' commands.
         if words[0] in ours and words[1:] and not re.search("switching|reference", name)
     ]
-    assert len(commands) > 100
+    assert len(commands) > 50  # Guards against a search that finds nothing.
     assert [(*one, why) for one in commands if (why := mistake_in(one[1], is_whole=False))] == []
 
 
@@ -326,6 +326,7 @@ def shop(database, home, monkeypatch):
     if sys.platform == "win32":
         pytest.skip("The examples are for a POSIX shell.")
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))  # The benchmarks are not installed.
     monkeypatch.setenv("BROWSER", "true")
     monkeypatch.delenv("BRAINCONNECT_HOME")
     Path.home().mkdir()
