@@ -54,7 +54,7 @@ def _compared(package: Path) -> dict:
 def _learned(scratch: Path) -> tuple[int, set[Import]]:
     with Brain(scratch / "home", db=scratch / "ledger.db", scope="global") as brain:
         learned = brain.learn(scratch / "code")
-        with brain._ledger.store.read() as tx:
+        with brain.ledger.store.read() as tx:
             files = list(maps.files(tx, maps.Map(learned.scope, "")))
     return learned.totals.lines, {
         (_module(edge.source), _module(edge.target))

@@ -9,11 +9,11 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from brainconnect.api.hooked import Hooked
 from support import DIRECTLY, EVERYWHERE, SQLITE, connect_directly, files_holding, sql, store, write
 from test_mcp_handoffs import connect
 
 from brainconnect import Brain, Decision, InvalidRequest, StateConflict
-from brainconnect.api.hooked import Hooked
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.codegraph.parsing import outlining
 from brainconnect.domain.anchors import Anchor, Sighting
@@ -401,10 +401,10 @@ def test_suggesting_parses_a_file_again_only_when_it_has_changed(brain, monkeypa
 @pytest.mark.ledgers("server")
 def test_a_server_anchors_from_the_learned_map_and_never_from_its_disk(brain):
     with pytest.raises(InvalidRequest, match="A server has no checkout"):
-        brain._remote.call(OPERATIONS["capture"], {"text": FACT, "anchors": SEND}, "global")
+        brain.remote.call(OPERATIONS["capture"], {"text": FACT, "anchors": SEND}, "global")
     brain.learn()
     store(brain, "The client's Client.send waits for a reply.")
-    [card] = brain._remote.call(OPERATIONS["cards"], {"refs": 1}, "global")
+    [card] = brain.remote.call(OPERATIONS["cards"], {"refs": 1}, "global")
     assert card.entry.suggested_anchors == (SEND,)
     brain.decide(Decision(ref=1, seal=card.seal, action="anchor", anchors=SEND))
     change("(host, 80)", "(host, 443)")

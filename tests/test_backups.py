@@ -174,7 +174,7 @@ def test_no_write_can_slip_between_the_safety_backup_and_the_restore(brain):
 
     def progress(stage, done, total):
         if stage == "Backing up" and done == total:
-            with pytest.raises(Busy), brain._ledger.store.write(wait=0.05):
+            with pytest.raises(Busy), brain.ledger.store.write(wait=0.05):
                 pass
             tried.append(stage)
 
@@ -404,7 +404,7 @@ def test_a_damaged_ledger_is_restored_and_kept(cli, home, damage):
 def test_an_open_brain_follows_the_restore_of_its_damaged_file(brain, cli, home, start, has_log):
     store(brain, THIRTY)
     file = brain.backup().path
-    brain._logbook.flush()
+    brain.audit_log.flush()
     sql("PRAGMA wal_checkpoint(TRUNCATE)")
     if has_log:
         brain.capture(SIXTY)

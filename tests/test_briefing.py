@@ -127,7 +127,7 @@ def test_a_brief_is_read_from_its_index(brain):
     statement = statements()["briefed_entries"]
     for name, value in (("scope", "'global'"), ("section", "'fact'"), ("limit", "9")):
         statement = statement.replace(f":{name}", value)
-    with brain._ledger.store.read() as tx:
+    with brain.ledger.store.read() as tx:
         [(*_, step)] = tx.query(f"EXPLAIN QUERY PLAN {statement}", {})
     assert "entries_to_brief (scope=? AND <expr>=?)" in step
 

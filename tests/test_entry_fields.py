@@ -66,7 +66,7 @@ def capture_with(brain, name, text, scope):
 
 
 def read_stored(brain, entry_id):
-    with brain._ledger.store.read() as tx:
+    with brain.ledger.store.read() as tx:
         return tx.entry(entry_id)
 
 
@@ -112,7 +112,7 @@ def test_a_scanned_field_is_screened_on_the_way_out(brain, name):
     assert recalled(brain, "queue") == [SAMPLE["text"]]
     value = shaped_like(name, INJECTION)
     column = value if isinstance(value, str) else json.dumps(value)
-    with brain._ledger.store.write() as tx:
+    with brain.ledger.store.write() as tx:
         tx.query(f"UPDATE entries SET {name} = :value", {"value": column})
     assert recalled(brain, "queue") == []
 

@@ -29,9 +29,9 @@ def test_log_lines_wait_until_the_ledger_is_back(brain, database, home):
     file = brain.backup().path
     empty(database, home)
     brain.whoami()
-    brain._logbook.gave([1], "bot", "codex")
+    brain.audit_log.gave([1], "bot", "codex")
     # The timer's write, without the next timer, which would race the restore.
-    brain._logbook.close()
+    brain.audit_log.close()
 
     Rescue().restore(file)
     assert len(brain.audit(operation="whoami")) == 1

@@ -146,7 +146,7 @@ def test_a_silent_server_and_a_held_lock_keep_nobody_waiting(brain):
         url = f"http://127.0.0.1:{silent.getsockname()[1]}"
         assert "in time" in run("session-start", "--url", url)["systemMessage"]
     store(brain, THIRTY)
-    brain._logbook.flush()
+    brain.audit_log.flush()
     with connect_directly() as writer:
         writer.execute("UPDATE entries SET tier = tier")
         assert THIRTY in context("session-start")

@@ -31,8 +31,8 @@ def shop(monkeypatch):
 
 def graph():
     database = os.environ.get("BRAINCONNECT_DB") or "../home/ledger.db"
-    with Brain(db=database) as local, local._ledger.store.read() as tx:
-        return atlas.load(tx, local._actor, Selection(statuses=("promoted",)))
+    with Brain(db=database) as local, local.ledger.store.read() as tx:
+        return atlas.load(tx, local.actor, Selection(statuses=("promoted",)))
 
 
 def calls():

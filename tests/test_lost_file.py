@@ -104,7 +104,7 @@ def test_the_writes_in_a_log_that_was_deleted_are_saved(brain, cli, home):
 
 
 def test_a_write_whose_file_goes_meanwhile_is_not_acknowledged(brain, home):
-    with pytest.raises(BackendError, match="removed"), brain._ledger.store.write() as tx:
+    with pytest.raises(BackendError, match="removed"), brain.ledger.store.write() as tx:
         tx.run("set_meta", name="test", value="lost")
         shell("rm ledger.db*", home)
 

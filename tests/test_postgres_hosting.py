@@ -105,7 +105,7 @@ def test_calls_get_503_while_the_server_is_frozen(
 
 @LINUX
 def test_a_call_ends_when_its_backend_alone_is_frozen(brain, impatience):
-    with pytest.raises(BackendError, match="not answer"), brain._ledger.store.read() as tx:
+    with pytest.raises(BackendError, match="not answer"), brain.ledger.store.read() as tx:
         [(backend,)] = tx.select("SELECT pg_backend_pid()")
         with postgres.stopped(backend):
             tx.select("SELECT 1")
@@ -114,7 +114,7 @@ def test_a_call_ends_when_its_backend_alone_is_frozen(brain, impatience):
 
 def test_a_long_statement_is_not_taken_for_a_frozen_server(pooled_url, impatience):
     def sleep(url):
-        with Brain(db=url) as brain, brain._ledger.store.write_aside(wait=1) as tx:
+        with Brain(db=url) as brain, brain.ledger.store.write_aside(wait=1) as tx:
             return tx.select(f"SELECT 1 FROM pg_sleep({20 if IS_THOROUGH else 2.5})")
 
     with ThreadPoolExecutor() as pool:

@@ -154,14 +154,14 @@ def test_a_failure_in_the_middle_of_catching_up_hides_nothing_later(with_model, 
         raise BackendError("The database went away.")
 
     with monkeypatch.context() as patch, pytest.raises(BackendError):
-        patch.setattr(type(brain._ledger.store.index), "selected", fail)
+        patch.setattr(type(brain.ledger.store.index), "selected", fail)
         brain.recall("where are pictures?")
     assert "Photos" in recalled(brain, "where are pictures?")[0]
 
 
 def test_a_reader_whose_snapshot_is_older_than_the_mirror_gets_its_own_view(with_model, brain):
     store(brain, "We release on Tuesdays.")
-    ledger, trusted = brain._ledger, Selection(statuses=("promoted",))
+    ledger, trusted = brain.ledger, Selection(statuses=("promoted",))
     query = ledger.finder.prepare("when do we ship?", "hybrid")
 
     def ranked(tx):

@@ -183,7 +183,7 @@ def test_a_narrower_rule_runs_beside_the_global_one_of_its_name(brain):
 def test_a_rule_that_cannot_run_fails(brain, monkeypatch):
     brain.edit(brain.create_rule("edited", CLASSES).claim, "Rule `edited`.\n?[id] := *x[id]")
     disputed, other = brain.create_rule("disputed", CLASSES).claim, store(brain, "Use classes.")
-    with brain._ledger.writing(brain._actor) as journal:
+    with brain.ledger.writing(brain.actor) as journal:
         sides = (journal.tx.entry(int(ref.partition("_")[2])) for ref in (disputed, other))
         state.add_contradiction(journal, *sides, "open")
     brain.promote(propose_keyed(brain, "rule:prose", "Classes are fine."))

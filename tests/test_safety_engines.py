@@ -233,12 +233,12 @@ def test_entries_inspected_ahead_are_not_scanned_again_under_the_lock(stand_in):
     runs = stand_in("gitleaks")
 
     def promote_both():
-        review.inspect_ahead(brain._ledger, brain._actor, lambda tx: [1, 2])
-        with brain._ledger.writing(brain._actor) as journal:
+        review.inspect_ahead(brain.ledger, brain.actor, lambda tx: [1, 2])
+        with brain.ledger.writing(brain.actor) as journal:
             return [review.promote(journal, journal.tx.entry(n)).status for n in (1, 2)]
 
     with Brain() as brain:
-        assert with_engines(brain._settings.safety, promote_both) == ["promoted"] * 2
+        assert with_engines(brain.settings.safety, promote_both) == ["promoted"] * 2
     assert len(runs()) == 1
 
 

@@ -18,12 +18,12 @@ from brainconnect.ledger.skills.carrying import carried, take_in
 
 
 def sent_by(brain, scopes=None):
-    with brain._ledger.store.read() as tx:
+    with brain.ledger.store.read() as tx:
         return TypeAdapter(list[CarriedSkill]).validate_json(dump(carried(tx, scopes)))
 
 
 def received_by(brain, skill, ids, *, trusted):
-    with brain._ledger.writing(brain._actor) as journal:
+    with brain.ledger.writing(brain.actor) as journal:
         note = take_in(journal, skill, ids, trusted=trusted)
         return note, journal.next_seq
 

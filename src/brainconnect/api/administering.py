@@ -1,142 +1,154 @@
 """Who may use the ledger, and who has."""
 
-from brainconnect.api.operation import OPERATIONS, Scopes, Session, count, operation, several
+from brainconnect.api.operation import (
+    OPERATIONS,
+    Scopes,
+    Session,
+    count,
+    operation,
+    several,
+)
 from brainconnect.domain import limits, refs, text, times
 from brainconnect.domain.access import Call, Exposure, Identity, Status, Token
 from brainconnect.domain.actor import TOKEN_ROLES, TOOLSETS, Actor, Toolset
 from brainconnect.domain.errors import CODES, InvalidRequest
-from brainconnect.ledger import drafts, reach, tokens, upkeep
+from brainconnect.ledger import drafts, reach, upkeep
+from brainconnect.ledger import tokens as ledger_tokens
 from brainconnect.store.transaction import NO_LIMIT
 
 _OTHER_ROUTES = ("/mcp", "/metrics", "/health", "/openapi.json", "/ui", "/viewer", "nats")
 _OUTCOMES = ("ok", *CODES, "error")
 
 
-class Administering(Session):
-    @operation("connect", "reads")
-    def whoami(self) -> Identity:
-        """Say who the ledger takes you to be, with which role and scopes."""
-        me = self._actor
-        person = None if me.person == me.name else me.person
-        return Identity(name=me.name, role=me.role, scopes=me.scopes, person=person)
+@operation("connect", "reads")
+def whoami(session: Session) -> Identity:
+    """Say who the ledger takes you to be, with which role and scopes."""
+    me = session.actor
+    person = None if me.person == me.name else me.person
+    return Identity(name=me.name, role=me.role, scopes=me.scopes, person=person)
 
-    @operation("read", "reads")
-    def status(self) -> Status:
-        """Check that the database answers, and count what it holds in the scopes you may see."""
-        return upkeep.status(self._ledger, self._actor.visible_scopes)
 
-    @operation("administer", "upkeep")
-    def create_token(
-        self,
-        name: str,
-        role: str,
-        *,
-        scopes: Scopes = None,
-        expires: times.When | None = None,
-        toolset: str | None = None,
-        person: str | None = None,
-    ) -> Token:
-        """Make a token; its secret is in this result only. `expires` is a date, or as in `90d`.
+@operation("read", "reads")
+def status(session: Session) -> Status:
+    """Check that the database answers, and count what it holds in the scopes you may see."""
+    return upkeep.status(session.ledger, session.actor.visible_scopes)
 
-        With a `toolset`, MCP offers it another product's tools. With a `person`, it shares that
-        person's `user:` scope, and its conversations are theirs.
-        """
-        name, chosen, end = (
-            tokens.checked_name(name),
-            text.choice(role, "role", TOKEN_ROLES),
-            _end(expires),
+
+@operation("administer", "upkeep")
+def create_token(
+    session: Session,
+    name: str,
+    role: str,
+    *,
+    scopes: Scopes = None,
+    expires: times.When | None = None,
+    toolset: str | None = None,
+    person: str | None = None,
+) -> Token:
+    """Make a token; its secret is in this result only. `expires` is a date, or as in `90d`.
+
+    With a `toolset`, MCP offers it another product's tools. With a `person`, it shares that
+    person's `user:` scope, and its conversations are theirs.
+    """
+    name, chosen, end = (
+        ledger_tokens.checked_name(name),
+        text.choice(role, "role", TOKEN_ROLES),
+        _end(expires),
+    )
+    allowed = tuple(dict.fromkeys(drafts.storable_scope(one) for one in several(scopes)))
+    if any("," in scope or scope.endswith("*") for scope in allowed):
+        raise InvalidRequest("Scopes have no wildcards or lists; name them one by one.")
+    if len(allowed) > limits.LABELS:
+        raise InvalidRequest(f"A token takes at most {limits.LABELS} scopes; give fewer.")
+    holder = Actor(name, chosen, allowed, toolset=_toolset(toolset), person=_person(person))
+    with session.ledger.writing(session.actor) as journal:
+        return ledger_tokens.create(journal, holder, end)
+
+
+@operation("administer", "reads")
+def tokens(session: Session) -> list[Token]:
+    """List every token, without its secret."""
+    with session.ledger.store.read() as tx:
+        return ledger_tokens.listed(tx)
+
+
+@operation("administer", "upkeep")
+def rotate_token(
+    session: Session,
+    name: str,
+    *,
+    expires: times.When | None = None,
+    toolset: str | None = None,
+    person: str | None = None,
+) -> Token:
+    """Give a token a new secret. The old one stops working at once."""
+    name, end = ledger_tokens.checked_name(name), _end(expires)
+    with session.ledger.writing(session.actor) as journal:
+        return ledger_tokens.rotate(
+            journal,
+            name,
+            end,
+            toolset=_toolset(toolset),
+            person=_person(person),
+            keep_expiry=expires is None,
         )
-        allowed = tuple(dict.fromkeys(drafts.storable_scope(one) for one in several(scopes)))
-        if any("," in scope or scope.endswith("*") for scope in allowed):
-            raise InvalidRequest("Scopes have no wildcards or lists; name them one by one.")
-        if len(allowed) > limits.LABELS:
-            raise InvalidRequest(f"A token takes at most {limits.LABELS} scopes; give fewer.")
-        holder = Actor(name, chosen, allowed, toolset=_toolset(toolset), person=_person(person))
-        with self._ledger.writing(self._actor) as journal:
-            return tokens.create(journal, holder, end)
 
-    @operation("administer", "reads")
-    def tokens(self) -> list[Token]:
-        """List every token, without its secret."""
-        with self._ledger.store.read() as tx:
-            return tokens.listed(tx)
 
-    @operation("administer", "upkeep")
-    def rotate_token(
-        self,
-        name: str,
-        *,
-        expires: times.When | None = None,
-        toolset: str | None = None,
-        person: str | None = None,
-    ) -> Token:
-        """Give a token a new secret. The old one stops working at once."""
-        name, end = tokens.checked_name(name), _end(expires)
-        with self._ledger.writing(self._actor) as journal:
-            return tokens.rotate(
-                journal,
-                name,
-                end,
-                toolset=_toolset(toolset),
-                person=_person(person),
-                keep_expiry=expires is None,
-            )
+@operation("administer", "writes")
+def revoke_token(session: Session, name: str) -> Token:
+    """Stop a token from working, at once and on every server."""
+    with session.ledger.writing(session.actor) as journal:
+        return ledger_tokens.revoke(journal, ledger_tokens.checked_name(name))
 
-    @operation("administer", "writes")
-    def revoke_token(self, name: str) -> Token:
-        """Stop a token from working, at once and on every server."""
-        with self._ledger.writing(self._actor) as journal:
-            return tokens.revoke(journal, tokens.checked_name(name))
 
-    @operation("administer", "reads")
-    def audit(
-        self,
-        *,
-        actor: str | None = None,
-        operation: str | None = None,
-        outcome: str | None = None,
-        since: times.When | None = None,
-        limit: int = 50,
-    ) -> list[Call]:
-        """List who called what, newest first. `since` is a date, or as in `12h`."""
-        start = max(_start(since), times.days_ago(self._settings.audit.retention_days))
-        audited = (*sorted(OPERATIONS), *_OTHER_ROUTES)
-        filters = {
-            "actor": text.label(actor, "actor"),
-            "operation": None
-            if operation is None
-            else text.choice(operation, "operation", audited),
-            "outcome": None if outcome is None else text.choice(outcome, "outcome", _OUTCOMES),
-            "limit": min(count(limit, "limit", None), NO_LIMIT),
-        }
-        self._logbook.flush()
-        with self._ledger.store.read() as tx:
-            rows = tx.rows("newest_calls", since=times.microsecond(start), **filters)
-        return [
-            Call(
-                at=times.at_microsecond(microsecond),
-                actor=caller,
-                role=role,
-                via=via,
-                operation=called,
-                arguments=tuple(arguments.split()),
-                outcome=result,
-                duration_ms=duration / 1_000,
-            )
-            for microsecond, caller, role, via, called, arguments, result, duration in rows
-        ]
+@operation("administer", "reads")
+def audit(
+    session: Session,
+    *,
+    actor: str | None = None,
+    operation: str | None = None,
+    outcome: str | None = None,
+    since: times.When | None = None,
+    limit: int = 50,
+) -> list[Call]:
+    """List who called what, newest first. `since` is a date, or as in `12h`."""
+    start = max(_start(since), times.days_ago(session.settings.audit.retention_days))
+    audited = (*sorted(OPERATIONS), *_OTHER_ROUTES)
+    filters = {
+        "actor": text.label(actor, "actor"),
+        "operation": None if operation is None else text.choice(operation, "operation", audited),
+        "outcome": None if outcome is None else text.choice(outcome, "outcome", _OUTCOMES),
+        "limit": min(count(limit, "limit", None), NO_LIMIT),
+    }
+    session.audit_log.flush()
+    with session.ledger.store.read() as tx:
+        rows = tx.rows("newest_calls", since=times.microsecond(start), **filters)
+    return [
+        Call(
+            at=times.at_microsecond(microsecond),
+            actor=caller,
+            role=role,
+            via=via,
+            operation=called,
+            arguments=tuple(arguments.split()),
+            outcome=result,
+            duration_ms=duration / 1_000,
+        )
+        for microsecond, caller, role, via, called, arguments, result, duration in rows
+    ]
 
-    @operation("review", "reads")
-    def exposure(self, ref: refs.Ref, *, since: times.When | None = None) -> list[Exposure]:
-        """List who was given an entry and when, latest first: those to tell if it was wrong."""
-        self._logbook.flush()
-        with self._ledger.store.read() as tx:
-            entry = reach.entry(tx, self._actor, ref)
-            rows = tx.rows("exposures_of", entry_id=entry.id, since=_start(since))
-        return [
-            Exposure(actor=actor, client=client, day=day, times=n, first_at=first, last_at=last)
-            for actor, client, day, n, first, last in rows
-        ]
+
+@operation("review", "reads")
+def exposure(session: Session, ref: refs.Ref, *, since: times.When | None = None) -> list[Exposure]:
+    """List who was given an entry and when, latest first: those to tell if it was wrong."""
+    session.audit_log.flush()
+    with session.ledger.store.read() as tx:
+        entry = reach.entry(tx, session.actor, ref)
+        rows = tx.rows("exposures_of", entry_id=entry.id, since=_start(since))
+    return [
+        Exposure(actor=actor, client=client, day=day, times=n, first_at=first, last_at=last)
+        for actor, client, day, n, first, last in rows
+    ]
 
 
 def _toolset(name: str | None) -> Toolset | None:
@@ -144,7 +156,7 @@ def _toolset(name: str | None) -> Toolset | None:
 
 
 def _person(name: str | None) -> str | None:
-    return None if name is None else tokens.checked_name(name, "person")
+    return None if name is None else ledger_tokens.checked_name(name, "person")
 
 
 def _start(since: times.When | None) -> str:

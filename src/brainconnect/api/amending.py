@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
-from brainconnect.api.asserting import Asserting
-from brainconnect.api.charting import Charting, edges_like, named
-from brainconnect.api.operation import Scopes, operation
+from brainconnect.api.asserting import assert_record
+from brainconnect.api.charting import edges_like, graph_selection, named, open_graph
+from brainconnect.api.operation import Scopes, Session, operation
 from brainconnect.domain.assertions import Linking, Typing
 from brainconnect.domain.concepts import Concept
 from brainconnect.domain.errors import InvalidRequest, NotFound
@@ -18,111 +18,117 @@ if TYPE_CHECKING:
 _DERIVED = "is derived from code; change the code and run `brainconnect learn`"
 
 
-class Amending(Asserting, Charting):
-    @operation("propose", "writes")
-    def update_concept(
-        self,
-        name: str,
-        *,
-        new_name: str | None = None,
-        type: str | None = None,
-        description: str | None = None,
-        scopes: Scopes = None,
-        origin: str = "python",
-        promote: bool = False,
-    ) -> list[Captured]:
-        """Propose successors to the entries that give a concept its type.
+@operation("propose", "writes")
+def update_concept(
+    session: Session,
+    name: str,
+    *,
+    new_name: str | None = None,
+    type: str | None = None,
+    description: str | None = None,
+    scopes: Scopes = None,
+    origin: str = "python",
+    promote: bool = False,
+) -> list[Captured]:
+    """Propose successors to the entries that give a concept its type.
 
-        A new name goes into its edges too. `promote`, for reviewers, makes them trusted at once.
-        """
-        if new_name is None and type is None and description is None:
-            raise InvalidRequest("Nothing to change; give a name, a type or a description.")
-        known = self._with_proposals(scopes)
-        concept = known.one(named(name))
-        if concept.origin == "derived" and new_name is not None:
-            raise InvalidRequest(f"{concept.id} {_DERIVED}.")
-        said = _promoted_first(_statements_of(known, concept))
-        typings = {ref: one for ref, one in said.items() if isinstance(one, Typing)}
-        if (type is not None and len(typings) != 1) or not (typings or new_name):
-            raise InvalidRequest(
-                f"{len(typings)} entries give {concept.id} a type; add one with `concept create`, "
-                "or drop one with `concept delete --type`."
-            )
+    A new name goes into its edges too. `promote`, for reviewers, makes them trusted at once.
+    """
+    if new_name is None and type is None and description is None:
+        raise InvalidRequest("Nothing to change; give a name, a type or a description.")
+    known = _with_proposals(session, scopes)
+    concept = known.one(named(name))
+    if concept.origin == "derived" and new_name is not None:
+        raise InvalidRequest(f"{concept.id} {_DERIVED}.")
+    said = _promoted_first(_statements_of(known, concept))
+    typings = {ref: one for ref, one in said.items() if isinstance(one, Typing)}
+    if (type is not None and len(typings) != 1) or not (typings or new_name):
+        raise InvalidRequest(
+            f"{len(typings)} entries give {concept.id} a type; add one with `concept create`, "
+            "or drop one with `concept delete --type`."
+        )
 
-        def renamed(end: str) -> str:
-            return new_name if new_name is not None and end == concept.id else end
+    def renamed(end: str) -> str:
+        return new_name if new_name is not None and end == concept.id else end
 
-        changed = {
-            ref: Typing(
-                renamed(one.name),
-                one.type if type is None else type,
-                one.description if description is None else description,
-            )
-            if isinstance(one, Typing)
-            else one._replace(source=renamed(one.source), target=renamed(one.target))
-            for ref, one in (typings if new_name is None else said).items()
+    changed = {
+        ref: Typing(
+            renamed(one.name),
+            one.type if type is None else type,
+            one.description if description is None else description,
+        )
+        if isinstance(one, Typing)
+        else one._replace(source=renamed(one.source), target=renamed(one.target))
+        for ref, one in (typings if new_name is None else said).items()
+    }
+    return assert_record(
+        session, [(one, ref) for ref, one in changed.items()], None, origin, promote
+    )
+
+
+@operation("propose", "writes")
+def update_edge(
+    session: Session,
+    ref: Ref,
+    *,
+    source: str | None = None,
+    relation: str | None = None,
+    target: str | None = None,
+    weight: float | None = None,
+    scopes: Scopes = None,
+    origin: str = "python",
+    promote: bool = False,
+) -> Captured:
+    """Propose a successor to the entry that makes an edge."""
+    given = (source, relation, target, weight)
+    if all(one is None for one in given):
+        raise InvalidRequest("Nothing to change; give an end, a relation or a weight.")
+    old = _edge_statement(_with_proposals(session, scopes), ref)
+    new = Linking._make(b if a is None else a for a, b in zip(given, old, strict=True))
+    return assert_record(session, [(new, ref)], None, origin, promote)[0]
+
+
+@operation("review", "writes")
+def delete_concept(
+    session: Session, name: str, *, type: str | None = None, scopes: Scopes = None
+) -> list[Decided]:
+    """Archive the entries that give a concept its types and edges, or just one `type`."""
+    known = _with_proposals(session, scopes)
+    concept = known.one(named(name))
+    said = _statements_of(known, concept)
+    if type is not None:
+        kind = named(type, "type").casefold()
+        said = {
+            r: s for r, s in said.items() if isinstance(s, Typing) and s.type.casefold() == kind
         }
-        return self._assert([(one, ref) for ref, one in changed.items()], None, origin, promote)
+        if not said:
+            raise NotFound(f"No entry gives {concept.id} that type; see `concept get`.")
+    elif concept.origin == "derived":
+        raise InvalidRequest(
+            f"{concept.id} {_DERIVED}, or drop a type that was added to it with --type."
+        )
+    return _archive(session, [entry_id(ref) for ref in said])
 
-    @operation("propose", "writes")
-    def update_edge(
-        self,
-        ref: Ref,
-        *,
-        source: str | None = None,
-        relation: str | None = None,
-        target: str | None = None,
-        weight: float | None = None,
-        scopes: Scopes = None,
-        origin: str = "python",
-        promote: bool = False,
-    ) -> Captured:
-        """Propose a successor to the entry that makes an edge."""
-        given = (source, relation, target, weight)
-        if all(one is None for one in given):
-            raise InvalidRequest("Nothing to change; give an end, a relation or a weight.")
-        old = _edge_statement(self._with_proposals(scopes), ref)
-        new = Linking._make(b if a is None else a for a, b in zip(given, old, strict=True))
-        return self._assert([(new, ref)], None, origin, promote)[0]
 
-    @operation("review", "writes")
-    def delete_concept(
-        self, name: str, *, type: str | None = None, scopes: Scopes = None
-    ) -> list[Decided]:
-        """Archive the entries that give a concept its types and edges, or just one `type`."""
-        known = self._with_proposals(scopes)
-        concept = known.one(named(name))
-        said = _statements_of(known, concept)
-        if type is not None:
-            kind = named(type, "type").casefold()
-            said = {
-                r: s for r, s in said.items() if isinstance(s, Typing) and s.type.casefold() == kind
-            }
-            if not said:
-                raise NotFound(f"No entry gives {concept.id} that type; see `concept get`.")
-        elif concept.origin == "derived":
-            raise InvalidRequest(
-                f"{concept.id} {_DERIVED}, or drop a type that was added to it with --type."
-            )
-        return self._archive([entry_id(ref) for ref in said])
+@operation("review", "writes")
+def delete_edge(session: Session, ref: Ref, *, scopes: Scopes = None) -> list[Decided]:
+    """Archive the entry that makes an edge."""
+    _edge_statement(_with_proposals(session, scopes), ref)
+    return _archive(session, [entry_id(ref)])
 
-    @operation("review", "writes")
-    def delete_edge(self, ref: Ref, *, scopes: Scopes = None) -> list[Decided]:
-        """Archive the entry that makes an edge."""
-        _edge_statement(self._with_proposals(scopes), ref)
-        return self._archive([entry_id(ref)])
 
-    def _with_proposals(self, scopes: Scopes) -> "Atlas":
-        self._actor.require("read", "an update")
-        with self._ledger.store.read() as tx:
-            return self._atlas(tx, self._selection(scopes, include_pending=True))
+def _with_proposals(session: Session, scopes: Scopes) -> "Atlas":
+    session.actor.require("read", "an update")
+    with session.ledger.store.read() as tx:
+        return open_graph(session, tx, graph_selection(session, scopes, include_pending=True))
 
-    def _archive(self, ids: list[int]) -> list[Decided]:
-        with self._ledger.writing(self._actor) as journal:
-            for one in ids:
-                with journal.deciding(one):
-                    review.archive(journal, reach.entry(journal.tx, self._actor, one))
-            return details.decided(journal.tx, self._actor, ids)
+
+def _archive(session: Session, ids: list[int]) -> list[Decided]:
+    with session.ledger.writing(session.actor) as journal:
+        for one in ids:
+            with journal.deciding(one):
+                review.archive(journal, reach.entry(journal.tx, session.actor, one))
+        return details.decided(journal.tx, session.actor, ids)
 
 
 def _statements_of(known: "Atlas", concept: Concept) -> dict[str, Typing | Linking]:

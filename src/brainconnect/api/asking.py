@@ -4,9 +4,15 @@ import time
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from brainconnect.api.amending import Amending
-from brainconnect.api.charting import marking_facts, steps
-from brainconnect.api.operation import Scopes, count, operation, unwatched
+from brainconnect.api.charting import (
+    graph_selection,
+    lack_of_code,
+    marking_facts,
+    match_concept,
+    note_shown,
+    steps,
+)
+from brainconnect.api.operation import Scopes, Session, count, operation, unwatched
 from brainconnect.api.reading import MODES
 from brainconnect.domain import limits, text
 from brainconnect.domain.concepts import Asked
@@ -29,105 +35,110 @@ _EDGES, _FACTS = 6, 3
 _ASSERTED_EMBEDDED = 100
 
 
-class Asking(Amending):
-    @operation("read", "reads", marking_facts)
-    def ask(
-        self,
-        question: str,
-        *,
-        scopes: Scopes = None,
-        limit: int = 5,
-        mode: Mode = "hybrid",
-        depth: int = 0,
-        include_pending: bool = False,
-        client: str = "python",
-    ) -> Asked:
-        """Find concepts by name, doc and meaning, each with its place, edges and trusted facts.
+@operation("read", "reads", marking_facts)
+def ask(
+    session: Session,
+    question: str,
+    *,
+    scopes: Scopes = None,
+    limit: int = 5,
+    mode: Mode = "hybrid",
+    depth: int = 0,
+    include_pending: bool = False,
+    client: str = "python",
+) -> Asked:
+    """Find concepts by name, doc and meaning, each with its place, edges and trusted facts.
 
-        With a `depth`, their neighbours follow, up to twice as many again.
-        """
-        from brainconnect.codegraph import atlas, ranking, showing, walking
+    With a `depth`, their neighbours follow, up to twice as many again.
+    """
+    from brainconnect.codegraph import atlas, ranking, showing, walking
 
-        question = masked(text.required(question, "question", limits.QUERY_BYTES))
-        limit, depth = count(limit, "limit", _MOST_MATCHES), steps(depth, _MOST_DEPTH)
-        mode, selection = (
-            text.choice(mode, "mode", MODES),
-            self._selection(scopes, include_pending),
+    question = masked(text.required(question, "question", limits.QUERY_BYTES))
+    limit, depth = count(limit, "limit", _MOST_MATCHES), steps(depth, _MOST_DEPTH)
+    mode, selection = (
+        text.choice(mode, "mode", MODES),
+        graph_selection(session, scopes, include_pending),
+    )
+    with session.ledger.store.read() as tx:
+        known = atlas.load(tx, session.actor, selection)
+        warnings = lack_of_code(session, tx, known, selection)
+    cosines: dict[str, float] = {}
+    # Punctuation has no meaning to be near to.
+    if mode != "exact" and (known.code or known.declared) and any(map(str.isalnum, question)):
+        try:
+            cosines = _nearness(session, known, question, warnings)
+        except ModelUnavailable as error:
+            is_chosen = mode == "hybrid" and not session.settings.embed.enabled
+            mode = "exact"
+            warnings += [] if is_chosen else [keyword_only(error)]
+    ranked = ranking.rank(known, question, cosines, limit, by_words=mode != "semantic")
+    found = {one.id: one for one in ranked}
+    walk = walking.around(known, list(found), depth, limit * (1 + _NEIGHBORS_A_MATCH))
+    with session.ledger.store.read() as tx:
+        described = {
+            i: match_concept(session, tx, known, selection, i, _EDGES, _FACTS) for i in walk.ids
+        }
+    matches = tuple(
+        replace(match, relevance=found[i].relevance, score=round(found[i].score, 3))
+        if i in found
+        else replace(match, relevance="neighbor")
+        for i, match in described.items()
+        if match
+    )
+    if not matches and not warnings:
+        warnings.append("No concept matches; try other words, or `recall` for facts.")
+    edges = showing.edges(walk.edges if depth else ())
+    note_shown(session, client, matches, edges)
+    return Asked(
+        question=question, mode=mode, matches=matches, warnings=tuple(warnings), edges=edges
+    )
+
+
+@operation("propose", "upkeep")
+def embed_concepts(
+    session: Session, *, scope: str | Scope | None = None, progress: Progress | None = None
+) -> list[str]:
+    """Give vectors to the parsed concepts that lack them. Returns warnings."""
+    from brainconnect.codegraph import maps, meanings
+
+    named = session.actor.require_scope(parse_scope(scope or session.default_scope))
+    if session.settings.embed.enabled:
+        where, model = maps.written_by(session.actor, named), session.ledger.finder.model
+        try:
+            meanings.embed_all(session.ledger.store, model, where, progress or unwatched)
+        except ModelUnavailable as error:
+            return [f"`ask` finds the new concepts only by their words. {error}"]
+    return []
+
+
+def _nearness(
+    session: Session, known: "Atlas", question: str, warnings: list[str]
+) -> dict[str, float]:
+    from brainconnect.codegraph import meanings
+
+    store, model = session.ledger.store, session.ledger.finder.model
+    encoder = model.soon()
+    # Vectors of an entry's words are not stored, so nothing of it outlives `erase`.
+    asserted = [one for one in reversed(known.declared.values()) if one.origin == "asserted"]
+    asserted = sorted(asserted, key=lambda one: not one.doc)[:_ASSERTED_EMBEDDED]
+    texts = [meanings.wording((one.name, "", "", None, None, one.doc)) for one in asserted]
+    with model.watched():
+        encoded = encoder.encode([question, *texts], ENDPOINT_WAIT_SECONDS)
+    asked, *others = (one.windows[0] for one in encoded)
+    cosines = {one.id: float(v @ asked) for one, v in zip(asserted, others, strict=True)}
+    until, left = time.monotonic() + _CATCH_UP_SECONDS, 0
+    for code in known.code:
+        try:
+            left += meanings.catch_up(store, model, encoder, code, until)
+        except ModelUnavailable:
+            raise
+        # A busy or full disk must not fail a read.
+        except BackendError:
+            left += 1
+        with store.read() as tx:
+            cosines |= meanings.nearness(tx, model, code, asked)
+    if left:
+        warnings.append(
+            "Some concepts match only by their words so far; `brainconnect learn` embeds them."
         )
-        with self._ledger.store.read() as tx:
-            known = atlas.load(tx, self._actor, selection)
-            warnings = self._lack_of_code(tx, known, selection)
-        cosines: dict[str, float] = {}
-        # Punctuation has no meaning to be near to.
-        if mode != "exact" and (known.code or known.declared) and any(map(str.isalnum, question)):
-            try:
-                cosines = self._nearness(known, question, warnings)
-            except ModelUnavailable as error:
-                is_chosen = mode == "hybrid" and not self._settings.embed.enabled
-                mode = "exact"
-                warnings += [] if is_chosen else [keyword_only(error)]
-        ranked = ranking.rank(known, question, cosines, limit, by_words=mode != "semantic")
-        found = {one.id: one for one in ranked}
-        walk = walking.around(known, list(found), depth, limit * (1 + _NEIGHBORS_A_MATCH))
-        with self._ledger.store.read() as tx:
-            described = {i: self._match(tx, known, selection, i, _EDGES, _FACTS) for i in walk.ids}
-        matches = tuple(
-            replace(match, relevance=found[i].relevance, score=round(found[i].score, 3))
-            if i in found
-            else replace(match, relevance="neighbor")
-            for i, match in described.items()
-            if match
-        )
-        if not matches and not warnings:
-            warnings.append("No concept matches; try other words, or `recall` for facts.")
-        edges = showing.edges(walk.edges if depth else ())
-        self._note_shown(client, matches, edges)
-        return Asked(
-            question=question, mode=mode, matches=matches, warnings=tuple(warnings), edges=edges
-        )
-
-    @operation("propose", "upkeep")
-    def embed_concepts(
-        self, *, scope: str | Scope | None = None, progress: Progress | None = None
-    ) -> list[str]:
-        """Give vectors to the parsed concepts that lack them. Returns warnings."""
-        from brainconnect.codegraph import maps, meanings
-
-        named = self._actor.require_scope(parse_scope(scope or self.default_scope))
-        if self._settings.embed.enabled:
-            where, model = maps.written_by(self._actor, named), self._ledger.finder.model
-            try:
-                meanings.embed_all(self._ledger.store, model, where, progress or unwatched)
-            except ModelUnavailable as error:
-                return [f"`ask` finds the new concepts only by their words. {error}"]
-        return []
-
-    def _nearness(self, known: "Atlas", question: str, warnings: list[str]) -> dict[str, float]:
-        from brainconnect.codegraph import meanings
-
-        store, model = self._ledger.store, self._ledger.finder.model
-        encoder = model.soon()
-        # Vectors of an entry's words are not stored, so nothing of it outlives `erase`.
-        asserted = [one for one in reversed(known.declared.values()) if one.origin == "asserted"]
-        asserted = sorted(asserted, key=lambda one: not one.doc)[:_ASSERTED_EMBEDDED]
-        texts = [meanings.wording((one.name, "", "", None, None, one.doc)) for one in asserted]
-        with model.watched():
-            encoded = encoder.encode([question, *texts], ENDPOINT_WAIT_SECONDS)
-        asked, *others = (one.windows[0] for one in encoded)
-        cosines = {one.id: float(v @ asked) for one, v in zip(asserted, others, strict=True)}
-        until, left = time.monotonic() + _CATCH_UP_SECONDS, 0
-        for code in known.code:
-            try:
-                left += meanings.catch_up(store, model, encoder, code, until)
-            except ModelUnavailable:
-                raise
-            # A busy or full disk must not fail a read.
-            except BackendError:
-                left += 1
-            with store.read() as tx:
-                cosines |= meanings.nearness(tx, model, code, asked)
-        if left:
-            warnings.append(
-                "Some concepts match only by their words so far; `brainconnect learn` embeds them."
-            )
-        return cosines
+    return cosines

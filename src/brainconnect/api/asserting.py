@@ -2,12 +2,12 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from brainconnect.api.operation import operation
-from brainconnect.api.proposing import harness_name
-from brainconnect.api.revising import Revising
+from brainconnect.api.operation import Session, operation, scopes_to_read
+from brainconnect.api.proposing import entry_to_replace, harness_name, place_draft
+from brainconnect.api.revising import entry_to_revise, propose_version
 from brainconnect.domain import limits, text
 from brainconnect.domain.assertions import Linking, Typing, relation_name
 from brainconnect.domain.entry import Entry
@@ -24,83 +24,87 @@ if TYPE_CHECKING:
     from brainconnect.codegraph.atlas import Atlas
 
 
-class Asserting(Revising):
-    @operation("propose", "writes")
-    def add_concept(
-        self,
-        name: str,
-        type: str,
-        *,
-        description: str | None = None,
-        scope: str | Scope | None = None,
-        origin: str = "python",
-        promote: bool = False,
-    ) -> Captured:
-        """Propose a concept, or one more type for a parsed one, named by its id or unique name.
+@operation("propose", "writes")
+def add_concept(
+    session: Session,
+    name: str,
+    type: str,
+    *,
+    description: str | None = None,
+    scope: str | Scope | None = None,
+    origin: str = "python",
+    promote: bool = False,
+) -> Captured:
+    """Propose a concept, or one more type for a parsed one, named by its id or unique name.
 
-        `promote`, for reviewers, makes it trusted at once.
-        """
-        said = Typing(name, type, description or "")
-        return self._assert([(said, None)], scope, origin, promote)[0]
+    `promote`, for reviewers, makes it trusted at once.
+    """
+    said = Typing(name, type, description or "")
+    return assert_record(session, [(said, None)], scope, origin, promote)[0]
 
-    @operation("propose", "writes")
-    def add_edge(
-        self,
-        source: str,
-        relation: str,
-        target: str,
-        *,
-        weight: float = 1.0,
-        scope: str | Scope | None = None,
-        origin: str = "python",
-        promote: bool = False,
-    ) -> Captured:
-        """Propose an edge. An end is a concept's id or unique name; a new name makes a concept.
 
-        `promote`, for reviewers, makes it trusted at once.
-        """
-        said = Linking(source, relation, target, weight)
-        return self._assert([(said, None)], scope, origin, promote)[0]
+@operation("propose", "writes")
+def add_edge(
+    session: Session,
+    source: str,
+    relation: str,
+    target: str,
+    *,
+    weight: float = 1.0,
+    scope: str | Scope | None = None,
+    origin: str = "python",
+    promote: bool = False,
+) -> Captured:
+    """Propose an edge. An end is a concept's id or unique name; a new name makes a concept.
 
-    def _assert(
-        self,
-        statements: Sequence[tuple[Typing | Linking, Ref | None]],
-        scope: str | Scope | None,
-        origin: str,
-        promote: bool,
-    ) -> list[Captured]:
-        """Each comes with the entry that it replaces. All are checked before any is stored."""
-        if promote:
-            self._actor.require("review", "promote")
-        harness, known, planned = harness_name(origin), cache(self._known_in), []
-        for given, replaces in statements:
-            look_up = self._entry_to_replace if promote else self._entry_to_revise
-            old = None if replaces is None else look_up(replaces)
-            placed = self._placement("fact", scope, None, None, old)
-            said = _checked(given, _speller(known(placed["scopes"][0])))
-            draft = drafts.draft(
-                said.text,
-                **placed,
-                data=said.data,
-                proposed_by=self._actor.name if promote else harness,
-                proposed_by_type="human" if promote else "agent",
-            )
-            planned.append((draft, old))
-        if not promote:
-            return [self._propose_version(draft, harness, old) for draft, old in planned]
-        with self._ledger.writing(self._actor) as journal:
-            return [_promoted(journal, draft, old, harness) for draft, old in planned]
+    `promote`, for reviewers, makes it trusted at once.
+    """
+    said = Linking(source, relation, target, weight)
+    return assert_record(session, [(said, None)], scope, origin, promote)[0]
 
-    def _known_in(self, scope: str) -> "Atlas":
-        from brainconnect.codegraph import atlas
 
-        if not self._actor.may("read"):
-            return atlas.Atlas()
-        # A lens has no code of its own.
-        scopes = (*self._scopes(None), scope) if scope.startswith("lens:") else (scope,)
-        with self._ledger.store.read() as tx:
-            selection = selection_for(self._actor, scopes, EVERYTHING)
-            return atlas.Atlas(atlas.parsed(tx, self._actor, selection))
+def assert_record(
+    session: Session,
+    statements: Sequence[tuple[Typing | Linking, Ref | None]],
+    scope: str | Scope | None,
+    origin: str,
+    promote: bool,
+) -> list[Captured]:
+    """Each comes with the entry that it replaces. All are checked before any is stored."""
+    if promote:
+        session.actor.require("review", "promote")
+    harness, known, planned = harness_name(origin), cache(partial(_known_in, session)), []
+    for given, replaces in statements:
+        look_up = (
+            partial(entry_to_replace, session) if promote else partial(entry_to_revise, session)
+        )
+        old = None if replaces is None else look_up(replaces)
+        placed = place_draft(session, "fact", scope, None, None, old)
+        said = _checked(given, _speller(known(placed["scopes"][0])))
+        draft = drafts.draft(
+            said.text,
+            **placed,
+            data=said.data,
+            proposed_by=session.actor.name if promote else harness,
+            proposed_by_type="human" if promote else "agent",
+        )
+        planned.append((draft, old))
+    if not promote:
+        return [propose_version(session, draft, harness, old) for draft, old in planned]
+    with session.ledger.writing(session.actor) as journal:
+        return [_promoted(journal, draft, old, harness) for draft, old in planned]
+
+
+def _known_in(session: Session, scope: str) -> "Atlas":
+    from brainconnect.codegraph import atlas
+
+    if not session.actor.may("read"):
+        return atlas.Atlas()
+    # A lens has no code of its own.
+    scopes = (*scopes_to_read(session, None), scope) if scope.startswith("lens:") else (scope,)
+    with session.ledger.store.read() as tx:
+        selection = selection_for(session.actor, scopes, EVERYTHING)
+        return atlas.Atlas(atlas.parsed(tx, session.actor, selection))
 
 
 def _speller(known: "Atlas") -> Callable[[str, str], str]:

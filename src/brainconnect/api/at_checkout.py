@@ -9,8 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from brainconnect.api import workspace
-from brainconnect.api.operation import Many, Scopes, count, operation, several
-from brainconnect.api.repositories import InRepository
+from brainconnect.api.operation import (
+    Many,
+    Scopes,
+    Session,
+    count,
+    operation,
+    scopes_to_read,
+    several,
+)
+from brainconnect.api.repositories import repository_names_at, scopes_at
 from brainconnect.domain import limits, text
 from brainconnect.domain.anchors import Anchor, Anchored, Sighting, State, stale_reason
 from brainconnect.domain.errors import BrainError, Busy, InvalidRequest, NotFound
@@ -27,166 +35,171 @@ _SIGHTINGS_A_CALL = 5
 _MOST_MOVED = 100
 
 
-class AtCheckout(InRepository):
-    @operation("read", "local")
-    def check_anchors(self, refs: Many[Ref]) -> dict[int, str]:
-        """Judge entries' anchors against this checkout: the reason for each id that is stale.
+@operation("read", "local")
+def check_anchors(session: Session, refs: Many[Ref]) -> dict[int, str]:
+    """Judge entries' anchors against this checkout: the reason for each id that is stale.
 
-        A change joins the re-check queue if you may propose. Other repositories' are not judged.
-        """
-        return self._stale(map(entry_id, several(refs)))
+    A change joins the re-check queue if you may propose. Other repositories' are not judged.
+    """
+    return stale_reasons(session, map(entry_id, several(refs)))
 
-    @operation("read", "reads")
-    def anchors_of(
-        self,
-        refs: Many[Ref] | None = None,
-        *,
-        clues: Many[str] | None = None,
-        scopes: Scopes = None,
-        checkout: str = "",
-    ) -> list[Anchored]:
-        """What a client needs to judge anchors: those of these entries, or with these `clues`."""
-        from brainconnect.ledger import anchor_changes, anchor_search
-        from brainconnect.ledger.recall import EVERYTHING, selection_for
 
-        ids, words = [entry_id(ref) for ref in several(refs)], several(clues)
-        count(len(ids) or 1, "number of entries")
-        count(len(words) or 1, "number of clues", limits.ANCHOR_CLUES)
-        with self._ledger.store.read() as tx:
-            if words:
-                selection = selection_for(self._actor, self._scopes(scopes), EVERYTHING)
-                rows = tx.rows(
-                    "entries_with_clues",
-                    selection,
-                    clues=[text.clean(word, "clue", limits.LABEL_BYTES) for word in words],
-                    repositories=anchor_search.repositories(
-                        self._actor, selection, self.default_scope
-                    ),
-                    limit=_MOST_MOVED,
-                )
-                ids += (row[0] for row in rows)
-            held = self._readable_anchors(tx, ids)
-            return anchor_changes.with_own_sightings(tx, self._actor, checkout, held)
+@operation("read", "reads")
+def anchors_of(
+    session: Session,
+    refs: Many[Ref] | None = None,
+    *,
+    clues: Many[str] | None = None,
+    scopes: Scopes = None,
+    checkout: str = "",
+) -> list[Anchored]:
+    """What a client needs to judge anchors: those of these entries, or with these `clues`."""
+    from brainconnect.ledger import anchor_changes, anchor_search
+    from brainconnect.ledger.recall import EVERYTHING, selection_for
 
-    @operation("propose", "upkeep")
-    def report_sightings(self, sightings: Many[Sighting], *, checkout: str) -> bool:
-        """Say what a checkout has where anchors point, as recall does. False if that must wait."""
-        from brainconnect.ledger import anchor_changes
-
-        given: list[Sighting] = several(sightings)
-        count(len(given), "number of sightings", limits.ANCHORS)
-        if any(
-            one.state == "unclear" or (one.state == "changed" and not one.found) for one in given
-        ):
-            raise InvalidRequest("A sighting is same, gone, or changed with the code found.")
-        checkout = text.required(checkout, "checkout", 64)
-        given = _screened(given)
-        with suppress(Busy), self._ledger.store.write(wait=_LOCK_WAIT_SECONDS) as tx:
-            rows = tx.rows("entries_of_anchors", ids=[_number(one.anchor_id) for one in given])
-            held = {one.id: one for one in self._readable_anchors(tx, [row[0] for row in rows])}
-            for one in given:
-                if one.anchor_id in held:
-                    anchor_changes.record(tx, self._actor, checkout, held[one.anchor_id], one)
-            return True
-        return False
-
-    def _readable_anchors(self, tx: Transaction, ids: list[int]) -> list[Anchored]:
-        readable = []
-        for number, held in anchors.of(tx, ids, self._actor).items():
-            with suppress(NotFound):
-                if not reach.entry(tx, self._actor, number).withheld or self._actor.may("review"):
-                    readable += held
-        return readable
-
-    def _checkout(self) -> "Checkout | None":
-        from brainconnect.codegraph.anchoring.files import Checkout
-
-        root = None if self._actor.is_remote else workspace.repository_root(self._folder)
-        if root is None:
-            return None
-        return Checkout(root, self._scopes_at(root)[0])
-
-    @property
-    def _folder(self) -> Path:
-        project = self._actor.via == "mcp" and os.environ.get("CLAUDE_PROJECT_DIR")
-        return Path(self.working_folder or project or ".")
-
-    def _stale(self, ids: Iterable[int]) -> dict[int, str]:
-        found: dict[int, list[tuple[str, State]]] = {}
-        for held, sighting in self._sightings(list(ids)):
-            found.setdefault(held.entry_id, []).append((held.anchor.name, sighting.state))
-        return {number: why for number, one in found.items() if (why := stale_reason(one))}
-
-    def _sightings(
-        self, ids: list[int], *, insist: bool = False
-    ) -> list[tuple[Anchored, Sighting]]:
-        """Check and report. `insist` makes this checkout's changes those that review shows."""
-        checkout = None
-        # A repository that git refuses to read is no reason to withhold the answer.
-        with suppress(InvalidRequest):
-            checkout = self._checkout() if ids else None
-        if checkout is None:
-            return []
-        held = []
-        for first in range(0, len(ids), limits.RESULTS):
-            held += self.anchors_of(ids[first : first + limits.RESULTS], checkout=checkout.id)
-        names = self._names_at(checkout.root)
-        held = [one for one in held if one.anchor.repository in names]
-        if not held:
-            return []
-        from brainconnect.codegraph.anchoring.checking import Checker
-
-        checker = Checker(checkout)
-        found = [(one, checker.check(one, anew=insist)) for one in held]
-        news = [new for one, new in found if _is_news(one, new, insist)]
-        if self._actor.may("propose"):
-            # A server's token may be readonly.
-            with suppress(BrainError):
-                for first in range(0, len(news), _SIGHTINGS_A_CALL):
-                    batch = _screened(news[first : first + _SIGHTINGS_A_CALL])
-                    if not self.report_sightings(batch, checkout=checkout.id):
-                        break
-        return found
-
-    def _made(self, given: object) -> list[Anchor]:
-        """Anchors from paths as typed. Their secrets are masked before they go anywhere."""
-        from brainconnect.codegraph.anchoring.making import make
-
-        listed = several(given)
-        anchors.require_few(len(listed))
-        if all(isinstance(one, Anchor) for one in listed):
-            return anchors.screened(listed)
-        if self._actor.is_remote:
-            raise InvalidRequest(
-                "A server has no checkout to anchor to, so nothing was stored; leave the anchor "
-                "out, or use the brainconnect command or its stdio MCP server in the repository."
+    ids, words = [entry_id(ref) for ref in several(refs)], several(clues)
+    count(len(ids) or 1, "number of entries")
+    count(len(words) or 1, "number of clues", limits.ANCHOR_CLUES)
+    with session.ledger.store.read() as tx:
+        if words:
+            selection = selection_for(session.actor, scopes_to_read(session, scopes), EVERYTHING)
+            rows = tx.rows(
+                "entries_with_clues",
+                selection,
+                clues=[text.clean(word, "clue", limits.LABEL_BYTES) for word in words],
+                repositories=anchor_search.repositories(
+                    session.actor, selection, session.default_scope
+                ),
+                limit=_MOST_MOVED,
             )
-        if (checkout := self._checkout()) is None:
-            raise InvalidRequest("An anchor needs a git repository; run this inside the code's.")
-        return anchors.screened(
-            [
-                one if isinstance(one, Anchor) else make(checkout, self._folder, one)
-                for one in listed
-            ]
+            ids += (row[0] for row in rows)
+        held = _readable_anchors(session, tx, ids)
+        return anchor_changes.with_own_sightings(tx, session.actor, checkout, held)
+
+
+@operation("propose", "upkeep")
+def report_sightings(session: Session, sightings: Many[Sighting], *, checkout: str) -> bool:
+    """Say what a checkout has where anchors point, as recall does. False if that must wait."""
+    from brainconnect.ledger import anchor_changes
+
+    given: list[Sighting] = several(sightings)
+    count(len(given), "number of sightings", limits.ANCHORS)
+    if any(one.state == "unclear" or (one.state == "changed" and not one.found) for one in given):
+        raise InvalidRequest("A sighting is same, gone, or changed with the code found.")
+    checkout = text.required(checkout, "checkout", 64)
+    given = _screened(given)
+    with suppress(Busy), session.ledger.store.write(wait=_LOCK_WAIT_SECONDS) as tx:
+        rows = tx.rows("entries_of_anchors", ids=[_number(one.anchor_id) for one in given])
+        held = {one.id: one for one in _readable_anchors(session, tx, [row[0] for row in rows])}
+        for one in given:
+            if one.anchor_id in held:
+                anchor_changes.record(tx, session.actor, checkout, held[one.anchor_id], one)
+        return True
+    return False
+
+
+def _readable_anchors(session: Session, tx: Transaction, ids: list[int]) -> list[Anchored]:
+    readable = []
+    for number, held in anchors.of(tx, ids, session.actor).items():
+        with suppress(NotFound):
+            if not reach.entry(tx, session.actor, number).withheld or session.actor.may("review"):
+                readable += held
+    return readable
+
+
+def current_checkout(session: Session) -> "Checkout | None":
+    from brainconnect.codegraph.anchoring.files import Checkout
+
+    root = None if session.actor.is_remote else workspace.repository_root(working_folder(session))
+    if root is None:
+        return None
+    return Checkout(root, scopes_at(session, root)[0])
+
+
+def working_folder(session: Session) -> Path:
+    project = session.actor.via == "mcp" and os.environ.get("CLAUDE_PROJECT_DIR")
+    return Path(session.working_folder or project or ".")
+
+
+def stale_reasons(session: Session, ids: Iterable[int]) -> dict[int, str]:
+    found: dict[int, list[tuple[str, State]]] = {}
+    for held, sighting in check_sightings(session, list(ids)):
+        found.setdefault(held.entry_id, []).append((held.anchor.name, sighting.state))
+    return {number: why for number, one in found.items() if (why := stale_reason(one))}
+
+
+def check_sightings(
+    session: Session, ids: list[int], *, insist: bool = False
+) -> list[tuple[Anchored, Sighting]]:
+    """Check and report. `insist` makes this checkout's changes those that review shows."""
+    checkout = None
+    # A repository that git refuses to read is no reason to withhold the answer.
+    with suppress(InvalidRequest):
+        checkout = current_checkout(session) if ids else None
+    if checkout is None:
+        return []
+    held = []
+    for first in range(0, len(ids), limits.RESULTS):
+        held += anchors_of(session, ids[first : first + limits.RESULTS], checkout=checkout.id)
+    names = repository_names_at(session, checkout.root)
+    held = [one for one in held if one.anchor.repository in names]
+    if not held:
+        return []
+    from brainconnect.codegraph.anchoring.checking import Checker
+
+    checker = Checker(checkout)
+    found = [(one, checker.check(one, anew=insist)) for one in held]
+    news = [new for one, new in found if _is_news(one, new, insist)]
+    if session.actor.may("propose"):
+        # A server's token may be readonly.
+        with suppress(BrainError):
+            for first in range(0, len(news), _SIGHTINGS_A_CALL):
+                batch = _screened(news[first : first + _SIGHTINGS_A_CALL])
+                if not report_sightings(session, batch, checkout=checkout.id):
+                    break
+    return found
+
+
+def make_anchors(session: Session, given: object) -> list[Anchor]:
+    """Anchors from paths as typed. Their secrets are masked before they go anywhere."""
+    from brainconnect.codegraph.anchoring.making import make
+
+    listed = several(given)
+    anchors.require_few(len(listed))
+    if all(isinstance(one, Anchor) for one in listed):
+        return anchors.screened(listed)
+    if session.actor.is_remote:
+        raise InvalidRequest(
+            "A server has no checkout to anchor to, so nothing was stored; leave the anchor "
+            "out, or use the brainconnect command or its stdio MCP server in the repository."
         )
+    if (checkout := current_checkout(session)) is None:
+        raise InvalidRequest("An anchor needs a git repository; run this inside the code's.")
+    return anchors.screened(
+        [
+            one if isinstance(one, Anchor) else make(checkout, working_folder(session), one)
+            for one in listed
+        ]
+    )
 
-    def _path_in_repository(self, typed: object) -> str:
-        """With no checkout, a path is taken to start at the repository's root."""
-        from brainconnect.codegraph.anchoring.making import inner_path, split
 
-        path, _ = split(typed)
-        root = None if self._actor.is_remote else workspace.repository_root(self._folder)
-        if root and (inner := inner_path(root, self._folder, path)):
-            return inner
-        return path
+def path_in_repository(session: Session, typed: object) -> str:
+    """With no checkout, a path is taken to start at the repository's root."""
+    from brainconnect.codegraph.anchoring.making import inner_path, split
+
+    path, _ = split(typed)
+    root = None if session.actor.is_remote else workspace.repository_root(working_folder(session))
+    if root and (inner := inner_path(root, working_folder(session), path)):
+        return inner
+    return path
 
 
 Run = Callable[[dict[str, Any]], Any]
 
 
-def making_anchors(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Any:
+def making_anchors(session: Session, arguments: dict[str, Any], run: Run) -> Any:
     given = several(arguments.pop("anchors", None))
-    return run(arguments | {"anchors": session._made(given)} if given else arguments)
+    return run(arguments | {"anchors": make_anchors(session, given)} if given else arguments)
 
 
 def plain_path(path: str) -> str:

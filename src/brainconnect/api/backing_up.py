@@ -18,48 +18,50 @@ from brainconnect.ledger.logbook import Logbook
 from brainconnect.store.opening import open_store
 
 
-class Restoring(Session):
-    @operation("administer", "local")
-    def restore(
-        self, path: config.PathLike, *, replace: bool = False, progress: Progress | None = None
-    ) -> Restored:
-        """Make the ledger what a backup holds, all at once. One that is in use needs `replace`.
+@operation("administer", "local")
+def restore(
+    session: Session,
+    path: config.PathLike,
+    *,
+    replace: bool = False,
+    progress: Progress | None = None,
+) -> Restored:
+    """Make the ledger what a backup holds, all at once. One that is in use needs `replace`.
 
-        What is replaced is backed up first. Its tokens, erasures and audit log stay in force.
-        """
-        from brainconnect.ledger.backups.restoring import restore
+    What is replaced is backed up first. Its tokens, erasures and audit log stay in force.
+    """
+    from brainconnect.ledger.backups.restoring import restore
 
-        if self._remote:
-            raise _not_through_a_server("restore")
-        _refuse_a_mirror_or_folder(os.fspath(path))
-        file = _file(path)
-        done = restore(self._settings, self._actor, file, progress or unwatched, replace=replace)
-        # The backup may be from before a repository changed its name.
-        Checkouts(self._settings.home).forget_ledgers()
-        return done
-
-
-class BackingUp(Restoring):
-    @operation("administer", "local")
-    def backup(
-        self, path: config.PathLike | None = None, *, progress: Progress | None = None
-    ) -> BackedUp:
-        """Write the whole ledger to one new, verified file. Others may go on writing.
-
-        `path` is a file or a folder. By default it is `backups` in the home.
-        """
-        from brainconnect.ledger.backups import making
-
-        if self._remote:
-            raise _not_through_a_server("backup")
-        place = making.folder_in(self._settings.home) if path is None else _file(path)
-        is_folder = path is None or os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(place)  # noqa: PTH112
-        self._logbook.flush()
-        store, home = self._ledger.store, self._settings.home
-        return making.back_up(store, home, place, progress or unwatched, is_folder=is_folder)
+    if session.remote:
+        raise _not_through_a_server("restore")
+    _refuse_a_mirror_or_folder(os.fspath(path))
+    file = _file(path)
+    done = restore(session.settings, session.actor, file, progress or unwatched, replace=replace)
+    # The backup may be from before a repository changed its name.
+    Checkouts(session.settings.home).forget_ledgers()
+    return done
 
 
-class Rescue(Restoring):
+@operation("administer", "local")
+def backup(
+    session: Session, path: config.PathLike | None = None, *, progress: Progress | None = None
+) -> BackedUp:
+    """Write the whole ledger to one new, verified file. Others may go on writing.
+
+    `path` is a file or a folder. By default it is `backups` in the home.
+    """
+    from brainconnect.ledger.backups import making
+
+    if session.remote:
+        raise _not_through_a_server("backup")
+    place = making.folder_in(session.settings.home) if path is None else _file(path)
+    is_folder = path is None or os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(place)  # noqa: PTH112
+    session.audit_log.flush()
+    store, home = session.ledger.store, session.settings.home
+    return making.back_up(store, home, place, progress or unwatched, is_folder=is_folder)
+
+
+class Rescue(Session):
     """Restores a ledger without opening it first, which a damaged one does not allow."""
 
     def __init__(
@@ -71,20 +73,20 @@ class Rescue(Restoring):
     ) -> None:
         if config.remote(db, None, None, False):
             raise _not_through_a_server("restore")
-        self._actor = Actor(workspace.user_name(), "admin", via=via)
-        self._settings = config.load(home, db)
+        self.actor = Actor(workspace.user_name(), "admin", via=via)
+        self.settings = config.load(home, db)
 
     def _record_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
-        database = self._settings.database
+        database = self.settings.database
         # A refused restore must not leave an empty ledger where there was none.
         if isinstance(database, Path) and outcome != "ok" and not database.exists():
             return
         with (
             suppress(BackendError),
             closing(open_store(database)) as store,
-            closing(Logbook(store, self._settings.audit)) as logbook,
+            closing(Logbook(store, self.settings.audit)) as logbook,
         ):
-            logbook.called(self._actor, name, given, outcome, seconds)
+            logbook.called(self.actor, name, given, outcome, seconds)
 
 
 def _file(path: config.PathLike) -> Path:

@@ -1,9 +1,18 @@
 """What hooks tell an agent without being asked."""
 
-from brainconnect.api.at_checkout import AtCheckout, plain_path
+from brainconnect.api.at_checkout import plain_path
 from brainconnect.api.glancing import counted
 from brainconnect.api.marking import marking_reminder
-from brainconnect.api.operation import Many, Scopes, count, operation, several
+from brainconnect.api.operation import (
+    Many,
+    Scopes,
+    Session,
+    count,
+    operation,
+    recall_log,
+    scopes_to_read,
+    several,
+)
 from brainconnect.domain import limits, refs, text
 from brainconnect.domain.kinds import STATEMENT_KINDS
 from brainconnect.domain.profiles import DEFAULT_PROFILE, PROFILES
@@ -12,79 +21,85 @@ from brainconnect.domain.selection import Selection
 from brainconnect.ledger.recall import selection_for
 
 
-class Briefing(AtCheckout):
-    @operation("read", "reads", marking_reminder)
-    def briefing(
-        self,
-        *,
-        scopes: Scopes = None,
-        budget: int = 1_500,
-        besides: Many[refs.Ref] | None = None,
-        client: str = "python",
-    ) -> Reminder:
-        """Preferences, constraints, decisions, known failures and the last hand-off, as text.
+@operation("read", "reads", marking_reminder)
+def briefing(
+    session: Session,
+    *,
+    scopes: Scopes = None,
+    budget: int = 1_500,
+    besides: Many[refs.Ref] | None = None,
+    client: str = "python",
+) -> Reminder:
+    """Preferences, constraints, decisions, known failures and the last hand-off, as text.
 
-        `budget` is in tokens. `besides` names entries that the agent has already.
-        """
-        from brainconnect.ledger.reminding.briefing import brief
+    `budget` is in tokens. `besides` names entries that the agent has already.
+    """
+    from brainconnect.ledger.reminding.briefing import brief
 
-        budget, given = count(budget, "budget", None), _ids(besides)
-        with self._ledger.store.read() as tx:
-            reminder = brief(tx, self._actor, self._statements(scopes), budget, given)
-        self._recall_log(client)(reminder.ids)
-        return reminder
+    budget, given = count(budget, "budget", None), _ids(besides)
+    with session.ledger.store.read() as tx:
+        reminder = brief(tx, session.actor, _statements(session, scopes), budget, given)
+    recall_log(session, client)(reminder.ids)
+    return reminder
 
-    @operation("read", "reads", marking_reminder)
-    def remind(
-        self,
-        prompt: str,
-        *,
-        scopes: Scopes = None,
-        budget: int = 400,
-        besides: Many[refs.Ref] | None = None,
-        client: str = "python",
-    ) -> Reminder:
-        """The trusted facts that strongly match a person's prompt, as text. Usually none."""
-        from brainconnect.ledger.reminding.prompting import remind
 
-        budget, given = count(budget, "budget", None), _ids(besides)
-        prompt = text.clean(prompt, "prompt", limits.ENTRY_BYTES)
-        reminder = remind(
-            self._ledger, self._actor, prompt, self._statements(scopes), budget, given
-        )
-        self._recall_log(client)(reminder.ids)
-        return reminder
+@operation("read", "reads", marking_reminder)
+def remind(
+    session: Session,
+    prompt: str,
+    *,
+    scopes: Scopes = None,
+    budget: int = 400,
+    besides: Many[refs.Ref] | None = None,
+    client: str = "python",
+) -> Reminder:
+    """The trusted facts that strongly match a person's prompt, as text. Usually none."""
+    from brainconnect.ledger.reminding.prompting import remind
 
-    @operation("read", "reads", marking_reminder)
-    def remind_of_file(
-        self,
-        path: str,
-        *,
-        scopes: Scopes = None,
-        budget: int = 400,
-        besides: Many[refs.Ref] | None = None,
-        client: str = "python",
-    ) -> Reminder:
-        """The trusted facts that are anchored to a file or name it, as text. Usually none."""
-        from brainconnect.ledger.reminding.editing import remind_of_file
+    budget, given = count(budget, "budget", None), _ids(besides)
+    prompt = text.clean(prompt, "prompt", limits.ENTRY_BYTES)
+    reminder = remind(
+        session.ledger, session.actor, prompt, _statements(session, scopes), budget, given
+    )
+    recall_log(session, client)(reminder.ids)
+    return reminder
 
-        budget, given = count(budget, "budget", None), _ids(besides)
-        path, selection = plain_path(path), self._statements(scopes)
-        reminder = remind_of_file(
-            self._ledger, self._actor, path, self.default_scope, selection, budget, given
-        )
-        self._recall_log(client)(reminder.ids)
-        return reminder
 
-    @operation("read", "reads")
-    def glance(self) -> Glance:
-        """Count the projects in the index, and the proposals that wait for review."""
-        return counted(self._ledger.store, self._actor.visible_scopes)
+@operation("read", "reads", marking_reminder)
+def remind_of_file(
+    session: Session,
+    path: str,
+    *,
+    scopes: Scopes = None,
+    budget: int = 400,
+    besides: Many[refs.Ref] | None = None,
+    client: str = "python",
+) -> Reminder:
+    """The trusted facts that are anchored to a file or name it, as text. Usually none."""
+    from brainconnect.ledger.reminding.editing import remind_of_file
 
-    def _statements(self, scopes: Scopes) -> Selection:
-        return selection_for(
-            self._actor, self._scopes(scopes), PROFILES[DEFAULT_PROFILE], kinds=STATEMENT_KINDS
-        )
+    budget, given = count(budget, "budget", None), _ids(besides)
+    path, selection = plain_path(path), _statements(session, scopes)
+    reminder = remind_of_file(
+        session.ledger, session.actor, path, session.default_scope, selection, budget, given
+    )
+    recall_log(session, client)(reminder.ids)
+    return reminder
+
+
+@operation("read", "reads")
+def glance(session: Session) -> Glance:
+    """Count the projects in the index, and the proposals that wait for review."""
+    return counted(session.ledger.store, session.actor.visible_scopes)
+
+
+def _statements(session: Session, scopes: Scopes) -> Selection:
+    return selection_for(
+        session.actor,
+        scopes_to_read(session, scopes),
+        PROFILES[DEFAULT_PROFILE],
+        kinds=STATEMENT_KINDS,
+    )
 
 
 def _ids(given: Many[refs.Ref] | None) -> set[int]:

@@ -10,7 +10,16 @@ from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
-from brainconnect.api.operation import Many, Scopes, Session, count, operation, several
+from brainconnect.api.operation import (
+    Many,
+    Scopes,
+    Session,
+    count,
+    named_scopes,
+    operation,
+    recall_log,
+    several,
+)
 from brainconnect.domain import times
 from brainconnect.domain.curation import FLAWS, MIN_SCORE, Consolidation, Curation, Decay, Flaw
 from brainconnect.domain.errors import Forbidden, InvalidRequest, ModelUnavailable
@@ -27,140 +36,160 @@ from brainconnect.store.transaction import Transaction
 R = TypeVar("R")
 
 
-class Curating(Session):
-    @operation("read", "reads")
-    def curate(
-        self, *, only: Many[str] | None = None, scopes: Scopes = None, limit: int = 20
-    ) -> Curation:
-        """Preview duplicates, stale and vague entries and tier changes: up to `limit` of each.
+@operation("read", "reads")
+def curate(
+    session: Session, *, only: Many[str] | None = None, scopes: Scopes = None, limit: int = 20
+) -> Curation:
+    """Preview duplicates, stale and vague entries and tier changes: up to `limit` of each.
 
-        `only` picks among `duplicate`, `stale`, `vague` and `tier`.
-        """
-        from brainconnect.ledger.curation import findings
+    `only` picks among `duplicate`, `stale`, `vague` and `tier`.
+    """
+    from brainconnect.ledger.curation import findings
 
-        flaws, basis = _flaws(only), self._basis(scopes, limit)
-        with self._ledger.store.read() as tx:
-            preview = findings.plan(tx, basis, flaws).preview
-            given = advice.latest(tx, self._actor, [entry_id(one.id) for one in preview.findings])
-        advised = (
-            replace(one, quality=said.quality, wording=said.wording)
-            if (said := given.get(entry_id(one.id)))
-            else one
-            for one in preview.findings
-        )
-        self._note_shown_in_preview(ref for one in preview.findings for ref in (one.id, one.kept))
-        return replace(preview, findings=tuple(advised))
+    flaws, basis = _flaws(only), _basis(session, scopes, limit)
+    with session.ledger.store.read() as tx:
+        preview = findings.plan(tx, basis, flaws).preview
+        given = advice.latest(tx, session.actor, [entry_id(one.id) for one in preview.findings])
+    advised = (
+        replace(one, quality=said.quality, wording=said.wording)
+        if (said := given.get(entry_id(one.id)))
+        else one
+        for one in preview.findings
+    )
+    _note_shown_in_preview(session, (ref for one in preview.findings for ref in (one.id, one.kept)))
+    return replace(preview, findings=tuple(advised))
 
-    @operation("review", "upkeep")
-    def apply_curation(
-        self, plan: str, *, only: Many[str] | None = None, scopes: Scopes = None, limit: int = 20
-    ) -> Curation:
-        """Do what `curate` showed with the same arguments, in one step for `undo`, or refuse."""
-        from brainconnect.ledger.curation import findings
 
-        flaws, basis = _flaws(only), self._basis(scopes, limit).as_previewed(plan)
-        return self._apply(plan, lambda tx: findings.plan(tx, basis, flaws), findings.carry_out)
+@operation("review", "upkeep")
+def apply_curation(
+    session: Session,
+    plan: str,
+    *,
+    only: Many[str] | None = None,
+    scopes: Scopes = None,
+    limit: int = 20,
+) -> Curation:
+    """Do what `curate` showed with the same arguments, in one step for `undo`, or refuse."""
+    from brainconnect.ledger.curation import findings
 
-    @operation("read", "reads")
-    def consolidate(self, *, scopes: Scopes = None, limit: int = 20) -> Consolidation:
-        """Preview one fact for each group of episodes that say the same thing."""
-        from brainconnect.ledger.curation import consolidation
+    flaws, basis = _flaws(only), _basis(session, scopes, limit).as_previewed(plan)
+    return _apply(session, plan, lambda tx: findings.plan(tx, basis, flaws), findings.carry_out)
 
-        basis, warnings = self._by_meaning_if_ready(self._basis(scopes, limit))
-        with self._ledger.store.read() as tx:
-            planned = consolidation.plan(tx, self._ledger.store.index, basis)
-        self._note_shown_in_preview(e.id for one in planned.preview.clusters for e in one.episodes)
-        return replace(planned.preview, warnings=warnings)
 
-    @operation("advise", "upkeep")
-    def apply_consolidation(
-        self, plan: str, *, scopes: Scopes = None, limit: int = 20
-    ) -> Consolidation:
-        """Propose the facts that `consolidate` showed with the same arguments, or refuse."""
-        from brainconnect.ledger.curation import consolidation
+@operation("read", "reads")
+def consolidate(session: Session, *, scopes: Scopes = None, limit: int = 20) -> Consolidation:
+    """Preview one fact for each group of episodes that say the same thing."""
+    from brainconnect.ledger.curation import consolidation
 
-        basis, index = self._basis(scopes, limit).as_previewed(plan), self._ledger.store.index
-        return self._apply(
-            plan, lambda tx: consolidation.plan(tx, index, basis), consolidation.carry_out
-        )
+    basis, warnings = _by_meaning_if_ready(session, _basis(session, scopes, limit))
+    with session.ledger.store.read() as tx:
+        planned = consolidation.plan(tx, session.ledger.store.index, basis)
+    _note_shown_in_preview(
+        session, (e.id for one in planned.preview.clusters for e in one.episodes)
+    )
+    return replace(planned.preview, warnings=warnings)
 
-    @operation("read", "reads")
-    def decay(
-        self, *, min_score: float = MIN_SCORE, scopes: Scopes = None, limit: int = 100
-    ) -> Decay:
-        """Preview which pending episodes would be cooled or archived, the least used first."""
-        lowest, basis = _score(min_score), self._basis(scopes, limit)
-        with self._ledger.store.read() as tx:
-            preview = decaying.plan(tx, basis, lowest).preview
-        self._note_shown_in_preview(one.id for one in preview.episodes)
-        return preview
 
-    @operation("review", "upkeep")
-    def apply_decay(
-        self, plan: str, *, min_score: float = MIN_SCORE, scopes: Scopes = None, limit: int = 100
-    ) -> Decay:
-        """Do what `decay` showed with the same arguments, in one step for `undo`, or refuse."""
-        lowest, basis = _score(min_score), self._basis(scopes, limit).as_previewed(plan)
-        return self._apply(plan, lambda tx: decaying.plan(tx, basis, lowest), decaying.carry_out)
+@operation("advise", "upkeep")
+def apply_consolidation(
+    session: Session, plan: str, *, scopes: Scopes = None, limit: int = 20
+) -> Consolidation:
+    """Propose the facts that `consolidate` showed with the same arguments, or refuse."""
+    from brainconnect.ledger.curation import consolidation
 
-    def _basis(self, scopes: Scopes, limit: int) -> Basis:
-        named, visible = self._named_scopes(scopes), self._actor.visible_scopes
-        # Whoever can apply no plan may look wherever they may read.
-        covers = self._actor.governs if self._actor.may("advise") else self._actor.sees
-        for scope in named:
-            if not covers(scope):
-                raise Forbidden(
-                    f"Tidying {scope} takes a token that lists it; name one of your own scopes, "
-                    "or ask a reviewer who has it."
-                )
-        # The latest recalls count as use.
-        self._logbook.flush()
-        return Basis(
-            scopes=named or (visible and tuple(filter(covers, visible))),
-            limit=count(limit, "limit"),
-            day=date.fromisoformat(times.now()[:10]),
-            pending_author=None if self._actor.may("advise") else self._actor.name,
-            conversations_of=self._actor.conversation_authors,
-        )
+    basis, index = _basis(session, scopes, limit).as_previewed(plan), session.ledger.store.index
+    return _apply(
+        session, plan, lambda tx: consolidation.plan(tx, index, basis), consolidation.carry_out
+    )
 
-    def _note_shown_in_preview(self, refs: Iterable[str | None]) -> None:
-        """A reviewer can read any entry unlogged, and an agent none."""
-        if not self._actor.may("advise"):
-            self._recall_log(LISTED + self._actor.via)(filter(None, refs))
 
-    def _by_meaning_if_ready(self, basis: Basis) -> tuple[Basis, tuple[str, ...]]:
-        """Vectors are used only once all are there, so that none can arrive and change the plan."""
-        from brainconnect.ledger.curation import consolidation
+@operation("read", "reads")
+def decay(
+    session: Session, *, min_score: float = MIN_SCORE, scopes: Scopes = None, limit: int = 100
+) -> Decay:
+    """Preview which pending episodes would be cooled or archived, the least used first."""
+    lowest, basis = _score(min_score), _basis(session, scopes, limit)
+    with session.ledger.store.read() as tx:
+        preview = decaying.plan(tx, basis, lowest).preview
+    _note_shown_in_preview(session, (one.id for one in preview.episodes))
+    return preview
 
-        finder = self._ledger.finder
-        if not finder.model.settings.enabled:
-            return basis, ()
-        try:
-            finder.get_ready()
-            finder.check_model()
-        except ModelUnavailable as error:
-            return basis, (f"Compared by words alone. {error}",)
-        with self._ledger.store.read() as tx:
-            if tx.value("any_unembedded_within", consolidation.compared(basis)):
-                return basis, (
-                    "Compared by words alone, since some episodes are not embedded yet; "
-                    "run `brainconnect reindex`, or look again later.",
-                )
-        return replace(basis, compared_by="meaning"), ()
 
-    def _apply(
-        self,
-        name: str,
-        work_out: Callable[[Transaction], Plan[R]],
-        carry_out: Callable[[Journal, R], R],
-    ) -> R:
-        # Working a plan out can take seconds, for which no other writer should have to wait.
-        with self._ledger.store.read() as tx:
-            seen, planned = plans.last_event(tx), work_out(tx)
-        plans.require_same(planned, name)
-        with self._ledger.writing(self._actor) as journal:
-            plans.require_untouched(journal.tx, planned, seen)
-            return carry_out(journal, planned.preview)
+@operation("review", "upkeep")
+def apply_decay(
+    session: Session,
+    plan: str,
+    *,
+    min_score: float = MIN_SCORE,
+    scopes: Scopes = None,
+    limit: int = 100,
+) -> Decay:
+    """Do what `decay` showed with the same arguments, in one step for `undo`, or refuse."""
+    lowest, basis = _score(min_score), _basis(session, scopes, limit).as_previewed(plan)
+    return _apply(session, plan, lambda tx: decaying.plan(tx, basis, lowest), decaying.carry_out)
+
+
+def _basis(session: Session, scopes: Scopes, limit: int) -> Basis:
+    named, visible = named_scopes(session, scopes), session.actor.visible_scopes
+    # Whoever can apply no plan may look wherever they may read.
+    covers = session.actor.governs if session.actor.may("advise") else session.actor.sees
+    for scope in named:
+        if not covers(scope):
+            raise Forbidden(
+                f"Tidying {scope} takes a token that lists it; name one of your own scopes, "
+                "or ask a reviewer who has it."
+            )
+    # The latest recalls count as use.
+    session.audit_log.flush()
+    return Basis(
+        scopes=named or (visible and tuple(filter(covers, visible))),
+        limit=count(limit, "limit"),
+        day=date.fromisoformat(times.now()[:10]),
+        pending_author=None if session.actor.may("advise") else session.actor.name,
+        conversations_of=session.actor.conversation_authors,
+    )
+
+
+def _note_shown_in_preview(session: Session, refs: Iterable[str | None]) -> None:
+    """A reviewer can read any entry unlogged, and an agent none."""
+    if not session.actor.may("advise"):
+        recall_log(session, LISTED + session.actor.via)(filter(None, refs))
+
+
+def _by_meaning_if_ready(session: Session, basis: Basis) -> tuple[Basis, tuple[str, ...]]:
+    """Vectors are used only once all are there, so that none can arrive and change the plan."""
+    from brainconnect.ledger.curation import consolidation
+
+    finder = session.ledger.finder
+    if not finder.model.settings.enabled:
+        return basis, ()
+    try:
+        finder.get_ready()
+        finder.check_model()
+    except ModelUnavailable as error:
+        return basis, (f"Compared by words alone. {error}",)
+    with session.ledger.store.read() as tx:
+        if tx.value("any_unembedded_within", consolidation.compared(basis)):
+            return basis, (
+                "Compared by words alone, since some episodes are not embedded yet; "
+                "run `brainconnect reindex`, or look again later.",
+            )
+    return replace(basis, compared_by="meaning"), ()
+
+
+def _apply(
+    session: Session,
+    name: str,
+    work_out: Callable[[Transaction], Plan[R]],
+    carry_out: Callable[[Journal, R], R],
+) -> R:
+    # Working a plan out can take seconds, for which no other writer should have to wait.
+    with session.ledger.store.read() as tx:
+        seen, planned = plans.last_event(tx), work_out(tx)
+    plans.require_same(planned, name)
+    with session.ledger.writing(session.actor) as journal:
+        plans.require_untouched(journal.tx, planned, seen)
+        return carry_out(journal, planned.preview)
 
 
 def _flaws(only: Many[str] | None) -> tuple[Flaw, ...]:

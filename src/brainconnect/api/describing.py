@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from brainconnect import config
-from brainconnect.api.operation import Many, Session, operation, several
+from brainconnect.api.operation import Many, Session, named_scopes, operation, several
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.assertions import Linking, Typing
 from brainconnect.domain.entry import Status
@@ -33,102 +33,107 @@ if TYPE_CHECKING:
 _STATEMENTS_A_CALL = 200
 
 
-class Describing(Session):
-    @operation("advise", "local")
-    def masked_code(self, root: config.PathLike, path: str, *, hash: str | None = None) -> str:
-        """A source file with its secrets masked, or "" for any other file. It must have `hash`."""
-        from brainconnect.codegraph.checkout import SourceFile, is_plain_path, walk
-        from brainconnect.codegraph.parsing.languages import language_of
+@operation("advise", "local")
+def masked_code(
+    session: Session, root: config.PathLike, path: str, *, hash: str | None = None
+) -> str:
+    """A source file with its secrets masked, or "" for any other file. It must have `hash`."""
+    from brainconnect.codegraph.checkout import SourceFile, is_plain_path, walk
+    from brainconnect.codegraph.parsing.languages import language_of
 
-        if not (is_plain_path(path) and language_of(path)):
-            return ""
-        found = next(walk(Path(root), Path(root, path), []), None)
-        if not isinstance(found, SourceFile) or (hash and hash != content_hash(found.hash)):
-            raise StateConflict("It is not as it was when it was learned; run this again.")
-        code = found.content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-        screen = Screen("memory_candidate", inspection=inspected(lambda one: one.text(code)))
-        shown = screen.text(code)
-        if any(one.kind == "scanner_error" for one in screen.stopped_by):
-            raise SafetyRefused("It could not be scanned for secrets; see `brainconnect doctor`.")
-        return shown
+    if not (is_plain_path(path) and language_of(path)):
+        return ""
+    found = next(walk(Path(root), Path(root, path), []), None)
+    if not isinstance(found, SourceFile) or (hash and hash != content_hash(found.hash)):
+        raise StateConflict("It is not as it was when it was learned; run this again.")
+    code = found.content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    screen = Screen("memory_candidate", inspection=inspected(lambda one: one.text(code)))
+    shown = screen.text(code)
+    if any(one.kind == "scanner_error" for one in screen.stopped_by):
+        raise SafetyRefused("It could not be scanned for secrets; see `brainconnect doctor`.")
+    return shown
 
-    @operation("advise", "reads")
-    def sentinels(
-        self, under: str = "", *, scope: str | Scope | None = None, lens: str | None = None
-    ) -> list[CoveredFile]:
-        """The learned files at or under a path, with the sentinels that no entry describes."""
-        from brainconnect.codegraph import sentinels
 
-        under = text.clean(under, "path", limits.LABEL_BYTES)
-        with self._ledger.store.read() as tx:
-            code, target, _ = self._places(tx, scope, lens)
-            known = self._described(tx, code, target, ("pending", "promoted"))
-            return list(sentinels.covered(tx, known, target, under))
+@operation("advise", "reads")
+def sentinels(
+    session: Session, under: str = "", *, scope: str | Scope | None = None, lens: str | None = None
+) -> list[CoveredFile]:
+    """The learned files at or under a path, with the sentinels that no entry describes."""
+    from brainconnect.codegraph import sentinels
 
-    @operation("advise", "writes")
-    def file_concepts(
-        self,
-        path: str,
-        bookmark: Bookmark,
-        *,
-        concepts: Many[DraftConcept] | None = None,
-        edges: Many[DraftEdge] | None = None,
-        scope: str | Scope | None = None,
-        lens: str | None = None,
-        proposed_by: str = "librarian",
-    ) -> FiledConcepts:
-        """Propose what is new in a model's words about a learned file, and mark how far it read.
+    under = text.clean(under, "path", limits.LABEL_BYTES)
+    with session.ledger.store.read() as tx:
+        code, target, _ = _places(session, tx, scope, lens)
+        known = _described(session, tx, code, target, ("pending", "promoted"))
+        return list(sentinels.covered(tx, known, target, under))
 
-        The proposals go to the lens, or without one to the file's scope.
-        """
-        from brainconnect.codegraph.sentinels import Sieve
 
-        typings, linkings = several(concepts), several(edges)
-        if len(typings) + len(linkings) > _STATEMENTS_A_CALL:
-            raise InvalidRequest(f"A call takes {_STATEMENTS_A_CALL} concepts and edges; split it.")
-        row = _columns(bookmark)
-        with self._ledger.store.read() as tx:
-            code, target, vocabulary = self._places(tx, scope, lens)
-            known = self._described(tx, code, target, ("pending", "promoted", "rejected"))
-        if not any(path in one.rows for one in known.code[:1]):
-            raise NotFound(f"{path!r} is not learned in {code}; run `brainconnect learn`.")
-        sieve = Sieve(known, path, vocabulary)
-        for typing in typings:
-            sieve.take_concept(typing)
-        for linking in linkings:
-            sieve.take_edge(linking)
-        by = masked_label(proposed_by, "proposer's name") or "librarian"
-        drafted = [_draft(said, f"{path}:{line}", target, by) for said, line in sieve.kept.items()]
-        with self._ledger.writing(self._actor) as journal:
-            self._places(journal.tx, scope, lens)
-            proposed = _propose(journal, drafted, code, masked(path), bookmark.hash)
-            journal.tx.run("put_bookmark", scope=code, target=target, path=path, **row)
-        repeats = sieve.repeats + len(drafted) - len(proposed)
-        return FiledConcepts(proposed=proposed, repeats=repeats, dropped=sieve.dropped)
+@operation("advise", "writes")
+def file_concepts(
+    session: Session,
+    path: str,
+    bookmark: Bookmark,
+    *,
+    concepts: Many[DraftConcept] | None = None,
+    edges: Many[DraftEdge] | None = None,
+    scope: str | Scope | None = None,
+    lens: str | None = None,
+    proposed_by: str = "librarian",
+) -> FiledConcepts:
+    """Propose what is new in a model's words about a learned file, and mark how far it read.
 
-    def _places(
-        self, tx: Transaction, scope: str | Scope | None, lens: str | None
-    ) -> tuple[str, str, Vocabulary]:
-        """The code's scope, the proposals' scope, and the vocabulary."""
-        from brainconnect.codegraph import lenses
+    The proposals go to the lens, or without one to the file's scope.
+    """
+    from brainconnect.codegraph.sentinels import Sieve
 
-        [code] = self._named_scopes(scope or self.default_scope)
-        if code.startswith(PREFIX):
-            raise InvalidRequest("A lens holds no code; give it as the lens, not as the scope.")
-        if lens is None:
-            return code, code, Vocabulary(consolidation={})
-        found = lenses.required(tx, self._actor, lens_scope(lens))
-        return code, found.entry.scope, found.vocabulary
+    typings, linkings = several(concepts), several(edges)
+    if len(typings) + len(linkings) > _STATEMENTS_A_CALL:
+        raise InvalidRequest(f"A call takes {_STATEMENTS_A_CALL} concepts and edges; split it.")
+    row = _columns(bookmark)
+    with session.ledger.store.read() as tx:
+        code, target, vocabulary = _places(session, tx, scope, lens)
+        known = _described(session, tx, code, target, ("pending", "promoted", "rejected"))
+    if not any(path in one.rows for one in known.code[:1]):
+        raise NotFound(f"{path!r} is not learned in {code}; run `brainconnect learn`.")
+    sieve = Sieve(known, path, vocabulary)
+    for typing in typings:
+        sieve.take_concept(typing)
+    for linking in linkings:
+        sieve.take_edge(linking)
+    by = masked_label(proposed_by, "proposer's name") or "librarian"
+    drafted = [_draft(said, f"{path}:{line}", target, by) for said, line in sieve.kept.items()]
+    with session.ledger.writing(session.actor) as journal:
+        _places(session, journal.tx, scope, lens)
+        proposed = _propose(journal, drafted, code, masked(path), bookmark.hash)
+        journal.tx.run("put_bookmark", scope=code, target=target, path=path, **row)
+    repeats = sieve.repeats + len(drafted) - len(proposed)
+    return FiledConcepts(proposed=proposed, repeats=repeats, dropped=sieve.dropped)
 
-    def _described(
-        self, tx: Transaction, code: str, target: str, statuses: tuple[Status, ...]
-    ) -> "Atlas":
-        from brainconnect.codegraph import atlas
 
-        scopes = tuple(dict.fromkeys((code, target, GLOBAL)))
-        found = atlas.load(tx, self._actor, Selection(statuses=statuses, scopes=scopes))
-        is_learned = found.code and found.code[0].where.scope == code
-        return found if is_learned else atlas.Atlas()
+def _places(
+    session: Session, tx: Transaction, scope: str | Scope | None, lens: str | None
+) -> tuple[str, str, Vocabulary]:
+    """The code's scope, the proposals' scope, and the vocabulary."""
+    from brainconnect.codegraph import lenses
+
+    [code] = named_scopes(session, scope or session.default_scope)
+    if code.startswith(PREFIX):
+        raise InvalidRequest("A lens holds no code; give it as the lens, not as the scope.")
+    if lens is None:
+        return code, code, Vocabulary(consolidation={})
+    found = lenses.required(tx, session.actor, lens_scope(lens))
+    return code, found.entry.scope, found.vocabulary
+
+
+def _described(
+    session: Session, tx: Transaction, code: str, target: str, statuses: tuple[Status, ...]
+) -> "Atlas":
+    from brainconnect.codegraph import atlas
+
+    scopes = tuple(dict.fromkeys((code, target, GLOBAL)))
+    found = atlas.load(tx, session.actor, Selection(statuses=statuses, scopes=scopes))
+    is_learned = found.code and found.code[0].where.scope == code
+    return found if is_learned else atlas.Atlas()
 
 
 def _columns(mark: Bookmark) -> dict[str, object]:

@@ -43,7 +43,7 @@ class Desk(Host):
     def logged_in(self, login: str) -> Actor:
         if self._logins.get(digest(login), 0) < time.time():
             raise Unauthenticated("This browser is not logged in, or no longer.")
-        return self._brain._actor
+        return self._brain.actor
 
     def log_out(self, login: str) -> None:
         self._logins.pop(digest(login), None)
@@ -51,5 +51,5 @@ class Desk(Host):
     def _open(self) -> Brain:
         # Unlike a server's, this ledger may be a remote one.
         brain = Brain(self._settings.home, role="reviewer")
-        brain._actor = Actor(brain._actor.name, "reviewer", via="ui", at_own_page=True)
+        brain.actor = Actor(brain.actor.name, "reviewer", via="ui", at_own_page=True)
         return brain

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from brainconnect.api.mirroring import Mirroring
-from brainconnect.api.operation import operation
+from brainconnect.api.mirroring import has_mirror, run_sync
+from brainconnect.api.operation import Session, operation
 from brainconnect.domain import refs
 from brainconnect.domain.errors import BackendError, BrainError, InvalidRequest
 from brainconnect.domain.reports import Erased
@@ -16,94 +16,95 @@ if TYPE_CHECKING:
     from brainconnect.ledger.erasure.records import Erasure
 
 
-class Erasing(Mirroring):
-    @operation("administer", "upkeep")
-    def erase(self, ref: refs.Ref, *, everywhere: bool = False, dry_run: bool = False) -> Erased:
-        """Remove an entry's text, and the stored sources that it came from. This cannot be undone.
+@operation("administer", "upkeep")
+def erase(
+    session: Session, ref: refs.Ref, *, everywhere: bool = False, dry_run: bool = False
+) -> Erased:
+    """Remove an entry's text, and the stored sources that it came from. This cannot be undone.
 
-        Other sources, notes and skills that quote it are listed, and go only with `everywhere`.
-        A dry run says what would go. Any erasure that was interrupted is finished too.
-        """
-        from brainconnect.ledger.backups import erasures
-        from brainconnect.ledger.erase import erase
-        from brainconnect.ledger.erasure import cited, records
-        from brainconnect.views import wiki
+    Other sources, notes and skills that quote it are listed, and go only with `everywhere`.
+    A dry run says what would go. Any erasure that was interrupted is finished too.
+    """
+    from brainconnect.ledger.backups import erasures
+    from brainconnect.ledger.erase import erase
+    from brainconnect.ledger.erasure import cited, records
+    from brainconnect.views import wiki
 
-        if not (isinstance(everywhere, bool) and isinstance(dry_run, bool)):
-            raise InvalidRequest("`everywhere` and `dry_run` must be true or false.")
-        store, home = self._ledger.store, self._settings.home
-        with store.read() as tx:
-            entry = reach.entry(tx, self._actor, ref)
-            words = cited.own_words(tx, entry)
-        pages = wiki.find_edited_pages(home, words)
-        erased = erase(
-            self._ledger, self._actor, entry.id, everywhere=everywhere, dry_run=dry_run, pages=pages
+    if not (isinstance(everywhere, bool) and isinstance(dry_run, bool)):
+        raise InvalidRequest("`everywhere` and `dry_run` must be true or false.")
+    store, home = session.ledger.store, session.settings.home
+    with store.read() as tx:
+        entry = reach.entry(tx, session.actor, ref)
+        words = cited.own_words(tx, entry)
+    pages = wiki.find_edited_pages(home, words)
+    erased = erase(
+        session.ledger, session.actor, entry.id, everywhere=everywhere, dry_run=dry_run, pages=pages
+    )
+    if dry_run:
+        return erased
+    with store.read() as tx:
+        erasure = records.read_one(tx, entry.id)
+        unfinished = records.read_unfinished(tx)
+    warnings = _clean_up(session, entry.id, records.merge([erasure, *unfinished]))
+    with store.write() as tx:
+        records.mark_finished(tx, unfinished)
+    return replace(
+        erased,
+        backups=(
+            *store.backups_holding(entry.id),
+            *erasures.find_backups_holding(home, erasure),
+        ),
+        warnings=tuple(dict.fromkeys([*store.residue, *erased.warnings, *warnings])),
+    )
+
+
+def _clean_up(session: Session, entry_id: int, unfinished: "list[Erasure]") -> list[str]:
+    """Take erased text out of freed space and out of our files. Returns where it may remain."""
+    from brainconnect.ledger.backups import erasures, making
+    from brainconnect.views import skills, wiki
+
+    store, home = session.ledger.store, session.settings.home
+    warnings = [
+        f"{folder} has a copy of the ledger, from a backup or restore that may still be "
+        "running; check the backup that it makes, or delete the folder."
+        for folder in making.clear_leftovers(home)
+    ]
+    try:
+        erasures.append_to_copy(home, unfinished)
+    except OSError as error:
+        warnings.append(
+            f"{home / erasures.COPY} cannot be written ({error.strerror}), so a restore after "
+            "the loss of the ledger would bring the entry back; mend that, and erase it again."
         )
-        if dry_run:
-            return erased
-        with store.read() as tx:
-            erasure = records.read_one(tx, entry.id)
-            unfinished = records.read_unfinished(tx)
-        warnings = self._clean_up(entry.id, records.merge([erasure, *unfinished]))
-        with store.write() as tx:
-            records.mark_finished(tx, unfinished)
-        return replace(
-            erased,
-            backups=(
-                *store.backups_holding(entry.id),
-                *erasures.find_backups_holding(home, erasure),
-            ),
-            warnings=tuple(dict.fromkeys([*store.residue, *erased.warnings, *warnings])),
-        )
+    with store.read() as tx:
+        warnings += raw.remove_erased(tx, home)
+        changed = [f for one in unfinished for f in skills.remove_erased(tx, home, one.entry_id)]
+    warnings += [f"{file} may still hold it; edit or delete that." for file in changed]
+    edited_pages = {one.entry_id: one.pages for one in unfinished}
+    # The wiki is the whole ledger's, also when one user erases.
+    renderer = replace(session.actor, is_one_user=False)
+    warnings += wiki.after_erase(session.ledger, renderer, home, edited_pages)
+    warnings += _erase_from_mirror(session)
+    try:
+        store.scrub()
+    except BackendError as error:
+        raise BackendError(
+            f"Entry {entry_id} is erased, but traces may remain in the database, which is in "
+            f"use or short of disk space; run `brainconnect erase {entry_id} --yes` again to "
+            "finish."
+        ) from error
+    return warnings
 
-    def _clean_up(self, entry_id: int, unfinished: "list[Erasure]") -> list[str]:
-        """Take erased text out of freed space and out of our files. Returns where it may remain."""
-        from brainconnect.ledger.backups import erasures, making
-        from brainconnect.views import skills, wiki
 
-        store, home = self._ledger.store, self._settings.home
-        warnings = [
-            f"{folder} has a copy of the ledger, from a backup or restore that may still be "
-            "running; check the backup that it makes, or delete the folder."
-            for folder in making.clear_leftovers(home)
-        ]
-        try:
-            erasures.append_to_copy(home, unfinished)
-        except OSError as error:
-            warnings.append(
-                f"{home / erasures.COPY} cannot be written ({error.strerror}), so a restore after "
-                "the loss of the ledger would bring the entry back; mend that, and erase it again."
-            )
-        with store.read() as tx:
-            warnings += raw.remove_erased(tx, home)
-            changed = [
-                f for one in unfinished for f in skills.remove_erased(tx, home, one.entry_id)
-            ]
-        warnings += [f"{file} may still hold it; edit or delete that." for file in changed]
-        edited_pages = {one.entry_id: one.pages for one in unfinished}
-        # The wiki is the whole ledger's, also when one user erases.
-        renderer = replace(self._actor, is_one_user=False)
-        warnings += wiki.after_erase(self._ledger, renderer, home, edited_pages)
-        warnings += self._erase_from_mirror()
-        try:
-            store.scrub()
-        except BackendError as error:
-            raise BackendError(
-                f"Entry {entry_id} is erased, but traces may remain in the database, which is in "
-                f"use or short of disk space; run `brainconnect erase {entry_id} --yes` again to "
-                "finish."
-            ) from error
-        return warnings
-
-    def _erase_from_mirror(self) -> Iterator[str]:
-        if not self._has_mirror():
-            return
-        try:
-            if error := self._sync().error:
-                yield f"The remote may still have its file. {error}"
-        except BrainError as refusal:
-            yield f"The git mirror may still have its file; run `brainconnect sync`. {refusal}"
-        yield (
-            "If it was ever mirrored, the git history still has it, in the mirror, its remote and "
-            "every clone. Rewrite that history, and replace any secret."
-        )
+def _erase_from_mirror(session: Session) -> Iterator[str]:
+    if not has_mirror(session):
+        return
+    try:
+        if error := run_sync(session).error:
+            yield f"The remote may still have its file. {error}"
+    except BrainError as refusal:
+        yield f"The git mirror may still have its file; run `brainconnect sync`. {refusal}"
+    yield (
+        "If it was ever mirrored, the git history still has it, in the mirror, its remote and "
+        "every clone. Rewrite that history, and replace any secret."
+    )

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO, get_args
 
 from brainconnect import config
-from brainconnect.api.operation import Scopes, Session, operation
+from brainconnect.api.operation import Scopes, Session, named_scopes, operation
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.mirror import Exported, ExportFormat
 from brainconnect.domain.text import choice
@@ -19,48 +19,45 @@ _FORMATS: tuple[ExportFormat, ...] = get_args(ExportFormat)
 _OUR_STARTS = (b'{"id":', b'{"record":', b"id,text,kind,scope,status,")
 
 
-class Exporting(Session):
-    @operation("review", "local")
-    def export(
-        self, to: config.PathLike | TextIO, *, format: str = "jsonl", scopes: Scopes = None
-    ) -> Exported:
-        """Write `jsonl` or `csv` to a path or an open text file, or `okf` to an empty folder."""
-        from brainconnect.views import exports
-        from brainconnect.views.mirror import bundle
+@operation("review", "local")
+def export(
+    session: Session, to: config.PathLike | TextIO, *, format: str = "jsonl", scopes: Scopes = None
+) -> Exported:
+    """Write `jsonl` or `csv` to a path or an open text file, or `okf` to an empty folder."""
+    from brainconnect.views import exports
+    from brainconnect.views.mirror import bundle
 
-        if self._remote:
-            raise InvalidRequest(
-                "An export reads the database itself; unset BRAINCONNECT_URL, and run it on the "
-                "server's host."
-            )
-        chosen, named = choice(format, "format", _FORMATS), self._named_scopes(scopes)
-        within = named or self._actor.visible_scopes
-        path = Path(to).expanduser() if isinstance(to, str | os.PathLike) and to else None
-        if path is None and (chosen == "okf" or not isinstance(to, io.IOBase)):
-            raise InvalidRequest(f"Name a {'folder' if chosen == 'okf' else 'file'} to export to.")
-        with self._ledger.store.read() as tx:
-
-            def write(out: TextIO) -> Counter[str]:
-                if chosen == "csv":
-                    return exports.table(tx, self._actor, within, out)
-                return exports.json_lines(tx, self._actor, within, out)
-
-            try:
-                if path is None:
-                    counts = write(to)
-                elif chosen == "okf":
-                    counts = bundle.write(tx, named, _empty_folder(path))
-                else:
-                    counts = _to_file(path, write)
-            except OSError as error:
-                if path is None:
-                    raise
-                raise InvalidRequest(
-                    f"{path} cannot be written ({error.strerror}); name another place."
-                ) from None
-        return Exported(
-            format=chosen, path=str(path) if path else None, counts={"entry": 0, **counts}
+    if session.remote:
+        raise InvalidRequest(
+            "An export reads the database itself; unset BRAINCONNECT_URL, and run it on the "
+            "server's host."
         )
+    chosen, named = choice(format, "format", _FORMATS), named_scopes(session, scopes)
+    within = named or session.actor.visible_scopes
+    path = Path(to).expanduser() if isinstance(to, str | os.PathLike) and to else None
+    if path is None and (chosen == "okf" or not isinstance(to, io.IOBase)):
+        raise InvalidRequest(f"Name a {'folder' if chosen == 'okf' else 'file'} to export to.")
+    with session.ledger.store.read() as tx:
+
+        def write(out: TextIO) -> Counter[str]:
+            if chosen == "csv":
+                return exports.table(tx, session.actor, within, out)
+            return exports.json_lines(tx, session.actor, within, out)
+
+        try:
+            if path is None:
+                counts = write(to)
+            elif chosen == "okf":
+                counts = bundle.write(tx, named, _empty_folder(path))
+            else:
+                counts = _to_file(path, write)
+        except OSError as error:
+            if path is None:
+                raise
+            raise InvalidRequest(
+                f"{path} cannot be written ({error.strerror}); name another place."
+            ) from None
+    return Exported(format=chosen, path=str(path) if path else None, counts={"entry": 0, **counts})
 
 
 def _empty_folder(path: Path) -> Path:

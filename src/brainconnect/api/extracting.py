@@ -4,183 +4,199 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.api.operation import Scopes, Session, count, operation
+from brainconnect.api.operation import Scopes, Session, count, named_scopes, operation
 from brainconnect.domain import limits, text
 from brainconnect.domain.document import SOURCE_STATUSES, Document
 from brainconnect.domain.errors import InvalidRequest, StateConflict
 from brainconnect.domain.intake import Evidence, Filed, Gated, PassageHit, Piece, SourceDetail
 from brainconnect.domain.refs import Ref
-from brainconnect.ledger import documents, gate, passages, reach, review
+from brainconnect.ledger import documents, passages, reach, review
+from brainconnect.ledger import gate as ledger_gate
 from brainconnect.ledger.journal import masked_label
 from brainconnect.safety.screen import masked
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 from brainconnect.views import raw
 
 
-class Extracting(Session):
-    @operation("advise", "reads")
-    def sources(
-        self, *, status: str | None = "new", limit: int | None = None
-    ) -> list[SourceDetail]:
-        """List sources, oldest first: by default, those that await extraction."""
-        statuses = [text.choice(status, "status", SOURCE_STATUSES)] if status else SOURCE_STATUSES
-        most = NO_LIMIT if limit is None else min(count(limit, "limit", None), NO_LIMIT)
-        with self._ledger.store.read() as tx:
-            return [documents.detail(tx, one) for one in self._documents(tx, statuses, most)]
+@operation("advise", "reads")
+def sources(
+    session: Session, *, status: str | None = "new", limit: int | None = None
+) -> list[SourceDetail]:
+    """List sources, oldest first: by default, those that await extraction."""
+    statuses = [text.choice(status, "status", SOURCE_STATUSES)] if status else SOURCE_STATUSES
+    most = NO_LIMIT if limit is None else min(count(limit, "limit", None), NO_LIMIT)
+    with session.ledger.store.read() as tx:
+        return [documents.detail(tx, one) for one in _documents(session, tx, statuses, most)]
 
-    @operation("advise", "reads")
-    def source(self, ref: Ref) -> SourceDetail:
-        """Show one source, with its summary and how much of it has been read."""
-        with self._ledger.store.read() as tx:
-            return documents.detail(tx, reach.document(tx, self._actor, ref))
 
-    @operation("advise", "reads")
-    def next_piece(
-        self, ref: Ref, *, max_chars: int = 8_000, after: int | None = None
-    ) -> Piece | None:
-        """The next unread part of a source, or None. What the safety scan withholds is left out.
+@operation("advise", "reads")
+def source(session: Session, ref: Ref) -> SourceDetail:
+    """Show one source, with its summary and how much of it has been read."""
+    with session.ledger.store.read() as tx:
+        return documents.detail(tx, reach.document(tx, session.actor, ref))
 
-        `after` is an earlier piece's `last`, to pass over that piece.
-        """
-        start = 0 if after is None else count(after, "passage to start after", NO_LIMIT)
-        max_chars = count(max_chars, "number of characters", limits.SOURCE_TEXT_BYTES)
-        with self._ledger.store.read() as tx:
-            document = reach.document(tx, self._actor, ref)
-            _require_current(document)
-            if not (piece := passages.next_unread(tx, document.id, max_chars, start)):
-                return None
-            return Piece(
-                source_id=document.id,
-                title=masked(document.title),
-                first=piece[0].id,
-                last=piece[-1].id,
-                text=masked("".join(one.text for one in piece)),
-                unread=documents.detail(tx, document).unread,
-            )
 
-    @operation("advise", "writes")
-    def file_claims(
-        self,
-        ref: Ref,
-        extraction: Mapping[str, Any],
-        *,
-        first: int | None = None,
-        last: int | None = None,
-        refile: bool = False,
-        proposed_by: str = "file-claims",
-    ) -> Filed:
-        """Propose the facts drawn from a source, or from the piece that is `first` to `last`.
+@operation("advise", "reads")
+def next_piece(
+    session: Session, ref: Ref, *, max_chars: int = 8_000, after: int | None = None
+) -> Piece | None:
+    """The next unread part of a source, or None. What the safety scan withholds is left out.
 
-        One whose quote is not there is dropped. `refile`, for reviewers, archives earlier drafts.
-        """
-        from brainconnect.ingest import filing
-        from brainconnect.ingest.extraction import parse
+    `after` is an earlier piece's `last`, to pass over that piece.
+    """
+    start = 0 if after is None else count(after, "passage to start after", NO_LIMIT)
+    max_chars = count(max_chars, "number of characters", limits.SOURCE_TEXT_BYTES)
+    with session.ledger.store.read() as tx:
+        document = reach.document(tx, session.actor, ref)
+        _require_current(document)
+        if not (piece := passages.next_unread(tx, document.id, max_chars, start)):
+            return None
+        return Piece(
+            source_id=document.id,
+            title=masked(document.title),
+            first=piece[0].id,
+            last=piece[-1].id,
+            text=masked("".join(one.text for one in piece)),
+            unread=documents.detail(tx, document).unread,
+        )
 
-        span = _span(first, last)
-        if refile:
-            self._actor.require("review", "file_claims with refile")
-        by = masked_label(proposed_by, "proposer's name") or "file-claims"
-        with self._ledger.store.read() as tx:
-            document = reach.document(tx, self._actor, ref)
-            read = passages.read(tx, "passages_of", id=document.id, **span)
+
+@operation("advise", "writes")
+def file_claims(
+    session: Session,
+    ref: Ref,
+    extraction: Mapping[str, Any],
+    *,
+    first: int | None = None,
+    last: int | None = None,
+    refile: bool = False,
+    proposed_by: str = "file-claims",
+) -> Filed:
+    """Propose the facts drawn from a source, or from the piece that is `first` to `last`.
+
+    One whose quote is not there is dropped. `refile`, for reviewers, archives earlier drafts.
+    """
+    from brainconnect.ingest import filing
+    from brainconnect.ingest.extraction import parse
+
+    span = _span(first, last)
+    if refile:
+        session.actor.require("review", "file_claims with refile")
+    by = masked_label(proposed_by, "proposer's name") or "file-claims"
+    with session.ledger.store.read() as tx:
+        document = reach.document(tx, session.actor, ref)
+        read = passages.read(tx, "passages_of", id=document.id, **span)
+    _require_new(document, refile)
+    if first is not None and (not read or (read[0].id, read[-1].id) != (first, last)):
+        raise InvalidRequest(f"That is no piece of {document.ref}; see `source read`.")
+    if (given := parse(extraction)).source_id != document.id:
+        raise InvalidRequest(f"The extraction's source_id is not {document.id}; check both.")
+    ceiling = session.settings.gate.machine_confidence_ceiling
+    checked = filing.check(given, document, read, by, ceiling)
+    if span == passages.WHOLE and checked.dropped and not checked.drafts:
+        raise InvalidRequest(f"No fact could be filed. The first: {checked.dropped[0].reason}")
+    with session.ledger.writing(session.actor) as journal:
+        document = reach.document(journal.tx, session.actor, ref)
         _require_new(document, refile)
-        if first is not None and (not read or (read[0].id, read[-1].id) != (first, last)):
-            raise InvalidRequest(f"That is no piece of {document.ref}; see `source read`.")
-        if (given := parse(extraction)).source_id != document.id:
-            raise InvalidRequest(f"The extraction's source_id is not {document.id}; check both.")
-        ceiling = self._settings.gate.machine_confidence_ceiling
-        checked = filing.check(given, document, read, by, ceiling)
-        if span == passages.WHOLE and checked.dropped and not checked.drafts:
-            raise InvalidRequest(f"No fact could be filed. The first: {checked.dropped[0].reason}")
-        with self._ledger.writing(self._actor) as journal:
-            document = reach.document(journal.tx, self._actor, ref)
-            _require_new(document, refile)
-            if refile:
-                filing.withdraw(journal, document)
-            return filing.file(journal, document, given, checked, span)
+        if refile:
+            filing.withdraw(journal, document)
+        return filing.file(journal, document, given, checked, span)
 
-    @operation("advise", "writes")
-    def note_problem(self, ref: Ref, problem: str) -> SourceDetail:
-        """Record why a source could not be extracted just now."""
-        with self._ledger.writing(self._actor, note=problem) as journal:
-            document = reach.document(journal.tx, self._actor, ref)
-            if document.status == "new":
-                documents.update(journal.tx, document, problem=f"{journal.now}: {journal.note}")
-            return documents.detail(journal.tx, reach.document(journal.tx, self._actor, ref))
 
-    @operation("review", "writes")
-    def reject_source(self, ref: Ref, *, reason: str | None = None) -> SourceDetail:
-        """Keep a source and its later versions from extraction and search; reject its drafts."""
-        with self._ledger.writing(self._actor, note=reason) as journal:
-            documents.reject(journal, reach.document(journal.tx, self._actor, ref))
-            return documents.detail(journal.tx, reach.document(journal.tx, self._actor, ref))
+@operation("advise", "writes")
+def note_problem(session: Session, ref: Ref, problem: str) -> SourceDetail:
+    """Record why a source could not be extracted just now."""
+    with session.ledger.writing(session.actor, note=problem) as journal:
+        document = reach.document(journal.tx, session.actor, ref)
+        if document.status == "new":
+            documents.update(journal.tx, document, problem=f"{journal.now}: {journal.note}")
+        return documents.detail(journal.tx, reach.document(journal.tx, session.actor, ref))
 
-    @operation("review", "writes")
-    def reopen_source(self, ref: Ref, *, override_reason: str | None = None) -> SourceDetail:
-        """Have a source scanned and extracted again, also if it was rejected.
 
-        With `override_reason`, at the command line only, it is its withheld passages that are.
-        """
-        if override_reason is not None:
-            review.require_console(self._actor)
-            text.required(override_reason, "override's reason", limits.NOTE_BYTES)
-        with self._ledger.store.read() as tx:
-            body = tx.value("source_text", id=reach.document(tx, self._actor, ref).id)
-        is_clean = documents.is_clean_now(body or "")
-        with self._ledger.writing(self._actor, note=override_reason) as journal:
-            document = reach.document(journal.tx, self._actor, ref)
-            documents.reopen(
-                journal, document, release=override_reason is not None, is_clean=is_clean
-            )
-            return documents.detail(journal.tx, reach.document(journal.tx, self._actor, ref))
+@operation("review", "writes")
+def reject_source(session: Session, ref: Ref, *, reason: str | None = None) -> SourceDetail:
+    """Keep a source and its later versions from extraction and search; reject its drafts."""
+    with session.ledger.writing(session.actor, note=reason) as journal:
+        documents.reject(journal, reach.document(journal.tx, session.actor, ref))
+        return documents.detail(journal.tx, reach.document(journal.tx, session.actor, ref))
 
-    @operation("advise", "reads")
-    def search_sources(
-        self, terms: str, *, scopes: Scopes = None, limit: int = 20
-    ) -> list[PassageHit]:
-        """Find passages of sources that hold every term. They are raw material, and untrusted."""
-        terms = masked(text.required(terms, "query", limits.QUERY_BYTES))
-        within = self._named_scopes(scopes) or self._actor.visible_scopes
-        with self._ledger.store.read() as tx:
-            return passages.search(tx, terms, within, count(limit, "limit"))
 
-    @operation("review", "upkeep")
-    def gate(self, *, dry_run: bool = False) -> Gated:
-        """Promote the drafts that are confident, clean, unopposed and well sourced, in one step."""
-        threshold = self._settings.gate.auto_promote_confidence
-        return gate.run(self._ledger, self._actor, threshold, dry_run=dry_run)
+@operation("review", "writes")
+def reopen_source(
+    session: Session, ref: Ref, *, override_reason: str | None = None
+) -> SourceDetail:
+    """Have a source scanned and extracted again, also if it was rejected.
 
-    @operation("review", "local")
-    def file_evidence(self, ref: Ref | None = None, *, include_new: bool = False) -> list[Evidence]:
-        """Write one source, or every extracted one, under `raw/`, and verify what is there."""
-        self._require_local("raw/")
-        statuses = ("extracted", "outdated", *["new"] * include_new)
-        with self._ledger.store.read() as tx:
-            erased = {one.id for one in tx.documents("erased_documents")}
-            if ref is None:
-                chosen = [d for d in self._documents(tx, statuses) if d.id not in erased]
-            else:
-                chosen = [reach.document(tx, self._actor, ref)]
-                if chosen[0].id in erased or not chosen[0].text_hash:
-                    raise StateConflict(f"{chosen[0].ref} has no text, so there is no file of it.")
-            filed = [raw.write(tx, self._settings.home, one) for one in chosen if one.text_hash]
-        return [replace(one, old_path=masked(one.old_path)) for one in filed]
+    With `override_reason`, at the command line only, it is its withheld passages that are.
+    """
+    if override_reason is not None:
+        review.require_console(session.actor)
+        text.required(override_reason, "override's reason", limits.NOTE_BYTES)
+    with session.ledger.store.read() as tx:
+        body = tx.value("source_text", id=reach.document(tx, session.actor, ref).id)
+    is_clean = documents.is_clean_now(body or "")
+    with session.ledger.writing(session.actor, note=override_reason) as journal:
+        document = reach.document(journal.tx, session.actor, ref)
+        documents.reopen(journal, document, release=override_reason is not None, is_clean=is_clean)
+        return documents.detail(journal.tx, reach.document(journal.tx, session.actor, ref))
 
-    @operation("review", "local")
-    def index_evidence(self) -> str:
-        """Write `raw/INDEX.md`, which lists the files there. Returns its path in the home."""
-        self._require_local("raw/")
-        with self._ledger.store.read() as tx:
-            raw.write_index(self._settings.home, self._documents(tx, SOURCE_STATUSES))
-        return raw.INDEX
 
-    def _documents(self, tx: Transaction, statuses: Any, limit: int = NO_LIMIT) -> list[Document]:
-        within = reach.within(self._actor.visible_scopes)
-        return tx.documents("documents_by_status", statuses=statuses, limit=limit, **within)
+@operation("advise", "reads")
+def search_sources(
+    session: Session, terms: str, *, scopes: Scopes = None, limit: int = 20
+) -> list[PassageHit]:
+    """Find passages of sources that hold every term. They are raw material, and untrusted."""
+    terms = masked(text.required(terms, "query", limits.QUERY_BYTES))
+    within = named_scopes(session, scopes) or session.actor.visible_scopes
+    with session.ledger.store.read() as tx:
+        return passages.search(tx, terms, within, count(limit, "limit"))
 
-    def _require_local(self, what: str) -> None:
-        if self._remote:
-            raise InvalidRequest(f"{what} is in the server's home; run this on the server's host.")
+
+@operation("review", "upkeep")
+def gate(session: Session, *, dry_run: bool = False) -> Gated:
+    """Promote the drafts that are confident, clean, unopposed and well sourced, in one step."""
+    threshold = session.settings.gate.auto_promote_confidence
+    return ledger_gate.run(session.ledger, session.actor, threshold, dry_run=dry_run)
+
+
+@operation("review", "local")
+def file_evidence(
+    session: Session, ref: Ref | None = None, *, include_new: bool = False
+) -> list[Evidence]:
+    """Write one source, or every extracted one, under `raw/`, and verify what is there."""
+    _require_local(session, "raw/")
+    statuses = ("extracted", "outdated", *["new"] * include_new)
+    with session.ledger.store.read() as tx:
+        erased = {one.id for one in tx.documents("erased_documents")}
+        if ref is None:
+            chosen = [d for d in _documents(session, tx, statuses) if d.id not in erased]
+        else:
+            chosen = [reach.document(tx, session.actor, ref)]
+            if chosen[0].id in erased or not chosen[0].text_hash:
+                raise StateConflict(f"{chosen[0].ref} has no text, so there is no file of it.")
+        filed = [raw.write(tx, session.settings.home, one) for one in chosen if one.text_hash]
+    return [replace(one, old_path=masked(one.old_path)) for one in filed]
+
+
+@operation("review", "local")
+def index_evidence(session: Session) -> str:
+    """Write `raw/INDEX.md`, which lists the files there. Returns its path in the home."""
+    _require_local(session, "raw/")
+    with session.ledger.store.read() as tx:
+        raw.write_index(session.settings.home, _documents(session, tx, SOURCE_STATUSES))
+    return raw.INDEX
+
+
+def _documents(
+    session: Session, tx: Transaction, statuses: Any, limit: int = NO_LIMIT
+) -> list[Document]:
+    within = reach.within(session.actor.visible_scopes)
+    return tx.documents("documents_by_status", statuses=statuses, limit=limit, **within)
+
+
+def _require_local(session: Session, what: str) -> None:
+    if session.remote:
+        raise InvalidRequest(f"{what} is in the server's home; run this on the server's host.")
 
 
 def _span(first: int | None, last: int | None) -> dict[str, int]:

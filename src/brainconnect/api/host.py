@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from brainconnect.api.brain import Brain
+from brainconnect.api.mirroring import has_mirror, run_sync
 from brainconnect.config.settings import Settings
 from brainconnect.domain import limits, text, times
 from brainconnect.domain.access import LaunchToken, Status
@@ -38,7 +39,7 @@ class Host:
 
     def guard(self) -> bool:
         """Note any launch token in the ledger. Returns whether callers now need a token."""
-        store = self._brain._ledger.store
+        store = self._brain.ledger.store
         with store.read() as tx:
             is_guarded = tokens.is_guarded(tx)
         if is_guarded or not self._launch_tokens:
@@ -52,19 +53,19 @@ class Host:
         return self._brain.location
 
     def has_active_token(self) -> bool:
-        with self._brain._ledger.store.read() as tx:
+        with self._brain.ledger.store.read() as tx:
             return any(token.status == "active" for token in tokens.listed(tx))
 
     def warm_up(self) -> None:
         """Open the ledger and load the model. If the database is away, a later call opens it."""
         with suppress(BackendError):
             self._brain.warm_up(download=True)
-            if not self._brain._remote:
-                with self._brain._ledger.store.read() as tx:
+            if not self._brain.remote:
+                with self._brain.ledger.store.read() as tx:
                     self._needs_token(tx)
 
     def identify(self, secret: str | None, via: str, ceiling: str | None) -> Actor:
-        with self._brain._ledger.store.read() as tx:
+        with self._brain.ledger.store.read() as tx:
             anonymous = None if self._needs_token(tx) else Actor(tokens.ANONYMOUS, "agent")
             actor = self._holder(tx, digest(secret)) if secret else anonymous
         if actor is None and secret:
@@ -103,7 +104,7 @@ class Host:
 
     def viewing(self, secret: str) -> Actor:
         """The holder of a viewer's pass, or of a token, with no more of its rights than reading."""
-        with self._brain._ledger.store.read() as tx:
+        with self._brain.ledger.store.read() as tx:
             token_hash = tx.value("token_of_login", hash=_VIEWER + digest(secret), now=times.now())
             actor = token_hash and self._holder(tx, token_hash)
         if not actor:
@@ -111,13 +112,13 @@ class Host:
         return replace(actor, ceiling="readonly", via="viewer", is_remote=True)
 
     def _let_stand_for(self, token: str, stand_in: str) -> None:
-        with self._brain._ledger.store.write() as tx:
+        with self._brain.ledger.store.write() as tx:
             tx.run("drop_expired_logins", now=times.now())
             end = times.days_ago(-LOGIN_DAYS)
             tx.run("add_login", hash=stand_in, token_hash=digest(token), expires_at=end)
 
     def logged_in(self, login: str) -> Actor:
-        with self._brain._ledger.store.read() as tx:
+        with self._brain.ledger.store.read() as tx:
             token_hash = tx.value("token_of_login", hash=digest(login), now=times.now())
             actor = token_hash and self._holder(tx, token_hash)
         if not actor:
@@ -125,7 +126,7 @@ class Host:
         return replace(actor, ceiling="reviewer", via="ui", is_remote=True)
 
     def log_out(self, login: str) -> None:
-        with self._brain._ledger.store.write() as tx:
+        with self._brain.ledger.store.write() as tx:
             tx.run("drop_login", hash=digest(login))
 
     def brain_for(
@@ -142,35 +143,35 @@ class Host:
         """
         brain = copy.copy(self._brain)
         given = tuple(map(parse_scope, scope.split("\n")[: limits.LABELS])) if scope else ()
-        brain._given_scopes = given or self._default_scopes
+        brain.given_scopes = given or self._default_scopes
         is_one_user = given and is_personal(brain.default_scope)
-        brain._actor = actor.as_user(brain.default_scope) if is_one_user else actor
-        brain._idempotency_key = text.label(idempotency_key, "idempotency key")
-        brain._most_pending = self._settings.server.max_pending
-        brain._on_call = on_call
+        brain.actor = actor.as_user(brain.default_scope) if is_one_user else actor
+        brain.idempotency_key = text.label(idempotency_key, "idempotency key")
+        brain.most_pending = self._settings.server.max_pending
+        brain.on_call = on_call
         return brain
 
     def status(self, scopes: tuple[str, ...] | None) -> Status:
         """For probes, which have no token and would drown the audit log."""
-        return upkeep.status(self._brain._ledger, scopes)
+        return upkeep.status(self._brain.ledger, scopes)
 
     def sync_if_due(self) -> Synced | None:
         """Sync the git mirror if the ledger has changed, or it is time to pull."""
-        if not (self._settings.sync.auto and self._opened and self._opened._has_mirror()):
+        if not (self._settings.sync.auto and self._opened and has_mirror(self._opened)):
             return None
         from brainconnect.views.mirror.running import is_due
 
         with suppress(Busy):
-            if is_due(self._opened._ledger, self._settings):
-                return with_engines(self._settings.safety, lambda: self._brain._sync(wait=0))
+            if is_due(self._opened.ledger, self._settings):
+                return with_engines(self._settings.safety, lambda: run_sync(self._brain, wait=0))
         return None
 
     def note_refusal(
         self, actor: Actor, operation: str, outcome: str, seconds: float, *, is_known: bool
     ) -> None:
         """Audit a request that was turned away before it reached an operation."""
-        if self._opened and not self._opened._remote:
-            self._opened._logbook.called(actor, operation, (), outcome, seconds, is_known=is_known)
+        if self._opened and not self._opened.remote:
+            self._opened.audit_log.called(actor, operation, (), outcome, seconds, is_known=is_known)
 
     def close(self) -> None:
         if self._opened:

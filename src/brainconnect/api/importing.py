@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING
 from brainconnect import config
 from brainconnect.api import workspace
 from brainconnect.api.operation import Many, Session, operation, several, unwatched
+from brainconnect.api.repositories import scopes_at
 from brainconnect.config import locating
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import BackendError, InvalidRequest
@@ -34,126 +36,132 @@ _FILE_BYTES_A_REQUEST = limits.REQUEST_BYTES - 10_000
 _CREDENTIALS = re.compile(r"(?://)?[^:/\\]{2,}:.*@")
 
 
-class Importing(Session):
-    @operation("review", "local")
-    def import_path(
-        self,
-        path: Many[config.PathLike],
-        *,
-        scope: str | Scope | None = None,
-        promote: bool = False,
-        dry_run: bool = False,
-        date_order: DateOrder | None = None,
-        progress: Progress | None = None,
-    ) -> ImportReport:
-        """Import files, folders, or an Open Brain database by its URL.
+@operation("review", "local")
+def import_path(
+    session: Session,
+    path: Many[config.PathLike],
+    *,
+    scope: str | Scope | None = None,
+    promote: bool = False,
+    dry_run: bool = False,
+    date_order: DateOrder | None = None,
+    progress: Progress | None = None,
+) -> ImportReport:
+    """Import files, folders, or an Open Brain database by its URL.
 
-        Other products' files are recognised by their content. Good records land; bad ones are in
-        the report's `problems`.
-        """
-        from brainconnect.ingest import inputs
+    Other products' files are recognised by their content. Good records land; bad ones are in
+    the report's `problems`.
+    """
+    from brainconnect.ingest import inputs
 
-        order, progress = _order(date_order), progress or unwatched
-        paths = several(path)
-        if not paths or not all(isinstance(one, str | os.PathLike) and one != "" for one in paths):
-            raise InvalidRequest("The path is empty; name a file or a folder.")
-        found = inputs.gather([self._import_source(one) for one in paths])
-        if not self._remote:
-            target = self._import_scope(scope)
-
-            def run(ledger: Ledger) -> ImportReport:
-                parts = found.take_ledgers(ledger, self._actor, target, promote=promote)
-                documents = found.documents(order)
-                last = self._import(ledger, documents, found.count, target, promote, progress)
-                return combined([*parts, last])
-
-            return found.completed(self._run_or_rehearse(run, dry_run, progress))
-        found.refuse_ledgers()
-
-        def send(batch: list[File]) -> ImportReport:
-            return self.import_files(
-                batch, scope=scope, promote=promote, dry_run=dry_run, date_order=order
-            )
-
-        files = chain(*(_loaded(one, self._scopes_at) for one in found.listings), found.rows)
-        return found.completed(_sent(files, send, found.count, progress))
-
-    @operation("review", "upkeep")
-    def import_files(
-        self,
-        files: Many[File],
-        *,
-        scope: str | Scope | None = None,
-        promote: bool = False,
-        dry_run: bool = False,
-        date_order: DateOrder | None = None,
-    ) -> ImportReport:
-        """Import files given as text, as `import_path` does. Each name's ending says its format."""
-        from brainconnect.ingest.files import read_given
-
-        given = several(files)
-        documents = read_given(given, self._actor.name, _order(date_order))
-        target = self._import_scope(scope)
+    order, progress = _order(date_order), progress or unwatched
+    paths = several(path)
+    if not paths or not all(isinstance(one, str | os.PathLike) and one != "" for one in paths):
+        raise InvalidRequest("The path is empty; name a file or a folder.")
+    found = inputs.gather([_import_source(session, one) for one in paths])
+    if not session.remote:
+        target = _import_scope(session, scope)
 
         def run(ledger: Ledger) -> ImportReport:
-            return self._import(ledger, documents, len(given), target, promote, unwatched)
+            parts = found.take_ledgers(ledger, session.actor, target, promote=promote)
+            documents = found.documents(order)
+            last = _import(session, ledger, documents, found.count, target, promote, progress)
+            return combined([*parts, last])
 
-        return self._run_or_rehearse(run, dry_run, unwatched)
+        return found.completed(_run_or_rehearse(session, run, dry_run, progress))
+    found.refuse_ledgers()
 
-    def _import_source(self, named: config.PathLike) -> Path | str:
-        """A path, or a PostgreSQL URL. No refusal repeats what may hold a password."""
-        if not os.path.lexists(named):
-            with suppress(BackendError):
-                if isinstance(place := locating.database(named), str):
-                    return place
-                if not _CREDENTIALS.match(os.fspath(named)):
-                    return Path(named)
-            raise InvalidRequest(
-                "Import reads a file, a folder, or postgresql://USER:PASSWORD@HOST/NAME; "
-                "for a web page, use `brainconnect add`."
-            )
-        # Even to open and close the ledger's file would drop this process's locks on it.
-        with suppress(OSError):
-            if Path(named).samefile(self.location):
-                raise InvalidRequest(f"{named} is this ledger; name what to import into it.")
-        return Path(named)
+    def send(batch: list[File]) -> ImportReport:
+        return import_files(
+            session, batch, scope=scope, promote=promote, dry_run=dry_run, date_order=order
+        )
 
-    def _import_scope(self, scope: str | Scope | None) -> str | None:
-        return None if scope is None else self._actor.require_scope(drafts.storable_scope(scope))
+    files = chain(
+        *(_loaded(one, partial(scopes_at, session)) for one in found.listings), found.rows
+    )
+    return found.completed(_sent(files, send, found.count, progress))
 
-    def _import(
-        self,
-        ledger: Ledger,
-        documents: Iterator[Document],
-        total: int,
-        scope: str | None,
-        promote: bool,
-        progress: Progress,
-    ) -> ImportReport:
-        from brainconnect.ingest.importer import Import
 
-        # Asked for now, so that a refusal comes before anything has landed.
-        default = GLOBAL if scope or not total else self.default_scope
-        work = Import(ledger, self._actor, scope, default, promote=promote)
-        return work.run(documents, total, progress)
+@operation("review", "upkeep")
+def import_files(
+    session: Session,
+    files: Many[File],
+    *,
+    scope: str | Scope | None = None,
+    promote: bool = False,
+    dry_run: bool = False,
+    date_order: DateOrder | None = None,
+) -> ImportReport:
+    """Import files given as text, as `import_path` does. Each name's ending says its format."""
+    from brainconnect.ingest.files import read_given
 
-    def _run_or_rehearse(
-        self, run: Callable[[Ledger], ImportReport], dry_run: bool, progress: Progress
-    ) -> ImportReport:
-        from brainconnect.ingest.reporting import ImportStopped, explain_failure
+    given = several(files)
+    documents = read_given(given, session.actor.name, _order(date_order))
+    target = _import_scope(session, scope)
 
-        if dry_run:
-            with self._ledger.store.rehearsal() as scratch:
-                try:
-                    report = run(Ledger(scratch, Finder(scratch, self._ledger.finder.model)))
-                except ImportStopped as stopped:
-                    # What a dry run saves is thrown away, so only the cause is worth telling.
-                    raise BackendError(str(stopped.__cause__)) from None
-            return replace(report, dry_run=True)
-        report = run(self._ledger)
-        with explain_failure(lambda: "Saved: every entry, but not all their search vectors."):
-            warnings = (*report.warnings, *upkeep.embed_waiting(self._ledger, progress)[1])
-        return replace(report, warnings=tuple(dict.fromkeys(warnings)))
+    def run(ledger: Ledger) -> ImportReport:
+        return _import(session, ledger, documents, len(given), target, promote, unwatched)
+
+    return _run_or_rehearse(session, run, dry_run, unwatched)
+
+
+def _import_source(session: Session, named: config.PathLike) -> Path | str:
+    """A path, or a PostgreSQL URL. No refusal repeats what may hold a password."""
+    if not os.path.lexists(named):
+        with suppress(BackendError):
+            if isinstance(place := locating.database(named), str):
+                return place
+            if not _CREDENTIALS.match(os.fspath(named)):
+                return Path(named)
+        raise InvalidRequest(
+            "Import reads a file, a folder, or postgresql://USER:PASSWORD@HOST/NAME; "
+            "for a web page, use `brainconnect add`."
+        )
+    # Even to open and close the ledger's file would drop this process's locks on it.
+    with suppress(OSError):
+        if Path(named).samefile(session.location):
+            raise InvalidRequest(f"{named} is this ledger; name what to import into it.")
+    return Path(named)
+
+
+def _import_scope(session: Session, scope: str | Scope | None) -> str | None:
+    return None if scope is None else session.actor.require_scope(drafts.storable_scope(scope))
+
+
+def _import(
+    session: Session,
+    ledger: Ledger,
+    documents: Iterator[Document],
+    total: int,
+    scope: str | None,
+    promote: bool,
+    progress: Progress,
+) -> ImportReport:
+    from brainconnect.ingest.importer import Import
+
+    # Asked for now, so that a refusal comes before anything has landed.
+    default = GLOBAL if scope or not total else session.default_scope
+    work = Import(ledger, session.actor, scope, default, promote=promote)
+    return work.run(documents, total, progress)
+
+
+def _run_or_rehearse(
+    session: Session, run: Callable[[Ledger], ImportReport], dry_run: bool, progress: Progress
+) -> ImportReport:
+    from brainconnect.ingest.reporting import ImportStopped, explain_failure
+
+    if dry_run:
+        with session.ledger.store.rehearsal() as scratch:
+            try:
+                report = run(Ledger(scratch, Finder(scratch, session.ledger.finder.model)))
+            except ImportStopped as stopped:
+                # What a dry run saves is thrown away, so only the cause is worth telling.
+                raise BackendError(str(stopped.__cause__)) from None
+        return replace(report, dry_run=True)
+    report = run(session.ledger)
+    with explain_failure(lambda: "Saved: every entry, but not all their search vectors."):
+        warnings = (*report.warnings, *upkeep.embed_waiting(session.ledger, progress)[1])
+    return replace(report, warnings=tuple(dict.fromkeys(warnings)))
 
 
 def _order(date_order: DateOrder | None) -> DateOrder | None:

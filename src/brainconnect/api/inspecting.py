@@ -3,8 +3,16 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from brainconnect.api.anchoring import Anchoring, showing_candidate, showing_claim
-from brainconnect.api.operation import Many, Scopes, count, operation, several
+from brainconnect.api.anchoring import showing_candidate, showing_claim, with_suggestions
+from brainconnect.api.operation import (
+    Many,
+    Scopes,
+    Session,
+    count,
+    named_scopes,
+    operation,
+    several,
+)
 from brainconnect.domain import limits, refs, text
 from brainconnect.domain.actor import Actor
 from brainconnect.domain.entry import CONTRADICTION_STATUSES, STATUSES, Entry, Status
@@ -14,7 +22,8 @@ from brainconnect.domain.results import Candidate, ClaimDetail, Dispute
 from brainconnect.domain.scope import parse_scope
 from brainconnect.domain.selection import Selection
 from brainconnect.domain.tags import parse_tag_filter
-from brainconnect.ledger import details, queue, reach
+from brainconnect.ledger import details, reach
+from brainconnect.ledger import queue as ledger_queue
 from brainconnect.store.transaction import NO_LIMIT, Transaction
 
 
@@ -53,113 +62,125 @@ def picked(
     )
 
 
-class Inspecting(Anchoring):
-    @operation("review", "reads")
-    def pending(
-        self,
-        where: Where | None = None,
-        *,
-        status: str | None = "pending",
-        limit: int | None = 50,
-        for_model: bool = False,
-    ) -> list[Candidate]:
-        """List proposals, oldest first, each with its nearest trusted entries.
+@operation("review", "reads")
+def pending(
+    session: Session,
+    where: Where | None = None,
+    *,
+    status: str | None = "pending",
+    limit: int | None = 50,
+    for_model: bool = False,
+) -> list[Candidate]:
+    """List proposals, oldest first, each with its nearest trusted entries.
 
-        Pass `for_model` when a language model will read the result: quarantined text is withheld.
-        """
-        with self._ledger.store.read() as tx:
-            ids = [entry.id for entry in picked(tx, self._actor, where or Where(), status, limit)]
-        return self._candidates(ids, for_model=for_model)
+    Pass `for_model` when a language model will read the result: quarantined text is withheld.
+    """
+    with session.ledger.store.read() as tx:
+        ids = [entry.id for entry in picked(tx, session.actor, where or Where(), status, limit)]
+    return build_candidates(session, ids, for_model=for_model)
 
-    @operation("read", "reads")
-    def proposals(self, *, status: str | None = "pending", limit: int = 50) -> list[Candidate]:
-        """List your own proposals, oldest first, to see what became of them."""
-        own, finder = Where(author=self._actor.name), self._ledger.finder
-        with self._ledger.store.read() as tx:
-            entries = picked(tx, self._actor, own, status, count(limit, "limit"))
-            return [queue.candidate(tx, finder, self._actor, e, for_model=True) for e in entries]
 
-    @operation("review", "reads", showing_candidate)
-    def candidate(self, ref: refs.Ref) -> Candidate:
-        """Show one entry as a reviewer sees it, with its nearest trusted entries."""
-        shown = self._candidates([refs.entry_id(ref)], for_model=False)
-        with self._ledger.store.read() as tx:
-            return self._with_suggestions(tx, shown)[0]
+@operation("read", "reads")
+def proposals(
+    session: Session, *, status: str | None = "pending", limit: int = 50
+) -> list[Candidate]:
+    """List your own proposals, oldest first, to see what became of them."""
+    own, finder = Where(author=session.actor.name), session.ledger.finder
+    with session.ledger.store.read() as tx:
+        entries = picked(tx, session.actor, own, status, count(limit, "limit"))
+        return [
+            ledger_queue.candidate(tx, finder, session.actor, e, for_model=True) for e in entries
+        ]
 
-    @operation("review", "reads")
-    def queue(self, where: Where | None = None) -> list[int]:
-        """The ids that wait for a person: entries to re-check, then proposals."""
-        where = where or Where()
-        with self._ledger.store.read() as tx:
-            reported = tx.entries_by_id(row[0] for row in tx.rows("entries_to_recheck"))
-            if reported and (where.proposed_by or where.source or where.author):
-                wanted = {entry.id for entry in picked(tx, self._actor, where, "promoted", None)}
-            else:
-                selection = _selection(self._actor, where, "promoted", KINDS)
-                wanted = {entry.id for entry in reported.values() if selection.admits(entry)}
-            proposals = [entry.id for entry in picked(tx, self._actor, where, "pending", None)]
-        return sorted(wanted & set(reported)) + proposals
 
-    @operation("review", "reads")
-    def claims(
-        self,
-        *,
-        scopes: Scopes = None,
-        status: str | None = "promoted",
-        kinds: Many[str] | None = None,
-        tags: Many[str] | None = None,
-        limit: int | None = 50,
-    ) -> list[ClaimDetail]:
-        """List entries, newest first: in exactly the given scopes, or in all of them."""
-        selection = _selection(
-            self._actor, Where(scopes=scopes, kinds=kinds, tags=tags), status, KINDS
-        )
-        selection = replace(selection, with_withdrawn=True)
-        with self._ledger.store.read() as tx:
-            entries = tx.entries("newest_entries", selection, limit=_limit(limit))
-            return [details.claim(tx, self._actor, entry, with_history=False) for entry in entries]
+@operation("review", "reads", showing_candidate)
+def candidate(session: Session, ref: refs.Ref) -> Candidate:
+    """Show one entry as a reviewer sees it, with its nearest trusted entries."""
+    shown = build_candidates(session, [refs.entry_id(ref)], for_model=False)
+    with session.ledger.store.read() as tx:
+        return with_suggestions(session, tx, shown)[0]
 
-    @operation("review", "reads", showing_claim)
-    def claim(self, ref: refs.Ref) -> ClaimDetail:
-        """Show one entry with its sources and its whole history."""
-        self._logbook.flush()
-        with self._ledger.store.read() as tx:
-            entry = reach.entry(tx, self._actor, ref)
-            return details.claim(tx, self._actor, entry, with_history=True)
 
-    @operation("review", "reads")
-    def contradictions(
-        self, *, status: str | None = "open", scopes: Scopes = None
-    ) -> list[Dispute]:
-        """List contradictions; with `scopes`, those that have a side in one of them."""
-        statuses = (
-            [text.choice(status, "status", CONTRADICTION_STATUSES)]
-            if status
-            else CONTRADICTION_STATUSES
-        )
-        wanted = set(self._named_scopes(scopes))
-        with self._ledger.store.read() as tx:
-            found = tx.contradictions("contradictions_by_status", statuses=statuses)
-            return [
-                details.dispute(tx, one)
-                for one in reach.contradictions(tx, self._actor, found)
-                if not wanted or wanted & {tx.entry(one.claim_a).scope, tx.entry(one.claim_b).scope}
-            ]
+@operation("review", "reads")
+def queue(session: Session, where: Where | None = None) -> list[int]:
+    """The ids that wait for a person: entries to re-check, then proposals."""
+    where = where or Where()
+    with session.ledger.store.read() as tx:
+        reported = tx.entries_by_id(row[0] for row in tx.rows("entries_to_recheck"))
+        if reported and (where.proposed_by or where.source or where.author):
+            wanted = {entry.id for entry in picked(tx, session.actor, where, "promoted", None)}
+        else:
+            selection = _selection(session.actor, where, "promoted", KINDS)
+            wanted = {entry.id for entry in reported.values() if selection.admits(entry)}
+        proposals = [entry.id for entry in picked(tx, session.actor, where, "pending", None)]
+    return sorted(wanted & set(reported)) + proposals
 
-    def _get_ready_to_compare(self, ids: list[int]) -> None:
-        with self._ledger.store.read() as tx:
-            anything_trusted = tx.value("any_entry", Selection(statuses=("promoted",)))
-        if ids and anything_trusted:
-            self._ledger.finder.try_to_get_ready_for(ids)
 
-    def _candidates(self, ids: list[int], *, for_model: bool) -> list[Candidate]:
-        finder = self._ledger.finder
-        self._get_ready_to_compare(ids)
-        with self._ledger.store.read() as tx:
-            entries = [reach.entry(tx, self._actor, entry_id) for entry_id in ids]
-            return [
-                queue.candidate(tx, finder, self._actor, e, for_model=for_model) for e in entries
-            ]
+@operation("review", "reads")
+def claims(
+    session: Session,
+    *,
+    scopes: Scopes = None,
+    status: str | None = "promoted",
+    kinds: Many[str] | None = None,
+    tags: Many[str] | None = None,
+    limit: int | None = 50,
+) -> list[ClaimDetail]:
+    """List entries, newest first: in exactly the given scopes, or in all of them."""
+    selection = _selection(
+        session.actor, Where(scopes=scopes, kinds=kinds, tags=tags), status, KINDS
+    )
+    selection = replace(selection, with_withdrawn=True)
+    with session.ledger.store.read() as tx:
+        entries = tx.entries("newest_entries", selection, limit=_limit(limit))
+        return [details.claim(tx, session.actor, entry, with_history=False) for entry in entries]
+
+
+@operation("review", "reads", showing_claim)
+def claim(session: Session, ref: refs.Ref) -> ClaimDetail:
+    """Show one entry with its sources and its whole history."""
+    session.audit_log.flush()
+    with session.ledger.store.read() as tx:
+        entry = reach.entry(tx, session.actor, ref)
+        return details.claim(tx, session.actor, entry, with_history=True)
+
+
+@operation("review", "reads")
+def contradictions(
+    session: Session, *, status: str | None = "open", scopes: Scopes = None
+) -> list[Dispute]:
+    """List contradictions; with `scopes`, those that have a side in one of them."""
+    statuses = (
+        [text.choice(status, "status", CONTRADICTION_STATUSES)]
+        if status
+        else CONTRADICTION_STATUSES
+    )
+    wanted = set(named_scopes(session, scopes))
+    with session.ledger.store.read() as tx:
+        found = tx.contradictions("contradictions_by_status", statuses=statuses)
+        return [
+            details.dispute(tx, one)
+            for one in reach.contradictions(tx, session.actor, found)
+            if not wanted or wanted & {tx.entry(one.claim_a).scope, tx.entry(one.claim_b).scope}
+        ]
+
+
+def get_ready_to_compare(session: Session, ids: list[int]) -> None:
+    with session.ledger.store.read() as tx:
+        anything_trusted = tx.value("any_entry", Selection(statuses=("promoted",)))
+    if ids and anything_trusted:
+        session.ledger.finder.try_to_get_ready_for(ids)
+
+
+def build_candidates(session: Session, ids: list[int], *, for_model: bool) -> list[Candidate]:
+    finder = session.ledger.finder
+    get_ready_to_compare(session, ids)
+    with session.ledger.store.read() as tx:
+        entries = [reach.entry(tx, session.actor, entry_id) for entry_id in ids]
+        return [
+            ledger_queue.candidate(tx, finder, session.actor, e, for_model=for_model)
+            for e in entries
+        ]
 
 
 def _selection(actor: Actor, where: Where, status: str | None, kinds: Iterable[str]) -> Selection:

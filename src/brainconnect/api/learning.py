@@ -8,8 +8,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from brainconnect import config
 from brainconnect.api import workspace
-from brainconnect.api.operation import Many, count, operation, several, unwatched
-from brainconnect.api.repositories import InRepository
+from brainconnect.api.operation import (
+    Many,
+    Session,
+    count,
+    operation,
+    several,
+    unwatched,
+)
+from brainconnect.api.repositories import known_checkouts, scopes_at
 from brainconnect.domain import limits
 from brainconnect.domain.errors import Forbidden, InvalidRequest
 from brainconnect.domain.learning import Learned, Parsed, Pruned
@@ -38,202 +45,217 @@ class _Survey(NamedTuple):
     remarks: list[Remark]
 
 
-class Learning(InRepository):
-    @operation("propose", "local")
-    def learn(
-        self,
-        path: config.PathLike = ".",
-        *,
-        scope: str | Scope | None = None,
-        dry_run: bool = False,
-        max_files: int | None = None,
-        progress: Progress | None = None,
-    ) -> Learned:
-        """Parse the source files that have changed under a folder into concepts and edges.
+@operation("propose", "local")
+def learn(
+    session: Session,
+    path: config.PathLike = ".",
+    *,
+    scope: str | Scope | None = None,
+    dry_run: bool = False,
+    max_files: int | None = None,
+    progress: Progress | None = None,
+) -> Learned:
+    """Parse the source files that have changed under a folder into concepts and edges.
 
-        They go to its repository's scope, or outside one to `project:FOLDER`. More than
-        `max_files` changed files are refused.
-        """
-        found = self._survey(path, scope)
-        caps = [limits.MCP_LEARNED_FILES] * (self._actor.via == "mcp")
-        caps += [count(max_files, "file cap", None)] if max_files is not None else []
-        if caps and len(found.changed) > min(caps):
-            raise InvalidRequest(
-                f"{len(found.changed):,} files are new or changed, over the limit of "
-                f"{min(caps):,}; name a subfolder, or have a person run `brainconnect learn`."
-            )
-        totals = None
-        if not dry_run:
-            outlines = _outlines(found.changed, found.remarks, progress or unwatched)
-            totals = self._send(found.scope, outlines, found.deleted)
-        paths = [file.path for file in found.changed]
-        is_empty = not (paths or found.unchanged or found.deleted)
-        advice = "No Python, JavaScript, TypeScript, Go, Rust or Java file is there to read."
-        return Learned(
-            scope=found.scope,
-            root=os.fsencode(found.root).decode(errors="replace"),
-            new=tuple(one for one in paths if one not in found.known),
-            modified=tuple(one for one in paths if one in found.known),
-            deleted=found.deleted,
-            unchanged=found.unchanged,
-            totals=totals,
-            remarks=tuple(found.remarks),
-            warnings=(advice,) * is_empty,
-            dry_run=dry_run,
+    They go to its repository's scope, or outside one to `project:FOLDER`. More than
+    `max_files` changed files are refused.
+    """
+    found = _survey(session, path, scope)
+    caps = [limits.MCP_LEARNED_FILES] * (session.actor.via == "mcp")
+    caps += [count(max_files, "file cap", None)] if max_files is not None else []
+    if caps and len(found.changed) > min(caps):
+        raise InvalidRequest(
+            f"{len(found.changed):,} files are new or changed, over the limit of "
+            f"{min(caps):,}; name a subfolder, or have a person run `brainconnect learn`."
         )
+    totals = None
+    if not dry_run:
+        outlines = _outlines(found.changed, found.remarks, progress or unwatched)
+        totals = _send(session, found.scope, outlines, found.deleted)
+    paths = [file.path for file in found.changed]
+    is_empty = not (paths or found.unchanged or found.deleted)
+    advice = "No Python, JavaScript, TypeScript, Go, Rust or Java file is there to read."
+    return Learned(
+        scope=found.scope,
+        root=os.fsencode(found.root).decode(errors="replace"),
+        new=tuple(one for one in paths if one not in found.known),
+        modified=tuple(one for one in paths if one in found.known),
+        deleted=found.deleted,
+        unchanged=found.unchanged,
+        totals=totals,
+        remarks=tuple(found.remarks),
+        warnings=(advice,) * is_empty,
+        dry_run=dry_run,
+    )
 
-    @operation("propose", "local")
-    def prune(
-        self,
-        path: config.PathLike = ".",
-        *,
-        scope: str | Scope | None = None,
-        dry_run: bool = False,
-    ) -> Pruned:
-        """Drop what was parsed from files that are now gone or ignored. No entry is touched."""
-        found = self._left_behind(path, scope) or self._survey(path, scope)
+
+@operation("propose", "local")
+def prune(
+    session: Session,
+    path: config.PathLike = ".",
+    *,
+    scope: str | Scope | None = None,
+    dry_run: bool = False,
+) -> Pruned:
+    """Drop what was parsed from files that are now gone or ignored. No entry is touched."""
+    found = _left_behind(session, path, scope) or _survey(session, path, scope)
+    if not dry_run:
+        _send(session, found.scope, (), found.deleted)
+    return Pruned(scope=found.scope, deleted=found.deleted, dry_run=dry_run)
+
+
+@operation("propose", "upkeep")
+def unlearn(session: Session, *, scope: str | Scope | None = None, dry_run: bool = False) -> Pruned:
+    """Drop all that you parsed into a scope. No entry is touched."""
+    from brainconnect.codegraph import maps
+
+    where = _own_map(session, scope)
+    with session.ledger.store.write() as tx:
+        deleted = tuple(sorted(maps.hashes(tx, where)))
         if not dry_run:
-            self._send(found.scope, (), found.deleted)
-        return Pruned(scope=found.scope, deleted=found.deleted, dry_run=dry_run)
+            maps.drop(tx, where)
+    return Pruned(scope=where.scope, deleted=deleted, dry_run=dry_run)
 
-    @operation("propose", "upkeep")
-    def unlearn(self, *, scope: str | Scope | None = None, dry_run: bool = False) -> Pruned:
-        """Drop all that you parsed into a scope. No entry is touched."""
-        from brainconnect.codegraph import maps
 
-        where = self._own_map(scope)
-        with self._ledger.store.write() as tx:
-            deleted = tuple(sorted(maps.hashes(tx, where)))
-            if not dry_run:
-                maps.drop(tx, where)
-        return Pruned(scope=where.scope, deleted=deleted, dry_run=dry_run)
+@operation("propose", "reads")
+def learned_files(session: Session, *, scope: str | Scope | None = None) -> dict[str, str]:
+    """The hash of each file that `learn` need not send again."""
+    from brainconnect.codegraph import maps
 
-    @operation("propose", "reads")
-    def learned_files(self, *, scope: str | Scope | None = None) -> dict[str, str]:
-        """The hash of each file that `learn` need not send again."""
-        from brainconnect.codegraph import maps
+    with session.ledger.store.read() as tx:
+        return maps.hashes(tx, _own_map(session, scope))
 
-        with self._ledger.store.read() as tx:
-            return maps.hashes(tx, self._own_map(scope))
 
-    @operation("propose", "upkeep")
-    def add_outlines(
-        self,
-        outlines: Many[Outline],
-        *,
-        deleted: Many[str] | None = None,
-        scope: str | Scope | None = None,
-    ) -> None:
-        """Store parsed files, as `learn` does. A server shares only a reviewer's with others."""
-        from brainconnect.codegraph import checkout, maps
+@operation("propose", "upkeep")
+def add_outlines(
+    session: Session,
+    outlines: Many[Outline],
+    *,
+    deleted: Many[str] | None = None,
+    scope: str | Scope | None = None,
+) -> None:
+    """Store parsed files, as `learn` does. A server shares only a reviewer's with others."""
+    from brainconnect.codegraph import checkout, maps
 
-        gone = [path for path in several(deleted) if checkout.is_plain_path(path)]
-        if (given := several(outlines)) or gone:
-            maps.store_files(self._ledger.store, self._own_map(scope), given, gone)
+    gone = [path for path in several(deleted) if checkout.is_plain_path(path)]
+    if (given := several(outlines)) or gone:
+        maps.store_files(session.ledger.store, _own_map(session, scope), given, gone)
 
-    @operation("propose", "upkeep")
-    def link_outlines(self, *, scope: str | Scope | None = None) -> Parsed:
-        """Resolve the imports and calls between stored files, as `learn` does last."""
-        from brainconnect.codegraph import maps
 
-        return maps.link(self._ledger.store, self._own_map(scope))
+@operation("propose", "upkeep")
+def link_outlines(session: Session, *, scope: str | Scope | None = None) -> Parsed:
+    """Resolve the imports and calls between stored files, as `learn` does last."""
+    from brainconnect.codegraph import maps
 
-    def _own_map(self, scope: str | Scope | None) -> "Map":
-        from brainconnect.codegraph import maps
+    return maps.link(session.ledger.store, _own_map(session, scope))
 
-        named = self._actor.require_scope(storable_scope(scope or self.default_scope))
-        where = maps.written_by(self._actor, named)
-        if not (where.owner or self._actor.governs(named)):
-            raise Forbidden(f"This token does not govern {named}; name one of its own scopes.")
-        return where
 
-    def _survey(self, path: config.PathLike, scope: str | Scope | None) -> _Survey:
-        from brainconnect.codegraph import checkout
+def _own_map(session: Session, scope: str | Scope | None) -> "Map":
+    from brainconnect.codegraph import maps
 
-        start = self._reachable(path)
-        folder = start if start.is_dir() else start.parent
-        root = workspace.repository_root(folder)
-        if root and (ignores := _ignores_above(root, start)) is not None:
-            target = storable_scope(scope or self._scopes_at(root)[0])
-        elif self._actor.via == "mcp":
-            # An agent adds to its project's map, and makes no other.
-            is_repository, root = bool(root), self._project_folder()
-            ignores = None if is_repository else checkout.ignores_above(root, start)
-            if ignores is None:
-                raise InvalidRequest("That is hidden, installed or ignored; give no path.")
-            target = storable_scope(scope or self._checkouts.folder_scope(root))
-        else:
-            # What a repository ignores, such as an installed package, is no part of it.
-            root, ignores = folder, []
-            target = storable_scope(scope or self._checkouts.folder_scope(folder))
-        known = self.learned_files(scope=target)
-        changed, seen, remarks = [], set(), []
-        for one in checkout.walk(root, start, ignores):
-            if isinstance(one, Remark):
-                remarks.append(one)
-                continue
-            seen.add(one.path)
-            if known.get(one.path) != one.hash:
-                changed.append(one)
-            if len(seen) > limits.CODE_FILES:
-                raise InvalidRequest(
-                    f"There are over {limits.CODE_FILES:,} source files, the limit for a scope; "
-                    "name a subfolder, or list what to leave out in .brainconnectignore."
-                )
-        deleted = _under(root, start, known.keys() - seen)
-        return _Survey(root, target, known, changed, len(seen) - len(changed), deleted, remarks)
+    named = session.actor.require_scope(storable_scope(scope or session.default_scope))
+    where = maps.written_by(session.actor, named)
+    if not (where.owner or session.actor.governs(named)):
+        raise Forbidden(f"This token does not govern {named}; name one of its own scopes.")
+    return where
 
-    def _left_behind(self, path: config.PathLike, scope: str | Scope | None) -> _Survey | None:
-        """What a repository's map still has of a path that is itself gone or ignored."""
-        start = self._located(path)
-        root = workspace.repository_root(next(filter(os.path.isdir, (start, *start.parents))))
-        if not root or (os.path.exists(start) and _ignores_above(root, start) is not None):  # noqa: PTH110
-            return None
-        target = storable_scope(scope or self._scopes_at(root)[0])
-        known = self.learned_files(scope=target)
-        deleted = _under(root, start, known)
-        return _Survey(root, target, known, [], 0, deleted, []) if deleted else None
 
-    def _reachable(self, path: config.PathLike) -> Path:
-        if not os.path.exists(start := self._located(path)):  # noqa: PTH110
-            raise InvalidRequest(f"There is no file or folder {os.fspath(path)!r}; check the path.")
-        return start
+def _survey(session: Session, path: config.PathLike, scope: str | Scope | None) -> _Survey:
+    from brainconnect.codegraph import checkout
 
-    def _located(self, path: config.PathLike) -> Path:
-        if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path) or path == "":
-            raise InvalidRequest("The path is empty or is not text; name a folder or a file.")
-        if self._actor.via != "mcp":
-            return Path(os.path.realpath(Path(self.working_folder or ".", path)))
-        project = self._project_folder()
-        start = Path(os.path.realpath(project / path))
-        # Said before whether it exists, which is none of the agent's business.
-        if not start.is_relative_to(project):
-            raise Forbidden(f"Over MCP, only {project} is learned; name a path inside it.")
-        return start
+    start = reachable_path(session, path)
+    folder = start if start.is_dir() else start.parent
+    root = workspace.repository_root(folder)
+    if root and (ignores := _ignores_above(root, start)) is not None:
+        target = storable_scope(scope or scopes_at(session, root)[0])
+    elif session.actor.via == "mcp":
+        # An agent adds to its project's map, and makes no other.
+        is_repository, root = bool(root), _project_folder(session)
+        ignores = None if is_repository else checkout.ignores_above(root, start)
+        if ignores is None:
+            raise InvalidRequest("That is hidden, installed or ignored; give no path.")
+        target = storable_scope(scope or known_checkouts(session).folder_scope(root))
+    else:
+        # What a repository ignores, such as an installed package, is no part of it.
+        root, ignores = folder, []
+        target = storable_scope(scope or known_checkouts(session).folder_scope(folder))
+    known = learned_files(session, scope=target)
+    changed, seen, remarks = [], set(), []
+    for one in checkout.walk(root, start, ignores):
+        if isinstance(one, Remark):
+            remarks.append(one)
+            continue
+        seen.add(one.path)
+        if known.get(one.path) != one.hash:
+            changed.append(one)
+        if len(seen) > limits.CODE_FILES:
+            raise InvalidRequest(
+                f"There are over {limits.CODE_FILES:,} source files, the limit for a scope; "
+                "name a subfolder, or list what to leave out in .brainconnectignore."
+            )
+    deleted = _under(root, start, known.keys() - seen)
+    return _Survey(root, target, known, changed, len(seen) - len(changed), deleted, remarks)
 
-    def _project_folder(self) -> Path:
-        """Where the client started us. One with no project starts us at the root, or at home."""
-        started = Path(self.working_folder or os.environ.get("CLAUDE_PROJECT_DIR") or ".").resolve()
-        project = workspace.repository_root(started) or started
-        if Path.home().resolve().is_relative_to(project):
-            raise Forbidden("This client has no project; have a person run `brainconnect learn`.")
-        return project
 
-    def _send(self, scope: str, outlines: Iterable[Outline], deleted: tuple[str, ...]) -> Parsed:
-        for first in range(0, len(deleted), _DELETED_A_BATCH):
-            self.add_outlines([], deleted=deleted[first : first + _DELETED_A_BATCH], scope=scope)
-        batch: list[Outline] = []
-        room = _BATCH_BYTES
-        for outline in outlines:
-            size = _size(outline)
-            if batch and size > room:
-                self.add_outlines(batch, scope=scope)
-                batch, room = [], _BATCH_BYTES
-            batch.append(outline)
-            room -= size
-        if batch:
-            self.add_outlines(batch, scope=scope)
-        return self.link_outlines(scope=scope)
+def _left_behind(
+    session: Session, path: config.PathLike, scope: str | Scope | None
+) -> _Survey | None:
+    """What a repository's map still has of a path that is itself gone or ignored."""
+    start = _located(session, path)
+    root = workspace.repository_root(next(filter(os.path.isdir, (start, *start.parents))))
+    if not root or (os.path.exists(start) and _ignores_above(root, start) is not None):  # noqa: PTH110
+        return None
+    target = storable_scope(scope or scopes_at(session, root)[0])
+    known = learned_files(session, scope=target)
+    deleted = _under(root, start, known)
+    return _Survey(root, target, known, [], 0, deleted, []) if deleted else None
+
+
+def reachable_path(session: Session, path: config.PathLike) -> Path:
+    if not os.path.exists(start := _located(session, path)):  # noqa: PTH110
+        raise InvalidRequest(f"There is no file or folder {os.fspath(path)!r}; check the path.")
+    return start
+
+
+def _located(session: Session, path: config.PathLike) -> Path:
+    if not isinstance(path, str | os.PathLike) or "\0" in os.fspath(path) or path == "":
+        raise InvalidRequest("The path is empty or is not text; name a folder or a file.")
+    if session.actor.via != "mcp":
+        return Path(os.path.realpath(Path(session.working_folder or ".", path)))
+    project = _project_folder(session)
+    start = Path(os.path.realpath(project / path))
+    # Said before whether it exists, which is none of the agent's business.
+    if not start.is_relative_to(project):
+        raise Forbidden(f"Over MCP, only {project} is learned; name a path inside it.")
+    return start
+
+
+def _project_folder(session: Session) -> Path:
+    """Where the client started us. One with no project starts us at the root, or at home."""
+    started = Path(session.working_folder or os.environ.get("CLAUDE_PROJECT_DIR") or ".").resolve()
+    project = workspace.repository_root(started) or started
+    if Path.home().resolve().is_relative_to(project):
+        raise Forbidden("This client has no project; have a person run `brainconnect learn`.")
+    return project
+
+
+def _send(
+    session: Session, scope: str, outlines: Iterable[Outline], deleted: tuple[str, ...]
+) -> Parsed:
+    for first in range(0, len(deleted), _DELETED_A_BATCH):
+        add_outlines(session, [], deleted=deleted[first : first + _DELETED_A_BATCH], scope=scope)
+    batch: list[Outline] = []
+    room = _BATCH_BYTES
+    for outline in outlines:
+        size = _size(outline)
+        if batch and size > room:
+            add_outlines(session, batch, scope=scope)
+            batch, room = [], _BATCH_BYTES
+        batch.append(outline)
+        room -= size
+    if batch:
+        add_outlines(session, batch, scope=scope)
+    return link_outlines(session, scope=scope)
 
 
 def _ignores_above(root: Path, start: Path) -> "Ignores | None":

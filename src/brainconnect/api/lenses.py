@@ -3,8 +3,7 @@
 from dataclasses import replace as changed
 from typing import TYPE_CHECKING
 
-from brainconnect.api.describing import Describing
-from brainconnect.api.operation import operation
+from brainconnect.api.operation import Session, operation
 from brainconnect.domain.errors import InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.lenses import (
     PREFIX,
@@ -27,172 +26,179 @@ if TYPE_CHECKING:
     from brainconnect.codegraph.lenses import Held
 
 
-class Lenses(Describing):
-    @operation("read", "reads")
-    def lenses(self) -> list[Lens]:
-        """List the lenses that you may see, with those that a client has only written into."""
-        from brainconnect.codegraph import lenses
+@operation("read", "reads")
+def lenses(session: Session) -> list[Lens]:
+    """List the lenses that you may see, with those that a client has only written into."""
+    from brainconnect.codegraph import lenses
 
-        with self._ledger.store.read() as tx:
-            used = sorted(scope for (scope,) in tx.rows("scopes_in_use") if self._actor.sees(scope))
-            made = {one.entry.scope: self._as_lens(tx, one) for one in lenses.among(tx, used)}
-            return [lens for one in used if (lens := made.get(one) or self._clients_lens(tx, one))]
+    with session.ledger.store.read() as tx:
+        used = sorted(scope for (scope,) in tx.rows("scopes_in_use") if session.actor.sees(scope))
+        made = {one.entry.scope: _as_lens(session, tx, one) for one in lenses.among(tx, used)}
+        return [lens for one in used if (lens := made.get(one) or _clients_lens(session, tx, one))]
 
-    @operation("read", "reads")
-    def lens(self, name: str) -> Lens:
-        """One lens, with its vocabulary and the names of its rules."""
-        from brainconnect.codegraph import lenses
 
-        with self._ledger.store.read() as tx:
-            scope = self._actor.require_scope(lens_scope(name))
-            unmade = None if lenses.holder(tx, scope) else self._clients_lens(tx, scope)
-            return unmade or self._as_lens(tx, lenses.required(tx, self._actor, scope))
+@operation("read", "reads")
+def lens(session: Session, name: str) -> Lens:
+    """One lens, with its vocabulary and the names of its rules."""
+    from brainconnect.codegraph import lenses
 
-    @operation("read", "reads")
-    def lens_terms(self, name: str) -> list[TermUse]:
-        """Count the types and relations in a lens's entries, those outside its vocabulary too."""
-        from brainconnect.codegraph import lenses
+    with session.ledger.store.read() as tx:
+        scope = session.actor.require_scope(lens_scope(name))
+        unmade = None if lenses.holder(tx, scope) else _clients_lens(session, tx, scope)
+        return unmade or _as_lens(session, tx, lenses.required(tx, session.actor, scope))
 
-        with self._ledger.store.read() as tx:
-            found = lenses.required(tx, self._actor, lens_scope(name))
-            return lenses.terms(tx, self._in_lens(found.entry.scope), found.vocabulary)
 
-    @operation("read", "reads")
-    def export_lens(self, name: str) -> str:
-        """A lens's vocabulary and rules, as the YAML that `import_lens` takes."""
-        from brainconnect.codegraph import lens_file, lens_rules, lenses
+@operation("read", "reads")
+def lens_terms(session: Session, name: str) -> list[TermUse]:
+    """Count the types and relations in a lens's entries, those outside its vocabulary too."""
+    from brainconnect.codegraph import lenses
 
-        with self._ledger.store.read() as tx:
-            found = lenses.required(tx, self._actor, lens_scope(name))
-            rules = lens_rules.exported(tx, found.entry.scope)
-        if found.fault:
-            raise StateConflict(found.fault)
-        bare = found.entry.scope.removeprefix(PREFIX)
-        return lens_file.spell(lens_file.LensFile(bare, found.vocabulary, rules))
+    with session.ledger.store.read() as tx:
+        found = lenses.required(tx, session.actor, lens_scope(name))
+        return lenses.terms(tx, _in_lens(session, found.entry.scope), found.vocabulary)
 
-    @operation("review", "writes")
-    def create_lens(self, name: str, *, config: str | None = None) -> LensChange:
-        """Make a lens, empty or from the text of a YAML file."""
-        from brainconnect.codegraph import lens_file, lenses
 
-        scope = self._actor.require_scope(drafts.storable_scope(lens_scope(name)))
-        empty = lens_file.LensFile("", Vocabulary(consolidation={}))
-        given = empty if config is None else lens_file.read(config)
-        with self._ledger.writing(self._actor) as journal:
-            if lenses.holder(journal.tx, scope):
-                raise StateConflict(f"{scope} exists already; `lens import` changes it.")
-            return self._store_lens(journal, scope, given, replace=False)
+@operation("read", "reads")
+def export_lens(session: Session, name: str) -> str:
+    """A lens's vocabulary and rules, as the YAML that `import_lens` takes."""
+    from brainconnect.codegraph import lens_file, lens_rules, lenses
 
-    @operation("review", "writes")
-    def import_lens(
-        self, config: str, *, name: str | None = None, replace: bool = False
-    ) -> LensChange:
-        """Merge a YAML file's text into the lens named, or the one that it names, which may be new.
+    with session.ledger.store.read() as tx:
+        found = lenses.required(tx, session.actor, lens_scope(name))
+        rules = lens_rules.exported(tx, found.entry.scope)
+    if found.fault:
+        raise StateConflict(found.fault)
+    bare = found.entry.scope.removeprefix(PREFIX)
+    return lens_file.spell(lens_file.LensFile(bare, found.vocabulary, rules))
 
-        With `replace`, the terms and rules that the file lacks are dropped.
-        """
-        from brainconnect.codegraph import lens_file
 
-        given = lens_file.read(config)
-        try:
-            scope = lens_scope(given.name if name is None else name)
-        except InvalidRequest as error:
-            if name is None:
-                raise InvalidRequest(
-                    f"Name the lens with --lens, or mend `name:`. {error}"
-                ) from None
-            raise
-        scope = self._actor.require_scope(drafts.storable_scope(scope))
-        with self._ledger.writing(self._actor) as journal:
-            return self._store_lens(journal, scope, given, replace=replace)
+@operation("review", "writes")
+def create_lens(session: Session, name: str, *, config: str | None = None) -> LensChange:
+    """Make a lens, empty or from the text of a YAML file."""
+    from brainconnect.codegraph import lens_file, lenses
 
-    @operation("review", "writes")
-    def delete_lens(self, name: str, *, dry_run: bool = False) -> LensChange:
-        """Archive a lens and every entry in it, as one decision that `undo` takes back."""
-        from brainconnect.codegraph import lenses
+    scope = session.actor.require_scope(drafts.storable_scope(lens_scope(name)))
+    empty = lens_file.LensFile("", Vocabulary(consolidation={}))
+    given = empty if config is None else lens_file.read(config)
+    with session.ledger.writing(session.actor) as journal:
+        if lenses.holder(journal.tx, scope):
+            raise StateConflict(f"{scope} exists already; `lens import` changes it.")
+        return _store_lens(session, journal, scope, given, replace=False)
 
-        with self._ledger.writing(self._actor) as journal:
-            found = lenses.required(journal.tx, self._actor, lens_scope(name))
-            lens = self._as_lens(journal.tx, found)
-            if not dry_run:
-                lenses.archive(journal, found.entry)
-        return LensChange(lens=lens, outcome="deleted", dry_run=dry_run)
 
-    def _store_lens(
-        self, journal: Journal, scope: str, given: "LensFile", *, replace: bool
-    ) -> LensChange:
-        from brainconnect.codegraph import lens_file, lens_rules, lenses
+@operation("review", "writes")
+def import_lens(
+    session: Session, config: str, *, name: str | None = None, replace: bool = False
+) -> LensChange:
+    """Merge a YAML file's text into the lens named, or the one that it names, which may be new.
 
-        rules = [lens_rules.drafted(self._actor, scope, one) for one in given.rules]
-        old, vocabulary = lenses.held(journal.tx, scope), given.vocabulary
-        if old and not replace:
-            if old.fault:
-                raise StateConflict(old.fault)
-            vocabulary = lenses.merged(old.vocabulary, vocabulary)
-            lens_file.require_no_circle(vocabulary.consolidation)
-        draft = drafts.draft(
-            lenses.HEADING
-            + lens_file.spell(lens_file.LensFile(scope.removeprefix(PREFIX), vocabulary)),
-            scopes=[scope],
-            key=scope,
-            proposed_by=self._actor.name,
-            proposed_by_type="human",
+    With `replace`, the terms and rules that the file lacks are dropped.
+    """
+    from brainconnect.codegraph import lens_file
+
+    given = lens_file.read(config)
+    try:
+        scope = lens_scope(given.name if name is None else name)
+    except InvalidRequest as error:
+        if name is None:
+            raise InvalidRequest(f"Name the lens with --lens, or mend `name:`. {error}") from None
+        raise
+    scope = session.actor.require_scope(drafts.storable_scope(scope))
+    with session.ledger.writing(session.actor) as journal:
+        return _store_lens(session, journal, scope, given, replace=replace)
+
+
+@operation("review", "writes")
+def delete_lens(session: Session, name: str, *, dry_run: bool = False) -> LensChange:
+    """Archive a lens and every entry in it, as one decision that `undo` takes back."""
+    from brainconnect.codegraph import lenses
+
+    with session.ledger.writing(session.actor) as journal:
+        found = lenses.required(journal.tx, session.actor, lens_scope(name))
+        lens = _as_lens(session, journal.tx, found)
+        if not dry_run:
+            lenses.archive(journal, found.entry)
+    return LensChange(lens=lens, outcome="deleted", dry_run=dry_run)
+
+
+def _store_lens(
+    session: Session, journal: Journal, scope: str, given: "LensFile", *, replace: bool
+) -> LensChange:
+    from brainconnect.codegraph import lens_file, lens_rules, lenses
+
+    rules = [lens_rules.drafted(session.actor, scope, one) for one in given.rules]
+    old, vocabulary = lenses.held(journal.tx, scope), given.vocabulary
+    if old and not replace:
+        if old.fault:
+            raise StateConflict(old.fault)
+        vocabulary = lenses.merged(old.vocabulary, vocabulary)
+        lens_file.require_no_circle(vocabulary.consolidation)
+    draft = drafts.draft(
+        lenses.HEADING
+        + lens_file.spell(lens_file.LensFile(scope.removeprefix(PREFIX), vocabulary)),
+        scopes=[scope],
+        key=scope,
+        proposed_by=session.actor.name,
+        proposed_by_type="human",
+    )
+    if draft.quarantined or (draft.safety and draft.safety.redacted):
+        raise SafetyRefused(
+            "The vocabulary holds a secret or reads as an order to an agent, so nothing was "
+            "stored; reword it.",
+            draft.safety,
         )
-        if draft.quarantined or (draft.safety and draft.safety.redacted):
-            raise SafetyRefused(
-                "The vocabulary holds a secret or reads as an order to an agent, so nothing was "
-                "stored; reword it.",
-                draft.safety,
-            )
-        lenses.state(journal, draft, old.entry if old else None)
-        lens_rules.store(journal, scope, rules, replace=replace)
-        lens = self._as_lens(journal.tx, lenses.required(journal.tx, self._actor, scope))
-        warnings = list(given.warnings)
-        if old and journal.decision and given.name not in ("", lens.name, scope):
-            warnings.append(
-                f"The file's name is {quoted(given.name)}, and it changed {scope}; "
-                "if you meant another lens, run `brainconnect undo` and give --lens."
-            )
-        return LensChange(
-            lens=changed(lens, warnings=(*map(masked, warnings), *lens.warnings)),
-            outcome="created" if not old else "changed" if journal.decision else "unchanged",
+    lenses.state(journal, draft, old.entry if old else None)
+    lens_rules.store(journal, scope, rules, replace=replace)
+    lens = _as_lens(session, journal.tx, lenses.required(journal.tx, session.actor, scope))
+    warnings = list(given.warnings)
+    if old and journal.decision and given.name not in ("", lens.name, scope):
+        warnings.append(
+            f"The file's name is {quoted(given.name)}, and it changed {scope}; "
+            "if you meant another lens, run `brainconnect undo` and give --lens."
         )
+    return LensChange(
+        lens=changed(lens, warnings=(*map(masked, warnings), *lens.warnings)),
+        outcome="created" if not old else "changed" if journal.decision else "unchanged",
+    )
 
-    def _as_lens(self, tx: Transaction, found: "Held") -> Lens:
-        from brainconnect.codegraph import lens_rules
 
-        scope = found.entry.scope
-        rules = lens_rules.names(tx, scope)
-        counts: dict[str, int] = dict(tx.rows("count_by_scope", self._in_lens(scope)))
-        return Lens(
-            name=scope.removeprefix(PREFIX),
-            scope=scope,
-            claim=found.entry.ref,
-            vocabulary=found.vocabulary,
-            rules=rules,
-            entries=max(0, counts.get(scope, 0) - 1 - len(rules)),
-            warnings=(found.fault,) if found.fault else (),
-        )
+def _as_lens(session: Session, tx: Transaction, found: "Held") -> Lens:
+    from brainconnect.codegraph import lens_rules
 
-    def _clients_lens(self, tx: Transaction, scope: str) -> Lens | None:
-        """An agent cannot make a lens, so a client's has no vocabulary until a person gives one."""
-        counts = tx.rows("count_by_scope", self._in_lens(scope)) if is_clients(scope) else []
-        if not counts:
-            return None
-        return Lens(
-            name=scope.removeprefix(PREFIX),
-            scope=scope,
-            claim=None,
-            vocabulary=Vocabulary(consolidation={}),
-            rules=(),
-            entries=counts[0][1],
-        )
+    scope = found.entry.scope
+    rules = lens_rules.names(tx, scope)
+    counts: dict[str, int] = dict(tx.rows("count_by_scope", _in_lens(session, scope)))
+    return Lens(
+        name=scope.removeprefix(PREFIX),
+        scope=scope,
+        claim=found.entry.ref,
+        vocabulary=found.vocabulary,
+        rules=rules,
+        entries=max(0, counts.get(scope, 0) - 1 - len(rules)),
+        warnings=(found.fault,) if found.fault else (),
+    )
 
-    def _in_lens(self, scope: str) -> Selection:
-        is_reviewer = self._actor.may("review")
-        return Selection(
-            statuses=("promoted", "pending"),
-            scopes=(scope,),
-            pending_author=None if is_reviewer else self._actor.name,
-            with_quarantined=is_reviewer,
-        )
+
+def _clients_lens(session: Session, tx: Transaction, scope: str) -> Lens | None:
+    """An agent cannot make a lens, so a client's has no vocabulary until a person gives one."""
+    counts = tx.rows("count_by_scope", _in_lens(session, scope)) if is_clients(scope) else []
+    if not counts:
+        return None
+    return Lens(
+        name=scope.removeprefix(PREFIX),
+        scope=scope,
+        claim=None,
+        vocabulary=Vocabulary(consolidation={}),
+        rules=(),
+        entries=counts[0][1],
+    )
+
+
+def _in_lens(session: Session, scope: str) -> Selection:
+    is_reviewer = session.actor.may("review")
+    return Selection(
+        statuses=("promoted", "pending"),
+        scopes=(scope,),
+        pending_author=None if is_reviewer else session.actor.name,
+        with_quarantined=is_reviewer,
+    )

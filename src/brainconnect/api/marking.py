@@ -5,8 +5,16 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from brainconnect.api.at_checkout import AtCheckout, Run
-from brainconnect.api.operation import several
+from brainconnect.api.at_checkout import (
+    Run,
+    anchors_of,
+    check_sightings,
+    current_checkout,
+    path_in_repository,
+    stale_reasons,
+    working_folder,
+)
+from brainconnect.api.operation import Session, several
 from brainconnect.domain import limits
 from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.refs import entry_id
@@ -21,7 +29,7 @@ _WORD = re.compile(r"\b[^\W\d]\w{0,99}")
 _READ_BYTES = 200_000
 
 
-def marking_pack(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Pack:
+def marking_pack(session: Session, arguments: dict[str, Any], run: Run) -> Pack:
     pack: Pack = run(_with_file_found(session, arguments, "file"))
     # A budget has left no room for another warning.
     if arguments.get("file") and not (pack.items or arguments.get("budget")):
@@ -29,7 +37,7 @@ def marking_pack(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Pa
     return replace(pack, items=_with_stale_marks(session, pack.items))
 
 
-def marking_answer(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Answer:
+def marking_answer(session: Session, arguments: dict[str, Any], run: Run) -> Answer:
     from brainconnect.ledger.answer import numbered
 
     answer: Answer = run(arguments)
@@ -38,64 +46,64 @@ def marking_answer(session: AtCheckout, arguments: dict[str, Any], run: Run) -> 
     return replace(answer, answer=numbered(citations), citations=citations)
 
 
-def marking_listing(session: AtCheckout, arguments: dict[str, Any], run: Run) -> "Listing":
+def marking_listing(session: Session, arguments: dict[str, Any], run: Run) -> "Listing":
     listing: Listing = run(arguments)
     return replace(listing, entries=_with_stale_marks(session, listing.entries))
 
 
-def marking_hits(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Hits:
+def marking_hits(session: Session, arguments: dict[str, Any], run: Run) -> Hits:
     hits: Hits = run(arguments)
     return replace(hits, results=_with_stale_marks(session, hits.results))
 
 
-def marking_reminder(session: AtCheckout, arguments: dict[str, Any], run: Run) -> Reminder:
+def marking_reminder(session: Session, arguments: dict[str, Any], run: Run) -> Reminder:
     from brainconnect.ledger.reminding.sheet import with_stale_marks
 
     reminder: Reminder = run(_with_file_found(session, arguments, "path"))
-    return with_stale_marks(reminder, session._stale(reminder.anchored))
+    return with_stale_marks(reminder, stale_reasons(session, reminder.anchored))
 
 
-def _with_stale_marks(session: AtCheckout, results: tuple[Any, ...]) -> tuple[Any, ...]:
+def _with_stale_marks(session: Session, results: tuple[Any, ...]) -> tuple[Any, ...]:
     """Set `stale` and `stale_reason` on each result whose `anchors` point at changed code."""
-    stale = session._stale(entry_id(one.id) for one in results if one.anchors)
+    stale = stale_reasons(session, (entry_id(one.id) for one in results if one.anchors))
     return tuple(
         replace(one, stale=True, stale_reason=why) if (why := stale.get(entry_id(one.id))) else one
         for one in results
     )
 
 
-def _mistakes(session: AtCheckout, typed: object) -> list[str]:
+def _mistakes(session: Session, typed: object) -> list[str]:
     """A mistyped path must not pass for a file of which nothing is known."""
     from brainconnect.codegraph.anchoring.making import located, split
 
     try:
-        if checkout := session._checkout():
-            located(checkout, session._folder, split(typed)[0])
+        if checkout := current_checkout(session):
+            located(checkout, working_folder(session), split(typed)[0])
     except InvalidRequest as mistake:
         return [str(mistake)]
     return []
 
 
-def _with_file_found(session: AtCheckout, arguments: dict[str, Any], name: str) -> dict[str, Any]:
+def _with_file_found(session: Session, arguments: dict[str, Any], name: str) -> dict[str, Any]:
     if arguments.get(name) is None:
         return arguments
-    path = session._path_in_repository(arguments[name])
-    if session._actor.may("propose"):
+    path = path_in_repository(session, arguments[name])
+    if session.actor.may("propose"):
         with suppress(InvalidRequest):
             _look_for_arrivals(session, path, arguments)
     return arguments | {name: path}
 
 
-def _look_for_arrivals(session: AtCheckout, path: str, arguments: dict[str, Any]) -> None:
+def _look_for_arrivals(session: Session, path: str, arguments: dict[str, Any]) -> None:
     """Anchored code may have moved into this file, which the ledger learns only from a check."""
-    if not (checkout := session._checkout()):
+    if not (checkout := current_checkout(session)):
         return
     code = checkout.read(path)[:_READ_BYTES].decode(errors="replace")
-    if session._remote:
+    if session.remote:
         checkout.require_shareable(path)
         code = masked(code)
     if not (words := list(dict.fromkeys(_WORD.findall(code)))[: limits.ANCHOR_CLUES]):
         return
     arguments["scopes"] = scopes = several(arguments.get("scopes"))
-    held = session.anchors_of(clues=words, scopes=scopes)
-    session._sightings(list({one.entry_id for one in held if one.anchor.path != path}))
+    held = anchors_of(session, clues=words, scopes=scopes)
+    check_sightings(session, list({one.entry_id for one in held if one.anchor.path != path}))

@@ -18,138 +18,142 @@ from brainconnect.ledger import drafts, tokens, upkeep
 _WAIT_SECONDS = 120.0
 
 
-class Mirroring(Session):
-    @operation("administer", "local")
-    def sync_init(
-        self,
-        remote: str | None,
-        *,
-        scopes: Scopes = None,
-        episodes: bool | None = None,
-        with_proposals: bool | None = None,
-        with_contacts: bool | None = None,
-        review_edits: bool | None = None,
-        progress: Progress | None = None,
-    ) -> Synced:
-        """Mirror the ledger to a git remote, or with None to a folder; restore what that holds.
+@operation("administer", "local")
+def sync_init(
+    session: Session,
+    remote: str | None,
+    *,
+    scopes: Scopes = None,
+    episodes: bool | None = None,
+    with_proposals: bool | None = None,
+    with_contacts: bool | None = None,
+    review_edits: bool | None = None,
+    progress: Progress | None = None,
+) -> Synced:
+    """Mirror the ledger to a git remote, or with None to a folder; restore what that holds.
 
-        An option that is None stays as it was. Empty `scopes` mean all but the `user:` ones.
-        Proposals and contacts are mirrored only on request.
-        """
-        from brainconnect.views.mirror import running, starting
+    An option that is None stays as it was. Empty `scopes` mean all but the `user:` ones.
+    Proposals and contacts are mirrored only on request.
+    """
+    from brainconnect.views.mirror import running, starting
 
-        if self._remote:
-            raise InvalidRequest(
-                "The mirror lives beside the ledger; unset BRAINCONNECT_URL, and set it up on the "
-                "server's host."
+    if session.remote:
+        raise InvalidRequest(
+            "The mirror lives beside the ledger; unset BRAINCONNECT_URL, and set it up on the "
+            "server's host."
+        )
+    if not session.actor.sees_everyone:
+        raise Forbidden("The mirror is everyone's; set it up without a user: scope.")
+    if remote is not None and not (remote := str(remote).strip()):
+        raise InvalidRequest("The remote is empty; give a git URL or a folder's path.")
+    flags = {
+        "episodes": episodes,
+        "with_proposals": with_proposals,
+        "with_contacts": with_contacts,
+        "review_edits": review_edits,
+    }
+    choice: dict[str, object] = {n: bool(on) for n, on in flags.items() if on is not None}
+    if scopes is not None:
+        choice["scopes"] = tuple(dict.fromkeys(map(drafts.storable_scope, several(scopes))))
+    ledger, home = session.ledger, session.settings.home
+    synced = running.alone(
+        ledger,
+        session.settings,
+        _WAIT_SECONDS,
+        lambda: starting.start(ledger, session.actor, home, remote, choice),
+    )
+    late = upkeep.embed_waiting(ledger, progress or unwatched)[1] if synced.restored else ()
+    return replace(synced, warnings=(*synced.warnings, *late))
+
+
+@operation("review", "upkeep")
+def sync(session: Session, *, deletions: Deletions | None = None) -> Synced:
+    """Take in people's edits from the git mirror, write the ledger's changes, and push.
+
+    Many deletions at once wait until `deletions` says to `archive` or to `keep` their facts.
+    """
+    if session.actor.scopes:
+        raise Forbidden("A sync covers every scope; use a token with no list, or POST /wake.")
+    if deletions is not None:
+        deletions = text.choice(deletions, "answer to deletions", get_args(Deletions))
+    return run_sync(session, deletions=deletions, caller=session.actor)
+
+
+@operation("read", "upkeep")
+def wake(session: Session) -> Woken:
+    """Sync the git mirror if there is one, and report what waits. Also at `POST /wake`."""
+    if session.actor.is_remote and session.actor.name == tokens.ANONYMOUS:
+        raise Unauthenticated("This needs a token; make one with `brainconnect token create`.")
+    synced, error = None, None
+    try:
+        synced = run_sync(session) if has_mirror(session) else None
+    except BrainError as refusal:
+        error = str(refusal)
+    if synced and not synced.ok:
+        error = synced.error or " ".join(f"{p.file}: {p.message}" for p in synced.problems[:5])
+    if error and not _may_read_report(session, synced):
+        error = "The sync needs a look; ask a reviewer to run `brainconnect sync`."
+    counts = upkeep.status(session.ledger, session.actor.visible_scopes).ledger
+    now, ran = time.time(), None
+    with suppress(OSError):
+        ran = (session.settings.home / "run" / LIBRARIAN_MARK).stat().st_mtime
+    return Woken(
+        woke=int(now),
+        mirror=_pull_in_words(synced, error),
+        curated_facts=counts["claims_promoted"],
+        raw_backlog=counts["candidates_pending"],
+        open_contradictions=counts["contradictions_open"],
+        librarian_last_run=None if ran is None else times.at_microsecond(int(ran * 1e6)),
+        last_curation_secs_ago=None if ran is None else max(0, int(now - ran)),
+        mirror_error=error,
+    )
+
+
+def has_mirror(session: Session) -> bool:
+    from brainconnect.views.mirror import catalog
+
+    return not session.remote and catalog.is_set_up(session.settings.home)
+
+
+def run_sync(
+    session: Session,
+    wait: float = _WAIT_SECONDS,
+    *,
+    deletions: Deletions | None = None,
+    caller: Actor | None = None,
+) -> Synced:
+    """Sync, crediting the decisions to the people who pushed.
+
+    They are the `caller`'s to undo; with none, those of the user who runs this process.
+    """
+    if not has_mirror(session):
+        raise InvalidRequest("There is no git mirror; run `brainconnect sync init REMOTE`.")
+    from brainconnect.views.mirror import running, starting
+    from brainconnect.views.mirror.syncing import Sync
+
+    ledger, home, user = session.ledger, session.settings.home, workspace.user_name()
+    # An admin chose what is mirrored, and that choice is what confines a sync.
+    keeper = Actor(caller.name if caller else user, "admin", via="mirror")
+
+    def sync() -> Synced:
+        catalog = starting.resume(ledger, home)
+        if caller and not catalog.choice.is_visible_to(caller):
+            raise Forbidden(
+                "This mirror holds other people's user: scopes or conversations; sync as an "
+                "admin, or POST /wake."
             )
-        if not self._actor.sees_everyone:
-            raise Forbidden("The mirror is everyone's; set it up without a user: scope.")
-        if remote is not None and not (remote := str(remote).strip()):
-            raise InvalidRequest("The remote is empty; give a git URL or a folder's path.")
-        flags = {
-            "episodes": episodes,
-            "with_proposals": with_proposals,
-            "with_contacts": with_contacts,
-            "review_edits": review_edits,
-        }
-        choice: dict[str, object] = {n: bool(on) for n, on in flags.items() if on is not None}
-        if scopes is not None:
-            choice["scopes"] = tuple(dict.fromkeys(map(drafts.storable_scope, several(scopes))))
-        ledger, home = self._ledger, self._settings.home
-        synced = running.alone(
-            ledger,
-            self._settings,
-            _WAIT_SECONDS,
-            lambda: starting.start(ledger, self._actor, home, remote, choice),
-        )
-        late = upkeep.embed_waiting(ledger, progress or unwatched)[1] if synced.restored else ()
-        return replace(synced, warnings=(*synced.warnings, *late))
+        return Sync(ledger, keeper, home, catalog, user, deletions).run()
 
-    @operation("review", "upkeep")
-    def sync(self, *, deletions: Deletions | None = None) -> Synced:
-        """Take in people's edits from the git mirror, write the ledger's changes, and push.
+    return running.alone(ledger, session.settings, wait, sync)
 
-        Many deletions at once wait until `deletions` says to `archive` or to `keep` their facts.
-        """
-        if self._actor.scopes:
-            raise Forbidden("A sync covers every scope; use a token with no list, or POST /wake.")
-        if deletions is not None:
-            deletions = text.choice(deletions, "answer to deletions", get_args(Deletions))
-        return self._sync(deletions=deletions, caller=self._actor)
 
-    @operation("read", "upkeep")
-    def wake(self) -> Woken:
-        """Sync the git mirror if there is one, and report what waits. Also at `POST /wake`."""
-        if self._actor.is_remote and self._actor.name == tokens.ANONYMOUS:
-            raise Unauthenticated("This needs a token; make one with `brainconnect token create`.")
-        synced, error = None, None
-        try:
-            synced = self._sync() if self._has_mirror() else None
-        except BrainError as refusal:
-            error = str(refusal)
-        if synced and not synced.ok:
-            error = synced.error or " ".join(f"{p.file}: {p.message}" for p in synced.problems[:5])
-        if error and not self._may_read_report(synced):
-            error = "The sync needs a look; ask a reviewer to run `brainconnect sync`."
-        counts = upkeep.status(self._ledger, self._actor.visible_scopes).ledger
-        now, ran = time.time(), None
-        with suppress(OSError):
-            ran = (self._settings.home / "run" / LIBRARIAN_MARK).stat().st_mtime
-        return Woken(
-            woke=int(now),
-            mirror=_pull_in_words(synced, error),
-            curated_facts=counts["claims_promoted"],
-            raw_backlog=counts["candidates_pending"],
-            open_contradictions=counts["contradictions_open"],
-            librarian_last_run=None if ran is None else times.at_microsecond(int(ran * 1e6)),
-            last_curation_secs_ago=None if ran is None else max(0, int(now - ran)),
-            mirror_error=error,
-        )
+def _may_read_report(session: Session, synced: Synced | None) -> bool:
+    """Whether the caller may be told a sync's troubles, which name files by their facts."""
+    from brainconnect.views.mirror.catalog import Choice
 
-    def _has_mirror(self) -> bool:
-        from brainconnect.views.mirror import catalog
-
-        return not self._remote and catalog.is_set_up(self._settings.home)
-
-    def _sync(
-        self,
-        wait: float = _WAIT_SECONDS,
-        *,
-        deletions: Deletions | None = None,
-        caller: Actor | None = None,
-    ) -> Synced:
-        """Sync, crediting the decisions to the people who pushed.
-
-        They are the `caller`'s to undo; with none, those of the user who runs this process.
-        """
-        if not self._has_mirror():
-            raise InvalidRequest("There is no git mirror; run `brainconnect sync init REMOTE`.")
-        from brainconnect.views.mirror import running, starting
-        from brainconnect.views.mirror.syncing import Sync
-
-        ledger, home, user = self._ledger, self._settings.home, workspace.user_name()
-        # An admin chose what is mirrored, and that choice is what confines a sync.
-        keeper = Actor(caller.name if caller else user, "admin", via="mirror")
-
-        def sync() -> Synced:
-            catalog = starting.resume(ledger, home)
-            if caller and not catalog.choice.is_visible_to(caller):
-                raise Forbidden(
-                    "This mirror holds other people's user: scopes or conversations; sync as an "
-                    "admin, or POST /wake."
-                )
-            return Sync(ledger, keeper, home, catalog, user, deletions).run()
-
-        return running.alone(ledger, self._settings, wait, sync)
-
-    def _may_read_report(self, synced: Synced | None) -> bool:
-        """Whether the caller may be told a sync's troubles, which name files by their facts."""
-        from brainconnect.views.mirror.catalog import Choice
-
-        choice = Choice(scopes=synced.scopes, episodes=synced.episodes) if synced else Choice()
-        actor = self._actor
-        return actor.may("review") and not actor.scopes and choice.is_visible_to(actor)
+    choice = Choice(scopes=synced.scopes, episodes=synced.episodes) if synced else Choice()
+    actor = session.actor
+    return actor.may("review") and not actor.scopes and choice.is_visible_to(actor)
 
 
 def _pull_in_words(synced: Synced | None, error: str | None) -> Pull:

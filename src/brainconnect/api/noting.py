@@ -4,10 +4,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.api.marked import Marked
-from brainconnect.api.operation import Many, Scopes, count, operation, several
-from brainconnect.api.proposing import harness_name
-from brainconnect.api.revising import Revising
+from brainconnect.api.marked import marked_here
+from brainconnect.api.operation import (
+    Many,
+    Scopes,
+    Session,
+    count,
+    named_scopes,
+    operation,
+    recall_log,
+    several,
+)
+from brainconnect.api.proposing import entry_to_replace, harness_name, place_draft, propose_draft
+from brainconnect.api.revising import propose_version
 from brainconnect.domain import labelled, limits, refs, times
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.noting import (
@@ -27,156 +36,162 @@ from brainconnect.domain.text import label, required
 from brainconnect.ledger import drafts
 
 
-class Noting(Marked, Revising):
-    @operation("propose", "writes")
-    def add_decision(
-        self,
-        title: str,
-        rationale: str,
-        *,
-        alternatives: Many[str] | None = None,
-        context: str | None = None,
-        replaces: refs.Ref | None = None,
-        scopes: Scopes = None,
-        tags: Many[str] | None = None,
-        source_ref: str | None = None,
-        at: times.When | None = None,
-        origin: str = "python",
-    ) -> Captured:
-        """Propose a decision, with why it was made and what was turned down."""
-        fields = {
-            WHY: required(rationale, "rationale", limits.ENTRY_BYTES),
-            CONTEXT: labelled.prose(context, "context"),
-            ALTERNATIVES: labelled.listing(several(alternatives), "alternative"),
-        }
-        old, by = self._entry_to_replace(replaces), harness_name(origin)
-        draft = drafts.draft(
-            labelled.with_fields(required(title, "title", limits.ENTRY_BYTES), fields),
-            **self._placement("decision", scopes, tags, None, old),
-            proposed_by=by,
-            proposed_by_type="agent",
-            source_ref=source_ref,
-            at=at,
-        )
-        return self._propose_draft(draft, by, old=old)
+@operation("propose", "writes")
+def add_decision(
+    session: Session,
+    title: str,
+    rationale: str,
+    *,
+    alternatives: Many[str] | None = None,
+    context: str | None = None,
+    replaces: refs.Ref | None = None,
+    scopes: Scopes = None,
+    tags: Many[str] | None = None,
+    source_ref: str | None = None,
+    at: times.When | None = None,
+    origin: str = "python",
+) -> Captured:
+    """Propose a decision, with why it was made and what was turned down."""
+    fields = {
+        WHY: required(rationale, "rationale", limits.ENTRY_BYTES),
+        CONTEXT: labelled.prose(context, "context"),
+        ALTERNATIVES: labelled.listing(several(alternatives), "alternative"),
+    }
+    old, by = entry_to_replace(session, replaces), harness_name(origin)
+    draft = drafts.draft(
+        labelled.with_fields(required(title, "title", limits.ENTRY_BYTES), fields),
+        **place_draft(session, "decision", scopes, tags, None, old),
+        proposed_by=by,
+        proposed_by_type="agent",
+        source_ref=source_ref,
+        at=at,
+    )
+    return propose_draft(session, draft, by, old=old)
 
-    @operation("read", "reads")
-    def decisions(
-        self,
-        *,
-        scopes: Scopes = None,
-        include_pending: bool = False,
-        limit: int = 20,
-        client: str = "python",
-    ) -> DecisionList:
-        """List the decisions that hold here, newest first."""
-        from brainconnect.ledger import listing, noting
 
-        selection = self._marked_here("decision", scopes, include_pending)
-        with self._ledger.store.read() as tx:
-            shown, warnings = listing.newest(tx, selection, count(limit, "limit"))
-            warnings += listing.left_waiting(tx, selection, self._actor.name)
-        self._recall_log(client)(one.entry.id for one in shown)
-        return DecisionList(decisions=tuple(map(noting.decision, shown)), warnings=tuple(warnings))
+@operation("read", "reads")
+def decisions(
+    session: Session,
+    *,
+    scopes: Scopes = None,
+    include_pending: bool = False,
+    limit: int = 20,
+    client: str = "python",
+) -> DecisionList:
+    """List the decisions that hold here, newest first."""
+    from brainconnect.ledger import listing, noting
 
-    @operation("propose", "writes")
-    def add_contact(
-        self,
-        name: str,
-        *,
-        context: str | None = None,
-        relationship: str | None = None,
-        warmth: int | None = None,
-        last_contact: times.When | None = None,
-        email: str | None = None,
-        phone: str | None = None,
-        notes: str | None = None,
-        metadata: Mapping[str, Any] | None = None,
-        scopes: Scopes = None,
-        tags: Many[str] | None = None,
-        source_ref: str | None = None,
-        task_id: str | None = None,
-        valid_from: times.When | None = None,
-        valid_until: times.When | None = None,
-        origin: str = "python",
-    ) -> Captured:
-        """Propose a contact, or the next version of the one with this name in any case.
+    selection = marked_here(session, "decision", scopes, include_pending)
+    with session.ledger.store.read() as tx:
+        shown, warnings = listing.newest(tx, selection, count(limit, "limit"))
+        warnings += listing.left_waiting(tx, selection, session.actor.name)
+    recall_log(session, client)(one.entry.id for one in shown)
+    return DecisionList(decisions=tuple(map(noting.decision, shown)), warnings=tuple(warnings))
 
-        Fields that are not given are kept, and an empty text clears one.
-        """
-        from brainconnect.ledger import noting
 
-        name, by, named = _name(name), harness_name(origin), self._named_scopes(scopes)
-        given = {"Relationship": relationship, "Email": email, "Phone": phone, "Notes": notes}
-        changes = {k: labelled.prose(v, k.lower()) for k, v in given.items() if v is not None}
-        if warmth is not None:
-            changes[WARMTH] = spelled_warmth(warmth)
-        if last_contact is not None:
-            changes[LAST_CONTACT] = noting.day(last_contact)
-        selection = replace(self._contacts(named, True), pending_author=self._actor.name)
-        if named:
-            selection = replace(selection, scopes=named[:1])
-        with self._ledger.store.read() as tx:
-            base = noting.to_build_on(noting.versions_of(tx, selection, name))
-        about = None if context is None else labelled.prose(context, "context")
-        text, data = noting.updated_contact(name, base, about, changes, metadata)
-        draft = drafts.draft(
-            text,
-            **self._placement("contact", named, tags, (base and base.key) or name, base),
-            data=data,
-            proposed_by=by,
-            proposed_by_type="agent",
-            source_ref=source_ref,
-            task_id=task_id,
-            valid_from=valid_from,
-            valid_until=valid_until or (base.valid_until if base else None),
-        )
-        return self._propose_version(draft, by, base)
+@operation("propose", "writes")
+def add_contact(
+    session: Session,
+    name: str,
+    *,
+    context: str | None = None,
+    relationship: str | None = None,
+    warmth: int | None = None,
+    last_contact: times.When | None = None,
+    email: str | None = None,
+    phone: str | None = None,
+    notes: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    scopes: Scopes = None,
+    tags: Many[str] | None = None,
+    source_ref: str | None = None,
+    task_id: str | None = None,
+    valid_from: times.When | None = None,
+    valid_until: times.When | None = None,
+    origin: str = "python",
+) -> Captured:
+    """Propose a contact, or the next version of the one with this name in any case.
 
-    @operation("read", "reads")
-    def contacts(
-        self,
-        query: str = "",
-        *,
-        scopes: Scopes = None,
-        include_pending: bool = False,
-        limit: int = 50,
-        offset: int = 0,
-        client: str = "python",
-    ) -> ContactList:
-        """List contacts by name; with a query, those whose name holds it, in any case."""
-        from brainconnect.ledger import listing, noting
+    Fields that are not given are kept, and an empty text clears one.
+    """
+    from brainconnect.ledger import noting
 
-        part, limit = (label(query, "query") or "").casefold(), count(limit, "limit")
-        skipped = offset and count(offset, "offset", None)
-        selection = self._contacts(scopes, include_pending)
-        with self._ledger.store.read() as tx:
-            ids = [one.id for one in noting.names(tx, selection) if part in one.name.casefold()]
-            shown, warnings = listing.among(tx, ids[skipped:], selection, limit)
-            warnings += listing.cut_short(len(ids) - skipped, limit)
-            warnings += listing.left_waiting(tx, selection, self._actor.name)
-        self._recall_log(client)(one.entry.id for one in shown)
-        return ContactList(contacts=tuple(map(noting.contact, shown)), warnings=tuple(warnings))
+    name, by, named = _name(name), harness_name(origin), named_scopes(session, scopes)
+    given = {"Relationship": relationship, "Email": email, "Phone": phone, "Notes": notes}
+    changes = {k: labelled.prose(v, k.lower()) for k, v in given.items() if v is not None}
+    if warmth is not None:
+        changes[WARMTH] = spelled_warmth(warmth)
+    if last_contact is not None:
+        changes[LAST_CONTACT] = noting.day(last_contact)
+    selection = replace(_contacts(session, named, True), pending_author=session.actor.name)
+    if named:
+        selection = replace(selection, scopes=named[:1])
+    with session.ledger.store.read() as tx:
+        base = noting.to_build_on(noting.versions_of(tx, selection, name))
+    about = None if context is None else labelled.prose(context, "context")
+    text, data = noting.updated_contact(name, base, about, changes, metadata)
+    draft = drafts.draft(
+        text,
+        **place_draft(session, "contact", named, tags, (base and base.key) or name, base),
+        data=data,
+        proposed_by=by,
+        proposed_by_type="agent",
+        source_ref=source_ref,
+        task_id=task_id,
+        valid_from=valid_from,
+        valid_until=valid_until or (base.valid_until if base else None),
+    )
+    return propose_version(session, draft, by, base)
 
-    @operation("read", "reads")
-    def contact(self, name: str, *, scopes: Scopes = None, client: str = "python") -> Contact:
-        """The contact of this name, in any case: the promoted version, or else your proposal."""
-        from brainconnect.ledger import noting
 
-        name = _name(name)
-        with self._ledger.store.read() as tx:
-            for pending in (False, True):
-                selection = replace(
-                    self._contacts(scopes, pending), pending_author=self._actor.name
-                )
-                for shown in noting.versions_of(tx, selection, name):
-                    self._recall_log(client)([shown.entry.id])
-                    return noting.contact(shown)
-        raise NotFound(f"There is no contact {name!r} here; see `brainconnect contact list`.")
+@operation("read", "reads")
+def contacts(
+    session: Session,
+    query: str = "",
+    *,
+    scopes: Scopes = None,
+    include_pending: bool = False,
+    limit: int = 50,
+    offset: int = 0,
+    client: str = "python",
+) -> ContactList:
+    """List contacts by name; with a query, those whose name holds it, in any case."""
+    from brainconnect.ledger import listing, noting
 
-    def _contacts(self, scopes: Scopes, include_pending: bool) -> Selection:
-        listed = self._marked_here("contact", scopes, include_pending)
-        return replace(listed, kinds=("contact",), tags=None)
+    part, limit = (label(query, "query") or "").casefold(), count(limit, "limit")
+    skipped = offset and count(offset, "offset", None)
+    selection = _contacts(session, scopes, include_pending)
+    with session.ledger.store.read() as tx:
+        ids = [one.id for one in noting.names(tx, selection) if part in one.name.casefold()]
+        shown, warnings = listing.among(tx, ids[skipped:], selection, limit)
+        warnings += listing.cut_short(len(ids) - skipped, limit)
+        warnings += listing.left_waiting(tx, selection, session.actor.name)
+    recall_log(session, client)(one.entry.id for one in shown)
+    return ContactList(contacts=tuple(map(noting.contact, shown)), warnings=tuple(warnings))
+
+
+@operation("read", "reads")
+def contact(
+    session: Session, name: str, *, scopes: Scopes = None, client: str = "python"
+) -> Contact:
+    """The contact of this name, in any case: the promoted version, or else your proposal."""
+    from brainconnect.ledger import noting
+
+    name = _name(name)
+    with session.ledger.store.read() as tx:
+        for pending in (False, True):
+            selection = replace(
+                _contacts(session, scopes, pending), pending_author=session.actor.name
+            )
+            for shown in noting.versions_of(tx, selection, name):
+                recall_log(session, client)([shown.entry.id])
+                return noting.contact(shown)
+    raise NotFound(f"There is no contact {name!r} here; see `brainconnect contact list`.")
+
+
+def _contacts(session: Session, scopes: Scopes, include_pending: bool) -> Selection:
+    listed = marked_here(session, "contact", scopes, include_pending)
+    return replace(listed, kinds=("contact",), tags=None)
 
 
 def _name(name: str) -> str:

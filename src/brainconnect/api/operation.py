@@ -5,7 +5,7 @@ import inspect
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from pathlib import Path
 from typing import (
@@ -14,24 +14,33 @@ from typing import (
     Concatenate,
     Literal,
     ParamSpec,
+    Self,
     TypeAlias,
     TypeVar,
     cast,
     get_type_hints,
 )
+from weakref import WeakKeyDictionary
 
+from brainconnect import config
+from brainconnect.api import workspace
 from brainconnect.config.settings import Settings
 from brainconnect.domain import limits, times
 from brainconnect.domain.actor import ROLES, Actor, Permission, Role
 from brainconnect.domain.errors import BrainError, InvalidRequest
 from brainconnect.domain.records import dump
 from brainconnect.domain.refs import Ref, entry_id
-from brainconnect.domain.scope import GLOBAL, Scope, parse_named_scope
+from brainconnect.domain.scope import GLOBAL, Scope, is_personal, parse_named_scope, parse_scope
+from brainconnect.domain.text import choice
 from brainconnect.ledger import replies
 from brainconnect.ledger.journal import Ledger, masked_label
 from brainconnect.ledger.logbook import Logbook
+from brainconnect.ledger.outdated_terms import refresh_terms
 from brainconnect.safety.inspection import with_engines
 from brainconnect.safety.screen import masked
+from brainconnect.search.finder import Finder
+from brainconnect.search.model import Model
+from brainconnect.store.opening import open_store
 
 if TYPE_CHECKING:
     from brainconnect.api.remote import Remote
@@ -90,21 +99,69 @@ _TIME_ARGUMENTS = ("valid_from", "valid_until", "as_of", "at", "since", "until",
 class Session:
     """What every operation has to hand: a ledger, and who is calling."""
 
-    _actor: Actor
-    _settings: Settings
-    _ledger: Ledger
-    _logbook: Logbook
+    actor: Actor
+    settings: Settings
+    ledger: Ledger
+    audit_log: Logbook
     # Where paths start, and whose checkout judges anchors. By default, the process's own.
     working_folder: "str | os.PathLike[str] | None" = None
     # The default scopes are these, or else those of the repository around the folder.
-    _given_scopes: tuple[str, ...] = ()
-    _default_folder = Path()
+    given_scopes: tuple[str, ...] = ()
+    default_folder = Path()
     # With a server to call, there is no ledger or logbook here.
-    _remote: "Remote | None" = None
+    remote: "Remote | None" = None
     # Set by a server, for one request.
-    _idempotency_key: str | None = None
-    _most_pending = 0
-    _on_call: Callable[[str, str, float], None] | None = None
+    idempotency_key: str | None = None
+    most_pending = 0
+    # Why search last fell back to keywords, so that a caller is told once.
+    fallback_told: str | None = None
+    on_call: Callable[[str, str, float], None] | None = None
+
+    def __init__(
+        self,
+        home: config.PathLike | None = None,
+        *,
+        db: config.PathLike | None = None,
+        role: Role = "admin",
+        scope: str | Scope | None = None,
+        url: str | None = None,
+        token: str | None = None,
+        allow_http: bool = False,
+    ) -> None:
+        self.actor = Actor(workspace.user_name(), choice(role, "role", ROLES))
+        if scope is not None:
+            self.default_scope = parse_scope(scope)
+        user_scope = self.default_scope if scope and is_personal(self.default_scope) else None
+        self.settings = config.load(home, db)
+        if remote := config.remote(db, url, token, allow_http):
+            from brainconnect.api.remote import Remote
+
+            self.remote = Remote(remote, self.actor.role, user_scope)
+            return
+        if user_scope:
+            self.actor = self.actor.as_user(user_scope)
+        store = open_store(self.settings.database)
+        self.ledger = Ledger(store, Finder(store, Model(self.settings.embed)))
+        refresh_terms(self.ledger)
+        self.audit_log = Logbook(store, self.settings.audit)
+
+    def warm_up(self, *, download: bool = False) -> None:
+        """Start loading the embedding model in the background, and return at once."""
+        if not self.remote:
+            self.ledger.finder.model.start(download=download)
+
+    def close(self) -> None:
+        if self.remote:
+            self.remote.close()
+        else:
+            self.audit_log.close()
+            self.ledger.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
 
     @property
     def default_scopes(self) -> tuple[str, ...]:
@@ -112,7 +169,9 @@ class Session:
 
         Those are a submodule's parent, and a former name that still holds the repository's memory.
         """
-        return self._given_scopes or self._scopes_at(self._default_folder)
+        from brainconnect.api.repositories import scopes_at
+
+        return self.given_scopes or scopes_at(self, self.default_folder)
 
     @property
     def default_scope(self) -> str:
@@ -121,39 +180,62 @@ class Session:
 
     @default_scope.setter
     def default_scope(self, scope: str) -> None:
-        self._given_scopes = (scope,)
-
-    def _scopes_at(self, folder: Path) -> tuple[str, ...]:
-        """The default scopes in a folder. `InRepository` works them out."""
-        raise NotImplementedError
+        self.given_scopes = (scope,)
 
     @property
     def location(self) -> str:
         """The ledger's file, its database's URL without the password, or its server's URL."""
-        return self._remote.url if self._remote else self._ledger.store.location
-
-    def _named_scopes(self, scopes: Scopes) -> tuple[str, ...]:
-        return tuple(self._actor.require_scope(parse_named_scope(one)) for one in several(scopes))
-
-    def _scopes(self, scopes: Scopes) -> tuple[str, ...]:
-        # Working in a repository that the token does not cover should not hide global facts.
-        named = self._named_scopes(scopes)
-        return named or tuple(filter(self._actor.sees, self.default_scopes)) or (GLOBAL,)
-
-    def _recall_log(self, client: str, *, preview: bool = False) -> Callable[[Iterable[Ref]], None]:
-        """Returns what notes the entries that the caller is given."""
-        # A reviewer can read any entry unlogged anyway, and trying a search is no use of a fact.
-        if preview:
-            self._actor.require("review", "a preview")
-            return lambda _refs: None
-        name = (masked_label(client, "client") or "")[:40]
-        return lambda refs: self._logbook.gave(map(entry_id, refs), self._actor.name, name)
+        return self.remote.url if self.remote else self.ledger.store.location
 
     def _record_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
-        if not self._remote:
-            self._logbook.called(self._actor, name, given, outcome, seconds)
-        if self._on_call:
-            self._on_call(name, outcome, seconds)
+        if not self.remote:
+            self.audit_log.called(self.actor, name, given, outcome, seconds)
+        if self.on_call:
+            self.on_call(name, outcome, seconds)
+
+
+def named_scopes(session: Session, scopes: Scopes) -> tuple[str, ...]:
+    return tuple(session.actor.require_scope(parse_named_scope(one)) for one in several(scopes))
+
+
+def scopes_to_read(session: Session, scopes: Scopes) -> tuple[str, ...]:
+    # Working in a repository that the token does not cover should not hide global facts.
+    named = named_scopes(session, scopes)
+    return named or tuple(filter(session.actor.sees, session.default_scopes)) or (GLOBAL,)
+
+
+def recall_log(
+    session: Session, client: str, *, preview: bool = False
+) -> Callable[[Iterable[Ref]], None]:
+    """Returns what notes the entries that the caller is given."""
+    # A reviewer can read any entry unlogged anyway, and trying a search is no use of a fact.
+    if preview:
+        session.actor.require("review", "a preview")
+        return lambda _refs: None
+    name = (masked_label(client, "client") or "")[:40]
+    return lambda refs: session.audit_log.gave(map(entry_id, refs), session.actor.name, name)
+
+
+def open_for(via: str, session: S, *, at_console: bool = False) -> S:
+    """Note which interface a new session serves, for the audit log, and return the session.
+
+    Only the command line is `at_console`, where a person may override a safety finding.
+    """
+    session.actor = replace(session.actor, via=via, at_console=at_console)
+    return session
+
+
+def per_session(make: Callable[[Session], R]) -> Callable[[Session], R]:
+    """Cache a function's result for as long as the session that it is given lives."""
+    made: WeakKeyDictionary[Session, R] = WeakKeyDictionary()
+
+    @wraps(make)
+    def cached(session: Session) -> R:
+        if session not in made:
+            made[session] = make(session)
+        return made[session]
+
+    return cached
 
 
 def operation(
@@ -166,9 +248,9 @@ def operation(
         OPERATIONS[declared.name] = declared
 
         def run(session: S, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-            if not session._actor.is_remote:
+            if not session.actor.is_remote:
                 kwargs = _with_local_times(kwargs)
-            if at_client is None or session._actor.is_remote:
+            if at_client is None or session.actor.is_remote:
                 return _run(declared, session, args, kwargs)
             declared.signature.bind(session, *args, **kwargs)
             arguments = declared.named(args, kwargs)
@@ -178,8 +260,8 @@ def operation(
         def guarded(session: S, /, *args: P.args, **kwargs: P.kwargs) -> R:
             outcome, started = "error", time.perf_counter()
             try:
-                session._actor.require(permission, declared.name)
-                result = with_engines(session._settings.safety, lambda: run(session, args, kwargs))
+                session.actor.require(permission, declared.name)
+                result = with_engines(session.settings.safety, lambda: run(session, args, kwargs))
                 outcome = "ok"
                 return cast(R, result)
             except BrainError as refusal:
@@ -199,23 +281,23 @@ def operation(
 def _run(
     declared: Operation, session: Session, args: tuple[Any, ...], kwargs: dict[str, Any]
 ) -> Any:
-    if session._remote and declared.effect != "local":
+    if session.remote and declared.effect != "local":
         declared.signature.bind(session, *args, **kwargs)
         arguments = declared.named(args, kwargs)
         # Finding the repository's scope runs git, which may refuse.
         scopes = session.default_scopes if _may_need_default(declared, arguments) else (GLOBAL,)
-        return session._remote.call(declared, arguments, "\n".join(scopes))
-    if not (session._idempotency_key and declared.effect == "writes"):
+        return session.remote.call(declared, arguments, "\n".join(scopes))
+    if not (session.idempotency_key and declared.effect == "writes"):
         return declared.method(session, *args, **kwargs)
     from brainconnect.api import wire
 
     def write(ledger: Ledger) -> str:
         joined = copy.copy(session)
-        joined._ledger = ledger
+        joined.ledger = ledger
         return dump(declared.method(joined, *args, **kwargs))
 
     request = wire.encoded([declared.name, session.default_scope, declared.named(args, kwargs)])
-    reply = replies.once(session._ledger, session._actor, session._idempotency_key, request, write)
+    reply = replies.once(session.ledger, session.actor, session.idempotency_key, request, write)
     return wire.reply_of(declared).validate_json(reply)
 
 

@@ -2,9 +2,18 @@
 
 from dataclasses import replace
 
-from brainconnect.api.marked import Marked
-from brainconnect.api.operation import Many, Scopes, count, operation, several
-from brainconnect.api.proposing import Proposing, harness_name
+from brainconnect.api.marked import marked_here
+from brainconnect.api.operation import (
+    Many,
+    Scopes,
+    Session,
+    count,
+    named_scopes,
+    operation,
+    recall_log,
+    several,
+)
+from brainconnect.api.proposing import harness_name, place_draft
 from brainconnect.domain import labelled, limits
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.errors import InvalidRequest, SafetyRefused
@@ -26,161 +35,170 @@ from brainconnect.ledger import drafts, reach, review, versions
 from brainconnect.store.transaction import Transaction
 
 
-class Preferences(Marked, Proposing):
-    @operation("read", "reads")
-    def preferences(
-        self,
-        *,
-        scopes: Scopes = None,
-        include_pending: bool = False,
-        limit: int = 100,
-        client: str = "python",
-    ) -> PreferenceList:
-        """List the preferences that apply here, newest first: yours, the scope's and global."""
-        from brainconnect.ledger import listing, preferences
+@operation("read", "reads")
+def preferences(
+    session: Session,
+    *,
+    scopes: Scopes = None,
+    include_pending: bool = False,
+    limit: int = 100,
+    client: str = "python",
+) -> PreferenceList:
+    """List the preferences that apply here, newest first: yours, the scope's and global."""
+    from brainconnect.ledger import listing, preferences
 
-        selection = self._marked_here("preference", scopes, include_pending)
-        with self._ledger.store.read() as tx:
-            shown, warnings = listing.newest(tx, selection, count(limit, "limit"))
-            warnings += listing.left_waiting(tx, selection, self._actor.name)
-            found = tuple(preferences.described(tx, one, selection.scopes) for one in shown)
-        self._recall_log(client)(one.id for one in found)
-        return PreferenceList(preferences=found, warnings=tuple(warnings))
+    selection = marked_here(session, "preference", scopes, include_pending)
+    with session.ledger.store.read() as tx:
+        shown, warnings = listing.newest(tx, selection, count(limit, "limit"))
+        warnings += listing.left_waiting(tx, selection, session.actor.name)
+        found = tuple(preferences.described(tx, one, selection.scopes) for one in shown)
+    recall_log(session, client)(one.id for one in found)
+    return PreferenceList(preferences=found, warnings=tuple(warnings))
 
-    @operation("review", "writes")
-    def add_preference(
-        self,
-        rule: str,
-        *,
-        reason: str | None = None,
-        scope: str | Scope | None = None,
-        tags: Many[str] | None = None,
-        origin: str = "python",
-    ) -> Preference:
-        """State a rule of your own, trusted at once. By default it follows you everywhere.
 
-        A rule that you have already is confirmed, or corrected if the reason is new.
-        """
-        from brainconnect.ledger import preferences
+@operation("review", "writes")
+def add_preference(
+    session: Session,
+    rule: str,
+    *,
+    reason: str | None = None,
+    scope: str | Scope | None = None,
+    tags: Many[str] | None = None,
+    origin: str = "python",
+) -> Preference:
+    """State a rule of your own, trusted at once. By default it follows you everywhere.
 
-        text = _spelled(rule, reason)
-        [target] = self._named_scopes(scope) or [self._actor.own_scope]
-        with self._ledger.store.read() as tx:
-            old = preferences.same_rule(tx, text, target)
-        is_reasoned = labelled.read(text, [WHY])[1][WHY]
-        if old and (not is_reasoned or is_repeat(text, old.text)):
-            text, old = old.text, None
-        return self._state_rule(text, target, tags, old, origin)
+    A rule that you have already is confirmed, or corrected if the reason is new.
+    """
+    from brainconnect.ledger import preferences
 
-    @operation("review", "writes")
-    def correct_preference(
-        self, ref: Ref, rule: str, *, reason: str | None = None, origin: str = "python"
-    ) -> Preference:
-        """Replace a rule, in one step for `undo`. The old one is kept as history."""
-        from brainconnect.ledger import preferences, replacing
+    text = _spelled(rule, reason)
+    [target] = named_scopes(session, scope) or [session.actor.own_scope]
+    with session.ledger.store.read() as tx:
+        old = preferences.same_rule(tx, text, target)
+    is_reasoned = labelled.read(text, [WHY])[1][WHY]
+    if old and (not is_reasoned or is_repeat(text, old.text)):
+        text, old = old.text, None
+    return _state_rule(session, text, target, tags, old, origin)
 
-        with self._ledger.store.read() as tx:
-            old = preferences.require_preference(replacing.replaceable(tx, self._actor, ref))
-        return self._state_rule(_spelled(rule, reason), None, None, old, origin)
 
-    @operation("review", "writes")
-    def confirm_preferences(self, refs: Many[Ref]) -> list[Preference]:
-        """Vouch for rules: a seeded one becomes confirmed, and a proposed one is promoted."""
-        from brainconnect.ledger import preferences
+@operation("review", "writes")
+def correct_preference(
+    session: Session, ref: Ref, rule: str, *, reason: str | None = None, origin: str = "python"
+) -> Preference:
+    """Replace a rule, in one step for `undo`. The old one is kept as history."""
+    from brainconnect.ledger import preferences, replacing
 
-        if not (named := several(refs)):
-            raise InvalidRequest("No preference was named; give at least one, such as claim_7.")
-        with self._ledger.writing(self._actor) as journal:
-            ids = dict.fromkeys(reach.entry(journal.tx, self._actor, ref).id for ref in named)
-            confirmed = []
-            for entry_id in ids:
-                with journal.deciding(entry_id):
-                    entry = preferences.require_preference(journal.tx.entry(entry_id))
-                    if entry.status == "pending" and SEEDED_TAG in entry.tags:
-                        entry = review.retag(journal, entry, preferences.unseeded(entry.tags))
-                    confirmed.append(preferences.confirm(journal, entry))
-            return [self._as_preference(journal.tx, entry) for entry in confirmed]
+    with session.ledger.store.read() as tx:
+        old = preferences.require_preference(replacing.replaceable(tx, session.actor, ref))
+    return _state_rule(session, _spelled(rule, reason), None, None, old, origin)
 
-    @operation("read", "reads")
-    def starter_preferences(self) -> list[StarterRule]:
-        """Show the starter set, and which of its rules you have taken."""
-        with self._ledger.store.read() as tx:
-            return [self._starter_rule(tx, name) for name in STARTER]
 
-    @operation("review", "writes")
-    def accept_starter_preferences(
-        self, names: Many[str] | None = None, *, origin: str = "python"
-    ) -> list[StarterRule]:
-        """Take the named starter rules, or all, as seeded. None is taken a second time."""
-        from brainconnect.ledger import preferences
+@operation("review", "writes")
+def confirm_preferences(session: Session, refs: Many[Ref]) -> list[Preference]:
+    """Vouch for rules: a seeded one becomes confirmed, and a proposed one is promoted."""
+    from brainconnect.ledger import preferences
 
-        chosen = [choice(name, "starter rule", STARTER) for name in several(names)] or STARTER
-        made = {
-            name: self._rule_draft(_seed_text(seed), None, [seed.tag, SEEDED_TAG], None)
-            for name, seed in STARTER.items()
-            if name in chosen
-        }
-        results = []
-        with self._ledger.writing(self._actor) as journal:
-            for name, draft in made.items():
-                rule = self._starter_rule(journal.tx, name)
-                if rule.state == "offered":
-                    entry = preferences.state(journal, draft, _origin(origin))
-                    told = self._as_preference(journal.tx, entry).warnings
-                    rule = replace(rule, state="accepted", id=entry.ref, warnings=told)
-                results.append(rule)
-        return results
+    if not (named := several(refs)):
+        raise InvalidRequest("No preference was named; give at least one, such as claim_7.")
+    with session.ledger.writing(session.actor) as journal:
+        ids = dict.fromkeys(reach.entry(journal.tx, session.actor, ref).id for ref in named)
+        confirmed = []
+        for entry_id in ids:
+            with journal.deciding(entry_id):
+                entry = preferences.require_preference(journal.tx.entry(entry_id))
+                if entry.status == "pending" and SEEDED_TAG in entry.tags:
+                    entry = review.retag(journal, entry, preferences.unseeded(entry.tags))
+                confirmed.append(preferences.confirm(journal, entry))
+        return [_as_preference(session, journal.tx, entry) for entry in confirmed]
 
-    def _starter_rule(self, tx: Transaction, name: str) -> StarterRule:
-        from brainconnect.ledger import preferences
 
-        seed = STARTER[name]
-        rule = StarterRule(name=name, rule=seed.rule, reason=seed.reason, state="offered")
-        entry = preferences.taken(tx, _seed_text(seed), self._actor.own_scope)
-        if entry is None or not self._actor.sees(entry.scope):
-            return rule
-        return replace(
-            rule, state="taken" if versions.is_current(entry) else "dropped", id=entry.ref
+@operation("read", "reads")
+def starter_preferences(session: Session) -> list[StarterRule]:
+    """Show the starter set, and which of its rules you have taken."""
+    with session.ledger.store.read() as tx:
+        return [_starter_rule(session, tx, name) for name in STARTER]
+
+
+@operation("review", "writes")
+def accept_starter_preferences(
+    session: Session, names: Many[str] | None = None, *, origin: str = "python"
+) -> list[StarterRule]:
+    """Take the named starter rules, or all, as seeded. None is taken a second time."""
+    from brainconnect.ledger import preferences
+
+    chosen = [choice(name, "starter rule", STARTER) for name in several(names)] or STARTER
+    made = {
+        name: _rule_draft(session, _seed_text(seed), None, [seed.tag, SEEDED_TAG], None)
+        for name, seed in STARTER.items()
+        if name in chosen
+    }
+    results = []
+    with session.ledger.writing(session.actor) as journal:
+        for name, draft in made.items():
+            rule = _starter_rule(session, journal.tx, name)
+            if rule.state == "offered":
+                entry = preferences.state(journal, draft, _origin(origin))
+                told = _as_preference(session, journal.tx, entry).warnings
+                rule = replace(rule, state="accepted", id=entry.ref, warnings=told)
+            results.append(rule)
+    return results
+
+
+def _starter_rule(session: Session, tx: Transaction, name: str) -> StarterRule:
+    from brainconnect.ledger import preferences
+
+    seed = STARTER[name]
+    rule = StarterRule(name=name, rule=seed.rule, reason=seed.reason, state="offered")
+    entry = preferences.taken(tx, _seed_text(seed), session.actor.own_scope)
+    if entry is None or not session.actor.sees(entry.scope):
+        return rule
+    return replace(rule, state="taken" if versions.is_current(entry) else "dropped", id=entry.ref)
+
+
+def _rule_draft(
+    session: Session, text: str, scopes: Scopes, tags: Many[str] | None, old: Entry | None
+) -> drafts.Draft:
+    placed = place_draft(session, "preference", scopes, tags, None, old)
+    draft = drafts.draft(text, **placed, proposed_by=session.actor.name, proposed_by_type="human")
+    if draft.quarantined:
+        raise SafetyRefused(
+            "The safety scan stopped that rule, so it was not stored; reword it, or propose "
+            "it with `brainconnect capture --kind preference` and override at promotion.",
+            draft.safety,
         )
+    return draft
 
-    def _rule_draft(
-        self, text: str, scopes: Scopes, tags: Many[str] | None, old: Entry | None
-    ) -> drafts.Draft:
-        placed = self._placement("preference", scopes, tags, None, old)
-        draft = drafts.draft(text, **placed, proposed_by=self._actor.name, proposed_by_type="human")
-        if draft.quarantined:
-            raise SafetyRefused(
-                "The safety scan stopped that rule, so it was not stored; reword it, or propose "
-                "it with `brainconnect capture --kind preference` and override at promotion.",
-                draft.safety,
-            )
-        return draft
 
-    def _state_rule(
-        self, text: str, scopes: Scopes, tags: Many[str] | None, old: Entry | None, origin: str
-    ) -> Preference:
-        from brainconnect.ledger import preferences
+def _state_rule(
+    session: Session,
+    text: str,
+    scopes: Scopes,
+    tags: Many[str] | None,
+    old: Entry | None,
+    origin: str,
+) -> Preference:
+    from brainconnect.ledger import preferences
 
-        draft = self._rule_draft(text, scopes, tags, old)
-        with self._ledger.writing(self._actor) as journal:
-            old = journal.tx.entry(old.id) if old else None
-            entry = preferences.state(journal, draft, _origin(origin), old)
-            stated = self._as_preference(journal.tx, entry)
-        if draft.safety and draft.safety.redacted:
-            return replace(stated, warnings=(*stated.warnings, "A secret in it was masked."))
-        return stated
+    draft = _rule_draft(session, text, scopes, tags, old)
+    with session.ledger.writing(session.actor) as journal:
+        old = journal.tx.entry(old.id) if old else None
+        entry = preferences.state(journal, draft, _origin(origin), old)
+        stated = _as_preference(session, journal.tx, entry)
+    if draft.safety and draft.safety.redacted:
+        return replace(stated, warnings=(*stated.warnings, "A secret in it was masked."))
+    return stated
 
-    def _as_preference(self, tx: Transaction, entry: Entry) -> Preference:
-        from brainconnect.ledger import listing, preferences
 
-        selection = Selection(
-            statuses=("promoted", "superseded"), scopes=self._actor.visible_scopes
-        )
-        shown, warnings = listing.among(tx, [entry.id], selection, 1)
-        if not shown:
-            raise SafetyRefused(f"The safety scan withholds {entry.ref}; reword it.", None)
-        described = preferences.described(tx, shown[0], selection.scopes)
-        return replace(described, warnings=tuple(warnings))
+def _as_preference(session: Session, tx: Transaction, entry: Entry) -> Preference:
+    from brainconnect.ledger import listing, preferences
+
+    selection = Selection(statuses=("promoted", "superseded"), scopes=session.actor.visible_scopes)
+    shown, warnings = listing.among(tx, [entry.id], selection, 1)
+    if not shown:
+        raise SafetyRefused(f"The safety scan withholds {entry.ref}; reword it.", None)
+    described = preferences.described(tx, shown[0], selection.scopes)
+    return replace(described, warnings=tuple(warnings))
 
 
 def _spelled(rule: str, reason: str | None) -> str:

@@ -3,7 +3,16 @@
 from dataclasses import replace
 
 from brainconnect import config
-from brainconnect.api.operation import Many, Session, count, operation, several, unwatched
+from brainconnect.api.operation import (
+    Many,
+    Session,
+    count,
+    operation,
+    recall_log,
+    several,
+    unwatched,
+)
+from brainconnect.api.repositories import scopes_at
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import Forbidden, InvalidRequest
 from brainconnect.domain.projects import (
@@ -22,94 +31,97 @@ from brainconnect.safety.screen import masked
 _DEEPEST = 20
 
 
-class Projects(Session):
-    @operation("review", "local")
-    def scan_projects(
-        self,
-        directory: config.PathLike,
-        *,
-        promote: bool = False,
-        depth: int = 4,
-        progress: Progress | None = None,
-    ) -> ScanReport:
-        """Index the git repositories under a folder, from their READMEs. Only changes are added."""
-        from brainconnect.api import scanning
-        from brainconnect.ingest.documents import storable_path
+@operation("review", "local")
+def scan_projects(
+    session: Session,
+    directory: config.PathLike,
+    *,
+    promote: bool = False,
+    depth: int = 4,
+    progress: Progress | None = None,
+) -> ScanReport:
+    """Index the git repositories under a folder, from their READMEs. Only changes are added."""
+    from brainconnect.api import scanning
+    from brainconnect.ingest.documents import storable_path
 
-        root, depth = scanning.root_of(directory), count(depth, "depth", _DEEPEST)
-        survey = scanning.survey(
-            root,
-            depth,
-            lambda: self.projects(include_pending=True).projects,
-            lambda folder: self._scopes_at(folder)[0],
-            progress or unwatched,
+    root, depth = scanning.root_of(directory), count(depth, "depth", _DEEPEST)
+    survey = scanning.survey(
+        root,
+        depth,
+        lambda: projects(session, include_pending=True).projects,
+        lambda folder: scopes_at(session, folder)[0],
+        progress or unwatched,
+    )
+    results = list(survey.settled)
+    for start in range(0, len(survey.found), PROJECTS_A_CALL):
+        batch = survey.found[start : start + PROJECTS_A_CALL]
+        indexed = index_projects(session, [found for found, _, _ in batch], promote=promote)
+        results += [
+            replace(one, copies=copies, notes=(*map(masked, notes), *one.notes))
+            for one, (_, copies, notes) in zip(indexed, batch, strict=True)
+        ]
+    return ScanReport(
+        directory=masked(storable_path(root)),
+        projects=tuple(sorted(results, key=lambda one: one.path)),
+        warnings=tuple(map(masked, survey.warnings)),
+    )
+
+
+@operation("review", "upkeep")
+def index_projects(
+    session: Session, repositories: Many[Repository], *, promote: bool = False
+) -> list[Scanned]:
+    """Store what a scan read, as `scan_projects` does. The results are in the order given."""
+    from brainconnect.ingest.projects import indexing
+    from brainconnect.ledger import upkeep
+
+    given: list[Repository] = several(repositories)
+    if len(given) > PROJECTS_A_CALL:
+        raise InvalidRequest(f"A call takes at most {PROJECTS_A_CALL} repositories; split it.")
+    drafted, results = {}, {}
+    for number, found in enumerate(given):
+        try:
+            draft = indexing.draft(found)
+            session.actor.require_scope(draft.fields["scope"])
+            drafted[number] = draft
+        except (InvalidRequest, Forbidden) as refusal:
+            results[number] = indexing.result(found, "skipped", str(refusal))
+    with session.ledger.writing(session.actor) as journal:
+        keys = [draft.fields["key"] for draft in drafted.values()]
+        index = indexing.Index(journal, keys, promote=promote)
+        results |= {number: index.take(given[number], one) for number, one in drafted.items()}
+    if any(one.outcome in ("added", "changed") for one in results.values()):
+        upkeep.embed_waiting(session.ledger, unwatched)
+    return [results[number] for number in range(len(given))]
+
+
+@operation("read", "reads")
+def projects(
+    session: Session, *, category: str | None = None, include_pending: bool = False
+) -> ProjectIndex:
+    """List the promoted, current projects, and count those that wait for review."""
+    from brainconnect.ledger import projects
+
+    category = text.label(category, "category")
+    with session.ledger.store.read() as tx:
+        index = projects.index(
+            tx, session.actor, category=category, include_pending=include_pending
         )
-        results = list(survey.settled)
-        for start in range(0, len(survey.found), PROJECTS_A_CALL):
-            batch = survey.found[start : start + PROJECTS_A_CALL]
-            indexed = self.index_projects([found for found, _, _ in batch], promote=promote)
-            results += [
-                replace(one, copies=copies, notes=(*map(masked, notes), *one.notes))
-                for one, (_, copies, notes) in zip(indexed, batch, strict=True)
-            ]
-        return ScanReport(
-            directory=masked(storable_path(root)),
-            projects=tuple(sorted(results, key=lambda one: one.path)),
-            warnings=tuple(map(masked, survey.warnings)),
-        )
+    _log_listed(session, *index.projects)
+    return index
 
-    @operation("review", "upkeep")
-    def index_projects(
-        self, repositories: Many[Repository], *, promote: bool = False
-    ) -> list[Scanned]:
-        """Store what a scan read, as `scan_projects` does. The results are in the order given."""
-        from brainconnect.ingest.projects import indexing
-        from brainconnect.ledger import upkeep
 
-        given: list[Repository] = several(repositories)
-        if len(given) > PROJECTS_A_CALL:
-            raise InvalidRequest(f"A call takes at most {PROJECTS_A_CALL} repositories; split it.")
-        drafted, results = {}, {}
-        for number, found in enumerate(given):
-            try:
-                draft = indexing.draft(found)
-                self._actor.require_scope(draft.fields["scope"])
-                drafted[number] = draft
-            except (InvalidRequest, Forbidden) as refusal:
-                results[number] = indexing.result(found, "skipped", str(refusal))
-        with self._ledger.writing(self._actor) as journal:
-            keys = [draft.fields["key"] for draft in drafted.values()]
-            index = indexing.Index(journal, keys, promote=promote)
-            results |= {number: index.take(given[number], one) for number, one in drafted.items()}
-        if any(one.outcome in ("added", "changed") for one in results.values()):
-            upkeep.embed_waiting(self._ledger, unwatched)
-        return [results[number] for number in range(len(given))]
+@operation("read", "reads")
+def project(session: Session, name: str) -> ProjectDetail:
+    """One project, by its name, scope, path or entry."""
+    from brainconnect.ledger import projects
 
-    @operation("read", "reads")
-    def projects(
-        self, *, category: str | None = None, include_pending: bool = False
-    ) -> ProjectIndex:
-        """List the promoted, current projects, and count those that wait for review."""
-        from brainconnect.ledger import projects
+    wanted = masked(text.required(name, "project's name", limits.LABEL_BYTES))
+    with session.ledger.store.read() as tx:
+        detail = projects.detail(tx, session.actor, wanted)
+    _log_listed(session, detail.project)
+    return detail
 
-        category = text.label(category, "category")
-        with self._ledger.store.read() as tx:
-            index = projects.index(
-                tx, self._actor, category=category, include_pending=include_pending
-            )
-        self._log_listed(*index.projects)
-        return index
 
-    @operation("read", "reads")
-    def project(self, name: str) -> ProjectDetail:
-        """One project, by its name, scope, path or entry."""
-        from brainconnect.ledger import projects
-
-        wanted = masked(text.required(name, "project's name", limits.LABEL_BYTES))
-        with self._ledger.store.read() as tx:
-            detail = projects.detail(tx, self._actor, wanted)
-        self._log_listed(detail.project)
-        return detail
-
-    def _log_listed(self, *projects: Project) -> None:
-        self._recall_log(LISTING, preview=self._actor.may("review"))(one.id for one in projects)
+def _log_listed(session: Session, *projects: Project) -> None:
+    recall_log(session, LISTING, preview=session.actor.may("review"))(one.id for one in projects)

@@ -11,45 +11,49 @@ from brainconnect.domain.wiki import Committed, Digested, Rendered
 from brainconnect.safety.screen import masked
 
 
-class Publishing(Session):
-    @operation("review", "local")
-    def render(self, *, rewrite: bool = False, progress: Progress | None = None) -> Rendered:
-        """Bring `wiki/` up to date. With `rewrite`, pages that have not changed are written too.
+@operation("review", "local")
+def render(
+    session: Session, *, rewrite: bool = False, progress: Progress | None = None
+) -> Rendered:
+    """Bring `wiki/` up to date. With `rewrite`, pages that have not changed are written too.
 
-        A file that we did not write, or that a person changed, is left alone and is in `kept`.
-        """
-        from brainconnect.views import wiki
+    A file that we did not write, or that a person changed, is left alone and is in `kept`.
+    """
+    from brainconnect.views import wiki
 
-        self._require_the_wiki_here()
-        home, watch = self._settings.home, progress or unwatched
-        return wiki.render(self._ledger, self._actor, home, rewrite=rewrite, progress=watch)
+    _require_the_wiki_here(session)
+    home, watch = session.settings.home, progress or unwatched
+    return wiki.render(session.ledger, session.actor, home, rewrite=rewrite, progress=watch)
 
-    @operation("review", "local")
-    def digest(
-        self, day: str | date | None = None, *, progress: Progress | None = None
-    ) -> Digested:
-        """Render, and add a page of what was decided on one day in UTC; by default, today."""
-        from brainconnect.views import wiki
 
-        self._require_the_wiki_here()
-        home, watch = self._settings.home, progress or unwatched
-        return wiki.digest(self._ledger, self._actor, home, _day(day), watch)
+@operation("review", "local")
+def digest(
+    session: Session, day: str | date | None = None, *, progress: Progress | None = None
+) -> Digested:
+    """Render, and add a page of what was decided on one day in UTC; by default, today."""
+    from brainconnect.views import wiki
 
-    @operation("review", "local")
-    def commit(self, message: str) -> Committed:
-        """Commit the wiki, `raw/` and the skills to the home's own git repository. No push."""
-        from brainconnect.views import wiki
+    _require_the_wiki_here(session)
+    home, watch = session.settings.home, progress or unwatched
+    return wiki.digest(session.ledger, session.actor, home, _day(day), watch)
 
-        self._require_the_wiki_here()
-        message = masked(text.required(message, "message", limits.NOTE_BYTES))
-        return wiki.commit(self._settings, message, self._actor.name)
 
-    def _require_the_wiki_here(self) -> None:
-        if self._remote:
-            raise InvalidRequest(
-                "The wiki is in the server's home; unset BRAINCONNECT_URL, and run this on the "
-                "server's host."
-            )
+@operation("review", "local")
+def commit(session: Session, message: str) -> Committed:
+    """Commit the wiki, `raw/` and the skills to the home's own git repository. No push."""
+    from brainconnect.views import wiki
+
+    _require_the_wiki_here(session)
+    message = masked(text.required(message, "message", limits.NOTE_BYTES))
+    return wiki.commit(session.settings, message, session.actor.name)
+
+
+def _require_the_wiki_here(session: Session) -> None:
+    if session.remote:
+        raise InvalidRequest(
+            "The wiki is in the server's home; unset BRAINCONNECT_URL, and run this on the "
+            "server's host."
+        )
 
 
 def _day(given: str | date | None) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.api.operation import Many, operation, several
-from brainconnect.api.proposing import Proposing, harness_name, proposable_tags
+from brainconnect.api.operation import Many, Session, operation, several
+from brainconnect.api.proposing import harness_name, proposable_tags, propose_draft
 from brainconnect.domain.entry import Entry
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.listing import Retracted
@@ -15,106 +15,111 @@ from brainconnect.domain.tags import parse_tags
 from brainconnect.ledger import drafts, reach, replacing, retracting, versions
 
 
-class Revising(Proposing):
-    @operation("propose", "writes")
-    def retract(self, ref: Ref, *, reason: str | None = None, origin: str = "python") -> Retracted:
-        """Take back your own proposal, or ask a reviewer to archive a promoted entry.
+@operation("propose", "writes")
+def retract(
+    session: Session, ref: Ref, *, reason: str | None = None, origin: str = "python"
+) -> Retracted:
+    """Take back your own proposal, or ask a reviewer to archive a promoted entry.
 
-        The proposal leaves the queue, and is no longer read back to you. The promoted entry stays
-        as it is until a person decides.
-        """
-        with self._ledger.writing(self._actor, by=harness_name(origin), note=reason) as journal:
-            entry = reach.entry(journal.tx, self._actor, ref)
-            retracting.retract(journal, entry, journal.note)
-        is_asked = entry.status == "promoted"
-        return Retracted(
-            id=entry.ref,
-            awaits_review=is_asked,
-            message=f"Proposed archiving {entry.ref}; it stays as it is until a person decides."
-            if is_asked
-            else f"Took back {entry.ref}, which was never trusted; it will not be recalled.",
-        )
+    The proposal leaves the queue, and is no longer read back to you. The promoted entry stays
+    as it is until a person decides.
+    """
+    with session.ledger.writing(session.actor, by=harness_name(origin), note=reason) as journal:
+        entry = reach.entry(journal.tx, session.actor, ref)
+        retracting.retract(journal, entry, journal.note)
+    is_asked = entry.status == "promoted"
+    return Retracted(
+        id=entry.ref,
+        awaits_review=is_asked,
+        message=f"Proposed archiving {entry.ref}; it stays as it is until a person decides."
+        if is_asked
+        else f"Took back {entry.ref}, which was never trusted; it will not be recalled.",
+    )
 
-    @operation("propose", "writes")
-    def revise(
-        self,
-        ref: Ref,
-        text: str,
-        *,
-        tags: Many[str] | None = None,
-        key: str | None = None,
-        source_ref: str | None = None,
-        metadata: Mapping[str, Any] | None = None,
-        origin: str = "python",
-    ) -> Captured:
-        """Propose the next version of a promoted entry, or of your own proposal.
 
-        It keeps the kind, the scope and whatever is not given. Your earlier version is taken back.
-        """
-        by, old = harness_name(origin), self._entry_to_revise(ref)
-        tagged = old.tags if tags is None else parse_tags(several(tags))
-        draft = drafts.draft(
-            text,
-            scopes=[old.scope],
-            kind=old.kind,
-            key=key or old.key,
-            thread=old.thread,
-            tags=proposable_tags(old.kind, tagged),
-            data=old.data if metadata is None else metadata,
-            source_ref=source_ref or old.source_ref,
-            valid_until=old.valid_until,
-            proposed_by=by,
-            proposed_by_type="agent",
-        )
-        return self._propose_version(draft, by, old)
+@operation("propose", "writes")
+def revise(
+    session: Session,
+    ref: Ref,
+    text: str,
+    *,
+    tags: Many[str] | None = None,
+    key: str | None = None,
+    source_ref: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    origin: str = "python",
+) -> Captured:
+    """Propose the next version of a promoted entry, or of your own proposal.
 
-    def _entry_to_revise(self, ref: Ref) -> Entry:
-        with self._ledger.store.read() as tx:
-            old = reach.entry(tx, self._actor, ref)
-            if old.status == "pending":
-                retracting.require_own_proposal(self._actor, old)
-            elif not _is_keyed_record(old):
-                replacing.replaceable(tx, self._actor, ref)
-        return old
+    It keeps the kind, the scope and whatever is not given. Your earlier version is taken back.
+    """
+    by, old = harness_name(origin), entry_to_revise(session, ref)
+    tagged = old.tags if tags is None else parse_tags(several(tags))
+    draft = drafts.draft(
+        text,
+        scopes=[old.scope],
+        kind=old.kind,
+        key=key or old.key,
+        thread=old.thread,
+        tags=proposable_tags(old.kind, tagged),
+        data=old.data if metadata is None else metadata,
+        source_ref=source_ref or old.source_ref,
+        valid_until=old.valid_until,
+        proposed_by=by,
+        proposed_by_type="agent",
+    )
+    return propose_version(session, draft, by, old)
 
-    def _propose_version(self, draft: drafts.Draft, by: str, base: Entry | None) -> Captured:
-        """An author has one waiting version of a thing: their earlier ones are taken back."""
-        current, earlier = base, {}
-        with self._ledger.store.read() as tx:
-            if base and base.status == "pending":
-                current, earlier = next(iter(versions.replaced_by(tx, base)), None), {base.id: base}
-            if current:
-                waiting = retracting.waiting_versions(tx, self._actor.name, current)
-                earlier |= {one.id: one for one in waiting}
-            known = [*earlier.values(), *filter(None, [current])]
-            same = [e for e in known if _is_same(draft, e) and not retracting.retraction(tx, e)]
-        if same:
-            receipt = self._unchanged(same[0])
-        else:
-            ids = [one.id for one in known]
-            receipt = self._propose_draft(draft, by, old=current, besides=ids, own_copy=True)
-        earlier.pop(entry_id(receipt.candidate_id), None)
-        if not earlier or receipt.quarantined or receipt.status == "rejected":
-            return receipt
-        with self._ledger.writing(self._actor, by=by) as journal:
-            successor = journal.tx.entry(entry_id(receipt.candidate_id))
-            for one in journal.tx.entries_by_id(earlier).values():
-                retracting.give_way(journal, one, successor)
-        refs = ", ".join(one.ref for one in earlier.values())
-        return replace(receipt, message=f"{receipt.message} It takes the place of {refs}.")
 
-    def _unchanged(self, entry: Entry) -> Captured:
-        with self._ledger.store.read() as tx:
-            first = tx.citations([entry.id])[entry.id][0]
-        return Captured(
-            candidate_id=f"candidate_{entry.id}",
-            source_id=first.source_id,
-            status=entry.status,
-            origin=first.origin,
-            scope=entry.scope,
-            message=f"{entry.ref} says that already, so nothing changed.",
-            repeat=True,
-        )
+def entry_to_revise(session: Session, ref: Ref) -> Entry:
+    with session.ledger.store.read() as tx:
+        old = reach.entry(tx, session.actor, ref)
+        if old.status == "pending":
+            retracting.require_own_proposal(session.actor, old)
+        elif not _is_keyed_record(old):
+            replacing.replaceable(tx, session.actor, ref)
+    return old
+
+
+def propose_version(session: Session, draft: drafts.Draft, by: str, base: Entry | None) -> Captured:
+    """An author has one waiting version of a thing: their earlier ones are taken back."""
+    current, earlier = base, {}
+    with session.ledger.store.read() as tx:
+        if base and base.status == "pending":
+            current, earlier = next(iter(versions.replaced_by(tx, base)), None), {base.id: base}
+        if current:
+            waiting = retracting.waiting_versions(tx, session.actor.name, current)
+            earlier |= {one.id: one for one in waiting}
+        known = [*earlier.values(), *filter(None, [current])]
+        same = [e for e in known if _is_same(draft, e) and not retracting.retraction(tx, e)]
+    if same:
+        receipt = _unchanged(session, same[0])
+    else:
+        ids = [one.id for one in known]
+        receipt = propose_draft(session, draft, by, old=current, besides=ids, own_copy=True)
+    earlier.pop(entry_id(receipt.candidate_id), None)
+    if not earlier or receipt.quarantined or receipt.status == "rejected":
+        return receipt
+    with session.ledger.writing(session.actor, by=by) as journal:
+        successor = journal.tx.entry(entry_id(receipt.candidate_id))
+        for one in journal.tx.entries_by_id(earlier).values():
+            retracting.give_way(journal, one, successor)
+    refs = ", ".join(one.ref for one in earlier.values())
+    return replace(receipt, message=f"{receipt.message} It takes the place of {refs}.")
+
+
+def _unchanged(session: Session, entry: Entry) -> Captured:
+    with session.ledger.store.read() as tx:
+        first = tx.citations([entry.id])[entry.id][0]
+    return Captured(
+        candidate_id=f"candidate_{entry.id}",
+        source_id=first.source_id,
+        status=entry.status,
+        origin=first.origin,
+        scope=entry.scope,
+        message=f"{entry.ref} says that already, so nothing changed.",
+        repeat=True,
+    )
 
 
 def _is_keyed_record(entry: Entry) -> bool:

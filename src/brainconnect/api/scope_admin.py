@@ -2,56 +2,56 @@
 
 from dataclasses import replace
 
-from brainconnect.api.browsing import Browsing
-from brainconnect.api.operation import operation
+from brainconnect.api.browsing import scopes
+from brainconnect.api.operation import Session, operation
 from brainconnect.domain.errors import Forbidden, InvalidRequest, NotFound
 from brainconnect.domain.scope import Scope, parse_scope
 from brainconnect.domain.scope_reports import ScopeMoved, ScopeSummary
 from brainconnect.ledger import drafts, recall, scope_moves, tokens
 
 
-class ScopeAdmin(Browsing):
-    @operation("read", "reads")
-    def list_scopes(self) -> list[ScopeSummary]:
-        """List the scopes that you may see, with their promoted and pending entries counted."""
-        promoted = self.scopes()
-        readable = recall.selection_for(self._actor, (), recall.EVERYTHING, include_pending=True)
-        waiting = replace(
-            readable, statuses=("pending",), scopes=self._actor.visible_scopes, valid_at=None
-        )
-        with self._ledger.store.read() as tx:
-            pending: dict[str, int] = dict(tx.rows("count_by_scope", waiting))
-        return [
-            ScopeSummary(scope=one, promoted=promoted.get(one, 0), pending=pending.get(one, 0))
-            for one in sorted(promoted | pending)
+@operation("read", "reads")
+def list_scopes(session: Session) -> list[ScopeSummary]:
+    """List the scopes that you may see, with their promoted and pending entries counted."""
+    promoted = scopes(session)
+    readable = recall.selection_for(session.actor, (), recall.EVERYTHING, include_pending=True)
+    waiting = replace(
+        readable, statuses=("pending",), scopes=session.actor.visible_scopes, valid_at=None
+    )
+    with session.ledger.store.read() as tx:
+        pending: dict[str, int] = dict(tx.rows("count_by_scope", waiting))
+    return [
+        ScopeSummary(scope=one, promoted=promoted.get(one, 0), pending=pending.get(one, 0))
+        for one in sorted(promoted | pending)
+    ]
+
+
+@operation("review", "writes")
+def move_scope(session: Session, old: str | Scope, new: str | Scope) -> ScopeMoved:
+    """Move all that one scope holds to another, in one step for `undo`.
+
+    Where both have a fact with the same key or text, the later one supersedes the other.
+    """
+    source, target = parse_scope(old), drafts.storable_scope(new)
+    if source == target:
+        raise InvalidRequest(f"Both scopes are {source}; name the one to move it to.")
+    for scope in (source, target):
+        if not session.actor.governs(session.actor.require_scope(scope)):
+            raise Forbidden(f"A move changes {scope}, so it takes a token that lists that.")
+    with session.ledger.writing(session.actor) as journal:
+        is_attached = (source,) in journal.tx.rows("scopes_of_attachments")
+        if not (is_attached or journal.tx.rows("ids_in_scope", scope=source)):
+            raise NotFound(f"There is nothing in {source}; see `brainconnect scope list`.")
+        moved = scope_moves.move(journal, source, target)
+        left_behind = [
+            one
+            for one in tokens.listed(journal.tx)
+            if one.status == "active" and source in one.scopes and target not in one.scopes
         ]
-
-    @operation("review", "writes")
-    def move_scope(self, old: str | Scope, new: str | Scope) -> ScopeMoved:
-        """Move all that one scope holds to another, in one step for `undo`.
-
-        Where both have a fact with the same key or text, the later one supersedes the other.
-        """
-        source, target = parse_scope(old), drafts.storable_scope(new)
-        if source == target:
-            raise InvalidRequest(f"Both scopes are {source}; name the one to move it to.")
-        for scope in (source, target):
-            if not self._actor.governs(self._actor.require_scope(scope)):
-                raise Forbidden(f"A move changes {scope}, so it takes a token that lists that.")
-        with self._ledger.writing(self._actor) as journal:
-            is_attached = (source,) in journal.tx.rows("scopes_of_attachments")
-            if not (is_attached or journal.tx.rows("ids_in_scope", scope=source)):
-                raise NotFound(f"There is nothing in {source}; see `brainconnect scope list`.")
-            moved = scope_moves.move(journal, source, target)
-            left_behind = [
-                one
-                for one in tokens.listed(journal.tx)
-                if one.status == "active" and source in one.scopes and target not in one.scopes
-            ]
-        if not left_behind:
-            return moved
-        warning = (
-            f"Tokens that list {source} and not {target} no longer reach these entries "
-            f"({len(left_behind):,}); an admin can find them with `token list`, and make new ones."
-        )
-        return replace(moved, warnings=(warning,))
+    if not left_behind:
+        return moved
+    warning = (
+        f"Tokens that list {source} and not {target} no longer reach these entries "
+        f"({len(left_behind):,}); an admin can find them with `token list`, and make new ones."
+    )
+    return replace(moved, warnings=(warning,))

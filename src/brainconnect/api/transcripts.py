@@ -2,14 +2,21 @@
 
 import os
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from brainconnect import config
 from brainconnect.api import workspace
 from brainconnect.api.checkouts import Checkouts
-from brainconnect.api.operation import Many, count, operation, several, unwatched
-from brainconnect.api.repositories import InRepository
+from brainconnect.api.operation import (
+    Many,
+    Session,
+    count,
+    operation,
+    several,
+    unwatched,
+)
+from brainconnect.api.repositories import known_checkouts, scopes_at
 from brainconnect.domain import limits, times
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.reports import Progress
@@ -22,114 +29,117 @@ from brainconnect.safety.credentials import MASK
 _WORKTREES = f"{os.sep}.claude{os.sep}worktrees{os.sep}"
 
 
-class Transcripts(InRepository):
-    @operation("propose", "local")
-    def ingest_sessions(
-        self,
-        path: config.PathLike | None = None,
-        *,
-        scope: str | Scope | None = None,
-        limit: int | None = None,
-        dry_run: bool = False,
-        progress: Progress | None = None,
-    ) -> SessionsRead:
-        """Read Claude Code and Codex logs: a file, a folder, or else this repository's.
+@operation("propose", "local")
+def ingest_sessions(
+    session: Session,
+    path: config.PathLike | None = None,
+    *,
+    scope: str | Scope | None = None,
+    limit: int | None = None,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> SessionsRead:
+    """Read Claude Code and Codex logs: a file, a folder, or else this repository's.
 
-        Each new turn becomes an episode, and its durable sentences proposals. Without `scope`, a
-        log goes to the scope of the repository that it was recorded in. It stops after `limit`
-        logs that had new turns.
-        """
-        from brainconnect.ingest.transcripts.run import Run
+    Each new turn becomes an episode, and its durable sentences proposals. Without `scope`, a
+    log goes to the scope of the repository that it was recorded in. It stops after `limit`
+    logs that had new turns.
+    """
+    from brainconnect.ingest.transcripts.run import Run
 
-        target = None if scope is None else self._storable(scope)
-        scope_of, warnings = cache(self._recorded_scope), list[str]()
-        if path is None:
-            paths = _logs_of(self._checkouts, warnings)
-            target = target or self._storable(self._scopes_at(Path.cwd())[0])
-        else:
-            paths = _logs_at(path)
-        run = Run(
-            lambda turns, to: self.add_turns(turns, scope=to, dry_run=dry_run), dry_run=dry_run
-        )
-        named = path is not None and not Path(path).expanduser().is_dir()
-        run.read_all(
-            paths,
-            lambda folder: target or scope_of(folder),
-            progress or unwatched,
-            named=named,
-            limit=None if limit is None else count(limit, "limit", None),
-        )
-        if self._settings.embed.enabled and run.report().episodes and not (self._remote or dry_run):
-            warnings += upkeep.embed_waiting(self._ledger, progress or unwatched)[1]
-        return run.report(warnings)
+    target = None if scope is None else _storable(session, scope)
+    scope_of, warnings = cache(partial(_recorded_scope, session)), list[str]()
+    if path is None:
+        paths = _logs_of(known_checkouts(session), warnings)
+        target = target or _storable(session, scopes_at(session, Path.cwd())[0])
+    else:
+        paths = _logs_at(path)
+    run = Run(
+        lambda turns, to: add_turns(session, turns, scope=to, dry_run=dry_run), dry_run=dry_run
+    )
+    named = path is not None and not Path(path).expanduser().is_dir()
+    run.read_all(
+        paths,
+        lambda folder: target or scope_of(folder),
+        progress or unwatched,
+        named=named,
+        limit=None if limit is None else count(limit, "limit", None),
+    )
+    if session.settings.embed.enabled and run.report().episodes and not (session.remote or dry_run):
+        warnings += upkeep.embed_waiting(session.ledger, progress or unwatched)[1]
+    return run.report(warnings)
 
-    @operation("propose", "local")
-    def follow_session(
-        self,
-        path: config.PathLike,
-        *,
-        bookmark: str = "",
-        folder: config.PathLike | None = None,
-        size: int = 0,
-        until: times.When | None = None,
-    ) -> Followed:
-        """Read what one log has gained since the bookmark of an earlier call. Loads no model.
 
-        `folder` stands in if the log's own is gone. Past `size` bytes, turns from after `until`
-        are left for a later call.
-        """
-        from brainconnect.ingest.transcripts.log import Horizon
-        from brainconnect.ingest.transcripts.run import Run
+@operation("propose", "local")
+def follow_session(
+    session: Session,
+    path: config.PathLike,
+    *,
+    bookmark: str = "",
+    folder: config.PathLike | None = None,
+    size: int = 0,
+    until: times.When | None = None,
+) -> Followed:
+    """Read what one log has gained since the bookmark of an earlier call. Loads no model.
 
-        @cache
-        def scope_of(recorded: str) -> str:
-            try:
-                return self._recorded_scope(recorded or os.fspath(folder or ""))
-            except InvalidRequest:
-                if folder and (scope := self._scopes_at(Path(folder))[0]) != GLOBAL:
-                    return scope
-                raise
+    `folder` stands in if the log's own is gone. Past `size` bytes, turns from after `until`
+    are left for a later call.
+    """
+    from brainconnect.ingest.transcripts.log import Horizon
+    from brainconnect.ingest.transcripts.run import Run
 
-        end = times.parse(until, "time")
-        run = Run(lambda turns, scope: self.add_turns(turns, scope=scope))
-        horizon = Horizon(size, end) if end else None
-        bookmark = run.read(_file(path), scope_of, bookmark=bookmark, horizon=horizon)
-        return Followed(read=run.report(), bookmark=bookmark)
+    @cache
+    def scope_of(recorded: str) -> str:
+        try:
+            return _recorded_scope(session, recorded or os.fspath(folder or ""))
+        except InvalidRequest:
+            if folder and (scope := scopes_at(session, Path(folder))[0]) != GLOBAL:
+                return scope
+            raise
 
-    @operation("propose", "upkeep")
-    def add_turns(
-        self, turns: Many[Turn], *, scope: str | Scope | None = None, dry_run: bool = False
-    ) -> TurnsAdded:
-        """Store turns of a conversation as episodes, each once, and propose what is durable."""
-        from brainconnect.ingest.transcripts import storing
-        from brainconnect.ingest.transcripts.proposing import Proposer
+    end = times.parse(until, "time")
+    run = Run(lambda turns, scope: add_turns(session, turns, scope=scope))
+    horizon = Horizon(size, end) if end else None
+    bookmark = run.read(_file(path), scope_of, bookmark=bookmark, horizon=horizon)
+    return Followed(read=run.report(), bookmark=bookmark)
 
-        given = several(turns)
-        if len(given) > limits.RESULTS:
-            raise InvalidRequest(f"One call takes at most {limits.RESULTS:,} turns; send fewer.")
-        target = self._storable(scope or self.default_scope)
-        episodes, renamed = storing.unread(self._ledger, self._actor, given, target)
-        proposer = Proposer(self._ledger, self._actor, self._most_pending)
-        if dry_run:
-            proposer.foresee(episodes)
-        else:
-            episodes = storing.store(self._ledger, self._actor, episodes, renamed)
-            proposer.settle()
-        return TurnsAdded(
-            episodes=len(episodes),
-            already_read=len(given) - len(episodes),
-            masked=sum(MASK in one.draft.fields["text"] for one in episodes),
-            quarantined=sum(one.draft.quarantined for one in episodes),
-            proposals=tuple(proposer.proposals),
-            repeats=proposer.repeats,
-            deferred=proposer.deferred,
-        )
 
-    def _recorded_scope(self, folder: str) -> str:
-        return self._scopes_at(_recorded_folder(folder))[0]
+@operation("propose", "upkeep")
+def add_turns(
+    session: Session, turns: Many[Turn], *, scope: str | Scope | None = None, dry_run: bool = False
+) -> TurnsAdded:
+    """Store turns of a conversation as episodes, each once, and propose what is durable."""
+    from brainconnect.ingest.transcripts import storing
+    from brainconnect.ingest.transcripts.proposing import Proposer
 
-    def _storable(self, scope: str | Scope) -> str:
-        return self._actor.require_scope(drafts.storable_scope(scope))
+    given = several(turns)
+    if len(given) > limits.RESULTS:
+        raise InvalidRequest(f"One call takes at most {limits.RESULTS:,} turns; send fewer.")
+    target = _storable(session, scope or session.default_scope)
+    episodes, renamed = storing.unread(session.ledger, session.actor, given, target)
+    proposer = Proposer(session.ledger, session.actor, session.most_pending)
+    if dry_run:
+        proposer.foresee(episodes)
+    else:
+        episodes = storing.store(session.ledger, session.actor, episodes, renamed)
+        proposer.settle()
+    return TurnsAdded(
+        episodes=len(episodes),
+        already_read=len(given) - len(episodes),
+        masked=sum(MASK in one.draft.fields["text"] for one in episodes),
+        quarantined=sum(one.draft.quarantined for one in episodes),
+        proposals=tuple(proposer.proposals),
+        repeats=proposer.repeats,
+        deferred=proposer.deferred,
+    )
+
+
+def _recorded_scope(session: Session, folder: str) -> str:
+    return scopes_at(session, _recorded_folder(folder))[0]
+
+
+def _storable(session: Session, scope: str | Scope) -> str:
+    return session.actor.require_scope(drafts.storable_scope(scope))
 
 
 def _recorded_folder(folder: str) -> Path:

@@ -1,7 +1,15 @@
 """Rules, and checking the graph against them."""
 
-from brainconnect.api.operation import Many, Scopes, count, operation, several
-from brainconnect.api.verifying_changes import VerifyingChanges
+from brainconnect.api.operation import (
+    Many,
+    Scopes,
+    Session,
+    count,
+    named_scopes,
+    operation,
+    scopes_to_read,
+    several,
+)
 from brainconnect.domain import limits, text
 from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.lenses import PREFIX
@@ -11,106 +19,119 @@ from brainconnect.domain.selection import Selection
 from brainconnect.ledger.recall import EVERYTHING, selection_for
 
 
-class Verifying(VerifyingChanges):
-    @operation("review", "writes")
-    def create_rule(
-        self,
-        name: str,
-        body: str,
-        *,
-        description: str | None = None,
-        scope: str | Scope | None = None,
-    ) -> Rule:
-        """Store a rule in Datalog, trusted at once. A mistake is refused with line and column."""
-        from brainconnect.codegraph import lenses
-        from brainconnect.codegraph.rules import rulebook
+@operation("review", "writes")
+def create_rule(
+    session: Session,
+    name: str,
+    body: str,
+    *,
+    description: str | None = None,
+    scope: str | Scope | None = None,
+) -> Rule:
+    """Store a rule in Datalog, trusted at once. A mistake is refused with line and column."""
+    from brainconnect.codegraph import lenses
+    from brainconnect.codegraph.rules import rulebook
 
-        [target] = self._named_scopes(scope or self.default_scope)
-        made = rulebook.draft(self._actor, target, name, description, body)
-        with self._ledger.writing(self._actor) as journal:
-            if target.startswith(PREFIX):
-                lenses.required(journal.tx, self._actor, target)
-            rulebook.require_new(rulebook.held(journal.tx, self._with_rules(target)), made)
-            entry = rulebook.state(journal, made)
-            rules = rulebook.held(journal.tx, self._with_rules(entry.scope))
-        return next(rule for rule in rules if rule.claim == entry.ref)
+    [target] = named_scopes(session, scope or session.default_scope)
+    made = rulebook.draft(session.actor, target, name, description, body)
+    with session.ledger.writing(session.actor) as journal:
+        if target.startswith(PREFIX):
+            lenses.required(journal.tx, session.actor, target)
+        rulebook.require_new(rulebook.held(journal.tx, _with_rules(session, target)), made)
+        entry = rulebook.state(journal, made)
+        rules = rulebook.held(journal.tx, _with_rules(session, entry.scope))
+    return next(rule for rule in rules if rule.claim == entry.ref)
 
-    @operation("review", "writes")
-    def delete_rule(self, name: str, *, scope: str | Scope | None = None) -> Rule:
-        """Archive one scope's rule. Its history stays, and `undo` brings it back."""
-        from brainconnect.codegraph.rules import rulebook
 
-        [target] = self._named_scopes(scope or self.default_scope)
-        rulebook.require_own(text.required(name, "rule's name", limits.LABEL_BYTES))
-        with self._ledger.writing(self._actor) as journal:
-            found = rulebook.in_force(journal.tx, self._with_code(target), [name])
-            if not (here := [rule for rule in found if rule.scope == target]):
-                raise NotFound(
-                    f"{found[0].name} is a rule of {found[0].scope}, not of {target}; "
-                    f"give --scope {found[0].scope}."
-                )
-            for rule in here:
-                rulebook.withdraw(journal, rule)
-        return here[0]
+@operation("review", "writes")
+def delete_rule(session: Session, name: str, *, scope: str | Scope | None = None) -> Rule:
+    """Archive one scope's rule. Its history stays, and `undo` brings it back."""
+    from brainconnect.codegraph.rules import rulebook
 
-    @operation("read", "reads")
-    def rules(self, *, scopes: Scopes = None) -> list[Rule]:
-        """List the rules that apply here: the built-in ones, the scopes' and the global ones."""
-        from brainconnect.codegraph.rules import rulebook
+    [target] = named_scopes(session, scope or session.default_scope)
+    rulebook.require_own(text.required(name, "rule's name", limits.LABEL_BYTES))
+    with session.ledger.writing(session.actor) as journal:
+        found = rulebook.in_force(journal.tx, _with_code(session, target), [name])
+        if not (here := [rule for rule in found if rule.scope == target]):
+            raise NotFound(
+                f"{found[0].name} is a rule of {found[0].scope}, not of {target}; "
+                f"give --scope {found[0].scope}."
+            )
+        for rule in here:
+            rulebook.withdraw(journal, rule)
+    return here[0]
 
-        selection = self._with_rules(scopes)
-        with self._ledger.store.read() as tx:
-            return rulebook.in_force(tx, selection)
 
-    @operation("read", "reads")
-    def rule(self, name: str, *, scopes: Scopes = None) -> Rule:
-        """One rule. Of several with the name, it is that of the first scope that has one."""
-        from brainconnect.codegraph.rules import rulebook
+@operation("read", "reads")
+def rules(session: Session, *, scopes: Scopes = None) -> list[Rule]:
+    """List the rules that apply here: the built-in ones, the scopes' and the global ones."""
+    from brainconnect.codegraph.rules import rulebook
 
-        selection = self._with_rules(scopes)
-        with self._ledger.store.read() as tx:
-            return rulebook.in_force(tx, selection, [name])[0]
+    selection = _with_rules(session, scopes)
+    with session.ledger.store.read() as tx:
+        return rulebook.in_force(tx, selection)
 
-    @operation("read", "reads")
-    def query_rule(
-        self, name: str, *, scopes: Scopes = None, limit: int = limits.RESULTS
-    ) -> RuleMatches:
-        """The rows that one rule finds, without a verdict."""
-        [rule], verification = self._verified(self._with_code(scopes), [name], limit, first=True)
-        [result] = verification.rules
-        if result.error:
-            raise InvalidRequest(result.error)
-        return RuleMatches(
-            rule=rule, matches=result.violations, count=result.count, warnings=verification.warnings
-        )
 
-    @operation("read", "reads")
-    def verify(
-        self, rules: Many[str] | None = None, *, scopes: Scopes = None, limit: int = limits.RESULTS
-    ) -> Verification:
-        """Check the parsed and the trusted graph against the named rules, or against all.
+@operation("read", "reads")
+def rule(session: Session, name: str, *, scopes: Scopes = None) -> Rule:
+    """One rule. Of several with the name, it is that of the first scope that has one."""
+    from brainconnect.codegraph.rules import rulebook
 
-        A rule that cannot run has failed. Each lists up to `limit` of its violations.
-        """
-        return self._verified(self._with_code(scopes), several(rules), limit)[1]
+    selection = _with_rules(session, scopes)
+    with session.ledger.store.read() as tx:
+        return rulebook.in_force(tx, selection, [name])[0]
 
-    def _with_rules(self, scopes: Scopes) -> Selection:
-        return selection_for(self._actor, self._scopes(scopes), EVERYTHING)
 
-    def _with_code(self, scopes: Scopes) -> Selection:
-        """A lens holds no code: named alone, it lies over this repository's."""
-        named = self._named_scopes(scopes)
-        has_code = any(not one.startswith(PREFIX) for one in named)
-        return self._with_rules(named if has_code else (*named, *self._scopes(None)))
+@operation("read", "reads")
+def query_rule(
+    session: Session, name: str, *, scopes: Scopes = None, limit: int = limits.RESULTS
+) -> RuleMatches:
+    """The rows that one rule finds, without a verdict."""
+    [rule], verification = _verified(
+        session, _with_code(session, scopes), [name], limit, first=True
+    )
+    [result] = verification.rules
+    if result.error:
+        raise InvalidRequest(result.error)
+    return RuleMatches(
+        rule=rule, matches=result.violations, count=result.count, warnings=verification.warnings
+    )
 
-    def _verified(
-        self, selection: Selection, names: list[str], limit: int, *, first: bool = False
-    ) -> tuple[list[Rule], Verification]:
-        from brainconnect.codegraph.rules import judging, rulebook, sandbox
 
-        limit = count(limit, "limit")
-        with sandbox.turn():
-            with self._ledger.store.read() as tx:
-                rules = rulebook.in_force(tx, selection, names)[: 1 if first else None]
-                graph = judging.load(tx, self._actor, selection)
-            return rules, judging.verify(graph, rules, limit)
+@operation("read", "reads")
+def verify(
+    session: Session,
+    rules: Many[str] | None = None,
+    *,
+    scopes: Scopes = None,
+    limit: int = limits.RESULTS,
+) -> Verification:
+    """Check the parsed and the trusted graph against the named rules, or against all.
+
+    A rule that cannot run has failed. Each lists up to `limit` of its violations.
+    """
+    return _verified(session, _with_code(session, scopes), several(rules), limit)[1]
+
+
+def _with_rules(session: Session, scopes: Scopes) -> Selection:
+    return selection_for(session.actor, scopes_to_read(session, scopes), EVERYTHING)
+
+
+def _with_code(session: Session, scopes: Scopes) -> Selection:
+    """A lens holds no code: named alone, it lies over this repository's."""
+    named = named_scopes(session, scopes)
+    has_code = any(not one.startswith(PREFIX) for one in named)
+    return _with_rules(session, named if has_code else (*named, *scopes_to_read(session, None)))
+
+
+def _verified(
+    session: Session, selection: Selection, names: list[str], limit: int, *, first: bool = False
+) -> tuple[list[Rule], Verification]:
+    from brainconnect.codegraph.rules import judging, rulebook, sandbox
+
+    limit = count(limit, "limit")
+    with sandbox.turn():
+        with session.ledger.store.read() as tx:
+            rules = rulebook.in_force(tx, selection, names)[: 1 if first else None]
+            graph = judging.load(tx, session.actor, selection)
+        return rules, judging.verify(graph, rules, limit)

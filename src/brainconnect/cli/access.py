@@ -7,11 +7,23 @@ from typing import Any
 
 import click
 
-from brainconnect import Call, Exposure, Identity, Token, config, to_json
-from brainconnect.cli.command import chosen_home, command, open_brain, scope_option, word_option
+from brainconnect import config
+from brainconnect.api.administering import (
+    audit,
+    create_token,
+    exposure,
+    revoke_token,
+    rotate_token,
+    tokens,
+    whoami,
+)
+from brainconnect.api.scope_admin import list_scopes
+from brainconnect.cli.command import chosen_home, command, open_session, scope_option, word_option
 from brainconnect.cli.connecting import toolset_option
 from brainconnect.cli.output import counted, emit, say, table, warn
+from brainconnect.domain.access import Call, Exposure, Identity, Token
 from brainconnect.domain.actor import ROLES, TOKEN_ROLES
+from brainconnect.domain.records import to_json
 from brainconnect.domain.text import quoted
 
 _expires = click.option("--expires", metavar="WHEN", help="A date, or as in 12h or 90d, or never.")
@@ -56,15 +68,15 @@ def token() -> None:
 @_expires
 @_toolset
 @_url
-def create(url: str, as_json: bool, **options: Any) -> None:
+def create_command(url: str, as_json: bool, **options: Any) -> None:
     """Make a token, and print a card to paste into a client. It is shown only this once."""
-    _hand_over(open_brain().create_token(**options), url, as_json)
+    _hand_over(create_token(open_session(), **options), url, as_json)
 
 
 @command("list", "brainconnect token list")
-def list_tokens(as_json: bool) -> None:
+def list_tokens_command(as_json: bool) -> None:
     """List the tokens, with when each was last used."""
-    emit(open_brain().tokens(), as_json, _show_tokens)
+    emit(tokens(open_session()), as_json, _show_tokens)
 
 
 @command("rotate", "brainconnect token rotate ci-bot")
@@ -73,33 +85,35 @@ def list_tokens(as_json: bool) -> None:
 @_expires
 @_toolset
 @_url
-def rotate(url: str, as_json: bool, **options: Any) -> None:
+def rotate_command(url: str, as_json: bool, **options: Any) -> None:
     """Give a token a new secret. The old one stops working at once."""
-    brain = open_brain()
-    made = brain.rotate_token(**options)
+    session = open_session()
+    made = rotate_token(session, **options)
     _hand_over(made, url, as_json)
     left = f"user:{made.name}"
-    if made.person and any(one.scope == left for one in brain.list_scopes()):
+    if made.person and any(one.scope == left for one in list_scopes(session)):
         warn([f"It no longer reaches {left}; run `scope move {left} user:{made.person}`."])
 
 
 @command("revoke", "brainconnect token revoke ci-bot")
 @click.argument("name")
-def revoke(name: str, as_json: bool) -> None:
+def revoke_command(name: str, as_json: bool) -> None:
     """Stop a token from working, at once and on every server."""
-    emit(open_brain().revoke_token(name), as_json, _show_revoked)
+    emit(revoke_token(open_session(), name), as_json, _show_revoked)
 
 
-for _command in (create, list_tokens, rotate, revoke):
+for _command in (create_command, list_tokens_command, rotate_command, revoke_command):
     token.add_command(_command)
 
 
 @command("whoami", "brainconnect whoami")
-def whoami(as_json: bool) -> None:
+def whoami_command(as_json: bool) -> None:
     """Say who the ledger takes you to be. With BRAINCONNECT_URL, this tests the connection."""
-    brain = open_brain()
+    session = open_session()
     emit(
-        brain.whoami(), as_json, lambda me: say(f"{me.name} is {_rights(me)}, at {brain.location}")
+        whoami(session),
+        as_json,
+        lambda me: say(f"{me.name} is {_rights(me)}, at {session.location}"),
     )
 
 
@@ -111,20 +125,20 @@ def whoami(as_json: bool) -> None:
 @click.option("--outcome", metavar="CODE", help="ok, or a refusal's code, such as forbidden.")
 @_since
 @click.option("--limit", type=int, default=50, show_default=True, help="The most rows to list.")
-def audit(as_json: bool, **options: Any) -> None:
+def audit_command(as_json: bool, **options: Any) -> None:
     """List who called what, newest first, and how it went."""
-    emit(open_brain().audit(**options), as_json, _show_calls)
+    emit(audit(open_session(), **options), as_json, _show_calls)
 
 
 @command("exposure", "brainconnect exposure claim_7")
 @click.argument("ref")
 @_since
-def exposure(as_json: bool, **options: Any) -> None:
+def exposure_command(as_json: bool, **options: Any) -> None:
     """List the agents that were given an entry.
 
     They are the ones to tell if it was wrong.
     """
-    emit(open_brain().exposure(**options), as_json, _show_exposure)
+    emit(exposure(open_session(), **options), as_json, _show_exposure)
 
 
 def _hand_over(made: Token, url: str, as_json: bool) -> None:

@@ -5,19 +5,34 @@ from typing import Any
 
 import click
 
-from brainconnect import Escalation, Gated, Triage, Triaged, Writeup
+from brainconnect.api.advising import (
+    adjudicate_by_rule,
+    advise,
+    advise_on_contradiction,
+    close_escalation,
+    escalations,
+    to_adjudicate,
+    to_triage,
+    triage,
+    triage_by_rule,
+    triaged,
+    writeups,
+)
+from brainconnect.api.extracting import gate
 from brainconnect.cli import cards
 from brainconnect.cli.command import (
     LIBRARIAN,
     command,
-    open_brain,
+    open_session,
     program,
     status_option,
     word_option,
 )
 from brainconnect.cli.groups import bare_group, group
 from brainconnect.cli.output import counted, emit, joined, say
+from brainconnect.domain.advice import Triage, Triaged, Writeup
 from brainconnect.domain.entry import RECOMMENDATIONS
+from brainconnect.domain.intake import Escalation, Gated
 from brainconnect.domain.text import one_line
 
 _LISTED_HOLDS = 20
@@ -30,47 +45,47 @@ _adviser = click.option(
 
 @command("gate", "brainconnect gate --dry-run")
 @click.option("--dry-run", is_flag=True, help="Say what it would promote, and change nothing.")
-def gate(dry_run: bool, as_json: bool) -> None:
+def gate_command(dry_run: bool, as_json: bool) -> None:
     """Promote the librarian's surest drafts, in your name.
 
     The policy is fixed, and `undo` takes it back. A draft passes if it is confident, keeps to its
     quote, has no conflict or safety finding, and comes from a clip that a person added or from two
     independent sources.
     """
-    emit(open_brain().gate(dry_run=dry_run), as_json, _show_gated)
+    emit(gate(open_session(), dry_run=dry_run), as_json, _show_gated)
 
 
 @bare_group("triage", "brainconnect triage")
-def triage(as_json: bool) -> None:
+def triage_group(as_json: bool) -> None:
     """Count the proposals by the librarian's advice."""
-    emit(open_brain().triage(), as_json, _show_counts)
+    emit(triage(open_session()), as_json, _show_counts)
 
 
-@triage.subcommand("list", "brainconnect triage list --recommendation promote")
+@triage_group.subcommand("list", "brainconnect triage list --recommendation promote")
 @word_option("--recommendation", words=RECOMMENDATIONS, help="Only these.")
-def list_triaged(recommendation: str | None, as_json: bool) -> None:
+def list_triaged_command(recommendation: str | None, as_json: bool) -> None:
     """List the proposals that have advice, with reasons."""
-    emit(open_brain().triaged(recommendation=recommendation), as_json, _show_triaged)
+    emit(triaged(open_session(), recommendation=recommendation), as_json, _show_triaged)
 
 
-@triage.subcommand("next", "brainconnect triage next --limit 10")
+@triage_group.subcommand("next", "brainconnect triage next --limit 10")
 @click.option("--limit", type=int, default=20, show_default=True, help="The most of each kind.")
-def next_to_advise(limit: int, as_json: bool) -> None:
+def next_to_advise_command(limit: int, as_json: bool) -> None:
     """List what is left for an agent to advise on.
 
     Rules advise on the clear cases first. Quarantined text is withheld, as it is from the
     librarian's model.
     """
-    brain = open_brain()
+    session = open_session()
     left = {
-        "by_rule": brain.triage_by_rule() + brain.adjudicate_by_rule(),
-        "proposals": brain.to_triage(limit=limit),
-        "contradictions": brain.to_adjudicate(limit=limit),
+        "by_rule": triage_by_rule(session) + adjudicate_by_rule(session),
+        "proposals": to_triage(session, limit=limit),
+        "contradictions": to_adjudicate(session, limit=limit),
     }
     emit(left, as_json, _show_left)
 
 
-@triage.subcommand(
+@triage_group.subcommand(
     "advise", 'brainconnect triage advise 7 --recommendation hold --reason "No source."'
 )
 @click.argument("ref")
@@ -78,16 +93,16 @@ def next_to_advise(limit: int, as_json: bool) -> None:
 @_reason
 @click.option("--wording", metavar="TEXT", help="A better way to put it.")
 @_adviser
-def advise(as_json: bool, **options: Any) -> None:
+def advise_command(as_json: bool, **options: Any) -> None:
     """Recommend what to do with a proposal.
 
     It stays as it is until a person decides.
     """
-    advised = open_brain().advise(**options)
+    advised = advise(open_session(), **options)
     emit(advised, as_json, lambda one: say(f"Noted the advice on {one.id}; a person decides."))
 
 
-@triage.subcommand(
+@triage_group.subcommand(
     "advise-contradiction",
     'brainconnect triage advise-contradiction 1 --keep claim_7 --reason "It is newer."',
 )
@@ -95,12 +110,12 @@ def advise(as_json: bool, **options: Any) -> None:
 @click.option("--keep", metavar="REF", help="The side that holds. Default: both do.")
 @_reason
 @_adviser
-def advise_contradiction(as_json: bool, **options: Any) -> None:
+def advise_contradiction_command(as_json: bool, **options: Any) -> None:
     """Recommend how to settle a contradiction.
 
     It stays open until a person decides.
     """
-    emit(open_brain().advise_on_contradiction(**options), as_json, cards.dispute_card)
+    emit(advise_on_contradiction(open_session(), **options), as_json, cards.dispute_card)
 
 
 @group("escalation", "brainconnect escalation list")
@@ -110,26 +125,26 @@ def escalation() -> None:
 
 @escalation.subcommand("list", "brainconnect escalation list")
 @status_option(("open", "closed"), "open")
-def list_escalations(status: str, as_json: bool) -> None:
+def list_escalations_command(status: str, as_json: bool) -> None:
     """List escalations, with the librarian's advice."""
-    emit(open_brain().escalations(status=status), as_json, _show_escalations)
+    emit(escalations(open_session(), status=status), as_json, _show_escalations)
 
 
 @escalation.subcommand("close", "brainconnect escalation close 1")
 @click.argument("number", type=int, metavar="ID")
-def close(number: int, as_json: bool) -> None:
+def close_command(number: int, as_json: bool) -> None:
     """Say that an escalation has been dealt with."""
-    emit(open_brain().close_escalation(number), as_json, lambda one: say(f"Closed {one.id}."))
+    emit(close_escalation(open_session(), number), as_json, lambda one: say(f"Closed {one.id}."))
 
 
 @command("writeups", "brainconnect writeups Redis")
 @click.argument("name", required=False)
-def writeups(name: str | None, as_json: bool) -> None:
+def writeups_command(name: str | None, as_json: bool) -> None:
     """Show the librarian's drafts of pages and skills.
 
     No agent is given them.
     """
-    drafts = open_brain().writeups()
+    drafts = writeups(open_session())
     named = [one for one in drafts if name is None or one.name.casefold() == name.casefold()]
     emit(named, as_json, _show_writeups)
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
+from brainconnect.api.asking import ask
 from brainconnect.cli.command import command, one_text, word_option
 from brainconnect.cli.concept_lines import (
-    brain_for,
     reading_options,
+    session_for,
     show_concept,
     show_edge,
     show_fact,
@@ -29,14 +30,14 @@ _mode = word_option(
 @click.option("--limit", default=5, show_default=True, help="The most concepts, to 50.")
 @_mode
 @reading_options
-def ask(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def ask_command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Ask where something is in the learned code.
 
     It finds concepts by name, docstring and meaning, with their edges and trusted facts. For facts
     alone, use `recall`.
     """
     question = one_text(words, None, "question")
-    emit(brain_for(options).ask(question, **options, client="cli"), as_json, _show_asked)
+    emit(ask(session_for(options), question, **options, client="cli"), as_json, _show_asked)
 
 
 @group("context", 'brainconnect context query "token refresh"')
@@ -50,9 +51,9 @@ def context() -> None:
 @click.option("--limit", default=10, show_default=True, help="The most matches, to 50.")
 @_mode
 @reading_options
-def query(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def query_command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Gather a task's concepts, neighbours, files and facts."""
-    asked = brain_for(options).ask(one_text(words, None, "question"), **options, client="cli")
+    asked = ask(session_for(options), one_text(words, None, "question"), **options, client="cli")
     concepts = [match.concept for match in asked.matches]
     result = {
         "query": asked.question,

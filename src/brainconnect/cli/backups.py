@@ -5,24 +5,24 @@ import sys
 
 import click
 
-from brainconnect import BackedUp, Restored, config
-from brainconnect.api.backing_up import Rescue
+from brainconnect import config
+from brainconnect.api.backing_up import Rescue, backup, restore
 from brainconnect.cli.command import (
     at_terminal,
     chosen_home,
     command,
-    open_brain,
+    open_session,
     program,
     yes_option,
 )
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
-from brainconnect.domain.backups import WouldReplace
+from brainconnect.domain.backups import BackedUp, Restored, WouldReplace
 from brainconnect.domain.limits import size_in_words
 
 
 @command("backup", "brainconnect backup /mnt/usb/\nbrainconnect backup brain.backup")
 @click.argument("path", required=False, type=click.Path())
-def backup(path: str | None, as_json: bool) -> None:
+def backup_command(path: str | None, as_json: bool) -> None:
     """Write the whole ledger to one verified file.
 
     The ledger stays in use meanwhile. PATH is a new file, or a folder. Default: backups/ in the
@@ -30,7 +30,7 @@ def backup(path: str | None, as_json: bool) -> None:
     """
     _tidy_up_when_stopped()
     with progress_bars() as progress:
-        result = open_brain().backup(path, progress=progress)
+        result = backup(open_session(), path, progress=progress)
     emit(result, as_json, _show_backed_up)
     if path is None and not as_json and at_terminal():
         warn(["It is in the home, and would be lost with it; copy it to another disk."], "note")
@@ -39,7 +39,7 @@ def backup(path: str | None, as_json: bool) -> None:
 @command("restore", "brainconnect restore /mnt/usb/brain.backup")
 @click.argument("file", type=click.Path())
 @yes_option("Replace a ledger that is in use without asking.")
-def restore(file: str, yes: bool, as_json: bool) -> None:
+def restore_command(file: str, yes: bool, as_json: bool) -> None:
     """Bring the ledger back from a backup.
 
     What it replaces is backed up first. To restore from a git mirror, use `sync init REMOTE`.
@@ -50,7 +50,7 @@ def restore(file: str, yes: bool, as_json: bool) -> None:
 
     def attempt(replace: bool) -> Restored:
         with progress_bars() as progress:
-            return rescue.restore(file, replace=replace, progress=progress)
+            return restore(rescue, file, replace=replace, progress=progress)
 
     try:
         result = attempt(yes)

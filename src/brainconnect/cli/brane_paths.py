@@ -8,11 +8,15 @@ from typing import Literal, TypeVar
 
 from pydantic import ConfigDict, create_model
 
-from brainconnect import BrainError, Decided, InvalidRequest, NotFound, __version__, to_json
+from brainconnect import __version__
+from brainconnect.api.brain import Brain
 from brainconnect.api.requests import parsed
-from brainconnect.cli.command import open_brain
+from brainconnect.cli.command import chosen_home, hold_at_console
 from brainconnect.cli.lens_choice import active_lens
 from brainconnect.domain import diagrams, refs, times
+from brainconnect.domain.errors import BrainError, InvalidRequest, NotFound
+from brainconnect.domain.records import to_json
+from brainconnect.domain.results import Decided
 from brainconnect.domain.text import choice, quoted
 from brainconnect.mcp.caller import Json
 from brainconnect.mcp.toolsets.brane import handlers, replies
@@ -65,7 +69,7 @@ def _handled(path: str, read: Callable[[], bytes]) -> Json:
         raise InvalidRequest(
             f"This only previews; run `brainconnect {path.rpartition('/')[2]} --apply`."
         )
-    brain, agent = open_brain(), given.pop("agent_id")
+    brain, agent = hold_at_console(Brain(chosen_home())), given.pop("agent_id")
     mind = Mind.of(brain, agent or "cli", in_own_lens=True)
     return handler(mind if agent else replace(mind, lens=active_lens(brain)), **given)
 

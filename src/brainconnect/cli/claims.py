@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
-from brainconnect import ClaimDetail, HistoryLine
+from brainconnect.api.deciding import supersede
+from brainconnect.api.inspecting import claim, claims
 from brainconnect.cli import cards
 from brainconnect.cli.command import (
     kinds_option,
-    open_brain,
+    open_session,
     reviewer_option,
     scope_option,
     status_option,
@@ -27,6 +28,7 @@ from brainconnect.cli.output import (
     warn,
 )
 from brainconnect.domain.entry import STATUSES
+from brainconnect.domain.results import ClaimDetail, HistoryLine
 from brainconnect.domain.text import one_line
 
 # Every event has these or implies them, so a history line need not repeat them.
@@ -34,45 +36,49 @@ _ROUTINE = ("reviewed_at", "reviewed_by", "verified_seq", "status")
 
 
 @group("claims", "brainconnect claims show claim_7")
-def claims() -> None:
+def claims_group() -> None:
     """List trusted facts, or show an entry and its history."""
 
 
-@claims.subcommand("list", "brainconnect claims list --scope repo:acme/api --limit 10")
+@claims_group.subcommand("list", "brainconnect claims list --scope repo:acme/api --limit 10")
 @scope_option("--scope", "scopes", multiple=True, help="Only this scope. Default: all of them.")
 @status_option(STATUSES, "promoted")
 @kinds_option
 @click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only with this tag.")
 @click.option("--limit", default=50, show_default=True, help="The most rows to list.")
-def list_claims(as_json: bool, **options: Any) -> None:
+def list_claims_command(as_json: bool, **options: Any) -> None:
     """List promoted entries, newest first."""
-    rows = open_brain().claims(**options)
+    rows = claims(open_session(), **options)
     emit(rows, as_json, _show_claims)
     if not as_json:
         note_limit(len(rows), options["limit"])
 
 
-@claims.subcommand("show", "brainconnect claims show claim_7")
+@claims_group.subcommand("show", "brainconnect claims show claim_7")
 @click.argument("ref")
-def show_claim(ref: str, as_json: bool) -> None:
+def show_claim_command(ref: str, as_json: bool) -> None:
     """Show one entry with its sources and its whole history."""
-    emit(open_brain().claim(ref), as_json, _show_claim)
+    emit(claim(open_session(), ref), as_json, _show_claim)
 
 
-@claims.subcommand("supersede", 'brainconnect supersede claim_3 claim_7 --reason "Raised in May."')
+@claims_group.subcommand(
+    "supersede", 'brainconnect supersede claim_3 claim_7 --reason "Raised in May."'
+)
 @click.argument("old")
 @click.argument("new", required=False)
 @click.option("--by", metavar="NEW", help="The new entry, in place of the argument.")
 @why_option("reason")
 @reviewer_option
-def supersede(old: str, new: str | None, by: str | None, as_json: bool, **options: Any) -> None:
+def supersede_command(
+    old: str, new: str | None, by: str | None, as_json: bool, **options: Any
+) -> None:
     """Replace the entry OLD with NEW in one step.
 
     A pending NEW is promoted.
     """
     if (new is None) == (by is None):
         raise click.UsageError("Name the new entry once: as an argument or with --by.")
-    successor = open_brain().supersede(old, new or by or "", **options)
+    successor = supersede(open_session(), old, new or by or "", **options)
     emit(successor, as_json, lambda one: say(f"{one.id} supersedes {', '.join(one.supersedes)}."))
     if not as_json:
         warn(successor.warnings)

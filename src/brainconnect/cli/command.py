@@ -8,7 +8,7 @@ from typing import IO, Any, TypeVar
 
 import click
 
-from brainconnect.api.brain import Brain, at_console
+from brainconnect.api.operation import Session, open_for
 from brainconnect.cli.output import warn
 from brainconnect.domain import limits
 from brainconnect.domain.decoding import decode_text
@@ -17,6 +17,7 @@ from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.scope import GLOBAL, SCOPE_TYPES
 
 F = TypeVar("F", bound=Callable[..., Any])
+S = TypeVar("S", bound=Session)
 
 LIBRARIAN = "brainconnect-librarian"
 _HOME = "brainconnect.home"
@@ -83,10 +84,17 @@ def program(name: str = "brainconnect") -> str:
     return f"{name} --home {shlex.quote(home)}" if home else name
 
 
-def open_brain() -> Brain:
+def open_session() -> Session:
+    """Open the ledger as the person at the command line, until the command ends."""
+    return hold_at_console(Session(chosen_home()))
+
+
+def hold_at_console(opened: S) -> S:
+    """Give a new session the command line's rights, and close it when the command ends."""
     if os.environ.get("BRAINCONNECT_TOKEN") and not os.environ.get("BRAINCONNECT_URL", "").strip():
         warn(["BRAINCONNECT_TOKEN is set but BRAINCONNECT_URL is not, so no server is called."])
-    return click.get_current_context().with_resource(at_console(chosen_home()))
+    click.get_current_context().call_on_close(opened.close)
+    return open_for("cli", opened, at_console=True)
 
 
 def at_terminal() -> bool:

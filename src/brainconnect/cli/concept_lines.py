@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
-from brainconnect.api.brain import Brain
-from brainconnect.cli.command import open_brain, program, scope_option
+from brainconnect.api.operation import Session
+from brainconnect.cli.command import open_session, program, scope_option
 from brainconnect.cli.lens_choice import scopes_to_read
 from brainconnect.cli.output import joined, say, trust_label
 from brainconnect.domain.concepts import Concept, Edge, Match
@@ -27,11 +27,11 @@ def reading_options(function: F) -> F:
     return scopes_option(click.option("--include-pending", is_flag=True, help=described)(function))
 
 
-def brain_for(options: dict[str, Any]) -> Brain:
+def session_for(options: dict[str, Any]) -> Session:
     """Opens the ledger, and adds the active lens to the options' scopes."""
-    brain = open_brain()
-    options["scopes"] = scopes_to_read(brain, options["scopes"])
-    return brain
+    session = open_session()
+    options["scopes"] = scopes_to_read(session, options["scopes"])
+    return session
 
 
 def show_concept(concept: Concept, relevance: str | None = None) -> None:

@@ -4,9 +4,12 @@ from typing import Any
 
 import click
 
-from brainconnect.api.brain import Brain
-from brainconnect.cli.command import Command, command, open_brain, program, scope_option
-from brainconnect.cli.concept_lines import brain_for, reading_options, scopes_option, show_match
+from brainconnect.api.amending import delete_concept, delete_edge, update_concept, update_edge
+from brainconnect.api.asserting import add_concept, add_edge
+from brainconnect.api.charting import concept, concepts, edges
+from brainconnect.api.operation import Session
+from brainconnect.cli.command import Command, command, open_session, program, scope_option
+from brainconnect.cli.concept_lines import reading_options, scopes_option, session_for, show_match
 from brainconnect.cli.groups import group
 from brainconnect.cli.lens_choice import scope_to_write
 from brainconnect.cli.output import emit, say, table, warn
@@ -24,7 +27,7 @@ _which = click.argument("which", nargs=-1, required=True, metavar="REF | SOURCE 
 
 
 @group("concept", "brainconnect concept get Billing")
-def concept() -> None:
+def concept_group() -> None:
     """List, add and change the code graph's concepts."""
 
 
@@ -33,15 +36,17 @@ def edge() -> None:
     """List, add and change edges between concepts."""
 
 
-@concept.subcommand("create", "brainconnect concept create --name Billing --type Service --promote")
+@concept_group.subcommand(
+    "create", "brainconnect concept create --name Billing --type Service --promote"
+)
 @click.option("--name", required=True, help="A new name, or a parsed concept's id or name.")
 @click.option("--type", required=True, help="Any word, such as Service.")
 @click.option("--description", help="What it is.")
 @_scope
 @_promote
-def create_concept(as_json: bool, scope: str | None, **options: Any) -> None:
+def create_concept_command(as_json: bool, scope: str | None, **options: Any) -> None:
     """Propose a concept, or give a parsed one another type."""
-    added = open_brain().add_concept(**options, scope=scope_to_write(scope), origin="cli")
+    added = add_concept(open_session(), **options, scope=scope_to_write(scope), origin="cli")
     emit(added, as_json, lambda _: say(added.message))
 
 
@@ -54,9 +59,9 @@ def create_concept(as_json: bool, scope: str | None, **options: Any) -> None:
 @click.option("--weight", type=float, default=1.0, help="Default: 1.")
 @_scope
 @_promote
-def create_edge(as_json: bool, scope: str | None, **options: Any) -> None:
+def create_edge_command(as_json: bool, scope: str | None, **options: Any) -> None:
     """Propose an edge between two concepts."""
-    added = open_brain().add_edge(**options, scope=scope_to_write(scope), origin="cli")
+    added = add_edge(open_session(), **options, scope=scope_to_write(scope), origin="cli")
     emit(added, as_json, lambda _: say(added.message))
 
 
@@ -69,7 +74,7 @@ def concept_listing(name: str, spelled: str) -> Command:
     @reading_options
     def listing(as_json: bool, **options: Any) -> None:
         """List concepts."""
-        found = brain_for(options).concepts(**options, client="cli")
+        found = concepts(session_for(options), **options, client="cli")
         emit(found, as_json, _show_concepts)
         _note_more(len(found), options)
 
@@ -87,58 +92,60 @@ def edge_listing(name: str, spelled: str) -> Command:
     @reading_options
     def listing(as_json: bool, **options: Any) -> None:
         """List edges."""
-        found = brain_for(options).edges(**options, client="cli")
+        found = edges(session_for(options), **options, client="cli")
         emit(found, as_json, _show_edges)
         _note_more(len(found), options)
 
     return listing
 
 
-concept.add_command(concept_listing("list", "concept list"))
+concept_group.add_command(concept_listing("list", "concept list"))
 edge.add_command(edge_listing("list", "edge list"))
 
 
-@concept.subcommand("get", "brainconnect concept get Billing")
+@concept_group.subcommand("get", "brainconnect concept get Billing")
 @click.argument("name")
 @reading_options
-def get_concept(as_json: bool, **options: Any) -> None:
+def get_concept_command(as_json: bool, **options: Any) -> None:
     """Show a concept, with its edges and trusted facts.
 
     NAME is its id, or a name that no other has.
     """
-    emit(brain_for(options).concept(**options, client="cli"), as_json, show_match)
+    emit(concept(session_for(options), **options, client="cli"), as_json, show_match)
 
 
-@concept.subcommand("update", "brainconnect concept update Billing --name Invoicing --promote")
+@concept_group.subcommand(
+    "update", "brainconnect concept update Billing --name Invoicing --promote"
+)
 @click.argument("name")
 @click.option("--name", "new_name", help="Its new name, which goes into its edges too.")
 @click.option("--type", help="Its new type.")
 @click.option("--description", help="Its new description.")
 @scopes_option
 @_promote
-def update_concept(as_json: bool, **options: Any) -> None:
+def update_concept_command(as_json: bool, **options: Any) -> None:
     """Propose a new version of a concept that was added."""
-    emit(brain_for(options).update_concept(**options, origin="cli"), as_json, _show_receipts)
+    emit(update_concept(session_for(options), **options, origin="cli"), as_json, _show_receipts)
 
 
-@concept.subcommand("delete", "brainconnect concept delete Billing")
+@concept_group.subcommand("delete", "brainconnect concept delete Billing")
 @click.argument("name")
 @click.option("--type", help="Take only this type from it.")
 @scopes_option
-def delete_concept(as_json: bool, **options: Any) -> None:
+def delete_concept_command(as_json: bool, **options: Any) -> None:
     """Archive a concept that was added, and its edges.
 
     For reviewers.
     """
-    emit(brain_for(options).delete_concept(**options), as_json, _show_archived)
+    emit(delete_concept(session_for(options), **options), as_json, _show_archived)
 
 
 @edge.subcommand("get", "brainconnect edge get claim_7\nbrainconnect edge get charge CALLS retry")
 @_which
 @reading_options
-def get_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
+def get_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
     """Show an edge, by its entry or by its ends and relation."""
-    found = _edge(brain_for(options), which, **options)
+    found = _edge(session_for(options), which, **options)
     emit(found, as_json, lambda _: _show_edges([found]))
 
 
@@ -150,39 +157,45 @@ def get_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
 @click.option("--weight", type=float, help="Its new weight.")
 @scopes_option
 @_promote
-def update_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
+def update_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
     """Propose a new version of an edge that was added."""
-    brain = brain_for(options)
-    added = brain.update_edge(_entry_of(brain, which, options["scopes"]), **options, origin="cli")
+    session = session_for(options)
+    added = update_edge(
+        session, _entry_of(session, which, options["scopes"]), **options, origin="cli"
+    )
     emit(added, as_json, lambda _: say(added.message))
 
 
 @edge.subcommand("delete", "brainconnect edge delete claim_7")
 @_which
 @scopes_option
-def delete_edge(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
+def delete_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
     """Archive an edge that was added.
 
     For reviewers.
     """
-    brain = brain_for(options)
-    emit(brain.delete_edge(_entry_of(brain, which, **options), **options), as_json, _show_archived)
+    session = session_for(options)
+    emit(
+        delete_edge(session, _entry_of(session, which, **options), **options),
+        as_json,
+        _show_archived,
+    )
 
 
-def _edge(brain: Brain, which: tuple[str, ...], **options: Any) -> Edge:
+def _edge(session: Session, which: tuple[str, ...], **options: Any) -> Edge:
     names = {1: ["ref"], 3: ["source", "relation", "target"]}.get(len(which))
     if names is None:
         raise click.UsageError(
             "Name its entry, such as claim_7, or its source, relation and target."
         )
     options |= dict(zip(names, which, strict=True))
-    if found := brain.edges(**options, limit=1, client="cli"):
+    if found := edges(session, **options, limit=1, client="cli"):
         return found[0]
     raise NotFound(f"There is no such edge in these scopes; see `{program()} edge list`.")
 
 
-def _entry_of(brain: Brain, which: tuple[str, ...], scopes: tuple[str, ...]) -> str:
-    found = _edge(brain, which, scopes=scopes, include_pending=True)
+def _entry_of(session: Session, which: tuple[str, ...], scopes: tuple[str, ...]) -> str:
+    found = _edge(session, which, scopes=scopes, include_pending=True)
     if found.claim is None:
         raise InvalidRequest(
             f"It is derived from {place(found)}; change the code and run `{program()} learn`."

@@ -75,7 +75,7 @@ def _secret_in(file: Path) -> str:
 @_path_option("--token-file", "FILE", "Read BRAINCONNECT_TOKEN from this file.")
 @_path_option("--db-file", "FILE", "Read BRAINCONNECT_DB from this file.")
 @_path_option("--workspace", "DIR", "Take the default scope from this folder, if it exists.")
-def serve(
+def serve_command(
     read_only: bool,
     review: bool,
     toolset: Toolset,
@@ -109,7 +109,7 @@ def serve(
 
 @command("info", "brainconnect mcp info --json > .mcp.json")
 @_modes
-def info(read_only: bool, review: bool, toolset: Toolset, as_json: bool) -> None:
+def info_command(read_only: bool, review: bool, toolset: Toolset, as_json: bool) -> None:
     """Print the entry to paste into an MCP client's configuration."""
     started = launch.portable(chosen_home(), config.remote(None, None, None, False))
     server: dict[str, object] = {
@@ -135,13 +135,13 @@ def info(read_only: bool, review: bool, toolset: Toolset, as_json: bool) -> None
         warn(hints + [f"If the client cannot find the command, use {whole}."] * bool(whole), "note")
 
 
-mcp.add_command(serve)
-mcp.add_command(info)
+mcp.add_command(serve_command)
+mcp.add_command(info_command)
 
 
 @command("completion", 'eval "$(brainconnect completion bash)"')
 @click.argument("shell", type=click.Choice(_SHELLS))
-def completion(shell: str, as_json: bool) -> None:
+def completion_command(shell: str, as_json: bool) -> None:
     """Print the script that gives a shell tab completion."""
     from click.shell_completion import get_completion_class
 

@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
-from brainconnect import Dispute
+from brainconnect.api.deciding import resolve
+from brainconnect.api.inspecting import contradictions
 from brainconnect.cli import cards
 from brainconnect.cli.command import (
-    open_brain,
+    open_session,
     reviewer_option,
     scope_option,
     status_option,
@@ -16,6 +17,7 @@ from brainconnect.cli.command import (
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import emit, say
 from brainconnect.domain.entry import CONTRADICTION_STATUSES
+from brainconnect.domain.results import Dispute
 
 
 @group("contradiction", "brainconnect contradiction list")
@@ -26,9 +28,9 @@ def contradiction() -> None:
 @contradiction.subcommand("list", "brainconnect contradiction list")
 @status_option(CONTRADICTION_STATUSES, "open")
 @scope_option("--scope", "scopes", multiple=True, help="Only those with a side in this scope.")
-def list_contradictions(as_json: bool, **options: Any) -> None:
+def list_contradictions_command(as_json: bool, **options: Any) -> None:
     """List contradictions, with the commands that settle them."""
-    emit(open_brain().contradictions(**options), as_json, _show_disputes)
+    emit(contradictions(open_session(), **options), as_json, _show_disputes)
 
 
 @contradiction.subcommand(
@@ -40,14 +42,14 @@ def list_contradictions(as_json: bool, **options: Any) -> None:
 @click.option("--keep-both", is_flag=True, help="They do not really conflict.")
 @why_option("note", "The same as TEXT: why, for the history.")
 @reviewer_option
-def resolve(text: str | None, note: str | None, as_json: bool, **options: Any) -> None:
+def resolve_command(text: str | None, note: str | None, as_json: bool, **options: Any) -> None:
     """Settle a contradiction.
 
     Without --keep, both sides are trusted again.
     """
     if text and note:
         raise click.UsageError("Give the reason once: as an argument or with --reason.")
-    emit(open_brain().resolve(note=note or text, **options), as_json, cards.dispute_card)
+    emit(resolve(open_session(), note=note or text, **options), as_json, cards.dispute_card)
     if not (as_json or options["keep"]):
         say("Neither entry was changed, so this no longer keeps them out of recall.")
 

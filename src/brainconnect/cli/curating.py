@@ -2,16 +2,24 @@
 
 import shlex
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import click
 
-from brainconnect import InvalidRequest
+from brainconnect.api.curating import (
+    apply_consolidation,
+    apply_curation,
+    apply_decay,
+    consolidate,
+    curate,
+    decay,
+)
 from brainconnect.cli.command import (
     F,
     at_terminal,
     command,
-    open_brain,
+    open_session,
     program,
     scope_option,
     word_option,
@@ -19,6 +27,7 @@ from brainconnect.cli.command import (
 from brainconnect.cli.keys import read_key
 from brainconnect.cli.output import counted, emit, joined, say, warn
 from brainconnect.domain.curation import FLAWS, MIN_SCORE, Action, Consolidation, Curation, Decay
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.text import one_line
 
 R = TypeVar("R", Curation, Consolidation, Decay)
@@ -57,27 +66,41 @@ def _limit(default: int, what: str) -> Callable[[F], F]:
 @_scopes
 @_limit(20, "of each finding")
 @_apply
-def curate(plan: str | None, as_json: bool, **options: Any) -> None:
+def curate_command(plan: str | None, as_json: bool, **options: Any) -> None:
     """Find duplicate, stale and vague entries.
 
     It also finds tiers that no longer match use. Nothing changes without --apply. A stale fact is
     only queued for a re-check.
     """
-    brain = open_brain()
-    _run(brain.curate, brain.apply_curation, _show_curation, plan, as_json, options)
+    session = open_session()
+    _run(
+        partial(curate, session),
+        partial(apply_curation, session),
+        _show_curation,
+        plan,
+        as_json,
+        options,
+    )
 
 
 @command("consolidate", "brainconnect consolidate\nbrainconnect consolidate --apply")
 @_scopes
 @_limit(20, "facts")
 @_apply
-def consolidate(plan: str | None, as_json: bool, **options: Any) -> None:
+def consolidate_command(plan: str | None, as_json: bool, **options: Any) -> None:
     """Propose a fact from episodes that say the same thing.
 
     Nothing changes without --apply. The facts cite their episodes, and wait for review.
     """
-    brain = open_brain()
-    _run(brain.consolidate, brain.apply_consolidation, _show_clusters, plan, as_json, options)
+    session = open_session()
+    _run(
+        partial(consolidate, session),
+        partial(apply_consolidation, session),
+        _show_clusters,
+        plan,
+        as_json,
+        options,
+    )
 
 
 @command("decay", "brainconnect decay\nbrainconnect decay --scope repo:acme/api --apply")
@@ -91,13 +114,15 @@ def consolidate(plan: str | None, as_json: bool, **options: Any) -> None:
 @_scopes
 @_limit(100, "episodes")
 @_apply
-def decay(plan: str | None, as_json: bool, **options: Any) -> None:
+def decay_command(plan: str | None, as_json: bool, **options: Any) -> None:
     """Cool and archive episodes that nobody recalls.
 
     Nothing changes without --apply. Nothing promoted is touched, and nothing is deleted.
     """
-    brain = open_brain()
-    _run(brain.decay, brain.apply_decay, _show_decay, plan, as_json, options)
+    session = open_session()
+    _run(
+        partial(decay, session), partial(apply_decay, session), _show_decay, plan, as_json, options
+    )
 
 
 def _run(

@@ -4,13 +4,16 @@ from typing import Any
 
 import click
 
-from brainconnect import Decided, Erased, InvalidRequest, Where
+from brainconnect.api.anchoring import anchor, unanchor
+from brainconnect.api.deciding import archive, confirm, edit, rate, reject, rescope, retag, undo
+from brainconnect.api.erasing import erase
+from brainconnect.api.inspecting import Where, claim
 from brainconnect.cli import cards
 from brainconnect.cli.command import (
     at_terminal,
     command,
     one_text,
-    open_brain,
+    open_session,
     reviewer_option,
     scope_option,
     why_option,
@@ -20,6 +23,9 @@ from brainconnect.cli.command import (
 from brainconnect.cli.filters import all_option, queue_filter, refs_argument, refs_or_filter
 from brainconnect.cli.output import emit, say, warn
 from brainconnect.domain.entry import CONFIDENCE, TIERS
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.reports import Erased
+from brainconnect.domain.results import Decided
 from brainconnect.domain.text import one_line
 
 
@@ -29,7 +35,7 @@ from brainconnect.domain.text import one_line
 @queue_filter
 @why_option("reason")
 @reviewer_option
-def reject(
+def reject_command(
     refs: tuple[str, ...], where: Where | None, everything: bool, as_json: bool, **options: Any
 ) -> None:
     """Turn entries down.
@@ -37,7 +43,7 @@ def reject(
     The same text proposed again stays rejected.
     """
     chosen = refs_or_filter(refs, where, everything)
-    emit(open_brain().reject(chosen, **options), as_json, cards.outcomes)
+    emit(reject(open_session(), chosen, **options), as_json, cards.outcomes)
 
 
 @command("edit", 'brainconnect edit 7 "The API timeout is 60 seconds."')
@@ -46,28 +52,30 @@ def reject(
 @click.option("--text", help="The text, in place of the argument. - reads standard input.")
 @why_option("note")
 @reviewer_option
-def edit(ref: str, words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
+def edit_command(
+    ref: str, words: tuple[str, ...], text: str | None, as_json: bool, **options: Any
+) -> None:
     """Reword an entry, keeping the old text in its history."""
     text = one_text(words, text, "text")
-    emit(open_brain().edit(ref, text, **options), as_json, _outcome)
+    emit(edit(open_session(), ref, text, **options), as_json, _outcome)
 
 
 @command("retag", "brainconnect retag claim_7 constraint gotcha")
 @click.argument("ref")
 @click.argument("tags", nargs=-1, metavar="[TAG]...")
 @reviewer_option
-def retag(as_json: bool, **options: Any) -> None:
+def retag_command(as_json: bool, **options: Any) -> None:
     """Replace an entry's tags."""
-    emit(open_brain().retag(**options), as_json, _outcome)
+    emit(retag(open_session(), **options), as_json, _outcome)
 
 
 @command("rescope", "brainconnect rescope claim_7 global")
 @click.argument("ref")
 @click.argument("scope")
 @reviewer_option
-def rescope(as_json: bool, **options: Any) -> None:
+def rescope_command(as_json: bool, **options: Any) -> None:
     """Move an entry to another scope."""
-    emit(open_brain().rescope(**options), as_json, _outcome)
+    emit(rescope(open_session(), **options), as_json, _outcome)
 
 
 @command("rate", "brainconnect rate claim_7 --tier hot --confidence verified")
@@ -75,45 +83,45 @@ def rescope(as_json: bool, **options: Any) -> None:
 @word_option("--confidence", words=CONFIDENCE, help="Profiles ask for a minimum.")
 @word_option("--tier", words=TIERS, help="It settles near ties in recall, and orders a brief.")
 @reviewer_option
-def rate(as_json: bool, **options: Any) -> None:
+def rate_command(as_json: bool, **options: Any) -> None:
     """Change a promoted entry's confidence or tier."""
-    emit(open_brain().rate(**options), as_json, _show_ratings)
+    emit(rate(open_session(), **options), as_json, _show_ratings)
 
 
 @command("confirm", "brainconnect confirm claim_7")
 @click.argument("refs", nargs=-1, required=True, metavar="REF...")
 @why_option("note")
 @reviewer_option
-def confirm(as_json: bool, **options: Any) -> None:
+def confirm_command(as_json: bool, **options: Any) -> None:
     """Say that an entry reported stale or wrong still holds.
 
     If its anchored code has changed, it is tied to the new code; if that is gone, it is untied.
     """
-    emit(open_brain().confirm(**options), as_json, cards.confirmations)
+    emit(confirm(open_session(), **options), as_json, cards.confirmations)
 
 
 @command("anchor", "brainconnect anchor claim_7 src/api/client.py::Client.send")
 @click.argument("ref")
 @click.argument("anchors", nargs=-1, required=True, metavar="PATH[::SYMBOL]...")
 @reviewer_option
-def anchor(as_json: bool, **options: Any) -> None:
+def anchor_command(as_json: bool, **options: Any) -> None:
     """Tie an entry to code, so that it goes stale with it.
 
     Recall marks it stale once that code has changed.
     """
-    emit(open_brain().anchor(**options), as_json, cards.anchored)
+    emit(anchor(open_session(), **options), as_json, cards.anchored)
 
 
 @command("unanchor", "brainconnect unanchor claim_7 src/api/client.py::Client.send")
 @click.argument("ref")
 @click.argument("anchors", nargs=-1, metavar="[PATH[::SYMBOL]]...")
 @reviewer_option
-def unanchor(as_json: bool, **options: Any) -> None:
+def unanchor_command(as_json: bool, **options: Any) -> None:
     """Untie an entry from code.
 
     Name the anchors to drop, or none to drop them all.
     """
-    emit(open_brain().unanchor(**options), as_json, cards.anchored)
+    emit(unanchor(open_session(), **options), as_json, cards.anchored)
 
 
 @command("archive", "brainconnect archive claim_7\nbrainconnect archive --scope repo:acme/old-api")
@@ -121,19 +129,19 @@ def unanchor(as_json: bool, **options: Any) -> None:
 @scope_option("--scope", help="Archive everything in exactly this scope.")
 @why_option("reason")
 @reviewer_option
-def archive(as_json: bool, **options: Any) -> None:
+def archive_command(as_json: bool, **options: Any) -> None:
     """Take entries out of recall; `undo` brings them back."""
-    emit(open_brain().archive(**options), as_json, cards.outcomes)
+    emit(archive(open_session(), **options), as_json, cards.outcomes)
 
 
 @command("undo", "brainconnect undo\nbrainconnect undo claim_7")
 @click.argument("ref", required=False)
-def undo(ref: str | None, as_json: bool) -> None:
+def undo_command(ref: str | None, as_json: bool) -> None:
     """Take back your last decision, or the last one about REF."""
-    brain = open_brain()
-    changed = brain.undo(ref)
+    session = open_session()
+    changed = undo(session, ref)
     if changed and not as_json:
-        history = brain.claim(changed[0].id).history
+        history = claim(session, changed[0].id).history
         undone = {line.details.get("undoes") for line in history if line.at == history[-1].at}
         for line in [line for line in history if line.seq in undone][:1]:
             say(f"Undid the decision of {line.at} ({line.action.replace('_', ' ')}).", bold=True)
@@ -147,20 +155,20 @@ def undo(ref: str | None, as_json: bool) -> None:
 )
 @click.option("--dry-run", is_flag=True, help="Say what would go, and change nothing.")
 @yes_option("Do not ask first. Erasing cannot be undone.")
-def erase(ref: str, everywhere: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+def erase_command(ref: str, everywhere: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """Remove an entry's text for good.
 
     The stored sources that it came from go too. Other sources and notes that quote it are listed.
     """
     if not (yes or dry_run) and (as_json or not at_terminal()):
         raise InvalidRequest("Erasing cannot be undone; add --yes, or use `archive`, which can be.")
-    brain = open_brain()
+    session = open_session()
     if not (yes or dry_run):
-        entry = brain.claim(ref)
+        entry = claim(session, ref)
         say(f"{entry.id}: {one_line(entry.text, 200)}")
-        _show_erased(brain.erase(ref, everywhere=everywhere, dry_run=True))
+        _show_erased(erase(session, ref, everywhere=everywhere, dry_run=True))
         click.confirm("Erase it? This cannot be undone.", abort=True)
-    emit(brain.erase(ref, everywhere=everywhere, dry_run=dry_run), as_json, _show_erased)
+    emit(erase(session, ref, everywhere=everywhere, dry_run=dry_run), as_json, _show_erased)
 
 
 def _outcome(decided: Decided) -> None:

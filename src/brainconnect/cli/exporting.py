@@ -5,9 +5,10 @@ import sys
 
 import click
 
-from brainconnect import Exported
-from brainconnect.cli.command import command, open_brain, scope_option, word_option
+from brainconnect.api.exporting import export
+from brainconnect.cli.command import command, open_session, scope_option, word_option
 from brainconnect.cli.output import counted, emit, say, warn
+from brainconnect.domain.mirror import Exported
 
 _BY_ENDING = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 
@@ -23,7 +24,7 @@ _BY_ENDING = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 )
 @click.option("-o", "--output", "--out", type=click.Path(readable=False), help="The same as PATH.")
 @scope_option("--scope", "scopes", multiple=True, help="Only this scope. Default: all.")
-def export(
+def export_command(
     path: str | None, form: str | None, output: str | None, scopes: tuple[str, ...], as_json: bool
 ) -> None:
     """Write the ledger as JSON Lines, CSV or an OKF bundle.
@@ -36,12 +37,12 @@ def export(
     path = path or output or "-"
     form = form or next((f for end, f in _BY_ENDING.items() if path.lower().endswith(end)), "jsonl")
     if path != "-":
-        result = open_brain().export(path, format=form, scopes=scopes)
+        result = export(open_session(), path, format=form, scopes=scopes)
         emit(result, as_json, _show)
     else:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(newline="")
-        result = open_brain().export(sys.stdout, format=form, scopes=scopes)
+        result = export(open_session(), sys.stdout, format=form, scopes=scopes)
     if withheld := result.counts.get("withheld"):
         warn([f"Left out by the safety scan: {withheld:,}. JSON Lines has them."])
     if personal := result.counts.get("personal"):

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from brainconnect import Where
+from brainconnect.api.inspecting import Where
 from brainconnect.cli.command import kinds_option, scope_option
 
 refs_argument = click.argument("refs", nargs=-1, metavar="[REF]...")

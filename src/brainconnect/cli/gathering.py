@@ -7,18 +7,21 @@ from typing import Any
 
 import click
 
-from brainconnect import Added, WebPage, config
+from brainconnect import config
+from brainconnect.api.gathering import add, drop, sync_bookmarks, transcribe, websearch
 from brainconnect.cli.command import (
     LIBRARIAN,
     chosen_home,
     command,
-    open_brain,
+    open_session,
     program,
     scope_option,
 )
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.domain.intake import Added
 from brainconnect.domain.text import one_line
+from brainconnect.domain.web import WebPage
 
 _title = click.option("--title", help="Default: the document's own, or its name.")
 _scope = scope_option("--scope", help="Where its facts will apply. Default: this repository.")
@@ -30,12 +33,12 @@ _LISTED_SKIPS = 20
 @click.option("--origin", default="clip", help="Default: clip, which the gate may let through.")
 @_title
 @_scope
-def add(target: str, as_json: bool, **options: Any) -> None:
+def add_command(target: str, as_json: bool, **options: Any) -> None:
     """Add a file or web page, to draft facts from.
 
     It becomes a source. For notes that already read as facts, use `import`.
     """
-    added = open_brain().add(target, **options)
+    added = add(open_session(), target, **options)
     emit(added, as_json, _show_one)
     _follow_up([added], as_json)
 
@@ -44,25 +47,25 @@ def add(target: str, as_json: bool, **options: Any) -> None:
 @click.argument("target", metavar="PATH|URL", type=click.Path(readable=False))
 @_title
 @_scope
-def transcribe(target: str, as_json: bool, **options: Any) -> None:
+def transcribe_command(target: str, as_json: bool, **options: Any) -> None:
     """Add subtitles, a video or a recording as a source.
 
     Of a YouTube video, it takes the captions.
     """
-    added = open_brain().transcribe(target, **options)
+    added = transcribe(open_session(), target, **options)
     emit(added, as_json, _show_one)
     _follow_up([added], as_json)
 
 
 @command("drop", "brainconnect drop")
 @click.option("--no-move", is_flag=True, help="Move nothing, whatever the settings say.")
-def drop(no_move: bool, as_json: bool) -> None:
+def drop_command(no_move: bool, as_json: bool) -> None:
     """Add the new and changed files in the drop folder.
 
     It also reads the folders in [[paths.sources]].
     """
     with progress_bars() as progress:
-        results = open_brain().drop(move=not no_move, progress=progress)
+        results = drop(open_session(), move=not no_move, progress=progress)
     folder = config.load(chosen_home(), None).intake.folders[0].path
     _report(results, f"There are no files. Put some in {folder}.", as_json)
 
@@ -74,22 +77,22 @@ def bookmarks() -> None:
 
 @bookmarks.subcommand("sync", "brainconnect bookmarks sync")
 @click.option("--retry", is_flag=True, help="Also those that could not be fetched before.")
-def sync(retry: bool, as_json: bool) -> None:
+def sync_command(retry: bool, as_json: bool) -> None:
     """Fetch the bookmarked pages that the ledger has not seen."""
     with progress_bars() as progress:
-        results = open_brain().sync_bookmarks(retry=retry, progress=progress)
+        results = sync_bookmarks(open_session(), retry=retry, progress=progress)
     _report(results, "There are no new bookmarks.", as_json)
 
 
 @command("websearch", 'brainconnect websearch "postgres hnsw tuning"')
 @click.argument("words", nargs=-1, required=True, metavar="QUERY...")
 @click.option("--limit", type=int, default=10, show_default=True, help="The most pages to list.")
-def websearch(words: tuple[str, ...], limit: int, as_json: bool) -> None:
+def websearch_command(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """List web pages that you might add.
 
     Nothing is fetched or stored.
     """
-    emit(open_brain().websearch(" ".join(words), limit=limit), as_json, _show_pages)
+    emit(websearch(open_session(), " ".join(words), limit=limit), as_json, _show_pages)
 
 
 def _report(results: list[Added], if_none: str, as_json: bool) -> None:

@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
+from brainconnect.api.charting import graph_summary, neighbors
 from brainconnect.cli.command import program
 from brainconnect.cli.concept_lines import (
-    brain_for,
     reading_options,
+    session_for,
     show_concept,
     show_edge,
 )
@@ -24,32 +25,34 @@ _GOES_ON = "There is more; raise --limit."
 
 
 @group("graph", "brainconnect graph summary")
-def graph() -> None:
+def graph_group() -> None:
     """Count, list and draw concepts and their edges."""
 
 
-graph.add_command(concept_listing("concepts", "graph concepts"))
-graph.add_command(edge_listing("edges", "graph edges"))
+graph_group.add_command(concept_listing("concepts", "graph concepts"))
+graph_group.add_command(edge_listing("edges", "graph edges"))
 
 
-@graph.subcommand("summary", "brainconnect graph summary")
+@graph_group.subcommand("summary", "brainconnect graph summary")
 @reading_options
-def summary(as_json: bool, **options: Any) -> None:
+def summary_command(as_json: bool, **options: Any) -> None:
     """Count the concepts by type, and the edges by relation."""
-    emit(brain_for(options).graph_summary(**options), as_json, _show_summary)
+    emit(graph_summary(session_for(options), **options), as_json, _show_summary)
 
 
-@graph.subcommand("neighbors", "brainconnect graph neighbors src/billing.py::charge --depth 2")
+@graph_group.subcommand(
+    "neighbors", "brainconnect graph neighbors src/billing.py::charge --depth 2"
+)
 @click.argument("name")
 @click.option("--depth", default=1, show_default=True, help="Steps from it, to 4.")
 @_most
 @reading_options
-def neighbors(as_json: bool, **options: Any) -> None:
+def neighbors_command(as_json: bool, **options: Any) -> None:
     """List the edges in and out of a concept.
 
     NAME is its id, or a name that no other has.
     """
-    found = brain_for(options).neighbors(**options, client="cli")
+    found = neighbors(session_for(options), **options, client="cli")
     sides = {
         "incoming": [edge for edge in found.edges if edge.target == found.center],
         "outgoing": [edge for edge in found.edges if edge.source == found.center],
@@ -57,7 +60,9 @@ def neighbors(as_json: bool, **options: Any) -> None:
     emit(to_json(found) | sides, as_json, lambda _: _show_neighbors(found, options["depth"]))
 
 
-@graph.subcommand("viz", "brainconnect graph viz --center Billing --format mermaid > billing.mmd")
+@graph_group.subcommand(
+    "viz", "brainconnect graph viz --center Billing --format mermaid > billing.mmd"
+)
 @click.option(
     "--format",
     "form",
@@ -70,9 +75,9 @@ def neighbors(as_json: bool, **options: Any) -> None:
 @click.option("--depth", default=1, show_default=True, help="Steps from the centre, to 4.")
 @_most
 @reading_options
-def viz(as_json: bool, form: str, **options: Any) -> None:
+def viz_command(as_json: bool, form: str, **options: Any) -> None:
     """Draw a part of the graph."""
-    found = brain_for(options).neighbors(**options, client="cli")
+    found = neighbors(session_for(options), **options, client="cli")
     drawn = diagrams.mermaid(found) if form == "mermaid" else diagrams.outline(found)
     result = {"format": form, "diagram": drawn, "truncated": found.truncated}
     emit(result, as_json, lambda _: click.echo(drawn))

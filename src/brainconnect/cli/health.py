@@ -4,30 +4,31 @@ from collections import Counter
 
 import click
 
-from brainconnect import Health, LintReport
-from brainconnect.cli.command import command, open_brain, program
+from brainconnect.api.maintaining import health, lint
+from brainconnect.cli.command import command, open_session, program
 from brainconnect.cli.output import emit, progress_bars, say
+from brainconnect.domain.reports import Health, LintReport
 
 _LISTED_PAGES = 20
 
 
 @command("health", "brainconnect health")
-def health(as_json: bool) -> None:
+def health_command(as_json: bool) -> None:
     """Count what the ledger holds and what waits for you."""
-    emit(open_brain().health(), as_json, _show_health)
+    emit(health(open_session()), as_json, _show_health)
 
 
 @command("lint", "brainconnect lint")
 @click.option(
     "--open", "open_conflicts", is_flag=True, help="Open a contradiction for each conflict."
 )
-def lint(open_conflicts: bool, as_json: bool) -> None:
+def lint_command(open_conflicts: bool, as_json: bool) -> None:
     """Find conflicts, duplicates and faults in the wiki.
 
     It also finds proposals and contradictions that have waited too long.
     """
     with progress_bars() as progress:
-        report = open_brain().lint(open_conflicts=open_conflicts, progress=progress)
+        report = lint(open_session(), open_conflicts=open_conflicts, progress=progress)
     emit(report, as_json, _show_lint)
 
 

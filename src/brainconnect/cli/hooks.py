@@ -5,10 +5,12 @@ import sys
 
 import click
 
-from brainconnect import Glance, config
+from brainconnect import config
 from brainconnect.api import glancing
-from brainconnect.cli.command import chosen_home, command, open_brain
+from brainconnect.api.briefing import glance
+from brainconnect.cli.command import chosen_home, command, open_session
 from brainconnect.cli.output import emit
+from brainconnect.domain.reminders import Glance
 from brainconnect.harness import hooks
 
 _url_option = click.option("--url", metavar="URL", help="A server. Default: $BRAINCONNECT_URL.")
@@ -18,7 +20,7 @@ _url_option = click.option("--url", metavar="URL", help="A server. Default: $BRA
 @click.argument("event", type=click.Choice(hooks.EVENTS))
 @_url_option
 @click.option("--client", metavar="NAME", help="Who is calling. Default: claude-code.")
-def hook(**_options: object) -> None:
+def hook_command(**_options: object) -> None:
     """Answer a coding agent's hook, which `setup` installs.
 
     It reads the client's JSON on standard input, prints JSON or nothing, and always exits with 0.
@@ -28,7 +30,7 @@ def hook(**_options: object) -> None:
 
 @command("statusline", "brainconnect statusline")
 @_url_option
-def statusline(url: str | None, as_json: bool) -> None:
+def statusline_command(url: str | None, as_json: bool) -> None:
     """Print the statusline: projects and waiting proposals."""
     if not as_json:
         hooks.main(sys.argv[1:])
@@ -36,4 +38,4 @@ def statusline(url: str | None, as_json: bool) -> None:
         os.environ["BRAINCONNECT_URL"] = url
     is_remote = config.remote(None, None, None, False)
     is_there = is_remote or glancing.has_ledger(config.load(chosen_home(), None).database)
-    emit(open_brain().glance() if is_there else Glance(projects=0, waiting=0), True, print)
+    emit(glance(open_session()) if is_there else Glance(projects=0, waiting=0), True, print)

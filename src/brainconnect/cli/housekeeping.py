@@ -5,11 +5,12 @@ from contextlib import AbstractContextManager
 
 import click
 
-from brainconnect import StateConflict, config
-from brainconnect.cli.command import chosen_home, command, open_brain
+from brainconnect import config
+from brainconnect.cli.command import chosen_home, command, open_session
 from brainconnect.cli.output import emit, warn
 from brainconnect.cli.stages import STAGES, Report
 from brainconnect.config.settings import Settings
+from brainconnect.domain.errors import StateConflict
 from brainconnect.system.locks import one_at_a_time
 
 
@@ -21,17 +22,17 @@ from brainconnect.system.locks import one_at_a_time
     help="Leave this stage out.",
 )
 @click.option("--quiet", is_flag=True, help="Print only what failed, as cron wants.")
-def housekeeping(skip: tuple[str, ...], quiet: bool, as_json: bool) -> None:
+def housekeeping_command(skip: tuple[str, ...], quiet: bool, as_json: bool) -> None:
     """Do all the upkeep that needs no model, as from cron.
 
     It takes in new sources, syncs, renders, lints and commits. A stage that fails does not stop the
     others, and makes the exit status 1.
     """
-    settings, brain, report = config.load(chosen_home(), None), open_brain(), Report()
+    settings, session, report = config.load(chosen_home(), None), open_session(), Report()
     report.skipped |= dict.fromkeys(skip, "--skip names it")
     with _alone(settings):
         stages = [stage for stage in STAGES if stage.name not in skip]
-        report.run(stages, brain, settings, tell=not (quiet or as_json))
+        report.run(stages, session, settings, tell=not (quiet or as_json))
     whole = {"ok": not report.errors, **report.results}
     whole |= {"skipped": report.skipped, "errors": report.errors}
     errors = [f"{one['stage']}: {one['error']}" for one in report.errors]

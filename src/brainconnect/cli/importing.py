@@ -9,12 +9,11 @@ from typing import Any
 
 import click
 
-from brainconnect import ImportReport, Remark
-from brainconnect.api.importing import describe_importers
+from brainconnect.api.importing import describe_importers, import_path
 from brainconnect.cli import cards
-from brainconnect.cli.command import command, open_brain, program, scope_option, word_option
+from brainconnect.cli.command import command, open_session, program, scope_option, word_option
 from brainconnect.cli.output import counted, emit, located, progress_bars, say, warn
-from brainconnect.domain.reports import Share
+from brainconnect.domain.reports import ImportReport, Remark, Share
 from brainconnect.domain.scope import GLOBAL
 
 _LISTED_NOTES = 20
@@ -38,7 +37,7 @@ _HELP_WIDTH = 96
 )
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
 @word_option("--date-order", words=("dmy", "mdy"), help="How to read 01/02/2024.")
-def import_path(as_json: bool, **options: Any) -> None:
+def import_path_command(as_json: bool, **options: Any) -> None:
     """Propose facts from notes, tables or another product.
 
     It reads Markdown, CSV, JSON and JSON Lines. Each paragraph, list item or row becomes one
@@ -48,12 +47,12 @@ def import_path(as_json: bool, **options: Any) -> None:
     Importing again adds only what changed. Good rows land; bad ones are listed, and the exit status
     is then 1.
     """
-    brain = open_brain()
+    session = open_session()
     with progress_bars() as progress:
-        report = brain.import_path(**options, progress=progress)
+        report = import_path(session, **options, progress=progress)
     emit(report, as_json, partial(_show_import, promote=options["promote"]))
     is_defaulted = report.added and not (as_json or report.took or options["scope"])
-    if is_defaulted and (scope := brain.default_scope) != GLOBAL:
+    if is_defaulted and (scope := session.default_scope) != GLOBAL:
         where = f"What names no scope goes to {scope}"
         warn([f"{where}; for what holds everywhere, give --scope global."], "note")
     warn(map(located, report.problems), "error")
@@ -62,9 +61,9 @@ def import_path(as_json: bool, **options: Any) -> None:
 
 
 # The help ends with a paragraph that lists the importers.
-import_path.help = "\n\n".join(
+import_path_command.help = "\n\n".join(
     [
-        inspect.cleandoc(import_path.help or ""),
+        inspect.cleandoc(import_path_command.help or ""),
         textwrap.fill(
             f"Recognised by their content, and only read: {describe_importers()}.",
             _HELP_WIDTH,

@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import one_text, open_brain, program, scope_option, word_option
+from brainconnect.api.lanes import add_lane_event, lane, lanes, start_lane, update_lane, wrap_lane
+from brainconnect.cli.command import one_text, open_session, program, scope_option, word_option
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, note_limit, say, table, warn
 from brainconnect.domain.entry import TIERS
@@ -33,17 +34,17 @@ def _writes_to_lane(function: Callable[..., None]) -> Callable[..., None]:
 
 
 @group("lane", 'brainconnect lane start login-fix --topic "Fix the login loop"')
-def lane() -> None:
+def lane_group() -> None:
     """Keep notes on a line of work, for the next agent."""
 
 
-@lane.subcommand("list", "brainconnect lane list --status any")
+@lane_group.subcommand("list", "brainconnect lane list --status any")
 @word_option("--status", words=(*LANE_STATUSES, "any"), default="active", help="Default: active.")
 @scope_option("--scope", "scopes", multiple=True, help="Where to look. Default: this repository.")
 @click.option("--all-scopes", is_flag=True, help="Look in every scope.")
 @click.option("--everyone", is_flag=True, help="Other people's lanes too. For reviewers.")
 @click.option("--limit", default=20, show_default=True, help="The most lanes.")
-def list_lanes(as_json: bool, **options: Any) -> None:
+def list_lanes_command(as_json: bool, **options: Any) -> None:
     """List lanes, the latest to change first."""
 
     def render(found: list[LaneSummary]) -> None:
@@ -65,18 +66,18 @@ def list_lanes(as_json: bool, **options: Any) -> None:
         )
         note_limit(len(found), options["limit"])
 
-    emit(open_brain().lanes(**options), as_json, render)
+    emit(lanes(open_session(), **options), as_json, render)
 
 
-@lane.subcommand("start", 'brainconnect lane start login-fix --topic "Fix the login loop"')
+@lane_group.subcommand("start", 'brainconnect lane start login-fix --topic "Fix the login loop"')
 @_writes_to_lane
 @click.option("--topic", metavar="TEXT", help="What the work is about.")
-def start(as_json: bool, **options: Any) -> None:
+def start_command(as_json: bool, **options: Any) -> None:
     """Start or resume a lane, and show it."""
-    emit(open_brain().start_lane(**options), as_json, _lane)
+    emit(start_lane(open_session(), **options), as_json, _lane)
 
 
-@lane.subcommand("note", 'brainconnect lane note login-fix "Staging is down." --type blocker')
+@lane_group.subcommand("note", 'brainconnect lane note login-fix "Staging is down." --type blocker')
 @_writes_to_lane
 @_words_argument
 @_text_option
@@ -84,23 +85,27 @@ def start(as_json: bool, **options: Any) -> None:
 @word_option("--importance", words=TIERS, default="warm", help="Default: warm.")
 @click.option("--source-ref", metavar="TEXT", help="What it is about: a file, a URL, a ticket.")
 @click.option("--at", metavar="DATE", help="When it happened. Default: now.")
-def note(words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
+def note_command(words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
     """Add an event to a lane's journal."""
     text = one_text(words, text, "text")
-    emit(open_brain().add_lane_event(text=text, **options), as_json, _receipt)
+    emit(add_lane_event(open_session(), text=text, **options), as_json, _receipt)
 
 
-@lane.subcommand("scratch", "brainconnect lane scratch login-fix - < plan.md")
+@lane_group.subcommand("scratch", "brainconnect lane scratch login-fix - < plan.md")
 @_writes_to_lane
 @_words_argument
 @_text_option
-def scratch(words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
+def scratch_command(
+    words: tuple[str, ...], text: str | None, as_json: bool, **options: Any
+) -> None:
     """Replace a lane's scratchpad; an empty text clears it."""
     text = one_text(words, text, "text")
-    emit(open_brain().update_lane(scratchpad=text, **options), as_json, _receipt)
+    emit(update_lane(open_session(), scratchpad=text, **options), as_json, _receipt)
 
 
-@lane.subcommand("wrap", 'brainconnect lane wrap login-fix "Found the cause." --next "Add a test"')
+@lane_group.subcommand(
+    "wrap", 'brainconnect lane wrap login-fix "Found the cause." --next "Add a test"'
+)
 @_writes_to_lane
 @click.argument("words", nargs=-1, metavar="[SUMMARY]...")
 @click.option("--summary", help="The summary, in place of the argument. - reads standard input.")
@@ -110,35 +115,37 @@ def scratch(words: tuple[str, ...], text: str | None, as_json: bool, **options: 
     "--next", "--next-step", "next_steps", multiple=True, metavar="TEXT", help="What comes next."
 )
 @click.option("--done", is_flag=True, help="The work is finished: mark the lane wrapped.")
-def wrap(words: tuple[str, ...], summary: str | None, as_json: bool, **options: Any) -> None:
+def wrap_command(
+    words: tuple[str, ...], summary: str | None, as_json: bool, **options: Any
+) -> None:
     """Leave a hand-off for whoever carries on.
 
     Repeat an option to give several.
     """
     summary = one_text(words, summary, "summary")
-    emit(open_brain().wrap_lane(summary=summary, **options), as_json, _receipt)
+    emit(wrap_lane(open_session(), summary=summary, **options), as_json, _receipt)
 
 
-@lane.subcommand("show", "brainconnect lane show login-fix --type blocker")
+@lane_group.subcommand("show", "brainconnect lane show login-fix --type blocker")
 @click.argument("name")
 @_scope_option
 @word_option("--type", "types", words=EVENT_TYPES, multiple=True, help="Only these events.")
 @word_option("--importance", words=TIERS, help="Only these events.")
 @click.option("--limit", default=50, show_default=True, help="The most events.")
 @click.option("--author", metavar="NAME", help="Another person's lane. For reviewers.")
-def show(as_json: bool, **options: Any) -> None:
+def show_command(as_json: bool, **options: Any) -> None:
     """Show a lane's wrap-up, scratchpad and latest events."""
-    emit(open_brain().lane(**options, client="cli"), as_json, _lane)
+    emit(lane(open_session(), **options, client="cli"), as_json, _lane)
 
 
-@lane.subcommand("archive", "brainconnect lane archive login-fix")
+@lane_group.subcommand("archive", "brainconnect lane archive login-fix")
 @_writes_to_lane
-def archive(as_json: bool, **options: Any) -> None:
+def archive_command(as_json: bool, **options: Any) -> None:
     """Close a lane to new notes.
 
     It stays readable, and `lane start` reopens it.
     """
-    emit(open_brain().update_lane(status="archived", create=False, **options), as_json, _receipt)
+    emit(update_lane(open_session(), status="archived", create=False, **options), as_json, _receipt)
 
 
 def _receipt(receipt: LaneReceipt) -> None:

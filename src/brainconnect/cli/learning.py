@@ -5,7 +5,9 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import command, open_brain, program, scope_option
+from brainconnect.api.asking import embed_concepts
+from brainconnect.api.learning import learn, prune, unlearn
+from brainconnect.cli.command import command, open_session, program, scope_option
 from brainconnect.cli.output import counted, emit, first_few, located, progress_bars, say, warn
 from brainconnect.domain.learning import Learned, Pruned
 
@@ -19,22 +21,22 @@ _dry_run = click.option("--dry-run", is_flag=True, help="List the files, and cha
 @_scope
 @_dry_run
 @click.option("--embed/--no-embed", default=True, help="Let `ask` find concepts by meaning too.")
-def learn(as_json: bool, embed: bool, **options: Any) -> None:
+def learn_command(as_json: bool, embed: bool, **options: Any) -> None:
     """Parse a repository's code, so that `ask` can search it.
 
     The code becomes concepts and edges. `ingest` is the same command. It reads Python, JavaScript,
     TypeScript, Go, Rust and Java, honours ignore files, and redoes only the files that have
     changed.
     """
-    brain = open_brain()
+    session = open_session()
     with progress_bars() as progress:
-        learned = brain.learn(**options, progress=progress)
+        learned = learn(session, **options, progress=progress)
         if not as_json:
             _show(learned)
         if embed and learned.totals and learned.totals.files:
-            warnings = brain.embed_concepts(scope=learned.scope, progress=progress)
+            warnings = embed_concepts(session, scope=learned.scope, progress=progress)
             learned = replace(learned, warnings=(*learned.warnings, *warnings))
-    emit(learned, as_json, lambda _: _advise(learned, brain.default_scope))
+    emit(learned, as_json, lambda _: _advise(learned, session.default_scope))
 
 
 @command("prune", "brainconnect prune --dry-run\nbrainconnect prune --all --scope project:django")
@@ -42,15 +44,19 @@ def learn(as_json: bool, embed: bool, **options: Any) -> None:
 @_scope
 @_dry_run
 @click.option("--all", "everything", is_flag=True, help="Drop all that was parsed into the scope.")
-def prune(as_json: bool, path: str, everything: bool, **options: Any) -> None:
+def prune_command(as_json: bool, path: str, everything: bool, **options: Any) -> None:
     """Drop what was learned from files that are gone.
 
     No entry is touched.
     """
     if everything and path != ".":
         raise click.UsageError("--all takes no path; name a --scope.")
-    brain = open_brain()
-    emit(brain.unlearn(**options) if everything else brain.prune(path, **options), as_json, _pruned)
+    session = open_session()
+    emit(
+        unlearn(session, **options) if everything else prune(session, path, **options),
+        as_json,
+        _pruned,
+    )
 
 
 def _show(learned: Learned) -> None:

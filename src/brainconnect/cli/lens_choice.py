@@ -7,8 +7,10 @@ from pathlib import Path
 import click
 
 from brainconnect import config
-from brainconnect.api.brain import Brain
-from brainconnect.cli.command import chosen_home, open_brain, program
+from brainconnect.api import lenses as lenses_operations
+from brainconnect.api.administering import whoami
+from brainconnect.api.operation import Session
+from brainconnect.cli.command import chosen_home, open_session, program
 from brainconnect.cli.output import warn
 from brainconnect.domain.errors import Forbidden, InvalidRequest, NotFound
 from brainconnect.domain.scope import GLOBAL
@@ -17,14 +19,14 @@ _IN_USE = "brainconnect.lens"
 _FILE = "active-lens-"
 
 
-def chosen(brain: Brain) -> str | None:
+def chosen(session: Session) -> str | None:
     """Its name, though it may have been deleted since."""
-    file = _file(brain)
+    file = _file(session)
     return file.read_text("utf-8-sig", errors="replace").strip() or None if file.exists() else None
 
 
-def choose(brain: Brain, name: str | None) -> None:
-    file = _file(brain)
+def choose(session: Session, name: str | None) -> None:
+    file = _file(session)
     if name:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         file.write_text(f"{name}\n", encoding="utf-8")
@@ -32,22 +34,22 @@ def choose(brain: Brain, name: str | None) -> None:
         file.unlink(missing_ok=True)
 
 
-def active_lens(brain: Brain | None = None) -> str | None:
+def active_lens(session: Session | None = None) -> str | None:
     """Its scope, `lens:NAME`. Once in a command, it is checked and announced."""
     known = click.get_current_context().meta
     if _IN_USE not in known:
         is_any_chosen = any(_home().glob(f"{_FILE}*"))
-        known[_IN_USE] = _checked(brain or open_brain()) if is_any_chosen else None
+        known[_IN_USE] = _checked(session or open_session()) if is_any_chosen else None
     scope: str | None = known[_IN_USE]
     return scope
 
 
-def scopes_to_read(brain: Brain, named: Sequence[str]) -> tuple[str, ...]:
-    if named or not (lens := active_lens(brain)):
+def scopes_to_read(session: Session, named: Sequence[str]) -> tuple[str, ...]:
+    if named or not (lens := active_lens(session)):
         return tuple(named)
-    covered = brain.whoami().scopes
+    covered = whoami(session).scopes
     # As when no scope is named, a repository that the token does not cover is no error.
-    here = [one for one in brain.default_scopes if not covered or one in covered]
+    here = [one for one in session.default_scopes if not covered or one in covered]
     return (*(here or [GLOBAL]), lens)
 
 
@@ -55,12 +57,12 @@ def scope_to_write(named: str | None) -> str | None:
     return named or active_lens()
 
 
-def _checked(brain: Brain) -> str | None:
-    if not (name := chosen(brain)):
+def _checked(session: Session) -> str | None:
+    if not (name := chosen(session)):
         return None
     leave = f"`{program()} lens use default`"
     try:
-        lens = brain.lens(name)
+        lens = lenses_operations.lens(session, name)
     except (NotFound, InvalidRequest):
         raise NotFound(
             f"Your active lens, {name}, has been deleted; run {leave}, or use another."
@@ -76,7 +78,7 @@ def _home() -> Path:
     return config.load(chosen_home(), None).home
 
 
-def _file(brain: Brain) -> Path:
+def _file(session: Session) -> Path:
     """One home may be pointed at several ledgers, each with lenses of its own."""
-    ledger = hashlib.sha256(brain.location.encode(errors="replace")).hexdigest()[:12]
+    ledger = hashlib.sha256(session.location.encode(errors="replace")).hexdigest()[:12]
     return _home() / f"{_FILE}{ledger}"

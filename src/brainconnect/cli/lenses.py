@@ -5,9 +5,18 @@ from typing import IO, Any
 
 import click
 
-from brainconnect.api.brain import Brain
+from brainconnect.api.lenses import (
+    create_lens,
+    delete_lens,
+    export_lens,
+    import_lens,
+    lens,
+    lens_terms,
+    lenses,
+)
+from brainconnect.api.operation import Session
 from brainconnect.cli import lens_choice
-from brainconnect.cli.command import at_terminal, open_brain, program, read_within, yes_option
+from brainconnect.cli.command import at_terminal, open_session, program, read_within, yes_option
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, say, table, warn
 from brainconnect.domain import limits
@@ -22,39 +31,39 @@ _into = click.option("--lens", "name", metavar="NAME", help="Default: your activ
 
 
 @group("lens", "brainconnect lens create privacy\nbrainconnect lens use privacy")
-def lens() -> None:
+def lens_group() -> None:
     """Keep a view of the code with its own terms and rules."""
 
 
-@lens.subcommand("create", "brainconnect lens create privacy --config privacy.yml")
+@lens_group.subcommand("create", "brainconnect lens create privacy --config privacy.yml")
 @click.argument("name")
 @click.option("--config", type=click.File("rb"), help="A YAML file with its vocabulary and rules.")
-def create(name: str, config: IO[bytes] | None, as_json: bool) -> None:
+def create_command(name: str, config: IO[bytes] | None, as_json: bool) -> None:
     """Make a lens: the scope lens:NAME."""
-    made = open_brain().create_lens(name, config=_text_of(config) if config else None)
+    made = create_lens(open_session(), name, config=_text_of(config) if config else None)
     emit(made, as_json, _changed)
 
 
-@lens.subcommand("use", "brainconnect lens use privacy\nbrainconnect lens use default")
+@lens_group.subcommand("use", "brainconnect lens use privacy\nbrainconnect lens use default")
 @click.argument("name")
-def use(name: str, as_json: bool) -> None:
+def use_command(name: str, as_json: bool) -> None:
     """Make a lens the active one; `default` means none.
 
     Your own commands then read and write it. No connected agent, hook, server or web page is
     affected.
     """
-    brain = open_brain()
-    active = None if name.strip().lower() == NO_LENS else brain.lens(name).name
-    lens_choice.choose(brain, active)
+    session = open_session()
+    active = None if name.strip().lower() == NO_LENS else lens(session, name).name
+    lens_choice.choose(session, active)
     told = f"Your graph commands now read and write lens:{active}, and `recall` reads it."
     emit({"active": active}, as_json, lambda _: say(told if active else "No lens is active."))
 
 
-@lens.subcommand("list", "brainconnect lens list")
-def list_lenses(as_json: bool) -> None:
+@lens_group.subcommand("list", "brainconnect lens list")
+def list_lenses_command(as_json: bool) -> None:
     """List the lenses, and mark the active one."""
-    brain = open_brain()
-    found, active = brain.lenses(), lens_choice.chosen(brain)
+    session = open_session()
+    found, active = lenses(session), lens_choice.chosen(session)
     rows = [
         (
             one.name + " (active)" * (one.name == active),
@@ -75,28 +84,28 @@ def list_lenses(as_json: bool) -> None:
         )
 
 
-@lens.subcommand("show", "brainconnect lens show privacy")
+@lens_group.subcommand("show", "brainconnect lens show privacy")
 @_name
-def show(name: str | None, as_json: bool) -> None:
+def show_command(name: str | None, as_json: bool) -> None:
     """Show a lens's vocabulary and rules.
 
     By default, it shows the active lens.
     """
-    brain = open_brain()
-    emit(brain.lens(_meant(brain, name)), as_json, _show)
+    session = open_session()
+    emit(lens(session, _meant(session, name)), as_json, _show)
 
 
-@lens.subcommand("delete", "brainconnect lens delete privacy --yes")
+@lens_group.subcommand("delete", "brainconnect lens delete privacy --yes")
 @click.argument("name")
 @yes_option("Do not ask first.")
-def delete(name: str, yes: bool, as_json: bool) -> None:
+def delete_command(name: str, yes: bool, as_json: bool) -> None:
     """Archive a lens and all that is in it.
 
     `undo` brings it back.
     """
-    brain = open_brain()
-    found = brain.delete_lens(name, dry_run=True).lens
-    if found.name == lens_choice.chosen(brain):
+    session = open_session()
+    found = delete_lens(session, name, dry_run=True).lens
+    if found.name == lens_choice.chosen(session):
         raise StateConflict(
             f"{found.name} is your active lens; run `{program()} lens use default` first."
         )
@@ -105,44 +114,44 @@ def delete(name: str, yes: bool, as_json: bool) -> None:
         if as_json or not at_terminal():
             raise InvalidRequest(f"{at_stake}; add --yes to go on.")
         click.confirm(f"{at_stake}. Go on?", abort=True)
-    emit(brain.delete_lens(name), as_json, _changed)
+    emit(delete_lens(session, name), as_json, _changed)
 
 
-@lens.subcommand("import", "brainconnect lens import privacy.yml --replace")
+@lens_group.subcommand("import", "brainconnect lens import privacy.yml --replace")
 @click.argument("file", type=click.File("rb"))
 @click.option("--lens", "name", metavar="NAME", help="Default: the active one, else the file's.")
 @click.option("--replace", is_flag=True, help="Drop the terms and rules that the file lacks.")
-def import_lens(file: IO[bytes], name: str | None, replace: bool, as_json: bool) -> None:
+def import_lens_command(file: IO[bytes], name: str | None, replace: bool, as_json: bool) -> None:
     """Merge a YAML file's vocabulary and rules into a lens.
 
     A lens that is new is made.
     """
-    brain = open_brain()
-    into = lens_choice.active_lens(brain) if name is None else name
-    emit(brain.import_lens(_text_of(file), name=into, replace=replace), as_json, _changed)
+    session = open_session()
+    into = lens_choice.active_lens(session) if name is None else name
+    emit(import_lens(session, _text_of(file), name=into, replace=replace), as_json, _changed)
 
 
-@lens.subcommand("export", "brainconnect lens export privacy > privacy.yml")
+@lens_group.subcommand("export", "brainconnect lens export privacy > privacy.yml")
 @_name
-def export(name: str | None, as_json: bool) -> None:
+def export_command(name: str | None, as_json: bool) -> None:
     """Print a lens's vocabulary and rules as YAML."""
-    brain = open_brain()
-    written = brain.export_lens(_meant(brain, name))
+    session = open_session()
+    written = export_lens(session, _meant(session, name))
     shown = visible(written) if at_terminal() else written
     emit({"yaml": written}, as_json, lambda _: click.echo(shown, nl=False))
 
 
-@lens.subcommand("stats", "brainconnect lens stats --candidates")
+@lens_group.subcommand("stats", "brainconnect lens stats --candidates")
 @_name
 @click.option("--candidates", is_flag=True, help="Only the terms outside the vocabulary.")
-def stats(name: str | None, candidates: bool, as_json: bool) -> None:
+def stats_command(name: str | None, candidates: bool, as_json: bool) -> None:
     """Count the types and relations that a lens's entries use."""
-    brain = open_brain()
-    terms = brain.lens_terms(_meant(brain, name))
+    session = open_session()
+    terms = lens_terms(session, _meant(session, name))
     emit([one for one in terms if not (candidates and one.golden)], as_json, _show_terms)
 
 
-@lens.subcommand(
+@lens_group.subcommand(
     "bless", 'brainconnect lens bless --type Queue --description "Holds work for later"'
 )
 @_into
@@ -150,7 +159,7 @@ def stats(name: str | None, candidates: bool, as_json: bool) -> None:
 @click.option("--rel", metavar="RELATION", help="A relation to add.")
 @click.option("--description", default="", help="What it means.")
 @click.option("--symmetric", is_flag=True, help="The relation holds both ways.")
-def bless(
+def bless_command(
     name: str | None,
     kind: str | None,
     rel: str | None,
@@ -164,18 +173,18 @@ def bless(
     """
     if (kind is None) == (rel is None) or (symmetric and rel is None):
         raise click.UsageError("Give --type or --rel; --symmetric goes with --rel.")
-    brain = open_brain()
-    into = brain.lens(_meant(brain, name))
+    session = open_session()
+    into = lens(session, _meant(session, name))
     terms = _with_term(into.vocabulary, kind, rel or "", description, symmetric)
     try:
-        done = brain.import_lens(json.dumps(terms, ensure_ascii=False), name=into.name)
+        done = import_lens(session, json.dumps(terms, ensure_ascii=False), name=into.name)
     except InvalidRequest as error:
         raise InvalidRequest(str(error).removeprefix("Line 1: ")) from None
     emit(done, as_json, _changed)
 
 
-def _meant(brain: Brain, name: str | None) -> str:
-    if name is None and not (name := lens_choice.active_lens(brain)):
+def _meant(session: Session, name: str | None) -> str:
+    if name is None and not (name := lens_choice.active_lens(session)):
         raise InvalidRequest(f"No lens is active; name one from `{program()} lens list`.")
     return lens_scope(name)
 

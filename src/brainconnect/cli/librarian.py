@@ -7,7 +7,11 @@ from typing import Any
 
 import click
 
-from brainconnect import StateConflict, __version__
+from brainconnect import __version__
+from brainconnect.api import extracting
+from brainconnect.api import lenses as lenses_operations
+from brainconnect.api.advising import triage_by_rule
+from brainconnect.api.learning import learn
 from brainconnect.cli import lens_choice
 from brainconnect.cli import librarian_output as shown
 from brainconnect.cli.command import (
@@ -17,10 +21,11 @@ from brainconnect.cli.command import (
     scope_option,
 )
 from brainconnect.cli.groups import Group
-from brainconnect.cli.librarian_rounds import maintain, watch, work
+from brainconnect.cli.librarian_rounds import maintain_command, watch_command, work_command
 from brainconnect.cli.librarian_shift import Shift
 from brainconnect.cli.main import run
 from brainconnect.cli.output import emit, progress_bars, warn
+from brainconnect.domain.errors import StateConflict
 from brainconnect.domain.lenses import NO_LENS
 from brainconnect.librarian import reports, worker
 from brainconnect.librarian.concepts import Describer
@@ -31,7 +36,7 @@ _again = click.option("--all", "again", is_flag=True, help="Also those that have
 
 @click.group(
     cls=Group,
-    commands=[maintain, watch, work],
+    commands=[maintain_command, watch_command, work_command],
     params=[home_option()],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog=example_text("brainconnect-librarian status\nbrainconnect-librarian maintain"),
@@ -51,7 +56,7 @@ def _finish(report: Any, as_json: bool) -> None:
 
 
 @librarian.subcommand("status", "brainconnect-librarian status")
-def status(as_json: bool) -> None:
+def status_command(as_json: bool) -> None:
     """Check the endpoint and models, and count waiting sources."""
     shift = Shift()
     settings = shift.settings.librarian
@@ -80,13 +85,13 @@ def status(as_json: bool) -> None:
 
 @librarian.subcommand("extract", "brainconnect-librarian extract --source 3")
 @click.option("--source", required=True, metavar="REF", help="One from `brainconnect pending`.")
-def extract(source: str, as_json: bool) -> None:
+def extract_command(source: str, as_json: bool) -> None:
     """Draft facts from one source.
 
     It goes on from where an earlier run stopped.
     """
     shift = Shift()
-    found = shift.brain.source(source)
+    found = extracting.source(shift.session, source)
     if found.status != "new":
         step = "reopen" if found.status in ("extracted", "quarantined", "rejected") else "show"
         raise StateConflict(
@@ -96,7 +101,7 @@ def extract(source: str, as_json: bool) -> None:
 
 
 @librarian.subcommand("catch-up", "brainconnect-librarian catch-up")
-def catch_up(as_json: bool) -> None:
+def catch_up_command(as_json: bool) -> None:
     """Draft facts from every source that waits."""
     shift = Shift()
     _finish(shift.extract(shift.waiting()), as_json)
@@ -105,14 +110,14 @@ def catch_up(as_json: bool) -> None:
 @librarian.subcommand("triage", "brainconnect-librarian triage")
 @_again
 @click.option("--rules-only", is_flag=True, help="Settle the clear cases, and ask no model.")
-def triage(again: bool, rules_only: bool, as_json: bool) -> None:
+def triage_command(again: bool, rules_only: bool, as_json: bool) -> None:
     """Recommend what to do with each proposal.
 
     Rules settle the clear cases first.
     """
     shift = Shift()
     if rules_only:
-        by_rule = shift.brain.triage_by_rule(again=again)
+        by_rule = triage_by_rule(shift.session, again=again)
         _finish(reports.Triaging(triaged=by_rule, deterministic=by_rule), as_json)
         return
     with shift.working("triage") as one:
@@ -122,7 +127,7 @@ def triage(again: bool, rules_only: bool, as_json: bool) -> None:
 
 @librarian.subcommand("adjudicate", "brainconnect-librarian adjudicate")
 @_again
-def adjudicate(again: bool, as_json: bool) -> None:
+def adjudicate_command(again: bool, as_json: bool) -> None:
     """Recommend how to settle contradictions and escalations."""
     with Shift().working("adjudicate") as one:
         report = one.adjudicate(again=again)
@@ -131,7 +136,7 @@ def adjudicate(again: bool, as_json: bool) -> None:
 
 @librarian.subcommand("synthesize", "brainconnect-librarian synthesize --no-skills")
 @click.option("--no-skills", is_flag=True, help="Draft page prose only.")
-def synthesize(no_skills: bool, as_json: bool) -> None:
+def synthesize_command(no_skills: bool, as_json: bool) -> None:
     """Draft prose and skills from trusted facts.
 
     `brainconnect writeups` shows them.
@@ -142,7 +147,7 @@ def synthesize(no_skills: bool, as_json: bool) -> None:
 
 
 @librarian.subcommand("rate", "brainconnect-librarian rate")
-def rate(as_json: bool) -> None:
+def rate_command(as_json: bool) -> None:
     """Score and reword what `brainconnect curate` finds vague."""
     with Shift().working("triage") as one:
         report = one.rate()
@@ -155,7 +160,7 @@ def rate(as_json: bool) -> None:
 @scope_option("--scope", help="The code's scope, as for `brainconnect learn`.")
 @click.option("--all", "again", is_flag=True, help="Also the files that have been read already.")
 @click.option("--dry-run", is_flag=True, help="List the files that it would send, and send none.")
-def concepts(
+def concepts_command(
     path: str, lens: str | None, scope: str | None, again: bool, dry_run: bool, as_json: bool
 ) -> None:
     """Draft what each file of source code is for.
@@ -164,15 +169,15 @@ def concepts(
     """
     shift = Shift()
     name = lens_choice.active_lens(shift.person) if lens is None else lens
-    guide = None if name in (None, NO_LENS) else shift.brain.lens(name or "")
+    guide = None if name in (None, NO_LENS) else lenses_operations.lens(shift.session, name or "")
     if guide and lens:
         warn(guide.warnings)
     with worker.turn(shift.settings.home), progress_bars() as progress:
         # As the person, so that on a server the parsed code is shared, as after `learn`.
-        learned = shift.person.learn(path, scope=scope, dry_run=dry_run, progress=progress)
+        learned = learn(shift.person, path, scope=scope, dry_run=dry_run, progress=progress)
         warn(learned.warnings)
         warn(f"{one.file}: {one.message}" for one in learned.remarks)
-        describer = Describer(shift.brain, shift.model, learned, guide)
+        describer = Describer(shift.session, shift.model, learned, guide)
         report = describer.run(path, again=again, progress=progress)
     _finish(report, as_json)
 

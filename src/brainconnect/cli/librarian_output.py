@@ -2,7 +2,10 @@
 
 from typing import Any
 
-from brainconnect import Brain
+from brainconnect.api import browsing
+from brainconnect.api.advising import escalations
+from brainconnect.api.extracting import sources
+from brainconnect.api.operation import Session
 from brainconnect.cli.command import program
 from brainconnect.cli.output import counted, joined, say, warn
 from brainconnect.librarian import reports
@@ -50,14 +53,14 @@ def problem(done: Any) -> str | None:
     return f"{len(done.failed)} failed. The first: {done.failed[0].error}" if done.failed else None
 
 
-def needs(brain: Brain) -> dict[str, int]:
-    inbox = brain.inbox()
+def needs(session: Session) -> dict[str, int]:
+    inbox = browsing.inbox(session)
     return {
         "proposals": sum(len(group.entries) for group in inbox.groups),
         "contradictions": len(inbox.contradictions),
         "rechecks": len(inbox.rechecks),
-        "escalations": len(brain.escalations()),
-        "sources": len(brain.sources()),
+        "escalations": len(escalations(session)),
+        "sources": len(sources(session)),
     }
 
 

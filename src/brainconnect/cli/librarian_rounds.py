@@ -8,12 +8,13 @@ from typing import Any
 
 import click
 
-from brainconnect import BrainError
+from brainconnect.api.gathering import drop, sync_bookmarks
 from brainconnect.cli import librarian_output as shown
 from brainconnect.cli import stages
 from brainconnect.cli.command import command
 from brainconnect.cli.librarian_shift import Shift
 from brainconnect.cli.output import emit, say, warn
+from brainconnect.domain.errors import BrainError
 from brainconnect.librarian import reports, worker
 from brainconnect.librarian.transport import Stopped
 
@@ -28,7 +29,7 @@ _UPKEEP = ("extract", "triage", "adjudicate", "synthesize")
 @click.option("--no-adjudicate", is_flag=True, help="Leave that pass out.")
 @click.option("--no-synthesize", is_flag=True, help="Leave that pass out.")
 @click.option("--commit", is_flag=True, help="Commit the wiki at the end.")
-def maintain(commit: bool, as_json: bool, **left_out: bool) -> None:
+def maintain_command(commit: bool, as_json: bool, **left_out: bool) -> None:
     """Run every pass, and end with what needs you.
 
     It checks the endpoint first, and renews the wiki last. A stage that fails does not stop the
@@ -69,7 +70,7 @@ def maintain(commit: bool, as_json: bool, **left_out: bool) -> None:
     "--interval", type=click.FloatRange(0.1), default=5, metavar="SECONDS", help="Default: 5."
 )
 @click.option("--once", is_flag=True, help="Do one round, and stop.")
-def watch(interval: float, once: bool, as_json: bool) -> None:
+def watch_command(interval: float, once: bool, as_json: bool) -> None:
     """Add and extract new files and bookmarks, until Ctrl-C."""
     shift, told, resting = Shift(), set[str](), dict[int, float]()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -94,8 +95,8 @@ def watch(interval: float, once: bool, as_json: bool) -> None:
 def _round(
     shift: Shift, settled_seconds: float, resting: dict[int, float]
 ) -> tuple[dict[str, int], list[str]]:
-    dropped = shift.brain.drop(settled_seconds=settled_seconds)
-    marked = shift.brain.sync_bookmarks() if shift.settings.intake.bookmarks else []
+    dropped = drop(shift.session, settled_seconds=settled_seconds)
+    marked = sync_bookmarks(shift.session) if shift.settings.intake.bookmarks else []
     problems = [f"{one.file}: {one.warning}" for one in (*dropped, *marked) if one.warning]
     due = [one for one in shift.waiting() if resting.get(one, 0) <= time.monotonic()]
     report = reports.Extraction()
@@ -117,7 +118,7 @@ def _round(
 
 
 @command("work", "brainconnect-librarian work", hidden=True)
-def work(as_json: bool) -> None:
+def work_command(as_json: bool) -> None:
     """The detached worker of `auto_extract`."""
     shift, tried = Shift(), set[int]()
     for _ in worker.rounds(shift.settings.home):

@@ -6,12 +6,15 @@ from functools import cached_property
 
 import click
 
-from brainconnect import Brain, BrainError, config
-from brainconnect.api.brain import as_librarian
+from brainconnect import config
+from brainconnect.api.extracting import gate, sources
+from brainconnect.api.operation import Session, open_for
+from brainconnect.api.publishing import render
 from brainconnect.cli import stages
-from brainconnect.cli.command import chosen_home, open_brain
+from brainconnect.cli.command import chosen_home, open_session
 from brainconnect.cli.output import progress_bars, warn
 from brainconnect.config.settings import Settings
+from brainconnect.domain.errors import BrainError
 from brainconnect.librarian import reports, worker
 from brainconnect.librarian.model import Model
 from brainconnect.librarian.passes import Librarian
@@ -25,12 +28,14 @@ class Shift:
 
     def __init__(self) -> None:
         self.settings: Settings = config.load(chosen_home(), None)
-        self.brain: Brain = click.get_current_context().with_resource(as_librarian(chosen_home()))
+        self.session: Session = click.get_current_context().with_resource(
+            open_for("librarian", Session(chosen_home(), role="librarian"))
+        )
         self.model = Model(self.settings.librarian)
 
     @cached_property
-    def person(self) -> Brain:
-        return open_brain()
+    def person(self) -> Session:
+        return open_session()
 
     @contextmanager
     def working(self, *tasks: str, wait: float = 0) -> Iterator[Librarian]:
@@ -38,11 +43,11 @@ class Shift:
         with worker.turn(self.settings.home, wait), progress_bars() as progress:
             if tasks:
                 self.model.check(*tasks)
-            yield Librarian(self.brain, self.model, progress)
+            yield Librarian(self.session, self.model, progress)
 
     def waiting(self) -> list[int]:
         """A problem starts with its time, so those that failed go last, and take turns."""
-        return [one.id for one in sorted(self.brain.sources(), key=lambda one: one.problem or "")]
+        return [one.id for one in sorted(sources(self.session), key=lambda one: one.problem or "")]
 
     def extract(self, ids: list[int], wait: float = 0) -> reports.Extraction:
         if not ids:
@@ -52,14 +57,14 @@ class Shift:
 
     def gated(self, report: reports.Extraction) -> reports.Extraction:
         if self.settings.gate.auto and report.processed:
-            gated = self.person.gate()
+            gated = gate(self.person)
             report.gate_promoted, report.gate_held = len(gated.promoted), len(gated.held)
         return report
 
     def rendered(self, report: reports.Extraction) -> reports.Extraction:
         if report.processed and not stages.wiki_is_elsewhere(self.settings):
             try:
-                report.pages_rendered = len(self.person.render().rendered)
+                report.pages_rendered = len(render(self.person).rendered)
             except BrainError as error:
                 warn([f"The drafts are kept, but the wiki was not rendered. {error}"])
         return report

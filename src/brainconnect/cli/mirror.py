@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from brainconnect import Synced
-from brainconnect.cli.command import at_terminal, open_brain, scope_option
+from brainconnect.api.mirroring import sync, sync_init
+from brainconnect.cli.command import at_terminal, open_session, scope_option
 from brainconnect.cli.groups import bare_group
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
-from brainconnect.domain.mirror import Deletions
+from brainconnect.domain.mirror import Deletions, Synced
 from brainconnect.domain.scope import is_personal
 from brainconnect.domain.text import one_line
 
@@ -20,19 +20,21 @@ _COLOURS = {"conflict": "red", "pending": "yellow", "ignored": "yellow"}
 
 
 @bare_group("sync", "brainconnect sync init git@example.com:acme/memory.git\nbrainconnect sync")
-def sync(as_json: bool) -> None:
+def sync_group(as_json: bool) -> None:
     """Keep a git mirror that people can edit and restore from.
 
     Alone, it takes in people's edits, writes the ledger's changes and pushes. The exit status is 1
     if the remote could not be reached, a file could not be read, or many facts' files were deleted
     at once. Such deletions wait until you confirm them.
     """
-    brain = open_brain()
-    synced = brain.sync(deletions=click.get_current_context().meta.get(_DELETIONS))
+    session = open_session()
+    synced = sync(session, deletions=click.get_current_context().meta.get(_DELETIONS))
     if synced.held_deletions and not as_json and at_terminal():
         _report(synced, as_json, is_init=False)
         count = counted(len(synced.held_deletions), "fact")
-        synced = brain.sync(deletions="archive" if click.confirm(f"Archive {count}?") else "keep")
+        synced = sync(
+            session, deletions="archive" if click.confirm(f"Archive {count}?") else "keep"
+        )
     _finish(synced, as_json, is_init=False)
 
 
@@ -44,7 +46,7 @@ def _deletions_option(*names: str, answer: Deletions, help: str) -> click.Option
     return click.Option(names, is_flag=True, expose_value=False, callback=remember, help=help)
 
 
-sync.params[:0] = [
+sync_group.params[:0] = [
     _deletions_option(
         "--confirm-deletions",
         "--yes",
@@ -55,7 +57,7 @@ sync.params[:0] = [
 ]
 
 
-@sync.subcommand(
+@sync_group.subcommand(
     "init",
     "brainconnect sync init git@example.com:acme/memory.git --scope repo:acme/api\n"
     "brainconnect sync init --no-remote",
@@ -70,7 +72,7 @@ sync.params[:0] = [
 @click.option("--with-proposals/--without-proposals", default=None, help="Unreviewed text too.")
 @click.option("--with-contacts/--without-contacts", default=None, help="Contacts too.")
 @click.option("--review-edits/--no-review-edits", default=None, help="Edits land pending.")
-def init(
+def init_command(
     remote: str | None,
     no_remote: bool,
     scopes: tuple[str, ...],
@@ -90,7 +92,7 @@ def init(
         raise click.UsageError("Give --scope or --all-scopes, but not both.")
     chosen = scopes if scopes or all_scopes else None
     with progress_bars() as progress:
-        synced = open_brain().sync_init(remote, scopes=chosen, **flags, progress=progress)
+        synced = sync_init(open_session(), remote, scopes=chosen, **flags, progress=progress)
     _finish(synced, as_json, is_init=True)
 
 

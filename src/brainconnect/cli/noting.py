@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import one_text, open_brain, scope_option
+from brainconnect.api.noting import add_contact, add_decision, contact, contacts, decisions
+from brainconnect.cli.command import one_text, open_session, scope_option
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import emit, joined, say, table, trust_label, warn
 from brainconnect.domain.noting import Contact, ContactList, DecisionList, NotedDecision
@@ -56,19 +57,21 @@ def decision() -> None:
 @click.option("--replaces", metavar="REF", help="The decision that it supersedes when promoted.")
 @click.option("--at", metavar="DATE", help="When it was decided. Default: now.")
 @_proposal_options
-def add_decision(words: tuple[str, ...], title: str | None, as_json: bool, **options: Any) -> None:
+def add_decision_command(
+    words: tuple[str, ...], title: str | None, as_json: bool, **options: Any
+) -> None:
     """Propose a decision.
 
     It is not trusted until a person promotes it.
     """
     title = one_text(words, title, "title")
-    emit(open_brain().add_decision(title, **options), as_json, _receipt)
+    emit(add_decision(open_session(), title, **options), as_json, _receipt)
 
 
 @decision.subcommand("list", "brainconnect decision list --include-pending")
 @listing_options
 @click.option("--limit", default=20, show_default=True, help="The most decisions.")
-def list_decisions(as_json: bool, **options: Any) -> None:
+def list_decisions_command(as_json: bool, **options: Any) -> None:
     """List the decisions that hold here, newest first."""
 
     def render(found: DecisionList) -> None:
@@ -81,15 +84,15 @@ def list_decisions(as_json: bool, **options: Any) -> None:
             say("No decision is trusted here yet.")
         warn(found.warnings)
 
-    emit(open_brain().decisions(**options, client="cli"), as_json, render)
+    emit(decisions(open_session(), **options, client="cli"), as_json, render)
 
 
 @group("contact", 'brainconnect contact add "Mina Park" --warmth 4')
-def contact() -> None:
+def contact_group() -> None:
     """Keep one entry for each person you work with."""
 
 
-@contact.subcommand(
+@contact_group.subcommand(
     "add", 'brainconnect contact add "Mina Park" --context "Leads billing." --warmth 4'
 )
 @click.argument("name")
@@ -101,20 +104,20 @@ def contact() -> None:
 @click.option("--phone", help="Their number.")
 @click.option("--notes", help="Anything else.")
 @_proposal_options
-def add_contact(as_json: bool, **options: Any) -> None:
+def add_contact_command(as_json: bool, **options: Any) -> None:
     """Propose a contact, or an update.
 
     Fields not given are kept; an empty text clears one.
     """
-    emit(open_brain().add_contact(**options), as_json, _receipt)
+    emit(add_contact(open_session(), **options), as_json, _receipt)
 
 
-@contact.subcommand("list", "brainconnect contact list park")
+@contact_group.subcommand("list", "brainconnect contact list park")
 @click.argument("query", default="")
 @listing_options
 @click.option("--limit", default=50, show_default=True, help="The most contacts.")
 @click.option("--offset", default=0, help="How many to skip.")
-def list_contacts(as_json: bool, **options: Any) -> None:
+def list_contacts_command(as_json: bool, **options: Any) -> None:
     """List contacts, or those whose name holds QUERY."""
 
     def render(found: ContactList) -> None:
@@ -125,13 +128,13 @@ def list_contacts(as_json: bool, **options: Any) -> None:
         table(("id", "name", "warmth", "context"), rows, "No contact matches.")
         warn(found.warnings)
 
-    emit(open_brain().contacts(**options, client="cli"), as_json, render)
+    emit(contacts(open_session(), **options, client="cli"), as_json, render)
 
 
-@contact.subcommand("show", 'brainconnect contact show "mina park"')
+@contact_group.subcommand("show", 'brainconnect contact show "mina park"')
 @click.argument("name")
 @_where_to_look
-def show_contact(as_json: bool, **options: Any) -> None:
+def show_contact_command(as_json: bool, **options: Any) -> None:
     """Show a contact.
 
     This is the promoted version, or else your proposal.
@@ -151,7 +154,7 @@ def show_contact(as_json: bool, **options: Any) -> None:
             ("Tags", ", ".join(one.tags)),
         )
 
-    emit(open_brain().contact(**options, client="cli"), as_json, render)
+    emit(contact(open_session(), **options, client="cli"), as_json, render)
 
 
 def _receipt(receipt: Captured) -> None:

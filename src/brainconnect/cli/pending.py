@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import click
 
-from brainconnect import Candidate, SourceDetail, Where
+from brainconnect.api import browsing
+from brainconnect.api.extracting import sources
+from brainconnect.api.inspecting import Where, candidate, pending
 from brainconnect.cli import cards
 from brainconnect.cli.command import (
-    open_brain,
+    open_session,
     program,
     status_option,
 )
@@ -16,40 +18,42 @@ from brainconnect.cli.groups import bare_group
 from brainconnect.cli.output import emit, note_limit, say
 from brainconnect.cli.sources import show_sources
 from brainconnect.domain.entry import STATUSES
+from brainconnect.domain.intake import SourceDetail
+from brainconnect.domain.results import Candidate
 
 
 @bare_group("pending", "brainconnect pending\nbrainconnect pending list")
-def pending(as_json: bool) -> None:
+def pending_group(as_json: bool) -> None:
     """List waiting sources; with `list`, waiting proposals."""
-    emit(open_brain().sources(), as_json, _show_waiting)
+    emit(sources(open_session()), as_json, _show_waiting)
 
 
-@pending.subcommand("list", "brainconnect pending list --scope repo:acme/api")
+@pending_group.subcommand("list", "brainconnect pending list --scope repo:acme/api")
 @status_option(STATUSES, "pending")
 @click.option("--limit", default=50, show_default=True, help="The most rows to list.")
 @queue_filter
-def list_pending(where: Where | None, status: str, limit: int, as_json: bool) -> None:
+def list_pending_command(where: Where | None, status: str, limit: int, as_json: bool) -> None:
     """List the proposals that wait for review, oldest first.
 
     Each comes with the trusted facts that it challenges or duplicates.
     """
-    rows = open_brain().pending(where, status=status, limit=limit)
+    rows = pending(open_session(), where, status=status, limit=limit)
     emit(rows, as_json, _show_candidates)
     if not as_json:
         note_limit(len(rows), limit)
 
 
-@pending.subcommand("show", "brainconnect pending show candidate_7")
+@pending_group.subcommand("show", "brainconnect pending show candidate_7")
 @click.argument("ref")
-def show_pending(ref: str, as_json: bool) -> None:
+def show_pending_command(ref: str, as_json: bool) -> None:
     """Show one proposal in full.
 
     It comes with a word diff against the nearest trusted fact.
     """
-    brain = open_brain()
-    emit(brain.candidate(ref), as_json, cards.candidate_card)
+    session = open_session()
+    emit(candidate(session, ref), as_json, cards.candidate_card)
     if not as_json:
-        [card] = brain.cards(ref)
+        [card] = browsing.cards(session, ref)
         cards.twins(card.twins)
         cards.rivals(card.opponents)
 

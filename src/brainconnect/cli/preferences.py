@@ -5,7 +5,15 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import one_text, open_brain, program, scope_option
+from brainconnect.api.preferences import (
+    accept_starter_preferences,
+    add_preference,
+    confirm_preferences,
+    correct_preference,
+    preferences,
+    starter_preferences,
+)
+from brainconnect.cli.command import one_text, open_session, program, scope_option
 from brainconnect.cli.groups import group
 from brainconnect.cli.noting import listing_options
 from brainconnect.cli.output import emit, joined, say, warn
@@ -25,14 +33,14 @@ _STATES = {
 
 
 @group("preferences", 'brainconnect preferences add "Use tabs." --reason "My editor does."')
-def preferences() -> None:
+def preferences_group() -> None:
     """Tell agents how you like to work, in every project."""
 
 
-@preferences.subcommand("list", "brainconnect preferences list --include-pending")
+@preferences_group.subcommand("list", "brainconnect preferences list --include-pending")
 @listing_options
 @click.option("--limit", default=100, show_default=True, help="The most preferences.")
-def list_preferences(as_json: bool, **options: Any) -> None:
+def list_preferences_command(as_json: bool, **options: Any) -> None:
     """List the preferences that apply here, newest first."""
 
     def render(found: PreferenceList) -> None:
@@ -41,10 +49,10 @@ def list_preferences(as_json: bool, **options: Any) -> None:
             say(f"None yet. `{program()} preferences starter` offers some.")
         warn(found.warnings)
 
-    emit(open_brain().preferences(**options, client="cli"), as_json, render)
+    emit(preferences(open_session(), **options, client="cli"), as_json, render)
 
 
-@preferences.subcommand(
+@preferences_group.subcommand(
     "add", 'brainconnect preferences add "Use tabs." --reason "My editor does."'
 )
 @_rule_argument
@@ -58,42 +66,44 @@ def list_preferences(as_json: bool, **options: Any) -> None:
     metavar="TAG",
     help="Its section: communication, code-philosophy or process-discipline; or any tag.",
 )
-def add(words: tuple[str, ...], rule: str | None, as_json: bool, **options: Any) -> None:
+def add_command(words: tuple[str, ...], rule: str | None, as_json: bool, **options: Any) -> None:
     """State a preference, which is trusted at once."""
     rule = one_text(words, rule, "rule")
-    emit(open_brain().add_preference(rule, **options, origin="cli"), as_json, _card)
+    emit(add_preference(open_session(), rule, **options, origin="cli"), as_json, _card)
 
 
-@preferences.subcommand("confirm", "brainconnect preferences confirm claim_7 candidate_9")
+@preferences_group.subcommand("confirm", "brainconnect preferences confirm claim_7 candidate_9")
 @click.argument("refs", nargs=-1, required=True, metavar="REF...")
-def confirm(refs: tuple[str, ...], as_json: bool) -> None:
+def confirm_command(refs: tuple[str, ...], as_json: bool) -> None:
     """Vouch for seeded preferences, or promote proposed ones."""
-    emit(open_brain().confirm_preferences(refs), as_json, _cards)
+    emit(confirm_preferences(open_session(), refs), as_json, _cards)
 
 
-@preferences.subcommand(
+@preferences_group.subcommand(
     "correct", 'brainconnect preferences correct claim_7 "Use spaces." --reason "PEP 8."'
 )
 @click.argument("ref")
 @_rule_argument
 @_rule_option
 @_reason_option
-def correct(words: tuple[str, ...], rule: str | None, as_json: bool, **options: Any) -> None:
+def correct_command(
+    words: tuple[str, ...], rule: str | None, as_json: bool, **options: Any
+) -> None:
     """Replace a preference and its reason.
 
     The old one is kept as history.
     """
     rule = one_text(words, rule, "rule")
-    emit(open_brain().correct_preference(rule=rule, **options, origin="cli"), as_json, _card)
+    emit(correct_preference(open_session(), rule=rule, **options, origin="cli"), as_json, _card)
 
 
-@preferences.subcommand(
+@preferences_group.subcommand(
     "starter",
     "brainconnect preferences starter\nbrainconnect preferences starter --accept run-it",
 )
 @click.argument("names", nargs=-1, metavar="[NAME]...")
 @click.option("--accept", is_flag=True, help="Take the named rules, or all of them, as seeded.")
-def starter(names: tuple[str, ...], accept: bool, as_json: bool) -> None:
+def starter_command(names: tuple[str, ...], accept: bool, as_json: bool) -> None:
     """Show a short set of preferences to start from."""
     if names and not accept:
         raise click.UsageError("Add --accept to take those rules, or name none to see them all.")
@@ -107,11 +117,11 @@ def starter(names: tuple[str, ...], accept: bool, as_json: bool) -> None:
         if any(one.state == "offered" for one in rules):
             say("Take all with --accept, or some with --accept NAME NAME.")
 
-    brain = open_brain()
+    session = open_session()
     if not accept:
-        return emit(brain.starter_preferences(), as_json, render)
+        return emit(starter_preferences(session), as_json, render)
     chosen = [part for name in names for part in name.split(",") if part] or names
-    return emit(brain.accept_starter_preferences(chosen, origin="cli"), as_json, render)
+    return emit(accept_starter_preferences(session, chosen, origin="cli"), as_json, render)
 
 
 def _cards(found: Iterable[Preference]) -> None:

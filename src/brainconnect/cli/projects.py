@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import open_brain, program
+from brainconnect.api.projects import project, projects, scan_projects
+from brainconnect.cli.command import open_session, program
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, progress_bars, say, table, warn
 from brainconnect.domain.projects import Project, ProjectDetail, ProjectIndex, ScanReport
@@ -15,48 +16,48 @@ from brainconnect.domain.text import one_line
 
 
 @group("projects", "brainconnect projects scan ~/code")
-def projects() -> None:
+def projects_group() -> None:
     """Index your repositories, to recall across them."""
 
 
-@projects.subcommand(
+@projects_group.subcommand(
     "scan", "brainconnect projects scan ~/code\nbrainconnect projects scan ~/code --promote"
 )
 @click.argument("directory", metavar="DIR", type=click.Path())
 @click.option("--promote", is_flag=True, help="Trust what the READMEs say, without a review.")
 @click.option("--depth", default=4, show_default=True, help="How many folders down to look.")
-def scan(as_json: bool, **options: Any) -> None:
+def scan_command(as_json: bool, **options: Any) -> None:
     """Propose an entry for each git repository in a folder.
 
     The entry comes from its README.
     """
     with progress_bars() as progress:
-        report = open_brain().scan_projects(**options, progress=progress)
+        report = scan_projects(open_session(), **options, progress=progress)
     emit(report, as_json, _show_scan)
 
 
-@projects.subcommand("list", "brainconnect projects list --category cli")
+@projects_group.subcommand("list", "brainconnect projects list --category cli")
 @click.option("--category", metavar="NAME", help="Only this category, or unclassified.")
 @click.option("--include-pending", is_flag=True, help="Add those that wait for review.")
-def list_projects(as_json: bool, **options: Any) -> None:
+def list_projects_command(as_json: bool, **options: Any) -> None:
     """List the promoted projects, and count those that wait."""
-    emit(open_brain().projects(**options), as_json, _show_index)
+    emit(projects(open_session(), **options), as_json, _show_index)
 
 
-@projects.subcommand("show", "brainconnect projects show photo-sync")
+@projects_group.subcommand("show", "brainconnect projects show photo-sync")
 @click.argument("name", required=False)
-def show(name: str | None, as_json: bool) -> None:
+def show_command(name: str | None, as_json: bool) -> None:
     """Show a project by its name, scope, path or entry.
 
     Default: this repository.
     """
-    brain = open_brain()
+    session = open_session()
     if name in (None, "."):
-        if (name := brain.default_scope) == GLOBAL:
+        if (name := session.default_scope) == GLOBAL:
             raise click.UsageError("This folder is in no repository; name a project.")
     elif name.startswith(("/", "./", "../")):
         name = str(Path(name).resolve())
-    emit(brain.project(name), as_json, _show_detail)
+    emit(project(session, name), as_json, _show_detail)
 
 
 def _show_scan(report: ScanReport) -> None:

@@ -5,12 +5,14 @@ from typing import Any, TypeVar
 
 import click
 
-from brainconnect import Brain, Candidate, Decided, InvalidRequest, Where
+from brainconnect.api.deciding import promote
+from brainconnect.api.inspecting import Where, candidate, queue
+from brainconnect.api.operation import Session
 from brainconnect.cli import cards
 from brainconnect.cli.command import (
     at_terminal,
     command,
-    open_brain,
+    open_session,
     reviewer_option,
     scope_option,
     why_option,
@@ -20,8 +22,10 @@ from brainconnect.cli.filters import all_option, queue_filter, refs_argument, re
 from brainconnect.cli.keys import read_key
 from brainconnect.cli.output import emit, say
 from brainconnect.domain.entry import CONFIDENCE
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.replacement import describe_scope_change
+from brainconnect.domain.results import Candidate, Decided
 from brainconnect.domain.text import one_line
 
 T = TypeVar("T")
@@ -46,7 +50,7 @@ _CHECKED_UNASKED = 20
 @reviewer_option
 @click.option("--safety-override", is_flag=True, help="Promote it although it is quarantined.")
 @click.option("--override-reason", help="Why the quarantined text is safe.")
-def promote(
+def promote_command(
     refs: tuple[str, ...],
     where: Where | None,
     everything: bool,
@@ -67,18 +71,18 @@ def promote(
             "--scope moves entries and does not pick them; pick with --in-scope, "
             "and add --scope only to move what that picks."
         )
-    chosen, brain = refs_or_filter(refs, where, everything), open_brain()
+    chosen, session = refs_or_filter(refs, where, everything), open_session()
     settled = options["supersedes"] or options["keep_both"]
     if at_terminal() and not (as_json or settled):
-        ids = brain.queue(chosen) if isinstance(chosen, Where) else list(map(entry_id, chosen))
+        ids = queue(session, chosen) if isinstance(chosen, Where) else list(map(entry_id, chosen))
         if len(ids) > _CHECKED_UNASKED and (way := _ask_once(len(ids))) is not None:
             options |= way
         else:
-            chosen, decided = _ask_about_conflicts(brain, chosen, ids, options)
+            chosen, decided = _ask_about_conflicts(session, chosen, ids, options)
             if decided and not chosen:
                 return
     shown = partial(cards.promotions, in_brief=isinstance(chosen, Where))
-    emit(brain.promote(chosen, **options), as_json, shown)
+    emit(promote(session, chosen, **options), as_json, shown)
 
 
 def _ask_once(picked: int) -> dict[str, Any] | None:
@@ -106,13 +110,13 @@ def _confirm_scope_changes(card: Candidate, scope: str) -> None:
 
 
 def _ask_about_conflicts(
-    brain: Brain, chosen: tuple[str, ...] | Where, ids: list[int], options: dict[str, Any]
+    session: Session, chosen: tuple[str, ...] | Where, ids: list[int], options: dict[str, Any]
 ) -> tuple[tuple[str, ...] | Where, list[Decided]]:
     """Promote each conflicting proposal as the person says. Returns the rest, and those done."""
     by_filter = isinstance(chosen, Where)
     decided: list[Decided] = []
     for number in dict.fromkeys(ids):
-        card = brain.candidate(number)
+        card = candidate(session, number)
         if card.status != "pending" or (by_filter and card.quarantined):
             continue
         old = [conflict.id for conflict in card.conflicts if not conflict.retired_by]
@@ -127,7 +131,7 @@ def _ask_about_conflicts(
             "o": {},
         }
         question = "[x] replace the old, keep [b]oth, [o]pen a contradiction, or [q]uit "
-        decided += brain.promote(number, **options | _choose(question, ways))
+        decided += promote(session, number, **options | _choose(question, ways))
         cards.promotions(decided[-1:])
     if isinstance(chosen, Where):
         return chosen, decided

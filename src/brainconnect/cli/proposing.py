@@ -4,10 +4,11 @@ from typing import Any
 
 import click
 
+from brainconnect.api.proposing import capture, feedback
 from brainconnect.cli.command import (
     command,
     one_text,
-    open_brain,
+    open_session,
     scope_option,
     why_option,
     word_option,
@@ -49,13 +50,15 @@ from brainconnect.domain.kinds import KINDS
 @click.option("--task-id", metavar="TEXT", help="The task during which it was learned.")
 @click.option("--proposed-by", metavar="NAME", help="Who to credit. Default: the origin.")
 @word_option("--proposed-by-type", words=ACTOR_TYPES, default="agent", help="Default: agent.")
-def capture(words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
+def capture_command(
+    words: tuple[str, ...], text: str | None, as_json: bool, **options: Any
+) -> None:
     """Propose a fact, for a person to review.
 
     It is not trusted until a person promotes it.
     """
     text = one_text(words, text, "text")
-    emit(open_brain().capture(text, **options), as_json, lambda receipt: say(receipt.message))
+    emit(capture(open_session(), text, **options), as_json, lambda receipt: say(receipt.message))
 
 
 @command("feedback", 'brainconnect feedback claim_7 --feedback stale --note "Changed in May."')
@@ -65,9 +68,9 @@ def capture(words: tuple[str, ...], text: str | None, as_json: bool, **options: 
 @click.option("--actor", metavar="NAME", help="Who to credit. Default: you.")
 @word_option("--actor-type", words=ACTOR_TYPES, default="human", help="Default: human.")
 @click.option("--task-id", metavar="TEXT", help="The task during which it was used.")
-def feedback(as_json: bool, **options: Any) -> None:
+def feedback_command(as_json: bool, **options: Any) -> None:
     """Report an entry or a source as useful, stale or wrong.
 
     An entry reported stale or wrong joins the queue.
     """
-    emit(open_brain().feedback(**options), as_json, lambda receipt: say(receipt.message))
+    emit(feedback(open_session(), **options), as_json, lambda receipt: say(receipt.message))

@@ -5,20 +5,24 @@ from typing import Any
 
 import click
 
-from brainconnect import Answer, Hit, Item, Pack, PassageHit
+from brainconnect.api.administering import status
+from brainconnect.api.extracting import search_sources
+from brainconnect.api.reading import answer, brief, recall, search
 from brainconnect.cli.cards import source_line
 from brainconnect.cli.command import (
     command,
     kinds_option,
     one_text,
-    open_brain,
+    open_session,
     program,
     scope_option,
     word_option,
 )
 from brainconnect.cli.lens_choice import scopes_to_read
 from brainconnect.cli.output import emit, joined, period, say, trust_label, warn
+from brainconnect.domain.intake import PassageHit
 from brainconnect.domain.profiles import PROFILES
+from brainconnect.domain.results import Answer, Hit, Item, Pack
 from brainconnect.domain.text import one_line
 
 _SCOPE_HELP = "Look here, besides global and your own user scope. Default: this repository."
@@ -42,7 +46,7 @@ _profile_option: Callable[[Callable[..., None]], Callable[..., None]] = word_opt
 @click.option("--include-superseded", is_flag=True, help="Add earlier versions, as untrusted.")
 @click.option("--untrusted", is_flag=True, help="Add entries that are in an open contradiction.")
 @click.option("--explain", is_flag=True, help="Show what each score is made of.")
-def recall(
+def recall_command(
     words: tuple[str, ...], query: str | None, untrusted: bool, as_json: bool, **options: Any
 ) -> None:
     """Find the trusted facts that answer a question.
@@ -51,16 +55,16 @@ def recall(
     """
     is_asked = words or query is not None or options["file"] is None
     query = one_text(words, query, "query") if is_asked else ""
-    brain = open_brain()
-    options["scopes"] = scopes_to_read(brain, options["scopes"])
-    pack = brain.recall(query, trusted_only=not untrusted, client="cli", **options)
+    session = open_session()
+    options["scopes"] = scopes_to_read(session, options["scopes"])
+    pack = recall(session, query, trusted_only=not untrusted, client="cli", **options)
     emit(pack, as_json, _show_pack)
     if as_json or (pack.items and not pack.weak):
         return
-    waiting = brain.status().ledger["candidates_pending"]
+    waiting = status(session).ledger["candidates_pending"]
     hint = f"Proposals that wait for `{program()} review`: {waiting:,}." if waiting else ""
     if not pack.items:
-        where = ", ".join(dict.fromkeys((*(options["scopes"] or brain.default_scopes), "global")))
+        where = ", ".join(dict.fromkeys((*(options["scopes"] or session.default_scopes), "global")))
         where += " or any project" if options["all_projects"] else ""
         say(f"Nothing trusted matches in {where}. {hint}".rstrip())
     elif hint and not options["include_pending"]:
@@ -75,7 +79,7 @@ def recall(
 @click.option("--semantic", is_flag=True, help="Rank by meaning alone.")
 @click.option("--sources", is_flag=True, help="Search the untrusted text of sources instead.")
 @click.option("--limit", type=int, default=20, show_default=True, help="The most hits to return.")
-def search(
+def search_command(
     terms: tuple[str, ...],
     hybrid: bool,
     semantic: bool,
@@ -90,9 +94,10 @@ def search(
     if sources:
         if options.pop("promoted_only") or hybrid or semantic:
             raise click.UsageError("--sources goes by keyword, and nothing in it is promoted.")
-        emit(open_brain().search_sources(" ".join(terms), **options), as_json, _show_passages)
+        emit(search_sources(open_session(), " ".join(terms), **options), as_json, _show_passages)
         return
-    hits = open_brain().search(
+    hits = search(
+        open_session(),
         " ".join(terms),
         mode="hybrid" if hybrid else "semantic" if semantic else "exact",
         client="cli",
@@ -116,13 +121,15 @@ def search(
     show_default=True,
     help="Mark facts unchecked for longer as stale.",
 )
-def answer(words: tuple[str, ...], query: str | None, as_json: bool, **options: Any) -> None:
+def answer_command(
+    words: tuple[str, ...], query: str | None, as_json: bool, **options: Any
+) -> None:
     """Answer a question with numbered excerpts to quote.
 
     They come with their sources, stale marks and known gaps.
     """
     query = one_text(words, query, "query")
-    emit(open_brain().answer(query, client="cli", **options), as_json, _show_answer)
+    emit(answer(open_session(), query, client="cli", **options), as_json, _show_answer)
 
 
 @command("brief", "brainconnect brief --profile worker_brief --budget 1000")
@@ -137,9 +144,9 @@ def answer(words: tuple[str, ...], query: str | None, as_json: bool, **options: 
     help="Cut the brief to this size.",
 )
 @click.option("--limit", type=int, default=50, show_default=True, help="The most facts to give.")
-def brief(as_json: bool, **options: Any) -> None:
+def brief_command(as_json: bool, **options: Any) -> None:
     """List the most important trusted facts here."""
-    emit(open_brain().brief(client="cli", **options), as_json, _show_brief)
+    emit(brief(open_session(), client="cli", **options), as_json, _show_brief)
 
 
 def _show_passages(hits: Sequence[PassageHit]) -> None:

@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import command, open_brain, scope_option
+from brainconnect.api.receipts import receipts
+from brainconnect.cli.command import command, open_session, scope_option
 from brainconnect.cli.output import counted, emit, joined, say
 from brainconnect.domain.receipts import ReceiptKind, ReceiptsReport
 from brainconnect.domain.text import one_line
@@ -21,9 +22,9 @@ _TITLES: dict[ReceiptKind, str] = {
 @click.option("--days", default=30, show_default=True, help="How far back to look, with today.")
 @scope_option("--scope", "scopes", multiple=True, help="Only entries here. Default: all of yours.")
 @click.option("--limit", default=5, show_default=True, help="The most entries of each kind.")
-def receipts(as_json: bool, **options: Any) -> None:
+def receipts_command(as_json: bool, **options: Any) -> None:
     """Report what the memory has done, from its own records."""
-    emit(open_brain().receipts(**options), as_json, _show)
+    emit(receipts(open_session(), **options), as_json, _show)
 
 
 def _show(report: ReceiptsReport) -> None:

@@ -7,21 +7,31 @@ from typing import NamedTuple
 
 import click
 
-from brainconnect import (
-    Brain,
-    BrainError,
-    Candidate,
-    Decision,
-    InvalidRequest,
-    StateConflict,
-    Where,
+from brainconnect.api import browsing
+from brainconnect.api.administering import status
+from brainconnect.api.anchoring import anchor
+from brainconnect.api.deciding import (
+    archive,
+    confirm,
+    decide,
+    edit,
+    promote,
+    reject,
+    rescope,
+    retag,
+    undo,
 )
+from brainconnect.api.inspecting import Where, candidate, queue
+from brainconnect.api.operation import Session
 from brainconnect.cli import cards
-from brainconnect.cli.command import at_terminal, command, open_brain, program
+from brainconnect.cli.command import at_terminal, command, open_session, program
 from brainconnect.cli.filters import queue_filter
 from brainconnect.cli.keys import edit_line, read_key
 from brainconnect.cli.output import counted, emit, say
 from brainconnect.domain import refs
+from brainconnect.domain.errors import BrainError, InvalidRequest, StateConflict
+from brainconnect.domain.inbox import Decision
+from brainconnect.domain.results import Candidate
 from brainconnect.domain.tags import quote_tag
 
 _HELP = """\
@@ -39,16 +49,16 @@ _SHARED_KEYS = "[e]dit re[t]ag re[s]cope [n]ext [u]ndo [q]uit [?]"
 
 @command("review", "brainconnect review --in-scope repo:acme/api")
 @queue_filter
-def review(where: Where | None, as_json: bool) -> None:
+def review_command(where: Where | None, as_json: bool) -> None:
     """Review proposals in the terminal, one key for each.
 
     Entries that were reported, or whose code has changed, come first; then proposals. Each decision
     is saved at once, so you can stop at any time. With --json, print the queue and decide nothing.
     """
-    brain = open_brain()
-    waiting = brain.queue(where)
+    session = open_session()
+    waiting = queue(session, where)
     if as_json:
-        emit([brain.candidate(entry_id) for entry_id in waiting], True, print)
+        emit([candidate(session, entry_id) for entry_id in waiting], True, print)
         return
     if not waiting:
         say("Nothing waits for review.")
@@ -60,8 +70,8 @@ def review(where: Where | None, as_json: bool) -> None:
         if len(waiting) > _LONG_QUEUE:
             ways = f"`{program()} ui`, or `{program()} promote --source REF`"
             say(f"To decide many at once, use {ways}.", dim=True)
-        _Sitting(brain, waiting).run()
-    if still_open := brain.status().ledger["contradictions_open"]:
+        _Sitting(session, waiting).run()
+    if still_open := status(session).ledger["contradictions_open"]:
         cards.contradictions_to_settle(still_open)
 
 
@@ -74,8 +84,8 @@ class _Made(NamedTuple):
 
 
 class _Sitting:
-    def __init__(self, brain: Brain, waiting: list[int]) -> None:
-        self._brain = brain
+    def __init__(self, session: Session, waiting: list[int]) -> None:
+        self._session = session
         self._waiting = deque(waiting)
         self._made: list[_Made] = []
         self._skipped = 0
@@ -91,7 +101,7 @@ class _Sitting:
         say(f"\n{done or 'No decisions'}; {left} left.", bold=True)
 
     def _next(self) -> bool:
-        [sealed] = self._brain.cards(self._waiting[0])
+        [sealed] = browsing.cards(self._session, self._waiting[0])
         card, self._seal = sealed.entry, sealed.seal
         is_doubted = card.complaints or any(one.stale_reason for one in card.anchors)
         if card.status != "pending" and not (card.status == "promoted" and is_doubted):
@@ -164,8 +174,12 @@ class _Sitting:
                 return
             if not (reason := edit_line("Why is it safe? Empty to go back", "")):
                 return
-        decided = self._brain.promote(
-            card.id, supersedes=supersedes, keep_both=keep_both, override_reason=reason
+        decided = promote(
+            self._session,
+            card.id,
+            supersedes=supersedes,
+            keep_both=keep_both,
+            override_reason=reason,
         )
         cards.promotions(decided)
         self._done(card, "promoted")
@@ -192,9 +206,9 @@ class _Sitting:
         if card.anchors:
             # The seal binds it to the code on the card, whatever the files hold by now.
             decision = Decision(ref=card.id, seal=self._seal, action="confirm")
-            [decided] = self._brain.decide(decision).entries
+            [decided] = decide(self._session, decision).entries
         else:
-            [decided] = self._brain.confirm(card.id)
+            [decided] = confirm(self._session, card.id)
         if decided.held:
             raise StateConflict(decided.held)
         say(" ".join((f"{card.promoted_claim} still holds.", *decided.warnings)))
@@ -203,21 +217,21 @@ class _Sitting:
     def _anchor(self, card: Candidate) -> None:
         name = next(iter(card.suggested_anchors), "") or edit_line("PATH or PATH::SYMBOL", "")
         if name:
-            cards.anchored(self._brain.anchor(card.id, name))
+            cards.anchored(anchor(self._session, card.id, name))
             self._made.append(_Made(card.id, "anchored"))
 
     def _reject(self, card: Candidate) -> None:
-        cards.outcomes(self._brain.reject(_as_shown(card)))
+        cards.outcomes(reject(self._session, _as_shown(card)))
         self._done(card, "rejected")
 
     def _archive(self, card: Candidate) -> None:
-        cards.outcomes(self._brain.archive(_as_shown(card)))
+        cards.outcomes(archive(self._session, _as_shown(card)))
         self._done(card, "archived")
 
     def _edit(self, card: Candidate) -> None:
         text = edit_line("Text", card.visible_text or card.text)
         if text and text not in (card.text, card.visible_text):
-            successor = self._brain.edit(_as_shown(card), text)
+            successor = edit(self._session, _as_shown(card), text)
             cards.outcomes([successor])
             self._waiting[0] = refs.entry_id(successor.id)
             self._made.append(_Made(card.id, "edited", self._waiting[0]))
@@ -225,12 +239,12 @@ class _Sitting:
     def _retag(self, card: Candidate) -> None:
         current = ", ".join(map(quote_tag, card.tags))
         if (tags := edit_line("Tags, with commas between", current)) != current:
-            self._brain.retag(card.id, tags)
+            retag(self._session, card.id, tags)
             self._made.append(_Made(card.id, "retagged"))
 
     def _rescope(self, card: Candidate) -> None:
         if scope := edit_line("Scope", card.scope):
-            self._brain.rescope(card.id, scope)
+            rescope(self._session, card.id, scope)
             self._made.append(_Made(card.id, "rescoped"))
 
     def _skip(self, card: Candidate) -> None:
@@ -242,7 +256,7 @@ class _Sitting:
             say("Nothing to undo in this sitting.", fg="yellow")
             return
         made = self._made.pop()
-        cards.outcomes(self._brain.undo(made.entry_id))
+        cards.outcomes(undo(self._session, made.entry_id))
         rest = [i for i in self._waiting if i not in (made.entry_id, made.successor_id)]
         self._waiting = deque([made.entry_id, *rest])
 

@@ -5,8 +5,10 @@ from typing import Any, BinaryIO
 
 import click
 
+from brainconnect.api.verifying import create_rule, delete_rule, query_rule, rule, rules, verify
+from brainconnect.api.verifying_changes import pr_verify
 from brainconnect.cli import change_report, lens_choice
-from brainconnect.cli.command import command, open_brain, program, read_within, scope_option
+from brainconnect.cli.command import command, open_session, program, read_within, scope_option
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, progress_bars, say, table, warn
 from brainconnect.cli.verdicts import show_verification, show_violations
@@ -34,18 +36,18 @@ _LISTED = 50
 
 
 @group("rule", "brainconnect rule list")
-def rule() -> None:
+def rule_group() -> None:
     """Write Datalog rules that the code graph must satisfy."""
 
 
-@rule.subcommand("create", _EXAMPLE)
+@rule_group.subcommand("create", _EXAMPLE)
 @_named
 @_name
 @click.option("--description", help="What it demands, in a sentence.")
 @click.option("--body", help="The Datalog; - reads standard input.")
 @click.option("--file", type=click.File("rb"), help="A file that holds the Datalog.")
 @_scope
-def create(
+def create_command(
     as_json: bool,
     named: str | None,
     name: str | None,
@@ -65,66 +67,74 @@ def create(
         body = read_within(file or sys.stdin.buffer, limits.RULE_BYTES, "rule's body", "split it")
     target = lens_choice.scope_to_write(scope)
     emit(
-        open_brain().create_rule(name, body, description=description, scope=target), as_json, _made
+        create_rule(open_session(), name, body, description=description, scope=target),
+        as_json,
+        _made,
     )
 
 
-@rule.subcommand("list", "brainconnect rule list")
+@rule_group.subcommand("list", "brainconnect rule list")
 @_scopes
-def list_rules(as_json: bool, scopes: tuple[str, ...]) -> None:
+def list_rules_command(as_json: bool, scopes: tuple[str, ...]) -> None:
     """List the rules that apply here."""
-    brain = open_brain()
-    emit(brain.rules(scopes=lens_choice.scopes_to_read(brain, scopes)), as_json, _listed)
+    session = open_session()
+    emit(rules(session, scopes=lens_choice.scopes_to_read(session, scopes)), as_json, _listed)
 
 
-@rule.subcommand("get", "brainconnect rule get cycles")
+@rule_group.subcommand("get", "brainconnect rule get cycles")
 @_named
 @_name
 @_scopes
-def get(as_json: bool, named: str | None, name: str | None, scopes: tuple[str, ...]) -> None:
+def get_command(
+    as_json: bool, named: str | None, name: str | None, scopes: tuple[str, ...]
+) -> None:
     """Show a rule and its Datalog."""
-    name, brain = _one_name(named, name), open_brain()
-    emit(brain.rule(name, scopes=lens_choice.scopes_to_read(brain, scopes)), as_json, _shown)
+    name, session = _one_name(named, name), open_session()
+    emit(rule(session, name, scopes=lens_choice.scopes_to_read(session, scopes)), as_json, _shown)
 
 
-@rule.subcommand("query", "brainconnect rule query orphans")
+@rule_group.subcommand("query", "brainconnect rule query orphans")
 @_named
 @_name
 @_scopes
 @_limit
-def query(
+def query_command(
     as_json: bool, named: str | None, name: str | None, scopes: tuple[str, ...], limit: int | None
 ) -> None:
     """List what a rule finds, without failing on it."""
-    name, brain = _one_name(named, name), open_brain()
-    scopes = lens_choice.scopes_to_read(brain, scopes)
-    emit(brain.query_rule(name, scopes=scopes, limit=_most(limit, as_json)), as_json, _matched)
+    name, session = _one_name(named, name), open_session()
+    scopes = lens_choice.scopes_to_read(session, scopes)
+    emit(query_rule(session, name, scopes=scopes, limit=_most(limit, as_json)), as_json, _matched)
 
 
-@rule.subcommand("delete", "brainconnect rule delete unowned")
+@rule_group.subcommand("delete", "brainconnect rule delete unowned")
 @_named
 @_name
 @_scope
-def delete(as_json: bool, named: str | None, name: str | None, scope: str | None) -> None:
+def delete_command(as_json: bool, named: str | None, name: str | None, scope: str | None) -> None:
     """Archive a rule."""
     name = _one_name(named, name)
-    emit(open_brain().delete_rule(name, scope=lens_choice.scope_to_write(scope)), as_json, _deleted)
+    emit(
+        delete_rule(open_session(), name, scope=lens_choice.scope_to_write(scope)),
+        as_json,
+        _deleted,
+    )
 
 
 @command("verify", "brainconnect verify\nbrainconnect verify --rule cycles --json")
 @_rules
 @_scopes
 @_limit
-def verify(
+def verify_command(
     as_json: bool, rules: tuple[str, ...], scopes: tuple[str, ...], limit: int | None
 ) -> None:
     """Check the learned code against the rules.
 
     `rule list` shows them, with the two that are built in. The exit status is 1 if one fails.
     """
-    brain = open_brain()
-    scopes = lens_choice.scopes_to_read(brain, scopes)
-    verification = brain.verify(rules, scopes=scopes, limit=_most(limit, as_json))
+    session = open_session()
+    scopes = lens_choice.scopes_to_read(session, scopes)
+    verification = verify(session, rules, scopes=scopes, limit=_most(limit, as_json))
     emit(verification, as_json, show_verification)
     if not verification.passed:
         sys.exit(1)
@@ -143,7 +153,9 @@ def verify(
 @scope_option(
     "--scope", "scopes", multiple=True, help="Apply its rules too. Default: the active lens."
 )
-def pr_verify(as_json: bool, form: str | None, scopes: tuple[str, ...], **options: Any) -> None:
+def pr_verify_command(
+    as_json: bool, form: str | None, scopes: tuple[str, ...], **options: Any
+) -> None:
     """Check a branch against the rules and the trusted facts.
 
     It learns the branch's changes, then reports violations and the facts that the changes touch. It
@@ -152,12 +164,12 @@ def pr_verify(as_json: bool, form: str | None, scopes: tuple[str, ...], **option
     """
     if as_json and form not in (None, "json"):
         raise click.UsageError(f"--json contradicts --format {form}; give one of them.")
-    brain = open_brain()
+    session = open_session()
     # The checkout at --path brings its own scope, which need not be this folder's.
-    read = lens_choice.scopes_to_read(brain, scopes)
-    others = [one for one in read if scopes or one != brain.default_scope]
+    read = lens_choice.scopes_to_read(session, scopes)
+    others = [one for one in read if scopes or one != session.default_scope]
     with progress_bars() as progress:
-        report = brain.pr_verify(**options, scopes=others, progress=progress)
+        report = pr_verify(session, **options, scopes=others, progress=progress)
     if form == "markdown":
         click.echo(change_report.markdown(report))
     else:

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import click
 
-from brainconnect import ScopeMoved, ScopeSummary
-from brainconnect.cli.command import open_brain
+from brainconnect.api.scope_admin import list_scopes, move_scope
+from brainconnect.cli.command import open_session
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, say, table, warn
+from brainconnect.domain.scope_reports import ScopeMoved, ScopeSummary
 
 
 @group("scope", "brainconnect scope list")
@@ -16,22 +17,22 @@ def scope() -> None:
 
 
 @scope.subcommand("list", "brainconnect scope list")
-def list_scopes(as_json: bool) -> None:
+def list_scopes_command(as_json: bool) -> None:
     """List the scopes, and mark those that are recalled here."""
-    brain = open_brain()
-    here = brain.default_scopes
-    emit(brain.list_scopes(), as_json, lambda rows: _show_scopes(rows, here))
+    session = open_session()
+    here = session.default_scopes
+    emit(list_scopes(session), as_json, lambda rows: _show_scopes(rows, here))
 
 
 @scope.subcommand("move", "brainconnect scope move repo:acme/store repo:acme/shop")
 @click.argument("old")
 @click.argument("new")
-def move(old: str, new: str, as_json: bool) -> None:
+def move_command(old: str, new: str, as_json: bool) -> None:
     """Move all that the scope OLD holds to NEW.
 
     `undo` takes it back.
     """
-    emit(open_brain().move_scope(old, new), as_json, _show_move)
+    emit(move_scope(open_session(), old, new), as_json, _show_move)
 
 
 def _show_scopes(rows: Sequence[ScopeSummary], here: Sequence[str]) -> None:

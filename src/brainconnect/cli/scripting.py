@@ -7,11 +7,12 @@ from pathlib import Path
 
 import click
 
-from brainconnect import BrainError, InvalidRequest, NotFound
+from brainconnect.api.brain import Brain
 from brainconnect.api.operation import OPERATIONS
-from brainconnect.cli.command import command, open_brain
+from brainconnect.cli.command import chosen_home, command, hold_at_console
 from brainconnect.cli.output import emit, table
 from brainconnect.domain import limits
+from brainconnect.domain.errors import BrainError, InvalidRequest, NotFound
 from brainconnect.domain.text import quoted
 
 
@@ -62,7 +63,7 @@ def _called(name: str, request: str | None) -> object:
     given = parsed(wire.request_of(declared), _read(request) if declared.parameters else b"")
     unnamed = {one for one in wire.CALLER_NAMES if one in declared.parameters}
     arguments = dict(given) | dict.fromkeys(unnamed - given.model_fields_set, "cli")
-    return getattr(open_brain(), declared.name)(**arguments)
+    return getattr(hold_at_console(Brain(chosen_home())), declared.name)(**arguments)
 
 
 def _read(request: str | None) -> bytes:

@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from brainconnect import InvalidRequest, Transferred, config
-from brainconnect.cli.command import chosen_home, command, open_brain
+from brainconnect import config
+from brainconnect.api.maintaining import transfer
+from brainconnect.cli.command import chosen_home, command, open_session
 from brainconnect.cli.connecting import toolset_option
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
 from brainconnect.config import aliases
 from brainconnect.domain import loading
-from brainconnect.domain.errors import lacking_extra
+from brainconnect.domain.errors import InvalidRequest, lacking_extra
+from brainconnect.domain.reports import Transferred
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
@@ -69,7 +71,9 @@ _FILE = click.Path(exists=True, dir_okay=False)
 @toolset_option("brainconnect", "The MCP tools of a token that names no toolset.")
 @click.option("--tls-cert", type=_FILE, help="Serve HTTPS with this PEM certificate.")
 @click.option("--tls-key", type=_FILE, help="The certificate's key.")
-def serve(token: str | None, reviewer_token: str | None, as_json: bool, **options: Any) -> None:
+def serve_command(
+    token: str | None, reviewer_token: str | None, as_json: bool, **options: Any
+) -> None:
     """Serve the ledger over HTTP: REST, MCP and the web page.
 
     Any number of workers and hosts can share one PostgreSQL database. SIGTERM or Ctrl-C lets the
@@ -113,7 +117,7 @@ def create_worker_app() -> "Starlette":
     default="dev",
     help=f"The subject's first part. Default: ${aliases.NATS_ENV}, else dev.",
 )
-def serve_nats(url: str, env: str, as_json: bool) -> None:
+def serve_nats_command(url: str, env: str, as_json: bool) -> None:
     """Answer Open Brain's context-pack requests over NATS.
 
     Each request needs a token in its Authorization header, and is audited. Workers share the
@@ -139,14 +143,14 @@ def serve_nats(url: str, env: str, as_json: bool) -> None:
     "brainconnect transfer --to copy.db",
 )
 @click.option("--to", required=True, metavar="URL", help="A postgresql:// URL, or a file's path.")
-def transfer(to: str, as_json: bool) -> None:
+def transfer_command(to: str, as_json: bool) -> None:
     """Copy the ledger to an empty PostgreSQL or SQLite database.
 
     History, tokens, logs and vectors go with it, and the copy is verified. The original stays as
     it is, and stays in use until you point BRAINCONNECT_DB at the copy.
     """
     with progress_bars() as progress:
-        result = open_brain().transfer(to, progress=progress)
+        result = transfer(open_session(), to, progress=progress)
     emit(result, as_json, _show_transferred)
     if result.warnings:
         sys.exit(1)

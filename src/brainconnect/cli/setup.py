@@ -29,7 +29,7 @@ _PLANNED = {"created": "Would create", "updated": "Would update", "deleted": "Wo
 )
 @click.option("--dry-run", is_flag=True, help="Say what would change, and change nothing.")
 @click.option("--remove", is_flag=True, help="Take out what setup put in.")
-def setup(
+def setup_command(
     client: str, url: str | None, reach: Reach, dry_run: bool, remove: bool, as_json: bool
 ) -> None:
     """Connect a coding agent, such as Claude Code or Codex.

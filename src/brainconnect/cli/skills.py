@@ -7,11 +7,20 @@ from typing import Any
 
 import click
 
-from brainconnect import Brain, BrainError, Skill, SkillFiles, SkillSummary
+from brainconnect.api.operation import Session
+from brainconnect.api.skills import (
+    approve_skill,
+    archive_skill,
+    edit_skill_from,
+    install_skill,
+    list_skills,
+    uninstall_skill,
+)
+from brainconnect.api.skills_in_ledger import edit_skill, new_skill, rebuild_skill, skill
 from brainconnect.cli.command import (
     at_terminal,
     one_text,
-    open_brain,
+    open_session,
     program,
     reviewer_option,
     scope_option,
@@ -21,8 +30,8 @@ from brainconnect.cli.command import (
 )
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, say, say_in_full, table, warn
-from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.skills import SKILL_STATUSES
+from brainconnect.domain.errors import BrainError, InvalidRequest
+from brainconnect.domain.skills import SKILL_STATUSES, Skill, SkillFiles, SkillSummary
 from brainconnect.domain.text import one_line
 
 _claims_option = click.option(
@@ -53,11 +62,11 @@ def _fact_options(function: Callable[..., None]) -> Callable[..., None]:
 
 
 @group("skill", "brainconnect skill new releasing --tag release")
-def skill() -> None:
+def skill_group() -> None:
     """Turn trusted facts into a SKILL.md that you approve."""
 
 
-@skill.subcommand(
+@skill_group.subcommand(
     "new",
     "brainconnect skill new releasing --tag release\n"
     'brainconnect skill new testing --query "how do we run tests" --claim 7',
@@ -67,31 +76,31 @@ def skill() -> None:
 @click.option("--from-draft", metavar="NAME", help="Start from the librarian's draft instead.")
 @_description_option
 @_tools_option
-def new(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def new_command(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Draft a skill from trusted facts, with no model."""
-    emit(open_brain().new_skill(name, claims=_refs(claims), **options), as_json, _show_skill)
+    emit(new_skill(open_session(), name, claims=_refs(claims), **options), as_json, _show_skill)
 
 
-@skill.subcommand("list", "brainconnect skill list")
+@skill_group.subcommand("list", "brainconnect skill list")
 @status_option(SKILL_STATUSES, "any")
-def list_skills(status: str, as_json: bool) -> None:
+def list_skills_command(status: str, as_json: bool) -> None:
     """List the skills, and which are installed or drifted."""
-    emit(open_brain().list_skills(status=status or None), as_json, _show_list)
+    emit(list_skills(open_session(), status=status or None), as_json, _show_list)
 
 
-@skill.subcommand(
+@skill_group.subcommand(
     "show", "brainconnect skill show releasing\nbrainconnect skill show releasing --version 1"
 )
 @click.argument("name")
 @click.option("--version", type=int, metavar="N", help="An approved version, not the latest text.")
 @click.option("--plain", is_flag=True, help="Print only the SKILL.md.")
-def show(name: str, version: int | None, plain: bool, as_json: bool) -> None:
+def show_command(name: str, version: int | None, plain: bool, as_json: bool) -> None:
     """Show a skill's text, the facts behind it and its versions."""
-    found = open_brain().skill(name, version=version)
+    found = skill(open_session(), name, version=version)
     emit(found, as_json, _show_plain if plain else _show_skill)
 
 
-@skill.subcommand(
+@skill_group.subcommand(
     "edit",
     "brainconnect skill edit releasing\nbrainconnect skill edit releasing --file SKILL.md",
 )
@@ -103,7 +112,7 @@ def show(name: str, version: int | None, plain: bool, as_json: bool) -> None:
 @_description_option
 @_tools_option
 @_claims_option
-def edit(
+def edit_command(
     name: str,
     file: str | None,
     body: str | None,
@@ -125,87 +134,91 @@ def edit(
     has_changes = any(value is not None for value in changes.values())
     if file is not None and has_changes:
         raise click.UsageError("--file brings the whole skill; give it alone.")
-    brain = open_brain()
+    session = open_session()
     if file is not None:
-        edited = brain.edit_skill_from(name, file)
+        edited = edit_skill_from(session, name, file)
     elif has_changes:
-        edited = brain.edit_skill(name, **changes)
+        edited = edit_skill(session, name, **changes)
     else:
-        edited = _in_editor(brain, name)
+        edited = _in_editor(session, name)
     emit(edited, as_json, _show_skill)
 
 
-@skill.subcommand("rebuild", "brainconnect skill rebuild releasing")
+@skill_group.subcommand("rebuild", "brainconnect skill rebuild releasing")
 @click.argument("name")
 @_fact_options
 @click.option("--afresh", is_flag=True, help="Write the body anew, without your own words.")
-def rebuild(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def rebuild_command(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Bring a drifted skill in line with its facts.
 
     It then needs approval again. A fact's successor takes its place, and a fact with none is
     dropped. Choosing other facts writes the body anew.
     """
-    emit(open_brain().rebuild_skill(name, claims=_refs(claims), **options), as_json, _show_skill)
+    emit(rebuild_skill(open_session(), name, claims=_refs(claims), **options), as_json, _show_skill)
 
 
-@skill.subcommand("approve", "brainconnect skill approve releasing")
+@skill_group.subcommand("approve", "brainconnect skill approve releasing")
 @click.argument("name")
 @click.option("--seal", metavar="SEAL", help="From `skill show`: refuse if it has changed since.")
 @yes_option("Do not ask, even at a terminal.")
 @why_option("note", "Kept with the version.")
 @reviewer_option
-def approve(name: str, seal: str | None, yes: bool, as_json: bool, **credit: Any) -> None:
+def approve_command(name: str, seal: str | None, yes: bool, as_json: bool, **credit: Any) -> None:
     """Approve the text shown.
 
     It becomes a version, and is written to the home.
     """
-    brain = open_brain()
+    session = open_session()
     told: tuple[str, ...] = ()
     if seal is None:
-        shown = brain.skill(name)
+        shown = skill(session, name)
         seal = shown.seal
         if not (as_json or shown.drift):
             say(shown.document)
             warn(told := shown.warnings)
             if at_terminal() and not yes:
                 click.confirm(f"Approve {shown.name}?", abort=True)
-    result = brain.approve_skill(name, seal, **credit)
+    result = approve_skill(session, name, seal, **credit)
     emit(result, as_json, lambda done: _show_files(done, "is approved", told))
 
 
-@skill.subcommand("install", "brainconnect skill install releasing")
+@skill_group.subcommand("install", "brainconnect skill install releasing")
 @click.argument("name")
-def install(name: str, as_json: bool) -> None:
+def install_command(name: str, as_json: bool) -> None:
     """Put the last approved version in ~/.claude/skills."""
-    emit(open_brain().install_skill(name), as_json, lambda done: _show_files(done, "is installed"))
+    emit(
+        install_skill(open_session(), name), as_json, lambda done: _show_files(done, "is installed")
+    )
 
 
-@skill.subcommand("uninstall", "brainconnect skill uninstall releasing")
+@skill_group.subcommand("uninstall", "brainconnect skill uninstall releasing")
 @click.argument("name")
-def uninstall(name: str, as_json: bool) -> None:
+def uninstall_command(name: str, as_json: bool) -> None:
     """Remove this machine's copies of a skill."""
-    result = open_brain().uninstall_skill(name)
+    result = uninstall_skill(open_session(), name)
     emit(result, as_json, lambda done: _show_files(done, "is uninstalled"))
 
 
-@skill.subcommand("archive", "brainconnect skill archive releasing")
+@skill_group.subcommand("archive", "brainconnect skill archive releasing")
 @click.argument("name")
-def archive(name: str, as_json: bool) -> None:
+def archive_command(name: str, as_json: bool) -> None:
     """Take a skill out of use, until it is approved again."""
-    emit(open_brain().archive_skill(name), as_json, lambda done: _show_files(done, "is archived"))
+    emit(
+        archive_skill(open_session(), name), as_json, lambda done: _show_files(done, "is archived")
+    )
 
 
 def _refs(claims: tuple[str, ...]) -> list[str]:
     return [ref for given in claims for ref in given.replace(",", " ").split() or [given]]
 
 
-def _in_editor(brain: Brain, name: str) -> Skill:
+def _in_editor(session: Session, name: str) -> Skill:
     if not (at_terminal() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise InvalidRequest("There is no terminal for an editor; give --file or --body.")
-    before = brain.skill(name)
+    before = skill(session, name)
     typed = click.edit(before.document, extension=".md", require_save=False) or ""
     try:
-        return brain.edit_skill(name, document=typed, seal=before.seal)
+        return edit_skill(session, name, document=typed, seal=before.seal)
     except BrainError:
         with tempfile.NamedTemporaryFile(prefix=f"{before.name}-", suffix=".md", delete=False) as f:
             f.write(typed.encode())

@@ -7,12 +7,23 @@ from typing import IO
 
 import click
 
-from brainconnect import Evidence, Filed, InvalidRequest, Piece, SourceDetail, config
+from brainconnect import config
+from brainconnect.api import extracting
+from brainconnect.api.extracting import (
+    file_evidence,
+    gate,
+    index_evidence,
+    next_piece,
+    reject_source,
+    reopen_source,
+    source,
+    sources,
+)
 from brainconnect.cli.command import (
     chosen_home,
     example_text,
     home_option,
-    open_brain,
+    open_session,
     program,
     read_within,
     status_option,
@@ -22,58 +33,60 @@ from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, joined, say, table, warn
 from brainconnect.domain import limits
 from brainconnect.domain.document import SOURCE_STATUSES
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.intake import Evidence, Filed, Piece, SourceDetail
 from brainconnect.domain.text import one_line
 
 
 @group("source", "brainconnect source list")
-def source() -> None:
+def source_group() -> None:
     """List, read, reject and reopen the added sources."""
 
 
-@source.subcommand("list", "brainconnect source list --status failed")
+@source_group.subcommand("list", "brainconnect source list --status failed")
 @status_option(SOURCE_STATUSES, "any")
-def list_sources(status: str, as_json: bool) -> None:
+def list_sources_command(status: str, as_json: bool) -> None:
     """List sources, oldest first."""
-    emit(open_brain().sources(status=status or None), as_json, show_sources)
+    emit(sources(open_session(), status=status or None), as_json, show_sources)
 
 
-@source.subcommand("show", "brainconnect source show 3")
+@source_group.subcommand("show", "brainconnect source show 3")
 @click.argument("ref")
-def show(ref: str, as_json: bool) -> None:
+def show_command(ref: str, as_json: bool) -> None:
     """Show a source, its summary and how much has been read."""
-    emit(open_brain().source(ref), as_json, _show_source)
+    emit(source(open_session(), ref), as_json, _show_source)
 
 
-@source.subcommand("read", "brainconnect source read 3")
+@source_group.subcommand("read", "brainconnect source read 3")
 @click.argument("ref")
 @click.option(
     "--max-chars", type=int, default=100_000, show_default=True, help="The most to print."
 )
-def read(ref: str, max_chars: int, as_json: bool) -> None:
+def read_command(ref: str, max_chars: int, as_json: bool) -> None:
     """Print the next unread part of a source.
 
     File the facts that you draw from it with `file-claims`.
     """
-    emit(open_brain().next_piece(ref, max_chars=max_chars), as_json, _show_piece)
+    emit(next_piece(open_session(), ref, max_chars=max_chars), as_json, _show_piece)
 
 
-@source.subcommand("reject", 'brainconnect source reject 3 --reason "Spam."')
+@source_group.subcommand("reject", 'brainconnect source reject 3 --reason "Spam."')
 @click.argument("ref")
 @why_option("reason")
-def reject(ref: str, reason: str | None, as_json: bool) -> None:
+def reject_command(ref: str, reason: str | None, as_json: bool) -> None:
     """Keep a source from extraction, and reject its drafts.
 
     Its later versions are kept from extraction too.
     """
-    emit(open_brain().reject_source(ref, reason=reason), as_json, _show_source)
+    emit(reject_source(open_session(), ref, reason=reason), as_json, _show_source)
 
 
-@source.subcommand("reopen", "brainconnect source reopen 3")
+@source_group.subcommand("reopen", "brainconnect source reopen 3")
 @click.argument("ref")
 @click.option("--override-reason", metavar="WHY", help="Release its withheld passages instead.")
-def reopen(ref: str, override_reason: str | None, as_json: bool) -> None:
+def reopen_command(ref: str, override_reason: str | None, as_json: bool) -> None:
     """Have a source extracted again, even a rejected one."""
-    emit(open_brain().reopen_source(ref, override_reason=override_reason), as_json, _show_source)
+    emit(reopen_source(open_session(), ref, override_reason=override_reason), as_json, _show_source)
 
 
 # Here --json names the input, as it does in brainconnect-ai.
@@ -100,11 +113,11 @@ def file_claims(
     except (ValueError, RecursionError) as error:
         where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise InvalidRequest(f"The extraction is not valid JSON{where}; correct it.") from None
-    brain, (first, last) = open_brain(), piece or (None, None)
-    filed = brain.file_claims(ref, extraction, first=first, last=last, refile=refile)
+    session, (first, last) = open_session(), piece or (None, None)
+    filed = extracting.file_claims(session, ref, extraction, first=first, last=last, refile=refile)
     emit(filed, report_json, _show_filed)
     if config.load(chosen_home(), None).gate.auto:
-        warn([f"The gate promoted {len(brain.gate().promoted)}."], "note")
+        warn([f"The gate promoted {len(gate(session).promoted)}."], "note")
 
 
 @group("evidence", "brainconnect evidence file --all")
@@ -116,23 +129,27 @@ def evidence() -> None:
 @click.option("--all", "everything", is_flag=True, help="Every source that has been extracted.")
 @click.option("--source", "ref", metavar="REF", help="This source.")
 @click.option("--include-new", is_flag=True, help="With --all, also those that await extraction.")
-def file_evidence(everything: bool, ref: str | None, include_new: bool, as_json: bool) -> None:
+def file_evidence_command(
+    everything: bool, ref: str | None, include_new: bool, as_json: bool
+) -> None:
     """Write sources to raw/BUCKET/YEAR/.
 
     Those that are there already are checked against their hashes.
     """
     if everything == (ref is not None):
         raise click.UsageError("Give --all or --source, but not both.")
-    filed = open_brain().file_evidence(ref, include_new=include_new)
+    filed = file_evidence(open_session(), ref, include_new=include_new)
     emit(filed, as_json, _show_evidence)
     if any(one.error for one in filed):
         sys.exit(1)
 
 
 @evidence.subcommand("index", "brainconnect evidence index")
-def index_evidence(as_json: bool) -> None:
+def index_evidence_command(as_json: bool) -> None:
     """Write raw/INDEX.md."""
-    emit({"path": open_brain().index_evidence()}, as_json, lambda one: say(f"Wrote {one['path']}."))
+    emit(
+        {"path": index_evidence(open_session())}, as_json, lambda one: say(f"Wrote {one['path']}.")
+    )
 
 
 def show_sources(sources: Sequence[SourceDetail], if_none: str = "There are no sources.") -> None:

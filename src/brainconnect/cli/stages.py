@@ -5,12 +5,21 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from brainconnect import Added, Brain, BrainError, config
+from brainconnect import config
+from brainconnect.api import maintaining, skills_in_ledger
+from brainconnect.api.extracting import gate
+from brainconnect.api.gathering import drop, sync_bookmarks
+from brainconnect.api.maintaining import lint
+from brainconnect.api.mirroring import sync
+from brainconnect.api.operation import Session
+from brainconnect.api.publishing import commit, digest, render
 from brainconnect.cli import mirror, wiki
 from brainconnect.cli.command import program
 from brainconnect.cli.output import counted, joined, say
 from brainconnect.config.settings import Settings
 from brainconnect.domain import times
+from brainconnect.domain.errors import BrainError
+from brainconnect.domain.intake import Added
 
 
 class Done(NamedTuple):
@@ -22,7 +31,7 @@ class Done(NamedTuple):
 
 class Stage(NamedTuple):
     name: str
-    run: Callable[[Brain], Done]
+    run: Callable[[Session], Done]
     # Why it does not apply just now, if it does not.
     unless: Callable[[Settings], str | None] = lambda _settings: None
 
@@ -35,14 +44,16 @@ class Report:
         self.errors: list[dict[str, str]] = []
         self.skipped: dict[str, str] = {}
 
-    def run(self, stages: Iterable[Stage], brain: Brain, settings: Settings, *, tell: bool) -> None:
+    def run(
+        self, stages: Iterable[Stage], session: Session, settings: Settings, *, tell: bool
+    ) -> None:
         """A stage that fails does not stop the rest. With `tell`, each prints a line."""
         for stage in stages:
             if reason := stage.unless(settings):
                 self.skipped[stage.name] = reason
                 done = Done(None, f"skipped: {reason}")
             else:
-                done = _attempt(stage, brain)
+                done = _attempt(stage, session)
             if done.result is not None:
                 self.results[stage.name] = done.result
             self.errors += [{"stage": stage.name, "error": error} for error in done.errors]
@@ -50,9 +61,9 @@ class Report:
                 say(f"{stage.name:<10}{done.summary}")
 
 
-def _attempt(stage: Stage, brain: Brain) -> Done:
+def _attempt(stage: Stage, session: Session) -> Done:
     try:
-        return stage.run(brain)
+        return stage.run(session)
     except BrainError as error:
         return Done(None, "failed", [str(error)])
     except Exception as error:
@@ -71,47 +82,47 @@ def _taken(added: list[Added]) -> Done:
     return Done(added, summary or "nothing new", errors)
 
 
-def _gate(brain: Brain) -> Done:
-    gated = brain.gate()
+def _gate(session: Session) -> Done:
+    gated = gate(session)
     return Done(gated, f"{len(gated.promoted):,} promoted · {len(gated.held):,} held")
 
 
-def _sync(brain: Brain) -> Done:
-    synced = brain.sync()
+def _sync(session: Session) -> Done:
+    synced = sync(session)
     taken = [f"Took in {counted(len(synced.edits), 'edit')}."] if synced.edits else []
     summary = " ".join([*taken, *mirror.summary(synced), *synced.warnings])
     return Done(synced, summary, mirror.errors(synced))
 
 
-def _render(brain: Brain) -> Done:
-    rendered = brain.render()
+def _render(session: Session) -> Done:
+    rendered = render(session)
     return Done(rendered, wiki.render_summary(rendered), wiki.described(rendered.failed))
 
 
-def _digest(brain: Brain) -> Done:
-    digested = brain.digest()
+def _digest(session: Session) -> Done:
+    digested = digest(session)
     return Done(digested, wiki.digest_summary(digested))
 
 
-def _lint(brain: Brain) -> Done:
-    report = brain.lint()
+def _lint(session: Session) -> Done:
+    report = lint(session)
     found = joined(*(f"{number:,} {check}" for check, number in report.counts.items()))
     # The other findings can wait until somebody looks.
     leaks = [one.message for one in report.findings if one.check == "api_key_present"]
     return Done(report, f"{found}: see `{program()} lint`" if found else "nothing found", leaks)
 
 
-def _health(brain: Brain) -> Done:
-    health = brain.health()
+def _health(session: Session) -> Done:
+    health = maintaining.health(session)
     waiting = counted(health.ledger["candidates_pending"], "proposal")
     disputes = counted(health.open_contradictions, "open contradiction")
-    drifted = sum(one.drift for one in brain.skills() if one.status != "archived")
+    drifted = sum(one.drift for one in skills_in_ledger.skills(session) if one.status != "archived")
     skills = drifted and counted(drifted, "drifted skill")
     return Done(health, joined(f"score {health.score:,}", f"{waiting} waiting", disputes, skills))
 
 
-def _commit(brain: Brain) -> Done:
-    committed = brain.commit(f"Housekeeping of {times.now()[:10]}")
+def _commit(session: Session) -> Done:
+    committed = commit(session, f"Housekeeping of {times.now()[:10]}")
     return Done(committed, wiki.commit_summary(committed), wiki.described(committed.left_out))
 
 
@@ -135,10 +146,10 @@ AFTER_THE_LIBRARIAN = [RENDER, DIGEST, LINT, HEALTH]
 STAGES = [
     Stage(
         "bookmarks",
-        lambda brain: _taken(brain.sync_bookmarks()),
+        lambda session: _taken(sync_bookmarks(session)),
         lambda settings: None if settings.intake.bookmarks else "[paths] bookmarks is not set",
     ),
-    Stage("drop", lambda brain: _taken(brain.drop())),
+    Stage("drop", lambda session: _taken(drop(session))),
     Stage("gate", _gate, lambda settings: None if settings.gate.auto else "[gate] auto is off"),
     Stage("sync", _sync, _has_no_mirror),
     RENDER,

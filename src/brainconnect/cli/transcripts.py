@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.command import command, open_brain, program, scope_option
+from brainconnect.api.transcripts import ingest_sessions
+from brainconnect.cli.command import command, open_session, program, scope_option
 from brainconnect.cli.output import counted, emit, first_few, located, progress_bars, say, warn
 from brainconnect.domain.text import one_line
 from brainconnect.domain.transcripts import SessionsRead
@@ -19,7 +20,7 @@ from brainconnect.domain.transcripts import SessionsRead
 @click.argument("path", required=False, type=click.Path(readable=False))
 @scope_option("--scope", help="For every log. Default: the repository that it was recorded in.")
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
-def ingest_sessions(as_json: bool, **options: Any) -> None:
+def ingest_sessions_command(as_json: bool, **options: Any) -> None:
     """Propose facts from Claude Code and Codex logs.
 
     The turns are kept as episodes, and what is durable in them is proposed. PATH is a log or a
@@ -28,7 +29,7 @@ def ingest_sessions(as_json: bool, **options: Any) -> None:
     1.
     """
     with progress_bars() as progress:
-        report = open_brain().ingest_sessions(**options, progress=progress)
+        report = ingest_sessions(open_session(), **options, progress=progress)
     emit(report, as_json, _show)
     warn(map(located, report.problems), "error")
     if report.problems:

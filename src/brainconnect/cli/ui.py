@@ -18,7 +18,7 @@ from brainconnect.cli.output import emit, say
     "--port", type=click.IntRange(0, 65_535), metavar="N", default=0, help="Default: a free one."
 )
 @click.option("--no-open", is_flag=True, help="Print the login link, and open no browser.")
-def ui(port: int, no_open: bool, as_json: bool) -> None:
+def ui_command(port: int, no_open: bool, as_json: bool) -> None:
     """Review, search and explore in the browser.
 
     The page is served to this machine only, until Ctrl-C. Its login link works once, within ten

@@ -2,36 +2,37 @@
 
 import sys
 
-from brainconnect import Diagnosis, Initialised, Reindexed
-from brainconnect.cli.command import command, open_brain, program
+from brainconnect.api.maintaining import doctor, init, reindex
+from brainconnect.cli.command import command, open_session, program
 from brainconnect.cli.output import counted, emit, progress_bars, say, warn
+from brainconnect.domain.reports import Diagnosis, Initialised, Reindexed
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 
 
 @command("init", "brainconnect init")
-def init(as_json: bool) -> None:
+def init_command(as_json: bool) -> None:
     """Write a config file and fetch the model (optional)."""
-    emit(open_brain().init(), as_json, _show_init)
+    emit(init(open_session()), as_json, _show_init)
 
 
 @command("doctor", "brainconnect doctor")
-def doctor(as_json: bool) -> None:
+def doctor_command(as_json: bool) -> None:
     """Check that the installation and the ledger are sound.
 
     It checks the config, the database, the hash chain, the indexes and the embedding model.
     """
-    diagnosis = open_brain().doctor()
+    diagnosis = doctor(open_session())
     emit(diagnosis, as_json, _show_diagnosis)
     if not diagnosis.ok:
         sys.exit(1)
 
 
 @command("reindex", "brainconnect reindex")
-def reindex(as_json: bool) -> None:
+def reindex_command(as_json: bool) -> None:
     """Rebuild the search indexes, as after a change of model."""
     with progress_bars() as progress:
-        result = open_brain().reindex(progress=progress)
+        result = reindex(open_session(), progress=progress)
     emit(result, as_json, _show_reindexed)
 
 

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 import click
 
-from brainconnect import Committed, Digested, FileProblem, Rendered
-from brainconnect.cli.command import LIBRARIAN, Command, command, open_brain, program
+from brainconnect.api import publishing
+from brainconnect.api.publishing import commit, digest
+from brainconnect.cli.command import LIBRARIAN, Command, command, open_session, program
 from brainconnect.cli.groups import group
 from brainconnect.cli.output import counted, emit, first_few, joined, progress_bars, say, warn
+from brainconnect.domain.wiki import Committed, Digested, FileProblem, Rendered
 
 
 def _rendering(name: str, example: str) -> Command:
@@ -20,7 +22,7 @@ def _rendering(name: str, example: str) -> Command:
         It goes in wiki/ in the home.
         """
         with progress_bars() as progress:
-            rendered = open_brain().render(rewrite=rewrite, progress=progress)
+            rendered = publishing.render(open_session(), rewrite=rewrite, progress=progress)
         emit(rendered, as_json, _show_rendered)
         if rendered.failed:
             sys.exit(1)
@@ -32,33 +34,33 @@ render = _rendering("render", "brainconnect render")
 
 
 @group("project", "brainconnect project obsidian")
-def project() -> None:
+def project_group() -> None:
     """Another name for `render`, as `project obsidian`."""
 
 
-project.add_command(_rendering("obsidian", "brainconnect project obsidian"))
+project_group.add_command(_rendering("obsidian", "brainconnect project obsidian"))
 
 
 @command("digest", "brainconnect digest --day 2025-06-01")
 @click.option("--day", metavar="YYYY-MM-DD", help="A day in UTC. Default: today.")
-def digest(day: str | None, as_json: bool) -> None:
+def digest_command(day: str | None, as_json: bool) -> None:
     """Add a page of one day's decisions to the wiki.
 
     The rest of the wiki is rendered too.
     """
     with progress_bars() as progress:
-        digested = open_brain().digest(day, progress=progress)
+        digested = digest(open_session(), day, progress=progress)
     emit(digested, as_json, lambda done: say(digest_summary(done)))
 
 
 @command("commit", 'brainconnect commit "Review of the week"')
 @click.argument("words", nargs=-1, required=True, metavar="MESSAGE...")
-def commit(words: tuple[str, ...], as_json: bool) -> None:
+def commit_command(words: tuple[str, ...], as_json: bool) -> None:
     """Commit the wiki to the home's own git repository.
 
     Nothing is pushed.
     """
-    emit(open_brain().commit(" ".join(words)), as_json, _show_committed)
+    emit(commit(open_session(), " ".join(words)), as_json, _show_committed)
 
 
 def render_summary(rendered: Rendered) -> str:

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import Any
 
 from brainconnect import config
-from brainconnect.api.brain import Brain
 from brainconnect.api.detached import Worker
+from brainconnect.api.operation import Session
+from brainconnect.api.transcripts import follow_session
 from brainconnect.domain.errors import BrainError, NotFound
 from brainconnect.domain.text import visible
 from brainconnect.harness import spool
@@ -31,26 +32,26 @@ def work(home: Path) -> None:
     folder = spool.folder_for(settings.home, settings.database)
     for _ in Worker(folder).rounds():
         try:
-            with Brain(home, role="agent") as brain:
-                _drain(brain, folder)
+            with Session(home, role="agent") as session:
+                _drain(session, folder)
         except BrainError as error:
             _tell(f"{error} The logs stay spooled, and the next hook tries again.")
 
 
-def _drain(brain: Brain, folder: Path) -> None:
+def _drain(session: Session, folder: Path) -> None:
     failed: set[Path] = set()
     while True:
         started = time.time()
         jobs = {path: job for path in folder.glob("*.job") if (job := _loaded(path))}
         for path, job in sorted(jobs.items(), key=lambda item: item[1]["at"]):
-            if path not in failed and not _follow(brain, path, job):
+            if path not in failed and not _follow(session, path, job):
                 failed.add(path)
         if not any(-_LAG_SECONDS < started - job["at"] < _LAG_SECONDS for job in jobs.values()):
             return
         time.sleep(_LOOK_SECONDS)
 
 
-def _follow(brain: Brain, path: Path, job: dict[str, Any]) -> bool:
+def _follow(session: Session, path: Path, job: dict[str, Any]) -> bool:
     """Returns False if the log has to wait for another try."""
     log, receipt = Path(job["log"]), path.with_suffix(".read")
     done, state = _loaded(receipt), None
@@ -64,7 +65,8 @@ def _follow(brain: Brain, path: Path, job: dict[str, Any]) -> bool:
         return True
     bookmark = done.get("bookmark", "")
     try:
-        followed = brain.follow_session(
+        followed = follow_session(
+            session,
             log,
             bookmark=bookmark,
             folder=job["folder"],

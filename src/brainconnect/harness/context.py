@@ -6,7 +6,8 @@ from typing import Any
 
 from brainconnect import config
 from brainconnect.api import glancing
-from brainconnect.api.hooked import Hooked
+from brainconnect.api.briefing import briefing, remind, remind_of_file
+from brainconnect.api.operation import Session, open_for
 from brainconnect.config import locating
 from brainconnect.domain.errors import BackendError
 from brainconnect.domain.scope import GLOBAL
@@ -37,18 +38,19 @@ def give(event: str, payload: dict[str, Any], client: str, add: Callable[[str], 
     if event == "pre-tool-use" and not file:
         return
     # As an agent, so that a fact whose code has changed is queued for a re-check.
-    with Hooked(role="agent") as brain:
-        brain.work_in(folder)
-        if file and brain.default_scope == GLOBAL:
+    with open_for("hook", Session(role="agent")) as session:
+        # The scope and the checkout are those of the conversation's folder, not the process's.
+        session.working_folder = session.default_folder = folder
+        if file and session.default_scope == GLOBAL:
             return
         options: dict[str, Any] = {"budget": budget, "client": client}
         if is_start:
-            reminder = brain.briefing(**options, besides=conversation.given())
+            reminder = briefing(session, **options, besides=conversation.given())
         elif file:
-            reminder = brain.remind_of_file(str(file), **options, besides=conversation.given())
+            reminder = remind_of_file(session, str(file), **options, besides=conversation.given())
         else:
             given = conversation.given() | conversation.recalled()
-            reminder = brain.remind(_prompt(payload), **options, besides=given)
+            reminder = remind(session, _prompt(payload), **options, besides=given)
         has_skills = is_start and client == "claude-code"
         add(reminder.text + (warn_of_outdated_skills() if has_skills else ""))
         conversation.note(reminder.ids)

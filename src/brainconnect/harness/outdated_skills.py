@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from brainconnect.api.skills import list_skills
 from brainconnect.domain.errors import BrainError
 
 
@@ -13,13 +14,13 @@ def warn_of_outdated_skills() -> str:
     # Most people install none, and need not wait for the whole API to load.
     if not any(folder.glob("skills/*/.generated")):
         return ""
-    from brainconnect import Brain
+    from brainconnect.api.brain import Brain
 
     names = []
-    with suppress(BrainError), Brain(role="agent") as brain:
+    with suppress(BrainError), Brain(role="agent") as session:
         names = [
             one.name
-            for one in brain.list_skills()
+            for one in list_skills(session)
             if one.installed and (one.drift or one.installed_version != one.version)
         ]
     if not names:

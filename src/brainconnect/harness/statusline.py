@@ -12,10 +12,11 @@ def line() -> str:
     """Empty when there is no ledger."""
     *_, database = locating.locate(None, None)
     if locating.server_url():
-        from brainconnect.api.hooked import Hooked
+        from brainconnect.api import briefing
+        from brainconnect.api.operation import Session, open_for
 
-        with Hooked(role="readonly") as brain:
-            glance = brain.glance()
+        with open_for("hook", Session(role="readonly")) as session:
+            glance = briefing.glance(session)
     elif glancing.has_ledger(database) and not glancing.awaits_upgrade(database):
         glance = glancing.at_a_glance(database)
     else:

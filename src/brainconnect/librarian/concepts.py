@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from brainconnect import Brain
+from brainconnect.api.describing import file_concepts, masked_code, sentinels
+from brainconnect.api.operation import Session
 from brainconnect.domain import times
 from brainconnect.domain.learning import Learned
 from brainconnect.domain.lenses import Lens
@@ -33,8 +34,8 @@ class _Piece(NamedTuple):
 class Describer:
     """Works on what `learn` has just read. `brain` has the librarian's role."""
 
-    def __init__(self, brain: Brain, model: Model, learned: Learned, lens: Lens | None) -> None:
-        self._brain = brain
+    def __init__(self, session: Session, model: Model, learned: Learned, lens: Lens | None) -> None:
+        self._session = session
         self._model = model
         self._learned = learned
         self._lens = lens
@@ -45,19 +46,19 @@ class Describer:
         under = "/".join(Path(path).resolve().parts[len(Path(learned.root).parts) :])
         scope = self._lens.scope if self._lens else learned.scope
         report = reports.Describing(scope=scope, dry_run=learned.dry_run)
-        files = self._brain.sentinels(under, **self._place)
+        files = sentinels(self._session, under, **self._place)
         if learned.dry_run:
             due = {one.path for one in files if again or not one.bookmark.finished}
             due = due.union(learned.new, learned.modified).difference(learned.deleted)
             sent = [
-                one for one in sorted(due) if self._brain.masked_code(learned.root, one).strip()
+                one for one in sorted(due) if masked_code(self._session, learned.root, one).strip()
             ]
             done = {one: reports.DescribedFile(path=one, read=True) for one in sent}
         else:
             if again:
                 files = [self._rewound(one) for one in files]
             done = self._read_all(files, report, progress)
-            files = self._brain.sentinels(under, **self._place)
+            files = sentinels(self._session, under, **self._place)
         _sum_up(report, done, files)
         return report
 
@@ -65,7 +66,7 @@ class Describer:
         """Stored, so that a run that is cut short goes on without `again`."""
         start = Bookmark(hash=file.bookmark.hash)
         if file.bookmark != start:
-            self._brain.file_concepts(file.path, start, **self._place)
+            file_concepts(self._session, file.path, start, **self._place)
         return replace(file, bookmark=start)
 
     def _read_all(
@@ -82,15 +83,15 @@ class Describer:
                     self._read(file, told)
                 except SETBACKS as error:
                     report.failed.append(reports.Failed(id=file.path, error=str(error)))
-                    for now in self._brain.sentinels(file.path, **self._place):
+                    for now in sentinels(self._session, file.path, **self._place):
                         failed = replace(now.bookmark, failed_at=times.now())
-                        self._brain.file_concepts(file.path, failed, **self._place)
+                        file_concepts(self._session, file.path, failed, **self._place)
                 progress("Reading code", number, len(due))
         return done
 
     def _read(self, file: CoveredFile, told: reports.DescribedFile) -> None:
         mark = file.bookmark
-        code = self._brain.masked_code(self._learned.root, file.path, hash=mark.hash)
+        code = masked_code(self._session, self._learned.root, file.path, hash=mark.hash)
         lines = code.rstrip().split("\n") if code.strip() else []
         while mark.read_to < len(lines):
             piece, reply = self._ask(
@@ -103,10 +104,10 @@ class Describer:
             mark = replace(mark, reread_to=piece.last)
             self._file(piece, reply, mark, told)
         finished = replace(mark, finished=True, failed_at="")
-        self._brain.file_concepts(file.path, finished, **self._place)
+        file_concepts(self._session, file.path, finished, **self._place)
 
     def _missed(self, file: CoveredFile, after: int, end: int) -> dict[str, int]:
-        files = self._brain.sentinels(file.path, **self._place) if file.missing else []
+        files = sentinels(self._session, file.path, **self._place) if file.missing else []
         lines = {name: one.sentinels[name] for one in files for name in one.missing}
         return {name: line for name, line in lines.items() if after < line <= end}
 
@@ -139,7 +140,8 @@ class Describer:
     ) -> None:
         concepts = list(_drafts(reply.concepts, DraftConcept, ("name", "type"), piece))
         edges = list(_drafts(reply.edges, DraftEdge, ("source", "relation", "target"), piece))
-        filed = self._brain.file_concepts(
+        filed = file_concepts(
+            self._session,
             told.path,
             mark,
             concepts=concepts,

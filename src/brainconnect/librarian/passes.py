@@ -3,12 +3,29 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
-from brainconnect import Brain, BrainError, Candidate, InvalidRequest, SafetyRefused, StateConflict
+from brainconnect.api import advising, extracting
+from brainconnect.api.advising import (
+    adjudicate_by_rule,
+    advise,
+    advise_on_contradiction,
+    advise_on_escalation,
+    save_writeup,
+    to_adjudicate,
+    to_triage,
+    triage,
+    triage_by_rule,
+)
+from brainconnect.api.curating import curate
+from brainconnect.api.extracting import file_claims, next_piece, note_problem
+from brainconnect.api.operation import Session
 from brainconnect.domain.cutting import take_start
+from brainconnect.domain.errors import BrainError, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.domain.intake import Piece
 from brainconnect.domain.reports import Progress
+from brainconnect.domain.results import Candidate
 from brainconnect.librarian import prompts, reports
 from brainconnect.librarian.model import Model, OutOfCalls
 from brainconnect.librarian.transport import Stopped, TooLong, Unusable
@@ -26,8 +43,8 @@ _REASON_CHARACTERS = 600
 class Librarian:
     """`brain` has the librarian's role, which can propose and advise, and cannot decide."""
 
-    def __init__(self, brain: Brain, model: Model, progress: Progress) -> None:
-        self._brain = brain
+    def __init__(self, session: Session, model: Model, progress: Progress) -> None:
+        self._session = session
         self._model = model
         self._progress = progress
 
@@ -46,7 +63,7 @@ class Librarian:
                     if isinstance(error, StateConflict):
                         continue
                     if not isinstance(error, OutOfCalls):
-                        self._brain.note_problem(source_id, str(error))
+                        note_problem(self._session, source_id, str(error))
                     if not isinstance(error, SETBACKS):
                         raise
                     failure = reports.FailedSource(source_id=source_id, error=str(error))
@@ -54,12 +71,12 @@ class Librarian:
         return report
 
     def triage(self, *, again: bool) -> reports.Triaging:
-        by_rule = self._brain.triage_by_rule(again=again)
+        by_rule = triage_by_rule(self._session, again=again)
         report = reports.Triaging(deterministic=by_rule, triaged=by_rule)
-        counts = self._brain.triage()
+        counts = triage(self._session)
         total = sum(vars(counts).values()) if again else counts.untriaged
         with until_stopped(report):
-            for done, one in enumerate(_paged(self._brain.to_triage, again), start=1):
+            for done, one in enumerate(_paged(partial(to_triage, self._session), again), start=1):
                 with _noting(report, one.ref):
                     near = (*one.conflicts, *one.duplicates, *one.related)
                     self._advise(
@@ -79,7 +96,7 @@ class Librarian:
         report = reports.Rating()
         vague = [
             one
-            for one in self._brain.curate(only="vague", limit=_RATED).findings
+            for one in curate(self._session, only="vague", limit=_RATED).findings
             if one.quality is None
         ]
         with until_stopped(report):
@@ -96,11 +113,11 @@ class Librarian:
         return report
 
     def adjudicate(self, *, again: bool) -> reports.Adjudicating:
-        brain, task = self._brain, "adjudicate"
-        by_rule = brain.adjudicate_by_rule(again=again)
+        session, task = self._session, "adjudicate"
+        by_rule = adjudicate_by_rule(session, again=again)
         report = reports.Adjudicating(deterministic=by_rule, proposed=by_rule)
-        cases = list(_paged(brain.to_adjudicate, again))
-        escalations = [one for one in brain.escalations() if again or not one.proposal]
+        cases = list(_paged(partial(to_adjudicate, session), again))
+        escalations = [one for one in advising.escalations(session) if again or not one.proposal]
         total = len(cases) + len(escalations)
         with until_stopped(report):
             for done, case in enumerate(cases, start=1):
@@ -109,7 +126,8 @@ class Librarian:
                     ruling = self._model.ask_about(
                         task, prompts.ADJUDICATE, prompts.Ruling, **sides
                     )
-                    brain.advise_on_contradiction(
+                    advise_on_contradiction(
+                        session,
                         case.id,
                         keep={"first": case.first.id, "second": case.second.id}.get(ruling.keep),
                         reason=take_start(ruling.reason, _REASON_CHARACTERS),
@@ -119,11 +137,11 @@ class Librarian:
                 self._progress("Adjudicating", done, total)
             for done, one in enumerate(escalations, start=len(cases) + 1):
                 with _noting(report, f"escalation_{one.id}"):
-                    source = brain.source(one.source_id)
+                    source = extracting.source(session, one.source_id)
                     about = {"title": source.title, "summary": source.summary, "why": one.reason}
                     step = self._model.ask_about(task, prompts.ESCALATE, prompts.NextStep, **about)
-                    brain.advise_on_escalation(
-                        one.id, take_start(step.proposal, _REASON_CHARACTERS)
+                    advise_on_escalation(
+                        session, one.id, take_start(step.proposal, _REASON_CHARACTERS)
                     )
                     report.proposed += 1
                 self._progress("Adjudicating", done, total)
@@ -131,7 +149,7 @@ class Librarian:
 
     def synthesize(self, *, skills: bool) -> reports.Synthesizing:
         report, task = reports.Synthesizing(), "synthesize"
-        topics = self._brain.topics(skills=skills)
+        topics = advising.topics(self._session, skills=skills)
         with until_stopped(report):
             for done, topic in enumerate(topics, start=1):
                 with _noting(report, topic.name):
@@ -139,7 +157,8 @@ class Librarian:
                     prose = self._model.ask_about(
                         task, instructions, prompts.Prose, topic=topic.name, facts=topic.facts
                     )
-                    self._brain.save_writeup(
+                    save_writeup(
+                        self._session,
                         topic.kind,
                         topic.name,
                         topic.claims,
@@ -176,7 +195,7 @@ class Librarian:
 
     def _fitting_piece(self, source_id: int, size: int, after: int | None) -> Piece | None:
         """As many of the next passages as fit the context, and at least one."""
-        while piece := self._brain.next_piece(source_id, max_chars=size, after=after):
+        while piece := next_piece(self._session, source_id, max_chars=size, after=after):
             fullness = self._fullness(piece, piece.text)
             if fullness <= 1 or piece.first == piece.last:
                 break
@@ -200,7 +219,8 @@ class Librarian:
 
     def _file(self, piece: Piece, done: reports.Processed) -> None:
         replies = self._draft(piece, piece.text)
-        filed = self._brain.file_claims(
+        filed = file_claims(
+            self._session,
             piece.source_id,
             {
                 "source_id": piece.source_id,
@@ -221,7 +241,8 @@ class Librarian:
         self, ref: int | str, instructions: str, shape: type[prompts.Verdict], **data: object
     ) -> None:
         verdict = self._model.ask_about("triage", instructions, shape, **data)
-        self._brain.advise(
+        advise(
+            self._session,
             ref,
             verdict.recommendation,
             reason=take_start(verdict.reason, _REASON_CHARACTERS),

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 
 import httpx2
 
-from brainconnect import BackendError
 from brainconnect.config.settings import LibrarianSettings
+from brainconnect.domain.errors import BackendError
 from brainconnect.domain.hosts import is_loopback
 from brainconnect.domain.retrying import parse_retry_after
 

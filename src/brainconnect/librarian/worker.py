@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from brainconnect import StateConflict
 from brainconnect.api.detached import Worker
 from brainconnect.config.settings import LIBRARIAN_MARK
+from brainconnect.domain.errors import StateConflict
 from brainconnect.system.locks import one_at_a_time
 
 LOG = "librarian.log"

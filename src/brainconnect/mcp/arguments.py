@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from brainconnect import InvalidRequest
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.text import quoted
 from brainconnect.mcp.caller import Json
 

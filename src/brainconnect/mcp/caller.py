@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from brainconnect import Brain
+from brainconnect.api.brain import Brain
 from brainconnect.domain.actor import Permission
 
 Json = dict[str, Any]

@@ -5,12 +5,12 @@ from typing import Any
 
 from mcp.server.mcpserver import Context
 
-from brainconnect import BrainError, to_json
 from brainconnect.api.reading import echo
 from brainconnect.domain.concepts import Concept, Edge, Match, Neighborhood
 from brainconnect.domain.cutting import take_start
-from brainconnect.domain.errors import InvalidRequest, NotFound
+from brainconnect.domain.errors import BrainError, InvalidRequest, NotFound
 from brainconnect.domain.graph import Relation
+from brainconnect.domain.records import to_json
 from brainconnect.domain.refs import entry_id
 from brainconnect.domain.results import Item
 from brainconnect.mcp.caller import CallerOf, Json

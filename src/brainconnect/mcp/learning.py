@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brainconnect import to_json
+from brainconnect.domain.records import to_json
 from brainconnect.mcp.caller import CallerOf, Json
 from brainconnect.mcp.calling import ADDS
 from brainconnect.mcp.replies import Tool

@@ -10,8 +10,8 @@ from typing import Any, Protocol
 
 from mcp.types import CallToolResult
 
-from brainconnect import BrainError
 from brainconnect.domain.actor import Actor, Toolset
+from brainconnect.domain.errors import BrainError
 from brainconnect.mcp.caller import CallerOf
 from brainconnect.mcp.learning import learn_tool
 from brainconnect.mcp.prompts import PROMPTS, Prompt

@@ -7,8 +7,8 @@ from typing import Any
 
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
-from brainconnect import BrainError
 from brainconnect.api import wire
+from brainconnect.domain.errors import BrainError
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,12 @@ from mcp.types import Prompt as ListedPrompt
 from mcp.types import Tool as Listed
 from pydantic import ValidationError
 
-from brainconnect import BrainError, InvalidRequest, __version__
-from brainconnect.api.brain import behind_stdio
-from brainconnect.api.operation import OPERATIONS
+from brainconnect import __version__
+from brainconnect.api.brain import Brain
+from brainconnect.api.operation import OPERATIONS, open_for
 from brainconnect.config.settings import Settings
 from brainconnect.domain.actor import ROLES, Permission, Role, Toolset
+from brainconnect.domain.errors import BrainError, InvalidRequest
 from brainconnect.mcp.arguments import read_arguments
 from brainconnect.mcp.caller import Caller, CallerOf
 from brainconnect.mcp.offering import LoadOffering, Offering
@@ -142,7 +143,7 @@ def serve_stdio(
     settings: Settings, role: Role, toolset: Toolset, load_offering: LoadOffering
 ) -> NoReturn:
     """Serve one toolset until the client disconnects, and then end the process."""
-    brain = behind_stdio(settings.home, role)
+    brain = open_for("mcp", Brain(settings.home, role=role))
     caller = Caller(brain, ROLES[role].__contains__, is_local=True)
     # The three reviewing tools fill the dozen that a model can keep in mind.
     with_files = not caller.may("review")

@@ -6,12 +6,14 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from brainconnect import BrainError, Hits, InvalidRequest, to_json
 from brainconnect.api.reading import echo
 from brainconnect.domain.entry import FEEDBACK, TIERS
+from brainconnect.domain.errors import BrainError, InvalidRequest
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.lanes import EVENT_TYPES
 from brainconnect.domain.profiles import PROFILES
+from brainconnect.domain.records import to_json
+from brainconnect.domain.results import Hits
 from brainconnect.domain.text import choice
 from brainconnect.mcp.arguments import ANY_TEXT, EMPTY_CLEARS
 from brainconnect.mcp.caller import CallerOf, Json, one_of

@@ -10,7 +10,7 @@ import os
 import re
 from pathlib import Path
 
-from brainconnect import InvalidRequest
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.text import quoted
 from brainconnect.mcp.caller import Json
 

@@ -9,10 +9,10 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 
-from brainconnect import InvalidRequest
 from brainconnect.api.host import Host
 from brainconnect.config.settings import Settings
 from brainconnect.domain.access import LaunchToken
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.mcp.offering import Toolsets
 from brainconnect.server import mcp_route, mirroring, page, refusals, spec
 from brainconnect.server.door import Door, Visit

@@ -5,22 +5,13 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from brainconnect import (
-    Brain,
-    Candidate,
-    Captured,
-    Decided,
-    Forbidden,
-    InvalidRequest,
-    NotFound,
-    Pack,
-    Scope,
-    StateConflict,
-    to_json,
-)
+from brainconnect.api.brain import Brain
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain import limits
-from brainconnect.domain.records import record
+from brainconnect.domain.errors import Forbidden, InvalidRequest, NotFound, StateConflict
+from brainconnect.domain.records import record, to_json
+from brainconnect.domain.results import Candidate, Captured, Decided, Pack
+from brainconnect.domain.scope import Scope
 from brainconnect.server.door import Visit
 from brainconnect.server.routes import Route
 

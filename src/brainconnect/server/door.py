@@ -15,12 +15,12 @@ from urllib.parse import unquote
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
-from brainconnect import BackendError, Brain, BrainError, InvalidRequest
 from brainconnect.api import wire
+from brainconnect.api.brain import Brain
 from brainconnect.api.host import Host
 from brainconnect.domain import limits
 from brainconnect.domain.actor import Actor
-from brainconnect.domain.errors import Unauthenticated
+from brainconnect.domain.errors import BackendError, BrainError, InvalidRequest, Unauthenticated
 from brainconnect.server import refusals
 from brainconnect.server.hosts import Hosts
 from brainconnect.server.metrics import Metrics

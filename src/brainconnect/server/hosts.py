@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers
 
-from brainconnect import Forbidden
+from brainconnect.domain.errors import Forbidden
 from brainconnect.domain.hosts import is_loopback
 
 

@@ -17,11 +17,12 @@ from typing import TYPE_CHECKING
 
 import uvicorn
 
-from brainconnect import InvalidRequest, config
+from brainconnect import config
 from brainconnect.api.host import Host
 from brainconnect.config.settings import Settings
 from brainconnect.domain.access import LaunchToken
 from brainconnect.domain.actor import Toolset
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.hosts import is_loopback
 
 if TYPE_CHECKING:

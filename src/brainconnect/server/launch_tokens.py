@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from itertools import combinations
 
-from brainconnect import InvalidRequest
 from brainconnect.api.host import LAUNCH_NAMES, checked_name, digest
 from brainconnect.config import aliases
 from brainconnect.domain.access import LaunchToken
 from brainconnect.domain.actor import Role, Toolset
+from brainconnect.domain.errors import InvalidRequest
 
 _USER = "USER_"
 _OPEN_BRAIN_ROLES: dict[str, Role] = {

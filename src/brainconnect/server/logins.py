@@ -12,9 +12,10 @@ from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from brainconnect import Brain, Forbidden
+from brainconnect.api.brain import Brain
 from brainconnect.api.host import LOGIN_DAYS
 from brainconnect.api.requests import parsed
+from brainconnect.domain.errors import Forbidden
 from brainconnect.server.door import Door, Visit
 
 KEY_HEADER = "BrainConnect-CSRF"

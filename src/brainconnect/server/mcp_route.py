@@ -8,10 +8,9 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope
 
-from brainconnect import BrainError
 from brainconnect.config.settings import Settings
 from brainconnect.domain.actor import Toolset
-from brainconnect.domain.errors import Unauthenticated
+from brainconnect.domain.errors import BrainError, Unauthenticated
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.offering import Toolsets
 from brainconnect.mcp.server import InThread, build

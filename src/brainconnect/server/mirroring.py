@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from brainconnect import BrainError
 from brainconnect.api.host import Host
+from brainconnect.domain.errors import BrainError
 
 _LOOK_SECONDS = 1.0
 # A sync that is cut short loses nothing, so a slow remote need not hold up the exit.

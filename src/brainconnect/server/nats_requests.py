@@ -13,11 +13,16 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from brainconnect import BackendError, BrainError, Forbidden, InvalidRequest
 from brainconnect.api.host import Host
 from brainconnect.domain import times
 from brainconnect.domain.actor import Actor
-from brainconnect.domain.errors import Unauthenticated
+from brainconnect.domain.errors import (
+    BackendError,
+    BrainError,
+    Forbidden,
+    InvalidRequest,
+    Unauthenticated,
+)
 from brainconnect.mcp.caller import Caller, Json
 from brainconnect.mcp.toolsets.open_brain.context_pack import Identity, Wanted, context_pack
 from brainconnect.mcp.toolsets.open_brain.rows import SHARED

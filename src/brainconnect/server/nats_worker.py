@@ -14,10 +14,10 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
 
-from brainconnect import BackendError, InvalidRequest
 from brainconnect.api.host import Host
 from brainconnect.config.settings import Settings
 from brainconnect.domain.access import LaunchToken
+from brainconnect.domain.errors import BackendError, InvalidRequest
 from brainconnect.domain.hosts import is_loopback
 from brainconnect.server.door import THREADS
 from brainconnect.server.nats_requests import Answerer

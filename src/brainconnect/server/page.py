@@ -16,10 +16,10 @@ from starlette.responses import (
 from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
-from brainconnect import Brain, BrainError
+from brainconnect.api.brain import Brain
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.actor import ROLES
-from brainconnect.domain.errors import Unauthenticated
+from brainconnect.domain.errors import BrainError, Unauthenticated
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.profiles import PROFILES
 from brainconnect.server import logins, refusals

@@ -8,9 +8,10 @@ from typing import Any
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.responses import Response
 
-from brainconnect import BackendError, Status, __version__
+from brainconnect import __version__
+from brainconnect.domain.access import Status
 from brainconnect.domain.actor import Actor
-from brainconnect.domain.errors import Unauthenticated
+from brainconnect.domain.errors import BackendError, Unauthenticated
 from brainconnect.domain.profiles import PROFILES
 from brainconnect.domain.records import dump, record
 from brainconnect.domain.scope import GLOBAL

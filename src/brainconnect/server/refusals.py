@@ -2,8 +2,8 @@
 
 from starlette.responses import JSONResponse, Response
 
-from brainconnect import BrainError, NotFound, RateLimited
 from brainconnect.api import wire
+from brainconnect.domain.errors import BrainError, NotFound, RateLimited
 
 STATUS = {
     "invalid_request": 400,

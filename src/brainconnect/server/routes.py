@@ -8,8 +8,8 @@ from typing import Any
 from pydantic import BaseModel
 from starlette.responses import Response
 
-from brainconnect import Brain
 from brainconnect.api import wire
+from brainconnect.api.brain import Brain
 from brainconnect.api.operation import OPERATIONS, Operation
 from brainconnect.api.requests import parsed
 from brainconnect.domain.records import dump

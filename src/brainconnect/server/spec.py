@@ -5,11 +5,12 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from brainconnect import Safety, __version__
+from brainconnect import __version__
 from brainconnect.api import wire
 from brainconnect.domain.actor import TOKEN_ROLES
 from brainconnect.domain.entry import CONFIDENCE, FEEDBACK, TIERS
 from brainconnect.domain.errors import Code
+from brainconnect.domain.findings import Safety
 from brainconnect.domain.kinds import KINDS
 from brainconnect.domain.profiles import PROFILES
 from brainconnect.domain.records import optional, record

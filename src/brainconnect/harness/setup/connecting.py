@@ -8,7 +8,8 @@ from typing import Any
 
 from brainconnect import config
 from brainconnect.api import workspace
-from brainconnect.api.brain import Brain
+from brainconnect.api.administering import whoami
+from brainconnect.api.operation import Session
 from brainconnect.config.settings import RemoteSettings
 from brainconnect.domain.actor import ROLES
 from brainconnect.domain.errors import BackendError, InvalidRequest
@@ -182,10 +183,10 @@ class Connection:
         self._notes += [note for note, applies in pitfalls.items() if applies]
 
     def _check_token(self, remote: RemoteSettings) -> None:
-        with Brain(
+        with Session(
             self._home, url=remote.url, token=remote.token, allow_http=remote.allow_http
-        ) as brain:
-            role = brain.whoami().role
+        ) as session:
+            role = whoami(session).role
         advice = f"`{NAME} token create NAME --role agent` makes one for an agent"
         if "read" not in ROLES[role]:
             raise InvalidRequest(f"A {role}'s token cannot recall; {advice}.")

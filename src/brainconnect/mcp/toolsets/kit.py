@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeVar
 
-from brainconnect import BrainError, Listed, NotFound
 from brainconnect.api.operation import OPERATIONS, several
 from brainconnect.api.reading import echo
+from brainconnect.domain.errors import BrainError, NotFound
+from brainconnect.domain.listing import Listed
 from brainconnect.domain.selection import LISTED
 from brainconnect.domain.tags import parse_tags, quote_tag
 from brainconnect.domain.text import quoted

@@ -5,8 +5,9 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brainconnect import InvalidRequest, Listed, NotFound, Rivalry
+from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.kinds import STATEMENT_KINDS
+from brainconnect.domain.listing import Listed, Rivalry
 from brainconnect.domain.tags import quote_tag
 from brainconnect.domain.text import choice, one_line, quoted
 from brainconnect.mcp.caller import Caller, one_of

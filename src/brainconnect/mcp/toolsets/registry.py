@@ -10,9 +10,9 @@ from typing import Any
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 
-from brainconnect import Forbidden
 from brainconnect.api.operation import OPERATIONS
 from brainconnect.domain.actor import Actor, Toolset
+from brainconnect.domain.errors import Forbidden
 from brainconnect.mcp.caller import CallerOf
 from brainconnect.mcp.calling import ADDS, DECIDES, READS, client_name
 from brainconnect.mcp.offering import Offering, Toolsets, build_own_offering

@@ -2,12 +2,17 @@
 
 from dataclasses import dataclass
 
-from brainconnect import Brain, Captured, Concept, Edge, InvalidRequest, Listed, Listing, to_json
+from brainconnect.api.brain import Brain
 from brainconnect.config import aliases
 from brainconnect.domain import labelled, limits, refs
+from brainconnect.domain.concepts import Concept, Edge
 from brainconnect.domain.cues import cued_tags
 from brainconnect.domain.curation import MIN_SCORE
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.lenses import clients_scope
+from brainconnect.domain.listing import Listed, Listing
+from brainconnect.domain.records import to_json
+from brainconnect.domain.results import Captured
 from brainconnect.domain.scope import GLOBAL
 from brainconnect.domain.text import choice, required
 from brainconnect.mcp.caller import Json

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from brainconnect import BrainError
 from brainconnect.config import aliases
 from brainconnect.domain.cutting import take_start_bytes
+from brainconnect.domain.errors import BrainError
 from brainconnect.mcp.caller import Json
 
 _MOST_BYTES = 65_536

@@ -4,8 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brainconnect import InvalidRequest, Listed, Match
 from brainconnect.domain import diagrams, refs
+from brainconnect.domain.concepts import Match
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.listing import Listed
 from brainconnect.domain.text import choice, one_line
 from brainconnect.mcp.caller import Caller, Json, one_of
 from brainconnect.mcp.toolsets.brane import handlers, replies

@@ -7,9 +7,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from brainconnect import Listing, NotFound
 from brainconnect.domain import limits, repo_facts
+from brainconnect.domain.errors import NotFound
 from brainconnect.domain.kinds import STATEMENT_KINDS
+from brainconnect.domain.listing import Listing
 from brainconnect.domain.text import choice
 from brainconnect.mcp.caller import Caller, Json
 from brainconnect.mcp.toolsets.kit import RECORDS_NOTE, client, echoed

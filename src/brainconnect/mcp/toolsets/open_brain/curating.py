@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated
 
-from brainconnect import CurationFinding, InvalidRequest, Listing, Tally, Where
+from brainconnect.api.inspecting import Where
 from brainconnect.domain import limits, times
+from brainconnect.domain.curation import CurationFinding
 from brainconnect.domain.cutting import take_start
+from brainconnect.domain.errors import InvalidRequest
 from brainconnect.domain.lanes import PART_TAGS
+from brainconnect.domain.listing import Listing, Tally
 from brainconnect.domain.text import choice
 from brainconnect.mcp.caller import Caller, Json, one_of
 from brainconnect.mcp.toolsets.kit import Id, echoed, in_passing

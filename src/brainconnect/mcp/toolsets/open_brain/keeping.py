@@ -5,9 +5,10 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, Field
 
-from brainconnect import BrainError, Forbidden, InvalidRequest, Listed
 from brainconnect.domain.entry import TIERS
+from brainconnect.domain.errors import BrainError, Forbidden, InvalidRequest
 from brainconnect.domain.lanes import project_tag
+from brainconnect.domain.listing import Listed
 from brainconnect.domain.noting import spelled_warmth
 from brainconnect.domain.tags import parse_tags, quote_tag
 from brainconnect.domain.text import choice

@@ -6,9 +6,17 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brainconnect import InvalidRequest, Lane, LaneNote, LaneReceipt, LaneSummary, NotFound
 from brainconnect.domain import limits
-from brainconnect.domain.lanes import EVENT_TYPES, LANE_STATUSES, project_tag
+from brainconnect.domain.errors import InvalidRequest, NotFound
+from brainconnect.domain.lanes import (
+    EVENT_TYPES,
+    LANE_STATUSES,
+    Lane,
+    LaneNote,
+    LaneReceipt,
+    LaneSummary,
+    project_tag,
+)
 from brainconnect.domain.tags import quote_tag
 from brainconnect.domain.text import choice
 from brainconnect.mcp.arguments import EMPTY_CLEARS

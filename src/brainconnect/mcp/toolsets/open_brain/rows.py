@@ -5,12 +5,14 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from brainconnect import BrainError, Captured, Forbidden, InvalidRequest, Listed, Listing, Tally
 from brainconnect.domain import labelled, repo_facts
 from brainconnect.domain.cutting import take_start
 from brainconnect.domain.entry import TIERS
+from brainconnect.domain.errors import BrainError, Forbidden, InvalidRequest
 from brainconnect.domain.lanes import PART_TAGS, THREAD_PREFIX
+from brainconnect.domain.listing import Listed, Listing, Tally
 from brainconnect.domain.noting import ALTERNATIVES, CONTEXT, DETAILS, LAST_CONTACT, WARMTH, WHY
+from brainconnect.domain.results import Captured
 from brainconnect.domain.scope import is_personal
 from brainconnect.domain.selection import owner_of
 from brainconnect.domain.text import choice, quoted

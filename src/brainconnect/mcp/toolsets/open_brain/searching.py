@@ -2,7 +2,8 @@
 
 from typing import Annotated, Any
 
-from brainconnect import InvalidRequest, Listed, Listing
+from brainconnect.domain.errors import InvalidRequest
+from brainconnect.domain.listing import Listed, Listing
 from brainconnect.domain.text import choice
 from brainconnect.mcp.caller import Caller, Json, one_of
 from brainconnect.mcp.toolsets.kit import client, in_passing

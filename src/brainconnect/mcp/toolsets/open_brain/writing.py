@@ -5,9 +5,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, field_validator
 
-from brainconnect import Captured, Contact, InvalidRequest, Listed, NotFound
 from brainconnect.domain import limits, repo_facts
+from brainconnect.domain.errors import InvalidRequest, NotFound
 from brainconnect.domain.lanes import project_tag
+from brainconnect.domain.listing import Listed
+from brainconnect.domain.noting import Contact
+from brainconnect.domain.results import Captured
 from brainconnect.domain.tags import quote_tag
 from brainconnect.domain.text import choice
 from brainconnect.mcp.arguments import is_placeholder
