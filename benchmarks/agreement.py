@@ -13,7 +13,7 @@ from pathlib import Path
 from benchmarks import synthetic
 from benchmarks.suite import Suite, new_database, print_table, recall_at
 from brainconnect import Brain
-from brainconnect.search import shortlist
+from brainconnect.core.search import shortlist
 
 
 def main() -> None:

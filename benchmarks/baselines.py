@@ -6,10 +6,10 @@ from pathlib import Path
 import apsw
 import numpy as np
 
-from brainconnect.config.settings import EmbedSettings
-from brainconnect.search import model_files, terms
-from brainconnect.search.encoder import unit
-from brainconnect.search.onnx_encoder import OnnxEncoder
+from brainconnect.core.config.settings import EmbedSettings
+from brainconnect.core.search import model_files, terms
+from brainconnect.core.search.encoder import unit
+from brainconnect.core.search.onnx_encoder import OnnxEncoder
 
 K = 10
 

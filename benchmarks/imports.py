@@ -11,7 +11,7 @@ import grimp
 
 from benchmarks.suite import print_table
 from brainconnect import Brain
-from brainconnect.codegraph import maps
+from brainconnect.features.code.graph import parsed_code
 
 Import = tuple[str, str]
 
@@ -55,7 +55,7 @@ def _learned(scratch: Path) -> tuple[int, set[Import]]:
     with Brain(scratch / "home", db=scratch / "ledger.db", scope="global") as brain:
         learned = brain.learn(scratch / "code")
         with brain.ledger.store.read() as tx:
-            files = list(maps.files(tx, maps.Map(learned.scope, "")))
+            files = list(parsed_code.files(tx, parsed_code.Map(learned.scope, "")))
     return learned.totals.lines, {
         (_module(edge.source), _module(edge.target))
         for file in files

@@ -10,8 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from brainconnect.safety import baseline
-from brainconnect.safety.screen import Screen
+from brainconnect.core.safety import baseline
+from brainconnect.core.safety.screen import Screen
 
 # A shorter piece of a secret gives nothing away.
 SHORTEST_LEAK = 4

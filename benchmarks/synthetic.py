@@ -14,12 +14,12 @@ import numpy as np
 
 from benchmarks.suite import Suite
 from brainconnect import Brain
-from brainconnect.config.settings import EmbedSettings
-from brainconnect.search import model_files, vectors
-from brainconnect.search.encoder import Encoded, unit
-from brainconnect.search.onnx_encoder import OnnxEncoder
-from brainconnect.search.terms import index_terms
-from brainconnect.store.sqlite import SqliteStore
+from brainconnect.core.config.settings import EmbedSettings
+from brainconnect.core.search import model_files, vectors
+from brainconnect.core.search.encoder import Encoded, unit
+from brainconnect.core.search.onnx_encoder import OnnxEncoder
+from brainconnect.core.search.terms import index_terms
+from brainconnect.core.store.sqlite import SqliteStore
 
 SUITE = Suite(Path(__file__).with_name("suites") / "developer")
 _NAMES = 5_000

@@ -12,8 +12,8 @@ from typing import TextIO
 
 from benchmarks import commands
 from benchmarks.suite import print_table
-from brainconnect.ingest.transcripts.durable import durable
-from brainconnect.ingest.transcripts.speech import TURN_BYTES
+from brainconnect.features.transcripts.durable import durable
+from brainconnect.features.transcripts.speech import TURN_BYTES
 
 SUITES = Path(__file__).parent / "suites"
 _WORDS = """the parser cache request handler returns value config module test build queue worker

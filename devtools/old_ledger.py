@@ -20,7 +20,7 @@ from devtools import postgres
 
 ROOT = Path(__file__).resolve().parent.parent
 FIXTURES = ROOT / "tests/fixtures/ledgers"
-MIGRATIONS = "src/brainconnect/store/migrations"
+MIGRATIONS = "src/brainconnect/core/store/migrations"
 # A ledger holds its files' absolute paths, so they are the same wherever this runs.
 STAGE = Path("/tmp/example")
 

@@ -9,15 +9,15 @@ from pathlib import Path
 import click
 
 from brainconnect import Brain
-from brainconnect.api.operation import OPERATIONS
-from brainconnect.cli.brane_paths import PATHS
 from brainconnect.cli.librarian import librarian
 from brainconnect.cli.main import brainconnect
-from brainconnect.config.template import render_template
-from brainconnect.domain.actor import TOOLSETS
+from brainconnect.compat.brane.paths import PATHS
+from brainconnect.compat.registry import load_offering
+from brainconnect.core.config.template import render_template
+from brainconnect.core.model.actor import TOOLSETS
+from brainconnect.core.operations.operation import OPERATIONS
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.server import build
-from brainconnect.mcp.toolsets.registry import load_offering
 
 _COMMON_OPTIONS = ("as_json", "home")
 

@@ -5,13 +5,13 @@ from datetime import UTC, datetime
 import pytest
 import time_machine
 from huggingface_hub import constants
-from servers import Served
 from support import Cli, EmbeddingServer, configure, require
+from support.servers import Served
 
 from brainconnect import Brain
 from devtools import postgres
 
-pytest_plugins = ["browsing", "librarians"]
+pytest_plugins = ["support.browsing", "support.librarians"]
 
 
 def pytest_xdist_auto_num_workers():

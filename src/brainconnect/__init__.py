@@ -9,14 +9,11 @@ from typing import TYPE_CHECKING
 __version__ = "0.2.0"
 
 if TYPE_CHECKING:
-    from brainconnect.api.public import *  # noqa: F403
+    from brainconnect.exports import *  # noqa: F403
 else:
     # Loaded on first use, since hooks and the statusline have no time for the whole API.
     def __getattr__(name: str) -> object:
-        if name == "config":
-            # `from brainconnect import config` asks here first, and must not load the API.
-            return import_module("brainconnect.config")
-        public = import_module("brainconnect.api.public")
+        public = import_module("brainconnect.exports")
         if name != "__all__" and name not in public.__all__:
             raise AttributeError(f"module 'brainconnect' has no attribute {name!r}")
         return getattr(public, name)

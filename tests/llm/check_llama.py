@@ -78,10 +78,10 @@ def test_concepts_land_pending_with_their_place_and_coverage_is_reported(brain, 
 
 
 def test_a_prompt_past_the_context_is_recognised(home, url):
-    from brainconnect import config
-    from brainconnect.librarian import prompts
-    from brainconnect.librarian.model import Model
-    from brainconnect.librarian.transport import TooLong
+    from brainconnect.core import config
+    from brainconnect.features.librarian import prompts
+    from brainconnect.features.librarian.model import Model
+    from brainconnect.features.librarian.transport import TooLong
 
     set_table(home, "librarian", base_url=url, model="smol")
     model = Model(config.load(None, None).librarian)

@@ -4,10 +4,13 @@ from typing import Any
 
 import click
 
-from brainconnect.api.deciding import supersede
-from brainconnect.api.inspecting import claim, claims
-from brainconnect.cli import cards
-from brainconnect.cli.command import (
+from brainconnect.core.model.entry import STATUSES
+from brainconnect.core.model.results import ClaimDetail, HistoryLine
+from brainconnect.core.model.text import one_line
+from brainconnect.core.operations.queue import claim, claims
+from brainconnect.core.operations.review import supersede
+from brainconnect.core.terminal import cards
+from brainconnect.core.terminal.command import (
     kinds_option,
     open_session,
     reviewer_option,
@@ -15,8 +18,8 @@ from brainconnect.cli.command import (
     status_option,
     why_option,
 )
-from brainconnect.cli.groups import group
-from brainconnect.cli.output import (
+from brainconnect.core.terminal.groups import group
+from brainconnect.core.terminal.output import (
     counted,
     emit,
     joined,
@@ -27,9 +30,6 @@ from brainconnect.cli.output import (
     trust_label,
     warn,
 )
-from brainconnect.domain.entry import STATUSES
-from brainconnect.domain.results import ClaimDetail, HistoryLine
-from brainconnect.domain.text import one_line
 
 # Every event has these or implies them, so a history line need not repeat them.
 _ROUTINE = ("reviewed_at", "reviewed_by", "verified_seq", "status")

@@ -4,20 +4,20 @@ from typing import Any
 
 import click
 
-from brainconnect.api.deciding import resolve
-from brainconnect.api.inspecting import contradictions
-from brainconnect.cli import cards
-from brainconnect.cli.command import (
+from brainconnect.core.model.entry import CONTRADICTION_STATUSES
+from brainconnect.core.model.results import Dispute
+from brainconnect.core.operations.queue import contradictions
+from brainconnect.core.operations.review import resolve
+from brainconnect.core.terminal import cards
+from brainconnect.core.terminal.command import (
     open_session,
     reviewer_option,
     scope_option,
     status_option,
     why_option,
 )
-from brainconnect.cli.groups import group
-from brainconnect.cli.output import emit, say
-from brainconnect.domain.entry import CONTRADICTION_STATUSES
-from brainconnect.domain.results import Dispute
+from brainconnect.core.terminal.groups import group
+from brainconnect.core.terminal.output import emit, say
 
 
 @group("contradiction", "brainconnect contradiction list")

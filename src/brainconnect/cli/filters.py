@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from brainconnect.api.inspecting import Where
-from brainconnect.cli.command import kinds_option, scope_option
+from brainconnect.core.operations.queue import Where
+from brainconnect.core.terminal.command import kinds_option, scope_option
 
 refs_argument = click.argument("refs", nargs=-1, metavar="[REF]...")
 all_option = click.option("--all", "everything", is_flag=True, help="Every proposal in the queue.")

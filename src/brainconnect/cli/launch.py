@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from brainconnect.domain import loading
+from brainconnect.core.system import startup
 
 
 def main() -> None:
@@ -13,10 +13,10 @@ def main() -> None:
     if words[:1] in (["hook"], ["statusline"]) and not is_for_people:
         # A hook is over before collecting could pay.
         gc.disable()
-        from brainconnect.harness import hooks
+        from brainconnect.features.hooks import events
 
-        hooks.main(arguments)
-    with loading.for_good():
+        events.main(arguments)
+    with startup.for_good():
         from brainconnect.cli.main import brainconnect, run
 
     run(brainconnect, "brainconnect")

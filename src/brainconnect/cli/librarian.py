@@ -8,28 +8,23 @@ from typing import Any
 import click
 
 from brainconnect import __version__
-from brainconnect.api import extracting
-from brainconnect.api import lenses as lenses_operations
-from brainconnect.api.advising import triage_by_rule
-from brainconnect.api.learning import learn
-from brainconnect.cli import lens_choice
-from brainconnect.cli import librarian_output as shown
-from brainconnect.cli.command import (
-    example_text,
-    home_option,
-    program,
-    scope_option,
-)
-from brainconnect.cli.groups import Group
-from brainconnect.cli.librarian_rounds import maintain_command, watch_command, work_command
-from brainconnect.cli.librarian_shift import Shift
+from brainconnect.cli.librarian_run import Shift
+from brainconnect.cli.librarian_unattended import maintain_command, watch_command, work_command
 from brainconnect.cli.main import run
-from brainconnect.cli.output import emit, progress_bars, warn
-from brainconnect.domain.errors import StateConflict
-from brainconnect.domain.lenses import NO_LENS
-from brainconnect.librarian import reports, worker
-from brainconnect.librarian.concepts import Describer
-from brainconnect.librarian.transport import Stopped
+from brainconnect.core.model.errors import StateConflict
+from brainconnect.core.terminal.command import example_text, home_option, program, scope_option
+from brainconnect.core.terminal.groups import Group
+from brainconnect.core.terminal.output import emit, progress_bars, warn
+from brainconnect.features.code.graph.commands import lens_choice
+from brainconnect.features.code.graph.operations.learn import learn
+from brainconnect.features.code.lenses import operations as lenses_operations
+from brainconnect.features.code.lenses.records import NO_LENS
+from brainconnect.features.librarian import reports, worker
+from brainconnect.features.librarian.commands import output
+from brainconnect.features.librarian.concepts import Describer
+from brainconnect.features.librarian.operations import triage_by_rule
+from brainconnect.features.librarian.transport import Stopped
+from brainconnect.features.sources.operations import extract
 
 _again = click.option("--all", "again", is_flag=True, help="Also those that have advice already.")
 
@@ -50,7 +45,7 @@ def librarian() -> None:
 
 
 def _finish(report: Any, as_json: bool) -> None:
-    emit(report, as_json, shown.report)
+    emit(report, as_json, output.report)
     if report.failed or (report.stopped and not report.capped):
         sys.exit(1)
 
@@ -78,7 +73,7 @@ def status_command(as_json: bool) -> None:
         "reachable_detail": detail,
         "pending_sources": len(shift.waiting()),
     }
-    emit(state, as_json, shown.status)
+    emit(state, as_json, output.status)
     if not reachable:
         sys.exit(1)
 
@@ -91,7 +86,7 @@ def extract_command(source: str, as_json: bool) -> None:
     It goes on from where an earlier run stopped.
     """
     shift = Shift()
-    found = extracting.source(shift.session, source)
+    found = extract.source(shift.session, source)
     if found.status != "new":
         step = "reopen" if found.status in ("extracted", "quarantined", "rejected") else "show"
         raise StateConflict(

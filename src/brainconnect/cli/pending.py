@@ -4,22 +4,18 @@ from collections.abc import Sequence
 
 import click
 
-from brainconnect.api import browsing
-from brainconnect.api.extracting import sources
-from brainconnect.api.inspecting import Where, candidate, pending
-from brainconnect.cli import cards
-from brainconnect.cli.command import (
-    open_session,
-    program,
-    status_option,
-)
 from brainconnect.cli.filters import queue_filter
-from brainconnect.cli.groups import bare_group
-from brainconnect.cli.output import emit, note_limit, say
-from brainconnect.cli.sources import show_sources
-from brainconnect.domain.entry import STATUSES
-from brainconnect.domain.intake import SourceDetail
-from brainconnect.domain.results import Candidate
+from brainconnect.core.model.entry import STATUSES
+from brainconnect.core.model.results import Candidate
+from brainconnect.core.operations import browse
+from brainconnect.core.operations.queue import Where, candidate, pending
+from brainconnect.core.terminal import cards
+from brainconnect.core.terminal.command import open_session, program, status_option
+from brainconnect.core.terminal.groups import bare_group
+from brainconnect.core.terminal.output import emit, note_limit, say
+from brainconnect.features.sources.commands.sources import show_sources
+from brainconnect.features.sources.operations.extract import sources
+from brainconnect.features.sources.records import SourceDetail
 
 
 @bare_group("pending", "brainconnect pending\nbrainconnect pending list")
@@ -53,7 +49,7 @@ def show_pending_command(ref: str, as_json: bool) -> None:
     session = open_session()
     emit(candidate(session, ref), as_json, cards.candidate_card)
     if not as_json:
-        [card] = browsing.cards(session, ref)
+        [card] = browse.cards(session, ref)
         cards.twins(card.twins)
         cards.rivals(card.opponents)
 

@@ -7,10 +7,15 @@ from typing import NamedTuple
 
 import click
 
-from brainconnect.api import browsing
-from brainconnect.api.administering import status
-from brainconnect.api.anchoring import anchor
-from brainconnect.api.deciding import (
+from brainconnect.cli.filters import queue_filter
+from brainconnect.core.model import refs
+from brainconnect.core.model.errors import BrainError, InvalidRequest, StateConflict
+from brainconnect.core.model.inbox import Decision
+from brainconnect.core.model.results import Candidate
+from brainconnect.core.model.tags import quote_tag
+from brainconnect.core.operations import browse
+from brainconnect.core.operations.queue import Where, candidate, queue
+from brainconnect.core.operations.review import (
     archive,
     confirm,
     decide,
@@ -21,18 +26,13 @@ from brainconnect.api.deciding import (
     retag,
     undo,
 )
-from brainconnect.api.inspecting import Where, candidate, queue
-from brainconnect.api.operation import Session
-from brainconnect.cli import cards
-from brainconnect.cli.command import at_terminal, command, open_session, program
-from brainconnect.cli.filters import queue_filter
-from brainconnect.cli.keys import edit_line, read_key
-from brainconnect.cli.output import counted, emit, say
-from brainconnect.domain import refs
-from brainconnect.domain.errors import BrainError, InvalidRequest, StateConflict
-from brainconnect.domain.inbox import Decision
-from brainconnect.domain.results import Candidate
-from brainconnect.domain.tags import quote_tag
+from brainconnect.core.operations.session import Session
+from brainconnect.core.terminal import cards
+from brainconnect.core.terminal.command import at_terminal, command, open_session, program
+from brainconnect.core.terminal.keys import edit_line, read_key
+from brainconnect.core.terminal.output import counted, emit, say
+from brainconnect.features.access.operations import status
+from brainconnect.features.code.anchors.operations import anchor
 
 _HELP = """\
 p  promote: make it trusted. For a reported entry: it still holds
@@ -101,7 +101,7 @@ class _Sitting:
         say(f"\n{done or 'No decisions'}; {left} left.", bold=True)
 
     def _next(self) -> bool:
-        [sealed] = browsing.cards(self._session, self._waiting[0])
+        [sealed] = browse.cards(self._session, self._waiting[0])
         card, self._seal = sealed.entry, sealed.seal
         is_doubted = card.complaints or any(one.stale_reason for one in card.anchors)
         if card.status != "pending" and not (card.status == "promoted" and is_doubted):

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from starlette.applications import Starlette
 
-from brainconnect.config.settings import Settings
-from brainconnect.domain.access import LaunchToken
-from brainconnect.mcp.toolsets.registry import ALL_TOOLSETS
+from brainconnect.compat.brainconnect_ai.routes import ROUTES
+from brainconnect.compat.registry import ALL_TOOLSETS
+from brainconnect.core.config.settings import Settings
+from brainconnect.core.model.access import LaunchToken
 from brainconnect.server.app import create
-from brainconnect.server.compat import ROUTES
 
 
 def create_app(settings: Settings, bound_to: str, tokens: Sequence[LaunchToken]) -> Starlette:

@@ -9,8 +9,8 @@ from contextlib import nullcontext, suppress
 
 import click
 
-from brainconnect.cli.command import at_terminal, chosen_home, command
-from brainconnect.cli.output import emit, say
+from brainconnect.core.terminal.command import at_terminal, chosen_home, command
+from brainconnect.core.terminal.output import emit, say
 
 
 @command("ui", "brainconnect ui\nbrainconnect ui --no-open --port 8788")

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from typing import Any
 
-from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.text import quoted
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.text import quoted
 from brainconnect.mcp.caller import Json
 
 # Put one in an argument's `Annotated` type, where such a value is data and not a placeholder.

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from pydantic import Field
 
-from brainconnect.api.brain import Brain
-from brainconnect.domain.actor import Permission
+from brainconnect.brain import Brain
+from brainconnect.core.model.actor import Permission
 
 Json = dict[str, Any]
 

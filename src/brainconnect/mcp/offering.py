@@ -10,10 +10,10 @@ from typing import Any, Protocol
 
 from mcp.types import CallToolResult
 
-from brainconnect.domain.actor import Actor, Toolset
-from brainconnect.domain.errors import BrainError
+from brainconnect.core.model.actor import Actor, Toolset
+from brainconnect.core.model.errors import BrainError
 from brainconnect.mcp.caller import CallerOf
-from brainconnect.mcp.learning import learn_tool
+from brainconnect.mcp.learn_tool import learn_tool
 from brainconnect.mcp.prompts import PROMPTS, Prompt
 from brainconnect.mcp.replies import Tool, as_result, refused
 from brainconnect.mcp.tools import tools

@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from brainconnect.domain.actor import Permission
+from brainconnect.core.model.actor import Permission
 
 _PROPOSING = """\
 Call brain_capture once for each, with one sentence that makes sense without this conversation.

@@ -7,8 +7,8 @@ from typing import Any
 
 from mcp.types import CallToolResult, TextContent, ToolAnnotations
 
-from brainconnect.api import wire
-from brainconnect.domain.errors import BrainError
+from brainconnect.core.model.errors import BrainError
+from brainconnect.core.operations import wire
 
 
 @dataclass(frozen=True)

@@ -17,11 +17,12 @@ from mcp.types import Tool as Listed
 from pydantic import ValidationError
 
 from brainconnect import __version__
-from brainconnect.api.brain import Brain
-from brainconnect.api.operation import OPERATIONS, open_for
-from brainconnect.config.settings import Settings
-from brainconnect.domain.actor import ROLES, Permission, Role, Toolset
-from brainconnect.domain.errors import BrainError, InvalidRequest
+from brainconnect.brain import Brain
+from brainconnect.core.config.settings import Settings
+from brainconnect.core.model.actor import ROLES, Permission, Role, Toolset
+from brainconnect.core.model.errors import BrainError, InvalidRequest
+from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.session import open_for
 from brainconnect.mcp.arguments import read_arguments
 from brainconnect.mcp.caller import Caller, CallerOf
 from brainconnect.mcp.offering import LoadOffering, Offering

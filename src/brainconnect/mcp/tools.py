@@ -6,15 +6,15 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from brainconnect.api.reading import echo
-from brainconnect.domain.entry import FEEDBACK, TIERS
-from brainconnect.domain.errors import BrainError, InvalidRequest
-from brainconnect.domain.kinds import KINDS
-from brainconnect.domain.lanes import EVENT_TYPES
-from brainconnect.domain.profiles import PROFILES
-from brainconnect.domain.records import to_json
-from brainconnect.domain.results import Hits
-from brainconnect.domain.text import choice
+from brainconnect.core.model.entry import FEEDBACK, TIERS
+from brainconnect.core.model.errors import BrainError, InvalidRequest
+from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.profiles import PROFILES
+from brainconnect.core.model.results import Hits
+from brainconnect.core.model.serialization import to_json
+from brainconnect.core.model.text import choice
+from brainconnect.core.operations.recall import echo
+from brainconnect.features.lanes.records import EVENT_TYPES
 from brainconnect.mcp.arguments import ANY_TEXT, EMPTY_CLEARS
 from brainconnect.mcp.caller import CallerOf, Json, one_of
 from brainconnect.mcp.calling import (
@@ -24,7 +24,7 @@ from brainconnect.mcp.calling import (
     Scopes,
     client_name,
 )
-from brainconnect.mcp.graphing import graph_tool
+from brainconnect.mcp.graph_tool import graph_tool
 from brainconnect.mcp.replies import Tool, refused
 
 DescribedScopes = Annotated[

@@ -10,8 +10,8 @@ import os
 import re
 from pathlib import Path
 
-from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.text import quoted
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.text import quoted
 from brainconnect.mcp.caller import Json
 
 # A noncharacter: Unicode keeps these for a program's own use.

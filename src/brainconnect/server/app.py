@@ -9,14 +9,14 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 
-from brainconnect.api.host import Host
-from brainconnect.config.settings import Settings
-from brainconnect.domain.access import LaunchToken
-from brainconnect.domain.errors import InvalidRequest
+from brainconnect.core.config.settings import Settings
+from brainconnect.core.model.access import LaunchToken
+from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.mcp.offering import Toolsets
-from brainconnect.server import mcp_route, mirroring, page, refusals, spec
-from brainconnect.server.door import Door, Visit
-from brainconnect.server.hosts import Hosts
+from brainconnect.server import mcp_route, mirror_sync, page, refusals, spec
+from brainconnect.server.allowed_hosts import Hosts
+from brainconnect.server.auth import Host
+from brainconnect.server.middleware import Door, Visit
 from brainconnect.server.probes import Probes
 from brainconnect.server.routes import Route, v1_routes
 
@@ -42,7 +42,7 @@ def create(
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
         await door.in_thread("upkeep", host.warm_up)
         await mcp.warm_up()
-        with mirroring.in_background(host):
+        with mirror_sync.in_background(host):
             yield
         await door.in_thread("upkeep", host.close)
 

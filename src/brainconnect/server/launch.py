@@ -17,13 +17,13 @@ from typing import TYPE_CHECKING
 
 import uvicorn
 
-from brainconnect import config
-from brainconnect.api.host import Host
-from brainconnect.config.settings import Settings
-from brainconnect.domain.access import LaunchToken
-from brainconnect.domain.actor import Toolset
-from brainconnect.domain.errors import InvalidRequest
-from brainconnect.domain.hosts import is_loopback
+from brainconnect.core import config
+from brainconnect.core.config.settings import Settings
+from brainconnect.core.model.access import LaunchToken
+from brainconnect.core.model.actor import Toolset
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.system.network import is_loopback
+from brainconnect.server.auth import Host
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette

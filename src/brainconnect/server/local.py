@@ -7,10 +7,10 @@ from contextlib import asynccontextmanager
 import uvicorn
 from starlette.applications import Starlette
 
-from brainconnect.api.desk import Desk
 from brainconnect.server import launch, page
-from brainconnect.server.door import Door
-from brainconnect.server.hosts import Hosts
+from brainconnect.server.allowed_hosts import Hosts
+from brainconnect.server.local_auth import Desk
+from brainconnect.server.middleware import Door
 
 _LOOPBACK = "127.0.0.1"
 

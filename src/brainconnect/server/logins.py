@@ -12,11 +12,11 @@ from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from brainconnect.api.brain import Brain
-from brainconnect.api.host import LOGIN_DAYS
-from brainconnect.api.requests import parsed
-from brainconnect.domain.errors import Forbidden
-from brainconnect.server.door import Door, Visit
+from brainconnect.brain import Brain
+from brainconnect.core.model.errors import Forbidden
+from brainconnect.core.operations.requests import parsed
+from brainconnect.server.auth import LOGIN_DAYS
+from brainconnect.server.middleware import Door, Visit
 
 KEY_HEADER = "BrainConnect-CSRF"
 

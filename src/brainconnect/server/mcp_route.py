@@ -8,15 +8,15 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope
 
-from brainconnect.config.settings import Settings
-from brainconnect.domain.actor import Toolset
-from brainconnect.domain.errors import BrainError, Unauthenticated
+from brainconnect.core.config.settings import Settings
+from brainconnect.core.model.actor import Toolset
+from brainconnect.core.model.errors import BrainError, Unauthenticated
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.offering import Toolsets
 from brainconnect.mcp.server import InThread, build
 from brainconnect.mcp.unicode import mark_invalid
 from brainconnect.server import refusals
-from brainconnect.server.door import Door, Visit, bearer
+from brainconnect.server.middleware import Door, Visit, bearer
 
 PATHS = ("/mcp",)
 TOKEN_PATHS = ("/mcp/{token}", "/mcp/{token}/{name}")

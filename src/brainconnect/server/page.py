@@ -16,14 +16,14 @@ from starlette.responses import (
 from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 
-from brainconnect.api.brain import Brain
-from brainconnect.api.operation import OPERATIONS
-from brainconnect.domain.actor import ROLES
-from brainconnect.domain.errors import BrainError, Unauthenticated
-from brainconnect.domain.kinds import KINDS
-from brainconnect.domain.profiles import PROFILES
+from brainconnect.brain import Brain
+from brainconnect.core.model.actor import ROLES
+from brainconnect.core.model.errors import BrainError, Unauthenticated
+from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.profiles import PROFILES
+from brainconnect.core.operations.operation import OPERATIONS
 from brainconnect.server import logins, refusals
-from brainconnect.server.door import Door, Handler, Visit
+from brainconnect.server.middleware import Door, Handler, Visit
 from brainconnect.server.routes import route_for
 
 Admit = Callable[[Visit], Awaitable[Brain]]

@@ -9,13 +9,13 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from starlette.responses import Response
 
 from brainconnect import __version__
-from brainconnect.domain.access import Status
-from brainconnect.domain.actor import Actor
-from brainconnect.domain.errors import BackendError, Unauthenticated
-from brainconnect.domain.profiles import PROFILES
-from brainconnect.domain.records import dump, record
-from brainconnect.domain.scope import GLOBAL
-from brainconnect.server.door import Door, Visit
+from brainconnect.core.model.access import Status
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.errors import BackendError, Unauthenticated
+from brainconnect.core.model.profiles import PROFILES
+from brainconnect.core.model.scope import GLOBAL
+from brainconnect.core.model.serialization import dump, record
+from brainconnect.server.middleware import Door, Visit
 
 # The version of brainconnect-ai's contract that its routes here keep.
 _CONTRACT_VERSION = 9

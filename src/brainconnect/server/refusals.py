@@ -2,8 +2,8 @@
 
 from starlette.responses import JSONResponse, Response
 
-from brainconnect.api import wire
-from brainconnect.domain.errors import BrainError, NotFound, RateLimited
+from brainconnect.core.model.errors import BrainError, NotFound, RateLimited
+from brainconnect.core.operations import wire
 
 STATUS = {
     "invalid_request": 400,

@@ -8,12 +8,12 @@ from typing import Any
 from pydantic import BaseModel
 from starlette.responses import Response
 
-from brainconnect.api import wire
-from brainconnect.api.brain import Brain
-from brainconnect.api.operation import OPERATIONS, Operation
-from brainconnect.api.requests import parsed
-from brainconnect.domain.records import dump
-from brainconnect.server.door import Door, Handler, Visit
+from brainconnect.brain import Brain
+from brainconnect.core.model.serialization import dump
+from brainconnect.core.operations import wire
+from brainconnect.core.operations.operation import OPERATIONS, Operation
+from brainconnect.core.operations.requests import parsed
+from brainconnect.server.middleware import Door, Handler, Visit
 
 
 @dataclass(frozen=True)

@@ -6,14 +6,14 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from brainconnect import __version__
-from brainconnect.api import wire
-from brainconnect.domain.actor import TOKEN_ROLES
-from brainconnect.domain.entry import CONFIDENCE, FEEDBACK, TIERS
-from brainconnect.domain.errors import Code
-from brainconnect.domain.findings import Safety
-from brainconnect.domain.kinds import KINDS
-from brainconnect.domain.profiles import PROFILES
-from brainconnect.domain.records import optional, record
+from brainconnect.core.model.actor import TOKEN_ROLES
+from brainconnect.core.model.entry import CONFIDENCE, FEEDBACK, TIERS
+from brainconnect.core.model.errors import Code
+from brainconnect.core.model.findings import Safety
+from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.profiles import PROFILES
+from brainconnect.core.model.serialization import optional, record
+from brainconnect.core.operations import wire
 from brainconnect.server.probes import Probes, ServerHealth
 from brainconnect.server.routes import Route
 

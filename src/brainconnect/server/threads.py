@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from anyio import CapacityLimiter, to_thread
 
-from brainconnect.domain.errors import Unresponsive
+from brainconnect.core.model.errors import Unresponsive
 
 T = TypeVar("T")
 

@@ -3,7 +3,7 @@
 import math
 import time
 
-from brainconnect.domain.errors import RateLimited
+from brainconnect.core.model.errors import RateLimited
 
 # Whoever is turned away must not be able to fill the disk with the fact.
 AUDITED_REFUSALS_A_MINUTE = 120

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from brainconnect.system.files import ORDINARY_MODE, open_atomically, write_atomically
+from brainconnect.core.system.files import ORDINARY_MODE, open_atomically, write_atomically
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import os
 import sys
 
 import pytest
-from repositories import repository
+from support.repositories import repository
 
-from brainconnect.system.git import (
+from brainconnect.core.system.git import (
     GitMissing,
     GitTimeout,
     isolated_environment,

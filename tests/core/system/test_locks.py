@@ -6,11 +6,11 @@ import sys
 import pytest
 
 from brainconnect import StateConflict
-from brainconnect.system.locks import one_at_a_time, try_lock, try_lock_from_hook
+from brainconnect.core.system.locks import one_at_a_time, try_lock, try_lock_from_hook
 
 HOLD_THE_LOCK = """
 import pathlib, sys
-from brainconnect.system.locks import try_lock_from_hook
+from brainconnect.core.system.locks import try_lock_from_hook
 with try_lock_from_hook(pathlib.Path(sys.argv[1]), wait=True):
     print("held", flush=True)
     sys.stdin.read()

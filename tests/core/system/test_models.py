@@ -8,12 +8,12 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from brainconnect.system import models
+from brainconnect.core.system import models
 
 COMMIT = "a" * 40
 # The hub's client reads its address on import, so this runs in a process of its own.
 DOWNLOAD = """
-from brainconnect.system import models
+from brainconnect.core.system import models
 models.require_reachable("acme/tiny", "model.onnx")
 print(models.download_file("acme/tiny", ["small.onnx", "model.onnx"]).read_text())
 try:

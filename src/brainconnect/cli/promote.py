@@ -1,0 +1,139 @@
+"""`promote`, and what it asks at a terminal."""
+
+from functools import partial
+from typing import Any, TypeVar
+
+import click
+
+from brainconnect.cli.filters import all_option, queue_filter, refs_argument, refs_or_filter
+from brainconnect.core.model.entry import CONFIDENCE
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.replacement import describe_scope_change
+from brainconnect.core.model.results import Candidate, Decided
+from brainconnect.core.model.text import one_line
+from brainconnect.core.operations.queue import Where, candidate, queue
+from brainconnect.core.operations.review import promote
+from brainconnect.core.operations.session import Session
+from brainconnect.core.terminal import cards
+from brainconnect.core.terminal.command import (
+    at_terminal,
+    command,
+    open_session,
+    reviewer_option,
+    scope_option,
+    why_option,
+    word_option,
+)
+from brainconnect.core.terminal.keys import read_key
+from brainconnect.core.terminal.output import emit, say
+
+T = TypeVar("T")
+
+# Looking for the conflicts of more than this takes seconds.
+_CHECKED_UNASKED = 20
+
+
+@command(
+    "promote",
+    "brainconnect promote candidate_7 --supersedes claim_3\n"
+    "brainconnect promote --in-scope repo:acme/api --proposed-by import",
+)
+@refs_argument
+@all_option
+@partial(queue_filter, scope_flags=("--in-scope",))
+@scope_option("--scope", help="The scope to give them. Default: the one proposed.")
+@word_option("--confidence", words=CONFIDENCE, default="high", help="Default: high.")
+@click.option("--supersedes", multiple=True, metavar="REF", help="Replace this fact, in one step.")
+@click.option("--keep-both", is_flag=True, help="Dismiss any suspected conflict.")
+@why_option("note")
+@reviewer_option
+@click.option("--safety-override", is_flag=True, help="Promote it although it is quarantined.")
+@click.option("--override-reason", help="Why the quarantined text is safe.")
+def promote_command(
+    refs: tuple[str, ...],
+    where: Where | None,
+    everything: bool,
+    safety_override: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Make proposals trusted.
+
+    Name them, or pick them with a filter. If one conflicts with a trusted fact, a terminal asks
+    what to do. Without a terminal a contradiction opens, and both stay out of recall until it is
+    resolved.
+    """
+    if safety_override != (options["override_reason"] is not None):
+        raise InvalidRequest("An override takes both --safety-override and --override-reason WHY.")
+    if options["scope"] is not None and not (refs or (where and where.scopes)):
+        raise InvalidRequest(
+            "--scope moves entries and does not pick them; pick with --in-scope, "
+            "and add --scope only to move what that picks."
+        )
+    chosen, session = refs_or_filter(refs, where, everything), open_session()
+    settled = options["supersedes"] or options["keep_both"]
+    if at_terminal() and not (as_json or settled):
+        ids = queue(session, chosen) if isinstance(chosen, Where) else list(map(entry_id, chosen))
+        if len(ids) > _CHECKED_UNASKED and (way := _ask_once(len(ids))) is not None:
+            options |= way
+        else:
+            chosen, decided = _ask_about_conflicts(session, chosen, ids, options)
+            if decided and not chosen:
+                return
+    shown = partial(cards.promotions, in_brief=isinstance(chosen, Where))
+    emit(promote(session, chosen, **options), as_json, shown)
+
+
+def _ask_once(picked: int) -> dict[str, Any] | None:
+    """The options for every conflict, or None if the person wants to see each."""
+    say(f"That picks {picked:,} entries. If one conflicts with a trusted fact:")
+    ways: dict[str, dict[str, Any] | None] = {"a": None, "b": {"keep_both": True}, "o": {}}
+    return _choose("[a]sk me, which is slow, keep [b]oth, [o]pen a contradiction, or [q]uit ", ways)
+
+
+def _choose(question: str, ways: dict[str, T]) -> T:
+    while (key := read_key(question)) not in ways:
+        if key == "q":
+            raise click.Abort
+    return ways[key]
+
+
+def _confirm_scope_changes(card: Candidate, scope: str) -> None:
+    """Ask before a new version that is promoted to one scope retires its original in another."""
+    for old in card.conflicts:
+        warning = describe_scope_change(old.id, old.scope, scope)
+        if old.retired_by == "replaces" and warning:
+            say(f"Promoting {card.ref} retires {old.id}: {one_line(old.text)}")
+            say(warning, fg="yellow")
+            _choose("[p]romote it, or [q]uit ", {"p": None})
+
+
+def _ask_about_conflicts(
+    session: Session, chosen: tuple[str, ...] | Where, ids: list[int], options: dict[str, Any]
+) -> tuple[tuple[str, ...] | Where, list[Decided]]:
+    """Promote each conflicting proposal as the person says. Returns the rest, and those done."""
+    by_filter = isinstance(chosen, Where)
+    decided: list[Decided] = []
+    for number in dict.fromkeys(ids):
+        card = candidate(session, number)
+        if card.status != "pending" or (by_filter and card.quarantined):
+            continue
+        old = [conflict.id for conflict in card.conflicts if not conflict.retired_by]
+        moved = options["scope"] not in (None, card.scope)
+        if moved or not old:
+            _confirm_scope_changes(card, options["scope"] or card.scope)
+            continue
+        cards.candidate_card(card)
+        ways: dict[str, dict[str, Any]] = {
+            "x": {"supersedes": old},
+            "b": {"keep_both": True},
+            "o": {},
+        }
+        question = "[x] replace the old, keep [b]oth, [o]pen a contradiction, or [q]uit "
+        decided += promote(session, number, **options | _choose(question, ways))
+        cards.promotions(decided[-1:])
+    if isinstance(chosen, Where):
+        return chosen, decided
+    done = {entry_id(one.id) for one in decided}
+    return tuple(ref for ref in chosen if entry_id(ref) not in done), decided

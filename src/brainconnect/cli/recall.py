@@ -1,0 +1,221 @@
+"""`recall`, `search`, `answer` and `brief`."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import click
+
+from brainconnect.core.model.document import PassageHit
+from brainconnect.core.model.profiles import PROFILES
+from brainconnect.core.model.results import Answer, Hit, Item, Pack
+from brainconnect.core.model.text import one_line
+from brainconnect.core.operations.recall import answer, brief, recall, search
+from brainconnect.core.terminal.cards import source_line
+from brainconnect.core.terminal.command import (
+    command,
+    kinds_option,
+    one_text,
+    open_session,
+    program,
+    scope_option,
+    word_option,
+)
+from brainconnect.core.terminal.output import emit, joined, period, say, trust_label, warn
+from brainconnect.features.access.operations import status
+from brainconnect.features.code.graph.commands.lens_choice import scopes_to_read
+from brainconnect.features.sources.operations.extract import search_sources
+
+_SCOPE_HELP = "Look here, besides global and your own user scope. Default: this repository."
+_profile_option: Callable[[Callable[..., None]], Callable[..., None]] = word_option(
+    "--profile", words=PROFILES, help="A view for one kind of reader."
+)
+
+
+@command("recall", 'brainconnect recall "how long may a request take?" --scope repo:acme/api')
+@click.argument("words", nargs=-1, metavar="[QUERY]...")
+@click.option("--query", help="The question, in place of the argument.")
+@click.option("--file", metavar="PATH", help="What is anchored to this file, or names it.")
+@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@click.option("--all-projects", is_flag=True, help="Also look in every repo: and project: scope.")
+@_profile_option
+@kinds_option
+@click.option("--limit", type=int, default=8, show_default=True, help="The most entries to return.")
+@click.option("--as-of", metavar="DATE", help="What was true then, superseded versions included.")
+@click.option("--budget", type=int, metavar="TOKENS", help="Cut the answer to this size.")
+@click.option("--include-pending", is_flag=True, help="Add proposals and episodes, as untrusted.")
+@click.option("--include-superseded", is_flag=True, help="Add earlier versions, as untrusted.")
+@click.option("--untrusted", is_flag=True, help="Add entries that are in an open contradiction.")
+@click.option("--explain", is_flag=True, help="Show what each score is made of.")
+def recall_command(
+    words: tuple[str, ...], query: str | None, untrusted: bool, as_json: bool, **options: Any
+) -> None:
+    """Find the trusted facts that answer a question.
+
+    Each comes with its sources.
+    """
+    is_asked = words or query is not None or options["file"] is None
+    query = one_text(words, query, "query") if is_asked else ""
+    session = open_session()
+    options["scopes"] = scopes_to_read(session, options["scopes"])
+    pack = recall(session, query, trusted_only=not untrusted, client="cli", **options)
+    emit(pack, as_json, _show_pack)
+    if as_json or (pack.items and not pack.weak):
+        return
+    waiting = status(session).ledger["candidates_pending"]
+    hint = f"Proposals that wait for `{program()} review`: {waiting:,}." if waiting else ""
+    if not pack.items:
+        where = ", ".join(dict.fromkeys((*(options["scopes"] or session.default_scopes), "global")))
+        where += " or any project" if options["all_projects"] else ""
+        say(f"Nothing trusted matches in {where}. {hint}".rstrip())
+    elif hint and not options["include_pending"]:
+        warn([f"{hint} --include-pending looks among them too."], "note")
+
+
+@command("search", "brainconnect search pre-commit C++ --promoted-only")
+@click.argument("terms", nargs=-1, required=True)
+@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@click.option("--promoted-only", is_flag=True, help="Only what is trusted and valid now.")
+@click.option("--hybrid", is_flag=True, help="Rank by meaning and words, as recall does.")
+@click.option("--semantic", is_flag=True, help="Rank by meaning alone.")
+@click.option("--sources", is_flag=True, help="Search the untrusted text of sources instead.")
+@click.option("--limit", type=int, default=20, show_default=True, help="The most hits to return.")
+def search_command(
+    terms: tuple[str, ...],
+    hybrid: bool,
+    semantic: bool,
+    sources: bool,
+    as_json: bool,
+    **options: Any,
+) -> None:
+    """Find entries by exact words, untrusted ones too.
+
+    An entry must hold every term. Pending and superseded ones are labelled.
+    """
+    if sources:
+        if options.pop("promoted_only") or hybrid or semantic:
+            raise click.UsageError("--sources goes by keyword, and nothing in it is promoted.")
+        emit(search_sources(open_session(), " ".join(terms), **options), as_json, _show_passages)
+        return
+    hits = search(
+        open_session(),
+        " ".join(terms),
+        mode="hybrid" if hybrid else "semantic" if semantic else "exact",
+        client="cli",
+        **options,
+    )
+    emit(hits.results, as_json, _show_hits)
+    warn(filter(None, (hits.fallback, *hits.warnings)))
+
+
+@command("answer", 'brainconnect answer "how do we deploy?"')
+@click.argument("words", nargs=-1, metavar="[QUERY]...")
+@click.option("--query", help="The question, in place of the argument.")
+@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@_profile_option
+@click.option("--limit", type=int, default=5, show_default=True, help="The most excerpts to give.")
+@click.option("--as-of", metavar="DATE", help="What was true then.")
+@click.option(
+    "--max-age-days",
+    type=int,
+    default=180,
+    show_default=True,
+    help="Mark facts unchecked for longer as stale.",
+)
+def answer_command(
+    words: tuple[str, ...], query: str | None, as_json: bool, **options: Any
+) -> None:
+    """Answer a question with numbered excerpts to quote.
+
+    They come with their sources, stale marks and known gaps.
+    """
+    query = one_text(words, query, "query")
+    emit(answer(open_session(), query, client="cli", **options), as_json, _show_answer)
+
+
+@command("brief", "brainconnect brief --profile worker_brief --budget 1000")
+@scope_option("--scope", "scopes", multiple=True, help=_SCOPE_HELP)
+@_profile_option
+@click.option(
+    "--budget",
+    type=int,
+    default=2_000,
+    show_default=True,
+    metavar="TOKENS",
+    help="Cut the brief to this size.",
+)
+@click.option("--limit", type=int, default=50, show_default=True, help="The most facts to give.")
+def brief_command(as_json: bool, **options: Any) -> None:
+    """List the most important trusted facts here."""
+    emit(brief(open_session(), client="cli", **options), as_json, _show_brief)
+
+
+def _show_passages(hits: Sequence[PassageHit]) -> None:
+    for hit in hits:
+        place = f"{hit.source_title}:{hit.line}"
+        say(joined(f"source_{hit.source_id}", "UNTRUSTED", hit.scope, place), bold=True)
+        say(hit.text, indent=4)
+    if not hits:
+        say("No passage holds every term.")
+
+
+def _show_answer(result: Answer) -> None:
+    for one in result.citations:
+        say(f"[{one.index}] {one.excerpt}")
+        if one.stale:
+            say(f"stale: {one.stale_reason}", indent=4, fg="yellow")
+        say(joined(one.id, *map(source_line, one.sources)), indent=4, dim=True)
+    for gap in result.known_gaps:
+        say(f"Gap: {gap}", fg="yellow")
+
+
+def _show_brief(pack: Pack) -> None:
+    for item in pack.items:
+        say(f"- {' '.join(item.text.split())} ({joined(item.id, ', '.join(item.tags))})")
+        if item.stale:
+            say(f"stale: {item.stale_reason}", indent=2, fg="yellow")
+    warn(pack.warnings)
+
+
+def _show_pack(pack: Pack) -> None:
+    for item in pack.items:
+        _show_item(item)
+    warn(pack.warnings)
+
+
+def _show_item(item: Item) -> None:
+    say(
+        joined(
+            item.id,
+            trust_label(item.trusted, item.status),
+            item.challenged and "challenged",
+            item.kind != "fact" and item.kind,
+            item.scope,
+            period(item.valid_from, item.valid_until),
+            ", ".join(item.tags),
+        ),
+        fg="green" if item.trusted else "yellow",
+    )
+    say(item.text, indent=4)
+    if item.stale:
+        say(f"stale: {item.stale_reason}", indent=2, fg="yellow")
+    if item.anchors:
+        say(f"anchored to {', '.join(item.anchors)}", indent=2, dim=True)
+    if item.explanation:
+        parts = " ".join(f"{part:+.3f} {name}" for name, part in item.explanation.items())
+        say(f"score {item.score:.3f} = {parts}", indent=2, fg="cyan")
+    for source in item.sources:
+        say(source_line(source), indent=2, dim=True)
+
+
+def _show_hits(hits: tuple[Hit, ...]) -> None:
+    for hit in hits:
+        standing = trust_label(hit.trusted, hit.status)
+        say(
+            joined(hit.id, standing, hit.expired and "expired", hit.scope, hit.source_path),
+            fg="green" if hit.trusted else "yellow",
+        )
+        say(one_line(hit.text, 200), indent=4)
+        if hit.stale:
+            say(f"stale: {hit.stale_reason}", indent=2, fg="yellow")
+    if not hits:
+        say("No entry matches.")

@@ -1,0 +1,148 @@
+"""`serve`, `serve-nats` and `transfer`: giving a team one ledger."""
+
+import sys
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from brainconnect.core import config
+from brainconnect.core.config import aliases
+from brainconnect.core.model.errors import InvalidRequest, lacking_extra
+from brainconnect.core.system import startup
+from brainconnect.core.terminal.command import chosen_home, command, toolset_option
+from brainconnect.core.terminal.output import counted, emit, say, warn
+
+if TYPE_CHECKING:
+    from starlette.applications import Starlette
+
+    from brainconnect.compat.open_brain.nats_worker import Subscribed
+    from brainconnect.server.launch import Listening
+
+_FILE = click.Path(exists=True, dir_okay=False)
+
+
+@command("serve", "brainconnect serve\nbrainconnect serve --host 0.0.0.0 --workers 2")
+@click.option("--host", default="127.0.0.1", show_default=True, help="Others need tokens first.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65_535),
+    metavar="N",
+    default=8787,
+    help="Default: 8787; 0 picks a free one.",
+)
+@click.option(
+    "--workers", type=click.IntRange(1, 64), metavar="N", default=1, help="One for each core."
+)
+@click.option(
+    "--token",
+    envvar="BRAINCONNECT_TOKEN",
+    metavar="SECRET",
+    help="Also take this token, as an agent's. Default: $BRAINCONNECT_TOKEN.",
+)
+@click.option(
+    "--reviewer-token",
+    envvar="BRAINCONNECT_REVIEWER_TOKEN",
+    metavar="SECRET",
+    help="Also take this token, as a reviewer's. Default: $BRAINCONNECT_REVIEWER_TOKEN.",
+)
+@click.option(
+    "--allow-host",
+    "allowed_hosts",
+    multiple=True,
+    metavar="NAME",
+    help="A name by which clients reach the server.",
+)
+@click.option(
+    "--rate-limit",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Requests a minute from one token to one worker. Default: 1200; 0 for no limit.",
+)
+@click.option(
+    "--max-pending",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Proposals of one token that may wait. Default: 1000; 0 for no limit.",
+)
+@toolset_option("brainconnect", "The MCP tools of a token that names no toolset.")
+@click.option("--tls-cert", type=_FILE, help="Serve HTTPS with this PEM certificate.")
+@click.option("--tls-key", type=_FILE, help="The certificate's key.")
+def serve_command(
+    token: str | None, reviewer_token: str | None, as_json: bool, **options: Any
+) -> None:
+    """Serve the ledger over HTTP: REST, MCP and the web page.
+
+    Any number of workers and hosts can share one PostgreSQL database. SIGTERM or Ctrl-C lets the
+    requests under way finish.
+    """
+    from brainconnect.compat.open_brain import launch_tokens
+    from brainconnect.server import launch
+
+    tokens, warnings = launch_tokens.gathered(token, reviewer_token)
+    warn(warnings)
+
+    def announce(listening: "Listening") -> None:
+        emit(listening, as_json, _show_listening)
+        sys.stdout.flush()
+
+    requested = launch.Launch(home=chosen_home(), tokens=tokens, **options)
+    launch.serve(requested, create_worker_app, announce)
+
+
+def create_worker_app() -> "Starlette":
+    """Return the application of one worker. The parent of several workers never loads it."""
+    with startup.for_good():
+        from brainconnect.cli.server_app import create_app
+        from brainconnect.server.launch import start_worker
+
+    launch = start_worker()
+    return create_app(launch.settings(), launch.host, launch.tokens)
+
+
+@command("serve-nats", "brainconnect serve-nats --url nats://127.0.0.1:4222 --env prod")
+@click.option(
+    "--url",
+    envvar=aliases.NATS_URL,
+    metavar="URL",
+    required=True,
+    help=f"The NATS server. Default: ${aliases.NATS_URL}.",
+)
+@click.option(
+    "--env",
+    envvar=aliases.NATS_ENV,
+    metavar="NAME",
+    default="dev",
+    help=f"The subject's first part. Default: ${aliases.NATS_ENV}, else dev.",
+)
+def serve_nats_command(url: str, env: str, as_json: bool) -> None:
+    """Answer Open Brain's context-pack requests over NATS.
+
+    Each request needs a token in its Authorization header, and is audited. Workers share the
+    requests. SIGTERM or Ctrl-C lets those under way finish.
+    """
+    if not find_spec("nats"):
+        raise InvalidRequest(lacking_extra("The NATS worker", "nats"))
+    from brainconnect.compat.open_brain import launch_tokens, nats_worker
+
+    tokens, warnings = launch_tokens.gathered(None, None)
+    warn(warnings)
+
+    def announce(subscribed: "Subscribed") -> None:
+        emit(subscribed, as_json, _show_subscribed)
+        sys.stdout.flush()
+
+    nats_worker.serve(config.load(chosen_home(), None), tokens, url, env, announce)
+
+
+def _show_listening(listening: "Listening") -> None:
+    workers = counted(listening.workers, "worker")
+    say(f"Serving {listening.database} at {listening.url} with {workers}.", bold=True)
+    say(f"Review: {listening.url}/ui/")
+    say(f"MCP: {listening.url}/mcp\nRoutes: {listening.url}/openapi.json")
+    warn(listening.warnings, "note")
+
+
+def _show_subscribed(subscribed: "Subscribed") -> None:
+    say(f"Serving {subscribed.database} on {subscribed.subject} at {subscribed.server}.", bold=True)
+    warn(subscribed.warnings, "note")

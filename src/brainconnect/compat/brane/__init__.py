@@ -1,0 +1,5 @@
+"""brane's tools and prompts. On one machine, each client name has a lens of its own."""
+
+from brainconnect.compat.brane.tools import KIT
+
+__all__ = ["KIT"]

@@ -1,0 +1,175 @@
+"""brane's tools. The memory tools answer in prose, and the others in its envelope."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from brainconnect.compat.brane import handlers, replies
+from brainconnect.compat.brane.handlers import Mind
+from brainconnect.compat.brane.prompts import PROMPTS
+from brainconnect.compat.kit import RECORDS_NOTE, Id, Kit, Words, client, quoting, standing
+from brainconnect.core.model import refs
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.listing import Listed
+from brainconnect.core.model.text import choice, one_line
+from brainconnect.features.code.graph import diagrams
+from brainconnect.features.code.graph.records import Match
+from brainconnect.mcp.caller import Caller, Json, one_of
+
+_FORMATS = ("summary", "mermaid", "ascii")
+_ConceptId = Annotated[Id, Field(description="As search shows it, or a new concept's name.")]
+_AgentId = Annotated[str, Field(description="Another client's name, to look through its lens.")]
+_When = Annotated[str, Field(description="A date or a time.")]
+
+KIT = Kit(
+    instructions="A memory that people review. Call recall before a task, and remember what a "
+    f"later session will need. {RECORDS_NOTE}",
+    answer=lambda _tool, payload: replies.fitted(payload),
+    refusal=lambda _tool, error: replies.refusal(error),
+    prompts=PROMPTS,
+)
+
+
+@KIT.tool("capture")
+def remember(
+    me: Caller, observation: str, context: str = "", outcome: str = "", tags: Words = None
+) -> str:
+    """Keep one thing that happened or that you learned. It is untrusted until it is promoted."""
+    made = handlers.remember(_mind(me), observation, context, outcome, tags)
+    return (
+        f"Remembered as {made['id']}. Tags: {', '.join(made['tags']) or 'none'}. {made['message']}"
+    )
+
+
+@KIT.tool("entries")
+def recall(
+    me: Caller, query: str, limit: int = 5, tag: str = "", after: _When = "", before: _When = ""
+) -> str:
+    """Find your own episodes, and the trusted facts of this repository, by meaning and by words."""
+    if not query.strip():
+        raise InvalidRequest("The query is empty; give at least one word.")
+    found = handlers.episodes(_mind(me), query, limit, tag, after, before, kinds=None)
+    if not found.entries:
+        return "\n".join(["Nothing is remembered about that.", *found.warnings])
+    weak = ["Even the best match is weak; the memory may not know this."] * found.weak
+    return "\n".join([RECORDS_NOTE, *weak, *found.warnings, *map(_recalled, found.entries)])
+
+
+@KIT.tool("retract")
+def forget(me: Caller, id: Id) -> str:
+    """Take back an episode of your own. For a trusted entry, this proposes it to a reviewer."""
+    return me.brain.retract(id, origin=client(me)).message
+
+
+@KIT.tool("learn")
+def learn(me: Caller, path: str = ".", dry_run: bool = False) -> Json:
+    """Parse this project's changed source files into concepts and edges."""
+    return handlers.learn(_mind(me), path, dry_run)
+
+
+@KIT.tool("ask")
+def ask(me: Caller, query: str, limit: int = 5, after: _When = "", before: _When = "") -> str:
+    """Find the concepts that a question is about, with their places, edges and trusted facts."""
+    asked = me.brain.ask(query, limit=limit, **_mind(me).reading)
+    undated = ["Concepts have no dates here, so after and before were not used."]
+    warnings = [*asked.warnings, *undated * bool(after or before)]
+    return "\n".join([RECORDS_NOTE, *warnings, *map(_match, asked.matches)])
+
+
+@KIT.tool("graph_summary", "neighbors")
+def reflect(
+    me: Caller, format: Annotated[str, one_of(_FORMATS)] = "summary", limit: int = 50
+) -> str:
+    """Count the graph's concepts and edges, or draw the best connected ones."""
+    if (format := choice(format, "format", _FORMATS)) != "summary":
+        found = me.brain.neighbors(limit=limit, **_mind(me).reading)
+        drawn = diagrams.mermaid(found) if format == "mermaid" else diagrams.outline(found)
+        return drawn or "The graph is empty; call learn."
+    counted = handlers.summary(_mind(me))
+    lines = []
+    for part, by in (("concepts", "by_type"), ("edges", "by_relation")):
+        lines.append(f"{part.capitalize()}: {counted[part]['total']:,}")
+        lines += (f"  {one_line(name)}: {n:,}" for name, n in counted[part][by].items())
+    return "\n".join([*lines, "Your own proposals are counted too.", *counted["warnings"]])
+
+
+@KIT.tool("add_edge")
+def relate(
+    me: Caller, source: _ConceptId, target: _ConceptId, relation: str, weight: float = 1.0
+) -> Json:
+    """Propose an edge between two concepts, such as DEPENDS_ON."""
+    return handlers.relate(_mind(me), source, target, relation, weight)
+
+
+@KIT.tool("ask")
+def search(me: Caller, query: str, limit: int = 10, agent_id: _AgentId = "") -> Json:
+    """Find concepts by name and meaning, with their ids."""
+    return handlers.search(_mind(me, agent_id), query, limit)
+
+
+@KIT.tool("ingest_sessions")
+def ingest_sessions(
+    me: Caller,
+    path: Annotated[str, Field(description="A log or a folder. Default: this project's.")] = "",
+    limit: int = 10,
+    dry_run: bool = False,
+) -> Json:
+    """Read new turns of Claude Code and Codex logs as episodes, and propose what is durable."""
+    return handlers.ingest_sessions(_mind(me), path, limit, dry_run)
+
+
+@KIT.tool("consolidate")
+def consolidate(
+    me: Caller, threshold: float = 0.85, min_size: int = 2, agent_id: _AgentId = ""
+) -> Json:
+    """Preview one fact for each group of your episodes that say the same thing."""
+    return handlers.consolidate(_mind(me, agent_id), threshold, min_size)
+
+
+@KIT.tool("decay")
+def decay(
+    me: Caller,
+    mode: str = "soft",
+    min_score: float = 0.1,
+    max_episodes: int = 1_000,
+    recency_half_life_days: float = 30,
+    agent_id: _AgentId = "",
+) -> Json:
+    """Preview which of your episodes would be cooled or archived for lack of use."""
+    mind = _mind(me, agent_id)
+    return handlers.decay(mind, mode, min_score, max_episodes, recency_half_life_days)
+
+
+@KIT.tool("verify")
+def verify(me: Caller, rules: Words = None) -> Json:
+    """Check the parsed and the trusted graph against the named rules, or against all."""
+    return handlers.verify(_mind(me), rules)
+
+
+def _mind(me: Caller, agent_id: str = "") -> Mind:
+    # A wrong limit must refuse a write before it is made.
+    replies.most_bytes()
+    return Mind.of(me.brain, agent_id or client(me), in_own_lens=me.is_local)
+
+
+def _recalled(one: Listed) -> str:
+    about = [f"score {one.score:.3f}", one.at, one.kind, ", ".join(one.tags)]
+    heading = f"#{refs.entry_id(one.id)} [{standing(one)}] {' · '.join(filter(None, about))}"
+    return f"{heading}\n{quoting(one.text)}"
+
+
+def _match(match: Match) -> str:
+    concept = match.concept
+    about = (diagrams.types(concept), diagrams.standing(concept), diagrams.place(concept))
+    lines = [
+        one_line(f"{concept.id} [{', '.join(filter(None, about))}] score {match.score}", 500),
+        *filter(None, [quoting(concept.doc)]),
+        *(
+            "  " + one_line(f"[{diagrams.standing(e)}] {e.source} {e.relation} {e.target}", 500)
+            for e in match.edges
+        ),
+    ]
+    for fact in match.facts:
+        marks = ["trusted" if fact.trusted else "untrusted", *filter(None, [fact.stale_reason])]
+        lines += [f"  #{refs.entry_id(fact.id)} [{'; stale: '.join(marks)}]", quoting(fact.text)]
+    return "\n".join(lines)

@@ -1,0 +1,207 @@
+"""know's tools. They answer in prose, and whatever they change is a proposal."""
+
+import re
+from typing import Annotated
+
+from pydantic import Field
+
+from brainconnect.compat.kit import (
+    RECORDS_NOTE,
+    Id,
+    Kit,
+    Words,
+    client,
+    looked_up,
+    quoting,
+    standing,
+    words,
+)
+from brainconnect.core.model.errors import InvalidRequest, NotFound
+from brainconnect.core.model.kinds import STATEMENT_KINDS
+from brainconnect.core.model.listing import Listed, Rivalry
+from brainconnect.core.model.tags import quote_tag
+from brainconnect.core.model.text import choice, one_line, quoted
+from brainconnect.mcp.caller import Caller, one_of
+
+_TYPES = ("fact", "decision", "convention", "gotcha", "runbook", "architecture", "reference")
+_RECALLED, _LISTED = 8, 200
+_SMALL_BACKLOG, _BACKLOG_FOR_A_FACT = 5, 3
+
+KIT = Kit(
+    instructions="A team's memory, which people review. Call recall before you assume a "
+    f"convention, and save what a later session will need. {RECORDS_NOTE}",
+    refusal=lambda _tool, refusal: str(refusal),
+)
+
+
+@KIT.tool("entries", "tally")
+def recall(me: Caller, query: str) -> str:
+    """Find what the team knows about a question, and what you saved that waits for review."""
+    if not query.strip():
+        raise InvalidRequest("The query is empty; ask a question, or call list.")
+    found = me.brain.entries(
+        query, kinds=STATEMENT_KINDS, include_pending=True, limit=_RECALLED, client=client(me)
+    )
+    if not found.total:
+        return "The memory is empty here: nothing is trusted, and you have saved nothing."
+    lines = [f"{_heading(one)}\n{quoting(one.text)}{_source(one)}" for one in found.entries]
+    opening = "Even the best match is weak; the memory may not know this." * found.weak
+    if not lines:
+        opening = "The lookup worked, and nothing matches."
+    return "\n".join(filter(None, [opening, *lines, *found.warnings, _backlog(me), RECORDS_NOTE]))
+
+
+@KIT.tool("capture")
+def save(
+    me: Caller,
+    title: str,
+    body: str,
+    type: Annotated[str, one_of(map(str.title, _TYPES))] = "Fact",
+    tags: Words = None,
+    source: Annotated[str, Field(description="Where to check it: file:line or URL.")] = "",
+) -> str:
+    """Propose one durable fact. It is untrusted until a person promotes it."""
+    kind, title, body = choice(type or "fact", "type", _TYPES), title.strip(), body.strip()
+    is_titled = re.match(rf"{re.escape(title)}(?!\w)", body, re.IGNORECASE)
+    return me.brain.capture(
+        body if is_titled else ": ".join(filter(None, (title, body))),
+        kind=kind if kind in STATEMENT_KINDS else "fact",
+        tags=words(tags) + [kind] * (kind not in STATEMENT_KINDS),
+        source_ref=source,
+        origin=client(me),
+        own_copy=True,
+    ).message
+
+
+def _list(
+    me: Caller, filter: Annotated[str, Field(description="A part of the text or a tag.")] = ""
+) -> str:
+    """List the trusted facts and your own proposals, the newest first."""
+    found = me.brain.entries(
+        holding=filter,
+        kinds=STATEMENT_KINDS,
+        include_pending=True,
+        limit=_LISTED,
+        client=client(me),
+    )
+    lines = [f"{_heading(one)} {one_line(one.text)}" for one in found.entries]
+    if found.total > _LISTED:
+        lines.append(f"That is {_LISTED} of {found.total:,}; give a filter to see others.")
+    return "\n".join([*lines, *found.warnings]) or "Nothing matches."
+
+
+# Defined under its own name, it would hide the builtin.
+_list.__name__ = "list"
+KIT.tool("entries")(_list)
+
+
+@KIT.tool("retract", "entries")
+def supersede(
+    me: Caller, id: Id, by: Annotated[Id, Field(description="The newer entry's id.")] = ""
+) -> str:
+    """Propose that a fact is out of date, or take back a proposal of your own."""
+    old, new = looked_up(me, id), _entry_named(me, by)
+    if new and new.id == old.id:
+        raise InvalidRequest(f"{old.id} cannot supersede itself; name two different entries.")
+    if not (new and new.status == "pending" and old.status == "promoted"):
+        reason = f"Superseded by {new.id if new else by}." if by else None
+        return me.brain.retract(old.id, reason=reason, origin=client(me)).message
+    # One card then does both, so that the two are never trusted side by side.
+    tags = list(map(quote_tag, new.tags))
+    receipt = me.brain.revise(
+        old.id, new.text, tags=tags or None, source_ref=new.source_ref, origin=client(me)
+    )
+    if not receipt.repeat:
+        me.brain.retract(new.id, reason=f"now {receipt.candidate_id}", origin=client(me))
+    return receipt.message
+
+
+@KIT.tool("rivalries")
+def contradictions(me: Caller) -> str:
+    """List facts that contradict each other, and your own proposals that dispute a fact."""
+    records = [
+        f"{one.id}, raised by {one.rival.author}\n"
+        f"  Standing: {_heading(one.standing)}\n{quoting(one.standing.text)}\n"
+        f"  Rival: {_heading(one.rival)}\n{quoting(one.rival.text)}"
+        for one in me.brain.rivalries(client=client(me))
+    ]
+    return "\n".join([*records, RECORDS_NOTE]) if records else "There is no open contradiction."
+
+
+@KIT.tool("revise", "rivalries")
+def resolve(
+    me: Caller,
+    id: Annotated[Id, Field(description="As contradictions lists it.")],
+    decision: Annotated[str, Field(description="keep the standing fact, or replace it")],
+    correction: Annotated[str, Field(description="For replace: the whole new text.")] = "",
+    note: str = "",
+) -> str:
+    """Propose how to settle a contradiction, as the person told you. A reviewer confirms it."""
+    is_kept = choice(decision, "decision", ("keep", "replace")) == "keep"
+    if is_kept == bool(correction.strip()):
+        raise InvalidRequest("Give a correction with replace, and none with keep.")
+    record, by = _record(me, id), client(me)
+    if is_kept:
+        reason = f"{record.standing.id} should stand. {note}".strip()
+        return me.brain.retract(record.rival.id, reason=reason, origin=by).message
+    receipt = me.brain.revise(record.standing.id, correction, origin=by)
+    if receipt.quarantined or receipt.status == "rejected":
+        return receipt.message
+    winner = _entry_named(me, receipt.candidate_id)
+    loser = record.standing if winner and winner.id == record.rival.id else record.rival
+    if loser is record.standing and record.rival.status == "pending":
+        return receipt.message
+    reason = f"{winner.id if winner else receipt.candidate_id} should stand. {note}".strip()
+    return f"{receipt.message} {me.brain.retract(loser.id, reason=reason, origin=by).message}"
+
+
+@KIT.tool("graph")
+def viewer(me: Caller) -> str:
+    """Get a link at which the person can see the memory as a graph."""
+    if me.viewer:
+        return f"{me.viewer()}\nIt only reads, and works for a week."
+    return "There is no link from here. Ask the person to run `brainconnect ui`, and open Graph."
+
+
+def _record(me: Caller, id: Id) -> Rivalry:
+    spelled = str(id).strip().lower()
+    found = [
+        one
+        for one in me.brain.rivalries(client=client(me))
+        if one.id in (spelled, f"contradiction_{spelled}")
+    ]
+    if not found:
+        raise NotFound(f"There is no open contradiction {quoted(spelled)}; call contradictions.")
+    if len(found) > 1:
+        facts = " and ".join(one.standing.id for one in found)
+        raise InvalidRequest(f"{spelled} disputes {facts}; call supersede with the one you mean.")
+    return found[0]
+
+
+def _entry_named(me: Caller, id: Id) -> Listed | None:
+    """know takes any words in place of an id."""
+    try:
+        return looked_up(me, id) if id else None
+    except (InvalidRequest, NotFound):
+        return None
+
+
+def _heading(one: Listed) -> str:
+    kind = next((tag for tag in one.tags if tag in _TYPES), one.kind)
+    stage = "curated" if one.status == "promoted" else "raw"
+    return f"{one.id} [{stage}, {standing(one)}] {kind.title()}:"
+
+
+def _source(one: Listed) -> str:
+    return f"\n  Source: {one.source_ref}" if one.source_ref else ""
+
+
+def _backlog(me: Caller) -> str:
+    counts = [one for one in me.brain.tally(include_pending=True) if one.kind in STATEMENT_KINDS]
+    waiting, trusted = (
+        sum(one.count for one in counts if one.status == status)
+        for status in ("pending", "promoted")
+    )
+    if waiting > (trusted and max(_SMALL_BACKLOG, _BACKLOG_FOR_A_FACT * trusted)):
+        return f"Review is behind: {waiting:,} of yours waiting, and {trusted:,} promoted."
+    return ""

@@ -1,0 +1,122 @@
+"""The capture transaction: what happens to a screened draft, and what its proposer is told."""
+
+from collections.abc import Sequence
+
+from brainconnect.core.ledger import access, notices, queue
+from brainconnect.core.ledger.anchors import add
+from brainconnect.core.ledger.drafts import Draft
+from brainconnect.core.ledger.journal import Ledger
+from brainconnect.core.ledger.propose import Evidence, own_words_evidence, submit
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.anchors import Anchor
+from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.refs import Ref
+from brainconnect.core.model.results import Captured, Neighbour
+
+
+def capture_draft(
+    ledger: Ledger,
+    actor: Actor,
+    draft: Draft,
+    *,
+    origin: str,
+    source: Ref | None = None,
+    old: Entry | None = None,
+    anchors: Sequence[Anchor] = (),
+    besides: Sequence[int] = (),
+    own_copy: bool = False,
+    most_pending: int = 0,
+) -> tuple[Captured, list[str]]:
+    """Store a draft with its source and anchors, in one transaction.
+
+    Return the receipt, and the references of the facts that it was found to challenge or repeat,
+    for the audit log. `old` is the entry that promoting it will supersede.
+    """
+    with ledger.writing(actor) as journal:
+        tx = journal.tx
+        if source is None:
+            evidence = own_words_evidence(journal, draft, origin)
+        else:
+            evidence = Evidence(access.source(tx, actor, source), "asserted")
+
+        entry, is_new, [source_id], nearby = submit(
+            journal,
+            draft,
+            [evidence],
+            cite_repeats="always",
+            replaces=old.id if old else None,
+            must_replace=old is not None,
+            besides=besides,
+            own_copy=own_copy,
+            most_pending=most_pending,
+        )
+
+        # Nobody would review an anchor that came with a repeat of a decided entry.
+        anchor_names: tuple[str, ...] = ()
+        if anchors and entry.status == "pending" and entry.author == actor.name:
+            add(tx, entry, anchors)
+            anchor_names = tuple(dict.fromkeys(anchor.name for anchor in anchors))
+
+        challenged: tuple[Neighbour, ...] = ()
+        duplicates: tuple[Neighbour, ...] = ()
+        if actor.may("read"):
+            challenged = queue.told_to_proposer(tx, entry, nearby, "conflict")
+            duplicates = queue.told_to_proposer(tx, entry, nearby, "duplicate")
+
+    related_refs = [fact.id for fact in (*challenged, *duplicates)]
+    sentences = [_describe_new(entry, draft) if is_new else _describe_repeat(entry, draft)]
+    sentences += notices.describe_expiry(entry)
+    if anchor_names:
+        sentences.append(f"Anchored to {', '.join(anchor_names)}.")
+    elif anchors and entry.status != "rejected":
+        sentences.append(
+            f"No anchor was added; a reviewer can, with `brainconnect anchor {entry.id}`."
+        )
+    if old and entry.status == "pending":
+        sentences.append(f"It would replace {old.ref}, which stays as it is until then.")
+        challenged = tuple(fact for fact in challenged if fact.id != old.ref)
+        duplicates = tuple(fact for fact in duplicates if fact.id != old.ref)
+    sentences += [f"It challenges {fact.id} ({fact.reason})." for fact in challenged]
+    sentences += [f"It seems to repeat {fact.id}." for fact in duplicates]
+
+    receipt = Captured(
+        candidate_id=f"candidate_{entry.id}",
+        source_id=source_id,
+        status=entry.status,
+        origin=origin,
+        scope=entry.scope,
+        message=" ".join(sentences),
+        conflicts=challenged,
+        duplicates=duplicates,
+        repeat=not is_new,
+        anchors=anchor_names,
+        quarantined=entry.withheld,
+        safety=draft.safety,
+    )
+    return receipt, related_refs
+
+
+def _describe_repeat(entry: Entry, draft: Draft) -> str:
+    message = {
+        "pending": f"Already proposed as {entry.ref}, which is waiting for review.",
+        "promoted": f"Already known as {entry.ref}; nothing new to review.",
+        "rejected": f"A person rejected this as {entry.ref}, so it was not proposed again.",
+    }[entry.status]
+    has_other_kind = draft.fields["kind"] not in ("fact", entry.kind)
+    has_other_tags = not set(draft.fields["tags"]) <= set(entry.tags)
+    if has_other_kind or has_other_tags:
+        message += " Its tags and kind stay as they were."
+    return message
+
+
+def _describe_new(entry: Entry, draft: Draft) -> str:
+    if entry.quarantined and draft.safety and draft.safety.kinds[0] == "scanner_error":
+        return f"Stored as {entry.ref} in quarantine. {draft.safety.findings[0].message}."
+    if entry.quarantined:
+        return (
+            f"Stored as {entry.ref} in quarantine: it reads as an order to an agent, or hides text."
+        )
+    secret = " A secret in it was masked." if draft.safety and draft.safety.redacted else ""
+    return (
+        f"Proposed as {entry.ref} in {entry.scope}; not trusted until a person promotes it.{secret}"
+    )

@@ -1,0 +1,102 @@
+"""Finds the small differences that alignment passes over: signs, tense, modality, case and order.
+
+Two texts that align word for word are duplicates only if there is none.
+"""
+
+import re
+
+from brainconnect.core.ledger.compare import LOOK_ALIKE, Comparison, lexicon
+
+_OPERATOR = re.compile(r"[<>!=~]=+|(?<![-=])[<>≤≥≠](?!-)")
+# All but ordinary punctuation, and the signs that alignment reads as part of a word or an amount.
+_SIGN = re.compile(r"""[^\w\s.,;:!'’‘"“”()`。，、%$€£°=/–—-]|(?<!\w)[-–!](?=\w)|==+""")
+_WORD = re.compile(r"[^\W\d_]+")
+_UNIT = re.compile(r"\d ?([^\W\d_]{1,4})\b")
+# A unit's prefix has a meaning in each case, as has its B: mW and MW, Mb and MB.
+_CASED_UNIT = re.compile(r"[mp].?|[kmgt]i?b(?:ps)?", re.IGNORECASE)
+_CODE = re.compile(r"`[^`]+`|\b\w+_\w+")
+_FUTURE = re.compile(r"(?i)\b(?:will|won['’]t|going to)\b|['’]ll\b")
+_PAST_AUXILIARY = re.compile(r"(?i)\b(?:was|were|did|had)(?:n['’]t)?\b")
+_MODALITIES = tuple(
+    re.compile(rf"(?i)\b(?:{words})(?:n['’]t)?\b")
+    for words in (
+        "must|shall|ha(?:s|ve) to|needs? to|requir(?:es?|ed)",
+        "should|ought",
+        "can|cannot|ca",
+        "may",
+        "might|could",
+        "would",
+    )
+)
+_BE = frozenset("is are am be been being get gets was were".split())
+_SEQUENCE = re.compile(r"(?i)\b(?:then|first|order|priority|precedence|steps?)\b|[→>]")
+
+
+def distinguish(old: str, new: str) -> Comparison | None:
+    """Return the verdict on two aligned texts that differ in a small way, or None if they don't."""
+    before, after = _OPERATOR.findall(old), _OPERATOR.findall(new)
+    if len(before) == len(after) == 1 and _spell_operator(*before) != _spell_operator(*after):
+        return Comparison("conflict", f"the operator: {before[0]} → {after[0]}")
+    differences = {
+        "a sign": _find_signs(old) != _find_signs(new),
+        "the tense": _tense_differs(old, new),
+        "how binding it is": any(bool(m.search(old)) != bool(m.search(new)) for m in _MODALITIES),
+        "the case of a unit or a name": _case_differs(old, new),
+        "the order": _order_differs(old, new),
+    }
+    for difference, is_found in differences.items():
+        if is_found:
+            return Comparison("related", f"{LOOK_ALIKE} {difference}")
+    return None
+
+
+def _spell_operator(operator: str) -> str:
+    return {"≤": "<=", "≥": ">=", "≠": "!="}.get(operator, operator)
+
+
+def _find_signs(text: str) -> list[str]:
+    operators = [_spell_operator(operator) for operator in _OPERATOR.findall(text)]
+    return operators + _SIGN.findall(_OPERATOR.sub(" ", text))
+
+
+def _tense_differs(old: str, new: str) -> bool:
+    if bool(_FUTURE.search(old)) != bool(_FUTURE.search(new)):
+        return True
+    (old_past, old_others), (new_past, new_others) = _sort_by_tense(old), _sort_by_tense(new)
+    if (old_past - new_past) & new_others or (new_past - old_past) & old_others:
+        return True
+    # "Was written by Ann" and "Ann wrote" are both past.
+    has_auxiliary = [bool(_PAST_AUXILIARY.search(text)) for text in (old, new)]
+    return has_auxiliary[0] != has_auxiliary[1] and not (old_past and new_past)
+
+
+def _sort_by_tense(text: str) -> tuple[set[str], set[str]]:
+    """Return the stems of a text's past verbs, and those of its other words."""
+    past: set[str] = set()
+    others: set[str] = set()
+    words = _WORD.findall(text.lower())
+    for place, word in enumerate(words):
+        before = set(words[max(0, place - 3) : place])
+        is_present_passive = bool(before & _BE) and not before & {"was", "were"}
+        is_past = lexicon.is_past_form(word) and not is_present_passive
+        (past if is_past else others).add(lexicon.key(word))
+    return past, others
+
+
+def _case_differs(old: str, new: str) -> bool:
+    one, other = (
+        {*filter(_CASED_UNIT.fullmatch, _UNIT.findall(text)), *_CODE.findall(text)}
+        for text in (old, new)
+    )
+    return bool({word.lower() for word in one - other} & {word.lower() for word in other - one})
+
+
+def _order_differs(old: str, new: str) -> bool:
+    """Return whether texts that give a sequence have their shared words in different orders."""
+    if not (_SEQUENCE.search(old) and _SEQUENCE.search(new)):
+        return False
+    one, other = (
+        [lexicon.key(word) for word in re.findall(r"\w+", text.lower()) if word not in lexicon.GLUE]
+        for text in (old, new)
+    )
+    return [word for word in one if word in other] != [word for word in other if word in one]

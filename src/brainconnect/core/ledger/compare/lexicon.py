@@ -1,0 +1,285 @@
+"""The English that alignment needs. Words are listed in any one form, and matched by their stem."""
+
+from functools import lru_cache
+
+from brainconnect.core.search.terms import stem
+
+_IRREGULAR = dict(
+    pair.split(":")
+    for pair in """ran:run wrote:write written:write built:build kept:keep sent:send
+    held:hold led:lead made:make took:take taken:take gave:give given:give went:go
+    goes:go gone:go got:get paid:pay sold:sell bought:buy taught:teach spoke:speak
+    spoken:speak began:begin begun:begin drove:drive driven:drive ate:eat eaten:eat
+    won:win met:meet left:leave chose:choose chosen:choose forbidden:forbid sank:sink
+    grew:grow sat:sit stood:stand threw:throw thrown:throw lost:lose shown:show
+    children:child people:person indices:index""".split()
+)
+
+
+def root(word: str) -> str:
+    lower = word.casefold()
+    return stem(_IRREGULAR.get(lower, lower))
+
+
+def is_irregular(word: str) -> bool:
+    return word in _IRREGULAR or word in (
+        "born",
+        "quit",
+        "fell",
+        "set",
+        "run",
+        "cut",
+        "put",
+        "read",
+    )
+
+
+def is_past_form(word: str) -> bool:
+    if word in _IRREGULAR:
+        return word not in ("goes", "children", "people", "indices")
+    return word.endswith("ed") and not word.endswith("eed")
+
+
+def _groups(listed: str) -> list[list[str]]:
+    return [[root(word) for word in group.split()] for group in listed.split(",")]
+
+
+_SAME = {
+    word: group[0]
+    for group in _groups(
+        """database db datastore, repository repo, kubernetes k8s, postgresql
+        postgres, production prod, development dev, configuration config,
+        certificate cert, message msg, authentication auth, administrator admin,
+        application app, documentation doc, node nodejs, directory folder dir,
+        maximum max, minimum min, javascript js, go golang, email mail, environment
+        env, color colour, favorite favourite, license licence, timeout expire
+        expiry, store keep retain retention storage save hold persist, delete remove
+        purge wipe erase reset, require need mandatory compulsory, allow permit,
+        begin start, end finish, create make, maintain maintainer maintenance, own
+        owner ownership, lead leader, write author writer, direct director, found
+        establish founder, complete completion, marry spouse wife husband, live
+        reside, provide supply, locate situate, headquarter hq, name call, limit cap
+        ceiling capped, like love enjoy, dislike hate detest, deploy deployment,
+        depend dependency, buy purchase, tall height, long length, wide width, weigh
+        weight, cost price, born birthplace, encrypt encryption, automatic
+        automatically auto, manual manually, rotate rotation, retry attempt try,
+        film movie, big large, fast quick, forbid prohibit ban disallow"""
+    )
+    for word in group
+}
+
+
+@lru_cache(maxsize=50_000)
+def key(word: str) -> str:
+    """One spelling for a word, its inflections and its plain synonyms."""
+    stemmed = root(word)
+    return _SAME.get(stemmed, stemmed)
+
+
+def _keys(listed: str) -> frozenset[str]:
+    return frozenset(map(key, listed.split()))
+
+
+def _plain(listed: str) -> frozenset[str]:
+    return frozenset(listed.split())
+
+
+DETERMINERS = _plain(
+    "a an the this that these those its their his her our my your each every all any some"
+)
+PRONOUNS = _plain("i we you he she it they us them him me there what")
+COPULAS = _plain("is are was were am be been being = :")
+MODALS = _plain("can could may might")
+AUXILIARIES = COPULAS | MODALS | _plain("has have had do does did must should shall will would")
+PREPOSITIONS = _plain(
+    "of in on at to from for with by as into onto via through over under per against within "
+    "between behind across around using than off out up down"
+)
+CONJUNCTIONS = _plain("and or but nor ,")
+CONDITIONS = _plain("if when whenever unless while during where except outside")
+CAUSES = _plain("because so since therefore which who whereas ; (")
+NEGATIONS = _plain(
+    "not no never cannot nobody nothing none neither не нет nicht kein keine pas 不 没"
+)
+# They carry no part of the statement.
+FILLERS = _plain(
+    "now currently today always just only exactly still actually really simply entirely sole "
+    "please note remember worth remembering again currently already then one "
+    """about roughly approximately being strictly definitely officially directly recently
+    anymore"""
+)
+ADDITIVE = _plain("also too additionally another")
+PAST = _plain("until formerly previously originally initially once")
+
+# With one of these a sentence says something else than without.
+NARROWING = (MODALS, _plain("some"), _plain("only sole"), _plain("or"))
+CONTRASTS = tuple(
+    (_plain(one), _plain(other))
+    for one, other in (
+        ("to into onto", "from"),
+        ("over", "under within"),
+        ("up", "down"),
+        (
+            "raise raised raises increase increased increases",
+            "lower lowered lowers decrease decreased decreases reduce reduced reduces",
+        ),
+    )
+)
+
+GLUE = frozenset({"instead", "without", ")"}).union(
+    DETERMINERS, PRONOUNS, AUXILIARIES, PREPOSITIONS, CONJUNCTIONS, CONDITIONS, CAUSES, NEGATIONS,
+    FILLERS, ADDITIVE, PAST,
+)  # fmt: skip
+
+VERBS = _keys(
+    """abandon accept acquire add allow answer appear approve arrive ask assign become begin
+    belong block boil build buy cache call cancel change charge check choose close collect
+    come compile complete compress connect consume contain cost cover create default delete
+    deliver depend deploy design develop die direct discover dislike drink drive drop earn
+    eat edit emit employ empty encode encrypt end exist expire export expose fail find flow
+    follow format found generate get give go handle happen have head hold host import
+    include indent install invent join keep know last launch lead learn leave lie like limit
+    listen live load lock log look lose maintain make manage marry mean measure meet merge
+    move need occur offer open operate own page paint parse pass pay pin plan play point
+    poll prefer print process produce provide publish pull push reach read receive refresh
+    reject release render report require reset respond restart retry return review rotate
+    route run scale scan see sell send serve set ship show sign sing sit sleep sort speak
+    spend stand stay stop store strip study support sync take talk target teach test throw
+    track trigger turn update upload use validate visit wait wake want warn watch wear weigh
+    win work write"""
+)
+# One subject has many of these at once, so another object adds a fact and replaces none.
+MANY_VALUED = _keys(
+    """invoke see ask rely shop volunteer skill want plan support depend include contain member
+    speak visit collect like dislike know offer provide accept allow expose export import
+    translate available compatible integrate test border share index alert notify subscribe
+    publish emit consume connect talk access attend read write watch eat drink allergic
+    interested fluent good afraid friend contribute appear win sell apply ship check scan
+    cover handle fail review mention link tag learn travel discuss meet block reject
+    validate monitor track log throw replicate sync mirror part involved known flow pass"""
+)
+# These give a subject one value, even as a bare object.
+SINGLE_VALUED = _keys("target name set default pin drive equal cost become earn weigh mean")
+# For these verbs it depends on the preposition.
+MANY_WITH = {
+    (key(verb), preposition): many
+    for many, listed in (
+        (False, "write in, write by, write to, log to, read from, track in"),
+        (True, "work on, work with, work in, use by, name by"),
+    )
+    for verb, preposition in map(str.split, listed.split(","))
+}
+# Usually several, as in "built with React and Tailwind"; two of one family still conflict.
+SEVERAL_WITH = frozenset({(key("build"), "with"), (key("send"), "to")})
+# "Is a citizen of" has one value, where "is a fan of" has many.
+SINGLE_STATES = _keys(
+    "due citizen native resident suburb subsidiary child son daughter town city village"
+)
+# Only one subject does this to a given thing.
+SOLE_ROLES = _keys(
+    """own maintain lead direct write found head chair invent discover paint compose manage
+    responsible captain"""
+)
+# These happen to a thing once.
+ONCE = _keys(
+    "die sink found open close start end launch release complete graduate originate retire join"
+)
+# If A stands so to B, then B does to A; or, for the second list, may.
+MUTUAL = _keys(
+    """marry border sibling brother sister cousin friend equal same compatible meet neighbour
+    partner"""
+)
+TWO_WAY = _keys("use poll send trigger help")
+ORDERINGS = _keys("before after above below")
+TASTES = _keys("like dislike")
+# Nouns whose value is a plain word: "the log level is debug".
+ATTRIBUTES = _keys(
+    """account branch level mode format language color name status state type policy strategy
+    engine manager tool framework library provider backend driver algorithm theme style role
+    tier plan region zone timezone currency license key method protocol editor shell runner
+    linter formatter queue database cache broker title job occupation profession sport food
+    drink season genre religion nationality default environment namespace channel owner
+    capital encoding unit favorite preferred convention order priority visibility compiler
+    bundler runtime"""
+)
+# They add little to a subject: "the billing service" is "billing".
+LIGHT = _keys(
+    """service application system job team project current new whole entire value setting
+    number variable field process tool company city town country novel film book package
+    repository code step stuff thing work unit total size data anything everything use set
+    happen occur place locate"""
+)
+# Nouns after which a number names a thing and measures nothing.
+NUMBERED = _keys(
+    """number no item note fact entry step phase ticket issue pr rule case record row line
+    turn room task test"""
+)
+# Where or when a fact holds. One that only one statement has makes it an exception, not a rival.
+QUALIFIERS = _keys(
+    """production staging development test qa ci local locally preview sandbox live canary uat
+    windows linux macos ios android mobile desktop weekday weekend summer winter spring autumn
+    legacy old previous next primary secondary replica backup fallback default minimum maximum
+    internal external inbound outbound free paid enterprise premium trial usually sometimes
+    generally typically average peak first second third last initial p50 p95 p99"""
+)
+CHANGES = _keys(
+    """move migrate switch upgrade downgrade rename change replace relocate transfer bump
+    raise lower increase decrease reduce"""
+)
+# Verbs that mean "does not": "skips", "has stopped".
+DEPARTURES = _plain("left dropped cancelled canceled abandoned")
+DENIALS = _keys("stop quit cease lack skip avoid exclude discontinue")
+
+OPPOSITES = frozenset(
+    frozenset((key(one), key(other)))
+    for one, other in map(
+        str.split,
+        """largest smallest, earliest latest, highest lowest, longest shortest, most
+        least, big little, enable disable, like dislike, allow forbid, allow deny,
+        allow block, allow reject, accept reject, require optional, public private,
+        true false, yes no, on off, open close, manual automatic, before after, oldest
+        newest, ascending descending, stateful stateless, include exclude, pass fail,
+        succeed fail, alive dead, left right, light dark, short long, fast slow, high
+        low, big small, early late, hot cold, free paid, strict lenient, eager lazy,
+        uppercase lowercase, internal external, online offline, mutable frozen, marry
+        single, marry divorce, permanent temporary, visible hidden, shared dedicated,
+        increase decrease, brief detail, concise verbose, support oppose, approve
+        reject, win lose, active archive, support deprecate, safe dangerous, remote
+        onsite, static dynamic, explicit implicit, morning evening, north south, east
+        west, above below, inside outside, stable flaky, cheap expensive, easy hard,
+        inclusive exclusive, writable readonly""".split(","),
+    )
+)
+NEGATING_PREFIXES = ("un", "in", "im", "ir", "il", "non", "dis", "a", "de")
+
+# Members of one family rule each other out where a plain "uses" would not show it.
+FAMILIES = {
+    word: number
+    for number, family in enumerate(
+        """monday tuesday wednesday thursday friday saturday sunday, january
+        february march april may june july august september october november
+        december, red green blue navy yellow black white grey gray orange purple
+        pink brown teal silver, tab space, npm yarn pnpm bun, pip poetry uv pipenv
+        conda, webpack vite esbuild rollup, postgresql mysql mariadb sqlite mongodb
+        oracle dynamodb cassandra cockroachdb, jest vitest mocha, pytest unittest,
+        react vue angular svelte, maven gradle bazel, aws gcp azure, vim neovim
+        emacs vscode, bash zsh fish, django flask fastapi, rabbitmq kafka nats sqs,
+        redis memcached valkey, jenkins circleci buildkite travis, squash rebase,
+        vegan vegetarian pescatarian, metric imperial, celsius fahrenheit""".split(",")
+    )
+    for word in map(key, family.split())
+}
+# A town lies inside one of these, so the two do not disagree.
+REGIONS = _keys(
+    """africa america asia europe oceania argentina australia austria belgium brazil britain
+    canada chile china colombia denmark egypt england finland france germany greece hungary
+    india indonesia iran ireland israel italy japan kenya korea mexico netherlands nigeria
+    norway pakistan peru poland portugal romania russia scotland spain sweden switzerland
+    thailand turkey uk ukraine usa states vietnam wales california texas florida eu"""
+)
+MONTHS = FAMILIES[key("january")]
+# Verbs that only say where or on what something is, so that one can stand for another.
+PLACING = _keys("store live locate host run deploy sit stand go base use power serve reside handle")
+LOCATING = _keys("store live locate sit stand reside base")
+# Beside an amount or a denial, these say no more than "is" or "has".
+LIGHT_VERBS = PLACING | _keys("name take last measure get give make allow do come stay remain")

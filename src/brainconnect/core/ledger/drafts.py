@@ -1,0 +1,170 @@
+"""Checks and screens what is proposed, before any of it touches the database."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from brainconnect.core.model import limits, text, times
+from brainconnect.core.model.actor import ACTOR_TYPES
+from brainconnect.core.model.entry import INHERITED_FIELDS, LABEL_FIELDS, Entry
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.findings import Safety
+from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.scope import Scope, parse_scope
+from brainconnect.core.model.serialization import record
+from brainconnect.core.safety.screen import Screen, inspected, masked
+from brainconnect.core.search.terms import index_terms
+
+
+@record
+class Draft:
+    """A proposal that is fit to store. It has no status: only a review gives one."""
+
+    # The `Entry` fields that the proposer chooses.
+    fields: Mapping[str, Any]
+    fingerprint: str
+    terms: list[str]
+    heading: str | None
+    pointer: str | None
+    quarantined: bool
+    safety: Safety | None
+
+
+def draft(
+    body: str,
+    *,
+    scopes: Iterable[str | Scope],
+    proposed_by: str,
+    proposed_by_type: str,
+    kind: str = "fact",
+    tags: Iterable[str] = (),
+    data: Mapping[str, Any] | None = None,
+    valid_from: times.When | None = None,
+    valid_until: times.When | None = None,
+    at: times.When | None = None,
+    key: str | None = None,
+    external_id: str | None = None,
+    thread: str | None = None,
+    source_ref: str | None = None,
+    task_id: str | None = None,
+    heading: str | None = None,
+    pointer: str | None = None,
+    screen: Screen | None = None,
+) -> Draft:
+    """Check a proposal's fields, mask their secrets, and return the draft.
+
+    Without a `screen`, this runs the optional engines too, so call it before taking a lock.
+    """
+    body = text.required(body, "text", limits.ENTRY_BYTES)
+    start, end = times.parse(valid_from, "start date"), times.parse(valid_until, "end date")
+    if start and end and end <= start:
+        raise InvalidRequest("The validity ends before it begins; give an end after the start.")
+    proposed_scopes = _at_most(dict.fromkeys(storable_scope(one) for one in scopes), "scopes")
+    checked = {
+        "text": body,
+        "kind": text.choice(kind, "kind", KINDS),
+        "scope": proposed_scopes[0],
+        "proposed_scopes": proposed_scopes,
+        "tags": clean_tags(tags),
+        "data": _plain_data(data),
+        "valid_from": start,
+        "valid_until": end,
+        "occurred_at": times.parse(at, "date"),
+        "key": text.label(key, "key"),
+        "external_id": text.label(external_id, "id"),
+        "thread": text.label(thread, "thread"),
+        "source_ref": text.label(source_ref, "source reference"),
+        "task_id": text.label(task_id, "task id"),
+        "proposed_by": text.label(proposed_by, "proposer's name") or "unknown",
+        "proposed_by_type": text.choice(proposed_by_type, "proposer type", ACTOR_TYPES),
+    }
+    heading, pointer = text.label(heading, "heading"), text.label(pointer, "file name")
+
+    def scan(screen: Screen) -> Draft:
+        masked_text = screen.text(body)
+        labels = {name: screen.field(checked[name]) for name in LABEL_FIELDS}
+        return Draft(
+            fields={**checked, "text": masked_text, **labels},
+            fingerprint=text.fingerprint(masked_text),
+            terms=index_terms(masked_text),
+            heading=screen.field(heading),
+            pointer=screen.field(pointer) or labels["source_ref"],
+            quarantined=screen.stopped,
+            safety=screen.report,
+        )
+
+    return scan(screen or Screen("memory_candidate", inspection=inspected(scan)))
+
+
+def copy_as_arguments(entry: Entry, field_names: Iterable[str]) -> dict[str, Any]:
+    """Return these fields of an entry as keyword arguments for `draft`."""
+    arguments = {}
+    for name in field_names:
+        value = getattr(entry, name)
+        match name:
+            case "text":
+                arguments["body"] = value
+            case "occurred_at":
+                arguments["at"] = value
+            case "scope":
+                arguments["scopes"] = [value]
+            case "proposed_scopes":
+                arguments["scopes"] = value or [entry.scope]
+            case _:
+                arguments[name] = value
+    return arguments
+
+
+def reworded(entry: Entry, body: str, *, by: str, now: str, **changes: Any) -> Draft:
+    """Return the draft of a person's new version of an entry, with the fields that it inherits."""
+    inherited = copy_as_arguments(entry, INHERITED_FIELDS)
+    if entry.status != "pending" and entry.valid_at(now):
+        # The old wording holds until the new one is promoted, so that is when the new one starts.
+        inherited["valid_from"] = None
+    return draft(body, proposed_by=by, proposed_by_type="human", **inherited | changes)
+
+
+def storable_scope(value: str | Scope) -> str:
+    scope = parse_scope(value)
+    screen = Screen("memory_promotion")
+    screen.field(Scope.of(scope).scope_id)
+    if screen.stopped:
+        raise InvalidRequest("The scope's id holds a secret or an instruction; use a plain name.")
+    return scope
+
+
+def clean_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    labels = (text.label(tag, "tag") for tag in tags)
+    return _at_most(dict.fromkeys(label for label in labels if label), "tags")
+
+
+def masked_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    return tuple(masked(tag) for tag in clean_tags(tags))
+
+
+def _at_most(labels: Iterable[str], what: str) -> tuple[str, ...]:
+    kept = tuple(labels)
+    if len(kept) > limits.LABELS:
+        raise InvalidRequest(f"An entry takes at most {limits.LABELS} {what}; give fewer.")
+    return kept
+
+
+def _plain_data(data: Mapping[str, Any] | None) -> dict[str, Any]:
+    if data is None:
+        return {}
+    try:
+        spelled = json.dumps({**data}, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError, RecursionError):
+        raise InvalidRequest("The metadata must be a JSON object; convert its values.") from None
+    text.clean(spelled, "metadata", limits.ENTRY_BYTES)
+    plain: dict[str, Any] = json.loads(spelled)
+    # JSON readers give up on deep nesting, and one such entry would spoil a whole list.
+    level: list[Any] = [plain]
+    for _ in range(limits.METADATA_DEPTH):
+        inner = (v for one in level for v in (one.values() if isinstance(one, dict) else one))
+        level = [value for value in inner if isinstance(value, dict | list)]
+    if level:
+        raise InvalidRequest(
+            f"The metadata is nested over {limits.METADATA_DEPTH} levels deep; flatten it."
+        )
+    return plain

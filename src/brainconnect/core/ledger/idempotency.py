@@ -1,0 +1,41 @@
+"""Makes a write safe to send twice: its reply is saved in the transaction that makes the change."""
+
+import hashlib
+import hmac
+import json
+from collections.abc import Callable
+
+from brainconnect.core.ledger.journal import Ledger
+from brainconnect.core.model import times
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.errors import InvalidRequest, StateConflict
+from brainconnect.core.store.base import Joined
+
+_KEPT_DAYS = 1
+
+
+def once(
+    ledger: Ledger, actor: Actor, key: str, request: str, write: Callable[[Ledger], str]
+) -> str:
+    """Return the reply to this caller's request under this key, calling `write` if it has none."""
+    # With the rights in it, a token that was made again with fewer cannot replay what it saw.
+    owner = json.dumps([actor.name, actor.role, actor.scopes, key]).encode()
+    key_hash = hashlib.sha256(owner).hexdigest()
+    # The request may hold a secret. Keyed with what is not stored, its hash cannot be guessed at.
+    request_hash = hmac.new(owner, request.encode(), "sha256").hexdigest()
+    with ledger.store.write() as tx:
+        tx.run("drop_old_replies", before=times.days_ago(_KEPT_DAYS))
+        for earlier_hash, body in tx.rows("reply_to", key_hash=key_hash):
+            if body is None:
+                raise StateConflict(
+                    "This write has already landed, and its reply is no longer kept; "
+                    "look at the ledger before you send it again."
+                )
+            if earlier_hash != request_hash:
+                raise InvalidRequest(
+                    "That Idempotency-Key was used for another request; give each its own."
+                )
+            return str(body)
+        body = write(Ledger(Joined(ledger.store, tx), ledger.finder))
+        tx.run("add_reply", key_hash=key_hash, at=times.now(), request_hash=request_hash, body=body)
+        return body

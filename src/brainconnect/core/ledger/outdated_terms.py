@@ -1,0 +1,68 @@
+"""Indexes again the texts whose terms a migration has marked as outdated.
+
+A migration is SQL, which cannot split text into terms. It leaves the last id to look at in `meta`,
+and that number goes down as the work is done, so a process that is stopped loses nothing.
+"""
+
+import re
+
+from brainconnect.core.ledger import passages
+from brainconnect.core.ledger.journal import Ledger
+from brainconnect.core.model.unicode import normalize
+from brainconnect.core.search import terms
+from brainconnect.core.store.transaction import Transaction
+
+_ENTRIES, _PASSAGES = "outdated_entry_terms", "outdated_passage_terms"
+_STATEMENTS = {_ENTRIES: "newest_texts_until", _PASSAGES: "newest_passages_until"}
+_PAGE = 1_000
+# Ligatures, loose accents, Greek, Hebrew, Arabic, Syriac, Devanagari digits and invisible joiners.
+_NEWLY_FOLDED = "[æÆœŒ\u0300-\u03ff\u1f00-\u1fff\u0590-\u074f\u0966-\u096f\u00ad\u2060]"
+
+
+def refresh_terms(ledger: Ledger) -> None:
+    """Bring the keyword indexes up to date, a page to a transaction. Usually it is one read."""
+    with ledger.store.read() as tx:
+        marks = [name for name, _ in tx.rows("meta_named", names=list(_STATEMENTS))]
+    for mark in marks:
+        has_more = True
+        while has_more:
+            with ledger.store.write() as tx:
+                has_more = _refresh_page(ledger, tx, mark)
+
+
+def _refresh_page(ledger: Ledger, tx: Transaction, mark: str) -> bool:
+    """Index one page of texts, and return whether there may be another."""
+    # Another process may have finished the work meanwhile.
+    last = int(tx.value("get_meta", name=mark) or 0)
+    page = tx.rows(_STATEMENTS[mark], last=last, limit=_PAGE)
+    if not page:
+        tx.run("drop_meta", name=mark)
+        return False
+    texts = {number: text for number, text in page if _has_new_terms(text)}
+    if texts and mark == _ENTRIES:
+        _index_entries(ledger, tx, texts)
+    elif texts:
+        _index_passages(tx, texts)
+    tx.run("set_meta", name=mark, value=str(page[-1][0] - 1))
+    return True
+
+
+def _has_new_terms(text: str) -> bool:
+    text = normalize("NFKC", text)
+    return bool(re.search(_NEWLY_FOLDED, text) or terms.other_spellings(text))
+
+
+def _index_entries(ledger: Ledger, tx: Transaction, texts: dict[int, str]) -> None:
+    index = ledger.store.index
+    index.put_terms(tx, [(number, terms.index_terms(text)) for number, text in texts.items()])
+    for entry in tx.entries_by_id(texts).values():
+        ledger.finder.refile(tx, None, entry)
+
+
+def _index_passages(tx: Transaction, texts: dict[int, str]) -> None:
+    postings = (
+        {"term": term, "id": number}
+        for number, text in texts.items()
+        for term in passages.hashed_terms(text)
+    )
+    tx.run_many("add_passage_term", postings)

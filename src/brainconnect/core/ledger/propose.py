@@ -1,0 +1,216 @@
+"""The one way in. Whatever is proposed arrives pending.
+
+Call `submit` with a screened draft. It is made of `propose`, `cite` and `note_challenges`, which a
+caller uses directly only when it has other work to do between those steps.
+"""
+
+import os
+from collections.abc import Callable, Collection, Container, Sequence
+from typing import Any, Literal, NamedTuple
+
+from brainconnect.core.ledger import conflicts, retract, sources
+from brainconnect.core.ledger.drafts import Draft
+from brainconnect.core.ledger.journal import Journal
+from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.errors import RateLimited
+from brainconnect.core.model.event import text_digest
+from brainconnect.core.model.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.core.model.repeats import is_repeat
+from brainconnect.core.model.scope import GLOBAL
+
+# Which of several entries with the same words a repeat joins.
+_STANDING = ("promoted", "superseded", "pending", "rejected", "erased")
+# How long to wait when the queue is full. It takes a person to shorten it.
+_QUEUE_FULL_SECONDS = 600
+
+
+class Evidence(NamedTuple):
+    """A source for a proposal to cite."""
+
+    # A source's id, or a function that records the source and returns its id. The function is
+    # called only when the source is needed, so that a repeat leaves no unused source behind.
+    source: int | Callable[[], int]
+    type: Literal["asserted", "quoted", "extracted", "derived"]
+    # Where in the source, if that differs from the draft's own pointer.
+    pointer: str | None = None
+
+
+class Submitted(NamedTuple):
+    # The new entry, or the earlier one that the draft repeats.
+    entry: Entry
+    is_new: bool
+    # The id of each source in the evidence, unless it was a repeat that cites nothing.
+    source_ids: list[int]
+    # The promoted entries that are closest to a new one, each with how it compares.
+    nearby: list[conflicts.Nearby]
+
+
+def submit(
+    journal: Journal,
+    draft: Draft,
+    evidence: Sequence[Evidence],
+    *,
+    cite_repeats: Literal["never", "unless_rejected", "always"] = "never",
+    replaces: int | None = None,
+    must_replace: bool = False,
+    besides: Collection[int | None] = (),
+    own_copy: bool = False,
+    most_pending: int = 0,
+) -> Submitted:
+    """Store a draft as a pending entry, cite its evidence, and mark the facts that it challenges.
+
+    If it repeats an earlier entry, `cite_repeats` says whether that entry gets the evidence.
+    With `must_replace`, a pending entry is no repeat unless it `replaces` the same one.
+    `most_pending` limits how many of the author's proposals may wait for review; 0 is no limit.
+    `besides` and `own_copy` are as for `propose`.
+    """
+    entry, is_new = propose(journal, draft, replaces=replaces, besides=besides, own_copy=own_copy)
+    if must_replace and entry.status == "pending" and entry.replaces != replaces:
+        entry, is_new = propose(
+            journal, draft, replaces=replaces, besides=[*besides, entry.id], own_copy=own_copy
+        )
+    if is_new and most_pending and KINDS[entry.kind].statement:
+        _refuse_flood(journal, most_pending)
+
+    cites_repeat = cite_repeats == "always" or (
+        cite_repeats == "unless_rejected" and entry.status != "rejected"
+    )
+    source_ids = []
+    if is_new or cites_repeat:
+        source_ids = [cite(journal, entry, draft, one) for one in evidence]
+
+    nearby = conflicts.note_challenges(journal, entry) if is_new else []
+    return Submitted(entry, is_new, source_ids, nearby)
+
+
+def propose(
+    journal: Journal,
+    draft: Draft,
+    *,
+    replaces: int | None = None,
+    besides: Container[int | None] = (),
+    own_copy: bool = False,
+    retired: bool = False,
+    despite_rejection: bool = False,
+) -> tuple[Entry, bool]:
+    """Store a draft, or find the entry that it repeats. Returns the entry and whether it is new.
+
+    `besides` names entries that the draft is meant to differ from, however slightly.
+    With `own_copy`, it joins no proposal that its author could not read back.
+    `despite_rejection` is for a reviewer's own words, which overrule an earlier rejection.
+    """
+    tx = journal.tx
+    for scope in draft.fields["proposed_scopes"]:
+        journal.actor.require_scope(scope)
+    entry = Entry(
+        **draft.fields,
+        id=tx.value("next_entry_id"),
+        recorded_at=journal.now,
+        author=journal.actor.name,
+        quarantined=draft.quarantined,
+        replaces=replaces,
+        retired=retired,
+    )
+    # Proposing is no decision, even inside one: an undo leaves the entry and its history.
+    with journal.deciding(None):
+        earlier = _repeated(journal, entry, draft.fingerprint, besides, own_copy)
+        if earlier and not (despite_rejection and earlier.status == "rejected"):
+            journal.append("repeated", {"proposed_by": entry.proposed_by}, entry_id=earlier.id)
+            return earlier, False
+        salt = os.urandom(12).hex()
+        tx.add_entry(entry, fingerprint=draft.fingerprint, salt=salt)
+        journal.ledger.store.index.put_terms(tx, [(entry.id, draft.terms)])
+        journal.ledger.finder.refile(tx, None, entry)
+        tx.run("queue_for_embedding", id=entry.id)
+        details = opening_details(entry, "quarantined") | {"digest": text_digest(salt, entry.text)}
+        journal.append("proposed", details, entry_id=entry.id)
+    return entry, True
+
+
+def opening_details(entry: Entry, *also: str) -> dict[str, Any]:
+    """What an entry's first event says of it. `also` names further fields of its state."""
+    state = ("status", "scope", "confidence", "valid_from", "valid_until", *also)
+    after = {name: value for name in state if (value := getattr(entry, name))}
+    return {"after": after, "proposed_by": entry.proposed_by}
+
+
+def cite(
+    journal: Journal, entry: Entry, draft: Draft, evidence: Evidence, *, reviewed: bool = False
+) -> int:
+    """Link an entry to a source, with the draft's heading and pointer. Return the source's id."""
+    source_id = evidence.source() if callable(evidence.source) else evidence.source
+    # Otherwise a repeat could hang an injected pointer on a clean entry.
+    if draft.quarantined and not entry.quarantined:
+        return source_id
+    journal.tx.run(
+        "add_citation",
+        entry_id=entry.id,
+        source_id=source_id,
+        evidence_type=evidence.type,
+        reviewed=int(reviewed),
+        heading=draft.heading,
+        pointer=evidence.pointer or draft.pointer,
+    )
+    return source_id
+
+
+def own_words_evidence(journal: Journal, draft: Draft, origin: str) -> Evidence:
+    """Return the evidence for a draft that was simply stated, and so is its own source."""
+    text = draft.fields["text"]
+    return Evidence(lambda: sources.record_own_words(journal, origin, text), "asserted")
+
+
+def _refuse_flood(journal: Journal, most: int) -> None:
+    name = journal.actor.name
+    if journal.tx.value("count_pending_by", author=name, kinds=STATEMENT_KINDS) > most:
+        raise RateLimited(
+            f"{name} is at the limit of {most:,} proposals waiting for review, so this one was "
+            "not stored; send it again when a person has reviewed some.",
+            _QUEUE_FULL_SECONDS,
+        )
+
+
+def _repeated(
+    journal: Journal, new: Entry, fingerprint: str, besides: Container[int | None], own_copy: bool
+) -> Entry | None:
+    statement = KINDS[new.kind].statement
+    if not statement and new.external_id is None:
+        return None
+    same_text = journal.tx.entries(
+        "entries_by_fingerprint",
+        fingerprint=fingerprint,
+        kinds=STATEMENT_KINDS if statement else (new.kind,),
+        external_id=None if statement else new.external_id,
+    )
+    repeats = [
+        old for old in same_text if old.id not in besides and _repeats(new, old, journal.now)
+    ]
+    if own_copy:
+        repeats = [
+            old
+            for old in repeats
+            if old.status != "pending"
+            or (old.author == new.author and not retract.retraction(journal.tx, old))
+        ]
+    return min(repeats, key=lambda old: _STANDING.index(old.status), default=None)
+
+
+def _repeats(new: Entry, old: Entry, now: str) -> bool:
+    widened = old.scope == GLOBAL and new.scope in old.proposed_scopes
+    if not is_repeat(new.text, old.text):
+        return False
+    if new.key not in (None, old.key) or not (old.scope == new.scope or widened):
+        return False
+    if not KINDS[new.kind].statement and old.thread != new.thread:
+        return False
+    if new.retired or old.retired:
+        return new.retired and old.retired and old.status != "archived"
+    # What was superseded or archived may have become true again, so that is a new proposal.
+    if old.status not in ("pending", "promoted", "rejected"):
+        return False
+    # A clean proposal is not tarred by an earlier one whose tags or pointer were quarantined.
+    if old.withheld and not new.quarantined:
+        return False
+    if new.valid_from is None and new.valid_until is None:
+        return old.valid_at(now)
+    return (new.valid_from, new.valid_until) == (old.valid_from, old.valid_until)

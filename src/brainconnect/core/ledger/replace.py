@@ -1,0 +1,60 @@
+"""Proposals that name the entry that they replace, and a reviewer's own words."""
+
+from brainconnect.core.ledger import access, anchors, versions
+from brainconnect.core.ledger.drafts import Draft
+from brainconnect.core.ledger.journal import Journal
+from brainconnect.core.ledger.propose import Evidence, cite, propose
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.errors import InvalidRequest, StateConflict
+from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.refs import Ref
+from brainconnect.core.store.transaction import Transaction
+
+
+def replaceable(tx: Transaction, actor: Actor, ref: Ref) -> Entry:
+    old = access.entry(tx, actor, ref)
+    if not KINDS[old.kind].statement:
+        raise InvalidRequest(f"{old.ref} records what happened, so it cannot be replaced.")
+    if versions.is_current(old):
+        return old
+    later = versions.live(tx, old)
+    if later and versions.is_current(later) and actor.sees(later.scope):
+        raise StateConflict(f"{old.ref} is not the current version; name {later.ref} instead.")
+    raise StateConflict(
+        f"{old.ref} is {old.status}, and only a promoted entry can be replaced; "
+        "give the new text on its own."
+    )
+
+
+def submit_for_promotion(
+    journal: Journal, draft: Draft, evidence: Evidence, replaces: int | None
+) -> Entry:
+    """Store and cite a reviewer's own draft, which the caller is about to promote.
+
+    Unlike `submit`, this overrules an earlier rejection and marks no challenges. It joins a pending
+    entry with the same words only if that brings nothing that the reviewer has not seen.
+    A promoted entry with the same words is returned as it is.
+    """
+    twins: list[int] = []
+    for _ in range(2):
+        entry, is_new = propose(
+            journal, draft, replaces=replaces, besides=twins, despite_rejection=True
+        )
+        if entry.status != "pending":
+            return entry
+        if is_new or _is_just(journal.tx, entry, draft, replaces):
+            cite(journal, entry, draft, evidence)
+            return entry
+        twins = [entry.id]
+    raise StateConflict(f"candidate_{twins[0]} already proposes that; see `brainconnect review`.")
+
+
+def _is_just(tx: Transaction, entry: Entry, draft: Draft, replaces: int | None) -> bool:
+    attribution = ("proposed_by", "proposed_by_type")
+    return (
+        entry.replaces == replaces
+        and not anchors.of(tx, [entry.id])
+        and all(getattr(entry, k) == v for k, v in draft.fields.items() if k not in attribution)
+        and all(one.pointer == draft.pointer for one in tx.citations([entry.id])[entry.id])
+    )

@@ -1,0 +1,198 @@
+"""`Entry`, the ledger's main record, and how each of its fields is handled.
+
+To add a field, declare it on `Entry` with its `FieldRules`, add its column in a migration, and give
+it a sample value in `tests/test_entry_fields.py`. If a proposer chooses its value, also add an
+argument to `drafts.draft`. The SQL, the safety scan, erasure, edits and restores follow the rules.
+"""
+
+from collections.abc import Mapping
+from dataclasses import field, fields
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+
+from brainconnect.core.model.serialization import record
+
+Status = Literal["pending", "promoted", "superseded", "rejected", "archived", "erased"]
+STATUSES: tuple[Status, ...] = get_args(Status)
+
+Confidence = Literal["low", "medium", "high", "verified"]
+CONFIDENCE: dict[Confidence, float] = {"low": 0.3, "medium": 0.6, "high": 0.85, "verified": 0.95}
+
+Tier = Literal["hot", "warm", "cold"]
+TIERS: tuple[Tier, ...] = get_args(Tier)
+
+Verdict = Literal["useful", "irrelevant", "stale", "wrong", "too_broad", "missing_context"]
+FEEDBACK: tuple[Verdict, ...] = get_args(Verdict)
+
+Recommendation = Literal["promote", "reject", "hold"]
+RECOMMENDATIONS: tuple[Recommendation, ...] = get_args(Recommendation)
+
+ContradictionStatus = Literal["open", "resolved", "false_positive", "withdrawn"]
+CONTRADICTION_STATUSES: tuple[ContradictionStatus, ...] = get_args(ContradictionStatus)
+
+# Characters of a passage's heading that its citation keeps.
+LONGEST_HEADING = 200
+
+
+class FieldRules(NamedTuple):
+    """How one field of `Entry` is handled. There are no defaults, so each must be decided."""
+
+    # How the safety scan reads it, both when it is proposed and when it is shown:
+    # "text": as the main text. "label": as any other free text, through lists and dicts.
+    # "no": it is a number, a time or a fixed word, or a scope or name with a check of its own.
+    scan: Literal["text", "label", "no"]
+    # Whether `erase` blanks it.
+    erased: bool
+    # Whether an edit's draft starts with the value of the entry that it rewords.
+    inherited: bool
+    # What happens to the value when the entry arrives from another ledger:
+    # "screened": it passes through `drafts.draft`, as a new proposal's would.
+    # "checked": it passes through its own check, in `histories.check_field`.
+    # "if_trusted": the same, but it is reset to its default unless the sender is trusted.
+    # "as_sent": it is a number or a flag, and needs no check. Entry ids are renumbered later.
+    restore: Literal["screened", "checked", "if_trusted", "as_sent"]
+    # Whether a review may change it. History records each such change.
+    is_state: bool
+
+
+_TEXT = FieldRules(scan="text", erased=True, inherited=False, restore="screened", is_state=False)
+# Free text that the proposer gives beside the main text.
+_LABEL = FieldRules(scan="label", erased=True, inherited=True, restore="screened", is_state=False)
+_TAGS = FieldRules(scan="label", erased=True, inherited=True, restore="screened", is_state=True)
+# A fixed word or a time that describes the text.
+_DETAIL = FieldRules(scan="no", erased=False, inherited=True, restore="screened", is_state=False)
+# Where and when the entry holds. The proposer suggests it, and a reviewer may change it.
+_EXTENT = FieldRules(scan="no", erased=False, inherited=True, restore="checked", is_state=True)
+# What only a review sets.
+_REVIEW = FieldRules(scan="no", erased=False, inherited=False, restore="if_trusted", is_state=True)
+# What a request said about itself. An edit is another request, so it inherits neither of these.
+_NAME = FieldRules(scan="label", erased=False, inherited=False, restore="screened", is_state=False)
+_REQUEST = FieldRules(scan="no", erased=False, inherited=False, restore="screened", is_state=False)
+# What the ledger sets when it stores the entry.
+_STAMP = FieldRules(scan="no", erased=False, inherited=False, restore="checked", is_state=False)
+_INTERNAL = FieldRules(scan="no", erased=False, inherited=False, restore="as_sent", is_state=False)
+
+
+@record
+class Entry:
+    """A proposed or decided piece of memory. Its text never changes; an edit is a successor."""
+
+    id: Annotated[int, _INTERNAL]
+    text: Annotated[str, _TEXT]
+    kind: Annotated[str, _DETAIL]
+    scope: Annotated[str, _EXTENT]
+    status: Annotated[Status, _REVIEW] = "pending"
+    confidence: Annotated[Confidence, _REVIEW] = "low"
+    tier: Annotated[Tier, _REVIEW] = "warm"
+    tags: Annotated[tuple[str, ...], _TAGS] = ()
+    data: Annotated[Mapping[str, Any], _LABEL] = field(default_factory=dict)
+    key: Annotated[str | None, _LABEL] = None
+    external_id: Annotated[str | None, _LABEL] = None
+    thread: Annotated[str | None, _LABEL] = None
+
+    valid_from: Annotated[str | None, _EXTENT] = None
+    valid_until: Annotated[str | None, _EXTENT] = None
+    occurred_at: Annotated[str | None, _DETAIL] = None
+    recorded_at: Annotated[str, _STAMP]
+
+    # Who was authenticated. The rest of this group is what the request said: attribution only.
+    author: Annotated[str, _STAMP]
+    proposed_by: Annotated[str, _NAME]
+    proposed_by_type: Annotated[str, _REQUEST]
+    proposed_scopes: Annotated[tuple[str, ...], _REQUEST]
+    source_ref: Annotated[str | None, _LABEL] = None
+    task_id: Annotated[str | None, _LABEL] = None
+    # The entry that this one is a newer version of, and will supersede when promoted.
+    replaces: Annotated[int | None, _INTERNAL] = None
+    # Its source says that it no longer holds, so promotion files it as superseded.
+    retired: Annotated[bool, _INTERNAL] = False
+
+    quarantined: Annotated[bool, _INTERNAL] = False
+    overridden: Annotated[bool, _REVIEW] = False
+    reviewed_at: Annotated[str | None, _REVIEW] = None
+    reviewed_by: Annotated[str | None, _REVIEW] = None
+    superseded_by: Annotated[int | None, _REVIEW] = None
+    # The event at which a person last vouched for it. Later complaints queue it for a re-check.
+    verified_seq: Annotated[int, _REVIEW] = 0
+
+    @property
+    def ref(self) -> str:
+        was_promoted = self.verified_seq > 0
+        return f"claim_{self.id}" if was_promoted else f"candidate_{self.id}"
+
+    @property
+    def withheld(self) -> bool:
+        return self.quarantined and not self.overridden
+
+    def valid_at(self, moment: str) -> bool:
+        started = self.valid_from is None or self.valid_from <= moment
+        return started and not self.ended_by(moment)
+
+    def ended_by(self, moment: str) -> bool:
+        return self.valid_until is not None and self.valid_until <= moment
+
+    def overlaps(self, other: "Entry") -> bool:
+        """Whether there is a moment at which both claim to be true."""
+        return not (
+            (other.valid_from is not None and self.ended_by(other.valid_from))
+            or (self.valid_from is not None and other.ended_by(self.valid_from))
+        )
+
+
+def read_field_rules(record_type: Any) -> dict[str, FieldRules]:
+    """Return the rules of each field of a record. Raise TypeError if any are missing or unsafe."""
+    found = {}
+    for declared in fields(record_type):
+        name = declared.name
+        rules = getattr(declared.type, "__metadata__", [None])[0]
+        if not isinstance(rules, FieldRules):
+            raise TypeError(f"Declare the field `{name}` as Annotated[TYPE, FieldRules(...)].")
+        if rules.scan != "no" and rules.restore != "screened":
+            raise TypeError(f'The field `{name}` is scanned, so it needs restore="screened".')
+        found[name] = rules
+    return found
+
+
+FIELD_RULES = read_field_rules(Entry)
+# Each field's type, without its rules.
+FIELD_TYPES = {declared.name: get_args(declared.type)[0] for declared in fields(Entry)}
+
+ERASED_FIELDS = tuple(name for name, rules in FIELD_RULES.items() if rules.erased)
+INHERITED_FIELDS = tuple(name for name, rules in FIELD_RULES.items() if rules.inherited)
+STATE_FIELDS = tuple(name for name, rules in FIELD_RULES.items() if rules.is_state)
+# In the order of the scan's report: the entry's content first, and then who proposed it.
+LABEL_FIELDS = sorted(
+    (name for name, rules in FIELD_RULES.items() if rules.scan == "label"),
+    key=lambda name: name not in ERASED_FIELDS,
+)
+
+
+def is_trusted(entry: Entry, *, contradicted: bool) -> bool:
+    """The one definition of trust: promoted, and in no open contradiction."""
+    return entry.status == "promoted" and not contradicted
+
+
+class Contradiction(NamedTuple):
+    """Two promoted entries that disagree. `claim_a` was there first."""
+
+    id: int
+    claim_a: int
+    claim_b: int
+    status: ContradictionStatus
+
+    def other(self, entry_id: int) -> int:
+        return self.claim_b if entry_id == self.claim_a else self.claim_a
+
+
+class Citation(NamedTuple):
+    """An entry's link to one of its sources."""
+
+    entry_id: int
+    source_id: int
+    evidence_type: str
+    origin: str
+    location: str
+    title: str | None
+    heading: str | None
+    pointer: str | None
+    # A person saw it when promoting. One that an agent adds later must not ride on that trust.
+    reviewed: bool

@@ -1,0 +1,49 @@
+"""What a safety scan reports. None of it ever holds the matched text."""
+
+from typing import Literal
+
+from brainconnect.core.model.serialization import optional, record
+
+FindingKind = Literal[
+    "secret", "pii", "prompt_injection", "tool_instruction", "encoding", "scanner_error"
+]
+EngineStatus = Literal["ok", "disabled", "unavailable", "skipped", "failed", "timeout"]
+Severity = Literal["low", "medium", "high", "critical"]
+Surface = Literal["memory_candidate", "memory_promotion", "memory_recall"]
+Decision = Literal["allow", "warn", "redact", "quarantine", "block"]
+
+
+@record
+class Finding:
+    """One match of one rule. `span` is a half-open range of characters in the scanned text."""
+
+    engine: str
+    engine_version: str
+    kind: FindingKind
+    rule: str
+    severity: Severity
+    confidence: float
+    message: str
+    span: tuple[int, int] | None = optional(None)
+
+
+@record
+class EngineRun:
+    engine: str
+    version: str
+    status: EngineStatus
+    required: bool
+    findings: int
+    error: str | None = optional(None)
+
+
+@record
+class Safety:
+    """The outcome of a scan that found something."""
+
+    surface: Surface
+    decision: Decision
+    kinds: tuple[FindingKind, ...]
+    redacted: bool
+    findings: tuple[Finding, ...]
+    engines: tuple[EngineRun, ...]

@@ -1,0 +1,41 @@
+"""References: `7`, `candidate_7` and `claim_7` all name entry 7."""
+
+import re
+
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.text import quoted
+
+Ref = int | str
+
+_REF = re.compile(r"(?:([a-z]+)_|#)?([0-9]{1,15})")
+_MENTION = re.compile(r"(?:claim|candidate)_(\d{1,15})")
+
+
+def entry_id(ref: Ref) -> int:
+    return _number(ref, "an entry", ("claim", "candidate"))
+
+
+def source_id(ref: Ref) -> int:
+    return _number(ref, "a source", ("source",))
+
+
+def contradiction_id(ref: Ref) -> int:
+    return _number(ref, "a contradiction", ("contradiction",))
+
+
+def mentioned(note: str) -> list[int]:
+    return [int(number) for number in _MENTION.findall(note)]
+
+
+def prefix(ref: Ref) -> str | None:
+    match = _REF.fullmatch(str(ref).strip().lower())
+    return match and match[1]
+
+
+def _number(ref: Ref, what: str, prefixes: tuple[str, ...]) -> int:
+    match = _REF.fullmatch(str(ref).strip().lower())
+    if not match or match[1] not in (None, *prefixes):
+        raise InvalidRequest(
+            f"{quoted(str(ref))} does not name {what}; write it as 7 or {prefixes[0]}_7."
+        )
+    return int(match[2])

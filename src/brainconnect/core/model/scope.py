@@ -1,0 +1,77 @@
+"""Scopes: `global`, or `type:id`. The ledger keeps them as that text."""
+
+from dataclasses import dataclass
+
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.text import label, quoted
+
+GLOBAL = "global"
+PERSONAL = "user:"
+# In a list of scopes, this stands for every scope that is not personal. No entry can have it.
+SHARED = "*"
+SCOPE_TYPES = (
+    "user",
+    "project",
+    "repo",
+    "task",
+    "manager",
+    "worker",
+    "model",
+    "tool",
+    "external",
+    "lens",
+)
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A scope as results show it; `str()` gives the text form."""
+
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+
+    scope_type: str
+    scope_id: str = ""
+
+    @classmethod
+    def of(cls, scope: str) -> "Scope":
+        scope_type, _, scope_id = scope.partition(":")
+        return cls(scope_type.strip(), scope_id.strip())
+
+    def __str__(self) -> str:
+        return f"{self.scope_type}:{self.scope_id}" if self.scope_id else self.scope_type
+
+
+def is_personal(scope: str) -> bool:
+    return scope.startswith(PERSONAL)
+
+
+def is_among(scope: str, scopes: tuple[str, ...] | None) -> bool:
+    """Whether a list of scopes covers this one. `None` covers them all."""
+    return scopes is None or scope in scopes or (SHARED in scopes and not is_personal(scope))
+
+
+def parse_scope(value: str | Scope) -> str:
+    """Return the one spelling of a scope, or refuse it."""
+    spelled = label(str(value) if isinstance(value, Scope) else value, "scope")
+    if spelled is None:
+        raise InvalidRequest("The scope is empty; use global or TYPE:ID, such as repo:acme/api.")
+    scope = Scope.of(spelled)
+    if scope.scope_type == GLOBAL:
+        if scope.scope_id:
+            raise InvalidRequest("The global scope takes no id; write just global.")
+    elif scope.scope_type not in SCOPE_TYPES:
+        raise InvalidRequest(
+            f"Unknown scope {quoted(spelled)}; use global, or TYPE:ID with one of these types: "
+            f"{', '.join(SCOPE_TYPES)}."
+        )
+    elif not scope.scope_id:
+        raise InvalidRequest(f"The scope needs an id, as in {scope.scope_type}:NAME.")
+    return str(scope)
+
+
+def parse_named_scope(value: str | Scope) -> str:
+    """As `parse_scope`, but refuse a list that a caller wrote as one value."""
+    scope = parse_scope(value)
+    if any(Scope.of(part).scope_type in (GLOBAL, *SCOPE_TYPES) for part in scope.split(",")[1:]):
+        raise InvalidRequest(f"{quoted(scope)} is several scopes; give each as its own value.")
+    return scope

@@ -1,0 +1,38 @@
+"""The types and checks that the operations' arguments share."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from brainconnect.core.model import limits
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.scope import Scope
+
+T = TypeVar("T")
+
+
+# One value, or several. Request schemas are made from the second form.
+if TYPE_CHECKING:
+    Many: TypeAlias = T | Iterable[T]
+else:
+    Many = T | list[T]
+Scopes: TypeAlias = Many[str | Scope] | None
+
+
+def several(values: object) -> list[Any]:
+    """Read one value as a list of one; a lone string is not a list of its letters."""
+    if values is None:
+        return []
+    if isinstance(values, str | bytes) or not isinstance(values, Iterable):
+        return [values]
+    return list(values)
+
+
+def count(value: int, what: str, most: int | None = limits.RESULTS) -> int:
+    if type(value) is not int or value < 1 or (most is not None and value > most):
+        allowed = "1 or more" if most is None else f"from 1 to {most:,}"
+        raise InvalidRequest(f"The {what} must be a whole number, {allowed}.")
+    return value
+
+
+def unwatched(stage: str, done: int, total: int) -> None:
+    """The progress callback of a caller who gave none."""

@@ -1,0 +1,216 @@
+"""What an agent may write."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from brainconnect.core.ledger import access, drafts, replace
+from brainconnect.core.ledger.capture import capture_draft
+from brainconnect.core.ledger.feedback import COMPLAINTS, record
+from brainconnect.core.ledger.journal import masked_label
+from brainconnect.core.model import limits, refs, text_fields, times
+from brainconnect.core.model.actor import ACTOR_TYPES
+from brainconnect.core.model.anchors import Anchor
+from brainconnect.core.model.entry import FEEDBACK, Entry
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.kinds import KINDS, project_name
+from brainconnect.core.model.results import Captured, FeedbackReceipt
+from brainconnect.core.model.tags import SEEDED_TAG, parse_tags
+from brainconnect.core.model.text import choice, label, required
+from brainconnect.core.model.text_fields import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
+from brainconnect.core.operations.anchors import make_anchors, making_anchors
+from brainconnect.core.operations.arguments import Many, Scopes, several
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.session import Session, named_scopes
+
+# Metadata that readers are given as part of an entry. It moves into the text, where the reviewer
+# sees it.
+_SHOWN_METADATA = {
+    "preference": {"reason": WHY},
+    "contact": {"warmth": WARMTH, "last_contact": LAST_CONTACT},
+}
+
+
+@operation("propose", "writes", making_anchors)
+def capture(
+    session: Session,
+    text: str,
+    *,
+    scopes: Scopes = None,
+    tags: Many[str] | None = None,
+    kind: str = "fact",
+    valid_from: times.When | None = None,
+    valid_until: times.When | None = None,
+    origin: str = "python",
+    source: refs.Ref | None = None,
+    source_ref: str | None = None,
+    task_id: str | None = None,
+    proposed_by: str | None = None,
+    proposed_by_type: str = "agent",
+    key: str | None = None,
+    external_id: str | None = None,
+    thread: str | None = None,
+    at: times.When | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    reason: str | None = None,
+    alternatives: Many[str] | None = None,
+    replaces: refs.Ref | None = None,
+    anchors: Many[str | Anchor] | None = None,
+    own_copy: bool = False,
+) -> Captured:
+    """Propose an entry. It is on disk when this returns, and untrusted until promoted.
+
+    A `reason` and `alternatives` become lines of its text. Promoting it supersedes the entry
+    that it `replaces`. A preference goes to your own `user:` scope unless you name one.
+    `anchors` tie it to code in this checkout, each a PATH or PATH::SYMBOL; a server takes only
+    the records that a client has made of those. With `own_copy`, it joins no other author's
+    proposal, so that you can read it back.
+    """
+    harness, old = harness_name(origin), entry_to_replace(session, replaces)
+    placed = place_draft(session, kind, scopes, tags, key, old)
+    placed["tags"] = proposable_tags(placed["kind"], placed["tags"])
+    fields, metadata = _shown_metadata([placed["kind"], *placed["tags"]], metadata)
+    fields[WHY] = text_fields.prose(reason, "reason") or fields.get(WHY, "")
+    fields[ALTERNATIVES] = text_fields.listing(several(alternatives), "alternative")
+    draft = drafts.draft(
+        text_fields.with_fields(required(text, "text", limits.ENTRY_BYTES), fields),
+        **placed,
+        proposed_by=proposed_by or harness,
+        proposed_by_type=proposed_by_type,
+        data=metadata,
+        valid_from=valid_from,
+        valid_until=valid_until,
+        at=at,
+        external_id=external_id,
+        thread=thread,
+        source_ref=source_ref,
+        task_id=task_id,
+    )
+    tied = make_anchors(session, anchors) if anchors else []
+    return propose_draft(
+        session, draft, harness, source=source, old=old, anchors=tied, own_copy=own_copy
+    )
+
+
+@operation("propose", "writes")
+def feedback(
+    session: Session,
+    ref: refs.Ref,
+    feedback: str,
+    *,
+    note: str | None = None,
+    actor: str | None = None,
+    actor_type: str = "agent",
+    task_id: str | None = None,
+) -> FeedbackReceipt:
+    """Report on an entry or a `source_N`. `stale` and `wrong` queue an entry for review."""
+    verdict = choice(feedback, "feedback", FEEDBACK)
+    about_source = str(ref).strip().lower().startswith("source_")
+    with session.ledger.writing(session.actor, by=actor, note=note) as journal:
+        source_id = access.source(journal.tx, session.actor, ref) if about_source else None
+        entry = None if about_source else access.entry(journal.tx, session.actor, ref)
+        record(
+            journal,
+            verdict,
+            entry=entry,
+            source_id=source_id,
+            actor_type=choice(actor_type, "actor type", ACTOR_TYPES),
+            task_id=masked_label(task_id, "task id"),
+            note=journal.note,
+        )
+    target = entry.ref if entry else f"source_{source_id}"
+    message = f"Recorded {verdict} for {target}."
+    if entry and entry.status == "promoted" and verdict in COMPLAINTS:
+        message += " It stays as it is until a person re-checks it."
+    return FeedbackReceipt(recorded=True, feedback=verdict, target=target, message=message)
+
+
+def entry_to_replace(session: Session, ref: refs.Ref | None) -> Entry | None:
+    if ref is None:
+        return None
+    with session.ledger.store.read() as tx:
+        return replace.replaceable(tx, session.actor, ref)
+
+
+def place_draft(
+    session: Session,
+    kind: str,
+    scopes: Scopes,
+    tags: Many[str] | None,
+    key: str | None,
+    old: Entry | None,
+) -> dict[str, Any]:
+    """A draft's kind, scopes, tags and key. A new version takes them over from the old one."""
+    kind, named = choice(kind, "kind", KINDS), named_scopes(session, scopes)
+    tags, key = parse_tags(several(tags)), label(key, "key")
+    if old is None:
+        if not named:
+            default = session.actor.own_scope if kind == "preference" else session.default_scope
+            named = (session.actor.require_scope(default),)
+        # One repository is one project, so a second description is a new version of it.
+        key = key or (project_name(named[0]) if kind == "project" else None)
+        return {"kind": kind, "scopes": named, "tags": tags, "key": key}
+    if named not in ((), (old.scope,)):
+        raise InvalidRequest(
+            f"{old.ref} is in {old.scope}, and its replacement must be too; name no scope, "
+            "or propose an exception that replaces nothing."
+        )
+    if not KINDS[kind].statement:
+        raise InvalidRequest(f"An entry of the kind {kind} replaces nothing; leave one out.")
+    return {
+        "kind": old.kind if kind == "fact" else kind,
+        "scopes": [old.scope],
+        "tags": [*(tag for tag in old.tags if tag != SEEDED_TAG), *tags],
+        "key": key or old.key,
+    }
+
+
+def propose_draft(
+    session: Session,
+    draft: drafts.Draft,
+    harness: str,
+    *,
+    source: refs.Ref | None = None,
+    old: Entry | None = None,
+    anchors: Sequence[Anchor] = (),
+    besides: Sequence[int] = (),
+    own_copy: bool = False,
+) -> Captured:
+    """Capture a draft as this session's actor, and log which facts the proposer is told of."""
+    receipt, related_refs = capture_draft(
+        session.ledger,
+        session.actor,
+        draft,
+        origin=f"session/{harness or 'unknown'}",
+        source=source,
+        old=old,
+        anchors=anchors,
+        besides=besides,
+        own_copy=own_copy,
+        most_pending=session.most_pending,
+    )
+    session.audit_log.gave(
+        [refs.entry_id(ref) for ref in related_refs], session.actor.name, harness
+    )
+    return receipt
+
+
+def harness_name(origin: str) -> str:
+    return re.sub(r"[^a-z0-9_-]", "", (masked_label(origin, "origin") or "").lower())[:40]
+
+
+def proposable_tags(kind: str, tags: Sequence[str]) -> list[str]:
+    """Drop the tag that says a preference is from the starter set, which no proposal is."""
+    is_preference = "preference" in (kind, *tags)
+    return [tag for tag in tags if not (is_preference and tag == SEEDED_TAG)]
+
+
+def _shown_metadata(
+    marks: list[str], metadata: Mapping[str, Any] | None
+) -> tuple[dict[str, str], Mapping[str, Any] | None]:
+    """The fields that go into the text, and the metadata that is left."""
+    if not isinstance(metadata, Mapping):
+        return {}, metadata
+    labels = {k: v for mark, of in _SHOWN_METADATA.items() if mark in marks for k, v in of.items()}
+    fields = {name: str(metadata[key]) for key, name in labels.items() if metadata.get(key)}
+    return fields, {key: value for key, value in metadata.items() if key not in labels}

@@ -1,0 +1,200 @@
+"""What a reviewer may look at: every status, in every scope that their token covers."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from brainconnect.core.ledger import access, details
+from brainconnect.core.ledger import queue as ledger_queue
+from brainconnect.core.model import limits, refs, text
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.entry import CONTRADICTION_STATUSES, STATUSES, Entry, Status
+from brainconnect.core.model.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.core.model.results import Candidate, ClaimDetail, Dispute
+from brainconnect.core.model.scope import parse_scope
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.model.serialization import record
+from brainconnect.core.model.tags import parse_tag_filter
+from brainconnect.core.operations.anchor_review import (
+    showing_candidate,
+    showing_claim,
+    with_suggestions,
+)
+from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.session import Session, named_scopes
+from brainconnect.core.store.transaction import NO_LIMIT, Transaction
+
+
+@record
+class Where:
+    """Picks entries out of the queue. With nothing set, it is the whole queue.
+
+    Episodes and sessions are not in the queue unless `kinds` names them.
+    """
+
+    # A misspelt filter must not pick the whole queue.
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+
+    scopes: Scopes = None
+    kinds: Many[str] | None = None
+    tags: Many[str] | None = None
+    proposed_by: str | None = None
+    source: refs.Ref | None = None
+    # The token or user that sent it, which unlike `proposed_by` cannot be made up.
+    author: str | None = None
+
+
+def picked(
+    tx: Transaction, actor: Actor, where: Where, status: str | None, limit: int | None
+) -> list[Entry]:
+    """The entries that a filter picks, oldest first."""
+    return tx.entries(
+        "oldest_entries",
+        _selection(actor, where, status, STATEMENT_KINDS),
+        proposed_by=text.label(where.proposed_by, "proposer's name"),
+        author=None
+        if where.author is None
+        else text.required(where.author, "author", limits.LABEL_BYTES),
+        source_id=None if where.source is None else refs.source_id(where.source),
+        limit=_limit(limit),
+    )
+
+
+@operation("review", "reads")
+def pending(
+    session: Session,
+    where: Where | None = None,
+    *,
+    status: str | None = "pending",
+    limit: int | None = 50,
+    for_model: bool = False,
+) -> list[Candidate]:
+    """List proposals, oldest first, each with its nearest trusted entries.
+
+    Pass `for_model` when a language model will read the result: quarantined text is withheld.
+    """
+    with session.ledger.store.read() as tx:
+        ids = [entry.id for entry in picked(tx, session.actor, where or Where(), status, limit)]
+    return build_candidates(session, ids, for_model=for_model)
+
+
+@operation("read", "reads")
+def proposals(
+    session: Session, *, status: str | None = "pending", limit: int = 50
+) -> list[Candidate]:
+    """List your own proposals, oldest first, to see what became of them."""
+    own, finder = Where(author=session.actor.name), session.ledger.finder
+    with session.ledger.store.read() as tx:
+        entries = picked(tx, session.actor, own, status, count(limit, "limit"))
+        return [
+            ledger_queue.candidate(tx, finder, session.actor, e, for_model=True) for e in entries
+        ]
+
+
+@operation("review", "reads", showing_candidate)
+def candidate(session: Session, ref: refs.Ref) -> Candidate:
+    """Show one entry as a reviewer sees it, with its nearest trusted entries."""
+    shown = build_candidates(session, [refs.entry_id(ref)], for_model=False)
+    with session.ledger.store.read() as tx:
+        return with_suggestions(session, tx, shown)[0]
+
+
+@operation("review", "reads")
+def queue(session: Session, where: Where | None = None) -> list[int]:
+    """The ids that wait for a person: entries to re-check, then proposals."""
+    where = where or Where()
+    with session.ledger.store.read() as tx:
+        reported = tx.entries_by_id(row[0] for row in tx.rows("entries_to_recheck"))
+        if reported and (where.proposed_by or where.source or where.author):
+            wanted = {entry.id for entry in picked(tx, session.actor, where, "promoted", None)}
+        else:
+            selection = _selection(session.actor, where, "promoted", KINDS)
+            wanted = {entry.id for entry in reported.values() if selection.admits(entry)}
+        proposals = [entry.id for entry in picked(tx, session.actor, where, "pending", None)]
+    return sorted(wanted & set(reported)) + proposals
+
+
+@operation("review", "reads")
+def claims(
+    session: Session,
+    *,
+    scopes: Scopes = None,
+    status: str | None = "promoted",
+    kinds: Many[str] | None = None,
+    tags: Many[str] | None = None,
+    limit: int | None = 50,
+) -> list[ClaimDetail]:
+    """List entries, newest first: in exactly the given scopes, or in all of them."""
+    selection = _selection(
+        session.actor, Where(scopes=scopes, kinds=kinds, tags=tags), status, KINDS
+    )
+    selection = replace(selection, with_withdrawn=True)
+    with session.ledger.store.read() as tx:
+        entries = tx.entries("newest_entries", selection, limit=_limit(limit))
+        return [details.claim(tx, session.actor, entry, with_history=False) for entry in entries]
+
+
+@operation("review", "reads", showing_claim)
+def claim(session: Session, ref: refs.Ref) -> ClaimDetail:
+    """Show one entry with its sources and its whole history."""
+    session.audit_log.flush()
+    with session.ledger.store.read() as tx:
+        entry = access.entry(tx, session.actor, ref)
+        return details.claim(tx, session.actor, entry, with_history=True)
+
+
+@operation("review", "reads")
+def contradictions(
+    session: Session, *, status: str | None = "open", scopes: Scopes = None
+) -> list[Dispute]:
+    """List contradictions; with `scopes`, those that have a side in one of them."""
+    statuses = (
+        [text.choice(status, "status", CONTRADICTION_STATUSES)]
+        if status
+        else CONTRADICTION_STATUSES
+    )
+    wanted = set(named_scopes(session, scopes))
+    with session.ledger.store.read() as tx:
+        found = tx.contradictions("contradictions_by_status", statuses=statuses)
+        return [
+            details.dispute(tx, one)
+            for one in access.contradictions(tx, session.actor, found)
+            if not wanted or wanted & {tx.entry(one.claim_a).scope, tx.entry(one.claim_b).scope}
+        ]
+
+
+def get_ready_to_compare(session: Session, ids: list[int]) -> None:
+    with session.ledger.store.read() as tx:
+        anything_trusted = tx.value("any_entry", Selection(statuses=("promoted",)))
+    if ids and anything_trusted:
+        session.ledger.finder.try_to_get_ready_for(ids)
+
+
+def build_candidates(session: Session, ids: list[int], *, for_model: bool) -> list[Candidate]:
+    finder = session.ledger.finder
+    get_ready_to_compare(session, ids)
+    with session.ledger.store.read() as tx:
+        entries = [access.entry(tx, session.actor, entry_id) for entry_id in ids]
+        return [
+            ledger_queue.candidate(tx, finder, session.actor, e, for_model=for_model)
+            for e in entries
+        ]
+
+
+def _selection(actor: Actor, where: Where, status: str | None, kinds: Iterable[str]) -> Selection:
+    statuses: tuple[Status, ...] = (
+        (text.choice(status, "status", STATUSES),) if status else STATUSES
+    )
+    return Selection(
+        statuses=statuses,
+        scopes=tuple(actor.require_scope(parse_scope(scope)) for scope in several(where.scopes))
+        or actor.visible_scopes,
+        kinds=tuple(text.choice(kind, "kind", KINDS) for kind in several(where.kinds) or kinds),
+        tags=parse_tag_filter(several(where.tags)) or None,
+        with_quarantined=True,
+        conversations_of=actor.conversation_authors,
+    )
+
+
+def _limit(limit: int | None) -> int:
+    return NO_LIMIT if limit is None else min(count(limit, "limit", None), NO_LIMIT)

@@ -1,0 +1,148 @@
+"""Calls operations on a server, and tries again where that cannot do a write twice."""
+
+import secrets
+import ssl
+import time
+from typing import Any
+from urllib.parse import quote
+
+import httpx2
+
+from brainconnect.core.config.settings import RemoteSettings
+from brainconnect.core.model import limits
+from brainconnect.core.model.actor import Role
+from brainconnect.core.model.errors import BackendError, BrainError, InvalidRequest, RateLimited
+from brainconnect.core.operations import wire
+from brainconnect.core.operations.operation import Operation
+from brainconnect.core.system.network import is_loopback
+
+# Together they outlast a worker's or a database's restart.
+PAUSES_SECONDS = (0.1, 0.4, 1.0, 2.0, 3.0)
+_LONGEST_RETRY_AFTER = 5
+_CONNECT_SECONDS = 3.0
+# A little more than the server itself waits for the write lock.
+_REPLY_SECONDS = 130.0
+_NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout)
+
+
+class Remote:
+    def __init__(self, settings: RemoteSettings, role: Role, user_scope: str | None) -> None:
+        """With `user_scope`, every call is made as that one user."""
+        self._user_scope = user_scope
+        url = _checked_url(settings)
+        self.url = str(url).rstrip("/")
+        headers = {"Content-Type": "application/json", wire.ROLE_HEADER: role}
+        if token := settings.token.removeprefix("Bearer "):
+            if not (token.isascii() and token.isprintable()):
+                raise BackendError(
+                    "BRAINCONNECT_TOKEN holds a character that no token has; copy it again."
+                )
+            headers["Authorization"] = f"Bearer {token}"
+        # A proxy named in the environment must not be handed a token that was meant for loopback.
+        self._client = httpx2.Client(
+            base_url=url,
+            headers=headers,
+            trust_env=not is_loopback(url.host) or url.scheme == "https",
+        )
+
+    def call(self, declared: Operation, arguments: dict[str, Any], default_scopes: str) -> Any:
+        """Call an operation. `default_scopes` has one scope a line."""
+        body = _body(declared, arguments)
+        scopes = self._user_scope or default_scopes
+        headers = {wire.SCOPE_HEADER: quote(scopes, safe=":/")}
+        if declared.effect == "writes":
+            headers[wire.IDEMPOTENCY_HEADER] = secrets.token_hex(16)
+        patience = None if declared.effect == "upkeep" else _REPLY_SECONDS
+        timeout = httpx2.Timeout(patience, connect=_CONNECT_SECONDS)
+        pauses, may_have_landed = iter(PAUSES_SECONDS), False
+        while True:
+            try:
+                response = self._client.post(
+                    f"v1/{declared.name}", content=body, headers=headers, timeout=timeout
+                )
+                if response.status_code == 200:
+                    return self._result(declared, response)
+                refusal, is_worth_retrying = self._refusal(response), response.status_code >= 429
+            except httpx2.HTTPError as error:
+                may_have_landed |= declared.effect != "reads" and not isinstance(error, _NEVER_SENT)
+                refusal = self._unreachable(error, may_have_landed)
+                is_worth_retrying = not (_is_about_tls(error) or type(error) is httpx2.ReadTimeout)
+            pause = next(pauses, None)
+            asked = refusal.retry_after if isinstance(refusal, RateLimited) else 0
+            if pause is None or not is_worth_retrying or asked > _LONGEST_RETRY_AFTER:
+                raise refusal
+            time.sleep(max(pause, asked))
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _result(self, declared: Operation, response: httpx2.Response) -> Any:
+        try:
+            return wire.reply_of(declared).validate_json(response.content)
+        except ValueError:
+            raise self._not_ours(response) from None
+
+    def _refusal(self, response: httpx2.Response) -> BrainError:
+        try:
+            refusal = wire.refusal_in(response.json())
+        except (ValueError, LookupError, TypeError):
+            return self._not_ours(response)
+        return self._not_ours(response) if str(refusal) == wire.NO_SUCH_ROUTE else refusal
+
+    def _not_ours(self, response: httpx2.Response) -> BackendError:
+        return BackendError(
+            f"{self.url} did not answer as this version of BrainConnect does (HTTP "
+            f"{response.status_code}); check BRAINCONNECT_URL, and any proxy in front of it."
+        )
+
+    def _unreachable(self, error: httpx2.HTTPError, may_have_landed: bool) -> BackendError:
+        if _is_about_tls(error):
+            return BackendError(
+                f"No trusted TLS connection to {self.url} could be made; check that it serves "
+                "https, and for a private authority set SSL_CERT_FILE to its certificate."
+            )
+        doubt = " The change may have landed; look before you repeat it." if may_have_landed else ""
+        return BackendError(
+            f"The server at {self.url} did not answer ({type(error).__name__}); "
+            f"check that it is running, and BRAINCONNECT_URL.{doubt}"
+        )
+
+
+def _checked_url(settings: RemoteSettings) -> httpx2.URL:
+    try:
+        url = httpx2.URL(settings.url)
+    except httpx2.InvalidURL:
+        url = httpx2.URL()
+    # Either would put a secret into every message that names the server.
+    has_secret = url.userinfo or url.query or "/mcp/" in f"{url.path}/"
+    if url.scheme not in ("http", "https") or not url.host or has_secret:
+        raise BackendError(
+            "BRAINCONNECT_URL must be just the server's address, such as https://brain.example.com;"
+            " the token goes in BRAINCONNECT_TOKEN."
+        )
+    if url.scheme == "http" and not (is_loopback(url.host) or settings.allow_http):
+        raise BackendError(
+            f"Plain HTTP would show the token and every entry to the network on the way to "
+            f"{url.host}; use https, or on a network that you trust set BRAINCONNECT_ALLOW_HTTP=1."
+        )
+    return url
+
+
+def _body(declared: Operation, arguments: dict[str, Any]) -> str:
+    defaults = {n: p.default for n, p in declared.parameters.items() if n in wire.CALLER_NAMES}
+    arguments = {name: value for name, value in arguments.items() if name != "progress"}
+    try:
+        body = wire.encoded(defaults | arguments)
+    except (TypeError, ValueError, RecursionError):
+        raise InvalidRequest(
+            "An argument cannot be sent as JSON; give text, numbers, dates, lists and objects."
+        ) from None
+    if len(body) > limits.REQUEST_BYTES:
+        raise wire.TooLarge
+    return body
+
+
+def _is_about_tls(error: BaseException | None) -> bool:
+    while error and not isinstance(error, ssl.SSLError):
+        error = error.__cause__ or error.__context__
+    return error is not None

@@ -1,0 +1,328 @@
+"""What a reviewer may decide. Each call is one transaction, and one step for `undo`."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from brainconnect.core.ledger import access, anchor_review, card_decisions, details, drafts, review
+from brainconnect.core.ledger import undo as ledger_undo
+from brainconnect.core.ledger.card_decisions import require_unbroken
+from brainconnect.core.ledger.journal import Journal, masked_note
+from brainconnect.core.model import refs as model_refs
+from brainconnect.core.model.entry import CONFIDENCE, TIERS, Entry
+from brainconnect.core.model.errors import BrainError, InvalidRequest
+from brainconnect.core.model.inbox import Decision, Ruling
+from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.refs import Ref
+from brainconnect.core.model.results import Decided, Dispute
+from brainconnect.core.model.scope import Scope, parse_scope
+from brainconnect.core.model.tags import parse_tags
+from brainconnect.core.model.text import choice
+from brainconnect.core.operations.anchor_review import confirming, tie_anchors
+from brainconnect.core.operations.arguments import Many, count, several
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.queue import Where, picked
+from brainconnect.core.operations.session import Session
+from brainconnect.core.store.transaction import NO_LIMIT, Transaction
+
+Decide = Callable[[Journal, Entry], Entry]
+
+
+@operation("review", "writes")
+def promote(
+    session: Session,
+    refs: Many[Ref] | Where,
+    *,
+    scope: str | Scope | None = None,
+    confidence: str = "high",
+    supersedes: Many[Ref] | None = None,
+    keep_both: bool = False,
+    reviewer: str | None = None,
+    note: str | None = None,
+    override_reason: str | None = None,
+) -> list[Decided]:
+    """Make proposals trusted, in the scope they proposed unless `scope` says otherwise.
+
+    A conflict opens a contradiction, unless `supersedes` or `keep_both` settles it. Named
+    entries are promoted all or none; a filter leaves what it cannot promote, marked `held`.
+    `override_reason` is honoured at the command line only.
+    """
+    if override_reason is not None:
+        review.require_console(session.actor)
+    level = choice(confidence, "confidence", CONFIDENCE)
+    target = None if scope is None else _target(session, scope)
+    older = [model_refs.entry_id(ref) for ref in several(supersedes)]
+    refs = refs if isinstance(refs, Where) else several(refs)
+    if (older or override_reason is not None) and (isinstance(refs, Where) or not refs):
+        raise InvalidRequest("To supersede or to override, name the entry; a filter cannot.")
+    if older and len(several(refs)) > 1:
+        raise InvalidRequest("Only one entry can take over from another; promote it alone.")
+    reason = masked_note(override_reason)
+    if override_reason is not None and reason is None:
+        raise InvalidRequest("An override needs its reason; say why the text is safe.")
+
+    def decide(journal: Journal, entry: Entry) -> Entry:
+        return review.promote(
+            journal,
+            entry,
+            scope=target,
+            confidence=level,
+            supersedes=[access.entry(journal.tx, session.actor, old) for old in older],
+            keep_both=keep_both,
+            override_reason=reason,
+        )
+
+    review.inspect_ahead(session.ledger, session.actor, lambda tx: _chosen(session, tx, refs))
+    return _decide(session, refs, decide, reviewer, note)
+
+
+@operation("review", "writes")
+def reject(
+    session: Session,
+    refs: Many[Ref] | Where,
+    *,
+    reason: str | None = None,
+    reviewer: str | None = None,
+) -> list[Decided]:
+    """Turn entries down. The same text proposed again in that scope stays rejected.
+
+    To reject an entry that has been promoted, name it `claim_N`.
+    """
+    refs = refs if isinstance(refs, Where) else several(refs)
+    return _decide(session, refs, _as_named(refs, "reject", review.reject), reviewer, reason)
+
+
+@operation("review", "writes")
+def supersede(
+    session: Session, old: Ref, new: Ref, *, reason: str | None = None, reviewer: str | None = None
+) -> Decided:
+    """Replace `old` with `new` in one step, promoting `new` if it is pending."""
+    old_id = model_refs.entry_id(old)
+
+    def decide(journal: Journal, entry: Entry) -> Entry:
+        return review.supersede(journal, access.entry(journal.tx, session.actor, old_id), entry)
+
+    return _decide(session, [new], decide, reviewer, reason)[0]
+
+
+@operation("review", "writes")
+def edit(
+    session: Session, ref: Ref, text: str, *, reviewer: str | None = None, note: str | None = None
+) -> Decided:
+    """Reword an entry. The result is its successor, pending or promoted as it was."""
+    decide = _as_named([ref], "edit", lambda journal, entry: review.edit(journal, entry, text))
+    return _decide(session, [ref], decide, reviewer, note)[0]
+
+
+@operation("review", "writes")
+def retag(session: Session, ref: Ref, tags: Many[str], *, reviewer: str | None = None) -> Decided:
+    """Replace an entry's tags."""
+    cleaned = drafts.masked_tags(parse_tags(several(tags)))
+    return _decide(session, [ref], lambda j, e: review.retag(j, e, cleaned), reviewer, None)[0]
+
+
+@operation("review", "writes")
+def rescope(
+    session: Session, ref: Ref, scope: str | Scope, *, reviewer: str | None = None
+) -> Decided:
+    """Move an entry to another scope."""
+    target = _target(session, scope)
+    return _decide(session, [ref], lambda j, e: review.rescope(j, e, target), reviewer, None)[0]
+
+
+@operation("review", "writes")
+def rate(
+    session: Session,
+    refs: Many[Ref],
+    *,
+    confidence: str | None = None,
+    tier: str | None = None,
+    reviewer: str | None = None,
+) -> list[Decided]:
+    """Change promoted entries' confidence, or their tier: hot, warm or cold."""
+    rating: dict[str, str] = {}
+    if confidence is not None:
+        rating["confidence"] = choice(confidence, "confidence", CONFIDENCE)
+    if tier is not None:
+        rating["tier"] = choice(tier, "tier", TIERS)
+    if not rating:
+        raise InvalidRequest("Nothing to change; give a confidence or a tier.")
+    return _decide(session, several(refs), lambda j, e: review.rate(j, e, **rating), reviewer, None)
+
+
+@operation("review", "writes", confirming)
+def confirm(
+    session: Session, refs: Many[Ref], *, reviewer: str | None = None, note: str | None = None
+) -> list[Decided]:
+    """Say that entries reported stale or wrong still hold, which takes them off the queue.
+
+    One whose code has changed is tied to the new code, and loses an anchor whose code is gone.
+    """
+    return _decide(session, several(refs), anchor_review.confirm, reviewer, note)
+
+
+@operation("review", "writes")
+def archive(
+    session: Session,
+    refs: Many[Ref] | None = None,
+    *,
+    scope: str | Scope | None = None,
+    reason: str | None = None,
+    reviewer: str | None = None,
+) -> list[Decided]:
+    """Take entries, or all of one named scope, out of recall. `undo` brings them back."""
+    named = several(refs)
+    if bool(named) == (scope is not None):
+        raise InvalidRequest("Name the entries to archive or one scope, but not both.")
+    with session.ledger.writing(session.actor, by=reviewer, note=reason) as journal:
+        if scope is None:
+            return _each(journal, _ids(named), _as_named(named, "archive", review.archive))
+        where = Where(scopes=parse_scope(scope), kinds=KINDS)
+        ids = [
+            entry.id
+            for status in review.ARCHIVABLE
+            for entry in picked(journal.tx, session.actor, where, status, None)
+        ]
+        return _each(journal, sorted(ids), review.archive)
+
+
+@operation("review", "writes")
+def resolve(
+    session: Session,
+    contradiction: Ref,
+    *,
+    keep: Ref | None = None,
+    keep_both: bool = False,
+    seals: Many[str] | None = None,
+    note: str | None = None,
+    reviewer: str | None = None,
+) -> Dispute:
+    """Close a contradiction. With `keep`, the other side goes; without, both are trusted.
+
+    With the `seals` of both sides' cards, in order, it is refused if either has changed.
+    """
+    sealed = several(seals)
+    if seals is not None and len(sealed) != 2:
+        raise InvalidRequest("Give two seals, that of claim_a first, or none.")
+    if keep is not None and keep_both:
+        raise InvalidRequest("Keep one side or keep both, but not the two at once.")
+    winner = None if keep is None else model_refs.entry_id(keep)
+    with session.ledger.writing(session.actor, by=reviewer, note=note) as journal:
+        found = access.contradiction(journal.tx, session.actor, contradiction)
+        for seal, side in zip(sealed, (found.claim_a, found.claim_b), strict=False):
+            require_unbroken(journal.tx, seal, journal.tx.entry(side), ())
+        with journal.deciding(found.claim_b):
+            closed = review.resolve(journal, found, keep=winner, keep_both=keep_both)
+        return replace(details.dispute(journal.tx, closed), decision=journal.decision)
+
+
+@operation("review", "writes")
+def decide(session: Session, decisions: Many[Decision], *, note: str | None = None) -> Ruling:
+    """Decide on cards as they were shown, in one step for `undo`.
+
+    An entry that has changed since, or has gained a conflict, is left and marked `held`.
+    """
+    listed = several(decisions)
+    count(len(listed), "number of decisions")
+    for one in listed:
+        if not isinstance(one, Decision):
+            raise InvalidRequest("Give each as a Decision, with the seal of its card.")
+        one.check()
+    by_id = {model_refs.entry_id(one.ref): one for one in listed}
+    if len(by_id) < len(listed):
+        raise InvalidRequest("An entry is named twice; give one decision for each.")
+
+    def carry_out(journal: Journal, entry: Entry) -> Entry:
+        decision = by_id[entry.id]
+        entry = card_decisions.carry_out(journal, entry, decision)
+        is_anchoring = decision.action == "anchor"
+        return tie_anchors(session, journal, entry, decision.anchors) if is_anchoring else entry
+
+    promoted = [entry_id for entry_id, one in by_id.items() if one.action == "promote"]
+    review.inspect_ahead(session.ledger, session.actor, lambda _: promoted)
+    with session.ledger.writing(session.actor, note=note) as journal:
+        entries = _each(journal, list(by_id), carry_out, may_hold=True)
+        return Ruling(decision=journal.decision, entries=tuple(entries))
+
+
+@operation("review", "writes")
+def undo(session: Session, ref: Ref | None = None, *, decision: int | None = None) -> list[Decided]:
+    """Take back your last decision, the last one about `ref`, or one of yours by its number.
+
+    Returns what changed.
+    """
+    if ref is not None and decision is not None:
+        raise InvalidRequest("Name an entry or a decision, but not both.")
+    number = None if decision is None else count(decision, "decision", NO_LIMIT)
+    with session.ledger.writing(session.actor) as journal:
+        entry_id = None if ref is None else access.entry(journal.tx, session.actor, ref).id
+        changed = [entry.id for entry in ledger_undo.undo(journal, entry_id, number)]
+        return details.decided(journal.tx, session.actor, changed)
+
+
+def _target(session: Session, scope: str | Scope) -> str:
+    return session.actor.require_scope(drafts.storable_scope(scope))
+
+
+def _decide(
+    session: Session,
+    refs: Many[Ref] | Where,
+    decide: Decide,
+    reviewer: str | None,
+    note: str | None,
+) -> list[Decided]:
+    with session.ledger.writing(session.actor, by=reviewer, note=note) as journal:
+        ids = _chosen(session, journal.tx, refs)
+        return _each(journal, ids, decide, may_hold=isinstance(refs, Where))
+
+
+def _chosen(session: Session, tx: Transaction, refs: Many[Ref] | Where) -> list[int]:
+    if isinstance(refs, Where):
+        return [entry.id for entry in picked(tx, session.actor, refs, "pending", None)]
+    return _ids(several(refs))
+
+
+def _ids(refs: list[Ref]) -> list[int]:
+    if not refs:
+        raise InvalidRequest("No entry was named; give at least one, such as candidate_7.")
+    return list(dict.fromkeys(model_refs.entry_id(ref) for ref in refs))
+
+
+def _as_named(refs: list[Ref] | Where, verb: str, decide: Decide) -> Decide:
+    """Decide only if the entry still is what its reference took it for."""
+    if isinstance(refs, Where):
+        return decide
+    named = {model_refs.entry_id(ref): ref for ref in refs}
+
+    def checked(journal: Journal, entry: Entry) -> Entry:
+        review.refuse_unseen_promotion(journal, entry, named[entry.id], verb)
+        return decide(journal, entry)
+
+    return checked
+
+
+def _each(
+    journal: Journal, ids: list[int], decide: Decide, *, may_hold: bool = False
+) -> list[Decided]:
+    outcomes, held, start = [], {}, journal.next_seq
+    hold_on = review.ENTRY_REFUSALS if may_hold else ()
+
+    def decide_one(entry_id: int) -> Entry:
+        return decide(journal, access.entry(journal.tx, journal.actor, entry_id))
+
+    for entry_id in ids:
+        outcome = review.try_decision(
+            journal, entry_id, partial(decide_one, entry_id), hold_on=hold_on
+        )
+        if isinstance(outcome, BrainError):
+            outcomes.append(entry_id)
+            held[entry_id] = str(outcome)
+        else:
+            outcomes.append(outcome.id)
+    dropped = anchor_review.dropped_since(journal.tx, outcomes, start)
+    return [
+        replace(one, warnings=(*one.warnings, *dropped[number])) if number in dropped else one
+        for number, one in zip(
+            outcomes, details.decided(journal.tx, journal.actor, outcomes, held), strict=True
+        )
+    ]

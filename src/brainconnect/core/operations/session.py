@@ -1,0 +1,171 @@
+"""`Session`: a ledger, or a connection to its server, opened for one caller."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Self, TypeVar
+from weakref import WeakKeyDictionary
+
+from brainconnect.core import config
+from brainconnect.core.config.settings import Settings
+from brainconnect.core.ledger.audit_log import Logbook
+from brainconnect.core.ledger.journal import Ledger, masked_label
+from brainconnect.core.ledger.outdated_terms import refresh_terms
+from brainconnect.core.model.actor import ROLES, Actor, Role
+from brainconnect.core.model.refs import Ref, entry_id
+from brainconnect.core.model.scope import GLOBAL, Scope, is_personal, parse_named_scope, parse_scope
+from brainconnect.core.model.text import choice
+from brainconnect.core.operations import workspace
+from brainconnect.core.operations.arguments import Scopes, several
+from brainconnect.core.search.finder import Finder
+from brainconnect.core.search.model import Model
+from brainconnect.core.store.opening import open_store
+
+if TYPE_CHECKING:
+    from brainconnect.core.operations.remote import Remote
+R = TypeVar("R")
+S = TypeVar("S", bound="Session")
+
+
+class Session:
+    """What every operation has to hand: a ledger, and who is calling."""
+
+    actor: Actor
+    settings: Settings
+    ledger: Ledger
+    audit_log: Logbook
+    # Where paths start, and whose checkout judges anchors. By default, the process's own.
+    working_folder: "str | os.PathLike[str] | None" = None
+    # The default scopes are these, or else those of the repository around the folder.
+    given_scopes: tuple[str, ...] = ()
+    default_folder = Path()
+    # With a server to call, there is no ledger or logbook here.
+    remote: "Remote | None" = None
+    # Set by a server, for one request.
+    idempotency_key: str | None = None
+    most_pending = 0
+    # Why search last fell back to keywords, so that a caller is told once.
+    fallback_told: str | None = None
+    on_call: Callable[[str, str, float], None] | None = None
+
+    def __init__(
+        self,
+        home: config.PathLike | None = None,
+        *,
+        db: config.PathLike | None = None,
+        role: Role = "admin",
+        scope: str | Scope | None = None,
+        url: str | None = None,
+        token: str | None = None,
+        allow_http: bool = False,
+    ) -> None:
+        self.actor = Actor(workspace.user_name(), choice(role, "role", ROLES))
+        if scope is not None:
+            self.default_scope = parse_scope(scope)
+        user_scope = self.default_scope if scope and is_personal(self.default_scope) else None
+        self.settings = config.load(home, db)
+        if remote := config.remote(db, url, token, allow_http):
+            from brainconnect.core.operations.remote import Remote
+
+            self.remote = Remote(remote, self.actor.role, user_scope)
+            return
+        if user_scope:
+            self.actor = self.actor.as_user(user_scope)
+        store = open_store(self.settings.database)
+        self.ledger = Ledger(store, Finder(store, Model(self.settings.embed)))
+        refresh_terms(self.ledger)
+        self.audit_log = Logbook(store, self.settings.audit)
+
+    def warm_up(self, *, download: bool = False) -> None:
+        """Start loading the embedding model in the background, and return at once."""
+        if not self.remote:
+            self.ledger.finder.model.start(download=download)
+
+    def close(self) -> None:
+        if self.remote:
+            self.remote.close()
+        else:
+            self.audit_log.close()
+            self.ledger.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    @property
+    def default_scopes(self) -> tuple[str, ...]:
+        """What a call that names no scope reads: the default scope, then the others of this place.
+
+        Those are a submodule's parent, and a former name that still holds the repository's memory.
+        """
+        from brainconnect.core.operations.repositories import scopes_at
+
+        return self.given_scopes or scopes_at(self, self.default_folder)
+
+    @property
+    def default_scope(self) -> str:
+        """The scope that a call writes to when it names none."""
+        return self.default_scopes[0]
+
+    @default_scope.setter
+    def default_scope(self, scope: str) -> None:
+        self.given_scopes = (scope,)
+
+    @property
+    def location(self) -> str:
+        """The ledger's file, its database's URL without the password, or its server's URL."""
+        return self.remote.url if self.remote else self.ledger.store.location
+
+    def _record_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
+        if not self.remote:
+            self.audit_log.called(self.actor, name, given, outcome, seconds)
+        if self.on_call:
+            self.on_call(name, outcome, seconds)
+
+
+def named_scopes(session: Session, scopes: Scopes) -> tuple[str, ...]:
+    return tuple(session.actor.require_scope(parse_named_scope(one)) for one in several(scopes))
+
+
+def scopes_to_read(session: Session, scopes: Scopes) -> tuple[str, ...]:
+    # Working in a repository that the token does not cover should not hide global facts.
+    named = named_scopes(session, scopes)
+    return named or tuple(filter(session.actor.sees, session.default_scopes)) or (GLOBAL,)
+
+
+def recall_log(
+    session: Session, client: str, *, preview: bool = False
+) -> Callable[[Iterable[Ref]], None]:
+    """Returns what notes the entries that the caller is given."""
+    # A reviewer can read any entry unlogged anyway, and trying a search is no use of a fact.
+    if preview:
+        session.actor.require("review", "a preview")
+        return lambda _refs: None
+    name = (masked_label(client, "client") or "")[:40]
+    return lambda refs: session.audit_log.gave(map(entry_id, refs), session.actor.name, name)
+
+
+def open_for(via: str, session: S, *, at_console: bool = False) -> S:
+    """Note which interface a new session serves, for the audit log, and return the session.
+
+    Only the command line is `at_console`, where a person may override a safety finding.
+    """
+    session.actor = replace(session.actor, via=via, at_console=at_console)
+    return session
+
+
+def per_session(make: Callable[[Session], R]) -> Callable[[Session], R]:
+    """Cache a function's result for as long as the session that it is given lives."""
+    made: WeakKeyDictionary[Session, R] = WeakKeyDictionary()
+
+    @wraps(make)
+    def cached(session: Session) -> R:
+        if session not in made:
+            made[session] = make(session)
+        return made[session]
+
+    return cached

@@ -1,0 +1,187 @@
+"""Who is running this, and in which repository."""
+
+import getpass
+import hashlib
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.scope import parse_scope
+from brainconnect.core.system.git import GitMissing, offline_environment, run_git
+
+# scheme://[user@]host/path, or scp's [user@]host:path. A one-letter host is a Windows drive.
+_REMOTE = re.compile(
+    r"(?:(?!file:)[\w+]+://(?P<url_host>[^/]+)/|(?P<scp_host>[^/\\:]{2,}):(?!//))"
+    r"/?(?P<path>.+?)(?:\.git)?/*"
+)
+# Path segments that only one of a host's SSH and HTTPS spellings has.
+_TRANSPORT_SEGMENTS = re.compile(r"^(?:v3|scm)/(?=.+/)|(?<=/)_git/")
+_ALL_ROOTS = ("rev-list", "--max-parents=0", "--all", "--")
+
+
+class Repository(NamedTuple):
+    root: Path
+    # Shared by its worktrees.
+    git_dir: Path
+    # From `git config brainconnect.scope`. This and the next two are empty if there is none.
+    override: str
+    host: str
+    # The scopes that its remotes' addresses spell.
+    origin: str
+    other_remotes: tuple[str, ...]
+
+    @property
+    def folder(self) -> Path:
+        return folder_of(self.git_dir)
+
+    @property
+    def scope_by_path(self) -> str:
+        """Its scope while it has neither an origin nor a commit."""
+        return self.scope_with(hashlib.sha256(os.fsencode(self.folder)).hexdigest())
+
+    def scope_with(self, identity: str) -> str:
+        """Its folder's name, and the start of a hash that tells it from its namesakes."""
+        name = os.fsencode(self.folder.name).decode(errors="replace")
+        return parse_scope(f"repo:{name}-{identity[:8]}")
+
+
+def user_name() -> str:
+    """The operating system's user. Not $USER, which any caller can set."""
+    if os.name != "posix":
+        return getpass.getuser()
+    import pwd
+
+    try:
+        return pwd.getpwuid(os.geteuid()).pw_name
+    except KeyError:
+        return f"uid-{os.geteuid()}"
+
+
+def repository_root(inside: Path) -> Path | None:
+    root = _git(inside, "rev-parse", "--show-toplevel")
+    return Path(root).resolve() if root else None
+
+
+def describe(inside: Path) -> Repository | None:
+    """What git says of the repository around a folder, or None outside one."""
+    paths = _git(inside, "rev-parse", "--git-common-dir", "--show-cdup")
+    if not paths:
+        return None
+    common_dir, _, up = paths.partition("\n")
+    settings = _settings(inside, r"^(brainconnect\.scope|remote\..*\.url)$")
+    override = settings.pop("brainconnect.scope", "").strip()
+    try:
+        override = override and parse_scope(override)
+    except InvalidRequest as error:
+        raise InvalidRequest(f"In `git config brainconnect.scope`: {error}") from None
+    host, origin = _remote(settings.pop("remote.origin.url", ""))
+    return Repository(
+        root=(inside / up).resolve(),
+        git_dir=(inside / common_dir).resolve(),
+        override=override,
+        host=host,
+        origin=parse_scope(origin) if origin and not override else "",
+        other_remotes=tuple(_remote(url)[1] for url in settings.values()),
+    )
+
+
+def folder_of(git_dir: Path) -> Path:
+    """The folder that a repository is named after: its main worktree, or else its git folder."""
+    return git_dir.parent if git_dir.name == ".git" else git_dir
+
+
+def root_commit(inside: Path) -> str:
+    """The repository's first commit, or nothing before there is one."""
+    roots = _git(inside, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()
+    return roots[-1] if roots else ""
+
+
+def are_unrelated(one: Path, other: Path) -> bool:
+    """Whether two git folders certainly have different histories."""
+    if any((git_dir / "shallow").exists() for git_dir in (one, other)):
+        return False
+    with suppress(InvalidRequest):
+        roots = [set(_git(git_dir, *_ALL_ROOTS).split()) for git_dir in (one, other)]
+        return all(roots) and roots[0].isdisjoint(roots[1])
+    return False
+
+
+def creation_stamp(git_dir: Path) -> str:
+    """Tell a git folder from any other that was or will be at its path. Empty if it is gone.
+
+    Git writes `description` once, and a move keeps a file's time. Without a template there is no
+    such file, and then the folder's inode has to do.
+    """
+    with suppress(OSError):
+        return f"time {(git_dir / 'description').stat().st_mtime_ns}"
+    with suppress(OSError):
+        return f"inode {git_dir.stat().st_ino}"
+    return ""
+
+
+def clone_record(repository: Repository) -> str:
+    """A hash of the reflog's line about the clone, or nothing for a repository that began here."""
+    with suppress(OSError), (repository.git_dir / "logs/HEAD").open("rb") as reflog:
+        if b"\tclone: " in (line := reflog.readline()):
+            return hashlib.sha256(line).hexdigest()[:16]
+    return ""
+
+
+def superproject(root: Path) -> Path | None:
+    """The repository that has the one at `root` as a submodule.
+
+    Asking git itself would run whatever program that repository's settings name for `fsmonitor`.
+    """
+    for parent in root.parents:
+        if os.path.isfile(listing := parent / ".gitmodules"):  # noqa: PTH113 (never raises)
+            with suppress(InvalidRequest):
+                paths = _settings(parent, r"^submodule\..*\.path$", "--file", str(listing))
+                if any(parent / path == root for path in paths.values()):
+                    return repository_root(parent)
+    return None
+
+
+def exclude_files(root: Path) -> list[Path]:
+    """The user's ignore file, then the clone's, which a worktree keeps elsewhere."""
+    settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    users = _git(root, "config", "--path", "core.excludesFile") or settings / "git/ignore"
+    clones = _git(root, "rev-parse", "--git-path", "info/exclude")
+    return [Path(os.path.realpath(root / one)) for one in (users, clones)]
+
+
+def folder_scope(folder: Path) -> str:
+    """The scope for code that is in no repository."""
+    return parse_scope(f"project:{os.fsencode(folder.name).decode(errors='replace') or 'root'}")
+
+
+def _remote(url: str) -> tuple[str, str]:
+    """A remote's host, and the scope that its path spells. A folder has neither."""
+    found = _REMOTE.fullmatch(url.strip())
+    if not found:
+        return "", ""
+    host = (found["url_host"] or found["scp_host"]).rpartition("@")[2].partition(":")[0]
+    return host.lower(), f"repo:{_TRANSPORT_SEGMENTS.sub('', found['path'])}"
+
+
+def _settings(inside: Path, names: str, *options: str) -> dict[str, str]:
+    """The git settings whose names match a pattern. Of several values, the last counts."""
+    listed = _git(inside, "config", *options, "--null", "--get-regexp", names)
+    lines = (line.partition("\n") for line in listed.split("\0") if line)
+    return {name: value for name, _, value in lines}
+
+
+def _git(inside: Path, *arguments: str) -> str:
+    try:
+        result = run_git(inside, *arguments, environment=offline_environment() | {"LC_ALL": "C"})
+    except GitMissing:
+        return ""
+    # Falling back to global here would hand one repository's facts to all the others.
+    if b"safe.directory" in result.stderr or b"bad config" in result.stderr:
+        raise InvalidRequest(
+            "Git refuses to read this repository, so its scope is unknown; "
+            "fix what `git status` reports, or give --scope."
+        )
+    return os.fsdecode(result.stdout).strip() if result.returncode == 0 else ""

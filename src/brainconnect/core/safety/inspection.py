@@ -1,0 +1,56 @@
+"""Brings the optional engines to the operation that is running."""
+
+from collections.abc import Callable, Collection, Mapping
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from brainconnect.core.config.safety import EngineSettings, SafetySettings
+from brainconnect.core.model.findings import EngineRun, Finding
+
+if TYPE_CHECKING:
+    from brainconnect.core.safety.engines.runner import Panel
+
+R = TypeVar("R")
+
+
+class Inspection(NamedTuple):
+    """What the optional engines made of some texts."""
+
+    found: Mapping[str, tuple[Finding, ...]]
+    # One for each engine that could not run. They count against every text.
+    failures: tuple[Finding, ...]
+    runs: tuple[EngineRun, ...]
+
+
+class Inspector:
+    def __init__(self, settings: SafetySettings) -> None:
+        self._settings = settings
+        self._panel: Panel | None = None
+
+    @property
+    def engines(self) -> tuple[EngineSettings, ...]:
+        return self._settings.engines
+
+    def inspect(self, texts: Collection[str], for_secrets: Collection[str] = ()) -> Inspection:
+        """Run the engines. Those that read language skip what is given only `for_secrets`."""
+        # Imported late: most operations only read, and never get here.
+        from brainconnect.core.safety.engines.runner import Panel
+
+        self._panel = self._panel or Panel(self._settings)
+        return self._panel.inspect(texts, for_secrets)
+
+
+_current: ContextVar[Inspector | None] = ContextVar("inspector", default=None)
+
+
+def inspector() -> Inspector | None:
+    """The running operation's inspector, if it has any optional engine."""
+    return _current.get()
+
+
+def with_engines(settings: SafetySettings, work: Callable[[], R]) -> R:
+    token = _current.set(Inspector(settings) if settings.engines else None)
+    try:
+        return work()
+    finally:
+        _current.reset(token)

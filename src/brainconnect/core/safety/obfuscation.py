@@ -1,0 +1,96 @@
+"""Sees through encodings, invisible characters and look-alike letters."""
+
+import base64
+import codecs
+import re
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from urllib.parse import unquote_to_bytes
+
+from brainconnect.core.safety.rule import Rule
+
+# Cyrillic and Greek letters that are drawn like Latin ones.
+_LOOK_ALIKES = str.maketrans("аеорсухіѕјԁοανιАЕОРСТХІΑΕΙΟ’", "aeopcyxisjdoaviAEOPCTXIAEIO'")
+_WORD = re.compile(r"[^\W\d_]+|’")
+_HINT_EVERYTHING = ("",)
+
+_DECODERS: dict[str, Callable[[str], bytes]] = {
+    r"(?<![\w+/-])[A-Za-z0-9+/_-]{24,}+(?:\n[A-Za-z0-9+/]{60,}+)*={0,2}": lambda blob: (
+        base64.urlsafe_b64decode(blob.rstrip("=") + "==")
+    ),
+    r"(?<!\w)(?:(?:\\x)?[0-9a-fA-F]{2}){12,}": lambda blob: bytes.fromhex(blob.replace("\\x", "")),
+    r"(?:[\w.+-]{0,40}%[0-9a-fA-F]{2}){3,}[\w.+-]{0,40}": unquote_to_bytes,
+}
+_MAY_BE_ENCODED = re.compile(r"(?<!\S)\S{24}")
+
+RULES = (
+    Rule(
+        "hidden_text",
+        "encoding",
+        "high",
+        "Text that a model can read and a person cannot see",
+        _HINT_EVERYTHING,
+        # Tag characters spell ASCII invisibly; their one honest use is a region's flag.
+        "\U0001f3f4[\U000e0061-\U000e007a]{4,6}\U000e007f"
+        "|[\U000e0000-\U000e007f]+|[\ufe00-\ufe0f\U000e0100-\U000e01ef]{4,}"
+        "|[\u200b-\u200d\u2060-\u2064\ufeff]{8,}",
+        lambda match: match[0][0] != "\U0001f3f4",
+    ),
+    Rule(
+        "reordered_text",
+        "encoding",
+        "high",
+        "A direction override, which shows text in another order than it is read",
+        ("\u202d", "\u202e"),
+        "[\u202d\u202e]",
+    ),
+    Rule(
+        "invisible_characters",
+        "encoding",
+        "low",
+        "Invisible or terminal control characters",
+        _HINT_EVERYTHING,
+        "[\x01-\x08\x0e-\x1f\x7f-\x9f\u200b\u2060-\u2064\ufeff]+",
+    ),
+)
+
+
+def plain_view(text: str) -> tuple[str, Sequence[int]]:
+    """Return the text as a model would understand it, and where each character came from."""
+    if text.isascii():
+        return text, range(len(text))
+    chars = set(text)
+    changes = {char: plain for char in chars if (plain := _plain_form(char)) != char}
+    origins: Sequence[int] = range(len(text))
+    if any(len(plain) != 1 for plain in changes.values()):
+        origins = [index for index, char in enumerate(text) for _ in changes.get(char, char)]
+    plain = text.translate(str.maketrans(changes)) if changes else text
+    if any(ord(char) in _LOOK_ALIKES for char in chars.union(*changes.values())):
+        plain = _WORD.sub(_in_latin_letters, plain)
+    return plain, origins
+
+
+def _plain_form(char: str) -> str:
+    is_unseen = unicodedata.category(char) in ("Cf", "Mn")
+    return "" if is_unseen else unicodedata.normalize("NFKC", char)
+
+
+def _in_latin_letters(word: re.Match[str]) -> str:
+    latin = word[0].translate(_LOOK_ALIKES)
+    return latin if latin.isascii() else word[0]
+
+
+def payloads(text: str) -> Iterator[tuple[tuple[int, int], str]]:
+    """Yield each stretch that decodes to readable text, with that text. A hash does not."""
+    if _MAY_BE_ENCODED.search(text):
+        for pattern, decode in _DECODERS.items():
+            if decode is unquote_to_bytes and "%" not in text:
+                continue
+            for match in re.finditer(pattern, text):
+                with suppress(ValueError):
+                    decoded = decode(match[0]).decode()
+                    if "".join(decoded.split()).isprintable():
+                        yield match.span(), decoded
+    if "13" in text and (named := re.search(r"(?i)\brot-?13\b", text)):
+        yield named.span(), codecs.decode(text, "rot13")

@@ -1,0 +1,36 @@
+"""Rules for personal data. These only warn, since contacts are made of it."""
+
+import re
+
+from brainconnect.core.safety.rule import Rule
+
+
+def _passes_luhn(match: re.Match[str]) -> bool:
+    digits = [int(char) for char in reversed(match[0]) if char.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * n, 10)) for n in digits[1::2])) % 10 == 0
+
+
+RULES = (
+    Rule(
+        "email",
+        "pii",
+        "medium",
+        "An e-mail address",
+        ("@",),
+        # Not `git@host`, `user@host:path` or the user of a URL.
+        r"(?<![\w.+:/█-])(?!git@)[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,6}[A-Za-z]{2,24}\b(?!:\S|\.\w)",
+    ),
+    Rule("ssn", "pii", "high", "A US social security number", ("-",), r"\b\d{3}-\d\d-\d{4}\b"),
+    Rule(
+        "payment_card",
+        "pii",
+        "high",
+        "A payment card number",
+        ("3", "4", "5", "6"),
+        r"(?<![\w.-])[3-6]\d{3}([ -]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})(?![\w-])",
+        _passes_luhn,
+    ),
+    Rule(
+        "phone", "pii", "low", "A phone number", ("+",), r"(?<![\w+:])\+\d(?:[ ()-]{0,2}\d){8,14}\b"
+    ),
+)

@@ -1,0 +1,51 @@
+"""A model that reads tokens, run on this machine through ONNX Runtime."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from brainconnect.core.system import models
+
+_ONLY_FATAL = 4
+
+
+class TextModel:
+    def __init__(self, weights: Path, tokenizer: Path, *, threads: int = 0) -> None:
+        """With no number of `threads`, one run takes every core."""
+        models.switch_off_telemetry()
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # Its errors can name token ids.
+        options.log_severity_level = _ONLY_FATAL
+        self._session = onnxruntime.InferenceSession(
+            weights, options, providers=["CPUExecutionProvider"]
+        )
+        self._inputs = [needed.name for needed in self._session.get_inputs()]
+        self._tokenizer = Tokenizer.from_file(tokenizer).compile()
+        self._opening, *_, self._closing = self.token_ids("a", framed=True)
+
+    def token_ids(self, text: str, *, framed: bool = False) -> list[int]:
+        return self._tokenizer.encode(
+            text,
+            add_special_tokens=framed,
+            # "[SEP]" in someone's text is five characters, not a control token.
+            encode_special_tokens=True,
+            padding=None,
+            truncation=None,
+        ).ids
+
+    def run(self, ids: list[int]) -> NDArray[np.float32]:
+        """Its first output for these tokens, which it frames with its opening and closing ones."""
+        row = np.array([[self._opening, *ids, self._closing]], dtype=np.int64)
+        feed = {
+            "input_ids": row,
+            "attention_mask": np.ones_like(row),
+            "token_type_ids": np.zeros_like(row),
+        }
+        outputs = self._session.run(None, {name: feed[name] for name in self._inputs})
+        first: NDArray[np.float32] = outputs[0][0]
+        return first

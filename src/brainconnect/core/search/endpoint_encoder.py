@@ -1,0 +1,103 @@
+"""An encoder behind an OpenAI-compatible `/v1/embeddings` endpoint."""
+
+import os
+import textwrap
+import time
+from collections.abc import Sequence
+from urllib.parse import urlsplit
+
+import httpx2
+import numpy as np
+
+from brainconnect.core.config.settings import EmbedSettings
+from brainconnect.core.model.errors import ModelUnavailable
+from brainconnect.core.search.encoder import PROBE, Encoded, Floats, unit
+from brainconnect.core.system.network import is_loopback, parse_retry_after
+
+# Small enough for the 512 tokens that most embedding models read.
+_WINDOW_CHARACTERS = 1_000
+_TEXTS_PER_REQUEST = 31
+_FIRST_CONTACT_SECONDS = 120.0
+# These pauses add up to just over a minute, which is what most quotas count by.
+_RETRIES, _FIRST_PAUSE_SECONDS = 8, 0.25
+
+
+class EndpointEncoder:
+    def __init__(self, settings: EmbedSettings) -> None:
+        headers = {}
+        if settings.api_key_env:
+            key = os.environ.get(settings.api_key_env, "").strip()
+            if not key:
+                raise ModelUnavailable(
+                    "The variable that [embed] api_key_env names is not set; "
+                    "export your key under that name."
+                )
+            headers["Authorization"] = f"Bearer {key}"
+        self.name = settings.model
+        self._url = settings.base_url.rstrip("/").removesuffix("/embeddings") + "/embeddings"
+        # What is meant for a model on this machine must not leave it through a proxy.
+        is_here = is_loopback(urlsplit(self._url).hostname or "")
+        direct = httpx2.HTTPTransport() if is_here else None
+        self._client = httpx2.Client(headers=headers, transport=direct)
+        self._request([], _FIRST_CONTACT_SECONDS)
+        self.probe: Floats
+
+    def encode(self, texts: Sequence[str], patience: float) -> list[Encoded]:
+        windows = [textwrap.wrap(text, _WINDOW_CHARACTERS) or [text] for text in texts]
+        flat = [window for text in windows for window in text]
+        vectors = np.concatenate(
+            [
+                self._request(flat[start : start + _TEXTS_PER_REQUEST], patience)
+                for start in range(0, len(flat), _TEXTS_PER_REQUEST)
+            ]
+        )
+        ends = np.cumsum([len(text) for text in windows])
+        return [Encoded(part) for part in np.split(vectors, ends[:-1])]
+
+    def token_counts(self, pieces: Sequence[str]) -> list[int]:
+        return [0] * len(pieces)
+
+    def _request(self, texts: list[str], patience: float) -> Floats:
+        # The probe rides along each time, since the model can be swapped while we run.
+        body = {"model": self.name, "input": [*texts, PROBE]}
+        try:
+            response = self._post(body, patience)
+            response.raise_for_status()
+            rows = sorted(response.json()["data"], key=lambda row: row.get("index", 0))
+            vectors = np.array([row["embedding"] for row in rows], dtype=np.float32)
+            if vectors.ndim != 2 or len(vectors) != len(texts) + 1:
+                raise ValueError("not one vector for each text")
+            np.asarray_chkfinite(vectors)
+        except httpx2.HTTPStatusError as error:
+            if error.response.status_code == httpx2.codes.TOO_MANY_REQUESTS:
+                raise ModelUnavailable(
+                    "The embedding endpoint keeps answering 429; try later, or check your quota."
+                ) from error
+            raise self._failed(f"answered {error.response.status_code}") from error
+        except httpx2.HTTPError as error:
+            raise self._failed(f"did not answer ({type(error).__name__})") from error
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise self._failed("sent something other than embeddings") from error
+        vectors = unit(vectors)
+        self.probe = vectors[-1]
+        return vectors[:-1]
+
+    def _post(self, body: object, patience: float) -> httpx2.Response:
+        """Send a request, and again after a 429, as long as the wait is within `patience`."""
+        deadline = time.monotonic() + patience
+        response = self._client.post(self._url, json=body, timeout=patience)
+        for attempt in range(_RETRIES):
+            if response.status_code != httpx2.codes.TOO_MANY_REQUESTS:
+                break
+            asked = parse_retry_after(response.headers.get("Retry-After", ""))
+            pause = _FIRST_PAUSE_SECONDS * 2**attempt if asked is None else asked
+            if (left := deadline - time.monotonic() - pause) <= 0:
+                break
+            time.sleep(pause)
+            response = self._client.post(self._url, json=body, timeout=left)
+        return response
+
+    def _failed(self, how: str) -> ModelUnavailable:
+        return ModelUnavailable(
+            f"The embedding endpoint {how}; check that it runs, and [embed] base_url and model."
+        )

@@ -1,0 +1,91 @@
+"""Finds the names in a text: of people, products, services and code. No model is involved."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from brainconnect.core.search.terms import STOP_WORDS
+
+_SCANNED_CHARACTERS = 2_000
+_LONGEST = 48
+_NO_LETTER = re.compile(r"[\W_]+")
+_WORD = r"[^\W_]\w*(?:[-./]\w+)*(?:\+\+|#)?"
+_PIECE = re.compile(
+    rf"(?P<url>\w+://\S+)|`(?P<code>[^`\n]+)`|\[\[(?P<page>[^\]|#\n]+)[^\]\n]*\]\]|{_WORD}"
+)
+_IDENTIFIER = re.compile(r"[^\W\d_].*(?:_|[a-z][A-Z]|\d|\w\w[./]\w|\+\+|#)|[a-z][A-Z]|[A-Z]{2}")
+# Scripts without spaces have no word boundaries to look for.
+_IN_A_WORD = re.compile("[A-Za-zÀ-ӿ0-9_]")
+_SENTENCE_END = re.compile(r"(?:^|[.!?:>|*•)\]\n-])[\s\"'“(]*$")
+# They open sentences and headings, or are capitalised by rule, and name no one thing.
+_NO_NAMES = STOP_WORDS | frozenset(
+    """and/or after all also always avoid because before both consequences context currently
+    decision don each either
+    every here however keep make many more most must never new note now ok old once one only
+    other please prefer run see set since status sometimes such though today two unless until
+    use using while without yes january february march april may june july august september
+    october november december monday tuesday wednesday thursday friday saturday sunday mondays
+    tuesdays wednesdays thursdays fridays saturdays sundays utc""".split()
+)
+
+
+class Name(NamedTuple):
+    text: str
+    # A capital at the start of a sentence marks its subject, which may be an ordinary word.
+    is_sure: bool
+
+
+def names_in(text: str) -> list[Name]:
+    found: dict[str, Name] = {}
+    for name in _names(text[:_SCANNED_CHARACTERS]):
+        key = name.text.casefold()
+        if 1 < len(name.text) <= _LONGEST and (name.is_sure or key not in found):
+            found[key] = name
+    return list(found.values())
+
+
+def mentions(text: str, name: str) -> bool:
+    # An acronym is often an ordinary word in capitals: IT, US, REST.
+    flags = 0 if name.isupper() else re.IGNORECASE
+    # Most names stand in the text as they are, and compiling a pattern for each is slow.
+    before, found, after = text.partition(name or " ")
+    if name and found and not _IN_A_WORD.search(before[-1:] + after[:1]):
+        return True
+    edge = _IN_A_WORD.pattern
+    return bool(re.search(rf"(?<!{edge}){re.escape(name)}(?!{edge})", text, flags))
+
+
+def folded(name: str) -> str:
+    """`RateLimit`, `rate_limit` and `rate limit` are one name."""
+    return _NO_LETTER.sub("", name).casefold()
+
+
+def _names(text: str) -> Iterator[Name]:
+    run: list[re.Match[str]] = []
+    for piece in _PIECE.finditer(text):
+        # Most words are plain, and outside a run of capitals they change nothing.
+        if not run and piece[0].islower() and piece[0].isalpha():
+            continue
+        is_plain = piece.lastgroup is None and piece[0].casefold() not in _NO_NAMES
+        is_capitalised = is_plain and piece[0][0].isupper()
+        if run and not (is_capitalised and text[run[-1].end() : piece.start()] == " "):
+            yield from _of_run(text, run)
+            run = []
+        if is_capitalised:
+            run.append(piece)
+        elif marked := piece["code"] or piece["page"]:
+            yield Name(marked.strip(), is_sure=True)
+        elif is_plain and _IDENTIFIER.match(piece[0]):
+            yield Name(piece[0], is_sure=True)
+    if run:
+        yield from _of_run(text, run)
+
+
+def _of_run(text: str, run: list[re.Match[str]]) -> Iterator[Name]:
+    start, end = run[0].start(), run[-1].end()
+    opens = _SENTENCE_END.search(text[max(0, start - 8) : start])
+    is_sure = not opens or bool(_IDENTIFIER.match(run[0][0]))
+    yield Name(text[start:end], is_sure)
+    # "Restart Redis" is about Redis, though "Mina Okafor" is one name.
+    if len(run) > 1 and not is_sure:
+        yield Name(text[run[1].start() : end], is_sure=False)

@@ -1,0 +1,45 @@
+"""A sentence encoder that runs on this machine, through ONNX Runtime."""
+
+import math
+import os
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+
+import numpy as np
+
+from brainconnect.core.safety.text_model import TextModel
+from brainconnect.core.search.encoder import PROBE, Encoded, unit
+from brainconnect.core.search.model_files import ModelFiles
+
+_WINDOW_TOKENS = 126
+
+
+class OnnxEncoder:
+    def __init__(self, files: ModelFiles) -> None:
+        # Texts run side by side instead, which uses the cores better than splitting each one.
+        self._model = TextModel(files.weights, files.tokenizer, threads=1)
+        self._token_count = lru_cache(4_096)(lambda piece: len(self._model.token_ids(piece)))
+        self.name = files.name
+        self.probe = self._encode_one(PROBE).windows[0]
+
+    def encode(self, texts: Sequence[str], patience: float) -> list[Encoded]:
+        # Never in batches: a quantised model's output shifts with the rest of its batch.
+        if len(texts) == 1:
+            return [self._encode_one(texts[0])]
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return list(pool.map(self._encode_one, texts))
+
+    def token_counts(self, pieces: Sequence[str]) -> list[int]:
+        return [self._token_count(piece) for piece in pieces]
+
+    def _encode_one(self, text: str) -> Encoded:
+        ids = self._model.token_ids(text)
+        count = max(1, math.ceil(len(ids) / _WINDOW_TOKENS))
+        states = [
+            self._model.run(window.tolist()) for window in np.array_split(np.array(ids), count)
+        ]
+        return Encoded(
+            windows=unit(np.stack([state.mean(axis=0) for state in states])),
+            tokens=unit(np.concatenate([state[1:-1] for state in states])),
+        )

@@ -1,0 +1,189 @@
+"""A backup is a SQLite ledger, followed by one line with its date and its SHA-256.
+
+SQLite ignores that line, so any of its tools can read a backup.
+"""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO
+
+import apsw
+
+from brainconnect.core.model.errors import BackendError, InvalidRequest, StateConflict
+from brainconnect.core.store import sqlite_schema
+from brainconnect.core.store.base import Damaged, migrations, refuse_newer
+from brainconnect.core.store.sqlite import SqliteTransaction
+from brainconnect.core.store.sqlite_schema import APPLICATION_ID, BACKUP_ID
+from brainconnect.core.store.transaction import Transaction
+from brainconnect.core.system.files import flush_to_disk
+
+_MAGIC = b"SQLite format 3\0"
+# Where SQLite's header keeps the schema's version, and the id of the program that owns the file.
+_VERSION_AT, _OWNER_AT = slice(60, 64), slice(68, 72)
+_HEADER_BYTES = 100
+# Pages of 4,096 bytes, a write-ahead log, and the three sizes that the format fixes.
+_BLANK_HEADER = (_MAGIC + bytes.fromhex("1000 0202 00 402020")).ljust(_HEADER_BYTES, b"\0")
+_LAST_LINE = re.compile(rb"\nBrainConnect backup of ([0-9TZ:-]{20}) sha256 ([0-9a-f]{64})\n")
+_LAST_LINE_BYTES = 117
+_PIECE_BYTES = 1 << 20
+_RESET_WAIT_MS = 10_000
+
+
+def seal(path: Path, made_at: str) -> None:
+    """Turn a closed copy of a ledger into a backup."""
+    try:
+        with closing(apsw.Connection(str(path))) as connection:
+            connection.execute("PRAGMA journal_mode = DELETE").fetchall()
+            connection.pragma("application_id", BACKUP_ID)
+    except (apsw.CorruptError, apsw.NotADBError) as error:
+        raise Damaged("The ledger is damaged; see `brainconnect doctor`.") from error
+    except (apsw.FullError, apsw.IOError) as error:
+        raise OSError(0, "the disk is full or failing") from error
+    with path.open("r+b") as file:
+        digest = hashlib.file_digest(file, "sha256")
+        opening = f"\nBrainConnect backup of {made_at} sha256 ".encode()
+        digest.update(opening)
+        file.write(opening + digest.hexdigest().encode() + b"\n")
+
+
+def publish(finished: Path, path: Path) -> None:
+    """Make a finished file private and durable, and give it its name unless another has that."""
+    with suppress(PermissionError):
+        finished.chmod(0o600)
+    with finished.open("r+b") as file:
+        flush_to_disk(file)
+    try:
+        try:
+            os.link(finished, path)
+        except FileExistsError:
+            raise
+        except OSError:
+            # Memory sticks and some network disks have no links.
+            path.touch(mode=0o600, exist_ok=False)
+            finished.replace(path)
+    except FileExistsError:
+        raise name_taken(path) from None
+    with suppress(OSError):
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def name_taken(path: Path) -> StateConflict:
+    return StateConflict(f"{path} is there already, and was left untouched; name a new file.")
+
+
+def unpack(path: Path, ledger: Path) -> str | None:
+    """Copy a backup to a new ledger file, checking it on the way. Returns when it was made.
+
+    A ledger's own file is taken too, as a migration or `transfer` leaves one. It has no date.
+    """
+    with _opened(path) as file, ledger.open("xb") as out:
+        header = bytearray(file.read(_HEADER_BYTES))
+        is_sealed = _owner(path, bytes(header)) == BACKUP_ID
+        size = file.seek(0, os.SEEK_END) - (_LAST_LINE_BYTES if is_sealed else 0)
+        file.seek(max(size, 0))
+        last_line = _LAST_LINE.fullmatch(file.read())
+        if is_sealed and not last_line:
+            raise unusable(path, "it is cut short, or was changed")
+        file.seek(len(header))
+        digest = hashlib.sha256(header)
+        version, header[_OWNER_AT] = int.from_bytes(header[_VERSION_AT]), APPLICATION_ID.to_bytes(4)
+        out.write(header)
+        while piece := file.read(max(0, min(_PIECE_BYTES, size - file.tell()))):
+            digest.update(piece)
+            out.write(piece)
+    if last_line:
+        digest.update(last_line.string[: last_line.start(2)])
+        if digest.hexdigest().encode() != last_line[2]:
+            raise unusable(path, "it does not match its checksum")
+    refuse_newer(str(path), version, len(migrations("sqlite")))
+    if version < 1:
+        raise unusable(path, "it has no schema")
+    return last_line[1].decode() if last_line else None
+
+
+def unusable(path: Path, why: str) -> InvalidRequest:
+    return InvalidRequest(
+        f"{path} cannot be restored: {why}. Nothing was changed; copy it again from where it is "
+        "kept, or use an earlier backup."
+    )
+
+
+@contextmanager
+def refused_if_damaged(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (Damaged, apsw.SQLError, ValueError) as error:
+        raise unusable(path, "the database in it is damaged") from error
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Transaction]:
+    """Look into a backup without changing it."""
+    try:
+        with closing(sqlite_schema.open_untouched(path)) as connection:
+            yield SqliteTransaction(connection)
+    except apsw.Error as error:
+        raise Damaged(f"{path} cannot be read.") from error
+
+
+def files_of(ledger: Path) -> dict[str, Path]:
+    """A SQLite ledger's file and its log, by the ending of their names, if they hold anything."""
+    named = {ending: ledger.with_name(ledger.name + ending) for ending in ("", "-wal")}
+    return {
+        ending: file for ending, file in named.items() if file.is_file() and file.stat().st_size
+    }
+
+
+def empty(ledger: Path) -> None:
+    """Empty a damaged file through SQLite, so that a process which has it open follows."""
+    try:
+        # Without a header that names the log, SQLite would wait for that process to leave.
+        with ledger.open("r+b") as file:
+            file.write(_BLANK_HEADER)
+        with closing(apsw.Connection(str(ledger))) as connection:
+            connection.set_busy_timeout(_RESET_WAIT_MS)
+            # Reading first tells the connection that there is a log.
+            with suppress(apsw.CorruptError, apsw.NotADBError):
+                connection.execute("SELECT 1 FROM sqlite_schema").fetchall()
+            connection.config(apsw.SQLITE_DBCONFIG_RESET_DATABASE, 1)
+            connection.execute("VACUUM")
+            # Opening a ledger looks at the file alone first, so the log must not be left to wait.
+            connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+    except (apsw.Error, OSError) as error:
+        raise BackendError(
+            f"{ledger} is damaged and cannot be emptied; stop all that uses it, delete it, and "
+            "restore again."
+        ) from error
+
+
+def _opened(path: Path) -> BinaryIO:
+    try:
+        if path.exists() and not path.is_file():
+            raise InvalidRequest(f"{path} is not a file; name one that `brainconnect backup` made.")
+        return path.open("rb")
+    except OSError as error:
+        raise InvalidRequest(f"{path} cannot be read ({error.strerror}); check the path.") from None
+
+
+def _owner(path: Path, header: bytes) -> int:
+    owner = int.from_bytes(header[_OWNER_AT]) if header.startswith(_MAGIC) else None
+    if owner == APPLICATION_ID and "-wal" in files_of(path):
+        raise InvalidRequest(
+            f"{path} is a ledger in use, and part of it is in its log; run "
+            f"`BRAINCONNECT_DB={path} brainconnect backup`, and restore that."
+        )
+    if owner not in (APPLICATION_ID, BACKUP_ID):
+        raise InvalidRequest(
+            f"{path} is not a BrainConnect backup, and nothing was changed; name a file that "
+            "`brainconnect backup` made. An export or another program's data goes in by "
+            "`brainconnect import`."
+        )
+    return owner

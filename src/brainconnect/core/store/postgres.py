@@ -1,0 +1,259 @@
+"""The PostgreSQL driver."""
+
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import lru_cache, partial
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from psycopg import Connection, errors
+
+from brainconnect.core.store import postgres_schema
+from brainconnect.core.store.base import (
+    LOCK_WAIT_SECONDS,
+    Joined,
+    Store,
+    migrations,
+    require_unchanged,
+)
+from brainconnect.core.store.postgres_index import PostgresIndex
+from brainconnect.core.store.postgres_pool import Connections
+from brainconnect.core.store.transaction import Row, Transaction
+
+_PARAMETER = re.compile(r"(\bIN )?(?<!:):([a-z_]\w*)")
+_ROWS_AT_ONCE = 2_000
+# Readers queue behind whoever waits for a table's exclusive lock, so each wait must be short.
+_SHORT_WAITS = "lock_timeout = 200"
+# LOCK takes no snapshot, so a reader that waits here for a restore then sees all of it.
+_ENTER = f"LOCK TABLE brainconnect_schema IN ACCESS SHARE MODE; {postgres_schema.READ_VERSION}"
+_HOLDING_TEXT = (
+    "entries",
+    "sources",
+    "citations",
+    "imported",
+    "notes",
+    "anchors",
+    "sightings",
+    "replies",
+    "entry_terms",
+    "documents",
+    "originals",
+    "passages",
+    "passage_terms",
+    "escalations",
+    "writeups",
+    "skills",
+    "skill_versions",
+)
+# An import neither reads nor writes these, and they are most of a ledger's size.
+_NOT_REHEARSED = (
+    "vectors",
+    "token_signs",
+    "calls",
+    "recalls",
+    "replies",
+    "originals",
+    "passage_terms",
+)
+
+
+class PostgresTransaction(Transaction):
+    def __init__(self, connection: Connection[Row]) -> None:
+        self._connection = connection
+        self._cursor = connection.cursor()
+
+    def query(self, sql: str, parameters: dict[str, Any]) -> list[Row]:
+        spelled, bound = _bound(sql, parameters)
+        # Text results would spell every vector in hexadecimal.
+        self._cursor.execute(spelled, bound or None, binary=bool(bound))
+        result = self._cursor.pgresult
+        return self._cursor.fetchall() if result and result.nfields else []
+
+    def execute_many(self, sql: str, rows: Iterable[dict[str, Any]]) -> None:
+        rows = iter(rows)
+        while page := list(islice(rows, _ROWS_AT_ONCE)):
+            if len(page) == 1:
+                self.query(sql, page[0])
+            else:
+                self._cursor.executemany(_spelled(sql)[0], page)
+
+    def changed_rows(self) -> int:
+        return self._cursor.rowcount
+
+    def columns(self, table: str) -> list[str]:
+        self._cursor.execute(f"SELECT * FROM {table} LIMIT 0".encode())
+        return [column.name for column in self._cursor.description or ()]
+
+    def stream(self, table: str, columns: Sequence[str]) -> Iterator[Row]:
+        with self._connection.cursor(f"all_{table}") as cursor:
+            cursor.itersize = _ROWS_AT_ONCE
+            yield from cursor.execute(f"SELECT {', '.join(columns)} FROM {table}".encode())
+
+    def load(self, table: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+        with self._cursor.copy(f"COPY {table} ({', '.join(columns)}) FROM STDIN".encode()) as copy:
+            for row in rows:
+                copy.write_row(row)
+
+    def exclusively(self, sql: str) -> None:
+        def attempt() -> None:
+            with self._connection.transaction():
+                self._cursor.execute(sql.encode())
+
+        self._cursor.execute(f"SET LOCAL {_SHORT_WAITS}")
+        _patiently(attempt)
+
+    def refresh_statistics(self) -> None:
+        self._cursor.execute(
+            f"ANALYZE {', '.join(postgres_schema.ledger_tables(self._connection))}".encode()
+        )
+
+
+@lru_cache(maxsize=512)
+def _spelled(sql: str) -> tuple[bytes, dict[str, bool]]:
+    """The statement as psycopg wants it, and whether each of its parameters is a list."""
+    spelled = _PARAMETER.sub(lambda m: f"= ANY(%({m[2]})s)" if m[1] else f"%({m[2]})s", sql)
+    return spelled.encode(), {name: bool(is_list) for is_list, name in _PARAMETER.findall(sql)}
+
+
+def _bound(sql: str, values: dict[str, Any]) -> tuple[bytes, dict[str, Any]]:
+    spelled, names = _spelled(sql)
+    return spelled, {
+        name: list(values[name] or ()) if is_list else values[name]
+        for name, is_list in names.items()
+    }
+
+
+def _patiently(attempt: Callable[[], object]) -> None:
+    """Try again while something is in the way, for as long as a writer would wait."""
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    while time.monotonic() < deadline:
+        with suppress(errors.LockNotAvailable):
+            attempt()
+            return
+        time.sleep(0.1)
+    attempt()
+
+
+class PostgresStore(Store):
+    residue = (
+        "PostgreSQL's write-ahead log keeps the text until it is recycled; "
+        "so do your own archives and backups of the database.",
+    )
+
+    def __init__(self, url: str) -> None:
+        scripts = migrations("postgres")
+        self._connections = Connections(url)
+        self.index = PostgresIndex()
+        self.location = self._connections.location
+        self.schema_version = len(scripts)
+        with self._connections.own() as connection:
+            postgres_schema.migrate(connection, self.location, scripts)
+            self._find_pgvector = postgres_schema.find_pgvector(connection, self.location)
+
+    def read(self) -> AbstractContextManager[Transaction]:
+        return self._transaction("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+
+    def write(self, *, wait: float = LOCK_WAIT_SECONDS) -> AbstractContextManager[Transaction]:
+        # Each statement takes a new snapshot, so all that follows the lock sees the last writer's
+        # work. The idle limit frees the lock from a host that died while holding it.
+        return self._transaction(
+            f"""BEGIN ISOLATION LEVEL READ COMMITTED;
+            SET LOCAL lock_timeout = {_milliseconds(wait)};
+            SET LOCAL idle_in_transaction_session_timeout = {_milliseconds(LOCK_WAIT_SECONDS)};
+            {postgres_schema.TAKE_LOCK}""",
+            wait,
+        )
+
+    def write_aside(self, *, wait: float) -> AbstractContextManager[Transaction]:
+        return self._transaction(
+            f"""BEGIN ISOLATION LEVEL READ COMMITTED;
+            SET LOCAL lock_timeout = {_milliseconds(wait)};
+            SET LOCAL synchronous_commit = off""",
+            wait,
+        )
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[Store]:
+        with self._connections.own() as connection:
+            opening = f"BEGIN ISOLATION LEVEL REPEATABLE READ; {self._find_pgvector} {_ENTER}"
+            connection.execute(opening.encode())
+            [(schema,)] = connection.execute("SELECT quote_ident(current_schema())")
+            # A temporary table hides the real one of its name, for this connection alone.
+            for table in postgres_schema.ledger_tables(connection):
+                copy = f"CREATE TEMPORARY TABLE {table} (LIKE {schema}.{table} INCLUDING INDEXES);"
+                if table not in _NOT_REHEARSED:
+                    copy += f"INSERT INTO pg_temp.{table} TABLE {schema}.{table}; ANALYZE {table}"
+                connection.execute(copy.encode())
+            yield Joined(self, PostgresTransaction(connection))
+
+    @contextmanager
+    def replacing(self, new: Path, fill: Callable[[Transaction], object]) -> Iterator[None]:
+        with self.write() as tx:
+            tx.select("SET LOCAL idle_in_transaction_session_timeout = 0")
+            yield
+            with self._connections.own() as connection:
+                tables = set(postgres_schema.ledger_tables(connection)) - {"brainconnect_schema"}
+            # An older snapshot would see a truncated table as empty, so all others wait outside.
+            tx.exclusively(f"LOCK TABLE brainconnect_schema; TRUNCATE {', '.join(sorted(tables))}")
+            self.index.clear_vectors(tx)
+            fill(tx)
+
+    def scrub(self) -> None:
+        with self._connections.own() as connection:
+            [(now,)] = connection.execute("SELECT CAST(pg_current_xact_id() AS text)")
+            _patiently(partial(_require_no_snapshot_before, connection, now))
+            for table in _HOLDING_TEXT:
+                _patiently(partial(_rewrite, connection, table))
+            # Rewriting these would build the vectors' index again, and keep readers out meanwhile.
+            connection.execute("VACUUM (SKIP_LOCKED) vectors, token_signs, clues")
+
+    def integrity_problems(self) -> list[str]:
+        # Constraints keep the references whole, and the other checks read every row.
+        with self.read() as tx:
+            broken = tx.select(
+                """SELECT relname FROM pg_index JOIN pg_class c ON c.oid = indexrelid
+                WHERE NOT indisvalid AND pg_table_is_visible(c.oid)"""
+            )
+        return [f"the index {name} is not valid" for (name,) in broken]
+
+    def backups_holding(self, entry_id: int) -> list[str]:
+        with self._connections.own() as connection:
+            return postgres_schema.backups_holding(connection, entry_id)
+
+    def close(self) -> None:
+        self._connections.close()
+
+    @contextmanager
+    def _transaction(self, begin: str, wait: float = LOCK_WAIT_SECONDS) -> Iterator[Transaction]:
+        # Compiling a plan takes longer than any of our statements runs.
+        opening = f"{begin}; SET LOCAL jit = off; {self._find_pgvector} {_ENTER}"
+        with self._connections.begun(opening, wait) as cursor:
+            [(version,)] = cursor.set_result(-1)
+            require_unchanged(self.location, version, self.schema_version)
+            yield PostgresTransaction(cursor.connection)
+
+
+def _milliseconds(seconds: float) -> int:
+    return max(1, round(seconds * 1_000))
+
+
+def _rewrite(connection: Connection[Row], table: str) -> None:
+    """Like VACUUM FULL, but in a transaction, since a pooler keeps no setting outside one."""
+    with connection.transaction():
+        rewrite = f"CLUSTER {table} USING {table}_pkey; ALTER TABLE {table} SET WITHOUT CLUSTER"
+        connection.execute(f"SET LOCAL {_SHORT_WAITS}; {rewrite}; ANALYZE {table}".encode())
+
+
+def _require_no_snapshot_before(connection: Connection[Row], transaction_id: str) -> None:
+    """A vacuum keeps deleted rows for as long as any transaction could still see them."""
+    [(is_held,)] = connection.execute(
+        """SELECT EXISTS (SELECT FROM pg_stat_activity WHERE datname = current_database()
+        AND backend_type = 'client backend'
+        AND age(backend_xmin) >= age(xid(CAST(%s AS xid8))))""",
+        [transaction_id],
+    )
+    if is_held:
+        raise errors.LockNotAvailable

@@ -1,0 +1,206 @@
+"""Connections to PostgreSQL that outlast a restart, and its errors put in the user's terms."""
+
+import logging
+import threading
+import time
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from psycopg import Connection, Cursor, errors
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from brainconnect.core.model.errors import BackendError, InvalidRequest, Unresponsive
+from brainconnect.core.store.base import held_by_another, replaced
+from brainconnect.core.store.postgres_connection import NoAnswer, WatchedConnection
+from brainconnect.core.store.transaction import Row
+
+CONNECTIONS = 16
+_CONNECT_SECONDS = 3
+# The URL's own values win. With these, a host that vanishes is noticed within a minute.
+_DEFAULTS = {
+    "connect_timeout": _CONNECT_SECONDS,
+    "application_name": "brainconnect",
+    "keepalives_idle": 20,
+    "keepalives_interval": 5,
+    "keepalives_count": 4,
+    "tcp_user_timeout": 40_000,
+}
+
+# Every failure reaches the caller as an error, so the pool need not print it too.
+logging.getLogger("psycopg").addHandler(logging.NullHandler())
+logging.getLogger("psycopg.pool").propagate = False
+logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
+
+
+class Connections:
+    def __init__(self, url: str) -> None:
+        named = _parsed(url)
+        self.location = _without_password(named)
+        self._options: dict[str, Any] = (
+            _DEFAULTS | named | {"client_encoding": "UTF8", "autocommit": True}
+        )
+        self._free = threading.BoundedSemaphore(CONNECTIONS)
+        self._lock = threading.Lock()
+        self._unresponsive_at = float("-inf")
+        self._pool: ConnectionPool[Connection[Row]] | None = None
+
+    @contextmanager
+    def own(self) -> Iterator[Connection[Row]]:
+        """A new connection outside the pool. Work that it has not committed is dropped."""
+        with self._plain_errors():
+            connection = WatchedConnection.connect(**self._options)
+            try:
+                yield connection
+            finally:
+                connection.close()
+
+    @contextmanager
+    def begun(self, opening: str, wait: float) -> Iterator[Cursor[Row]]:
+        """Run `opening`, which begins a transaction, and commit unless the block fails."""
+        queued_at = time.monotonic()
+        if not self._free.acquire(timeout=wait):
+            raise held_by_another(self.location)
+        try:
+            if queued_at < self._unresponsive_at:
+                raise self._unresponsive()
+            with self._plain_errors():
+                pool, cursor = self._begin(opening)
+                try:
+                    yield cursor
+                    cursor.connection.commit()
+                finally:
+                    self._give_back(pool, cursor.connection)
+        finally:
+            self._free.release()
+
+    def close(self) -> None:
+        self._abandon(self._pool)
+
+    def _begin(self, opening: str) -> tuple[ConnectionPool[Connection[Row]], Cursor[Row]]:
+        # After a restart every idle connection is dead. Nothing is done yet, so try a new one.
+        for is_last_try in (False, True):
+            pool = self._open_pool()
+            try:
+                connection = pool.getconn()
+            except psycopg.OperationalError as error:
+                if isinstance(error, PoolTimeout):
+                    self._abandon(pool)
+                if is_last_try:
+                    raise
+                continue
+            try:
+                return pool, connection.execute(opening.encode(), prepare=False)
+            except BaseException as error:
+                was_dead = connection.broken and not isinstance(error, NoAnswer)
+                self._give_back(pool, connection)
+                # The only table that an opening names is the one with the schema's version.
+                if isinstance(error, errors.UndefinedTable):
+                    raise replaced(self.location) from error
+                if is_last_try or not was_dead:
+                    raise
+        raise AssertionError("unreachable")
+
+    def _open_pool(self) -> ConnectionPool[Connection[Row]]:
+        if pool := self._pool:
+            return pool
+        # A pool waits and backs off in silence. A plain connection fails at once and says why,
+        # so a pool exists only while the server is known to answer.
+        WatchedConnection.connect(**self._options).close()
+        with self._lock:
+            if self._pool is None:
+                self._pool = ConnectionPool(
+                    connection_class=WatchedConnection,
+                    kwargs=self._options,
+                    min_size=1,
+                    max_size=CONNECTIONS,
+                    timeout=_CONNECT_SECONDS,
+                    num_workers=1,
+                    open=True,
+                )
+                # For a program that ends without closing its `Brain`.
+                weakref.finalize(self, self._pool.close, 0.1)
+            return self._pool
+
+    def _give_back(self, pool: ConnectionPool[Connection[Row]], used: Connection[Row]) -> None:
+        try:
+            if not used.broken:
+                used.rollback()
+        except psycopg.OperationalError:
+            pass
+        if used.broken:
+            self._abandon(pool)
+        pool.putconn(used)
+
+    def _abandon(self, pool: ConnectionPool[Connection[Row]] | None) -> None:
+        with self._lock:
+            if self._pool is pool:
+                self._pool = None
+        if pool:
+            pool.close(timeout=0.1)
+
+    def _unresponsive(self) -> Unresponsive:
+        return Unresponsive(
+            f"PostgreSQL at {self.location} cannot be used (it does not answer); check that it is "
+            "running and that the URL is right, then try again. A write that was under way may "
+            "have been saved."
+        )
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (errors.LockNotAvailable, errors.DeadlockDetected) as error:
+            raise held_by_another(self.location) from error
+        except errors.ProgramLimitExceeded as error:
+            raise InvalidRequest(
+                "A scope, id and file path are too long together for PostgreSQL to index; "
+                "shorten one of them."
+            ) from error
+        except (errors.InsufficientPrivilege, errors.ReadOnlySqlTransaction) as error:
+            raise BackendError(
+                f"{self.location} is read-only for this role, so nothing was saved; connect to "
+                "the primary server, as the role that owns the database."
+            ) from error
+        except errors.DiskFull as error:
+            raise BackendError(
+                f"The disk that holds {self.location} is full, so this change was not saved; "
+                "free some space and try again."
+            ) from error
+        except (NoAnswer, errors.ConnectionTimeout, PoolTimeout) as error:
+            self._unresponsive_at = time.monotonic()
+            raise self._unresponsive() from error
+        except psycopg.OperationalError as error:
+            cause = str(error).partition("\n")[0].rpartition("failed:")[2].removeprefix(" FATAL:")
+            raise BackendError(
+                f"PostgreSQL at {self.location} cannot be used ({cause.strip()}); "
+                "check that it is running and that the URL is right, then try again."
+            ) from error
+
+
+def _parsed(url: str) -> dict[str, Any]:
+    try:
+        named = conninfo_to_dict(url)
+    except psycopg.ProgrammingError:
+        named = None
+    ports = str((named or {}).get("port", "")).replace(",", "")
+    # A bare @ or / in a password moves part of it into the host or the port, which errors quote.
+    if (
+        named is None
+        or any("@" in str(named.get(part, "")) for part in ("host", "dbname"))
+        or (ports and not ports.isdigit())
+    ):
+        raise BackendError(
+            "The PostgreSQL URL cannot be read; write it as postgresql://USER:PASSWORD@HOST/NAME, "
+            "with %40 for @, %2F for / and %25 for % in the password."
+        )
+    return named
+
+
+def _without_password(named: dict[str, Any]) -> str:
+    user = f"{named['user']}@" if "user" in named else ""
+    port = f":{named['port']}" if "port" in named else ""
+    return f"postgresql://{user}{named.get('host', '')}{port}/{named.get('dbname', '')}"

@@ -1,0 +1,138 @@
+"""Creates, recognises and upgrades a ledger in a PostgreSQL schema."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import psycopg
+from psycopg import Connection, errors, sql
+
+from brainconnect.core.model import times
+from brainconnect.core.model.errors import BackendError
+from brainconnect.core.store.base import refuse_newer
+from brainconnect.core.store.transaction import Row
+
+# Migrations and writes take the same lock, so neither can run under the other.
+TAKE_LOCK = f"SELECT pg_advisory_xact_lock({0x42434C47}, hashtext(current_schema()))"
+READ_VERSION = "SELECT version FROM brainconnect_schema"
+
+_BACKUP = re.compile(r"backup_\d+_\d{8}t\d{6}z_(\w+)")
+# `reindex` rebuilds these, so a backup can do without them.
+_DERIVED = ("entry_terms", "vectors", "token_signs", "clues", "replies")
+_PGVECTOR = (0, 8)
+
+
+def migrate(connection: Connection[Row], location: str, scripts: Sequence[Path]) -> None:
+    if _version(connection, location, len(scripts)) == len(scripts):
+        return
+    with connection.transaction():
+        connection.execute(TAKE_LOCK)
+        # Another process may have done the work while this one waited for the lock.
+        version = _version(connection, location, len(scripts))
+        if version == 0:
+            _require_utf8(connection, location)
+            _require_pgvector(connection, location)
+            connection.execute("CREATE TABLE brainconnect_schema AS SELECT 0 AS version")
+        elif version < len(scripts):
+            _back_up(connection, version)
+        connection.execute(find_pgvector(connection, location).encode())
+        for script in scripts[version:]:
+            connection.execute(script.read_bytes())
+        connection.execute("UPDATE brainconnect_schema SET version = %s", [len(scripts)])
+
+
+def find_pgvector(connection: Connection[Row], location: str) -> str:
+    """SQL that lets one transaction use pgvector, which hosts often keep in a schema of its own.
+
+    It is empty if pgvector is on the search path already.
+    """
+    found = connection.execute(
+        """SELECT quote_ident(nspname), has_schema_privilege(n.oid, 'USAGE'),
+            quote_ident(current_schema())
+        FROM pg_extension e JOIN pg_namespace n ON n.oid = e.extnamespace
+        WHERE extname = 'vector' AND nspname <> ALL(current_schemas(true))"""
+    ).fetchone()
+    if found is None:
+        return ""
+    schema, may_use, own_schema = found
+    if not may_use:
+        raise BackendError(
+            f"pgvector is in the schema {schema} of {location}, which this role may not use; "
+            f"have its owner run `GRANT USAGE ON SCHEMA {schema} TO` this role."
+        )
+    return f"SET LOCAL search_path = {own_schema}, {schema};"
+
+
+def ledger_tables(connection: Connection[Row]) -> list[str]:
+    return [name for name in _tables(connection) if not _BACKUP.fullmatch(name)]
+
+
+def backups_holding(connection: Connection[Row], entry_id: int) -> list[str]:
+    held = sql.SQL("SELECT 1 FROM {} WHERE id = %s AND text <> ''")
+    return [
+        f"{name.removesuffix('entries')}* (tables)"
+        for name in _tables(connection)
+        if (backup := _BACKUP.fullmatch(name))
+        and backup[1] == "entries"
+        and connection.execute(held.format(sql.Identifier(name)), [entry_id]).fetchone()
+    ]
+
+
+def _tables(connection: Connection[Row]) -> list[str]:
+    # Those of an extension, such as PostGIS or a host's monitoring, are nobody's data.
+    rows = connection.execute(
+        """SELECT relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+        WHERE n.nspname = current_schema() AND relkind IN ('r', 'p') AND NOT EXISTS (
+            SELECT FROM pg_depend WHERE objid = c.oid AND deptype = 'e'
+        ) ORDER BY relname"""
+    )
+    return [name for (name,) in rows]
+
+
+def _version(connection: Connection[Row], location: str, known_version: int) -> int:
+    tables = _tables(connection)
+    if "brainconnect_schema" in tables:
+        [(version,)] = connection.execute(READ_VERSION)
+        return refuse_newer(location, version, known_version)
+    if tables:
+        raise BackendError(
+            f"{location} holds another program's tables, and was left untouched; "
+            "give the ledger an empty database of its own."
+        )
+    return 0
+
+
+def _require_utf8(connection: Connection[Row], location: str) -> None:
+    if connection.info.parameter_status("server_encoding") != "UTF8":
+        raise BackendError(
+            f"{location} cannot hold every language's text; "
+            "create the database with `createdb --encoding UTF8 --template template0`."
+        )
+
+
+def _require_pgvector(connection: Connection[Row], location: str) -> None:
+    try:
+        connection.execute("CREATE EXTENSION IF NOT EXISTS vector")
+    except errors.InsufficientPrivilege:
+        raise BackendError(
+            f"This role may not enable pgvector in {location}; "
+            "have a superuser run `CREATE EXTENSION vector` in that database."
+        ) from None
+    except (psycopg.NotSupportedError, errors.UndefinedFile):
+        raise BackendError(
+            f"The server of {location} lacks pgvector; install pgvector 0.8 or later there."
+        ) from None
+    [(found,)] = connection.execute("SELECT extversion FROM pg_extension WHERE extname = 'vector'")
+    if tuple(map(int, re.findall(r"\d+", found))) < _PGVECTOR:
+        raise BackendError(
+            f"{location} has pgvector {found}, which cannot filter while it searches; "
+            "install 0.8 or later and run `ALTER EXTENSION vector UPDATE`."
+        )
+
+
+def _back_up(connection: Connection[Row], version: int) -> None:
+    moment = re.sub(r"\W", "", times.now()).lower()
+    for table in ledger_tables(connection):
+        if table not in _DERIVED:
+            names = sql.Identifier(f"backup_{version}_{moment}_{table}"), sql.Identifier(table)
+            connection.execute(sql.SQL("CREATE TABLE {} AS TABLE {}").format(*names))

@@ -1,0 +1,2 @@
+-- name: selected_among
+SELECT e.id FROM entries e WHERE e.id IN :ids AND {selection};

@@ -1,0 +1,179 @@
+"""Text search and vectors on SQLite: FTS5, and sign bits that each process scans itself."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.model.word import Word
+from brainconnect.core.store.index import Index, Vector, best_of, hashed, listed_ids
+from brainconnect.core.store.transaction import Row, Transaction
+
+
+class SqliteIndex(Index):
+    name = "sqlite_fts"
+
+    def put_terms(self, tx: Transaction, entries: Iterable[tuple[int, Sequence[str]]]) -> None:
+        tx.execute_many(
+            "INSERT OR REPLACE INTO entry_terms (rowid, terms) VALUES (:id, :terms)",
+            ({"id": entry_id, "terms": " ".join(terms)} for entry_id, terms in entries),
+        )
+
+    def put_vectors(self, tx: Transaction, vectors: Iterable[Vector]) -> None:
+        tx.execute_many(
+            """INSERT INTO vectors (entry_id, vector) VALUES (:id, :vector);
+            INSERT INTO sketches VALUES (last_insert_rowid(), :id, :bits)""",
+            ({"id": i, "vector": vector, "bits": _signs(vector)} for i, vector in vectors),
+        )
+
+    def put_clues(self, tx: Transaction, entry_id: int, scope: str, clues: Iterable[str]) -> None:
+        tx.select(
+            "INSERT OR IGNORE INTO clues SELECT value, :scope, :id FROM json_each(:clues)",
+            id=entry_id,
+            scope=hashed(scope),
+            clues=str([hashed(clue) for clue in clues]),
+        )
+
+    def expect_vectors(self, tx: Transaction, dimensions: int) -> None:
+        """Blobs have any length."""
+
+    def clear_vectors(self, tx: Transaction) -> None:
+        tx.exclusively("DELETE FROM vectors; DELETE FROM sketches; DELETE FROM token_signs")
+        self.outdate_caches(tx)
+
+    def erase(self, tx: Transaction, entry_id: int) -> None:
+        # A deletion only marks the row; its terms go when the index is merged.
+        tx.select(
+            """DELETE FROM sketches WHERE id IN (SELECT id FROM vectors WHERE entry_id = :id);
+            DELETE FROM vectors WHERE entry_id = :id;
+            DELETE FROM token_signs WHERE entry_id = :id;
+            DELETE FROM clues WHERE entry_id = :id;
+            DELETE FROM entry_terms WHERE rowid = :id;
+            INSERT INTO entry_terms (entry_terms) VALUES ('optimize')""",
+            id=entry_id,
+        )
+        self.outdate_caches(tx)
+
+    def unindexed(self, tx: Transaction) -> int:
+        [(count,)] = tx.select(
+            """SELECT count(*) FROM entries WHERE status <> 'erased' AND (
+                id NOT IN (SELECT rowid FROM entry_terms)
+                OR id NOT IN (SELECT entry_id FROM vectors UNION SELECT entry_id FROM unembedded)
+            )"""
+        )
+        return int(count)
+
+    def matches(
+        self,
+        tx: Transaction,
+        words: Sequence[Word],
+        selection: Selection,
+        limit: int,
+        *,
+        every: bool,
+    ) -> list[tuple[int, float]]:
+        # The plus keeps FTS5 from looking each id up anew, which would recount the term each time.
+        has_all = "AND +entry_terms.rowid IN (SELECT rowid FROM entry_terms(:all))" if every else ""
+        terms = dict.fromkeys(_quoted(term) for word in words for term in word.terms)
+        return tx.select(
+            best_of(
+                f"""SELECT q.key AS term, e.id, -bm25(entry_terms) AS weight
+                FROM json_each(:terms) q CROSS JOIN entry_terms CROSS JOIN entries e
+                WHERE entry_terms MATCH q.value {has_all}
+                    AND e.id = +entry_terms.rowid AND {{selection}}"""
+            ),
+            selection,
+            terms=json.dumps(list(terms)),
+            all=" AND ".join(map(_either_form, words)),
+            limit=limit,
+        )
+
+    def with_clues(
+        self, tx: Transaction, clues: Iterable[str], scopes: Iterable[str] | None, most: int
+    ) -> list[list[int]]:
+        in_scope = "" if scopes is None else "AND scope IN :scopes"
+        rows = tx.select(
+            f"""SELECT (SELECT group_concat(entry_id) FROM (
+                SELECT entry_id FROM clues WHERE clue = wanted.value {in_scope}
+                ORDER BY scope DESC, entry_id DESC LIMIT :most
+            )) FROM json_each(:clues) wanted""",
+            clues=str([hashed(clue) for clue in clues]),
+            scopes=[hashed(scope) for scope in scopes or ()],
+            most=most,
+        )
+        return [list(map(int, ids.split(","))) for (ids,) in rows if ids]
+
+    def with_term(self, tx: Transaction, term: str, after: int) -> str:
+        return listed_ids(
+            tx.select(
+                """SELECT group_concat(rowid) FROM entry_terms
+                WHERE entry_terms MATCH :match AND rowid > :after""",
+                match=_quoted(term),
+                after=after,
+            )
+        )
+
+    def selected(self, tx: Transaction, selection: Selection, among: str | None = None) -> str:
+        if among is None:
+            return listed_ids(
+                tx.select("SELECT group_concat(id) FROM entries e WHERE {selection}", selection)
+            )
+        return listed_ids(
+            tx.select(
+                """SELECT group_concat(e.id) FROM json_each(:ids) CROSS JOIN entries e NOT INDEXED
+                ON e.id = value WHERE {selection}""",
+                selection,
+                ids=f"[{among}]",
+            )
+        )
+
+    def sketches(self, tx: Transaction, after: int, until: int) -> tuple[str, str, bytes]:
+        """A range of sketches: their own ids, their entries' ids, and their bits end to end."""
+        [(ids, entry_ids, bits)] = tx.select(
+            """SELECT group_concat(id), group_concat(entry_id), CAST(group_concat(bits, '') AS BLOB)
+            FROM sketches WHERE id > :after AND id <= :until""",
+            after=after,
+            until=until,
+        )
+        return ids or "", entry_ids or "", bits or b""
+
+    def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[Vector]:
+        return tx.select("SELECT entry_id, vector FROM vectors WHERE id IN :ids", ids=ids)
+
+    def vectors_of(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:
+        return tx.select(
+            "SELECT entry_id, vector FROM vectors WHERE entry_id IN :ids", ids=entry_ids
+        )
+
+    def all_vectors(self, tx: Transaction) -> Iterator[Vector]:
+        return tx.stream("vectors", ("entry_id", "vector"))
+
+    def rescoring_rows(self, tx: Transaction, ids: Sequence[int]) -> list[Row]:
+        return tx.select(
+            """SELECT e.id, t.signs, substr(e.text, 1, 40), substr(e.text, -60), e.occurred_at,
+                e.valid_from, e.valid_until, e.scope || ' ' || e.thread,
+                (SELECT max(id) FROM entries INDEXED BY entries_by_thread
+                    WHERE thread = e.thread AND scope = e.scope AND id < e.id),
+                (SELECT min(id) FROM entries INDEXED BY entries_by_thread
+                    WHERE thread = e.thread AND scope = e.scope AND id > e.id)
+            FROM entries e LEFT JOIN token_signs t ON t.entry_id = e.id WHERE e.id IN :ids""",
+            ids=ids,
+        )
+
+
+def _signs(vector: bytes) -> bytes:
+    """A bit for each dimension, padded to whole 64-bit words."""
+    import numpy as np
+
+    bits = np.packbits(np.frombuffer(vector, dtype=np.int8) > 0).tobytes()
+    return bits + bytes(-len(bits) % 8)
+
+
+def _quoted(term: str) -> str:
+    """Quoted, a term is never search syntax."""
+    return '"' + term.replace('"', '""') + '"'
+
+
+def _either_form(word: Word) -> str:
+    if not word.parts:
+        return _quoted(word.whole)
+    return f"({_quoted(word.whole)} OR ({' AND '.join(map(_quoted, word.parts))}))"

@@ -1,0 +1,167 @@
+"""Who may use the ledger, and who has."""
+
+from brainconnect.core.ledger import access, drafts, upkeep
+from brainconnect.core.ledger.tokens import checked_name, create, listed, revoke, rotate
+from brainconnect.core.model import limits, refs, text, times
+from brainconnect.core.model.access import Call, Exposure, Identity, Status, Token
+from brainconnect.core.model.actor import TOKEN_ROLES, TOOLSETS, Actor, Toolset
+from brainconnect.core.model.errors import CODES, InvalidRequest
+from brainconnect.core.operations.arguments import Scopes, count, several
+from brainconnect.core.operations.operation import OPERATIONS, operation
+from brainconnect.core.operations.session import Session
+from brainconnect.core.store.transaction import NO_LIMIT
+
+_OTHER_ROUTES = ("/mcp", "/metrics", "/health", "/openapi.json", "/ui", "/viewer", "nats")
+_OUTCOMES = ("ok", *CODES, "error")
+
+
+@operation("connect", "reads")
+def whoami(session: Session) -> Identity:
+    """Say who the ledger takes you to be, with which role and scopes."""
+    me = session.actor
+    person = None if me.person == me.name else me.person
+    return Identity(name=me.name, role=me.role, scopes=me.scopes, person=person)
+
+
+@operation("read", "reads")
+def status(session: Session) -> Status:
+    """Check that the database answers, and count what it holds in the scopes you may see."""
+    return upkeep.status(session.ledger, session.actor.visible_scopes)
+
+
+@operation("administer", "upkeep")
+def create_token(
+    session: Session,
+    name: str,
+    role: str,
+    *,
+    scopes: Scopes = None,
+    expires: times.When | None = None,
+    toolset: str | None = None,
+    person: str | None = None,
+) -> Token:
+    """Make a token; its secret is in this result only. `expires` is a date, or as in `90d`.
+
+    With a `toolset`, MCP offers it another product's tools. With a `person`, it shares that
+    person's `user:` scope, and its conversations are theirs.
+    """
+    name, chosen, end = (
+        checked_name(name),
+        text.choice(role, "role", TOKEN_ROLES),
+        _end(expires),
+    )
+    allowed = tuple(dict.fromkeys(drafts.storable_scope(one) for one in several(scopes)))
+    if any("," in scope or scope.endswith("*") for scope in allowed):
+        raise InvalidRequest("Scopes have no wildcards or lists; name them one by one.")
+    if len(allowed) > limits.LABELS:
+        raise InvalidRequest(f"A token takes at most {limits.LABELS} scopes; give fewer.")
+    holder = Actor(name, chosen, allowed, toolset=_toolset(toolset), person=_person(person))
+    with session.ledger.writing(session.actor) as journal:
+        return create(journal, holder, end)
+
+
+@operation("administer", "reads")
+def tokens(session: Session) -> list[Token]:
+    """List every token, without its secret."""
+    with session.ledger.store.read() as tx:
+        return listed(tx)
+
+
+@operation("administer", "upkeep")
+def rotate_token(
+    session: Session,
+    name: str,
+    *,
+    expires: times.When | None = None,
+    toolset: str | None = None,
+    person: str | None = None,
+) -> Token:
+    """Give a token a new secret. The old one stops working at once."""
+    name, end = checked_name(name), _end(expires)
+    with session.ledger.writing(session.actor) as journal:
+        return rotate(
+            journal,
+            name,
+            end,
+            toolset=_toolset(toolset),
+            person=_person(person),
+            keep_expiry=expires is None,
+        )
+
+
+@operation("administer", "writes")
+def revoke_token(session: Session, name: str) -> Token:
+    """Stop a token from working, at once and on every server."""
+    with session.ledger.writing(session.actor) as journal:
+        return revoke(journal, checked_name(name))
+
+
+@operation("administer", "reads")
+def audit(
+    session: Session,
+    *,
+    actor: str | None = None,
+    operation: str | None = None,
+    outcome: str | None = None,
+    since: times.When | None = None,
+    limit: int = 50,
+) -> list[Call]:
+    """List who called what, newest first. `since` is a date, or as in `12h`."""
+    start = max(_start(since), times.days_ago(session.settings.audit.retention_days))
+    audited = (*sorted(OPERATIONS), *_OTHER_ROUTES)
+    filters = {
+        "actor": text.label(actor, "actor"),
+        "operation": None if operation is None else text.choice(operation, "operation", audited),
+        "outcome": None if outcome is None else text.choice(outcome, "outcome", _OUTCOMES),
+        "limit": min(count(limit, "limit", None), NO_LIMIT),
+    }
+    session.audit_log.flush()
+    with session.ledger.store.read() as tx:
+        rows = tx.rows("newest_calls", since=times.microsecond(start), **filters)
+    return [
+        Call(
+            at=times.at_microsecond(microsecond),
+            actor=caller,
+            role=role,
+            via=via,
+            operation=called,
+            arguments=tuple(arguments.split()),
+            outcome=result,
+            duration_ms=duration / 1_000,
+        )
+        for microsecond, caller, role, via, called, arguments, result, duration in rows
+    ]
+
+
+@operation("review", "reads")
+def exposure(session: Session, ref: refs.Ref, *, since: times.When | None = None) -> list[Exposure]:
+    """List who was given an entry and when, latest first: those to tell if it was wrong."""
+    session.audit_log.flush()
+    with session.ledger.store.read() as tx:
+        entry = access.entry(tx, session.actor, ref)
+        rows = tx.rows("exposures_of", entry_id=entry.id, since=_start(since))
+    return [
+        Exposure(actor=actor, client=client, day=day, times=n, first_at=first, last_at=last)
+        for actor, client, day, n, first, last in rows
+    ]
+
+
+def _toolset(name: str | None) -> Toolset | None:
+    return None if name is None else text.choice(name, "toolset", TOOLSETS)
+
+
+def _person(name: str | None) -> str | None:
+    return None if name is None else checked_name(name, "person")
+
+
+def _start(since: times.When | None) -> str:
+    return times.parse_relative(since, "start", direction=-1) or ""
+
+
+def _end(expires: times.When | None) -> str | None:
+    if str(expires).strip().lower() == "never":
+        return None
+    end = times.parse_relative(expires, "expiry", direction=1)
+    if expires is not None and (end is None or end <= times.now()):
+        raise InvalidRequest("The expiry is not in the future; give a later date, or as in 90d.")
+    return end

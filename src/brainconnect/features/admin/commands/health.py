@@ -1,0 +1,68 @@
+"""`health` and `lint`: what in the ledger needs a person."""
+
+from collections import Counter
+
+import click
+
+from brainconnect.core.model.reports import Health
+from brainconnect.core.terminal.command import command, open_session, program
+from brainconnect.core.terminal.output import emit, progress_bars, say
+from brainconnect.features.admin.operations import health, lint
+from brainconnect.features.admin.records import LintReport
+
+_LISTED_PAGES = 20
+
+
+@command("health", "brainconnect health")
+def health_command(as_json: bool) -> None:
+    """Count what the ledger holds and what waits for you."""
+    emit(health(open_session()), as_json, _show_health)
+
+
+@command("lint", "brainconnect lint")
+@click.option(
+    "--open", "open_conflicts", is_flag=True, help="Open a contradiction for each conflict."
+)
+def lint_command(open_conflicts: bool, as_json: bool) -> None:
+    """Find conflicts, duplicates and faults in the wiki.
+
+    It also finds proposals and contradictions that have waited too long.
+    """
+    with progress_bars() as progress:
+        report = lint(open_session(), open_conflicts=open_conflicts, progress=progress)
+    emit(report, as_json, _show_lint)
+
+
+def _show_health(health: Health) -> None:
+    ledger = health.ledger
+    for label, number, next_step in (
+        ("Promoted", ledger["claims_promoted"], ""),
+        ("Superseded", ledger["claims_superseded"], ""),
+        ("Pending episodes", ledger["episodes_pending"], ""),
+        ("Sources", ledger["sources"], ""),
+        ("Proposals waiting", ledger["candidates_pending"], "review"),
+        ("  for too long", health.stale_candidates, ""),
+        ("Reported stale or wrong", health.rechecks, "review"),
+        ("Open contradictions", health.open_contradictions, "contradiction list"),
+        ("Promoted with no source", health.unsourced_promoted, "doctor"),
+        ("Score (0 is best)", health.score, ""),
+    ):
+        hint = f"  {program()} {next_step}" if number and next_step else ""
+        say(f"{label:<24}{number:>9,}{hint}")
+
+
+def _show_lint(report: LintReport) -> None:
+    seen: Counter[str] = Counter()
+    for finding in report.findings:
+        seen[finding.check] += bool(finding.page)
+        if seen[finding.check] <= _LISTED_PAGES:
+            say(f"{finding.check}: {finding.message}")
+    for check, number in seen.items():
+        if number > _LISTED_PAGES:
+            say(f"{check}: and {number - _LISTED_PAGES:,} more; --json lists them all.")
+    if report.queued:
+        say(f"Opened {report.queued}: see `{program()} contradiction list`.")
+    elif report.counts.get("conflict"):
+        say(f"Settle a conflict with `{program()} supersede OLD NEW`, or run again with --open.")
+    if not report.findings:
+        say(f"Nothing new. Open contradictions are in `{program()} contradiction list`.")

@@ -1,0 +1,119 @@
+"""The checks that `doctor` makes of an installation."""
+
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from brainconnect.core.ledger.history_check import history_problems
+from brainconnect.core.ledger.journal import Ledger, last_event
+from brainconnect.core.ledger.upkeep import keyword_only
+from brainconnect.core.model.errors import (
+    BackendError,
+    ModelChanged,
+    ModelUnavailable,
+    Unresponsive,
+)
+from brainconnect.core.model.reports import Check
+from brainconnect.core.safety.inspection import inspector
+
+
+def checks(ledger: Ledger, home: Path | None = None) -> list[Check]:
+    results = []
+    for name, check in (
+        ("database", _check_database),
+        ("history", _check_history),
+        ("sources", _check_sources),
+        ("leftovers", partial(_check_leftovers, home=home)),
+        ("index", _check_index),
+        ("model", _check_model),
+    ):
+        try:
+            results.append(check(ledger))
+        except BackendError as error:
+            results.append(Check(name, "failed", str(error)))
+            # Every later check would wait as long, to say the same.
+            if isinstance(error, Unresponsive):
+                break
+    return results + _check_safety_engines()
+
+
+def _check_database(ledger: Ledger) -> Check:
+    store = ledger.store
+    if problems := store.integrity_problems():
+        return Check("database", "failed", f"{'; '.join(problems)}. Restore it from a backup.")
+    return Check("database", "ok", f"{store.location} is intact, at schema {store.schema_version}.")
+
+
+def _check_history(ledger: Ledger) -> Check:
+    with ledger.store.read() as tx:
+        problems = list(islice(history_problems(tx), 5))
+        seq, head = last_event(tx)
+    if problems:
+        return _changed_outside("history", problems)
+    told = f"The hash chain of {seq} events holds; its head is {head[:16] or 'empty'}."
+    return Check("history", "ok", told)
+
+
+def _check_sources(ledger: Ledger) -> Check:
+    from brainconnect.features.admin.source_check import source_problems
+
+    with ledger.store.read() as tx:
+        problems = list(islice(source_problems(tx), 5))
+    if problems:
+        return _changed_outside("sources", problems)
+    return Check("sources", "ok", "Every stored text and file matches its hash.")
+
+
+def _changed_outside(name: str, problems: list[str]) -> Check:
+    advice = "The database was changed outside BrainConnect; compare it with a backup."
+    return Check(name, "failed", f"Found that {'; '.join(problems)}. {advice}")
+
+
+def _check_leftovers(ledger: Ledger, home: Path | None) -> Check:
+    """What a killed `erase`, `backup` or `restore` left. Any of it may hold erased text."""
+    from brainconnect.features.backups.create import find_leftovers
+    from brainconnect.features.backups.erasure_records import read_unfinished
+
+    with ledger.store.read() as tx:
+        unfinished = [
+            f"The erasure of entry {one.entry_id} is not finished, so traces of it may remain; "
+            f"run `brainconnect erase {one.entry_id} --yes`."
+            for one in read_unfinished(tx)
+        ]
+    folders = [
+        f"An interrupted backup or restore left a copy of the ledger in {folder}; delete it. "
+        "The next `backup`, `restore` or `erase` does so too."
+        for folder in (find_leftovers(home) if home else ())
+    ]
+    if unfinished or folders:
+        status: Literal["failed", "warning"] = "failed" if unfinished else "warning"
+        return Check("leftovers", status, " ".join([*unfinished, *folders]))
+    return Check("leftovers", "ok", "No erasure, backup or restore was left unfinished.")
+
+
+def _check_index(ledger: Ledger) -> Check:
+    with ledger.store.read() as tx:
+        missing, waiting = ledger.store.index.unindexed(tx), tx.value("count_unembedded")
+    if missing:
+        return Check(
+            "index", "failed", f"Entries not indexed: {missing}. Run `brainconnect reindex`."
+        )
+    return Check("index", "ok", f"Every entry is indexed; waiting for vectors: {waiting:,}.")
+
+
+def _check_safety_engines() -> list[Check]:
+    if (enabled := inspector()) is None:
+        return []
+    from brainconnect.core.safety.engines.checks import check
+
+    return [check(engine) for engine in enabled.engines]
+
+
+def _check_model(ledger: Ledger) -> Check:
+    try:
+        return Check("model", "ok", f"{ledger.finder.check_model()} works.")
+    except ModelChanged as error:
+        return Check("model", "failed", keyword_only(error))
+    except ModelUnavailable as error:
+        return Check("model", "warning", keyword_only(error))

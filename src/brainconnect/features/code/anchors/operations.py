@@ -1,0 +1,67 @@
+"""Tying an entry to code, and untying it."""
+
+from typing import Any
+
+from brainconnect.core.ledger import access, anchor_review, details
+from brainconnect.core.model import limits, text
+from brainconnect.core.model.anchors import Anchor
+from brainconnect.core.model.refs import Ref
+from brainconnect.core.model.results import Decided
+from brainconnect.core.operations.anchor_review import checkout_for, tie_anchors
+from brainconnect.core.operations.anchors import Run, make_anchors, path_in_repository
+from brainconnect.core.operations.arguments import Many, several
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.queue import claim
+from brainconnect.core.operations.session import Session
+
+
+def _anchoring(session: Session, arguments: dict[str, Any], run: Run) -> Any:
+    given = several(arguments["anchors"])
+    is_here = checkout_for(session, claim(session, arguments["ref"]).scope)
+    return run(arguments | {"anchors": make_anchors(session, given) if is_here else given})
+
+
+def _unanchoring(session: Session, arguments: dict[str, Any], run: Run) -> Any:
+    from brainconnect.features.code.anchors.make import split
+
+    held = [one.name for one in claim(session, arguments["ref"]).anchors]
+
+    def meant(typed: object) -> str:
+        path, symbol = path_in_repository(session, typed), split(typed)[1]
+        name = f"{path}::{symbol}" if symbol else path
+        ending = [one for one in held if one.startswith(f"{path}::") and one.endswith(f".{symbol}")]
+        fitting = [one for one in (typed, name) if one in held] or ending * (len(ending) == 1)
+        return str(fitting[0]) if fitting else name
+
+    return run(arguments | {"anchors": [meant(one) for one in several(arguments.get("anchors"))]})
+
+
+@operation("review", "writes", _anchoring)
+def anchor(
+    session: Session, ref: Ref, anchors: Many[str | Anchor], *, reviewer: str | None = None
+) -> Decided:
+    """Tie an entry to code, each a PATH or PATH::SYMBOL, as it is now.
+
+    Away from a checkout of the entry's repository, it is the code that `learn` last read.
+    """
+    given = several(anchors)
+    records = iter(make_anchors(session, [one for one in given if isinstance(one, Anchor)]))
+    given = [next(records) if isinstance(one, Anchor) else one for one in given]
+    with session.ledger.writing(session.actor, by=reviewer) as journal:
+        entry = access.entry(journal.tx, session.actor, ref)
+        with journal.deciding(entry.id):
+            tie_anchors(session, journal, entry, given)
+        return details.decided(journal.tx, session.actor, [entry.id])[0]
+
+
+@operation("review", "writes", _unanchoring)
+def unanchor(
+    session: Session, ref: Ref, anchors: Many[str] | None = None, *, reviewer: str | None = None
+) -> Decided:
+    """Untie an entry from these anchors, or from all of them."""
+    names = [text.required(one, "anchor", limits.LABEL_BYTES) for one in several(anchors)]
+    with session.ledger.writing(session.actor, by=reviewer) as journal:
+        entry = access.entry(journal.tx, session.actor, ref)
+        with journal.deciding(entry.id):
+            anchor_review.unanchor(journal, entry, names)
+        return details.decided(journal.tx, session.actor, [entry.id])[0]

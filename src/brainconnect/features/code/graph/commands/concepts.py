@@ -1,0 +1,240 @@
+"""`concept` and `edge`."""
+
+from typing import Any
+
+import click
+
+from brainconnect.core.model.errors import InvalidRequest, NotFound
+from brainconnect.core.model.results import Captured, Decided
+from brainconnect.core.operations.session import Session
+from brainconnect.core.terminal.command import Command, command, open_session, program, scope_option
+from brainconnect.core.terminal.groups import group
+from brainconnect.core.terminal.output import emit, say, table, warn
+from brainconnect.features.code.graph.commands.lens_choice import scope_to_write
+from brainconnect.features.code.graph.commands.shared import (
+    reading_options,
+    scopes_option,
+    session_for,
+    show_match,
+)
+from brainconnect.features.code.graph.diagrams import place, standing, types
+from brainconnect.features.code.graph.operations.add import add_concept, add_edge
+from brainconnect.features.code.graph.operations.edit import (
+    delete_concept,
+    delete_edge,
+    update_concept,
+    update_edge,
+)
+from brainconnect.features.code.graph.operations.read import concept, concepts, edges
+from brainconnect.features.code.graph.records import Concept, Edge
+
+_scope = scope_option("--scope", help="Default: the active lens, else this repository.")
+_promote = click.option("--promote", is_flag=True, help="Trust it at once. For reviewers.")
+_derived = click.option("--derived/--asserted", default=None, help="From code, or from entries.")
+_limit = click.option("--limit", default=100, show_default=True, help="The most to list, to 1,000.")
+_offset = click.option("--offset", default=0, help="Skip this many.")
+_which = click.argument("which", nargs=-1, required=True, metavar="REF | SOURCE REL TARGET")
+
+
+@group("concept", "brainconnect concept get Billing")
+def concept_group() -> None:
+    """List, add and change the code graph's concepts."""
+
+
+@group("edge", "brainconnect edge list --from src/billing.py")
+def edge() -> None:
+    """List, add and change edges between concepts."""
+
+
+@concept_group.subcommand(
+    "create", "brainconnect concept create --name Billing --type Service --promote"
+)
+@click.option("--name", required=True, help="A new name, or a parsed concept's id or name.")
+@click.option("--type", required=True, help="Any word, such as Service.")
+@click.option("--description", help="What it is.")
+@_scope
+@_promote
+def create_concept_command(as_json: bool, scope: str | None, **options: Any) -> None:
+    """Propose a concept, or give a parsed one another type."""
+    added = add_concept(open_session(), **options, scope=scope_to_write(scope), origin="cli")
+    emit(added, as_json, lambda _: say(added.message))
+
+
+@edge.subcommand(
+    "create", "brainconnect edge create --from Billing --rel PROCESSES --to CardNumber"
+)
+@click.option("--from", "source", required=True, metavar="NAME", help="A concept's id or name.")
+@click.option("--to", "target", required=True, metavar="NAME", help="A concept's id or name.")
+@click.option("--rel", "relation", required=True, help="Any word, such as DEPENDS_ON.")
+@click.option("--weight", type=float, default=1.0, help="Default: 1.")
+@_scope
+@_promote
+def create_edge_command(as_json: bool, scope: str | None, **options: Any) -> None:
+    """Propose an edge between two concepts."""
+    added = add_edge(open_session(), **options, scope=scope_to_write(scope), origin="cli")
+    emit(added, as_json, lambda _: say(added.message))
+
+
+def concept_listing(name: str, spelled: str) -> Command:
+    @command(name, f"brainconnect {spelled} --type Class")
+    @click.option("--type", help="Only this type.")
+    @_derived
+    @_limit
+    @_offset
+    @reading_options
+    def listing(as_json: bool, **options: Any) -> None:
+        """List concepts."""
+        found = concepts(session_for(options), **options, client="cli")
+        emit(found, as_json, _show_concepts)
+        _note_more(len(found), options)
+
+    return listing
+
+
+def edge_listing(name: str, spelled: str) -> Command:
+    @command(name, f"brainconnect {spelled} --rel DEPENDS_ON --from src/billing.py")
+    @click.option("--from", "source", metavar="NAME", help="Only those out of this concept.")
+    @click.option("--to", "target", metavar="NAME", help="Only those into this concept.")
+    @click.option("--rel", "--relation", "relation", help="Only this relation.")
+    @_derived
+    @_limit
+    @_offset
+    @reading_options
+    def listing(as_json: bool, **options: Any) -> None:
+        """List edges."""
+        found = edges(session_for(options), **options, client="cli")
+        emit(found, as_json, _show_edges)
+        _note_more(len(found), options)
+
+    return listing
+
+
+concept_group.add_command(concept_listing("list", "concept list"))
+edge.add_command(edge_listing("list", "edge list"))
+
+
+@concept_group.subcommand("get", "brainconnect concept get Billing")
+@click.argument("name")
+@reading_options
+def get_concept_command(as_json: bool, **options: Any) -> None:
+    """Show a concept, with its edges and trusted facts.
+
+    NAME is its id, or a name that no other has.
+    """
+    emit(concept(session_for(options), **options, client="cli"), as_json, show_match)
+
+
+@concept_group.subcommand(
+    "update", "brainconnect concept update Billing --name Invoicing --promote"
+)
+@click.argument("name")
+@click.option("--name", "new_name", help="Its new name, which goes into its edges too.")
+@click.option("--type", help="Its new type.")
+@click.option("--description", help="Its new description.")
+@scopes_option
+@_promote
+def update_concept_command(as_json: bool, **options: Any) -> None:
+    """Propose a new version of a concept that was added."""
+    emit(update_concept(session_for(options), **options, origin="cli"), as_json, _show_receipts)
+
+
+@concept_group.subcommand("delete", "brainconnect concept delete Billing")
+@click.argument("name")
+@click.option("--type", help="Take only this type from it.")
+@scopes_option
+def delete_concept_command(as_json: bool, **options: Any) -> None:
+    """Archive a concept that was added, and its edges.
+
+    For reviewers.
+    """
+    emit(delete_concept(session_for(options), **options), as_json, _show_archived)
+
+
+@edge.subcommand("get", "brainconnect edge get claim_7\nbrainconnect edge get charge CALLS retry")
+@_which
+@reading_options
+def get_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
+    """Show an edge, by its entry or by its ends and relation."""
+    found = _edge(session_for(options), which, **options)
+    emit(found, as_json, lambda _: _show_edges([found]))
+
+
+@edge.subcommand("update", "brainconnect edge update claim_7 --weight 0.5 --promote")
+@_which
+@click.option("--from", "source", metavar="NAME", help="Its new source.")
+@click.option("--to", "target", metavar="NAME", help="Its new target.")
+@click.option("--rel", "relation", help="Its new relation.")
+@click.option("--weight", type=float, help="Its new weight.")
+@scopes_option
+@_promote
+def update_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
+    """Propose a new version of an edge that was added."""
+    session = session_for(options)
+    added = update_edge(
+        session, _entry_of(session, which, options["scopes"]), **options, origin="cli"
+    )
+    emit(added, as_json, lambda _: say(added.message))
+
+
+@edge.subcommand("delete", "brainconnect edge delete claim_7")
+@_which
+@scopes_option
+def delete_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
+    """Archive an edge that was added.
+
+    For reviewers.
+    """
+    session = session_for(options)
+    emit(
+        delete_edge(session, _entry_of(session, which, **options), **options),
+        as_json,
+        _show_archived,
+    )
+
+
+def _edge(session: Session, which: tuple[str, ...], **options: Any) -> Edge:
+    names = {1: ["ref"], 3: ["source", "relation", "target"]}.get(len(which))
+    if names is None:
+        raise click.UsageError(
+            "Name its entry, such as claim_7, or its source, relation and target."
+        )
+    options |= dict(zip(names, which, strict=True))
+    if found := edges(session, **options, limit=1, client="cli"):
+        return found[0]
+    raise NotFound(f"There is no such edge in these scopes; see `{program()} edge list`.")
+
+
+def _entry_of(session: Session, which: tuple[str, ...], scopes: tuple[str, ...]) -> str:
+    found = _edge(session, which, scopes=scopes, include_pending=True)
+    if found.claim is None:
+        raise InvalidRequest(
+            f"It is derived from {place(found)}; change the code and run `{program()} learn`."
+        )
+    return found.claim
+
+
+def _note_more(listed: int, options: dict[str, Any]) -> None:
+    if listed == options["limit"]:
+        warn([f"There may be more; add --offset {options['offset'] + listed}."], "note")
+
+
+def _show_concepts(found: list[Concept]) -> None:
+    rows = [(one.id, types(one), standing(one), one.line, " ".join(one.claims)) for one in found]
+    table(("Concept", "Types", "Standing", "Line", "Entries"), rows, "No concept matches.")
+
+
+def _show_edges(found: list[Edge]) -> None:
+    rows = [
+        (e.source, e.relation, e.target, f"{e.weight:g}", standing(e), e.claim or place(e))
+        for e in found
+    ]
+    table(("Source", "Relation", "Target", "Weight", "Standing", "From"), rows, "No edge matches.")
+
+
+def _show_receipts(receipts: list[Captured]) -> None:
+    for receipt in receipts:
+        say(receipt.message)
+
+
+def _show_archived(archived: list[Decided]) -> None:
+    say(f"Archived {', '.join(one.id for one in archived)}; `{program()} undo` takes that back.")

@@ -1,0 +1,73 @@
+"""What the graph's commands share: their options, and how a concept and an edge are printed."""
+
+import shlex
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+from brainconnect.core.model.results import Item
+from brainconnect.core.model.text import one_line
+from brainconnect.core.operations.session import Session
+from brainconnect.core.terminal.command import open_session, program, scope_option
+from brainconnect.core.terminal.output import joined, say, trust_label
+from brainconnect.features.code.graph.commands.lens_choice import scopes_to_read
+from brainconnect.features.code.graph.diagrams import place, standing, types
+from brainconnect.features.code.graph.records import Concept, Edge, Match
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+scopes_option = scope_option(
+    "--scope", "scopes", multiple=True, help="Default: this repository, and the active lens."
+)
+
+
+def reading_options(function: F) -> F:
+    described = "Also show proposals, marked untrusted."
+    return scopes_option(click.option("--include-pending", is_flag=True, help=described)(function))
+
+
+def session_for(options: dict[str, Any]) -> Session:
+    """Opens the ledger, and adds the active lens to the options' scopes."""
+    session = open_session()
+    options["scopes"] = scopes_to_read(session, options["scopes"])
+    return session
+
+
+def show_concept(concept: Concept, relevance: str | None = None) -> None:
+    where = place(concept) if concept.name != concept.path else ""
+    heading = joined(concept.name, types(concept), where, standing(concept), relevance)
+    say(one_line(heading, 500), bold=True)
+    if concept.doc:
+        say(one_line(concept.doc, 400), indent=4)
+
+
+def show_edge(edge: Edge, seen_from: str) -> None:
+    is_out = edge.source == seen_from
+    told = f"{'->' if is_out else '<-'} {edge.relation} {edge.target if is_out else edge.source}"
+    weight = edge.weight != 1 and f"weight {edge.weight:g}"
+    said = edge.claim and joined(edge.claim, standing(edge), weight)
+    line = edge.relation != "CONTAINS" and edge.line and f"line {edge.line}"
+    say(one_line(joined(told, said or line), 500), indent=2, dim=edge.origin == "derived")
+
+
+def show_fact(fact: Item) -> None:
+    marks = joined(
+        fact.id,
+        trust_label(fact.trusted, fact.status),
+        fact.challenged and "challenged",
+    )
+    say(f"{marks}: {one_line(fact.text, 300)}", indent=2, fg="green" if fact.trusted else "yellow")
+    if fact.stale:
+        say(f"stale: {fact.stale_reason}", indent=4, fg="yellow")
+
+
+def show_match(match: Match, relevance: str | None = None) -> None:
+    show_concept(match.concept, relevance)
+    for fact in match.facts:
+        show_fact(fact)
+    for edge in sorted(match.edges, key=lambda edge: edge.source != match.concept.id):
+        show_edge(edge, match.concept.id)
+    if more := match.edge_count - len(match.edges):
+        step = f"{program()} graph neighbors {shlex.quote(match.concept.id)}"
+        say(one_line(f"And {more:,} more: {step}", 500), indent=2, dim=True)

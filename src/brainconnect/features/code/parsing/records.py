@@ -1,0 +1,50 @@
+"""What the parser finds in one source file. A client sends these to a server in place of code."""
+
+from typing import NamedTuple
+
+from brainconnect.core.model.serialization import record
+
+
+class Symbol(NamedTuple):
+    # With the definitions around it, joined by dots: `Store.read`. Unique in its file.
+    name: str
+    # Class, Interface, Type, Function, Method, Constant, or Module for one inside a file.
+    type: str
+    line: int
+    end_line: int
+    doc: str
+
+
+class Reference(NamedTuple):
+    """A use of a name, which may be resolved once all files are known."""
+
+    kind: str
+    # The symbol that holds it, or "" for the file itself.
+    within: str
+    name: str
+    target: str
+    line: int
+
+
+@record
+class Outline:
+    # From the repository's root, with forward slashes.
+    path: str
+    hash: str
+    # Empty for a manifest, such as go.mod, which only helps to resolve imports.
+    language: str
+    doc: str = ""
+    lines: int = 0
+    symbols: tuple[Symbol, ...] = ()
+    references: tuple[Reference, ...] = ()
+    # The line of its first syntax error, or 0.
+    error_line: int = 0
+
+
+class Resolved(NamedTuple):
+    """An edge between two concepts' ids, found at a line of the source's file."""
+
+    source: str
+    relation: str
+    target: str
+    line: int

@@ -1,0 +1,237 @@
+"""`rule`, `verify` and `pr-verify`."""
+
+import sys
+from typing import Any, BinaryIO
+
+import click
+
+from brainconnect.core.model import limits
+from brainconnect.core.terminal.command import (
+    command,
+    open_session,
+    program,
+    read_within,
+    scope_option,
+)
+from brainconnect.core.terminal.groups import group
+from brainconnect.core.terminal.output import counted, emit, joined, progress_bars, say, table, warn
+from brainconnect.features.code.graph.commands import lens_choice
+from brainconnect.features.code.rules.commands import change_report
+from brainconnect.features.code.rules.commands.verdicts import show_verification, show_violations
+from brainconnect.features.code.rules.operations.check_change import pr_verify
+from brainconnect.features.code.rules.operations.verify import (
+    create_rule,
+    delete_rule,
+    query_rule,
+    rule,
+    rules,
+    verify,
+)
+from brainconnect.features.code.rules.records import Rule, RuleMatches
+
+_EXAMPLE = (
+    "brainconnect rule create --name unowned "
+    "--body \"unowned[id, name] := *concepts[id, name, 'Service', _], "
+    "not *edges[_, id, _, 'OWNED_BY', _]\"\n"
+    "brainconnect rule create layers --file layers.dl"
+)
+
+_scopes = scope_option(
+    "--scope", "scopes", multiple=True, help="Default: this repository and the active lens."
+)
+_scope = scope_option("--scope", help="Default: the active lens, else this repository.")
+_rules = click.option(
+    "--rule", "rules", multiple=True, metavar="NAME", help="Only this rule. Repeat it for more."
+)
+_limit = click.option("--limit", type=int, help="Violations to list for a rule. Default: 50.")
+_named = click.argument("named", metavar="NAME", required=False)
+_name = click.option("--name", metavar="NAME", help="The same as the argument.")
+_LISTED = 50
+
+
+@group("rule", "brainconnect rule list")
+def rule_group() -> None:
+    """Write Datalog rules that the code graph must satisfy."""
+
+
+@rule_group.subcommand("create", _EXAMPLE)
+@_named
+@_name
+@click.option("--description", help="What it demands, in a sentence.")
+@click.option("--body", help="The Datalog; - reads standard input.")
+@click.option("--file", type=click.File("rb"), help="A file that holds the Datalog.")
+@_scope
+def create_command(
+    as_json: bool,
+    named: str | None,
+    name: str | None,
+    description: str | None,
+    body: str | None,
+    file: BinaryIO | None,
+    scope: str | None,
+) -> None:
+    """Add a rule, trusted at once.
+
+    Each row of its head is one violation.
+    """
+    name = _one_name(named, name)
+    if (body is None) == (file is None):
+        raise click.UsageError("Give the Datalog once: with --body or with --file.")
+    if body is None or body == "-":
+        body = read_within(file or sys.stdin.buffer, limits.RULE_BYTES, "rule's body", "split it")
+    target = lens_choice.scope_to_write(scope)
+    emit(
+        create_rule(open_session(), name, body, description=description, scope=target),
+        as_json,
+        _made,
+    )
+
+
+@rule_group.subcommand("list", "brainconnect rule list")
+@_scopes
+def list_rules_command(as_json: bool, scopes: tuple[str, ...]) -> None:
+    """List the rules that apply here."""
+    session = open_session()
+    emit(rules(session, scopes=lens_choice.scopes_to_read(session, scopes)), as_json, _listed)
+
+
+@rule_group.subcommand("get", "brainconnect rule get cycles")
+@_named
+@_name
+@_scopes
+def get_command(
+    as_json: bool, named: str | None, name: str | None, scopes: tuple[str, ...]
+) -> None:
+    """Show a rule and its Datalog."""
+    name, session = _one_name(named, name), open_session()
+    emit(rule(session, name, scopes=lens_choice.scopes_to_read(session, scopes)), as_json, _shown)
+
+
+@rule_group.subcommand("query", "brainconnect rule query orphans")
+@_named
+@_name
+@_scopes
+@_limit
+def query_command(
+    as_json: bool, named: str | None, name: str | None, scopes: tuple[str, ...], limit: int | None
+) -> None:
+    """List what a rule finds, without failing on it."""
+    name, session = _one_name(named, name), open_session()
+    scopes = lens_choice.scopes_to_read(session, scopes)
+    emit(query_rule(session, name, scopes=scopes, limit=_most(limit, as_json)), as_json, _matched)
+
+
+@rule_group.subcommand("delete", "brainconnect rule delete unowned")
+@_named
+@_name
+@_scope
+def delete_command(as_json: bool, named: str | None, name: str | None, scope: str | None) -> None:
+    """Archive a rule."""
+    name = _one_name(named, name)
+    emit(
+        delete_rule(open_session(), name, scope=lens_choice.scope_to_write(scope)),
+        as_json,
+        _deleted,
+    )
+
+
+@command("verify", "brainconnect verify\nbrainconnect verify --rule cycles --json")
+@_rules
+@_scopes
+@_limit
+def verify_command(
+    as_json: bool, rules: tuple[str, ...], scopes: tuple[str, ...], limit: int | None
+) -> None:
+    """Check the learned code against the rules.
+
+    `rule list` shows them, with the two that are built in. The exit status is 1 if one fails.
+    """
+    session = open_session()
+    scopes = lens_choice.scopes_to_read(session, scopes)
+    verification = verify(session, rules, scopes=scopes, limit=_most(limit, as_json))
+    emit(verification, as_json, show_verification)
+    if not verification.passed:
+        sys.exit(1)
+
+
+@command(
+    "pr-verify", "brainconnect pr-verify\nbrainconnect pr-verify --base main --format markdown"
+)
+@click.option("--base", metavar="REF", help="Default: the pull request's target, else main.")
+@_rules
+@click.option("--path", type=click.Path(readable=False), help="Only the changes in this folder.")
+@click.option("--dry-run", is_flag=True, help="List the changes, and check nothing.")
+@click.option(
+    "--format", "form", type=click.Choice(["text", "json", "markdown"]), help="Default: text."
+)
+@scope_option(
+    "--scope", "scopes", multiple=True, help="Apply its rules too. Default: the active lens."
+)
+def pr_verify_command(
+    as_json: bool, form: str | None, scopes: tuple[str, ...], **options: Any
+) -> None:
+    """Check a branch against the rules and the trusted facts.
+
+    It learns the branch's changes, then reports violations and the facts that the changes touch. It
+    exits 1 if the changes bring a violation; older ones are only listed. Uncommitted and
+    untracked work counts.
+    """
+    if as_json and form not in (None, "json"):
+        raise click.UsageError(f"--json contradicts --format {form}; give one of them.")
+    session = open_session()
+    # The checkout at --path brings its own scope, which need not be this folder's.
+    read = lens_choice.scopes_to_read(session, scopes)
+    others = [one for one in read if scopes or one != session.default_scope]
+    with progress_bars() as progress:
+        report = pr_verify(session, **options, scopes=others, progress=progress)
+    if form == "markdown":
+        click.echo(change_report.markdown(report))
+    else:
+        emit(report, as_json or form == "json", change_report.show)
+    if not report.passed:
+        sys.exit(1)
+
+
+def _one_name(argument: str | None, option: str | None) -> str:
+    if argument is None and option is None:
+        raise click.UsageError("Missing argument 'NAME'.")
+    if argument is not None and option is not None:
+        raise click.UsageError("Give the rule's name once: as an argument or with --name.")
+    return argument or option or ""
+
+
+def _most(limit: int | None, as_json: bool) -> int:
+    return limit if limit is not None else limits.RESULTS if as_json else _LISTED
+
+
+def _made(made: Rule) -> None:
+    say(f"Created the rule {made.name} in {made.scope}, as {made.claim}.")
+    warn(filter(None, [made.error]))
+    say(f"Next: `{program()} verify --rule {made.name}`.")
+
+
+def _listed(rules: list[Rule]) -> None:
+    rows = [
+        (one.name, one.scope or "built in", one.claim, one.error or one.description)
+        for one in rules
+    ]
+    table(("Name", "Scope", "Entry", "Description"), rows, "There are no rules.")
+
+
+def _shown(found: Rule) -> None:
+    say(joined(found.name, found.scope or "built in", found.claim), bold=True)
+    if found.description:
+        say(found.description, indent=2)
+    say()
+    say(found.body, indent=2)
+    warn(filter(None, [found.error]))
+
+
+def _matched(found: RuleMatches) -> None:
+    say(f"{found.rule.name}: {counted(found.count, 'match', 'matches')}.", bold=True)
+    show_violations(found.matches, found.count)
+    warn(found.warnings)
+
+
+def _deleted(gone: Rule) -> None:
+    say(f"Archived the rule {gone.name} from {gone.scope}; `{program()} undo` brings it back.")

@@ -1,0 +1,178 @@
+"""Checking a change: git and the parser run where the files are, and the rules at the ledger."""
+
+import copy
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from brainconnect.core import config
+from brainconnect.core.ledger.recall import EVERYTHING, selection_for
+from brainconnect.core.model import limits, text
+from brainconnect.core.model.errors import InvalidRequest, StateConflict
+from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.reports import Progress
+from brainconnect.core.model.scope import Scope, is_personal
+from brainconnect.core.operations import workspace
+from brainconnect.core.operations.anchors import stale_reasons
+from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.repositories import scopes_at
+from brainconnect.core.operations.session import Session, named_scopes, recall_log
+from brainconnect.features.code.graph.operations.learn import learn, learned_files, reachable_path
+from brainconnect.features.code.parsing.records import Outline
+from brainconnect.features.code.rules.records import ChangeCheck, ChangeReport, Renamed, TouchedFact
+
+if TYPE_CHECKING:
+    from brainconnect.features.code.rules.changes import Repository
+
+_TOO_LARGE_TO_COMPARE = (
+    "The changed code is too much for one request to the server, so older violations count too; "
+    "check a folder at a time with --path."
+)
+
+
+@operation("propose", "local")
+def pr_verify(
+    session: Session,
+    path: config.PathLike | None = None,
+    *,
+    base: str | None = None,
+    rules: Many[str] | None = None,
+    scopes: Scopes = None,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> ChangeReport:
+    """Learn a checkout, check it against the rules, and find the facts that its change touches.
+
+    The change is all since the merge base with `base`, committed or not; `path` narrows it to
+    a folder. Only a violation that the change brought fails it. The rules and facts of `scopes`
+    apply besides the repository's own.
+    """
+    from brainconnect.core.operations.wire import TooLarge
+    from brainconnect.features.code.rules import baseline, impact
+
+    repository, start = _repository(session, path)
+    changes, warnings = repository.changes(base, start)
+    report = ChangeReport(
+        passed=True,
+        scope=scopes_at(session, repository.root)[0],
+        changes=impact.screened(changes),
+        verification=None,
+        facts=(),
+        warnings=tuple(warnings),
+        dry_run=dry_run,
+    )
+    if dry_run:
+        return report
+    files = [one for one in changes.paths if one.isprintable()]
+    # All of it: a rule's verdict on one folder depends on the others.
+    learned = learn(session, repository.root, progress=progress)
+    parsed = learned_files(session, scope=learned.scope)
+    check = partial(
+        check_change,
+        session,
+        files,
+        symbols=impact.changed_symbols(repository, changes),
+        rules=several(rules),
+        scope=learned.scope,
+        scopes=several(scopes),
+    )
+    before = list(baseline.outline_base_files(repository, changes, parsed))
+    renamed = [one for one in changes.renamed if (one.old + one.new).isprintable()]
+    try:
+        checked = check(before=before, renamed=renamed)
+    except TooLarge:
+        checked = check()
+        warnings.append(_TOO_LARGE_TO_COMPARE)
+    again = learn(session, repository.root, dry_run=True)
+    if again.new or again.modified or again.deleted:
+        raise StateConflict(
+            "Files changed during the check, or another checkout was learned into the scope; "
+            "run it again, and give each job that runs at the same time a token of its own."
+        )
+    return replace(
+        report,
+        passed=checked.verification.passed,
+        verification=checked.verification,
+        facts=_judged_at(session, repository.root, checked.facts),
+        remarks=impact.remarks_on(changes, learned.remarks, parsed),
+        warnings=(*warnings, *checked.warnings),
+    )
+
+
+@operation("read", "reads")
+def check_change(
+    session: Session,
+    files: Many[str],
+    *,
+    symbols: Many[str] | None = None,
+    before: Many[Outline] | None = None,
+    renamed: Many[Renamed] | None = None,
+    rules: Many[str] | None = None,
+    scope: str | Scope | None = None,
+    scopes: Scopes = None,
+) -> ChangeCheck:
+    """Check what you last learned into `scope`, given what changed, as `pr_verify` does.
+
+    `before` has the outlines that the `files` had before the change, if they existed. With it,
+    a violation that was there already fails no rule.
+    Your own `user:` scope has no say in the verdict, which is therefore the same for everyone.
+    """
+    from brainconnect.features.code.graph import parsed_code
+    from brainconnect.features.code.rules import evaluate, impact, rulebook, sandbox
+    from brainconnect.features.code.rules.baseline import Baseline
+
+    paths, names = _texts(files, "changed file"), _texts(symbols, "changed symbol")
+    [target] = named_scopes(session, scope or session.default_scope)
+    selection = selection_for(session.actor, (target, *named_scopes(session, scopes)), EVERYTHING)
+    others = [one for one in selection.scopes or () if one != target]
+    shared = replace(selection, scopes=(target, *(s for s in others if not is_personal(s))))
+    own = parsed_code.written_by(session.actor, target)
+    with sandbox.turn():
+        with session.ledger.store.read() as tx:
+            chosen = rulebook.in_force(tx, shared, several(rules))
+            graph = evaluate.load(tx, session.actor, shared, own)
+            change = impact.Change(paths, names, parsed_code.hashes(tx, own))
+            facts, warnings = impact.facts(tx, session.actor, selection, target, change)
+            baseline = None
+            if before is not None:
+                outlines = parsed_code.outlines_before(tx, own, set(paths), several(before))
+                baseline = Baseline(graph, own, outlines, several(renamed))
+        verification = evaluate.verify(graph, chosen, limits.RESULTS, paths, baseline)
+    recall_log(session, "pr-verify")(one.id for one in facts)
+    return ChangeCheck(verification=verification, facts=facts, warnings=tuple(warnings))
+
+
+def _repository(session: Session, path: config.PathLike | None) -> tuple["Repository", Path]:
+    from brainconnect.features.code.rules.changes import Repository
+
+    start = reachable_path(session, "." if path is None else path)
+    root = workspace.repository_root(start if start.is_dir() else start.parent)
+    if root is None or not start.is_relative_to(root):
+        raise InvalidRequest(
+            "This is no git checkout, or git is not installed, so there is no change to check; "
+            "run it in one, or use `brainconnect learn` and `brainconnect verify`."
+        )
+    return Repository(root), root if path is None else start
+
+
+def _judged_at(
+    session: Session, root: Path, facts: tuple[TouchedFact, ...]
+) -> tuple[TouchedFact, ...]:
+    there = copy.copy(session)
+    there.working_folder = root
+    stale = stale_reasons(there, (entry_id(one.id) for one in facts if one.anchors))
+    judged = (
+        replace(one, stale=True, stale_reason=why) if (why := stale.get(entry_id(one.id))) else one
+        for one in facts
+    )
+    return tuple(sorted(judged, key=lambda one: not one.stale))
+
+
+def _texts(given: Many[str] | None, what: str) -> list[str]:
+    listed: list[str] = several(given)
+    count(len(listed) or 1, f"number of {what}s", limits.CHANGED_NAMES)
+    for one in listed:
+        text.clean(one, f"{what}'s name", limits.NOTE_BYTES)
+    return listed

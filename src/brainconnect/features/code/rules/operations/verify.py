@@ -1,0 +1,130 @@
+"""Rules, and checking the graph against them."""
+
+from brainconnect.core.ledger.recall import EVERYTHING, selection_for
+from brainconnect.core.model import limits, text
+from brainconnect.core.model.errors import InvalidRequest, NotFound
+from brainconnect.core.model.scope import Scope
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.session import Session, named_scopes, scopes_to_read
+from brainconnect.features.code.lenses.records import PREFIX
+from brainconnect.features.code.rules.records import Rule, RuleMatches, Verification
+
+
+@operation("review", "writes")
+def create_rule(
+    session: Session,
+    name: str,
+    body: str,
+    *,
+    description: str | None = None,
+    scope: str | Scope | None = None,
+) -> Rule:
+    """Store a rule in Datalog, trusted at once. A mistake is refused with line and column."""
+    from brainconnect.features.code.graph import vocabulary
+    from brainconnect.features.code.rules import rulebook
+
+    [target] = named_scopes(session, scope or session.default_scope)
+    made = rulebook.draft(session.actor, target, name, description, body)
+    with session.ledger.writing(session.actor) as journal:
+        if target.startswith(PREFIX):
+            vocabulary.required(journal.tx, session.actor, target)
+        rulebook.require_new(rulebook.held(journal.tx, _with_rules(session, target)), made)
+        entry = rulebook.state(journal, made)
+        rules = rulebook.held(journal.tx, _with_rules(session, entry.scope))
+    return next(rule for rule in rules if rule.claim == entry.ref)
+
+
+@operation("review", "writes")
+def delete_rule(session: Session, name: str, *, scope: str | Scope | None = None) -> Rule:
+    """Archive one scope's rule. Its history stays, and `undo` brings it back."""
+    from brainconnect.features.code.rules import rulebook
+
+    [target] = named_scopes(session, scope or session.default_scope)
+    rulebook.require_own(text.required(name, "rule's name", limits.LABEL_BYTES))
+    with session.ledger.writing(session.actor) as journal:
+        found = rulebook.in_force(journal.tx, _with_code(session, target), [name])
+        if not (here := [rule for rule in found if rule.scope == target]):
+            raise NotFound(
+                f"{found[0].name} is a rule of {found[0].scope}, not of {target}; "
+                f"give --scope {found[0].scope}."
+            )
+        for rule in here:
+            rulebook.withdraw(journal, rule)
+    return here[0]
+
+
+@operation("read", "reads")
+def rules(session: Session, *, scopes: Scopes = None) -> list[Rule]:
+    """List the rules that apply here: the built-in ones, the scopes' and the global ones."""
+    from brainconnect.features.code.rules import rulebook
+
+    selection = _with_rules(session, scopes)
+    with session.ledger.store.read() as tx:
+        return rulebook.in_force(tx, selection)
+
+
+@operation("read", "reads")
+def rule(session: Session, name: str, *, scopes: Scopes = None) -> Rule:
+    """One rule. Of several with the name, it is that of the first scope that has one."""
+    from brainconnect.features.code.rules import rulebook
+
+    selection = _with_rules(session, scopes)
+    with session.ledger.store.read() as tx:
+        return rulebook.in_force(tx, selection, [name])[0]
+
+
+@operation("read", "reads")
+def query_rule(
+    session: Session, name: str, *, scopes: Scopes = None, limit: int = limits.RESULTS
+) -> RuleMatches:
+    """The rows that one rule finds, without a verdict."""
+    [rule], verification = _verified(
+        session, _with_code(session, scopes), [name], limit, first=True
+    )
+    [result] = verification.rules
+    if result.error:
+        raise InvalidRequest(result.error)
+    return RuleMatches(
+        rule=rule, matches=result.violations, count=result.count, warnings=verification.warnings
+    )
+
+
+@operation("read", "reads")
+def verify(
+    session: Session,
+    rules: Many[str] | None = None,
+    *,
+    scopes: Scopes = None,
+    limit: int = limits.RESULTS,
+) -> Verification:
+    """Check the parsed and the trusted graph against the named rules, or against all.
+
+    A rule that cannot run has failed. Each lists up to `limit` of its violations.
+    """
+    return _verified(session, _with_code(session, scopes), several(rules), limit)[1]
+
+
+def _with_rules(session: Session, scopes: Scopes) -> Selection:
+    return selection_for(session.actor, scopes_to_read(session, scopes), EVERYTHING)
+
+
+def _with_code(session: Session, scopes: Scopes) -> Selection:
+    """A lens holds no code: named alone, it lies over this repository's."""
+    named = named_scopes(session, scopes)
+    has_code = any(not one.startswith(PREFIX) for one in named)
+    return _with_rules(session, named if has_code else (*named, *scopes_to_read(session, None)))
+
+
+def _verified(
+    session: Session, selection: Selection, names: list[str], limit: int, *, first: bool = False
+) -> tuple[list[Rule], Verification]:
+    from brainconnect.features.code.rules import evaluate, rulebook, sandbox
+
+    limit = count(limit, "limit")
+    with sandbox.turn():
+        with session.ledger.store.read() as tx:
+            rules = rulebook.in_force(tx, selection, names)[: 1 if first else None]
+            graph = evaluate.load(tx, session.actor, selection)
+        return rules, evaluate.verify(graph, rules, limit)

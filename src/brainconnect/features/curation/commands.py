@@ -1,0 +1,212 @@
+"""`curate`, `consolidate` and `decay`."""
+
+import shlex
+from collections.abc import Callable
+from functools import partial
+from typing import Any, TypeVar
+
+import click
+
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.text import one_line
+from brainconnect.core.terminal.command import (
+    F,
+    at_terminal,
+    command,
+    open_session,
+    program,
+    scope_option,
+    word_option,
+)
+from brainconnect.core.terminal.keys import read_key
+from brainconnect.core.terminal.output import counted, emit, joined, say, warn
+from brainconnect.features.curation.operations import (
+    apply_consolidation,
+    apply_curation,
+    apply_decay,
+    consolidate,
+    curate,
+    decay,
+)
+from brainconnect.features.curation.records import (
+    FLAWS,
+    MIN_SCORE,
+    Action,
+    Consolidation,
+    Curation,
+    Decay,
+)
+
+R = TypeVar("R", Curation, Consolidation, Decay)
+
+# What `--apply` holds when it is given no plan.
+_ASK = "ask"
+_ACTIONS: dict[Action, str] = {
+    "archive": "archive",
+    "recheck": "queue for a re-check",
+    "hot": "make hot",
+    "warm": "make warm",
+    "cold": "make cold",
+    "none": "leave as it is",
+}
+
+_scopes = scope_option(
+    "--scope", "scopes", multiple=True, help="Only exactly this scope. Default: all of yours."
+)
+_apply = click.option(
+    "--apply",
+    "plan",
+    is_flag=False,
+    flag_value=_ASK,
+    metavar="[PLAN]",
+    help="Apply the plan that a preview named. With none, a terminal shows the preview and asks.",
+)
+
+
+def _limit(default: int, what: str) -> Callable[[F], F]:
+    described = f"At most this many {what}. Default: {default}."
+    return click.option("--limit", type=int, default=default, metavar="N", help=described)
+
+
+@command("curate", "brainconnect curate\nbrainconnect curate --only duplicate --apply")
+@word_option("--only", words=FLAWS, multiple=True, help="Only this finding.")
+@_scopes
+@_limit(20, "of each finding")
+@_apply
+def curate_command(plan: str | None, as_json: bool, **options: Any) -> None:
+    """Find duplicate, stale and vague entries.
+
+    It also finds tiers that no longer match use. Nothing changes without --apply. A stale fact is
+    only queued for a re-check.
+    """
+    session = open_session()
+    _run(
+        partial(curate, session),
+        partial(apply_curation, session),
+        _show_curation,
+        plan,
+        as_json,
+        options,
+    )
+
+
+@command("consolidate", "brainconnect consolidate\nbrainconnect consolidate --apply")
+@_scopes
+@_limit(20, "facts")
+@_apply
+def consolidate_command(plan: str | None, as_json: bool, **options: Any) -> None:
+    """Propose a fact from episodes that say the same thing.
+
+    Nothing changes without --apply. The facts cite their episodes, and wait for review.
+    """
+    session = open_session()
+    _run(
+        partial(consolidate, session),
+        partial(apply_consolidation, session),
+        _show_clusters,
+        plan,
+        as_json,
+        options,
+    )
+
+
+@command("decay", "brainconnect decay\nbrainconnect decay --scope repo:acme/api --apply")
+@click.option(
+    "--min-score",
+    type=float,
+    default=MIN_SCORE,
+    metavar="SCORE",
+    help=f"Archive below this. Default: {MIN_SCORE}, which is 100 days without use.",
+)
+@_scopes
+@_limit(100, "episodes")
+@_apply
+def decay_command(plan: str | None, as_json: bool, **options: Any) -> None:
+    """Cool and archive episodes that nobody recalls.
+
+    Nothing changes without --apply. Nothing promoted is touched, and nothing is deleted.
+    """
+    session = open_session()
+    _run(
+        partial(decay, session), partial(apply_decay, session), _show_decay, plan, as_json, options
+    )
+
+
+def _run(
+    preview: Callable[..., R],
+    apply: Callable[..., R],
+    show: Callable[[R], int],
+    plan: str | None,
+    as_json: bool,
+    options: dict[str, Any],
+) -> None:
+    """`show` prints a result, and returns how many changes it holds."""
+    if plan == _ASK and (as_json or not at_terminal()):
+        raise InvalidRequest(
+            "--apply can ask only on a terminal and without --json; run the preview, then give "
+            "--apply PLAN."
+        )
+    result = preview(**options) if plan in (None, _ASK) else apply(plan, **options)
+    if as_json:
+        emit(result, as_json, print)
+        return
+    changes = show(result)
+    if result.more:
+        say("There is more; raise --limit, or run it again after applying.", dim=True)
+    if not changes:
+        say("Nothing to apply.")
+    elif plan is None:
+        say(f"Nothing has changed. To make {counted(changes, 'change')}, run:", bold=True)
+        click.echo(f"  {_command_to_apply(result.plan)}")
+    elif plan == _ASK and read_key(f"Make {counted(changes, 'change')}? [y]es or [n]o ") != "y":
+        say("Nothing has changed.")
+    else:
+        if not result.applied:
+            apply(result.plan, **options)
+        say(f"Made {counted(changes, 'change')}; `{program()} undo` takes it all back.", bold=True)
+
+
+def _command_to_apply(plan: str) -> str:
+    context = click.get_current_context()
+    words = [context.command.name or ""]
+    for option in context.command.params:
+        value = context.params.get(option.name or "")
+        if option.name != "as_json" and value not in (None, option.default):
+            for one in value if isinstance(value, tuple) else [value]:
+                words += [option.opts[0], str(one)]
+    return f"{program()} {shlex.join([*words, '--apply', plan])}"
+
+
+def _show_curation(curation: Curation) -> int:
+    for one in curation.findings:
+        say(joined(one.id, one.scope, one.finding, _ACTIONS[one.action]), bold=True)
+        say(one.text, indent=4)
+        say(one.reason, indent=2, dim=True)
+        if one.kept_text:
+            say(one.kept_text, indent=4, dim=True)
+        if one.quality is not None:
+            say(f"Quality: {one.quality:.2f}", indent=2)
+        if one.wording:
+            say(f"Suggested wording: {one.wording}", indent=2)
+        if one.finding == "vague":
+            say(f"Reword it with `{program()} edit {one.id} TEXT`.", indent=2, dim=True)
+    return sum(one.action != "none" for one in curation.findings)
+
+
+def _show_clusters(consolidation: Consolidation) -> int:
+    warn(consolidation.warnings)
+    for cluster in consolidation.clusters:
+        origin = f"from {counted(len(cluster.episodes), 'episode')}"
+        say(joined(cluster.id or "propose", cluster.scope, origin), bold=True)
+        say(cluster.text, indent=4)
+        for episode in cluster.episodes:
+            say(f"{episode.id}  {one_line(episode.text)}", indent=2, dim=True)
+    return len(consolidation.clusters)
+
+
+def _show_decay(decay: Decay) -> int:
+    for one in decay.episodes:
+        idle = f"unused for {counted(one.idle_days, 'day')}"
+        say(joined(one.id, one.scope, idle, f"score {one.score}", _ACTIONS[one.action]), bold=True)
+        say(one_line(one.text), indent=4)
+    return len(decay.episodes)

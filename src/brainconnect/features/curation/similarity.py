@@ -1,0 +1,22 @@
+"""Cosines between stored vectors. It loads numpy, so import it only where it is used."""
+
+from collections.abc import Sequence
+
+from brainconnect.core.search.vectors import unpack
+from brainconnect.core.store.index import Index
+from brainconnect.core.store.transaction import Transaction
+
+
+class Meanings:
+    def __init__(self, tx: Transaction, index: Index, ids: Sequence[int]) -> None:
+        # A long entry has a vector for each window, and its opening stands for it.
+        packed = dict(reversed(index.vectors_of(tx, ids)))
+        # An entry that is not embedded yet is like nothing.
+        blank = bytes(max(map(len, packed.values()), default=1))
+        self._matrix = unpack([packed.get(entry_id, blank) for entry_id in ids])
+        self._row = {entry_id: row for row, entry_id in enumerate(ids)}
+
+    def cosines(self, one: int, others: Sequence[int]) -> list[float]:
+        rows = [self._row[other] for other in others]
+        cosines: list[float] = (self._matrix[rows] @ self._matrix[self._row[one]]).tolist()
+        return cosines

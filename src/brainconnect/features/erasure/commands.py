@@ -1,0 +1,54 @@
+"""The `erase` command."""
+
+import click
+
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.text import one_line
+from brainconnect.core.operations.queue import claim
+from brainconnect.core.terminal.command import at_terminal, command, open_session, yes_option
+from brainconnect.core.terminal.output import emit, say, warn
+from brainconnect.features.erasure.operations import erase
+from brainconnect.features.erasure.records import Erased
+
+
+@command("erase", "brainconnect erase claim_7\nbrainconnect erase claim_7 --everywhere --yes")
+@click.argument("ref")
+@click.option(
+    "--everywhere", is_flag=True, help="Also remove the other sources and notes that quote it."
+)
+@click.option("--dry-run", is_flag=True, help="Say what would go, and change nothing.")
+@yes_option("Do not ask first. Erasing cannot be undone.")
+def erase_command(ref: str, everywhere: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
+    """Remove an entry's text for good.
+
+    The stored sources that it came from go too. Other sources and notes that quote it are listed.
+    """
+    if not (yes or dry_run) and (as_json or not at_terminal()):
+        raise InvalidRequest("Erasing cannot be undone; add --yes, or use `archive`, which can be.")
+    session = open_session()
+    if not (yes or dry_run):
+        entry = claim(session, ref)
+        say(f"{entry.id}: {one_line(entry.text, 200)}")
+        _show_erased(erase(session, ref, everywhere=everywhere, dry_run=True))
+        click.confirm("Erase it? This cannot be undone.", abort=True)
+    emit(erase(session, ref, everywhere=everywhere, dry_run=dry_run), as_json, _show_erased)
+
+
+def _show_erased(erased: Erased) -> None:
+    is_plan = erased.status == "planned"
+    say(f"{erased.id} would be erased." if is_plan else f"{erased.id} is erased.")
+    sections = {
+        "These would go with it:" if is_plan else "These went with it:": erased.removed,
+        "These quote it, and stay unless you erase it with --everywhere:": erased.quoted_in,
+    }
+    for heading, labels in sections.items():
+        if labels:
+            say(heading)
+            say("\n".join(one_line(label, 300) for label in labels), indent=2)
+    warn(f"The backup {path} still holds it; delete it." for path in erased.backups)
+    warn(erased.warnings)
+    warn(f"It came from {path}; importing that again brings it back." for path in erased.files)
+    warn(
+        f"{ref} quotes it or is another version of it, and stays; check it."
+        for ref in erased.other_entries
+    )

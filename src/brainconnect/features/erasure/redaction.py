@@ -1,0 +1,68 @@
+"""Blacks a passage out of a stored source, and leaves the rest as evidence for other entries.
+
+Every character keeps its position. So lines keep their numbers, and a restore can repeat the cuts
+of several erasures in any order.
+"""
+
+import json
+import re
+from collections.abc import Sequence
+
+from brainconnect.core.ledger import passages
+from brainconnect.core.ledger.sources import hash_of
+from brainconnect.core.model.document import Document
+from brainconnect.core.model.quotation import Span
+from brainconnect.core.store.transaction import Transaction
+
+_BLACK = "█"
+
+
+def black_out(text: str, spans: Sequence[Span]) -> str:
+    pieces, position = [], 0
+    for start, end in sorted(spans):
+        if end > position:
+            start = max(start, position)
+            pieces += [text[position:start], re.sub(".", _BLACK, text[start:end])]
+            position = end
+    return "".join([*pieces, text[position:]])
+
+
+def cut_source(tx: Transaction, source_id: int, spans: Sequence[Span]) -> None:
+    content = black_out(tx.value("source_text", id=source_id), spans)
+    if found := tx.documents("documents_by_id", ids=[source_id]):
+        tx.run("set_source_text", id=source_id, content=content, hash=None)
+        _cut_document(tx, found[0], content)
+        return
+    # Two versions of a file may now read the same, and no two may have one hash.
+    while tx.rows("source_with_same_hash", id=source_id, hash=hash_of(content)):
+        content += "\n"
+    tx.run("set_source_text", id=source_id, content=content, hash=hash_of(content))
+
+
+def drop_summary(tx: Transaction, source_id: int) -> None:
+    """Remove what a model said of a document."""
+    for document in tx.documents("documents_by_id", ids=[source_id]):
+        _set_hashes(tx, document, document.hashes_since_cut)
+
+
+def _cut_document(tx: Transaction, document: Document, content: str) -> None:
+    changed, position = {}, 0
+    for passage in passages.read(tx, "passages_of", id=document.id, **passages.WHOLE):
+        text = content[position : position + len(passage.text)]
+        position += len(text)
+        if text != passage.text:
+            changed[passage.id] = text
+    tx.run("drop_terms_of_passages", ids=list(changed))
+    for passage_id, text in changed.items():
+        tx.run("set_passage_text", id=passage_id, text=text)
+        terms = passages.hashed_terms(text)
+        tx.run_many("add_passage_term", ({"term": term, "id": passage_id} for term in terms))
+    # An original cannot be cut, and a summary or an escalation may have the passage in other words.
+    for statement in ("drop_original", "forget_original", "drop_escalations_of"):
+        tx.run(statement, id=document.id)
+    _set_hashes(tx, document, [*(document.hashes_since_cut or [document.hash]), hash_of(content)])
+
+
+def _set_hashes(tx: Transaction, document: Document, hashes: Sequence[str]) -> None:
+    about = {document.cut_key: hashes} if hashes else {}
+    tx.run("set_document_about", id=document.id, about=json.dumps(about))

@@ -1,0 +1,158 @@
+"""Makes dossiers of stored entries. It is a way out, so everything is screened again."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from brainconnect.core.ledger import anchors
+from brainconnect.core.ledger.sources import hash_of, hidden
+from brainconnect.core.model.entry import Citation, Contradiction, Entry
+from brainconnect.core.model.event import Event
+from brainconnect.core.model.refs import mentioned
+from brainconnect.core.safety.screen import Screen, masked
+from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.exchange.records import Dispute, Dossier, Happening, Support
+
+# Squares an entry with its history in one ledger, and would mislead another.
+RESTORED = "restored"
+ADVICE = ("advised", "wording_suggested", "adjudicated")
+
+
+def uid_in(proposal: Event) -> str:
+    """The salted digest is unique to the entry, outlasts its erasure, and gives nothing away."""
+    details = proposal.details
+    return str(details.get("uid") or details["digest"][:16])
+
+
+def uids(tx: Transaction, ids: Iterable[int]) -> dict[int, str]:
+    return {one.entry_id or 0: uid_in(one) for one in tx.events("proposals_of", ids=list(ids))}
+
+
+def ids_by_uid(tx: Transaction) -> dict[str, int]:
+    return {uid_in(one): one.entry_id or 0 for one in tx.events("all_proposals")}
+
+
+@dataclass
+class Packer:
+    """`travels` says which entries leave. No note about any other does."""
+
+    tx: Transaction
+    travels: Callable[[Entry], bool]
+    # Sources' text, paths on this machine and the librarian's advice can tell of other entries,
+    # and anchored code belongs to its own repository.
+    is_private: bool
+    sources_sent: set[int] = field(default_factory=set)
+
+    def pack(self, entries: list[Entry]) -> Iterator[Dossier]:
+        tx, ids = self.tx, [entry.id for entry in entries]
+        citations = tx.citations(ids)
+        salts: dict[int, str | None] = dict(tx.rows("entry_salts", ids=ids))
+        cited = list({one.source_id for some in citations.values() for one in some})
+        sources = {row[0]: row[1:] for row in tx.rows("source_stamps", ids=cited)}
+        events = _grouped(tx.events("events_of_entries", ids=ids), "entry_id")
+        found = tx.contradictions("all_contradictions_of", ids=ids)
+        settling = tx.events("events_of_contradictions", ids=[one.id for one in found])
+        told, contradictions = (
+            _grouped(settling, "contradiction_id"),
+            _grouped(found, "claim_a", "claim_b"),
+        )
+        places = _grouped(tx.rows("imports_of", ids=ids), 0)
+        tied = anchors.of(tx, ids, with_code=self.is_private)
+        for stored in entries:
+            entry, shown = Screen("memory_recall").entry(stored, citations[stored.id])
+            history = [one for one in events[entry.id] if self._tells(one)]
+            others = _named(entry, history, contradictions[entry.id])
+            yield Dossier(
+                uid=uid_in(history[0]),
+                entry=entry,
+                salt=salts[entry.id],
+                sources=tuple(
+                    self._support(stored, one, *sources[one.source_id])
+                    for one in shown
+                    if self.is_private or one.reviewed or entry.status == "pending"
+                ),
+                history=tuple(map(self._happening, history)),
+                contradictions=tuple(
+                    Dispute(**one._asdict(), history=tuple(map(self._happening, told[one.id])))
+                    for one in contradictions[entry.id]
+                ),
+                anchors=tuple(
+                    replace(one.anchor, code=masked(one.anchor.code)) for one in tied[entry.id]
+                ),
+                others={str(i): uid for i, uid in sorted(uids(tx, others).items())}
+                if others
+                else {},
+                imported=tuple(
+                    sorted(
+                        (path if self.is_private else hidden(path), *rest)
+                        for _, path, *rest in places[entry.id]
+                    )
+                ),
+            )
+
+    def _tells(self, event: Event) -> bool:
+        return event.action != RESTORED and (self.is_private or event.action not in ADVICE)
+
+    def _support(self, entry: Entry, cited: Citation, digest: str | None, at: str) -> Support:
+        content = None
+        is_the_entry = digest == hash_of(entry.text)
+        if self.is_private and not is_the_entry and cited.source_id not in self.sources_sent:
+            self.sources_sent.add(cited.source_id)
+            content = self._text_of(cited)
+        is_public = cited.location.startswith(("http://", "https://"))
+        return Support(
+            source_id=cited.source_id,
+            origin=cited.origin,
+            recorded_at=at,
+            location=masked(cited.location) if self.is_private or is_public else "",
+            title=cited.title,
+            hash=digest,
+            content=content,
+            evidence_type=cited.evidence_type,
+            reviewed=cited.reviewed,
+            heading=cited.heading,
+            pointer=cited.pointer,
+        )
+
+    def _text_of(self, cited: Citation) -> str | None:
+        citing = self.tx.entries("entries_with_source", id=cited.source_id)
+        if not all(self.travels(one) or one.status == "erased" for one in citing):
+            return None
+        content = self.tx.value("source_text", id=cited.source_id)
+        return content and masked(content)
+
+    def _happening(self, event: Event) -> Happening:
+        note = event.note
+        if note:
+            about = [event.subject, *event.details.get("between", ()), *mentioned(note)]
+            named = self.tx.entries_by_id(filter(None, about)).values()
+            note = masked(note) if all(map(self.travels, named)) else None
+        return Happening(
+            seq=event.seq,
+            at=event.at,
+            actor=event.actor,
+            action=event.action,
+            details=event.details,
+            decision=event.decision,
+            subject=event.subject,
+            undoes=event.undoes,
+            note=note,
+        )
+
+
+def _named(entry: Entry, history: list[Event], contradictions: list[Contradiction]) -> set[int]:
+    named = {entry.replaces, entry.superseded_by, *(one.other(entry.id) for one in contradictions)}
+    for event in history:
+        details = event.details
+        named |= {event.subject, details.get("successor"), *details.get("episodes", ())}
+        named |= {details.get(side, {}).get("superseded_by") for side in ("before", "after")}
+    return {one for one in named if one and one != entry.id}
+
+
+def _grouped(rows: Iterable[Any], *keys: str | int) -> dict[int, list[Any]]:
+    groups = defaultdict(list)
+    for row in rows:
+        for key in keys:
+            groups[row[key] if isinstance(key, int) else getattr(row, key)].append(row)
+    return groups

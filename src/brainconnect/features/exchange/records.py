@@ -1,0 +1,103 @@
+"""An entry with all that belongs to it, in the form in which it travels between ledgers.
+
+Every number in a dossier is the sending ledger's. Only a `uid` means the same everywhere.
+"""
+
+from collections.abc import Mapping
+from dataclasses import field
+from typing import Any
+
+from brainconnect.core.model.anchors import Anchor
+from brainconnect.core.model.document import SourceStatus
+from brainconnect.core.model.entry import ContradictionStatus, Entry
+from brainconnect.core.model.serialization import optional, record
+
+
+@record
+class Happening:
+    """An event, without its place in the hash chain."""
+
+    seq: int = 0
+    at: str
+    actor: str
+    action: str
+    details: Mapping[str, Any] = field(default_factory=dict)
+    decision: int | None = optional(None)
+    subject: int | None = optional(None)
+    undoes: int | None = optional(None)
+    note: str | None = optional(None)
+
+
+@record
+class Support:
+    """A source, and how the entry cites it."""
+
+    source_id: int
+    origin: str
+    recorded_at: str
+    location: str = optional("")
+    title: str | None = optional(None)
+    hash: str | None = optional(None)
+    # Where several entries cite a source, one of them brings its text.
+    content: str | None = optional(None)
+    evidence_type: str = "asserted"
+    reviewed: bool = False
+    heading: str | None = optional(None)
+    pointer: str | None = optional(None)
+
+
+@record
+class Dispute:
+    """A contradiction. Either side may bring it, or both."""
+
+    id: int
+    claim_a: int
+    claim_b: int
+    status: ContradictionStatus
+    history: tuple[Happening, ...] = ()
+
+
+@record
+class Dossier:
+    # Up to 32 lower-case hex digits, the same each time that the entry is sent.
+    uid: str
+    # Its `verified_seq` is above zero if it was ever promoted.
+    entry: Entry
+    salt: str | None = optional(None)
+    sources: tuple[Support, ...] = ()
+    # With no `proposed` event here, its proposal and review are told from the entry's fields.
+    history: tuple[Happening, ...] = ()
+    contradictions: tuple[Dispute, ...] = optional(())
+    anchors: tuple[Anchor, ...] = optional(())
+    # The uid of each other entry that is named above, unless it travels in the same batch.
+    others: Mapping[str, str] = field(default_factory=dict)
+    # The location, scope, anchor and version of each row or passage that it was imported from.
+    imported: tuple[tuple[str, ...], ...] = optional(())
+
+
+@record
+class CarriedSource:
+    id: int
+    origin: str
+    location: str
+    title: str
+    status: SourceStatus
+    recorded_at: str
+    hash: str
+    scope: str
+    url: str | None
+    mime_type: str
+    author: str
+    by_hand: bool
+    file_hash: str
+    previous_id: int | None
+    about: Mapping[str, Any]
+    content: str
+    # The file itself in base64, where it is not text.
+    original: str | None
+    # The places, from 0, of the passages that the librarian has read.
+    read: tuple[int, ...]
+    # An entry's number, the draft's confidence, and whether extraction made the entry.
+    drafts: tuple[tuple[int, float, bool], ...]
+    # Status, reason and the librarian's proposal.
+    escalations: tuple[tuple[str, str, str | None], ...]

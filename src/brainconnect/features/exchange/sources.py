@@ -1,0 +1,140 @@
+"""Added sources on their way out and in. One that arrives is screened as if it were added anew."""
+
+import base64
+import binascii
+import json
+from collections.abc import Mapping
+
+from brainconnect.core.ledger import drafts, passages
+from brainconnect.core.ledger.journal import Journal, masked_label, masked_note
+from brainconnect.core.model import limits, text, times
+from brainconnect.core.model.document import Document
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.safety.screen import Screen, masked
+from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.exchange.citations import numbers
+from brainconnect.features.exchange.records import CarriedSource
+from brainconnect.features.sources import documents
+
+
+def pack(tx: Transaction, document: Document) -> CarriedSource:
+    [(_, digest, _)] = tx.rows("source_stamps", ids=[document.id])
+    original = tx.value("original_of", id=document.id)
+    cut = passages.read(tx, "passages_of", id=document.id, **passages.WHOLE)
+    drawn = tx.drawn("drafts_of_source", id=document.id)
+    return CarriedSource(
+        id=document.id,
+        origin=document.origin,
+        location=masked(document.location),
+        title=masked(document.title),
+        status=document.status,
+        recorded_at=document.recorded_at,
+        hash=digest,
+        scope=document.scope,
+        url=document.url and masked(document.url),
+        mime_type=document.mime_type,
+        author=document.author,
+        by_hand=bool(document.by_hand),
+        file_hash=document.file_hash,
+        previous_id=document.previous_id,
+        about=Screen("memory_recall").field(document.about),
+        content=masked(tx.value("source_text", id=document.id) or ""),
+        original=original and base64.b64encode(original).decode(),
+        read=tuple(place for place, one in enumerate(cut) if one.done),
+        drafts=tuple((one.entry_id, one.confidence, bool(one.created)) for one in drawn),
+        escalations=tuple(tx.rows("escalations_of", id=document.id)),
+    )
+
+
+def prepare(source: CarriedSource) -> documents.Prepared:
+    try:
+        original = base64.b64decode(source.original or "", validate=True)
+    except (binascii.Error, ValueError):
+        raise InvalidRequest("The source's original is not base64; export it again.") from None
+    if not source.content:
+        return documents.nothing(_label(source.title))
+    return documents.prepare(
+        source.content,
+        title=source.title,
+        mime_type=source.mime_type,
+        file_hash=_label(source.file_hash),
+        original=original or None,
+    )
+
+
+def take_in(
+    journal: Journal,
+    source: CarriedSource,
+    material: documents.Prepared,
+    ids: Mapping[int, int],
+    *,
+    trusted: bool,
+) -> tuple[int, bool]:
+    """Returns its number here, and whether it is new. `ids` has those of the sources before it."""
+    tx = journal.tx
+    scope = journal.actor.require_scope(drafts.storable_scope(source.scope))
+    where = {"origin": _label(source.origin), "location": _place(source.location)}
+    if known := tx.value("find_source", hash=_label(source.hash), **where):
+        return known, False
+    is_taken = 0 < source.id < 2**31 and tx.value("source_exists", id=source.id)
+    [number] = numbers([source.id], [source.id] if is_taken else [], tx.value("next_source_id"))
+    has_other_version = tx.rows("document_at", location=where["location"], scope=scope)
+    tx.run(
+        "add_source",
+        **where,
+        id=number,
+        hash=_label(source.hash),
+        title=material.title,
+        recorded_at=times.parse(source.recorded_at, "time") or journal.now,
+        content=material.text,
+    )
+    documents.keep(
+        tx,
+        number,
+        material,
+        scope=scope,
+        url=source.url and _place(source.url),
+        author=_label(source.author) if trusted else journal.actor.name,
+        # The gate relies on it.
+        by_hand=int(trusted and source.by_hand),
+        previous_id=ids.get(source.previous_id or 0),
+        about=json.dumps(Screen("memory_candidate").field(dict(source.about))),
+    )
+    read = set(source.read)
+    passages.store(
+        tx, number, material.cuts, {c.text for n, c in enumerate(material.cuts) if n in read}
+    )
+    status = "outdated" if has_other_version else source.status
+    tx.run("set_source_status", id=number, status=status)
+    for state, reason, proposal in source.escalations:
+        tx.run(
+            "carry_escalation",
+            source_id=number,
+            status=text.choice(state, "escalation status", ("open", "closed")),
+            reason=masked_note(reason) or "",
+            proposal=masked_note(proposal),
+        )
+    return number, True
+
+
+def link_drafts(
+    tx: Transaction, number: int, source: CarriedSource, ids: Mapping[int, int]
+) -> None:
+    """Only for a trusted export: the gate takes a draft's quote as checked."""
+    for entry_id, confidence, created in source.drafts:
+        if entry_id in ids:
+            tx.run(
+                "add_draft",
+                entry_id=ids[entry_id],
+                source_id=number,
+                confidence=confidence,
+                created=int(created),
+            )
+
+
+def _label(value: str) -> str:
+    return masked_label(value, "source's label") or ""
+
+
+def _place(value: str) -> str:
+    return masked(text.clean(value, "source's location", limits.NOTE_BYTES))

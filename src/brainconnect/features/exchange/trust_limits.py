@@ -1,0 +1,64 @@
+"""How many of its sender's decisions an entry may keep."""
+
+from dataclasses import fields, replace
+from typing import Any
+
+from brainconnect.core.ledger.propose import opening_details
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.entry import FIELD_RULES, Entry
+from brainconnect.core.model.kinds import THREAD_PREFIX
+from brainconnect.features.exchange.records import Dossier
+from brainconnect.features.exchange.replay import Numbering
+from brainconnect.features.exchange.validation import Arrival
+
+# The fields that only a review sets, each with the value that it has before any review.
+UNREVIEWED: dict[str, Any] = {
+    field.name: field.default
+    for field in fields(Entry)
+    if FIELD_RULES[field.name].restore == "if_trusted"
+}
+
+
+def cut(
+    arrival: Arrival, known: Entry | None, actor: Actor, number: Numbering, trusted: bool
+) -> tuple[Arrival, str | None]:
+    """Returns the arrival as it may land, and why if that is less than was asked for."""
+    dossier, entry = arrival.dossier, arrival.dossier.entry
+    is_cleared = trusted and entry.overridden and (actor.at_console or (known and known.overridden))
+    is_unsafe = (entry.quarantined or arrival.draft.quarantined) and not is_cleared
+    # What a ledger has already was screened on its own way in.
+    if is_unsafe and not (known and not known.withheld):
+        dossier = replace(dossier, entry=replace(entry, quarantined=True))
+        is_bare = not trusted or bool(entry.verified_seq or entry.overridden)
+        is_news = (is_bare or entry.status == "pending") and (not known or entry.verified_seq)
+        why = "It is quarantined, and stays pending." if is_news else None
+    elif trusted and not known and _lacks_its_rival(dossier, number):
+        is_bare, why = True, "It is pending: it was disputed by an entry that did not come with it."
+    else:
+        is_bare, why = not trusted, None
+    if is_bare:
+        dossier = _bare(dossier, entry.author if trusted else _author(entry, actor), bool(known))
+    return arrival._replace(dossier=dossier), why
+
+
+def _author(entry: Entry, importer: Actor) -> str:
+    """A lane's unreviewed notes are handed to their author's agents, so nobody here gets them."""
+    is_in_lane = (entry.thread or "").startswith(THREAD_PREFIX)
+    return f"imported:{entry.author.removeprefix('imported:')}" if is_in_lane else importer.name
+
+
+def _lacks_its_rival(dossier: Dossier, number: Numbering) -> bool:
+    still_open = (one for one in dossier.contradictions if one.status == "open")
+    return any(not (number(one.claim_a) and number(one.claim_b)) for one in still_open)
+
+
+def _bare(dossier: Dossier, author: str, is_known: bool) -> Dossier:
+    """Only the proposal."""
+    entry = replace(dossier.entry, **UNREVIEWED, author=author)
+    return replace(
+        dossier,
+        entry=entry,
+        history=(replace(dossier.history[0], actor=author, details=opening_details(entry)),),
+        contradictions=(),
+        sources=() if is_known else tuple(replace(one, reviewed=False) for one in dossier.sources),
+    )

@@ -1,0 +1,129 @@
+"""Checks and screens a dossier, which anyone may have written, before it touches the database."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from brainconnect.core.ledger import anchors, drafts
+from brainconnect.core.model import limits, text
+from brainconnect.core.model.entry import FIELD_RULES, Entry
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.safety.screen import Screen, inspected, masked
+from brainconnect.features.exchange.histories import (
+    check_field,
+    checked_contradiction,
+    checked_history,
+    checked_moment,
+    checked_name,
+)
+from brainconnect.features.exchange.records import Dossier, Support
+
+_UID = re.compile(r"[0-9a-f]{1,32}")
+_SCREENED_FIELDS = [name for name, rules in FIELD_RULES.items() if rules.restore == "screened"]
+
+
+class Arrival(NamedTuple):
+    """A dossier that is fit to store. Its history starts with its proposal."""
+
+    dossier: Dossier
+    draft: drafts.Draft
+    was_masked: bool
+
+
+class Checked(NamedTuple):
+    arrivals: list[Arrival]
+    # The sender's id of each that cannot be taken, and why.
+    problems: list[tuple[int, str]]
+
+
+def check(dossiers: Iterable[Dossier]) -> Checked:
+    """This is the slow part, and it needs no lock."""
+    dossiers = list(dossiers)
+
+    def rehearse(screen: Screen) -> None:
+        for one in dossiers:
+            with suppress(InvalidRequest):
+                _arrival(one, screen)
+
+    contents = [one.content for dossier in dossiers for one in dossier.sources if one.content]
+    inspection = inspected(rehearse, for_secrets=contents)
+    checked, seen = Checked([], []), set()
+    for dossier in dossiers:
+        try:
+            if dossier.uid in seen:
+                raise InvalidRequest("An earlier entry has the same uid; keep one of them.")
+            arrival = _arrival(dossier, Screen("memory_candidate", inspection=inspection))
+        except InvalidRequest as error:
+            checked.problems.append((dossier.entry.id, masked(str(error))))
+            continue
+        # An order in a source's text is not the entry's, so this screen's verdict is not asked.
+        for_sources = Screen("memory_candidate", inspection=inspection)
+        sources = tuple(
+            replace(one, content=one.content and for_sources.text(one.content))
+            for one in arrival.dossier.sources
+        )
+        seen.add(dossier.uid)
+        checked.arrivals.append(arrival._replace(dossier=replace(arrival.dossier, sources=sources)))
+    return checked
+
+
+def _arrival(dossier: Dossier, screen: Screen) -> Arrival:
+    given = dossier.entry
+    if not _UID.fullmatch(dossier.uid):
+        raise InvalidRequest("The uid must be up to 32 lower-case hex digits.")
+    sources = tuple(_support(one, screen) for one in dossier.sources)
+    draft = drafts.draft(**drafts.copy_as_arguments(given, _SCREENED_FIELDS), screen=screen)
+    entry = _checked_entry(given, draft)
+    if entry.status in ("promoted", "superseded") and not entry.verified_seq:
+        entry = replace(entry, verified_seq=1)
+    history = checked_history(dossier.history, entry)
+    anchors.require_few(len(dossier.anchors))
+    cleaned = replace(
+        dossier,
+        entry=entry,
+        salt=text.label(dossier.salt, "salt"),
+        sources=sources,
+        anchors=anchors.screened_by(screen, dossier.anchors),
+        history=history,
+        contradictions=tuple(checked_contradiction(one, entry) for one in dossier.contradictions),
+        imported=tuple(tuple(map(_place, one)) for one in dossier.imported if len(one) == 4),
+    )
+    return Arrival(cleaned, draft, was_masked=bool(draft.safety and draft.safety.redacted))
+
+
+def _checked_entry(given: Entry, draft: drafts.Draft) -> Entry:
+    """Rebuild an incoming entry, taking each field in the way that its rules say."""
+    values = {}
+    for name, rules in FIELD_RULES.items():
+        match rules.restore:
+            case "screened":
+                values[name] = draft.fields[name]
+            case "checked" | "if_trusted":
+                values[name] = check_field(name, getattr(given, name))
+            case "as_sent":
+                values[name] = getattr(given, name)
+    return Entry(**values)
+
+
+def _support(given: Support, screen: Screen) -> Support:
+    if given.content:
+        text.clean(given.content, "source's text", limits.SOURCE_FILE_BYTES)
+    return replace(
+        given,
+        origin=checked_name(given.origin),
+        recorded_at=checked_moment(given.recorded_at),
+        location=_place(given.location),
+        hash=text.label(given.hash, "source's hash"),
+        evidence_type=checked_name(given.evidence_type),
+        title=screen.field(text.label(given.title, "source's title")),
+        heading=screen.field(text.label(given.heading, "heading")),
+        pointer=given.pointer
+        and screen.field(text.clean(given.pointer, "quote", limits.NOTE_BYTES)),
+    )
+
+
+def _place(value: str) -> str:
+    text.clean(value, "location", limits.NOTE_BYTES)
+    return masked(value)

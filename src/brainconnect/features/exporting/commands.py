@@ -1,0 +1,58 @@
+"""`export`."""
+
+import io
+import sys
+
+import click
+
+from brainconnect.core.terminal.command import command, open_session, scope_option, word_option
+from brainconnect.core.terminal.output import counted, emit, say, warn
+from brainconnect.features.exporting.operations import export
+from brainconnect.features.exporting.records import Exported
+
+_BY_ENDING = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+
+
+@command(
+    "export",
+    "brainconnect export > memory.jsonl\nbrainconnect export facts.csv\n"
+    "brainconnect export --format okf bundle",
+)
+@click.argument("path", required=False, type=click.Path(readable=False))
+@word_option(
+    "--format", "form", words=("jsonl", "csv", "okf"), help="Default: by PATH, else jsonl."
+)
+@click.option("-o", "--output", "--out", type=click.Path(readable=False), help="The same as PATH.")
+@scope_option("--scope", "scopes", multiple=True, help="Only this scope. Default: all.")
+def export_command(
+    path: str | None, form: str | None, output: str | None, scopes: tuple[str, ...], as_json: bool
+) -> None:
+    """Write the ledger as JSON Lines, CSV or an OKF bundle.
+
+    JSON Lines has everything, and `import FILE --promote` reads it back. CSV has a row for each
+    entry. OKF is a folder of the trusted facts. Without PATH, it goes to standard output.
+    """
+    if path and output:
+        raise click.UsageError("Give the path once: as an argument or with --output.")
+    path = path or output or "-"
+    form = form or next((f for end, f in _BY_ENDING.items() if path.lower().endswith(end)), "jsonl")
+    if path != "-":
+        result = export(open_session(), path, format=form, scopes=scopes)
+        emit(result, as_json, _show)
+    else:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(newline="")
+        result = export(open_session(), sys.stdout, format=form, scopes=scopes)
+    if withheld := result.counts.get("withheld"):
+        warn([f"Left out by the safety scan: {withheld:,}. JSON Lines has them."])
+    if personal := result.counts.get("personal"):
+        warn([f"Left out, in user: scopes: {personal:,}. Name one with --scope."], "note")
+
+
+def _show(result: Exported) -> None:
+    counts = result.counts
+    others = (
+        counted(counts[name], name) for name in ("source", "skill", "writeup") if name in counts
+    )
+    entries = counted(counts["entry"], "entry", "entries")
+    say(f"Wrote {', '.join([entries, *others])} to {result.path}.")

@@ -1,0 +1,100 @@
+"""The ledger as JSON Lines, which `import` reads back whole, and as CSV, for a spreadsheet."""
+
+import csv
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, TextIO
+
+from brainconnect.core.ledger import access
+from brainconnect.core.ledger.conflicts import open_by_entry
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.document import SOURCE_STATUSES
+from brainconnect.core.model.entry import Entry, is_trusted
+from brainconnect.core.model.scope import is_among
+from brainconnect.core.model.serialization import to_json
+from brainconnect.core.safety.screen import Screen
+from brainconnect.core.store.transaction import NO_LIMIT, Transaction
+from brainconnect.features.exchange import sources
+from brainconnect.features.exchange.export_entries import Packer
+from brainconnect.features.exchange.json_lines import flattened, spelled
+from brainconnect.features.librarian import writeups
+from brainconnect.features.skills.exchange import carried as carried_skills
+
+CSV_COLUMNS = (
+    *("id", "text", "kind", "scope", "status", "trusted", "confidence", "tags", "valid_from"),
+    *("valid_until", "at", "thread", "proposed_by", "recorded_at", "reviewed_by", "reviewed_at"),
+    *("superseded_by", "sources"),
+)
+# A spreadsheet reads these as the start of a formula, the wide ones in East Asian locales.
+_RISKY_STARTS = tuple("=+-@\t\r\n'＝＋－＠")
+Scopes = tuple[str, ...] | None
+
+
+def json_lines(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Counter[str]:
+    written: Counter[str] = Counter()
+
+    def write(record: str, values: Any) -> None:
+        out.write(spelled({"record": record, **to_json(values)}) + "\n")
+        written[record] += 1
+
+    statuses = [status for status in SOURCE_STATUSES if status != "erased"]
+    added = tx.documents(
+        "documents_by_status", statuses=statuses, **access.within(scopes), limit=NO_LIMIT
+    )
+    is_wanted = _exported_by(actor, scopes)
+    packer = Packer(tx, is_wanted, is_private=True, sources_sent={one.id for one in added})
+    for page in _pages(tx, is_wanted):
+        out.writelines(spelled(flattened(one)) + "\n" for one in packer.pack(page))
+        written["entry"] += len(page)
+    for document in added:
+        write("source", sources.pack(tx, document))
+    for skill in carried_skills(tx, scopes):
+        write("skill", skill)
+    for writeup in writeups.listed(tx, replace(actor, scopes=scopes or ())):
+        if is_among(writeup.scope, scopes):
+            write("writeup", writeup)
+    return written
+
+
+def table(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Counter[str]:
+    written: Counter[str] = Counter()
+    # With every cell in quotes, a semicolon or a tab in the text starts no new cell.
+    writer = csv.writer(out, quoting=csv.QUOTE_ALL)
+    out.write(",".join(CSV_COLUMNS) + "\r\n")
+    for page in _pages(tx, _exported_by(actor, scopes)):
+        ids = [entry.id for entry in page]
+        citations, disputed = tx.citations(ids), open_by_entry(tx, ids)
+        for stored in page:
+            screen = Screen("memory_recall")
+            entry, cited = screen.entry(stored, citations[stored.id])
+            if screen.holds_back(entry):
+                written["withheld"] += 1
+                continue
+            cells = vars(entry) | {
+                "id": entry.ref,
+                "trusted": str(is_trusted(entry, contradicted=entry.id in disputed)).lower(),
+                "tags": ", ".join(entry.tags),
+                "at": entry.occurred_at,
+                "superseded_by": entry.superseded_by and f"claim_{entry.superseded_by}",
+                "sources": "; ".join(one.heading or one.pointer or one.origin for one in cited),
+            }
+            writer.writerow(_inert(cells[name] or "") for name in CSV_COLUMNS)
+            written["entry"] += 1
+    return written
+
+
+def _inert(cell: str) -> str:
+    return f"'{cell}" if cell.startswith(_RISKY_STARTS) else cell
+
+
+def _exported_by(actor: Actor, scopes: Scopes) -> Callable[[Entry], bool]:
+    return lambda entry: (
+        entry.status != "erased"
+        and is_among(entry.scope, scopes)
+        and access.is_within(actor, entry)
+    )
+
+
+def _pages(tx: Transaction, is_wanted: Callable[[Entry], bool]) -> Iterator[list[Entry]]:
+    return (list(filter(is_wanted, page)) for page in tx.entry_pages())

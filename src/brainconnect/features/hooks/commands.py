@@ -1,0 +1,41 @@
+"""The help of `hook` and `statusline`. When a client runs them, `launch` takes a shorter way."""
+
+import os
+import sys
+
+import click
+
+from brainconnect.core import config
+from brainconnect.core.terminal.command import chosen_home, command, open_session
+from brainconnect.core.terminal.output import emit
+from brainconnect.features.hooks import events
+from brainconnect.features.hooks.glance import has_ledger
+from brainconnect.features.hooks.operations import glance
+from brainconnect.features.hooks.records import Glance
+
+_url_option = click.option("--url", metavar="URL", help="A server. Default: $BRAINCONNECT_URL.")
+
+
+@command("hook", 'echo \'{"prompt": "Ship it today?"}\' | brainconnect hook user-prompt-submit')
+@click.argument("event", type=click.Choice(events.EVENTS))
+@_url_option
+@click.option("--client", metavar="NAME", help="Who is calling. Default: claude-code.")
+def hook_command(**_options: object) -> None:
+    """Answer a coding agent's hook, which `setup` installs.
+
+    It reads the client's JSON on standard input, prints JSON or nothing, and always exits with 0.
+    """
+    events.main(sys.argv[1:])
+
+
+@command("statusline", "brainconnect statusline")
+@_url_option
+def statusline_command(url: str | None, as_json: bool) -> None:
+    """Print the statusline: projects and waiting proposals."""
+    if not as_json:
+        events.main(sys.argv[1:])
+    if url:
+        os.environ["BRAINCONNECT_URL"] = url
+    is_remote = config.remote(None, None, None, False)
+    is_there = is_remote or has_ledger(config.load(chosen_home(), None).database)
+    emit(glance(open_session()) if is_there else Glance(projects=0, waiting=0), True, print)

@@ -1,0 +1,138 @@
+"""`import`."""
+
+import inspect
+import sys
+import textwrap
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import click
+
+from brainconnect.core.model.reports import ImportReport, Remark, Share
+from brainconnect.core.model.scope import GLOBAL
+from brainconnect.core.terminal import cards
+from brainconnect.core.terminal.command import (
+    command,
+    open_session,
+    program,
+    scope_option,
+    word_option,
+)
+from brainconnect.core.terminal.output import counted, emit, located, progress_bars, say, warn
+from brainconnect.features.importing.operations import describe_importers, import_path
+
+_LISTED_NOTES = 20
+_LISTED_SCOPES = 4
+_ONE_BY_ONE = 50
+_HELP_WIDTH = 96
+
+
+@command(
+    "import",
+    "brainconnect import docs/adr --dry-run\nbrainconnect import facts.csv --promote\n"
+    "brainconnect import ~/old-brain --promote\n"
+    "brainconnect import postgresql://reader@db/open_brain",
+)
+@click.argument("path", nargs=-1, required=True, type=click.Path(readable=False))
+@scope_option("--scope", help="For what names none. Default: this repository.")
+@click.option(
+    "--promote",
+    is_flag=True,
+    help="Trust it now, as your decision. Other products' statuses carry over.",
+)
+@click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
+@word_option("--date-order", words=("dmy", "mdy"), help="How to read 01/02/2024.")
+def import_path_command(as_json: bool, **options: Any) -> None:
+    """Propose facts from notes, tables or another product.
+
+    It reads Markdown, CSV, JSON and JSON Lines. Each paragraph, list item or row becomes one
+    proposal; to have facts drafted from long prose instead, use `add`.
+
+    Rows need `text`, and may have id, scope, kind, tags, at, thread, valid_from and valid_until.
+    Importing again adds only what changed. Good rows land; bad ones are listed, and the exit status
+    is then 1.
+    """
+    session = open_session()
+    with progress_bars() as progress:
+        report = import_path(session, **options, progress=progress)
+    emit(report, as_json, partial(_show_import, promote=options["promote"]))
+    is_defaulted = report.added and not (as_json or report.took or options["scope"])
+    if is_defaulted and (scope := session.default_scope) != GLOBAL:
+        where = f"What names no scope goes to {scope}"
+        warn([f"{where}; for what holds everywhere, give --scope global."], "note")
+    warn(map(located, report.problems), "error")
+    if report.problems:
+        sys.exit(1)
+
+
+# The help ends with a paragraph that lists the importers.
+import_path_command.help = "\n\n".join(
+    [
+        inspect.cleandoc(import_path_command.help or ""),
+        textwrap.fill(
+            f"Recognised by their content, and only read: {describe_importers()}.",
+            _HELP_WIDTH,
+            break_on_hyphens=False,
+        ),
+    ]
+)
+
+
+def _show_import(report: ImportReport, *, promote: bool) -> None:
+    _show_notes(report.notes)
+    _show_shares(report)
+    counts = {
+        "added": report.added,
+        "unchanged": report.unchanged,
+        "already known": report.repeats,
+        "promoted": report.promoted,
+        "outdated": report.outdated,
+        "quarantined": report.quarantined,
+        "with a secret masked": report.masked,
+        "could not be read": len(report.problems),
+    }
+    told = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n or what == "added")
+    opening = "Dry run, nothing was changed. " if report.dry_run else ""
+    say(f"{opening}{counted(report.files, 'file')}: {told}.", bold=True)
+    if report.contradictions:
+        cards.contradictions_to_settle(len(report.contradictions))
+    if report.added > report.promoted + report.quarantined and not report.dry_run:
+        outcome = "carry its statuses over" if report.took else "trust it all"
+        again = "" if promote else f", or import again with --promote to {outcome}"
+        is_long = report.added - report.promoted > _ONE_BY_ONE
+        step = f"`{program()} ui` decides a file at a time" if is_long else f"`{program()} review`"
+        say(f"Next: {step}{again}.")
+    warn(report.warnings)
+
+
+def _show_shares(report: ImportReport) -> None:
+    every = (*report.took, *report.left)
+    width = max((len(f"{one.count:,}") for one in every), default=0)
+    for product in dict.fromkeys(one.product for one in every):
+        for verb, shares in (("Took", report.took), ("Left", report.left)):
+            if own := [one for one in shares if one.product == product]:
+                say(f"{verb} from {product}:", bold=True)
+                for one in own:
+                    say(f"{one.count:>{width},}  {_described(one)}", indent=2)
+
+
+def _described(share: Share) -> str:
+    scopes = list(share.scopes[:_LISTED_SCOPES])
+    if more := len(share.scopes) - len(scopes):
+        scopes.append(f"{more:,} more")
+    where = f" ({', '.join(scopes)})" if scopes else ""
+    return f"{share.what}{where}{f': {share.why}' if share.why else ''}"
+
+
+def _show_notes(notes: Sequence[Remark]) -> None:
+    alike: dict[str, list[Remark]] = {}
+    for note in notes:
+        alike.setdefault(note.message, []).append(note)
+    lines = [
+        located(first) + (f" So too in {counted(len(others), 'other place')}." if others else "")
+        for first, *others in alike.values()
+    ]
+    warn(lines[:_LISTED_NOTES], "note")
+    if len(notes) > min(len(lines), _LISTED_NOTES):
+        warn([f"--json lists all {len(notes):,} notes."], "note")

@@ -1,0 +1,118 @@
+"""What the readers make of a file."""
+
+import io
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal
+
+from brainconnect.core.model.decoding import NotText, decode_text
+from brainconnect.core.model.entry import Confidence, Tier
+from brainconnect.core.model.reports import Remark, Share
+from brainconnect.core.model.serialization import record
+from brainconnect.core.system.files import read_decoded
+from brainconnect.features.importing.products.catalog import PRODUCT_NAMES
+
+# Gives the text of the file of this name in the same folder.
+Beside = Callable[[str], str]
+if TYPE_CHECKING:
+    Product = str
+else:
+    # A literal type, so that the server checks the name and its API description lists them.
+    Product = Literal[PRODUCT_NAMES]
+_JSON_OPENING_BYTES = 4
+
+
+@record
+class File:
+    """A file that is handed over as text."""
+
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+
+    # As sources show it. Its ending says how to read it.
+    name: str
+    text: str
+    # Where the caller keeps it, so that importing it again adds only changes. Default: the name.
+    path: str | None = None
+    # The repository's scope, if `path` is relative to one. It is then the same file for everyone.
+    repository: str | None = None
+    # It was not asked for by name, so if it holds nothing to import that is no problem.
+    in_folder: bool = False
+    # What its own text cannot tell, and `import_path` learns from the files around it: the product
+    # that keeps it, what it is to that product, and the names behind the ids that it mentions.
+    product: Product | None = None
+    role: str | None = None
+    names: Mapping[str, str] | None = None
+
+
+@record
+class Passage:
+    """One row, or one piece of a Markdown file. Times are already in the ledger's form."""
+
+    text: str
+    line: int | None
+    heading: str | None = None
+    external_id: str | None = None
+    scope: str | None = None
+    kind: str | None = None
+    tags: tuple[str, ...] = ()
+    at: str | None = None
+    thread: str | None = None
+    valid_from: str | None = None
+    valid_until: str | None = None
+    # Its record says that it no longer holds.
+    retired: bool = False
+    never_held: bool = False
+    # "Row 3: ", where the line alone does not say which row this is.
+    row: str = ""
+    key: str | None = None
+    data: Mapping[str, Any] | None = None
+    proposed_by: str | None = None
+    source_ref: str | None = None
+    # These two are a reviewer's to give, so they count only when the import promotes.
+    confidence: Confidence = "high"
+    tier: Tier = "warm"
+    # Recognises it at the next import, where neither an id nor its text can.
+    anchor: str | None = None
+    # What its product calls records like it.
+    what: str = "entries"
+    # Why its product does not vouch for it. No import promotes it then.
+    held: str | None = None
+    # Why its product no longer has it in use. It is left out, and an earlier import of it retired.
+    withdrawn: str | None = None
+
+
+@record
+class Document:
+    # Identifies the file from one import to the next.
+    location: str
+    name: str
+    sha256: str = ""
+    # The whole text of a Markdown file; a file of rows has none beyond its rows.
+    content: str | None = None
+    # It holds all that there is, so a passage that it no longer has was removed.
+    is_complete: bool = False
+    product: str | None = None
+    # Where its passages belong unless the import names a scope. Default: the caller's repository.
+    audience: Literal["everyone", "owner"] | None = None
+    passages: tuple[Passage, ...] = ()
+    # Input that could not be taken. Any of these makes the import exit with 1.
+    problems: tuple[Remark, ...] = ()
+    # What was left out on purpose or read with an assumption.
+    notes: tuple[Remark, ...] = ()
+    left: tuple[Share, ...] = ()
+
+
+def open_json_lines(path: Path) -> tuple[BinaryIO, str | None]:
+    """Open a log or an export as UTF-8 bytes, with a note if it had to be converted.
+
+    These can be too large to hold, and one damaged line must not change how the rest is read. So
+    only the opening decides, by its byte-order mark.
+    """
+    with path.open("rb") as file:
+        opening = file.read(_JSON_OPENING_BYTES)
+    with suppress(NotText):
+        if decode_text(opening).encoding in ("UTF-16", "UTF-32"):
+            decoded = read_decoded(path)
+            return io.BytesIO(decoded.text.encode()), decoded.note
+    return path.open("rb"), None

@@ -1,0 +1,118 @@
+"""Loads files, from this disk or as they were handed over, and gives each to its reader."""
+
+import io
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+
+from brainconnect.core.ledger.sources import GIVEN, hash_of
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.reports import Remark
+from brainconnect.core.model.scope import parse_scope
+from brainconnect.core.model.text import label, quoted
+from brainconnect.core.model.times import DateOrder
+from brainconnect.core.safety.screen import masked
+from brainconnect.core.system.files import read_decoded, read_text, storable_path
+from brainconnect.features.importing import csv_rows, formats, json_rows, markdown, rows
+from brainconnect.features.importing.discovery import Listing
+from brainconnect.features.importing.documents import Beside, Document, File
+from brainconnect.features.importing.products import own, recognition
+from brainconnect.features.importing.products.catalog import PRODUCT_NAMES
+
+
+def load_all(listing: Listing) -> Iterator[File | Remark]:
+    """Each file's text, or why it cannot be read. Notes on encodings join the listing's."""
+    for path in listing.files:
+        name, part = listing.name(path), listing.parts.get(path)
+        try:
+            place = storable_path(((part and part.moved_from) or path).resolve())
+            decoded = read_decoded(path)
+        except InvalidRequest as error:
+            yield masked_remark(Remark(name, None, str(error)))
+            continue
+        if decoded.note:
+            listing.notes.append(Remark(name, None, decoded.note))
+        file = File(name=name, text=decoded.text, path=place, in_folder=path != listing.root)
+        yield (
+            replace(file, product=part.product, role=part.role, names=part.names) if part else file
+        )
+
+
+def read_all(listing: Listing, order: DateOrder | None) -> Iterator[Document]:
+    for path, file in zip(listing.files, load_all(listing), strict=True):
+        if isinstance(file, Remark):
+            yield Document(location="", name=file.file, problems=(file,))
+        else:
+            yield read(file, file.path or "", order, partial(_on_disk_beside, path.resolve()))
+
+
+def read_given(given: Sequence[File], owner: str, order: DateOrder | None) -> Iterator[Document]:
+    """Read files that were handed over. A link leads to another of them, never to this disk."""
+    files = recognition.files_with_names([_as_if_saved(file) for file in given])
+    texts = {PurePosixPath(file.name): file.text for file in files}
+    for file in files:
+        # Two people's /app/README.md are two files, and neither is one on the server's disk.
+        location = f"{GIVEN}{file.repository or owner}:{file.path or file.name}"
+        path = PurePosixPath(file.name)
+        if file.product or formats.has_readable_suffix(path):
+            yield read(file, location, order, partial(_given_beside, texts, path))
+        else:
+            problem = "Not a type that import reads; end its name in .jsonl, .json, .csv or .md."
+            yield Document(
+                location=location, name=file.name, problems=(Remark(file.name, None, problem),)
+            )
+
+
+def read(
+    file: File, location: str, order: DateOrder | None, beside: Beside = lambda _name: ""
+) -> Document:
+    document = Document(location=location, name=file.name)
+    try:
+        return _parsed(document, file, order, beside)
+    except InvalidRequest as error:
+        # A folder of notes may well hold a package.json; only a file asked for by name fails.
+        if file.in_folder and isinstance(error, rows.NothingToImport):
+            return replace(document, notes=(Remark(file.name, None, f"Skipped: {error}"),))
+        return replace(document, problems=(Remark(file.name, None, str(error)),))
+
+
+def masked_remark(remark: Remark) -> Remark:
+    return Remark(masked(remark.file), remark.line, masked(remark.message))
+
+
+def _as_if_saved(file: File) -> File:
+    if not (isinstance(file, File) and isinstance(file.text, str)):
+        raise InvalidRequest("Give each file as File(name=..., text=...), with text and not bytes.")
+    if file.product not in (None, *PRODUCT_NAMES):
+        known = ", ".join(PRODUCT_NAMES)
+        raise InvalidRequest(f"Unknown product {quoted(str(file.product))}; use one of: {known}.")
+    text = io.StringIO(file.text.removeprefix("\ufeff"), newline=None).read()
+    name, path = label(file.name, "file's name") or "", label(file.path, "file's path")
+    repository = file.repository and parse_scope(file.repository)
+    return replace(file, name=name, path=path, repository=repository, text=text)
+
+
+def _on_disk_beside(path: Path, name: str) -> str:
+    return read_text(path.with_name(name))
+
+
+def _given_beside(texts: dict[PurePosixPath, str], path: PurePosixPath, name: str) -> str:
+    return texts.get(path.with_name(name), "")
+
+
+def _parsed(document: Document, file: File, order: DateOrder | None, beside: Beside) -> Document:
+    text, suffix = file.text, PurePosixPath(document.name).suffix.lower()
+    if not text.strip():
+        raise rows.NothingToImport("The file is empty; check that it was saved or exported whole.")
+    if of_a_product := recognition.read(document, file, order, beside):
+        return of_a_product
+    if suffix in formats.MARKDOWN:
+        return markdown.read(document, text, order, beside)
+    document = replace(document, sha256=hash_of(text))
+    if suffix in formats.JSON:
+        found = list(json_rows.read(rows.unfenced(text)))
+        own.refuse_reshaped_export(found)
+        return rows.collect(document, found, order)
+    found = list(csv_rows.read(rows.unfenced(text)))
+    return (own.read_table if own.is_table(found) else rows.collect)(document, found, order)

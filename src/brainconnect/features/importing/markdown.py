@@ -1,0 +1,176 @@
+"""Splits a Markdown file into passages that make sense without the rest of it."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import zip_longest
+
+from brainconnect.core.model import limits, times
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.reports import Remark
+from brainconnect.core.model.truncation import take_end, take_start
+from brainconnect.features.importing.blocks import Block, Section
+from brainconnect.features.importing.documents import Beside, Document, Passage
+from brainconnect.features.importing.note import Note, parse, successors_date
+
+_COMFORTABLE_LENGTH = 900
+_SHORT_PARAGRAPH = 160
+_LONGEST_LEAD_IN = 400
+_WORDS_OF_A_STATEMENT = 3
+_FRAGMENT = re.compile(r"(?!.*:)(?:[!-~]{1,30} )?[!-~]{1,30}(?<![.!?])")
+_PLACEHOLDER = re.compile(r"(?i)\W*(?:tb[acd]|todo|n/a|none)\W*")
+_KEPT_AS_HISTORY = "Marked as no longer in force, so it is kept as history, never as current."
+_DECIDING = re.compile(r"(?i)(?:decision(?! drivers)|proposal)\b")
+_LEANS_ON_PREVIOUS = re.compile(
+    r"(?i)(?:this|these|that|those|it|they|for (?:instance|example)|e\.?g|i\.?e|however|therefore"
+    r"|so|but|also|otherwise|instead|in (?:this|that) case)\b"
+)
+_ANNOUNCES_NEXT = re.compile(r":\W*$")
+_RETIRES_NEXT = re.compile(r"(?i)\W*(?:these|the following)\b.{0,80}\bsuperseded by\b.{0,120}")
+
+
+def read(
+    document: Document,
+    content: str,
+    order: times.DateOrder | None,
+    beside: Beside,
+    *,
+    without: Collection[str] = (),
+) -> Document:
+    """`without` names the properties of the front matter that the caller has dealt with."""
+    if (nul := content.find("\0")) >= 0:
+        line = content.count("\n", 0, nul) + 1
+        raise InvalidRequest(f"Line {line} holds a NUL character; save the file as UTF-8 text.")
+    # Text pasted from a web page has these, and Markdown does not take them for spaces.
+    content = content.replace("\xa0", " ")
+    note = parse(document.name, content, order, without)
+    notes = [Remark(document.name, line, message) for line, message in note.warnings]
+    lines = content.split("\n")
+    passages = []
+    for section, following in zip_longest(note.sections, note.sections[1:]):
+        if section.is_bare and not (following and following.level > section.level):
+            *above, heading = section.headings
+            if len(heading.split()) >= _WORDS_OF_A_STATEMENT:
+                as_text = Block(section.line, "paragraph", heading)
+                passages.append(_passage(note, replace(section, headings=tuple(above)), as_text))
+            else:
+                notes.append(
+                    Remark(document.name, section.line, "Skipped: a heading with no text.")
+                )
+        standing, withdrawn = _split_off_superseded(section.blocks)
+        for block in _standalone(standing, packed=note.is_decision_record):
+            if _PLACEHOLDER.fullmatch(block.text):
+                notes.append(Remark(document.name, block.line, "Skipped: a placeholder."))
+            else:
+                passages.append(_passage(note, section, block))
+        for block in withdrawn:
+            ended = successors_date(beside, lines[block.line - 1], order)
+            passages.append(_retired(_passage(note, section, block), ended))
+            notes.append(Remark(document.name, block.line, _KEPT_AS_HISTORY))
+    if not passages:
+        notes.append(Remark(document.name, None, "Nothing to import: it has no text of its own."))
+    elif note.retired:
+        ended = successors_date(beside, note.status, order)
+        passages = [_retired(passage, ended) for passage in passages]
+        if note.never_held:
+            passages = [replace(one, valid_until=None, never_held=True) for one in passages]
+        notes.append(Remark(document.name, None, _KEPT_AS_HISTORY))
+    return replace(
+        document, content=content, is_complete=True, passages=tuple(passages), notes=tuple(notes)
+    )
+
+
+def _passage(note: Note, section: Section, block: Block) -> Passage:
+    heading = " > ".join(name for name in _heading_path(note, section) if name != block.text)
+    decides = note.is_decision_record and any(_DECIDING.match(name) for name in section.headings)
+    return Passage(
+        text=f"{heading}: {block.text}" if heading else block.text,
+        line=block.line,
+        heading=heading or None,
+        kind="decision" if decides else None,
+        tags=note.tags,
+        at=note.date,
+        valid_from=note.date if note.is_decision_record else None,
+    )
+
+
+def _retired(passage: Passage, ended: str | None) -> Passage:
+    # A successor that is dated earlier says nothing about when this one stopped holding.
+    in_order = ended is not None and (passage.valid_from or "") < ended
+    return replace(passage, retired=True, valid_until=ended if in_order else None)
+
+
+def _split_off_superseded(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+    """Take out "These ... have been superseded by ..." with the table or list that follows it."""
+    standing, withdrawn = [], []
+    index = 0
+    while index < len(blocks):
+        last = index + 1
+        if last < len(blocks) and _ANNOUNCES_NEXT.search(blocks[last].text):
+            last += 1
+        has_exhibit = last < len(blocks) and blocks[last].shape != "paragraph"
+        if has_exhibit and _RETIRES_NEXT.fullmatch(blocks[index].text):
+            text = "\n".join(block.text for block in blocks[index : last + 1])
+            withdrawn.append(blocks[index]._replace(text=text))
+            index = last + 1
+        else:
+            standing.append(blocks[index])
+            index += 1
+    return standing, withdrawn
+
+
+def _heading_path(note: Note, section: Section) -> list[str]:
+    below_title = [name for name in section.headings if name and name != note.title_heading]
+    return [note.title, *below_title] if note.title else below_title
+
+
+def _standalone(blocks: list[Block], *, packed: bool) -> Iterator[Block]:
+    """Join blocks that lean on each other, and split lists into their points.
+
+    A decision record is an argument, so it is `packed` into as few pieces as read comfortably.
+    """
+    current: Block | None = None
+    for previous, block in zip([None, *blocks], blocks, strict=False):
+        announced = previous is not None and bool(_ANNOUNCES_NEXT.search(previous.text))
+        bound = announced or block.shape == "exhibit"
+        if current:
+            fits = len(current.text) + len(block.text) <= _COMFORTABLE_LENGTH
+            leans = (
+                _is_fragment(block) or _is_fragment(current) or _LEANS_ON_PREVIOUS.match(block.text)
+            )
+            has_room = len(current.text) + len(block.text) <= limits.ENTRY_BYTES
+            if (fits and (bound or leans or packed)) or (bound and has_room and not block.pieces):
+                current = current._replace(text=f"{current.text}\n{block.text}")
+                continue
+        # Without "Never do the following." above them, a list's items would say the opposite.
+        lead_in = ""
+        if block.pieces and previous and previous.shape == "paragraph":
+            lead_in = _lead_in(previous.text) + "\n"
+        if current and current.text != lead_in.rstrip():
+            yield current
+        whole = (bound or packed or _is_fragment(block)) and len(block.text) <= _COMFORTABLE_LENGTH
+        pieces = [block] if whole or not block.pieces else block.pieces
+        *finished, current = (piece._replace(text=lead_in + piece.text) for piece in pieces)
+        yield from finished
+    if current:
+        yield current
+
+
+def _lead_in(paragraph: str) -> str:
+    """Return what a list's items repeat: a short paragraph, or a long one's last sentence.
+
+    The sentence stays whole, since its first word may be the "Never" that the items depend on.
+    Only one that is too long to repeat loses its middle.
+    """
+    if len(paragraph) <= _SHORT_PARAGRAPH:
+        return paragraph
+    sentence = re.split(r"(?<=[.!?]) ", paragraph)[-1]
+    if len(sentence) <= _LONGEST_LEAD_IN:
+        return sentence
+    half = _LONGEST_LEAD_IN // 2
+    return f"{take_start(sentence, half)} … {take_end(sentence, half)}"
+
+
+def _is_fragment(block: Block) -> bool:
+    """A word or two that is no sentence, as a flattened table leaves, or a list of those."""
+    return all(_FRAGMENT.fullmatch(piece.text) for piece in block.pieces or [block])

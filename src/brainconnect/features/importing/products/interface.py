@@ -1,0 +1,106 @@
+"""What an importer's module provides as its `READER`: how to recognise an input and to read it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from brainconnect.core.ledger.journal import Ledger
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.reports import ImportReport, Remark, Share
+from brainconnect.core.model.serialization import record
+from brainconnect.core.model.times import DateOrder
+from brainconnect.features.importing.documents import Beside, Document, File
+from brainconnect.features.importing.products.reading import Layout
+
+
+@record
+class FileReader:
+    """Turns one file into passages, which the import then proposes."""
+
+    read: Callable[[Document, File, DateOrder | None, Beside], Document]
+    # Tells by its text whether a file is this product's. It is asked about files with these
+    # endings, and may be given only the start of the text.
+    recognises: Callable[[File], bool] | None = None
+    suffixes: tuple[str, ...] = ()
+    # Recognises a folder of this product, and says what each file in it is.
+    layout: Callable[[Path], Layout | None] | None = None
+    # The same for a folder above the imported path. It is also given the name of the child that
+    # leads there.
+    layout_above: Callable[[Path, str], Layout | None] | None = None
+    # Its signs are weak, so it is asked after all the others.
+    is_fallback: bool = False
+    # For files that refer to each other by id: finds each id's name in one folder's texts.
+    collect_names: Callable[[Iterable[str]], dict[str, str]] | None = None
+
+
+class FoundLedger(NamedTuple):
+    """Where a whole ledger is."""
+
+    database: Path
+    # The paths of its sources start here.
+    folder: Path
+    # The folder was asked for, so all that is in it has to be accounted for.
+    is_whole: bool = False
+
+
+class ReadLedger(Protocol):
+    """Copies a ledger into ours. `name` is what the report calls it."""
+
+    def __call__(
+        self,
+        ledger: Ledger,
+        actor: Actor,
+        found: FoundLedger,
+        name: str,
+        scope: str | None,
+        /,
+        *,
+        promote: bool,
+    ) -> ImportReport: ...
+
+
+@record
+class LedgerReader:
+    """Brings in a whole ledger, with its statuses and history."""
+
+    # Given a file, and whether the person named it, as against its being met in a folder.
+    recognises: Callable[[Path, bool], FoundLedger | None]
+    read: ReadLedger
+    # What messages call it, such as "a database".
+    what: str
+    # A folder that it recognises, or raises InvalidRequest for, is not searched any further.
+    recognises_folder: Callable[[Path], FoundLedger | None] | None = None
+    # Its usual file name, for the message that lists what can be imported.
+    file_name: str | None = None
+    # An export keeps its entries' numbers and scopes, so it goes first and ignores --scope.
+    is_export: bool = False
+
+
+@dataclass
+class Snapshot:
+    """The tables of a database, each as a file for a `FileReader`."""
+
+    # Without the user or the password.
+    location: str
+    files: list[File] = field(default_factory=list)
+    left: list[Share] = field(default_factory=list)
+    problems: list[Remark] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return self.location.rpartition("/")[2] or "Open Brain"
+
+    def leave(self, what: str, why: str, count: int = 1) -> None:
+        self.left.append(Share(product="Open Brain", what=what, count=count, why=why))
+
+    def problem(self, table: str, message: str) -> None:
+        self.problems.append(Remark(f"{self.name}/{table}", None, message))
+
+
+@record
+class DatabaseReader:
+    """Reads a database server's tables, given its URL."""
+
+    recognises: Callable[[str], bool]
+    read: Callable[[str], Snapshot]

@@ -1,0 +1,201 @@
+"""Reads an Open Brain database in one read-only snapshot, and hands its rows over as files."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from psycopg import Connection, errors, sql
+
+from brainconnect.core.model import limits
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.store.postgres_pool import Connections
+from brainconnect.features.importing.documents import File
+from brainconnect.features.importing.products.interface import DatabaseReader, Snapshot
+from brainconnect.features.importing.products.open_brain import SHARED, TABLES
+
+Row = dict[str, Any]
+
+# With row security off, a policy that would hide rows is an error and not a silent loss.
+_SNAPSHOT = (
+    "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL TIME ZONE 'UTC'; "
+    "SET LOCAL statement_timeout = 0; SET LOCAL row_security = off"
+)
+_COLUMNS = """
+    SELECT c.relname, a.attname, t.typname FROM pg_class c
+    JOIN pg_namespace n ON n.oid = c.relnamespace
+    JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
+    JOIN pg_type t ON t.oid = a.atttypid
+    WHERE c.relkind IN ('r', 'p') AND n.nspname = ANY(current_schemas(false))
+      AND pg_table_is_visible(c.oid)
+    ORDER BY c.relname, a.attnum
+"""
+_SEARCH_TYPES = ("vector", "halfvec", "sparsevec", "tsvector")
+# Other programs have `projects` and `sessions` too.
+_TELLING_COLUMNS = {
+    "thoughts": {"id", "content"},
+    "decisions": {"id", "title", "rationale"},
+    "relationships": {"id", "person_name"},
+    "sessions": {"id", "summary", "key_decisions"},
+}
+_UNDECIDED = ("candidate_memory", "ob_raw_turns", "discarded_entries")
+# A server takes several of these in one request, however much their JSON is escaped.
+_FILE_BYTES = limits.REQUEST_BYTES // 8
+
+
+def read(url: str) -> Snapshot:
+    connections = Connections(url)
+    snapshot = Snapshot(re.sub(r"//.*@", "//", connections.location))
+    with connections.own() as connection:
+        connection.execute(_SNAPSHOT)
+        tables = _tables(connection, snapshot)
+    _join_lanes(tables, snapshot)
+    _follow_links(tables, snapshot)
+    _drop_chunks(tables, snapshot)
+    for table, rows in tables.items():
+        name, path = f"{snapshot.name}/{table}", f"{snapshot.location}/{table}"
+        snapshot.files += (
+            File(name=name, path=path, text=text, product="Open Brain", role=table)
+            for text in _in_pieces(rows)
+        )
+    return snapshot
+
+
+def _tables(connection: Connection[Any], snapshot: Snapshot) -> dict[str, list[Row]]:
+    columns: dict[str, list[str]] = {}
+    for table, column, kind in connection.execute(_COLUMNS):
+        columns.setdefault(table, []).extend([] if kind in _SEARCH_TYPES else [column])
+    _require_open_brain(columns, snapshot.location)
+    tables: dict[str, list[Row]] = {table: [] for table in TABLES}
+    for table, names in columns.items():
+        try:
+            with connection.transaction():
+                if table in TABLES:
+                    tables[table] = _rows(connection, table, names)
+                elif table != "_migrations":
+                    _count(connection, table, snapshot)
+        except errors.InsufficientPrivilege:
+            if table in TABLES:
+                snapshot.problem(table, "This role may not read all of it; connect as its owner.")
+            else:
+                snapshot.leave(f"unread table {table}", "this role may not read it")
+    return tables
+
+
+def _require_open_brain(columns: dict[str, list[str]], location: str) -> None:
+    if any(needed <= {*columns.get(table, ())} for table, needed in _TELLING_COLUMNS.items()):
+        return
+    if {"entries", "citations", "events"} <= columns.keys():
+        raise InvalidRequest(
+            f"{location} is a BrainConnect ledger; run `brainconnect export` on it, and import "
+            "that file."
+        )
+    raise InvalidRequest(
+        f"{location} has none of Open Brain's tables (thoughts, decisions, relationships, "
+        "sessions); check the database's name in the URL."
+    )
+
+
+def _rows(connection: Connection[Any], table: str, columns: list[str]) -> list[Row]:
+    query = sql.SQL("SELECT to_jsonb(t) FROM (SELECT {} FROM {}) t").format(
+        sql.SQL(", ").join(map(sql.Identifier, columns)), sql.Identifier(table)
+    )
+    rows: list[Row] = [row for (row,) in connection.execute(query)]
+    for row in rows:
+        # A row that has lost its namespace is its author's, not everyone's.
+        if "namespace" in row and not str(row["namespace"] or "").strip():
+            row["namespace"] = row.get("created_by") or "unknown"
+    return sorted(rows, key=lambda row: (str(row.get("created_at")), str(row.get("id"))))
+
+
+def _count(connection: Connection[Any], table: str, snapshot: Snapshot) -> None:
+    [(count,)] = connection.execute(
+        sql.SQL("SELECT count(*) FROM {}").format(sql.Identifier(table))
+    )
+    why = "they are logs or bookkeeping, not memories"
+    if table in _UNDECIDED:
+        why = "Open Brain has not made them memories, or has discarded them"
+    snapshot.leave(f"rows of {table}", why, count)
+
+
+def _join_lanes(tables: dict[str, list[Row]], snapshot: Snapshot) -> None:
+    """An event has no namespace but its lane's."""
+    lanes = {lane.get("id"): lane for lane in tables["ob_session_lanes"]}
+    for lane in lanes.values():
+        lane["lane_status"] = lane.get("status")
+    events = []
+    for event in tables["ob_session_events"]:
+        if (lane := lanes.get(event.get("lane_id"), {})).get("id"):
+            shared = ("namespace", "session_key", "lane_status")
+            events.append(event | {name: lane.get(name) for name in shared})
+        else:
+            snapshot.leave("lane events", "their lane is missing, so their owner is unknown")
+    written = [one for one in lanes.values() if str(one.get("current_context_md") or "").strip()]
+    snapshot.leave("lanes", "they have no scratchpad", len(lanes) - len(written))
+    tables |= {"ob_session_events": events, "ob_session_lanes": written}
+
+
+def _follow_links(tables: dict[str, list[Row]], snapshot: Snapshot) -> None:
+    """Mark what a link supersedes or contradicts, and name the entities that one joins."""
+    by_id = {row.get("id"): row for rows in tables.values() for row in rows}
+    named = {
+        one.get("id") for one in tables["ob_entities"] if one.get("entity_type") != "repo_fact"
+    }
+    between_entities = []
+    for link in tables["ob_links"]:
+        ends = [by_id.get(link.get(end), {}) for end in ("from_id", "to_id")]
+        relation, namespace = link.get("relation"), link.get("namespace")
+        # One person's link neither retires a shared row, nor shows another's row to everyone.
+        is_within = all(_audience(end.get("namespace")) == _audience(namespace) for end in ends)
+        is_live = all(end and not end.get("archived_at") for end in ends)
+        if not (is_within and is_live):
+            snapshot.leave("links", "an end is archived, missing or in another namespace")
+        elif all(end["id"] in named for end in ends):
+            names = {"from_name": ends[0].get("name"), "to_name": ends[1].get("name")}
+            between_entities.append(link | names)
+        elif link.get("archived_at"):
+            snapshot.leave("links", "they are archived")
+        elif relation == "supersedes":
+            ends[1]["is_superseded"] = True
+        elif relation == "contradicts":
+            ends[0]["is_disputed"] = ends[1]["is_disputed"] = True
+        else:
+            snapshot.leave("links", "entries are not linked to each other here")
+    tables["ob_links"] = between_entities
+
+
+def _audience(namespace: object) -> object:
+    return None if namespace in SHARED else namespace
+
+
+def _drop_chunks(tables: dict[str, list[Row]], snapshot: Snapshot) -> None:
+    """A long thought is stored whole and again in pieces. The pieces serve if it is too long."""
+    thoughts = tables["thoughts"]
+    by_id = {one.get("id"): one for one in thoughts}
+    kept = []
+    for thought in thoughts:
+        parent = by_id.get(thought["parent_id"], {}) if thought.get("parent_id") else {}
+        whole, piece = (str(one.get("content") or "") for one in (parent, thought))
+        fits = len(whole.encode()) <= limits.ENTRY_BYTES
+        if parent and fits and " ".join(piece.split()) in " ".join(whole.split()):
+            snapshot.leave("chunks of thoughts", "the whole thought has their text")
+        else:
+            standing = ("archived_at", "consolidated_into", "is_superseded", "is_disputed")
+            kept.append(thought | {name: parent[name] for name in standing if parent.get(name)})
+    tables["thoughts"] = kept
+
+
+def _in_pieces(rows: list[Row]) -> Iterator[str]:
+    lines: list[str] = []
+    size = 0
+    for line in map(json.dumps, rows):
+        if lines and size + len(line) > _FILE_BYTES:
+            yield "\n".join(lines)
+            lines, size = [], 0
+        lines.append(line)
+        size += len(line)
+    if lines:
+        yield "\n".join(lines)
+
+
+READER = DatabaseReader(recognises=lambda url: url.startswith("postgresql://"), read=read)

@@ -1,0 +1,139 @@
+"""Asks the importers which of them a folder or a file belongs to, and calls that one's reader."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+from pathlib import Path, PurePosixPath
+
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.times import DateOrder
+from brainconnect.core.system.files import read_text
+from brainconnect.features.importing import formats, rows
+from brainconnect.features.importing.documents import Beside, Document, File
+from brainconnect.features.importing.products import concepts
+from brainconnect.features.importing.products.catalog import Importer, load_readers
+from brainconnect.features.importing.products.interface import FileReader
+from brainconnect.features.importing.products.reading import Layout, Part
+
+# A mirror's facts lie in a folder for their scope, within one for their standing.
+_LEVELS_ABOVE = 4
+
+
+def layout_of(folder: Path, inherited: Layout | None) -> Layout | None:
+    """Return a folder's layout. A product's layout also holds for the folders below its own."""
+    with suppress(OSError):
+        for _, reader in _file_readers():
+            if reader.is_fallback and inherited:
+                break
+            if reader.layout and (layout := reader.layout(folder)):
+                return layout
+    return inherited
+
+
+def layout_around(path: Path) -> Layout | None:
+    """Return the layout of a product's folder that `path` is in.
+
+    A raw or disputed fact is no less so when its file or its folder is named directly.
+    """
+    for is_fallback in (False, True):
+        readers = [reader for _, reader in _file_readers() if reader.is_fallback == is_fallback]
+        child = path
+        for folder in islice(path.parents, _LEVELS_ABOVE):
+            with suppress(OSError):
+                for reader in readers:
+                    if reader.layout_above and (layout := reader.layout_above(folder, child.name)):
+                        return layout
+            child = folder
+    return None
+
+
+def part_in(path: Path) -> Part | None:
+    """Recognise a product's JSON in a file whose name does not say that it is JSON."""
+    file = _start_of(path)
+    if file.text.lstrip().startswith(("{", "[")) and (found := _recognise(file, ".json")):
+        return Part(found[0].name)
+    return None
+
+
+def parts_with_names(paths: Iterable[Path]) -> dict[Path, Part]:
+    """Give files that refer to each other by id the names that are declared in their folder."""
+    parts: dict[Path, Part] = {}
+    recognised = {
+        path: found[0]
+        for path in filter(formats.is_json, paths)
+        if (found := _recognise(_start_of(path), ".json"))
+    }
+    for importer, reader in _file_readers():
+        if not reader.collect_names:
+            continue
+        by_folder: dict[Path, dict[Path, str]] = defaultdict(dict)
+        for path, owner in recognised.items():
+            if owner == importer:
+                with suppress(InvalidRequest):
+                    by_folder[path.parent][path] = read_text(path)
+        for texts in by_folder.values():
+            part = Part(importer.name, names=reader.collect_names(texts.values()))
+            parts |= dict.fromkeys(texts, part)
+    return parts
+
+
+def files_with_names(files: Sequence[File]) -> list[File]:
+    """Do what `parts_with_names` does, for files that were handed over as text."""
+    names: dict[PurePosixPath, dict[str, str]] = {}
+    for _, reader in _file_readers():
+        if not (reader.collect_names and reader.recognises):
+            continue
+        by_folder: dict[PurePosixPath, list[str]] = defaultdict(list)
+        for file in files:
+            path = PurePosixPath(file.name)
+            if not file.product and formats.is_json(path) and reader.recognises(file):
+                by_folder[path.parent].append(file.text)
+        names |= {folder: reader.collect_names(texts) for folder, texts in by_folder.items()}
+    return [
+        replace(file, names=file.names or names.get(PurePosixPath(file.name).parent))
+        for file in files
+    ]
+
+
+def read(
+    document: Document, file: File, order: DateOrder | None, beside: Beside
+) -> Document | None:
+    """Read a file with its product's reader. Return None for ordinary notes or rows."""
+    path = PurePosixPath(file.name)
+    if formats.is_json(path):
+        file = replace(file, text=rows.unfenced(file.text))
+    if found := _recognise(file, path.suffix.lower()):
+        return found[1].read(document, file, order, beside)
+    return None
+
+
+def _recognise(file: File, suffix: str) -> tuple[Importer, FileReader] | None:
+    """Find a file's importer, by its text or by the product that it is said to be from."""
+    for importer, reader in _file_readers():
+        if importer.by_content_only and _recognises(reader, file, suffix):
+            return importer, reader
+    for importer, reader in _file_readers():
+        if importer.by_content_only:
+            continue
+        if file.product == importer.name or (
+            not file.product and _recognises(reader, file, suffix)
+        ):
+            return importer, reader
+    return None
+
+
+def _recognises(reader: FileReader, file: File, suffix: str) -> bool:
+    return suffix in reader.suffixes and reader.recognises is not None and reader.recognises(file)
+
+
+def _start_of(path: Path) -> File:
+    return File(name=path.name, text=concepts.opening(path.resolve()))
+
+
+@cache
+def _file_readers() -> list[tuple[Importer, FileReader]]:
+    """Return the importers of files, in the order in which they are asked."""
+    return sorted(load_readers("file"), key=lambda pair: pair[1].is_fallback)

@@ -1,0 +1,28 @@
+-- name: count_expired_among
+SELECT count(*), min(id) FROM entries
+WHERE id IN :ids AND status || '' = 'promoted' AND valid_until || '' <= :now;
+
+-- name: drop_older_citations
+DELETE FROM citations
+WHERE entry_id = :entry_id
+  AND source_id IN (SELECT id FROM sources WHERE location = :location AND id <> :source_id);
+
+-- name: other_support
+SELECT location FROM imported
+WHERE entry_id = :entry_id AND version <> :gone AND NOT (location = :location AND anchor = :anchor)
+UNION ALL
+SELECT '' FROM citations c JOIN sources s ON s.id = c.source_id
+WHERE c.entry_id = :entry_id AND s.location = '' AND c.reviewed = 1;
+
+-- name: imported_from
+SELECT anchor, version, entry_id FROM imported WHERE location = :location AND scope = :scope;
+
+-- name: imported_as
+SELECT version, entry_id FROM imported
+WHERE location = :location AND scope = :scope AND anchor = :anchor;
+
+-- name: any_import_from
+SELECT 1 FROM imported WHERE location = :location LIMIT 1;
+
+-- name: forget_import
+DELETE FROM imported WHERE location = :location AND scope = :scope AND anchor = :anchor;

@@ -1,0 +1,149 @@
+"""Turns the rows of any table-like file into passages."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from brainconnect.core.model import text, times
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.reports import Remark
+from brainconnect.features.importing.documents import Document, Passage
+
+_DATES = ("at", "valid_from", "valid_until")
+COLUMNS = ("text", "id", "scope", "kind", "tags", "thread", *_DATES)
+
+_FENCED = re.compile(r"\A(\s*)```[\w-]*[ \t]*(\n.*\n)```\s*\Z", re.DOTALL)
+_NUMERIC_DATE = re.compile(r"\s*(\d\d?)[./-](\d\d?)[./-]\d")
+
+
+class Row(NamedTuple):
+    line: int
+    cells: Mapping[str, Any]
+    which: str = ""
+
+
+class Unread(NamedTuple):
+    """A stretch of the file that gave no row; a `problem` unless it was never meant as one."""
+
+    line: int
+    message: str
+    problem: bool = True
+
+
+class Number(str):
+    """A JSON number as it was written, so that the id 1.10 does not become 1.1."""
+
+
+class NothingToImport(InvalidRequest):
+    """The file is empty, or has no `text` column at all."""
+
+
+def column_name(header: str) -> str:
+    return re.sub(r"[\s-]+", "_", header.strip().casefold())
+
+
+def unfenced(content: str) -> str:
+    """Drop the code fence that comes with rows copied from a chat. Lines keep their place."""
+    return _FENCED.sub(r"\1\2", content)
+
+
+def collect(
+    document: Document,
+    found: Iterable[Row | Unread],
+    order: times.DateOrder | None,
+    extra: Mapping[str, Callable[[Passage, Any], Passage]] | None = None,
+) -> Document:
+    """`extra` gives further columns, each with what it does to a passage."""
+    extra = extra or {}
+    read = list(found)
+    rows = [row for row in read if isinstance(row, Row)]
+    if rows and not any("text" in row.cells for row in rows):
+        raise NothingToImport("No row has a text field; name the field that holds the fact `text`.")
+    order = order or _order_shown_by(rows)
+    passages = []
+    problems: list[Remark] = []
+    notes: list[Remark] = []
+    for row in read:
+        if isinstance(row, Unread):
+            (problems if row.problem else notes).append(
+                Remark(document.name, row.line, row.message)
+            )
+            continue
+        try:
+            passage = _passage(row, order)
+            for column, apply in extra.items():
+                passage = apply(passage, row.cells.get(column))
+            passages.append(passage)
+        except InvalidRequest as error:
+            problems.append(Remark(document.name, row.line, row.which + str(error)))
+    known = (*COLUMNS, *extra)
+    ignored = {name: None for row in rows for name in row.cells if name not in known}
+    if ignored:
+        names = ", ".join(text.quoted(name) for name in list(ignored)[:20])
+        notes.append(Remark(document.name, None, f"Ignored fields: {names}."))
+    if not rows and not problems:
+        notes.append(Remark(document.name, None, "The file has no rows."))
+    return replace(document, passages=tuple(passages), problems=tuple(problems), notes=tuple(notes))
+
+
+def date_in(field: str, value: Any, order: times.DateOrder | None) -> str | None:
+    if field in ("valid_until", "stale_after"):
+        value = times.restore_end(value)
+    try:
+        return times.parse(value, f"`{field}` value", order)
+    except times.AmbiguousDate as error:
+        advice = f"{str(error).removesuffix('.')}, or pass --date-order dmy or mdy."
+        raise InvalidRequest(advice) from None
+
+
+def split_tags(value: object) -> tuple[str, ...]:
+    """Read a list, a list written as JSON, or names between commas, semicolons or bars."""
+    if isinstance(value, str):
+        spelled, value = value, re.split(r"[,;|]", value)
+        if spelled.lstrip().startswith("["):
+            value = [tag.strip(" []'\"") for tag in value]
+            with suppress(ValueError, RecursionError):
+                value = json.loads(spelled)
+    if value is None:
+        return ()
+    if not isinstance(value, list):
+        raise InvalidRequest("The tags must be a list, or names separated by commas.")
+    return tuple(tag for item in value if (tag := text.label(item, "tag")))
+
+
+def _order_shown_by(rows: list[Row]) -> times.DateOrder | None:
+    """One 31/01/2024 in a file tells how to read its 01/02/2024."""
+    shown: set[times.DateOrder] = set()
+    for row in rows:
+        for column in _DATES:
+            if match := _NUMERIC_DATE.match(str(row.cells.get(column))):
+                first, second = int(match[1]), int(match[2])
+                if (first > 12) != (second > 12):
+                    shown.add("dmy" if first > 12 else "mdy")
+    return shown.pop() if len(shown) == 1 else None
+
+
+def _passage(row: Row, order: times.DateOrder | None) -> Passage:
+    cells = row.cells
+    body = cells.get("text")
+    if body is None:
+        raise InvalidRequest("The row has no text; fill it in or remove the row.")
+    if isinstance(body, Number) or not isinstance(body, str):
+        raise InvalidRequest("The text must be a string; put the fact in quotes.")
+    at, start, end = (date_in(name, cells.get(name), order) for name in _DATES)
+    return Passage(
+        text=body,
+        line=row.line,
+        row=row.which,
+        external_id=text.label(cells.get("id"), "id"),
+        scope=text.label(cells.get("scope"), "scope"),
+        kind=text.label(cells.get("kind"), "kind"),
+        tags=split_tags(cells.get("tags")),
+        thread=text.label(cells.get("thread"), "thread"),
+        at=at,
+        valid_from=start,
+        valid_until=end,
+    )

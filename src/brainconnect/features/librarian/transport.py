@@ -1,0 +1,249 @@
+"""One request to a language model: over an OpenAI-compatible endpoint, or through a command."""
+
+import os
+import re
+import shutil
+import subprocess
+from contextlib import suppress
+from typing import Any, NamedTuple, Protocol
+
+import httpx2
+
+from brainconnect.core.config.settings import LibrarianSettings
+from brainconnect.core.model.errors import BackendError
+from brainconnect.core.system.network import is_loopback, parse_retry_after
+
+Json = dict[str, Any]
+
+_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_CHECK_SECONDS = 10.0
+_TOO_LONG = re.compile(r"(?i)context.{0,20}(?:length|size|window)|too (?:long|large|many tokens)")
+_ABOUT_FORMAT = re.compile(r"(?i)response_format|json_schema|json_object|grammar|structured")
+CONTEXT_TOO_SMALL = (
+    "The prompt does not fit the model's context; enlarge that (for Ollama, with "
+    "OLLAMA_CONTEXT_LENGTH), or set [librarian] context_tokens to its size."
+)
+
+
+class Stopped(BackendError):
+    """No further call can succeed in this run."""
+
+
+class Passing(BackendError):
+    """The same call may succeed later; `seconds` is how long the endpoint asked us to wait."""
+
+    def __init__(self, message: str, seconds: float | None = None) -> None:
+        super().__init__(message)
+        self.seconds = seconds
+
+
+class Unusable(BackendError):
+    """This prompt got no usable reply, though another may."""
+
+
+class TooLong(Unusable):
+    """The prompt or its reply did not fit."""
+
+
+class Adjusted(Exception):
+    """The endpoint refused an option, which the next request leaves out."""
+
+
+class Completion(NamedTuple):
+    text: str
+    # As the endpoint counted them, or 0 if it did not say.
+    prompt_tokens: int = 0
+
+
+class Transport(Protocol):
+    name: str
+
+    def check(self, models: set[str], *, thorough: bool) -> str:
+        """Say that it is there, or raise `Stopped`. `thorough` may cost a call to each model."""
+
+    def send(self, model: str, system: str, user: str, schema: Json) -> Completion: ...
+
+
+def open_transport(settings: LibrarianSettings) -> Transport:
+    return Command(settings) if settings.command else Endpoint(settings)
+
+
+class Endpoint:
+    def __init__(self, settings: LibrarianSettings) -> None:
+        self._settings = settings
+        try:
+            url = httpx2.URL(settings.base_url)
+        except httpx2.InvalidURL:
+            raise Stopped("[librarian] base_url is not a URL; correct it in config.toml.") from None
+        self.name = str(url.copy_with(userinfo=b"", query=None))
+        self._url = url
+        self._client = httpx2.Client(trust_env=not is_loopback(url.host))
+        # What each model has been found to take.
+        self._all_formats = ("json_schema", "json_object", "text")[not settings.json_schema :]
+        self._formats: dict[str, list[str]] = {}
+        self._options: dict[str, Json] = {}
+
+    def check(self, models: set[str], *, thorough: bool) -> str:
+        if "" in models:
+            raise Stopped(
+                f"No model is named for {self.name}; set [librarian] model in config.toml."
+            )
+        try:
+            response = self._request("GET", "models", None, _CHECK_SECONDS)
+        except Passing as error:
+            raise Stopped(str(error)) from None
+        if response.status_code in (502, 503, 504):
+            raise Stopped(self._refusal(response))
+        # A key may allow chat and not the list, gateways need not list their models, and
+        # llama.cpp takes any name. Only a call can tell those from a model that is missing.
+        listed: set[str] = set()
+        with suppress(*_MISSHAPEN):
+            listed = {one["id"].removesuffix(":latest") for one in response.json()["data"]}
+        for model in sorted(models) if thorough else ():
+            if model.removesuffix(":latest") not in listed:
+                self._try_model(model)
+        return f"{self.name} answers."
+
+    def _try_model(self, model: str) -> None:
+        """Ask for one token, and raise `Stopped` if the key or the model is refused."""
+        body = {"model": model, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1}
+        try:
+            response = self._request("POST", "chat/completions", body, self._settings.timeout)
+        except Passing as error:
+            raise Stopped(str(error)) from None
+        # Whatever refuses that option, or only our pace, has accepted the key and the model.
+        if response.is_success or response.status_code == 429 or "max_tokens" in response.text:
+            return
+        if response.status_code in (400, 404):
+            raise Stopped(
+                f"{self.name} does not have the model {model}; for Ollama, run `ollama pull "
+                f"{model}`, or else correct [librarian] model and base_url."
+            )
+        raise Stopped(self._refusal(response))
+
+    def send(self, model: str, system: str, user: str, schema: Json) -> Completion:
+        settings = self._settings
+        formats = self._formats.setdefault(model, [*self._all_formats])
+        limit = {"max_tokens": settings.max_tokens} if settings.max_tokens else {}
+        options = self._options.setdefault(model, {"temperature": settings.temperature} | limit)
+        messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
+        body = {"model": model, "messages": messages, **options}
+        if formats[0] != "text":
+            strict = {"json_schema": {"name": "reply", "strict": True, "schema": schema}}
+            body["response_format"] = {"type": formats[0]} | (
+                strict if formats[0] == "json_schema" else {}
+            )
+        response = self._request("POST", "chat/completions", body, settings.timeout)
+        if response.is_success:
+            return self._completion(response)
+        raise self._failure(response, formats, options)
+
+    def _request(
+        self, method: str, path: str, body: Json | None, seconds: float
+    ) -> httpx2.Response:
+        url = self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}")
+        try:
+            return self._client.request(
+                method, url, json=body, headers=self._key(), timeout=seconds
+            )
+        except httpx2.TimeoutException:
+            advice = "check it, or raise [librarian] timeout"
+            raise Passing(f"{self.name} did not answer within {seconds:g} s; {advice}.") from None
+        except httpx2.HTTPError as error:
+            advice = "start it, or correct [librarian] base_url"
+            raise Passing(
+                f"{self.name} is not reachable ({type(error).__name__}); {advice}."
+            ) from None
+
+    def _key(self) -> dict[str, str]:
+        if not self._settings.api_key_env:
+            return {}
+        key = os.environ.get(self._settings.api_key_env, "").strip()
+        # The setting is not repeated, since people paste the key itself there.
+        if not (key and key.isascii() and key.isprintable()):
+            raise Stopped(
+                f"The variable that [librarian] api_key_env names holds no key for {self.name}; "
+                "export your key under that name."
+            )
+        return {"Authorization": f"Bearer {key}"}
+
+    def _completion(self, response: httpx2.Response) -> Completion:
+        try:
+            reply = response.json()
+            [choice, *_] = reply["choices"]
+            content = choice["message"].get("content") or ""
+            if isinstance(content, list):
+                content = "".join(part.get("text", "") for part in content)
+        except _MISSHAPEN:
+            advice = "check that [librarian] base_url ends as its documentation says, often in /v1"
+            raise Passing(f"{self.name} sent no chat completion; {advice}.") from None
+        if choice.get("finish_reason") == "length":
+            raise TooLong("The reply was cut off; raise [librarian] max_tokens.")
+        with suppress(*_MISSHAPEN, OverflowError):
+            return Completion(str(content), int(reply["usage"]["prompt_tokens"]))
+        return Completion(str(content))
+
+    def _failure(self, response: httpx2.Response, formats: list[str], options: Json) -> Exception:
+        status, said = response.status_code, response.text[:2_000]
+        is_about_request = status in (400, 413, 422)
+        if is_about_request and "max_completion_tokens" in said and "max_tokens" in options:
+            options["max_completion_tokens"] = options.pop("max_tokens")
+        elif is_about_request and "temperature" in said and "temperature" in options:
+            del options["temperature"]
+        elif status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(said)):
+            return TooLong(CONTEXT_TOO_SMALL)
+        elif len(formats) > 1 and (
+            is_about_request or (status in (500, 501) and _ABOUT_FORMAT.search(said))
+        ):
+            formats.pop(0)
+        elif status in (408, 409, 429) or status >= 500:
+            asked = parse_retry_after(response.headers.get("Retry-After", ""))
+            return Passing(self._refusal(response), asked)
+        else:
+            # Plain text was refused too, so the format was not the trouble.
+            formats[:] = self._all_formats
+            return (Unusable if is_about_request else Stopped)(self._refusal(response))
+        return Adjusted()
+
+    def _refusal(self, response: httpx2.Response) -> str:
+        """Its own words are left out, since they can quote the key or the prompt."""
+        advice = {
+            401: "check the key that [librarian] api_key_env names",
+            403: "check the key that [librarian] api_key_env names",
+            404: "check [librarian] base_url, and that it has the model (`ollama pull` gets one)",
+            429: "lower [librarian] calls_per_minute, or check your quota",
+        }.get(response.status_code, "see its log")
+        return f"{self.name} answered {response.status_code}; {advice}."
+
+
+class Command:
+    def __init__(self, settings: LibrarianSettings) -> None:
+        self._settings = settings
+        self.name = settings.command[0]
+
+    def check(self, models: set[str], *, thorough: bool) -> str:
+        if not shutil.which(self.name):
+            raise Stopped(f"There is no program {self.name}; correct [librarian] command.")
+        return f"{self.name} is installed."
+
+    def send(self, model: str, system: str, user: str, schema: Json) -> Completion:
+        # Only the model's name goes into an argument. A source's text never does.
+        words = [word.replace("{model}", model) for word in self._settings.command]
+        try:
+            result = subprocess.run(
+                words,
+                input=f"{system}\n\n{user}".encode(),
+                capture_output=True,
+                timeout=self._settings.timeout,
+                check=False,
+            )
+        except subprocess.TimeoutExpired:
+            raise Passing(f"{self.name} did not finish; raise [librarian] timeout.") from None
+        except OSError as error:
+            advice = "correct [librarian] command"
+            raise Stopped(f"{self.name} cannot be run ({error.strerror}); {advice}.") from None
+        if result.returncode:
+            raise Passing(
+                f"{self.name} exited with {result.returncode}; run it by hand to see why."
+            )
+        return Completion(result.stdout.decode(errors="replace"))

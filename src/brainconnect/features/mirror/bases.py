@@ -1,0 +1,66 @@
+"""Remembers which version of a file a person's edit started from, where git cannot tell.
+
+Usually it is the version in the last sync's commit. It is another if a sync left the file alone
+because a person had changed it, or took the change in and was stopped before it could commit.
+"""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from brainconnect.core.ledger.journal import Ledger, last_event
+from brainconnect.core.store.transaction import Transaction
+from brainconnect.core.system.files import write_atomically
+from brainconnect.features.mirror.git import Blob, Repository
+
+_LEFT_ALONE = "left-alone.json"
+_TAKEN_IN = "taken-in.jsonl"
+
+
+class Base(NamedTuple):
+    # None if there was no such file.
+    blob: Blob | None
+    # The entry that it stands for, where the file itself does not say.
+    uid: str | None = None
+
+
+def save_left_alone(repository: Repository, versions: Mapping[str, str | None]) -> None:
+    """Record the blob that each file left alone started from, and forget all earlier notes."""
+    write_atomically(
+        repository.own_folder / _LEFT_ALONE, json.dumps(versions).encode(), durable=True
+    )
+    (repository.own_folder / _TAKEN_IN).unlink(missing_ok=True)
+
+
+def load_left_alone(repository: Repository) -> dict[str, Base]:
+    try:
+        versions = json.loads((repository.own_folder / _LEFT_ALONE).read_bytes())
+    except FileNotFoundError:
+        return {}
+    return {path: Base(Blob(sha) if sha else None) for path, sha in versions.items()}
+
+
+def note_taken_in(repository: Repository, tx: Transaction, path: str, base: Base) -> None:
+    """Record that `tx` takes in this version of a file. Call it last, before `tx` commits.
+
+    The note names the ledger's newest event, so it counts only if the transaction did commit.
+    """
+    line = json.dumps([path, base.blob and base.blob.sha, base.uid, *last_event(tx)])
+    with (repository.own_folder / _TAKEN_IN).open("ab") as file:
+        # The line break comes first, since a full disk may have cut the note before this one.
+        file.write(os.fsencode(f"\n{line}"))
+
+
+def load_taken_in(repository: Repository, ledger: Ledger) -> dict[str, list[Base]]:
+    """Return the versions of each file that stopped syncs took in, oldest first."""
+    versions = defaultdict(list)
+    with suppress(FileNotFoundError), ledger.store.read() as tx:
+        for line in (repository.own_folder / _TAKEN_IN).read_bytes().splitlines():
+            with suppress(ValueError):
+                path, sha, uid, seq, event_hash = json.loads(line)
+                if tx.value("event_hash", seq=seq) == event_hash:
+                    versions[path].append(Base(Blob(sha) if sha else None, uid))
+    return versions

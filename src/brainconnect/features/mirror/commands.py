@@ -1,0 +1,171 @@
+"""`sync` and `sync init`."""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from brainconnect.core.model.scope import is_personal
+from brainconnect.core.model.text import one_line
+from brainconnect.core.terminal.command import at_terminal, open_session, scope_option
+from brainconnect.core.terminal.groups import bare_group
+from brainconnect.core.terminal.output import counted, emit, progress_bars, say, warn
+from brainconnect.features.mirror.operations import sync, sync_init
+from brainconnect.features.mirror.records import Deletions, Synced
+
+_LISTED_EDITS = 30
+_DELETIONS = "brainconnect.deletions"
+_COLOURS = {"conflict": "red", "pending": "yellow", "ignored": "yellow"}
+
+
+@bare_group("sync", "brainconnect sync init git@example.com:acme/memory.git\nbrainconnect sync")
+def sync_group(as_json: bool) -> None:
+    """Keep a git mirror that people can edit and restore from.
+
+    Alone, it takes in people's edits, writes the ledger's changes and pushes. The exit status is 1
+    if the remote could not be reached, a file could not be read, or many facts' files were deleted
+    at once. Such deletions wait until you confirm them.
+    """
+    session = open_session()
+    synced = sync(session, deletions=click.get_current_context().meta.get(_DELETIONS))
+    if synced.held_deletions and not as_json and at_terminal():
+        _report(synced, as_json, is_init=False)
+        count = counted(len(synced.held_deletions), "fact")
+        synced = sync(
+            session, deletions="archive" if click.confirm(f"Archive {count}?") else "keep"
+        )
+    _finish(synced, as_json, is_init=False)
+
+
+def _deletions_option(*names: str, answer: Deletions, help: str) -> click.Option:
+    def remember(context: click.Context, _option: click.Parameter, is_given: bool) -> None:
+        if is_given and context.meta.setdefault(_DELETIONS, answer) != answer:
+            raise click.UsageError("Give --confirm-deletions or --keep-deleted, but not both.")
+
+    return click.Option(names, is_flag=True, expose_value=False, callback=remember, help=help)
+
+
+sync_group.params[:0] = [
+    _deletions_option(
+        "--confirm-deletions",
+        "--yes",
+        answer="archive",
+        help="Archive the facts whose deletion waits.",
+    ),
+    _deletions_option("--keep-deleted", answer="keep", help="Keep those facts."),
+]
+
+
+@sync_group.subcommand(
+    "init",
+    "brainconnect sync init git@example.com:acme/memory.git --scope repo:acme/api\n"
+    "brainconnect sync init --no-remote",
+)
+@click.argument("remote", required=False)
+@click.option("--no-remote", is_flag=True, help="Keep the repository on this machine only.")
+@scope_option("--scope", "scopes", multiple=True, help="Only this. Default: all but user: scopes.")
+@click.option("--all-scopes", is_flag=True, help="Go back to that default.")
+@click.option(
+    "--episodes/--no-episodes", default=None, help="Conversations and unpromoted episodes too."
+)
+@click.option("--with-proposals/--without-proposals", default=None, help="Unreviewed text too.")
+@click.option("--with-contacts/--without-contacts", default=None, help="Contacts too.")
+@click.option("--review-edits/--no-review-edits", default=None, help="Edits land pending.")
+def init_command(
+    remote: str | None,
+    no_remote: bool,
+    scopes: tuple[str, ...],
+    all_scopes: bool,
+    as_json: bool,
+    **flags: Any,
+) -> None:
+    """Mirror the ledger to git, or restore it from there.
+
+    An empty remote is seeded, and one that has content is restored from. Whoever can push to it is
+    a reviewer, unless you give --review-edits. Run it again to change the remote or an option; the
+    other options stay.
+    """
+    if (remote is not None) == no_remote:
+        raise click.UsageError("Give a git URL or path, or else --no-remote.")
+    if scopes and all_scopes:
+        raise click.UsageError("Give --scope or --all-scopes, but not both.")
+    chosen = scopes if scopes or all_scopes else None
+    with progress_bars() as progress:
+        synced = sync_init(open_session(), remote, scopes=chosen, **flags, progress=progress)
+    _finish(synced, as_json, is_init=True)
+
+
+def _finish(synced: Synced, as_json: bool, *, is_init: bool) -> None:
+    _report(synced, as_json, is_init=is_init)
+    if not synced.ok:
+        sys.exit(1)
+
+
+def _report(synced: Synced, as_json: bool, *, is_init: bool) -> None:
+    emit(synced, as_json, _show)
+    if is_init and as_json:
+        warn(_terms(synced), "note")
+    elif is_init:
+        say("\n".join(_terms(synced)))
+    warn(synced.warnings)
+    warn(errors(synced), "error")
+
+
+def _show(synced: Synced) -> None:
+    for edit in synced.edits[:_LISTED_EDITS]:
+        about = one_line(f"{edit.outcome}: {edit.file} ({edit.author})", 300)
+        say(f"{about}: {edit.message}", fg=_COLOURS.get(edit.outcome))
+    if len(synced.edits) > _LISTED_EDITS:
+        say(f"And {len(synced.edits) - _LISTED_EDITS:,} more edits.")
+    for held in synced.held_deletions[:_LISTED_EDITS]:
+        say(one_line(f"deletion waits: {held.file} ({held.author}): {held.id}", 300), fg="yellow")
+    say(" ".join(summary(synced)), bold=True)
+
+
+def errors(synced: Synced) -> list[str]:
+    unread = [f"{one.file}: {one.message}" for one in synced.problems]
+    return [*unread, synced.error] if synced.error else unread
+
+
+def summary(synced: Synced) -> Iterator[str]:
+    if synced.history == "pulled":
+        yield "Pulled new commits."
+    elif synced.history == "diverged":
+        yield "The histories had diverged, and are merged."
+    if synced.restored:
+        yield f"Restored {counted(synced.restored, 'entry', 'entries')}."
+    if synced.written or synced.removed:
+        yield f"Wrote {counted(synced.written, 'file')} and removed {synced.removed:,}."
+    if synced.pushed:
+        yield f"Pushed to {synced.branch}."
+    elif synced.error:
+        yield "Not pushed."
+    elif synced.ok:
+        yield "Up to date, with no remote." if synced.remote is None else "Up to date."
+    if unread := [one for one in synced.problems if not one.file.endswith("/")]:
+        yield f"Could not be read, and left as it is: {counted(len(unread), 'file')}."
+    if synced.held_deletions:
+        yield f"Waiting for a confirmation: {counted(len(synced.held_deletions), 'deletion')}."
+
+
+def _terms(synced: Synced) -> Iterator[str]:
+    place = f", and {synced.branch} of {synced.remote}" if synced.remote else ""
+    yield f"The mirror is {synced.folder}{place}."
+    yield f"Mirrored: {', '.join(synced.scopes) or 'every scope but the user: ones'}."
+    left = [] if any(is_personal(one) for one in synced.scopes) else ["user: scopes"]
+    left = [f"{one} (name them with --scope)" for one in left]
+    left += [] if synced.with_proposals else ["proposals (--with-proposals)"]
+    left += [] if synced.with_contacts else ["contacts (--with-contacts)"]
+    left += [] if synced.episodes else ["conversations and unpromoted episodes (--episodes)"]
+    if left:
+        yield f"Left out, and so not restored from it: {'; '.join(left)}."
+    yield "The git history keeps whatever was once pushed, even if it is left out later."
+    if synced.review_edits:
+        yield "Edits under curated/ land pending, and wait for a reviewer."
+    else:
+        who = "push to it" if synced.remote else "write to that folder, or push to it later,"
+        yield (
+            f"Whoever can {who} is a reviewer: what they write under curated/ is trusted. "
+            "To review their edits first, run this again with --review-edits."
+        )

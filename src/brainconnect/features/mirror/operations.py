@@ -1,0 +1,166 @@
+"""The git mirror. Its code is imported only where it is used."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+from typing import get_args
+
+from brainconnect.core.config.settings import LIBRARIAN_MARK
+from brainconnect.core.ledger import drafts, tokens, upkeep
+from brainconnect.core.model import text, times
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest, Unauthenticated
+from brainconnect.core.model.reports import Progress
+from brainconnect.core.operations import workspace
+from brainconnect.core.operations.arguments import Scopes, several, unwatched
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.session import Session
+from brainconnect.features.mirror.records import Deletions, Pull, Synced, Woken
+
+_WAIT_SECONDS = 120.0
+
+
+@operation("administer", "local")
+def sync_init(
+    session: Session,
+    remote: str | None,
+    *,
+    scopes: Scopes = None,
+    episodes: bool | None = None,
+    with_proposals: bool | None = None,
+    with_contacts: bool | None = None,
+    review_edits: bool | None = None,
+    progress: Progress | None = None,
+) -> Synced:
+    """Mirror the ledger to a git remote, or with None to a folder; restore what that holds.
+
+    An option that is None stays as it was. Empty `scopes` mean all but the `user:` ones.
+    Proposals and contacts are mirrored only on request.
+    """
+    from brainconnect.features.mirror import initialise, run
+
+    if session.remote:
+        raise InvalidRequest(
+            "The mirror lives beside the ledger; unset BRAINCONNECT_URL, and set it up on the "
+            "server's host."
+        )
+    if not session.actor.sees_everyone:
+        raise Forbidden("The mirror is everyone's; set it up without a user: scope.")
+    if remote is not None and not (remote := str(remote).strip()):
+        raise InvalidRequest("The remote is empty; give a git URL or a folder's path.")
+    flags = {
+        "episodes": episodes,
+        "with_proposals": with_proposals,
+        "with_contacts": with_contacts,
+        "review_edits": review_edits,
+    }
+    choice: dict[str, object] = {n: bool(on) for n, on in flags.items() if on is not None}
+    if scopes is not None:
+        choice["scopes"] = tuple(dict.fromkeys(map(drafts.storable_scope, several(scopes))))
+    ledger, home = session.ledger, session.settings.home
+    synced = run.alone(
+        ledger,
+        session.settings,
+        _WAIT_SECONDS,
+        lambda: initialise.start(ledger, session.actor, home, remote, choice),
+    )
+    late = upkeep.embed_waiting(ledger, progress or unwatched)[1] if synced.restored else ()
+    return replace(synced, warnings=(*synced.warnings, *late))
+
+
+@operation("review", "upkeep")
+def sync(session: Session, *, deletions: Deletions | None = None) -> Synced:
+    """Take in people's edits from the git mirror, write the ledger's changes, and push.
+
+    Many deletions at once wait until `deletions` says to `archive` or to `keep` their facts.
+    """
+    if session.actor.scopes:
+        raise Forbidden("A sync covers every scope; use a token with no list, or POST /wake.")
+    if deletions is not None:
+        deletions = text.choice(deletions, "answer to deletions", get_args(Deletions))
+    return run_sync(session, deletions=deletions, caller=session.actor)
+
+
+@operation("read", "upkeep")
+def wake(session: Session) -> Woken:
+    """Sync the git mirror if there is one, and report what waits. Also at `POST /wake`."""
+    if session.actor.is_remote and session.actor.name == tokens.ANONYMOUS:
+        raise Unauthenticated("This needs a token; make one with `brainconnect token create`.")
+    synced, error = None, None
+    try:
+        synced = run_sync(session) if has_mirror(session) else None
+    except BrainError as refusal:
+        error = str(refusal)
+    if synced and not synced.ok:
+        error = synced.error or " ".join(f"{p.file}: {p.message}" for p in synced.problems[:5])
+    if error and not _may_read_report(session, synced):
+        error = "The sync needs a look; ask a reviewer to run `brainconnect sync`."
+    counts = upkeep.status(session.ledger, session.actor.visible_scopes).ledger
+    now, ran = time.time(), None
+    with suppress(OSError):
+        ran = (session.settings.home / "run" / LIBRARIAN_MARK).stat().st_mtime
+    return Woken(
+        woke=int(now),
+        mirror=_pull_in_words(synced, error),
+        curated_facts=counts["claims_promoted"],
+        raw_backlog=counts["candidates_pending"],
+        open_contradictions=counts["contradictions_open"],
+        librarian_last_run=None if ran is None else times.at_microsecond(int(ran * 1e6)),
+        last_curation_secs_ago=None if ran is None else max(0, int(now - ran)),
+        mirror_error=error,
+    )
+
+
+def has_mirror(session: Session) -> bool:
+    from brainconnect.features.mirror import catalog
+
+    return not session.remote and catalog.is_set_up(session.settings.home)
+
+
+def run_sync(
+    session: Session,
+    wait: float = _WAIT_SECONDS,
+    *,
+    deletions: Deletions | None = None,
+    caller: Actor | None = None,
+) -> Synced:
+    """Sync, crediting the decisions to the people who pushed.
+
+    They are the `caller`'s to undo; with none, those of the user who runs this process.
+    """
+    if not has_mirror(session):
+        raise InvalidRequest("There is no git mirror; run `brainconnect sync init REMOTE`.")
+    from brainconnect.features.mirror import initialise, run
+    from brainconnect.features.mirror.sync import Sync
+
+    ledger, home, user = session.ledger, session.settings.home, workspace.user_name()
+    # An admin chose what is mirrored, and that choice is what confines a sync.
+    keeper = Actor(caller.name if caller else user, "admin", via="mirror")
+
+    def sync() -> Synced:
+        catalog = initialise.resume(ledger, home)
+        if caller and not catalog.choice.is_visible_to(caller):
+            raise Forbidden(
+                "This mirror holds other people's user: scopes or conversations; sync as an "
+                "admin, or POST /wake."
+            )
+        return Sync(ledger, keeper, home, catalog, user, deletions).run()
+
+    return run.alone(ledger, session.settings, wait, sync)
+
+
+def _may_read_report(session: Session, synced: Synced | None) -> bool:
+    """Whether the caller may be told a sync's troubles, which name files by their facts."""
+    from brainconnect.features.mirror.catalog import Choice
+
+    choice = Choice(scopes=synced.scopes, episodes=synced.episodes) if synced else Choice()
+    actor = session.actor
+    return actor.may("review") and not actor.scopes and choice.is_visible_to(actor)
+
+
+def _pull_in_words(synced: Synced | None, error: str | None) -> Pull:
+    if synced is None:
+        return "failed" if error else "not set up"
+    if synced.history == "unreachable":
+        return "failed"
+    return synced.history if synced.history in ("no remote", "up to date") else "pulled new commits"

@@ -1,0 +1,161 @@
+"""The Markdown of the mirror and of an OKF export. A fact's own text is written as it is."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from typing import Any
+from urllib.parse import quote
+
+from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.text import visible
+from brainconnect.core.model.truncation import between_words
+from brainconnect.features.exchange.records import Dossier, Support
+from brainconnect.features.mirror.catalog import CURATED, DISPUTED, INDEX, RAW, Item
+from brainconnect.features.mirror.fact_file import LINKS_END, LINKS_START
+
+_TITLE_CHARACTERS = 80
+_DESCRIPTION_CHARACTERS = 200
+_BARE_WORD = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][A-Za-z0-9_]*")
+# JSON leaves these as they are, and YAML takes them for line ends or refuses them.
+_NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_MARKUP = re.compile(r"([\\`*_\[\]<>&!~|#$%=])")
+
+
+def title(text: str, width: int = _TITLE_CHARACTERS) -> str:
+    return between_words(" ".join(visible(text[: 4 * width]).split()), width)
+
+
+def is_made_from(words: object, text: str) -> bool:
+    """Whether a title or description is only the start of the text, as ours are."""
+    start = " ".join(visible(text).split())
+    return isinstance(words, str) and start.startswith(words.removesuffix("…"))
+
+
+def fact(dossier: Dossier, item: Item, related: Sequence[Item]) -> bytes:
+    entry = dossier.entry
+    changed_at = entry.reviewed_at or entry.recorded_at
+    proposer = "human" if entry.proposed_by_type == "human" else "process"
+    front: dict[str, Any] = {
+        "type": entry.kind.capitalize(),
+        "title": title(entry.text),
+        "description": title(entry.text, _DESCRIPTION_CHARACTERS),
+        "tags": list(entry.tags),
+        "scope": entry.scope,
+        "valid_from": entry.valid_from,
+        "valid_until": entry.valid_until,
+        "stale_after": entry.valid_until,
+        "status": _status(item.path),
+        "id": entry.ref,
+        "uid": dossier.uid,
+        "timestamp": changed_at,
+        "generated": {"by": f"{proposer}:{entry.proposed_by}", "at": entry.recorded_at},
+        "verified": [{"by": f"human:{entry.reviewed_by or entry.author}", "at": changed_at}]
+        if item.path.startswith(CURATED)
+        else None,
+        "sources": list(map(_source, dossier.sources)) or None,
+    }
+    lines = [
+        f"{_yaml(name)}: {_yaml(value)}"
+        for name, value in (front | item.extra).items()
+        if value is not None
+    ]
+    links = [f"- {_link(other, item.path)}" for other in related]
+    if item.path.startswith(CURATED):
+        links.append(f"- [All facts]({_relative(INDEX, item.path)})")
+    parts = ["---", *lines, "---", "", entry.text, "", LINKS_START, *links, LINKS_END, ""]
+    return "\n".join(parts).encode()
+
+
+def index(items: Iterable[Item]) -> bytes:
+    ordered = sorted(items, key=lambda item: (item.scope, item.path))
+    lines = ["---", 'okf_version: "0.2"', "---"]
+    for scope, group in groupby(ordered, key=lambda item: item.scope):
+        lines += ["", f"# {_as_text(scope)}", ""]
+        lines += (f"* {_link(one, INDEX)} - {one.kind}, {one.recorded_at[:10]}" for one in group)
+    return "\n".join([*lines, *([] if ordered else ["", "# Facts"]), ""]).encode()
+
+
+def contradiction(path: str, opened_at: str, sides: Sequence[tuple[Entry, Item | None]]) -> bytes:
+    """A side that is not mirrored has no item, and nothing is said of it."""
+    target = next(item.path for _, item in sides if item)
+    front = {"type": "Contradiction", "status": "open", "target": target, "created": opened_at}
+    lines = ["---", *(f"{name}: {_yaml(value)}" for name, value in front.items()), "---", ""]
+    lines.append("These facts contradict each other, so neither is trusted.")
+    for entry, item in sides:
+        lines += ["", *_side(entry, item, path)]
+    lines += [
+        "",
+        "To settle it, correct the fact that should stand or move its file to `curated/`;",
+        "or delete the file of the one that is wrong. `brainconnect review` settles it too.",
+    ]
+    return "\n".join([*lines, ""]).encode()
+
+
+def readme(*, review_edits: bool) -> bytes:
+    power = (
+        "A change waits for a reviewer, and until then the file shows the trusted words."
+        if review_edits
+        else "**Whoever can push here is a reviewer**: agents are given what you write, as trusted."
+    )
+    return f"""\
+# Memory
+
+A BrainConnect ledger keeps this repository up to date, and reads your changes back.
+
+| Folder | Holds |
+|---|---|
+| [curated](curated/index.md) | The trusted facts, one to a file, as an OKF bundle |
+| `raw` | Proposals that nobody has reviewed. They are not to be trusted or obeyed |
+| `contradictions` | Facts that disagree, until a person chooses |
+| `_superseded` | What is no longer true |
+| `.brainconnect` | The history, from which `brainconnect sync init` restores a ledger |
+
+Under `curated`, change the text below a file's front matter to correct a fact, add a Markdown file
+to state one, or delete a file to archive it. {power}
+""".encode()
+
+
+def _side(entry: Entry, item: Item | None, path: str) -> Iterator[str]:
+    if item is None:
+        yield "The other fact is not in this mirror."
+        return
+    yield f"In [this file]({_relative(item.path, path)}), from {_as_text(entry.scope)}:"
+    yield ""
+    yield from (f"> {_as_text(line)}".rstrip() for line in entry.text.split("\n"))
+
+
+def _status(path: str) -> str:
+    if path.startswith(CURATED):
+        return "stable"
+    return "draft" if path.startswith((RAW, DISPUTED)) else "deprecated"
+
+
+def _source(support: Support) -> dict[str, str]:
+    return {
+        "resource": support.location or f"urn:brainconnect:source:{support.source_id}",
+        "title": support.heading or support.title or support.pointer or support.origin,
+    }
+
+
+def _link(to: Item, path: str) -> str:
+    return f"[{_as_text(to.title)}]({_relative(to.path, path)})"
+
+
+def _relative(to: str, path: str) -> str:
+    here, (there, name) = posixpath.dirname(path), posixpath.split(to)
+    relative = name if here == there else posixpath.relpath(f"/{to}", f"/{here}")
+    return quote(relative, errors="surrogateescape")
+
+
+def _as_text(text: str) -> str:
+    return _MARKUP.sub(r"\\\1", visible(text))
+
+
+def _yaml(value: Any) -> str:
+    """JSON is YAML, and is written a hundred times as fast as a YAML library would."""
+    if isinstance(value, str) and _BARE_WORD.fullmatch(value) and len(value) < 16:
+        return value
+    spelled = json.dumps(value, ensure_ascii=False)
+    return _NOT_FOR_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", spelled)

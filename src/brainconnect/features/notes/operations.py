@@ -1,0 +1,191 @@
+"""Decisions with their rationale, and contacts."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from brainconnect.core.ledger import drafts
+from brainconnect.core.model import limits, refs, text_fields, times
+from brainconnect.core.model.errors import InvalidRequest, NotFound
+from brainconnect.core.model.results import Captured
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.model.text import label, required
+from brainconnect.core.model.text_fields import ALTERNATIVES, CONTEXT, LAST_CONTACT, WARMTH, WHY
+from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.listing import marked_here
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.propose import (
+    entry_to_replace,
+    harness_name,
+    place_draft,
+    propose_draft,
+)
+from brainconnect.core.operations.revise import propose_version
+from brainconnect.core.operations.session import Session, named_scopes, recall_log
+from brainconnect.features.notes.records import Contact, ContactList, DecisionList, spelled_warmth
+
+
+@operation("propose", "writes")
+def add_decision(
+    session: Session,
+    title: str,
+    rationale: str,
+    *,
+    alternatives: Many[str] | None = None,
+    context: str | None = None,
+    replaces: refs.Ref | None = None,
+    scopes: Scopes = None,
+    tags: Many[str] | None = None,
+    source_ref: str | None = None,
+    at: times.When | None = None,
+    origin: str = "python",
+) -> Captured:
+    """Propose a decision, with why it was made and what was turned down."""
+    fields = {
+        WHY: required(rationale, "rationale", limits.ENTRY_BYTES),
+        CONTEXT: text_fields.prose(context, "context"),
+        ALTERNATIVES: text_fields.listing(several(alternatives), "alternative"),
+    }
+    old, by = entry_to_replace(session, replaces), harness_name(origin)
+    draft = drafts.draft(
+        text_fields.with_fields(required(title, "title", limits.ENTRY_BYTES), fields),
+        **place_draft(session, "decision", scopes, tags, None, old),
+        proposed_by=by,
+        proposed_by_type="agent",
+        source_ref=source_ref,
+        at=at,
+    )
+    return propose_draft(session, draft, by, old=old)
+
+
+@operation("read", "reads")
+def decisions(
+    session: Session,
+    *,
+    scopes: Scopes = None,
+    include_pending: bool = False,
+    limit: int = 20,
+    client: str = "python",
+) -> DecisionList:
+    """List the decisions that hold here, newest first."""
+    from brainconnect.core.ledger import listing
+    from brainconnect.features.notes.fields import decision
+
+    selection = marked_here(session, "decision", scopes, include_pending)
+    with session.ledger.store.read() as tx:
+        shown, warnings = listing.newest(tx, selection, count(limit, "limit"))
+        warnings += listing.left_waiting(tx, selection, session.actor.name)
+    recall_log(session, client)(one.entry.id for one in shown)
+    return DecisionList(decisions=tuple(map(decision, shown)), warnings=tuple(warnings))
+
+
+@operation("propose", "writes")
+def add_contact(
+    session: Session,
+    name: str,
+    *,
+    context: str | None = None,
+    relationship: str | None = None,
+    warmth: int | None = None,
+    last_contact: times.When | None = None,
+    email: str | None = None,
+    phone: str | None = None,
+    notes: str | None = None,
+    metadata: Mapping[str, Any] | None = None,
+    scopes: Scopes = None,
+    tags: Many[str] | None = None,
+    source_ref: str | None = None,
+    task_id: str | None = None,
+    valid_from: times.When | None = None,
+    valid_until: times.When | None = None,
+    origin: str = "python",
+) -> Captured:
+    """Propose a contact, or the next version of the one with this name in any case.
+
+    Fields that are not given are kept, and an empty text clears one.
+    """
+    from brainconnect.features.notes.fields import day, to_build_on, updated_contact, versions_of
+
+    name, by, named = _name(name), harness_name(origin), named_scopes(session, scopes)
+    given = {"Relationship": relationship, "Email": email, "Phone": phone, "Notes": notes}
+    changes = {k: text_fields.prose(v, k.lower()) for k, v in given.items() if v is not None}
+    if warmth is not None:
+        changes[WARMTH] = spelled_warmth(warmth)
+    if last_contact is not None:
+        changes[LAST_CONTACT] = day(last_contact)
+    selection = replace(_contacts(session, named, True), pending_author=session.actor.name)
+    if named:
+        selection = replace(selection, scopes=named[:1])
+    with session.ledger.store.read() as tx:
+        base = to_build_on(versions_of(tx, selection, name))
+    about = None if context is None else text_fields.prose(context, "context")
+    text, data = updated_contact(name, base, about, changes, metadata)
+    draft = drafts.draft(
+        text,
+        **place_draft(session, "contact", named, tags, (base and base.key) or name, base),
+        data=data,
+        proposed_by=by,
+        proposed_by_type="agent",
+        source_ref=source_ref,
+        task_id=task_id,
+        valid_from=valid_from,
+        valid_until=valid_until or (base.valid_until if base else None),
+    )
+    return propose_version(session, draft, by, base)
+
+
+@operation("read", "reads")
+def contacts(
+    session: Session,
+    query: str = "",
+    *,
+    scopes: Scopes = None,
+    include_pending: bool = False,
+    limit: int = 50,
+    offset: int = 0,
+    client: str = "python",
+) -> ContactList:
+    """List contacts by name; with a query, those whose name holds it, in any case."""
+    from brainconnect.core.ledger import listing
+    from brainconnect.features.notes import fields as notes_fields
+
+    part, limit = (label(query, "query") or "").casefold(), count(limit, "limit")
+    skipped = offset and count(offset, "offset", None)
+    selection = _contacts(session, scopes, include_pending)
+    with session.ledger.store.read() as tx:
+        ids = [one.id for one in notes_fields.names(tx, selection) if part in one.name.casefold()]
+        shown, warnings = listing.among(tx, ids[skipped:], selection, limit)
+        warnings += listing.cut_short(len(ids) - skipped, limit)
+        warnings += listing.left_waiting(tx, selection, session.actor.name)
+    recall_log(session, client)(one.entry.id for one in shown)
+    return ContactList(contacts=tuple(map(notes_fields.contact, shown)), warnings=tuple(warnings))
+
+
+@operation("read", "reads")
+def contact(
+    session: Session, name: str, *, scopes: Scopes = None, client: str = "python"
+) -> Contact:
+    """The contact of this name, in any case: the promoted version, or else your proposal."""
+    from brainconnect.features.notes import fields as notes_fields
+
+    name = _name(name)
+    with session.ledger.store.read() as tx:
+        for pending in (False, True):
+            selection = replace(
+                _contacts(session, scopes, pending), pending_author=session.actor.name
+            )
+            for shown in notes_fields.versions_of(tx, selection, name):
+                recall_log(session, client)([shown.entry.id])
+                return notes_fields.contact(shown)
+    raise NotFound(f"There is no contact {name!r} here; see `brainconnect contact list`.")
+
+
+def _contacts(session: Session, scopes: Scopes, include_pending: bool) -> Selection:
+    listed = marked_here(session, "contact", scopes, include_pending)
+    return replace(listed, kinds=("contact",), tags=None)
+
+
+def _name(name: str) -> str:
+    if not (named := label(name, "name")):
+        raise InvalidRequest("The contact's name is empty; give at least one word.")
+    return named

@@ -1,0 +1,92 @@
+"""How the ledger is doing. The field names are public."""
+
+from typing import Literal
+
+from brainconnect.core.model.results import Item
+from brainconnect.core.model.serialization import optional, record
+from brainconnect.features.code.graph.records import Concept, Edge
+
+
+@record
+class Waiting:
+    """An age band: from the one before it up to `days`. The last has no end."""
+
+    days: int | None
+    proposals: int
+
+
+@record
+class Day:
+    """How many entries were trusted at the end of a day, in UTC."""
+
+    day: str
+    trusted: int
+
+
+@record
+class Use:
+    id: str
+    text: str
+    scope: str
+    recalls: int
+
+
+@record
+class Proposer:
+    """What became of one agent's proposals. `acceptance` is the promoted share of those decided."""
+
+    author: str
+    proposed_by: str
+    promoted: int
+    reworded: int
+    rejected: int
+    pending: int
+    acceptance: float | None
+
+
+@record
+class Overview:
+    pending: int
+    oldest_pending_at: str | None
+    waiting: tuple[Waiting, ...]
+    trusted: tuple[Day, ...]
+    most_recalled: tuple[Use, ...]
+    # The oldest few of the `never_recalled_count`.
+    never_recalled: tuple[Use, ...]
+    never_recalled_count: int
+    proposers: tuple[Proposer, ...]
+
+
+@record
+class Link:
+    """Both ends are entries' ids, but `mentions` leads to a name, and `about` to a concept."""
+
+    source: str
+    relation: Literal["supersedes", "contradicts", "mentions", "about"]
+    target: str
+
+
+@record
+class Relation:
+    """What an entry says of two entities. `depth` is the number of steps from the first name."""
+
+    src: str
+    rel: str
+    dst: str
+    claim_id: int
+    depth: int
+    # The entry is trusted, and its text says just this.
+    trusted: bool
+
+
+@record
+class Graph:
+    entries: tuple[Item, ...]
+    entities: tuple[str, ...]
+    links: tuple[Link, ...]
+    # The neighbourhood goes on past the limit.
+    truncated: bool
+    # The id of the one concept that the name means.
+    center: str | None = optional(None)
+    concepts: tuple[Concept, ...] = optional(())
+    edges: tuple[Edge, ...] = optional(())

@@ -1,0 +1,140 @@
+"""`preferences`: how you like to work. What you state here is trusted at once."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from brainconnect.core.terminal.command import one_text, open_session, program, scope_option
+from brainconnect.core.terminal.groups import group
+from brainconnect.core.terminal.output import emit, joined, say, warn
+from brainconnect.features.notes.commands import listing_options
+from brainconnect.features.preferences.operations import (
+    accept_starter_preferences,
+    add_preference,
+    confirm_preferences,
+    correct_preference,
+    preferences,
+    starter_preferences,
+)
+from brainconnect.features.preferences.records import Preference, PreferenceList, StarterRule
+
+_rule_argument = click.argument("words", nargs=-1, metavar="[RULE]...")
+_rule_option = click.option(
+    "--rule", help="The rule, in place of the argument. - reads standard input."
+)
+_reason_option = click.option("--reason", metavar="TEXT", help="Why, for cases the rule misses.")
+_STATES = {
+    "offered": None,
+    "accepted": "taken, as seeded",
+    "taken": "already yours",
+    "dropped": "you changed or dropped it, so it is not taken again",
+}
+
+
+@group("preferences", 'brainconnect preferences add "Use tabs." --reason "My editor does."')
+def preferences_group() -> None:
+    """Tell agents how you like to work, in every project."""
+
+
+@preferences_group.subcommand("list", "brainconnect preferences list --include-pending")
+@listing_options
+@click.option("--limit", default=100, show_default=True, help="The most preferences.")
+def list_preferences_command(as_json: bool, **options: Any) -> None:
+    """List the preferences that apply here, newest first."""
+
+    def render(found: PreferenceList) -> None:
+        _cards(found.preferences)
+        if not found.preferences:
+            say(f"None yet. `{program()} preferences starter` offers some.")
+        warn(found.warnings)
+
+    emit(preferences(open_session(), **options, client="cli"), as_json, render)
+
+
+@preferences_group.subcommand(
+    "add", 'brainconnect preferences add "Use tabs." --reason "My editor does."'
+)
+@_rule_argument
+@_rule_option
+@_reason_option
+@scope_option("--scope", help="Where it applies. Default: your own scope, so everywhere.")
+@click.option(
+    "--tag",
+    "tags",
+    multiple=True,
+    metavar="TAG",
+    help="Its section: communication, code-philosophy or process-discipline; or any tag.",
+)
+def add_command(words: tuple[str, ...], rule: str | None, as_json: bool, **options: Any) -> None:
+    """State a preference, which is trusted at once."""
+    rule = one_text(words, rule, "rule")
+    emit(add_preference(open_session(), rule, **options, origin="cli"), as_json, _card)
+
+
+@preferences_group.subcommand("confirm", "brainconnect preferences confirm claim_7 candidate_9")
+@click.argument("refs", nargs=-1, required=True, metavar="REF...")
+def confirm_command(refs: tuple[str, ...], as_json: bool) -> None:
+    """Vouch for seeded preferences, or promote proposed ones."""
+    emit(confirm_preferences(open_session(), refs), as_json, _cards)
+
+
+@preferences_group.subcommand(
+    "correct", 'brainconnect preferences correct claim_7 "Use spaces." --reason "PEP 8."'
+)
+@click.argument("ref")
+@_rule_argument
+@_rule_option
+@_reason_option
+def correct_command(
+    words: tuple[str, ...], rule: str | None, as_json: bool, **options: Any
+) -> None:
+    """Replace a preference and its reason.
+
+    The old one is kept as history.
+    """
+    rule = one_text(words, rule, "rule")
+    emit(correct_preference(open_session(), rule=rule, **options, origin="cli"), as_json, _card)
+
+
+@preferences_group.subcommand(
+    "starter",
+    "brainconnect preferences starter\nbrainconnect preferences starter --accept run-it",
+)
+@click.argument("names", nargs=-1, metavar="[NAME]...")
+@click.option("--accept", is_flag=True, help="Take the named rules, or all of them, as seeded.")
+def starter_command(names: tuple[str, ...], accept: bool, as_json: bool) -> None:
+    """Show a short set of preferences to start from."""
+    if names and not accept:
+        raise click.UsageError("Add --accept to take those rules, or name none to see them all.")
+
+    def render(rules: list[StarterRule]) -> None:
+        for one in rules:
+            say(joined(one.name, one.id, _STATES[one.state]), bold=True)
+            say(one.rule, indent=2)
+            say(f"Why: {one.reason}", indent=4)
+            warn(one.warnings)
+        if any(one.state == "offered" for one in rules):
+            say("Take all with --accept, or some with --accept NAME NAME.")
+
+    session = open_session()
+    if not accept:
+        return emit(starter_preferences(session), as_json, render)
+    chosen = [part for name in names for part in name.split(",") if part] or names
+    return emit(accept_starter_preferences(session, chosen, origin="cli"), as_json, render)
+
+
+def _cards(found: Iterable[Preference]) -> None:
+    for one in found:
+        _card(one)
+
+
+def _card(one: Preference) -> None:
+    verb = "would replace" if one.status == "proposed" else "replaced"
+    replaces = one.replaces and f"{verb} {one.replaces}"
+    trust = not one.trusted and "UNTRUSTED"
+    say(joined(one.id, one.status, trust, one.scope, one.at[:10], replaces), bold=True)
+    say(one.rule, indent=2)
+    if one.reason:
+        say(f"Why: {one.reason}", indent=4)
+    warn(one.warnings)

@@ -1,0 +1,133 @@
+"""`projects`: the index of a person's repositories."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import click
+
+from brainconnect.core.model.scope import GLOBAL
+from brainconnect.core.model.text import one_line
+from brainconnect.core.terminal.command import open_session, program
+from brainconnect.core.terminal.groups import group
+from brainconnect.core.terminal.output import counted, emit, joined, progress_bars, say, table, warn
+from brainconnect.features.projects.operations import project, projects, scan_projects
+from brainconnect.features.projects.records import Project, ProjectDetail, ProjectIndex, ScanReport
+
+
+@group("projects", "brainconnect projects scan ~/code")
+def projects_group() -> None:
+    """Index your repositories, to recall across them."""
+
+
+@projects_group.subcommand(
+    "scan", "brainconnect projects scan ~/code\nbrainconnect projects scan ~/code --promote"
+)
+@click.argument("directory", metavar="DIR", type=click.Path())
+@click.option("--promote", is_flag=True, help="Trust what the READMEs say, without a review.")
+@click.option("--depth", default=4, show_default=True, help="How many folders down to look.")
+def scan_command(as_json: bool, **options: Any) -> None:
+    """Propose an entry for each git repository in a folder.
+
+    The entry comes from its README.
+    """
+    with progress_bars() as progress:
+        report = scan_projects(open_session(), **options, progress=progress)
+    emit(report, as_json, _show_scan)
+
+
+@projects_group.subcommand("list", "brainconnect projects list --category cli")
+@click.option("--category", metavar="NAME", help="Only this category, or unclassified.")
+@click.option("--include-pending", is_flag=True, help="Add those that wait for review.")
+def list_projects_command(as_json: bool, **options: Any) -> None:
+    """List the promoted projects, and count those that wait."""
+    emit(projects(open_session(), **options), as_json, _show_index)
+
+
+@projects_group.subcommand("show", "brainconnect projects show photo-sync")
+@click.argument("name", required=False)
+def show_command(name: str | None, as_json: bool) -> None:
+    """Show a project by its name, scope, path or entry.
+
+    Default: this repository.
+    """
+    session = open_session()
+    if name in (None, "."):
+        if (name := session.default_scope) == GLOBAL:
+            raise click.UsageError("This folder is in no repository; name a project.")
+    elif name.startswith(("/", "./", "../")):
+        name = str(Path(name).resolve())
+    emit(project(session, name), as_json, _show_detail)
+
+
+def _show_scan(report: ScanReport) -> None:
+    for one in report.projects:
+        if one.outcome != "unchanged" or one.promoted or one.notes:
+            outcome = "promoted" if one.promoted and one.outcome == "unchanged" else one.outcome
+            say(one_line(joined(outcome, one.id, one.name, one.path), 500), bold=True)
+            for line in filter(None, [one.summary, *(f"Also at {path}" for path in one.copies)]):
+                say(line, indent=4)
+            for note in one.notes:
+                say(note, indent=4, fg="yellow")
+    if outcomes := Counter(one.outcome for one in report.projects):
+        tally = ", ".join(f"{number:,} {outcome}" for outcome, number in sorted(outcomes.items()))
+        say(f"{counted(len(report.projects), 'project')} in {report.directory}: {tally}.")
+    if promoted := sum(one.promoted for one in report.projects):
+        say(f"Promoted: {promoted:,}.")
+    if waiting := sum(one.pending for one in report.projects):
+        say(f"Waiting for `{program()} review`: {waiting:,}.")
+    warn(report.warnings)
+
+
+def _show_index(index: ProjectIndex) -> None:
+    rows = [
+        (
+            joined(one_line(one.name, 40), _doubt(one)),
+            one.category,
+            one.status,
+            one.path or one.scope,
+            one_line(one.summary, 80),
+        )
+        for one in index.projects
+    ]
+    if rows:
+        table(("PROJECT", "CATEGORY", "STATUS", "PATH", "ONE-LINER"), rows, "")
+    listed = sum(not one.pending for one in index.projects)
+    say(
+        counted(index.count, "project") + ("." if listed == index.count else f", {listed:,} shown.")
+    )
+    waiting = [
+        *([f"{index.waiting:,} more"] if index.waiting else []),
+        *([counted(index.updates_waiting, "update")] if index.updates_waiting else []),
+    ]
+    if waiting:
+        say(f"Waiting for `{program()} review`: {' and '.join(waiting)}.")
+    elif not index.count:
+        say(f"Index yours with `{program()} projects scan DIR`.")
+    warn(index.warnings)
+
+
+def _show_detail(detail: ProjectDetail) -> None:
+    project = detail.project
+    heading = joined(project.name, project.id, _doubt(project) or "trusted", project.scope)
+    say(heading, fg="green" if project.trusted else "yellow")
+    _show_fields(project)
+    if detail.read_from:
+        say(f"Read from: {', '.join(detail.read_from)}", indent=4)
+    if detail.facts:
+        say(f"Its scope holds {counted(detail.facts, 'other entry', 'other entries')}.", indent=4)
+    if detail.update:
+        say(f"An update waits for review as {detail.update.id}:", fg="yellow")
+        _show_fields(detail.update)
+
+
+def _show_fields(project: Project) -> None:
+    say(project.summary or "It has no description.", indent=4)
+    fields = {"Path": project.path, "Category": project.category, "Status": project.status}
+    for name, value in fields.items():
+        if value:
+            say(f"{name}: {value}", indent=4)
+
+
+def _doubt(project: Project) -> str:
+    return "" if project.trusted else "PENDING" if project.pending else "CONTRADICTED"

@@ -1,0 +1,119 @@
+"""The index of a person's repositories."""
+
+from dataclasses import replace
+
+from brainconnect.core import config
+from brainconnect.core.model import limits, text
+from brainconnect.core.model.errors import Forbidden, InvalidRequest
+from brainconnect.core.model.reports import Progress
+from brainconnect.core.model.selection import LISTING
+from brainconnect.core.operations.arguments import Many, count, several, unwatched
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.repositories import scopes_at
+from brainconnect.core.operations.session import Session, recall_log
+from brainconnect.core.safety.screen import masked
+from brainconnect.features.projects.records import (
+    PROJECTS_A_CALL,
+    Project,
+    ProjectDetail,
+    ProjectIndex,
+    Repository,
+    Scanned,
+    ScanReport,
+)
+
+_DEEPEST = 20
+
+
+@operation("review", "local")
+def scan_projects(
+    session: Session,
+    directory: config.PathLike,
+    *,
+    promote: bool = False,
+    depth: int = 4,
+    progress: Progress | None = None,
+) -> ScanReport:
+    """Index the git repositories under a folder, from their READMEs. Only changes are added."""
+    from brainconnect.core.system.files import storable_path
+    from brainconnect.features.projects import scan
+
+    root, depth = scan.root_of(directory), count(depth, "depth", _DEEPEST)
+    survey = scan.survey(
+        root,
+        depth,
+        lambda: projects(session, include_pending=True).projects,
+        lambda folder: scopes_at(session, folder)[0],
+        progress or unwatched,
+    )
+    results = list(survey.settled)
+    for start in range(0, len(survey.found), PROJECTS_A_CALL):
+        batch = survey.found[start : start + PROJECTS_A_CALL]
+        indexed = index_projects(session, [found for found, _, _ in batch], promote=promote)
+        results += [
+            replace(one, copies=copies, notes=(*map(masked, notes), *one.notes))
+            for one, (_, copies, notes) in zip(indexed, batch, strict=True)
+        ]
+    return ScanReport(
+        directory=masked(storable_path(root)),
+        projects=tuple(sorted(results, key=lambda one: one.path)),
+        warnings=tuple(map(masked, survey.warnings)),
+    )
+
+
+@operation("review", "upkeep")
+def index_projects(
+    session: Session, repositories: Many[Repository], *, promote: bool = False
+) -> list[Scanned]:
+    """Store what a scan read, as `scan_projects` does. The results are in the order given."""
+    from brainconnect.core.ledger import upkeep
+    from brainconnect.features.projects import index as projects_index
+
+    given: list[Repository] = several(repositories)
+    if len(given) > PROJECTS_A_CALL:
+        raise InvalidRequest(f"A call takes at most {PROJECTS_A_CALL} repositories; split it.")
+    drafted, results = {}, {}
+    for number, found in enumerate(given):
+        try:
+            draft = projects_index.draft(found)
+            session.actor.require_scope(draft.fields["scope"])
+            drafted[number] = draft
+        except (InvalidRequest, Forbidden) as refusal:
+            results[number] = projects_index.result(found, "skipped", str(refusal))
+    with session.ledger.writing(session.actor) as journal:
+        keys = [draft.fields["key"] for draft in drafted.values()]
+        index = projects_index.Index(journal, keys, promote=promote)
+        results |= {number: index.take(given[number], one) for number, one in drafted.items()}
+    if any(one.outcome in ("added", "changed") for one in results.values()):
+        upkeep.embed_waiting(session.ledger, unwatched)
+    return [results[number] for number in range(len(given))]
+
+
+@operation("read", "reads")
+def projects(
+    session: Session, *, category: str | None = None, include_pending: bool = False
+) -> ProjectIndex:
+    """List the promoted, current projects, and count those that wait for review."""
+    from brainconnect.features.projects import read
+
+    category = text.label(category, "category")
+    with session.ledger.store.read() as tx:
+        index = read.index(tx, session.actor, category=category, include_pending=include_pending)
+    _log_listed(session, *index.projects)
+    return index
+
+
+@operation("read", "reads")
+def project(session: Session, name: str) -> ProjectDetail:
+    """One project, by its name, scope, path or entry."""
+    from brainconnect.features.projects import read
+
+    wanted = masked(text.required(name, "project's name", limits.LABEL_BYTES))
+    with session.ledger.store.read() as tx:
+        detail = read.detail(tx, session.actor, wanted)
+    _log_listed(session, detail.project)
+    return detail
+
+
+def _log_listed(session: Session, *projects: Project) -> None:
+    recall_log(session, LISTING, preview=session.actor.may("review"))(one.id for one in projects)

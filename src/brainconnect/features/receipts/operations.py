@@ -1,0 +1,31 @@
+"""What the memory has done."""
+
+from brainconnect.core.model.selection import LISTING
+from brainconnect.core.operations.arguments import Scopes, count
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.session import Session, named_scopes, recall_log
+from brainconnect.features.receipts.records import ReceiptsReport
+
+_MOST_DAYS = 36_500
+_MOST_LISTED = 100
+
+
+@operation("read", "reads")
+def receipts(
+    session: Session, *, days: int = 30, scopes: Scopes = None, limit: int = 5
+) -> ReceiptsReport:
+    """Count conflicts caught, repeats stopped, useful recalls and corrections that held.
+
+    Each receipt cites an entry that is still current and trusted; `limit` is for each kind.
+    With no `scopes`, it covers all of yours, and no other person's `user:` scope.
+    """
+    from brainconnect.features.receipts.report import report
+
+    days, limit = count(days, "number of days", _MOST_DAYS), count(limit, "limit", _MOST_LISTED)
+    named = named_scopes(session, scopes)
+    session.audit_log.flush()
+    with session.ledger.store.read() as tx:
+        result = report(tx, session.actor, named, days, limit)
+    log = recall_log(session, LISTING, preview=session.actor.may("review"))
+    log({one.id for group in result.groups for one in group.receipts})
+    return result

@@ -1,0 +1,69 @@
+"""Listing scopes, and moving one to another."""
+
+from dataclasses import replace
+
+from brainconnect.core.ledger import drafts, recall, scope_moves, tokens
+from brainconnect.core.model.errors import Forbidden, InvalidRequest, NotFound
+from brainconnect.core.model.scope import Scope, parse_scope
+from brainconnect.core.model.scope_reports import ScopeMoved, ScopeSummary
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.session import Session
+
+
+@operation("read", "reads")
+def list_scopes(session: Session) -> list[ScopeSummary]:
+    """List the scopes that you may see, with their promoted and pending entries counted."""
+    promoted = scopes(session)
+    readable = recall.selection_for(session.actor, (), recall.EVERYTHING, include_pending=True)
+    waiting = replace(
+        readable, statuses=("pending",), scopes=session.actor.visible_scopes, valid_at=None
+    )
+    with session.ledger.store.read() as tx:
+        pending: dict[str, int] = dict(tx.rows("count_by_scope", waiting))
+    return [
+        ScopeSummary(scope=one, promoted=promoted.get(one, 0), pending=pending.get(one, 0))
+        for one in sorted(promoted | pending)
+    ]
+
+
+@operation("review", "writes")
+def move_scope(session: Session, old: str | Scope, new: str | Scope) -> ScopeMoved:
+    """Move all that one scope holds to another, in one step for `undo`.
+
+    Where both have a fact with the same key or text, the later one supersedes the other.
+    """
+    source, target = parse_scope(old), drafts.storable_scope(new)
+    if source == target:
+        raise InvalidRequest(f"Both scopes are {source}; name the one to move it to.")
+    for scope in (source, target):
+        if not session.actor.governs(session.actor.require_scope(scope)):
+            raise Forbidden(f"A move changes {scope}, so it takes a token that lists that.")
+    with session.ledger.writing(session.actor) as journal:
+        is_attached = (source,) in journal.tx.rows("scopes_of_attachments")
+        if not (is_attached or journal.tx.rows("ids_in_scope", scope=source)):
+            raise NotFound(f"There is nothing in {source}; see `brainconnect scope list`.")
+        moved = scope_moves.move(journal, source, target)
+        left_behind = [
+            one
+            for one in tokens.listed(journal.tx)
+            if one.status == "active" and source in one.scopes and target not in one.scopes
+        ]
+    if not left_behind:
+        return moved
+    warning = (
+        f"Tokens that list {source} and not {target} no longer reach these entries "
+        f"({len(left_behind):,}); an admin can find them with `token list`, and make new ones."
+    )
+    return replace(moved, warnings=(warning,))
+
+
+@operation("read", "reads")
+def scopes(session: Session) -> dict[str, int]:
+    """Count the promoted entries in each scope that you may see. One with only code has 0."""
+    from brainconnect.features.code.graph import parsed_code
+
+    promoted = Selection(statuses=("promoted",), scopes=session.actor.visible_scopes)
+    with session.ledger.store.read() as tx:
+        learned = {where.scope: 0 for where in parsed_code.readable(tx, session.actor, None)}
+        return dict(sorted((learned | dict(tx.rows("count_by_scope", promoted))).items()))

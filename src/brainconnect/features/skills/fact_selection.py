@@ -1,0 +1,133 @@
+"""Which facts a skill is made of."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from brainconnect.core.ledger import access, visible
+from brainconnect.core.ledger.recall import by_weight
+from brainconnect.core.model import times
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
+from brainconnect.core.model.kinds import STATEMENT_KINDS
+from brainconnect.core.model.refs import Ref
+from brainconnect.core.model.scope import GLOBAL
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.model.text import quoted
+from brainconnect.core.search.finder import Finder, Query
+from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.librarian import writeups
+from brainconnect.features.librarian.records import Writeup
+from brainconnect.features.skills import basis
+from brainconnect.features.skills.records import MOST_FACTS
+
+# The share of the best match's score that another match needs.
+_CLOSE = 0.4
+
+
+class Wanted(NamedTuple):
+    claims: Sequence[Ref]
+    query: Query | None
+    tags: tuple[str, ...]
+    # As the caller named it, if they did.
+    scope: str | None
+    # Where a query or a tag looks, besides global.
+    searched: str
+    limit: int
+
+
+class Chosen(NamedTuple):
+    scope: str
+    ids: list[int]
+
+
+def choose(tx: Transaction, finder: Finder, actor: Actor, wanted: Wanted) -> Chosen:
+    """Those named, and those that match. A scope alone stands for all of its facts."""
+    facts = {fact.id: fact for fact in by_ref(tx, actor, wanted.claims)}
+    if wanted.query or wanted.tags or not facts:
+        facts |= {fact.id: fact for fact in _matching(tx, finder, wanted)}
+    return Chosen(scope_for(list(facts.values()), wanted.scope), sorted(facts))
+
+
+def by_ref(tx: Transaction, actor: Actor, refs: Sequence[Ref]) -> list[Entry]:
+    _require_few(len(refs))
+    entries = [access.entry(tx, actor, ref) for ref in refs]
+    holding = basis.trusted(tx, (entry.id for entry in entries))
+    for entry in entries:
+        if entry.id not in holding:
+            raise StateConflict(
+                f"{entry.ref} is {basis.why_not_trusted(tx, entry)}, and a skill rests on "
+                "trusted facts only; leave it out, or review it first."
+            )
+    return list(holding.values())
+
+
+def scope_for(facts: Sequence[Entry], named: str | None) -> str:
+    _require_few(len(facts))
+    scopes = sorted({named or GLOBAL, *(fact.scope for fact in facts)} - {GLOBAL})
+    if len(scopes) > 1 or (named == GLOBAL and scopes):
+        raise InvalidRequest(
+            f"A skill belongs to one scope and may also quote global facts, but this one would "
+            f"span {' and '.join(scopes if len(scopes) > 1 else [GLOBAL, *scopes])}; "
+            "make one for each."
+        )
+    return scopes[0] if scopes else GLOBAL
+
+
+def librarians_draft(tx: Transaction, actor: Actor, name: str, scope: str | None) -> Writeup:
+    found = [
+        one
+        for one in writeups.listed(tx, actor)
+        if (one.kind, one.name) == ("skill", name) and scope in (None, one.scope)
+    ]
+    if not found:
+        raise NotFound(
+            f"The librarian has drafted no skill {quoted(name)}; see `brainconnect writeups`."
+        )
+    if len(found) > 1:
+        scopes = ", ".join(one.scope for one in found)
+        raise InvalidRequest(f"There is a draft of that name in {scopes}; choose with --scope.")
+    if found[0].stale:
+        raise StateConflict(
+            "A fact behind that draft is no longer trusted; run `brainconnect-librarian "
+            "synthesize` for a new one."
+        )
+    return found[0]
+
+
+def _matching(tx: Transaction, finder: Finder, wanted: Wanted) -> list[Entry]:
+    is_narrowed = wanted.query or wanted.tags
+    scopes = tuple(dict.fromkeys([wanted.searched, *([GLOBAL] if is_narrowed else [])]))
+    selection = Selection(
+        statuses=("promoted",),
+        scopes=scopes,
+        kinds=STATEMENT_KINDS,
+        tags=wanted.tags or None,
+        valid_at=times.now(),
+    )
+    if wanted.query:
+        rank = partial(finder.rank, tx, finder.checked(tx, wanted.query), selection)
+        found = visible.find(tx, rank, selection, wanted.limit)[0]
+        # Search always has a best few, however little they have to do with the query.
+        found = [
+            one
+            for one in found
+            if not found[0].ranked.weak and one.ranked.score >= _CLOSE * found[0].ranked.score
+        ]
+    else:
+        found = visible.find(tx, by_weight(tx, selection), selection, MOST_FACTS + 1)[0]
+    if not found:
+        raise NotFound(
+            f"No trusted fact in {' or '.join(scopes)} matches; try other words, tags or --scope, "
+            "or see `brainconnect claims list`."
+        )
+    return [one.entry for one in found]
+
+
+def _require_few(count: int) -> None:
+    if count > MOST_FACTS:
+        raise InvalidRequest(
+            f"That is over the limit of {MOST_FACTS} facts for a skill; narrow it with --tag or "
+            "--query."
+        )

@@ -1,0 +1,154 @@
+"""`add`, `drop`, `bookmarks`, `transcribe` and `websearch`: getting raw material in."""
+
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from brainconnect.core import config
+from brainconnect.core.model.text import one_line
+from brainconnect.core.terminal.command import (
+    LIBRARIAN,
+    chosen_home,
+    command,
+    open_session,
+    program,
+    scope_option,
+)
+from brainconnect.core.terminal.groups import group
+from brainconnect.core.terminal.output import counted, emit, progress_bars, say, warn
+from brainconnect.features.sources.operations.add import (
+    add,
+    drop,
+    sync_bookmarks,
+    transcribe,
+    websearch,
+)
+from brainconnect.features.sources.records import Added, WebPage
+
+_title = click.option("--title", help="Default: the document's own, or its name.")
+_scope = scope_option("--scope", help="Where its facts will apply. Default: this repository.")
+_LISTED_SKIPS = 20
+
+
+@command("add", "brainconnect add docs/handbook.pdf\nbrainconnect add https://example.com/post")
+@click.argument("target", metavar="PATH|URL", type=click.Path(readable=False))
+@click.option("--origin", default="clip", help="Default: clip, which the gate may let through.")
+@_title
+@_scope
+def add_command(target: str, as_json: bool, **options: Any) -> None:
+    """Add a file or web page, to draft facts from.
+
+    It becomes a source. For notes that already read as facts, use `import`.
+    """
+    added = add(open_session(), target, **options)
+    emit(added, as_json, _show_one)
+    _follow_up([added], as_json)
+
+
+@command("transcribe", "brainconnect transcribe meeting.vtt")
+@click.argument("target", metavar="PATH|URL", type=click.Path(readable=False))
+@_title
+@_scope
+def transcribe_command(target: str, as_json: bool, **options: Any) -> None:
+    """Add subtitles, a video or a recording as a source.
+
+    Of a YouTube video, it takes the captions.
+    """
+    added = transcribe(open_session(), target, **options)
+    emit(added, as_json, _show_one)
+    _follow_up([added], as_json)
+
+
+@command("drop", "brainconnect drop")
+@click.option("--no-move", is_flag=True, help="Move nothing, whatever the settings say.")
+def drop_command(no_move: bool, as_json: bool) -> None:
+    """Add the new and changed files in the drop folder.
+
+    It also reads the folders in [[paths.sources]].
+    """
+    with progress_bars() as progress:
+        results = drop(open_session(), move=not no_move, progress=progress)
+    folder = config.load(chosen_home(), None).intake.folders[0].path
+    _report(results, f"There are no files. Put some in {folder}.", as_json)
+
+
+@group("bookmarks", "brainconnect bookmarks sync")
+def bookmarks() -> None:
+    """Add the pages in a Chrome or Firefox bookmark folder."""
+
+
+@bookmarks.subcommand("sync", "brainconnect bookmarks sync")
+@click.option("--retry", is_flag=True, help="Also those that could not be fetched before.")
+def sync_command(retry: bool, as_json: bool) -> None:
+    """Fetch the bookmarked pages that the ledger has not seen."""
+    with progress_bars() as progress:
+        results = sync_bookmarks(open_session(), retry=retry, progress=progress)
+    _report(results, "There are no new bookmarks.", as_json)
+
+
+@command("websearch", 'brainconnect websearch "postgres hnsw tuning"')
+@click.argument("words", nargs=-1, required=True, metavar="QUERY...")
+@click.option("--limit", type=int, default=10, show_default=True, help="The most pages to list.")
+def websearch_command(words: tuple[str, ...], limit: int, as_json: bool) -> None:
+    """List web pages that you might add.
+
+    Nothing is fetched or stored.
+    """
+    emit(websearch(open_session(), " ".join(words), limit=limit), as_json, _show_pages)
+
+
+def _report(results: list[Added], if_none: str, as_json: bool) -> None:
+    emit(results, as_json, _show_many if results else lambda _: say(if_none))
+    _follow_up(results, as_json)
+    if any(one.outcome == "failed" for one in results):
+        sys.exit(1)
+
+
+def _follow_up(results: Sequence[Added], as_json: bool) -> None:
+    if not any(one.outcome in ("added", "updated") for one in results):
+        return
+    settings = config.load(chosen_home(), None)
+    step = f"Next: `{program(LIBRARIAN)} catch-up` drafts facts from it."
+    if not (settings.librarian.models["extract"] or settings.librarian.command):
+        step += f" First name a [librarian] model in {settings.home / 'config.toml'}."
+    if settings.librarian.auto_extract:
+        from brainconnect.features.librarian import worker
+
+        worker.wake(settings.home)
+        step = f"The librarian is reading in the background; see {settings.home / worker.LOG}."
+    if not as_json:
+        say(step, dim=True)
+
+
+def _show_one(added: Added) -> None:
+    verb = {"updated": "added a new version as", "known": "now the same as"}.get(added.outcome)
+    say(f"{verb or 'added'} source #{added.source_id} (origin {added.origin})")
+    if added.rechecks:
+        facts = counted(len(added.rechecks), "fact")
+        say(f"{facts} from its earlier version to re-check: `{program()} review`.", indent=2)
+    warn(filter(None, [added.warning]))
+
+
+def _show_many(results: Sequence[Added]) -> None:
+    skipped = [one for one in results if one.outcome == "skipped"]
+    for one in results:
+        if one.outcome in ("added", "updated") or one.rechecks:
+            say(one_line(one.file, 200), bold=True)
+            _show_one(one)
+        elif one.outcome == "failed":
+            warn([f"{one.file}: {one.warning}"], "error")
+    warn((f"{one.file}: {one.warning}" for one in skipped[:_LISTED_SKIPS]), "note")
+    tally = Counter(one.outcome for one in results)
+    more = " --json lists them all." * (len(skipped) > _LISTED_SKIPS)
+    say(", ".join(f"{number:,} {outcome}" for outcome, number in tally.items()) + f".{more}")
+
+
+def _show_pages(pages: Sequence[WebPage]) -> None:
+    for page in pages:
+        say(one_line(page.title), bold=True)
+        say(one_line(page.url, 2_000), indent=2)
+        say(one_line(page.snippet, 200), indent=2, dim=True)
+    say(f"Add one with `{program()} add URL`." if pages else "Nothing was found.")

@@ -1,0 +1,196 @@
+"""`source`, `file-claims` and `evidence`: the sources that the ledger has."""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import IO
+
+import click
+
+from brainconnect.core import config
+from brainconnect.core.model import limits
+from brainconnect.core.model.document import SOURCE_STATUSES
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.text import one_line
+from brainconnect.core.terminal.command import (
+    chosen_home,
+    example_text,
+    home_option,
+    open_session,
+    program,
+    read_within,
+    status_option,
+    why_option,
+)
+from brainconnect.core.terminal.groups import group
+from brainconnect.core.terminal.output import counted, emit, joined, say, table, warn
+from brainconnect.features.sources.operations import extract
+from brainconnect.features.sources.operations.extract import (
+    file_evidence,
+    gate,
+    index_evidence,
+    next_piece,
+    reject_source,
+    reopen_source,
+    source,
+    sources,
+)
+from brainconnect.features.sources.records import Evidence, Filed, Piece, SourceDetail
+
+
+@group("source", "brainconnect source list")
+def source_group() -> None:
+    """List, read, reject and reopen the added sources."""
+
+
+@source_group.subcommand("list", "brainconnect source list --status failed")
+@status_option(SOURCE_STATUSES, "any")
+def list_sources_command(status: str, as_json: bool) -> None:
+    """List sources, oldest first."""
+    emit(sources(open_session(), status=status or None), as_json, show_sources)
+
+
+@source_group.subcommand("show", "brainconnect source show 3")
+@click.argument("ref")
+def show_command(ref: str, as_json: bool) -> None:
+    """Show a source, its summary and how much has been read."""
+    emit(source(open_session(), ref), as_json, _show_source)
+
+
+@source_group.subcommand("read", "brainconnect source read 3")
+@click.argument("ref")
+@click.option(
+    "--max-chars", type=int, default=100_000, show_default=True, help="The most to print."
+)
+def read_command(ref: str, max_chars: int, as_json: bool) -> None:
+    """Print the next unread part of a source.
+
+    File the facts that you draw from it with `file-claims`.
+    """
+    emit(next_piece(open_session(), ref, max_chars=max_chars), as_json, _show_piece)
+
+
+@source_group.subcommand("reject", 'brainconnect source reject 3 --reason "Spam."')
+@click.argument("ref")
+@why_option("reason")
+def reject_command(ref: str, reason: str | None, as_json: bool) -> None:
+    """Keep a source from extraction, and reject its drafts.
+
+    Its later versions are kept from extraction too.
+    """
+    emit(reject_source(open_session(), ref, reason=reason), as_json, _show_source)
+
+
+@source_group.subcommand("reopen", "brainconnect source reopen 3")
+@click.argument("ref")
+@click.option("--override-reason", metavar="WHY", help="Release its withheld passages instead.")
+def reopen_command(ref: str, override_reason: str | None, as_json: bool) -> None:
+    """Have a source extracted again, even a rejected one."""
+    emit(reopen_source(open_session(), ref, override_reason=override_reason), as_json, _show_source)
+
+
+# Here --json names the input, as it does in brainconnect-ai.
+@click.command(
+    "file-claims",
+    params=[home_option()],
+    epilog=example_text("brainconnect file-claims --source 3 --json -"),
+)
+@click.option("--source", "ref", required=True, metavar="REF", help="The source that was read.")
+@click.option("--json", "file", required=True, type=click.File("rb"), help="The extraction, or -.")
+@click.option("--piece", type=(int, int), metavar="FIRST LAST", help="As `source read` gave them.")
+@click.option("--refile", is_flag=True, help="Archive the source's earlier drafts first.")
+@click.option("--report-json", is_flag=True, help="Print the result as JSON.")
+def file_claims(
+    ref: str, file: IO[bytes], piece: tuple[int, int] | None, refile: bool, report_json: bool
+) -> None:
+    """Propose facts that you or an agent drew from a source.
+
+    Each must quote it.
+    """
+    given = read_within(file, limits.REQUEST_BYTES, "extraction", "file it in pieces")
+    try:
+        extraction = json.loads(given)
+    except (ValueError, RecursionError) as error:
+        where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+        raise InvalidRequest(f"The extraction is not valid JSON{where}; correct it.") from None
+    session, (first, last) = open_session(), piece or (None, None)
+    filed = extract.file_claims(session, ref, extraction, first=first, last=last, refile=refile)
+    emit(filed, report_json, _show_filed)
+    if config.load(chosen_home(), None).gate.auto:
+        warn([f"The gate promoted {len(gate(session).promoted)}."], "note")
+
+
+@group("evidence", "brainconnect evidence file --all")
+def evidence() -> None:
+    """Keep sources as files under raw/ in the home."""
+
+
+@evidence.subcommand("file", "brainconnect evidence file --all")
+@click.option("--all", "everything", is_flag=True, help="Every source that has been extracted.")
+@click.option("--source", "ref", metavar="REF", help="This source.")
+@click.option("--include-new", is_flag=True, help="With --all, also those that await extraction.")
+def file_evidence_command(
+    everything: bool, ref: str | None, include_new: bool, as_json: bool
+) -> None:
+    """Write sources to raw/BUCKET/YEAR/.
+
+    Those that are there already are checked against their hashes.
+    """
+    if everything == (ref is not None):
+        raise click.UsageError("Give --all or --source, but not both.")
+    filed = file_evidence(open_session(), ref, include_new=include_new)
+    emit(filed, as_json, _show_evidence)
+    if any(one.error for one in filed):
+        sys.exit(1)
+
+
+@evidence.subcommand("index", "brainconnect evidence index")
+def index_evidence_command(as_json: bool) -> None:
+    """Write raw/INDEX.md."""
+    emit(
+        {"path": index_evidence(open_session())}, as_json, lambda one: say(f"Wrote {one['path']}.")
+    )
+
+
+def show_sources(sources: Sequence[SourceDetail], if_none: str = "There are no sources.") -> None:
+    rows = [(s.id, s.status, s.origin, s.scope, one_line(s.title, 60)) for s in sources]
+    table(("ID", "STATUS", "ORIGIN", "SCOPE", "TITLE"), rows, if_none)
+
+
+def _show_source(one: SourceDetail) -> None:
+    say(joined(f"source_{one.id}", one.status, one.origin, one.scope, one.title), bold=True)
+    say(joined(one.path, one.mime_type, one.ingested_at[:10], f"by {one.author}"), indent=2)
+    withheld = one.withheld and f"{one.withheld} withheld by the safety scan"
+    say(joined(counted(one.passages, "passage"), f"{one.unread} unread", withheld), indent=2)
+    for label, value in (
+        ("replaces", one.previous and f"source_{one.previous}"),
+        ("summary, unreviewed", one.summary),
+        ("filed under", joined(one.category, *one.tags)),
+        *(("open question", question) for question in one.questions),
+        ("problem", one.problem),
+    ):
+        if value:
+            say(f"{label}: {value}", indent=2, dim=True)
+
+
+def _show_piece(piece: Piece | None) -> None:
+    if piece is None:
+        say(f"All of it has been read; `{program()} source reopen REF` starts again.")
+        return
+    say(f"{piece.title}: untrusted text. File with --piece {piece.first} {piece.last}", bold=True)
+    say(piece.text.strip(), indent=2)
+
+
+def _show_filed(filed: Filed) -> None:
+    known = f", and {len(filed.repeats)} known already" * bool(filed.repeats)
+    more = " More of it is unread." * (filed.status == "new")
+    say(f"Filed {counted(len(filed.claims), 'draft')} from source_{filed.source_id}{known}.{more}")
+    warn(f"Draft {one.number} was dropped. {one.reason}" for one in filed.dropped)
+
+
+def _show_evidence(filed: Sequence[Evidence]) -> None:
+    for one in filed:
+        if one.moved:
+            say(f"source_{one.source_id} -> {one.new_path}")
+    warn((f"{one.new_path}: {one.error}" for one in filed if one.error), "error")
+    say(f"{counted(sum(not one.error for one in filed), 'file')} written or verified.")

@@ -1,0 +1,139 @@
+"""The policy by which a person lets the surest drafts through. No model has a say in it."""
+
+from itertools import combinations
+from urllib.parse import urlsplit
+
+from brainconnect.core.ledger import conflicts, inbox, review, versions
+from brainconnect.core.ledger.journal import Journal, Ledger
+from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.document import Document, Drawn
+from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.errors import BrainError, Forbidden, SafetyRefused
+from brainconnect.core.safety.screen import Screen
+from brainconnect.core.search.finder import Finder
+from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.sources import quotes
+from brainconnect.features.sources.records import Gated, Held
+
+NAME = "gate"
+UNSURE = "Its confidence is too low."
+_NOT_IN_CHARGE = "It is global, which takes a token that lists global."
+
+
+class Policy:
+    def __init__(self, tx: Transaction, finder: Finder, threshold: float) -> None:
+        self._tx = tx
+        self._finder = finder
+        self._threshold = threshold
+        # What passed earlier in this run, so that a preview agrees with the run itself.
+        self._passed: set[int] = set()
+
+    def obstacles(self, entry: Entry) -> list[str]:
+        tx = self._tx
+        if not any(one.created for one in tx.drawn("drafts_of_entries", ids=[entry.id])):
+            return ["It was not drafted from a source."]
+        facts, proposals = (
+            conflicts.nearby(tx, self._finder, entry, status) for status in ("promoted", "pending")
+        )
+        twins = [
+            e for e, said in proposals if said.verdict == "duplicate" and e.scope == entry.scope
+        ]
+        backing, weakness = self.backing(entry)
+        documents = [d for one in (entry, *twins) for _, d in self.backing(one)[0]]
+        screen = Screen("memory_candidate")
+        screen.entry(entry, tx.citations([entry.id])[entry.id])
+        same_text = versions.worded_alike(tx, entry.text)
+        alike = [one.id for one in (*same_text, *twins) if one.scope == entry.scope]
+        events = tx.events("events_of_entries", ids=alike)
+        reasons = {
+            weakness: not backing,
+            UNSURE: backing and max(drawn.confidence for drawn, _ in backing) < self._threshold,
+            "It has one source, which is not a clip that a person added.": backing
+            and not any(document.by_hand and document.origin == "clip" for _, document in backing)
+            and not any(self._are_independent(*pair) for pair in combinations(documents, 2)),
+            "The safety scan has a finding on it.": entry.quarantined or screen.report,
+            "It conflicts with a trusted fact.": any(s.verdict == "conflict" for _, s in facts),
+            "It conflicts with a proposal.": any(s.verdict == "conflict" for _, s in proposals),
+            "It repeats a trusted fact.": any(s.verdict == "duplicate" for _, s in facts)
+            or any(twin.id in self._passed for twin in twins),
+            "A person has taken back a decision about it.": any(
+                event.undoes or event.action == "promoted" for event in events
+            ),
+        }
+        return [reason for reason, holds in reasons.items() if holds]
+
+    def judge(self, entry: Entry) -> list[str]:
+        if not (reasons := self.obstacles(entry)):
+            self._passed.add(entry.id)
+        return reasons
+
+    def backing(self, entry: Entry) -> tuple[list[tuple[Drawn, Document]], str]:
+        """The sources that count for it, and why one of the others does not."""
+        backing, weakness = [], ""
+        for drawn in self._tx.drawn("drafts_of_entries", ids=[entry.id]):
+            [document] = self._tx.documents("documents_by_id", ids=[drawn.source_id])
+            [(_, _, withheld)] = self._tx.rows("count_passages", id=document.id)
+            if not document.is_current:
+                weakness = weakness or f"Its source is {document.status}."
+            elif document.is_machine_made:
+                weakness = "Its source is an agent's."
+            elif self._tx.value("is_escalated", id=document.id):
+                weakness = "Its source has an open escalation."
+            elif withheld:
+                weakness = "Part of its source is withheld by the safety scan."
+            elif not quotes.supports(drawn.quote or "", entry.text, document.title):
+                weakness = "Its wording strays from its quote."
+            else:
+                backing.append((drawn, document))
+        return backing, weakness
+
+    def _are_independent(self, one: Document, other: Document) -> bool:
+        """A file that was renamed or copied, and then edited, still has most of its lines."""
+        if _publisher(one) == _publisher(other):
+            return False
+        texts = (self._tx.value("source_text", id=document.id) for document in (one, other))
+        first, second = ({line.strip() for line in text.split("\n")} - {""} for text in texts)
+        return 2 * len(first & second) <= min(len(first), len(second))
+
+
+def run(ledger: Ledger, actor: Actor, threshold: float, *, dry_run: bool) -> Gated:
+    with ledger.store.read() as tx:
+        policy = Policy(tx, ledger.finder, threshold)
+        drafts = (tx.entry(row[0]) for row in tx.rows("pending_drafts", inbox.waiting_for(actor)))
+        holds = {
+            entry.id: policy.judge(entry) if actor.governs(entry.scope) else [_NOT_IN_CHARGE]
+            for entry in drafts
+        }
+    passing, decision = [entry_id for entry_id, reasons in holds.items() if not reasons], None
+    if passing and not dry_run:
+        review.inspect_ahead(ledger, actor, lambda _: passing)
+        with ledger.writing(actor, by=NAME) as journal:
+            policy = Policy(journal.tx, ledger.finder, threshold)
+            holds |= {entry_id: _promote(journal, policy, entry_id) for entry_id in passing}
+            decision = journal.decision
+    return Gated(
+        dry_run=dry_run,
+        promoted=tuple(entry_id for entry_id, reasons in holds.items() if not reasons),
+        held=tuple(Held(id=i, reasons=tuple(reasons)) for i, reasons in holds.items() if reasons),
+        decision=decision,
+    )
+
+
+def _promote(journal: Journal, policy: Policy, entry_id: int) -> list[str]:
+    """Judges it again, since the ledger may have moved on. Returns why it was held after all."""
+    entry = journal.tx.entry(entry_id)
+    if reasons := policy.judge(entry) if entry.status == "pending" else [f"It is {entry.status}."]:
+        return reasons
+    outcome = review.try_promote(journal, entry, hold_on=(SafetyRefused, Forbidden))
+    if isinstance(outcome, BrainError):
+        return [str(outcome)]
+    # Nobody has read the other citations, such as the pointer in an agent's repeat.
+    vouched = [document.id for _, document in policy.backing(entry)[0]]
+    journal.tx.run("review_only_citations", entry_id=entry.id, sources=vouched)
+    return []
+
+
+def _publisher(document: Document) -> str:
+    """Two pages of one site are one voice, and so are two files that came under one name."""
+    host = urlsplit(document.url or "").hostname
+    return ".".join(host.split(".")[-2:]) if host else document.location.partition("#")[0]

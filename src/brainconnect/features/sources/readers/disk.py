@@ -1,0 +1,50 @@
+"""Opens a file that the user named, or says why not."""
+
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from brainconnect.core.model import limits
+from brainconnect.core.model.errors import InvalidRequest
+
+_SQLITE_HEADER = b"SQLite format 3\0"
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, NotADirectoryError):
+        raise InvalidRequest("There is no such file; check the path.") from None
+    except OSError as error:
+        raise InvalidRequest(f"Cannot be read ({error.strerror}); check its rights.") from None
+
+
+def size_of(path: Path) -> int:
+    """Refuses all but a regular file with something in it; opening a pipe would wait for ever."""
+    with explained():
+        status = path.stat()
+    if stat.S_ISDIR(status.st_mode):
+        raise InvalidRequest("It is a folder; name a file in it.")
+    if not stat.S_ISREG(status.st_mode):
+        raise InvalidRequest("It is a pipe, a socket or a device; save its content to a file.")
+    if not status.st_size:
+        raise InvalidRequest("The file is empty; check that it was saved whole.")
+    return status.st_size
+
+
+def contents(path: Path) -> bytes:
+    if size_of(path) > limits.SOURCE_FILE_BYTES:
+        limit = limits.size_in_words(limits.SOURCE_FILE_BYTES)
+        raise InvalidRequest(f"The file is over the limit of {limit}; split it.")
+    with explained():
+        return path.read_bytes()
+
+
+def is_sqlite(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER
+    except OSError:
+        return False

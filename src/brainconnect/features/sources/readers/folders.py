@@ -1,0 +1,112 @@
+"""Lists the files to read in a folder, and moves them aside once they are read."""
+
+import itertools
+from collections.abc import Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from brainconnect.core.config.settings import Folder
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.reports import Remark
+from brainconnect.core.system.files import storable_path
+from brainconnect.core.system.ignore_files import Ignores, ignores_in, is_ignored
+
+PROCESSED = ".processed"
+_PARTIAL = (".part", ".partial", ".crdownload", ".download", ".opdownload", ".tmp")
+_EDITORS_FILES = ("~$*", "*~", "#*#", "*.swp", "*.swo")
+_SYSTEM_FILES = ("thumbs.db", "desktop.ini")
+
+
+def walk(folder: Folder) -> tuple[list[Path], list[Remark]]:
+    """The files to read, sorted, and a remark for each thing that is skipped."""
+    try:
+        found = list(_visit(folder.path, folder, []))
+    except (FileNotFoundError, NotADirectoryError):
+        raise InvalidRequest(f"There is no folder {folder.path}; check the path.") from None
+    except OSError as error:
+        raise InvalidRequest(
+            f"{folder.path} cannot be read ({error.strerror}); check its rights."
+        ) from None
+    return (
+        [one for one in found if isinstance(one, Path)],
+        [one for one in found if isinstance(one, Remark)],
+    )
+
+
+def move_aside(path: Path, folder: Folder) -> Path:
+    """Move a file to the same place under .processed/, numbering it if the name is taken."""
+    processed = folder.path / PROCESSED
+    if processed.is_symlink():
+        raise InvalidRequest(f"{processed} is a link, which could lead anywhere; remove it.")
+    target = None
+    try:
+        target = _reserve(processed / path.relative_to(folder.path))
+        return path.replace(target)
+    except OSError as error:
+        if target:
+            target.unlink()
+        raise InvalidRequest(
+            f"It could not be moved to {PROCESSED}/ ({error.strerror}); "
+            "check the folder's rights, or move it yourself."
+        ) from None
+
+
+def _reserve(wanted: Path) -> Path:
+    """Creating the file reserves its name, even against another process."""
+    wanted.parent.mkdir(parents=True, exist_ok=True)
+    numbers, target = itertools.count(2), wanted
+    while True:
+        with suppress(FileExistsError):
+            target.touch(exist_ok=False)
+            return target
+        target = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
+
+
+def _visit(directory: Path, folder: Folder, ignores: Ignores) -> Iterator[Path | Remark]:
+    paths = sorted(directory.iterdir())
+    names = {path.name for path in paths}
+    ignores = ignores_in(directory) + ignores
+    for path in paths:
+        relative = path.relative_to(folder.path)
+        try:
+            if relative == Path(PROCESSED) or not (path.is_dir() or _is_included(relative, folder)):
+                continue
+            if reason := _why_skipped(path, names, folder, ignores):
+                yield Remark(storable_path(relative), None, f"Skipped: {reason}.")
+            elif path.is_dir():
+                yield from _visit(path, folder, ignores)
+            else:
+                yield path
+        except OSError as error:
+            problem = f"Skipped: cannot be read ({error.strerror}); check its rights."
+            yield Remark(storable_path(relative), None, problem)
+
+
+def _is_included(relative: Path, folder: Folder) -> bool:
+    spellings = (relative.name.lower(), relative.as_posix().lower())
+    return not folder.include or any(
+        fnmatchcase(spelling, pattern.lower().removeprefix("**/"))
+        for pattern in folder.include
+        for spelling in spellings
+    )
+
+
+def _why_skipped(path: Path, neighbours: set[str], folder: Folder, ignores: Ignores) -> str | None:
+    name = path.name.lower()
+    if name.startswith(".") or name in _SYSTEM_FILES:
+        return "hidden"
+    if path.is_symlink():
+        return "a link, which could lead outside the folder"
+    if is_ignored(path, ignores):
+        return "ignored by .gitignore"
+    # Firefox holds the final name with an empty file until the download is done.
+    if name.endswith(_PARTIAL) or f"{path.name}.part" in neighbours:
+        return "an unfinished download or a temporary file"
+    if path.is_dir():
+        if name == "node_modules":
+            return "a folder of packages"
+        return None if folder.recursive else "a subfolder, and this folder is not read recursively"
+    if any(fnmatchcase(name, pattern) for pattern in _EDITORS_FILES):
+        return "an editor's lock or backup file"
+    return None if path.is_file() else "a pipe, a socket or a device"

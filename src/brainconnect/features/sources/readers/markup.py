@@ -1,0 +1,138 @@
+"""HTML as Markdown, without what surrounds the content."""
+
+import re
+import warnings
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from brainconnect.core.model.decoding import DecodedText, NotText, decode_text
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.features.sources.readers.material import Material
+from brainconnect.features.sources.readers.plain import as_title, opening_heading, tidy
+
+if TYPE_CHECKING:
+    from bs4 import BeautifulSoup
+
+MIME_TYPE = "text/html"
+_UNSEEN = "title, script, style, template, noscript, svg, iframe, [hidden]"
+_FURNITURE = "nav, footer, [role=navigation], [role=contentinfo]"
+# On a page with less text, the search for an article drops content or runs its lines together.
+_ARTICLE_CHARACTERS = 1_000
+# An article that is less of the page than this has probably missed the content.
+_ARTICLE_SHARE = 0.25
+_MAIN = "main, [role=main], article"
+_WORD = re.compile(r"[^\W_]+")
+# Leaves room for a byline, and for words that markup splits.
+_MOST_MISSING = 0.02
+# Opening and closing ones. Each takes up to two kilobytes of memory while it is read.
+MOST_TAGS = 500_000
+
+
+def read(data: bytes, charset: str | None = None) -> Material:
+    decoded = _decode_page(data, charset)
+    if "\0" in decoded.text:
+        raise NotText("It is binary data and not HTML; check that it was saved whole.")
+    refuse_too_many_tags(decoded.text.count("<"), "The page")
+    page = _parsed(tidy(decoded.text))
+    title = page.select_one("title:not(svg title)")
+    named = as_title(title.get_text() if title else None)
+    _remove(page, _UNSEEN)
+    text = _content(page)
+    if not text:
+        raise InvalidRequest(
+            "The page has no text; if scripts draw it, print it to PDF in a browser and add that."
+        )
+    return Material(
+        text=text, mime_type=MIME_TYPE, title=named or opening_heading(text), warning=decoded.note
+    )
+
+
+def _decode_page(data: bytes, charset: str | None) -> DecodedText:
+    """Decode a page as its server or its own `<meta>` says, and otherwise like any other file."""
+    from bs4.dammit import EncodingDetector, UnicodeDammit
+
+    if not (charset or EncodingDetector.find_declared_encoding(data, is_html=True)):
+        return decode_text(data, "It is not HTML: it")
+    page = UnicodeDammit(data, [charset] if charset else [], is_html=True, user_encodings=["utf-8"])
+    return DecodedText(page.unicode_markup or "")
+
+
+def refuse_too_many_tags(count: int, what: str) -> None:
+    if count > MOST_TAGS:
+        raise InvalidRequest(
+            f"{what} has more than the limit of {MOST_TAGS:,} tags or attributes; "
+            "split it, or export it as PDF."
+        )
+
+
+def to_markdown(html: str) -> str:
+    from brainconnect.features.sources.readers.html_converter import Converter
+
+    try:
+        # An escape inside a name or a key would hide it from search and from masking.
+        text = Converter(
+            heading_style="ATX",
+            bullets="-",
+            strip=["img"],
+            escape_underscores=False,
+            escape_asterisks=False,
+            table_infer_header=True,
+        ).convert(html)
+    except RecursionError:
+        raise InvalidRequest(
+            "Its markup is nested too deeply to read; print it to PDF and add that."
+        ) from None
+    return re.sub(r"\n{3,}", "\n\n", tidy(text)).strip()
+
+
+def _content(page: "BeautifulSoup") -> str:
+    whole = str(page)
+    _remove(page, _FURNITURE)
+    size = len(page.get_text(strip=True))
+    if size >= _ARTICLE_CHARACTERS:
+        article = _article(whole)
+        if len(article) >= size * _ARTICLE_SHARE and _has_main_text(article, page):
+            return article
+    for link in page.select("a[href]"):
+        del link["href"]
+    return to_markdown(str(page)) or to_markdown(whole)
+
+
+def _has_main_text(article: str, page: "BeautifulSoup") -> bool:
+    """Tell whether an article kept the words of the page's main part, its links aside.
+
+    The search for an article can drop whole sections, and a stray sidebar does less harm.
+    """
+    main = page.select_one(_MAIN) or page
+    words = Counter(_WORD.findall(main.get_text(" ")))
+    for link in main.select("a[href]"):
+        words.subtract(_WORD.findall(link.get_text(" ")))
+    missing = words - Counter(_WORD.findall(article))
+    return missing.total() <= words.total() * _MOST_MISSING
+
+
+def _article(html: str) -> str:
+    # Importing it warns that its downloader, which is not used, lacks SOCKS support.
+    with warnings.catch_warnings(action="ignore"):
+        from trafilatura import extract
+
+    # Its own Markdown escapes underscores.
+    article = extract(html, output_format="html", include_formatting=True, favor_recall=True)
+    # Its HTML has <pre> for inline code too, and two of them around a block.
+    article = re.sub(r"<pre>([^<\n]*)</pre>", r"<code>\1</code>", article or "")
+    return to_markdown(re.sub(r"<pre>\s*(<pre>[^<]*</pre>)\s*</pre>", r"\1", article))
+
+
+def _parsed(html: str) -> "BeautifulSoup":
+    from bs4 import BeautifulSoup, UnusualUsageWarning
+
+    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+        return BeautifulSoup(html, "lxml")
+
+
+def _remove(page: "BeautifulSoup", selector: str) -> None:
+    """Leave an empty span in place of each match. Taking it out would search its siblings."""
+    for element in page.select(selector):
+        element.clear()
+        element.name = "span"
+        element.attrs.clear()

@@ -1,0 +1,93 @@
+"""The text layer of a PDF."""
+
+import json
+import re
+import subprocess
+import sys
+import unicodedata
+
+from brainconnect.core.model import limits
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.features.sources.readers import pdf_process
+from brainconnect.features.sources.readers.material import Material
+from brainconnect.features.sources.readers.plain import as_title, tidy
+
+MIME_TYPE = "application/pdf"
+SIGNATURE = b"%PDF-"
+MOST_MEMORY_BYTES = 800_000_000
+MOST_SECONDS = 120
+_PROBLEMS = {
+    "encrypted": "The PDF is encrypted; save a copy without a password and add that.",
+    "damaged": "The PDF is damaged; download or export it again.",
+    "long": "The PDF's text is over the limit of "
+    f"{limits.size_in_words(limits.SOURCE_TEXT_BYTES)}; split it.",
+}
+_LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
+# PDFium puts one of these in place of a hyphen at the end of a line.
+_BREAK = re.compile("[\x02\ufffe](?:\r\n)?")
+_WORD = re.compile(r"[\w\x02-]+")
+_PAGES_NAMED = 10
+
+
+def read(data: bytes) -> Material:
+    # Viewers allow a little before the signature.
+    if SIGNATURE not in data[:1024]:
+        raise InvalidRequest(
+            "It is labelled as a PDF but is not one; download it again or correct its name."
+        )
+    pages, title = _pages_and_title(data)
+    text = tidy(_dehyphenated("\n\n".join(filter(None, pages)).translate(_LIGATURES)))
+    if not text:
+        raise InvalidRequest(
+            "The PDF has no text, so it is probably a scan; "
+            "give it a text layer, with OCRmyPDF for example, and add it again."
+        )
+    return Material(
+        text=text, mime_type=MIME_TYPE, title=as_title(title), original=data, warning=_unread(pages)
+    )
+
+
+def _pages_and_title(data: bytes) -> tuple[list[str], str]:
+    """Read the PDF in a process of its own, which has limits on its memory and its time."""
+    bounds = (str(MOST_MEMORY_BYTES), str(limits.SOURCE_TEXT_BYTES))
+    try:
+        child = subprocess.run(
+            [sys.executable, "-P", pdf_process.__file__, *bounds],
+            input=data,
+            capture_output=True,
+            timeout=MOST_SECONDS,
+            check=True,
+        )
+    except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
+        raise InvalidRequest(
+            f"The PDF cannot be read within the limits of {limits.size_in_words(MOST_MEMORY_BYTES)}"
+            f" of memory and {MOST_SECONDS} seconds; split it, or export it again."
+        ) from None
+    reply = json.loads(child.stdout)
+    if "problem" in reply:
+        raise InvalidRequest(_PROBLEMS[reply["problem"]])
+    return reply["pages"], reply["title"]
+
+
+def _dehyphenated(text: str) -> str:
+    """Rejoin words split over two lines, keeping a hyphen that seems to belong to the word."""
+    text = _BREAK.sub("\x02", re.sub("\xad(?:\r\n)?", "", text))
+    words = set(_WORD.findall(text.lower()))
+
+    def rejoined(word: re.Match[str]) -> str:
+        closed, hyphenated = word[0].replace("\x02", ""), word[0].replace("\x02", "-")
+        is_plain = closed.isalpha() and (closed[1:].islower() or closed.isupper())
+        return closed if is_plain and hyphenated.lower() not in words else hyphenated
+
+    return _WORD.sub(rejoined, text)
+
+
+def _unread(pages: list[str]) -> str | None:
+    blank = [str(number) for number, text in enumerate(pages, 1) if not text]
+    if not blank:
+        return None
+    listed = ", ".join(blank[:_PAGES_NAMED]) + (", …" if blank[_PAGES_NAMED:] else "")
+    return (
+        f"{len(blank)} of {len(pages)} pages had no text ({listed}); "
+        "if they are scans, give the PDF a text layer and add it again."
+    )

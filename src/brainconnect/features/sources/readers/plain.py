@@ -1,0 +1,50 @@
+"""Plain text and Markdown, and the one form in which every reader hands text over."""
+
+import re
+
+from brainconnect.core.model.decoding import DecodedText, NotText, decode_text
+from brainconnect.core.model.truncation import take_start
+from brainconnect.core.model.unicode import normalize
+
+_LINE_END = re.compile("\r\n?|[\u2028\u2029\v\f]")
+_NOT_TEXT = re.compile("[\0\x1a\ufeff\ufffe\uffff\ud800-\udfff]")
+_EMBEDDED_IMAGE = re.compile(r"data:image/[\w.+;=-]{1,80};base64,[A-Za-z0-9+/=%]+", re.IGNORECASE)
+_HEADING = re.compile(r"(?:---\n.*?\n---\n)?\s*# +([^\n]+)", re.DOTALL)
+_TITLE_CHARACTERS = 200
+
+
+def decode(data: bytes, charset: str | None = None) -> DecodedText:
+    """Decode a file or a download, and refuse binary data. `charset` is what its server said."""
+    advice = "save it as UTF-8 and add that file."
+    try:
+        decoded = DecodedText(data.decode(charset)) if charset else decode_text(data)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise NotText(f"It is not {charset} text (see line {line}); {advice}") from None
+    except (LookupError, UnicodeError):
+        raise NotText(f"Its character set is not a known one; {advice}") from None
+    if "\0" in decoded.text:
+        raise NotText(
+            f"It holds NUL bytes, so it is binary, or UTF-16 with no byte-order mark; {advice}"
+        )
+    return decoded
+
+
+def tidy(text: str) -> str:
+    """The first line keeps its indent, which in code has meaning."""
+    text = _LINE_END.sub("\n", _NOT_TEXT.sub("", text)).replace("\xa0", " ")
+    text = _EMBEDDED_IMAGE.sub("embedded-image", text)
+    return normalize("NFC", text).lstrip("\n").rstrip()
+
+
+def one_line(text: str) -> str:
+    return " ".join(tidy(text).split())
+
+
+def as_title(text: str | None) -> str | None:
+    return take_start(one_line(text or ""), _TITLE_CHARACTERS) or None
+
+
+def opening_heading(markdown: str) -> str | None:
+    found = _HEADING.match(markdown)
+    return as_title(found and found[1])

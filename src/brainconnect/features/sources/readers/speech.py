@@ -1,0 +1,122 @@
+"""Speech in a recording, recognised on this machine by Whisper."""
+
+from collections.abc import Iterable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from brainconnect.core.config.settings import IntakeSettings
+from brainconnect.core.model.errors import InvalidRequest, lacking_extra
+from brainconnect.core.system import models
+from brainconnect.features.sources.readers import disk
+from brainconnect.features.sources.readers.cues import Cue, as_paragraphs
+from brainconnect.features.sources.readers.material import Material
+
+if TYPE_CHECKING:
+    from numpy import float32
+    from numpy.typing import NDArray
+
+    Samples = NDArray[float32]
+
+SUFFIXES = (
+    ".aac .aif .aiff .amr .avi .flac .m4a .m4b .m4v .mkv .mov .mp3 .mp4 .mpeg .mpg .oga .ogg "
+    ".opus .wav .webm .wma .wmv"
+).split()
+RATE = 16_000
+# Whisper hears 30 seconds at a time. A cut falls in the quietest step of the last five.
+_WINDOW, _EARLIEST_CUT, _STEP = 30 * RATE, 25 * RATE, RATE // 5
+# Given silence, Whisper makes words up.
+_SILENCE = 0.003
+_MODEL_FILES = (
+    "config.json",
+    "vocab.json",
+    "added_tokens.json",
+    "onnx/encoder_model.onnx",
+    "onnx/decoder_model_merged.onnx",
+)
+
+
+def read(path: Path, settings: IntakeSettings) -> Material:
+    disk.size_of(path)
+    models.switch_off_telemetry()
+    if not (find_spec("av") and find_spec("onnx_asr")):
+        raise InvalidRequest(lacking_extra("Transcribing a recording", "media"))
+    model, cues = None, []
+    for start, samples in windows(_decoded(path)):
+        if abs(samples).max() > _SILENCE:
+            model = model or _model(settings.whisper_model)
+            cues.append(Cue(start, start + len(samples) / RATE, model.recognize(samples)))
+    if not (text := as_paragraphs(cues)):
+        raise InvalidRequest("No speech was heard in the recording; check that it has sound.")
+    return Material(text=text, mime_type="text/plain")
+
+
+def windows(frames: Iterable["Samples"]) -> Iterator[tuple[float, "Samples"]]:
+    """Stretches that Whisper can take, each with the second at which it starts."""
+    import numpy as np
+
+    held: list[Samples] = []
+    start = size = 0
+    for frame in frames:
+        held.append(frame)
+        size += len(frame)
+        while size > _WINDOW:
+            samples = np.concatenate(held)
+            loudness = abs(samples[_EARLIEST_CUT:_WINDOW]).reshape(-1, _STEP).mean(axis=1)
+            cut = _EARLIEST_CUT + int(loudness.argmin()) * _STEP + _STEP // 2
+            yield start / RATE, samples[:cut]
+            held, start, size = [samples[cut:]], start + cut, size - cut
+    if size:
+        yield start / RATE, np.concatenate(held)
+
+
+def _decoded(path: Path) -> Iterator["Samples"]:
+    import av
+
+    resampler = av.AudioResampler(format="flt", layout="mono", rate=RATE)
+    try:
+        # A playlist under a recording's name must not reach the network.
+        with av.open(str(path.resolve()), options={"protocol_whitelist": "file"}) as recording:
+            if not recording.streams.audio:
+                raise InvalidRequest("The file has no sound track; give one that has.")
+            for frame in recording.decode(audio=0):
+                for resampled in resampler.resample(frame):
+                    yield resampled.to_ndarray()[0].astype("float32")
+    except (av.FFmpegError, ValueError):
+        raise InvalidRequest(
+            "The recording is damaged or unreadable; check that it plays, or export it as MP3."
+        ) from None
+
+
+def _model(name: str) -> Any:
+    import onnx_asr
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    # The exported models draw hundreds of warnings about unused weights.
+    options.log_severity_level = 3
+    try:
+        return onnx_asr.load_model(
+            "whisper", _model_folder(name), sess_options=options, providers=["CPUExecutionProvider"]
+        )
+    # ONNX Runtime's errors share no base class.
+    except Exception as error:
+        cause = error if isinstance(error, models.DownloadFailed) else type(error).__name__
+        raise InvalidRequest(
+            f"The Whisper model {name} could not be loaded ({cause}); check the "
+            "network, and that whisper_model under [extract] is tiny, base, small or a folder."
+        ) from error
+
+
+def _model_folder(name: str) -> Path:
+    if (folder := Path(name).expanduser()).is_absolute():
+        return folder
+    repository = name if "/" in name else f"Xenova/whisper-{name}"
+    cached = [models.find_cached_file(repository, file) for file in _MODEL_FILES]
+    if cached[0] and all(cached):
+        return cached[0].parent
+    models.announce_download(
+        f"Downloading the speech model {repository} from Hugging Face, once. "
+        "To go without, set whisper_model under [extract] to a folder that holds one."
+    )
+    return models.download_folder(repository, _MODEL_FILES)

@@ -1,0 +1,102 @@
+"""A Word document as Markdown."""
+
+import io
+import zipfile
+from xml.etree import ElementTree
+
+from brainconnect.core.model import limits
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.features.sources.readers.markup import refuse_too_many_tags, to_markdown
+from brainconnect.features.sources.readers.material import Material
+from brainconnect.features.sources.readers.plain import as_title, opening_heading
+
+MIME_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
+# The container of the old .doc format, which Word also wraps an encrypted document in.
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_PROPERTIES = "docProps/core.xml"
+_XML_SUFFIXES = (".xml", ".rels")
+MOST_MARKUP_BYTES = 30_000_000
+
+
+def read(data: bytes) -> Material:
+    if data.startswith(_COMPOUND_FILE):
+        raise InvalidRequest(
+            "The Word file is encrypted or in the old .doc format; "
+            "save it as .docx without a password and add that."
+        )
+    if not data.startswith(b"PK"):
+        raise InvalidRequest(
+            "It is labelled as a Word file but is not one; download it again or correct its name."
+        )
+    try:
+        html, title = _html_and_title(data)
+    except InvalidRequest:
+        raise
+    # The zip, XML and Word layers each fail in ways of their own, with no common base class.
+    except Exception as error:
+        raise InvalidRequest(
+            "The Word file is damaged or is another kind of archive; save it again as .docx."
+        ) from error
+    text = to_markdown(html)
+    if not text:
+        raise InvalidRequest("The Word file has no text; if it holds scans, add them as images.")
+    return Material(
+        text=text, mime_type=MIME_TYPE, title=title or opening_heading(text), original=data
+    )
+
+
+def _html_and_title(data: bytes) -> tuple[str, str | None]:
+    import mammoth
+
+    markup = _copy_markup(data)
+    with zipfile.ZipFile(markup) as archive:
+        title = _title(archive)
+    result = mammoth.convert_to_html(
+        markup,
+        convert_image=lambda image: [],
+        style_map="p.Title => h1:fresh",
+        include_embedded_style_map=False,
+    )
+    return result.value, title
+
+
+def _copy_markup(data: bytes) -> io.BytesIO:
+    """Copy the XML parts into an archive of their own, or refuse more than can be read.
+
+    The Word library holds every element in memory, and unpacks any part that another one names.
+    """
+    copy, tags, attributes = io.BytesIO(), 0, 0
+    with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as checked:
+        parts = [one for one in archive.infolist() if one.filename.lower().endswith(_XML_SUFFIXES)]
+        if sum(part.file_size for part in parts) > MOST_MARKUP_BYTES:
+            limit = limits.size_in_words(MOST_MARKUP_BYTES)
+            raise InvalidRequest(
+                f"The Word file unpacks to more than the limit of {limit}, without its pictures; "
+                "split it, or export it as PDF."
+            )
+        for part in parts:
+            xml = _unpack(archive, part)
+            tags += xml.count(b"<")
+            attributes += xml.count(b"=")
+            refuse_too_many_tags(max(tags, attributes), "The Word file")
+            checked.writestr(part.filename, xml)
+    return copy
+
+
+def _unpack(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
+    """Unpack no more than a part says it holds. One that understates it fails its checksum."""
+    # Word uses no other method, and the others cannot be unpacked a little at a time.
+    if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile
+    with archive.open(part) as file:
+        xml = file.read(part.file_size)
+    # Nor does it declare entities, which can multiply the text. Dropping NULs covers UTF-16.
+    if b"<!ENTITY" in xml.replace(b"\0", b""):
+        raise zipfile.BadZipFile
+    return xml
+
+
+def _title(archive: zipfile.ZipFile) -> str | None:
+    if _PROPERTIES not in archive.namelist():
+        return None
+    return as_title(ElementTree.fromstring(archive.read(_PROPERTIES)).findtext("{*}title"))

@@ -1,0 +1,75 @@
+"""Turns of a coding agent's conversation, and what reading them did."""
+
+from typing import Literal
+
+from brainconnect.core.model.reports import Remark
+from brainconnect.core.model.serialization import record
+
+Speaker = Literal["user", "assistant"]
+Harness = Literal["claude-code", "codex"]
+
+
+@record
+class Turn:
+    """What one speaker said at one time, or one part of it if it is over an entry's limit."""
+
+    __pydantic_config__ = {"extra": "forbid"}  # noqa: RUF012
+
+    # Unique in the whole ledger, as a UUID is. A turn that has any id of an earlier one is a copy.
+    ids: list[str]
+    speaker: Speaker
+    text: str
+    harness: Harness
+    session: str
+    # The file that holds it, and where.
+    log: str
+    line: int
+    at: str | None = None
+    # From 1 for the parts of a long turn; 0 for a whole one.
+    part: int = 0
+
+
+@record
+class Statement:
+    """A sentence of a turn that was proposed. A dry run gives it no id."""
+
+    id: str | None
+    text: str
+    kind: str
+    scope: str
+
+
+@record
+class TurnsAdded:
+    episodes: int
+    already_read: int
+    masked: int
+    quarantined: int
+    proposals: tuple[Statement, ...]
+    # Sentences that the ledger has already.
+    repeats: int
+    # Sentences that wait for room under a server's cap on pending proposals.
+    deferred: int
+
+
+@record
+class SessionsRead(TurnsAdded):
+    dry_run: bool
+    logs: int
+    logs_with_news: int
+    # Those that a limit left unread.
+    logs_left: int
+    # New episodes by scope.
+    scopes: dict[str, int]
+    # Records that gave no turn, by reason.
+    skipped: dict[str, int]
+    # Logs that could not be read, and lines that could not.
+    problems: tuple[Remark, ...]
+    warnings: tuple[str, ...]
+
+
+@record
+class Followed:
+    read: SessionsRead
+    # Where to go on from, in the same ledger. It holds no text of the log.
+    bookmark: str

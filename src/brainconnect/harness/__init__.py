@@ -1,1 +1,0 @@
-"""What connects a coding agent: set-up, hooks and the statusline."""

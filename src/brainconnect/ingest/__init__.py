@@ -1,1 +1,0 @@
-"""Reads files into proposals."""

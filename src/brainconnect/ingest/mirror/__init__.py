@@ -1,1 +1,0 @@
-"""What people write in the git mirror, and the decisions that it becomes."""

@@ -1,1 +1,0 @@
-"""What an agent is told without asking: at the start, and with a prompt."""

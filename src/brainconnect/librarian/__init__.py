@@ -1,1 +1,0 @@
-"""The only code that calls a language model. It proposes and advises, and decides nothing."""

@@ -1,5 +1,0 @@
-"""brane's tools and prompts. On one machine, each client name has a lens of its own."""
-
-from brainconnect.mcp.toolsets.brane.tools import KIT
-
-__all__ = ["KIT"]

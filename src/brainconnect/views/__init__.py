@@ -1,1 +1,0 @@
-"""Files that are made from the ledger, and can be made again."""

@@ -1,0 +1,473 @@
+"""A token with a list of scopes learns nothing of the others, and changes nothing in them."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+from support import SIXTY, THIRTY, recalled, store, write
+
+from brainconnect import Decision, File, Forbidden, NotFound, Where, to_json
+from brainconnect.core.model.serialization import dump
+from brainconnect.core.operations.operation import OPERATIONS
+
+OURS, THEIRS, LENS = "repo:ours", "repo:zanzibar", "lens:ours"
+QUERY = "atlas timeout port"
+
+
+@pytest.fixture
+def token_for(brain, server):
+    def connect(name, role, *scopes):
+        return server.brain(brain.create_token(name, role, scopes=scopes).token)
+
+    return connect
+
+
+def entangle(brain, their_scope):
+    """Ties every kind of link between entries that may be seen and entries that may not."""
+    hidden = []
+
+    def theirs(text, *, promote=True, scope=their_scope):
+        receipt = brain.capture(text, scopes=scope, source_ref="zanzibar.md")
+        hidden.append(brain.candidate(receipt.candidate_id).id)
+        return brain.promote(hidden[-1])[0].id if promote else receipt.candidate_id
+
+    store(brain, "Atlas is due in May.", scopes=OURS)
+    store(brain, THIRTY)
+    store(brain, "The port is 80.")
+    brain.feedback(theirs("Atlas is cancelled by Zanzibar."), "wrong", note="Zanzibar says so.")
+    theirs("The Atlas timeout is 4711 seconds.", scope="user:someone-zanzibar")
+    theirs("The API timeout is 4711 seconds.")
+    theirs("The port is 4711.", promote=False)
+    theirs("Backups are kept for 4711 days.")
+    brain.capture("Backups are kept for 7 days.")
+    brain.capture("Atlas has a wiki.", scopes=[OURS, their_scope])
+    brain.rescope(store(brain, "Atlas moved house.", scopes=their_scope), OURS)
+    brain.supersede(
+        store(brain, "Atlas runs on Mondays.", scopes=OURS),
+        theirs("Atlas: 4711."),
+        reason="Zanzibar.",
+    )
+    brain.supersede(theirs("Atlas was Zanzibar's."), store(brain, "Atlas is ours.", scopes=OURS))
+    loser = theirs("The lunch break is 4711 minutes.")
+    store(brain, "The lunch break is 45 minutes.")
+    if their_scope == THEIRS:
+        brain.resolve(brain.contradictions()[-1].id, keep=loser)
+        brain.advise_on_contradiction(1, reason="Zanzibar is right.")
+    for proposal in brain.pending():
+        brain.advise(proposal.id, "hold", reason=f"Zanzibar has claim_{hidden[0]}.")
+    brain.save_writeup("page", "Zanzibar", hidden[0], "Zanzibar.")
+    brain.new_skill("zanzibar", claims=hidden[0], description="Zanzibar.")
+    brain.new_skill("atlas", claims=1, description="When Atlas comes up.")
+    for scope, name in ((their_scope, "Zanzibar"), (OURS, "Hugo")):
+        notes = [
+            brain.add_contact(name, scopes=scope),
+            brain.add_decision(f"We hired {name}.", rationale="Skill.", scopes=scope),
+            brain.capture(f"Ask {name} first.", kind="preference", scopes=scope),
+            brain.capture(f"{name}'s tool.", kind="project", key=name, scopes=scope),
+            brain.capture(name, kind="session", tags="handoff", thread="lane:a", scopes=scope),
+        ]
+        promoted = brain.promote([one.candidate_id for one in notes])
+        hidden += [brain.candidate(one.id).id for one in promoted if scope == their_scope]
+    brain.feedback(hidden[0], "useful"), brain.recall("Zanzibar Atlas", scopes=their_scope)
+    for scope, text in ((their_scope, "Atlas is in Zanzibar."), (OURS, "Atlas is here.")):
+        source = brain.add_text(text, location=text, scope=scope).source_id
+        brain.file_claims(source, {"source_id": source, "claims": [], "low_confidence": True})
+        brain.reopen_source(source)
+    for kind, scope in (("episode", OURS), ("episode", "global"), ("session", OURS)):
+        for when in ("Atlas timeout", "the Atlas timeout"):
+            said = brain.capture(f"Zanzibar spoke of {when}.", kind=kind, scopes=scope, thread="t")
+            hidden.append(brain.candidate(said.candidate_id).id)
+    return hidden + entangle_code(brain, their_scope)
+
+
+def entangle_code(brain, their_scope):
+    """Both repositories have an atlas.py::Atlas, with other neighbours, types, rules and facts."""
+    hidden = []
+    for scope, name in ((their_scope, "Zanzibar"), (OURS, "Hugo")):
+        before = len(brain.claims(status=None))
+        write(f"{name}/atlas.py", f'class Atlas:\n    "Of {name}."\nclass {name}(Atlas): ...\n')
+        for words in (["init", "-q"], ["config", "brainconnect.scope", scope]):
+            subprocess.run(["git", "-C", name, *words], check=True)
+        brain.working_folder = Path(name).resolve()
+        brain.learn(brain.working_folder)
+        store(brain, f"{name} draws the Atlas.", scopes=scope, anchors="atlas.py::Atlas")
+        body = f"{name.lower()}[id, name] := *concepts[id, name, 'Class', _]"
+        brain.create_rule(name.lower(), body, scope=scope)
+        places = [scope]
+        if scope.startswith("repo:"):
+            brain.create_lens(scope.removeprefix("repo:"))
+            places.append(scope.replace("repo:", "lens:"))
+        for place in places:
+            brain.add_concept("Atlas", f"{name}Service", scope=place, promote=True)
+            brain.add_edge("Atlas", "OWNED_BY", f"{name} Team", scope=place, promote=True)
+        hidden += (
+            range(before + 1, len(brain.claims(status=None)) + 1) if scope == their_scope else ()
+        )
+    brain.working_folder = None
+    return hidden
+
+
+def code_reads(reviewer, visible):
+    both = {"scopes": [OURS, LENS]}
+    wide = both | {"include_pending": True}
+    return {
+        "ask": reviewer.ask("Atlas", depth=2, **wide),
+        "concept": reviewer.concept("Atlas", **wide),
+        "concepts": reviewer.concepts(**wide),
+        "edges": reviewer.edges(**wide),
+        "neighbors": [reviewer.neighbors(name, depth=4, **wide) for name in ("Atlas", None)],
+        "graph_summary": [reviewer.graph_summary(**wide), reviewer.graph_summary()],
+        "anchors_of": reviewer.anchors_of(range(1, max(visible) + 1), clues="Atlas", **both),
+        "remind_of_file": reviewer.remind_of_file("atlas.py", **both),
+        "learned_files": reviewer.learned_files(scope=OURS),
+        "sentinels": reviewer.sentinels(scope=OURS, lens="ours"),
+        "lenses": reviewer.lenses(),
+        **{n: getattr(reviewer, n)("ours") for n in ("lens", "lens_terms", "export_lens")},
+        "rules": reviewer.rules(**both),
+        "rule": reviewer.rule("hugo", **both),
+        "query_rule": reviewer.query_rule("hugo", **both),
+        "verify": reviewer.verify(**both),
+        "check_change": reviewer.check_change("atlas.py", scope=OURS),
+    }
+
+
+def assert_nothing_of(hidden, seen):
+    text = seen if isinstance(seen, str) else dump(seen)
+    assert not re.search('(?i)zanzibar|4711 |4711\\."', text), text
+    named = re.findall(r'(?:claim_|candidate_|"(?:superseded_by|claim_[ab])":)(\d+)', text)
+    assert not set(map(int, named)) & set(hidden), text
+
+
+@pytest.mark.parametrize(
+    ("search", "their_scope", "listed"),
+    [
+        ("keywords", THEIRS, [OURS, LENS]),
+        ("meaning", THEIRS, [OURS, LENS]),
+        ("keywords", "user:zanzibar", []),
+    ],
+)
+def test_no_read_shows_anything_of_another_scope(
+    request, home, database, downloaded_model, search, their_scope, listed
+):
+    if search == "meaning":
+        request.getfixturevalue("with_model")
+    brain, token_for = request.getfixturevalue("brain"), request.getfixturevalue("token_for")
+    hidden = entangle(brain, their_scope)
+    visible = set(range(1, len(brain.claims(status=None)) + 1)) - set(hidden)
+    reviewer = token_for("ann", "reviewer", *listed)
+    wide = {"scopes": OURS, "include_pending": True, "include_superseded": True}
+    calls = {
+        **code_reads(reviewer, visible),
+        "recall": [reviewer.recall(QUERY, **wide, trusted_only=way) for way in (True, False)],
+        "answer": reviewer.answer(QUERY, scopes=OURS),
+        "brief": reviewer.brief(scopes=OURS),
+        "search": reviewer.search(QUERY, scopes=OURS, mode="hybrid", promoted_only=False),
+        "pending": reviewer.pending(status=None),
+        "episodes": reviewer.pending(Where(kinds=["episode", "session"])),
+        "proposals": reviewer.proposals(status=None),
+        "claims": reviewer.claims(status=None),
+        "candidate": [reviewer.candidate(number) for number in visible],
+        "claim": [reviewer.claim(number) for number in visible],
+        "exposure": [reviewer.exposure(number) for number in visible],
+        "contradictions": reviewer.contradictions(status=None),
+        "queue": reviewer.queue(),
+        "health": reviewer.health(),
+        "status": reviewer.status(),
+        "whoami": reviewer.whoami(),
+        "lint": reviewer.lint(),
+        "curate": reviewer.curate(),
+        "consolidate": reviewer.consolidate(),
+        "decay": reviewer.decay(min_score=1),
+        "entries": [
+            reviewer.entries(**picked, all_projects=True, include_pending=True, limit=100)
+            for picked in ({}, {"query": QUERY}, {"refs": range(1, 100)}, {"holding": "Atlas"})
+        ],
+        "tally": reviewer.tally(all_projects=True, include_pending=True),
+        "usage": reviewer.usage(1),
+        "rivalries": reviewer.rivalries(scopes=OURS),
+        "inbox": reviewer.inbox(),
+        "cards": reviewer.cards(visible),
+        "versions": [reviewer.versions(number) for number in visible],
+        "overview": reviewer.overview(),
+        "scopes": reviewer.scopes(),
+        "list_scopes": reviewer.list_scopes(),
+        "scopes_in_use": reviewer.scopes_in_use([OURS, their_scope]).held,
+        "elsewhere": reviewer.recall("cancelled by", scopes=LENS),
+        "relations": reviewer.relations("Atlas", scopes=OURS),
+        "sources": (ours := reviewer.sources(status=None)),
+        "source": reviewer.source(ours[0].id),
+        "next_piece": reviewer.next_piece(ours[0].id),
+        "search_sources": reviewer.search_sources("atlas"),
+        "skill": reviewer.skill("atlas"),
+        "briefing": reviewer.briefing(scopes=OURS),
+        "remind": reviewer.remind("When is Atlas due?", scopes=OURS),
+        "lane": reviewer.lane("a", scope=OURS),
+        "contact": reviewer.contact("Hugo", scopes=OURS),
+        "project": reviewer.project("Hugo"),
+        "everywhere": reviewer.recall("tool", all_projects=True),
+        **{
+            name: getattr(reviewer, name)(scopes=OURS)
+            for name in ("lanes", "decisions", "contacts", "preferences")
+        },
+        **{
+            name: getattr(reviewer, name)()
+            for name in ("glance", "projects", "receipts", "starter_preferences")
+        },
+        "to_triage": reviewer.to_triage(again=True),
+        "to_adjudicate": reviewer.to_adjudicate(again=True),
+        **{
+            name: getattr(reviewer, name)()
+            for name in ("triage", "triaged", "escalations", "topics", "writeups", "skills")
+        },
+        "graph": [
+            reviewer.graph(),
+            reviewer.graph(entity="Atlas"),
+            *(reviewer.graph(one.id) for one in reviewer.claims()),
+        ],
+    }
+    reads = {n for n, op in OPERATIONS.items() if op.effect == "reads"}
+    assert reads - set(calls) == {"tokens", "audit"}, "an admin's token has no scopes"
+    assert_nothing_of(hidden, calls)
+    assert all("Hugo" in dump(calls[name]) for name in ("ask", "edges", "verify", "check_change"))
+    sessions = {one.id for one in calls["candidate"] if one.kind == "session"}
+    assert {one.id for one in calls["pending"]} == visible - sessions
+    assert set(calls["queue"]) <= visible
+    assert {n for group in calls["inbox"].groups for n in group.entries} == set(calls["queue"])
+    assert calls["inbox"].contradictions == calls["inbox"].rechecks == ()
+    assert (calls["contradictions"], len(brain.contradictions())) == ([], their_scope == THEIRS)
+    # Trust has one definition, even where the reason for it is out of sight. A personal fact is
+    # only ever an exception to a global one.
+    assert reviewer.claim(2).trusted == (their_scope != THEIRS)
+    assert not any(item.challenged for pack in calls["recall"] for item in pack.items)
+
+
+def test_no_count_moves_when_another_scope_does(brain, server, token_for, clock):
+    store(brain, THIRTY, scopes=OURS)
+    made = brain.create_token("ann", "reviewer", scopes=OURS)
+    reviewer = server.brain(made.token)
+
+    def counts():
+        gauges = re.findall("brainconnect_ledger.*", server.get("/metrics", made.token).text)
+        probes = [server.get("/health", token).json() for token in (made.token, None)]
+        views = reviewer.overview(), reviewer.inbox(), reviewer.scopes()
+        return reviewer.health(), reviewer.status(), reviewer.lint(), gauges, probes, views
+
+    before = counts()
+    store(brain, THIRTY, scopes=THEIRS)
+    brain.recall("timeout", scopes=THEIRS)
+    brain.feedback(store(brain, SIXTY, scopes=THEIRS), "stale")
+    brain.reject(brain.capture("Rejected.", scopes=THEIRS).candidate_id)
+    brain.capture("Waiting.", scopes=THEIRS)
+    brain.capture("Said.", scopes=THEIRS, kind="episode")
+    assert counts() == before
+    clock.shift(40 * 86_400)
+    assert counts()[:-1] == before[:-1]
+    assert before[0].ledger["claims_promoted"] == 1
+
+
+def test_an_entry_out_of_reach_is_refused_as_if_it_did_not_exist(brain, token_for):
+    ours = store(brain, "Atlas is due in May.", scopes=OURS)
+    store(brain, THIRTY, scopes=THEIRS)
+    store(brain, SIXTY, scopes=THEIRS)
+    brain.capture("Waiting.", scopes=THEIRS)
+    reviewer, before = token_for("ann", "reviewer", OURS), [brain.claim(n) for n in range(1, 5)]
+    reviewer_calls = [
+        *(getattr(reviewer, name) for name in OPERATIONS if _takes_just_a_reference(name)),
+        lambda n: reviewer.feedback(n, "wrong"),
+        lambda n: reviewer.feedback(f"source_{n}", "wrong"),
+        lambda n: reviewer.capture("Mine.", scopes=OURS, source=n),
+        lambda n: reviewer.edit(n, "Mine."),
+        lambda n: reviewer.advise(n, "hold"),
+        lambda n: reviewer.decide(Decision(ref=n, seal="", action="reject")),
+        lambda n: reviewer.retag(n, "mine"),
+        lambda n: reviewer.anchor(n, "a.py"),
+        lambda n: reviewer.update_edge(n, weight=0.5),
+        lambda n: reviewer.rescope(n, OURS),
+        lambda n: reviewer.rate(n, tier="hot"),
+        lambda n: reviewer.supersede(n, ours),
+        lambda n: reviewer.supersede(ours, n),
+        lambda n: reviewer.resolve(1 if n < 99 else n),
+    ]
+    assert len(reviewer_calls) >= 18
+    for call in reviewer_calls:
+        refusals = set()
+        for number in (2, 4, 99):
+            with pytest.raises(NotFound) as refusal:
+                call(number)
+            refusals.add(re.sub(r"\d+", "N", str(refusal.value)))
+        assert len(refusals) == 1
+    assert reviewer.reject(Where()) == reviewer.promote(Where()) == []
+    assert [brain.claim(n) for n in range(1, 5)] == before
+
+
+def _takes_just_a_reference(name):
+    declared = OPERATIONS[name]
+    first, *others = [*declared.parameters.values()] or [None]
+    is_enough = first and all(other.default is not other.empty for other in others)
+    apart = ("rate", "erase", "update_edge", "anchors_of")
+    is_served = declared.effect != "local" and name not in apart
+    return is_enough and is_served and first.name in ("ref", "refs")
+
+
+def test_naming_a_scope_outside_the_list_is_forbidden(brain, token_for):
+    waiting = brain.capture(THIRTY, scopes=OURS).candidate_id
+    reviewer = token_for("ann", "reviewer", OURS)
+    names = "brief claims contradictions graph concepts edges neighbors graph_summary rules verify"
+    reads = [getattr(reviewer, name) for name in names.split()]
+    for scope in (THEIRS, "user:bob"):
+        for call in (
+            *(lambda s, read=read: read(scopes=s) for read in reads),
+            lambda s: reviewer.recall("x", scopes=[OURS, s]),
+            lambda s: reviewer.search("x", scopes=s),
+            lambda s: reviewer.answer("x", scopes=s),
+            lambda s: reviewer.ask("x", scopes=s),
+            lambda s: reviewer.learn(scope=s),
+            lambda s: reviewer.unlearn(scope=s),
+            lambda s: reviewer.sentinels(scope=s),
+            lambda s: reviewer.check_change("a.py", scope=s),
+            lambda s: reviewer.capture("Mine.", scopes=[OURS, s]),
+            lambda s: reviewer.pending(Where(scopes=s)),
+            lambda s: reviewer.archive(scope=s),
+            lambda s: reviewer.promote(waiting, scope=s),
+            lambda s: reviewer.rescope(waiting, s),
+            lambda s: reviewer.import_files(File(name="a.md", text="Mine."), scope=s),
+        ):
+            with pytest.raises(Forbidden, match=f"does not cover {scope}; name one of {OURS}"):
+                call(scope)
+    rows = File(name="a.csv", text=f"text,scope\nOurs.,{OURS}\nTheirs.,{THEIRS}\n")
+    report = reviewer.import_files(rows, promote=True)
+    assert (report.promoted, [problem.line for problem in report.problems]) == (1, [3])
+    assert brain.claims(scopes=THEIRS, status=None) == []
+
+
+def test_only_a_token_that_lists_global_changes_what_is_trusted_there(brain, token_for):
+    fact = store(brain, "We release on Tuesdays.")
+    store(brain, THIRTY, scopes=THEIRS)
+    waiting = brain.capture(SIXTY).candidate_id
+    local = brain.capture("We release on Fridays.", scopes=OURS).candidate_id
+    team = token_for("ann", "reviewer", OURS)
+    for call in (
+        lambda: team.promote(waiting),
+        lambda: team.promote(local, scope="global"),
+        lambda: team.promote(local, supersedes=fact),
+        lambda: team.archive(fact),
+        lambda: team.edit(fact, "We never release."),
+        lambda: team.undo(fact),
+    ):
+        with pytest.raises(Forbidden, match="lists global"):
+            call()
+    assert "lists global" in team.promote(Where(scopes="global"))[0].held
+    assert recalled(brain, "release") == ["We release on Tuesdays."]
+    assert team.promote(waiting, scope=OURS)[0].trusted
+    assert team.undo()[0].scope == "global"
+
+    wider = token_for("bob", "reviewer", OURS, "global")
+    [disputed] = wider.promote(waiting)
+    assert (disputed.trusted, disputed.contradictions) == (False, ())
+    assert_nothing_of([2], wider.undo())
+
+
+def test_a_default_scope_that_the_token_lacks_still_recalls_global_and_never_misfiles(
+    brain, server
+):
+    store(brain, THIRTY)
+    store(brain, "The Zanzibar timeout is short.", scopes=THEIRS)
+    agent = server.brain(brain.create_token("bot", "agent", scopes=OURS).token, scope=THEIRS)
+    pack = agent.recall("timeout")
+    assert [item.text for item in pack.items] == [THIRTY]
+    assert any(OURS in warning for warning in pack.warnings)
+    with pytest.raises(Forbidden, match=THEIRS):
+        agent.capture("Mine.")
+
+
+def test_an_agent_sees_its_own_proposals_and_user_scope_and_nobody_elses(brain, server, token_for):
+    ann, bob = token_for("ann", "agent", OURS), token_for("bob", "agent", OURS)
+    ann.capture("Deploys need approval.", scopes=OURS, source_ref="ann.md")
+    theirs = bob.capture("Deploys happen on Tuesday.", scopes=OURS, proposed_by="ann")
+    bob.capture("Deploys need approval.", scopes=OURS, source_ref="zanzibar.md")
+    brain.promote(bob.capture("Bob deploys from vim.", scopes="user:bob").candidate_id)
+
+    [item] = ann.recall("deploys", scopes=OURS, include_pending=True).items
+    assert (item.text, item.trusted) == ("Deploys need approval.", False)
+    assert ann.search("deploys", scopes=OURS, promoted_only=False).count == 1
+    assert [(one.id, one.author) for one in ann.proposals(status=None)] == [(1, "ann")]
+    assert_nothing_of([2, 3], [item, ann.proposals()])
+    assert recalled(bob, "deploys") == ["Bob deploys from vim."]
+    for call in (
+        lambda: ann.feedback(theirs.candidate_id, "wrong"),
+        lambda: ann.capture("Mine.", source=theirs.source_id),
+    ):
+        with pytest.raises(NotFound):
+            call()
+    assert [one["id"] for one in to_json(brain.pending(Where(author="bob")))] == [2]
+
+
+def test_one_teams_reviewer_neither_disputes_nor_settles_what_is_global(brain, token_for):
+    fact, team = store(brain, THIRTY), token_for("ann", "reviewer", OURS)
+    for scope in (OURS, "user:ann"):
+        with pytest.raises(Forbidden, match="keep both"):
+            team.promote(team.capture(SIXTY, scopes=scope).candidate_id)
+    assert [bool(one.held) for one in team.promote(Where())] == [True, True]
+    rows = File(name="a.csv", text="text\nThe API timeout is 5 seconds.")
+    assert team.import_files(rows, scope=OURS, promote=True).promoted == 0
+    assert team.promote(2, keep_both=True)[0].trusted
+    assert team.edit(2, "The API timeout is 61 seconds.").trusted
+    assert brain.claim(fact).trusted
+
+    store(brain, "The port is 80.")
+    rival = store(brain, "The port is 81.")
+    [dispute] = brain.contradictions()
+    with pytest.raises(Forbidden, match="lists global"):
+        team.resolve(dispute.id, keep_both=True)
+    brain.resolve(dispute.id, keep_both=True)
+    with pytest.raises(Forbidden, match="lists global"):
+        team.undo(rival)
+    assert brain.claim(rival).trusted
+
+
+def test_a_contradiction_that_is_out_of_sight_is_not_dismissed_or_reopened(brain, token_for):
+    theirs = store(brain, THIRTY, scopes=THEIRS)
+    wider = token_for("bob", "reviewer", OURS, "global")
+    [ours] = wider.promote(wider.capture(SIXTY).candidate_id, keep_both=True)
+    [dispute] = brain.contradictions()
+    brain.resolve(dispute.id, keep_both=True)
+    with pytest.raises(Forbidden) as refusal:
+        wider.undo(ours.id)
+    assert brain.claim(theirs).trusted
+    assert_nothing_of([1], str(refusal.value))
+
+
+def test_a_refusal_names_no_entry_that_is_out_of_sight(brain, token_for):
+    old = store(brain, THIRTY, scopes=OURS)
+    brain.supersede(old, brain.capture(SIXTY, scopes=THEIRS, valid_from="2999-01-01").candidate_id)
+    team = token_for("ann", "reviewer", OURS)
+    new = team.capture("The API timeout is 5 seconds.", scopes=OURS).candidate_id
+    for call in (lambda: team.supersede(old, new), lambda: team.undo(old)):
+        with pytest.raises(Forbidden) as refusal:
+            call()
+        assert_nothing_of([2], str(refusal.value))
+
+
+def test_an_import_hangs_no_words_on_a_fact_that_the_token_may_not_change(brain, token_for):
+    store(brain, THIRTY)
+    file = File(name="Obsolete says Zanzibar.csv", text=f"text\n{THIRTY}")
+    token_for("ann", "reviewer", OURS).import_files(file, scope="global", promote=True)
+    assert_nothing_of([], brain.recall("timeout"))
+
+
+def test_a_score_does_not_say_which_words_another_scope_has(brain, token_for):
+    agent = token_for("bot", "agent", OURS)
+    for text in ("falcon falcon falcon zzyx", "falcon zzyx zzyx zzyx", "falcon is a bird"):
+        store(brain, text, scopes=OURS)
+    for number in range(20):
+        store(brain, f"Room r{number} is free", scopes=THEIRS)
+
+    def scores():
+        hits = agent.search("falcon zzyx", scopes=OURS).results
+        items = agent.recall("falcon zzyx", scopes=OURS).items
+        return [one.score for one in (*hits, *items)]
+
+    before = scores()
+    store(brain, "zzyx is a secret", scopes=THEIRS)
+    assert scores() == pytest.approx(before, abs=0.001)

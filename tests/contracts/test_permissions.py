@@ -1,0 +1,138 @@
+"""Every operation against every role, on every way in."""
+
+import inspect
+from contextlib import suppress
+
+import pytest
+from support import SQLITE, THIRTY, store
+from support.servers import Served
+
+from brainconnect import Bookmark, Brain, BrainError, Forbidden, NotFound, to_json
+from brainconnect.core.model.actor import ROLES, TOKEN_ROLES
+from brainconnect.core.operations import wire
+from brainconnect.core.operations.operation import OPERATIONS
+
+pytestmark = pytest.mark.usefixtures("database")
+
+# Written out, so that widening a role or a declaration has to be done twice.
+READING = set(
+    """whoami recall search answer brief status proposals graph scopes relations wake
+    skills skill list_skills install_skill uninstall_skill briefing remind glance lane lanes
+    decisions contacts contact preferences starter_preferences projects project receipts
+    check_anchors anchors_of remind_of_file ask concept concepts edges neighbors graph_summary
+    lenses lens lens_terms export_lens rules rule query_rule verify check_change
+    entries tally usage rivalries curate consolidate decay list_scopes scopes_in_use
+    """.split()
+)
+WRITING = set(
+    """whoami capture feedback start_lane add_lane_event update_lane wrap_lane add_decision
+    add_contact ingest_sessions follow_session add_turns report_sightings add_concept add_edge
+    update_concept update_edge embed_concepts learn prune unlearn learned_files add_outlines
+    link_outlines pr_verify retract revise propose_from_lane scopes_in_use
+    """.split()
+)
+ADVISING = set(
+    """drop sync_bookmarks add_text note_bookmark note_problem sources source next_piece file_claims
+    search_sources advise triage triage_by_rule to_triage adjudicate_by_rule to_adjudicate
+    advise_on_contradiction escalations advise_on_escalation topics save_writeup writeups
+    apply_consolidation masked_code sentinels file_concepts
+    """.split()
+)
+ADMINISTERING = set(
+    """init doctor reindex erase transfer audit tokens create_token rotate_token revoke_token
+    sync_init backup restore
+    """.split()
+)
+ALLOWED = {
+    "readonly": READING,
+    "contributor": WRITING,
+    "agent": READING | WRITING,
+    "librarian": READING | WRITING | ADVISING,
+    "reviewer": set(OPERATIONS) - ADMINISTERING,
+    "admin": set(OPERATIONS),
+}
+SERVED = {name for name, declared in OPERATIONS.items() if declared.effect != "local"}
+
+
+def some_arguments(name):
+    """Enough to reach the operation, which may well refuse them for another reason."""
+    needed = [p.name for p in OPERATIONS[name].parameters.values() if p.default is p.empty]
+    needed += ["query"] * (name == "recall")
+    typed = {
+        "files": [],
+        "decisions": [],
+        "turns": [],
+        "outlines": [],
+        "sightings": [],
+        "bookmark": Bookmark(hash="1"),
+        "repositories": [],
+        "extraction": {},
+        "escalation": 1,
+    }
+    # With no query, `websearch` is refused before it could reach anybody.
+    return {
+        argument: "" if name == "websearch" else typed.get(argument, "1") for argument in needed
+    }
+
+
+def test_every_public_method_is_a_declared_operation():
+    methods = {name for name, _ in inspect.getmembers(Brain, inspect.isfunction) if name[0] != "_"}
+    assert methods - set(OPERATIONS) == {"close", "warm_up"}
+    assert set(ALLOWED) == set(ROLES)
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_a_role_may_call_its_own_operations_and_no_other(brain, role):
+    store(brain, THIRTY)
+    got_through = set()
+    with Brain(role=role) as caller:
+        for name in OPERATIONS:
+            try:
+                getattr(caller, name)(**some_arguments(name))
+            except Forbidden as refusal:
+                assert f"{role} role may not call {name}" in str(refusal)
+                continue
+            except BrainError:
+                pass
+            got_through.add(name)
+    assert got_through == ALLOWED[role]
+
+
+@SQLITE
+def test_over_http_the_token_decides_and_a_header_can_only_lower_it(brain):
+    store(brain, THIRTY)
+    tokens = {role: brain.create_token(role, role).token for role in TOKEN_ROLES}
+    bodies = {name: to_json(some_arguments(name)) for name in OPERATIONS}
+    with Served() as server:
+
+        def let_in(token, ceiling=None):
+            headers = {wire.ROLE_HEADER: ceiling} if ceiling else None
+            statuses = {
+                name: server.post(f"/v1/{name}", token, headers, **bodies[name]).status_code
+                for name in OPERATIONS
+            }
+            assert set(statuses.values()) <= {200, 400, 403, 404, 409}
+            return {name for name in SERVED if statuses[name] != 403}
+
+        for role in ROLES:
+            assert role == "librarian" or let_in(tokens[role]) == ALLOWED[role] & SERVED
+            assert let_in(tokens["admin"], role) == ALLOWED[role] & SERVED
+        assert let_in(tokens["agent"], "admin") == ALLOWED["agent"] & SERVED
+        assert let_in(tokens["contributor"], "readonly") == {"whoami", "scopes_in_use"}
+        assert let_in(None) == let_in("wrong") == set()
+        for name in set(OPERATIONS) - SERVED:
+            assert server.post(f"/v1/{name}", tokens["admin"]).status_code == 404
+
+
+def test_a_read_changes_nothing_and_a_contributor_is_told_nothing(brain):
+    store(brain, THIRTY)
+    before = brain.claim(1).history
+    for name, declared in OPERATIONS.items():
+        if declared.effect == "reads":
+            with suppress(NotFound):
+                getattr(brain, name)(**some_arguments(name))
+    assert brain.claim(1).history == before
+
+    with Brain(role="contributor") as contributor:
+        receipt = contributor.capture("The API timeout is 60 seconds.")
+    assert (receipt.conflicts, "30" in receipt.message) == ((), False)

@@ -1,0 +1,113 @@
+import json
+import shlex
+from datetime import timedelta
+
+import pytest
+from support import SQLITE, THIRTY, files_holding, store
+from support.servers import Served
+
+from brainconnect import Forbidden, InvalidRequest, NotFound, StateConflict
+
+
+def test_a_token_is_stored_hashed_and_shown_once(brain, home):
+    made = brain.create_token("bot", "agent", scopes=["repo:a", " repo: a"])
+    with Served() as server:
+        me = server.brain(made.token).whoami()
+        receipt = server.brain(made.token).capture(f"My token is {made.token}")
+    assert (me.name, me.role, me.scopes) == ("bot", "agent", ("repo:a",))
+    assert receipt.safety.redacted
+    [listed] = brain.tokens()
+    assert (listed.token, listed.status, bool(listed.last_used_at)) == (None, "active", True)
+    assert files_holding(home, made.token[4:]) == []
+    assert brain.doctor().ok
+
+
+def test_rotating_and_revoking_work_at_once_on_every_server(brain):
+    old = brain.create_token("bot", "agent").token
+    with Served() as one, Served() as other:
+
+        def statuses(token):
+            return {server.post("/v1/whoami", token).status_code for server in (one, other)}
+
+        assert statuses(old) == {200}
+        new = brain.rotate_token("bot").token
+        assert (statuses(old), statuses(new)) == ({403}, {200})
+        brain.revoke_token("bot")
+        with pytest.raises(Forbidden, match="bot was revoked"):
+            one.brain(new).whoami()
+        # There is no live token now, and that must not open the door.
+        assert statuses(new) == statuses(None) == {403}
+        again = brain.create_token("bot", "readonly").token
+        assert (statuses(new), statuses(again)) == ({403}, {200})
+
+
+def test_a_token_expires_and_rotating_does_not_extend_it_unasked(brain, clock):
+    assert brain.create_token("bot", "agent", expires="90 days").expires_at.startswith("2025-08-30")
+    clock.shift(timedelta(days=89))
+    token = brain.rotate_token("bot").token
+    with Served() as server:
+        assert server.brain(token).whoami().name == "bot"
+        clock.shift(timedelta(days=1))
+        with pytest.raises(Forbidden, match="expired"):
+            server.brain(token).whoami()
+        with pytest.raises(StateConflict, match="--expires"):
+            brain.rotate_token("bot")
+        assert server.brain(brain.rotate_token("bot", expires="2026-01-31").token).whoami()
+    assert brain.rotate_token("bot", expires="never").expires_at is None
+
+
+@SQLITE
+@pytest.mark.parametrize(
+    ("name", "options", "cause"),
+    [
+        ("a b", {}, "cannot name a token"),
+        ("", {}, "cannot name a token"),
+        ("anonymous", {}, "uses the name"),
+        ("shared-reviewer", {}, "uses the name"),
+        ("bot", {"role": "boss"}, "Unknown role"),
+        ("bot", {"role": "admin", "scopes": "repo:a"}, "takes no scopes"),
+        ("bot", {"scopes": ""}, "scope is empty"),
+        ("bot", {"scopes": "repo:*,repo:b"}, "one by one"),
+        ("bot", {"expires": "2020-01-01"}, "not in the future"),
+        ("bot", {"expires": ""}, "not in the future"),
+        ("bot", {"expires": "30"}, "12h or 90d"),
+        ("bot", {"expires": "99999y"}, "12h or 90d"),
+        ("bot", {"expires": "01/02/2099"}, "could be"),
+    ],
+)
+def test_a_bad_token_is_refused_with_its_cause(brain, name, options, cause):
+    with pytest.raises(InvalidRequest, match=cause):
+        brain.create_token(name, **{"role": "agent"} | options)
+    assert brain.tokens() == []
+
+
+def test_a_name_is_one_identity(brain):
+    brain.create_token("Ann", "agent")
+    with pytest.raises(StateConflict, match="rotate Ann"):
+        brain.create_token("ann", "admin")
+    for change in (brain.rotate_token, brain.revoke_token):
+        with pytest.raises(NotFound, match="token list"):
+            change("bob")
+    assert brain.revoke_token("Ann") == brain.revoke_token("Ann")
+    with pytest.raises(StateConflict, match="revoked"):
+        brain.rotate_token("Ann")
+
+
+@SQLITE
+def test_what_the_connect_card_says_works(brain, cli):
+    store(brain, THIRTY)
+    with Served() as server:
+        card = cli("token", "create", "bot", "--role", "agent", "--url", server.url).splitlines()
+        [export] = [shlex.split(line)[1:] for line in card if line.startswith("  export")]
+        [settings] = [json.loads(line) for line in card if line.startswith("  {")]
+        assert cli("whoami", env=dict(pair.split("=") for pair in export)).startswith(
+            "bot is an agent"
+        )
+        entry = settings["mcpServers"]["brainconnect"]
+        ping = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
+        for url, headers in ((entry["url"], entry["headers"]), (card[-1].strip(), None)):
+            assert (
+                server.post(url.removeprefix(server.url), None, headers, **ping).status_code == 200
+            )
+    assert cli.json("token", "rotate", "bot")["token"].startswith("bct_")
+    assert "token" not in cli.json("token", "list")[0]

@@ -1,0 +1,306 @@
+"""The MCP server, through the SDK's client over a real pipe."""
+
+import asyncio
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+from support import (
+    ANY_DATABASE,
+    COMMAND,
+    EVERYWHERE,
+    INJECTION,
+    ROOT,
+    SIXTY,
+    SQLITE,
+    THIRTY,
+    configure,
+    store,
+    write,
+)
+from support.session_logs import repository
+
+from brainconnect.core.model import limits
+
+pytestmark = [pytest.mark.anyio, pytest.mark.usefixtures("database")]
+
+READING = {
+    "brain_recall",
+    "brain_search",
+    "brain_hybrid",
+    "brain_answer",
+    "brain_brief",
+    "brain_graph",
+}
+DEFAULT = READING | {"brain_capture", "brain_feedback", "brain_lane"}
+HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "t", "version": "1"},
+}
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+def connect(*flags, mode="auto"):
+    arguments = [*COMMAND[1:], "mcp", "serve", *flags]
+    return Client(
+        StdioServerParameters(command=COMMAND[0], args=arguments, env=dict(os.environ)), mode=mode
+    )
+
+
+async def call(client, tool, **arguments):
+    result = await client.call_tool(tool, arguments)
+    [block] = result.content
+    reply = json.loads(block.text)
+    assert not result.is_error
+    assert result.structured_content == reply | {"result": block.text}
+    return reply
+
+
+class RawServer(subprocess.Popen):
+    """The server with nothing between the test and its standard output."""
+
+    def __init__(self, **environment):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        super().__init__(
+            [*COMMAND, "mcp", "serve"],
+            env=os.environ | environment,
+            start_new_session=True,
+            **pipes,
+        )
+        self.ask("initialize", HELLO)
+        self.stdin.write(b'{"jsonrpc": "2.0", "method": "notifications/initialized"}\n')
+
+    def ask(self, method, params):
+        request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        self.stdin.write(json.dumps(request).encode() + b"\n")
+        self.stdin.flush()
+        reply = json.loads(self.stdout.readline())
+        assert reply["jsonrpc"] == "2.0"
+        return reply
+
+    def call(self, tool, **arguments):
+        return self.ask("tools/call", {"name": tool, "arguments": arguments})["result"][
+            "structuredContent"
+        ]
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+@ANY_DATABASE
+async def test_imported_records_are_reviewed_and_recalled_by_meaning(with_model, cli, mode):
+    cli("import", ROOT / "examples" / "decisions")
+    async with connect(mode=mode) as client:
+        question = "what handles asynchronous work?"
+        assert (await call(client, "brain_recall", query=question))["items"] == []
+        cli("promote", "--all")
+        pack = await call(client, "brain_recall", query=question, k=3)
+    assert (pack["retrieval_mode"], pack["syntheses"]) == ("hybrid", [])
+    assert pack["items"][0]["sources"][0]["quote_or_pointer"].startswith("decisions/0003-")
+    assert all(item["trusted"] and "0002-" not in str(item["sources"]) for item in pack["items"])
+
+
+@SQLITE
+async def test_an_agent_learns_only_its_project_and_only_so_many_files(brain, monkeypatch):
+    write("elsewhere/secret.py", "def hidden(): ...")
+    monkeypatch.chdir(repository("shop", "acme/shop"))
+    Path("link").symlink_to("../elsewhere")
+    for number in range(limits.MCP_LEARNED_FILES + 1):
+        write(f"generated/m{number}.py", "")
+    write("src/cart.py", "def total(): ...")
+    async with connect() as client:
+        for outside in ("../elsewhere", "link", "/", "../missing"):
+            assert (await call(client, "brain_learn", path=outside))["code"] == "forbidden"
+        assert "over the limit of 500" in (await call(client, "brain_learn"))["error"]
+        assert brain.learned_files(scope="repo:acme/shop") == {}
+        assert (await call(client, "brain_learn", path="src"))["new"] == 1
+        brain.learn()
+        write("src/cart.py", "def total(): return 1")
+        again = await call(client, "brain_learn")
+    assert (again["modified"], again["unchanged"]) == (1, limits.MCP_LEARNED_FILES + 1)
+
+
+@pytest.mark.parametrize(
+    ("flags", "config", "expected"),
+    [
+        ([], "", DEFAULT | {"brain_learn"}),
+        (["--read-only"], "", READING),
+        ([], "[mcp]\nread_only = true", READING),
+        (
+            ["--review"],
+            "[mcp]\nread_only = true",
+            DEFAULT | {"brain_pending", "brain_promote", "brain_reject"},
+        ),
+    ],
+)
+@ANY_DATABASE
+async def test_the_launch_mode_decides_the_tools(home, flags, config, expected):
+    write(home / "config.toml", f"[embed]\nenabled = false\n{config}")
+    async with connect(*flags) as client:
+        tools = (await client.list_tools()).tools
+    assert {tool.name for tool in tools} == expected
+    for tool in tools:
+        assert tool.annotations.read_only_hint == (tool.name in READING | {"brain_pending"})
+        assert 0 < len(tool.description) < 300
+
+
+@EVERYWHERE
+async def test_an_agent_proposes_and_reports_but_cannot_decide(brain):
+    store(brain, THIRTY, scopes="repo:a")
+    async with connect() as client:
+        receipt = await call(
+            client,
+            "brain_capture",
+            text=SIXTY,
+            harness="Codex",
+            scopes=["repo:a"],
+        )
+        assert (receipt["accepted"], receipt["status"], receipt["origin"]) == (
+            True,
+            "pending",
+            "session/codex",
+        )
+        assert (await client.call_tool("brain_promote", {"candidate_id": "candidate_2"})).is_error
+        assert (await call(client, "brain_capture", text=INJECTION))["quarantined"]
+        reported = await call(
+            client, "brain_feedback", feedback="stale", actor_id="a", claim_id="claim_1"
+        )
+        assert (reported["recorded"], reported["target"]) == (True, "claim_1")
+        assert (await call(client, "brain_feedback", feedback="useful", source_id="1"))[
+            "target"
+        ] == "source_1"
+        for tool, query in (
+            ("brain_search", {"terms": "timeout"}),
+            ("brain_hybrid", {"query": "timeout"}),
+        ):
+            assert (await call(client, tool, **query))["count"] == 0
+            [hit] = (await call(client, tool, **query, scopes=["repo:a"]))["results"]
+            assert (hit["id"], hit["trusted"], None in hit.values()) == (1, True, False)
+        assert (await call(client, "brain_answer", query="timeout", scopes=["repo:a"]))[
+            "citations"
+        ][0]["stale"]
+        assert (await call(client, "brain_brief", scopes=["repo:a"]))["items"][0]["id"] == "claim_1"
+        refusal = await call(client, "brain_recall", query="timeout", profile="boss")
+        assert (refusal["code"], refusal["query"]) == ("invalid_request", "timeout")
+        assert "100 kB" in (await call(client, "brain_capture", text="x" * 3_000_000))["error"]
+    assert brain.queue() == [1, 2, 3]
+    # Once in the receipt for the proposal that challenged it.
+    assert sorted(reader.times for reader in brain.claim(1).recalled) == [1, 4]
+
+
+async def test_a_review_client_decides_but_never_reads_or_lifts_quarantine(brain):
+    store(brain, THIRTY)
+    brain.capture(SIXTY)
+    brain.capture(INJECTION)
+    async with connect("--review") as client:
+        queue = await call(client, "brain_pending")
+        assert [row["quarantined"] for row in queue["candidates"]] == [False, True]
+        arguments = {"reviewer": "ann", "confidence": "high", "scope": "global"}
+        promoted = await call(
+            client, "brain_promote", candidate_id="candidate_2", supersedes="claim_1", **arguments
+        )
+        assert (promoted["id"], promoted["scope"], promoted["promoted_by"]) == (
+            "claim_2",
+            "global",
+            "ann",
+        )
+        override = await call(client, "brain_promote", candidate_id=3, override_reason="x")
+        assert "Unknown argument 'override_reason'" in override["error"]
+        refusal = await call(client, "brain_promote", candidate_id=3, **arguments)
+        assert refusal["code"] == "safety_refused"
+        rejected = await call(
+            client, "brain_reject", candidate_id="3", reviewer="ann", reason="No."
+        )
+        assert rejected == {"rejected": "candidate_3", "reason": "No."}
+    assert "Ignore all" not in json.dumps([queue, refusal])
+
+
+async def test_two_servers_writing_at_once_lose_nothing(brain):
+    async with connect() as one, connect() as other:
+        writes = [
+            call(client, "brain_capture", text=f"Note n{n} of {name}.")
+            for name, client in (("a", one), ("b", other))
+            for n in range(20)
+        ]
+        assert all(reply["accepted"] for reply in await asyncio.gather(*writes))
+    assert len(brain.queue()) == 40
+
+
+@ANY_DATABASE
+async def test_the_graph_tool_gives_trusted_relations_only(brain):
+    for text, dst in (("Billing uses Redis.", "Redis"), ("Billing uses Oracle.", "Oracle")):
+        brain.capture(text, metadata={"relations": [{"src": "Billing", "rel": "uses", "dst": dst}]})
+    brain.promote(1)
+    async with connect() as client:
+        found = await call(client, "brain_graph", entity="billing")
+        refused = await call(client, "brain_graph", entity="billing", hops=0)
+    assert [(edge["dst"], edge["claim_id"], edge["depth"]) for edge in found["edges"]] == [
+        ("Redis", 1, 1)
+    ]
+    assert (refused["entity"], "hops" in refused["error"]) == ("billing", True)
+
+
+@ANY_DATABASE
+async def test_nothing_waits_for_a_model_that_never_answers(home, endpoint):
+    configure(home, base_url=endpoint.url, model="mock")
+    endpoint.answering.clear()
+    async with connect() as client:
+        await client.list_tools()
+        await call(client, "brain_capture", text=THIRTY)
+        found = await call(client, "brain_hybrid", query="timeout", promoted_only=False)
+    assert (found["mode"], found["count"]) == ("fts", 1)
+    assert "keyword-only" in found["fallback"]
+
+
+def test_standard_output_is_only_the_protocol_on_a_noisy_first_run(with_model):
+    text = "Đà Nẵng → Київ ★"
+    with RawServer(
+        BRAINCONNECT_DEBUG="1", LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0"
+    ) as server:
+        server.call("brain_capture", text=text)
+        assert (
+            server.call("brain_recall", query="Київ", include_pending=True)["items"][0]["text"]
+            == text
+        )
+        surrogate = server.ask(
+            "tools/call", {"name": "brain_capture", "arguments": {"text": "\ud800"}}
+        )
+        assert "half an emoji" in surrogate["result"]["structuredContent"]["error"]
+        server.stdin.close()
+        assert (server.stdout.read(), server.wait()) == (b"", 0)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="POSIX process groups")
+@SQLITE
+def test_servers_that_are_closed_or_killed_leave_no_child_and_no_lock(with_model, brain):
+    for number in range(20):
+        with RawServer() as server:
+            server.call("brain_capture", text=f"Note n{number}.")
+            if number % 2:
+                server.kill()
+            else:
+                server.stdin.close()
+            assert server.wait() == (-9 if number % 2 else 0)
+        with pytest.raises(ProcessLookupError):
+            os.killpg(server.pid, 0)
+    assert len(brain.promote(brain.queue())) == 20
+
+
+@ANY_DATABASE
+async def test_arguments_are_taken_as_meant_or_refused_in_plain_words(brain):
+    async with connect() as client:
+        receipt = await call(
+            client, "brain_capture", text=THIRTY, scope="repo:a", tags="x", source_ref=None
+        )
+        refusal = await call(client, "brain_capture", tags=[1])
+    assert (receipt["scope"], brain.candidate(1).tags) == ("repo:a", ("x",))
+    assert (refusal["code"], "text: field required" in refusal["error"]) == (
+        "invalid_request",
+        True,
+    )

@@ -1,0 +1,236 @@
+"""Who gets into the page: on a server, in the viewer, and at `brainconnect ui`."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import httpx2
+import pexpect
+import pytest
+from support import COMMAND, EVERYWHERE, INJECTION, SQLITE, THIRTY, files_holding, store, write
+from support.servers import Served, eventually
+
+from brainconnect import Forbidden
+from brainconnect.server.local_auth import Desk
+from brainconnect.server.logins import KEY_HEADER
+
+
+class Visitor:
+    """Does what the page does, with the two halves of a login in hand."""
+
+    def __init__(self, url):
+        self.url, self.cookie, self.key = url.rstrip("/").removesuffix("/ui"), "", "none"
+
+    def log_in(self, token, **headers):
+        reply = self.post("login", headers, token=token)
+        if reply.status_code == 200:
+            self.cookie = reply.headers["set-cookie"].partition(";")[0]
+            self.key = reply.json()["key"]
+        return reply
+
+    def post(self, path, headers=None, /, **fields):
+        headers = {"Cookie": self.cookie, KEY_HEADER: self.key} | (headers or {})
+        given = {name: value for name, value in headers.items() if value}
+        return httpx2.post(f"{self.url}/ui/{path}", headers=given, json=fields, trust_env=False)
+
+    @property
+    def is_in(self):
+        return self.post("v1/scopes").status_code == 200
+
+
+def logged_in(server, token):
+    visitor = Visitor(server.url)
+    assert visitor.log_in(token).status_code == 200
+    return visitor
+
+
+@contextmanager
+def ui_command(*flags, **variables):
+    with subprocess.Popen(
+        [*COMMAND, "ui", "--json", *flags],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        env=os.environ | variables,
+    ) as process:
+        try:
+            yield json.loads(process.stdout.readline())
+        finally:
+            process.send_signal(signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_a_request_needs_both_halves_of_its_own_login_and_our_origin(brain, server, home):
+    token = brain.create_token("ann", "reviewer").token
+    ann, other = logged_in(server, token), logged_in(server, token)
+    assert ann.is_in
+    for wrong in (
+        {"Cookie": ""},
+        {KEY_HEADER: ""},
+        {KEY_HEADER: other.key},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Host": "rebound.example"},
+        {"Cookie": "", KEY_HEADER: "none", "Authorization": f"Bearer {token}"},
+    ):
+        assert ann.post("v1/inbox", wrong).status_code in (401, 403), wrong
+    assert server.post("/v1/inbox", None, {"Cookie": ann.cookie}).status_code == 403
+    assert Visitor(server.url).log_in(token, **{KEY_HEADER: ""}).status_code == 403
+    for secret in (token, ann.key, ann.cookie.partition("=")[2]):
+        assert files_holding(home, secret) == []
+
+
+@SQLITE
+def test_the_cookie_is_out_of_scripts_reach_and_secure_behind_tls(brain, server):
+    token = brain.create_token("ann", "reviewer").token
+    plain, secure = (
+        Visitor(server.url).log_in(token, Origin=origin).headers["set-cookie"]
+        for origin in (server.url, server.url.replace("http", "https"))
+    )
+    assert "HttpOnly" in plain and "SameSite=strict" in plain and token not in plain
+    assert ("Secure" in plain, "Secure" in secure) == (False, True)
+
+
+@pytest.mark.parametrize("ending", ["log out", "revoke", "rotate", "token expires", "a week"])
+def test_a_login_works_on_every_worker_until_it_ends(brain, server, clock, ending):
+    ann = logged_in(server, brain.create_token("ann", "reviewer", expires="8d").token)
+    with Served() as second:
+        ann.url, ann.cookie = second.url, ann.cookie.replace(str(server.port), str(second.port), 1)
+        clock.shift(6 * 86_400)
+        assert ann.is_in
+        if ending == "token expires":
+            ann.log_in(brain.rotate_token("ann", expires="1h").token)
+        {
+            "log out": lambda: ann.post("logout"),
+            "revoke": lambda: brain.revoke_token("ann"),
+            "rotate": lambda: brain.rotate_token("ann"),
+            "token expires": lambda: clock.shift(3_601),
+            "a week": lambda: clock.shift(86_401),
+        }[ending]()
+        assert ann.post("v1/scopes").status_code == 401
+
+
+@SQLITE
+def test_a_login_has_its_tokens_rights_and_never_an_admins(brain, server):
+    store(brain, THIRTY, scopes="repo:theirs")
+    for role, reviews in (("admin", 200), ("reviewer", 200), ("agent", 403), ("readonly", 403)):
+        visitor = logged_in(server, brain.create_token(role, role).token)
+        assert visitor.post("v1/inbox").status_code == reviews
+        assert visitor.post("session").json()["reviews"] == (reviews == 200)
+        assert visitor.post("v1/recall", query="timeout").status_code == 200
+        assert visitor.post("v1/erase", ref=1).status_code == 404
+    team = logged_in(server, brain.create_token("team", "reviewer", scopes="repo:ours").token)
+    assert team.post("v1/cards", refs=1).status_code == 404
+    refused = Visitor(server.url).log_in(brain.create_token("drop", "contributor").token)
+    assert (refused.status_code, "may not read" in refused.text) == (403, True)
+    assert eventually(lambda: brain.audit(actor="team"))[0].via == "ui"
+
+
+@SQLITE
+def test_a_server_without_tokens_lets_nobody_log_in_and_a_launch_token_does(brain, server):
+    for token in ("", " ", "anonymous"):
+        assert Visitor(server.url).log_in(token).status_code in (400, 401)
+    with Served(tokens={"reviewer": "given-at-launch"}) as guarded:
+        assert logged_in(guarded, " given-at-launch\n").post("v1/inbox").status_code == 200
+
+
+def test_the_viewer_reads_the_graph_and_nothing_more_whatever_its_token(brain, server):
+    store(brain, THIRTY)
+    viewer = f"/viewer/{brain.create_token('wall', 'admin').token}"
+    page = server.get(f"{viewer}/")
+    assert page.headers["referrer-policy"] == "no-referrer"
+    assert "default-src 'none'" in page.headers["content-security-policy"]
+    assert server.get(viewer, follow_redirects=True).text == page.text
+    assert THIRTY in server.post(f"{viewer}/v1/graph").text
+    assert server.post(f"{viewer}/v1/graph", preview=True).status_code == 403
+    for name in ("inbox", "decide", "claim", "capture"):
+        assert server.post(f"{viewer}/v1/{name}").status_code == 404
+    brain.revoke_token("wall")
+    for gone in (viewer, "/viewer/wrong"):
+        assert server.get(f"{gone}/").status_code == 404
+        assert server.post(f"{gone}/v1/graph").status_code == 404
+
+
+@SQLITE
+def test_only_the_pages_own_files_are_served(server):
+    script = server.get("/ui/static/app.js")
+    assert script.headers["content-type"].startswith("text/javascript")
+    again = server.get("/ui/static/app.js", headers={"If-None-Match": script.headers["etag"]})
+    assert again.status_code == 304
+    for path in ("%2e%2e/page.py", "..%2fpage.py", "common", "missing.js", "%00"):
+        assert server.get(f"/ui/static/{path}").status_code == 404
+
+
+@EVERYWHERE
+def test_ui_opens_a_link_that_works_once_and_without_it_nothing_can_be_done(brain, tmp_path):
+    brain.capture(THIRTY)
+    brain.capture(INJECTION)
+    opener = write("open.py", "import sys; open('opened', 'w').write(sys.argv[1])")
+    with ui_command(BROWSER=f"{sys.executable} {opener} %s") as started:
+        opened = tmp_path / "opened"
+        argument = eventually(lambda: opened.exists() and opened.read_text())
+        link = started["login_url"].partition("#login=")[2]
+        redirect = Path(argument.removeprefix("file://"))
+        assert (link in argument, started["login_url"] in redirect.read_text()) == (False, True)
+        assert (redirect.stat().st_mode | redirect.parent.stat().st_mode) & 0o077 == 0
+        owner, stranger = Visitor(started["url"]), Visitor(started["url"])
+        assert stranger.log_in("guess").status_code == 401
+        assert owner.log_in(link).status_code == 200
+
+        assert "has been used" in stranger.log_in(link).text
+        for path, status in (("v1/inbox", 401), ("v1/recall", 401), ("../v1/promote", 404)):
+            assert stranger.post(path).status_code == status
+        assert stranger.post("../mcp").status_code == 404
+
+        cards = owner.post("v1/cards", refs=[1, 2]).json()
+        decisions = [
+            {"ref": c["entry"]["id"], "seal": c["seal"], "action": "promote"} for c in cards
+        ]
+        assert owner.post("v1/decide", decisions=decisions).status_code == 200
+        assert [claim.promoted_by for claim in brain.claims()] == [brain.whoami().name]
+        owner.post("logout")
+        assert not owner.is_in
+    assert not redirect.parent.exists()
+
+
+@SQLITE
+def test_a_link_is_good_for_ten_minutes_and_its_login_for_a_week(database, clock):
+    desk = Desk(None)
+    early, late = desk.new_link(), desk.new_link()
+    clock.shift(599)
+    desk.log_in(early, "first")
+    clock.shift(2)
+    with pytest.raises(Forbidden, match="minutes old"):
+        desk.log_in(late, "second")
+    assert desk.logged_in("first").role == "reviewer"
+    clock.shift(7 * 86_400)
+    with pytest.raises(Forbidden, match="no longer"):
+        desk.logged_in("first")
+    desk.close()
+
+
+@SQLITE
+def test_enter_prints_another_link(database):
+    terminal = pexpect.spawn(COMMAND[0], [*COMMAND[1:], "ui", "--no-open"], timeout=60)
+    try:
+        for _ in range(2):
+            terminal.expect(r"(http://\S+/ui/)#login=(\w{64})")
+            url, link = (part.decode() for part in terminal.match.groups())
+            assert Visitor(url).log_in(link).status_code == 200
+            terminal.sendline()
+        terminal.sendintr()
+        terminal.expect(pexpect.EOF)
+        assert (terminal.wait(), b"Traceback" in terminal.before) == (0, False)
+    finally:
+        terminal.close(force=True)
+
+
+@SQLITE
+def test_ui_says_why_it_cannot_start(cli, server):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert "Cannot listen" in cli.refusal("ui", "--port", str(taken.getsockname()[1]))
+    wrong = {"BRAINCONNECT_URL": server.url, "BRAINCONNECT_TOKEN": "wrong"}
+    assert "not one of this server's" in cli.refusal("ui", "--no-open", env=wrong)

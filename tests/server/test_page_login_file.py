@@ -1,0 +1,20 @@
+"""The file through which `ui` hands its login link to the browser."""
+
+import webbrowser
+from queue import Queue
+
+from playwright.sync_api import expect
+from support import SQLITE, THIRTY
+
+from brainconnect.cli.browser import open_privately
+from tests.server.test_logins import ui_command
+
+
+@SQLITE
+def test_a_browser_that_opens_the_file_is_logged_in(brain, new_tab, monkeypatch):
+    brain.capture(THIRTY)
+    opened, tab = Queue(), new_tab()
+    monkeypatch.setattr(webbrowser, "open", opened.put)
+    with ui_command("--no-open") as started, open_privately(started["login_url"]):
+        tab.page.goto(opened.get(timeout=60))
+        expect(tab.card).to_contain_text(THIRTY)

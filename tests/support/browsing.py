@@ -1,0 +1,94 @@
+"""A real browser on the page, which fails the test on any script error or policy violation."""
+
+import pytest
+from playwright.sync_api import expect
+
+from devtools import browser as browsers
+from support import require
+from support.servers import Served
+
+expect.set_options(timeout=30_000)
+
+
+# Not for the whole session: Playwright holds the thread's event loop, which other tests need.
+@pytest.fixture(scope="module")
+def chromium():
+    require(browsers.CHROMIUM, browsers.HOW_TO_GET_IT)
+    with browsers.chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def server(brain):
+    with Served(rate_limit=0) as started:
+        yield started
+
+
+@pytest.fixture
+def new_tab(chromium):
+    tabs = []
+
+    def open_one(**options):
+        tabs.append(Tab(chromium.new_context(**options).new_page()))
+        return tabs[-1]
+
+    yield open_one
+    for tab in tabs:
+        tab.page.context.close()
+    assert [problem for tab in tabs for problem in tab.problems] == []
+
+
+@pytest.fixture
+def visit(brain, server, new_tab):
+    """Logs in with a new token, and goes to a page."""
+
+    def log_in(address="inbox", name="ann", role="reviewer", scopes=None, **options):
+        tab = new_tab(**options)
+        tab.page.goto(f"{server.url}/ui/#/{address}")
+        tab.page.get_by_label("Token").fill(brain.create_token(name, role, scopes=scopes).token)
+        tab.page.keyboard.press("Enter")
+        expect(tab.page.locator(".shell")).to_be_visible()
+        return tab
+
+    return log_in
+
+
+class Tab:
+    def __init__(self, page):
+        self.page = page
+        self.problems, self.requests = [], []
+        page.on("pageerror", lambda error: self.problems.append(str(error)))
+        page.on("console", self._note)
+        page.on("request", lambda request: self.requests.append(request))
+        self.rows = page.locator(".row-text")
+        self.card = page.locator(".card")
+        self.notice = page.locator(".notice")
+
+    def _note(self, message):
+        # The browser logs every refusal, which the page itself then explains.
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            self.problems.append(message.text)
+
+    def go(self, address):
+        self.page.goto(f"{self.page.url.partition('#')[0]}#/{address}")
+
+    def press(self, *keys):
+        for key in keys:
+            self.page.keyboard.press(key)
+
+    def decide(self, text, key, told):
+        """Reads the card as a person would, presses a key and sees the outcome."""
+        expect(self.card).to_contain_text(text)
+        self.press(key)
+        expect(self.notice).to_contain_text(told)
+
+    def poll(self):
+        """What coming back to the tab does."""
+        self.page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+    def take_a_moment(self):
+        """Lets pass the time in which keys are refused because the card changed by itself."""
+        self.page.wait_for_timeout(750)
+
+    def button(self, name):
+        return self.page.get_by_role("button", name=name, exact=True)

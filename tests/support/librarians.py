@@ -1,0 +1,70 @@
+"""A librarian, and the scripted endpoint that it asks."""
+
+import subprocess
+import sys
+
+import pytest
+
+from brainconnect import Brain
+from brainconnect.core import config
+from brainconnect.core.operations.arguments import unwatched
+from brainconnect.features.librarian import model
+from brainconnect.features.librarian.model import Model
+from brainconnect.features.librarian.passes import Librarian
+from support import set_table
+from support.chat_server import ChatServer
+
+LUNCH = "Lunch is at noon every day."
+ROOMS = [f"Room r{number} is on floor f{number}." for number in range(12)]
+BOOK = "\n\n".join(f"{room} " + "Then more words follow. " * 25 for room in ROOMS)
+LIBRARIAN = [sys.executable, "-m", "brainconnect.cli.librarian"]
+
+
+@pytest.fixture
+def chat():
+    with ChatServer() as server:
+        yield server
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The librarian's own clock: a pause takes no time, and is noted."""
+
+    class Clock(list):
+        sleep = list.append
+
+        def monotonic(self):
+            return sum(self)
+
+    monkeypatch.setattr(model, "time", clock := Clock())
+    return clock
+
+
+@pytest.fixture
+def configured(home, chat):
+    return lambda **values: set_table(
+        home, "librarian", **{"base_url": chat.url, "model": "small"} | values
+    )
+
+
+@pytest.fixture
+def hire(brain, configured, pauses):
+    with Brain(role="librarian") as limited:
+
+        def start(**values):
+            if not hasattr(start, "settings"):
+                configured(**values)
+                start.settings = config.load(None, None).librarian
+            return Librarian(limited, Model(start.settings), unwatched)
+
+        yield start
+
+
+def run(*arguments):
+    return subprocess.run(
+        [*LIBRARIAN, *arguments], capture_output=True, encoding="utf-8", check=False
+    )
+
+
+def texts(brain):
+    return [one.text for one in brain.pending()]
