@@ -99,6 +99,13 @@ def test_every_record_that_an_operation_takes_or_gives_is_public():
     assert used <= {getattr(brainconnect, name) for name in brainconnect.__all__}
 
 
+def test_every_page_of_the_manual_opens_with_a_checked_session():
+    pages = set(READ[DOCS / "README.md"].links) - {"reference.md", "contributing.md"}
+    assert pages
+    for name in sorted(pages):
+        assert [block.language for block in READ[DOCS / name].blocks][:1] == ["console"], name
+
+
 def broken_links(path):
     def leads_somewhere(link):
         name, _, anchor = link.partition("#")
