@@ -19,7 +19,7 @@ from brainconnect.core.config.template import render_template
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import TOOLSETS
 from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.server import build
 from brainconnect.server.refusals import STATUS

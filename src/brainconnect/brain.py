@@ -2,11 +2,11 @@
 
 from brainconnect.core.operations import anchors as core_anchors
 from brainconnect.core.operations import browse as core_browse
+from brainconnect.core.operations import identity
 from brainconnect.core.operations import listing as core_listing
 from brainconnect.core.operations import propose as core_propose
 from brainconnect.core.operations import queue as core_queue
 from brainconnect.core.operations import recall as core_recall
-from brainconnect.core.operations import repositories as core_repositories
 from brainconnect.core.operations import review as core_review
 from brainconnect.core.operations import revise as core_revise
 from brainconnect.core.operations.session import Session
@@ -83,7 +83,7 @@ class Brain(Session):
     brief = core_recall.brief
     search = core_recall.search
 
-    scopes_in_use = core_repositories.scopes_in_use
+    scopes_in_use = identity.scopes_in_use
 
     promote = core_review.promote
     reject = core_review.reject
@@ -101,8 +101,8 @@ class Brain(Session):
     retract = core_revise.retract
     revise = core_revise.revise
 
-    whoami = access_operations.whoami
-    status = access_operations.status
+    whoami = identity.whoami
+    status = identity.status
     create_token = access_operations.create_token
     tokens = access_operations.tokens
     rotate_token = access_operations.rotate_token

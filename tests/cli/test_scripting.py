@@ -10,7 +10,7 @@ from support.session_logs import repository
 from brainconnect.cli.main import brainconnect
 from brainconnect.compat.brane import paths
 from brainconnect.core.operations import wire
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 
 pytestmark = SQLITE
 

@@ -9,7 +9,7 @@ from support import SIXTY, THIRTY, recalled, store, write
 
 from brainconnect import Decision, File, Forbidden, NotFound, Where, to_json
 from brainconnect.core.model.serialization import dump
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 
 OURS, THEIRS, LENS = "repo:ours", "repo:zanzibar", "lens:ours"
 QUERY = "atlas timeout port"

@@ -22,7 +22,7 @@ import brainconnect
 from brainconnect.cli import main
 from brainconnect.cli.librarian import librarian
 from brainconnect.core import config
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]

@@ -10,7 +10,7 @@ from support.servers import Served
 from brainconnect import Bookmark, Brain, BrainError, Forbidden, NotFound, to_json
 from brainconnect.core.model.actor import ROLES, TOKEN_ROLES
 from brainconnect.core.operations import wire
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 
 pytestmark = pytest.mark.usefixtures("database")
 

@@ -7,7 +7,7 @@ import sys
 from support import DIRECTLY, INJECTION, IS_THOROUGH, POSTGRES, ROOT, SIXTY, THIRTY, store
 from support.servers import Served
 
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 
 # A schema cannot say which text is a scope or a reference, so it admits input that is refused.
 # As in brainconnect-ai, a wrong method can get 400 or 404, and a missing token gets 403.

@@ -11,7 +11,7 @@ from brainconnect.brain import Brain
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import BrainError, InvalidRequest, NotFound
 from brainconnect.core.model.text import quoted
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.terminal.command import chosen_home, command, hold_at_console
 from brainconnect.core.terminal.output import emit, table
 

@@ -9,6 +9,7 @@ from brainconnect.core.model.document import PassageHit
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.results import Answer, Hit, Item, Pack
 from brainconnect.core.model.text import one_line
+from brainconnect.core.operations.identity import status
 from brainconnect.core.operations.recall import answer, brief, recall, search
 from brainconnect.core.terminal.cards import source_line
 from brainconnect.core.terminal.command import (
@@ -21,7 +22,6 @@ from brainconnect.core.terminal.command import (
     word_option,
 )
 from brainconnect.core.terminal.output import emit, joined, period, say, trust_label, warn
-from brainconnect.features.access.operations import status
 from brainconnect.features.code.graph.commands.lens_choice import scopes_to_read
 from brainconnect.features.sources.operations.extract import search_sources
 

@@ -14,6 +14,7 @@ from brainconnect.core.model.inbox import Decision
 from brainconnect.core.model.results import Candidate
 from brainconnect.core.model.tags import quote_tag
 from brainconnect.core.operations import browse
+from brainconnect.core.operations.identity import status
 from brainconnect.core.operations.queue import Where, candidate, queue
 from brainconnect.core.operations.review import (
     archive,
@@ -31,7 +32,6 @@ from brainconnect.core.terminal import cards
 from brainconnect.core.terminal.command import at_terminal, command, open_session, program
 from brainconnect.core.terminal.keys import edit_line, read_key
 from brainconnect.core.terminal.output import counted, emit, say
-from brainconnect.features.access.operations import status
 from brainconnect.features.code.anchors.operations import anchor
 
 _HELP = """\

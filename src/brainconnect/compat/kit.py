@@ -13,7 +13,7 @@ from brainconnect.core.model.selection import LISTED
 from brainconnect.core.model.tags import parse_tags, quote_tag
 from brainconnect.core.model.text import quoted
 from brainconnect.core.operations.arguments import several
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.operations.recall import echo
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.prompts import Prompt

@@ -13,7 +13,7 @@ from mcp.types import CallToolResult, TextContent
 from brainconnect.compat.kit import Kit, Offer
 from brainconnect.core.model.actor import Actor, Toolset
 from brainconnect.core.model.errors import Forbidden
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.mcp.caller import CallerOf
 from brainconnect.mcp.calling import ADDS, DECIDES, READS, client_name
 from brainconnect.mcp.offering import Offering, Toolsets, build_own_offering

@@ -21,7 +21,7 @@ from brainconnect.brain import Brain
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.actor import ROLES, Permission, Role, Toolset
 from brainconnect.core.model.errors import BrainError, InvalidRequest
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.operations.session import open_for
 from brainconnect.mcp.arguments import read_arguments
 from brainconnect.mcp.caller import Caller, CallerOf

@@ -16,7 +16,7 @@ from brainconnect.core.model.access import LaunchToken, Status
 from brainconnect.core.model.actor import ROLES, Actor
 from brainconnect.core.model.errors import BackendError, Busy, Forbidden, Unauthenticated
 from brainconnect.core.model.scope import GLOBAL, is_personal, parse_scope
-from brainconnect.core.safety.inspection import with_engines
+from brainconnect.core.safety.inspection import using_engines
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.mirror.operations import has_mirror, run_sync
 from brainconnect.features.mirror.records import Synced
@@ -163,7 +163,8 @@ class Host:
 
         with suppress(Busy):
             if is_due(self._opened.ledger, self._settings):
-                return with_engines(self._settings.safety, lambda: run_sync(self._brain, wait=0))
+                with using_engines(self._settings.safety):
+                    return run_sync(self._brain, wait=0)
         return None
 
     def note_refusal(

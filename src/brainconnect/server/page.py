@@ -21,7 +21,7 @@ from brainconnect.core.model.actor import ROLES
 from brainconnect.core.model.errors import BrainError, Unauthenticated
 from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.model.profiles import PROFILES
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.server import logins, refusals
 from brainconnect.server.middleware import Door, Handler, Visit
 from brainconnect.server.routes import route_for

@@ -11,7 +11,7 @@ from starlette.responses import Response
 from brainconnect.brain import Brain
 from brainconnect.core.model.serialization import dump
 from brainconnect.core.operations import wire
-from brainconnect.core.operations.operation import OPERATIONS, Operation
+from brainconnect.core.operations.declaration import OPERATIONS, Operation
 from brainconnect.core.operations.requests import parsed
 from brainconnect.server.middleware import Door, Handler, Visit
 
@@ -60,7 +60,7 @@ def route_for(declared: Operation) -> Route:
         method="POST",
         path=f"/v1/{declared.name}",
         operation=declared,
-        description=f"{inspect.getdoc(declared.method)}\n\nRoles: {roles}.",
+        description=f"{inspect.getdoc(declared.function)}\n\nRoles: {roles}.",
         request=wire.request_of(declared),
         reply=declared.hints["return"],
         call=call,

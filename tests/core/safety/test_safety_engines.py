@@ -16,7 +16,7 @@ from brainconnect.core import config
 from brainconnect.core.config.template import render_template
 from brainconnect.core.ledger import review
 from brainconnect.core.model.errors import BackendError, SafetyRefused
-from brainconnect.core.safety.inspection import with_engines
+from brainconnect.core.safety.inspection import using_engines
 from brainconnect.core.safety.screen import masked, screened_source
 
 # Made up, and of shapes that the baseline does not know.
@@ -87,7 +87,8 @@ def stand_in(enable, tmp_path):
 
 
 def source_screened(text):
-    return with_engines(config.load(None, None).safety, lambda: screened_source(text))
+    with using_engines(config.load(None, None).safety):
+        return screened_source(text)
 
 
 def hidden(text, *secrets):
@@ -215,7 +216,7 @@ def test_a_missing_engine_is_never_taken_for_a_clean_scan(enable, name, options,
     assert source_screened(text) == (text, [(0, len(text))] if required else [], False)
 
 
-def test_promotion_scans_with_engines_enabled_since_capture(stand_in, enable):
+def test_promotion_scans_using_engines_enabled_since_capture(stand_in, enable):
     with Brain() as brain:
         brain.capture(f"Billing uses {ACME}.")
         brain.capture("Deploys are manual.")
@@ -239,7 +240,8 @@ def test_entries_inspected_ahead_are_not_scanned_again_under_the_lock(stand_in):
             return [review.promote(journal, journal.tx.entry(n)).status for n in (1, 2)]
 
     with Brain() as brain:
-        assert with_engines(brain.settings.safety, promote_both) == ["promoted"] * 2
+        with using_engines(brain.settings.safety):
+            assert promote_both() == ["promoted"] * 2
     assert len(runs()) == 1
 
 

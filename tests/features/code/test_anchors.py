@@ -14,7 +14,7 @@ from support import DIRECTLY, EVERYWHERE, SQLITE, connect_directly, files_holdin
 from brainconnect import Brain, Decision, InvalidRequest, StateConflict
 from brainconnect.core.model.anchors import Anchor, Sighting
 from brainconnect.core.model.serialization import dump
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.features.code.parsing import outline
 from tests.mcp.test_mcp_handoffs import connect
 

@@ -11,7 +11,7 @@ from brainconnect.core.model.errors import Forbidden, InvalidRequest, NotFound, 
 from brainconnect.core.model.results import Candidate, Captured, Decided, Pack
 from brainconnect.core.model.scope import Scope
 from brainconnect.core.model.serialization import record, to_json
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.server.middleware import Visit
 from brainconnect.server.routes import Route
 

@@ -11,7 +11,7 @@ from brainconnect.compat.kit import Offer
 from brainconnect.compat.open_brain.rows import KIT
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import TOKEN_ROLES
-from brainconnect.core.operations.operation import OPERATIONS
+from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.mcp.caller import Caller, Json
 from brainconnect.mcp.schemas import lean
 

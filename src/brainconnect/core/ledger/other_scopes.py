@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.scope import is_personal
+from brainconnect.core.model.scope_reports import ScopesInUse
+from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction
 
 
@@ -24,3 +26,11 @@ def in_use(tx: Transaction, actor: Actor, wanted: Sequence[str]) -> list[str]:
         spellings = [one for one in known if one.casefold() == name.casefold()]
         found += sorted(spellings, key=lambda one: (one != name, one))
     return [scope for scope in dict.fromkeys(found) if not is_personal(scope)]
+
+
+def find_in_use(store: Store, actor: Actor, wanted: Sequence[str]) -> ScopesInUse:
+    """Return which of the wanted scopes hold anything, and which the caller may not see."""
+    with store.read() as tx:
+        held = in_use(tx, actor, wanted)
+    refused = (scope for scope in wanted if not actor.sees(scope))
+    return ScopesInUse(held=tuple(held), out_of_reach=tuple(refused))

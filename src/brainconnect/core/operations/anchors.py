@@ -16,7 +16,6 @@ from brainconnect.core.model.refs import Ref, entry_id
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.arguments import Many, Scopes, count, several
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.repositories import repository_names_at, scopes_at
 from brainconnect.core.operations.session import Session, scopes_to_read
 from brainconnect.core.store.transaction import Transaction
 
@@ -107,7 +106,7 @@ def current_checkout(session: Session) -> "Checkout | None":
     root = None if session.actor.is_remote else workspace.repository_root(working_folder(session))
     if root is None:
         return None
-    return Checkout(root, scopes_at(session, root)[0])
+    return Checkout(root, session.repositories.scopes_at(root)[0])
 
 
 def working_folder(session: Session) -> Path:
@@ -135,7 +134,7 @@ def check_sightings(
     held = []
     for first in range(0, len(ids), limits.RESULTS):
         held += anchors_of(session, ids[first : first + limits.RESULTS], checkout=checkout.id)
-    names = repository_names_at(session, checkout.root)
+    names = session.repositories.names_at(checkout.root)
     held = [one for one in held if one.anchor.repository in names]
     if not held:
         return []

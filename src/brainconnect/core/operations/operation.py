@@ -1,104 +1,69 @@
-"""An operation is declared once, with its permission. Every interface calls it through here."""
+"""The `@operation` decorator, through which every interface reaches the ledger."""
 
 import copy
-import inspect
 import time
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property, wraps
-from typing import (
-    TYPE_CHECKING,
-    Any,
-    Concatenate,
-    Literal,
-    ParamSpec,
-    TypeVar,
-    cast,
-    get_type_hints,
-)
+from collections.abc import Callable, Iterator
+from functools import partial, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 from brainconnect.core.ledger import idempotency
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model import times
-from brainconnect.core.model.actor import ROLES, Permission, Role
+from brainconnect.core.model.actor import Permission
 from brainconnect.core.model.errors import BrainError
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import dump
-from brainconnect.core.operations.session import S, Session
-from brainconnect.core.safety.inspection import with_engines
+from brainconnect.core.operations.declaration import Effect, Operation, register
+from brainconnect.core.operations.session import Session
+from brainconnect.core.safety.inspection import using_engines
 from brainconnect.core.safety.screen import masked
-
-if TYPE_CHECKING:
-    pass
 
 P = ParamSpec("P")
 R = TypeVar("R")
 
-# `writes` is one transaction, which an idempotency key makes safe to send again. `upkeep` takes
-# many, or has a secret in its reply, and does no more when repeated. `local` needs the caller's
-# own files, so no server offers it.
-Effect = Literal["reads", "writes", "upkeep", "local"]
-# Given the session, the arguments by name, and what makes the call with arguments.
-AtClient = Callable[[Any, dict[str, Any], Callable[[dict[str, Any]], Any]], Any]
+Arguments = dict[str, Any]
+# Makes the call, here or on the server, with the arguments that it is given.
+CallNext = Callable[[Arguments], Any]
+ClientWrapper = Callable[[Session, Arguments, CallNext], Any]
 
-
-@dataclass(frozen=True)
-class Operation:
-    name: str
-    permission: Permission
-    effect: Effect
-    method: Callable[..., Any]
-
-    @cached_property
-    def signature(self) -> inspect.Signature:
-        return inspect.signature(self.method)
-
-    @cached_property
-    def parameters(self) -> Mapping[str, inspect.Parameter]:
-        return dict(list(self.signature.parameters.items())[1:])
-
-    @cached_property
-    def hints(self) -> Mapping[str, Any]:
-        hints = get_type_hints(self.method)
-        del hints["session"]
-        return hints
-
-    @property
-    def roles(self) -> list[Role]:
-        return [role for role, allowed in ROLES.items() if self.permission in allowed]
-
-    def named(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-        return dict(zip(self.parameters, args, strict=False)) | kwargs
-
-
-OPERATIONS: dict[str, Operation] = {}
 _TIME_ARGUMENTS = ("valid_from", "valid_until", "as_of", "at", "since", "until", "expires")
 
 
 def operation(
-    permission: Permission, effect: Effect, at_client: AtClient | None = None
-) -> Callable[[Callable[Concatenate[S, P], R]], Callable[Concatenate[S, P], R]]:
-    """`at_client` wraps the call where the caller's files are, be the ledger local or remote."""
+    permission: Permission, effect: Effect, at_client: ClientWrapper | None = None
+) -> Callable[[Callable[Concatenate[Session, P], R]], Callable[Concatenate[Session, P], R]]:
+    """Declare a function of a `Session` as an operation.
 
-    def declare(method: Callable[Concatenate[S, P], R]) -> Callable[Concatenate[S, P], R]:
-        declared = Operation(method.__name__, permission, effect, method)
-        OPERATIONS[declared.name] = declared
+    That gives it the role check, an audit line, a `/v1` route with its schema and the remote
+    call. One whose effect is `writes` can also be retried safely.
 
-        def run(session: S, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-            if not session.actor.is_remote:
-                kwargs = _with_local_times(kwargs)
-            if at_client is None or session.actor.is_remote:
-                return _run(declared, session, args, kwargs)
-            declared.signature.bind(session, *args, **kwargs)
-            arguments = declared.named(args, kwargs)
-            return at_client(session, arguments, lambda given: _run(declared, session, (), given))
+    `at_client(session, arguments, call_next)` wraps the call on the caller's machine, whether
+    the ledger is local or remote. It is for work that needs the caller's checkout.
+    """
 
-        @wraps(method)
-        def guarded(session: S, /, *args: P.args, **kwargs: P.kwargs) -> R:
+    def declare(
+        function: Callable[Concatenate[Session, P], R],
+    ) -> Callable[Concatenate[Session, P], R]:
+        declared = Operation(function.__name__, permission, effect, function)
+        register(declared)
+
+        @wraps(function)
+        def guarded(session: Session, /, *args: P.args, **kwargs: P.kwargs) -> R:
             outcome, started = "error", time.perf_counter()
+            arguments = declared.name_arguments(args, kwargs)
+            given_names = _names_for_audit_log(declared, arguments)
             try:
                 session.actor.require(permission, declared.name)
-                result = with_engines(session.settings.safety, lambda: run(session, args, kwargs))
+                declared.check_call(args, kwargs)
+                call_next = partial(_dispatch, declared, session)
+                with using_engines(session.settings.safety):
+                    if session.actor.is_remote:
+                        # This process is the server, and the client has done its part.
+                        result = call_next(arguments)
+                    elif at_client:
+                        result = at_client(session, _in_local_zone(arguments), call_next)
+                    else:
+                        result = call_next(_in_local_zone(arguments))
                 outcome = "ok"
                 return cast(R, result)
             except BrainError as refusal:
@@ -107,52 +72,59 @@ def operation(
                 refusal.args = (masked(str(refusal)),)
                 raise
             finally:
-                given = _given(declared, declared.named(args, kwargs))
-                session._record_call(declared.name, given, outcome, time.perf_counter() - started)
+                seconds = time.perf_counter() - started
+                session.audit_call(declared.name, given_names, outcome, seconds)
 
         return guarded
 
     return declare
 
 
-def _run(
-    declared: Operation, session: Session, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> Any:
+def _dispatch(declared: Operation, session: Session, arguments: Arguments) -> Any:
+    """Send the call to the server if there is one, or else run it here."""
     if session.remote and declared.effect != "local":
-        declared.signature.bind(session, *args, **kwargs)
-        arguments = declared.named(args, kwargs)
         # Finding the repository's scope runs git, which may refuse.
-        scopes = session.default_scopes if _may_need_default(declared, arguments) else (GLOBAL,)
+        needs_default = _may_need_default_scope(declared, arguments)
+        scopes = session.default_scopes if needs_default else (GLOBAL,)
         return session.remote.call(declared, arguments, "\n".join(scopes))
-    if not (session.idempotency_key and declared.effect == "writes"):
-        return declared.method(session, *args, **kwargs)
-    from brainconnect.core.operations import wire
+    if session.idempotency_key and declared.effect == "writes":
+        return _write_once(declared, session, session.idempotency_key, arguments)
+    return declared.function(session, **arguments)
+
+
+def _write_once(declared: Operation, session: Session, key: str, arguments: Arguments) -> Any:
+    """Run a write, or return its saved reply if a request with this key has already run."""
+    from brainconnect.core.operations import wire  # Slow to load: pydantic.
 
     def write(ledger: Ledger) -> str:
-        joined = copy.copy(session)
-        joined.ledger = ledger
-        return dump(declared.method(joined, *args, **kwargs))
+        in_transaction = copy.copy(session)
+        in_transaction.ledger = ledger
+        return dump(declared.function(in_transaction, **arguments))
 
-    request = wire.encoded([declared.name, session.default_scope, declared.named(args, kwargs)])
-    reply = idempotency.once(session.ledger, session.actor, session.idempotency_key, request, write)
+    request = wire.encoded([declared.name, session.default_scope, arguments])
+    reply = idempotency.once(session.ledger, session.actor, key, request, write)
     return wire.reply_of(declared).validate_json(reply)
 
 
-def _with_local_times(arguments: dict[str, Any]) -> dict[str, Any]:
+def _in_local_zone(arguments: Arguments) -> Arguments:
     """Read the dates that name no zone in the caller's own, which a server does not know."""
     typed = (name for name in _TIME_ARGUMENTS if arguments.get(name) is not None)
     return arguments | {name: times.in_local_zone(arguments[name]) for name in typed}
 
 
-def _may_need_default(declared: Operation, arguments: dict[str, Any]) -> bool:
-    """Whether the call takes a scope and might name none, or a lens, which has no code."""
-    given = (arguments.get(name) for name in ("scope", "scopes") if name in declared.parameters)
-    # An iterator might be empty.
-    return any(not v or isinstance(v, Iterator) or str(v).startswith("lens:") for v in given)
+def _may_need_default_scope(declared: Operation, arguments: Arguments) -> bool:
+    """Return whether the call takes a scope and may name none, or a lens, which has no code."""
+    for name in ("scope", "scopes"):
+        if name in declared.parameters:
+            value = arguments.get(name)
+            # An iterator might be empty.
+            if not value or isinstance(value, Iterator) or str(value).startswith("lens:"):
+                return True
+    return False
 
 
-def _given(declared: Operation, arguments: dict[str, Any]) -> list[str]:
-    """The names of the arguments that say something, for the audit log."""
+def _names_for_audit_log(declared: Operation, arguments: Arguments) -> list[str]:
+    """Return the names of the arguments that differ from their defaults."""
     return [
         name
         for name, parameter in declared.parameters.items()

@@ -3,18 +3,23 @@
 import secrets
 import ssl
 import time
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import httpx2
+from pydantic import TypeAdapter
 
 from brainconnect.core.config.settings import RemoteSettings
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Role
 from brainconnect.core.model.errors import BackendError, BrainError, InvalidRequest, RateLimited
+from brainconnect.core.model.scope import GLOBAL
+from brainconnect.core.model.scope_reports import ScopesInUse
 from brainconnect.core.operations import wire
-from brainconnect.core.operations.operation import Operation
+from brainconnect.core.operations.declaration import Effect, Operation
 from brainconnect.core.system.network import is_loopback
+
+R = TypeVar("R")
 
 # Together they outlast a worker's or a database's restart.
 PAUSES_SECONDS = (0.1, 0.4, 1.0, 2.0, 3.0)
@@ -47,24 +52,35 @@ class Remote:
 
     def call(self, declared: Operation, arguments: dict[str, Any], default_scopes: str) -> Any:
         """Call an operation. `default_scopes` has one scope a line."""
-        body = _body(declared, arguments)
+        body, reply = _body(declared, arguments), wire.reply_of(declared)
+        return self._post(declared.name, declared.effect, body, default_scopes, reply)
+
+    def ask_scopes_in_use(self, names: list[str]) -> ScopesInUse:
+        """Call `scopes_in_use`, which a session needs before it knows its default scopes."""
+        body = wire.encoded({"names": names})
+        return self._post("scopes_in_use", "reads", body, GLOBAL, TypeAdapter(ScopesInUse))
+
+    def _post(
+        self, name: str, effect: Effect, body: str, default_scopes: str, reply: TypeAdapter[R]
+    ) -> R:
+        """Send a request, and try again after each pause while the failure may pass."""
         scopes = self._user_scope or default_scopes
         headers = {wire.SCOPE_HEADER: quote(scopes, safe=":/")}
-        if declared.effect == "writes":
+        if effect == "writes":
             headers[wire.IDEMPOTENCY_HEADER] = secrets.token_hex(16)
-        patience = None if declared.effect == "upkeep" else _REPLY_SECONDS
+        patience = None if effect == "upkeep" else _REPLY_SECONDS
         timeout = httpx2.Timeout(patience, connect=_CONNECT_SECONDS)
         pauses, may_have_landed = iter(PAUSES_SECONDS), False
         while True:
             try:
                 response = self._client.post(
-                    f"v1/{declared.name}", content=body, headers=headers, timeout=timeout
+                    f"v1/{name}", content=body, headers=headers, timeout=timeout
                 )
                 if response.status_code == 200:
-                    return self._result(declared, response)
+                    return self._result(reply, response)
                 refusal, is_worth_retrying = self._refusal(response), response.status_code >= 429
             except httpx2.HTTPError as error:
-                may_have_landed |= declared.effect != "reads" and not isinstance(error, _NEVER_SENT)
+                may_have_landed |= effect != "reads" and not isinstance(error, _NEVER_SENT)
                 refusal = self._unreachable(error, may_have_landed)
                 is_worth_retrying = not (_is_about_tls(error) or type(error) is httpx2.ReadTimeout)
             pause = next(pauses, None)
@@ -76,9 +92,9 @@ class Remote:
     def close(self) -> None:
         self._client.close()
 
-    def _result(self, declared: Operation, response: httpx2.Response) -> Any:
+    def _result(self, reply: TypeAdapter[R], response: httpx2.Response) -> R:
         try:
-            return wire.reply_of(declared).validate_json(response.content)
+            return reply.validate_json(response.content)
         except ValueError:
             raise self._not_ours(response) from None
 

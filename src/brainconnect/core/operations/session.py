@@ -3,10 +3,9 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import wraps
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeVar
-from weakref import WeakKeyDictionary
 
 from brainconnect.core import config
 from brainconnect.core.config.settings import Settings
@@ -19,18 +18,22 @@ from brainconnect.core.model.scope import GLOBAL, Scope, is_personal, parse_name
 from brainconnect.core.model.text import choice
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.arguments import Scopes, several
+from brainconnect.core.operations.repositories import Repositories
 from brainconnect.core.search.finder import Finder
 from brainconnect.core.search.model import Model
 from brainconnect.core.store.opening import open_store
 
 if TYPE_CHECKING:
     from brainconnect.core.operations.remote import Remote
-R = TypeVar("R")
+
 S = TypeVar("S", bound="Session")
 
 
 class Session:
-    """What every operation has to hand: a ledger, and who is calling."""
+    """What every operation takes first: a ledger or its server, and who is calling.
+
+    `Brain` is a session too. The attributes that its manual does not show are internal.
+    """
 
     actor: Actor
     settings: Settings
@@ -96,15 +99,19 @@ class Session:
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
+    @cached_property
+    def repositories(self) -> Repositories:
+        """What finds the scopes of the repository around a folder."""
+        backend = self.remote or self.ledger
+        return Repositories(self.settings.home, self.actor, backend, self.location)
+
     @property
     def default_scopes(self) -> tuple[str, ...]:
         """What a call that names no scope reads: the default scope, then the others of this place.
 
         Those are a submodule's parent, and a former name that still holds the repository's memory.
         """
-        from brainconnect.core.operations.repositories import scopes_at
-
-        return self.given_scopes or scopes_at(self, self.default_folder)
+        return self.given_scopes or self.repositories.scopes_at(self.default_folder)
 
     @property
     def default_scope(self) -> str:
@@ -120,7 +127,8 @@ class Session:
         """The ledger's file, its database's URL without the password, or its server's URL."""
         return self.remote.url if self.remote else self.ledger.store.location
 
-    def _record_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
+    def audit_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
+        """Write an operation's audit line, with the names of its arguments but not their values."""
         if not self.remote:
             self.audit_log.called(self.actor, name, given, outcome, seconds)
         if self.on_call:
@@ -156,16 +164,3 @@ def open_for(via: str, session: S, *, at_console: bool = False) -> S:
     """
     session.actor = replace(session.actor, via=via, at_console=at_console)
     return session
-
-
-def per_session(make: Callable[[Session], R]) -> Callable[[Session], R]:
-    """Cache a function's result for as long as the session that it is given lives."""
-    made: WeakKeyDictionary[Session, R] = WeakKeyDictionary()
-
-    @wraps(make)
-    def cached(session: Session) -> R:
-        if session not in made:
-            made[session] = make(session)
-        return made[session]
-
-    return cached

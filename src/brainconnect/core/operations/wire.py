@@ -13,7 +13,7 @@ from brainconnect.core.model import errors, limits
 from brainconnect.core.model.errors import BackendError, BrainError, RateLimited, SafetyRefused
 from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.operations.operation import Operation
+from brainconnect.core.operations.declaration import Operation
 
 IDEMPOTENCY_HEADER = "Idempotency-Key"
 # The scope for calls that name none, percent-encoded.

@@ -1,16 +1,15 @@
 """Brings the optional engines to the operation that is running."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple
 
 from brainconnect.core.config.safety import EngineSettings, SafetySettings
 from brainconnect.core.model.findings import EngineRun, Finding
 
 if TYPE_CHECKING:
     from brainconnect.core.safety.engines.runner import Panel
-
-R = TypeVar("R")
 
 
 class Inspection(NamedTuple):
@@ -48,9 +47,11 @@ def inspector() -> Inspector | None:
     return _current.get()
 
 
-def with_engines(settings: SafetySettings, work: Callable[[], R]) -> R:
+@contextmanager
+def using_engines(settings: SafetySettings) -> Iterator[None]:
+    """Make the optional engines that the settings enable available to the scans inside."""
     token = _current.set(Inspector(settings) if settings.engines else None)
     try:
-        return work()
+        yield
     finally:
         _current.reset(token)

@@ -12,6 +12,7 @@ from brainconnect.core.model.access import Call, Exposure, Identity, Token
 from brainconnect.core.model.actor import ROLES, TOKEN_ROLES
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.model.text import quoted
+from brainconnect.core.operations.identity import whoami
 from brainconnect.core.terminal.command import (
     chosen_home,
     command,
@@ -28,7 +29,6 @@ from brainconnect.features.access.operations import (
     revoke_token,
     rotate_token,
     tokens,
-    whoami,
 )
 from brainconnect.features.scopes.operations import list_scopes
 

@@ -1,32 +1,19 @@
 """Who may use the ledger, and who has."""
 
-from brainconnect.core.ledger import access, drafts, upkeep
+from brainconnect.core.ledger import access, drafts
 from brainconnect.core.ledger.tokens import checked_name, create, listed, revoke, rotate
 from brainconnect.core.model import limits, refs, text, times
-from brainconnect.core.model.access import Call, Exposure, Identity, Status, Token
+from brainconnect.core.model.access import Call, Exposure, Token
 from brainconnect.core.model.actor import TOKEN_ROLES, TOOLSETS, Actor, Toolset
 from brainconnect.core.model.errors import CODES, InvalidRequest
 from brainconnect.core.operations.arguments import Scopes, count, several
-from brainconnect.core.operations.operation import OPERATIONS, operation
+from brainconnect.core.operations.declaration import OPERATIONS
+from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.store.transaction import NO_LIMIT
 
 _OTHER_ROUTES = ("/mcp", "/metrics", "/health", "/openapi.json", "/ui", "/viewer", "nats")
 _OUTCOMES = ("ok", *CODES, "error")
-
-
-@operation("connect", "reads")
-def whoami(session: Session) -> Identity:
-    """Say who the ledger takes you to be, with which role and scopes."""
-    me = session.actor
-    person = None if me.person == me.name else me.person
-    return Identity(name=me.name, role=me.role, scopes=me.scopes, person=person)
-
-
-@operation("read", "reads")
-def status(session: Session) -> Status:
-    """Check that the database answers, and count what it holds in the scopes you may see."""
-    return upkeep.status(session.ledger, session.actor.visible_scopes)
 
 
 @operation("administer", "upkeep")

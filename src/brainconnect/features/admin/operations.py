@@ -9,10 +9,9 @@ from brainconnect.core import config
 from brainconnect.core.ledger import upkeep
 from brainconnect.core.model.errors import InvalidRequest, ModelUnavailable
 from brainconnect.core.model.reports import Check, Diagnosis, Health, Progress, Reindexed
-from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.operations.arguments import unwatched
-from brainconnect.core.operations.operation import OPERATIONS, operation
-from brainconnect.core.operations.repositories import advice_on_names
+from brainconnect.core.operations.identity import whoami
+from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.features.admin import doctor as admin_doctor
 from brainconnect.features.admin.lint import clashes, open_found, overdue
@@ -24,8 +23,10 @@ def _checking_the_repository(
 ) -> Diagnosis:
     """Add a warning if this repository's memory is not all under its present name."""
     diagnosis = run(arguments)
+    if session.given_scopes:
+        return diagnosis
     try:
-        advice = advice_on_names(session)
+        advice = session.repositories.advise_on_former_name(session.default_folder)
     except InvalidRequest as refusal:
         advice = str(refusal)
     if advice is None:
@@ -39,7 +40,7 @@ def init(session: Session) -> Initialised:
     config.write_template(session.settings)
     warnings = []
     if session.remote:
-        session.remote.call(OPERATIONS["whoami"], {}, GLOBAL)
+        whoami(session)
     else:
         try:
             session.ledger.finder.model.eventually(download=True)

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,7 +21,6 @@ from brainconnect.core.model.times import DateOrder
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.arguments import Many, several, unwatched
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.repositories import scopes_at
 from brainconnect.core.operations.session import Session
 from brainconnect.core.search.finder import Finder
 from brainconnect.core.system.files import storable_path
@@ -82,7 +80,7 @@ def import_path(
         )
 
     files = chain(
-        *(_loaded(one, partial(scopes_at, session)) for one in found.listings), found.rows
+        *(_loaded(one, session.repositories.scopes_at) for one in found.listings), found.rows
     )
     return found.completed(_sent(files, send, found.count, progress))
 

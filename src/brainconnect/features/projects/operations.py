@@ -9,7 +9,6 @@ from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.selection import LISTING
 from brainconnect.core.operations.arguments import Many, count, several, unwatched
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.repositories import scopes_at
 from brainconnect.core.operations.session import Session, recall_log
 from brainconnect.core.safety.screen import masked
 from brainconnect.features.projects.records import (
@@ -43,7 +42,7 @@ def scan_projects(
         root,
         depth,
         lambda: projects(session, include_pending=True).projects,
-        lambda folder: scopes_at(session, folder)[0],
+        lambda folder: session.repositories.scopes_at(folder)[0],
         progress or unwatched,
     )
     results = list(survey.settled)

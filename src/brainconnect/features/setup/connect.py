@@ -11,8 +11,8 @@ from brainconnect.core.config.settings import RemoteSettings
 from brainconnect.core.model.actor import ROLES
 from brainconnect.core.model.errors import BackendError, InvalidRequest
 from brainconnect.core.operations import workspace
+from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.session import Session
-from brainconnect.features.access.operations import whoami
 from brainconnect.features.setup import clients, launch, merge
 from brainconnect.features.setup.clients import Reach
 from brainconnect.features.setup.files import ClientFile, Table, write_client_file

@@ -15,7 +15,6 @@ from brainconnect.core.operations import workspace
 from brainconnect.core.operations.arguments import Many, count, several, unwatched
 from brainconnect.core.operations.checkouts import Checkouts
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.repositories import known_checkouts, scopes_at
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.credentials import MASK
 from brainconnect.features.transcripts.records import Followed, SessionsRead, Turn, TurnsAdded
@@ -45,8 +44,8 @@ def ingest_sessions(
     target = None if scope is None else _storable(session, scope)
     scope_of, warnings = cache(partial(_recorded_scope, session)), list[str]()
     if path is None:
-        paths = _logs_of(known_checkouts(session), warnings)
-        target = target or _storable(session, scopes_at(session, Path.cwd())[0])
+        paths = _logs_of(session.repositories.checkouts, warnings)
+        target = target or _storable(session, session.repositories.scopes_at(Path.cwd())[0])
     else:
         paths = _logs_at(path)
     run = Run(
@@ -88,7 +87,7 @@ def follow_session(
         try:
             return _recorded_scope(session, recorded or os.fspath(folder or ""))
         except InvalidRequest:
-            if folder and (scope := scopes_at(session, Path(folder))[0]) != GLOBAL:
+            if folder and (scope := session.repositories.scopes_at(Path(folder))[0]) != GLOBAL:
                 return scope
             raise
 
@@ -130,7 +129,7 @@ def add_turns(
 
 
 def _recorded_scope(session: Session, folder: str) -> str:
-    return scopes_at(session, _recorded_folder(folder))[0]
+    return session.repositories.scopes_at(_recorded_folder(folder))[0]
 
 
 def _storable(session: Session, scope: str | Scope) -> str:

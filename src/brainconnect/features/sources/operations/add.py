@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 from brainconnect.core import config
 from brainconnect.core.config.settings import Folder
@@ -20,7 +21,7 @@ from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.operations.arguments import count, unwatched
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, per_session
+from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.system.files import storable_path
 from brainconnect.features.sources import documents
@@ -34,6 +35,11 @@ if TYPE_CHECKING:
 _URL = re.compile(r"(?i)[a-z][a-z0-9+.-]+://")
 _ORIGIN = re.compile(r"[\w./-]{1,60}")
 _MOST_PAGES = 50
+
+# What became of each dropped file as it then was, so that `watch` reads nothing twice.
+_LOOKED_AT: WeakKeyDictionary[Session, dict[tuple[Path, str, int, int], Added]] = (
+    WeakKeyDictionary()
+)
 
 
 @operation("review", "local")
@@ -170,12 +176,6 @@ def note_bookmark(session: Session, url: str, *, problem: str | None = None) -> 
         return documents.add_empty(journal, place, journal.note)
 
 
-@per_session
-def _looked_at(session: Session) -> dict[tuple[Path, str, int, int], Added]:
-    """What became of each file as it then was, so that `watch` reads nothing twice."""
-    return {}
-
-
 def _drop(
     session: Session, folder: Folder, move: bool, settled_seconds: float, progress: Progress
 ) -> Iterator[Added]:
@@ -198,10 +198,12 @@ def _drop(
         if 0 <= time.time() - stat.st_mtime < settled_seconds:
             continue
         state = (path, folder.scope, stat.st_size, stat.st_mtime_ns)
-        added = _looked_at(session).get(state) or _take_dropped(session, folder, path, name)
+        added = _LOOKED_AT.setdefault(session, {}).get(state) or _take_dropped(
+            session, folder, path, name
+        )
         unchanged = replace(added, outcome="unchanged", warning=None, rechecks=())
         is_stored = added.outcome not in ("skipped", "failed")
-        _looked_at(session)[state] = unchanged if is_stored else added
+        _LOOKED_AT.setdefault(session, {})[state] = unchanged if is_stored else added
         if move and folder.move and is_stored:
             try:
                 folders.move_aside(path, folder)

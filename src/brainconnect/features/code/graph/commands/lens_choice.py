@@ -9,10 +9,10 @@ import click
 from brainconnect.core import config
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, NotFound
 from brainconnect.core.model.scope import GLOBAL
+from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.command import chosen_home, open_session, program
 from brainconnect.core.terminal.output import warn
-from brainconnect.features.access.operations import whoami
 from brainconnect.features.code.lenses import operations as lenses_operations
 
 _IN_USE = "brainconnect.lens"

@@ -15,7 +15,6 @@ from brainconnect.core.model.scope import Scope
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.arguments import Many, count, several, unwatched
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.repositories import known_checkouts, scopes_at
 from brainconnect.core.operations.session import Session
 from brainconnect.features.code.graph.records import Learned, Parsed, Pruned
 from brainconnect.features.code.parsing.records import Outline
@@ -163,18 +162,18 @@ def _survey(session: Session, path: config.PathLike, scope: str | Scope | None) 
     folder = start if start.is_dir() else start.parent
     root = workspace.repository_root(folder)
     if root and (ignores := _ignores_above(root, start)) is not None:
-        target = storable_scope(scope or scopes_at(session, root)[0])
+        target = storable_scope(scope or session.repositories.scopes_at(root)[0])
     elif session.actor.via == "mcp":
         # An agent adds to its project's map, and makes no other.
         is_repository, root = bool(root), _project_folder(session)
         ignores = None if is_repository else source_files.ignores_above(root, start)
         if ignores is None:
             raise InvalidRequest("That is hidden, installed or ignored; give no path.")
-        target = storable_scope(scope or known_checkouts(session).folder_scope(root))
+        target = storable_scope(scope or session.repositories.checkouts.folder_scope(root))
     else:
         # What a repository ignores, such as an installed package, is no part of it.
         root, ignores = folder, []
-        target = storable_scope(scope or known_checkouts(session).folder_scope(folder))
+        target = storable_scope(scope or session.repositories.checkouts.folder_scope(folder))
     known = learned_files(session, scope=target)
     changed, seen, remarks = [], set(), []
     for one in source_files.walk(root, start, ignores):
@@ -201,7 +200,7 @@ def _left_behind(
     root = workspace.repository_root(next(filter(os.path.isdir, (start, *start.parents))))
     if not root or (os.path.exists(start) and _ignores_above(root, start) is not None):  # noqa: PTH110
         return None
-    target = storable_scope(scope or scopes_at(session, root)[0])
+    target = storable_scope(scope or session.repositories.scopes_at(root)[0])
     known = learned_files(session, scope=target)
     deleted = _under(root, start, known)
     return _Survey(root, target, known, [], 0, deleted, []) if deleted else None

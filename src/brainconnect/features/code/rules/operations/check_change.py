@@ -17,7 +17,6 @@ from brainconnect.core.operations import workspace
 from brainconnect.core.operations.anchors import stale_reasons
 from brainconnect.core.operations.arguments import Many, Scopes, count, several
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.repositories import scopes_at
 from brainconnect.core.operations.session import Session, named_scopes, recall_log
 from brainconnect.features.code.graph.operations.learn import learn, learned_files, reachable_path
 from brainconnect.features.code.parsing.records import Outline
@@ -56,7 +55,7 @@ def pr_verify(
     changes, warnings = repository.changes(base, start)
     report = ChangeReport(
         passed=True,
-        scope=scopes_at(session, repository.root)[0],
+        scope=session.repositories.scopes_at(repository.root)[0],
         changes=impact.screened(changes),
         verification=None,
         facts=(),

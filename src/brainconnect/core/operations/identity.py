@@ -1,0 +1,35 @@
+"""Who the caller is, and what the ledger holds for them: what a client asks first."""
+
+from brainconnect.core.ledger import other_scopes, upkeep
+from brainconnect.core.model import limits
+from brainconnect.core.model.access import Identity, Status
+from brainconnect.core.model.scope import parse_scope
+from brainconnect.core.model.scope_reports import ScopesInUse
+from brainconnect.core.operations.arguments import Scopes, count, several
+from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.session import Session
+
+
+@operation("connect", "reads")
+def scopes_in_use(session: Session, names: Scopes = None) -> ScopesInUse:
+    """Say which of these scopes hold anything, in any letter case.
+
+    A client asks this to find its repository's memory after a change of name.
+    """
+    wanted = [parse_scope(one) for one in several(names)]
+    count(len(wanted) or 1, "number of scopes", limits.LABELS)
+    return other_scopes.find_in_use(session.ledger.store, session.actor, wanted)
+
+
+@operation("connect", "reads")
+def whoami(session: Session) -> Identity:
+    """Say who the ledger takes you to be, with which role and scopes."""
+    me = session.actor
+    person = None if me.person == me.name else me.person
+    return Identity(name=me.name, role=me.role, scopes=me.scopes, person=person)
+
+
+@operation("read", "reads")
+def status(session: Session) -> Status:
+    """Check that the database answers, and count what it holds in the scopes you may see."""
+    return upkeep.status(session.ledger, session.actor.visible_scopes)
