@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 RUN := $(UV) run --locked
 
-.PHONY: demo test test-thorough test-llm lint docs bench bench-scale bench-server bench-page bench-files bench-hooks bench-code screenshots postgres vendor
+.PHONY: demo test test-thorough test-llm lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-code screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
@@ -66,7 +66,9 @@ bench-code: | $(UV)
 screenshots: | $(UV)
 	$(RUN) python -m devtools.screenshots
 
-docs: | $(UV)
+# Brain's table, the exports and the reference, from the operations and commands.
+generate: | $(UV)
+	$(RUN) python -m devtools.generate
 	$(RUN) python docs/generate.py
 
 # Some systems' Python lacks venv and some lacks pip, so either will do.

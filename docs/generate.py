@@ -72,8 +72,9 @@ def describe_tools(toolset: str) -> Iterator[str]:
 
 def describe_operations() -> Iterator[str]:
     """Yield a list item for each operation."""
-    for name, declared in OPERATIONS.items():
-        method = getattr(Brain, name)
+    for name, method in vars(Brain).items():
+        if not (declared := OPERATIONS.get(name)):
+            continue
         roles = ", ".join(declared.roles)
         described = " ".join(inspect.getdoc(method).split())
         where = " It has no route." if declared.effect == "local" else ""

@@ -1,8 +1,8 @@
-"""`Brain`: a session with every operation as a method."""
+"""`Brain`: a session with each operation as a method. `make generate` writes it."""
 
 from brainconnect.core.operations import anchors as core_anchors
 from brainconnect.core.operations import browse as core_browse
-from brainconnect.core.operations import identity
+from brainconnect.core.operations import identity as core_identity
 from brainconnect.core.operations import listing as core_listing
 from brainconnect.core.operations import propose as core_propose
 from brainconnect.core.operations import queue as core_queue
@@ -14,14 +14,18 @@ from brainconnect.features.access import operations as access_operations
 from brainconnect.features.admin import operations as admin_operations
 from brainconnect.features.backups import operations as backups_operations
 from brainconnect.features.code.anchors import operations as anchors_operations
-from brainconnect.features.code.descriptions import operations as descriptions_operations
+from brainconnect.features.code.descriptions import (
+    operations as descriptions_operations,
+)
 from brainconnect.features.code.graph.operations import add as graph_add
 from brainconnect.features.code.graph.operations import ask as graph_ask
 from brainconnect.features.code.graph.operations import edit as graph_edit
 from brainconnect.features.code.graph.operations import learn as graph_learn
 from brainconnect.features.code.graph.operations import read as graph_read
 from brainconnect.features.code.lenses import operations as lenses_operations
-from brainconnect.features.code.rules.operations import check_change as rules_check_change
+from brainconnect.features.code.rules.operations import (
+    check_change as rules_check_change,
+)
 from brainconnect.features.code.rules.operations import verify as rules_verify
 from brainconnect.features.curation import operations as curation_operations
 from brainconnect.features.erasure import operations as erasure_operations
@@ -54,13 +58,16 @@ class Brain(Session):
     shared between threads, and any number of processes can open the same ledger.
     """
 
-    check_anchors = core_anchors.check_anchors
     anchors_of = core_anchors.anchors_of
     report_sightings = core_anchors.report_sightings
 
     inbox = core_browse.inbox
     cards = core_browse.cards
     versions = core_browse.versions
+
+    scopes_in_use = core_identity.scopes_in_use
+    whoami = core_identity.whoami
+    status = core_identity.status
 
     entries = core_listing.entries
     tally = core_listing.tally
@@ -83,8 +90,6 @@ class Brain(Session):
     brief = core_recall.brief
     search = core_recall.search
 
-    scopes_in_use = identity.scopes_in_use
-
     promote = core_review.promote
     reject = core_review.reject
     supersede = core_review.supersede
@@ -101,8 +106,6 @@ class Brain(Session):
     retract = core_revise.retract
     revise = core_revise.revise
 
-    whoami = identity.whoami
-    status = identity.status
     create_token = access_operations.create_token
     tokens = access_operations.tokens
     rotate_token = access_operations.rotate_token
@@ -122,6 +125,7 @@ class Brain(Session):
 
     anchor = anchors_operations.anchor
     unanchor = anchors_operations.unanchor
+    check_anchors = anchors_operations.check_anchors
 
     masked_code = descriptions_operations.masked_code
     sentinels = descriptions_operations.sentinels

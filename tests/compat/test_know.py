@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 from support import ANY_DATABASE, SIXTY, SQLITE, THIRTY, recalled, store
 
+from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.core import config
 from brainconnect.core.model.errors import Unauthenticated
-from brainconnect.server.auth import Host
 
 NINETY = "The API timeout is 90 seconds."
 
@@ -106,7 +106,7 @@ def test_the_viewers_link_only_reads_and_ends_with_its_token(brain, tools_of):
     assert server.get(path).status_code == server.post(f"{path}v1/scopes").status_code == 200
     assert server.post("/v1/whoami", secret).status_code == 403
     for cookie in (secret, f"viewer:{secret}"):
-        with closing(Host(config.load(None, None))) as host, pytest.raises(Unauthenticated):
+        with closing(TokenAuth(config.load(None, None))) as host, pytest.raises(Unauthenticated):
             host.logged_in(cookie)
     brain.revoke_token("pat")
     assert server.get(path).status_code == 404

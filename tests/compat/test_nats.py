@@ -14,9 +14,9 @@ from support import COMMAND, SIXTY, SQLITE, THIRTY, require, store
 from support.servers import eventually
 
 from brainconnect import Brain
+from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.compat.open_brain.nats_requests import Answerer
 from brainconnect.core import config
-from brainconnect.server.auth import Host
 from devtools.postgres import free_port
 
 pytestmark = SQLITE
@@ -67,7 +67,7 @@ def over_nats(url, data, token):
 @pytest.fixture
 def answer(brain):
     """The worker's answer to ann, with no broker between."""
-    host, token = Host(config.load(None, None)), brain.create_token("ann", "reviewer").token
+    host, token = TokenAuth(config.load(None, None)), brain.create_token("ann", "reviewer").token
 
     def ask(data, token=token, rate_limit=0):
         answerer = ask.answerers.setdefault(rate_limit, Answerer(host, rate_limit))

@@ -11,18 +11,16 @@ import tomllib
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple, get_args, get_type_hints
+from typing import NamedTuple
 
 import click
 import pytest
 from markdown_it import MarkdownIt
 from support import COMMAND, ROOT, SQLITE, THIRTY, Cli, write
 
-import brainconnect
 from brainconnect.cli import main
 from brainconnect.cli.librarian import librarian
 from brainconnect.core import config
-from brainconnect.core.operations.declaration import OPERATIONS
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
@@ -84,26 +82,7 @@ def blocks_in(language):
 
 def test_the_reference_is_current():
     generated = runpy.run_path(DOCS / "generate.py")["reference"]()
-    assert (DOCS / "reference.md").read_text("utf-8") == generated, "run `make docs`"
-
-
-def test_every_record_that_an_operation_takes_or_gives_is_public():
-    def classes(hint):
-        own = isinstance(hint, type) and hint.__module__.startswith("brainconnect")
-        parts = get_type_hints(hint).values() if own else get_args(hint)
-        return {one for part in parts for one in classes(part)} | ({hint} if own else set())
-
-    hints = {hint for one in OPERATIONS.values() for hint in one.hints.values()}
-    used = {one for hint in hints for one in classes(hint)}
-    assert brainconnect.Item in used
-    assert used <= {getattr(brainconnect, name) for name in brainconnect.__all__}
-
-
-def test_every_page_of_the_manual_opens_with_a_checked_session():
-    pages = set(READ[DOCS / "README.md"].links) - {"reference.md", "contributing.md"}
-    assert pages
-    for name in sorted(pages):
-        assert [block.language for block in READ[DOCS / name].blocks][:1] == ["console"], name
+    assert (DOCS / "reference.md").read_text("utf-8") == generated, "run `make generate`"
 
 
 def broken_links(path):

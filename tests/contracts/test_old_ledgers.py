@@ -15,8 +15,8 @@ from fixtures.ledgers.story import SHOP, SIXTY, THIRTY
 from support import IS_THOROUGH, ROOT, connect_directly, files_holding, recalled, sql, store
 
 from brainconnect import Brain, Forbidden
+from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.core.store.base import migrations
-from brainconnect.server.auth import Host
 from devtools import postgres
 
 FIXTURES = ROOT / "tests/fixtures/ledgers"
@@ -206,7 +206,7 @@ def entries(brain):
 
 
 def tokens(brain):
-    with closing(Host(brain.settings, {})) as host:
+    with closing(TokenAuth(brain.settings, {})) as host:
         bot = host.identify(f"bct_{story.BOT}", "http", None)
         assert (bot.name, bot.role, bot.scopes) == ("bot", "agent", (SHOP,))
         for refused in (f"bct_{story.RETIRED_BOT}", None):
@@ -216,7 +216,7 @@ def tokens(brain):
 
 
 def login(brain):
-    with closing(Host(brain.settings, {})) as host:
+    with closing(TokenAuth(brain.settings, {})) as host:
         assert host.logged_in(story.LOGIN).name == "bot"
     assert brain.candidate(10).advice.reason == "It was measured at 60."
 
@@ -290,7 +290,7 @@ def writing_goes_on(brain):
     brain.promote(proposal, supersedes=3)
     assert recalled(brain, "API timeout") == ["The API timeout is 45 seconds."]
     assert brain.claim(store(brain, "Tests run nightly.")).trusted
-    with closing(Host(brain.settings, {})) as host:
+    with closing(TokenAuth(brain.settings, {})) as host:
         assert host.identify(brain.create_token("new", "agent").token, "http", None).name == "new"
 
 

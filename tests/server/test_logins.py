@@ -16,7 +16,7 @@ from support import COMMAND, EVERYWHERE, INJECTION, SQLITE, THIRTY, files_holdin
 from support.servers import Served, eventually
 
 from brainconnect import Forbidden
-from brainconnect.server.local_auth import Desk
+from brainconnect.auth.local_auth import LocalAuth
 from brainconnect.server.logins import KEY_HEADER
 
 
@@ -198,7 +198,7 @@ def test_ui_opens_a_link_that_works_once_and_without_it_nothing_can_be_done(brai
 
 @SQLITE
 def test_a_link_is_good_for_ten_minutes_and_its_login_for_a_week(database, clock):
-    desk = Desk(None)
+    desk = LocalAuth(None)
     early, late = desk.new_link(), desk.new_link()
     clock.shift(599)
     desk.log_in(early, "first")

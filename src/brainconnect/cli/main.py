@@ -112,7 +112,7 @@ SECTIONS = {
         "serve-nats": "cli.serve.serve_nats_command",
         "token": "features.access.commands.token",
         "whoami": "features.access.commands.whoami_command",
-        "audit": "features.access.commands.audit_command",
+        "audit": "cli.audit.audit_command",
         "exposure": "features.access.commands.exposure_command",
         "transfer": "features.backups.commands.transfer_command",
     },

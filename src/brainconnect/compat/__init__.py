@@ -1,1 +1,1 @@
-"""Other products' tools: their names, arguments and results over our operations."""
+"""Other products' protocols. They rename arguments and reshape results, and decide nothing."""

@@ -1,0 +1,1 @@
+"""Propose, review, recall and what they need. It imports no feature."""

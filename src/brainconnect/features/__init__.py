@@ -1,0 +1,1 @@
+"""One folder for each feature, with its records, operations, commands and SQL."""

@@ -9,13 +9,13 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 
+from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.access import LaunchToken
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.mcp.offering import Toolsets
 from brainconnect.server import mcp_route, mirror_sync, page, refusals, spec
 from brainconnect.server.allowed_hosts import Hosts
-from brainconnect.server.auth import Host
 from brainconnect.server.middleware import Door, Visit
 from brainconnect.server.probes import Probes
 from brainconnect.server.routes import Route, v1_routes
@@ -32,7 +32,7 @@ def create(
     toolsets: Toolsets,
 ) -> Starlette:
     """Return the application. The caller supplies other products' routes and toolsets."""
-    host = Host(settings, launch_tokens)
+    host = TokenAuth(settings, launch_tokens)
     listed = (*settings.server.allowed_hosts, settings.server.public_url)
     door = Door(host, Hosts(bound_to, listed), settings.server.rate_limit)
     mcp, probes = mcp_route.McpRoute(door, settings, toolsets), Probes(door)

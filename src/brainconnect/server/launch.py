@@ -17,13 +17,13 @@ from typing import TYPE_CHECKING
 
 import uvicorn
 
+from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.core import config
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.access import LaunchToken
 from brainconnect.core.model.actor import Toolset
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system.network import is_loopback
-from brainconnect.server.auth import Host
 
 if TYPE_CHECKING:
     from starlette.applications import Starlette
@@ -80,7 +80,7 @@ def serve(
     """
     exit_quietly_on_signals()
     _check_tls(launch)
-    with closing(Host(launch.settings(), launch.tokens)) as host:
+    with closing(TokenAuth(launch.settings(), launch.tokens)) as host:
         if not (is_loopback(launch.host) or launch.tokens or host.guard()):
             raise InvalidRequest(
                 f"With no tokens, anyone who can reach {launch.host} could read the ledger; make "
@@ -156,7 +156,7 @@ def _check_tls(launch: Launch) -> None:
             ) from None
 
 
-def _listening(launch: Launch, host: Host) -> Listening:
+def _listening(launch: Launch, host: TokenAuth) -> Listening:
     needs_token = host.guard()
     address = f"[{launch.host}]" if ":" in launch.host else launch.host
     warnings = []

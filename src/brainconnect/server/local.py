@@ -7,9 +7,9 @@ from contextlib import asynccontextmanager
 import uvicorn
 from starlette.applications import Starlette
 
+from brainconnect.auth.local_auth import LocalAuth
 from brainconnect.server import launch, page
 from brainconnect.server.allowed_hosts import Hosts
-from brainconnect.server.local_auth import Desk
 from brainconnect.server.middleware import Door
 
 _LOOPBACK = "127.0.0.1"
@@ -20,7 +20,7 @@ class LocalPage:
 
     def __init__(self, home: str | None, port: int) -> None:
         launch.exit_quietly_on_signals()
-        self.desk = Desk(home)
+        self.desk = LocalAuth(home)
         self._socket = launch.listen(_LOOPBACK, port)
         # Otherwise each reply's body waits 40 ms for the acknowledgement of its headers.
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -12,10 +12,10 @@ from pydantic import BaseModel
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from brainconnect.auth.token_auth import LOGIN_DAYS
 from brainconnect.brain import Brain
 from brainconnect.core.model.errors import Forbidden
 from brainconnect.core.operations.requests import parsed
-from brainconnect.server.auth import LOGIN_DAYS
 from brainconnect.server.middleware import Door, Visit
 
 KEY_HEADER = "BrainConnect-CSRF"

@@ -15,6 +15,7 @@ from urllib.parse import unquote
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
+from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.brain import Brain
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
@@ -22,7 +23,6 @@ from brainconnect.core.model.errors import BackendError, BrainError, InvalidRequ
 from brainconnect.core.operations import wire
 from brainconnect.server import refusals
 from brainconnect.server.allowed_hosts import Hosts
-from brainconnect.server.auth import Host
 from brainconnect.server.metrics import Metrics
 from brainconnect.server.threads import Threads
 from brainconnect.server.throttle import AUDITED_REFUSALS_A_MINUTE, Throttle
@@ -59,7 +59,7 @@ def bearer(authorization: str) -> str:
 
 
 class Door:
-    def __init__(self, host: Host, hosts: Hosts, rate_limit: int) -> None:
+    def __init__(self, host: TokenAuth, hosts: Hosts, rate_limit: int) -> None:
         self.host = host
         self.metrics = Metrics()
         self._hosts = hosts

@@ -5,8 +5,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.core.model.errors import BrainError
-from brainconnect.server.auth import Host
 
 _LOOK_SECONDS = 1.0
 # A sync that is cut short loses nothing, so a slow remote need not hold up the exit.
@@ -16,7 +16,7 @@ _log = logging.getLogger("brainconnect")
 
 
 @contextmanager
-def in_background(host: Host) -> Iterator[None]:
+def in_background(host: TokenAuth) -> Iterator[None]:
     """Each worker looks, and the mirror's lock lets one of them sync."""
     stop = threading.Event()
 
@@ -35,7 +35,7 @@ def in_background(host: Host) -> Iterator[None]:
         thread.join(_EXIT_SECONDS)
 
 
-def _trouble_with_sync(host: Host) -> str | None:
+def _trouble_with_sync(host: TokenAuth) -> str | None:
     try:
         synced = host.sync_if_due()
     except BrainError as refusal:

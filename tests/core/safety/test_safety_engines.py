@@ -239,9 +239,8 @@ def test_entries_inspected_ahead_are_not_scanned_again_under_the_lock(stand_in):
         with brain.ledger.writing(brain.actor) as journal:
             return [review.promote(journal, journal.tx.entry(n)).status for n in (1, 2)]
 
-    with Brain() as brain:
-        with using_engines(brain.settings.safety):
-            assert promote_both() == ["promoted"] * 2
+    with Brain() as brain, using_engines(brain.settings.safety):
+        assert promote_both() == ["promoted"] * 2
     assert len(runs()) == 1
 
 

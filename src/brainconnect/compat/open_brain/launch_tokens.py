@@ -4,11 +4,11 @@ import os
 from collections.abc import Iterator
 from itertools import combinations
 
+from brainconnect.auth.token_auth import LAUNCH_NAMES, checked_name, digest
 from brainconnect.core.config import aliases
 from brainconnect.core.model.access import LaunchToken
 from brainconnect.core.model.actor import Role, Toolset
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.server.auth import LAUNCH_NAMES, checked_name, digest
 
 _USER = "USER_"
 _OPEN_BRAIN_ROLES: dict[str, Role] = {

@@ -13,6 +13,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.compat.open_brain.context_pack import Identity, Wanted, context_pack
 from brainconnect.compat.open_brain.rows import SHARED
 from brainconnect.core.model import times
@@ -25,7 +26,6 @@ from brainconnect.core.model.errors import (
     Unauthenticated,
 )
 from brainconnect.mcp.caller import Caller, Json
-from brainconnect.server.auth import Host
 from brainconnect.server.middleware import THREADS, bearer
 from brainconnect.server.threads import Threads
 from brainconnect.server.throttle import AUDITED_REFUSALS_A_MINUTE, Throttle
@@ -62,7 +62,7 @@ class _Request(BaseModel):
 
 
 class Answerer:
-    def __init__(self, host: Host, rate_limit: int) -> None:
+    def __init__(self, host: TokenAuth, rate_limit: int) -> None:
         self._host = host
         self._throttle = Throttle(rate_limit)
         self._audited = Throttle(AUDITED_REFUSALS_A_MINUTE)

@@ -14,12 +14,12 @@ from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
 
+from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.compat.open_brain.nats_requests import Answerer
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.access import LaunchToken
 from brainconnect.core.model.errors import BackendError, InvalidRequest
 from brainconnect.core.system.network import is_loopback
-from brainconnect.server.auth import Host
 from brainconnect.server.middleware import THREADS
 
 _QUEUE = "brainconnect"
@@ -46,7 +46,7 @@ def serve(
 ) -> None:
     subject, (server, is_exposed) = _subject(env), _server(url)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    with closing(Host(settings, tokens)) as host:
+    with closing(TokenAuth(settings, tokens)) as host:
         if not host.guard():
             raise InvalidRequest(
                 "Every request over NATS needs a token, and there is none; make one with "
@@ -59,7 +59,7 @@ def serve(
 
 
 async def _run(
-    host: Host,
+    host: TokenAuth,
     rate_limit: int,
     url: str,
     subscribed: Subscribed,

@@ -1,0 +1,1 @@
+"""The session, the `@operation` decorator, and the core's own operations."""

@@ -9,8 +9,11 @@ from brainconnect.core.model import limits
 from brainconnect.core.model.inbox import Card, Inbox
 from brainconnect.core.model.refs import Ref, entry_id
 from brainconnect.core.model.results import ClaimDetail
-from brainconnect.core.operations.anchor_review import showing_cards, with_suggestions
 from brainconnect.core.operations.arguments import Many, count, several
+from brainconnect.core.operations.checkout_wrappers import (
+    add_anchor_suggestions,
+    check_card_anchors,
+)
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.queue import get_ready_to_compare
 from brainconnect.core.operations.session import Session
@@ -25,7 +28,7 @@ def inbox(session: Session) -> Inbox:
         return ledger_inbox.outline(tx, session.actor)
 
 
-@operation("review", "reads", showing_cards)
+@operation("review", "reads", check_card_anchors)
 def cards(session: Session, refs: Many[Ref]) -> list[Card]:
     """Show entries with their evidence and pending twins, each with the seal for `decide`."""
     ids = [entry_id(ref) for ref in several(refs)]
@@ -34,7 +37,7 @@ def cards(session: Session, refs: Many[Ref]) -> list[Card]:
     with session.ledger.store.read() as tx:
         entries = [access.entry(tx, session.actor, one) for one in ids]
         cards = ledger_inbox.cards(tx, session.ledger.finder, session.actor, entries)
-        shown = with_suggestions(session, tx, [card.entry for card in cards])
+        shown = add_anchor_suggestions(session, tx, [card.entry for card in cards])
     return [replace(card, entry=entry) for card, entry in zip(cards, shown, strict=True)]
 
 

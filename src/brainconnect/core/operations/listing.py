@@ -17,6 +17,7 @@ from brainconnect.core.model.selection import LISTED, Selection
 from brainconnect.core.model.tags import parse_tag_filter
 from brainconnect.core.model.unicode import normalize
 from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.checkout_wrappers import mark_stale_entries
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.recall import (
     MODES,
@@ -25,7 +26,6 @@ from brainconnect.core.operations.recall import (
     searched_selection,
 )
 from brainconnect.core.operations.session import Session, recall_log, scopes_to_read
-from brainconnect.core.operations.stale_marks import marking_listing
 from brainconnect.core.search.finder import Mode
 from brainconnect.core.store.transaction import no_such_entry
 
@@ -33,7 +33,7 @@ _MOST_DAYS = 36_500
 _FURTHEST_OFFSET = 10_000
 
 
-@operation("read", "reads", marking_listing)
+@operation("read", "reads", mark_stale_entries)
 def entries(
     session: Session,
     query: str = "",

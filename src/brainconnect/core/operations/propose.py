@@ -18,8 +18,9 @@ from brainconnect.core.model.results import Captured, FeedbackReceipt
 from brainconnect.core.model.tags import SEEDED_TAG, parse_tags
 from brainconnect.core.model.text import choice, label, required
 from brainconnect.core.model.text_fields import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
-from brainconnect.core.operations.anchors import make_anchors, making_anchors
+from brainconnect.core.operations.anchors import screen_anchor_records
 from brainconnect.core.operations.arguments import Many, Scopes, several
+from brainconnect.core.operations.checkout_wrappers import make_typed_anchors
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, named_scopes
 
@@ -31,7 +32,7 @@ _SHOWN_METADATA = {
 }
 
 
-@operation("propose", "writes", making_anchors)
+@operation("propose", "writes", make_typed_anchors)
 def capture(
     session: Session,
     text: str,
@@ -86,7 +87,7 @@ def capture(
         source_ref=source_ref,
         task_id=task_id,
     )
-    tied = make_anchors(session, anchors) if anchors else []
+    tied = screen_anchor_records(several(anchors))
     return propose_draft(
         session, draft, harness, source=source, old=old, anchors=tied, own_copy=own_copy
     )

@@ -14,12 +14,12 @@ from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.serialization import record
 from brainconnect.core.model.tags import parse_tag_filter
-from brainconnect.core.operations.anchor_review import (
-    showing_candidate,
-    showing_claim,
-    with_suggestions,
-)
 from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.checkout_wrappers import (
+    add_anchor_suggestions,
+    check_candidate_anchors,
+    check_claim_anchors,
+)
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, named_scopes
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
@@ -91,12 +91,12 @@ def proposals(
         ]
 
 
-@operation("review", "reads", showing_candidate)
+@operation("review", "reads", check_candidate_anchors)
 def candidate(session: Session, ref: refs.Ref) -> Candidate:
     """Show one entry as a reviewer sees it, with its nearest trusted entries."""
     shown = build_candidates(session, [refs.entry_id(ref)], for_model=False)
     with session.ledger.store.read() as tx:
-        return with_suggestions(session, tx, shown)[0]
+        return add_anchor_suggestions(session, tx, shown)[0]
 
 
 @operation("review", "reads")
@@ -134,7 +134,7 @@ def claims(
         return [details.claim(tx, session.actor, entry, with_history=False) for entry in entries]
 
 
-@operation("review", "reads", showing_claim)
+@operation("review", "reads", check_claim_anchors)
 def claim(session: Session, ref: refs.Ref) -> ClaimDetail:
     """Show one entry with its sources and its whole history."""
     session.audit_log.flush()

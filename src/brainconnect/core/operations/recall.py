@@ -16,9 +16,13 @@ from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.anchors import plain_path
 from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.checkout_wrappers import (
+    mark_stale_citations,
+    mark_stale_hits,
+    mark_stale_items,
+)
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, recall_log, scopes_to_read
-from brainconnect.core.operations.stale_marks import marking_answer, marking_hits, marking_pack
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.search.finder import Mode, Query
 from brainconnect.core.store.transaction import Transaction
@@ -31,7 +35,7 @@ _RANKED_FOR_A_FILE = 200
 _GOOD_SHARE_OF_WORDS = 0.5
 
 
-@operation("read", "reads", marking_pack)
+@operation("read", "reads", mark_stale_items)
 def recall(
     session: Session,
     query: str = "",
@@ -79,7 +83,7 @@ def recall(
     return pack
 
 
-@operation("read", "reads", marking_answer)
+@operation("read", "reads", mark_stale_citations)
 def answer(
     session: Session,
     query: str,
@@ -108,7 +112,7 @@ def answer(
     return result
 
 
-@operation("read", "reads", marking_pack)
+@operation("read", "reads", mark_stale_items)
 def brief(
     session: Session,
     *,
@@ -139,7 +143,7 @@ def brief(
     return pack
 
 
-@operation("read", "reads", marking_hits)
+@operation("read", "reads", mark_stale_hits)
 def search(
     session: Session,
     terms: str,

@@ -18,8 +18,8 @@ from brainconnect.core.model.results import Decided, Dispute
 from brainconnect.core.model.scope import Scope, parse_scope
 from brainconnect.core.model.tags import parse_tags
 from brainconnect.core.model.text import choice
-from brainconnect.core.operations.anchor_review import confirming, tie_anchors
 from brainconnect.core.operations.arguments import Many, count, several
+from brainconnect.core.operations.checkout_wrappers import anchor_entry, require_changes_seen
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.queue import Where, picked
 from brainconnect.core.operations.session import Session
@@ -150,7 +150,7 @@ def rate(
     return _decide(session, several(refs), lambda j, e: review.rate(j, e, **rating), reviewer, None)
 
 
-@operation("review", "writes", confirming)
+@operation("review", "writes", require_changes_seen)
 def confirm(
     session: Session, refs: Many[Ref], *, reviewer: str | None = None, note: str | None = None
 ) -> list[Decided]:
@@ -236,7 +236,7 @@ def decide(session: Session, decisions: Many[Decision], *, note: str | None = No
         decision = by_id[entry.id]
         entry = card_decisions.carry_out(journal, entry, decision)
         is_anchoring = decision.action == "anchor"
-        return tie_anchors(session, journal, entry, decision.anchors) if is_anchoring else entry
+        return anchor_entry(session, journal, entry, decision.anchors) if is_anchoring else entry
 
     promoted = [entry_id for entry_id, one in by_id.items() if one.action == "promote"]
     review.inspect_ahead(session.ledger, session.actor, lambda _: promoted)

@@ -1,4 +1,4 @@
-"""The named statements in `sql/`, valid on both SQLite and PostgreSQL.
+"""The named statements in `sql/` and in each feature's `queries.sql`, valid on both databases.
 
 Parameters are `:name`. `IN :name` takes a list, which each driver spells in its own way.
 `{entry}` and the like stand for a record's columns, and `{selection}` for a caller's filter.
@@ -7,7 +7,7 @@ Parameters are `:name`. `IN :name` takes a list, which each driver spells in its
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, get_origin
@@ -98,19 +98,39 @@ _DESCRIPTIONS = {
     "dated_from": "coalesce(e.occurred_at, e.recorded_at) >= :dated_from",
     "dated_until": "coalesce(e.occurred_at, e.recorded_at) < :dated_until",
 }
+_CORE = Path(__file__).parent / "sql"
 _FEATURES = Path(__file__).parents[2] / "features"
 _STATEMENT = re.compile(r"^-- name: (\w+)\n((?>(?:[^;]++|;(?!$))*));", re.MULTILINE)
 
 
+def statement(name: str) -> str:
+    """Return a statement by its name. The features' files are read only when one is asked for."""
+    return _core_statements().get(name) or statements()[name]
+
+
+@cache
+def _core_statements() -> dict[str, str]:
+    return read_statements(_CORE.glob("*.sql"))
+
+
 @cache
 def statements() -> dict[str, str]:
+    """Return all the statements, the core's and the features'."""
+    return read_statements([*_CORE.glob("*.sql"), *_FEATURES.rglob("queries.sql")])
+
+
+def read_statements(files: Iterable[Path]) -> dict[str, str]:
+    """Return the statements in these files with their placeholders filled. No name may repeat."""
     found: dict[str, str] = {}
-    for file in [*(Path(__file__).parent / "sql").glob("*.sql"), *_FEATURES.rglob("queries.sql")]:
+    for file in files:
         sql = file.read_text(encoding="utf-8")
         for placeholder, fragment in _FRAGMENTS.items():
             sql = sql.replace(placeholder, fragment)
         sql = re.sub(r"\{within ([\w.]+)\}", lambda named: _WITHIN.format(named[1]), sql)
-        found.update(_STATEMENT.findall(sql))
+        for name, text in _STATEMENT.findall(sql):
+            if name in found:
+                raise ValueError(f"The statement {name} in {file} has another's name; rename it.")
+            found[name] = text
     return found
 
 

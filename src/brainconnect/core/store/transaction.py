@@ -16,7 +16,7 @@ from brainconnect.core.store.statements import (
     LIST_COLUMNS,
     MAPPING_COLUMNS,
     selection_sql,
-    statements,
+    statement,
 )
 
 Row = tuple[Any, ...]
@@ -65,7 +65,7 @@ class Transaction(ABC):
         return self.query(sql, values)
 
     def rows(self, name: str, selection: Selection | None = None, /, **values: Any) -> list[Row]:
-        return self.select(statements()[name], selection, **values)
+        return self.select(statement(name), selection, **values)
 
     def value(self, name: str, selection: Selection | None = None, /, **values: Any) -> Any:
         """The first column of the first row, or None."""
@@ -77,7 +77,7 @@ class Transaction(ABC):
         return self.changed_rows()
 
     def run_many(self, name: str, rows: Iterable[dict[str, Any]]) -> None:
-        self.execute_many(statements()[name], rows)
+        self.execute_many(statement(name), rows)
 
     def entries(
         self, name: str, selection: Selection | None = None, /, **values: Any

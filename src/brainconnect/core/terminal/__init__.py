@@ -1,0 +1,1 @@
+"""What all commands share: Click helpers, and printing."""

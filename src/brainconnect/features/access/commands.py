@@ -1,4 +1,4 @@
-"""`token`, `whoami`, `audit` and `exposure`."""
+"""`token`, `whoami` and `exposure`."""
 
 import json
 import os
@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from brainconnect.core import config
-from brainconnect.core.model.access import Call, Exposure, Identity, Token
+from brainconnect.core.model.access import Exposure, Identity, Token
 from brainconnect.core.model.actor import ROLES, TOKEN_ROLES
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.model.text import quoted
@@ -23,7 +23,6 @@ from brainconnect.core.terminal.command import (
 )
 from brainconnect.core.terminal.output import counted, emit, say, table, warn
 from brainconnect.features.access.operations import (
-    audit,
     create_token,
     exposure,
     revoke_token,
@@ -37,7 +36,7 @@ _toolset = toolset_option(None, "The tools that MCP offers it. Default: the serv
 _person = click.option(
     "--for", "person", metavar="PERSON", help="Share this person's user scope and preferences."
 )
-_since = click.option("--since", metavar="WHEN", help="A date, or as in 12h or 7d.")
+since_option = click.option("--since", metavar="WHEN", help="A date, or as in 12h or 7d.")
 
 
 def _server_address(_context: click.Context, _option: click.Parameter, url: str | None) -> str:
@@ -123,22 +122,9 @@ def whoami_command(as_json: bool) -> None:
     )
 
 
-@command(
-    "audit", "brainconnect audit --actor ci-bot --since 12h\nbrainconnect audit --outcome forbidden"
-)
-@click.option("--actor", metavar="NAME", help="Only this token or user.")
-@click.option("--operation", metavar="NAME", help="Only this operation, such as promote.")
-@click.option("--outcome", metavar="CODE", help="ok, or a refusal's code, such as forbidden.")
-@_since
-@click.option("--limit", type=int, default=50, show_default=True, help="The most rows to list.")
-def audit_command(as_json: bool, **options: Any) -> None:
-    """List who called what, newest first, and how it went."""
-    emit(audit(open_session(), **options), as_json, _show_calls)
-
-
 @command("exposure", "brainconnect exposure claim_7")
 @click.argument("ref")
-@_since
+@since_option
 def exposure_command(as_json: bool, **options: Any) -> None:
     """List the agents that were given an entry.
 
@@ -220,25 +206,6 @@ def _show_tokens(rows: Sequence[Token]) -> None:
             for t in rows
         ],
         "There are no tokens. Make one with `brainconnect token create NAME --role agent`.",
-    )
-
-
-def _show_calls(rows: Sequence[Call]) -> None:
-    table(
-        ("WHEN", "WHO", "VIA", "OPERATION", "OUTCOME", "MS", "ARGUMENTS"),
-        [
-            (
-                c.at,
-                c.actor,
-                c.via,
-                c.operation,
-                c.outcome,
-                round(c.duration_ms),
-                " ".join(c.arguments),
-            )
-            for c in rows
-        ],
-        "No call matches.",
     )
 
 

@@ -94,3 +94,6 @@ SELECT 1 FROM code_maps LIMIT 1;
 -- name: texts_holding
 SELECT e.id, e.text FROM entries e
 WHERE e.id IN :ids AND replace(e.text, :name, '') <> e.text AND {selection};
+
+-- name: mapped_symbols
+SELECT path, hash, symbols FROM code_files WHERE scope = :scope AND owner = :owner;

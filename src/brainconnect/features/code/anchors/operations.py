@@ -5,23 +5,28 @@ from typing import Any
 from brainconnect.core.ledger import access, anchor_review, details
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.anchors import Anchor
-from brainconnect.core.model.refs import Ref
+from brainconnect.core.model.refs import Ref, entry_id
 from brainconnect.core.model.results import Decided
-from brainconnect.core.operations.anchor_review import checkout_for, tie_anchors
-from brainconnect.core.operations.anchors import Run, make_anchors, path_in_repository
 from brainconnect.core.operations.arguments import Many, several
-from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.operation import CallNext, operation
 from brainconnect.core.operations.queue import claim
 from brainconnect.core.operations.session import Session
+from brainconnect.features.code.anchors.client import (
+    checkout_for,
+    make_anchors,
+    path_in_repository,
+    stale_reasons,
+    tie_anchors,
+)
 
 
-def _anchoring(session: Session, arguments: dict[str, Any], run: Run) -> Any:
+def _anchoring(session: Session, arguments: dict[str, Any], run: CallNext) -> Any:
     given = several(arguments["anchors"])
     is_here = checkout_for(session, claim(session, arguments["ref"]).scope)
     return run(arguments | {"anchors": make_anchors(session, given) if is_here else given})
 
 
-def _unanchoring(session: Session, arguments: dict[str, Any], run: Run) -> Any:
+def _unanchoring(session: Session, arguments: dict[str, Any], run: CallNext) -> Any:
     from brainconnect.features.code.anchors.make import split
 
     held = [one.name for one in claim(session, arguments["ref"]).anchors]
@@ -65,3 +70,12 @@ def unanchor(
         with journal.deciding(entry.id):
             anchor_review.unanchor(journal, entry, names)
         return details.decided(journal.tx, session.actor, [entry.id])[0]
+
+
+@operation("read", "local")
+def check_anchors(session: Session, refs: Many[Ref]) -> dict[int, str]:
+    """Judge entries' anchors against this checkout: the reason for each id that is stale.
+
+    A change joins the re-check queue if you may propose. Other repositories' are not judged.
+    """
+    return stale_reasons(session, map(entry_id, several(refs)))

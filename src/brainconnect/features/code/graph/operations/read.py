@@ -13,9 +13,9 @@ from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.refs import Ref, entry_id
 from brainconnect.core.model.results import Item
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.operations.anchors import Run, stale_reasons
 from brainconnect.core.operations.arguments import Scopes, count
-from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.checkout_wrappers import find_stale_reasons
+from brainconnect.core.operations.operation import CallNext, operation
 from brainconnect.core.operations.recall import build_items
 from brainconnect.core.operations.session import Session, recall_log, scopes_to_read
 from brainconnect.core.safety.screen import masked
@@ -37,11 +37,11 @@ _EDGES, _FACTS = 50, 10
 _LISTED_SCOPES = 5
 
 
-def marking_facts(session: Session, arguments: dict[str, Any], run: Run) -> Any:
+def marking_facts(session: Session, arguments: dict[str, Any], run: CallNext) -> Any:
     """As in recall, a fact is stale if its code has changed in the caller's checkout."""
     found: Asked | Match | Neighborhood = run(arguments)
     holders: Sequence[Match | Neighborhood] = found.matches if isinstance(found, Asked) else [found]
-    stale = stale_reasons(
+    stale = find_stale_reasons(
         session, {entry_id(f.id) for one in holders for f in one.facts if f.anchors}
     )
 

@@ -14,8 +14,8 @@ from brainconnect.core.model.refs import entry_id
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import Scope, is_personal
 from brainconnect.core.operations import workspace
-from brainconnect.core.operations.anchors import stale_reasons
 from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.checkout_wrappers import find_stale_reasons
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, named_scopes, recall_log
 from brainconnect.features.code.graph.operations.learn import learn, learned_files, reachable_path
@@ -161,7 +161,7 @@ def _judged_at(
 ) -> tuple[TouchedFact, ...]:
     there = copy.copy(session)
     there.working_folder = root
-    stale = stale_reasons(there, (entry_id(one.id) for one in facts if one.anchors))
+    stale = find_stale_reasons(there, (entry_id(one.id) for one in facts if one.anchors))
     judged = (
         replace(one, stale=True, stale_reason=why) if (why := stale.get(entry_id(one.id))) else one
         for one in facts

@@ -27,7 +27,7 @@ LOGIN_DAYS = 7
 _VIEWER = "viewer:"
 
 
-class Host:
+class TokenAuth:
     def __init__(self, settings: Settings, launch_tokens: Sequence[LaunchToken] = ()) -> None:
         self._settings = settings
         self._launch_tokens = launch_tokens

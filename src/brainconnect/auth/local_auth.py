@@ -3,16 +3,16 @@
 import secrets
 import time
 
+from brainconnect.auth.token_auth import LOGIN_DAYS, TokenAuth, digest
 from brainconnect.brain import Brain
 from brainconnect.core import config
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import Unauthenticated
-from brainconnect.server.auth import LOGIN_DAYS, Host, digest
 
 LINK_MINUTES = 10
 
 
-class Desk(Host):
+class LocalAuth(TokenAuth):
     """Links and logins live in this process alone: no server on the same ledger takes them."""
 
     def __init__(self, home: config.PathLike | None) -> None:

@@ -1,0 +1,117 @@
+"""Writes `brain.py` and `exports.py` from the declared operations: python -m devtools.generate
+
+Both are plain tables that editors and type checkers read. A test fails when one is stale.
+"""
+
+import ast
+import subprocess
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import get_args, get_type_hints
+
+from brainconnect.core.model import errors
+from brainconnect.core.model.serialization import to_json
+from brainconnect.core.operations.declaration import OPERATIONS, Operation
+
+PACKAGE = Path(__file__).parent.parent / "src" / "brainconnect"
+# Public, though no operation's signature names them.
+_ALWAYS_EXPORTED = (
+    errors.BackendError,
+    errors.BrainError,
+    errors.Forbidden,
+    errors.InvalidRequest,
+    errors.NotFound,
+    errors.RateLimited,
+    errors.SafetyRefused,
+    errors.StateConflict,
+    to_json,
+)
+
+
+def find_operations() -> dict[str, list[Operation]]:
+    """Import each module that declares operations, and return them by the module's name."""
+    found = {}
+    for file in sorted(PACKAGE.rglob("*.py")):
+        if "\n@operation(" in file.read_text(encoding="utf-8"):
+            module = ".".join(file.relative_to(PACKAGE.parent).with_suffix("").parts)
+            import_module(module)
+            found[module] = [op for op in OPERATIONS.values() if op.function.__module__ == module]
+    return found
+
+
+def render_brain(operations: dict[str, list[Operation]]) -> str:
+    """Return brain.py. The docstring of `Brain` is written by hand, and is kept."""
+    current = (PACKAGE / "brain.py").read_text(encoding="utf-8")
+    [brain] = [node for node in ast.parse(current).body if isinstance(node, ast.ClassDef)]
+    imports, table = [], []
+    for module, declared in operations.items():
+        package, _, name = module.rpartition(".")
+        alias = _alias(module)
+        imports.append(f"from {package} import {name} as {alias}")
+        table += ["", *(f"    {op.name} = {alias}.{op.name}" for op in declared)]
+    lines = [
+        '"""`Brain`: a session with each operation as a method. `make generate` writes it."""',
+        *imports,
+        "from brainconnect.core.operations.session import Session",
+        "class Brain(Session):",
+        f"    {ast.get_source_segment(current, brain.body[0])}",
+        *table,
+    ]
+    return _format("\n".join(lines))
+
+
+def _alias(module: str) -> str:
+    """Name a module of operations after its place, as in `core_review` or `lanes_operations`."""
+    *_, grandparent, parent, name = module.split(".")
+    return f"{grandparent}_{name}" if parent == "operations" else f"{parent}_{name}"
+
+
+def render_exports(operations: dict[str, list[Operation]]) -> str:
+    """Return exports.py: `Brain`, the errors, and each record that an operation takes or gives."""
+    exported = set(_ALWAYS_EXPORTED)
+    for declared in operations.values():
+        for op in declared:
+            for hint in op.hints.values():
+                exported |= _records_in(hint)
+    modules = {"Brain": "brainconnect.brain"}
+    for one in exported:
+        if modules.setdefault(one.__name__, one.__module__) != one.__module__:
+            sys.exit(f"Two public records are named {one.__name__}; rename the new one.")
+    lines = [
+        '"""The names that `brainconnect` exports. `make generate` writes this file."""',
+        *(f"from {module} import {name}" for name, module in modules.items()),
+        f"__all__ = {sorted(modules)}",
+    ]
+    return _format("\n".join(lines))
+
+
+def _records_in(hint: object) -> set[type]:
+    """Return our own classes in a type, and those in their fields."""
+    is_ours = isinstance(hint, type) and hint.__module__.startswith("brainconnect")
+    found = {hint} if is_ours else set()
+    for part in get_type_hints(hint).values() if is_ours else get_args(hint):
+        found |= _records_in(part)
+    return found
+
+
+def _format(source: str) -> str:
+    """Sort the imports and format the code, as the linter wants them."""
+    for arguments in (["check", "--quiet", "--fix-only", "--select=I,RUF022"], ["format"]):
+        command = [sys.executable, "-m", "ruff", *arguments, "--stdin-filename", "generated.py"]
+        source = subprocess.check_output(command, input=source, cwd=PACKAGE, encoding="utf-8")
+    return source
+
+
+def render_files() -> dict[Path, str]:
+    """Return what each generated file should hold."""
+    operations = find_operations()
+    return {
+        PACKAGE / "brain.py": render_brain(operations),
+        PACKAGE / "exports.py": render_exports(operations),
+    }
+
+
+if __name__ == "__main__":
+    for path, text in render_files().items():
+        path.write_text(text, encoding="utf-8")

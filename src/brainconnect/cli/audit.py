@@ -1,0 +1,44 @@
+"""The `audit` command. It opens a whole `Brain`, since `--operation` may name any operation."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from brainconnect.brain import Brain
+from brainconnect.core.model.access import Call
+from brainconnect.core.terminal.command import chosen_home, command, hold_at_console
+from brainconnect.core.terminal.output import emit, table
+from brainconnect.features.access.commands import since_option
+
+
+@command(
+    "audit", "brainconnect audit --actor ci-bot --since 12h\nbrainconnect audit --outcome forbidden"
+)
+@click.option("--actor", metavar="NAME", help="Only this token or user.")
+@click.option("--operation", metavar="NAME", help="Only this operation, such as promote.")
+@click.option("--outcome", metavar="CODE", help="ok, or a refusal's code, such as forbidden.")
+@since_option
+@click.option("--limit", type=int, default=50, show_default=True, help="The most rows to list.")
+def audit_command(as_json: bool, **options: Any) -> None:
+    """List who called what, newest first, and how it went."""
+    emit(hold_at_console(Brain(chosen_home())).audit(**options), as_json, _show_calls)
+
+
+def _show_calls(rows: Sequence[Call]) -> None:
+    table(
+        ("WHEN", "WHO", "VIA", "OPERATION", "OUTCOME", "MS", "ARGUMENTS"),
+        [
+            (
+                c.at,
+                c.actor,
+                c.via,
+                c.operation,
+                c.outcome,
+                round(c.duration_ms),
+                " ".join(c.arguments),
+            )
+            for c in rows
+        ],
+        "No call matches.",
+    )
