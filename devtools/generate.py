@@ -15,6 +15,7 @@ from brainconnect.core.model.serialization import to_json
 from brainconnect.core.operations.declaration import OPERATIONS, Operation
 
 PACKAGE = Path(__file__).parent.parent / "src" / "brainconnect"
+_RUFF_SETTINGS = PACKAGE.parents[1] / "pyproject.toml"
 # Public, though no operation's signature names them.
 _ALWAYS_EXPORTED = (
     errors.BackendError,
@@ -98,8 +99,8 @@ def _records_in(hint: object) -> set[type]:
 def _format(source: str) -> str:
     """Sort the imports and format the code, as the linter wants them."""
     for arguments in (["check", "--quiet", "--fix-only", "--select=I,RUF022"], ["format"]):
-        command = [sys.executable, "-m", "ruff", *arguments, "--stdin-filename", "generated.py"]
-        source = subprocess.check_output(command, input=source, cwd=PACKAGE, encoding="utf-8")
+        command = [sys.executable, "-m", "ruff", *arguments, f"--config={_RUFF_SETTINGS}", "-"]
+        source = subprocess.check_output(command, input=source, encoding="utf-8")
     return source
 
 

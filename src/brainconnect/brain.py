@@ -14,18 +14,14 @@ from brainconnect.features.access import operations as access_operations
 from brainconnect.features.admin import operations as admin_operations
 from brainconnect.features.backups import operations as backups_operations
 from brainconnect.features.code.anchors import operations as anchors_operations
-from brainconnect.features.code.descriptions import (
-    operations as descriptions_operations,
-)
+from brainconnect.features.code.descriptions import operations as descriptions_operations
 from brainconnect.features.code.graph.operations import add as graph_add
 from brainconnect.features.code.graph.operations import ask as graph_ask
 from brainconnect.features.code.graph.operations import edit as graph_edit
 from brainconnect.features.code.graph.operations import learn as graph_learn
 from brainconnect.features.code.graph.operations import read as graph_read
 from brainconnect.features.code.lenses import operations as lenses_operations
-from brainconnect.features.code.rules.operations import (
-    check_change as rules_check_change,
-)
+from brainconnect.features.code.rules.operations import check_change as rules_check_change
 from brainconnect.features.code.rules.operations import verify as rules_verify
 from brainconnect.features.curation import operations as curation_operations
 from brainconnect.features.erasure import operations as erasure_operations

@@ -15,24 +15,8 @@ from brainconnect.core.model.errors import (
     StateConflict,
 )
 from brainconnect.core.model.findings import EngineRun, Finding, Safety
-from brainconnect.core.model.inbox import (
-    Card,
-    Clash,
-    Decision,
-    Group,
-    Inbox,
-    Peer,
-    Quote,
-    Ruling,
-)
-from brainconnect.core.model.listing import (
-    Listed,
-    Listing,
-    Retracted,
-    Rivalry,
-    Tally,
-    Usage,
-)
+from brainconnect.core.model.inbox import Card, Clash, Decision, Group, Inbox, Peer, Quote, Ruling
+from brainconnect.core.model.listing import Listed, Listing, Retracted, Rivalry, Tally, Usage
 from brainconnect.core.model.reports import (
     Check,
     Diagnosis,
@@ -129,20 +113,9 @@ from brainconnect.features.lanes.records import (
     LaneSummary,
     WrapUp,
 )
-from brainconnect.features.librarian.records import (
-    Case,
-    Topic,
-    Triage,
-    Triaged,
-    Writeup,
-)
+from brainconnect.features.librarian.records import Case, Topic, Triage, Triaged, Writeup
 from brainconnect.features.mirror.records import HeldDeletion, MirrorEdit, Synced, Woken
-from brainconnect.features.notes.records import (
-    Contact,
-    ContactList,
-    DecisionList,
-    NotedDecision,
-)
+from brainconnect.features.notes.records import Contact, ContactList, DecisionList, NotedDecision
 from brainconnect.features.overview.records import (
     Day,
     Graph,
@@ -153,11 +126,7 @@ from brainconnect.features.overview.records import (
     Use,
     Waiting,
 )
-from brainconnect.features.preferences.records import (
-    Preference,
-    PreferenceList,
-    StarterRule,
-)
+from brainconnect.features.preferences.records import Preference, PreferenceList, StarterRule
 from brainconnect.features.projects.records import (
     Project,
     ProjectDetail,
@@ -199,12 +168,7 @@ from brainconnect.features.transcripts.records import (
     Turn,
     TurnsAdded,
 )
-from brainconnect.features.wiki.records import (
-    Committed,
-    Digested,
-    FileProblem,
-    Rendered,
-)
+from brainconnect.features.wiki.records import Committed, Digested, FileProblem, Rendered
 
 __all__ = [
     "Added",

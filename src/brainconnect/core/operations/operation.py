@@ -73,7 +73,7 @@ def operation(
                 raise
             finally:
                 seconds = time.perf_counter() - started
-                session.audit_call(declared.name, given_names, outcome, seconds)
+                session._audit_call(declared.name, given_names, outcome, seconds)
 
         return guarded
 

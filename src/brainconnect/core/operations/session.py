@@ -127,7 +127,7 @@ class Session:
         """The ledger's file, its database's URL without the password, or its server's URL."""
         return self.remote.url if self.remote else self.ledger.store.location
 
-    def audit_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
+    def _audit_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
         """Write an operation's audit line, with the names of its arguments but not their values."""
         if not self.remote:
             self.audit_log.called(self.actor, name, given, outcome, seconds)

@@ -79,7 +79,7 @@ class Rescue(Session):
         self.actor = Actor(workspace.user_name(), "admin", via=via)
         self.settings = config.load(home, db)
 
-    def audit_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
+    def _audit_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
         database = self.settings.database
         # A refused restore must not leave an empty ledger where there was none.
         if isinstance(database, Path) and outcome != "ok" and not database.exists():
