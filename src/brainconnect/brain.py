@@ -1,7 +1,6 @@
 """`Brain`: a session with each operation as a method. `make generate` writes it."""
 
 from brainconnect.core.operations import anchors as core_anchors
-from brainconnect.core.operations import browse as core_browse
 from brainconnect.core.operations import identity as core_identity
 from brainconnect.core.operations import listing as core_listing
 from brainconnect.core.operations import propose as core_propose
@@ -57,10 +56,6 @@ class Brain(Session):
     anchors_of = core_anchors.anchors_of
     report_sightings = core_anchors.report_sightings
 
-    inbox = core_browse.inbox
-    cards = core_browse.cards
-    versions = core_browse.versions
-
     scopes_in_use = core_identity.scopes_in_use
     whoami = core_identity.whoami
     status = core_identity.status
@@ -80,6 +75,9 @@ class Brain(Session):
     claims = core_queue.claims
     claim = core_queue.claim
     contradictions = core_queue.contradictions
+    inbox = core_queue.inbox
+    cards = core_queue.cards
+    versions = core_queue.versions
 
     recall = core_recall.recall
     answer = core_recall.answer

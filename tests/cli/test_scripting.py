@@ -47,7 +47,7 @@ def test_an_operation_takes_json_on_standard_input_as_an_argument_or_from_a_file
 
 
 def test_every_operation_can_be_called_even_one_that_needs_files(brain, cli):
-    assert all(wire.request_of(declared) for declared in OPERATIONS.values())
+    assert all(wire.request_model(declared) for declared in OPERATIONS.values())
     store(brain, THIRTY)
     cli("api", "export", '{"to": "all.jsonl"}')
     assert THIRTY in Path("all.jsonl").read_text("utf-8")

@@ -14,7 +14,7 @@ from brainconnect import Brain
 from brainconnect.compat.registry import load_offering
 from brainconnect.core.model.actor import ROLES
 from brainconnect.core.model.tags import cued_tags
-from brainconnect.core.operations.session import open_for
+from brainconnect.core.operations.session import set_interface
 from brainconnect.features.code.lenses.records import clients_scope, lens_scope
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.server import build
@@ -38,7 +38,7 @@ def window(brain, home):
 
     @asynccontextmanager
     async def connect(name="Claude Code"):
-        with open_for("mcp", Brain(home, role="agent")) as agent:
+        with set_interface("mcp", Brain(home, role="agent")) as agent:
             caller = Caller(agent, ROLES["agent"].__contains__, is_local=True)
             server = build(
                 lambda: caller, load_offering("brane", lambda: caller, 8, with_files=True)

@@ -7,7 +7,7 @@ import pytest
 
 from brainconnect import Brain
 from brainconnect.core import config
-from brainconnect.core.operations.arguments import unwatched
+from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.features.librarian import model
 from brainconnect.features.librarian.model import Model
 from brainconnect.features.librarian.passes import Librarian
@@ -55,7 +55,7 @@ def hire(brain, configured, pauses):
             if not hasattr(start, "settings"):
                 configured(**values)
                 start.settings = config.load(None, None).librarian
-            return Librarian(limited, Model(start.settings), unwatched)
+            return Librarian(limited, Model(start.settings), ignore_progress)
 
         yield start
 

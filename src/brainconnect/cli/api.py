@@ -45,7 +45,7 @@ def api(operation: str | None, request: str | None, as_json: bool) -> None:
         try:
             reply, has_passed = _called(operation, request), True
         except BrainError as refusal:
-            reply, has_passed = wire.envelope(refusal), False
+            reply, has_passed = wire.encode_refusal(refusal), False
     emit(reply, True, print)
     if not has_passed:
         sys.exit(1)
@@ -55,12 +55,14 @@ def _called(name: str, request: str | None) -> object:
     from difflib import get_close_matches
 
     from brainconnect.core.operations import wire
-    from brainconnect.core.operations.requests import parsed
+    from brainconnect.core.operations.wire import parse_request
 
     if not (declared := OPERATIONS.get(name.replace("-", "_"))):
         guess = "".join(f"try {one}, or " for one in get_close_matches(name, OPERATIONS, 1))
         raise NotFound(f"There is no operation {quoted(name)}; {guess}list them with `api` alone.")
-    given = parsed(wire.request_of(declared), _read(request) if declared.parameters else b"")
+    given = parse_request(
+        wire.request_model(declared), _read(request) if declared.parameters else b""
+    )
     unnamed = {one for one in wire.CALLER_NAMES if one in declared.parameters}
     arguments = dict(given) | dict.fromkeys(unnamed - given.model_fields_set, "cli")
     return getattr(hold_at_console(Brain(chosen_home())), declared.name)(**arguments)

@@ -9,7 +9,7 @@ import click
 from brainconnect.core import config
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.errors import BrainError
-from brainconnect.core.operations.session import Session, open_for
+from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.core.terminal.command import chosen_home, open_session
 from brainconnect.core.terminal.output import progress_bars, warn
 from brainconnect.features.admin.commands import stages
@@ -29,7 +29,7 @@ class Shift:
     def __init__(self) -> None:
         self.settings: Settings = config.load(chosen_home(), None)
         self.session: Session = click.get_current_context().with_resource(
-            open_for("librarian", Session(chosen_home(), role="librarian"))
+            set_interface("librarian", Session(chosen_home(), role="librarian"))
         )
         self.model = Model(self.settings.librarian)
 

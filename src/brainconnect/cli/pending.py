@@ -7,7 +7,7 @@ import click
 from brainconnect.cli.filters import queue_filter
 from brainconnect.core.model.entry import STATUSES
 from brainconnect.core.model.results import Candidate
-from brainconnect.core.operations import browse
+from brainconnect.core.operations import queue
 from brainconnect.core.operations.queue import Where, candidate, pending
 from brainconnect.core.terminal import cards
 from brainconnect.core.terminal.command import open_session, program, status_option
@@ -49,7 +49,7 @@ def show_pending_command(ref: str, as_json: bool) -> None:
     session = open_session()
     emit(candidate(session, ref), as_json, cards.candidate_card)
     if not as_json:
-        [card] = browse.cards(session, ref)
+        [card] = queue.cards(session, ref)
         cards.twins(card.twins)
         cards.rivals(card.opponents)
 

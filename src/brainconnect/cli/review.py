@@ -13,7 +13,7 @@ from brainconnect.core.model.errors import BrainError, InvalidRequest, StateConf
 from brainconnect.core.model.inbox import Decision
 from brainconnect.core.model.results import Candidate
 from brainconnect.core.model.tags import quote_tag
-from brainconnect.core.operations import browse
+from brainconnect.core.operations import queue as operations_queue
 from brainconnect.core.operations.identity import status
 from brainconnect.core.operations.queue import Where, candidate, queue
 from brainconnect.core.operations.review import (
@@ -101,7 +101,7 @@ class _Sitting:
         say(f"\n{done or 'No decisions'}; {left} left.", bold=True)
 
     def _next(self) -> bool:
-        [sealed] = browse.cards(self._session, self._waiting[0])
+        [sealed] = operations_queue.cards(self._session, self._waiting[0])
         card, self._seal = sealed.entry, sealed.seal
         is_doubted = card.complaints or any(one.stale_reason for one in card.anchors)
         if card.status != "pending" and not (card.status == "promoted" and is_doubted):

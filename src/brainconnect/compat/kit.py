@@ -12,9 +12,9 @@ from brainconnect.core.model.listing import Listed
 from brainconnect.core.model.selection import LISTED
 from brainconnect.core.model.tags import parse_tags, quote_tag
 from brainconnect.core.model.text import quoted
-from brainconnect.core.operations.arguments import several
+from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.declaration import OPERATIONS
-from brainconnect.core.operations.recall import echo
+from brainconnect.core.operations.recall import mask_refused_query
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.prompts import Prompt
 
@@ -75,16 +75,16 @@ def in_passing(me: Caller) -> str:
 
 def words(given: Words) -> list[str]:
     """Names, as a list or between commas, each spelled as the API reads one tag."""
-    return list(map(quote_tag, parse_tags(several(given))))
+    return list(map(quote_tag, parse_tags(as_list(given))))
 
 
 def echoed(given: Any) -> Any:
     """The caller's own arguments, fit to be sent back: a client may log or show them."""
     if isinstance(given, dict):
-        return {echo(name): echoed(value) for name, value in given.items()}
+        return {mask_refused_query(name): echoed(value) for name, value in given.items()}
     if isinstance(given, list):
         return list(map(echoed, given))
-    return echo(given) if isinstance(given, str) else given
+    return mask_refused_query(given) if isinstance(given, str) else given
 
 
 def looked_up(me: Caller, id: Id, **filters: Any) -> Listed:

@@ -10,7 +10,7 @@ from brainconnect.core.model.refs import entry_id
 from brainconnect.core.model.results import Item
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.model.truncation import take_start
-from brainconnect.core.operations.recall import echo
+from brainconnect.core.operations.recall import mask_refused_query
 from brainconnect.features.code.graph.records import Concept, Edge, Match, Neighborhood
 from brainconnect.features.overview.records import Relation
 from brainconnect.mcp.caller import CallerOf, Json
@@ -34,7 +34,7 @@ def graph_tool(caller: CallerOf) -> Tool:
         """Follow relations from a name, or find code. `entity` is a person, tool, symbol, file,
         path::symbol, or a question about the code. Gives places, callers, imports and facts.
         What is `derived` was parsed, not reviewed."""
-        brain, reply = caller().brain, {"entity": echo(entity), "hops": hops}
+        brain, reply = caller().brain, {"entity": mask_refused_query(entity), "hops": hops}
         shared: dict[str, Any] = {"scopes": scopes, "client": client_name(caller(), context)}
         try:
             said = brain.relations(entity, hops=hops, promoted_only=promoted_only, **shared)
@@ -45,7 +45,7 @@ def graph_tool(caller: CallerOf) -> Tool:
                 return reply | _around(found, said, hops)
             asked = brain.ask(entity, **shared)
         except BrainError as refusal:
-            return refused(refusal) | {"entity": echo(entity)}
+            return refused(refusal) | {"entity": mask_refused_query(entity)}
         more = {"matches": list(map(_match, asked.matches)), "warnings": list(asked.warnings)}
         return reply | {"edges": to_json(said)} | _without_blanks(more)
 

@@ -24,7 +24,7 @@ class Tool:
 
 
 def refused(refusal: BrainError) -> dict[str, Any]:
-    error: dict[str, Any] = wire.envelope(refusal)["error"]
+    error: dict[str, Any] = wire.encode_refusal(refusal)["error"]
     return {"error": error.pop("message"), **error}
 
 

@@ -22,7 +22,7 @@ from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.actor import ROLES, Permission, Role, Toolset
 from brainconnect.core.model.errors import BrainError, InvalidRequest
 from brainconnect.core.operations.declaration import OPERATIONS
-from brainconnect.core.operations.session import open_for
+from brainconnect.core.operations.session import set_interface
 from brainconnect.mcp.arguments import read_arguments
 from brainconnect.mcp.caller import Caller, CallerOf
 from brainconnect.mcp.offering import LoadOffering, Offering
@@ -144,7 +144,7 @@ def serve_stdio(
     settings: Settings, role: Role, toolset: Toolset, load_offering: LoadOffering
 ) -> NoReturn:
     """Serve one toolset until the client disconnects, and then end the process."""
-    brain = open_for("mcp", Brain(settings.home, role=role))
+    brain = set_interface("mcp", Brain(settings.home, role=role))
     caller = Caller(brain, ROLES[role].__contains__, is_local=True)
     # The three reviewing tools fill the dozen that a model can keep in mind.
     with_files = not caller.may("review")

@@ -13,7 +13,7 @@ from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.results import Hits
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.model.text import choice
-from brainconnect.core.operations.recall import echo
+from brainconnect.core.operations.recall import mask_refused_query
 from brainconnect.features.lanes.records import EVENT_TYPES
 from brainconnect.mcp.arguments import ANY_TEXT, EMPTY_CLEARS
 from brainconnect.mcp.caller import CallerOf, Json, one_of
@@ -86,7 +86,7 @@ def _reading(caller: CallerOf, recall_k: int) -> list[Tool]:
                 **widened,
             )
         except BrainError as refusal:
-            return refused(refusal) | {"query": echo(query)}
+            return refused(refusal) | {"query": mask_refused_query(query)}
         return {**to_json(pack), "syntheses": []}
 
     def brain_search(

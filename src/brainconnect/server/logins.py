@@ -15,7 +15,7 @@ from starlette.responses import JSONResponse, Response
 from brainconnect.auth.token_auth import LOGIN_DAYS
 from brainconnect.brain import Brain
 from brainconnect.core.model.errors import Forbidden
-from brainconnect.core.operations.requests import parsed
+from brainconnect.core.operations.wire import parse_request
 from brainconnect.server.middleware import Door, Visit
 
 KEY_HEADER = "BrainConnect-CSRF"
@@ -27,7 +27,7 @@ class _Credential(BaseModel, extra="forbid"):
 
 async def log_in(door: Door, visit: Visit) -> Response:
     _key(visit.request)
-    token = parsed(_Credential, await door.body(visit)).token.strip().removeprefix("Bearer ")
+    token = parse_request(_Credential, await door.body(visit)).token.strip().removeprefix("Bearer ")
     cookie, key = secrets.token_hex(32), secrets.token_hex(32)
     await door.in_thread("writes", partial(door.host.log_in, token, f"{cookie} {key}"))
     return _with_cookie(JSONResponse({"key": key}), visit.request, cookie, LOGIN_DAYS * 86_400)

@@ -25,4 +25,4 @@ def response(refusal: BrainError, status: int | None = None, **headers: str) -> 
         headers["Retry-After"] = str(refusal.retry_after if isinstance(refusal, RateLimited) else 1)
     status = status or (413 if isinstance(refusal, wire.TooLarge) else STATUS[refusal.code])
     named = {name.replace("_", "-"): value for name, value in headers.items()}
-    return JSONResponse(wire.envelope(refusal), status, named)
+    return JSONResponse(wire.encode_refusal(refusal), status, named)

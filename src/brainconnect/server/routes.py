@@ -12,7 +12,7 @@ from brainconnect.brain import Brain
 from brainconnect.core.model.serialization import dump
 from brainconnect.core.operations import wire
 from brainconnect.core.operations.declaration import OPERATIONS, Operation
-from brainconnect.core.operations.requests import parsed
+from brainconnect.core.operations.wire import parse_request
 from brainconnect.server.middleware import Door, Handler, Visit
 
 
@@ -39,7 +39,7 @@ class Route:
         given = await door.body(visit) if self.method == "POST" else visit.request.query_params
 
         def work() -> str:
-            return dump(self.call(brain, parsed(self.request, given), visit))
+            return dump(self.call(brain, parse_request(self.request, given), visit))
 
         text = await door.in_thread(self.operation.effect, work)
         return Response(text, media_type="application/json")
@@ -61,7 +61,7 @@ def route_for(declared: Operation) -> Route:
         path=f"/v1/{declared.name}",
         operation=declared,
         description=f"{inspect.getdoc(declared.function)}\n\nRoles: {roles}.",
-        request=wire.request_of(declared),
+        request=wire.request_model(declared),
         reply=declared.hints["return"],
         call=call,
     )

@@ -11,7 +11,7 @@ from support.session_logs import repository
 from brainconnect import Brain, Forbidden, InvalidRequest
 from brainconnect.core.model import limits
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.operations.session import open_for
+from brainconnect.core.operations.session import set_interface
 from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.code.graph.graph import load
 from brainconnect.features.code.graph.operations import learn
@@ -130,7 +130,7 @@ def test_a_client_outside_a_repository_learns_its_project_in_parts(brain, home, 
     monkeypatch.setattr(limits, "MCP_LEARNED_FILES", 1)
     for name in ("a.py", "inner/b.py", "node_modules/c.js"):
         write(f"../tools/{name}", "")
-    with open_for("mcp", Brain(home, role="agent")) as agent:
+    with set_interface("mcp", Brain(home, role="agent")) as agent:
         agent.working_folder = "../tools"
         with pytest.raises(InvalidRequest, match="name a subfolder"):
             agent.learn()
@@ -207,7 +207,7 @@ def test_an_outline_that_no_parser_made_is_refused(brain, path):
 def test_a_client_with_no_project_learns_nothing(brain, home, monkeypatch):
     monkeypatch.chdir(write(Path.home() / "a.py", "").parent)
     with (
-        open_for("mcp", Brain(home, role="agent")) as agent,
+        set_interface("mcp", Brain(home, role="agent")) as agent,
         pytest.raises(Forbidden, match="no project"),
     ):
         agent.learn()

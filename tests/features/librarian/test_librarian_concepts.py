@@ -12,7 +12,7 @@ from brainconnect import Brain
 from brainconnect.cli.librarian import librarian
 from brainconnect.cli.main import brainconnect
 from brainconnect.core import config
-from brainconnect.core.operations.arguments import unwatched
+from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.features.librarian.concepts import Describer
 from brainconnect.features.librarian.model import Model
 
@@ -75,7 +75,7 @@ def describe(brain, chat):
             model = Model(replace(config.load(None, None).librarian, retries=0, **settings))
             learned = brain.learn(path, dry_run=dry_run)
             describer = Describer(limited, model, learned, lens and limited.lens(lens))
-            return describer.run(path, again=again, progress=unwatched)
+            return describer.run(path, again=again, progress=ignore_progress)
 
         yield run
 

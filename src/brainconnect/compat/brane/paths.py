@@ -18,7 +18,7 @@ from brainconnect.core.model.errors import BrainError, InvalidRequest, NotFound
 from brainconnect.core.model.results import Decided
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.model.text import choice, quoted
-from brainconnect.core.operations.requests import parsed
+from brainconnect.core.operations.wire import parse_request
 from brainconnect.core.terminal.command import chosen_home, hold_at_console
 from brainconnect.features.code.graph import diagrams
 from brainconnect.features.code.graph.commands.lens_choice import active_lens
@@ -64,7 +64,9 @@ def _handled(path: str, read: Callable[[], bytes]) -> Json:
     if path in ("/mind/consolidate", "/mind/decay"):
         fields["dry_run"] = (bool, True)
     given = dict(
-        parsed(create_model("Request", __config__=ConfigDict(extra="forbid"), **fields), read())
+        parse_request(
+            create_model("Request", __config__=ConfigDict(extra="forbid"), **fields), read()
+        )
     )
     if "dry_run" not in inspect.signature(handler).parameters and not given.pop("dry_run", True):
         raise InvalidRequest(

@@ -11,7 +11,7 @@ from brainconnect.core.model import limits, text
 from brainconnect.core.model.anchors import Anchor, Anchored, Sighting
 from brainconnect.core.model.errors import Busy, InvalidRequest, NotFound
 from brainconnect.core.model.refs import Ref, entry_id
-from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, scopes_to_read
 from brainconnect.core.store.transaction import Transaction
@@ -34,9 +34,9 @@ def anchors_of(
     checkout: str = "",
 ) -> list[Anchored]:
     """What a client needs to judge anchors: those of these entries, or with these `clues`."""
-    ids, words = [entry_id(ref) for ref in several(refs)], several(clues)
-    count(len(ids) or 1, "number of entries")
-    count(len(words) or 1, "number of clues", limits.ANCHOR_CLUES)
+    ids, words = [entry_id(ref) for ref in as_list(refs)], as_list(clues)
+    require_count(len(ids) or 1, "number of entries")
+    require_count(len(words) or 1, "number of clues", limits.ANCHOR_CLUES)
     with session.ledger.store.read() as tx:
         if words:
             selection = selection_for(session.actor, scopes_to_read(session, scopes), EVERYTHING)
@@ -57,8 +57,8 @@ def anchors_of(
 @operation("propose", "upkeep")
 def report_sightings(session: Session, sightings: Many[Sighting], *, checkout: str) -> bool:
     """Say what a checkout has where anchors point, as recall does. False if that must wait."""
-    given: list[Sighting] = several(sightings)
-    count(len(given), "number of sightings", limits.ANCHORS)
+    given: list[Sighting] = as_list(sightings)
+    require_count(len(given), "number of sightings", limits.ANCHORS)
     if any(one.state == "unclear" or (one.state == "changed" and not one.found) for one in given):
         raise InvalidRequest("A sighting is same, gone, or changed with the code found.")
     checkout = text.required(checkout, "checkout", 64)
@@ -93,7 +93,7 @@ def screen_anchor_records(given: list[Any]) -> list[Anchor]:
     return anchors.screened(given) if given else []
 
 
-def plain_path(path: str) -> str:
+def normalise_path(path: str) -> str:
     """A path from the repository's root, as it reaches a ledger with or without a client."""
     given = text.required(path, "file", limits.LABEL_BYTES).partition("::")[0]
     return posixpath.normpath(given.replace("\\", "/"))
@@ -105,4 +105,4 @@ def screen_sightings(sightings: list[Sighting]) -> list[Sighting]:
 
 
 def _number(value: int) -> int:
-    return count(value, "anchor's id", 2**31 - 1)
+    return require_count(value, "anchor's id", 2**31 - 1)

@@ -18,7 +18,7 @@ else:
 Scopes: TypeAlias = Many[str | Scope] | None
 
 
-def several(values: object) -> list[Any]:
+def as_list(values: object) -> list[Any]:
     """Read one value as a list of one; a lone string is not a list of its letters."""
     if values is None:
         return []
@@ -27,12 +27,12 @@ def several(values: object) -> list[Any]:
     return list(values)
 
 
-def count(value: int, what: str, most: int | None = limits.RESULTS) -> int:
+def require_count(value: int, what: str, most: int | None = limits.RESULTS) -> int:
     if type(value) is not int or value < 1 or (most is not None and value > most):
         allowed = "1 or more" if most is None else f"from 1 to {most:,}"
         raise InvalidRequest(f"The {what} must be a whole number, {allowed}.")
     return value
 
 
-def unwatched(stage: str, done: int, total: int) -> None:
+def ignore_progress(stage: str, done: int, total: int) -> None:
     """The progress callback of a caller who gave none."""

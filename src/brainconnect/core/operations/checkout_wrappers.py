@@ -17,7 +17,7 @@ from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.refs import entry_id
 from brainconnect.core.model.results import Answer, Candidate, ClaimDetail, Hits, Pack
-from brainconnect.core.operations.arguments import several
+from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.operation import Arguments, CallNext
 from brainconnect.core.operations.session import Session
 from brainconnect.core.store.transaction import Transaction
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 def make_typed_anchors(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
     """Turn the paths in an `anchors` argument into records, which a server can take too."""
-    if not (typed := several(arguments.pop("anchors", None))):
+    if not (typed := as_list(arguments.pop("anchors", None))):
         return call_next(arguments)
     from brainconnect.features.code.anchors import client
 
@@ -126,7 +126,7 @@ def check_card_anchors(session: Session, arguments: Arguments, call_next: CallNe
     """Show cards with this checkout's code, and suggest anchors for them."""
     from brainconnect.features.code.anchors import client
 
-    arguments["refs"] = several(arguments["refs"])
+    arguments["refs"] = as_list(arguments["refs"])
     cards: list[Card] = call_next(arguments)
     if _report_current_code(session, [card.entry.id for card in cards if card.entry.anchors]):
         cards = call_next(arguments)
@@ -136,7 +136,7 @@ def check_card_anchors(session: Session, arguments: Arguments, call_next: CallNe
 
 def require_changes_seen(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
     """Refuse to confirm code that has changed again since it was reported: nobody has seen it."""
-    arguments["refs"] = refs = several(arguments["refs"])
+    arguments["refs"] = refs = as_list(arguments["refs"])
     for held, now in _report_current_code(session, [entry_id(ref) for ref in refs]):
         name = held.anchor.name
         if now.state == "unclear":

@@ -15,7 +15,7 @@ from typing import Literal
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.text import sha256
 from brainconnect.core.operations import workspace
-from brainconnect.core.operations.workspace import Repository
+from brainconnect.core.operations.workspace import GitRepository
 from brainconnect.core.system.files import write_atomically
 
 # Stands for the creation time of a folder that is in no repository.
@@ -23,7 +23,7 @@ _PLAIN_FOLDER = "folder"
 
 
 @dataclass(frozen=True)
-class Checkout:
+class CheckoutRecord:
     """What was last seen of one checkout. Its worktrees share it."""
 
     # Its `.git` folder.
@@ -50,25 +50,25 @@ class Checkout:
         return workspace.creation_stamp(Path(self.path)) == self.created
 
 
-class Checkouts:
+class CheckoutRegistry:
     """A file for each checkout, so that the usual call reads one, and writers never meet."""
 
     def __init__(self, home: Path) -> None:
         self._folder = home / "checkouts"
 
-    def recognise(self, repository: Repository) -> Checkout:
+    def recognise(self, repository: GitRepository) -> CheckoutRecord:
         """Return the checkout's record, brought up to date."""
         path, created = str(repository.git_dir), workspace.creation_stamp(repository.git_dir)
         known = _read(self._file(path, created))
         if known and known.origin == repository.origin and known.named_by != "path":
             return known
         others = [one for one in self.all() if one != known]
-        cloned = workspace.clone_record(repository)
+        cloned = workspace.clone_fingerprint(repository)
         before = known or _moved_from(others, created)
         if before and cloned and before.cloned != cloned:
             before = None
         others = [one for one in others if one != before]
-        now = Checkout(
+        now = CheckoutRecord(
             path, created, *_name(repository, before, others), repository.host, repository.origin
         )
         if before:
@@ -88,7 +88,7 @@ class Checkouts:
 
     def scope_of(self, folder: Path) -> str:
         """The scope of the repository around a folder, without asking any ledger."""
-        if (repository := workspace.describe(folder)) is None:
+        if (repository := workspace.read_repository(folder)) is None:
             return GLOBAL
         return repository.override or self.recognise(repository).scope
 
@@ -104,7 +104,7 @@ class Checkouts:
             elif other.scope == scope:
                 scope = f"{scope}-{_digest(str(folder))[:8]}"
                 break
-        self.save(Checkout(str(folder), _PLAIN_FOLDER, scope, "path"))
+        self.save(CheckoutRecord(str(folder), _PLAIN_FOLDER, scope, "path"))
         return scope
 
     def is_in_use(self, scope: str) -> bool:
@@ -116,26 +116,26 @@ class Checkouts:
         for checkout in self.all():
             self.save(replace(checkout, emptied={}, settled=[]))
 
-    def all(self) -> list[Checkout]:
+    def all(self) -> list[CheckoutRecord]:
         return [one for one in map(_read, sorted(self._folder.glob("*.json"))) if one]
 
-    def save(self, checkout: Checkout) -> None:
+    def save(self, checkout: CheckoutRecord) -> None:
         # A sandbox may forbid it. The next command that can write will note the same things.
         with suppress(OSError):
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._folder.mkdir(mode=0o700, exist_ok=True)
             write_atomically(self.file_of(checkout), json.dumps(asdict(checkout)).encode())
 
-    def file_of(self, checkout: Checkout) -> Path:
+    def file_of(self, checkout: CheckoutRecord) -> Path:
         return self._file(checkout.path, checkout.created)
 
     def _file(self, path: str, created: str) -> Path:
         return self._folder / f"{_digest(f'{created} {path}')[:24]}.json"
 
 
-def _read(file: Path) -> Checkout | None:
+def _read(file: Path) -> CheckoutRecord | None:
     try:
-        return Checkout(**json.loads(file.read_bytes()))
+        return CheckoutRecord(**json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
 
@@ -144,13 +144,13 @@ def _digest(text: str) -> str:
     return sha256(ascii(text))
 
 
-def _moved_from(others: list[Checkout], created: str) -> Checkout | None:
+def _moved_from(others: list[CheckoutRecord], created: str) -> CheckoutRecord | None:
     """The record of this checkout at its old place. While that still exists, this is a copy."""
     return next((one for one in others if one.created == created and not one.exists), None)
 
 
 def _name(
-    repository: Repository, before: Checkout | None, others: list[Checkout]
+    repository: GitRepository, before: CheckoutRecord | None, others: list[CheckoutRecord]
 ) -> tuple[str, Literal["origin", "commit", "path"]]:
     """Choose the checkout's scope, and say what it was taken from."""
     if before and before.named_by == "origin" and repository.origin in ("", before.origin):
@@ -171,7 +171,7 @@ def _name(
     return scope, "path"
 
 
-def _name_by_origin(repository: Repository, others: list[Checkout]) -> str:
+def _name_by_origin(repository: GitRepository, others: list[CheckoutRecord]) -> str:
     """The origin's path, with its host too if an unrelated repository elsewhere has that path."""
     namesakes = [one for one in others if one.origin.casefold() == repository.origin.casefold()]
     with_host = f"repo:{repository.host}/{repository.origin.removeprefix('repo:')}"
@@ -184,7 +184,7 @@ def _name_by_origin(repository: Repository, others: list[Checkout]) -> str:
     return repository.origin
 
 
-def _continuing(before: Checkout, now: Checkout) -> Checkout:
+def _continuing(before: CheckoutRecord, now: CheckoutRecord) -> CheckoutRecord:
     """Carry a checkout's past over to what it is called now."""
     if (before.scope, before.path) == (now.scope, now.path):
         return replace(before, named_by=now.named_by, host=now.host, origin=now.origin)
@@ -207,7 +207,9 @@ def _continuing(before: Checkout, now: Checkout) -> Checkout:
     )
 
 
-def _was_anothers(before: Checkout, repository: Repository, others: list[Checkout]) -> bool:
+def _was_anothers(
+    before: CheckoutRecord, repository: GitRepository, others: list[CheckoutRecord]
+) -> bool:
     """Whether the name that a checkout is leaving belongs to an unrelated repository."""
     return any(
         one.scope.casefold() == before.scope.casefold()
@@ -217,7 +219,9 @@ def _was_anothers(before: Checkout, repository: Repository, others: list[Checkou
     )
 
 
-def _guesses(repository: Repository, now: Checkout, others: list[Checkout]) -> list[str]:
+def _guesses(
+    repository: GitRepository, now: CheckoutRecord, others: list[CheckoutRecord]
+) -> list[str]:
     """The names that a checkout seen for the first time had before its origin and first commit.
 
     A clone had neither: the repository that it was cloned from did.
@@ -230,5 +234,5 @@ def _guesses(repository: Repository, now: Checkout, others: list[Checkout]) -> l
     return [one for one in (*names, repository.scope_by_path) if one not in {now.scope, *taken}]
 
 
-def _folder(checkout: Checkout) -> Path:
-    return workspace.folder_of(Path(checkout.path))
+def _folder(checkout: CheckoutRecord) -> Path:
+    return workspace.repository_folder(Path(checkout.path))

@@ -5,7 +5,7 @@ from brainconnect.core.model import limits
 from brainconnect.core.model.access import Identity, Status
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.scope_reports import ScopesInUse
-from brainconnect.core.operations.arguments import Scopes, count, several
+from brainconnect.core.operations.arguments import Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 
@@ -16,8 +16,8 @@ def scopes_in_use(session: Session, names: Scopes = None) -> ScopesInUse:
 
     A client asks this to find its repository's memory after a change of name.
     """
-    wanted = [parse_scope(one) for one in several(names)]
-    count(len(wanted) or 1, "number of scopes", limits.LABELS)
+    wanted = [parse_scope(one) for one in as_list(names)]
+    require_count(len(wanted) or 1, "number of scopes", limits.LABELS)
     return other_scopes.find_in_use(session.ledger.store, session.actor, wanted)
 
 

@@ -16,16 +16,16 @@ from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.selection import LISTED, Selection
 from brainconnect.core.model.tags import parse_tag_filter
 from brainconnect.core.model.unicode import normalize
-from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import mark_stale_entries
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.recall import (
     MODES,
-    checked_query,
-    search_warnings,
-    searched_selection,
+    check_query,
+    describe_search_limits,
+    scopes_to_search,
 )
-from brainconnect.core.operations.session import Session, recall_log, scopes_to_read
+from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
 from brainconnect.core.search.finder import Mode
 from brainconnect.core.store.transaction import no_such_entry
 
@@ -71,7 +71,7 @@ def entries(
     """
     selection = replace(
         _readable(session, scopes, all_projects, include_pending, kinds, without_tags),
-        tags=_labels(parse_tag_filter(several(tags))),
+        tags=_labels(parse_tag_filter(as_list(tags))),
         holding=_parts(holding),
         only_owner=text.label(owner, "owner"),
         only_replacing=None if replacing is None else model_refs.entry_id(replacing),
@@ -84,24 +84,24 @@ def entries(
     if shared_only:
         shared = (one for one in selection.scopes or () if one != session.actor.own_scope)
         selection = replace(selection, scopes=tuple(shared))
-    skipped = offset and count(offset, "offset", _FURTHEST_OFFSET)
-    end, named = skipped + count(limit, "limit"), several(refs)
+    skipped = offset and require_count(offset, "offset", _FURTHEST_OFFSET)
+    end, named = skipped + require_count(limit, "limit"), as_list(refs)
     if sum(map(bool, (query, refs is not None, unused_days is not None))) > 1:
         raise InvalidRequest("Give one of a query, references and unused days, or none.")
     finder, prepared = session.ledger.finder, None
     if query:
-        prepared = finder.prepare(checked_query(query), text.choice(mode, "mode", MODES))
+        prepared = finder.prepare(check_query(query), text.choice(mode, "mode", MODES))
     else:
         session.audit_log.flush()
     with session.ledger.store.read() as tx:
-        idle = unused_days is not None and count(unused_days, "number of days", _MOST_DAYS)
+        idle = unused_days is not None and require_count(unused_days, "number of days", _MOST_DAYS)
         unused: dict[str, Any] = {"unused_since": times.days_ago(idle) if idle else None}
         total = tx.value("count_listed", selection, **unused)
         if prepared:
             prepared = finder.checked(tx, prepared)
             rank = partial(finder.rank, tx, prepared, selection)
             shown, warnings = visible.find(tx, rank, selection, end, with_disputed=True)
-            warnings += search_warnings(session, tx, prepared)
+            warnings += describe_search_limits(session, tx, prepared)
         elif refs is not None or (follow and external_id):
             ids = [model_refs.entry_id(ref) for ref in named[: limits.RESULTS]]
             if follow:
@@ -116,7 +116,7 @@ def entries(
         tied = anchors.names(tx, (one.entry.id for one in shown[skipped:]), session.actor)
     found = tuple(replace(one, anchors=tied.get(model_refs.entry_id(one.id), ())) for one in found)
     is_use = bool(query or named or external_id)
-    recall_log(session, client if is_use else LISTED + client)(one.id for one in found)
+    make_recall_logger(session, client if is_use else LISTED + client)(one.id for one in found)
     is_weak = bool(prepared and shown and shown[0].ranked.weak)
     return Listing(entries=found, total=total, warnings=tuple(warnings), weak=is_weak)
 
@@ -142,7 +142,7 @@ def tally(
 @operation("read", "reads")
 def usage(session: Session, ref: Ref, *, days: int = 30) -> Usage:
     """Count an entry's recalls on each of the last days. `exposure` names the readers."""
-    since = times.days_ago(count(days, "number of days", _MOST_DAYS))
+    since = times.days_ago(require_count(days, "number of days", _MOST_DAYS))
     anywhere = replace(
         recall.selection_for(session.actor, (), recall.EVERYTHING, include_pending=True),
         scopes=session.actor.visible_scopes,
@@ -178,7 +178,7 @@ def rivalries(session: Session, *, scopes: Scopes = None, client: str = "python"
         ids = sorted({side for _, *sides in pairs[: limits.RESULTS] for side in sides})
         shown = listing.among(tx, ids, selection, len(ids))[0] if ids else []
         sides = {model_refs.entry_id(one.id): one for one in listing.described(tx, shown)}
-    recall_log(session, LISTED + client)(sides)
+    make_recall_logger(session, LISTED + client)(sides)
     return [
         Rivalry(id=name, standing=sides[standing], rival=sides[rival])
         for name, standing, rival in pairs
@@ -196,17 +196,17 @@ def _readable(
 ) -> Selection:
     selection = recall.selection_for(
         session.actor,
-        searched_selection(session, scopes, all_projects),
+        scopes_to_search(session, scopes, all_projects),
         recall.EVERYTHING,
-        kinds=tuple(text.choice(kind, "kind", KINDS) for kind in several(kinds)) or None,
+        kinds=tuple(text.choice(kind, "kind", KINDS) for kind in as_list(kinds)) or None,
         include_pending=include_pending,
     )
-    excluded = _labels(parse_tag_filter(several(without_tags)))
+    excluded = _labels(parse_tag_filter(as_list(without_tags)))
     return replace(selection, without_tags=excluded or ())
 
 
 def _labels(values: Many[str] | None) -> tuple[str, ...] | None:
-    given = [text.required(one, "filter", limits.LABEL_BYTES) for one in several(values)]
+    given = [text.required(one, "filter", limits.LABEL_BYTES) for one in as_list(values)]
     if len(given) > limits.LABELS:
         raise InvalidRequest(f"A filter takes at most {limits.LABELS} values; give fewer.")
     return tuple(given) or None
@@ -214,12 +214,14 @@ def _labels(values: Many[str] | None) -> tuple[str, ...] | None:
 
 def _parts(holding: Many[str] | None) -> tuple[str, ...]:
     """Line ends and spaces are kept, since they say where a field begins and ends."""
-    given = [part for part in several(holding) if part]
+    given = [part for part in as_list(holding) if part]
     _labels(given)
     return tuple(normalize("NFC", part) for part in given)
 
 
-def marked_here(session: Session, mark: str, scopes: Scopes, include_pending: bool) -> Selection:
+def select_marked_statements(
+    session: Session, mark: str, scopes: Scopes, include_pending: bool
+) -> Selection:
     """The statements with a kind or tag, as the wiki has them, that a recall here sees."""
     selection = recall.selection_for(
         session.actor,

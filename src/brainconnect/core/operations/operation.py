@@ -101,9 +101,9 @@ def _write_once(declared: Operation, session: Session, key: str, arguments: Argu
         in_transaction.ledger = ledger
         return dump(declared.function(in_transaction, **arguments))
 
-    request = wire.encoded([declared.name, session.default_scope, arguments])
+    request = wire.encode_arguments([declared.name, session.default_scope, arguments])
     reply = idempotency.once(session.ledger, session.actor, key, request, write)
-    return wire.reply_of(declared).validate_json(reply)
+    return wire.reply_adapter(declared).validate_json(reply)
 
 
 def _in_local_zone(arguments: Arguments) -> Arguments:

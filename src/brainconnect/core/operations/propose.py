@@ -19,10 +19,10 @@ from brainconnect.core.model.tags import SEEDED_TAG, parse_tags
 from brainconnect.core.model.text import choice, label, required
 from brainconnect.core.model.text_fields import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
 from brainconnect.core.operations.anchors import screen_anchor_records
-from brainconnect.core.operations.arguments import Many, Scopes, several
+from brainconnect.core.operations.arguments import Many, Scopes, as_list
 from brainconnect.core.operations.checkout_wrappers import make_typed_anchors
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, named_scopes
+from brainconnect.core.operations.session import Session, parse_given_scopes
 
 # Metadata that readers are given as part of an entry. It moves into the text, where the reviewer
 # sees it.
@@ -67,12 +67,12 @@ def capture(
     the records that a client has made of those. With `own_copy`, it joins no other author's
     proposal, so that you can read it back.
     """
-    harness, old = harness_name(origin), entry_to_replace(session, replaces)
+    harness, old = clean_origin(origin), find_entry_to_replace(session, replaces)
     placed = place_draft(session, kind, scopes, tags, key, old)
-    placed["tags"] = proposable_tags(placed["kind"], placed["tags"])
+    placed["tags"] = drop_reserved_tags(placed["kind"], placed["tags"])
     fields, metadata = _shown_metadata([placed["kind"], *placed["tags"]], metadata)
     fields[WHY] = text_fields.prose(reason, "reason") or fields.get(WHY, "")
-    fields[ALTERNATIVES] = text_fields.listing(several(alternatives), "alternative")
+    fields[ALTERNATIVES] = text_fields.listing(as_list(alternatives), "alternative")
     draft = drafts.draft(
         text_fields.with_fields(required(text, "text", limits.ENTRY_BYTES), fields),
         **placed,
@@ -87,7 +87,7 @@ def capture(
         source_ref=source_ref,
         task_id=task_id,
     )
-    tied = screen_anchor_records(several(anchors))
+    tied = screen_anchor_records(as_list(anchors))
     return propose_draft(
         session, draft, harness, source=source, old=old, anchors=tied, own_copy=own_copy
     )
@@ -126,7 +126,7 @@ def feedback(
     return FeedbackReceipt(recorded=True, feedback=verdict, target=target, message=message)
 
 
-def entry_to_replace(session: Session, ref: refs.Ref | None) -> Entry | None:
+def find_entry_to_replace(session: Session, ref: refs.Ref | None) -> Entry | None:
     if ref is None:
         return None
     with session.ledger.store.read() as tx:
@@ -142,8 +142,8 @@ def place_draft(
     old: Entry | None,
 ) -> dict[str, Any]:
     """A draft's kind, scopes, tags and key. A new version takes them over from the old one."""
-    kind, named = choice(kind, "kind", KINDS), named_scopes(session, scopes)
-    tags, key = parse_tags(several(tags)), label(key, "key")
+    kind, named = choice(kind, "kind", KINDS), parse_given_scopes(session, scopes)
+    tags, key = parse_tags(as_list(tags)), label(key, "key")
     if old is None:
         if not named:
             default = session.actor.own_scope if kind == "preference" else session.default_scope
@@ -196,11 +196,11 @@ def propose_draft(
     return receipt
 
 
-def harness_name(origin: str) -> str:
+def clean_origin(origin: str) -> str:
     return re.sub(r"[^a-z0-9_-]", "", (masked_label(origin, "origin") or "").lower())[:40]
 
 
-def proposable_tags(kind: str, tags: Sequence[str]) -> list[str]:
+def drop_reserved_tags(kind: str, tags: Sequence[str]) -> list[str]:
     """Drop the tag that says a preference is from the starter set, which no proposal is."""
     is_preference = "preference" in (kind, *tags)
     return [tag for tag in tags if not (is_preference and tag == SEEDED_TAG)]

@@ -4,25 +4,32 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from brainconnect.core.ledger import access, details
+from brainconnect.core.ledger import inbox as ledger_inbox
 from brainconnect.core.ledger import queue as ledger_queue
+from brainconnect.core.ledger.versions import family
 from brainconnect.core.model import limits, refs, text
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import CONTRADICTION_STATUSES, STATUSES, Entry, Status
+from brainconnect.core.model.inbox import Card, Inbox
 from brainconnect.core.model.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.core.model.refs import Ref, entry_id
 from brainconnect.core.model.results import Candidate, ClaimDetail, Dispute
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.serialization import record
 from brainconnect.core.model.tags import parse_tag_filter
-from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import (
     add_anchor_suggestions,
     check_candidate_anchors,
+    check_card_anchors,
     check_claim_anchors,
 )
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, named_scopes
+from brainconnect.core.operations.session import Session, parse_given_scopes
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
+
+_LISTED_VERSIONS = 100
 
 
 @record
@@ -44,7 +51,7 @@ class Where:
     author: str | None = None
 
 
-def picked(
+def pick_entry_ids(
     tx: Transaction, actor: Actor, where: Where, status: str | None, limit: int | None
 ) -> list[Entry]:
     """The entries that a filter picks, oldest first."""
@@ -74,7 +81,9 @@ def pending(
     Pass `for_model` when a language model will read the result: quarantined text is withheld.
     """
     with session.ledger.store.read() as tx:
-        ids = [entry.id for entry in picked(tx, session.actor, where or Where(), status, limit)]
+        ids = [
+            entry.id for entry in pick_entry_ids(tx, session.actor, where or Where(), status, limit)
+        ]
     return build_candidates(session, ids, for_model=for_model)
 
 
@@ -85,7 +94,7 @@ def proposals(
     """List your own proposals, oldest first, to see what became of them."""
     own, finder = Where(author=session.actor.name), session.ledger.finder
     with session.ledger.store.read() as tx:
-        entries = picked(tx, session.actor, own, status, count(limit, "limit"))
+        entries = pick_entry_ids(tx, session.actor, own, status, require_count(limit, "limit"))
         return [
             ledger_queue.candidate(tx, finder, session.actor, e, for_model=True) for e in entries
         ]
@@ -106,11 +115,15 @@ def queue(session: Session, where: Where | None = None) -> list[int]:
     with session.ledger.store.read() as tx:
         reported = tx.entries_by_id(row[0] for row in tx.rows("entries_to_recheck"))
         if reported and (where.proposed_by or where.source or where.author):
-            wanted = {entry.id for entry in picked(tx, session.actor, where, "promoted", None)}
+            wanted = {
+                entry.id for entry in pick_entry_ids(tx, session.actor, where, "promoted", None)
+            }
         else:
             selection = _selection(session.actor, where, "promoted", KINDS)
             wanted = {entry.id for entry in reported.values() if selection.admits(entry)}
-        proposals = [entry.id for entry in picked(tx, session.actor, where, "pending", None)]
+        proposals = [
+            entry.id for entry in pick_entry_ids(tx, session.actor, where, "pending", None)
+        ]
     return sorted(wanted & set(reported)) + proposals
 
 
@@ -153,7 +166,7 @@ def contradictions(
         if status
         else CONTRADICTION_STATUSES
     )
-    wanted = set(named_scopes(session, scopes))
+    wanted = set(parse_given_scopes(session, scopes))
     with session.ledger.store.read() as tx:
         found = tx.contradictions("contradictions_by_status", statuses=statuses)
         return [
@@ -163,7 +176,7 @@ def contradictions(
         ]
 
 
-def get_ready_to_compare(session: Session, ids: list[int]) -> None:
+def prepare_comparison(session: Session, ids: list[int]) -> None:
     with session.ledger.store.read() as tx:
         anything_trusted = tx.value("any_entry", Selection(statuses=("promoted",)))
     if ids and anything_trusted:
@@ -172,7 +185,7 @@ def get_ready_to_compare(session: Session, ids: list[int]) -> None:
 
 def build_candidates(session: Session, ids: list[int], *, for_model: bool) -> list[Candidate]:
     finder = session.ledger.finder
-    get_ready_to_compare(session, ids)
+    prepare_comparison(session, ids)
     with session.ledger.store.read() as tx:
         entries = [access.entry(tx, session.actor, entry_id) for entry_id in ids]
         return [
@@ -187,14 +200,47 @@ def _selection(actor: Actor, where: Where, status: str | None, kinds: Iterable[s
     )
     return Selection(
         statuses=statuses,
-        scopes=tuple(actor.require_scope(parse_scope(scope)) for scope in several(where.scopes))
+        scopes=tuple(actor.require_scope(parse_scope(scope)) for scope in as_list(where.scopes))
         or actor.visible_scopes,
-        kinds=tuple(text.choice(kind, "kind", KINDS) for kind in several(where.kinds) or kinds),
-        tags=parse_tag_filter(several(where.tags)) or None,
+        kinds=tuple(text.choice(kind, "kind", KINDS) for kind in as_list(where.kinds) or kinds),
+        tags=parse_tag_filter(as_list(where.tags)) or None,
         with_quarantined=True,
         conversations_of=actor.conversation_authors,
     )
 
 
 def _limit(limit: int | None) -> int:
-    return NO_LIMIT if limit is None else min(count(limit, "limit", None), NO_LIMIT)
+    return NO_LIMIT if limit is None else min(require_count(limit, "limit", None), NO_LIMIT)
+
+
+@operation("review", "reads")
+def inbox(session: Session) -> Inbox:
+    """The ids of all that waits: proposals by scope and source, contradictions, re-checks."""
+    with session.ledger.store.read() as tx:
+        return ledger_inbox.outline(tx, session.actor)
+
+
+@operation("review", "reads", check_card_anchors)
+def cards(session: Session, refs: Many[Ref]) -> list[Card]:
+    """Show entries with their evidence and pending twins, each with the seal for `decide`."""
+    ids = [entry_id(ref) for ref in as_list(refs)]
+    require_count(len(ids), "number of entries", limits.CARDS)
+    prepare_comparison(session, ids)
+    with session.ledger.store.read() as tx:
+        entries = [access.entry(tx, session.actor, one) for one in ids]
+        cards = ledger_inbox.cards(tx, session.ledger.finder, session.actor, entries)
+        shown = add_anchor_suggestions(session, tx, [card.entry for card in cards])
+    return [replace(card, entry=entry) for card, entry in zip(cards, shown, strict=True)]
+
+
+@operation("review", "reads")
+def versions(session: Session, ref: Ref) -> list[ClaimDetail]:
+    """List an entry and its other versions, oldest first: the hundred nearest at most."""
+    with session.ledger.store.read() as tx:
+        entry = access.entry(tx, session.actor, ref)
+        seen = [one for one in family(tx, entry) if session.actor.sees(one.scope)]
+        nearest = sorted([entry, *seen], key=lambda one: abs(one.id - entry.id))
+        return [
+            details.claim(tx, session.actor, one, with_history=False)
+            for one in sorted(nearest[:_LISTED_VERSIONS], key=lambda one: one.id)
+        ]

@@ -14,15 +14,15 @@ from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.core.model.results import Answer, Hits, Item, Pack
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.operations.anchors import plain_path
-from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.anchors import normalise_path
+from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import (
     mark_stale_citations,
     mark_stale_hits,
     mark_stale_items,
 )
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, recall_log, scopes_to_read
+from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.search.finder import Mode, Query
 from brainconnect.core.store.transaction import Transaction
@@ -62,20 +62,22 @@ def recall(
     each item the parts of its score. `client` names you in the recall log, and `preview`, for
     reviewers, keeps the call out of it.
     """
-    log = recall_log(session, client, preview=preview)
-    budget = None if budget is None else count(budget, "budget", None)
-    profile, searched = _profile(profile), searched_selection(session, scopes, all_projects)
+    log = make_recall_logger(session, client, preview=preview)
+    budget = None if budget is None else require_count(budget, "budget", None)
+    profile, searched = _profile(profile), scopes_to_search(session, scopes, all_projects)
     selection = ledger_recall.selection_for(
         session.actor,
         searched,
         PROFILES[profile],
-        kinds=tuple(text.choice(kind, "kind", KINDS) for kind in several(kinds)) or None,
+        kinds=tuple(text.choice(kind, "kind", KINDS) for kind in as_list(kinds)) or None,
         as_of=times.parse(as_of, "as-of date"),
         include_pending=include_pending,
         include_superseded=include_superseded,
     )
     find = (
-        partial(_pack, session) if file is None else partial(_pack_about, session, plain_path(file))
+        partial(_pack, session)
+        if file is None
+        else partial(_pack_about, session, normalise_path(file))
     )
     pack = find(query, profile, selection, limit, disputed=not trusted_only, explain=explain)
     pack = pack if budget is None else fit(pack, budget)
@@ -97,18 +99,18 @@ def answer(
     client: str = "python",
 ) -> Answer:
     """Answer with numbered excerpts, their sources, stale marks and known gaps."""
-    profile, max_age_days = _profile(profile), count(max_age_days, "maximum age", None)
+    profile, max_age_days = _profile(profile), require_count(max_age_days, "maximum age", None)
     moment = times.parse(as_of, "as-of date")
     selection = ledger_recall.selection_for(
         session.actor,
-        searched_selection(session, scopes, all_projects),
+        scopes_to_search(session, scopes, all_projects),
         PROFILES[profile],
         as_of=moment,
     )
     pack = _pack(session, query, profile, selection, limit)
     with session.ledger.store.read() as tx:
         result = ledger_answer.answer(tx, pack, max_age_days)
-    recall_log(session, client)(excerpt.id for excerpt in result.citations)
+    make_recall_logger(session, client)(excerpt.id for excerpt in result.citations)
     return result
 
 
@@ -125,8 +127,8 @@ def brief(
     """A profile's most important trusted facts for a scope, within a token budget."""
     profile, budget, limit = (
         _profile(profile),
-        count(budget, "budget", None),
-        count(limit, "limit"),
+        require_count(budget, "budget", None),
+        require_count(limit, "limit"),
     )
     selection = ledger_recall.selection_for(
         session.actor, scopes_to_read(session, scopes), PROFILES[profile], kinds=STATEMENT_KINDS
@@ -139,7 +141,7 @@ def brief(
     warnings += _scope_warnings(session, selection)
     pack = _packed(session, "", profile, items, warnings + ledger_recall.warnings_about(items))
     pack = fit(pack, budget)
-    recall_log(session, client)(item.id for item in pack.items)
+    make_recall_logger(session, client)(item.id for item in pack.items)
     return pack
 
 
@@ -158,7 +160,7 @@ def search(
 
     Without `promoted_only`, pending, disputed, expired and superseded entries are found too.
     """
-    terms, limit = checked_query(terms), count(limit, "limit")
+    terms, limit = check_query(terms), require_count(limit, "limit")
     selection = ledger_recall.selection_for(
         session.actor,
         scopes_to_read(session, scopes),
@@ -173,7 +175,7 @@ def search(
         prepared = session.ledger.finder.checked(tx, prepared)
         shown, warnings = _find(session, tx, prepared, selection, limit, not promoted_only)
         tied = anchors.names(tx, (one.entry.id for one in shown), session.actor)
-    recall_log(session, client)(one.entry.id for one in shown)
+    make_recall_logger(session, client)(one.entry.id for one in shown)
     return Hits(
         query=terms,
         mode="hybrid" if prepared.meaning else "fts",
@@ -187,7 +189,7 @@ def search(
     )
 
 
-def searched_selection(session: Session, scopes: Scopes, all_projects: bool) -> tuple[str, ...]:
+def scopes_to_search(session: Session, scopes: Scopes, all_projects: bool) -> tuple[str, ...]:
     if not all_projects:
         return scopes_to_read(session, scopes)
     with session.ledger.store.read() as tx:
@@ -204,7 +206,7 @@ def _pack(
     disputed: bool = False,
     explain: bool = False,
 ) -> Pack:
-    query, limit = checked_query(query), count(limit, "limit")
+    query, limit = check_query(query), require_count(limit, "limit")
     prepared = session.ledger.finder.prepare(query, "hybrid")
     with session.ledger.store.read() as tx:
         prepared = session.ledger.finder.checked(tx, prepared)
@@ -220,7 +222,9 @@ def _pack(
         everywhere = (GLOBAL, session.actor.own_scope)
         if not shown or (weak and all(one.entry.scope in everywhere for one in shown)):
             warnings += _hint_at_other_scopes(session, tx, prepared, selection)
-        warnings += ledger_recall.warnings_about(items) + search_warnings(session, tx, prepared)
+        warnings += ledger_recall.warnings_about(items) + describe_search_limits(
+            session, tx, prepared
+        )
         warnings += _scope_warnings(session, selection)
         warnings += ledger_recall.hint_at_history(tx, query, selection, items)
     return replace(
@@ -261,7 +265,7 @@ def _pack_about(
     disputed: bool,
     explain: bool,
 ) -> Pack:
-    finder, limit = session.ledger.finder, count(limit, "limit")
+    finder, limit = session.ledger.finder, require_count(limit, "limit")
     query = masked(text.clean(query, "query", limits.QUERY_BYTES))
     prepared = finder.prepare(query, "hybrid") if query else None
     with session.ledger.store.read() as tx:
@@ -336,7 +340,7 @@ def _scope_warnings(session: Session, selection: Selection) -> list[str]:
     return []
 
 
-def search_warnings(session: Session, tx: Transaction, query: Query) -> list[str]:
+def describe_search_limits(session: Session, tx: Transaction, query: Query) -> list[str]:
     # `retrieval_mode` says it every time; the sentence would only cost an agent tokens.
     is_news, session.fallback_told = query.fallback != session.fallback_told, query.fallback
     if query.fallback:
@@ -346,12 +350,12 @@ def search_warnings(session: Session, tx: Transaction, query: Query) -> list[str
     return []
 
 
-def echo(query: str) -> str:
+def mask_refused_query(query: str) -> str:
     """A refused query, fit to be sent back beside the refusal."""
     return masked(query[: limits.QUERY_BYTES])
 
 
-def checked_query(query: str) -> str:
+def check_query(query: str) -> str:
     # It is echoed in the answer, and may be sent to an embedding endpoint.
     return masked(text.required(query, "query", limits.QUERY_BYTES))
 

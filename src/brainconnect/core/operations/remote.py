@@ -52,12 +52,12 @@ class Remote:
 
     def call(self, declared: Operation, arguments: dict[str, Any], default_scopes: str) -> Any:
         """Call an operation. `default_scopes` has one scope a line."""
-        body, reply = _body(declared, arguments), wire.reply_of(declared)
+        body, reply = _body(declared, arguments), wire.reply_adapter(declared)
         return self._post(declared.name, declared.effect, body, default_scopes, reply)
 
     def ask_scopes_in_use(self, names: list[str]) -> ScopesInUse:
         """Call `scopes_in_use`, which a session needs before it knows its default scopes."""
-        body = wire.encoded({"names": names})
+        body = wire.encode_arguments({"names": names})
         return self._post("scopes_in_use", "reads", body, GLOBAL, TypeAdapter(ScopesInUse))
 
     def _post(
@@ -100,7 +100,7 @@ class Remote:
 
     def _refusal(self, response: httpx2.Response) -> BrainError:
         try:
-            refusal = wire.refusal_in(response.json())
+            refusal = wire.decode_refusal(response.json())
         except (ValueError, LookupError, TypeError):
             return self._not_ours(response)
         return self._not_ours(response) if str(refusal) == wire.NO_SUCH_ROUTE else refusal
@@ -148,7 +148,7 @@ def _body(declared: Operation, arguments: dict[str, Any]) -> str:
     defaults = {n: p.default for n, p in declared.parameters.items() if n in wire.CALLER_NAMES}
     arguments = {name: value for name, value in arguments.items() if name != "progress"}
     try:
-        body = wire.encoded(defaults | arguments)
+        body = wire.encode_arguments(defaults | arguments)
     except (TypeError, ValueError, RecursionError):
         raise InvalidRequest(
             "An argument cannot be sent as JSON; give text, numbers, dates, lists and objects."

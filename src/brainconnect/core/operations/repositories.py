@@ -16,8 +16,8 @@ from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.scope_reports import ScopesInUse
 from brainconnect.core.model.text import sha256
 from brainconnect.core.operations import workspace
-from brainconnect.core.operations.checkouts import Checkout, Checkouts
-from brainconnect.core.operations.workspace import Repository
+from brainconnect.core.operations.checkouts import CheckoutRecord, CheckoutRegistry
+from brainconnect.core.operations.workspace import GitRepository
 from brainconnect.core.system.files import storable_path
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Repositories:
     """Finds the scopes of the repository around a folder, and remembers them for one session."""
 
     def __init__(self, home: Path, actor: Actor, backend: "Ledger | Remote", location: str) -> None:
-        self.checkouts = Checkouts(home)
+        self.checkouts = CheckoutRegistry(home)
         self._actor = actor
         self._backend = backend
         self._location = location
@@ -77,7 +77,7 @@ class Repositories:
         return found
 
     def _find_scopes(self, folder: Path) -> _Found:
-        repository = workspace.describe(folder)
+        repository = workspace.read_repository(folder)
         if repository is None:
             here = Path(os.path.realpath(folder)) if folder.exists() else folder
             return _Found((GLOBAL,), (), here, here / ".git", _changed_at(here / ".git"))
@@ -86,11 +86,11 @@ class Repositories:
         else:
             checkout = self.checkouts.recognise(repository)
             scopes, watched = self._follow(repository, checkout), self.checkouts.file_of(checkout)
-        parent = workspace.superproject(repository.root)
+        parent = workspace.find_superproject(repository.root)
         inherited = self.scopes_at(parent) if parent else ()
         return _Found(tuple(scopes), inherited, repository.root, watched, _changed_at(watched))
 
-    def _follow(self, repository: Repository, checkout: Checkout) -> list[str]:
+    def _follow(self, repository: GitRepository, checkout: CheckoutRecord) -> list[str]:
         """Return the scope to write to, then any others that hold this checkout's memory."""
         ledger = sha256(ascii(self._location))[:16]
         if ledger in checkout.settled:
@@ -117,7 +117,7 @@ class Repositories:
             self.checkouts.save(updated)
         return scopes
 
-    def _lives_on(self, old: str, checkout: Checkout, repository: Repository) -> bool:
+    def _lives_on(self, old: str, checkout: CheckoutRecord, repository: GitRepository) -> bool:
         """Whether the old name may be another repository's now, as after a fork.
 
         Then its memory stays where it is, and nothing more is written there.
@@ -158,7 +158,7 @@ class Repositories:
                 scope_moves.rename(journal, old, new)
         return new in self._ask_which_are_in_use([new]).held
 
-    def _follow_files(self, checkout: Checkout, scope: str) -> bool:
+    def _follow_files(self, checkout: CheckoutRecord, scope: str) -> bool:
         """Tell the ledger where a moved checkout's imported files are. False if that must wait."""
         if not isinstance(self._backend, Ledger) or not checkout.former_paths:
             return True
@@ -167,7 +167,7 @@ class Repositories:
         from brainconnect.core.ledger import scope_moves  # Rare, and slow to load.
 
         now, *earlier = (
-            storable_path(workspace.folder_of(Path(path))) + "/"
+            storable_path(workspace.repository_folder(Path(path))) + "/"
             for path in (checkout.path, *checkout.former_paths)
         )
         try:

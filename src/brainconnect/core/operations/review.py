@@ -18,10 +18,10 @@ from brainconnect.core.model.results import Decided, Dispute
 from brainconnect.core.model.scope import Scope, parse_scope
 from brainconnect.core.model.tags import parse_tags
 from brainconnect.core.model.text import choice
-from brainconnect.core.operations.arguments import Many, count, several
+from brainconnect.core.operations.arguments import Many, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import anchor_entry, require_changes_seen
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.queue import Where, picked
+from brainconnect.core.operations.queue import Where, pick_entry_ids
 from brainconnect.core.operations.session import Session
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 
@@ -51,11 +51,11 @@ def promote(
         review.require_console(session.actor)
     level = choice(confidence, "confidence", CONFIDENCE)
     target = None if scope is None else _target(session, scope)
-    older = [model_refs.entry_id(ref) for ref in several(supersedes)]
-    refs = refs if isinstance(refs, Where) else several(refs)
+    older = [model_refs.entry_id(ref) for ref in as_list(supersedes)]
+    refs = refs if isinstance(refs, Where) else as_list(refs)
     if (older or override_reason is not None) and (isinstance(refs, Where) or not refs):
         raise InvalidRequest("To supersede or to override, name the entry; a filter cannot.")
-    if older and len(several(refs)) > 1:
+    if older and len(as_list(refs)) > 1:
         raise InvalidRequest("Only one entry can take over from another; promote it alone.")
     reason = masked_note(override_reason)
     if override_reason is not None and reason is None:
@@ -88,7 +88,7 @@ def reject(
 
     To reject an entry that has been promoted, name it `claim_N`.
     """
-    refs = refs if isinstance(refs, Where) else several(refs)
+    refs = refs if isinstance(refs, Where) else as_list(refs)
     return _decide(session, refs, _as_named(refs, "reject", review.reject), reviewer, reason)
 
 
@@ -117,7 +117,7 @@ def edit(
 @operation("review", "writes")
 def retag(session: Session, ref: Ref, tags: Many[str], *, reviewer: str | None = None) -> Decided:
     """Replace an entry's tags."""
-    cleaned = drafts.masked_tags(parse_tags(several(tags)))
+    cleaned = drafts.masked_tags(parse_tags(as_list(tags)))
     return _decide(session, [ref], lambda j, e: review.retag(j, e, cleaned), reviewer, None)[0]
 
 
@@ -147,7 +147,7 @@ def rate(
         rating["tier"] = choice(tier, "tier", TIERS)
     if not rating:
         raise InvalidRequest("Nothing to change; give a confidence or a tier.")
-    return _decide(session, several(refs), lambda j, e: review.rate(j, e, **rating), reviewer, None)
+    return _decide(session, as_list(refs), lambda j, e: review.rate(j, e, **rating), reviewer, None)
 
 
 @operation("review", "writes", require_changes_seen)
@@ -158,7 +158,7 @@ def confirm(
 
     One whose code has changed is tied to the new code, and loses an anchor whose code is gone.
     """
-    return _decide(session, several(refs), anchor_review.confirm, reviewer, note)
+    return _decide(session, as_list(refs), anchor_review.confirm, reviewer, note)
 
 
 @operation("review", "writes")
@@ -171,7 +171,7 @@ def archive(
     reviewer: str | None = None,
 ) -> list[Decided]:
     """Take entries, or all of one named scope, out of recall. `undo` brings them back."""
-    named = several(refs)
+    named = as_list(refs)
     if bool(named) == (scope is not None):
         raise InvalidRequest("Name the entries to archive or one scope, but not both.")
     with session.ledger.writing(session.actor, by=reviewer, note=reason) as journal:
@@ -181,7 +181,7 @@ def archive(
         ids = [
             entry.id
             for status in review.ARCHIVABLE
-            for entry in picked(journal.tx, session.actor, where, status, None)
+            for entry in pick_entry_ids(journal.tx, session.actor, where, status, None)
         ]
         return _each(journal, sorted(ids), review.archive)
 
@@ -201,7 +201,7 @@ def resolve(
 
     With the `seals` of both sides' cards, in order, it is refused if either has changed.
     """
-    sealed = several(seals)
+    sealed = as_list(seals)
     if seals is not None and len(sealed) != 2:
         raise InvalidRequest("Give two seals, that of claim_a first, or none.")
     if keep is not None and keep_both:
@@ -222,8 +222,8 @@ def decide(session: Session, decisions: Many[Decision], *, note: str | None = No
 
     An entry that has changed since, or has gained a conflict, is left and marked `held`.
     """
-    listed = several(decisions)
-    count(len(listed), "number of decisions")
+    listed = as_list(decisions)
+    require_count(len(listed), "number of decisions")
     for one in listed:
         if not isinstance(one, Decision):
             raise InvalidRequest("Give each as a Decision, with the seal of its card.")
@@ -253,7 +253,7 @@ def undo(session: Session, ref: Ref | None = None, *, decision: int | None = Non
     """
     if ref is not None and decision is not None:
         raise InvalidRequest("Name an entry or a decision, but not both.")
-    number = None if decision is None else count(decision, "decision", NO_LIMIT)
+    number = None if decision is None else require_count(decision, "decision", NO_LIMIT)
     with session.ledger.writing(session.actor) as journal:
         entry_id = None if ref is None else access.entry(journal.tx, session.actor, ref).id
         changed = [entry.id for entry in ledger_undo.undo(journal, entry_id, number)]
@@ -278,8 +278,8 @@ def _decide(
 
 def _chosen(session: Session, tx: Transaction, refs: Many[Ref] | Where) -> list[int]:
     if isinstance(refs, Where):
-        return [entry.id for entry in picked(tx, session.actor, refs, "pending", None)]
-    return _ids(several(refs))
+        return [entry.id for entry in pick_entry_ids(tx, session.actor, refs, "pending", None)]
+    return _ids(as_list(refs))
 
 
 def _ids(refs: list[Ref]) -> list[int]:

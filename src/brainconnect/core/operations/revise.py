@@ -13,9 +13,9 @@ from brainconnect.core.model.listing import Retracted
 from brainconnect.core.model.refs import Ref, entry_id
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.tags import parse_tags
-from brainconnect.core.operations.arguments import Many, several
+from brainconnect.core.operations.arguments import Many, as_list
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.propose import harness_name, proposable_tags, propose_draft
+from brainconnect.core.operations.propose import clean_origin, drop_reserved_tags, propose_draft
 from brainconnect.core.operations.session import Session
 
 
@@ -28,7 +28,7 @@ def retract(
     The proposal leaves the queue, and is no longer read back to you. The promoted entry stays
     as it is until a person decides.
     """
-    with session.ledger.writing(session.actor, by=harness_name(origin), note=reason) as journal:
+    with session.ledger.writing(session.actor, by=clean_origin(origin), note=reason) as journal:
         entry = access.entry(journal.tx, session.actor, ref)
         ledger_retract.retract(journal, entry, journal.note)
     is_asked = entry.status == "promoted"
@@ -57,15 +57,15 @@ def revise(
 
     It keeps the kind, the scope and whatever is not given. Your earlier version is taken back.
     """
-    by, old = harness_name(origin), entry_to_revise(session, ref)
-    tagged = old.tags if tags is None else parse_tags(several(tags))
+    by, old = clean_origin(origin), find_entry_to_revise(session, ref)
+    tagged = old.tags if tags is None else parse_tags(as_list(tags))
     draft = drafts.draft(
         text,
         scopes=[old.scope],
         kind=old.kind,
         key=key or old.key,
         thread=old.thread,
-        tags=proposable_tags(old.kind, tagged),
+        tags=drop_reserved_tags(old.kind, tagged),
         data=old.data if metadata is None else metadata,
         source_ref=source_ref or old.source_ref,
         valid_until=old.valid_until,
@@ -75,7 +75,7 @@ def revise(
     return propose_version(session, draft, by, old)
 
 
-def entry_to_revise(session: Session, ref: Ref) -> Entry:
+def find_entry_to_revise(session: Session, ref: Ref) -> Entry:
     with session.ledger.store.read() as tx:
         old = access.entry(tx, session.actor, ref)
         if old.status == "pending":

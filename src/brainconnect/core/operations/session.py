@@ -17,7 +17,7 @@ from brainconnect.core.model.refs import Ref, entry_id
 from brainconnect.core.model.scope import GLOBAL, Scope, is_personal, parse_named_scope, parse_scope
 from brainconnect.core.model.text import choice
 from brainconnect.core.operations import workspace
-from brainconnect.core.operations.arguments import Scopes, several
+from brainconnect.core.operations.arguments import Scopes, as_list
 from brainconnect.core.operations.repositories import Repositories
 from brainconnect.core.search.finder import Finder
 from brainconnect.core.search.model import Model
@@ -135,17 +135,17 @@ class Session:
             self.on_call(name, outcome, seconds)
 
 
-def named_scopes(session: Session, scopes: Scopes) -> tuple[str, ...]:
-    return tuple(session.actor.require_scope(parse_named_scope(one)) for one in several(scopes))
+def parse_given_scopes(session: Session, scopes: Scopes) -> tuple[str, ...]:
+    return tuple(session.actor.require_scope(parse_named_scope(one)) for one in as_list(scopes))
 
 
 def scopes_to_read(session: Session, scopes: Scopes) -> tuple[str, ...]:
     # Working in a repository that the token does not cover should not hide global facts.
-    named = named_scopes(session, scopes)
+    named = parse_given_scopes(session, scopes)
     return named or tuple(filter(session.actor.sees, session.default_scopes)) or (GLOBAL,)
 
 
-def recall_log(
+def make_recall_logger(
     session: Session, client: str, *, preview: bool = False
 ) -> Callable[[Iterable[Ref]], None]:
     """Returns what notes the entries that the caller is given."""
@@ -157,7 +157,7 @@ def recall_log(
     return lambda refs: session.audit_log.gave(map(entry_id, refs), session.actor.name, name)
 
 
-def open_for(via: str, session: S, *, at_console: bool = False) -> S:
+def set_interface(via: str, session: S, *, at_console: bool = False) -> S:
     """Note which interface a new session serves, for the audit log, and return the session.
 
     Only the command line is `at_console`, where a person may override a safety finding.

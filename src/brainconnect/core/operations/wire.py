@@ -1,18 +1,27 @@
 """Operations as JSON. The server and its client both derive this from the declarations."""
 
 import json
-from collections.abc import Iterable
+import re
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Mapping
 from dataclasses import is_dataclass
 from datetime import date
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, TypeAdapter, create_model
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, create_model
 
 from brainconnect.core.model import errors, limits
-from brainconnect.core.model.errors import BackendError, BrainError, RateLimited, SafetyRefused
+from brainconnect.core.model.errors import (
+    BackendError,
+    BrainError,
+    InvalidRequest,
+    RateLimited,
+    SafetyRefused,
+)
 from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.serialization import to_json
+from brainconnect.core.model.text import quoted
 from brainconnect.core.operations.declaration import Operation
 
 IDEMPOTENCY_HEADER = "Idempotency-Key"
@@ -34,6 +43,18 @@ _BY_CODE = {
         errors.StateConflict,
     )
 }
+Model = TypeVar("Model", bound=BaseModel)
+_LISTED_MISTAKES = 5
+_WANTED = {
+    "string": "text",
+    "int": "a whole number",
+    "bool": "true or false",
+    "list": "a list",
+    "dict": "an object",
+    "dataclass": "an object",
+    "date": "a date",
+    "datetime": "a date",
+}
 
 
 class TooLarge(errors.InvalidRequest):
@@ -43,7 +64,7 @@ class TooLarge(errors.InvalidRequest):
 
 
 @cache
-def request_of(declared: Operation) -> type[BaseModel]:
+def request_model(declared: Operation) -> type[BaseModel]:
     fields: dict[str, Any] = {
         name: (declared.hints[name], ... if one.default is one.empty else one.default)
         for name, one in declared.parameters.items()
@@ -57,15 +78,15 @@ def request_of(declared: Operation) -> type[BaseModel]:
 
 
 @cache
-def reply_of(declared: Operation) -> TypeAdapter[Any]:
+def reply_adapter(declared: Operation) -> TypeAdapter[Any]:
     return TypeAdapter(declared.hints["return"])
 
 
-def encoded(arguments: object) -> str:
+def encode_arguments(arguments: object) -> str:
     return json.dumps(arguments, default=_plain, separators=(",", ":"))
 
 
-def envelope(refusal: BrainError) -> dict[str, Any]:
+def encode_refusal(refusal: BrainError) -> dict[str, Any]:
     error = {"code": refusal.code, "message": str(refusal), "retryable": refusal.retryable}
     if isinstance(refusal, SafetyRefused) and refusal.safety:
         error["safety"] = to_json(refusal.safety)
@@ -74,7 +95,7 @@ def envelope(refusal: BrainError) -> dict[str, Any]:
     return {"error": error}
 
 
-def refusal_in(body: dict[str, Any]) -> BrainError:
+def decode_refusal(body: dict[str, Any]) -> BrainError:
     error = body["error"]
     code, message = error["code"], error["message"]
     if code == SafetyRefused.code:
@@ -95,3 +116,34 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Iterable) and not isinstance(value, bytes):
         return list(value)
     raise TypeError(type(value).__name__)
+
+
+def parse_request(model: type[Model], given: bytes | Mapping[str, str]) -> Model:
+    try:
+        if isinstance(given, bytes):
+            return model.model_validate_json(given.removeprefix(BOM_UTF8) or b"{}", strict=True)
+        return model.model_validate(dict(given), strict=False)
+    except ValidationError as error:
+        raise InvalidRequest(_explained(model, error)) from None
+
+
+def _explained(model: type[BaseModel], error: ValidationError) -> str:
+    """Names the fields and never their values."""
+    wanted: dict[str, list[str]] = {}
+    for one in error.errors():
+        if not one["loc"]:
+            if "escape" in one["msg"] and re.search("hex|surrogate", one["msg"]):
+                return "The body is not valid Unicode (it holds a lone surrogate); send UTF-8."
+            return f"The body must be one JSON object, in UTF-8 ({one['msg']})."
+        name, *within = map(str, one["loc"])
+        if name not in model.model_fields:
+            known = ", ".join(model.model_fields) or "no fields"
+            return f"Unknown field {quoted(name)}; this takes {known}."
+        what = _WANTED.get(one["type"].partition("_")[0])
+        if one["type"] == "missing":
+            what = f"an object with {within[-1]}" if within else "given"
+        elif one["type"] == "unexpected_keyword_argument":
+            return f"Unknown field {quoted(within[-1])} in {name}; see /openapi.json."
+        wanted.setdefault(name, []).append(what or one["msg"].removeprefix("Input should be "))
+    told = [f"{name} must be {' or '.join(dict.fromkeys(ways))}" for name, ways in wanted.items()]
+    return f"Correct the request and send it again: {'; '.join(told[:_LISTED_MISTAKES])}."

@@ -22,7 +22,7 @@ _TRANSPORT_SEGMENTS = re.compile(r"^(?:v3|scm)/(?=.+/)|(?<=/)_git/")
 _ALL_ROOTS = ("rev-list", "--max-parents=0", "--all", "--")
 
 
-class Repository(NamedTuple):
+class GitRepository(NamedTuple):
     root: Path
     # Shared by its worktrees.
     git_dir: Path
@@ -35,7 +35,7 @@ class Repository(NamedTuple):
 
     @property
     def folder(self) -> Path:
-        return folder_of(self.git_dir)
+        return repository_folder(self.git_dir)
 
     @property
     def scope_by_path(self) -> str:
@@ -65,7 +65,7 @@ def repository_root(inside: Path) -> Path | None:
     return Path(root).resolve() if root else None
 
 
-def describe(inside: Path) -> Repository | None:
+def read_repository(inside: Path) -> GitRepository | None:
     """What git says of the repository around a folder, or None outside one."""
     paths = _git(inside, "rev-parse", "--git-common-dir", "--show-cdup")
     if not paths:
@@ -78,7 +78,7 @@ def describe(inside: Path) -> Repository | None:
     except InvalidRequest as error:
         raise InvalidRequest(f"In `git config brainconnect.scope`: {error}") from None
     host, origin = _remote(settings.pop("remote.origin.url", ""))
-    return Repository(
+    return GitRepository(
         root=(inside / up).resolve(),
         git_dir=(inside / common_dir).resolve(),
         override=override,
@@ -88,7 +88,7 @@ def describe(inside: Path) -> Repository | None:
     )
 
 
-def folder_of(git_dir: Path) -> Path:
+def repository_folder(git_dir: Path) -> Path:
     """The folder that a repository is named after: its main worktree, or else its git folder."""
     return git_dir.parent if git_dir.name == ".git" else git_dir
 
@@ -122,7 +122,7 @@ def creation_stamp(git_dir: Path) -> str:
     return ""
 
 
-def clone_record(repository: Repository) -> str:
+def clone_fingerprint(repository: GitRepository) -> str:
     """A hash of the reflog's line about the clone, or nothing for a repository that began here."""
     with suppress(OSError), (repository.git_dir / "logs/HEAD").open("rb") as reflog:
         if b"\tclone: " in (line := reflog.readline()):
@@ -130,7 +130,7 @@ def clone_record(repository: Repository) -> str:
     return ""
 
 
-def superproject(root: Path) -> Path | None:
+def find_superproject(root: Path) -> Path | None:
     """The repository that has the one at `root` as a submodule.
 
     Asking git itself would run whatever program that repository's settings name for `fsmonitor`.
@@ -144,7 +144,7 @@ def superproject(root: Path) -> Path | None:
     return None
 
 
-def exclude_files(root: Path) -> list[Path]:
+def find_exclude_files(root: Path) -> list[Path]:
     """The user's ignore file, then the clone's, which a worktree keeps elsewhere."""
     settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
     users = _git(root, "config", "--path", "core.excludesFile") or settings / "git/ignore"

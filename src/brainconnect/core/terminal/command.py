@@ -14,7 +14,7 @@ from brainconnect.core.model.decoding import decode_text
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.model.scope import GLOBAL, SCOPE_TYPES
-from brainconnect.core.operations.session import Session, open_for
+from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.core.terminal.output import warn
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -95,7 +95,7 @@ def hold_at_console(opened: S) -> S:
     if os.environ.get("BRAINCONNECT_TOKEN") and not os.environ.get("BRAINCONNECT_URL", "").strip():
         warn(["BRAINCONNECT_TOKEN is set but BRAINCONNECT_URL is not, so no server is called."])
     click.get_current_context().call_on_close(opened.close)
-    return open_for("cli", opened, at_console=True)
+    return set_interface("cli", opened, at_console=True)
 
 
 def at_terminal() -> bool:

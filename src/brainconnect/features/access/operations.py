@@ -6,7 +6,7 @@ from brainconnect.core.model import limits, refs, text, times
 from brainconnect.core.model.access import Call, Exposure, Token
 from brainconnect.core.model.actor import TOKEN_ROLES, TOOLSETS, Actor, Toolset
 from brainconnect.core.model.errors import CODES, InvalidRequest
-from brainconnect.core.operations.arguments import Scopes, count, several
+from brainconnect.core.operations.arguments import Scopes, as_list, require_count
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
@@ -37,7 +37,7 @@ def create_token(
         text.choice(role, "role", TOKEN_ROLES),
         _end(expires),
     )
-    allowed = tuple(dict.fromkeys(drafts.storable_scope(one) for one in several(scopes)))
+    allowed = tuple(dict.fromkeys(drafts.storable_scope(one) for one in as_list(scopes)))
     if any("," in scope or scope.endswith("*") for scope in allowed):
         raise InvalidRequest("Scopes have no wildcards or lists; name them one by one.")
     if len(allowed) > limits.LABELS:
@@ -100,7 +100,7 @@ def audit(
         "actor": text.label(actor, "actor"),
         "operation": None if operation is None else text.choice(operation, "operation", audited),
         "outcome": None if outcome is None else text.choice(outcome, "outcome", _OUTCOMES),
-        "limit": min(count(limit, "limit", None), NO_LIMIT),
+        "limit": min(require_count(limit, "limit", None), NO_LIMIT),
     }
     session.audit_log.flush()
     with session.ledger.store.read() as tx:

@@ -9,7 +9,7 @@ from brainconnect.core import config
 from brainconnect.core.ledger import upkeep
 from brainconnect.core.model.errors import InvalidRequest, ModelUnavailable
 from brainconnect.core.model.reports import Check, Diagnosis, Health, Progress, Reindexed
-from brainconnect.core.operations.arguments import unwatched
+from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
@@ -71,7 +71,7 @@ def lint(
     """
     from brainconnect.features import wiki
 
-    findings = list(clashes(session.ledger, session.actor, progress or unwatched))
+    findings = list(clashes(session.ledger, session.actor, progress or ignore_progress))
     with session.ledger.store.read() as tx:
         findings += overdue(
             tx, session.actor, session.settings.stale_days, session.settings.contradiction_days
@@ -83,7 +83,7 @@ def lint(
     # The wiki has everyone's pages, which a local process can read in the home anyway.
     if session.actor.sees_everyone or not (session.actor.is_remote or session.actor.is_one_user):
         home = session.settings.home
-        findings += wiki.findings(session.ledger, session.actor, home, progress or unwatched)
+        findings += wiki.findings(session.ledger, session.actor, home, progress or ignore_progress)
     counts = Counter(finding.check for finding in findings)
     return LintReport(findings=tuple(findings), counts=counts, queued=queued)
 
@@ -104,4 +104,4 @@ def doctor(session: Session) -> Diagnosis:
 @operation("administer", "upkeep")
 def reindex(session: Session, *, progress: Progress | None = None) -> Reindexed:
     """Rebuild the keyword index and embed every entry again, with the model now configured."""
-    return upkeep.reindex(session.ledger, progress or unwatched)
+    return upkeep.reindex(session.ledger, progress or ignore_progress)

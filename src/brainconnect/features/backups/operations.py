@@ -13,8 +13,8 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError, InvalidRequest
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.operations import workspace
-from brainconnect.core.operations.arguments import unwatched
-from brainconnect.core.operations.checkouts import Checkouts
+from brainconnect.core.operations.arguments import ignore_progress
+from brainconnect.core.operations.checkouts import CheckoutRegistry
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.store.opening import open_store
@@ -39,9 +39,11 @@ def restore(
         raise _not_through_a_server("restore")
     _refuse_a_mirror_or_folder(os.fspath(path))
     file = _file(path)
-    done = restore(session.settings, session.actor, file, progress or unwatched, replace=replace)
+    done = restore(
+        session.settings, session.actor, file, progress or ignore_progress, replace=replace
+    )
     # The backup may be from before a repository changed its name.
-    Checkouts(session.settings.home).forget_ledgers()
+    CheckoutRegistry(session.settings.home).forget_ledgers()
     return done
 
 
@@ -61,7 +63,7 @@ def backup(
     is_folder = path is None or os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(place)  # noqa: PTH112
     session.audit_log.flush()
     store, home = session.ledger.store, session.settings.home
-    return create.back_up(store, home, place, progress or unwatched, is_folder=is_folder)
+    return create.back_up(store, home, place, progress or ignore_progress, is_folder=is_folder)
 
 
 class Rescue(Session):
@@ -152,4 +154,4 @@ def transfer(
             )
     session.audit_log.flush()
     with closing(open_store(locations.database(to))) as target:
-        return transfer(session.ledger.store, target, progress or unwatched)
+        return transfer(session.ledger.store, target, progress or ignore_progress)

@@ -17,9 +17,9 @@ from brainconnect.core.model.errors import Forbidden, InvalidRequest, ModelUnava
 from brainconnect.core.model.refs import entry_id
 from brainconnect.core.model.selection import LISTED
 from brainconnect.core.model.text import choice
-from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, named_scopes, recall_log
+from brainconnect.core.operations.session import Session, make_recall_logger, parse_given_scopes
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation import decay as curation_decay
 from brainconnect.features.curation import plans
@@ -132,7 +132,7 @@ def apply_decay(
 
 
 def _basis(session: Session, scopes: Scopes, limit: int) -> Basis:
-    named, visible = named_scopes(session, scopes), session.actor.visible_scopes
+    named, visible = parse_given_scopes(session, scopes), session.actor.visible_scopes
     # Whoever can apply no plan may look wherever they may read.
     covers = session.actor.governs if session.actor.may("advise") else session.actor.sees
     for scope in named:
@@ -145,7 +145,7 @@ def _basis(session: Session, scopes: Scopes, limit: int) -> Basis:
     session.audit_log.flush()
     return Basis(
         scopes=named or (visible and tuple(filter(covers, visible))),
-        limit=count(limit, "limit"),
+        limit=require_count(limit, "limit"),
         day=date.fromisoformat(times.now()[:10]),
         pending_author=None if session.actor.may("advise") else session.actor.name,
         conversations_of=session.actor.conversation_authors,
@@ -155,7 +155,7 @@ def _basis(session: Session, scopes: Scopes, limit: int) -> Basis:
 def _note_shown_in_preview(session: Session, refs: Iterable[str | None]) -> None:
     """A reviewer can read any entry unlogged, and an agent none."""
     if not session.actor.may("advise"):
-        recall_log(session, LISTED + session.actor.via)(filter(None, refs))
+        make_recall_logger(session, LISTED + session.actor.via)(filter(None, refs))
 
 
 def _by_meaning_if_ready(session: Session, basis: Basis) -> tuple[Basis, tuple[str, ...]]:
@@ -195,7 +195,7 @@ def _apply(
 
 
 def _flaws(only: Many[str] | None) -> tuple[Flaw, ...]:
-    return tuple(choice(one, "finding", FLAWS) for one in several(only)) or FLAWS
+    return tuple(choice(one, "finding", FLAWS) for one in as_list(only)) or FLAWS
 
 
 def _score(value: float) -> float:

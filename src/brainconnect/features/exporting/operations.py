@@ -12,7 +12,7 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import choice
 from brainconnect.core.operations.arguments import Scopes
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, named_scopes
+from brainconnect.core.operations.session import Session, parse_given_scopes
 from brainconnect.core.system.files import open_atomically
 from brainconnect.features.exporting.records import Exported, ExportFormat
 
@@ -33,7 +33,7 @@ def export(
             "An export reads the database itself; unset BRAINCONNECT_URL, and run it on the "
             "server's host."
         )
-    chosen, named = choice(format, "format", _FORMATS), named_scopes(session, scopes)
+    chosen, named = choice(format, "format", _FORMATS), parse_given_scopes(session, scopes)
     within = named or session.actor.visible_scopes
     path = Path(to).expanduser() if isinstance(to, str | os.PathLike) and to else None
     if path is None and (chosen == "okf" or not isinstance(to, io.IOBase)):

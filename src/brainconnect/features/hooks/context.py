@@ -8,7 +8,7 @@ from brainconnect.core import config
 from brainconnect.core.config import locations
 from brainconnect.core.model.errors import BackendError
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.operations.session import Session, open_for
+from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.features.hooks import glance
 from brainconnect.features.hooks.conversation import Conversation
 from brainconnect.features.hooks.operations import briefing, remind, remind_of_file
@@ -38,7 +38,7 @@ def give(event: str, payload: dict[str, Any], client: str, add: Callable[[str], 
     if event == "pre-tool-use" and not file:
         return
     # As an agent, so that a fact whose code has changed is queued for a re-check.
-    with open_for("hook", Session(role="agent")) as session:
+    with set_interface("hook", Session(role="agent")) as session:
         # The scope and the checkout are those of the conversation's folder, not the process's.
         session.working_folder = session.default_folder = folder
         if file and session.default_scope == GLOBAL:

@@ -5,10 +5,10 @@ from brainconnect.core.model import limits, refs, text
 from brainconnect.core.model.kinds import STATEMENT_KINDS
 from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.operations.anchors import plain_path
-from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.anchors import normalise_path
+from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, recall_log, scopes_to_read
+from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
 from brainconnect.features.hooks.glance import counted
 from brainconnect.features.hooks.records import Glance, Reminder
 from brainconnect.features.hooks.stale_marks import marking_reminder
@@ -29,10 +29,10 @@ def briefing(
     """
     from brainconnect.features.hooks.brief import brief
 
-    budget, given = count(budget, "budget", None), _ids(besides)
+    budget, given = require_count(budget, "budget", None), _ids(besides)
     with session.ledger.store.read() as tx:
         reminder = brief(tx, session.actor, _statements(session, scopes), budget, given)
-    recall_log(session, client)(reminder.ids)
+    make_recall_logger(session, client)(reminder.ids)
     return reminder
 
 
@@ -49,12 +49,12 @@ def remind(
     """The trusted facts that strongly match a person's prompt, as text. Usually none."""
     from brainconnect.features.hooks.prompt_facts import remind
 
-    budget, given = count(budget, "budget", None), _ids(besides)
+    budget, given = require_count(budget, "budget", None), _ids(besides)
     prompt = text.clean(prompt, "prompt", limits.ENTRY_BYTES)
     reminder = remind(
         session.ledger, session.actor, prompt, _statements(session, scopes), budget, given
     )
-    recall_log(session, client)(reminder.ids)
+    make_recall_logger(session, client)(reminder.ids)
     return reminder
 
 
@@ -71,12 +71,12 @@ def remind_of_file(
     """The trusted facts that are anchored to a file or name it, as text. Usually none."""
     from brainconnect.features.hooks.file_facts import remind_of_file
 
-    budget, given = count(budget, "budget", None), _ids(besides)
-    path, selection = plain_path(path), _statements(session, scopes)
+    budget, given = require_count(budget, "budget", None), _ids(besides)
+    path, selection = normalise_path(path), _statements(session, scopes)
     reminder = remind_of_file(
         session.ledger, session.actor, path, session.default_scope, selection, budget, given
     )
-    recall_log(session, client)(reminder.ids)
+    make_recall_logger(session, client)(reminder.ids)
     return reminder
 
 
@@ -96,4 +96,4 @@ def _statements(session: Session, scopes: Scopes) -> Selection:
 
 
 def _ids(given: Many[refs.Ref] | None) -> set[int]:
-    return set(map(refs.entry_id, several(given)))
+    return set(map(refs.entry_id, as_list(given)))

@@ -12,10 +12,10 @@ def line() -> str:
     """Empty when there is no ledger."""
     *_, database = locations.locate(None, None)
     if locations.server_url():
-        from brainconnect.core.operations.session import Session, open_for
+        from brainconnect.core.operations.session import Session, set_interface
         from brainconnect.features.hooks import operations
 
-        with open_for("hook", Session(role="readonly")) as session:
+        with set_interface("hook", Session(role="readonly")) as session:
             glance = operations.glance(session)
     elif has_ledger(database) and not awaits_upgrade(database):
         glance = at_a_glance(database)

@@ -19,7 +19,7 @@ from brainconnect.core.model.reports import ImportReport, Progress, Remark, comb
 from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.model.times import DateOrder
 from brainconnect.core.operations import workspace
-from brainconnect.core.operations.arguments import Many, several, unwatched
+from brainconnect.core.operations.arguments import Many, as_list, ignore_progress
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.search.finder import Finder
@@ -57,8 +57,8 @@ def import_path(
     """
     from brainconnect.features.importing import inputs
 
-    order, progress = _order(date_order), progress or unwatched
-    paths = several(path)
+    order, progress = _order(date_order), progress or ignore_progress
+    paths = as_list(path)
     if not paths or not all(isinstance(one, str | os.PathLike) and one != "" for one in paths):
         raise InvalidRequest("The path is empty; name a file or a folder.")
     found = inputs.gather([_import_source(session, one) for one in paths])
@@ -98,14 +98,14 @@ def import_files(
     """Import files given as text, as `import_path` does. Each name's ending says its format."""
     from brainconnect.features.importing.files import read_given
 
-    given = several(files)
+    given = as_list(files)
     documents = read_given(given, session.actor.name, _order(date_order))
     target = _import_scope(session, scope)
 
     def run(ledger: Ledger) -> ImportReport:
-        return _import(session, ledger, documents, len(given), target, promote, unwatched)
+        return _import(session, ledger, documents, len(given), target, promote, ignore_progress)
 
-    return _run_or_rehearse(session, run, dry_run, unwatched)
+    return _run_or_rehearse(session, run, dry_run, ignore_progress)
 
 
 def _import_source(session: Session, named: config.PathLike) -> Path | str:
@@ -203,7 +203,7 @@ def _sent(
     for done, file in enumerate(files):
         if isinstance(file, Remark):
             unsent.append(file)
-        elif (size := len(wire.encoded(file)) + 1) > _FILE_BYTES_A_REQUEST:
+        elif (size := len(wire.encode_arguments(file)) + 1) > _FILE_BYTES_A_REQUEST:
             limit = limits.size_in_words(limits.REQUEST_BYTES)
             advice = "split it, or import it on the server's host"
             unsent.append(Remark(file.name, None, f"Over a request's limit of {limit}; {advice}."))

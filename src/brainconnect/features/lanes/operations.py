@@ -13,10 +13,15 @@ from brainconnect.core.model.scope import Scope, parse_scope
 from brainconnect.core.model.selection import LISTED
 from brainconnect.core.model.tags import HANDOFF_TAG, parse_tags
 from brainconnect.core.model.text import choice, label, required
-from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.propose import harness_name, propose_draft
-from brainconnect.core.operations.session import Session, named_scopes, recall_log, scopes_to_read
+from brainconnect.core.operations.propose import clean_origin, propose_draft
+from brainconnect.core.operations.session import (
+    Session,
+    make_recall_logger,
+    parse_given_scopes,
+    scopes_to_read,
+)
 from brainconnect.core.safety.screen import Screen
 from brainconnect.features.lanes.records import (
     EVENT_TYPES,
@@ -55,8 +60,12 @@ def start_lane(
     """
     from brainconnect.features.lanes.write import LaneWriter
 
-    view, by, limit = _lane_view(session, name, scope), harness_name(origin), count(limit, "limit")
-    budget = None if budget is None else count(budget, "budget", None)
+    view, by, limit = (
+        _lane_view(session, name, scope),
+        clean_origin(origin),
+        require_count(limit, "limit"),
+    )
+    budget = None if budget is None else require_count(budget, "budget", None)
     with session.ledger.writing(session.actor) as journal:
         writer = LaneWriter(journal, view, by)
         writer.set_heading("active", _topic(topic), {**(metadata or {}), **writer.unset(pinned)})
@@ -87,7 +96,7 @@ def add_lane_event(
     from brainconnect.features.lanes import read
     from brainconnect.features.lanes.write import LaneWriter, draft
 
-    view, by = _lane_view(session, name, scope), harness_name(origin)
+    view, by = _lane_view(session, name, scope), clean_origin(origin)
     tags = read.event_tags(
         choice(type, "event type", EVENT_TYPES), choice(importance, "importance", TIERS)
     )
@@ -123,7 +132,7 @@ def update_lane(
     from brainconnect.features.lanes import read
     from brainconnect.features.lanes.write import LaneWriter, draft
 
-    view, by = _lane_view(session, name, scope), harness_name(origin)
+    view, by = _lane_view(session, name, scope), clean_origin(origin)
     wanted = None if status is None else choice(status, "lane status", LANE_STATUSES)
     pad = None
     if scratchpad is not None:
@@ -159,15 +168,15 @@ def wrap_lane(
     from brainconnect.features.lanes import read
     from brainconnect.features.lanes.write import LaneWriter, draft
 
-    view, by = _lane_view(session, name, scope), harness_name(origin)
+    view, by = _lane_view(session, name, scope), clean_origin(origin)
     lists = (
-        text_fields.listing(several(decisions), "decision"),
-        text_fields.listing(several(blockers), "blocker"),
-        text_fields.listing(several(next_steps), "next step"),
+        text_fields.listing(as_list(decisions), "decision"),
+        text_fields.listing(as_list(blockers), "blocker"),
+        text_fields.listing(as_list(next_steps), "next step"),
     )
     summary = required(summary, "summary", limits.ENTRY_BYTES)
     text = read.spelled_wrap_up(view.name, summary, lists)
-    others = [tag for tag in parse_tags(several(tags)) if tag not in PART_TAGS]
+    others = [tag for tag in parse_tags(as_list(tags)) if tag not in PART_TAGS]
     wrap_up = draft(view, by, "session", text, [HANDOFF_TAG, *others], source_ref=source_ref)
     with session.ledger.writing(session.actor) as journal:
         writer = LaneWriter(journal, view, by)
@@ -192,8 +201,8 @@ def propose_from_lane(
     """Propose the lasting ones among a lane's latest events: facts, decisions and hand-offs."""
     from brainconnect.features.lanes import read
 
-    view, by = _lane_view(session, name, scope), harness_name(origin)
-    events = _read_lane(session, view, count(limit, "limit"), None, LISTED + by).events
+    view, by = _lane_view(session, name, scope), clean_origin(origin)
+    events = _read_lane(session, view, require_count(limit, "limit"), None, LISTED + by).events
     with session.ledger.store.read() as tx:
         fates = [read.fate_of(tx, view, event) for event in events]
 
@@ -238,10 +247,10 @@ def lane(
     return _read_lane(
         session,
         view,
-        count(limit, "limit"),
-        None if budget is None else count(budget, "budget", None),
+        require_count(limit, "limit"),
+        None if budget is None else require_count(budget, "budget", None),
         client,
-        tuple(choice(one, "event type", EVENT_TYPES) for one in several(types)),
+        tuple(choice(one, "event type", EVENT_TYPES) for one in as_list(types)),
         choice(importance, "importance", TIERS) if importance else None,
     )
 
@@ -264,10 +273,10 @@ def lanes(
     """
     from brainconnect.features.lanes import read
 
-    wanted, limit = choice(status, "status", (*LANE_STATUSES, "any")), count(limit, "limit")
+    wanted, limit = choice(status, "status", (*LANE_STATUSES, "any")), require_count(limit, "limit")
     if everyone:
         session.actor.require("review", "lanes for everyone")
-    within = named_scopes(session, scopes) or (
+    within = parse_given_scopes(session, scopes) or (
         session.actor.visible_scopes if all_scopes else scopes_to_read(session, None)
     )
     own = None if everyone else session.actor.name
@@ -330,7 +339,7 @@ def _read_lane(
         events = read.events(tx, view, limit, types, importance)
         lane = read.whole(tx, view, about, events, budget)
     given = (lane.wrap_up, lane.scratchpad, *lane.events)
-    recall_log(session, client)(one.id for one in given if one)
+    make_recall_logger(session, client)(one.id for one in given if one)
     return lane
 
 

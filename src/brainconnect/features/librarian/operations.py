@@ -11,7 +11,7 @@ from brainconnect.core.model.entry import RECOMMENDATIONS, Contradiction
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
 from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.results import Candidate, Decided, Dispute
-from brainconnect.core.operations.arguments import Many, count, several
+from brainconnect.core.operations.arguments import Many, as_list, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.queue import build_candidates
 from brainconnect.core.operations.session import Session
@@ -97,7 +97,7 @@ def to_triage(
             for entry_id, given in advised(tx, session.actor).items()
             if entry_id > after and needs_model(given, again=again)
         ]
-    return build_candidates(session, ids[: count(limit, "limit")], for_model=True)
+    return build_candidates(session, ids[: require_count(limit, "limit")], for_model=True)
 
 
 @operation("advise", "reads")
@@ -139,7 +139,7 @@ def to_adjudicate(
     with session.ledger.store.read() as tx:
         later = (one for one in _open_disputes(session, tx, again) if one.id > after)
         unclear = (one for one in later if not on_contradiction(tx, one))
-        disputes = list(islice(unclear, count(limit, "limit")))
+        disputes = list(islice(unclear, require_count(limit, "limit")))
     return [
         Case(id=one.id, first=first, second=second)
         for one in disputes
@@ -191,7 +191,7 @@ def topics(session: Session, *, skills: bool = True, limit: int = 100) -> list[T
     """The names that three or more trusted facts share, whose write-up is missing or old."""
     kinds: list[WriteupKind] = ["page", "skill"] if skills else ["page"]
     with session.ledger.store.read() as tx:
-        return list(islice(due(tx, session.actor, kinds), count(limit, "limit")))
+        return list(islice(due(tx, session.actor, kinds), require_count(limit, "limit")))
 
 
 @operation("advise", "writes")
@@ -207,7 +207,7 @@ def save_writeup(
 ) -> int:
     """Keep a draft page or skill, in place of the last. Returns how many facts it has."""
     chosen: WriteupKind = text.choice(kind, "kind", get_args(WriteupKind))
-    ids = list(dict.fromkeys(map(refs.entry_id, several(claims))))
+    ids = list(dict.fromkeys(map(refs.entry_id, as_list(claims))))
     with session.ledger.writing(session.actor, by=model) as journal:
         save(journal, chosen, name, ids, description, body)
     return len(ids)

@@ -12,7 +12,7 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest, Unauthenticated
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.operations import workspace
-from brainconnect.core.operations.arguments import Scopes, several, unwatched
+from brainconnect.core.operations.arguments import Scopes, as_list, ignore_progress
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.features.mirror.records import Deletions, Pull, Synced, Woken
@@ -56,7 +56,7 @@ def sync_init(
     }
     choice: dict[str, object] = {n: bool(on) for n, on in flags.items() if on is not None}
     if scopes is not None:
-        choice["scopes"] = tuple(dict.fromkeys(map(drafts.storable_scope, several(scopes))))
+        choice["scopes"] = tuple(dict.fromkeys(map(drafts.storable_scope, as_list(scopes))))
     ledger, home = session.ledger, session.settings.home
     synced = run.alone(
         ledger,
@@ -64,7 +64,7 @@ def sync_init(
         _WAIT_SECONDS,
         lambda: initialise.start(ledger, session.actor, home, remote, choice),
     )
-    late = upkeep.embed_waiting(ledger, progress or unwatched)[1] if synced.restored else ()
+    late = upkeep.embed_waiting(ledger, progress or ignore_progress)[1] if synced.restored else ()
     return replace(synced, warnings=(*synced.warnings, *late))
 
 

@@ -11,17 +11,17 @@ from brainconnect.core.model.results import Captured
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.text import label, required
 from brainconnect.core.model.text_fields import ALTERNATIVES, CONTEXT, LAST_CONTACT, WARMTH, WHY
-from brainconnect.core.operations.arguments import Many, Scopes, count, several
-from brainconnect.core.operations.listing import marked_here
+from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
+from brainconnect.core.operations.listing import select_marked_statements
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.propose import (
-    entry_to_replace,
-    harness_name,
+    clean_origin,
+    find_entry_to_replace,
     place_draft,
     propose_draft,
 )
 from brainconnect.core.operations.revise import propose_version
-from brainconnect.core.operations.session import Session, named_scopes, recall_log
+from brainconnect.core.operations.session import Session, make_recall_logger, parse_given_scopes
 from brainconnect.features.notes.records import Contact, ContactList, DecisionList, spelled_warmth
 
 
@@ -44,9 +44,9 @@ def add_decision(
     fields = {
         WHY: required(rationale, "rationale", limits.ENTRY_BYTES),
         CONTEXT: text_fields.prose(context, "context"),
-        ALTERNATIVES: text_fields.listing(several(alternatives), "alternative"),
+        ALTERNATIVES: text_fields.listing(as_list(alternatives), "alternative"),
     }
-    old, by = entry_to_replace(session, replaces), harness_name(origin)
+    old, by = find_entry_to_replace(session, replaces), clean_origin(origin)
     draft = drafts.draft(
         text_fields.with_fields(required(title, "title", limits.ENTRY_BYTES), fields),
         **place_draft(session, "decision", scopes, tags, None, old),
@@ -71,11 +71,11 @@ def decisions(
     from brainconnect.core.ledger import listing
     from brainconnect.features.notes.fields import decision
 
-    selection = marked_here(session, "decision", scopes, include_pending)
+    selection = select_marked_statements(session, "decision", scopes, include_pending)
     with session.ledger.store.read() as tx:
-        shown, warnings = listing.newest(tx, selection, count(limit, "limit"))
+        shown, warnings = listing.newest(tx, selection, require_count(limit, "limit"))
         warnings += listing.left_waiting(tx, selection, session.actor.name)
-    recall_log(session, client)(one.entry.id for one in shown)
+    make_recall_logger(session, client)(one.entry.id for one in shown)
     return DecisionList(decisions=tuple(map(decision, shown)), warnings=tuple(warnings))
 
 
@@ -106,7 +106,7 @@ def add_contact(
     """
     from brainconnect.features.notes.fields import day, to_build_on, updated_contact, versions_of
 
-    name, by, named = _name(name), harness_name(origin), named_scopes(session, scopes)
+    name, by, named = _name(name), clean_origin(origin), parse_given_scopes(session, scopes)
     given = {"Relationship": relationship, "Email": email, "Phone": phone, "Notes": notes}
     changes = {k: text_fields.prose(v, k.lower()) for k, v in given.items() if v is not None}
     if warmth is not None:
@@ -149,15 +149,15 @@ def contacts(
     from brainconnect.core.ledger import listing
     from brainconnect.features.notes import fields as notes_fields
 
-    part, limit = (label(query, "query") or "").casefold(), count(limit, "limit")
-    skipped = offset and count(offset, "offset", None)
+    part, limit = (label(query, "query") or "").casefold(), require_count(limit, "limit")
+    skipped = offset and require_count(offset, "offset", None)
     selection = _contacts(session, scopes, include_pending)
     with session.ledger.store.read() as tx:
         ids = [one.id for one in notes_fields.names(tx, selection) if part in one.name.casefold()]
         shown, warnings = listing.among(tx, ids[skipped:], selection, limit)
         warnings += listing.cut_short(len(ids) - skipped, limit)
         warnings += listing.left_waiting(tx, selection, session.actor.name)
-    recall_log(session, client)(one.entry.id for one in shown)
+    make_recall_logger(session, client)(one.entry.id for one in shown)
     return ContactList(contacts=tuple(map(notes_fields.contact, shown)), warnings=tuple(warnings))
 
 
@@ -175,13 +175,13 @@ def contact(
                 _contacts(session, scopes, pending), pending_author=session.actor.name
             )
             for shown in notes_fields.versions_of(tx, selection, name):
-                recall_log(session, client)([shown.entry.id])
+                make_recall_logger(session, client)([shown.entry.id])
                 return notes_fields.contact(shown)
     raise NotFound(f"There is no contact {name!r} here; see `brainconnect contact list`.")
 
 
 def _contacts(session: Session, scopes: Scopes, include_pending: bool) -> Selection:
-    listed = marked_here(session, "contact", scopes, include_pending)
+    listed = select_marked_statements(session, "contact", scopes, include_pending)
     return replace(listed, kinds=("contact",), tags=None)
 
 

@@ -7,10 +7,15 @@ from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.refs import Ref, entry_id
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.operations.arguments import Scopes, count
+from brainconnect.core.operations.arguments import Scopes, require_count
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.recall import checked_query
-from brainconnect.core.operations.session import Session, named_scopes, recall_log, scopes_to_read
+from brainconnect.core.operations.recall import check_query
+from brainconnect.core.operations.session import (
+    Session,
+    make_recall_logger,
+    parse_given_scopes,
+    scopes_to_read,
+)
 from brainconnect.features.overview import figures
 from brainconnect.features.overview.neighbourhood import Explorer
 from brainconnect.features.overview.records import Graph, Overview, Relation
@@ -21,7 +26,7 @@ _MOST_HOPS = 4
 @operation("review", "reads")
 def overview(session: Session, *, days: int = 90) -> Overview:
     """The queue's age, trusted entries on each day, their use, and each agent's record."""
-    days = count(days, "number of days")
+    days = require_count(days, "number of days")
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
         return figures.overview(tx, session.actor, days)
@@ -47,12 +52,12 @@ def graph(
 
     if ref is not None and entity is not None:
         raise InvalidRequest("Name an entry or an entity, but not both.")
-    log = recall_log(session, client, preview=preview)
+    log = make_recall_logger(session, client, preview=preview)
     selection = Selection(
         statuses=("promoted", "superseded"),
-        scopes=named_scopes(session, scopes) or session.actor.visible_scopes,
+        scopes=parse_given_scopes(session, scopes) or session.actor.visible_scopes,
     )
-    limit = count(limit, "limit", limits.GRAPH_ENTRIES)
+    limit = require_count(limit, "limit", limits.GRAPH_ENTRIES)
     with session.ledger.store.read() as tx:
         explorer = Explorer(tx, session.ledger.finder, selection, limit)
         joiner = Joiner(tx, session.ledger.finder, session.actor, selection, limit)
@@ -84,10 +89,10 @@ def relations(
         ledger_recall.EVERYTHING,
         include_pending=not promoted_only,
     )
-    entity, hops = checked_query(entity), count(hops, "number of hops", _MOST_HOPS)
+    entity, hops = check_query(entity), require_count(hops, "number of hops", _MOST_HOPS)
     with session.ledger.store.read() as tx:
         explorer = Explorer(tx, session.ledger.finder, selection, limits.GRAPH_ENTRIES)
         wanted = explorer.relations(entity, hops, with_disputed=not promoted_only)
         found = list(islice(wanted, limits.GRAPH_ENTRIES))
-    recall_log(session, client)({one.claim_id for one in found})
+    make_recall_logger(session, client)({one.claim_id for one in found})
     return found

@@ -13,11 +13,11 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.tags import SEEDED_TAG
 from brainconnect.core.model.text import choice, required
 from brainconnect.core.model.text_fields import WHY
-from brainconnect.core.operations.arguments import Many, Scopes, count, several
-from brainconnect.core.operations.listing import marked_here
+from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
+from brainconnect.core.operations.listing import select_marked_statements
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.propose import harness_name, place_draft
-from brainconnect.core.operations.session import Session, named_scopes, recall_log
+from brainconnect.core.operations.propose import clean_origin, place_draft
+from brainconnect.core.operations.session import Session, make_recall_logger, parse_given_scopes
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.preferences.records import (
     STARTER,
@@ -41,12 +41,12 @@ def preferences(
     from brainconnect.core.ledger import listing
     from brainconnect.features.preferences import read
 
-    selection = marked_here(session, "preference", scopes, include_pending)
+    selection = select_marked_statements(session, "preference", scopes, include_pending)
     with session.ledger.store.read() as tx:
-        shown, warnings = listing.newest(tx, selection, count(limit, "limit"))
+        shown, warnings = listing.newest(tx, selection, require_count(limit, "limit"))
         warnings += listing.left_waiting(tx, selection, session.actor.name)
         found = tuple(read.described(tx, one, selection.scopes) for one in shown)
-    recall_log(session, client)(one.id for one in found)
+    make_recall_logger(session, client)(one.id for one in found)
     return PreferenceList(preferences=found, warnings=tuple(warnings))
 
 
@@ -67,7 +67,7 @@ def add_preference(
     from brainconnect.features.preferences import read
 
     text = _spelled(rule, reason)
-    [target] = named_scopes(session, scope) or [session.actor.own_scope]
+    [target] = parse_given_scopes(session, scope) or [session.actor.own_scope]
     with session.ledger.store.read() as tx:
         old = read.same_rule(tx, text, target)
     is_reasoned = text_fields.read(text, [WHY])[1][WHY]
@@ -94,7 +94,7 @@ def confirm_preferences(session: Session, refs: Many[Ref]) -> list[Preference]:
     """Vouch for rules: a seeded one becomes confirmed, and a proposed one is promoted."""
     from brainconnect.features.preferences import read
 
-    if not (named := several(refs)):
+    if not (named := as_list(refs)):
         raise InvalidRequest("No preference was named; give at least one, such as claim_7.")
     with session.ledger.writing(session.actor) as journal:
         ids = dict.fromkeys(access.entry(journal.tx, session.actor, ref).id for ref in named)
@@ -122,7 +122,7 @@ def accept_starter_preferences(
     """Take the named starter rules, or all, as seeded. None is taken a second time."""
     from brainconnect.features.preferences import read
 
-    chosen = [choice(name, "starter rule", STARTER) for name in several(names)] or STARTER
+    chosen = [choice(name, "starter rule", STARTER) for name in as_list(names)] or STARTER
     made = {
         name: _rule_draft(session, _seed_text(seed), None, [seed.tag, SEEDED_TAG], None)
         for name, seed in STARTER.items()
@@ -207,4 +207,4 @@ def _seed_text(seed: Seed) -> str:
 
 
 def _origin(origin: str) -> str:
-    return f"session/{harness_name(origin) or 'unknown'}"
+    return f"session/{clean_origin(origin) or 'unknown'}"

@@ -7,9 +7,9 @@ from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import Forbidden, InvalidRequest
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.selection import LISTING
-from brainconnect.core.operations.arguments import Many, count, several, unwatched
+from brainconnect.core.operations.arguments import Many, as_list, ignore_progress, require_count
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, recall_log
+from brainconnect.core.operations.session import Session, make_recall_logger
 from brainconnect.core.safety.screen import masked
 from brainconnect.features.projects.records import (
     PROJECTS_A_CALL,
@@ -37,13 +37,13 @@ def scan_projects(
     from brainconnect.core.system.files import storable_path
     from brainconnect.features.projects import scan
 
-    root, depth = scan.root_of(directory), count(depth, "depth", _DEEPEST)
+    root, depth = scan.root_of(directory), require_count(depth, "depth", _DEEPEST)
     survey = scan.survey(
         root,
         depth,
         lambda: projects(session, include_pending=True).projects,
         lambda folder: session.repositories.scopes_at(folder)[0],
-        progress or unwatched,
+        progress or ignore_progress,
     )
     results = list(survey.settled)
     for start in range(0, len(survey.found), PROJECTS_A_CALL):
@@ -68,7 +68,7 @@ def index_projects(
     from brainconnect.core.ledger import upkeep
     from brainconnect.features.projects import index as projects_index
 
-    given: list[Repository] = several(repositories)
+    given: list[Repository] = as_list(repositories)
     if len(given) > PROJECTS_A_CALL:
         raise InvalidRequest(f"A call takes at most {PROJECTS_A_CALL} repositories; split it.")
     drafted, results = {}, {}
@@ -84,7 +84,7 @@ def index_projects(
         index = projects_index.Index(journal, keys, promote=promote)
         results |= {number: index.take(given[number], one) for number, one in drafted.items()}
     if any(one.outcome in ("added", "changed") for one in results.values()):
-        upkeep.embed_waiting(session.ledger, unwatched)
+        upkeep.embed_waiting(session.ledger, ignore_progress)
     return [results[number] for number in range(len(given))]
 
 
@@ -115,4 +115,6 @@ def project(session: Session, name: str) -> ProjectDetail:
 
 
 def _log_listed(session: Session, *projects: Project) -> None:
-    recall_log(session, LISTING, preview=session.actor.may("review"))(one.id for one in projects)
+    make_recall_logger(session, LISTING, preview=session.actor.may("review"))(
+        one.id for one in projects
+    )

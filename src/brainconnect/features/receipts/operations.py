@@ -1,9 +1,9 @@
 """What the memory has done."""
 
 from brainconnect.core.model.selection import LISTING
-from brainconnect.core.operations.arguments import Scopes, count
+from brainconnect.core.operations.arguments import Scopes, require_count
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, named_scopes, recall_log
+from brainconnect.core.operations.session import Session, make_recall_logger, parse_given_scopes
 from brainconnect.features.receipts.records import ReceiptsReport
 
 _MOST_DAYS = 36_500
@@ -21,11 +21,14 @@ def receipts(
     """
     from brainconnect.features.receipts.report import report
 
-    days, limit = count(days, "number of days", _MOST_DAYS), count(limit, "limit", _MOST_LISTED)
-    named = named_scopes(session, scopes)
+    days, limit = (
+        require_count(days, "number of days", _MOST_DAYS),
+        require_count(limit, "limit", _MOST_LISTED),
+    )
+    named = parse_given_scopes(session, scopes)
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
         result = report(tx, session.actor, named, days, limit)
-    log = recall_log(session, LISTING, preview=session.actor.may("review"))
+    log = make_recall_logger(session, LISTING, preview=session.actor.may("review"))
     log({one.id for group in result.groups for one in group.receipts})
     return result

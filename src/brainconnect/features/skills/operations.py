@@ -10,9 +10,9 @@ from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConfli
 from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.scope import GLOBAL, Scope, parse_scope
 from brainconnect.core.model.tags import parse_tag_filter
-from brainconnect.core.operations.arguments import Many, count, several
+from brainconnect.core.operations.arguments import Many, as_list, require_count
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, recall_log
+from brainconnect.core.operations.session import Session, make_recall_logger
 from brainconnect.core.safety.screen import masked
 from brainconnect.features.librarian.records import Writeup
 from brainconnect.features.skills.records import (
@@ -44,11 +44,11 @@ def skill(session: Session, name: str, *, version: int | None = None) -> Skill:
     """A skill with its facts and versions: the latest wording, or an approved `version`."""
     from brainconnect.features.skills.read import named, shown
 
-    version = None if version is None else count(version, "version", None)
+    version = None if version is None else require_count(version, "version", None)
     with session.ledger.store.read() as tx:
         found = shown(tx, session.actor, named(tx, session.actor, name), version)
     if not session.actor.may("review"):
-        recall_log(session, "skill")(fact.id for fact in found.facts if fact.text)
+        make_recall_logger(session, "skill")(fact.id for fact in found.facts if fact.text)
     return found
 
 
@@ -74,7 +74,7 @@ def new_skill(
     """
     from brainconnect.features.skills import fact_selection, read, write
 
-    name, claims, tags = checked_name(name), several(claims), several(tags)
+    name, claims, tags = checked_name(name), as_list(claims), as_list(tags)
     source: Chosen | Writeup | None
     if from_draft is None:
         source = _facts_for_skill(session, claims, query, tags, scope, limit)
@@ -91,7 +91,7 @@ def new_skill(
             "or start --from-draft."
         )
     with session.ledger.writing(session.actor) as journal:
-        made = write.create(journal, name, source, description, several(allowed_tools))
+        made = write.create(journal, name, source, description, as_list(allowed_tools))
         return read.shown(journal.tx, session.actor, made)
 
 
@@ -115,7 +115,7 @@ def edit_skill(
 
     if document is not None and body is not None:
         raise InvalidRequest("Give the whole SKILL.md or its body, but not both.")
-    tools = None if allowed_tools is None else tuple(several(allowed_tools))
+    tools = None if allowed_tools is None else tuple(as_list(allowed_tools))
     if document is not None:
         described, body, listed = markdown.parsed(name, document)
         description = described if description is None else description
@@ -128,7 +128,7 @@ def edit_skill(
             old.wording.allowed_tools if tools is None else tools,
             old.wording.basis,
         )
-        edited = write.edit(journal, old, wording, several(claims))
+        edited = write.edit(journal, old, wording, as_list(claims))
         return read.shown(journal.tx, session.actor, edited)
 
 
@@ -152,7 +152,7 @@ def rebuild_skill(
 
     with session.ledger.store.read() as tx:
         own = read.named(tx, session.actor, name).scope
-    chosen = _facts_for_skill(session, several(claims), query, several(tags), scope, limit, own)
+    chosen = _facts_for_skill(session, as_list(claims), query, as_list(tags), scope, limit, own)
     with session.ledger.writing(session.actor) as journal:
         old = write.governed(journal, name)
         new = write.rebuild(journal, old, chosen, afresh=afresh)
@@ -212,7 +212,7 @@ def _facts_for_skill(
         tags=parse_tag_filter(tags),
         scope=named,
         searched=searched if session.actor.sees(searched) else GLOBAL,
-        limit=count(limit, "limit", MOST_FACTS),
+        limit=require_count(limit, "limit", MOST_FACTS),
     )
     with session.ledger.store.read() as tx:
         return choose(tx, finder, session.actor, wanted)

@@ -12,8 +12,8 @@ from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.operations import workspace
-from brainconnect.core.operations.arguments import Many, count, several, unwatched
-from brainconnect.core.operations.checkouts import Checkouts
+from brainconnect.core.operations.arguments import Many, as_list, ignore_progress, require_count
+from brainconnect.core.operations.checkouts import CheckoutRegistry
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.credentials import MASK
@@ -55,12 +55,12 @@ def ingest_sessions(
     run.read_all(
         paths,
         lambda folder: target or scope_of(folder),
-        progress or unwatched,
+        progress or ignore_progress,
         named=named,
-        limit=None if limit is None else count(limit, "limit", None),
+        limit=None if limit is None else require_count(limit, "limit", None),
     )
     if session.settings.embed.enabled and run.report().episodes and not (session.remote or dry_run):
-        warnings += upkeep.embed_waiting(session.ledger, progress or unwatched)[1]
+        warnings += upkeep.embed_waiting(session.ledger, progress or ignore_progress)[1]
     return run.report(warnings)
 
 
@@ -106,7 +106,7 @@ def add_turns(
     from brainconnect.features.transcripts import store
     from brainconnect.features.transcripts.propose import Proposer
 
-    given = several(turns)
+    given = as_list(turns)
     if len(given) > limits.RESULTS:
         raise InvalidRequest(f"One call takes at most {limits.RESULTS:,} turns; send fewer.")
     target = _storable(session, scope or session.default_scope)
@@ -148,7 +148,7 @@ def _recorded_folder(folder: str) -> Path:
     )
 
 
-def _logs_of(checkouts: Checkouts, warnings: list[str]) -> list[Path]:
+def _logs_of(checkouts: CheckoutRegistry, warnings: list[str]) -> list[Path]:
     """Those of this repository, its worktrees and its clones; outside one, those of this folder."""
     from brainconnect.features.transcripts import log
 

@@ -6,7 +6,7 @@ from datetime import date
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Progress
-from brainconnect.core.operations.arguments import unwatched
+from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import masked
@@ -24,7 +24,7 @@ def render(
     from brainconnect.features import wiki
 
     _require_the_wiki_here(session)
-    home, watch = session.settings.home, progress or unwatched
+    home, watch = session.settings.home, progress or ignore_progress
     return wiki.render(session.ledger, session.actor, home, rewrite=rewrite, progress=watch)
 
 
@@ -36,7 +36,7 @@ def digest(
     from brainconnect.features import wiki
 
     _require_the_wiki_here(session)
-    home, watch = session.settings.home, progress or unwatched
+    home, watch = session.settings.home, progress or ignore_progress
     return wiki.digest(session.ledger, session.actor, home, _day(day), watch)
 
 

@@ -26,7 +26,7 @@ from brainconnect.core.operations.anchors import (
     screen_anchor_records,
     screen_sightings,
 )
-from brainconnect.core.operations.arguments import several
+from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
@@ -91,7 +91,7 @@ def check_sightings(
 
 def make_anchors(session: Session, given: object) -> list[Anchor]:
     """Anchors from paths as typed. Their secrets are masked before they go anywhere."""
-    listed = several(given)
+    listed = as_list(given)
     if session.actor.is_remote or all(isinstance(one, Anchor) for one in listed):
         return screen_anchor_records(listed)
     anchors.require_few(len(listed))
@@ -144,7 +144,7 @@ def look_for_moved_code(session: Session, path: str, arguments: dict[str, Any]) 
         code = masked(code)
     if not (words := list(dict.fromkeys(_WORD.findall(code)))[: limits.ANCHOR_CLUES]):
         return
-    arguments["scopes"] = scopes = several(arguments.get("scopes"))
+    arguments["scopes"] = scopes = as_list(arguments.get("scopes"))
     held = anchors_of(session, clues=words, scopes=scopes)
     check_sightings(session, list({one.entry_id for one in held if one.anchor.path != path}))
 

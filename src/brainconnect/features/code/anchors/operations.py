@@ -7,7 +7,7 @@ from brainconnect.core.model import limits, text
 from brainconnect.core.model.anchors import Anchor
 from brainconnect.core.model.refs import Ref, entry_id
 from brainconnect.core.model.results import Decided
-from brainconnect.core.operations.arguments import Many, several
+from brainconnect.core.operations.arguments import Many, as_list
 from brainconnect.core.operations.operation import CallNext, operation
 from brainconnect.core.operations.queue import claim
 from brainconnect.core.operations.session import Session
@@ -21,7 +21,7 @@ from brainconnect.features.code.anchors.client import (
 
 
 def _anchoring(session: Session, arguments: dict[str, Any], run: CallNext) -> Any:
-    given = several(arguments["anchors"])
+    given = as_list(arguments["anchors"])
     is_here = checkout_for(session, claim(session, arguments["ref"]).scope)
     return run(arguments | {"anchors": make_anchors(session, given) if is_here else given})
 
@@ -38,7 +38,7 @@ def _unanchoring(session: Session, arguments: dict[str, Any], run: CallNext) -> 
         fitting = [one for one in (typed, name) if one in held] or ending * (len(ending) == 1)
         return str(fitting[0]) if fitting else name
 
-    return run(arguments | {"anchors": [meant(one) for one in several(arguments.get("anchors"))]})
+    return run(arguments | {"anchors": [meant(one) for one in as_list(arguments.get("anchors"))]})
 
 
 @operation("review", "writes", _anchoring)
@@ -49,7 +49,7 @@ def anchor(
 
     Away from a checkout of the entry's repository, it is the code that `learn` last read.
     """
-    given = several(anchors)
+    given = as_list(anchors)
     records = iter(make_anchors(session, [one for one in given if isinstance(one, Anchor)]))
     given = [next(records) if isinstance(one, Anchor) else one for one in given]
     with session.ledger.writing(session.actor, by=reviewer) as journal:
@@ -64,7 +64,7 @@ def unanchor(
     session: Session, ref: Ref, anchors: Many[str] | None = None, *, reviewer: str | None = None
 ) -> Decided:
     """Untie an entry from these anchors, or from all of them."""
-    names = [text.required(one, "anchor", limits.LABEL_BYTES) for one in several(anchors)]
+    names = [text.required(one, "anchor", limits.LABEL_BYTES) for one in as_list(anchors)]
     with session.ledger.writing(session.actor, by=reviewer) as journal:
         entry = access.entry(journal.tx, session.actor, ref)
         with journal.deciding(entry.id):
@@ -78,4 +78,4 @@ def check_anchors(session: Session, refs: Many[Ref]) -> dict[int, str]:
 
     A change joins the re-check queue if you may propose. Other repositories' are not judged.
     """
-    return stale_reasons(session, map(entry_id, several(refs)))
+    return stale_reasons(session, map(entry_id, as_list(refs)))

@@ -14,9 +14,9 @@ from brainconnect.core.model.entry import Status
 from brainconnect.core.model.errors import InvalidRequest, NotFound, SafetyRefused, StateConflict
 from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.operations.arguments import Many, several
+from brainconnect.core.operations.arguments import Many, as_list
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, named_scopes
+from brainconnect.core.operations.session import Session, parse_given_scopes
 from brainconnect.core.safety.screen import Screen, inspected, masked
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.descriptions.records import (
@@ -88,7 +88,7 @@ def file_concepts(
     """
     from brainconnect.features.code.descriptions.sentinels import Sieve
 
-    typings, linkings = several(concepts), several(edges)
+    typings, linkings = as_list(concepts), as_list(edges)
     if len(typings) + len(linkings) > _STATEMENTS_A_CALL:
         raise InvalidRequest(f"A call takes {_STATEMENTS_A_CALL} concepts and edges; split it.")
     row = _columns(bookmark)
@@ -118,7 +118,7 @@ def _places(
     """The code's scope, the proposals' scope, and the vocabulary."""
     from brainconnect.features.code.graph.vocabulary import required
 
-    [code] = named_scopes(session, scope or session.default_scope)
+    [code] = parse_given_scopes(session, scope or session.default_scope)
     if code.startswith(PREFIX):
         raise InvalidRequest("A lens holds no code; give it as the lens, not as the scope.")
     if lens is None:

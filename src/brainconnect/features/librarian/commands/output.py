@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from brainconnect.core.operations import browse
+from brainconnect.core.operations import queue
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.command import program
 from brainconnect.core.terminal.output import counted, joined, say, warn
@@ -54,7 +54,7 @@ def problem(done: Any) -> str | None:
 
 
 def needs(session: Session) -> dict[str, int]:
-    inbox = browse.inbox(session)
+    inbox = queue.inbox(session)
     return {
         "proposals": sum(len(group.entries) for group in inbox.groups),
         "contradictions": len(inbox.contradictions),

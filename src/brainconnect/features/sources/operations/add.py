@@ -19,7 +19,7 @@ from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import GLOBAL, Scope
-from brainconnect.core.operations.arguments import count, unwatched
+from brainconnect.core.operations.arguments import ignore_progress, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import masked
@@ -100,7 +100,7 @@ def drop(
     return [
         replace(one, source=masked(storable_path(folder.path)))
         for folder in folders
-        for one in _drop(session, folder, move, settled_seconds, progress or unwatched)
+        for one in _drop(session, folder, move, settled_seconds, progress or ignore_progress)
     ]
 
 
@@ -133,7 +133,7 @@ def sync_bookmarks(
         if added.outcome == "known":
             note_bookmark(session, place.url or "")
         results.append(added)
-        (progress or unwatched)("Fetching", done, len(unseen))
+        (progress or ignore_progress)("Fetching", done, len(unseen))
     return results
 
 
@@ -143,7 +143,9 @@ def websearch(session: Session, query: str, *, limit: int = 10) -> list[WebPage]
     from brainconnect.features.sources.readers import websearch
 
     query = masked(text.required(query, "query", limits.QUERY_BYTES))
-    return websearch.search(query, count(limit, "limit", _MOST_PAGES), session.settings.intake)
+    return websearch.search(
+        query, require_count(limit, "limit", _MOST_PAGES), session.settings.intake
+    )
 
 
 @operation("advise", "upkeep")

@@ -10,9 +10,9 @@ from brainconnect.core.model import limits, text
 from brainconnect.core.model.document import SOURCE_STATUSES, Document, PassageHit
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.refs import Ref
-from brainconnect.core.operations.arguments import Scopes, count
+from brainconnect.core.operations.arguments import Scopes, require_count
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, named_scopes
+from brainconnect.core.operations.session import Session, parse_given_scopes
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 from brainconnect.features.sources import documents, raw_files
@@ -26,7 +26,7 @@ def sources(
 ) -> list[SourceDetail]:
     """List sources, oldest first: by default, those that await extraction."""
     statuses = [text.choice(status, "status", SOURCE_STATUSES)] if status else SOURCE_STATUSES
-    most = NO_LIMIT if limit is None else min(count(limit, "limit", None), NO_LIMIT)
+    most = NO_LIMIT if limit is None else min(require_count(limit, "limit", None), NO_LIMIT)
     with session.ledger.store.read() as tx:
         return [documents.detail(tx, one) for one in _documents(session, tx, statuses, most)]
 
@@ -46,8 +46,8 @@ def next_piece(
 
     `after` is an earlier piece's `last`, to pass over that piece.
     """
-    start = 0 if after is None else count(after, "passage to start after", NO_LIMIT)
-    max_chars = count(max_chars, "number of characters", limits.SOURCE_TEXT_BYTES)
+    start = 0 if after is None else require_count(after, "passage to start after", NO_LIMIT)
+    max_chars = require_count(max_chars, "number of characters", limits.SOURCE_TEXT_BYTES)
     with session.ledger.store.read() as tx:
         document = access.document(tx, session.actor, ref)
         _require_current(document)
@@ -149,9 +149,9 @@ def search_sources(
 ) -> list[PassageHit]:
     """Find passages of sources that hold every term. They are raw material, and untrusted."""
     terms = masked(text.required(terms, "query", limits.QUERY_BYTES))
-    within = named_scopes(session, scopes) or session.actor.visible_scopes
+    within = parse_given_scopes(session, scopes) or session.actor.visible_scopes
     with session.ledger.store.read() as tx:
-        return passages.search(tx, terms, within, count(limit, "limit"))
+        return passages.search(tx, terms, within, require_count(limit, "limit"))
 
 
 @operation("review", "upkeep")
@@ -206,7 +206,10 @@ def _span(first: int | None, last: int | None) -> dict[str, int]:
         return passages.WHOLE
     if first is None or last is None:
         raise InvalidRequest("Give a piece's `first` and `last` together, or neither.")
-    return {"first": count(first, "first", NO_LIMIT), "last": count(last, "last", NO_LIMIT)}
+    return {
+        "first": require_count(first, "first", NO_LIMIT),
+        "last": require_count(last, "last", NO_LIMIT),
+    }
 
 
 def _require_current(document: Document) -> None:

@@ -17,8 +17,8 @@ from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.scope import Scope
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.propose import entry_to_replace, harness_name, place_draft
-from brainconnect.core.operations.revise import entry_to_revise, propose_version
+from brainconnect.core.operations.propose import clean_origin, find_entry_to_replace, place_draft
+from brainconnect.core.operations.revise import find_entry_to_revise, propose_version
 from brainconnect.core.operations.session import Session, scopes_to_read
 
 if TYPE_CHECKING:
@@ -74,10 +74,12 @@ def assert_record(
     """Each comes with the entry that it replaces. All are checked before any is stored."""
     if promote:
         session.actor.require("review", "promote")
-    harness, known, planned = harness_name(origin), cache(partial(_known_in, session)), []
+    harness, known, planned = clean_origin(origin), cache(partial(_known_in, session)), []
     for given, replaces in statements:
         look_up = (
-            partial(entry_to_replace, session) if promote else partial(entry_to_revise, session)
+            partial(find_entry_to_replace, session)
+            if promote
+            else partial(find_entry_to_revise, session)
         )
         old = None if replaces is None else look_up(replaces)
         placed = place_draft(session, "fact", scope, None, None, old)

@@ -9,7 +9,7 @@ from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import BackendError, ModelUnavailable
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import Scope, parse_scope
-from brainconnect.core.operations.arguments import Scopes, count, unwatched
+from brainconnect.core.operations.arguments import Scopes, ignore_progress, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.recall import MODES
 from brainconnect.core.operations.session import Session
@@ -56,7 +56,7 @@ def ask(
     from brainconnect.features.code.graph import graph, neighbours, ranking, screen
 
     question = masked(text.required(question, "question", limits.QUERY_BYTES))
-    limit, depth = count(limit, "limit", _MOST_MATCHES), steps(depth, _MOST_DEPTH)
+    limit, depth = require_count(limit, "limit", _MOST_MATCHES), steps(depth, _MOST_DEPTH)
     mode, selection = (
         text.choice(mode, "mode", MODES),
         graph_selection(session, scopes, include_pending),
@@ -107,7 +107,7 @@ def embed_concepts(
     if session.settings.embed.enabled:
         where, model = parsed_code.written_by(session.actor, named), session.ledger.finder.model
         try:
-            embeddings.embed_all(session.ledger.store, model, where, progress or unwatched)
+            embeddings.embed_all(session.ledger.store, model, where, progress or ignore_progress)
         except ModelUnavailable as error:
             return [f"`ask` finds the new concepts only by their words. {error}"]
     return []

@@ -13,7 +13,7 @@ from brainconnect.core.model.errors import Forbidden, InvalidRequest
 from brainconnect.core.model.reports import Progress, Remark
 from brainconnect.core.model.scope import Scope
 from brainconnect.core.operations import workspace
-from brainconnect.core.operations.arguments import Many, count, several, unwatched
+from brainconnect.core.operations.arguments import Many, as_list, ignore_progress, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.features.code.graph.records import Learned, Parsed, Pruned
@@ -56,7 +56,7 @@ def learn(
     """
     found = _survey(session, path, scope)
     caps = [limits.MCP_LEARNED_FILES] * (session.actor.via == "mcp")
-    caps += [count(max_files, "file cap", None)] if max_files is not None else []
+    caps += [require_count(max_files, "file cap", None)] if max_files is not None else []
     if caps and len(found.changed) > min(caps):
         raise InvalidRequest(
             f"{len(found.changed):,} files are new or changed, over the limit of "
@@ -64,7 +64,7 @@ def learn(
         )
     totals = None
     if not dry_run:
-        outlines = _outlines(found.changed, found.remarks, progress or unwatched)
+        outlines = _outlines(found.changed, found.remarks, progress or ignore_progress)
         totals = _send(session, found.scope, outlines, found.deleted)
     paths = [file.path for file in found.changed]
     is_empty = not (paths or found.unchanged or found.deleted)
@@ -132,8 +132,8 @@ def add_outlines(
     from brainconnect.features.code.graph import parsed_code
     from brainconnect.features.code.parsing import source_files
 
-    gone = [path for path in several(deleted) if source_files.is_plain_path(path)]
-    if (given := several(outlines)) or gone:
+    gone = [path for path in as_list(deleted) if source_files.is_plain_path(path)]
+    if (given := as_list(outlines)) or gone:
         parsed_code.store_files(session.ledger.store, _own_map(session, scope), given, gone)
 
 
@@ -256,7 +256,7 @@ def _send(
 def _ignores_above(root: Path, start: Path) -> "Ignores | None":
     from brainconnect.features.code.parsing import source_files
 
-    return source_files.ignores_above(root, start, workspace.exclude_files(root))
+    return source_files.ignores_above(root, start, workspace.find_exclude_files(root))
 
 
 def _under(root: Path, start: Path, paths: Iterable[str]) -> tuple[str, ...]:

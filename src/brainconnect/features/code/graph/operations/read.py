@@ -13,11 +13,11 @@ from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.refs import Ref, entry_id
 from brainconnect.core.model.results import Item
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.operations.arguments import Scopes, count
+from brainconnect.core.operations.arguments import Scopes, require_count
 from brainconnect.core.operations.checkout_wrappers import find_stale_reasons
 from brainconnect.core.operations.operation import CallNext, operation
 from brainconnect.core.operations.recall import build_items
-from brainconnect.core.operations.session import Session, recall_log, scopes_to_read
+from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph.records import (
@@ -147,7 +147,7 @@ def neighbors(
     """The concepts within `depth` edges of one; with no name, the best connected ones."""
     from brainconnect.features.code.graph import neighbours, screen
 
-    depth, limit = steps(depth, MOST_DEPTH), count(limit, "limit", limits.GRAPH_ENTRIES)
+    depth, limit = steps(depth, MOST_DEPTH), require_count(limit, "limit", limits.GRAPH_ENTRIES)
     selection, center = graph_selection(session, scopes, include_pending), None
     with session.ledger.store.read() as tx:
         known = open_graph(session, tx, selection)
@@ -251,7 +251,7 @@ def note_shown(
         concepts.append(match.concept)
     refs.update(edge.claim for edge in edges if edge.claim)
     refs.update(ref for concept in concepts for ref in concept.claims)
-    recall_log(session, client)(refs)
+    make_recall_logger(session, client)(refs)
 
 
 def lack_of_code(
@@ -296,4 +296,4 @@ def steps(depth: int, most: int) -> int:
 def _page(offset: int, limit: int) -> tuple[int, int]:
     if type(offset) is not int or not 0 <= offset < 10**9:
         raise InvalidRequest("The offset must be a whole number, 0 or more.")
-    return offset, offset + count(limit, "limit")
+    return offset, offset + require_count(limit, "limit")

@@ -14,10 +14,10 @@ from brainconnect.core.model.refs import entry_id
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import Scope, is_personal
 from brainconnect.core.operations import workspace
-from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import find_stale_reasons
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, named_scopes, recall_log
+from brainconnect.core.operations.session import Session, make_recall_logger, parse_given_scopes
 from brainconnect.features.code.graph.operations.learn import learn, learned_files, reachable_path
 from brainconnect.features.code.parsing.records import Outline
 from brainconnect.features.code.rules.records import ChangeCheck, ChangeReport, Renamed, TouchedFact
@@ -73,9 +73,9 @@ def pr_verify(
         session,
         files,
         symbols=impact.changed_symbols(repository, changes),
-        rules=several(rules),
+        rules=as_list(rules),
         scope=learned.scope,
-        scopes=several(scopes),
+        scopes=as_list(scopes),
     )
     before = list(baseline.outline_base_files(repository, changes, parsed))
     renamed = [one for one in changes.renamed if (one.old + one.new).isprintable()]
@@ -123,23 +123,25 @@ def check_change(
     from brainconnect.features.code.rules.baseline import Baseline
 
     paths, names = _texts(files, "changed file"), _texts(symbols, "changed symbol")
-    [target] = named_scopes(session, scope or session.default_scope)
-    selection = selection_for(session.actor, (target, *named_scopes(session, scopes)), EVERYTHING)
+    [target] = parse_given_scopes(session, scope or session.default_scope)
+    selection = selection_for(
+        session.actor, (target, *parse_given_scopes(session, scopes)), EVERYTHING
+    )
     others = [one for one in selection.scopes or () if one != target]
     shared = replace(selection, scopes=(target, *(s for s in others if not is_personal(s))))
     own = parsed_code.written_by(session.actor, target)
     with sandbox.turn():
         with session.ledger.store.read() as tx:
-            chosen = rulebook.in_force(tx, shared, several(rules))
+            chosen = rulebook.in_force(tx, shared, as_list(rules))
             graph = evaluate.load(tx, session.actor, shared, own)
             change = impact.Change(paths, names, parsed_code.hashes(tx, own))
             facts, warnings = impact.facts(tx, session.actor, selection, target, change)
             baseline = None
             if before is not None:
-                outlines = parsed_code.outlines_before(tx, own, set(paths), several(before))
-                baseline = Baseline(graph, own, outlines, several(renamed))
+                outlines = parsed_code.outlines_before(tx, own, set(paths), as_list(before))
+                baseline = Baseline(graph, own, outlines, as_list(renamed))
         verification = evaluate.verify(graph, chosen, limits.RESULTS, paths, baseline)
-    recall_log(session, "pr-verify")(one.id for one in facts)
+    make_recall_logger(session, "pr-verify")(one.id for one in facts)
     return ChangeCheck(verification=verification, facts=facts, warnings=tuple(warnings))
 
 
@@ -170,8 +172,8 @@ def _judged_at(
 
 
 def _texts(given: Many[str] | None, what: str) -> list[str]:
-    listed: list[str] = several(given)
-    count(len(listed) or 1, f"number of {what}s", limits.CHANGED_NAMES)
+    listed: list[str] = as_list(given)
+    require_count(len(listed) or 1, f"number of {what}s", limits.CHANGED_NAMES)
     for one in listed:
         text.clean(one, f"{what}'s name", limits.NOTE_BYTES)
     return listed

@@ -5,9 +5,9 @@ from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.scope import Scope
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.operations.arguments import Many, Scopes, count, several
+from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.session import Session, named_scopes, scopes_to_read
+from brainconnect.core.operations.session import Session, parse_given_scopes, scopes_to_read
 from brainconnect.features.code.lenses.records import PREFIX
 from brainconnect.features.code.rules.records import Rule, RuleMatches, Verification
 
@@ -25,7 +25,7 @@ def create_rule(
     from brainconnect.features.code.graph import vocabulary
     from brainconnect.features.code.rules import rulebook
 
-    [target] = named_scopes(session, scope or session.default_scope)
+    [target] = parse_given_scopes(session, scope or session.default_scope)
     made = rulebook.draft(session.actor, target, name, description, body)
     with session.ledger.writing(session.actor) as journal:
         if target.startswith(PREFIX):
@@ -41,7 +41,7 @@ def delete_rule(session: Session, name: str, *, scope: str | Scope | None = None
     """Archive one scope's rule. Its history stays, and `undo` brings it back."""
     from brainconnect.features.code.rules import rulebook
 
-    [target] = named_scopes(session, scope or session.default_scope)
+    [target] = parse_given_scopes(session, scope or session.default_scope)
     rulebook.require_own(text.required(name, "rule's name", limits.LABEL_BYTES))
     with session.ledger.writing(session.actor) as journal:
         found = rulebook.in_force(journal.tx, _with_code(session, target), [name])
@@ -103,7 +103,7 @@ def verify(
 
     A rule that cannot run has failed. Each lists up to `limit` of its violations.
     """
-    return _verified(session, _with_code(session, scopes), several(rules), limit)[1]
+    return _verified(session, _with_code(session, scopes), as_list(rules), limit)[1]
 
 
 def _with_rules(session: Session, scopes: Scopes) -> Selection:
@@ -112,7 +112,7 @@ def _with_rules(session: Session, scopes: Scopes) -> Selection:
 
 def _with_code(session: Session, scopes: Scopes) -> Selection:
     """A lens holds no code: named alone, it lies over this repository's."""
-    named = named_scopes(session, scopes)
+    named = parse_given_scopes(session, scopes)
     has_code = any(not one.startswith(PREFIX) for one in named)
     return _with_rules(session, named if has_code else (*named, *scopes_to_read(session, None)))
 
@@ -122,7 +122,7 @@ def _verified(
 ) -> tuple[list[Rule], Verification]:
     from brainconnect.features.code.rules import evaluate, rulebook, sandbox
 
-    limit = count(limit, "limit")
+    limit = require_count(limit, "limit")
     with sandbox.turn():
         with session.ledger.store.read() as tx:
             rules = rulebook.in_force(tx, selection, names)[: 1 if first else None]
