@@ -80,11 +80,11 @@ def test_concepts_land_pending_with_their_place_and_coverage_is_reported(brain, 
 def test_a_prompt_past_the_context_is_recognised(home, url):
     from brainconnect.core import config
     from brainconnect.features.librarian import prompts
-    from brainconnect.features.librarian.model import Model
-    from brainconnect.features.librarian.transport import TooLong
+    from brainconnect.features.librarian.model import ModelClient
+    from brainconnect.features.librarian.transport import LengthExceeded
 
     set_table(home, "librarian", base_url=url, model="smol")
-    model = Model(config.load(None, None).librarian)
-    with pytest.raises(TooLong, match="context"):
+    model = ModelClient(config.load(None, None).librarian)
+    with pytest.raises(LengthExceeded, match="context"):
         model.ask("extract", prompts.EXTRACT, NOTES * 100, prompts.Extracted)
     assert model.calls == 1

@@ -9,7 +9,7 @@ from brainconnect import Brain
 from brainconnect.core import config
 from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.features.librarian import model
-from brainconnect.features.librarian.model import Model
+from brainconnect.features.librarian.model import ModelClient
 from brainconnect.features.librarian.passes import Librarian
 from support import set_table
 from support.chat_server import ChatServer
@@ -55,7 +55,7 @@ def hire(brain, configured, pauses):
             if not hasattr(start, "settings"):
                 configured(**values)
                 start.settings = config.load(None, None).librarian
-            return Librarian(limited, Model(start.settings), ignore_progress)
+            return Librarian(limited, ModelClient(start.settings), ignore_progress)
 
         yield start
 

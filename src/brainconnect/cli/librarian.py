@@ -19,11 +19,11 @@ from brainconnect.features.code.graph.commands import lens_choice
 from brainconnect.features.code.graph.operations.learn import learn
 from brainconnect.features.code.lenses import operations as lenses_operations
 from brainconnect.features.code.lenses.records import NO_LENS
-from brainconnect.features.librarian import reports, worker
+from brainconnect.features.librarian import passes, reports
 from brainconnect.features.librarian.commands import output
-from brainconnect.features.librarian.concepts import Describer
+from brainconnect.features.librarian.concepts import CodeDescriber
 from brainconnect.features.librarian.operations import triage_by_rule
-from brainconnect.features.librarian.transport import Stopped
+from brainconnect.features.librarian.transport import RunStopped
 from brainconnect.features.sources.operations import extract
 
 _again = click.option("--all", "again", is_flag=True, help="Also those that have advice already.")
@@ -45,7 +45,7 @@ def librarian() -> None:
 
 
 def _finish(report: Any, as_json: bool) -> None:
-    emit(report, as_json, output.report)
+    emit(report, as_json, output.show_report)
     if report.failed or (report.stopped and not report.capped):
         sys.exit(1)
 
@@ -57,7 +57,7 @@ def status_command(as_json: bool) -> None:
     settings = shift.settings.librarian
     try:
         reachable, detail = True, shift.model.check(*settings.models, thorough=True)
-    except Stopped as error:
+    except RunStopped as error:
         reachable, detail = False, str(error)
     is_set = bool(os.environ.get(settings.api_key_env, "").strip())
     # What names no variable may be the key itself.
@@ -73,7 +73,7 @@ def status_command(as_json: bool) -> None:
         "reachable_detail": detail,
         "pending_sources": len(shift.waiting()),
     }
-    emit(state, as_json, output.status)
+    emit(state, as_json, output.show_status)
     if not reachable:
         sys.exit(1)
 
@@ -113,7 +113,7 @@ def triage_command(again: bool, rules_only: bool, as_json: bool) -> None:
     shift = Shift()
     if rules_only:
         by_rule = triage_by_rule(shift.session, again=again)
-        _finish(reports.Triaging(triaged=by_rule, deterministic=by_rule), as_json)
+        _finish(reports.TriageReport(triaged=by_rule, deterministic=by_rule), as_json)
         return
     with shift.working("triage") as one:
         report = one.triage(again=again)
@@ -167,12 +167,12 @@ def concepts_command(
     guide = None if name in (None, NO_LENS) else lenses_operations.lens(shift.session, name or "")
     if guide and lens:
         warn(guide.warnings)
-    with worker.turn(shift.settings.home), progress_bars() as progress:
+    with passes.hold_librarian_lock(shift.settings.home), progress_bars() as progress:
         # As the person, so that on a server the parsed code is shared, as after `learn`.
         learned = learn(shift.person, path, scope=scope, dry_run=dry_run, progress=progress)
         warn(learned.warnings)
         warn(f"{one.file}: {one.message}" for one in learned.remarks)
-        describer = Describer(shift.session, shift.model, learned, guide)
+        describer = CodeDescriber(shift.session, shift.model, learned, guide)
         report = describer.run(path, again=again, progress=progress)
     _finish(report, as_json)
 

@@ -13,8 +13,8 @@ from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.core.terminal.command import chosen_home, open_session
 from brainconnect.core.terminal.output import progress_bars, warn
 from brainconnect.features.admin.commands import stages
-from brainconnect.features.librarian import reports, worker
-from brainconnect.features.librarian.model import Model
+from brainconnect.features.librarian import passes, reports
+from brainconnect.features.librarian.model import ModelClient
 from brainconnect.features.librarian.passes import Librarian
 from brainconnect.features.sources.operations.extract import gate, sources
 from brainconnect.features.wiki.operations import render
@@ -31,7 +31,7 @@ class Shift:
         self.session: Session = click.get_current_context().with_resource(
             set_interface("librarian", Session(chosen_home(), role="librarian"))
         )
-        self.model = Model(self.settings.librarian)
+        self.model = ModelClient(self.settings.librarian)
 
     @cached_property
     def person(self) -> Session:
@@ -40,7 +40,7 @@ class Shift:
     @contextmanager
     def working(self, *tasks: str, wait: float = 0) -> Iterator[Librarian]:
         """The endpoint is checked first for the tasks named."""
-        with worker.turn(self.settings.home, wait), progress_bars() as progress:
+        with passes.hold_librarian_lock(self.settings.home, wait), progress_bars() as progress:
             if tasks:
                 self.model.check(*tasks)
             yield Librarian(self.session, self.model, progress)
@@ -49,19 +49,19 @@ class Shift:
         """A problem starts with its time, so those that failed go last, and take turns."""
         return [one.id for one in sorted(sources(self.session), key=lambda one: one.problem or "")]
 
-    def extract(self, ids: list[int], wait: float = 0) -> reports.Extraction:
+    def extract(self, ids: list[int], wait: float = 0) -> reports.ExtractionReport:
         if not ids:
-            return reports.Extraction()
+            return reports.ExtractionReport()
         with self.working("extract", wait=wait) as one:
             return self.rendered(self.gated(one.extract(ids)))
 
-    def gated(self, report: reports.Extraction) -> reports.Extraction:
+    def gated(self, report: reports.ExtractionReport) -> reports.ExtractionReport:
         if self.settings.gate.auto and report.processed:
             gated = gate(self.person)
             report.gate_promoted, report.gate_held = len(gated.promoted), len(gated.held)
         return report
 
-    def rendered(self, report: reports.Extraction) -> reports.Extraction:
+    def rendered(self, report: reports.ExtractionReport) -> reports.ExtractionReport:
         if report.processed and not stages.wiki_is_elsewhere(self.settings):
             try:
                 report.pages_rendered = len(render(self.person).rendered)

@@ -13,9 +13,11 @@ from brainconnect.core.model.errors import BrainError
 from brainconnect.core.terminal.command import command
 from brainconnect.core.terminal.output import emit, say, warn
 from brainconnect.features.admin.commands import stages
-from brainconnect.features.librarian import reports, worker
+from brainconnect.features.librarian import reports
 from brainconnect.features.librarian.commands import output
-from brainconnect.features.librarian.transport import Stopped
+from brainconnect.features.librarian.passes import LibrarianBusy
+from brainconnect.features.librarian.transport import RunStopped
+from brainconnect.features.sources.auto_extract import iterate_worker_rounds
 from brainconnect.features.sources.operations.add import drop, sync_bookmarks
 
 # A file may still be growing, and a source that failed would fail again at once.
@@ -50,17 +52,20 @@ def maintain_command(commit: bool, as_json: bool, **left_out: bool) -> None:
             except BrainError as error:
                 errors.append({"stage": task, "error": str(error)})
                 continue
-            if problem := output.problem(report):
+            if problem := output.describe_problem(report):
                 errors.append({"stage": task, "error": problem})
             if not as_json:
-                output.report(report)
+                output.show_report(report)
     upkeep = stages.Report()
     closing = [*stages.AFTER_THE_LIBRARIAN, *[stages.COMMIT] * commit]
     upkeep.run(closing, shift.person, shift.settings, tell=not as_json)
     untold = [error for error in errors if error["stage"] not in results] + upkeep.errors
     errors += upkeep.errors
-    results |= upkeep.results | {"errors": errors, "needs_you": output.needs(shift.person)}
-    emit(results, as_json, lambda _: output.ending(untold, results["needs_you"]))
+    results |= upkeep.results | {
+        "errors": errors,
+        "needs_you": output.count_waiting_work(shift.person),
+    }
+    emit(results, as_json, lambda _: output.show_summary(untold, results["needs_you"]))
     if errors:
         sys.exit(1)
 
@@ -83,7 +88,7 @@ def watch_command(interval: float, once: bool, as_json: bool) -> None:
                 raise
             done, problems = {}, [str(error)]
         if once or any(done.values()):
-            emit(done, as_json, output.round_done)
+            emit(done, as_json, output.show_round)
         warn(problem for problem in problems if problem not in told)
         told.update(problems)
         if once:
@@ -99,13 +104,13 @@ def _round(
     marked = sync_bookmarks(shift.session) if shift.settings.intake.bookmarks else []
     problems = [f"{one.file}: {one.warning}" for one in (*dropped, *marked) if one.warning]
     due = [one for one in shift.waiting() if resting.get(one, 0) <= time.monotonic()]
-    report = reports.Extraction()
+    report = reports.ExtractionReport()
     shift.model.start_run()
     try:
         report = shift.extract(due)
-    except worker.AtWork:
+    except LibrarianBusy:
         due = []
-    except Stopped as error:
+    except RunStopped as error:
         report.stopped = str(error)
     problems += filter(
         None, [report.stopped, *(f"source_{one.source_id}: {one.error}" for one in report.failed)]
@@ -121,11 +126,11 @@ def _round(
 def work_command(as_json: bool) -> None:
     """The detached worker of `auto_extract`."""
     shift, tried = Shift(), set[int]()
-    for _ in worker.rounds(shift.settings.home):
+    for _ in iterate_worker_rounds(shift.settings.home):
         due = [one for one in shift.waiting() if one not in tried]
         tried.update(due)
         say(time.strftime("%Y-%m-%d %H:%M:%S"))
         try:
-            emit(shift.extract(due, wait=-1), as_json, output.report)
+            emit(shift.extract(due, wait=-1), as_json, output.show_report)
         except BrainError as error:
             warn([str(error)], "error")

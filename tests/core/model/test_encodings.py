@@ -13,7 +13,7 @@ from support.session_logs import episodes, user
 from brainconnect import Brain
 from brainconnect.core.config.settings import IntakeSettings
 from brainconnect.core.model.decoding import NotText, decode_text
-from brainconnect.features.sources.readers.bookmarks import in_folder
+from brainconnect.features.sources.readers.bookmarks import read_bookmarks
 from brainconnect.features.sources.readers.dispatch import read_file
 
 SAID = "Zoë’s café in Zürich charges 3 € for a “crème brûlée”."
@@ -115,7 +115,7 @@ def test_a_source_is_read_and_its_encoding_named(name, content, text, codec):
 def test_bookmarks_are_read(codec):
     folder = {"name": "Café", "children": [{"name": SAID, "url": "https://example.org/"}]}
     content = json.dumps({"roots": {"other": folder}}, ensure_ascii=False)
-    [mark] = in_folder(write("Bookmarks", content.encode(codec)), "café")
+    [mark] = read_bookmarks(write("Bookmarks", content.encode(codec)), "café")
     assert mark.title == SAID
 
 

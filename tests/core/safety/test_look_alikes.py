@@ -5,7 +5,7 @@ from support import SQLITE, store
 
 from brainconnect.core.ledger.compare import compare, says_the_same
 from brainconnect.core.model.repeats import is_repeat
-from brainconnect.features.curation.agreement import same_story
+from brainconnect.features.curation.agreement import is_same_story
 from tests.core.ledger.test_compare import pairs
 
 RIVALS = pairs("""
@@ -56,7 +56,7 @@ INDENTED = ("jobs:\n  build:\n    needs: lint", "jobs:\n  build:\n  needs: lint"
 @pytest.mark.parametrize(("one", "other"), RIVALS)
 def test_a_small_difference_makes_rivals(one, other):
     assert compare(one, other).is_rival and compare(other, one).is_rival
-    assert not same_story(one, other)
+    assert not is_same_story(one, other)
 
 
 @pytest.mark.parametrize(("one", "other"), [*RIVALS, *UNCERTAIN, INDENTED])

@@ -17,8 +17,8 @@ from support import (
 from brainconnect import Brain, Forbidden, InvalidRequest, StateConflict
 from brainconnect.core.model.serialization import dump
 from brainconnect.features.curation import plans
-from brainconnect.features.curation.agreement import same_statement, same_story
-from brainconnect.features.curation.vagueness import why_vague
+from brainconnect.features.curation.agreement import is_same_statement, is_same_story
+from brainconnect.features.curation.findings import explain_vagueness
 
 DAY = 86_400
 TABS, REWORDED = "Mina prefers tabs.", "Tabs are what Mina prefers."
@@ -139,7 +139,7 @@ def test_similarity_alone_pairs_nothing(brain):
     ],
 )
 def test_a_small_word_keeps_statements_apart(one, other):
-    assert not same_statement(one, other)
+    assert not is_same_statement(one, other)
 
 
 def test_a_duplicate_never_costs_a_trusted_fact_or_its_tags(brain):
@@ -189,7 +189,7 @@ def test_tags_and_feedback_bear_on_what_is_vague(brain):
     "text", [THIRTY, "Port: 80", "It is safe to retry a booking.", "This repo uses uv.", "用Redis"]
 )
 def test_a_plain_statement_is_not_vague(text):
-    assert why_vague(text) is None
+    assert explain_vagueness(text) is None
 
 
 @EVERYWHERE
@@ -245,8 +245,8 @@ def test_a_rejected_consolidation_does_not_return_in_other_words(brain):
     ],
 )
 def test_episodes_that_say_something_else_do_not_agree(one, other):
-    assert not same_story(one, other)
-    assert not same_story(other, one)
+    assert not is_same_story(one, other)
+    assert not is_same_story(other, one)
 
 
 def test_disagreeing_and_quarantined_episodes_are_not_consolidated(brain):

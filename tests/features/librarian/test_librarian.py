@@ -21,7 +21,7 @@ from support.chat_server import HANG, Status, sensible
 from support.librarians import BOOK, LIBRARIAN, LUNCH, ROOMS, run, texts
 from support.servers import eventually
 
-from brainconnect.features.librarian import worker
+from brainconnect.features.sources.auto_extract import LIBRARIAN_LOG, wake_librarian
 from devtools.postgres import free_port
 
 pytestmark = SQLITE
@@ -250,15 +250,15 @@ def test_auto_extract_starts_one_worker_for_any_number_of_files(brain, chat, con
     configured(auto_extract=True)
     chat.script = [HANG]
     cli("add", write("0.md", ROOMS[0]))
-    assert not worker.wake(home)
+    assert not wake_librarian(home)
     eventually(lambda: chat.requests)
     for number in (1, 2):
         cli("add", write(f"{number}.md", ROOMS[number]))
-    assert not worker.wake(home)
+    assert not wake_librarian(home)
     chat.released.set()
 
     eventually(lambda: texts(brain) == ROOMS[:3])
     assert len(chat.requests) == 3
-    eventually(lambda: worker.wake(home))
-    eventually(lambda: (home / worker.LOG).read_text().count("No source waits") >= 1)
+    eventually(lambda: wake_librarian(home))
+    eventually(lambda: (home / LIBRARIAN_LOG).read_text().count("No source waits") >= 1)
     eventually(lambda: not (home / "run" / "starting").exists())

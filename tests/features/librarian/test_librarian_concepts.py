@@ -13,8 +13,8 @@ from brainconnect.cli.librarian import librarian
 from brainconnect.cli.main import brainconnect
 from brainconnect.core import config
 from brainconnect.core.operations.arguments import ignore_progress
-from brainconnect.features.librarian.concepts import Describer
-from brainconnect.features.librarian.model import Model
+from brainconnect.features.librarian.concepts import CodeDescriber
+from brainconnect.features.librarian.model import ModelClient
 
 pytestmark = SQLITE
 
@@ -72,9 +72,9 @@ def describe(brain, chat):
     with Brain(role="librarian") as limited:
 
         def run(path="shop", *, lens=None, again=False, dry_run=False, **settings):
-            model = Model(replace(config.load(None, None).librarian, retries=0, **settings))
+            model = ModelClient(replace(config.load(None, None).librarian, retries=0, **settings))
             learned = brain.learn(path, dry_run=dry_run)
-            describer = Describer(limited, model, learned, lens and limited.lens(lens))
+            describer = CodeDescriber(limited, model, learned, lens and limited.lens(lens))
             return describer.run(path, again=again, progress=ignore_progress)
 
         yield run

@@ -10,7 +10,7 @@ from support.mirrors import Clone, bare, git
 from support.servers import Served, eventually
 
 from brainconnect import Brain, Forbidden
-from brainconnect.features.librarian import worker
+from brainconnect.features.librarian import passes
 
 
 class _Hook(BaseHTTPRequestHandler):
@@ -60,7 +60,7 @@ def test_wake_needs_a_token_pulls_and_reports_within_the_callers_scopes(brain, h
         assert (woken["mirror"], woken["raw_backlog"]) == ("pulled new commits", 1)
         assert (woken["open_contradictions"], woken["librarian_last_run"]) == (0, None)
         assert (recalled(brain, "timeout"), brain.claim(4).promoted_by) == ([SIXTY], "Mina Okafor")
-        with worker.turn(home):
+        with passes.hold_librarian_lock(home):
             woken = server.post("/wake", token).json()
         assert woken["mirror"] == "up to date" and woken["librarian_last_run"]
 

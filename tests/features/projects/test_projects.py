@@ -47,7 +47,7 @@ def scan(brain, directory="code", **options):
 def read(files):
     for name, content in files.items():
         write(f"snap/{name}", content)
-    return folders.described(Path("snap").resolve(), "snap", "repo:acme/snap")
+    return folders.describe_repository(Path("snap").resolve(), "snap", "repo:acme/snap")
 
 
 @pytest.mark.parametrize(

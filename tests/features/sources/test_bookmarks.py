@@ -7,7 +7,7 @@ import pytest
 from support import write
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.sources.readers.bookmarks import Bookmark, in_folder
+from brainconnect.features.sources.readers.bookmarks import Bookmark, read_bookmarks
 
 ONE, TWO = Bookmark("https://a.example/", "Één"), Bookmark("http://b.example/?p=2", "")
 ELSEWHERE = Bookmark("https://c.example/", "wiki")
@@ -52,26 +52,26 @@ def running_firefox():
 
 
 def test_chrome_gives_each_web_page_under_the_folder_once(chrome):
-    assert in_folder(chrome, "WIKI") == [ONE, TWO]
-    assert in_folder(chrome, "empty") == []
+    assert read_bookmarks(chrome, "WIKI") == [ONE, TWO]
+    assert read_bookmarks(chrome, "empty") == []
 
 
 def test_a_running_firefox_is_read_and_left_untouched(running_firefox):
     before = {path: path.read_bytes() for path in running_firefox.parent.iterdir()}
     assert b"a.example" not in before[running_firefox]
-    assert in_folder(running_firefox, "WIKI") == [ONE, TWO]
-    assert in_folder(running_firefox, "bookmarks toolbar") == [ONE, TWO, ELSEWHERE]
+    assert read_bookmarks(running_firefox, "WIKI") == [ONE, TWO]
+    assert read_bookmarks(running_firefox, "bookmarks toolbar") == [ONE, TWO, ELSEWHERE]
     assert {path: path.read_bytes() for path in running_firefox.parent.iterdir()} == before
 
 
 def test_a_missing_folder_or_file_is_refused(chrome):
     with pytest.raises(InvalidRequest, match="no bookmark folder named 'Reading'"):
-        in_folder(chrome, "Reading")
+        read_bookmarks(chrome, "Reading")
     with pytest.raises(InvalidRequest, match="gone: There is no such file"):
-        in_folder(Path("gone"), "wiki")
+        read_bookmarks(Path("gone"), "wiki")
 
 
 @pytest.mark.parametrize("content", ["<html>", "[]", '{"roots": 1}', "SQLite format 3\0 cut"])
 def test_another_kind_of_file_is_refused(content):
     with pytest.raises(InvalidRequest, match="neither Chrome's"):
-        in_folder(write("Bookmarks", content), "wiki")
+        read_bookmarks(write("Bookmarks", content), "wiki")

@@ -12,7 +12,7 @@ from support.site_server import Site
 from brainconnect.core.config.settings import IntakeSettings
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.sources.readers import addresses, download, websearch
-from brainconnect.features.sources.readers.material import UnknownType
+from brainconnect.features.sources.readers.plain_text import UnsupportedFile
 from brainconnect.features.sources.records import WebPage
 
 PUBLIC = "93.184.216.34"
@@ -25,7 +25,7 @@ def site():
 
 
 def fetch(url):
-    return download.fetch(url, IntakeSettings())
+    return download.fetch_url(url, IntakeSettings())
 
 
 def refusal(url):
@@ -58,7 +58,7 @@ def test_the_charset_is_honoured(site, kind):
 
 
 def test_a_type_that_no_reader_takes_is_an_unknown_type(site):
-    with pytest.raises(UnknownType):
+    with pytest.raises(UnsupportedFile):
         fetch(site.serve("/a", b"\0\1", "application/wasm"))
 
 
@@ -213,7 +213,7 @@ def test_searxng_gives_distinct_web_pages_up_to_the_limit(site):
         {"url": "https://c.example/", "title": "C"},
     ]
     site.serve("/search", json.dumps({"results": results}), "application/json")
-    assert websearch.search("a&b", 2, IntakeSettings(searxng_url=f"{site.url}/")) == [
+    assert websearch.search_web("a&b", 2, IntakeSettings(searxng_url=f"{site.url}/")) == [
         WebPage(title="A", url="https://a.example/", snippet="One two"),
         WebPage(title="B", url="https://b.example/", snippet=""),
     ]
@@ -226,10 +226,10 @@ def test_searxng_gives_distinct_web_pages_up_to_the_limit(site):
 def test_a_searxng_that_does_not_answer_in_json_is_explained(site, status, cause):
     site.serve("/search", "<p>Hello", status=status)
     with pytest.raises(InvalidRequest, match=cause):
-        websearch.search("a", 5, IntakeSettings(searxng_url=site.url))
+        websearch.search_web("a", 5, IntakeSettings(searxng_url=site.url))
 
 
 def test_with_no_way_to_search_both_are_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ddgs", None)
     with pytest.raises(InvalidRequest, match=r'searxng_url.*uv tool install "\.\[search\]"'):
-        websearch.search("a", 5, IntakeSettings())
+        websearch.search_web("a", 5, IntakeSettings())

@@ -16,7 +16,7 @@ from support import (
 
 from brainconnect import Brain, Forbidden, InvalidRequest, StateConflict
 from brainconnect.core.model.document import Passage
-from brainconnect.features.sources.quotes import Quotable, supports
+from brainconnect.features.sources.quotes import QuoteFinder, quote_supports_fact
 
 LUNCH = "Lunch is at noon every day."
 TEXT = """# Ops
@@ -40,7 +40,7 @@ its time-out is 30s. 本番環境は東京にあります。"""
     ],
 )
 def test_a_quote_may_differ_in_spelling_but_not_in_words(quote, line):
-    found = Quotable([Passage(1, 1, 1, 0, 0, TEXT)]).find(quote)
+    found = QuoteFinder([Passage(1, 1, 1, 0, 0, TEXT)]).find(quote)
     assert (found and found.line) == line
 
 
@@ -55,7 +55,10 @@ def test_a_quote_may_differ_in_spelling_but_not_in_words(quote, line):
     ],
 )
 def test_a_fact_must_keep_to_its_quote(fact, is_supported):
-    assert supports("The API timeout is 30 seconds, then it times out.", fact, "") == is_supported
+    assert (
+        quote_supports_fact("The API timeout is 30 seconds, then it times out.", fact, "")
+        == is_supported
+    )
 
 
 @EVERYWHERE

@@ -10,7 +10,7 @@ from brainconnect.core.config.settings import IntakeSettings
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.sources.readers.dispatch import read_file
-from brainconnect.features.sources.readers.material import UnknownType
+from brainconnect.features.sources.readers.plain_text import UnsupportedFile
 
 LOCK = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd' * 32}> >>"
 
@@ -156,14 +156,14 @@ REFUSED = [
 def test_a_bad_file_is_refused_with_its_cause(name, content, cause):
     with pytest.raises(InvalidRequest, match=cause) as refusal:
         read(name, content)
-    assert refusal.type is not UnknownType
+    assert refusal.type is not UnsupportedFile
 
 
 @pytest.mark.parametrize(
     ("name", "advice"), [("a.bin", "convert it"), ("a.mp3", "transcribe"), ("a.xlsx", "CSV")]
 )
 def test_a_file_that_no_reader_takes_is_an_unknown_type(name, advice):
-    with pytest.raises(UnknownType, match=advice):
+    with pytest.raises(UnsupportedFile, match=advice):
         read(name, b"\0\1\2")
 
 
@@ -208,9 +208,9 @@ def test_a_blank_or_damaged_image_is_refused(tesseract):
 def test_without_tesseract_an_image_says_what_is_missing(monkeypatch, tmp_path):
     data = png(THIRTY)
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(UnknownType, match="apt install tesseract-ocr"):
+    with pytest.raises(UnsupportedFile, match="apt install tesseract-ocr"):
         read("a.png", data)
-    with pytest.raises(UnknownType, match="ocr = true"):
+    with pytest.raises(UnsupportedFile, match="ocr = true"):
         read("a.png", data, ocr=False)
     with pytest.raises(InvalidRequest, match="correct tesseract_cmd"):
         read("a.png", data, tesseract_cmd="missing")

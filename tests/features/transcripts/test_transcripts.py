@@ -13,8 +13,8 @@ from youtube_transcript_api import _transcripts
 
 from brainconnect.core.config.settings import IntakeSettings
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.sources.readers import speech, transcripts, youtube
-from brainconnect.features.sources.readers.cues import Cue, as_paragraphs
+from brainconnect.features.sources.readers import dispatch, speech, youtube
+from brainconnect.features.sources.readers.subtitles import Cue, join_into_paragraphs
 
 VIDEO = "abcDEF_12-x"
 SRT = """1
@@ -52,7 +52,7 @@ Dialogue: 0,0:00:01.00,0:00:02.00,Default,,0,0,0,,{\i1}We ship\Non Friday.
 
 
 def transcribe(target):
-    return transcripts.transcribe(str(target), IntakeSettings(whisper_model="tiny"))
+    return dispatch.read_transcript(str(target), IntakeSettings(whisper_model="tiny"))
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])
@@ -71,12 +71,12 @@ def test_a_speaker_is_kept():
 def test_rolling_lines_are_dropped_but_what_is_said_twice_is_kept():
     rolling = [Cue(0, 2, " \none"), Cue(2, 2.01, "one"), Cue(2.01, 4, "one\ntwo")]
     cues = [*rolling, Cue(4, 6, "two\nNo."), Cue(7, 8, "No.")]
-    assert as_paragraphs(cues) == "[0:00:00] one two No. No."
+    assert join_into_paragraphs(cues) == "[0:00:00] one two No. No."
 
 
 def test_unbroken_speech_is_parted_at_a_full_stop_or_after_a_minute():
     cues = [Cue(n, n + 10, f"w{n}{'.' * (n == 30)}") for n in range(0, 110, 10)]
-    assert as_paragraphs(cues).split("\n\n") == [
+    assert join_into_paragraphs(cues).split("\n\n") == [
         "[0:00:00] w0 w10 w20 w30.",
         "[0:00:40] w40 w50 w60 w70 w80 w90",
         "[0:01:40] w100",
@@ -96,7 +96,7 @@ def test_unbroken_speech_is_parted_at_a_full_stop_or_after_a_minute():
     ],
 )
 def test_a_video_is_recognised_in_its_usual_spellings(spelling):
-    assert youtube.video_id(spelling.format(VIDEO)) == VIDEO
+    assert youtube.find_video_id(spelling.format(VIDEO)) == VIDEO
 
 
 @pytest.fixture
@@ -170,9 +170,9 @@ def test_a_recording_without_the_extra_says_how_to_install_it(monkeypatch):
 
 
 def test_a_long_recording_is_cut_in_a_pause_and_loses_nothing():
-    sound = np.ones(40 * speech.RATE, dtype=np.float32)
-    sound[27 * speech.RATE : 28 * speech.RATE] = 0
-    [(first, one), (second, two)] = speech.windows(np.array_split(sound, 100))
+    sound = np.ones(40 * speech.SAMPLE_RATE, dtype=np.float32)
+    sound[27 * speech.SAMPLE_RATE : 28 * speech.SAMPLE_RATE] = 0
+    [(first, one), (second, two)] = speech.split_into_windows(np.array_split(sound, 100))
     assert first == 0
     assert 27 < second < 28
     assert np.array_equal(np.concatenate([one, two]), sound)

@@ -7,7 +7,7 @@ from brainconnect.core.ledger.source_pages import source_id_pages
 from brainconnect.core.ledger.sources import hash_of
 from brainconnect.core.model.document import Document
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.sources.documents import digest
+from brainconnect.features.sources.documents import hash_bytes
 
 
 def source_problems(tx: Transaction) -> Iterator[str]:
@@ -29,5 +29,5 @@ def _document_problems(tx: Transaction, document: Document, content: str) -> Ite
     elif "".join(passage.text for passage in stored) != content:
         yield f"the passages of {document.ref} differ from its text"
     original = tx.value("original_of", id=document.id)
-    if (original and digest(bytes(original))) != document.original_hash:
+    if (original and hash_bytes(bytes(original))) != document.original_hash:
         yield f"the file of {document.ref} differs from its hash"

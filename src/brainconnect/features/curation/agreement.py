@@ -21,21 +21,25 @@ _IDLE = frozenset("a an the is are what that which do does".split())
 _REMARKS = frozenset("again as because since".split())
 
 
-def wording(text: str) -> frozenset[str]:
+def collect_words(text: str) -> frozenset[str]:
     """What possible duplicates share: their words, in any order, inflection or plain synonym."""
     return frozenset(_words(text))
 
 
-def same_statement(one: str, other: str) -> bool:
+def is_same_statement(one: str, other: str) -> bool:
     return not are_independent(one, other) and says_the_same(one, other)
 
 
 @lru_cache(maxsize=4_096)
-def same_story(one: str, other: str) -> bool:
+def is_same_story(one: str, other: str) -> bool:
     """Looser, for episodes: one may say more, but neither may say something else."""
-    if max(len(one), len(other)) > _LONGEST_TEXT or wording(one) == wording(other):
+    if max(len(one), len(other)) > _LONGEST_TEXT or collect_words(one) == collect_words(other):
         is_duplicate = compare(one, other).verdict == "duplicate"
-        return is_duplicate and wording(one) == wording(other) and not are_independent(one, other)
+        return (
+            is_duplicate
+            and collect_words(one) == collect_words(other)
+            and not are_independent(one, other)
+        )
     if _has_swap(_words(one), _words(other)) or distinguish(one, other):
         return False
     if compare(one, other).is_rival:
@@ -43,7 +47,7 @@ def same_story(one: str, other: str) -> bool:
     first, second = sides(read(one), read(other))
     own, theirs = weighty(first.extra), weighty(second.extra)
     return not (
-        lexicon.NEGATIONS & (wording(one) ^ wording(other))
+        lexicon.NEGATIONS & (collect_words(one) ^ collect_words(other))
         or first.statement.negated != second.statement.negated
         or any(map(_is_particular, (*own, *theirs)))
         or any(a.zone == b.zone for a, b in product(own, theirs))

@@ -14,36 +14,38 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.index import Index
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation import grouping, plans
-from brainconnect.features.curation.plans import Basis, Plan
+from brainconnect.features.curation.findings import explain_vagueness
+from brainconnect.features.curation.plans import CurationPlan, PlanInputs
 from brainconnect.features.curation.records import Cluster, Consolidation, Episode
-from brainconnect.features.curation.vagueness import why_vague
 
 _FEWEST_BYTES = 24
 
 
-def compared(basis: Basis) -> Selection:
+def select_episodes(basis: PlanInputs) -> Selection:
     return basis.current(("episode",), "pending", "promoted")
 
 
-def plan(tx: Transaction, index: Index, basis: Basis) -> Plan[Consolidation]:
-    clusters, more = plans.first(_clusters(tx, index, basis), basis.limit)
+def plan_consolidation(
+    tx: Transaction, index: Index, basis: PlanInputs
+) -> CurationPlan[Consolidation]:
+    clusters, more = plans.take_first(_clusters(tx, index, basis), basis.limit)
     changes = [(one.scope, one.text, [e.id for e in one.episodes]) for one in clusters]
     name = basis.name_for(["consolidate", changes])
     preview = Consolidation(
         plan=name, clusters=tuple(clusters), compared_by=basis.compared_by, more=more
     )
-    return Plan(name, preview, [entry_id for one in clusters for entry_id in _ids(one)])
+    return CurationPlan(name, preview, [entry_id for one in clusters for entry_id in _ids(one)])
 
 
-def carry_out(journal: Journal, preview: Consolidation) -> Consolidation:
+def carry_out_consolidation(journal: Journal, preview: Consolidation) -> Consolidation:
     made = tuple(replace(one, id=_propose(journal, one).ref) for one in preview.clusters)
     return replace(preview, clusters=made, applied=True)
 
 
-def _clusters(tx: Transaction, index: Index, basis: Basis) -> Iterator[Cluster]:
-    used, read = plans.consolidated(tx), plans.usable(tx)
+def _clusters(tx: Transaction, index: Index, basis: PlanInputs) -> Iterator[Cluster]:
+    used, read = plans.read_consolidations(tx), plans.make_entry_reader(tx)
     vectors = index if basis.compared_by == "meaning" else None
-    live = tx.rows("entries_to_compare", compared(basis))
+    live = tx.rows("entries_to_compare", select_episodes(basis))
     # Used episodes still gather their like, even once archived. Otherwise a rejected fact would
     # come back in the next episodes' words.
     gone = tx.rows("entries_to_compare", basis.current(("episode",), "archived", "rejected"))
@@ -54,14 +56,14 @@ def _clusters(tx: Transaction, index: Index, basis: Basis) -> Iterator[Cluster]:
         )
         if _could_be_a_fact(text)
     ]
-    for ids in grouping.groups(tx, rows, vectors):
+    for ids in grouping.find_groups(tx, rows, vectors):
         if not used.keys().isdisjoint(ids):
             continue
         episodes = list(filter(None, map(read, ids[: grouping.MOST_MEMBERS])))
         if len(episodes) > 1 and not _is_known(tx, episodes):
             texts = {one.id: one.text for one in episodes}
             yield Cluster(
-                text=texts[grouping.most_central(tx, texts, vectors)],
+                text=texts[grouping.find_most_central(tx, texts, vectors)],
                 scope=episodes[0].scope,
                 episodes=tuple(Episode(id=one.ref, text=one.text) for one in episodes),
             )
@@ -69,7 +71,7 @@ def _clusters(tx: Transaction, index: Index, basis: Basis) -> Iterator[Cluster]:
 
 def _could_be_a_fact(text: str) -> bool:
     is_question = text.endswith(("?", "？"))
-    return len(text.encode()) >= _FEWEST_BYTES and not is_question and not why_vague(text)
+    return len(text.encode()) >= _FEWEST_BYTES and not is_question and not explain_vagueness(text)
 
 
 def _is_known(tx: Transaction, episodes: list[Entry]) -> bool:

@@ -13,7 +13,7 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import readable_text
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation import plans
-from brainconnect.features.curation.plans import Basis, Plan
+from brainconnect.features.curation.plans import CurationPlan, PlanInputs
 from brainconnect.features.curation.records import Action, Decay, ScoredEpisode
 from brainconnect.features.lanes import read
 
@@ -29,16 +29,16 @@ class _Due(NamedTuple):
     action: Action
 
 
-def plan(tx: Transaction, basis: Basis, min_score: float) -> Plan[Decay]:
-    due, more = plans.first(sorted(_due(tx, basis, min_score)), basis.limit)
+def plan_decay(tx: Transaction, basis: PlanInputs, min_score: float) -> CurationPlan[Decay]:
+    due, more = plans.take_first(sorted(_due(tx, basis, min_score)), basis.limit)
     ids = [one.id for one in due]
     entries = tx.entries_by_id(ids)
     episodes = tuple(_shown(one, entries[one.id]) for one in due)
     name = basis.name_for(["decay", sorted((one.id, one.scope, one.action) for one in episodes)])
-    return Plan(name, Decay(plan=name, episodes=episodes, more=more), ids)
+    return CurationPlan(name, Decay(plan=name, episodes=episodes, more=more), ids)
 
 
-def carry_out(journal: Journal, preview: Decay) -> Decay:
+def carry_out_decay(journal: Journal, preview: Decay) -> Decay:
     for episode in preview.episodes:
         entry = journal.tx.entry(refs.entry_id(episode.id))
         journal.note = f"decay: score {episode.score} after {episode.idle_days} days without use"
@@ -50,7 +50,7 @@ def carry_out(journal: Journal, preview: Decay) -> Decay:
     return replace(preview, applied=True)
 
 
-def _due(tx: Transaction, basis: Basis, min_score: float) -> Iterator[_Due]:
+def _due(tx: Transaction, basis: PlanInputs, min_score: float) -> Iterator[_Due]:
     evidence = _evidence(tx)
     pending = Selection(
         statuses=("pending",),
@@ -80,7 +80,7 @@ def _action(score: float, tier: Tier, min_score: float) -> Action | None:
 
 def _evidence(tx: Transaction) -> set[int]:
     """The episodes behind a fact that is pending or promoted, in its first wording or a later."""
-    used = plans.consolidated(tx)
+    used = plans.read_consolidations(tx)
     facts = tx.entries_by_id(set(used.values())).values()
     standing = {fact.id for fact in facts if versions.live(tx, fact)}
     return {episode for episode, fact in used.items() if fact in standing}

@@ -1,5 +1,6 @@
 """`curate`: duplicates, stale and vague entries, and tiers that no longer match use."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -11,17 +12,24 @@ from brainconnect.core.model.entry import CONFIDENCE, TIERS, Entry
 from brainconnect.core.model.kinds import STATEMENT_KINDS
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation import agreement, plans
-from brainconnect.features.curation.plans import Basis, Plan
+from brainconnect.features.curation.plans import CurationPlan, PlanInputs
 from brainconnect.features.curation.records import FLAWS, Action, Curation, CurationFinding, Flaw
-from brainconnect.features.curation.vagueness import why_vague
 
 _STALE_DAYS = 90
 _HOT_RECALLS, _HOT_DAYS = 5, 7
 _COLD_RECALLS, _COLD_DAYS = 3, 30
 _USEFUL_SHARE = 0.3
+_FEWEST_WORDS = 3
+_DANGLING = re.compile(
+    r"(?i)(?:it|they|he|she)\b(?! (?:is|takes) .*\b(?:to|that)\b)"
+    r"|(?:this|that|these|those)(?= (?:is|are|was|were|has|have|does|did|should|needs?|works?)\b)"
+)
+_FILLER = re.compile(r"(?i)\b(?:stuff|somehow|some things|or something|or whatever)\b")
 
 
-def plan(tx: Transaction, basis: Basis, only: Collection[Flaw]) -> Plan[Curation]:
+def plan_curation(
+    tx: Transaction, basis: PlanInputs, only: Collection[Flaw]
+) -> CurationPlan[Curation]:
     sweep = _Sweep(tx, basis)
     searches = {
         "duplicate": sweep.duplicates,
@@ -34,7 +42,7 @@ def plan(tx: Transaction, basis: Basis, only: Collection[Flaw]) -> Plan[Curation
     for flaw in (one for one in FLAWS if one in only):
         leaving = {one.id for one in findings if one.action == "archive"}
         staying = (one for one in searches[flaw]() if one.id not in leaving)
-        found, is_cut = plans.first(staying, basis.limit)
+        found, is_cut = plans.take_first(staying, basis.limit)
         findings += found
         more |= is_cut
     changes = [
@@ -43,10 +51,10 @@ def plan(tx: Transaction, basis: Basis, only: Collection[Flaw]) -> Plan[Curation
     name = basis.name_for(["curate", changes])
     preview = Curation(plan=name, findings=tuple(findings), more=more)
     involved = [refs.entry_id(ref) for own, *_, kept in changes for ref in (own, kept) if ref]
-    return Plan(name, preview, involved)
+    return CurationPlan(name, preview, involved)
 
 
-def carry_out(journal: Journal, preview: Curation) -> Curation:
+def carry_out_curation(journal: Journal, preview: Curation) -> Curation:
     for finding in preview.findings:
         entry = journal.tx.entry(refs.entry_id(finding.id))
         journal.note = f"curate: {finding.reason}"
@@ -70,21 +78,21 @@ def _ask_for_recheck(journal: Journal, entry: Entry) -> None:
 class _Sweep:
     """Each search is lazy, so that a limit saves work."""
 
-    def __init__(self, tx: Transaction, basis: Basis) -> None:
+    def __init__(self, tx: Transaction, basis: PlanInputs) -> None:
         self._tx = tx
         self._basis = basis
         self._statements = basis.current(STATEMENT_KINDS, "pending", "promoted")
-        self._read = plans.usable(tx)
+        self._read = plans.make_entry_reader(tx)
 
     def duplicates(self) -> Iterator[CurationFinding]:
         alike: dict[object, list[int]] = defaultdict(list)
         for entry_id, text, *alike_in in self._tx.rows("entries_to_compare", self._statements):
-            alike[hash(agreement.wording(text)), *alike_in].append(entry_id)
+            alike[hash(agreement.collect_words(text)), *alike_in].append(entry_id)
         for ids in (ids for ids in alike.values() if len(ids) > 1):
             left = sorted(filter(None, map(self._read, ids)), key=_worth)
             while left:
                 kept = left.pop()
-                same = [one for one in left if agreement.same_statement(one.text, kept.text)]
+                same = [one for one in left if agreement.is_same_statement(one.text, kept.text)]
                 left = [one for one in left if one not in same]
                 yield from (_duplicate(one, kept) for one in same)
 
@@ -108,7 +116,7 @@ class _Sweep:
             if reports and useful / reports >= _USEFUL_SHARE:
                 continue
             reason = "A reader found it too broad or short of context." if unclear else None
-            if reason := reason or why_vague(text):
+            if reason := reason or explain_vagueness(text):
                 yield from self._found(entry_id, "vague", reason, "none")
 
     def tiers(self) -> Iterator[CurationFinding]:
@@ -158,3 +166,14 @@ def _finding(entry: Entry, flaw: Flaw, reason: str, action: Action) -> CurationF
         reason=reason,
         action=action,
     )
+
+
+def explain_vagueness(text: str) -> str | None:
+    if dangling := _DANGLING.match(text):
+        return f"It opens with “{dangling[0]}” and does not say what that is."
+    if filler := _FILLER.search(text):
+        return f"It says “{filler[0]}” where a detail belongs."
+    # Other scripts may put no spaces between words, and "Port: 80" says enough.
+    if text.isascii() and len(text.split()) < _FEWEST_WORDS and not re.search(r"[\d:=/]", text):
+        return f"It has fewer than {_FEWEST_WORDS} words."
+    return None

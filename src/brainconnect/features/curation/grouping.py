@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from brainconnect.core.search import terms
 from brainconnect.core.store.index import Index
 from brainconnect.core.store.transaction import Row, Transaction
-from brainconnect.features.curation.agreement import same_story
+from brainconnect.features.curation.agreement import is_same_story
 
 _COSINE = 0.85
 _SHARE_OF_WORDS = 0.6
@@ -20,7 +20,7 @@ MOST_MEMBERS = 50
 _NUMBER = re.compile(r"\d+")
 
 
-def groups(tx: Transaction, rows: Iterable[Row], index: Index | None) -> Iterator[list[int]]:
+def find_groups(tx: Transaction, rows: Iterable[Row], index: Index | None) -> Iterator[list[int]]:
     """Yield the ids of each group, oldest first. With an `index`, meaning counts as well as words.
 
     A row is an id, a text, and whatever else must be equal within a group, such as the scope.
@@ -33,13 +33,13 @@ def groups(tx: Transaction, rows: Iterable[Row], index: Index | None) -> Iterato
             yield from _Shelf(tx, texts, index).groups()
 
 
-def most_central(tx: Transaction, texts: dict[int, str], index: Index | None) -> int:
+def find_most_central(tx: Transaction, texts: dict[int, str], index: Index | None) -> int:
     """The one that is most like all the others; of equals, the oldest."""
     ids = sorted(texts)
     if index:
-        from brainconnect.features.curation.similarity import Meanings
+        from brainconnect.features.curation.similarity import VectorMatrix
 
-        meanings = Meanings(tx, index, ids)
+        meanings = VectorMatrix(tx, index, ids)
         return max(ids, key=lambda one: round(sum(meanings.cosines(one, ids)), 4))
     words = {one: _words(text) for one, text in texts.items()}
     return max(ids, key=lambda one: round(sum(_share(words[one], words[n]) for n in ids), 4))
@@ -61,9 +61,9 @@ class _Shelf:
                 self._filed[word].append(entry_id)
         self._meanings = None
         if index and self._filed:
-            from brainconnect.features.curation.similarity import Meanings
+            from brainconnect.features.curation.similarity import VectorMatrix
 
-            self._meanings = Meanings(tx, index, list(texts))
+            self._meanings = VectorMatrix(tx, index, list(texts))
 
     def groups(self) -> Iterator[list[int]]:
         free = set(self._texts)
@@ -81,7 +81,7 @@ class _Shelf:
             disagreements = 0
             for other in self._alike(leader, sorted(untried)):
                 judges = members if len(members) < MOST_MEMBERS else members[:1]
-                if all(same_story(self._texts[one], self._texts[other]) for one in judges):
+                if all(is_same_story(self._texts[one], self._texts[other]) for one in judges):
                     members.append(other)
                 elif (disagreements := disagreements + 1) == _MOST_DISAGREEMENTS:
                     break

@@ -23,7 +23,7 @@ from brainconnect.core.operations.session import Session, make_recall_logger, pa
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation import decay as curation_decay
 from brainconnect.features.curation import plans
-from brainconnect.features.curation.plans import Basis, Plan
+from brainconnect.features.curation.plans import CurationPlan, PlanInputs
 from brainconnect.features.curation.records import (
     FLAWS,
     MIN_SCORE,
@@ -48,7 +48,7 @@ def curate(
 
     flaws, basis = _flaws(only), _basis(session, scopes, limit)
     with session.ledger.store.read() as tx:
-        preview = findings.plan(tx, basis, flaws).preview
+        preview = findings.plan_curation(tx, basis, flaws).preview
         given = advice.latest(tx, session.actor, [entry_id(one.id) for one in preview.findings])
     advised = (
         replace(one, quality=said.quality, wording=said.wording)
@@ -73,7 +73,12 @@ def apply_curation(
     from brainconnect.features.curation import findings
 
     flaws, basis = _flaws(only), _basis(session, scopes, limit).as_previewed(plan)
-    return _apply(session, plan, lambda tx: findings.plan(tx, basis, flaws), findings.carry_out)
+    return _apply(
+        session,
+        plan,
+        lambda tx: findings.plan_curation(tx, basis, flaws),
+        findings.carry_out_curation,
+    )
 
 
 @operation("read", "reads")
@@ -83,7 +88,7 @@ def consolidate(session: Session, *, scopes: Scopes = None, limit: int = 20) -> 
 
     basis, warnings = _by_meaning_if_ready(session, _basis(session, scopes, limit))
     with session.ledger.store.read() as tx:
-        planned = consolidation.plan(tx, session.ledger.store.index, basis)
+        planned = consolidation.plan_consolidation(tx, session.ledger.store.index, basis)
     _note_shown_in_preview(
         session, (e.id for one in planned.preview.clusters for e in one.episodes)
     )
@@ -99,7 +104,10 @@ def apply_consolidation(
 
     basis, index = _basis(session, scopes, limit).as_previewed(plan), session.ledger.store.index
     return _apply(
-        session, plan, lambda tx: consolidation.plan(tx, index, basis), consolidation.carry_out
+        session,
+        plan,
+        lambda tx: consolidation.plan_consolidation(tx, index, basis),
+        consolidation.carry_out_consolidation,
     )
 
 
@@ -110,7 +118,7 @@ def decay(
     """Preview which pending episodes would be cooled or archived, the least used first."""
     lowest, basis = _score(min_score), _basis(session, scopes, limit)
     with session.ledger.store.read() as tx:
-        preview = curation_decay.plan(tx, basis, lowest).preview
+        preview = curation_decay.plan_decay(tx, basis, lowest).preview
     _note_shown_in_preview(session, (one.id for one in preview.episodes))
     return preview
 
@@ -127,11 +135,14 @@ def apply_decay(
     """Do what `decay` showed with the same arguments, in one step for `undo`, or refuse."""
     lowest, basis = _score(min_score), _basis(session, scopes, limit).as_previewed(plan)
     return _apply(
-        session, plan, lambda tx: curation_decay.plan(tx, basis, lowest), curation_decay.carry_out
+        session,
+        plan,
+        lambda tx: curation_decay.plan_decay(tx, basis, lowest),
+        curation_decay.carry_out_decay,
     )
 
 
-def _basis(session: Session, scopes: Scopes, limit: int) -> Basis:
+def _basis(session: Session, scopes: Scopes, limit: int) -> PlanInputs:
     named, visible = parse_given_scopes(session, scopes), session.actor.visible_scopes
     # Whoever can apply no plan may look wherever they may read.
     covers = session.actor.governs if session.actor.may("advise") else session.actor.sees
@@ -143,7 +154,7 @@ def _basis(session: Session, scopes: Scopes, limit: int) -> Basis:
             )
     # The latest recalls count as use.
     session.audit_log.flush()
-    return Basis(
+    return PlanInputs(
         scopes=named or (visible and tuple(filter(covers, visible))),
         limit=require_count(limit, "limit"),
         day=date.fromisoformat(times.now()[:10]),
@@ -158,7 +169,7 @@ def _note_shown_in_preview(session: Session, refs: Iterable[str | None]) -> None
         make_recall_logger(session, LISTED + session.actor.via)(filter(None, refs))
 
 
-def _by_meaning_if_ready(session: Session, basis: Basis) -> tuple[Basis, tuple[str, ...]]:
+def _by_meaning_if_ready(session: Session, basis: PlanInputs) -> tuple[PlanInputs, tuple[str, ...]]:
     """Vectors are used only once all are there, so that none can arrive and change the plan."""
     from brainconnect.features.curation import consolidation
 
@@ -171,7 +182,7 @@ def _by_meaning_if_ready(session: Session, basis: Basis) -> tuple[Basis, tuple[s
     except ModelUnavailable as error:
         return basis, (f"Compared by words alone. {error}",)
     with session.ledger.store.read() as tx:
-        if tx.value("any_unembedded_within", consolidation.compared(basis)):
+        if tx.value("any_unembedded_within", consolidation.select_episodes(basis)):
             return basis, (
                 "Compared by words alone, since some episodes are not embedded yet; "
                 "run `brainconnect reindex`, or look again later.",
@@ -182,12 +193,12 @@ def _by_meaning_if_ready(session: Session, basis: Basis) -> tuple[Basis, tuple[s
 def _apply(
     session: Session,
     name: str,
-    work_out: Callable[[Transaction], Plan[R]],
+    work_out: Callable[[Transaction], CurationPlan[R]],
     carry_out: Callable[[Journal, R], R],
 ) -> R:
     # Working a plan out can take seconds, for which no other writer should have to wait.
     with session.ledger.store.read() as tx:
-        seen, planned = plans.last_event(tx), work_out(tx)
+        seen, planned = plans.read_last_event(tx), work_out(tx)
     plans.require_same(planned, name)
     with session.ledger.writing(session.actor) as journal:
         plans.require_untouched(journal.tx, planned, seen)

@@ -24,7 +24,7 @@ _NAME = re.compile(r"([mw])([0-6])[0-9a-f]{10}")
 
 
 @dataclass(frozen=True)
-class Basis:
+class PlanInputs:
     """All that a plan depends on, besides the ledger. Ages are counted in whole UTC days."""
 
     scopes: tuple[str, ...] | None
@@ -52,7 +52,7 @@ class Basis:
         digest = hashlib.sha256(json.dumps(changes).encode()).hexdigest()[:10]
         return f"{self.compared_by[0]}{self.day.weekday()}{digest}"
 
-    def as_previewed(self, name: str) -> "Basis":
+    def as_previewed(self, name: str) -> "PlanInputs":
         """Reckon as the preview did, though midnight has passed or the model has loaded since."""
         parts = _NAME.fullmatch(name) if isinstance(name, str) else None
         if parts is None:
@@ -66,35 +66,35 @@ class Basis:
 
 
 @dataclass(frozen=True)
-class Plan(Generic[R]):
+class CurationPlan(Generic[R]):
     name: str
     preview: R
     # The entries that it changes or relies on.
     involved: list[int]
 
 
-def first(found: Iterable[T], limit: int) -> tuple[list[T], bool]:
+def take_first(found: Iterable[T], limit: int) -> tuple[list[T], bool]:
     """The first few, and whether there are more."""
     taken = list(islice(found, limit + 1))
     return taken[:limit], len(taken) > limit
 
 
-def usable(tx: Transaction) -> Callable[[int], Entry | None]:
+def make_entry_reader(tx: Transaction) -> Callable[[int], Entry | None]:
     """Returns what reads an entry, masked, unless it is disputed or in quarantine."""
     disputed = {side for one in all_open(tx) for side in (one.claim_a, one.claim_b)}
     return lambda entry_id: None if entry_id in disputed else readable(tx.entry(entry_id))
 
 
-def last_event(tx: Transaction) -> int:
+def read_last_event(tx: Transaction) -> int:
     return int(tx.value("last_event") or 0)
 
 
-def require_same(plan: Plan[R], given: str) -> None:
+def require_same(plan: CurationPlan[R], given: str) -> None:
     if plan.name != given:
         raise _outdated()
 
 
-def require_untouched(tx: Transaction, plan: Plan[R], since: int) -> None:
+def require_untouched(tx: Transaction, plan: CurationPlan[R], since: int) -> None:
     """A plan is worked out before the write lock is taken, so a decision may have come between."""
     ids = plan.involved
     if ids and (tx.value("any_event_since", after=since, ids=ids) or open_by_entry(tx, ids)):
@@ -108,7 +108,7 @@ def _outdated() -> StateConflict:
     )
 
 
-def consolidated(tx: Transaction) -> dict[int, int]:
+def read_consolidations(tx: Transaction) -> dict[int, int]:
     """The proposal that each episode went into."""
     return {
         episode: proposal

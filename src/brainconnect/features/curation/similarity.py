@@ -7,7 +7,7 @@ from brainconnect.core.store.index import Index
 from brainconnect.core.store.transaction import Transaction
 
 
-class Meanings:
+class VectorMatrix:
     def __init__(self, tx: Transaction, index: Index, ids: Sequence[int]) -> None:
         # A long entry has a vector for each window, and its opening stands for it.
         packed = dict(reversed(index.vectors_of(tx, ids)))

@@ -79,7 +79,7 @@ def _clean_up(session: Session, entry_id: int, unfinished: "list[Erasure]") -> l
             "the loss of the ledger would bring the entry back; mend that, and erase it again."
         )
     with store.read() as tx:
-        warnings += raw_files.remove_erased(tx, home)
+        warnings += raw_files.remove_erased_files(tx, home)
         changed = [f for one in unfinished for f in files.remove_erased(tx, home, one.entry_id)]
     warnings += [f"{file} may still hold it; edit or delete that." for file in changed]
     edited_pages = {one.entry_id: one.pages for one in unfinished}

@@ -46,14 +46,14 @@ def pack(tx: Transaction, document: Document) -> CarriedSource:
     )
 
 
-def prepare(source: CarriedSource) -> documents.Prepared:
+def prepare(source: CarriedSource) -> documents.PreparedDocument:
     try:
         original = base64.b64decode(source.original or "", validate=True)
     except (binascii.Error, ValueError):
         raise InvalidRequest("The source's original is not base64; export it again.") from None
     if not source.content:
-        return documents.nothing(_label(source.title))
-    return documents.prepare(
+        return documents.prepare_empty_document(_label(source.title))
+    return documents.prepare_document(
         source.content,
         title=source.title,
         mime_type=source.mime_type,
@@ -65,7 +65,7 @@ def prepare(source: CarriedSource) -> documents.Prepared:
 def take_in(
     journal: Journal,
     source: CarriedSource,
-    material: documents.Prepared,
+    material: documents.PreparedDocument,
     ids: Mapping[int, int],
     *,
     trusted: bool,
@@ -88,7 +88,7 @@ def take_in(
         recorded_at=times.parse(source.recorded_at, "time") or journal.now,
         content=material.text,
     )
-    documents.keep(
+    documents.insert_document(
         tx,
         number,
         material,

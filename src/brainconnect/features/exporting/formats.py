@@ -51,7 +51,7 @@ def json_lines(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Co
         write("source", sources.pack(tx, document))
     for skill in carried_skills(tx, scopes):
         write("skill", skill)
-    for writeup in writeups.listed(tx, replace(actor, scopes=scopes or ())):
+    for writeup in writeups.list_writeups(tx, replace(actor, scopes=scopes or ())):
         if is_among(writeup.scope, scopes):
             write("writeup", writeup)
     return written

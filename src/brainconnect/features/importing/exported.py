@@ -23,7 +23,7 @@ from brainconnect.features.librarian import writeups
 from brainconnect.features.librarian.records import Writeup
 from brainconnect.features.skills.exchange import take_in as take_in_skill
 from brainconnect.features.skills.records import CarriedSkill
-from brainconnect.features.sources.documents import Prepared
+from brainconnect.features.sources.documents import PreparedDocument
 
 _OTHER_RECORD = re.compile(rb'\W*record"\s*:\s*"(?:source|skill|writeup)"')
 _LOOKED_AT_BYTES = 4_000_000
@@ -36,7 +36,7 @@ class _Contents:
     dossiers: list[Dossier] = field(default_factory=list)
     # The line of each entry, by its number.
     lines: dict[int, int] = field(default_factory=dict)
-    sources: list[tuple[int, CarriedSource, Prepared]] = field(default_factory=list)
+    sources: list[tuple[int, CarriedSource, PreparedDocument]] = field(default_factory=list)
     skills: list[tuple[int, CarriedSkill]] = field(default_factory=list)
     writeups: list[tuple[int, Writeup]] = field(default_factory=list)
     problems: list[Remark] = field(default_factory=list)
@@ -139,7 +139,7 @@ def _take_prose(
         facts = [taken.ids[one] for one in writeup.claims if one in taken.ids]
         with found.at(line):
             if len(facts) == len(writeup.claims):
-                writeups.carry(journal, writeup, facts)
+                writeups.import_writeup(journal, writeup, facts)
             else:
                 found.notes.append(found.remark(line, "Left out: a write-up that lacks its facts."))
 

@@ -19,9 +19,9 @@ from brainconnect.features.code.descriptions.records import (
 from brainconnect.features.code.graph.records import Learned
 from brainconnect.features.code.lenses.records import Lens
 from brainconnect.features.librarian import prompts, reports
-from brainconnect.features.librarian.model import Model
-from brainconnect.features.librarian.passes import SETBACKS, until_stopped
-from brainconnect.features.librarian.transport import TooLong
+from brainconnect.features.librarian.model import ModelClient
+from brainconnect.features.librarian.passes import ITEM_ERRORS, record_stop
+from brainconnect.features.librarian.transport import LengthExceeded
 
 _TASK = "concepts"
 _SMALLEST_PIECE = 500
@@ -36,21 +36,23 @@ class _Piece(NamedTuple):
     names: list[str]
 
 
-class Describer:
+class CodeDescriber:
     """Works on what `learn` has just read. `brain` has the librarian's role."""
 
-    def __init__(self, session: Session, model: Model, learned: Learned, lens: Lens | None) -> None:
+    def __init__(
+        self, session: Session, model: ModelClient, learned: Learned, lens: Lens | None
+    ) -> None:
         self._session = session
         self._model = model
         self._learned = learned
         self._lens = lens
         self._place: dict[str, Any] = {"scope": learned.scope, "lens": lens and lens.name}
 
-    def run(self, path: str, *, again: bool, progress: Progress) -> reports.Describing:
+    def run(self, path: str, *, again: bool, progress: Progress) -> reports.DescriptionReport:
         learned = self._learned
         under = "/".join(Path(path).resolve().parts[len(Path(learned.root).parts) :])
         scope = self._lens.scope if self._lens else learned.scope
-        report = reports.Describing(scope=scope, dry_run=learned.dry_run)
+        report = reports.DescriptionReport(scope=scope, dry_run=learned.dry_run)
         files = sentinels(self._session, under, **self._place)
         if learned.dry_run:
             due = {one.path for one in files if again or not one.bookmark.finished}
@@ -75,19 +77,19 @@ class Describer:
         return replace(file, bookmark=start)
 
     def _read_all(
-        self, files: list[CoveredFile], report: reports.Describing, progress: Progress
+        self, files: list[CoveredFile], report: reports.DescriptionReport, progress: Progress
     ) -> dict[str, reports.DescribedFile]:
         due = [one for one in files if not one.bookmark.finished]
         done = {}
-        with until_stopped(report):
+        with record_stop(report):
             if due:
                 self._model.check(_TASK)
             for number, file in enumerate(sorted(due, key=lambda one: one.bookmark.failed_at), 1):
                 done[file.path] = told = reports.DescribedFile(path=file.path)
                 try:
                     self._read(file, told)
-                except SETBACKS as error:
-                    report.failed.append(reports.Failed(id=file.path, error=str(error)))
+                except ITEM_ERRORS as error:
+                    report.failed.append(reports.FailedItem(id=file.path, error=str(error)))
                     for now in sentinels(self._session, file.path, **self._place):
                         failed = replace(now.bookmark, failed_at=times.now())
                         file_concepts(self._session, file.path, failed, **self._place)
@@ -122,7 +124,7 @@ class Describer:
         size, words = self._model.settings.max_source_chars, self._lens and self._lens.vocabulary
         while True:
             piece = _piece(lines, first, size, wanted)
-            material = prompts.as_data(
+            material = prompts.encode_data(
                 purpose=words and words.description,
                 types=words and {one.type: one.description for one in words.concepts},
                 relations=words and {one.rel: one.description for one in words.relations},
@@ -136,7 +138,7 @@ class Describer:
                 continue
             try:
                 return piece, self._model.ask(_TASK, task, material, prompts.Concepts)
-            except TooLong:
+            except LengthExceeded:
                 if (size := len(piece.code) // 2) < _SMALLEST_PIECE:
                     raise
 
@@ -190,7 +192,9 @@ def _drafts(
 
 
 def _sum_up(
-    report: reports.Describing, done: dict[str, reports.DescribedFile], files: list[CoveredFile]
+    report: reports.DescriptionReport,
+    done: dict[str, reports.DescribedFile],
+    files: list[CoveredFile],
 ) -> None:
     for file in files:
         told = done.setdefault(file.path, reports.DescribedFile(path=file.path))
@@ -200,7 +204,7 @@ def _sum_up(
     _cover(report.coverage, sum(len(one.sentinels) for one in files), missing)
 
 
-def _cover(coverage: reports.Coverage, total: int, missing: list[str]) -> None:
+def _cover(coverage: reports.SentinelCoverage, total: int, missing: list[str]) -> None:
     coverage.total_sentinels, coverage.missing = total, missing
     coverage.matched_sentinels = total - len(missing)
     if missing:

@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from operator import itemgetter
 from typing import Any, TypeVar
@@ -12,15 +12,16 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from brainconnect.core.config.settings import LibrarianSettings
-from brainconnect.features.librarian import prompts, tokens
+from brainconnect.core.model.truncation import take_start
+from brainconnect.features.librarian import prompts
 from brainconnect.features.librarian.transport import (
     CONTEXT_TOO_SMALL,
-    Adjusted,
     Completion,
-    Passing,
-    Stopped,
-    TooLong,
-    Unusable,
+    LengthExceeded,
+    OptionRefused,
+    RunStopped,
+    TemporaryFailure,
+    UnusableReply,
     open_transport,
 )
 
@@ -41,13 +42,21 @@ _PADDING = "Write nothing before or after that object."
 _OBJECTS_TRIED = 200
 _LONGEST_STRING = 10_000
 _LONGEST_LIST = 100
+# A token each: a few letters, a run of spaces that is not one space before a word, or a character.
+_TOKEN = re.compile(r"[A-Z]?[a-z]{1,4}|[A-Z]{1,2}| {2,4}| (?![A-Za-z])|[^ ]")
+# Tokenizers know the Russian alphabet. Any other character may cost a token for each of its bytes.
+_WITHOUT_BYTE_TOKENS = re.compile("[\0-\x7fа-яА-Я]+")
+_MOST_CHARACTERS_A_TOKEN = 6
+# Below this, a count is not a context's size. Some gateways send a constant, or count no cache.
+_SMALLEST_CONTEXT = 256
+_SHORTEST_TEXT, _LONGEST_TEXT = 200, 2_000
 
 
-class OutOfCalls(Stopped):
+class CallLimitReached(RunStopped):
     """The cap was reached, which is no fault: the next run goes on from here."""
 
 
-class Model:
+class ModelClient:
     def __init__(self, settings: LibrarianSettings) -> None:
         self.settings = settings
         self.calls = 0
@@ -71,17 +80,17 @@ class Model:
 
     def fullness(self, instructions: str, material: str, shape: type[Reply]) -> float:
         """How much of the room for material this takes. Over 1, it may not fit the context."""
-        taken = tokens.estimate_tokens(_system_prompt(instructions, shape))
+        taken = estimate_tokens(_system_prompt(instructions, shape))
         room = self.settings.context_tokens * _PROMPTS_SHARE - taken
-        return tokens.estimate_tokens(material) / max(room, 1)
+        return estimate_tokens(material) / max(room, 1)
 
     def ask_about(self, task: str, instructions: str, shape: type[Reply], **data: object) -> Reply:
         """Ask about data that cannot be read in pieces, and is shortened until it fits."""
-        material, share = prompts.as_data(**data), 1.0
+        material, share = prompts.encode_data(**data), 1.0
         while self.fullness(instructions, material, shape) > 1 and share > _SMALLEST_SHARE:
             share *= 0.8
-            shorter = {name: tokens.shorten_data(value, share) for name, value in data.items()}
-            material = prompts.as_data(**shorter)
+            shorter = {name: shorten_data(value, share) for name, value in data.items()}
+            material = prompts.encode_data(**shorter)
         return self.ask(task, instructions, material, shape)
 
     def ask(self, task: str, instructions: str, material: str, shape: type[Reply]) -> Reply:
@@ -97,20 +106,20 @@ class Model:
                 with suppress(ValidationError, RecursionError):
                     return shape.model_validate(_storable(found))
         if is_thinking or (_UNFINISHED.match(reply) and reply.count("{") > reply.count("}")):
-            raise TooLong("The reply was cut off; raise [librarian] max_tokens.")
-        raise Unusable(
+            raise LengthExceeded("The reply was cut off; raise [librarian] max_tokens.")
+        raise UnusableReply(
             f"{self.name(task)} did not reply with the JSON asked for; try a larger model."
         )
 
     def _send_whole(self, task: str, system: str, user: str, schema: dict[str, Any]) -> str:
         """Raise `TooLong` if the endpoint cut the prompt, and so perhaps the instructions."""
         reply = self._send(task, system, user, schema)
-        if not tokens.may_be_cut(system + user, reply.prompt_tokens, self.settings.context_tokens):
+        if not may_be_cut(system + user, reply.prompt_tokens, self.settings.context_tokens):
             return reply.text
         # The count may be chance. If it is not, a longer prompt is counted as no longer.
         again = self._send(task, f"{system}\n{_PADDING}", user, schema)
         if 0 < again.prompt_tokens <= reply.prompt_tokens:
-            raise TooLong(CONTEXT_TOO_SMALL)
+            raise LengthExceeded(CONTEXT_TOO_SMALL)
         return again.text
 
     def _send(self, task: str, system: str, user: str, schema: dict[str, Any]) -> Completion:
@@ -119,16 +128,16 @@ class Model:
             self._take_turn()
             try:
                 reply = self._transport.send(self.settings.models[task], system, user, schema)
-            except Adjusted:
+            except OptionRefused:
                 continue
-            except Passing as error:
+            except TemporaryFailure as error:
                 pause = _FIRST_PAUSE_SECONDS * 2**failed if error.seconds is None else error.seconds
                 if (error.seconds or 0) > _LONGEST_PAUSE_SECONDS:
-                    raise Stopped(f"{error} It asks for a wait of {pause:.0f} s.") from None
+                    raise RunStopped(f"{error} It asks for a wait of {pause:.0f} s.") from None
                 if (failed := failed + 1) > self.settings.network_retries:
                     self._failures += 1
                     is_down = self._failures >= _FAILURES_IN_A_ROW
-                    raise (Stopped if is_down else Unusable)(str(error)) from None
+                    raise (RunStopped if is_down else UnusableReply)(str(error)) from None
                 time.sleep(min(pause, _LONGEST_PAUSE_SECONDS))
             else:
                 self._failures = 0
@@ -138,7 +147,7 @@ class Model:
         """Every request counts, those that fail too."""
         per_run, per_minute = self.settings.calls_per_run, self.settings.calls_per_minute
         if per_run and self.calls >= per_run:
-            raise OutOfCalls(f"This run has made its {per_run} calls; run it again to go on.")
+            raise CallLimitReached(f"This run has made its {per_run} calls; run it again to go on.")
         if per_minute and len(self._recent) >= per_minute:
             time.sleep(max(0.0, self._recent.popleft() + 60 - time.monotonic()))
         if per_minute:
@@ -187,3 +196,33 @@ def _strict(schema: Any) -> Any:
     if "properties" in schema:
         strict |= {"required": list(schema["properties"]), "additionalProperties": False}
     return strict
+
+
+def estimate_tokens(text: str) -> int:
+    """Count high: about as a tokenizer with a small, English vocabulary would."""
+    rare = _WITHOUT_BYTE_TOKENS.sub("", text)
+    return len(_TOKEN.findall(text)) + len(rare.encode(errors="replace")) - len(rare)
+
+
+def may_be_cut(prompt: str, counted: int, context: int) -> bool:
+    """Whether the endpoint's count of a prompt's tokens suggests that it dropped some.
+
+    Ollama cuts a long prompt to its context, or to half of it and two tokens, with no error.
+    """
+    if counted < _SMALLEST_CONTEXT:
+        return False
+    sizes = (context, context // 2, 1 << (counted + 1).bit_length() - 1)
+    fewest = len(" ".join(prompt.split())) // _MOST_CHARACTERS_A_TOKEN
+    return counted < fewest or any(-1 <= counted - size <= 4 for size in sizes)
+
+
+def shorten_data(value: object, share: float) -> object:
+    """Keep about this share of each list's items, and cut the texts that are long for it."""
+    if isinstance(value, str):
+        most = max(_SHORTEST_TEXT, int(_LONGEST_TEXT * share))
+        return value if len(value) <= most else take_start(value, most) + "…"
+    if isinstance(value, list | tuple):
+        return [shorten_data(one, share) for one in value[: max(1, int(len(value) * share))]]
+    if isinstance(value, Mapping):
+        return {name: shorten_data(one, share) for name, one in value.items()}
+    return value

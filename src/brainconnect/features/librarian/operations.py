@@ -27,15 +27,15 @@ from brainconnect.features.librarian.records import (
     WriteupKind,
 )
 from brainconnect.features.librarian.triage import (
-    UNCLEAR,
-    advised,
-    by_rule,
-    counts,
+    RULE_LAPSED,
+    build_triaged,
+    count_by_recommendation,
+    judge_contradiction_by_rule,
+    judge_proposals_by_rule,
     needs_model,
-    on_contradiction,
-    row,
+    read_queue_advice,
 )
-from brainconnect.features.librarian.writeups import due, listed, save
+from brainconnect.features.librarian.writeups import find_due_topics, list_writeups, store_writeup
 from brainconnect.features.sources.records import Escalation
 
 
@@ -78,12 +78,12 @@ def triage_by_rule(session: Session, *, again: bool = False) -> int:
     """Advise on the proposals that are clear cases, as `deterministic`. Returns how many."""
     finder, threshold = session.ledger.finder, session.settings.gate.auto_promote_confidence
     with session.ledger.store.read() as tx:
-        verdicts = by_rule(tx, finder, session.actor, threshold, again=again)
+        verdicts = judge_proposals_by_rule(tx, finder, session.actor, threshold, again=again)
     with session.ledger.writing(session.actor, by=BY_RULE) as journal:
         for entry in journal.tx.entries_by_id(verdicts).values():
             if entry.status == "pending":
                 advice.give(journal, entry, *verdicts[entry.id])
-    return sum(verdict != UNCLEAR for verdict in verdicts.values())
+    return sum(verdict != RULE_LAPSED for verdict in verdicts.values())
 
 
 @operation("advise", "reads")
@@ -94,7 +94,7 @@ def to_triage(
     with session.ledger.store.read() as tx:
         ids = [
             entry_id
-            for entry_id, given in advised(tx, session.actor).items()
+            for entry_id, given in read_queue_advice(tx, session.actor).items()
             if entry_id > after and needs_model(given, again=again)
         ]
     return build_candidates(session, ids[: require_count(limit, "limit")], for_model=True)
@@ -104,7 +104,7 @@ def to_triage(
 def triage(session: Session) -> Triage:
     """Count the proposals by their latest recommendation."""
     with session.ledger.store.read() as tx:
-        return counts(tx, session.actor)
+        return count_by_recommendation(tx, session.actor)
 
 
 @operation("review", "reads")
@@ -113,8 +113,8 @@ def triaged(session: Session, *, recommendation: str | None = None) -> list[Tria
     wanted = recommendation and text.choice(recommendation, "recommendation", RECOMMENDATIONS)
     with session.ledger.store.read() as tx:
         return [
-            row(tx, entry_id, given)
-            for entry_id, given in advised(tx, session.actor).items()
+            build_triaged(tx, entry_id, given)
+            for entry_id, given in read_queue_advice(tx, session.actor).items()
             if given and wanted in (None, "", given.recommendation)
         ]
 
@@ -125,7 +125,7 @@ def adjudicate_by_rule(session: Session, *, again: bool = False) -> int:
     settled = 0
     with session.ledger.writing(session.actor, by=BY_RULE) as journal:
         for dispute in _open_disputes(session, journal.tx, again):
-            if verdict := on_contradiction(journal.tx, dispute):
+            if verdict := judge_contradiction_by_rule(journal.tx, dispute):
                 advice.give_on(journal, dispute, *verdict)
                 settled += 1
     return settled
@@ -138,7 +138,7 @@ def to_adjudicate(
     """Open contradictions after an id that no rule settles and that have no advice."""
     with session.ledger.store.read() as tx:
         later = (one for one in _open_disputes(session, tx, again) if one.id > after)
-        unclear = (one for one in later if not on_contradiction(tx, one))
+        unclear = (one for one in later if not judge_contradiction_by_rule(tx, one))
         disputes = list(islice(unclear, require_count(limit, "limit")))
     return [
         Case(id=one.id, first=first, second=second)
@@ -191,7 +191,9 @@ def topics(session: Session, *, skills: bool = True, limit: int = 100) -> list[T
     """The names that three or more trusted facts share, whose write-up is missing or old."""
     kinds: list[WriteupKind] = ["page", "skill"] if skills else ["page"]
     with session.ledger.store.read() as tx:
-        return list(islice(due(tx, session.actor, kinds), require_count(limit, "limit")))
+        return list(
+            islice(find_due_topics(tx, session.actor, kinds), require_count(limit, "limit"))
+        )
 
 
 @operation("advise", "writes")
@@ -209,7 +211,7 @@ def save_writeup(
     chosen: WriteupKind = text.choice(kind, "kind", get_args(WriteupKind))
     ids = list(dict.fromkeys(map(refs.entry_id, as_list(claims))))
     with session.ledger.writing(session.actor, by=model) as journal:
-        save(journal, chosen, name, ids, description, body)
+        store_writeup(journal, chosen, name, ids, description, body)
     return len(ids)
 
 
@@ -217,7 +219,7 @@ def save_writeup(
 def writeups(session: Session) -> list[Writeup]:
     """List the drafts of pages and skills. No agent is given them."""
     with session.ledger.store.read() as tx:
-        return list(listed(tx, session.actor))
+        return list(list_writeups(tx, session.actor))
 
 
 def _open_disputes(session: Session, tx: Transaction, again: bool) -> list[Contradiction]:

@@ -4,16 +4,19 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 from typing import Any
 
+from brainconnect.core.config.settings import LIBRARIAN_MARK
 from brainconnect.core.model.errors import BrainError, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.results import Candidate
 from brainconnect.core.model.truncation import take_start
 from brainconnect.core.operations.session import Session
+from brainconnect.core.system.locks import one_at_a_time
 from brainconnect.features.curation.operations import curate
 from brainconnect.features.librarian import operations, prompts, reports
-from brainconnect.features.librarian.model import Model, OutOfCalls
+from brainconnect.features.librarian.model import CallLimitReached, ModelClient
 from brainconnect.features.librarian.operations import (
     adjudicate_by_rule,
     advise,
@@ -25,13 +28,13 @@ from brainconnect.features.librarian.operations import (
     triage,
     triage_by_rule,
 )
-from brainconnect.features.librarian.transport import Stopped, TooLong, Unusable
+from brainconnect.features.librarian.transport import LengthExceeded, RunStopped, UnusableReply
 from brainconnect.features.sources.operations import extract
 from brainconnect.features.sources.operations.extract import file_claims, next_piece, note_problem
 from brainconnect.features.sources.records import Piece
 
 # What one item can fail by, without a say on the next.
-SETBACKS = (Unusable, InvalidRequest, StateConflict, SafetyRefused)
+ITEM_ERRORS = (UnusableReply, InvalidRequest, StateConflict, SafetyRefused)
 _FAULTS_IN_A_SOURCE = 3
 _SHORTEST_PART, _TITLE_CHARACTERS = 200, 120
 _BREAKS = (re.compile(r"[.!?։।።]\s|[。\n]"), re.compile(r"\s"))
@@ -43,16 +46,16 @@ _REASON_CHARACTERS = 600
 class Librarian:
     """`brain` has the librarian's role, which can propose and advise, and cannot decide."""
 
-    def __init__(self, session: Session, model: Model, progress: Progress) -> None:
+    def __init__(self, session: Session, model: ModelClient, progress: Progress) -> None:
         self._session = session
         self._model = model
         self._progress = progress
 
-    def extract(self, source_ids: Sequence[int]) -> reports.Extraction:
-        report = reports.Extraction()
-        with until_stopped(report):
+    def extract(self, source_ids: Sequence[int]) -> reports.ExtractionReport:
+        report = reports.ExtractionReport()
+        with record_stop(report):
             for source_id in source_ids:
-                done = reports.Processed(source_id=source_id)
+                done = reports.ProcessedSource(source_id=source_id)
                 try:
                     self._read(done)
                     report.processed.append(done)
@@ -62,20 +65,20 @@ class Librarian:
                     # A person may reject or replace a source while it is being read.
                     if isinstance(error, StateConflict):
                         continue
-                    if not isinstance(error, OutOfCalls):
+                    if not isinstance(error, CallLimitReached):
                         note_problem(self._session, source_id, str(error))
-                    if not isinstance(error, SETBACKS):
+                    if not isinstance(error, ITEM_ERRORS):
                         raise
                     failure = reports.FailedSource(source_id=source_id, error=str(error))
                     report.failed.append(failure)
         return report
 
-    def triage(self, *, again: bool) -> reports.Triaging:
+    def triage(self, *, again: bool) -> reports.TriageReport:
         by_rule = triage_by_rule(self._session, again=again)
-        report = reports.Triaging(deterministic=by_rule, triaged=by_rule)
+        report = reports.TriageReport(deterministic=by_rule, triaged=by_rule)
         counts = triage(self._session)
         total = sum(vars(counts).values()) if again else counts.untriaged
-        with until_stopped(report):
+        with record_stop(report):
             for done, one in enumerate(_paged(partial(to_triage, self._session), again), start=1):
                 with _noting(report, one.ref):
                     near = (*one.conflicts, *one.duplicates, *one.related)
@@ -91,15 +94,15 @@ class Librarian:
                 self._progress("Triage", done, max(done, total))
         return report
 
-    def rate(self) -> reports.Rating:
+    def rate(self) -> reports.RatingReport:
         """Score and reword the trusted facts that `curate` finds vague."""
-        report = reports.Rating()
+        report = reports.RatingReport()
         vague = [
             one
             for one in curate(self._session, only="vague", limit=_RATED).findings
             if one.quality is None
         ]
-        with until_stopped(report):
+        with record_stop(report):
             for done, one in enumerate(vague, start=1):
                 with _noting(report, one.id):
                     self._advise(
@@ -112,14 +115,14 @@ class Librarian:
                 self._progress("Rating", done, len(vague))
         return report
 
-    def adjudicate(self, *, again: bool) -> reports.Adjudicating:
+    def adjudicate(self, *, again: bool) -> reports.AdjudicationReport:
         session, task = self._session, "adjudicate"
         by_rule = adjudicate_by_rule(session, again=again)
-        report = reports.Adjudicating(deterministic=by_rule, proposed=by_rule)
+        report = reports.AdjudicationReport(deterministic=by_rule, proposed=by_rule)
         cases = list(_paged(partial(to_adjudicate, session), again))
         escalations = [one for one in operations.escalations(session) if again or not one.proposal]
         total = len(cases) + len(escalations)
-        with until_stopped(report):
+        with record_stop(report):
             for done, case in enumerate(cases, start=1):
                 with _noting(report, f"contradiction_{case.id}"):
                     sides = {"first": _about(case.first), "second": _about(case.second)}
@@ -147,10 +150,10 @@ class Librarian:
                 self._progress("Adjudicating", done, total)
         return report
 
-    def synthesize(self, *, skills: bool) -> reports.Synthesizing:
-        report, task = reports.Synthesizing(), "synthesize"
+    def synthesize(self, *, skills: bool) -> reports.SynthesisReport:
+        report, task = reports.SynthesisReport(), "synthesize"
         topics = operations.topics(self._session, skills=skills)
-        with until_stopped(report):
+        with record_stop(report):
             for done, topic in enumerate(topics, start=1):
                 with _noting(report, topic.name):
                     instructions = prompts.SYNTHESIZE[topic.kind]
@@ -171,18 +174,18 @@ class Librarian:
                 self._progress("Writing", done, len(topics))
         return report
 
-    def _read(self, done: reports.Processed) -> None:
+    def _read(self, done: reports.ProcessedSource) -> None:
         """A piece that gets no usable reply stays unread, and does not hold up those after it."""
         size, total, after = self._model.settings.max_source_chars, 0, None
-        faults: list[Unusable] = []
+        faults: list[UnusableReply] = []
         stage = f"Reading source_{done.source_id}"
         while piece := self._fitting_piece(done.source_id, size, after):
             total = total or piece.unread
             self._progress(stage, total - piece.unread, total)
             try:
                 self._file(piece, done)
-            except Unusable as fault:
-                if isinstance(fault, TooLong) and piece.first != piece.last:
+            except UnusableReply as fault:
+                if isinstance(fault, LengthExceeded) and piece.first != piece.last:
                     size = len(piece.text) // 2
                     continue
                 after, faults = piece.last, [*faults, fault]
@@ -212,12 +215,12 @@ class Librarian:
             try:
                 material = _titled(piece, text)
                 return [self._model.ask("extract", prompts.EXTRACT, material, prompts.Extracted)]
-            except TooLong:
+            except LengthExceeded:
                 if not can_halve:
                     raise
         return [reply for half in _halves(text) for reply in self._draft(piece, half)]
 
-    def _file(self, piece: Piece, done: reports.Processed) -> None:
+    def _file(self, piece: Piece, done: reports.ProcessedSource) -> None:
         replies = self._draft(piece, piece.text)
         filed = file_claims(
             self._session,
@@ -284,16 +287,29 @@ def _paged(fetch: Callable[..., Sequence[Any]], again: bool) -> Iterator[Any]:
 
 
 @contextmanager
-def until_stopped(report: reports.Pass) -> Iterator[None]:
+def record_stop(report: reports.PassReport) -> Iterator[None]:
     try:
         yield
-    except Stopped as error:
-        report.stopped, report.capped = str(error), isinstance(error, OutOfCalls)
+    except RunStopped as error:
+        report.stopped, report.capped = str(error), isinstance(error, CallLimitReached)
 
 
 @contextmanager
-def _noting(report: reports.Advising, what: str) -> Iterator[None]:
+def _noting(report: reports.AdviceReport, what: str) -> Iterator[None]:
     try:
         yield
-    except SETBACKS as error:
-        report.failed.append(reports.Failed(id=what, error=str(error)))
+    except ITEM_ERRORS as error:
+        report.failed.append(reports.FailedItem(id=what, error=str(error)))
+
+
+class LibrarianBusy(StateConflict):
+    """Another librarian has the turn."""
+
+
+@contextmanager
+def hold_librarian_lock(home: Path, wait: float = 0) -> Iterator[None]:
+    """Hold the librarian's lock, or raise `AtWork` if it is not free within `wait` seconds."""
+    busy = LibrarianBusy(f"Another librarian is at work on {home}; let it finish.")
+    with one_at_a_time(home, "librarian", if_busy=busy, wait_seconds=wait):
+        (home / "run" / LIBRARIAN_MARK).touch()
+        yield

@@ -186,6 +186,6 @@ contains, imports or calls what."""
 MISSED = f"{CONCEPTS}\nAn earlier reading missed the names in `describe`; give only those."
 
 
-def as_data(**fields: object) -> str:
+def encode_data(**fields: object) -> str:
     """As JSON, so that no text can pass for the end of the data."""
     return json.dumps({name: value for name, value in fields.items() if value}, ensure_ascii=False)

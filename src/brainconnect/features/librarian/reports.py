@@ -6,7 +6,7 @@ from brainconnect.core.model.serialization import optional
 
 
 @dataclass(kw_only=True)
-class Processed:
+class ProcessedSource:
     source_id: int
     claims: int = 0
     repeats: int = 0
@@ -21,21 +21,21 @@ class FailedSource:
 
 
 @dataclass(kw_only=True)
-class Failed:
+class FailedItem:
     id: str
     error: str
 
 
 @dataclass(kw_only=True)
-class Pass:
+class PassReport:
     # Why it ended early. With `capped`, that is only the cap on calls.
     stopped: str | None = optional(None)
     capped: bool = optional(False)
 
 
 @dataclass(kw_only=True)
-class Extraction(Pass):
-    processed: list[Processed] = field(default_factory=list)
+class ExtractionReport(PassReport):
+    processed: list[ProcessedSource] = field(default_factory=list)
     failed: list[FailedSource] = field(default_factory=list)
     gate_promoted: int | None = optional(None)
     gate_held: int | None = optional(None)
@@ -43,30 +43,30 @@ class Extraction(Pass):
 
 
 @dataclass(kw_only=True)
-class Advising(Pass):
+class AdviceReport(PassReport):
     deterministic: int = 0
-    failed: list[Failed] = field(default_factory=list)
+    failed: list[FailedItem] = field(default_factory=list)
 
 
 @dataclass(kw_only=True)
-class Triaging(Advising):
+class TriageReport(AdviceReport):
     # Those by rule included.
     triaged: int = 0
 
 
 @dataclass(kw_only=True)
-class Adjudicating(Advising):
+class AdjudicationReport(AdviceReport):
     proposed: int = 0
 
 
 @dataclass(kw_only=True)
-class Synthesizing(Advising):
+class SynthesisReport(AdviceReport):
     pages: int = 0
     skills: int = 0
 
 
 @dataclass(kw_only=True)
-class Coverage:
+class SentinelCoverage:
     total_sentinels: int = 0
     matched_sentinels: int = 0
     coverage_pct: int = 100
@@ -74,7 +74,7 @@ class Coverage:
 
 
 @dataclass(kw_only=True)
-class DescribedFile(Coverage):
+class DescribedFile(SentinelCoverage):
     path: str
     # Whether this run took it up; in a dry run, whether it would.
     read: bool = False
@@ -84,16 +84,16 @@ class DescribedFile(Coverage):
 
 
 @dataclass(kw_only=True)
-class Describing(Pass):
+class DescriptionReport(PassReport):
     # Where the proposals go.
     scope: str
     files: list[DescribedFile] = field(default_factory=list)
     # Of all the files. Here `missing` holds ids.
-    coverage: Coverage = field(default_factory=Coverage)
-    failed: list[Failed] = field(default_factory=list)
+    coverage: SentinelCoverage = field(default_factory=SentinelCoverage)
+    failed: list[FailedItem] = field(default_factory=list)
     dry_run: bool = optional(False)
 
 
 @dataclass(kw_only=True)
-class Rating(Advising):
+class RatingReport(AdviceReport):
     rated: int = 0

@@ -25,11 +25,11 @@ CONTEXT_TOO_SMALL = (
 )
 
 
-class Stopped(BackendError):
+class RunStopped(BackendError):
     """No further call can succeed in this run."""
 
 
-class Passing(BackendError):
+class TemporaryFailure(BackendError):
     """The same call may succeed later; `seconds` is how long the endpoint asked us to wait."""
 
     def __init__(self, message: str, seconds: float | None = None) -> None:
@@ -37,15 +37,15 @@ class Passing(BackendError):
         self.seconds = seconds
 
 
-class Unusable(BackendError):
+class UnusableReply(BackendError):
     """This prompt got no usable reply, though another may."""
 
 
-class TooLong(Unusable):
+class LengthExceeded(UnusableReply):
     """The prompt or its reply did not fit."""
 
 
-class Adjusted(Exception):
+class OptionRefused(Exception):
     """The endpoint refused an option, which the next request leaves out."""
 
 
@@ -65,16 +65,18 @@ class Transport(Protocol):
 
 
 def open_transport(settings: LibrarianSettings) -> Transport:
-    return Command(settings) if settings.command else Endpoint(settings)
+    return CommandTransport(settings) if settings.command else HttpTransport(settings)
 
 
-class Endpoint:
+class HttpTransport:
     def __init__(self, settings: LibrarianSettings) -> None:
         self._settings = settings
         try:
             url = httpx2.URL(settings.base_url)
         except httpx2.InvalidURL:
-            raise Stopped("[librarian] base_url is not a URL; correct it in config.toml.") from None
+            raise RunStopped(
+                "[librarian] base_url is not a URL; correct it in config.toml."
+            ) from None
         self.name = str(url.copy_with(userinfo=b"", query=None))
         self._url = url
         self._client = httpx2.Client(trust_env=not is_loopback(url.host))
@@ -85,15 +87,15 @@ class Endpoint:
 
     def check(self, models: set[str], *, thorough: bool) -> str:
         if "" in models:
-            raise Stopped(
+            raise RunStopped(
                 f"No model is named for {self.name}; set [librarian] model in config.toml."
             )
         try:
             response = self._request("GET", "models", None, _CHECK_SECONDS)
-        except Passing as error:
-            raise Stopped(str(error)) from None
+        except TemporaryFailure as error:
+            raise RunStopped(str(error)) from None
         if response.status_code in (502, 503, 504):
-            raise Stopped(self._refusal(response))
+            raise RunStopped(self._refusal(response))
         # A key may allow chat and not the list, gateways need not list their models, and
         # llama.cpp takes any name. Only a call can tell those from a model that is missing.
         listed: set[str] = set()
@@ -109,17 +111,17 @@ class Endpoint:
         body = {"model": model, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1}
         try:
             response = self._request("POST", "chat/completions", body, self._settings.timeout)
-        except Passing as error:
-            raise Stopped(str(error)) from None
+        except TemporaryFailure as error:
+            raise RunStopped(str(error)) from None
         # Whatever refuses that option, or only our pace, has accepted the key and the model.
         if response.is_success or response.status_code == 429 or "max_tokens" in response.text:
             return
         if response.status_code in (400, 404):
-            raise Stopped(
+            raise RunStopped(
                 f"{self.name} does not have the model {model}; for Ollama, run `ollama pull "
                 f"{model}`, or else correct [librarian] model and base_url."
             )
-        raise Stopped(self._refusal(response))
+        raise RunStopped(self._refusal(response))
 
     def send(self, model: str, system: str, user: str, schema: Json) -> Completion:
         settings = self._settings
@@ -148,10 +150,12 @@ class Endpoint:
             )
         except httpx2.TimeoutException:
             advice = "check it, or raise [librarian] timeout"
-            raise Passing(f"{self.name} did not answer within {seconds:g} s; {advice}.") from None
+            raise TemporaryFailure(
+                f"{self.name} did not answer within {seconds:g} s; {advice}."
+            ) from None
         except httpx2.HTTPError as error:
             advice = "start it, or correct [librarian] base_url"
-            raise Passing(
+            raise TemporaryFailure(
                 f"{self.name} is not reachable ({type(error).__name__}); {advice}."
             ) from None
 
@@ -161,7 +165,7 @@ class Endpoint:
         key = os.environ.get(self._settings.api_key_env, "").strip()
         # The setting is not repeated, since people paste the key itself there.
         if not (key and key.isascii() and key.isprintable()):
-            raise Stopped(
+            raise RunStopped(
                 f"The variable that [librarian] api_key_env names holds no key for {self.name}; "
                 "export your key under that name."
             )
@@ -176,9 +180,9 @@ class Endpoint:
                 content = "".join(part.get("text", "") for part in content)
         except _MISSHAPEN:
             advice = "check that [librarian] base_url ends as its documentation says, often in /v1"
-            raise Passing(f"{self.name} sent no chat completion; {advice}.") from None
+            raise TemporaryFailure(f"{self.name} sent no chat completion; {advice}.") from None
         if choice.get("finish_reason") == "length":
-            raise TooLong("The reply was cut off; raise [librarian] max_tokens.")
+            raise LengthExceeded("The reply was cut off; raise [librarian] max_tokens.")
         with suppress(*_MISSHAPEN, OverflowError):
             return Completion(str(content), int(reply["usage"]["prompt_tokens"]))
         return Completion(str(content))
@@ -191,19 +195,19 @@ class Endpoint:
         elif is_about_request and "temperature" in said and "temperature" in options:
             del options["temperature"]
         elif status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(said)):
-            return TooLong(CONTEXT_TOO_SMALL)
+            return LengthExceeded(CONTEXT_TOO_SMALL)
         elif len(formats) > 1 and (
             is_about_request or (status in (500, 501) and _ABOUT_FORMAT.search(said))
         ):
             formats.pop(0)
         elif status in (408, 409, 429) or status >= 500:
             asked = parse_retry_after(response.headers.get("Retry-After", ""))
-            return Passing(self._refusal(response), asked)
+            return TemporaryFailure(self._refusal(response), asked)
         else:
             # Plain text was refused too, so the format was not the trouble.
             formats[:] = self._all_formats
-            return (Unusable if is_about_request else Stopped)(self._refusal(response))
-        return Adjusted()
+            return (UnusableReply if is_about_request else RunStopped)(self._refusal(response))
+        return OptionRefused()
 
     def _refusal(self, response: httpx2.Response) -> str:
         """Its own words are left out, since they can quote the key or the prompt."""
@@ -216,14 +220,14 @@ class Endpoint:
         return f"{self.name} answered {response.status_code}; {advice}."
 
 
-class Command:
+class CommandTransport:
     def __init__(self, settings: LibrarianSettings) -> None:
         self._settings = settings
         self.name = settings.command[0]
 
     def check(self, models: set[str], *, thorough: bool) -> str:
         if not shutil.which(self.name):
-            raise Stopped(f"There is no program {self.name}; correct [librarian] command.")
+            raise RunStopped(f"There is no program {self.name}; correct [librarian] command.")
         return f"{self.name} is installed."
 
     def send(self, model: str, system: str, user: str, schema: Json) -> Completion:
@@ -238,12 +242,14 @@ class Command:
                 check=False,
             )
         except subprocess.TimeoutExpired:
-            raise Passing(f"{self.name} did not finish; raise [librarian] timeout.") from None
+            raise TemporaryFailure(
+                f"{self.name} did not finish; raise [librarian] timeout."
+            ) from None
         except OSError as error:
             advice = "correct [librarian] command"
-            raise Stopped(f"{self.name} cannot be run ({error.strerror}); {advice}.") from None
+            raise RunStopped(f"{self.name} cannot be run ({error.strerror}); {advice}.") from None
         if result.returncode:
-            raise Passing(
+            raise TemporaryFailure(
                 f"{self.name} exited with {result.returncode}; run it by hand to see why."
             )
         return Completion(result.stdout.decode(errors="replace"))

@@ -15,10 +15,10 @@ from brainconnect.features.librarian.records import BY_RULE, Triage, Triaged
 from brainconnect.features.sources import gate
 
 _NEARLY = 0.10
-UNCLEAR: tuple[Recommendation, str] = ("hold", "The rule that applied to it no longer does.")
+RULE_LAPSED: tuple[Recommendation, str] = ("hold", "The rule that applied to it no longer does.")
 
 
-def advised(tx: Transaction, actor: Actor) -> dict[int, Advice | None]:
+def read_queue_advice(tx: Transaction, actor: Actor) -> dict[int, Advice | None]:
     """Every proposal in the queue, oldest first, with its latest advice."""
     ids = [row[0] for row in tx.rows("pending_by_source", inbox.waiting_for(actor))]
     given = advice.latest(tx, actor, ids)
@@ -27,33 +27,33 @@ def advised(tx: Transaction, actor: Actor) -> dict[int, Advice | None]:
 
 def needs_model(given: Advice | None, *, again: bool) -> bool:
     if given and given.adviser == BY_RULE:
-        return (given.recommendation, given.reason) == UNCLEAR
+        return (given.recommendation, given.reason) == RULE_LAPSED
     return again or not given
 
 
-def by_rule(
+def judge_proposals_by_rule(
     tx: Transaction, finder: Finder, actor: Actor, threshold: float, *, again: bool
 ) -> dict[int, tuple[Recommendation, str]]:
     """The advice that is new. A rule's earlier advice is checked again, since it may not hold."""
     verdicts = {}
-    for entry_id, given in advised(tx, actor).items():
+    for entry_id, given in read_queue_advice(tx, actor).items():
         was_by_rule = given and given.adviser == BY_RULE
         if again or was_by_rule or not given:
             verdict = _on_proposal(tx, finder, actor, tx.entry(entry_id), threshold)
-            verdict = verdict or (UNCLEAR if was_by_rule else None)
+            verdict = verdict or (RULE_LAPSED if was_by_rule else None)
             if verdict and verdict != (given and (given.recommendation, given.reason)):
                 verdicts[entry_id] = verdict
     return verdicts
 
 
-def counts(tx: Transaction, actor: Actor) -> Triage:
-    tally = Counter(one and one.recommendation for one in advised(tx, actor).values())
+def count_by_recommendation(tx: Transaction, actor: Actor) -> Triage:
+    tally = Counter(one and one.recommendation for one in read_queue_advice(tx, actor).values())
     return Triage(
         promote=tally["promote"], reject=tally["reject"], hold=tally["hold"], untriaged=tally[None]
     )
 
 
-def row(tx: Transaction, entry_id: int, given: Advice) -> Triaged:
+def build_triaged(tx: Transaction, entry_id: int, given: Advice) -> Triaged:
     entry, cited = tx.entry(entry_id), tx.citations([entry_id])[entry_id]
     drawn = tx.drawn("drafts_of_entries", ids=[entry_id])
     return Triaged(
@@ -89,16 +89,18 @@ def _on_proposal(
     documents = tx.documents("documents_by_id", ids=[one.source_id for one in drawn])
     if any(one.created for one in drawn) and all(d.status == "outdated" for d in documents):
         return "reject", "Its source has changed, and its quote is no longer in it."
-    policy = gate.Policy(tx, finder, threshold)
+    policy = gate.GatePolicy(tx, finder, threshold)
     if not (obstacles := policy.obstacles(entry)):
         return "promote", "The gate would promote it."
     confidence = max((one.confidence for one, _ in policy.backing(entry)[0]), default=0)
-    if obstacles == [gate.UNSURE] and round(threshold - confidence, 6) <= _NEARLY:
+    if obstacles == [gate.LOW_CONFIDENCE] and round(threshold - confidence, 6) <= _NEARLY:
         return "promote", "The gate would promote it, but for a confidence just under its bar."
     return None
 
 
-def on_contradiction(tx: Transaction, contradiction: Contradiction) -> tuple[int, str] | None:
+def judge_contradiction_by_rule(
+    tx: Transaction, contradiction: Contradiction
+) -> tuple[int, str] | None:
     reported = {row[0] for row in tx.rows("entries_to_recheck")}
     standing = {contradiction.claim_a, contradiction.claim_b} - reported
     if len(standing) == 1:

@@ -24,7 +24,7 @@ _FACT_CHARACTERS = 400
 _HOW_TO = {"decision", "preference", "constraint", "gotcha", "known-failure", "runbook"}
 
 
-def due(tx: Transaction, actor: Actor, kinds: Sequence[WriteupKind]) -> Iterator[Topic]:
+def find_due_topics(tx: Transaction, actor: Actor, kinds: Sequence[WriteupKind]) -> Iterator[Topic]:
     """The names with the most facts come first."""
     readable = _readable(actor)
     about: dict[tuple[str, str], list[int]] = defaultdict(list)
@@ -47,7 +47,7 @@ def due(tx: Transaction, actor: Actor, kinds: Sequence[WriteupKind]) -> Iterator
                 yield Topic(kind=kind, scope=scope, name=name, claims=basis, facts=texts)
 
 
-def save(
+def store_writeup(
     journal: Journal, kind: WriteupKind, name: str, ids: list[int], description: str, body: str
 ) -> None:
     facts = _trusted(journal.tx, _readable(journal.actor), ids)
@@ -59,7 +59,7 @@ def save(
     _put(journal.tx, kind, name, ids, description, body, stamp)
 
 
-def carry(journal: Journal, writeup: Writeup, ids: list[int]) -> None:
+def import_writeup(journal: Journal, writeup: Writeup, ids: list[int]) -> None:
     """Keep another ledger's write-up as it was, stale or not."""
     scope = journal.actor.require_scope(drafts.storable_scope(writeup.scope))
     if not ids:
@@ -94,7 +94,7 @@ def _put(
     tx.run("put_writeup", **fields, **stamp, kind=kind, claims=_listed(ids))
 
 
-def listed(tx: Transaction, actor: Actor) -> Iterator[Writeup]:
+def list_writeups(tx: Transaction, actor: Actor) -> Iterator[Writeup]:
     rows = tx.rows("writeups", **access.within(actor.visible_scopes))
     for kind, scope, name, basis, model, created_at, description, body in rows:
         ids = tuple(map(int, basis.strip(",").split(",")))

@@ -25,7 +25,7 @@ class Clone(NamedTuple):
     cloned_from: Path | None
 
 
-def identify(folder: Path, scope_of: Callable[[Path], str]) -> Clone:
+def identify_clone(folder: Path, scope_of: Callable[[Path], str]) -> Clone:
     if (folder / ".git").is_symlink():
         raise InvalidRequest("Its .git is a link, which a scan does not follow.")
     listed = _git(folder, "config", "--local", "--includes", "--list", "--null")

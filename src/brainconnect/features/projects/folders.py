@@ -10,9 +10,9 @@ from brainconnect.core.model.limits import size_in_words
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.system.files import storable_path
 from brainconnect.features.projects import manifests, readme
-from brainconnect.features.projects.readme import Description
+from brainconnect.features.projects.readme import ProjectDescription
 from brainconnect.features.projects.records import Repository
-from brainconnect.features.sources.readers.plain import decode
+from brainconnect.features.sources.readers.plain_text import decode_plain_text
 
 LARGEST_FILE = 1_000_000
 _OTHERS_CODE = frozenset({"node_modules", "site-packages", "vendor", "venv", "__pycache__"})
@@ -42,7 +42,7 @@ _OBJECT = re.compile(rf"(?i) {_LINKING}")
 _RESERVED = {tag for profile in PROFILES.values() for tag in profile.tags} | {"unclassified"}
 
 
-def repositories(root: Path, depth: int, warn: Callable[[str], None]) -> Iterator[Path]:
+def find_repositories(root: Path, depth: int, warn: Callable[[str], None]) -> Iterator[Path]:
     """Folders that hold a `.git`. Those inside another repository are part of it."""
     too_deep = 0
 
@@ -67,19 +67,19 @@ def repositories(root: Path, depth: int, warn: Callable[[str], None]) -> Iterato
         warn(f"Folders more than {depth} levels down were not searched; --depth goes further.")
 
 
-def described(folder: Path, name: str, scope: str) -> tuple[Repository, list[str]]:
+def describe_repository(folder: Path, name: str, scope: str) -> tuple[Repository, list[str]]:
     """The repository as its README and manifests tell it, and notes on unreadable files."""
     notes: list[str] = []
-    said: list[tuple[str, Description]] = []
+    said: list[tuple[str, ProjectDescription]] = []
     for file in (*_readmes(folder)[:1], *(folder / one for one in manifests.READERS)):
         within = storable_path(file.relative_to(folder))
         try:
             if not os.path.lexists(file):
                 continue
             if file.name in manifests.READERS:
-                said.append((within, manifests.describe(_text(file, folder), file.name)))
+                said.append((within, manifests.describe_manifest(_text(file, folder), file.name)))
             else:
-                said.append((within, readme.describe(_text(file, folder), file.name, name)))
+                said.append((within, readme.describe_readme(_text(file, folder), file.name, name)))
         except InvalidRequest as reason:
             notes.append(f"{within} was not read. {reason}")
         except OSError as error:
@@ -121,7 +121,7 @@ def _text(file: Path, folder: Path) -> str:
         raise InvalidRequest("It is not a regular file.")
     if target.stat().st_size > LARGEST_FILE:
         raise InvalidRequest(f"It is over the limit of {size_in_words(LARGEST_FILE)}.")
-    return decode(target.read_bytes()).text
+    return decode_plain_text(target.read_bytes()).text
 
 
 def _as_tag(category: str) -> str:

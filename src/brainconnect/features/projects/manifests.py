@@ -8,28 +8,28 @@ from collections.abc import Callable
 from typing import Any
 
 from brainconnect.features.projects.readme import (
-    Description,
+    ProjectDescription,
+    extract_one_liner,
+    find_status,
     is_boilerplate,
-    known_status,
-    one_line,
 )
 
 _DESCRIPTION_IN_CODE = re.compile(r"""\b(?:description|summary)\s*[=:]\s*(["'])(.{1,500}?)\1""")
 _DEVELOPMENT_STATUS = re.compile(r"Development Status :: \d - ([\w/-]+)")
 
 
-def describe(content: str, file_name: str) -> Description:
+def describe_manifest(content: str, file_name: str) -> ProjectDescription:
     """Raises ValueError if the file does not parse."""
     try:
         summary, has_command = READERS[file_name](content)
     except (configparser.Error, RecursionError) as error:
         raise ValueError(file_name) from error
-    summary = one_line(summary) if isinstance(summary, str) else ""
+    summary = extract_one_liner(summary) if isinstance(summary, str) else ""
     status = _DEVELOPMENT_STATUS.search(content)
-    return Description(
+    return ProjectDescription(
         summary="" if is_boilerplate(summary) else summary,
         category="cli" if has_command else "",
-        status=known_status(status[1]) if status else "",
+        status=find_status(status[1]) if status else "",
     )
 
 

@@ -12,7 +12,7 @@ from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger
 from brainconnect.core.safety.screen import masked
 from brainconnect.features.projects.records import (
-    PROJECTS_A_CALL,
+    MAX_PROJECTS_PER_CALL,
     Project,
     ProjectDetail,
     ProjectIndex,
@@ -37,8 +37,8 @@ def scan_projects(
     from brainconnect.core.system.files import storable_path
     from brainconnect.features.projects import scan
 
-    root, depth = scan.root_of(directory), require_count(depth, "depth", _DEEPEST)
-    survey = scan.survey(
+    root, depth = scan.resolve_root(directory), require_count(depth, "depth", _DEEPEST)
+    survey = scan.survey_folder(
         root,
         depth,
         lambda: projects(session, include_pending=True).projects,
@@ -46,8 +46,8 @@ def scan_projects(
         progress or ignore_progress,
     )
     results = list(survey.settled)
-    for start in range(0, len(survey.found), PROJECTS_A_CALL):
-        batch = survey.found[start : start + PROJECTS_A_CALL]
+    for start in range(0, len(survey.found), MAX_PROJECTS_PER_CALL):
+        batch = survey.found[start : start + MAX_PROJECTS_PER_CALL]
         indexed = index_projects(session, [found for found, _, _ in batch], promote=promote)
         results += [
             replace(one, copies=copies, notes=(*map(masked, notes), *one.notes))
@@ -66,22 +66,24 @@ def index_projects(
 ) -> list[Scanned]:
     """Store what a scan read, as `scan_projects` does. The results are in the order given."""
     from brainconnect.core.ledger import upkeep
-    from brainconnect.features.projects import index as projects_index
+    from brainconnect.features.projects import indexer
 
     given: list[Repository] = as_list(repositories)
-    if len(given) > PROJECTS_A_CALL:
-        raise InvalidRequest(f"A call takes at most {PROJECTS_A_CALL} repositories; split it.")
+    if len(given) > MAX_PROJECTS_PER_CALL:
+        raise InvalidRequest(
+            f"A call takes at most {MAX_PROJECTS_PER_CALL} repositories; split it."
+        )
     drafted, results = {}, {}
     for number, found in enumerate(given):
         try:
-            draft = projects_index.draft(found)
+            draft = indexer.build_draft(found)
             session.actor.require_scope(draft.fields["scope"])
             drafted[number] = draft
         except (InvalidRequest, Forbidden) as refusal:
-            results[number] = projects_index.result(found, "skipped", str(refusal))
+            results[number] = indexer.build_scanned(found, "skipped", str(refusal))
     with session.ledger.writing(session.actor) as journal:
         keys = [draft.fields["key"] for draft in drafted.values()]
-        index = projects_index.Index(journal, keys, promote=promote)
+        index = indexer.ProjectIndexer(journal, keys, promote=promote)
         results |= {number: index.take(given[number], one) for number, one in drafted.items()}
     if any(one.outcome in ("added", "changed") for one in results.values()):
         upkeep.embed_waiting(session.ledger, ignore_progress)
@@ -93,11 +95,13 @@ def projects(
     session: Session, *, category: str | None = None, include_pending: bool = False
 ) -> ProjectIndex:
     """List the promoted, current projects, and count those that wait for review."""
-    from brainconnect.features.projects import read
+    from brainconnect.features.projects import lookup
 
     category = text.label(category, "category")
     with session.ledger.store.read() as tx:
-        index = read.index(tx, session.actor, category=category, include_pending=include_pending)
+        index = lookup.build_index(
+            tx, session.actor, category=category, include_pending=include_pending
+        )
     _log_listed(session, *index.projects)
     return index
 
@@ -105,11 +109,11 @@ def projects(
 @operation("read", "reads")
 def project(session: Session, name: str) -> ProjectDetail:
     """One project, by its name, scope, path or entry."""
-    from brainconnect.features.projects import read
+    from brainconnect.features.projects import lookup
 
     wanted = masked(text.required(name, "project's name", limits.LABEL_BYTES))
     with session.ledger.store.read() as tx:
-        detail = read.detail(tx, session.actor, wanted)
+        detail = lookup.find_project(tx, session.actor, wanted)
     _log_listed(session, detail.project)
     return detail
 

@@ -29,7 +29,7 @@ _RST_INLINE = (
 )
 
 
-class Block(NamedTuple):
+class TextBlock(NamedTuple):
     # `heading`, `paragraph`, `quote`, `item` (of a list) or `cell` (of a table).
     shape: str
     # Its lines as they were written, or as <br> breaks them.
@@ -41,13 +41,13 @@ class Block(NamedTuple):
         return " ".join(self.lines)
 
 
-class Outline(NamedTuple):
-    blocks: list[Block]
+class ReadmeOutline(NamedTuple):
+    blocks: list[TextBlock]
     # The addresses of its images, in which badges spell what they show.
     images: list[str]
 
 
-def outline(content: str, file_name: str) -> Outline:
+def parse_outline(content: str, file_name: str) -> ReadmeOutline:
     """Plain text is read as Markdown, which it mostly is."""
     suffix = file_name.lower().rpartition(".")[2]
     images: list[str] = []
@@ -67,10 +67,10 @@ def outline(content: str, file_name: str) -> Outline:
         tag.extract()
     for tag in page.find_all("br"):
         tag.replace_with("\n")
-    return Outline(_blocks(page), images)
+    return ReadmeOutline(_blocks(page), images)
 
 
-def _blocks(page: BeautifulSoup) -> list[Block]:
+def _blocks(page: BeautifulSoup) -> list[TextBlock]:
     runs: list[tuple[Tag | None, list[str], list[str]]] = []
     # Each tag's block, and whether it is in a link. Looking upwards is slow if tags are left open.
     places: dict[int, tuple[Tag | None, bool]] = {}
@@ -90,7 +90,9 @@ def _blocks(page: BeautifulSoup) -> list[Block]:
         text = _LOOSE_LINK.sub(r"\1", _LOOSE_IMAGE.sub("", _EMOJI_CODE.sub("", "".join(pieces))))
         lines = tuple(" ".join(line.split()) for line in text.split("\n") if line.strip())
         if letters := _letters(text):
-            blocks.append(Block(_shape(holder), lines, _letters("".join(linked)) > 0.8 * letters))
+            blocks.append(
+                TextBlock(_shape(holder), lines, _letters("".join(linked)) > 0.8 * letters)
+            )
     return blocks
 
 

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from brainconnect.core.search.names import folded
 from brainconnect.features.importing.note import front_matter
-from brainconnect.features.projects.outline import Block, outline
-from brainconnect.features.sources.readers.plain import tidy
+from brainconnect.features.projects.outline import TextBlock, parse_outline
+from brainconnect.features.sources.readers.plain_text import normalize_text
 
 _OPENING_CHARACTERS = 24_000
 _LONGEST = 240
@@ -85,7 +85,7 @@ _BADGE = re.compile(r"(?i)repostatus\.org/badges/[^/]+/(\w+)|/badge/(?:status|st
 _BANNER = re.compile(r"\s*(?:[^\w\s].*)?")
 
 
-class Description(NamedTuple):
+class ProjectDescription(NamedTuple):
     summary: str = ""
     category: str = ""
     status: str = ""
@@ -93,22 +93,22 @@ class Description(NamedTuple):
     is_sure: bool = True
 
 
-def describe(content: str, file_name: str, name: str) -> Description:
+def describe_readme(content: str, file_name: str, name: str) -> ProjectDescription:
     content = _tidied(content)[:_OPENING_CHARACTERS]
     properties, content = _properties(content)
-    blocks, images = outline(content, file_name)
+    blocks, images = parse_outline(content, file_name)
     labels = dict(reversed(list(_labels(blocks)))) | properties
     subject = re.compile(rf"(?i)(?:{_SUBJECT}|(?<![\w-]){re.escape(name)}) {_COPULA}")
     summary, is_sure = _summary(blocks, name, subject)
-    return Description(
-        summary=one_line(properties.get("description", "")) or summary,
+    return ProjectDescription(
+        summary=extract_one_liner(properties.get("description", "")) or summary,
         category=labels.get("category", ""),
         status=_status(labels.get("status", ""), blocks, images, subject),
         is_sure=is_sure or "description" in properties,
     )
 
 
-def one_line(text: str) -> str:
+def extract_one_liner(text: str) -> str:
     """The first sentence of a paragraph, or two if it is short; cut between words if it is long."""
     text = re.sub(r"^[^\w\"'“(@.\[<]+", "", " ".join(_tidied(text).split()))
     text = text[: 4 * _LONGEST]
@@ -124,7 +124,7 @@ def one_line(text: str) -> str:
     return text.rstrip(": ")
 
 
-def known_status(words: str) -> str:
+def find_status(words: str) -> str:
     found = _STATUS.search(words)
     is_denied = found and re.search(r"(?i)\bnot (?:yet )?$", words[: found.start()])
     return _named(found) if found and not is_denied else ""
@@ -135,7 +135,7 @@ def is_boilerplate(text: str) -> bool:
 
 
 def _tidied(text: str) -> str:
-    return tidy(_COLOUR_CODE.sub("", text))
+    return normalize_text(_COLOUR_CODE.sub("", text))
 
 
 def _named(status: re.Match[str]) -> str:
@@ -148,14 +148,14 @@ def _properties(content: str) -> tuple[dict[str, str], str]:
     return texts, body
 
 
-def _labels(blocks: list[Block]) -> Iterator[tuple[str, str]]:
+def _labels(blocks: list[TextBlock]) -> Iterator[tuple[str, str]]:
     """`Status: beta` before the sections begin, or the first words under such a heading."""
     is_opening = True
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if block.shape == "heading":
             title = re.fullmatch(r"(?i)\W*(?:project |development )?(status)\W*", block.text)
             if title and following and following.shape != "heading":
-                yield "status", known_status(one_line(following.text))
+                yield "status", find_status(extract_one_liner(following.text))
             is_opening = is_opening and not _OTHER_SECTION.match(block.text)
         for line in block.lines if is_opening or block.shape == "heading" else ():
             if (label := _LABEL.fullmatch(line)) and _LABELS.fullmatch(label["name"]):
@@ -165,17 +165,19 @@ def _labels(blocks: list[Block]) -> Iterator[tuple[str, str]]:
                 )
 
 
-def _status(label: str, blocks: list[Block], images: list[str], subject: re.Pattern[str]) -> str:
+def _status(
+    label: str, blocks: list[TextBlock], images: list[str], subject: re.Pattern[str]
+) -> str:
     if label:
-        return known_status(label) or (label.rstrip(".").lower() if len(label) <= 30 else "")
+        return find_status(label) or (label.rstrip(".").lower() if len(label) <= 30 else "")
     for block in blocks[:_NOTICE_BLOCKS]:
         if status := _notice(block, subject):
             return status
     badges = (_BADGE.search(unquote(image).replace("_", " ")) for image in images)
-    return next(filter(None, (known_status(one[1] or one[2]) for one in badges if one)), "")
+    return next(filter(None, (find_status(one[1] or one[2]) for one in badges if one)), "")
 
 
-def _notice(block: Block, subject: re.Pattern[str]) -> str:
+def _notice(block: TextBlock, subject: re.Pattern[str]) -> str:
     text = block.text
     for said in subject.finditer(text):
         if status := _STATUS.match(text, said.end()):
@@ -193,7 +195,7 @@ def _notice(block: Block, subject: re.Pattern[str]) -> str:
     return ""
 
 
-def _summary(blocks: list[Block], name: str, subject: re.Pattern[str]) -> tuple[str, bool]:
+def _summary(blocks: list[TextBlock], name: str, subject: re.Pattern[str]) -> tuple[str, bool]:
     """The first real sentence of the opening or of an About section, else the title's tagline."""
     tagline, later, section, has_title = "", "", "opening", False
     introduction = re.compile(rf"(?i)\W*{re.escape(name)}\W* (?:is an?|provides) ")
@@ -224,7 +226,7 @@ def _summary(blocks: list[Block], name: str, subject: re.Pattern[str]) -> tuple[
     return tagline or later, bool(tagline)
 
 
-def _sentence(block: Block, name: str, subject: re.Pattern[str]) -> str:
+def _sentence(block: TextBlock, name: str, subject: re.Pattern[str]) -> str:
     lines = [
         line
         for line in block.lines
@@ -233,7 +235,7 @@ def _sentence(block: Block, name: str, subject: re.Pattern[str]) -> str:
     if len(lines) > 1 and folded(lines[0]) == folded(name) and not lines[1][0].islower():
         del lines[0]
     text = " ".join(lines)
-    sentence = one_line(text)
+    sentence = extract_one_liner(text)
     is_menu = len(re.findall(r" [|·•] ", text)) > 1
     if is_menu or block.is_mostly_links or not sentence:
         return ""

@@ -6,7 +6,7 @@ from brainconnect.core.model.serialization import record
 
 # The proposer's name on what a scan stores, and the origin of its sources.
 SCANNER = "projects-scan"
-PROJECTS_A_CALL = 100
+MAX_PROJECTS_PER_CALL = 100
 
 Outcome = Literal["added", "changed", "unchanged", "rejected", "archived", "gone", "skipped"]
 

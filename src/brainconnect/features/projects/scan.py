@@ -17,7 +17,7 @@ ScopeOf = Callable[[Path], str]
 
 
 @dataclass
-class Survey:
+class FolderSurvey:
     # Each repository to index, with its other folders and notes on reading it.
     found: list[tuple[Repository, tuple[str, ...], tuple[str, ...]]] = field(default_factory=list)
     # The folders about which the ledger has nothing to decide.
@@ -25,7 +25,7 @@ class Survey:
     warnings: list[str] = field(default_factory=list)
 
 
-def root_of(directory: str | os.PathLike[str]) -> Path:
+def resolve_root(directory: str | os.PathLike[str]) -> Path:
     if not isinstance(directory, str | os.PathLike) or directory == "":
         raise InvalidRequest("The path is empty; name the folder that holds your repositories.")
     root = Path(os.path.realpath(os.path.expanduser(directory)))  # noqa: PTH111
@@ -36,20 +36,20 @@ def root_of(directory: str | os.PathLike[str]) -> Path:
     return root
 
 
-def survey(
+def survey_folder(
     root: Path,
     depth: int,
     read_index: Callable[[], Sequence[Project]],
     scope_of: ScopeOf,
     progress: Progress,
-) -> Survey:
+) -> FolderSurvey:
     clones.require_plain_git()
-    result = Survey()
-    listed = list(folders.repositories(root, depth, result.warnings.append))
+    result = FolderSurvey()
+    listed = list(folders.find_repositories(root, depth, result.warnings.append))
     identified: dict[Path, Clone] = {}
     for done, folder in enumerate(listed, start=1):
         try:
-            identified[folder] = clones.identify(folder, scope_of)
+            identified[folder] = clones.identify_clone(folder, scope_of)
         except InvalidRequest as reason:
             name, path = storable_path(Path(folder.name)), masked(storable_path(folder))
             skipped = Scanned(name=masked(name), path=path, outcome="skipped", notes=(str(reason),))
@@ -76,7 +76,7 @@ def survey(
 
 
 def _read(
-    result: Survey,
+    result: FolderSurvey,
     scope: str,
     name: str,
     copies: list[Clone],
@@ -98,7 +98,7 @@ def _read(
     chosen = chosen or min(
         copies, key=lambda one: (one.is_worktree, one.scope != scope, one.folder.name != name)
     )
-    found, notes = folders.described(chosen.folder, name, scope)
+    found, notes = folders.describe_repository(chosen.folder, name, scope)
     others = tuple(masked(path) for path, one in paths.items() if one is not chosen)
     if known and known.summary and notes and not found.summary:
         # A file that cannot be read today must not cost the project its description.
@@ -111,7 +111,10 @@ def _read(
 
 def _still_holds(folder: Path, scope: str, scope_of: ScopeOf) -> bool:
     try:
-        return os.path.lexists(folder / ".git") and clones.identify(folder, scope_of).scope == scope
+        return (
+            os.path.lexists(folder / ".git")
+            and clones.identify_clone(folder, scope_of).scope == scope
+        )
     except InvalidRequest:
         return False
 

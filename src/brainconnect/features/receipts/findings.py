@@ -26,7 +26,7 @@ _FATES = {
 }
 
 
-class Finding(NamedTuple):
+class ReceiptFinding(NamedTuple):
     entry_id: int
     occasions: int
     at: str
@@ -41,7 +41,7 @@ class _Side(NamedTuple):
     superseded_by: int | None
 
 
-class Log:
+class ReceiptFinder:
     """One caller's view of the records since a moment."""
 
     def __init__(
@@ -67,7 +67,7 @@ class Log:
             **values,
         )
 
-    def conflicts(self) -> Iterator[Finding]:
+    def conflicts(self) -> Iterator[ReceiptFinding]:
         """One for each pair, though it may have been a challenge and then a contradiction."""
         caught = {(old, new): at for old, new, at in self.rows("challenges_since")}
         challenged, rulings = set(caught), {}
@@ -93,19 +93,21 @@ class Log:
             elif ruling == "false_positive" or are_both_kept:
                 self.false_alarms += 1
             elif has_won:
-                yield Finding(cited.id, 1, at, f"it disagreed with claim_{old.id}, and prevailed")
+                yield ReceiptFinding(
+                    cited.id, 1, at, f"it disagreed with claim_{old.id}, and prevailed"
+                )
             else:
                 fate = _FATES.get(other.status, "gave way")
-                yield Finding(cited.id, 1, at, f"a proposal that disagreed with it {fate}")
+                yield ReceiptFinding(cited.id, 1, at, f"a proposal that disagreed with it {fate}")
 
-    def repeats(self) -> Iterator[Finding]:
+    def repeats(self) -> Iterator[ReceiptFinding]:
         bulk = [json.dumps({"proposed_by": one}, separators=(",", ":")) for one in _BULK_PROPOSERS]
-        return (Finding(*row) for row in self.rows("captured_repeats_since", bulk=bulk))
+        return (ReceiptFinding(*row) for row in self.rows("captured_repeats_since", bulk=bulk))
 
-    def useful(self) -> Iterator[Finding]:
-        return (Finding(*row) for row in self.rows("useful_since"))
+    def useful(self) -> Iterator[ReceiptFinding]:
+        return (ReceiptFinding(*row) for row in self.rows("useful_since"))
 
-    def corrections(self) -> Iterator[Finding]:
+    def corrections(self) -> Iterator[ReceiptFinding]:
         """Each entry that took over from another, with the later days on which it was recalled."""
         made: dict[int, tuple[int, str, bool]] = {}
         for old_id, at, detail, is_undone in self.rows("supersessions"):
@@ -125,7 +127,7 @@ class Log:
                 self.undone += 1
             else:
                 old = f"claim_{old_id}" if self._actor.sees(replaced[old_id].scope) else "an entry"
-                yield Finding(new_id, count, last[new_id], f"replaced {old} on {at[:10]}")
+                yield ReceiptFinding(new_id, count, last[new_id], f"replaced {old} on {at[:10]}")
 
     def _covers(self, scope: str) -> bool:
         return is_among(scope, self._scopes)

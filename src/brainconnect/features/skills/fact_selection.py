@@ -78,7 +78,7 @@ def scope_for(facts: Sequence[Entry], named: str | None) -> str:
 def librarians_draft(tx: Transaction, actor: Actor, name: str, scope: str | None) -> Writeup:
     found = [
         one
-        for one in writeups.listed(tx, actor)
+        for one in writeups.list_writeups(tx, actor)
         if (one.kind, one.name) == ("skill", name) and scope in (None, one.scope)
     ]
     if not found:

@@ -13,14 +13,14 @@ from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.truncation import take_start
 from brainconnect.core.safety.screen import masked, screened_source
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.sources.quotes import Quotable
+from brainconnect.features.sources.quotes import QuoteFinder
 from brainconnect.features.sources.records import Added, Outcome, SourceDetail
 
 _TITLE_CHARACTERS = 150
 
 
 @dataclass(frozen=True, kw_only=True)
-class Place:
+class SourceLocation:
     """Where material came from, and where it goes. Nothing in it holds a secret."""
 
     name: str
@@ -32,7 +32,7 @@ class Place:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Prepared:
+class PreparedDocument:
     """Screened and cut up, which is the slow part, before the write lock is taken."""
 
     title: str
@@ -44,9 +44,9 @@ class Prepared:
     warnings: list[str]
 
 
-def prepare(
+def prepare_document(
     body: str, *, title: str, mime_type: str, file_hash: str | None, original: bytes | None
-) -> Prepared:
+) -> PreparedDocument:
     body = text.required(body, "source's text", limits.SOURCE_TEXT_BYTES)
     clean, orders, had_secret = screened_source(body)
     title = (
@@ -57,7 +57,7 @@ def prepare(
         warnings.append(f"A secret was masked{', so the original is not kept' * bool(original)}.")
     if orders:
         warnings.append("Part of it is withheld from search and from the model by the safety scan.")
-    return Prepared(
+    return PreparedDocument(
         # A title goes to the model, and with every fact to its reader.
         title="Untitled" if screened_source(title)[1] else title,
         mime_type=masked_label(mime_type, "media type") or "text/plain",
@@ -69,8 +69,8 @@ def prepare(
     )
 
 
-def nothing(title: str) -> Prepared:
-    return Prepared(
+def prepare_empty_document(title: str) -> PreparedDocument:
+    return PreparedDocument(
         title=take_start(title, _TITLE_CHARACTERS),
         mime_type="",
         text="",
@@ -81,50 +81,50 @@ def nothing(title: str) -> Prepared:
     )
 
 
-def digest(content: bytes) -> str:
+def hash_bytes(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 
-def current_at(tx: Transaction, place: Place) -> Document | None:
+def find_current_version(tx: Transaction, place: SourceLocation) -> Document | None:
     found = tx.documents("document_at", location=place.location, scope=place.scope)
     return found[0] if found else None
 
 
-def stands(document: Document, place: Place) -> bool:
+def is_known_for(document: Document, place: SourceLocation) -> bool:
     """What was erased comes back only if a person adds it again, and never from a folder."""
     return document.status != "erased" or not place.by_hand
 
 
-def add(journal: Journal, place: Place, material: Prepared) -> Added:
+def add_document(journal: Journal, place: SourceLocation, material: PreparedDocument) -> Added:
     tx, text_hash = journal.tx, sources.hash_of(material.text)
-    earlier = current_at(tx, place)
-    if earlier and earlier.text_hash == text_hash and stands(earlier, place):
-        update(tx, earlier._replace(file_hash=material.file_hash))
-        return receipt(place, "unchanged", earlier)
+    earlier = find_current_version(tx, place)
+    if earlier and earlier.text_hash == text_hash and is_known_for(earlier, place):
+        update_document(tx, earlier._replace(file_hash=material.file_hash))
+        return build_added(place, "unchanged", earlier)
     if earlier and earlier.status == "rejected":
-        return receipt(place, "skipped", earlier, f"Skipped: {earlier.ref} was rejected.")
+        return build_added(place, "skipped", earlier, f"Skipped: {earlier.ref} was rejected.")
     same_text = tx.documents("document_with_text", text_hash=text_hash, scope=place.scope)
-    twins = [one for one in same_text if stands(one, place)]
+    twins = [one for one in same_text if is_known_for(one, place)]
     document = twins[0] if twins else _store(journal, place, material, text_hash, earlier)
     rechecks = _outdate(journal, earlier, document) if earlier else ()
     if twins:
-        return receipt(place, "known", document, None, rechecks)
+        return build_added(place, "known", document, None, rechecks)
     outcome: Outcome = "updated" if earlier and earlier.text_hash else "added"
-    return receipt(place, outcome, document, " ".join(material.warnings) or None, rechecks)
+    return build_added(place, outcome, document, " ".join(material.warnings) or None, rechecks)
 
 
-def add_empty(journal: Journal, place: Place, problem: str | None) -> Added:
+def add_empty_document(journal: Journal, place: SourceLocation, problem: str | None) -> Added:
     """Remember an address that gave no text of its own."""
-    if not (document := current_at(journal.tx, place)):
-        document = _store(journal, place, nothing(place.name), "", None)
+    if not (document := find_current_version(journal.tx, place)):
+        document = _store(journal, place, prepare_empty_document(place.name), "", None)
     if not document.text_hash:
         set_status(journal.tx, document, "failed" if problem else "extracted")
-        update(journal.tx, document, problem=problem or "Another source has its text.")
-    return receipt(place, "failed" if problem else "known", document, problem)
+        update_document(journal.tx, document, problem=problem or "Another source has its text.")
+    return build_added(place, "failed" if problem else "known", document, problem)
 
 
-def receipt(
-    place: Place,
+def build_added(
+    place: SourceLocation,
     outcome: Outcome,
     document: Document | None = None,
     warning: str | None = None,
@@ -141,7 +141,9 @@ def receipt(
     )
 
 
-def keep(tx: Transaction, source_id: int, material: Prepared, **columns: Any) -> None:
+def insert_document(
+    tx: Transaction, source_id: int, material: PreparedDocument, **columns: Any
+) -> None:
     """Make a new source a document, with its original. Its passages are stored apart."""
     tx.run(
         "add_document",
@@ -150,13 +152,13 @@ def keep(tx: Transaction, source_id: int, material: Prepared, **columns: Any) ->
         mime_type=material.mime_type,
         file_hash=material.file_hash,
         text_hash=material.text and sources.hash_of(material.text),
-        original_hash=material.original and digest(material.original),
+        original_hash=material.original and hash_bytes(material.original),
     )
     if material.original:
         tx.run("add_original", id=source_id, content=material.original)
 
 
-def update(tx: Transaction, document: Document, **about: Any) -> None:
+def update_document(tx: Transaction, document: Document, **about: Any) -> None:
     merged = {name: value for name, value in (document.about | about).items() if value}
     tx.run(
         "set_document",
@@ -171,7 +173,7 @@ def set_status(tx: Transaction, document: Document, status: SourceStatus) -> Non
     tx.run("set_source_status", id=document.id, status=status)
 
 
-def settle(tx: Transaction, document: Document) -> SourceStatus:
+def refresh_status(tx: Transaction, document: Document) -> SourceStatus:
     """A source is new for as long as it has a passage that a model may read and has not."""
     [(total, unread, withheld)] = tx.rows("count_passages", id=document.id)
     status: SourceStatus = "new" if unread else "quarantined" if withheld == total else "extracted"
@@ -179,7 +181,7 @@ def settle(tx: Transaction, document: Document) -> SourceStatus:
     return status
 
 
-def reject(journal: Journal, document: Document) -> None:
+def reject_document(journal: Journal, document: Document) -> None:
     """Its pending drafts go with it, unless another source that stands has them too."""
     tx = journal.tx
     if not (document.is_current or document.status == "quarantined"):
@@ -197,13 +199,13 @@ def reject(journal: Journal, document: Document) -> None:
                 review.reject(journal, entry, note=f"{document.ref} was rejected")
 
 
-def is_clean_now(text: str) -> bool:
+def passes_safety_scan(text: str) -> bool:
     """For what was withheld because an engine could not run, or under an older rule."""
     _, orders, has_secret = screened_source(text)
     return not (orders or has_secret)
 
 
-def reopen(journal: Journal, document: Document, *, release: bool, is_clean: bool) -> None:
+def reopen_document(journal: Journal, document: Document, *, release: bool, is_clean: bool) -> None:
     tx = journal.tx
     if document.status not in ("new", "extracted", "quarantined", "rejected"):
         raise StateConflict(f"{document.ref} is {document.status}; add its file or page again.")
@@ -215,11 +217,11 @@ def reopen(journal: Journal, document: Document, *, release: bool, is_clean: boo
         raise InvalidRequest(f"Nothing of {document.ref} is withheld; leave the override out.")
     action = "source_safety_overridden" if release else "source_reopened"
     journal.append(action, {"source": document.id}, note=journal.note)
-    update(tx, document, problem=None)
-    settle(tx, document)
+    update_document(tx, document, problem=None)
+    refresh_status(tx, document)
 
 
-def detail(tx: Transaction, document: Document) -> SourceDetail:
+def build_source_detail(tx: Transaction, document: Document) -> SourceDetail:
     [(total, unread, withheld)] = tx.rows("count_passages", id=document.id)
     about = document.about
     return SourceDetail(
@@ -247,7 +249,11 @@ def detail(tx: Transaction, document: Document) -> SourceDetail:
 
 
 def _store(
-    journal: Journal, place: Place, material: Prepared, text_hash: str, earlier: Document | None
+    journal: Journal,
+    place: SourceLocation,
+    material: PreparedDocument,
+    text_hash: str,
+    earlier: Document | None,
 ) -> Document:
     tx, previous_id = journal.tx, earlier and earlier.id
     source_id = sources.add(
@@ -259,7 +265,7 @@ def _store(
         title=material.title,
         content=material.text,
     )
-    keep(
+    insert_document(
         tx,
         source_id,
         material,
@@ -274,7 +280,7 @@ def _store(
     passages.store(tx, source_id, material.cuts, {one.text for one in old if one.done})
     journal.append("source_added", {"source": source_id, "previous": previous_id})
     [document] = tx.documents("documents_by_id", ids=[source_id])
-    return document._replace(status=settle(tx, document))
+    return document._replace(status=refresh_status(tx, document))
 
 
 def _outdate(journal: Journal, earlier: Document, later: Document) -> tuple[int, ...]:
@@ -282,7 +288,7 @@ def _outdate(journal: Journal, earlier: Document, later: Document) -> tuple[int,
     tx = journal.tx
     set_status(tx, earlier, "outdated")
     journal.append("source_outdated", {"source": earlier.id})
-    quotable = Quotable(passages.read(tx, "passages_of", id=later.id, **passages.WHOLE))
+    quotable = QuoteFinder(passages.read(tx, "passages_of", id=later.id, **passages.WHOLE))
     drawn = {one.entry_id: one for one in tx.drawn("drafts_of_source", id=earlier.id)}
     rechecks = []
     for entry in tx.entries("entries_citing", id=earlier.id):

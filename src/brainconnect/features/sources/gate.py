@@ -15,12 +15,12 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.sources import quotes
 from brainconnect.features.sources.records import Gated, Held
 
-NAME = "gate"
-UNSURE = "Its confidence is too low."
+GATE_NAME = "gate"
+LOW_CONFIDENCE = "Its confidence is too low."
 _NOT_IN_CHARGE = "It is global, which takes a token that lists global."
 
 
-class Policy:
+class GatePolicy:
     def __init__(self, tx: Transaction, finder: Finder, threshold: float) -> None:
         self._tx = tx
         self._finder = finder
@@ -47,7 +47,8 @@ class Policy:
         events = tx.events("events_of_entries", ids=alike)
         reasons = {
             weakness: not backing,
-            UNSURE: backing and max(drawn.confidence for drawn, _ in backing) < self._threshold,
+            LOW_CONFIDENCE: backing
+            and max(drawn.confidence for drawn, _ in backing) < self._threshold,
             "It has one source, which is not a clip that a person added.": backing
             and not any(document.by_hand and document.origin == "clip" for _, document in backing)
             and not any(self._are_independent(*pair) for pair in combinations(documents, 2)),
@@ -81,7 +82,7 @@ class Policy:
                 weakness = "Its source has an open escalation."
             elif withheld:
                 weakness = "Part of its source is withheld by the safety scan."
-            elif not quotes.supports(drawn.quote or "", entry.text, document.title):
+            elif not quotes.quote_supports_fact(drawn.quote or "", entry.text, document.title):
                 weakness = "Its wording strays from its quote."
             else:
                 backing.append((drawn, document))
@@ -96,9 +97,9 @@ class Policy:
         return 2 * len(first & second) <= min(len(first), len(second))
 
 
-def run(ledger: Ledger, actor: Actor, threshold: float, *, dry_run: bool) -> Gated:
+def run_gate(ledger: Ledger, actor: Actor, threshold: float, *, dry_run: bool) -> Gated:
     with ledger.store.read() as tx:
-        policy = Policy(tx, ledger.finder, threshold)
+        policy = GatePolicy(tx, ledger.finder, threshold)
         drafts = (tx.entry(row[0]) for row in tx.rows("pending_drafts", inbox.waiting_for(actor)))
         holds = {
             entry.id: policy.judge(entry) if actor.governs(entry.scope) else [_NOT_IN_CHARGE]
@@ -107,8 +108,8 @@ def run(ledger: Ledger, actor: Actor, threshold: float, *, dry_run: bool) -> Gat
     passing, decision = [entry_id for entry_id, reasons in holds.items() if not reasons], None
     if passing and not dry_run:
         review.inspect_ahead(ledger, actor, lambda _: passing)
-        with ledger.writing(actor, by=NAME) as journal:
-            policy = Policy(journal.tx, ledger.finder, threshold)
+        with ledger.writing(actor, by=GATE_NAME) as journal:
+            policy = GatePolicy(journal.tx, ledger.finder, threshold)
             holds |= {entry_id: _promote(journal, policy, entry_id) for entry_id in passing}
             decision = journal.decision
     return Gated(
@@ -119,7 +120,7 @@ def run(ledger: Ledger, actor: Actor, threshold: float, *, dry_run: bool) -> Gat
     )
 
 
-def _promote(journal: Journal, policy: Policy, entry_id: int) -> list[str]:
+def _promote(journal: Journal, policy: GatePolicy, entry_id: int) -> list[str]:
     """Judges it again, since the ledger may have moved on. Returns why it was held after all."""
     entry = journal.tx.entry(entry_id)
     if reasons := policy.judge(entry) if entry.status == "pending" else [f"It is {entry.status}."]:

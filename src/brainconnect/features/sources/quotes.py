@@ -29,13 +29,13 @@ _SENTENCE_END = re.compile(
 )
 
 
-class Found(NamedTuple):
+class QuoteMatch(NamedTuple):
     line: int
     # In the source's own spelling.
     text: str
 
 
-class Quotable:
+class QuoteFinder:
     """The passages that may be quoted. A quote can run on from one into the next."""
 
     def __init__(self, passages: Sequence[Passage]) -> None:
@@ -46,7 +46,7 @@ class Quotable:
             runs[-1].append(passage)
         self._runs = [(run[0].line, "".join(one.text for one in run)) for run in runs]
 
-    def find(self, quote: str) -> Found | None:
+    def find(self, quote: str) -> QuoteMatch | None:
         quote = normalize("NFC", quote)
         words = _WORD.findall(quote)
         if not words or len(terms.words(quote)) < _FEWEST_WORDS:
@@ -56,11 +56,13 @@ class Quotable:
         pattern = re.compile(rf"(?<![A-Za-z0-9]){body}(?![A-Za-z0-9])", re.IGNORECASE)
         for line, text in self._runs:
             if match := pattern.search(text):
-                return Found(line + text.count("\n", 0, match.start()), _in_context(text, match))
+                return QuoteMatch(
+                    line + text.count("\n", 0, match.start()), _in_context(text, match)
+                )
         return None
 
 
-def supports(quote: str, fact: str, title: str) -> bool:
+def quote_supports_fact(quote: str, fact: str, title: str) -> bool:
     """A real quote can stand beside an invented fact. This looks at words, not at meaning."""
     known = set(terms.index_terms(f"{quote} {title}"))
     words = [word.whole for word in terms.words(fact) if not word.stop]

@@ -18,7 +18,7 @@ from brainconnect.core.model.kinds import STATEMENT_KINDS
 from brainconnect.core.model.scope import GLOBAL, is_among
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.curation.agreement import same_statement, wording
+from brainconnect.features.curation.agreement import collect_words, is_same_statement
 from brainconnect.features.transcripts.durable import Durable, durable
 from brainconnect.features.transcripts.records import Statement
 from brainconnect.features.transcripts.store import Episode, in_short_writes, words_of
@@ -117,7 +117,7 @@ class Proposer:
             selection = Selection(statuses=(status,), scopes=scopes, kinds=STATEMENT_KINDS)
             near = self.ledger.finder.sharing_words(tx, new, selection, _NEIGHBOURS)
             for old in tx.admitted(near, selection).values():
-                says_it = _echoes if is_echo else same_statement
+                says_it = _echoes if is_echo else is_same_statement
                 if self._could_know(old, new) and says_it(old.text, new.text):
                     return True
         return False
@@ -154,7 +154,7 @@ def _drafts(episode: Entry, personal_scope: str) -> list[drafts.Draft]:
 
 
 def _echoes(old: str, new: str) -> bool:
-    one, other = (wording(text).difference(lexicon.GLUE) for text in (old, new))
+    one, other = (collect_words(text).difference(lexicon.GLUE) for text in (old, new))
     is_close = len(one & other) >= max(2, _ECHO_SHARE * min(len(one), len(other)))
     # One name is enough for a decision: "We chose Kafka" may be all that is left of a fact.
     is_close |= new.startswith("We ") and not _names(old).isdisjoint(_names(new))

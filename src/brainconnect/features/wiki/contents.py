@@ -48,7 +48,7 @@ class Contents:
             self.facts = Facts(tx, progress)
             self._history = History(tx)
             # There is one vault, so a token's scopes must not cut it down.
-            written = writeups.listed(tx, replace(actor, scopes=()))
+            written = writeups.list_writeups(tx, replace(actor, scopes=()))
             drafts = [_draft(one) for one in written if one.kind == "page" and _passes(one)]
         self.drafts = sorted(drafts, key=lambda draft: draft.page.path)
         self.digests = {day: Subject(f"digests/{day}", day) for day in sorted(days)}

@@ -19,7 +19,7 @@ _NEEDS = {
 }
 
 
-def status(state: dict[str, Any]) -> None:
+def show_status(state: dict[str, Any]) -> None:
     say(state["reachable_detail"], fg=None if state["reachable"] else "red")
     for task, model in state["models"].items():
         say(f"{task}: {model or '-'}", indent=2)
@@ -27,19 +27,19 @@ def status(state: dict[str, Any]) -> None:
     say(f"{counted(state['pending_sources'], 'source')} to extract; auto_extract is {auto}.")
 
 
-def report(done: Any) -> None:
+def show_report(done: Any) -> None:
     match done:
-        case reports.Extraction():
+        case reports.ExtractionReport():
             _extraction(done)
-        case reports.Triaging():
+        case reports.TriageReport():
             say(f"Advised on {counted(done.triaged, 'proposal')}, {done.deterministic} by rule.")
-        case reports.Adjudicating():
+        case reports.AdjudicationReport():
             say(f"Advised on {counted(done.proposed, 'case')}, {done.deterministic} by rule.")
-        case reports.Synthesizing():
+        case reports.SynthesisReport():
             say(f"Drafted {counted(done.pages, 'page')} and {counted(done.skills, 'skill')}.")
-        case reports.Rating():
+        case reports.RatingReport():
             say(f"Rated {counted(done.rated, 'fact')}; see `{program()} curate`.")
-        case reports.Describing():
+        case reports.DescriptionReport():
             _description(done)
     for one in done.failed:
         name = f"source_{one.source_id}" if isinstance(one, reports.FailedSource) else one.id
@@ -47,13 +47,13 @@ def report(done: Any) -> None:
     warn(filter(None, [done.stopped]), "note" if done.capped else "error")
 
 
-def problem(done: Any) -> str | None:
+def describe_problem(done: Any) -> str | None:
     if done.stopped and not done.capped:
         return str(done.stopped)
     return f"{len(done.failed)} failed. The first: {done.failed[0].error}" if done.failed else None
 
 
-def needs(session: Session) -> dict[str, int]:
+def count_waiting_work(session: Session) -> dict[str, int]:
     inbox = queue.inbox(session)
     return {
         "proposals": sum(len(group.entries) for group in inbox.groups),
@@ -64,7 +64,7 @@ def needs(session: Session) -> dict[str, int]:
     }
 
 
-def ending(errors: list[dict[str, str]], needs_you: dict[str, int]) -> None:
+def show_summary(errors: list[dict[str, str]], needs_you: dict[str, int]) -> None:
     warn((f"{one['stage']}: {one['error']}" for one in errors), "error")
     waiting = {name: number for name, number in needs_you.items() if number}
     say("Needs you:" if waiting else "Nothing needs you.", bold=True)
@@ -73,12 +73,12 @@ def ending(errors: list[dict[str, str]], needs_you: dict[str, int]) -> None:
         say(f"{counted(number, noun)} {what}: {program()} {step}", indent=2)
 
 
-def round_done(done: dict[str, int]) -> None:
+def show_round(done: dict[str, int]) -> None:
     added = f"{counted(done['dropped'], 'file')} and {counted(done['bookmarks_added'], 'bookmark')}"
     say(f"Added {added}; extracted {counted(done['extracted'], 'source')}.")
 
 
-def _extraction(done: reports.Extraction) -> None:
+def _extraction(done: reports.ExtractionReport) -> None:
     for one in done.processed:
         say(
             joined(
@@ -96,7 +96,7 @@ def _extraction(done: reports.Extraction) -> None:
         say(f"Rendered {counted(done.pages_rendered, 'page')} of the wiki.")
 
 
-def _description(done: reports.Describing) -> None:
+def _description(done: reports.DescriptionReport) -> None:
     read = [one for one in done.files if one.read]
     if done.dry_run:
         say(f"Dry run. It would send {counted(len(read), 'file')} for {done.scope}.", bold=True)
@@ -124,6 +124,6 @@ def _description(done: reports.Describing) -> None:
         say(f"Next: `{program()} review`.")
 
 
-def _covered(found: reports.Coverage) -> str:
+def _covered(found: reports.SentinelCoverage) -> str:
     sentinels = counted(found.total_sentinels, "sentinel")
     return f"{found.matched_sentinels:,} of {sentinels} ({found.coverage_pct}%)"

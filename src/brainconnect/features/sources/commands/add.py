@@ -115,10 +115,10 @@ def _follow_up(results: Sequence[Added], as_json: bool) -> None:
     if not (settings.librarian.models["extract"] or settings.librarian.command):
         step += f" First name a [librarian] model in {settings.home / 'config.toml'}."
     if settings.librarian.auto_extract:
-        from brainconnect.features.librarian import worker
+        from brainconnect.features.sources.auto_extract import LIBRARIAN_LOG, wake_librarian
 
-        worker.wake(settings.home)
-        step = f"The librarian is reading in the background; see {settings.home / worker.LOG}."
+        wake_librarian(settings.home)
+        step = f"The librarian is reading in the background; see {settings.home / LIBRARIAN_LOG}."
     if not as_json:
         say(step, dim=True)
 

@@ -25,12 +25,12 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.system.files import storable_path
 from brainconnect.features.sources import documents
-from brainconnect.features.sources.documents import Place
+from brainconnect.features.sources.documents import SourceLocation
 from brainconnect.features.sources.operations.extract import sources
 from brainconnect.features.sources.records import Added, Outcome, WebPage
 
 if TYPE_CHECKING:
-    from brainconnect.features.sources.readers.material import Material
+    from brainconnect.features.sources.readers.plain_text import SourceText
 
 _URL = re.compile(r"(?i)[a-z][a-z0-9+.-]+://")
 _ORIGIN = re.compile(r"[\w./-]{1,60}")
@@ -56,7 +56,7 @@ def add(
 
     place, intake = _place(session, target, origin, scope, by_hand=True), session.settings.intake
     if place.url:
-        return _new(_take(session, place, download.fetch(str(target).strip(), intake), title))
+        return _new(_take(session, place, download.fetch_url(str(target).strip(), intake), title))
     if os.path.isdir(target):  # noqa: PTH112
         raise InvalidRequest(
             "It is a folder; name a file in it, or list it in [[paths.sources]] and run "
@@ -74,10 +74,10 @@ def transcribe(
     scope: str | Scope | None = None,
 ) -> Added:
     """Add a subtitle file, a YouTube video's captions or a recording as a source."""
-    from brainconnect.features.sources.readers import transcripts
+    from brainconnect.features.sources.readers import dispatch
 
     place = _place(session, target, "transcript", scope, by_hand=True)
-    material = transcripts.transcribe(os.fspath(target), session.settings.intake)
+    material = dispatch.read_transcript(os.fspath(target), session.settings.intake)
     return _new(_take(session, place, material, title))
 
 
@@ -117,17 +117,17 @@ def sync_bookmarks(
             f"No bookmarks are named; set [paths] bookmarks in {session.settings.config_file}."
         )
     known = {s.url for s in sources(session, status=None) if not (retry and s.status == "failed")}
-    marks: dict[Place, bookmarks.Bookmark] = {}
+    marks: dict[SourceLocation, bookmarks.Bookmark] = {}
     for file in intake.bookmarks:
         try:
-            for mark in bookmarks.in_folder(file, intake.bookmark_folder):
+            for mark in bookmarks.read_bookmarks(file, intake.bookmark_folder):
                 marks.setdefault(_place(session, mark.url, "bookmark", GLOBAL), mark)
         except InvalidRequest as error:
             results.append(_untaken("failed", storable_path(file), "bookmark", error))
     unseen = {place: mark for place, mark in marks.items() if place.url not in known}
     for done, (place, mark) in enumerate(unseen.items(), start=1):
         try:
-            added = _take(session, place, download.fetch(mark.url, intake), mark.title or None)
+            added = _take(session, place, download.fetch_url(mark.url, intake), mark.title or None)
         except InvalidRequest as error:
             added = note_bookmark(session, place.url or "", problem=str(error))
         if added.outcome == "known":
@@ -143,7 +143,7 @@ def websearch(session: Session, query: str, *, limit: int = 10) -> list[WebPage]
     from brainconnect.features.sources.readers import websearch
 
     query = masked(text.required(query, "query", limits.QUERY_BYTES))
-    return websearch.search(
+    return websearch.search_web(
         query, require_count(limit, "limit", _MOST_PAGES), session.settings.intake
     )
 
@@ -175,7 +175,7 @@ def note_bookmark(session: Session, url: str, *, problem: str | None = None) -> 
     """Record a bookmark that failed, or repeats another source, so as not to fetch it again."""
     place = _place(session, url, "bookmark", GLOBAL, is_given=True)
     with session.ledger.writing(session.actor, note=problem) as journal:
-        return documents.add_empty(journal, place, journal.note)
+        return documents.add_empty_document(journal, place, journal.note)
 
 
 def _drop(
@@ -184,7 +184,7 @@ def _drop(
     from brainconnect.features.sources.readers import folders
 
     try:
-        files, remarks = folders.walk(folder)
+        files, remarks = folders.list_files(folder)
     except InvalidRequest as error:
         yield _untaken("failed", storable_path(folder.path), folder.origin, error)
         return
@@ -208,14 +208,14 @@ def _drop(
         _LOOKED_AT.setdefault(session, {})[state] = unchanged if is_stored else added
         if move and folder.move and is_stored:
             try:
-                folders.move_aside(path, folder)
+                folders.move_to_processed(path, folder)
             except InvalidRequest as error:
                 added = replace(added, warning=masked(str(error)))
         yield added
 
 
 def _take_dropped(session: Session, folder: Folder, path: Path, name: str) -> Added:
-    from brainconnect.features.sources.readers.material import UnknownType
+    from brainconnect.features.sources.readers.plain_text import UnsupportedFile
 
     try:
         place = replace(_place(session, path, folder.origin, folder.scope), name=name)
@@ -224,26 +224,26 @@ def _take_dropped(session: Session, folder: Folder, path: Path, name: str) -> Ad
             place = replace(place, location=f"{place.location}#{(_file_hash(path) or '')[:8]}")
         return _take_file(session, place, path, None)
     except InvalidRequest as error:
-        outcome: Outcome = "skipped" if isinstance(error, UnknownType) else "failed"
+        outcome: Outcome = "skipped" if isinstance(error, UnsupportedFile) else "failed"
         return _untaken(outcome, name, folder.origin, error)
 
 
-def _take_file(session: Session, place: Place, path: Path, title: str | None) -> Added:
+def _take_file(session: Session, place: SourceLocation, path: Path, title: str | None) -> Added:
     from brainconnect.features.sources.readers.dispatch import read_file
 
     file_hash = _file_hash(path)
     if not session.remote:
         with session.ledger.store.read() as tx:
-            current = documents.current_at(tx, place)
-        if current and current.file_hash == file_hash and documents.stands(current, place):
-            return documents.receipt(place, "unchanged", current)
+            current = documents.find_current_version(tx, place)
+        if current and current.file_hash == file_hash and documents.is_known_for(current, place):
+            return documents.build_added(place, "unchanged", current)
     return _take(session, place, read_file(path, session.settings.intake), title, file_hash)
 
 
 def _take(
     session: Session,
-    place: Place,
-    material: "Material",
+    place: SourceLocation,
+    material: "SourceText",
     title: str | None,
     file_hash: str | None = None,
 ) -> Added:
@@ -269,18 +269,18 @@ def _take(
 
 def _store(
     session: Session,
-    place: Place,
+    place: SourceLocation,
     body: str,
     title: str,
     mime_type: str,
     file_hash: str | None,
     original: bytes | None,
 ) -> Added:
-    material = documents.prepare(
+    material = documents.prepare_document(
         body, title=title, mime_type=mime_type, file_hash=file_hash, original=original
     )
     with session.ledger.writing(session.actor) as journal:
-        return documents.add(journal, place, material)
+        return documents.add_document(journal, place, material)
 
 
 def _place(
@@ -291,7 +291,7 @@ def _place(
     *,
     by_hand: bool = False,
     is_given: bool = False,
-) -> Place:
+) -> SourceLocation:
     if not (isinstance(target, str | os.PathLike) and (spelled := os.fspath(target)).strip()):
         raise InvalidRequest("Nothing is named; give a file's path or a URL.")
     if not _ORIGIN.fullmatch(origin := masked_label(origin, "origin") or ""):
@@ -306,7 +306,7 @@ def _place(
         # Two people's /app/notes.md are two files, and neither is one on the server's disk.
         location = f"{GIVEN}{session.actor.name}:{location}" if is_given else location
     chosen = session.default_scope if scope is None else drafts.storable_scope(scope)
-    return Place(
+    return SourceLocation(
         name=name,
         location=location,
         url=url,

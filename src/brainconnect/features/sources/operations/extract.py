@@ -16,7 +16,7 @@ from brainconnect.core.operations.session import Session, parse_given_scopes
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 from brainconnect.features.sources import documents, raw_files
-from brainconnect.features.sources.gate import run
+from brainconnect.features.sources.gate import run_gate
 from brainconnect.features.sources.records import Evidence, Filed, Gated, Piece, SourceDetail
 
 
@@ -28,14 +28,17 @@ def sources(
     statuses = [text.choice(status, "status", SOURCE_STATUSES)] if status else SOURCE_STATUSES
     most = NO_LIMIT if limit is None else min(require_count(limit, "limit", None), NO_LIMIT)
     with session.ledger.store.read() as tx:
-        return [documents.detail(tx, one) for one in _documents(session, tx, statuses, most)]
+        return [
+            documents.build_source_detail(tx, one)
+            for one in _documents(session, tx, statuses, most)
+        ]
 
 
 @operation("advise", "reads")
 def source(session: Session, ref: Ref) -> SourceDetail:
     """Show one source, with its summary and how much of it has been read."""
     with session.ledger.store.read() as tx:
-        return documents.detail(tx, access.document(tx, session.actor, ref))
+        return documents.build_source_detail(tx, access.document(tx, session.actor, ref))
 
 
 @operation("advise", "reads")
@@ -59,7 +62,7 @@ def next_piece(
             first=piece[0].id,
             last=piece[-1].id,
             text=masked("".join(one.text for one in piece)),
-            unread=documents.detail(tx, document).unread,
+            unread=documents.build_source_detail(tx, document).unread,
         )
 
 
@@ -78,8 +81,12 @@ def file_claims(
 
     One whose quote is not there is dropped. `refile`, for reviewers, archives earlier drafts.
     """
-    from brainconnect.features.sources import extracted_claims
-    from brainconnect.features.sources.extraction import parse
+    from brainconnect.features.sources.extraction import (
+        archive_drafts,
+        check_claims,
+        parse_extraction,
+        submit_claims,
+    )
 
     span = _span(first, last)
     if refile:
@@ -91,18 +98,18 @@ def file_claims(
     _require_new(document, refile)
     if first is not None and (not read or (read[0].id, read[-1].id) != (first, last)):
         raise InvalidRequest(f"That is no piece of {document.ref}; see `source read`.")
-    if (given := parse(extraction)).source_id != document.id:
+    if (given := parse_extraction(extraction)).source_id != document.id:
         raise InvalidRequest(f"The extraction's source_id is not {document.id}; check both.")
     ceiling = session.settings.gate.machine_confidence_ceiling
-    checked = extracted_claims.check(given, document, read, by, ceiling)
+    checked = check_claims(given, document, read, by, ceiling)
     if span == passages.WHOLE and checked.dropped and not checked.drafts:
         raise InvalidRequest(f"No fact could be filed. The first: {checked.dropped[0].reason}")
     with session.ledger.writing(session.actor) as journal:
         document = access.document(journal.tx, session.actor, ref)
         _require_new(document, refile)
         if refile:
-            extracted_claims.withdraw(journal, document)
-        return extracted_claims.file(journal, document, given, checked, span)
+            archive_drafts(journal, document)
+        return submit_claims(journal, document, given, checked, span)
 
 
 @operation("advise", "writes")
@@ -111,16 +118,22 @@ def note_problem(session: Session, ref: Ref, problem: str) -> SourceDetail:
     with session.ledger.writing(session.actor, note=problem) as journal:
         document = access.document(journal.tx, session.actor, ref)
         if document.status == "new":
-            documents.update(journal.tx, document, problem=f"{journal.now}: {journal.note}")
-        return documents.detail(journal.tx, access.document(journal.tx, session.actor, ref))
+            documents.update_document(
+                journal.tx, document, problem=f"{journal.now}: {journal.note}"
+            )
+        return documents.build_source_detail(
+            journal.tx, access.document(journal.tx, session.actor, ref)
+        )
 
 
 @operation("review", "writes")
 def reject_source(session: Session, ref: Ref, *, reason: str | None = None) -> SourceDetail:
     """Keep a source and its later versions from extraction and search; reject its drafts."""
     with session.ledger.writing(session.actor, note=reason) as journal:
-        documents.reject(journal, access.document(journal.tx, session.actor, ref))
-        return documents.detail(journal.tx, access.document(journal.tx, session.actor, ref))
+        documents.reject_document(journal, access.document(journal.tx, session.actor, ref))
+        return documents.build_source_detail(
+            journal.tx, access.document(journal.tx, session.actor, ref)
+        )
 
 
 @operation("review", "writes")
@@ -136,11 +149,15 @@ def reopen_source(
         text.required(override_reason, "override's reason", limits.NOTE_BYTES)
     with session.ledger.store.read() as tx:
         body = tx.value("source_text", id=access.document(tx, session.actor, ref).id)
-    is_clean = documents.is_clean_now(body or "")
+    is_clean = documents.passes_safety_scan(body or "")
     with session.ledger.writing(session.actor, note=override_reason) as journal:
         document = access.document(journal.tx, session.actor, ref)
-        documents.reopen(journal, document, release=override_reason is not None, is_clean=is_clean)
-        return documents.detail(journal.tx, access.document(journal.tx, session.actor, ref))
+        documents.reopen_document(
+            journal, document, release=override_reason is not None, is_clean=is_clean
+        )
+        return documents.build_source_detail(
+            journal.tx, access.document(journal.tx, session.actor, ref)
+        )
 
 
 @operation("advise", "reads")
@@ -158,7 +175,7 @@ def search_sources(
 def gate(session: Session, *, dry_run: bool = False) -> Gated:
     """Promote the drafts that are confident, clean, unopposed and well sourced, in one step."""
     threshold = session.settings.gate.auto_promote_confidence
-    return run(session.ledger, session.actor, threshold, dry_run=dry_run)
+    return run_gate(session.ledger, session.actor, threshold, dry_run=dry_run)
 
 
 @operation("review", "local")
@@ -176,7 +193,11 @@ def file_evidence(
             chosen = [access.document(tx, session.actor, ref)]
             if chosen[0].id in erased or not chosen[0].text_hash:
                 raise StateConflict(f"{chosen[0].ref} has no text, so there is no file of it.")
-        filed = [raw_files.write(tx, session.settings.home, one) for one in chosen if one.text_hash]
+        filed = [
+            raw_files.write_source_file(tx, session.settings.home, one)
+            for one in chosen
+            if one.text_hash
+        ]
     return [replace(one, old_path=masked(one.old_path)) for one in filed]
 
 
@@ -186,7 +207,7 @@ def index_evidence(session: Session) -> str:
     _require_local(session, "raw/")
     with session.ledger.store.read() as tx:
         raw_files.write_index(session.settings.home, _documents(session, tx, SOURCE_STATUSES))
-    return raw_files.INDEX
+    return raw_files.INDEX_PATH
 
 
 def _documents(

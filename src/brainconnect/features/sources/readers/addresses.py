@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _NAT64 = ip_network("64:ff9b::/96")
 
 
-class Hop:
+class RedirectHop:
     """One request of a download. It is refused if a redirect leads it into a private network.
 
     The name is looked up first, which is all that can be checked through a proxy. A name server
@@ -21,7 +21,7 @@ class Hop:
     too, before anything is sent.
     """
 
-    def __init__(self, url: "URL", after: "Hop | None" = None) -> None:
+    def __init__(self, url: "URL", after: "RedirectHop | None" = None) -> None:
         self.url = url
         self._after = after
         self._addresses = resolve(url)
@@ -44,22 +44,22 @@ class Hop:
         if self._after is None or may_redirect(self._after._addresses, self._addresses):
             return None
         return InvalidRequest(
-            f"{shown(self._after.url)} redirects to {shown(self.url)}, which is on a private "
+            f"{redact_url(self._after.url)} redirects to {redact_url(self.url)}, which is on a private "
             "network; if you want that page, give its address yourself."
         )
 
 
-def is_web(url: str) -> bool:
+def is_web_url(url: str) -> bool:
     return url.lower().startswith(("http://", "https://"))
 
 
-def checked(url: str) -> "URL":
+def parse_web_url(url: str) -> "URL":
     import httpx2
 
     try:
         parsed = httpx2.URL(url.strip())
         has_host = bool(parsed.host) and "%" not in parsed.host
-        is_whole = is_web(url.strip()) and has_host and 0 <= (parsed.port or 0) < 2**16
+        is_whole = is_web_url(url.strip()) and has_host and 0 <= (parsed.port or 0) < 2**16
     except (httpx2.InvalidURL, UnicodeError):
         is_whole = False
     if not is_whole:
@@ -74,7 +74,7 @@ def checked(url: str) -> "URL":
     return parsed
 
 
-def shown(url: "URL") -> str:
+def redact_url(url: "URL") -> str:
     """Without the parts that may hold a credential."""
     return str(url.copy_with(userinfo=b"", query=None, fragment=None)).partition(";")[0]
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system.files import read_text
 from brainconnect.features.sources.readers import addresses, disk
-from brainconnect.features.sources.readers.plain import one_line
+from brainconnect.features.sources.readers.plain_text import collapse_whitespace
 
 # As in Chrome's file: a folder has a name and children, and a bookmark a name and a url.
 Node = dict[str, Any]
@@ -38,7 +38,7 @@ class Bookmark(NamedTuple):
     title: str
 
 
-def in_folder(file: Path, folder: str) -> list[Bookmark]:
+def read_bookmarks(file: Path, folder: str) -> list[Bookmark]:
     """Each web page once, from every folder of this name and the folders under it."""
     import apsw
 
@@ -47,8 +47,8 @@ def in_folder(file: Path, folder: str) -> list[Bookmark]:
         folders = [n for n in nodes if "children" in n and _key(n.get("name")) == _key(folder)]
         titles: dict[str, str] = {}
         for node in (node for match in folders for node in _descend(match)):
-            if addresses.is_web(node.get("url") or ""):
-                titles.setdefault(node["url"], one_line(node.get("name") or ""))
+            if addresses.is_web_url(node.get("url") or ""):
+                titles.setdefault(node["url"], collapse_whitespace(node.get("name") or ""))
     except InvalidRequest as error:
         raise InvalidRequest(f"{file}: {error}") from None
     except (apsw.Error, ValueError, KeyError, TypeError, AttributeError, RecursionError):
@@ -65,7 +65,7 @@ def in_folder(file: Path, folder: str) -> list[Bookmark]:
 
 
 def _key(name: str | None) -> str:
-    return one_line(name or "").casefold()
+    return collapse_whitespace(name or "").casefold()
 
 
 def _descend(node: Node) -> Iterator[Node]:
@@ -75,9 +75,9 @@ def _descend(node: Node) -> Iterator[Node]:
 
 
 def _roots(file: Path) -> list[Node]:
-    disk.size_of(file)
+    disk.require_regular_file(file)
     if disk.is_sqlite(file):
-        with disk.explained():
+        with disk.explain_os_errors():
             return _firefox_roots(file.resolve())
     roots = json.loads(read_text(file))["roots"]
     return [root for root in roots.values() if isinstance(root, dict)]

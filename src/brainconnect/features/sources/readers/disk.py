@@ -12,7 +12,7 @@ _SQLITE_HEADER = b"SQLite format 3\0"
 
 
 @contextmanager
-def explained() -> Iterator[None]:
+def explain_os_errors() -> Iterator[None]:
     try:
         yield
     except (FileNotFoundError, NotADirectoryError):
@@ -21,9 +21,9 @@ def explained() -> Iterator[None]:
         raise InvalidRequest(f"Cannot be read ({error.strerror}); check its rights.") from None
 
 
-def size_of(path: Path) -> int:
+def require_regular_file(path: Path) -> int:
     """Refuses all but a regular file with something in it; opening a pipe would wait for ever."""
-    with explained():
+    with explain_os_errors():
         status = path.stat()
     if stat.S_ISDIR(status.st_mode):
         raise InvalidRequest("It is a folder; name a file in it.")
@@ -34,11 +34,11 @@ def size_of(path: Path) -> int:
     return status.st_size
 
 
-def contents(path: Path) -> bytes:
-    if size_of(path) > limits.SOURCE_FILE_BYTES:
+def read_within_limit(path: Path) -> bytes:
+    if require_regular_file(path) > limits.SOURCE_FILE_BYTES:
         limit = limits.size_in_words(limits.SOURCE_FILE_BYTES)
         raise InvalidRequest(f"The file is over the limit of {limit}; split it.")
-    with explained():
+    with explain_os_errors():
         return path.read_bytes()
 
 

@@ -1,5 +1,6 @@
 """Picks the reader for a file or a download."""
 
+import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,16 +8,19 @@ from brainconnect.core.config.settings import IntakeSettings
 from brainconnect.core.model.decoding import NotText
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.sources.readers import (
+    addresses,
     disk,
+    dispatch,
     images,
     markup,
     pdf,
-    plain,
+    plain_text,
     speech,
     subtitles,
     word,
+    youtube,
 )
-from brainconnect.features.sources.readers.material import Material, UnknownType
+from brainconnect.features.sources.readers.plain_text import SourceText, UnsupportedFile
 
 _PLAIN, _MARKDOWN = "text/plain", "text/markdown"
 TYPE_OF_SUFFIX = {
@@ -40,57 +44,77 @@ _ADVICE_FOR_SUFFIX = {
 }
 
 
-def read_file(path: Path, settings: IntakeSettings) -> Material:
+def read_file(path: Path, settings: IntakeSettings) -> SourceText:
     """The file's text. A refusal leaves it to the caller to name the file."""
     suffix = path.suffix.lower()
     if advice := _ADVICE_FOR_SUFFIX.get(suffix):
-        disk.size_of(path)
-        raise UnknownType(f"A {suffix} file is not read; {advice}.")
-    return read_bytes(disk.contents(path), TYPE_OF_SUFFIX.get(suffix), settings)
+        disk.require_regular_file(path)
+        raise UnsupportedFile(f"A {suffix} file is not read; {advice}.")
+    return read_bytes(disk.read_within_limit(path), TYPE_OF_SUFFIX.get(suffix), settings)
 
 
 def read_bytes(
     data: bytes, mime_type: str | None, settings: IntakeSettings, charset: str | None = None
-) -> Material:
+) -> SourceText:
     """`mime_type` is what the bytes are labelled as. Without a label, they speak for themselves."""
-    evident = pdf.MIME_TYPE if data.startswith(pdf.SIGNATURE) else images.type_of(data)
+    evident = pdf.MIME_TYPE if data.startswith(pdf.SIGNATURE) else images.detect_image_type(data)
     mime_type = mime_type or evident
     if mime_type == pdf.MIME_TYPE:
-        return pdf.read(data)
+        return pdf.read_pdf(data)
     if mime_type == word.MIME_TYPE:
-        return word.read(data)
+        return word.read_word(data)
     if mime_type in images.SIGNATURES:
-        return images.read(data, settings)
+        return images.read_image(data, settings)
     if evident:
         raise InvalidRequest(
             f"It is labelled as text but is {evident}; "
             f"give the file a name that ends in .{evident.partition('/')[2]}."
         )
     if mime_type == markup.MIME_TYPE:
-        return markup.read(data, charset)
+        return markup.read_html(data, charset)
     if mime_type is None:
         return _unlabelled(data, charset)
     return _read_text(data, charset, mime_type)
 
 
-def _unlabelled(data: bytes, charset: str | None) -> Material:
+def _unlabelled(data: bytes, charset: str | None) -> SourceText:
     try:
         return _read_text(data, charset, _PLAIN)
     except NotText:
-        raise UnknownType(
+        raise UnsupportedFile(
             "It is not text, HTML, PDF, DOCX, subtitles or an image; convert it to one of those."
         ) from None
 
 
-def _read_text(data: bytes, charset: str | None, mime_type: str) -> Material:
-    decoded = plain.decode(data, charset)
-    read = subtitles.read if mime_type in subtitles.SUFFIXES.values() else _as_written
+def _read_text(data: bytes, charset: str | None, mime_type: str) -> SourceText:
+    decoded = plain_text.decode_plain_text(data, charset)
+    read = subtitles.read_subtitles if mime_type in subtitles.SUFFIXES.values() else _as_written
     return replace(read(decoded.text, mime_type), warning=decoded.note)
 
 
-def _as_written(text: str, mime_type: str) -> Material:
-    text = plain.tidy(text)
+def _as_written(text: str, mime_type: str) -> SourceText:
+    text = plain_text.normalize_text(text)
     if not text:
         raise InvalidRequest("It is empty but for white space; check that it was saved whole.")
-    title = plain.opening_heading(text) if mime_type == _MARKDOWN else None
-    return Material(text=text, mime_type=mime_type, title=title)
+    title = plain_text.find_opening_heading(text) if mime_type == _MARKDOWN else None
+    return SourceText(text=text, mime_type=mime_type, title=title)
+
+
+def read_transcript(target: str, settings: IntakeSettings) -> SourceText:
+    """`target` is a YouTube address, or the path of a subtitle, audio or video file."""
+    if video := youtube.find_video_id(target):
+        return youtube.fetch_captions(video)
+    if addresses.is_web_url(target):
+        raise InvalidRequest(
+            "Only YouTube addresses are transcribed; download the file and give its path."
+        )
+    # Unlike pathlib's, this leaves alone a name that merely starts with a tilde.
+    path = Path(os.path.expanduser(target))  # noqa: PTH111
+    if path.suffix.lower() in subtitles.SUFFIXES:
+        return dispatch.read_file(path, settings)
+    if path.suffix.lower() in speech.SUFFIXES:
+        return speech.read_recording(path, settings)
+    disk.require_regular_file(path)
+    raise UnsupportedFile(
+        "It is neither subtitles nor a recording; give a file such as .srt, .vtt, .mp3 or .mp4."
+    )

@@ -9,7 +9,7 @@ from brainconnect.core.config.settings import IntakeSettings
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.sources.readers import addresses, dispatch, markup
-from brainconnect.features.sources.readers.material import Material, UnknownType
+from brainconnect.features.sources.readers.plain_text import SourceText, UnsupportedFile
 
 if TYPE_CHECKING:
     from httpx2 import URL, Client, Response
@@ -21,14 +21,14 @@ USER_AGENT = "brainconnect"
 _BY_HAND = "save it from a browser and add the file."
 
 
-def fetch(url: str, settings: IntakeSettings) -> Material:
-    response, body = _download_in_time(addresses.checked(url))
+def fetch_url(url: str, settings: IntakeSettings) -> SourceText:
+    response, body = _download_in_time(addresses.parse_web_url(url))
     try:
         if not body:
             raise InvalidRequest("The answer is empty; check the address.")
         return dispatch.read_bytes(body, _mime_type(response), settings, response.charset_encoding)
     except InvalidRequest as error:
-        raise type(error)(f"{addresses.shown(response.url)}: {error}") from None
+        raise type(error)(f"{addresses.redact_url(response.url)}: {error}") from None
 
 
 def _download_in_time(url: "URL") -> tuple["Response", bytes]:
@@ -60,20 +60,20 @@ def _download_in_time(url: "URL") -> tuple["Response", bytes]:
         # The text of these may quote a URL.
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
             problem = f"sent a broken answer ({type(error).__name__}); try again, or {_BY_HAND}"
-    raise InvalidRequest(f"{addresses.shown(url)} {problem}")
+    raise InvalidRequest(f"{addresses.redact_url(url)} {problem}")
 
 
 def _download(client: "Client", url: "URL") -> tuple["Response", bytes]:
-    name, hop = addresses.shown(url), addresses.Hop(url)
+    name, hop = addresses.redact_url(url), addresses.RedirectHop(url)
     for _ in range(MAX_REDIRECTS + 1):
         with client.stream("GET", hop.url, extensions={"trace": hop.watch_connection}) as response:
             if response.next_request is None:
                 return response, _body(response, name)
         try:
-            url = addresses.checked(str(response.next_request.url))
+            url = addresses.parse_web_url(str(response.next_request.url))
         except InvalidRequest as error:
             raise InvalidRequest(f"{name} redirects elsewhere. {error}") from None
-        hop = addresses.Hop(url, after=hop)
+        hop = addresses.RedirectHop(url, after=hop)
     raise InvalidRequest(f"{name} redirects more than {MAX_REDIRECTS} times; {_BY_HAND}")
 
 
@@ -108,7 +108,7 @@ def _mime_type(response: "Response") -> str | None:
     if declared == "application/xhtml+xml":
         return markup.MIME_TYPE
     if declared.startswith(("audio/", "video/")):
-        raise UnknownType("It is a recording; download it and use `brainconnect transcribe`.")
+        raise UnsupportedFile("It is a recording; download it and use `brainconnect transcribe`.")
     # Servers say text/plain and octet-stream of whatever they do not know.
     if declared == "text/plain":
         return by_name or declared

@@ -18,7 +18,7 @@ _EDITORS_FILES = ("~$*", "*~", "#*#", "*.swp", "*.swo")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
-def walk(folder: Folder) -> tuple[list[Path], list[Remark]]:
+def list_files(folder: Folder) -> tuple[list[Path], list[Remark]]:
     """The files to read, sorted, and a remark for each thing that is skipped."""
     try:
         found = list(_visit(folder.path, folder, []))
@@ -34,7 +34,7 @@ def walk(folder: Folder) -> tuple[list[Path], list[Remark]]:
     )
 
 
-def move_aside(path: Path, folder: Folder) -> Path:
+def move_to_processed(path: Path, folder: Folder) -> Path:
     """Move a file to the same place under .processed/, numbering it if the name is taken."""
     processed = folder.path / PROCESSED
     if processed.is_symlink():

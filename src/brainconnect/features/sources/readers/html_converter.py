@@ -8,7 +8,7 @@ from bs4 import Tag
 from markdownify import MarkdownConverter
 
 
-class Converter(MarkdownConverter):
+class LinearListConverter(MarkdownConverter):
     """Keeps a count for each list, where the library counts the earlier items again for each."""
 
     def __init__(self, **options: Any) -> None:

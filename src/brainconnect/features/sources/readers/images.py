@@ -8,8 +8,11 @@ from pathlib import Path
 
 from brainconnect.core.config.settings import IntakeSettings
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.sources.readers.material import Material, UnknownType
-from brainconnect.features.sources.readers.plain import tidy
+from brainconnect.features.sources.readers.plain_text import (
+    SourceText,
+    UnsupportedFile,
+    normalize_text,
+)
 
 OCR_SECONDS = 120
 SIGNATURES = {
@@ -22,33 +25,33 @@ SIGNATURES = {
 }
 
 
-def type_of(data: bytes) -> str | None:
+def detect_image_type(data: bytes) -> str | None:
     return next((kind for kind, start in SIGNATURES.items() if re.match(start, data, re.S)), None)
 
 
-def read(data: bytes, settings: IntakeSettings) -> Material:
+def read_image(data: bytes, settings: IntakeSettings) -> SourceText:
     # Tesseract takes anything that is not an image for a list of paths and URLs to open.
-    mime_type = type_of(data)
+    mime_type = detect_image_type(data)
     if not mime_type:
         raise InvalidRequest(
             "It is labelled as an image but is not one; download it again or correct its name."
         )
-    text = tidy(_recognised(data, _tesseract(settings))).strip()
+    text = normalize_text(_recognised(data, _tesseract(settings))).strip()
     if not text:
         raise InvalidRequest("No text was found in the image; try a sharper or larger one.")
-    return Material(text=text, mime_type=mime_type, original=data)
+    return SourceText(text=text, mime_type=mime_type, original=data)
 
 
 def _tesseract(settings: IntakeSettings) -> str:
     if not settings.ocr:
-        raise UnknownType("Reading images is switched off; set ocr = true under [extract].")
+        raise UnsupportedFile("Reading images is switched off; set ocr = true under [extract].")
     if program := shutil.which(str(Path(settings.tesseract_cmd or "tesseract").expanduser())):
         return program
     if settings.tesseract_cmd:
         raise InvalidRequest(
             f"There is no program {settings.tesseract_cmd}; correct tesseract_cmd under [extract]."
         )
-    raise UnknownType(
+    raise UnsupportedFile(
         "Reading images needs Tesseract; install it (apt install tesseract-ocr, "
         "brew install tesseract) or set tesseract_cmd under [extract]."
     )

@@ -7,8 +7,12 @@ from typing import TYPE_CHECKING
 
 from brainconnect.core.model.decoding import DecodedText, NotText, decode_text
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.sources.readers.material import Material
-from brainconnect.features.sources.readers.plain import as_title, opening_heading, tidy
+from brainconnect.features.sources.readers.plain_text import (
+    SourceText,
+    find_opening_heading,
+    make_title,
+    normalize_text,
+)
 
 if TYPE_CHECKING:
     from bs4 import BeautifulSoup
@@ -28,22 +32,25 @@ _MOST_MISSING = 0.02
 MOST_TAGS = 500_000
 
 
-def read(data: bytes, charset: str | None = None) -> Material:
+def read_html(data: bytes, charset: str | None = None) -> SourceText:
     decoded = _decode_page(data, charset)
     if "\0" in decoded.text:
         raise NotText("It is binary data and not HTML; check that it was saved whole.")
     refuse_too_many_tags(decoded.text.count("<"), "The page")
-    page = _parsed(tidy(decoded.text))
+    page = _parsed(normalize_text(decoded.text))
     title = page.select_one("title:not(svg title)")
-    named = as_title(title.get_text() if title else None)
+    named = make_title(title.get_text() if title else None)
     _remove(page, _UNSEEN)
     text = _content(page)
     if not text:
         raise InvalidRequest(
             "The page has no text; if scripts draw it, print it to PDF in a browser and add that."
         )
-    return Material(
-        text=text, mime_type=MIME_TYPE, title=named or opening_heading(text), warning=decoded.note
+    return SourceText(
+        text=text,
+        mime_type=MIME_TYPE,
+        title=named or find_opening_heading(text),
+        warning=decoded.note,
     )
 
 
@@ -65,12 +72,12 @@ def refuse_too_many_tags(count: int, what: str) -> None:
         )
 
 
-def to_markdown(html: str) -> str:
-    from brainconnect.features.sources.readers.html_converter import Converter
+def convert_to_markdown(html: str) -> str:
+    from brainconnect.features.sources.readers.html_converter import LinearListConverter
 
     try:
         # An escape inside a name or a key would hide it from search and from masking.
-        text = Converter(
+        text = LinearListConverter(
             heading_style="ATX",
             bullets="-",
             strip=["img"],
@@ -82,7 +89,7 @@ def to_markdown(html: str) -> str:
         raise InvalidRequest(
             "Its markup is nested too deeply to read; print it to PDF and add that."
         ) from None
-    return re.sub(r"\n{3,}", "\n\n", tidy(text)).strip()
+    return re.sub(r"\n{3,}", "\n\n", normalize_text(text)).strip()
 
 
 def _content(page: "BeautifulSoup") -> str:
@@ -95,7 +102,7 @@ def _content(page: "BeautifulSoup") -> str:
             return article
     for link in page.select("a[href]"):
         del link["href"]
-    return to_markdown(str(page)) or to_markdown(whole)
+    return convert_to_markdown(str(page)) or convert_to_markdown(whole)
 
 
 def _has_main_text(article: str, page: "BeautifulSoup") -> bool:
@@ -120,7 +127,7 @@ def _article(html: str) -> str:
     article = extract(html, output_format="html", include_formatting=True, favor_recall=True)
     # Its HTML has <pre> for inline code too, and two of them around a block.
     article = re.sub(r"<pre>([^<\n]*)</pre>", r"<code>\1</code>", article or "")
-    return to_markdown(re.sub(r"<pre>\s*(<pre>[^<]*</pre>)\s*</pre>", r"\1", article))
+    return convert_to_markdown(re.sub(r"<pre>\s*(<pre>[^<]*</pre>)\s*</pre>", r"\1", article))
 
 
 def _parsed(html: str) -> "BeautifulSoup":

@@ -9,8 +9,7 @@ import unicodedata
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.sources.readers import pdf_process
-from brainconnect.features.sources.readers.material import Material
-from brainconnect.features.sources.readers.plain import as_title, tidy
+from brainconnect.features.sources.readers.plain_text import SourceText, make_title, normalize_text
 
 MIME_TYPE = "application/pdf"
 SIGNATURE = b"%PDF-"
@@ -29,21 +28,25 @@ _WORD = re.compile(r"[\w\x02-]+")
 _PAGES_NAMED = 10
 
 
-def read(data: bytes) -> Material:
+def read_pdf(data: bytes) -> SourceText:
     # Viewers allow a little before the signature.
     if SIGNATURE not in data[:1024]:
         raise InvalidRequest(
             "It is labelled as a PDF but is not one; download it again or correct its name."
         )
     pages, title = _pages_and_title(data)
-    text = tidy(_dehyphenated("\n\n".join(filter(None, pages)).translate(_LIGATURES)))
+    text = normalize_text(_dehyphenated("\n\n".join(filter(None, pages)).translate(_LIGATURES)))
     if not text:
         raise InvalidRequest(
             "The PDF has no text, so it is probably a scan; "
             "give it a text layer, with OCRmyPDF for example, and add it again."
         )
-    return Material(
-        text=text, mime_type=MIME_TYPE, title=as_title(title), original=data, warning=_unread(pages)
+    return SourceText(
+        text=text,
+        mime_type=MIME_TYPE,
+        title=make_title(title),
+        original=data,
+        warning=_unread(pages),
     )
 
 

@@ -9,8 +9,8 @@ from brainconnect.core.config.settings import IntakeSettings
 from brainconnect.core.model.errors import InvalidRequest, lacking_extra
 from brainconnect.core.system import models
 from brainconnect.features.sources.readers import disk
-from brainconnect.features.sources.readers.cues import Cue, as_paragraphs
-from brainconnect.features.sources.readers.material import Material
+from brainconnect.features.sources.readers.plain_text import SourceText
+from brainconnect.features.sources.readers.subtitles import Cue, join_into_paragraphs
 
 if TYPE_CHECKING:
     from numpy import float32
@@ -22,9 +22,9 @@ SUFFIXES = (
     ".aac .aif .aiff .amr .avi .flac .m4a .m4b .m4v .mkv .mov .mp3 .mp4 .mpeg .mpg .oga .ogg "
     ".opus .wav .webm .wma .wmv"
 ).split()
-RATE = 16_000
+SAMPLE_RATE = 16_000
 # Whisper hears 30 seconds at a time. A cut falls in the quietest step of the last five.
-_WINDOW, _EARLIEST_CUT, _STEP = 30 * RATE, 25 * RATE, RATE // 5
+_WINDOW, _EARLIEST_CUT, _STEP = 30 * SAMPLE_RATE, 25 * SAMPLE_RATE, SAMPLE_RATE // 5
 # Given silence, Whisper makes words up.
 _SILENCE = 0.003
 _MODEL_FILES = (
@@ -36,22 +36,22 @@ _MODEL_FILES = (
 )
 
 
-def read(path: Path, settings: IntakeSettings) -> Material:
-    disk.size_of(path)
+def read_recording(path: Path, settings: IntakeSettings) -> SourceText:
+    disk.require_regular_file(path)
     models.switch_off_telemetry()
     if not (find_spec("av") and find_spec("onnx_asr")):
         raise InvalidRequest(lacking_extra("Transcribing a recording", "media"))
     model, cues = None, []
-    for start, samples in windows(_decoded(path)):
+    for start, samples in split_into_windows(_decoded(path)):
         if abs(samples).max() > _SILENCE:
             model = model or _model(settings.whisper_model)
-            cues.append(Cue(start, start + len(samples) / RATE, model.recognize(samples)))
-    if not (text := as_paragraphs(cues)):
+            cues.append(Cue(start, start + len(samples) / SAMPLE_RATE, model.recognize(samples)))
+    if not (text := join_into_paragraphs(cues)):
         raise InvalidRequest("No speech was heard in the recording; check that it has sound.")
-    return Material(text=text, mime_type="text/plain")
+    return SourceText(text=text, mime_type="text/plain")
 
 
-def windows(frames: Iterable["Samples"]) -> Iterator[tuple[float, "Samples"]]:
+def split_into_windows(frames: Iterable["Samples"]) -> Iterator[tuple[float, "Samples"]]:
     """Stretches that Whisper can take, each with the second at which it starts."""
     import numpy as np
 
@@ -64,16 +64,16 @@ def windows(frames: Iterable["Samples"]) -> Iterator[tuple[float, "Samples"]]:
             samples = np.concatenate(held)
             loudness = abs(samples[_EARLIEST_CUT:_WINDOW]).reshape(-1, _STEP).mean(axis=1)
             cut = _EARLIEST_CUT + int(loudness.argmin()) * _STEP + _STEP // 2
-            yield start / RATE, samples[:cut]
+            yield start / SAMPLE_RATE, samples[:cut]
             held, start, size = [samples[cut:]], start + cut, size - cut
     if size:
-        yield start / RATE, np.concatenate(held)
+        yield start / SAMPLE_RATE, np.concatenate(held)
 
 
 def _decoded(path: Path) -> Iterator["Samples"]:
     import av
 
-    resampler = av.AudioResampler(format="flt", layout="mono", rate=RATE)
+    resampler = av.AudioResampler(format="flt", layout="mono", rate=SAMPLE_RATE)
     try:
         # A playlist under a recording's name must not reach the network.
         with av.open(str(path.resolve()), options={"protocol_whitelist": "file"}) as recording:

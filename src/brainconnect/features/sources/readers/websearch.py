@@ -6,21 +6,21 @@ from brainconnect.core.config.settings import IntakeSettings
 from brainconnect.core.model.errors import InvalidRequest, lacking_extra
 from brainconnect.features.sources.readers import addresses
 from brainconnect.features.sources.readers.download import USER_AGENT
-from brainconnect.features.sources.readers.plain import one_line
+from brainconnect.features.sources.readers.plain_text import collapse_whitespace
 from brainconnect.features.sources.records import WebPage
 
 SEARCH_SECONDS = 20
 _CHECK_SETTING = "check searxng_url under [search]"
 
 
-def search(query: str, limit: int, settings: IntakeSettings) -> list[WebPage]:
+def search_web(query: str, limit: int, settings: IntakeSettings) -> list[WebPage]:
     """Up to `limit` different pages, the best first."""
     if not query.strip() or limit < 1:
         raise InvalidRequest("Give at least one word to search for, and a limit of 1 or more.")
     found = _searxng(query, settings.searxng_url) if settings.searxng_url else _ddgs(query, limit)
     pages: dict[str, WebPage] = {}
     for page in found:
-        if addresses.is_web(page.url):
+        if addresses.is_web_url(page.url):
             pages.setdefault(page.url, page)
     return list(pages.values())[:limit]
 
@@ -73,5 +73,7 @@ def _ddgs(query: str, limit: int) -> list[WebPage]:
 
 
 def _page(row: dict[str, Any], url_key: str, snippet_key: str) -> WebPage:
-    title, url, snippet = (one_line(row.get(key) or "") for key in ("title", url_key, snippet_key))
+    title, url, snippet = (
+        collapse_whitespace(row.get(key) or "") for key in ("title", url_key, snippet_key)
+    )
     return WebPage(title=title, url=url, snippet=snippet)

@@ -6,9 +6,12 @@ from xml.etree import ElementTree
 
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.sources.readers.markup import refuse_too_many_tags, to_markdown
-from brainconnect.features.sources.readers.material import Material
-from brainconnect.features.sources.readers.plain import as_title, opening_heading
+from brainconnect.features.sources.readers.markup import convert_to_markdown, refuse_too_many_tags
+from brainconnect.features.sources.readers.plain_text import (
+    SourceText,
+    find_opening_heading,
+    make_title,
+)
 
 MIME_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 # The container of the old .doc format, which Word also wraps an encrypted document in.
@@ -18,7 +21,7 @@ _XML_SUFFIXES = (".xml", ".rels")
 MOST_MARKUP_BYTES = 30_000_000
 
 
-def read(data: bytes) -> Material:
+def read_word(data: bytes) -> SourceText:
     if data.startswith(_COMPOUND_FILE):
         raise InvalidRequest(
             "The Word file is encrypted or in the old .doc format; "
@@ -37,11 +40,11 @@ def read(data: bytes) -> Material:
         raise InvalidRequest(
             "The Word file is damaged or is another kind of archive; save it again as .docx."
         ) from error
-    text = to_markdown(html)
+    text = convert_to_markdown(html)
     if not text:
         raise InvalidRequest("The Word file has no text; if it holds scans, add them as images.")
-    return Material(
-        text=text, mime_type=MIME_TYPE, title=title or opening_heading(text), original=data
+    return SourceText(
+        text=text, mime_type=MIME_TYPE, title=title or find_opening_heading(text), original=data
     )
 
 
@@ -99,4 +102,4 @@ def _unpack(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
 def _title(archive: zipfile.ZipFile) -> str | None:
     if _PROPERTIES not in archive.namelist():
         return None
-    return as_title(ElementTree.fromstring(archive.read(_PROPERTIES)).findtext("{*}title"))
+    return make_title(ElementTree.fromstring(archive.read(_PROPERTIES)).findtext("{*}title"))

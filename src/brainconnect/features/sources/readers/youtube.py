@@ -6,9 +6,8 @@ from urllib.parse import parse_qs, urlsplit
 from xml.etree.ElementTree import ParseError
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.sources.readers.cues import Cue, as_paragraphs
-from brainconnect.features.sources.readers.material import Material
-from brainconnect.features.sources.readers.plain import as_title
+from brainconnect.features.sources.readers.plain_text import SourceText, make_title
+from brainconnect.features.sources.readers.subtitles import Cue, join_into_paragraphs
 
 if TYPE_CHECKING:
     from youtube_transcript_api import Transcript
@@ -21,7 +20,7 @@ _ADDRESS = re.compile(
 _VIDEO_PATH = re.compile(r"/(?:embed|shorts|live|v)/([^/]+)/?")
 
 
-def video_id(target: str) -> str | None:
+def find_video_id(target: str) -> str | None:
     """None if this is no YouTube address. One that names no video is refused."""
     if not (address := _ADDRESS.fullmatch(target.strip())):
         return None
@@ -37,7 +36,7 @@ def video_id(target: str) -> str | None:
     return named
 
 
-def captions(video: str) -> Material:
+def fetch_captions(video: str) -> SourceText:
     import requests
     import youtube_transcript_api as library
 
@@ -75,10 +74,12 @@ def captions(video: str) -> Material:
             f"YouTube gave no captions that can be read ({type(error).__name__}); "
             "try again, or upgrade youtube-transcript-api."
         ) from None
-    text = as_paragraphs(Cue(line.start, line.start + line.duration, line.text) for line in lines)
+    text = join_into_paragraphs(
+        Cue(line.start, line.start + line.duration, line.text) for line in lines
+    )
     if not text:
         raise InvalidRequest("The video has no captions; transcribe a file of its audio instead.")
-    return Material(text=text, mime_type="text/plain", title=as_title(session.title))
+    return SourceText(text=text, mime_type="text/plain", title=make_title(session.title))
 
 
 def _best(tracks: list["Transcript"]) -> "Transcript":

@@ -11,12 +11,12 @@ from brainconnect.features.importing.products.brainconnect_ai.database import Ro
 from brainconnect.features.importing.products.brainconnect_ai.evidence import Evidence
 from brainconnect.features.importing.products.brainconnect_ai.history import NOBODY, created
 from brainconnect.features.importing.products.reading import label, moment
-from brainconnect.features.sources.documents import Prepared
+from brainconnect.features.sources.documents import PreparedDocument
 
 
 class Loose(NamedTuple):
     source: CarriedSource
-    material: Prepared
+    material: PreparedDocument
 
 
 def cited_sources(tables: Tables) -> set[Any]:

@@ -15,7 +15,7 @@ from brainconnect.core.safety.screen import masked
 from brainconnect.features.projects.records import SCANNER, Outcome, Repository, Scanned
 
 
-def draft(found: Repository) -> Draft:
+def build_draft(found: Repository) -> Draft:
     """The text has the shape that an imported Brain index gives its projects."""
     name = text.label(text.required(found.name, "project's name", limits.LABEL_BYTES), "name")
     summary, path, status, category = (
@@ -36,7 +36,7 @@ def draft(found: Repository) -> Draft:
     )
 
 
-def result(found: Repository, outcome: Outcome, *notes: str) -> Scanned:
+def build_scanned(found: Repository, outcome: Outcome, *notes: str) -> Scanned:
     return Scanned(
         name=masked(found.name),
         path=masked(found.path),
@@ -46,7 +46,7 @@ def result(found: Repository, outcome: Outcome, *notes: str) -> Scanned:
     )
 
 
-class Index:
+class ProjectIndexer:
     def __init__(self, journal: Journal, keys: Sequence[str], *, promote: bool) -> None:
         self._journal = journal
         self._promote = promote
@@ -78,7 +78,7 @@ class Index:
         was_pending, entry = entry.status == "pending", journal.tx.entry(entry.id)
         summary = "" if new.quarantined else new.fields["data"]["read"][0] or ""
         return replace(
-            result(found, outcome, *notes),
+            build_scanned(found, outcome, *notes),
             id=entry.ref,
             pending=entry.status == "pending",
             promoted=was_pending and entry.status == "promoted",

@@ -20,7 +20,7 @@ _LISTED_MATCHES = 5
 _NO_MATCH = 3
 
 
-def index(
+def build_index(
     tx: Transaction, actor: Actor, *, category: str | None, include_pending: bool
 ) -> ProjectIndex:
     rows = tx.rows("project_keys", replace(_selection(actor), with_quarantined=True))
@@ -43,7 +43,7 @@ def index(
     )
 
 
-def detail(tx: Transaction, actor: Actor, wanted: str) -> ProjectDetail:
+def find_project(tx: Transaction, actor: Actor, wanted: str) -> ProjectDetail:
     """Find a project by its reference, scope or path, or else by its name."""
     ids = [row[0] for row in tx.rows("project_keys", _selection(actor))]
     everything = [(one, _project(one)) for one in _shown(tx, actor, ids)[0]]

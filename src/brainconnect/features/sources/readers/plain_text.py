@@ -1,8 +1,10 @@
 """Plain text and Markdown, and the one form in which every reader hands text over."""
 
 import re
+from dataclasses import dataclass
 
 from brainconnect.core.model.decoding import DecodedText, NotText, decode_text
+from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.truncation import take_start
 from brainconnect.core.model.unicode import normalize
 
@@ -13,7 +15,7 @@ _HEADING = re.compile(r"(?:---\n.*?\n---\n)?\s*# +([^\n]+)", re.DOTALL)
 _TITLE_CHARACTERS = 200
 
 
-def decode(data: bytes, charset: str | None = None) -> DecodedText:
+def decode_plain_text(data: bytes, charset: str | None = None) -> DecodedText:
     """Decode a file or a download, and refuse binary data. `charset` is what its server said."""
     advice = "save it as UTF-8 and add that file."
     try:
@@ -30,21 +32,38 @@ def decode(data: bytes, charset: str | None = None) -> DecodedText:
     return decoded
 
 
-def tidy(text: str) -> str:
+def normalize_text(text: str) -> str:
     """The first line keeps its indent, which in code has meaning."""
     text = _LINE_END.sub("\n", _NOT_TEXT.sub("", text)).replace("\xa0", " ")
     text = _EMBEDDED_IMAGE.sub("embedded-image", text)
     return normalize("NFC", text).lstrip("\n").rstrip()
 
 
-def one_line(text: str) -> str:
-    return " ".join(tidy(text).split())
+def collapse_whitespace(text: str) -> str:
+    return " ".join(normalize_text(text).split())
 
 
-def as_title(text: str | None) -> str | None:
-    return take_start(one_line(text or ""), _TITLE_CHARACTERS) or None
+def make_title(text: str | None) -> str | None:
+    return take_start(collapse_whitespace(text or ""), _TITLE_CHARACTERS) or None
 
 
-def opening_heading(markdown: str) -> str | None:
+def find_opening_heading(markdown: str) -> str | None:
     found = _HEADING.match(markdown)
-    return as_title(found and found[1])
+    return make_title(found and found[1])
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceText:
+    # Not yet masked. Lines end in \n, and a blank line parts paragraphs.
+    text: str
+    mime_type: str
+    # The document's own, if it has one.
+    title: str | None = None
+    # A PDF, a Word file or an image, as it was. Text and recordings have none.
+    original: bytes | None = None
+    # What the reader could not read, such as scanned pages.
+    warning: str | None = None
+
+
+class UnsupportedFile(InvalidRequest):
+    """A file that no reader takes. In a folder that is a note, and no failure."""
