@@ -380,7 +380,7 @@ def test_review_suggests_the_code_that_a_fact_names(brain):
 
 @SQLITE
 def test_suggesting_parses_a_file_again_only_when_it_has_changed(brain, monkeypatch):
-    parsed, definitions = [], outline.definitions
+    parsed, definitions = [], outline.find_definitions
     monkeypatch.setattr(
         outline, "definitions", lambda *given: parsed.append(given[0]) or definitions(*given)
     )

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from support import ROOT
 
-from brainconnect.features.code.anchors.code import Version
-from brainconnect.features.code.anchors.files import Checkout
+from brainconnect.features.code.anchors.checkout import Checkout
+from brainconnect.features.code.anchors.file_version import FileVersion
 
 CHECKOUT = Checkout(Path(), "repo:acme/api")
 CHECKOUT.commit = ""
@@ -16,7 +16,7 @@ CHECKOUT.commit = ""
 
 def anchored(suffix, code, symbol=""):
     content = code if isinstance(code, bytes) else code.encode()
-    return Version(CHECKOUT, f"a.{suffix}", content).anchor(symbol)
+    return FileVersion(CHECKOUT, f"a.{suffix}", content).anchor(symbol)
 
 
 def hashed(suffix, code, symbol=""):

@@ -5,8 +5,12 @@ import sys
 
 import pytest
 
-from brainconnect.features.code.parsing.languages import is_manifest, language_of
-from brainconnect.features.code.parsing.outline import definitions, outline, syntax_tree
+from brainconnect.features.code.parsing.languages import detect_language, is_manifest
+from brainconnect.features.code.parsing.outline import (
+    build_outline,
+    find_definitions,
+    parse_syntax_tree,
+)
 
 SAMPLES = {
     "a.py": '''"""The café.
@@ -115,11 +119,11 @@ SYMBOLS = {
 
 
 def read(path, source):
-    return outline(path, source if isinstance(source, bytes) else source.encode(), "")
+    return build_outline(path, source if isinstance(source, bytes) else source.encode(), "")
 
 
 def code_of(path, name):
-    found = definitions(path, syntax_tree(path, SAMPLES[path].encode()))
+    found = find_definitions(path, parse_syntax_tree(path, SAMPLES[path].encode()))
     [nodes] = [one.nodes for one in found if one.symbol.name == name]
     return [node.text.decode() for node in nodes]
 
@@ -219,7 +223,7 @@ def test_references_hold_no_other_text():
 )
 def test_an_odd_manifest_says_nothing(path, source, line):
     found = read(path, source)
-    assert is_manifest(f"web/{path}") and not language_of(path)
+    assert is_manifest(f"web/{path}") and not detect_language(path)
     assert (found.language, found.references, found.error_line) == ("", (), line)
 
 

@@ -7,15 +7,15 @@ from hypothesis import strategies as st
 
 from brainconnect.core.model.anchors import code_id
 from brainconnect.features.code.parsing import chains
-from brainconnect.features.code.parsing.outline import outline
-from brainconnect.features.code.parsing.records import Outline, Reference, Resolved, Symbol
-from brainconnect.features.code.parsing.resolve import resolve
+from brainconnect.features.code.parsing.edges import resolve_edges
+from brainconnect.features.code.parsing.outline import build_outline
+from brainconnect.features.code.parsing.records import Outline, Reference, ResolvedEdge, Symbol
 
 
 def resolved(files):
-    outlines = [outline(path, dedent(source).encode(), "") for path, source in files.items()]
+    outlines = [build_outline(path, dedent(source).encode(), "") for path, source in files.items()]
     assert [one.path for one in outlines if one.error_line] == []
-    return resolve(outlines)
+    return resolve_edges(outlines)
 
 
 def edges(files, relation):
@@ -31,7 +31,10 @@ def edges(files, relation):
 def test_an_edge_is_given_once_with_its_first_line():
     files = {"a.py": "def f(): ...", "b.py": "import b\nfrom a import f\nimport a\nf()\na.f()"}
     assert resolved(files) == {
-        "b.py": [Resolved("b.py", "DEPENDS_ON", "a.py", 2), Resolved("b.py", "CALLS", "a.py::f", 4)]
+        "b.py": [
+            ResolvedEdge("b.py", "DEPENDS_ON", "a.py", 2),
+            ResolvedEdge("b.py", "CALLS", "a.py::f", 4),
+        ]
     }
 
 
@@ -203,7 +206,9 @@ def test_javascript_calls():
         "Page": "View",
         "changed": "Store",
     }
-    assert Resolved("app.tsx::typed", "CALLS", "base.ts::make", 10) in resolved(files)["app.tsx"]
+    assert (
+        ResolvedEdge("app.tsx::typed", "CALLS", "base.ts::make", 10) in resolved(files)["app.tsx"]
+    )
     assert edges(files, "IMPLEMENTS") == {"Store": "Base Saves"}
 
 
@@ -293,7 +298,7 @@ def test_rust():
         "main": "Saves.save Store.open parse",
         "aliased": "Saves.save",
     }
-    implemented = Resolved("kit/src/db.rs::Store", "IMPLEMENTS", "kit/src/lib.rs::Saves", 4)
+    implemented = ResolvedEdge("kit/src/db.rs::Store", "IMPLEMENTS", "kit/src/lib.rs::Saves", 4)
     assert implemented in resolved(files)["kit/src/db/more.rs"]
 
 
@@ -358,7 +363,7 @@ REFERENCES = st.builds(
     st.sampled_from(KINDS.split()),
     NAMES,
     NAMES,
-    st.builds(lambda start, steps: chains.written((start, *steps)), STARTS, st.lists(STEPS))
+    st.builds(lambda start, steps: chains.format_chain((start, *steps)), STARTS, st.lists(STEPS))
     | NAMES,
     st.integers(),
 )
@@ -385,6 +390,6 @@ def test_any_outlines_give_edges_between_ids_that_exist(contents):
     code = [one for one in outlines if one.language]
     ids = {"./", "a/"} | {one.path for one in code}
     ids |= {code_id(one.path, symbol.name) for one in code for symbol in one.symbols}
-    found = resolve(outlines)
+    found = resolve_edges(outlines)
     assert {end for listed in found.values() for one in listed for end in one[:3:2]} <= ids
-    assert resolve(outlines[::-1]) == found
+    assert resolve_edges(outlines[::-1]) == found

@@ -12,7 +12,7 @@ from brainconnect.cli.main import brainconnect
 from brainconnect.core.ledger import state
 from brainconnect.core.model import limits
 from brainconnect.core.model.serialization import to_json
-from brainconnect.features.code.parsing.outline import outline
+from brainconnect.features.code.parsing.outline import build_outline
 
 UNGUARDED = """\
 unguarded[id, name] := *concepts[id, name, 'Service', _], *edges[_, id, d, 'PROCESSES', _],
@@ -119,7 +119,7 @@ def test_a_verdict_on_nothing_says_so(brain):
         "typo looks for the type 'Clas', which no parsed or trusted concept has.",
         "via looks for the type 'Fil', which no parsed or trusted concept has.",
     )
-    brain.add_outlines([outline("b.py", b"import a\n", "1:ab")], scope=SHOP)
+    brain.add_outlines([build_outline("b.py", b"import a\n", "1:ab")], scope=SHOP)
     with pytest.raises(StateConflict, match="has not finished"):
         brain.verify(scopes=SHOP)
 

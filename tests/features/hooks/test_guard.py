@@ -134,7 +134,9 @@ HARMLESS = [
 
 
 def decision(command, **payload):
-    verdict = guard.answer({"tool_name": "Bash", "tool_input": {"command": command}, **payload})
+    verdict = guard.check_tool_call(
+        {"tool_name": "Bash", "tool_input": {"command": command}, **payload}
+    )
     return verdict and verdict["hookSpecificOutput"]["permissionDecision"]
 
 
@@ -152,17 +154,17 @@ def test_it_is_silent_on_reading_proposing_and_mere_mentions():
 
 def test_each_client_gets_an_answer_that_it_obeys():
     command = "brainconnect import x --promote"
-    claude = guard.answer({"tool_input": {"command": command}})["hookSpecificOutput"]
+    claude = guard.check_tool_call({"tool_input": {"command": command}})["hookSpecificOutput"]
     assert claude["hookEventName"] == "PreToolUse"
     assert "`brainconnect import --promote`" in claude["permissionDecisionReason"]
     assert decision(command, turn_id="codex-has-one") == "deny"
-    cursor = guard.answer({"hook_event_name": "beforeShellExecution", "command": command})
+    cursor = guard.check_tool_call({"hook_event_name": "beforeShellExecution", "command": command})
     assert cursor["permission"] == "ask"
 
 
 @pytest.mark.parametrize("given", [None, "text", {}, {"command": 7}, {"file_path": "brainconnect"}])
 def test_another_tools_input_is_left_alone(given):
-    assert guard.answer({"tool_input": given}) is None
+    assert guard.check_tool_call({"tool_input": given}) is None
 
 
 @settings(max_examples=200, deadline=None, database=None)

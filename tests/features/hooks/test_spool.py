@@ -43,11 +43,11 @@ def test_one_worker_reads_many_logs_and_a_late_reply_and_then_leaves(brain, home
     shop = repository("shop", "acme/shop")
     files = sorted(shop.rglob("*"))
     first = log(user(TUESDAYS, cwd=str(shop)))
-    spool.note(home, first, shop)
-    spool.note(home, Path("late.jsonl").absolute(), shop)
+    spool.enqueue_transcript(home, first, shop)
+    spool.enqueue_transcript(home, Path("late.jsonl").absolute(), shop)
     log(user("from a folder that is gone", cwd=str(shop / "gone")), name="late.jsonl")
     eventually(episodes)
-    spool.note(home, first, shop)
+    spool.enqueue_transcript(home, first, shop)
     append(first, assistant("Noted."))
 
     assert set(finished(workers)) == {0}
@@ -65,17 +65,19 @@ def test_a_killed_worker_and_a_ledger_that_is_away_lose_nothing(home, workers):
     ledger = home / "ledger.db"
     ledger.mkdir()
     for number in range(5):
-        spool.note(home, log(user(f"turn {number}"), name=f"{number}.jsonl"), Path.cwd())
+        spool.enqueue_transcript(
+            home, log(user(f"turn {number}"), name=f"{number}.jsonl"), Path.cwd()
+        )
     assert finished(workers) == [0]
-    assert "stay spooled" in (home / spool.LOG).read_text()
+    assert "stay spooled" in (home / spool.LOG_NAME).read_text()
 
     ledger.rmdir()
     Brain().close()
-    spool.note(home, log(*(user("busy") for _ in range(700))), Path.cwd())
+    spool.enqueue_transcript(home, log(*(user("busy") for _ in range(700))), Path.cwd())
     eventually(episodes)
     workers[-1].kill()
     assert finished(workers) == [0, -signal.SIGKILL]
-    spool.note(home, log(user("last"), name="last.jsonl"), Path.cwd())
+    spool.enqueue_transcript(home, log(user("last"), name="last.jsonl"), Path.cwd())
     assert finished(workers)[2:] == [0]
     assert len(episodes()) == 706
 
@@ -85,13 +87,13 @@ def test_a_job_goes_only_to_the_ledger_that_its_hook_meant(brain, home, workers,
     with Served() as server:
         monkeypatch.setenv("BRAINCONNECT_DB", "own.db")
         private = log(user("private"), name="private.jsonl")
-        spool.note(home, private, Path.cwd())
+        spool.enqueue_transcript(home, private, Path.cwd())
         tomorrow = datetime.now(UTC) + timedelta(days=1)
         append(private, user("for a later hook", timestamp=tomorrow.isoformat()))
         monkeypatch.delenv("BRAINCONNECT_DB")
         monkeypatch.setenv("BRAINCONNECT_URL", server.url)
         monkeypatch.setenv("BRAINCONNECT_TOKEN", token)
-        spool.note(home, log(user("for the team")), repository("shop", "acme/shop"))
+        spool.enqueue_transcript(home, log(user("for the team")), repository("shop", "acme/shop"))
         assert finished(workers) == [0, 0]
     assert sql("SELECT text, author FROM entries") == [("User: for the team", "laptop")]
     with Brain(db="own.db") as own:

@@ -20,7 +20,7 @@ from support.servers import Served
 from brainconnect import __version__
 from brainconnect.cli.main import brainconnect
 from brainconnect.features.hooks import guard
-from brainconnect.features.hooks.invocations import invocations
+from brainconnect.features.hooks.invocations import find_invocations
 from brainconnect.features.setup import clients
 from brainconnect.mcp.learn_tool import learn_tool
 from brainconnect.mcp.prompts import PROMPTS
@@ -79,7 +79,8 @@ def test_the_manifests_agree_with_the_package():
 def test_the_hooks_are_those_that_setup_writes(tmp_path):
     hooks = manifest("hooks/hooks.json")["hooks"]
     runs = {
-        event: next(invocations(group["hooks"][0]["command"])) for event, [group] in hooks.items()
+        event: next(find_invocations(group["hooks"][0]["command"]))
+        for event, [group] in hooks.items()
     }
     layout = clients.layout("claude-code", "user", tmp_path)
     assert {event: arguments[1] for event, arguments in runs.items()} == layout.events
@@ -92,11 +93,11 @@ def test_the_hooks_are_those_that_setup_writes(tmp_path):
 def test_a_skills_commands_exist_and_its_steps_need_no_approval(skill):
     write("docs/adr/0001.md", THIRTY)
     for script in blocks(skill) + re.findall(r"`(brainconnect [^`]+)`", SKILLS[skill]):
-        [*runs] = invocations(script)
+        [*runs] = find_invocations(script)
         assert runs
         for arguments in runs:
             parse(arguments)
-    assert not any(guard.answer({"tool_input": {"command": one}}) for one in blocks(skill))
+    assert not any(guard.check_tool_call({"tool_input": {"command": one}}) for one in blocks(skill))
 
 
 def test_every_tool_that_a_skill_or_a_prompt_names_exists():

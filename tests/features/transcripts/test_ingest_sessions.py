@@ -35,7 +35,7 @@ from support.session_logs import (
 from benchmarks.transcripts import scored
 from brainconnect import Brain, InvalidRequest, NotFound
 from brainconnect.core.model.serialization import dump
-from brainconnect.features.hooks.records import CLOSING, OPENING
+from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG
 from brainconnect.features.transcripts import lines
 from brainconnect.features.transcripts.durable import durable
 from brainconnect.features.transcripts.records import Turn
@@ -87,7 +87,9 @@ def test_recall_that_is_read_back_adds_no_candidate_and_no_evidence(brain):
         output = dump(brain.recall("queue"))
         report = brain.ingest_sessions(
             log(
-                user(f"{OPENING}\n{RABBIT}\nWe use Kafka for logs.\n{CLOSING}\nWhich queue?"),
+                user(
+                    f"{OPENING_TAG}\n{RABBIT}\nWe use Kafka for logs.\n{CLOSING_TAG}\nWhich queue?"
+                ),
                 user([{"type": "tool_result", "content": output}]),
                 user(output),
                 user(RABBIT),

@@ -11,10 +11,9 @@ from brainconnect.compat.open_brain.rows import KIT, SHARED, TABLES, Namespace, 
 from brainconnect.core.model.entry import TIERS
 from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest
 from brainconnect.core.model.listing import Listed
-from brainconnect.core.model.tags import parse_tags, quote_tag
+from brainconnect.core.model.tags import make_project_tag, parse_tags, quote_tag
 from brainconnect.core.model.text import choice
-from brainconnect.features.lanes.records import project_tag
-from brainconnect.features.notes.records import spelled_warmth
+from brainconnect.features.notes.records import validate_warmth
 from brainconnect.mcp.caller import Caller, Json, one_of
 
 _Lines = list[str] | str | None
@@ -97,13 +96,13 @@ def update_entry(
     if not changes and tags is None:
         raise InvalidRequest(f"Nothing to change; give tags, or one of: {', '.join(fields)}.")
     if warmth is not None:
-        spelled_warmth(warmth)
+        validate_warmth(warmth)
     if not str((fields | changes)[shape.opening[0]] or "").strip():
         raise InvalidRequest(f"The {shape.opening[0]} is empty; give at least one word.")
     tagged = list(old.tags) if tags is None else parse_tags(words(tags))
     if table == "sessions":
-        was, now = (project_tag(one["project"] or "") for one in (fields, fields | changes))
-        tagged = [tag for tag in tagged if tag != was] + [now] * (now != project_tag(""))
+        was, now = (make_project_tag(one["project"] or "") for one in (fields, fields | changes))
+        tagged = [tag for tag in tagged if tag != was] + [now] * (now != make_project_tag(""))
     text = shape.text(fields | changes) if changes else old.text
     tagged = list(map(quote_tag, tagged))
     receipt = me.brain.revise(old.id, text, tags=tagged, key=person_name or name, origin=client(me))

@@ -12,7 +12,7 @@ from brainconnect.compat.open_brain.rows import KIT, Namespace, TierName
 from brainconnect.compat.open_brain.write import SourceRefs, cited
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest, NotFound
-from brainconnect.core.model.tags import quote_tag
+from brainconnect.core.model.tags import make_project_tag, quote_tag
 from brainconnect.core.model.text import choice
 from brainconnect.features.lanes.records import (
     EVENT_TYPES,
@@ -21,7 +21,6 @@ from brainconnect.features.lanes.records import (
     LaneNote,
     LaneReceipt,
     LaneSummary,
-    project_tag,
 )
 from brainconnect.mcp.arguments import EMPTY_CLEARS
 from brainconnect.mcp.caller import Caller, Json, one_of
@@ -183,7 +182,7 @@ def session_wrap(
         summary,
         decisions=key_decisions,
         next_steps=next_steps,
-        tags=quote_tag(project_tag(project)) if project.strip() else None,
+        tags=quote_tag(make_project_tag(project)) if project.strip() else None,
         pinned=_pinned(agent, platform, server_id, channel_id, thread_id),
         source_ref=cited(source_refs),
         origin=client(me),

@@ -12,10 +12,9 @@ from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.listing import Listed
 from brainconnect.core.model.results import Captured
-from brainconnect.core.model.tags import quote_tag
+from brainconnect.core.model.tags import make_project_tag, quote_tag
 from brainconnect.core.model.text import choice
 from brainconnect.features.importing.products import open_brain_repo_facts
-from brainconnect.features.lanes.records import project_tag
 from brainconnect.features.notes.records import Contact
 from brainconnect.mcp.arguments import is_placeholder
 from brainconnect.mcp.caller import Caller, Json, one_of
@@ -101,7 +100,7 @@ def session_save(
     text = TABLES["sessions"].text(
         {"summary": summary, "project": project, "session_id": session_id, **lists}
     )
-    tagged = words(tags) + [quote_tag(project_tag(project))] * bool(project.strip())
+    tagged = words(tags) + [quote_tag(make_project_tag(project))] * bool(project.strip())
     key = f"{own}/{session_id}" if session_id else None
     return _upserted(me, own, text, kind="session", key=key, tags=tagged)
 
@@ -109,7 +108,7 @@ def session_save(
 @KIT.tool("entries")
 def session_load(me: Caller, project: str = "", namespace: Namespace = "") -> Json:
     """Get the newest session summary, of a project or of any."""
-    tags = quote_tag(project_tag(project)) if project.strip() else None
+    tags = quote_tag(make_project_tag(project)) if project.strip() else None
     for newest in rows.listed(me, "sessions", namespace, tags=tags, limit=1).entries:
         return rows.row(newest)
     raise NotFound("No session is saved for that; call session_save when you stop.")

@@ -60,3 +60,8 @@ def quote_tag(tag: str) -> str:
 def cued_tags(text: str) -> list[str]:
     flat = " ".join(text.split())
     return [tag for tag, cue in _CUES.items() if re.search(rf"(?i)\b(?:{cue})\b", flat)]
+
+
+def make_project_tag(project: str) -> str:
+    """Marks a session's summary as being about a project."""
+    return f"project:{' '.join(project.casefold().split())}"

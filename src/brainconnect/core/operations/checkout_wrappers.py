@@ -86,7 +86,7 @@ def find_stale_reasons(session: Session, anchored_ids: Iterable[int]) -> dict[in
         return {}
     from brainconnect.features.code.anchors import client
 
-    return client.stale_reasons(session, ids)
+    return client.find_stale_reasons(session, ids)
 
 
 def resolve_file_argument(session: Session, arguments: Arguments, name: str) -> Arguments:
@@ -95,7 +95,7 @@ def resolve_file_argument(session: Session, arguments: Arguments, name: str) -> 
         return arguments
     from brainconnect.features.code.anchors import client
 
-    path = client.path_in_repository(session, arguments[name])
+    path = client.resolve_repository_path(session, arguments[name])
     if session.actor.may("propose"):
         with suppress(InvalidRequest):
             client.look_for_moved_code(session, path, arguments)

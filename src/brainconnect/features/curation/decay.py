@@ -15,7 +15,7 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation import plans
 from brainconnect.features.curation.plans import CurationPlan, PlanInputs
 from brainconnect.features.curation.records import Action, Decay, ScoredEpisode
-from brainconnect.features.lanes import read
+from brainconnect.features.lanes import reader
 
 _HALF_LIFE_DAYS = 30
 _AS_EVIDENCE = 0.5
@@ -61,7 +61,7 @@ def _due(tx: Transaction, basis: PlanInputs, min_score: float) -> Iterator[_Due]
         pending_author=basis.pending_author,
         conversations_of=basis.conversations_of,
     )
-    in_use = read.in_active_lanes(tx, pending)
+    in_use = reader.find_entries_in_active_lanes(tx, pending)
     for entry_id, tier, arrived, recalled in tx.rows("last_use_of_entries", pending):
         if entry_id in in_use:
             continue

@@ -16,9 +16,9 @@ from brainconnect.core.model.tags import HANDOFF_TAG
 from brainconnect.core.model.text import visible as spelled_out
 from brainconnect.core.search.ranked import Ranked, unranked
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.hooks.format import Sheet
 from brainconnect.features.hooks.records import Reminder
-from brainconnect.features.lanes import read
+from brainconnect.features.hooks.reminder_builder import Sheet
+from brainconnect.features.lanes import reader
 
 # Each section of the index, with its heading and the most entries that it gets.
 _SECTIONS = {
@@ -100,7 +100,7 @@ def _last_handoffs(tx: Transaction, actor: Actor, selection: Selection, scope: s
         rank = partial(_ranked, tx, "newest_handoffs", where | {"status": statuses[-1]})
         for entry in (one.entry for one in visible.find(tx, rank, seen, _HANDOFFS)[0]):
             name = (entry.thread or "").removeprefix(THREAD_PREFIX)
-            if read.status_of(tx, read.View(name, scope, actor.name, statuses)) != "archived":
+            if reader.status_of(tx, reader.View(name, scope, actor.name, statuses)) != "archived":
                 found += [entry] if not found or entry.id > found[0].id else []
                 break
     return found

@@ -9,7 +9,7 @@ from brainconnect.core import config
 from brainconnect.core.terminal.command import chosen_home, command, open_session
 from brainconnect.core.terminal.output import emit
 from brainconnect.features.hooks import events
-from brainconnect.features.hooks.glance import has_ledger
+from brainconnect.features.hooks.ledger_status import has_ledger
 from brainconnect.features.hooks.operations import glance
 from brainconnect.features.hooks.records import Glance
 

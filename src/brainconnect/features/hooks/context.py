@@ -1,18 +1,19 @@
 """What hooks add to a conversation: at its start, with a prompt, and before an edit."""
 
+import os
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from brainconnect.core import config
 from brainconnect.core.config import locations
-from brainconnect.core.model.errors import BackendError
+from brainconnect.core.model.errors import BackendError, BrainError
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.operations.session import Session, set_interface
-from brainconnect.features.hooks import glance
+from brainconnect.features.hooks import ledger_status
 from brainconnect.features.hooks.conversation import Conversation
 from brainconnect.features.hooks.operations import briefing, remind, remind_of_file
-from brainconnect.features.hooks.outdated_skills import warn_of_outdated_skills
 
 # Only the ends of a long prompt are searched. The spare lets a secret there be seen whole.
 _END_CHARACTERS = 8_000
@@ -22,9 +23,9 @@ def give(event: str, payload: dict[str, Any], client: str, add: Callable[[str], 
     settings, is_start = config.load(None, None), event == "session-start"
     budget = settings.hooks.start_budget if is_start else settings.hooks.prompt_budget
     remote = locations.server_url()
-    if not (budget and (remote or glance.has_ledger(settings.database))):
+    if not (budget and (remote or ledger_status.has_ledger(settings.database))):
         return
-    if not remote and glance.awaits_upgrade(settings.database):
+    if not remote and ledger_status.awaits_upgrade(settings.database):
         raise BackendError("The ledger is from an older version; run `brainconnect doctor` once.")
     ledger = remote or str(settings.database)
     conversation = Conversation(settings.home, ledger, payload)
@@ -66,3 +67,26 @@ def _prompt(payload: dict[str, Any]) -> str:
     if len(prompt) > 2 * _END_CHARACTERS:
         prompt = f"{prompt[:_END_CHARACTERS]}\n{prompt[-_END_CHARACTERS:]}"
     return prompt.replace("\0", " ").encode(errors="replace").decode()
+
+
+def warn_of_outdated_skills() -> str:
+    """Return a paragraph to follow the brief, or nothing if every installed skill is current."""
+    folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
+    # Most people install none, and need not wait for the skills' code to load.
+    if not any(folder.glob("skills/*/.generated")):
+        return ""
+    from brainconnect.features.skills.operations import list_skills
+
+    names = []
+    with suppress(BrainError), Session(role="agent") as session:
+        names = [
+            one.name
+            for one in list_skills(session)
+            if one.installed and (one.drift or one.installed_version != one.version)
+        ]
+    if not names:
+        return ""
+    return (
+        f"\n\nBrainConnect: these installed skills are out of date: {', '.join(names)}. Check what "
+        "they say with brain_recall, and tell the user to look at `brainconnect skill list`."
+    )

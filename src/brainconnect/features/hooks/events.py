@@ -52,7 +52,7 @@ def _answer(event: str, payload: Payload, client: str, watch: threading.Timer) -
     if event == "pre-tool-use" and payload.get("tool_name") not in EDITING_TOOLS:
         from brainconnect.features.hooks import guard
 
-        if verdict := guard.answer(payload):
+        if verdict := guard.check_tool_call(payload):
             _print(json.dumps(verdict))
     elif event in ("stop", "session-end"):
         _spool(payload)
@@ -81,7 +81,9 @@ def _spool(payload: Payload) -> None:
     if settings.hooks.capture and transcript and isinstance(transcript, str):
         from brainconnect.features.hooks import spool
 
-        spool.note(settings.home, Path(transcript).expanduser().absolute(), Path(payload["cwd"]))
+        spool.enqueue_transcript(
+            settings.home, Path(transcript).expanduser().absolute(), Path(payload["cwd"])
+        )
 
 
 def _parsed(arguments: list[str]) -> tuple[list[str], dict[str, str]]:

@@ -6,8 +6,8 @@ from brainconnect.core.ledger import anchor_search, anchors, visible
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.selection import Selection
-from brainconnect.features.hooks.format import Sheet
 from brainconnect.features.hooks.records import Reminder
+from brainconnect.features.hooks.reminder_builder import Sheet
 
 _PREFACE = "From BrainConnect, the user's memory: reviewed records about this file."
 _MOST = 12

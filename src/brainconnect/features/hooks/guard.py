@@ -5,7 +5,7 @@ It is a seat belt, not a boundary. It runs before every shell command, so it imp
 
 from typing import Any
 
-from brainconnect.features.hooks.invocations import NAME, invocations
+from brainconnect.features.hooks.invocations import NAME, find_invocations
 
 # What only reads, proposes or advises. Anything else asks, and so does every new command.
 _SAFE_COMMANDS = set(
@@ -39,7 +39,7 @@ _DECIDING_OPTIONS = {"--accept", "--apply", "--open", "--promote", "--refile", "
 _HAVE_DRY_RUNS = ("gate", "import", "setup")
 
 
-def answer(payload: dict[str, Any]) -> dict[str, Any] | None:
+def check_tool_call(payload: dict[str, Any]) -> dict[str, Any] | None:
     """What to tell the client about a tool call, or None to leave it to the client's own rules."""
     given = payload.get("tool_input", payload)
     command = given.get("command") if isinstance(given, dict) else None
@@ -63,7 +63,7 @@ def _needing_a_person(command: str) -> str | None:
     if NAME not in command.lower():
         return None
     try:
-        return next(filter(None, map(_unsafe_part, invocations(command))), None)
+        return next(filter(None, map(_unsafe_part, find_invocations(command))), None)
     except RecursionError:
         return NAME
 

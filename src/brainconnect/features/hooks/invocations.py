@@ -28,7 +28,7 @@ _OPTIONS_WITH_NAMES = set("-u --user -g --group --from --with --spec --package -
 _TEXT_TOOLS = set("grep egrep rg echo printf sed awk ls cat rm cp mv git pytest ruff mypy".split())
 
 
-def invocations(text: str) -> Iterator[list[str]]:
+def find_invocations(text: str) -> Iterator[list[str]]:
     """The arguments of each run."""
     script = Script(text)
     variables: dict[str, str] = {}
@@ -59,7 +59,7 @@ def _runs(words: list[str], script: Script) -> Iterator[list[str]]:
     elif _PYTHON.fullmatch(program):
         yield from _as_module(arguments, script)
     elif program == "eval":
-        yield from invocations(" ".join(arguments))
+        yield from find_invocations(" ".join(arguments))
     elif program in _SHELLS:
         yield from _in_shell(arguments, script)
     elif program in _RUNNERS:
@@ -91,13 +91,13 @@ def _as_module(arguments: list[str], script: Script) -> Iterator[list[str]]:
 def _in_shell(arguments: list[str], script: Script) -> Iterator[list[str]]:
     for number, word in enumerate(arguments[:-1]):
         if _RUNS_TEXT.fullmatch(word):
-            yield from invocations(" ".join(arguments[number + 1 :]))
+            yield from find_invocations(" ".join(arguments[number + 1 :]))
             return
     if all(word.startswith("-") for word in arguments):
         # It reads its script from a here-document, or from what an earlier command prints.
         printed = [" ".join(c[1:]) for c in script.commands if c[:1] in (["echo"], ["printf"])]
         for text in script.inputs + printed:
-            yield from invocations(text.replace("\\n", "\n"))
+            yield from find_invocations(text.replace("\\n", "\n"))
 
 
 def _behind(arguments: list[str], operands: int, script: Script) -> Iterator[list[str]]:
@@ -113,7 +113,7 @@ def _behind(arguments: list[str], operands: int, script: Script) -> Iterator[lis
             continue
         yield from _runs(arguments[number:], script)
         if " " in word:
-            yield from invocations(" ".join(arguments[number:]))
+            yield from find_invocations(" ".join(arguments[number:]))
         took_an_operand = number > 1 and arguments[number - 2].startswith("-")
         if word in _TEXT_TOOLS or _program(word) == NAME or not (may_be_value or took_an_operand):
             return

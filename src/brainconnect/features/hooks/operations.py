@@ -9,7 +9,7 @@ from brainconnect.core.operations.anchors import normalise_path
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
-from brainconnect.features.hooks.glance import counted
+from brainconnect.features.hooks.ledger_status import counted
 from brainconnect.features.hooks.records import Glance, Reminder
 from brainconnect.features.hooks.stale_marks import marking_reminder
 

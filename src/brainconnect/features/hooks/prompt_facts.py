@@ -12,8 +12,8 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.search import terms
 from brainconnect.core.search.finder import Query
-from brainconnect.features.hooks.format import Sheet
 from brainconnect.features.hooks.records import Reminder
+from brainconnect.features.hooks.reminder_builder import Sheet
 
 _PREFACE = "From BrainConnect, the user's memory: reviewed records that may bear on this prompt."
 # Chosen on the prompts of the `developer` suite that are not held out.

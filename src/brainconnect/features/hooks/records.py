@@ -3,7 +3,7 @@
 from brainconnect.core.model.serialization import optional, record
 
 # Around all that a hook adds to a conversation, so that reading its log can leave that out.
-OPENING, CLOSING = "<brainconnect-memory>", "</brainconnect-memory>"
+OPENING_TAG, CLOSING_TAG = "<brainconnect-memory>", "</brainconnect-memory>"
 
 
 @record

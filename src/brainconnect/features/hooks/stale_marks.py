@@ -9,7 +9,7 @@ from brainconnect.features.hooks.records import Reminder
 
 
 def marking_reminder(session: Session, arguments: dict[str, Any], run: CallNext) -> Reminder:
-    from brainconnect.features.hooks.format import with_stale_marks
+    from brainconnect.features.hooks.reminder_builder import with_stale_marks
 
     reminder: Reminder = run(resolve_file_argument(session, arguments, "path"))
     return with_stale_marks(reminder, find_stale_reasons(session, reminder.anchored))

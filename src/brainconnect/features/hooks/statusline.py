@@ -3,7 +3,7 @@
 import os
 
 from brainconnect.core.config import locations
-from brainconnect.features.hooks.glance import at_a_glance, awaits_upgrade, has_ledger
+from brainconnect.features.hooks.ledger_status import at_a_glance, awaits_upgrade, has_ledger
 
 _BLUE, _PLAIN = "\x1b[38;5;110m", "\x1b[0m"
 

@@ -26,7 +26,7 @@ from brainconnect.core.safety.screen import Screen
 from brainconnect.features.lanes.records import (
     EVENT_TYPES,
     LANE_STATUSES,
-    NAME_LENGTH,
+    MAX_NAME_LENGTH,
     PART_TAGS,
     SCRATCHPAD_TAG,
     Graduation,
@@ -37,7 +37,7 @@ from brainconnect.features.lanes.records import (
 )
 
 if TYPE_CHECKING:
-    from brainconnect.features.lanes.read import View
+    from brainconnect.features.lanes.reader import View
 
 
 @operation("propose", "writes")
@@ -58,7 +58,7 @@ def start_lane(
     `pinned`, here and in the other writes, is metadata that may be set once: the write is
     refused if the lane has another value.
     """
-    from brainconnect.features.lanes.write import LaneWriter
+    from brainconnect.features.lanes.writer import LaneWriter
 
     view, by, limit = (
         _lane_view(session, name, scope),
@@ -93,11 +93,11 @@ def add_lane_event(
 
     The last event sent again is a repeat. With `once`, so is the text of any earlier one.
     """
-    from brainconnect.features.lanes import read
-    from brainconnect.features.lanes.write import LaneWriter, draft
+    from brainconnect.features.lanes import reader
+    from brainconnect.features.lanes.writer import LaneWriter, draft
 
     view, by = _lane_view(session, name, scope), clean_origin(origin)
-    tags = read.event_tags(
+    tags = reader.event_tags(
         choice(type, "event type", EVENT_TYPES), choice(importance, "importance", TIERS)
     )
     data = {"metadata": metadata} if metadata else None
@@ -129,14 +129,14 @@ def update_lane(
 
     What is not given is kept, an empty text clears, and metadata is merged by key.
     """
-    from brainconnect.features.lanes import read
-    from brainconnect.features.lanes.write import LaneWriter, draft
+    from brainconnect.features.lanes import reader
+    from brainconnect.features.lanes.writer import LaneWriter, draft
 
     view, by = _lane_view(session, name, scope), clean_origin(origin)
     wanted = None if status is None else choice(status, "lane status", LANE_STATUSES)
     pad = None
     if scratchpad is not None:
-        text = text_fields.prose(scratchpad, "scratchpad") or read.CLEARED
+        text = text_fields.prose(scratchpad, "scratchpad") or reader.CLEARED
         pad = draft(view, by, "session", text, [SCRATCHPAD_TAG])
     with session.ledger.writing(session.actor) as journal:
         writer = LaneWriter(journal, view, by, create=create)
@@ -165,8 +165,8 @@ def wrap_lane(
     origin: str = "python",
 ) -> LaneReceipt:
     """Leave a hand-off for whoever carries on. The lane stays active unless it is `done`."""
-    from brainconnect.features.lanes import read
-    from brainconnect.features.lanes.write import LaneWriter, draft
+    from brainconnect.features.lanes import reader
+    from brainconnect.features.lanes.writer import LaneWriter, draft
 
     view, by = _lane_view(session, name, scope), clean_origin(origin)
     lists = (
@@ -175,7 +175,7 @@ def wrap_lane(
         text_fields.listing(as_list(next_steps), "next step"),
     )
     summary = required(summary, "summary", limits.ENTRY_BYTES)
-    text = read.spelled_wrap_up(view.name, summary, lists)
+    text = reader.spelled_wrap_up(view.name, summary, lists)
     others = [tag for tag in parse_tags(as_list(tags)) if tag not in PART_TAGS]
     wrap_up = draft(view, by, "session", text, [HANDOFF_TAG, *others], source_ref=source_ref)
     with session.ledger.writing(session.actor) as journal:
@@ -199,12 +199,12 @@ def propose_from_lane(
     origin: str = "python",
 ) -> list[Graduation]:
     """Propose the lasting ones among a lane's latest events: facts, decisions and hand-offs."""
-    from brainconnect.features.lanes import read
+    from brainconnect.features.lanes import reader
 
     view, by = _lane_view(session, name, scope), clean_origin(origin)
     events = _read_lane(session, view, require_count(limit, "limit"), None, LISTED + by).events
     with session.ledger.store.read() as tx:
-        fates = [read.fate_of(tx, view, event) for event in events]
+        fates = [reader.fate_of(tx, view, event) for event in events]
 
     def graduate(event: LaneNote, fate: Graduation) -> Graduation:
         if dry_run or fate.fate != "proposed":
@@ -271,7 +271,7 @@ def lanes(
     `everyone`, for reviewers, lists other people's too. With `metadata`, only those
     that have these values are listed.
     """
-    from brainconnect.features.lanes import read
+    from brainconnect.features.lanes import reader
 
     wanted, limit = choice(status, "status", (*LANE_STATUSES, "any")), require_count(limit, "limit")
     if everyone:
@@ -280,40 +280,40 @@ def lanes(
         session.actor.visible_scopes if all_scopes else scopes_to_read(session, None)
     )
     own = None if everyone else session.actor.name
-    selection = replace(read.selection_of(within, own), with_quarantined=False)
+    selection = replace(reader.selection_of(within, own), with_quarantined=False)
     found: list[LaneSummary] = []
     with session.ledger.store.read() as tx:
         views = dict.fromkeys(
-            read.View(thread.removeprefix(THREAD_PREFIX), scope, own or author)
+            reader.View(thread.removeprefix(THREAD_PREFIX), scope, own or author)
             for thread, scope, author in tx.rows("lanes_by_last_entry", selection)
         )
         for view in views:
             if len(found) == limit:
                 break
-            fits = _is_plain(view.name) and wanted in ("any", read.status_of(tx, view))
-            fits = fits and (not metadata or read.has_details(tx, view, metadata))
-            if fits and (about := read.summary(tx, view)):
+            fits = _is_plain(view.name) and wanted in ("any", reader.status_of(tx, view))
+            fits = fits and (not metadata or reader.has_details(tx, view, metadata))
+            if fits and (about := reader.summary(tx, view)):
                 found.append(replace(about, author=view.author if everyone else None))
     return found
 
 
 def _find_lane(session: Session, name: str) -> "View":
     """The lane in the first default scope that has it, such as a repository's former name."""
-    from brainconnect.features.lanes import read
+    from brainconnect.features.lanes import reader
 
     views = [_lane_view(session, name, scope) for scope in scopes_to_read(session, None)]
     if len(views) == 1:
         return views[0]
     with session.ledger.store.read() as tx:
-        return next((view for view in views if read.summary(tx, view)), views[0])
+        return next((view for view in views if reader.summary(tx, view)), views[0])
 
 
 def _lane_view(session: Session, name: str, scope: str | Scope | None) -> "View":
-    from brainconnect.features.lanes.read import View
+    from brainconnect.features.lanes.reader import View
 
     named = label(name, "lane's name")
-    if not named or len(named) > NAME_LENGTH:
-        raise InvalidRequest(f"Name the lane, in 1 to {NAME_LENGTH} characters.")
+    if not named or len(named) > MAX_NAME_LENGTH:
+        raise InvalidRequest(f"Name the lane, in 1 to {MAX_NAME_LENGTH} characters.")
     if not _is_plain(named):
         raise InvalidRequest("The lane's name holds a secret or an instruction; use another.")
     within = session.actor.require_scope(parse_scope(scope) if scope else session.default_scope)
@@ -330,14 +330,14 @@ def _read_lane(
     types: tuple[str, ...] = (),
     importance: str | None = None,
 ) -> Lane:
-    from brainconnect.features.lanes import read
-    from brainconnect.features.lanes.write import no_such_lane
+    from brainconnect.features.lanes import reader
+    from brainconnect.features.lanes.writer import no_such_lane
 
     with session.ledger.store.read() as tx:
-        if (about := read.summary(tx, view)) is None:
+        if (about := reader.summary(tx, view)) is None:
             raise no_such_lane(view)
-        events = read.events(tx, view, limit, types, importance)
-        lane = read.whole(tx, view, about, events, budget)
+        events = reader.events(tx, view, limit, types, importance)
+        lane = reader.whole(tx, view, about, events, budget)
     given = (lane.wrap_up, lane.scratchpad, *lane.events)
     make_recall_logger(session, client)(one.id for one in given if one)
     return lane

@@ -18,14 +18,9 @@ EVENT_TYPES = (
     "correction",
     "handoff",
 )
-NAME_LENGTH = 500
+MAX_NAME_LENGTH = 500
 # A lane's heading and its scratchpad are sessions, but no summaries.
 HEADING_TAG, SCRATCHPAD_TAG = PART_TAGS = ("lane", "scratchpad")
-
-
-def project_tag(project: str) -> str:
-    """Marks a session's summary as being about a project."""
-    return f"project:{' '.join(project.casefold().split())}"
 
 
 @record

@@ -22,7 +22,7 @@ from brainconnect.core.operations.propose import (
 )
 from brainconnect.core.operations.revise import propose_version
 from brainconnect.core.operations.session import Session, make_recall_logger, parse_given_scopes
-from brainconnect.features.notes.records import Contact, ContactList, DecisionList, spelled_warmth
+from brainconnect.features.notes.records import Contact, ContactList, DecisionList, validate_warmth
 
 
 @operation("propose", "writes")
@@ -69,7 +69,7 @@ def decisions(
 ) -> DecisionList:
     """List the decisions that hold here, newest first."""
     from brainconnect.core.ledger import listing
-    from brainconnect.features.notes.fields import decision
+    from brainconnect.features.notes.contacts import decision
 
     selection = select_marked_statements(session, "decision", scopes, include_pending)
     with session.ledger.store.read() as tx:
@@ -104,13 +104,13 @@ def add_contact(
 
     Fields that are not given are kept, and an empty text clears one.
     """
-    from brainconnect.features.notes.fields import day, to_build_on, updated_contact, versions_of
+    from brainconnect.features.notes.contacts import day, to_build_on, updated_contact, versions_of
 
     name, by, named = _name(name), clean_origin(origin), parse_given_scopes(session, scopes)
     given = {"Relationship": relationship, "Email": email, "Phone": phone, "Notes": notes}
     changes = {k: text_fields.prose(v, k.lower()) for k, v in given.items() if v is not None}
     if warmth is not None:
-        changes[WARMTH] = spelled_warmth(warmth)
+        changes[WARMTH] = validate_warmth(warmth)
     if last_contact is not None:
         changes[LAST_CONTACT] = day(last_contact)
     selection = replace(_contacts(session, named, True), pending_author=session.actor.name)
@@ -147,18 +147,18 @@ def contacts(
 ) -> ContactList:
     """List contacts by name; with a query, those whose name holds it, in any case."""
     from brainconnect.core.ledger import listing
-    from brainconnect.features.notes import fields as notes_fields
+    from brainconnect.features.notes import contacts as notes_contacts
 
     part, limit = (label(query, "query") or "").casefold(), require_count(limit, "limit")
     skipped = offset and require_count(offset, "offset", None)
     selection = _contacts(session, scopes, include_pending)
     with session.ledger.store.read() as tx:
-        ids = [one.id for one in notes_fields.names(tx, selection) if part in one.name.casefold()]
+        ids = [one.id for one in notes_contacts.names(tx, selection) if part in one.name.casefold()]
         shown, warnings = listing.among(tx, ids[skipped:], selection, limit)
         warnings += listing.cut_short(len(ids) - skipped, limit)
         warnings += listing.left_waiting(tx, selection, session.actor.name)
     make_recall_logger(session, client)(one.entry.id for one in shown)
-    return ContactList(contacts=tuple(map(notes_fields.contact, shown)), warnings=tuple(warnings))
+    return ContactList(contacts=tuple(map(notes_contacts.contact, shown)), warnings=tuple(warnings))
 
 
 @operation("read", "reads")
@@ -166,7 +166,7 @@ def contact(
     session: Session, name: str, *, scopes: Scopes = None, client: str = "python"
 ) -> Contact:
     """The contact of this name, in any case: the promoted version, or else your proposal."""
-    from brainconnect.features.notes import fields as notes_fields
+    from brainconnect.features.notes import contacts as notes_contacts
 
     name = _name(name)
     with session.ledger.store.read() as tx:
@@ -174,9 +174,9 @@ def contact(
             selection = replace(
                 _contacts(session, scopes, pending), pending_author=session.actor.name
             )
-            for shown in notes_fields.versions_of(tx, selection, name):
+            for shown in notes_contacts.versions_of(tx, selection, name):
                 make_recall_logger(session, client)([shown.entry.id])
-                return notes_fields.contact(shown)
+                return notes_contacts.contact(shown)
     raise NotFound(f"There is no contact {name!r} here; see `brainconnect contact list`.")
 
 

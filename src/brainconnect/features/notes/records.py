@@ -60,7 +60,7 @@ class ContactList:
     warnings: tuple[str, ...]
 
 
-def spelled_warmth(value: object) -> str:
+def validate_warmth(value: object) -> str:
     if str(value) not in WARMTHS:
         raise InvalidRequest("The warmth must be a whole number from 1 (distant) to 5 (close).")
     return str(value)

@@ -39,13 +39,13 @@ def preferences(
 ) -> PreferenceList:
     """List the preferences that apply here, newest first: yours, the scope's and global."""
     from brainconnect.core.ledger import listing
-    from brainconnect.features.preferences import read
+    from brainconnect.features.preferences import rules
 
     selection = select_marked_statements(session, "preference", scopes, include_pending)
     with session.ledger.store.read() as tx:
         shown, warnings = listing.newest(tx, selection, require_count(limit, "limit"))
         warnings += listing.left_waiting(tx, selection, session.actor.name)
-        found = tuple(read.described(tx, one, selection.scopes) for one in shown)
+        found = tuple(rules.described(tx, one, selection.scopes) for one in shown)
     make_recall_logger(session, client)(one.id for one in found)
     return PreferenceList(preferences=found, warnings=tuple(warnings))
 
@@ -64,12 +64,12 @@ def add_preference(
 
     A rule that you have already is confirmed, or corrected if the reason is new.
     """
-    from brainconnect.features.preferences import read
+    from brainconnect.features.preferences import rules
 
     text = _spelled(rule, reason)
     [target] = parse_given_scopes(session, scope) or [session.actor.own_scope]
     with session.ledger.store.read() as tx:
-        old = read.same_rule(tx, text, target)
+        old = rules.same_rule(tx, text, target)
     is_reasoned = text_fields.read(text, [WHY])[1][WHY]
     if old and (not is_reasoned or is_repeat(text, old.text)):
         text, old = old.text, None
@@ -82,17 +82,17 @@ def correct_preference(
 ) -> Preference:
     """Replace a rule, in one step for `undo`. The old one is kept as history."""
     from brainconnect.core.ledger.replace import replaceable
-    from brainconnect.features.preferences import read
+    from brainconnect.features.preferences import rules
 
     with session.ledger.store.read() as tx:
-        old = read.require_preference(replaceable(tx, session.actor, ref))
+        old = rules.require_preference(replaceable(tx, session.actor, ref))
     return _state_rule(session, _spelled(rule, reason), None, None, old, origin)
 
 
 @operation("review", "writes")
 def confirm_preferences(session: Session, refs: Many[Ref]) -> list[Preference]:
     """Vouch for rules: a seeded one becomes confirmed, and a proposed one is promoted."""
-    from brainconnect.features.preferences import read
+    from brainconnect.features.preferences import rules
 
     if not (named := as_list(refs)):
         raise InvalidRequest("No preference was named; give at least one, such as claim_7.")
@@ -101,10 +101,10 @@ def confirm_preferences(session: Session, refs: Many[Ref]) -> list[Preference]:
         confirmed = []
         for entry_id in ids:
             with journal.deciding(entry_id):
-                entry = read.require_preference(journal.tx.entry(entry_id))
+                entry = rules.require_preference(journal.tx.entry(entry_id))
                 if entry.status == "pending" and SEEDED_TAG in entry.tags:
-                    entry = review.retag(journal, entry, read.unseeded(entry.tags))
-                confirmed.append(read.confirm(journal, entry))
+                    entry = review.retag(journal, entry, rules.unseeded(entry.tags))
+                confirmed.append(rules.confirm(journal, entry))
         return [_as_preference(session, journal.tx, entry) for entry in confirmed]
 
 
@@ -120,7 +120,7 @@ def accept_starter_preferences(
     session: Session, names: Many[str] | None = None, *, origin: str = "python"
 ) -> list[StarterRule]:
     """Take the named starter rules, or all, as seeded. None is taken a second time."""
-    from brainconnect.features.preferences import read
+    from brainconnect.features.preferences import rules
 
     chosen = [choice(name, "starter rule", STARTER) for name in as_list(names)] or STARTER
     made = {
@@ -133,7 +133,7 @@ def accept_starter_preferences(
         for name, draft in made.items():
             rule = _starter_rule(session, journal.tx, name)
             if rule.state == "offered":
-                entry = read.state(journal, draft, _origin(origin))
+                entry = rules.state(journal, draft, _origin(origin))
                 told = _as_preference(session, journal.tx, entry).warnings
                 rule = replace(rule, state="accepted", id=entry.ref, warnings=told)
             results.append(rule)
@@ -141,11 +141,11 @@ def accept_starter_preferences(
 
 
 def _starter_rule(session: Session, tx: Transaction, name: str) -> StarterRule:
-    from brainconnect.features.preferences import read
+    from brainconnect.features.preferences import rules
 
     seed = STARTER[name]
     rule = StarterRule(name=name, rule=seed.rule, reason=seed.reason, state="offered")
-    entry = read.taken(tx, _seed_text(seed), session.actor.own_scope)
+    entry = rules.taken(tx, _seed_text(seed), session.actor.own_scope)
     if entry is None or not session.actor.sees(entry.scope):
         return rule
     return replace(rule, state="taken" if versions.is_current(entry) else "dropped", id=entry.ref)
@@ -173,12 +173,12 @@ def _state_rule(
     old: Entry | None,
     origin: str,
 ) -> Preference:
-    from brainconnect.features.preferences import read
+    from brainconnect.features.preferences import rules
 
     draft = _rule_draft(session, text, scopes, tags, old)
     with session.ledger.writing(session.actor) as journal:
         old = journal.tx.entry(old.id) if old else None
-        entry = read.state(journal, draft, _origin(origin), old)
+        entry = rules.state(journal, draft, _origin(origin), old)
         stated = _as_preference(session, journal.tx, entry)
     if draft.safety and draft.safety.redacted:
         return replace(stated, warnings=(*stated.warnings, "A secret in it was masked."))
@@ -187,13 +187,13 @@ def _state_rule(
 
 def _as_preference(session: Session, tx: Transaction, entry: Entry) -> Preference:
     from brainconnect.core.ledger import listing
-    from brainconnect.features.preferences import read
+    from brainconnect.features.preferences import rules
 
     selection = Selection(statuses=("promoted", "superseded"), scopes=session.actor.visible_scopes)
     shown, warnings = listing.among(tx, [entry.id], selection, 1)
     if not shown:
         raise SafetyRefused(f"The safety scan withholds {entry.ref}; reword it.", None)
-    described = read.described(tx, shown[0], selection.scopes)
+    described = rules.described(tx, shown[0], selection.scopes)
     return replace(described, warnings=tuple(warnings))
 
 

@@ -8,7 +8,7 @@ from brainconnect.core.model import limits
 from brainconnect.core.model.unicode import normalize
 from brainconnect.core.safety import baseline
 from brainconnect.core.safety.credentials import MASK
-from brainconnect.features.hooks.records import OPENING
+from brainconnect.features.hooks.records import OPENING_TAG
 from brainconnect.features.transcripts.lines import Text, chunks
 from brainconnect.features.transcripts.records import Speaker
 
@@ -24,7 +24,7 @@ _PART_BYTES = _WHOLE_BYTES - 2 * _SECRET
 _MARGIN = 50_000
 _WRAPPERS = "|".join(
     [
-        OPENING.strip("<>"),
+        OPENING_TAG.strip("<>"),
         *"""system-reminder command-name command-message command-args command-contents
         local-command-stdout local-command-stderr local-command-caveat bash-input bash-stdout
         bash-stderr session-start-hook user-prompt-submit-hook ide_opened_file ide_selection

@@ -29,7 +29,7 @@ _KEPT_SECONDS = 7 * 86_400
 
 def work(home: Path) -> None:
     settings = config.load(home, None)
-    folder = spool.folder_for(settings.home, settings.database)
+    folder = spool.locate_spool_folder(settings.home, settings.database)
     for _ in Worker(folder).rounds():
         try:
             with Session(home, role="agent") as session:
@@ -84,7 +84,7 @@ def _follow(session: Session, path: Path, job: dict[str, Any]) -> bool:
         _tell(f"{problem.file}{f':{problem.line}' if problem.line else ''}: {problem.message}")
     if read.problems and followed.bookmark == bookmark:
         return False
-    spool.save(receipt, {"state": state, "bookmark": followed.bookmark})
+    spool.save_json(receipt, {"state": state, "bookmark": followed.bookmark})
     return True
 
 

@@ -30,8 +30,8 @@ from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.anchors.files import Checkout
-from brainconnect.features.code.anchors.make import inner_path, located, make, split
+from brainconnect.features.code.anchors.checkout import Checkout
+from brainconnect.features.code.anchors.typed_paths import inner_path, located, make, split
 
 _SIGHTINGS_A_CALL = 5
 _WORD = re.compile(r"\b[^\W\d]\w{0,99}")
@@ -50,7 +50,7 @@ def working_folder(session: Session) -> Path:
     return Path(session.working_folder or project or ".")
 
 
-def stale_reasons(session: Session, ids: Iterable[int]) -> dict[int, str]:
+def find_stale_reasons(session: Session, ids: Iterable[int]) -> dict[int, str]:
     found: dict[int, list[tuple[str, State]]] = {}
     for held, sighting in check_sightings(session, list(ids)):
         found.setdefault(held.entry_id, []).append((held.anchor.name, sighting.state))
@@ -74,7 +74,7 @@ def check_sightings(
     held = [one for one in held if one.anchor.repository in names]
     if not held:
         return []
-    from brainconnect.features.code.anchors.check import Checker
+    from brainconnect.features.code.anchors.checker import Checker
 
     checker = Checker(checkout)
     found = [(one, checker.check(one, anew=insist)) for one in held]
@@ -105,7 +105,7 @@ def make_anchors(session: Session, given: object) -> list[Anchor]:
     )
 
 
-def path_in_repository(session: Session, typed: object) -> str:
+def resolve_repository_path(session: Session, typed: object) -> str:
     """With no checkout, a path is taken to start at the repository's root."""
     path, _ = split(typed)
     root = None if session.actor.is_remote else workspace.repository_root(working_folder(session))
@@ -152,7 +152,7 @@ def look_for_moved_code(session: Session, path: str, arguments: dict[str, Any]) 
 def tie_anchors(
     session: Session, journal: Journal, entry: Entry, given: Sequence[str | Anchor]
 ) -> Entry:
-    from brainconnect.features.code.anchors.suggest import Learned
+    from brainconnect.features.code.anchors.suggestions import Learned
 
     if not given:
         raise InvalidRequest("No code was named; give a PATH or PATH::SYMBOL.")
@@ -168,7 +168,7 @@ def suggest_from_learned_code(
     session: Session, tx: Transaction, shown: Sequence[Candidate]
 ) -> list[Candidate]:
     """From the learned maps, which is all that a server has."""
-    from brainconnect.features.code.anchors.suggest import Learned, suggest
+    from brainconnect.features.code.anchors.suggestions import Learned, suggest
 
     scopes = {one.scope: _repository_of(session, one.scope) for one in shown}
     learned = {scope: Learned(tx, session.actor, scope) for scope in scopes.values()}
@@ -181,8 +181,7 @@ def suggest_from_learned_code(
 
 
 def suggest_from_checkout(session: Session, shown: Sequence[Candidate]) -> list[Candidate]:
-    from brainconnect.features.code.anchors.name_cache import CheckoutNames
-    from brainconnect.features.code.anchors.suggest import suggest
+    from brainconnect.features.code.anchors.suggestions import CheckoutNames, suggest
 
     here: CheckoutNames | None = None
     suggested = list(shown)

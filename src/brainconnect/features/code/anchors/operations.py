@@ -13,9 +13,9 @@ from brainconnect.core.operations.queue import claim
 from brainconnect.core.operations.session import Session
 from brainconnect.features.code.anchors.client import (
     checkout_for,
+    find_stale_reasons,
     make_anchors,
-    path_in_repository,
-    stale_reasons,
+    resolve_repository_path,
     tie_anchors,
 )
 
@@ -27,12 +27,12 @@ def _anchoring(session: Session, arguments: dict[str, Any], run: CallNext) -> An
 
 
 def _unanchoring(session: Session, arguments: dict[str, Any], run: CallNext) -> Any:
-    from brainconnect.features.code.anchors.make import split
+    from brainconnect.features.code.anchors.typed_paths import split
 
     held = [one.name for one in claim(session, arguments["ref"]).anchors]
 
     def meant(typed: object) -> str:
-        path, symbol = path_in_repository(session, typed), split(typed)[1]
+        path, symbol = resolve_repository_path(session, typed), split(typed)[1]
         name = f"{path}::{symbol}" if symbol else path
         ending = [one for one in held if one.startswith(f"{path}::") and one.endswith(f".{symbol}")]
         fitting = [one for one in (typed, name) if one in held] or ending * (len(ending) == 1)
@@ -78,4 +78,4 @@ def check_anchors(session: Session, refs: Many[Ref]) -> dict[int, str]:
 
     A change joins the re-check queue if you may propose. Other repositories' are not judged.
     """
-    return stale_reasons(session, map(entry_id, as_list(refs)))
+    return find_stale_reasons(session, map(entry_id, as_list(refs)))

@@ -40,12 +40,16 @@ def masked_code(
     session: Session, root: config.PathLike, path: str, *, hash: str | None = None
 ) -> str:
     """A source file with its secrets masked, or "" for any other file. It must have `hash`."""
-    from brainconnect.features.code.parsing.languages import language_of
-    from brainconnect.features.code.parsing.source_files import SourceFile, is_plain_path, walk
+    from brainconnect.features.code.parsing.languages import detect_language
+    from brainconnect.features.code.parsing.source_files import (
+        SourceFile,
+        is_valid_source_path,
+        walk_source_files,
+    )
 
-    if not (is_plain_path(path) and language_of(path)):
+    if not (is_valid_source_path(path) and detect_language(path)):
         return ""
-    found = next(walk(Path(root), Path(root, path), []), None)
+    found = next(walk_source_files(Path(root), Path(root, path), []), None)
     if not isinstance(found, SourceFile) or (hash and hash != content_hash(found.hash)):
         raise StateConflict("It is not as it was when it was learned; run this again.")
     code = found.content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")

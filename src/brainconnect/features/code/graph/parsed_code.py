@@ -18,8 +18,8 @@ from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph.records import Parsed
-from brainconnect.features.code.parsing.records import Outline, Reference, Resolved, Symbol
-from brainconnect.features.code.parsing.source_files import is_plain_path
+from brainconnect.features.code.parsing.records import Outline, Reference, ResolvedEdge, Symbol
+from brainconnect.features.code.parsing.source_files import is_valid_source_path
 
 _SHARED = ""
 
@@ -33,7 +33,7 @@ class MappedFile(NamedTuple):
     path: str
     doc: str
     symbols: list[Symbol]
-    edges: list[Resolved]
+    edges: list[ResolvedEdge]
 
 
 def written_by(actor: Actor, scope: str) -> Map:
@@ -61,7 +61,7 @@ def files(tx: Transaction, where: Map) -> Iterator[MappedFile]:
             path,
             doc,
             list(map(Symbol._make, json.loads(symbols))),
-            list(map(Resolved._make, json.loads(edges))),
+            list(map(ResolvedEdge._make, json.loads(edges))),
         )
 
 
@@ -101,10 +101,10 @@ def link(store: Store, where: Map) -> Parsed:
             if totals:
                 return Parsed(**dict(zip(Parsed.__annotations__, json.loads(totals), strict=True)))
             rows = tx.rows("code_outlines", **place)
-        from brainconnect.features.code.parsing.resolve import resolve
+        from brainconnect.features.code.parsing.edges import resolve_edges
 
         outlines = [_outline(*row[:-1]) for row in rows]
-        edges = resolve(outlines)
+        edges = resolve_edges(outlines)
         changed = [
             place | {"path": path, "edges": now}
             for path, *_, before in rows
@@ -130,7 +130,7 @@ def folders_above(path: str) -> Iterator[str]:
     yield "./"
 
 
-def _totals(outlines: list[Outline], edges: dict[str, list[Resolved]]) -> str:
+def _totals(outlines: list[Outline], edges: dict[str, list[ResolvedEdge]]) -> str:
     code = [one for one in outlines if one.language]
     folders = len({folder for one in code for folder in folders_above(one.path)})
     symbols = sum(len(one.symbols) for one in code)
@@ -150,7 +150,7 @@ def _screened(outline: Outline) -> Outline:
     """A docstring that gives orders is dropped. A sender may be no parser of ours."""
     names = [outline.hash, outline.language, *(one.name for one in outline.symbols)]
     names += (one.type for one in outline.symbols)
-    if not is_plain_path(outline.path) or not all(map(_is_name, names)):
+    if not is_valid_source_path(outline.path) or not all(map(_is_name, names)):
         raise InvalidRequest("An outline has a bad path or name; send those that `learn` makes.")
     symbols = tuple(one._replace(doc=_screened_doc(one.doc)) for one in outline.symbols)
     return replace(outline, doc=_screened_doc(outline.doc), symbols=symbols)

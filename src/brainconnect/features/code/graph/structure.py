@@ -10,7 +10,7 @@ from brainconnect.core.search.names import folded
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.code.graph.records import Concept, Edge
-from brainconnect.features.code.parsing.records import Resolved, Symbol
+from brainconnect.features.code.parsing.records import ResolvedEdge, Symbol
 
 # Name, type, path, first line, last line, doc.
 Row = tuple[str, str, str, int | None, int | None, str]
@@ -84,7 +84,9 @@ class Structure:
                 found[tie[2]].append(tie)
         return dict(found)
 
-    def _add(self, path: str, doc: str, symbols: list[Symbol], resolved: list[Resolved]) -> None:
+    def _add(
+        self, path: str, doc: str, symbols: list[Symbol], resolved: list[ResolvedEdge]
+    ) -> None:
         prefix, rows, ties = self.prefix, self.rows, self.ties
         file = inner = prefix + path
         rows[file] = (path, "File", path, 1, None, doc)

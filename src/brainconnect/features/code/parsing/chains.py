@@ -48,11 +48,11 @@ LONGEST = 16
 _MODULE_PATH = re.compile(r"[\w@.~#$+*/\[\]()-]{1,300}|\.[\w@.~$+/ \[\]()-]{1,300}")
 
 
-def written(chain: Chain | None) -> str:
+def format_chain(chain: Chain | None) -> str:
     return "|".join(chain or ())
 
 
-def read(target: str) -> Chain:
+def parse_chain(target: str) -> Chain:
     return tuple(target.split("|", LONGEST))
 
 

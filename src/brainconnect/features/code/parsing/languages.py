@@ -18,7 +18,7 @@ _BY_SUFFIX = {suffix: name for name, listed in _SUFFIXES.items() for suffix in l
 _MANIFEST = re.compile(r"go\.mod|Cargo\.toml|package\.json|[jt]sconfig(\.[\w.-]+)?\.json")
 
 
-def language_of(path: str) -> str | None:
+def detect_language(path: str) -> str | None:
     return _BY_SUFFIX.get(PurePosixPath(path).suffix.lower())
 
 
@@ -26,6 +26,6 @@ def is_manifest(path: str) -> bool:
     return bool(_MANIFEST.fullmatch(path.rpartition("/")[2]))
 
 
-def family_of(language: str) -> str:
+def language_family(language: str) -> str:
     """TypeScript is read and resolved as JavaScript with types."""
     return "javascript" if language == "typescript" else language

@@ -139,7 +139,9 @@ class Names:
         target = self.targets.get(key := (place.path, place.symbol, name))
         if target is None:
             return None
-        return self.once(("bound", key), UNKNOWN, self.follow, place.path, chains.read(target))
+        return self.once(
+            ("bound", key), UNKNOWN, self.follow, place.path, chains.parse_chain(target)
+        )
 
     def starred(self, place: Place, name: str) -> Place | None:
         seen, queue, found = {place}, [place], []
@@ -161,7 +163,9 @@ class Names:
 
         def gather() -> list[Place]:
             for one in self.facts(place, chains.STAR):
-                if (source := self.follow(place.path, chains.read(one.target))) is not UNKNOWN:
+                if (
+                    source := self.follow(place.path, chains.parse_chain(one.target))
+                ) is not UNKNOWN:
                     found.append(source)
             return found
 
@@ -169,7 +173,7 @@ class Names:
 
     def bases(self, place: Place) -> list[Place]:
         found = (
-            self.follow(part.path, chains.read(one.target))
+            self.follow(part.path, chains.parse_chain(one.target))
             for part in (place, *self._attached.get(place, ()))
             for kind in (chains.EXTENDS, chains.EMBEDS)
             for one in self.facts(part, kind)
@@ -216,7 +220,7 @@ class Names:
 
     def _attach(self) -> None:
         for path, one in self.all_facts(chains.ATTACH):
-            part, owner = Place(path, one.within), self.follow(path, chains.read(one.target))
+            part, owner = Place(path, one.within), self.follow(path, chains.parse_chain(one.target))
             if self.type_of(owner) and part != owner and part not in self.owners:
                 self.owners[part] = owner
                 self._attached[owner].append(part)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol, cast
 from tree_sitter import Language, Node, Parser
 
 from brainconnect.core.model import limits
-from brainconnect.features.code.parsing.languages import family_of, language_of
+from brainconnect.features.code.parsing.languages import detect_language, language_family
 from brainconnect.features.code.parsing.manifests import read_manifest
 from brainconnect.features.code.parsing.nodes import (
     Declared,
@@ -44,22 +44,22 @@ class _Syntax(Protocol):
     file_doc: Callable[[Node], str]
 
 
-def syntax_tree(path: str, content: bytes) -> Node:
+def parse_syntax_tree(path: str, content: bytes) -> Node:
     """The tree of the content as UTF-8, with no BOM and with plain line ends."""
     return Parser(Language(_syntax(path).grammar(path))).parse(_plain(content)).root_node
 
 
-def definitions(path: str, root: Node) -> list[Definition]:
+def find_definitions(path: str, root: Node) -> list[Definition]:
     """Every symbol that can be anchored to, in the file's order."""
     syntax = _syntax(path)
     return _merged(syntax, _declarations(syntax, root))
 
 
-def outline(path: str, content: bytes, digest: str) -> Outline:
-    if not (language := language_of(path)):
+def build_outline(path: str, content: bytes, digest: str) -> Outline:
+    if not (language := detect_language(path)):
         facts, line = read_manifest(path.rpartition("/")[2], _plain(content).decode())
         return Outline(path=path, hash=digest, language="", references=facts, error_line=line)
-    syntax, root = _syntax(path), syntax_tree(path, content)
+    syntax, root = _syntax(path), parse_syntax_tree(path, content)
     found = list(_declarations(syntax, root))
     owners = {one.name.rpartition(".")[0] for one in found}
     merged = (one.symbol for one in _merged(syntax, found))
@@ -69,7 +69,7 @@ def outline(path: str, content: bytes, digest: str) -> Outline:
         for one in found
         if one.name in symbols or not one.type
     }
-    reader: Reader = import_module(f"{__package__}.uses.{family_of(language)}").Uses(by_node)
+    reader: Reader = import_module(f"{__package__}.uses.{language_family(language)}").Uses(by_node)
     return Outline(
         path=path,
         hash=digest,
@@ -84,7 +84,8 @@ def outline(path: str, content: bytes, digest: str) -> Outline:
 
 def _syntax(path: str) -> _Syntax:
     return cast(
-        _Syntax, import_module(f"{__package__}.syntax.{family_of(language_of(path) or '')}")
+        _Syntax,
+        import_module(f"{__package__}.syntax.{language_family(detect_language(path) or '')}"),
     )
 
 

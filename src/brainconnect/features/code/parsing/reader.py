@@ -71,7 +71,7 @@ class Reader:
             self._visible(scope, name, binding.at).append(binding)
         lines: dict[tuple[str, str, str, str], int] = {}
         for kind, within, name, use, line in self._uses:
-            target = chains.written(self._expanded(use, 0))
+            target = chains.format_chain(self._expanded(use, 0))
             # An unknown base may hide a known one's members.
             if target or kind == chains.EXTENDS:
                 key = kind, within, name, target
@@ -79,7 +79,7 @@ class Reader:
         found = [Reference(*key, line) for key, line in lines.items()]
         for owner, members in self.members.items():
             for name, bindings in members.items():
-                target = chains.written(self._agreed(bindings, 0))
+                target = chains.format_chain(self._agreed(bindings, 0))
                 if self.is_worth_keeping(owner, name, target):
                     found.append(Reference(chains.BIND, owner, name, target, 0))
         return (*dict.fromkeys(self._facts), *found)

@@ -41,7 +41,7 @@ class Outline:
     error_line: int = 0
 
 
-class Resolved(NamedTuple):
+class ResolvedEdge(NamedTuple):
     """An edge between two concepts' ids, found at a line of the source's file."""
 
     source: str

@@ -8,7 +8,11 @@ from typing import NamedTuple
 from brainconnect.core.model import limits
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.system.ignore_files import Ignores, ignores_in, is_ignored
-from brainconnect.features.code.parsing.languages import PARSER_VERSION, is_manifest, language_of
+from brainconnect.features.code.parsing.languages import (
+    PARSER_VERSION,
+    detect_language,
+    is_manifest,
+)
 
 _IGNORE_FILES = (".gitignore", ".ignore", ".braneignore", ".brainconnectignore")
 _OTHER_PEOPLES = ("node_modules", "__pycache__", "site-packages")
@@ -21,7 +25,9 @@ class SourceFile(NamedTuple):
     hash: str
 
 
-def ignores_above(root: Path, start: Path, excludes: Iterable[Path] = ()) -> Ignores | None:
+def find_inherited_ignores(
+    root: Path, start: Path, excludes: Iterable[Path] = ()
+) -> Ignores | None:
     """The patterns in force at `start`, or None if a walk from the root would not get there."""
     ignores, folder = ignores_in(root, excludes), root
     for name in start.relative_to(root).parts:
@@ -32,11 +38,11 @@ def ignores_above(root: Path, start: Path, excludes: Iterable[Path] = ()) -> Ign
     return ignores
 
 
-def walk(root: Path, path: Path, ignores: Ignores) -> Iterator[SourceFile | Remark]:
+def walk_source_files(root: Path, path: Path, ignores: Ignores) -> Iterator[SourceFile | Remark]:
     name = path.relative_to(root).as_posix()
     try:
         if not path.is_dir():
-            if path.is_file() and (language_of(name) or is_manifest(name)):
+            if path.is_file() and (detect_language(name) or is_manifest(name)):
                 yield _read(path, name)
             return
         ignores = ignores_in(path, _IGNORE_FILES) + ignores
@@ -46,7 +52,7 @@ def walk(root: Path, path: Path, ignores: Ignores) -> Iterator[SourceFile | Rema
         return
     for child in children:
         is_folder, inner = child.is_dir(), child.relative_to(root).as_posix()
-        is_wanted = is_folder or language_of(inner) or is_manifest(inner)
+        is_wanted = is_folder or detect_language(inner) or is_manifest(inner)
         if not is_wanted or _is_passed_over(child, ignores):
             continue
         if child.is_symlink():
@@ -54,7 +60,7 @@ def walk(root: Path, path: Path, ignores: Ignores) -> Iterator[SourceFile | Rema
         elif is_folder and _holds(child, ".git"):
             yield _skipped(inner, "it is a repository of its own; learn it there")
         else:
-            yield from walk(root, child, ignores)
+            yield from walk_source_files(root, child, ignores)
 
 
 def _is_passed_over(path: Path, ignores: Ignores) -> bool:
@@ -70,7 +76,7 @@ def _holds(folder: Path, name: str) -> bool:
 
 
 def _read(path: Path, name: str) -> SourceFile | Remark:
-    if not is_plain_path(name):
+    if not is_valid_source_path(name):
         return _skipped(name, "its path is too long, or has :: or an unprintable character")
     with path.open("rb") as file:
         content = file.read(limits.CODE_FILE_BYTES + 1)
@@ -80,12 +86,12 @@ def _read(path: Path, name: str) -> SourceFile | Remark:
     if b"\0" in content:
         return _skipped(name, "it is binary or UTF-16; save it as UTF-8")
     is_dense = len(content) > _MINIFIED_LINE_BYTES * (content.count(b"\n") + 10)
-    if language_of(name) == "javascript" and (is_dense or ".min." in path.name):
+    if detect_language(name) == "javascript" and (is_dense or ".min." in path.name):
         return _skipped(name, "it is minified")
     return SourceFile(name, content, f"{PARSER_VERSION}:{hashlib.sha256(content).hexdigest()[:32]}")
 
 
-def is_plain_path(path: str) -> bool:
+def is_valid_source_path(path: str) -> bool:
     is_relative = not {"", ".", ".."} & set(path.split("/"))
     is_short = len(path.encode(errors="replace")) <= limits.LABEL_BYTES
     return is_relative and is_short and path.isprintable() and "::" not in path

@@ -8,7 +8,7 @@ from functools import cached_property
 from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.code.graph.structure import Structure
 from brainconnect.features.code.parsing import source_files
-from brainconnect.features.code.parsing.languages import is_manifest, language_of
+from brainconnect.features.code.parsing.languages import detect_language, is_manifest
 from brainconnect.features.code.parsing.records import Outline
 from brainconnect.features.code.rules.changes import Repository
 from brainconnect.features.code.rules.program import Row, Value
@@ -26,7 +26,7 @@ def outline_base_files(
 
     `parsed` is the paths in the working tree's map. What `learn` passes over is left out here too.
     """
-    from brainconnect.features.code.parsing.outline import outline
+    from brainconnect.features.code.parsing.outline import build_outline
 
     root = repository.root
     gone = (*changes.deleted, *(one.old for one in changes.renamed))
@@ -34,12 +34,12 @@ def outline_base_files(
     paths += (
         path
         for path in gone
-        if source_files.is_plain_path(path)
-        and (language_of(path) or is_manifest(path))
-        and source_files.ignores_above(root, root / path) is not None
+        if source_files.is_valid_source_path(path)
+        and (detect_language(path) or is_manifest(path))
+        and source_files.find_inherited_ignores(root, root / path) is not None
     )
     for path, content in repository.contents(changes.merge_base or "", paths):
-        found = outline(path, content, "")
+        found = build_outline(path, content, "")
         yield replace(found, doc="", symbols=tuple(one._replace(doc="") for one in found.symbols))
 
 
@@ -58,9 +58,9 @@ class Baseline:
 
     @cached_property
     def graph(self) -> Graph:
-        from brainconnect.features.code.parsing.resolve import resolve
+        from brainconnect.features.code.parsing.edges import resolve_edges
 
-        edges = resolve(list(self._outlines))
+        edges = resolve_edges(list(self._outlines))
         files = (
             parsed_code.MappedFile(one.path, "", list(one.symbols), edges.get(one.path, []))
             for one in self._outlines

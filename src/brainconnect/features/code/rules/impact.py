@@ -15,7 +15,7 @@ from brainconnect.core.search.ranked import unranked
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph import vocabulary
 from brainconnect.features.code.parsing import source_files
-from brainconnect.features.code.parsing.languages import language_of
+from brainconnect.features.code.parsing.languages import detect_language
 from brainconnect.features.code.rules.changes import Repository
 from brainconnect.features.code.rules.evaluate import shown
 from brainconnect.features.code.rules.records import Changes, Renamed, TouchedFact
@@ -94,7 +94,7 @@ def changed_symbols(repository: Repository, changes: Changes) -> list[str]:
         was = _definitions(old, before[old]) if old in before else set()
         now: set[tuple[str, bytes]] = set()
         if _is_code(new) and (path := repository.root / new) == path.resolve() and path.is_file():
-            for file in source_files.walk(repository.root, path, []):
+            for file in source_files.walk_source_files(repository.root, path, []):
                 if isinstance(file, source_files.SourceFile):
                     now = _definitions(new, file.content)
         names |= dict.fromkeys(sorted(name for name, _ in was ^ now))
@@ -119,7 +119,7 @@ def remarks_on(
     present = {*changes.new, *changes.modified, *(one.new for one in changes.renamed)}
     remarks = [one for one in learned if one.file in present]
     for path in sorted(present - {one.file for one in remarks}):
-        if language_of(path) and path not in parsed:
+        if detect_language(path) and path not in parsed:
             remarks.append(Remark(path, None, "It is ignored or hidden, so no rule saw it."))
         elif _IGNORE_FILE.search(path):
             remarks.append(Remark(path, None, "It has changed, and decides what the rules see."))
@@ -131,14 +131,14 @@ def _shown(name: str) -> str:
 
 
 def _is_code(path: str) -> bool:
-    return source_files.is_plain_path(path) and bool(language_of(path))
+    return source_files.is_valid_source_path(path) and bool(detect_language(path))
 
 
 def _definitions(path: str, content: bytes) -> set[tuple[str, bytes]]:
-    from brainconnect.features.code.parsing.outline import outline
+    from brainconnect.features.code.parsing.outline import build_outline
 
     lines = content.removeprefix(b"\xef\xbb\xbf").splitlines()
-    symbols = outline(path, content, "").symbols
+    symbols = build_outline(path, content, "").symbols
     return {(one.name, b"\n".join(lines[one.line - 1 : one.end_line])) for one in symbols}
 
 

@@ -10,7 +10,7 @@ from brainconnect.core.model.refs import entry_id
 from brainconnect.features.code.graph.graph import Atlas
 from brainconnect.features.code.graph.structure import Structure
 from brainconnect.features.code.graph.vocabulary import Held
-from brainconnect.features.code.parsing.languages import language_of
+from brainconnect.features.code.parsing.languages import detect_language
 from brainconnect.features.code.rules.program import RELATIONS, Row, Value
 
 # In the wording of `concept create` and of imported graphs, and not in a document's prose.
@@ -110,7 +110,7 @@ class Graph:
                 for one in code.by_name.get(name.casefold(), ())
                 if code.rows[one][0] == name
             ]
-            if len(namesakes) > 1 or ("::" in name and language_of(name.partition("::")[0])):
+            if len(namesakes) > 1 or ("::" in name and detect_language(name.partition("::")[0])):
                 yield name
 
     def orphans(self) -> list[str]:

@@ -8,6 +8,7 @@ from typing import Any
 from brainconnect.core.model.entry import TIERS
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.kinds import THREAD_PREFIX
+from brainconnect.core.model.tags import make_project_tag
 from brainconnect.features.importing.documents import Document, Passage
 from brainconnect.features.importing.products import graph, open_brain_repo_facts
 from brainconnect.features.importing.products.interface import FileReader
@@ -22,7 +23,7 @@ from brainconnect.features.importing.products.reading import (
     required,
 )
 from brainconnect.features.importing.rows import split_tags
-from brainconnect.features.lanes.records import SCRATCHPAD_TAG, project_tag
+from brainconnect.features.lanes.records import SCRATCHPAD_TAG
 
 # `collab` is the name that the shared namespace had at first.
 SHARED = (None, "shared-kb", "collab")
@@ -117,7 +118,7 @@ def _session(row: Record) -> Passage:
     )
     data = _fields(row, "project", "key_decisions", "blockers", "next_steps")
     lines = [required(row, "summary"), *more]
-    tags = (project_tag(project),) if (project := label(row, "project")) else ()
+    tags = (make_project_tag(project),) if (project := label(row, "project")) else ()
     thread = label(row, "session_id")
     return _passage("sessions", lines, kind="session", thread=thread, tags=tags, data=data)
 

@@ -132,7 +132,7 @@ def add_outlines(
     from brainconnect.features.code.graph import parsed_code
     from brainconnect.features.code.parsing import source_files
 
-    gone = [path for path in as_list(deleted) if source_files.is_plain_path(path)]
+    gone = [path for path in as_list(deleted) if source_files.is_valid_source_path(path)]
     if (given := as_list(outlines)) or gone:
         parsed_code.store_files(session.ledger.store, _own_map(session, scope), given, gone)
 
@@ -166,7 +166,7 @@ def _survey(session: Session, path: config.PathLike, scope: str | Scope | None) 
     elif session.actor.via == "mcp":
         # An agent adds to its project's map, and makes no other.
         is_repository, root = bool(root), _project_folder(session)
-        ignores = None if is_repository else source_files.ignores_above(root, start)
+        ignores = None if is_repository else source_files.find_inherited_ignores(root, start)
         if ignores is None:
             raise InvalidRequest("That is hidden, installed or ignored; give no path.")
         target = storable_scope(scope or session.repositories.checkouts.folder_scope(root))
@@ -176,7 +176,7 @@ def _survey(session: Session, path: config.PathLike, scope: str | Scope | None) 
         target = storable_scope(scope or session.repositories.checkouts.folder_scope(folder))
     known = learned_files(session, scope=target)
     changed, seen, remarks = [], set(), []
-    for one in source_files.walk(root, start, ignores):
+    for one in source_files.walk_source_files(root, start, ignores):
         if isinstance(one, Remark):
             remarks.append(one)
             continue
@@ -256,7 +256,7 @@ def _send(
 def _ignores_above(root: Path, start: Path) -> "Ignores | None":
     from brainconnect.features.code.parsing import source_files
 
-    return source_files.ignores_above(root, start, workspace.find_exclude_files(root))
+    return source_files.find_inherited_ignores(root, start, workspace.find_exclude_files(root))
 
 
 def _under(root: Path, start: Path, paths: Iterable[str]) -> tuple[str, ...]:
@@ -268,9 +268,9 @@ def _outlines(
     files: list["SourceFile"], remarks: list[Remark], progress: Progress
 ) -> Iterator[Outline]:
     for done, file in enumerate(files, 1):
-        from brainconnect.features.code.parsing.outline import outline
+        from brainconnect.features.code.parsing.outline import build_outline
 
-        parsed = outline(file.path, file.content, file.hash)
+        parsed = build_outline(file.path, file.content, file.hash)
         if line := parsed.error_line:
             told = "A syntax error, or syntax that the parser lacks; the rest was read."
             remarks.append(Remark(file.path, line, told))

@@ -57,7 +57,7 @@ class Go(Names):
         """The file's own definition comes first: other files may be for other platforms."""
         file = Place(place.path)
         imported = (
-            self.follow(file.path, chains.read(one.target))
+            self.follow(file.path, chains.parse_chain(one.target))
             for one in self.facts(file, chains.IMPORT)
         )
         starred = (self.member(one, name) for one in self.stars(file) if name[:1].isupper())

@@ -24,7 +24,7 @@ class Java(Names):
             self._signatures[path, one.within, one.name].add(one.target)
         self._imports: dict[tuple[str, str], list[Chain]] = defaultdict(list)
         for path, one in self.all_facts(chains.ALIAS):
-            self._imports[path, one.name].append(chains.read(one.target))
+            self._imports[path, one.name].append(chains.parse_chain(one.target))
 
     def module(self, path: str, name: str) -> Place | None:
         return Place(_PACKAGE)

@@ -61,7 +61,7 @@ class Python(Names):
     def bound(self, place: Place, name: str) -> Place | None:
         # `from . import name` in a package's own __init__.py would lead back to itself.
         if not place.symbol and (target := self.targets.get((place.path, "", name))):
-            start, *steps = chains.read(target)
+            start, *steps = chains.parse_chain(target)
             if steps == [name] and self.follow(place.path, (start,)) == place:
                 return self._submodule(place, name)
         return super().bound(place, name)

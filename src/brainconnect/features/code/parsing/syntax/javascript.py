@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from brainconnect.features.code.parsing.languages import language_of
+from brainconnect.features.code.parsing.languages import detect_language
 from brainconnect.features.code.parsing.nodes import (
     Declared,
     comment_text,
@@ -45,7 +45,7 @@ _NAME = re.compile(r"#?[\w$.]+")
 
 
 def grammar(path: str) -> object:
-    if language_of(path) == "javascript":
+    if detect_language(path) == "javascript":
         import tree_sitter_javascript
 
         return tree_sitter_javascript.language()

@@ -36,7 +36,7 @@ class Uses(Reader):
         if first(node, "asterisk"):
             self.use(chains.STAR, path, node, scope)
         else:
-            self.note(chains.ALIAS, "", path[-1], chains.written(path[:-1]))
+            self.note(chains.ALIAS, "", path[-1], chains.format_chain(path[:-1]))
 
     def on_class_declaration(self, node: Node, scope: Scope) -> Scope:
         name, head = self.named(node), self._generic(node, scope)

@@ -202,7 +202,7 @@ class Uses(Reader):
     def _note_public(self, node: Node, listed: Node | None) -> None:
         if listed and listed.type in ("list", "tuple"):
             names = (text(one)[1:-1] for one in parts(listed, "string"))
-            public = chains.written(tuple(filter(str.isidentifier, names)))
+            public = chains.format_chain(tuple(filter(str.isidentifier, names)))
             self.note(chains.PUBLIC, "", "", public, line_of(node))
 
 

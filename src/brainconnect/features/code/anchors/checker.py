@@ -7,9 +7,9 @@ from pathlib import PurePosixPath
 
 from brainconnect.core.model.anchors import Anchor, Anchored, Sighting, State
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.code.anchors.code import Version, ending_in, last_part
-from brainconnect.features.code.anchors.files import Absent, Checkout, digest
-from brainconnect.features.code.parsing.languages import language_of
+from brainconnect.features.code.anchors.checkout import Absent, Checkout, digest
+from brainconnect.features.code.anchors.file_version import FileVersion, ending_in, last_part
+from brainconnect.features.code.parsing.languages import detect_language
 
 _MOST_FILES_SEARCHED = 200
 
@@ -23,7 +23,7 @@ class Checker:
         self._checkout = checkout
         self._shareable: set[str] = set()
         self._contents: dict[str, bytes | None] = {}
-        self._versions: dict[tuple[str, bytes], Version] = {}
+        self._versions: dict[tuple[str, bytes], FileVersion] = {}
 
     def check(self, held: Anchored, *, anew: bool = False) -> Sighting:
         """Unless `anew`, a last report that still holds is returned as it is, without code."""
@@ -58,7 +58,7 @@ class Checker:
             return "same", original
         return self._compare(held, version)
 
-    def _compare(self, held: Anchored, version: Version | None) -> Finding:
+    def _compare(self, held: Anchored, version: FileVersion | None) -> Finding:
         anchor = held.anchor
         here = version and version.anchor(anchor.symbol)
         differing = []
@@ -123,7 +123,7 @@ class Checker:
             return False
         return not found.symbol or found.symbol in self._version(found.path, before).symbols
 
-    def _current(self, path: str) -> Version | None:
+    def _current(self, path: str) -> FileVersion | None:
         if (content := self._content(path)) is None:
             return None
         if path not in self._shareable:
@@ -142,11 +142,11 @@ class Checker:
                 self._contents[path] = None
         return self._contents[path]
 
-    def _version(self, path: str, content: bytes) -> Version:
+    def _version(self, path: str, content: bytes) -> FileVersion:
         if (path, content) not in self._versions:
-            self._versions[path, content] = Version(self._checkout, path, content)
+            self._versions[path, content] = FileVersion(self._checkout, path, content)
         return self._versions[path, content]
 
 
 def _kind(path: str) -> str:
-    return language_of(path) or PurePosixPath(path).suffix
+    return detect_language(path) or PurePosixPath(path).suffix

@@ -23,7 +23,7 @@ from brainconnect.features.notes.records import (
     WARMTHS,
     Contact,
     NotedDecision,
-    spelled_warmth,
+    validate_warmth,
 )
 
 _OWN_DATA = ("warmth", "last_contact", "relationship_type", "email", "phone", "entities")
@@ -126,7 +126,7 @@ def updated_contact(
         changes = given | dict(changes)
     fields |= changes
     if changes.get(WARMTH):
-        spelled_warmth(changes[WARMTH])
+        validate_warmth(changes[WARMTH])
     if changes.get(LAST_CONTACT):
         fields[LAST_CONTACT] = day(changes[LAST_CONTACT])
     fields[DETAILS] = text_fields.merged_details(fields[DETAILS], metadata)

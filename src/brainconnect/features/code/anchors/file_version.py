@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 from brainconnect.core.model.anchors import Anchor, code_id
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import quoted
-from brainconnect.features.code.anchors.files import Checkout, digest, text_of
-from brainconnect.features.code.parsing.languages import language_of
+from brainconnect.features.code.anchors.checkout import Checkout, digest, text_of
+from brainconnect.features.code.parsing.languages import detect_language
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -26,21 +26,21 @@ _WORD = re.compile(r"(?<![\w\\])[A-Za-z_]{3,30}\b")
 _LISTED_NAMES = 5
 
 
-class Version:
+class FileVersion:
     def __init__(self, checkout: Checkout, path: str, content: bytes) -> None:
         self._checkout = checkout
         self.path = path
         self.file_hash = digest(content)
         self._text = text_of(path, content)
-        self._language = language_of(path)
+        self._language = detect_language(path)
 
     @cached_property
     def symbols(self) -> dict[str, tuple["Node", ...]]:
         if not self._language:
             return {}
-        from brainconnect.features.code.parsing.outline import definitions
+        from brainconnect.features.code.parsing.outline import find_definitions
 
-        return {one.symbol.name: one.nodes for one in definitions(self.path, self._root)}
+        return {one.symbol.name: one.nodes for one in find_definitions(self.path, self._root)}
 
     def may_hide(self, symbol: str) -> bool:
         """Whether a syntax error could be why a symbol is not found."""
@@ -86,14 +86,14 @@ class Version:
 
     @cached_property
     def _root(self) -> "Node":
-        from brainconnect.features.code.parsing.outline import syntax_tree
+        from brainconnect.features.code.parsing.outline import parse_syntax_tree
 
-        return syntax_tree(self.path, self._text.encode())
+        return parse_syntax_tree(self.path, self._text.encode())
 
     def _code(self, symbol: str) -> str:
         if not symbol:
             return self._text
-        from brainconnect.features.code.anchors.syntax import counted_from
+        from brainconnect.features.code.anchors.normal_form import counted_from
 
         return "\n".join(
             textwrap.dedent(" " * node.start_point[1] + (node.text or b"").decode())
@@ -103,7 +103,7 @@ class Version:
 
     def _spelled(self, symbol: str) -> str:
         if self._language:
-            from brainconnect.features.code.anchors.syntax import spelled
+            from brainconnect.features.code.anchors.normal_form import spelled
 
             return spelled(self.symbols[symbol] if symbol else [self._root], self._language)
         suffix = PurePosixPath(self.path).suffix.lower()

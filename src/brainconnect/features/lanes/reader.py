@@ -181,7 +181,7 @@ def whole(
     return replace(lane, events=tuple(reversed(kept)), warnings=tuple(warnings))
 
 
-def in_active_lanes(tx: Transaction, selection: Selection) -> set[int]:
+def find_entries_in_active_lanes(tx: Transaction, selection: Selection) -> set[int]:
     """Those of the selected entries whose author has not closed their lane."""
     lanes: dict[View, list[int]] = {}
     for entry_id, thread, scope, author in tx.rows("entries_in_lanes", selection):

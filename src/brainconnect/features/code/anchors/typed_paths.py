@@ -7,7 +7,7 @@ from pathlib import Path
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.anchors import Anchor
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.code.anchors.files import Absent, Checkout
+from brainconnect.features.code.anchors.checkout import Absent, Checkout
 
 
 def split(typed: object) -> tuple[str, str]:
@@ -31,12 +31,12 @@ def inner_path(root: Path, folder: Path, path: str) -> str | None:
 
 
 def make(checkout: Checkout, folder: Path, typed: object) -> Anchor:
-    from brainconnect.features.code.anchors.code import Version
+    from brainconnect.features.code.anchors.file_version import FileVersion
 
     given, symbol = split(typed)
     path, content = located(checkout, folder, given)
     checkout.require_shareable(path)
-    version = Version(checkout, path, content)
+    version = FileVersion(checkout, path, content)
     anchor = version.anchor(symbol and version.meant(symbol))
     assert anchor is not None
     return anchor

@@ -9,7 +9,7 @@ from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
 from brainconnect.core.model.text import visible
 from brainconnect.core.model.truncation import take_start_bytes
-from brainconnect.features.hooks.records import CLOSING, OPENING, Reminder
+from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
 
 # Claude Code shows a model no more than 10,000 characters of a hook's output.
 _MOST_BYTES = 9_500
@@ -30,7 +30,7 @@ class Sheet:
         self._preface = preface
         self._lines: dict[str, list[str]] = {heading: [] for heading in headings}
         self._ids: list[int] = []
-        frame = _size(f"{OPENING}\n{preface}\n{CLOSING}")
+        frame = _size(f"{OPENING_TAG}\n{preface}\n{CLOSING_TAG}")
         self.room = min(tokens * BYTES_PER_TOKEN, _MOST_BYTES) - frame
 
     def add(self, heading: str, entry: Entry, body: str, most: int = _ENTRY_BYTES) -> bool:
@@ -60,10 +60,10 @@ class Sheet:
         """Take the ending's size from `room` beforehand."""
         if not self._ids:
             return Reminder(text="", ids=())
-        parts = [OPENING, self._preface]
+        parts = [OPENING_TAG, self._preface]
         for heading, lines in self._lines.items():
             parts += ["", heading, *lines] if heading and lines else lines
-        parts += [ending, CLOSING] if ending else [CLOSING]
+        parts += [ending, CLOSING_TAG] if ending else [CLOSING_TAG]
         return Reminder(text="\n".join(parts), ids=tuple(self._ids), anchored=tuple(self._anchored))
 
 

@@ -11,8 +11,8 @@ from brainconnect.core.model import text_fields
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
 from brainconnect.core.model.repeats import is_repeat
-from brainconnect.features.lanes import read
-from brainconnect.features.lanes.read import View
+from brainconnect.features.lanes import reader
+from brainconnect.features.lanes.reader import View
 from brainconnect.features.lanes.records import HEADING_TAG, LaneReceipt, LaneStatus
 
 _SAME_EVENT = ("text", "tags", "occurred_at", "source_ref", "data")
@@ -52,7 +52,7 @@ class LaneWriter:
             raise no_such_lane(view)
 
     def require_open(self) -> None:
-        if read.status_of(self._journal.tx, self._view) == "archived":
+        if reader.status_of(self._journal.tx, self._view) == "archived":
             raise StateConflict(
                 f"The lane {self._view.name!r} is archived; start it again to reopen it."
             )
@@ -61,8 +61,8 @@ class LaneWriter:
         """Those of the pinned values that the lane lacks. One that it has otherwise is refused."""
         if not pinned:
             return {}
-        shown, _ = read.latest(self._journal.tx, self._view, HEADING_TAG)
-        held = text_fields.details(read.heading_in(shown).details)
+        shown, _ = reader.latest(self._journal.tx, self._view, HEADING_TAG)
+        held = text_fields.details(reader.heading_in(shown).details)
         if other := [name for name, value in pinned.items() if held.get(name, value) != value]:
             raise InvalidRequest(
                 f"The lane {self._view.name!r} has another {', '.join(other)}; "
@@ -77,20 +77,20 @@ class LaneWriter:
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
         """Merged under the lock, so that two agents' changes both survive."""
-        shown, _ = read.latest(self._journal.tx, self._view, HEADING_TAG)
-        old = read.heading_in(shown)
-        new = read.Heading(
+        shown, _ = reader.latest(self._journal.tx, self._view, HEADING_TAG)
+        old = reader.heading_in(shown)
+        new = reader.Heading(
             status or old.status,
             old.topic if topic is None else topic,
             text_fields.merged_details(old.details, metadata),
         )
         if new != old or self.is_new:
-            text = read.spelled_heading(self._view.name, new)
+            text = reader.spelled_heading(self._view.name, new)
             self.set_part(draft(self._view, self._by, "session", text, [HEADING_TAG]))
 
     def set_part(self, new: Draft) -> None:
         """Store the next version of the part that the draft's first tag names."""
-        shown, withheld = read.latest(self._journal.tx, self._view, new.fields["tags"][0])
+        shown, withheld = reader.latest(self._journal.tx, self._view, new.fields["tags"][0])
         if shown and shown.entry.text == new.fields["text"] and not withheld:
             self._repeated = shown.entry
         else:
@@ -108,7 +108,7 @@ class LaneWriter:
                 if one.kind == "episode" and is_repeat(one.text, new.fields["text"])
             ]
         else:
-            last = [one.entry for one in read.events(tx, view, 1)[0]]
+            last = [one.entry for one in reader.events(tx, view, 1)[0]]
             twins = [e for e in last if all(getattr(e, k) == new.fields[k] for k in _SAME_EVENT)]
         if twins:
             self._repeated = twins[0]
@@ -116,7 +116,7 @@ class LaneWriter:
             self._store(new, None)
 
     def receipt(self) -> LaneReceipt:
-        about = read.summary(self._journal.tx, self._view)
+        about = reader.summary(self._journal.tx, self._view)
         assert about is not None
         entry = self._written[0][0] if self._written else self._repeated
         withheld = [one.ref for one, _ in self._written if one.withheld]

@@ -12,16 +12,19 @@ from brainconnect.core.model.anchors import Anchor, code_id
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import quoted
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.anchors.code import Version, ending_in, last_part
-from brainconnect.features.code.anchors.files import Checkout
-from brainconnect.features.code.anchors.make import split
+from brainconnect.features.code.anchors.checkout import Checkout, digest
+from brainconnect.features.code.anchors.file_version import FileVersion, ending_in, last_part
+from brainconnect.features.code.anchors.typed_paths import split
 from brainconnect.features.code.graph import parsed_code
-from brainconnect.features.code.parsing.languages import language_of
+from brainconnect.features.code.parsing.languages import detect_language
 
 _PATH = re.compile(r"(?<![\w./@-])[\w./@-]*\w")
 _NAME = re.compile(r"(`?)\b([^\W\d]\w*(?:(?:\.|::|#)[^\W\d]\w*)*)(\(?)")
 _LOOKS_LIKE_CODE = re.compile(r"_|\w[.:#]+\w|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
 _READ_CHARACTERS, _MOST_NAMES, _MOST_FILES, _SUGGESTED = 2_000, 8, 60, 3
+_MAX_CACHED_FILES = 5_000
+# By path and content, so that an edited file is parsed again.
+_symbols: dict[tuple[str, str], list[str]] = {}
 
 
 class Catalogue(Protocol):
@@ -44,11 +47,11 @@ class OnDisk:
 
     def symbols(self, path: str) -> list[str]:
         with suppress(InvalidRequest):
-            return list(Version(self._checkout, path, self._checkout.read(path)).symbols)
+            return list(FileVersion(self._checkout, path, self._checkout.read(path)).symbols)
         return []
 
     def holding(self, word: str) -> list[str]:
-        found = list(filter(language_of, self._checkout.holding(word)))
+        found = list(filter(detect_language, self._checkout.holding(word)))
         return found if len(found) <= _MOST_FILES else []
 
     def has(self, name: str) -> bool:
@@ -141,3 +144,29 @@ def _names(text: str) -> Iterator[str]:
         is_marked = backtick or bracket or before.endswith("::")
         if is_marked or is_proper or _LOOKS_LIKE_CODE.search(name):
             yield re.sub("::|#", ".", name)
+
+
+class CheckoutNames(OnDisk):
+    """One name may be in dozens of files, and the next card's names are often in the same ones.
+
+    Make one for each request: it does not notice that a file has gained or lost a word.
+    """
+
+    def __init__(self, checkout: Checkout) -> None:
+        super().__init__(checkout)
+        self._holding: dict[str, list[str]] = {}
+
+    def symbols(self, path: str) -> list[str]:
+        with suppress(InvalidRequest):
+            key = path, digest(self._checkout.read(path))
+            if (found := _symbols.get(key)) is None:
+                if len(_symbols) >= _MAX_CACHED_FILES:
+                    _symbols.clear()
+                found = _symbols[key] = super().symbols(path)
+            return found
+        return []
+
+    def holding(self, word: str) -> list[str]:
+        if word not in self._holding:
+            self._holding[word] = super().holding(word)
+        return self._holding[word]
