@@ -382,7 +382,7 @@ def test_review_suggests_the_code_that_a_fact_names(brain):
 def test_suggesting_parses_a_file_again_only_when_it_has_changed(brain, monkeypatch):
     parsed, definitions = [], outline.find_definitions
     monkeypatch.setattr(
-        outline, "definitions", lambda *given: parsed.append(given[0]) or definitions(*given)
+        outline, "find_definitions", lambda *given: parsed.append(given[0]) or definitions(*given)
     )
     write("src/mail.py", "def post_once(): ...\ndef post_twice(): ...\n")
     for text in ("post_once never retries.", "Prefer post_twice on Mondays."):

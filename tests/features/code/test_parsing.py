@@ -229,8 +229,8 @@ def test_an_odd_manifest_says_nothing(path, source, line):
 
 def test_one_language_loads_one_grammar():
     script = (
-        "import sys; from brainconnect.features.code.parsing import outline, resolve;"
-        "outline.outline('a.js', b'', '');"
+        "import sys; from brainconnect.features.code.parsing import edges, outline;"
+        "outline.build_outline('a.js', b'', '');"
         "print(*(name for name in sys.modules if name[:12] == 'tree_sitter_' and '.' not in name))"
     )
     ran = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
