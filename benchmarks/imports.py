@@ -55,7 +55,7 @@ def _learned(scratch: Path) -> tuple[int, set[Import]]:
     with Brain(scratch / "home", db=scratch / "ledger.db", scope="global") as brain:
         learned = brain.learn(scratch / "code")
         with brain.ledger.store.read() as tx:
-            files = list(parsed_code.files(tx, parsed_code.Map(learned.scope, "")))
+            files = list(parsed_code.read_files(tx, parsed_code.MapKey(learned.scope, "")))
     return learned.totals.lines, {
         (_module(edge.source), _module(edge.target))
         for file in files

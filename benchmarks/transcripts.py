@@ -12,8 +12,8 @@ from typing import TextIO
 
 from benchmarks import commands
 from benchmarks.suite import print_table
-from brainconnect.features.transcripts.durable import durable
-from brainconnect.features.transcripts.speech import TURN_BYTES
+from brainconnect.features.transcripts.durable_sentences import find_durable_sentences
+from brainconnect.features.transcripts.message_text import TURN_BYTES
 
 SUITES = Path(__file__).parent / "suites"
 _WORDS = """the parser cache request handler returns value config module test build queue worker
@@ -38,7 +38,7 @@ def main() -> None:
 def scored(half: str) -> dict:
     lines = (SUITES / f"sentences-{half}" / "sentences.jsonl").read_text("utf-8").splitlines()
     rows = [json.loads(line) for line in lines]
-    proposed = [row for row in rows if durable(row["text"], row["speaker"])]
+    proposed = [row for row in rows if find_durable_sentences(row["text"], row["speaker"])]
     right, wanted = (sum(row["durable"] for row in some) for some in (proposed, rows))
     return {
         "half": half,

@@ -52,6 +52,7 @@ from brainconnect.core.model.serialization import to_json
 from brainconnect.core.operations.queue import Where
 from brainconnect.features.admin.records import Initialised, LintReport
 from brainconnect.features.backups.records import BackedUp, Restored, Transferred
+from brainconnect.features.code.datalog.records import Rule
 from brainconnect.features.code.descriptions.records import (
     Bookmark,
     CoveredFile,
@@ -84,7 +85,6 @@ from brainconnect.features.code.rules.records import (
     ChangeReport,
     Changes,
     Renamed,
-    Rule,
     RuleMatches,
     RuleResult,
     TouchedFact,

@@ -15,7 +15,7 @@ from brainconnect.compat.registry import load_offering
 from brainconnect.core.model.actor import ROLES
 from brainconnect.core.model.tags import cued_tags
 from brainconnect.core.operations.session import set_interface
-from brainconnect.features.code.lenses.records import clients_scope, lens_scope
+from brainconnect.features.code.lenses.records import client_lens_scope, parse_lens_scope
 from brainconnect.mcp.caller import Caller
 from brainconnect.mcp.server import build
 
@@ -87,9 +87,9 @@ async def test_two_windows_of_a_client_share_a_lens_that_no_other_client_sees(br
 def test_every_client_name_has_a_lens_of_its_own_in_every_repository():
     names = ["Claude Code", "cursor", "編集", "編者", "", "x" * 39 + "a", "x" * 39 + "b", "a/../b"]
     projects = ["global", "repo:x/api", "repo:y/api", "repo:" + "long" * 50, "project:東京"]
-    scopes = [clients_scope(name, project) for name in names for project in projects]
+    scopes = [client_lens_scope(name, project) for name in names for project in projects]
     assert len(set(scopes)) == len(scopes)
-    assert list(map(lens_scope, scopes)) == scopes
+    assert list(map(parse_lens_scope, scopes)) == scopes
 
 
 @pytest.mark.parametrize(

@@ -15,9 +15,9 @@ from brainconnect.core.model.errors import StateConflict
 from brainconnect.core.terminal.command import example_text, home_option, program, scope_option
 from brainconnect.core.terminal.groups import Group
 from brainconnect.core.terminal.output import emit, progress_bars, warn
-from brainconnect.features.code.graph.commands import lens_choice
 from brainconnect.features.code.graph.operations.learn import learn
 from brainconnect.features.code.lenses import operations as lenses_operations
+from brainconnect.features.code.lenses.commands import active_lens
 from brainconnect.features.code.lenses.records import NO_LENS
 from brainconnect.features.librarian import passes, reports
 from brainconnect.features.librarian.commands import output
@@ -163,7 +163,7 @@ def concepts_command(
     It learns the code, then reads the new and changed files, guided by a lens.
     """
     shift = Shift()
-    name = lens_choice.active_lens(shift.person) if lens is None else lens
+    name = active_lens.find_active_lens(shift.person) if lens is None else lens
     guide = None if name in (None, NO_LENS) else lenses_operations.lens(shift.session, name or "")
     if guide and lens:
         warn(guide.warnings)

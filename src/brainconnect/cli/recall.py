@@ -22,7 +22,7 @@ from brainconnect.core.terminal.command import (
     word_option,
 )
 from brainconnect.core.terminal.output import emit, joined, period, say, trust_label, warn
-from brainconnect.features.code.graph.commands.lens_choice import scopes_to_read
+from brainconnect.features.code.lenses.commands.active_lens import scopes_with_active_lens
 from brainconnect.features.sources.operations.extract import search_sources
 
 _SCOPE_HELP = "Look here, besides global and your own user scope. Default: this repository."
@@ -56,7 +56,7 @@ def recall_command(
     is_asked = words or query is not None or options["file"] is None
     query = one_text(words, query, "query") if is_asked else ""
     session = open_session()
-    options["scopes"] = scopes_to_read(session, options["scopes"])
+    options["scopes"] = scopes_with_active_lens(session, options["scopes"])
     pack = recall(session, query, trusted_only=not untrusted, client="cli", **options)
     emit(pack, as_json, _show_pack)
     if as_json or (pack.items and not pack.weak):

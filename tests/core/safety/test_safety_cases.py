@@ -11,7 +11,7 @@ from support import recalled, sql, write
 
 from benchmarks.secret_scan import Case, find_failures
 from brainconnect.core.safety.screen import Screen, masked
-from brainconnect.features.code.graph.embeddings import wording
+from brainconnect.features.code.graph.embeddings import text_to_embed
 
 CASES = Path(__file__).parent / "safety_cases"
 BASE62 = string.ascii_letters + string.digits
@@ -122,7 +122,7 @@ def test_an_import_masks_a_tables_passwords_and_no_word_that_only_contains_one(b
 
 def test_the_names_of_code_are_masked_for_the_embedding_model():
     token = "ghp_" + fill("‹b62:36›", 0)
-    assert wording((f"load_{token}", "Function", f"keys/{token}.py", 1, 1, "")) == "load."
+    assert text_to_embed((f"load_{token}", "Function", f"keys/{token}.py", 1, 1, "")) == "load."
 
 
 def test_the_benchmark_counts_a_partly_masked_secret_as_leaked():

@@ -23,7 +23,7 @@ def test_what_trips_the_library_up_is_refused_like_any_other_mistake(mistake):
     with pytest.raises(InvalidRequest, match="front matter cannot be read"):
         markdown.parsed("deploys", page(mistake))
     with pytest.raises(InvalidRequest, match=r"not YAML|Line 1"):
-        lens_file.read(mistake)
+        lens_file.parse_lens_file(mistake)
 
 
 @pytest.mark.parametrize("mistake", ["a: !!bool maybe", "a: !!omap [{b: 1}, {b: 2}]"])

@@ -108,7 +108,7 @@ def test_the_frame_of_an_added_concept_names_nothing(shop):
 
 
 def test_context_adds_neighbours_files_and_the_edges_between(shop):
-    result = json.loads(run(ask.context, "query", "charge_card", "--limit", "1", "--json"))
+    result = json.loads(run(ask.context_group, "query", "charge_card", "--limit", "1", "--json"))
     relevance = {one["id"]: one["relevance"] for one in result["concepts"]}
     assert relevance == {CHARGE: "exact", RETRY: "neighbor", "billing.py": "neighbor"}
     assert [file["path"] for file in result["files"]] == ["billing.py", "net.py"]
@@ -220,8 +220,10 @@ def test_a_bad_or_ambiguous_addition_is_refused_and_stores_nothing(shop):
 
 def test_an_update_is_a_successor_and_a_delete_can_be_undone(shop):
     run(concepts.concept, "create", "--name", "Pay", "--type", "Service", "--promote")
-    run(concepts.edge, "create", "--from", "Pay", "--rel", "uses", "--to", CHARGE, "--promote")
-    run(concepts.edge, "update", "Pay", "USES", CHARGE, "--weight", "0.25", "--promote")
+    run(
+        concepts.edge_group, "create", "--from", "Pay", "--rel", "uses", "--to", CHARGE, "--promote"
+    )
+    run(concepts.edge_group, "update", "Pay", "USES", CHARGE, "--weight", "0.25", "--promote")
     run(concepts.concept, "update", "Pay", "--type", "Team")
     run(concepts.concept, "update", "Pay", "--name", "Till", "--promote")
     match = shop.concept("Till")
@@ -237,7 +239,7 @@ def test_an_update_is_a_successor_and_a_delete_can_be_undone(shop):
     for group, *arguments in (
         (concepts.concept, "delete", CHARGE),
         (concepts.concept, "update", CHARGE, "--name", "pay"),
-        (concepts.edge, "delete", CHARGE, "calls", RETRY),
+        (concepts.edge_group, "delete", CHARGE, "calls", RETRY),
     ):
         with pytest.raises(InvalidRequest, match=r"derived from .* `brainconnect learn`"):
             run(group, *arguments)

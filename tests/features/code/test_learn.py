@@ -13,7 +13,7 @@ from brainconnect.core.model import limits
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.session import set_interface
 from brainconnect.features.code.graph import parsed_code
-from brainconnect.features.code.graph.graph import load
+from brainconnect.features.code.graph.concept_graph import load_graph
 from brainconnect.features.code.graph.operations import learn
 from brainconnect.features.code.parsing.records import Outline, Symbol
 
@@ -33,7 +33,7 @@ def shop(monkeypatch):
 def graph():
     database = os.environ.get("BRAINCONNECT_DB") or "../home/ledger.db"
     with Brain(db=database) as local, local.ledger.store.read() as tx:
-        return load(tx, local.actor, Selection(statuses=("promoted",)))
+        return load_graph(tx, local.actor, Selection(statuses=("promoted",)))
 
 
 def calls():

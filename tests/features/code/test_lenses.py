@@ -42,7 +42,7 @@ BOMB = "".join(f"x{n}: &x{n} [{f'*x{n - 1}, ' * 9 if n else 'x'}]\n" for n in ra
 
 
 def test_values_are_read_as_they_were_typed():
-    words = lens_file.read(VOCABULARY).vocabulary
+    words = lens_file.parse_lens_file(VOCABULARY).vocabulary
     assert (words.version, words.description) == ("1.10", "no")
     assert [(one.rel, one.symmetric) for one in words.relations] == [
         ("PROCESSES", False),
@@ -70,7 +70,10 @@ def test_values_are_read_as_they_were_typed():
     ids=["windows", "spacing", "pasted", "case", "bare", "spelling", "anchor", "unused"],
 )
 def test_a_file_as_people_type_it_reads_as_the_clean_one(typed):
-    assert lens_file.read(typed).vocabulary == lens_file.read(VOCABULARY).vocabulary
+    assert (
+        lens_file.parse_lens_file(typed).vocabulary
+        == lens_file.parse_lens_file(VOCABULARY).vocabulary
+    )
 
 
 @pytest.mark.parametrize(
@@ -101,7 +104,7 @@ def test_a_file_as_people_type_it_reads_as_the_clean_one(typed):
 )
 def test_a_mistake_in_a_file_is_told_with_its_line(typed, told):
     with pytest.raises(InvalidRequest, match=told):
-        lens_file.read(typed)
+        lens_file.parse_lens_file(typed)
 
 
 @DIRECTLY
@@ -111,9 +114,12 @@ def test_an_export_round_trips_and_deleting_is_one_decision(brain):
     exported = brain.export_lens("privacy")
     assert brain.import_lens(exported, replace=True).outcome == "unchanged"
     copy = brain.create_lens("copy", config=exported).lens
-    assert copy.vocabulary == lens_file.read(VOCABULARY).vocabulary
+    assert copy.vocabulary == lens_file.parse_lens_file(VOCABULARY).vocabulary
     assert brain.export_lens("copy") == exported.replace("privacy", "copy")
-    assert lens_file.read(exported).rules[0][:3] == lens_file.read(RULES).rules[0][:3]
+    assert (
+        lens_file.parse_lens_file(exported).rules[0][:3]
+        == lens_file.parse_lens_file(RULES).rules[0][:3]
+    )
 
     store(brain, CARDS, scopes=LENS)
     brain.capture("Names are personal data.", scopes=LENS)
@@ -146,7 +152,7 @@ def test_an_import_merges_or_replaces_and_is_all_or_nothing(brain):
 
     recased = RULES.replace("ProtectedData", "Protecteddata")
     brain.import_lens(f"description: No\n{recased}", name="privacy")
-    exported = lens_file.read(brain.export_lens("privacy"))
+    exported = lens_file.parse_lens_file(brain.export_lens("privacy"))
     assert exported.vocabulary.description == "No"
     assert "'Protecteddata'" in exported.rules[0].body
 

@@ -14,8 +14,8 @@ from support.servers import Served
 from brainconnect import InvalidRequest, NotFound, StateConflict
 from brainconnect.cli.main import brainconnect
 from brainconnect.core.model import limits
-from brainconnect.features.code.rules.commands.change_report import markdown
-from brainconnect.features.code.rules.impact import Change
+from brainconnect.features.code.rules.commands.reports import format_markdown
+from brainconnect.features.code.rules.impact import ChangedNames
 from brainconnect.features.code.rules.records import Renamed, TouchedFact, Violation
 
 LAYERS = (
@@ -283,7 +283,7 @@ def test_the_comment_is_inert_and_fits(brain):
         violations = (Violation(id=text, name=text, path=text, line=1),) * 4
         rule = replace(report.verification.rules[0], name=text, description=text, passed=False)
         rules = (replace(rule, violations=violations, count=4),) * 25
-        comment = markdown(
+        comment = format_markdown(
             replace(
                 report,
                 changes=replace(report.changes, base=text, new=(text,) * 60),
@@ -315,7 +315,10 @@ def test_the_comment_is_inert_and_fits(brain):
 )
 def test_a_fact_names_a_change_only_where_it_means_code(text, named):
     files = ["cli/main.py", "domain/prices.py"]
-    assert Change(files, ["Store", "Store.read"], [*files, "web/main.py"]).named_in(text) == named
+    assert (
+        ChangedNames(files, ["Store", "Store.read"], [*files, "web/main.py"]).named_in(text)
+        == named
+    )
 
 
 @SQLITE

@@ -15,11 +15,11 @@ from hypothesis import strategies as st
 
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest, RateLimited
-from brainconnect.features.code.rules import sandbox
+from brainconnect.features.code.datalog import sandbox
+from brainconnect.features.code.datalog.solver_process import solve
+from brainconnect.features.code.datalog.translation import Translation
+from brainconnect.features.code.datalog.validation import parse_rule
 from brainconnect.features.code.rules.cycles import GAP, Cycles
-from brainconnect.features.code.rules.solver_process import solve
-from brainconnect.features.code.rules.translation import Translation
-from brainconnect.features.code.rules.validation import parse
 
 ODD = 'it\'s "q" \\ \n é😀 #include "x". %'
 TABLES = {
@@ -41,7 +41,7 @@ LINUX = pytest.mark.skipif(sys.platform != "linux", reason="These limits are Lin
 
 
 def found(body, tables=TABLES):
-    return solve(parse("r", body), tables, 1_000)
+    return solve(parse_rule("r", body), tables, 1_000)
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_value_is_reported_as_it_is_stored():
 
 
 def test_no_text_of_the_rule_or_the_graph_reaches_clingo():
-    program = parse("r", f"{ALL}, not str_includes(n, '\"). #include \"x\".'), n != '@holds'")
+    program = parse_rule("r", f"{ALL}, not str_includes(n, '\"). #include \"x\".'), n != '@holds'")
     text = Translation(program, TABLES).text()
     assert set(re.findall(r"[^\d\s(),.:/!=-]+", text)) == {"p", "V", "not", "#show"}
 
@@ -142,7 +142,7 @@ def test_no_text_of_the_rule_or_the_graph_reaches_clingo():
 )
 def test_a_mistake_is_placed_and_named(body, mistake):
     with pytest.raises(InvalidRequest, match=r"^Line \d+, column \d+: .+; .+\.$") as refusal:
-        parse("r", body)
+        parse_rule("r", body)
     assert mistake in str(refusal.value)
 
 
@@ -225,14 +225,14 @@ def assert_is_a_way_round(way, start, edges):
 @settings(max_examples=60, deadline=None, database=None)
 @given(st.sets(st.tuples(*[st.sampled_from("abcdefgh")] * 2), max_size=14))
 def test_cycles_finds_what_its_datalog_says(edges):
-    from brainconnect.features.code.rules.rulebook import BUILT_IN
+    from brainconnect.features.code.datalog.stored_rules import BUILT_IN
 
     tables = {
         "concepts": [(one, one, "", None, "") for one in "abcdefgh"],
         "edges": [("", a, b, "DEPENDS_ON", 1.0, "") for a, b in edges],
     }
     cycles = Cycles(sorted(edges))
-    rows = solve(parse("cycles", BUILT_IN["cycles"].body), tables, 100)
+    rows = solve(parse_rule("cycles", BUILT_IN["cycles"].body), tables, 100)
     assert cycles.members() == [row[0] for row in rows]
     for member in cycles.members():
         assert_is_a_way_round(cycles.example(member), member, edges)
@@ -249,7 +249,7 @@ def test_one_huge_cycle_needs_no_closure():
 
 
 MANY = {"concepts": [(str(n), str(n), "T", None, "") for n in range(300)]}
-RUNAWAY = parse(
+RUNAWAY = parse_rule(
     "r",
     "c[x] := *concepts[x, _, _, _]\nall[a, b, d, e] := c[a], c[b], c[d], c[e]\n"
     "r[a, b] := all[a, b, _, _]",
@@ -265,7 +265,7 @@ def children():
 def test_a_runaway_rule_is_stopped_and_leaves_no_process():
     before = children()
     with pytest.raises(sandbox.RuleFailed, match=r"stopped after 0\.3 seconds"):
-        sandbox.evaluate(RUNAWAY, MANY, 0.3)
+        sandbox.run_rule(RUNAWAY, MANY, 0.3)
     assert children() <= before
 
 
@@ -273,17 +273,17 @@ def test_a_runaway_rule_is_stopped_and_leaves_no_process():
 def test_a_rule_is_stopped_at_the_limit_of_memory(monkeypatch):
     monkeypatch.setattr(limits, "RULE_MEMORY_BYTES", 130_000_000)
     with pytest.raises(sandbox.RuleFailed, match="limit of 130 MB"):
-        sandbox.evaluate(RUNAWAY, MANY, 60)
+        sandbox.run_rule(RUNAWAY, MANY, 60)
 
 
 def test_too_many_rows_are_an_error(monkeypatch):
     monkeypatch.setattr(limits, "RULE_ROWS", 299)
     with pytest.raises(sandbox.RuleFailed, match="over 299 violations"):
-        sandbox.evaluate(parse("r", ALL), MANY, 60)
+        sandbox.run_rule(parse_rule("r", ALL), MANY, 60)
 
 
 def test_the_solver_ends_when_its_parent_does():
-    script = "from brainconnect.features.code.rules.solver_process import main; main()"
+    script = "from brainconnect.features.code.datalog.solver_process import main; main()"
     request = pickle.dumps((60, limits.RULE_MEMORY_BYTES, 10, RUNAWAY, MANY))
     ended = subprocess.run([sys.executable, "-c", script], input=request, capture_output=True)
     assert (ended.returncode, ended.stdout, ended.stderr) == (1, b"", b"")
@@ -293,7 +293,7 @@ def test_the_solver_ends_when_its_parent_does():
 def test_the_solver_can_open_no_file():
     Path("notes.txt").write_text("private")
     script = (
-        "from brainconnect.features.code.rules.solver_process import confine\n"
+        "from brainconnect.features.code.datalog.solver_process import confine\n"
         "confine(60, 10**9); print(open('notes.txt').read())"
     )
     ended = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
@@ -304,12 +304,17 @@ def test_the_solver_imports_nothing_from_the_working_directory(monkeypatch):
     for name in ("clingo", "json", "sitecustomize"):
         Path(f"{name}.py").write_text("import os; os._exit(3)")
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join(["", ".", os.environ.get("PYTHONPATH", "")]))
-    assert len(sandbox.evaluate(parse("r", ALL), MANY, 60)) == 300
+    assert len(sandbox.run_rule(parse_rule("r", ALL), MANY, 60)) == 300
 
 
 def test_only_two_checks_run_at_once(monkeypatch):
     monkeypatch.setattr(sandbox, "_WAIT_SECONDS", 0)
-    with sandbox.turn(), sandbox.turn(), pytest.raises(RateLimited), sandbox.turn():
+    with (
+        sandbox.verification_slot(),
+        sandbox.verification_slot(),
+        pytest.raises(RateLimited),
+        sandbox.verification_slot(),
+    ):
         pass
-    with sandbox.turn(), sandbox.turn():
+    with sandbox.verification_slot(), sandbox.verification_slot():
         pass

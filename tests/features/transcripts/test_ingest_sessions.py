@@ -36,10 +36,10 @@ from benchmarks.transcripts import scored
 from brainconnect import Brain, InvalidRequest, NotFound
 from brainconnect.core.model.serialization import dump
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG
-from brainconnect.features.transcripts import lines
-from brainconnect.features.transcripts.durable import durable
+from brainconnect.features.transcripts import json_lines
+from brainconnect.features.transcripts.durable_sentences import find_durable_sentences
+from brainconnect.features.transcripts.prose import find_tags
 from brainconnect.features.transcripts.records import Turn
-from brainconnect.features.transcripts.tags import tags_of
 
 pytestmark = SQLITE
 
@@ -317,8 +317,11 @@ def test_long_text_reads_the_same_wherever_a_chunk_ends(is_ascii):
         text = "x" * (999_950 + padding) + tricky * 5
         path = write("line.jsonl", json.dumps({"a": text, "b": [1, '"']}, ensure_ascii=is_ascii))
         with path.open("rb") as file:
-            [line] = lines.lines(file, 0)
-            assert ("".join(lines.chunks(line.record["a"])), line.record["b"]) == (text, [1, '"'])
+            [line] = json_lines.read_lines(file, 0)
+            assert ("".join(json_lines.read_chunks(line.record["a"])), line.record["b"]) == (
+                text,
+                [1, '"'],
+            )
 
 
 def test_each_log_goes_to_its_own_repository_and_never_to_global_by_accident(brain, tmp_path):
@@ -400,16 +403,16 @@ def test_a_server_keeps_its_cap_and_its_scopes_and_loses_no_proposal(brain):
     ],
 )
 def test_what_is_not_the_speakers_own_standing_statement_proposes_nothing(text):
-    assert durable(text, "user") == []
+    assert find_durable_sentences(text, "user") == []
 
 
 def test_sentences_get_their_kind_and_lose_their_opening():
     text = "Our rules:\n- **Never push to main.**\n- ok, remember that we chose Kafka over NATS."
-    assert [one[:2] for one in durable(text, "user")] == [
+    assert [one[:2] for one in find_durable_sentences(text, "user")] == [
         ("Never push to main.", "preference"),
         ("We chose Kafka over NATS.", "decision"),
     ]
-    assert tags_of("We DECIDED on port 80; turns out I prefer a debugger.") == (
+    assert find_tags("We DECIDED on port 80; turns out I prefer a debugger.") == (
         "decision",
         "preference",
         "fact",
@@ -437,7 +440,7 @@ def test_proposals_stay_precise_on_the_tuning_sentences():
     ],
 )
 def test_what_is_said_around_a_sentence_counts(turn, proposes):
-    assert bool(durable(turn, "user")) == proposes
+    assert bool(find_durable_sentences(turn, "user")) == proposes
 
 
 def test_a_persons_own_taste_goes_to_their_own_scope_and_an_echo_nowhere(brain):

@@ -14,7 +14,7 @@ from brainconnect.core.model.serialization import to_json
 from brainconnect.core.model.tags import cued_tags
 from brainconnect.core.model.text import choice, required
 from brainconnect.features.code.graph.records import Concept, Edge
-from brainconnect.features.code.lenses.records import clients_scope
+from brainconnect.features.code.lenses.records import client_lens_scope
 from brainconnect.features.curation.records import MIN_SCORE
 from brainconnect.mcp.caller import Json
 
@@ -35,7 +35,7 @@ class Mind:
     @classmethod
     def of(cls, brain: Brain, client: str, *, in_own_lens: bool) -> "Mind":
         covered, scope = brain.whoami().scopes if in_own_lens else (), brain.default_scope
-        lens = clients_scope(client, scope) if in_own_lens else None
+        lens = client_lens_scope(client, scope) if in_own_lens else None
         if covered:
             # A token's list of scopes is permission, and no client's name widens it.
             scope, lens = scope if scope in covered else GLOBAL, lens if lens in covered else None

@@ -21,7 +21,7 @@ from brainconnect.core.model.text import choice, quoted
 from brainconnect.core.operations.wire import parse_request
 from brainconnect.core.terminal.command import chosen_home, hold_at_console
 from brainconnect.features.code.graph import diagrams
-from brainconnect.features.code.graph.commands.lens_choice import active_lens
+from brainconnect.features.code.lenses.commands.active_lens import find_active_lens
 from brainconnect.mcp.caller import Json
 
 F = TypeVar("F", bound=Callable[..., Json])
@@ -74,7 +74,7 @@ def _handled(path: str, read: Callable[[], bytes]) -> Json:
         )
     brain, agent = hold_at_console(Brain(chosen_home())), given.pop("agent_id")
     mind = Mind.of(brain, agent or "cli", in_own_lens=True)
-    return handler(mind if agent else replace(mind, lens=active_lens(brain)), **given)
+    return handler(mind if agent else replace(mind, lens=find_active_lens(brain)), **given)
 
 
 def _at(*paths: str) -> Callable[[F], F]:
@@ -220,7 +220,7 @@ def _neighbors(mind: Mind, id: Id = "", name: str = "", depth: int = 1) -> Json:
 
 @_at("/graph/viz")
 def _viz(mind: Mind, format: str = "ascii", limit: int = 50, center: Id | None = None) -> Json:
-    draw = {"ascii": diagrams.outline, "mermaid": diagrams.mermaid}
+    draw = {"ascii": diagrams.draw_text, "mermaid": diagrams.draw_mermaid}
     found = mind.brain.neighbors((center and named(center)) or None, limit=limit, **mind.reading)
     return {"output": draw[choice(format, "format", draw)](found), "truncated": found.truncated}
 

@@ -83,7 +83,7 @@ def reflect(
     """Count the graph's concepts and edges, or draw the best connected ones."""
     if (format := choice(format, "format", _FORMATS)) != "summary":
         found = me.brain.neighbors(limit=limit, **_mind(me).reading)
-        drawn = diagrams.mermaid(found) if format == "mermaid" else diagrams.outline(found)
+        drawn = diagrams.draw_mermaid(found) if format == "mermaid" else diagrams.draw_text(found)
         return drawn or "The graph is empty; call learn."
     counted = handlers.summary(_mind(me))
     lines = []
@@ -160,12 +160,17 @@ def _recalled(one: Listed) -> str:
 
 def _match(match: Match) -> str:
     concept = match.concept
-    about = (diagrams.types(concept), diagrams.standing(concept), diagrams.place(concept))
+    about = (
+        diagrams.format_types(concept),
+        diagrams.describe_trust(concept),
+        diagrams.format_location(concept),
+    )
     lines = [
         one_line(f"{concept.id} [{', '.join(filter(None, about))}] score {match.score}", 500),
         *filter(None, [quoting(concept.doc)]),
         *(
-            "  " + one_line(f"[{diagrams.standing(e)}] {e.source} {e.relation} {e.target}", 500)
+            "  "
+            + one_line(f"[{diagrams.describe_trust(e)}] {e.source} {e.relation} {e.target}", 500)
             for e in match.edges
         ),
     ]

@@ -16,8 +16,8 @@ from brainconnect.core.operations.session import (
     parse_given_scopes,
     scopes_to_read,
 )
-from brainconnect.features.overview import figures
-from brainconnect.features.overview.neighbourhood import Explorer
+from brainconnect.features.overview import statistics
+from brainconnect.features.overview.entry_graph import Explorer
 from brainconnect.features.overview.records import Graph, Overview, Relation
 
 _MOST_HOPS = 4
@@ -29,7 +29,7 @@ def overview(session: Session, *, days: int = 90) -> Overview:
     days = require_count(days, "number of days")
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
-        return figures.overview(tx, session.actor, days)
+        return statistics.overview(tx, session.actor, days)
 
 
 @operation("read", "reads")
@@ -48,7 +48,7 @@ def graph(
     It has promoted and superseded entries: in exactly the given scopes, or in all of yours.
     `preview`, for reviewers, keeps the call out of the recall log.
     """
-    from brainconnect.features.overview.concepts import Joiner
+    from brainconnect.features.overview.concept_overlay import Joiner
 
     if ref is not None and entity is not None:
         raise InvalidRequest("Name an entry or an entity, but not both.")

@@ -65,5 +65,7 @@ def scopes(session: Session) -> dict[str, int]:
 
     promoted = Selection(statuses=("promoted",), scopes=session.actor.visible_scopes)
     with session.ledger.store.read() as tx:
-        learned = {where.scope: 0 for where in parsed_code.readable(tx, session.actor, None)}
+        learned = {
+            where.scope: 0 for where in parsed_code.find_readable_maps(tx, session.actor, None)
+        }
         return dict(sorted((learned | dict(tx.rows("count_by_scope", promoted))).items()))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from brainconnect.features.transcripts.lines import LongText, Text, chunks
+from brainconnect.features.transcripts.json_lines import LongText, Text, read_chunks
 from brainconnect.features.transcripts.records import Harness, Speaker
 
 TOOL = "tool calls and output"
@@ -146,7 +146,7 @@ def _blocks(content: object) -> list[dict[str, Any]]:
 def _trace(blocks: Iterable[Text]) -> str:
     """Enough to tell two texts in one place apart, and too little to work an erased one out."""
     digest, size = hashlib.sha256(), 0
-    for chunk in (chunk for block in blocks for chunk in chunks(block)):
+    for chunk in (chunk for block in blocks for chunk in read_chunks(block)):
         digest.update(chunk.encode(errors="replace"))
         size += len(chunk)
     return f"{size} {digest.hexdigest()[:6]}"

@@ -39,7 +39,7 @@ def ingest_sessions(
     log goes to the scope of the repository that it was recorded in. It stops after `limit`
     logs that had new turns.
     """
-    from brainconnect.features.transcripts.run import Run
+    from brainconnect.features.transcripts.ingest_run import Run
 
     target = None if scope is None else _storable(session, scope)
     scope_of, warnings = cache(partial(_recorded_scope, session)), list[str]()
@@ -79,8 +79,8 @@ def follow_session(
     `folder` stands in if the log's own is gone. Past `size` bytes, turns from after `until`
     are left for a later call.
     """
-    from brainconnect.features.transcripts.log import Horizon
-    from brainconnect.features.transcripts.run import Run
+    from brainconnect.features.transcripts.ingest_run import Run
+    from brainconnect.features.transcripts.log_reader import Horizon
 
     @cache
     def scope_of(recorded: str) -> str:
@@ -103,19 +103,19 @@ def add_turns(
     session: Session, turns: Many[Turn], *, scope: str | Scope | None = None, dry_run: bool = False
 ) -> TurnsAdded:
     """Store turns of a conversation as episodes, each once, and propose what is durable."""
-    from brainconnect.features.transcripts import store
-    from brainconnect.features.transcripts.propose import Proposer
+    from brainconnect.features.transcripts import episodes as transcripts_episodes
+    from brainconnect.features.transcripts.proposals import Proposer
 
     given = as_list(turns)
     if len(given) > limits.RESULTS:
         raise InvalidRequest(f"One call takes at most {limits.RESULTS:,} turns; send fewer.")
     target = _storable(session, scope or session.default_scope)
-    episodes, renamed = store.unread(session.ledger, session.actor, given, target)
+    episodes, renamed = transcripts_episodes.unread(session.ledger, session.actor, given, target)
     proposer = Proposer(session.ledger, session.actor, session.most_pending)
     if dry_run:
         proposer.foresee(episodes)
     else:
-        episodes = store.store(session.ledger, session.actor, episodes, renamed)
+        episodes = transcripts_episodes.store(session.ledger, session.actor, episodes, renamed)
         proposer.settle()
     return TurnsAdded(
         episodes=len(episodes),
@@ -150,7 +150,7 @@ def _recorded_folder(folder: str) -> Path:
 
 def _logs_of(checkouts: CheckoutRegistry, warnings: list[str]) -> list[Path]:
     """Those of this repository, its worktrees and its clones; outside one, those of this folder."""
-    from brainconnect.features.transcripts import log
+    from brainconnect.features.transcripts import log_reader
 
     root, here = workspace.repository_root(Path()), checkouts.scope_of(Path())
 
@@ -163,13 +163,13 @@ def _logs_of(checkouts: CheckoutRegistry, warnings: list[str]) -> list[Path]:
             return checkouts.scope_of(_recorded_folder(folder)).casefold() == here.casefold()
         return root is not None and Path(folder).is_relative_to(root)
 
-    found = log.usual_logs()
+    found = log_reader.usual_logs()
     if packed := sum(path.suffix == ".zst" for path in found):
         warnings.append(
             f"Compressed Codex logs were not read ({packed:,}); `zstd -d` unpacks them."
         )
-    if not (ours := [path for path in found if is_ours(log.folder_of(path))]):
-        claude, codex = log.usual_folders()
+    if not (ours := [path for path in found if is_ours(log_reader.folder_of(path))]):
+        claude, codex = log_reader.usual_folders()
         warnings.append(
             f"No log in {claude} or {codex} was recorded in {root or Path.cwd()}; "
             "name a file or a folder of logs."
@@ -178,11 +178,11 @@ def _logs_of(checkouts: CheckoutRegistry, warnings: list[str]) -> list[Path]:
 
 
 def _logs_at(named: config.PathLike) -> list[Path]:
-    from brainconnect.features.transcripts import log
+    from brainconnect.features.transcripts import log_reader
 
     if not (named and os.path.isdir(folder := Path(named).expanduser())):  # noqa: PTH112
         return [_file(named)]
-    if not (found := log.in_order(log.logs_under(folder.resolve()))):
+    if not (found := log_reader.in_order(log_reader.logs_under(folder.resolve()))):
         raise NotFound(f"{named} holds no .jsonl file; name a log, or a folder of them.")
     return found
 

@@ -70,7 +70,7 @@ class Learned:
         scopes = [self.repository] if self.repository.startswith("repo:") else []
         return {
             path: (digest, symbols)
-            for where in parsed_code.readable(self._tx, self._actor, scopes)
+            for where in parsed_code.find_readable_maps(self._tx, self._actor, scopes)
             for path, digest, symbols in self._tx.rows("mapped_symbols", **where._asdict())
         }
 

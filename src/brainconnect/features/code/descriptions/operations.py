@@ -27,10 +27,10 @@ from brainconnect.features.code.descriptions.records import (
     FiledConcepts,
     content_hash,
 )
-from brainconnect.features.code.lenses.records import PREFIX, Vocabulary, lens_scope
+from brainconnect.features.code.lenses.records import LENS_PREFIX, Vocabulary, parse_lens_scope
 
 if TYPE_CHECKING:
-    from brainconnect.features.code.graph.graph import Atlas
+    from brainconnect.features.code.graph.concept_graph import ConceptGraph
 
 _STATEMENTS_A_CALL = 200
 
@@ -120,26 +120,26 @@ def _places(
     session: Session, tx: Transaction, scope: str | Scope | None, lens: str | None
 ) -> tuple[str, str, Vocabulary]:
     """The code's scope, the proposals' scope, and the vocabulary."""
-    from brainconnect.features.code.graph.vocabulary import required
+    from brainconnect.features.code.lenses.vocabularies import required
 
     [code] = parse_given_scopes(session, scope or session.default_scope)
-    if code.startswith(PREFIX):
+    if code.startswith(LENS_PREFIX):
         raise InvalidRequest("A lens holds no code; give it as the lens, not as the scope.")
     if lens is None:
         return code, code, Vocabulary(consolidation={})
-    found = required(tx, session.actor, lens_scope(lens))
+    found = required(tx, session.actor, parse_lens_scope(lens))
     return code, found.entry.scope, found.vocabulary
 
 
 def _described(
     session: Session, tx: Transaction, code: str, target: str, statuses: tuple[Status, ...]
-) -> "Atlas":
-    from brainconnect.features.code.graph import graph
+) -> "ConceptGraph":
+    from brainconnect.features.code.graph import concept_graph
 
     scopes = tuple(dict.fromkeys((code, target, GLOBAL)))
-    found = graph.load(tx, session.actor, Selection(statuses=statuses, scopes=scopes))
+    found = concept_graph.load_graph(tx, session.actor, Selection(statuses=statuses, scopes=scopes))
     is_learned = found.code and found.code[0].where.scope == code
-    return found if is_learned else graph.Atlas()
+    return found if is_learned else concept_graph.ConceptGraph()
 
 
 def _columns(mark: Bookmark) -> dict[str, object]:

@@ -18,7 +18,7 @@ from brainconnect.features.code.descriptions.records import (
     content_hash,
 )
 from brainconnect.features.code.graph import parsed_code
-from brainconnect.features.code.graph.graph import Atlas
+from brainconnect.features.code.graph.concept_graph import ConceptGraph
 from brainconnect.features.code.graph.records import Concept
 from brainconnect.features.code.lenses.records import Vocabulary
 
@@ -32,10 +32,10 @@ _EMPTY_TYPES |= {"unknown", "other", "none"}
 _PARSERS_RELATIONS = ("DEFINED_IN", "DEFINES", "CONTAINS", "CALLS", "IMPORTS")
 
 
-def covered(tx: Transaction, atlas: Atlas, target: str, under: str) -> Iterator[CoveredFile]:
+def covered(tx: Transaction, atlas: ConceptGraph, target: str, under: str) -> Iterator[CoveredFile]:
     """`under` is a file, a folder, or "" for all."""
     for code in atlas.code[:1]:
-        hashes = parsed_code.hashes(tx, code.where)
+        hashes = parsed_code.read_file_hashes(tx, code.where)
         marks = {row[0]: row for row in tx.rows("bookmarks", scope=code.where.scope, target=target)}
         named = {end for one in atlas.asserted_edges for end in (one.source, one.target)}
         named |= atlas.declared.keys()
@@ -68,7 +68,7 @@ def _bookmark(current: str, row: Sequence[object] | None) -> Bookmark:
 class Sieve:
     """Takes a model's statements about one file. The atlas holds the rejected ones too."""
 
-    def __init__(self, atlas: Atlas, path: str, vocabulary: Vocabulary) -> None:
+    def __init__(self, atlas: ConceptGraph, path: str, vocabulary: Vocabulary) -> None:
         # Each new statement, with its line.
         self.kept: dict[Typing | Linking, int] = {}
         self.repeats = self.dropped = 0

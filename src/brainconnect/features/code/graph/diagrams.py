@@ -10,27 +10,27 @@ _LABEL_CHARACTERS = 80
 _SYNTAX = re.compile(r"[^A-Za-z0-9/._]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|(?<=[Ww]{3})\.|(?<=\d)\.")
 
 
-def standing(one: Concept | Edge) -> str:
+def describe_trust(one: Concept | Edge) -> str:
     return "derived" if one.origin == "derived" else "trusted" if one.trusted else "UNTRUSTED"
 
 
-def place(one: Concept | Edge) -> str:
+def format_location(one: Concept | Edge) -> str:
     return f"{one.path}:{one.line}" if one.line else one.path or ""
 
 
-def types(concept: Concept) -> str:
+def format_types(concept: Concept) -> str:
     marked = (f"{t} (UNTRUSTED)" if t in concept.untrusted_types else t for t in concept.types)
     return ", ".join(marked)
 
 
-def mermaid(found: Neighborhood) -> str:
+def draw_mermaid(found: Neighborhood) -> str:
     nodes = {concept.id: f"n{number}" for number, concept in enumerate(found.concepts)}
     lines = ["flowchart LR"]
     for concept in found.concepts:
         kinds = (
             _inert(one) + " UNTRUSTED" * (one in concept.untrusted_types) for one in concept.types
         )
-        about = ", ".join((*kinds, standing(concept)))
+        about = ", ".join((*kinds, describe_trust(concept)))
         lines.append(f'  {nodes[concept.id]}["{_inert(concept.name)} ({about})"]')
     for edge in found.edges:
         if edge.source in nodes and edge.target in nodes:
@@ -41,10 +41,10 @@ def mermaid(found: Neighborhood) -> str:
     return "\n".join(lines)
 
 
-def outline(found: Neighborhood) -> str:
+def draw_text(found: Neighborhood) -> str:
     lines = []
     for concept in found.concepts:
-        about = ", ".join(filter(None, (types(concept), standing(concept))))
+        about = ", ".join(filter(None, (format_types(concept), describe_trust(concept))))
         lines.append(one_line(f"{concept.id} [{about}]", 500))
         own = [edge for edge in found.edges if edge.source == concept.id]
         lines += (
@@ -56,7 +56,7 @@ def outline(found: Neighborhood) -> str:
 
 
 def _remark(edge: Edge) -> str:
-    return "" if edge.origin == "derived" else f" ({standing(edge)})"
+    return "" if edge.origin == "derived" else f" ({describe_trust(edge)})"
 
 
 def _inert(name: str) -> str:

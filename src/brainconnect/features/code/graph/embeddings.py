@@ -13,7 +13,7 @@ from brainconnect.core.search.model import ENDPOINT_WAIT_SECONDS, Model
 from brainconnect.core.store.base import LOCK_WAIT_SECONDS, Store
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph import parsed_code
-from brainconnect.features.code.graph.structure import Row, Structure, structure
+from brainconnect.features.code.graph.code_index import CodeIndex, ConceptRow, load_code_index
 
 if TYPE_CHECKING:
     from brainconnect.core.search.encoder import Encoder, Floats
@@ -25,10 +25,10 @@ _BATCH, _READERS_BATCH = 256, 32
 _BATCH_SECONDS = 120.0
 _READERS_WAIT = 0.5
 
-_matrices: WeakKeyDictionary[Structure, tuple[bytes, list[str], "Floats"]] = WeakKeyDictionary()
+_matrices: WeakKeyDictionary[CodeIndex, tuple[bytes, list[str], "Floats"]] = WeakKeyDictionary()
 
 
-def wording(row: Row) -> str:
+def text_to_embed(row: ConceptRow) -> str:
     """What the model reads: an identifier's words, since it knows few identifiers."""
     name, kind, path, _, _, doc = row
     # The model may be another party's, and a map keeps names and paths as they are.
@@ -38,17 +38,17 @@ def wording(row: Row) -> str:
     return f"{_BREAK.sub(' ', named).strip().lower() or name}. {doc}".strip()
 
 
-def embed_all(store: Store, model: Model, where: parsed_code.Map, progress: Progress) -> None:
+def embed_all(store: Store, model: Model, where: parsed_code.MapKey, progress: Progress) -> None:
     """Each batch is saved, so a stopped run loses little. With none to do, no model is loaded."""
     with store.read() as tx:
         [(version, embedded)] = tx.rows("code_embedded", **where._asdict()) or [("", None)]
         if not version or embedded == _state(version, model):
             return
-        code = structure(tx, where, version, "")
+        code = load_code_index(tx, where, version, "")
     _embed(store, model, code, lambda: model.eventually(download=False), progress, None)
 
 
-def catch_up(store: Store, model: Model, encoder: "Encoder", code: Structure, until: float) -> int:
+def catch_up(store: Store, model: Model, encoder: "Encoder", code: CodeIndex, until: float) -> int:
     """For a reader, who waits `until` a time on the monotonic clock. Returns how many are left."""
     with store.read() as tx:
         state = tx.rows("code_embedded", **code.where._asdict())
@@ -59,7 +59,7 @@ def catch_up(store: Store, model: Model, encoder: "Encoder", code: Structure, un
 
 
 def nearness(
-    tx: Transaction, model: Model, code: Structure, question: "Floats"
+    tx: Transaction, model: Model, code: CodeIndex, question: "Floats"
 ) -> dict[str, float]:
     """The cosine of each embedded concept, by id."""
     from brainconnect.core.search import vectors
@@ -86,7 +86,7 @@ def nearness(
 def _embed(
     store: Store,
     model: Model,
-    code: Structure,
+    code: CodeIndex,
     open_encoder: Callable[[], "Encoder"],
     progress: Progress,
     until: float | None,
@@ -113,7 +113,7 @@ def _embed(
                 return len(missing) - first
             batch = missing[first : first + size]
             with model.watched():
-                encoded = encoder.encode([wording(wanted[mark]) for mark in batch], patience)
+                encoded = encoder.encode([text_to_embed(wanted[mark]) for mark in batch], patience)
             packed = (vectors.pack(one.windows[:1])[0] for one in encoded)
             new = [place | {"mark": m, "vector": v} for m, v in zip(batch, packed, strict=True)]
             with store.write(wait=wait) as tx:
@@ -129,7 +129,7 @@ def _embed(
     return 0
 
 
-def _adopt(store: Store, code: Structure, encoder: "Encoder", wait: float) -> bool:
+def _adopt(store: Store, code: CodeIndex, encoder: "Encoder", wait: float) -> bool:
     """Drop another model's vectors. Returns whether those that were there have been kept."""
     from brainconnect.core.search import vectors
 
@@ -144,14 +144,14 @@ def _adopt(store: Store, code: Structure, encoder: "Encoder", wait: float) -> bo
     return False
 
 
-def _is_ours(tx: Transaction, code: Structure, encoder: "Encoder") -> bool:
+def _is_ours(tx: Transaction, code: CodeIndex, encoder: "Encoder") -> bool:
     from brainconnect.core.search import vectors
 
     stored = tx.value("code_vector", **code.where._asdict(), mark=_PROBE)
     return stored is not None and vectors.is_probe_of(encoder, vectors.unpack([stored])[0])
 
 
-def _gist(row: Row) -> str:
+def _gist(row: ConceptRow) -> str:
     """All that `wording` depends on, and far quicker to make."""
     return f"{row[2].rpartition('/')[2]} {row[0]} {row[5]}"
 

@@ -19,7 +19,7 @@ _OFFERED = 50
 _NO_PLAIN_WORD = re.compile(r".[A-Z]|\w[_./]+\w")
 
 
-def about(
+def find_entries_about(
     tx: Transaction,
     finder: Finder,
     actor: Actor,
@@ -35,12 +35,12 @@ def about(
     return [
         one
         for one in by_id.shown(tx, ids, selection)
-        if one.entry.id in own or is_named(concept, one.entry.text)
+        if one.entry.id in own or is_named_in(concept, one.entry.text)
         if not isinstance(asserted(one.entry.text), Linking)
     ][:limit]
 
 
-def is_named(concept: Concept, text: str) -> bool:
+def is_named_in(concept: Concept, text: str) -> bool:
     """A function `load` is named by "`load`" and "load()", but not by "the load balancer"."""
     text = own_words(text)
     if concept.path is None:

@@ -24,7 +24,7 @@ from brainconnect.features.code.parsing.source_files import is_valid_source_path
 _SHARED = ""
 
 
-class Map(NamedTuple):
+class MapKey(NamedTuple):
     scope: str
     owner: str
 
@@ -36,11 +36,13 @@ class MappedFile(NamedTuple):
     edges: list[ResolvedEdge]
 
 
-def written_by(actor: Actor, scope: str) -> Map:
-    return Map(scope, actor.name if actor.is_remote and not actor.may("review") else _SHARED)
+def map_written_by(actor: Actor, scope: str) -> MapKey:
+    return MapKey(scope, actor.name if actor.is_remote and not actor.may("review") else _SHARED)
 
 
-def readable(tx: Transaction, actor: Actor, scopes: Sequence[str] | None) -> dict[Map, str]:
+def find_readable_maps(
+    tx: Transaction, actor: Actor, scopes: Sequence[str] | None
+) -> dict[MapKey, str]:
     """For each scope, the newer of the shared map and the caller's own, with its version."""
     rows = tx.rows("code_maps", owners=[_SHARED, actor.name])
     newest = {scope: (owner, version) for scope, owner, version in rows if actor.sees(scope)}
@@ -48,14 +50,14 @@ def readable(tx: Transaction, actor: Actor, scopes: Sequence[str] | None) -> dic
     named = (scope for scope in scopes or () if scope in newest)
     covered = (scope for scope in newest if scopes is None or is_among(scope, tuple(scopes)))
     wanted = dict.fromkeys((*named, *covered))
-    return {Map(scope, newest[scope][0]): newest[scope][1] for scope in wanted}
+    return {MapKey(scope, newest[scope][0]): newest[scope][1] for scope in wanted}
 
 
-def hashes(tx: Transaction, where: Map) -> dict[str, str]:
+def read_file_hashes(tx: Transaction, where: MapKey) -> dict[str, str]:
     return dict(tx.rows("code_hashes", **where._asdict()))
 
 
-def files(tx: Transaction, where: Map) -> Iterator[MappedFile]:
+def read_files(tx: Transaction, where: MapKey) -> Iterator[MappedFile]:
     for path, doc, symbols, edges in tx.rows("code_structure", **where._asdict()):
         yield MappedFile(
             path,
@@ -65,8 +67,8 @@ def files(tx: Transaction, where: Map) -> Iterator[MappedFile]:
         )
 
 
-def outlines_before(
-    tx: Transaction, where: Map, changed: Collection[str], earlier: Iterable[Outline]
+def read_outlines_before(
+    tx: Transaction, where: MapKey, changed: Collection[str], earlier: Iterable[Outline]
 ) -> list[Outline]:
     """A map's outlines, with the `earlier` ones in place of those of the `changed` paths."""
     rows = tx.rows("code_outlines", **where._asdict())
@@ -76,7 +78,7 @@ def outlines_before(
 
 
 def store_files(
-    store: Store, where: Map, outlines: Iterable[Outline], deleted: Sequence[str]
+    store: Store, where: MapKey, outlines: Iterable[Outline], deleted: Sequence[str]
 ) -> None:
     """Their edges wait for `link`."""
     place = where._asdict()
@@ -92,7 +94,7 @@ def store_files(
             )
 
 
-def link(store: Store, where: Map) -> Parsed:
+def link(store: Store, where: MapKey) -> Parsed:
     """Resolve every file's references again: a change to one file can alter any other's."""
     place = where._asdict()
     while True:
@@ -117,7 +119,7 @@ def link(store: Store, where: Map) -> Parsed:
                 tx.run_many("set_code_edges", changed)
 
 
-def drop(tx: Transaction, where: Map) -> None:
+def delete_map(tx: Transaction, where: MapKey) -> None:
     for statement in ("delete_code_vectors", "delete_code_files", "delete_code_map"):
         tx.run(statement, **where._asdict())
 

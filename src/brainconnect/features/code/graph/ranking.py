@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from brainconnect.core.search import terms
 from brainconnect.core.search.names import folded, names_in
-from brainconnect.features.code.graph.graph import Atlas
+from brainconnect.features.code.graph.code_index import ConceptRow, is_test_path
+from brainconnect.features.code.graph.concept_graph import ConceptGraph
 from brainconnect.features.code.graph.records import Relevance
-from brainconnect.features.code.graph.structure import Row, is_test
 
 _SHORTLISTED = 200
 _MOST_WORDS = 32
@@ -34,9 +34,14 @@ class Found(NamedTuple):
 
 
 def rank(
-    atlas: Atlas, question: str, cosines: Mapping[str, float], limit: int, *, by_words: bool = True
+    atlas: ConceptGraph,
+    question: str,
+    cosines: Mapping[str, float],
+    limit: int,
+    *,
+    by_words: bool = True,
 ) -> list[Found]:
-    rows: dict[str, Row] = {}
+    rows: dict[str, ConceptRow] = {}
     for code in atlas.code:
         rows |= code.rows
     for concept in atlas.declared.values():
@@ -53,14 +58,14 @@ def rank(
     for one in {*named, *worded, *close}:
         literal = named.get(one, 0) + worded.get(one, 0)
         score = literal + _MEANING * max(0.0, cosines.get(one, usual))
-        score *= _TESTS_SHARE if is_test(rows[one][2]) and not wants_tests else 1
+        score *= _TESTS_SHARE if is_test_path(rows[one][2]) and not wants_tests else 1
         score *= _CONSTANTS_SHARE if rows[one][1] == "Constant" else 1
         relevance: Relevance = "semantic" if not literal else "both" if one in near else "exact"
         found.append(Found(one, score, relevance))
     return sorted(found, key=lambda one: (-one.score, one.id))[:limit]
 
 
-def _by_name(atlas: Atlas, question: str) -> dict[str, float]:
+def _by_name(atlas: ConceptGraph, question: str) -> dict[str, float]:
     """The whole question may be a name, and so may what in it looks like an identifier."""
     # An acronym, such as JSON, is more often a topic than the name of a definition.
     names = [
@@ -109,7 +114,7 @@ def _is_within(one: str, other: str, edits: int) -> bool:
     return edits > 0 and any(_is_within(a, b, edits - 1) for a, b in rests)
 
 
-def _by_words(rows: dict[str, Row], question: str, also: list[str]) -> dict[str, float]:
+def _by_words(rows: dict[str, ConceptRow], question: str, also: list[str]) -> dict[str, float]:
     """The share of the question's words that a concept has, rare ones counting most.
 
     Stemming every doc would take seconds, so a search for substrings picks those to read.
@@ -132,7 +137,7 @@ def _by_words(rows: dict[str, Row], question: str, also: list[str]) -> dict[str,
     return {one: score for one, score in scores.items() if score}
 
 
-def _share(row: Row, weights: dict[str, float]) -> float:
+def _share(row: ConceptRow, weights: dict[str, float]) -> float:
     name, kind, path, _, _, doc = row
     is_place = kind in ("File", "Folder") or name == path
     last = path.rstrip("/").rpartition("/")[2].rsplit(".", 1)[0]

@@ -40,7 +40,7 @@ class LensFile(NamedTuple):
     warnings: tuple[str, ...] = ()
 
 
-def read(content: str) -> LensFile:
+def parse_lens_file(content: str) -> LensFile:
     text.clean(content, "lens file", limits.ENTRY_BYTES)
     content = re.sub(r"\r\n?", "\n", content.removeprefix("\ufeff")).replace("\xa0", " ")
     # YAML refuses a tab even at the end of a line, where nobody can see it.
@@ -54,7 +54,7 @@ def read(content: str) -> LensFile:
     return _Reader().lens(root)
 
 
-def spell(lens: LensFile) -> str:
+def format_lens_file(lens: LensFile) -> str:
     fields = {"name": lens.name, **to_json(lens.vocabulary)}
     fields["rules"] = [
         {"name": one.name, "description": one.description, "body": LiteralScalarString(one.body)}

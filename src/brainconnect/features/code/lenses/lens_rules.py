@@ -11,9 +11,9 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.text import quoted
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.graph import vocabulary
+from brainconnect.features.code.datalog import stored_rules
+from brainconnect.features.code.lenses import vocabularies
 from brainconnect.features.code.lenses.lens_file import RuleText
-from brainconnect.features.code.rules import rulebook
 
 
 def names(tx: Transaction, scope: str) -> tuple[str, ...]:
@@ -27,7 +27,7 @@ def names(tx: Transaction, scope: str) -> tuple[str, ...]:
 
 
 def exported(tx: Transaction, scope: str) -> tuple[RuleText, ...]:
-    rules = rulebook.held(tx, _promoted(scope))
+    rules = stored_rules.held(tx, _promoted(scope))
     for rule in rules:
         if rule.error:
             raise StateConflict(f"The rule {rule.name} cannot be exported. {rule.error}")
@@ -36,7 +36,7 @@ def exported(tx: Transaction, scope: str) -> tuple[RuleText, ...]:
 
 def drafted(actor: Actor, scope: str, rule: RuleText) -> Draft:
     try:
-        return rulebook.draft(actor, scope, rule.name, rule.description, rule.body)
+        return stored_rules.draft(actor, scope, rule.name, rule.description, rule.body)
     except InvalidRequest as error:
         where = f"Line {rule.line}: In the rule {quoted(rule.name)}, counting from its body"
         raise InvalidRequest(f"{where}: {error}") from None
@@ -45,7 +45,7 @@ def drafted(actor: Actor, scope: str, rule: RuleText) -> Draft:
 def store(journal: Journal, scope: str, drafts: Sequence[Draft], *, replace: bool) -> None:
     old = {entry.key: entry for entry in journal.tx.entries("rule_entries", _promoted(scope))}
     for draft in drafts:
-        vocabulary.state(journal, draft, old.pop(draft.fields["key"], None))
+        vocabularies.state(journal, draft, old.pop(draft.fields["key"], None))
     for entry in old.values() if replace else ():
         with journal.deciding(entry.id):
             review.archive(journal, entry)

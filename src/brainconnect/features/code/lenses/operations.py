@@ -13,24 +13,24 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.lenses.records import (
-    PREFIX,
+    LENS_PREFIX,
     Lens,
     LensChange,
     TermUse,
     Vocabulary,
-    is_clients,
-    lens_scope,
+    is_client_lens,
+    parse_lens_scope,
 )
 
 if TYPE_CHECKING:
-    from brainconnect.features.code.graph.vocabulary import Held
     from brainconnect.features.code.lenses.lens_file import LensFile
+    from brainconnect.features.code.lenses.vocabularies import Held
 
 
 @operation("read", "reads")
 def lenses(session: Session) -> list[Lens]:
     """List the lenses that you may see, with those that a client has only written into."""
-    from brainconnect.features.code.graph.vocabulary import among
+    from brainconnect.features.code.lenses.vocabularies import among
 
     with session.ledger.store.read() as tx:
         used = sorted(scope for (scope,) in tx.rows("scopes_in_use") if session.actor.sees(scope))
@@ -41,10 +41,10 @@ def lenses(session: Session) -> list[Lens]:
 @operation("read", "reads")
 def lens(session: Session, name: str) -> Lens:
     """One lens, with its vocabulary and the names of its rules."""
-    from brainconnect.features.code.graph.vocabulary import holder, required
+    from brainconnect.features.code.lenses.vocabularies import holder, required
 
     with session.ledger.store.read() as tx:
-        scope = session.actor.require_scope(lens_scope(name))
+        scope = session.actor.require_scope(parse_lens_scope(name))
         unmade = None if holder(tx, scope) else _clients_lens(session, tx, scope)
         return unmade or _as_lens(session, tx, required(tx, session.actor, scope))
 
@@ -52,37 +52,37 @@ def lens(session: Session, name: str) -> Lens:
 @operation("read", "reads")
 def lens_terms(session: Session, name: str) -> list[TermUse]:
     """Count the types and relations in a lens's entries, those outside its vocabulary too."""
-    from brainconnect.features.code.graph.vocabulary import required, terms
+    from brainconnect.features.code.lenses.vocabularies import required, terms
 
     with session.ledger.store.read() as tx:
-        found = required(tx, session.actor, lens_scope(name))
+        found = required(tx, session.actor, parse_lens_scope(name))
         return terms(tx, _in_lens(session, found.entry.scope), found.vocabulary)
 
 
 @operation("read", "reads")
 def export_lens(session: Session, name: str) -> str:
     """A lens's vocabulary and rules, as the YAML that `import_lens` takes."""
-    from brainconnect.features.code.graph.vocabulary import required
     from brainconnect.features.code.lenses import lens_file, lens_rules
+    from brainconnect.features.code.lenses.vocabularies import required
 
     with session.ledger.store.read() as tx:
-        found = required(tx, session.actor, lens_scope(name))
+        found = required(tx, session.actor, parse_lens_scope(name))
         rules = lens_rules.exported(tx, found.entry.scope)
     if found.fault:
         raise StateConflict(found.fault)
-    bare = found.entry.scope.removeprefix(PREFIX)
-    return lens_file.spell(lens_file.LensFile(bare, found.vocabulary, rules))
+    bare = found.entry.scope.removeprefix(LENS_PREFIX)
+    return lens_file.format_lens_file(lens_file.LensFile(bare, found.vocabulary, rules))
 
 
 @operation("review", "writes")
 def create_lens(session: Session, name: str, *, config: str | None = None) -> LensChange:
     """Make a lens, empty or from the text of a YAML file."""
-    from brainconnect.features.code.graph.vocabulary import holder
     from brainconnect.features.code.lenses import lens_file
+    from brainconnect.features.code.lenses.vocabularies import holder
 
-    scope = session.actor.require_scope(drafts.storable_scope(lens_scope(name)))
+    scope = session.actor.require_scope(drafts.storable_scope(parse_lens_scope(name)))
     empty = lens_file.LensFile("", Vocabulary(consolidation={}))
-    given = empty if config is None else lens_file.read(config)
+    given = empty if config is None else lens_file.parse_lens_file(config)
     with session.ledger.writing(session.actor) as journal:
         if holder(journal.tx, scope):
             raise StateConflict(f"{scope} exists already; `lens import` changes it.")
@@ -99,9 +99,9 @@ def import_lens(
     """
     from brainconnect.features.code.lenses import lens_file
 
-    given = lens_file.read(config)
+    given = lens_file.parse_lens_file(config)
     try:
-        scope = lens_scope(given.name if name is None else name)
+        scope = parse_lens_scope(given.name if name is None else name)
     except InvalidRequest as error:
         if name is None:
             raise InvalidRequest(f"Name the lens with --lens, or mend `name:`. {error}") from None
@@ -114,10 +114,10 @@ def import_lens(
 @operation("review", "writes")
 def delete_lens(session: Session, name: str, *, dry_run: bool = False) -> LensChange:
     """Archive a lens and every entry in it, as one decision that `undo` takes back."""
-    from brainconnect.features.code.graph.vocabulary import archive, required
+    from brainconnect.features.code.lenses.vocabularies import archive, required
 
     with session.ledger.writing(session.actor) as journal:
-        found = required(journal.tx, session.actor, lens_scope(name))
+        found = required(journal.tx, session.actor, parse_lens_scope(name))
         lens = _as_lens(session, journal.tx, found)
         if not dry_run:
             archive(journal, found.entry)
@@ -127,8 +127,14 @@ def delete_lens(session: Session, name: str, *, dry_run: bool = False) -> LensCh
 def _store_lens(
     session: Session, journal: Journal, scope: str, given: "LensFile", *, replace: bool
 ) -> LensChange:
-    from brainconnect.features.code.graph.vocabulary import HEADING, held, merged, required, state
     from brainconnect.features.code.lenses import lens_file, lens_rules
+    from brainconnect.features.code.lenses.vocabularies import (
+        HEADING,
+        held,
+        merged,
+        required,
+        state,
+    )
 
     rules = [lens_rules.drafted(session.actor, scope, one) for one in given.rules]
     old, vocabulary = held(journal.tx, scope), given.vocabulary
@@ -138,7 +144,10 @@ def _store_lens(
         vocabulary = merged(old.vocabulary, vocabulary)
         lens_file.require_no_circle(vocabulary.consolidation)
     draft = drafts.draft(
-        HEADING + lens_file.spell(lens_file.LensFile(scope.removeprefix(PREFIX), vocabulary)),
+        HEADING
+        + lens_file.format_lens_file(
+            lens_file.LensFile(scope.removeprefix(LENS_PREFIX), vocabulary)
+        ),
         scopes=[scope],
         key=scope,
         proposed_by=session.actor.name,
@@ -172,7 +181,7 @@ def _as_lens(session: Session, tx: Transaction, found: "Held") -> Lens:
     rules = lens_rules.names(tx, scope)
     counts: dict[str, int] = dict(tx.rows("count_by_scope", _in_lens(session, scope)))
     return Lens(
-        name=scope.removeprefix(PREFIX),
+        name=scope.removeprefix(LENS_PREFIX),
         scope=scope,
         claim=found.entry.ref,
         vocabulary=found.vocabulary,
@@ -184,11 +193,11 @@ def _as_lens(session: Session, tx: Transaction, found: "Held") -> Lens:
 
 def _clients_lens(session: Session, tx: Transaction, scope: str) -> Lens | None:
     """An agent cannot make a lens, so a client's has no vocabulary until a person gives one."""
-    counts = tx.rows("count_by_scope", _in_lens(session, scope)) if is_clients(scope) else []
+    counts = tx.rows("count_by_scope", _in_lens(session, scope)) if is_client_lens(scope) else []
     if not counts:
         return None
     return Lens(
-        name=scope.removeprefix(PREFIX),
+        name=scope.removeprefix(LENS_PREFIX),
         scope=scope,
         claim=None,
         vocabulary=Vocabulary(consolidation={}),

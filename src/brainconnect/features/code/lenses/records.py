@@ -9,9 +9,9 @@ from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import optional, record
 from brainconnect.core.model.text import label, quoted
 
-PREFIX = "lens:"
+LENS_PREFIX = "lens:"
 NO_LENS = "default"
-_CLIENTS = f"{PREFIX}agent-"
+_CLIENTS = f"{LENS_PREFIX}agent-"
 _CLIENT_CHARACTERS, _REPOSITORY_CHARACTERS = 24, 16
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}")
 _RESERVED = {NO_LENS, "create", "use", "list", "show", "delete", "import", "export"}
@@ -81,9 +81,9 @@ class TermUse:
     last_seen: str | None
 
 
-def lens_scope(name: str) -> str:
+def parse_lens_scope(name: str) -> str:
     """`privacy` and `lens:privacy` both give the scope."""
-    bare = (label(name, "lens's name") or "").removeprefix(PREFIX)
+    bare = (label(name, "lens's name") or "").removeprefix(LENS_PREFIX)
     if not _NAME.fullmatch(bare):
         raise InvalidRequest(
             f"{quoted(bare)} cannot name a lens; use up to 64 letters, digits, _ and -, "
@@ -92,10 +92,10 @@ def lens_scope(name: str) -> str:
     if bare.lower() in _RESERVED:
         why = "means no lens" if bare.lower() == NO_LENS else "is reserved"
         raise InvalidRequest(f"The name {bare} {why}; give another, or see `lens list`.")
-    return PREFIX + bare
+    return LENS_PREFIX + bare
 
 
-def clients_scope(client: str, project: str) -> str:
+def client_lens_scope(client: str, project: str) -> str:
     """The lens of one MCP client in one repository. It is only a name, so nothing is locked."""
     name = _slug(client)
     if not name or len(name) > _CLIENT_CHARACTERS or not client.isascii():
@@ -106,8 +106,8 @@ def clients_scope(client: str, project: str) -> str:
     return f"{_CLIENTS}{name}--{repository}-{_mark(project)}"
 
 
-def is_clients(scope: str) -> bool:
-    return scope.startswith(_CLIENTS) and bool(_NAME.fullmatch(scope.removeprefix(PREFIX)))
+def is_client_lens(scope: str) -> bool:
+    return scope.startswith(_CLIENTS) and bool(_NAME.fullmatch(scope.removeprefix(LENS_PREFIX)))
 
 
 def _slug(name: str) -> str:

@@ -5,22 +5,22 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from brainconnect.features.code.datalog.program import Row, Value
 from brainconnect.features.code.graph import parsed_code
-from brainconnect.features.code.graph.structure import Structure
+from brainconnect.features.code.graph.code_index import CodeIndex
 from brainconnect.features.code.parsing import source_files
 from brainconnect.features.code.parsing.languages import detect_language, is_manifest
 from brainconnect.features.code.parsing.records import Outline
-from brainconnect.features.code.rules.changes import Repository
-from brainconnect.features.code.rules.program import Row, Value
 from brainconnect.features.code.rules.records import Changes, Renamed
-from brainconnect.features.code.rules.tables import Graph
+from brainconnect.features.code.rules.tables import RuleGraph
+from brainconnect.features.code.rules.working_tree import WorkingTree
 
 # What follows a path in a symbol's id, and what stands between the two ends in an edge's.
 _ID_SEPARATOR = re.compile(r"(::| [A-Z][A-Z_]* )")
 
 
 def outline_base_files(
-    repository: Repository, changes: Changes, parsed: Collection[str]
+    repository: WorkingTree, changes: Changes, parsed: Collection[str]
 ) -> Iterator[Outline]:
     """Parse the changed files as the merge base has them, without their docstrings.
 
@@ -48,8 +48,8 @@ class Baseline:
 
     def __init__(
         self,
-        current: Graph,
-        where: parsed_code.Map,
+        current: RuleGraph,
+        where: parsed_code.MapKey,
         outlines: Sequence[Outline],
         renamed: Sequence[Renamed],
     ) -> None:
@@ -57,7 +57,7 @@ class Baseline:
         self._new_paths = _new_paths(renamed, current.nodes)
 
     @cached_property
-    def graph(self) -> Graph:
+    def graph(self) -> RuleGraph:
         from brainconnect.features.code.parsing.edges import resolve_edges
 
         edges = resolve_edges(list(self._outlines))
@@ -66,7 +66,7 @@ class Baseline:
             for one in self._outlines
             if one.language
         )
-        return self._current.with_code(Structure(self._where, "", "", files))
+        return self._current.with_code(CodeIndex(self._where, "", "", files))
 
     def follow_renames(self, row: Row) -> Row:
         """Respell a row of the earlier graph with the paths that its files have now."""

@@ -13,12 +13,12 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.truncation import shortened
 from brainconnect.core.search.ranked import unranked
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.graph import vocabulary
+from brainconnect.features.code.lenses import vocabularies
 from brainconnect.features.code.parsing import source_files
 from brainconnect.features.code.parsing.languages import detect_language
-from brainconnect.features.code.rules.changes import Repository
-from brainconnect.features.code.rules.evaluate import shown
+from brainconnect.features.code.rules.evaluation import shown
 from brainconnect.features.code.rules.records import Changes, Renamed, TouchedFact
+from brainconnect.features.code.rules.working_tree import WorkingTree
 
 _WORD = re.compile(r"[\w.@+/-]*\w")
 _QUOTED = re.compile(r"`([^`\n]+)`")
@@ -29,7 +29,7 @@ _SHOWN_CHARACTERS = 1_000
 _SHOWN_MENTIONS = 10
 
 
-class Change:
+class ChangedNames:
     """`parsed` is every file of the map, changed or not."""
 
     def __init__(self, files: list[str], symbols: list[str], parsed: Iterable[str]) -> None:
@@ -55,7 +55,7 @@ class Change:
 
 
 def facts(
-    tx: Transaction, actor: Actor, selection: Selection, repository: str, change: Change
+    tx: Transaction, actor: Actor, selection: Selection, repository: str, change: ChangedNames
 ) -> tuple[tuple[TouchedFact, ...], list[str]]:
     """The anchored come first. With warnings."""
     if not change.files:
@@ -64,7 +64,7 @@ def facts(
     texts = tx.rows("entry_texts", replace(selection, kinds=STATEMENT_KINDS))
     naming = (number for number, text in texts if change.named_in(text))
     no_facts = {entry.id for entry in tx.entries("rule_entries", selection)}
-    no_facts |= {one.entry.id for one in vocabulary.among(tx, selection.scopes or ())}
+    no_facts |= {one.entry.id for one in vocabularies.among(tx, selection.scopes or ())}
     offered = unranked(one for one in (*anchored, *naming) if one not in no_facts)
     found = visible.sift(tx, offered, selection, limits.RESULTS + 1, with_disputed=False).shown
     entries = [one.entry for one in found[: limits.RESULTS]]
@@ -83,7 +83,7 @@ def facts(
     return touched, [cut] * (len(found) > limits.RESULTS)
 
 
-def changed_symbols(repository: Repository, changes: Changes) -> list[str]:
+def changed_symbols(repository: WorkingTree, changes: Changes) -> list[str]:
     """The names of the definitions that were added, removed or edited."""
     pairs = [(path, path) for path in (*changes.deleted, *changes.modified)]
     pairs += [(one.old, one.new) for one in changes.renamed] + [("", one) for one in changes.new]

@@ -2,19 +2,7 @@
 
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.serialization import optional, record
-
-
-@record
-class Rule:
-    name: str
-    description: str
-    body: str
-    builtin: bool
-    # A built-in rule has no entry, and so no scope.
-    scope: str | None = optional(None)
-    claim: str | None = optional(None)
-    # Why it cannot run, which makes it fail.
-    error: str | None = optional(None)
+from brainconnect.features.code.datalog.records import Rule
 
 
 @record

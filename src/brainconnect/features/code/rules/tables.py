@@ -7,11 +7,11 @@ from typing import NamedTuple
 from brainconnect.core.model.anchors import code_id
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.refs import entry_id
-from brainconnect.features.code.graph.graph import Atlas
-from brainconnect.features.code.graph.structure import Structure
-from brainconnect.features.code.graph.vocabulary import Held
+from brainconnect.features.code.datalog.program import RELATIONS, Row, Value
+from brainconnect.features.code.graph.code_index import CodeIndex
+from brainconnect.features.code.graph.concept_graph import ConceptGraph
+from brainconnect.features.code.lenses.vocabularies import Held
 from brainconnect.features.code.parsing.languages import detect_language
-from brainconnect.features.code.rules.program import RELATIONS, Row, Value
 
 # In the wording of `concept create` and of imported graphs, and not in a document's prose.
 _ON_PURPOSE = " is of the type "
@@ -44,12 +44,12 @@ class Anchoring(NamedTuple):
     symbol: str
 
 
-class Graph:
+class RuleGraph:
     """`entries` holds the trusted ones that the atlas cites, and any that are `anchored`."""
 
     def __init__(
         self,
-        atlas: Atlas,
+        atlas: ConceptGraph,
         entries: Mapping[int, Entry],
         anchored: Collection[Anchoring] = (),
         lenses: Sequence[Held] = (),
@@ -74,9 +74,9 @@ class Graph:
             for concept_id, (name, _, path, line, _, _) in code.rows.items()
         }
 
-    def with_code(self, code: Structure) -> "Graph":
+    def with_code(self, code: CodeIndex) -> "RuleGraph":
         """The same entries, laid over another state of one scope's code."""
-        return Graph(self._atlas.with_code(code), self._entries, self._anchored, self.lenses)
+        return RuleGraph(self._atlas.with_code(code), self._entries, self._anchored, self.lenses)
 
     @property
     def has_code(self) -> bool:

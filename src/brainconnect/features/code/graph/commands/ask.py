@@ -41,11 +41,11 @@ def ask_command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 
 @group("context", 'brainconnect context query "token refresh"')
-def context() -> None:
+def context_group() -> None:
     """Gather what a task needs from the code graph."""
 
 
-@context.subcommand("query", 'brainconnect context query "token refresh" --depth 2')
+@context_group.subcommand("query", 'brainconnect context query "token refresh" --depth 2')
 @_words
 @click.option("--depth", default=1, show_default=True, help="Steps to neighbours, 0 to 2.")
 @click.option("--limit", default=10, show_default=True, help="The most matches, to 50.")

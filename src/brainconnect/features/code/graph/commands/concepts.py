@@ -10,14 +10,13 @@ from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.command import Command, command, open_session, program, scope_option
 from brainconnect.core.terminal.groups import group
 from brainconnect.core.terminal.output import emit, say, table, warn
-from brainconnect.features.code.graph.commands.lens_choice import scope_to_write
 from brainconnect.features.code.graph.commands.shared import (
     reading_options,
     scopes_option,
     session_for,
     show_match,
 )
-from brainconnect.features.code.graph.diagrams import place, standing, types
+from brainconnect.features.code.graph.diagrams import describe_trust, format_location, format_types
 from brainconnect.features.code.graph.operations.add import add_concept, add_edge
 from brainconnect.features.code.graph.operations.edit import (
     delete_concept,
@@ -27,6 +26,7 @@ from brainconnect.features.code.graph.operations.edit import (
 )
 from brainconnect.features.code.graph.operations.read import concept, concepts, edges
 from brainconnect.features.code.graph.records import Concept, Edge
+from brainconnect.features.code.lenses.commands.active_lens import scope_or_active_lens
 
 _scope = scope_option("--scope", help="Default: the active lens, else this repository.")
 _promote = click.option("--promote", is_flag=True, help="Trust it at once. For reviewers.")
@@ -42,7 +42,7 @@ def concept_group() -> None:
 
 
 @group("edge", "brainconnect edge list --from src/billing.py")
-def edge() -> None:
+def edge_group() -> None:
     """List, add and change edges between concepts."""
 
 
@@ -56,11 +56,11 @@ def edge() -> None:
 @_promote
 def create_concept_command(as_json: bool, scope: str | None, **options: Any) -> None:
     """Propose a concept, or give a parsed one another type."""
-    added = add_concept(open_session(), **options, scope=scope_to_write(scope), origin="cli")
+    added = add_concept(open_session(), **options, scope=scope_or_active_lens(scope), origin="cli")
     emit(added, as_json, lambda _: say(added.message))
 
 
-@edge.subcommand(
+@edge_group.subcommand(
     "create", "brainconnect edge create --from Billing --rel PROCESSES --to CardNumber"
 )
 @click.option("--from", "source", required=True, metavar="NAME", help="A concept's id or name.")
@@ -71,7 +71,7 @@ def create_concept_command(as_json: bool, scope: str | None, **options: Any) -> 
 @_promote
 def create_edge_command(as_json: bool, scope: str | None, **options: Any) -> None:
     """Propose an edge between two concepts."""
-    added = add_edge(open_session(), **options, scope=scope_to_write(scope), origin="cli")
+    added = add_edge(open_session(), **options, scope=scope_or_active_lens(scope), origin="cli")
     emit(added, as_json, lambda _: say(added.message))
 
 
@@ -110,7 +110,7 @@ def edge_listing(name: str, spelled: str) -> Command:
 
 
 concept_group.add_command(concept_listing("list", "concept list"))
-edge.add_command(edge_listing("list", "edge list"))
+edge_group.add_command(edge_listing("list", "edge list"))
 
 
 @concept_group.subcommand("get", "brainconnect concept get Billing")
@@ -150,7 +150,9 @@ def delete_concept_command(as_json: bool, **options: Any) -> None:
     emit(delete_concept(session_for(options), **options), as_json, _show_archived)
 
 
-@edge.subcommand("get", "brainconnect edge get claim_7\nbrainconnect edge get charge CALLS retry")
+@edge_group.subcommand(
+    "get", "brainconnect edge get claim_7\nbrainconnect edge get charge CALLS retry"
+)
 @_which
 @reading_options
 def get_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
@@ -159,7 +161,7 @@ def get_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> N
     emit(found, as_json, lambda _: _show_edges([found]))
 
 
-@edge.subcommand("update", "brainconnect edge update claim_7 --weight 0.5 --promote")
+@edge_group.subcommand("update", "brainconnect edge update claim_7 --weight 0.5 --promote")
 @_which
 @click.option("--from", "source", metavar="NAME", help="Its new source.")
 @click.option("--to", "target", metavar="NAME", help="Its new target.")
@@ -176,7 +178,7 @@ def update_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -
     emit(added, as_json, lambda _: say(added.message))
 
 
-@edge.subcommand("delete", "brainconnect edge delete claim_7")
+@edge_group.subcommand("delete", "brainconnect edge delete claim_7")
 @_which
 @scopes_option
 def delete_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
@@ -208,7 +210,7 @@ def _entry_of(session: Session, which: tuple[str, ...], scopes: tuple[str, ...])
     found = _edge(session, which, scopes=scopes, include_pending=True)
     if found.claim is None:
         raise InvalidRequest(
-            f"It is derived from {place(found)}; change the code and run `{program()} learn`."
+            f"It is derived from {format_location(found)}; change the code and run `{program()} learn`."
         )
     return found.claim
 
@@ -219,13 +221,23 @@ def _note_more(listed: int, options: dict[str, Any]) -> None:
 
 
 def _show_concepts(found: list[Concept]) -> None:
-    rows = [(one.id, types(one), standing(one), one.line, " ".join(one.claims)) for one in found]
+    rows = [
+        (one.id, format_types(one), describe_trust(one), one.line, " ".join(one.claims))
+        for one in found
+    ]
     table(("Concept", "Types", "Standing", "Line", "Entries"), rows, "No concept matches.")
 
 
 def _show_edges(found: list[Edge]) -> None:
     rows = [
-        (e.source, e.relation, e.target, f"{e.weight:g}", standing(e), e.claim or place(e))
+        (
+            e.source,
+            e.relation,
+            e.target,
+            f"{e.weight:g}",
+            describe_trust(e),
+            e.claim or format_location(e),
+        )
         for e in found
     ]
     table(("Source", "Relation", "Target", "Weight", "Standing", "From"), rows, "No edge matches.")

@@ -78,7 +78,7 @@ def neighbors_command(as_json: bool, **options: Any) -> None:
 def viz_command(as_json: bool, form: str, **options: Any) -> None:
     """Draw a part of the graph."""
     found = neighbors(session_for(options), **options, client="cli")
-    drawn = diagrams.mermaid(found) if form == "mermaid" else diagrams.outline(found)
+    drawn = diagrams.draw_mermaid(found) if form == "mermaid" else diagrams.draw_text(found)
     result = {"format": form, "diagram": drawn, "truncated": found.truncated}
     emit(result, as_json, lambda _: click.echo(drawn))
     if not as_json:

@@ -11,9 +11,9 @@ from brainconnect.core.model.text import one_line
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.command import open_session, program, scope_option
 from brainconnect.core.terminal.output import joined, say, trust_label
-from brainconnect.features.code.graph.commands.lens_choice import scopes_to_read
-from brainconnect.features.code.graph.diagrams import place, standing, types
+from brainconnect.features.code.graph.diagrams import describe_trust, format_location, format_types
 from brainconnect.features.code.graph.records import Concept, Edge, Match
+from brainconnect.features.code.lenses.commands.active_lens import scopes_with_active_lens
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -30,13 +30,13 @@ def reading_options(function: F) -> F:
 def session_for(options: dict[str, Any]) -> Session:
     """Opens the ledger, and adds the active lens to the options' scopes."""
     session = open_session()
-    options["scopes"] = scopes_to_read(session, options["scopes"])
+    options["scopes"] = scopes_with_active_lens(session, options["scopes"])
     return session
 
 
 def show_concept(concept: Concept, relevance: str | None = None) -> None:
-    where = place(concept) if concept.name != concept.path else ""
-    heading = joined(concept.name, types(concept), where, standing(concept), relevance)
+    where = format_location(concept) if concept.name != concept.path else ""
+    heading = joined(concept.name, format_types(concept), where, describe_trust(concept), relevance)
     say(one_line(heading, 500), bold=True)
     if concept.doc:
         say(one_line(concept.doc, 400), indent=4)
@@ -46,7 +46,7 @@ def show_edge(edge: Edge, seen_from: str) -> None:
     is_out = edge.source == seen_from
     told = f"{'->' if is_out else '<-'} {edge.relation} {edge.target if is_out else edge.source}"
     weight = edge.weight != 1 and f"weight {edge.weight:g}"
-    said = edge.claim and joined(edge.claim, standing(edge), weight)
+    said = edge.claim and joined(edge.claim, describe_trust(edge), weight)
     line = edge.relation != "CONTAINS" and edge.line and f"line {edge.line}"
     say(one_line(joined(told, said or line), 500), indent=2, dim=edge.origin == "derived")
 

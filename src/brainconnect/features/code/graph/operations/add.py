@@ -22,7 +22,7 @@ from brainconnect.core.operations.revise import find_entry_to_revise, propose_ve
 from brainconnect.core.operations.session import Session, scopes_to_read
 
 if TYPE_CHECKING:
-    from brainconnect.features.code.graph.graph import Atlas
+    from brainconnect.features.code.graph.concept_graph import ConceptGraph
 
 
 @operation("propose", "writes")
@@ -98,20 +98,22 @@ def assert_record(
         return [_promoted(journal, draft, old, harness) for draft, old in planned]
 
 
-def _known_in(session: Session, scope: str) -> "Atlas":
-    from brainconnect.features.code.graph import graph
+def _known_in(session: Session, scope: str) -> "ConceptGraph":
+    from brainconnect.features.code.graph import concept_graph
 
     if not session.actor.may("read"):
-        return graph.Atlas()
+        return concept_graph.ConceptGraph()
     # A lens has no code of its own.
     scopes = (*scopes_to_read(session, None), scope) if scope.startswith("lens:") else (scope,)
     with session.ledger.store.read() as tx:
         selection = selection_for(session.actor, scopes, EVERYTHING)
-        return graph.Atlas(graph.parsed(tx, session.actor, selection))
+        return concept_graph.ConceptGraph(
+            concept_graph.load_code_indexes(tx, session.actor, selection)
+        )
 
 
-def _speller(known: "Atlas") -> Callable[[str, str], str]:
-    from brainconnect.features.code.graph.graph import only
+def _speller(known: "ConceptGraph") -> Callable[[str, str], str]:
+    from brainconnect.features.code.graph.concept_graph import require_unambiguous
 
     def spelled(given: str, what: str) -> str:
         """A name that fits several parsed concepts is refused."""
@@ -123,7 +125,7 @@ def _speller(known: "Atlas") -> Callable[[str, str], str]:
         found = [one for one in known.named(name) if name in (one.id, one.name)]
         if not found and any(mark in name for mark in "./\\"):
             found = known.called(name)
-        concept = only(name, found)
+        concept = require_unambiguous(name, found)
         return name if concept is None or name == concept.name else _word(concept.id, what)
 
     return spelled

@@ -27,7 +27,7 @@ from brainconnect.features.code.graph.operations.read import (
 from brainconnect.features.code.graph.records import Asked
 
 if TYPE_CHECKING:
-    from brainconnect.features.code.graph.graph import Atlas
+    from brainconnect.features.code.graph.concept_graph import ConceptGraph
 
 _CATCH_UP_SECONDS = 1.5
 _MOST_MATCHES = 50
@@ -53,7 +53,8 @@ def ask(
 
     With a `depth`, their neighbours follow, up to twice as many again.
     """
-    from brainconnect.features.code.graph import graph, neighbours, ranking, screen
+    from brainconnect.features.code.graph import concept_graph, ranking, traversal
+    from brainconnect.features.code.graph.concept_graph import screen_edges
 
     question = masked(text.required(question, "question", limits.QUERY_BYTES))
     limit, depth = require_count(limit, "limit", _MOST_MATCHES), steps(depth, _MOST_DEPTH)
@@ -62,7 +63,7 @@ def ask(
         graph_selection(session, scopes, include_pending),
     )
     with session.ledger.store.read() as tx:
-        known = graph.load(tx, session.actor, selection)
+        known = concept_graph.load_graph(tx, session.actor, selection)
         warnings = lack_of_code(session, tx, known, selection)
     cosines: dict[str, float] = {}
     # Punctuation has no meaning to be near to.
@@ -75,7 +76,7 @@ def ask(
             warnings += [] if is_chosen else [keyword_only(error)]
     ranked = ranking.rank(known, question, cosines, limit, by_words=mode != "semantic")
     found = {one.id: one for one in ranked}
-    walk = neighbours.around(known, list(found), depth, limit * (1 + _NEIGHBORS_A_MATCH))
+    walk = traversal.walk_from(known, list(found), depth, limit * (1 + _NEIGHBORS_A_MATCH))
     with session.ledger.store.read() as tx:
         described = {
             i: match_concept(session, tx, known, selection, i, _EDGES, _FACTS) for i in walk.ids
@@ -89,7 +90,7 @@ def ask(
     )
     if not matches and not warnings:
         warnings.append("No concept matches; try other words, or `recall` for facts.")
-    edges = screen.edges(walk.edges if depth else ())
+    edges = screen_edges(walk.edges if depth else ())
     note_shown(session, client, matches, edges)
     return Asked(
         question=question, mode=mode, matches=matches, warnings=tuple(warnings), edges=edges
@@ -105,7 +106,7 @@ def embed_concepts(
 
     named = session.actor.require_scope(parse_scope(scope or session.default_scope))
     if session.settings.embed.enabled:
-        where, model = parsed_code.written_by(session.actor, named), session.ledger.finder.model
+        where, model = parsed_code.map_written_by(session.actor, named), session.ledger.finder.model
         try:
             embeddings.embed_all(session.ledger.store, model, where, progress or ignore_progress)
         except ModelUnavailable as error:
@@ -114,7 +115,7 @@ def embed_concepts(
 
 
 def _nearness(
-    session: Session, known: "Atlas", question: str, warnings: list[str]
+    session: Session, known: "ConceptGraph", question: str, warnings: list[str]
 ) -> dict[str, float]:
     from brainconnect.features.code.graph import embeddings
 
@@ -123,7 +124,7 @@ def _nearness(
     # Vectors of an entry's words are not stored, so nothing of it outlives `erase`.
     asserted = [one for one in reversed(known.declared.values()) if one.origin == "asserted"]
     asserted = sorted(asserted, key=lambda one: not one.doc)[:_ASSERTED_EMBEDDED]
-    texts = [embeddings.wording((one.name, "", "", None, None, one.doc)) for one in asserted]
+    texts = [embeddings.text_to_embed((one.name, "", "", None, None, one.doc)) for one in asserted]
     with model.watched():
         encoded = encoder.encode([question, *texts], ENDPOINT_WAIT_SECONDS)
     asked, *others = (one.windows[0] for one in encoded)

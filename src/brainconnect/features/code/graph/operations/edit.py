@@ -20,7 +20,7 @@ from brainconnect.features.code.graph.operations.read import (
 from brainconnect.features.code.graph.records import Concept
 
 if TYPE_CHECKING:
-    from brainconnect.features.code.graph.graph import Atlas
+    from brainconnect.features.code.graph.concept_graph import ConceptGraph
 
 _DERIVED = "is derived from code; change the code and run `brainconnect learn`"
 
@@ -124,7 +124,7 @@ def delete_edge(session: Session, ref: Ref, *, scopes: Scopes = None) -> list[De
     return _archive(session, [entry_id(ref)])
 
 
-def _with_proposals(session: Session, scopes: Scopes) -> "Atlas":
+def _with_proposals(session: Session, scopes: Scopes) -> "ConceptGraph":
     session.actor.require("read", "an update")
     with session.ledger.store.read() as tx:
         return open_graph(session, tx, graph_selection(session, scopes, include_pending=True))
@@ -138,7 +138,7 @@ def _archive(session: Session, ids: list[int]) -> list[Decided]:
         return details.decided(journal.tx, session.actor, ids)
 
 
-def _statements_of(known: "Atlas", concept: Concept) -> dict[str, Typing | Linking]:
+def _statements_of(known: "ConceptGraph", concept: Concept) -> dict[str, Typing | Linking]:
     said = {
         ref: one
         for ref, one in known.statements.items()
@@ -157,7 +157,7 @@ def _promoted_first(said: dict[str, Typing | Linking]) -> dict[str, Typing | Lin
     return {ref: one for ref, one in said.items() if ref.startswith("claim_")} or said
 
 
-def _edge_statement(known: "Atlas", ref: Ref) -> Linking:
+def _edge_statement(known: "ConceptGraph", ref: Ref) -> Linking:
     for edge in edges_like(known, None, None, None, ref):
         if isinstance(said := known.statements.get(edge.claim or ""), Linking):
             return said

@@ -21,7 +21,7 @@ from brainconnect.features.code.parsing.records import Outline
 
 if TYPE_CHECKING:
     from brainconnect.core.system.ignore_files import Ignores
-    from brainconnect.features.code.graph.parsed_code import Map
+    from brainconnect.features.code.graph.parsed_code import MapKey
     from brainconnect.features.code.parsing.source_files import SourceFile
 
 # Half of a request, which leaves room for escapes and for the names of deleted files.
@@ -105,9 +105,9 @@ def unlearn(session: Session, *, scope: str | Scope | None = None, dry_run: bool
 
     where = _own_map(session, scope)
     with session.ledger.store.write() as tx:
-        deleted = tuple(sorted(parsed_code.hashes(tx, where)))
+        deleted = tuple(sorted(parsed_code.read_file_hashes(tx, where)))
         if not dry_run:
-            parsed_code.drop(tx, where)
+            parsed_code.delete_map(tx, where)
     return Pruned(scope=where.scope, deleted=deleted, dry_run=dry_run)
 
 
@@ -117,7 +117,7 @@ def learned_files(session: Session, *, scope: str | Scope | None = None) -> dict
     from brainconnect.features.code.graph import parsed_code
 
     with session.ledger.store.read() as tx:
-        return parsed_code.hashes(tx, _own_map(session, scope))
+        return parsed_code.read_file_hashes(tx, _own_map(session, scope))
 
 
 @operation("propose", "upkeep")
@@ -145,11 +145,11 @@ def link_outlines(session: Session, *, scope: str | Scope | None = None) -> Pars
     return parsed_code.link(session.ledger.store, _own_map(session, scope))
 
 
-def _own_map(session: Session, scope: str | Scope | None) -> "Map":
+def _own_map(session: Session, scope: str | Scope | None) -> "MapKey":
     from brainconnect.features.code.graph import parsed_code
 
     named = session.actor.require_scope(storable_scope(scope or session.default_scope))
-    where = parsed_code.written_by(session.actor, named)
+    where = parsed_code.map_written_by(session.actor, named)
     if not (where.owner or session.actor.governs(named)):
         raise Forbidden(f"This token does not govern {named}; name one of its own scopes.")
     return where

@@ -30,7 +30,7 @@ from brainconnect.features.code.graph.records import (
 )
 
 if TYPE_CHECKING:
-    from brainconnect.features.code.graph.graph import Atlas
+    from brainconnect.features.code.graph.concept_graph import ConceptGraph
 
 MOST_DEPTH = 4
 _EDGES, _FACTS = 50, 10
@@ -88,7 +88,7 @@ def concepts(
     client: str = "python",
 ) -> list[Concept]:
     """List concepts: those that entries name first, then the parsed ones by path."""
-    from brainconnect.features.code.graph import screen
+    from brainconnect.features.code.graph.concept_graph import screen_concepts
 
     kind = (text.label(type, "type") or "").casefold()
     page = _page(offset, limit)
@@ -100,7 +100,7 @@ def concepts(
         if derived in (None, is_derived)
         if not kind or kind in map(str.casefold, types)
     )
-    found = screen.concepts(known, islice(ids, *page))
+    found = screen_concepts(known, islice(ids, *page))
     note_shown(session, client, concepts=found)
     return list(found)
 
@@ -121,14 +121,14 @@ def edges(
     client: str = "python",
 ) -> list[Edge]:
     """List edges, the asserted ones first. `ref` is the entry that makes one."""
-    from brainconnect.features.code.graph import screen
+    from brainconnect.features.code.graph.concept_graph import screen_edges
 
     page = _page(offset, limit)
     with session.ledger.store.read() as tx:
         known = open_graph(session, tx, graph_selection(session, scopes, include_pending))
     wanted = edges_like(known, source, relation, target, ref)
     chosen = (edge for edge in wanted if derived in (None, edge.origin == "derived"))
-    found = screen.edges(islice(chosen, *page))
+    found = screen_edges(islice(chosen, *page))
     note_shown(session, client, edges=found)
     return list(found)
 
@@ -145,18 +145,19 @@ def neighbors(
     client: str = "python",
 ) -> Neighborhood:
     """The concepts within `depth` edges of one; with no name, the best connected ones."""
-    from brainconnect.features.code.graph import neighbours, screen
+    from brainconnect.features.code.graph import traversal
+    from brainconnect.features.code.graph.concept_graph import screen_concepts, screen_edges
 
     depth, limit = steps(depth, MOST_DEPTH), require_count(limit, "limit", limits.GRAPH_ENTRIES)
     selection, center = graph_selection(session, scopes, include_pending), None
     with session.ledger.store.read() as tx:
         known = open_graph(session, tx, selection)
         if name is None:
-            walk = neighbours.overview(known, limit)
+            walk = traversal.pick_best_connected(known, limit)
         else:
-            walk = neighbours.around(known, [known.one(named(name)).id], depth, limit)
+            walk = traversal.walk_from(known, [known.one(named(name)).id], depth, limit)
             center = match_concept(session, tx, known, selection, walk.ids[0], 0, _FACTS)
-    concepts, edges = screen.concepts(known, walk.ids), screen.edges(walk.edges)
+    concepts, edges = screen_concepts(known, walk.ids), screen_edges(walk.edges)
     note_shown(session, client, filter(None, [center]), edges, concepts)
     return Neighborhood(
         center=center.concept.id if center else None,
@@ -201,36 +202,39 @@ def graph_selection(session: Session, scopes: Scopes, include_pending: bool) -> 
     )
 
 
-def open_graph(session: Session, tx: Transaction, selection: Selection) -> "Atlas":
-    from brainconnect.features.code.graph import graph
+def open_graph(session: Session, tx: Transaction, selection: Selection) -> "ConceptGraph":
+    from brainconnect.features.code.graph import concept_graph
 
-    return graph.load(tx, session.actor, selection)
+    return concept_graph.load_graph(tx, session.actor, selection)
 
 
 def match_concept(
     session: Session,
     tx: Transaction,
-    known: "Atlas",
+    known: "ConceptGraph",
     selection: Selection,
     concept_id: str,
     most_edges: int,
     most_facts: int,
 ) -> Match | None:
-    from brainconnect.features.code.graph import mentions, neighbours, screen
+    from brainconnect.features.code.graph import mentions, traversal
+    from brainconnect.features.code.graph.concept_graph import screen_concept, screen_edges
 
     concept = known.concept(concept_id)
-    if concept is None or (shown := screen.concept(concept)) is None:
+    if concept is None or (shown := screen_concept(concept)) is None:
         return None
     # Its place says where it is defined.
     edges = [
         edge
-        for edge in neighbours.telling(known, concept_id)
+        for edge in traversal.rank_edges(known, concept_id)
         if (edge.source, edge.relation, edge.origin) != (concept_id, "DEFINED_IN", "derived")
     ]
-    facts = mentions.about(tx, session.ledger.finder, session.actor, selection, concept, most_facts)
+    facts = mentions.find_entries_about(
+        tx, session.ledger.finder, session.actor, selection, concept, most_facts
+    )
     return Match(
         concept=shown,
-        edges=screen.edges(edges[:most_edges]),
+        edges=screen_edges(edges[:most_edges]),
         edge_count=len(edges),
         facts=build_items(session, tx, facts, selection),
     )
@@ -255,13 +259,15 @@ def note_shown(
 
 
 def lack_of_code(
-    session: Session, tx: Transaction, known: "Atlas", selection: Selection
+    session: Session, tx: Transaction, known: "ConceptGraph", selection: Selection
 ) -> list[str]:
     from brainconnect.features.code.graph import parsed_code
 
     if any(code.rows for code in known.code):
         return []
-    others = sorted(where.scope for where in parsed_code.readable(tx, session.actor, None))
+    others = sorted(
+        where.scope for where in parsed_code.find_readable_maps(tx, session.actor, None)
+    )
     others = [scope for scope in others if not selection.covers(scope)][:_LISTED_SCOPES]
     elsewhere = f", or name a scope that has code: {', '.join(others)}" if others else ""
     here = ", ".join(selection.scopes or ())
@@ -269,7 +275,11 @@ def lack_of_code(
 
 
 def edges_like(
-    known: "Atlas", source: str | None, relation: str | None, target: str | None, ref: Ref | None
+    known: "ConceptGraph",
+    source: str | None,
+    relation: str | None,
+    target: str | None,
+    ref: Ref | None,
 ) -> Iterable[Edge]:
     start, end = (None if one is None else known.one(named(one)).id for one in (source, target))
     verb = None if relation is None else relation_name(named(relation, "relation"))

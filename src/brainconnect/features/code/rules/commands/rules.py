@@ -15,9 +15,10 @@ from brainconnect.core.terminal.command import (
 )
 from brainconnect.core.terminal.groups import group
 from brainconnect.core.terminal.output import counted, emit, joined, progress_bars, say, table, warn
-from brainconnect.features.code.graph.commands import lens_choice
-from brainconnect.features.code.rules.commands import change_report
-from brainconnect.features.code.rules.commands.verdicts import show_verification, show_violations
+from brainconnect.features.code.datalog.records import Rule
+from brainconnect.features.code.lenses.commands import active_lens
+from brainconnect.features.code.rules.commands import reports
+from brainconnect.features.code.rules.commands.reports import show_verification, show_violations
 from brainconnect.features.code.rules.operations.check_change import pr_verify
 from brainconnect.features.code.rules.operations.verify import (
     create_rule,
@@ -27,7 +28,7 @@ from brainconnect.features.code.rules.operations.verify import (
     rules,
     verify,
 )
-from brainconnect.features.code.rules.records import Rule, RuleMatches
+from brainconnect.features.code.rules.records import RuleMatches
 
 _EXAMPLE = (
     "brainconnect rule create --name unowned "
@@ -79,7 +80,7 @@ def create_command(
         raise click.UsageError("Give the Datalog once: with --body or with --file.")
     if body is None or body == "-":
         body = read_within(file or sys.stdin.buffer, limits.RULE_BYTES, "rule's body", "split it")
-    target = lens_choice.scope_to_write(scope)
+    target = active_lens.scope_or_active_lens(scope)
     emit(
         create_rule(open_session(), name, body, description=description, scope=target),
         as_json,
@@ -92,7 +93,11 @@ def create_command(
 def list_rules_command(as_json: bool, scopes: tuple[str, ...]) -> None:
     """List the rules that apply here."""
     session = open_session()
-    emit(rules(session, scopes=lens_choice.scopes_to_read(session, scopes)), as_json, _listed)
+    emit(
+        rules(session, scopes=active_lens.scopes_with_active_lens(session, scopes)),
+        as_json,
+        _listed,
+    )
 
 
 @rule_group.subcommand("get", "brainconnect rule get cycles")
@@ -104,7 +109,11 @@ def get_command(
 ) -> None:
     """Show a rule and its Datalog."""
     name, session = _one_name(named, name), open_session()
-    emit(rule(session, name, scopes=lens_choice.scopes_to_read(session, scopes)), as_json, _shown)
+    emit(
+        rule(session, name, scopes=active_lens.scopes_with_active_lens(session, scopes)),
+        as_json,
+        _shown,
+    )
 
 
 @rule_group.subcommand("query", "brainconnect rule query orphans")
@@ -117,7 +126,7 @@ def query_command(
 ) -> None:
     """List what a rule finds, without failing on it."""
     name, session = _one_name(named, name), open_session()
-    scopes = lens_choice.scopes_to_read(session, scopes)
+    scopes = active_lens.scopes_with_active_lens(session, scopes)
     emit(query_rule(session, name, scopes=scopes, limit=_most(limit, as_json)), as_json, _matched)
 
 
@@ -129,7 +138,7 @@ def delete_command(as_json: bool, named: str | None, name: str | None, scope: st
     """Archive a rule."""
     name = _one_name(named, name)
     emit(
-        delete_rule(open_session(), name, scope=lens_choice.scope_to_write(scope)),
+        delete_rule(open_session(), name, scope=active_lens.scope_or_active_lens(scope)),
         as_json,
         _deleted,
     )
@@ -147,7 +156,7 @@ def verify_command(
     `rule list` shows them, with the two that are built in. The exit status is 1 if one fails.
     """
     session = open_session()
-    scopes = lens_choice.scopes_to_read(session, scopes)
+    scopes = active_lens.scopes_with_active_lens(session, scopes)
     verification = verify(session, rules, scopes=scopes, limit=_most(limit, as_json))
     emit(verification, as_json, show_verification)
     if not verification.passed:
@@ -180,14 +189,14 @@ def pr_verify_command(
         raise click.UsageError(f"--json contradicts --format {form}; give one of them.")
     session = open_session()
     # The checkout at --path brings its own scope, which need not be this folder's.
-    read = lens_choice.scopes_to_read(session, scopes)
+    read = active_lens.scopes_with_active_lens(session, scopes)
     others = [one for one in read if scopes or one != session.default_scope]
     with progress_bars() as progress:
         report = pr_verify(session, **options, scopes=others, progress=progress)
     if form == "markdown":
-        click.echo(change_report.markdown(report))
+        click.echo(reports.format_markdown(report))
     else:
-        emit(report, as_json or form == "json", change_report.show)
+        emit(report, as_json or form == "json", reports.show)
     if not report.passed:
         sys.exit(1)
 

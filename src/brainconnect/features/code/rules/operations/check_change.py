@@ -23,7 +23,7 @@ from brainconnect.features.code.parsing.records import Outline
 from brainconnect.features.code.rules.records import ChangeCheck, ChangeReport, Renamed, TouchedFact
 
 if TYPE_CHECKING:
-    from brainconnect.features.code.rules.changes import Repository
+    from brainconnect.features.code.rules.working_tree import WorkingTree
 
 _TOO_LARGE_TO_COMPARE = (
     "The changed code is too much for one request to the server, so older violations count too; "
@@ -118,8 +118,9 @@ def check_change(
     a violation that was there already fails no rule.
     Your own `user:` scope has no say in the verdict, which is therefore the same for everyone.
     """
+    from brainconnect.features.code.datalog import sandbox, stored_rules
     from brainconnect.features.code.graph import parsed_code
-    from brainconnect.features.code.rules import evaluate, impact, rulebook, sandbox
+    from brainconnect.features.code.rules import evaluation, impact
     from brainconnect.features.code.rules.baseline import Baseline
 
     paths, names = _texts(files, "changed file"), _texts(symbols, "changed symbol")
@@ -129,24 +130,24 @@ def check_change(
     )
     others = [one for one in selection.scopes or () if one != target]
     shared = replace(selection, scopes=(target, *(s for s in others if not is_personal(s))))
-    own = parsed_code.written_by(session.actor, target)
-    with sandbox.turn():
+    own = parsed_code.map_written_by(session.actor, target)
+    with sandbox.verification_slot():
         with session.ledger.store.read() as tx:
-            chosen = rulebook.in_force(tx, shared, as_list(rules))
-            graph = evaluate.load(tx, session.actor, shared, own)
-            change = impact.Change(paths, names, parsed_code.hashes(tx, own))
+            chosen = stored_rules.in_force(tx, shared, as_list(rules))
+            graph = evaluation.load(tx, session.actor, shared, own)
+            change = impact.ChangedNames(paths, names, parsed_code.read_file_hashes(tx, own))
             facts, warnings = impact.facts(tx, session.actor, selection, target, change)
             baseline = None
             if before is not None:
-                outlines = parsed_code.outlines_before(tx, own, set(paths), as_list(before))
+                outlines = parsed_code.read_outlines_before(tx, own, set(paths), as_list(before))
                 baseline = Baseline(graph, own, outlines, as_list(renamed))
-        verification = evaluate.verify(graph, chosen, limits.RESULTS, paths, baseline)
+        verification = evaluation.verify(graph, chosen, limits.RESULTS, paths, baseline)
     make_recall_logger(session, "pr-verify")(one.id for one in facts)
     return ChangeCheck(verification=verification, facts=facts, warnings=tuple(warnings))
 
 
-def _repository(session: Session, path: config.PathLike | None) -> tuple["Repository", Path]:
-    from brainconnect.features.code.rules.changes import Repository
+def _repository(session: Session, path: config.PathLike | None) -> tuple["WorkingTree", Path]:
+    from brainconnect.features.code.rules.working_tree import WorkingTree
 
     start = reachable_path(session, "." if path is None else path)
     root = workspace.repository_root(start if start.is_dir() else start.parent)
@@ -155,7 +156,7 @@ def _repository(session: Session, path: config.PathLike | None) -> tuple["Reposi
             "This is no git checkout, or git is not installed, so there is no change to check; "
             "run it in one, or use `brainconnect learn` and `brainconnect verify`."
         )
-    return Repository(root), root if path is None else start
+    return WorkingTree(root), root if path is None else start
 
 
 def _judged_at(

@@ -11,10 +11,10 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.search.finder import Finder
 from brainconnect.core.search.names import names_in
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.graph import mentions, neighbours, screen
-from brainconnect.features.code.graph.graph import load
+from brainconnect.features.code.graph import concept_graph, mentions, traversal
+from brainconnect.features.code.graph.concept_graph import load_graph
 from brainconnect.features.code.graph.records import Concept
-from brainconnect.features.overview.neighbourhood import Explorer
+from brainconnect.features.overview.entry_graph import Explorer
 from brainconnect.features.overview.records import Graph, Link
 
 _CONCEPTS_OF_AN_ENTRY = 3
@@ -30,17 +30,19 @@ class Joiner:
         self._actor = actor
         self._limit = limit
         self._current = replace(selection, statuses=("promoted",), valid_at=times.now())
-        self._known = load(tx, actor, self._current)
+        self._known = load_graph(tx, actor, self._current)
 
     def around(self, explorer: Explorer, name: str) -> Graph:
         """A name that fits one concept gives its neighbours; one that fits several, those."""
         found = self._known.called(name)
         depth = int(len(found) == 1)
-        walk = neighbours.around(self._known, [one.id for one in found], depth, self._limit + depth)
+        walk = traversal.walk_from(
+            self._known, [one.id for one in found], depth, self._limit + depth
+        )
         if len(found) != 1 or found[0].origin == "asserted":
             graph = self.joined(explorer.around_entity(name), walk)
         else:
-            about = mentions.about(
+            about = mentions.find_entries_about(
                 self._tx, self._finder, self._actor, self._current, found[0], self._limit + 1
             )
             graph = explorer.of_entries([one.entry.id for one in about])
@@ -52,11 +54,13 @@ class Joiner:
     def with_overview(self, graph: Graph) -> Graph:
         room = max(_OVERVIEW, self._limit - len(graph.entries))
         walk = (
-            neighbours.overview(self._known, min(room, self._limit)) if self._known.code else None
+            traversal.pick_best_connected(self._known, min(room, self._limit))
+            if self._known.code
+            else None
         )
         return self.joined(graph, walk)
 
-    def joined(self, graph: Graph, walk: neighbours.Walk | None = None) -> Graph:
+    def joined(self, graph: Graph, walk: traversal.Walk | None = None) -> Graph:
         """A name that means one parsed concept gives way to it."""
         ids = [entry_id(item.id) for item in graph.entries]
         anchored = anchors.names(self._tx, ids, self._actor)
@@ -71,7 +75,7 @@ class Joiner:
                 name: concept
                 for name in written
                 if (concept := self._parsed(name))
-                and (name in anchored.get(number, ()) or mentions.is_named(concept, item.text))
+                and (name in anchored.get(number, ()) or mentions.is_named_in(concept, item.text))
             }
             for name, concept in list(meant.items())[:_CONCEPTS_OF_AN_ENTRY]:
                 links.append(Link(source=item.id, relation="about", target=concept.id))
@@ -80,7 +84,7 @@ class Joiner:
         asserted = (one for name in entities for one in self._known.named(name) if not one.path)
         reached = [*(walk.ids if walk else ()), *(link.target for link in links)]
         reached = list(dict.fromkeys((*reached, *(one.id for one in asserted))))
-        concepts = screen.concepts(self._known, reached)
+        concepts = concept_graph.screen_concepts(self._known, reached)
         shown = {one.id for one in concepts}
         return replace(
             graph,
@@ -95,7 +99,7 @@ class Joiner:
             ),
             truncated=graph.truncated or bool(walk and walk.truncated),
             concepts=concepts,
-            edges=screen.edges(neighbours.between(self._known, reached)),
+            edges=concept_graph.screen_edges(traversal.find_edges_between(self._known, reached)),
         )
 
     def _parsed(self, name: str) -> Concept | None:

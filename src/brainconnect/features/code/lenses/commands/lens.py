@@ -20,7 +20,7 @@ from brainconnect.core.terminal.command import (
 )
 from brainconnect.core.terminal.groups import group
 from brainconnect.core.terminal.output import counted, emit, joined, say, table, warn
-from brainconnect.features.code.graph.commands import lens_choice
+from brainconnect.features.code.lenses.commands import active_lens
 from brainconnect.features.code.lenses.operations import (
     create_lens,
     delete_lens,
@@ -36,7 +36,7 @@ from brainconnect.features.code.lenses.records import (
     LensChange,
     TermUse,
     Vocabulary,
-    lens_scope,
+    parse_lens_scope,
 )
 
 _name = click.argument("name", required=False)
@@ -67,7 +67,7 @@ def use_command(name: str, as_json: bool) -> None:
     """
     session = open_session()
     active = None if name.strip().lower() == NO_LENS else lens(session, name).name
-    lens_choice.choose(session, active)
+    active_lens.save_chosen_lens(session, active)
     told = f"Your graph commands now read and write lens:{active}, and `recall` reads it."
     emit({"active": active}, as_json, lambda _: say(told if active else "No lens is active."))
 
@@ -76,7 +76,7 @@ def use_command(name: str, as_json: bool) -> None:
 def list_lenses_command(as_json: bool) -> None:
     """List the lenses, and mark the active one."""
     session = open_session()
-    found, active = lenses(session), lens_choice.chosen(session)
+    found, active = lenses(session), active_lens.read_chosen_lens(session)
     rows = [
         (
             one.name + " (active)" * (one.name == active),
@@ -118,7 +118,7 @@ def delete_command(name: str, yes: bool, as_json: bool) -> None:
     """
     session = open_session()
     found = delete_lens(session, name, dry_run=True).lens
-    if found.name == lens_choice.chosen(session):
+    if found.name == active_lens.read_chosen_lens(session):
         raise StateConflict(
             f"{found.name} is your active lens; run `{program()} lens use default` first."
         )
@@ -140,7 +140,7 @@ def import_lens_command(file: IO[bytes], name: str | None, replace: bool, as_jso
     A lens that is new is made.
     """
     session = open_session()
-    into = lens_choice.active_lens(session) if name is None else name
+    into = active_lens.find_active_lens(session) if name is None else name
     emit(import_lens(session, _text_of(file), name=into, replace=replace), as_json, _changed)
 
 
@@ -197,9 +197,9 @@ def bless_command(
 
 
 def _meant(session: Session, name: str | None) -> str:
-    if name is None and not (name := lens_choice.active_lens(session)):
+    if name is None and not (name := active_lens.find_active_lens(session)):
         raise InvalidRequest(f"No lens is active; name one from `{program()} lens list`.")
-    return lens_scope(name)
+    return parse_lens_scope(name)
 
 
 def _with_term(

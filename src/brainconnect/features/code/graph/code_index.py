@@ -13,22 +13,22 @@ from brainconnect.features.code.graph.records import Concept, Edge
 from brainconnect.features.code.parsing.records import ResolvedEdge, Symbol
 
 # Name, type, path, first line, last line, doc.
-Row = tuple[str, str, str, int | None, int | None, str]
+ConceptRow = tuple[str, str, str, int | None, int | None, str]
 # Source, relation, target, path, line.
-Tie = tuple[str, str, str, str, int]
+EdgeRow = tuple[str, str, str, str, int]
 
 _TEST = re.compile(r"(?:^|/)(?:tests?/|__tests__/|test_)|[._](?:test|spec)\.|Tests?\.java$")
 _KEPT = 4
-_kept: dict[tuple[str, str], "Structure"] = {}
+_kept: dict[tuple[str, str], "CodeIndex"] = {}
 _keeping = threading.Lock()
 
 
-class Structure:
+class CodeIndex:
     """Threads share it, so nothing may change it. `prefix` begins each of its ids."""
 
     def __init__(
         self,
-        where: parsed_code.Map,
+        where: parsed_code.MapKey,
         version: str,
         prefix: str,
         files: Iterable[parsed_code.MappedFile],
@@ -36,8 +36,8 @@ class Structure:
         self.where = where
         self.version = version
         self.prefix = prefix
-        self.rows: dict[str, Row] = {}
-        self.ties: list[Tie] = []
+        self.rows: dict[str, ConceptRow] = {}
+        self.ties: list[EdgeRow] = []
         for file in files:
             self._add(*file)
 
@@ -76,7 +76,7 @@ class Structure:
         return dict(found)
 
     @cached_property
-    def ties_at(self) -> dict[str, list[Tie]]:
+    def ties_at(self) -> dict[str, list[EdgeRow]]:
         found = defaultdict(list)
         for tie in self.ties:
             found[tie[0]].append(tie)
@@ -105,13 +105,15 @@ class Structure:
         ties += [(prefix + a, verb, prefix + b, path, line) for a, verb, b, line in resolved]
 
 
-def structure(tx: Transaction, where: parsed_code.Map, version: str, prefix: str) -> Structure:
+def load_code_index(
+    tx: Transaction, where: parsed_code.MapKey, version: str, prefix: str
+) -> CodeIndex:
     """A version is random, so it names one state of one map in any ledger."""
     with _keeping:
         key = (version, prefix)
         found = _kept.pop(key, None)
         if found is None or found.where != where:
-            found = Structure(where, version, prefix, parsed_code.files(tx, where))
+            found = CodeIndex(where, version, prefix, parsed_code.read_files(tx, where))
         _kept[key] = found
         if len(_kept) > _KEPT:
             del _kept[next(iter(_kept))]
@@ -119,11 +121,11 @@ def structure(tx: Transaction, where: parsed_code.Map, version: str, prefix: str
 
 
 @lru_cache(maxsize=50_000)
-def is_test(path: str) -> bool:
+def is_test_path(path: str) -> bool:
     return bool(_TEST.search(path))
 
 
-def edge(tie: Tie) -> Edge:
+def edge_from_row(tie: EdgeRow) -> Edge:
     source, relation, target, path, line = tie
     return Edge(
         source=source,

@@ -16,37 +16,39 @@ from brainconnect.core.model.text import quoted
 from brainconnect.core.model.truncation import shortened
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.graph import graph as graph_graph
-from brainconnect.features.code.graph import parsed_code, vocabulary
-from brainconnect.features.code.graph.structure import structure
-from brainconnect.features.code.lenses.records import PREFIX, is_clients
-from brainconnect.features.code.rules import rulebook, sandbox
+from brainconnect.features.code.datalog import sandbox, stored_rules
+from brainconnect.features.code.datalog.program import Program, Row, Value
+from brainconnect.features.code.datalog.records import Rule
+from brainconnect.features.code.graph import concept_graph, parsed_code
+from brainconnect.features.code.graph.code_index import load_code_index
+from brainconnect.features.code.lenses.records import LENS_PREFIX, is_client_lens
+from brainconnect.features.code.lenses.vocabularies import among, holder, required
 from brainconnect.features.code.rules.baseline import Baseline
 from brainconnect.features.code.rules.cycles import Cycles
-from brainconnect.features.code.rules.program import Program, Row, Value
 from brainconnect.features.code.rules.records import (
-    Rule,
     RuleResult,
     Verification,
     VerificationSummary,
     Violation,
 )
-from brainconnect.features.code.rules.tables import Anchoring, Graph
+from brainconnect.features.code.rules.tables import Anchoring, RuleGraph
 
 _LISTED_IN_ALL = 10_000
 _WARNINGS = 20
 
 
 def load(
-    tx: Transaction, actor: Actor, selection: Selection, own: parsed_code.Map | None = None
-) -> Graph:
+    tx: Transaction, actor: Actor, selection: Selection, own: parsed_code.MapKey | None = None
+) -> RuleGraph:
     """`own` is the map to take for the first scope, even if somebody else's is newer."""
     # A misspelt lens has no rules, and so would pass. A client's need not have been made.
-    named = [one for one in selection.scopes or () if one.startswith(PREFIX)]
-    made = [one for one in named if not is_clients(one) or vocabulary.holder(tx, one)]
-    read = [vocabulary.required(tx, actor, one) for one in made]
+    named = [one for one in selection.scopes or () if one.startswith(LENS_PREFIX)]
+    made = [one for one in named if not is_client_lens(one) or holder(tx, one)]
+    read = [required(tx, actor, one) for one in made]
     known = (
-        graph_graph.load(tx, actor, selection) if own is None else _atlas(tx, actor, selection, own)
+        concept_graph.load_graph(tx, actor, selection)
+        if own is None
+        else _atlas(tx, actor, selection, own)
     )
     for where in (code.where for code in known.code):
         # Until it is linked, it lacks imports and calls, and most rules would pass.
@@ -62,20 +64,24 @@ def load(
         for number, held in anchors.of(tx, entries, actor).items()
         for one in held
     ]
-    return Graph(known, tx.entries_by_id(map(entry_id, cited)) | entries, anchored, read)
+    return RuleGraph(known, tx.entries_by_id(map(entry_id, cited)) | entries, anchored, read)
 
 
 def _atlas(
-    tx: Transaction, actor: Actor, selection: Selection, own: parsed_code.Map
-) -> graph_graph.Atlas:
+    tx: Transaction, actor: Actor, selection: Selection, own: parsed_code.MapKey
+) -> concept_graph.ConceptGraph:
     scopes = selection.scopes or ()
-    code = [structure(tx, own, version, "") for version, _ in tx.rows("code_map", **own._asdict())]
+    code = [
+        load_code_index(tx, own, version, "") for version, _ in tx.rows("code_map", **own._asdict())
+    ]
     code += (
-        structure(tx, where, version, f"{where.scope}/")
-        for where, version in parsed_code.readable(tx, actor, scopes[1:]).items()
+        load_code_index(tx, where, version, f"{where.scope}/")
+        for where, version in parsed_code.find_readable_maps(tx, actor, scopes[1:]).items()
     )
-    vocabularies = [one.vocabulary for one in vocabulary.among(tx, scopes)]
-    return graph_graph.Atlas(code, _trusted(tx, "entries_in_graph", selection), vocabularies)
+    vocabularies = [one.vocabulary for one in among(tx, scopes)]
+    return concept_graph.ConceptGraph(
+        code, _trusted(tx, "entries_in_graph", selection), vocabularies
+    )
 
 
 def _trusted(tx: Transaction, statement: str, selection: Selection) -> list[visible.Shown]:
@@ -83,7 +89,7 @@ def _trusted(tx: Transaction, statement: str, selection: Selection) -> list[visi
 
 
 def verify(
-    graph: Graph,
+    graph: RuleGraph,
     rules: Sequence[Rule],
     limit: int,
     changed: Collection[str] = (),
@@ -143,7 +149,7 @@ class _Found(NamedTuple):
 class _Judge:
     def __init__(
         self,
-        graph: Graph,
+        graph: RuleGraph,
         limit: int,
         changed: frozenset[str],
         deadline: float,
@@ -186,7 +192,7 @@ class _Judge:
             scope=rule.scope,
         )
 
-    def _find(self, rule: Rule, graph: Graph) -> _Found:
+    def _find(self, rule: Rule, graph: RuleGraph) -> _Found:
         if not rule.builtin:
             return _Found(self._evaluate(rule, graph))
         cycles = Cycles(graph.dependencies()) if rule.name == "cycles" else None
@@ -208,18 +214,18 @@ class _Judge:
             and not earlier_cycles.are_joined(source, target)
         }
 
-    def _evaluate(self, rule: Rule, graph: Graph) -> list[Row]:
+    def _evaluate(self, rule: Rule, graph: RuleGraph) -> list[Row]:
         if (left := self._deadline - time.monotonic()) <= 0:
             raise sandbox.RuleFailed(
                 f"It was not run, as the rules before it took the {limits.VERIFICATION_SECONDS} "
                 "seconds that all have; run it alone with --rule."
             )
-        program = rulebook.program_of(rule.name, rule.body)
+        program = stored_rules.program_of(rule.name, rule.body)
         types = (one.term for one in program.words() if one.relation == "concepts")
         program = program.with_values({t: graph.type_meant(str(t.value)) for t in types})
         self.warnings += self._unknown_words(rule, program)
         tables = {name: graph.table(name, used) for name, used in program.columns().items()}
-        return sandbox.evaluate(program, tables, min(left, limits.RULE_SECONDS))
+        return sandbox.run_rule(program, tables, min(left, limits.RULE_SECONDS))
 
     def _unknown_words(self, rule: Rule, program: Program) -> Iterator[str]:
         """A misspelt type makes a rule pass, so say that nothing has it."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 
 from brainconnect.core.model.text import quoted
-from brainconnect.features.code.rules.program import (
+from brainconnect.features.code.datalog.program import (
     ANYTHING,
     RELATIONS,
     STRING_TESTS,
@@ -13,12 +13,12 @@ from brainconnect.features.code.rules.program import (
     Term,
     by_column,
 )
-from brainconnect.features.code.rules.syntax import clauses_in
+from brainconnect.features.code.datalog.syntax import clauses_in
 
 _QUERY = "?"
 
 
-def parse(name: str, body: str) -> Program:
+def parse_rule(name: str, body: str) -> Program:
     """Raises `InvalidRequest` with the line and column of the first mistake."""
     clauses = clauses_in(body)
     widths: dict[str, int] = {}

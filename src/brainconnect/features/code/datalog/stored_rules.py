@@ -16,8 +16,8 @@ from brainconnect.core.model.refs import entry_id
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.rules.program import Program
-from brainconnect.features.code.rules.records import Rule
+from brainconnect.features.code.datalog.program import Program
+from brainconnect.features.code.datalog.records import Rule
 
 _KEY = "rule:"
 _NAME = re.compile(r"\w[\w-]{0,63}")
@@ -70,10 +70,10 @@ def in_force(tx: Transaction, selection: Selection, names: Sequence[str] = ()) -
 
 
 def program_of(name: str, body: str) -> Program:
-    from brainconnect.features.code.rules.validation import parse
+    from brainconnect.features.code.datalog.validation import parse_rule
 
     text.required(body, "rule's body", limits.RULE_BYTES)
-    return parse(name, body)
+    return parse_rule(name, body)
 
 
 def draft(actor: Actor, scope: str, name: str, description: str | None, body: str) -> drafts.Draft:

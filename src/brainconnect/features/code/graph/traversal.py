@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from brainconnect.features.code.graph.graph import Atlas
+from brainconnect.features.code.graph.code_index import is_test_path
+from brainconnect.features.code.graph.concept_graph import ConceptGraph
 from brainconnect.features.code.graph.records import Edge
-from brainconnect.features.code.graph.structure import is_test
 
 _MOST_TELLING_FIRST = {"IMPLEMENTS": 1, "CALLS": 2, "DEPENDS_ON": 3, "CONTAINS": 4, "DEFINED_IN": 5}
 
@@ -18,7 +18,7 @@ class Walk(NamedTuple):
     truncated: bool
 
 
-def telling(atlas: Atlas, concept_id: str) -> list[Edge]:
+def rank_edges(atlas: ConceptGraph, concept_id: str) -> list[Edge]:
     """Its edges: those from entries, then each relation and direction in turn, tests last."""
     asserted, groups = [], defaultdict(list)
     for edge in atlas.edges_at(concept_id):
@@ -33,36 +33,36 @@ def telling(atlas: Atlas, concept_id: str) -> list[Edge]:
     return [*sorted(asserted, key=lambda edge: (not edge.trusted, -edge.weight)), *in_turns]
 
 
-def around(atlas: Atlas, starts: Sequence[str], depth: int, limit: int) -> Walk:
+def walk_from(atlas: ConceptGraph, starts: Sequence[str], depth: int, limit: int) -> Walk:
     """At most `limit` concepts, the starts included, within `depth` steps of one of them."""
     reached, frontier = dict.fromkeys(starts[:limit]), list(starts)
     for _ in range(depth):
-        turns = zip_longest(*(telling(atlas, one) for one in frontier))
+        turns = zip_longest(*(rank_edges(atlas, one) for one in frontier))
         ends = (end for turn in turns for e in turn if e for end in (e.source, e.target))
         frontier = [end for end in dict.fromkeys(ends) if end not in reached]
         room = limit - len(reached)
         reached |= dict.fromkeys(frontier[:room])
         if len(frontier) > room:
-            return Walk(list(reached), between(atlas, reached), True)
-    return Walk(list(reached), between(atlas, reached), len(starts) > limit)
+            return Walk(list(reached), find_edges_between(atlas, reached), True)
+    return Walk(list(reached), find_edges_between(atlas, reached), len(starts) > limit)
 
 
-def overview(atlas: Atlas, limit: int) -> Walk:
+def pick_best_connected(atlas: ConceptGraph, limit: int) -> Walk:
     """The ends of asserted edges, then the files that most others depend on, then the rest."""
     degree: Counter[str] = Counter()
     for code in atlas.code:
         for source, relation, target, path, _ in code.ties:
-            if relation == "DEPENDS_ON" and not is_test(path):
+            if relation == "DEPENDS_ON" and not is_test_path(path):
                 degree.update((source, target))
     ends = [end for edge in atlas.asserted_edges for end in (edge.source, edge.target)]
     ordered = dict.fromkeys(one for one, _ in Counter(ends).most_common())
     ordered |= dict.fromkeys((*atlas.declared, *(one for one, _ in degree.most_common())))
     for code in atlas.code:
         ordered |= dict.fromkeys(code.rows)
-    return around(atlas, list(ordered), 0, limit)
+    return walk_from(atlas, list(ordered), 0, limit)
 
 
-def between(atlas: Atlas, ids: Iterable[str]) -> list[Edge]:
+def find_edges_between(atlas: ConceptGraph, ids: Iterable[str]) -> list[Edge]:
     """The edges that join these concepts, those of the first ones first."""
     order = {one: number for number, one in enumerate(ids)}
     return [
@@ -74,6 +74,6 @@ def between(atlas: Atlas, ids: Iterable[str]) -> list[Edge]:
 
 
 def _is_minor(edge: Edge) -> tuple[bool, bool]:
-    return is_test(edge.path or ""), any(
+    return is_test_path(edge.path or ""), any(
         mark in edge.source + edge.target for mark in ("._", "::_")
     )

@@ -19,9 +19,12 @@ from brainconnect.core.model.scope import GLOBAL, is_among
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation.agreement import collect_words, is_same_statement
-from brainconnect.features.transcripts.durable import Durable, durable
+from brainconnect.features.transcripts.durable_sentences import (
+    DurableSentence,
+    find_durable_sentences,
+)
+from brainconnect.features.transcripts.episodes import Episode, in_short_writes, words_of
 from brainconnect.features.transcripts.records import Statement
-from brainconnect.features.transcripts.store import Episode, in_short_writes, words_of
 
 _NEIGHBOURS = 8
 # Of the shorter text's words. An assistant rewords what it recalls.
@@ -136,7 +139,7 @@ class Proposer:
 
 
 def _drafts(episode: Entry, personal_scope: str) -> list[drafts.Draft]:
-    def drafted(sentence: Durable) -> drafts.Draft:
+    def drafted(sentence: DurableSentence) -> drafts.Draft:
         return drafts.draft(
             sentence.text,
             scopes=[personal_scope if sentence.is_personal else episode.scope],
@@ -150,7 +153,7 @@ def _drafts(episode: Entry, personal_scope: str) -> list[drafts.Draft]:
         )
 
     speaker = episode.data.get("speaker", "user")
-    return [drafted(one) for one in durable(words_of(episode.text), speaker)]
+    return [drafted(one) for one in find_durable_sentences(words_of(episode.text), speaker)]
 
 
 def _echoes(old: str, new: str) -> bool:

@@ -13,7 +13,12 @@ from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
-from brainconnect.features.code.lenses.records import PREFIX, TermUse, Vocabulary, is_clients
+from brainconnect.features.code.lenses.records import (
+    LENS_PREFIX,
+    TermUse,
+    Vocabulary,
+    is_client_lens,
+)
 
 HEADING = "# The vocabulary of a lens\n"
 _Term = tuple[Literal["type", "relation"], str]
@@ -31,7 +36,7 @@ def holder(tx: Transaction, scope: str) -> Entry | None:
 
 
 def held(tx: Transaction, scope: str) -> Held | None:
-    if not (scope.startswith(PREFIX) and (entry := holder(tx, scope))):
+    if not (scope.startswith(LENS_PREFIX) and (entry := holder(tx, scope))):
         return None
     from brainconnect.features.code.lenses import lens_file
 
@@ -39,7 +44,7 @@ def held(tx: Transaction, scope: str) -> Held | None:
     why = "It is disputed, or withheld by the safety scan."
     if shown and shown[0].trusted:
         try:
-            return Held(entry, lens_file.read(shown[0].entry.text).vocabulary)
+            return Held(entry, lens_file.parse_lens_file(shown[0].entry.text).vocabulary)
         except InvalidRequest as error:
             why = str(error)
     fault = (
@@ -52,8 +57,8 @@ def held(tx: Transaction, scope: str) -> Held | None:
 def required(tx: Transaction, actor: Actor, scope: str) -> Held:
     if found := held(tx, actor.require_scope(scope)):
         return found
-    name = scope.removeprefix(PREFIX)
-    if is_clients(scope):
+    name = scope.removeprefix(LENS_PREFIX)
+    if is_client_lens(scope):
         raise NotFound(f"{name} has no vocabulary yet; run `brainconnect lens create {name}`.")
     raise NotFound(f"There is no lens {name}; see `brainconnect lens list`, or create it.")
 

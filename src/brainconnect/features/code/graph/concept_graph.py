@@ -16,23 +16,25 @@ from brainconnect.core.model.assertions import Linking, Typing, asserted
 from brainconnect.core.model.assertions import relation_name as relation_name
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.selection import Selection
+from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.code.graph import parsed_code, vocabulary
+from brainconnect.features.code.graph import parsed_code
+from brainconnect.features.code.graph.code_index import CodeIndex, edge_from_row, load_code_index
 from brainconnect.features.code.graph.records import Concept, Edge
-from brainconnect.features.code.graph.structure import Structure, edge, structure
 from brainconnect.features.code.lenses.records import Vocabulary
+from brainconnect.features.code.lenses.vocabularies import among
 
 _LISTED_MATCHES = 8
 _KEPT = 2
-_latest: list[tuple[object, "Atlas"]] = []
+_latest: list[tuple[object, "ConceptGraph"]] = []
 
 
-class Atlas:
+class ConceptGraph:
     """Its text is as stored: screen what is shown. Calls share it, so never change it."""
 
     def __init__(
         self,
-        code: Iterable[Structure] = (),
+        code: Iterable[CodeIndex] = (),
         entries: Iterable[Shown] = (),
         vocabularies: Iterable[Vocabulary] = (),
     ) -> None:
@@ -53,10 +55,10 @@ class Atlas:
             self._add_edges(shown)
         self._add_reverse_edges()
 
-    def with_code(self, code: Structure) -> "Atlas":
+    def with_code(self, code: CodeIndex) -> "ConceptGraph":
         """A new atlas of the same entries, with `code` in place of the map that it stands for."""
         others = (one for one in self.code if one.where != code.where)
-        return Atlas([code, *others], self._entries, self._vocabularies)
+        return ConceptGraph([code, *others], self._entries, self._vocabularies)
 
     def concept(self, concept_id: str) -> Concept | None:
         parsed = (code.concept(concept_id) for code in self.code if concept_id in code.rows)
@@ -64,14 +66,16 @@ class Atlas:
 
     def edges_at(self, concept_id: str) -> list[Edge]:
         """Those in and out, the asserted ones first."""
-        parsed = (edge(tie) for code in self.code for tie in code.ties_at.get(concept_id, ()))
+        parsed = (
+            edge_from_row(tie) for code in self.code for tie in code.ties_at.get(concept_id, ())
+        )
         return [*self._edges_at.get(concept_id, ()), *parsed]
 
     def edges_of(self, relation: str | None) -> Iterator[Edge]:
         """Those of one relation, or all, the asserted ones first."""
         yield from (one for one in self.asserted_edges if relation in (None, one.relation))
         for code in self.code:
-            yield from (edge(tie) for tie in code.ties if relation in (None, tie[1]))
+            yield from (edge_from_row(tie) for tie in code.ties if relation in (None, tie[1]))
 
     def typed(self) -> Iterator[tuple[str, tuple[str, ...], bool]]:
         """Each concept's id, its types, and whether it is derived. Those in entries come first."""
@@ -111,7 +115,7 @@ class Atlas:
 
     def one(self, name: str) -> Concept:
         """The concept that a person means by a name; none, or several, is an error."""
-        if found := only(name, self.called(name)):
+        if found := require_unambiguous(name, self.called(name)):
             return found
         raise NotFound(f"No concept is named {name!r} in these scopes; `ask` finds near names.")
 
@@ -192,31 +196,31 @@ class Atlas:
         return self.declared[concept_id]
 
 
-def load(tx: Transaction, actor: Actor, selection: Selection) -> Atlas:
+def load_graph(tx: Transaction, actor: Actor, selection: Selection) -> ConceptGraph:
     """Disputed entries add nothing; pending ones do if the selection admits them."""
-    code = parsed(tx, actor, selection)
+    code = load_code_indexes(tx, actor, selection)
     ids = [one for (one,) in tx.rows("entries_in_graph", selection)]
     # Every change to an entry is an event, and what time alone changes is in the ids.
     state = (tx.rows("last_event"), selection.scopes, ids, code)
     for built_from, built in _latest[:]:
         if built_from == state:
             return built
-    vocabularies = [one.vocabulary for one in vocabulary.among(tx, selection.scopes or ())]
-    built = Atlas(code, by_id.shown(tx, ids, selection), vocabularies)
+    vocabularies = [one.vocabulary for one in among(tx, selection.scopes or ())]
+    built = ConceptGraph(code, by_id.shown(tx, ids, selection), vocabularies)
     _latest[:] = [(state, built), *_latest[: _KEPT - 1]]
     return built
 
 
-def parsed(tx: Transaction, actor: Actor, selection: Selection) -> list[Structure]:
-    readable = parsed_code.readable(tx, actor, selection.scopes).items()
+def load_code_indexes(tx: Transaction, actor: Actor, selection: Selection) -> list[CodeIndex]:
+    readable = parsed_code.find_readable_maps(tx, actor, selection.scopes).items()
     # A second repository's paths may be the same as the first one's.
     return [
-        structure(tx, where, version, f"{where.scope}/" if number else "")
+        load_code_index(tx, where, version, f"{where.scope}/" if number else "")
         for number, (where, version) in enumerate(readable)
     ]
 
 
-def only(name: str, found: list[Concept]) -> Concept | None:
+def require_unambiguous(name: str, found: list[Concept]) -> Concept | None:
     if len(found) > 1:
         listed = ", ".join(one.id for one in found[:_LISTED_MATCHES])
         more = ", and more" if len(found) > _LISTED_MATCHES else ""
@@ -224,9 +228,33 @@ def only(name: str, found: list[Concept]) -> Concept | None:
     return found[0] if found else None
 
 
-def _parsed_as(name: str, code: list[Structure]) -> Iterator[str]:
+def _parsed_as(name: str, code: list[CodeIndex]) -> Iterator[str]:
     for one in code:
         if exact := next((i for i in (one.prefix + name, name) if i in one.rows), None):
             yield exact
             return
         yield from (i for i in one.by_name.get(name.casefold(), ()) if one.rows[i][0] == name)
+
+
+def screen_concepts(atlas: ConceptGraph, ids: Iterable[str]) -> tuple[Concept, ...]:
+    return tuple(filter(None, (screen_concept(one) for one in map(atlas.concept, ids) if one)))
+
+
+def screen_concept(found: Concept) -> Concept | None:
+    """A doc that gives orders is left out, and so is a concept whose name does."""
+    if found.origin == "asserted":
+        return found
+    names, about = Screen("memory_recall"), Screen("memory_recall")
+    shown = {name: names.field(getattr(found, name)) for name in ("id", "name", "path", "types")}
+    doc = about.field(found.doc)
+    return None if names.stopped else replace(found, **shown, doc="" if about.stopped else doc)
+
+
+def screen_edges(found: Iterable[Edge]) -> tuple[Edge, ...]:
+    return tuple(filter(None, map(_edge, found)))
+
+
+def _edge(found: Edge) -> Edge | None:
+    screen = Screen("memory_recall")
+    shown = {name: screen.field(getattr(found, name)) for name in ("source", "target", "path")}
+    return None if screen.stopped and found.origin == "derived" else replace(found, **shown)

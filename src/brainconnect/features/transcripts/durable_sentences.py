@@ -8,9 +8,8 @@ import re
 from typing import NamedTuple
 
 from brainconnect.core.safety.credentials import MASK
-from brainconnect.features.transcripts.prose import sentences
+from brainconnect.features.transcripts.prose import find_tags, sentences
 from brainconnect.features.transcripts.records import Speaker
-from brainconnect.features.transcripts.tags import tags_of
 
 # Anything longer was pasted.
 _LONGEST_TURN = 10_000
@@ -19,7 +18,7 @@ _FEWEST_WORDS = 3
 _MOST_IN_A_TURN = {"user": 10, "assistant": 2}
 
 
-class Durable(NamedTuple):
+class DurableSentence(NamedTuple):
     text: str
     kind: str
     tags: tuple[str, ...]
@@ -175,7 +174,7 @@ _PARTICULAR = re.compile(r"(?!The |An? |All |Some |No )[A-Z`]|.* [A-Z`]")
 _DEPRECATED = re.compile(r"\b(?:is|are) deprecated (?:since|in|as of)\b")
 
 
-def durable(text: str, speaker: Speaker) -> list[Durable]:
+def find_durable_sentences(text: str, speaker: Speaker) -> list[DurableSentence]:
     if len(text) > _LONGEST_TURN or _PERSONA.match(text) or _UNSAID.search(text):
         return []
     if speaker == "assistant" and _RECALLS.search(text):
@@ -185,7 +184,7 @@ def durable(text: str, speaker: Speaker) -> list[Durable]:
     return list(found.values())[: _MOST_IN_A_TURN[speaker]]
 
 
-def _judged(sentence: str, speaker: Speaker) -> Durable | None:
+def _judged(sentence: str, speaker: Speaker) -> DurableSentence | None:
     if len(sentence) > _LONGEST_SENTENCE or MASK in sentence:
         return None
     said, is_kept = _after(_KEEP, _after(_FILLER, sentence)[0])
@@ -224,8 +223,8 @@ def _judged(sentence: str, speaker: Speaker) -> Durable | None:
         return None
     kind = tag if tag in ("decision", "preference") else "fact"
     is_personal = kind == "preference" and not is_local and bool(_PERSONAL.match(plain))
-    tags = tuple(dict.fromkeys((tag, *tags_of(said))))
-    return Durable(_as_sentence(said), kind, tags, is_personal)
+    tags = tuple(dict.fromkeys((tag, *find_tags(said))))
+    return DurableSentence(_as_sentence(said), kind, tags, is_personal)
 
 
 def _after(opening: re.Pattern[str], text: str) -> tuple[str, bool]:

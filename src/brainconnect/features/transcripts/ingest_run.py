@@ -10,9 +10,9 @@ from brainconnect.core.model.text import fingerprint
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.system.files import storable_path
 from brainconnect.features.importing.documents import open_json_lines
-from brainconnect.features.transcripts.log import DAMAGED, TOO_LARGE, TOO_LONG, Horizon, Log
+from brainconnect.features.transcripts.episodes import marks_of
+from brainconnect.features.transcripts.log_reader import DAMAGED, TOO_LARGE, TOO_LONG, Horizon, Log
 from brainconnect.features.transcripts.records import SessionsRead, Statement, Turn, TurnsAdded
-from brainconnect.features.transcripts.store import marks_of
 
 # JSON may spell a character in twelve bytes, and a batch must fit in one request.
 _BATCH_CHARACTERS = 200_000

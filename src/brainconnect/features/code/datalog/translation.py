@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 
 from brainconnect.core.model.unicode import normalize
-from brainconnect.features.code.rules.program import (
+from brainconnect.features.code.datalog.program import (
     ANYTHING,
     RELATIONS,
     STRING_TESTS,

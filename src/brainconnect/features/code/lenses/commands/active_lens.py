@@ -19,13 +19,13 @@ _IN_USE = "brainconnect.lens"
 _FILE = "active-lens-"
 
 
-def chosen(session: Session) -> str | None:
+def read_chosen_lens(session: Session) -> str | None:
     """Its name, though it may have been deleted since."""
     file = _file(session)
     return file.read_text("utf-8-sig", errors="replace").strip() or None if file.exists() else None
 
 
-def choose(session: Session, name: str | None) -> None:
+def save_chosen_lens(session: Session, name: str | None) -> None:
     file = _file(session)
     if name:
         file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -34,7 +34,7 @@ def choose(session: Session, name: str | None) -> None:
         file.unlink(missing_ok=True)
 
 
-def active_lens(session: Session | None = None) -> str | None:
+def find_active_lens(session: Session | None = None) -> str | None:
     """Its scope, `lens:NAME`. Once in a command, it is checked and announced."""
     known = click.get_current_context().meta
     if _IN_USE not in known:
@@ -44,8 +44,8 @@ def active_lens(session: Session | None = None) -> str | None:
     return scope
 
 
-def scopes_to_read(session: Session, named: Sequence[str]) -> tuple[str, ...]:
-    if named or not (lens := active_lens(session)):
+def scopes_with_active_lens(session: Session, named: Sequence[str]) -> tuple[str, ...]:
+    if named or not (lens := find_active_lens(session)):
         return tuple(named)
     covered = whoami(session).scopes
     # As when no scope is named, a repository that the token does not cover is no error.
@@ -53,12 +53,12 @@ def scopes_to_read(session: Session, named: Sequence[str]) -> tuple[str, ...]:
     return (*(here or [GLOBAL]), lens)
 
 
-def scope_to_write(named: str | None) -> str | None:
-    return named or active_lens()
+def scope_or_active_lens(named: str | None) -> str | None:
+    return named or find_active_lens()
 
 
 def _checked(session: Session) -> str | None:
-    if not (name := chosen(session)):
+    if not (name := read_chosen_lens(session)):
         return None
     leave = f"`{program()} lens use default`"
     try:

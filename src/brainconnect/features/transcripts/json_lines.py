@@ -42,7 +42,7 @@ class Line(NamedTuple):
     is_too_large: bool = False
 
 
-def lines(file: BinaryIO, offset: int) -> Iterator[Line]:
+def read_lines(file: BinaryIO, offset: int) -> Iterator[Line]:
     while True:
         file.seek(offset)
         if not (raw := file.readline(_CHUNK)):
@@ -59,7 +59,7 @@ def lines(file: BinaryIO, offset: int) -> Iterator[Line]:
         offset = line.end
 
 
-def chunks(text: Text) -> Iterator[str]:
+def read_chunks(text: Text) -> Iterator[str]:
     """Raises ValueError at a broken escape or a byte that is not UTF-8."""
     if isinstance(text, str):
         yield text

@@ -15,10 +15,12 @@ from brainconnect.core.ledger.sources import GIVEN
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.transcripts.durable import Durable, durable
-from brainconnect.features.transcripts.prose import SENTENCE_END
+from brainconnect.features.transcripts.durable_sentences import (
+    DurableSentence,
+    find_durable_sentences,
+)
+from brainconnect.features.transcripts.prose import SENTENCE_END, find_tags
 from brainconnect.features.transcripts.records import Harness, Speaker, Turn
-from brainconnect.features.transcripts.tags import tags_of
 
 T = TypeVar("T")
 
@@ -32,7 +34,7 @@ class Episode(NamedTuple):
     turn: Turn
     marks: list[str]
     draft: drafts.Draft
-    sentences: list[Durable]
+    sentences: list[DurableSentence]
 
 
 def unread(
@@ -102,7 +104,7 @@ def _episode(turn: Turn, marks: list[str], scope: str) -> Episode:
         proposed_by=harness,
         proposed_by_type="tool",
         kind="episode",
-        tags=tags_of(said),
+        tags=find_tags(said),
         data={"speaker": speaker} | ({"part": turn.part} if turn.part else {}),
         at=turn.at,
         external_id=marks[0],
@@ -110,7 +112,7 @@ def _episode(turn: Turn, marks: list[str], scope: str) -> Episode:
         pointer=f"{PurePosixPath(log).name}:{turn.line}",
     )
     is_fit = not (draft.quarantined or turn.part)
-    sentences = durable(words_of(draft.fields["text"]), speaker) if is_fit else []
+    sentences = find_durable_sentences(words_of(draft.fields["text"]), speaker) if is_fit else []
     return Episode(replace(turn, log=log, harness=harness), marks, draft, sentences)
 
 

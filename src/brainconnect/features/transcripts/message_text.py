@@ -9,7 +9,7 @@ from brainconnect.core.model.unicode import normalize
 from brainconnect.core.safety import baseline
 from brainconnect.core.safety.credentials import MASK
 from brainconnect.features.hooks.records import OPENING_TAG
-from brainconnect.features.transcripts.lines import Text, chunks
+from brainconnect.features.transcripts.json_lines import Text, read_chunks
 from brainconnect.features.transcripts.records import Speaker
 
 # More is a pasted file, and not speech. Scanning and indexing it would hold up every later turn.
@@ -63,7 +63,7 @@ def parts(blocks: Iterable[Text], speaker: Speaker) -> list[str] | None:
 
 def _spoken(block: Text, speaker: Speaker) -> Iterator[str]:
     rest, closing = "", ""
-    for number, (chunk, is_last) in enumerate(_with_last(chunks(block))):
+    for number, (chunk, is_last) in enumerate(_with_last(read_chunks(block))):
         if number == 0 and speaker == "user":
             if _NOTICE.match(chunk):
                 return

@@ -9,7 +9,7 @@ from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import quoted
-from brainconnect.features.code.rules.program import Atom, Clause, Place, Term
+from brainconnect.features.code.datalog.program import Atom, Clause, Place, Term
 
 _GRAMMAR = r"""
 start: clause+

@@ -10,8 +10,8 @@ from types import SimpleNamespace
 
 import clingo
 
-from brainconnect.features.code.rules.program import Program, Row
-from brainconnect.features.code.rules.translation import Translation
+from brainconnect.features.code.datalog.program import Program, Row
+from brainconnect.features.code.datalog.translation import Translation
 
 _REPLY_BYTES = 50_000_000
 

@@ -14,15 +14,15 @@ from typing import BinaryIO, NamedTuple
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system.files import storable_path
-from brainconnect.features.transcripts import log_records, speech
-from brainconnect.features.transcripts.lines import OUTLINE_BYTES, Line, lines
+from brainconnect.features.transcripts import log_records, message_text
+from brainconnect.features.transcripts.json_lines import OUTLINE_BYTES, Line, read_lines
 from brainconnect.features.transcripts.log_records import Conversation, Said
 from brainconnect.features.transcripts.records import Turn
 
 CUT_OFF = "unfinished last lines"
 DAMAGED = "lines that are not JSON records"
 TOO_LARGE = f"records with over {limits.size_in_words(OUTLINE_BYTES)} of small values"
-TOO_LONG = f"turns over {limits.size_in_words(speech.TURN_BYTES)}"
+TOO_LONG = f"turns over {limits.size_in_words(message_text.TURN_BYTES)}"
 _SEAL_BYTES = 4_096
 _HEAD_LINES = 200
 
@@ -54,7 +54,7 @@ class Log:
         return json.dumps([self.offset, self._line, self._seal(self.offset), told])
 
     def turns(self, horizon: Horizon | None = None) -> Iterator[Turn]:
-        for line in lines(self._file, self.offset):
+        for line in read_lines(self._file, self.offset):
             if line.record is None and not (line.is_ended or line.is_blank):
                 self._skip(CUT_OFF)
                 return
@@ -81,7 +81,7 @@ class Log:
         raise ValueError(DAMAGED)
 
     def _turns(self, said: Said, at: str | None) -> Iterator[Turn]:
-        parts = speech.parts(said.blocks, said.speaker)
+        parts = message_text.parts(said.blocks, said.speaker)
         if not (shown := list(filter(_shows_something, parts or ()))):
             self._skip(TOO_LONG if parts is None else log_records.HARNESS)
         for number, part in enumerate(shown, start=1 if shown[1:] else 0):
@@ -110,7 +110,7 @@ def folder_of(path: Path) -> str:
     """Where a log was recorded, if its first records say."""
     conversation = Conversation()
     with suppress(OSError, ValueError), path.open("rb") as file:
-        for line in islice(lines(file, 0), _HEAD_LINES):
+        for line in islice(read_lines(file, 0), _HEAD_LINES):
             conversation.take(line.record or {})
             if conversation.folder:
                 break

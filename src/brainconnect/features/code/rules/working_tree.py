@@ -29,7 +29,7 @@ _DEEPEN = (
 )
 
 
-class Repository:
+class WorkingTree:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._environment = offline_environment() | {"LC_ALL": "C", "GIT_LITERAL_PATHSPECS": "1"}

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import RateLimited
-from brainconnect.features.code.rules.program import Program, Row
+from brainconnect.features.code.datalog.program import Program, Row
 
 _START = (
     "import sys; sys.path.append(sys.argv[1]); "
-    "from brainconnect.features.code.rules.solver_process import main; main()"
+    "from brainconnect.features.code.datalog.solver_process import main; main()"
 )
 # What Python needs to start and to find its packages. No token or key is among them.
 _INHERITED = ("SYSTEMROOT", "HOME", "APPDATA", "LD_LIBRARY_PATH", "PYTHONHOME", "PYTHONUSERBASE")
@@ -32,7 +32,7 @@ class RuleFailed(Exception):
 
 
 @contextmanager
-def turn() -> Iterator[None]:
+def verification_slot() -> Iterator[None]:
     if not _turns.acquire(timeout=_WAIT_SECONDS):
         raise RateLimited(
             f"{limits.VERIFICATIONS_AT_ONCE} other checks of rules are running; try again shortly.",
@@ -44,7 +44,7 @@ def turn() -> Iterator[None]:
         _turns.release()
 
 
-def evaluate(program: Program, tables: Mapping[str, Sequence[Row]], seconds: float) -> list[Row]:
+def run_rule(program: Program, tables: Mapping[str, Sequence[Row]], seconds: float) -> list[Row]:
     # The child's own limit on time comes later, and matters only if we are suspended.
     bounds = (math.ceil(seconds) + 1, limits.RULE_MEMORY_BYTES, limits.RULE_ROWS)
     reply = _exchange(pickle.dumps((*bounds, program, tables)), seconds)

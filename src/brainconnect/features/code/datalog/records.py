@@ -1,0 +1,16 @@
+"""Rules, and what checking them reports. The field names are public."""
+
+from brainconnect.core.model.serialization import optional, record
+
+
+@record
+class Rule:
+    name: str
+    description: str
+    body: str
+    builtin: bool
+    # A built-in rule has no entry, and so no scope.
+    scope: str | None = optional(None)
+    claim: str | None = optional(None)
+    # Why it cannot run, which makes it fail.
+    error: str | None = optional(None)
