@@ -12,7 +12,7 @@ from brainconnect.core.model.errors import BrainError
 from brainconnect.core.operations.session import Session, set_interface
 from brainconnect.core.terminal.command import chosen_home, open_session
 from brainconnect.core.terminal.output import progress_bars, warn
-from brainconnect.features.admin.commands import stages
+from brainconnect.features.admin.commands import housekeeping
 from brainconnect.features.librarian import passes, reports
 from brainconnect.features.librarian.model import ModelClient
 from brainconnect.features.librarian.passes import Librarian
@@ -62,7 +62,7 @@ class Shift:
         return report
 
     def rendered(self, report: reports.ExtractionReport) -> reports.ExtractionReport:
-        if report.processed and not stages.wiki_is_elsewhere(self.settings):
+        if report.processed and not housekeeping.skip_if_wiki_is_remote(self.settings):
             try:
                 report.pages_rendered = len(render(self.person).rendered)
             except BrainError as error:

@@ -12,7 +12,7 @@ from brainconnect.cli.librarian_run import Shift
 from brainconnect.core.model.errors import BrainError
 from brainconnect.core.terminal.command import command
 from brainconnect.core.terminal.output import emit, say, warn
-from brainconnect.features.admin.commands import stages
+from brainconnect.features.admin.commands import housekeeping
 from brainconnect.features.librarian import reports
 from brainconnect.features.librarian.commands import output
 from brainconnect.features.librarian.passes import LibrarianBusy
@@ -56,8 +56,8 @@ def maintain_command(commit: bool, as_json: bool, **left_out: bool) -> None:
                 errors.append({"stage": task, "error": problem})
             if not as_json:
                 output.show_report(report)
-    upkeep = stages.Report()
-    closing = [*stages.AFTER_THE_LIBRARIAN, *[stages.COMMIT] * commit]
+    upkeep = housekeeping.StageReport()
+    closing = [*housekeeping.AFTER_THE_LIBRARIAN, *[housekeeping.COMMIT] * commit]
     upkeep.run(closing, shift.person, shift.settings, tell=not as_json)
     untold = [error for error in errors if error["stage"] not in results] + upkeep.errors
     errors += upkeep.errors

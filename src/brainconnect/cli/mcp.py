@@ -106,7 +106,7 @@ def serve_command(
 @_modes
 def info_command(read_only: bool, review: bool, toolset: Toolset, as_json: bool) -> None:
     """Print the entry to paste into an MCP client's configuration."""
-    started = launch.portable(chosen_home(), config.remote(None, None, None, False))
+    started = launch.make_portable_launch(chosen_home(), config.remote(None, None, None, False))
     server: dict[str, object] = {
         "command": started.program[0],
         "args": [*started.server_arguments(), *_mode_flags(read_only, review, toolset)],

@@ -8,7 +8,7 @@ from support import THIRTY, recalled, sql, store
 from support.servers import Served
 
 from brainconnect import BackendError
-from brainconnect.features.backups.operations import Rescue, restore
+from brainconnect.features.backups.operations import UnopenedSession, restore
 
 EMPTYING = """
 import pathlib, sys
@@ -33,7 +33,7 @@ def test_log_lines_wait_until_the_ledger_is_back(brain, database, home):
     # The timer's write, without the next timer, which would race the restore.
     brain.audit_log.close()
 
-    restore(Rescue(), file)
+    restore(UnopenedSession(), file)
     assert len(brain.audit(operation="whoami")) == 1
     assert [(one.actor, one.times) for one in brain.exposure(1)] == [("bot", 1)]
 
@@ -50,7 +50,7 @@ def test_callers_are_told_to_try_again_and_then_succeed(brain, database, home):
                 call("timeout")
         assert server.post("/v1/recall", token, query="timeout").status_code == 503
 
-        restore(Rescue(), file)
+        restore(UnopenedSession(), file)
         assert recalled(client, "timeout") == recalled(brain, "timeout") == [THIRTY]
 
 

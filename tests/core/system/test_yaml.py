@@ -21,7 +21,7 @@ def test_what_trips_the_library_up_is_refused_like_any_other_mistake(mistake):
     with pytest.raises(InvalidRequest, match="not valid YAML"):
         fact_file.read(page(mistake).encode())
     with pytest.raises(InvalidRequest, match="front matter cannot be read"):
-        markdown.parsed("deploys", page(mistake))
+        markdown.parse_document("deploys", page(mistake))
     with pytest.raises(InvalidRequest, match=r"not YAML|Line 1"):
         lens_file.parse_lens_file(mistake)
 

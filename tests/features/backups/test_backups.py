@@ -34,8 +34,8 @@ from brainconnect.core.store import backup_file, sqlite
 from brainconnect.core.store.base import migrations
 from brainconnect.core.store.postgres import PostgresTransaction
 from brainconnect.core.store.scratch import scratch_in
-from brainconnect.features.backups import create
-from brainconnect.features.backups.operations import Rescue, restore
+from brainconnect.features.backups.operations import UnopenedSession, restore
+from brainconnect.features.erasure.backup_search import backups_folder
 
 PHOTOS, LUNCH = "Photos are kept in object storage.", "Lunch is served at noon."
 
@@ -438,7 +438,7 @@ def test_a_ledger_whose_file_is_gone_is_restored_without_its_stale_log(home):
     subprocess.run([sys.executable, "-c", script], check=True)
     (home / "ledger.db").unlink()
 
-    assert "its log" in restore(Rescue(), file).warnings[0]
+    assert "its log" in restore(UnopenedSession(), file).warnings[0]
     with Brain() as brain:
         assert (texts(brain), brain.doctor().ok) == ([THIRTY], True)
 
@@ -450,7 +450,7 @@ def test_another_programs_database_is_not_restored_over(brain):
     foreign(theirs)
     content = theirs.read_bytes()
     with pytest.raises(BackendError, match="another program's"):
-        restore(Rescue(db=theirs), brain.backup().path, replace=True)
+        restore(UnopenedSession(db=theirs), brain.backup().path, replace=True)
     assert theirs.read_bytes() == content
 
 
@@ -474,4 +474,4 @@ def test_neither_works_through_a_server(brain, cli, home):
         assert "unset BRAINCONNECT_URL" in cli.refusal(*arguments)
     with pytest.raises(InvalidRequest, match="server's host"):
         brain.restore("any.backup")
-    assert not create.folder_in(home).exists()
+    assert not backups_folder(home).exists()

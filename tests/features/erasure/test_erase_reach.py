@@ -19,7 +19,7 @@ from support import (
 
 from brainconnect import Brain
 from brainconnect.core.model.quotation import Quotation
-from brainconnect.features.backups.operations import Rescue, restore
+from brainconnect.features.backups.operations import UnopenedSession, restore
 from tests.cli.test_terminal import play
 
 PRIVATE = "Quillfeather has xanthopsia."
@@ -275,7 +275,7 @@ def test_an_erasure_outlasts_the_loss_of_the_ledger(home):
         backup = brain.backup("outside.backup").path
         brain.erase(1)
     (home / "ledger.db").unlink()
-    assert restore(Rescue(), backup).erased_again == (1,)
+    assert restore(UnopenedSession(), backup).erased_again == (1,)
     assert files_holding(home, "xanthops") == []
 
 

@@ -82,7 +82,7 @@ def test_the_hooks_are_those_that_setup_writes(tmp_path):
         event: next(find_invocations(group["hooks"][0]["command"]))
         for event, [group] in hooks.items()
     }
-    layout = clients.layout("claude-code", "user", tmp_path)
+    layout = clients.find_layout("claude-code", "user", tmp_path)
     assert {event: arguments[1] for event, arguments in runs.items()} == layout.events
     assert hooks["PreToolUse"][0]["matcher"] == layout.watched_tools
     for arguments in runs.values():

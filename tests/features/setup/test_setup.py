@@ -18,8 +18,8 @@ from support.servers import Served
 from brainconnect import BackendError, BrainError, InvalidRequest, StateConflict
 from brainconnect.cli.main import brainconnect
 from brainconnect.features.setup import jsonc, toml
-from brainconnect.features.setup.clients import CLIENTS, layout
-from brainconnect.features.setup.connect import Connection
+from brainconnect.features.setup.client_setup import ClientSetup
+from brainconnect.features.setup.clients import CLIENTS, find_layout
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and a shell")
 
@@ -58,16 +58,16 @@ def project(home, tmp_path, monkeypatch):
 
 def add(client, reach="user", url=None):
     """Without the round trip, which takes a process."""
-    connection = Connection(client, reach)
+    connection = ClientSetup(client, reach)
     return connection.add(connection.remote(url))
 
 
 def remove(client, reach="user"):
-    return Connection(client, reach).remove()
+    return ClientSetup(client, reach).remove()
 
 
 def files(client, reach="user"):
-    return layout(client, reach, Path.cwd())
+    return find_layout(client, reach, Path.cwd())
 
 
 def read(path):
@@ -150,9 +150,9 @@ VALUES = st.recursive(
 @given(st.dictionaries(KEYS, VALUES), st.dictionaries(KEYS, VALUES))
 def test_any_change_to_commented_json_or_toml_gives_the_wanted_values(before, wanted):
     text = json.dumps(before, indent=1).replace("\n", " // a, b]\n")
-    assert jsonc.loads(jsonc.rewritten(text, wanted)) == wanted
+    assert jsonc.loads(jsonc.rewrite(text, wanted)) == wanted
     tables = {key: value for key, value in wanted.items() if isinstance(value, str | dict)}
-    assert tomllib.loads(toml.rewritten(CODEX, tables)) == tables
+    assert tomllib.loads(toml.rewrite(CODEX, tables)) == tables
 
 
 def test_their_hooks_and_statusline_stay():
@@ -240,7 +240,7 @@ def test_links_and_modes_are_kept(tmp_path):
 
 def test_a_change_that_the_client_made_meanwhile_is_not_lost():
     path = write(files("claude-code").servers, "{}")
-    connection = Connection("claude-code", "user")
+    connection = ClientSetup("claude-code", "user")
     write(path, '{"numStartups": 2}')
     with pytest.raises(StateConflict, match="changed just now"):
         connection.add(None)
@@ -297,7 +297,7 @@ def test_no_clients_file_holds_a_token_and_a_wrong_one_changes_nothing(brain, ho
         monkeypatch.delenv("BRAINCONNECT_TOKEN")
         assert {file.action for file in add("codex", url=server.url).files} == {"unchanged"}
         assert {file.action for file in add("codex").files} == {"unchanged"}
-        assert Connection("codex", "user").remote("https://other.example").token == ""
+        assert ClientSetup("codex", "user").remote("https://other.example").token == ""
     remove("codex")
     assert holding(token) == []
 

@@ -13,18 +13,18 @@ from support.skill_making import KEY, OURS, SIGNED, TUESDAYS, approve, releasing
 
 from brainconnect import Brain
 from brainconnect.core.model.serialization import dump
-from brainconnect.features.skills.exchange import carried, take_in
-from brainconnect.features.skills.records import CarriedSkill
+from brainconnect.features.skills.exchange import export_skills, import_skill
+from brainconnect.features.skills.records import ExportedSkill
 
 
 def sent_by(brain, scopes=None):
     with brain.ledger.store.read() as tx:
-        return TypeAdapter(list[CarriedSkill]).validate_json(dump(carried(tx, scopes)))
+        return TypeAdapter(list[ExportedSkill]).validate_json(dump(export_skills(tx, scopes)))
 
 
 def received_by(brain, skill, ids, *, trusted):
     with brain.ledger.writing(brain.actor) as journal:
-        note = take_in(journal, skill, ids, trusted=trusted)
+        note = import_skill(journal, skill, ids, trusted=trusted)
         return note, journal.next_seq
 
 

@@ -11,8 +11,8 @@ from markdown_it import MarkdownIt
 from support import INJECTION, SIXTY, SQLITE, THIRTY, claim, draft_from, sql, store, write_rows
 
 from brainconnect import Brain, InvalidRequest, StateConflict
-from brainconnect.features.wiki import prose
-from brainconnect.features.wiki.filenames import stem
+from brainconnect.features.wiki import markdown
+from brainconnect.features.wiki.subjects import make_file_stem
 
 REDIS = ("We cache sessions in Redis.", "Queues live in Redis too.", "Nobody flushes Redis.")
 KEY = "AKIA" + "Q7RT2MZX4LPB9WNC"
@@ -151,7 +151,7 @@ def test_a_draft_is_marked_and_loses_its_text_with_one_of_its_facts(brain, home)
     ],
 )
 def test_ordinary_prose_is_left_as_it_is(text):
-    assert prose.paragraph(text, "  ") == text
+    assert markdown.escape_paragraph(text, "  ") == text
 
 
 PIECES = [
@@ -165,7 +165,7 @@ PIECES = [
 @settings(max_examples=1_500, deadline=None, database=None)
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=12).map("".join).filter(str.strip))
 def test_any_text_stays_one_paragraph_of_that_text(text):
-    written = prose.paragraph(text, "  ")
+    written = markdown.escape_paragraph(text, "  ")
     tokens = MarkdownIt().enable(["table", "strikethrough"]).parse(f"- {written}\n")
     assert [one.tag for one in tokens] == ["ul", "li", "p", "", "p", "li", "ul"]
     parts = tokens[3].children
@@ -183,7 +183,7 @@ def test_any_text_stays_one_paragraph_of_that_text(text):
     "code", ["=this.x", "$=dv.x", "dice: 1d6", "INPUT[text:a]", "a [[b]]", "a <% b", "<img src=x>"]
 )
 def test_code_that_a_plugin_could_run_is_text_and_the_next_span_is_still_code(code):
-    [inline] = MarkdownIt().parseInline(prose.paragraph(f"`{code}` and `b`", "  "))
+    [inline] = MarkdownIt().parseInline(markdown.escape_paragraph(f"`{code}` and `b`", "  "))
     assert [one.content for one in inline.children] == [f"`{code}` and ", "b"]
 
 
@@ -234,13 +234,13 @@ def test_file_names_are_safe_on_every_disk_and_never_shared():
         *("é", "e\u0301", "e", "ß", "ss", "İ", "ǰ", "한국", "한글", "東京", "🙂", "ｆ", "f"),
         *("x" * 300, "x" * 301, "語" * 300),
     ]
-    stems = [stem(key) for key in keys]
+    stems = [make_file_stem(key) for key in keys]
     assert len({one.casefold() for one in stems}) == len(keys)
     for one in stems:
         assert re.fullmatch(r"\w[\w -]*", one) and len(one.encode()) < 200 and one[-1] != " "
         assert unicodedata.normalize("NFD", one) == one
         assert one not in ("con", "com1", "claude", "index")
-    assert stem("redis") == "redis"
+    assert make_file_stem("redis") == "redis"
 
 
 @pytest.mark.parametrize(
@@ -248,7 +248,7 @@ def test_file_names_are_safe_on_every_disk_and_never_shared():
     [("Zoë Müller", "zoe-muller"), ("김민수", "gimminsu"), ("प्रिया शर्मा", "प्रिया-शर्मा")],
 )
 def test_a_file_name_can_be_read_in_any_script(name, slug):
-    assert stem(name).partition("--")[0] == slug
+    assert make_file_stem(name).partition("--")[0] == slug
 
 
 def test_scopes_that_differ_only_in_case_keep_their_own_pages(brain, home):

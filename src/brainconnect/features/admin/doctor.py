@@ -1,13 +1,18 @@
 """The checks that `doctor` makes of an installation."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Literal
 
+from brainconnect.core.ledger import passages
 from brainconnect.core.ledger.history_check import history_problems
 from brainconnect.core.ledger.journal import Ledger, last_event
+from brainconnect.core.ledger.source_pages import source_id_pages
+from brainconnect.core.ledger.sources import hash_of
 from brainconnect.core.ledger.upkeep import keyword_only
+from brainconnect.core.model.document import Document
 from brainconnect.core.model.errors import (
     BackendError,
     ModelChanged,
@@ -16,6 +21,8 @@ from brainconnect.core.model.errors import (
 )
 from brainconnect.core.model.reports import Check
 from brainconnect.core.safety.inspection import inspector
+from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.sources.documents import hash_bytes
 
 
 def checks(ledger: Ledger, home: Path | None = None) -> list[Check]:
@@ -56,7 +63,6 @@ def _check_history(ledger: Ledger) -> Check:
 
 
 def _check_sources(ledger: Ledger) -> Check:
-    from brainconnect.features.admin.source_check import source_problems
 
     with ledger.store.read() as tx:
         problems = list(islice(source_problems(tx), 5))
@@ -72,8 +78,8 @@ def _changed_outside(name: str, problems: list[str]) -> Check:
 
 def _check_leftovers(ledger: Ledger, home: Path | None) -> Check:
     """What a killed `erase`, `backup` or `restore` left. Any of it may hold erased text."""
-    from brainconnect.features.backups.create import find_leftovers
-    from brainconnect.features.backups.erasure_records import read_unfinished
+    from brainconnect.features.erasure.backup_search import find_leftovers
+    from brainconnect.features.erasure.erasure_log import read_unfinished
 
     with ledger.store.read() as tx:
         unfinished = [
@@ -117,3 +123,26 @@ def _check_model(ledger: Ledger) -> Check:
         return Check("model", "failed", keyword_only(error))
     except ModelUnavailable as error:
         return Check("model", "warning", keyword_only(error))
+
+
+def source_problems(tx: Transaction) -> Iterator[str]:
+    for ids in source_id_pages(tx):
+        documents = {one.id: one for one in tx.documents("documents_by_id", ids=ids)}
+        for source_id, content, own_hash in tx.rows("source_hashes", ids=ids):
+            if source_id in documents:
+                yield from _document_problems(tx, documents[source_id], content or "")
+            elif content is not None and hash_of(content) != own_hash:
+                yield f"the text of source_{source_id} differs from its hash"
+
+
+def _document_problems(tx: Transaction, document: Document, content: str) -> Iterator[str]:
+    text_hash = document.hash if document.hashes_since_cut else document.text_hash
+    stored = passages.read(tx, "passages_of", id=document.id, **passages.WHOLE)
+    # A page that could not be fetched has no text, and no hash of it.
+    if (content and hash_of(content)) != text_hash:
+        yield f"the text of {document.ref} differs from its hash"
+    elif "".join(passage.text for passage in stored) != content:
+        yield f"the passages of {document.ref} differ from its text"
+    original = tx.value("original_of", id=document.id)
+    if (original and hash_bytes(bytes(original))) != document.original_hash:
+        yield f"the file of {document.ref} differs from its hash"

@@ -16,7 +16,7 @@ from brainconnect.core.terminal.command import (
     yes_option,
 )
 from brainconnect.core.terminal.output import counted, emit, progress_bars, say, warn
-from brainconnect.features.backups.operations import Rescue, backup, restore, transfer
+from brainconnect.features.backups.operations import UnopenedSession, backup, restore, transfer
 from brainconnect.features.backups.records import BackedUp, Restored, Transferred, WouldReplace
 
 
@@ -46,7 +46,7 @@ def restore_command(file: str, yes: bool, as_json: bool) -> None:
     Servers may keep running. Tokens stay as they are now, and erased entries stay erased.
     """
     _tidy_up_when_stopped()
-    rescue = Rescue(chosen_home(), via="cli")
+    rescue = UnopenedSession(chosen_home(), via="cli")
 
     def attempt(replace: bool) -> Restored:
         with progress_bars() as progress:

@@ -13,28 +13,15 @@ from brainconnect.core.model.errors import BackendError, InvalidRequest, StateCo
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.store import backup_file
 from brainconnect.core.store.base import Damaged, Store
-from brainconnect.core.store.scratch import clear_abandoned, find_folders, is_abandoned, scratch_in
+from brainconnect.core.store.scratch import scratch_in
 from brainconnect.core.store.sqlite import SqliteStore
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.backups import erasure_records
 from brainconnect.features.backups.records import BackedUp
 from brainconnect.features.backups.transfer import copy_rows, is_used
+from brainconnect.features.erasure import erasure_log
+from brainconnect.features.erasure.backup_search import clear_leftovers
 
 SUFFIX = ".backup"
-
-
-def folder_in(home: Path) -> Path:
-    return home / "backups"
-
-
-def find_leftovers(home: Path) -> list[Path]:
-    """The copies that killed backups and restores left."""
-    return [folder for folder in find_folders(home, folder_in(home)) if is_abandoned(folder)]
-
-
-def clear_leftovers(home: Path) -> list[Path]:
-    """Delete the copies that killed backups and restores left. Returns those that remain."""
-    return clear_abandoned(find_folders(home, folder_in(home)), home)
 
 
 def back_up(
@@ -62,7 +49,7 @@ def back_up(
                 )
             with copied.read() as tx:
                 entries, events, head = extent(tx)
-                has_erased_text = bool(erasure_records.read_unfinished(tx))
+                has_erased_text = bool(erasure_log.read_unfinished(tx))
             # A copy of the pages includes their freed space.
             if has_erased_text:
                 copied.scrub()

@@ -56,17 +56,18 @@ def backup(
     `path` is a file or a folder. By default it is `backups` in the home.
     """
     from brainconnect.features.backups import create
+    from brainconnect.features.erasure.backup_search import backups_folder
 
     if session.remote:
         raise _not_through_a_server("backup")
-    place = create.folder_in(session.settings.home) if path is None else _file(path)
+    place = backups_folder(session.settings.home) if path is None else _file(path)
     is_folder = path is None or os.fspath(path).endswith(("/", os.sep)) or os.path.isdir(place)  # noqa: PTH112
     session.audit_log.flush()
     store, home = session.ledger.store, session.settings.home
     return create.back_up(store, home, place, progress or ignore_progress, is_folder=is_folder)
 
 
-class Rescue(Session):
+class UnopenedSession(Session):
     """Restores a ledger without opening it first, which a damaged one does not allow."""
 
     def __init__(

@@ -1,13 +1,15 @@
 """Restoring. A copy of the backup is checked and made ready, and then takes the ledger's place."""
 
 import shutil
+from collections.abc import Iterable
 from contextlib import closing, suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
 from brainconnect.core.config.settings import EmbedSettings, Settings
 from brainconnect.core.ledger import tokens
-from brainconnect.core.ledger.journal import Ledger
+from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.ledger.outdated_terms import refresh_terms
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
@@ -21,10 +23,18 @@ from brainconnect.core.store.opening import open_store
 from brainconnect.core.store.scratch import scratch_in
 from brainconnect.core.store.sqlite import SqliteStore
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.backups import create, erasures
-from brainconnect.features.backups.erasure_records import Erasure
+from brainconnect.features.backups import create
 from brainconnect.features.backups.records import Restored, WouldReplace
 from brainconnect.features.backups.transfer import copy_rows, is_used
+from brainconnect.features.erasure import erasure_log, places
+from brainconnect.features.erasure.backup_search import (
+    backups_folder,
+    clear_leftovers,
+    find_remaining_places,
+    has_entry_text,
+)
+from brainconnect.features.erasure.erasure_log import Erasure, read_copy, read_erasures
+from brainconnect.features.erasure.removal import blank_entry, remove_copies
 
 
 def restore(
@@ -34,7 +44,7 @@ def restore(
     with suppress(OSError):
         if isinstance(database, Path) and path.samefile(database):
             raise InvalidRequest(f"{path} is the ledger itself; name a backup of it.")
-    create.clear_leftovers(settings.home)
+    clear_leftovers(settings.home)
     with scratch_in(settings.home) as scratch:
         file = scratch / "ledger.db"
         progress("Checking", 0, 1)
@@ -63,14 +73,14 @@ class _Restore:
         staged: SqliteStore,
         progress: Progress,
     ) -> None:
-        self._database, self._folder = settings.database, create.folder_in(settings.home)
+        self._database, self._folder = settings.database, backups_folder(settings.home)
         self._actor, self._path, self._made_at = actor, path, made_at
         self._staged, self._progress = staged, progress
         self._ledger = Ledger(staged, Finder(staged, Model(EmbedSettings(enabled=False))))
         self._safety_backup: Path | None = None
         self._erased: list[int] = []
         self._kept_tokens: set[str] = set()
-        self._noted = erasures.read_copy(settings.home)
+        self._noted = read_copy(settings.home)
         self._carried: list[Erasure] | None = None
         self._knows_erasures = False
         self._warnings: list[str] = []
@@ -165,12 +175,12 @@ class _Restore:
 
     def _carry_erasures(self, target: Store) -> None:
         with target.read() as live:
-            known, is_in_use = erasures.read_erasures(live), is_used(live)
+            known, is_in_use = read_erasures(live), is_used(live)
         self._knows_erasures |= is_in_use
         if known == self._carried:
             return
         with self._ledger.writing(self._actor) as journal:
-            repeated = erasures.repeat_erasures(journal, [*known, *self._noted])
+            repeated = repeat_erasures(journal, [*known, *self._noted])
         if repeated.has_removed:
             self._staged.scrub()
         self._carried = known
@@ -237,3 +247,44 @@ def _in_words(tx: Transaction) -> str:
     entries, events, _ = create.extent(tx)
     changed = f", last changed at {tx.value('event_time', seq=events)}" if events else ""
     return f"{entries:,} {'entry' if entries == 1 else 'entries'}{changed}"
+
+
+@dataclass
+class Repeated:
+    # The entries that the backup still had.
+    entry_ids: list[int] = field(default_factory=list)
+    has_removed: bool = False
+    warnings: list[str] = field(default_factory=list)
+
+
+def repeat_erasures(journal: Journal, erasures: Iterable[Erasure]) -> Repeated:
+    """Remove from a backup's copy what these erasures removed, and keep their records in it."""
+    tx, repeated = journal.tx, Repeated()
+    known = erasure_log.merge([*read_erasures(tx), *erasures])
+    for erasure in known:
+        erasure_log.save(tx, erasure)
+        if has_entry_text(tx, erasure):
+            repeated.entry_ids.append(erasure.entry_id)
+            repeated.warnings += _erase_entry(journal, erasure)
+    # The backup may be older than the entry, and have the document that it was drawn from.
+    repeated.has_removed = bool(repeated.entry_ids)
+    removed = erasure_log.join_places(erasure.removed for erasure in known)
+    # A cut in a skill changes its key, to the one under which a later erasure knew it.
+    while found := find_remaining_places(tx, removed):
+        places.remove(tx, [(place, removed.pop(place.key)) for place in found], None)
+        repeated.has_removed = True
+    return repeated
+
+
+def _erase_entry(journal: Journal, erasure: Erasure) -> list[str]:
+    """Returns a warning for each place that quotes it, if the erasure did not list those."""
+    entry = journal.tx.entry(erasure.entry_id)
+    search = erasure.everywhere or not erasure.was_searched
+    outcome = remove_copies(journal, entry, everywhere=erasure.everywhere, search=search)
+    blank_entry(journal, entry)
+    erasure_log.save(journal.tx, outcome.erasure)
+    return [
+        f"Entry {entry.id} is erased, but {label} quotes it; "
+        f"`brainconnect erase {entry.id} --everywhere` removes that."
+        for label in dict.fromkeys(outcome.listed)
+    ]

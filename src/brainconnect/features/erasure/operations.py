@@ -14,7 +14,7 @@ from brainconnect.features.mirror.operations import has_mirror, run_sync
 from brainconnect.features.sources import raw_files
 
 if TYPE_CHECKING:
-    from brainconnect.features.backups.erasure_records import Erasure
+    from brainconnect.features.erasure.erasure_log import Erasure
 
 
 @operation("administer", "upkeep")
@@ -27,16 +27,16 @@ def erase(
     A dry run says what would go. Any erasure that was interrupted is finished too.
     """
     from brainconnect.features import wiki
-    from brainconnect.features.backups import erasure_records, erasures
-    from brainconnect.features.erasure import cited
-    from brainconnect.features.erasure.erase import erase
+    from brainconnect.features.erasure import cited_sources, erasure_log
+    from brainconnect.features.erasure.backup_search import find_backups_holding
+    from brainconnect.features.erasure.removal import erase
 
     if not (isinstance(everywhere, bool) and isinstance(dry_run, bool)):
         raise InvalidRequest("`everywhere` and `dry_run` must be true or false.")
     store, home = session.ledger.store, session.settings.home
     with store.read() as tx:
         entry = access.entry(tx, session.actor, ref)
-        words = cited.own_words(tx, entry)
+        words = cited_sources.own_words(tx, entry)
     pages = wiki.find_edited_pages(home, words)
     erased = erase(
         session.ledger, session.actor, entry.id, everywhere=everywhere, dry_run=dry_run, pages=pages
@@ -44,16 +44,16 @@ def erase(
     if dry_run:
         return erased
     with store.read() as tx:
-        erasure = erasure_records.read_one(tx, entry.id)
-        unfinished = erasure_records.read_unfinished(tx)
-    warnings = _clean_up(session, entry.id, erasure_records.merge([erasure, *unfinished]))
+        erasure = erasure_log.read_one(tx, entry.id)
+        unfinished = erasure_log.read_unfinished(tx)
+    warnings = _clean_up(session, entry.id, erasure_log.merge([erasure, *unfinished]))
     with store.write() as tx:
-        erasure_records.mark_finished(tx, unfinished)
+        erasure_log.mark_finished(tx, unfinished)
     return replace(
         erased,
         backups=(
             *store.backups_holding(entry.id),
-            *erasures.find_backups_holding(home, erasure),
+            *find_backups_holding(home, erasure),
         ),
         warnings=tuple(dict.fromkeys([*store.residue, *erased.warnings, *warnings])),
     )
@@ -62,20 +62,21 @@ def erase(
 def _clean_up(session: Session, entry_id: int, unfinished: "list[Erasure]") -> list[str]:
     """Take erased text out of freed space and out of our files. Returns where it may remain."""
     from brainconnect.features import wiki
-    from brainconnect.features.backups import create, erasures
+    from brainconnect.features.erasure.backup_search import clear_leftovers
+    from brainconnect.features.erasure.erasure_log import COPY, append_to_copy
     from brainconnect.features.skills import files
 
     store, home = session.ledger.store, session.settings.home
     warnings = [
         f"{folder} has a copy of the ledger, from a backup or restore that may still be "
         "running; check the backup that it makes, or delete the folder."
-        for folder in create.clear_leftovers(home)
+        for folder in clear_leftovers(home)
     ]
     try:
-        erasures.append_to_copy(home, unfinished)
+        append_to_copy(home, unfinished)
     except OSError as error:
         warnings.append(
-            f"{home / erasures.COPY} cannot be written ({error.strerror}), so a restore after "
+            f"{home / COPY} cannot be written ({error.strerror}), so a restore after "
             "the loss of the ledger would bring the entry back; mend that, and erase it again."
         )
     with store.read() as tx:

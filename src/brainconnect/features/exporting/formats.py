@@ -19,7 +19,7 @@ from brainconnect.features.exchange import sources
 from brainconnect.features.exchange.export_entries import Packer
 from brainconnect.features.exchange.json_lines import flattened, spelled
 from brainconnect.features.librarian import writeups
-from brainconnect.features.skills.exchange import carried as carried_skills
+from brainconnect.features.skills.exchange import export_skills
 
 CSV_COLUMNS = (
     *("id", "text", "kind", "scope", "status", "trusted", "confidence", "tags", "valid_from"),
@@ -49,7 +49,7 @@ def json_lines(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Co
         written["entry"] += len(page)
     for document in added:
         write("source", sources.pack(tx, document))
-    for skill in carried_skills(tx, scopes):
+    for skill in export_skills(tx, scopes):
         write("skill", skill)
     for writeup in writeups.list_writeups(tx, replace(actor, scopes=scopes or ())):
         if is_among(writeup.scope, scopes):

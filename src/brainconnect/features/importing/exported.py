@@ -21,8 +21,8 @@ from brainconnect.features.importing.documents import open_json_lines
 from brainconnect.features.importing.products.interface import FoundLedger, LedgerReader
 from brainconnect.features.librarian import writeups
 from brainconnect.features.librarian.records import Writeup
-from brainconnect.features.skills.exchange import take_in as take_in_skill
-from brainconnect.features.skills.records import CarriedSkill
+from brainconnect.features.skills.exchange import import_skill
+from brainconnect.features.skills.records import ExportedSkill
 from brainconnect.features.sources.documents import PreparedDocument
 
 _OTHER_RECORD = re.compile(rb'\W*record"\s*:\s*"(?:source|skill|writeup)"')
@@ -37,7 +37,7 @@ class _Contents:
     # The line of each entry, by its number.
     lines: dict[int, int] = field(default_factory=dict)
     sources: list[tuple[int, CarriedSource, PreparedDocument]] = field(default_factory=list)
-    skills: list[tuple[int, CarriedSkill]] = field(default_factory=list)
+    skills: list[tuple[int, ExportedSkill]] = field(default_factory=list)
     writeups: list[tuple[int, Writeup]] = field(default_factory=list)
     problems: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
@@ -109,7 +109,7 @@ def _sort_into(found: _Contents, line: int, values: dict[str, Any]) -> None:
             source = json_lines.typed(CarriedSource, values)
             found.sources.append((line, source, prepare(source)))
         case "skill":
-            found.skills.append((line, json_lines.typed(CarriedSkill, values)))
+            found.skills.append((line, json_lines.typed(ExportedSkill, values)))
         case "writeup":
             found.writeups.append((line, json_lines.typed(Writeup, values)))
         case _:
@@ -133,7 +133,7 @@ def _take_prose(
 ) -> None:
     for line, skill in found.skills:
         with found.at(line):
-            if note := take_in_skill(journal, skill, taken.ids, trusted=trusted):
+            if note := import_skill(journal, skill, taken.ids, trusted=trusted):
                 found.notes.append(found.remark(line, note))
     for line, writeup in found.writeups:
         facts = [taken.ids[one] for one in writeup.claims if one in taken.ids]

@@ -23,7 +23,7 @@ _EVENTS = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class ClientLayout:
     servers: Path
     servers_keys: tuple[str, ...] = ("mcpServers",)
     server_fields: Mapping[str, Any] = field(default_factory=dict)
@@ -45,7 +45,7 @@ class Layout:
     next_step: str = ""
 
 
-def _claude_code(reach: Reach, project: Path) -> Layout:
+def _claude_code(reach: Reach, project: Path) -> ClientLayout:
     moved = _folder("CLAUDE_CONFIG_DIR")
     state = (moved or Path.home()) / ".claude.json"
     settings = (
@@ -54,7 +54,7 @@ def _claude_code(reach: Reach, project: Path) -> Layout:
         project / ".claude" / "settings.local.json",
     )[: REACHES.index(reach) + 1]
     within = ("projects", _main_checkout(project).as_posix()) if reach == "local" else ()
-    return Layout(
+    return ClientLayout(
         servers=project / ".mcp.json" if reach == "project" else state,
         servers_keys=(*within, "mcpServers"),
         server_fields={"type": "stdio"},
@@ -67,19 +67,19 @@ def _claude_code(reach: Reach, project: Path) -> Layout:
     )
 
 
-def _claude_desktop(_reach: Reach, _project: Path) -> Layout:
+def _claude_desktop(_reach: Reach, _project: Path) -> ClientLayout:
     # The Microsoft Store's build keeps a copy of its own, and reads only that.
     packaged = (_folder("LOCALAPPDATA") or Path.home()).glob("Packages/Claude_*/LocalCache/Roaming")
-    return Layout(
+    return ClientLayout(
         servers=next(packaged, _application_data()) / "Claude" / "claude_desktop_config.json",
         next_step="Quit Claude Desktop and open it again.",
     )
 
 
-def _codex(reach: Reach, project: Path) -> Layout:
+def _codex(reach: Reach, project: Path) -> ClientLayout:
     own = _folder("CODEX_HOME") or Path.home() / ".codex"
     folder = own if reach == "user" else project / ".codex"
-    return Layout(
+    return ClientLayout(
         servers=folder / "config.toml",
         servers_keys=("mcp_servers",),
         reference=None,
@@ -93,9 +93,9 @@ def _codex(reach: Reach, project: Path) -> Layout:
     )
 
 
-def _cursor(reach: Reach, project: Path) -> Layout:
+def _cursor(reach: Reach, project: Path) -> ClientLayout:
     folder = (Path.home() if reach == "user" else project) / ".cursor"
-    return Layout(
+    return ClientLayout(
         servers=folder / "mcp.json",
         server_fields={"type": "stdio"},
         # It need not start a server in the open folder, from which the default scope comes.
@@ -109,11 +109,11 @@ def _cursor(reach: Reach, project: Path) -> Layout:
     )
 
 
-def _vscode(reach: Reach, project: Path) -> Layout:
+def _vscode(reach: Reach, project: Path) -> ClientLayout:
     is_own = reach == "user"
     folder = _application_data() / "Code" / "User" if is_own else project / ".vscode"
     hooks = Path.home() / ".copilot" if is_own else project / ".github"
-    return Layout(
+    return ClientLayout(
         servers=folder / "mcp.json",
         servers_keys=("servers",),
         server_fields={"type": "stdio"},
@@ -125,7 +125,7 @@ def _vscode(reach: Reach, project: Path) -> Layout:
     )
 
 
-CLIENTS: dict[str, tuple[Callable[[Reach, Path], Layout], tuple[Reach, ...]]] = {
+CLIENTS: dict[str, tuple[Callable[[Reach, Path], ClientLayout], tuple[Reach, ...]]] = {
     "claude-code": (_claude_code, REACHES),
     "claude-desktop": (_claude_desktop, ("user",)),
     "codex": (_codex, ("user", "project")),
@@ -134,7 +134,7 @@ CLIENTS: dict[str, tuple[Callable[[Reach, Path], Layout], tuple[Reach, ...]]] = 
 }
 
 
-def layout(client: str, reach: Reach, project: Path) -> Layout:
+def find_layout(client: str, reach: Reach, project: Path) -> ClientLayout:
     make, reaches = CLIENTS[client]
     if reach not in reaches:
         raise InvalidRequest(f"{client} has no {reach} scope; use --scope {' or '.join(reaches)}.")

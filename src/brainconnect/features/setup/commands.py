@@ -40,11 +40,11 @@ def setup_command(
     backup, is safe to repeat, and ends by starting the server as the client would and calling a
     tool.
     """
-    from brainconnect.features.setup.connect import Connection
+    from brainconnect.features.setup.client_setup import ClientSetup
 
     if url is not None and not url.strip():
         raise click.BadParameter("It is empty; give the server's address.", param_hint="--url")
-    connection = Connection(client, reach, chosen_home())
+    connection = ClientSetup(client, reach, chosen_home())
     if remove:
         emit(connection.remove(dry_run=dry_run), as_json, _show)
         return

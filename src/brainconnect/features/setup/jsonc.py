@@ -24,7 +24,7 @@ def loads(text: str) -> Any:
     return json.loads(plain) if plain.strip() else {}
 
 
-def rewritten(text: str, wanted: dict[str, Any]) -> str:
+def rewrite(text: str, wanted: dict[str, Any]) -> str:
     """`text`, changed as little as possible so that it holds `wanted`."""
     newline = "\r\n" if "\r\n" in text else "\n"
     if not _plain(text).strip():

@@ -50,7 +50,7 @@ class Launch:
         return " ".join([*assignments, shlex.join(words)])
 
 
-def portable(home: str | None, remote: RemoteSettings | None) -> Launch:
+def make_portable_launch(home: str | None, remote: RemoteSettings | None) -> Launch:
     """For a file that others share: it names the command as their PATH would find it."""
     settings = config.load(home, None)
     environment, secrets = {}, {}
@@ -68,9 +68,11 @@ def portable(home: str | None, remote: RemoteSettings | None) -> Launch:
     return Launch((NAME,) if shutil.which(NAME) else _this_program(), environment, secrets)
 
 
-def pinned(home: str | None, remote: RemoteSettings | None, secret_file: Path) -> Launch:
+def make_pinned_launch(
+    home: str | None, remote: RemoteSettings | None, secret_file: Path
+) -> Launch:
     """For this machine alone: it works with nothing from the shell's environment."""
-    shared = portable(home, remote)
+    shared = make_portable_launch(home, remote)
     needed = ["SSL_CERT_FILE"] if remote else ["HF_HOME", "HF_HUB_CACHE"]
     carried = {name: os.environ[name] for name in needed if os.environ.get(name)}
     source = Path(brainconnect.__file__).resolve().parent.parent

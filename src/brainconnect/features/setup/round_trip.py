@@ -11,7 +11,7 @@ import anyio
 from mcp import Client, StdioServerParameters, stdio_client
 
 from brainconnect.core.model.errors import BackendError
-from brainconnect.features.setup.files import Table
+from brainconnect.features.setup.client_file import Table
 from brainconnect.features.setup.records import RoundTrip
 
 _TOOL = "brain_search"

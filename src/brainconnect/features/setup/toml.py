@@ -13,7 +13,7 @@ Table = dict[str, Any]
 _SECTION = re.compile(r"^(?=[ \t]*\[)", re.MULTILINE)
 
 
-def rewritten(text: str, wanted: Table) -> str:
+def rewrite(text: str, wanted: Table) -> str:
     """`text`, changed so that it holds `wanted`."""
     newline = "\r\n" if "\r\n" in text else "\n"
     text = text.replace("\r\n", "\n")

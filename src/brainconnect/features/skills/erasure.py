@@ -8,8 +8,8 @@ from brainconnect.core.model.quotation import Quotation, Span
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.skills.markdown import with_item_replaced
-from brainconnect.features.skills.records import KeptSkill, Wording
-from brainconnect.features.skills.table import keep, kept
+from brainconnect.features.skills.records import StoredSkill, Wording
+from brainconnect.features.skills.storage import keep, kept
 
 _GONE = "[erased]"
 
@@ -43,7 +43,7 @@ def resting_on(tx: Transaction, entry_id: int) -> list[str]:
     return [skill.name for skill in _skills_resting_on(tx, entry_id)]
 
 
-def read_fields(tx: Transaction) -> Iterator[tuple[KeptSkill, Field, str]]:
+def read_fields(tx: Transaction) -> Iterator[tuple[StoredSkill, Field, str]]:
     """Every piece of text in every skill and version."""
     for skill in kept(tx):
         versions = {one.version: _texts(one.wording, one.note) for one in skill.approvals}
@@ -70,7 +70,7 @@ def cut_field(tx: Transaction, field: Field, spans: Sequence[Span], entry_id: in
         keep(tx, skill._replace(wording=wording))
 
 
-def _skills_resting_on(tx: Transaction, entry_id: int) -> list[KeptSkill]:
+def _skills_resting_on(tx: Transaction, entry_id: int) -> list[StoredSkill]:
     return [skill for skill in kept(tx) if any(entry_id in one.basis for one in skill.wordings)]
 
 

@@ -11,21 +11,21 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import is_among
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.skills.basis import scopes_behind, unsafe
-from brainconnect.features.skills.read import masked_wording
+from brainconnect.features.skills.facts import scopes_behind, unsafe
 from brainconnect.features.skills.records import (
     MISSING_FACT,
     SKILL_STATUSES,
     Approval,
-    CarriedSkill,
-    CarriedVersion,
-    KeptSkill,
+    ExportedSkill,
+    ExportedSkillVersion,
+    StoredSkill,
     Wording,
 )
-from brainconnect.features.skills.table import keep, kept, screened, storable_name
+from brainconnect.features.skills.storage import keep, kept, screened, storable_name
+from brainconnect.features.skills.views import masked_wording
 
 
-def carried(tx: Transaction, scopes: tuple[str, ...] | None) -> list[CarriedSkill]:
+def export_skills(tx: Transaction, scopes: tuple[str, ...] | None) -> list[ExportedSkill]:
     """Every skill that lies within the scopes, together with all the facts that it quotes."""
     return [
         _outgoing(tx, skill)
@@ -34,8 +34,8 @@ def carried(tx: Transaction, scopes: tuple[str, ...] | None) -> list[CarriedSkil
     ]
 
 
-def take_in(
-    journal: Journal, skill: CarriedSkill, ids: Mapping[int, int], *, trusted: bool
+def import_skill(
+    journal: Journal, skill: ExportedSkill, ids: Mapping[int, int], *, trusted: bool
 ) -> str | None:
     """Add a skill, or bring the same skill up to date. Returns what was left out or changed.
 
@@ -73,15 +73,15 @@ def take_in(
 class _Arrival:
     """Turns what was sent into what may be kept, and notes each difference."""
 
-    def __init__(self, journal: Journal, sent: CarriedSkill, ids: Mapping[int, int]) -> None:
+    def __init__(self, journal: Journal, sent: ExportedSkill, ids: Mapping[int, int]) -> None:
         self._journal, self._sent, self._ids = journal, sent, ids
         self.notes: dict[str, None] = {}
 
-    def skill(self, *, trusted: bool) -> KeptSkill:
+    def skill(self, *, trusted: bool) -> StoredSkill:
         sent, name = self._sent, storable_name(self._sent.name)
         created_at = self._time(sent.created_at)
         identity = sent.uid or hashlib.sha256(f"{name} {created_at}".encode()).hexdigest()[:32]
-        draft = KeptSkill(
+        draft = StoredSkill(
             id=self._journal.tx.value("next_skill_id"),
             uid=masked_label(identity, "skill's uid") or name,
             name=name,
@@ -123,7 +123,7 @@ class _Arrival:
             for number, one in enumerate(versions, 1)
         )
 
-    def _wording(self, sent: CarriedSkill | CarriedVersion) -> Wording:
+    def _wording(self, sent: ExportedSkill | ExportedSkillVersion) -> Wording:
         facts = self._journal.tx.entries_by_id(self._ids.get(i, MISSING_FACT) for i in sent.claims)
         basis = {}
         for theirs in sent.claims:
@@ -147,12 +147,12 @@ def _gist(wording: Wording) -> tuple[object, ...]:
     return (*wording[:-1], sorted(wording.basis))
 
 
-def _adds_to(old: KeptSkill, new: KeptSkill) -> bool:
+def _adds_to(old: StoredSkill, new: StoredSkill) -> bool:
     is_newly_archived = new.status == "archived" != old.status and old.updated_at <= new.updated_at
     return len(new.approvals) > len(old.approvals) or is_newly_archived
 
 
-def _continues(old: KeptSkill, new: KeptSkill) -> bool:
+def _continues(old: StoredSkill, new: StoredSkill) -> bool:
     """Whether taking the new in place of the old loses no wording and no decision made here."""
     ours, theirs = ([_gist(one.wording) for one in skill.approvals] for skill in (old, new))
     return (
@@ -163,7 +163,7 @@ def _continues(old: KeptSkill, new: KeptSkill) -> bool:
     )
 
 
-def _outgoing(tx: Transaction, skill: KeptSkill) -> CarriedSkill:
+def _outgoing(tx: Transaction, skill: StoredSkill) -> ExportedSkill:
     facts = tx.entries_by_id({i for wording in skill.wordings for i in wording.basis})
 
     def fields(wording: Wording) -> dict[str, Any]:
@@ -178,14 +178,14 @@ def _outgoing(tx: Transaction, skill: KeptSkill) -> CarriedSkill:
             },
         }
 
-    return CarriedSkill(
+    return ExportedSkill(
         name=skill.name,
         uid=skill.uid,
         **fields(skill.wording),
         status=skill.status,
         scope=skill.scope,
         versions=tuple(
-            CarriedVersion(
+            ExportedSkillVersion(
                 version=one.version,
                 **fields(one.wording),
                 approved_by=one.approved_by,

@@ -14,9 +14,9 @@ from brainconnect.core.model.errors import BackendError, InvalidRequest, StateCo
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.core.system.files import write_atomically
 from brainconnect.features.skills.markdown import DOCUMENT_BYTES, digest
-from brainconnect.features.skills.read import digest_of
 from brainconnect.features.skills.records import Skill
-from brainconnect.features.skills.table import kept
+from brainconnect.features.skills.storage import kept
+from brainconnect.features.skills.views import digest_of
 
 _FILE, _MARKER = "SKILL.md", ".generated"
 

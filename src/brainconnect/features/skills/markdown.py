@@ -100,7 +100,7 @@ def digest(document: str) -> str:
     return hashlib.sha256(document.encode()).hexdigest()
 
 
-def parsed(name: str, text: str) -> tuple[str | None, str, tuple[str, ...] | None]:
+def parse_document(name: str, text: str) -> tuple[str | None, str, tuple[str, ...] | None]:
     """A SKILL.md's description, body and tools. With no front matter, it is all body."""
     from brainconnect.core.system import yaml_text
 

@@ -26,13 +26,13 @@ from brainconnect.features.skills.records import (
 )
 
 if TYPE_CHECKING:
-    from brainconnect.features.skills.fact_selection import Chosen
+    from brainconnect.features.skills.facts import Chosen
 
 
 @operation("read", "reads")
 def skills(session: Session, *, status: str | None = None) -> list[SkillSummary]:
     """List the ledger's skills, and which have drifted. Drafts are for reviewers."""
-    from brainconnect.features.skills.read import summaries
+    from brainconnect.features.skills.views import summaries
 
     wanted = None if status is None else text.choice(status, "status", SKILL_STATUSES)
     with session.ledger.store.read() as tx:
@@ -42,7 +42,7 @@ def skills(session: Session, *, status: str | None = None) -> list[SkillSummary]
 @operation("read", "reads")
 def skill(session: Session, name: str, *, version: int | None = None) -> Skill:
     """A skill with its facts and versions: the latest wording, or an approved `version`."""
-    from brainconnect.features.skills.read import named, shown
+    from brainconnect.features.skills.views import named, shown
 
     version = None if version is None else require_count(version, "version", None)
     with session.ledger.store.read() as tx:
@@ -72,7 +72,7 @@ def new_skill(
     It takes the `claims`, and the facts that match a `query` (its best `limit`) or `tags`.
     A `scope` alone stands for all of its facts.
     """
-    from brainconnect.features.skills import fact_selection, read, write
+    from brainconnect.features.skills import facts, revisions, views
 
     name, claims, tags = checked_name(name), as_list(claims), as_list(tags)
     source: Chosen | Writeup | None
@@ -82,7 +82,7 @@ def new_skill(
         raise InvalidRequest("A draft brings its own facts; leave out --claim, --query, --tag.")
     else:
         with session.ledger.store.read() as tx:
-            source = fact_selection.librarians_draft(
+            source = facts.librarians_draft(
                 tx, session.actor, from_draft, _skill_scope(session, scope)
             )
     if source is None:
@@ -91,8 +91,8 @@ def new_skill(
             "or start --from-draft."
         )
     with session.ledger.writing(session.actor) as journal:
-        made = write.create(journal, name, source, description, as_list(allowed_tools))
-        return read.shown(journal.tx, session.actor, made)
+        made = revisions.create(journal, name, source, description, as_list(allowed_tools))
+        return views.shown(journal.tx, session.actor, made)
 
 
 @operation("review", "writes")
@@ -111,25 +111,25 @@ def edit_skill(
 
     `document` is a whole SKILL.md, and `claims` are the facts that it rests on from now on.
     """
-    from brainconnect.features.skills import markdown, read, write
+    from brainconnect.features.skills import markdown, revisions, views
 
     if document is not None and body is not None:
         raise InvalidRequest("Give the whole SKILL.md or its body, but not both.")
     tools = None if allowed_tools is None else tuple(as_list(allowed_tools))
     if document is not None:
-        described, body, listed = markdown.parsed(name, document)
+        described, body, listed = markdown.parse_document(name, document)
         description = described if description is None else description
         tools = listed if tools is None else tools
     with session.ledger.writing(session.actor) as journal:
-        old = write.governed(journal, name, seal)
+        old = revisions.governed(journal, name, seal)
         wording = Wording(
             old.wording.description if description is None else description,
             old.wording.body if body is None else body,
             old.wording.allowed_tools if tools is None else tools,
             old.wording.basis,
         )
-        edited = write.edit(journal, old, wording, as_list(claims))
-        return read.shown(journal.tx, session.actor, edited)
+        edited = revisions.edit(journal, old, wording, as_list(claims))
+        return views.shown(journal.tx, session.actor, edited)
 
 
 @operation("review", "upkeep")
@@ -148,16 +148,16 @@ def rebuild_skill(
 
     With `afresh`, or with other facts chosen as for `new_skill`, the body is written anew.
     """
-    from brainconnect.features.skills import read, write
+    from brainconnect.features.skills import revisions, views
 
     with session.ledger.store.read() as tx:
-        own = read.named(tx, session.actor, name).scope
+        own = views.named(tx, session.actor, name).scope
     chosen = _facts_for_skill(session, as_list(claims), query, as_list(tags), scope, limit, own)
     with session.ledger.writing(session.actor) as journal:
-        old = write.governed(journal, name)
-        new = write.rebuild(journal, old, chosen, afresh=afresh)
-        shown = read.shown(journal.tx, session.actor, new)
-        told = read.facts_exchanged(journal.tx, old.wording, new.wording)
+        old = revisions.governed(journal, name)
+        new = revisions.rebuild(journal, old, chosen, afresh=afresh)
+        shown = views.shown(journal.tx, session.actor, new)
+        told = views.facts_exchanged(journal.tx, old.wording, new.wording)
     return replace(shown, warnings=(*told, *shown.warnings))
 
 
@@ -166,22 +166,22 @@ def add_skill_version(
     session: Session, name: str, seal: str, *, note: str | None = None, reviewer: str | None = None
 ) -> Skill:
     """Approve the wording that has this seal. `approve_skill` also writes its file."""
-    from brainconnect.features.skills import read, write
+    from brainconnect.features.skills import revisions, views
 
     seal = text.required(seal, "seal", limits.LABEL_BYTES)
     with session.ledger.writing(session.actor, by=reviewer, note=note) as journal:
-        approved = write.approve(journal, write.governed(journal, name, seal))
-        return read.shown(journal.tx, session.actor, approved)
+        approved = revisions.approve(journal, revisions.governed(journal, name, seal))
+        return views.shown(journal.tx, session.actor, approved)
 
 
 @operation("review", "writes")
 def withdraw_skill(session: Session, name: str) -> Skill:
     """Mark a skill as archived. `archive_skill` also removes its files."""
-    from brainconnect.features.skills import read, write
+    from brainconnect.features.skills import revisions, views
 
     with session.ledger.writing(session.actor) as journal:
-        archived = write.archive(journal, write.governed(journal, name))
-        return read.shown(journal.tx, session.actor, archived)
+        archived = revisions.archive(journal, revisions.governed(journal, name))
+        return views.shown(journal.tx, session.actor, archived)
 
 
 def _skill_scope(session: Session, scope: str | Scope | None) -> str | None:
@@ -197,7 +197,7 @@ def _facts_for_skill(
     limit: int,
     own_scope: str | None = None,
 ) -> "Chosen | None":
-    from brainconnect.features.skills.fact_selection import Wanted, choose
+    from brainconnect.features.skills.facts import Wanted, choose
 
     named = _skill_scope(session, scope)
     if not (claims or tags or named or query is not None):

@@ -42,7 +42,7 @@ class Approval(NamedTuple):
     wording: Wording
 
 
-class KeptSkill(NamedTuple):
+class StoredSkill(NamedTuple):
     """Its `wording` is the latest. That is the last approval's, unless it is a draft."""
 
     id: int
@@ -135,7 +135,7 @@ class SkillFiles:
 
 
 @record
-class CarriedVersion:
+class ExportedSkillVersion:
     version: int
     description: str
     body: str
@@ -149,7 +149,7 @@ class CarriedVersion:
 
 
 @record
-class CarriedSkill:
+class ExportedSkill:
     """A skill as it travels between ledgers. Its entry ids are the sender's."""
 
     name: str
@@ -162,7 +162,7 @@ class CarriedSkill:
     scope: str = GLOBAL
     claims: tuple[int, ...] = ()
     rescoped: Mapping[int, str] = field(default_factory=dict)
-    versions: tuple[CarriedVersion, ...] = ()
+    versions: tuple[ExportedSkillVersion, ...] = ()
     created_by: str = "import"
     created_at: str
     updated_at: str | None = optional(None)

@@ -1,20 +1,23 @@
 """Lints the vault: our pages against the ledger, and every note for links, size and secrets."""
 
+import posixpath
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from urllib.parse import unquote
 
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.reports import LintFinding, Progress
 from brainconnect.core.safety.screen import masked
-from brainconnect.features.wiki import leaks, links
 from brainconnect.features.wiki.contents import Contents
 from brainconnect.features.wiki.vault import (
     CHANGED,
     Vault,
+    first_secret,
+    fold_path,
     in_the_way,
     locked,
     no_longer_wanted,
@@ -29,6 +32,13 @@ _REPEATED_LINE_CHARACTERS = 40
 _MOST_REPEATS = 2
 _CLASSIFIED = re.compile(r"(?m)^(?:tags|type|categor(?:y|ies)):|(?<!\S)#[^\W\d]")
 _RENDER = "run `brainconnect render`."
+_CODE = re.compile(
+    r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)|(?<!\\)`[^`\n]+`", re.DOTALL | re.MULTILINE
+)
+# In a table, the bar before a label has a backslash.
+_WIKILINK = re.compile(r"\[(?<!\\\[)\[([^\[\]|#\n]*?)\\?(?:[|#][^\[\]\n]*)?\]\]")
+_OWN_WIKILINK = re.compile(r"\[\[([^|]+)\|")
+_MARKDOWN_LINK = re.compile(r"(?<!\\)\]\((?:<([^>#:\n]+)|([^)#:\s]+)(?=[)#\s]))")
 
 
 def findings(ledger: Ledger, actor: Actor, home: Path, progress: Progress) -> list[LintFinding]:
@@ -101,26 +111,26 @@ def _in_the_facts(contents: Contents) -> Iterator[LintFinding]:
 
 def _in_the_files(vault: Vault, current: set[str], progress: Progress) -> Iterator[LintFinding]:
     paths = vault.notes()
-    resolver, linked = links.Resolver(paths), set[str | None]()
+    resolver, linked = Resolver(paths), set[str | None]()
     for done, path in enumerate(paths, start=1):
         progress("Reading pages", done, len(paths))
         if (content := _content(vault, path)) is None:
             yield _finding("unreadable_page", path, "It cannot be read; check its permissions.")
             continue
         # A current page was screened a moment ago, fact by fact.
-        if path not in current and (secret := leaks.first_secret(content)):
+        if path not in current and (secret := first_secret(content)):
             yield _finding("api_key_present", path, secret)
         if not path.endswith(".md"):
             continue
         text, whose = content.decode(errors="replace"), owner(path, content)
         targets = set()
-        for target in sorted(links.wikilinks(text, is_ours=whose == "ours")):
+        for target in sorted(wikilinks(text, is_ours=whose == "ours")):
             targets.add(found := resolver.resolve(target, path))
             if not found:
                 advice = _RENDER if whose == "ours" else "correct the link, or write that page."
                 yield _finding("broken_wikilink", path, f"[[{target}]] leads nowhere; {advice}")
         if whose != "ours":
-            targets.update(resolver.resolve(one, path) for one in links.markdown_links(text))
+            targets.update(resolver.resolve(one, path) for one in markdown_links(text))
             yield from _in_a_note(path, text, len(content), is_page=whose == "changed")
         linked |= targets - {path}
     for path in paths:
@@ -149,3 +159,35 @@ def _content(vault: Vault, path: str) -> bytes | None:
 
 def _finding(check: str, path: str, message: str, *entries: int) -> LintFinding:
     return LintFinding(check, masked(f"{shown(path)}: {message}"), entries, shown(path))
+
+
+def wikilinks(text: str, *, is_ours: bool) -> set[str]:
+    if is_ours:
+        return set(_OWN_WIKILINK.findall(text))
+    return {target.strip() for target in _WIKILINK.findall(_CODE.sub("", text))} - {""}
+
+
+def markdown_links(text: str) -> set[str]:
+    return {unquote(one or other) for one, other in _MARKDOWN_LINK.findall(_CODE.sub("", text))}
+
+
+class Resolver:
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._exact = {fold_path(path): path for path in paths}
+        self._by_ending: dict[str, str] = {}
+        for key, path in self._exact.items():
+            parts = key.split("/")
+            for start in range(1, len(parts)):
+                self._by_ending.setdefault("/".join(parts[start:]), path)
+
+    def resolve(self, target: str, inside: str) -> str | None:
+        """From the vault's root, else from the note's folder, else by the end of a path."""
+        for name in (fold_path(f"{target}.md"), fold_path(target)):
+            found = (
+                self._exact.get(name.lstrip("/"))
+                or self._exact.get(posixpath.normpath(f"{fold_path(inside)}/../{name}"))
+                or self._by_ending.get(name)
+            )
+            if found:
+                return found
+        return None

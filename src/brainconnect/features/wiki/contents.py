@@ -11,7 +11,7 @@ from brainconnect.core.model.reports import Progress
 from brainconnect.core.safety.screen import Screen, masked
 from brainconnect.features.librarian import writeups
 from brainconnect.features.librarian.records import Writeup
-from brainconnect.features.wiki import layout, prose
+from brainconnect.features.wiki import layout, markdown
 from brainconnect.features.wiki.facts import (
     OTHER_FACTS,
     PREFERENCE_SECTIONS,
@@ -20,10 +20,9 @@ from brainconnect.features.wiki.facts import (
     Facts,
     who,
 )
-from brainconnect.features.wiki.filenames import stem
 from brainconnect.features.wiki.history import History
 from brainconnect.features.wiki.layout import HOME, Page, page, subject_pages
-from brainconnect.features.wiki.subjects import FOLDERS, Fact, Subject
+from brainconnect.features.wiki.subjects import FOLDERS, Fact, Subject, make_file_stem
 
 _SECTION_BYTES = layout.PAGE_BYTES // 5
 _ABOUT = (
@@ -163,7 +162,7 @@ def _index_lines(subjects: list[Subject]) -> dict[str, str]:
     lines = {}
     for one in subjects:
         folder, _, name = one.path.partition("/")
-        category = prose.phrase(one.category or UNCLASSIFIED, 80)
+        category = markdown.phrase(one.category or UNCLASSIFIED, 80)
         lines[name] = f"- {one.link}: {category}" if folder == "projects" else f"- {one.link}"
     return lines
 
@@ -177,7 +176,7 @@ def _passes(writeup: Writeup) -> bool:
 def _draft(writeup: Writeup) -> Draft:
     name = masked(writeup.name)
     key = f"{writeup.scope}\n{writeup.name}"
-    path = f"syntheses/{stem(key, shown=name)}"
+    path = f"syntheses/{make_file_stem(key, shown=name)}"
     return Draft(Subject(path, f"Draft on {name}, in {masked(writeup.scope)}"), writeup)
 
 
@@ -195,7 +194,7 @@ def _draft_page(draft: Draft, about: Subject | None) -> Page:
         lines = ["[!warning] Draft: a model's prose, which nobody has reviewed", origin]
         for part in f"{writeup.description}\n\n{writeup.body}".split("\n\n"):
             if part.strip():
-                lines += ["", prose.paragraph(part, "> ")]
+                lines += ["", markdown.escape_paragraph(part, "> ")]
     callout = "\n".join(f"> {line}".rstrip() for line in lines)
     facts = f"The facts are in {about.link}." if about else ""
     return page(draft.page.path, draft.page.title, HOME, callout, facts)

@@ -15,7 +15,7 @@ from brainconnect.core.safety.screen import masked
 from brainconnect.core.search.names import mentions
 from brainconnect.core.search.ranked import Ranked
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.wiki import prose
+from brainconnect.features.wiki import markdown
 from brainconnect.features.wiki.subjects import Fact, Name, Subject, Subjects
 
 OTHER_FACTS = "Project facts"
@@ -74,7 +74,7 @@ class Facts:
                 *(["tagged " + ", ".join(tag.link for tag in tags)] if tags else []),
             ]
         )
-        item = f"- {prose.blocks(entry.text, '  ')}\n  - {about}"
+        item = f"- {markdown.blocks(entry.text, '  ')}\n  - {about}"
         marks = {entry.kind, *(tag.casefold() for tag in entry.tags)}
         fact = Fact(
             id=entry.id,
@@ -175,7 +175,7 @@ def _cited(citations: list[Citation], pages: list[Subject | None]) -> list[str]:
         if page and (line := _LINE.fullmatch(pointer.removeprefix(page.title))):
             details.append(f"line {line[1]}")
         elif pointer:
-            details.append(prose.phrase(pointer))
+            details.append(markdown.phrase(pointer))
         cited.append(f"source_{citation.source_id} ({', '.join(details)})")
     if len(citations) > _MOST_SOURCES:
         cited.append(f"and {len(citations) - _MOST_SOURCES:,} more")
@@ -184,4 +184,4 @@ def _cited(citations: list[Citation], pages: list[Subject | None]) -> list[str]:
 
 @lru_cache(maxsize=1_024)
 def who(name: str) -> str:
-    return prose.phrase(masked(name))
+    return markdown.phrase(masked(name))

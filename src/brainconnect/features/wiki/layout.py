@@ -10,10 +10,9 @@ from itertools import chain, groupby, islice
 from operator import attrgetter
 from typing import NamedTuple
 
-from brainconnect.features.wiki import prose
+from brainconnect.features.wiki import markdown
 from brainconnect.features.wiki.facts import OTHER_FACTS, SECTIONS
-from brainconnect.features.wiki.filenames import stem
-from brainconnect.features.wiki.subjects import Fact, Subject
+from brainconnect.features.wiki.subjects import Fact, Subject, make_file_stem
 
 PAGE_BYTES = 64_000
 HOME = "[[index|Index]]"
@@ -29,7 +28,7 @@ class Page(NamedTuple):
 
 
 def page(path: str, title: str, *blocks: str) -> Page:
-    heading = f"# {prose.phrase(title)}"
+    heading = f"# {markdown.phrase(title)}"
     return Page(f"{path}.md", "\n\n".join([heading, *filter(None, blocks)]) + "\n")
 
 
@@ -62,9 +61,9 @@ def listing(name: str, title: str, lines: dict[str, str]) -> tuple[str, list[Pag
         return "\n".join(lines[key] for key in sorted(lines)), []
     links, pages = [], []
     for start, keys in _by_letters(sorted(lines), ""):
-        path = f"index/{stem(f'{name} {start}' if start else f'all {name}')}"
+        path = f"index/{make_file_stem(f'{name} {start}' if start else f'all {name}')}"
         heading = f"{title}: {start}…" if start else f"All {title.lower()}"
-        links.append(f"- {prose.link(path, heading)}")
+        links.append(f"- {markdown.link(path, heading)}")
         pages.append(page(path, heading, HOME, "\n".join(lines[key] for key in keys)))
     return "\n".join(links), pages
 

@@ -12,7 +12,7 @@ from brainconnect.core.model.quotation import Quotation
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.text import sha256
 from brainconnect.core.system.locks import lock_file
-from brainconnect.features.wiki import prose, repository
+from brainconnect.features.wiki import markdown, repository
 from brainconnect.features.wiki.contents import Contents
 from brainconnect.features.wiki.records import Digested, Rendered
 from brainconnect.features.wiki.vault import FOLDER, LOCK_NAME, Vault, locked, owner, shown
@@ -59,7 +59,7 @@ def find_edited_pages(home: Path, text: str) -> list[str]:
 
     They are found before the text is erased, and kept as hashes since a name may give it away.
     """
-    vault, quotations = Vault(home), [Quotation(text), Quotation(prose.blocks(text, ""))]
+    vault, quotations = Vault(home), [Quotation(text), Quotation(markdown.blocks(text, ""))]
     found = []
     for path in sorted(vault.files):
         with suppress(OSError):

@@ -9,8 +9,9 @@ from brainconnect.core.model.errors import BackendError, StateConflict
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.system.files import storable_path
 from brainconnect.core.system.git import GitResult, isolated_environment, run_git
-from brainconnect.features.wiki import leaks, vault
+from brainconnect.features.wiki import vault
 from brainconnect.features.wiki.records import Committed, FileProblem
+from brainconnect.features.wiki.vault import first_secret
 
 # A list of what goes in, so that whatever else the home comes to hold stays out.
 FOLDERS = (vault.FOLDER, "raw", "skills", ".claude/skills")
@@ -122,7 +123,7 @@ def _objection(home: Path, path: str) -> str | None:
         return "It is a database; move it out of this folder."
     if vault.owner(path.removeprefix(f"{vault.FOLDER}/"), content) == "ours":
         return None
-    return leaks.first_secret(content)
+    return first_secret(content)
 
 
 def _identity(home: Path, user: str) -> list[str]:

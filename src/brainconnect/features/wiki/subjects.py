@@ -1,15 +1,17 @@
 """What the vault has pages about: scopes, people, names, tags and sources."""
 
+import hashlib
 import re
+import unicodedata
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 from brainconnect.core.model.entry import Citation
 from brainconnect.core.model.scope import GLOBAL, Scope
+from brainconnect.core.model.unicode import normalize
 from brainconnect.core.safety.screen import Screen, masked
-from brainconnect.features.wiki import prose
-from brainconnect.features.wiki.filenames import stem
+from brainconnect.features.wiki import markdown
 
 # In the order of the index, each with its heading.
 FOLDERS = {
@@ -21,6 +23,19 @@ FOLDERS = {
     "sources": "Sources",
 }
 _FEWEST_MENTIONS = 2
+_PLAIN = re.compile(r"[a-z0-9]+(?:[ _-][a-z0-9]+)*")
+_NOT_PLAIN = re.compile(r"[^a-z0-9]")
+_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d)")
+# A link to one of the vault's own pages must have one meaning. And on a disk that ignores case,
+# a coding agent would read claude.md as its instructions.
+_TAKEN = frozenset(
+    """index ledger log preferences projects people scopes entities concepts sources syntheses
+    digests agents claude gemini skill""".split()
+)
+_LONGEST = 40
+_HANGUL = "HANGUL SYLLABLE "
+# From Devanagari to Myanmar, a vowel is a mark on its consonant.
+_VOWEL_MARKS = range(0x900, 0x10A0)
 
 
 class Fact(NamedTuple):
@@ -49,7 +64,7 @@ class Subject:
 
     @cached_property
     def link(self) -> str:
-        return prose.link(self.path, self.title)
+        return markdown.link(self.path, self.title)
 
 
 @dataclass(eq=False)
@@ -89,19 +104,19 @@ class Subjects:
             # With a line break, this can be no project's or person's name.
             key = f"scope\n{scope}"
             if parts.scope_type == "project" and shown == scope:
-                path = f"projects/{stem(parts.scope_id)}"
+                path = f"projects/{make_file_stem(parts.scope_id)}"
             elif parts.scope_type in ("project", "repo"):
-                path = f"projects/{stem(key, shown=parts.scope_id)}"
+                path = f"projects/{make_file_stem(key, shown=parts.scope_id)}"
             elif parts.scope_type == "user":
-                path = f"people/{stem(key, shown=shown)}"
+                path = f"people/{make_file_stem(key, shown=shown)}"
             else:
-                path = f"scopes/{GLOBAL if scope == GLOBAL else stem(scope, shown=shown)}"
+                path = f"scopes/{GLOBAL if scope == GLOBAL else make_file_stem(scope, shown=shown)}"
             self._known["scope", scope] = Subject(path, shown, scope=shown)
         return self._known["scope", scope]
 
     def of_tag(self, tag: str) -> Subject:
         if ("tag", tag) not in self._known:
-            self._known["tag", tag] = Subject(f"concepts/{stem(tag)}", tag)
+            self._known["tag", tag] = Subject(f"concepts/{make_file_stem(tag)}", tag)
         return self._known["tag", tag]
 
     def of_source(self, citation: Citation) -> Subject:
@@ -114,9 +129,9 @@ class Subjects:
             shown = "" if screen.stopped else shown
             name = re.split(r"[/\\]", shown.rstrip("/"))[-1] or "source"
             self._known["source", location] = Subject(
-                f"sources/{stem(location, shown=name)}",
+                f"sources/{make_file_stem(location, shown=name)}",
                 citation.title or name,
-                intro=shown and f"Read from {prose.phrase(shown, 2_000)}",
+                intro=shown and f"Read from {markdown.phrase(shown, 2_000)}",
             )
         return self._known["source", location]
 
@@ -129,12 +144,41 @@ class Subjects:
     def settle_names(self) -> None:
         """Give the names their pages, once every fact has been seen."""
         for name in (one for one in self.names.values() if one.is_entity or one.is_person):
-            entity = Subject(f"entities/{stem(name.key)}", name.spelled, facts=name.facts)
+            entity = Subject(f"entities/{make_file_stem(name.key)}", name.spelled, facts=name.facts)
             name.page = entity
             if name.is_person:
-                name.page = Subject(f"people/{stem(name.key)}", name.spelled, facts=name.facts)
+                name.page = Subject(
+                    f"people/{make_file_stem(name.key)}", name.spelled, facts=name.facts
+                )
                 self._known["person", name.key] = name.page
                 # Links to the page that it had before it was known to be a person still work.
                 entity.facts, entity.intro = [], f"A person: see {name.page.link}."
             if name.is_entity:
                 self._known["entity", name.key] = entity
+
+
+def make_file_stem(key: str, *, shown: str | None = None) -> str:
+    """A plain key is its own name. Any other gets a hash after `--`, which no plain one holds."""
+    is_plain = len(key) <= _LONGEST and _PLAIN.fullmatch(key)
+    if is_plain and shown is None and key not in _TAKEN and not _DEVICE.fullmatch(key):
+        return key
+    slug = "-".join(_letters(shown or key).split())[:_LONGEST].rstrip("-") or "page"
+    return f"{slug}--{hashlib.sha256(key.encode()).hexdigest()[:12]}"
+
+
+def _letters(name: str) -> str:
+    """Its words, in characters that no disk takes apart or puts together."""
+    if name.isascii():
+        return _NOT_PLAIN.sub(" ", name.lower())
+    kept = []
+    for char in normalize("NFKC", name.casefold()):
+        base = normalize("NFD", char)[0]
+        if (called := unicodedata.name(char, "")).startswith(_HANGUL):
+            kept.append(called.removeprefix(_HANGUL))
+        elif unicodedata.category(base).startswith("M"):
+            kept.append(base if ord(base) in _VOWEL_MARKS else "")
+        else:
+            kept.append(base if base.isalnum() else " ")
+    letters = "".join(kept).casefold()
+    is_stable = all(unicodedata.is_normalized(form, letters) for form in ("NFC", "NFD"))
+    return letters if is_stable else _NOT_PLAIN.sub(" ", letters)

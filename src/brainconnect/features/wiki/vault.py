@@ -15,10 +15,11 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from brainconnect.core.model.errors import BackendError, Busy
+from brainconnect.core.model.unicode import normalize
+from brainconnect.core.safety import baseline
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.system.files import ORDINARY_MODE, storable_path, write_atomically
 from brainconnect.core.system.locks import one_at_a_time
-from brainconnect.features.wiki.filenames import folded
 from brainconnect.features.wiki.layout import Page
 from brainconnect.features.wiki.records import FileProblem
 
@@ -126,7 +127,7 @@ class Vault:
         """Whatever stands at this path or above it, and is not the file or folder we need."""
         for place in accumulate(path.split("/"), "{}/{}".format):
             fitting = self.files if place == path else self._folders
-            there = self._spellings.get(folded(place), ())
+            there = self._spellings.get(fold_path(place), ())
             if place in there and place not in fitting:
                 return place
             if there and place not in there:
@@ -202,7 +203,7 @@ class Vault:
             return
         for entry in entries:
             path = folder + os.fsencode(entry.name).decode(errors="surrogateescape")
-            self._spellings.setdefault(folded(path), []).append(path)
+            self._spellings.setdefault(fold_path(path), []).append(path)
             if entry.is_file(follow_symlinks=False):
                 self.files.add(path)
             elif entry.is_dir(follow_symlinks=False) and entry.name != ".git":
@@ -236,3 +237,21 @@ def _noting(outcome: Outcome, path: str) -> Iterator[None]:
     except OSError as error:
         reason = f"It cannot be updated ({error.strerror}); fix that, and render again."
         outcome.failed.append(FileProblem(path=shown(path), reason=reason))
+
+
+def fold_path(path: str) -> str:
+    """The form in which two paths are the same file on some disk, and the same link."""
+    return normalize("NFC", path).casefold()
+
+
+def first_secret(content: bytes) -> str | None:
+    """What kind of secret a file holds and where, in words that do not repeat it."""
+    if b"\0" in content:
+        return None
+    text = content.decode(errors="replace")
+    found = [(f.span[0], f.message) for f in baseline.find(text) if f.kind == "secret" and f.span]
+    if not found:
+        return None
+    start, what = min(found)
+    line = text.count("\n", 0, start) + 1
+    return f"{what} is on line {line}; remove it, and revoke it if it was real."

@@ -26,7 +26,7 @@ from brainconnect.features.importing.products.brainconnect_ai import (
 from brainconnect.features.importing.products.brainconnect_ai.claims import Claims, Converted
 from brainconnect.features.importing.products.brainconnect_ai.evidence import Evidence
 from brainconnect.features.importing.products.interface import FoundLedger, LedgerReader
-from brainconnect.features.skills.exchange import take_in as take_in_skill
+from brainconnect.features.skills.exchange import import_skill
 
 _PRODUCT = "brainconnect-ai"
 _NEEDS_PROMOTE = "import again with --promote to carry their status over"
@@ -153,7 +153,7 @@ class _Move:
         for row in self._tables["skills"]:
             with self._naming(f"Skill {row.get('id')}"):
                 skill = skills.carried(row, self._tables, self._scope)
-                note = take_in_skill(journal, skill, taken.ids, trusted=self._promote)
+                note = import_skill(journal, skill, taken.ids, trusted=self._promote)
                 if note:
                     self._note(note)
                 if note and "was left out" in note:

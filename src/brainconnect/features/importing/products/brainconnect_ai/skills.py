@@ -5,14 +5,14 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.importing.products.brainconnect_ai.database import Row, Tables, unpacked
 from brainconnect.features.importing.products.brainconnect_ai.history import NOBODY, created
 from brainconnect.features.importing.products.reading import moment, prose, required
-from brainconnect.features.skills.records import SKILL_STATUSES, CarriedSkill, CarriedVersion
+from brainconnect.features.skills.records import SKILL_STATUSES, ExportedSkill, ExportedSkillVersion
 
 
-def carried(row: Row, tables: Tables, scope: str) -> CarriedSkill:
+def carried(row: Row, tables: Tables, scope: str) -> ExportedSkill:
     def own(table: str) -> list[Row]:
         return [one for one in tables[table] if one.get("skill_id") == row.get("id")]
 
-    return CarriedSkill(
+    return ExportedSkill(
         name=required(row, "name"),
         description=prose(row, "description"),
         body=prose(row, "body"),
@@ -27,8 +27,8 @@ def carried(row: Row, tables: Tables, scope: str) -> CarriedSkill:
     )
 
 
-def _version(row: Row) -> CarriedVersion:
-    return CarriedVersion(
+def _version(row: Row) -> ExportedSkillVersion:
+    return ExportedSkillVersion(
         version=_numbers([row.get("version")])[0],
         description=prose(row, "description"),
         body=prose(row, "body"),

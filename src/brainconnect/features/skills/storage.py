@@ -12,23 +12,25 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.skills.records import (
     DESCRIPTION_CHARACTERS,
     Approval,
-    KeptSkill,
+    StoredSkill,
     Wording,
     checked_name,
 )
 
 
-def kept(tx: Transaction, name: str | None = None) -> list[KeptSkill]:
+def kept(tx: Transaction, name: str | None = None) -> list[StoredSkill]:
     """Every skill, or the one of that name, whoever may see it."""
     rows = tx.rows("skills", name=name)
     approvals: dict[int, list[Approval]] = defaultdict(list)
     for row in tx.rows("skill_versions", ids=[row[0] for row in rows]):
         approvals[row[0]].append(Approval._make([*row[1:-4], _wording(row)]))
-    found = (KeptSkill._make([*row[:-4], _wording(row), tuple(approvals[row[0]])]) for row in rows)
+    found = (
+        StoredSkill._make([*row[:-4], _wording(row), tuple(approvals[row[0]])]) for row in rows
+    )
     return sorted(found, key=lambda skill: skill.name)
 
 
-def keep(tx: Transaction, skill: KeptSkill, approvals: Iterable[Approval] = ()) -> None:
+def keep(tx: Transaction, skill: StoredSkill, approvals: Iterable[Approval] = ()) -> None:
     """Write a skill, and those of its approvals that are new or changed."""
     tx.run("put_skill", **skill._asdict(), **_columns(skill.wording))
     for one in approvals:

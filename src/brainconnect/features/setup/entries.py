@@ -3,8 +3,8 @@
 import re
 from typing import Any
 
-from brainconnect.features.setup.clients import Layout
-from brainconnect.features.setup.files import ClientFile, Table
+from brainconnect.features.setup.client_file import ClientFile, Table
+from brainconnect.features.setup.clients import ClientLayout
 from brainconnect.features.setup.launch import LEDGER_VARIABLES, NAME, Launch
 
 _WORD = r"""(?>(?:[^\s;&|<>'"`$()]|'[^']*'|"[^"]*")+)"""
@@ -19,7 +19,7 @@ _MODES = ("--read-only", "--review")
 _HOOK_SECONDS = 10
 
 
-def server_entry(layout: Layout, launch: Launch) -> Table:
+def server_entry(layout: ClientLayout, launch: Launch) -> Table:
     entry = {
         **layout.server_fields,
         "command": launch.program[0],
@@ -41,7 +41,7 @@ def is_our_server(entry: Any) -> bool:
     return NAME in words and " mcp serve" in words
 
 
-def put_server(file: ClientFile, layout: Layout, entry: Table) -> None:
+def put_server(file: ClientFile, layout: ClientLayout, entry: Table) -> None:
     """What the person added to an earlier entry of ours stays: other fields, variables, a mode."""
     servers = file.table(*layout.servers_keys)
     if (earlier := servers.get(NAME)) is None:
@@ -58,7 +58,7 @@ def put_server(file: ClientFile, layout: Layout, entry: Table) -> None:
     servers[NAME] = {k: v for k, v in merged.items() if v or k not in ("env", "env_vars")}
 
 
-def remove_server(file: ClientFile, layout: Layout) -> None:
+def remove_server(file: ClientFile, layout: ClientLayout) -> None:
     if is_our_server(file.get(*layout.servers_keys, NAME)):
         file.remove(*layout.servers_keys, NAME)
 
@@ -74,7 +74,7 @@ def our_hooks(file: ClientFile) -> dict[str, str]:
     return {event: one["command"] for event, listed in events for one in _our_handlers(listed)}
 
 
-def put_hooks(file: ClientFile, layout: Layout, launch: Launch, client: str) -> None:
+def put_hooks(file: ClientFile, layout: ClientLayout, launch: Launch, client: str) -> None:
     for name, value in layout.hooks_fields.items():
         file.data.setdefault(name, value)
     for event, ours in layout.events.items():
@@ -90,7 +90,7 @@ def put_hooks(file: ClientFile, layout: Layout, launch: Launch, client: str) -> 
         listed.append(matcher | {"hooks": [handler]} if layout.watched_tools else handler)
 
 
-def remove_hooks(file: ClientFile, layout: Layout) -> None:
+def remove_hooks(file: ClientFile, layout: ClientLayout) -> None:
     for event in (events := our_hooks(file)):
         _strip(file.get("hooks", event))
         if not file.get("hooks", event):

@@ -6,13 +6,20 @@ gone, and a restore removes the same things from a backup.
 
 import json
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 
 from brainconnect.core.model.quotation import Span
 from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.erasure import cited_sources, erasure_log
 
 # The key of each place, with the spans to cut out of it if it does not go whole.
 Places = dict[str, list[Span]]
+# In `meta`: ids and digests of erased entries that a restore left behind, with no other record.
+_ERASED_BEFORE_RESTORE = "erased_before_restore"
+# In the home: a copy of the records, one a line, for when the ledger is lost or damaged.
+COPY = "erasures.jsonl"
 
 
 @dataclass(frozen=True)
@@ -103,3 +110,37 @@ def serialise(erasure: Erasure) -> str:
 
 def parse(value: str) -> Erasure:
     return Erasure(**json.loads(value))
+
+
+def read_erasures(tx: Transaction) -> list[Erasure]:
+    """Every erasure that a ledger knows of. One with no record took what its entry cites."""
+    recorded = erasure_log.read_all(tx)
+    names = {erasure.name for erasure in recorded}
+    earlier = json.loads(tx.value("get_meta", name=_ERASED_BEFORE_RESTORE) or "[]")
+    unrecorded = [Erasure(entry_id, digest, is_finished=True) for entry_id, digest in earlier]
+    for entry_id, detail in tx.rows("births_of_erased"):
+        erasure = Erasure(entry_id, json.loads(detail).get("digest", ""), is_finished=True)
+        if erasure.name not in names:
+            sources = [
+                one for one in cited_sources.find_blanked(tx, entry_id) if not one.is_capture
+            ]
+            unrecorded.append(replace(erasure, removed={one.whole.key: [] for one in sources}))
+    return erasure_log.merge([*recorded, *unrecorded])
+
+
+def append_to_copy(home: Path, erasures: Iterable[Erasure]) -> None:
+    """Note erasures beside the ledger, so that a restore without the ledger knows of them."""
+    lines = [erasure_log.serialise(replace(one, is_finished=True, pages=[])) for one in erasures]
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with (home / COPY).open("a", encoding="utf-8") as file:
+        # A full disk may have cut the last line short.
+        file.write("".join(f"\n{line}" for line in lines))
+
+
+def read_copy(home: Path) -> list[Erasure]:
+    found = []
+    with suppress(FileNotFoundError):
+        for line in (home / COPY).read_bytes().splitlines():
+            with suppress(ValueError, TypeError):
+                found.append(erasure_log.parse(line.decode()))
+    return found

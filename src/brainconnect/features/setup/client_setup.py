@@ -13,20 +13,30 @@ from brainconnect.core.model.errors import BackendError, InvalidRequest
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.session import Session
-from brainconnect.features.setup import clients, launch, merge
+from brainconnect.features.setup import clients, launch
+from brainconnect.features.setup.client_file import ClientFile, Table, write_client_file
 from brainconnect.features.setup.clients import Reach
-from brainconnect.features.setup.files import ClientFile, Table, write_client_file
+from brainconnect.features.setup.entries import (
+    is_our_command,
+    is_our_server,
+    our_hooks,
+    put_hooks,
+    put_server,
+    remove_hooks,
+    remove_server,
+    server_entry,
+)
 from brainconnect.features.setup.launch import NAME, Launch
 from brainconnect.features.setup.records import FileChange, RoundTrip, SetUp
 
 
-class Connection:
+class ClientSetup:
     """One client in one scope. Every file is read and checked before any is written."""
 
     def __init__(self, client: str, reach: Reach, home: str | None = None) -> None:
         self._client, self._reach, self._named_home = client, reach, home
         self._project = workspace.repository_root(Path()) or Path.cwd()
-        self._layout = layout = clients.layout(client, reach, self._project)
+        self._layout = layout = clients.find_layout(client, reach, self._project)
         if reach == "project" and self._project == Path.home().resolve():
             raise InvalidRequest("Your home folder is no project; go to one, or use --scope user.")
         self._home = config.load(home, None).home
@@ -57,16 +67,16 @@ class Connection:
     def _earlier(self) -> dict[str, str]:
         """The variables by which our entry, or with the plugin our statusline, names its ledger."""
         entry = self._servers.get(*self._layout.servers_keys, NAME)
-        if merge.is_our_server(entry):
+        if is_our_server(entry):
             in_file = {launch.DATABASE: ""} if "--db-file" in entry["args"] else {}
             return in_file | dict(entry.get("env") or {})
         line: Any = self._hooks and self._hooks.get("statusLine")
-        named = re.search(r" --url (\S+)", line["command"] if merge.is_our_command(line) else "")
+        named = re.search(r" --url (\S+)", line["command"] if is_our_command(line) else "")
         return {"BRAINCONNECT_URL": named[1].strip("'")} if named else {}
 
     def _refuse_another_ledger(self, earlier: dict[str, str]) -> None:
         """A shell that lacks a variable must not quietly move an agent to an empty memory."""
-        now = launch.portable(self._named_home, None)
+        now = launch.make_portable_launch(self._named_home, None)
         for name in ("BRAINCONNECT_HOME", launch.DATABASE):
             if name in earlier and name not in {*now.environment, *now.secrets}:
                 raise InvalidRequest(
@@ -76,9 +86,9 @@ class Connection:
 
     def add(self, remote: RemoteSettings | None, *, dry_run: bool = False) -> SetUp:
         if self._reach == "project":
-            started = launch.portable(self._named_home, remote)
+            started = launch.make_portable_launch(self._named_home, remote)
         else:
-            started = launch.pinned(self._named_home, remote, self._secret_file)
+            started = launch.make_pinned_launch(self._named_home, remote, self._secret_file)
         uses_plugin = self._has_plugin()
         if uses_plugin:
             self._take_out()
@@ -103,9 +113,9 @@ class Connection:
         """Start the server from the entry that is now on disk, or as the plugin does."""
         from brainconnect.features.setup.round_trip import round_trip
 
-        started = launch.portable(self._named_home, remote)
+        started = launch.make_portable_launch(self._named_home, remote)
         if self._has_plugin():
-            entry = merge.server_entry(self._layout, replace(started, program=(NAME,)))
+            entry = server_entry(self._layout, replace(started, program=(NAME,)))
         else:
             entry = self._open(self._layout.servers).get(*self._layout.servers_keys, NAME)
         try:
@@ -117,7 +127,7 @@ class Connection:
 
     def remove(self, *, dry_run: bool = False) -> SetUp:
         self._take_out()
-        if self._hooks and merge.is_our_command(self._hooks.get("statusLine")):
+        if self._hooks and is_our_command(self._hooks.get("statusLine")):
             self._hooks.remove("statusLine")
         if self._servers.get(*self._layout.servers_keys, NAME):
             self._notes.append(
@@ -132,20 +142,20 @@ class Connection:
         return replace(report, removed=True)
 
     def _put_in(self, started: Launch) -> None:
-        merge.put_server(self._servers, self._layout, merge.server_entry(self._layout, started))
+        put_server(self._servers, self._layout, server_entry(self._layout, started))
         if self._hooks:
-            merge.put_hooks(self._hooks, self._layout, started, self._client)
+            put_hooks(self._hooks, self._layout, started, self._client)
 
     def _take_out(self) -> None:
-        merge.remove_server(self._servers, self._layout)
+        remove_server(self._servers, self._layout)
         if self._hooks:
-            merge.remove_hooks(self._hooks, self._layout)
+            remove_hooks(self._hooks, self._layout)
 
     def _put_statusline(self, started: Launch) -> None:
         if not (self._hooks and self._layout.settings):
             return
         line = self._setting("statusLine")
-        if line is None or merge.is_our_command(line):
+        if line is None or is_our_command(line):
             ours = {"type": "command", "command": started.shell_command("statusline")}
             self._hooks.table("statusLine").update(ours)
         else:
@@ -171,7 +181,7 @@ class Connection:
             "set here. That and this check use the ledger that setup was given (see --url); the "
             "plugin uses the `url` and `token` that you set with /plugin configure.": uses_plugin,
             "The hooks are in a wider scope too, and both sets will run; take one out with "
-            "--remove.": not uses_plugin and any(map(merge.our_hooks, self._wider_settings)),
+            "--remove.": not uses_plugin and any(map(our_hooks, self._wider_settings)),
             "`disableAllHooks` is set, so no hook will run.": self._setting("disableAllHooks"),
             f"A project's files hold no secret, so export {' and '.join(started.secrets)} where "
             "the client starts.": is_shared and started.secrets,
@@ -233,9 +243,9 @@ class Connection:
         server: Any = file.get(*self._layout.servers_keys, NAME) if file is self._servers else None
         line = file.get("statusLine")
         entries = {
-            "server": merge.is_our_server(server) and [server["command"], *server["args"]],
-            "hooks": merge.our_hooks(file),
-            "statusline": merge.is_our_command(line) and line["command"],
+            "server": is_our_server(server) and [server["command"], *server["args"]],
+            "hooks": our_hooks(file),
+            "statusline": is_our_command(line) and line["command"],
         }
         return {name: value for name, value in entries.items() if value}
 

@@ -53,17 +53,17 @@ _LONGEST_LABEL = 80
 def blocks(text: str, margin: str) -> str:
     """Like `paragraph`, but fenced code stays so. It loses its language, which plugins run on."""
     if "```" not in text and "~~~" not in text:
-        return paragraph(text, margin)
+        return escape_paragraph(text, margin)
     text, parts, done = legible(text), [], 0
     for found in _FENCED.finditer(text):
         if not _ACTIVE_CODE.search(found[2]):
-            parts.append(paragraph(text[done : found.start()], margin))
+            parts.append(escape_paragraph(text[done : found.start()], margin))
             parts.append(f"```\n{found[2]}\n```".replace("\n", f"\n{margin}"))
             done = found.end()
-    return f"\n{margin}".join(filter(None, [*parts, paragraph(text[done:], margin)]))
+    return f"\n{margin}".join(filter(None, [*parts, escape_paragraph(text[done:], margin)]))
 
 
-def paragraph(text: str, margin: str) -> str:
+def escape_paragraph(text: str, margin: str) -> str:
     """Text of any length as one paragraph, with `margin` before each line but the first."""
     lines = [line.rstrip() for line in legible(text).strip().split("\n")]
     escaped = (_BLOCK_START.sub(r"\1\\\2", _escaped(line)) for line in lines if line)

@@ -57,7 +57,7 @@ class ClientFile:
 
     def new_text(self) -> str:
         try:
-            rewritten = toml.rewritten if self.path.suffix == ".toml" else jsonc.rewritten
+            rewritten = toml.rewrite if self.path.suffix == ".toml" else jsonc.rewrite
             text = rewritten(self._text, self.data)
             is_faithful = self._parsed(text) == self.data
         except jsonc.Ambiguous as twice:

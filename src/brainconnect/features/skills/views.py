@@ -9,25 +9,25 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import NotFound
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.skills import basis, markdown
+from brainconnect.features.skills import facts, markdown
 from brainconnect.features.skills.records import (
     MISSING_FACT,
     Approval,
-    KeptSkill,
     Skill,
     SkillFact,
     SkillStatus,
     SkillSummary,
     SkillVersion,
+    StoredSkill,
     Wording,
     checked_name,
 )
-from brainconnect.features.skills.table import kept
+from brainconnect.features.skills.storage import kept
 
 _NAMED_CHANGES = 5
 
 
-def named(tx: Transaction, actor: Actor, name: str) -> KeptSkill:
+def named(tx: Transaction, actor: Actor, name: str) -> StoredSkill:
     name = checked_name(name)
     for skill in _in_view(tx, actor, name):
         return skill
@@ -36,7 +36,7 @@ def named(tx: Transaction, actor: Actor, name: str) -> KeptSkill:
 
 def summaries(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
     for skill in _in_view(tx, actor):
-        drift = any(basis.changes(tx, wording) for wording in _in_use(skill))
+        drift = any(facts.changes(tx, wording) for wording in _in_use(skill))
         is_readable = actor.may("review") or not _held_back(tx, skill, skill.wording, drift)
         yield SkillSummary(
             name=skill.name,
@@ -51,19 +51,19 @@ def summaries(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
         )
 
 
-def digest_of(skill: KeptSkill, approval: Approval) -> str:
+def digest_of(skill: StoredSkill, approval: Approval) -> str:
     return markdown.digest(markdown.document(skill.name, masked_wording(approval.wording)))
 
 
-def shown(tx: Transaction, actor: Actor, skill: KeptSkill, version: int | None = None) -> Skill:
+def shown(tx: Transaction, actor: Actor, skill: StoredSkill, version: int | None = None) -> Skill:
     """An approved version of a skill that came from `named`, or else its latest wording."""
     wording = skill.wording if version is None else _version(tx, actor, skill, version)
     if version is None and skill.approvals and wording == skill.approvals[-1].wording:
         version = len(skill.approvals)
-    changes = basis.changes(tx, wording)
+    changes = facts.changes(tx, wording)
     held_back = _held_back(tx, skill, wording, bool(changes))
     is_readable = actor.may("review") or not held_back
-    holding = basis.trusted(tx, wording.basis)
+    holding = facts.trusted(tx, wording.basis)
     text = masked_wording(wording) if is_readable else Wording("", "", (), wording.basis)
     why = drift_in_words(tx, skill.name, changes) if changes else held_back
     return Skill(
@@ -103,7 +103,7 @@ def shown(tx: Transaction, actor: Actor, skill: KeptSkill, version: int | None =
     )
 
 
-def seal(skill: KeptSkill, wording: Wording) -> str:
+def seal(skill: StoredSkill, wording: Wording) -> str:
     """It guards a reviewer against a change that they have not seen. It is no credential."""
     sealed = [skill.uid, skill.scope, *wording[:-1], sorted(wording.basis.items())]
     return hashlib.sha256(json.dumps(sealed).encode()).hexdigest()[:20]
@@ -128,7 +128,7 @@ def facts_exchanged(tx: Transaction, old: Wording, new: Wording) -> list[str]:
     ]
 
 
-def _in_view(tx: Transaction, actor: Actor, name: str | None = None) -> Iterator[KeptSkill]:
+def _in_view(tx: Transaction, actor: Actor, name: str | None = None) -> Iterator[StoredSkill]:
     for skill in kept(tx, name):
         if not actor.may("review"):
             if not skill.approvals:
@@ -139,17 +139,17 @@ def _in_view(tx: Transaction, actor: Actor, name: str | None = None) -> Iterator
             yield skill
 
 
-def _in_use(skill: KeptSkill) -> list[Wording]:
+def _in_use(skill: StoredSkill) -> list[Wording]:
     """The latest wording, and the approved one that is installed meanwhile."""
     approved = [one.wording for one in skill.approvals[-1:] if one.wording != skill.wording]
     return [skill.wording, *approved]
 
 
 def _sees(tx: Transaction, actor: Actor, scope: str, *wordings: Wording) -> bool:
-    return actor.sees_everyone or all(map(actor.sees, basis.scopes_behind(tx, scope, wordings)))
+    return actor.sees_everyone or all(map(actor.sees, facts.scopes_behind(tx, scope, wordings)))
 
 
-def _version(tx: Transaction, actor: Actor, skill: KeptSkill, version: int) -> Wording:
+def _version(tx: Transaction, actor: Actor, skill: StoredSkill, version: int) -> Wording:
     for one in skill.approvals if actor.may("review") else skill.approvals[-1:]:
         if one.version == version and _sees(tx, actor, skill.scope, one.wording):
             return one.wording
@@ -158,7 +158,7 @@ def _version(tx: Transaction, actor: Actor, skill: KeptSkill, version: int) -> W
     )
 
 
-def _held_back(tx: Transaction, skill: KeptSkill, wording: Wording, drift: bool) -> str | None:
+def _held_back(tx: Transaction, skill: StoredSkill, wording: Wording, drift: bool) -> str | None:
     """Why no agent may be given this wording."""
     if skill.status == "archived":
         return (
@@ -166,7 +166,7 @@ def _held_back(tx: Transaction, skill: KeptSkill, wording: Wording, drift: bool)
         )
     if drift:
         return f"{skill.name} has drifted."
-    if basis.unsafe(tx, wording, with_engines=False):
+    if facts.unsafe(tx, wording, with_engines=False):
         return (
             f"The safety scan finds a secret or an injected order in {skill.name}; "
             f"reword it with `brainconnect skill edit {skill.name}`."

@@ -11,10 +11,11 @@ from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.safety.screen import masked
 from brainconnect.features.librarian.records import Writeup
-from brainconnect.features.skills import basis, markdown, read
-from brainconnect.features.skills.fact_selection import Chosen, by_ref, scope_for
-from brainconnect.features.skills.records import MISSING_FACT, Approval, KeptSkill, Wording
-from brainconnect.features.skills.table import keep, kept, screened, storable_name
+from brainconnect.features.skills import facts as skills_facts
+from brainconnect.features.skills import markdown, views
+from brainconnect.features.skills.facts import Chosen, by_ref, scope_for
+from brainconnect.features.skills.records import MISSING_FACT, Approval, StoredSkill, Wording
+from brainconnect.features.skills.storage import keep, kept, screened, storable_name
 
 
 def create(
@@ -23,7 +24,7 @@ def create(
     source: Chosen | Writeup,
     description: str | None,
     allowed_tools: Sequence[str],
-) -> KeptSkill:
+) -> StoredSkill:
     name = storable_name(name)
     if kept(journal.tx, name):
         raise StateConflict(
@@ -38,7 +39,7 @@ def create(
         # A model wrote it from what agents proposed, so it is no more than text either.
         body, description = markdown.inert(source.body), description or source.description
     description = description or markdown.description_of(name, scope)
-    skill = KeptSkill(
+    skill = StoredSkill(
         id=journal.tx.value("next_skill_id"),
         uid=secrets.token_hex(16),
         name=name,
@@ -52,11 +53,11 @@ def create(
     return _saved(journal, "skill_drafted", skill)
 
 
-def governed(journal: Journal, name: str, seal: str | None = None) -> KeptSkill:
+def governed(journal: Journal, name: str, seal: str | None = None) -> StoredSkill:
     """A skill that the caller may change, and that is as they last saw it."""
-    skill = read.named(journal.tx, journal.actor, name)
+    skill = views.named(journal.tx, journal.actor, name)
     _require_charge(journal, skill.scope)
-    if seal is not None and seal != read.seal(skill, skill.wording):
+    if seal is not None and seal != views.seal(skill, skill.wording):
         raise StateConflict(
             f"{skill.name} has changed since it was shown; look at it again with "
             f"`brainconnect skill show {skill.name}`."
@@ -64,7 +65,9 @@ def governed(journal: Journal, name: str, seal: str | None = None) -> KeptSkill:
     return skill
 
 
-def edit(journal: Journal, skill: KeptSkill, wording: Wording, refs: Sequence[Ref]) -> KeptSkill:
+def edit(
+    journal: Journal, skill: StoredSkill, wording: Wording, refs: Sequence[Ref]
+) -> StoredSkill:
     """With `refs`, the skill rests on those in place of its own."""
     if refs:
         facts = by_ref(journal.tx, journal.actor, refs)
@@ -76,8 +79,8 @@ def edit(journal: Journal, skill: KeptSkill, wording: Wording, refs: Sequence[Re
 
 
 def rebuild(
-    journal: Journal, skill: KeptSkill, chosen: Chosen | None, *, afresh: bool
-) -> KeptSkill:
+    journal: Journal, skill: StoredSkill, chosen: Chosen | None, *, afresh: bool
+) -> StoredSkill:
     """Bring a skill in line with its facts, or with those `chosen` in their place."""
     scope = chosen.scope if chosen and chosen.scope != GLOBAL else skill.scope
     # Its versions were approved for that scope's readers alone.
@@ -106,12 +109,12 @@ def rebuild(
     return _reworded(journal, "skill_rebuilt", skill, wording, scope)
 
 
-def approve(journal: Journal, skill: KeptSkill) -> KeptSkill:
+def approve(journal: Journal, skill: StoredSkill) -> StoredSkill:
     """Approving what is approved already adds nothing."""
-    if changes := basis.changes(journal.tx, skill.wording):
-        raise StateConflict(read.drift_in_words(journal.tx, skill.name, changes))
+    if changes := skills_facts.changes(journal.tx, skill.wording):
+        raise StateConflict(views.drift_in_words(journal.tx, skill.name, changes))
     _require_words(skill.wording)
-    if screen := basis.unsafe(journal.tx, skill.wording):
+    if screen := skills_facts.unsafe(journal.tx, skill.wording):
         found = ", ".join(dict.fromkeys(one.rule for one in screen.stopped_by))
         raise SafetyRefused(
             f"The safety scan stops {skill.name} ({found}); reword it with "
@@ -125,7 +128,7 @@ def approve(journal: Journal, skill: KeptSkill) -> KeptSkill:
     return _saved(journal, "skill_approved", skill, added)
 
 
-def archive(journal: Journal, skill: KeptSkill) -> KeptSkill:
+def archive(journal: Journal, skill: StoredSkill) -> StoredSkill:
     if skill.status == "archived":
         return skill
     return _saved(journal, "skill_archived", skill._replace(status="archived"))
@@ -136,12 +139,12 @@ def _heir(journal: Journal, entry_id: int, scope: str) -> Entry | None:
     if entry_id == MISSING_FACT:
         return None
     current = versions.live(journal.tx, journal.tx.entry(entry_id))
-    holding = basis.trusted(journal.tx, [entry_id, *([current.id] if current else [])])
+    holding = skills_facts.trusted(journal.tx, [entry_id, *([current.id] if current else [])])
     heir = holding.get(entry_id) or holding.get(current.id if current else entry_id)
     return heir if heir and heir.scope in (scope, GLOBAL) else None
 
 
-def _patched(journal: Journal, skill: KeptSkill, heirs: dict[int, Entry | None]) -> str:
+def _patched(journal: Journal, skill: StoredSkill, heirs: dict[int, Entry | None]) -> str:
     """Change only the items of the facts that changed, so that a person's own words stay."""
     body = skill.wording.body
     listed = {heir.id for entry_id, heir in heirs.items() if heir and heir.id == entry_id}
@@ -165,8 +168,8 @@ def _patched(journal: Journal, skill: KeptSkill, heirs: dict[int, Entry | None])
 
 
 def _reworded(
-    journal: Journal, action: str, skill: KeptSkill, wording: Wording, scope: str
-) -> KeptSkill:
+    journal: Journal, action: str, skill: StoredSkill, wording: Wording, scope: str
+) -> StoredSkill:
     if (wording, scope) == (skill.wording, skill.scope):
         return skill
     changed = skill._replace(wording=wording, scope=scope)
@@ -176,7 +179,7 @@ def _reworded(
     return _saved(journal, action, changed)
 
 
-def _saved(journal: Journal, action: str, skill: KeptSkill, *added: Approval) -> KeptSkill:
+def _saved(journal: Journal, action: str, skill: StoredSkill, *added: Approval) -> StoredSkill:
     _require_charge(journal, skill.scope)
     skill = skill._replace(updated_at=journal.now)
     keep(journal.tx, skill, added)

@@ -11,9 +11,8 @@ from brainconnect.core.model.entry import ERASED_FIELDS, Entry
 from brainconnect.core.model.quotation import Quotation, Span
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.backups import erasure_records
-from brainconnect.features.backups.erasure_records import Erasure
-from brainconnect.features.erasure import cited, places
+from brainconnect.features.erasure import cited_sources, erasure_log, places
+from brainconnect.features.erasure.erasure_log import Erasure
 from brainconnect.features.erasure.places import Place
 from brainconnect.features.erasure.records import Erased
 from brainconnect.features.skills.erasure import erase_from_own_skills, resting_on
@@ -54,7 +53,7 @@ def erase(
             others = _find_other_entries(tx, entry)
             outcome = remove_copies(journal, entry, everywhere=everywhere)
         erasure = outcome.erasure
-        erasure_records.save(
+        erasure_log.save(
             tx, replace(erasure, pages=erasure.pages or list(pages), is_finished=False)
         )
         skills = resting_on(tx, entry.id)
@@ -85,8 +84,8 @@ def remove_copies(
     journal: Journal, entry: Entry, *, everywhere: bool, search: bool = True
 ) -> Outcome:
     """Remove what the entry came from and what was made of it, and search the rest for quotes."""
-    tx, quotation = journal.tx, Quotation(cited.own_words(journal.tx, entry))
-    copies = cited.find_copies(tx, entry)
+    tx, quotation = journal.tx, Quotation(cited_sources.own_words(journal.tx, entry))
+    copies = cited_sources.find_copies(tx, entry)
     own = [(source.whole, [] if everywhere else spans) for source, spans in copies]
     own += [
         (one.heading, []) for one, _ in copies if one.text_hash and quotation.is_in(one.title or "")
@@ -97,7 +96,7 @@ def remove_copies(
     own = [(place, spans) for place, spans in own if place.key not in captures]
     removed = [_describe(place, spans) for place, spans in own if place.text]
     removed += _remove_derived(tx, entry)
-    erasure = erasure_records.read_one(tx, entry.id)
+    erasure = erasure_log.read_one(tx, entry.id)
     erasure = erasure.joined_with(replace(erasure, removed={one.key: spans for one, spans in own}))
     if not search:
         return Outcome(erasure, removed, [])
@@ -120,7 +119,7 @@ def blank_entry(journal: Journal, entry: Entry) -> None:
 
 def _erase_again(journal: Journal, entry: Entry, *, everywhere: bool) -> Outcome:
     """The text is gone, so go by the record of the places that quoted it."""
-    erasure = erasure_records.read_one(journal.tx, entry.id)
+    erasure = erasure_log.read_one(journal.tx, entry.id)
     was_cut = {key for key, spans in erasure.removed.items() if spans and everywhere}
     quoting = [
         (replace(place, text=""), erasure.listed.get(place.key, []))
@@ -174,7 +173,7 @@ def _find_quoting(journal: Journal, quotation: Quotation) -> Iterator[tuple[Plac
 
 def _find_other_entries(tx: Transaction, entry: Entry) -> list[Entry]:
     """The entries that quote this one, were proposed from it, or are other versions of it."""
-    quotation = Quotation(cited.own_words(tx, entry))
+    quotation = Quotation(cited_sources.own_words(tx, entry))
     quoting = [
         other
         for page in tx.entry_pages()

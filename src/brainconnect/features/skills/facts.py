@@ -1,10 +1,11 @@
-"""Which facts a skill is made of."""
+"""The facts behind a skill: whether they still hold, and who may see them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from brainconnect.core.ledger import access, visible
+from brainconnect.core.ledger import access, by_id, visible
+from brainconnect.core.ledger.conflicts import open_by_entry
 from brainconnect.core.ledger.recall import by_weight
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
@@ -15,15 +16,69 @@ from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.text import quoted
+from brainconnect.core.safety.screen import Screen, inspected, masked
 from brainconnect.core.search.finder import Finder, Query
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.librarian import writeups
 from brainconnect.features.librarian.records import Writeup
-from brainconnect.features.skills import basis
-from brainconnect.features.skills.records import MOST_FACTS
+from brainconnect.features.skills.markdown import with_item_replaced
+from brainconnect.features.skills.records import MISSING_FACT, MOST_FACTS, Wording
 
 # The share of the best match's score that another match needs.
 _CLOSE = 0.4
+
+
+def trusted(tx: Transaction, ids: Iterable[int]) -> dict[int, Entry]:
+    """Those that recall would give now, as it would give them."""
+    now = Selection(statuses=("promoted",), valid_at=times.now())
+    return {one.entry.id: one.entry for one in by_id.shown(tx, sorted(ids), now)}
+
+
+def why_not_trusted(tx: Transaction, entry: Entry) -> str:
+    now = times.now()
+    if entry.status != "promoted":
+        return entry.status
+    if entry.ended_by(now):
+        return "superseded" if entry.superseded_by else "expired"
+    if not entry.valid_at(now):
+        return "not yet valid"
+    return "disputed" if entry.id in open_by_entry(tx, [entry.id]) else "withheld"
+
+
+def changes(tx: Transaction, wording: Wording) -> dict[int, str]:
+    """What has become of each fact that is not as it was when the wording was made."""
+    holding, found = trusted(tx, wording.basis), {}
+    for entry_id, scope in wording.basis.items():
+        if entry_id == MISSING_FACT:
+            found[entry_id] = "missing"
+        elif entry_id not in holding:
+            found[entry_id] = why_not_trusted(tx, tx.entry(entry_id))
+        elif holding[entry_id].scope != scope:
+            found[entry_id] = "rescoped"
+    return found
+
+
+def scopes_behind(tx: Transaction, scope: str, wordings: Sequence[Wording]) -> set[str]:
+    """A skill quotes its facts, so reading it takes the scopes that they are in now."""
+    facts = tx.entries_by_id({entry_id for one in wordings for entry_id in one.basis})
+    return {scope, *(fact.scope for fact in facts.values() if fact.status != "erased")}
+
+
+def unsafe(tx: Transaction, wording: Wording, *, with_engines: bool = True) -> Screen | None:
+    """The scan that stops a wording, if it does. A person's override of a fact holds here too."""
+    body = wording.body
+    for fact in tx.entries_by_id(wording.basis).values():
+        if fact.overridden and (without := with_item_replaced(body, masked(fact.text), "-")):
+            body = without
+
+    def through(screen: Screen) -> Screen:
+        screen.text(body)
+        screen.field((wording.description, wording.allowed_tools))
+        return screen
+
+    inspection = inspected(through) if with_engines else None
+    screen = through(Screen("memory_promotion", inspection=inspection))
+    return screen if screen.stopped else None
 
 
 class Wanted(NamedTuple):
@@ -53,11 +108,11 @@ def choose(tx: Transaction, finder: Finder, actor: Actor, wanted: Wanted) -> Cho
 def by_ref(tx: Transaction, actor: Actor, refs: Sequence[Ref]) -> list[Entry]:
     _require_few(len(refs))
     entries = [access.entry(tx, actor, ref) for ref in refs]
-    holding = basis.trusted(tx, (entry.id for entry in entries))
+    holding = trusted(tx, (entry.id for entry in entries))
     for entry in entries:
         if entry.id not in holding:
             raise StateConflict(
-                f"{entry.ref} is {basis.why_not_trusted(tx, entry)}, and a skill rests on "
+                f"{entry.ref} is {why_not_trusted(tx, entry)}, and a skill rests on "
                 "trusted facts only; leave it out, or review it first."
             )
     return list(holding.values())
