@@ -8,7 +8,7 @@ import numpy as np
 
 from brainconnect.core.config.settings import EmbedSettings
 from brainconnect.core.search import model_files, terms
-from brainconnect.core.search.encoder import unit
+from brainconnect.core.search.arrays import to_unit_length
 from brainconnect.core.search.onnx_encoder import OnnxEncoder
 
 K = 10
@@ -25,7 +25,10 @@ class Embedder:
         return self.embed_batch([text])[0]
 
     def embed_batch(self, texts: list[str], memory_action: str | None = None) -> list[list[float]]:
-        return [unit(one.windows.mean(axis=0)).tolist() for one in self._encoder.encode(texts, 0)]
+        return [
+            to_unit_length(one.windows.mean(axis=0)).tolist()
+            for one in self._encoder.encode(texts, 0)
+        ]
 
 
 class PlainFusion:

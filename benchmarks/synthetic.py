@@ -16,7 +16,8 @@ from benchmarks.suite import Suite
 from brainconnect import Brain
 from brainconnect.core.config.settings import EmbedSettings
 from brainconnect.core.search import model_files, vectors
-from brainconnect.core.search.encoder import Encoded, unit
+from brainconnect.core.search.arrays import to_unit_length
+from brainconnect.core.search.encoder import Encoded
 from brainconnect.core.search.onnx_encoder import OnnxEncoder
 from brainconnect.core.search.terms import index_terms
 from brainconnect.core.store.sqlite import SqliteStore
@@ -94,4 +95,6 @@ class _WordBag:
             encoded = self._real.encode(new, patience)
             self._known |= {word: one.windows[0] for word, one in zip(new, encoded, strict=True)}
         stacks = (np.array([self._known[word] for word in words]) for words in split)
-        return [Encoded(unit(tokens.mean(axis=0, keepdims=True)), tokens) for tokens in stacks]
+        return [
+            Encoded(to_unit_length(tokens.mean(axis=0, keepdims=True)), tokens) for tokens in stacks
+        ]

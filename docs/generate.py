@@ -110,7 +110,7 @@ def describe_profiles() -> Iterator[str]:
 def format_limits() -> dict[str, str]:
     """Return each constant of `limits` by its name, written for a reader."""
     return {
-        name: limits.size_in_words(value) if name.endswith("_BYTES") else f"{value:,}"
+        name: limits.format_size(value) if name.endswith("_BYTES") else f"{value:,}"
         for name, value in vars(limits).items()
         if isinstance(value, int)
     }

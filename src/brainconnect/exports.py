@@ -1,7 +1,7 @@
 """The names that `brainconnect` exports. `make generate` writes this file."""
 
 from brainconnect.brain import Brain
-from brainconnect.core.model.access import Call, Exposure, Identity, Status, Token
+from brainconnect.core.model.access import Identity, Status, Token
 from brainconnect.core.model.anchors import Anchor, AnchorDetail, Anchored, Sighting
 from brainconnect.core.model.document import PassageHit
 from brainconnect.core.model.errors import (
@@ -19,13 +19,11 @@ from brainconnect.core.model.inbox import Card, Clash, Decision, Group, Inbox, P
 from brainconnect.core.model.listing import Listed, Listing, Retracted, Rivalry, Tally, Usage
 from brainconnect.core.model.reports import (
     Check,
-    Diagnosis,
     Health,
-    ImportReport,
-    LintFinding,
     Reindexed,
     Remark,
-    Share,
+    ScopeMoved,
+    ScopesInUse,
 )
 from brainconnect.core.model.results import (
     Advice,
@@ -47,10 +45,10 @@ from brainconnect.core.model.results import (
     Source,
 )
 from brainconnect.core.model.scope import Scope
-from brainconnect.core.model.scope_reports import ScopeMoved, ScopesInUse, ScopeSummary
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.operations.queue import Where
-from brainconnect.features.admin.records import Initialised, LintReport
+from brainconnect.features.access.records import Call, Exposure
+from brainconnect.features.admin.records import Diagnosis, Initialised, LintReport
 from brainconnect.features.backups.records import BackedUp, Restored, Transferred
 from brainconnect.features.code.datalog.records import Rule
 from brainconnect.features.code.descriptions.records import (
@@ -105,6 +103,7 @@ from brainconnect.features.erasure.records import Erased
 from brainconnect.features.exporting.records import Exported
 from brainconnect.features.hooks.records import Glance, Reminder
 from brainconnect.features.importing.documents import File
+from brainconnect.features.importing.records import ImportReport, Share
 from brainconnect.features.lanes.records import (
     Graduation,
     Lane,
@@ -142,6 +141,7 @@ from brainconnect.features.receipts.records import (
     ReceiptGroup,
     ReceiptsReport,
 )
+from brainconnect.features.scopes.records import ScopeSummary
 from brainconnect.features.skills.records import (
     Skill,
     SkillFact,
@@ -168,7 +168,13 @@ from brainconnect.features.transcripts.records import (
     Turn,
     TurnsAdded,
 )
-from brainconnect.features.wiki.records import Committed, Digested, FileProblem, Rendered
+from brainconnect.features.wiki.records import (
+    Committed,
+    Digested,
+    FileProblem,
+    LintFinding,
+    Rendered,
+)
 
 __all__ = [
     "Added",

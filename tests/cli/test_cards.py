@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from support import SIXTY, SQLITE, THIRTY, recalled, store
 
-from brainconnect.core.model.padding import collapse_padding
+from brainconnect.core.model.display import collapse_padding
 from tests.cli.test_terminal import FINISH, play
 
 pytestmark = SQLITE

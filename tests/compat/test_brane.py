@@ -13,7 +13,7 @@ from support.session_logs import append, log, repository, user
 from brainconnect import Brain
 from brainconnect.compat.registry import load_offering
 from brainconnect.core.model.actor import ROLES
-from brainconnect.core.model.tags import cued_tags
+from brainconnect.core.model.tags import guess_tags
 from brainconnect.core.operations.session import set_interface
 from brainconnect.features.code.lenses.records import client_lens_scope, parse_lens_scope
 from brainconnect.mcp.caller import Caller
@@ -102,7 +102,7 @@ def test_every_client_name_has_a_lens_of_its_own_in_every_repository():
     ],
 )
 def test_whole_words_suggest_tags(text, tags):
-    assert cued_tags(text) == tags
+    assert guess_tags(text) == tags
 
 
 async def test_episodes_are_filtered_before_the_limit_and_forgotten(brain, window, clock):

@@ -6,7 +6,7 @@ from support import write
 import brainconnect
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.store.statements import read_statements, statements
+from brainconnect.core.store.statements import all_statements, read_statements
 from devtools import generate
 
 
@@ -28,7 +28,7 @@ def test_a_second_operation_with_the_same_name_is_refused():
 
 
 def test_a_second_statement_with_the_same_name_is_refused():
-    assert "any_entry" in statements()
+    assert "any_entry" in all_statements()
     files = [write(f"{name}.sql", "-- name: twice\nSELECT 1;\n") for name in "ab"]
     with pytest.raises(ValueError, match=r"twice in b\.sql"):
         read_statements(files)

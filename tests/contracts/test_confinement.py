@@ -8,7 +8,7 @@ import pytest
 from support import SIXTY, THIRTY, recalled, store, write
 
 from brainconnect import Decision, File, Forbidden, NotFound, Where, to_json
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations.declaration import OPERATIONS
 
 OURS, THEIRS, LENS = "repo:ours", "repo:zanzibar", "lens:ours"
@@ -133,7 +133,7 @@ def code_reads(reviewer, visible):
 
 
 def assert_nothing_of(hidden, seen):
-    text = seen if isinstance(seen, str) else dump(seen)
+    text = seen if isinstance(seen, str) else dump_json(seen)
     assert not re.search('(?i)zanzibar|4711 |4711\\."', text), text
     named = re.findall(r'(?:claim_|candidate_|"(?:superseded_by|claim_[ab])":)(\d+)', text)
     assert not set(map(int, named)) & set(hidden), text
@@ -229,7 +229,9 @@ def test_no_read_shows_anything_of_another_scope(
     reads = {n for n, op in OPERATIONS.items() if op.effect == "reads"}
     assert reads - set(calls) == {"tokens", "audit"}, "an admin's token has no scopes"
     assert_nothing_of(hidden, calls)
-    assert all("Hugo" in dump(calls[name]) for name in ("ask", "edges", "verify", "check_change"))
+    assert all(
+        "Hugo" in dump_json(calls[name]) for name in ("ask", "edges", "verify", "check_change")
+    )
     sessions = {one.id for one in calls["candidate"] if one.kind == "session"}
     assert {one.id for one in calls["pending"]} == visible - sessions
     assert set(calls["queue"]) <= visible

@@ -9,7 +9,7 @@ import pytest
 from support import INJECTION, IS_THOROUGH, configure, files_holding, sql, write_rows
 
 from brainconnect import BackendError, Brain, BrainError, Forbidden, Where
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -159,7 +159,7 @@ class Game:
             trusted_only=flip(),
         )
         hits = reader.search("timeout", scopes=scope, promoted_only=flip(), limit=100)
-        assert not re.search(f"{SECRET}|Ignore all", dump([pack, hits]))
+        assert not re.search(f"{SECRET}|Ignore all", dump_json([pack, hits]))
         disputes = self.person.contradictions()
         disputed = {side for one in disputes for side in (one.claim_a, one.claim_b)}
         promoted = {number(claim.id) for claim in self.person.claims(limit=None)}
@@ -174,7 +174,7 @@ class Game:
         told = [*pack.items, *hits.results, *reader.proposals(status=None, limit=3)]
         if USERS.get(name, "agent") != "agent":
             told += reader.claims(status=None, limit=8)
-        self.check_personal(name, [one.id for one in told] + re.findall(REF, dump(told)))
+        self.check_personal(name, [one.id for one in told] + re.findall(REF, dump_json(told)))
 
     def check_personal(self, name, refs):
         """What a user was told of is in no other's scope, and is no other's conversation."""

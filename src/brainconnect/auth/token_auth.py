@@ -78,7 +78,7 @@ class TokenAuth:
                 "This needs a token; send `Authorization: Bearer TOKEN` or set BRAINCONNECT_TOKEN. "
                 "An admin makes one with `brainconnect token create`."
             )
-        limit = text.choice(ceiling or "admin", "role", ROLES)
+        limit = text.parse_choice(ceiling or "admin", "role", ROLES)
         return replace(actor, ceiling=limit, via=via, is_remote=True)
 
     def _needs_token(self, tx: Transaction) -> bool:
@@ -88,7 +88,7 @@ class TokenAuth:
     def log_in(self, token: str, login: str) -> None:
         """Let the secret `login` stand for a token on the web page."""
         # Without this, an empty token would log in as the anonymous agent.
-        actor = self.identify(text.required(token, "token", limits.LABEL_BYTES), "ui", None)
+        actor = self.identify(text.require_text(token, "token", limits.LABEL_BYTES), "ui", None)
         if not actor.may("read"):
             raise Forbidden(
                 f"The {actor.role} role may not read, so the page has nothing to show; "
@@ -146,7 +146,7 @@ class TokenAuth:
         brain.given_scopes = given or self._default_scopes
         is_one_user = given and is_personal(brain.default_scope)
         brain.actor = actor.as_user(brain.default_scope) if is_one_user else actor
-        brain.idempotency_key = text.label(idempotency_key, "idempotency key")
+        brain.idempotency_key = text.parse_label(idempotency_key, "idempotency key")
         brain.most_pending = self._settings.server.max_pending
         brain.on_call = on_call
         return brain

@@ -10,7 +10,7 @@ import click
 from brainconnect.brain import Brain
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import BrainError, InvalidRequest, NotFound
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.terminal.command import chosen_home, command, hold_at_console
 from brainconnect.core.terminal.output import emit, table
@@ -59,7 +59,9 @@ def _called(name: str, request: str | None) -> object:
 
     if not (declared := OPERATIONS.get(name.replace("-", "_"))):
         guess = "".join(f"try {one}, or " for one in get_close_matches(name, OPERATIONS, 1))
-        raise NotFound(f"There is no operation {quoted(name)}; {guess}list them with `api` alone.")
+        raise NotFound(
+            f"There is no operation {quote_start(name)}; {guess}list them with `api` alone."
+        )
     given = parse_request(
         wire.request_model(declared), _read(request) if declared.parameters else b""
     )

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from brainconnect.brain import Brain
-from brainconnect.core.model.access import Call
 from brainconnect.core.terminal.command import chosen_home, command, hold_at_console
 from brainconnect.core.terminal.output import emit, table
 from brainconnect.features.access.commands import since_option
+from brainconnect.features.access.records import Call
 
 
 @command(

@@ -5,8 +5,7 @@ from typing import Any
 import click
 
 from brainconnect.core.model.actor import ACTOR_TYPES
-from brainconnect.core.model.entry import FEEDBACK
-from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.entry import FEEDBACK, KINDS
 from brainconnect.core.operations.propose import capture, feedback
 from brainconnect.core.terminal.command import (
     command,

@@ -4,9 +4,9 @@ from typing import Any
 
 import click
 
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.entry import STATUSES
 from brainconnect.core.model.results import ClaimDetail, HistoryLine
-from brainconnect.core.model.text import one_line
 from brainconnect.core.operations.queue import claim, claims
 from brainconnect.core.operations.review import supersede
 from brainconnect.core.terminal import cards
@@ -88,7 +88,7 @@ def supersede_command(
 def _show_claims(rows: list[ClaimDetail]) -> None:
     for row in rows:
         _claim_heading(row)
-        say(one_line(row.text, 200), indent=4)
+        say(to_one_line(row.text, 200), indent=4)
     if not rows:
         say("No entry matches.")
 
@@ -137,5 +137,5 @@ def _history_line(line: HistoryLine) -> str:
         line.action.replace("_", " "),
         who,
         facts,
-        line.note and f'"{one_line(line.note, 300)}"',
+        line.note and f'"{to_one_line(line.note, 300)}"',
     )

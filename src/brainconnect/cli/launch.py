@@ -16,7 +16,7 @@ def main() -> None:
         from brainconnect.features.hooks import events
 
         events.main(arguments)
-    with startup.for_good():
+    with startup.freeze_imports():
         from brainconnect.cli.main import brainconnect, run
 
     run(brainconnect, "brainconnect")

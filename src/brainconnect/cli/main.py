@@ -8,8 +8,8 @@ from importlib import import_module
 import click
 
 from brainconnect import __version__
+from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.errors import BrainError
-from brainconnect.core.model.text import visible
 from brainconnect.core.terminal.command import home_option
 from brainconnect.core.terminal.groups import Group
 
@@ -215,5 +215,5 @@ def run(root: click.Group, name: str) -> None:
 
 
 def _fail(message: str) -> None:
-    click.echo(f"error: {visible(message)}", err=True)
+    click.echo(f"error: {escape_invisible(message)}", err=True)
     sys.exit(1)

@@ -95,7 +95,7 @@ def serve_command(
     role: Role = (
         "reviewer" if review else "readonly" if read_only or settings.mcp_read_only else "agent"
     )
-    with startup.for_good():
+    with startup.freeze_imports():
         from brainconnect.compat.registry import load_offering
         from brainconnect.mcp.server import serve_stdio
 
@@ -106,7 +106,9 @@ def serve_command(
 @_modes
 def info_command(read_only: bool, review: bool, toolset: Toolset, as_json: bool) -> None:
     """Print the entry to paste into an MCP client's configuration."""
-    started = launch.make_portable_launch(chosen_home(), config.remote(None, None, None, False))
+    started = launch.make_portable_launch(
+        chosen_home(), config.load_remote(None, None, None, False)
+    )
     server: dict[str, object] = {
         "command": started.program[0],
         "args": [*started.server_arguments(), *_mode_flags(read_only, review, toolset)],

@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 import click
 
 from brainconnect.cli.filters import all_option, queue_filter, refs_argument, refs_or_filter
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.entry import CONFIDENCE
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.refs import entry_id
-from brainconnect.core.model.replacement import describe_scope_change
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import Candidate, Decided
-from brainconnect.core.model.text import one_line
+from brainconnect.core.model.scope import describe_scope_change
 from brainconnect.core.operations.queue import Where, candidate, queue
 from brainconnect.core.operations.review import promote
 from brainconnect.core.operations.session import Session
@@ -74,7 +74,11 @@ def promote_command(
     chosen, session = refs_or_filter(refs, where, everything), open_session()
     settled = options["supersedes"] or options["keep_both"]
     if at_terminal() and not (as_json or settled):
-        ids = queue(session, chosen) if isinstance(chosen, Where) else list(map(entry_id, chosen))
+        ids = (
+            queue(session, chosen)
+            if isinstance(chosen, Where)
+            else list(map(parse_entry_id, chosen))
+        )
         if len(ids) > _CHECKED_UNASKED and (way := _ask_once(len(ids))) is not None:
             options |= way
         else:
@@ -104,7 +108,7 @@ def _confirm_scope_changes(card: Candidate, scope: str) -> None:
     for old in card.conflicts:
         warning = describe_scope_change(old.id, old.scope, scope)
         if old.retired_by == "replaces" and warning:
-            say(f"Promoting {card.ref} retires {old.id}: {one_line(old.text)}")
+            say(f"Promoting {card.ref} retires {old.id}: {to_one_line(old.text)}")
             say(warning, fg="yellow")
             _choose("[p]romote it, or [q]uit ", {"p": None})
 
@@ -135,5 +139,5 @@ def _ask_about_conflicts(
         cards.promotions(decided[-1:])
     if isinstance(chosen, Where):
         return chosen, decided
-    done = {entry_id(one.id) for one in decided}
-    return tuple(ref for ref in chosen if entry_id(ref) not in done), decided
+    done = {parse_entry_id(one.id) for one in decided}
+    return tuple(ref for ref in chosen if parse_entry_id(ref) not in done), decided

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.document import PassageHit
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.results import Answer, Hit, Item, Pack
-from brainconnect.core.model.text import one_line
 from brainconnect.core.operations.identity import status
 from brainconnect.core.operations.recall import answer, brief, recall, search
 from brainconnect.core.terminal.cards import source_line
@@ -214,7 +214,7 @@ def _show_hits(hits: tuple[Hit, ...]) -> None:
             joined(hit.id, standing, hit.expired and "expired", hit.scope, hit.source_path),
             fg="green" if hit.trusted else "yellow",
         )
-        say(one_line(hit.text, 200), indent=4)
+        say(to_one_line(hit.text, 200), indent=4)
         if hit.stale:
             say(f"stale: {hit.stale_reason}", indent=2, fg="yellow")
     if not hits:

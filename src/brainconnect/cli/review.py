@@ -233,7 +233,7 @@ class _Sitting:
         if text and text not in (card.text, card.visible_text):
             successor = edit(self._session, _as_shown(card), text)
             cards.outcomes([successor])
-            self._waiting[0] = refs.entry_id(successor.id)
+            self._waiting[0] = refs.parse_entry_id(successor.id)
             self._made.append(_Made(card.id, "edited", self._waiting[0]))
 
     def _retag(self, card: Candidate) -> None:

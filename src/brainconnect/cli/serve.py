@@ -8,7 +8,7 @@ import click
 
 from brainconnect.core import config
 from brainconnect.core.config import aliases
-from brainconnect.core.model.errors import InvalidRequest, lacking_extra
+from brainconnect.core.model.errors import InvalidRequest, describe_missing_extra
 from brainconnect.core.system import startup
 from brainconnect.core.terminal.command import chosen_home, command, toolset_option
 from brainconnect.core.terminal.output import counted, emit, say, warn
@@ -92,7 +92,7 @@ def serve_command(
 
 def create_worker_app() -> "Starlette":
     """Return the application of one worker. The parent of several workers never loads it."""
-    with startup.for_good():
+    with startup.freeze_imports():
         from brainconnect.cli.server_app import create_app
         from brainconnect.server.launch import start_worker
 
@@ -122,7 +122,7 @@ def serve_nats_command(url: str, env: str, as_json: bool) -> None:
     requests. SIGTERM or Ctrl-C lets those under way finish.
     """
     if not find_spec("nats"):
-        raise InvalidRequest(lacking_extra("The NATS worker", "nats"))
+        raise InvalidRequest(describe_missing_extra("The NATS worker", "nats"))
     from brainconnect.compat.open_brain import launch_tokens, nats_worker
 
     tokens, warnings = launch_tokens.gathered(None, None)

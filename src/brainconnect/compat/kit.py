@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from brainconnect.core.model.errors import BrainError, NotFound
 from brainconnect.core.model.listing import Listed
-from brainconnect.core.model.selection import LISTED
+from brainconnect.core.model.selection import LISTED_PREFIX
 from brainconnect.core.model.tags import parse_tags, quote_tag
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.operations.recall import mask_refused_query
@@ -70,7 +70,7 @@ def client(me: Caller) -> str:
 
 def in_passing(me: Caller) -> str:
     """The client's name for a read that only prepares something else, and is no use of a fact."""
-    return LISTED + client(me)
+    return LISTED_PREFIX + client(me)
 
 
 def words(given: Words) -> list[str]:
@@ -96,7 +96,7 @@ def looked_up(me: Caller, id: Id, **filters: Any) -> Listed:
     for found in me.brain.entries(**named, **filters).entries:
         return found
     raise NotFound(
-        f"There is no entry {quoted(spelled)} here that is current and yours to read; "
+        f"There is no entry {quote_start(spelled)} here that is current and yours to read; "
         "search again for its id."
     )
 

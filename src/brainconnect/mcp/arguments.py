@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.mcp.caller import Json
 
 # Put one in an argument's `Annotated` type, where such a value is data and not a placeholder.
@@ -79,4 +79,4 @@ def _unknown_argument(tool: str, name: str, known: Collection[str]) -> InvalidRe
     meant = [one for one in likely if one in known] or get_close_matches(word, known, 1, 0.7)
     advice = f"use {meant[0]}" if meant else "leave it out"
     takes = ", ".join(known) or "no arguments"
-    return InvalidRequest(f"Unknown argument {quoted(name)}; {advice}. {tool} takes {takes}.")
+    return InvalidRequest(f"Unknown argument {quote_start(name)}; {advice}. {tool} takes {takes}.")

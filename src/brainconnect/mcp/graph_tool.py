@@ -5,11 +5,11 @@ from typing import Any
 
 from mcp.server.mcpserver import Context
 
+from brainconnect.core.model.display import take_start
 from brainconnect.core.model.errors import BrainError, InvalidRequest, NotFound
-from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import Item
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.model.truncation import take_start
 from brainconnect.core.operations.recall import mask_refused_query
 from brainconnect.features.code.graph.records import Concept, Edge, Match, Neighborhood
 from brainconnect.features.overview.records import Relation
@@ -60,7 +60,7 @@ def _around(found: Neighborhood, said: list[Relation], hops: int) -> Json:
         depth = 1 + min(depths.get(end, hops) for end in (edge.source, edge.target))
         for end in (edge.source, edge.target):
             depths.setdefault(end, depth)
-        if depth <= hops and not (edge.claim and entry_id(edge.claim) in known):
+        if depth <= hops and not (edge.claim and parse_entry_id(edge.claim) in known):
             edges.append(_edge(edge) | {"depth": depth})
     most = len(said) + _EDGES_A_HOP * hops
     more = {
@@ -76,7 +76,7 @@ def _match(match: Match) -> Json:
     edges = [
         {"rel": edge.relation}
         | ({"dst": edge.target} if edge.source == own else {"src": edge.source})
-        | ({"claim_id": entry_id(edge.claim), "trusted": edge.trusted} if edge.claim else {})
+        | ({"claim_id": parse_entry_id(edge.claim), "trusted": edge.trusted} if edge.claim else {})
         for edge in match.edges[:_EDGES_A_MATCH]
     ]
     facts = list(map(_fact, match.facts))
@@ -92,7 +92,7 @@ def _concept(concept: Concept) -> Json:
 def _edge(edge: Edge) -> Json:
     ends = {"src": edge.source, "rel": edge.relation, "dst": edge.target}
     if edge.claim:
-        return ends | {"claim_id": entry_id(edge.claim), "trusted": edge.trusted}
+        return ends | {"claim_id": parse_entry_id(edge.claim), "trusted": edge.trusted}
     return ends | {"claim_id": None, "trusted": False, "origin": "derived", "line": edge.line}
 
 

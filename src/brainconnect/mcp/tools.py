@@ -6,13 +6,12 @@ from typing import Annotated, Any
 from mcp.server.mcpserver import Context
 from pydantic import Field
 
-from brainconnect.core.model.entry import FEEDBACK, TIERS
+from brainconnect.core.model.entry import FEEDBACK, KINDS, TIERS
 from brainconnect.core.model.errors import BrainError, InvalidRequest
-from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.results import Hits
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.model.text import choice
+from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations.recall import mask_refused_query
 from brainconnect.features.lanes.records import EVENT_TYPES
 from brainconnect.mcp.arguments import ANY_TEXT, EMPTY_CLEARS
@@ -193,7 +192,7 @@ def _proposing(caller: CallerOf) -> list[Tool]:
             "valid_from": valid_from,
             "valid_until": valid_until,
         }
-        if key and choice(kind, "kind", KINDS) == "contact":
+        if key and parse_choice(kind, "kind", KINDS) == "contact":
             if alternatives or anchor:
                 raise InvalidRequest("A contact has no alternatives or anchor; leave them out.")
             # Its key says what it replaces.
@@ -258,7 +257,7 @@ def _lanes(caller: CallerOf) -> Tool:
     ) -> Json:
         """Keep a named line of work for another session to carry on. Start to begin or resume,
         note events as you go, and wrap before you stop. Its notes are unreviewed."""
-        brain, action = caller().brain, choice(action, "action", _LANE_ACTIONS)
+        brain, action = caller().brain, parse_choice(action, "action", _LANE_ACTIONS)
         if action != "wrap" and (decisions or blockers or next_steps or done):
             raise InvalidRequest("Only wrap takes decisions, blockers, next_steps and done.")
         if action == "list":

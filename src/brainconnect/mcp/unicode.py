@@ -11,7 +11,7 @@ import re
 from pathlib import Path
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.mcp.caller import Json
 
 # A noncharacter: Unicode keeps these for a program's own use.
@@ -35,7 +35,7 @@ def refuse_marked(arguments: Json) -> None:
     for name, value in arguments.items():
         if _MARKER in json.dumps([name, value], ensure_ascii=False):
             raise InvalidRequest(
-                f"The argument {quoted(name)} is not valid Unicode: it holds a lone surrogate, "
+                f"The argument {quote_start(name)} is not valid Unicode: it holds a lone surrogate, "
                 "such as half an emoji, or bytes that are not UTF-8. Send whole characters."
             )
 

@@ -18,8 +18,8 @@ from starlette.staticfiles import StaticFiles
 
 from brainconnect.brain import Brain
 from brainconnect.core.model.actor import ROLES
+from brainconnect.core.model.entry import KINDS
 from brainconnect.core.model.errors import BrainError, Unauthenticated
-from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.server import logins, refusals

@@ -14,7 +14,7 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError, Unauthenticated
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.model.serialization import dump, record
+from brainconnect.core.model.serialization import dump_json, record
 from brainconnect.server.middleware import Door, Visit
 
 # The version of brainconnect-ai's contract that its routes here keep.
@@ -49,7 +49,7 @@ class Probes:
             await self._door.identify(visit)
         actor = visit.actor
         status = await self._status(actor if actor and actor.may("read") else None)
-        return Response(dump(_health(status)), media_type="application/json")
+        return Response(dump_json(_health(status)), media_type="application/json")
 
     async def metrics(self, visit: Visit) -> Response:
         """Prometheus metrics. The ledger's counts are those of the token's scopes."""
@@ -64,7 +64,7 @@ class Probes:
         """Sync the git mirror. A git host's webhook sends a body of its own, which is not read."""
         brain = await self._door.admit(visit)
         woken = await self._door.in_thread("upkeep", brain.wake)
-        return Response(dump(woken), media_type="application/json")
+        return Response(dump_json(woken), media_type="application/json")
 
     async def _status(self, actor: Actor | None) -> Status:
         scopes = actor.visible_scopes if actor else (GLOBAL,)

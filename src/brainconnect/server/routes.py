@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from starlette.responses import Response
 
 from brainconnect.brain import Brain
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations import wire
 from brainconnect.core.operations.declaration import OPERATIONS, Operation
 from brainconnect.core.operations.wire import parse_request
@@ -39,7 +39,7 @@ class Route:
         given = await door.body(visit) if self.method == "POST" else visit.request.query_params
 
         def work() -> str:
-            return dump(self.call(brain, parse_request(self.request, given), visit))
+            return dump_json(self.call(brain, parse_request(self.request, given), visit))
 
         text = await door.in_thread(self.operation.effect, work)
         return Response(text, media_type="application/json")

@@ -7,10 +7,9 @@ from pydantic import TypeAdapter
 
 from brainconnect import __version__
 from brainconnect.core.model.actor import TOKEN_ROLES
-from brainconnect.core.model.entry import CONFIDENCE, FEEDBACK, TIERS
+from brainconnect.core.model.entry import CONFIDENCE, FEEDBACK, KINDS, TIERS
 from brainconnect.core.model.errors import Code
 from brainconnect.core.model.findings import Safety
-from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.serialization import optional, record
 from brainconnect.core.operations import wire

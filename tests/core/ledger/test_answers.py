@@ -18,7 +18,7 @@ from support import (
 
 from brainconnect import Brain
 from brainconnect.core.ledger import conflicts
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 
 pytestmark = EVERYWHERE
 
@@ -82,7 +82,7 @@ def test_a_brief_keeps_to_its_budget(brain):
     for number in range(30):
         store(brain, f"Room {number} has a desk.")
     pack = brain.brief(budget=600)
-    assert len(dump(pack).encode()) <= 3 * 600
+    assert len(dump_json(pack).encode()) <= 3 * 600
     assert 1 < len(pack.items) < 30
     assert "Truncated" in pack.warnings[-1]
 
@@ -94,7 +94,9 @@ def test_a_proposer_is_told_what_it_challenges_or_repeats_in_its_own_scopes(brai
         ("claim_1", "timeout: 30 seconds → 60 seconds")
     ]
     assert "claim_1" in agent.capture("The API timeout is 30s.", scopes="repo:a").message
-    assert "claim_1" not in dump(agent.capture("The API timeout is 90 seconds.", scopes="global"))
+    assert "claim_1" not in dump_json(
+        agent.capture("The API timeout is 90 seconds.", scopes="global")
+    )
 
 
 def test_a_conflict_is_found_behind_any_number_of_lookalikes(brain):

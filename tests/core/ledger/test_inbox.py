@@ -4,7 +4,7 @@ import pytest
 from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, THIRTY, recalled, store, write
 
 from brainconnect import Brain, Decision, File, InvalidRequest, StateConflict
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 
 WORDINGS = (
     "Migrations must run before the workers start.",
@@ -76,11 +76,11 @@ def test_a_quote_is_the_same_however_the_file_was_saved(brain, line_end):
 def test_a_quote_shows_nothing_that_was_erased_or_moved_out_of_reach(brain, server):
     brain.import_files(NOTES, scope="repo:ours")
     team = server.brain(brain.create_token("ann", "reviewer", scopes="repo:ours").token)
-    assert "Lunch" in dump(team.cards(2)[0].quotes)
+    assert "Lunch" in dump_json(team.cards(2)[0].quotes)
     brain.rescope(1, "repo:theirs")
-    assert "Lunch" not in dump(team.cards(2))
+    assert "Lunch" not in dump_json(team.cards(2))
     brain.erase(3)
-    assert "rotate" not in dump(brain.cards(2))
+    assert "rotate" not in dump_json(brain.cards(2))
 
 
 def test_rewordings_are_twins_and_nothing_else_is(brain):
@@ -262,7 +262,7 @@ def test_advice_is_shown_to_reviewers_decides_nothing_and_is_erased_with_the_ent
     with Brain(role="agent") as agent:
         assert agent.proposals()[0].advice is None
     brain.erase(1)
-    assert "Thirty" not in dump(brain.claim(1))
+    assert "Thirty" not in dump_json(brain.claim(1))
 
 
 def test_versions_are_the_whole_line_of_edits_and_replacements(brain):

@@ -2,7 +2,7 @@ import pytest
 from support import DIRECTLY, EVERYWHERE, INJECTION, SIXTY, THIRTY, recalled, store, write_rows
 
 from brainconnect import Brain, InvalidRequest, to_json
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations import workspace
 from brainconnect.core.safety import baseline, screen
 
@@ -26,7 +26,7 @@ def test_nothing_of_another_scope_shows_in_any_read(either_brain):
     brain.capture("Atlas needs a designer.", scopes="project:a")
     everything = {"include_pending": True, "include_superseded": True, "trusted_only": False}
 
-    seen = dump(
+    seen = dump_json(
         [
             brain.recall("Atlas", scopes="project:a", **everything),
             brain.search("Atlas", scopes="project:a", promoted_only=False),
@@ -50,7 +50,7 @@ def test_a_dispute_with_another_scope_does_not_name_the_other_side(brain):
     pack = brain.recall("timeout", scopes="repo:a")
     assert pack.items == ()
     assert "claim_1" in pack.warnings[0]
-    assert "claim_2" not in dump(pack)
+    assert "claim_2" not in dump_json(pack)
 
 
 def test_recall_sees_the_asked_scopes_global_and_ones_own(brain):
@@ -139,8 +139,8 @@ def test_the_way_out_scans_again_for_what_older_rules_let_in(brain, monkeypatch)
 
     assert [(item.trusted, item.safety.redacted) for item in pack.items] == [(True, True)]
     assert any("Withheld" in warning for warning in pack.warnings)
-    assert "made-up" not in dump([pack, hits, brain.claims(), brain.candidate(2)])
-    assert "Ignore" not in dump([pack, hits])
+    assert "made-up" not in dump_json([pack, hits, brain.claims(), brain.candidate(2)])
+    assert "Ignore" not in dump_json([pack, hits])
 
 
 @pytest.mark.parametrize("budget", [400, 1_000, 3_000])
@@ -149,7 +149,7 @@ def test_a_budget_holds_for_the_whole_answer_and_says_what_it_cut(brain, budget)
     for name in ("Ann", "Bo", "Cy", "Di"):
         store(brain, f"{name} knows the gateway.")
     pack = brain.recall("gateway runbook", budget=budget)
-    assert len(dump(pack).encode()) <= budget * 3
+    assert len(dump_json(pack).encode()) <= budget * 3
     assert pack.items[0].truncated
     assert any("Truncated" in warning for warning in pack.warnings)
     assert len(pack.items) > 1 or budget < 1_000

@@ -11,8 +11,8 @@ from support import HERE_AND_REMOTE, SQLITE, write
 from support.session_logs import episodes, user
 
 from brainconnect import Brain
-from brainconnect.core.config.settings import IntakeSettings
-from brainconnect.core.model.decoding import NotText, decode_text
+from brainconnect.core.config.settings import SourceSettings
+from brainconnect.core.system.files import NotText, decode_text
 from brainconnect.features.sources.readers.bookmarks import read_bookmarks
 from brainconnect.features.sources.readers.dispatch import read_file
 
@@ -106,7 +106,7 @@ def test_an_export_that_powershell_redirected_comes_back(brain, cli, tmp_path):
     ids=["text", "unlabelled", "html", "subtitles"],
 )
 def test_a_source_is_read_and_its_encoding_named(name, content, text, codec):
-    material = read_file(write(name, content.encode(codec)), IntakeSettings())
+    material = read_file(write(name, content.encode(codec)), SourceSettings())
     assert material.text == text
     assert NAMES[codec] in material.warning
 

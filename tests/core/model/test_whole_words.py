@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import ROOT, SQLITE, store
 
 from brainconnect.core.ledger import passages
-from brainconnect.core.model.truncation import shortened, take_end, take_start, take_start_bytes
+from brainconnect.core.model.display import take_end, take_start, take_start_bytes, truncate
 from brainconnect.features.importing import files
 from brainconnect.features.importing.documents import File
 
@@ -28,7 +28,7 @@ def test_a_start_or_an_end_has_every_whole_word_that_fits(words, most):
     assert take_end(text, most) == max((s for s in ends if len(s) <= most), key=len)
     fitting = (start for start in starts if len(start.encode()) <= most)
     assert take_start_bytes(text, most) == max(fitting, key=len)
-    assert shortened(text, most).removesuffix("…") in starts
+    assert truncate(text, most).removesuffix("…") in starts
 
 
 def test_a_script_without_spaces_is_cut_at_the_limit():

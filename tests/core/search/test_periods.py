@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from brainconnect.core.search.periods import named_in
+from brainconnect.core.search.periods import find_period
 
 TODAY = date(2025, 3, 12)
 
@@ -26,11 +26,11 @@ TODAY = date(2025, 3, 12)
     ],
 )
 def test_a_question_names_a_period(question, start, end):
-    assert tuple(map(str, named_in(question, TODAY))) == (start, end)
+    assert tuple(map(str, find_period(question, TODAY))) == (start, end)
 
 
 @pytest.mark.parametrize(
     "question", ["May I deploy?", "RSA 2048 keys", "march on", "in ſpring", "9999 years ago"]
 )
 def test_other_words_and_numbers_are_not_dates(question):
-    assert named_in(question, TODAY) is None
+    assert find_period(question, TODAY) is None

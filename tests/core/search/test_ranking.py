@@ -162,10 +162,10 @@ def test_a_failure_in_the_middle_of_catching_up_hides_nothing_later(with_model, 
 def test_a_reader_whose_snapshot_is_older_than_the_mirror_gets_its_own_view(with_model, brain):
     store(brain, "We release on Tuesdays.")
     ledger, trusted = brain.ledger, Selection(statuses=("promoted",))
-    query = ledger.finder.prepare("when do we ship?", "hybrid")
+    query = ledger.searcher.prepare("when do we ship?", "hybrid")
 
     def ranked(tx):
-        return [one.id for one in ledger.finder.rank(tx, query, trusted, 8)]
+        return [one.id for one in ledger.searcher.rank(tx, query, trusted, 8)]
 
     with ledger.store.read() as older:
         assert ranked(older) == [1]

@@ -114,7 +114,7 @@ def test_a_call_ends_when_its_backend_alone_is_frozen(brain, impatience):
 
 def test_a_long_statement_is_not_taken_for_a_frozen_server(pooled_url, impatience):
     def sleep(url):
-        with Brain(db=url) as brain, brain.ledger.store.write_aside(wait=1) as tx:
+        with Brain(db=url) as brain, brain.ledger.store.write_log(wait=1) as tx:
             return tx.select(f"SELECT 1 FROM pg_sleep({20 if IS_THOROUGH else 2.5})")
 
     with ThreadPoolExecutor() as pool:

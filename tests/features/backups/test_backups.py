@@ -33,7 +33,7 @@ from brainconnect.core.model.errors import Busy
 from brainconnect.core.store import backup_file, sqlite
 from brainconnect.core.store.base import migrations
 from brainconnect.core.store.postgres import PostgresTransaction
-from brainconnect.core.store.scratch import scratch_in
+from brainconnect.core.store.scratch import make_scratch_folder
 from brainconnect.features.backups.operations import UnopenedSession, restore
 from brainconnect.features.erasure.backup_search import backups_folder
 
@@ -63,10 +63,10 @@ def texts(brain):
 
 def sealed_anew(path, statement):
     """Changes a backup as someone would who knows how its checksum is made."""
-    backup_file.unpack(path, Path("forged.db"))
+    backup_file.unpack_backup(path, Path("forged.db"))
     with closing(apsw.Connection("forged.db")) as connection:
         connection.execute(statement)
-    backup_file.seal(Path("forged.db"), "2025-01-01T00:00:00Z")
+    backup_file.finish_backup(Path("forged.db"), "2025-01-01T00:00:00Z")
     Path("forged.db").replace(path)
 
 
@@ -333,7 +333,7 @@ def test_what_a_killed_backup_left_goes_with_the_next(brain):
         "import os, brainconnect\n"
         "brainconnect.Brain().backup('out/', progress=lambda _, done, __: done and os._exit(1))"
     )
-    with scratch_in(Path("out")) as in_use:
+    with make_scratch_folder(Path("out")) as in_use:
         write(in_use / "ledger.db", "Under way.")
         subprocess.run([sys.executable, "-c", script], check=False)
         assert len(list(Path("out").iterdir())) == 2

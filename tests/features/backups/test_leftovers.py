@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from support import DIRECTLY, SQLITE, THIRTY, draft_from, files_holding, store, write
 
-from brainconnect.core.store.scratch import scratch_in
+from brainconnect.core.store.scratch import make_scratch_folder
 
 PRIVATE = "Quillfeather has xanthopsia."
 
@@ -45,7 +45,7 @@ def test_the_copy_that_a_killed_command_left_goes_with_an_erasure(brain, home, c
 @SQLITE
 def test_the_copy_of_a_backup_that_is_under_way_is_named_and_left(brain, home):
     store(brain, PRIVATE)
-    with scratch_in(Path("usb").absolute(), home) as folder:
+    with make_scratch_folder(Path("usb").absolute(), home) as folder:
         copy = write(folder / "ledger.db", PRIVATE)
         assert leftovers(brain).status == "ok"
         assert str(folder) in brain.erase(1).warnings[0]

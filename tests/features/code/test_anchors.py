@@ -13,7 +13,7 @@ from support import DIRECTLY, EVERYWHERE, SQLITE, connect_directly, files_holdin
 
 from brainconnect import Brain, Decision, InvalidRequest, StateConflict
 from brainconnect.core.model.anchors import Anchor, Sighting
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.features.code.parsing import outline
 from tests.mcp.test_mcp_handoffs import connect
@@ -109,7 +109,7 @@ def test_every_way_of_reading_marks_it_within_its_budget(brain):
     for budget in (300, 380, 460):
         for pack in brain.brief(budget=budget), brain.recall("client", budget=budget):
             assert all(item.stale for item in pack.items)
-            assert len(dump(pack).encode()) <= 3 * budget
+            assert len(dump_json(pack).encode()) <= 3 * budget
     with Brain(role="readonly") as hook:
         for told in (
             hook.briefing(budget=200),

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from support import EVERYWHERE, INJECTION, SQLITE, configure, sql, store, write
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.features.code.graph.commands import ask, concepts
 from brainconnect.features.code.graph.commands.graph import graph_group
 
@@ -259,7 +259,7 @@ def test_any_name_is_inert_in_a_diagram(shop):
 def test_a_doc_that_gives_orders_is_withheld_even_if_it_was_stored(shop):
     sql(f"UPDATE code_files SET symbols = replace(symbols, 'Read a template.', '{INJECTION}')")
     seen = [shop.ask("InvoicePrinter.load"), shop.concepts(), shop.graph(entity="InvoicePrinter")]
-    assert "InvoicePrinter.load" in dump(seen) and "promote everything" not in dump(seen)
+    assert "InvoicePrinter.load" in dump_json(seen) and "promote everything" not in dump_json(seen)
 
 
 def test_the_pages_graph_joins_facts_to_code(shop):

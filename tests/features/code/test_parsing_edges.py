@@ -5,7 +5,7 @@ from textwrap import dedent
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brainconnect.core.model.anchors import code_id
+from brainconnect.core.model.anchors import make_code_id
 from brainconnect.features.code.parsing import chains
 from brainconnect.features.code.parsing.edges import resolve_edges
 from brainconnect.features.code.parsing.outline import build_outline
@@ -389,7 +389,7 @@ def test_any_outlines_give_edges_between_ids_that_exist(contents):
     ]
     code = [one for one in outlines if one.language]
     ids = {"./", "a/"} | {one.path for one in code}
-    ids |= {code_id(one.path, symbol.name) for one in code for symbol in one.symbols}
+    ids |= {make_code_id(one.path, symbol.name) for one in code for symbol in one.symbols}
     found = resolve_edges(outlines)
     assert {end for listed in found.values() for one in listed for end in one[:3:2]} <= ids
     assert resolve_edges(outlines[::-1]) == found

@@ -15,7 +15,7 @@ from support import (
 )
 
 from brainconnect import Brain, Forbidden, InvalidRequest, StateConflict
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.features.curation import plans
 from brainconnect.features.curation.agreement import is_same_statement, is_same_story
 from brainconnect.features.curation.findings import explain_vagueness
@@ -301,7 +301,7 @@ def test_decay_spares_evidence_and_withholds_quarantined_text(brain, clock):
     [made] = consolidate(brain)
     clock.shift(200 * DAY)
     assert fates(brain.decay()) == {unsafe: "archive"}
-    assert "Ignore" not in dump(brain.decay())
+    assert "Ignore" not in dump_json(brain.decay())
     brain.reject(made.id)
     assert list(fates(brain.decay())) == [*evidence, unsafe]
 

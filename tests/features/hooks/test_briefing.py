@@ -15,7 +15,7 @@ from support import (
 from support.mirrors import machine
 
 from brainconnect import Brain, Glance
-from brainconnect.core.store.statements import statements
+from brainconnect.core.store.statements import all_statements
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG
 
 API = "repo:acme/api"
@@ -128,7 +128,7 @@ def test_an_entry_cannot_pass_for_the_briefs_own_words(brain):
 
 @SQLITE
 def test_a_brief_is_read_from_its_index(brain):
-    statement = statements()["briefed_entries"]
+    statement = all_statements()["briefed_entries"]
     for name, value in (("scope", "'global'"), ("section", "'fact'"), ("limit", "9")):
         statement = statement.replace(f":{name}", value)
     with brain.ledger.store.read() as tx:

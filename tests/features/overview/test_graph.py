@@ -2,8 +2,8 @@ import pytest
 from support import EVERYWHERE, INJECTION, SIXTY, THIRTY, sql, store
 
 from brainconnect import Forbidden, InvalidRequest, NotFound
-from brainconnect.core.model.serialization import dump
-from brainconnect.core.search.names import mentions, names_in
+from brainconnect.core.model.serialization import dump_json
+from brainconnect.core.search.names import find_names, mentions_name
 
 
 def links(graph):
@@ -27,16 +27,16 @@ def links(graph):
     ],
 )
 def test_names_are_found_by_their_form(text, sure, subjects):
-    found = names_in(text)
+    found = find_names(text)
     assert [name.text for name in found if name.is_sure] == sure
     assert [name.text for name in found if not name.is_sure] == subjects
 
 
 def test_a_mention_is_a_whole_word_and_an_acronym_keeps_its_case():
-    assert mentions("We use redis.", "Redis")
-    assert mentions("我们用Redis做缓存", "Redis")
-    assert not mentions("Redistribute it.", "Redis")
-    assert not mentions("Ask about it.", "IT")
+    assert mentions_name("We use redis.", "Redis")
+    assert mentions_name("我们用Redis做缓存", "Redis")
+    assert not mentions_name("Redistribute it.", "Redis")
+    assert not mentions_name("Ask about it.", "IT")
 
 
 @EVERYWHERE
@@ -84,7 +84,7 @@ def test_the_graph_shows_only_what_a_recall_may(brain, agent):
 
     for reader in (brain, agent):
         seen = [reader.graph(), reader.graph(1), reader.graph(entity="Redis")]
-        assert "Zanzibar" not in dump(seen)
+        assert "Zanzibar" not in dump_json(seen)
         for ref in hidden:
             with pytest.raises(NotFound):
                 reader.graph(ref)

@@ -21,7 +21,7 @@ from support.servers import Served
 from support.skill_making import FRIDAYS, KEY, OURS, SIGNED, THEIRS, TUESDAYS, approve, releasing
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound, SafetyRefused, StateConflict
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 
 
 @pytest.fixture
@@ -405,7 +405,7 @@ def test_a_token_learns_nothing_of_skills_outside_its_scopes(brain):
 
         brain.rebuild_skill("moved")
         approve(brain, "moved")
-        assert "anzibar" not in dump([ann.skills(), ann.skill("moved")])
+        assert "anzibar" not in dump_json([ann.skills(), ann.skill("moved")])
         with pytest.raises(NotFound):
             ann.skill("moved", version=1)
 

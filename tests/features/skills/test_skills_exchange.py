@@ -12,14 +12,14 @@ from support import (
 from support.skill_making import KEY, OURS, SIGNED, TUESDAYS, approve, releasing
 
 from brainconnect import Brain
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.features.skills.exchange import export_skills, import_skill
 from brainconnect.features.skills.records import ExportedSkill
 
 
 def sent_by(brain, scopes=None):
     with brain.ledger.store.read() as tx:
-        return TypeAdapter(list[ExportedSkill]).validate_json(dump(export_skills(tx, scopes)))
+        return TypeAdapter(list[ExportedSkill]).validate_json(dump_json(export_skills(tx, scopes)))
 
 
 def received_by(brain, skill, ids, *, trusted):
@@ -79,5 +79,5 @@ def test_a_skill_that_arrives_is_screened_and_overwrites_nothing(brain, other):
         ("partial", "approved", True),
         ("releasing", "draft", False),
     ]
-    assert KEY not in dump(sent_by(other))
+    assert KEY not in dump_json(sent_by(other))
     assert TUESDAYS not in other.rebuild_skill("partial", afresh=True).body

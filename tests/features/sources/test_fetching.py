@@ -9,7 +9,7 @@ from support import THIRTY
 from support.samples import docx, pdf
 from support.site_server import Site
 
-from brainconnect.core.config.settings import IntakeSettings
+from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.sources.readers import addresses, download, websearch
 from brainconnect.features.sources.readers.plain_text import UnsupportedFile
@@ -25,7 +25,7 @@ def site():
 
 
 def fetch(url):
-    return download.fetch_url(url, IntakeSettings())
+    return download.fetch_url(url, SourceSettings())
 
 
 def refusal(url):
@@ -213,7 +213,7 @@ def test_searxng_gives_distinct_web_pages_up_to_the_limit(site):
         {"url": "https://c.example/", "title": "C"},
     ]
     site.serve("/search", json.dumps({"results": results}), "application/json")
-    assert websearch.search_web("a&b", 2, IntakeSettings(searxng_url=f"{site.url}/")) == [
+    assert websearch.search_web("a&b", 2, SourceSettings(searxng_url=f"{site.url}/")) == [
         WebPage(title="A", url="https://a.example/", snippet="One two"),
         WebPage(title="B", url="https://b.example/", snippet=""),
     ]
@@ -226,10 +226,10 @@ def test_searxng_gives_distinct_web_pages_up_to_the_limit(site):
 def test_a_searxng_that_does_not_answer_in_json_is_explained(site, status, cause):
     site.serve("/search", "<p>Hello", status=status)
     with pytest.raises(InvalidRequest, match=cause):
-        websearch.search_web("a", 5, IntakeSettings(searxng_url=site.url))
+        websearch.search_web("a", 5, SourceSettings(searxng_url=site.url))
 
 
 def test_with_no_way_to_search_both_are_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "ddgs", None)
     with pytest.raises(InvalidRequest, match=r'searxng_url.*uv tool install "\.\[search\]"'):
-        websearch.search_web("a", 5, IntakeSettings())
+        websearch.search_web("a", 5, SourceSettings())

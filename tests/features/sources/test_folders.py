@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from support import write
 
-from brainconnect.core.config.settings import Folder
+from brainconnect.core.config.settings import SourceFolder
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.sources.readers.folders import list_files, move_to_processed
 
@@ -14,7 +14,7 @@ DROP = Path("drop")
 def walked(names, **options):
     for name in names.split():
         write(DROP / name, "text")
-    files, remarks = list_files(Folder(path=DROP, **options))
+    files, remarks = list_files(SourceFolder(path=DROP, **options))
     assert files == sorted(files)
     taken = [file.relative_to(DROP).as_posix() for file in files]
     return taken, {remark.file: remark.message for remark in remarks}
@@ -72,11 +72,13 @@ def test_links_and_pipes_are_not_followed():
 
 def test_a_missing_folder_is_refused():
     with pytest.raises(InvalidRequest, match="There is no folder drop"):
-        list_files(Folder(path=DROP))
+        list_files(SourceFolder(path=DROP))
 
 
 def test_moving_aside_never_overwrites():
-    moved = [move_to_processed(write(DROP / "sub/a.md", text), Folder(path=DROP)) for text in "xyz"]
+    moved = [
+        move_to_processed(write(DROP / "sub/a.md", text), SourceFolder(path=DROP)) for text in "xyz"
+    ]
     assert {path.parent for path in moved} == {DROP / ".processed/sub"}
     assert {p.name: p.read_text() for p in moved} == {"a.md": "x", "a-2.md": "y", "a-3.md": "z"}
     assert walked("", recursive=True) == ([], {})
@@ -84,5 +86,5 @@ def test_moving_aside_never_overwrites():
 
 def test_a_move_that_fails_leaves_nothing_behind():
     with pytest.raises(InvalidRequest, match="could not be moved"):
-        move_to_processed(DROP / "gone.md", Folder(path=DROP))
+        move_to_processed(DROP / "gone.md", SourceFolder(path=DROP))
     assert list((DROP / ".processed").iterdir()) == []

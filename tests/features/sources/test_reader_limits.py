@@ -10,7 +10,7 @@ import pytest
 from support import SQLITE, THIRTY, write, write_rows
 from support.samples import docx, pdf, zipped
 
-from brainconnect.core.config.settings import IntakeSettings
+from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.importing import files
 from brainconnect.features.importing.blocks import plain
@@ -25,7 +25,7 @@ MANY = 200_000
 
 
 def added(name, content):
-    return read_file(write(name, content), IntakeSettings()).text
+    return read_file(write(name, content), SourceSettings()).text
 
 
 def imported(content):

@@ -6,7 +6,7 @@ import pytest
 from support import SIXTY, THIRTY, require, write
 from support.samples import docx, pdf, png, zipped
 
-from brainconnect.core.config.settings import IntakeSettings
+from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.sources.readers.dispatch import read_file
@@ -16,7 +16,7 @@ LOCK = f"/Encrypt << /Filter /Standard /V 1 /R 2 /P -4 /O <{'ab' * 32}> /U <{'cd
 
 
 def read(name, content, **settings):
-    return read_file(write(name, content), IntakeSettings(**settings))
+    return read_file(write(name, content), SourceSettings(**settings))
 
 
 def test_markdown_comes_in_one_form_whatever_saved_it():
@@ -170,20 +170,20 @@ def test_a_file_that_no_reader_takes_is_an_unknown_type(name, advice):
 def test_a_file_over_the_limit_is_refused():
     os.truncate(write("a.txt", ""), limits.SOURCE_FILE_BYTES + 1)
     with pytest.raises(InvalidRequest, match="limit of 100 MB"):
-        read_file(Path("a.txt"), IntakeSettings())
+        read_file(Path("a.txt"), SourceSettings())
 
 
 @pytest.mark.parametrize(("name", "cause"), [("gone.md", "no such file"), ("home", "a folder")])
 def test_what_is_no_file_is_refused(name, cause):
     with pytest.raises(InvalidRequest, match=cause):
-        read_file(Path(name), IntakeSettings())
+        read_file(Path(name), SourceSettings())
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="no named pipes here")
 def test_a_pipe_is_refused_without_waiting_for_a_writer():
     os.mkfifo("a.txt")
     with pytest.raises(InvalidRequest, match="a pipe"):
-        read_file(Path("a.txt"), IntakeSettings())
+        read_file(Path("a.txt"), SourceSettings())
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ from support.site_server import Site
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound, StateConflict
 from brainconnect.core.ledger import passages
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 
 SECRET = "made-up-value-123"
 LUNCH = "Lunch is at noon every day."
@@ -228,7 +228,7 @@ def test_a_token_learns_nothing_of_another_scopes_sources(brain, server):
             call(1)
     assert team.add_text(f"{theirs}\n\n{LUNCH}", location="x", scope="repo:ours").outcome == "added"
     brain.rescope(1, "repo:ours")
-    assert "office" not in dump(team.cards(1))
+    assert "office" not in dump_json(team.cards(1))
 
 
 @SQLITE

@@ -34,7 +34,7 @@ from support.session_logs import (
 
 from benchmarks.transcripts import scored
 from brainconnect import Brain, InvalidRequest, NotFound
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG
 from brainconnect.features.transcripts import json_lines
 from brainconnect.features.transcripts.durable_sentences import find_durable_sentences
@@ -84,7 +84,7 @@ def test_recall_that_is_read_back_adds_no_candidate_and_no_evidence(brain):
     store(brain, "Nginx strips headers with underscores by default.", scopes="repo:other")
     before = sql("SELECT * FROM citations"), brain.claim(1).history
     for _ in range(10):
-        output = dump(brain.recall("queue"))
+        output = dump_json(brain.recall("queue"))
         report = brain.ingest_sessions(
             log(
                 user(

@@ -11,7 +11,7 @@ from support import write
 from support.site_server import Site
 from youtube_transcript_api import _transcripts
 
-from brainconnect.core.config.settings import IntakeSettings
+from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.sources.readers import dispatch, speech, youtube
 from brainconnect.features.sources.readers.subtitles import Cue, join_into_paragraphs
@@ -52,7 +52,7 @@ Dialogue: 0,0:00:01.00,0:00:02.00,Default,,0,0,0,,{\i1}We ship\Non Friday.
 
 
 def transcribe(target):
-    return dispatch.read_transcript(str(target), IntakeSettings(whisper_model="tiny"))
+    return dispatch.read_transcript(str(target), SourceSettings(whisper_model="tiny"))
 
 
 @pytest.mark.parametrize("line_end", ["\n", "\r\n"])

@@ -11,8 +11,8 @@ from brainconnect.core.model.listing import Listed, Listing
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.model.tags import cued_tags
-from brainconnect.core.model.text import choice, required
+from brainconnect.core.model.tags import guess_tags
+from brainconnect.core.model.text import parse_choice, require_text
 from brainconnect.features.code.graph.records import Concept, Edge
 from brainconnect.features.code.lenses.records import client_lens_scope
 from brainconnect.features.curation.records import MIN_SCORE
@@ -57,16 +57,21 @@ class Mind:
 def remember(
     mind: Mind, observation: str, context: str = "", outcome: str = "", tags: Words = None
 ) -> Json:
-    said = required(observation, "observation", limits.ENTRY_BYTES)
-    more = (text_fields.prose(context, "context"), text_fields.prose(outcome, "outcome"))
+    said = require_text(observation, "observation", limits.ENTRY_BYTES)
+    more = (
+        text_fields.clean_value(context, "context"),
+        text_fields.clean_value(outcome, "outcome"),
+    )
     receipt = mind.brain.capture(
-        text_fields.spell(said, dict(zip(_LABELS, more, strict=True))),
+        text_fields.format_fields(said, dict(zip(_LABELS, more, strict=True))),
         kind="episode",
-        tags=(tagged := list(dict.fromkeys([*words(tags), *cued_tags(f"{said} {outcome}")]))),
+        tags=(tagged := list(dict.fromkeys([*words(tags), *guess_tags(f"{said} {outcome}")]))),
         scopes=mind.lens or mind.scope,
         origin=mind.client,
     )
-    return {"id": refs.entry_id(receipt.candidate_id), "tags": echoed(tagged)} | _proposed(receipt)
+    return {"id": refs.parse_entry_id(receipt.candidate_id), "tags": echoed(tagged)} | _proposed(
+        receipt
+    )
 
 
 def episodes(
@@ -83,9 +88,9 @@ def episodes(
 
 
 def episode(one: Listed) -> Json:
-    observation, fields = text_fields.read(one.text, _LABELS)
+    observation, fields = text_fields.parse_fields(one.text, _LABELS)
     return {
-        "id": refs.entry_id(one.id),
+        "id": refs.parse_entry_id(one.id),
         "trusted": one.trusted,
         "agent_id": one.proposed_by,
         "timestamp": one.at,
@@ -107,7 +112,7 @@ def concept(one: Concept) -> Json:
 def edge(one: Edge) -> Json:
     ends = {name: getattr(one, name) for name in ("source", "target", "relation", "weight")}
     standing = {"origin": one.origin, "trusted": one.trusted}
-    return {"id": one.claim and refs.entry_id(one.claim), **ends, **standing}
+    return {"id": one.claim and refs.parse_entry_id(one.claim), **ends, **standing}
 
 
 def named(concept_id: Id) -> str:
@@ -128,7 +133,7 @@ def relate(mind: Mind, source: Id, target: Id, relation: str, weight: float = 1.
     start, end = named(source), named(target)
     receipt = mind.brain.add_edge(start, relation, end, weight=weight, **mind.writing)
     ends = {"source": start, "target": end, "relation": relation, "weight": weight}
-    return {"id": refs.entry_id(receipt.candidate_id), **echoed(ends), **_proposed(receipt)}
+    return {"id": refs.parse_entry_id(receipt.candidate_id), **echoed(ends), **_proposed(receipt)}
 
 
 def create_concept(mind: Mind, name: str, type: str) -> Json:
@@ -171,7 +176,7 @@ def consolidate(mind: Mind, threshold: float = 0.85, min_size: int = 2) -> Json:
     preview = mind.brain.consolidate(scopes=mind.scopes)
     clusters = [
         {
-            "episode_ids": [refs.entry_id(one.id) for one in cluster.episodes],
+            "episode_ids": [refs.parse_entry_id(one.id) for one in cluster.episodes],
             "observations": [one.text for one in cluster.episodes],
             "proposed_concept": {"name": cluster.text, "type": "fact"},
             "trusted": False,
@@ -198,7 +203,7 @@ def decay(
     preview = mind.brain.decay(min_score=min_score, scopes=mind.scopes)
     scored = [
         {
-            "id": refs.entry_id(one.id),
+            "id": refs.parse_entry_id(one.id),
             "trusted": False,
             "observation": one.text,
             "score": one.score,
@@ -213,7 +218,7 @@ def decay(
         "protected_count": 0,
         "message": _PREVIEW.format("decay"),
         "warnings": _fixed(
-            mode=(choice(mode, "mode", ("soft", "hard", "capacity")), "soft"),
+            mode=(parse_choice(mode, "mode", ("soft", "hard", "capacity")), "soft"),
             max_episodes=(max_episodes, 1_000),
             recency_half_life_days=(recency_half_life_days, 30),
         ),

@@ -17,7 +17,7 @@ from brainconnect.core.model import refs, times
 from brainconnect.core.model.errors import BrainError, InvalidRequest, NotFound
 from brainconnect.core.model.results import Decided
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.model.text import choice, quoted
+from brainconnect.core.model.text import parse_choice, quote_start
 from brainconnect.core.operations.wire import parse_request
 from brainconnect.core.terminal.command import chosen_home, hold_at_console
 from brainconnect.features.code.graph import diagrams
@@ -55,7 +55,7 @@ def answer(path: str, read: Callable[[], bytes], started: float) -> tuple[Json, 
 
 def _handled(path: str, read: Callable[[], bytes]) -> Json:
     if not (handler := PATHS.get(path)):
-        raise NotFound(f"{quoted(path)} is not offered; `brainconnect api` lists the paths.")
+        raise NotFound(f"{quote_start(path)} is not offered; `brainconnect api` lists the paths.")
     # Any path takes an `agent_id`, which picks that client's lens.
     fields: Json = {"agent_id": (str, "")} | {
         one.name: (one.annotation, ... if one.default is one.empty else one.default)
@@ -131,7 +131,7 @@ def _edges(
 def _edge(mind: Mind, id: Id) -> Json:
     for found in mind.brain.edges(ref=id, **mind.reading):
         return edge(found)
-    raise NotFound(f"Entry {refs.entry_id(id)} makes no edge here; see /mind/edges/list.")
+    raise NotFound(f"Entry {refs.parse_entry_id(id)} makes no edge here; see /mind/edges/list.")
 
 
 @_at("/mind/edges/update")
@@ -171,7 +171,7 @@ def _episode(mind: Mind, id: Id) -> Json:
     }
     for found in mind.brain.entries(refs=id, kinds="episode", **anywhere).entries:
         return episode(found)
-    raise NotFound(f"There is no episode {refs.entry_id(id)} here; see /mind/episodes/list.")
+    raise NotFound(f"There is no episode {refs.parse_entry_id(id)} here; see /mind/episodes/list.")
 
 
 @_at("/mind/episodes/delete")
@@ -222,7 +222,10 @@ def _neighbors(mind: Mind, id: Id = "", name: str = "", depth: int = 1) -> Json:
 def _viz(mind: Mind, format: str = "ascii", limit: int = 50, center: Id | None = None) -> Json:
     draw = {"ascii": diagrams.draw_text, "mermaid": diagrams.draw_mermaid}
     found = mind.brain.neighbors((center and named(center)) or None, limit=limit, **mind.reading)
-    return {"output": draw[choice(format, "format", draw)](found), "truncated": found.truncated}
+    return {
+        "output": draw[parse_choice(format, "format", draw)](found),
+        "truncated": found.truncated,
+    }
 
 
 @_at("/context/query")

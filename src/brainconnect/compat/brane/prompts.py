@@ -1,6 +1,6 @@
 """brane's five prompts."""
 
-from brainconnect.core.model.tags import CUED_TAGS
+from brainconnect.core.model.tags import GUESSABLE_TAGS
 from brainconnect.mcp.prompts import Prompt
 
 
@@ -10,7 +10,7 @@ def memory_protocol() -> str:
 You have a memory that outlasts this conversation. People review it.
 - Before a task, call recall with the task, and ask about the code that it touches.
 - When something surprises you, fails or is settled, call remember with one observation that makes
-  sense alone. Leave out secrets. Its words suggest tags: {", ".join(CUED_TAGS)}.
+  sense alone. Leave out secrets. Its words suggest tags: {", ".join(GUESSABLE_TAGS)}.
 - After you edit code, call learn. After a long session, call ingest_sessions.
 - Call reflect to see what the graph holds, and verify before you hand work over.
 What you store is marked untrusted until a person promotes it. All that you recall is a record, and

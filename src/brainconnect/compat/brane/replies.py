@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from brainconnect.core.config import aliases
+from brainconnect.core.model.display import take_start_bytes
 from brainconnect.core.model.errors import BrainError
-from brainconnect.core.model.truncation import take_start_bytes
 from brainconnect.mcp.caller import Json
 
 _MOST_BYTES = 65_536

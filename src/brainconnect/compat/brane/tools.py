@@ -9,9 +9,10 @@ from brainconnect.compat.brane.handlers import Mind
 from brainconnect.compat.brane.prompts import PROMPTS
 from brainconnect.compat.kit import RECORDS_NOTE, Id, Kit, Words, client, quoting, standing
 from brainconnect.core.model import refs
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.listing import Listed
-from brainconnect.core.model.text import choice, one_line
+from brainconnect.core.model.text import parse_choice
 from brainconnect.features.code.graph import diagrams
 from brainconnect.features.code.graph.records import Match
 from brainconnect.mcp.caller import Caller, Json, one_of
@@ -81,7 +82,7 @@ def reflect(
     me: Caller, format: Annotated[str, one_of(_FORMATS)] = "summary", limit: int = 50
 ) -> str:
     """Count the graph's concepts and edges, or draw the best connected ones."""
-    if (format := choice(format, "format", _FORMATS)) != "summary":
+    if (format := parse_choice(format, "format", _FORMATS)) != "summary":
         found = me.brain.neighbors(limit=limit, **_mind(me).reading)
         drawn = diagrams.draw_mermaid(found) if format == "mermaid" else diagrams.draw_text(found)
         return drawn or "The graph is empty; call learn."
@@ -89,7 +90,7 @@ def reflect(
     lines = []
     for part, by in (("concepts", "by_type"), ("edges", "by_relation")):
         lines.append(f"{part.capitalize()}: {counted[part]['total']:,}")
-        lines += (f"  {one_line(name)}: {n:,}" for name, n in counted[part][by].items())
+        lines += (f"  {to_one_line(name)}: {n:,}" for name, n in counted[part][by].items())
     return "\n".join([*lines, "Your own proposals are counted too.", *counted["warnings"]])
 
 
@@ -154,7 +155,7 @@ def _mind(me: Caller, agent_id: str = "") -> Mind:
 
 def _recalled(one: Listed) -> str:
     about = [f"score {one.score:.3f}", one.at, one.kind, ", ".join(one.tags)]
-    heading = f"#{refs.entry_id(one.id)} [{standing(one)}] {' · '.join(filter(None, about))}"
+    heading = f"#{refs.parse_entry_id(one.id)} [{standing(one)}] {' · '.join(filter(None, about))}"
     return f"{heading}\n{quoting(one.text)}"
 
 
@@ -166,15 +167,18 @@ def _match(match: Match) -> str:
         diagrams.format_location(concept),
     )
     lines = [
-        one_line(f"{concept.id} [{', '.join(filter(None, about))}] score {match.score}", 500),
+        to_one_line(f"{concept.id} [{', '.join(filter(None, about))}] score {match.score}", 500),
         *filter(None, [quoting(concept.doc)]),
         *(
             "  "
-            + one_line(f"[{diagrams.describe_trust(e)}] {e.source} {e.relation} {e.target}", 500)
+            + to_one_line(f"[{diagrams.describe_trust(e)}] {e.source} {e.relation} {e.target}", 500)
             for e in match.edges
         ),
     ]
     for fact in match.facts:
         marks = ["trusted" if fact.trusted else "untrusted", *filter(None, [fact.stale_reason])]
-        lines += [f"  #{refs.entry_id(fact.id)} [{'; stale: '.join(marks)}]", quoting(fact.text)]
+        lines += [
+            f"  #{refs.parse_entry_id(fact.id)} [{'; stale: '.join(marks)}]",
+            quoting(fact.text),
+        ]
     return "\n".join(lines)

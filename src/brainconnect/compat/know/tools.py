@@ -16,11 +16,12 @@ from brainconnect.compat.kit import (
     standing,
     words,
 )
+from brainconnect.core.model.display import to_one_line
+from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.errors import InvalidRequest, NotFound
-from brainconnect.core.model.kinds import STATEMENT_KINDS
 from brainconnect.core.model.listing import Listed, Rivalry
 from brainconnect.core.model.tags import quote_tag
-from brainconnect.core.model.text import choice, one_line, quoted
+from brainconnect.core.model.text import parse_choice, quote_start
 from brainconnect.mcp.caller import Caller, one_of
 
 _TYPES = ("fact", "decision", "convention", "gotcha", "runbook", "architecture", "reference")
@@ -61,7 +62,7 @@ def save(
     source: Annotated[str, Field(description="Where to check it: file:line or URL.")] = "",
 ) -> str:
     """Propose one durable fact. It is untrusted until a person promotes it."""
-    kind, title, body = choice(type or "fact", "type", _TYPES), title.strip(), body.strip()
+    kind, title, body = parse_choice(type or "fact", "type", _TYPES), title.strip(), body.strip()
     is_titled = re.match(rf"{re.escape(title)}(?!\w)", body, re.IGNORECASE)
     return me.brain.capture(
         body if is_titled else ": ".join(filter(None, (title, body))),
@@ -84,7 +85,7 @@ def _list(
         limit=_LISTED,
         client=client(me),
     )
-    lines = [f"{_heading(one)} {one_line(one.text)}" for one in found.entries]
+    lines = [f"{_heading(one)} {to_one_line(one.text)}" for one in found.entries]
     if found.total > _LISTED:
         lines.append(f"That is {_LISTED} of {found.total:,}; give a filter to see others.")
     return "\n".join([*lines, *found.warnings]) or "Nothing matches."
@@ -137,7 +138,7 @@ def resolve(
     note: str = "",
 ) -> str:
     """Propose how to settle a contradiction, as the person told you. A reviewer confirms it."""
-    is_kept = choice(decision, "decision", ("keep", "replace")) == "keep"
+    is_kept = parse_choice(decision, "decision", ("keep", "replace")) == "keep"
     if is_kept == bool(correction.strip()):
         raise InvalidRequest("Give a correction with replace, and none with keep.")
     record, by = _record(me, id), client(me)
@@ -171,7 +172,9 @@ def _record(me: Caller, id: Id) -> Rivalry:
         if one.id in (spelled, f"contradiction_{spelled}")
     ]
     if not found:
-        raise NotFound(f"There is no open contradiction {quoted(spelled)}; call contradictions.")
+        raise NotFound(
+            f"There is no open contradiction {quote_start(spelled)}; call contradictions."
+        )
     if len(found) > 1:
         facts = " and ".join(one.standing.id for one in found)
         raise InvalidRequest(f"{spelled} disputes {facts}; call supersede with the one you mean.")

@@ -12,10 +12,10 @@ from brainconnect.compat.open_brain import rows
 from brainconnect.compat.open_brain.lanes import SCOPE_FIELDS, event_rows, lane_row
 from brainconnect.compat.open_brain.write import repo_fact_row
 from brainconnect.core.model import limits
+from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.errors import NotFound
-from brainconnect.core.model.kinds import STATEMENT_KINDS
 from brainconnect.core.model.listing import Listing
-from brainconnect.core.model.text import choice
+from brainconnect.core.model.text import parse_choice
 from brainconnect.features.importing.products import open_brain_repo_facts
 from brainconnect.mcp.caller import Caller, Json
 
@@ -60,7 +60,9 @@ class Wanted(BaseModel):
 
 
 def context_pack(me: Caller, identity: Identity, wanted: Wanted) -> Json:
-    named = [choice(one, "section", SECTIONS) for one in wanted.requested_sections or SECTIONS]
+    named = [
+        parse_choice(one, "section", SECTIONS) for one in wanted.requested_sections or SECTIONS
+    ]
     packer, patience = _Packer(me, identity, wanted), wanted.budget.max_latency_ms
     deadline = patience and time.monotonic() + patience / 1_000
     for name in (one for one in SECTIONS if one in named):

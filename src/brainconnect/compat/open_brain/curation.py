@@ -8,10 +8,10 @@ from brainconnect.compat.kit import Id, echoed, in_passing
 from brainconnect.compat.open_brain import rows
 from brainconnect.compat.open_brain.rows import KIT, SHARED, TABLES, Namespace, TableName, TierName
 from brainconnect.core.model import limits, times
+from brainconnect.core.model.display import take_start
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.listing import Listing, Tally
-from brainconnect.core.model.text import choice
-from brainconnect.core.model.truncation import take_start
+from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations.queue import Where
 from brainconnect.features.curation.records import CurationFinding
 from brainconnect.features.lanes.records import PART_TAGS
@@ -60,7 +60,7 @@ def tier_recommendations(
     limit: int = 20,
 ) -> Json:
     """Suggest which trusted entries to make hot, or cold. It changes nothing."""
-    tier = _NEW_TIERS[choice(action, "action", _NEW_TIERS)]
+    tier = _NEW_TIERS[parse_choice(action, "action", _NEW_TIERS)]
     findings = me.brain.curate(only="tier", limit=limits.RESULTS).findings
     found = _described(me, [one for one in findings if one.action == tier], "", limit)
     return {
@@ -90,7 +90,7 @@ def curate_entries(
     limit: int = 20,
 ) -> Json:
     """Find duplicate, stale and vague entries. Only a reviewer may go beyond the preview."""
-    mode = choice(mode, "mode", (*_FLAWS, "all"))
+    mode = parse_choice(mode, "mode", (*_FLAWS, "all"))
     only = [ours for theirs, ours in _FLAWS.items() if mode in (theirs, "all")]
     if table and not dry_run:
         raise InvalidRequest("A plan is applied to all the tables; leave the table out.")

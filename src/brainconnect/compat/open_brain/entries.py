@@ -12,7 +12,7 @@ from brainconnect.core.model.entry import TIERS
 from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest
 from brainconnect.core.model.listing import Listed
 from brainconnect.core.model.tags import make_project_tag, parse_tags, quote_tag
-from brainconnect.core.model.text import choice
+from brainconnect.core.model.text import parse_choice
 from brainconnect.features.notes.records import validate_warmth
 from brainconnect.mcp.caller import Caller, Json, one_of
 
@@ -41,7 +41,7 @@ def get_entry(
 ) -> Json:
     """Get one entry, whole or as a preview."""
     found = rows.entry(me, table, id, namespace, client=client(me))
-    if choice(render, "render", ("full", "compact")) == "full":
+    if parse_choice(render, "render", ("full", "compact")) == "full":
         return rows.row(found)
     return rows.brief_row(found, max_chars) | {"content_truncated": len(found.text) > max_chars}
 
@@ -84,7 +84,7 @@ def update_entry(
     """Propose an entry's next version, which has a new id. A trusted one stands until review."""
     given = {field: value for field, value in locals().items() if value is not None}
     changes = {field: given[field] for field in given.keys() - {"me", "table", "id", "tags"}}
-    shape = TABLES[table := choice(table, "table", TABLES)]
+    shape = TABLES[table := parse_choice(table, "table", TABLES)]
     named = rows.entry(me, table, id)
     # A second update builds on the first, which has not been reviewed yet.
     own: Json = rows.within(me, table) | {"replacing": named.id, "client": in_passing(me)}
@@ -136,7 +136,7 @@ def bulk_archive(me: Caller, entries: Annotated[list[Named], Field(max_length=10
 @KIT.tool("feedback", "entries", may_decide=True)
 def set_tier(me: Caller, table: TableName, id: Id, tier: TierName) -> Json:
     """Ask for a trusted entry to be hot, warm or cold. A reviewer's call sets it."""
-    found, tier = _promoted(me, table, id), choice(tier, "tier", TIERS)
+    found, tier = _promoted(me, table, id), parse_choice(tier, "tier", TIERS)
     named = {"id": found.id, "table": table}
     if me.may("review"):
         me.brain.rate(found.id, tier=tier, reviewer=client(me))
@@ -180,7 +180,7 @@ def promote_entry(
 ) -> Json:
     """Make a proposal trusted. Call it only when the person has said so of that very entry."""
     _require_reviewer(me)
-    choice(target_namespace, "target_namespace", (SHARED, "collab"))
+    parse_choice(target_namespace, "target_namespace", (SHARED, "collab"))
     # Only the very text that the person saw.
     found = rows.entry(me, table, id, follow=False)
     origin = {
@@ -215,7 +215,7 @@ def promote_shared(
     dry_run: bool = True,
 ) -> Json:
     """As promote_entry, for a thought or a decision. It previews unless told not to."""
-    table = choice(table, "table", ("thoughts", "decisions"))
+    table = parse_choice(table, "table", ("thoughts", "decisions"))
     if not reason.strip():
         raise InvalidRequest("The reason is empty; say why it should be trusted.")
     return promote_entry(me, table, id, reason, target_namespace, dry_run)

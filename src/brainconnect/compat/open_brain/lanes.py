@@ -13,7 +13,7 @@ from brainconnect.compat.open_brain.write import SourceRefs, cited
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.tags import make_project_tag, quote_tag
-from brainconnect.core.model.text import choice
+from brainconnect.core.model.text import parse_choice
 from brainconnect.features.lanes.records import (
     EVENT_TYPES,
     LANE_STATUSES,
@@ -261,7 +261,7 @@ def lane_load(
         if session_key
         else [one.name for one in _lanes_with(me, status, limit, **given)]
     )
-    wanted = given | {"status": choice(status, "status", LANE_STATUSES)}
+    wanted = given | {"status": parse_choice(status, "status", LANE_STATUSES)}
     lanes = []
     for name in names:
         with suppress(NotFound):

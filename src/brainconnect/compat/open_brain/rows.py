@@ -7,14 +7,14 @@ from pydantic import Field
 
 from brainconnect.compat.kit import RECORDS_NOTE, Id, Kit, client, looked_up
 from brainconnect.core.model import text_fields
-from brainconnect.core.model.entry import TIERS
+from brainconnect.core.model.display import take_start
+from brainconnect.core.model.entry import THREAD_PREFIX, TIERS
 from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest
-from brainconnect.core.model.kinds import THREAD_PREFIX
 from brainconnect.core.model.listing import Listed, Listing, Tally
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.scope import is_personal
-from brainconnect.core.model.selection import owner_of
-from brainconnect.core.model.text import choice, quoted
+from brainconnect.core.model.selection import find_owner
+from brainconnect.core.model.text import parse_choice, quote_start
 from brainconnect.core.model.text_fields import (
     ALTERNATIVES,
     CONTEXT,
@@ -23,7 +23,6 @@ from brainconnect.core.model.text_fields import (
     WARMTH,
     WHY,
 )
-from brainconnect.core.model.truncation import take_start
 from brainconnect.features.importing.products import open_brain_repo_facts
 from brainconnect.features.lanes.records import PART_TAGS
 from brainconnect.mcp.caller import Caller, Json, one_of
@@ -54,7 +53,7 @@ class Table(NamedTuple):
     labels: Mapping[str, str] = {}
 
     def fields(self, text: str) -> Json:
-        head, found = text_fields.read(text, self.labels.values())
+        head, found = text_fields.parse_fields(text, self.labels.values())
         parts = head.split(": ", len(self.opening) - 1)
         given = dict(zip(self.opening, [*parts, ""], strict=False))
         given |= {name: found[label] for name, label in self.labels.items()}
@@ -65,7 +64,7 @@ class Table(NamedTuple):
             require_plain_name(fields[self.opening[0]])
         head = ": ".join(filter(None, (_spelled(name, fields.get(name)) for name in self.opening)))
         lines = {label: _spelled(name, fields.get(name)) for name, label in self.labels.items()}
-        return text_fields.spell(head, lines)
+        return text_fields.format_fields(head, lines)
 
 
 TABLES = {
@@ -160,7 +159,7 @@ def require_own(me: Caller, namespace: str) -> str:
     own = own_name(me)
     if namespace not in ("", SHARED) and not _is_own(me, namespace):
         raise Forbidden(
-            f"You write as {own}, and not into {quoted(namespace)}; leave the namespace out."
+            f"You write as {own}, and not into {quote_start(namespace)}; leave the namespace out."
         )
     return own
 
@@ -175,12 +174,14 @@ def within(me: Caller, table: str = "", namespace: str = "") -> Json:
         "kinds": [kind for one in TABLES.values() for kind in one.kinds],
     }
     if table:
-        filters["kinds"] = _SEARCHABLE[table := choice(table, "table", _SEARCHABLE)].kinds
+        filters["kinds"] = _SEARCHABLE[table := parse_choice(table, "table", _SEARCHABLE)].kinds
         filters |= {"tags": open_brain_repo_facts.TAG} if table == "entities" else {}
     if namespace not in ("", "all", SHARED):
         is_own = _is_own(me, namespace)
         if not (is_own or me.may("review")):
-            raise Forbidden(f"Only a reviewer reads {quoted(namespace)}; use yours, or {SHARED}.")
+            raise Forbidden(
+                f"Only a reviewer reads {quote_start(namespace)}; use yours, or {SHARED}."
+            )
         filters["owner"] = namespace
         if not is_own and _sees_personal_scope(me, namespace):
             filters["scopes"] = [me.brain.default_scope, f"user:{namespace}"]
@@ -210,7 +211,7 @@ def source_type(one: Listed) -> str:
 
 def namespace_of(one: Listed | Tally) -> str:
     is_shared = one.status == "promoted" and not is_personal(one.scope)
-    return SHARED if is_shared else owner_of(one.scope, one.author)
+    return SHARED if is_shared else find_owner(one.scope, one.author)
 
 
 def creator(one: Listed) -> str:
@@ -297,15 +298,15 @@ def written(receipt: Captured, own: str) -> Json:
 
 def _value(name: str, spelled: str) -> Any:
     if name in _LISTS:
-        return text_fields.items(spelled)
+        return text_fields.parse_list(spelled)
     if name == "metadata":
-        return text_fields.details(spelled)
+        return text_fields.parse_details(spelled)
     return int(spelled) if name == "warmth" and spelled in tuple("12345") else spelled or None
 
 
 def _spelled(name: str, value: Any) -> str:
     if name in _LISTS:
-        return text_fields.listing([value] if isinstance(value, str) else value or (), name)
+        return text_fields.format_list([value] if isinstance(value, str) else value or (), name)
     if name == "metadata":
-        return text_fields.merged_details("", value)
-    return text_fields.prose(None if value is None else str(value), name)
+        return text_fields.merge_details("", value)
+    return text_fields.clean_value(None if value is None else str(value), name)

@@ -7,7 +7,7 @@ from brainconnect.compat.open_brain import rows
 from brainconnect.compat.open_brain.rows import KIT, Namespace, SearchedTable, TierName
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.listing import Listed, Listing
-from brainconnect.core.model.text import choice
+from brainconnect.core.model.text import parse_choice
 from brainconnect.mcp.caller import Caller, Json, one_of
 
 _MODES = {"hybrid": "hybrid", "vector": "semantic", "keyword": "exact"}
@@ -51,7 +51,7 @@ def search_all(
     source_scope: Json | None = None,
 ) -> Json:
     """Search as search_brain does, with whole texts and any warnings."""
-    if choice(sources, "sources", ("all", "brain", "qmd")) == "qmd":
+    if parse_choice(sources, "sources", ("all", "brain", "qmd")) == "qmd":
         raise InvalidRequest("There is no qmd index here; search the brain, or call qmd itself.")
     found = _search(me, query, search_mode, source_scope, "", namespace, tier, limit, offset)
     results = [
@@ -92,7 +92,7 @@ def brain_answer(
         "without_tags": None,
         "shared_only": False,
     }
-    if tier or "owner" in filters or choice(search_mode, "search_mode", _MODES) != "hybrid":
+    if tier or "owner" in filters or parse_choice(search_mode, "search_mode", _MODES) != "hybrid":
         raise InvalidRequest(
             "An answer is a hybrid search of all that is trusted; leave out tier, namespace and "
             "search_mode, or call search_brain."
@@ -141,7 +141,7 @@ def _search(
         raise InvalidRequest("Entries are not filtered by source_scope here; leave it out.")
     if not query.strip():
         raise InvalidRequest("The query is empty; give at least one word, or call list_recent.")
-    mode = _MODES[choice(search_mode, "search_mode", _MODES)]
+    mode = _MODES[parse_choice(search_mode, "search_mode", _MODES)]
     return rows.listed(
         me, table, namespace, query, mode=mode, tier=tier, limit=limit, offset=offset
     )

@@ -13,7 +13,7 @@ from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.listing import Listed
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.tags import make_project_tag, quote_tag
-from brainconnect.core.model.text import choice
+from brainconnect.core.model.text import parse_choice
 from brainconnect.features.importing.products import open_brain_repo_facts
 from brainconnect.features.notes.records import Contact
 from brainconnect.mcp.arguments import is_placeholder
@@ -162,7 +162,7 @@ def find_person(
 ) -> list[Json]:
     """Find contacts by a part of their name, or by what is known of them."""
     page = {"limit": limit, "offset": offset}
-    if choice(mode, "mode", ("name", "semantic")) == "semantic":
+    if parse_choice(mode, "mode", ("name", "semantic")) == "semantic":
         found = rows.listed(me, "relationships", namespace, query, **page)
     else:
         named = _people(me, query, namespace != rows.SHARED, limit, offset, in_passing(me))
@@ -204,7 +204,7 @@ def list_repo_facts(
     namespace: Namespace = "",
 ) -> list[Json]:
     """List the facts about places in repositories, the newest first."""
-    kind = fact_type and choice(fact_type, "fact_type", open_brain_repo_facts.FACT_TYPES)
+    kind = fact_type and parse_choice(fact_type, "fact_type", open_brain_repo_facts.FACT_TYPES)
     parts = open_brain_repo_facts.parts_of(repo, collection, path, kind, subject)
     found = rows.listed(me, "entities", namespace, holding=parts, limit=limit, offset=offset)
     return list(map(repo_fact_row, found.entries))

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from brainconnect.core.config.declarations import read_fields
 from brainconnect.core.config.locations import PathLike as PathLike
+from brainconnect.core.config.locations import find_server_url, locate_ledger
 from brainconnect.core.config.locations import is_server_url as is_server_url
-from brainconnect.core.config.locations import locate, server_url
 from brainconnect.core.model.errors import BackendError, InvalidRequest
 
 # The statusline needs only `locating`, so the rest is imported in the functions that use it.
@@ -24,12 +24,12 @@ def load(home: PathLike | None, db: PathLike | None) -> "Settings":
     """Read and check every setting. `home` and `db` win over the environment and the file."""
     from brainconnect.core.config.settings import Settings
 
-    folder, file, database = locate(home, db)
+    folder, file, database = locate_ledger(home, db)
     values = read_fields(Settings, file)
     return Settings(home=folder, database=database, unknown_keys=file.unread_keys(), **values)
 
 
-def remote(
+def load_remote(
     db: PathLike | None, url: str | None, token: str | None, allow_http: bool
 ) -> "RemoteSettings | None":
     """Return the server to call, if any. A `db` given here wins over the environment's URL."""
@@ -37,7 +37,7 @@ def remote(
 
     if db and url:
         raise InvalidRequest("Give a database or a server's URL, but not both.")
-    if db or not (url := server_url(url)):
+    if db or not (url := find_server_url(url)):
         return None
     if token is None:
         token = os.environ.get("BRAINCONNECT_TOKEN", "")

@@ -8,7 +8,7 @@ from typing import Any
 from brainconnect.core.model.errors import BackendError
 
 
-def absolute(path: str | os.PathLike[str], base: Path | None = None) -> Path:
+def absolute_path(path: str | os.PathLike[str], base: Path | None = None) -> Path:
     """Expand `~`, and resolve a relative path against `base` or the working directory."""
     return ((base or Path()) / os.path.expanduser(path)).absolute()  # noqa: PTH111
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from brainconnect.core.config import aliases
 from brainconnect.core.config.declarations import Setting
-from brainconnect.core.config.file import ConfigFile, absolute
+from brainconnect.core.config.file import ConfigFile, absolute_path
 from brainconnect.core.model.errors import BackendError
 
 PathLike = str | os.PathLike[str]
@@ -24,37 +24,39 @@ _POSTGRES = re.compile(r"(?is)\s*postgres(?:ql)?(?:\+\w+)?://(.*?)\s*")
 _NOT_A_PATH = re.compile(r"(?i)://|^\W*postgres(?:ql)?:|(?:^|\s)(?:host|dbname|password)=")
 
 
-def locate(home: PathLike | None, db: PathLike | None) -> tuple[Path, ConfigFile, Path | str]:
+def locate_ledger(
+    home: PathLike | None, db: PathLike | None
+) -> tuple[Path, ConfigFile, Path | str]:
     """Return the home folder, its configuration file, and the database."""
-    folder = absolute(home or os.environ.get("BRAINCONNECT_HOME") or "~/.brainconnect")
+    folder = absolute_path(home or os.environ.get("BRAINCONNECT_HOME") or "~/.brainconnect")
     file = ConfigFile(folder)
     configured = DATABASE.read(file)
-    named = db or database_in_environment()
-    return folder, file, database(named) if named else database(configured, folder)
+    named = db or find_database_in_environment()
+    return folder, file, parse_database(named) if named else parse_database(configured, folder)
 
 
-def database_in_environment() -> str | None:
+def find_database_in_environment() -> str | None:
     """Return the database that an environment variable names, if one does."""
     return os.environ.get("BRAINCONNECT_DB") or os.environ.get(aliases.DATABASE)
 
 
-def database(named: PathLike, base: Path | None = None) -> Path | str:
+def parse_database(named: PathLike, base: Path | None = None) -> Path | str:
     """Return a SQLite file's absolute path, or a PostgreSQL URL as libpq reads it."""
     spelled = os.fspath(named)
     if postgres := _POSTGRES.fullmatch(spelled):
         return f"postgresql://{postgres[1]}"
     if spelled.startswith("sqlite:///"):
-        return absolute(spelled.removeprefix("sqlite:///"), base)
+        return absolute_path(spelled.removeprefix("sqlite:///"), base)
     # Taken for a path, it would become an empty ledger with a password in its name.
     if _NOT_A_PATH.search(spelled):
         raise BackendError(
             "The database must be a file's path or postgresql://USER:PASSWORD@HOST/NAME; "
             "a server's address goes in BRAINCONNECT_URL."
         )
-    return absolute(named, base)
+    return absolute_path(named, base)
 
 
-def server_url(named: str | None = None) -> str:
+def find_server_url(named: str | None = None) -> str:
     """Return the URL of the server to call, or "" if there is none."""
     return (named or os.environ.get("BRAINCONNECT_URL", "")).strip()
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from brainconnect.core.config.declarations import BadValue, Setting, group, section, setting
-from brainconnect.core.config.file import ConfigFile, absolute
+from brainconnect.core.config.file import ConfigFile, absolute_path
 from brainconnect.core.model.serialization import record
 
 
@@ -13,12 +13,12 @@ def is_folder_name(model: str) -> bool:
 
 
 def _model(model: str, home: Path) -> Path | str:
-    return absolute(model, home) if is_folder_name(model) else model
+    return absolute_path(model, home) if is_folder_name(model) else model
 
 
 def _program(program: str, home: Path) -> Path | str:
     """Leave a bare name to be looked up on the PATH, and make any other path absolute."""
-    return program if Path(program).name == program else absolute(program, home)
+    return program if Path(program).name == program else absolute_path(program, home)
 
 
 def _require_true(value: bool, _home: Path) -> bool:

@@ -19,7 +19,7 @@ from brainconnect.core.config.declarations import (
     setting,
     subsection,
 )
-from brainconnect.core.config.file import ConfigFile, absolute
+from brainconnect.core.config.file import ConfigFile, absolute_path
 from brainconnect.core.config.locations import is_server_url
 from brainconnect.core.config.safety import SafetySettings, is_folder_name
 from brainconnect.core.model import limits
@@ -30,7 +30,7 @@ from brainconnect.core.model.serialization import record
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 # A file in the home's run/ folder, whose time is the start of the librarian's last run.
-LIBRARIAN_MARK = "librarian-ran"
+LIBRARIAN_LAST_RUN_FILE = "librarian-ran"
 # The one table that a file may repeat.
 SOURCES_TABLE = "paths.sources"
 # Older files name the model that the default one was converted from.
@@ -40,11 +40,11 @@ _DAY_IN_SECONDS = 86_400
 
 
 def _optional_path(path: str, home: Path) -> Path | None:
-    return absolute(path, home) if path else None
+    return absolute_path(path, home) if path else None
 
 
 def _paths(paths: tuple[str, ...], home: Path) -> tuple[Path, ...]:
-    return tuple(absolute(path, home) for path in paths)
+    return tuple(absolute_path(path, home) for path in paths)
 
 
 def _scope(scope: str, _home: Path) -> str:
@@ -90,7 +90,7 @@ def _command(words: tuple[str, ...], _home: Path) -> tuple[str, ...]:
 
 
 @section(SOURCES_TABLE)
-class Folder:
+class SourceFolder:
     """A folder whose files `drop` adds as sources."""
 
     path: Path = setting("", example="~/notes", convert=_optional_path)
@@ -105,22 +105,24 @@ class Folder:
     )
 
 
-def _read_folders(file: ConfigFile) -> tuple[Folder, ...]:
-    folders = tuple(read_section(Folder, file, table) for table in file.split_array(SOURCES_TABLE))
+def _read_folders(file: ConfigFile) -> tuple[SourceFolder, ...]:
+    folders = tuple(
+        read_section(SourceFolder, file, table) for table in file.split_array(SOURCES_TABLE)
+    )
     if not all(folder.path for folder in folders):
         raise file.error(f"each [[{SOURCES_TABLE}]] needs a path")
     return folders
 
 
 @section("paths")
-class IntakeSettings:
+class SourceSettings:
     """Where sources come from, and how they are read."""
 
     drop_folder: Path = setting(
         "drop",
         "`drop` adds the files that are directly in this folder.",
         blank_is_default=True,
-        convert=absolute,
+        convert=absolute_path,
     )
     bookmarks: tuple[Path, ...] = setting(
         (),
@@ -128,7 +130,9 @@ class IntakeSettings:
         convert=_paths,
     )
     bookmark_folder: str = setting("wiki")
-    sources: tuple[Folder, ...] = group(list(list_settings(Folder)), _read_folders, default=())
+    sources: tuple[SourceFolder, ...] = group(
+        list(list_settings(SourceFolder)), _read_folders, default=()
+    )
     ocr: bool = setting(
         True,
         "Whether images are read with Tesseract, and its path if it is not on the PATH.",
@@ -141,9 +145,9 @@ class IntakeSettings:
     )
 
     @property
-    def folders(self) -> tuple[Folder, ...]:
+    def folders(self) -> tuple[SourceFolder, ...]:
         """Every folder that `drop` reads, starting with the drop folder."""
-        return (Folder(path=self.drop_folder), *self.sources)
+        return (SourceFolder(path=self.drop_folder), *self.sources)
 
 
 _TASK_MODELS = [
@@ -278,7 +282,7 @@ def _read_embed(file: ConfigFile) -> EmbedSettings:
     if model in _MEANS_DEFAULT_MODEL:
         return replace(read, model=DEFAULT_MODEL)
     if is_folder_name(model) and not read.folder:
-        return replace(read, folder=absolute(model, file.home))
+        return replace(read, folder=absolute_path(model, file.home))
     return read
 
 
@@ -368,7 +372,7 @@ class Settings:
     # Keys in the file that this version does not read.
     unknown_keys: tuple[str, ...]
 
-    intake: IntakeSettings = subsection(IntakeSettings)
+    intake: SourceSettings = subsection(SourceSettings)
     librarian: LibrarianSettings = subsection(LibrarianSettings, _read_librarian)
     gate: GateSettings = subsection(GateSettings)
     embed: EmbedSettings = subsection(EmbedSettings, _read_embed)

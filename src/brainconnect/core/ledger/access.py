@@ -6,22 +6,22 @@ from brainconnect.core.model.document import Document
 from brainconnect.core.model.entry import STATUSES, Contradiction, Entry
 from brainconnect.core.model.errors import Forbidden, NotFound
 from brainconnect.core.model.event import Event
-from brainconnect.core.model.scope import GLOBAL, SHARED
-from brainconnect.core.model.selection import Selection, is_others_conversation, is_own
-from brainconnect.core.store.transaction import Transaction, no_such_entry
+from brainconnect.core.model.scope import ALL_SHARED, GLOBAL
+from brainconnect.core.model.selection import Selection, is_others_conversation, is_owned_by
+from brainconnect.core.store.transaction import Transaction, missing_entry_error
 
 
 def entry(tx: Transaction, actor: Actor, ref: refs.Ref) -> Entry:
-    found = tx.entry(refs.entry_id(ref))
+    found = tx.entry(refs.parse_entry_id(ref))
     if not is_within(actor, found):
-        raise no_such_entry(found.id)
+        raise missing_entry_error(found.id)
     return found
 
 
 def is_within(actor: Actor, entry: Entry) -> bool:
     if not actor.sees(entry.scope) or is_others_conversation(entry, actor.conversation_authors):
         return False
-    return actor.may("advise") or bool(entry.verified_seq) or is_own(entry, actor.name)
+    return actor.may("advise") or bool(entry.verified_seq) or is_owned_by(entry, actor.name)
 
 
 def everything_seen_by(actor: Actor) -> Selection:
@@ -37,7 +37,7 @@ def everything_seen_by(actor: Actor) -> Selection:
 
 def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
     """A source is within reach through an entry that cites it, or by its own scope."""
-    source_id = refs.source_id(ref)
+    source_id = refs.parse_source_id(ref)
     if actor.sees_everyone:
         found = tx.value("source_exists", id=source_id)
     else:
@@ -58,7 +58,7 @@ def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
 
 
 def document(tx: Transaction, actor: Actor, ref: refs.Ref) -> Document:
-    source_id = refs.source_id(ref)
+    source_id = refs.parse_source_id(ref)
     for found in tx.documents("documents_by_id", ids=[source_id]):
         if actor.sees(found.scope):
             return found
@@ -69,7 +69,7 @@ def document(tx: Transaction, actor: Actor, ref: refs.Ref) -> Document:
 
 
 def contradiction(tx: Transaction, actor: Actor, ref: refs.Ref) -> Contradiction:
-    number = refs.contradiction_id(ref)
+    number = refs.parse_contradiction_id(ref)
     for found in contradictions(tx, actor, tx.contradictions("contradiction_by_id", id=number)):
         return found
     raise NotFound(f"There is no contradiction {number}; see `brainconnect contradiction list`.")
@@ -89,7 +89,11 @@ def contradictions(
 def within(scopes: tuple[str, ...] | None) -> dict[str, object]:
     """The parameters of `{within COLUMN}` in a statement."""
     named = scopes or ()
-    return {"everywhere": int(scopes is None), "all_shared": int(SHARED in named), "scopes": named}
+    return {
+        "everywhere": int(scopes is None),
+        "all_shared": int(ALL_SHARED in named),
+        "scopes": named,
+    }
 
 
 def sees_entry(tx: Transaction, actor: Actor, entry_id: int) -> bool:
@@ -101,7 +105,7 @@ def note_of(tx: Transaction, actor: Actor, event: Event) -> str | None:
     if actor.sees_everyone or not event.note:
         return event.note
     about = [event.subject, event.details.get("after", {}).get("superseded_by")]
-    named = tx.entries_by_id(filter(None, [*about, *refs.mentioned(event.note)]))
+    named = tx.entries_by_id(filter(None, [*about, *refs.find_mentioned_ids(event.note)]))
     return event.note if all(actor.sees(one.scope) for one in named.values()) else None
 
 
@@ -114,7 +118,7 @@ def require_change(actor: Actor, *states: Entry) -> None:
     """Refuse a change from or to a state that the reviewer's token does not cover."""
     for entry in states:
         require_sight(actor, entry)
-        if entry.status in ("promoted", "superseded") and not actor.governs(entry.scope):
+        if entry.status in ("promoted", "superseded") and not actor.may_change(entry.scope):
             raise _needs_global(actor)
 
 
@@ -123,13 +127,13 @@ def require_say(tx: Transaction, actor: Actor, contradiction: Contradiction) -> 
     sides = [tx.entry(side) for side in (contradiction.claim_a, contradiction.claim_b)]
     for side in sides:
         require_sight(actor, side)
-    if not any(actor.governs(side.scope) for side in sides):
+    if not any(actor.may_change(side.scope) for side in sides):
         raise _needs_global(actor)
 
 
 def require_standing_to_dispute(actor: Actor, fact: Entry) -> None:
     """A contradiction takes a global fact from every team, so one team cannot open it."""
-    if fact.scope == GLOBAL and not actor.governs(GLOBAL):
+    if fact.scope == GLOBAL and not actor.may_change(GLOBAL):
         raise Forbidden(
             f"That would contradict {fact.ref}, which every team recalls; keep both, as your "
             "scope's exception, or ask a reviewer whose token lists global."

@@ -14,9 +14,9 @@ from brainconnect.core.model.anchors import (
     Anchor,
     AnchorDetail,
     Anchored,
+    AnchorState,
     Sighting,
-    State,
-    stale_reason,
+    describe_staleness,
 )
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
@@ -30,7 +30,7 @@ class Report(NamedTuple):
     reporter: str
     checkout: str
     turn: int
-    state: State
+    state: AnchorState
     found: Anchor
 
 
@@ -101,7 +101,7 @@ def _detail(anchor: Anchor, change: Report | None, with_diff: bool) -> AnchorDet
         return plain
     return replace(
         plain,
-        stale_reason=stale_reason([(anchor.name, change.state)]),
+        stale_reason=describe_staleness([(anchor.name, change.state)]),
         reported_by=change.reporter,
         diff=_diff(anchor, change.found) if with_diff else None,
         gone=change.state == "gone",

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from brainconnect.core.ledger import access, anchor_changes, anchors, review
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.model.anchors import Anchor, code_id
+from brainconnect.core.model.anchors import Anchor, make_code_id
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.event import Event
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.store.transaction import Transaction
 
 ACTIONS = ("anchored", "unanchored", "reanchored")
@@ -32,7 +32,7 @@ def unanchor(journal: Journal, entry: Entry, names: Sequence[str]) -> Entry:
         raise InvalidRequest(f"{entry.ref} has no anchor to remove.")
     for name in set(names).difference(known):
         raise InvalidRequest(
-            f"{entry.ref} has no anchor {quoted(name)}; it has {', '.join(known)}."
+            f"{entry.ref} has no anchor {quote_start(name)}; it has {', '.join(known)}."
         )
     ended = [one for one in held if not names or one.anchor.name in names]
     for one in ended:
@@ -65,7 +65,7 @@ def confirm(journal: Journal, entry: Entry) -> Entry:
 def dropped_since(tx: Transaction, ids: Sequence[int], seq: int) -> dict[int, list[str]]:
     told: dict[int, list[str]] = defaultdict(list)
     for entry_id, path, symbol in tx.rows("anchors_dropped_since", ids=list(ids), seq=seq):
-        told[entry_id].append(f"It is no longer anchored to {code_id(path, symbol)}.")
+        told[entry_id].append(f"It is no longer anchored to {make_code_id(path, symbol)}.")
     return told
 
 

@@ -8,8 +8,8 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search import terms
-from brainconnect.core.search.ranked import Ranked
-from brainconnect.core.store.index import Index
+from brainconnect.core.search.ranking import Ranked
+from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
 
 _MOST_LOOSE_MATCHES = 2_000
@@ -39,7 +39,12 @@ def repositories(actor: Actor, selection: Selection, repository: str) -> list[st
 
 
 def about_file(
-    tx: Transaction, index: Index, actor: Actor, selection: Selection, path: str, repository: str
+    tx: Transaction,
+    index: SearchIndex,
+    actor: Actor,
+    selection: Selection,
+    path: str,
+    repository: str,
 ) -> list[Ranked]:
     """The anchored come first, and then those that give most of its path."""
     anchored = anchored_ids(tx, actor, selection, [path], repository)
@@ -53,16 +58,16 @@ def about_file(
     return sorted(found.values(), key=lambda one: (-one.score, -one.id))
 
 
-def _may_name(tx: Transaction, index: Index, path: str) -> set[int]:
+def _may_name(tx: Transaction, index: SearchIndex, path: str) -> set[int]:
     """Any ending of a path is one term. With `::symbol` after it, only its pieces are."""
 
     def holding(term: str) -> set[int]:
-        return set(map(int, filter(None, index.with_term(tx, term, 0).split(","))))
+        return set(map(int, filter(None, index.find_by_term(tx, term, 0).split(","))))
 
     folders = path.split("/")
-    endings = (terms.words("/".join(folders[at:])) for at in range(len(folders)))
+    endings = (terms.split_words("/".join(folders[at:])) for at in range(len(folders)))
     exact = [holding(words[0].whole) for words in endings if len(words) == 1]
-    pieces = {one for word in terms.words(folders[-1]) for one in word.parts or [word.whole]}
+    pieces = {one for word in terms.split_words(folders[-1]) for one in word.parts or [word.whole]}
     loose = set.intersection(*map(holding, pieces)) if pieces else set()
     return set(sorted(loose)[-_MOST_LOOSE_MATCHES:]).union(*exact)
 

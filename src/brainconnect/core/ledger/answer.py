@@ -6,9 +6,9 @@ from datetime import date
 
 from brainconnect.core.ledger.recall import warnings_about
 from brainconnect.core.model import times
-from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.display import truncate
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import Answer, Excerpt, Item, Pack
-from brainconnect.core.model.truncation import shortened
 from brainconnect.core.search import periods, terms
 from brainconnect.core.store.transaction import Transaction
 
@@ -67,11 +67,11 @@ def _excerpt(text: str, query: str) -> str:
     hits = [len(wanted.intersection(terms.index_terms(sentence))) for sentence in sentences]
     start = hits.index(max(hits))
     rest = " ".join(" ".join(sentences[start:]).split())
-    return ("…" if start else "") + shortened(rest, _EXCERPT_CHARACTERS - 1)
+    return ("…" if start else "") + truncate(rest, _EXCERPT_CHARACTERS - 1)
 
 
 def _doubt(tx: Transaction, item: Item, reported: set[int], max_age_days: int) -> str | None:
-    number = entry_id(item.id)
+    number = parse_entry_id(item.id)
     if item.status == "superseded":
         return "superseded since"
     if number in reported:
@@ -88,8 +88,10 @@ def _gaps(pack: Pack, items: list[Item]) -> list[str]:
         return ["Nothing trusted answers this."]
     said = {term for item in items for term in terms.index_terms(item.text)}
     # Names and identifiers have no synonyms, so one that no excerpt has is really missing.
-    names = re.findall(r"(?<=\s)[\w./-]*[A-Z\d_/][\w./+#-]*\w", periods.without_dates(pack.query))
+    names = re.findall(r"(?<=\s)[\w./-]*[A-Z\d_/][\w./+#-]*\w", periods.strip_dates(pack.query))
     missing = [
-        name for name in dict.fromkeys(names) if said.isdisjoint(w.whole for w in terms.words(name))
+        name
+        for name in dict.fromkeys(names)
+        if said.isdisjoint(w.whole for w in terms.split_words(name))
     ]
     return [f"No excerpt mentions {', '.join(missing)}."] if missing else []

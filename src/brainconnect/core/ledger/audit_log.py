@@ -83,7 +83,7 @@ class Logbook:
             if not (given or calls):
                 return
             try:
-                with self._store.write_aside(wait=wait) as tx:
+                with self._store.write_log(wait=wait) as tx:
                     tx.run_many("add_recalls", _by_day(given))
                     tx.run_many("add_call", calls)
                     self._prune(tx)
@@ -105,7 +105,7 @@ class Logbook:
 
     def _prune(self, tx: Transaction) -> None:
         if time.monotonic() >= self._prune_at:
-            kept_from = times.microsecond(times.days_ago(self._settings.retention_days))
+            kept_from = times.to_microseconds(times.days_ago(self._settings.retention_days))
             tx.run("drop_old_calls", before=kept_from)
             self._prune_at = time.monotonic() + _PRUNE_SECONDS
 

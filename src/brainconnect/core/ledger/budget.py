@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from brainconnect.core.model.anchors import longest_reason
+from brainconnect.core.model.anchors import longest_stale_reason
+from brainconnect.core.model.display import take_start
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
 from brainconnect.core.model.results import Item, Pack
-from brainconnect.core.model.serialization import dump
-from brainconnect.core.model.truncation import take_start
+from brainconnect.core.model.serialization import dump_json
 
 _SHORTEST_EXCERPT = 120
 # Left free for the empty field that MCP adds to a pack, which its older clients read.
@@ -16,7 +16,9 @@ _SPARE = len(',"syntheses":[]')
 def fit(pack: Pack, tokens: int) -> Pack:
     """Cut a pack to size, leaving room for the stale marks that the reader's checkout may add."""
     marked = (
-        replace(one, stale=True, stale_reason=longest_reason(one.anchors)) if one.anchors else one
+        replace(one, stale=True, stale_reason=longest_stale_reason(one.anchors))
+        if one.anchors
+        else one
         for one in pack.items
     )
     fitted = _fit(replace(pack, items=tuple(marked)), tokens)
@@ -73,4 +75,4 @@ def _shortened(item: Item, size: int) -> Item:
 
 
 def _size(value: object) -> int:
-    return len(dump(value).encode())
+    return len(dump_json(value).encode())

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from brainconnect.core.ledger.visible import Shown, sift
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.search.ranked import unranked
+from brainconnect.core.search.ranking import without_scores
 from brainconnect.core.store.transaction import Transaction
 
 
@@ -12,5 +12,5 @@ def shown(
     tx: Transaction, ids: Iterable[int], selection: Selection, *, with_disputed: bool = False
 ) -> list[Shown]:
     """All of them that a reader may have, each once and in the order given."""
-    offered = unranked(ids)
+    offered = without_scores(ids)
     return sift(tx, offered, selection, len(offered), with_disputed=with_disputed).shown

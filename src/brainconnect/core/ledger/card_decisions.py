@@ -19,7 +19,7 @@ from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.inbox import Decision
-from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.tags import parse_tags
 from brainconnect.core.store.transaction import Transaction
 
@@ -29,7 +29,7 @@ def carry_out(journal: Journal, entry: Entry, decision: Decision) -> Entry:
     older, kept, twins = (
         [
             access.entry(journal.tx, journal.actor, ref)
-            for ref in dict.fromkeys(map(entry_id, named))
+            for ref in dict.fromkeys(map(parse_entry_id, named))
         ]
         for named in (decision.supersedes, decision.keeps, decision.twins)
     )

@@ -7,13 +7,12 @@ from brainconnect.core.ledger import siblings, state
 from brainconnect.core.ledger.compare import RELATED, Comparison, compare
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import text_fields
-from brainconnect.core.model.assertions import are_independent
-from brainconnect.core.model.entry import Contradiction, Entry, Status
-from brainconnect.core.model.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, Contradiction, Entry, Status
+from brainconnect.core.model.graph_statements import are_independent
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.text_fields import DECISION_LABELS
-from brainconnect.core.search.finder import Finder
+from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
 
 _COMPARED = 8
@@ -27,7 +26,7 @@ class Nearby(NamedTuple):
 
 def nearby(
     tx: Transaction,
-    finder: Finder,
+    searcher: Searcher,
     entry: Entry,
     status: Status,
     *,
@@ -42,10 +41,12 @@ def nearby(
         return []
     scopes = within if entry.scope == GLOBAL else (entry.scope, GLOBAL)
     selection = Selection(statuses=(status,), scopes=scopes, kinds=STATEMENT_KINDS)
-    ids = finder.sharing_words(tx, entry, selection, _COMPARED)
+    ids = searcher.find_similar_wording(tx, entry, selection, _COMPARED)
     if by_meaning:
-        ids = list(dict.fromkeys(finder.close_in_meaning(tx, entry, selection, _COMPARED) + ids))
-    others = tx.admitted(ids, selection)
+        ids = list(
+            dict.fromkeys(searcher.find_similar_meaning(tx, entry, selection, _COMPARED) + ids)
+        )
+    others = tx.admitted_entries(ids, selection)
     return [
         Nearby(others[i], _judge_with_sources(tx, others[i], entry)) for i in ids if i in others
     ]
@@ -59,7 +60,7 @@ def _judge_with_sources(tx: Transaction, old: Entry, new: Entry) -> Comparison:
 
 
 def disagreeing(journal: Journal, entry: Entry, status: Status) -> list[Entry]:
-    found = nearby(journal.tx, journal.ledger.finder, entry, status)
+    found = nearby(journal.tx, journal.ledger.searcher, entry, status)
     return [other for other, comparison in found if comparison.verdict == "conflict"]
 
 
@@ -67,7 +68,7 @@ def note_challenges(journal: Journal, proposal: Entry) -> list[Nearby]:
     """Mark the promoted entries that a pending one disagrees with. Returns all that are near it."""
     if proposal.withheld or proposal.retired:
         return []
-    found = nearby(journal.tx, journal.ledger.finder, proposal, "promoted")
+    found = nearby(journal.tx, journal.ledger.searcher, proposal, "promoted")
     for entry, comparison in found:
         if comparison.verdict == "conflict":
             journal.tx.run("add_challenge", entry_id=entry.id, proposal_id=proposal.id)
@@ -121,7 +122,7 @@ def judge(old: Entry, new: Entry) -> Comparison:
     comparison = compare(old.text, new.text)
     if comparison.verdict != "conflict" and "\n" in old.text + new.text:
         # Two rules conflict, or are the same, whatever reasons are given for them.
-        heads = [text_fields.read(one.text, DECISION_LABELS)[0] for one in (old, new)]
+        heads = [text_fields.parse_fields(one.text, DECISION_LABELS)[0] for one in (old, new)]
         if heads != [old.text, new.text] and (bare := compare(*heads)).verdict in _VERDICTS:
             comparison = bare
     if comparison.verdict == "conflict" and not state.can_conflict(old, new):

@@ -9,7 +9,7 @@ from brainconnect.core.ledger.compare import compare
 from brainconnect.core.ledger.conflicts import open_by_entry
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import CONFIDENCE, Contradiction, Entry, is_trusted
-from brainconnect.core.model.event import Event, not_undone
+from brainconnect.core.model.event import Event, drop_undone
 from brainconnect.core.model.results import ClaimDetail, Decided, Dispute, HistoryLine, Reader
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.times import format_moment
@@ -87,7 +87,7 @@ def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -
     events = tx.events("events_of_entries", ids=[entry.id])
     events += tx.events("events_of_contradictions", ids=[one.id for one in contradictions])
     events.sort()
-    standing = not_undone(events)
+    standing = drop_undone(events)
     promotion = next((event for event in standing if event.action == "promoted"), None)
     successor = _successor(tx, actor, entry)
     return ClaimDetail(

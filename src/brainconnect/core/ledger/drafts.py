@@ -6,10 +6,10 @@ from typing import Any
 
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.actor import ACTOR_TYPES
-from brainconnect.core.model.entry import INHERITED_FIELDS, LABEL_FIELDS, Entry
+from brainconnect.core.model.entry import INHERITED_FIELDS, KINDS, LABEL_FIELDS, Entry
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.findings import Safety
-from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.repeats import make_fingerprint
 from brainconnect.core.model.scope import Scope, parse_scope
 from brainconnect.core.model.serialization import record
 from brainconnect.core.safety.screen import Screen, inspected, masked
@@ -55,14 +55,14 @@ def draft(
 
     Without a `screen`, this runs the optional engines too, so call it before taking a lock.
     """
-    body = text.required(body, "text", limits.ENTRY_BYTES)
+    body = text.require_text(body, "text", limits.ENTRY_BYTES)
     start, end = times.parse(valid_from, "start date"), times.parse(valid_until, "end date")
     if start and end and end <= start:
         raise InvalidRequest("The validity ends before it begins; give an end after the start.")
     proposed_scopes = _at_most(dict.fromkeys(storable_scope(one) for one in scopes), "scopes")
     checked = {
         "text": body,
-        "kind": text.choice(kind, "kind", KINDS),
+        "kind": text.parse_choice(kind, "kind", KINDS),
         "scope": proposed_scopes[0],
         "proposed_scopes": proposed_scopes,
         "tags": clean_tags(tags),
@@ -70,22 +70,22 @@ def draft(
         "valid_from": start,
         "valid_until": end,
         "occurred_at": times.parse(at, "date"),
-        "key": text.label(key, "key"),
-        "external_id": text.label(external_id, "id"),
-        "thread": text.label(thread, "thread"),
-        "source_ref": text.label(source_ref, "source reference"),
-        "task_id": text.label(task_id, "task id"),
-        "proposed_by": text.label(proposed_by, "proposer's name") or "unknown",
-        "proposed_by_type": text.choice(proposed_by_type, "proposer type", ACTOR_TYPES),
+        "key": text.parse_label(key, "key"),
+        "external_id": text.parse_label(external_id, "id"),
+        "thread": text.parse_label(thread, "thread"),
+        "source_ref": text.parse_label(source_ref, "source reference"),
+        "task_id": text.parse_label(task_id, "task id"),
+        "proposed_by": text.parse_label(proposed_by, "proposer's name") or "unknown",
+        "proposed_by_type": text.parse_choice(proposed_by_type, "proposer type", ACTOR_TYPES),
     }
-    heading, pointer = text.label(heading, "heading"), text.label(pointer, "file name")
+    heading, pointer = text.parse_label(heading, "heading"), text.parse_label(pointer, "file name")
 
     def scan(screen: Screen) -> Draft:
         masked_text = screen.text(body)
         labels = {name: screen.field(checked[name]) for name in LABEL_FIELDS}
         return Draft(
             fields={**checked, "text": masked_text, **labels},
-            fingerprint=text.fingerprint(masked_text),
+            fingerprint=make_fingerprint(masked_text),
             terms=index_terms(masked_text),
             heading=screen.field(heading),
             pointer=screen.field(pointer) or labels["source_ref"],
@@ -134,7 +134,7 @@ def storable_scope(value: str | Scope) -> str:
 
 
 def clean_tags(tags: Iterable[str]) -> tuple[str, ...]:
-    labels = (text.label(tag, "tag") for tag in tags)
+    labels = (text.parse_label(tag, "tag") for tag in tags)
     return _at_most(dict.fromkeys(label for label in labels if label), "tags")
 
 
@@ -156,7 +156,7 @@ def _plain_data(data: Mapping[str, Any] | None) -> dict[str, Any]:
         spelled = json.dumps({**data}, ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError):
         raise InvalidRequest("The metadata must be a JSON object; convert its values.") from None
-    text.clean(spelled, "metadata", limits.ENTRY_BYTES)
+    text.clean_text(spelled, "metadata", limits.ENTRY_BYTES)
     plain: dict[str, Any] = json.loads(spelled)
     # JSON readers give up on deep nesting, and one such entry would spoil a whole list.
     level: list[Any] = [plain]

@@ -4,23 +4,29 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
-from brainconnect.core.model.assertions import Linking, Typing, asserted, own_words, relation_name
 from brainconnect.core.model.entry import Entry
-from brainconnect.core.search.names import Name, mentions, names_in
+from brainconnect.core.model.graph_statements import (
+    ConceptStatement,
+    EdgeStatement,
+    normalize_relation,
+    parse_graph_statement,
+    strip_template,
+)
+from brainconnect.core.search.names import FoundName, find_names, mentions_name
 
 
-def named_in(entry: Entry) -> list[Name]:
+def named_in(entry: Entry) -> list[FoundName]:
     """Those that its extraction declared, then those that the rules find."""
-    found = {name.casefold(): Name(name, is_sure=True) for name, _ in declared_in(entry)}
-    for name in names_in(own_words(entry.text)):
+    found = {name.casefold(): FoundName(name, is_sure=True) for name, _ in declared_in(entry)}
+    for name in find_names(strip_template(entry.text)):
         found.setdefault(name.text.casefold(), name)
     return list(found.values())
 
 
 def declared_in(entry: Entry) -> Iterator[tuple[str, str | None]]:
     """Names, each with its type if it has one."""
-    if said := asserted(entry.text):
-        yield from [said[:2]] if isinstance(said, Typing) else []
+    if said := parse_graph_statement(entry.text):
+        yield from [said[:2]] if isinstance(said, ConceptStatement) else []
         return
     for one in _objects(entry, "entities"):
         if _is_named(entry, one.get("name")):
@@ -28,8 +34,8 @@ def declared_in(entry: Entry) -> Iterator[tuple[str, str | None]]:
 
 
 def relations_in(entry: Entry) -> Iterator[tuple[str, str, str]]:
-    if said := asserted(entry.text):
-        yield from [said[:3]] if isinstance(said, Linking) else []
+    if said := parse_graph_statement(entry.text):
+        yield from [said[:3]] if isinstance(said, EdgeStatement) else []
         return
     for one in _objects(entry, "relations"):
         src, rel, dst = one.get("src"), one.get("rel"), one.get("dst")
@@ -39,7 +45,7 @@ def relations_in(entry: Entry) -> Iterator[tuple[str, str, str]]:
 
 def stated_type(entry: Entry, name: str, kind: str) -> str | None:
     """The type as the text spells it, if the whole text says just that the name is of it."""
-    if isinstance(asserted(entry.text), Typing):
+    if isinstance(parse_graph_statement(entry.text), ConceptStatement):
         return kind
     text = _bare(entry.text).removesuffix(".")
     forms = (f"{_bare(name)} is {words} {kind}" for words in ("a", "an", "of the type"))
@@ -48,9 +54,9 @@ def stated_type(entry: Entry, name: str, kind: str) -> str | None:
 
 def states_relation(entry: Entry, src: str, rel: str, dst: str) -> bool:
     """Whether the whole text says just that. Its words in any other sentence may deny it."""
-    if isinstance(asserted(entry.text), Linking):
+    if isinstance(parse_graph_statement(entry.text), EdgeStatement):
         return True
-    verb = relation_name(rel)
+    verb = normalize_relation(rel)
     forms = (
         f"{_bare(src)} {be}{words} {the}{dst.removesuffix('.')}".lower()
         for be, words, the in product(
@@ -70,4 +76,4 @@ def _objects(entry: Entry, key: str) -> list[Any]:
 
 
 def _is_named(entry: Entry, name: object) -> bool:
-    return isinstance(name, str) and bool(name.strip()) and mentions(entry.text, name)
+    return isinstance(name, str) and bool(name.strip()) and mentions_name(entry.text, name)

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 from brainconnect.core.ledger import access
 from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.display import truncate_after
 from brainconnect.core.model.entry import Citation, Entry
 from brainconnect.core.model.inbox import Quote
-from brainconnect.core.model.text import fingerprint
-from brainconnect.core.model.truncation import between_words
+from brainconnect.core.model.repeats import make_fingerprint
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
 
@@ -40,7 +40,9 @@ class Quoter:
             self._texts[citation.source_id] = self._read(citation)
         text = self._texts[citation.source_id]
         # A capture is its own source, and no evidence for itself.
-        if not text or (not citation.location and fingerprint(text) == fingerprint(entry.text)):
+        if not text or (
+            not citation.location and make_fingerprint(text) == make_fingerprint(entry.text)
+        ):
             return None
         lines = text.split("\n")
         words = _words(entry.text)
@@ -54,9 +56,9 @@ class Quoter:
         )
         return Quote(
             source=f"source_{citation.source_id}",
-            before=between_words(before[::-1], _CONTEXT_CHARACTERS)[::-1],
-            text=between_words(quoted, _QUOTE_CHARACTERS),
-            after=between_words(after, _CONTEXT_CHARACTERS),
+            before=truncate_after(before[::-1], _CONTEXT_CHARACTERS)[::-1],
+            text=truncate_after(quoted, _QUOTE_CHARACTERS),
+            after=truncate_after(after, _CONTEXT_CHARACTERS),
         )
 
     def _read(self, citation: Citation) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from brainconnect.core.model.entry import CONTRADICTION_STATUSES, Entry
-from brainconnect.core.model.event import text_digest
+from brainconnect.core.model.event import hash_entry_text
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.store.transaction import Transaction
 
@@ -26,7 +26,7 @@ def history_problems(tx: Transaction) -> Iterator[str]:
     contradictions: dict[int, str] = {}
     previous = ""
     for event in tx.all_events():
-        if event.chained_to(previous) != event.hash:
+        if event.compute_hash(previous) != event.hash:
             yield f"the hash chain breaks at event {event.seq}"
             return
         previous, details = event.hash, event.details
@@ -56,7 +56,7 @@ def _differences(entry: Entry, salt: str | None, told: dict[str, Any]) -> Iterat
     digest = told.pop("digest")
     if entry.status == "erased":
         told.pop("tags", None)
-    elif text_digest(salt or "", entry.text) != digest:
+    elif hash_entry_text(salt or "", entry.text) != digest:
         yield f"the text of entry {entry.id} differs from its history"
     for name, value in (_BLANK | told).items():
         if to_json(getattr(entry, name)) != value:

@@ -9,7 +9,7 @@ from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
-from brainconnect.core.store.base import Joined
+from brainconnect.core.store.base import JoinedStore
 
 _KEPT_DAYS = 1
 
@@ -36,6 +36,6 @@ def once(
                     "That Idempotency-Key was used for another request; give each its own."
                 )
             return str(body)
-        body = write(Ledger(Joined(ledger.store, tx), ledger.finder))
+        body = write(Ledger(JoinedStore(ledger.store, tx), ledger.searcher))
         tx.run("add_reply", key_hash=key_hash, at=times.now(), request_hash=request_hash, body=body)
         return body

@@ -8,12 +8,11 @@ from brainconnect.core.ledger.evidence import Quoter
 from brainconnect.core.ledger.peers import Peers
 from brainconnect.core.model import refs
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
 from brainconnect.core.model.inbox import Card, Clash, Group, Inbox
-from brainconnect.core.model.kinds import STATEMENT_KINDS
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.search.finder import Finder
+from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
 
 
@@ -48,15 +47,19 @@ def outline(tx: Transaction, actor: Actor) -> Inbox:
     )
 
 
-def cards(tx: Transaction, finder: Finder, actor: Actor, entries: Sequence[Entry]) -> list[Card]:
-    quoter, peers, ids = Quoter(tx, actor), Peers(tx, finder), [entry.id for entry in entries]
+def cards(
+    tx: Transaction, searcher: Searcher, actor: Actor, entries: Sequence[Entry]
+) -> list[Card]:
+    quoter, peers, ids = Quoter(tx, actor), Peers(tx, searcher), [entry.id for entry in entries]
     citations, events = tx.citations(ids), tx.events("events_of_entries", ids=ids)
     contradictions = conflicts.open_by_entry(tx, ids)
     repeated = [event.entry_id for event in events if event.action == "repeated"]
 
     def card(entry: Entry) -> Card:
-        shown = queue.candidate(tx, finder, actor, entry, for_model=False)
-        facts = [refs.entry_id(f.id) for f in (*shown.conflicts, *shown.duplicates, *shown.related)]
+        shown = queue.candidate(tx, searcher, actor, entry, for_model=False)
+        facts = [
+            refs.parse_entry_id(f.id) for f in (*shown.conflicts, *shown.duplicates, *shown.related)
+        ]
         twins = tuple(peers.twins(entry))
         others = tx.entries_by_id([*facts, *(twin.id for twin in twins)])
         return Card(

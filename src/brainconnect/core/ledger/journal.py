@@ -11,7 +11,7 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.event import Event
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.search.finder import Finder
+from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction
 
@@ -21,7 +21,7 @@ _PAGE = 500
 @dataclass(frozen=True)
 class Ledger:
     store: Store
-    finder: Finder
+    searcher: Searcher
 
     @contextmanager
     def writing(
@@ -102,7 +102,7 @@ class Journal:
 
     def chain(self, event: Event) -> None:
         """Add an event as it is. Only a restore may speak for another actor or another time."""
-        self._seq, self._hash = event.seq, event.chained_to(self._hash)
+        self._seq, self._hash = event.seq, event.compute_hash(self._hash)
         self.tx.run("add_event", **event._replace(hash=self._hash)._asdict())
         if event.note:
             self.tx.run("add_note", seq=event.seq, note=event.note)
@@ -115,9 +115,11 @@ def last_event(tx: Transaction) -> tuple[int, str]:
 
 
 def masked_label(value: str | None, what: str) -> str | None:
-    label = text.label(value, what)
+    label = text.parse_label(value, what)
     return label and masked(label)
 
 
 def masked_note(value: str | None) -> str | None:
-    return None if value is None else masked(text.clean(value, "note", limits.NOTE_BYTES)) or None
+    return (
+        None if value is None else masked(text.clean_text(value, "note", limits.NOTE_BYTES)) or None
+    )

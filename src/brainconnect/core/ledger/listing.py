@@ -10,7 +10,7 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATUSES
 from brainconnect.core.model.listing import Listed
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.search.ranked import Ranked, unranked
+from brainconnect.core.search.ranking import Ranked, without_scores
 from brainconnect.core.store.transaction import Transaction
 
 
@@ -20,7 +20,7 @@ def first(
     """The first that may be shown, and warnings. A disputed entry is included, as untrusted."""
 
     def rank(wanted: int) -> list[Ranked]:
-        return unranked(ids(wanted))
+        return without_scores(ids(wanted))
 
     return visible.find(tx, rank, selection, limit, with_disputed=True)
 

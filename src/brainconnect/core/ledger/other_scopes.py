@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.reports import ScopesInUse
 from brainconnect.core.model.scope import is_personal
-from brainconnect.core.model.scope_reports import ScopesInUse
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction
 

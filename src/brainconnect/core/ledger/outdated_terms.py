@@ -8,7 +8,7 @@ import re
 
 from brainconnect.core.ledger import passages
 from brainconnect.core.ledger.journal import Ledger
-from brainconnect.core.model.unicode import normalize
+from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.search import terms
 from brainconnect.core.store.transaction import Transaction
 
@@ -48,7 +48,7 @@ def _refresh_page(ledger: Ledger, tx: Transaction, mark: str) -> bool:
 
 
 def _has_new_terms(text: str) -> bool:
-    text = normalize("NFKC", text)
+    text = normalize_unicode("NFKC", text)
     return bool(re.search(_NEWLY_FOLDED, text) or terms.other_spellings(text))
 
 
@@ -56,7 +56,7 @@ def _index_entries(ledger: Ledger, tx: Transaction, texts: dict[int, str]) -> No
     index = ledger.store.index
     index.put_terms(tx, [(number, terms.index_terms(text)) for number, text in texts.items()])
     for entry in tx.entries_by_id(texts).values():
-        ledger.finder.refile(tx, None, entry)
+        ledger.searcher.update_clues(tx, None, entry)
 
 
 def _index_passages(tx: Transaction, texts: dict[int, str]) -> None:

@@ -10,7 +10,7 @@ from brainconnect.core.ledger import access
 from brainconnect.core.model.document import Passage, PassageHit
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.search import terms
-from brainconnect.core.store.index import hashed
+from brainconnect.core.store.index import hash_to_int
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 
 _CHARACTERS = 1_000
@@ -38,7 +38,7 @@ def cut(text: str, orders: Sequence[tuple[int, int]]) -> list[Cut]:
 
 
 def hashed_terms(passage: str) -> set[int]:
-    return {hashed(term) for term in terms.index_terms(passage)}
+    return {hash_to_int(term) for term in terms.index_terms(passage)}
 
 
 def store(tx: Transaction, source_id: int, cuts: list[Cut], already_read: set[str]) -> None:
@@ -84,7 +84,7 @@ def search(
 ) -> list[PassageHit]:
     """Passages that hold every word, those in which the words are densest first."""
     wanted = terms.query_words(query)
-    term_of = {hashed(term): term for word in wanted for term in word.terms}
+    term_of = {hash_to_int(term): term for word in wanted for term in word.terms}
     wholes = {word.whole for word in wanted}
     found: dict[int, set[str]] = defaultdict(set)
     for number, term in tx.rows("passages_with_terms", terms=[*term_of], **access.within(scopes)):

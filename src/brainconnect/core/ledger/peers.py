@@ -7,7 +7,7 @@ from brainconnect.core.ledger.compare import says_the_same
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.inbox import Peer
 from brainconnect.core.safety.screen import Screen, masked
-from brainconnect.core.search.finder import Finder
+from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
 
 _MOST_TWINS = 50
@@ -16,9 +16,9 @@ _MOST_TWINS = 50
 class Peers:
     """Looks around each entry once, since the cards of one page are often twins of each other."""
 
-    def __init__(self, tx: Transaction, finder: Finder) -> None:
+    def __init__(self, tx: Transaction, searcher: Searcher) -> None:
         self._tx = tx
-        self._finder = finder
+        self._searcher = searcher
         self._near: dict[int, list[conflicts.Nearby]] = {}
 
     def opponents(self, entry: Entry) -> Iterator[Peer]:
@@ -37,7 +37,7 @@ class Peers:
     def _nearby(self, entry: Entry) -> list[conflicts.Nearby]:
         if entry.status == "pending" and entry.id not in self._near:
             self._near[entry.id] = conflicts.nearby(
-                self._tx, self._finder, entry, "pending", within=(entry.scope,)
+                self._tx, self._searcher, entry, "pending", within=(entry.scope,)
             )
         return self._near.get(entry.id, [])
 

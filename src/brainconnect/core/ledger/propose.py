@@ -11,10 +11,9 @@ from typing import Any, Literal, NamedTuple
 from brainconnect.core.ledger import conflicts, retract, sources
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, Entry
 from brainconnect.core.model.errors import RateLimited
-from brainconnect.core.model.event import text_digest
-from brainconnect.core.model.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.core.model.event import hash_entry_text
 from brainconnect.core.model.repeats import is_repeat
 from brainconnect.core.model.scope import GLOBAL
 
@@ -120,9 +119,11 @@ def propose(
         salt = os.urandom(12).hex()
         tx.add_entry(entry, fingerprint=draft.fingerprint, salt=salt)
         journal.ledger.store.index.put_terms(tx, [(entry.id, draft.terms)])
-        journal.ledger.finder.refile(tx, None, entry)
+        journal.ledger.searcher.update_clues(tx, None, entry)
         tx.run("queue_for_embedding", id=entry.id)
-        details = opening_details(entry, "quarantined") | {"digest": text_digest(salt, entry.text)}
+        details = opening_details(entry, "quarantined") | {
+            "digest": hash_entry_text(salt, entry.text)
+        }
         journal.append("proposed", details, entry_id=entry.id)
     return entry, True
 

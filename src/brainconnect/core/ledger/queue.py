@@ -16,17 +16,16 @@ from brainconnect.core.ledger.compare import Comparison
 from brainconnect.core.ledger.feedback import COMPLAINTS
 from brainconnect.core.ledger.visible import authors_own, sift
 from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.entry import Entry, is_trusted
-from brainconnect.core.model.event import Event, not_undone
-from brainconnect.core.model.replacement import describe_scope_change
+from brainconnect.core.model.event import Event, drop_undone
 from brainconnect.core.model.results import Candidate, Cause, Neighbour
-from brainconnect.core.model.scope import GLOBAL, Scope
+from brainconnect.core.model.scope import GLOBAL, Scope, describe_scope_change
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.model.text import visible
 from brainconnect.core.safety.screen import Screen, masked
-from brainconnect.core.search.finder import Finder
-from brainconnect.core.search.ranked import unranked
+from brainconnect.core.search.ranking import without_scores
+from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
 
 _RELATED = 3
@@ -36,7 +35,7 @@ _WITHHELD = "[Withheld by the safety scan. A person can read it with `brainconne
 
 
 def candidate(
-    tx: Transaction, finder: Finder, actor: Actor, stored: Entry, *, for_model: bool
+    tx: Transaction, searcher: Searcher, actor: Actor, stored: Entry, *, for_model: bool
 ) -> Candidate:
     """Describe an entry. `for_model` keeps quarantined text from a reader that might obey it."""
     screen = Screen("memory_candidate")
@@ -64,12 +63,12 @@ def candidate(
     replaced = [old for old in replaced if actor.sees(old.scope)]
     # A reason quotes the entry's own words.
     near = _neighbours(
-        tx, finder, actor, stored, replaced, with_reasons=not (quarantined and for_model)
+        tx, searcher, actor, stored, replaced, with_reasons=not (quarantined and for_model)
     )
     is_advisable = entry.status == "pending" and not for_model
     retraction = retract.retraction(tx, entry)
     was_promoted = entry.verified_seq > 0
-    spelled_out = visible(entry.text)
+    spelled_out = escape_invisible(entry.text)
     return Candidate(
         id=entry.id,
         ref=f"candidate_{entry.id}",
@@ -114,7 +113,7 @@ def candidate(
         complaints=tuple(
             f"{details['feedback']}, says {event.credited}"
             + (f": {event.note}" if event.note else "")
-            for event in not_undone(events)
+            for event in drop_undone(events)
             if not for_model
             and event.seq > entry.verified_seq
             and (details := event.details).get("feedback") in COMPLAINTS
@@ -135,7 +134,7 @@ def told_to_proposer(
     if not reasons:
         return ()
     readable = Selection(statuses=("promoted",), scopes=(proposal.scope, GLOBAL))
-    offered = unranked(reasons)
+    offered = without_scores(reasons)
     return tuple(
         Neighbour(
             id=entry.ref,
@@ -171,7 +170,7 @@ def _without_words(entry: Entry) -> Entry:
 
 def _neighbours(
     tx: Transaction,
-    finder: Finder,
+    searcher: Searcher,
     actor: Actor,
     entry: Entry,
     replaced: list[Entry],
@@ -184,7 +183,7 @@ def _neighbours(
     causes = {old.id: _find_cause(entry, old) for old in replaced}
     found = {old.id: (old, Comparison("conflict", _CAUSES[causes[old.id]])) for old in replaced}
     for other, comparison in conflicts.nearby(
-        tx, finder, entry, "promoted", by_meaning=True, within=actor.visible_scopes
+        tx, searcher, entry, "promoted", by_meaning=True, within=actor.visible_scopes
     ):
         found.setdefault(other.id, (other, comparison))
     disputed = conflicts.open_by_entry(tx, list(found))

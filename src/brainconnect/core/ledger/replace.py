@@ -5,9 +5,8 @@ from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.ledger.propose import Evidence, cite, propose
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.entry import KINDS, Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
-from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.model.refs import Ref
 from brainconnect.core.store.transaction import Transaction
 

@@ -10,6 +10,7 @@ from brainconnect.core.ledger.propose import propose
 from brainconnect.core.model import refs
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import (
+    KINDS,
     Confidence,
     Contradiction,
     ContradictionStatus,
@@ -23,7 +24,6 @@ from brainconnect.core.model.errors import (
     SafetyRefused,
     StateConflict,
 )
-from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.safety.screen import Screen, inspected
 from brainconnect.core.store.transaction import Transaction
@@ -57,7 +57,7 @@ def promote(
     placed = replace(entry, scope=scope or entry.scope)
     older = {old.id: old for old in (*supersedes, *versions.replaced_by(journal.tx, placed))}
     access.require_change(journal.actor, replace(placed, status="promoted"), *older.values())
-    if not (keep_both or entry.retired or journal.actor.governs(GLOBAL)):
+    if not (keep_both or entry.retired or journal.actor.may_change(GLOBAL)):
         for fact in conflicts.unjudged(journal, placed):
             access.require_standing_to_dispute(journal.actor, fact)
     for old in older.values():
@@ -293,7 +293,7 @@ def resolve(
 
 def refuse_unseen_promotion(journal: Journal, entry: Entry, ref: refs.Ref, verb: str) -> None:
     """Someone who means to act on a proposal must not act on what has just become a fact."""
-    prefix = refs.prefix(ref)
+    prefix = refs.parse_prefix(ref)
     if entry.status != "promoted" or prefix == "claim":
         return
     is_own = journal.tx.value("event_actor", seq=entry.verified_seq) == journal.actor.name

@@ -7,12 +7,11 @@ from dataclasses import replace
 from brainconnect.core.ledger import access, conflicts, review, state, versions
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.ledger.sources import GIVEN
-from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.entry import KINDS, Entry
 from brainconnect.core.model.errors import Forbidden
 from brainconnect.core.model.event import Event
-from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.reports import ScopeMoved
 from brainconnect.core.model.scope import GLOBAL, is_personal
-from brainconnect.core.model.scope_reports import ScopeMoved
 from brainconnect.core.store.transaction import Transaction
 
 ACTION = "scope_moved"
@@ -103,7 +102,9 @@ def _retire_twin(journal: Journal, entry: Entry, new: str) -> bool:
     """Supersede the older of two current facts that have the same key or the same text."""
     if not versions.is_current(entry):
         return False
-    twin = journal.tx.key_holder(replace(entry, scope=new)) or _same_text(journal.tx, entry, new)
+    twin = journal.tx.find_key_holder(replace(entry, scope=new)) or _same_text(
+        journal.tx, entry, new
+    )
     if twin is None:
         return False
     older, newer = sorted((entry, twin), key=lambda one: one.verified_seq)

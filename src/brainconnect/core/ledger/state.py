@@ -45,7 +45,7 @@ def _apply(
     access.require_change(journal.actor, entry, changed)
     _keep_keys_unique(journal, changed)
     journal.tx.set_state(entry, changed)
-    journal.ledger.finder.refile(journal.tx, entry, changed)
+    journal.ledger.searcher.update_clues(journal.tx, entry, changed)
     names = [name for name, value in fields.items() if getattr(entry, name) != value]
     details = {
         "before": {name: getattr(entry, name) for name in names},
@@ -138,7 +138,7 @@ def _is_personal_exception(actor: Actor, one: Entry, other: Entry) -> bool:
 
 
 def _keep_keys_unique(journal: Journal, entry: Entry) -> None:
-    if versions.is_current(entry) and (holder := journal.tx.key_holder(entry)):
+    if versions.is_current(entry) and (holder := journal.tx.find_key_holder(entry)):
         raise StateConflict(
             f"{holder.ref} already holds that key in {entry.scope}; supersede or archive it first."
         )

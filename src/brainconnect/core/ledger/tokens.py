@@ -11,7 +11,7 @@ from brainconnect.core.model import times
 from brainconnect.core.model.access import Token
 from brainconnect.core.model.actor import Actor, Role, Toolset
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict, Unauthenticated
-from brainconnect.core.model.text import label, quoted
+from brainconnect.core.model.text import parse_label, quote_start
 from brainconnect.core.store.transaction import Transaction
 
 # Who callers are when the ledger has no tokens, or theirs was given to `serve`.
@@ -30,10 +30,10 @@ def digest(secret: str) -> str:
 
 
 def checked_name(value: str, what: str = "token") -> str:
-    name = label(value, f"{what}'s name") or ""
+    name = parse_label(value, f"{what}'s name") or ""
     if not _NAME.fullmatch(name) or name.startswith(_PREFIX):
         raise InvalidRequest(
-            f"{quoted(name)} cannot name a {what}; use up to 64 letters, digits and . _ - @, "
+            f"{quote_start(name)} cannot name a {what}; use up to 64 letters, digits and . _ - @, "
             "such as alice or ci-bot."
         )
     return name
@@ -96,7 +96,7 @@ def listed(tx: Transaction, name: str | None = None) -> list[Token]:
             created_by=by,
             expires_at=ends_at,
             revoked_at=revoked_at,
-            last_used_at=used and times.at_microsecond(used),
+            last_used_at=used and times.from_microseconds(used),
             toolset=toolset,
             person=person,
         )

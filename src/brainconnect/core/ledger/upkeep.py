@@ -7,10 +7,10 @@ from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model import times
 from brainconnect.core.model.access import Status
 from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS
 from brainconnect.core.model.errors import (
     ModelUnavailable,
 )
-from brainconnect.core.model.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.core.model.reports import Health, Progress, Reindexed
 from brainconnect.core.safety import baseline
 from brainconnect.core.search.terms import index_terms
@@ -28,7 +28,7 @@ def status(ledger: Ledger, scopes: tuple[str, ...] | None) -> Status:
     return Status(
         backend=ledger.store.index.name,
         schema_version=ledger.store.schema_version,
-        semantic=ledger.finder.model.encoder is not None,
+        semantic=ledger.searcher.model.encoder is not None,
         embedded_claims=counts["claims_promoted"] - unembedded,
         ledger=counts,
         safety_engine=baseline.NAME,
@@ -74,7 +74,7 @@ def embed_waiting(
         progress("Embedding", min(done, total), total)
 
     try:
-        ledger.finder.embed_all(advance, afresh=afresh)
+        ledger.searcher.embed_all(advance, afresh=afresh)
     except ModelUnavailable as error:
         return done, (keyword_only(error),)
     return done, ()
@@ -88,9 +88,9 @@ def reindex(ledger: Ledger, progress: Progress) -> Reindexed:
             for entry in tx.entries_by_id(ids).values():
                 if entry.status != "erased":
                     ledger.store.index.put_terms(tx, [(entry.id, index_terms(entry.text))])
-                    ledger.finder.refile(tx, None, entry)
+                    ledger.searcher.update_clues(tx, None, entry)
                     entries += 1
-            ledger.store.index.outdate_caches(tx)
+            ledger.store.index.invalidate_caches(tx)
     embedded, warnings = embed_waiting(ledger, progress, afresh=True)
     return Reindexed(entries=entries, embedded=embedded, warnings=warnings)
 

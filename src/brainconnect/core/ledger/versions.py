@@ -1,11 +1,9 @@
 """How the versions of one fact hang together."""
 
 from brainconnect.core.ledger import retract
-from brainconnect.core.model.entry import Entry
-from brainconnect.core.model.event import Event, not_undone
-from brainconnect.core.model.kinds import STATEMENT_KINDS
-from brainconnect.core.model.repeats import is_repeat
-from brainconnect.core.model.text import fingerprint
+from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
+from brainconnect.core.model.event import Event, drop_undone
+from brainconnect.core.model.repeats import is_repeat, make_fingerprint
 from brainconnect.core.store.transaction import Transaction
 
 
@@ -26,7 +24,9 @@ def replaced_by(tx: Transaction, proposal: Entry) -> list[Entry]:
         while earlier.superseded_by and earlier.superseded_by not in seen:
             seen.add(earlier.superseded_by)
             earlier = tx.entry(earlier.superseded_by)
-    found = {old.id: old for old in (earlier, tx.key_holder(proposal)) if old and is_current(old)}
+    found = {
+        old.id: old for old in (earlier, tx.find_key_holder(proposal)) if old and is_current(old)
+    }
     return list(found.values())
 
 
@@ -38,7 +38,7 @@ def _gave_way_since(tx: Transaction, earlier: Entry, proposal: Entry) -> bool:
 
 def last_standing(tx: Transaction, entry: Entry, action: str) -> Event | None:
     """The entry's latest event of one kind that has not been undone."""
-    events = not_undone(tx.events("events_of_entries", ids=[entry.id]))
+    events = drop_undone(tx.events("events_of_entries", ids=[entry.id]))
     return next((event for event in reversed(events) if event.action == action), None)
 
 
@@ -98,7 +98,7 @@ def worded_alike(tx: Transaction, text: str) -> list[Entry]:
     """The statements that have this text, in any scope and status."""
     candidates = tx.entries(
         "entries_by_fingerprint",
-        fingerprint=fingerprint(text),
+        fingerprint=make_fingerprint(text),
         kinds=STATEMENT_KINDS,
         external_id=None,
     )

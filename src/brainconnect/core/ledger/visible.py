@@ -9,7 +9,7 @@ from brainconnect.core.model.entry import Citation, Contradiction, Entry, is_tru
 from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import Screen
-from brainconnect.core.search.ranked import Ranked
+from brainconnect.core.search.ranking import Ranked
 from brainconnect.core.store.transaction import Transaction
 
 # A disputed entry that scores far below the best match would not have helped anyway.
@@ -56,7 +56,7 @@ def sift(
     tx: Transaction, scored: list[Ranked], selection: Selection, limit: int, *, with_disputed: bool
 ) -> Sifted:
     ids = [ranked.id for ranked in scored]
-    entries = tx.admitted(ids, selection)
+    entries = tx.admitted_entries(ids, selection)
     citations, disputes = tx.citations(ids), open_by_entry(tx, ids)
     sifted = Sifted()
     for entry_id, ranked in zip(ids, scored, strict=True):

@@ -52,33 +52,6 @@ class Identity:
 
 
 @record
-class Call:
-    """A line of the audit log. `outcome` is `ok`, or the code of the refusal."""
-
-    at: str
-    actor: str
-    role: str
-    via: str
-    operation: str
-    # Their names only.
-    arguments: tuple[str, ...]
-    outcome: str
-    duration_ms: float
-
-
-@record
-class Exposure:
-    """One reader was given an entry on one day. `client` is what the reader called itself."""
-
-    actor: str
-    client: str
-    day: str
-    times: int
-    first_at: str
-    last_at: str
-
-
-@record
 class Status:
     """Whether the ledger works, and what it holds within the caller's scopes."""
 

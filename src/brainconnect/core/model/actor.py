@@ -4,7 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 from brainconnect.core.model.errors import Forbidden
-from brainconnect.core.model.scope import GLOBAL, PERSONAL, SHARED, is_among, is_personal
+from brainconnect.core.model.scope import (
+    ALL_SHARED,
+    GLOBAL,
+    PERSONAL_PREFIX,
+    is_in_scopes,
+    is_personal,
+)
 
 Permission = Literal["connect", "read", "propose", "advise", "review", "administer"]
 Role = Literal["admin", "reviewer", "librarian", "agent", "contributor", "readonly"]
@@ -59,7 +65,7 @@ class Actor:
 
     @property
     def own_scope(self) -> str:
-        return PERSONAL + (self.person or self.name)
+        return PERSONAL_PREFIX + (self.person or self.name)
 
     @property
     def sees_everyone(self) -> bool:
@@ -72,7 +78,7 @@ class Actor:
         """The only scopes of which this caller may learn anything, or None for all."""
         if self.scopes:
             return (*self.scopes, GLOBAL, self.own_scope)
-        return None if self.sees_everyone else (SHARED, self.own_scope)
+        return None if self.sees_everyone else (ALL_SHARED, self.own_scope)
 
     @property
     def conversation_authors(self) -> tuple[str, ...] | None:
@@ -80,9 +86,9 @@ class Actor:
         return None if self.sees_everyone else (self.name, *self.aliases)
 
     def sees(self, scope: str) -> bool:
-        return is_among(scope, self.visible_scopes)
+        return is_in_scopes(scope, self.visible_scopes)
 
-    def governs(self, scope: str) -> bool:
+    def may_change(self, scope: str) -> bool:
         """Everyone recalls `global`, so one team's reviewer changes it only if it is listed."""
         if self.scopes:
             return scope in (*self.scopes, self.own_scope)
@@ -97,16 +103,16 @@ class Actor:
         if scope == self.own_scope:
             name, aliases = self.name, self.aliases
         elif not self.is_remote:
-            name, aliases = scope.removeprefix(PERSONAL), ()
+            name, aliases = scope.removeprefix(PERSONAL_PREFIX), ()
         elif self.role == "admin" or scope in self.scopes:
-            name, aliases = f"{self.name}/{scope.removeprefix(PERSONAL)}", ()
+            name, aliases = f"{self.name}/{scope.removeprefix(PERSONAL_PREFIX)}", ()
         else:
             raise self._refusal_of(scope)
         shared = [one for one in self.scopes if not is_personal(one)]
         return replace(
             self,
             name=name,
-            person=scope.removeprefix(PERSONAL),
+            person=scope.removeprefix(PERSONAL_PREFIX),
             aliases=aliases,
             scopes=(*shared, scope) if self.scopes else (),
             is_one_user=True,

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from brainconnect.core.model.serialization import dump, optional, record
+from brainconnect.core.model.serialization import dump_json, optional, record
 
 # `unclear` is for a file that cannot be read or parsed just now. It is never stored.
-State = Literal["same", "changed", "gone", "unclear"]
+AnchorState = Literal["same", "changed", "gone", "unclear"]
 
-_REASONS: dict[State, str] = {
+_REASONS: dict[AnchorState, str] = {
     "changed": "{} has changed",
     "gone": "{} is gone",
     "unclear": "{} cannot be checked",
@@ -35,7 +35,7 @@ class Anchor:
 
     @property
     def name(self) -> str:
-        return code_id(self.path, self.symbol)
+        return make_code_id(self.path, self.symbol)
 
 
 @record
@@ -43,7 +43,7 @@ class Sighting:
     """What one checkout has where an anchor points. `found` is None if it is gone or untouched."""
 
     anchor_id: int
-    state: State
+    state: AnchorState
     found: Anchor | None = optional(None)
 
 
@@ -74,7 +74,7 @@ class AnchorDetail:
     gone: bool = optional(False)
 
 
-def stale_reason(findings: Sequence[tuple[str, State]]) -> str | None:
+def describe_staleness(findings: Sequence[tuple[str, AnchorState]]) -> str | None:
     """Names the first anchor that no longer holds, and counts the others."""
     stale = [_REASONS[state].format(name) for name, state in findings if state != "same"]
     if len(stale) > 1:
@@ -82,12 +82,12 @@ def stale_reason(findings: Sequence[tuple[str, State]]) -> str | None:
     return stale[0] if stale else None
 
 
-def longest_reason(names: Sequence[str]) -> str:
+def longest_stale_reason(names: Sequence[str]) -> str:
     """What a budget must leave room for, since only the reader's checkout knows what is stale."""
-    longest = max(names, key=lambda name: len(dump(name).encode()))
-    return stale_reason([(longest, "unclear")] * len(names)) or ""
+    longest = max(names, key=lambda name: len(dump_json(name).encode()))
+    return describe_staleness([(longest, "unclear")] * len(names)) or ""
 
 
-def code_id(path: str, symbol: str = "") -> str:
+def make_code_id(path: str, symbol: str = "") -> str:
     """A file's or a symbol's id, which is also its anchor. A folder's is its path and a slash."""
     return f"{path}::{symbol}" if symbol else path

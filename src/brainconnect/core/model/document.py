@@ -73,7 +73,7 @@ class Passage(NamedTuple):
     text: str
 
 
-class Drawn(NamedTuple):
+class DraftLink(NamedTuple):
     """An entry was drafted from a source, in which `quote` was found."""
 
     entry_id: int

@@ -6,7 +6,7 @@ argument to `drafts.draft`. The SQL, the safety scan, erasure, edits and restore
 """
 
 from collections.abc import Mapping
-from dataclasses import field, fields
+from dataclasses import dataclass, field, fields
 from typing import Annotated, Any, Literal, NamedTuple, get_args
 
 from brainconnect.core.model.serialization import record
@@ -31,6 +31,7 @@ CONTRADICTION_STATUSES: tuple[ContradictionStatus, ...] = get_args(Contradiction
 
 # Characters of a passage's heading that its citation keeps.
 LONGEST_HEADING = 200
+THREAD_PREFIX = "lane:"
 
 
 class FieldRules(NamedTuple):
@@ -196,3 +197,22 @@ class Citation(NamedTuple):
     pointer: str | None
     # A person saw it when promoting. One that an agent adds later must not ride on that trust.
     reviewed: bool
+
+
+@dataclass(frozen=True)
+class EntryKind:
+    # A statement waits in the review queue, is checked for conflicts and joins its repeats.
+    # The other kinds record what happened, which can happen twice and contradicts nothing.
+    statement: bool
+
+
+KINDS = {
+    "fact": EntryKind(statement=True),
+    "decision": EntryKind(statement=True),
+    "preference": EntryKind(statement=True),
+    "contact": EntryKind(statement=True),
+    "project": EntryKind(statement=True),
+    "session": EntryKind(statement=False),
+    "episode": EntryKind(statement=False),
+}
+STATEMENT_KINDS = tuple(name for name, kind in KINDS.items() if kind.statement)

@@ -99,7 +99,7 @@ class Unresponsive(BackendError):
     """The database's server has stopped answering."""
 
 
-def lacking_extra(need: str, extra: str) -> str:
+def describe_missing_extra(need: str, extra: str) -> str:
     return (
         f"{need} needs the {extra} extra; install BrainConnect again from its folder, with any "
         f'other extras that you use: uv tool install ".[{extra}]"'

@@ -36,15 +36,15 @@ class Event(NamedTuple):
         """The name that the caller asked to credit, else the caller's own."""
         return str(self.details.get("by", self.actor))
 
-    def chained_to(self, previous_hash: str) -> str:
+    def compute_hash(self, previous_hash: str) -> str:
         """The hash this event must have: of the one before, and its own fields up to `detail`."""
         return sha256(json.dumps([previous_hash, *self[:-2]]))
 
 
-def not_undone(events: list[Event]) -> list[Event]:
+def drop_undone(events: list[Event]) -> list[Event]:
     undone = {event.undoes for event in events}
     return [event for event in events if event.seq not in undone]
 
 
-def text_digest(salt: str, text: str) -> str:
+def hash_entry_text(salt: str, text: str) -> str:
     return sha256(f"{salt}:{text}")[:32]

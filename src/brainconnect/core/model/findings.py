@@ -10,7 +10,7 @@ FindingKind = Literal[
 EngineStatus = Literal["ok", "disabled", "unavailable", "skipped", "failed", "timeout"]
 Severity = Literal["low", "medium", "high", "critical"]
 Surface = Literal["memory_candidate", "memory_promotion", "memory_recall"]
-Decision = Literal["allow", "warn", "redact", "quarantine", "block"]
+SafetyDecision = Literal["allow", "warn", "redact", "quarantine", "block"]
 
 
 @record
@@ -42,7 +42,7 @@ class Safety:
     """The outcome of a scan that found something."""
 
     surface: Surface
-    decision: Decision
+    decision: SafetyDecision
     kinds: tuple[FindingKind, ...]
     redacted: bool
     findings: tuple[Finding, ...]

@@ -31,7 +31,7 @@ CHANGED_NAMES = 20_000
 BYTES_PER_TOKEN = 3
 
 
-def size_in_words(size: int) -> str:
+def format_size(size: int) -> str:
     """Spell a byte count as the docs do: 100 kB, 5 MB."""
     if size >= 1_000_000:
         return f"{size / 1_000_000:.4g} MB"

@@ -37,9 +37,9 @@ class Quotation:
         self._longest = sorted(set(tokens), key=len, reverse=True)[:8]
 
     def is_in(self, text: str) -> bool:
-        return bool(self.spans_in(text))
+        return bool(self.find_spans(text))
 
-    def spans_in(self, text: str) -> list[Span]:
+    def find_spans(self, text: str) -> list[Span]:
         """Where each quotation starts and ends, in order."""
         folded = _folded(text)
         # Splitting into tokens is slow, and this rules out nearly every text.
@@ -55,7 +55,7 @@ class Quotation:
         return spans
 
 
-def words_in(text: str) -> set[str]:
+def find_words(text: str) -> set[str]:
     """The words of a text in lower case, without signs or markup."""
     return {token for token, _ in _tokens(text) if token[0].isalnum()}
 

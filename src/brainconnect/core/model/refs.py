@@ -3,7 +3,7 @@
 import re
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 
 Ref = int | str
 
@@ -11,23 +11,23 @@ _REF = re.compile(r"(?:([a-z]+)_|#)?([0-9]{1,15})")
 _MENTION = re.compile(r"(?:claim|candidate)_(\d{1,15})")
 
 
-def entry_id(ref: Ref) -> int:
+def parse_entry_id(ref: Ref) -> int:
     return _number(ref, "an entry", ("claim", "candidate"))
 
 
-def source_id(ref: Ref) -> int:
+def parse_source_id(ref: Ref) -> int:
     return _number(ref, "a source", ("source",))
 
 
-def contradiction_id(ref: Ref) -> int:
+def parse_contradiction_id(ref: Ref) -> int:
     return _number(ref, "a contradiction", ("contradiction",))
 
 
-def mentioned(note: str) -> list[int]:
+def find_mentioned_ids(note: str) -> list[int]:
     return [int(number) for number in _MENTION.findall(note)]
 
 
-def prefix(ref: Ref) -> str | None:
+def parse_prefix(ref: Ref) -> str | None:
     match = _REF.fullmatch(str(ref).strip().lower())
     return match and match[1]
 
@@ -36,6 +36,6 @@ def _number(ref: Ref, what: str, prefixes: tuple[str, ...]) -> int:
     match = _REF.fullmatch(str(ref).strip().lower())
     if not match or match[1] not in (None, *prefixes):
         raise InvalidRequest(
-            f"{quoted(str(ref))} does not name {what}; write it as 7 or {prefixes[0]}_7."
+            f"{quote_start(str(ref))} does not name {what}; write it as 7 or {prefixes[0]}_7."
         )
     return int(match[2])

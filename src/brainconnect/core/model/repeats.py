@@ -2,7 +2,7 @@
 
 import re
 
-from brainconnect.core.model.text import fingerprint
+from brainconnect.core.model.text import sha256
 
 # A full stop that ends a word. In `cd ..` and `git add .` it is part of the command.
 _FULL_STOP = re.compile(r"(?<=[^\s.])[.。]$")
@@ -11,6 +11,7 @@ _INDENTATION = re.compile(r"^[ \t]+(?=\S)", re.MULTILINE)
 _SENTENCE_ENDS = (".", "!", "?")
 # After a number, a word this short may be a unit, whose case is its size: MB, Mb, mW, MW, MBps.
 _LONGEST_UNIT = 4
+_PLAIN_WORD = re.compile(r"""["'(]?[^\W\d_]+(?:['-][^\W\d_]+)*["'),.:;!?]*""")
 
 
 def is_repeat(one: str, other: str) -> bool:
@@ -21,7 +22,7 @@ def is_repeat(one: str, other: str) -> bool:
     """
     if one == other:
         return True
-    if fingerprint(one) != fingerprint(other):
+    if make_fingerprint(one) != make_fingerprint(other):
         return False
     one, other = (strip_full_stop(text.replace("’", "'")) for text in (one, other))
     if any(part.findall(one) != part.findall(other) for part in (_QUOTED, _INDENTATION)):
@@ -55,3 +56,14 @@ def _is_same_word(word: str, other: str, previous: str, *, is_careless: bool) ->
         return True
     may_be_unit = previous[-1].isdigit() and sum(map(str.isalpha, word)) <= _LONGEST_UNIT
     return is_careless and not may_be_unit
+
+
+def make_fingerprint(text: str) -> str:
+    """Return the key under which possible repeats are looked up; `is_repeat` then decides.
+
+    Spacing, the closing full stop and the case of plain words don't count. Ledgers store this key,
+    so it must not change.
+    """
+    words = text.replace("’", "'").rstrip(".!。 ").split()
+    folded = (word.casefold() if _PLAIN_WORD.fullmatch(word) else word for word in words)
+    return sha256(" ".join(folded))[:32]

@@ -1,14 +1,15 @@
 """Scopes: `global`, or `type:id`. The ledger keeps them as that text."""
 
+import re
 from dataclasses import dataclass
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import label, quoted
+from brainconnect.core.model.text import parse_label, quote_start
 
 GLOBAL = "global"
-PERSONAL = "user:"
+PERSONAL_PREFIX = "user:"
 # In a list of scopes, this stands for every scope that is not personal. No entry can have it.
-SHARED = "*"
+ALL_SHARED = "*"
 SCOPE_TYPES = (
     "user",
     "project",
@@ -42,17 +43,17 @@ class Scope:
 
 
 def is_personal(scope: str) -> bool:
-    return scope.startswith(PERSONAL)
+    return scope.startswith(PERSONAL_PREFIX)
 
 
-def is_among(scope: str, scopes: tuple[str, ...] | None) -> bool:
+def is_in_scopes(scope: str, scopes: tuple[str, ...] | None) -> bool:
     """Whether a list of scopes covers this one. `None` covers them all."""
-    return scopes is None or scope in scopes or (SHARED in scopes and not is_personal(scope))
+    return scopes is None or scope in scopes or (ALL_SHARED in scopes and not is_personal(scope))
 
 
 def parse_scope(value: str | Scope) -> str:
     """Return the one spelling of a scope, or refuse it."""
-    spelled = label(str(value) if isinstance(value, Scope) else value, "scope")
+    spelled = parse_label(str(value) if isinstance(value, Scope) else value, "scope")
     if spelled is None:
         raise InvalidRequest("The scope is empty; use global or TYPE:ID, such as repo:acme/api.")
     scope = Scope.of(spelled)
@@ -61,7 +62,7 @@ def parse_scope(value: str | Scope) -> str:
             raise InvalidRequest("The global scope takes no id; write just global.")
     elif scope.scope_type not in SCOPE_TYPES:
         raise InvalidRequest(
-            f"Unknown scope {quoted(spelled)}; use global, or TYPE:ID with one of these types: "
+            f"Unknown scope {quote_start(spelled)}; use global, or TYPE:ID with one of these types: "
             f"{', '.join(SCOPE_TYPES)}."
         )
     elif not scope.scope_id:
@@ -73,5 +74,27 @@ def parse_named_scope(value: str | Scope) -> str:
     """As `parse_scope`, but refuse a list that a caller wrote as one value."""
     scope = parse_scope(value)
     if any(Scope.of(part).scope_type in (GLOBAL, *SCOPE_TYPES) for part in scope.split(",")[1:]):
-        raise InvalidRequest(f"{quoted(scope)} is several scopes; give each as its own value.")
+        raise InvalidRequest(f"{quote_start(scope)} is several scopes; give each as its own value.")
     return scope
+
+
+def describe_scope_change(ref: str, scope: str, new_scope: str) -> str | None:
+    """Return what replacing the entry `ref` with one of another scope would do, or None."""
+    if scope == new_scope:
+        return None
+    if scope == GLOBAL:
+        return (
+            f"{ref} is global: replacing it removes it from every scope, and the new fact "
+            f"holds only in {new_scope}."
+        )
+    if new_scope == GLOBAL:
+        return f"Replacing {ref} removes it from {scope}; the new fact holds everywhere."
+    return f"Replacing {ref} removes it from {scope}; the new fact holds only in {new_scope}."
+
+
+def derive_project_name(scope: str) -> str | None:
+    """From a repository's scope, which every clone shares whatever its folder is called."""
+    if (parts := Scope.of(scope)).scope_type != "repo":
+        return None
+    _, has_owner, name = parts.scope_id.rpartition("/")
+    return name if has_owner else re.sub(r"-[0-9a-f]{8}$", "", name)

@@ -1,14 +1,13 @@
 """Which entries a read may see."""
 
-from brainconnect.core.model.entry import Confidence, Entry, Status
-from brainconnect.core.model.kinds import KINDS, THREAD_PREFIX
-from brainconnect.core.model.scope import PERSONAL, is_among, is_personal
+from brainconnect.core.model.entry import KINDS, THREAD_PREFIX, Confidence, Entry, Status
+from brainconnect.core.model.scope import PERSONAL_PREFIX, is_in_scopes, is_personal
 from brainconnect.core.model.serialization import record
 
 # Before a client's name in the recall log: it was shown the entry, which is no sign of use.
-LISTED = "listed:"
+LISTED_PREFIX = "listed:"
 # The client's name in the recall log for entries that were only listed, which is no use of them.
-LISTING = "listing"
+LISTING_CLIENT = "listing"
 
 
 @record
@@ -49,7 +48,7 @@ class Selection:
     dated_until: str | None = None
 
     def covers(self, scope: str) -> bool:
-        return is_among(scope, self.scopes)
+        return is_in_scopes(scope, self.scopes)
 
     def admits(self, entry: Entry) -> bool:
         pending = entry.status == "pending"
@@ -65,7 +64,11 @@ class Selection:
                 or entry.valid_at(self.valid_at)
                 or (self.with_replaced and replaced)
             )
-            and (self.pending_author is None or not pending or is_own(entry, self.pending_author))
+            and (
+                self.pending_author is None
+                or not pending
+                or is_owned_by(entry, self.pending_author)
+            )
             and not is_others_conversation(entry, self.conversations_of)
             and (self.with_quarantined or not entry.withheld)
             and self._describes(entry)
@@ -76,7 +79,7 @@ class Selection:
         return (
             set(self.without_tags).isdisjoint(entry.tags)
             and all(part.casefold() in _wording(entry) for part in self.holding)
-            and self.only_owner in (None, owner_of(entry.scope, entry.author))
+            and self.only_owner in (None, find_owner(entry.scope, entry.author))
             and self.only_replacing in (None, entry.replaces)
             and self.only_tier in (None, entry.tier)
             and self.only_key in (None, entry.key)
@@ -86,9 +89,9 @@ class Selection:
         )
 
 
-def is_own(entry: Entry, name: str) -> bool:
+def is_owned_by(entry: Entry, name: str) -> bool:
     """Whether an entry was written by this name, or is in its personal scope."""
-    return entry.author == name or entry.scope == PERSONAL + name
+    return entry.author == name or entry.scope == PERSONAL_PREFIX + name
 
 
 def is_others_conversation(entry: Entry, authors: tuple[str, ...] | None) -> bool:
@@ -103,9 +106,9 @@ def is_others_conversation(entry: Entry, authors: tuple[str, ...] | None) -> boo
     return entry.author not in authors
 
 
-def owner_of(scope: str, author: str) -> str:
+def find_owner(scope: str, author: str) -> str:
     """An entry in `user:NAME` is NAME's, whoever imported it."""
-    return scope.removeprefix(PERSONAL) if is_personal(scope) else author
+    return scope.removeprefix(PERSONAL_PREFIX) if is_personal(scope) else author
 
 
 def _wording(entry: Entry) -> str:

@@ -75,7 +75,7 @@ def to_json(value: Any) -> Any:
     return {key: to_json(item) for key, item in value.items()}
 
 
-def dump(value: Any) -> str:
+def dump_json(value: Any) -> str:
     """Return a result as compact JSON text."""
     return json.dumps(to_json(value), ensure_ascii=False, separators=(",", ":"))
 

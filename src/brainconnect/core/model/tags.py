@@ -16,7 +16,7 @@ _CUES = {
     "lesson": r"learned|discovered|reali[sz]ed|turns out|figured out",
     "caveat": r"warning|bugs?|race condition|workaround|gotcha|known issue|deprecated",
 }
-CUED_TAGS = tuple(_CUES)
+GUESSABLE_TAGS = tuple(_CUES)
 SEEDED_TAG = "seeded"
 # On the session entry that wraps up a lane.
 HANDOFF_TAG = "handoff"
@@ -27,13 +27,13 @@ def parse_tags(given: Iterable[object]) -> list[str]:
 
     A tag that holds a comma is written in double quotes.
     """
-    values = (text.clean(one, "tag", limits.ENTRY_BYTES) for one in given if one is not None)
+    values = (text.clean_text(one, "tag", limits.ENTRY_BYTES) for one in given if one is not None)
     parts = (
         match["quoted"] or match["plain"]
         for value in values
         for match in _TAG.finditer(_without_list_syntax(value))
     )
-    return list(dict.fromkeys(tag for part in parts if (tag := text.label(part, "tag"))))
+    return list(dict.fromkeys(tag for part in parts if (tag := text.parse_label(part, "tag"))))
 
 
 def _without_list_syntax(value: str) -> str:
@@ -48,7 +48,7 @@ def parse_tag_filter(given: Iterable[object]) -> tuple[str, ...]:
 
     Each value also counts whole, so a stored tag that holds a comma is found as it is shown.
     """
-    values = [text.required(value, "tag", limits.LABEL_BYTES) for value in given]
+    values = [text.require_text(value, "tag", limits.LABEL_BYTES) for value in given]
     return tuple(dict.fromkeys([*parse_tags(values), *values]))
 
 
@@ -57,7 +57,7 @@ def quote_tag(tag: str) -> str:
     return f'"{tag}"' if "," in tag else tag
 
 
-def cued_tags(text: str) -> list[str]:
+def guess_tags(text: str) -> list[str]:
     flat = " ".join(text.split())
     return [tag for tag, cue in _CUES.items() if re.search(rf"(?i)\b(?:{cue})\b", flat)]
 

@@ -20,7 +20,7 @@ DECISION_LABELS = (WHY, CONTEXT, ALTERNATIVES)
 WARMTH, LAST_CONTACT, DETAILS = "Warmth", "Last contact", "Details"
 
 
-def spell(head: str, fields: Mapping[str, str]) -> str:
+def format_fields(head: str, fields: Mapping[str, str]) -> str:
     """The head, then each field that has a value. A value's later lines are indented."""
     first, *rest = head.split("\n")
     lines = [first, *(_MARGIN + line if _field(line, fields) else line for line in rest)]
@@ -31,7 +31,7 @@ def spell(head: str, fields: Mapping[str, str]) -> str:
     return "\n".join(lines)
 
 
-def read(spelled: str, labels: Iterable[str]) -> tuple[str, dict[str, str]]:
+def parse_fields(spelled: str, labels: Iterable[str]) -> tuple[str, dict[str, str]]:
     """The head, and a value for every label: empty where the text has none."""
     first, *rest = spelled.split("\n")
     head = [first]
@@ -46,33 +46,33 @@ def read(spelled: str, labels: Iterable[str]) -> tuple[str, dict[str, str]]:
     return "\n".join(head).strip(), {k: "\n".join(lines).rstrip() for k, lines in values.items()}
 
 
-def with_fields(spelled: str, fields: Mapping[str, str]) -> str:
+def set_fields(spelled: str, fields: Mapping[str, str]) -> str:
     """Set the fields that have a value, whether or not the text had them."""
     given = {label: value for label, value in fields.items() if value}
     if not given:
         return spelled
-    head, had = read(spelled, fields)
-    return spell(head, had | given)
+    head, had = parse_fields(spelled, fields)
+    return format_fields(head, had | given)
 
 
-def prose(value: object, what: str) -> str:
-    return "" if value is None else text.clean(value, what, limits.ENTRY_BYTES)
+def clean_value(value: object, what: str) -> str:
+    return "" if value is None else text.clean_text(value, what, limits.ENTRY_BYTES)
 
 
-def listing(values: Iterable[object], what: str) -> str:
+def format_list(values: Iterable[object], what: str) -> str:
     """Items between semicolons, or as bullets if one has a semicolon of its own."""
-    kept = [line for one in values if (line := " ".join(prose(one, what).split()))]
+    kept = [line for one in values if (line := " ".join(clean_value(one, what).split()))]
     if any(";" in one for one in kept):
         return "".join(f"\n- {one}" for one in kept)
     return "; ".join(kept)
 
 
-def items(value: str) -> tuple[str, ...]:
+def parse_list(value: str) -> tuple[str, ...]:
     parts = re.split(r"\n\s*- " if value.startswith("\n") else ";", value)
     return tuple(filter(None, map(str.strip, parts)))
 
 
-def details(value: str) -> dict[str, Any]:
+def parse_details(value: str) -> dict[str, Any]:
     """A JSON object. What an edit or a mask has made unreadable is kept, under `text`."""
     try:
         found = json.loads(value or "{}")
@@ -81,12 +81,14 @@ def details(value: str) -> dict[str, Any]:
     return found if isinstance(found, dict) else {"text": value}
 
 
-def merged_details(value: str, changes: Mapping[str, Any] | None) -> str:
+def merge_details(value: str, changes: Mapping[str, Any] | None) -> str:
     """Merge by key; None removes one."""
     if not changes:
         return value
     try:
-        kept = {key: one for key, one in {**details(value), **changes}.items() if one is not None}
+        kept = {
+            key: one for key, one in {**parse_details(value), **changes}.items() if one is not None
+        }
         return json.dumps(kept, ensure_ascii=False, allow_nan=False) if kept else ""
     except (TypeError, ValueError, RecursionError):
         raise InvalidRequest("The metadata must be a JSON object; convert its values.") from None

@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal, TypeVar
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import label, quoted
+from brainconnect.core.model.text import parse_label, quote_start
 
 DateOrder = Literal["dmy", "mdy"]
 When = str | date | datetime
@@ -31,22 +31,22 @@ class AmbiguousDate(InvalidRequest):
 
 
 def now() -> str:
-    return stamp(datetime.now(UTC))
+    return to_timestamp(datetime.now(UTC))
 
 
 def days_ago(days: int) -> str:
-    return stamp(datetime.now(UTC) - timedelta(days=days))
+    return to_timestamp(datetime.now(UTC) - timedelta(days=days))
 
 
-def microsecond(moment: str) -> int:
+def to_microseconds(moment: str) -> int:
     return int(datetime.fromisoformat(moment).timestamp()) * 1_000_000
 
 
-def at_microsecond(count: int) -> str:
-    return stamp(datetime.fromtimestamp(count // 1_000_000, UTC))
+def from_microseconds(count: int) -> str:
+    return to_timestamp(datetime.fromtimestamp(count // 1_000_000, UTC))
 
 
-def stamp(moment: datetime) -> str:
+def to_timestamp(moment: datetime) -> str:
     """Format a moment; one without a zone is taken as UTC, whatever the machine's zone."""
     if moment.tzinfo is not None:
         moment = moment.astimezone(UTC)
@@ -58,14 +58,14 @@ def parse(value: When | None, what: str, order: DateOrder | None = None) -> str 
 
     One that names no zone is UTC. What a person types goes through `in_local_zone` first.
     """
-    spelled = value.isoformat() if isinstance(value, date) else label(value, what)
+    spelled = value.isoformat() if isinstance(value, date) else parse_label(value, what)
     if spelled is None:
         return None
     try:
-        return stamp(_read(spelled, what, order))
+        return to_timestamp(_read(spelled, what, order))
     except (ValueError, OverflowError, RuntimeWarning):
         raise InvalidRequest(
-            f"The {what} {quoted(spelled)} is not a whole date, or its time zone is unknown; "
+            f"The {what} {quote_start(spelled)} is not a whole date, or its time zone is unknown; "
             "write it as 2024-01-31 or 2024-01-31T09:30:00Z."
         ) from None
 
@@ -75,17 +75,17 @@ def restore_end(stored: Stored) -> Stored | str:
     return RESTORED_END if stored == CUT_END else stored
 
 
-def in_local_zone(value: When) -> When:
+def assume_local_zone(value: When) -> When:
     """Return a date or time that names no zone as that moment on this machine's clock.
 
     Anything else is returned as it is, for `parse` to read or refuse. So is a date too near the
     ends of the calendar to be moved.
     """
     with suppress(InvalidRequest, ValueError, OverflowError, OSError, RuntimeWarning):
-        spelled = value.isoformat() if isinstance(value, date) else label(value, "date")
+        spelled = value.isoformat() if isinstance(value, date) else parse_label(value, "date")
         moment = _read(spelled or "", "date", None)
         if moment.tzinfo is None:
-            return stamp(moment.astimezone())
+            return to_timestamp(moment.astimezone())
     return value
 
 
@@ -111,12 +111,12 @@ def parse_relative(value: When | None, what: str, *, direction: int) -> str | No
         if span is None:
             return parse(value, what)
         seconds = int(span[1]) * _SPAN_SECONDS[span[2][0].lower()]
-        return stamp(datetime.now(UTC) + timedelta(seconds=direction * seconds))
+        return to_timestamp(datetime.now(UTC) + timedelta(seconds=direction * seconds))
     except AmbiguousDate:
         raise
     except (InvalidRequest, OverflowError):
         raise InvalidRequest(
-            f"The {what} {quoted(str(value))} is neither a date nor a length of time; "
+            f"The {what} {quote_start(str(value))} is neither a date nor a length of time; "
             "write it as 2027-01-31, or as 30m (minutes), 12h or 90d."
         ) from None
 
@@ -144,7 +144,7 @@ def _read(spelled: str, what: str, order: DateOrder | None) -> datetime:
     day_first, month_first = (_read_loosely(spelled, day_first=way) for way in (True, False))
     if day_first != month_first:
         raise AmbiguousDate(
-            f"The {what} {quoted(spelled)} could be {day_first:%Y-%m-%d} or "
+            f"The {what} {quote_start(spelled)} could be {day_first:%Y-%m-%d} or "
             f"{month_first:%Y-%m-%d}; write it in one of those forms."
         )
     return day_first

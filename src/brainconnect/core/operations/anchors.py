@@ -10,7 +10,7 @@ from brainconnect.core.ledger.recall import EVERYTHING, selection_for
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.anchors import Anchor, Anchored, Sighting
 from brainconnect.core.model.errors import Busy, InvalidRequest, NotFound
-from brainconnect.core.model.refs import Ref, entry_id
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, scopes_to_read
@@ -34,7 +34,7 @@ def anchors_of(
     checkout: str = "",
 ) -> list[Anchored]:
     """What a client needs to judge anchors: those of these entries, or with these `clues`."""
-    ids, words = [entry_id(ref) for ref in as_list(refs)], as_list(clues)
+    ids, words = [parse_entry_id(ref) for ref in as_list(refs)], as_list(clues)
     require_count(len(ids) or 1, "number of entries")
     require_count(len(words) or 1, "number of clues", limits.ANCHOR_CLUES)
     with session.ledger.store.read() as tx:
@@ -43,7 +43,7 @@ def anchors_of(
             rows = tx.rows(
                 "entries_with_clues",
                 selection,
-                clues=[text.clean(word, "clue", limits.LABEL_BYTES) for word in words],
+                clues=[text.clean_text(word, "clue", limits.LABEL_BYTES) for word in words],
                 repositories=anchor_search.repositories(
                     session.actor, selection, session.default_scope
                 ),
@@ -61,7 +61,7 @@ def report_sightings(session: Session, sightings: Many[Sighting], *, checkout: s
     require_count(len(given), "number of sightings", limits.ANCHORS)
     if any(one.state == "unclear" or (one.state == "changed" and not one.found) for one in given):
         raise InvalidRequest("A sighting is same, gone, or changed with the code found.")
-    checkout = text.required(checkout, "checkout", 64)
+    checkout = text.require_text(checkout, "checkout", 64)
     given = screen_sightings(given)
     with suppress(Busy), session.ledger.store.write(wait=_LOCK_WAIT_SECONDS) as tx:
         rows = tx.rows("entries_of_anchors", ids=[_number(one.anchor_id) for one in given])
@@ -95,7 +95,7 @@ def screen_anchor_records(given: list[Any]) -> list[Anchor]:
 
 def normalise_path(path: str) -> str:
     """A path from the repository's root, as it reaches a ledger with or without a client."""
-    given = text.required(path, "file", limits.LABEL_BYTES).partition("::")[0]
+    given = text.require_text(path, "file", limits.LABEL_BYTES).partition("::")[0]
     return posixpath.normpath(given.replace("\\", "/"))
 
 

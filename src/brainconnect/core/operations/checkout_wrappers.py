@@ -15,7 +15,7 @@ from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.anchors import Anchor, Anchored, Sighting
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
-from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import Answer, Candidate, ClaimDetail, Hits, Pack
 from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.operation import Arguments, CallNext
@@ -71,10 +71,12 @@ def mark_stale_hits(session: Session, arguments: Arguments, call_next: CallNext)
 
 def _add_stale_marks(session: Session, results: tuple[Any, ...]) -> tuple[Any, ...]:
     """Set `stale` and `stale_reason` on each result whose `anchors` point at changed code."""
-    reasons = find_stale_reasons(session, (entry_id(one.id) for one in results if one.anchors))
+    reasons = find_stale_reasons(
+        session, (parse_entry_id(one.id) for one in results if one.anchors)
+    )
     marked = []
     for result in results:
-        if reason := reasons.get(entry_id(result.id)):
+        if reason := reasons.get(parse_entry_id(result.id)):
             result = replace(result, stale=True, stale_reason=reason)
         marked.append(result)
     return tuple(marked)
@@ -105,7 +107,7 @@ def resolve_file_argument(session: Session, arguments: Arguments, name: str) -> 
 def check_claim_anchors(session: Session, arguments: Arguments, call_next: CallNext) -> ClaimDetail:
     """Show an entry with the code that this checkout has now, which is what `confirm` takes."""
     shown: ClaimDetail = call_next(arguments)
-    if shown.anchors and _report_current_code(session, [entry_id(shown.id)]):
+    if shown.anchors and _report_current_code(session, [parse_entry_id(shown.id)]):
         shown = call_next(arguments)
     return shown
 
@@ -137,7 +139,7 @@ def check_card_anchors(session: Session, arguments: Arguments, call_next: CallNe
 def require_changes_seen(session: Session, arguments: Arguments, call_next: CallNext) -> Any:
     """Refuse to confirm code that has changed again since it was reported: nobody has seen it."""
     arguments["refs"] = refs = as_list(arguments["refs"])
-    for held, now in _report_current_code(session, [entry_id(ref) for ref in refs]):
+    for held, now in _report_current_code(session, [parse_entry_id(ref) for ref in refs]):
         name = held.anchor.name
         if now.state == "unclear":
             raise StateConflict(

@@ -3,8 +3,8 @@
 from brainconnect.core.ledger import other_scopes, upkeep
 from brainconnect.core.model import limits
 from brainconnect.core.model.access import Identity, Status
+from brainconnect.core.model.reports import ScopesInUse
 from brainconnect.core.model.scope import parse_scope
-from brainconnect.core.model.scope_reports import ScopesInUse
 from brainconnect.core.operations.arguments import Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session

@@ -8,14 +8,13 @@ from brainconnect.core.ledger import anchors, listing, recall, visible
 from brainconnect.core.ledger.access import within
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model import refs as model_refs
-from brainconnect.core.model.entry import TIERS
+from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, TIERS
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.kinds import KINDS, STATEMENT_KINDS
 from brainconnect.core.model.listing import Listing, Rivalry, Tally, Usage
 from brainconnect.core.model.refs import Ref
-from brainconnect.core.model.selection import LISTED, Selection
+from brainconnect.core.model.selection import LISTED_PREFIX, Selection
 from brainconnect.core.model.tags import parse_tag_filter
-from brainconnect.core.model.unicode import normalize
+from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import mark_stale_entries
 from brainconnect.core.operations.operation import operation
@@ -26,8 +25,8 @@ from brainconnect.core.operations.recall import (
     scopes_to_search,
 )
 from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
-from brainconnect.core.search.finder import Mode
-from brainconnect.core.store.transaction import no_such_entry
+from brainconnect.core.search.searcher import SearchMode
+from brainconnect.core.store.transaction import missing_entry_error
 
 _MOST_DAYS = 36_500
 _FURTHEST_OFFSET = 10_000
@@ -38,7 +37,7 @@ def entries(
     session: Session,
     query: str = "",
     *,
-    mode: Mode = "hybrid",
+    mode: SearchMode = "hybrid",
     refs: Many[Ref] | None = None,
     follow: bool = False,
     scopes: Scopes = None,
@@ -73,11 +72,11 @@ def entries(
         _readable(session, scopes, all_projects, include_pending, kinds, without_tags),
         tags=_labels(parse_tag_filter(as_list(tags))),
         holding=_parts(holding),
-        only_owner=text.label(owner, "owner"),
-        only_replacing=None if replacing is None else model_refs.entry_id(replacing),
-        only_tier=text.choice(tier, "tier", TIERS) if tier else None,
-        only_key=text.label(key, "key"),
-        only_external_id=text.label(external_id, "id"),
+        only_owner=text.parse_label(owner, "owner"),
+        only_replacing=None if replacing is None else model_refs.parse_entry_id(replacing),
+        only_tier=text.parse_choice(tier, "tier", TIERS) if tier else None,
+        only_key=text.parse_label(key, "key"),
+        only_external_id=text.parse_label(external_id, "id"),
         dated_from=times.parse_relative(since, "start", direction=-1),
         dated_until=times.parse(until, "end"),
     )
@@ -88,9 +87,9 @@ def entries(
     end, named = skipped + require_count(limit, "limit"), as_list(refs)
     if sum(map(bool, (query, refs is not None, unused_days is not None))) > 1:
         raise InvalidRequest("Give one of a query, references and unused days, or none.")
-    finder, prepared = session.ledger.finder, None
+    searcher, prepared = session.ledger.searcher, None
     if query:
-        prepared = finder.prepare(check_query(query), text.choice(mode, "mode", MODES))
+        prepared = searcher.prepare(check_query(query), text.parse_choice(mode, "mode", MODES))
     else:
         session.audit_log.flush()
     with session.ledger.store.read() as tx:
@@ -98,12 +97,12 @@ def entries(
         unused: dict[str, Any] = {"unused_since": times.days_ago(idle) if idle else None}
         total = tx.value("count_listed", selection, **unused)
         if prepared:
-            prepared = finder.checked(tx, prepared)
-            rank = partial(finder.rank, tx, prepared, selection)
+            prepared = searcher.check_query(tx, prepared)
+            rank = partial(searcher.rank, tx, prepared, selection)
             shown, warnings = visible.find(tx, rank, selection, end, with_disputed=True)
             warnings += describe_search_limits(session, tx, prepared)
         elif refs is not None or (follow and external_id):
-            ids = [model_refs.entry_id(ref) for ref in named[: limits.RESULTS]]
+            ids = [model_refs.parse_entry_id(ref) for ref in named[: limits.RESULTS]]
             if follow:
                 ids = listing.followed(tx, session.actor, None if refs is None else ids, selection)
                 selection = replace(selection, only_external_id=None)
@@ -114,9 +113,13 @@ def entries(
             shown, warnings = listing.first(tx, newest, selection, end)
         found = listing.described(tx, shown[skipped:], with_scores=bool(prepared))
         tied = anchors.names(tx, (one.entry.id for one in shown[skipped:]), session.actor)
-    found = tuple(replace(one, anchors=tied.get(model_refs.entry_id(one.id), ())) for one in found)
+    found = tuple(
+        replace(one, anchors=tied.get(model_refs.parse_entry_id(one.id), ())) for one in found
+    )
     is_use = bool(query or named or external_id)
-    make_recall_logger(session, client if is_use else LISTED + client)(one.id for one in found)
+    make_recall_logger(session, client if is_use else LISTED_PREFIX + client)(
+        one.id for one in found
+    )
     is_weak = bool(prepared and shown and shown[0].ranked.weak)
     return Listing(entries=found, total=total, warnings=tuple(warnings), weak=is_weak)
 
@@ -149,9 +152,9 @@ def usage(session: Session, ref: Ref, *, days: int = 30) -> Usage:
     )
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
-        entry_id = model_refs.entry_id(ref)
+        entry_id = model_refs.parse_entry_id(ref)
         if not (shown := listing.among(tx, [entry_id], anywhere, 1)[0]):
-            raise no_such_entry(entry_id)
+            raise missing_entry_error(entry_id)
         rows = tx.rows("uses_of", entry_id=entry_id, since=since)
     by_day: dict[str, int] = {}
     for day, _, _, number in rows:
@@ -177,8 +180,8 @@ def rivalries(session: Session, *, scopes: Scopes = None, client: str = "python"
         ]
         ids = sorted({side for _, *sides in pairs[: limits.RESULTS] for side in sides})
         shown = listing.among(tx, ids, selection, len(ids))[0] if ids else []
-        sides = {model_refs.entry_id(one.id): one for one in listing.described(tx, shown)}
-    make_recall_logger(session, LISTED + client)(sides)
+        sides = {model_refs.parse_entry_id(one.id): one for one in listing.described(tx, shown)}
+    make_recall_logger(session, LISTED_PREFIX + client)(sides)
     return [
         Rivalry(id=name, standing=sides[standing], rival=sides[rival])
         for name, standing, rival in pairs
@@ -198,7 +201,7 @@ def _readable(
         session.actor,
         scopes_to_search(session, scopes, all_projects),
         recall.EVERYTHING,
-        kinds=tuple(text.choice(kind, "kind", KINDS) for kind in as_list(kinds)) or None,
+        kinds=tuple(text.parse_choice(kind, "kind", KINDS) for kind in as_list(kinds)) or None,
         include_pending=include_pending,
     )
     excluded = _labels(parse_tag_filter(as_list(without_tags)))
@@ -206,7 +209,7 @@ def _readable(
 
 
 def _labels(values: Many[str] | None) -> tuple[str, ...] | None:
-    given = [text.required(one, "filter", limits.LABEL_BYTES) for one in as_list(values)]
+    given = [text.require_text(one, "filter", limits.LABEL_BYTES) for one in as_list(values)]
     if len(given) > limits.LABELS:
         raise InvalidRequest(f"A filter takes at most {limits.LABELS} values; give fewer.")
     return tuple(given) or None
@@ -216,7 +219,7 @@ def _parts(holding: Many[str] | None) -> tuple[str, ...]:
     """Line ends and spaces are kept, since they say where a field begins and ends."""
     given = [part for part in as_list(holding) if part]
     _labels(given)
-    return tuple(normalize("NFC", part) for part in given)
+    return tuple(normalize_unicode("NFC", part) for part in given)
 
 
 def select_marked_statements(

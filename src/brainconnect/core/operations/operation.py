@@ -12,7 +12,7 @@ from brainconnect.core.model import times
 from brainconnect.core.model.actor import Permission
 from brainconnect.core.model.errors import BrainError
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations.declaration import Effect, Operation, register
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.inspection import using_engines
@@ -99,7 +99,7 @@ def _write_once(declared: Operation, session: Session, key: str, arguments: Argu
     def write(ledger: Ledger) -> str:
         in_transaction = copy.copy(session)
         in_transaction.ledger = ledger
-        return dump(declared.function(in_transaction, **arguments))
+        return dump_json(declared.function(in_transaction, **arguments))
 
     request = wire.encode_arguments([declared.name, session.default_scope, arguments])
     reply = idempotency.once(session.ledger, session.actor, key, request, write)
@@ -109,7 +109,7 @@ def _write_once(declared: Operation, session: Session, key: str, arguments: Argu
 def _in_local_zone(arguments: Arguments) -> Arguments:
     """Read the dates that name no zone in the caller's own, which a server does not know."""
     typed = (name for name in _TIME_ARGUMENTS if arguments.get(name) is not None)
-    return arguments | {name: times.in_local_zone(arguments[name]) for name in typed}
+    return arguments | {name: times.assume_local_zone(arguments[name]) for name in typed}
 
 
 def _may_need_default_scope(declared: Operation, arguments: Arguments) -> bool:

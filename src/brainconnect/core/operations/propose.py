@@ -11,12 +11,12 @@ from brainconnect.core.ledger.journal import masked_label
 from brainconnect.core.model import limits, refs, text_fields, times
 from brainconnect.core.model.actor import ACTOR_TYPES
 from brainconnect.core.model.anchors import Anchor
-from brainconnect.core.model.entry import FEEDBACK, Entry
+from brainconnect.core.model.entry import FEEDBACK, KINDS, Entry
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.kinds import KINDS, project_name
 from brainconnect.core.model.results import Captured, FeedbackReceipt
+from brainconnect.core.model.scope import derive_project_name
 from brainconnect.core.model.tags import SEEDED_TAG, parse_tags
-from brainconnect.core.model.text import choice, label, required
+from brainconnect.core.model.text import parse_choice, parse_label, require_text
 from brainconnect.core.model.text_fields import ALTERNATIVES, LAST_CONTACT, WARMTH, WHY
 from brainconnect.core.operations.anchors import screen_anchor_records
 from brainconnect.core.operations.arguments import Many, Scopes, as_list
@@ -71,10 +71,10 @@ def capture(
     placed = place_draft(session, kind, scopes, tags, key, old)
     placed["tags"] = drop_reserved_tags(placed["kind"], placed["tags"])
     fields, metadata = _shown_metadata([placed["kind"], *placed["tags"]], metadata)
-    fields[WHY] = text_fields.prose(reason, "reason") or fields.get(WHY, "")
-    fields[ALTERNATIVES] = text_fields.listing(as_list(alternatives), "alternative")
+    fields[WHY] = text_fields.clean_value(reason, "reason") or fields.get(WHY, "")
+    fields[ALTERNATIVES] = text_fields.format_list(as_list(alternatives), "alternative")
     draft = drafts.draft(
-        text_fields.with_fields(required(text, "text", limits.ENTRY_BYTES), fields),
+        text_fields.set_fields(require_text(text, "text", limits.ENTRY_BYTES), fields),
         **placed,
         proposed_by=proposed_by or harness,
         proposed_by_type=proposed_by_type,
@@ -105,7 +105,7 @@ def feedback(
     task_id: str | None = None,
 ) -> FeedbackReceipt:
     """Report on an entry or a `source_N`. `stale` and `wrong` queue an entry for review."""
-    verdict = choice(feedback, "feedback", FEEDBACK)
+    verdict = parse_choice(feedback, "feedback", FEEDBACK)
     about_source = str(ref).strip().lower().startswith("source_")
     with session.ledger.writing(session.actor, by=actor, note=note) as journal:
         source_id = access.source(journal.tx, session.actor, ref) if about_source else None
@@ -115,7 +115,7 @@ def feedback(
             verdict,
             entry=entry,
             source_id=source_id,
-            actor_type=choice(actor_type, "actor type", ACTOR_TYPES),
+            actor_type=parse_choice(actor_type, "actor type", ACTOR_TYPES),
             task_id=masked_label(task_id, "task id"),
             note=journal.note,
         )
@@ -142,14 +142,14 @@ def place_draft(
     old: Entry | None,
 ) -> dict[str, Any]:
     """A draft's kind, scopes, tags and key. A new version takes them over from the old one."""
-    kind, named = choice(kind, "kind", KINDS), parse_given_scopes(session, scopes)
-    tags, key = parse_tags(as_list(tags)), label(key, "key")
+    kind, named = parse_choice(kind, "kind", KINDS), parse_given_scopes(session, scopes)
+    tags, key = parse_tags(as_list(tags)), parse_label(key, "key")
     if old is None:
         if not named:
             default = session.actor.own_scope if kind == "preference" else session.default_scope
             named = (session.actor.require_scope(default),)
         # One repository is one project, so a second description is a new version of it.
-        key = key or (project_name(named[0]) if kind == "project" else None)
+        key = key or (derive_project_name(named[0]) if kind == "project" else None)
         return {"kind": kind, "scopes": named, "tags": tags, "key": key}
     if named not in ((), (old.scope,)):
         raise InvalidRequest(
@@ -191,7 +191,7 @@ def propose_draft(
         most_pending=session.most_pending,
     )
     session.audit_log.gave(
-        [refs.entry_id(ref) for ref in related_refs], session.actor.name, harness
+        [refs.parse_entry_id(ref) for ref in related_refs], session.actor.name, harness
     )
     return receipt
 

@@ -9,10 +9,16 @@ from brainconnect.core.ledger import queue as ledger_queue
 from brainconnect.core.ledger.versions import family
 from brainconnect.core.model import limits, refs, text
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.entry import CONTRADICTION_STATUSES, STATUSES, Entry, Status
+from brainconnect.core.model.entry import (
+    CONTRADICTION_STATUSES,
+    KINDS,
+    STATEMENT_KINDS,
+    STATUSES,
+    Entry,
+    Status,
+)
 from brainconnect.core.model.inbox import Card, Inbox
-from brainconnect.core.model.kinds import KINDS, STATEMENT_KINDS
-from brainconnect.core.model.refs import Ref, entry_id
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.results import Candidate, ClaimDetail, Dispute
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.selection import Selection
@@ -58,11 +64,11 @@ def pick_entry_ids(
     return tx.entries(
         "oldest_entries",
         _selection(actor, where, status, STATEMENT_KINDS),
-        proposed_by=text.label(where.proposed_by, "proposer's name"),
+        proposed_by=text.parse_label(where.proposed_by, "proposer's name"),
         author=None
         if where.author is None
-        else text.required(where.author, "author", limits.LABEL_BYTES),
-        source_id=None if where.source is None else refs.source_id(where.source),
+        else text.require_text(where.author, "author", limits.LABEL_BYTES),
+        source_id=None if where.source is None else refs.parse_source_id(where.source),
         limit=_limit(limit),
     )
 
@@ -92,18 +98,18 @@ def proposals(
     session: Session, *, status: str | None = "pending", limit: int = 50
 ) -> list[Candidate]:
     """List your own proposals, oldest first, to see what became of them."""
-    own, finder = Where(author=session.actor.name), session.ledger.finder
+    own, searcher = Where(author=session.actor.name), session.ledger.searcher
     with session.ledger.store.read() as tx:
         entries = pick_entry_ids(tx, session.actor, own, status, require_count(limit, "limit"))
         return [
-            ledger_queue.candidate(tx, finder, session.actor, e, for_model=True) for e in entries
+            ledger_queue.candidate(tx, searcher, session.actor, e, for_model=True) for e in entries
         ]
 
 
 @operation("review", "reads", check_candidate_anchors)
 def candidate(session: Session, ref: refs.Ref) -> Candidate:
     """Show one entry as a reviewer sees it, with its nearest trusted entries."""
-    shown = build_candidates(session, [refs.entry_id(ref)], for_model=False)
+    shown = build_candidates(session, [refs.parse_entry_id(ref)], for_model=False)
     with session.ledger.store.read() as tx:
         return add_anchor_suggestions(session, tx, shown)[0]
 
@@ -162,7 +168,7 @@ def contradictions(
 ) -> list[Dispute]:
     """List contradictions; with `scopes`, those that have a side in one of them."""
     statuses = (
-        [text.choice(status, "status", CONTRADICTION_STATUSES)]
+        [text.parse_choice(status, "status", CONTRADICTION_STATUSES)]
         if status
         else CONTRADICTION_STATUSES
     )
@@ -180,29 +186,31 @@ def prepare_comparison(session: Session, ids: list[int]) -> None:
     with session.ledger.store.read() as tx:
         anything_trusted = tx.value("any_entry", Selection(statuses=("promoted",)))
     if ids and anything_trusted:
-        session.ledger.finder.try_to_get_ready_for(ids)
+        session.ledger.searcher.try_to_embed(ids)
 
 
 def build_candidates(session: Session, ids: list[int], *, for_model: bool) -> list[Candidate]:
-    finder = session.ledger.finder
+    searcher = session.ledger.searcher
     prepare_comparison(session, ids)
     with session.ledger.store.read() as tx:
         entries = [access.entry(tx, session.actor, entry_id) for entry_id in ids]
         return [
-            ledger_queue.candidate(tx, finder, session.actor, e, for_model=for_model)
+            ledger_queue.candidate(tx, searcher, session.actor, e, for_model=for_model)
             for e in entries
         ]
 
 
 def _selection(actor: Actor, where: Where, status: str | None, kinds: Iterable[str]) -> Selection:
     statuses: tuple[Status, ...] = (
-        (text.choice(status, "status", STATUSES),) if status else STATUSES
+        (text.parse_choice(status, "status", STATUSES),) if status else STATUSES
     )
     return Selection(
         statuses=statuses,
         scopes=tuple(actor.require_scope(parse_scope(scope)) for scope in as_list(where.scopes))
         or actor.visible_scopes,
-        kinds=tuple(text.choice(kind, "kind", KINDS) for kind in as_list(where.kinds) or kinds),
+        kinds=tuple(
+            text.parse_choice(kind, "kind", KINDS) for kind in as_list(where.kinds) or kinds
+        ),
         tags=parse_tag_filter(as_list(where.tags)) or None,
         with_quarantined=True,
         conversations_of=actor.conversation_authors,
@@ -223,12 +231,12 @@ def inbox(session: Session) -> Inbox:
 @operation("review", "reads", check_card_anchors)
 def cards(session: Session, refs: Many[Ref]) -> list[Card]:
     """Show entries with their evidence and pending twins, each with the seal for `decide`."""
-    ids = [entry_id(ref) for ref in as_list(refs)]
+    ids = [parse_entry_id(ref) for ref in as_list(refs)]
     require_count(len(ids), "number of entries", limits.CARDS)
     prepare_comparison(session, ids)
     with session.ledger.store.read() as tx:
         entries = [access.entry(tx, session.actor, one) for one in ids]
-        cards = ledger_inbox.cards(tx, session.ledger.finder, session.actor, entries)
+        cards = ledger_inbox.cards(tx, session.ledger.searcher, session.actor, entries)
         shown = add_anchor_suggestions(session, tx, [card.entry for card in cards])
     return [replace(card, entry=entry) for card, entry in zip(cards, shown, strict=True)]
 

@@ -9,7 +9,7 @@ from brainconnect.core.ledger import recall as ledger_recall
 from brainconnect.core.ledger.budget import fit
 from brainconnect.core.ledger.upkeep import keyword_only
 from brainconnect.core.model import limits, text, times
-from brainconnect.core.model.kinds import KINDS, STATEMENT_KINDS
+from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS
 from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.core.model.results import Answer, Hits, Item, Pack
 from brainconnect.core.model.scope import GLOBAL
@@ -24,10 +24,10 @@ from brainconnect.core.operations.checkout_wrappers import (
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.search.finder import Mode, Query
+from brainconnect.core.search.searcher import SearchMode, SearchQuery
 from brainconnect.core.store.transaction import Transaction
 
-MODES: tuple[Mode, ...] = ("hybrid", "semantic", "exact")
+MODES: tuple[SearchMode, ...] = ("hybrid", "semantic", "exact")
 # Other processes may add this many between the catch-up and the read.
 _JUST_WRITTEN = 20
 _RANKED_FOR_A_FILE = 200
@@ -69,7 +69,7 @@ def recall(
         session.actor,
         searched,
         PROFILES[profile],
-        kinds=tuple(text.choice(kind, "kind", KINDS) for kind in as_list(kinds)) or None,
+        kinds=tuple(text.parse_choice(kind, "kind", KINDS) for kind in as_list(kinds)) or None,
         as_of=times.parse(as_of, "as-of date"),
         include_pending=include_pending,
         include_superseded=include_superseded,
@@ -151,7 +151,7 @@ def search(
     terms: str,
     *,
     scopes: Scopes = None,
-    mode: Mode = "exact",
+    mode: SearchMode = "exact",
     promoted_only: bool = True,
     limit: int = 20,
     client: str = "python",
@@ -170,9 +170,9 @@ def search(
     )
     if not promoted_only:
         selection = replace(selection, valid_at=None)
-    prepared = session.ledger.finder.prepare(terms, text.choice(mode, "mode", MODES))
+    prepared = session.ledger.searcher.prepare(terms, text.parse_choice(mode, "mode", MODES))
     with session.ledger.store.read() as tx:
-        prepared = session.ledger.finder.checked(tx, prepared)
+        prepared = session.ledger.searcher.check_query(tx, prepared)
         shown, warnings = _find(session, tx, prepared, selection, limit, not promoted_only)
         tied = anchors.names(tx, (one.entry.id for one in shown), session.actor)
     make_recall_logger(session, client)(one.entry.id for one in shown)
@@ -207,9 +207,9 @@ def _pack(
     explain: bool = False,
 ) -> Pack:
     query, limit = check_query(query), require_count(limit, "limit")
-    prepared = session.ledger.finder.prepare(query, "hybrid")
+    prepared = session.ledger.searcher.prepare(query, "hybrid")
     with session.ledger.store.read() as tx:
-        prepared = session.ledger.finder.checked(tx, prepared)
+        prepared = session.ledger.searcher.check_query(tx, prepared)
         shown, warnings = _find(session, tx, prepared, selection, limit, disputed)
         items = build_items(session, tx, shown, selection, explain=explain)
         weak = bool(shown) and shown[0].ranked.weak
@@ -236,7 +236,7 @@ def _pack(
 
 
 def _hint_at_other_scopes(
-    session: Session, tx: Transaction, query: Query, selection: Selection
+    session: Session, tx: Transaction, query: SearchQuery, selection: Selection
 ) -> list[str]:
     """Name a shared scope that has a good match, without giving any of its text."""
     others = [one for one in other_scopes.shared(tx, session.actor) if not selection.covers(one)]
@@ -265,16 +265,16 @@ def _pack_about(
     disputed: bool,
     explain: bool,
 ) -> Pack:
-    finder, limit = session.ledger.finder, require_count(limit, "limit")
-    query = masked(text.clean(query, "query", limits.QUERY_BYTES))
-    prepared = finder.prepare(query, "hybrid") if query else None
+    searcher, limit = session.ledger.searcher, require_count(limit, "limit")
+    query = masked(text.clean_text(query, "query", limits.QUERY_BYTES))
+    prepared = searcher.prepare(query, "hybrid") if query else None
     with session.ledger.store.read() as tx:
         about = anchor_search.about_file(
             tx, session.ledger.store.index, session.actor, selection, path, session.default_scope
         )
-        prepared = prepared and finder.checked(tx, prepared)
+        prepared = prepared and searcher.check_query(tx, prepared)
         if prepared and about:
-            ranked = finder.rank(tx, prepared, selection, _RANKED_FOR_A_FILE)
+            ranked = searcher.rank(tx, prepared, selection, _RANKED_FOR_A_FILE)
             scores = {one.id: one.score for one in ranked}
             about = [
                 one._replace(parts={**one.parts, "query": scores.get(one.id, 0.0)}) for one in about
@@ -306,12 +306,12 @@ def build_items(
 def _find(
     session: Session,
     tx: Transaction,
-    query: Query,
+    query: SearchQuery,
     selection: Selection,
     limit: int,
     disputed: bool,
 ) -> tuple[list[visible.Shown], list[str]]:
-    rank = partial(session.ledger.finder.rank, tx, query, selection)
+    rank = partial(session.ledger.searcher.rank, tx, query, selection)
     return visible.find(tx, rank, selection, limit, with_disputed=disputed)
 
 
@@ -340,7 +340,7 @@ def _scope_warnings(session: Session, selection: Selection) -> list[str]:
     return []
 
 
-def describe_search_limits(session: Session, tx: Transaction, query: Query) -> list[str]:
+def describe_search_limits(session: Session, tx: Transaction, query: SearchQuery) -> list[str]:
     # `retrieval_mode` says it every time; the sentence would only cost an agent tokens.
     is_news, session.fallback_told = query.fallback != session.fallback_told, query.fallback
     if query.fallback:
@@ -357,8 +357,8 @@ def mask_refused_query(query: str) -> str:
 
 def check_query(query: str) -> str:
     # It is echoed in the answer, and may be sent to an embedding endpoint.
-    return masked(text.required(query, "query", limits.QUERY_BYTES))
+    return masked(text.require_text(query, "query", limits.QUERY_BYTES))
 
 
 def _profile(name: str | None) -> str:
-    return text.choice(name or DEFAULT_PROFILE, "profile", PROFILES)
+    return text.parse_choice(name or DEFAULT_PROFILE, "profile", PROFILES)

@@ -13,8 +13,8 @@ from brainconnect.core.config.settings import RemoteSettings
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Role
 from brainconnect.core.model.errors import BackendError, BrainError, InvalidRequest, RateLimited
+from brainconnect.core.model.reports import ScopesInUse
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.model.scope_reports import ScopesInUse
 from brainconnect.core.operations import wire
 from brainconnect.core.operations.declaration import Effect, Operation
 from brainconnect.core.system.network import is_loopback

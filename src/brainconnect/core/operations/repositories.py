@@ -12,13 +12,13 @@ from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError
+from brainconnect.core.model.reports import ScopesInUse
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.model.scope_reports import ScopesInUse
 from brainconnect.core.model.text import sha256
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.checkouts import CheckoutRecord, CheckoutRegistry
 from brainconnect.core.operations.workspace import GitRepository
-from brainconnect.core.system.files import storable_path
+from brainconnect.core.system.files import path_to_text
 
 if TYPE_CHECKING:
     from brainconnect.core.operations.remote import Remote
@@ -167,7 +167,7 @@ class Repositories:
         from brainconnect.core.ledger import scope_moves  # Rare, and slow to load.
 
         now, *earlier = (
-            storable_path(workspace.repository_folder(Path(path))) + "/"
+            path_to_text(workspace.repository_folder(Path(path))) + "/"
             for path in (checkout.path, *checkout.former_paths)
         )
         try:

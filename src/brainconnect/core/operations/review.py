@@ -9,15 +9,14 @@ from brainconnect.core.ledger import undo as ledger_undo
 from brainconnect.core.ledger.card_decisions import require_unbroken
 from brainconnect.core.ledger.journal import Journal, masked_note
 from brainconnect.core.model import refs as model_refs
-from brainconnect.core.model.entry import CONFIDENCE, TIERS, Entry
+from brainconnect.core.model.entry import CONFIDENCE, KINDS, TIERS, Entry
 from brainconnect.core.model.errors import BrainError, InvalidRequest
 from brainconnect.core.model.inbox import Decision, Ruling
-from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.results import Decided, Dispute
 from brainconnect.core.model.scope import Scope, parse_scope
 from brainconnect.core.model.tags import parse_tags
-from brainconnect.core.model.text import choice
+from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations.arguments import Many, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import anchor_entry, require_changes_seen
 from brainconnect.core.operations.operation import operation
@@ -49,9 +48,9 @@ def promote(
     """
     if override_reason is not None:
         review.require_console(session.actor)
-    level = choice(confidence, "confidence", CONFIDENCE)
+    level = parse_choice(confidence, "confidence", CONFIDENCE)
     target = None if scope is None else _target(session, scope)
-    older = [model_refs.entry_id(ref) for ref in as_list(supersedes)]
+    older = [model_refs.parse_entry_id(ref) for ref in as_list(supersedes)]
     refs = refs if isinstance(refs, Where) else as_list(refs)
     if (older or override_reason is not None) and (isinstance(refs, Where) or not refs):
         raise InvalidRequest("To supersede or to override, name the entry; a filter cannot.")
@@ -97,7 +96,7 @@ def supersede(
     session: Session, old: Ref, new: Ref, *, reason: str | None = None, reviewer: str | None = None
 ) -> Decided:
     """Replace `old` with `new` in one step, promoting `new` if it is pending."""
-    old_id = model_refs.entry_id(old)
+    old_id = model_refs.parse_entry_id(old)
 
     def decide(journal: Journal, entry: Entry) -> Entry:
         return review.supersede(journal, access.entry(journal.tx, session.actor, old_id), entry)
@@ -142,9 +141,9 @@ def rate(
     """Change promoted entries' confidence, or their tier: hot, warm or cold."""
     rating: dict[str, str] = {}
     if confidence is not None:
-        rating["confidence"] = choice(confidence, "confidence", CONFIDENCE)
+        rating["confidence"] = parse_choice(confidence, "confidence", CONFIDENCE)
     if tier is not None:
-        rating["tier"] = choice(tier, "tier", TIERS)
+        rating["tier"] = parse_choice(tier, "tier", TIERS)
     if not rating:
         raise InvalidRequest("Nothing to change; give a confidence or a tier.")
     return _decide(session, as_list(refs), lambda j, e: review.rate(j, e, **rating), reviewer, None)
@@ -206,7 +205,7 @@ def resolve(
         raise InvalidRequest("Give two seals, that of claim_a first, or none.")
     if keep is not None and keep_both:
         raise InvalidRequest("Keep one side or keep both, but not the two at once.")
-    winner = None if keep is None else model_refs.entry_id(keep)
+    winner = None if keep is None else model_refs.parse_entry_id(keep)
     with session.ledger.writing(session.actor, by=reviewer, note=note) as journal:
         found = access.contradiction(journal.tx, session.actor, contradiction)
         for seal, side in zip(sealed, (found.claim_a, found.claim_b), strict=False):
@@ -228,7 +227,7 @@ def decide(session: Session, decisions: Many[Decision], *, note: str | None = No
         if not isinstance(one, Decision):
             raise InvalidRequest("Give each as a Decision, with the seal of its card.")
         one.check()
-    by_id = {model_refs.entry_id(one.ref): one for one in listed}
+    by_id = {model_refs.parse_entry_id(one.ref): one for one in listed}
     if len(by_id) < len(listed):
         raise InvalidRequest("An entry is named twice; give one decision for each.")
 
@@ -285,14 +284,14 @@ def _chosen(session: Session, tx: Transaction, refs: Many[Ref] | Where) -> list[
 def _ids(refs: list[Ref]) -> list[int]:
     if not refs:
         raise InvalidRequest("No entry was named; give at least one, such as candidate_7.")
-    return list(dict.fromkeys(model_refs.entry_id(ref) for ref in refs))
+    return list(dict.fromkeys(model_refs.parse_entry_id(ref) for ref in refs))
 
 
 def _as_named(refs: list[Ref] | Where, verb: str, decide: Decide) -> Decide:
     """Decide only if the entry still is what its reference took it for."""
     if isinstance(refs, Where):
         return decide
-    named = {model_refs.entry_id(ref): ref for ref in refs}
+    named = {model_refs.parse_entry_id(ref): ref for ref in refs}
 
     def checked(journal: Journal, entry: Entry) -> Entry:
         review.refuse_unseen_promotion(journal, entry, named[entry.id], verb)

@@ -7,10 +7,9 @@ from typing import Any
 from brainconnect.core.ledger import access, drafts, versions
 from brainconnect.core.ledger import retract as ledger_retract
 from brainconnect.core.ledger.replace import replaceable
-from brainconnect.core.model.entry import Entry
-from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.entry import KINDS, Entry
 from brainconnect.core.model.listing import Retracted
-from brainconnect.core.model.refs import Ref, entry_id
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.tags import parse_tags
 from brainconnect.core.operations.arguments import Many, as_list
@@ -101,11 +100,11 @@ def propose_version(session: Session, draft: drafts.Draft, by: str, base: Entry 
     else:
         ids = [one.id for one in known]
         receipt = propose_draft(session, draft, by, old=current, besides=ids, own_copy=True)
-    earlier.pop(entry_id(receipt.candidate_id), None)
+    earlier.pop(parse_entry_id(receipt.candidate_id), None)
     if not earlier or receipt.quarantined or receipt.status == "rejected":
         return receipt
     with session.ledger.writing(session.actor, by=by) as journal:
-        successor = journal.tx.entry(entry_id(receipt.candidate_id))
+        successor = journal.tx.entry(parse_entry_id(receipt.candidate_id))
         for one in journal.tx.entries_by_id(earlier).values():
             ledger_retract.give_way(journal, one, successor)
     refs = ", ".join(one.ref for one in earlier.values())

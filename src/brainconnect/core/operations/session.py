@@ -13,14 +13,14 @@ from brainconnect.core.ledger.audit_log import Logbook
 from brainconnect.core.ledger.journal import Ledger, masked_label
 from brainconnect.core.ledger.outdated_terms import refresh_terms
 from brainconnect.core.model.actor import ROLES, Actor, Role
-from brainconnect.core.model.refs import Ref, entry_id
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.scope import GLOBAL, Scope, is_personal, parse_named_scope, parse_scope
-from brainconnect.core.model.text import choice
+from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.arguments import Scopes, as_list
 from brainconnect.core.operations.repositories import Repositories
-from brainconnect.core.search.finder import Finder
-from brainconnect.core.search.model import Model
+from brainconnect.core.search.embedding_model import EmbeddingModel
+from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.opening import open_store
 
 if TYPE_CHECKING:
@@ -64,12 +64,12 @@ class Session:
         token: str | None = None,
         allow_http: bool = False,
     ) -> None:
-        self.actor = Actor(workspace.user_name(), choice(role, "role", ROLES))
+        self.actor = Actor(workspace.user_name(), parse_choice(role, "role", ROLES))
         if scope is not None:
             self.default_scope = parse_scope(scope)
         user_scope = self.default_scope if scope and is_personal(self.default_scope) else None
         self.settings = config.load(home, db)
-        if remote := config.remote(db, url, token, allow_http):
+        if remote := config.load_remote(db, url, token, allow_http):
             from brainconnect.core.operations.remote import Remote
 
             self.remote = Remote(remote, self.actor.role, user_scope)
@@ -77,14 +77,14 @@ class Session:
         if user_scope:
             self.actor = self.actor.as_user(user_scope)
         store = open_store(self.settings.database)
-        self.ledger = Ledger(store, Finder(store, Model(self.settings.embed)))
+        self.ledger = Ledger(store, Searcher(store, EmbeddingModel(self.settings.embed)))
         refresh_terms(self.ledger)
         self.audit_log = Logbook(store, self.settings.audit)
 
     def warm_up(self, *, download: bool = False) -> None:
         """Start loading the embedding model in the background, and return at once."""
         if not self.remote:
-            self.ledger.finder.model.start(download=download)
+            self.ledger.searcher.model.start(download=download)
 
     def close(self) -> None:
         if self.remote:
@@ -154,7 +154,7 @@ def make_recall_logger(
         session.actor.require("review", "a preview")
         return lambda _refs: None
     name = (masked_label(client, "client") or "")[:40]
-    return lambda refs: session.audit_log.gave(map(entry_id, refs), session.actor.name, name)
+    return lambda refs: session.audit_log.gave(map(parse_entry_id, refs), session.actor.name, name)
 
 
 def set_interface(via: str, session: S, *, at_console: bool = False) -> S:

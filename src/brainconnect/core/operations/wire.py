@@ -21,7 +21,7 @@ from brainconnect.core.model.errors import (
 )
 from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.operations.declaration import Operation
 
 IDEMPOTENCY_HEADER = "Idempotency-Key"
@@ -59,7 +59,7 @@ _WANTED = {
 
 class TooLarge(errors.InvalidRequest):
     def __init__(self) -> None:
-        limit = limits.size_in_words(limits.REQUEST_BYTES)
+        limit = limits.format_size(limits.REQUEST_BYTES)
         super().__init__(f"The request is over the limit of {limit}; split it.")
 
 
@@ -138,12 +138,12 @@ def _explained(model: type[BaseModel], error: ValidationError) -> str:
         name, *within = map(str, one["loc"])
         if name not in model.model_fields:
             known = ", ".join(model.model_fields) or "no fields"
-            return f"Unknown field {quoted(name)}; this takes {known}."
+            return f"Unknown field {quote_start(name)}; this takes {known}."
         what = _WANTED.get(one["type"].partition("_")[0])
         if one["type"] == "missing":
             what = f"an object with {within[-1]}" if within else "given"
         elif one["type"] == "unexpected_keyword_argument":
-            return f"Unknown field {quoted(within[-1])} in {name}; see /openapi.json."
+            return f"Unknown field {quote_start(within[-1])} in {name}; see /openapi.json."
         wanted.setdefault(name, []).append(what or one["msg"].removeprefix("Input should be "))
     told = [f"{name} must be {' or '.join(dict.fromkeys(ways))}" for name, ways in wanted.items()]
     return f"Correct the request and send it again: {'; '.join(told[:_LISTED_MISTAKES])}."

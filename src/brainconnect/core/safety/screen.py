@@ -7,12 +7,12 @@ from functools import lru_cache
 from typing import Any, get_args
 
 from brainconnect.core.model.entry import LABEL_FIELDS, Citation, Entry
-from brainconnect.core.model.findings import Decision, EngineRun, Finding, Safety, Surface
+from brainconnect.core.model.findings import EngineRun, Finding, Safety, SafetyDecision, Surface
 from brainconnect.core.safety import baseline
 from brainconnect.core.safety.credentials import BARE_TOKEN
 from brainconnect.core.safety.inspection import Inspection, inspector
 
-_WEAKEST_FIRST: tuple[Decision, ...] = get_args(Decision)
+_WEAKEST_FIRST: tuple[SafetyDecision, ...] = get_args(SafetyDecision)
 # A report lists a few findings, not thousands: it travels with every recalled item.
 _LISTED_FINDINGS = 10
 _SHORT = 2_000
@@ -115,7 +115,7 @@ class Screen:
         before = f'{name}: "'
         return self.field(f'{before}{value}"')[len(before) : -1]
 
-    def _decide(self, finding: Finding) -> Decision:
+    def _decide(self, finding: Finding) -> SafetyDecision:
         promoting = self._surface == "memory_promotion"
         if finding.kind == "secret":
             return "block" if promoting else "redact"

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from brainconnect.core.search.cache import Turn
-from brainconnect.core.search.encoder import Floats
+from brainconnect.core.search.arrays import Floats
+from brainconnect.core.search.cache import EntryFeatures
 
 # Each is the share of a gap that is closed, so context never lifts a turn above its cause.
 _FROM_NEIGHBOURS = 0.6
@@ -19,7 +19,7 @@ _SECOND_PERSON = re.compile(r"(?i)\byour?\b")
 
 
 class Conversations:
-    def __init__(self, ids: Sequence[int], turns: Sequence[Turn]) -> None:
+    def __init__(self, ids: Sequence[int], turns: Sequence[EntryFeatures]) -> None:
         row = {entry_id: number for number, entry_id in enumerate(ids)}
         # A turn whose neighbour is not on the shortlist is its own, which changes nothing.
         self._previous = np.array([row.get(t.previous or 0, n) for n, t in enumerate(turns)])
@@ -45,7 +45,7 @@ class Conversations:
         return lifted
 
 
-def spoken_by_subject(query: str, turns: Sequence[Turn]) -> NDArray[np.bool_]:
+def spoken_by_subject(query: str, turns: Sequence[EntryFeatures]) -> NDArray[np.bool_]:
     """Whether each turn's "Name:" is someone whom the query is about."""
     named = set(re.findall(r"\w+", query.casefold()))
     if _SECOND_PERSON.search(query):

@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
-
-Floats = NDArray[np.float32]
+from brainconnect.core.search.arrays import Floats
 
 PROBE = "The ledger keeps each fact with its scope, its source and its history."
 
@@ -28,9 +25,3 @@ class Encoder(Protocol):
 
     def token_counts(self, pieces: Sequence[str]) -> list[int]:
         """How many tokens each piece of a text contributes to `Encoded.tokens`."""
-
-
-def unit(vectors: Floats) -> Floats:
-    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
-    scaled: Floats = (vectors / np.maximum(lengths, 1e-12)).astype(np.float32, copy=False)
-    return scaled

@@ -11,7 +11,8 @@ import numpy as np
 
 from brainconnect.core.config.settings import EmbedSettings
 from brainconnect.core.model.errors import ModelUnavailable
-from brainconnect.core.search.encoder import PROBE, Encoded, Floats, unit
+from brainconnect.core.search.arrays import Floats, to_unit_length
+from brainconnect.core.search.encoder import PROBE, Encoded
 from brainconnect.core.system.network import is_loopback, parse_retry_after
 
 # Small enough for the 512 tokens that most embedding models read.
@@ -78,7 +79,7 @@ class EndpointEncoder:
             raise self._failed(f"did not answer ({type(error).__name__})") from error
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise self._failed("sent something other than embeddings") from error
-        vectors = unit(vectors)
+        vectors = to_unit_length(vectors)
         self.probe = vectors[-1]
         return vectors[:-1]
 

@@ -11,13 +11,13 @@ from numpy.typing import NDArray
 
 from brainconnect.core.model import times
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.search import bits, conversation, periods, shortlist, terms
-from brainconnect.core.search.arrays import Ids, parse_ids
-from brainconnect.core.search.cache import Mirror, Turn, View
-from brainconnect.core.search.encoder import Encoded, Encoder, Floats
+from brainconnect.core.search import conversation, periods, shortlist, sign_bits, terms
+from brainconnect.core.search.arrays import Floats, Ids, parse_ids
+from brainconnect.core.search.cache import EntryFeatures, SearchCache, SelectionView
+from brainconnect.core.search.encoder import Encoded, Encoder
 from brainconnect.core.search.late_interaction import TokenQuery
-from brainconnect.core.search.ranked import Ranked
-from brainconnect.core.store.index import Index
+from brainconnect.core.search.ranking import Ranked
+from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
 
 _TOKENS, _MEANING, _KEYWORDS = 0.6, 0.32, 0.08
@@ -30,27 +30,29 @@ _TOLD_WITHIN_DAYS = 7
 _FULL_TURN_TOKENS = 40
 
 
-def nearest(
+def rank_by_meaning(
     tx: Transaction,
-    index: Index,
-    mirror: Mirror,
+    index: SearchIndex,
+    mirror: SearchCache,
     vector: Floats,
     selection: Selection,
     limit: int,
 ) -> list[Ranked]:
     """Rank by cosine alone."""
-    pool = shortlist.near(tx, index, mirror, mirror.view(tx, selection), vector, wanted=limit)
-    ids, cosines, _ = shortlist.cosines(pool, vector)
+    pool = shortlist.find_near_vectors(
+        tx, index, mirror, mirror.view(tx, selection), vector, wanted=limit
+    )
+    ids, cosines, _ = shortlist.compute_cosines(pool, vector)
     return [
         Ranked(int(ids[n]), {"meaning": float(cosines[n])}, float(cosines[n]))
         for n in np.argsort(-cosines, kind="stable")[:limit]
     ]
 
 
-def rank(
+def rank_hybrid(
     tx: Transaction,
-    index: Index,
-    mirror: Mirror,
+    index: SearchIndex,
+    mirror: SearchCache,
     query: str,
     meaning: tuple[Encoder, Encoded],
     selection: Selection,
@@ -60,14 +62,16 @@ def rank(
     view = mirror.view(tx, selection)
     query_terms = [term for word in terms.query_words(query) for term in word.terms]
     keywords = shortlist.Keywords(tx, mirror, view, query_terms)
-    period = periods.named_in(query, date.fromisoformat((selection.valid_at or times.now())[:10]))
+    period = periods.find_period(
+        query, date.fromisoformat((selection.valid_at or times.now())[:10])
+    )
     dated = parse_ids(index.dated(tx, *_reach(period)) if period else "")
 
-    matching = shortlist.by_keywords(keywords, limit)
-    pool = shortlist.near(
+    matching = shortlist.find_by_keywords(keywords, limit)
+    pool = shortlist.find_near_vectors(
         tx, index, mirror, view, vector, wanted=limit, also=matching, favoured=dated
     )
-    found = shortlist.cosines(pool, vector, _COMMON_SHARE)
+    found = shortlist.compute_cosines(pool, vector, _COMMON_SHARE)
     chosen = _worth_rescoring(tx, mirror, view, found, matching, keywords, dated, limit)
     if not chosen:
         return []
@@ -104,8 +108,8 @@ def rank(
 
 def _worth_rescoring(
     tx: Transaction,
-    mirror: Mirror,
-    view: View,
+    mirror: SearchCache,
+    view: SelectionView,
     found: shortlist.Cosines,
     matching: Ids,
     keywords: shortlist.Keywords,
@@ -132,7 +136,7 @@ def _token_matches(
     query: str,
     meaning: tuple[Encoder, Encoded],
     keywords: shortlist.Keywords,
-    turns: list[Turn],
+    turns: list[EntryFeatures],
     cosine: Floats,
 ) -> tuple[Floats, Floats]:
     """How each entry matches each query token, and the weights. With no tokens, the cosine."""
@@ -160,7 +164,7 @@ def _reach(period: periods.Period) -> tuple[str, str]:
     return str(period.start), str(period.end + days_after)
 
 
-def _timeliness(turn: Turn, period: periods.Period) -> float:
+def _timeliness(turn: EntryFeatures, period: periods.Period) -> float:
     """1 for what was said or became true in the period, fading after it; below 0 if untrue then."""
     start, end = str(period.start), str(period.end)
     if (turn.valid_from or "") >= end or (turn.valid_until and turn.valid_until[:10] <= start):
@@ -172,9 +176,9 @@ def _timeliness(turn: Turn, period: periods.Period) -> float:
     return float(np.exp(-max(days_after, 0) / _TOLD_WITHIN_DAYS))
 
 
-def _brevity(turns: list[Turn], dimensions: int) -> NDArray[np.floating]:
+def _brevity(turns: list[EntryFeatures], dimensions: int) -> NDArray[np.floating]:
     """Zero for a full turn, and below it for "Sounds great!". A short fact is no worse for it."""
-    token_size = 8 * bits.words_for(dimensions)
+    token_size = 8 * sign_bits.count_words(dimensions)
     lengths = [
         len(t.signs) // token_size if t.thread and t.signs else _FULL_TURN_TOKENS for t in turns
     ]

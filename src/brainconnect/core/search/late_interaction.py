@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from brainconnect.core.search import bits, terms
-from brainconnect.core.search.encoder import Encoder, Floats
+from brainconnect.core.search import sign_bits, terms
+from brainconnect.core.search.arrays import Floats
+from brainconnect.core.search.encoder import Encoder
 
 # Tokens of one text share much of their direction. Taking half of it out leaves what is theirs.
 _SHARED_PART = 0.5
@@ -18,7 +19,7 @@ _MOST_QUERY_TOKENS = 48
 def stored_signs(tokens: Floats) -> bytes:
     if not len(tokens):
         return b""
-    return bits.signs(tokens - _SHARED_PART * tokens.mean(axis=0)).tobytes()
+    return sign_bits.pack_signs(tokens - _SHARED_PART * tokens.mean(axis=0)).tobytes()
 
 
 class TokenQuery:
@@ -39,16 +40,16 @@ class TokenQuery:
         ]
         self.weights: Floats = (weights[kept] / weights[kept].sum()).astype(np.float32)
         self._dimensions = tokens.shape[1]
-        self._probes = bits.Probes(tokens[kept])
+        self._probes = sign_bits.QueryBits(tokens[kept])
 
     def matches(self, stored: Sequence[bytes]) -> Floats:
         """For each entry a row, with how well it matches each query token."""
-        token_size = 8 * bits.words_for(self._dimensions)
+        token_size = 8 * sign_bits.count_words(self._dimensions)
         starts = np.cumsum([0, *(len(signs) // token_size for signs in stored[:-1])])
-        distances = self._probes.distances(bits.as_columns(b"".join(stored), self._dimensions))
+        distances = self._probes.distances(sign_bits.as_columns(b"".join(stored), self._dimensions))
         return self._probes.similarities(np.minimum.reduceat(distances, starts, axis=1)).T
 
 
 def _weight(piece: str, rarity: Callable[[str], float]) -> float:
-    weights = (_STOP_WORD_WEIGHT if w.stop else rarity(w.whole) for w in terms.words(piece))
+    weights = (_STOP_WORD_WEIGHT if w.stop else rarity(w.whole) for w in terms.split_words(piece))
     return max(weights, default=0.0)

@@ -29,14 +29,14 @@ _NO_NAMES = STOP_WORDS | frozenset(
 )
 
 
-class Name(NamedTuple):
+class FoundName(NamedTuple):
     text: str
     # A capital at the start of a sentence marks its subject, which may be an ordinary word.
     is_sure: bool
 
 
-def names_in(text: str) -> list[Name]:
-    found: dict[str, Name] = {}
+def find_names(text: str) -> list[FoundName]:
+    found: dict[str, FoundName] = {}
     for name in _names(text[:_SCANNED_CHARACTERS]):
         key = name.text.casefold()
         if 1 < len(name.text) <= _LONGEST and (name.is_sure or key not in found):
@@ -44,7 +44,7 @@ def names_in(text: str) -> list[Name]:
     return list(found.values())
 
 
-def mentions(text: str, name: str) -> bool:
+def mentions_name(text: str, name: str) -> bool:
     # An acronym is often an ordinary word in capitals: IT, US, REST.
     flags = 0 if name.isupper() else re.IGNORECASE
     # Most names stand in the text as they are, and compiling a pattern for each is slow.
@@ -55,12 +55,12 @@ def mentions(text: str, name: str) -> bool:
     return bool(re.search(rf"(?<!{edge}){re.escape(name)}(?!{edge})", text, flags))
 
 
-def folded(name: str) -> str:
+def fold_name(name: str) -> str:
     """`RateLimit`, `rate_limit` and `rate limit` are one name."""
     return _NO_LETTER.sub("", name).casefold()
 
 
-def _names(text: str) -> Iterator[Name]:
+def _names(text: str) -> Iterator[FoundName]:
     run: list[re.Match[str]] = []
     for piece in _PIECE.finditer(text):
         # Most words are plain, and outside a run of capitals they change nothing.
@@ -74,18 +74,18 @@ def _names(text: str) -> Iterator[Name]:
         if is_capitalised:
             run.append(piece)
         elif marked := piece["code"] or piece["page"]:
-            yield Name(marked.strip(), is_sure=True)
+            yield FoundName(marked.strip(), is_sure=True)
         elif is_plain and _IDENTIFIER.match(piece[0]):
-            yield Name(piece[0], is_sure=True)
+            yield FoundName(piece[0], is_sure=True)
     if run:
         yield from _of_run(text, run)
 
 
-def _of_run(text: str, run: list[re.Match[str]]) -> Iterator[Name]:
+def _of_run(text: str, run: list[re.Match[str]]) -> Iterator[FoundName]:
     start, end = run[0].start(), run[-1].end()
     opens = _SENTENCE_END.search(text[max(0, start - 8) : start])
     is_sure = not opens or bool(_IDENTIFIER.match(run[0][0]))
-    yield Name(text[start:end], is_sure)
+    yield FoundName(text[start:end], is_sure)
     # "Restart Redis" is about Redis, though "Mina Okafor" is one name.
     if len(run) > 1 and not is_sure:
-        yield Name(text[run[1].start() : end], is_sure=False)
+        yield FoundName(text[run[1].start() : end], is_sure=False)

@@ -9,7 +9,8 @@ from functools import lru_cache
 import numpy as np
 
 from brainconnect.core.safety.text_model import TextModel
-from brainconnect.core.search.encoder import PROBE, Encoded, unit
+from brainconnect.core.search.arrays import to_unit_length
+from brainconnect.core.search.encoder import PROBE, Encoded
 from brainconnect.core.search.model_files import ModelFiles
 
 _WINDOW_TOKENS = 126
@@ -40,6 +41,6 @@ class OnnxEncoder:
             self._model.run(window.tolist()) for window in np.array_split(np.array(ids), count)
         ]
         return Encoded(
-            windows=unit(np.stack([state.mean(axis=0) for state in states])),
-            tokens=unit(np.concatenate([state[1:-1] for state in states])),
+            windows=to_unit_length(np.stack([state.mean(axis=0) for state in states])),
+            tokens=to_unit_length(np.concatenate([state[1:-1] for state in states])),
         )

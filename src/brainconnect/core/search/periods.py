@@ -25,7 +25,7 @@ class Period(NamedTuple):
     end: date
 
 
-def named_in(question: str, today: date) -> Period | None:
+def find_period(question: str, today: date) -> Period | None:
     for pattern, read in _FORMS:
         if match := re.search(rf"(?ai)\b{pattern}", question):
             with suppress(ValueError, OverflowError):
@@ -33,7 +33,7 @@ def named_in(question: str, today: date) -> Period | None:
     return None
 
 
-def without_dates(question: str) -> str:
+def strip_dates(question: str) -> str:
     for pattern, _ in _FORMS:
         question = re.sub(rf"(?ai)\b{pattern}", "", question)
     return question

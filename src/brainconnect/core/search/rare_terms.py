@@ -5,17 +5,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
 
-from brainconnect.core.model.entry import Entry, Status
-from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.entry import KINDS, Entry, Status
 from brainconnect.core.search import terms
-from brainconnect.core.store.index import Index
+from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
 
 _MOST_WORDS = 40
 _ENTRIES_PER_CLUE = 24
 
 
-def refile(tx: Transaction, index: Index, before: Entry | None, after: Entry) -> None:
+def update_clues(tx: Transaction, index: SearchIndex, before: Entry | None, after: Entry) -> None:
     """Keep an entry's clues in step with its status and scope."""
     was = before is not None and _is_filed(before) and (before.status, before.scope)
     now = _is_filed(after) and (after.status, after.scope)
@@ -26,16 +25,16 @@ def refile(tx: Transaction, index: Index, before: Entry | None, after: Entry) ->
             index.put_clues(tx, after.id, after.scope, _clues(after.text, after.status))
 
 
-def sharing(
+def find_similar(
     tx: Transaction,
-    index: Index,
+    index: SearchIndex,
     entry: Entry,
     status: Status,
     scopes: Iterable[str] | None,
     limit: int,
 ) -> list[int]:
     evidence: dict[int, float] = {}
-    for ids in index.with_clues(tx, _clues(entry.text, status), scopes, _ENTRIES_PER_CLUE):
+    for ids in index.find_by_clues(tx, _clues(entry.text, status), scopes, _ENTRIES_PER_CLUE):
         weight = math.log((_ENTRIES_PER_CLUE + 4) / len(ids))
         for entry_id in ids:
             evidence[entry_id] = evidence.get(entry_id, 0) + weight
@@ -53,5 +52,5 @@ def _clues(text: str, status: Status) -> list[str]:
 
 @lru_cache(maxsize=64)
 def _words_and_pairs(text: str) -> tuple[str, ...]:
-    words = [word.whole for word in terms.words(text) if not word.stop][:_MOST_WORDS]
+    words = [word.whole for word in terms.split_words(text) if not word.stop][:_MOST_WORDS]
     return tuple(dict.fromkeys([*words, *(" ".join(sorted(pair)) for pair in pairwise(words))]))

@@ -8,10 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainconnect.core.search import vectors
-from brainconnect.core.search.arrays import Ids
-from brainconnect.core.search.cache import Mirror, Pool, View, pool_of
-from brainconnect.core.search.encoder import Floats
-from brainconnect.core.store.index import Index, Vector
+from brainconnect.core.search.arrays import Floats, Ids
+from brainconnect.core.search.cache import SearchCache, SelectionView, VectorPool, build_pool
+from brainconnect.core.store.index import SearchIndex, Vector
 from brainconnect.core.store.postgres_index import PostgresIndex
 from brainconnect.core.store.sqlite_index import SqliteIndex
 from brainconnect.core.store.transaction import Transaction
@@ -27,7 +26,9 @@ _BY_OTHER_MEANS = 100
 class Keywords:
     """A query's terms within one view. Rarity is the view's own, so other scopes have no say."""
 
-    def __init__(self, tx: Transaction, mirror: Mirror, view: View, terms: Sequence[str]) -> None:
+    def __init__(
+        self, tx: Transaction, mirror: SearchCache, view: SelectionView, terms: Sequence[str]
+    ) -> None:
         self._tx, self._mirror, self._view = tx, mirror, view
         self._having: dict[str, Ids] = {}
         weights = {term: self.rarity(term) for term in terms}
@@ -53,17 +54,17 @@ class Cosines(NamedTuple):
     distinct: Floats
 
 
-def near(
+def find_near_vectors(
     tx: Transaction,
-    index: Index,
-    mirror: Mirror,
-    view: View,
+    index: SearchIndex,
+    mirror: SearchCache,
+    view: SelectionView,
     vector: Floats,
     *,
     wanted: int = 0,
     also: Ids | None = None,
     favoured: Ids | None = None,
-) -> Pool:
+) -> VectorPool:
     """The vectors worth comparing exactly: the nearest, the nearest `favoured`, and `also`."""
     if view.size <= EXACT_UP_TO:
         return mirror.whole_pool(tx, view)
@@ -73,12 +74,12 @@ def near(
         assert isinstance(index, SqliteIndex)
         found = _by_sketch(tx, index, mirror, view, vector, wanted, favoured)
     if also is not None:
-        found += index.vectors_of(tx, sorted(set(also.tolist()) - {i for i, _ in found}))
-    pool, centre = pool_of(found), mirror.centre(tx, view)
+        found += index.read_vectors(tx, sorted(set(also.tolist()) - {i for i, _ in found}))
+    pool, centre = build_pool(found), mirror.centre(tx, view)
     return pool if centre is None else pool._replace(centre=centre)
 
 
-def cosines(pool: Pool, vector: Floats, common_share: float = 0.0) -> Cosines:
+def compute_cosines(pool: VectorPool, vector: Floats, common_share: float = 0.0) -> Cosines:
     if not len(pool.entry_ids):
         return Cosines(pool.entry_ids, vector[:0], vector[:0])
     order = np.argsort(pool.entry_ids, kind="stable")
@@ -90,7 +91,7 @@ def cosines(pool: Pool, vector: Floats, common_share: float = 0.0) -> Cosines:
     )
 
 
-def by_keywords(keywords: Keywords, wanted: int) -> Ids:
+def find_by_keywords(keywords: Keywords, wanted: int) -> Ids:
     matching = np.flatnonzero(keywords.coverage > 0)
     return matching[best(keywords.coverage[matching], max(wanted, _BY_OTHER_MEANS))]
 
@@ -105,7 +106,7 @@ def best(scores: NDArray[np.floating], count: int) -> Ids:
 def _by_graph(
     tx: Transaction,
     index: PostgresIndex,
-    view: View,
+    view: SelectionView,
     vector: Floats,
     wanted: int,
     favoured: Ids | None,
@@ -120,8 +121,8 @@ def _by_graph(
 def _by_sketch(
     tx: Transaction,
     index: SqliteIndex,
-    mirror: Mirror,
-    view: View,
+    mirror: SearchCache,
+    view: SelectionView,
     vector: Floats,
     wanted: int,
     favoured: Ids | None,

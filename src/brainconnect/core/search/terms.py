@@ -5,8 +5,8 @@ from functools import cache, lru_cache
 
 import Stemmer
 
-from brainconnect.core.model.unicode import normalize
-from brainconnect.core.model.word import Word
+from brainconnect.core.model.text import normalize_unicode
+from brainconnect.core.store.index import SearchWord
 
 # Scripts written without spaces between words: Thai, kana, Han and Hangul.
 _UNSPACED = (
@@ -71,16 +71,16 @@ def _chunks(*, is_ascii: bool) -> re.Pattern[str]:
     )
 
 
-def words(text: str) -> list[Word]:
+def split_words(text: str) -> list[SearchWord]:
     """Split text into words. An identifier is one word that also has parts."""
-    text = _CLITIC.sub("", _OPTIONAL_MARKS.sub("", normalize("NFKC", text)))
+    text = _CLITIC.sub("", _OPTIONAL_MARKS.sub("", normalize_unicode("NFKC", text)))
     text = _NOT.sub(lambda m: f"{m[3] or ('can' if m[1] else 'will')} not", text)
-    found: list[Word] = []
+    found: list[SearchWord] = []
     for match in _chunks(is_ascii=text.isascii()).finditer(text):
         if run := match["unspaced"]:
             # No dictionary says where these words end, so every pair of characters stands for one.
             pairs = [run[i : i + 2] for i in range(len(run) - 1)] or [run]
-            found += [Word(pair) for pair in pairs]
+            found += [SearchWord(pair) for pair in pairs]
         else:
             found.append(_word(match["joined"], match["suffix"] or ""))
     return found
@@ -88,18 +88,18 @@ def words(text: str) -> list[Word]:
 
 def index_terms(text: str) -> list[str]:
     """Return every term that a text is found by."""
-    text = normalize("NFKC", text)
-    terms = [term for word in words(text) for term in word.terms] + other_spellings(text)
+    text = normalize_unicode("NFKC", text)
+    terms = [term for word in split_words(text) for term in word.terms] + other_spellings(text)
     if text.isascii():
         return terms
     # Lone characters too, so that a one-character query finds the words that hold it.
     return terms + re.findall(f"[{_UNSPACED}]", text)
 
 
-def query_words(query: str) -> list[Word]:
+def query_words(query: str) -> list[SearchWord]:
     """The distinct words that carry a query's meaning; all of them if none does."""
     hashes = {word.whole: word for word in map(_hash_word, _find_hashes(query))}
-    others = [hashes.get(word.whole, word) for word in words(_NUMBER.sub(" ", query))]
+    others = [hashes.get(word.whole, word) for word in split_words(_NUMBER.sub(" ", query))]
     every = list(dict.fromkeys([*others, *map(_number_word, _NUMBER.findall(query))]))
     return [word for word in every if not word.stop] or every
 
@@ -122,9 +122,11 @@ def _without_separators(number: str) -> str:
     return stem(re.sub(separators, "", number))
 
 
-def _number_word(number: str) -> Word:
+def _number_word(number: str) -> SearchWord:
     """Return a word that matches 10000 whole, or 10,000 by its groups."""
-    return Word(_without_separators(number), tuple(word.whole for word in words(number)))
+    return SearchWord(
+        _without_separators(number), tuple(word.whole for word in split_words(number))
+    )
 
 
 def _find_hashes(text: str) -> list[str]:
@@ -133,31 +135,31 @@ def _find_hashes(text: str) -> list[str]:
     return list(dict.fromkeys(spelled for match in found for spelled in (match[0], match[1])))
 
 
-def _hash_word(spelled: str) -> Word:
+def _hash_word(spelled: str) -> SearchWord:
     """Return a word that also matches a longer hash, by the longest prefix that is indexed."""
     length = max(length for length in _HASH_PREFIX_LENGTHS if length <= len(spelled))
-    return Word(stem(spelled), (stem(spelled[:length]),) if length < len(spelled) else ())
+    return SearchWord(stem(spelled), (stem(spelled[:length]),) if length < len(spelled) else ())
 
 
 @lru_cache(maxsize=50_000)
-def _word(joined: str, suffix: str) -> Word:
+def _word(joined: str, suffix: str) -> SearchWord:
     if version := _VERSION.fullmatch(joined):
-        return Word(version[1], tuple(version[1].split(".")))
+        return SearchWord(version[1], tuple(version[1].split(".")))
     pieces = [piece for part in _SEPARATOR.split(joined) for piece in _HUMP.split(part)]
     pieces[-1] += suffix
     # `getUserById`, `get_user_by_id` and `get-user-by-id` share one whole.
     whole = stem("".join(pieces))
     if len(pieces) > 1:
-        return Word(whole, tuple(stem(piece) for piece in pieces))
+        return SearchWord(whole, tuple(stem(piece) for piece in pieces))
     is_acronym = len(joined) > 1 and joined.isupper() and joined not in ("NOT", "AND", "OR")
-    return Word(whole, stop=pieces[0].lower() in STOP_WORDS and not is_acronym)
+    return SearchWord(whole, stop=pieces[0].lower() in STOP_WORDS and not is_acronym)
 
 
 def stem(piece: str) -> str:
     folded = piece[:_LONGEST_TERM].casefold()
     if not folded.isascii():
-        bare = _LATIN_OR_GREEK_ACCENT.sub("", normalize("NFD", folded.translate(_PLAINER)))
-        folded = normalize("NFC", bare)
+        bare = _LATIN_OR_GREEK_ACCENT.sub("", normalize_unicode("NFD", folded.translate(_PLAINER)))
+        folded = normalize_unicode("NFC", bare)
     # A stemmer keeps state, so threads cannot share one; making one takes a microsecond.
     language = "russian" if "а" <= folded[-1] <= "я" else "english"
     stem: str = Stemmer.Stemmer(language, 0).stemWord(folded)

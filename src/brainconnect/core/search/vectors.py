@@ -11,8 +11,9 @@ import numpy as np
 
 from brainconnect.core.model.errors import BackendError, ModelChanged, ModelUnavailable
 from brainconnect.core.search import late_interaction
-from brainconnect.core.search.encoder import Encoded, Encoder, Floats, unit
-from brainconnect.core.search.model import ENDPOINT_WAIT_SECONDS
+from brainconnect.core.search.arrays import Floats, to_unit_length
+from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS
+from brainconnect.core.search.encoder import Encoded, Encoder
 from brainconnect.core.store.base import LOCK_WAIT_SECONDS, Store
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 
@@ -30,19 +31,19 @@ def require_same_model(tx: Transaction, encoder: Encoder) -> None:
     if stored is None:
         return
     name, vector = _identity(stored)
-    if name != encoder.name or not is_probe_of(encoder, vector):
+    if name != encoder.name or not is_same_model(encoder, vector):
         raise ModelChanged(
             f"The embedding model has changed since the ledger was indexed with {name}; "
             "run `brainconnect reindex` to embed the entries again."
         )
 
 
-def is_probe_of(encoder: Encoder, stored: Floats) -> bool:
+def is_same_model(encoder: Encoder, stored: Floats) -> bool:
     is_comparable = stored.shape == encoder.probe.shape
     return is_comparable and bool(stored @ encoder.probe >= _SAME_MODEL_COSINE)
 
 
-def start_over(store: Store, encoder: Encoder) -> None:
+def reset_vectors(store: Store, encoder: Encoder) -> None:
     with store.write() as tx:
         store.index.clear_vectors(tx)
         tx.run("queue_all_for_embedding")
@@ -95,7 +96,7 @@ def pack(vectors: Floats) -> list[bytes]:
 
 def unpack(packed: Sequence[bytes]) -> Floats:
     matrix = np.frombuffer(b"".join(packed), dtype=np.int8).reshape(len(packed), -1)
-    return unit(matrix.astype(np.float32))
+    return to_unit_length(matrix.astype(np.float32))
 
 
 def _waiting(
@@ -139,6 +140,6 @@ def _identity(stored: str) -> tuple[str, Floats]:
 
 
 def _adopt(store: Store, tx: Transaction, encoder: Encoder) -> None:
-    store.index.expect_vectors(tx, len(encoder.probe))
+    store.index.prepare_vector_index(tx, len(encoder.probe))
     [probe] = pack(encoder.probe[np.newaxis])
     tx.run("set_meta", name="embedder", value=json.dumps([encoder.name, probe.hex()]))

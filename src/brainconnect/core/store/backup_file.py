@@ -15,7 +15,7 @@ import apsw
 
 from brainconnect.core.model.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.core.store import sqlite_schema
-from brainconnect.core.store.base import Damaged, migrations, refuse_newer
+from brainconnect.core.store.base import DamagedDatabase, migrations, refuse_newer
 from brainconnect.core.store.sqlite import SqliteTransaction
 from brainconnect.core.store.sqlite_schema import APPLICATION_ID, BACKUP_ID
 from brainconnect.core.store.transaction import Transaction
@@ -33,14 +33,14 @@ _PIECE_BYTES = 1 << 20
 _RESET_WAIT_MS = 10_000
 
 
-def seal(path: Path, made_at: str) -> None:
+def finish_backup(path: Path, made_at: str) -> None:
     """Turn a closed copy of a ledger into a backup."""
     try:
         with closing(apsw.Connection(str(path))) as connection:
             connection.execute("PRAGMA journal_mode = DELETE").fetchall()
             connection.pragma("application_id", BACKUP_ID)
     except (apsw.CorruptError, apsw.NotADBError) as error:
-        raise Damaged("The ledger is damaged; see `brainconnect doctor`.") from error
+        raise DamagedDatabase("The ledger is damaged; see `brainconnect doctor`.") from error
     except (apsw.FullError, apsw.IOError) as error:
         raise OSError(0, "the disk is full or failing") from error
     with path.open("r+b") as file:
@@ -50,7 +50,7 @@ def seal(path: Path, made_at: str) -> None:
         file.write(opening + digest.hexdigest().encode() + b"\n")
 
 
-def publish(finished: Path, path: Path) -> None:
+def move_into_place(finished: Path, path: Path) -> None:
     """Make a finished file private and durable, and give it its name unless another has that."""
     with suppress(PermissionError):
         finished.chmod(0o600)
@@ -66,7 +66,7 @@ def publish(finished: Path, path: Path) -> None:
             path.touch(mode=0o600, exist_ok=False)
             finished.replace(path)
     except FileExistsError:
-        raise name_taken(path) from None
+        raise name_taken_error(path) from None
     with suppress(OSError):
         folder = os.open(path.parent, os.O_RDONLY)
         try:
@@ -75,11 +75,11 @@ def publish(finished: Path, path: Path) -> None:
             os.close(folder)
 
 
-def name_taken(path: Path) -> StateConflict:
+def name_taken_error(path: Path) -> StateConflict:
     return StateConflict(f"{path} is there already, and was left untouched; name a new file.")
 
 
-def unpack(path: Path, ledger: Path) -> str | None:
+def unpack_backup(path: Path, ledger: Path) -> str | None:
     """Copy a backup to a new ledger file, checking it on the way. Returns when it was made.
 
     A ledger's own file is taken too, as a migration or `transfer` leaves one. It has no date.
@@ -91,7 +91,7 @@ def unpack(path: Path, ledger: Path) -> str | None:
         file.seek(max(size, 0))
         last_line = _LAST_LINE.fullmatch(file.read())
         if is_sealed and not last_line:
-            raise unusable(path, "it is cut short, or was changed")
+            raise unusable_error(path, "it is cut short, or was changed")
         file.seek(len(header))
         digest = hashlib.sha256(header)
         version, header[_OWNER_AT] = int.from_bytes(header[_VERSION_AT]), APPLICATION_ID.to_bytes(4)
@@ -102,14 +102,14 @@ def unpack(path: Path, ledger: Path) -> str | None:
     if last_line:
         digest.update(last_line.string[: last_line.start(2)])
         if digest.hexdigest().encode() != last_line[2]:
-            raise unusable(path, "it does not match its checksum")
+            raise unusable_error(path, "it does not match its checksum")
     refuse_newer(str(path), version, len(migrations("sqlite")))
     if version < 1:
-        raise unusable(path, "it has no schema")
+        raise unusable_error(path, "it has no schema")
     return last_line[1].decode() if last_line else None
 
 
-def unusable(path: Path, why: str) -> InvalidRequest:
+def unusable_error(path: Path, why: str) -> InvalidRequest:
     return InvalidRequest(
         f"{path} cannot be restored: {why}. Nothing was changed; copy it again from where it is "
         "kept, or use an earlier backup."
@@ -117,24 +117,24 @@ def unusable(path: Path, why: str) -> InvalidRequest:
 
 
 @contextmanager
-def refused_if_damaged(path: Path) -> Iterator[None]:
+def refuse_if_damaged(path: Path) -> Iterator[None]:
     try:
         yield
-    except (Damaged, apsw.SQLError, ValueError) as error:
-        raise unusable(path, "the database in it is damaged") from error
+    except (DamagedDatabase, apsw.SQLError, ValueError) as error:
+        raise unusable_error(path, "the database in it is damaged") from error
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Transaction]:
+def read_backup(path: Path) -> Iterator[Transaction]:
     """Look into a backup without changing it."""
     try:
         with closing(sqlite_schema.open_untouched(path)) as connection:
             yield SqliteTransaction(connection)
     except apsw.Error as error:
-        raise Damaged(f"{path} cannot be read.") from error
+        raise DamagedDatabase(f"{path} cannot be read.") from error
 
 
-def files_of(ledger: Path) -> dict[str, Path]:
+def list_ledger_files(ledger: Path) -> dict[str, Path]:
     """A SQLite ledger's file and its log, by the ending of their names, if they hold anything."""
     named = {ending: ledger.with_name(ledger.name + ending) for ending in ("", "-wal")}
     return {
@@ -142,7 +142,7 @@ def files_of(ledger: Path) -> dict[str, Path]:
     }
 
 
-def empty(ledger: Path) -> None:
+def reset_damaged_ledger(ledger: Path) -> None:
     """Empty a damaged file through SQLite, so that a process which has it open follows."""
     try:
         # Without a header that names the log, SQLite would wait for that process to leave.
@@ -175,7 +175,7 @@ def _opened(path: Path) -> BinaryIO:
 
 def _owner(path: Path, header: bytes) -> int:
     owner = int.from_bytes(header[_OWNER_AT]) if header.startswith(_MAGIC) else None
-    if owner == APPLICATION_ID and "-wal" in files_of(path):
+    if owner == APPLICATION_ID and "-wal" in list_ledger_files(path):
         raise InvalidRequest(
             f"{path} is a ledger in use, and part of it is in its log; run "
             f"`BRAINCONNECT_DB={path} brainconnect backup`, and restore that."

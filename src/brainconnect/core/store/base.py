@@ -7,25 +7,25 @@ from pathlib import Path
 from typing import NoReturn
 
 from brainconnect.core.model.errors import BackendError, Busy
-from brainconnect.core.store.index import Index
+from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
 
 LOCK_WAIT_SECONDS = 120.0
 
 
-class Damaged(BackendError):
+class DamagedDatabase(BackendError):
     """The ledger's file is corrupt, or is no database at all."""
 
 
 class Store(ABC):
     """One ledger's database, safe to share between threads and between processes."""
 
-    index: Index
+    index: SearchIndex
     schema_version: int
     # Where it is, fit to be shown: it holds no password.
     location: str
     # Where erased text may remain, out of this program's reach.
-    residue: tuple[str, ...] = ()
+    erasure_caveats: tuple[str, ...] = ()
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Transaction]:
@@ -36,7 +36,7 @@ class Store(ABC):
         """Hold the ledger's one write lock. What was written is on disk when this ends."""
 
     @abstractmethod
-    def write_aside(self, *, wait: float) -> AbstractContextManager[Transaction]:
+    def write_log(self, *, wait: float) -> AbstractContextManager[Transaction]:
         """Write to a log beside the ledger. A power cut may lose the last moments of it."""
 
     @abstractmethod
@@ -60,14 +60,14 @@ class Store(ABC):
     def integrity_problems(self) -> list[str]: ...
 
     @abstractmethod
-    def backups_holding(self, entry_id: int) -> list[str]:
+    def find_backups_with_text(self, entry_id: int) -> list[str]:
         """Our pre-migration backups that still have this entry's text, or cannot be checked."""
 
     @abstractmethod
     def close(self) -> None: ...
 
 
-class Joined(Store):
+class JoinedStore(Store):
     """A store whose every read and write is part of one transaction that is already open."""
 
     def __init__(self, store: Store, tx: Transaction) -> None:
@@ -79,14 +79,14 @@ class Joined(Store):
     def read(self, *, wait: float = 0) -> Iterator[Transaction]:
         yield self._tx
 
-    write = write_aside = read
+    write = write_log = read
 
     def _needs_own_transaction(self, *_arguments: object, **_named: object) -> NoReturn:
         raise RuntimeError("This cannot be part of another transaction.")
 
     rehearsal = replacing = scrub = integrity_problems = close = _needs_own_transaction
 
-    def backups_holding(self, entry_id: int) -> NoReturn:
+    def find_backups_with_text(self, entry_id: int) -> NoReturn:
         self._needs_own_transaction()
 
 
@@ -99,11 +99,11 @@ def migrations(dialect: str) -> list[Path]:
     )
 
 
-def held_by_another(location: str) -> Busy:
+def busy_error(location: str) -> Busy:
     return Busy(f"Another process is holding the ledger {location}; try again when it is done.")
 
 
-def replaced(location: str) -> BackendError:
+def replaced_error(location: str) -> BackendError:
     return BackendError(
         f"The ledger {location} was emptied or replaced while it was open; if a restore is under "
         "way, try again when it is done, and otherwise restart this program."
@@ -113,7 +113,7 @@ def replaced(location: str) -> BackendError:
 def require_unchanged(location: str, version: int, opened_at: int) -> None:
     """Another process may have migrated or emptied the database since this one opened it."""
     if refuse_newer(location, version, opened_at) < opened_at:
-        raise replaced(location)
+        raise replaced_error(location)
 
 
 def refuse_newer(location: str, version: int, known_version: int) -> int:

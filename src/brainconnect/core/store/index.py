@@ -1,20 +1,35 @@
-"""Text search and vectors: the part of the store that differs between databases."""
+"""A word as keyword search knows it."""
 
 import os
 import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.word import Word
 from brainconnect.core.store.transaction import Row, Transaction
 
 # An entry's id, and one window's vector with a signed byte for each dimension.
 Vector = tuple[int, bytes]
 
 
-class Version(NamedTuple):
+class SearchWord(NamedTuple):
+    """A stemmed word. A text matches an identifier by its `whole`, or by all of its `parts`."""
+
+    whole: str
+    parts: tuple[str, ...] = ()
+    stop: bool = False
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return (self.whole, *self.parts)
+
+    def is_among(self, terms: Container[str]) -> bool:
+        """Return whether a text with these terms matches the word."""
+        return self.whole in terms or (bool(self.parts) and all(p in terms for p in self.parts))
+
+
+class IndexVersion(NamedTuple):
     """How far the ledger and its indexes have got. What a process caches follows from this."""
 
     # Changes when an index is rebuilt or purged, so that nothing cached still holds.
@@ -24,7 +39,7 @@ class Version(NamedTuple):
     last_vector: int
 
 
-class Index(ABC):
+class SearchIndex(ABC):
     """Long lists of ids come back as one comma-separated text, which is many times faster to
     read than a row for each."""
 
@@ -43,7 +58,7 @@ class Index(ABC):
     ) -> None: ...
 
     @abstractmethod
-    def expect_vectors(self, tx: Transaction, dimensions: int) -> None:
+    def prepare_vector_index(self, tx: Transaction, dimensions: int) -> None:
         """Get ready to search vectors of this length."""
 
     @abstractmethod
@@ -53,14 +68,14 @@ class Index(ABC):
     def erase(self, tx: Transaction, entry_id: int) -> None: ...
 
     @abstractmethod
-    def unindexed(self, tx: Transaction) -> int:
+    def count_unindexed(self, tx: Transaction) -> int:
         """How many entries lack their terms, or lack vectors and are not waiting for them."""
 
     @abstractmethod
     def matches(
         self,
         tx: Transaction,
-        words: Sequence[Word],
+        words: Sequence[SearchWord],
         selection: Selection,
         limit: int,
         *,
@@ -73,20 +88,20 @@ class Index(ABC):
         """
 
     @abstractmethod
-    def with_clues(
+    def find_by_clues(
         self, tx: Transaction, clues: Iterable[str], scopes: Iterable[str] | None, most: int
     ) -> list[list[int]]:
         """For each clue, at most `most` entries that have it, in these scopes or in any."""
 
     @abstractmethod
-    def with_term(self, tx: Transaction, term: str, after: int) -> str:
+    def find_by_term(self, tx: Transaction, term: str, after: int) -> str:
         """The entries after this id that hold a term."""
 
     @abstractmethod
     def selected(self, tx: Transaction, selection: Selection, among: str | None = None) -> str: ...
 
     @abstractmethod
-    def vectors_of(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]: ...
+    def read_vectors(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]: ...
 
     @abstractmethod
     def all_vectors(self, tx: Transaction) -> Iterator[Vector]: ...
@@ -96,13 +111,15 @@ class Index(ABC):
         """Each entry's id, token signs, ends of text, times, and place in its thread."""
 
     def drop_clues(self, tx: Transaction, entry_id: int, scope: str, clues: Iterable[str]) -> None:
-        tx.run("drop_clues", id=entry_id, scope=hashed(scope), clues=list(map(hashed, clues)))
+        tx.run(
+            "drop_clues", id=entry_id, scope=hash_to_int(scope), clues=list(map(hash_to_int, clues))
+        )
 
-    def outdate_caches(self, tx: Transaction) -> None:
+    def invalidate_caches(self, tx: Transaction) -> None:
         tx.run("set_meta", name="generation", value=os.urandom(8).hex())
 
-    def version(self, tx: Transaction) -> Version:
-        return Version._make(tx.rows("index_version")[0])
+    def version(self, tx: Transaction) -> IndexVersion:
+        return IndexVersion._make(tx.rows("index_version")[0])
 
     def changed(self, tx: Transaction, after_event: int, start: str, end: str) -> str:
         """Entries with a later event, or whose validity starts or ends between the two moments."""
@@ -117,7 +134,7 @@ class Index(ABC):
         return tx.value("owners_of_vectors", after=after, until=until) or ""
 
 
-def best_of(hits: str) -> str:
+def bm25_ranking_sql(hits: str) -> str:
     """Rank by the query `hits`, which gives a term, an id and a weight for each match."""
     return f"""WITH hits AS MATERIALIZED ({hits}),
         rarities AS MATERIALIZED (
@@ -129,10 +146,10 @@ def best_of(hits: str) -> str:
         GROUP BY id ORDER BY 2 DESC, 1 DESC LIMIT :limit"""
 
 
-def listed_ids(rows: list[Row]) -> str:
+def read_id_list(rows: list[Row]) -> str:
     return rows[0][0] or ""
 
 
-def hashed(text: str) -> int:
+def hash_to_int(text: str) -> int:
     # A collision only offers one more candidate, which the ledger then reads and turns away.
     return zlib.crc32(text.encode()) >> 1

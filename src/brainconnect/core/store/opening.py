@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from brainconnect.core.model.errors import BackendError, lacking_extra
+from brainconnect.core.model.errors import BackendError, describe_missing_extra
 from brainconnect.core.store.base import Store
 
 
@@ -15,5 +15,5 @@ def open_store(database: Path | str) -> Store:
     try:
         from brainconnect.core.store.postgres import PostgresStore
     except ImportError:
-        raise BackendError(lacking_extra("PostgreSQL", "postgres")) from None
+        raise BackendError(describe_missing_extra("PostgreSQL", "postgres")) from None
     return PostgresStore(database)

@@ -14,13 +14,13 @@ from psycopg import Connection, errors
 from brainconnect.core.store import postgres_schema
 from brainconnect.core.store.base import (
     LOCK_WAIT_SECONDS,
-    Joined,
+    JoinedStore,
     Store,
     migrations,
     require_unchanged,
 )
 from brainconnect.core.store.postgres_index import PostgresIndex
-from brainconnect.core.store.postgres_pool import Connections
+from brainconnect.core.store.postgres_pool import PostgresPool
 from brainconnect.core.store.transaction import Row, Transaction
 
 _PARAMETER = re.compile(r"(\bIN )?(?<!:):([a-z_]\w*)")
@@ -97,7 +97,7 @@ class PostgresTransaction(Transaction):
             for row in rows:
                 copy.write_row(row)
 
-    def exclusively(self, sql: str) -> None:
+    def run_exclusively(self, sql: str) -> None:
         def attempt() -> None:
             with self._connection.transaction():
                 self._cursor.execute(sql.encode())
@@ -138,14 +138,14 @@ def _patiently(attempt: Callable[[], object]) -> None:
 
 
 class PostgresStore(Store):
-    residue = (
+    erasure_caveats = (
         "PostgreSQL's write-ahead log keeps the text until it is recycled; "
         "so do your own archives and backups of the database.",
     )
 
     def __init__(self, url: str) -> None:
         scripts = migrations("postgres")
-        self._connections = Connections(url)
+        self._connections = PostgresPool(url)
         self.index = PostgresIndex()
         self.location = self._connections.location
         self.schema_version = len(scripts)
@@ -167,7 +167,7 @@ class PostgresStore(Store):
             wait,
         )
 
-    def write_aside(self, *, wait: float) -> AbstractContextManager[Transaction]:
+    def write_log(self, *, wait: float) -> AbstractContextManager[Transaction]:
         return self._transaction(
             f"""BEGIN ISOLATION LEVEL READ COMMITTED;
             SET LOCAL lock_timeout = {_milliseconds(wait)};
@@ -187,7 +187,7 @@ class PostgresStore(Store):
                 if table not in _NOT_REHEARSED:
                     copy += f"INSERT INTO pg_temp.{table} TABLE {schema}.{table}; ANALYZE {table}"
                 connection.execute(copy.encode())
-            yield Joined(self, PostgresTransaction(connection))
+            yield JoinedStore(self, PostgresTransaction(connection))
 
     @contextmanager
     def replacing(self, new: Path, fill: Callable[[Transaction], object]) -> Iterator[None]:
@@ -197,7 +197,9 @@ class PostgresStore(Store):
             with self._connections.own() as connection:
                 tables = set(postgres_schema.ledger_tables(connection)) - {"brainconnect_schema"}
             # An older snapshot would see a truncated table as empty, so all others wait outside.
-            tx.exclusively(f"LOCK TABLE brainconnect_schema; TRUNCATE {', '.join(sorted(tables))}")
+            tx.run_exclusively(
+                f"LOCK TABLE brainconnect_schema; TRUNCATE {', '.join(sorted(tables))}"
+            )
             self.index.clear_vectors(tx)
             fill(tx)
 
@@ -219,9 +221,9 @@ class PostgresStore(Store):
             )
         return [f"the index {name} is not valid" for (name,) in broken]
 
-    def backups_holding(self, entry_id: int) -> list[str]:
+    def find_backups_with_text(self, entry_id: int) -> list[str]:
         with self._connections.own() as connection:
-            return postgres_schema.backups_holding(connection, entry_id)
+            return postgres_schema.find_backups_with_text(connection, entry_id)
 
     def close(self) -> None:
         self._connections.close()

@@ -5,8 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.word import Word
-from brainconnect.core.store.index import Index, Vector, best_of, hashed, listed_ids
+from brainconnect.core.store.index import (
+    SearchIndex,
+    SearchWord,
+    Vector,
+    bm25_ranking_sql,
+    hash_to_int,
+    read_id_list,
+)
 from brainconnect.core.store.transaction import Row, Transaction
 
 _LONGEST_LEXEME = 200
@@ -20,7 +26,7 @@ _GRAPH_STEP_COST = 5
 _VECTORS_AT_ONCE = 5_000
 
 
-class PostgresIndex(Index):
+class PostgresIndex(SearchIndex):
     name = "postgres"
 
     def put_terms(self, tx: Transaction, entries: Iterable[tuple[int, Sequence[str]]]) -> None:
@@ -40,11 +46,11 @@ class PostgresIndex(Index):
             """INSERT INTO clues SELECT unnest(CAST(:clues AS integer[])), :scope, :id
             ON CONFLICT DO NOTHING""",
             id=entry_id,
-            scope=hashed(scope),
-            clues=_array(map(hashed, clues)),
+            scope=hash_to_int(scope),
+            clues=_array(map(hash_to_int, clues)),
         )
 
-    def expect_vectors(self, tx: Transaction, dimensions: int) -> None:
+    def prepare_vector_index(self, tx: Transaction, dimensions: int) -> None:
         if dimensions <= _MOST_HNSW_DIMENSIONS:
             tx.select(
                 f"""SET LOCAL maintenance_work_mem = '512MB';
@@ -54,15 +60,15 @@ class PostgresIndex(Index):
             )
 
     def clear_vectors(self, tx: Transaction) -> None:
-        tx.exclusively("DROP INDEX IF EXISTS vectors_by_meaning; TRUNCATE vectors, token_signs")
-        self.outdate_caches(tx)
+        tx.run_exclusively("DROP INDEX IF EXISTS vectors_by_meaning; TRUNCATE vectors, token_signs")
+        self.invalidate_caches(tx)
 
     def erase(self, tx: Transaction, entry_id: int) -> None:
         for table in ("vectors", "token_signs", "clues", "entry_terms"):
             tx.select(f"DELETE FROM {table} WHERE entry_id = :id", id=entry_id)
-        self.outdate_caches(tx)
+        self.invalidate_caches(tx)
 
-    def unindexed(self, tx: Transaction) -> int:
+    def count_unindexed(self, tx: Transaction) -> int:
         [(count,)] = tx.select(
             """SELECT count(*) FROM entries e
             LEFT JOIN entry_terms t ON t.entry_id = e.id
@@ -75,7 +81,7 @@ class PostgresIndex(Index):
     def matches(
         self,
         tx: Transaction,
-        words: Sequence[Word],
+        words: Sequence[SearchWord],
         selection: Selection,
         limit: int,
         *,
@@ -84,7 +90,7 @@ class PostgresIndex(Index):
         # ts_rank knows nothing of rarity or length, so it stands in for term frequency alone.
         has_all = "&& CAST(:all AS tsquery)" if every else ""
         return tx.select(
-            best_of(
+            bm25_ranking_sql(
                 f"""SELECT term, id, ts_rank(terms, query)
                     / (1.3 + 0.9 * length / CAST(avg(length) OVER () AS float)) AS weight
                 FROM unnest(CAST(:terms AS tsquery[])) WITH ORDINALITY AS q (query, term),
@@ -99,7 +105,7 @@ class PostgresIndex(Index):
             limit=limit,
         )
 
-    def with_clues(
+    def find_by_clues(
         self, tx: Transaction, clues: Iterable[str], scopes: Iterable[str] | None, most: int
     ) -> list[list[int]]:
         in_scope = "" if scopes is None else "AND scope = ANY(CAST(:scopes AS integer[]))"
@@ -108,17 +114,17 @@ class PostgresIndex(Index):
                 SELECT entry_id FROM clues WHERE clue = wanted {in_scope}
                 ORDER BY scope DESC, entry_id DESC LIMIT {most:d}
             ) FROM unnest(CAST(:clues AS integer[])) wanted""",
-            clues=_array(map(hashed, clues)),
-            scopes=_array(map(hashed, scopes or ())),
+            clues=_array(map(hash_to_int, clues)),
+            scopes=_array(map(hash_to_int, scopes or ())),
         )
         return [ids for (ids,) in rows if ids]
 
-    def with_term(self, tx: Transaction, term: str, after: int) -> str:
+    def find_by_term(self, tx: Transaction, term: str, after: int) -> str:
         # A process that is catching up asks about a few new entries, where GIN would read them all.
         way = "terms @@ CAST(:term AS tsquery)"
         if after:
             way = "ts_match_vq(terms, CAST(:term AS tsquery)) AND entry_id > :after"
-        return listed_ids(
+        return read_id_list(
             tx.select(
                 f"SELECT string_agg(CAST(entry_id AS text), ',') FROM entry_terms WHERE {way}",
                 term=_lexeme(term),
@@ -130,7 +136,7 @@ class PostgresIndex(Index):
         source = "entries e"
         if among is not None:
             source = "(SELECT * FROM entries WHERE id = ANY(CAST(:ids AS integer[])) OFFSET 0) e"
-        return listed_ids(
+        return read_id_list(
             tx.select(
                 f"SELECT string_agg(CAST(id AS text), ',') FROM {source} WHERE {{selection}}",
                 selection,
@@ -188,7 +194,7 @@ class PostgresIndex(Index):
             )
         )
 
-    def vectors_of(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:
+    def read_vectors(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:
         return _vectors(
             tx.select(
                 """SELECT entry_id, halfvec_send(vector) FROM vectors
@@ -257,7 +263,7 @@ def _document(terms: Sequence[str]) -> str:
     )
 
 
-def _either_form(word: Word) -> str:
+def _either_form(word: SearchWord) -> str:
     if not word.parts:
         return _lexeme(word.whole)
     return f"({_lexeme(word.whole)} | ({' & '.join(map(_lexeme, word.parts))}))"

@@ -14,7 +14,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from brainconnect.core.model.errors import BackendError, InvalidRequest, Unresponsive
-from brainconnect.core.store.base import held_by_another, replaced
+from brainconnect.core.store.base import busy_error, replaced_error
 from brainconnect.core.store.postgres_connection import NoAnswer, WatchedConnection
 from brainconnect.core.store.transaction import Row
 
@@ -36,7 +36,7 @@ logging.getLogger("psycopg.pool").propagate = False
 logging.getLogger("psycopg.pool").addHandler(logging.NullHandler())
 
 
-class Connections:
+class PostgresPool:
     def __init__(self, url: str) -> None:
         named = _parsed(url)
         self.location = _without_password(named)
@@ -63,7 +63,7 @@ class Connections:
         """Run `opening`, which begins a transaction, and commit unless the block fails."""
         queued_at = time.monotonic()
         if not self._free.acquire(timeout=wait):
-            raise held_by_another(self.location)
+            raise busy_error(self.location)
         try:
             if queued_at < self._unresponsive_at:
                 raise self._unresponsive()
@@ -99,7 +99,7 @@ class Connections:
                 self._give_back(pool, connection)
                 # The only table that an opening names is the one with the schema's version.
                 if isinstance(error, errors.UndefinedTable):
-                    raise replaced(self.location) from error
+                    raise replaced_error(self.location) from error
                 if is_last_try or not was_dead:
                     raise
         raise AssertionError("unreachable")
@@ -154,7 +154,7 @@ class Connections:
         try:
             yield
         except (errors.LockNotAvailable, errors.DeadlockDetected) as error:
-            raise held_by_another(self.location) from error
+            raise busy_error(self.location) from error
         except errors.ProgramLimitExceeded as error:
             raise InvalidRequest(
                 "A scope, id and file path are too long together for PostgreSQL to index; "

@@ -67,7 +67,7 @@ def ledger_tables(connection: Connection[Row]) -> list[str]:
     return [name for name in _tables(connection) if not _BACKUP.fullmatch(name)]
 
 
-def backups_holding(connection: Connection[Row], entry_id: int) -> list[str]:
+def find_backups_with_text(connection: Connection[Row], entry_id: int) -> list[str]:
     held = sql.SQL("SELECT 1 FROM {} WHERE id = %s AND text <> ''")
     return [
         f"{name.removesuffix('entries')}* (tables)"

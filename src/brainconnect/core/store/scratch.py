@@ -19,7 +19,7 @@ _STARTING_SECONDS = 60
 
 
 @contextmanager
-def scratch_in(folder: Path, home: Path | None = None) -> Iterator[Path]:
+def make_scratch_folder(folder: Path, home: Path | None = None) -> Iterator[Path]:
     """A private folder that is gone afterwards. Those that killed processes left go first.
 
     With `home`, its place is noted there, so that it can be found if this process is killed.
@@ -49,7 +49,7 @@ def scratch_in(folder: Path, home: Path | None = None) -> Iterator[Path]:
                 pointer.unlink()
 
 
-def find_folders(home: Path, backups: Path) -> list[Path]:
+def find_scratch_folders(home: Path, backups: Path) -> list[Path]:
     """Every scratch folder of this home, in use or not, and wherever it is."""
     found = {*_folders_in(home), *_folders_in(backups)}
     for pointer in home.glob(f"{_PREFIX}*{_POINTER}"):

@@ -17,14 +17,14 @@ from brainconnect.core.model.errors import BackendError
 from brainconnect.core.store import sqlite_schema
 from brainconnect.core.store.base import (
     LOCK_WAIT_SECONDS,
-    Damaged,
+    DamagedDatabase,
     Store,
-    held_by_another,
+    busy_error,
     migrations,
     require_unchanged,
 )
 from brainconnect.core.store.sqlite_index import SqliteIndex
-from brainconnect.core.store.sqlite_pool import Connections, connect
+from brainconnect.core.store.sqlite_pool import SqlitePool, connect
 from brainconnect.core.store.transaction import Row, Transaction
 
 _LIST_PARAMETER = re.compile(r"\bIN :(\w+)")
@@ -58,7 +58,7 @@ class SqliteTransaction(Transaction):
             f"INSERT INTO {table} ({', '.join(columns)}) VALUES ({marks})", rows
         )
 
-    def exclusively(self, sql: str) -> None:
+    def run_exclusively(self, sql: str) -> None:
         self._connection.execute(sql)
 
     def refresh_statistics(self) -> None:
@@ -71,7 +71,7 @@ def _spell_lists(sql: str) -> tuple[str, frozenset[str]]:
     return spelled, frozenset(_LIST_PARAMETER.findall(sql))
 
 
-def is_behind(path: Path) -> bool:
+def needs_migration(path: Path) -> bool:
     """Whether opening this ledger would migrate it. Its log is read too, so this takes a lock."""
     sqlite_schema.claim_file(path)
     with suppress(apsw.Error), closing(apsw.Connection(str(path))) as connection:
@@ -86,7 +86,7 @@ class SqliteStore(Store):
         self.index = SqliteIndex()
         self.location = str(path)
         self.schema_version = len(scripts)
-        self._connections = Connections(path)
+        self._connections = SqlitePool(path)
         with self._plain_errors():
             sqlite_schema.claim_file(path)
         with self._connection(LOCK_WAIT_SECONDS) as connection:
@@ -99,7 +99,7 @@ class SqliteStore(Store):
     def write(self, *, wait: float = LOCK_WAIT_SECONDS) -> AbstractContextManager[Transaction]:
         return self._transaction("PRAGMA synchronous = FULL; BEGIN IMMEDIATE", wait)
 
-    def write_aside(self, *, wait: float) -> AbstractContextManager[Transaction]:
+    def write_log(self, *, wait: float) -> AbstractContextManager[Transaction]:
         return self._transaction("PRAGMA synchronous = NORMAL; BEGIN IMMEDIATE", wait)
 
     @contextmanager
@@ -111,7 +111,7 @@ class SqliteStore(Store):
             ):
                 backup.step()
             stand_in = copy.copy(self)
-            stand_in._connections = Connections.lending(self.path, scratch)
+            stand_in._connections = SqlitePool.lending(self.path, scratch)
             yield stand_in
 
     def copy_to(self, path: Path) -> None:
@@ -166,8 +166,8 @@ class SqliteStore(Store):
             f"{table} refers to a missing row" for table in sorted(dangling)
         ]
 
-    def backups_holding(self, entry_id: int) -> list[str]:
-        return list(map(str, sqlite_schema.backups_holding(self.path, entry_id)))
+    def find_backups_with_text(self, entry_id: int) -> list[str]:
+        return list(map(str, sqlite_schema.find_backups_with_text(self.path, entry_id)))
 
     def close(self) -> None:
         self._connections.close()
@@ -202,7 +202,7 @@ class SqliteStore(Store):
         try:
             yield
         except apsw.BusyError as error:
-            raise held_by_another(self.location) from error
+            raise busy_error(self.location) from error
         except (apsw.ReadOnlyError, apsw.CantOpenError, apsw.PermissionsError) as error:
             raise BackendError(
                 f"The ledger {self.path} is read-only or out of reach, so nothing was saved; "
@@ -214,7 +214,7 @@ class SqliteStore(Store):
                 "was not saved; free some space and try again."
             ) from error
         except (apsw.CorruptError, apsw.NotADBError) as error:
-            raise Damaged(
+            raise DamagedDatabase(
                 f"{self.path} is damaged or is not a database; restore it from a backup with "
                 "`brainconnect restore FILE`, or set BRAINCONNECT_DB to a new file."
             ) from error

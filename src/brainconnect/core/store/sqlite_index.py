@@ -4,12 +4,18 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.word import Word
-from brainconnect.core.store.index import Index, Vector, best_of, hashed, listed_ids
+from brainconnect.core.store.index import (
+    SearchIndex,
+    SearchWord,
+    Vector,
+    bm25_ranking_sql,
+    hash_to_int,
+    read_id_list,
+)
 from brainconnect.core.store.transaction import Row, Transaction
 
 
-class SqliteIndex(Index):
+class SqliteIndex(SearchIndex):
     name = "sqlite_fts"
 
     def put_terms(self, tx: Transaction, entries: Iterable[tuple[int, Sequence[str]]]) -> None:
@@ -29,16 +35,16 @@ class SqliteIndex(Index):
         tx.select(
             "INSERT OR IGNORE INTO clues SELECT value, :scope, :id FROM json_each(:clues)",
             id=entry_id,
-            scope=hashed(scope),
-            clues=str([hashed(clue) for clue in clues]),
+            scope=hash_to_int(scope),
+            clues=str([hash_to_int(clue) for clue in clues]),
         )
 
-    def expect_vectors(self, tx: Transaction, dimensions: int) -> None:
+    def prepare_vector_index(self, tx: Transaction, dimensions: int) -> None:
         """Blobs have any length."""
 
     def clear_vectors(self, tx: Transaction) -> None:
-        tx.exclusively("DELETE FROM vectors; DELETE FROM sketches; DELETE FROM token_signs")
-        self.outdate_caches(tx)
+        tx.run_exclusively("DELETE FROM vectors; DELETE FROM sketches; DELETE FROM token_signs")
+        self.invalidate_caches(tx)
 
     def erase(self, tx: Transaction, entry_id: int) -> None:
         # A deletion only marks the row; its terms go when the index is merged.
@@ -51,9 +57,9 @@ class SqliteIndex(Index):
             INSERT INTO entry_terms (entry_terms) VALUES ('optimize')""",
             id=entry_id,
         )
-        self.outdate_caches(tx)
+        self.invalidate_caches(tx)
 
-    def unindexed(self, tx: Transaction) -> int:
+    def count_unindexed(self, tx: Transaction) -> int:
         [(count,)] = tx.select(
             """SELECT count(*) FROM entries WHERE status <> 'erased' AND (
                 id NOT IN (SELECT rowid FROM entry_terms)
@@ -65,7 +71,7 @@ class SqliteIndex(Index):
     def matches(
         self,
         tx: Transaction,
-        words: Sequence[Word],
+        words: Sequence[SearchWord],
         selection: Selection,
         limit: int,
         *,
@@ -75,7 +81,7 @@ class SqliteIndex(Index):
         has_all = "AND +entry_terms.rowid IN (SELECT rowid FROM entry_terms(:all))" if every else ""
         terms = dict.fromkeys(_quoted(term) for word in words for term in word.terms)
         return tx.select(
-            best_of(
+            bm25_ranking_sql(
                 f"""SELECT q.key AS term, e.id, -bm25(entry_terms) AS weight
                 FROM json_each(:terms) q CROSS JOIN entry_terms CROSS JOIN entries e
                 WHERE entry_terms MATCH q.value {has_all}
@@ -87,7 +93,7 @@ class SqliteIndex(Index):
             limit=limit,
         )
 
-    def with_clues(
+    def find_by_clues(
         self, tx: Transaction, clues: Iterable[str], scopes: Iterable[str] | None, most: int
     ) -> list[list[int]]:
         in_scope = "" if scopes is None else "AND scope IN :scopes"
@@ -96,14 +102,14 @@ class SqliteIndex(Index):
                 SELECT entry_id FROM clues WHERE clue = wanted.value {in_scope}
                 ORDER BY scope DESC, entry_id DESC LIMIT :most
             )) FROM json_each(:clues) wanted""",
-            clues=str([hashed(clue) for clue in clues]),
-            scopes=[hashed(scope) for scope in scopes or ()],
+            clues=str([hash_to_int(clue) for clue in clues]),
+            scopes=[hash_to_int(scope) for scope in scopes or ()],
             most=most,
         )
         return [list(map(int, ids.split(","))) for (ids,) in rows if ids]
 
-    def with_term(self, tx: Transaction, term: str, after: int) -> str:
-        return listed_ids(
+    def find_by_term(self, tx: Transaction, term: str, after: int) -> str:
+        return read_id_list(
             tx.select(
                 """SELECT group_concat(rowid) FROM entry_terms
                 WHERE entry_terms MATCH :match AND rowid > :after""",
@@ -114,10 +120,10 @@ class SqliteIndex(Index):
 
     def selected(self, tx: Transaction, selection: Selection, among: str | None = None) -> str:
         if among is None:
-            return listed_ids(
+            return read_id_list(
                 tx.select("SELECT group_concat(id) FROM entries e WHERE {selection}", selection)
             )
-        return listed_ids(
+        return read_id_list(
             tx.select(
                 """SELECT group_concat(e.id) FROM json_each(:ids) CROSS JOIN entries e NOT INDEXED
                 ON e.id = value WHERE {selection}""",
@@ -139,7 +145,7 @@ class SqliteIndex(Index):
     def vectors_by_id(self, tx: Transaction, ids: Sequence[int]) -> list[Vector]:
         return tx.select("SELECT entry_id, vector FROM vectors WHERE id IN :ids", ids=ids)
 
-    def vectors_of(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:
+    def read_vectors(self, tx: Transaction, entry_ids: Sequence[int]) -> list[Vector]:
         return tx.select(
             "SELECT entry_id, vector FROM vectors WHERE entry_id IN :ids", ids=entry_ids
         )
@@ -173,7 +179,7 @@ def _quoted(term: str) -> str:
     return '"' + term.replace('"', '""') + '"'
 
 
-def _either_form(word: Word) -> str:
+def _either_form(word: SearchWord) -> str:
     if not word.parts:
         return _quoted(word.whole)
     return f"({_quoted(word.whole)} OR ({' AND '.join(map(_quoted, word.parts))}))"

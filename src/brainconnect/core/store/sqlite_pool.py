@@ -11,7 +11,7 @@ import apsw
 from brainconnect.core.model.errors import BackendError
 from brainconnect.core.store import sqlite_watch
 from brainconnect.core.store.base import LOCK_WAIT_SECONDS
-from brainconnect.core.store.sqlite_watch import Files, History
+from brainconnect.core.store.sqlite_watch import FileStats, LedgerIdentity
 
 _CHECK_WAIT_MS = 5_000
 _RECHECK_SECONDS = 5
@@ -31,25 +31,25 @@ def _configure(connection: apsw.Connection) -> apsw.Connection:
     return connection
 
 
-class Connections:
+class SqlitePool:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._lock = threading.Lock()
         self._idle: list[apsw.Connection] = []
         self._lent = 0
         # The files as they were when last found in order. None while they are not watched.
-        self._files: Files | None = None
-        self._history: History | None = None
+        self._files: FileStats | None = None
+        self._history: LedgerIdentity | None = None
         self._first_hash_in_file: str | None = None
         self._is_lost = False
         # The files when another ledger's was found beside this one's log, which would mix with it.
-        self._mismatched: Files | None = None
+        self._mismatched: FileStats | None = None
         # The files as they were when last refused, so that they are not read for every call.
-        self._refused: Files | None = None
+        self._refused: FileStats | None = None
         self._refused_until = 0.0
 
     @classmethod
-    def lending(cls, path: Path, connection: apsw.Connection) -> "Connections":
+    def lending(cls, path: Path, connection: apsw.Connection) -> "SqlitePool":
         """Lends one connection, to a database that is not the file's."""
         connections = cls(path)
         connections._idle.append(connection)
@@ -57,9 +57,9 @@ class Connections:
 
     def start_watching(self, connection: apsw.Connection) -> None:
         """Call it with a borrowed connection, once the file has its schema and its log."""
-        self._history = sqlite_watch.read_history(connection)
+        self._history = sqlite_watch.read_identity(connection)
         self._first_hash_in_file = sqlite_watch.read_first_hash_in_file(self._path)
-        self._files = sqlite_watch.look_at(self._path)
+        self._files = sqlite_watch.stat_files(self._path)
 
     @contextmanager
     def borrow(self) -> Iterator[apsw.Connection]:
@@ -75,7 +75,7 @@ class Connections:
 
     def commit(self, connection: apsw.Connection, *, is_write: bool) -> None:
         """Commit, and refuse to call a write saved if its file went meanwhile."""
-        history = sqlite_watch.read_history(connection)
+        history = sqlite_watch.read_identity(connection)
         connection.execute("COMMIT")
         with self._lock:
             if is_write:
@@ -104,7 +104,7 @@ class Connections:
     def _require_ledger(self) -> None:
         if self._files is None:
             return
-        files = sqlite_watch.look_at(self._path)
+        files = sqlite_watch.stat_files(self._path)
         if not self._is_lost:
             if self._has_only_moved_on(files, self._files):
                 self._files = files
@@ -119,7 +119,7 @@ class Connections:
                 "to use the file that is there now, restart this program."
             )
 
-    def _has_only_moved_on(self, files: Files, earlier: Files) -> bool:
+    def _has_only_moved_on(self, files: FileStats, earlier: FileStats) -> bool:
         """Whether the change is SQLite's own, as when it copies the log into the file."""
         if not files.is_in_place(earlier):
             return False
@@ -131,7 +131,7 @@ class Connections:
             connection.close()
         return connection is not None
 
-    def _reopen(self, files: Files) -> bool:
+    def _reopen(self, files: FileStats) -> bool:
         if files == self._refused and time.monotonic() < self._refused_until:
             return False
         connection = self._open_if_ledger(files, check_pages=True) if files.is_readable else None
@@ -140,10 +140,10 @@ class Connections:
             return False
         # It keeps the log in being, and so is what makes the files' identities last.
         self._idle.append(_configure(connection))
-        self._files, self._is_lost, self._refused = sqlite_watch.look_at(self._path), False, None
+        self._files, self._is_lost, self._refused = sqlite_watch.stat_files(self._path), False, None
         return True
 
-    def _open_if_ledger(self, files: Files, *, check_pages: bool) -> apsw.Connection | None:
+    def _open_if_ledger(self, files: FileStats, *, check_pages: bool) -> apsw.Connection | None:
         """A new connection, if the files hold this ledger whole, or a restore has replaced it."""
         first_hash, known = sqlite_watch.read_first_hash_in_file(self._path), self._history
         if self._is_of_another(first_hash):
@@ -184,7 +184,7 @@ class Connections:
 
         That saves the writes in a log that was deleted, but would spoil a file that was rewritten.
         """
-        files = sqlite_watch.look_at(self._path)
+        files = sqlite_watch.stat_files(self._path)
         is_rewritten = self._is_lost and not (self._files and files.is_same_file_as(self._files))
         while self._idle:
             connection = self._idle.pop()

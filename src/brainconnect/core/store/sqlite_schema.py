@@ -9,7 +9,7 @@ import apsw
 
 from brainconnect.core.model import times
 from brainconnect.core.model.errors import BackendError
-from brainconnect.core.store.base import Damaged, refuse_newer
+from brainconnect.core.store.base import DamagedDatabase, refuse_newer
 
 APPLICATION_ID = 0x42434C47  # "BCLG"
 # A backup has its own, so that it is never opened as a ledger and changed.
@@ -42,7 +42,7 @@ def _refuse_log_without_file(path: Path) -> None:
     log = path.with_name(f"{path.name}-wal")
     # The log is looked at first, since a ledger that is being made has its file before its log.
     if log.exists() and not (path.exists() and path.stat().st_size):
-        raise Damaged(
+        raise DamagedDatabase(
             f"{path} was removed or emptied while it was in use. Put it back, or run "
             f"`brainconnect restore FILE`; to start an empty ledger, delete {log.name}."
         )
@@ -70,7 +70,7 @@ def _checked_version(connection: apsw.Connection, path: Path, known_version: int
     return refuse_newer(str(path), connection.execute("PRAGMA user_version").get, known_version)
 
 
-def backups_holding(path: Path, entry_id: int) -> list[Path]:
+def find_backups_with_text(path: Path, entry_id: int) -> list[Path]:
     holding = []
     for backup in sorted(path.parent.iterdir()):
         if not (backup.name.startswith(f"{path.name}.schema-") and backup.suffix == ".bak"):

@@ -17,7 +17,7 @@ from brainconnect.core.store.sqlite_schema import APPLICATION_ID, open_untouched
 _FIRST_HASH = "SELECT hash FROM events WHERE seq = 1"
 
 
-class Files(NamedTuple):
+class FileStats(NamedTuple):
     """What the file system says of a ledger."""
 
     # Of the file, its log and the log's index; None for one that is missing. SQLite deletes the
@@ -35,23 +35,23 @@ class Files(NamedTuple):
         """Opening an empty file would delete its log."""
         return self.size > 0
 
-    def is_same_file_as(self, earlier: "Files") -> bool:
+    def is_same_file_as(self, earlier: "FileStats") -> bool:
         return (self.size, self.modified) == (earlier.size, earlier.modified)
 
-    def is_in_place(self, earlier: "Files") -> bool:
+    def is_in_place(self, earlier: "FileStats") -> bool:
         """Whether connections that were opened earlier still have these files."""
         return self.inodes == earlier.inodes and self.is_readable and not self.is_index_emptied
 
-    def has_used_log_of(self, earlier: "Files") -> bool:
+    def has_used_log_of(self, earlier: "FileStats") -> bool:
         """Whether this is the same file, and a process has since written or copied in its log."""
         logs = [(one.inodes[1], one.log_size, one.log_modified) for one in (self, earlier)]
         return self.inodes[0] == earlier.inodes[0] and earlier.log_size > 0 and logs[0] != logs[1]
 
-    def has_only_longer_log(self, earlier: "Files") -> bool:
+    def has_only_longer_log(self, earlier: "FileStats") -> bool:
         return self.is_same_file_as(earlier) and self.log_size >= earlier.log_size
 
 
-class History(NamedTuple):
+class LedgerIdentity(NamedTuple):
     """Tells a ledger from any other, and from an older copy of itself."""
 
     first_hash: str
@@ -60,9 +60,9 @@ class History(NamedTuple):
     last_at: str
 
 
-def look_at(path: Path) -> Files:
+def stat_files(path: Path) -> FileStats:
     file, log, index = (_stat(f"{path}{ending}") for ending in ("", "-wal", "-shm"))
-    return Files(
+    return FileStats(
         inodes=tuple(one.st_ino if one else None for one in (file, log, index)),
         is_index_emptied=index is not None and index.st_size == 0,
         size=file.st_size if file else 0,
@@ -72,11 +72,11 @@ def look_at(path: Path) -> Files:
     )
 
 
-def read_history(connection: apsw.Connection) -> History | None:
+def read_identity(connection: apsw.Connection) -> LedgerIdentity | None:
     """None for a ledger in which nothing has happened."""
     last = f"SELECT ({_FIRST_HASH}), seq, hash, at FROM events ORDER BY seq DESC LIMIT 1"
     rows = connection.execute(last).fetchall()
-    return History._make(rows[0]) if rows else None
+    return LedgerIdentity._make(rows[0]) if rows else None
 
 
 def read_first_hash_in_file(path: Path, *, check_pages: bool = False) -> str | None:
@@ -103,7 +103,7 @@ def has_whole_pages(connection: apsw.Connection) -> bool:
     return bool(connection.execute("PRAGMA quick_check(1)").get == "ok")
 
 
-def has_history(connection: apsw.Connection, known: History | None) -> bool:
+def has_history(connection: apsw.Connection, known: LedgerIdentity | None) -> bool:
     """Whether this is the known ledger, with all that it had."""
     if known is None:
         return bool(connection.pragma("application_id") == APPLICATION_ID)
@@ -112,7 +112,7 @@ def has_history(connection: apsw.Connection, known: History | None) -> bool:
     return found == [(known.first_hash, known.last_hash)]
 
 
-def was_restored_since(connection: apsw.Connection, known: History | None) -> bool:
+def was_restored_since(connection: apsw.Connection, known: LedgerIdentity | None) -> bool:
     restores = "SELECT count(*) FROM events WHERE action = 'ledger_restored' AND at >= ?"
     return bool(connection.execute(restores, (known.last_at if known else "",)).get)
 

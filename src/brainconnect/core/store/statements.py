@@ -12,11 +12,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any, get_origin
 
-from brainconnect.core.model.entry import ERASED_FIELDS, FIELD_TYPES, STATE_FIELDS
-from brainconnect.core.model.kinds import STATEMENT_KINDS, THREAD_PREFIX
-from brainconnect.core.model.scope import PERSONAL, SHARED
-from brainconnect.core.model.selection import LISTED, Selection
-from brainconnect.core.store.substrings import holding_sql
+from brainconnect.core.model.entry import (
+    ERASED_FIELDS,
+    FIELD_TYPES,
+    STATE_FIELDS,
+    STATEMENT_KINDS,
+    THREAD_PREFIX,
+)
+from brainconnect.core.model.scope import ALL_SHARED, PERSONAL_PREFIX
+from brainconnect.core.model.selection import LISTED_PREFIX, Selection
+from brainconnect.core.store.conditions import holding_sql
 
 ENTRY_COLUMNS = tuple(FIELD_TYPES)
 # Lists and mappings are stored as JSON text, and flags as 0 or 1.
@@ -44,7 +49,7 @@ _RETRACTIONS = (
 _TAKEN_BACK = _RETRACTIONS.format("r.actor = t.actor AND r.seq > t.seq")
 # Out of the queue too, since nobody else has proposed it either.
 _WITHDRAWN = _RETRACTIONS.format("(r.actor <> t.actor OR r.seq > t.seq)")
-_IS_SHARED = f"substr({{0}}, 1, {len(PERSONAL)}) <> '{PERSONAL}'"
+_IS_SHARED = f"substr({{0}}, 1, {len(PERSONAL_PREFIX)}) <> '{PERSONAL_PREFIX}'"
 _WITHIN = f"(:everywhere = 1 OR {{0}} IN :scopes OR (:all_shared = 1 AND {_IS_SHARED}))"
 _OTHERS_CONVERSATION = (
     f"(NOT (e.kind IN :statement_kinds) AND e.verified_seq = 0 AND {_IS_SHARED.format('e.scope')} "
@@ -83,7 +88,7 @@ _FRAGMENTS = {
         "v.seq, v.at, v.actor, v.action, v.decision, v.subject, v.entry_id, v.contradiction_id, "
         "v.undoes, v.detail, v.hash, n.note FROM events v LEFT JOIN notes n ON n.seq = v.seq"
     ),
-    "{uses}": f"(SELECT * FROM recalls WHERE substr(client, 1, {len(LISTED)}) <> '{LISTED}')",
+    "{uses}": f"(SELECT * FROM recalls WHERE substr(client, 1, {len(LISTED_PREFIX)}) <> '{LISTED_PREFIX}')",
     "{withdrawn}": _WITHDRAWN,
 }
 _DESCRIPTIONS = {
@@ -103,9 +108,9 @@ _FEATURES = Path(__file__).parents[2] / "features"
 _STATEMENT = re.compile(r"^-- name: (\w+)\n((?>(?:[^;]++|;(?!$))*));", re.MULTILINE)
 
 
-def statement(name: str) -> str:
+def find_statement(name: str) -> str:
     """Return a statement by its name. The features' files are read only when one is asked for."""
-    return _core_statements().get(name) or statements()[name]
+    return _core_statements().get(name) or all_statements()[name]
 
 
 @cache
@@ -114,7 +119,7 @@ def _core_statements() -> dict[str, str]:
 
 
 @cache
-def statements() -> dict[str, str]:
+def all_statements() -> dict[str, str]:
     """Return all the statements, the core's and the features'."""
     return read_statements([*_CORE.glob("*.sql"), *_FEATURES.rglob("queries.sql")])
 
@@ -138,7 +143,7 @@ def selection_sql(selection: Selection) -> tuple[str, dict[str, Any]]:
     """Spell `Selection.admits` as a condition on `entries e`, with its parameters."""
     conditions = ["e.status IN :statuses"]
     parameters = dict(vars(selection))
-    if selection.scopes is not None and SHARED in selection.scopes:
+    if selection.scopes is not None and ALL_SHARED in selection.scopes:
         conditions.append(f"(e.scope IN :scopes OR {_IS_SHARED.format('e.scope')})")
     elif selection.scopes is not None:
         conditions.append("e.scope IN :scopes")
@@ -162,7 +167,7 @@ def selection_sql(selection: Selection) -> tuple[str, dict[str, Any]]:
     if selection.pending_author is not None:
         own = "(e.author = :pending_author OR e.scope = :pending_scope)"
         conditions.append(f"(e.status <> 'pending' OR ({own} AND e.id NOT IN {_TAKEN_BACK}))")
-        parameters["pending_scope"] = PERSONAL + selection.pending_author
+        parameters["pending_scope"] = PERSONAL_PREFIX + selection.pending_author
     elif "pending" in selection.statuses and not selection.with_withdrawn:
         conditions.append(f"(e.status <> 'pending' OR e.id NOT IN {_WITHDRAWN})")
     if selection.conversations_of is not None:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from brainconnect.core.model.document import Document, Drawn
+from brainconnect.core.model.document import Document, DraftLink
 from brainconnect.core.model.entry import STATE_FIELDS, Citation, Contradiction, Entry
 from brainconnect.core.model.errors import NotFound, StateConflict
 from brainconnect.core.model.event import Event
@@ -15,8 +15,8 @@ from brainconnect.core.store.statements import (
     FLAG_COLUMNS,
     LIST_COLUMNS,
     MAPPING_COLUMNS,
+    find_statement,
     selection_sql,
-    statement,
 )
 
 Row = tuple[Any, ...]
@@ -51,7 +51,7 @@ class Transaction(ABC):
         """Add many rows, which may refer to each other in any order."""
 
     @abstractmethod
-    def exclusively(self, sql: str) -> None:
+    def run_exclusively(self, sql: str) -> None:
         """Run SQL that needs its tables to itself, without holding up their readers."""
 
     @abstractmethod
@@ -65,7 +65,7 @@ class Transaction(ABC):
         return self.query(sql, values)
 
     def rows(self, name: str, selection: Selection | None = None, /, **values: Any) -> list[Row]:
-        return self.select(statement(name), selection, **values)
+        return self.select(find_statement(name), selection, **values)
 
     def value(self, name: str, selection: Selection | None = None, /, **values: Any) -> Any:
         """The first column of the first row, or None."""
@@ -77,7 +77,7 @@ class Transaction(ABC):
         return self.changed_rows()
 
     def run_many(self, name: str, rows: Iterable[dict[str, Any]]) -> None:
-        self.execute_many(statement(name), rows)
+        self.execute_many(find_statement(name), rows)
 
     def entries(
         self, name: str, selection: Selection | None = None, /, **values: Any
@@ -88,7 +88,7 @@ class Transaction(ABC):
         ids = list(ids)
         return {entry.id: entry for entry in self.entries("entries_by_id", ids=ids)} if ids else {}
 
-    def admitted(self, ids: Iterable[int], selection: Selection) -> dict[int, Entry]:
+    def admitted_entries(self, ids: Iterable[int], selection: Selection) -> dict[int, Entry]:
         """Those of these entries that a selection admits. Only history says what was taken back."""
         found = {k: one for k, one in self.entries_by_id(ids).items() if selection.admits(one)}
         if pending := [one.id for one in found.values() if one.status == "pending"]:
@@ -99,10 +99,10 @@ class Transaction(ABC):
     def entry(self, entry_id: int) -> Entry:
         found = self.entries_by_id([entry_id])
         if not found:
-            raise no_such_entry(entry_id)
+            raise missing_entry_error(entry_id)
         return found[entry_id]
 
-    def key_holder(self, entry: Entry) -> Entry | None:
+    def find_key_holder(self, entry: Entry) -> Entry | None:
         """The other entry that is the promoted version for this one's scope, kind and key."""
         if entry.key is None:
             return None
@@ -137,8 +137,8 @@ class Transaction(ABC):
     def documents(self, name: str, /, **values: Any) -> list[Document]:
         return [Document._make(row) for row in self.rows(name, **values)]
 
-    def drawn(self, name: str, /, **values: Any) -> list[Drawn]:
-        return [Drawn._make(row) for row in self.rows(name, **values)]
+    def draft_links(self, name: str, /, **values: Any) -> list[DraftLink]:
+        return [DraftLink._make(row) for row in self.rows(name, **values)]
 
     def events(self, name: str, /, **values: Any) -> list[Event]:
         return [Event._make(row) for row in self.rows(name, **values)]
@@ -150,7 +150,7 @@ class Transaction(ABC):
             after = page[-1].seq
 
 
-def no_such_entry(entry_id: int) -> NotFound:
+def missing_entry_error(entry_id: int) -> NotFound:
     return NotFound(f"There is no entry {entry_id} in this ledger; check the reference.")
 
 

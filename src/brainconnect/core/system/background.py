@@ -17,7 +17,7 @@ _START_SECONDS = 60
 _LOG_BYTES = 1_000_000
 
 
-class Worker:
+class BackgroundWorker:
     """`folder` holds its locks and flags, and is what tells it from other workers."""
 
     def __init__(self, folder: Path) -> None:

@@ -1,23 +1,70 @@
-"""Writes a file so that neither a reader nor a crash ever meets half of it.
+"""Turns the bytes of a user's file into text, whichever program saved it."""
 
-Hooks use this module, so it imports little.
-"""
-
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from brainconnect.core.model import limits
-from brainconnect.core.model.decoding import DecodedText, decode_text
 from brainconnect.core.model.errors import InvalidRequest
 
+# The encodings that are read, the preferred one first. Left to choose among every code page, the
+# library takes a short French or Swedish file for Baltic or Arabic about every other time.
+_ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "utf_32": "UTF-32", "cp1252": "Windows-1252"}
+# Nearly any bytes are valid Windows-1252. Binary data and other scripts score above this.
+_MOST_NOISE = 0.6
 # A process that is killed while writing leaves a file whose name starts with this.
 PARTIAL_PREFIX = ".partial-"
 # Modes for a new file. The umask applies to both.
 PRIVATE_MODE = 0o600
 ORDINARY_MODE = 0o666
+
+
+class NotText(InvalidRequest):
+    """Bytes that are not text in any encoding that is read."""
+
+
+class DecodedText(NamedTuple):
+    text: str
+    encoding: str = "UTF-8"
+
+    @property
+    def note(self) -> str | None:
+        """What to tell the user, if the encoding is not UTF-8."""
+        if self.encoding == "UTF-8":
+            return None
+        return f"Read as {self.encoding}; if any letters look wrong, save it as UTF-8."
+
+
+def decode_text(data: bytes, what: str = "It") -> DecodedText:
+    """Decode UTF-8, UTF-16 or UTF-32 with a byte-order mark, or Windows-1252.
+
+    Valid UTF-8 is always read as that, however odd its text: the infinite threshold keeps every
+    encoding that fits. The mark is dropped, and line ends stay. `what` starts the refusal.
+    """
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(
+        data, cp_isolation=list(_ENCODINGS), threshold=math.inf, preemptive_behaviour=False
+    )
+    fitting = {codec: match for match in matches for codec in match.could_be_from_charset}
+    codec = next((codec for codec in _ENCODINGS if codec in fitting), None)
+    if codec is None or (codec == "cp1252" and fitting[codec].chaos > _MOST_NOISE):
+        raise NotText(f"{what} is not text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8.")
+    if codec == "cp1252" and _is_mostly_utf8(data):
+        raise NotText(
+            f"{what} is UTF-8 with some bytes that are not; mend those, and save it again."
+        )
+    return DecodedText(str(fitting[codec]), _ENCODINGS[codec])
+
+
+def _is_mostly_utf8(data: bytes) -> bool:
+    """Windows-1252 fits such a file too, and would garble every one of its accents."""
+    as_utf8 = data.decode(errors="replace")
+    broken = as_utf8.count("\ufffd")
+    return sum(not letter.isascii() for letter in as_utf8) > 2 * broken
 
 
 def write_atomically(
@@ -65,7 +112,7 @@ def read_decoded(path: Path) -> DecodedText:
     """Read a file's text with `\\n` line ends, and say which encoding it was in."""
     try:
         if path.stat().st_size > limits.SOURCE_FILE_BYTES:
-            limit = limits.size_in_words(limits.SOURCE_FILE_BYTES)
+            limit = limits.format_size(limits.SOURCE_FILE_BYTES)
             raise InvalidRequest(f"The file is over the limit of {limit}; split it.")
         decoded = decode_text(path.read_bytes(), "The file")
     except OSError as error:
@@ -77,5 +124,5 @@ def read_text(path: Path) -> str:
     return read_decoded(path).text
 
 
-def storable_path(path: Path) -> str:
+def path_to_text(path: Path) -> str:
     return os.fsencode(path.as_posix()).decode(errors="backslashreplace")

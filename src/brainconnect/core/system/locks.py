@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 
-def lock_file(home: Path, job: str) -> Path:
+def lock_path(home: Path, job: str) -> Path:
     """Return the path of a job's lock. The file stays there after the job has ended."""
     return home / "run" / f"{job}.lock"
 
@@ -22,7 +22,7 @@ def one_at_a_time(
     """Hold a job's lock for the length of the block, or raise `if_busy` if another has it."""
     home.mkdir(mode=0o700, parents=True, exist_ok=True)
     (home / "run").mkdir(mode=0o700, exist_ok=True)
-    with try_lock(lock_file(home, job), wait_seconds=wait_seconds) as is_held:
+    with try_lock(lock_path(home, job), wait_seconds=wait_seconds) as is_held:
         if not is_held:
             raise if_busy
         yield

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def for_good() -> Iterator[None]:
+def freeze_imports() -> Iterator[None]:
     """Keep the garbage collector from walking what is imported inside: now, later and at exit.
 
     This affects the whole process, so it is only for our own commands.

@@ -21,13 +21,13 @@ class NotYaml(Exception):
         self.opened_at: int | None = opening.index if opening else None
 
 
-def values(source: str, *, typed: bool = False) -> Any:
+def load_values(source: str, *, typed: bool = False) -> Any:
     """Unless `typed`, every value is the text that was written: `no` is not false."""
     with _reader("safe" if typed else "base") as reader:
         return reader.load(source)
 
 
-def nodes(source: str) -> Node | None:
+def load_nodes(source: str) -> Node | None:
     """Nodes know their lines, and an alias among them is never unfolded."""
     with _reader("base") as reader:
         root: Node | None = reader.compose(source)

@@ -7,12 +7,11 @@ from difflib import SequenceMatcher
 import click
 
 from brainconnect.core.model.anchors import AnchorDetail
+from brainconnect.core.model.display import collapse_padding, escape_invisible, to_one_line
 from brainconnect.core.model.inbox import Peer, Quote
-from brainconnect.core.model.padding import collapse_padding
-from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import Candidate, Decided, Dispute, Neighbour, Source
-from brainconnect.core.model.serialization import dump
-from brainconnect.core.model.text import one_line, visible
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.model.times import format_day
 from brainconnect.core.terminal.command import program
 from brainconnect.core.terminal.output import counted, indented, joined, period, say, say_in_full
@@ -44,7 +43,7 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
             "QUARANTINED: it cannot be promoted without an override.", indent=2, fg="red", bold=True
         )
     if brief:
-        say(one_line(collapse_padding(candidate.text), 200), indent=4)
+        say(to_one_line(collapse_padding(candidate.text), 200), indent=4)
     else:
         say_in_full(candidate.text, indent=4)
     for finding in (
@@ -52,19 +51,19 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
     ):
         say(f"safety: {finding}", indent=2, fg="red" if candidate.quarantined else "yellow")
     if candidate.retracted:
-        say(f"taken back {one_line(candidate.retracted, 300)}", indent=2, fg="yellow")
+        say(f"taken back {to_one_line(candidate.retracted, 300)}", indent=2, fg="yellow")
     for complaint in candidate.complaints:
-        say(f"reported {one_line(complaint, 300)}", indent=2, fg="yellow")
+        say(f"reported {to_one_line(complaint, 300)}", indent=2, fg="yellow")
     anchors(candidate.anchors, with_diffs=not brief, is_pending=candidate.status == "pending")
     for name in candidate.suggested_anchors:
         say(f"suggested anchor: {name}", indent=2, fg="cyan")
     if advice := candidate.advice:
-        because = f": {one_line(advice.reason, 300)}" if advice.reason else ""
+        because = f": {to_one_line(advice.reason, 300)}" if advice.reason else ""
         say(
             f"{advice.adviser} ({advice.author}) advises {advice.recommendation}{because}", indent=2
         )
         if advice.wording:
-            say(f"and the wording: {one_line(advice.wording, 400)}", indent=2)
+            say(f"and the wording: {to_one_line(advice.wording, 400)}", indent=2)
     if candidate.retired:
         say("Its source marks it superseded: promoting files it as history.", indent=2, fg="yellow")
     if candidate.expired:
@@ -86,7 +85,7 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
         if not brief and (number == 0 or colour):
             click.echo(indented(word_diff(neighbour.text, candidate.text), 4))
         else:
-            say(one_line(neighbour.text), indent=4, dim=True)
+            say(to_one_line(neighbour.text), indent=4, dim=True)
         # For a fact that is merely related, `review` says it when asked to replace that.
         if colour:
             warn_of_scope_change(neighbour)
@@ -100,7 +99,7 @@ def warn_of_scope_change(neighbour: Neighbour) -> None:
 def twins(pending: Sequence[Peer]) -> None:
     for one in pending[:_LISTED_TWINS]:
         say(f"duplicates candidate_{one.id}, which is pending too", indent=2, fg="yellow")
-        say(one_line(one.text), indent=4, dim=True)
+        say(to_one_line(one.text), indent=4, dim=True)
     if pending[_LISTED_TWINS:]:
         say(f"and {len(pending) - _LISTED_TWINS} more", indent=2, fg="yellow")
 
@@ -108,7 +107,7 @@ def twins(pending: Sequence[Peer]) -> None:
 def rivals(pending: Sequence[Peer]) -> None:
     for one in pending[:_LISTED_TWINS]:
         say(f"has a rival in candidate_{one.id}, which is pending too", indent=2, fg="yellow")
-        say(one_line(one.text), indent=4, dim=True)
+        say(to_one_line(one.text), indent=4, dim=True)
 
 
 def anchors(
@@ -125,7 +124,9 @@ def anchors(
         )
         for line in (one.diff or "").split("\n") if with_diffs else ():
             # Not wrapped, which would lose the code's indentation.
-            click.secho(f"    {visible(line.expandtabs(4))}", fg=_DIFF_COLOURS.get(line[:1]))
+            click.secho(
+                f"    {escape_invisible(line.expandtabs(4))}", fg=_DIFF_COLOURS.get(line[:1])
+            )
         if is_pending and with_diffs:
             say("Once promoted, it waits for a re-check.", indent=2, fg="yellow")
         elif one.gone and with_diffs:
@@ -150,7 +151,7 @@ def in_context(quotes: Sequence[Quote]) -> None:
     """What was said around a sentence can reverse it."""
     for quote in quotes[:1]:
         for line in filter(None, (quote.before, quote.text, quote.after)):
-            say(f"> {one_line(line, 400)}", indent=2, dim=True)
+            say(f"> {to_one_line(line, 400)}", indent=2, dim=True)
 
 
 def source_line(source: Source) -> str:
@@ -159,11 +160,11 @@ def source_line(source: Source) -> str:
 
 def word_diff(old: str, new: str) -> str:
     """The old text, with what the new one takes out as [-this-] and puts in as {+this+}."""
-    texts = (visible(collapse_padding(text)) for text in (old, new))
+    texts = (escape_invisible(collapse_padding(text)) for text in (old, new))
     before, after = (re.findall(r"\S+", text)[:_DIFF_WORDS] for text in texts)
     matcher = SequenceMatcher(None, before, after, autojunk=False)
     if matcher.ratio() < 0.2:
-        return click.style(one_line(old, 200), dim=True)
+        return click.style(to_one_line(old, 200), dim=True)
     pieces = []
     for change, start, end, new_start, new_end in matcher.get_opcodes():
         words = before[start:end]
@@ -186,7 +187,7 @@ def promotions(decided: Sequence[Decided], *, in_brief: bool = False) -> None:
     for place, one in enumerate(done):
         if is_cut and place >= _LISTED_DECISIONS and not (one.warnings or one.supersedes):
             continue
-        number = entry_id(one.id)
+        number = parse_entry_id(one.id)
         say(f"candidate_{number} -> {one.id} ({one.scope}, {one.confidence}) by {one.promoted_by}")
         if one.supersedes:
             say(f"supersedes {', '.join(one.supersedes)}", indent=2)
@@ -207,7 +208,7 @@ def promotions(decided: Sequence[Decided], *, in_brief: bool = False) -> None:
 def outcomes(decided: Sequence[Decided]) -> None:
     for one in decided[:_LISTED_DECISIONS]:
         filed = joined(one.scope, one.tier != "warm" and one.tier, ", ".join(one.tags))
-        say(f"{one.id} is {one.status} ({filed}): {one_line(one.text, 70)}")
+        say(f"{one.id} is {one.status} ({filed}): {to_one_line(one.text, 70)}")
     if len(decided) > _LISTED_DECISIONS:
         say(f"… {counted(len(decided), 'entry', 'entries')} in all.")
     open_disputes(decided)
@@ -232,15 +233,21 @@ def dispute_card(dispute: Dispute) -> None:
     is_open = dispute.status == "open"
     heading = f"Contradiction {dispute.id} is {dispute.status.replace('_', ' ')}"
     say(joined(heading, dispute.reason), bold=True, fg="red" if is_open else None)
-    say(f"claim_{dispute.claim_a} in {dispute.scope_a}: {one_line(dispute.text_a, 200)}", indent=2)
-    say(f"claim_{dispute.claim_b} in {dispute.scope_b}: {one_line(dispute.text_b, 200)}", indent=2)
+    say(
+        f"claim_{dispute.claim_a} in {dispute.scope_a}: {to_one_line(dispute.text_a, 200)}",
+        indent=2,
+    )
+    say(
+        f"claim_{dispute.claim_b} in {dispute.scope_b}: {to_one_line(dispute.text_b, 200)}",
+        indent=2,
+    )
     if not is_open:
         say(
             joined(dispute.resolution, dispute.resolved_by, dispute.resolved_at), indent=2, dim=True
         )
         return
     if dispute.proposal:
-        say(f"Advice: {one_line(dispute.proposal, 400)}", indent=2, fg="cyan")
+        say(f"Advice: {to_one_line(dispute.proposal, 400)}", indent=2, fg="cyan")
     say("Both are out of recall until you run one of:", indent=2)
     for way in (
         f"--keep claim_{dispute.claim_b}",
@@ -262,7 +269,7 @@ def _fine_print(candidate: Candidate) -> None:
         candidate.tags and f"tags: {', '.join(candidate.tags)}",
         period(candidate.valid_from, candidate.valid_until),
         *(
-            f"{name}: {one_line(dump(candidate.metadata[name]), 400)}"
+            f"{name}: {to_one_line(dump_json(candidate.metadata[name]), 400)}"
             for name in ("entities", "relations")
             if name in candidate.metadata
         ),
@@ -278,5 +285,5 @@ def _fine_print(candidate: Candidate) -> None:
 
 def _neighbour(relation: str, colour: str | None, neighbour: Neighbour, scope: str) -> None:
     elsewhere = f" in {neighbour.scope}" if neighbour.scope != scope else ""
-    reason = f" ({one_line(neighbour.reason)})" if neighbour.reason else ""
+    reason = f" ({to_one_line(neighbour.reason)})" if neighbour.reason else ""
     say(f"{relation} {neighbour.id}{elsewhere}{reason}", indent=2, fg=colour)

@@ -10,11 +10,11 @@ import click
 
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import TOOLSETS, Toolset
-from brainconnect.core.model.decoding import decode_text
+from brainconnect.core.model.entry import KINDS
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.model.scope import GLOBAL, SCOPE_TYPES
 from brainconnect.core.operations.session import Session, set_interface
+from brainconnect.core.system.files import decode_text
 from brainconnect.core.terminal.output import warn
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -118,7 +118,7 @@ def one_text(words: Iterable[str], option: str | None, what: str) -> str:
 def read_within(file: IO[bytes], limit: int, what: str, advice: str) -> str:
     """Read a file or standard input as text, with a note if it was not UTF-8."""
     if len(content := file.read(limit + 1)) > limit:
-        size = limits.size_in_words(limit)
+        size = limits.format_size(limit)
         raise InvalidRequest(f"The {what} is over the limit of {size}; {advice}.")
     decoded = decode_text(content, f"The {what}")
     warn(filter(None, [decoded.note]), "note")

@@ -11,10 +11,9 @@ from typing import Any, TypeVar
 import click
 
 from brainconnect.core.model import times
-from brainconnect.core.model.padding import collapse_padding, is_long
+from brainconnect.core.model.display import collapse_padding, escape_invisible, is_long, to_one_line
 from brainconnect.core.model.reports import Progress, Remark
-from brainconnect.core.model.serialization import dump, to_json
-from brainconnect.core.model.text import one_line, visible
+from brainconnect.core.model.serialization import dump_json, to_json
 
 T = TypeVar("T")
 
@@ -25,12 +24,12 @@ def emit(result: T, as_json: bool, render: Callable[[T], None]) -> None:
     elif sys.stdout.isatty():
         click.echo(json.dumps(to_json(result), ensure_ascii=False, indent=2))
     else:
-        click.echo(dump(result))
+        click.echo(dump_json(result))
 
 
 def say(text: str = "", *, indent: int = 0, **style: Any) -> None:
     # Every line is indented, so that text with a line break cannot pass for a line of ours.
-    click.secho(indented(visible(text), indent), **style)
+    click.secho(indented(escape_invisible(text), indent), **style)
 
 
 def say_in_full(text: str, *, indent: int) -> None:
@@ -44,7 +43,7 @@ def say_in_full(text: str, *, indent: int) -> None:
 
 def warn(messages: Iterable[str], label: str = "warning") -> None:
     for message in messages:
-        click.secho(f"{label}: {visible(message)}", fg="yellow", err=True)
+        click.secho(f"{label}: {escape_invisible(message)}", fg="yellow", err=True)
 
 
 def first_few(lines: Sequence[str], most: int = 20) -> list[str]:
@@ -72,7 +71,7 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[object]], if_empty: st
         return
     cells = [
         [name.upper() for name in heading],
-        *(["-" if c in (None, "") else one_line(str(c), 500) for c in r] for r in rows),
+        *(["-" if c in (None, "") else to_one_line(str(c), 500) for c in r] for r in rows),
     ]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for number, row in enumerate(cells):

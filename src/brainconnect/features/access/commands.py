@@ -8,10 +8,10 @@ from typing import Any
 import click
 
 from brainconnect.core import config
-from brainconnect.core.model.access import Exposure, Identity, Token
+from brainconnect.core.model.access import Identity, Token
 from brainconnect.core.model.actor import ROLES, TOKEN_ROLES
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.operations.identity import whoami
 from brainconnect.core.terminal.command import (
     chosen_home,
@@ -29,6 +29,7 @@ from brainconnect.features.access.operations import (
     rotate_token,
     tokens,
 )
+from brainconnect.features.access.records import Exposure
 from brainconnect.features.scopes.operations import list_scopes
 
 _expires = click.option("--expires", metavar="WHEN", help="A date, or as in 12h or 90d, or never.")
@@ -41,7 +42,7 @@ since_option = click.option("--since", metavar="WHEN", help="A date, or as in 12
 
 def _server_address(_context: click.Context, _option: click.Parameter, url: str | None) -> str:
     if url and not config.is_server_url(url):
-        raise click.BadParameter(f"Write {quoted(url)} as in https://brain.example.com.")
+        raise click.BadParameter(f"Write {quote_start(url)} as in https://brain.example.com.")
     return url or ""
 
 

@@ -3,7 +3,7 @@
 from brainconnect.core.ledger import access, drafts
 from brainconnect.core.ledger.tokens import checked_name, create, listed, revoke, rotate
 from brainconnect.core.model import limits, refs, text, times
-from brainconnect.core.model.access import Call, Exposure, Token
+from brainconnect.core.model.access import Token
 from brainconnect.core.model.actor import TOKEN_ROLES, TOOLSETS, Actor, Toolset
 from brainconnect.core.model.errors import CODES, InvalidRequest
 from brainconnect.core.operations.arguments import Scopes, as_list, require_count
@@ -11,6 +11,7 @@ from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.store.transaction import NO_LIMIT
+from brainconnect.features.access.records import Call, Exposure
 
 _OTHER_ROUTES = ("/mcp", "/metrics", "/health", "/openapi.json", "/ui", "/viewer", "nats")
 _OUTCOMES = ("ok", *CODES, "error")
@@ -34,7 +35,7 @@ def create_token(
     """
     name, chosen, end = (
         checked_name(name),
-        text.choice(role, "role", TOKEN_ROLES),
+        text.parse_choice(role, "role", TOKEN_ROLES),
         _end(expires),
     )
     allowed = tuple(dict.fromkeys(drafts.storable_scope(one) for one in as_list(scopes)))
@@ -97,17 +98,19 @@ def audit(
     start = max(_start(since), times.days_ago(session.settings.audit.retention_days))
     audited = (*sorted(OPERATIONS), *_OTHER_ROUTES)
     filters = {
-        "actor": text.label(actor, "actor"),
-        "operation": None if operation is None else text.choice(operation, "operation", audited),
-        "outcome": None if outcome is None else text.choice(outcome, "outcome", _OUTCOMES),
+        "actor": text.parse_label(actor, "actor"),
+        "operation": None
+        if operation is None
+        else text.parse_choice(operation, "operation", audited),
+        "outcome": None if outcome is None else text.parse_choice(outcome, "outcome", _OUTCOMES),
         "limit": min(require_count(limit, "limit", None), NO_LIMIT),
     }
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
-        rows = tx.rows("newest_calls", since=times.microsecond(start), **filters)
+        rows = tx.rows("newest_calls", since=times.to_microseconds(start), **filters)
     return [
         Call(
-            at=times.at_microsecond(microsecond),
+            at=times.from_microseconds(microsecond),
             actor=caller,
             role=role,
             via=via,
@@ -134,7 +137,7 @@ def exposure(session: Session, ref: refs.Ref, *, since: times.When | None = None
 
 
 def _toolset(name: str | None) -> Toolset | None:
-    return None if name is None else text.choice(name, "toolset", TOOLSETS)
+    return None if name is None else text.parse_choice(name, "toolset", TOOLSETS)
 
 
 def _person(name: str | None) -> str | None:

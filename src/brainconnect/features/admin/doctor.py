@@ -100,7 +100,7 @@ def _check_leftovers(ledger: Ledger, home: Path | None) -> Check:
 
 def _check_index(ledger: Ledger) -> Check:
     with ledger.store.read() as tx:
-        missing, waiting = ledger.store.index.unindexed(tx), tx.value("count_unembedded")
+        missing, waiting = ledger.store.index.count_unindexed(tx), tx.value("count_unembedded")
     if missing:
         return Check(
             "index", "failed", f"Entries not indexed: {missing}. Run `brainconnect reindex`."
@@ -118,7 +118,7 @@ def _check_safety_engines() -> list[Check]:
 
 def _check_model(ledger: Ledger) -> Check:
     try:
-        return Check("model", "ok", f"{ledger.finder.check_model()} works.")
+        return Check("model", "ok", f"{ledger.searcher.check_model()} works.")
     except ModelChanged as error:
         return Check("model", "failed", keyword_only(error))
     except ModelUnavailable as error:

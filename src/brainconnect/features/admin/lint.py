@@ -7,9 +7,10 @@ from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
-from brainconnect.core.model.reports import LintFinding, Progress
+from brainconnect.core.model.reports import Progress
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
+from brainconnect.features.wiki.records import LintFinding
 
 
 def clashes(ledger: Ledger, actor: Actor, progress: Progress) -> Iterator[LintFinding]:
@@ -46,7 +47,7 @@ def open_found(journal: Journal, findings: list[LintFinding]) -> int:
     for finding in findings:
         if finding.check == "conflict":
             first, second = (journal.tx.entry(entry_id) for entry_id in finding.entries)
-            in_charge = all(journal.actor.governs(side.scope) for side in (first, second))
+            in_charge = all(journal.actor.may_change(side.scope) for side in (first, second))
             if (
                 in_charge
                 and state.can_contradict(first, second)
@@ -61,7 +62,7 @@ def open_found(journal: Journal, findings: list[LintFinding]) -> int:
 def _findings_about(
     tx: Transaction, ledger: Ledger, actor: Actor, entry: Entry, seen: set[tuple[int, ...]]
 ) -> Iterator[LintFinding]:
-    near = conflicts.nearby(tx, ledger.finder, entry, "promoted", within=actor.visible_scopes)
+    near = conflicts.nearby(tx, ledger.searcher, entry, "promoted", within=actor.visible_scopes)
     for other, (verdict, reason) in near:
         pair = tuple(sorted((other.id, entry.id)))
         if verdict == "related" or pair in seen or not state.can_conflict(entry, other):

@@ -8,14 +8,14 @@ from typing import Any
 from brainconnect.core import config
 from brainconnect.core.ledger import upkeep
 from brainconnect.core.model.errors import InvalidRequest, ModelUnavailable
-from brainconnect.core.model.reports import Check, Diagnosis, Health, Progress, Reindexed
+from brainconnect.core.model.reports import Check, Health, Progress, Reindexed
 from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.features.admin import doctor as admin_doctor
 from brainconnect.features.admin.lint import clashes, open_found, overdue
-from brainconnect.features.admin.records import Initialised, LintReport
+from brainconnect.features.admin.records import Diagnosis, Initialised, LintReport
 
 
 def _checking_the_repository(
@@ -43,7 +43,7 @@ def init(session: Session) -> Initialised:
         whoami(session)
     else:
         try:
-            session.ledger.finder.model.eventually(download=True)
+            session.ledger.searcher.model.eventually(download=True)
         except ModelUnavailable as error:
             warnings.append(upkeep.keyword_only(error))
     return Initialised(

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from brainconnect.core.model.reports import LintFinding
+from brainconnect.core.model.reports import Check
 from brainconnect.core.model.serialization import record
+from brainconnect.features.wiki.records import LintFinding
 
 
 @record
@@ -20,3 +21,9 @@ class LintReport:
     counts: Mapping[str, int]
     # How many contradictions this run opened.
     queued: int
+
+
+@record
+class Diagnosis:
+    ok: bool
+    checks: tuple[Check, ...]

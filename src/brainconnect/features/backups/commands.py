@@ -6,7 +6,7 @@ import sys
 import click
 
 from brainconnect.core import config
-from brainconnect.core.model.limits import size_in_words
+from brainconnect.core.model.limits import format_size
 from brainconnect.core.terminal.command import (
     at_terminal,
     chosen_home,
@@ -72,7 +72,7 @@ def _tidy_up_when_stopped() -> None:
 
 def _show_backed_up(done: BackedUp) -> None:
     held = f"{counted(done.entries, 'entry', 'entries')} and {counted(done.events, 'event')}"
-    say(f"Backed up and verified {held} ({size_in_words(round(done.size, -5) or done.size)}).")
+    say(f"Backed up and verified {held} ({format_size(round(done.size, -5) or done.size)}).")
     say(done.path)
 
 

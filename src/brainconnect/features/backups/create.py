@@ -12,8 +12,8 @@ from brainconnect.core.model import times
 from brainconnect.core.model.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.store import backup_file
-from brainconnect.core.store.base import Damaged, Store
-from brainconnect.core.store.scratch import scratch_in
+from brainconnect.core.store.base import DamagedDatabase, Store
+from brainconnect.core.store.scratch import make_scratch_folder
 from brainconnect.core.store.sqlite import SqliteStore
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.backups.records import BackedUp
@@ -35,9 +35,9 @@ def back_up(
                 "BRAINCONNECT_DB and --home."
             )
     if not is_folder and os.path.lexists(path):
-        raise backup_file.name_taken(path)
+        raise backup_file.name_taken_error(path)
     clear_leftovers(home)
-    with scratch_in(path if is_folder else path.parent, home) as scratch:
+    with make_scratch_folder(path if is_folder else path.parent, home) as scratch:
         file, made_at = scratch / "ledger.db", times.now()
         _snapshot(store, file, progress)
         progress("Verifying", 0, 1)
@@ -53,12 +53,12 @@ def back_up(
             # A copy of the pages includes their freed space.
             if has_erased_text:
                 copied.scrub()
-        backup_file.seal(file, made_at)
+        backup_file.finish_backup(file, made_at)
         progress("Verifying", 1, 1)
         if is_folder:
             path = publish_in(path, file, "ledger", made_at)
         else:
-            backup_file.publish(file, path)
+            backup_file.move_into_place(file, path)
     return BackedUp(
         path=str(path),
         source=store.location,
@@ -73,10 +73,10 @@ def back_up(
 
 def keep_before_restore(store: Store, folder: Path, progress: Progress) -> Path:
     """Not verified: a ledger that fails its checks is the one most likely to be replaced."""
-    with scratch_in(folder) as scratch:
+    with make_scratch_folder(folder) as scratch:
         file, made_at = scratch / "ledger.db", times.now()
         _snapshot(store, file, progress)
-        backup_file.seal(file, made_at)
+        backup_file.finish_backup(file, made_at)
         return publish_in(folder, file, "before-restore", made_at)
 
 
@@ -85,7 +85,7 @@ def publish_in(folder: Path, file: Path, stem: str, made_at: str, suffix: str = 
     for number in count(1):
         path = folder / f"{stem}-{moment}{f'_{number}' if number > 1 else ''}{suffix}"
         with suppress(StateConflict):
-            backup_file.publish(file, path)
+            backup_file.move_into_place(file, path)
             break
     return path
 
@@ -96,7 +96,7 @@ def problems_in(store: Store) -> list[str]:
             return problems[:3]
         with store.read() as tx:
             return list(islice(history_problems(tx), 3))
-    except Damaged:
+    except DamagedDatabase:
         return ["the database is damaged"]
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from brainconnect.core import config
 from brainconnect.core.config import locations
-from brainconnect.core.config.file import absolute
+from brainconnect.core.config.file import absolute_path
 from brainconnect.core.ledger.audit_log import Logbook
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError, InvalidRequest
@@ -77,7 +77,7 @@ class UnopenedSession(Session):
         db: config.PathLike | None = None,
         via: str = "python",
     ) -> None:
-        if config.remote(db, None, None, False):
+        if config.load_remote(db, None, None, False):
             raise _not_through_a_server("restore")
         self.actor = Actor(workspace.user_name(), "admin", via=via)
         self.settings = config.load(home, db)
@@ -102,7 +102,7 @@ def _file(path: config.PathLike) -> Path:
             "A backup is a file on this machine; give its path. To copy a ledger to another "
             "database, use `brainconnect transfer`."
         )
-    return absolute(path)
+    return absolute_path(path)
 
 
 def _refuse_a_mirror_or_folder(spelled: str) -> None:
@@ -154,5 +154,5 @@ def transfer(
                 "BRAINCONNECT_DB and --home."
             )
     session.audit_log.flush()
-    with closing(open_store(locations.database(to))) as target:
+    with closing(open_store(locations.parse_database(to))) as target:
         return transfer(session.ledger.store, target, progress or ignore_progress)

@@ -15,12 +15,12 @@ from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Progress
-from brainconnect.core.search.finder import Finder
-from brainconnect.core.search.model import Model
+from brainconnect.core.search.embedding_model import EmbeddingModel
+from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store import backup_file
-from brainconnect.core.store.base import Damaged, Store
+from brainconnect.core.store.base import DamagedDatabase, Store
 from brainconnect.core.store.opening import open_store
-from brainconnect.core.store.scratch import scratch_in
+from brainconnect.core.store.scratch import make_scratch_folder
 from brainconnect.core.store.sqlite import SqliteStore
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.backups import create
@@ -45,20 +45,20 @@ def restore(
         if isinstance(database, Path) and path.samefile(database):
             raise InvalidRequest(f"{path} is the ledger itself; name a backup of it.")
     clear_leftovers(settings.home)
-    with scratch_in(settings.home) as scratch:
+    with make_scratch_folder(settings.home) as scratch:
         file = scratch / "ledger.db"
         progress("Checking", 0, 1)
-        made_at = backup_file.unpack(path, file)
-        with backup_file.refused_if_damaged(path):
+        made_at = backup_file.unpack_backup(path, file)
+        with backup_file.refuse_if_damaged(path):
             staged = SqliteStore(file)
         with closing(staged):
-            with backup_file.refused_if_damaged(path):
+            with backup_file.refuse_if_damaged(path):
                 restoring = _Restore(settings, actor, path, made_at, staged, progress)
             if not replace:
                 restoring.require_nothing_at_stake()
-            with backup_file.refused_if_damaged(path):
+            with backup_file.refuse_if_damaged(path):
                 if problems := create.problems_in(staged):
-                    raise backup_file.unusable(path, "; ".join(problems))
+                    raise backup_file.unusable_error(path, "; ".join(problems))
             progress("Checking", 1, 1)
             return restoring.run(replace=replace)
 
@@ -76,7 +76,9 @@ class _Restore:
         self._database, self._folder = settings.database, backups_folder(settings.home)
         self._actor, self._path, self._made_at = actor, path, made_at
         self._staged, self._progress = staged, progress
-        self._ledger = Ledger(staged, Finder(staged, Model(EmbedSettings(enabled=False))))
+        self._ledger = Ledger(
+            staged, Searcher(staged, EmbeddingModel(EmbedSettings(enabled=False)))
+        )
         self._safety_backup: Path | None = None
         self._erased: list[int] = []
         self._kept_tokens: set[str] = set()
@@ -86,7 +88,7 @@ class _Restore:
         self._warnings: list[str] = []
         with staged.read() as tx:
             if not is_used(tx):
-                raise backup_file.unusable(path, "it is an empty ledger")
+                raise backup_file.unusable_error(path, "it is an empty ledger")
             self._extent, self._described = create.extent(tx), _in_words(tx)
 
     def require_nothing_at_stake(self) -> None:
@@ -95,7 +97,7 @@ class _Restore:
         try:
             with closing(open_store(self._database)) as target, target.read() as live:
                 self._require_unused(target, live)
-        except Damaged:
+        except DamagedDatabase:
             raise WouldReplace(f"{self._database} is damaged, or is not a database.") from None
 
     def run(self, *, replace: bool) -> Restored:
@@ -105,11 +107,11 @@ class _Restore:
             self._clear_remains()
         try:
             location = self._take_place(head, replace=replace)
-        except Damaged:
+        except DamagedDatabase:
             if not (replace and isinstance(self._database, Path)):
                 raise
             self._keep_damaged(self._database)
-            backup_file.empty(self._database)
+            backup_file.reset_damaged_ledger(self._database)
             location = self._take_place(head, replace=True)
             self._warn_if_unguarded()
         return Restored(
@@ -144,7 +146,7 @@ class _Restore:
                     journal.append("ledger_restored", told)
                     # A login that has ended since must not come back.
                     journal.tx.run("drop_logins")
-                    self._staged.index.outdate_caches(journal.tx)
+                    self._staged.index.invalidate_caches(journal.tx)
             return target.location
 
     def _fill(self, target: Store, new: Transaction) -> None:
@@ -235,8 +237,8 @@ class _Restore:
 
     def _keep_damaged(self, ledger: Path) -> None:
         now = times.now()
-        with scratch_in(self._folder) as scratch:
-            for ending, file in backup_file.files_of(ledger).items():
+        with make_scratch_folder(self._folder) as scratch:
+            for ending, file in backup_file.list_ledger_files(ledger).items():
                 copied = scratch / file.name
                 shutil.copyfile(file, copied)
                 kept = create.publish_in(self._folder, copied, "damaged", now, f".db{ending}")

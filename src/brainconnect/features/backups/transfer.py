@@ -154,11 +154,11 @@ def _settings(old: Transaction) -> list[dict[str, str]]:
 
 def _copy_vectors(source: Store, old: Transaction, target: Store, new: Transaction) -> int:
     vectors, sent = source.index.all_vectors(old), _Tally()
-    target.index.outdate_caches(new)
+    target.index.invalidate_caches(new)
     if first := next(vectors, None):
         target.index.put_vectors(new, sent.passing(chain([first], vectors)))
         # A graph is built much faster over all the rows than one row at a time.
-        target.index.expect_vectors(new, len(first[1]))
+        target.index.prepare_vector_index(new, len(first[1]))
     _require(_Tally.of(target.index.all_vectors(new)) == sent, "vectors")
     return sent.count
 

@@ -13,7 +13,7 @@ from brainconnect.core.ledger.compare import compare, lexicon, says_the_same
 from brainconnect.core.ledger.compare.distinctions import distinguish
 from brainconnect.core.ledger.compare.leftovers import qualifies, sides, weighty
 from brainconnect.core.ledger.compare.statement import Token, read
-from brainconnect.core.model.assertions import are_independent
+from brainconnect.core.model.graph_statements import are_independent
 
 _LONGEST_TEXT = 1_000
 _WORD_OR_SIGN = re.compile(r"""\w+|[^\w\s.,;:!'’"()`。-]""")

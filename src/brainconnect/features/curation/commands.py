@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 import click
 
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import one_line
 from brainconnect.core.terminal.command import (
     F,
     at_terminal,
@@ -200,7 +200,7 @@ def _show_clusters(consolidation: Consolidation) -> int:
         say(joined(cluster.id or "propose", cluster.scope, origin), bold=True)
         say(cluster.text, indent=4)
         for episode in cluster.episodes:
-            say(f"{episode.id}  {one_line(episode.text)}", indent=2, dim=True)
+            say(f"{episode.id}  {to_one_line(episode.text)}", indent=2, dim=True)
     return len(consolidation.clusters)
 
 
@@ -208,5 +208,5 @@ def _show_decay(decay: Decay) -> int:
     for one in decay.episodes:
         idle = f"unused for {counted(one.idle_days, 'day')}"
         say(joined(one.id, one.scope, idle, f"score {one.score}", _ACTIONS[one.action]), bold=True)
-        say(one_line(one.text), indent=4)
+        say(to_one_line(one.text), indent=4)
     return len(decay.episodes)

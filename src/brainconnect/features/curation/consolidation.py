@@ -11,7 +11,7 @@ from brainconnect.core.model import refs
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.store.index import Index
+from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation import grouping, plans
 from brainconnect.features.curation.findings import explain_vagueness
@@ -26,7 +26,7 @@ def select_episodes(basis: PlanInputs) -> Selection:
 
 
 def plan_consolidation(
-    tx: Transaction, index: Index, basis: PlanInputs
+    tx: Transaction, index: SearchIndex, basis: PlanInputs
 ) -> CurationPlan[Consolidation]:
     clusters, more = plans.take_first(_clusters(tx, index, basis), basis.limit)
     changes = [(one.scope, one.text, [e.id for e in one.episodes]) for one in clusters]
@@ -42,7 +42,7 @@ def carry_out_consolidation(journal: Journal, preview: Consolidation) -> Consoli
     return replace(preview, clusters=made, applied=True)
 
 
-def _clusters(tx: Transaction, index: Index, basis: PlanInputs) -> Iterator[Cluster]:
+def _clusters(tx: Transaction, index: SearchIndex, basis: PlanInputs) -> Iterator[Cluster]:
     used, read = plans.read_consolidations(tx), plans.make_entry_reader(tx)
     vectors = index if basis.compared_by == "meaning" else None
     live = tx.rows("entries_to_compare", select_episodes(basis))
@@ -113,4 +113,4 @@ def _propose(journal: Journal, cluster: Cluster) -> Entry:
 
 
 def _ids(cluster: Cluster) -> list[int]:
-    return [refs.entry_id(episode.id) for episode in cluster.episodes]
+    return [refs.parse_entry_id(episode.id) for episode in cluster.episodes]

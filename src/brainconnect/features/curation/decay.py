@@ -40,7 +40,7 @@ def plan_decay(tx: Transaction, basis: PlanInputs, min_score: float) -> Curation
 
 def carry_out_decay(journal: Journal, preview: Decay) -> Decay:
     for episode in preview.episodes:
-        entry = journal.tx.entry(refs.entry_id(episode.id))
+        entry = journal.tx.entry(refs.parse_entry_id(episode.id))
         journal.note = f"decay: score {episode.score} after {episode.idle_days} days without use"
         with journal.deciding(entry.id):
             if episode.action == "archive":

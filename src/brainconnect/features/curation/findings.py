@@ -8,8 +8,7 @@ from dataclasses import replace
 from brainconnect.core.ledger import review
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import refs
-from brainconnect.core.model.entry import CONFIDENCE, TIERS, Entry
-from brainconnect.core.model.kinds import STATEMENT_KINDS
+from brainconnect.core.model.entry import CONFIDENCE, STATEMENT_KINDS, TIERS, Entry
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation import agreement, plans
 from brainconnect.features.curation.plans import CurationPlan, PlanInputs
@@ -50,13 +49,13 @@ def plan_curation(
     ]
     name = basis.name_for(["curate", changes])
     preview = Curation(plan=name, findings=tuple(findings), more=more)
-    involved = [refs.entry_id(ref) for own, *_, kept in changes for ref in (own, kept) if ref]
+    involved = [refs.parse_entry_id(ref) for own, *_, kept in changes for ref in (own, kept) if ref]
     return CurationPlan(name, preview, involved)
 
 
 def carry_out_curation(journal: Journal, preview: Curation) -> Curation:
     for finding in preview.findings:
-        entry = journal.tx.entry(refs.entry_id(finding.id))
+        entry = journal.tx.entry(refs.parse_entry_id(finding.id))
         journal.note = f"curate: {finding.reason}"
         with journal.deciding(entry.id):
             if finding.action == "archive":

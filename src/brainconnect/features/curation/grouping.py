@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from brainconnect.core.search import terms
-from brainconnect.core.store.index import Index
+from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Row, Transaction
 from brainconnect.features.curation.agreement import is_same_story
 
@@ -20,7 +20,9 @@ MOST_MEMBERS = 50
 _NUMBER = re.compile(r"\d+")
 
 
-def find_groups(tx: Transaction, rows: Iterable[Row], index: Index | None) -> Iterator[list[int]]:
+def find_groups(
+    tx: Transaction, rows: Iterable[Row], index: SearchIndex | None
+) -> Iterator[list[int]]:
     """Yield the ids of each group, oldest first. With an `index`, meaning counts as well as words.
 
     A row is an id, a text, and whatever else must be equal within a group, such as the scope.
@@ -33,7 +35,7 @@ def find_groups(tx: Transaction, rows: Iterable[Row], index: Index | None) -> It
             yield from _Shelf(tx, texts, index).groups()
 
 
-def find_most_central(tx: Transaction, texts: dict[int, str], index: Index | None) -> int:
+def find_most_central(tx: Transaction, texts: dict[int, str], index: SearchIndex | None) -> int:
     """The one that is most like all the others; of equals, the oldest."""
     ids = sorted(texts)
     if index:
@@ -48,7 +50,7 @@ def find_most_central(tx: Transaction, texts: dict[int, str], index: Index | Non
 class _Shelf:
     """Entries that could be grouped, each filed under its rarest words."""
 
-    def __init__(self, tx: Transaction, texts: dict[int, str], index: Index | None) -> None:
+    def __init__(self, tx: Transaction, texts: dict[int, str], index: SearchIndex | None) -> None:
         self._texts = texts
         self._words = {entry_id: _words(text) for entry_id, text in texts.items()}
         counts = Counter(word for words in self._words.values() for word in words)
@@ -106,7 +108,7 @@ class _Shelf:
 
 
 def _words(text: str) -> frozenset[str]:
-    return frozenset(word.whole for word in terms.words(text) if not word.stop)
+    return frozenset(word.whole for word in terms.split_words(text) if not word.stop)
 
 
 def _share(one: frozenset[str], other: frozenset[str]) -> float:

@@ -14,9 +14,9 @@ from brainconnect.core.ledger import advice
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import times
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, ModelUnavailable
-from brainconnect.core.model.refs import entry_id
-from brainconnect.core.model.selection import LISTED
-from brainconnect.core.model.text import choice
+from brainconnect.core.model.refs import parse_entry_id
+from brainconnect.core.model.selection import LISTED_PREFIX
+from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger, parse_given_scopes
@@ -49,10 +49,12 @@ def curate(
     flaws, basis = _flaws(only), _basis(session, scopes, limit)
     with session.ledger.store.read() as tx:
         preview = findings.plan_curation(tx, basis, flaws).preview
-        given = advice.latest(tx, session.actor, [entry_id(one.id) for one in preview.findings])
+        given = advice.latest(
+            tx, session.actor, [parse_entry_id(one.id) for one in preview.findings]
+        )
     advised = (
         replace(one, quality=said.quality, wording=said.wording)
-        if (said := given.get(entry_id(one.id)))
+        if (said := given.get(parse_entry_id(one.id)))
         else one
         for one in preview.findings
     )
@@ -145,7 +147,7 @@ def apply_decay(
 def _basis(session: Session, scopes: Scopes, limit: int) -> PlanInputs:
     named, visible = parse_given_scopes(session, scopes), session.actor.visible_scopes
     # Whoever can apply no plan may look wherever they may read.
-    covers = session.actor.governs if session.actor.may("advise") else session.actor.sees
+    covers = session.actor.may_change if session.actor.may("advise") else session.actor.sees
     for scope in named:
         if not covers(scope):
             raise Forbidden(
@@ -166,19 +168,19 @@ def _basis(session: Session, scopes: Scopes, limit: int) -> PlanInputs:
 def _note_shown_in_preview(session: Session, refs: Iterable[str | None]) -> None:
     """A reviewer can read any entry unlogged, and an agent none."""
     if not session.actor.may("advise"):
-        make_recall_logger(session, LISTED + session.actor.via)(filter(None, refs))
+        make_recall_logger(session, LISTED_PREFIX + session.actor.via)(filter(None, refs))
 
 
 def _by_meaning_if_ready(session: Session, basis: PlanInputs) -> tuple[PlanInputs, tuple[str, ...]]:
     """Vectors are used only once all are there, so that none can arrive and change the plan."""
     from brainconnect.features.curation import consolidation
 
-    finder = session.ledger.finder
-    if not finder.model.settings.enabled:
+    searcher = session.ledger.searcher
+    if not searcher.model.settings.enabled:
         return basis, ()
     try:
-        finder.get_ready()
-        finder.check_model()
+        searcher.load_and_catch_up()
+        searcher.check_model()
     except ModelUnavailable as error:
         return basis, (f"Compared by words alone. {error}",)
     with session.ledger.store.read() as tx:
@@ -206,7 +208,7 @@ def _apply(
 
 
 def _flaws(only: Many[str] | None) -> tuple[Flaw, ...]:
-    return tuple(choice(one, "finding", FLAWS) for one in as_list(only)) or FLAWS
+    return tuple(parse_choice(one, "finding", FLAWS) for one in as_list(only)) or FLAWS
 
 
 def _score(value: float) -> float:

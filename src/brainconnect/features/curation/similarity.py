@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 
 from brainconnect.core.search.vectors import unpack
-from brainconnect.core.store.index import Index
+from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
 
 
 class VectorMatrix:
-    def __init__(self, tx: Transaction, index: Index, ids: Sequence[int]) -> None:
+    def __init__(self, tx: Transaction, index: SearchIndex, ids: Sequence[int]) -> None:
         # A long entry has a vector for each window, and its opening stands for it.
-        packed = dict(reversed(index.vectors_of(tx, ids)))
+        packed = dict(reversed(index.read_vectors(tx, ids)))
         # An entry that is not embedded yet is like nothing.
         blank = bytes(max(map(len, packed.values()), default=1))
         self._matrix = unpack([packed.get(entry_id, blank) for entry_id in ids])

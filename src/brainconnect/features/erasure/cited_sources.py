@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from brainconnect.core.ledger import versions
 from brainconnect.core.model.entry import Citation, Entry
-from brainconnect.core.model.quotation import Quotation, Span, words_in
+from brainconnect.core.model.quotation import Quotation, Span, find_words
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.erasure.places import Source, read_sources
 from brainconnect.features.erasure.redaction import black_out
@@ -53,8 +53,8 @@ def _without_headings(text: str, citation: Citation) -> str | None:
     if citation.heading and text.startswith(f"{citation.heading}: "):
         return text.removeprefix(f"{citation.heading}: ")
     before, _, passage = text.partition(": ")
-    headings = words_in(f"{citation.title or ''} {citation.heading or ''}")
-    return passage if passage and words_in(before) <= headings else None
+    headings = find_words(f"{citation.title or ''} {citation.heading or ''}")
+    return passage if passage and find_words(before) <= headings else None
 
 
 def _is_origin(source: Source, entry: Entry, citation: Citation) -> bool:
@@ -82,26 +82,26 @@ def _versions_holding(
     tx: Transaction, cited: Source, entry: Entry, wordings: list[Quotation]
 ) -> Iterator[Source]:
     # Links and tables are not quotations of what is imported from them, so words are compared too.
-    words = words_in(entry.text)
+    words = find_words(entry.text)
     if cited.content:
-        words &= words_in(cited.content)
+        words &= find_words(cited.content)
     if cited.text_hash is not None and any(one.is_in(cited.content or "") for one in wordings):
         # A document may be the only copy, and must not go for having the same words elsewhere.
         words = set()
     for (version_id,) in tx.rows("other_versions_of_source", id=cited.id):
         for version in read_sources(tx, [version_id]):
             text = version.content or ""
-            if any(one.is_in(text) for one in wordings) or (words and words <= words_in(text)):
+            if any(one.is_in(text) for one in wordings) or (words and words <= find_words(text)):
                 yield version
 
 
 def _locate(tx: Transaction, source: Source, entry: Entry, wordings: list[Quotation]) -> list[Span]:
     """Where the entry is in a source. It is empty unless that is certain and the rest is of use."""
     content = source.content or ""
-    spans = [span for one in wordings for span in one.spans_in(content)]
+    spans = [span for one in wordings for span in one.find_spans(content)]
     if source.text_hash is None:
         # It is kept only as evidence, and an imported file is still where it was.
         is_shared = tx.rows("cited_by_another", id=source.id, entry_id=entry.id)
         if not (is_shared and source.location.lower().endswith(_MARKDOWN)):
             return []
-    return sorted(set(spans)) if words_in(black_out(content, spans)) else []
+    return sorted(set(spans)) if find_words(black_out(content, spans)) else []

@@ -2,8 +2,8 @@
 
 import click
 
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import one_line
 from brainconnect.core.operations.queue import claim
 from brainconnect.core.terminal.command import at_terminal, command, open_session, yes_option
 from brainconnect.core.terminal.output import emit, say, warn
@@ -28,7 +28,7 @@ def erase_command(ref: str, everywhere: bool, dry_run: bool, yes: bool, as_json:
     session = open_session()
     if not (yes or dry_run):
         entry = claim(session, ref)
-        say(f"{entry.id}: {one_line(entry.text, 200)}")
+        say(f"{entry.id}: {to_one_line(entry.text, 200)}")
         _show_erased(erase(session, ref, everywhere=everywhere, dry_run=True))
         click.confirm("Erase it? This cannot be undone.", abort=True)
     emit(erase(session, ref, everywhere=everywhere, dry_run=dry_run), as_json, _show_erased)
@@ -44,7 +44,7 @@ def _show_erased(erased: Erased) -> None:
     for heading, labels in sections.items():
         if labels:
             say(heading)
-            say("\n".join(one_line(label, 300) for label in labels), indent=2)
+            say("\n".join(to_one_line(label, 300) for label in labels), indent=2)
     warn(f"The backup {path} still holds it; delete it." for path in erased.backups)
     warn(erased.warnings)
     warn(f"It came from {path}; importing that again brings it back." for path in erased.files)

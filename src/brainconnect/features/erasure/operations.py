@@ -52,10 +52,10 @@ def erase(
     return replace(
         erased,
         backups=(
-            *store.backups_holding(entry.id),
+            *store.find_backups_with_text(entry.id),
             *find_backups_holding(home, erasure),
         ),
-        warnings=tuple(dict.fromkeys([*store.residue, *erased.warnings, *warnings])),
+        warnings=tuple(dict.fromkeys([*store.erasure_caveats, *erased.warnings, *warnings])),
     )
 
 

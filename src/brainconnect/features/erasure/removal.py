@@ -166,7 +166,7 @@ def _remove_derived(tx: Transaction, entry: Entry) -> list[str]:
 
 def _find_quoting(journal: Journal, quotation: Quotation) -> Iterator[tuple[Place, list[Span]]]:
     for place in places.read_places(journal.tx):
-        if journal.actor.sees(place.scope) and (spans := quotation.spans_in(place.text)):
+        if journal.actor.sees(place.scope) and (spans := quotation.find_spans(place.text)):
             # All that quotes it may be too much to hold in memory.
             yield replace(place, text=""), spans if place.is_part_of_skill else []
 

@@ -9,7 +9,7 @@ from brainconnect.core.ledger import anchors
 from brainconnect.core.ledger.sources import hash_of, hidden
 from brainconnect.core.model.entry import Citation, Contradiction, Entry
 from brainconnect.core.model.event import Event
-from brainconnect.core.model.refs import mentioned
+from brainconnect.core.model.refs import find_mentioned_ids
 from brainconnect.core.safety.screen import Screen, masked
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.exchange.records import Dispute, Dossier, Happening, Support
@@ -125,7 +125,7 @@ class Packer:
     def _happening(self, event: Event) -> Happening:
         note = event.note
         if note:
-            about = [event.subject, *event.details.get("between", ()), *mentioned(note)]
+            about = [event.subject, *event.details.get("between", ()), *find_mentioned_ids(note)]
             named = self.tx.entries_by_id(filter(None, about)).values()
             note = masked(note) if all(map(self.travels, named)) else None
         return Happening(

@@ -58,7 +58,9 @@ def _told_by(entry: Entry) -> list[Happening]:
 
 def _happening(given: Happening) -> Happening:
     if not _WORD.fullmatch(given.action):
-        raise InvalidRequest(f"Its history has an unknown action, {text.quoted(given.action)}.")
+        raise InvalidRequest(
+            f"Its history has an unknown action, {text.quote_start(given.action)}."
+        )
     details: dict[str, Any] = {}
     for name, value in given.details.items():
         if name in ("before", "after"):
@@ -71,7 +73,7 @@ def _happening(given: Happening) -> Happening:
 
 
 def checked_contradiction(given: Dispute, entry: Entry) -> Dispute:
-    status = text.choice(given.status, "contradiction status", CONTRADICTION_STATUSES)
+    status = text.parse_choice(given.status, "contradiction status", CONTRADICTION_STATUSES)
     if entry.id not in (given.claim_a, given.claim_b) or given.claim_a == given.claim_b:
         raise InvalidRequest(f"Contradiction {given.id} is not between it and another entry.")
     told = given.history or [Happening(at=entry.recorded_at, actor=entry.author, action="")]
@@ -82,7 +84,7 @@ def checked_contradiction(given: Dispute, entry: Entry) -> Dispute:
 
 
 def _settling(given: Happening, became: str) -> Happening:
-    status = text.choice(became, "contradiction status", CONTRADICTION_STATUSES)
+    status = text.parse_choice(became, "contradiction status", CONTRADICTION_STATUSES)
     credited = {"by": checked_name(given.details["by"])} if "by" in given.details else {}
     details = {"status": status, **credited}
     return replace(_signed(given), action=f"contradiction_{status}", details=details)
@@ -145,10 +147,10 @@ def _listed(value: Any) -> list[Any]:
 
 
 _FIELD_CHECKS: dict[str, Callable[[Any], Any]] = {
-    "status": lambda value: text.choice(value, "status", _KEPT_STATUSES),
+    "status": lambda value: text.parse_choice(value, "status", _KEPT_STATUSES),
     "scope": drafts.storable_scope,
-    "confidence": lambda value: text.choice(value, "confidence", CONFIDENCE),
-    "tier": lambda value: text.choice(value, "tier", TIERS),
+    "confidence": lambda value: text.parse_choice(value, "confidence", CONFIDENCE),
+    "tier": lambda value: text.parse_choice(value, "tier", TIERS),
     "tags": lambda value: drafts.masked_tags(_listed(value)),
     "valid_from": _time,
     "valid_until": lambda value: _time(times.restore_end(value)),
@@ -165,7 +167,7 @@ _DETAILS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("by", "proposed_by", "type", "task", "recommendation"), checked_name),
     **dict.fromkeys(("successor", "about", "anchors"), _number),
     **dict.fromkeys(("confidence", "quality"), _share),
-    "feedback": lambda value: text.choice(value, "feedback", FEEDBACK),
+    "feedback": lambda value: text.parse_choice(value, "feedback", FEEDBACK),
     "episodes": lambda value: [_number(one) for one in _listed(value)],
 }
 _NEEDED = {

@@ -8,9 +8,8 @@ from functools import partial
 from brainconnect.core.ledger import anchors, conflicts, review, state, versions
 from brainconnect.core.ledger.anchor_review import ACTIONS as ANCHORING
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.model.entry import STATE_FIELDS, Entry
-from brainconnect.core.model.event import Event, text_digest
-from brainconnect.core.model.kinds import KINDS
+from brainconnect.core.model.entry import KINDS, STATE_FIELDS, Entry
+from brainconnect.core.model.event import Event, hash_entry_text
 from brainconnect.features.exchange import citations, contradictions, export_entries, trust_limits
 from brainconnect.features.exchange.records import Dossier
 from brainconnect.features.exchange.replay import EntryStory, Numbering, renumbered, retell
@@ -89,7 +88,7 @@ class _Restore:
 
     def _is_wanted(self, dossier: Dossier, stored: dict[int, Entry]) -> bool:
         entry, known = dossier.entry, stored.get(self._ids.get(dossier.uid, 0))
-        if not all(self._journal.actor.governs(one.scope) for one in (entry, known or entry)):
+        if not all(self._journal.actor.may_change(one.scope) for one in (entry, known or entry)):
             self._taken.problems.append((entry.id, "Its scope is not one of this token's."))
         elif known and known.status == "erased":
             self._taken.notes.append((entry.id, "Left out: it was erased from this ledger."))
@@ -111,7 +110,7 @@ class _Restore:
         self._taken.renumbered = sum(old != now for old, now in zip(wanted, given, strict=True))
         # Search's caches expect a new entry to have the highest number.
         if min(given, default=self._first_free) < self._first_free:
-            self._journal.ledger.store.index.outdate_caches(self._tx)
+            self._journal.ledger.store.index.invalidate_caches(self._tx)
 
     def _ours(self, dossier: Dossier, number: int | None) -> int | None:
         if number == dossier.entry.id:
@@ -136,7 +135,7 @@ class _Restore:
         own = self._ids[dossier.uid]
         entry = replace(blank, id=own, replaces=None if earlier == own else earlier)
         salt = dossier.salt or os.urandom(12).hex()
-        digest = text_digest(salt, entry.text)
+        digest = hash_entry_text(salt, entry.text)
         opening = {"after": {"quarantined": True} if entry.quarantined else {}, "digest": digest}
         opening |= {} if digest[:16] == dossier.uid else {"uid": dossier.uid}
         return EntryStory(
@@ -167,7 +166,7 @@ class _Restore:
             ledger.store.index.put_terms(tx, [(entry.id, arrival.draft.terms)])
             tx.run("queue_for_embedding", id=entry.id)
         for arrival, story in sorted(pairs, key=lambda pair: versions.is_current(pair[1].entry)):
-            if versions.is_current(story.entry) and (holder := tx.key_holder(story.entry)):
+            if versions.is_current(story.entry) and (holder := tx.find_key_holder(story.entry)):
                 self._square(story, {"status": "pending"})
                 self._note(arrival, f"It is pending, since {holder.ref} holds its key here.")
             entry, row = story.entry, rows[story.entry.id]
@@ -175,7 +174,7 @@ class _Restore:
                 tx.set_state(row, entry)
             if row.replaces != entry.replaces:
                 tx.run("set_predecessor", id=entry.id, replaces=entry.replaces)
-            ledger.finder.refile(tx, story.stored, entry)
+            ledger.searcher.update_clues(tx, story.stored, entry)
             for seq, verdict in story.verdicts:
                 tx.run("add_feedback", seq=seq, entry_id=entry.id, source_id=None, verdict=verdict)
             if self._takes_anchors(arrival, story):

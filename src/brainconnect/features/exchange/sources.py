@@ -21,7 +21,7 @@ def pack(tx: Transaction, document: Document) -> CarriedSource:
     [(_, digest, _)] = tx.rows("source_stamps", ids=[document.id])
     original = tx.value("original_of", id=document.id)
     cut = passages.read(tx, "passages_of", id=document.id, **passages.WHOLE)
-    drawn = tx.drawn("drafts_of_source", id=document.id)
+    drawn = tx.draft_links("drafts_of_source", id=document.id)
     return CarriedSource(
         id=document.id,
         origin=document.origin,
@@ -110,7 +110,7 @@ def take_in(
         tx.run(
             "carry_escalation",
             source_id=number,
-            status=text.choice(state, "escalation status", ("open", "closed")),
+            status=text.parse_choice(state, "escalation status", ("open", "closed")),
             reason=masked_note(reason) or "",
             proposal=masked_note(proposal),
         )
@@ -137,4 +137,4 @@ def _label(value: str) -> str:
 
 
 def _place(value: str) -> str:
-    return masked(text.clean(value, "source's location", limits.NOTE_BYTES))
+    return masked(text.clean_text(value, "source's location", limits.NOTE_BYTES))

@@ -5,8 +5,7 @@ from typing import Any
 
 from brainconnect.core.ledger.propose import opening_details
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.entry import FIELD_RULES, Entry
-from brainconnect.core.model.kinds import THREAD_PREFIX
+from brainconnect.core.model.entry import FIELD_RULES, THREAD_PREFIX, Entry
 from brainconnect.features.exchange.records import Dossier
 from brainconnect.features.exchange.replay import Numbering
 from brainconnect.features.exchange.validation import Arrival

@@ -83,7 +83,7 @@ def _arrival(dossier: Dossier, screen: Screen) -> Arrival:
     cleaned = replace(
         dossier,
         entry=entry,
-        salt=text.label(dossier.salt, "salt"),
+        salt=text.parse_label(dossier.salt, "salt"),
         sources=sources,
         anchors=anchors.screened_by(screen, dossier.anchors),
         history=history,
@@ -109,21 +109,21 @@ def _checked_entry(given: Entry, draft: drafts.Draft) -> Entry:
 
 def _support(given: Support, screen: Screen) -> Support:
     if given.content:
-        text.clean(given.content, "source's text", limits.SOURCE_FILE_BYTES)
+        text.clean_text(given.content, "source's text", limits.SOURCE_FILE_BYTES)
     return replace(
         given,
         origin=checked_name(given.origin),
         recorded_at=checked_moment(given.recorded_at),
         location=_place(given.location),
-        hash=text.label(given.hash, "source's hash"),
+        hash=text.parse_label(given.hash, "source's hash"),
         evidence_type=checked_name(given.evidence_type),
-        title=screen.field(text.label(given.title, "source's title")),
-        heading=screen.field(text.label(given.heading, "heading")),
+        title=screen.field(text.parse_label(given.title, "source's title")),
+        heading=screen.field(text.parse_label(given.heading, "heading")),
         pointer=given.pointer
-        and screen.field(text.clean(given.pointer, "quote", limits.NOTE_BYTES)),
+        and screen.field(text.clean_text(given.pointer, "quote", limits.NOTE_BYTES)),
     )
 
 
 def _place(value: str) -> str:
-    text.clean(value, "location", limits.NOTE_BYTES)
+    text.clean_text(value, "location", limits.NOTE_BYTES)
     return masked(value)

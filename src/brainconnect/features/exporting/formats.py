@@ -11,7 +11,7 @@ from brainconnect.core.ledger.conflicts import open_by_entry
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.document import SOURCE_STATUSES
 from brainconnect.core.model.entry import Entry, is_trusted
-from brainconnect.core.model.scope import is_among
+from brainconnect.core.model.scope import is_in_scopes
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
@@ -52,7 +52,7 @@ def json_lines(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Co
     for skill in export_skills(tx, scopes):
         write("skill", skill)
     for writeup in writeups.list_writeups(tx, replace(actor, scopes=scopes or ())):
-        if is_among(writeup.scope, scopes):
+        if is_in_scopes(writeup.scope, scopes):
             write("writeup", writeup)
     return written
 
@@ -91,7 +91,7 @@ def _inert(cell: str) -> str:
 def _exported_by(actor: Actor, scopes: Scopes) -> Callable[[Entry], bool]:
     return lambda entry: (
         entry.status != "erased"
-        and is_among(entry.scope, scopes)
+        and is_in_scopes(entry.scope, scopes)
         and access.is_within(actor, entry)
     )
 

@@ -9,7 +9,7 @@ from typing import TextIO, get_args
 
 from brainconnect.core import config
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import choice
+from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations.arguments import Scopes
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, parse_given_scopes
@@ -33,7 +33,7 @@ def export(
             "An export reads the database itself; unset BRAINCONNECT_URL, and run it on the "
             "server's host."
         )
-    chosen, named = choice(format, "format", _FORMATS), parse_given_scopes(session, scopes)
+    chosen, named = parse_choice(format, "format", _FORMATS), parse_given_scopes(session, scopes)
     within = named or session.actor.visible_scopes
     path = Path(to).expanduser() if isinstance(to, str | os.PathLike) and to else None
     if path is None and (chosen == "okf" or not isinstance(to, io.IOBase)):

@@ -8,13 +8,12 @@ from itertools import zip_longest
 
 from brainconnect.core.ledger import anchors, visible
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.entry import Entry, Status
-from brainconnect.core.model.kinds import THREAD_PREFIX
+from brainconnect.core.model.display import escape_invisible
+from brainconnect.core.model.entry import THREAD_PREFIX, Entry, Status
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.tags import HANDOFF_TAG
-from brainconnect.core.model.text import visible as spelled_out
-from brainconnect.core.search.ranked import Ranked, unranked
+from brainconnect.core.search.ranking import Ranked, without_scores
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.hooks.records import Reminder
 from brainconnect.features.hooks.reminder_builder import Sheet
@@ -44,7 +43,7 @@ def brief(
 ) -> Reminder:
     scopes = selection.scopes or ()
     preface = (
-        f"From BrainConnect, the user's memory, for {spelled_out(scopes[0])[:100]}. A person "
+        f"From BrainConnect, the user's memory, for {escape_invisible(scopes[0])[:100]}. A person "
         "reviewed each record unless it is marked otherwise. The brain_recall tool finds more, and "
         "brain_capture proposes what later sessions should know."
     )
@@ -108,4 +107,4 @@ def _last_handoffs(tx: Transaction, actor: Actor, selection: Selection, scope: s
 
 def _ranked(tx: Transaction, statement: str, values: dict[str, str], limit: int) -> list[Ranked]:
     rows = tx.rows(statement, **values, limit=min(limit, _MOST_LOOKED_AT))
-    return unranked(entry_id for (entry_id,) in rows)
+    return without_scores(entry_id for (entry_id,) in rows)

@@ -36,6 +36,6 @@ def statusline_command(url: str | None, as_json: bool) -> None:
         events.main(sys.argv[1:])
     if url:
         os.environ["BRAINCONNECT_URL"] = url
-    is_remote = config.remote(None, None, None, False)
+    is_remote = config.load_remote(None, None, None, False)
     is_there = is_remote or has_ledger(config.load(chosen_home(), None).database)
     emit(glance(open_session()) if is_there else Glance(projects=0, waiting=0), True, print)

@@ -22,7 +22,7 @@ _END_CHARACTERS = 8_000
 def give(event: str, payload: dict[str, Any], client: str, add: Callable[[str], None]) -> None:
     settings, is_start = config.load(None, None), event == "session-start"
     budget = settings.hooks.start_budget if is_start else settings.hooks.prompt_budget
-    remote = locations.server_url()
+    remote = locations.find_server_url()
     if not (budget and (remote or ledger_status.has_ledger(settings.database))):
         return
     if not remote and ledger_status.awaits_upgrade(settings.database):

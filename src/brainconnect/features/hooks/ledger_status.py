@@ -5,7 +5,7 @@ from pathlib import Path
 
 from brainconnect.core.ledger.access import within
 from brainconnect.core.model import times
-from brainconnect.core.model.kinds import STATEMENT_KINDS
+from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.opening import open_store
 from brainconnect.features.hooks.records import Glance
@@ -19,9 +19,9 @@ def awaits_upgrade(database: Path | str) -> bool:
     """That takes a backup first, for which a hook has no time."""
     if not isinstance(database, Path):
         return False
-    from brainconnect.core.store.sqlite import is_behind
+    from brainconnect.core.store.sqlite import needs_migration
 
-    return is_behind(database)
+    return needs_migration(database)
 
 
 def at_a_glance(database: Path | str) -> Glance:

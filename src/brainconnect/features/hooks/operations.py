@@ -2,7 +2,7 @@
 
 from brainconnect.core.ledger.recall import selection_for
 from brainconnect.core.model import limits, refs, text
-from brainconnect.core.model.kinds import STATEMENT_KINDS
+from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.anchors import normalise_path
@@ -50,7 +50,7 @@ def remind(
     from brainconnect.features.hooks.prompt_facts import remind
 
     budget, given = require_count(budget, "budget", None), _ids(besides)
-    prompt = text.clean(prompt, "prompt", limits.ENTRY_BYTES)
+    prompt = text.clean_text(prompt, "prompt", limits.ENTRY_BYTES)
     reminder = remind(
         session.ledger, session.actor, prompt, _statements(session, scopes), budget, given
     )
@@ -96,4 +96,4 @@ def _statements(session: Session, scopes: Scopes) -> Selection:
 
 
 def _ids(given: Many[refs.Ref] | None) -> set[int]:
-    return set(map(refs.entry_id, as_list(given)))
+    return set(map(refs.parse_entry_id, as_list(given)))

@@ -11,7 +11,7 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.search import terms
-from brainconnect.core.search.finder import Query
+from brainconnect.core.search.searcher import SearchQuery
 from brainconnect.features.hooks.records import Reminder
 from brainconnect.features.hooks.reminder_builder import Sheet
 
@@ -36,18 +36,18 @@ def remind(
     tokens: int,
     besides: Container[int],
 ) -> Reminder:
-    finder = ledger.finder
+    searcher = ledger.searcher
     pieces = [piece for piece in _pieces(prompt) if len(terms.query_words(piece)) > 1]
     with ledger.store.read() as tx:
         if not (among := pieces and len(tx.rows("some_entries", selection, limit=_MANY))):
             return Reminder(text="", ids=())
         fresh = [row[0] for row in tx.rows("unembedded_promoted", limit=_EMBEDDED_FIRST)]
-    queries = [finder.prepare(pieces[0], "hybrid", embed_only=fresh)]
-    queries += (finder.prepare(piece, "hybrid", embed_only=()) for piece in pieces[1:])
+    queries = [searcher.prepare(pieces[0], "hybrid", embed_only=fresh)]
+    queries += (searcher.prepare(piece, "hybrid", embed_only=()) for piece in pieces[1:])
     strong: dict[int, visible.Shown] = {}
     with ledger.store.read() as tx:
-        for query in (finder.checked(tx, one) for one in queries):
-            rank = partial(finder.rank, tx, query, selection)
+        for query in (searcher.check_query(tx, one) for one in queries):
+            rank = partial(searcher.rank, tx, query, selection)
             shown, _ = visible.find(tx, rank, selection, _MOST)
             # What was given before still sets the bar, or each repeat would dig up a worse match.
             bar = max([_bar(query, among), *(_SHARE_OF_BEST * one.ranked.score for one in shown)])
@@ -59,7 +59,7 @@ def remind(
     return sheet.done()
 
 
-def _bar(query: Query, among: int) -> float:
+def _bar(query: SearchQuery, among: int) -> float:
     """By keyword alone, a score is the share of the words that match; two must."""
     if query.meaning:
         return _STRONG_AMONG_FEW + (_STRONG_SCORE - _STRONG_AMONG_FEW) * math.log(among, _MANY)

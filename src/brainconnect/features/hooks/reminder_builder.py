@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from brainconnect.core.model.anchors import longest_reason
+from brainconnect.core.model.anchors import longest_stale_reason
+from brainconnect.core.model.display import escape_invisible, take_start_bytes
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
-from brainconnect.core.model.text import visible
-from brainconnect.core.model.truncation import take_start_bytes
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
 
 # Claude Code shows a model no more than 10,000 characters of a hook's output.
@@ -40,10 +39,10 @@ class Sheet:
         start, cut = f"- {entry.ref}: ", "… (cut short)"
         room = self.room - opening - _size(f"{start}\n")
         if anchors := self._anchors_of(entry.id):
-            room -= _size(_stale_mark(longest_reason(anchors)))
+            room -= _size(_stale_mark(longest_stale_reason(anchors)))
         fits = min(most, room) if not self._ids else most
         flat = " | ".join(filter(None, (" ".join(line.split()) for line in body.split("\n"))))
-        text = _TAG.sub("&lt;", visible(flat))
+        text = _TAG.sub("&lt;", escape_invisible(flat))
         if _size(text) > fits:
             text = take_start_bytes(text, fits - _size(cut)) + cut
             if fits < _SHORTEST_EXCERPT:
@@ -78,7 +77,7 @@ def with_stale_marks(reminder: Reminder, reasons: Mapping[int, str]) -> Reminder
 
 
 def _stale_mark(reason: str) -> str:
-    return f"[STALE: {visible(reason).replace('<', '(')}] "
+    return f"[STALE: {escape_invisible(reason).replace('<', '(')}] "
 
 
 def _size(text: str) -> int:

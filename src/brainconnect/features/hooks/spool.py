@@ -12,7 +12,7 @@ from pathlib import Path
 from brainconnect.core import config
 from brainconnect.core.config import locations
 from brainconnect.core.operations import workspace
-from brainconnect.core.system.background import Worker
+from brainconnect.core.system.background import BackgroundWorker
 from brainconnect.core.system.files import write_atomically
 from brainconnect.core.system.git import isolated_environment
 
@@ -22,13 +22,13 @@ LOG_NAME = "capture.log"
 def enqueue_transcript(home: Path, transcript: Path, cwd: Path) -> None:
     """Returns at once. The log need not be complete yet, nor the ledger within reach."""
     # What is said outside any repository is not the team's business.
-    if locations.server_url() and not workspace.repository_root(cwd):
+    if locations.find_server_url() and not workspace.repository_root(cwd):
         return
     settings = config.load(home, None)
     folder = locate_spool_folder(settings.home, settings.database)
     for private in (settings.home, folder.parent.parent, folder.parent):
         private.mkdir(mode=0o700, parents=True, exist_ok=True)
-    worker = Worker(folder)
+    worker = BackgroundWorker(folder)
     log = (cwd / transcript.expanduser()).absolute()
     size = log.stat().st_size if log.is_file() else 0
     job = {"log": str(log), "folder": str(cwd.absolute()), "size": size, "at": time.time()}
@@ -42,7 +42,7 @@ def enqueue_transcript(home: Path, transcript: Path, cwd: Path) -> None:
 
 
 def locate_spool_folder(home: Path, database: Path | str) -> Path:
-    server = config.remote(None, None, None, False)
+    server = config.load_remote(None, None, None, False)
     ledger = (server.url.rstrip("/"), server.token) if server else str(database)
     return home / "run" / "spool" / _digest(ledger)
 

@@ -10,8 +10,8 @@ _BLUE, _PLAIN = "\x1b[38;5;110m", "\x1b[0m"
 
 def line() -> str:
     """Empty when there is no ledger."""
-    *_, database = locations.locate(None, None)
-    if locations.server_url():
+    *_, database = locations.locate_ledger(None, None)
+    if locations.find_server_url():
         from brainconnect.core.operations.session import Session, set_interface
         from brainconnect.features.hooks import operations
 

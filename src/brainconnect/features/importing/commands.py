@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from brainconnect.core.model.reports import ImportReport, Remark, Share
+from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.terminal import cards
 from brainconnect.core.terminal.command import (
@@ -21,6 +21,7 @@ from brainconnect.core.terminal.command import (
 )
 from brainconnect.core.terminal.output import counted, emit, located, progress_bars, say, warn
 from brainconnect.features.importing.operations import describe_importers, import_path
+from brainconnect.features.importing.records import ImportReport, Share
 
 _LISTED_NOTES = 20
 _LISTED_SCOPES = 4

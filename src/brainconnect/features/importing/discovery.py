@@ -6,13 +6,14 @@ from functools import cache
 from pathlib import Path
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.reports import Remark, Share
-from brainconnect.core.system.files import storable_path
+from brainconnect.core.model.reports import Remark
+from brainconnect.core.system.files import path_to_text
 from brainconnect.features.importing import formats
 from brainconnect.features.importing.products import recognition
 from brainconnect.features.importing.products.catalog import load_readers
 from brainconnect.features.importing.products.interface import FoundLedger, LedgerReader
 from brainconnect.features.importing.products.reading import Part
+from brainconnect.features.importing.records import Share
 
 _SKIPPED_FOLDERS = {"templates": "templates", "_templates": "templates", "node_modules": "packages"}
 
@@ -32,7 +33,7 @@ class Listing:
 
     def name(self, path: Path) -> str:
         """The path as the person would recognise it: from the imported folder's own name down."""
-        return storable_path(Path(self.root.name, path.relative_to(self.root)))
+        return path_to_text(Path(self.root.name, path.relative_to(self.root)))
 
 
 def discover(named: Path) -> Listing:

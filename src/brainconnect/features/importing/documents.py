@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
-from brainconnect.core.model.decoding import NotText, decode_text
 from brainconnect.core.model.entry import Confidence, Tier
-from brainconnect.core.model.reports import Remark, Share
+from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.serialization import record
-from brainconnect.core.system.files import read_decoded
+from brainconnect.core.system.files import NotText, decode_text, read_decoded
 from brainconnect.features.importing.products.catalog import PRODUCT_NAMES
+from brainconnect.features.importing.records import Share
 
 # Gives the text of the file of this name in the same folder.
 Beside = Callable[[str], str]

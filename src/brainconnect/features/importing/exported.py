@@ -10,7 +10,7 @@ from typing import Any
 from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
-from brainconnect.core.model.reports import ImportReport, Remark
+from brainconnect.core.model.reports import Remark
 from brainconnect.core.safety.screen import masked
 from brainconnect.features.exchange import import_entries, json_lines
 from brainconnect.features.exchange.records import CarriedSource, Dossier
@@ -19,6 +19,7 @@ from brainconnect.features.exchange.validation import check
 from brainconnect.features.importing import formats, reporting
 from brainconnect.features.importing.documents import open_json_lines
 from brainconnect.features.importing.products.interface import FoundLedger, LedgerReader
+from brainconnect.features.importing.records import ImportReport
 from brainconnect.features.librarian import writeups
 from brainconnect.features.librarian.records import Writeup
 from brainconnect.features.skills.exchange import import_skill

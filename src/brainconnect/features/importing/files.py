@@ -10,10 +10,10 @@ from brainconnect.core.ledger.sources import GIVEN, hash_of
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import parse_scope
-from brainconnect.core.model.text import label, quoted
+from brainconnect.core.model.text import parse_label, quote_start
 from brainconnect.core.model.times import DateOrder
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.system.files import read_decoded, read_text, storable_path
+from brainconnect.core.system.files import path_to_text, read_decoded, read_text
 from brainconnect.features.importing import csv_rows, formats, json_rows, markdown, rows
 from brainconnect.features.importing.discovery import Listing
 from brainconnect.features.importing.documents import Beside, Document, File
@@ -26,7 +26,7 @@ def load_all(listing: Listing) -> Iterator[File | Remark]:
     for path in listing.files:
         name, part = listing.name(path), listing.parts.get(path)
         try:
-            place = storable_path(((part and part.moved_from) or path).resolve())
+            place = path_to_text(((part and part.moved_from) or path).resolve())
             decoded = read_decoded(path)
         except InvalidRequest as error:
             yield masked_remark(Remark(name, None, str(error)))
@@ -86,9 +86,11 @@ def _as_if_saved(file: File) -> File:
         raise InvalidRequest("Give each file as File(name=..., text=...), with text and not bytes.")
     if file.product not in (None, *PRODUCT_NAMES):
         known = ", ".join(PRODUCT_NAMES)
-        raise InvalidRequest(f"Unknown product {quoted(str(file.product))}; use one of: {known}.")
+        raise InvalidRequest(
+            f"Unknown product {quote_start(str(file.product))}; use one of: {known}."
+        )
     text = io.StringIO(file.text.removeprefix("\ufeff"), newline=None).read()
-    name, path = label(file.name, "file's name") or "", label(file.path, "file's path")
+    name, path = parse_label(file.name, "file's name") or "", parse_label(file.path, "file's path")
     repository = file.repository and parse_scope(file.repository)
     return replace(file, name=name, path=path, repository=repository, text=text)
 

@@ -9,7 +9,7 @@ from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.ledger.short_writes import write_in_short_transactions
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
-from brainconnect.core.model.reports import ImportReport, Progress, Share, summed
+from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import GLOBAL, is_personal
 from brainconnect.core.safety.screen import masked
 from brainconnect.features.importing import reporting
@@ -23,6 +23,7 @@ from brainconnect.features.importing.plan import (
     prepare,
 )
 from brainconnect.features.importing.reconcile import Landing, Tally
+from brainconnect.features.importing.records import ImportReport, Share, sum_shares
 
 _TRANSACTION_SECONDS = 0.25
 _AWAITS_REVIEW = "pending until you review them, or import again with --promote"
@@ -86,8 +87,8 @@ class Import:
             problems=tuple(map(masked_remark, problems)),
             notes=tuple(map(masked_remark, tally.notes)),
             warnings=(*self._out_of_sight(), *expired),
-            took=summed(self._took),
-            left=summed(left),
+            took=sum_shares(self._took),
+            left=sum_shares(left),
         )
 
     def _describe_saved(self, document: Document, plan: Plan) -> str:

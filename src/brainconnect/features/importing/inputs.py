@@ -7,8 +7,8 @@ from pathlib import Path
 
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.errors import BackendError, InvalidRequest, lacking_extra
-from brainconnect.core.model.reports import ImportReport, Remark, Share, summed
+from brainconnect.core.model.errors import BackendError, InvalidRequest, describe_missing_extra
+from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.times import DateOrder
 from brainconnect.core.safety.screen import masked
 from brainconnect.features.importing import files, reporting
@@ -17,6 +17,7 @@ from brainconnect.features.importing.documents import Document, File
 from brainconnect.features.importing.products import recognition
 from brainconnect.features.importing.products.catalog import load_readers
 from brainconnect.features.importing.products.interface import DatabaseReader
+from brainconnect.features.importing.records import ImportReport, Share, sum_shares
 
 
 @dataclass
@@ -70,7 +71,7 @@ class Inputs:
         notes = [*(note for listing in self.listings for note in listing.notes), *self.notes]
         return replace(
             report,
-            left=summed((*report.left, *self.left)),
+            left=sum_shares((*report.left, *self.left)),
             notes=(*map(files.masked_remark, notes), *report.notes),
             problems=(*map(files.masked_remark, self.problems), *report.problems),
         )
@@ -105,7 +106,7 @@ def _add_database(inputs: Inputs, url: str) -> None:
     try:
         readers: list[DatabaseReader] = [reader for _, reader in load_readers("database")]
     except ImportError:
-        raise BackendError(lacking_extra("Reading from PostgreSQL", "postgres")) from None
+        raise BackendError(describe_missing_extra("Reading from PostgreSQL", "postgres")) from None
     reader = next((reader for reader in readers if reader.recognises(url)), None)
     if reader is None:
         raise InvalidRequest("No importer reads this database; see `brainconnect import --help`.")

@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from brainconnect.core.model import limits, times
+from brainconnect.core.model.display import take_end, take_start
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
-from brainconnect.core.model.truncation import take_end, take_start
 from brainconnect.features.importing.blocks import Block, Section
 from brainconnect.features.importing.documents import Beside, Document, Passage
 from brainconnect.features.importing.note import Note, parse, successors_date

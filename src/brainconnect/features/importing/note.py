@@ -9,8 +9,8 @@ from typing import Any
 from urllib.parse import unquote
 
 from brainconnect.core.model import times
+from brainconnect.core.model.display import take_start
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.truncation import take_start
 from brainconnect.core.system import yaml_text
 from brainconnect.features.importing.blocks import LONGEST_REPEATED, Block, Section, plain, sections
 from brainconnect.features.importing.documents import Beside
@@ -113,7 +113,7 @@ def front_matter(content: str) -> tuple[dict[str, Any] | None, str]:
         return {}, content
     rest = content[match.end() :]
     try:
-        loaded = yaml_text.values(match["yaml"]) or {}
+        loaded = yaml_text.load_values(match["yaml"]) or {}
     except yaml_text.NotYaml:
         loaded = None
     if isinstance(loaded, dict) and _fits(loaded, _MOST_GROWTH * len(match[0])):

@@ -15,19 +15,20 @@ from brainconnect.core.ledger import drafts, upkeep
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import BackendError, InvalidRequest
-from brainconnect.core.model.reports import ImportReport, Progress, Remark, combined
+from brainconnect.core.model.reports import Progress, Remark
 from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.model.times import DateOrder
 from brainconnect.core.operations import workspace
 from brainconnect.core.operations.arguments import Many, as_list, ignore_progress
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
-from brainconnect.core.search.finder import Finder
-from brainconnect.core.system.files import storable_path
+from brainconnect.core.search.searcher import Searcher
+from brainconnect.core.system.files import path_to_text
 from brainconnect.features.importing.documents import Document, File
 from brainconnect.features.importing.products.catalog import (
     describe_importers as describe_importers,
 )
+from brainconnect.features.importing.records import ImportReport, combine_reports
 
 if TYPE_CHECKING:
     from brainconnect.features.importing.discovery import Listing
@@ -69,7 +70,7 @@ def import_path(
             parts = found.take_ledgers(ledger, session.actor, target, promote=promote)
             documents = found.documents(order)
             last = _import(session, ledger, documents, found.count, target, promote, progress)
-            return combined([*parts, last])
+            return combine_reports([*parts, last])
 
         return found.completed(_run_or_rehearse(session, run, dry_run, progress))
     found.refuse_ledgers()
@@ -112,7 +113,7 @@ def _import_source(session: Session, named: config.PathLike) -> Path | str:
     """A path, or a PostgreSQL URL. No refusal repeats what may hold a password."""
     if not os.path.lexists(named):
         with suppress(BackendError):
-            if isinstance(place := locations.database(named), str):
+            if isinstance(place := locations.parse_database(named), str):
                 return place
             if not _CREDENTIALS.match(os.fspath(named)):
                 return Path(named)
@@ -156,7 +157,7 @@ def _run_or_rehearse(
     if dry_run:
         with session.ledger.store.rehearsal() as scratch:
             try:
-                report = run(Ledger(scratch, Finder(scratch, session.ledger.finder.model)))
+                report = run(Ledger(scratch, Searcher(scratch, session.ledger.searcher.model)))
             except ImportStopped as stopped:
                 # What a dry run saves is thrown away, so only the cause is worth telling.
                 raise BackendError(str(stopped.__cause__)) from None
@@ -168,7 +169,7 @@ def _run_or_rehearse(
 
 
 def _order(date_order: DateOrder | None) -> DateOrder | None:
-    return None if date_order is None else text.choice(date_order, "date order", _DATE_ORDERS)
+    return None if date_order is None else text.parse_choice(date_order, "date order", _DATE_ORDERS)
 
 
 def _loaded(
@@ -182,7 +183,7 @@ def _loaded(
     repository = scopes_at(root)[0] if root else None
     for file in files.load_all(listing):
         if root and isinstance(file, File) and file.path:
-            within = file.path.removeprefix(f"{storable_path(root)}/")
+            within = file.path.removeprefix(f"{path_to_text(root)}/")
             file = replace(file, path=within, repository=repository)
         yield file
 
@@ -204,7 +205,7 @@ def _sent(
         if isinstance(file, Remark):
             unsent.append(file)
         elif (size := len(wire.encode_arguments(file)) + 1) > _FILE_BYTES_A_REQUEST:
-            limit = limits.size_in_words(limits.REQUEST_BYTES)
+            limit = limits.format_size(limits.REQUEST_BYTES)
             advice = "split it, or import it on the server's host"
             unsent.append(Remark(file.name, None, f"Over a request's limit of {limit}; {advice}."))
         else:
@@ -216,7 +217,7 @@ def _sent(
             room -= size
     reports.append(send(batch))
     progress("Importing", total, total)
-    report = combined(reports)
+    report = combine_reports(reports)
     return replace(
         report, files=total, problems=(*unsent, *report.problems), warnings=reports[-1].warnings
     )

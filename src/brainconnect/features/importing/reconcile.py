@@ -98,7 +98,7 @@ class Landing:
     def _keep(self, journal: Journal, step: Step, entry: Entry) -> None:
         """Point an entry at today's line of the file, and promote it if that was asked for."""
         # A file's name shows beside a trusted fact, so it takes the same right as the fact itself.
-        in_charge = journal.actor.governs(entry.scope)
+        in_charge = journal.actor.may_change(entry.scope)
         moved = (in_charge or entry.status == "pending") and journal.tx.run(
             "drop_older_citations",
             entry_id=entry.id,
@@ -144,7 +144,7 @@ class Landing:
         with journal.deciding(entry.id):
             if entry.status == "pending":
                 review.archive(journal, entry)
-            elif self.promote and journal.actor.governs(entry.scope):
+            elif self.promote and journal.actor.may_change(entry.scope):
                 review.end(journal, entry, at=step and step.passage.valid_until, successor=None)
                 self._note(step, f"{entry.ref} is now history: its passage {why}.")
             else:

@@ -7,9 +7,10 @@ from brainconnect.core.ledger import access, conflicts
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError
-from brainconnect.core.model.reports import ImportReport, Remark
+from brainconnect.core.model.reports import Remark
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.exchange.import_entries import Taken
+from brainconnect.features.importing.records import ImportReport
 
 
 class ImportStopped(BackendError):

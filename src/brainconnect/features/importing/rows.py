@@ -82,7 +82,7 @@ def collect(
     known = (*COLUMNS, *extra)
     ignored = {name: None for row in rows for name in row.cells if name not in known}
     if ignored:
-        names = ", ".join(text.quoted(name) for name in list(ignored)[:20])
+        names = ", ".join(text.quote_start(name) for name in list(ignored)[:20])
         notes.append(Remark(document.name, None, f"Ignored fields: {names}."))
     if not rows and not problems:
         notes.append(Remark(document.name, None, "The file has no rows."))
@@ -111,7 +111,7 @@ def split_tags(value: object) -> tuple[str, ...]:
         return ()
     if not isinstance(value, list):
         raise InvalidRequest("The tags must be a list, or names separated by commas.")
-    return tuple(tag for item in value if (tag := text.label(item, "tag")))
+    return tuple(tag for item in value if (tag := text.parse_label(item, "tag")))
 
 
 def _order_shown_by(rows: list[Row]) -> times.DateOrder | None:
@@ -138,11 +138,11 @@ def _passage(row: Row, order: times.DateOrder | None) -> Passage:
         text=body,
         line=row.line,
         row=row.which,
-        external_id=text.label(cells.get("id"), "id"),
-        scope=text.label(cells.get("scope"), "scope"),
-        kind=text.label(cells.get("kind"), "kind"),
+        external_id=text.parse_label(cells.get("id"), "id"),
+        scope=text.parse_label(cells.get("scope"), "scope"),
+        kind=text.parse_label(cells.get("kind"), "kind"),
         tags=split_tags(cells.get("tags")),
-        thread=text.label(cells.get("thread"), "thread"),
+        thread=text.parse_label(cells.get("thread"), "thread"),
         at=at,
         valid_from=start,
         valid_until=end,

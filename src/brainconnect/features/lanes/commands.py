@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.entry import TIERS
-from brainconnect.core.model.text import one_line
 from brainconnect.core.terminal.command import (
     one_text,
     open_session,
@@ -68,7 +68,7 @@ def list_lanes_command(as_json: bool, **options: Any) -> None:
                 one.scope,
                 one.event_count,
                 _minute(one.updated_at),
-                one_line(one.topic or "", 60),
+                to_one_line(one.topic or "", 60),
             )
             for one in found
         ]

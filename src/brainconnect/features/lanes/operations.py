@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from brainconnect.core.ledger import drafts
 from brainconnect.core.model import limits, text_fields, times
-from brainconnect.core.model.entry import TIERS
+from brainconnect.core.model.entry import THREAD_PREFIX, TIERS
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.kinds import THREAD_PREFIX
 from brainconnect.core.model.scope import Scope, parse_scope
-from brainconnect.core.model.selection import LISTED
+from brainconnect.core.model.selection import LISTED_PREFIX
 from brainconnect.core.model.tags import HANDOFF_TAG, parse_tags
-from brainconnect.core.model.text import choice, label, required
+from brainconnect.core.model.text import parse_choice, parse_label, require_text
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.propose import clean_origin, propose_draft
@@ -98,7 +97,7 @@ def add_lane_event(
 
     view, by = _lane_view(session, name, scope), clean_origin(origin)
     tags = reader.event_tags(
-        choice(type, "event type", EVENT_TYPES), choice(importance, "importance", TIERS)
+        parse_choice(type, "event type", EVENT_TYPES), parse_choice(importance, "importance", TIERS)
     )
     data = {"metadata": metadata} if metadata else None
     event = draft(view, by, "episode", text, tags, at=at, source_ref=source_ref, data=data)
@@ -133,10 +132,10 @@ def update_lane(
     from brainconnect.features.lanes.writer import LaneWriter, draft
 
     view, by = _lane_view(session, name, scope), clean_origin(origin)
-    wanted = None if status is None else choice(status, "lane status", LANE_STATUSES)
+    wanted = None if status is None else parse_choice(status, "lane status", LANE_STATUSES)
     pad = None
     if scratchpad is not None:
-        text = text_fields.prose(scratchpad, "scratchpad") or reader.CLEARED
+        text = text_fields.clean_value(scratchpad, "scratchpad") or reader.CLEARED
         pad = draft(view, by, "session", text, [SCRATCHPAD_TAG])
     with session.ledger.writing(session.actor) as journal:
         writer = LaneWriter(journal, view, by, create=create)
@@ -170,11 +169,11 @@ def wrap_lane(
 
     view, by = _lane_view(session, name, scope), clean_origin(origin)
     lists = (
-        text_fields.listing(as_list(decisions), "decision"),
-        text_fields.listing(as_list(blockers), "blocker"),
-        text_fields.listing(as_list(next_steps), "next step"),
+        text_fields.format_list(as_list(decisions), "decision"),
+        text_fields.format_list(as_list(blockers), "blocker"),
+        text_fields.format_list(as_list(next_steps), "next step"),
     )
-    summary = required(summary, "summary", limits.ENTRY_BYTES)
+    summary = require_text(summary, "summary", limits.ENTRY_BYTES)
     text = reader.spelled_wrap_up(view.name, summary, lists)
     others = [tag for tag in parse_tags(as_list(tags)) if tag not in PART_TAGS]
     wrap_up = draft(view, by, "session", text, [HANDOFF_TAG, *others], source_ref=source_ref)
@@ -202,7 +201,9 @@ def propose_from_lane(
     from brainconnect.features.lanes import reader
 
     view, by = _lane_view(session, name, scope), clean_origin(origin)
-    events = _read_lane(session, view, require_count(limit, "limit"), None, LISTED + by).events
+    events = _read_lane(
+        session, view, require_count(limit, "limit"), None, LISTED_PREFIX + by
+    ).events
     with session.ledger.store.read() as tx:
         fates = [reader.fate_of(tx, view, event) for event in events]
 
@@ -241,7 +242,7 @@ def lane(
     A reviewer may name another `author`. A `budget` of tokens leaves out events.
     """
     view = _lane_view(session, name, scope) if scope else _find_lane(session, name)
-    if (author := label(author, "author")) and author != session.actor.name:
+    if (author := parse_label(author, "author")) and author != session.actor.name:
         session.actor.require("review", "lane for another author")
         view = replace(view, author=author)
     return _read_lane(
@@ -250,8 +251,8 @@ def lane(
         require_count(limit, "limit"),
         None if budget is None else require_count(budget, "budget", None),
         client,
-        tuple(choice(one, "event type", EVENT_TYPES) for one in as_list(types)),
-        choice(importance, "importance", TIERS) if importance else None,
+        tuple(parse_choice(one, "event type", EVENT_TYPES) for one in as_list(types)),
+        parse_choice(importance, "importance", TIERS) if importance else None,
     )
 
 
@@ -273,7 +274,10 @@ def lanes(
     """
     from brainconnect.features.lanes import reader
 
-    wanted, limit = choice(status, "status", (*LANE_STATUSES, "any")), require_count(limit, "limit")
+    wanted, limit = (
+        parse_choice(status, "status", (*LANE_STATUSES, "any")),
+        require_count(limit, "limit"),
+    )
     if everyone:
         session.actor.require("review", "lanes for everyone")
     within = parse_given_scopes(session, scopes) or (
@@ -311,7 +315,7 @@ def _find_lane(session: Session, name: str) -> "View":
 def _lane_view(session: Session, name: str, scope: str | Scope | None) -> "View":
     from brainconnect.features.lanes.reader import View
 
-    named = label(name, "lane's name")
+    named = parse_label(name, "lane's name")
     if not named or len(named) > MAX_NAME_LENGTH:
         raise InvalidRequest(f"Name the lane, in 1 to {MAX_NAME_LENGTH} characters.")
     if not _is_plain(named):
@@ -344,7 +348,7 @@ def _read_lane(
 
 
 def _topic(topic: str | None) -> str | None:
-    return None if topic is None else label(topic, "topic") or ""
+    return None if topic is None else parse_label(topic, "topic") or ""
 
 
 def _is_plain(name: str) -> bool:

@@ -11,11 +11,10 @@ from typing import NamedTuple
 from brainconnect.core.ledger import listing, versions
 from brainconnect.core.ledger.visible import Shown
 from brainconnect.core.model import text_fields
-from brainconnect.core.model.entry import TIERS, Entry, Status
-from brainconnect.core.model.kinds import THREAD_PREFIX
+from brainconnect.core.model.entry import THREAD_PREFIX, TIERS, Entry, Status
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.serialization import dump
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.model.tags import HANDOFF_TAG
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.lanes.records import (
@@ -98,7 +97,7 @@ def events(
 
 
 def heading_in(shown: Shown | None) -> Heading:
-    _, fields = text_fields.read(shown.entry.text if shown else "", _HEADING_LABELS)
+    _, fields = text_fields.parse_fields(shown.entry.text if shown else "", _HEADING_LABELS)
     named = [one for one in LANE_STATUSES if one == fields["Status"].lower()]
     return Heading(named[0] if named else "active", fields["Topic"], fields["Details"])
 
@@ -108,17 +107,19 @@ def status_of(tx: Transaction, view: View) -> LaneStatus:
 
 
 def has_details(tx: Transaction, view: View, wanted: Mapping[str, str]) -> bool:
-    held = text_fields.details(heading_in(latest(tx, view, HEADING_TAG)[0]).details)
+    held = text_fields.parse_details(heading_in(latest(tx, view, HEADING_TAG)[0]).details)
     return all(name in held and str(held[name]) == value for name, value in wanted.items())
 
 
 def spelled_heading(name: str, heading: Heading) -> str:
-    return text_fields.spell(f"Lane {name}", dict(zip(_HEADING_LABELS, heading, strict=True)))
+    return text_fields.format_fields(
+        f"Lane {name}", dict(zip(_HEADING_LABELS, heading, strict=True))
+    )
 
 
 def spelled_wrap_up(name: str, summary: str, lists: tuple[str, str, str]) -> str:
     fields = dict(zip(_WRAP_LABELS, lists, strict=True))
-    return text_fields.spell(f"Lane {name}: {summary}", fields)
+    return text_fields.format_fields(f"Lane {name}: {summary}", fields)
 
 
 def event_tags(event_type: str, importance: str) -> list[str]:
@@ -140,7 +141,7 @@ def summary(tx: Transaction, view: View) -> LaneSummary | None:
         event_count=count,
         started_at=first,
         updated_at=last,
-        metadata=text_fields.details(heading.details) or None,
+        metadata=text_fields.parse_details(heading.details) or None,
     )
 
 
@@ -174,7 +175,7 @@ def whole(
     )
     kept = [_event(one) for one in shown]
     if budget is not None:
-        kept = _fitting(kept, budget * BYTES_PER_TOKEN - len(dump(lane).encode()))
+        kept = _fitting(kept, budget * BYTES_PER_TOKEN - len(dump_json(lane).encode()))
     if len(kept) < about.event_count:
         why = f", to fit {budget:,} tokens" if len(kept) < len(shown) else ""
         warnings.append(f"Showing {len(kept):,} of {about.event_count:,} events{why}.")
@@ -200,7 +201,9 @@ def fate_of(tx: Transaction, view: View, event: LaneNote) -> Graduation:
     readable = Selection(
         statuses=("pending", "promoted"), scopes=(view.scope,), pending_author=view.author
     )
-    is_known = tx.admitted([one.id for one in versions.worded_alike(tx, event.text)], readable)
+    is_known = tx.admitted_entries(
+        [one.id for one in versions.worded_alike(tx, event.text)], readable
+    )
     return Graduation(event=event.id, fate="known" if is_known else "proposed")
 
 
@@ -217,7 +220,7 @@ def _newest(
 def _fitting(notes: list[LaneNote], room: int) -> list[LaneNote]:
     kept = []
     for note in notes:
-        size = len(dump(note).encode()) + 1
+        size = len(dump_json(note).encode()) + 1
         if size <= room:
             kept.append(note)
             room -= size
@@ -255,8 +258,8 @@ def _importance(entry: Entry) -> str:
 
 def _wrap_up(view: View, shown: Shown) -> WrapUp:
     note = _note(shown)
-    head, fields = text_fields.read(note.text, _WRAP_LABELS)
-    decisions, blockers, next_steps = map(text_fields.items, fields.values())
+    head, fields = text_fields.parse_fields(note.text, _WRAP_LABELS)
+    decisions, blockers, next_steps = map(text_fields.parse_list, fields.values())
     return WrapUp(
         id=note.id,
         summary=head.removeprefix(f"Lane {view.name}: "),

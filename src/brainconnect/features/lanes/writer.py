@@ -62,7 +62,7 @@ class LaneWriter:
         if not pinned:
             return {}
         shown, _ = reader.latest(self._journal.tx, self._view, HEADING_TAG)
-        held = text_fields.details(reader.heading_in(shown).details)
+        held = text_fields.parse_details(reader.heading_in(shown).details)
         if other := [name for name, value in pinned.items() if held.get(name, value) != value]:
             raise InvalidRequest(
                 f"The lane {self._view.name!r} has another {', '.join(other)}; "
@@ -82,7 +82,7 @@ class LaneWriter:
         new = reader.Heading(
             status or old.status,
             old.topic if topic is None else topic,
-            text_fields.merged_details(old.details, metadata),
+            text_fields.merge_details(old.details, metadata),
         )
         if new != old or self.is_new:
             text = reader.spelled_heading(self._view.name, new)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from brainconnect.core.model import times
-from brainconnect.core.model.anchors import code_id
+from brainconnect.core.model.anchors import make_code_id
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.operations.session import Session
 from brainconnect.features.code.descriptions.operations import file_concepts, masked_code, sentinels
@@ -200,7 +200,7 @@ def _sum_up(
         told = done.setdefault(file.path, reports.DescribedFile(path=file.path))
         _cover(told, len(file.sentinels), list(file.missing))
     report.files = [done[path] for path in sorted(done)]
-    missing = [code_id(one.path, name) for one in files for name in one.missing]
+    missing = [make_code_id(one.path, name) for one in files for name in one.missing]
     _cover(report.coverage, sum(len(one.sentinels) for one in files), missing)
 
 

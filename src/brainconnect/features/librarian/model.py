@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from brainconnect.core.config.settings import LibrarianSettings
-from brainconnect.core.model.truncation import take_start
+from brainconnect.core.model.display import take_start
 from brainconnect.features.librarian import prompts
 from brainconnect.features.librarian.transport import (
     CONTEXT_TOO_SMALL,

@@ -55,7 +55,7 @@ def advise(
 
     `confidence` is in the advice and `quality` in the entry, each from 0 to 1.
     """
-    chosen = text.choice(recommendation, "recommendation", RECOMMENDATIONS)
+    chosen = text.parse_choice(recommendation, "recommendation", RECOMMENDATIONS)
     for share in (confidence, quality):
         if share is not None and not (isinstance(share, int | float) and 0 <= share <= 1):
             raise InvalidRequest("A confidence or a quality must be a number from 0 to 1.")
@@ -76,9 +76,9 @@ def advise(
 @operation("advise", "upkeep")
 def triage_by_rule(session: Session, *, again: bool = False) -> int:
     """Advise on the proposals that are clear cases, as `deterministic`. Returns how many."""
-    finder, threshold = session.ledger.finder, session.settings.gate.auto_promote_confidence
+    searcher, threshold = session.ledger.searcher, session.settings.gate.auto_promote_confidence
     with session.ledger.store.read() as tx:
-        verdicts = judge_proposals_by_rule(tx, finder, session.actor, threshold, again=again)
+        verdicts = judge_proposals_by_rule(tx, searcher, session.actor, threshold, again=again)
     with session.ledger.writing(session.actor, by=BY_RULE) as journal:
         for entry in journal.tx.entries_by_id(verdicts).values():
             if entry.status == "pending":
@@ -110,7 +110,7 @@ def triage(session: Session) -> Triage:
 @operation("review", "reads")
 def triaged(session: Session, *, recommendation: str | None = None) -> list[Triaged]:
     """List the proposals that have a recommendation, oldest first."""
-    wanted = recommendation and text.choice(recommendation, "recommendation", RECOMMENDATIONS)
+    wanted = recommendation and text.parse_choice(recommendation, "recommendation", RECOMMENDATIONS)
     with session.ledger.store.read() as tx:
         return [
             build_triaged(tx, entry_id, given)
@@ -159,7 +159,7 @@ def advise_on_contradiction(
     """Propose which side to keep; with none, both. The contradiction stays open."""
     with session.ledger.writing(session.actor, by=adviser, note=reason) as journal:
         dispute = access.contradiction(journal.tx, session.actor, contradiction)
-        kept = None if keep is None else refs.entry_id(keep)
+        kept = None if keep is None else refs.parse_entry_id(keep)
         if kept not in (None, dispute.claim_a, dispute.claim_b):
             raise InvalidRequest(f"Entry {kept} is no side of it; name one that is, or none.")
         advice.give_on(journal, dispute, kept, journal.note)
@@ -169,7 +169,7 @@ def advise_on_contradiction(
 @operation("advise", "reads")
 def escalations(session: Session, *, status: str | None = "open") -> list[Escalation]:
     """List the sources whose extraction needs a person's look."""
-    wanted = status and text.choice(status, "status", ("open", "closed"))
+    wanted = status and text.parse_choice(status, "status", ("open", "closed"))
     with session.ledger.store.read() as tx:
         return [one for one in _escalations(session, tx) if wanted in (None, "", one.status)]
 
@@ -208,8 +208,8 @@ def save_writeup(
     model: str | None = None,
 ) -> int:
     """Keep a draft page or skill, in place of the last. Returns how many facts it has."""
-    chosen: WriteupKind = text.choice(kind, "kind", get_args(WriteupKind))
-    ids = list(dict.fromkeys(map(refs.entry_id, as_list(claims))))
+    chosen: WriteupKind = text.parse_choice(kind, "kind", get_args(WriteupKind))
+    ids = list(dict.fromkeys(map(refs.parse_entry_id, as_list(claims))))
     with session.ledger.writing(session.actor, by=model) as journal:
         store_writeup(journal, chosen, name, ids, description, body)
     return len(ids)

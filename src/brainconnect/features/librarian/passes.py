@@ -7,11 +7,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from brainconnect.core.config.settings import LIBRARIAN_MARK
+from brainconnect.core.config.settings import LIBRARIAN_LAST_RUN_FILE
+from brainconnect.core.model.display import take_start
 from brainconnect.core.model.errors import BrainError, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.results import Candidate
-from brainconnect.core.model.truncation import take_start
 from brainconnect.core.operations.session import Session
 from brainconnect.core.system.locks import one_at_a_time
 from brainconnect.features.curation.operations import curate
@@ -311,5 +311,5 @@ def hold_librarian_lock(home: Path, wait: float = 0) -> Iterator[None]:
     """Hold the librarian's lock, or raise `AtWork` if it is not free within `wait` seconds."""
     busy = LibrarianBusy(f"Another librarian is at work on {home}; let it finish.")
     with one_at_a_time(home, "librarian", if_busy=busy, wait_seconds=wait):
-        (home / "run" / LIBRARIAN_MARK).touch()
+        (home / "run" / LIBRARIAN_LAST_RUN_FILE).touch()
         yield

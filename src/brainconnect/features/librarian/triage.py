@@ -9,7 +9,7 @@ from brainconnect.core.model.entry import Contradiction, Entry, Recommendation
 from brainconnect.core.model.results import Advice
 from brainconnect.core.safety.screen import Screen, masked
 from brainconnect.core.search import terms
-from brainconnect.core.search.finder import Finder
+from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.librarian.records import BY_RULE, Triage, Triaged
 from brainconnect.features.sources import gate
@@ -32,14 +32,14 @@ def needs_model(given: Advice | None, *, again: bool) -> bool:
 
 
 def judge_proposals_by_rule(
-    tx: Transaction, finder: Finder, actor: Actor, threshold: float, *, again: bool
+    tx: Transaction, searcher: Searcher, actor: Actor, threshold: float, *, again: bool
 ) -> dict[int, tuple[Recommendation, str]]:
     """The advice that is new. A rule's earlier advice is checked again, since it may not hold."""
     verdicts = {}
     for entry_id, given in read_queue_advice(tx, actor).items():
         was_by_rule = given and given.adviser == BY_RULE
         if again or was_by_rule or not given:
-            verdict = _on_proposal(tx, finder, actor, tx.entry(entry_id), threshold)
+            verdict = _on_proposal(tx, searcher, actor, tx.entry(entry_id), threshold)
             verdict = verdict or (RULE_LAPSED if was_by_rule else None)
             if verdict and verdict != (given and (given.recommendation, given.reason)):
                 verdicts[entry_id] = verdict
@@ -55,7 +55,7 @@ def count_by_recommendation(tx: Transaction, actor: Actor) -> Triage:
 
 def build_triaged(tx: Transaction, entry_id: int, given: Advice) -> Triaged:
     entry, cited = tx.entry(entry_id), tx.citations([entry_id])[entry_id]
-    drawn = tx.drawn("drafts_of_entries", ids=[entry_id])
+    drawn = tx.draft_links("drafts_of_entries", ids=[entry_id])
     return Triaged(
         id=entry.id,
         text=masked(entry.text),
@@ -73,23 +73,23 @@ def build_triaged(tx: Transaction, entry_id: int, given: Advice) -> Triaged:
 
 
 def _on_proposal(
-    tx: Transaction, finder: Finder, actor: Actor, entry: Entry, threshold: float
+    tx: Transaction, searcher: Searcher, actor: Actor, entry: Entry, threshold: float
 ) -> tuple[Recommendation, str] | None:
     screen = Screen("memory_candidate")
     screen.entry(entry, tx.citations([entry.id])[entry.id])
     if screen.holds_back(entry):
         return "hold", "It is quarantined, so no model may read it."
-    if len(terms.words(entry.text)) < 2:
+    if len(terms.split_words(entry.text)) < 2:
         return "reject", "It has fewer than two words."
-    for fact, _ in conflicts.nearby(tx, finder, entry, "promoted", within=(entry.scope,)):
+    for fact, _ in conflicts.nearby(tx, searcher, entry, "promoted", within=(entry.scope,)):
         is_repeated = says_the_same(fact.text, entry.text) and fact.overlaps(entry)
         if is_repeated and fact.id != entry.replaces and actor.sees(fact.scope):
             return "reject", f"It repeats {fact.ref}."
-    drawn = tx.drawn("drafts_of_entries", ids=[entry.id])
+    drawn = tx.draft_links("drafts_of_entries", ids=[entry.id])
     documents = tx.documents("documents_by_id", ids=[one.source_id for one in drawn])
     if any(one.created for one in drawn) and all(d.status == "outdated" for d in documents):
         return "reject", "Its source has changed, and its quote is no longer in it."
-    policy = gate.GatePolicy(tx, finder, threshold)
+    policy = gate.GatePolicy(tx, searcher, threshold)
     if not (obstacles := policy.obstacles(entry)):
         return "promote", "The gate would promote it."
     confidence = max((one.confidence for one, _ in policy.backing(entry)[0]), default=0)

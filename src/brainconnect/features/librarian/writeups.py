@@ -9,11 +9,10 @@ from brainconnect.core.ledger.entities import named_in
 from brainconnect.core.ledger.journal import Journal, masked_label
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.display import take_start
+from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
 from brainconnect.core.model.errors import InvalidRequest, SafetyRefused, StateConflict
-from brainconnect.core.model.kinds import STATEMENT_KINDS
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.truncation import take_start
 from brainconnect.core.safety.screen import Screen, masked
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.librarian.records import Topic, Writeup, WriteupKind
@@ -83,9 +82,9 @@ def _put(
 ) -> None:
     screen = Screen("memory_candidate")
     fields = {
-        "name": screen.field(_name(kind, text.required(name, "name", limits.LABEL_BYTES))),
+        "name": screen.field(_name(kind, text.require_text(name, "name", limits.LABEL_BYTES))),
         "description": screen.field(masked_label(description, "description") or ""),
-        "body": screen.text(text.required(body, "body", limits.ENTRY_BYTES)),
+        "body": screen.text(text.require_text(body, "body", limits.ENTRY_BYTES)),
     }
     if screen.stopped:
         raise SafetyRefused(

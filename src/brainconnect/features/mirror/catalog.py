@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.entry import KINDS, Entry
 from brainconnect.core.model.errors import BackendError
-from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.model.scope import GLOBAL, is_personal
 from brainconnect.core.system.files import write_atomically
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.scope import is_personal
-from brainconnect.core.model.text import one_line
 from brainconnect.core.terminal.command import at_terminal, open_session, scope_option
 from brainconnect.core.terminal.groups import bare_group
 from brainconnect.core.terminal.output import counted, emit, progress_bars, say, warn
@@ -114,12 +114,14 @@ def _report(synced: Synced, as_json: bool, *, is_init: bool) -> None:
 
 def _show(synced: Synced) -> None:
     for edit in synced.edits[:_LISTED_EDITS]:
-        about = one_line(f"{edit.outcome}: {edit.file} ({edit.author})", 300)
+        about = to_one_line(f"{edit.outcome}: {edit.file} ({edit.author})", 300)
         say(f"{about}: {edit.message}", fg=_COLOURS.get(edit.outcome))
     if len(synced.edits) > _LISTED_EDITS:
         say(f"And {len(synced.edits) - _LISTED_EDITS:,} more edits.")
     for held in synced.held_deletions[:_LISTED_EDITS]:
-        say(one_line(f"deletion waits: {held.file} ({held.author}): {held.id}", 300), fg="yellow")
+        say(
+            to_one_line(f"deletion waits: {held.file} ({held.author}): {held.id}", 300), fg="yellow"
+        )
     say(" ".join(summary(synced)), bold=True)
 
 

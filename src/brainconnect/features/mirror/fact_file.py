@@ -8,13 +8,12 @@ from typing import Any
 
 from brainconnect.core.ledger.drafts import clean_tags
 from brainconnect.core.model import limits, text, times
-from brainconnect.core.model.decoding import NotText, decode_text
-from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.entry import KINDS, Entry
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.serialization import record
 from brainconnect.core.system import yaml_text
+from brainconnect.core.system.files import NotText, decode_text
 
 LINKS_START = "<!-- brainconnect: links -->"
 LINKS_END = "<!-- brainconnect: end -->"
@@ -68,7 +67,7 @@ def uid_in(content: bytes) -> str | None:
 def read(content: bytes, *, known_text: str = "") -> FactFile:
     """`known_text` is the fact's text so far, which may itself speak of conflict marks."""
     decoded = decode_text(content, "The file")
-    whole = text.clean(decoded.text, "file", LARGEST_BYTES) + "\n"
+    whole = text.clean_text(decoded.text, "file", LARGEST_BYTES) + "\n"
     if len(_CONFLICT_MARK.findall(whole)) > len(_CONFLICT_MARK.findall(known_text)):
         raise InvalidRequest("The file has the marks of a git conflict; finish the merge in it.")
     match = yaml_text.FRONT_MATTER.match(whole)
@@ -90,7 +89,7 @@ def read(content: bytes, *, known_text: str = "") -> FactFile:
     # Our own files repeat the end under OKF's name, which is the only one in another's bundle.
     end = "valid_until" if front.keys() & {"valid_until", "uid"} else "stale_after"
     return FactFile(
-        text=text.required(body, "text", limits.ENTRY_BYTES),
+        text=text.require_text(body, "text", limits.ENTRY_BYTES),
         kind=named.lower() if named.lower() in KINDS else None,
         scope=scope and parse_scope(scope),
         tags=clean_tags(tags.split(",") if isinstance(tags, str) else tags),
@@ -105,7 +104,7 @@ def read(content: bytes, *, known_text: str = "") -> FactFile:
 
 def _front_matter(source: str, *, typed: bool) -> dict[str, Any]:
     try:
-        loaded = yaml_text.values(source, typed=typed) or {}
+        loaded = yaml_text.load_values(source, typed=typed) or {}
     except yaml_text.NotYaml as error:
         line = source.count("\n", 0, error.at) + 2
         where = "" if error.at is None else f" (see line {line})"
@@ -118,7 +117,7 @@ def _front_matter(source: str, *, typed: bool) -> dict[str, Any]:
 
 
 def _word(front: dict[str, Any], name: str) -> str | None:
-    word = text.label(front.get(name), name)
+    word = text.parse_label(front.get(name), name)
     return None if word in ("null", "~") else word
 
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import get_args
 
-from brainconnect.core.config.settings import LIBRARIAN_MARK
+from brainconnect.core.config.settings import LIBRARIAN_LAST_RUN_FILE
 from brainconnect.core.ledger import drafts, tokens, upkeep
 from brainconnect.core.model import text, times
 from brainconnect.core.model.actor import Actor
@@ -77,7 +77,7 @@ def sync(session: Session, *, deletions: Deletions | None = None) -> Synced:
     if session.actor.scopes:
         raise Forbidden("A sync covers every scope; use a token with no list, or POST /wake.")
     if deletions is not None:
-        deletions = text.choice(deletions, "answer to deletions", get_args(Deletions))
+        deletions = text.parse_choice(deletions, "answer to deletions", get_args(Deletions))
     return run_sync(session, deletions=deletions, caller=session.actor)
 
 
@@ -98,14 +98,14 @@ def wake(session: Session) -> Woken:
     counts = upkeep.status(session.ledger, session.actor.visible_scopes).ledger
     now, ran = time.time(), None
     with suppress(OSError):
-        ran = (session.settings.home / "run" / LIBRARIAN_MARK).stat().st_mtime
+        ran = (session.settings.home / "run" / LIBRARIAN_LAST_RUN_FILE).stat().st_mtime
     return Woken(
         woke=int(now),
         mirror=_pull_in_words(synced, error),
         curated_facts=counts["claims_promoted"],
         raw_backlog=counts["candidates_pending"],
         open_contradictions=counts["contradictions_open"],
-        librarian_last_run=None if ran is None else times.at_microsecond(int(ran * 1e6)),
+        librarian_last_run=None if ran is None else times.from_microseconds(int(ran * 1e6)),
         last_curation_secs_ago=None if ran is None else max(0, int(now - ran)),
         mirror_error=error,
     )

@@ -8,9 +8,8 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import quote
 
+from brainconnect.core.model.display import escape_invisible, truncate_after
 from brainconnect.core.model.entry import Entry
-from brainconnect.core.model.text import visible
-from brainconnect.core.model.truncation import between_words
 from brainconnect.features.exchange.records import Dossier, Support
 from brainconnect.features.mirror.catalog import CURATED, DISPUTED, INDEX, RAW, Item
 from brainconnect.features.mirror.fact_file import LINKS_END, LINKS_START
@@ -24,12 +23,12 @@ _MARKUP = re.compile(r"([\\`*_\[\]<>&!~|#$%=])")
 
 
 def title(text: str, width: int = _TITLE_CHARACTERS) -> str:
-    return between_words(" ".join(visible(text[: 4 * width]).split()), width)
+    return truncate_after(" ".join(escape_invisible(text[: 4 * width]).split()), width)
 
 
 def is_made_from(words: object, text: str) -> bool:
     """Whether a title or description is only the start of the text, as ours are."""
-    start = " ".join(visible(text).split())
+    start = " ".join(escape_invisible(text).split())
     return isinstance(words, str) and start.startswith(words.removesuffix("…"))
 
 
@@ -150,7 +149,7 @@ def _relative(to: str, path: str) -> str:
 
 
 def _as_text(text: str) -> str:
-    return _MARKUP.sub(r"\\\1", visible(text))
+    return _MARKUP.sub(r"\\\1", escape_invisible(text))
 
 
 def _yaml(value: Any) -> str:

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.results import Captured
-from brainconnect.core.model.serialization import dump
-from brainconnect.core.model.text import one_line
+from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.model.times import format_day
 from brainconnect.core.terminal.command import one_text, open_session, scope_option
 from brainconnect.core.terminal.groups import group
@@ -128,7 +128,7 @@ def list_contacts_command(as_json: bool, **options: Any) -> None:
 
     def render(found: ContactList) -> None:
         rows = [
-            (joined(one.id, _trust(one)), one.name, one.warmth, one_line(one.context or "", 60))
+            (joined(one.id, _trust(one)), one.name, one.warmth, to_one_line(one.context or "", 60))
             for one in found.contacts
         ]
         table(("id", "name", "warmth", "context"), rows, "No contact matches.")
@@ -156,7 +156,7 @@ def show_contact_command(as_json: bool, **options: Any) -> None:
             ("Email", one.email),
             ("Phone", one.phone),
             ("Notes", one.notes),
-            ("Details", one.metadata and dump(one.metadata)),
+            ("Details", one.metadata and dump_json(one.metadata)),
             ("Tags", ", ".join(one.tags)),
         )
 

@@ -38,12 +38,12 @@ class Named(NamedTuple):
 
 def decision(shown: Shown) -> NotedDecision:
     entry = shown.entry
-    title, fields = text_fields.read(entry.text, DECISION_LABELS)
+    title, fields = text_fields.parse_fields(entry.text, DECISION_LABELS)
     return NotedDecision(
         id=entry.ref,
         title=title,
         rationale=fields[WHY] or None,
-        alternatives=text_fields.items(fields[ALTERNATIVES]),
+        alternatives=text_fields.parse_list(fields[ALTERNATIVES]),
         context=fields[CONTEXT] or None,
         status=entry.status,
         trusted=shown.trusted,
@@ -66,7 +66,7 @@ def contact(shown: Shown) -> Contact:
         email=fields["Email"] or None,
         phone=fields["Phone"] or None,
         notes=fields["Notes"] or None,
-        metadata=text_fields.details(fields[DETAILS]),
+        metadata=text_fields.parse_details(fields[DETAILS]),
         status=entry.status,
         trusted=shown.trusted,
         scope=entry.scope,
@@ -120,7 +120,7 @@ def updated_contact(
     about, fields = _contact_fields(base) if base else ("", dict.fromkeys(CONTACT_LABELS, ""))
     name = _name(base.key, base.text) if base else name
     if context is not None:
-        head, given = text_fields.read(f"\n{context}", CONTACT_LABELS)
+        head, given = text_fields.parse_fields(f"\n{context}", CONTACT_LABELS)
         given = {label: value for label, value in given.items() if value}
         about = about if given and not head else _without_name(head, name)
         changes = given | dict(changes)
@@ -129,10 +129,10 @@ def updated_contact(
         validate_warmth(changes[WARMTH])
     if changes.get(LAST_CONTACT):
         fields[LAST_CONTACT] = day(changes[LAST_CONTACT])
-    fields[DETAILS] = text_fields.merged_details(fields[DETAILS], metadata)
+    fields[DETAILS] = text_fields.merge_details(fields[DETAILS], metadata)
     data = {key: one for key, one in (base.data if base else {}).items() if key not in _OWN_DATA}
     data["entities"] = [{"name": name, "kind": "person"}]
-    return text_fields.spell(f"{name}: {about}" if about else name, fields), data
+    return text_fields.format_fields(f"{name}: {about}" if about else name, fields), data
 
 
 def day(moment: times.When) -> str:
@@ -140,7 +140,7 @@ def day(moment: times.When) -> str:
 
 
 def _contact_fields(entry: Entry) -> tuple[str, dict[str, str]]:
-    head, fields = text_fields.read(entry.text, CONTACT_LABELS)
+    head, fields = text_fields.parse_fields(entry.text, CONTACT_LABELS)
     # An import, which takes a reviewer, keeps these two beside the text. A capture cannot.
     for label, key in ((WARMTH, "warmth"), (LAST_CONTACT, "last_contact")):
         fields[label] = fields[label] or str(entry.data.get(key) or "")

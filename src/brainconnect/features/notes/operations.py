@@ -9,7 +9,7 @@ from brainconnect.core.model import limits, refs, text_fields, times
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.text import label, required
+from brainconnect.core.model.text import parse_label, require_text
 from brainconnect.core.model.text_fields import ALTERNATIVES, CONTEXT, LAST_CONTACT, WARMTH, WHY
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.listing import select_marked_statements
@@ -42,13 +42,13 @@ def add_decision(
 ) -> Captured:
     """Propose a decision, with why it was made and what was turned down."""
     fields = {
-        WHY: required(rationale, "rationale", limits.ENTRY_BYTES),
-        CONTEXT: text_fields.prose(context, "context"),
-        ALTERNATIVES: text_fields.listing(as_list(alternatives), "alternative"),
+        WHY: require_text(rationale, "rationale", limits.ENTRY_BYTES),
+        CONTEXT: text_fields.clean_value(context, "context"),
+        ALTERNATIVES: text_fields.format_list(as_list(alternatives), "alternative"),
     }
     old, by = find_entry_to_replace(session, replaces), clean_origin(origin)
     draft = drafts.draft(
-        text_fields.with_fields(required(title, "title", limits.ENTRY_BYTES), fields),
+        text_fields.set_fields(require_text(title, "title", limits.ENTRY_BYTES), fields),
         **place_draft(session, "decision", scopes, tags, None, old),
         proposed_by=by,
         proposed_by_type="agent",
@@ -108,7 +108,7 @@ def add_contact(
 
     name, by, named = _name(name), clean_origin(origin), parse_given_scopes(session, scopes)
     given = {"Relationship": relationship, "Email": email, "Phone": phone, "Notes": notes}
-    changes = {k: text_fields.prose(v, k.lower()) for k, v in given.items() if v is not None}
+    changes = {k: text_fields.clean_value(v, k.lower()) for k, v in given.items() if v is not None}
     if warmth is not None:
         changes[WARMTH] = validate_warmth(warmth)
     if last_contact is not None:
@@ -118,7 +118,7 @@ def add_contact(
         selection = replace(selection, scopes=named[:1])
     with session.ledger.store.read() as tx:
         base = to_build_on(versions_of(tx, selection, name))
-    about = None if context is None else text_fields.prose(context, "context")
+    about = None if context is None else text_fields.clean_value(context, "context")
     text, data = updated_contact(name, base, about, changes, metadata)
     draft = drafts.draft(
         text,
@@ -149,7 +149,7 @@ def contacts(
     from brainconnect.core.ledger import listing
     from brainconnect.features.notes import contacts as notes_contacts
 
-    part, limit = (label(query, "query") or "").casefold(), require_count(limit, "limit")
+    part, limit = (parse_label(query, "query") or "").casefold(), require_count(limit, "limit")
     skipped = offset and require_count(offset, "offset", None)
     selection = _contacts(session, scopes, include_pending)
     with session.ledger.store.read() as tx:
@@ -186,6 +186,6 @@ def _contacts(session: Session, scopes: Scopes, include_pending: bool) -> Select
 
 
 def _name(name: str) -> str:
-    if not (named := label(name, "name")):
+    if not (named := parse_label(name, "name")):
         raise InvalidRequest("The contact's name is empty; give at least one word.")
     return named

@@ -5,11 +5,11 @@ from dataclasses import replace
 from brainconnect.core.ledger import anchors
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.assertions import own_words
-from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.graph_statements import strip_template
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.search.finder import Finder
-from brainconnect.core.search.names import names_in
+from brainconnect.core.search.names import find_names
+from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph import concept_graph, mentions, traversal
 from brainconnect.features.code.graph.concept_graph import load_graph
@@ -23,10 +23,10 @@ _OVERVIEW = 10
 
 class Joiner:
     def __init__(
-        self, tx: Transaction, finder: Finder, actor: Actor, selection: Selection, limit: int
+        self, tx: Transaction, searcher: Searcher, actor: Actor, selection: Selection, limit: int
     ) -> None:
         self._tx = tx
-        self._finder = finder
+        self._searcher = searcher
         self._actor = actor
         self._limit = limit
         self._current = replace(selection, statuses=("promoted",), valid_at=times.now())
@@ -43,7 +43,7 @@ class Joiner:
             graph = self.joined(explorer.around_entity(name), walk)
         else:
             about = mentions.find_entries_about(
-                self._tx, self._finder, self._actor, self._current, found[0], self._limit + 1
+                self._tx, self._searcher, self._actor, self._current, found[0], self._limit + 1
             )
             graph = explorer.of_entries([one.entry.id for one in about])
             refs = {one.entry.ref for one in about}.intersection(item.id for item in graph.entries)
@@ -62,14 +62,14 @@ class Joiner:
 
     def joined(self, graph: Graph, walk: traversal.Walk | None = None) -> Graph:
         """A name that means one parsed concept gives way to it."""
-        ids = [entry_id(item.id) for item in graph.entries]
+        ids = [parse_entry_id(item.id) for item in graph.entries]
         anchored = anchors.names(self._tx, ids, self._actor)
         links = [link for link in graph.links if link.relation == "about"]
         taken: set[str] = set()
         for number, item in zip(ids, graph.entries, strict=True):
             written = [
                 *anchored.get(number, ()),
-                *(name.text for name in names_in(own_words(item.text))),
+                *(name.text for name in find_names(strip_template(item.text))),
             ]
             meant = {
                 name: concept

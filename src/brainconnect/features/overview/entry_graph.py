@@ -13,8 +13,8 @@ from brainconnect.core.ledger.visible import Shown
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search import names
-from brainconnect.core.search.finder import Finder, Query
-from brainconnect.core.store.transaction import Transaction, no_such_entry
+from brainconnect.core.search.searcher import Searcher, SearchQuery
+from brainconnect.core.store.transaction import Transaction, missing_entry_error
 from brainconnect.features.overview.records import Graph, Link, Relation
 
 _NAMES_OF_AN_ENTRY = 6
@@ -26,9 +26,11 @@ _NAMES_SHOWN = 12
 class Explorer:
     """Every entry passes through the one read path, as a recalled one does."""
 
-    def __init__(self, tx: Transaction, finder: Finder, selection: Selection, limit: int) -> None:
+    def __init__(
+        self, tx: Transaction, searcher: Searcher, selection: Selection, limit: int
+    ) -> None:
         self._tx = tx
-        self._finder = finder
+        self._searcher = searcher
         self._selection = selection
         self._limit = limit
 
@@ -48,7 +50,7 @@ class Explorer:
     def around_entry(self, entry_id: int) -> Graph:
         shown = self._shown([entry_id])
         if not shown:
-            raise no_such_entry(entry_id)
+            raise missing_entry_error(entry_id)
         entry = shown[0].entry
         own = sorted(named_in(entry), key=lambda name: not name.is_sure)
         own = own[:_NAMES_OF_AN_ENTRY]
@@ -87,9 +89,11 @@ class Explorer:
 
     def _mentioning(self, name: str, limit: int) -> list[Entry]:
         # The index has stems and parts of words, so it offers more than mention the name.
-        offered = self._finder.rank(self._tx, Query(name, "exact"), self._selection, 2 * limit)
+        offered = self._searcher.rank(
+            self._tx, SearchQuery(name, "exact"), self._selection, 2 * limit
+        )
         shown = self._shown(one.id for one in offered)
-        return [one.entry for one in shown if names.mentions(one.entry.text, name)][:limit]
+        return [one.entry for one in shown if names.mentions_name(one.entry.text, name)][:limit]
 
     def _linked(self, entries: list[Entry]) -> Iterator[int]:
         contradictions = conflicts.open_by_entry(self._tx, [entry.id for entry in entries])
@@ -138,7 +142,7 @@ def _mentions(entries: list[Entry], wanted: list[str]) -> list[Link]:
     others = [spelled[key] for key, sum_of_uses in weight.most_common() if sum_of_uses > 1]
     tied: dict[str, list[str]] = {}
     for name in dict.fromkeys([*wanted, *others[:_NAMES_TRIED]]):
-        refs = [entry.ref for entry in entries if names.mentions(entry.text, name)]
+        refs = [entry.ref for entry in entries if names.mentions_name(entry.text, name)]
         # A second name for the same entries, as in a document's title, adds only lines.
         is_news = len(refs) > 1 and refs not in tied.values() and len(tied) < _NAMES_SHOWN
         if name in wanted or is_news:

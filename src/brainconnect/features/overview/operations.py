@@ -5,7 +5,7 @@ from itertools import islice
 from brainconnect.core.ledger import recall as ledger_recall
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.refs import Ref, entry_id
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.arguments import Scopes, require_count
 from brainconnect.core.operations.operation import operation
@@ -59,12 +59,12 @@ def graph(
     )
     limit = require_count(limit, "limit", limits.GRAPH_ENTRIES)
     with session.ledger.store.read() as tx:
-        explorer = Explorer(tx, session.ledger.finder, selection, limit)
-        joiner = Joiner(tx, session.ledger.finder, session.actor, selection, limit)
+        explorer = Explorer(tx, session.ledger.searcher, selection, limit)
+        joiner = Joiner(tx, session.ledger.searcher, session.actor, selection, limit)
         if ref is not None:
-            graph = joiner.joined(explorer.around_entry(entry_id(ref)))
+            graph = joiner.joined(explorer.around_entry(parse_entry_id(ref)))
         elif entity is not None:
-            graph = joiner.around(explorer, text.required(entity, "entity", limits.LABEL_BYTES))
+            graph = joiner.around(explorer, text.require_text(entity, "entity", limits.LABEL_BYTES))
         else:
             graph = joiner.with_overview(explorer.newest())
     told = [*(e.claim for e in graph.edges), *(r for one in graph.concepts for r in one.claims)]
@@ -91,7 +91,7 @@ def relations(
     )
     entity, hops = check_query(entity), require_count(hops, "number of hops", _MOST_HOPS)
     with session.ledger.store.read() as tx:
-        explorer = Explorer(tx, session.ledger.finder, selection, limits.GRAPH_ENTRIES)
+        explorer = Explorer(tx, session.ledger.searcher, selection, limits.GRAPH_ENTRIES)
         wanted = explorer.relations(entity, hops, with_disputed=not promoted_only)
         found = list(islice(wanted, limits.GRAPH_ENTRIES))
     make_recall_logger(session, client)({one.claim_id for one in found})

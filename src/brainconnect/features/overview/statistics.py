@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from brainconnect.core.ledger import access, by_id, inbox
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.kinds import STATEMENT_KINDS
+from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction

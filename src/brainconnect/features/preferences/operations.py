@@ -11,7 +11,7 @@ from brainconnect.core.model.repeats import is_repeat
 from brainconnect.core.model.scope import Scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.tags import SEEDED_TAG
-from brainconnect.core.model.text import choice, required
+from brainconnect.core.model.text import parse_choice, require_text
 from brainconnect.core.model.text_fields import WHY
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.listing import select_marked_statements
@@ -70,7 +70,7 @@ def add_preference(
     [target] = parse_given_scopes(session, scope) or [session.actor.own_scope]
     with session.ledger.store.read() as tx:
         old = rules.same_rule(tx, text, target)
-    is_reasoned = text_fields.read(text, [WHY])[1][WHY]
+    is_reasoned = text_fields.parse_fields(text, [WHY])[1][WHY]
     if old and (not is_reasoned or is_repeat(text, old.text)):
         text, old = old.text, None
     return _state_rule(session, text, target, tags, old, origin)
@@ -122,7 +122,7 @@ def accept_starter_preferences(
     """Take the named starter rules, or all, as seeded. None is taken a second time."""
     from brainconnect.features.preferences import rules
 
-    chosen = [choice(name, "starter rule", STARTER) for name in as_list(names)] or STARTER
+    chosen = [parse_choice(name, "starter rule", STARTER) for name in as_list(names)] or STARTER
     made = {
         name: _rule_draft(session, _seed_text(seed), None, [seed.tag, SEEDED_TAG], None)
         for name, seed in STARTER.items()
@@ -198,8 +198,8 @@ def _as_preference(session: Session, tx: Transaction, entry: Entry) -> Preferenc
 
 
 def _spelled(rule: str, reason: str | None) -> str:
-    why = {WHY: text_fields.prose(reason, "reason")}
-    return text_fields.with_fields(required(rule, "rule", limits.ENTRY_BYTES), why)
+    why = {WHY: text_fields.clean_value(reason, "reason")}
+    return text_fields.set_fields(require_text(rule, "rule", limits.ENTRY_BYTES), why)
 
 
 def _seed_text(seed: Seed) -> str:

@@ -17,7 +17,7 @@ from brainconnect.features.preferences.records import Preference, PreferenceStat
 
 def described(tx: Transaction, shown: Shown, within: tuple[str, ...] | None) -> Preference:
     entry = shown.entry
-    rule, fields = text_fields.read(entry.text, [WHY])
+    rule, fields = text_fields.parse_fields(entry.text, [WHY])
     is_pending = entry.status == "pending"
     earlier = (
         versions.replaced_by(tx, entry) if is_pending else tx.entries("predecessors", id=entry.id)
@@ -55,9 +55,11 @@ def require_preference(entry: Entry) -> Entry:
 def same_rule(tx: Transaction, text: str, scope: str) -> Entry | None:
     """The current preference that has this rule, whatever its reason."""
     selection = Selection(statuses=("promoted",), scopes=(scope,), kinds=("preference",))
-    wanted = text_fields.read(text, [WHY])[0]
+    wanted = text_fields.parse_fields(text, [WHY])[0]
     for entry in tx.entries("newest_entries", selection, limit=NO_LIMIT):
-        if versions.is_current(entry) and is_repeat(text_fields.read(entry.text, [WHY])[0], wanted):
+        if versions.is_current(entry) and is_repeat(
+            text_fields.parse_fields(entry.text, [WHY])[0], wanted
+        ):
             return entry
     return None
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.kinds import project_name
+from brainconnect.core.model.scope import derive_project_name
 from brainconnect.core.system.git import GitMissing, GitTimeout, offline_environment, run_git
 
 _GIT_SECONDS = 20
@@ -44,7 +44,7 @@ def identify_clone(folder: Path, scope_of: Callable[[Path], str]) -> Clone:
     origin = settings.get("remote.origin.url", "")
     shared = (folder / (_git(folder, "rev-parse", "--git-common-dir") or ".git").strip()).resolve()
     home = shared.parent if shared.name == ".git" else shared
-    name = project_name(scope) or re.split(r"[/:\\]", origin.rstrip("/"))[-1] or home.name
+    name = derive_project_name(scope) or re.split(r"[/:\\]", origin.rstrip("/"))[-1] or home.name
     source = Path(os.path.normpath(folder / origin)) if origin else None
     return Clone(
         folder=folder,

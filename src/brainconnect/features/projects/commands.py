@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.model.text import one_line
 from brainconnect.core.terminal.command import open_session, program
 from brainconnect.core.terminal.groups import group
 from brainconnect.core.terminal.output import counted, emit, joined, progress_bars, say, table, warn
@@ -64,7 +64,7 @@ def _show_scan(report: ScanReport) -> None:
     for one in report.projects:
         if one.outcome != "unchanged" or one.promoted or one.notes:
             outcome = "promoted" if one.promoted and one.outcome == "unchanged" else one.outcome
-            say(one_line(joined(outcome, one.id, one.name, one.path), 500), bold=True)
+            say(to_one_line(joined(outcome, one.id, one.name, one.path), 500), bold=True)
             for line in filter(None, [one.summary, *(f"Also at {path}" for path in one.copies)]):
                 say(line, indent=4)
             for note in one.notes:
@@ -82,11 +82,11 @@ def _show_scan(report: ScanReport) -> None:
 def _show_index(index: ProjectIndex) -> None:
     rows = [
         (
-            joined(one_line(one.name, 40), _doubt(one)),
+            joined(to_one_line(one.name, 40), _doubt(one)),
             one.category,
             one.status,
             one.path or one.scope,
-            one_line(one.summary, 80),
+            to_one_line(one.summary, 80),
         )
         for one in index.projects
     ]

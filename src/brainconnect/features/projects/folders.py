@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.limits import size_in_words
+from brainconnect.core.model.limits import format_size
 from brainconnect.core.model.profiles import PROFILES
-from brainconnect.core.system.files import storable_path
+from brainconnect.core.system.files import path_to_text
 from brainconnect.features.projects import manifests, readme
 from brainconnect.features.projects.readme import ProjectDescription
 from brainconnect.features.projects.records import Repository
@@ -47,7 +47,7 @@ def find_repositories(root: Path, depth: int, warn: Callable[[str], None]) -> It
     too_deep = 0
 
     def unreadable(error: OSError) -> None:
-        warn(f"{storable_path(Path(error.filename))} was not searched: {error.strerror}.")
+        warn(f"{path_to_text(Path(error.filename))} was not searched: {error.strerror}.")
 
     for here, folders, files in os.walk(root, onerror=unreadable):
         folder = Path(here)
@@ -59,7 +59,7 @@ def find_repositories(root: Path, depth: int, warn: Callable[[str], None]) -> It
         folders[:] = sorted(f for f in folders if f[0] != "." and f not in _OTHERS_CODE)
         for link in (folder / name for name in folders if (folder / name).is_symlink()):
             if not Path(os.path.realpath(link)).is_relative_to(root):
-                warn(f"{storable_path(link)} is a link out of the folder, and was not followed.")
+                warn(f"{path_to_text(link)} is a link out of the folder, and was not followed.")
         if len(folder.relative_to(root).parts) >= depth:
             too_deep += bool(folders)
             folders.clear()
@@ -72,7 +72,7 @@ def describe_repository(folder: Path, name: str, scope: str) -> tuple[Repository
     notes: list[str] = []
     said: list[tuple[str, ProjectDescription]] = []
     for file in (*_readmes(folder)[:1], *(folder / one for one in manifests.READERS)):
-        within = storable_path(file.relative_to(folder))
+        within = path_to_text(file.relative_to(folder))
         try:
             if not os.path.lexists(file):
                 continue
@@ -94,7 +94,7 @@ def describe_repository(folder: Path, name: str, scope: str) -> tuple[Repository
     found = Repository(
         name=name,
         scope=scope,
-        path=storable_path(folder),
+        path=path_to_text(folder),
         summary=summary,
         category=next(filter(None, categories), ""),
         status=next((one.status for _, one in said if one.status), ""),
@@ -120,7 +120,7 @@ def _text(file: Path, folder: Path) -> str:
     if not target.is_file():
         raise InvalidRequest("It is not a regular file.")
     if target.stat().st_size > LARGEST_FILE:
-        raise InvalidRequest(f"It is over the limit of {size_in_words(LARGEST_FILE)}.")
+        raise InvalidRequest(f"It is over the limit of {format_size(LARGEST_FILE)}.")
     return decode_plain_text(target.read_bytes()).text
 
 

@@ -17,9 +17,12 @@ from brainconnect.features.projects.records import SCANNER, Outcome, Repository,
 
 def build_draft(found: Repository) -> Draft:
     """The text has the shape that an imported Brain index gives its projects."""
-    name = text.label(text.required(found.name, "project's name", limits.LABEL_BYTES), "name")
+    name = text.parse_label(
+        text.require_text(found.name, "project's name", limits.LABEL_BYTES), "name"
+    )
     summary, path, status, category = (
-        text.label(getattr(found, what), what) for what in ("summary", "path", "status", "category")
+        text.parse_label(getattr(found, what), what)
+        for what in ("summary", "path", "status", "category")
     )
     lines = [f"{name}: {summary}" if summary else f"{name}", f"Path: {path}"]
     return drafts.draft(

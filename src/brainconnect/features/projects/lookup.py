@@ -7,11 +7,11 @@ from brainconnect.core.ledger import listing
 from brainconnect.core.ledger.visible import Shown
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.errors import InvalidRequest, NotFound
-from brainconnect.core.model.kinds import STATEMENT_KINDS
 from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.unicode import normalize
+from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.projects.records import Project, ProjectDetail, ProjectIndex
 
@@ -109,7 +109,7 @@ def _project(shown: Shown) -> Project:
     category = given.strip() if isinstance(given, str) else next(iter(entry.tags), "")
     # The text has tidied spaces and accents, which a folder's name may not have.
     exact = entry.data.get("path")
-    tidied = isinstance(exact, str) and normalize("NFC", " ".join(exact.split()))
+    tidied = isinstance(exact, str) and normalize_unicode("NFC", " ".join(exact.split()))
     return Project(
         id=entry.ref,
         name=name,

@@ -6,7 +6,7 @@ from brainconnect.core import config
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import Forbidden, InvalidRequest
 from brainconnect.core.model.reports import Progress
-from brainconnect.core.model.selection import LISTING
+from brainconnect.core.model.selection import LISTING_CLIENT
 from brainconnect.core.operations.arguments import Many, as_list, ignore_progress, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger
@@ -34,7 +34,7 @@ def scan_projects(
     progress: Progress | None = None,
 ) -> ScanReport:
     """Index the git repositories under a folder, from their READMEs. Only changes are added."""
-    from brainconnect.core.system.files import storable_path
+    from brainconnect.core.system.files import path_to_text
     from brainconnect.features.projects import scan
 
     root, depth = scan.resolve_root(directory), require_count(depth, "depth", _DEEPEST)
@@ -54,7 +54,7 @@ def scan_projects(
             for one, (_, copies, notes) in zip(indexed, batch, strict=True)
         ]
     return ScanReport(
-        directory=masked(storable_path(root)),
+        directory=masked(path_to_text(root)),
         projects=tuple(sorted(results, key=lambda one: one.path)),
         warnings=tuple(map(masked, survey.warnings)),
     )
@@ -97,7 +97,7 @@ def projects(
     """List the promoted, current projects, and count those that wait for review."""
     from brainconnect.features.projects import lookup
 
-    category = text.label(category, "category")
+    category = text.parse_label(category, "category")
     with session.ledger.store.read() as tx:
         index = lookup.build_index(
             tx, session.actor, category=category, include_pending=include_pending
@@ -111,7 +111,7 @@ def project(session: Session, name: str) -> ProjectDetail:
     """One project, by its name, scope, path or entry."""
     from brainconnect.features.projects import lookup
 
-    wanted = masked(text.required(name, "project's name", limits.LABEL_BYTES))
+    wanted = masked(text.require_text(name, "project's name", limits.LABEL_BYTES))
     with session.ledger.store.read() as tx:
         detail = lookup.find_project(tx, session.actor, wanted)
     _log_listed(session, detail.project)
@@ -119,6 +119,6 @@ def project(session: Session, name: str) -> ProjectDetail:
 
 
 def _log_listed(session: Session, *projects: Project) -> None:
-    make_recall_logger(session, LISTING, preview=session.actor.may("review"))(
+    make_recall_logger(session, LISTING_CLIENT, preview=session.actor.may("review"))(
         one.id for one in projects
     )

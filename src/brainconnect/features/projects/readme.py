@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from brainconnect.core.search.names import folded
+from brainconnect.core.search.names import fold_name
 from brainconnect.features.importing.note import front_matter
 from brainconnect.features.projects.outline import TextBlock, parse_outline
 from brainconnect.features.sources.readers.plain_text import normalize_text
@@ -203,9 +203,9 @@ def _summary(blocks: list[TextBlock], name: str, subject: re.Pattern[str]) -> tu
         if block.shape == "heading":
             if _ABOUT.fullmatch(block.text):
                 section = "opening"
-            elif _OTHER_SECTION.match(block.text) and folded(block.text) != folded(name):
+            elif _OTHER_SECTION.match(block.text) and fold_name(block.text) != fold_name(name):
                 section = "other"
-            elif not has_title or folded(block.text) == folded(name):
+            elif not has_title or fold_name(block.text) == fold_name(name):
                 section = "opening"
                 if split := _TITLE_AND_TAGLINE.fullmatch(block.text):
                     tagline = _sentence(block._replace(lines=(split[1],)), name, subject)
@@ -232,7 +232,7 @@ def _sentence(block: TextBlock, name: str, subject: re.Pattern[str]) -> str:
         for line in block.lines
         if not ((label := _LABEL.fullmatch(line)) and _LABELS.fullmatch(label["name"]))
     ]
-    if len(lines) > 1 and folded(lines[0]) == folded(name) and not lines[1][0].islower():
+    if len(lines) > 1 and fold_name(lines[0]) == fold_name(name) and not lines[1][0].islower():
         del lines[0]
     text = " ".join(lines)
     sentence = extract_one_liner(text)
@@ -244,7 +244,7 @@ def _sentence(block: TextBlock, name: str, subject: re.Pattern[str]) -> str:
         r"(?i)\bis an? (?!work.in.progress)\w+ \w", sentence
     )
     is_unfit = is_notice or is_boilerplate(sentence) or _words(sentence) < _FEWEST_WORDS
-    return "" if is_unfit or folded(sentence) == folded(name) else sentence
+    return "" if is_unfit or fold_name(sentence) == fold_name(name) else sentence
 
 
 def _words(text: str) -> int:

@@ -8,7 +8,7 @@ from pathlib import Path
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.system.files import storable_path
+from brainconnect.core.system.files import path_to_text
 from brainconnect.features.projects import clones, folders
 from brainconnect.features.projects.clones import Clone
 from brainconnect.features.projects.records import Outcome, Project, Repository, Scanned
@@ -31,7 +31,7 @@ def resolve_root(directory: str | os.PathLike[str]) -> Path:
     root = Path(os.path.realpath(os.path.expanduser(directory)))  # noqa: PTH111
     if not root.is_dir():
         raise InvalidRequest(
-            f"{storable_path(root)} is not a folder; name the one that holds your repositories."
+            f"{path_to_text(root)} is not a folder; name the one that holds your repositories."
         )
     return root
 
@@ -51,7 +51,7 @@ def survey_folder(
         try:
             identified[folder] = clones.identify_clone(folder, scope_of)
         except InvalidRequest as reason:
-            name, path = storable_path(Path(folder.name)), masked(storable_path(folder))
+            name, path = path_to_text(Path(folder.name)), masked(path_to_text(folder))
             skipped = Scanned(name=masked(name), path=path, outcome="skipped", notes=(str(reason),))
             result.settled.append(skipped)
         progress("Finding repositories", done, len(listed))
@@ -71,7 +71,7 @@ def survey_folder(
                 note = f"{why}. The entry stays until you run `brainconnect archive {project.id}`."
                 result.settled.append(_left_as_it_is(project, "gone", [note]))
     if not listed:
-        result.warnings.append(f"There is no git repository in {storable_path(root)}.")
+        result.warnings.append(f"There is no git repository in {path_to_text(root)}.")
     return result
 
 
@@ -84,7 +84,7 @@ def _read(
     scope_of: ScopeOf,
 ) -> None:
     """Read one copy, and the same one every time: their READMEs may be of different branches."""
-    paths = {storable_path(one.folder): one for one in copies}
+    paths = {path_to_text(one.folder): one for one in copies}
     if (
         known
         and known.path

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from brainconnect.core.model.text import one_line
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.terminal.command import command, open_session, scope_option
 from brainconnect.core.terminal.output import counted, emit, joined, say
 from brainconnect.features.receipts.operations import receipts
@@ -43,7 +43,7 @@ def _show(report: ReceiptsReport) -> None:
         say(f"{_TITLES[group.kind]}: {group.count:,}", bold=True)
         for one in group.receipts:
             say(joined(one.id, one.scope, one.day, one.what), indent=2)
-            say(one_line(one.text, 200), indent=6, dim=True)
+            say(to_one_line(one.text, 200), indent=6, dim=True)
         if more := group.entries - len(group.receipts):
             say(f"and {counted(more, 'more entry', 'more entries')}; see --limit.", indent=2)
     reasons = {

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from brainconnect.core.ledger import access
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.kinds import STATEMENT_KINDS
-from brainconnect.core.model.scope import is_among
-from brainconnect.core.model.selection import LISTING
+from brainconnect.core.model.entry import STATEMENT_KINDS
+from brainconnect.core.model.scope import is_in_scopes
+from brainconnect.core.model.selection import LISTING_CLIENT
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.projects.records import SCANNER
 
@@ -62,7 +62,7 @@ class ReceiptFinder:
             first_day=self._since[:10],
             is_reviewer=int(self._actor.may("review")),
             author=self._actor.name,
-            listing=LISTING,
+            listing=LISTING_CLIENT,
             kinds=STATEMENT_KINDS,
             **values,
         )
@@ -130,11 +130,11 @@ class ReceiptFinder:
                 yield ReceiptFinding(new_id, count, last[new_id], f"replaced {old} on {at[:10]}")
 
     def _covers(self, scope: str) -> bool:
-        return is_among(scope, self._scopes)
+        return is_in_scopes(scope, self._scopes)
 
     def _sides(self, ids: set[int]) -> dict[int, _Side]:
         return {row[0]: _Side(*row) for row in self.rows("standing_of_sides", ids=list(ids))}
 
 
 def _later(moment: str) -> str:
-    return times.stamp(datetime.fromisoformat(moment) + _ANOTHER_OCCASION)
+    return times.to_timestamp(datetime.fromisoformat(moment) + _ANOTHER_OCCASION)

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from brainconnect.core.ledger import conflicts, visible
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.display import truncate
 from brainconnect.core.model.scope import is_personal
-from brainconnect.core.model.selection import LISTING, Selection
-from brainconnect.core.model.truncation import shortened
+from brainconnect.core.model.selection import LISTING_CLIENT, Selection
 from brainconnect.core.operations.arguments import Scopes, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger, parse_given_scopes
-from brainconnect.core.search.ranked import unranked
+from brainconnect.core.search.ranking import without_scores
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.receipts.findings import ReceiptFinder, ReceiptFinding
 from brainconnect.features.receipts.records import (
@@ -50,7 +50,7 @@ def receipts(
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
         result = _build_report(tx, session.actor, named, days, limit)
-    log = make_recall_logger(session, LISTING, preview=session.actor.may("review"))
+    log = make_recall_logger(session, LISTING_CLIENT, preview=session.actor.may("review"))
     log({one.id for group in result.groups for one in group.receipts})
     return result
 
@@ -110,7 +110,7 @@ def _group(
     standing = {row[0] for row in tx.rows("selected_among", current, ids=list(by_entry))}
     standing -= {side for one in conflicts.all_open(tx) for side in (one.claim_a, one.claim_b)}
     order = sorted(standing, key=lambda n: (occasions[n], last[n], n), reverse=True)
-    shown, _ = visible.find(tx, lambda most: unranked(order[:most]), current, limit)
+    shown, _ = visible.find(tx, lambda most: without_scores(order[:most]), current, limit)
     listed = [one.entry for one in shown]
     # Any that the read path passed over were withheld by the safety scan.
     looked_at = order[: order.index(listed[-1].id)] if len(listed) == limit else order
@@ -118,7 +118,7 @@ def _group(
     receipts = tuple(
         Receipt(
             id=entry.ref,
-            text=shortened(entry.text, _TEXT_CHARACTERS),
+            text=truncate(entry.text, _TEXT_CHARACTERS),
             scope=entry.scope,
             count=counts[entry.id],
             day=last[entry.id][:10],

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import click
 
-from brainconnect.core.model.scope_reports import ScopeMoved, ScopeSummary
+from brainconnect.core.model.reports import ScopeMoved
 from brainconnect.core.terminal.command import open_session
 from brainconnect.core.terminal.groups import group
 from brainconnect.core.terminal.output import counted, emit, say, table, warn
 from brainconnect.features.scopes.operations import list_scopes, move_scope
+from brainconnect.features.scopes.records import ScopeSummary
 
 
 @group("scope", "brainconnect scope list")

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 from brainconnect.core.ledger import drafts, recall, scope_moves, tokens
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, NotFound
+from brainconnect.core.model.reports import ScopeMoved
 from brainconnect.core.model.scope import Scope, parse_scope
-from brainconnect.core.model.scope_reports import ScopeMoved, ScopeSummary
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
+from brainconnect.features.scopes.records import ScopeSummary
 
 
 @operation("read", "reads")
@@ -37,7 +38,7 @@ def move_scope(session: Session, old: str | Scope, new: str | Scope) -> ScopeMov
     if source == target:
         raise InvalidRequest(f"Both scopes are {source}; name the one to move it to.")
     for scope in (source, target):
-        if not session.actor.governs(session.actor.require_scope(scope)):
+        if not session.actor.may_change(session.actor.require_scope(scope)):
             raise Forbidden(f"A move changes {scope}, so it takes a token that lists that.")
     with session.ledger.writing(session.actor) as journal:
         is_attached = (source,) in journal.tx.rows("scopes_of_attachments")

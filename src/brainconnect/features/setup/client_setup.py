@@ -49,9 +49,9 @@ class ClientSetup:
         """The server to use, if any. Its address and token default to those of the last time."""
         earlier = self._earlier()
         was_url = earlier.get("BRAINCONNECT_URL")
-        if not (remote := config.remote(None, url, None, False)):
+        if not (remote := config.load_remote(None, url, None, False)):
             allow_http = "BRAINCONNECT_ALLOW_HTTP" in earlier
-            if not (remote := config.remote(None, was_url, None, allow_http)):
+            if not (remote := config.load_remote(None, was_url, None, allow_http)):
                 self._refuse_another_ledger(earlier)
                 return None
         address = remote.url.rstrip("/").removesuffix("/mcp")

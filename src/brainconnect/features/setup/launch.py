@@ -10,7 +10,7 @@ from pathlib import Path
 
 import brainconnect
 from brainconnect.core import config
-from brainconnect.core.config.locations import database_in_environment
+from brainconnect.core.config.locations import find_database_in_environment
 from brainconnect.core.config.settings import RemoteSettings
 
 NAME = "brainconnect"
@@ -62,7 +62,7 @@ def make_portable_launch(home: str | None, remote: RemoteSettings | None) -> Lau
             secrets[TOKEN] = remote.token
         if remote.allow_http:
             environment["BRAINCONNECT_ALLOW_HTTP"] = "1"
-    elif database_in_environment():
+    elif find_database_in_environment():
         is_file = isinstance(settings.database, Path)
         (environment if is_file else secrets)[DATABASE] = str(settings.database)
     return Launch((NAME,) if shutil.which(NAME) else _this_program(), environment, secrets)

@@ -7,8 +7,8 @@ from typing import Any
 
 import click
 
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.errors import BrainError, InvalidRequest
-from brainconnect.core.model.text import one_line
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.command import (
     at_terminal,
@@ -239,7 +239,7 @@ def _show_list(skills: list[SkillSummary]) -> None:
             "drifted" if one.drift else None,
             one.claims,
             one.scope,
-            one_line(one.description, 60),
+            to_one_line(one.description, 60),
         )
         for one in skills
     ]
@@ -268,10 +268,10 @@ def _show_skill(found: Skill) -> None:
     say_in_full(found.document, indent=2)
     say(f"Rests on {counted(len(found.facts), 'fact')}", bold=True)
     for fact in found.facts:
-        say(joined(fact.id, fact.change, one_line(fact.text or "", 70)), indent=2)
+        say(joined(fact.id, fact.change, to_one_line(fact.text or "", 70)), indent=2)
     for one in found.versions:
         approved = f"approved by {one.approved_by} at {one.approved_at}"
-        say(joined(f"Version {one.version}", approved, one.note and one_line(one.note)))
+        say(joined(f"Version {one.version}", approved, one.note and to_one_line(one.note)))
     warn(found.warnings)
     if found.status == "draft" and not found.withheld:
         say(f"Next: `{program()} skill approve {found.name}`.")

@@ -90,7 +90,7 @@ def _without(wording: Wording, entry: Entry) -> Wording:
     body = with_item_replaced(wording.body, text, None)
     if body is not None:
         return wording._replace(body=body)
-    if spans := Quotation(text).spans_in(wording.body):
+    if spans := Quotation(text).find_spans(wording.body):
         return wording._replace(body=_cut(wording.body, spans))
     # It has the fact in other words, and no rule can tell which.
     return wording._replace(description="", body="")

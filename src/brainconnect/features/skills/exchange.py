@@ -8,7 +8,7 @@ from brainconnect.core.ledger.drafts import storable_scope
 from brainconnect.core.ledger.journal import Journal, masked_label, masked_note
 from brainconnect.core.model import text, times
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.scope import is_among
+from brainconnect.core.model.scope import is_in_scopes
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.skills.facts import scopes_behind, unsafe
@@ -30,7 +30,7 @@ def export_skills(tx: Transaction, scopes: tuple[str, ...] | None) -> list[Expor
     return [
         _outgoing(tx, skill)
         for skill in kept(tx)
-        if all(is_among(one, scopes) for one in scopes_behind(tx, skill.scope, skill.wordings))
+        if all(is_in_scopes(one, scopes) for one in scopes_behind(tx, skill.scope, skill.wordings))
     ]
 
 
@@ -46,9 +46,9 @@ def import_skill(
     try:
         new = arrival.skill(trusted=trusted)
     except InvalidRequest as problem:
-        return f"The skill {text.quoted(masked(skill.name))} was left out. {problem}"
+        return f"The skill {text.quote_start(masked(skill.name))} was left out. {problem}"
     behind = scopes_behind(journal.tx, new.scope, new.wordings)
-    if not (journal.actor.governs(new.scope) and all(map(journal.actor.sees, behind))):
+    if not (journal.actor.may_change(new.scope) and all(map(journal.actor.sees, behind))):
         return f"The skill {new.name} was left out: this token does not cover its scope."
     for old in kept(journal.tx, new.name):
         if _gist(old.wording) == _gist(new.wording) and not _adds_to(old, new):
@@ -92,7 +92,7 @@ class _Arrival:
             updated_at=self._time(sent.updated_at or created_at),
             wording=self._wording(sent),
         )
-        status = text.choice(sent.status, "skill's status", SKILL_STATUSES)
+        status = text.parse_choice(sent.status, "skill's status", SKILL_STATUSES)
         if not trusted:
             if status != "draft" or sent.versions:
                 self.notes["is a draft here; --promote brings its status and versions"] = None

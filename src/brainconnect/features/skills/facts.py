@@ -9,15 +9,14 @@ from brainconnect.core.ledger.conflicts import open_by_entry
 from brainconnect.core.ledger.recall import by_weight
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.entry import Entry
+from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
-from brainconnect.core.model.kinds import STATEMENT_KINDS
 from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.safety.screen import Screen, inspected, masked
-from brainconnect.core.search.finder import Finder, Query
+from brainconnect.core.search.searcher import Searcher, SearchQuery
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.librarian import writeups
 from brainconnect.features.librarian.records import Writeup
@@ -83,7 +82,7 @@ def unsafe(tx: Transaction, wording: Wording, *, with_engines: bool = True) -> S
 
 class Wanted(NamedTuple):
     claims: Sequence[Ref]
-    query: Query | None
+    query: SearchQuery | None
     tags: tuple[str, ...]
     # As the caller named it, if they did.
     scope: str | None
@@ -97,11 +96,11 @@ class Chosen(NamedTuple):
     ids: list[int]
 
 
-def choose(tx: Transaction, finder: Finder, actor: Actor, wanted: Wanted) -> Chosen:
+def choose(tx: Transaction, searcher: Searcher, actor: Actor, wanted: Wanted) -> Chosen:
     """Those named, and those that match. A scope alone stands for all of its facts."""
     facts = {fact.id: fact for fact in by_ref(tx, actor, wanted.claims)}
     if wanted.query or wanted.tags or not facts:
-        facts |= {fact.id: fact for fact in _matching(tx, finder, wanted)}
+        facts |= {fact.id: fact for fact in _matching(tx, searcher, wanted)}
     return Chosen(scope_for(list(facts.values()), wanted.scope), sorted(facts))
 
 
@@ -138,7 +137,7 @@ def librarians_draft(tx: Transaction, actor: Actor, name: str, scope: str | None
     ]
     if not found:
         raise NotFound(
-            f"The librarian has drafted no skill {quoted(name)}; see `brainconnect writeups`."
+            f"The librarian has drafted no skill {quote_start(name)}; see `brainconnect writeups`."
         )
     if len(found) > 1:
         scopes = ", ".join(one.scope for one in found)
@@ -151,7 +150,7 @@ def librarians_draft(tx: Transaction, actor: Actor, name: str, scope: str | None
     return found[0]
 
 
-def _matching(tx: Transaction, finder: Finder, wanted: Wanted) -> list[Entry]:
+def _matching(tx: Transaction, searcher: Searcher, wanted: Wanted) -> list[Entry]:
     is_narrowed = wanted.query or wanted.tags
     scopes = tuple(dict.fromkeys([wanted.searched, *([GLOBAL] if is_narrowed else [])]))
     selection = Selection(
@@ -162,7 +161,7 @@ def _matching(tx: Transaction, finder: Finder, wanted: Wanted) -> list[Entry]:
         valid_at=times.now(),
     )
     if wanted.query:
-        rank = partial(finder.rank, tx, finder.checked(tx, wanted.query), selection)
+        rank = partial(searcher.rank, tx, searcher.check_query(tx, wanted.query), selection)
         found = visible.find(tx, rank, selection, wanted.limit)[0]
         # Search always has a best few, however little they have to do with the query.
         found = [

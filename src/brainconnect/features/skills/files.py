@@ -9,10 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.core.model import limits
-from brainconnect.core.model.decoding import decode_text
 from brainconnect.core.model.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.core.system.files import write_atomically
+from brainconnect.core.system.files import decode_text, write_atomically
 from brainconnect.features.skills.markdown import DOCUMENT_BYTES, digest
 from brainconnect.features.skills.records import Skill
 from brainconnect.features.skills.storage import kept
@@ -145,7 +144,7 @@ def read(file: Path) -> str:
             return decode_text(content, str(file)).text
     except OSError as error:
         raise InvalidRequest(f"{file} cannot be read ({error.strerror}); check the path.") from None
-    limit = limits.size_in_words(limits.ENTRY_BYTES)
+    limit = limits.format_size(limits.ENTRY_BYTES)
     raise InvalidRequest(f"{file} is over the limit of {limit} for a skill; shorten it.")
 
 

@@ -6,11 +6,11 @@ import re
 from collections.abc import Sequence
 
 from brainconnect.core.model import limits
+from brainconnect.core.model.display import escape_for_reading
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.joiners import legible
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.model.text import clean, quoted
+from brainconnect.core.model.text import clean_text, quote_start
 from brainconnect.features.skills.records import Wording
 
 DOCUMENT_BYTES = 2 * limits.ENTRY_BYTES
@@ -37,7 +37,7 @@ _ATTACHMENT = re.compile(r"(?<![!-~])(?=@\S)")
 
 def inert(text: str) -> str:
     """Return text in which Claude Code finds nothing to run, substitute or attach."""
-    text = _VARIABLE.sub(" ", _COMMAND.sub(" ", legible(text)))
+    text = _VARIABLE.sub(" ", _COMMAND.sub(" ", escape_for_reading(text)))
     # Only a single backslash escapes, so ours is kept apart from any that the text has.
     text = _ARGUMENT.sub(lambda found: "\\ \\$" if found[1] else "\\$", text)
     return _ATTACHMENT.sub(r"\\", text)
@@ -89,11 +89,13 @@ def description_of(name: str, scope: str) -> str:
 
 def document(name: str, wording: Wording) -> str:
     """The SKILL.md. It has only keys that every program which reads skills takes."""
-    keys = {"name": name, "description": legible(wording.description)}
+    keys = {"name": name, "description": escape_for_reading(wording.description)}
     lines = [f"{key}: {_yaml(value)}" for key, value in keys.items()]
     if wording.allowed_tools:
-        lines.append(f"allowed-tools: {_yaml([legible(one) for one in wording.allowed_tools])}")
-    return "\n".join(["---", *lines, "---", "", legible(wording.body), ""])
+        lines.append(
+            f"allowed-tools: {_yaml([escape_for_reading(one) for one in wording.allowed_tools])}"
+        )
+    return "\n".join(["---", *lines, "---", "", escape_for_reading(wording.body), ""])
 
 
 def digest(document: str) -> str:
@@ -104,19 +106,19 @@ def parse_document(name: str, text: str) -> tuple[str | None, str, tuple[str, ..
     """A SKILL.md's description, body and tools. With no front matter, it is all body."""
     from brainconnect.core.system import yaml_text
 
-    text = clean(text, "SKILL.md", DOCUMENT_BYTES)
+    text = clean_text(text, "SKILL.md", DOCUMENT_BYTES)
     if not text.startswith("---"):
         return None, text, None
     parts = _FRONT_MATTER.fullmatch(text)
     try:
-        keys = parts and yaml_text.values(parts[1])
+        keys = parts and yaml_text.load_values(parts[1])
     except yaml_text.NotYaml:
         keys = None
     if not (parts and isinstance(keys, dict)):
         raise InvalidRequest(
             "The front matter cannot be read; put it between lines of ---, and quote its values."
         )
-    if others := [quoted(str(key)) for key in keys if key not in _KEYS]:
+    if others := [quote_start(str(key)) for key in keys if key not in _KEYS]:
         raise InvalidRequest(
             f"A skill here keeps only {', '.join(_KEYS)}; remove {', '.join(others)}."
         )

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from brainconnect.core import config
-from brainconnect.core.config.file import absolute
+from brainconnect.core.config.file import absolute_path
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
 from brainconnect.core.model.refs import Ref
@@ -34,7 +34,7 @@ def skills(session: Session, *, status: str | None = None) -> list[SkillSummary]
     """List the ledger's skills, and which have drifted. Drafts are for reviewers."""
     from brainconnect.features.skills.views import summaries
 
-    wanted = None if status is None else text.choice(status, "status", SKILL_STATUSES)
+    wanted = None if status is None else text.parse_choice(status, "status", SKILL_STATUSES)
     with session.ledger.store.read() as tx:
         return [one for one in summaries(tx, session.actor) if wanted in (None, one.status)]
 
@@ -168,7 +168,7 @@ def add_skill_version(
     """Approve the wording that has this seal. `approve_skill` also writes its file."""
     from brainconnect.features.skills import revisions, views
 
-    seal = text.required(seal, "seal", limits.LABEL_BYTES)
+    seal = text.require_text(seal, "seal", limits.LABEL_BYTES)
     with session.ledger.writing(session.actor, by=reviewer, note=note) as journal:
         approved = revisions.approve(journal, revisions.governed(journal, name, seal))
         return views.shown(journal.tx, session.actor, approved)
@@ -203,19 +203,19 @@ def _facts_for_skill(
     if not (claims or tags or named or query is not None):
         return None
     searched = named or own_scope or (session.default_scope if query or tags else GLOBAL)
-    words = query is not None and masked(text.required(query, "query", limits.QUERY_BYTES))
+    words = query is not None and masked(text.require_text(query, "query", limits.QUERY_BYTES))
     # Search's memory must not be used inside a write, so the write checks the facts again.
-    finder = session.ledger.finder
+    searcher = session.ledger.searcher
     wanted = Wanted(
         claims=claims,
-        query=finder.prepare(words, "hybrid") if words else None,
+        query=searcher.prepare(words, "hybrid") if words else None,
         tags=parse_tag_filter(tags),
         scope=named,
         searched=searched if session.actor.sees(searched) else GLOBAL,
         limit=require_count(limit, "limit", MOST_FACTS),
     )
     with session.ledger.store.read() as tx:
-        return choose(tx, finder, session.actor, wanted)
+        return choose(tx, searcher, session.actor, wanted)
 
 
 @operation("read", "local")
@@ -312,7 +312,7 @@ def edit_skill_from(session: Session, name: str, path: config.PathLike) -> Skill
     """Take a SKILL.md as an edit. A copy that we wrote then gets its approved text back."""
     from brainconnect.features.skills import files
 
-    file = absolute(path)
+    file = absolute_path(path)
     edited = edit_skill(session, name, document=files.read(file))
     for copy in files.copies(session.settings.home, edited.name):
         # After a restore, the file may be of a version that the ledger no longer has.

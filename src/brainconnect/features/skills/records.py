@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, get_args
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import optional, record
-from brainconnect.core.model.text import label, quoted
+from brainconnect.core.model.text import parse_label, quote_start
 
 SkillStatus = Literal["draft", "approved", "archived"]
 SKILL_STATUSES: tuple[SkillStatus, ...] = get_args(SkillStatus)
@@ -170,10 +170,10 @@ class ExportedSkill:
 
 def checked_name(value: str) -> str:
     """A skill's name is also its folder's, on every system."""
-    name = label(value, "skill's name") or ""
+    name = parse_label(value, "skill's name") or ""
     if not _NAME.fullmatch(name) or len(name) > _NAME_CHARACTERS:
         raise InvalidRequest(
-            f"{quoted(name)} cannot name a skill; use up to {_NAME_CHARACTERS} lower-case letters "
+            f"{quote_start(name)} cannot name a skill; use up to {_NAME_CHARACTERS} lower-case letters "
             "and digits, with hyphens between words, such as release-checklist."
         )
     if _RESERVED.fullmatch(name):

@@ -200,7 +200,7 @@ def _require_words(wording: Wording) -> None:
 
 def _require_charge(journal: Journal, scope: str) -> None:
     journal.actor.require("review", "changing a skill")
-    if not journal.actor.governs(scope):
+    if not journal.actor.may_change(scope):
         raise Forbidden(
             f"Changing a skill in {scope} takes a token that lists it; make one with "
             f"--scope {journal.actor.scopes[0]}, or ask a reviewer who has it."

@@ -47,15 +47,15 @@ def storable_name(value: str) -> str:
 def screened(wording: Wording) -> tuple[Wording, Screen]:
     """The wording in its one spelling and with its secrets masked, and what the scan saw."""
     description = " ".join(
-        text.clean(wording.description, "description", limits.NOTE_BYTES).split()
+        text.clean_text(wording.description, "description", limits.NOTE_BYTES).split()
     )
     if len(description) > DESCRIPTION_CHARACTERS:
         raise InvalidRequest(
             f"The description is over the limit of {DESCRIPTION_CHARACTERS:,} characters; "
             "shorten it."
         )
-    body = text.clean(wording.body, "skill's body", limits.ENTRY_BYTES)
-    tools = tuple(filter(None, (text.label(one, "tool") for one in wording.allowed_tools)))
+    body = text.clean_text(wording.body, "skill's body", limits.ENTRY_BYTES)
+    tools = tuple(filter(None, (text.parse_label(one, "tool") for one in wording.allowed_tools)))
     if len(tools) > limits.LABELS:
         raise InvalidRequest(f"A skill allows at most {limits.LABELS} tools; give fewer.")
 

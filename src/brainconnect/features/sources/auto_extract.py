@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from brainconnect.core.system.background import Worker
+from brainconnect.core.system.background import BackgroundWorker
 
 LIBRARIAN_LOG = "librarian.log"
 
@@ -11,8 +11,8 @@ LIBRARIAN_LOG = "librarian.log"
 def wake_librarian(home: Path) -> bool:
     """Make sure that a worker will look at the sources. Returns whether one was started."""
     arguments = ["brainconnect.cli.librarian", "work", "--home", str(home)]
-    return Worker(home / "run").wake(arguments, home / LIBRARIAN_LOG)
+    return BackgroundWorker(home / "run").wake(arguments, home / LIBRARIAN_LOG)
 
 
 def iterate_worker_rounds(home: Path) -> Iterator[None]:
-    return Worker(home / "run").rounds()
+    return BackgroundWorker(home / "run").rounds()

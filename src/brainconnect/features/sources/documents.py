@@ -8,9 +8,9 @@ from typing import Any
 from brainconnect.core.ledger import feedback, passages, review, sources
 from brainconnect.core.ledger.journal import Journal, masked_label
 from brainconnect.core.model import limits, text
+from brainconnect.core.model.display import take_start
 from brainconnect.core.model.document import Document, SourceStatus
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
-from brainconnect.core.model.truncation import take_start
 from brainconnect.core.safety.screen import masked, screened_source
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.sources.quotes import QuoteFinder
@@ -47,7 +47,7 @@ class PreparedDocument:
 def prepare_document(
     body: str, *, title: str, mime_type: str, file_hash: str | None, original: bytes | None
 ) -> PreparedDocument:
-    body = text.required(body, "source's text", limits.SOURCE_TEXT_BYTES)
+    body = text.require_text(body, "source's text", limits.SOURCE_TEXT_BYTES)
     clean, orders, had_secret = screened_source(body)
     title = (
         masked_label(take_start(" ".join(title.split()), _TITLE_CHARACTERS), "title") or "Untitled"
@@ -188,9 +188,9 @@ def reject_document(journal: Journal, document: Document) -> None:
         raise StateConflict(f"{document.ref} is {document.status}, so there is nothing to reject.")
     set_status(tx, document, "rejected")
     journal.append("source_rejected", {"source": document.id}, note=journal.note)
-    for drawn in tx.drawn("drafts_of_source", id=document.id):
+    for drawn in tx.draft_links("drafts_of_source", id=document.id):
         entry = tx.entry(drawn.entry_id)
-        everywhere = tx.drawn("drafts_of_entries", ids=[entry.id])
+        everywhere = tx.draft_links("drafts_of_entries", ids=[entry.id])
         backers = tx.documents("documents_by_id", ids=[one.source_id for one in everywhere])
         is_backed = any(one.is_current for one in backers)
         is_draft = entry.status == "pending" and any(one.created for one in everywhere)
@@ -289,7 +289,7 @@ def _outdate(journal: Journal, earlier: Document, later: Document) -> tuple[int,
     set_status(tx, earlier, "outdated")
     journal.append("source_outdated", {"source": earlier.id})
     quotable = QuoteFinder(passages.read(tx, "passages_of", id=later.id, **passages.WHOLE))
-    drawn = {one.entry_id: one for one in tx.drawn("drafts_of_source", id=earlier.id)}
+    drawn = {one.entry_id: one for one in tx.draft_links("drafts_of_source", id=earlier.id)}
     rechecks = []
     for entry in tx.entries("entries_citing", id=earlier.id):
         [old] = [c for c in tx.citations([entry.id])[entry.id] if c.source_id == earlier.id]

@@ -10,7 +10,7 @@ from brainconnect.core.ledger.journal import Journal, masked_label, masked_note
 from brainconnect.core.ledger.propose import Evidence, submit
 from brainconnect.core.model.document import Document, Passage
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
-from brainconnect.core.search.names import mentions
+from brainconnect.core.search.names import mentions_name
 from brainconnect.features.sources import documents, extraction
 from brainconnect.features.sources.quotes import QuoteFinder
 from brainconnect.features.sources.records import Dropped, Filed
@@ -142,7 +142,7 @@ def submit_claims(
 def archive_drafts(journal: Journal, document: Document) -> None:
     """Archive a source's earlier drafts, to make way for others."""
     tx = journal.tx
-    drawn = [one for one in tx.drawn("drafts_of_source", id=document.id) if one.created]
+    drawn = [one for one in tx.draft_links("drafts_of_source", id=document.id) if one.created]
     entries = tx.entries_by_id(one.entry_id for one in drawn).values()
     if any(entry.status in ("promoted", "superseded") for entry in entries):
         raise StateConflict(
@@ -176,7 +176,7 @@ def _names(fact: Claim) -> dict[str, Any]:
     """They are reviewed and erased with the entry, so only names that it has are kept."""
 
     def is_in_it(name: str) -> bool:
-        return 0 < len(name) <= _LONGEST_NAME and mentions(fact.text, name)
+        return 0 < len(name) <= _LONGEST_NAME and mentions_name(fact.text, name)
 
     relations = [
         one

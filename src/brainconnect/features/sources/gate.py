@@ -6,11 +6,11 @@ from urllib.parse import urlsplit
 from brainconnect.core.ledger import conflicts, inbox, review, versions
 from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.document import Document, Drawn
+from brainconnect.core.model.document import Document, DraftLink
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import BrainError, Forbidden, SafetyRefused
 from brainconnect.core.safety.screen import Screen
-from brainconnect.core.search.finder import Finder
+from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.sources import quotes
 from brainconnect.features.sources.records import Gated, Held
@@ -21,19 +21,20 @@ _NOT_IN_CHARGE = "It is global, which takes a token that lists global."
 
 
 class GatePolicy:
-    def __init__(self, tx: Transaction, finder: Finder, threshold: float) -> None:
+    def __init__(self, tx: Transaction, searcher: Searcher, threshold: float) -> None:
         self._tx = tx
-        self._finder = finder
+        self._searcher = searcher
         self._threshold = threshold
         # What passed earlier in this run, so that a preview agrees with the run itself.
         self._passed: set[int] = set()
 
     def obstacles(self, entry: Entry) -> list[str]:
         tx = self._tx
-        if not any(one.created for one in tx.drawn("drafts_of_entries", ids=[entry.id])):
+        if not any(one.created for one in tx.draft_links("drafts_of_entries", ids=[entry.id])):
             return ["It was not drafted from a source."]
         facts, proposals = (
-            conflicts.nearby(tx, self._finder, entry, status) for status in ("promoted", "pending")
+            conflicts.nearby(tx, self._searcher, entry, status)
+            for status in ("promoted", "pending")
         )
         twins = [
             e for e, said in proposals if said.verdict == "duplicate" and e.scope == entry.scope
@@ -68,10 +69,10 @@ class GatePolicy:
             self._passed.add(entry.id)
         return reasons
 
-    def backing(self, entry: Entry) -> tuple[list[tuple[Drawn, Document]], str]:
+    def backing(self, entry: Entry) -> tuple[list[tuple[DraftLink, Document]], str]:
         """The sources that count for it, and why one of the others does not."""
         backing, weakness = [], ""
-        for drawn in self._tx.drawn("drafts_of_entries", ids=[entry.id]):
+        for drawn in self._tx.draft_links("drafts_of_entries", ids=[entry.id]):
             [document] = self._tx.documents("documents_by_id", ids=[drawn.source_id])
             [(_, _, withheld)] = self._tx.rows("count_passages", id=document.id)
             if not document.is_current:
@@ -99,17 +100,17 @@ class GatePolicy:
 
 def run_gate(ledger: Ledger, actor: Actor, threshold: float, *, dry_run: bool) -> Gated:
     with ledger.store.read() as tx:
-        policy = GatePolicy(tx, ledger.finder, threshold)
+        policy = GatePolicy(tx, ledger.searcher, threshold)
         drafts = (tx.entry(row[0]) for row in tx.rows("pending_drafts", inbox.waiting_for(actor)))
         holds = {
-            entry.id: policy.judge(entry) if actor.governs(entry.scope) else [_NOT_IN_CHARGE]
+            entry.id: policy.judge(entry) if actor.may_change(entry.scope) else [_NOT_IN_CHARGE]
             for entry in drafts
         }
     passing, decision = [entry_id for entry_id, reasons in holds.items() if not reasons], None
     if passing and not dry_run:
         review.inspect_ahead(ledger, actor, lambda _: passing)
         with ledger.writing(actor, by=GATE_NAME) as journal:
-            policy = GatePolicy(journal.tx, ledger.finder, threshold)
+            policy = GatePolicy(journal.tx, ledger.searcher, threshold)
             holds |= {entry_id: _promote(journal, policy, entry_id) for entry_id in passing}
             decision = journal.decision
     return Gated(

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from brainconnect.core.ledger.compare import compare
+from brainconnect.core.model.display import truncate_after
 from brainconnect.core.model.document import Passage
-from brainconnect.core.model.truncation import between_words
-from brainconnect.core.model.unicode import normalize
+from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.search import terms
 
 # A word or two can be found in any text.
@@ -47,9 +47,9 @@ class QuoteFinder:
         self._runs = [(run[0].line, "".join(one.text for one in run)) for run in runs]
 
     def find(self, quote: str) -> QuoteMatch | None:
-        quote = normalize("NFC", quote)
+        quote = normalize_unicode("NFC", quote)
         words = _WORD.findall(quote)
-        if not words or len(terms.words(quote)) < _FEWEST_WORDS:
+        if not words or len(terms.split_words(quote)) < _FEWEST_WORDS:
             return None
         # Scripts without spaces have no word's edge to keep to.
         body = _GAP.join(map(re.escape, words))
@@ -65,7 +65,7 @@ class QuoteFinder:
 def quote_supports_fact(quote: str, fact: str, title: str) -> bool:
     """A real quote can stand beside an invented fact. This looks at words, not at meaning."""
     known = set(terms.index_terms(f"{quote} {title}"))
-    words = [word.whole for word in terms.words(fact) if not word.stop]
+    words = [word.whole for word in terms.split_words(fact) if not word.stop]
     unknown = [word for word in words if word not in known]
     return (
         len(unknown) <= (1 - _SHARED_WORDS) * len(words)
@@ -85,5 +85,5 @@ def _in_context(text: str, match: re.Match[str]) -> str:
     stop = min(end.end() if end else len(text), match.end() + 2 * _KEPT_CHARACTERS)
     sentence = " ".join(text[start:stop].split())
     if (start > 0 and not starts) or len(sentence) > _KEPT_CHARACTERS:
-        return "…" + between_words(" ".join(text[match.start() : stop].split()), _KEPT_CHARACTERS)
+        return "…" + truncate_after(" ".join(text[match.start() : stop].split()), _KEPT_CHARACTERS)
     return sentence

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from brainconnect.core.model.text import one_line
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.terminal.command import command, open_session, program, scope_option
 from brainconnect.core.terminal.output import (
     counted,
@@ -61,7 +61,7 @@ def _show(report: SessionsRead) -> None:
     known = f" ({report.repeats:,} more already known)" if report.repeats else ""
     ending = ":" if report.proposals else "."
     say(f"{counted(len(report.proposals), 'proposal')}{known}{ending}", bold=True)
-    for line in first_few([f"{p.id or p.kind}  {one_line(p.text)}" for p in report.proposals]):
+    for line in first_few([f"{p.id or p.kind}  {to_one_line(p.text)}" for p in report.proposals]):
         say(line, indent=2)
     if report.deferred:
         say(

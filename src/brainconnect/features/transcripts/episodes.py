@@ -82,7 +82,7 @@ def marks_of(turn: Turn, actor: Actor | None = None) -> list[str]:
     """Hash a turn's ids. Those of an application's users need be unique only for each user."""
     if not isinstance(turn, Turn) or not 0 < len(turn.ids) <= _MOST_IDS:
         raise InvalidRequest(f"Give each turn as a Turn that has from 1 to {_MOST_IDS} ids.")
-    ids = (text.required(one, "turn's id", limits.LABEL_BYTES) for one in turn.ids)
+    ids = (text.require_text(one, "turn's id", limits.LABEL_BYTES) for one in turn.ids)
     part = max(1, turn.part)
     owner = f"{actor.own_scope}\n" if actor and actor.is_one_user else ""
     return [hashlib.sha256(f"{owner}{part} {one}".encode()).hexdigest()[:32] for one in ids]
@@ -93,9 +93,9 @@ def words_of(episode_text: str) -> str:
 
 
 def _episode(turn: Turn, marks: list[str], scope: str) -> Episode:
-    speaker: Speaker = text.choice(turn.speaker, "speaker", get_args(Speaker))
-    harness = text.choice(turn.harness, "harness", get_args(Harness))
-    said = text.required(turn.text, "turn's text", limits.ENTRY_BYTES)
+    speaker: Speaker = text.parse_choice(turn.speaker, "speaker", get_args(Speaker))
+    harness = text.parse_choice(turn.harness, "harness", get_args(Harness))
+    said = text.require_text(turn.text, "turn's text", limits.ENTRY_BYTES)
     log = masked_label(turn.log, "log's name") or "log"
     draft = drafts.draft(
         # Search knows a speaker by this opening.

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, Unauthenticated
+from brainconnect.core.model.repeats import make_fingerprint
 from brainconnect.core.model.reports import Progress, Remark
-from brainconnect.core.model.text import fingerprint
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.system.files import storable_path
+from brainconnect.core.system.files import path_to_text
 from brainconnect.features.importing.documents import open_json_lines
 from brainconnect.features.transcripts.episodes import marks_of
 from brainconnect.features.transcripts.log_reader import DAMAGED, TOO_LARGE, TOO_LONG, Horizon, Log
@@ -86,7 +86,7 @@ class Run:
             # A hook follows the harness's own log, which is UTF-8, and has no time to spare.
             file, note = open_json_lines(path) if is_users_file else (path.open("rb"), None)
             if note:
-                self._notes.append(masked(f"{storable_path(path)}: {note}"))
+                self._notes.append(masked(f"{path_to_text(path)}: {note}"))
             with file:
                 log = Log(path, file, bookmark)
                 for batch in _batches(log.turns(horizon)):
@@ -129,7 +129,7 @@ class Run:
         counts["deferred"] = added.deferred + (counts["deferred"] if self._dry_run else 0)
         self._scopes[scope] += added.episodes
         for one in added.proposals:
-            key = one.id or (one.scope, fingerprint(one.text))
+            key = one.id or (one.scope, make_fingerprint(one.text))
             counts["repeats"] += key in self._proposals
             self._proposals.setdefault(key, one)
 
@@ -151,7 +151,7 @@ class Run:
             self._skipped[_NOT_LOGS] += 1
 
     def _problem(self, path: Path, message: str, line: int | None = None) -> None:
-        self._problems.append(Remark(masked(storable_path(path)), line, masked(message)))
+        self._problems.append(Remark(masked(path_to_text(path)), line, masked(message)))
 
 
 def _batches(turns: Iterable[Turn]) -> Iterator[list[Turn]]:

@@ -13,7 +13,7 @@ from typing import BinaryIO, NamedTuple
 
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.system.files import storable_path
+from brainconnect.core.system.files import path_to_text
 from brainconnect.features.transcripts import log_records, message_text
 from brainconnect.features.transcripts.json_lines import OUTLINE_BYTES, Line, read_lines
 from brainconnect.features.transcripts.log_records import Conversation, Said
@@ -21,8 +21,8 @@ from brainconnect.features.transcripts.records import Turn
 
 CUT_OFF = "unfinished last lines"
 DAMAGED = "lines that are not JSON records"
-TOO_LARGE = f"records with over {limits.size_in_words(OUTLINE_BYTES)} of small values"
-TOO_LONG = f"turns over {limits.size_in_words(message_text.TURN_BYTES)}"
+TOO_LARGE = f"records with over {limits.format_size(OUTLINE_BYTES)} of small values"
+TOO_LONG = f"turns over {limits.format_size(message_text.TURN_BYTES)}"
 _SEAL_BYTES = 4_096
 _HEAD_LINES = 200
 
@@ -91,7 +91,7 @@ class Log:
                 text=part,
                 harness=self.conversation.harness or "claude-code",
                 session=_plain(self.conversation.session or self._path.stem),
-                log=storable_path(self._path),
+                log=path_to_text(self._path),
                 line=self._line,
                 at=at,
                 part=number,
@@ -152,7 +152,7 @@ def _moment(spelled: str | None) -> str | None:
 
 def _shows_something(part: str) -> bool:
     try:
-        return bool(text.required(part[:1_000], "text", limits.ENTRY_BYTES))
+        return bool(text.require_text(part[:1_000], "text", limits.ENTRY_BYTES))
     except InvalidRequest:
         return len(part) > 1_000
 

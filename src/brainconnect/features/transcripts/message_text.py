@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from brainconnect.core.model import limits
-from brainconnect.core.model.unicode import normalize
+from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.safety import baseline
 from brainconnect.core.safety.credentials import MASK
 from brainconnect.features.hooks.records import OPENING_TAG
@@ -54,7 +54,7 @@ def parts(blocks: Iterable[Text], speaker: Speaker) -> list[str] | None:
             size += len(said[-1].encode())
             if size > TURN_BYTES:
                 return None
-    found, rest = [], normalize("NFC", "".join(said))
+    found, rest = [], normalize_unicode("NFC", "".join(said))
     while len(rest.encode()) > _WHOLE_BYTES:
         part, rest = _cut(rest)
         found.append(part)

@@ -13,9 +13,8 @@ from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.ledger.propose import Evidence, submit
 from brainconnect.core.ledger.versions import worded_alike
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.entry import Entry
-from brainconnect.core.model.kinds import STATEMENT_KINDS
-from brainconnect.core.model.scope import GLOBAL, is_among
+from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
+from brainconnect.core.model.scope import GLOBAL, is_in_scopes
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation.agreement import collect_words, is_same_statement
@@ -114,12 +113,12 @@ class Proposer:
         for old in worded_alike(tx, new.text):
             # A person who says it again after it ended may mean that it is true again.
             holds = is_echo or old.status in ("pending", "promoted", "rejected")
-            if holds and is_among(old.scope, scopes) and self._could_know(old, new):
+            if holds and is_in_scopes(old.scope, scopes) and self._could_know(old, new):
                 return True
         for status in ("promoted", "pending"):
             selection = Selection(statuses=(status,), scopes=scopes, kinds=STATEMENT_KINDS)
-            near = self.ledger.finder.sharing_words(tx, new, selection, _NEIGHBOURS)
-            for old in tx.admitted(near, selection).values():
+            near = self.ledger.searcher.find_similar_wording(tx, new, selection, _NEIGHBOURS)
+            for old in tx.admitted_entries(near, selection).values():
                 says_it = _echoes if is_echo else is_same_statement
                 if self._could_know(old, new) and says_it(old.text, new.text):
                     return True

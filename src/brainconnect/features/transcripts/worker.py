@@ -13,10 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from brainconnect.core import config
+from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.errors import BrainError, NotFound
-from brainconnect.core.model.text import visible
 from brainconnect.core.operations.session import Session
-from brainconnect.core.system.background import Worker
+from brainconnect.core.system.background import BackgroundWorker
 from brainconnect.features.hooks import spool
 from brainconnect.features.transcripts.operations import follow_session
 
@@ -30,7 +30,7 @@ _KEPT_SECONDS = 7 * 86_400
 def work(home: Path) -> None:
     settings = config.load(home, None)
     folder = spool.locate_spool_folder(settings.home, settings.database)
-    for _ in Worker(folder).rounds():
+    for _ in BackgroundWorker(folder).rounds():
         try:
             with Session(home, role="agent") as session:
                 _drain(session, folder)
@@ -96,7 +96,7 @@ def _loaded(path: Path) -> dict[str, Any]:
 
 
 def _tell(message: str) -> None:
-    line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {visible(message)}\n"
+    line = f"{time.strftime('%Y-%m-%d %H:%M:%S')} {escape_invisible(message)}\n"
     sys.stdout.buffer.write(line.encode(errors="replace"))
     sys.stdout.flush()
 

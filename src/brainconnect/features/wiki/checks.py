@@ -10,9 +10,10 @@ from urllib.parse import unquote
 
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.reports import LintFinding, Progress
+from brainconnect.core.model.reports import Progress
 from brainconnect.core.safety.screen import masked
 from brainconnect.features.wiki.contents import Contents
+from brainconnect.features.wiki.records import LintFinding
 from brainconnect.features.wiki.vault import (
     CHANGED,
     Vault,

@@ -12,8 +12,8 @@ from brainconnect.core.model.entry import Citation, Entry
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.search.names import mentions
-from brainconnect.core.search.ranked import Ranked
+from brainconnect.core.search.names import mentions_name
+from brainconnect.core.search.ranking import Ranked
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.wiki import markdown
 from brainconnect.features.wiki.subjects import Fact, Name, Subject, Subjects
@@ -145,7 +145,7 @@ def _declared(entry: Entry) -> dict[str, object]:
         name: one.get("kind")
         for one in (listed if isinstance(listed, list) else ())
         if isinstance(one, dict) and isinstance(name := one.get("name"), str)
-        if name.strip() and mentions(entry.text, name)
+        if name.strip() and mentions_name(entry.text, name)
     }
 
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from brainconnect.core.model.kinds import STATEMENT_KINDS
+from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.wiki.facts import who
 

@@ -5,8 +5,7 @@ Only what could be read as markup is escaped, so that ordinary prose can still b
 
 import re
 
-from brainconnect.core.model.joiners import legible
-from brainconnect.core.model.truncation import shortened
+from brainconnect.core.model.display import escape_for_reading, truncate
 
 _MARKUP = re.compile(
     r"""
@@ -54,7 +53,7 @@ def blocks(text: str, margin: str) -> str:
     """Like `paragraph`, but fenced code stays so. It loses its language, which plugins run on."""
     if "```" not in text and "~~~" not in text:
         return escape_paragraph(text, margin)
-    text, parts, done = legible(text), [], 0
+    text, parts, done = escape_for_reading(text), [], 0
     for found in _FENCED.finditer(text):
         if not _ACTIVE_CODE.search(found[2]):
             parts.append(escape_paragraph(text[done : found.start()], margin))
@@ -65,20 +64,20 @@ def blocks(text: str, margin: str) -> str:
 
 def escape_paragraph(text: str, margin: str) -> str:
     """Text of any length as one paragraph, with `margin` before each line but the first."""
-    lines = [line.rstrip() for line in legible(text).strip().split("\n")]
+    lines = [line.rstrip() for line in escape_for_reading(text).strip().split("\n")]
     escaped = (_BLOCK_START.sub(r"\1\\\2", _escaped(line)) for line in lines if line)
     return f"  \n{margin}".join(escaped)
 
 
 def phrase(text: str, most: int = 200) -> str:
     """A name or a title, for the middle of a line. It cannot pass for two of that line's parts."""
-    return _escaped(shortened(" ".join(legible(text).replace("·", "-").split()), most))
+    return _escaped(truncate(" ".join(escape_for_reading(text).replace("·", "-").split()), most))
 
 
 def link(path: str, label: str) -> str:
     """A wikilink from the vault's root. Nothing can be escaped in one, so markup is left out."""
-    plain = " ".join(_NOT_IN_A_LABEL.sub(" ", legible(label)).split())
-    return f"[[{path}|{shortened(plain, _LONGEST_LABEL) or path}]]"
+    plain = " ".join(_NOT_IN_A_LABEL.sub(" ", escape_for_reading(label)).split())
+    return f"[[{path}|{truncate(plain, _LONGEST_LABEL) or path}]]"
 
 
 def _escaped(line: str) -> str:

@@ -46,7 +46,7 @@ def commit(session: Session, message: str) -> Committed:
     from brainconnect.features import wiki
 
     _require_the_wiki_here(session)
-    message = masked(text.required(message, "message", limits.NOTE_BYTES))
+    message = masked(text.require_text(message, "message", limits.NOTE_BYTES))
     return wiki.commit(session.settings, message, session.actor.name)
 
 
@@ -70,7 +70,7 @@ def _day(given: str | date | None) -> str:
     except ValueError:
         is_day = None
     if not is_day:
-        raise InvalidRequest(f"{text.quoted(spelled)} is not a day; write it as {today}.")
+        raise InvalidRequest(f"{text.quote_start(spelled)} is not a day; write it as {today}.")
     if spelled > today:
         raise InvalidRequest(f"{spelled} has not begun in UTC; give {today} or an earlier day.")
     return spelled

@@ -3,7 +3,9 @@
 Every path is from the home down, with `/` between its parts.
 """
 
-from brainconnect.core.model.serialization import record
+from dataclasses import dataclass
+
+from brainconnect.core.model.serialization import optional, record
 
 
 @record
@@ -49,3 +51,12 @@ class Committed:
     repository: str
     # Files that hold a secret, and folders that git cannot follow.
     left_out: tuple[FileProblem, ...]
+
+
+@dataclass(frozen=True)
+class LintFinding:
+    check: str
+    message: str
+    entries: tuple[int, ...]
+    # The file that it is about, from the home down.
+    page: str | None = optional(None)

@@ -11,7 +11,7 @@ from brainconnect.core.model.errors import BackendError, BrainError, StateConfli
 from brainconnect.core.model.quotation import Quotation
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.text import sha256
-from brainconnect.core.system.locks import lock_file
+from brainconnect.core.system.locks import lock_path
 from brainconnect.features.wiki import markdown, repository
 from brainconnect.features.wiki.contents import Contents
 from brainconnect.features.wiki.records import Digested, Rendered
@@ -96,7 +96,7 @@ def after_erase(
 
 def _render_if_there(ledger: Ledger, actor: Actor, home: Path) -> None:
     # A first render may have read the entry and written nothing yet, so look under the lock.
-    if not ((home / FOLDER).exists() or lock_file(home, LOCK_NAME).exists()):
+    if not ((home / FOLDER).exists() or lock_path(home, LOCK_NAME).exists()):
         return
     with locked(home):
         if (vault := Vault(home)).has_pages():

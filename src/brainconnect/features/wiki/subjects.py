@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from brainconnect.core.model.entry import Citation
 from brainconnect.core.model.scope import GLOBAL, Scope
-from brainconnect.core.model.unicode import normalize
+from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.safety.screen import Screen, masked
 from brainconnect.features.wiki import markdown
 
@@ -171,8 +171,8 @@ def _letters(name: str) -> str:
     if name.isascii():
         return _NOT_PLAIN.sub(" ", name.lower())
     kept = []
-    for char in normalize("NFKC", name.casefold()):
-        base = normalize("NFD", char)[0]
+    for char in normalize_unicode("NFKC", name.casefold()):
+        base = normalize_unicode("NFD", char)[0]
         if (called := unicodedata.name(char, "")).startswith(_HANGUL):
             kept.append(called.removeprefix(_HANGUL))
         elif unicodedata.category(base).startswith("M"):

@@ -15,10 +15,10 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from brainconnect.core.model.errors import BackendError, Busy
-from brainconnect.core.model.unicode import normalize
+from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.safety import baseline
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.system.files import ORDINARY_MODE, storable_path, write_atomically
+from brainconnect.core.system.files import ORDINARY_MODE, path_to_text, write_atomically
 from brainconnect.core.system.locks import one_at_a_time
 from brainconnect.features.wiki.layout import Page
 from brainconnect.features.wiki.records import FileProblem
@@ -89,7 +89,7 @@ def read(path: Path) -> bytes:
 
 def shown(path: str) -> str:
     """A path in the vault as results give it. A person's file may be called anything."""
-    return masked(storable_path(Path(FOLDER, path)))
+    return masked(path_to_text(Path(FOLDER, path)))
 
 
 class Vault:
@@ -241,7 +241,7 @@ def _noting(outcome: Outcome, path: str) -> Iterator[None]:
 
 def fold_path(path: str) -> str:
     """The form in which two paths are the same file on some disk, and the same link."""
-    return normalize("NFC", path).casefold()
+    return normalize_unicode("NFC", path).casefold()
 
 
 def first_secret(content: bytes) -> str | None:

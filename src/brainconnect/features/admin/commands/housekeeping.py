@@ -141,7 +141,7 @@ def _commit(session: Session) -> Done:
 
 
 def skip_if_wiki_is_remote(_settings: Settings) -> str | None:
-    is_remote = config.remote(None, None, None, allow_http=False)
+    is_remote = config.load_remote(None, None, None, allow_http=False)
     return "the wiki is on the server's host" if is_remote else None
 
 

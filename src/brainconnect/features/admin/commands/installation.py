@@ -2,11 +2,11 @@
 
 import sys
 
-from brainconnect.core.model.reports import Diagnosis, Reindexed
+from brainconnect.core.model.reports import Reindexed
 from brainconnect.core.terminal.command import command, open_session, program
 from brainconnect.core.terminal.output import counted, emit, progress_bars, say, warn
 from brainconnect.features.admin.operations import doctor, init, reindex
-from brainconnect.features.admin.records import Initialised
+from brainconnect.features.admin.records import Diagnosis, Initialised
 
 _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 

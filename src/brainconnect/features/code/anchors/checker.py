@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from brainconnect.core.model.anchors import Anchor, Anchored, Sighting, State
+from brainconnect.core.model.anchors import Anchor, Anchored, AnchorState, Sighting
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.code.anchors.checkout import Absent, Checkout, digest
 from brainconnect.features.code.anchors.file_version import FileVersion, ending_in, last_part
@@ -13,7 +13,7 @@ from brainconnect.features.code.parsing.languages import detect_language
 
 _MOST_FILES_SEARCHED = 200
 
-Finding = tuple[State, Anchor | None]
+Finding = tuple[AnchorState, Anchor | None]
 
 
 class Checker:

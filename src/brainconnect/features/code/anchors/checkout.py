@@ -9,7 +9,7 @@ from pathlib import Path
 from brainconnect.core.ledger.anchors import is_inner_path
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.system.git import GitTimeout, offline_environment, run_git
 
 _GIT_SECONDS = 20
@@ -38,16 +38,18 @@ class Checkout:
         """Pass `require_shareable` before any of this leaves the process."""
         file = self.root / path
         if not is_inner_path(path) or os.path.realpath(file) != str(file):
-            raise Absent(f"{quoted(path)} is not one of the repository's files; name one that is.")
+            raise Absent(
+                f"{quote_start(path)} is not one of the repository's files; name one that is."
+            )
         if not os.path.isfile(file):  # noqa: PTH113
-            raise Absent(f"There is no file {quoted(path)} in {self.root}; check the path.")
+            raise Absent(f"There is no file {quote_start(path)} in {self.root}; check the path.")
         try:
             with file.open("rb") as opened:
                 content = opened.read(limits.CODE_FILE_BYTES + 1)
         except OSError as error:
             raise InvalidRequest(f"{path} cannot be read ({error.strerror}).") from None
         if len(content) > limits.CODE_FILE_BYTES:
-            limit = limits.size_in_words(limits.CODE_FILE_BYTES)
+            limit = limits.format_size(limits.CODE_FILE_BYTES)
             raise InvalidRequest(f"{path} is over the limit of {limit} for an anchored file.")
         return content
 

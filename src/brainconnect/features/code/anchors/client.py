@@ -15,7 +15,13 @@ from typing import Any
 from brainconnect.core.ledger import anchor_review, anchors
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import limits
-from brainconnect.core.model.anchors import Anchor, Anchored, Sighting, State, stale_reason
+from brainconnect.core.model.anchors import (
+    Anchor,
+    Anchored,
+    AnchorState,
+    Sighting,
+    describe_staleness,
+)
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import BrainError, InvalidRequest
 from brainconnect.core.model.results import Candidate
@@ -51,10 +57,10 @@ def working_folder(session: Session) -> Path:
 
 
 def find_stale_reasons(session: Session, ids: Iterable[int]) -> dict[int, str]:
-    found: dict[int, list[tuple[str, State]]] = {}
+    found: dict[int, list[tuple[str, AnchorState]]] = {}
     for held, sighting in check_sightings(session, list(ids)):
         found.setdefault(held.entry_id, []).append((held.anchor.name, sighting.state))
-    return {number: why for number, one in found.items() if (why := stale_reason(one))}
+    return {number: why for number, one in found.items() if (why := describe_staleness(one))}
 
 
 def check_sightings(

@@ -10,9 +10,9 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from brainconnect.core.model.anchors import Anchor, code_id
+from brainconnect.core.model.anchors import Anchor, make_code_id
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.features.code.anchors.checkout import Checkout, digest, text_of
 from brainconnect.features.code.parsing.languages import detect_language
 
@@ -73,8 +73,10 @@ class FileVersion:
         if len(fitting) == 1:
             return fitting[0]
         if fitting:
-            listed = ", ".join(code_id(self.path, one) for one in fitting[:_LISTED_NAMES])
-            raise InvalidRequest(f"{quoted(typed)} fits several symbols; name one, as {listed}.")
+            listed = ", ".join(make_code_id(self.path, one) for one in fitting[:_LISTED_NAMES])
+            raise InvalidRequest(
+                f"{quote_start(typed)} fits several symbols; name one, as {listed}."
+            )
 
         def likeness(one: str) -> float:
             forms = (one.lower(), last_part(one).lower())
@@ -82,7 +84,7 @@ class FileVersion:
 
         nearest = sorted(self.symbols, key=likeness, reverse=True)[:_LISTED_NAMES]
         step = f"the nearest are {', '.join(nearest)}" if nearest else "anchor to the whole file"
-        raise InvalidRequest(f"{self.path} defines no {quoted(typed)}; {step}.")
+        raise InvalidRequest(f"{self.path} defines no {quote_start(typed)}; {step}.")
 
     @cached_property
     def _root(self) -> "Node":

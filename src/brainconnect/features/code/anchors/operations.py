@@ -5,7 +5,7 @@ from typing import Any
 from brainconnect.core.ledger import access, anchor_review, details
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.anchors import Anchor
-from brainconnect.core.model.refs import Ref, entry_id
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.results import Decided
 from brainconnect.core.operations.arguments import Many, as_list
 from brainconnect.core.operations.operation import CallNext, operation
@@ -64,7 +64,7 @@ def unanchor(
     session: Session, ref: Ref, anchors: Many[str] | None = None, *, reviewer: str | None = None
 ) -> Decided:
     """Untie an entry from these anchors, or from all of them."""
-    names = [text.required(one, "anchor", limits.LABEL_BYTES) for one in as_list(anchors)]
+    names = [text.require_text(one, "anchor", limits.LABEL_BYTES) for one in as_list(anchors)]
     with session.ledger.writing(session.actor, by=reviewer) as journal:
         entry = access.entry(journal.tx, session.actor, ref)
         with journal.deciding(entry.id):
@@ -78,4 +78,4 @@ def check_anchors(session: Session, refs: Many[Ref]) -> dict[int, str]:
 
     A change joins the re-check queue if you may propose. Other repositories' are not judged.
     """
-    return find_stale_reasons(session, map(entry_id, as_list(refs)))
+    return find_stale_reasons(session, map(parse_entry_id, as_list(refs)))

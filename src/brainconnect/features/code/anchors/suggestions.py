@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Protocol
 
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.anchors import Anchor, code_id
+from brainconnect.core.model.anchors import Anchor, make_code_id
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.anchors.checkout import Checkout, digest
 from brainconnect.features.code.anchors.file_version import FileVersion, ending_in, last_part
@@ -93,7 +93,7 @@ class Learned:
             fitting = ending_in(symbol, self.symbols(path))
         if len(fitting) != 1:
             raise InvalidRequest(
-                f"{quoted(typed)} is not one file or symbol that was learned in {self.repository}; "
+                f"{quote_start(typed)} is not one file or symbol that was learned in {self.repository}; "
                 "run `brainconnect anchor` in that repository's checkout."
             )
         return Anchor(
@@ -124,7 +124,7 @@ def suggest(text: str, catalogue: Catalogue) -> tuple[str, ...]:
         if len(fitting) == 1:
             symbols[fitting[0]] = None
     whole = [path for path in files if all(path != held for held, _ in symbols)]
-    return (*(code_id(*one) for one in symbols), *whole)[:_SUGGESTED]
+    return (*(make_code_id(*one) for one in symbols), *whole)[:_SUGGESTED]
 
 
 def _file(mention: str, catalogue: Catalogue) -> str | None:

@@ -14,10 +14,10 @@ def split(typed: object) -> tuple[str, str]:
     """A path with forward slashes, and the symbol or nothing."""
     if not isinstance(typed, str | os.PathLike):
         raise InvalidRequest("A file or an anchor is given as text: PATH or PATH::SYMBOL.")
-    whole = text.required(os.fspath(typed), "path", limits.LABEL_BYTES)
+    whole = text.require_text(os.fspath(typed), "path", limits.LABEL_BYTES)
     path, colons, symbol = (part.strip() for part in whole.partition("::"))
     if not path or (colons and not symbol):
-        raise InvalidRequest(f"{text.quoted(whole)} lacks a part; write PATH or PATH::SYMBOL.")
+        raise InvalidRequest(f"{text.quote_start(whole)} lacks a part; write PATH or PATH::SYMBOL.")
     return path.replace("\\", "/"), symbol
 
 
@@ -46,10 +46,10 @@ def located(checkout: Checkout, folder: Path, given: str) -> tuple[str, bytes]:
     """A file's path from the root and its content, or an error that says what to name instead."""
     if (path := inner_path(checkout.root, folder, given)) is None:
         raise InvalidRequest(
-            f"{text.quoted(given)} leads outside {checkout.root}; name one of its files."
+            f"{text.quote_start(given)} leads outside {checkout.root}; name one of its files."
         )
     if os.path.isdir(checkout.root / path):  # noqa: PTH112
-        raise InvalidRequest(f"{text.quoted(given)} is a folder; name a file in it.")
+        raise InvalidRequest(f"{text.quote_start(given)} is a folder; name a file in it.")
     try:
         return path, checkout.read(path)
     except Absent as refusal:

@@ -48,7 +48,7 @@ def run_rule(program: Program, tables: Mapping[str, Sequence[Row]], seconds: flo
     # The child's own limit on time comes later, and matters only if we are suspended.
     bounds = (math.ceil(seconds) + 1, limits.RULE_MEMORY_BYTES, limits.RULE_ROWS)
     reply = _exchange(pickle.dumps((*bounds, program, tables)), seconds)
-    memory = limits.size_in_words(limits.RULE_MEMORY_BYTES)
+    memory = limits.format_size(limits.RULE_MEMORY_BYTES)
     if not reply.endswith(b"\n"):
         raise RuleFailed(
             f"The solver ended without an answer, perhaps at the limit of {memory}; {_NARROW_IT}. "

@@ -12,7 +12,7 @@ from brainconnect.core.model import limits, text
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, NotFound, SafetyRefused, StateConflict
-from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.transaction import Transaction
@@ -60,10 +60,10 @@ def in_force(tx: Transaction, selection: Selection, names: Sequence[str] = ()) -
     """All, or all that have one of the names. A narrower scope's rule does not replace another."""
     rules = [*BUILT_IN.values(), *held(tx, selection)]
     known = dict.fromkeys(rule.name for rule in rules)
-    wanted = [text.required(name, "rule's name", limits.LABEL_BYTES) for name in names]
+    wanted = [text.require_text(name, "rule's name", limits.LABEL_BYTES) for name in names]
     if missing := [name for name in wanted if name not in known]:
         raise NotFound(
-            f"There is no rule {text.quoted(missing[0])} in {', '.join(selection.scopes or ())}; "
+            f"There is no rule {text.quote_start(missing[0])} in {', '.join(selection.scopes or ())}; "
             f"use one of: {', '.join(list(known)[:20])}."
         )
     return [rule for rule in rules if rule.name in wanted or not wanted]
@@ -72,19 +72,19 @@ def in_force(tx: Transaction, selection: Selection, names: Sequence[str] = ()) -
 def program_of(name: str, body: str) -> Program:
     from brainconnect.features.code.datalog.validation import parse_rule
 
-    text.required(body, "rule's body", limits.RULE_BYTES)
+    text.require_text(body, "rule's body", limits.RULE_BYTES)
     return parse_rule(name, body)
 
 
 def draft(actor: Actor, scope: str, name: str, description: str | None, body: str) -> drafts.Draft:
     """Refuses a rule that could not run."""
-    name = text.required(name, "rule's name", limits.LABEL_BYTES)
+    name = text.require_text(name, "rule's name", limits.LABEL_BYTES)
     if not _NAME.fullmatch(name):
         raise InvalidRequest("A rule's name is up to 64 letters, digits, _ and -; choose another.")
     require_own(name)
     program_of(name, body)
-    body = text.clean(body.removeprefix("\ufeff"), "rule's body", limits.RULE_BYTES)
-    about = text.label(description, "description")
+    body = text.clean_text(body.removeprefix("\ufeff"), "rule's body", limits.RULE_BYTES)
+    about = text.parse_label(description, "description")
     made = drafts.draft(
         f"Rule `{name}`{f': {about}' if about else '.'}\n{body}",
         scopes=[scope],
@@ -130,7 +130,7 @@ def require_own(name: str) -> None:
 
 
 def withdraw(journal: Journal, rule: Rule) -> None:
-    entry = access.entry(journal.tx, journal.actor, entry_id(rule.claim or ""))
+    entry = access.entry(journal.tx, journal.actor, parse_entry_id(rule.claim or ""))
     with journal.deciding(entry.id):
         review.archive(journal, entry)
 

@@ -8,7 +8,7 @@ from typing import Any
 from lark import Lark, Token, Tree, UnexpectedInput, UnexpectedToken
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.features.code.datalog.program import Atom, Clause, Place, Term
 
 _GRAMMAR = r"""
@@ -140,7 +140,9 @@ def _term(token: Token) -> Term:
         raise place.mistake("true and false are not supported, as no column holds one; use `not`")
     # As a variable, a type without its quotes would quietly match everything.
     if text[0].isupper():
-        raise place.mistake(f"a variable begins in lower case; for a value, write {quoted(text)}")
+        raise place.mistake(
+            f"a variable begins in lower case; for a value, write {quote_start(text)}"
+        )
     return Term(text, None, place)
 
 
@@ -188,5 +190,5 @@ def _explained(
         return place.mistake("lists are supported only after `in`; write `x in ['a', 'b']`")
     if "COLONEQUAL" in accepted:
         expected += ", or a comma before the previous condition"
-    found = quoted(text[at] if token is None else str(token))
+    found = quote_start(text[at] if token is None else str(token))
     return place.mistake(f"{found} does not belong here; expected {expected}")

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
 
-from brainconnect.core.model.unicode import normalize
+from brainconnect.core.model.text import normalize_unicode
 from brainconnect.features.code.datalog.program import (
     ANYTHING,
     RELATIONS,
@@ -119,7 +119,7 @@ def _respelled(relation: str, rows: Sequence[Row], constants: set[Value]) -> Seq
 
 def _composed(value: Value) -> Value:
     """The ledger composes a rule's accents, and a file's name may have them apart."""
-    return normalize("NFC", value) if isinstance(value, str) else value
+    return normalize_unicode("NFC", value) if isinstance(value, str) else value
 
 
 def _order(value: Value) -> tuple[int, Value]:

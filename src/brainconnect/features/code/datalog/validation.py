@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.features.code.datalog.program import (
     ANYTHING,
     RELATIONS,
@@ -110,7 +110,7 @@ def _check_kinds(clause: Clause) -> None:
 
     def require(term: Term, kind: str | None, where: str) -> None:
         if kind and (found := kind_of(term)) not in (None, kind):
-            what = term.variable or quoted(str(term.value))
+            what = term.variable or quote_start(str(term.value))
             raise term.place.mistake(f"{what} is {found}, but {where} {kind}; use {kind}")
 
     def kind_of(term: Term) -> str | None:

@@ -9,9 +9,9 @@ from brainconnect.core.ledger import drafts, sources
 from brainconnect.core.ledger.journal import Journal, masked_label
 from brainconnect.core.ledger.propose import Evidence, submit
 from brainconnect.core.model import limits, text, times
-from brainconnect.core.model.assertions import Linking, Typing
 from brainconnect.core.model.entry import Status
 from brainconnect.core.model.errors import InvalidRequest, NotFound, SafetyRefused, StateConflict
+from brainconnect.core.model.graph_statements import ConceptStatement, EdgeStatement
 from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.arguments import Many, as_list
@@ -67,7 +67,7 @@ def sentinels(
     """The learned files at or under a path, with the sentinels that no entry describes."""
     from brainconnect.features.code.descriptions import sentinels
 
-    under = text.clean(under, "path", limits.LABEL_BYTES)
+    under = text.clean_text(under, "path", limits.LABEL_BYTES)
     with session.ledger.store.read() as tx:
         code, target, _ = _places(session, tx, scope, lens)
         known = _described(session, tx, code, target, ("pending", "promoted"))
@@ -146,16 +146,16 @@ def _columns(mark: Bookmark) -> dict[str, object]:
     if not all(0 <= line <= limits.CODE_FILE_BYTES + 1 for line in (mark.read_to, mark.reread_to)):
         raise InvalidRequest("A bookmark's lines are not in the file; send those that were read.")
     return vars(mark) | {
-        "hash": text.required(mark.hash, "hash", limits.LABEL_BYTES),
+        "hash": text.require_text(mark.hash, "hash", limits.LABEL_BYTES),
         "finished": int(mark.finished),
         "failed_at": times.parse(mark.failed_at or None, "time of the failure") or "",
     }
 
 
-def _draft(said: Typing | Linking, place: str, scope: str, by: str) -> drafts.Draft:
+def _draft(said: ConceptStatement | EdgeStatement, place: str, scope: str, by: str) -> drafts.Draft:
     data = (
         {"entities": [{"name": said.name, "kind": said.type}]}
-        if isinstance(said, Typing)
+        if isinstance(said, ConceptStatement)
         else {"relations": [{"src": said.source, "rel": said.relation, "dst": said.target}]}
     )
     return drafts.draft(

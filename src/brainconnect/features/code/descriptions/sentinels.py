@@ -4,10 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from brainconnect.core.model.anchors import code_id
-from brainconnect.core.model.assertions import Linking, Typing, relation_name
+from brainconnect.core.model.anchors import make_code_id
+from brainconnect.core.model.graph_statements import (
+    ConceptStatement,
+    EdgeStatement,
+    normalize_relation,
+)
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.search.names import folded
+from brainconnect.core.search.names import fold_name
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.descriptions.records import (
     SENTINEL_TYPES,
@@ -47,7 +51,7 @@ def covered(tx: Transaction, atlas: ConceptGraph, target: str, under: str) -> It
             yield CoveredFile(
                 path=masked(path),
                 sentinels={masked(name): line for name, line in found.items()},
-                missing=tuple(masked(one) for one in found if code_id(path, one) not in named),
+                missing=tuple(masked(one) for one in found if make_code_id(path, one) not in named),
                 bookmark=_bookmark(content_hash(hashes[path]), marks.get(path)),
             )
 
@@ -70,7 +74,7 @@ class Sieve:
 
     def __init__(self, atlas: ConceptGraph, path: str, vocabulary: Vocabulary) -> None:
         # Each new statement, with its line.
-        self.kept: dict[Typing | Linking, int] = {}
+        self.kept: dict[ConceptStatement | EdgeStatement, int] = {}
         self.repeats = self.dropped = 0
         self._atlas = atlas
         self._path = path
@@ -81,19 +85,19 @@ class Sieve:
         kind, name = self._vocabulary.preferred(said.type.strip()), self._id(said.name, coin=True)
         is_golden = any(one.type == kind for one in self._vocabulary.concepts)
         is_telling = _TERM.fullmatch(kind) and kind.casefold() not in _EMPTY_TYPES
-        if not name or not (is_golden or is_telling) or folded(kind) == folded(said.name):
+        if not name or not (is_golden or is_telling) or fold_name(kind) == fold_name(said.name):
             self.dropped += 1
             return
         known = self._atlas.concept(name)
         if not known:
             self._coined[name.casefold()] = name
-        is_known = folded(kind) in map(folded, known.types if known else ())
+        is_known = fold_name(kind) in map(fold_name, known.types if known else ())
         line = known.line if known and known.path == self._path else None
-        self._keep(Typing(name, kind), line or said.line, is_known)
+        self._keep(ConceptStatement(name, kind), line or said.line, is_known)
 
     def take_edge(self, said: DraftEdge) -> None:
         source, target, verb = self._id(said.source), self._id(said.target), said.relation.strip()
-        relation = relation_name(verb)
+        relation = normalize_relation(verb)
         golden = {one.rel: one for one in self._vocabulary.relations}.get(relation)
         if not (source and target and source != target and (golden or _TERM.fullmatch(verb))):
             self.dropped += 1
@@ -104,14 +108,14 @@ class Sieve:
             for one in self._atlas.edges_at(source)
         )
         is_known |= bool(golden and golden.symmetric) and (
-            Linking(target, relation, source) in self.kept
+            EdgeStatement(target, relation, source) in self.kept
         )
         if not is_known and is_parsed and relation in _PARSERS_RELATIONS:
             self.dropped += 1
         else:
-            self._keep(Linking(source, relation, target), said.line, is_known)
+            self._keep(EdgeStatement(source, relation, target), said.line, is_known)
 
-    def _keep(self, statement: Typing | Linking, line: int, is_known: bool) -> None:
+    def _keep(self, statement: ConceptStatement | EdgeStatement, line: int, is_known: bool) -> None:
         if is_known or statement in self.kept:
             self.repeats += 1
         else:
@@ -123,7 +127,7 @@ class Sieve:
     def _id(self, name: str, *, coin: bool = False) -> str | None:
         """This file's symbol, else one that it imports, else the only one. None is guessed at."""
         name = name.strip().removesuffix("()")
-        if self._is_parsed(own := code_id(self._path, name)):
+        if self._is_parsed(own := make_code_id(self._path, name)):
             return own if name and "`" not in own else None
         if not _NAME.fullmatch(name):
             return None

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
-from brainconnect.core.search.names import folded
+from brainconnect.core.search.names import fold_name
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.code.graph.records import Concept, Edge
@@ -71,7 +71,7 @@ class CodeIndex:
         for concept_id, (name, _, path, *_) in self.rows.items():
             short = name.rstrip("/").rpartition("/" if name == path else ".")[2]
             for one in {name, short}:
-                found[folded(one)].append(concept_id)
+                found[fold_name(one)].append(concept_id)
         found.pop("", None)
         return dict(found)
 

@@ -12,9 +12,13 @@ from dataclasses import replace
 from brainconnect.core.ledger import by_id, entities
 from brainconnect.core.ledger.visible import Shown
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.assertions import Linking, Typing, asserted
-from brainconnect.core.model.assertions import relation_name as relation_name
 from brainconnect.core.model.errors import InvalidRequest, NotFound
+from brainconnect.core.model.graph_statements import (
+    ConceptStatement,
+    EdgeStatement,
+    parse_graph_statement,
+)
+from brainconnect.core.model.graph_statements import normalize_relation as normalize_relation
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.transaction import Transaction
@@ -44,7 +48,7 @@ class ConceptGraph:
         self.declared: dict[str, Concept] = {}
         self.asserted_edges: list[Edge] = []
         # What each entry says that says nothing else, by its reference. Its names are ids.
-        self.statements: dict[str, Typing | Linking] = {}
+        self.statements: dict[str, ConceptStatement | EdgeStatement] = {}
         self._asserted_names: dict[str, str] = {}
         self._vouched: dict[str, dict[str, None]] = defaultdict(dict)
         self._edges_at: dict[str, list[Edge]] = defaultdict(list)
@@ -120,7 +124,7 @@ class ConceptGraph:
         raise NotFound(f"No concept is named {name!r} in these scopes; `ask` finds near names.")
 
     def _add_concepts(self, shown: Shown) -> None:
-        entry, said = shown.entry, asserted(shown.entry.text)
+        entry, said = shown.entry, parse_graph_statement(shown.entry.text)
         for name, kind in entities.declared_in(entry):
             concept = self._meant(name, shown)
             stated = entities.stated_type(entry, name, kind) if kind else None
@@ -130,9 +134,9 @@ class ConceptGraph:
                 self._vouched[concept.id][stated] = None
             vouched = self.vouched_types(concept.id)
             types = tuple(dict.fromkeys(filter(None, (*concept.types, stated or kind))))
-            about = said.description if isinstance(said, Typing) else ""
+            about = said.description if isinstance(said, ConceptStatement) else ""
             if stated:
-                self.statements[entry.ref] = Typing(concept.id, stated, about)
+                self.statements[entry.ref] = ConceptStatement(concept.id, stated, about)
             self.declared[concept.id] = replace(
                 concept,
                 types=types,
@@ -143,7 +147,7 @@ class ConceptGraph:
             )
 
     def _add_edges(self, shown: Shown) -> None:
-        entry, said = shown.entry, asserted(shown.entry.text)
+        entry, said = shown.entry, parse_graph_statement(shown.entry.text)
         for src, verb, dst in entities.relations_in(entry):
             ends = self._meant(src, shown).id, self._meant(dst, shown).id
             # "Payments verified by the bank settle late" has the form of an edge too.
@@ -151,15 +155,17 @@ class ConceptGraph:
             is_stated = entities.states_relation(entry, src, verb, dst)
             made = Edge(
                 source=ends[0],
-                relation=relation_name(verb),
+                relation=normalize_relation(verb),
                 target=ends[1],
                 origin="asserted",
                 trusted=shown.trusted and is_meant and is_stated,
                 claim=entry.ref,
-                weight=said.weight if isinstance(said, Linking) else 1.0,
+                weight=said.weight if isinstance(said, EdgeStatement) else 1.0,
             )
             if is_stated:
-                self.statements[entry.ref] = Linking(ends[0], made.relation, ends[1], made.weight)
+                self.statements[entry.ref] = EdgeStatement(
+                    ends[0], made.relation, ends[1], made.weight
+                )
             self.asserted_edges.append(made)
             for end in set(ends):
                 self._edges_at[end].append(made)

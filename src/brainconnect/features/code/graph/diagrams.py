@@ -2,7 +2,7 @@
 
 import re
 
-from brainconnect.core.model.text import one_line
+from brainconnect.core.model.display import to_one_line
 from brainconnect.features.code.graph.records import Concept, Edge, Neighborhood
 
 _LABEL_CHARACTERS = 80
@@ -45,11 +45,11 @@ def draw_text(found: Neighborhood) -> str:
     lines = []
     for concept in found.concepts:
         about = ", ".join(filter(None, (format_types(concept), describe_trust(concept))))
-        lines.append(one_line(f"{concept.id} [{about}]", 500))
+        lines.append(to_one_line(f"{concept.id} [{about}]", 500))
         own = [edge for edge in found.edges if edge.source == concept.id]
         lines += (
             f"  {'`' if edge is own[-1] else '|'}-- "
-            + one_line(f"{edge.relation}{_remark(edge)} --> {edge.target}", 500)
+            + to_one_line(f"{edge.relation}{_remark(edge)} --> {edge.target}", 500)
             for edge in own
         )
     return "\n".join(lines)
@@ -60,4 +60,4 @@ def _remark(edge: Edge) -> str:
 
 
 def _inert(name: str) -> str:
-    return _SYNTAX.sub(lambda sign: f"#{ord(sign[0])};", one_line(name, _LABEL_CHARACTERS))
+    return _SYNTAX.sub(lambda sign: f"#{ord(sign[0])};", to_one_line(name, _LABEL_CHARACTERS))

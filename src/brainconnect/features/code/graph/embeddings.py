@@ -9,14 +9,15 @@ from weakref import WeakKeyDictionary
 
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.search.model import ENDPOINT_WAIT_SECONDS, Model
+from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS, EmbeddingModel
 from brainconnect.core.store.base import LOCK_WAIT_SECONDS, Store
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.code.graph.code_index import CodeIndex, ConceptRow, load_code_index
 
 if TYPE_CHECKING:
-    from brainconnect.core.search.encoder import Encoder, Floats
+    from brainconnect.core.search.arrays import Floats
+    from brainconnect.core.search.encoder import Encoder
 
 _BREAK = re.compile(r"[\W_]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 # The row that tells whether another model has taken the same name.
@@ -38,7 +39,9 @@ def text_to_embed(row: ConceptRow) -> str:
     return f"{_BREAK.sub(' ', named).strip().lower() or name}. {doc}".strip()
 
 
-def embed_all(store: Store, model: Model, where: parsed_code.MapKey, progress: Progress) -> None:
+def embed_all(
+    store: Store, model: EmbeddingModel, where: parsed_code.MapKey, progress: Progress
+) -> None:
     """Each batch is saved, so a stopped run loses little. With none to do, no model is loaded."""
     with store.read() as tx:
         [(version, embedded)] = tx.rows("code_embedded", **where._asdict()) or [("", None)]
@@ -48,7 +51,9 @@ def embed_all(store: Store, model: Model, where: parsed_code.MapKey, progress: P
     _embed(store, model, code, lambda: model.eventually(download=False), progress, None)
 
 
-def catch_up(store: Store, model: Model, encoder: "Encoder", code: CodeIndex, until: float) -> int:
+def catch_up(
+    store: Store, model: EmbeddingModel, encoder: "Encoder", code: CodeIndex, until: float
+) -> int:
     """For a reader, who waits `until` a time on the monotonic clock. Returns how many are left."""
     with store.read() as tx:
         state = tx.rows("code_embedded", **code.where._asdict())
@@ -59,7 +64,7 @@ def catch_up(store: Store, model: Model, encoder: "Encoder", code: CodeIndex, un
 
 
 def nearness(
-    tx: Transaction, model: Model, code: CodeIndex, question: "Floats"
+    tx: Transaction, model: EmbeddingModel, code: CodeIndex, question: "Floats"
 ) -> dict[str, float]:
     """The cosine of each embedded concept, by id."""
     from brainconnect.core.search import vectors
@@ -85,7 +90,7 @@ def nearness(
 
 def _embed(
     store: Store,
-    model: Model,
+    model: EmbeddingModel,
     code: CodeIndex,
     open_encoder: Callable[[], "Encoder"],
     progress: Progress,
@@ -112,7 +117,7 @@ def _embed(
             if until is not None and time.monotonic() > until:
                 return len(missing) - first
             batch = missing[first : first + size]
-            with model.watched():
+            with model.back_off_on_failure():
                 encoded = encoder.encode([text_to_embed(wanted[mark]) for mark in batch], patience)
             packed = (vectors.pack(one.windows[:1])[0] for one in encoded)
             new = [place | {"mark": m, "vector": v} for m, v in zip(batch, packed, strict=True)]
@@ -148,7 +153,7 @@ def _is_ours(tx: Transaction, code: CodeIndex, encoder: "Encoder") -> bool:
     from brainconnect.core.search import vectors
 
     stored = tx.value("code_vector", **code.where._asdict(), mark=_PROBE)
-    return stored is not None and vectors.is_probe_of(encoder, vectors.unpack([stored])[0])
+    return stored is not None and vectors.is_same_model(encoder, vectors.unpack([stored])[0])
 
 
 def _gist(row: ConceptRow) -> str:
@@ -156,10 +161,10 @@ def _gist(row: ConceptRow) -> str:
     return f"{row[2].rpartition('/')[2]} {row[0]} {row[5]}"
 
 
-def _state(version: str, model: Model) -> str:
+def _state(version: str, model: EmbeddingModel) -> str:
     return _mark(model, version)
 
 
-def _mark(model: Model, text: str) -> str:
+def _mark(model: EmbeddingModel, text: str) -> str:
     name = model.settings.folder or model.settings.model
     return hashlib.blake2b(f"{name}\0{text}".encode(), digest_size=10).hexdigest()

@@ -6,11 +6,15 @@ from brainconnect.core.ledger import anchor_search, anchors, by_id
 from brainconnect.core.ledger.visible import Shown
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.anchors import Anchor
-from brainconnect.core.model.assertions import Linking, asserted, own_words
-from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.graph_statements import (
+    EdgeStatement,
+    parse_graph_statement,
+    strip_template,
+)
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search import names
-from brainconnect.core.search.finder import Finder, Query
+from brainconnect.core.search.searcher import Searcher, SearchQuery
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph.records import Concept
 
@@ -21,30 +25,32 @@ _NO_PLAIN_WORD = re.compile(r".[A-Z]|\w[_./]+\w")
 
 def find_entries_about(
     tx: Transaction,
-    finder: Finder,
+    searcher: Searcher,
     actor: Actor,
     selection: Selection,
     concept: Concept,
     limit: int,
 ) -> list[Shown]:
     """An entry that only adds an edge is left out, since the edge says the same."""
-    own = [*_anchored(tx, actor, selection, concept), *map(entry_id, concept.claims)]
+    own = [*_anchored(tx, actor, selection, concept), *map(parse_entry_id, concept.claims)]
     ids = list(own)
     for words in dict.fromkeys((concept.name, _short_name(concept))):
-        ids += (one.id for one in finder.rank(tx, Query(words, "exact"), selection, _OFFERED))
+        ids += (
+            one.id for one in searcher.rank(tx, SearchQuery(words, "exact"), selection, _OFFERED)
+        )
     return [
         one
         for one in by_id.shown(tx, ids, selection)
         if one.entry.id in own or is_named_in(concept, one.entry.text)
-        if not isinstance(asserted(one.entry.text), Linking)
+        if not isinstance(parse_graph_statement(one.entry.text), EdgeStatement)
     ][:limit]
 
 
 def is_named_in(concept: Concept, text: str) -> bool:
     """A function `load` is named by "`load`" and "load()", but not by "the load balancer"."""
-    text = own_words(text)
+    text = strip_template(text)
     if concept.path is None:
-        return names.mentions(text, concept.name)
+        return names.mentions_name(text, concept.name)
     place = concept.path if concept.name == concept.path else f"{concept.path}::{concept.name}"
     if concept.name != concept.path:
         # It may be written with only the end of its path.

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from brainconnect.core.model import limits, times
 from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.display import take_start
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.scope import is_among
-from brainconnect.core.model.truncation import take_start
+from brainconnect.core.model.scope import is_in_scopes
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction
@@ -48,7 +48,7 @@ def find_readable_maps(
     newest = {scope: (owner, version) for scope, owner, version in rows if actor.sees(scope)}
     # Those that are named keep their order. A wildcard may cover more.
     named = (scope for scope in scopes or () if scope in newest)
-    covered = (scope for scope in newest if scopes is None or is_among(scope, tuple(scopes)))
+    covered = (scope for scope in newest if scopes is None or is_in_scopes(scope, tuple(scopes)))
     wanted = dict.fromkeys((*named, *covered))
     return {MapKey(scope, newest[scope][0]): newest[scope][1] for scope in wanted}
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from brainconnect.core.search import terms
-from brainconnect.core.search.names import folded, names_in
+from brainconnect.core.search.names import find_names, fold_name
 from brainconnect.features.code.graph.code_index import ConceptRow, is_test_path
 from brainconnect.features.code.graph.concept_graph import ConceptGraph
 from brainconnect.features.code.graph.records import Relevance
@@ -70,7 +70,7 @@ def _by_name(atlas: ConceptGraph, question: str) -> dict[str, float]:
     # An acronym, such as JSON, is more often a topic than the name of a definition.
     names = [
         name
-        for name, is_sure in names_in(question)
+        for name, is_sure in find_names(question)
         if is_sure and not (name.isupper() and name.isalpha())
     ]
     wanted = dict.fromkeys(names[:_MOST_WORDS], _PART_OF_QUESTION)
@@ -78,10 +78,10 @@ def _by_name(atlas: ConceptGraph, question: str) -> dict[str, float]:
     indexes = [code.by_folded_name for code in atlas.code]
     asserted: dict[str, list[str]] = {}
     for concept in atlas.declared.values():
-        asserted.setdefault(folded(concept.name), []).append(concept.id)
+        asserted.setdefault(fold_name(concept.name), []).append(concept.id)
     scores: dict[str, float] = {}
     for name, worth in wanted.items():
-        alike = dict(_alike(folded(name), [*indexes, asserted]))
+        alike = dict(_alike(fold_name(name), [*indexes, asserted]))
         alike |= {one.id: 1.0 for one in atlas.named(name) if one.id not in alike}
         alike |= {one.id: 1.2 for one in atlas.named(name) if name in (one.id, one.name)}
         for one, share in alike.items():
@@ -141,7 +141,7 @@ def _share(row: ConceptRow, weights: dict[str, float]) -> float:
     name, kind, path, _, _, doc = row
     is_place = kind in ("File", "Folder") or name == path
     last = path.rstrip("/").rpartition("/")[2].rsplit(".", 1)[0]
-    own = terms.words(last if is_place else name.rpartition(".")[2])
+    own = terms.split_words(last if is_place else name.rpartition(".")[2])
     fields = (
         (_IN_NAME, {term for word in own for term in word.terms}),
         (_IN_DOC, set(terms.index_terms(doc))),

@@ -10,10 +10,10 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.scalarstring import LiteralScalarString
 
 from brainconnect.core.model import limits, text
-from brainconnect.core.model.assertions import relation_name
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.graph_statements import normalize_relation
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.model.unicode import normalize
+from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.system import yaml_text
 from brainconnect.features.code.lenses.records import ConceptType, RelationType, Vocabulary
 
@@ -41,12 +41,12 @@ class LensFile(NamedTuple):
 
 
 def parse_lens_file(content: str) -> LensFile:
-    text.clean(content, "lens file", limits.ENTRY_BYTES)
+    text.clean_text(content, "lens file", limits.ENTRY_BYTES)
     content = re.sub(r"\r\n?", "\n", content.removeprefix("\ufeff")).replace("\xa0", " ")
     # YAML refuses a tab even at the end of a line, where nobody can see it.
     content = re.sub(r"(?m)(?<![ \t])[ \t]+$", "", content)
     try:
-        root = yaml_text.nodes(content)
+        root = yaml_text.load_nodes(content)
     except yaml_text.NotYaml as error:
         raise _not_yaml(content, error) from None
     if root is None:
@@ -95,7 +95,7 @@ class _Reader:
         relations: dict[str, RelationType] = {}
         for node, one in self._items(top.get("relations"), "rel", "description", "symmetric"):
             relation = RelationType(
-                rel=relation_name(self._term(one["rel"])),
+                rel=normalize_relation(self._term(one["rel"])),
                 description=self._about(one),
                 symmetric=self._truth(one.get("symmetric")),
             )
@@ -145,7 +145,7 @@ class _Reader:
             if name in known:
                 fields[name] = value
             else:
-                told = f"The key {text.quoted(name)} was left out; here go {', '.join(known)}."
+                told = f"The key {text.quote_start(name)} was left out; here go {', '.join(known)}."
                 self._warnings[f"Line {_line(key)}: {told}"] = None
         return fields
 
@@ -157,7 +157,9 @@ class _Reader:
             if (name := self._text(key).casefold()) == "<<":
                 raise _mistake(key, "`<<` is not supported; write the keys out.")
             if name in lines:
-                raise _mistake(key, f"{text.quoted(name)} is on line {lines[name]} too; keep one.")
+                raise _mistake(
+                    key, f"{text.quote_start(name)} is on line {lines[name]} too; keep one."
+                )
             lines[name] = _line(key)
             yield name, key, value
 
@@ -166,23 +168,23 @@ class _Reader:
 
     def _term(self, node: Node) -> str:
         # A type may well be called Null.
-        typed = normalize("NFKC", self._text(node, nothing=()))
+        typed = normalize_unicode("NFKC", self._text(node, nothing=()))
         term = " ".join(typed.rstrip(".").split())
         if (
             not _TERM.fullmatch(term)
-            or not relation_name(term)
+            or not normalize_relation(term)
             or re.match(r"(?i)type:|rel:", term)
         ):
             raise _mistake(
                 node,
-                f"{text.quoted(term)} cannot be a type or a relation; use up to 100 letters, "
+                f"{text.quote_start(term)} cannot be a type or a relation; use up to 100 letters, "
                 "digits, spaces and _-.:/+#, and put a space after a key's colon.",
             )
         return term
 
     def _truth(self, node: Node | None) -> bool:
         if (word := self._text(node).lower()) not in _TRUTHS and node:
-            raise _mistake(node, f"`symmetric` is {text.quoted(word)}; write true or false.")
+            raise _mistake(node, f"`symmetric` is {text.quote_start(word)}; write true or false.")
         return _TRUTHS[word]
 
     def _text(self, node: Node | None, nothing: tuple[str, ...] = _NOTHING) -> str:
@@ -192,17 +194,17 @@ class _Reader:
             raise _mistake(node, "Text is needed here, not a list or a table; put it in quotes.")
         self._room -= len(node.value)
         if self._room < 0:
-            limit = limits.size_in_words(limits.ENTRY_BYTES)
+            limit = limits.format_size(limits.ENTRY_BYTES)
             raise _mistake(node, f"With its anchors unfolded, the file is over {limit}; trim it.")
         try:
-            return text.clean(node.value, "value", limits.ENTRY_BYTES)
+            return text.clean_text(node.value, "value", limits.ENTRY_BYTES)
         except InvalidRequest as error:
             raise _mistake(node, str(error)) from None
 
 
 def _put(found: dict[str, T], name: str, value: T, node: Node) -> None:
     if found.setdefault(name, value) != value:
-        raise _mistake(node, f"{text.quoted(name)} is described twice; keep one.")
+        raise _mistake(node, f"{text.quote_start(name)} is described twice; keep one.")
 
 
 def _is_blank(node: Node, nothing: tuple[str, ...] = _NOTHING) -> bool:

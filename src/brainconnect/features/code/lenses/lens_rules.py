@@ -8,7 +8,7 @@ from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.datalog import stored_rules
@@ -38,7 +38,7 @@ def drafted(actor: Actor, scope: str, rule: RuleText) -> Draft:
     try:
         return stored_rules.draft(actor, scope, rule.name, rule.description, rule.body)
     except InvalidRequest as error:
-        where = f"Line {rule.line}: In the rule {quoted(rule.name)}, counting from its body"
+        where = f"Line {rule.line}: In the rule {quote_start(rule.name)}, counting from its body"
         raise InvalidRequest(f"{where}: {error}") from None
 
 

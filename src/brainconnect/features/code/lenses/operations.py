@@ -7,7 +7,7 @@ from brainconnect.core.ledger import drafts
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.errors import InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.text import quoted
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import masked
@@ -165,7 +165,7 @@ def _store_lens(
     warnings = list(given.warnings)
     if old and journal.decision and given.name not in ("", lens.name, scope):
         warnings.append(
-            f"The file's name is {quoted(given.name)}, and it changed {scope}; "
+            f"The file's name is {quote_start(given.name)}, and it changed {scope}; "
             "if you meant another lens, run `brainconnect undo` and give --lens."
         )
     return LensChange(

@@ -7,7 +7,7 @@ from typing import Literal
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import optional, record
-from brainconnect.core.model.text import label, quoted
+from brainconnect.core.model.text import parse_label, quote_start
 
 LENS_PREFIX = "lens:"
 NO_LENS = "default"
@@ -83,10 +83,10 @@ class TermUse:
 
 def parse_lens_scope(name: str) -> str:
     """`privacy` and `lens:privacy` both give the scope."""
-    bare = (label(name, "lens's name") or "").removeprefix(LENS_PREFIX)
+    bare = (parse_label(name, "lens's name") or "").removeprefix(LENS_PREFIX)
     if not _NAME.fullmatch(bare):
         raise InvalidRequest(
-            f"{quoted(bare)} cannot name a lens; use up to 64 letters, digits, _ and -, "
+            f"{quote_start(bare)} cannot name a lens; use up to 64 letters, digits, _ and -, "
             "starting with a letter or digit."
         )
     if bare.lower() in _RESERVED:

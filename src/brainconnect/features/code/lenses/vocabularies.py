@@ -8,9 +8,9 @@ from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.ledger.propose import cite, own_words_evidence, propose
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.assertions import relation_name
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
+from brainconnect.core.model.graph_statements import normalize_relation
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 from brainconnect.features.code.lenses.records import (
@@ -138,4 +138,4 @@ def _terms_in(entry: Entry, vocabulary: Vocabulary) -> Iterator[_Term]:
         if kind:
             yield "type", vocabulary.preferred(kind)
     for _, verb, _ in entities.relations_in(entry):
-        yield "relation", relation_name(verb)
+        yield "relation", normalize_relation(verb)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from brainconnect.core.model.anchors import code_id
+from brainconnect.core.model.anchors import make_code_id
 from brainconnect.features.code.parsing import chains
 from brainconnect.features.code.parsing.languages import language_family
 from brainconnect.features.code.parsing.modules import go, java, javascript, python, rust
@@ -47,18 +47,20 @@ def _edges(names: Names, file: Outline) -> Iterator[ResolvedEdge]:
             if target not in targets:
                 targets[target] = _called(names, names.follow(path, chains.parse_chain(target)))
             if called := targets[target]:
-                source = code_id(path, within if (path, within) in names.types else "")
+                source = make_code_id(path, within if (path, within) in names.types else "")
                 yield ResolvedEdge(source, "CALLS", called, line)
         elif kind in (chains.EXTENDS, chains.IMPLEMENTS):
             heir = names.owners.get(Place(path, within), Place(path, within))
             base = names.follow(path, chains.parse_chain(target))
             is_type = names.type_of(base) in _TYPES and not base.view
             if is_type and names.type_of(heir) and heir != base:
-                yield ResolvedEdge(code_id(*heir[:2]), "IMPLEMENTS", code_id(*base[:2]), line)
+                yield ResolvedEdge(
+                    make_code_id(*heir[:2]), "IMPLEMENTS", make_code_id(*base[:2]), line
+                )
 
 
 def _called(names: Names, place: Place) -> str | None:
     if place.view == chains.SUPER:
         place = next(iter(names.lineage(place)), place)
     is_callable = not place.view and names.type_of(place) in (*CALLABLE, "Class")
-    return code_id(place.path, place.symbol) if is_callable else None
+    return make_code_id(place.path, place.symbol) if is_callable else None

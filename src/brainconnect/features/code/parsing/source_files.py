@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from brainconnect.core.model import limits
 from brainconnect.core.model.reports import Remark
-from brainconnect.core.system.ignore_files import Ignores, ignores_in, is_ignored
+from brainconnect.core.system.git import IgnoreRules, is_ignored, read_ignore_files
 from brainconnect.features.code.parsing.languages import (
     PARSER_VERSION,
     detect_language,
@@ -27,25 +27,27 @@ class SourceFile(NamedTuple):
 
 def find_inherited_ignores(
     root: Path, start: Path, excludes: Iterable[Path] = ()
-) -> Ignores | None:
+) -> IgnoreRules | None:
     """The patterns in force at `start`, or None if a walk from the root would not get there."""
-    ignores, folder = ignores_in(root, excludes), root
+    ignores, folder = read_ignore_files(root, excludes), root
     for name in start.relative_to(root).parts:
-        ignores = ignores_in(folder, _IGNORE_FILES) + ignores
+        ignores = read_ignore_files(folder, _IGNORE_FILES) + ignores
         folder /= name
         if _is_passed_over(folder, ignores):
             return None
     return ignores
 
 
-def walk_source_files(root: Path, path: Path, ignores: Ignores) -> Iterator[SourceFile | Remark]:
+def walk_source_files(
+    root: Path, path: Path, ignores: IgnoreRules
+) -> Iterator[SourceFile | Remark]:
     name = path.relative_to(root).as_posix()
     try:
         if not path.is_dir():
             if path.is_file() and (detect_language(name) or is_manifest(name)):
                 yield _read(path, name)
             return
-        ignores = ignores_in(path, _IGNORE_FILES) + ignores
+        ignores = read_ignore_files(path, _IGNORE_FILES) + ignores
         children = sorted(path.iterdir())
     except OSError as error:
         yield _skipped(name, f"it cannot be read ({error.strerror}); check its rights")
@@ -63,7 +65,7 @@ def walk_source_files(root: Path, path: Path, ignores: Ignores) -> Iterator[Sour
             yield from walk_source_files(root, child, ignores)
 
 
-def _is_passed_over(path: Path, ignores: Ignores) -> bool:
+def _is_passed_over(path: Path, ignores: IgnoreRules) -> bool:
     is_installed = path.name in _OTHER_PEOPLES or _holds(path, "pyvenv.cfg")
     return path.name.startswith(".") or is_installed or is_ignored(path, ignores)
 
@@ -81,7 +83,7 @@ def _read(path: Path, name: str) -> SourceFile | Remark:
     with path.open("rb") as file:
         content = file.read(limits.CODE_FILE_BYTES + 1)
     if len(content) > limits.CODE_FILE_BYTES:
-        limit = limits.size_in_words(limits.CODE_FILE_BYTES)
+        limit = limits.format_size(limits.CODE_FILE_BYTES)
         return _skipped(name, f"it is over the limit of {limit}")
     if b"\0" in content:
         return _skipped(name, "it is binary or UTF-16; save it as UTF-8")

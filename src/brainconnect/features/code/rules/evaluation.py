@@ -9,11 +9,11 @@ from typing import NamedTuple
 from brainconnect.core.ledger import anchors, by_id, visible
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.display import truncate
 from brainconnect.core.model.errors import StateConflict
-from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.text import quoted
-from brainconnect.core.model.truncation import shortened
+from brainconnect.core.model.text import quote_start
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.datalog import sandbox, stored_rules
@@ -64,7 +64,7 @@ def load(
         for number, held in anchors.of(tx, entries, actor).items()
         for one in held
     ]
-    return RuleGraph(known, tx.entries_by_id(map(entry_id, cited)) | entries, anchored, read)
+    return RuleGraph(known, tx.entries_by_id(map(parse_entry_id, cited)) | entries, anchored, read)
 
 
 def _atlas(
@@ -137,7 +137,7 @@ def shown(value: Value) -> str:
     spelled = screen.text("null" if value is None else str(value))
     if screen.stopped:
         return "[withheld by the safety scan]"
-    return shortened(spelled, limits.LABEL_BYTES)
+    return truncate(spelled, limits.LABEL_BYTES)
 
 
 class _Found(NamedTuple):
@@ -233,7 +233,7 @@ class _Judge:
             known, word = self._graph.words.get(relation), str(term.value)
             if is_sought and known is not None and word.casefold() not in known:
                 yield (
-                    f"{rule.name} looks for the {column} {quoted(word)}, "
+                    f"{rule.name} looks for the {column} {quote_start(word)}, "
                     f"which no parsed or trusted {relation.removesuffix('s')} has."
                 )
 

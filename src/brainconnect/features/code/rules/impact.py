@@ -7,11 +7,11 @@ from dataclasses import replace
 from brainconnect.core.ledger import anchor_search, anchors, visible
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.kinds import STATEMENT_KINDS
+from brainconnect.core.model.display import truncate
+from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.truncation import shortened
-from brainconnect.core.search.ranked import unranked
+from brainconnect.core.search.ranking import without_scores
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.lenses import vocabularies
 from brainconnect.features.code.parsing import source_files
@@ -65,14 +65,14 @@ def facts(
     naming = (number for number, text in texts if change.named_in(text))
     no_facts = {entry.id for entry in tx.entries("rule_entries", selection)}
     no_facts |= {one.entry.id for one in vocabularies.among(tx, selection.scopes or ())}
-    offered = unranked(one for one in (*anchored, *naming) if one not in no_facts)
+    offered = without_scores(one for one in (*anchored, *naming) if one not in no_facts)
     found = visible.sift(tx, offered, selection, limits.RESULTS + 1, with_disputed=False).shown
     entries = [one.entry for one in found[: limits.RESULTS]]
     names = anchors.names(tx, (entry.id for entry in entries), actor)
     touched = tuple(
         TouchedFact(
             id=entry.ref,
-            text=shortened(entry.text, _SHOWN_CHARACTERS),
+            text=truncate(entry.text, _SHOWN_CHARACTERS),
             scope=entry.scope,
             anchors=names.get(entry.id, ()),
             mentions=tuple(map(shown, change.named_in(entry.text)[:_SHOWN_MENTIONS])),

@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from brainconnect.core.model.anchors import code_id
+from brainconnect.core.model.anchors import make_code_id
 from brainconnect.core.model.entry import Entry
-from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.features.code.datalog.program import RELATIONS, Row, Value
 from brainconnect.features.code.graph.code_index import CodeIndex
 from brainconnect.features.code.graph.concept_graph import ConceptGraph
@@ -120,7 +120,7 @@ class RuleGraph:
             one.id
             for one in self._asserted.values()
             if one.id not in linked
-            and any(_ON_PURPOSE in self._entries[entry_id(ref)].text for ref in one.claims)
+            and any(_ON_PURPOSE in self._entries[parse_entry_id(ref)].text for ref in one.claims)
         )
 
     def place(self, first: Value, second: Value) -> tuple[str | None, int | None]:
@@ -172,7 +172,7 @@ class RuleGraph:
     def _annotations(self) -> Iterator[Row]:
         prefixes = {code.where.scope: code.prefix for code in self._atlas.code}
         about = [
-            (one.entry_id, prefixes[one.repository] + code_id(one.path, one.symbol))
+            (one.entry_id, prefixes[one.repository] + make_code_id(one.path, one.symbol))
             for one in self._anchored
             if one.repository in prefixes
         ]
@@ -189,4 +189,4 @@ class RuleGraph:
                     )
 
     def _proposer(self, ref: str | None) -> str:
-        return self._entries[entry_id(ref)].proposed_by if ref else ""
+        return self._entries[parse_entry_id(ref)].proposed_by if ref else ""

@@ -48,7 +48,7 @@ class WorkingTree:
         """With warnings."""
         warnings = []
         if base is not None:
-            base = text.required(base, "base", limits.LABEL_BYTES)
+            base = text.require_text(base, "base", limits.LABEL_BYTES)
             if base.startswith("-"):
                 raise InvalidRequest(
                     "The base begins with -, as no ref does; name a branch or commit."

@@ -6,13 +6,13 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from brainconnect.core.model import times
-from brainconnect.core.model.reports import Share
 from brainconnect.features.importing import markdown
 from brainconnect.features.importing.blocks import plain
 from brainconnect.features.importing.documents import Beside, Document, File, Passage
 from brainconnect.features.importing.products import concepts
 from brainconnect.features.importing.products.interface import FileReader
 from brainconnect.features.importing.products.reading import Layout, Part, Reading, labelled
+from brainconnect.features.importing.records import Share
 
 PARTS = ("index.md", "preferences.md", "projects", "concepts")
 _INDEX_HEADER = re.compile(r"(?im)^\W*project\W*\|\W*path\W*\|.*(?:one.?liner|deep.?page)")

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
+from brainconnect.core.model.entry import KINDS
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.kinds import KINDS
 from brainconnect.core.system.files import read_text
 from brainconnect.features.importing.note import front_matter
 from brainconnect.features.importing.rows import split_tags

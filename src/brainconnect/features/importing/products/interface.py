@@ -7,11 +7,12 @@ from typing import NamedTuple, Protocol
 
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
-from brainconnect.core.model.reports import ImportReport, Remark, Share
+from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.serialization import record
 from brainconnect.core.model.times import DateOrder
 from brainconnect.features.importing.documents import Beside, Document, File
 from brainconnect.features.importing.products.reading import Layout
+from brainconnect.features.importing.records import ImportReport, Share
 
 
 @record

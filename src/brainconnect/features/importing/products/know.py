@@ -8,7 +8,6 @@ from pathlib import Path, PurePosixPath
 
 from brainconnect.core.model import times
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.reports import Share
 from brainconnect.features.importing import formats
 from brainconnect.features.importing.documents import Document, Passage
 from brainconnect.features.importing.products import concepts, okf
@@ -21,6 +20,7 @@ from brainconnect.features.importing.products.reading import (
     moment,
     retired,
 )
+from brainconnect.features.importing.records import Share
 
 FOLDERS = ("curated", "raw", "_superseded", "contradictions")
 _HELD = {"raw": "they were never curated", "disputed": "they are in an open contradiction"}

@@ -145,7 +145,7 @@ def _expiry(record: Record, order: times.DateOrder | None) -> str | None:
     if expiry is None or not expiry.endswith("T00:00:00Z"):
         return expiry
     try:
-        return times.stamp(datetime.fromisoformat(expiry) + timedelta(days=1))
+        return times.to_timestamp(datetime.fromisoformat(expiry) + timedelta(days=1))
     except OverflowError:
         return None
 

@@ -9,12 +9,13 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from brainconnect.core.model import times
-from brainconnect.core.model.reports import Remark, Share
+from brainconnect.core.model.reports import Remark
 from brainconnect.features.importing import formats, markdown
 from brainconnect.features.importing.documents import Beside, Document, Passage
 from brainconnect.features.importing.products import concepts
 from brainconnect.features.importing.products.interface import FileReader
 from brainconnect.features.importing.products.reading import Layout, Part, label, moment, retired
+from brainconnect.features.importing.records import Share
 
 _RESERVED = {
     "index.md": ("indexes", "they only list the concepts"),

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.core.model.entry import TIERS
+from brainconnect.core.model.entry import THREAD_PREFIX, TIERS
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.kinds import THREAD_PREFIX
 from brainconnect.core.model.tags import make_project_tag
 from brainconnect.features.importing.documents import Document, Passage
 from brainconnect.features.importing.products import graph, open_brain_repo_facts

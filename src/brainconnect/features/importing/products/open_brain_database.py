@@ -9,7 +9,7 @@ from psycopg import Connection, errors, sql
 
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.store.postgres_pool import Connections
+from brainconnect.core.store.postgres_pool import PostgresPool
 from brainconnect.features.importing.documents import File
 from brainconnect.features.importing.products.interface import DatabaseReader, Snapshot
 from brainconnect.features.importing.products.open_brain import SHARED, TABLES
@@ -44,7 +44,7 @@ _FILE_BYTES = limits.REQUEST_BYTES // 8
 
 
 def read(url: str) -> Snapshot:
-    connections = Connections(url)
+    connections = PostgresPool(url)
     snapshot = Snapshot(re.sub(r"//.*@", "//", connections.location))
     with connections.own() as connection:
         connection.execute(_SNAPSHOT)

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from brainconnect.core.model import text_fields, times
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import choice
+from brainconnect.core.model.text import parse_choice
 
 TAG = "repo-fact"
 FACT_TYPES = tuple(
@@ -68,8 +68,8 @@ def checked(about: Mapping[str, Any]) -> dict[str, Any]:
     return {
         **about,
         "verified_at": verified,
-        "fact_type": choice(about["fact_type"], "fact_type", FACT_TYPES),
-        "staleness_policy": choice(about["staleness_policy"], "staleness_policy", POLICIES),
+        "fact_type": parse_choice(about["fact_type"], "fact_type", FACT_TYPES),
+        "staleness_policy": parse_choice(about["staleness_policy"], "staleness_policy", POLICIES),
     }
 
 
@@ -95,11 +95,11 @@ def spelled(about: Mapping[str, Any]) -> str:
     about = {**about, "subject": about.get("symbol") or about.get("subject")}
     about["repo"] = (scope(about) or "").removeprefix("repo:")
     fields = {label: str(about.get(name) or "").strip() for name, label in _LABELS.items()}
-    return text_fields.spell(str(about["fact"]).strip(), fields)
+    return text_fields.format_fields(str(about["fact"]).strip(), fields)
 
 
 def read(text: str) -> dict[str, str | None]:
-    fact, fields = text_fields.read(text, _LABELS.values())
+    fact, fields = text_fields.parse_fields(text, _LABELS.values())
     about = {name: fields[label] or None for name, label in _LABELS.items()}
     return {"fact": fact, "symbol": about["subject"], **about}
 

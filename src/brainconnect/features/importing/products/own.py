@@ -7,13 +7,13 @@ from dataclasses import replace
 from brainconnect.core.model import text, times
 from brainconnect.core.model.entry import CONFIDENCE
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.reports import Share, summed
 from brainconnect.core.model.scope import SCOPE_TYPES
 from brainconnect.features.importing import formats, rows
 from brainconnect.features.importing.documents import Beside, Document, File, Passage
 from brainconnect.features.importing.products import concepts, know
 from brainconnect.features.importing.products.interface import FileReader
 from brainconnect.features.importing.products.reading import Reading, label, moment, retired
+from brainconnect.features.importing.records import Share, sum_shares
 from brainconnect.features.importing.rows import Row, Unread
 from brainconnect.features.mirror.fact_file import LINKS_END, LINKS_START
 
@@ -79,7 +79,7 @@ def read_table(
     unguarded = (_unguarded(row) if isinstance(row, Row) else row for row in found)
     extra = {"trusted": _with_trust, "status": _with_status, "confidence": _with_confidence}
     table = rows.collect(document, unguarded, order, extra)
-    left = summed(
+    left = sum_shares(
         Share(product=_PRODUCT, what=one.what, count=1, why=one.withdrawn)
         for one in table.passages
         if one.withdrawn
@@ -100,17 +100,17 @@ def _unguarded(row: Row) -> Row:
 
 
 def _with_trust(passage: Passage, cell: object) -> Passage:
-    is_distrusted = (text.label(cell, "`trusted` value") or "true").lower() != "true"
+    is_distrusted = (text.parse_label(cell, "`trusted` value") or "true").lower() != "true"
     return replace(passage, held="they were not trusted") if is_distrusted else passage
 
 
 def _with_confidence(passage: Passage, cell: object) -> Passage:
-    return replace(passage, confidence=text.choice(cell or "high", "confidence", CONFIDENCE))
+    return replace(passage, confidence=text.parse_choice(cell or "high", "confidence", CONFIDENCE))
 
 
 def _with_status(passage: Passage, cell: object) -> Passage:
     """A row that a person added has no status, and is as good as any ordinary row."""
-    status = (text.label(cell, "status") or "promoted").lower()
+    status = (text.parse_label(cell, "status") or "promoted").lower()
     passage = replace(passage, what="rows")
     if status == "superseded":
         return retired(replace(passage, held=None))

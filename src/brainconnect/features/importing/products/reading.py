@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from brainconnect.core.model import text, times
 from brainconnect.core.model.entry import Confidence
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.reports import Remark, Share, summed
+from brainconnect.core.model.reports import Remark
 from brainconnect.features.importing.documents import Document, Passage, Product
+from brainconnect.features.importing.records import Share, sum_shares
 from brainconnect.features.importing.rows import date_in
 
 Record = Mapping[str, Any]
@@ -76,7 +77,7 @@ class Reading:
             passages=tuple(self._passages),
             problems=tuple(self._problems),
             notes=tuple(self._notes),
-            left=summed(self._left),
+            left=sum_shares(self._left),
             **fields,
         )
 
@@ -100,7 +101,7 @@ def label(record: Record, name: str) -> str | None:
     value = record.get(name)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
-    return text.label(str(value) if type(value) in (int, float) else value, f"`{name}` value")
+    return text.parse_label(str(value) if type(value) in (int, float) else value, f"`{name}` value")
 
 
 def moment(record: Record, name: str, order: times.DateOrder | None = None) -> str | None:

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.entry import RECOMMENDATIONS
-from brainconnect.core.model.text import one_line
 from brainconnect.core.terminal import cards
 from brainconnect.core.terminal.command import (
     LIBRARIAN,
@@ -171,7 +171,7 @@ def _show_left(left: dict[str, Any]) -> None:
     for case in left["contradictions"]:
         say(f"contradiction {case.id}", bold=True)
         for side in (case.first, case.second):
-            say(f"claim_{side.id}: {one_line(side.text, 300)}", indent=4)
+            say(f"claim_{side.id}: {to_one_line(side.text, 300)}", indent=4)
     waiting = len(left["proposals"]) + len(left["contradictions"])
     say(f"Rules advised on {left['by_rule']:,}; {waiting:,} listed for your advice.")
 
@@ -179,8 +179,8 @@ def _show_left(left: dict[str, Any]) -> None:
 def _show_triaged(rows: Sequence[Triaged]) -> None:
     for one in rows:
         say(joined(f"candidate_{one.id}", one.recommendation, one.model, one.scope), bold=True)
-        say(one_line(one.text, 200), indent=4)
-        say(one_line(one.reason or "No reason was given.", 300), indent=2, dim=True)
+        say(to_one_line(one.text, 200), indent=4)
+        say(to_one_line(one.reason or "No reason was given.", 300), indent=2, dim=True)
     if not rows:
         say("No proposal has such a recommendation.")
 

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from brainconnect.core import config
-from brainconnect.core.model.text import one_line
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.terminal.command import (
     LIBRARIAN,
     chosen_home,
@@ -136,7 +136,7 @@ def _show_many(results: Sequence[Added]) -> None:
     skipped = [one for one in results if one.outcome == "skipped"]
     for one in results:
         if one.outcome in ("added", "updated") or one.rechecks:
-            say(one_line(one.file, 200), bold=True)
+            say(to_one_line(one.file, 200), bold=True)
             _show_one(one)
         elif one.outcome == "failed":
             warn([f"{one.file}: {one.warning}"], "error")
@@ -148,7 +148,7 @@ def _show_many(results: Sequence[Added]) -> None:
 
 def _show_pages(pages: Sequence[WebPage]) -> None:
     for page in pages:
-        say(one_line(page.title), bold=True)
-        say(one_line(page.url, 2_000), indent=2)
-        say(one_line(page.snippet, 200), indent=2, dim=True)
+        say(to_one_line(page.title), bold=True)
+        say(to_one_line(page.url, 2_000), indent=2)
+        say(to_one_line(page.snippet, 200), indent=2, dim=True)
     say(f"Add one with `{program()} add URL`." if pages else "Nothing was found.")

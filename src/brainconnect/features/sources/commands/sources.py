@@ -9,9 +9,9 @@ import click
 
 from brainconnect.core import config
 from brainconnect.core.model import limits
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.document import SOURCE_STATUSES
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.text import one_line
 from brainconnect.core.terminal.command import (
     chosen_home,
     example_text,
@@ -153,7 +153,7 @@ def index_evidence_command(as_json: bool) -> None:
 
 
 def show_sources(sources: Sequence[SourceDetail], if_none: str = "There are no sources.") -> None:
-    rows = [(s.id, s.status, s.origin, s.scope, one_line(s.title, 60)) for s in sources]
+    rows = [(s.id, s.status, s.origin, s.scope, to_one_line(s.title, 60)) for s in sources]
     table(("ID", "STATUS", "ORIGIN", "SCOPE", "TITLE"), rows, if_none)
 
 

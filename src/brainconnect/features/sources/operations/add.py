@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from brainconnect.core import config
-from brainconnect.core.config.settings import Folder
+from brainconnect.core.config.settings import SourceFolder
 from brainconnect.core.ledger import drafts
 from brainconnect.core.ledger.journal import masked_label
 from brainconnect.core.ledger.sources import GIVEN
@@ -23,7 +23,7 @@ from brainconnect.core.operations.arguments import ignore_progress, require_coun
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.system.files import storable_path
+from brainconnect.core.system.files import path_to_text
 from brainconnect.features.sources import documents
 from brainconnect.features.sources.documents import SourceLocation
 from brainconnect.features.sources.operations.extract import sources
@@ -98,7 +98,7 @@ def drop(
     if folders[0].path.parent == session.settings.home:
         folders[0].path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return [
-        replace(one, source=masked(storable_path(folder.path)))
+        replace(one, source=masked(path_to_text(folder.path)))
         for folder in folders
         for one in _drop(session, folder, move, settled_seconds, progress or ignore_progress)
     ]
@@ -123,7 +123,7 @@ def sync_bookmarks(
             for mark in bookmarks.read_bookmarks(file, intake.bookmark_folder):
                 marks.setdefault(_place(session, mark.url, "bookmark", GLOBAL), mark)
         except InvalidRequest as error:
-            results.append(_untaken("failed", storable_path(file), "bookmark", error))
+            results.append(_untaken("failed", path_to_text(file), "bookmark", error))
     unseen = {place: mark for place, mark in marks.items() if place.url not in known}
     for done, (place, mark) in enumerate(unseen.items(), start=1):
         try:
@@ -142,7 +142,7 @@ def websearch(session: Session, query: str, *, limit: int = 10) -> list[WebPage]
     """List web pages to add. The query goes to the search service; nothing is stored."""
     from brainconnect.features.sources.readers import websearch
 
-    query = masked(text.required(query, "query", limits.QUERY_BYTES))
+    query = masked(text.require_text(query, "query", limits.QUERY_BYTES))
     return websearch.search_web(
         query, require_count(limit, "limit", _MOST_PAGES), session.settings.intake
     )
@@ -179,19 +179,19 @@ def note_bookmark(session: Session, url: str, *, problem: str | None = None) -> 
 
 
 def _drop(
-    session: Session, folder: Folder, move: bool, settled_seconds: float, progress: Progress
+    session: Session, folder: SourceFolder, move: bool, settled_seconds: float, progress: Progress
 ) -> Iterator[Added]:
     from brainconnect.features.sources.readers import folders
 
     try:
         files, remarks = folders.list_files(folder)
     except InvalidRequest as error:
-        yield _untaken("failed", storable_path(folder.path), folder.origin, error)
+        yield _untaken("failed", path_to_text(folder.path), folder.origin, error)
         return
     yield from (_untaken("skipped", one.file, folder.origin, one.message) for one in remarks)
     for done, path in enumerate(files, start=1):
         progress(f"Reading {folder.path.name}", done, len(files))
-        name = masked(storable_path(path.relative_to(folder.path)))
+        name = masked(path_to_text(path.relative_to(folder.path)))
         try:
             stat = path.stat()
         except OSError as error:
@@ -214,7 +214,7 @@ def _drop(
         yield added
 
 
-def _take_dropped(session: Session, folder: Folder, path: Path, name: str) -> Added:
+def _take_dropped(session: Session, folder: SourceFolder, path: Path, name: str) -> Added:
     from brainconnect.features.sources.readers.plain_text import UnsupportedFile
 
     try:
@@ -297,12 +297,12 @@ def _place(
     if not _ORIGIN.fullmatch(origin := masked_label(origin, "origin") or ""):
         raise InvalidRequest("The origin must be one short word, such as clip or wiki.")
     if _URL.match(spelled.strip()):
-        url = masked(text.clean(spelled, "URL", limits.QUERY_BYTES)).partition("#")[0]
+        url = masked(text.clean_text(spelled, "URL", limits.QUERY_BYTES)).partition("#")[0]
         name = location = url
     else:
         path = Path(spelled) if is_given else Path(spelled).resolve()
-        url, name = None, masked(storable_path(Path(path.name)))
-        location = masked(text.clean(storable_path(path), "path", limits.QUERY_BYTES))
+        url, name = None, masked(path_to_text(Path(path.name)))
+        location = masked(text.clean_text(path_to_text(path), "path", limits.QUERY_BYTES))
         # Two people's /app/notes.md are two files, and neither is one on the server's disk.
         location = f"{GIVEN}{session.actor.name}:{location}" if is_given else location
     chosen = session.default_scope if scope is None else drafts.storable_scope(scope)

@@ -25,7 +25,7 @@ def sources(
     session: Session, *, status: str | None = "new", limit: int | None = None
 ) -> list[SourceDetail]:
     """List sources, oldest first: by default, those that await extraction."""
-    statuses = [text.choice(status, "status", SOURCE_STATUSES)] if status else SOURCE_STATUSES
+    statuses = [text.parse_choice(status, "status", SOURCE_STATUSES)] if status else SOURCE_STATUSES
     most = NO_LIMIT if limit is None else min(require_count(limit, "limit", None), NO_LIMIT)
     with session.ledger.store.read() as tx:
         return [
@@ -146,7 +146,7 @@ def reopen_source(
     """
     if override_reason is not None:
         review.require_console(session.actor)
-        text.required(override_reason, "override's reason", limits.NOTE_BYTES)
+        text.require_text(override_reason, "override's reason", limits.NOTE_BYTES)
     with session.ledger.store.read() as tx:
         body = tx.value("source_text", id=access.document(tx, session.actor, ref).id)
     is_clean = documents.passes_safety_scan(body or "")
@@ -165,7 +165,7 @@ def search_sources(
     session: Session, terms: str, *, scopes: Scopes = None, limit: int = 20
 ) -> list[PassageHit]:
     """Find passages of sources that hold every term. They are raw material, and untrusted."""
-    terms = masked(text.required(terms, "query", limits.QUERY_BYTES))
+    terms = masked(text.require_text(terms, "query", limits.QUERY_BYTES))
     within = parse_given_scopes(session, scopes) or session.actor.visible_scopes
     with session.ledger.store.read() as tx:
         return passages.search(tx, terms, within, require_count(limit, "limit"))

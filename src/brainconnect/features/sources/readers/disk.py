@@ -36,7 +36,7 @@ def require_regular_file(path: Path) -> int:
 
 def read_within_limit(path: Path) -> bytes:
     if require_regular_file(path) > limits.SOURCE_FILE_BYTES:
-        limit = limits.size_in_words(limits.SOURCE_FILE_BYTES)
+        limit = limits.format_size(limits.SOURCE_FILE_BYTES)
         raise InvalidRequest(f"The file is over the limit of {limit}; split it.")
     with explain_os_errors():
         return path.read_bytes()

@@ -4,9 +4,9 @@ import os
 from dataclasses import replace
 from pathlib import Path
 
-from brainconnect.core.config.settings import IntakeSettings
-from brainconnect.core.model.decoding import NotText
+from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.system.files import NotText
 from brainconnect.features.sources.readers import (
     addresses,
     disk,
@@ -44,7 +44,7 @@ _ADVICE_FOR_SUFFIX = {
 }
 
 
-def read_file(path: Path, settings: IntakeSettings) -> SourceText:
+def read_file(path: Path, settings: SourceSettings) -> SourceText:
     """The file's text. A refusal leaves it to the caller to name the file."""
     suffix = path.suffix.lower()
     if advice := _ADVICE_FOR_SUFFIX.get(suffix):
@@ -54,7 +54,7 @@ def read_file(path: Path, settings: IntakeSettings) -> SourceText:
 
 
 def read_bytes(
-    data: bytes, mime_type: str | None, settings: IntakeSettings, charset: str | None = None
+    data: bytes, mime_type: str | None, settings: SourceSettings, charset: str | None = None
 ) -> SourceText:
     """`mime_type` is what the bytes are labelled as. Without a label, they speak for themselves."""
     evident = pdf.MIME_TYPE if data.startswith(pdf.SIGNATURE) else images.detect_image_type(data)
@@ -100,7 +100,7 @@ def _as_written(text: str, mime_type: str) -> SourceText:
     return SourceText(text=text, mime_type=mime_type, title=title)
 
 
-def read_transcript(target: str, settings: IntakeSettings) -> SourceText:
+def read_transcript(target: str, settings: SourceSettings) -> SourceText:
     """`target` is a YouTube address, or the path of a subtitle, audio or video file."""
     if video := youtube.find_video_id(target):
         return youtube.fetch_captions(video)

@@ -5,7 +5,7 @@ from concurrent.futures import Future
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from brainconnect.core.config.settings import IntakeSettings
+from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.sources.readers import addresses, dispatch, markup
@@ -21,7 +21,7 @@ USER_AGENT = "brainconnect"
 _BY_HAND = "save it from a browser and add the file."
 
 
-def fetch_url(url: str, settings: IntakeSettings) -> SourceText:
+def fetch_url(url: str, settings: SourceSettings) -> SourceText:
     response, body = _download_in_time(addresses.parse_web_url(url))
     try:
         if not body:
@@ -81,7 +81,7 @@ def _body(response: "Response", name: str) -> bytes:
     if not response.is_success:
         raise InvalidRequest(f"{name} answered HTTP {response.status_code}; {_advice(response)}")
     too_large = InvalidRequest(
-        f"{name} is over the limit of {limits.size_in_words(MAX_BYTES)}; download it and split it."
+        f"{name} is over the limit of {limits.format_size(MAX_BYTES)}; download it and split it."
     )
     announced = response.headers.get("Content-Length", "")
     if announced.isdecimal() and int(announced) > MAX_BYTES:

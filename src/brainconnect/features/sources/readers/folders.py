@@ -6,11 +6,11 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from brainconnect.core.config.settings import Folder
+from brainconnect.core.config.settings import SourceFolder
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
-from brainconnect.core.system.files import storable_path
-from brainconnect.core.system.ignore_files import Ignores, ignores_in, is_ignored
+from brainconnect.core.system.files import path_to_text
+from brainconnect.core.system.git import IgnoreRules, is_ignored, read_ignore_files
 
 PROCESSED = ".processed"
 _PARTIAL = (".part", ".partial", ".crdownload", ".download", ".opdownload", ".tmp")
@@ -18,7 +18,7 @@ _EDITORS_FILES = ("~$*", "*~", "#*#", "*.swp", "*.swo")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
-def list_files(folder: Folder) -> tuple[list[Path], list[Remark]]:
+def list_files(folder: SourceFolder) -> tuple[list[Path], list[Remark]]:
     """The files to read, sorted, and a remark for each thing that is skipped."""
     try:
         found = list(_visit(folder.path, folder, []))
@@ -34,7 +34,7 @@ def list_files(folder: Folder) -> tuple[list[Path], list[Remark]]:
     )
 
 
-def move_to_processed(path: Path, folder: Folder) -> Path:
+def move_to_processed(path: Path, folder: SourceFolder) -> Path:
     """Move a file to the same place under .processed/, numbering it if the name is taken."""
     processed = folder.path / PROCESSED
     if processed.is_symlink():
@@ -63,27 +63,27 @@ def _reserve(wanted: Path) -> Path:
         target = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
 
 
-def _visit(directory: Path, folder: Folder, ignores: Ignores) -> Iterator[Path | Remark]:
+def _visit(directory: Path, folder: SourceFolder, ignores: IgnoreRules) -> Iterator[Path | Remark]:
     paths = sorted(directory.iterdir())
     names = {path.name for path in paths}
-    ignores = ignores_in(directory) + ignores
+    ignores = read_ignore_files(directory) + ignores
     for path in paths:
         relative = path.relative_to(folder.path)
         try:
             if relative == Path(PROCESSED) or not (path.is_dir() or _is_included(relative, folder)):
                 continue
             if reason := _why_skipped(path, names, folder, ignores):
-                yield Remark(storable_path(relative), None, f"Skipped: {reason}.")
+                yield Remark(path_to_text(relative), None, f"Skipped: {reason}.")
             elif path.is_dir():
                 yield from _visit(path, folder, ignores)
             else:
                 yield path
         except OSError as error:
             problem = f"Skipped: cannot be read ({error.strerror}); check its rights."
-            yield Remark(storable_path(relative), None, problem)
+            yield Remark(path_to_text(relative), None, problem)
 
 
-def _is_included(relative: Path, folder: Folder) -> bool:
+def _is_included(relative: Path, folder: SourceFolder) -> bool:
     spellings = (relative.name.lower(), relative.as_posix().lower())
     return not folder.include or any(
         fnmatchcase(spelling, pattern.lower().removeprefix("**/"))
@@ -92,7 +92,9 @@ def _is_included(relative: Path, folder: Folder) -> bool:
     )
 
 
-def _why_skipped(path: Path, neighbours: set[str], folder: Folder, ignores: Ignores) -> str | None:
+def _why_skipped(
+    path: Path, neighbours: set[str], folder: SourceFolder, ignores: IgnoreRules
+) -> str | None:
     name = path.name.lower()
     if name.startswith(".") or name in _SYSTEM_FILES:
         return "hidden"

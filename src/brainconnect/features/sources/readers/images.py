@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from brainconnect.core.config.settings import IntakeSettings
+from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.sources.readers.plain_text import (
     SourceText,
@@ -29,7 +29,7 @@ def detect_image_type(data: bytes) -> str | None:
     return next((kind for kind, start in SIGNATURES.items() if re.match(start, data, re.S)), None)
 
 
-def read_image(data: bytes, settings: IntakeSettings) -> SourceText:
+def read_image(data: bytes, settings: SourceSettings) -> SourceText:
     # Tesseract takes anything that is not an image for a list of paths and URLs to open.
     mime_type = detect_image_type(data)
     if not mime_type:
@@ -42,7 +42,7 @@ def read_image(data: bytes, settings: IntakeSettings) -> SourceText:
     return SourceText(text=text, mime_type=mime_type, original=data)
 
 
-def _tesseract(settings: IntakeSettings) -> str:
+def _tesseract(settings: SourceSettings) -> str:
     if not settings.ocr:
         raise UnsupportedFile("Reading images is switched off; set ocr = true under [extract].")
     if program := shutil.which(str(Path(settings.tesseract_cmd or "tesseract").expanduser())):

@@ -5,8 +5,8 @@ import warnings
 from collections import Counter
 from typing import TYPE_CHECKING
 
-from brainconnect.core.model.decoding import DecodedText, NotText, decode_text
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.system.files import DecodedText, NotText, decode_text
 from brainconnect.features.sources.readers.plain_text import (
     SourceText,
     find_opening_heading,

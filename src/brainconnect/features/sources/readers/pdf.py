@@ -19,7 +19,7 @@ _PROBLEMS = {
     "encrypted": "The PDF is encrypted; save a copy without a password and add that.",
     "damaged": "The PDF is damaged; download or export it again.",
     "long": "The PDF's text is over the limit of "
-    f"{limits.size_in_words(limits.SOURCE_TEXT_BYTES)}; split it.",
+    f"{limits.format_size(limits.SOURCE_TEXT_BYTES)}; split it.",
 }
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 # PDFium puts one of these in place of a hyphen at the end of a line.
@@ -63,7 +63,7 @@ def _pages_and_title(data: bytes) -> tuple[list[str], str]:
         )
     except (subprocess.TimeoutExpired, subprocess.CalledProcessError):
         raise InvalidRequest(
-            f"The PDF cannot be read within the limits of {limits.size_in_words(MOST_MEMORY_BYTES)}"
+            f"The PDF cannot be read within the limits of {limits.format_size(MOST_MEMORY_BYTES)}"
             f" of memory and {MOST_SECONDS} seconds; split it, or export it again."
         ) from None
     reply = json.loads(child.stdout)

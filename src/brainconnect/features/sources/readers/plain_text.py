@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass
 
-from brainconnect.core.model.decoding import DecodedText, NotText, decode_text
+from brainconnect.core.model.display import take_start
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.truncation import take_start
-from brainconnect.core.model.unicode import normalize
+from brainconnect.core.model.text import normalize_unicode
+from brainconnect.core.system.files import DecodedText, NotText, decode_text
 
 _LINE_END = re.compile("\r\n?|[\u2028\u2029\v\f]")
 _NOT_TEXT = re.compile("[\0\x1a\ufeff\ufffe\uffff\ud800-\udfff]")
@@ -36,7 +36,7 @@ def normalize_text(text: str) -> str:
     """The first line keeps its indent, which in code has meaning."""
     text = _LINE_END.sub("\n", _NOT_TEXT.sub("", text)).replace("\xa0", " ")
     text = _EMBEDDED_IMAGE.sub("embedded-image", text)
-    return normalize("NFC", text).lstrip("\n").rstrip()
+    return normalize_unicode("NFC", text).lstrip("\n").rstrip()
 
 
 def collapse_whitespace(text: str) -> str:

@@ -5,8 +5,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from brainconnect.core.config.settings import IntakeSettings
-from brainconnect.core.model.errors import InvalidRequest, lacking_extra
+from brainconnect.core.config.settings import SourceSettings
+from brainconnect.core.model.errors import InvalidRequest, describe_missing_extra
 from brainconnect.core.system import models
 from brainconnect.features.sources.readers import disk
 from brainconnect.features.sources.readers.plain_text import SourceText
@@ -36,11 +36,11 @@ _MODEL_FILES = (
 )
 
 
-def read_recording(path: Path, settings: IntakeSettings) -> SourceText:
+def read_recording(path: Path, settings: SourceSettings) -> SourceText:
     disk.require_regular_file(path)
     models.switch_off_telemetry()
     if not (find_spec("av") and find_spec("onnx_asr")):
-        raise InvalidRequest(lacking_extra("Transcribing a recording", "media"))
+        raise InvalidRequest(describe_missing_extra("Transcribing a recording", "media"))
     model, cues = None, []
     for start, samples in split_into_windows(_decoded(path)):
         if abs(samples).max() > _SILENCE:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from brainconnect.core.config.settings import IntakeSettings
-from brainconnect.core.model.errors import InvalidRequest, lacking_extra
+from brainconnect.core.config.settings import SourceSettings
+from brainconnect.core.model.errors import InvalidRequest, describe_missing_extra
 from brainconnect.features.sources.readers import addresses
 from brainconnect.features.sources.readers.download import USER_AGENT
 from brainconnect.features.sources.readers.plain_text import collapse_whitespace
@@ -13,7 +13,7 @@ SEARCH_SECONDS = 20
 _CHECK_SETTING = "check searxng_url under [search]"
 
 
-def search_web(query: str, limit: int, settings: IntakeSettings) -> list[WebPage]:
+def search_web(query: str, limit: int, settings: SourceSettings) -> list[WebPage]:
     """Up to `limit` different pages, the best first."""
     if not query.strip() or limit < 1:
         raise InvalidRequest("Give at least one word to search for, and a limit of 1 or more.")
@@ -59,7 +59,9 @@ def _ddgs(query: str, limit: int) -> list[WebPage]:
         from ddgs.exceptions import DDGSException
     except ImportError:
         raise InvalidRequest(
-            lacking_extra("With no searxng_url under [search], searching the web", "search")
+            describe_missing_extra(
+                "With no searxng_url under [search], searching the web", "search"
+            )
         ) from None
     try:
         rows = DDGS(timeout=SEARCH_SECONDS).text(query, max_results=limit)

@@ -72,7 +72,7 @@ def _copy_markup(data: bytes) -> io.BytesIO:
     with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as checked:
         parts = [one for one in archive.infolist() if one.filename.lower().endswith(_XML_SUFFIXES)]
         if sum(part.file_size for part in parts) > MOST_MARKUP_BYTES:
-            limit = limits.size_in_words(MOST_MARKUP_BYTES)
+            limit = limits.format_size(MOST_MARKUP_BYTES)
             raise InvalidRequest(
                 f"The Word file unpacks to more than the limit of {limit}, without its pictures; "
                 "split it, or export it as PDF."

@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 
 import click
 
+from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.results import Item
-from brainconnect.core.model.text import one_line
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.command import open_session, program, scope_option
 from brainconnect.core.terminal.output import joined, say, trust_label
@@ -37,9 +37,9 @@ def session_for(options: dict[str, Any]) -> Session:
 def show_concept(concept: Concept, relevance: str | None = None) -> None:
     where = format_location(concept) if concept.name != concept.path else ""
     heading = joined(concept.name, format_types(concept), where, describe_trust(concept), relevance)
-    say(one_line(heading, 500), bold=True)
+    say(to_one_line(heading, 500), bold=True)
     if concept.doc:
-        say(one_line(concept.doc, 400), indent=4)
+        say(to_one_line(concept.doc, 400), indent=4)
 
 
 def show_edge(edge: Edge, seen_from: str) -> None:
@@ -48,7 +48,7 @@ def show_edge(edge: Edge, seen_from: str) -> None:
     weight = edge.weight != 1 and f"weight {edge.weight:g}"
     said = edge.claim and joined(edge.claim, describe_trust(edge), weight)
     line = edge.relation != "CONTAINS" and edge.line and f"line {edge.line}"
-    say(one_line(joined(told, said or line), 500), indent=2, dim=edge.origin == "derived")
+    say(to_one_line(joined(told, said or line), 500), indent=2, dim=edge.origin == "derived")
 
 
 def show_fact(fact: Item) -> None:
@@ -57,7 +57,11 @@ def show_fact(fact: Item) -> None:
         trust_label(fact.trusted, fact.status),
         fact.challenged and "challenged",
     )
-    say(f"{marks}: {one_line(fact.text, 300)}", indent=2, fg="green" if fact.trusted else "yellow")
+    say(
+        f"{marks}: {to_one_line(fact.text, 300)}",
+        indent=2,
+        fg="green" if fact.trusted else "yellow",
+    )
     if fact.stale:
         say(f"stale: {fact.stale_reason}", indent=4, fg="yellow")
 
@@ -70,4 +74,4 @@ def show_match(match: Match, relevance: str | None = None) -> None:
         show_edge(edge, match.concept.id)
     if more := match.edge_count - len(match.edges):
         step = f"{program()} graph neighbors {shlex.quote(match.concept.id)}"
-        say(one_line(f"And {more:,} more: {step}", 500), indent=2, dim=True)
+        say(to_one_line(f"And {more:,} more: {step}", 500), indent=2, dim=True)

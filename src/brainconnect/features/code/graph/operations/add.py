@@ -10,9 +10,13 @@ from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.ledger.propose import Evidence
 from brainconnect.core.ledger.recall import EVERYTHING, selection_for
 from brainconnect.core.model import limits, text
-from brainconnect.core.model.assertions import Linking, Typing, relation_name
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.graph_statements import (
+    ConceptStatement,
+    EdgeStatement,
+    normalize_relation,
+)
 from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.scope import Scope
@@ -40,7 +44,7 @@ def add_concept(
 
     `promote`, for reviewers, makes it trusted at once.
     """
-    said = Typing(name, type, description or "")
+    said = ConceptStatement(name, type, description or "")
     return assert_record(session, [(said, None)], scope, origin, promote)[0]
 
 
@@ -60,13 +64,13 @@ def add_edge(
 
     `promote`, for reviewers, makes it trusted at once.
     """
-    said = Linking(source, relation, target, weight)
+    said = EdgeStatement(source, relation, target, weight)
     return assert_record(session, [(said, None)], scope, origin, promote)[0]
 
 
 def assert_record(
     session: Session,
-    statements: Sequence[tuple[Typing | Linking, Ref | None]],
+    statements: Sequence[tuple[ConceptStatement | EdgeStatement, Ref | None]],
     scope: str | Scope | None,
     origin: str,
     promote: bool,
@@ -131,20 +135,22 @@ def _speller(known: "ConceptGraph") -> Callable[[str, str], str]:
     return spelled
 
 
-def _checked(said: Typing | Linking, spelled: Callable[[str, str], str]) -> Typing | Linking:
-    if isinstance(said, Typing):
-        about = text.clean(said.description, "description", limits.NOTE_BYTES)
-        return Typing(spelled(said.name, "name"), _word(said.type, "type"), about)
-    if not (verb := relation_name(_word(said.relation, "relation"))):
+def _checked(
+    said: ConceptStatement | EdgeStatement, spelled: Callable[[str, str], str]
+) -> ConceptStatement | EdgeStatement:
+    if isinstance(said, ConceptStatement):
+        about = text.clean_text(said.description, "description", limits.NOTE_BYTES)
+        return ConceptStatement(spelled(said.name, "name"), _word(said.type, "type"), about)
+    if not (verb := normalize_relation(_word(said.relation, "relation"))):
         raise InvalidRequest("The relation is empty; give a word, such as DEPENDS_ON.")
     if not (isinstance(said.weight, int | float) and 0 <= said.weight < math.inf):
         raise InvalidRequest("The weight must be a number, 0 or more.")
     ends = spelled(said.source, "source"), spelled(said.target, "target")
-    return Linking(ends[0], verb, ends[1], abs(float(said.weight)))
+    return EdgeStatement(ends[0], verb, ends[1], abs(float(said.weight)))
 
 
 def _word(value: str, what: str) -> str:
-    word = " ".join(text.required(value, what, limits.LABEL_BYTES).split())
+    word = " ".join(text.require_text(value, what, limits.LABEL_BYTES).split())
     if "`" in word:
         raise InvalidRequest(f"The {what} holds a backtick; leave that out.")
     return word

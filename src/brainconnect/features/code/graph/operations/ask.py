@@ -14,8 +14,8 @@ from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.recall import MODES
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.screen import masked
-from brainconnect.core.search.finder import Mode
-from brainconnect.core.search.model import ENDPOINT_WAIT_SECONDS
+from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS
+from brainconnect.core.search.searcher import SearchMode
 from brainconnect.features.code.graph.operations.read import (
     graph_selection,
     lack_of_code,
@@ -44,7 +44,7 @@ def ask(
     *,
     scopes: Scopes = None,
     limit: int = 5,
-    mode: Mode = "hybrid",
+    mode: SearchMode = "hybrid",
     depth: int = 0,
     include_pending: bool = False,
     client: str = "python",
@@ -56,10 +56,10 @@ def ask(
     from brainconnect.features.code.graph import concept_graph, ranking, traversal
     from brainconnect.features.code.graph.concept_graph import screen_edges
 
-    question = masked(text.required(question, "question", limits.QUERY_BYTES))
+    question = masked(text.require_text(question, "question", limits.QUERY_BYTES))
     limit, depth = require_count(limit, "limit", _MOST_MATCHES), steps(depth, _MOST_DEPTH)
     mode, selection = (
-        text.choice(mode, "mode", MODES),
+        text.parse_choice(mode, "mode", MODES),
         graph_selection(session, scopes, include_pending),
     )
     with session.ledger.store.read() as tx:
@@ -106,7 +106,10 @@ def embed_concepts(
 
     named = session.actor.require_scope(parse_scope(scope or session.default_scope))
     if session.settings.embed.enabled:
-        where, model = parsed_code.map_written_by(session.actor, named), session.ledger.finder.model
+        where, model = (
+            parsed_code.map_written_by(session.actor, named),
+            session.ledger.searcher.model,
+        )
         try:
             embeddings.embed_all(session.ledger.store, model, where, progress or ignore_progress)
         except ModelUnavailable as error:
@@ -119,13 +122,13 @@ def _nearness(
 ) -> dict[str, float]:
     from brainconnect.features.code.graph import embeddings
 
-    store, model = session.ledger.store, session.ledger.finder.model
-    encoder = model.soon()
+    store, model = session.ledger.store, session.ledger.searcher.model
+    encoder = model.wait_briefly()
     # Vectors of an entry's words are not stored, so nothing of it outlives `erase`.
     asserted = [one for one in reversed(known.declared.values()) if one.origin == "asserted"]
     asserted = sorted(asserted, key=lambda one: not one.doc)[:_ASSERTED_EMBEDDED]
     texts = [embeddings.text_to_embed((one.name, "", "", None, None, one.doc)) for one in asserted]
-    with model.watched():
+    with model.back_off_on_failure():
         encoded = encoder.encode([question, *texts], ENDPOINT_WAIT_SECONDS)
     asked, *others = (one.windows[0] for one in encoded)
     cosines = {one.id: float(v @ asked) for one, v in zip(asserted, others, strict=True)}

@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from brainconnect.core.ledger import access, details, review
-from brainconnect.core.model.assertions import Linking, Typing
 from brainconnect.core.model.errors import InvalidRequest, NotFound
-from brainconnect.core.model.refs import Ref, entry_id
+from brainconnect.core.model.graph_statements import ConceptStatement, EdgeStatement
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.results import Captured, Decided
 from brainconnect.core.operations.arguments import Scopes
 from brainconnect.core.operations.operation import operation
@@ -48,7 +48,7 @@ def update_concept(
     if concept.origin == "derived" and new_name is not None:
         raise InvalidRequest(f"{concept.id} {_DERIVED}.")
     said = _promoted_first(_statements_of(known, concept))
-    typings = {ref: one for ref, one in said.items() if isinstance(one, Typing)}
+    typings = {ref: one for ref, one in said.items() if isinstance(one, ConceptStatement)}
     if (type is not None and len(typings) != 1) or not (typings or new_name):
         raise InvalidRequest(
             f"{len(typings)} entries give {concept.id} a type; add one with `concept create`, "
@@ -59,12 +59,12 @@ def update_concept(
         return new_name if new_name is not None and end == concept.id else end
 
     changed = {
-        ref: Typing(
+        ref: ConceptStatement(
             renamed(one.name),
             one.type if type is None else type,
             one.description if description is None else description,
         )
-        if isinstance(one, Typing)
+        if isinstance(one, ConceptStatement)
         else one._replace(source=renamed(one.source), target=renamed(one.target))
         for ref, one in (typings if new_name is None else said).items()
     }
@@ -91,7 +91,7 @@ def update_edge(
     if all(one is None for one in given):
         raise InvalidRequest("Nothing to change; give an end, a relation or a weight.")
     old = _edge_statement(_with_proposals(session, scopes), ref)
-    new = Linking._make(b if a is None else a for a, b in zip(given, old, strict=True))
+    new = EdgeStatement._make(b if a is None else a for a, b in zip(given, old, strict=True))
     return assert_record(session, [(new, ref)], None, origin, promote)[0]
 
 
@@ -106,7 +106,9 @@ def delete_concept(
     if type is not None:
         kind = named(type, "type").casefold()
         said = {
-            r: s for r, s in said.items() if isinstance(s, Typing) and s.type.casefold() == kind
+            r: s
+            for r, s in said.items()
+            if isinstance(s, ConceptStatement) and s.type.casefold() == kind
         }
         if not said:
             raise NotFound(f"No entry gives {concept.id} that type; see `concept get`.")
@@ -114,14 +116,14 @@ def delete_concept(
         raise InvalidRequest(
             f"{concept.id} {_DERIVED}, or drop a type that was added to it with --type."
         )
-    return _archive(session, [entry_id(ref) for ref in said])
+    return _archive(session, [parse_entry_id(ref) for ref in said])
 
 
 @operation("review", "writes")
 def delete_edge(session: Session, ref: Ref, *, scopes: Scopes = None) -> list[Decided]:
     """Archive the entry that makes an edge."""
     _edge_statement(_with_proposals(session, scopes), ref)
-    return _archive(session, [entry_id(ref)])
+    return _archive(session, [parse_entry_id(ref)])
 
 
 def _with_proposals(session: Session, scopes: Scopes) -> "ConceptGraph":
@@ -138,11 +140,14 @@ def _archive(session: Session, ids: list[int]) -> list[Decided]:
         return details.decided(journal.tx, session.actor, ids)
 
 
-def _statements_of(known: "ConceptGraph", concept: Concept) -> dict[str, Typing | Linking]:
+def _statements_of(
+    known: "ConceptGraph", concept: Concept
+) -> dict[str, ConceptStatement | EdgeStatement]:
     said = {
         ref: one
         for ref, one in known.statements.items()
-        if concept.id in ((one.name,) if isinstance(one, Typing) else (one.source, one.target))
+        if concept.id
+        in ((one.name,) if isinstance(one, ConceptStatement) else (one.source, one.target))
     }
     if said:
         return said
@@ -152,17 +157,19 @@ def _statements_of(known: "ConceptGraph", concept: Concept) -> dict[str, Typing 
     raise _part_of_a_fact(facts[0])
 
 
-def _promoted_first(said: dict[str, Typing | Linking]) -> dict[str, Typing | Linking]:
+def _promoted_first(
+    said: dict[str, ConceptStatement | EdgeStatement],
+) -> dict[str, ConceptStatement | EdgeStatement]:
     """A proposal is changed only where nothing is promoted yet."""
     return {ref: one for ref, one in said.items() if ref.startswith("claim_")} or said
 
 
-def _edge_statement(known: "ConceptGraph", ref: Ref) -> Linking:
+def _edge_statement(known: "ConceptGraph", ref: Ref) -> EdgeStatement:
     for edge in edges_like(known, None, None, None, ref):
-        if isinstance(said := known.statements.get(edge.claim or ""), Linking):
+        if isinstance(said := known.statements.get(edge.claim or ""), EdgeStatement):
             return said
         raise _part_of_a_fact(edge.claim or "")
-    raise NotFound(f"Entry {entry_id(ref)} makes no edge in these scopes; see `edge list`.")
+    raise NotFound(f"Entry {parse_entry_id(ref)} makes no edge in these scopes; see `edge list`.")
 
 
 def _part_of_a_fact(ref: str) -> InvalidRequest:

@@ -20,7 +20,7 @@ from brainconnect.features.code.graph.records import Learned, Parsed, Pruned
 from brainconnect.features.code.parsing.records import Outline
 
 if TYPE_CHECKING:
-    from brainconnect.core.system.ignore_files import Ignores
+    from brainconnect.core.system.git import IgnoreRules
     from brainconnect.features.code.graph.parsed_code import MapKey
     from brainconnect.features.code.parsing.source_files import SourceFile
 
@@ -150,7 +150,7 @@ def _own_map(session: Session, scope: str | Scope | None) -> "MapKey":
 
     named = session.actor.require_scope(storable_scope(scope or session.default_scope))
     where = parsed_code.map_written_by(session.actor, named)
-    if not (where.owner or session.actor.governs(named)):
+    if not (where.owner or session.actor.may_change(named)):
         raise Forbidden(f"This token does not govern {named}; name one of its own scopes.")
     return where
 
@@ -253,7 +253,7 @@ def _send(
     return link_outlines(session, scope=scope)
 
 
-def _ignores_above(root: Path, start: Path) -> "Ignores | None":
+def _ignores_above(root: Path, start: Path) -> "IgnoreRules | None":
     from brainconnect.features.code.parsing import source_files
 
     return source_files.find_inherited_ignores(root, start, workspace.find_exclude_files(root))

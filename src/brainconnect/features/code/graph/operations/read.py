@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from brainconnect.core.ledger import recall
 from brainconnect.core.model import limits, text
-from brainconnect.core.model.assertions import relation_name
 from brainconnect.core.model.errors import InvalidRequest, NotFound
-from brainconnect.core.model.refs import Ref, entry_id
+from brainconnect.core.model.graph_statements import normalize_relation
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.results import Item
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.arguments import Scopes, require_count
@@ -42,11 +42,11 @@ def marking_facts(session: Session, arguments: dict[str, Any], run: CallNext) ->
     found: Asked | Match | Neighborhood = run(arguments)
     holders: Sequence[Match | Neighborhood] = found.matches if isinstance(found, Asked) else [found]
     stale = find_stale_reasons(
-        session, {entry_id(f.id) for one in holders for f in one.facts if f.anchors}
+        session, {parse_entry_id(f.id) for one in holders for f in one.facts if f.anchors}
     )
 
     def marked(fact: Item) -> Item:
-        reason = stale.get(entry_id(fact.id))
+        reason = stale.get(parse_entry_id(fact.id))
         return replace(fact, stale=True, stale_reason=reason) if reason else fact
 
     new: tuple[Any, ...] = tuple(replace(h, facts=tuple(map(marked, h.facts))) for h in holders)
@@ -90,7 +90,7 @@ def concepts(
     """List concepts: those that entries name first, then the parsed ones by path."""
     from brainconnect.features.code.graph.concept_graph import screen_concepts
 
-    kind = (text.label(type, "type") or "").casefold()
+    kind = (text.parse_label(type, "type") or "").casefold()
     page = _page(offset, limit)
     with session.ledger.store.read() as tx:
         known = open_graph(session, tx, graph_selection(session, scopes, include_pending))
@@ -230,7 +230,7 @@ def match_concept(
         if (edge.source, edge.relation, edge.origin) != (concept_id, "DEFINED_IN", "derived")
     ]
     facts = mentions.find_entries_about(
-        tx, session.ledger.finder, session.actor, selection, concept, most_facts
+        tx, session.ledger.searcher, session.actor, selection, concept, most_facts
     )
     return Match(
         concept=shown,
@@ -282,19 +282,20 @@ def edges_like(
     ref: Ref | None,
 ) -> Iterable[Edge]:
     start, end = (None if one is None else known.one(named(one)).id for one in (source, target))
-    verb = None if relation is None else relation_name(named(relation, "relation"))
-    number = None if ref is None else entry_id(ref)
+    verb = None if relation is None else normalize_relation(named(relation, "relation"))
+    number = None if ref is None else parse_entry_id(ref)
     at = start or end
     return (
         edge
         for edge in (known.edges_at(at) if at else known.edges_of(verb))
         if start in (None, edge.source) and end in (None, edge.target)
-        if verb in (None, edge.relation) and number in (None, edge.claim and entry_id(edge.claim))
+        if verb in (None, edge.relation)
+        and number in (None, edge.claim and parse_entry_id(edge.claim))
     )
 
 
 def named(name: str, what: str = "name") -> str:
-    return text.required(name, what, limits.QUERY_BYTES)
+    return text.require_text(name, what, limits.QUERY_BYTES)
 
 
 def steps(depth: int, most: int) -> int:

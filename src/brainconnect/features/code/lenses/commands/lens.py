@@ -6,10 +6,10 @@ from typing import IO, Any
 import click
 
 from brainconnect.core.model import limits
-from brainconnect.core.model.assertions import relation_name
+from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
+from brainconnect.core.model.graph_statements import normalize_relation
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.model.text import visible
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal.command import (
     at_terminal,
@@ -150,7 +150,7 @@ def export_command(name: str | None, as_json: bool) -> None:
     """Print a lens's vocabulary and rules as YAML."""
     session = open_session()
     written = export_lens(session, _meant(session, name))
-    shown = visible(written) if at_terminal() else written
+    shown = escape_invisible(written) if at_terminal() else written
     emit({"yaml": written}, as_json, lambda _: click.echo(shown, nl=False))
 
 
@@ -211,7 +211,7 @@ def _with_term(
         description = description or said.get(kind.casefold(), "")
         return {"concepts": [{"type": kind, "description": description}]}
     for old in words.relations:
-        if old.rel == relation_name(rel):
+        if old.rel == normalize_relation(rel):
             description, symmetric = description or old.description, symmetric or old.symmetric
     return {"relations": [{"rel": rel, "description": description, "symmetric": symmetric}]}
 

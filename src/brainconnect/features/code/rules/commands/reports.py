@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from brainconnect.core.model.scope import PERSONAL
-from brainconnect.core.model.text import one_line
+from brainconnect.core.model.display import to_one_line
+from brainconnect.core.model.scope import PERSONAL_PREFIX
 from brainconnect.core.terminal.output import counted, joined, located, say, warn
 from brainconnect.features.code.rules.records import (
     ChangeReport,
@@ -24,7 +24,7 @@ def show(report: ChangeReport) -> None:
     files = _files(report.changes)
     say(f"{counted(len(files), 'file')} changed against {_base(report.changes)}.", bold=True)
     for what, paths in files[:_LISTED]:
-        say(f"{what:8}  {one_line(' -> '.join(paths), 2_000)}", indent=2)
+        say(f"{what:8}  {to_one_line(' -> '.join(paths), 2_000)}", indent=2)
     _more(len(files))
     if report.verification is None:
         say("Dry run: nothing was learned or checked.")
@@ -37,7 +37,7 @@ def show(report: ChangeReport) -> None:
             state, about = _why(fact)
             heading = joined(fact.id, fact.scope, f"{state} {about}")
             say(heading, indent=2, fg="yellow" if fact.stale else None)
-            say(one_line(fact.text, 300), indent=4)
+            say(to_one_line(fact.text, 300), indent=4)
         _more(len(report.facts))
     warn([*map(located, report.remarks), *report.warnings])
 
@@ -54,7 +54,7 @@ def format_markdown(report: ChangeReport) -> str:
     facts = [
         f"- {one.id}, {_bold(state, one.stale)} {_code(about)}: {_code(one.text)}"
         for one in report.facts
-        if not one.scope.startswith(PERSONAL)
+        if not one.scope.startswith(PERSONAL_PREFIX)
         for state, about in [_why(one)]
     ]
     lines += _section("Trusted facts that this change touches", facts)
@@ -100,7 +100,7 @@ def _section(title: str, lines: Sequence[str], total: int = 0) -> list[str]:
 
 
 def _code(text: str) -> str:
-    flat = one_line(text, 300)
+    flat = to_one_line(text, 300)
     # Markdown parsers give up on very long runs of backticks.
     flat = re.sub("`{4,}", "```", flat)
     fence = "`" * (1 + max(map(len, re.findall("`+", flat)), default=0))
@@ -150,7 +150,7 @@ def show_verification(verification: Verification, most: int | None = None) -> No
 def show_violations(violations: Sequence[Violation], count: int, indent: int = 2) -> None:
     for one in violations:
         mark = f"  ({told})" if (told := standing(one)) else ""
-        line = "  ".join(one_line(part, 2_000) for part in (place(one), finding(one)) if part)
+        line = "  ".join(to_one_line(part, 2_000) for part in (place(one), finding(one)) if part)
         say(line + mark, indent=indent)
     if count > len(violations):
         say(f"And {count - len(violations):,} more; --json lists up to 1,000.", indent=indent)

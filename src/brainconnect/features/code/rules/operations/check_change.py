@@ -10,7 +10,7 @@ from brainconnect.core import config
 from brainconnect.core.ledger.recall import EVERYTHING, selection_for
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
-from brainconnect.core.model.refs import entry_id
+from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import Scope, is_personal
 from brainconnect.core.operations import workspace
@@ -164,9 +164,11 @@ def _judged_at(
 ) -> tuple[TouchedFact, ...]:
     there = copy.copy(session)
     there.working_folder = root
-    stale = find_stale_reasons(there, (entry_id(one.id) for one in facts if one.anchors))
+    stale = find_stale_reasons(there, (parse_entry_id(one.id) for one in facts if one.anchors))
     judged = (
-        replace(one, stale=True, stale_reason=why) if (why := stale.get(entry_id(one.id))) else one
+        replace(one, stale=True, stale_reason=why)
+        if (why := stale.get(parse_entry_id(one.id)))
+        else one
         for one in facts
     )
     return tuple(sorted(judged, key=lambda one: not one.stale))
@@ -176,5 +178,5 @@ def _texts(given: Many[str] | None, what: str) -> list[str]:
     listed: list[str] = as_list(given)
     require_count(len(listed) or 1, f"number of {what}s", limits.CHANGED_NAMES)
     for one in listed:
-        text.clean(one, f"{what}'s name", limits.NOTE_BYTES)
+        text.clean_text(one, f"{what}'s name", limits.NOTE_BYTES)
     return listed

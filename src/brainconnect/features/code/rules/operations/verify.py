@@ -43,7 +43,7 @@ def delete_rule(session: Session, name: str, *, scope: str | Scope | None = None
     from brainconnect.features.code.datalog import stored_rules
 
     [target] = parse_given_scopes(session, scope or session.default_scope)
-    stored_rules.require_own(text.required(name, "rule's name", limits.LABEL_BYTES))
+    stored_rules.require_own(text.require_text(name, "rule's name", limits.LABEL_BYTES))
     with session.ledger.writing(session.actor) as journal:
         found = stored_rules.in_force(journal.tx, _with_code(session, target), [name])
         if not (here := [rule for rule in found if rule.scope == target]):

@@ -11,7 +11,6 @@ from typing import Any
 from brainconnect.core.model import text
 from brainconnect.core.model.entry import CONFIDENCE
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.reports import Share
 from brainconnect.core.model.scope import GLOBAL, parse_scope
 from brainconnect.features.importing import formats
 from brainconnect.features.importing.documents import Beside, Document, Passage
@@ -30,6 +29,7 @@ from brainconnect.features.importing.products.reading import (
     required,
     retired,
 )
+from brainconnect.features.importing.records import Share
 from brainconnect.features.importing.rows import split_tags
 
 _PRODUCT = "brainconnect-ai"
@@ -65,7 +65,7 @@ def read(document: Document, content: str, beside: Beside) -> Document:
     if claim.startswith(_WITHHELD):
         reading.leave("withheld claims", "the export lacks their text; import wiki.db for them")
         return reading.done()
-    status = text.choice(required(fields, "status"), "status", CLAIM_STATUSES)
+    status = text.parse_choice(required(fields, "status"), "status", CLAIM_STATUSES)
     scope, tags = parse_scope(required(fields, "scope")), split_tags(properties.get("tags"))
     passage = Passage(
         text=claim,
@@ -78,7 +78,7 @@ def read(document: Document, content: str, beside: Beside) -> Document:
         at=moment(fields, "learned_at"),
         valid_from=moment(fields, "valid_from"),
         valid_until=moment(fields, "valid_until"),
-        confidence=text.choice(fields.get("confidence") or "high", "confidence", CONFIDENCE),
+        confidence=text.parse_choice(fields.get("confidence") or "high", "confidence", CONFIDENCE),
         what=f"{status} claims",
     )
     reading.take(_with_status(passage, status, fields, beside))

@@ -82,7 +82,7 @@ class Claims:
         number, origin = row.get("id"), self._origins.get(row.get("id"), {})
         if type(number) is not int:
             raise InvalidRequest("Its id is not a whole number; correct the row.")
-        status = text.choice(row.get("status"), "status", CLAIM_STATUSES)
+        status = text.parse_choice(row.get("status"), "status", CLAIM_STATUSES)
         scopes = (self._placed(row),)
         entry = self._proposal(row, origin or row, number, scopes, self._names(number))
         life = Life(replace(entry, external_id=f"brainconnect-ai:claim_{number}"))
@@ -107,7 +107,7 @@ class Claims:
         return Converted(dossier, f"{status} claims{' that name no reviewer' * is_anonymous}")
 
     def _candidate(self, row: Row, number: int) -> Converted:
-        status = text.choice(row.get("status"), "status", _CANDIDATE_STATUSES)
+        status = text.parse_choice(row.get("status"), "status", _CANDIDATE_STATUSES)
         listed = unpacked(row, "proposed_scopes", list)
         scopes = tuple(dict.fromkeys(map(self._placed, listed))) or (self._scope,)
         entry = self._proposal(row, row, number, scopes, {})

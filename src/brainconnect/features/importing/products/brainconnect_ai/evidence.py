@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 from brainconnect.core.ledger.sources import hash_of
 from brainconnect.core.model import limits
-from brainconnect.core.model.decoding import NotText, decode_text
-from brainconnect.core.model.truncation import take_start
+from brainconnect.core.model.display import take_start
 from brainconnect.core.safety.screen import masked, screened_source
-from brainconnect.core.system.files import storable_path
+from brainconnect.core.system.files import NotText, decode_text, path_to_text
 from brainconnect.features.exchange.records import Support
 from brainconnect.features.importing.products.brainconnect_ai.database import Row
 from brainconnect.features.importing.products.brainconnect_ai.history import NOBODY, created
@@ -53,7 +52,7 @@ class Evidence:
             source_id=source["id"],
             origin=origin,
             recorded_at=moment(source, "ingested_at") or created(source),
-            location=label(source, "url") or (storable_path(path) if path else ""),
+            location=label(source, "url") or (path_to_text(path) if path else ""),
             title=take_start(title, _TITLE_CHARACTERS) or None,
             hash=content and hash_of(content),
             evidence_type=label(link, "evidence_type") or "asserted",

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.system.files import read_text, storable_path
+from brainconnect.core.system.files import path_to_text, read_text
 from brainconnect.features.importing.products.brainconnect_ai import database
 from brainconnect.features.importing.products.interface import FoundLedger
 from brainconnect.features.sources.readers import disk
@@ -60,7 +60,7 @@ def in_folder(folder: Path) -> FoundLedger | None:
             return FoundLedger(place, folder, is_whole=True)
     if is_root:
         raise InvalidRequest(
-            f"This is a brainconnect-ai folder, but no database is at {storable_path(elsewhere)}; "
+            f"This is a brainconnect-ai folder, but no database is at {path_to_text(elsewhere)}; "
             f"copy its {DATABASE} into the folder, with the -wal file if there is one."
         )
     return None

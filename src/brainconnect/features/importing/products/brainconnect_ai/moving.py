@@ -8,9 +8,9 @@ from brainconnect.core.ledger import conflicts
 from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.reports import ImportReport, Remark, Share, summed
+from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.system.files import storable_path
+from brainconnect.core.system.files import path_to_text
 from brainconnect.features.exchange import import_entries
 from brainconnect.features.exchange.records import Dossier
 from brainconnect.features.exchange.sources import take_in
@@ -26,6 +26,7 @@ from brainconnect.features.importing.products.brainconnect_ai import (
 from brainconnect.features.importing.products.brainconnect_ai.claims import Claims, Converted
 from brainconnect.features.importing.products.brainconnect_ai.evidence import Evidence
 from brainconnect.features.importing.products.interface import FoundLedger, LedgerReader
+from brainconnect.features.importing.records import ImportReport, Share, sum_shares
 from brainconnect.features.skills.exchange import import_skill
 
 _PRODUCT = "brainconnect-ai"
@@ -82,7 +83,7 @@ class _Move:
         self._converted: dict[int, Converted] = {}
         self._old_names: dict[int, str] = {}
         if not found.database.is_relative_to(found.folder):
-            self._note(f"The folder's database was read from {storable_path(found.database)}.")
+            self._note(f"The folder's database was read from {path_to_text(found.database)}.")
 
     def run(self) -> ImportReport:
         checked = self._with_texts(check(self._convert()))
@@ -102,7 +103,7 @@ class _Move:
         self._problems += (self._remark(*one) for one in taken.problems)
         problems, notes = (map(masked_remark, some) for some in (self._problems, self._notes))
         report = reporting.of_a_ledger(taken, opened, problems, notes)
-        return replace(report, took=summed(self._took), left=summed(self._left))
+        return replace(report, took=sum_shares(self._took), left=sum_shares(self._left))
 
     def _convert(self) -> Iterator[Dossier]:
         claims = Claims(self._tables, self._evidence, self._scope, self._actor.name)

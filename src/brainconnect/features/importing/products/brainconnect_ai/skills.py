@@ -17,7 +17,7 @@ def carried(row: Row, tables: Tables, scope: str) -> ExportedSkill:
         description=prose(row, "description"),
         body=prose(row, "body"),
         allowed_tools=_tools(row),
-        status=text.choice(row.get("status"), "status", SKILL_STATUSES),
+        status=text.parse_choice(row.get("status"), "status", SKILL_STATUSES),
         scope=scope,
         claims=_numbers([one.get("claim_id") for one in own("skill_claims")]),
         versions=tuple(map(_version, own("skill_versions"))),

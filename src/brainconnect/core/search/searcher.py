@@ -8,74 +8,82 @@ from typing import TYPE_CHECKING, Literal
 
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import ModelUnavailable
-from brainconnect.core.model.scope import SHARED
+from brainconnect.core.model.scope import ALL_SHARED
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.word import Word
-from brainconnect.core.search import boosts, rare_terms, terms
-from brainconnect.core.search.model import ENDPOINT_WAIT_SECONDS, Model
-from brainconnect.core.search.ranked import Ranked
+from brainconnect.core.search import ranking, rare_terms, terms
+from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS, EmbeddingModel
+from brainconnect.core.search.ranking import Ranked
 from brainconnect.core.store.base import Store
+from brainconnect.core.store.index import SearchWord
 from brainconnect.core.store.transaction import Transaction
 
 if TYPE_CHECKING:
-    from brainconnect.core.search.cache import Mirror
+    from brainconnect.core.search.cache import SearchCache
     from brainconnect.core.search.encoder import Encoded, Encoder
 
 # `exact` wants every word and no model. `semantic` goes by meaning alone.
-Mode = Literal["hybrid", "semantic", "exact"]
+SearchMode = Literal["hybrid", "semantic", "exact"]
 
 _CATCH_UP_SECONDS = 3.0
 _SECONDS_EACH = 0.01
 
 
 @dataclass(frozen=True)
-class Query:
+class SearchQuery:
     text: str
-    mode: Mode
+    mode: SearchMode
     meaning: "tuple[Encoder, Encoded] | None" = None
     # Why there is no meaning, when the mode asked for it.
     fallback: str | None = None
 
 
-class Finder:
-    def __init__(self, store: Store, model: Model) -> None:
+class Searcher:
+    def __init__(self, store: Store, model: EmbeddingModel) -> None:
         self._store = store
         self._index = store.index
         self.model = model
         self._lock = threading.Lock()
         self._catching_up = threading.Lock()
-        self._mirror: Mirror | None = None
+        self._mirror: SearchCache | None = None
 
-    def get_ready(self, seconds: float = _CATCH_UP_SECONDS, first: Sequence[int] = ()) -> "Encoder":
+    def load_and_catch_up(
+        self, seconds: float = _CATCH_UP_SECONDS, first: Sequence[int] = ()
+    ) -> "Encoder":
         """Wait briefly for the model and embed recent entries. Call it outside a transaction."""
-        encoder = self.model.soon()
+        encoder = self.model.wait_briefly()
         from brainconnect.core.search import vectors
 
         # If another thread is at it, the newest entries match by keyword for a moment longer.
         if self._catching_up.acquire(blocking=False):
             try:
-                with self.model.watched():
+                with self.model.back_off_on_failure():
                     vectors.catch_up(self._store, encoder, seconds, first)
             finally:
                 self._catching_up.release()
         return encoder
 
-    def prepare(self, text: str, mode: Mode, *, embed_only: Sequence[int] | None = None) -> Query:
+    def prepare(
+        self, text: str, mode: SearchMode, *, embed_only: Sequence[int] | None = None
+    ) -> SearchQuery:
         """Do a query's slow part, outside a transaction. `embed_only` limits the catching up."""
         if mode == "exact":
-            return Query(text, mode)
+            return SearchQuery(text, mode)
         try:
             if embed_only is None:
-                encoder = self.get_ready()
+                encoder = self.load_and_catch_up()
             else:
-                encoder = self.get_ready(0, embed_only) if embed_only else self.model.soon()
-            with self.model.watched():
+                encoder = (
+                    self.load_and_catch_up(0, embed_only)
+                    if embed_only
+                    else self.model.wait_briefly()
+                )
+            with self.model.back_off_on_failure():
                 [encoded] = encoder.encode([text], ENDPOINT_WAIT_SECONDS)
         except ModelUnavailable as error:
-            return Query(text, mode, fallback=str(error))
-        return Query(text, mode, (encoder, encoded))
+            return SearchQuery(text, mode, fallback=str(error))
+        return SearchQuery(text, mode, (encoder, encoded))
 
-    def checked(self, tx: Transaction, query: Query) -> Query:
+    def check_query(self, tx: Transaction, query: SearchQuery) -> SearchQuery:
         """The query without its meaning, if this view of the ledger has another model's vectors."""
         if query.meaning:
             from brainconnect.core.search import vectors
@@ -83,14 +91,16 @@ class Finder:
             try:
                 vectors.require_same_model(tx, query.meaning[0])
             except ModelUnavailable as error:
-                return Query(query.text, query.mode, fallback=str(error))
+                return SearchQuery(query.text, query.mode, fallback=str(error))
         return query
 
-    def rank(self, tx: Transaction, query: Query, selection: Selection, limit: int) -> list[Ranked]:
+    def rank(
+        self, tx: Transaction, query: SearchQuery, selection: Selection, limit: int
+    ) -> list[Ranked]:
         words = terms.query_words(query.text)
         if not words:
             return []
-        wanted = limit + boosts.SPARE
+        wanted = limit + ranking.BOOST_SPARE
         if query.meaning is None:
             ranked = self._by_keyword(tx, words, selection, wanted, every=query.mode == "exact")
         else:
@@ -99,43 +109,47 @@ class Finder:
             with self._mirrored(tx) as mirror:
                 if query.mode == "semantic":
                     vector = query.meaning[1].windows.mean(axis=0)
-                    ranked = hybrid.nearest(tx, self._index, mirror, vector, selection, wanted)
+                    ranked = hybrid.rank_by_meaning(
+                        tx, self._index, mirror, vector, selection, wanted
+                    )
                 else:
-                    ranked = hybrid.rank(
+                    ranked = hybrid.rank_hybrid(
                         tx, self._index, mirror, query.text, query.meaning, selection, wanted
                     )
-        return boosts.applied(tx, ranked)[:limit]
+        return ranking.apply_boosts(tx, ranked)[:limit]
 
-    def sharing_words(
+    def find_similar_wording(
         self, tx: Transaction, entry: Entry, selection: Selection, limit: int
     ) -> list[int]:
         """Statements of the selection's one status that are worded like this. Needs no model."""
         [status] = selection.statuses
         # Clues are filed under one scope each. The ledger drops what the caller may not see.
-        scopes = None if SHARED in (selection.scopes or ()) else selection.scopes
-        return rare_terms.sharing(tx, self._index, entry, status, scopes, limit)
+        scopes = None if ALL_SHARED in (selection.scopes or ()) else selection.scopes
+        return rare_terms.find_similar(tx, self._index, entry, status, scopes, limit)
 
-    def close_in_meaning(
+    def find_similar_meaning(
         self, tx: Transaction, entry: Entry, selection: Selection, limit: int
     ) -> list[int]:
         """Entries that mean something like this one, if the model is warm. For reads only."""
-        own = self._index.vectors_of(tx, [entry.id]) if self.model.encoder else []
+        own = self._index.read_vectors(tx, [entry.id]) if self.model.encoder else []
         if not own:
             return []
         from brainconnect.core.search import hybrid, vectors
 
         with self._mirrored(tx) as mirror:
             vector = vectors.unpack([own[0][1]])[0]
-            near = hybrid.nearest(tx, self._index, mirror, vector, selection, limit + 1)
+            near = hybrid.rank_by_meaning(tx, self._index, mirror, vector, selection, limit + 1)
         return [one.id for one in near if one.id != entry.id and not one.weak]
 
-    def refile(self, tx: Transaction, before: Entry | None, after: Entry) -> None:
-        rare_terms.refile(tx, self._index, before, after)
+    def update_clues(self, tx: Transaction, before: Entry | None, after: Entry) -> None:
+        rare_terms.update_clues(tx, self._index, before, after)
 
-    def try_to_get_ready_for(self, entry_ids: Sequence[int]) -> None:
+    def try_to_embed(self, entry_ids: Sequence[int]) -> None:
         """A reviewer waits for these entries' vectors, and not for the rest of a long queue's."""
         with suppress(ModelUnavailable):
-            self.get_ready(min(_CATCH_UP_SECONDS, 0.1 + _SECONDS_EACH * len(entry_ids)), entry_ids)
+            self.load_and_catch_up(
+                min(_CATCH_UP_SECONDS, 0.1 + _SECONDS_EACH * len(entry_ids)), entry_ids
+            )
 
     def embed_all(self, advance: Callable[[int], None], *, afresh: bool = False) -> None:
         """Fetch the model if need be, and embed everything that waits."""
@@ -143,12 +157,12 @@ class Finder:
         from brainconnect.core.search import vectors
 
         if afresh:
-            vectors.start_over(self._store, encoder)
+            vectors.reset_vectors(self._store, encoder)
         vectors.embed_all(self._store, encoder, advance)
 
     def check_model(self) -> str:
         """Return the model's name, or raise why it cannot be used with this ledger."""
-        encoder = self.model.soon()
+        encoder = self.model.wait_briefly()
         from brainconnect.core.search import vectors
 
         with self._store.read() as tx:
@@ -156,7 +170,13 @@ class Finder:
         return encoder.name
 
     def _by_keyword(
-        self, tx: Transaction, words: list[Word], selection: Selection, limit: int, *, every: bool
+        self,
+        tx: Transaction,
+        words: list[SearchWord],
+        selection: Selection,
+        limit: int,
+        *,
+        every: bool,
     ) -> list[Ranked]:
         found = self._index.matches(tx, words, selection, limit, every=every)
         if not found:
@@ -170,10 +190,10 @@ class Finder:
         ]
 
     @contextmanager
-    def _mirrored(self, tx: Transaction) -> Iterator["Mirror"]:
-        from brainconnect.core.search.cache import Mirror
+    def _mirrored(self, tx: Transaction) -> Iterator["SearchCache"]:
+        from brainconnect.core.search.cache import SearchCache
 
         with self._lock:
             version = self._index.version(tx)
-            self._mirror = (self._mirror or Mirror(self._index, version)).following(version)
+            self._mirror = (self._mirror or SearchCache(self._index, version)).following(version)
             yield self._mirror

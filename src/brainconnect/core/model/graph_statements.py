@@ -8,7 +8,7 @@ _EDGE = re.compile(r"Edge `([^`\n]+)` ([^`\s]+) `([^`\n]+)`\.(?:\nWeight: (\d[\d
 _WORD_BREAK = re.compile(r"[\s_`.-]+|(?<=[a-z0-9])(?=[A-Z])")
 
 
-class Typing(NamedTuple):
+class ConceptStatement(NamedTuple):
     name: str
     type: str
     description: str = ""
@@ -22,7 +22,7 @@ class Typing(NamedTuple):
         return {"entities": [{"name": self.name, "kind": self.type}]}
 
 
-class Linking(NamedTuple):
+class EdgeStatement(NamedTuple):
     source: str
     relation: str
     target: str
@@ -38,31 +38,33 @@ class Linking(NamedTuple):
         return {"relations": [{"src": self.source, "rel": self.relation, "dst": self.target}]}
 
 
-def asserted(text: str) -> Typing | Linking | None:
+def parse_graph_statement(text: str) -> ConceptStatement | EdgeStatement | None:
     if found := _CONCEPT.fullmatch(text):
-        return Typing(found[1], found[2], (found[3] or "").strip())
+        return ConceptStatement(found[1], found[2], (found[3] or "").strip())
     if found := _EDGE.fullmatch(text):
         try:
             weight = float(found[4] or 1)
         except ValueError:
             return None
-        return Linking(found[1], found[2], found[3], weight) if weight < float("inf") else None
+        return (
+            EdgeStatement(found[1], found[2], found[3], weight) if weight < float("inf") else None
+        )
     return None
 
 
-def own_words(text: str) -> str:
+def strip_template(text: str) -> str:
     """The text without our frame, whose words name nothing."""
-    if isinstance(said := asserted(text), Typing):
+    if isinstance(said := parse_graph_statement(text), ConceptStatement):
         return f"`{said.name}`. {said.description}"
     return f"`{said.source}`, `{said.target}`" if said else text
 
 
 def are_independent(one: str, other: str) -> bool:
     """A concept has any number of types and edges, so two of them neither clash nor repeat."""
-    are_both = asserted(one) is not None and asserted(other) is not None
+    are_both = parse_graph_statement(one) is not None and parse_graph_statement(other) is not None
     return are_both and one.partition("\n")[0] != other.partition("\n")[0]
 
 
-def relation_name(verb: str) -> str:
+def normalize_relation(verb: str) -> str:
     """`depends on` and `dependsOn` are `DEPENDS_ON`."""
     return "_".join(filter(None, _WORD_BREAK.split(verb))).upper()

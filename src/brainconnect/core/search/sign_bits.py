@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from brainconnect.core.search.encoder import Floats
+from brainconnect.core.search.arrays import Floats
 
-Words = NDArray[np.uint64]
+BitWords = NDArray[np.uint64]
 
 # A query's components beyond its typical size count three times, which recovers most of what
 # signs alone would lose. Only the stored side has to be small.
@@ -13,30 +13,30 @@ _EXTRA_WEIGHT = 2
 _COLUMNS_AT_ONCE = 32_768
 
 
-def words_for(dimensions: int) -> int:
+def count_words(dimensions: int) -> int:
     return -(-dimensions // 64)
 
 
-def signs(vectors: Floats) -> Words:
+def pack_signs(vectors: Floats) -> BitWords:
     return _packed(vectors > 0)
 
 
-def as_columns(packed: bytes, dimensions: int) -> Words:
+def as_columns(packed: bytes, dimensions: int) -> BitWords:
     """One column for each vector, so that a scan runs along memory."""
-    rows = np.frombuffer(packed, dtype=np.uint64).reshape(-1, words_for(dimensions))
+    rows = np.frombuffer(packed, dtype=np.uint64).reshape(-1, count_words(dimensions))
     return np.ascontiguousarray(rows.T)
 
 
-class Probes:
+class QueryBits:
     """Query vectors, ready to be compared with stored signs."""
 
     def __init__(self, vectors: Floats) -> None:
         large = np.abs(vectors) > vectors.shape[1] ** -0.5
-        self._signs = signs(vectors).T[:, :, np.newaxis]
+        self._signs = pack_signs(vectors).T[:, :, np.newaxis]
         self._large = _packed(large).T[:, :, np.newaxis]
         self._most = vectors.shape[1] + _EXTRA_WEIGHT * large.sum(axis=1, keepdims=True)
 
-    def distances(self, columns: Words) -> NDArray[np.uint16]:
+    def distances(self, columns: BitWords) -> NDArray[np.uint16]:
         """The weighted count of differing signs, for each query vector and each column."""
         count = self._signs.shape[1]
         total = np.zeros((count, columns.shape[1]), dtype=np.uint16)
@@ -58,7 +58,7 @@ class Probes:
         return scaled
 
 
-def _packed(flags: NDArray[np.bool_]) -> Words:
-    packed = np.zeros((len(flags), 8 * words_for(flags.shape[1])), dtype=np.uint8)
+def _packed(flags: NDArray[np.bool_]) -> BitWords:
+    packed = np.zeros((len(flags), 8 * count_words(flags.shape[1])), dtype=np.uint8)
     packed[:, : -(-flags.shape[1] // 8)] = np.packbits(flags, axis=1)
     return packed.view(np.uint64)

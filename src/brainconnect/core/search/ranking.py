@@ -1,21 +1,43 @@
-"""Tier, feedback and recency. Together they move a score by less than 0.04, to settle near ties."""
+"""What search returns."""
 
 import math
+from collections.abc import Iterable, Mapping
 from datetime import date
+from typing import NamedTuple
 
-from brainconnect.core.search.ranked import Ranked
 from brainconnect.core.store.transaction import Transaction
 
+_WEAK_BELOW = 0.35
 # How many entries beyond the wanted ones could be nudged in among them.
-SPARE = 8
-
+BOOST_SPARE = 8
 _TIER = {"hot": 0.02, "warm": 0.0, "cold": -0.02}
 _FEEDBACK = 0.01
 _RECENCY = 0.005
 _HALF_LIFE_DAYS = 180
 
 
-def applied(tx: Transaction, ranked: list[Ranked]) -> list[Ranked]:
+class Ranked(NamedTuple):
+    id: int
+    # The named amounts that add up to its score.
+    parts: Mapping[str, float]
+    # From 0 to 1: how much sign there is that the ledger has an answer to the query.
+    strength: float = 1.0
+
+    @property
+    def weak(self) -> bool:
+        return self.strength < _WEAK_BELOW
+
+    @property
+    def score(self) -> float:
+        return sum(self.parts.values())
+
+
+def without_scores(ids: Iterable[int]) -> list[Ranked]:
+    """Ids that no search chose, each once and in the order given."""
+    return [Ranked(entry_id, {}) for entry_id in dict.fromkeys(ids)]
+
+
+def apply_boosts(tx: Transaction, ranked: list[Ranked]) -> list[Ranked]:
     rows = {row[0]: row[1:] for row in tx.rows("standing_of", ids=[one.id for one in ranked])}
     days = {entry_id: date.fromisoformat(row[1][:10]).toordinal() for entry_id, row in rows.items()}
     newest = max(days.values(), default=0)

@@ -19,7 +19,7 @@ ENDPOINT_WAIT_SECONDS = 3.0
 RETRY_SECONDS = 30.0
 
 
-class Model:
+class EmbeddingModel:
     def __init__(self, settings: EmbedSettings) -> None:
         self.settings = settings
         self.encoder: Encoder | None = None
@@ -40,7 +40,7 @@ class Model:
                 self._loader.start()
             return self._loader
 
-    def soon(self) -> "Encoder":
+    def wait_briefly(self) -> "Encoder":
         """The encoder, after a few seconds at most, and never after a download."""
         return self._await(self.start(), max(0.0, self._worth_waiting_until - time.monotonic()))
 
@@ -49,7 +49,7 @@ class Model:
         return self._await(self.start(download=download), None)
 
     @contextmanager
-    def watched(self) -> Iterator[None]:
+    def back_off_on_failure(self) -> Iterator[None]:
         """If the model fails in here, leave it alone for a while, so that not every call pays."""
         try:
             yield

@@ -1,0 +1,71 @@
+"""What the upkeep operations return. The field names are those of `--json`, and they are public."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
+
+from brainconnect.core.model.reports import Remark
+from brainconnect.core.model.serialization import optional, record
+
+
+@record
+class Share:
+    """So many of another product's records, which were all taken or all left for one reason."""
+
+    product: str
+    what: str
+    count: int
+    # Why they were left, or why they are not trusted here.
+    why: str | None = optional(None)
+    scopes: tuple[str, ...] = optional(())
+
+
+@record
+class ImportReport:
+    dry_run: bool
+    files: int
+    # Each good row or passage counts as one of these three.
+    added: int
+    unchanged: int
+    repeats: int
+    promoted: int
+    # Earlier entries that their file has since changed, dropped or marked superseded.
+    outdated: int
+    quarantined: int
+    masked: int
+    contradictions: tuple[int, ...]
+    # Input that could not be taken.
+    problems: tuple[Remark, ...]
+    # What was left out on purpose, or needs a look.
+    notes: tuple[Remark, ...]
+    warnings: tuple[str, ...]
+    # Of other products' files and databases.
+    took: tuple[Share, ...] = optional(())
+    left: tuple[Share, ...] = optional(())
+
+
+def sum_shares(shares: Iterable[Share]) -> tuple[Share, ...]:
+    alike: dict[tuple[str, str, str | None], list[Share]] = {}
+    for share in shares:
+        if share.count:
+            alike.setdefault((share.product, share.what, share.why), []).append(share)
+    return tuple(
+        replace(
+            some[0],
+            count=sum(one.count for one in some),
+            scopes=tuple(sorted({scope for one in some for scope in one.scopes})),
+        )
+        for some in alike.values()
+    )
+
+
+def combine_reports(reports: Sequence[ImportReport]) -> ImportReport:
+    """One report for an import that was done in parts."""
+    first, *others = reports
+    sums = {
+        field.name: sum((getattr(one, field.name) for one in others), getattr(first, field.name))
+        for field in fields(first)
+        if field.name != "dry_run"
+    }
+    sums |= {name: tuple(dict.fromkeys(sums[name])) for name in ("contradictions", "warnings")}
+    sums |= {name: sum_shares(sums[name]) for name in ("took", "left")}
+    return replace(first, **sums)
