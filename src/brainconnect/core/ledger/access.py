@@ -42,7 +42,7 @@ def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
         found = tx.value("source_exists", id=source_id)
     else:
         found = tx.value(
-            "source_within_reach",
+            "source_is_visible",
             everything_seen_by(actor),
             id=source_id,
             is_reviewer=int(actor.may("review")),

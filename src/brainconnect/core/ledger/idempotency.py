@@ -25,7 +25,7 @@ def once(
     request_hash = hmac.new(owner, request.encode(), "sha256").hexdigest()
     with ledger.store.write() as tx:
         tx.run("drop_old_replies", before=times.days_ago(_KEPT_DAYS))
-        for earlier_hash, body in tx.rows("reply_to", key_hash=key_hash):
+        for earlier_hash, body in tx.rows("saved_reply", key_hash=key_hash):
             if body is None:
                 raise StateConflict(
                     "This write has already landed, and its reply is no longer kept; "

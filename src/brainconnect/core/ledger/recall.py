@@ -64,7 +64,7 @@ def by_weight(tx: Transaction, selection: Selection) -> Callable[[int], list[Ran
     """Rank with no query, by how much an entry matters."""
     return lambda limit: [
         Ranked(entry_id, {"weight": weight / 100})
-        for entry_id, weight in tx.rows("weightiest_entries", selection, limit=limit)
+        for entry_id, weight in tx.rows("most_important_entries", selection, limit=limit)
     ]
 
 

@@ -39,7 +39,7 @@ def record_own_words(journal: Journal, origin: str, content: str) -> int:
     It is shared only with entries that the caller may see, or its id would tell of the others.
     """
     digest, seen = hash_of(content), access.everything_seen_by(journal.actor)
-    known: int | None = journal.tx.value("find_own_words", seen, hash=digest, origin=origin)
+    known: int | None = journal.tx.value("find_own_source", seen, hash=digest, origin=origin)
     return known or add(
         journal, digest=digest, origin=origin, location="", title=None, content=content
     )

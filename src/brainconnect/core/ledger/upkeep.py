@@ -100,7 +100,9 @@ def _counts(tx: Transaction, scopes: tuple[str, ...] | None) -> dict[str, int]:
     for state, kind, count in tx.rows("count_by_status", **access.within(scopes)):
         queued = KINDS[kind].statement or state != "pending"
         counts[state if queued else "unqueued"] += count
-    [(sources, feedback, contradictions)] = tx.rows("count_others", **access.within(scopes))
+    [(sources, feedback, contradictions)] = tx.rows(
+        "count_sources_feedback_contradictions", **access.within(scopes)
+    )
     return {
         "sources": sources,
         "claims_promoted": counts["promoted"],

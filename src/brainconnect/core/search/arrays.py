@@ -1,5 +1,6 @@
 """Ids as arrays."""
 
+from collections.abc import Sequence
 from typing import TypeVar
 
 import numpy as np
@@ -29,3 +30,14 @@ def to_unit_length(vectors: Floats) -> Floats:
     lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
     scaled: Floats = (vectors / np.maximum(lengths, 1e-12)).astype(np.float32, copy=False)
     return scaled
+
+
+def pack_vectors(vectors: Floats) -> list[bytes]:
+    """One byte a dimension. Only the direction matters, so each vector takes the full range."""
+    peaks = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
+    return [row.tobytes() for row in np.rint(vectors * (127 / peaks)).astype(np.int8)]
+
+
+def unpack_vectors(packed: Sequence[bytes]) -> Floats:
+    matrix = np.frombuffer(b"".join(packed), dtype=np.int8).reshape(len(packed), -1)
+    return to_unit_length(matrix.astype(np.float32))

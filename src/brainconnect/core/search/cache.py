@@ -10,8 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.search import sign_bits, vectors
-from brainconnect.core.search.arrays import NO_IDS, Floats, Ids, grow_to_fit, parse_ids
+from brainconnect.core.search import sign_bits
+from brainconnect.core.search.arrays import (
+    NO_IDS,
+    Floats,
+    Ids,
+    grow_to_fit,
+    parse_ids,
+    unpack_vectors,
+)
 from brainconnect.core.store.index import IndexVersion, SearchIndex
 from brainconnect.core.store.sqlite_index import SqliteIndex
 from brainconnect.core.store.transaction import Transaction
@@ -217,7 +224,7 @@ def build_pool(rows: list[tuple[int, bytes]]) -> VectorPool:
     if not rows:
         return VectorPool(NO_IDS, np.zeros((0, 0), dtype=np.float32), np.zeros(0, dtype=np.float32))
     entry_ids, packed = zip(*rows, strict=True)
-    matrix = vectors.unpack(packed)
+    matrix = unpack_vectors(packed)
     return VectorPool(np.array(entry_ids), matrix, matrix.mean(axis=0))
 
 

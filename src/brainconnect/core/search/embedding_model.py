@@ -44,7 +44,7 @@ class EmbeddingModel:
         """The encoder, after a few seconds at most, and never after a download."""
         return self._await(self.start(), max(0.0, self._worth_waiting_until - time.monotonic()))
 
-    def eventually(self, *, download: bool) -> "Encoder":
+    def wait_until_loaded(self, *, download: bool) -> "Encoder":
         """The encoder, however long it takes."""
         return self._await(self.start(download=download), None)
 

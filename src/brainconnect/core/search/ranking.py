@@ -38,7 +38,9 @@ def without_scores(ids: Iterable[int]) -> list[Ranked]:
 
 
 def apply_boosts(tx: Transaction, ranked: list[Ranked]) -> list[Ranked]:
-    rows = {row[0]: row[1:] for row in tx.rows("standing_of", ids=[one.id for one in ranked])}
+    rows = {
+        row[0]: row[1:] for row in tx.rows("ranking_signals_of", ids=[one.id for one in ranked])
+    }
     days = {entry_id: date.fromisoformat(row[1][:10]).toordinal() for entry_id, row in rows.items()}
     newest = max(days.values(), default=0)
     nudged = []

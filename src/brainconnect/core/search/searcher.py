@@ -134,10 +134,11 @@ class Searcher:
         own = self._index.read_vectors(tx, [entry.id]) if self.model.encoder else []
         if not own:
             return []
-        from brainconnect.core.search import hybrid, vectors
+        from brainconnect.core.search import hybrid
+        from brainconnect.core.search.arrays import unpack_vectors
 
         with self._mirrored(tx) as mirror:
-            vector = vectors.unpack([own[0][1]])[0]
+            vector = unpack_vectors([own[0][1]])[0]
             near = hybrid.rank_by_meaning(tx, self._index, mirror, vector, selection, limit + 1)
         return [one.id for one in near if one.id != entry.id and not one.weak]
 
@@ -153,7 +154,7 @@ class Searcher:
 
     def embed_all(self, advance: Callable[[int], None], *, afresh: bool = False) -> None:
         """Fetch the model if need be, and embed everything that waits."""
-        encoder = self.model.eventually(download=True)
+        encoder = self.model.wait_until_loaded(download=True)
         from brainconnect.core.search import vectors
 
         if afresh:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainconnect.core.search import vectors
-from brainconnect.core.search.arrays import Floats, Ids
+from brainconnect.core.search.arrays import Floats, Ids, pack_vectors
 from brainconnect.core.search.cache import SearchCache, SelectionView, VectorPool, build_pool
 from brainconnect.core.store.index import SearchIndex, Vector
 from brainconnect.core.store.postgres_index import PostgresIndex
@@ -111,7 +110,7 @@ def _by_graph(
     wanted: int,
     favoured: Ids | None,
 ) -> list[Vector]:
-    [packed] = vectors.pack(vector[np.newaxis])
+    [packed] = pack_vectors(vector[np.newaxis])
     found = index.nearest(tx, packed, view.selection, view.size, max(_BY_GRAPH, 2 * wanted))
     if favoured is not None and len(admitted := favoured[view.admits[favoured]]):
         found += index.nearest_among(tx, packed, admitted.tolist(), _BY_OTHER_MEANS)

@@ -11,7 +11,7 @@ import numpy as np
 
 from brainconnect.core.model.errors import BackendError, ModelChanged, ModelUnavailable
 from brainconnect.core.search import late_interaction
-from brainconnect.core.search.arrays import Floats, to_unit_length
+from brainconnect.core.search.arrays import Floats, pack_vectors, unpack_vectors
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS
 from brainconnect.core.search.encoder import Encoded, Encoder
 from brainconnect.core.store.base import LOCK_WAIT_SECONDS, Store
@@ -88,17 +88,6 @@ def embed_all(store: Store, encoder: Encoder, advance: Callable[[int], None]) ->
             advance(len(done))
 
 
-def pack(vectors: Floats) -> list[bytes]:
-    """One byte a dimension. Only the direction matters, so each vector takes the full range."""
-    peaks = np.maximum(np.abs(vectors).max(axis=1, keepdims=True), 1e-12)
-    return [row.tobytes() for row in np.rint(vectors * (127 / peaks)).astype(np.int8)]
-
-
-def unpack(packed: Sequence[bytes]) -> Floats:
-    matrix = np.frombuffer(b"".join(packed), dtype=np.int8).reshape(len(packed), -1)
-    return to_unit_length(matrix.astype(np.float32))
-
-
 def _waiting(
     store: Store, encoder: Encoder, size: int, statement: str, **which: object
 ) -> dict[int, str]:
@@ -118,7 +107,7 @@ def _waiting(
 def _save(store: Store, encoder: Encoder, encoded: dict[int, Encoded], lock_wait: float) -> None:
     packed = {
         entry_id: (
-            pack(one.windows),
+            pack_vectors(one.windows),
             b"" if one.tokens is None else late_interaction.stored_signs(one.tokens),
         )
         for entry_id, one in encoded.items()
@@ -136,10 +125,10 @@ def _save(store: Store, encoder: Encoder, encoded: dict[int, Encoded], lock_wait
 @lru_cache(maxsize=4)
 def _identity(stored: str) -> tuple[str, Floats]:
     name, probe = json.loads(stored)
-    return name, unpack([bytes.fromhex(probe)])[0]
+    return name, unpack_vectors([bytes.fromhex(probe)])[0]
 
 
 def _adopt(store: Store, tx: Transaction, encoder: Encoder) -> None:
     store.index.prepare_vector_index(tx, len(encoder.probe))
-    [probe] = pack(encoder.probe[np.newaxis])
+    [probe] = pack_vectors(encoder.probe[np.newaxis])
     tx.run("set_meta", name="embedder", value=json.dumps([encoder.name, probe.hex()]))

@@ -131,7 +131,7 @@ class SearchIndex(ABC):
 
     def embedded_between(self, tx: Transaction, after: int, until: int) -> str:
         """The entries that a range of vectors belong to."""
-        return tx.value("owners_of_vectors", after=after, until=until) or ""
+        return tx.value("entries_of_vectors", after=after, until=until) or ""
 
 
 def bm25_ranking_sql(hits: str) -> str:

@@ -43,7 +43,7 @@ def init(session: Session) -> Initialised:
         whoami(session)
     else:
         try:
-            session.ledger.searcher.model.eventually(download=True)
+            session.ledger.searcher.model.wait_until_loaded(download=True)
         except ModelUnavailable as error:
             warnings.append(upkeep.keyword_only(error))
     return Initialised(

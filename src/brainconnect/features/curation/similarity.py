@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from brainconnect.core.search.vectors import unpack
+from brainconnect.core.search.arrays import unpack_vectors
 from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Transaction
 
@@ -13,7 +13,7 @@ class VectorMatrix:
         packed = dict(reversed(index.read_vectors(tx, ids)))
         # An entry that is not embedded yet is like nothing.
         blank = bytes(max(map(len, packed.values()), default=1))
-        self._matrix = unpack([packed.get(entry_id, blank) for entry_id in ids])
+        self._matrix = unpack_vectors([packed.get(entry_id, blank) for entry_id in ids])
         self._row = {entry_id: row for row, entry_id in enumerate(ids)}
 
     def cosines(self, one: int, others: Sequence[int]) -> list[float]:

@@ -42,7 +42,7 @@ ON CONFLICT (entry_id, actor, client, day) DO UPDATE SET
 SELECT actor, client, sum(times), max(last_at) FROM recalls WHERE entry_id = :entry_id
 GROUP BY actor, client ORDER BY 4 DESC;
 
--- name: reply_to
+-- name: saved_reply
 SELECT request_hash, body FROM replies WHERE key_hash = :key_hash;
 
 -- name: add_reply

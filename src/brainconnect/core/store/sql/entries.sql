@@ -46,7 +46,7 @@ SELECT {entry} FROM entries e WHERE {selection} ORDER BY e.id DESC LIMIT :limit;
 -- What a newcomer to a scope most needs: rules and traps, the sure before the unsure, the
 -- local before the global, the proven before the untried, the new before the old.
 -- Not what makes up the code graph, which would crowd those out.
--- name: weightiest_entries
+-- name: most_important_entries
 SELECT e.id,
     CASE e.tier WHEN 'hot' THEN 40 WHEN 'cold' THEN 0 ELSE 20 END
     + CASE
@@ -62,7 +62,7 @@ FROM entries e WHERE {selection}
   AND NOT {graph_record}
 ORDER BY 2 DESC, 1 DESC LIMIT :limit;
 
--- name: standing_of
+-- name: ranking_signals_of
 SELECT e.id, e.tier, coalesce(e.occurred_at, e.valid_from, e.recorded_at),
     (SELECT count(*) FROM feedback f WHERE f.entry_id = e.id AND f.verdict = 'useful'),
     (SELECT count(*) FROM feedback f WHERE f.entry_id = e.id AND f.verdict <> 'useful'

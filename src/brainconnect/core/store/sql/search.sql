@@ -18,7 +18,7 @@ SELECT string_agg(CAST(id AS TEXT), ',') FROM (
     UNION ALL SELECT id FROM entries WHERE valid_from >= :start AND valid_from < :end
 ) dated;
 
--- name: owners_of_vectors
+-- name: entries_of_vectors
 SELECT string_agg(CAST(entry_id AS TEXT), ',') FROM vectors WHERE id > :after AND id <= :until;
 
 -- name: drop_clues

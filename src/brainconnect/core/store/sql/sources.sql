@@ -2,7 +2,7 @@
 SELECT id FROM sources WHERE hash = :hash AND origin = :origin AND location = :location
 ORDER BY id;
 
--- name: find_own_words
+-- name: find_own_source
 SELECT s.id FROM sources s CROSS JOIN citations c CROSS JOIN entries e
 WHERE s.hash = :hash AND s.origin = :origin AND s.location = ''
   AND c.source_id = s.id AND e.id = c.entry_id AND (SELECT {selection})
@@ -18,7 +18,7 @@ VALUES (:id, :hash, :origin, :location, :title, 'extracted', :recorded_at, :cont
 -- name: source_exists
 SELECT 1 FROM sources WHERE id = :id;
 
--- name: source_within_reach
+-- name: source_is_visible
 SELECT 1 FROM citations c JOIN entries e ON e.id = c.entry_id
 WHERE c.source_id = :id AND {selection}
   AND (:is_reviewer = 1 OR e.author = :author OR (e.verified_seq > 0 AND c.reviewed = 1))

@@ -7,7 +7,7 @@ SELECT status, kind, -count(*) FROM entries
 WHERE id IN {withdrawn} AND status || '' = 'pending' AND {within scope}
 GROUP BY status, kind;
 
--- name: count_others
+-- name: count_sources_feedback_contradictions
 SELECT
     CASE WHEN :everywhere = 1 THEN (SELECT count(*) FROM sources) ELSE (
         SELECT count(DISTINCT c.source_id) FROM citations c JOIN entries e ON e.id = c.entry_id

@@ -48,7 +48,7 @@ def embed_all(
         if not version or embedded == _state(version, model):
             return
         code = load_code_index(tx, where, version, "")
-    _embed(store, model, code, lambda: model.eventually(download=False), progress, None)
+    _embed(store, model, code, lambda: model.wait_until_loaded(download=False), progress, None)
 
 
 def catch_up(
@@ -67,7 +67,7 @@ def nearness(
     tx: Transaction, model: EmbeddingModel, code: CodeIndex, question: "Floats"
 ) -> dict[str, float]:
     """The cosine of each embedded concept, by id."""
-    from brainconnect.core.search import vectors
+    from brainconnect.core.search.arrays import unpack_vectors
 
     place = code.where._asdict()
     probe = bytes(tx.value("code_vector", **place, mark=_PROBE) or b"")
@@ -79,7 +79,7 @@ def nearness(
         }
         if not found:
             return {}
-        kept = (probe, list(found), vectors.unpack(list(found.values())))
+        kept = (probe, list(found), unpack_vectors(list(found.values())))
         if len(found) == len(code.rows):
             _matrices[code] = kept
     _, ids, matrix = kept
@@ -108,7 +108,7 @@ def _embed(
     with store.read() as tx:
         stored = {mark for (mark,) in tx.rows("code_marks", **place)} - {_PROBE}
     if not wanted.keys() <= stored:
-        from brainconnect.core.search import vectors
+        from brainconnect.core.search.arrays import pack_vectors
 
         encoder = open_encoder()
         stored = stored if _adopt(store, code, encoder, wait) else set()
@@ -119,7 +119,7 @@ def _embed(
             batch = missing[first : first + size]
             with model.back_off_on_failure():
                 encoded = encoder.encode([text_to_embed(wanted[mark]) for mark in batch], patience)
-            packed = (vectors.pack(one.windows[:1])[0] for one in encoded)
+            packed = (pack_vectors(one.windows[:1])[0] for one in encoded)
             new = [place | {"mark": m, "vector": v} for m, v in zip(batch, packed, strict=True)]
             with store.write(wait=wait) as tx:
                 if not (tx.rows("code_embedded", **place) and _is_ours(tx, code, encoder)):
@@ -136,7 +136,7 @@ def _embed(
 
 def _adopt(store: Store, code: CodeIndex, encoder: "Encoder", wait: float) -> bool:
     """Drop another model's vectors. Returns whether those that were there have been kept."""
-    from brainconnect.core.search import vectors
+    from brainconnect.core.search.arrays import pack_vectors
 
     place = code.where._asdict()
     with store.write(wait=wait) as tx:
@@ -144,16 +144,17 @@ def _adopt(store: Store, code: CodeIndex, encoder: "Encoder", wait: float) -> bo
             return True
         tx.run("delete_code_vectors", **place)
         if tx.run("mark_code_embedded", **place, version=code.version, embedded=None):
-            [probe] = vectors.pack(encoder.probe[None])
+            [probe] = pack_vectors(encoder.probe[None])
             tx.run("put_code_vector", **place, mark=_PROBE, vector=probe)
     return False
 
 
 def _is_ours(tx: Transaction, code: CodeIndex, encoder: "Encoder") -> bool:
     from brainconnect.core.search import vectors
+    from brainconnect.core.search.arrays import unpack_vectors
 
     stored = tx.value("code_vector", **code.where._asdict(), mark=_PROBE)
-    return stored is not None and vectors.is_same_model(encoder, vectors.unpack([stored])[0])
+    return stored is not None and vectors.is_same_model(encoder, unpack_vectors([stored])[0])
 
 
 def _gist(row: ConceptRow) -> str:
