@@ -14,14 +14,14 @@ from brainconnect import Brain, BrainError
 from brainconnect.cli import main
 from brainconnect.cli.librarian import librarian
 from brainconnect.compat.brane.paths import PATHS
-from brainconnect.compat.registry import load_offering
+from brainconnect.compat.registry import load_toolset
 from brainconnect.core.config.template import render_template
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import TOOLSETS
 from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.mcp.caller import Caller
-from brainconnect.mcp.server import build
+from brainconnect.mcp.server import build_server
 from brainconnect.server.refusals import STATUS
 
 _DOCS = Path(__file__).parent
@@ -58,8 +58,8 @@ def describe_tools(toolset: str) -> Iterator[str]:
         def caller() -> Caller:
             return Caller(brain, lambda _: True)
 
-        offered = load_offering(toolset, caller, 8, with_files=True)
-        listed = asyncio.run(build(caller, offered).list_tools())
+        offered = load_toolset(toolset, caller, 8, with_files=True)
+        listed = asyncio.run(build_server(caller, offered).list_tools())
     for tool in listed:
         arguments = ", ".join(
             name

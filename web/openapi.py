@@ -2,6 +2,6 @@
 
 import json
 
-from brainconnect.server import routes, spec
+from brainconnect.server import openapi, routes
 
-print(json.dumps(spec.describe(list(routes.v1_routes()))))
+print(json.dumps(openapi.describe_api(list(routes.build_v1_routes()))))

@@ -13,7 +13,7 @@ from support.mirrors import git
 from brainconnect import Brain, InvalidRequest
 from brainconnect.cli.librarian import librarian
 from brainconnect.cli.main import brainconnect
-from brainconnect.core.terminal.groups import Group
+from brainconnect.core.terminal.command import Group
 
 pytestmark = SQLITE
 

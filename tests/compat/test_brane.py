@@ -11,13 +11,13 @@ from support import COMMAND, SQLITE, THIRTY, recalled, store, write
 from support.session_logs import append, log, repository, user
 
 from brainconnect import Brain
-from brainconnect.compat.registry import load_offering
+from brainconnect.compat.registry import load_toolset
 from brainconnect.core.model.actor import ROLES
 from brainconnect.core.model.tags import guess_tags
 from brainconnect.core.operations.session import set_interface
 from brainconnect.features.code.lenses.records import client_lens_scope, parse_lens_scope
 from brainconnect.mcp.caller import Caller
-from brainconnect.mcp.server import build
+from brainconnect.mcp.server import build_server
 
 pytestmark = [pytest.mark.anyio, SQLITE]
 
@@ -40,8 +40,8 @@ def window(brain, home):
     async def connect(name="Claude Code"):
         with set_interface("mcp", Brain(home, role="agent")) as agent:
             caller = Caller(agent, ROLES["agent"].__contains__, is_local=True)
-            server = build(
-                lambda: caller, load_offering("brane", lambda: caller, 8, with_files=True)
+            server = build_server(
+                lambda: caller, load_toolset("brane", lambda: caller, 8, with_files=True)
             )
             async with Client(server, client_info=Implementation(name=name, version="1")) as client:
                 yield client

@@ -15,7 +15,7 @@ from support.servers import eventually
 
 from brainconnect import Brain
 from brainconnect.auth.token_auth import TokenAuth
-from brainconnect.compat.open_brain.nats_requests import Answerer
+from brainconnect.compat.open_brain.nats_requests import NatsResponder
 from brainconnect.core import config
 from devtools.postgres import free_port
 
@@ -70,7 +70,7 @@ def answer(brain):
     host, token = TokenAuth(config.load(None, None)), brain.create_token("ann", "reviewer").token
 
     def ask(data, token=token, rate_limit=0):
-        answerer = ask.answerers.setdefault(rate_limit, Answerer(host, rate_limit))
+        answerer = ask.answerers.setdefault(rate_limit, NatsResponder(host, rate_limit))
         return json.loads(asyncio.run(answerer.answer(data, {"authorization": token})))["payload"]
 
     ask.answerers = {}

@@ -10,14 +10,14 @@ from support import INJECTION, SIXTY, SQLITE, THIRTY, recalled, set_table, store
 from support.servers import ServeCommand, Served
 
 from brainconnect import BackendError, Brain, InvalidRequest
+from brainconnect.cli.serve import collect_launch_tokens
 from brainconnect.compat import brane, open_brain
 from brainconnect.compat.know import tools as know_tools
-from brainconnect.compat.open_brain.launch_tokens import gathered
 from brainconnect.core import config
 
 pytestmark = SQLITE
 
-KITS = {"open-brain": open_brain.KIT, "know": know_tools.KIT, "brane": brane.KIT}
+KITS = {"open-brain": open_brain.TOOLSET, "know": know_tools.TOOLSET, "brane": brane.TOOLSET}
 SECRET = "made-up-value-123"
 
 
@@ -140,7 +140,7 @@ def test_a_mistake_in_those_variables_is_named_without_the_secret(monkeypatch, e
     for name, value in env.items():
         monkeypatch.setenv(name, value)
     with pytest.raises(InvalidRequest, match=cause) as refusal:
-        gathered(None, None)
+        collect_launch_tokens(None, None)
     assert "change-me" not in str(refusal.value) and "only-a" not in str(refusal.value)
 
 

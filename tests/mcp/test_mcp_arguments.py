@@ -6,7 +6,7 @@ import json
 import pytest
 from support import EVERYWHERE, SIXTY, SQLITE, THIRTY, recalled, store, write_rows
 
-from brainconnect.compat.registry import load_offering
+from brainconnect.compat.registry import load_toolset
 from brainconnect.mcp.arguments import ANY_TEXT, read_arguments
 
 TOOLSETS = ("brainconnect", "open-brain", "know", "brane")
@@ -28,7 +28,7 @@ def test_a_placeholder_is_no_key_date_tag_or_scope(brain, tools_of, nothing):
 
 @pytest.mark.parametrize("toolset", TOOLSETS)
 def test_every_optional_argument_of_every_tool_takes_a_placeholder(toolset):
-    for tool in load_offering(toolset, lambda: None, 8, with_files=True).tools:
+    for tool in load_toolset(toolset, lambda: None, 8, with_files=True).tools:
         parameters = inspect.signature(tool.call).parameters
         literal = {
             name

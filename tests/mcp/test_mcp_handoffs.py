@@ -6,9 +6,9 @@ from mcp import Client
 from support import SQLITE
 from tokenizers import Tokenizer
 
-from brainconnect.compat.registry import load_offering
+from brainconnect.compat.registry import load_toolset
 from brainconnect.mcp.caller import Caller
-from brainconnect.mcp.server import build
+from brainconnect.mcp.server import build_server
 
 pytestmark = [pytest.mark.anyio, SQLITE]
 
@@ -22,7 +22,7 @@ def connect(brain):
     def caller():
         return Caller(brain, lambda _: True)
 
-    return Client(build(caller, load_offering("brainconnect", caller, 8, with_files=False)))
+    return Client(build_server(caller, load_toolset("brainconnect", caller, 8, with_files=False)))
 
 
 async def call(client, tool, **arguments):

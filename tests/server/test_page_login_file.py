@@ -6,7 +6,7 @@ from queue import Queue
 from playwright.sync_api import expect
 from support import SQLITE, THIRTY
 
-from brainconnect.cli.browser import open_privately
+from brainconnect.cli.ui import open_privately
 from tests.server.test_logins import ui_command
 
 

@@ -16,8 +16,8 @@ import httpx2
 import uvicorn
 
 from brainconnect import Brain
+from brainconnect.cli.serve import collect_launch_tokens
 from brainconnect.cli.server_app import create_app
-from brainconnect.compat.open_brain.launch_tokens import gathered
 from brainconnect.core import config
 
 
@@ -98,7 +98,9 @@ class Served(_Reachable):
         settings = config.load(None, None)
         settings = replace(settings, server=replace(settings.server, **limits))
         given = tokens or {}
-        app = create_app(settings, bound_to, gathered(given.get("agent"), given.get("reviewer"))[0])
+        app = create_app(
+            settings, bound_to, collect_launch_tokens(given.get("agent"), given.get("reviewer"))[0]
+        )
         self._server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none"))
         self._socket = socket.create_server(("127.0.0.1", 0))
         self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

@@ -12,8 +12,8 @@ from brainconnect.core.model import limits
 from brainconnect.core.model.errors import BrainError, InvalidRequest, NotFound
 from brainconnect.core.model.text import quote_start
 from brainconnect.core.operations.declaration import OPERATIONS
-from brainconnect.core.terminal.command import chosen_home, command, hold_at_console
-from brainconnect.core.terminal.output import emit, table
+from brainconnect.core.terminal.command import attach_to_command, command, get_chosen_home
+from brainconnect.core.terminal.output import print_result, print_table
 
 
 @command(
@@ -40,13 +40,13 @@ def api(operation: str | None, request: str | None, as_json: bool) -> None:
         from brainconnect.compat.brane import paths
 
         started = time.perf_counter()
-        reply, has_passed = paths.answer(operation, lambda: _read(request), started)
+        reply, has_passed = paths.call_path(operation, lambda: _read(request), started)
     else:
         try:
             reply, has_passed = _called(operation, request), True
         except BrainError as refusal:
             reply, has_passed = wire.encode_refusal(refusal), False
-    emit(reply, True, print)
+    print_result(reply, True, print)
     if not has_passed:
         sys.exit(1)
 
@@ -67,7 +67,7 @@ def _called(name: str, request: str | None) -> object:
     )
     unnamed = {one for one in wire.CALLER_NAMES if one in declared.parameters}
     arguments = dict(given) | dict.fromkeys(unnamed - given.model_fields_set, "cli")
-    return getattr(hold_at_console(Brain(chosen_home())), declared.name)(**arguments)
+    return getattr(attach_to_command(Brain(get_chosen_home())), declared.name)(**arguments)
 
 
 def _read(request: str | None) -> bytes:
@@ -100,4 +100,4 @@ def _list_operations(as_json: bool) -> None:
     ]
     listed = {name: [one for one in names if one != "progress"] for name, names in rows}
     cells = [(name, " ".join(names)) for name, names in listed.items()]
-    emit(listed, as_json, lambda _: table(("OPERATION", "ARGUMENTS"), cells, ""))
+    print_result(listed, as_json, lambda _: print_table(("OPERATION", "ARGUMENTS"), cells, ""))

@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from brainconnect.brain import Brain
-from brainconnect.core.terminal.command import chosen_home, command, hold_at_console
-from brainconnect.core.terminal.output import emit, table
+from brainconnect.core.terminal.command import attach_to_command, command, get_chosen_home
+from brainconnect.core.terminal.output import print_result, print_table
 from brainconnect.features.access.commands import since_option
 from brainconnect.features.access.records import Call
 
@@ -22,11 +22,11 @@ from brainconnect.features.access.records import Call
 @click.option("--limit", type=int, default=50, show_default=True, help="The most rows to list.")
 def audit_command(as_json: bool, **options: Any) -> None:
     """List who called what, newest first, and how it went."""
-    emit(hold_at_console(Brain(chosen_home())).audit(**options), as_json, _show_calls)
+    print_result(attach_to_command(Brain(get_chosen_home())).audit(**options), as_json, _show_calls)
 
 
 def _show_calls(rows: Sequence[Call]) -> None:
-    table(
+    print_table(
         ("WHEN", "WHO", "VIA", "OPERATION", "OUTCOME", "MS", "ARGUMENTS"),
         [
             (

@@ -7,15 +7,14 @@ import click
 from brainconnect.core.model.actor import ACTOR_TYPES
 from brainconnect.core.model.entry import FEEDBACK, KINDS
 from brainconnect.core.operations.propose import capture, feedback
-from brainconnect.core.terminal.command import (
-    command,
-    one_text,
-    open_session,
+from brainconnect.core.terminal.command import command, open_session
+from brainconnect.core.terminal.options import (
+    choice_option,
+    read_text_argument,
+    reason_option,
     scope_option,
-    why_option,
-    word_option,
 )
-from brainconnect.core.terminal.output import emit, say
+from brainconnect.core.terminal.output import print_result, say
 
 
 @command("capture", 'brainconnect capture "The API timeout is 30 seconds." --tag constraint')
@@ -30,7 +29,7 @@ from brainconnect.core.terminal.output import emit, say
 @click.option(
     "--tag", "--tags", "tags", multiple=True, metavar="TAG", help="Repeat it, or use commas."
 )
-@word_option("--kind", words=KINDS, default="fact", help="Default: fact.")
+@choice_option("--kind", words=KINDS, default="fact", help="Default: fact.")
 @click.option("--valid-from", metavar="DATE", help="When it became true.")
 @click.option("--valid-until", metavar="DATE", help="The first moment at which it is not true.")
 @click.option("--key", metavar="NAME", help="Its subject; a key has one promoted version.")
@@ -48,7 +47,7 @@ from brainconnect.core.terminal.output import emit, say
 @click.option("--source-ref", metavar="TEXT", help="Where to check it: a file, a URL, a ticket.")
 @click.option("--task-id", metavar="TEXT", help="The task during which it was learned.")
 @click.option("--proposed-by", metavar="NAME", help="Who to credit. Default: the origin.")
-@word_option("--proposed-by-type", words=ACTOR_TYPES, default="agent", help="Default: agent.")
+@choice_option("--proposed-by-type", words=ACTOR_TYPES, default="agent", help="Default: agent.")
 def capture_command(
     words: tuple[str, ...], text: str | None, as_json: bool, **options: Any
 ) -> None:
@@ -56,20 +55,22 @@ def capture_command(
 
     It is not trusted until a person promotes it.
     """
-    text = one_text(words, text, "text")
-    emit(capture(open_session(), text, **options), as_json, lambda receipt: say(receipt.message))
+    text = read_text_argument(words, text, "text")
+    print_result(
+        capture(open_session(), text, **options), as_json, lambda receipt: say(receipt.message)
+    )
 
 
 @command("feedback", 'brainconnect feedback claim_7 --feedback stale --note "Changed in May."')
 @click.argument("ref")
-@word_option("--feedback", words=FEEDBACK, required=True, help="Your verdict.")
-@why_option("note", "What a reviewer should know.")
+@choice_option("--feedback", words=FEEDBACK, required=True, help="Your verdict.")
+@reason_option("note", "What a reviewer should know.")
 @click.option("--actor", metavar="NAME", help="Who to credit. Default: you.")
-@word_option("--actor-type", words=ACTOR_TYPES, default="human", help="Default: human.")
+@choice_option("--actor-type", words=ACTOR_TYPES, default="human", help="Default: human.")
 @click.option("--task-id", metavar="TEXT", help="The task during which it was used.")
 def feedback_command(as_json: bool, **options: Any) -> None:
     """Report an entry or a source as useful, stale or wrong.
 
     An entry reported stale or wrong joins the queue.
     """
-    emit(feedback(open_session(), **options), as_json, lambda receipt: say(receipt.message))
+    print_result(feedback(open_session(), **options), as_json, lambda receipt: say(receipt.message))

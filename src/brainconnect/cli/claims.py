@@ -10,25 +10,24 @@ from brainconnect.core.model.results import ClaimDetail, HistoryLine
 from brainconnect.core.operations.queue import claim, claims
 from brainconnect.core.operations.review import supersede
 from brainconnect.core.terminal import cards
-from brainconnect.core.terminal.command import (
+from brainconnect.core.terminal.command import group, open_session
+from brainconnect.core.terminal.options import (
     kinds_option,
-    open_session,
+    reason_option,
     reviewer_option,
     scope_option,
     status_option,
-    why_option,
 )
-from brainconnect.core.terminal.groups import group
 from brainconnect.core.terminal.output import (
-    counted,
-    emit,
-    joined,
-    note_limit,
-    period,
+    format_period,
+    format_trust,
+    join_parts,
+    pluralize,
+    print_result,
     say,
     say_in_full,
-    trust_label,
     warn,
+    warn_if_at_limit,
 )
 
 # Every event has these or implies them, so a history line need not repeat them.
@@ -49,16 +48,16 @@ def claims_group() -> None:
 def list_claims_command(as_json: bool, **options: Any) -> None:
     """List promoted entries, newest first."""
     rows = claims(open_session(), **options)
-    emit(rows, as_json, _show_claims)
+    print_result(rows, as_json, _show_claims)
     if not as_json:
-        note_limit(len(rows), options["limit"])
+        warn_if_at_limit(len(rows), options["limit"])
 
 
 @claims_group.subcommand("show", "brainconnect claims show claim_7")
 @click.argument("ref")
 def show_claim_command(ref: str, as_json: bool) -> None:
     """Show one entry with its sources and its whole history."""
-    emit(claim(open_session(), ref), as_json, _show_claim)
+    print_result(claim(open_session(), ref), as_json, _show_claim)
 
 
 @claims_group.subcommand(
@@ -67,7 +66,7 @@ def show_claim_command(ref: str, as_json: bool) -> None:
 @click.argument("old")
 @click.argument("new", required=False)
 @click.option("--by", metavar="NEW", help="The new entry, in place of the argument.")
-@why_option("reason")
+@reason_option("reason")
 @reviewer_option
 def supersede_command(
     old: str, new: str | None, by: str | None, as_json: bool, **options: Any
@@ -79,10 +78,12 @@ def supersede_command(
     if (new is None) == (by is None):
         raise click.UsageError("Name the new entry once: as an argument or with --by.")
     successor = supersede(open_session(), old, new or by or "", **options)
-    emit(successor, as_json, lambda one: say(f"{one.id} supersedes {', '.join(one.supersedes)}."))
+    print_result(
+        successor, as_json, lambda one: say(f"{one.id} supersedes {', '.join(one.supersedes)}.")
+    )
     if not as_json:
         warn(successor.warnings)
-        cards.open_disputes([successor])
+        cards.show_new_disputes([successor])
 
 
 def _show_claims(rows: list[ClaimDetail]) -> None:
@@ -94,10 +95,10 @@ def _show_claims(rows: list[ClaimDetail]) -> None:
 
 
 def _claim_heading(claim: ClaimDetail) -> None:
-    standing = trust_label(claim.trusted, claim.status)
-    validity = period(claim.valid_from, claim.valid_until)
-    heading = joined(claim.id, standing, claim.kind, claim.scope, claim.confidence, validity)
-    say(joined(heading, ", ".join(claim.tags)), bold=True)
+    standing = format_trust(claim.trusted, claim.status)
+    validity = format_period(claim.valid_from, claim.valid_until)
+    heading = join_parts(claim.id, standing, claim.kind, claim.scope, claim.confidence, validity)
+    say(join_parts(heading, ", ".join(claim.tags)), bold=True)
 
 
 def _show_claim(claim: ClaimDetail) -> None:
@@ -105,8 +106,10 @@ def _show_claim(claim: ClaimDetail) -> None:
     say_in_full(claim.text, indent=4)
     for source in claim.sources:
         where = source["quote_or_pointer"] or source["title"]
-        say(joined(f"source_{source['source_id']}", where, source["origin"]), indent=2, dim=True)
-    cards.anchors(claim.anchors)
+        say(
+            join_parts(f"source_{source['source_id']}", where, source["origin"]), indent=2, dim=True
+        )
+    cards.show_anchors(claim.anchors)
     if claim.supersedes:
         say(f"supersedes {', '.join(claim.supersedes)}", indent=2)
     if claim.superseded_by:
@@ -116,7 +119,8 @@ def _show_claim(claim: ClaimDetail) -> None:
     for reader in claim.recalled:
         who = f"{reader.actor} through {reader.client}"
         say(
-            f"recalled {counted(reader.times, 'time')} by {who}, last at {reader.last_at}", indent=2
+            f"recalled {pluralize(reader.times, 'time')} by {who}, last at {reader.last_at}",
+            indent=2,
         )
     say("History", bold=True)
     for line in claim.history:
@@ -132,7 +136,7 @@ def _history_line(line: HistoryLine) -> str:
         changes = {"back to": after["status"]}
     facts = ", ".join(f"{name} {value}" for name, value in (changes | details).items())
     who = f"{line.actor} for {credited}" if credited else line.actor
-    return joined(
+    return join_parts(
         line.at,
         line.action.replace("_", " "),
         who,

@@ -9,15 +9,14 @@ from brainconnect.core.model.results import Dispute
 from brainconnect.core.operations.queue import contradictions
 from brainconnect.core.operations.review import resolve
 from brainconnect.core.terminal import cards
-from brainconnect.core.terminal.command import (
-    open_session,
+from brainconnect.core.terminal.command import group, open_session
+from brainconnect.core.terminal.options import (
+    reason_option,
     reviewer_option,
     scope_option,
     status_option,
-    why_option,
 )
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import emit, say
+from brainconnect.core.terminal.output import print_result, say
 
 
 @group("contradiction", "brainconnect contradiction list")
@@ -30,7 +29,7 @@ def contradiction() -> None:
 @scope_option("--scope", "scopes", multiple=True, help="Only those with a side in this scope.")
 def list_contradictions_command(as_json: bool, **options: Any) -> None:
     """List contradictions, with the commands that settle them."""
-    emit(contradictions(open_session(), **options), as_json, _show_disputes)
+    print_result(contradictions(open_session(), **options), as_json, _show_disputes)
 
 
 @contradiction.subcommand(
@@ -40,7 +39,7 @@ def list_contradictions_command(as_json: bool, **options: Any) -> None:
 @click.argument("text", required=False)
 @click.option("--keep", metavar="REF", help="The side that holds. The other leaves recall.")
 @click.option("--keep-both", is_flag=True, help="They do not really conflict.")
-@why_option("note", "The same as TEXT: why, for the history.")
+@reason_option("note", "The same as TEXT: why, for the history.")
 @reviewer_option
 def resolve_command(text: str | None, note: str | None, as_json: bool, **options: Any) -> None:
     """Settle a contradiction.
@@ -49,13 +48,13 @@ def resolve_command(text: str | None, note: str | None, as_json: bool, **options
     """
     if text and note:
         raise click.UsageError("Give the reason once: as an argument or with --reason.")
-    emit(resolve(open_session(), note=note or text, **options), as_json, cards.dispute_card)
+    print_result(resolve(open_session(), note=note or text, **options), as_json, cards.show_dispute)
     if not (as_json or options["keep"]):
         say("Neither entry was changed, so this no longer keeps them out of recall.")
 
 
 def _show_disputes(rows: list[Dispute]) -> None:
     for row in rows:
-        cards.dispute_card(row)
+        cards.show_dispute(row)
     if not rows:
         say("No contradiction matches.")

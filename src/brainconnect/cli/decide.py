@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.filters import all_option, queue_filter, refs_argument, refs_or_filter
+from brainconnect.cli.filters import all_option, choose_refs_or_filter, queue_filter, refs_argument
 from brainconnect.core.model.entry import CONFIDENCE, TIERS
 from brainconnect.core.model.results import Decided
 from brainconnect.core.operations.queue import Where, claim
@@ -19,23 +19,22 @@ from brainconnect.core.operations.review import (
     undo,
 )
 from brainconnect.core.terminal import cards
-from brainconnect.core.terminal.command import (
-    command,
-    one_text,
-    open_session,
+from brainconnect.core.terminal.command import command, open_session
+from brainconnect.core.terminal.options import (
+    choice_option,
+    read_text_argument,
+    reason_option,
     reviewer_option,
     scope_option,
-    why_option,
-    word_option,
 )
-from brainconnect.core.terminal.output import emit, say
+from brainconnect.core.terminal.output import print_result, say
 
 
 @command("reject", 'brainconnect reject candidate_7 candidate_8 --reason "Not true."')
 @refs_argument
 @all_option
 @queue_filter
-@why_option("reason")
+@reason_option("reason")
 @reviewer_option
 def reject_command(
     refs: tuple[str, ...], where: Where | None, everything: bool, as_json: bool, **options: Any
@@ -44,22 +43,22 @@ def reject_command(
 
     The same text proposed again stays rejected.
     """
-    chosen = refs_or_filter(refs, where, everything)
-    emit(reject(open_session(), chosen, **options), as_json, cards.outcomes)
+    chosen = choose_refs_or_filter(refs, where, everything)
+    print_result(reject(open_session(), chosen, **options), as_json, cards.show_outcomes)
 
 
 @command("edit", 'brainconnect edit 7 "The API timeout is 60 seconds."')
 @click.argument("ref")
 @click.argument("words", nargs=-1, metavar="[TEXT]...")
 @click.option("--text", help="The text, in place of the argument. - reads standard input.")
-@why_option("note")
+@reason_option("note")
 @reviewer_option
 def edit_command(
     ref: str, words: tuple[str, ...], text: str | None, as_json: bool, **options: Any
 ) -> None:
     """Reword an entry, keeping the old text in its history."""
-    text = one_text(words, text, "text")
-    emit(edit(open_session(), ref, text, **options), as_json, _outcome)
+    text = read_text_argument(words, text, "text")
+    print_result(edit(open_session(), ref, text, **options), as_json, _outcome)
 
 
 @command("retag", "brainconnect retag claim_7 constraint gotcha")
@@ -68,7 +67,7 @@ def edit_command(
 @reviewer_option
 def retag_command(as_json: bool, **options: Any) -> None:
     """Replace an entry's tags."""
-    emit(retag(open_session(), **options), as_json, _outcome)
+    print_result(retag(open_session(), **options), as_json, _outcome)
 
 
 @command("rescope", "brainconnect rescope claim_7 global")
@@ -77,39 +76,39 @@ def retag_command(as_json: bool, **options: Any) -> None:
 @reviewer_option
 def rescope_command(as_json: bool, **options: Any) -> None:
     """Move an entry to another scope."""
-    emit(rescope(open_session(), **options), as_json, _outcome)
+    print_result(rescope(open_session(), **options), as_json, _outcome)
 
 
 @command("rate", "brainconnect rate claim_7 --tier hot --confidence verified")
 @click.argument("refs", nargs=-1, required=True, metavar="REF...")
-@word_option("--confidence", words=CONFIDENCE, help="Profiles ask for a minimum.")
-@word_option("--tier", words=TIERS, help="It settles near ties in recall, and orders a brief.")
+@choice_option("--confidence", words=CONFIDENCE, help="Profiles ask for a minimum.")
+@choice_option("--tier", words=TIERS, help="It settles near ties in recall, and orders a brief.")
 @reviewer_option
 def rate_command(as_json: bool, **options: Any) -> None:
     """Change a promoted entry's confidence or tier."""
-    emit(rate(open_session(), **options), as_json, _show_ratings)
+    print_result(rate(open_session(), **options), as_json, _show_ratings)
 
 
 @command("confirm", "brainconnect confirm claim_7")
 @click.argument("refs", nargs=-1, required=True, metavar="REF...")
-@why_option("note")
+@reason_option("note")
 @reviewer_option
 def confirm_command(as_json: bool, **options: Any) -> None:
     """Say that an entry reported stale or wrong still holds.
 
     If its anchored code has changed, it is tied to the new code; if that is gone, it is untied.
     """
-    emit(confirm(open_session(), **options), as_json, cards.confirmations)
+    print_result(confirm(open_session(), **options), as_json, cards.show_confirmations)
 
 
 @command("archive", "brainconnect archive claim_7\nbrainconnect archive --scope repo:acme/old-api")
 @refs_argument
 @scope_option("--scope", help="Archive everything in exactly this scope.")
-@why_option("reason")
+@reason_option("reason")
 @reviewer_option
 def archive_command(as_json: bool, **options: Any) -> None:
     """Take entries out of recall; `undo` brings them back."""
-    emit(archive(open_session(), **options), as_json, cards.outcomes)
+    print_result(archive(open_session(), **options), as_json, cards.show_outcomes)
 
 
 @command("undo", "brainconnect undo\nbrainconnect undo claim_7")
@@ -123,11 +122,11 @@ def undo_command(ref: str | None, as_json: bool) -> None:
         undone = {line.details.get("undoes") for line in history if line.at == history[-1].at}
         for line in [line for line in history if line.seq in undone][:1]:
             say(f"Undid the decision of {line.at} ({line.action.replace('_', ' ')}).", bold=True)
-    emit(changed, as_json, cards.outcomes)
+    print_result(changed, as_json, cards.show_outcomes)
 
 
 def _outcome(decided: Decided) -> None:
-    cards.outcomes([decided])
+    cards.show_outcomes([decided])
 
 
 def _show_ratings(rated: list[Decided]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from brainconnect.core.operations.queue import Where
-from brainconnect.core.terminal.command import kinds_option, scope_option
+from brainconnect.core.terminal.options import kinds_option, scope_option
 
 refs_argument = click.argument("refs", nargs=-1, metavar="[REF]...")
 all_option = click.option("--all", "everything", is_flag=True, help="Every proposal in the queue.")
@@ -50,7 +50,7 @@ def queue_filter(
     return filtered
 
 
-def refs_or_filter(
+def choose_refs_or_filter(
     refs: tuple[str, ...], where: Where | None, everything: bool
 ) -> tuple[str, ...] | Where:
     is_filtered = everything or where is not None

@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 from brainconnect import __version__
-from brainconnect.cli.librarian_run import Shift
+from brainconnect.cli.librarian_run import LibrarianRun
 from brainconnect.cli.librarian_unattended import maintain_command, watch_command, work_command
 from brainconnect.cli.main import run
 from brainconnect.core.model.errors import StateConflict
-from brainconnect.core.terminal.command import example_text, home_option, program, scope_option
-from brainconnect.core.terminal.groups import Group
-from brainconnect.core.terminal.output import emit, progress_bars, warn
+from brainconnect.core.terminal.command import Group, command_prefix, format_example, home_option
+from brainconnect.core.terminal.options import scope_option
+from brainconnect.core.terminal.output import print_result, progress_bars, warn
 from brainconnect.features.code.graph.operations.learn import learn
 from brainconnect.features.code.lenses import operations as lenses_operations
 from brainconnect.features.code.lenses.commands import active_lens
@@ -34,7 +34,7 @@ _again = click.option("--all", "again", is_flag=True, help="Also those that have
     commands=[maintain_command, watch_command, work_command],
     params=[home_option()],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-    epilog=example_text("brainconnect-librarian status\nbrainconnect-librarian maintain"),
+    epilog=format_example("brainconnect-librarian status\nbrainconnect-librarian maintain"),
 )
 @click.version_option(__version__, prog_name="brainconnect-librarian")
 def librarian() -> None:
@@ -45,7 +45,7 @@ def librarian() -> None:
 
 
 def _finish(report: Any, as_json: bool) -> None:
-    emit(report, as_json, output.show_report)
+    print_result(report, as_json, output.show_report)
     if report.failed or (report.stopped and not report.capped):
         sys.exit(1)
 
@@ -53,7 +53,7 @@ def _finish(report: Any, as_json: bool) -> None:
 @librarian.subcommand("status", "brainconnect-librarian status")
 def status_command(as_json: bool) -> None:
     """Check the endpoint and models, and count waiting sources."""
-    shift = Shift()
+    shift = LibrarianRun()
     settings = shift.settings.librarian
     try:
         reachable, detail = True, shift.model.check(*settings.models, thorough=True)
@@ -73,7 +73,7 @@ def status_command(as_json: bool) -> None:
         "reachable_detail": detail,
         "pending_sources": len(shift.waiting()),
     }
-    emit(state, as_json, output.show_status)
+    print_result(state, as_json, output.show_status)
     if not reachable:
         sys.exit(1)
 
@@ -85,12 +85,12 @@ def extract_command(source: str, as_json: bool) -> None:
 
     It goes on from where an earlier run stopped.
     """
-    shift = Shift()
+    shift = LibrarianRun()
     found = extract.source(shift.session, source)
     if found.status != "new":
         step = "reopen" if found.status in ("extracted", "quarantined", "rejected") else "show"
         raise StateConflict(
-            f"source_{found.id} is {found.status}; see `{program()} source {step} {found.id}`."
+            f"source_{found.id} is {found.status}; see `{command_prefix()} source {step} {found.id}`."
         )
     _finish(shift.extract([found.id]), as_json)
 
@@ -98,7 +98,7 @@ def extract_command(source: str, as_json: bool) -> None:
 @librarian.subcommand("catch-up", "brainconnect-librarian catch-up")
 def catch_up_command(as_json: bool) -> None:
     """Draft facts from every source that waits."""
-    shift = Shift()
+    shift = LibrarianRun()
     _finish(shift.extract(shift.waiting()), as_json)
 
 
@@ -110,7 +110,7 @@ def triage_command(again: bool, rules_only: bool, as_json: bool) -> None:
 
     Rules settle the clear cases first.
     """
-    shift = Shift()
+    shift = LibrarianRun()
     if rules_only:
         by_rule = triage_by_rule(shift.session, again=again)
         _finish(reports.TriageReport(triaged=by_rule, deterministic=by_rule), as_json)
@@ -124,7 +124,7 @@ def triage_command(again: bool, rules_only: bool, as_json: bool) -> None:
 @_again
 def adjudicate_command(again: bool, as_json: bool) -> None:
     """Recommend how to settle contradictions and escalations."""
-    with Shift().working("adjudicate") as one:
+    with LibrarianRun().working("adjudicate") as one:
         report = one.adjudicate(again=again)
     _finish(report, as_json)
 
@@ -136,7 +136,7 @@ def synthesize_command(no_skills: bool, as_json: bool) -> None:
 
     `brainconnect writeups` shows them.
     """
-    with Shift().working("synthesize") as one:
+    with LibrarianRun().working("synthesize") as one:
         report = one.synthesize(skills=not no_skills)
     _finish(report, as_json)
 
@@ -144,7 +144,7 @@ def synthesize_command(no_skills: bool, as_json: bool) -> None:
 @librarian.subcommand("rate", "brainconnect-librarian rate")
 def rate_command(as_json: bool) -> None:
     """Score and reword what `brainconnect curate` finds vague."""
-    with Shift().working("triage") as one:
+    with LibrarianRun().working("triage") as one:
         report = one.rate()
     _finish(report, as_json)
 
@@ -162,7 +162,7 @@ def concepts_command(
 
     It learns the code, then reads the new and changed files, guided by a lens.
     """
-    shift = Shift()
+    shift = LibrarianRun()
     name = active_lens.find_active_lens(shift.person) if lens is None else lens
     guide = None if name in (None, NO_LENS) else lenses_operations.lens(shift.session, name or "")
     if guide and lens:

@@ -10,7 +10,7 @@ from brainconnect.core import config
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.errors import BrainError
 from brainconnect.core.operations.session import Session, set_interface
-from brainconnect.core.terminal.command import chosen_home, open_session
+from brainconnect.core.terminal.command import get_chosen_home, open_session
 from brainconnect.core.terminal.output import progress_bars, warn
 from brainconnect.features.admin.commands import housekeeping
 from brainconnect.features.librarian import passes, reports
@@ -20,16 +20,16 @@ from brainconnect.features.sources.operations.extract import gate, sources
 from brainconnect.features.wiki.operations import render
 
 
-class Shift:
+class LibrarianRun:
     """One run of the command. The passes never get a reviewer's rights.
 
     The gate and the wiki, which no model has a say in, run as the person who gave the command.
     """
 
     def __init__(self) -> None:
-        self.settings: Settings = config.load(chosen_home(), None)
+        self.settings: Settings = config.load(get_chosen_home(), None)
         self.session: Session = click.get_current_context().with_resource(
-            set_interface("librarian", Session(chosen_home(), role="librarian"))
+            set_interface("librarian", Session(get_chosen_home(), role="librarian"))
         )
         self.model = ModelClient(self.settings.librarian)
 

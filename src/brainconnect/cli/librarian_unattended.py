@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
-from brainconnect.cli.librarian_run import Shift
+from brainconnect.cli.librarian_run import LibrarianRun
 from brainconnect.core.model.errors import BrainError
 from brainconnect.core.terminal.command import command
-from brainconnect.core.terminal.output import emit, say, warn
+from brainconnect.core.terminal.output import print_result, say, warn
 from brainconnect.features.admin.commands import housekeeping
 from brainconnect.features.librarian import reports
 from brainconnect.features.librarian.commands import output
@@ -37,7 +37,7 @@ def maintain_command(commit: bool, as_json: bool, **left_out: bool) -> None:
     It checks the endpoint first, and renews the wiki last. A stage that fails does not stop the
     others.
     """
-    shift, results, errors = Shift(), dict[str, Any](), []
+    shift, results, errors = LibrarianRun(), dict[str, Any](), []
     tasks = [task for task in _UPKEEP if not left_out.get(f"no_{task}")]
     with shift.working(*tasks) as one:
         passes: dict[str, Callable[[], Any]] = {
@@ -65,7 +65,7 @@ def maintain_command(commit: bool, as_json: bool, **left_out: bool) -> None:
         "errors": errors,
         "needs_you": output.count_waiting_work(shift.person),
     }
-    emit(results, as_json, lambda _: output.show_summary(untold, results["needs_you"]))
+    print_result(results, as_json, lambda _: output.show_summary(untold, results["needs_you"]))
     if errors:
         sys.exit(1)
 
@@ -77,7 +77,7 @@ def maintain_command(commit: bool, as_json: bool, **left_out: bool) -> None:
 @click.option("--once", is_flag=True, help="Do one round, and stop.")
 def watch_command(interval: float, once: bool, as_json: bool) -> None:
     """Add and extract new files and bookmarks, until Ctrl-C."""
-    shift, told, resting = Shift(), set[str](), dict[int, float]()
+    shift, told, resting = LibrarianRun(), set[str](), dict[int, float]()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))
     while True:
@@ -88,7 +88,7 @@ def watch_command(interval: float, once: bool, as_json: bool) -> None:
                 raise
             done, problems = {}, [str(error)]
         if once or any(done.values()):
-            emit(done, as_json, output.show_round)
+            print_result(done, as_json, output.show_round)
         warn(problem for problem in problems if problem not in told)
         told.update(problems)
         if once:
@@ -98,7 +98,7 @@ def watch_command(interval: float, once: bool, as_json: bool) -> None:
 
 
 def _round(
-    shift: Shift, settled_seconds: float, resting: dict[int, float]
+    shift: LibrarianRun, settled_seconds: float, resting: dict[int, float]
 ) -> tuple[dict[str, int], list[str]]:
     dropped = drop(shift.session, settled_seconds=settled_seconds)
     marked = sync_bookmarks(shift.session) if shift.settings.intake.bookmarks else []
@@ -125,12 +125,12 @@ def _round(
 @command("work", "brainconnect-librarian work", hidden=True)
 def work_command(as_json: bool) -> None:
     """The detached worker of `auto_extract`."""
-    shift, tried = Shift(), set[int]()
+    shift, tried = LibrarianRun(), set[int]()
     for _ in iterate_worker_rounds(shift.settings.home):
         due = [one for one in shift.waiting() if one not in tried]
         tried.update(due)
         say(time.strftime("%Y-%m-%d %H:%M:%S"))
         try:
-            emit(shift.extract(due, wait=-1), as_json, output.show_report)
+            print_result(shift.extract(due, wait=-1), as_json, output.show_report)
         except BrainError as error:
             warn([str(error)], "error")

@@ -10,8 +10,7 @@ import click
 from brainconnect import __version__
 from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.errors import BrainError
-from brainconnect.core.terminal.command import home_option
-from brainconnect.core.terminal.groups import Group
+from brainconnect.core.terminal.command import Group, home_option
 
 # Each command is named with its module, which is imported only when the command is used.
 SECTIONS = {

@@ -12,8 +12,9 @@ from brainconnect.core import config
 from brainconnect.core.model.actor import Role, Toolset
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system import startup
-from brainconnect.core.terminal.command import F, chosen_home, command, toolset_option
-from brainconnect.core.terminal.output import emit, say, warn
+from brainconnect.core.terminal.command import command, get_chosen_home
+from brainconnect.core.terminal.options import F, toolset_option
+from brainconnect.core.terminal.output import print_result, say, warn
 from brainconnect.features.setup import launch
 
 _SHELLS = ("bash", "zsh", "fish", "powershell")
@@ -88,7 +89,7 @@ def serve_command(
     for name, file in ((launch.TOKEN, token_file), (launch.DATABASE, db_file)):
         if file:
             os.environ[name] = _secret_in(file)
-    settings = config.load(chosen_home(), None)
+    settings = config.load(get_chosen_home(), None)
     # With no folder open, a client passes its variable as it stands.
     if workspace and workspace.expanduser().is_dir():
         os.chdir(workspace.expanduser())
@@ -96,10 +97,10 @@ def serve_command(
         "reviewer" if review else "readonly" if read_only or settings.mcp_read_only else "agent"
     )
     with startup.freeze_imports():
-        from brainconnect.compat.registry import load_offering
+        from brainconnect.compat.registry import load_toolset
         from brainconnect.mcp.server import serve_stdio
 
-    serve_stdio(settings, role, toolset, load_offering)
+    serve_stdio(settings, role, toolset, load_toolset)
 
 
 @command("info", "brainconnect mcp info --json > .mcp.json")
@@ -107,7 +108,7 @@ def serve_command(
 def info_command(read_only: bool, review: bool, toolset: Toolset, as_json: bool) -> None:
     """Print the entry to paste into an MCP client's configuration."""
     started = launch.make_portable_launch(
-        chosen_home(), config.load_remote(None, None, None, False)
+        get_chosen_home(), config.load_remote(None, None, None, False)
     )
     server: dict[str, object] = {
         "command": started.program[0],
@@ -117,7 +118,7 @@ def info_command(read_only: bool, review: bool, toolset: Toolset, as_json: bool)
     # The entry is often committed, so a secret is left for the client to fill in.
     if environment := started.environment | {name: f"${{{name}}}" for name in started.secrets}:
         server["env"] = environment
-    emit(
+    print_result(
         {"mcpServers": {"brainconnect": server}},
         as_json,
         lambda entry: say(json.dumps(entry, indent=2)),
@@ -146,4 +147,4 @@ def completion_command(shell: str, as_json: bool) -> None:
     assert completer is not None
     root = click.get_current_context().find_root().command
     script = completer(root, {}, "brainconnect", "_BRAINCONNECT_COMPLETE").source()
-    emit({"shell": shell, "script": script}, as_json, lambda _: click.echo(script))
+    print_result({"shell": shell, "script": script}, as_json, lambda _: click.echo(script))

@@ -10,18 +10,18 @@ from brainconnect.core.model.results import Candidate
 from brainconnect.core.operations import queue
 from brainconnect.core.operations.queue import Where, candidate, pending
 from brainconnect.core.terminal import cards
-from brainconnect.core.terminal.command import open_session, program, status_option
-from brainconnect.core.terminal.groups import bare_group
-from brainconnect.core.terminal.output import emit, note_limit, say
+from brainconnect.core.terminal.command import command_prefix, group_with_default, open_session
+from brainconnect.core.terminal.options import status_option
+from brainconnect.core.terminal.output import print_result, say, warn_if_at_limit
 from brainconnect.features.sources.commands.sources import show_sources
 from brainconnect.features.sources.operations.extract import sources
 from brainconnect.features.sources.records import SourceDetail
 
 
-@bare_group("pending", "brainconnect pending\nbrainconnect pending list")
+@group_with_default("pending", "brainconnect pending\nbrainconnect pending list")
 def pending_group(as_json: bool) -> None:
     """List waiting sources; with `list`, waiting proposals."""
-    emit(sources(open_session()), as_json, _show_waiting)
+    print_result(sources(open_session()), as_json, _show_waiting)
 
 
 @pending_group.subcommand("list", "brainconnect pending list --scope repo:acme/api")
@@ -34,9 +34,9 @@ def list_pending_command(where: Where | None, status: str, limit: int, as_json: 
     Each comes with the trusted facts that it challenges or duplicates.
     """
     rows = pending(open_session(), where, status=status, limit=limit)
-    emit(rows, as_json, _show_candidates)
+    print_result(rows, as_json, _show_candidates)
     if not as_json:
-        note_limit(len(rows), limit)
+        warn_if_at_limit(len(rows), limit)
 
 
 @pending_group.subcommand("show", "brainconnect pending show candidate_7")
@@ -47,20 +47,20 @@ def show_pending_command(ref: str, as_json: bool) -> None:
     It comes with a word diff against the nearest trusted fact.
     """
     session = open_session()
-    emit(candidate(session, ref), as_json, cards.candidate_card)
+    print_result(candidate(session, ref), as_json, cards.show_candidate)
     if not as_json:
         [card] = queue.cards(session, ref)
-        cards.twins(card.twins)
-        cards.rivals(card.opponents)
+        cards.show_twins(card.twins)
+        cards.show_rivals(card.opponents)
 
 
 def _show_waiting(sources: Sequence[SourceDetail]) -> None:
     show_sources(sources, "No source awaits extraction.")
-    say(f"`{program()} pending list` shows the proposals.", dim=True)
+    say(f"`{command_prefix()} pending list` shows the proposals.", dim=True)
 
 
 def _show_candidates(rows: list[Candidate]) -> None:
     for row in rows:
-        cards.candidate_card(row, brief=True)
+        cards.show_candidate(row, brief=True)
     if not rows:
         say("No proposal matches.")

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from brainconnect.cli.filters import all_option, queue_filter, refs_argument, refs_or_filter
+from brainconnect.cli.filters import all_option, choose_refs_or_filter, queue_filter, refs_argument
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.entry import CONFIDENCE
 from brainconnect.core.model.errors import InvalidRequest
@@ -16,17 +16,15 @@ from brainconnect.core.operations.queue import Where, candidate, queue
 from brainconnect.core.operations.review import promote
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal import cards
-from brainconnect.core.terminal.command import (
-    at_terminal,
-    command,
-    open_session,
+from brainconnect.core.terminal.command import command, is_interactive, open_session
+from brainconnect.core.terminal.keys import read_key
+from brainconnect.core.terminal.options import (
+    choice_option,
+    reason_option,
     reviewer_option,
     scope_option,
-    why_option,
-    word_option,
 )
-from brainconnect.core.terminal.keys import read_key
-from brainconnect.core.terminal.output import emit, say
+from brainconnect.core.terminal.output import print_result, say
 
 T = TypeVar("T")
 
@@ -43,10 +41,10 @@ _CHECKED_UNASKED = 20
 @all_option
 @partial(queue_filter, scope_flags=("--in-scope",))
 @scope_option("--scope", help="The scope to give them. Default: the one proposed.")
-@word_option("--confidence", words=CONFIDENCE, default="high", help="Default: high.")
+@choice_option("--confidence", words=CONFIDENCE, default="high", help="Default: high.")
 @click.option("--supersedes", multiple=True, metavar="REF", help="Replace this fact, in one step.")
 @click.option("--keep-both", is_flag=True, help="Dismiss any suspected conflict.")
-@why_option("note")
+@reason_option("note")
 @reviewer_option
 @click.option("--safety-override", is_flag=True, help="Promote it although it is quarantined.")
 @click.option("--override-reason", help="Why the quarantined text is safe.")
@@ -71,9 +69,9 @@ def promote_command(
             "--scope moves entries and does not pick them; pick with --in-scope, "
             "and add --scope only to move what that picks."
         )
-    chosen, session = refs_or_filter(refs, where, everything), open_session()
+    chosen, session = choose_refs_or_filter(refs, where, everything), open_session()
     settled = options["supersedes"] or options["keep_both"]
-    if at_terminal() and not (as_json or settled):
+    if is_interactive() and not (as_json or settled):
         ids = (
             queue(session, chosen)
             if isinstance(chosen, Where)
@@ -85,8 +83,8 @@ def promote_command(
             chosen, decided = _ask_about_conflicts(session, chosen, ids, options)
             if decided and not chosen:
                 return
-    shown = partial(cards.promotions, in_brief=isinstance(chosen, Where))
-    emit(promote(session, chosen, **options), as_json, shown)
+    shown = partial(cards.show_promotions, in_brief=isinstance(chosen, Where))
+    print_result(promote(session, chosen, **options), as_json, shown)
 
 
 def _ask_once(picked: int) -> dict[str, Any] | None:
@@ -128,7 +126,7 @@ def _ask_about_conflicts(
         if moved or not old:
             _confirm_scope_changes(card, options["scope"] or card.scope)
             continue
-        cards.candidate_card(card)
+        cards.show_candidate(card)
         ways: dict[str, dict[str, Any]] = {
             "x": {"supersedes": old},
             "b": {"keep_both": True},
@@ -136,7 +134,7 @@ def _ask_about_conflicts(
         }
         question = "[x] replace the old, keep [b]oth, [o]pen a contradiction, or [q]uit "
         decided += promote(session, number, **options | _choose(question, ways))
-        cards.promotions(decided[-1:])
+        cards.show_promotions(decided[-1:])
     if isinstance(chosen, Where):
         return chosen, decided
     done = {parse_entry_id(one.id) for one in decided}

@@ -11,22 +11,27 @@ from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.results import Answer, Hit, Item, Pack
 from brainconnect.core.operations.identity import status
 from brainconnect.core.operations.recall import answer, brief, recall, search
-from brainconnect.core.terminal.cards import source_line
-from brainconnect.core.terminal.command import (
-    command,
+from brainconnect.core.terminal.cards import format_source
+from brainconnect.core.terminal.command import command, command_prefix, open_session
+from brainconnect.core.terminal.options import (
+    choice_option,
     kinds_option,
-    one_text,
-    open_session,
-    program,
+    read_text_argument,
     scope_option,
-    word_option,
 )
-from brainconnect.core.terminal.output import emit, joined, period, say, trust_label, warn
+from brainconnect.core.terminal.output import (
+    format_period,
+    format_trust,
+    join_parts,
+    print_result,
+    say,
+    warn,
+)
 from brainconnect.features.code.lenses.commands.active_lens import scopes_with_active_lens
 from brainconnect.features.sources.operations.extract import search_sources
 
 _SCOPE_HELP = "Look here, besides global and your own user scope. Default: this repository."
-_profile_option: Callable[[Callable[..., None]], Callable[..., None]] = word_option(
+_profile_option: Callable[[Callable[..., None]], Callable[..., None]] = choice_option(
     "--profile", words=PROFILES, help="A view for one kind of reader."
 )
 
@@ -54,15 +59,15 @@ def recall_command(
     Each comes with its sources.
     """
     is_asked = words or query is not None or options["file"] is None
-    query = one_text(words, query, "query") if is_asked else ""
+    query = read_text_argument(words, query, "query") if is_asked else ""
     session = open_session()
     options["scopes"] = scopes_with_active_lens(session, options["scopes"])
     pack = recall(session, query, trusted_only=not untrusted, client="cli", **options)
-    emit(pack, as_json, _show_pack)
+    print_result(pack, as_json, _show_pack)
     if as_json or (pack.items and not pack.weak):
         return
     waiting = status(session).ledger["candidates_pending"]
-    hint = f"Proposals that wait for `{program()} review`: {waiting:,}." if waiting else ""
+    hint = f"Proposals that wait for `{command_prefix()} review`: {waiting:,}." if waiting else ""
     if not pack.items:
         where = ", ".join(dict.fromkeys((*(options["scopes"] or session.default_scopes), "global")))
         where += " or any project" if options["all_projects"] else ""
@@ -94,7 +99,9 @@ def search_command(
     if sources:
         if options.pop("promoted_only") or hybrid or semantic:
             raise click.UsageError("--sources goes by keyword, and nothing in it is promoted.")
-        emit(search_sources(open_session(), " ".join(terms), **options), as_json, _show_passages)
+        print_result(
+            search_sources(open_session(), " ".join(terms), **options), as_json, _show_passages
+        )
         return
     hits = search(
         open_session(),
@@ -103,7 +110,7 @@ def search_command(
         client="cli",
         **options,
     )
-    emit(hits.results, as_json, _show_hits)
+    print_result(hits.results, as_json, _show_hits)
     warn(filter(None, (hits.fallback, *hits.warnings)))
 
 
@@ -128,8 +135,8 @@ def answer_command(
 
     They come with their sources, stale marks and known gaps.
     """
-    query = one_text(words, query, "query")
-    emit(answer(open_session(), query, client="cli", **options), as_json, _show_answer)
+    query = read_text_argument(words, query, "query")
+    print_result(answer(open_session(), query, client="cli", **options), as_json, _show_answer)
 
 
 @command("brief", "brainconnect brief --profile worker_brief --budget 1000")
@@ -146,13 +153,13 @@ def answer_command(
 @click.option("--limit", type=int, default=50, show_default=True, help="The most facts to give.")
 def brief_command(as_json: bool, **options: Any) -> None:
     """List the most important trusted facts here."""
-    emit(brief(open_session(), client="cli", **options), as_json, _show_brief)
+    print_result(brief(open_session(), client="cli", **options), as_json, _show_brief)
 
 
 def _show_passages(hits: Sequence[PassageHit]) -> None:
     for hit in hits:
         place = f"{hit.source_title}:{hit.line}"
-        say(joined(f"source_{hit.source_id}", "UNTRUSTED", hit.scope, place), bold=True)
+        say(join_parts(f"source_{hit.source_id}", "UNTRUSTED", hit.scope, place), bold=True)
         say(hit.text, indent=4)
     if not hits:
         say("No passage holds every term.")
@@ -163,14 +170,14 @@ def _show_answer(result: Answer) -> None:
         say(f"[{one.index}] {one.excerpt}")
         if one.stale:
             say(f"stale: {one.stale_reason}", indent=4, fg="yellow")
-        say(joined(one.id, *map(source_line, one.sources)), indent=4, dim=True)
+        say(join_parts(one.id, *map(format_source, one.sources)), indent=4, dim=True)
     for gap in result.known_gaps:
         say(f"Gap: {gap}", fg="yellow")
 
 
 def _show_brief(pack: Pack) -> None:
     for item in pack.items:
-        say(f"- {' '.join(item.text.split())} ({joined(item.id, ', '.join(item.tags))})")
+        say(f"- {' '.join(item.text.split())} ({join_parts(item.id, ', '.join(item.tags))})")
         if item.stale:
             say(f"stale: {item.stale_reason}", indent=2, fg="yellow")
     warn(pack.warnings)
@@ -184,13 +191,13 @@ def _show_pack(pack: Pack) -> None:
 
 def _show_item(item: Item) -> None:
     say(
-        joined(
+        join_parts(
             item.id,
-            trust_label(item.trusted, item.status),
+            format_trust(item.trusted, item.status),
             item.challenged and "challenged",
             item.kind != "fact" and item.kind,
             item.scope,
-            period(item.valid_from, item.valid_until),
+            format_period(item.valid_from, item.valid_until),
             ", ".join(item.tags),
         ),
         fg="green" if item.trusted else "yellow",
@@ -204,14 +211,14 @@ def _show_item(item: Item) -> None:
         parts = " ".join(f"{part:+.3f} {name}" for name, part in item.explanation.items())
         say(f"score {item.score:.3f} = {parts}", indent=2, fg="cyan")
     for source in item.sources:
-        say(source_line(source), indent=2, dim=True)
+        say(format_source(source), indent=2, dim=True)
 
 
 def _show_hits(hits: tuple[Hit, ...]) -> None:
     for hit in hits:
-        standing = trust_label(hit.trusted, hit.status)
+        standing = format_trust(hit.trusted, hit.status)
         say(
-            joined(hit.id, standing, hit.expired and "expired", hit.scope, hit.source_path),
+            join_parts(hit.id, standing, hit.expired and "expired", hit.scope, hit.source_path),
             fg="green" if hit.trusted else "yellow",
         )
         say(to_one_line(hit.text, 200), indent=4)

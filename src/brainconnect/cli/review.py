@@ -29,9 +29,9 @@ from brainconnect.core.operations.review import (
 )
 from brainconnect.core.operations.session import Session
 from brainconnect.core.terminal import cards
-from brainconnect.core.terminal.command import at_terminal, command, open_session, program
+from brainconnect.core.terminal.command import command, command_prefix, is_interactive, open_session
 from brainconnect.core.terminal.keys import edit_line, read_key
-from brainconnect.core.terminal.output import counted, emit, say
+from brainconnect.core.terminal.output import pluralize, print_result, say
 from brainconnect.features.code.anchors.operations import anchor
 
 _HELP = """\
@@ -58,24 +58,24 @@ def review_command(where: Where | None, as_json: bool) -> None:
     session = open_session()
     waiting = queue(session, where)
     if as_json:
-        emit([candidate(session, entry_id) for entry_id in waiting], True, print)
+        print_result([candidate(session, entry_id) for entry_id in waiting], True, print)
         return
     if not waiting:
         say("Nothing waits for review.")
-    elif not at_terminal():
+    elif not is_interactive():
         raise InvalidRequest(
-            f"review needs a terminal; use `{program()} pending list`, then `promote` or `reject`."
+            f"review needs a terminal; use `{command_prefix()} pending list`, then `promote` or `reject`."
         )
     else:
         if len(waiting) > _LONG_QUEUE:
-            ways = f"`{program()} ui`, or `{program()} promote --source REF`"
+            ways = f"`{command_prefix()} ui`, or `{command_prefix()} promote --source REF`"
             say(f"To decide many at once, use {ways}.", dim=True)
-        _Sitting(session, waiting).run()
+        _ReviewLoop(session, waiting).run()
     if still_open := status(session).ledger["contradictions_open"]:
-        cards.contradictions_to_settle(still_open)
+        cards.show_contradiction_count(still_open)
 
 
-class _Made(NamedTuple):
+class _PastDecision(NamedTuple):
     """A decision of this sitting, and what to put back on the queue if it is undone."""
 
     entry_id: int
@@ -83,11 +83,11 @@ class _Made(NamedTuple):
     successor_id: int | None = None
 
 
-class _Sitting:
+class _ReviewLoop:
     def __init__(self, session: Session, waiting: list[int]) -> None:
         self._session = session
         self._waiting = deque(waiting)
-        self._made: list[_Made] = []
+        self._made: list[_PastDecision] = []
         self._skipped = 0
         self._seal = ""
 
@@ -97,7 +97,7 @@ class _Sitting:
                 pass
         tally = Counter(made.outcome for made in self._made)
         done = ", ".join(f"{number} {outcome}" for outcome, number in tally.items())
-        left = counted(len(self._waiting) + self._skipped, "entry", "entries")
+        left = pluralize(len(self._waiting) + self._skipped, "entry", "entries")
         say(f"\n{done or 'No decisions'}; {left} left.", bold=True)
 
     def _next(self) -> bool:
@@ -108,13 +108,13 @@ class _Sitting:
             self._waiting.popleft()
             return True
         say(f"\n── {len(self._waiting):,} to go " + "─" * 40, dim=True)
-        cards.candidate_card(card)
-        cards.twins(sealed.twins)
-        cards.rivals(sealed.opponents)
+        cards.show_candidate(card)
+        cards.show_twins(sealed.twins)
+        cards.show_rivals(sealed.opponents)
         if "speaker" in card.metadata:
-            cards.in_context(sealed.quotes)
+            cards.show_quote_context(sealed.quotes)
         actions = self._actions(card)
-        while (key := read_key(_prompt(card))) != "q":
+        while (key := read_key(_format_prompt(card))) != "q":
             if key not in actions:
                 if len(key) == 1:
                     say(_HELP, indent=2, dim=True)
@@ -181,7 +181,7 @@ class _Sitting:
             keep_both=keep_both,
             override_reason=reason,
         )
-        cards.promotions(decided)
+        cards.show_promotions(decided)
         self._done(card, "promoted")
 
     def _keep_both(self, card: Candidate) -> None:
@@ -217,35 +217,35 @@ class _Sitting:
     def _anchor(self, card: Candidate) -> None:
         name = next(iter(card.suggested_anchors), "") or edit_line("PATH or PATH::SYMBOL", "")
         if name:
-            cards.anchored(anchor(self._session, card.id, name))
-            self._made.append(_Made(card.id, "anchored"))
+            cards.show_anchored(anchor(self._session, card.id, name))
+            self._made.append(_PastDecision(card.id, "anchored"))
 
     def _reject(self, card: Candidate) -> None:
-        cards.outcomes(reject(self._session, _as_shown(card)))
+        cards.show_outcomes(reject(self._session, _shown_ref(card)))
         self._done(card, "rejected")
 
     def _archive(self, card: Candidate) -> None:
-        cards.outcomes(archive(self._session, _as_shown(card)))
+        cards.show_outcomes(archive(self._session, _shown_ref(card)))
         self._done(card, "archived")
 
     def _edit(self, card: Candidate) -> None:
         text = edit_line("Text", card.visible_text or card.text)
         if text and text not in (card.text, card.visible_text):
-            successor = edit(self._session, _as_shown(card), text)
-            cards.outcomes([successor])
+            successor = edit(self._session, _shown_ref(card), text)
+            cards.show_outcomes([successor])
             self._waiting[0] = refs.parse_entry_id(successor.id)
-            self._made.append(_Made(card.id, "edited", self._waiting[0]))
+            self._made.append(_PastDecision(card.id, "edited", self._waiting[0]))
 
     def _retag(self, card: Candidate) -> None:
         current = ", ".join(map(quote_tag, card.tags))
         if (tags := edit_line("Tags, with commas between", current)) != current:
             retag(self._session, card.id, tags)
-            self._made.append(_Made(card.id, "retagged"))
+            self._made.append(_PastDecision(card.id, "retagged"))
 
     def _rescope(self, card: Candidate) -> None:
         if scope := edit_line("Scope", card.scope):
             rescope(self._session, card.id, scope)
-            self._made.append(_Made(card.id, "rescoped"))
+            self._made.append(_PastDecision(card.id, "rescoped"))
 
     def _skip(self, card: Candidate) -> None:
         self._waiting.popleft()
@@ -256,21 +256,21 @@ class _Sitting:
             say("Nothing to undo in this sitting.", fg="yellow")
             return
         made = self._made.pop()
-        cards.outcomes(undo(self._session, made.entry_id))
+        cards.show_outcomes(undo(self._session, made.entry_id))
         rest = [i for i in self._waiting if i not in (made.entry_id, made.successor_id)]
         self._waiting = deque([made.entry_id, *rest])
 
     def _done(self, card: Candidate, outcome: str) -> None:
         self._waiting.popleft()
-        self._made.append(_Made(card.id, outcome))
+        self._made.append(_PastDecision(card.id, outcome))
 
 
-def _as_shown(card: Candidate) -> str:
+def _shown_ref(card: Candidate) -> str:
     """Named so, a proposal that a colleague has promoted meanwhile is not decided again."""
     return card.promoted_claim or card.ref
 
 
-def _prompt(card: Candidate) -> str:
+def _format_prompt(card: Candidate) -> str:
     if card.status != "pending":
         first = "[p] still holds [a]rchive"
     elif card.conflicts and all(one.retired_by for one in card.conflicts):

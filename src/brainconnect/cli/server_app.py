@@ -8,8 +8,8 @@ from brainconnect.compat.brainconnect_ai.routes import ROUTES
 from brainconnect.compat.registry import ALL_TOOLSETS
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.access import LaunchToken
-from brainconnect.server.app import create
+from brainconnect.server.app import build_app
 
 
 def create_app(settings: Settings, bound_to: str, tokens: Sequence[LaunchToken]) -> Starlette:
-    return create(settings, bound_to, tokens, extra_routes=ROUTES, toolsets=ALL_TOOLSETS)
+    return build_app(settings, bound_to, tokens, extra_routes=ROUTES, toolsets=ALL_TOOLSETS)

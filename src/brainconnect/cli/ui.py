@@ -1,16 +1,27 @@
 """`ui`: the web page, for the person at this machine."""
 
+import html
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+import webbrowser
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
-from brainconnect.core.terminal.command import at_terminal, chosen_home, command
-from brainconnect.core.terminal.output import emit, say
+from brainconnect.core.terminal.command import command, get_chosen_home, is_interactive
+from brainconnect.core.terminal.output import print_result, say
+
+_REDIRECT = """<!doctype html>
+<meta charset="utf-8">
+<meta http-equiv="refresh" content="0; url={link}">
+<title>BrainConnect</title>
+<a href="{link}">Open BrainConnect</a>
+"""
 
 
 @command("ui", "brainconnect ui\nbrainconnect ui --no-open --port 8788")
@@ -24,19 +35,21 @@ def ui_command(port: int, no_open: bool, as_json: bool) -> None:
     The page is served to this machine only, until Ctrl-C. Its login link works once, within ten
     minutes; Enter prints another.
     """
-    from brainconnect.cli.browser import open_privately
+
     from brainconnect.server.local import LocalPage
 
-    page = LocalPage(chosen_home(), port)
+    page = LocalPage(get_chosen_home(), port)
 
     def announce() -> str:
         link = page.login_link()
-        emit({"url": page.url, "login_url": link, "ledger": page.desk.location}, as_json, _show)
+        print_result(
+            {"url": page.url, "login_url": link, "ledger": page.desk.location}, as_json, _show
+        )
         sys.stdout.flush()
         return link
 
     link = announce()
-    if at_terminal():
+    if is_interactive():
         _on_enter(announce)
     with nullcontext() if no_open else open_privately(link):
         page.run()
@@ -45,7 +58,7 @@ def ui_command(port: int, no_open: bool, as_json: bool) -> None:
 def _show(started: dict[str, str]) -> None:
     say(f"Reviewing {started['ledger']}. This link logs you in, once:", bold=True)
     say(started["login_url"], indent=2)
-    say("Enter prints a new link. Ctrl-C stops." if at_terminal() else "Ctrl-C stops.", dim=True)
+    say("Enter prints a new link. Ctrl-C stops." if is_interactive() else "Ctrl-C stops.", dim=True)
 
 
 def _on_enter(act: Callable[[], object]) -> None:
@@ -59,3 +72,19 @@ def _on_enter(act: Callable[[], object]) -> None:
     if sys.platform != "win32":
         signal.signal(signal.SIGTTIN, signal.SIG_IGN)
     threading.Thread(target=listen, daemon=True).start()
+
+
+@contextmanager
+def open_privately(link: str) -> Iterator[None]:
+    """Have the browser open a file that redirects to the link, and remove the file afterwards.
+
+    Every user of a machine can read its command lines, but only this one can read the file.
+    """
+    # A browser that is a snap, as on Ubuntu, can read neither /tmp nor a hidden folder.
+    parent = Path.home() if (Path.home() / "snap").is_dir() else None
+    with TemporaryDirectory(prefix="brainconnect-login-", dir=parent) as folder:
+        page = Path(folder, "login.html")
+        page.touch(mode=0o600)
+        page.write_text(_REDIRECT.format(link=html.escape(link)), encoding="utf-8")
+        threading.Thread(target=webbrowser.open, args=(page.as_uri(),), daemon=True).start()
+        yield

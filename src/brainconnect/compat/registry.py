@@ -10,33 +10,32 @@ from typing import Any
 from mcp.server.mcpserver import Context
 from mcp.types import CallToolResult, TextContent
 
-from brainconnect.compat.kit import Kit, Offer
+from brainconnect.compat.toolset import ToolDefinition, ToolsetDefinition
 from brainconnect.core.model.actor import Actor, Toolset
 from brainconnect.core.model.errors import Forbidden
 from brainconnect.core.operations.declaration import OPERATIONS
-from brainconnect.mcp.caller import CallerOf
-from brainconnect.mcp.calling import ADDS, DECIDES, READS, client_name
-from brainconnect.mcp.offering import Offering, Toolsets, build_own_offering
-from brainconnect.mcp.replies import Tool
+from brainconnect.mcp.caller import GetCaller
+from brainconnect.mcp.declaration import ADDS, DECIDES, READS, Tool, find_client_name
+from brainconnect.mcp.toolsets import LoadedToolset, ToolsetRegistry, load_own_toolset
 
 
-def load_offering(
-    toolset: Toolset, caller: CallerOf, recall_k: int, *, with_files: bool
-) -> Offering:
+def load_toolset(
+    toolset: Toolset, caller: GetCaller, recall_k: int, *, with_files: bool
+) -> LoadedToolset:
     """Return a toolset's offering. Another product's code is imported only when it is asked for.
 
     `with_files` adds the tools that read the client's own files.
     """
     match toolset:
         case "brainconnect":
-            return build_own_offering(caller, recall_k, with_files=with_files)
+            return load_own_toolset(caller, recall_k, with_files=with_files)
         case "brane":
-            from brainconnect.compat.brane import KIT
+            from brainconnect.compat.brane import TOOLSET
         case "know":
-            from brainconnect.compat.know.tools import KIT
+            from brainconnect.compat.know.tools import TOOLSET
         case "open-brain":
-            from brainconnect.compat.open_brain import KIT
-    return _build_kit_offering(KIT, caller, with_files)
+            from brainconnect.compat.open_brain import TOOLSET
+    return _load_definition(TOOLSET, caller, with_files)
 
 
 def _limit_actor(toolset: Toolset, actor: Actor) -> Actor:
@@ -61,27 +60,29 @@ def _read_agent_name(toolset: Toolset, actor: Actor, headers: Mapping[str, str])
     return headers.get("x-agent-id")
 
 
-ALL_TOOLSETS = Toolsets(load_offering, _limit_actor, _read_agent_name)
+ALL_TOOLSETS = ToolsetRegistry(load_toolset, _limit_actor, _read_agent_name)
 
 
-def _build_kit_offering(kit: Kit, caller: CallerOf, with_files: bool) -> Offering:
-    return Offering(
+def _load_definition(kit: ToolsetDefinition, caller: GetCaller, with_files: bool) -> LoadedToolset:
+    return LoadedToolset(
         instructions=kit.instructions,
         tools=[
             _bind_tool(one, caller) for one in kit.offers.values() if with_files or not one.is_local
         ],
         prompts=kit.prompts,
-        answer=lambda tool, payload: _text_result(kit.answer(tool, payload), is_error=False),
-        refusal=lambda tool, refusal: _text_result(kit.refusal(tool, refusal), is_error=True),
+        answer=lambda tool, payload: _to_text_result(kit.answer(tool, payload), is_error=False),
+        refusal=lambda tool, refusal: _to_text_result(kit.refusal(tool, refusal), is_error=True),
     )
 
 
-def _bind_tool(offer: Offer, caller: CallerOf) -> Tool:
+def _bind_tool(offer: ToolDefinition, caller: GetCaller) -> Tool:
     """Return a tool that passes the caller, named after the MCP client, to a kit's function."""
 
     @wraps(offer.call)
     def call(mcp_context: Context, **arguments: Any) -> Any:
-        return offer.call(caller()._replace(name=client_name(caller(), mcp_context)), **arguments)
+        return offer.call(
+            caller()._replace(name=find_client_name(caller(), mcp_context)), **arguments
+        )
 
     context = inspect.Parameter(
         "mcp_context", inspect.Parameter.POSITIONAL_OR_KEYWORD, annotation=Context
@@ -95,6 +96,6 @@ def _bind_tool(offer: Offer, caller: CallerOf) -> Tool:
     return Tool(call, first.name, title, hints, also=offer.operations[1:])
 
 
-def _text_result(payload: Any, *, is_error: bool) -> CallToolResult:
+def _to_text_result(payload: Any, *, is_error: bool) -> CallToolResult:
     text = payload if isinstance(payload, str) else json.dumps(payload, ensure_ascii=False)
     return CallToolResult(content=[TextContent(type="text", text=text)], is_error=is_error)

@@ -3,7 +3,9 @@
 import inspect
 from collections.abc import Collection, Mapping
 from difflib import get_close_matches
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.text import quote_start
@@ -80,3 +82,22 @@ def _unknown_argument(tool: str, name: str, known: Collection[str]) -> InvalidRe
     advice = f"use {meant[0]}" if meant else "leave it out"
     takes = ", ".join(known) or "no arguments"
     return InvalidRequest(f"Unknown argument {quote_start(name)}; {advice}. {tool} takes {takes}.")
+
+
+def shorten_schema(parameter: inspect.Parameter) -> inspect.Parameter:
+    """Describe an argument by its first type alone. It still accepts all that it did."""
+    annotation = Annotated[parameter.annotation, Field(json_schema_extra=_trim_schema)]  # type: ignore[name-defined]
+    return parameter.replace(annotation=annotation)
+
+
+def _trim_schema(schema: dict[str, Any]) -> None:
+    schema.pop("title", None)
+    schema.update(schema.pop("anyOf", [{}])[0])
+    # An argument that is not required is empty or off unless the schema says otherwise.
+    if not schema.get("default"):
+        schema.pop("default", None)
+
+
+def describe_choices(words: Any) -> Any:
+    # Described, not enforced here, so that a wrong word gets the API's own refusal.
+    return Field(description=", ".join(words))

@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pydantic import Field
-
 from brainconnect.brain import Brain
 from brainconnect.core.model.actor import Permission
 
@@ -26,9 +24,4 @@ class Caller(NamedTuple):
     viewer: Callable[[], str] | None = None
 
 
-CallerOf = Callable[[], Caller]
-
-
-def one_of(words: Any) -> Any:
-    # Described, not enforced here, so that a wrong word gets the API's own refusal.
-    return Field(description=", ".join(words))
+GetCaller = Callable[[], Caller]

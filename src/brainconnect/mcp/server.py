@@ -23,21 +23,20 @@ from brainconnect.core.model.actor import ROLES, Permission, Role, Toolset
 from brainconnect.core.model.errors import BrainError, InvalidRequest
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.core.operations.session import set_interface
-from brainconnect.mcp.arguments import read_arguments
-from brainconnect.mcp.caller import Caller, CallerOf
-from brainconnect.mcp.offering import LoadOffering, Offering
-from brainconnect.mcp.replies import Tool
-from brainconnect.mcp.schemas import lean
+from brainconnect.mcp.arguments import read_arguments, shorten_schema
+from brainconnect.mcp.caller import Caller, GetCaller
+from brainconnect.mcp.declaration import Tool
+from brainconnect.mcp.toolsets import LoadedToolset, ToolsetLoader
 from brainconnect.mcp.unicode import MarkedInput, refuse_marked
 
 # Runs work in a thread of those kept for operations with this effect.
-InThread = Callable[[str, Callable[[], Any]], Awaitable[Any]]
+RunInThread = Callable[[str, Callable[[], Any]], Awaitable[Any]]
 
 
 class _Server(MCPServer):
     """Takes arguments as models tend to send them, and refuses the rest as the API would."""
 
-    offering: Offering
+    offering: LoadedToolset
     offers: Callable[[str], bool]
     # By the tool's name, and then the argument's.
     parameters: dict[str, dict[str, inspect.Parameter]]
@@ -72,24 +71,28 @@ class _Server(MCPServer):
                 error, UnexpectedToolError
             ):
                 raise
-            wrong = {_place(one["loc"]): one["msg"].lower() for one in error.__cause__.errors()}
+            wrong = {
+                _name_argument(one["loc"]): one["msg"].lower() for one in error.__cause__.errors()
+            }
             told = "; ".join(f"{argument}: {why}" for argument, why in wrong.items())
             mistake = InvalidRequest(f"Correct the arguments and call again ({told}).")
             return self.offering.refusal(name, mistake)
 
 
-def _place(location: tuple[int | str, ...]) -> str:
+def _name_argument(location: tuple[int | str, ...]) -> str:
     """The argument, and the field if it is an object. The other parts name types."""
     field = str(location[-1])
     is_field = len(location) > 1 and field.isidentifier() and field not in ("str", "int")
     return f"{location[0]}.{field[:40]}" if is_field else str(location[0])
 
 
-async def _in_any_thread(_effect: str, work: Callable[[], Any]) -> Any:
+async def _run_in_any_thread(_effect: str, work: Callable[[], Any]) -> Any:
     return await to_thread.run_sync(work)
 
 
-def build(caller: CallerOf, offered: Offering, in_thread: InThread = _in_any_thread) -> MCPServer:
+def build_server(
+    caller: GetCaller, offered: LoadedToolset, in_thread: RunInThread = _run_in_any_thread
+) -> MCPServer:
     server = _Server(
         "brainconnect",
         version=__version__,
@@ -100,25 +103,25 @@ def build(caller: CallerOf, offered: Offering, in_thread: InThread = _in_any_thr
     for tool in offered.tools:
         operations = (tool.operation, *tool.also)
         needs[tool.call.__name__] = {OPERATIONS[name].permission for name in operations}
-        reply = _replying(tool, offered, in_thread)
+        reply = _wrap_tool(tool, offered, in_thread)
         server.add_tool(reply, title=tool.title, annotations=tool.annotations)
     for prompt in offered.prompts:
         needs[prompt.name] = {prompt.permission}
         server.prompt(prompt.name, title=prompt.title)(prompt.write)
     server.offering = offered
-    server.parameters = {tool.call.__name__: _parameters(tool) for tool in offered.tools}
+    server.parameters = {tool.call.__name__: _list_parameters(tool) for tool in offered.tools}
     server.offers = lambda name: all(map(caller().may, needs[name]))
     return server
 
 
-def _parameters(tool: Tool) -> dict[str, inspect.Parameter]:
+def _list_parameters(tool: Tool) -> dict[str, inspect.Parameter]:
     """The arguments that a client gives, which the SDK's context is not."""
     declared = inspect.signature(tool.call).parameters
     return {name: one for name, one in declared.items() if one.annotation is not Context}
 
 
-def _replying(
-    tool: Tool, offered: Offering, in_thread: InThread
+def _wrap_tool(
+    tool: Tool, offered: LoadedToolset, in_thread: RunInThread
 ) -> Callable[..., Awaitable[CallToolResult]]:
     """A refusal is a result too."""
     name, effect = tool.call.__name__, OPERATIONS[tool.operation].effect
@@ -133,7 +136,7 @@ def _replying(
     # No output schema: it would cost every conversation tokens, and only repeat the reply.
     declared = inspect.signature(tool.call)
     reply.__signature__ = declared.replace(  # type: ignore[attr-defined]
-        parameters=[lean(one) for one in declared.parameters.values()],
+        parameters=[shorten_schema(one) for one in declared.parameters.values()],
         return_annotation=CallToolResult,
     )
     reply.__doc__ = " ".join((tool.call.__doc__ or "").split())
@@ -141,15 +144,15 @@ def _replying(
 
 
 def serve_stdio(
-    settings: Settings, role: Role, toolset: Toolset, load_offering: LoadOffering
+    settings: Settings, role: Role, toolset: Toolset, load_toolset: ToolsetLoader
 ) -> NoReturn:
     """Serve one toolset until the client disconnects, and then end the process."""
     brain = set_interface("mcp", Brain(settings.home, role=role))
     caller = Caller(brain, ROLES[role].__contains__, is_local=True)
     # The three reviewing tools fill the dozen that a model can keep in mind.
     with_files = not caller.may("review")
-    offered = load_offering(toolset, lambda: caller, settings.recall_k, with_files=with_files)
-    server = build(lambda: caller, offered)
+    offered = load_toolset(toolset, lambda: caller, settings.recall_k, with_files=with_files)
+    server = build_server(lambda: caller, offered)
     brain.warm_up(download=True)
     server.run()
     brain.close()

@@ -13,44 +13,45 @@ from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.access import LaunchToken
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.mcp.offering import Toolsets
-from brainconnect.server import mcp_route, mirror_sync, page, refusals, spec
-from brainconnect.server.allowed_hosts import Hosts
-from brainconnect.server.middleware import Door, Visit
+from brainconnect.mcp.toolsets import ToolsetRegistry
+from brainconnect.server import mcp_route, mirror_sync, page, refusals
+from brainconnect.server.allowed_hosts import AllowedHosts
+from brainconnect.server.middleware import RequestContext, RequestGuard
+from brainconnect.server.openapi import describe_api
 from brainconnect.server.probes import Probes
-from brainconnect.server.routes import Route, v1_routes
+from brainconnect.server.routes import JsonRoute, build_v1_routes
 
 _METHODS = ["GET", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"]
 
 
-def create(
+def build_app(
     settings: Settings,
     bound_to: str,
     launch_tokens: Sequence[LaunchToken],
     *,
-    extra_routes: Sequence[Route],
-    toolsets: Toolsets,
+    extra_routes: Sequence[JsonRoute],
+    toolsets: ToolsetRegistry,
 ) -> Starlette:
     """Return the application. The caller supplies other products' routes and toolsets."""
     host = TokenAuth(settings, launch_tokens)
     listed = (*settings.server.allowed_hosts, settings.server.public_url)
-    door = Door(host, Hosts(bound_to, listed), settings.server.rate_limit)
+    door = RequestGuard(host, AllowedHosts(bound_to, listed), settings.server.rate_limit)
     mcp, probes = mcp_route.McpRoute(door, settings, toolsets), Probes(door)
-    routes = (*extra_routes, *v1_routes())
+    routes = (*extra_routes, *build_v1_routes())
 
     @asynccontextmanager
     async def lifespan(_app: Starlette) -> AsyncIterator[None]:
         await door.in_thread("upkeep", host.warm_up)
         await mcp.warm_up()
-        with mirror_sync.in_background(host):
+        with mirror_sync.sync_in_background(host):
             yield
         await door.in_thread("upkeep", host.close)
 
     @cache
     def description() -> str:
-        return json.dumps(spec.describe(routes))
+        return json.dumps(describe_api(routes))
 
-    async def openapi(_visit: Visit) -> Response:
+    async def openapi(_visit: RequestContext) -> Response:
         return Response(await door.in_thread("reads", description), media_type="application/json")
 
     app = Starlette(lifespan=lifespan)
@@ -77,18 +78,23 @@ def create(
         for path in paths:
             endpoint = door.endpoint("/mcp", mcp.handle, via="mcp-http", refuse=refuse)
             add(path, endpoint, _METHODS)
-    app.router.routes += [*page.ui_routes(door, settings.recall_k), *page.viewer_routes(door)]
-    app.add_exception_handler(404, _no_route)
-    app.add_exception_handler(405, _no_route)
+    app.router.routes += [
+        *page.build_ui_routes(door, settings.recall_k),
+        *page.build_viewer_routes(door),
+    ]
+    app.add_exception_handler(404, _refuse_unknown_route)
+    app.add_exception_handler(405, _refuse_unknown_route)
     return app
 
 
-async def _no_route(request: Request, error: Exception) -> Response:
+async def _refuse_unknown_route(request: Request, error: Exception) -> Response:
     allowed = (getattr(error, "headers", None) or {}).get("Allow")
     if allowed and request.scope["path"].startswith(("/v1/", "/metrics", "/openapi.json")):
         refusal = InvalidRequest(f"This route takes {allowed}; send it that way.")
-        return refusals.response(refusal, 405, Allow=allowed)
+        return refusals.to_response(refusal, 405, Allow=allowed)
     # brainconnect-ai has no 405.
     if request.method not in ("GET", "POST"):
-        return refusals.response(InvalidRequest("This server takes GET and POST; use one of them."))
-    return refusals.response(refusals.no_such_route())
+        return refusals.to_response(
+            InvalidRequest("This server takes GET and POST; use one of them.")
+        )
+    return refusals.to_response(refusals.no_such_route())

@@ -29,14 +29,14 @@ if TYPE_CHECKING:
     from starlette.applications import Starlette
 
 # Workers are new processes, and this variable is how they learn what `serve` was told.
-_HANDOVER = "_BRAINCONNECT_LAUNCH"
+_OPTIONS_VARIABLE = "_BRAINCONNECT_LAUNCH"
 _SHUTDOWN_SECONDS = 25
 # Longer than a proxy keeps an idle connection, so that it never sends into a closing one.
 _KEEP_ALIVE_SECONDS = 75
 
 
 @dataclass(frozen=True)
-class Launch:
+class ServeOptions:
     home: str | None
     host: str
     port: int
@@ -62,7 +62,7 @@ class Launch:
 
 
 @dataclass(frozen=True)
-class Listening:
+class ServerInfo:
     url: str
     database: str
     workers: int
@@ -71,7 +71,9 @@ class Listening:
 
 
 def serve(
-    launch: Launch, app_factory: Callable[[], "Starlette"], announce: Callable[[Listening], None]
+    launch: ServeOptions,
+    app_factory: Callable[[], "Starlette"],
+    announce: Callable[[ServerInfo], None],
 ) -> None:
     """Serve until a signal comes and the requests under way are answered.
 
@@ -88,8 +90,8 @@ def serve(
             )
         with listen(launch.host, launch.port) as trial:
             launch = replace(launch, port=trial.getsockname()[1])
-        announce(_listening(launch, host))
-    os.environ[_HANDOVER] = json.dumps(asdict(launch))
+        announce(_describe_server(launch, host))
+    os.environ[_OPTIONS_VARIABLE] = json.dumps(asdict(launch))
     with ExitStack() as stack:
         if launch.workers > 1:
             folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="brainconnect-"))
@@ -118,16 +120,16 @@ def exit_quietly_on_signals() -> None:
         signal.signal(number, lambda *_: sys.exit(0))
 
 
-def start_worker() -> Launch:
+def start_worker() -> ServeOptions:
     """Prepare this process to be a worker, and return what `serve` was told."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     if parent := multiprocessing.parent_process():
-        threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    launch = Launch(**json.loads(os.environ[_HANDOVER]))
+        threading.Thread(target=_exit_with_parent, args=(parent,), daemon=True).start()
+    launch = ServeOptions(**json.loads(os.environ[_OPTIONS_VARIABLE]))
     return replace(launch, tokens=[LaunchToken(*fields) for fields in launch.tokens])
 
 
-def _end_with(parent: multiprocessing.process.BaseProcess) -> None:
+def _exit_with_parent(parent: multiprocessing.process.BaseProcess) -> None:
     """A worker that outlived a killed parent would keep the port from the next server."""
     parent.join()
     signal.raise_signal(signal.SIGTERM)
@@ -144,7 +146,7 @@ def listen(host: str, port: int) -> socket.socket:
         ) from None
 
 
-def _check_tls(launch: Launch) -> None:
+def _check_tls(launch: ServeOptions) -> None:
     if launch.tls_cert or launch.tls_key:
         try:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
@@ -156,7 +158,7 @@ def _check_tls(launch: Launch) -> None:
             ) from None
 
 
-def _listening(launch: Launch, host: TokenAuth) -> Listening:
+def _describe_server(launch: ServeOptions, host: TokenAuth) -> ServerInfo:
     needs_token = host.guard()
     address = f"[{launch.host}]" if ":" in launch.host else launch.host
     warnings = []
@@ -178,7 +180,7 @@ def _listening(launch: Launch, host: TokenAuth) -> Listening:
         warnings.append("This ledger will refuse callers without a token from now on.")
     if not (launch.tls_cert or is_loopback(launch.host)):
         warnings.append("This is plain HTTP; put a TLS proxy in front of it, or give --tls-cert.")
-    return Listening(
+    return ServerInfo(
         url=f"{'https' if launch.tls_cert else 'http'}://{address}:{launch.port}",
         database=host.location,
         workers=launch.workers,

@@ -9,8 +9,8 @@ from starlette.applications import Starlette
 
 from brainconnect.auth.local_auth import LocalAuth
 from brainconnect.server import launch, page
-from brainconnect.server.allowed_hosts import Hosts
-from brainconnect.server.middleware import Door
+from brainconnect.server.allowed_hosts import AllowedHosts
+from brainconnect.server.middleware import RequestGuard
 
 _LOOPBACK = "127.0.0.1"
 
@@ -31,7 +31,7 @@ class LocalPage:
         return f"{self.url}#login={self.desk.new_link()}"
 
     def run(self) -> None:
-        door = Door(self.desk, Hosts(_LOOPBACK, ()), rate_limit=0)
+        door = RequestGuard(self.desk, AllowedHosts(_LOOPBACK, ()), rate_limit=0)
 
         @asynccontextmanager
         async def lifespan(_app: Starlette) -> AsyncIterator[None]:
@@ -39,7 +39,7 @@ class LocalPage:
             yield
             self.desk.close()
 
-        routes = page.ui_routes(door, self.desk.recall_k, login="link")
+        routes = page.build_ui_routes(door, self.desk.recall_k, login="link")
         config = uvicorn.Config(
             Starlette(routes=routes, lifespan=lifespan),
             log_level="warning",

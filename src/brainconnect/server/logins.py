@@ -16,7 +16,7 @@ from brainconnect.auth.token_auth import LOGIN_DAYS
 from brainconnect.brain import Brain
 from brainconnect.core.model.errors import Forbidden
 from brainconnect.core.operations.wire import parse_request
-from brainconnect.server.middleware import Door, Visit
+from brainconnect.server.middleware import RequestContext, RequestGuard
 
 KEY_HEADER = "BrainConnect-CSRF"
 
@@ -25,30 +25,30 @@ class _Credential(BaseModel, extra="forbid"):
     token: str
 
 
-async def log_in(door: Door, visit: Visit) -> Response:
-    _key(visit.request)
+async def log_in(door: RequestGuard, visit: RequestContext) -> Response:
+    _read_page_key(visit.request)
     token = parse_request(_Credential, await door.body(visit)).token.strip().removeprefix("Bearer ")
     cookie, key = secrets.token_hex(32), secrets.token_hex(32)
     await door.in_thread("writes", partial(door.host.log_in, token, f"{cookie} {key}"))
-    return _with_cookie(JSONResponse({"key": key}), visit.request, cookie, LOGIN_DAYS * 86_400)
+    return _set_cookie(JSONResponse({"key": key}), visit.request, cookie, LOGIN_DAYS * 86_400)
 
 
-async def log_out(door: Door, visit: Visit) -> Response:
-    await admit(door, visit)
-    await door.in_thread("writes", partial(door.host.log_out, _login(visit.request)))
-    return _with_cookie(JSONResponse({}), visit.request, "", 0)
+async def log_out(door: RequestGuard, visit: RequestContext) -> Response:
+    await authenticate(door, visit)
+    await door.in_thread("writes", partial(door.host.log_out, _read_login(visit.request)))
+    return _set_cookie(JSONResponse({}), visit.request, "", 0)
 
 
-async def admit(door: Door, visit: Visit) -> Brain:
-    ask = partial(door.host.logged_in, _login(visit.request))
+async def authenticate(door: RequestGuard, visit: RequestContext) -> Brain:
+    ask = partial(door.host.logged_in, _read_login(visit.request))
     return door.let_in(visit, await door.identify_by(visit, ask))
 
 
-def _login(request: Request) -> str:
-    return f"{request.cookies.get(_cookie_name(request), '')} {_key(request)}"
+def _read_login(request: Request) -> str:
+    return f"{request.cookies.get(_cookie_name(request), '')} {_read_page_key(request)}"
 
 
-def _key(request: Request) -> str:
+def _read_page_key(request: Request) -> str:
     if KEY_HEADER not in request.headers:
         raise Forbidden("This address is for the web page itself; a program uses /v1 and a token.")
     return request.headers[KEY_HEADER]
@@ -59,7 +59,7 @@ def _cookie_name(request: Request) -> str:
     return f"brainconnect-{request.url.port or 0}"
 
 
-def _with_cookie(response: Response, request: Request, value: str, seconds: int) -> Response:
+def _set_cookie(response: Response, request: Request, value: str, seconds: int) -> Response:
     # Only the browser knows of TLS that ends at a proxy. With no path, the cookie goes to the
     # page's own folder, wherever a proxy has put that.
     is_secure = request.headers.get("origin", "").startswith("https:")

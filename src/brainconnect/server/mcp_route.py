@@ -12,28 +12,28 @@ from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.actor import Toolset
 from brainconnect.core.model.errors import BrainError, Unauthenticated
 from brainconnect.mcp.caller import Caller
-from brainconnect.mcp.offering import Toolsets
-from brainconnect.mcp.server import InThread, build
+from brainconnect.mcp.server import RunInThread, build_server
+from brainconnect.mcp.toolsets import ToolsetRegistry
 from brainconnect.mcp.unicode import mark_invalid
 from brainconnect.server import refusals
-from brainconnect.server.middleware import Door, Visit, bearer
+from brainconnect.server.middleware import RequestContext, RequestGuard, read_bearer_token
 
 PATHS = ("/mcp",)
 TOKEN_PATHS = ("/mcp/{token}", "/mcp/{token}/{name}")
 
 _CALLER: ContextVar[Caller] = ContextVar("caller")
-_IN_THREAD: ContextVar[InThread] = ContextVar("in_thread")
+_IN_THREAD: ContextVar[RunInThread] = ContextVar("in_thread")
 
 
 @cache
-def _server(toolsets: Toolsets, toolset: Toolset, recall_k: int) -> MCPServer:
+def _build_cached_server(toolsets: ToolsetRegistry, toolset: Toolset, recall_k: int) -> MCPServer:
     """It is slow to build, and takes all that differs between routes from the request's context."""
-    offered = toolsets.load_offering(toolset, _CALLER.get, recall_k, with_files=False)
-    return build(_CALLER.get, offered, lambda effect, work: _IN_THREAD.get()(effect, work))
+    offered = toolsets.load_toolset(toolset, _CALLER.get, recall_k, with_files=False)
+    return build_server(_CALLER.get, offered, lambda effect, work: _IN_THREAD.get()(effect, work))
 
 
 class McpRoute:
-    def __init__(self, door: Door, settings: Settings, toolsets: Toolsets) -> None:
+    def __init__(self, door: RequestGuard, settings: Settings, toolsets: ToolsetRegistry) -> None:
         self._door = door
         self._settings = settings
         self._toolsets = toolsets
@@ -42,7 +42,7 @@ class McpRoute:
     async def warm_up(self) -> None:
         await self._server_for(self._settings.server.toolset)
 
-    async def handle(self, visit: Visit) -> Response:
+    async def handle(self, visit: RequestContext) -> Response:
         request, named = visit.request, visit.request.path_params
         actor = await self._door.identify(visit, named.get("token"))
         toolset = actor.toolset or self._settings.server.toolset
@@ -51,21 +51,21 @@ class McpRoute:
         if request.method != "POST":
             return Response(status_code=405, headers={"Allow": "POST"})
         name = named.get("name") or self._toolsets.read_agent_name(toolset, actor, request.headers)
-        token = named.get("token") or bearer(request.headers.get("authorization", ""))
+        token = named.get("token") or read_bearer_token(request.headers.get("authorization", ""))
         viewer = partial(self._viewer_link, visit, token) if token else None
         _CALLER.set(Caller(brain, actor.may, name, identity=actor.name, viewer=viewer))
         _IN_THREAD.set(self._door.in_thread)
         # The SDK gets no sight of the real path, so that it cannot log a token.
         scope = {**request.scope, "path": "/mcp", "raw_path": b"/mcp", "path_params": {}}
-        return await _answer(await self._server_for(toolset), scope, body, request.receive)
+        return await _pass_to_sdk(await self._server_for(toolset), scope, body, request.receive)
 
     async def _server_for(self, toolset: Toolset) -> MCPServer:
         if toolset not in self._servers:
-            make = partial(_server, self._toolsets, toolset, self._settings.recall_k)
+            make = partial(_build_cached_server, self._toolsets, toolset, self._settings.recall_k)
             self._servers[toolset] = await self._door.in_thread("reads", make)
         return self._servers[toolset]
 
-    def _viewer_link(self, visit: Visit, token: str) -> str:
+    def _viewer_link(self, visit: RequestContext, token: str) -> str:
         """A model reads it, so it holds a pass and never the token."""
         assert visit.actor is not None
         visit.actor.require("read", "the viewer")
@@ -73,7 +73,7 @@ class McpRoute:
         return f"{base}/viewer/{self._door.host.viewer_pass(token)}/"
 
 
-async def _answer(server: MCPServer, scope: Scope, body: bytes, receive: Receive) -> Response:
+async def _pass_to_sdk(server: MCPServer, scope: Scope, body: bytes, receive: Receive) -> Response:
     unread = [{"type": "http.request", "body": mark_invalid(body).encode()}]
     sent: list[Message] = []
 
@@ -101,11 +101,11 @@ async def _answer(server: MCPServer, scope: Scope, body: bytes, receive: Receive
 
 def refuse_bearer(refusal: BrainError) -> Response:
     if isinstance(refusal, Unauthenticated):
-        return refusals.response(refusal, 401, WWW_Authenticate="Bearer")
-    return refusals.response(refusal)
+        return refusals.to_response(refusal, 401, WWW_Authenticate="Bearer")
+    return refusals.to_response(refusal)
 
 
 def refuse_url_token(refusal: BrainError) -> Response:
     # A 401 would send the client off to look for OAuth.
     is_wrong = isinstance(refusal, Unauthenticated)
-    return refusals.response(refusals.no_such_route() if is_wrong else refusal)
+    return refusals.to_response(refusals.no_such_route() if is_wrong else refusal)

@@ -22,10 +22,9 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError, BrainError, InvalidRequest, Unauthenticated
 from brainconnect.core.operations import wire
 from brainconnect.server import refusals
-from brainconnect.server.allowed_hosts import Hosts
+from brainconnect.server.allowed_hosts import AllowedHosts
+from brainconnect.server.load_limits import AUDITED_REFUSALS_PER_MINUTE, RateLimiter, WorkerThreads
 from brainconnect.server.metrics import Metrics
-from brainconnect.server.threads import Threads
-from brainconnect.server.throttle import AUDITED_REFUSALS_A_MINUTE, Throttle
 
 T = TypeVar("T")
 
@@ -40,7 +39,7 @@ _log = logging.getLogger("brainconnect")
 
 
 @dataclass
-class Visit:
+class RequestContext:
     """One request."""
 
     request: Request
@@ -50,22 +49,22 @@ class Visit:
     reached_operation: bool = False
 
 
-Handler = Callable[[Visit], Awaitable[Response]]
+Handler = Callable[[RequestContext], Awaitable[Response]]
 
 
-def bearer(authorization: str) -> str:
+def read_bearer_token(authorization: str) -> str:
     scheme, _, rest = authorization.strip().partition(" ")
     return (rest if scheme.lower() == "bearer" else f"{scheme} {rest}").strip()
 
 
-class Door:
-    def __init__(self, host: TokenAuth, hosts: Hosts, rate_limit: int) -> None:
+class RequestGuard:
+    def __init__(self, host: TokenAuth, hosts: AllowedHosts, rate_limit: int) -> None:
         self.host = host
         self.metrics = Metrics()
         self._hosts = hosts
-        self._throttle = Throttle(rate_limit)
-        self._audited = Throttle(AUDITED_REFUSALS_A_MINUTE)
-        self._threads = {kind: Threads(count) for kind, count in THREADS.items()}
+        self._throttle = RateLimiter(rate_limit)
+        self._audited = RateLimiter(AUDITED_REFUSALS_PER_MINUTE)
+        self._threads = {kind: WorkerThreads(count) for kind, count in THREADS.items()}
         # A database that hangs must cost two threads, not one for each caller who gave up.
         self._identifying = ThreadPoolExecutor(2)
         self._quiet_until = 0.0
@@ -76,10 +75,10 @@ class Door:
         handle: Handler,
         *,
         via: str = "http",
-        refuse: Callable[[BrainError], Response] = refusals.response,
+        refuse: Callable[[BrainError], Response] = refusals.to_response,
     ) -> Callable[[Request], Awaitable[Response]]:
         async def serve(request: Request) -> Response:
-            visit = Visit(request, via)
+            visit = RequestContext(request, via)
             try:
                 self._hosts.check(request.headers)
                 response = await handle(visit)
@@ -104,14 +103,14 @@ class Door:
     async def in_thread(self, kind: str, work: Callable[[], T]) -> T:
         return await self._threads[kind].run(work)
 
-    async def identify(self, visit: Visit, secret: str | None = None) -> Actor:
+    async def identify(self, visit: RequestContext, secret: str | None = None) -> Actor:
         """Who is calling: by `secret`, else by the Authorization header, with or without Bearer."""
         headers = visit.request.headers
-        secret = secret or bearer(headers.get("authorization", ""))
+        secret = secret or read_bearer_token(headers.get("authorization", ""))
         ask = partial(self.host.identify, secret, visit.via, headers.get(wire.ROLE_HEADER))
         return await self.identify_by(visit, ask)
 
-    async def identify_by(self, visit: Visit, ask: Callable[[], Actor]) -> Actor:
+    async def identify_by(self, visit: RequestContext, ask: Callable[[], Actor]) -> Actor:
         try:
             async with asyncio.timeout(_IDENTIFY_SECONDS):
                 visit.actor = await asyncio.wrap_future(self._identifying.submit(ask))
@@ -122,10 +121,10 @@ class Door:
             raise self.unavailable(BackendError(silence)) from None
         return visit.actor
 
-    async def admit(self, visit: Visit, secret: str | None = None) -> Brain:
+    async def admit(self, visit: RequestContext, secret: str | None = None) -> Brain:
         return self.let_in(visit, await self.identify(visit, secret))
 
-    def let_in(self, visit: Visit, actor: Actor) -> Brain:
+    def let_in(self, visit: RequestContext, actor: Actor) -> Brain:
         headers = visit.request.headers
         self._throttle.take(actor.name)
 
@@ -141,7 +140,7 @@ class Door:
             on_call=called,
         )
 
-    async def body(self, visit: Visit) -> bytes:
+    async def body(self, visit: RequestContext) -> bytes:
         if int(visit.request.headers.get("content-length", 0)) > limits.REQUEST_BYTES:
             raise wire.TooLarge
         received = bytearray()
@@ -166,7 +165,7 @@ class Door:
         is_busy = self._threads["reads"].waiting > THREADS["reads"]
         return is_busy and random.random() < _SHED_SHARE
 
-    def _note(self, visit: Visit, name: str, refusal: BrainError) -> None:
+    def _note(self, visit: RequestContext, name: str, refusal: BrainError) -> None:
         caller = visit.actor.name if visit.actor else ""
         if visit.reached_operation or self._audited.seconds_to_wait(caller):
             return

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from brainconnect.auth.token_auth import TokenAuth
 from brainconnect.core.model.errors import BrainError
 
-_LOOK_SECONDS = 1.0
+_POLL_SECONDS = 1.0
 # A sync that is cut short loses nothing, so a slow remote need not hold up the exit.
 _EXIT_SECONDS = 5.0
 
@@ -16,14 +16,14 @@ _log = logging.getLogger("brainconnect")
 
 
 @contextmanager
-def in_background(host: TokenAuth) -> Iterator[None]:
+def sync_in_background(host: TokenAuth) -> Iterator[None]:
     """Each worker looks, and the mirror's lock lets one of them sync."""
     stop = threading.Event()
 
     def keep_up() -> None:
         last = None
-        while not stop.wait(_LOOK_SECONDS):
-            if (trouble := _trouble_with_sync(host)) not in (None, last):
+        while not stop.wait(_POLL_SECONDS):
+            if (trouble := _try_sync(host)) not in (None, last):
                 _log.error("%s", last := trouble)
 
     thread = threading.Thread(target=keep_up, name="mirror", daemon=True)
@@ -35,7 +35,7 @@ def in_background(host: TokenAuth) -> Iterator[None]:
         thread.join(_EXIT_SECONDS)
 
 
-def _trouble_with_sync(host: TokenAuth) -> str | None:
+def _try_sync(host: TokenAuth) -> str | None:
     try:
         synced = host.sync_if_due()
     except BrainError as refusal:

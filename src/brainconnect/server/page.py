@@ -23,10 +23,10 @@ from brainconnect.core.model.errors import BrainError, Unauthenticated
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.operations.declaration import OPERATIONS
 from brainconnect.server import logins, refusals
-from brainconnect.server.middleware import Door, Handler, Visit
-from brainconnect.server.routes import route_for
+from brainconnect.server.middleware import Handler, RequestContext, RequestGuard
+from brainconnect.server.routes import build_route
 
-Admit = Callable[[Visit], Awaitable[Brain]]
+Authenticate = Callable[[RequestContext], Awaitable[Brain]]
 
 _FILES = Path(__file__).with_name("static")
 _VIEWER_CALLS = ("graph", "scopes")
@@ -48,14 +48,14 @@ _PAGE_HEADERS = {
 mimetypes.add_type("text/javascript", ".js")
 
 
-def ui_routes(door: Door, recall_k: int, *, login: str = "token") -> list[Route]:
+def build_ui_routes(door: RequestGuard, recall_k: int, *, login: str = "token") -> list[Route]:
     """`login` tells the page what to ask for: a token, or the link."""
-    files, admit = StaticFiles(directory=_FILES), partial(logins.admit, door)
+    files, admit = StaticFiles(directory=_FILES), partial(logins.authenticate, door)
 
-    async def page(_visit: Visit) -> Response:
-        return _page("static", login)
+    async def page(_visit: RequestContext) -> Response:
+        return _render_page("static", login)
 
-    async def file(visit: Visit) -> Response:
+    async def file(visit: RequestContext) -> Response:
         try:
             response = await files.get_response(
                 visit.request.path_params["name"], visit.request.scope
@@ -66,7 +66,9 @@ def ui_routes(door: Door, recall_k: int, *, login: str = "token") -> list[Route]
         return response
 
     def route(path: str, handle: Handler, method: str = "POST") -> Route:
-        return Route(path, door.endpoint("/ui", handle, via="ui", refuse=_refuse), methods=[method])
+        return Route(
+            path, door.endpoint("/ui", handle, via="ui", refuse=_refuse_page), methods=[method]
+        )
 
     return [
         route("/", partial(_redirect, "ui/"), "GET"),
@@ -75,25 +77,25 @@ def ui_routes(door: Door, recall_k: int, *, login: str = "token") -> list[Route]
         route("/ui/static/{name:path}", file, "GET"),
         route("/ui/login", partial(logins.log_in, door)),
         route("/ui/logout", partial(logins.log_out, door)),
-        route("/ui/session", partial(_session, door, admit, recall_k)),
-        route("/ui/v1/{name}", _calling(door, admit, _PAGE_CALLS)),
+        route("/ui/session", partial(_describe_session, door, admit, recall_k)),
+        route("/ui/v1/{name}", _build_call_handler(door, admit, _PAGE_CALLS)),
     ]
 
 
-def viewer_routes(door: Door) -> list[Route]:
+def build_viewer_routes(door: RequestGuard) -> list[Route]:
     """The graph alone, with no more of the token's rights than reading."""
 
-    async def admit(visit: Visit) -> Brain:
+    async def admit(visit: RequestContext) -> Brain:
         ask = partial(door.host.viewing, visit.request.path_params["token"])
         actor = await door.identify_by(visit, ask)
         actor.require("read", "the viewer")
         return door.let_in(visit, actor)
 
-    async def page(visit: Visit) -> Response:
+    async def page(visit: RequestContext) -> Response:
         await admit(visit)
         if not visit.request.scope["path"].endswith("/"):
             return await _redirect(f"./{visit.request.path_params['token']}/", visit)
-        return _page("../../ui/static", "viewer")
+        return _render_page("../../ui/static", "viewer")
 
     def route(path: str, handle: Handler, method: str = "POST") -> Route:
         endpoint = door.endpoint("/viewer", handle, via="viewer", refuse=_refuse_viewer)
@@ -102,25 +104,25 @@ def viewer_routes(door: Door) -> list[Route]:
     return [
         route("", page, "GET"),
         route("/", page, "GET"),
-        route("/session", partial(_session, door, admit, 0)),
-        route("/v1/{name}", _calling(door, admit, _VIEWER_CALLS)),
+        route("/session", partial(_describe_session, door, admit, 0)),
+        route("/v1/{name}", _build_call_handler(door, admit, _VIEWER_CALLS)),
     ]
 
 
-def _page(folder: str, login: str) -> Response:
+def _render_page(folder: str, login: str) -> Response:
     markup = (_FILES / "index.html").read_text(encoding="utf-8")
     return HTMLResponse(markup.format(folder=folder, login=login), headers=_PAGE_HEADERS)
 
 
-async def _redirect(target: str, _visit: Visit) -> Response:
+async def _redirect(target: str, _visit: RequestContext) -> Response:
     # Relative, so that it holds behind a proxy.
     return RedirectResponse(target)
 
 
-def _calling(door: Door, admit: Admit, names: tuple[str, ...]) -> Handler:
-    routes = {name: route_for(OPERATIONS[name]) for name in names}
+def _build_call_handler(door: RequestGuard, admit: Authenticate, names: tuple[str, ...]) -> Handler:
+    routes = {name: build_route(OPERATIONS[name]) for name in names}
 
-    async def handle(visit: Visit) -> Response:
+    async def handle(visit: RequestContext) -> Response:
         brain = await admit(visit)
         if route := routes.get(visit.request.path_params["name"]):
             return await route.answer(door, visit, brain)
@@ -129,7 +131,9 @@ def _calling(door: Door, admit: Admit, names: tuple[str, ...]) -> Handler:
     return handle
 
 
-async def _session(door: Door, admit: Admit, recall_k: int, visit: Visit) -> Response:
+async def _describe_session(
+    door: RequestGuard, admit: Authenticate, recall_k: int, visit: RequestContext
+) -> Response:
     brain = await admit(visit)
     # At a desk with a remote ledger, only the server knows who the token is.
     me = await door.in_thread("reads", brain.whoami)
@@ -148,14 +152,14 @@ async def _session(door: Door, admit: Admit, recall_k: int, visit: Visit) -> Res
     )
 
 
-def _refuse(refusal: BrainError) -> Response:
+def _refuse_page(refusal: BrainError) -> Response:
     # The page tells a login that has ended from a right that is lacking.
     if isinstance(refusal, Unauthenticated):
-        return refusals.response(refusal, 401, WWW_Authenticate="Cookie")
-    return refusals.response(refusal)
+        return refusals.to_response(refusal, 401, WWW_Authenticate="Cookie")
+    return refusals.to_response(refusal)
 
 
 def _refuse_viewer(refusal: BrainError) -> Response:
     if isinstance(refusal, Unauthenticated):
         return PlainTextResponse("This viewer link does not work; ask for a new one.", 404)
-    return refusals.response(refusal)
+    return refusals.to_response(refusal)

@@ -15,7 +15,7 @@ from brainconnect.core.model.errors import BackendError, Unauthenticated
 from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.serialization import dump_json, record
-from brainconnect.server.middleware import Door, Visit
+from brainconnect.server.middleware import RequestContext, RequestGuard
 
 # The version of brainconnect-ai's contract that its routes here keep.
 _CONTRACT_VERSION = 9
@@ -39,11 +39,11 @@ class ServerHealth:
 
 
 class Probes:
-    def __init__(self, door: Door) -> None:
+    def __init__(self, door: RequestGuard) -> None:
         self._door = door
         self._counted: dict[tuple[str, ...] | None, tuple[Status, float]] = {}
 
-    async def health(self, visit: Visit) -> Response:
+    async def health(self, visit: RequestContext) -> Response:
         """Whether the server works. For a caller who may not read, it counts `global` alone."""
         with suppress(Unauthenticated):
             await self._door.identify(visit)
@@ -51,7 +51,7 @@ class Probes:
         status = await self._status(actor if actor and actor.may("read") else None)
         return Response(dump_json(_health(status)), media_type="application/json")
 
-    async def metrics(self, visit: Visit) -> Response:
+    async def metrics(self, visit: RequestContext) -> Response:
         """Prometheus metrics. The ledger's counts are those of the token's scopes."""
         actor = await self._door.identify(visit)
         actor.require("read", "metrics")
@@ -60,7 +60,7 @@ class Probes:
             await self._door.in_thread("reads", work), media_type=CONTENT_TYPE_PLAIN_0_0_4
         )
 
-    async def wake(self, visit: Visit) -> Response:
+    async def wake(self, visit: RequestContext) -> Response:
         """Sync the git mirror. A git host's webhook sends a body of its own, which is not read."""
         brain = await self._door.admit(visit)
         woken = await self._door.in_thread("upkeep", brain.wake)

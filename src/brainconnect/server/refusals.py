@@ -20,7 +20,7 @@ def no_such_route() -> NotFound:
     return NotFound(wire.NO_SUCH_ROUTE)
 
 
-def response(refusal: BrainError, status: int | None = None, **headers: str) -> Response:
+def to_response(refusal: BrainError, status: int | None = None, **headers: str) -> Response:
     if refusal.retryable:
         headers["Retry-After"] = str(refusal.retry_after if isinstance(refusal, RateLimited) else 1)
     status = status or (413 if isinstance(refusal, wire.TooLarge) else STATUS[refusal.code])

@@ -13,11 +13,11 @@ from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations import wire
 from brainconnect.core.operations.declaration import OPERATIONS, Operation
 from brainconnect.core.operations.wire import parse_request
-from brainconnect.server.middleware import Door, Handler, Visit
+from brainconnect.server.middleware import Handler, RequestContext, RequestGuard
 
 
 @dataclass(frozen=True)
-class Route:
+class JsonRoute:
     """`call` is given the caller's `Brain`, the parsed request and the visit."""
 
     method: str
@@ -27,15 +27,15 @@ class Route:
     # The body of a POST, or the query of a GET.
     request: type[BaseModel]
     reply: Any
-    call: Callable[[Brain, Any, Visit], Any]
+    call: Callable[[Brain, Any, RequestContext], Any]
 
-    def handler(self, door: Door) -> Handler:
-        async def handle(visit: Visit) -> Response:
+    def handler(self, door: RequestGuard) -> Handler:
+        async def handle(visit: RequestContext) -> Response:
             return await self.answer(door, visit, await door.admit(visit))
 
         return handle
 
-    async def answer(self, door: Door, visit: Visit, brain: Brain) -> Response:
+    async def answer(self, door: RequestGuard, visit: RequestContext, brain: Brain) -> Response:
         given = await door.body(visit) if self.method == "POST" else visit.request.query_params
 
         def work() -> str:
@@ -45,18 +45,18 @@ class Route:
         return Response(text, media_type="application/json")
 
 
-def v1_routes() -> Iterator[Route]:
+def build_v1_routes() -> Iterator[JsonRoute]:
     for declared in OPERATIONS.values():
         if declared.effect != "local":
-            yield route_for(declared)
+            yield build_route(declared)
 
 
-def route_for(declared: Operation) -> Route:
-    def call(brain: Brain, request: BaseModel, _visit: Visit) -> Any:
+def build_route(declared: Operation) -> JsonRoute:
+    def call(brain: Brain, request: BaseModel, _visit: RequestContext) -> Any:
         return getattr(brain, declared.name)(**dict(request))
 
     roles = ", ".join(declared.roles)
-    return Route(
+    return JsonRoute(
         method="POST",
         path=f"/v1/{declared.name}",
         operation=declared,

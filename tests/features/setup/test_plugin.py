@@ -22,9 +22,9 @@ from brainconnect.cli.main import brainconnect
 from brainconnect.features.hooks import guard
 from brainconnect.features.hooks.invocations import find_invocations
 from brainconnect.features.setup import clients
-from brainconnect.mcp.learn_tool import learn_tool
+from brainconnect.mcp.code_tools import build_learn_tool
 from brainconnect.mcp.prompts import PROMPTS
-from brainconnect.mcp.tools import tools
+from brainconnect.mcp.tools import build_tools
 
 PLUGIN = ROOT / "plugin"
 SKILLS = {path.parent.name: path.read_text("utf-8") for path in PLUGIN.glob("skills/*/SKILL.md")}
@@ -103,7 +103,7 @@ def test_a_skills_commands_exist_and_its_steps_need_no_approval(skill):
 def test_every_tool_that_a_skill_or_a_prompt_names_exists():
     texts = [*SKILLS.values(), *(prompt.write() for prompt in PROMPTS)]
     named = set(re.findall(r"\bbrain_\w+", " ".join(texts)))
-    offered = [*tools(None, 8), learn_tool(None)]
+    offered = [*build_tools(None, 8), build_learn_tool(None)]
     assert {"brain_recall"} < named <= {tool.call.__name__ for tool in offered}
 
 

@@ -12,13 +12,13 @@ from brainconnect.core.model.results import Candidate, Captured, Decided, Pack
 from brainconnect.core.model.scope import Scope
 from brainconnect.core.model.serialization import record, to_json
 from brainconnect.core.operations.declaration import OPERATIONS
-from brainconnect.server.middleware import Visit
-from brainconnect.server.routes import Route
+from brainconnect.server.middleware import RequestContext
+from brainconnect.server.routes import JsonRoute
 
 T = TypeVar("T")
 Ref = int | str
 
-_MOST_CANDIDATES = 500
+_MAX_CANDIDATES = 500
 
 
 class _Request(BaseModel):
@@ -104,7 +104,7 @@ class Recorded:
     recorded: bool
 
 
-def _recall(brain: Brain, asked: Recall, _visit: Visit) -> dict[str, Any]:
+def _recall(brain: Brain, asked: Recall, _visit: RequestContext) -> dict[str, Any]:
     """Find the trusted entries that best answer a question."""
     pack: dict[str, Any] = to_json(
         brain.recall(
@@ -124,9 +124,9 @@ def _recall(brain: Brain, asked: Recall, _visit: Visit) -> dict[str, Any]:
     return pack
 
 
-def _capture(brain: Brain, asked: Capture, _visit: Visit) -> Accepted:
+def _capture(brain: Brain, asked: Capture, _visit: RequestContext) -> Accepted:
     """Propose an entry. It is untrusted until a person promotes it."""
-    proposer = _either(asked, "proposed_by", "origin_actor_id")
+    proposer = _read_aliased_field(asked, "proposed_by", "origin_actor_id")
     if not (proposer and proposer.strip()):
         raise InvalidRequest("Say who proposes it: give proposed_by.")
     receipt = brain.capture(
@@ -138,13 +138,14 @@ def _capture(brain: Brain, asked: Capture, _visit: Visit) -> Accepted:
         source_ref=asked.source_ref,
         task_id=asked.task_id,
         proposed_by=proposer,
-        proposed_by_type=_either(asked, "proposed_by_type", "origin_actor_type") or "agent",
+        proposed_by_type=_read_aliased_field(asked, "proposed_by_type", "origin_actor_type")
+        or "agent",
         metadata=asked.metadata,
     )
     return Accepted(**vars(receipt), accepted=True)
 
 
-def _promote(brain: Brain, asked: Promote, visit: Visit) -> Promoted:
+def _promote(brain: Brain, asked: Promote, visit: RequestContext) -> Promoted:
     """Make a proposal trusted. It takes a reviewer's token, whatever `reviewer_type` says."""
     if asked.safety_override or asked.override_reason:
         raise Forbidden(
@@ -165,16 +166,16 @@ def _promote(brain: Brain, asked: Promote, visit: Visit) -> Promoted:
     return Promoted(**vars(promoted), claim_id=promoted.id)
 
 
-def _candidates(brain: Brain, asked: Candidates, visit: Visit) -> CandidateList:
+def _list_candidates(brain: Brain, asked: Candidates, visit: RequestContext) -> CandidateList:
     """List proposals, oldest first: all of them for a reviewer, and otherwise your own."""
     listing = brain.pending if visit.actor and visit.actor.may("review") else brain.proposals
-    found = listing(status=asked.status or None, limit=min(asked.limit, _MOST_CANDIDATES))
+    found = listing(status=asked.status or None, limit=min(asked.limit, _MAX_CANDIDATES))
     return CandidateList(count=len(found), candidates=found)
 
 
-def _feedback(brain: Brain, asked: Feedback, _visit: Visit) -> Recorded:
+def _feedback(brain: Brain, asked: Feedback, _visit: RequestContext) -> Recorded:
     """Report how a claim or a source held up. `metadata` is kept at the end of the note."""
-    ref = _either(asked, "claim_id", "memory_item_id")
+    ref = _read_aliased_field(asked, "claim_id", "memory_item_id")
     if ref is None and asked.source_id is None:
         raise InvalidRequest("Say what the feedback is about: give claim_id or source_id.")
     metadata = asked.metadata and json.dumps(asked.metadata, ensure_ascii=False)
@@ -192,22 +193,22 @@ def _feedback(brain: Brain, asked: Feedback, _visit: Visit) -> Recorded:
     return Recorded(recorded=True)
 
 
-def _either(asked: BaseModel, name: str, alias: str) -> Any:
+def _read_aliased_field(asked: BaseModel, name: str, alias: str) -> Any:
     one, other = getattr(asked, name), getattr(asked, alias)
     if None not in (one, other) and one != other:
         raise InvalidRequest(f"{name} and {alias} are one field, and they differ; give only one.")
     return other if one is None else one
 
 
-def _route(method: str, path: str, operation: str, *shapes: Any, call: Any) -> Route:
+def _route(method: str, path: str, operation: str, *shapes: Any, call: Any) -> JsonRoute:
     request, reply = shapes
-    return Route(method, path, OPERATIONS[operation], call.__doc__, request, reply, call)
+    return JsonRoute(method, path, OPERATIONS[operation], call.__doc__, request, reply, call)
 
 
 ROUTES = (
     _route("POST", "/recall", "recall", Recall, Pack, call=_recall),
     _route("POST", "/capture", "capture", Capture, Accepted, call=_capture),
     _route("POST", "/candidates/{id}/promote", "promote", Promote, Promoted, call=_promote),
-    _route("GET", "/candidates", "pending", Candidates, CandidateList, call=_candidates),
+    _route("GET", "/candidates", "pending", Candidates, CandidateList, call=_list_candidates),
     _route("POST", "/feedback", "feedback", Feedback, Recorded, call=_feedback),
 )

@@ -1,5 +1,5 @@
 """brane's tools and prompts. On one machine, each client name has a lens of its own."""
 
-from brainconnect.compat.brane.tools import KIT
+from brainconnect.compat.brane.tools import TOOLSET
 
-__all__ = ["KIT"]
+__all__ = ["TOOLSET"]

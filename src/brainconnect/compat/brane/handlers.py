@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from brainconnect.brain import Brain
-from brainconnect.compat.kit import Id, Words, echoed, words
+from brainconnect.compat.toolset import Id, Names, mask_arguments, parse_names
 from brainconnect.core.config import aliases
 from brainconnect.core.model import limits, refs, text_fields
 from brainconnect.core.model.errors import InvalidRequest
@@ -19,12 +19,12 @@ from brainconnect.features.curation.records import MIN_SCORE
 from brainconnect.mcp.caller import Json
 
 _LABELS = ("Context", "Outcome")
-_REMARKS = 10
+_MAX_REMARKS = 10
 _PREVIEW = "A preview: nothing changed. A person applies it with `brainconnect {} --apply`."
 
 
 @dataclass(frozen=True)
-class Mind:
+class ClientView:
     """The ledger as one client has it: the repository's scope, with a lens laid over it."""
 
     brain: Brain
@@ -33,7 +33,7 @@ class Mind:
     lens: str | None
 
     @classmethod
-    def of(cls, brain: Brain, client: str, *, in_own_lens: bool) -> "Mind":
+    def of(cls, brain: Brain, client: str, *, in_own_lens: bool) -> "ClientView":
         covered, scope = brain.whoami().scopes if in_own_lens else (), brain.default_scope
         lens = client_lens_scope(client, scope) if in_own_lens else None
         if covered:
@@ -55,7 +55,7 @@ class Mind:
 
 
 def remember(
-    mind: Mind, observation: str, context: str = "", outcome: str = "", tags: Words = None
+    mind: ClientView, observation: str, context: str = "", outcome: str = "", tags: Names = None
 ) -> Json:
     said = require_text(observation, "observation", limits.ENTRY_BYTES)
     more = (
@@ -65,17 +65,20 @@ def remember(
     receipt = mind.brain.capture(
         text_fields.format_fields(said, dict(zip(_LABELS, more, strict=True))),
         kind="episode",
-        tags=(tagged := list(dict.fromkeys([*words(tags), *guess_tags(f"{said} {outcome}")]))),
+        tags=(
+            tagged := list(dict.fromkeys([*parse_names(tags), *guess_tags(f"{said} {outcome}")]))
+        ),
         scopes=mind.lens or mind.scope,
         origin=mind.client,
     )
-    return {"id": refs.parse_entry_id(receipt.candidate_id), "tags": echoed(tagged)} | _proposed(
-        receipt
-    )
+    return {
+        "id": refs.parse_entry_id(receipt.candidate_id),
+        "tags": mask_arguments(tagged),
+    } | _encode_receipt(receipt)
 
 
-def episodes(
-    mind: Mind,
+def list_episodes(
+    mind: ClientView,
     query: str = "",
     limit: int = 100,
     tag: str = "",
@@ -87,7 +90,7 @@ def episodes(
     return mind.brain.entries(query, kinds=kinds, limit=limit, **filters, **mind.reading)
 
 
-def episode(one: Listed) -> Json:
+def encode_episode(one: Listed) -> Json:
     observation, fields = text_fields.parse_fields(one.text, _LABELS)
     return {
         "id": refs.parse_entry_id(one.id),
@@ -101,7 +104,7 @@ def episode(one: Listed) -> Json:
     }
 
 
-def concept(one: Concept) -> Json:
+def encode_concept(one: Concept) -> Json:
     place = {"file_url": one.path, "line": one.line} if one.path else {}
     standing = {"origin": one.origin, "trusted": one.trusted}
     doubted = {"untrusted_types": one.untrusted_types} if one.untrusted_types else {}
@@ -109,13 +112,13 @@ def concept(one: Concept) -> Json:
     return {"id": one.id, "name": one.name, "type": kind, **standing, **doubted, **place}
 
 
-def edge(one: Edge) -> Json:
+def encode_edge(one: Edge) -> Json:
     ends = {name: getattr(one, name) for name in ("source", "target", "relation", "weight")}
     standing = {"origin": one.origin, "trusted": one.trusted}
     return {"id": one.claim and refs.parse_entry_id(one.claim), **ends, **standing}
 
 
-def named(concept_id: Id) -> str:
+def require_concept_name(concept_id: Id) -> str:
     if str(concept_id).strip().isdigit():
         raise InvalidRequest(
             "A concept's id is its name or its path here, and not a number; give what search shows."
@@ -123,25 +126,29 @@ def named(concept_id: Id) -> str:
     return str(concept_id)
 
 
-def search(mind: Mind, query: str, limit: int = 10) -> Json:
+def search(mind: ClientView, query: str, limit: int = 10) -> Json:
     asked = mind.brain.ask(query, limit=limit, **mind.reading)
-    matches = [concept(one.concept) | {"score": one.score} for one in asked.matches]
+    matches = [encode_concept(one.concept) | {"score": one.score} for one in asked.matches]
     return {"matches": matches, "warnings": asked.warnings}
 
 
-def relate(mind: Mind, source: Id, target: Id, relation: str, weight: float = 1.0) -> Json:
-    start, end = named(source), named(target)
+def relate(mind: ClientView, source: Id, target: Id, relation: str, weight: float = 1.0) -> Json:
+    start, end = require_concept_name(source), require_concept_name(target)
     receipt = mind.brain.add_edge(start, relation, end, weight=weight, **mind.writing)
     ends = {"source": start, "target": end, "relation": relation, "weight": weight}
-    return {"id": refs.parse_entry_id(receipt.candidate_id), **echoed(ends), **_proposed(receipt)}
+    return {
+        "id": refs.parse_entry_id(receipt.candidate_id),
+        **mask_arguments(ends),
+        **_encode_receipt(receipt),
+    }
 
 
-def create_concept(mind: Mind, name: str, type: str) -> Json:
+def create_concept(mind: ClientView, name: str, type: str) -> Json:
     receipt = mind.brain.add_concept(name, type, **mind.writing)
-    return {**echoed({"id": name, "name": name, "type": type}), **_proposed(receipt)}
+    return {**mask_arguments({"id": name, "name": name, "type": type}), **_encode_receipt(receipt)}
 
 
-def summary(mind: Mind) -> Json:
+def summarize_graph(mind: ClientView) -> Json:
     counted = mind.brain.graph_summary(scopes=mind.scopes, include_pending=True)
     return {
         "concepts": {"total": counted.concepts, "by_type": counted.types},
@@ -150,14 +157,16 @@ def summary(mind: Mind) -> Json:
     }
 
 
-def learn(mind: Mind, path: str = ".", dry_run: bool = False) -> Json:
+def learn(mind: ClientView, path: str = ".", dry_run: bool = False) -> Json:
     most = aliases.read_limit(aliases.MAX_FILES_PER_LEARN)
     learned = mind.brain.learn(path or ".", dry_run=dry_run, max_files=most)
     counts = {name: len(getattr(learned, name)) for name in ("new", "modified", "deleted")}
-    return {**to_json(learned), **counts, "remarks": to_json(learned.remarks[:_REMARKS])}
+    return {**to_json(learned), **counts, "remarks": to_json(learned.remarks[:_MAX_REMARKS])}
 
 
-def ingest_sessions(mind: Mind, path: str = "", limit: int = 10, dry_run: bool = False) -> Json:
+def ingest_sessions(
+    mind: ClientView, path: str = "", limit: int = 10, dry_run: bool = False
+) -> Json:
     read = mind.brain.ingest_sessions(path or None, limit=limit, dry_run=dry_run)
     return {
         "sessions_found": read.logs + read.logs_left,
@@ -172,7 +181,7 @@ def ingest_sessions(mind: Mind, path: str = "", limit: int = 10, dry_run: bool =
     }
 
 
-def consolidate(mind: Mind, threshold: float = 0.85, min_size: int = 2) -> Json:
+def consolidate(mind: ClientView, threshold: float = 0.85, min_size: int = 2) -> Json:
     preview = mind.brain.consolidate(scopes=mind.scopes)
     clusters = [
         {
@@ -189,12 +198,12 @@ def consolidate(mind: Mind, threshold: float = 0.85, min_size: int = 2) -> Json:
         "concepts_created": 0,
         "edges_created": 0,
         "message": _PREVIEW.format("consolidate"),
-        "warnings": [*preview.warnings, *_fixed(threshold=(threshold, 0.85))],
+        "warnings": [*preview.warnings, *_warn_of_fixed_settings(threshold=(threshold, 0.85))],
     }
 
 
 def decay(
-    mind: Mind,
+    mind: ClientView,
     mode: str = "soft",
     min_score: float = MIN_SCORE,
     max_episodes: int = 1_000,
@@ -217,7 +226,7 @@ def decay(
         "deleted": 0,
         "protected_count": 0,
         "message": _PREVIEW.format("decay"),
-        "warnings": _fixed(
+        "warnings": _warn_of_fixed_settings(
             mode=(parse_choice(mode, "mode", ("soft", "hard", "capacity")), "soft"),
             max_episodes=(max_episodes, 1_000),
             recency_half_life_days=(recency_half_life_days, 30),
@@ -225,15 +234,15 @@ def decay(
     }
 
 
-def verify(mind: Mind, rules: Words = None) -> Json:
-    return {**to_json(mind.brain.verify(words(rules), scopes=mind.scopes))}
+def verify(mind: ClientView, rules: Names = None) -> Json:
+    return {**to_json(mind.brain.verify(parse_names(rules), scopes=mind.scopes))}
 
 
-def _proposed(receipt: Captured) -> Json:
+def _encode_receipt(receipt: Captured) -> Json:
     return {"status": receipt.status, "message": receipt.message}
 
 
-def _fixed(**given_and_used: tuple[object, object]) -> list[str]:
+def _warn_of_fixed_settings(**given_and_used: tuple[object, object]) -> list[str]:
     return [
         f"The {name} is always {used} here."
         for name, (given, used) in given_and_used.items()

@@ -5,16 +5,16 @@ from typing import Annotated
 
 from pydantic import Field
 
-from brainconnect.compat.kit import (
+from brainconnect.compat.toolset import (
     RECORDS_NOTE,
     Id,
-    Kit,
-    Words,
-    client,
-    looked_up,
-    quoting,
-    standing,
-    words,
+    Names,
+    ToolsetDefinition,
+    describe_trust,
+    find_entry,
+    get_client_name,
+    indent_entry_text,
+    parse_names,
 )
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.entry import STATEMENT_KINDS
@@ -22,43 +22,53 @@ from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.listing import Listed, Rivalry
 from brainconnect.core.model.tags import quote_tag
 from brainconnect.core.model.text import parse_choice, quote_start
-from brainconnect.mcp.caller import Caller, one_of
+from brainconnect.mcp.arguments import describe_choices
+from brainconnect.mcp.caller import Caller
 
 _TYPES = ("fact", "decision", "convention", "gotcha", "runbook", "architecture", "reference")
-_RECALLED, _LISTED = 8, 200
-_SMALL_BACKLOG, _BACKLOG_FOR_A_FACT = 5, 3
+_RECALL_LIMIT, _LIST_LIMIT = 8, 200
+_SMALL_BACKLOG, _BACKLOG_PER_FACT = 5, 3
 
-KIT = Kit(
+TOOLSET = ToolsetDefinition(
     instructions="A team's memory, which people review. Call recall before you assume a "
     f"convention, and save what a later session will need. {RECORDS_NOTE}",
     refusal=lambda _tool, refusal: str(refusal),
 )
 
 
-@KIT.tool("entries", "tally")
+@TOOLSET.tool("entries", "tally")
 def recall(me: Caller, query: str) -> str:
     """Find what the team knows about a question, and what you saved that waits for review."""
     if not query.strip():
         raise InvalidRequest("The query is empty; ask a question, or call list.")
     found = me.brain.entries(
-        query, kinds=STATEMENT_KINDS, include_pending=True, limit=_RECALLED, client=client(me)
+        query,
+        kinds=STATEMENT_KINDS,
+        include_pending=True,
+        limit=_RECALL_LIMIT,
+        client=get_client_name(me),
     )
     if not found.total:
         return "The memory is empty here: nothing is trusted, and you have saved nothing."
-    lines = [f"{_heading(one)}\n{quoting(one.text)}{_source(one)}" for one in found.entries]
+    lines = [
+        f"{_format_heading(one)}\n{indent_entry_text(one.text)}{_format_source(one)}"
+        for one in found.entries
+    ]
     opening = "Even the best match is weak; the memory may not know this." * found.weak
     if not lines:
         opening = "The lookup worked, and nothing matches."
-    return "\n".join(filter(None, [opening, *lines, *found.warnings, _backlog(me), RECORDS_NOTE]))
+    return "\n".join(
+        filter(None, [opening, *lines, *found.warnings, _describe_backlog(me), RECORDS_NOTE])
+    )
 
 
-@KIT.tool("capture")
+@TOOLSET.tool("capture")
 def save(
     me: Caller,
     title: str,
     body: str,
-    type: Annotated[str, one_of(map(str.title, _TYPES))] = "Fact",
-    tags: Words = None,
+    type: Annotated[str, describe_choices(map(str.title, _TYPES))] = "Fact",
+    tags: Names = None,
     source: Annotated[str, Field(description="Where to check it: file:line or URL.")] = "",
 ) -> str:
     """Propose one durable fact. It is untrusted until a person promotes it."""
@@ -67,9 +77,9 @@ def save(
     return me.brain.capture(
         body if is_titled else ": ".join(filter(None, (title, body))),
         kind=kind if kind in STATEMENT_KINDS else "fact",
-        tags=words(tags) + [kind] * (kind not in STATEMENT_KINDS),
+        tags=parse_names(tags) + [kind] * (kind not in STATEMENT_KINDS),
         source_ref=source,
-        origin=client(me),
+        origin=get_client_name(me),
         own_copy=True,
     ).message
 
@@ -82,58 +92,58 @@ def _list(
         holding=filter,
         kinds=STATEMENT_KINDS,
         include_pending=True,
-        limit=_LISTED,
-        client=client(me),
+        limit=_LIST_LIMIT,
+        client=get_client_name(me),
     )
-    lines = [f"{_heading(one)} {to_one_line(one.text)}" for one in found.entries]
-    if found.total > _LISTED:
-        lines.append(f"That is {_LISTED} of {found.total:,}; give a filter to see others.")
+    lines = [f"{_format_heading(one)} {to_one_line(one.text)}" for one in found.entries]
+    if found.total > _LIST_LIMIT:
+        lines.append(f"That is {_LIST_LIMIT} of {found.total:,}; give a filter to see others.")
     return "\n".join([*lines, *found.warnings]) or "Nothing matches."
 
 
 # Defined under its own name, it would hide the builtin.
 _list.__name__ = "list"
-KIT.tool("entries")(_list)
+TOOLSET.tool("entries")(_list)
 
 
-@KIT.tool("retract", "entries")
+@TOOLSET.tool("retract", "entries")
 def supersede(
     me: Caller, id: Id, by: Annotated[Id, Field(description="The newer entry's id.")] = ""
 ) -> str:
     """Propose that a fact is out of date, or take back a proposal of your own."""
-    old, new = looked_up(me, id), _entry_named(me, by)
+    old, new = find_entry(me, id), _find_entry_or_none(me, by)
     if new and new.id == old.id:
         raise InvalidRequest(f"{old.id} cannot supersede itself; name two different entries.")
     if not (new and new.status == "pending" and old.status == "promoted"):
         reason = f"Superseded by {new.id if new else by}." if by else None
-        return me.brain.retract(old.id, reason=reason, origin=client(me)).message
+        return me.brain.retract(old.id, reason=reason, origin=get_client_name(me)).message
     # One card then does both, so that the two are never trusted side by side.
     tags = list(map(quote_tag, new.tags))
     receipt = me.brain.revise(
-        old.id, new.text, tags=tags or None, source_ref=new.source_ref, origin=client(me)
+        old.id, new.text, tags=tags or None, source_ref=new.source_ref, origin=get_client_name(me)
     )
     if not receipt.repeat:
-        me.brain.retract(new.id, reason=f"now {receipt.candidate_id}", origin=client(me))
+        me.brain.retract(new.id, reason=f"now {receipt.candidate_id}", origin=get_client_name(me))
     return receipt.message
 
 
-@KIT.tool("rivalries")
+@TOOLSET.tool("rivalries")
 def contradictions(me: Caller) -> str:
     """List facts that contradict each other, and your own proposals that dispute a fact."""
     records = [
         f"{one.id}, raised by {one.rival.author}\n"
-        f"  Standing: {_heading(one.standing)}\n{quoting(one.standing.text)}\n"
-        f"  Rival: {_heading(one.rival)}\n{quoting(one.rival.text)}"
-        for one in me.brain.rivalries(client=client(me))
+        f"  Standing: {_format_heading(one.standing)}\n{indent_entry_text(one.standing.text)}\n"
+        f"  Rival: {_format_heading(one.rival)}\n{indent_entry_text(one.rival.text)}"
+        for one in me.brain.rivalries(client=get_client_name(me))
     ]
     return "\n".join([*records, RECORDS_NOTE]) if records else "There is no open contradiction."
 
 
-@KIT.tool("revise", "rivalries")
+@TOOLSET.tool("revise", "rivalries")
 def resolve(
     me: Caller,
     id: Annotated[Id, Field(description="As contradictions lists it.")],
-    decision: Annotated[str, Field(description="keep the standing fact, or replace it")],
+    decision: Annotated[str, Field(description="keep the describe_trust fact, or replace it")],
     correction: Annotated[str, Field(description="For replace: the whole new text.")] = "",
     note: str = "",
 ) -> str:
@@ -141,14 +151,14 @@ def resolve(
     is_kept = parse_choice(decision, "decision", ("keep", "replace")) == "keep"
     if is_kept == bool(correction.strip()):
         raise InvalidRequest("Give a correction with replace, and none with keep.")
-    record, by = _record(me, id), client(me)
+    record, by = _find_rivalry(me, id), get_client_name(me)
     if is_kept:
         reason = f"{record.standing.id} should stand. {note}".strip()
         return me.brain.retract(record.rival.id, reason=reason, origin=by).message
     receipt = me.brain.revise(record.standing.id, correction, origin=by)
     if receipt.quarantined or receipt.status == "rejected":
         return receipt.message
-    winner = _entry_named(me, receipt.candidate_id)
+    winner = _find_entry_or_none(me, receipt.candidate_id)
     loser = record.standing if winner and winner.id == record.rival.id else record.rival
     if loser is record.standing and record.rival.status == "pending":
         return receipt.message
@@ -156,7 +166,7 @@ def resolve(
     return f"{receipt.message} {me.brain.retract(loser.id, reason=reason, origin=by).message}"
 
 
-@KIT.tool("graph")
+@TOOLSET.tool("graph")
 def viewer(me: Caller) -> str:
     """Get a link at which the person can see the memory as a graph."""
     if me.viewer:
@@ -164,11 +174,11 @@ def viewer(me: Caller) -> str:
     return "There is no link from here. Ask the person to run `brainconnect ui`, and open Graph."
 
 
-def _record(me: Caller, id: Id) -> Rivalry:
+def _find_rivalry(me: Caller, id: Id) -> Rivalry:
     spelled = str(id).strip().lower()
     found = [
         one
-        for one in me.brain.rivalries(client=client(me))
+        for one in me.brain.rivalries(client=get_client_name(me))
         if one.id in (spelled, f"contradiction_{spelled}")
     ]
     if not found:
@@ -181,30 +191,30 @@ def _record(me: Caller, id: Id) -> Rivalry:
     return found[0]
 
 
-def _entry_named(me: Caller, id: Id) -> Listed | None:
+def _find_entry_or_none(me: Caller, id: Id) -> Listed | None:
     """know takes any words in place of an id."""
     try:
-        return looked_up(me, id) if id else None
+        return find_entry(me, id) if id else None
     except (InvalidRequest, NotFound):
         return None
 
 
-def _heading(one: Listed) -> str:
+def _format_heading(one: Listed) -> str:
     kind = next((tag for tag in one.tags if tag in _TYPES), one.kind)
     stage = "curated" if one.status == "promoted" else "raw"
-    return f"{one.id} [{stage}, {standing(one)}] {kind.title()}:"
+    return f"{one.id} [{stage}, {describe_trust(one)}] {kind.title()}:"
 
 
-def _source(one: Listed) -> str:
+def _format_source(one: Listed) -> str:
     return f"\n  Source: {one.source_ref}" if one.source_ref else ""
 
 
-def _backlog(me: Caller) -> str:
+def _describe_backlog(me: Caller) -> str:
     counts = [one for one in me.brain.tally(include_pending=True) if one.kind in STATEMENT_KINDS]
     waiting, trusted = (
         sum(one.count for one in counts if one.status == status)
         for status in ("pending", "promoted")
     )
-    if waiting > (trusted and max(_SMALL_BACKLOG, _BACKLOG_FOR_A_FACT * trusted)):
+    if waiting > (trusted and max(_SMALL_BACKLOG, _BACKLOG_PER_FACT * trusted)):
         return f"Review is behind: {waiting:,} of yours waiting, and {trusted:,} promoted."
     return ""

@@ -1,7 +1,6 @@
 """Open Brain's tools. A namespace is an author's own entries, and `shared-kb` the trusted ones."""
 
-from brainconnect.compat.open_brain import contract, curation, entries, lanes, search, write
-from brainconnect.compat.open_brain.rows import KIT
+from brainconnect.compat.open_brain.rows import TOOLSET
 
 # Importing each module adds its tools to the kit.
-__all__ = ["KIT", "contract", "curation", "entries", "lanes", "search", "write"]
+__all__ = ["TOOLSET", "contract", "curation", "entries", "lanes", "search", "write"]

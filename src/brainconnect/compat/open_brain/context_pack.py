@@ -7,10 +7,10 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field
 
-from brainconnect.compat.kit import RECORDS_NOTE, client, echoed
 from brainconnect.compat.open_brain import rows
-from brainconnect.compat.open_brain.lanes import SCOPE_FIELDS, event_rows, lane_row
-from brainconnect.compat.open_brain.write import repo_fact_row
+from brainconnect.compat.open_brain.lanes import SCOPE_FIELDS, encode_events, encode_lane
+from brainconnect.compat.open_brain.proposals import encode_repo_fact
+from brainconnect.compat.toolset import RECORDS_NOTE, get_client_name, mask_arguments
 from brainconnect.core.model import limits
 from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.errors import NotFound
@@ -31,7 +31,7 @@ SECTIONS = (
     "pointers",
     "candidate_memory",
 )
-_ITEMS = 8
+_ITEMS_PER_SECTION = 8
 # For a section's name, its count and its braces.
 _FRAME_BYTES = 80
 _Name = Annotated[str, Field(min_length=1, max_length=500)]
@@ -51,7 +51,7 @@ class Budget(BaseModel):
     max_latency_ms: Annotated[int, Field(ge=1)] | None = None
 
 
-class Wanted(BaseModel):
+class PackRequest(BaseModel):
     query: str | None = None
     repo: str | None = None
     requested_sections: list[str] | None = None
@@ -59,11 +59,11 @@ class Wanted(BaseModel):
     budget: Budget = Budget()
 
 
-def context_pack(me: Caller, identity: Identity, wanted: Wanted) -> Json:
+def build_context_pack(me: Caller, identity: Identity, wanted: PackRequest) -> Json:
     named = [
         parse_choice(one, "section", SECTIONS) for one in wanted.requested_sections or SECTIONS
     ]
-    packer, patience = _Packer(me, identity, wanted), wanted.budget.max_latency_ms
+    packer, patience = _PackBuilder(me, identity, wanted), wanted.budget.max_latency_ms
     deadline = patience and time.monotonic() + patience / 1_000
     for name in (one for one in SECTIONS if one in named):
         if deadline and time.monotonic() > deadline:
@@ -73,8 +73,8 @@ def context_pack(me: Caller, identity: Identity, wanted: Wanted) -> Json:
     return {
         "schema": "openbrain.agent_context_pack.v1",
         "status": "ok",
-        "scope": {"namespace": rows.own_name(me), **identity.model_dump()},
-        "query": echoed(wanted.query),
+        "scope": {"namespace": rows.get_own_namespace(me), **identity.model_dump()},
+        "query": mask_arguments(wanted.query),
         "sections": packer.sections,
         "warnings": packer.warnings,
         "budget": {"requested": wanted.budget.model_dump(exclude_unset=True) or None},
@@ -83,8 +83,8 @@ def context_pack(me: Caller, identity: Identity, wanted: Wanted) -> Json:
     }
 
 
-class _Packer:
-    def __init__(self, me: Caller, identity: Identity, wanted: Wanted) -> None:
+class _PackBuilder:
+    def __init__(self, me: Caller, identity: Identity, wanted: PackRequest) -> None:
         self._me, self._identity, self._wanted = me, identity, wanted
         self._query = (wanted.query or "").strip()
         self._room = wanted.budget.max_tokens * limits.BYTES_PER_TOKEN
@@ -100,7 +100,7 @@ class _Packer:
             self._add_lane(name)
             return
         makers: dict[str, Callable[[], list[Json]]] = {
-            "durable_memory": lambda: self._memory()[:_ITEMS],
+            "durable_memory": lambda: self._memory()[:_ITEMS_PER_SECTION],
             "pointers": self._pointers,
             "profile_guidance": lambda: self._trusted(tags="preference"),
             "process_guidance": lambda: self._trusted(tags=("constraint", "process_rule")),
@@ -114,21 +114,25 @@ class _Packer:
     def _add_lane(self, name: str) -> None:
         me, identity = self._me, self._identity
         try:
-            lane = me.brain.lane(identity.session_key, limit=_ITEMS, client=client(me))
+            lane = me.brain.lane(
+                identity.session_key, limit=_ITEMS_PER_SECTION, client=get_client_name(me)
+            )
         except NotFound:
             return
-        about = lane_row(lane, rows.own_name(me))
+        about = encode_lane(lane, rows.get_own_namespace(me))
         if any(about[field] != getattr(identity, field) for field in SCOPE_FIELDS):
             self.warnings["scope_denials"].append({"source": name, "reasons": ["exact_scope"]})
         elif self._fitting(name, [about], reserved=_FRAME_BYTES):
-            events = self._fitting(name, event_rows(lane))[::-1]
+            events = self._fitting(name, encode_events(lane))[::-1]
             self.sections[name] = {"lane": about, "events": events, "event_count": len(events)}
 
     def _memory(self) -> list[Json]:
         if self._query and self._found is None:
-            self._found = rows.listed(self._me, "", rows.SHARED, self._query, limit=2 * _ITEMS)
+            self._found = rows.list_entries(
+                self._me, "", rows.SHARED, self._query, limit=2 * _ITEMS_PER_SECTION
+            )
             self.warnings["memory"] += ({"message": one} for one in self._found.warnings)
-        return _items(self._found, trusted=True) if self._found else []
+        return _encode_items(self._found, trusted=True) if self._found else []
 
     def _pointers(self) -> list[Json]:
         given = {one["id"] for one in self.citations}
@@ -140,24 +144,28 @@ class _Packer:
 
     def _trusted(self, tags: str | tuple[str, ...]) -> list[Json]:
         me = self._me
-        found = me.brain.entries(tags=tags, kinds=STATEMENT_KINDS, limit=_ITEMS, client=client(me))
-        return _items(found, trusted=True)
+        found = me.brain.entries(
+            tags=tags, kinds=STATEMENT_KINDS, limit=_ITEMS_PER_SECTION, client=get_client_name(me)
+        )
+        return _encode_items(found, trusted=True)
 
     def _repo_facts(self) -> list[Json]:
         parts = open_brain_repo_facts.parts_of(repo=self._wanted.repo or "")
         if not (parts or self._query):
             return []
-        filters = {"holding": parts, "limit": _ITEMS}
-        found = rows.listed(self._me, "entities", rows.SHARED, self._query, **filters)
+        filters = {"holding": parts, "limit": _ITEMS_PER_SECTION}
+        found = rows.list_entries(self._me, "entities", rows.SHARED, self._query, **filters)
         return [
-            {**rows.standing(one), **repo_fact_row(one)["metadata"]}
+            {**rows.encode_identity(one), **encode_repo_fact(one)["metadata"]}
             for one in found.entries
             if one.trusted
         ]
 
     def _proposals(self) -> list[Json]:
-        found = rows.listed(self._me, "", rows.own_name(self._me), self._query, limit=_ITEMS)
-        return _items(found, trusted=False)
+        found = rows.list_entries(
+            self._me, "", rows.get_own_namespace(self._me), self._query, limit=_ITEMS_PER_SECTION
+        )
+        return _encode_items(found, trusted=False)
 
     def _fitting(self, section: str, items: list[Json], *, reserved: int = 0) -> list[Json]:
         self._room -= reserved
@@ -172,9 +180,9 @@ class _Packer:
         return kept
 
 
-def _items(found: Listing, *, trusted: bool) -> list[Json]:
+def _encode_items(found: Listing, *, trusted: bool) -> list[Json]:
     return [
-        {**rows.standing(one), "type": rows.source_type(one), "content": one.text}
+        {**rows.encode_identity(one), "type": rows.get_source_type(one), "content": one.text}
         for one in found.entries
         if (one.trusted if trusted else one.status == "pending")
     ]

@@ -14,7 +14,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from brainconnect.auth.token_auth import TokenAuth
-from brainconnect.compat.open_brain.context_pack import Identity, Wanted, context_pack
+from brainconnect.compat.open_brain.context_pack import Identity, PackRequest, build_context_pack
 from brainconnect.compat.open_brain.rows import SHARED
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
@@ -26,13 +26,12 @@ from brainconnect.core.model.errors import (
     Unauthenticated,
 )
 from brainconnect.mcp.caller import Caller, Json
-from brainconnect.server.middleware import THREADS, bearer
-from brainconnect.server.threads import Threads
-from brainconnect.server.throttle import AUDITED_REFUSALS_A_MINUTE, Throttle
+from brainconnect.server.load_limits import AUDITED_REFUSALS_PER_MINUTE, RateLimiter, WorkerThreads
+from brainconnect.server.middleware import THREADS, read_bearer_token
 
-_MOST_BYTES = 65_536
+_MAX_BYTES = 65_536
 _OPERATION = "agent_context_pack"
-_CODES = {
+_ERROR_CODES = {
     "invalid_request": "bad_request",
     "forbidden": "permission_denied",
     "rate_limited": "temporarily_unavailable",
@@ -49,7 +48,7 @@ class _TooLarge(InvalidRequest):
 class _Payload(BaseModel):
     operation: Literal["agent_context_pack"]
     identity: Identity
-    body: Wanted = Wanted()
+    body: PackRequest = PackRequest()
     namespace: str | None = None
 
 
@@ -61,21 +60,21 @@ class _Request(BaseModel):
     payload: _Payload
 
 
-class Answerer:
+class NatsResponder:
     def __init__(self, host: TokenAuth, rate_limit: int) -> None:
         self._host = host
-        self._throttle = Throttle(rate_limit)
-        self._audited = Throttle(AUDITED_REFUSALS_A_MINUTE)
-        self._threads = Threads(THREADS["reads"])
+        self._throttle = RateLimiter(rate_limit)
+        self._audited = RateLimiter(AUDITED_REFUSALS_PER_MINUTE)
+        self._threads = WorkerThreads(THREADS["reads"])
 
     async def answer(self, data: bytes, headers: Mapping[str, str]) -> bytes:
         actor, started, audited = None, time.perf_counter(), list[str]()
         try:
-            if len(data) > _MOST_BYTES:
+            if len(data) > _MAX_BYTES:
                 raise _TooLarge("The request is over the limit of 64 KiB; shorten its query.")
             actor = await self._threads.run(partial(self._identify, headers))
             self._throttle.take(actor.name)
-            pack = partial(self._pack, actor, _read(data), audited)
+            pack = partial(self._pack, actor, _parse_request(data), audited)
             outcome = {
                 "status": "ok",
                 "body": await self._threads.run(pack),
@@ -84,19 +83,21 @@ class Answerer:
             if refusal.code not in audited:
                 self._note(actor, refusal, time.perf_counter() - started)
             code = (
-                "payload_too_large" if isinstance(refusal, _TooLarge) else _CODES.get(refusal.code)
+                "payload_too_large"
+                if isinstance(refusal, _TooLarge)
+                else _ERROR_CODES.get(refusal.code)
             )
-            outcome = _failure(code or "tool_error", str(refusal))
+            outcome = _encode_failure(code or "tool_error", str(refusal))
         # The edge of a request. The exception's own message may quote what the caller sent.
         except Exception as error:  # noqa: BLE001
             frames = "".join(traceback.format_tb(error.__traceback__))
             _log.error("A request failed with %s:\n%s", type(error).__name__, frames)
-            outcome = _failure("internal_error", "The worker failed; its log says where.")
-        return _reply(data, outcome | {"namespace_source": "token" if actor else "rejected"})
+            outcome = _encode_failure("internal_error", "The worker failed; its log says where.")
+        return _encode_reply(data, outcome | {"namespace_source": "token" if actor else "rejected"})
 
     def _identify(self, headers: Mapping[str, str]) -> Actor:
         given = (value for name, value in headers.items() if name.lower() == "authorization")
-        if not (secret := bearer(next(given, ""))):
+        if not (secret := read_bearer_token(next(given, ""))):
             raise Unauthenticated(
                 "This needs a token; send the header `Authorization: Bearer TOKEN`."
             )
@@ -121,7 +122,7 @@ class Answerer:
             actor, scope=None, idempotency_key=None, on_call=lambda _, how, __: audited.append(how)
         )
         me = Caller(brain, actor.may, payload.identity.agent[:40], identity=actor.name)
-        pack = context_pack(me, payload.identity, payload.body)
+        pack = build_context_pack(me, payload.identity, payload.body)
         if not audited:
             brain.whoami()
         return pack
@@ -133,7 +134,7 @@ class Answerer:
             self._host.note_refusal(caller, "nats", refusal.code, seconds, is_known=bool(actor))
 
 
-def _read(data: bytes) -> _Request:
+def _parse_request(data: bytes) -> _Request:
     try:
         return _Request.model_validate_json(data)
     except ValidationError as error:
@@ -143,11 +144,11 @@ def _read(data: bytes) -> _Request:
         raise InvalidRequest(f"Correct the request ({'; '.join(list(wrong)[:5])}).") from None
 
 
-def _failure(code: str, message: str) -> Json:
+def _encode_failure(code: str, message: str) -> Json:
     return {"status": "error", "error": {"code": code, "message": message}}
 
 
-def _reply(data: bytes, payload: Json) -> bytes:
+def _encode_reply(data: bytes, payload: Json) -> bytes:
     """Even a refused request is answered by its id, if it has one."""
     asked: Any = {}
     with suppress(ValueError, RecursionError):

@@ -15,7 +15,7 @@ from nats.aio.msg import Msg
 from nats.errors import Error as NatsError
 
 from brainconnect.auth.token_auth import TokenAuth
-from brainconnect.compat.open_brain.nats_requests import Answerer
+from brainconnect.compat.open_brain.nats_requests import NatsResponder
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.access import LaunchToken
 from brainconnect.core.model.errors import BackendError, InvalidRequest
@@ -29,7 +29,7 @@ _log = logging.getLogger("brainconnect")
 
 
 @dataclass(frozen=True)
-class Subscribed:
+class Subscription:
     # Without any user or password.
     server: str
     subject: str
@@ -42,9 +42,9 @@ def serve(
     tokens: Sequence[LaunchToken],
     url: str,
     env: str,
-    announce: Callable[[Subscribed], None],
+    announce: Callable[[Subscription], None],
 ) -> None:
-    subject, (server, is_exposed) = _subject(env), _server(url)
+    subject, (server, is_exposed) = _make_subject(env), _parse_server_url(url)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with closing(TokenAuth(settings, tokens)) as host:
         if not host.guard():
@@ -54,18 +54,26 @@ def serve(
             )
         host.warm_up()
         plain = "Tokens and entries cross the network unencrypted; use a tls:// address."
-        subscribed = Subscribed(server, subject, host.location, (plain,) * is_exposed)
-        asyncio.run(_run(host, settings.server.rate_limit, url.strip(), subscribed, announce))
+        subscribed = Subscription(server, subject, host.location, (plain,) * is_exposed)
+        asyncio.run(
+            _answer_until_stopped(
+                host, settings.server.rate_limit, url.strip(), subscribed, announce
+            )
+        )
 
 
-async def _run(
+async def _answer_until_stopped(
     host: TokenAuth,
     rate_limit: int,
     url: str,
-    subscribed: Subscribed,
-    announce: Callable[[Subscribed], None],
+    subscribed: Subscription,
+    announce: Callable[[Subscription], None],
 ) -> None:
-    answerer, ending, loop = Answerer(host, rate_limit), asyncio.Event(), asyncio.get_running_loop()
+    answerer, ending, loop = (
+        NatsResponder(host, rate_limit),
+        asyncio.Event(),
+        asyncio.get_running_loop(),
+    )
 
     async def answer(message: Msg) -> None:
         if message.reply:
@@ -76,7 +84,7 @@ async def _run(
     async def closed() -> None:
         ending.set()
 
-    connection = await _connected(url, subscribed.server, closed)
+    connection = await _connect(url, subscribed.server, closed)
     # A subscription takes its messages one at a time.
     for _ in range(THREADS["reads"]):
         await connection.subscribe(subscribed.subject, queue=_QUEUE, cb=answer)
@@ -90,7 +98,7 @@ async def _run(
     await (connection.drain() if connection.is_connected else connection.close())
 
 
-async def _connected(url: str, server: str, closed: Callable[[], Awaitable[None]]) -> Client:
+async def _connect(url: str, server: str, closed: Callable[[], Awaitable[None]]) -> Client:
     """The first attempt must succeed. A connection that is lost later is tried again for ever."""
     connection, first_failure = Client(), asyncio.Future[Exception]()
 
@@ -121,14 +129,14 @@ async def _connected(url: str, server: str, closed: Callable[[], Awaitable[None]
     raise BackendError(f"Cannot connect to {server} ({cause}); start it, or correct --url.")
 
 
-def _subject(env: str) -> str:
+def _make_subject(env: str) -> str:
     name = re.sub(r"[.\s]+", "-", env.strip().lower())
     if not re.fullmatch(r"[\w-]+", name):
         raise InvalidRequest("The environment's name takes letters, digits, _ and -, as in prod.")
     return f"{name}.ob.memory.context_pack"
 
 
-def _server(url: str) -> tuple[str, bool]:
+def _parse_server_url(url: str) -> tuple[str, bool]:
     """Its address for messages, and whether what is sent to it can be overheard."""
     try:
         parts = urlsplit(url.strip())

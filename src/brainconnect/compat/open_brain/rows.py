@@ -5,7 +5,13 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
-from brainconnect.compat.kit import RECORDS_NOTE, Id, Kit, client, looked_up
+from brainconnect.compat.toolset import (
+    RECORDS_NOTE,
+    Id,
+    ToolsetDefinition,
+    find_entry,
+    get_client_name,
+)
 from brainconnect.core.model import text_fields
 from brainconnect.core.model.display import take_start
 from brainconnect.core.model.entry import THREAD_PREFIX, TIERS
@@ -25,11 +31,12 @@ from brainconnect.core.model.text_fields import (
 )
 from brainconnect.features.importing.products import open_brain_repo_facts
 from brainconnect.features.lanes.records import PART_TAGS
-from brainconnect.mcp.caller import Caller, Json, one_of
+from brainconnect.mcp.arguments import describe_choices
+from brainconnect.mcp.caller import Caller, Json
 
 SHARED = "shared-kb"
 _PREVIEW_CHARACTERS = 500
-_LISTS = ("alternatives", "key_decisions", "blockers", "next_steps")
+_LIST_FIELDS = ("alternatives", "key_decisions", "blockers", "next_steps")
 _LANE_WRITES = ("session_start", "append_session_event", "session_wrap", "lane_upsert")
 _ERROR_CLASSES = {
     "forbidden": "auth_denied",
@@ -57,13 +64,17 @@ class Table(NamedTuple):
         parts = head.split(": ", len(self.opening) - 1)
         given = dict(zip(self.opening, [*parts, ""], strict=False))
         given |= {name: found[label] for name, label in self.labels.items()}
-        return {name: _value(name, spelled) for name, spelled in given.items()}
+        return {name: _parse_value(name, spelled) for name, spelled in given.items()}
 
     def text(self, fields: Json) -> str:
         if len(self.opening) > 1:
             require_plain_name(fields[self.opening[0]])
-        head = ": ".join(filter(None, (_spelled(name, fields.get(name)) for name in self.opening)))
-        lines = {label: _spelled(name, fields.get(name)) for name, label in self.labels.items()}
+        head = ": ".join(
+            filter(None, (_format_value(name, fields.get(name)) for name in self.opening))
+        )
+        lines = {
+            label: _format_value(name, fields.get(name)) for name, label in self.labels.items()
+        }
         return text_fields.format_fields(head, lines)
 
 
@@ -108,13 +119,13 @@ _SEARCHABLE = TABLES | {
     "session_events": Table("session_event", ("episode",), ("content",)),
 }
 
-TableName = Annotated[str, one_of(TABLES)]
-SearchedTable = Annotated[str, one_of(_SEARCHABLE)]
-TierName = Annotated[str, one_of(TIERS)]
+TableName = Annotated[str, describe_choices(TABLES)]
+SearchedTable = Annotated[str, describe_choices(_SEARCHABLE)]
+TierName = Annotated[str, describe_choices(TIERS)]
 Namespace = Annotated[str, Field(description="Your own, or shared-kb for the trusted entries.")]
 
 
-def _refusal(tool: str, refusal: BrainError) -> Json:
+def _encode_refusal(tool: str, refusal: BrainError) -> Json:
     classes = _ERROR_CLASSES | (_LANE_ERROR_CLASSES if tool in _LANE_WRITES else {})
     return {
         "error": classes.get(refusal.code, refusal.code),
@@ -124,10 +135,10 @@ def _refusal(tool: str, refusal: BrainError) -> Json:
     }
 
 
-KIT = Kit(
+TOOLSET = ToolsetDefinition(
     instructions="A memory that people review. Search before you assume, and log what a later "
     f"session will need: it stays in your namespace until a person promotes it. {RECORDS_NOTE}",
-    refusal=_refusal,
+    refusal=_encode_refusal,
 )
 
 
@@ -138,13 +149,13 @@ def require_plain_name(name: str) -> None:
         )
 
 
-def own_name(me: Caller) -> str:
+def get_own_namespace(me: Caller) -> str:
     return me.identity or me.brain.whoami().name
 
 
-def _is_own(me: Caller, namespace: str) -> bool:
+def _is_own_namespace(me: Caller, namespace: str) -> bool:
     """A token that was made for a person has that person's namespace besides its own."""
-    return namespace == own_name(me) or namespace == me.brain.whoami().person
+    return namespace == get_own_namespace(me) or namespace == me.brain.whoami().person
 
 
 def _sees_personal_scope(me: Caller, namespace: str) -> bool:
@@ -154,17 +165,17 @@ def _sees_personal_scope(me: Caller, namespace: str) -> bool:
     return who.role == "admin" and me.may("review")
 
 
-def require_own(me: Caller, namespace: str) -> str:
+def require_own_namespace(me: Caller, namespace: str) -> str:
     """Whatever is written is its author's own, and a proposal for `shared-kb`."""
-    own = own_name(me)
-    if namespace not in ("", SHARED) and not _is_own(me, namespace):
+    own = get_own_namespace(me)
+    if namespace not in ("", SHARED) and not _is_own_namespace(me, namespace):
         raise Forbidden(
             f"You write as {own}, and not into {quote_start(namespace)}; leave the namespace out."
         )
     return own
 
 
-def within(me: Caller, table: str = "", namespace: str = "") -> Json:
+def build_filters(me: Caller, table: str = "", namespace: str = "") -> Json:
     """The arguments of `entries` that pick a table, or the five, in a namespace."""
     filters: Json = {
         "all_projects": True,
@@ -177,7 +188,7 @@ def within(me: Caller, table: str = "", namespace: str = "") -> Json:
         filters["kinds"] = _SEARCHABLE[table := parse_choice(table, "table", _SEARCHABLE)].kinds
         filters |= {"tags": open_brain_repo_facts.TAG} if table == "entities" else {}
     if namespace not in ("", "all", SHARED):
-        is_own = _is_own(me, namespace)
+        is_own = _is_own_namespace(me, namespace)
         if not (is_own or me.may("review")):
             raise Forbidden(
                 f"Only a reviewer reads {quote_start(namespace)}; use yours, or {SHARED}."
@@ -188,50 +199,54 @@ def within(me: Caller, table: str = "", namespace: str = "") -> Json:
     return filters
 
 
-def listed(me: Caller, table: str, namespace: str, query: str = "", **filters: Any) -> Listing:
-    return me.brain.entries(query, **within(me, table, namespace) | filters, client=client(me))
-
-
-def entry(me: Caller, table: str, id: Id, namespace: str = "", **filters: Any) -> Listed:
-    """Open Brain keeps an id through updates, so an old one leads to the latest version."""
-    return looked_up(me, id, **within(me, table, namespace) | {"follow": True} | filters)
-
-
-def table_of(one: Listed) -> str:
-    return next(name for name, table in _SEARCHABLE.items() if one.kind in table.kinds)
-
-
-def source_type(one: Listed) -> str:
-    return (
-        "entity"
-        if open_brain_repo_facts.TAG in one.tags
-        else _SEARCHABLE[table_of(one)].source_type
+def list_entries(
+    me: Caller, table: str, namespace: str, query: str = "", **filters: Any
+) -> Listing:
+    return me.brain.entries(
+        query, **build_filters(me, table, namespace) | filters, client=get_client_name(me)
     )
 
 
-def namespace_of(one: Listed | Tally) -> str:
+def find_in_table(me: Caller, table: str, id: Id, namespace: str = "", **filters: Any) -> Listed:
+    """Open Brain keeps an id through updates, so an old one leads to the latest version."""
+    return find_entry(me, id, **build_filters(me, table, namespace) | {"follow": True} | filters)
+
+
+def get_table_name(one: Listed) -> str:
+    return next(name for name, table in _SEARCHABLE.items() if one.kind in table.kinds)
+
+
+def get_source_type(one: Listed) -> str:
+    return (
+        "entity"
+        if open_brain_repo_facts.TAG in one.tags
+        else _SEARCHABLE[get_table_name(one)].source_type
+    )
+
+
+def get_namespace(one: Listed | Tally) -> str:
     is_shared = one.status == "promoted" and not is_personal(one.scope)
     return SHARED if is_shared else find_owner(one.scope, one.author)
 
 
-def creator(one: Listed) -> str:
+def _get_creator(one: Listed) -> str:
     """An imported row's author is whoever imported it."""
     return one.proposed_by if one.external_id else one.author
 
 
-def standing(one: Listed) -> Json:
+def encode_identity(one: Listed) -> Json:
     """What every row says of where it stands."""
     return {
         "id": one.id,
-        "namespace": namespace_of(one),
+        "namespace": get_namespace(one),
         "trusted": one.trusted,
         **({"contradicted": True} if one.contradicted else {}),
         **({"stale": True, "stale_reason": one.stale_reason} if one.stale else {}),
     }
 
 
-def fields_of(one: Listed) -> Json:
-    fields = _SEARCHABLE[table_of(one)].fields(one.text)
+def _parse_entry_fields(one: Listed) -> Json:
+    fields = _SEARCHABLE[get_table_name(one)].fields(one.text)
     if one.kind == "session":
         # A lane's wrap-up opens with the lane's name, and has its project as a tag alone.
         opening = f"Lane {(one.thread or '').removeprefix(THREAD_PREFIX)}: "
@@ -241,16 +256,16 @@ def fields_of(one: Listed) -> Json:
     return fields
 
 
-def row(one: Listed) -> Json:
+def encode_row(one: Listed) -> Json:
     return {
-        **standing(one),
-        **fields_of(one),
+        **encode_identity(one),
+        **_parse_entry_fields(one),
         "tags": one.tags,
         "tier": one.tier,
         "usefulness_score": one.usefulness,
         "access_count": one.times_recalled,
         "last_accessed_at": one.last_recalled_at,
-        "created_by": creator(one),
+        "created_by": _get_creator(one),
         "created_at": one.at,
         "updated_at": one.reviewed_at or one.recorded_at,
         "archived_at": None,
@@ -258,10 +273,10 @@ def row(one: Listed) -> Json:
     }
 
 
-def brief_row(one: Listed, most: int = _PREVIEW_CHARACTERS) -> Json:
+def encode_preview(one: Listed, most: int = _PREVIEW_CHARACTERS) -> Json:
     return {
-        "source_type": source_type(one),
-        **standing(one),
+        "source_type": get_source_type(one),
+        **encode_identity(one),
         "content_preview": take_start(one.text, most),
         "tags": one.tags,
         "created_at": one.at,
@@ -270,12 +285,12 @@ def brief_row(one: Listed, most: int = _PREVIEW_CHARACTERS) -> Json:
     }
 
 
-def source_ref(one: Listed) -> Json:
+def encode_source_ref(one: Listed) -> Json:
     return {
         "source": "brain",
-        "type": source_type(one),
-        **standing(one),
-        "created_by": creator(one),
+        "type": get_source_type(one),
+        **encode_identity(one),
+        "created_by": _get_creator(one),
         "created_at": one.at,
         "last_updated_at": one.reviewed_at or one.recorded_at,
         "label": take_start(one.text.partition("\n")[0], 80),
@@ -283,7 +298,7 @@ def source_ref(one: Listed) -> Json:
     }
 
 
-def written(receipt: Captured, own: str) -> Json:
+def encode_receipt(receipt: Captured, own: str) -> Json:
     return {
         "id": receipt.candidate_id,
         "namespace": SHARED if receipt.status == "promoted" else own,
@@ -296,16 +311,16 @@ def written(receipt: Captured, own: str) -> Json:
     }
 
 
-def _value(name: str, spelled: str) -> Any:
-    if name in _LISTS:
+def _parse_value(name: str, spelled: str) -> Any:
+    if name in _LIST_FIELDS:
         return text_fields.parse_list(spelled)
     if name == "metadata":
         return text_fields.parse_details(spelled)
     return int(spelled) if name == "warmth" and spelled in tuple("12345") else spelled or None
 
 
-def _spelled(name: str, value: Any) -> str:
-    if name in _LISTS:
+def _format_value(name: str, value: Any) -> str:
+    if name in _LIST_FIELDS:
         return text_fields.format_list([value] if isinstance(value, str) else value or (), name)
     if name == "metadata":
         return text_fields.merge_details("", value)

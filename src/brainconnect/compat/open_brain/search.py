@@ -2,19 +2,20 @@
 
 from typing import Annotated, Any
 
-from brainconnect.compat.kit import client, in_passing
 from brainconnect.compat.open_brain import rows
-from brainconnect.compat.open_brain.rows import KIT, Namespace, SearchedTable, TierName
+from brainconnect.compat.open_brain.rows import TOOLSET, Namespace, SearchedTable, TierName
+from brainconnect.compat.toolset import get_client_name, get_lookup_client
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.listing import Listed, Listing
 from brainconnect.core.model.text import parse_choice
-from brainconnect.mcp.caller import Caller, Json, one_of
+from brainconnect.mcp.arguments import describe_choices
+from brainconnect.mcp.caller import Caller, Json
 
 _MODES = {"hybrid": "hybrid", "vector": "semantic", "keyword": "exact"}
-_Mode = Annotated[str, one_of(_MODES)]
+_Mode = Annotated[str, describe_choices(_MODES)]
 
 
-@KIT.tool("entries")
+@TOOLSET.tool("entries")
 def search_brain(
     me: Caller,
     query: str,
@@ -30,20 +31,20 @@ def search_brain(
     """Search the trusted entries and your own, the best first. Rely only on trusted: true."""
     found = _search(me, query, search_mode, source_scope, table, namespace, tier, limit, offset)
     return [
-        rows.brief_row(one)
-        | _closeness(one, search_mode)
-        | {"explicit_links": [], "source_ref": rows.source_ref(one)}
+        rows.encode_preview(one)
+        | _encode_rank(one, search_mode)
+        | {"explicit_links": [], "source_ref": rows.encode_source_ref(one)}
         for one in found.entries
     ]
 
 
-@KIT.tool("entries")
+@TOOLSET.tool("entries")
 def search_all(
     me: Caller,
     query: str,
     limit: int = 10,
     offset: int = 0,
-    sources: Annotated[str, one_of(("all", "brain"))] = "all",
+    sources: Annotated[str, describe_choices(("all", "brain"))] = "all",
     collection: str = "",
     search_mode: _Mode = "hybrid",
     tier: TierName = "",
@@ -57,11 +58,11 @@ def search_all(
     results = [
         {
             "source": "brain",
-            "type": rows.source_type(one),
-            **rows.standing(one),
+            "type": rows.get_source_type(one),
+            **rows.encode_identity(one),
             "content": one.text,
             "score": one.score,
-            "source_ref": rows.source_ref(one),
+            "source_ref": rows.encode_source_ref(one),
         }
         for one in found.entries
     ]
@@ -75,7 +76,7 @@ def search_all(
     }
 
 
-@KIT.tool("answer", "entries")
+@TOOLSET.tool("answer", "entries")
 def brain_answer(
     me: Caller,
     query: str,
@@ -87,7 +88,7 @@ def brain_answer(
     namespace: Namespace = "",
 ) -> Json:
     """Answer with numbered excerpts of trusted entries, with citations and known gaps."""
-    filters: Json = rows.within(me, "", namespace) | {
+    filters: Json = rows.build_filters(me, "", namespace) | {
         "kinds": None,
         "without_tags": None,
         "shared_only": False,
@@ -98,11 +99,13 @@ def brain_answer(
             "search_mode, or call search_brain."
         )
     answer = me.brain.answer(
-        query, all_projects=True, limit=limit, max_age_days=max_age_days, client=client(me)
+        query, all_projects=True, limit=limit, max_age_days=max_age_days, client=get_client_name(me)
     )
     refs = [one.id for one in answer.citations]
-    cited = me.brain.entries(refs=refs, limit=limit, client=in_passing(me), **filters).entries
-    sources = {one.id: rows.source_ref(one) for one in cited}
+    cited = me.brain.entries(
+        refs=refs, limit=limit, client=get_lookup_client(me), **filters
+    ).entries
+    sources = {one.id: rows.encode_source_ref(one) for one in cited}
     return {
         "query": answer.query,
         "answer": answer.answer,
@@ -122,7 +125,7 @@ def brain_answer(
         "uncertainty": [
             f"[{one.index}] {one.stale_reason}" for one in answer.citations if one.stale
         ],
-        **({"raw_results": list(map(rows.row, cited))} if include_raw else {}),
+        **({"raw_results": list(map(rows.encode_row, cited))} if include_raw else {}),
     }
 
 
@@ -142,12 +145,12 @@ def _search(
     if not query.strip():
         raise InvalidRequest("The query is empty; give at least one word, or call list_recent.")
     mode = _MODES[parse_choice(search_mode, "search_mode", _MODES)]
-    return rows.listed(
+    return rows.list_entries(
         me, table, namespace, query, mode=mode, tier=tier, limit=limit, offset=offset
     )
 
 
-def _closeness(one: Listed, search_mode: str) -> Json:
+def _encode_rank(one: Listed, search_mode: str) -> Json:
     """Both only order the rows: neither is a cosine or PostgreSQL's rank."""
     if search_mode.lower() == "keyword":
         return {"fts_rank": one.score}

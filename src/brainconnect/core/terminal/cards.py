@@ -13,8 +13,15 @@ from brainconnect.core.model.refs import parse_entry_id
 from brainconnect.core.model.results import Candidate, Decided, Dispute, Neighbour, Source
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.model.times import format_day
-from brainconnect.core.terminal.command import program
-from brainconnect.core.terminal.output import counted, indented, joined, period, say, say_in_full
+from brainconnect.core.terminal.command import command_prefix
+from brainconnect.core.terminal.output import (
+    format_period,
+    indent_text,
+    join_parts,
+    pluralize,
+    say,
+    say_in_full,
+)
 
 _DIFF_WORDS = 400
 _CONTEXT_WORDS = 8
@@ -24,11 +31,11 @@ _LISTED_TWINS = 3
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
-def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
+def show_candidate(candidate: Candidate, *, brief: bool = False) -> None:
     """`brief` is for lists: one line of text, and no diff."""
     scopes = " or ".join(map(str, candidate.proposed_scopes))
     say(
-        joined(
+        join_parts(
             candidate.promoted_claim or candidate.ref,
             candidate.status != "pending" and candidate.status,
             candidate.kind,
@@ -54,7 +61,7 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
         say(f"taken back {to_one_line(candidate.retracted, 300)}", indent=2, fg="yellow")
     for complaint in candidate.complaints:
         say(f"reported {to_one_line(complaint, 300)}", indent=2, fg="yellow")
-    anchors(candidate.anchors, with_diffs=not brief, is_pending=candidate.status == "pending")
+    show_anchors(candidate.anchors, with_diffs=not brief, is_pending=candidate.status == "pending")
     for name in candidate.suggested_anchors:
         say(f"suggested anchor: {name}", indent=2, fg="cyan")
     if advice := candidate.advice:
@@ -69,8 +76,8 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
     if candidate.expired:
         say("EXPIRED: its validity has ended, so recall leaves it out.", indent=2, fg="yellow")
     if not brief:
-        _fine_print(candidate)
-    elif dates := period(candidate.valid_from, candidate.valid_until):
+        _show_details(candidate)
+    elif dates := format_period(candidate.valid_from, candidate.valid_until):
         say(dates, indent=2, fg="yellow")
     neighbours = [
         *(
@@ -81,9 +88,9 @@ def candidate_card(candidate: Candidate, *, brief: bool = False) -> None:
         *(("related to", None, one) for one in candidate.related[: 0 if brief else None]),
     ]
     for number, (relation, colour, neighbour) in enumerate(neighbours):
-        _neighbour(relation, colour, neighbour, candidate.scope)
+        _show_neighbour_heading(relation, colour, neighbour, candidate.scope)
         if not brief and (number == 0 or colour):
-            click.echo(indented(word_diff(neighbour.text, candidate.text), 4))
+            click.echo(indent_text(format_word_diff(neighbour.text, candidate.text), 4))
         else:
             say(to_one_line(neighbour.text), indent=4, dim=True)
         # For a fact that is merely related, `review` says it when asked to replace that.
@@ -96,7 +103,7 @@ def warn_of_scope_change(neighbour: Neighbour) -> None:
         say(neighbour.scope_warning, indent=4, fg="yellow")
 
 
-def twins(pending: Sequence[Peer]) -> None:
+def show_twins(pending: Sequence[Peer]) -> None:
     for one in pending[:_LISTED_TWINS]:
         say(f"duplicates candidate_{one.id}, which is pending too", indent=2, fg="yellow")
         say(to_one_line(one.text), indent=4, dim=True)
@@ -104,17 +111,17 @@ def twins(pending: Sequence[Peer]) -> None:
         say(f"and {len(pending) - _LISTED_TWINS} more", indent=2, fg="yellow")
 
 
-def rivals(pending: Sequence[Peer]) -> None:
+def show_rivals(pending: Sequence[Peer]) -> None:
     for one in pending[:_LISTED_TWINS]:
         say(f"has a rival in candidate_{one.id}, which is pending too", indent=2, fg="yellow")
         say(to_one_line(one.text), indent=4, dim=True)
 
 
-def anchors(
+def show_anchors(
     held: Sequence[AnchorDetail], *, with_diffs: bool = True, is_pending: bool = False
 ) -> None:
     for one in held:
-        say(joined(f"anchored to {one.name}", one.commit[:7]), indent=2, dim=True)
+        say(join_parts(f"anchored to {one.name}", one.commit[:7]), indent=2, dim=True)
         if not one.stale_reason:
             continue
         say(
@@ -133,32 +140,32 @@ def anchors(
             say("Confirming drops this anchor.", indent=2, fg="yellow")
 
 
-def anchored(decided: Decided) -> None:
+def show_anchored(decided: Decided) -> None:
     tied = f"is anchored to {', '.join(decided.anchors)}" if decided.anchors else "has no anchor"
     say(f"{decided.id} {tied}.")
 
 
-def confirmations(decided: Sequence[Decided]) -> None:
-    outcomes(decided)
+def show_confirmations(decided: Sequence[Decided]) -> None:
+    show_outcomes(decided)
     for one in decided:
         if one.anchors:
-            anchored(one)
+            show_anchored(one)
         for warning in one.warnings:
             say(f"{one.id}: {warning}", fg="yellow")
 
 
-def in_context(quotes: Sequence[Quote]) -> None:
+def show_quote_context(quotes: Sequence[Quote]) -> None:
     """What was said around a sentence can reverse it."""
     for quote in quotes[:1]:
         for line in filter(None, (quote.before, quote.text, quote.after)):
             say(f"> {to_one_line(line, 400)}", indent=2, dim=True)
 
 
-def source_line(source: Source) -> str:
-    return joined(source.id, source.quote_or_pointer or source.title, source.origin)
+def format_source(source: Source) -> str:
+    return join_parts(source.id, source.quote_or_pointer or source.title, source.origin)
 
 
-def word_diff(old: str, new: str) -> str:
+def format_word_diff(old: str, new: str) -> str:
     """The old text, with what the new one takes out as [-this-] and puts in as {+this+}."""
     texts = (escape_invisible(collapse_padding(text)) for text in (old, new))
     before, after = (re.findall(r"\S+", text)[:_DIFF_WORDS] for text in texts)
@@ -180,7 +187,7 @@ def word_diff(old: str, new: str) -> str:
     return " ".join(pieces)
 
 
-def promotions(decided: Sequence[Decided], *, in_brief: bool = False) -> None:
+def show_promotions(decided: Sequence[Decided], *, in_brief: bool = False) -> None:
     """`in_brief` lists the first few, and after them only those with more to say."""
     done = [one for one in decided if not one.held]
     is_cut = in_brief and len(done) > _LISTED_DECISIONS
@@ -196,43 +203,46 @@ def promotions(decided: Sequence[Decided], *, in_brief: bool = False) -> None:
         if one.status == "superseded":
             say("kept as history: it is superseded", indent=2)
     if is_cut:
-        say(f"… {len(done):,} promoted in all; `{program()} undo` takes that back.", bold=True)
+        say(
+            f"… {len(done):,} promoted in all; `{command_prefix()} undo` takes that back.",
+            bold=True,
+        )
     for one in decided:
         if one.held:
             say(f"Left pending: {one.held}", fg="yellow")
-    open_disputes(decided)
+    show_new_disputes(decided)
     if not decided:
         say("No pending entry matches, so nothing was promoted.")
 
 
-def outcomes(decided: Sequence[Decided]) -> None:
+def show_outcomes(decided: Sequence[Decided]) -> None:
     for one in decided[:_LISTED_DECISIONS]:
-        filed = joined(one.scope, one.tier != "warm" and one.tier, ", ".join(one.tags))
+        filed = join_parts(one.scope, one.tier != "warm" and one.tier, ", ".join(one.tags))
         say(f"{one.id} is {one.status} ({filed}): {to_one_line(one.text, 70)}")
     if len(decided) > _LISTED_DECISIONS:
-        say(f"… {counted(len(decided), 'entry', 'entries')} in all.")
-    open_disputes(decided)
+        say(f"… {pluralize(len(decided), 'entry', 'entries')} in all.")
+    show_new_disputes(decided)
     if not decided:
         say("No entry matches, so nothing changed.")
 
 
-def open_disputes(decided: Sequence[Decided]) -> None:
+def show_new_disputes(decided: Sequence[Decided]) -> None:
     opened = list({d.id: d for one in decided for d in one.contradictions}.values())
     for dispute in opened[:_LISTED_CONTRADICTIONS]:
-        dispute_card(dispute)
+        show_dispute(dispute)
     if len(opened) > _LISTED_CONTRADICTIONS:
-        contradictions_to_settle(len(opened))
+        show_contradiction_count(len(opened))
 
 
-def contradictions_to_settle(number: int) -> None:
-    waiting = counted(number, "contradiction")
-    say(f"{waiting} to settle: see `{program()} contradiction list`.", fg="red")
+def show_contradiction_count(number: int) -> None:
+    waiting = pluralize(number, "contradiction")
+    say(f"{waiting} to settle: see `{command_prefix()} contradiction list`.", fg="red")
 
 
-def dispute_card(dispute: Dispute) -> None:
+def show_dispute(dispute: Dispute) -> None:
     is_open = dispute.status == "open"
     heading = f"Contradiction {dispute.id} is {dispute.status.replace('_', ' ')}"
-    say(joined(heading, dispute.reason), bold=True, fg="red" if is_open else None)
+    say(join_parts(heading, dispute.reason), bold=True, fg="red" if is_open else None)
     say(
         f"claim_{dispute.claim_a} in {dispute.scope_a}: {to_one_line(dispute.text_a, 200)}",
         indent=2,
@@ -243,7 +253,9 @@ def dispute_card(dispute: Dispute) -> None:
     )
     if not is_open:
         say(
-            joined(dispute.resolution, dispute.resolved_by, dispute.resolved_at), indent=2, dim=True
+            join_parts(dispute.resolution, dispute.resolved_by, dispute.resolved_at),
+            indent=2,
+            dim=True,
         )
         return
     if dispute.proposal:
@@ -255,7 +267,7 @@ def dispute_card(dispute: Dispute) -> None:
         "--keep-both",
     ):
         # Not wrapped, so that it can be pasted.
-        click.echo(f"    {program()} contradiction resolve {dispute.id} {way}")
+        click.echo(f"    {command_prefix()} contradiction resolve {dispute.id} {way}")
     if dispute.scope_a != dispute.scope_b:
         say(
             "Dropping the global one drops it everywhere. For a local exception, keep both.",
@@ -263,11 +275,11 @@ def dispute_card(dispute: Dispute) -> None:
         )
 
 
-def _fine_print(candidate: Candidate) -> None:
+def _show_details(candidate: Candidate) -> None:
     """Everything else that promotion makes visible to agents."""
-    if details := joined(
+    if details := join_parts(
         candidate.tags and f"tags: {', '.join(candidate.tags)}",
-        period(candidate.valid_from, candidate.valid_until),
+        format_period(candidate.valid_from, candidate.valid_until),
         *(
             f"{name}: {to_one_line(dump_json(candidate.metadata[name]), 400)}"
             for name in ("entities", "relations")
@@ -280,10 +292,12 @@ def _fine_print(candidate: Candidate) -> None:
     ):
         say(details, indent=2, dim=True)
     for source in candidate.sources:
-        say(source_line(source), indent=2, dim=True)
+        say(format_source(source), indent=2, dim=True)
 
 
-def _neighbour(relation: str, colour: str | None, neighbour: Neighbour, scope: str) -> None:
+def _show_neighbour_heading(
+    relation: str, colour: str | None, neighbour: Neighbour, scope: str
+) -> None:
     elsewhere = f" in {neighbour.scope}" if neighbour.scope != scope else ""
     reason = f" ({to_one_line(neighbour.reason)})" if neighbour.reason else ""
     say(f"{relation} {neighbour.id}{elsewhere}{reason}", indent=2, fg=colour)

@@ -3,32 +3,45 @@
 import os
 import shlex
 import sys
-from collections.abc import Callable, Iterable
-from typing import IO, Any, TypeVar
+from collections.abc import Callable
+from difflib import get_close_matches
+from typing import Any, TypeVar
 
 import click
 
-from brainconnect.core.model import limits
-from brainconnect.core.model.actor import TOOLSETS, Toolset
-from brainconnect.core.model.entry import KINDS
-from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.model.scope import GLOBAL, SCOPE_TYPES
 from brainconnect.core.operations.session import Session, set_interface
-from brainconnect.core.system.files import decode_text
 from brainconnect.core.terminal.output import warn
 
-F = TypeVar("F", bound=Callable[..., Any])
 S = TypeVar("S", bound=Session)
 
-LIBRARIAN = "brainconnect-librarian"
-_HOME = "brainconnect.home"
+LIBRARIAN_COMMAND = "brainconnect-librarian"
+_HOME_KEY = "brainconnect.home"
+# What people try first, and the commands that do it. A group offers those that it has.
+_SUGGESTIONS = {
+    "accept": ("promote",),
+    "add": ("create", "new"),
+    "approve": ("promote",),
+    "create": ("add", "new", "start"),
+    "delete": ("archive", "erase", "revoke"),
+    "forget": ("archive", "erase"),
+    "get": ("show", "claims show"),
+    "inbox": ("review", "ui"),
+    "list": ("pending list", "claims list"),
+    "new": ("create", "add", "start"),
+    "propose": ("capture",),
+    "remember": ("capture",),
+    "remove": ("delete", "archive", "erase", "revoke"),
+    "resolve": ("contradiction resolve",),
+    "show": ("get", "claims show"),
+    "status": ("health", "doctor"),
+}
 
 
-def remember_home(context: click.Context, _option: click.Parameter, home: str | None) -> None:
+def _remember_home(context: click.Context, _option: click.Parameter, home: str | None) -> None:
     if home == "":
         raise click.BadParameter("It is empty; name a folder.")
     if home:
-        context.meta[_HOME] = home
+        context.meta[_HOME_KEY] = home
 
 
 def home_option() -> click.Option:
@@ -37,19 +50,19 @@ def home_option() -> click.Option:
         type=click.Path(file_okay=False),
         metavar="DIR",
         expose_value=False,
-        callback=remember_home,
+        callback=_remember_home,
         help="The ledger's folder. Default: $BRAINCONNECT_HOME, else ~/.brainconnect.",
     )
 
 
-def example_text(example: str) -> str:
+def format_example(example: str) -> str:
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in example.split("\n"))
 
 
 class Command(click.Command):
     def __init__(self, *args: Any, example: str, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.epilog = example_text(example)
+        self.epilog = format_example(example)
         self.params += [
             click.Option(["--json", "as_json"], is_flag=True, help="Print the result as JSON."),
             home_option(),
@@ -67,7 +80,7 @@ class Command(click.Command):
     def invoke(self, context: click.Context) -> Any:
         for param in self.params:
             if param.name in context.params and not isinstance(param.type, click.Path):
-                context.params[param.name] = _as_typed(context.params[param.name])
+                context.params[param.name] = _decode_as_utf8(context.params[param.name])
         return super().invoke(context)
 
 
@@ -75,22 +88,22 @@ def command(name: str, example: str, **settings: Any) -> Callable[[Callable[...,
     return click.command(name, cls=Command, example=example, **settings)
 
 
-def chosen_home() -> str | None:
-    return click.get_current_context().meta.get(_HOME)
+def get_chosen_home() -> str | None:
+    return click.get_current_context().meta.get(_HOME_KEY)
 
 
-def program(name: str = "brainconnect") -> str:
+def command_prefix(name: str = "brainconnect") -> str:
     """How a hint starts, so that pasting it reaches the ledger that it is about."""
-    home = chosen_home()
+    home = get_chosen_home()
     return f"{name} --home {shlex.quote(home)}" if home else name
 
 
 def open_session() -> Session:
     """Open the ledger as the person at the command line, until the command ends."""
-    return hold_at_console(Session(chosen_home()))
+    return attach_to_command(Session(get_chosen_home()))
 
 
-def hold_at_console(opened: S) -> S:
+def attach_to_command(opened: S) -> S:
     """Give a new session the command line's rights, and close it when the command ends."""
     if os.environ.get("BRAINCONNECT_TOKEN") and not os.environ.get("BRAINCONNECT_URL", "").strip():
         warn(["BRAINCONNECT_TOKEN is set but BRAINCONNECT_URL is not, so no server is called."])
@@ -98,100 +111,68 @@ def hold_at_console(opened: S) -> S:
     return set_interface("cli", opened, at_console=True)
 
 
-def at_terminal() -> bool:
+def is_interactive() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def one_text(words: Iterable[str], option: str | None, what: str) -> str:
-    """The text from the arguments or from its option; `-` reads standard input."""
-    words = list(words)
-    if not words and option is None:
-        raise click.UsageError(f"The {what} is missing; give it as an argument, in quotes.")
-    if words and option is not None:
-        raise click.UsageError(f"Give the {what} once: as an argument or with --{what}.")
-    text = " ".join(words) if option is None else option
-    if text != "-":
-        return text
-    return read_within(sys.stdin.buffer, limits.ENTRY_BYTES, what, "shorten it or split it")
-
-
-def read_within(file: IO[bytes], limit: int, what: str, advice: str) -> str:
-    """Read a file or standard input as text, with a note if it was not UTF-8."""
-    if len(content := file.read(limit + 1)) > limit:
-        size = limits.format_size(limit)
-        raise InvalidRequest(f"The {what} is over the limit of {size}; {advice}.")
-    decoded = decode_text(content, f"The {what}")
-    warn(filter(None, [decoded.note]), "note")
-    return decoded.text
-
-
-def completing(words: Iterable[str]) -> Callable[[click.Context, click.Parameter, str], list[str]]:
-    return lambda _context, _option, start: [word for word in words if word.startswith(start)]
-
-
-class _Word(click.types.StringParamType):
-    def __init__(self, listed: str) -> None:
-        self._listed = listed
-
-    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
-        return self._listed
-
-
-def word_option(*names: str, words: Iterable[str], help: str, **settings: Any) -> Callable[[F], F]:
-    """An option that takes one of a few words. The API checks it, as for every caller."""
-    settings.setdefault("metavar", "NAME")
-    listed = f"One of: {', '.join(words)}."
-    settings |= {"type": _Word(listed), "shell_complete": completing(words)}
-    return click.option(*names, help=f"{help} {listed}", **settings)
-
-
-def status_option(words: Iterable[str], default: str) -> Callable[[F], F]:
-    """`any` lists them all. So does "", which is what the API takes."""
-    return word_option(
-        "--status",
-        words=(*words, "any"),
-        default=default,
-        callback=lambda _context, _option, word: "" if word == "any" else word,
-        help=f"Default: {default}.",
-    )
-
-
-def why_option(name: str, help: str = "Why, for the history.") -> Callable[[F], F]:
-    """Operations call it a reason or a note. Every command takes both spellings."""
-    return click.option("--reason", "--note", name, metavar="TEXT", help=help)
-
-
-def yes_option(help: str) -> Callable[[F], F]:
-    return click.option("-y", "--yes", is_flag=True, help=help)
-
-
-def scope_option(*names: str, help: str, multiple: bool = False) -> Callable[[F], F]:
-    starts = (GLOBAL, *(f"{scope_type}:" for scope_type in SCOPE_TYPES))
-    return click.option(
-        *names, multiple=multiple, metavar="SCOPE", shell_complete=completing(starts), help=help
-    )
-
-
-def kinds_option(function: F) -> F:
-    return word_option("--kind", "kinds", words=KINDS, multiple=True, help="Only this kind.")(
-        function
-    )
-
-
-def reviewer_option(function: F) -> F:
-    described = "Who to credit. History also records the operating system's user."
-    return click.option("--reviewer", metavar="NAME", help=described)(function)
-
-
-def _as_typed(value: Any) -> Any:
+def _decode_as_utf8(value: Any) -> Any:
     """Under an ASCII locale, Python hands over UTF-8 arguments as escaped bytes."""
     if isinstance(value, tuple):
-        return tuple(map(_as_typed, value))
+        return tuple(map(_decode_as_utf8, value))
     if isinstance(value, str) and sys.getfilesystemencoding() == "ascii":
         return value.encode(errors="surrogateescape").decode(errors="surrogateescape")
     return value
 
 
-def toolset_option(default: Toolset | None, help: str) -> Callable[[F], F]:
-    choices = click.Choice(TOOLSETS, case_sensitive=False)
-    return click.option("--toolset", type=choices, default=default, help=help)
+class Group(click.Group):
+    def subcommand(
+        self, name: str, example: str, **settings: Any
+    ) -> Callable[[Callable[..., None]], Command]:
+        def add(function: Callable[..., None]) -> Command:
+            self.add_command(made := command(name, example, **settings)(function))
+            return made
+
+        return add
+
+    def resolve_command(
+        self, context: click.Context, arguments: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        try:
+            return super().resolve_command(context, arguments)
+        except click.NoSuchCommand as error:
+            offered = self._instead_of(error.command_name, context)
+            hint = f" Did you mean {' or '.join(map(repr, offered))}?" if offered else ""
+            raise click.UsageError(error.message + hint, context) from None
+
+    def _instead_of(self, typed: str, context: click.Context) -> list[str]:
+        hidden = {name for name, one in self.commands.items() if one.hidden}
+        names = [name for name in self.list_commands(context) if name not in hidden]
+        meant = [one for one in _SUGGESTIONS.get(typed, ()) if one.split()[0] in names]
+        return meant or get_close_matches(typed, names, cutoff=0.7) or names * (len(names) == 1)
+
+
+def group(name: str, example: str) -> Callable[[Callable[[], None]], Group]:
+    return click.group(name, cls=Group, epilog=format_example(example))
+
+
+def group_with_default(name: str, example: str) -> Callable[[Callable[[bool], None]], Group]:
+    """A group that does something of its own when it is given no subcommand."""
+
+    def make(act: Callable[[bool], None]) -> Group:
+        def run(as_json: bool) -> None:
+            if (context := click.get_current_context()).invoked_subcommand is None:
+                act(as_json)
+            elif as_json:
+                raise click.UsageError(f"Put --json after {context.invoked_subcommand}.")
+
+        bare = Command(name, example=example)
+        return Group(
+            name,
+            callback=run,
+            params=bare.params,
+            help=act.__doc__,
+            epilog=bare.epilog,
+            invoke_without_command=True,
+        )
+
+    return make

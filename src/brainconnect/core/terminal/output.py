@@ -18,7 +18,7 @@ from brainconnect.core.model.serialization import dump_json, to_json
 T = TypeVar("T")
 
 
-def emit(result: T, as_json: bool, render: Callable[[T], None]) -> None:
+def print_result(result: T, as_json: bool, render: Callable[[T], None]) -> None:
     if not as_json:
         render(result)
     elif sys.stdout.isatty():
@@ -29,7 +29,7 @@ def emit(result: T, as_json: bool, render: Callable[[T], None]) -> None:
 
 def say(text: str = "", *, indent: int = 0, **style: Any) -> None:
     # Every line is indented, so that text with a line break cannot pass for a line of ours.
-    click.secho(indented(escape_invisible(text), indent), **style)
+    click.secho(indent_text(escape_invisible(text), indent), **style)
 
 
 def say_in_full(text: str, *, indent: int) -> None:
@@ -37,7 +37,7 @@ def say_in_full(text: str, *, indent: int) -> None:
     shown = collapse_padding(text)
     say(shown, indent=indent)
     if is_long(shown) and sys.stdout.isatty():
-        lines = counted(shown.count("\n") + 1, "line")
+        lines = pluralize(shown.count("\n") + 1, "line")
         say(f"That is {lines}, {len(shown):,} characters: read it from its start.", fg="yellow")
 
 
@@ -46,16 +46,16 @@ def warn(messages: Iterable[str], label: str = "warning") -> None:
         click.secho(f"{label}: {escape_invisible(message)}", fg="yellow", err=True)
 
 
-def first_few(lines: Sequence[str], most: int = 20) -> list[str]:
+def limit_lines(lines: Sequence[str], most: int = 20) -> list[str]:
     more = len(lines) - most
     return [*lines[:most], *[f"And {more:,} more; --json lists them all."] * (more > 0)]
 
 
-def note_limit(listed: int, limit: int) -> None:
+def warn_if_at_limit(listed: int, limit: int) -> None:
     warn(["There may be more; raise --limit."] * (listed == limit), "note")
 
 
-def indented(text: str, indent: int) -> str:
+def indent_text(text: str, indent: int) -> str:
     """Indent each line, and on a terminal break long ones between words."""
     margin, lines = " " * indent, text.split("\n")
     if sys.stdout.isatty():
@@ -65,7 +65,7 @@ def indented(text: str, indent: int) -> str:
     return "\n".join(margin + line for line in lines)
 
 
-def table(heading: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str) -> None:
+def print_table(heading: Sequence[str], rows: Sequence[Sequence[object]], if_empty: str) -> None:
     if not rows:
         say(if_empty)
         return
@@ -79,25 +79,25 @@ def table(heading: Sequence[str], rows: Sequence[Sequence[object]], if_empty: st
         click.secho(line.rstrip(), bold=not number)
 
 
-def joined(*parts: object) -> str:
+def join_parts(*parts: object) -> str:
     return " · ".join(str(part) for part in parts if part)
 
 
-def counted(number: int, noun: str, plural: str | None = None) -> str:
+def pluralize(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
-def located(remark: Remark) -> str:
+def format_remark(remark: Remark) -> str:
     return f"{remark.file}{f':{remark.line}' if remark.line else ''}: {remark.message}"
 
 
-def trust_label(trusted: bool, status: str) -> str:
+def format_trust(trusted: bool, status: str) -> str:
     """Only a contradiction keeps a promoted entry from being trusted."""
     why = "contradicted" if status == "promoted" else status
     return "trusted" if trusted else f"UNTRUSTED ({why})"
 
 
-def period(start: str | None, end: str | None) -> str:
+def format_period(start: str | None, end: str | None) -> str:
     """Describe a validity, and call it expired if it has ended."""
     edges = (("from", start), ("until", end))
     dates = " ".join(f"{word} {times.format_moment(at)}" for word, at in edges if at)

@@ -13,15 +13,9 @@ from brainconnect.core.model.actor import ROLES, TOKEN_ROLES
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.model.text import quote_start
 from brainconnect.core.operations.identity import whoami
-from brainconnect.core.terminal.command import (
-    chosen_home,
-    command,
-    open_session,
-    scope_option,
-    toolset_option,
-    word_option,
-)
-from brainconnect.core.terminal.output import counted, emit, say, table, warn
+from brainconnect.core.terminal.command import command, get_chosen_home, open_session
+from brainconnect.core.terminal.options import choice_option, scope_option, toolset_option
+from brainconnect.core.terminal.output import pluralize, print_result, print_table, say, warn
 from brainconnect.features.access.operations import (
     create_token,
     exposure,
@@ -66,7 +60,7 @@ def token() -> None:
     "brainconnect token create ci-bot --role agent --scope repo:acme/api --expires 90d",
 )
 @click.argument("name")
-@word_option("--role", words=TOKEN_ROLES, required=True, help="What it may do.")
+@choice_option("--role", words=TOKEN_ROLES, required=True, help="What it may do.")
 @scope_option(
     "--scope", "scopes", multiple=True, help="Limit it to these, global and its own user scope."
 )
@@ -82,7 +76,7 @@ def create_command(url: str, as_json: bool, **options: Any) -> None:
 @command("list", "brainconnect token list")
 def list_tokens_command(as_json: bool) -> None:
     """List the tokens, with when each was last used."""
-    emit(tokens(open_session()), as_json, _show_tokens)
+    print_result(tokens(open_session()), as_json, _show_tokens)
 
 
 @command("rotate", "brainconnect token rotate ci-bot")
@@ -105,7 +99,7 @@ def rotate_command(url: str, as_json: bool, **options: Any) -> None:
 @click.argument("name")
 def revoke_command(name: str, as_json: bool) -> None:
     """Stop a token from working, at once and on every server."""
-    emit(revoke_token(open_session(), name), as_json, _show_revoked)
+    print_result(revoke_token(open_session(), name), as_json, _show_revoked)
 
 
 for _command in (create_command, list_tokens_command, rotate_command, revoke_command):
@@ -116,7 +110,7 @@ for _command in (create_command, list_tokens_command, rotate_command, revoke_com
 def whoami_command(as_json: bool) -> None:
     """Say who the ledger takes you to be. With BRAINCONNECT_URL, this tests the connection."""
     session = open_session()
-    emit(
+    print_result(
         whoami(session),
         as_json,
         lambda me: say(f"{me.name} is {_rights(me)}, at {session.location}"),
@@ -131,11 +125,11 @@ def exposure_command(as_json: bool, **options: Any) -> None:
 
     They are the ones to tell if it was wrong.
     """
-    emit(exposure(open_session(), **options), as_json, _show_exposure)
+    print_result(exposure(open_session(), **options), as_json, _show_exposure)
 
 
 def _hand_over(made: Token, url: str, as_json: bool) -> None:
-    configured = config.load(chosen_home(), None).server.public_url
+    configured = config.load(get_chosen_home(), None).server.public_url
     known = (url or configured or os.environ.get("BRAINCONNECT_URL", "")).strip().rstrip("/")
     url = known or "http://127.0.0.1:8787"
     server = {
@@ -148,7 +142,9 @@ def _hand_over(made: Token, url: str, as_json: bool) -> None:
         "mcp_url": f"{url}/mcp/{made.token}/",
         "env": {"BRAINCONNECT_URL": url, "BRAINCONNECT_TOKEN": made.token},
     }
-    emit(to_json(made) | {"connect": connect}, as_json, lambda _: _show_card(made, url, connect))
+    print_result(
+        to_json(made) | {"connect": connect}, as_json, lambda _: _show_card(made, url, connect)
+    )
     if not (known or as_json):
         warn(["For another address, give --url, or set [server] public_url."], "note")
 
@@ -191,7 +187,7 @@ def _show_revoked(revoked: Token) -> None:
 
 
 def _show_tokens(rows: Sequence[Token]) -> None:
-    table(
+    print_table(
         ("NAME", "ROLE", "STATUS", "EXPIRES", "LAST USED", "TOOLSET", "FOR", "SCOPES"),
         [
             (
@@ -211,8 +207,8 @@ def _show_tokens(rows: Sequence[Token]) -> None:
 
 
 def _show_exposure(rows: Sequence[Exposure]) -> None:
-    table(
+    print_table(
         ("WHO", "CLIENT", "FIRST", "LAST", "GIVEN"),
-        [(e.actor, e.client, e.first_at, e.last_at, counted(e.times, "time")) for e in rows],
+        [(e.actor, e.client, e.first_at, e.last_at, pluralize(e.times, "time")) for e in rows],
         "Nobody has been given it.",
     )

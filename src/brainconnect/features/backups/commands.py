@@ -8,14 +8,14 @@ import click
 from brainconnect.core import config
 from brainconnect.core.model.limits import format_size
 from brainconnect.core.terminal.command import (
-    at_terminal,
-    chosen_home,
     command,
+    command_prefix,
+    get_chosen_home,
+    is_interactive,
     open_session,
-    program,
-    yes_option,
 )
-from brainconnect.core.terminal.output import counted, emit, progress_bars, say, warn
+from brainconnect.core.terminal.options import yes_option
+from brainconnect.core.terminal.output import pluralize, print_result, progress_bars, say, warn
 from brainconnect.features.backups.operations import UnopenedSession, backup, restore, transfer
 from brainconnect.features.backups.records import BackedUp, Restored, Transferred, WouldReplace
 
@@ -31,8 +31,8 @@ def backup_command(path: str | None, as_json: bool) -> None:
     _tidy_up_when_stopped()
     with progress_bars() as progress:
         result = backup(open_session(), path, progress=progress)
-    emit(result, as_json, _show_backed_up)
-    if path is None and not as_json and at_terminal():
+    print_result(result, as_json, _show_backed_up)
+    if path is None and not as_json and is_interactive():
         warn(["It is in the home, and would be lost with it; copy it to another disk."], "note")
 
 
@@ -46,7 +46,7 @@ def restore_command(file: str, yes: bool, as_json: bool) -> None:
     Servers may keep running. Tokens stay as they are now, and erased entries stay erased.
     """
     _tidy_up_when_stopped()
-    rescue = UnopenedSession(chosen_home(), via="cli")
+    rescue = UnopenedSession(get_chosen_home(), via="cli")
 
     def attempt(replace: bool) -> Restored:
         with progress_bars() as progress:
@@ -55,14 +55,14 @@ def restore_command(file: str, yes: bool, as_json: bool) -> None:
     try:
         result = attempt(yes)
     except WouldReplace as question:
-        if as_json or not at_terminal():
+        if as_json or not is_interactive():
             raise
         say(question.at_stake)
         click.confirm("Replace it? A copy of it is kept first.", abort=True)
         result = attempt(True)
-    emit(result, as_json, _show_restored)
-    if not as_json and (config.load(chosen_home(), None).home / "wiki").is_dir():
-        say(f"The wiki is as it was; bring it in line with `{program()} render`.")
+    print_result(result, as_json, _show_restored)
+    if not as_json and (config.load(get_chosen_home(), None).home / "wiki").is_dir():
+        say(f"The wiki is as it was; bring it in line with `{command_prefix()} render`.")
 
 
 def _tidy_up_when_stopped() -> None:
@@ -71,14 +71,14 @@ def _tidy_up_when_stopped() -> None:
 
 
 def _show_backed_up(done: BackedUp) -> None:
-    held = f"{counted(done.entries, 'entry', 'entries')} and {counted(done.events, 'event')}"
+    held = f"{pluralize(done.entries, 'entry', 'entries')} and {pluralize(done.events, 'event')}"
     say(f"Backed up and verified {held} ({format_size(round(done.size, -5) or done.size)}).")
     say(done.path)
 
 
 def _show_restored(done: Restored) -> None:
     made = f", as of {done.made_at}" if done.made_at else ""
-    say(f"Restored {counted(done.entries, 'entry', 'entries')} to {done.target}{made}.")
+    say(f"Restored {pluralize(done.entries, 'entry', 'entries')} to {done.target}{made}.")
     if done.erased_again:
         say(f"Erased since, and still erased: {', '.join(map(str, done.erased_again))}.")
     if done.safety_backup:
@@ -100,13 +100,15 @@ def transfer_command(to: str, as_json: bool) -> None:
     """
     with progress_bars() as progress:
         result = transfer(open_session(), to, progress=progress)
-    emit(result, as_json, _show_transferred)
+    print_result(result, as_json, _show_transferred)
     if result.warnings:
         sys.exit(1)
 
 
 def _show_transferred(result: Transferred) -> None:
-    copied = f"{counted(result.entries, 'entry', 'entries')} and {counted(result.events, 'event')}"
+    copied = (
+        f"{pluralize(result.entries, 'entry', 'entries')} and {pluralize(result.events, 'event')}"
+    )
     say(f"Copied {copied} from {result.source} to {result.target}.", bold=True)
     say("Verified: the rows read back as sent, and the history's hash chain holds.")
     warn(result.warnings, "error")

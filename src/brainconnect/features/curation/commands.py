@@ -9,17 +9,10 @@ import click
 
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.terminal.command import (
-    F,
-    at_terminal,
-    command,
-    open_session,
-    program,
-    scope_option,
-    word_option,
-)
+from brainconnect.core.terminal.command import command, command_prefix, is_interactive, open_session
 from brainconnect.core.terminal.keys import read_key
-from brainconnect.core.terminal.output import counted, emit, joined, say, warn
+from brainconnect.core.terminal.options import F, choice_option, scope_option
+from brainconnect.core.terminal.output import join_parts, pluralize, print_result, say, warn
 from brainconnect.features.curation.operations import (
     apply_consolidation,
     apply_curation,
@@ -69,7 +62,7 @@ def _limit(default: int, what: str) -> Callable[[F], F]:
 
 
 @command("curate", "brainconnect curate\nbrainconnect curate --only duplicate --apply")
-@word_option("--only", words=FLAWS, multiple=True, help="Only this finding.")
+@choice_option("--only", words=FLAWS, multiple=True, help="Only this finding.")
 @_scopes
 @_limit(20, "of each finding")
 @_apply
@@ -141,14 +134,14 @@ def _run(
     options: dict[str, Any],
 ) -> None:
     """`show` prints a result, and returns how many changes it holds."""
-    if plan == _ASK and (as_json or not at_terminal()):
+    if plan == _ASK and (as_json or not is_interactive()):
         raise InvalidRequest(
             "--apply can ask only on a terminal and without --json; run the preview, then give "
             "--apply PLAN."
         )
     result = preview(**options) if plan in (None, _ASK) else apply(plan, **options)
     if as_json:
-        emit(result, as_json, print)
+        print_result(result, as_json, print)
         return
     changes = show(result)
     if result.more:
@@ -156,14 +149,17 @@ def _run(
     if not changes:
         say("Nothing to apply.")
     elif plan is None:
-        say(f"Nothing has changed. To make {counted(changes, 'change')}, run:", bold=True)
+        say(f"Nothing has changed. To make {pluralize(changes, 'change')}, run:", bold=True)
         click.echo(f"  {_command_to_apply(result.plan)}")
-    elif plan == _ASK and read_key(f"Make {counted(changes, 'change')}? [y]es or [n]o ") != "y":
+    elif plan == _ASK and read_key(f"Make {pluralize(changes, 'change')}? [y]es or [n]o ") != "y":
         say("Nothing has changed.")
     else:
         if not result.applied:
             apply(result.plan, **options)
-        say(f"Made {counted(changes, 'change')}; `{program()} undo` takes it all back.", bold=True)
+        say(
+            f"Made {pluralize(changes, 'change')}; `{command_prefix()} undo` takes it all back.",
+            bold=True,
+        )
 
 
 def _command_to_apply(plan: str) -> str:
@@ -174,12 +170,12 @@ def _command_to_apply(plan: str) -> str:
         if option.name != "as_json" and value not in (None, option.default):
             for one in value if isinstance(value, tuple) else [value]:
                 words += [option.opts[0], str(one)]
-    return f"{program()} {shlex.join([*words, '--apply', plan])}"
+    return f"{command_prefix()} {shlex.join([*words, '--apply', plan])}"
 
 
 def _show_curation(curation: Curation) -> int:
     for one in curation.findings:
-        say(joined(one.id, one.scope, one.finding, _ACTIONS[one.action]), bold=True)
+        say(join_parts(one.id, one.scope, one.finding, _ACTIONS[one.action]), bold=True)
         say(one.text, indent=4)
         say(one.reason, indent=2, dim=True)
         if one.kept_text:
@@ -189,15 +185,15 @@ def _show_curation(curation: Curation) -> int:
         if one.wording:
             say(f"Suggested wording: {one.wording}", indent=2)
         if one.finding == "vague":
-            say(f"Reword it with `{program()} edit {one.id} TEXT`.", indent=2, dim=True)
+            say(f"Reword it with `{command_prefix()} edit {one.id} TEXT`.", indent=2, dim=True)
     return sum(one.action != "none" for one in curation.findings)
 
 
 def _show_clusters(consolidation: Consolidation) -> int:
     warn(consolidation.warnings)
     for cluster in consolidation.clusters:
-        origin = f"from {counted(len(cluster.episodes), 'episode')}"
-        say(joined(cluster.id or "propose", cluster.scope, origin), bold=True)
+        origin = f"from {pluralize(len(cluster.episodes), 'episode')}"
+        say(join_parts(cluster.id or "propose", cluster.scope, origin), bold=True)
         say(cluster.text, indent=4)
         for episode in cluster.episodes:
             say(f"{episode.id}  {to_one_line(episode.text)}", indent=2, dim=True)
@@ -206,7 +202,10 @@ def _show_clusters(consolidation: Consolidation) -> int:
 
 def _show_decay(decay: Decay) -> int:
     for one in decay.episodes:
-        idle = f"unused for {counted(one.idle_days, 'day')}"
-        say(joined(one.id, one.scope, idle, f"score {one.score}", _ACTIONS[one.action]), bold=True)
+        idle = f"unused for {pluralize(one.idle_days, 'day')}"
+        say(
+            join_parts(one.id, one.scope, idle, f"score {one.score}", _ACTIONS[one.action]),
+            bold=True,
+        )
         say(to_one_line(one.text), indent=4)
     return len(decay.episodes)

@@ -5,8 +5,9 @@ import click
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.operations.queue import claim
-from brainconnect.core.terminal.command import at_terminal, command, open_session, yes_option
-from brainconnect.core.terminal.output import emit, say, warn
+from brainconnect.core.terminal.command import command, is_interactive, open_session
+from brainconnect.core.terminal.options import yes_option
+from brainconnect.core.terminal.output import print_result, say, warn
 from brainconnect.features.erasure.operations import erase
 from brainconnect.features.erasure.records import Erased
 
@@ -23,7 +24,7 @@ def erase_command(ref: str, everywhere: bool, dry_run: bool, yes: bool, as_json:
 
     The stored sources that it came from go too. Other sources and notes that quote it are listed.
     """
-    if not (yes or dry_run) and (as_json or not at_terminal()):
+    if not (yes or dry_run) and (as_json or not is_interactive()):
         raise InvalidRequest("Erasing cannot be undone; add --yes, or use `archive`, which can be.")
     session = open_session()
     if not (yes or dry_run):
@@ -31,7 +32,7 @@ def erase_command(ref: str, everywhere: bool, dry_run: bool, yes: bool, as_json:
         say(f"{entry.id}: {to_one_line(entry.text, 200)}")
         _show_erased(erase(session, ref, everywhere=everywhere, dry_run=True))
         click.confirm("Erase it? This cannot be undone.", abort=True)
-    emit(erase(session, ref, everywhere=everywhere, dry_run=dry_run), as_json, _show_erased)
+    print_result(erase(session, ref, everywhere=everywhere, dry_run=dry_run), as_json, _show_erased)
 
 
 def _show_erased(erased: Erased) -> None:

@@ -5,8 +5,9 @@ import sys
 
 import click
 
-from brainconnect.core.terminal.command import command, open_session, scope_option, word_option
-from brainconnect.core.terminal.output import counted, emit, say, warn
+from brainconnect.core.terminal.command import command, open_session
+from brainconnect.core.terminal.options import choice_option, scope_option
+from brainconnect.core.terminal.output import pluralize, print_result, say, warn
 from brainconnect.features.exporting.operations import export
 from brainconnect.features.exporting.records import Exported
 
@@ -19,7 +20,7 @@ _BY_ENDING = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
     "brainconnect export --format okf bundle",
 )
 @click.argument("path", required=False, type=click.Path(readable=False))
-@word_option(
+@choice_option(
     "--format", "form", words=("jsonl", "csv", "okf"), help="Default: by PATH, else jsonl."
 )
 @click.option("-o", "--output", "--out", type=click.Path(readable=False), help="The same as PATH.")
@@ -38,7 +39,7 @@ def export_command(
     form = form or next((f for end, f in _BY_ENDING.items() if path.lower().endswith(end)), "jsonl")
     if path != "-":
         result = export(open_session(), path, format=form, scopes=scopes)
-        emit(result, as_json, _show)
+        print_result(result, as_json, _show)
     else:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(newline="")
@@ -52,7 +53,7 @@ def export_command(
 def _show(result: Exported) -> None:
     counts = result.counts
     others = (
-        counted(counts[name], name) for name in ("source", "skill", "writeup") if name in counts
+        pluralize(counts[name], name) for name in ("source", "skill", "writeup") if name in counts
     )
-    entries = counted(counts["entry"], "entry", "entries")
+    entries = pluralize(counts["entry"], "entry", "entries")
     say(f"Wrote {', '.join([entries, *others])} to {result.path}.")

@@ -6,8 +6,8 @@ import sys
 import click
 
 from brainconnect.core import config
-from brainconnect.core.terminal.command import chosen_home, command, open_session
-from brainconnect.core.terminal.output import emit
+from brainconnect.core.terminal.command import command, get_chosen_home, open_session
+from brainconnect.core.terminal.output import print_result
 from brainconnect.features.hooks import events
 from brainconnect.features.hooks.ledger_status import has_ledger
 from brainconnect.features.hooks.operations import glance
@@ -37,5 +37,5 @@ def statusline_command(url: str | None, as_json: bool) -> None:
     if url:
         os.environ["BRAINCONNECT_URL"] = url
     is_remote = config.load_remote(None, None, None, False)
-    is_there = is_remote or has_ledger(config.load(chosen_home(), None).database)
-    emit(glance(open_session()) if is_there else Glance(projects=0, waiting=0), True, print)
+    is_there = is_remote or has_ledger(config.load(get_chosen_home(), None).database)
+    print_result(glance(open_session()) if is_there else Glance(projects=0, waiting=0), True, print)

@@ -12,14 +12,16 @@ import click
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.terminal import cards
-from brainconnect.core.terminal.command import (
-    command,
-    open_session,
-    program,
-    scope_option,
-    word_option,
+from brainconnect.core.terminal.command import command, command_prefix, open_session
+from brainconnect.core.terminal.options import choice_option, scope_option
+from brainconnect.core.terminal.output import (
+    format_remark,
+    pluralize,
+    print_result,
+    progress_bars,
+    say,
+    warn,
 )
-from brainconnect.core.terminal.output import counted, emit, located, progress_bars, say, warn
 from brainconnect.features.importing.operations import describe_importers, import_path
 from brainconnect.features.importing.records import ImportReport, Share
 
@@ -43,7 +45,7 @@ _HELP_WIDTH = 96
     help="Trust it now, as your decision. Other products' statuses carry over.",
 )
 @click.option("--dry-run", is_flag=True, help="Report what would happen, and change nothing.")
-@word_option("--date-order", words=("dmy", "mdy"), help="How to read 01/02/2024.")
+@choice_option("--date-order", words=("dmy", "mdy"), help="How to read 01/02/2024.")
 def import_path_command(as_json: bool, **options: Any) -> None:
     """Propose facts from notes, tables or another product.
 
@@ -57,12 +59,12 @@ def import_path_command(as_json: bool, **options: Any) -> None:
     session = open_session()
     with progress_bars() as progress:
         report = import_path(session, **options, progress=progress)
-    emit(report, as_json, partial(_show_import, promote=options["promote"]))
+    print_result(report, as_json, partial(_show_import, promote=options["promote"]))
     is_defaulted = report.added and not (as_json or report.took or options["scope"])
     if is_defaulted and (scope := session.default_scope) != GLOBAL:
         where = f"What names no scope goes to {scope}"
         warn([f"{where}; for what holds everywhere, give --scope global."], "note")
-    warn(map(located, report.problems), "error")
+    warn(map(format_remark, report.problems), "error")
     if report.problems:
         sys.exit(1)
 
@@ -95,14 +97,18 @@ def _show_import(report: ImportReport, *, promote: bool) -> None:
     }
     told = ", ".join(f"{n:,} {what}" for what, n in counts.items() if n or what == "added")
     opening = "Dry run, nothing was changed. " if report.dry_run else ""
-    say(f"{opening}{counted(report.files, 'file')}: {told}.", bold=True)
+    say(f"{opening}{pluralize(report.files, 'file')}: {told}.", bold=True)
     if report.contradictions:
-        cards.contradictions_to_settle(len(report.contradictions))
+        cards.show_contradiction_count(len(report.contradictions))
     if report.added > report.promoted + report.quarantined and not report.dry_run:
         outcome = "carry its statuses over" if report.took else "trust it all"
         again = "" if promote else f", or import again with --promote to {outcome}"
         is_long = report.added - report.promoted > _ONE_BY_ONE
-        step = f"`{program()} ui` decides a file at a time" if is_long else f"`{program()} review`"
+        step = (
+            f"`{command_prefix()} ui` decides a file at a time"
+            if is_long
+            else f"`{command_prefix()} review`"
+        )
         say(f"Next: {step}{again}.")
     warn(report.warnings)
 
@@ -131,7 +137,8 @@ def _show_notes(notes: Sequence[Remark]) -> None:
     for note in notes:
         alike.setdefault(note.message, []).append(note)
     lines = [
-        located(first) + (f" So too in {counted(len(others), 'other place')}." if others else "")
+        format_remark(first)
+        + (f" So too in {pluralize(len(others), 'other place')}." if others else "")
         for first, *others in alike.values()
     ]
     warn(lines[:_LISTED_NOTES], "note")

@@ -7,15 +7,17 @@ import click
 
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.entry import TIERS
-from brainconnect.core.terminal.command import (
-    one_text,
-    open_session,
-    program,
-    scope_option,
-    word_option,
+from brainconnect.core.terminal.command import command_prefix, group, open_session
+from brainconnect.core.terminal.options import choice_option, read_text_argument, scope_option
+from brainconnect.core.terminal.output import (
+    join_parts,
+    pluralize,
+    print_result,
+    print_table,
+    say,
+    warn,
+    warn_if_at_limit,
 )
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import counted, emit, joined, note_limit, say, table, warn
 from brainconnect.features.lanes.operations import (
     add_lane_event,
     lane,
@@ -52,7 +54,7 @@ def lane_group() -> None:
 
 
 @lane_group.subcommand("list", "brainconnect lane list --status any")
-@word_option("--status", words=(*LANE_STATUSES, "any"), default="active", help="Default: active.")
+@choice_option("--status", words=(*LANE_STATUSES, "any"), default="active", help="Default: active.")
 @scope_option("--scope", "scopes", multiple=True, help="Where to look. Default: this repository.")
 @click.option("--all-scopes", is_flag=True, help="Look in every scope.")
 @click.option("--everyone", is_flag=True, help="Other people's lanes too. For reviewers.")
@@ -63,7 +65,7 @@ def list_lanes_command(as_json: bool, **options: Any) -> None:
     def render(found: list[LaneSummary]) -> None:
         rows = [
             (
-                joined(one.name, one.author and f"by {one.author}"),
+                join_parts(one.name, one.author and f"by {one.author}"),
                 one.status,
                 one.scope,
                 one.event_count,
@@ -72,14 +74,14 @@ def list_lanes_command(as_json: bool, **options: Any) -> None:
             )
             for one in found
         ]
-        table(
+        print_table(
             ("lane", "status", "scope", "events", "changed", "topic"),
             rows,
-            f"No lane matches. Try --status any or --all-scopes, or `{program()} lane start NAME`.",
+            f"No lane matches. Try --status any or --all-scopes, or `{command_prefix()} lane start NAME`.",
         )
-        note_limit(len(found), options["limit"])
+        warn_if_at_limit(len(found), options["limit"])
 
-    emit(lanes(open_session(), **options), as_json, render)
+    print_result(lanes(open_session(), **options), as_json, render)
 
 
 @lane_group.subcommand("start", 'brainconnect lane start login-fix --topic "Fix the login loop"')
@@ -87,21 +89,21 @@ def list_lanes_command(as_json: bool, **options: Any) -> None:
 @click.option("--topic", metavar="TEXT", help="What the work is about.")
 def start_command(as_json: bool, **options: Any) -> None:
     """Start or resume a lane, and show it."""
-    emit(start_lane(open_session(), **options), as_json, _lane)
+    print_result(start_lane(open_session(), **options), as_json, _lane)
 
 
 @lane_group.subcommand("note", 'brainconnect lane note login-fix "Staging is down." --type blocker')
 @_writes_to_lane
 @_words_argument
 @_text_option
-@word_option("--type", words=EVENT_TYPES, default="action", help="Default: action.")
-@word_option("--importance", words=TIERS, default="warm", help="Default: warm.")
+@choice_option("--type", words=EVENT_TYPES, default="action", help="Default: action.")
+@choice_option("--importance", words=TIERS, default="warm", help="Default: warm.")
 @click.option("--source-ref", metavar="TEXT", help="What it is about: a file, a URL, a ticket.")
 @click.option("--at", metavar="DATE", help="When it happened. Default: now.")
 def note_command(words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
     """Add an event to a lane's journal."""
-    text = one_text(words, text, "text")
-    emit(add_lane_event(open_session(), text=text, **options), as_json, _receipt)
+    text = read_text_argument(words, text, "text")
+    print_result(add_lane_event(open_session(), text=text, **options), as_json, _receipt)
 
 
 @lane_group.subcommand("scratch", "brainconnect lane scratch login-fix - < plan.md")
@@ -112,8 +114,8 @@ def scratch_command(
     words: tuple[str, ...], text: str | None, as_json: bool, **options: Any
 ) -> None:
     """Replace a lane's scratchpad; an empty text clears it."""
-    text = one_text(words, text, "text")
-    emit(update_lane(open_session(), scratchpad=text, **options), as_json, _receipt)
+    text = read_text_argument(words, text, "text")
+    print_result(update_lane(open_session(), scratchpad=text, **options), as_json, _receipt)
 
 
 @lane_group.subcommand(
@@ -135,20 +137,20 @@ def wrap_command(
 
     Repeat an option to give several.
     """
-    summary = one_text(words, summary, "summary")
-    emit(wrap_lane(open_session(), summary=summary, **options), as_json, _receipt)
+    summary = read_text_argument(words, summary, "summary")
+    print_result(wrap_lane(open_session(), summary=summary, **options), as_json, _receipt)
 
 
 @lane_group.subcommand("show", "brainconnect lane show login-fix --type blocker")
 @click.argument("name")
 @_scope_option
-@word_option("--type", "types", words=EVENT_TYPES, multiple=True, help="Only these events.")
-@word_option("--importance", words=TIERS, help="Only these events.")
+@choice_option("--type", "types", words=EVENT_TYPES, multiple=True, help="Only these events.")
+@choice_option("--importance", words=TIERS, help="Only these events.")
 @click.option("--limit", default=50, show_default=True, help="The most events.")
 @click.option("--author", metavar="NAME", help="Another person's lane. For reviewers.")
 def show_command(as_json: bool, **options: Any) -> None:
     """Show a lane's wrap-up, scratchpad and latest events."""
-    emit(lane(open_session(), **options, client="cli"), as_json, _lane)
+    print_result(lane(open_session(), **options, client="cli"), as_json, _lane)
 
 
 @lane_group.subcommand("archive", "brainconnect lane archive login-fix")
@@ -158,7 +160,9 @@ def archive_command(as_json: bool, **options: Any) -> None:
 
     It stays readable, and `lane start` reopens it.
     """
-    emit(update_lane(open_session(), status="archived", create=False, **options), as_json, _receipt)
+    print_result(
+        update_lane(open_session(), status="archived", create=False, **options), as_json, _receipt
+    )
 
 
 def _receipt(receipt: LaneReceipt) -> None:
@@ -168,7 +172,10 @@ def _receipt(receipt: LaneReceipt) -> None:
 def _lane(found: Lane) -> None:
     about = found.lane
     title = f"{'Started lane' if found.is_new else 'Lane'} {about.name}"
-    say(joined(title, about.status, about.scope, counted(about.event_count, "event")), bold=True)
+    say(
+        join_parts(title, about.status, about.scope, pluralize(about.event_count, "event")),
+        bold=True,
+    )
     if about.topic:
         say(about.topic, indent=4)
     if wrap_up := found.wrap_up:
@@ -186,14 +193,16 @@ def _lane(found: Lane) -> None:
         say(found.scratchpad.text, indent=4)
     for event in found.events:
         importance = event.importance != "warm" and event.importance
-        _byline(joined(event.type or "event", importance), event)
-        say(joined(event.text, event.source_ref), indent=4)
+        _byline(join_parts(event.type or "event", importance), event)
+        say(join_parts(event.text, event.source_ref), indent=4)
     warn(found.warnings)
 
 
 def _byline(what: str, part: LaneNote | WrapUp) -> None:
     trust = "trusted" if part.trusted else "UNTRUSTED"
-    line = joined(what, trust, _minute(part.at), f"by {part.proposed_by} ({part.author})", part.id)
+    line = join_parts(
+        what, trust, _minute(part.at), f"by {part.proposed_by} ({part.author})", part.id
+    )
     say(line, indent=2, fg=None if part.trusted else "yellow")
 
 

@@ -8,9 +8,9 @@ import click
 
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.scope import is_personal
-from brainconnect.core.terminal.command import at_terminal, open_session, scope_option
-from brainconnect.core.terminal.groups import bare_group
-from brainconnect.core.terminal.output import counted, emit, progress_bars, say, warn
+from brainconnect.core.terminal.command import group_with_default, is_interactive, open_session
+from brainconnect.core.terminal.options import scope_option
+from brainconnect.core.terminal.output import pluralize, print_result, progress_bars, say, warn
 from brainconnect.features.mirror.operations import sync, sync_init
 from brainconnect.features.mirror.records import Deletions, Synced
 
@@ -19,7 +19,9 @@ _DELETIONS = "brainconnect.deletions"
 _COLOURS = {"conflict": "red", "pending": "yellow", "ignored": "yellow"}
 
 
-@bare_group("sync", "brainconnect sync init git@example.com:acme/memory.git\nbrainconnect sync")
+@group_with_default(
+    "sync", "brainconnect sync init git@example.com:acme/memory.git\nbrainconnect sync"
+)
 def sync_group(as_json: bool) -> None:
     """Keep a git mirror that people can edit and restore from.
 
@@ -29,9 +31,9 @@ def sync_group(as_json: bool) -> None:
     """
     session = open_session()
     synced = sync(session, deletions=click.get_current_context().meta.get(_DELETIONS))
-    if synced.held_deletions and not as_json and at_terminal():
+    if synced.held_deletions and not as_json and is_interactive():
         _report(synced, as_json, is_init=False)
-        count = counted(len(synced.held_deletions), "fact")
+        count = pluralize(len(synced.held_deletions), "fact")
         synced = sync(
             session, deletions="archive" if click.confirm(f"Archive {count}?") else "keep"
         )
@@ -103,7 +105,7 @@ def _finish(synced: Synced, as_json: bool, *, is_init: bool) -> None:
 
 
 def _report(synced: Synced, as_json: bool, *, is_init: bool) -> None:
-    emit(synced, as_json, _show)
+    print_result(synced, as_json, _show)
     if is_init and as_json:
         warn(_terms(synced), "note")
     elif is_init:
@@ -136,9 +138,9 @@ def summary(synced: Synced) -> Iterator[str]:
     elif synced.history == "diverged":
         yield "The histories had diverged, and are merged."
     if synced.restored:
-        yield f"Restored {counted(synced.restored, 'entry', 'entries')}."
+        yield f"Restored {pluralize(synced.restored, 'entry', 'entries')}."
     if synced.written or synced.removed:
-        yield f"Wrote {counted(synced.written, 'file')} and removed {synced.removed:,}."
+        yield f"Wrote {pluralize(synced.written, 'file')} and removed {synced.removed:,}."
     if synced.pushed:
         yield f"Pushed to {synced.branch}."
     elif synced.error:
@@ -146,9 +148,9 @@ def summary(synced: Synced) -> Iterator[str]:
     elif synced.ok:
         yield "Up to date, with no remote." if synced.remote is None else "Up to date."
     if unread := [one for one in synced.problems if not one.file.endswith("/")]:
-        yield f"Could not be read, and left as it is: {counted(len(unread), 'file')}."
+        yield f"Could not be read, and left as it is: {pluralize(len(unread), 'file')}."
     if synced.held_deletions:
-        yield f"Waiting for a confirmation: {counted(len(synced.held_deletions), 'deletion')}."
+        yield f"Waiting for a confirmation: {pluralize(len(synced.held_deletions), 'deletion')}."
 
 
 def _terms(synced: Synced) -> Iterator[str]:

@@ -9,9 +9,16 @@ from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.model.times import format_day
-from brainconnect.core.terminal.command import one_text, open_session, scope_option
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import emit, joined, say, table, trust_label, warn
+from brainconnect.core.terminal.command import group, open_session
+from brainconnect.core.terminal.options import read_text_argument, scope_option
+from brainconnect.core.terminal.output import (
+    format_trust,
+    join_parts,
+    print_result,
+    print_table,
+    say,
+    warn,
+)
 from brainconnect.features.notes.operations import (
     add_contact,
     add_decision,
@@ -70,8 +77,8 @@ def add_decision_command(
 
     It is not trusted until a person promotes it.
     """
-    title = one_text(words, title, "title")
-    emit(add_decision(open_session(), title, **options), as_json, _receipt)
+    title = read_text_argument(words, title, "title")
+    print_result(add_decision(open_session(), title, **options), as_json, _receipt)
 
 
 @decision.subcommand("list", "brainconnect decision list --include-pending")
@@ -82,7 +89,7 @@ def list_decisions_command(as_json: bool, **options: Any) -> None:
 
     def render(found: DecisionList) -> None:
         for one in found.decisions:
-            say(joined(one.id, _trust(one), one.scope, format_day(one.at)), bold=True)
+            say(join_parts(one.id, _trust(one), one.scope, format_day(one.at)), bold=True)
             say(one.title, indent=2)
             _fields(("Why", one.rationale), ("Context", one.context))
             _fields(*(("Not chosen", other) for other in one.alternatives))
@@ -90,7 +97,7 @@ def list_decisions_command(as_json: bool, **options: Any) -> None:
             say("No decision is trusted here yet.")
         warn(found.warnings)
 
-    emit(decisions(open_session(), **options, client="cli"), as_json, render)
+    print_result(decisions(open_session(), **options, client="cli"), as_json, render)
 
 
 @group("contact", 'brainconnect contact add "Mina Park" --warmth 4')
@@ -115,7 +122,7 @@ def add_contact_command(as_json: bool, **options: Any) -> None:
 
     Fields not given are kept; an empty text clears one.
     """
-    emit(add_contact(open_session(), **options), as_json, _receipt)
+    print_result(add_contact(open_session(), **options), as_json, _receipt)
 
 
 @contact_group.subcommand("list", "brainconnect contact list park")
@@ -128,13 +135,18 @@ def list_contacts_command(as_json: bool, **options: Any) -> None:
 
     def render(found: ContactList) -> None:
         rows = [
-            (joined(one.id, _trust(one)), one.name, one.warmth, to_one_line(one.context or "", 60))
+            (
+                join_parts(one.id, _trust(one)),
+                one.name,
+                one.warmth,
+                to_one_line(one.context or "", 60),
+            )
             for one in found.contacts
         ]
-        table(("id", "name", "warmth", "context"), rows, "No contact matches.")
+        print_table(("id", "name", "warmth", "context"), rows, "No contact matches.")
         warn(found.warnings)
 
-    emit(contacts(open_session(), **options, client="cli"), as_json, render)
+    print_result(contacts(open_session(), **options, client="cli"), as_json, render)
 
 
 @contact_group.subcommand("show", 'brainconnect contact show "mina park"')
@@ -147,7 +159,7 @@ def show_contact_command(as_json: bool, **options: Any) -> None:
     """
 
     def render(one: Contact) -> None:
-        say(joined(one.name, one.id, _trust(one), one.scope), bold=True)
+        say(join_parts(one.name, one.id, _trust(one), one.scope), bold=True)
         _fields(
             ("Context", one.context),
             ("Relationship", one.relationship),
@@ -160,7 +172,7 @@ def show_contact_command(as_json: bool, **options: Any) -> None:
             ("Tags", ", ".join(one.tags)),
         )
 
-    emit(contact(open_session(), **options, client="cli"), as_json, render)
+    print_result(contact(open_session(), **options, client="cli"), as_json, render)
 
 
 def _receipt(receipt: Captured) -> None:
@@ -168,7 +180,7 @@ def _receipt(receipt: Captured) -> None:
 
 
 def _trust(one: Contact | NotedDecision) -> str | None:
-    return None if one.trusted else trust_label(False, one.status)
+    return None if one.trusted else format_trust(False, one.status)
 
 
 def _fields(*fields: tuple[str, object]) -> None:

@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
-from brainconnect.core.terminal.command import one_text, open_session, program, scope_option
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import emit, joined, say, warn
+from brainconnect.core.terminal.command import command_prefix, group, open_session
+from brainconnect.core.terminal.options import read_text_argument, scope_option
+from brainconnect.core.terminal.output import join_parts, print_result, say, warn
 from brainconnect.features.notes.commands import listing_options
 from brainconnect.features.preferences.operations import (
     accept_starter_preferences,
@@ -46,10 +46,10 @@ def list_preferences_command(as_json: bool, **options: Any) -> None:
     def render(found: PreferenceList) -> None:
         _cards(found.preferences)
         if not found.preferences:
-            say(f"None yet. `{program()} preferences starter` offers some.")
+            say(f"None yet. `{command_prefix()} preferences starter` offers some.")
         warn(found.warnings)
 
-    emit(preferences(open_session(), **options, client="cli"), as_json, render)
+    print_result(preferences(open_session(), **options, client="cli"), as_json, render)
 
 
 @preferences_group.subcommand(
@@ -68,15 +68,15 @@ def list_preferences_command(as_json: bool, **options: Any) -> None:
 )
 def add_command(words: tuple[str, ...], rule: str | None, as_json: bool, **options: Any) -> None:
     """State a preference, which is trusted at once."""
-    rule = one_text(words, rule, "rule")
-    emit(add_preference(open_session(), rule, **options, origin="cli"), as_json, _card)
+    rule = read_text_argument(words, rule, "rule")
+    print_result(add_preference(open_session(), rule, **options, origin="cli"), as_json, _card)
 
 
 @preferences_group.subcommand("confirm", "brainconnect preferences confirm claim_7 candidate_9")
 @click.argument("refs", nargs=-1, required=True, metavar="REF...")
 def confirm_command(refs: tuple[str, ...], as_json: bool) -> None:
     """Vouch for seeded preferences, or promote proposed ones."""
-    emit(confirm_preferences(open_session(), refs), as_json, _cards)
+    print_result(confirm_preferences(open_session(), refs), as_json, _cards)
 
 
 @preferences_group.subcommand(
@@ -93,8 +93,10 @@ def correct_command(
 
     The old one is kept as history.
     """
-    rule = one_text(words, rule, "rule")
-    emit(correct_preference(open_session(), rule=rule, **options, origin="cli"), as_json, _card)
+    rule = read_text_argument(words, rule, "rule")
+    print_result(
+        correct_preference(open_session(), rule=rule, **options, origin="cli"), as_json, _card
+    )
 
 
 @preferences_group.subcommand(
@@ -110,7 +112,7 @@ def starter_command(names: tuple[str, ...], accept: bool, as_json: bool) -> None
 
     def render(rules: list[StarterRule]) -> None:
         for one in rules:
-            say(joined(one.name, one.id, _STATES[one.state]), bold=True)
+            say(join_parts(one.name, one.id, _STATES[one.state]), bold=True)
             say(one.rule, indent=2)
             say(f"Why: {one.reason}", indent=4)
             warn(one.warnings)
@@ -119,9 +121,9 @@ def starter_command(names: tuple[str, ...], accept: bool, as_json: bool) -> None
 
     session = open_session()
     if not accept:
-        return emit(starter_preferences(session), as_json, render)
+        return print_result(starter_preferences(session), as_json, render)
     chosen = [part for name in names for part in name.split(",") if part] or names
-    return emit(accept_starter_preferences(session, chosen, origin="cli"), as_json, render)
+    return print_result(accept_starter_preferences(session, chosen, origin="cli"), as_json, render)
 
 
 def _cards(found: Iterable[Preference]) -> None:
@@ -133,7 +135,7 @@ def _card(one: Preference) -> None:
     verb = "would replace" if one.status == "proposed" else "replaced"
     replaces = one.replaces and f"{verb} {one.replaces}"
     trust = not one.trusted and "UNTRUSTED"
-    say(joined(one.id, one.status, trust, one.scope, one.at[:10], replaces), bold=True)
+    say(join_parts(one.id, one.status, trust, one.scope, one.at[:10], replaces), bold=True)
     say(one.rule, indent=2)
     if one.reason:
         say(f"Why: {one.reason}", indent=4)

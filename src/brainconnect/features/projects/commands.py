@@ -8,9 +8,16 @@ import click
 
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.terminal.command import open_session, program
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import counted, emit, joined, progress_bars, say, table, warn
+from brainconnect.core.terminal.command import command_prefix, group, open_session
+from brainconnect.core.terminal.output import (
+    join_parts,
+    pluralize,
+    print_result,
+    print_table,
+    progress_bars,
+    say,
+    warn,
+)
 from brainconnect.features.projects.operations import project, projects, scan_projects
 from brainconnect.features.projects.records import Project, ProjectDetail, ProjectIndex, ScanReport
 
@@ -33,7 +40,7 @@ def scan_command(as_json: bool, **options: Any) -> None:
     """
     with progress_bars() as progress:
         report = scan_projects(open_session(), **options, progress=progress)
-    emit(report, as_json, _show_scan)
+    print_result(report, as_json, _show_scan)
 
 
 @projects_group.subcommand("list", "brainconnect projects list --category cli")
@@ -41,7 +48,7 @@ def scan_command(as_json: bool, **options: Any) -> None:
 @click.option("--include-pending", is_flag=True, help="Add those that wait for review.")
 def list_projects_command(as_json: bool, **options: Any) -> None:
     """List the promoted projects, and count those that wait."""
-    emit(projects(open_session(), **options), as_json, _show_index)
+    print_result(projects(open_session(), **options), as_json, _show_index)
 
 
 @projects_group.subcommand("show", "brainconnect projects show photo-sync")
@@ -57,32 +64,32 @@ def show_command(name: str | None, as_json: bool) -> None:
             raise click.UsageError("This folder is in no repository; name a project.")
     elif name.startswith(("/", "./", "../")):
         name = str(Path(name).resolve())
-    emit(project(session, name), as_json, _show_detail)
+    print_result(project(session, name), as_json, _show_detail)
 
 
 def _show_scan(report: ScanReport) -> None:
     for one in report.projects:
         if one.outcome != "unchanged" or one.promoted or one.notes:
             outcome = "promoted" if one.promoted and one.outcome == "unchanged" else one.outcome
-            say(to_one_line(joined(outcome, one.id, one.name, one.path), 500), bold=True)
+            say(to_one_line(join_parts(outcome, one.id, one.name, one.path), 500), bold=True)
             for line in filter(None, [one.summary, *(f"Also at {path}" for path in one.copies)]):
                 say(line, indent=4)
             for note in one.notes:
                 say(note, indent=4, fg="yellow")
     if outcomes := Counter(one.outcome for one in report.projects):
         tally = ", ".join(f"{number:,} {outcome}" for outcome, number in sorted(outcomes.items()))
-        say(f"{counted(len(report.projects), 'project')} in {report.directory}: {tally}.")
+        say(f"{pluralize(len(report.projects), 'project')} in {report.directory}: {tally}.")
     if promoted := sum(one.promoted for one in report.projects):
         say(f"Promoted: {promoted:,}.")
     if waiting := sum(one.pending for one in report.projects):
-        say(f"Waiting for `{program()} review`: {waiting:,}.")
+        say(f"Waiting for `{command_prefix()} review`: {waiting:,}.")
     warn(report.warnings)
 
 
 def _show_index(index: ProjectIndex) -> None:
     rows = [
         (
-            joined(to_one_line(one.name, 40), _doubt(one)),
+            join_parts(to_one_line(one.name, 40), _doubt(one)),
             one.category,
             one.status,
             one.path or one.scope,
@@ -91,31 +98,32 @@ def _show_index(index: ProjectIndex) -> None:
         for one in index.projects
     ]
     if rows:
-        table(("PROJECT", "CATEGORY", "STATUS", "PATH", "ONE-LINER"), rows, "")
+        print_table(("PROJECT", "CATEGORY", "STATUS", "PATH", "ONE-LINER"), rows, "")
     listed = sum(not one.pending for one in index.projects)
     say(
-        counted(index.count, "project") + ("." if listed == index.count else f", {listed:,} shown.")
+        pluralize(index.count, "project")
+        + ("." if listed == index.count else f", {listed:,} shown.")
     )
     waiting = [
         *([f"{index.waiting:,} more"] if index.waiting else []),
-        *([counted(index.updates_waiting, "update")] if index.updates_waiting else []),
+        *([pluralize(index.updates_waiting, "update")] if index.updates_waiting else []),
     ]
     if waiting:
-        say(f"Waiting for `{program()} review`: {' and '.join(waiting)}.")
+        say(f"Waiting for `{command_prefix()} review`: {' and '.join(waiting)}.")
     elif not index.count:
-        say(f"Index yours with `{program()} projects scan DIR`.")
+        say(f"Index yours with `{command_prefix()} projects scan DIR`.")
     warn(index.warnings)
 
 
 def _show_detail(detail: ProjectDetail) -> None:
     project = detail.project
-    heading = joined(project.name, project.id, _doubt(project) or "trusted", project.scope)
+    heading = join_parts(project.name, project.id, _doubt(project) or "trusted", project.scope)
     say(heading, fg="green" if project.trusted else "yellow")
     _show_fields(project)
     if detail.read_from:
         say(f"Read from: {', '.join(detail.read_from)}", indent=4)
     if detail.facts:
-        say(f"Its scope holds {counted(detail.facts, 'other entry', 'other entries')}.", indent=4)
+        say(f"Its scope holds {pluralize(detail.facts, 'other entry', 'other entries')}.", indent=4)
     if detail.update:
         say(f"An update waits for review as {detail.update.id}:", fg="yellow")
         _show_fields(detail.update)

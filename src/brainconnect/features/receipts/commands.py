@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from brainconnect.core.model.display import to_one_line
-from brainconnect.core.terminal.command import command, open_session, scope_option
-from brainconnect.core.terminal.output import counted, emit, joined, say
+from brainconnect.core.terminal.command import command, open_session
+from brainconnect.core.terminal.options import scope_option
+from brainconnect.core.terminal.output import join_parts, pluralize, print_result, say
 from brainconnect.features.receipts.operations import receipts
 from brainconnect.features.receipts.records import ReceiptKind, ReceiptsReport
 
@@ -24,7 +25,7 @@ _TITLES: dict[ReceiptKind, str] = {
 @click.option("--limit", default=5, show_default=True, help="The most entries of each kind.")
 def receipts_command(as_json: bool, **options: Any) -> None:
     """Report what the memory has done, from its own records."""
-    emit(receipts(open_session(), **options), as_json, _show)
+    print_result(receipts(open_session(), **options), as_json, _show)
 
 
 def _show(report: ReceiptsReport) -> None:
@@ -32,20 +33,20 @@ def _show(report: ReceiptsReport) -> None:
     where = f" in {', '.join(report.scopes)}" if report.scopes else ""
     say(f"Receipts from {report.since} to {report.until}{where}", bold=True)
     if log.first_day:
-        recalls = counted(log.recalls, "recall")
+        recalls = pluralize(log.recalls, "recall")
         if log.recalls:
-            entries = counted(log.entries_recalled, "entry", "entries")
-            recalls += f" of {entries} on {counted(log.days_with_recalls, 'day')}"
-        say(f"Log since {log.first_day}: {counted(log.events, 'event')}, and {recalls}.")
+            entries = pluralize(log.entries_recalled, "entry", "entries")
+            recalls += f" of {entries} on {pluralize(log.days_with_recalls, 'day')}"
+        say(f"Log since {log.first_day}: {pluralize(log.events, 'event')}, and {recalls}.")
     say(report.note, fg="yellow" if log.thin else None)
     for group in report.groups if log.first_day else ():
         say()
         say(f"{_TITLES[group.kind]}: {group.count:,}", bold=True)
         for one in group.receipts:
-            say(joined(one.id, one.scope, one.day, one.what), indent=2)
+            say(join_parts(one.id, one.scope, one.day, one.what), indent=2)
             say(to_one_line(one.text, 200), indent=6, dim=True)
         if more := group.entries - len(group.receipts):
-            say(f"and {counted(more, 'more entry', 'more entries')}; see --limit.", indent=2)
+            say(f"and {pluralize(more, 'more entry', 'more entries')}; see --limit.", indent=2)
     reasons = {
         "whose entry is not current and trusted now": left.not_trusted,
         "undone": left.undone,

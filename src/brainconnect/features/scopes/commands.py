@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import click
 
 from brainconnect.core.model.reports import ScopeMoved
-from brainconnect.core.terminal.command import open_session
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import counted, emit, say, table, warn
+from brainconnect.core.terminal.command import group, open_session
+from brainconnect.core.terminal.output import pluralize, print_result, print_table, say, warn
 from brainconnect.features.scopes.operations import list_scopes, move_scope
 from brainconnect.features.scopes.records import ScopeSummary
 
@@ -22,7 +21,7 @@ def list_scopes_command(as_json: bool) -> None:
     """List the scopes, and mark those that are recalled here."""
     session = open_session()
     here = session.default_scopes
-    emit(list_scopes(session), as_json, lambda rows: _show_scopes(rows, here))
+    print_result(list_scopes(session), as_json, lambda rows: _show_scopes(rows, here))
 
 
 @scope.subcommand("move", "brainconnect scope move repo:acme/store repo:acme/shop")
@@ -33,12 +32,12 @@ def move_command(old: str, new: str, as_json: bool) -> None:
 
     `undo` takes it back.
     """
-    emit(move_scope(open_session(), old, new), as_json, _show_move)
+    print_result(move_scope(open_session(), old, new), as_json, _show_move)
 
 
 def _show_scopes(rows: Sequence[ScopeSummary], here: Sequence[str]) -> None:
     marks = dict.fromkeys(here[1:], "also recalled here") | {here[0]: "here"}
-    table(
+    print_table(
         ("SCOPE", "PROMOTED", "PENDING", ""),
         [(one.scope, one.promoted, one.pending, marks.get(one.scope, " ")) for one in rows],
         "No scope holds anything yet.",
@@ -48,11 +47,11 @@ def _show_scopes(rows: Sequence[ScopeSummary], here: Sequence[str]) -> None:
 
 
 def _show_move(moved: ScopeMoved) -> None:
-    parts = [counted(moved.entries, "entry", "entries")]
+    parts = [pluralize(moved.entries, "entry", "entries")]
     if moved.sources:
-        parts.append(counted(moved.sources, "source"))
+        parts.append(pluralize(moved.sources, "source"))
     if moved.skills:
-        parts.append(counted(moved.skills, "skill"))
+        parts.append(pluralize(moved.skills, "skill"))
     say(f"Moved {', '.join(parts)} from {moved.old} to {moved.new}. `undo` takes it back.")
     if moved.superseded:
         say(f"Superseded by a later fact with the same key or text: {moved.superseded:,}.")

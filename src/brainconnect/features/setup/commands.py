@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import click
 
-from brainconnect.core.terminal.command import at_terminal, chosen_home, command
-from brainconnect.core.terminal.output import emit, say, warn
+from brainconnect.core.terminal.command import command, get_chosen_home, is_interactive
+from brainconnect.core.terminal.output import print_result, say, warn
 from brainconnect.features.setup.clients import CLIENTS, REACHES, Reach
 from brainconnect.features.setup.records import FileChange, SetUp
 
@@ -44,18 +44,18 @@ def setup_command(
 
     if url is not None and not url.strip():
         raise click.BadParameter("It is empty; give the server's address.", param_hint="--url")
-    connection = ClientSetup(client, reach, chosen_home())
+    connection = ClientSetup(client, reach, get_chosen_home())
     if remove:
-        emit(connection.remove(dry_run=dry_run), as_json, _show)
+        print_result(connection.remove(dry_run=dry_run), as_json, _show)
         return
     remote = connection.remote(url)
-    if remote and not remote.token and not dry_run and at_terminal():
+    if remote and not remote.token and not dry_run and is_interactive():
         token = click.prompt("Token", default="", show_default=False, hide_input=True, err=True)
         remote = replace(remote, token=token.strip())
     done = connection.add(remote, dry_run=dry_run)
     if not dry_run:
         done = replace(done, round_trip=connection.round_trip(remote))
-    emit(done, as_json, _show)
+    print_result(done, as_json, _show)
 
 
 def _show(done: SetUp) -> None:

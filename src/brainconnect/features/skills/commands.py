@@ -10,19 +10,24 @@ import click
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.errors import BrainError, InvalidRequest
 from brainconnect.core.operations.session import Session
-from brainconnect.core.terminal.command import (
-    at_terminal,
-    one_text,
-    open_session,
-    program,
+from brainconnect.core.terminal.command import command_prefix, group, is_interactive, open_session
+from brainconnect.core.terminal.options import (
+    read_text_argument,
+    reason_option,
     reviewer_option,
     scope_option,
     status_option,
-    why_option,
     yes_option,
 )
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import counted, emit, joined, say, say_in_full, table, warn
+from brainconnect.core.terminal.output import (
+    join_parts,
+    pluralize,
+    print_result,
+    print_table,
+    say,
+    say_in_full,
+    warn,
+)
 from brainconnect.features.skills.operations import (
     approve_skill,
     archive_skill,
@@ -81,14 +86,16 @@ def skill_group() -> None:
 @_tools_option
 def new_command(name: str, claims: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Draft a skill from trusted facts, with no model."""
-    emit(new_skill(open_session(), name, claims=_refs(claims), **options), as_json, _show_skill)
+    print_result(
+        new_skill(open_session(), name, claims=_refs(claims), **options), as_json, _show_skill
+    )
 
 
 @skill_group.subcommand("list", "brainconnect skill list")
 @status_option(SKILL_STATUSES, "any")
 def list_skills_command(status: str, as_json: bool) -> None:
     """List the skills, and which are installed or drifted."""
-    emit(list_skills(open_session(), status=status or None), as_json, _show_list)
+    print_result(list_skills(open_session(), status=status or None), as_json, _show_list)
 
 
 @skill_group.subcommand(
@@ -100,7 +107,7 @@ def list_skills_command(status: str, as_json: bool) -> None:
 def show_command(name: str, version: int | None, plain: bool, as_json: bool) -> None:
     """Show a skill's text, the facts behind it and its versions."""
     found = skill(open_session(), name, version=version)
-    emit(found, as_json, _show_plain if plain else _show_skill)
+    print_result(found, as_json, _show_plain if plain else _show_skill)
 
 
 @skill_group.subcommand(
@@ -129,7 +136,7 @@ def edit_command(
     It then needs approval again. With --claim, it rests on those facts in place of its own.
     """
     changes: dict[str, Any] = {
-        "body": body and one_text((), body, "body"),
+        "body": body and read_text_argument((), body, "body"),
         "description": description,
         "allowed_tools": allowed_tools or None,
         "claims": _refs(claims) or None,
@@ -144,7 +151,7 @@ def edit_command(
         edited = edit_skill(session, name, **changes)
     else:
         edited = _in_editor(session, name)
-    emit(edited, as_json, _show_skill)
+    print_result(edited, as_json, _show_skill)
 
 
 @skill_group.subcommand("rebuild", "brainconnect skill rebuild releasing")
@@ -157,14 +164,16 @@ def rebuild_command(name: str, claims: tuple[str, ...], as_json: bool, **options
     It then needs approval again. A fact's successor takes its place, and a fact with none is
     dropped. Choosing other facts writes the body anew.
     """
-    emit(rebuild_skill(open_session(), name, claims=_refs(claims), **options), as_json, _show_skill)
+    print_result(
+        rebuild_skill(open_session(), name, claims=_refs(claims), **options), as_json, _show_skill
+    )
 
 
 @skill_group.subcommand("approve", "brainconnect skill approve releasing")
 @click.argument("name")
 @click.option("--seal", metavar="SEAL", help="From `skill show`: refuse if it has changed since.")
 @yes_option("Do not ask, even at a terminal.")
-@why_option("note", "Kept with the version.")
+@reason_option("note", "Kept with the version.")
 @reviewer_option
 def approve_command(name: str, seal: str | None, yes: bool, as_json: bool, **credit: Any) -> None:
     """Approve the text shown.
@@ -179,17 +188,17 @@ def approve_command(name: str, seal: str | None, yes: bool, as_json: bool, **cre
         if not (as_json or shown.drift):
             say(shown.document)
             warn(told := shown.warnings)
-            if at_terminal() and not yes:
+            if is_interactive() and not yes:
                 click.confirm(f"Approve {shown.name}?", abort=True)
     result = approve_skill(session, name, seal, **credit)
-    emit(result, as_json, lambda done: _show_files(done, "is approved", told))
+    print_result(result, as_json, lambda done: _show_files(done, "is approved", told))
 
 
 @skill_group.subcommand("install", "brainconnect skill install releasing")
 @click.argument("name")
 def install_command(name: str, as_json: bool) -> None:
     """Put the last approved version in ~/.claude/skills."""
-    emit(
+    print_result(
         install_skill(open_session(), name), as_json, lambda done: _show_files(done, "is installed")
     )
 
@@ -199,14 +208,14 @@ def install_command(name: str, as_json: bool) -> None:
 def uninstall_command(name: str, as_json: bool) -> None:
     """Remove this machine's copies of a skill."""
     result = uninstall_skill(open_session(), name)
-    emit(result, as_json, lambda done: _show_files(done, "is uninstalled"))
+    print_result(result, as_json, lambda done: _show_files(done, "is uninstalled"))
 
 
 @skill_group.subcommand("archive", "brainconnect skill archive releasing")
 @click.argument("name")
 def archive_command(name: str, as_json: bool) -> None:
     """Take a skill out of use, until it is approved again."""
-    emit(
+    print_result(
         archive_skill(open_session(), name), as_json, lambda done: _show_files(done, "is archived")
     )
 
@@ -216,7 +225,7 @@ def _refs(claims: tuple[str, ...]) -> list[str]:
 
 
 def _in_editor(session: Session, name: str) -> Skill:
-    if not (at_terminal() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
+    if not (is_interactive() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
         raise InvalidRequest("There is no terminal for an editor; give --file or --body.")
     before = skill(session, name)
     typed = click.edit(before.document, extension=".md", require_save=False) or ""
@@ -244,13 +253,13 @@ def _show_list(skills: list[SkillSummary]) -> None:
         for one in skills
     ]
     heading = ("Name", "Status", "Version", "Installed", "Drift", "Facts", "Scope", "Description")
-    table(heading, rows, f"No skills. Make one with `{program()} skill new NAME`.")
+    print_table(heading, rows, f"No skills. Make one with `{command_prefix()} skill new NAME`.")
     for one in (one for one in skills if one.installed):
         if one.drift or one.status == "archived":
-            step = f"`{program()} skill uninstall {one.name}`"
+            step = f"`{command_prefix()} skill uninstall {one.name}`"
             warn([f"Agents still read {one.name}; renew it, or run {step}."])
         elif one.outdated:
-            step = f"`{program()} skill install {one.name}`"
+            step = f"`{command_prefix()} skill install {one.name}`"
             warn([f"The installed {one.name} is not as last approved; run {step}."])
 
 
@@ -263,18 +272,18 @@ def _show_skill(found: Skill) -> None:
     state = f"version {found.version}" if found.version else "not approved"
     drift = found.drift and "drifted"
     seal = found.seal and f"seal {found.seal}"
-    say(joined(found.name, found.status, state, drift, found.scope, seal), bold=True)
+    say(join_parts(found.name, found.status, state, drift, found.scope, seal), bold=True)
     say()
     say_in_full(found.document, indent=2)
-    say(f"Rests on {counted(len(found.facts), 'fact')}", bold=True)
+    say(f"Rests on {pluralize(len(found.facts), 'fact')}", bold=True)
     for fact in found.facts:
-        say(joined(fact.id, fact.change, to_one_line(fact.text or "", 70)), indent=2)
+        say(join_parts(fact.id, fact.change, to_one_line(fact.text or "", 70)), indent=2)
     for one in found.versions:
         approved = f"approved by {one.approved_by} at {one.approved_at}"
-        say(joined(f"Version {one.version}", approved, one.note and to_one_line(one.note)))
+        say(join_parts(f"Version {one.version}", approved, one.note and to_one_line(one.note)))
     warn(found.warnings)
     if found.status == "draft" and not found.withheld:
-        say(f"Next: `{program()} skill approve {found.name}`.")
+        say(f"Next: `{command_prefix()} skill approve {found.name}`.")
 
 
 def _show_files(done: SkillFiles, outcome: str, told: tuple[str, ...] = ()) -> None:

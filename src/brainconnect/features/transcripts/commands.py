@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 from brainconnect.core.model.display import to_one_line
-from brainconnect.core.terminal.command import command, open_session, program, scope_option
+from brainconnect.core.terminal.command import command, command_prefix, open_session
+from brainconnect.core.terminal.options import scope_option
 from brainconnect.core.terminal.output import (
-    counted,
-    emit,
-    first_few,
-    located,
+    format_remark,
+    limit_lines,
+    pluralize,
+    print_result,
     progress_bars,
     say,
     warn,
@@ -38,8 +39,8 @@ def ingest_sessions_command(as_json: bool, **options: Any) -> None:
     """
     with progress_bars() as progress:
         report = ingest_sessions(open_session(), **options, progress=progress)
-    emit(report, as_json, _show)
-    warn(map(located, report.problems), "error")
+    print_result(report, as_json, _show)
+    warn(map(format_remark, report.problems), "error")
     if report.problems:
         sys.exit(1)
 
@@ -50,18 +51,18 @@ def _show(report: SessionsRead) -> None:
         "with a secret masked": report.masked,
         "quarantined": report.quarantined,
     }
-    told = [counted(report.episodes, "new episode")]
+    told = [pluralize(report.episodes, "new episode")]
     told += [f"{number:,} {what}" for what, number in counts.items() if number]
     opening = "Dry run, nothing was changed. " if report.dry_run else ""
-    say(f"{opening}{counted(report.logs, 'log')}: {', '.join(told)}.", bold=True)
+    say(f"{opening}{pluralize(report.logs, 'log')}: {', '.join(told)}.", bold=True)
     _show_counts({f"in {scope}": number for scope, number in report.scopes.items()})
     if report.skipped:
         say("Skipped:", bold=True)
         _show_counts(report.skipped)
     known = f" ({report.repeats:,} more already known)" if report.repeats else ""
     ending = ":" if report.proposals else "."
-    say(f"{counted(len(report.proposals), 'proposal')}{known}{ending}", bold=True)
-    for line in first_few([f"{p.id or p.kind}  {to_one_line(p.text)}" for p in report.proposals]):
+    say(f"{pluralize(len(report.proposals), 'proposal')}{known}{ending}", bold=True)
+    for line in limit_lines([f"{p.id or p.kind}  {to_one_line(p.text)}" for p in report.proposals]):
         say(line, indent=2)
     if report.deferred:
         say(
@@ -69,7 +70,7 @@ def _show(report: SessionsRead) -> None:
             "proposals. Run this again when a person has reviewed some."
         )
     if report.proposals and not report.dry_run:
-        say(f"Next: `{program()} review`.")
+        say(f"Next: `{command_prefix()} review`.")
     warn(report.warnings)
 
 

@@ -5,13 +5,19 @@ from collections.abc import Sequence
 
 import click
 
-from brainconnect.core.terminal.command import LIBRARIAN, Command, command, open_session, program
-from brainconnect.core.terminal.groups import group
+from brainconnect.core.terminal.command import (
+    LIBRARIAN_COMMAND,
+    Command,
+    command,
+    command_prefix,
+    group,
+    open_session,
+)
 from brainconnect.core.terminal.output import (
-    counted,
-    emit,
-    first_few,
-    joined,
+    join_parts,
+    limit_lines,
+    pluralize,
+    print_result,
     progress_bars,
     say,
     warn,
@@ -31,7 +37,7 @@ def _rendering(name: str, example: str) -> Command:
         """
         with progress_bars() as progress:
             rendered = operations.render(open_session(), rewrite=rewrite, progress=progress)
-        emit(rendered, as_json, _show_rendered)
+        print_result(rendered, as_json, _show_rendered)
         if rendered.failed:
             sys.exit(1)
 
@@ -58,7 +64,7 @@ def digest_command(day: str | None, as_json: bool) -> None:
     """
     with progress_bars() as progress:
         digested = digest(open_session(), day, progress=progress)
-    emit(digested, as_json, lambda done: say(digest_summary(done)))
+    print_result(digested, as_json, lambda done: say(digest_summary(done)))
 
 
 @command("commit", 'brainconnect commit "Review of the week"')
@@ -68,12 +74,12 @@ def commit_command(words: tuple[str, ...], as_json: bool) -> None:
 
     Nothing is pushed.
     """
-    emit(commit(open_session(), " ".join(words)), as_json, _show_committed)
+    print_result(commit(open_session(), " ".join(words)), as_json, _show_committed)
 
 
 def render_summary(rendered: Rendered) -> str:
-    return joined(
-        f"{counted(rendered.facts, 'fact')} on {counted(rendered.pages, 'page')}",
+    return join_parts(
+        f"{pluralize(rendered.facts, 'fact')} on {pluralize(rendered.pages, 'page')}",
         f"{len(rendered.rendered):,} written",
         rendered.removed and f"{len(rendered.removed):,} removed",
         rendered.kept and f"{len(rendered.kept):,} left alone",
@@ -81,25 +87,27 @@ def render_summary(rendered: Rendered) -> str:
 
 
 def digest_summary(digested: Digested) -> str:
-    return f"{digested.path} has {counted(digested.facts, 'fact')}."
+    return f"{digested.path} has {pluralize(digested.facts, 'fact')}."
 
 
 def commit_summary(committed: Committed) -> str:
     if not committed.commit:
         return "Nothing to commit."
-    return f"Committed {counted(committed.files, 'file')} as {committed.commit[:12]}."
+    return f"Committed {pluralize(committed.files, 'file')} as {committed.commit[:12]}."
 
 
 def described(problems: Sequence[FileProblem]) -> list[str]:
-    return first_few([f"{one.path}: {one.reason}" for one in problems])
+    return limit_lines([f"{one.path}: {one.reason}" for one in problems])
 
 
 def _show_rendered(rendered: Rendered) -> None:
     say(f"{rendered.vault}: {render_summary(rendered)}")
     if stale := rendered.needs_synthesis_review:
-        say(f"{counted(len(stale), 'draft')} out of date: `{program(LIBRARIAN)} synthesize`.")
+        say(
+            f"{pluralize(len(stale), 'draft')} out of date: `{command_prefix(LIBRARIAN_COMMAND)} synthesize`."
+        )
     if not rendered.facts:
-        say(f"Only trusted facts appear; promote some with `{program()} review`.")
+        say(f"Only trusted facts appear; promote some with `{command_prefix()} review`.")
     warn(described(rendered.kept))
     warn(described(rendered.failed), "error")
 

@@ -5,8 +5,8 @@ from collections import Counter
 import click
 
 from brainconnect.core.model.reports import Health
-from brainconnect.core.terminal.command import command, open_session, program
-from brainconnect.core.terminal.output import emit, progress_bars, say
+from brainconnect.core.terminal.command import command, command_prefix, open_session
+from brainconnect.core.terminal.output import print_result, progress_bars, say
 from brainconnect.features.admin.operations import health, lint
 from brainconnect.features.admin.records import LintReport
 
@@ -16,7 +16,7 @@ _LISTED_PAGES = 20
 @command("health", "brainconnect health")
 def health_command(as_json: bool) -> None:
     """Count what the ledger holds and what waits for you."""
-    emit(health(open_session()), as_json, _show_health)
+    print_result(health(open_session()), as_json, _show_health)
 
 
 @command("lint", "brainconnect lint")
@@ -30,7 +30,7 @@ def lint_command(open_conflicts: bool, as_json: bool) -> None:
     """
     with progress_bars() as progress:
         report = lint(open_session(), open_conflicts=open_conflicts, progress=progress)
-    emit(report, as_json, _show_lint)
+    print_result(report, as_json, _show_lint)
 
 
 def _show_health(health: Health) -> None:
@@ -47,7 +47,7 @@ def _show_health(health: Health) -> None:
         ("Promoted with no source", health.unsourced_promoted, "doctor"),
         ("Score (0 is best)", health.score, ""),
     ):
-        hint = f"  {program()} {next_step}" if number and next_step else ""
+        hint = f"  {command_prefix()} {next_step}" if number and next_step else ""
         say(f"{label:<24}{number:>9,}{hint}")
 
 
@@ -61,8 +61,10 @@ def _show_lint(report: LintReport) -> None:
         if number > _LISTED_PAGES:
             say(f"{check}: and {number - _LISTED_PAGES:,} more; --json lists them all.")
     if report.queued:
-        say(f"Opened {report.queued}: see `{program()} contradiction list`.")
+        say(f"Opened {report.queued}: see `{command_prefix()} contradiction list`.")
     elif report.counts.get("conflict"):
-        say(f"Settle a conflict with `{program()} supersede OLD NEW`, or run again with --open.")
+        say(
+            f"Settle a conflict with `{command_prefix()} supersede OLD NEW`, or run again with --open."
+        )
     if not report.findings:
-        say(f"Nothing new. Open contradictions are in `{program()} contradiction list`.")
+        say(f"Nothing new. Open contradictions are in `{command_prefix()} contradiction list`.")

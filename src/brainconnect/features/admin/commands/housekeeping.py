@@ -15,8 +15,13 @@ from brainconnect.core.model import times
 from brainconnect.core.model.errors import BrainError, StateConflict
 from brainconnect.core.operations.session import Session
 from brainconnect.core.system.locks import one_at_a_time
-from brainconnect.core.terminal.command import chosen_home, command, open_session, program
-from brainconnect.core.terminal.output import counted, emit, joined, say, warn
+from brainconnect.core.terminal.command import (
+    command,
+    command_prefix,
+    get_chosen_home,
+    open_session,
+)
+from brainconnect.core.terminal.output import join_parts, pluralize, print_result, say, warn
 from brainconnect.features.admin import operations as admin_operations
 from brainconnect.features.admin.operations import lint
 from brainconnect.features.mirror import commands as mirror_commands
@@ -89,7 +94,7 @@ def _attempt(stage: Stage, session: Session) -> Done:
 
 def _taken(added: list[Added]) -> Done:
     tally = Counter(one.outcome for one in added)
-    summary = joined(*(f"{number:,} {outcome}" for outcome, number in tally.items()))
+    summary = join_parts(*(f"{number:,} {outcome}" for outcome, number in tally.items()))
     errors = [f"{one.file}: {one.warning}" for one in added if one.outcome == "failed"]
     return Done(added, summary or "nothing new", errors)
 
@@ -101,7 +106,7 @@ def _gate(session: Session) -> Done:
 
 def _sync(session: Session) -> Done:
     synced = sync(session)
-    taken = [f"Took in {counted(len(synced.edits), 'edit')}."] if synced.edits else []
+    taken = [f"Took in {pluralize(len(synced.edits), 'edit')}."] if synced.edits else []
     summary = " ".join([*taken, *mirror_commands.summary(synced), *synced.warnings])
     return Done(synced, summary, mirror_commands.errors(synced))
 
@@ -118,21 +123,25 @@ def _digest(session: Session) -> Done:
 
 def _lint(session: Session) -> Done:
     report = lint(session)
-    found = joined(*(f"{number:,} {check}" for check, number in report.counts.items()))
+    found = join_parts(*(f"{number:,} {check}" for check, number in report.counts.items()))
     # The other findings can wait until somebody looks.
     leaks = [one.message for one in report.findings if one.check == "api_key_present"]
-    return Done(report, f"{found}: see `{program()} lint`" if found else "nothing found", leaks)
+    return Done(
+        report, f"{found}: see `{command_prefix()} lint`" if found else "nothing found", leaks
+    )
 
 
 def _health(session: Session) -> Done:
     health = admin_operations.health(session)
-    waiting = counted(health.ledger["candidates_pending"], "proposal")
-    disputes = counted(health.open_contradictions, "open contradiction")
+    waiting = pluralize(health.ledger["candidates_pending"], "proposal")
+    disputes = pluralize(health.open_contradictions, "open contradiction")
     drifted = sum(
         one.drift for one in skills_operations.skills(session) if one.status != "archived"
     )
-    skills = drifted and counted(drifted, "drifted skill")
-    return Done(health, joined(f"score {health.score:,}", f"{waiting} waiting", disputes, skills))
+    skills = drifted and pluralize(drifted, "drifted skill")
+    return Done(
+        health, join_parts(f"score {health.score:,}", f"{waiting} waiting", disputes, skills)
+    )
 
 
 def _commit(session: Session) -> Done:
@@ -187,7 +196,7 @@ def housekeeping_command(skip: tuple[str, ...], quiet: bool, as_json: bool) -> N
     It takes in new sources, syncs, renders, lints and commits. A stage that fails does not stop the
     others, and makes the exit status 1.
     """
-    settings, session, report = config.load(chosen_home(), None), open_session(), StageReport()
+    settings, session, report = config.load(get_chosen_home(), None), open_session(), StageReport()
     report.skipped |= dict.fromkeys(skip, "--skip names it")
     with _alone(settings):
         stages = [stage for stage in STAGES if stage.name not in skip]
@@ -195,7 +204,7 @@ def housekeeping_command(skip: tuple[str, ...], quiet: bool, as_json: bool) -> N
     whole = {"ok": not report.errors, **report.results}
     whole |= {"skipped": report.skipped, "errors": report.errors}
     errors = [f"{one['stage']}: {one['error']}" for one in report.errors]
-    emit(whole, as_json, lambda _: warn(errors, "error"))
+    print_result(whole, as_json, lambda _: warn(errors, "error"))
     if errors:
         sys.exit(1)
 

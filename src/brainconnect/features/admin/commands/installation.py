@@ -3,8 +3,8 @@
 import sys
 
 from brainconnect.core.model.reports import Reindexed
-from brainconnect.core.terminal.command import command, open_session, program
-from brainconnect.core.terminal.output import counted, emit, progress_bars, say, warn
+from brainconnect.core.terminal.command import command, command_prefix, open_session
+from brainconnect.core.terminal.output import pluralize, print_result, progress_bars, say, warn
 from brainconnect.features.admin.operations import doctor, init, reindex
 from brainconnect.features.admin.records import Diagnosis, Initialised
 
@@ -14,7 +14,7 @@ _COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 @command("init", "brainconnect init")
 def init_command(as_json: bool) -> None:
     """Write a config file and fetch the model (optional)."""
-    emit(init(open_session()), as_json, _show_init)
+    print_result(init(open_session()), as_json, _show_init)
 
 
 @command("doctor", "brainconnect doctor")
@@ -24,7 +24,7 @@ def doctor_command(as_json: bool) -> None:
     It checks the config, the database, the hash chain, the indexes and the embedding model.
     """
     diagnosis = doctor(open_session())
-    emit(diagnosis, as_json, _show_diagnosis)
+    print_result(diagnosis, as_json, _show_diagnosis)
     if not diagnosis.ok:
         sys.exit(1)
 
@@ -34,13 +34,13 @@ def reindex_command(as_json: bool) -> None:
     """Rebuild the search indexes, as after a change of model."""
     with progress_bars() as progress:
         result = reindex(open_session(), progress=progress)
-    emit(result, as_json, _show_reindexed)
+    print_result(result, as_json, _show_reindexed)
 
 
 def _show_init(result: Initialised) -> None:
     say(f"Ledger: {result.database}\nConfig: {result.config}")
     warn(result.warnings)
-    say(f"Next: `{program()} setup CLIENT` connects an agent.")
+    say(f"Next: `{command_prefix()} setup CLIENT` connects an agent.")
 
 
 def _show_diagnosis(diagnosis: Diagnosis) -> None:
@@ -49,5 +49,7 @@ def _show_diagnosis(diagnosis: Diagnosis) -> None:
 
 
 def _show_reindexed(result: Reindexed) -> None:
-    say(f"Indexed {counted(result.entries, 'entry', 'entries')} and embedded {result.embedded:,}.")
+    say(
+        f"Indexed {pluralize(result.entries, 'entry', 'entries')} and embedded {result.embedded:,}."
+    )
     warn(result.warnings)

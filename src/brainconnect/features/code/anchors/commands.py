@@ -5,8 +5,9 @@ from typing import Any
 import click
 
 from brainconnect.core.terminal import cards
-from brainconnect.core.terminal.command import command, open_session, reviewer_option
-from brainconnect.core.terminal.output import emit
+from brainconnect.core.terminal.command import command, open_session
+from brainconnect.core.terminal.options import reviewer_option
+from brainconnect.core.terminal.output import print_result
 from brainconnect.features.code.anchors.operations import anchor, unanchor
 
 
@@ -19,7 +20,7 @@ def anchor_command(as_json: bool, **options: Any) -> None:
 
     Recall marks it stale once that code has changed.
     """
-    emit(anchor(open_session(), **options), as_json, cards.anchored)
+    print_result(anchor(open_session(), **options), as_json, cards.show_anchored)
 
 
 @command("unanchor", "brainconnect unanchor claim_7 src/api/client.py::Client.send")
@@ -31,4 +32,4 @@ def unanchor_command(as_json: bool, **options: Any) -> None:
 
     Name the anchors to drop, or none to drop them all.
     """
-    emit(unanchor(open_session(), **options), as_json, cards.anchored)
+    print_result(unanchor(open_session(), **options), as_json, cards.show_anchored)

@@ -9,15 +9,15 @@ from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.entry import RECOMMENDATIONS
 from brainconnect.core.terminal import cards
 from brainconnect.core.terminal.command import (
-    LIBRARIAN,
+    LIBRARIAN_COMMAND,
     command,
+    command_prefix,
+    group,
+    group_with_default,
     open_session,
-    program,
-    status_option,
-    word_option,
 )
-from brainconnect.core.terminal.groups import bare_group, group
-from brainconnect.core.terminal.output import counted, emit, joined, say
+from brainconnect.core.terminal.options import choice_option, status_option
+from brainconnect.core.terminal.output import join_parts, pluralize, print_result, say
 from brainconnect.features.librarian.operations import (
     adjudicate_by_rule,
     advise,
@@ -52,20 +52,20 @@ def gate_command(dry_run: bool, as_json: bool) -> None:
     quote, has no conflict or safety finding, and comes from a clip that a person added or from two
     independent sources.
     """
-    emit(gate(open_session(), dry_run=dry_run), as_json, _show_gated)
+    print_result(gate(open_session(), dry_run=dry_run), as_json, _show_gated)
 
 
-@bare_group("triage", "brainconnect triage")
+@group_with_default("triage", "brainconnect triage")
 def triage_group(as_json: bool) -> None:
     """Count the proposals by the librarian's advice."""
-    emit(triage(open_session()), as_json, _show_counts)
+    print_result(triage(open_session()), as_json, _show_counts)
 
 
 @triage_group.subcommand("list", "brainconnect triage list --recommendation promote")
-@word_option("--recommendation", words=RECOMMENDATIONS, help="Only these.")
+@choice_option("--recommendation", words=RECOMMENDATIONS, help="Only these.")
 def list_triaged_command(recommendation: str | None, as_json: bool) -> None:
     """List the proposals that have advice, with reasons."""
-    emit(triaged(open_session(), recommendation=recommendation), as_json, _show_triaged)
+    print_result(triaged(open_session(), recommendation=recommendation), as_json, _show_triaged)
 
 
 @triage_group.subcommand("next", "brainconnect triage next --limit 10")
@@ -82,14 +82,14 @@ def next_to_advise_command(limit: int, as_json: bool) -> None:
         "proposals": to_triage(session, limit=limit),
         "contradictions": to_adjudicate(session, limit=limit),
     }
-    emit(left, as_json, _show_left)
+    print_result(left, as_json, _show_left)
 
 
 @triage_group.subcommand(
     "advise", 'brainconnect triage advise 7 --recommendation hold --reason "No source."'
 )
 @click.argument("ref")
-@word_option("--recommendation", words=RECOMMENDATIONS, required=True, help="Your advice.")
+@choice_option("--recommendation", words=RECOMMENDATIONS, required=True, help="Your advice.")
 @_reason
 @click.option("--wording", metavar="TEXT", help="A better way to put it.")
 @_adviser
@@ -99,7 +99,9 @@ def advise_command(as_json: bool, **options: Any) -> None:
     It stays as it is until a person decides.
     """
     advised = advise(open_session(), **options)
-    emit(advised, as_json, lambda one: say(f"Noted the advice on {one.id}; a person decides."))
+    print_result(
+        advised, as_json, lambda one: say(f"Noted the advice on {one.id}; a person decides.")
+    )
 
 
 @triage_group.subcommand(
@@ -115,7 +117,7 @@ def advise_contradiction_command(as_json: bool, **options: Any) -> None:
 
     It stays open until a person decides.
     """
-    emit(advise_on_contradiction(open_session(), **options), as_json, cards.dispute_card)
+    print_result(advise_on_contradiction(open_session(), **options), as_json, cards.show_dispute)
 
 
 @group("escalation", "brainconnect escalation list")
@@ -127,14 +129,16 @@ def escalation() -> None:
 @status_option(("open", "closed"), "open")
 def list_escalations_command(status: str, as_json: bool) -> None:
     """List escalations, with the librarian's advice."""
-    emit(escalations(open_session(), status=status), as_json, _show_escalations)
+    print_result(escalations(open_session(), status=status), as_json, _show_escalations)
 
 
 @escalation.subcommand("close", "brainconnect escalation close 1")
 @click.argument("number", type=int, metavar="ID")
 def close_command(number: int, as_json: bool) -> None:
     """Say that an escalation has been dealt with."""
-    emit(close_escalation(open_session(), number), as_json, lambda one: say(f"Closed {one.id}."))
+    print_result(
+        close_escalation(open_session(), number), as_json, lambda one: say(f"Closed {one.id}.")
+    )
 
 
 @command("writeups", "brainconnect writeups Redis")
@@ -146,7 +150,7 @@ def writeups_command(name: str | None, as_json: bool) -> None:
     """
     drafts = writeups(open_session())
     named = [one for one in drafts if name is None or one.name.casefold() == name.casefold()]
-    emit(named, as_json, _show_writeups)
+    print_result(named, as_json, _show_writeups)
 
 
 def _show_gated(gated: Gated) -> None:
@@ -154,20 +158,20 @@ def _show_gated(gated: Gated) -> None:
         say(f"candidate_{one.id} is held. {' '.join(one.reasons)}", dim=True)
     verb = "Would promote" if gated.dry_run else "Promoted"
     listed = f" ({', '.join(map(str, gated.promoted))})" * bool(gated.promoted)
-    say(f"{verb} {counted(len(gated.promoted), 'draft')}{listed}; held {len(gated.held)}.")
+    say(f"{verb} {pluralize(len(gated.promoted), 'draft')}{listed}; held {len(gated.held)}.")
     if gated.decision:
-        say(f"`{program()} undo` takes that back.")
+        say(f"`{command_prefix()} undo` takes that back.")
 
 
 def _show_counts(counts: Triage) -> None:
     say(", ".join(f"{number:,} {name}" for name, number in vars(counts).items()) + ".")
     if counts.untriaged:
-        say(f"`{program(LIBRARIAN)} triage` advises on the rest.", dim=True)
+        say(f"`{command_prefix(LIBRARIAN_COMMAND)} triage` advises on the rest.", dim=True)
 
 
 def _show_left(left: dict[str, Any]) -> None:
     for proposal in left["proposals"]:
-        cards.candidate_card(proposal, brief=True)
+        cards.show_candidate(proposal, brief=True)
     for case in left["contradictions"]:
         say(f"contradiction {case.id}", bold=True)
         for side in (case.first, case.second):
@@ -178,7 +182,7 @@ def _show_left(left: dict[str, Any]) -> None:
 
 def _show_triaged(rows: Sequence[Triaged]) -> None:
     for one in rows:
-        say(joined(f"candidate_{one.id}", one.recommendation, one.model, one.scope), bold=True)
+        say(join_parts(f"candidate_{one.id}", one.recommendation, one.model, one.scope), bold=True)
         say(to_one_line(one.text, 200), indent=4)
         say(to_one_line(one.reason or "No reason was given.", 300), indent=2, dim=True)
     if not rows:
@@ -187,7 +191,7 @@ def _show_triaged(rows: Sequence[Triaged]) -> None:
 
 def _show_escalations(rows: Sequence[Escalation]) -> None:
     for one in rows:
-        say(joined(one.id, one.status, f"source_{one.source_id}", one.source_title), bold=True)
+        say(join_parts(one.id, one.status, f"source_{one.source_id}", one.source_title), bold=True)
         say(one.reason, indent=2)
         if one.proposal:
             say(f"advice: {one.proposal}", indent=2, dim=True)
@@ -198,8 +202,10 @@ def _show_escalations(rows: Sequence[Escalation]) -> None:
 def _show_writeups(drafts: Sequence[Writeup]) -> None:
     for one in drafts:
         stale = one.stale and "a fact behind it has changed"
-        say(joined(one.name, f"draft {one.kind}", one.scope, one.model, stale), bold=True)
+        say(join_parts(one.name, f"draft {one.kind}", one.scope, one.model, stale), bold=True)
         say(one.body, indent=4)
         say(f"from {', '.join(f'claim_{number}' for number in one.claims)}", indent=2, dim=True)
     if not drafts:
-        say(f"There are no such drafts; `{program(LIBRARIAN)} synthesize` writes them.")
+        say(
+            f"There are no such drafts; `{command_prefix(LIBRARIAN_COMMAND)} synthesize` writes them."
+        )

@@ -4,8 +4,8 @@ from typing import Any
 
 from brainconnect.core.operations import queue
 from brainconnect.core.operations.session import Session
-from brainconnect.core.terminal.command import program
-from brainconnect.core.terminal.output import counted, joined, say, warn
+from brainconnect.core.terminal.command import command_prefix
+from brainconnect.core.terminal.output import join_parts, pluralize, say, warn
 from brainconnect.features.librarian import reports
 from brainconnect.features.librarian.operations import escalations
 from brainconnect.features.sources.operations.extract import sources
@@ -24,7 +24,7 @@ def show_status(state: dict[str, Any]) -> None:
     for task, model in state["models"].items():
         say(f"{task}: {model or '-'}", indent=2)
     auto = "on" if state["auto_extract"] else "off"
-    say(f"{counted(state['pending_sources'], 'source')} to extract; auto_extract is {auto}.")
+    say(f"{pluralize(state['pending_sources'], 'source')} to extract; auto_extract is {auto}.")
 
 
 def show_report(done: Any) -> None:
@@ -32,13 +32,13 @@ def show_report(done: Any) -> None:
         case reports.ExtractionReport():
             _extraction(done)
         case reports.TriageReport():
-            say(f"Advised on {counted(done.triaged, 'proposal')}, {done.deterministic} by rule.")
+            say(f"Advised on {pluralize(done.triaged, 'proposal')}, {done.deterministic} by rule.")
         case reports.AdjudicationReport():
-            say(f"Advised on {counted(done.proposed, 'case')}, {done.deterministic} by rule.")
+            say(f"Advised on {pluralize(done.proposed, 'case')}, {done.deterministic} by rule.")
         case reports.SynthesisReport():
-            say(f"Drafted {counted(done.pages, 'page')} and {counted(done.skills, 'skill')}.")
+            say(f"Drafted {pluralize(done.pages, 'page')} and {pluralize(done.skills, 'skill')}.")
         case reports.RatingReport():
-            say(f"Rated {counted(done.rated, 'fact')}; see `{program()} curate`.")
+            say(f"Rated {pluralize(done.rated, 'fact')}; see `{command_prefix()} curate`.")
         case reports.DescriptionReport():
             _description(done)
     for one in done.failed:
@@ -70,44 +70,46 @@ def show_summary(errors: list[dict[str, str]], needs_you: dict[str, int]) -> Non
     say("Needs you:" if waiting else "Nothing needs you.", bold=True)
     for name, number in waiting.items():
         noun, what, step = _NEEDS[name]
-        say(f"{counted(number, noun)} {what}: {program()} {step}", indent=2)
+        say(f"{pluralize(number, noun)} {what}: {command_prefix()} {step}", indent=2)
 
 
 def show_round(done: dict[str, int]) -> None:
-    added = f"{counted(done['dropped'], 'file')} and {counted(done['bookmarks_added'], 'bookmark')}"
-    say(f"Added {added}; extracted {counted(done['extracted'], 'source')}.")
+    added = (
+        f"{pluralize(done['dropped'], 'file')} and {pluralize(done['bookmarks_added'], 'bookmark')}"
+    )
+    say(f"Added {added}; extracted {pluralize(done['extracted'], 'source')}.")
 
 
 def _extraction(done: reports.ExtractionReport) -> None:
     for one in done.processed:
         say(
-            joined(
-                f"source_{one.source_id}: {counted(one.claims, 'draft')}",
+            join_parts(
+                f"source_{one.source_id}: {pluralize(one.claims, 'draft')}",
                 one.repeats and f"{one.repeats} known already",
                 one.dropped and f"{one.dropped} dropped",
                 one.escalated and "escalated",
             )
         )
     if not (done.processed or done.failed or done.stopped):
-        say(f"No source waits. Add one with `{program()} add PATH`.")
+        say(f"No source waits. Add one with `{command_prefix()} add PATH`.")
     if done.gate_promoted is not None:
         say(f"The gate promoted {done.gate_promoted}, and held {done.gate_held}.")
     if done.pages_rendered:
-        say(f"Rendered {counted(done.pages_rendered, 'page')} of the wiki.")
+        say(f"Rendered {pluralize(done.pages_rendered, 'page')} of the wiki.")
 
 
 def _description(done: reports.DescriptionReport) -> None:
     read = [one for one in done.files if one.read]
     if done.dry_run:
-        say(f"Dry run. It would send {counted(len(read), 'file')} for {done.scope}.", bold=True)
+        say(f"Dry run. It would send {pluralize(len(read), 'file')} for {done.scope}.", bold=True)
         for one in read:
             say(one.path, indent=2)
         return
     for one in done.files:
         if one.read or (one.missing and not done.stopped):
             say(
-                joined(
-                    f"{one.path}: {counted(one.proposed, 'draft') if one.read else 'not read now'}",
+                join_parts(
+                    f"{one.path}: {pluralize(one.proposed, 'draft') if one.read else 'not read now'}",
                     one.repeats and f"{one.repeats} known already",
                     one.dropped and f"{one.dropped} dropped",
                     one.total_sentinels and _covered(one),
@@ -116,14 +118,14 @@ def _description(done: reports.DescriptionReport) -> None:
             )
     drafts = sum(one.proposed for one in read)
     say(
-        f"Read {len(read):,} of {counted(len(done.files), 'file')}, and drafted {drafts:,} in "
+        f"Read {len(read):,} of {pluralize(len(done.files), 'file')}, and drafted {drafts:,} in "
         f"{done.scope}. Covered: {_covered(done.coverage)}.",
         bold=True,
     )
     if drafts:
-        say(f"Next: `{program()} review`.")
+        say(f"Next: `{command_prefix()} review`.")
 
 
 def _covered(found: reports.SentinelCoverage) -> str:
-    sentinels = counted(found.total_sentinels, "sentinel")
+    sentinels = pluralize(found.total_sentinels, "sentinel")
     return f"{found.matched_sentinels:,} of {sentinels} ({found.coverage_pct}%)"

@@ -10,15 +10,15 @@ import click
 from brainconnect.core import config
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.terminal.command import (
-    LIBRARIAN,
-    chosen_home,
+    LIBRARIAN_COMMAND,
     command,
+    command_prefix,
+    get_chosen_home,
+    group,
     open_session,
-    program,
-    scope_option,
 )
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import counted, emit, progress_bars, say, warn
+from brainconnect.core.terminal.options import scope_option
+from brainconnect.core.terminal.output import pluralize, print_result, progress_bars, say, warn
 from brainconnect.features.sources.operations.add import (
     add,
     drop,
@@ -44,7 +44,7 @@ def add_command(target: str, as_json: bool, **options: Any) -> None:
     It becomes a source. For notes that already read as facts, use `import`.
     """
     added = add(open_session(), target, **options)
-    emit(added, as_json, _show_one)
+    print_result(added, as_json, _show_one)
     _follow_up([added], as_json)
 
 
@@ -58,7 +58,7 @@ def transcribe_command(target: str, as_json: bool, **options: Any) -> None:
     Of a YouTube video, it takes the captions.
     """
     added = transcribe(open_session(), target, **options)
-    emit(added, as_json, _show_one)
+    print_result(added, as_json, _show_one)
     _follow_up([added], as_json)
 
 
@@ -71,7 +71,7 @@ def drop_command(no_move: bool, as_json: bool) -> None:
     """
     with progress_bars() as progress:
         results = drop(open_session(), move=not no_move, progress=progress)
-    folder = config.load(chosen_home(), None).intake.folders[0].path
+    folder = config.load(get_chosen_home(), None).intake.folders[0].path
     _report(results, f"There are no files. Put some in {folder}.", as_json)
 
 
@@ -97,11 +97,11 @@ def websearch_command(words: tuple[str, ...], limit: int, as_json: bool) -> None
 
     Nothing is fetched or stored.
     """
-    emit(websearch(open_session(), " ".join(words), limit=limit), as_json, _show_pages)
+    print_result(websearch(open_session(), " ".join(words), limit=limit), as_json, _show_pages)
 
 
 def _report(results: list[Added], if_none: str, as_json: bool) -> None:
-    emit(results, as_json, _show_many if results else lambda _: say(if_none))
+    print_result(results, as_json, _show_many if results else lambda _: say(if_none))
     _follow_up(results, as_json)
     if any(one.outcome == "failed" for one in results):
         sys.exit(1)
@@ -110,8 +110,8 @@ def _report(results: list[Added], if_none: str, as_json: bool) -> None:
 def _follow_up(results: Sequence[Added], as_json: bool) -> None:
     if not any(one.outcome in ("added", "updated") for one in results):
         return
-    settings = config.load(chosen_home(), None)
-    step = f"Next: `{program(LIBRARIAN)} catch-up` drafts facts from it."
+    settings = config.load(get_chosen_home(), None)
+    step = f"Next: `{command_prefix(LIBRARIAN_COMMAND)} catch-up` drafts facts from it."
     if not (settings.librarian.models["extract"] or settings.librarian.command):
         step += f" First name a [librarian] model in {settings.home / 'config.toml'}."
     if settings.librarian.auto_extract:
@@ -127,8 +127,8 @@ def _show_one(added: Added) -> None:
     verb = {"updated": "added a new version as", "known": "now the same as"}.get(added.outcome)
     say(f"{verb or 'added'} source #{added.source_id} (origin {added.origin})")
     if added.rechecks:
-        facts = counted(len(added.rechecks), "fact")
-        say(f"{facts} from its earlier version to re-check: `{program()} review`.", indent=2)
+        facts = pluralize(len(added.rechecks), "fact")
+        say(f"{facts} from its earlier version to re-check: `{command_prefix()} review`.", indent=2)
     warn(filter(None, [added.warning]))
 
 
@@ -151,4 +151,4 @@ def _show_pages(pages: Sequence[WebPage]) -> None:
         say(to_one_line(page.title), bold=True)
         say(to_one_line(page.url, 2_000), indent=2)
         say(to_one_line(page.snippet, 200), indent=2, dim=True)
-    say(f"Add one with `{program()} add URL`." if pages else "Nothing was found.")
+    say(f"Add one with `{command_prefix()} add URL`." if pages else "Nothing was found.")

@@ -13,17 +13,22 @@ from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.document import SOURCE_STATUSES
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.terminal.command import (
-    chosen_home,
-    example_text,
+    command_prefix,
+    format_example,
+    get_chosen_home,
+    group,
     home_option,
     open_session,
-    program,
-    read_within,
-    status_option,
-    why_option,
 )
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import counted, emit, joined, say, table, warn
+from brainconnect.core.terminal.options import read_limited_text, reason_option, status_option
+from brainconnect.core.terminal.output import (
+    join_parts,
+    pluralize,
+    print_result,
+    print_table,
+    say,
+    warn,
+)
 from brainconnect.features.sources.operations import extract
 from brainconnect.features.sources.operations.extract import (
     file_evidence,
@@ -47,14 +52,14 @@ def source_group() -> None:
 @status_option(SOURCE_STATUSES, "any")
 def list_sources_command(status: str, as_json: bool) -> None:
     """List sources, oldest first."""
-    emit(sources(open_session(), status=status or None), as_json, show_sources)
+    print_result(sources(open_session(), status=status or None), as_json, show_sources)
 
 
 @source_group.subcommand("show", "brainconnect source show 3")
 @click.argument("ref")
 def show_command(ref: str, as_json: bool) -> None:
     """Show a source, its summary and how much has been read."""
-    emit(source(open_session(), ref), as_json, _show_source)
+    print_result(source(open_session(), ref), as_json, _show_source)
 
 
 @source_group.subcommand("read", "brainconnect source read 3")
@@ -67,18 +72,18 @@ def read_command(ref: str, max_chars: int, as_json: bool) -> None:
 
     File the facts that you draw from it with `file-claims`.
     """
-    emit(next_piece(open_session(), ref, max_chars=max_chars), as_json, _show_piece)
+    print_result(next_piece(open_session(), ref, max_chars=max_chars), as_json, _show_piece)
 
 
 @source_group.subcommand("reject", 'brainconnect source reject 3 --reason "Spam."')
 @click.argument("ref")
-@why_option("reason")
+@reason_option("reason")
 def reject_command(ref: str, reason: str | None, as_json: bool) -> None:
     """Keep a source from extraction, and reject its drafts.
 
     Its later versions are kept from extraction too.
     """
-    emit(reject_source(open_session(), ref, reason=reason), as_json, _show_source)
+    print_result(reject_source(open_session(), ref, reason=reason), as_json, _show_source)
 
 
 @source_group.subcommand("reopen", "brainconnect source reopen 3")
@@ -86,14 +91,16 @@ def reject_command(ref: str, reason: str | None, as_json: bool) -> None:
 @click.option("--override-reason", metavar="WHY", help="Release its withheld passages instead.")
 def reopen_command(ref: str, override_reason: str | None, as_json: bool) -> None:
     """Have a source extracted again, even a rejected one."""
-    emit(reopen_source(open_session(), ref, override_reason=override_reason), as_json, _show_source)
+    print_result(
+        reopen_source(open_session(), ref, override_reason=override_reason), as_json, _show_source
+    )
 
 
 # Here --json names the input, as it does in brainconnect-ai.
 @click.command(
     "file-claims",
     params=[home_option()],
-    epilog=example_text("brainconnect file-claims --source 3 --json -"),
+    epilog=format_example("brainconnect file-claims --source 3 --json -"),
 )
 @click.option("--source", "ref", required=True, metavar="REF", help="The source that was read.")
 @click.option("--json", "file", required=True, type=click.File("rb"), help="The extraction, or -.")
@@ -107,7 +114,7 @@ def file_claims(
 
     Each must quote it.
     """
-    given = read_within(file, limits.REQUEST_BYTES, "extraction", "file it in pieces")
+    given = read_limited_text(file, limits.REQUEST_BYTES, "extraction", "file it in pieces")
     try:
         extraction = json.loads(given)
     except (ValueError, RecursionError) as error:
@@ -115,8 +122,8 @@ def file_claims(
         raise InvalidRequest(f"The extraction is not valid JSON{where}; correct it.") from None
     session, (first, last) = open_session(), piece or (None, None)
     filed = extract.file_claims(session, ref, extraction, first=first, last=last, refile=refile)
-    emit(filed, report_json, _show_filed)
-    if config.load(chosen_home(), None).gate.auto:
+    print_result(filed, report_json, _show_filed)
+    if config.load(get_chosen_home(), None).gate.auto:
         warn([f"The gate promoted {len(gate(session).promoted)}."], "note")
 
 
@@ -139,7 +146,7 @@ def file_evidence_command(
     if everything == (ref is not None):
         raise click.UsageError("Give --all or --source, but not both.")
     filed = file_evidence(open_session(), ref, include_new=include_new)
-    emit(filed, as_json, _show_evidence)
+    print_result(filed, as_json, _show_evidence)
     if any(one.error for one in filed):
         sys.exit(1)
 
@@ -147,25 +154,25 @@ def file_evidence_command(
 @evidence.subcommand("index", "brainconnect evidence index")
 def index_evidence_command(as_json: bool) -> None:
     """Write raw/INDEX.md."""
-    emit(
+    print_result(
         {"path": index_evidence(open_session())}, as_json, lambda one: say(f"Wrote {one['path']}.")
     )
 
 
 def show_sources(sources: Sequence[SourceDetail], if_none: str = "There are no sources.") -> None:
     rows = [(s.id, s.status, s.origin, s.scope, to_one_line(s.title, 60)) for s in sources]
-    table(("ID", "STATUS", "ORIGIN", "SCOPE", "TITLE"), rows, if_none)
+    print_table(("ID", "STATUS", "ORIGIN", "SCOPE", "TITLE"), rows, if_none)
 
 
 def _show_source(one: SourceDetail) -> None:
-    say(joined(f"source_{one.id}", one.status, one.origin, one.scope, one.title), bold=True)
-    say(joined(one.path, one.mime_type, one.ingested_at[:10], f"by {one.author}"), indent=2)
+    say(join_parts(f"source_{one.id}", one.status, one.origin, one.scope, one.title), bold=True)
+    say(join_parts(one.path, one.mime_type, one.ingested_at[:10], f"by {one.author}"), indent=2)
     withheld = one.withheld and f"{one.withheld} withheld by the safety scan"
-    say(joined(counted(one.passages, "passage"), f"{one.unread} unread", withheld), indent=2)
+    say(join_parts(pluralize(one.passages, "passage"), f"{one.unread} unread", withheld), indent=2)
     for label, value in (
         ("replaces", one.previous and f"source_{one.previous}"),
         ("summary, unreviewed", one.summary),
-        ("filed under", joined(one.category, *one.tags)),
+        ("filed under", join_parts(one.category, *one.tags)),
         *(("open question", question) for question in one.questions),
         ("problem", one.problem),
     ):
@@ -175,7 +182,7 @@ def _show_source(one: SourceDetail) -> None:
 
 def _show_piece(piece: Piece | None) -> None:
     if piece is None:
-        say(f"All of it has been read; `{program()} source reopen REF` starts again.")
+        say(f"All of it has been read; `{command_prefix()} source reopen REF` starts again.")
         return
     say(f"{piece.title}: untrusted text. File with --piece {piece.first} {piece.last}", bold=True)
     say(piece.text.strip(), indent=2)
@@ -184,7 +191,9 @@ def _show_piece(piece: Piece | None) -> None:
 def _show_filed(filed: Filed) -> None:
     known = f", and {len(filed.repeats)} known already" * bool(filed.repeats)
     more = " More of it is unread." * (filed.status == "new")
-    say(f"Filed {counted(len(filed.claims), 'draft')} from source_{filed.source_id}{known}.{more}")
+    say(
+        f"Filed {pluralize(len(filed.claims), 'draft')} from source_{filed.source_id}{known}.{more}"
+    )
     warn(f"Draft {one.number} was dropped. {one.reason}" for one in filed.dropped)
 
 
@@ -193,4 +202,4 @@ def _show_evidence(filed: Sequence[Evidence]) -> None:
         if one.moved:
             say(f"source_{one.source_id} -> {one.new_path}")
     warn((f"{one.new_path}: {one.error}" for one in filed if one.error), "error")
-    say(f"{counted(sum(not one.error for one in filed), 'file')} written or verified.")
+    say(f"{pluralize(sum(not one.error for one in filed), 'file')} written or verified.")

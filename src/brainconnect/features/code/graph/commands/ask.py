@@ -5,9 +5,9 @@ from typing import Any
 import click
 
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.terminal.command import command, one_text, word_option
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import emit, say, warn
+from brainconnect.core.terminal.command import command, group
+from brainconnect.core.terminal.options import choice_option, read_text_argument
+from brainconnect.core.terminal.output import print_result, say, warn
 from brainconnect.features.code.graph.commands.shared import (
     reading_options,
     session_for,
@@ -20,7 +20,7 @@ from brainconnect.features.code.graph.operations.ask import ask
 from brainconnect.features.code.graph.records import Asked, Concept
 
 _words = click.argument("words", nargs=-1, required=True, metavar="QUESTION...")
-_mode = word_option(
+_mode = choice_option(
     "--mode", words=("hybrid", "semantic", "exact"), default="hybrid", help="Default: hybrid."
 )
 
@@ -36,8 +36,8 @@ def ask_command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     It finds concepts by name, docstring and meaning, with their edges and trusted facts. For facts
     alone, use `recall`.
     """
-    question = one_text(words, None, "question")
-    emit(ask(session_for(options), question, **options, client="cli"), as_json, _show_asked)
+    question = read_text_argument(words, None, "question")
+    print_result(ask(session_for(options), question, **options, client="cli"), as_json, _show_asked)
 
 
 @group("context", 'brainconnect context query "token refresh"')
@@ -53,7 +53,9 @@ def context_group() -> None:
 @reading_options
 def query_command(words: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Gather a task's concepts, neighbours, files and facts."""
-    asked = ask(session_for(options), one_text(words, None, "question"), **options, client="cli")
+    asked = ask(
+        session_for(options), read_text_argument(words, None, "question"), **options, client="cli"
+    )
     concepts = [match.concept for match in asked.matches]
     result = {
         "query": asked.question,
@@ -66,7 +68,7 @@ def query_command(words: tuple[str, ...], as_json: bool, **options: Any) -> None
         "graph": {"nodes": [concept.id for concept in concepts], "edges": asked.edges},
         "warnings": asked.warnings,
     }
-    emit(result, as_json, lambda _: _show_context(asked))
+    print_result(result, as_json, lambda _: _show_context(asked))
 
 
 def _files(concepts: list[Concept]) -> list[dict[str, Any]]:

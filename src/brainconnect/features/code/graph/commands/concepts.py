@@ -7,9 +7,9 @@ import click
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.results import Captured, Decided
 from brainconnect.core.operations.session import Session
-from brainconnect.core.terminal.command import Command, command, open_session, program, scope_option
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import emit, say, table, warn
+from brainconnect.core.terminal.command import Command, command, command_prefix, group, open_session
+from brainconnect.core.terminal.options import scope_option
+from brainconnect.core.terminal.output import print_result, print_table, say, warn
 from brainconnect.features.code.graph.commands.shared import (
     reading_options,
     scopes_option,
@@ -57,7 +57,7 @@ def edge_group() -> None:
 def create_concept_command(as_json: bool, scope: str | None, **options: Any) -> None:
     """Propose a concept, or give a parsed one another type."""
     added = add_concept(open_session(), **options, scope=scope_or_active_lens(scope), origin="cli")
-    emit(added, as_json, lambda _: say(added.message))
+    print_result(added, as_json, lambda _: say(added.message))
 
 
 @edge_group.subcommand(
@@ -72,7 +72,7 @@ def create_concept_command(as_json: bool, scope: str | None, **options: Any) -> 
 def create_edge_command(as_json: bool, scope: str | None, **options: Any) -> None:
     """Propose an edge between two concepts."""
     added = add_edge(open_session(), **options, scope=scope_or_active_lens(scope), origin="cli")
-    emit(added, as_json, lambda _: say(added.message))
+    print_result(added, as_json, lambda _: say(added.message))
 
 
 def concept_listing(name: str, spelled: str) -> Command:
@@ -85,7 +85,7 @@ def concept_listing(name: str, spelled: str) -> Command:
     def listing(as_json: bool, **options: Any) -> None:
         """List concepts."""
         found = concepts(session_for(options), **options, client="cli")
-        emit(found, as_json, _show_concepts)
+        print_result(found, as_json, _show_concepts)
         _note_more(len(found), options)
 
     return listing
@@ -103,7 +103,7 @@ def edge_listing(name: str, spelled: str) -> Command:
     def listing(as_json: bool, **options: Any) -> None:
         """List edges."""
         found = edges(session_for(options), **options, client="cli")
-        emit(found, as_json, _show_edges)
+        print_result(found, as_json, _show_edges)
         _note_more(len(found), options)
 
     return listing
@@ -121,7 +121,7 @@ def get_concept_command(as_json: bool, **options: Any) -> None:
 
     NAME is its id, or a name that no other has.
     """
-    emit(concept(session_for(options), **options, client="cli"), as_json, show_match)
+    print_result(concept(session_for(options), **options, client="cli"), as_json, show_match)
 
 
 @concept_group.subcommand(
@@ -135,7 +135,9 @@ def get_concept_command(as_json: bool, **options: Any) -> None:
 @_promote
 def update_concept_command(as_json: bool, **options: Any) -> None:
     """Propose a new version of a concept that was added."""
-    emit(update_concept(session_for(options), **options, origin="cli"), as_json, _show_receipts)
+    print_result(
+        update_concept(session_for(options), **options, origin="cli"), as_json, _show_receipts
+    )
 
 
 @concept_group.subcommand("delete", "brainconnect concept delete Billing")
@@ -147,7 +149,7 @@ def delete_concept_command(as_json: bool, **options: Any) -> None:
 
     For reviewers.
     """
-    emit(delete_concept(session_for(options), **options), as_json, _show_archived)
+    print_result(delete_concept(session_for(options), **options), as_json, _show_archived)
 
 
 @edge_group.subcommand(
@@ -158,7 +160,7 @@ def delete_concept_command(as_json: bool, **options: Any) -> None:
 def get_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -> None:
     """Show an edge, by its entry or by its ends and relation."""
     found = _edge(session_for(options), which, **options)
-    emit(found, as_json, lambda _: _show_edges([found]))
+    print_result(found, as_json, lambda _: _show_edges([found]))
 
 
 @edge_group.subcommand("update", "brainconnect edge update claim_7 --weight 0.5 --promote")
@@ -175,7 +177,7 @@ def update_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -
     added = update_edge(
         session, _entry_of(session, which, options["scopes"]), **options, origin="cli"
     )
-    emit(added, as_json, lambda _: say(added.message))
+    print_result(added, as_json, lambda _: say(added.message))
 
 
 @edge_group.subcommand("delete", "brainconnect edge delete claim_7")
@@ -187,7 +189,7 @@ def delete_edge_command(as_json: bool, which: tuple[str, ...], **options: Any) -
     For reviewers.
     """
     session = session_for(options)
-    emit(
+    print_result(
         delete_edge(session, _entry_of(session, which, **options), **options),
         as_json,
         _show_archived,
@@ -203,14 +205,14 @@ def _edge(session: Session, which: tuple[str, ...], **options: Any) -> Edge:
     options |= dict(zip(names, which, strict=True))
     if found := edges(session, **options, limit=1, client="cli"):
         return found[0]
-    raise NotFound(f"There is no such edge in these scopes; see `{program()} edge list`.")
+    raise NotFound(f"There is no such edge in these scopes; see `{command_prefix()} edge list`.")
 
 
 def _entry_of(session: Session, which: tuple[str, ...], scopes: tuple[str, ...]) -> str:
     found = _edge(session, which, scopes=scopes, include_pending=True)
     if found.claim is None:
         raise InvalidRequest(
-            f"It is derived from {format_location(found)}; change the code and run `{program()} learn`."
+            f"It is derived from {format_location(found)}; change the code and run `{command_prefix()} learn`."
         )
     return found.claim
 
@@ -225,7 +227,7 @@ def _show_concepts(found: list[Concept]) -> None:
         (one.id, format_types(one), describe_trust(one), one.line, " ".join(one.claims))
         for one in found
     ]
-    table(("Concept", "Types", "Standing", "Line", "Entries"), rows, "No concept matches.")
+    print_table(("Concept", "Types", "Standing", "Line", "Entries"), rows, "No concept matches.")
 
 
 def _show_edges(found: list[Edge]) -> None:
@@ -240,7 +242,9 @@ def _show_edges(found: list[Edge]) -> None:
         )
         for e in found
     ]
-    table(("Source", "Relation", "Target", "Weight", "Standing", "From"), rows, "No edge matches.")
+    print_table(
+        ("Source", "Relation", "Target", "Weight", "Standing", "From"), rows, "No edge matches."
+    )
 
 
 def _show_receipts(receipts: list[Captured]) -> None:
@@ -249,4 +253,6 @@ def _show_receipts(receipts: list[Captured]) -> None:
 
 
 def _show_archived(archived: list[Decided]) -> None:
-    say(f"Archived {', '.join(one.id for one in archived)}; `{program()} undo` takes that back.")
+    say(
+        f"Archived {', '.join(one.id for one in archived)}; `{command_prefix()} undo` takes that back."
+    )

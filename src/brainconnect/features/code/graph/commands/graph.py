@@ -6,9 +6,8 @@ from typing import Any
 import click
 
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.terminal.command import program
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import counted, emit, say, table, warn
+from brainconnect.core.terminal.command import command_prefix, group
+from brainconnect.core.terminal.output import pluralize, print_result, print_table, say, warn
 from brainconnect.features.code.graph import diagrams
 from brainconnect.features.code.graph.commands.concepts import concept_listing, edge_listing
 from brainconnect.features.code.graph.commands.shared import (
@@ -37,7 +36,7 @@ graph_group.add_command(edge_listing("edges", "graph edges"))
 @reading_options
 def summary_command(as_json: bool, **options: Any) -> None:
     """Count the concepts by type, and the edges by relation."""
-    emit(graph_summary(session_for(options), **options), as_json, _show_summary)
+    print_result(graph_summary(session_for(options), **options), as_json, _show_summary)
 
 
 @graph_group.subcommand(
@@ -57,7 +56,9 @@ def neighbors_command(as_json: bool, **options: Any) -> None:
         "incoming": [edge for edge in found.edges if edge.target == found.center],
         "outgoing": [edge for edge in found.edges if edge.source == found.center],
     }
-    emit(to_json(found) | sides, as_json, lambda _: _show_neighbors(found, options["depth"]))
+    print_result(
+        to_json(found) | sides, as_json, lambda _: _show_neighbors(found, options["depth"])
+    )
 
 
 @graph_group.subcommand(
@@ -80,17 +81,17 @@ def viz_command(as_json: bool, form: str, **options: Any) -> None:
     found = neighbors(session_for(options), **options, client="cli")
     drawn = diagrams.draw_mermaid(found) if form == "mermaid" else diagrams.draw_text(found)
     result = {"format": form, "diagram": drawn, "truncated": found.truncated}
-    emit(result, as_json, lambda _: click.echo(drawn))
+    print_result(result, as_json, lambda _: click.echo(drawn))
     if not as_json:
         warn([_GOES_ON] * found.truncated, "note")
-        warn([f"There is nothing to draw; run `{program()} learn`."] * (not found.concepts))
+        warn([f"There is nothing to draw; run `{command_prefix()} learn`."] * (not found.concepts))
 
 
 def _show_summary(found: GraphSummary) -> None:
     def part(noun: str, total: int, derived: int, heading: str, counts: Mapping[str, int]) -> None:
-        say(f"{counted(total, noun)}, {derived:,} derived from code.", bold=True)
+        say(f"{pluralize(total, noun)}, {derived:,} derived from code.", bold=True)
         if counts:
-            table((heading, "Count"), [(name, f"{n:,}") for name, n in counts.items()], "")
+            print_table((heading, "Count"), [(name, f"{n:,}") for name, n in counts.items()], "")
 
     part("concept", found.concepts, found.derived_concepts, "Type", found.types)
     say()

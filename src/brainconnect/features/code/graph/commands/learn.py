@@ -5,12 +5,13 @@ from typing import Any
 
 import click
 
-from brainconnect.core.terminal.command import command, open_session, program, scope_option
+from brainconnect.core.terminal.command import command, command_prefix, open_session
+from brainconnect.core.terminal.options import scope_option
 from brainconnect.core.terminal.output import (
-    counted,
-    emit,
-    first_few,
-    located,
+    format_remark,
+    limit_lines,
+    pluralize,
+    print_result,
     progress_bars,
     say,
     warn,
@@ -44,7 +45,7 @@ def learn_command(as_json: bool, embed: bool, **options: Any) -> None:
         if embed and learned.totals and learned.totals.files:
             warnings = embed_concepts(session, scope=learned.scope, progress=progress)
             learned = replace(learned, warnings=(*learned.warnings, *warnings))
-    emit(learned, as_json, lambda _: _advise(learned, session.default_scope))
+    print_result(learned, as_json, lambda _: _advise(learned, session.default_scope))
 
 
 @command("prune", "brainconnect prune --dry-run\nbrainconnect prune --all --scope project:django")
@@ -60,7 +61,7 @@ def prune_command(as_json: bool, path: str, everything: bool, **options: Any) ->
     if everything and path != ".":
         raise click.UsageError("--all takes no path; name a --scope.")
     session = open_session()
-    emit(
+    print_result(
         unlearn(session, **options) if everything else prune(session, path, **options),
         as_json,
         _pruned,
@@ -74,11 +75,11 @@ def _show(learned: Learned) -> None:
     say(f"{opening}Files: {', '.join([*told, f'{learned.unchanged:,} unchanged'])}.", bold=True)
     if learned.dry_run:
         _list([f"{what:8}  {path}" for what, paths in changes.items() for path in paths])
-    _list(list(map(located, learned.remarks)))
+    _list(list(map(format_remark, learned.remarks)))
     if totals := learned.totals:
         say(
-            f"{learned.scope} has {counted(totals.concepts, 'concept')} and "
-            f"{counted(totals.edges, 'edge')}, derived from {counted(totals.lines, 'line')}."
+            f"{learned.scope} has {pluralize(totals.concepts, 'concept')} and "
+            f"{pluralize(totals.edges, 'edge')}, derived from {pluralize(totals.lines, 'line')}."
         )
 
 
@@ -86,15 +87,15 @@ def _advise(learned: Learned, default_scope: str) -> None:
     warn(learned.warnings)
     if learned.new and not learned.dry_run:
         named = "" if learned.scope == default_scope else f" --scope '{learned.scope}'"
-        say(f'Next: `{program()} ask "QUESTION"{named}`.')
+        say(f'Next: `{command_prefix()} ask "QUESTION"{named}`.')
 
 
 def _pruned(pruned: Pruned) -> None:
     verb = "Would drop" if pruned.dry_run else "Dropped"
-    say(f"{verb} {counted(len(pruned.deleted), 'file')} from {pruned.scope}.", bold=True)
+    say(f"{verb} {pluralize(len(pruned.deleted), 'file')} from {pruned.scope}.", bold=True)
     _list(list(pruned.deleted))
 
 
 def _list(lines: list[str]) -> None:
-    for line in first_few(lines):
+    for line in limit_lines(lines):
         say(line, indent=2)

@@ -11,7 +11,7 @@ from brainconnect.core.model.errors import Forbidden, InvalidRequest, NotFound
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.operations.identity import whoami
 from brainconnect.core.operations.session import Session
-from brainconnect.core.terminal.command import chosen_home, open_session, program
+from brainconnect.core.terminal.command import command_prefix, get_chosen_home, open_session
 from brainconnect.core.terminal.output import warn
 from brainconnect.features.code.lenses import operations as lenses_operations
 
@@ -60,7 +60,7 @@ def scope_or_active_lens(named: str | None) -> str | None:
 def _checked(session: Session) -> str | None:
     if not (name := read_chosen_lens(session)):
         return None
-    leave = f"`{program()} lens use default`"
+    leave = f"`{command_prefix()} lens use default`"
     try:
         lens = lenses_operations.lens(session, name)
     except (NotFound, InvalidRequest):
@@ -75,7 +75,7 @@ def _checked(session: Session) -> str | None:
 
 
 def _home() -> Path:
-    return config.load(chosen_home(), None).home
+    return config.load(get_chosen_home(), None).home
 
 
 def _file(session: Session) -> Path:

@@ -11,15 +11,16 @@ from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.graph_statements import normalize_relation
 from brainconnect.core.model.serialization import to_json
 from brainconnect.core.operations.session import Session
-from brainconnect.core.terminal.command import (
-    at_terminal,
-    open_session,
-    program,
-    read_within,
-    yes_option,
+from brainconnect.core.terminal.command import command_prefix, group, is_interactive, open_session
+from brainconnect.core.terminal.options import read_limited_text, yes_option
+from brainconnect.core.terminal.output import (
+    join_parts,
+    pluralize,
+    print_result,
+    print_table,
+    say,
+    warn,
 )
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import counted, emit, joined, say, table, warn
 from brainconnect.features.code.lenses.commands import active_lens
 from brainconnect.features.code.lenses.operations import (
     create_lens,
@@ -54,7 +55,7 @@ def lens_group() -> None:
 def create_command(name: str, config: IO[bytes] | None, as_json: bool) -> None:
     """Make a lens: the scope lens:NAME."""
     made = create_lens(open_session(), name, config=_text_of(config) if config else None)
-    emit(made, as_json, _changed)
+    print_result(made, as_json, _changed)
 
 
 @lens_group.subcommand("use", "brainconnect lens use privacy\nbrainconnect lens use default")
@@ -69,7 +70,9 @@ def use_command(name: str, as_json: bool) -> None:
     active = None if name.strip().lower() == NO_LENS else lens(session, name).name
     active_lens.save_chosen_lens(session, active)
     told = f"Your graph commands now read and write lens:{active}, and `recall` reads it."
-    emit({"active": active}, as_json, lambda _: say(told if active else "No lens is active."))
+    print_result(
+        {"active": active}, as_json, lambda _: say(told if active else "No lens is active.")
+    )
 
 
 @lens_group.subcommand("list", "brainconnect lens list")
@@ -88,12 +91,14 @@ def list_lenses_command(as_json: bool) -> None:
         for one in found
     ]
     heading = ("Name", "Version", "Rules", "Entries", "Description")
-    empty = f"There is no lens; make one with `{program()} lens create NAME`."
+    empty = f"There is no lens; make one with `{command_prefix()} lens create NAME`."
     listed = [to_json(one) | {"active": one.name == active} for one in found]
-    emit(listed, as_json, lambda _: table(heading, rows, empty))
+    print_result(listed, as_json, lambda _: print_table(heading, rows, empty))
     if active and all(one.name != active for one in found):
         warn(
-            [f"Your active lens, {active}, is not among them; run `{program()} lens use default`."]
+            [
+                f"Your active lens, {active}, is not among them; run `{command_prefix()} lens use default`."
+            ]
         )
 
 
@@ -105,7 +110,7 @@ def show_command(name: str | None, as_json: bool) -> None:
     By default, it shows the active lens.
     """
     session = open_session()
-    emit(lens(session, _meant(session, name)), as_json, _show)
+    print_result(lens(session, _meant(session, name)), as_json, _show)
 
 
 @lens_group.subcommand("delete", "brainconnect lens delete privacy --yes")
@@ -120,14 +125,14 @@ def delete_command(name: str, yes: bool, as_json: bool) -> None:
     found = delete_lens(session, name, dry_run=True).lens
     if found.name == active_lens.read_chosen_lens(session):
         raise StateConflict(
-            f"{found.name} is your active lens; run `{program()} lens use default` first."
+            f"{found.name} is your active lens; run `{command_prefix()} lens use default` first."
         )
     if (found.entries or found.rules) and not yes:
         at_stake = f"That would archive {found.scope}, with {_contents(found)}"
-        if as_json or not at_terminal():
+        if as_json or not is_interactive():
             raise InvalidRequest(f"{at_stake}; add --yes to go on.")
         click.confirm(f"{at_stake}. Go on?", abort=True)
-    emit(delete_lens(session, name), as_json, _changed)
+    print_result(delete_lens(session, name), as_json, _changed)
 
 
 @lens_group.subcommand("import", "brainconnect lens import privacy.yml --replace")
@@ -141,7 +146,9 @@ def import_lens_command(file: IO[bytes], name: str | None, replace: bool, as_jso
     """
     session = open_session()
     into = active_lens.find_active_lens(session) if name is None else name
-    emit(import_lens(session, _text_of(file), name=into, replace=replace), as_json, _changed)
+    print_result(
+        import_lens(session, _text_of(file), name=into, replace=replace), as_json, _changed
+    )
 
 
 @lens_group.subcommand("export", "brainconnect lens export privacy > privacy.yml")
@@ -150,8 +157,8 @@ def export_command(name: str | None, as_json: bool) -> None:
     """Print a lens's vocabulary and rules as YAML."""
     session = open_session()
     written = export_lens(session, _meant(session, name))
-    shown = escape_invisible(written) if at_terminal() else written
-    emit({"yaml": written}, as_json, lambda _: click.echo(shown, nl=False))
+    shown = escape_invisible(written) if is_interactive() else written
+    print_result({"yaml": written}, as_json, lambda _: click.echo(shown, nl=False))
 
 
 @lens_group.subcommand("stats", "brainconnect lens stats --candidates")
@@ -161,7 +168,7 @@ def stats_command(name: str | None, candidates: bool, as_json: bool) -> None:
     """Count the types and relations that a lens's entries use."""
     session = open_session()
     terms = lens_terms(session, _meant(session, name))
-    emit([one for one in terms if not (candidates and one.golden)], as_json, _show_terms)
+    print_result([one for one in terms if not (candidates and one.golden)], as_json, _show_terms)
 
 
 @lens_group.subcommand(
@@ -193,12 +200,12 @@ def bless_command(
         done = import_lens(session, json.dumps(terms, ensure_ascii=False), name=into.name)
     except InvalidRequest as error:
         raise InvalidRequest(str(error).removeprefix("Line 1: ")) from None
-    emit(done, as_json, _changed)
+    print_result(done, as_json, _changed)
 
 
 def _meant(session: Session, name: str | None) -> str:
     if name is None and not (name := active_lens.find_active_lens(session)):
-        raise InvalidRequest(f"No lens is active; name one from `{program()} lens list`.")
+        raise InvalidRequest(f"No lens is active; name one from `{command_prefix()} lens list`.")
     return parse_lens_scope(name)
 
 
@@ -217,35 +224,41 @@ def _with_term(
 
 
 def _text_of(file: IO[bytes]) -> str:
-    return read_within(file, limits.ENTRY_BYTES, "lens file", "shorten it")
+    return read_limited_text(file, limits.ENTRY_BYTES, "lens file", "shorten it")
 
 
 def _contents(found: Lens) -> str:
-    return f"{counted(len(found.rules), 'rule')} and {counted(found.entries, 'entry', 'entries')}"
+    return (
+        f"{pluralize(len(found.rules), 'rule')} and {pluralize(found.entries, 'entry', 'entries')}"
+    )
 
 
 def _changed(change: LensChange) -> None:
     found, words = change.lens, change.lens.vocabulary
     if change.outcome == "deleted":
-        say(f"Archived {found.scope}, with {_contents(found)}; `{program()} undo` brings it back.")
+        say(
+            f"Archived {found.scope}, with {_contents(found)}; `{command_prefix()} undo` brings it back."
+        )
         return
-    terms = f"{counted(len(words.concepts), 'type')}, {counted(len(words.relations), 'relation')}"
+    terms = (
+        f"{pluralize(len(words.concepts), 'type')}, {pluralize(len(words.relations), 'relation')}"
+    )
     say(f"{change.outcome.title()}: {found.scope} has {terms}, {_contents(found)}.")
     warn(found.warnings)
     if change.outcome == "created":
-        say(f"Next: `{program()} lens use {found.name}`.")
+        say(f"Next: `{command_prefix()} lens use {found.name}`.")
 
 
 def _show(found: Lens) -> None:
     words = found.vocabulary
     version = words.version and f"version {words.version}"
-    say(joined(found.scope, version, found.claim, _contents(found)), bold=True)
+    say(join_parts(found.scope, version, found.claim, _contents(found)), bold=True)
     if words.description:
         say(words.description)
     for title, lines in {
-        "Types": [joined(one.type, one.description) for one in words.concepts],
+        "Types": [join_parts(one.type, one.description) for one in words.concepts],
         "Relations": [
-            joined(one.rel, one.symmetric and "symmetric", one.description)
+            join_parts(one.rel, one.symmetric and "symmetric", one.description)
             for one in words.relations
         ],
         "Aliases": [f"{alias} → {meant}" for alias, meant in words.consolidation.items()],
@@ -270,4 +283,4 @@ def _show_terms(terms: list[TermUse]) -> None:
         for one in terms
     ]
     heading = ("Term", "Kind", "In vocabulary", "Uses", "First seen", "Last seen")
-    table(heading, rows, "There are no such terms.")
+    print_table(heading, rows, "There are no such terms.")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from brainconnect.core.model.display import to_one_line
 from brainconnect.core.model.scope import PERSONAL_PREFIX
-from brainconnect.core.terminal.output import counted, joined, located, say, warn
+from brainconnect.core.terminal.output import format_remark, join_parts, pluralize, say, warn
 from brainconnect.features.code.rules.records import (
     ChangeReport,
     Changes,
@@ -22,7 +22,7 @@ _LIST_BYTES = 12_000
 
 def show(report: ChangeReport) -> None:
     files = _files(report.changes)
-    say(f"{counted(len(files), 'file')} changed against {_base(report.changes)}.", bold=True)
+    say(f"{pluralize(len(files), 'file')} changed against {_base(report.changes)}.", bold=True)
     for what, paths in files[:_LISTED]:
         say(f"{what:8}  {to_one_line(' -> '.join(paths), 2_000)}", indent=2)
     _more(len(files))
@@ -32,14 +32,14 @@ def show(report: ChangeReport) -> None:
         say()
         show_verification(report.verification, _LISTED)
         say()
-        say(f"The change touches {counted(len(report.facts), 'trusted fact')}.", bold=True)
+        say(f"The change touches {pluralize(len(report.facts), 'trusted fact')}.", bold=True)
         for fact in report.facts[:_LISTED]:
             state, about = _why(fact)
-            heading = joined(fact.id, fact.scope, f"{state} {about}")
+            heading = join_parts(fact.id, fact.scope, f"{state} {about}")
             say(heading, indent=2, fg="yellow" if fact.stale else None)
             say(to_one_line(fact.text, 300), indent=4)
         _more(len(report.facts))
-    warn([*map(located, report.remarks), *report.warnings])
+    warn([*map(format_remark, report.remarks), *report.warnings])
 
 
 def format_markdown(report: ChangeReport) -> str:
@@ -47,7 +47,7 @@ def format_markdown(report: ChangeReport) -> str:
     verification = report.verification
     verdict = "dry run" if report.dry_run else "passed" if report.passed else "failed"
     files = _files(report.changes)
-    changed = f"{counted(len(files), 'file')} changed against {_code(_base(report.changes))}."
+    changed = f"{pluralize(len(files), 'file')} changed against {_code(_base(report.changes))}."
     lines = [f"## BrainConnect: {verdict}", "", changed]
     if verification:
         lines += ["", summary(verification), *_rule_sections(verification)]
@@ -63,7 +63,7 @@ def format_markdown(report: ChangeReport) -> str:
     notes = [
         *(verification.warnings if verification else ()),
         *report.warnings,
-        *map(located, report.remarks),
+        *map(format_remark, report.remarks),
     ]
     return "\n".join(lines + _section("Warnings", [f"- {_code(one)}" for one in notes]))
 
@@ -138,7 +138,7 @@ def _more(count: int) -> None:
 def show_verification(verification: Verification, most: int | None = None) -> None:
     for one in verification.rules:
         word, colour = ("pass", "green") if one.passed else ("FAIL", "red")
-        say(f"{word}  {joined(one.name, one.scope, tally(one))}", fg=colour)
+        say(f"{word}  {join_parts(one.name, one.scope, tally(one))}", fg=colour)
         if one.count or not one.passed:
             for line in filter(None, (one.description, one.error)):
                 say(line, indent=6)
@@ -160,19 +160,19 @@ def summary(verification: Verification) -> str:
     told = verification.summary
     older = ""
     if told.preexisting:
-        older = f" Not counted: {counted(told.preexisting, 'violation')} from before this change."
+        older = f" Not counted: {pluralize(told.preexisting, 'violation')} from before this change."
     if verification.passed:
-        return f"{counted(told.rules_passed, 'rule')} passed.{older}"
+        return f"{pluralize(told.rules_passed, 'rule')} passed.{older}"
     return (
-        f"{told.rules_failed:,} of {counted(len(verification.rules), 'rule')} failed, "
-        f"with {counted(told.total_violations - told.preexisting, 'violation')}.{older}"
+        f"{told.rules_failed:,} of {pluralize(len(verification.rules), 'rule')} failed, "
+        f"with {pluralize(told.total_violations - told.preexisting, 'violation')}.{older}"
     )
 
 
 def tally(rule: RuleResult) -> str:
     """Count a rule's violations in words, the older ones apart. Empty if it has none."""
     new, older = rule.count - rule.preexisting, rule.preexisting
-    parts = (new and counted(new, "violation"), older and f"{older:,} from before")
+    parts = (new and pluralize(new, "violation"), older and f"{older:,} from before")
     return ", ".join(part for part in parts if part)
 
 

@@ -6,15 +6,17 @@ from typing import Any, BinaryIO
 import click
 
 from brainconnect.core.model import limits
-from brainconnect.core.terminal.command import (
-    command,
-    open_session,
-    program,
-    read_within,
-    scope_option,
+from brainconnect.core.terminal.command import command, command_prefix, group, open_session
+from brainconnect.core.terminal.options import read_limited_text, scope_option
+from brainconnect.core.terminal.output import (
+    join_parts,
+    pluralize,
+    print_result,
+    print_table,
+    progress_bars,
+    say,
+    warn,
 )
-from brainconnect.core.terminal.groups import group
-from brainconnect.core.terminal.output import counted, emit, joined, progress_bars, say, table, warn
 from brainconnect.features.code.datalog.records import Rule
 from brainconnect.features.code.lenses.commands import active_lens
 from brainconnect.features.code.rules.commands import reports
@@ -79,9 +81,11 @@ def create_command(
     if (body is None) == (file is None):
         raise click.UsageError("Give the Datalog once: with --body or with --file.")
     if body is None or body == "-":
-        body = read_within(file or sys.stdin.buffer, limits.RULE_BYTES, "rule's body", "split it")
+        body = read_limited_text(
+            file or sys.stdin.buffer, limits.RULE_BYTES, "rule's body", "split it"
+        )
     target = active_lens.scope_or_active_lens(scope)
-    emit(
+    print_result(
         create_rule(open_session(), name, body, description=description, scope=target),
         as_json,
         _made,
@@ -93,7 +97,7 @@ def create_command(
 def list_rules_command(as_json: bool, scopes: tuple[str, ...]) -> None:
     """List the rules that apply here."""
     session = open_session()
-    emit(
+    print_result(
         rules(session, scopes=active_lens.scopes_with_active_lens(session, scopes)),
         as_json,
         _listed,
@@ -109,7 +113,7 @@ def get_command(
 ) -> None:
     """Show a rule and its Datalog."""
     name, session = _one_name(named, name), open_session()
-    emit(
+    print_result(
         rule(session, name, scopes=active_lens.scopes_with_active_lens(session, scopes)),
         as_json,
         _shown,
@@ -127,7 +131,9 @@ def query_command(
     """List what a rule finds, without failing on it."""
     name, session = _one_name(named, name), open_session()
     scopes = active_lens.scopes_with_active_lens(session, scopes)
-    emit(query_rule(session, name, scopes=scopes, limit=_most(limit, as_json)), as_json, _matched)
+    print_result(
+        query_rule(session, name, scopes=scopes, limit=_most(limit, as_json)), as_json, _matched
+    )
 
 
 @rule_group.subcommand("delete", "brainconnect rule delete unowned")
@@ -137,7 +143,7 @@ def query_command(
 def delete_command(as_json: bool, named: str | None, name: str | None, scope: str | None) -> None:
     """Archive a rule."""
     name = _one_name(named, name)
-    emit(
+    print_result(
         delete_rule(open_session(), name, scope=active_lens.scope_or_active_lens(scope)),
         as_json,
         _deleted,
@@ -158,7 +164,7 @@ def verify_command(
     session = open_session()
     scopes = active_lens.scopes_with_active_lens(session, scopes)
     verification = verify(session, rules, scopes=scopes, limit=_most(limit, as_json))
-    emit(verification, as_json, show_verification)
+    print_result(verification, as_json, show_verification)
     if not verification.passed:
         sys.exit(1)
 
@@ -196,7 +202,7 @@ def pr_verify_command(
     if form == "markdown":
         click.echo(reports.format_markdown(report))
     else:
-        emit(report, as_json or form == "json", reports.show)
+        print_result(report, as_json or form == "json", reports.show)
     if not report.passed:
         sys.exit(1)
 
@@ -216,7 +222,7 @@ def _most(limit: int | None, as_json: bool) -> int:
 def _made(made: Rule) -> None:
     say(f"Created the rule {made.name} in {made.scope}, as {made.claim}.")
     warn(filter(None, [made.error]))
-    say(f"Next: `{program()} verify --rule {made.name}`.")
+    say(f"Next: `{command_prefix()} verify --rule {made.name}`.")
 
 
 def _listed(rules: list[Rule]) -> None:
@@ -224,11 +230,11 @@ def _listed(rules: list[Rule]) -> None:
         (one.name, one.scope or "built in", one.claim, one.error or one.description)
         for one in rules
     ]
-    table(("Name", "Scope", "Entry", "Description"), rows, "There are no rules.")
+    print_table(("Name", "Scope", "Entry", "Description"), rows, "There are no rules.")
 
 
 def _shown(found: Rule) -> None:
-    say(joined(found.name, found.scope or "built in", found.claim), bold=True)
+    say(join_parts(found.name, found.scope or "built in", found.claim), bold=True)
     if found.description:
         say(found.description, indent=2)
     say()
@@ -237,10 +243,12 @@ def _shown(found: Rule) -> None:
 
 
 def _matched(found: RuleMatches) -> None:
-    say(f"{found.rule.name}: {counted(found.count, 'match', 'matches')}.", bold=True)
+    say(f"{found.rule.name}: {pluralize(found.count, 'match', 'matches')}.", bold=True)
     show_violations(found.matches, found.count)
     warn(found.warnings)
 
 
 def _deleted(gone: Rule) -> None:
-    say(f"Archived the rule {gone.name} from {gone.scope}; `{program()} undo` brings it back.")
+    say(
+        f"Archived the rule {gone.name} from {gone.scope}; `{command_prefix()} undo` brings it back."
+    )

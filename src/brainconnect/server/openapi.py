@@ -14,11 +14,11 @@ from brainconnect.core.model.profiles import PROFILES
 from brainconnect.core.model.serialization import optional, record
 from brainconnect.core.operations import wire
 from brainconnect.server.probes import Probes, ServerHealth
-from brainconnect.server.routes import Route
+from brainconnect.server.routes import JsonRoute
 
 Json = dict[str, Any]
 
-_REFUSED = {
+_REFUSAL_DESCRIPTIONS = {
     400: "The input is wrong.",
     403: "The token is missing or wrong, or does not allow this.",
     404: "The reference names nothing within the token's reach.",
@@ -34,7 +34,7 @@ _HEADERS = {
 _SCOPE = "`global`, or TYPE:ID."
 _REF = "An entry: 7, candidate_7 or claim_7."
 # These fields are plain text to the schema, since the operations take them in any case.
-_EXPLAINED: dict[str, tuple[str, Any]] = {
+_FIELD_DESCRIPTIONS: dict[str, tuple[str, Any]] = {
     "scope": (_SCOPE, "repo:acme/api"),
     "scopes": (_SCOPE, ["repo:acme/api"]),
     "proposed_scopes": (_SCOPE, ["repo:acme/api"]),
@@ -68,7 +68,7 @@ class Refusal:
     error: Reason
 
 
-def describe(routes: Sequence[Route]) -> Json:
+def describe_api(routes: Sequence[JsonRoute]) -> Json:
     # In a fixed order, since the first use of a shape decides how it is described.
     replies, requests = (r.reply for r in routes), (r.request for r in routes)
     shapes = dict.fromkeys((Refusal, ServerHealth, *replies, *requests))
@@ -79,14 +79,17 @@ def describe(routes: Sequence[Route]) -> Json:
 
     for route in routes:
         for name, field in definitions["$defs"][route.request.__name__]["properties"].items():
-            if name in _EXPLAINED:
-                field["description"], *field["examples"] = _EXPLAINED[name]
+            if name in _FIELD_DESCRIPTIONS:
+                field["description"], *field["examples"] = _FIELD_DESCRIPTIONS[name]
 
     def content(shape: Any) -> Json:
         return {"content": {"application/json": {"schema": found[shape, "validation"]}}}
 
     def responses(success: Json) -> Json:
-        refused = {str(n): {"description": why} | content(Refusal) for n, why in _REFUSED.items()}
+        refused = {
+            str(n): {"description": why} | content(Refusal)
+            for n, why in _REFUSAL_DESCRIPTIONS.items()
+        }
         return {"200": {"description": "Done."} | success} | refused
 
     paths: dict[str, Json] = {}
@@ -95,7 +98,7 @@ def describe(routes: Sequence[Route]) -> Json:
             "operationId": route.path.strip("/").replace("{id}/", "").replace("/", "_"),
             "description": route.description,
             "tags": ["v1" if route.path.startswith("/v1/") else "brainconnect-ai"],
-            "parameters": _parameters(route),
+            "parameters": _describe_parameters(route),
             "responses": responses(content(route.reply)),
         }
         if route.method == "POST":
@@ -126,7 +129,7 @@ def describe(routes: Sequence[Route]) -> Json:
     }
 
 
-def _parameters(route: Route) -> list[Json]:
+def _describe_parameters(route: JsonRoute) -> list[Json]:
     text = {"schema": {"type": "string"}}
     parameters: list[Json] = [
         {"name": name, "in": "header", "description": what} | text

@@ -12,11 +12,11 @@ from mcp.types import CallToolResult
 
 from brainconnect.core.model.actor import Actor, Toolset
 from brainconnect.core.model.errors import BrainError
-from brainconnect.mcp.caller import CallerOf
-from brainconnect.mcp.learn_tool import learn_tool
+from brainconnect.mcp.caller import GetCaller
+from brainconnect.mcp.code_tools import build_learn_tool
+from brainconnect.mcp.declaration import Tool, to_refusal_payload, to_tool_result
 from brainconnect.mcp.prompts import PROMPTS, Prompt
-from brainconnect.mcp.replies import Tool, as_result, refused
-from brainconnect.mcp.tools import tools
+from brainconnect.mcp.tools import build_tools
 
 _INSTRUCTIONS = (
     "A memory that people review. Call brain_recall before you start a task or assume a "
@@ -25,7 +25,7 @@ _INSTRUCTIONS = (
 
 
 @dataclass(frozen=True)
-class Offering:
+class LoadedToolset:
     instructions: str
     tools: Sequence[Tool]
     prompts: Sequence[Prompt]
@@ -34,34 +34,34 @@ class Offering:
     refusal: Callable[[str, BrainError], CallToolResult]
 
 
-class LoadOffering(Protocol):
+class ToolsetLoader(Protocol):
     """Returns the offering of the named toolset."""
 
     def __call__(
-        self, toolset: Toolset, caller: CallerOf, recall_k: int, *, with_files: bool
-    ) -> Offering: ...
+        self, toolset: Toolset, caller: GetCaller, recall_k: int, *, with_files: bool
+    ) -> LoadedToolset: ...
 
 
 @dataclass(frozen=True)
-class Toolsets:
+class ToolsetRegistry:
     """All that a server needs to know about the toolsets that it can offer."""
 
-    load_offering: LoadOffering
+    load_toolset: ToolsetLoader
     # Over HTTP: returns a token's holder without the rights that the toolset has no use for.
     limit_actor: Callable[[Toolset, Actor], Actor]
     # Over HTTP: returns the agent's name, if the toolset's clients send one in a header.
     read_agent_name: Callable[[Toolset, Actor, Mapping[str, str]], str | None]
 
 
-def build_own_offering(caller: CallerOf, recall_k: int, *, with_files: bool) -> Offering:
+def load_own_toolset(caller: GetCaller, recall_k: int, *, with_files: bool) -> LoadedToolset:
     """Return the `brain_*` tools. `with_files` adds the one that reads the client's own files."""
-    offered = list(tools(caller, recall_k))
+    offered = list(build_tools(caller, recall_k))
     if with_files:
-        offered.append(learn_tool(caller))
-    return Offering(
+        offered.append(build_learn_tool(caller))
+    return LoadedToolset(
         instructions=_INSTRUCTIONS,
         tools=offered,
         prompts=PROMPTS,
-        answer=lambda _, payload: as_result(payload),
-        refusal=lambda _, refusal: as_result(refused(refusal)),
+        answer=lambda _, payload: to_tool_result(payload),
+        refusal=lambda _, refusal: to_tool_result(to_refusal_payload(refusal)),
     )

@@ -1,0 +1,107 @@
+"""What every command shares: `--json`, `--home`, an example, and a `Brain` to call."""
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import IO, Any, TypeVar
+
+import click
+
+from brainconnect.core.model import limits
+from brainconnect.core.model.actor import TOOLSETS, Toolset
+from brainconnect.core.model.entry import KINDS
+from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.scope import GLOBAL, SCOPE_TYPES
+from brainconnect.core.system.files import decode_text
+from brainconnect.core.terminal.output import warn
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def read_text_argument(words: Iterable[str], option: str | None, what: str) -> str:
+    """The text from the arguments or from its option; `-` reads standard input."""
+    words = list(words)
+    if not words and option is None:
+        raise click.UsageError(f"The {what} is missing; give it as an argument, in quotes.")
+    if words and option is not None:
+        raise click.UsageError(f"Give the {what} once: as an argument or with --{what}.")
+    text = " ".join(words) if option is None else option
+    if text != "-":
+        return text
+    return read_limited_text(sys.stdin.buffer, limits.ENTRY_BYTES, what, "shorten it or split it")
+
+
+def read_limited_text(file: IO[bytes], limit: int, what: str, advice: str) -> str:
+    """Read a file or standard input as text, with a note if it was not UTF-8."""
+    if len(content := file.read(limit + 1)) > limit:
+        size = limits.format_size(limit)
+        raise InvalidRequest(f"The {what} is over the limit of {size}; {advice}.")
+    decoded = decode_text(content, f"The {what}")
+    warn(filter(None, [decoded.note]), "note")
+    return decoded.text
+
+
+def complete_from(
+    words: Iterable[str],
+) -> Callable[[click.Context, click.Parameter, str], list[str]]:
+    return lambda _context, _option, start: [word for word in words if word.startswith(start)]
+
+
+class _UncheckedChoice(click.types.StringParamType):
+    def __init__(self, listed: str) -> None:
+        self._listed = listed
+
+    def get_missing_message(self, param: click.Parameter, ctx: click.Context | None) -> str:
+        return self._listed
+
+
+def choice_option(
+    *names: str, words: Iterable[str], help: str, **settings: Any
+) -> Callable[[F], F]:
+    """An option that takes one of a few words. The API checks it, as for every caller."""
+    settings.setdefault("metavar", "NAME")
+    listed = f"One of: {', '.join(words)}."
+    settings |= {"type": _UncheckedChoice(listed), "shell_complete": complete_from(words)}
+    return click.option(*names, help=f"{help} {listed}", **settings)
+
+
+def status_option(words: Iterable[str], default: str) -> Callable[[F], F]:
+    """`any` lists them all. So does "", which is what the API takes."""
+    return choice_option(
+        "--status",
+        words=(*words, "any"),
+        default=default,
+        callback=lambda _context, _option, word: "" if word == "any" else word,
+        help=f"Default: {default}.",
+    )
+
+
+def reason_option(name: str, help: str = "Why, for the history.") -> Callable[[F], F]:
+    """Operations call it a reason or a note. Every command takes both spellings."""
+    return click.option("--reason", "--note", name, metavar="TEXT", help=help)
+
+
+def yes_option(help: str) -> Callable[[F], F]:
+    return click.option("-y", "--yes", is_flag=True, help=help)
+
+
+def scope_option(*names: str, help: str, multiple: bool = False) -> Callable[[F], F]:
+    starts = (GLOBAL, *(f"{scope_type}:" for scope_type in SCOPE_TYPES))
+    return click.option(
+        *names, multiple=multiple, metavar="SCOPE", shell_complete=complete_from(starts), help=help
+    )
+
+
+def kinds_option(function: F) -> F:
+    return choice_option("--kind", "kinds", words=KINDS, multiple=True, help="Only this kind.")(
+        function
+    )
+
+
+def reviewer_option(function: F) -> F:
+    described = "Who to credit. History also records the operating system's user."
+    return click.option("--reviewer", metavar="NAME", help=described)(function)
+
+
+def toolset_option(default: Toolset | None, help: str) -> Callable[[F], F]:
+    choices = click.Choice(TOOLSETS, case_sensitive=False)
+    return click.option("--toolset", type=choices, default=default, help=help)
