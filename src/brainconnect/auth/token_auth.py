@@ -159,10 +159,10 @@ class TokenAuth:
         """Sync the git mirror if the ledger has changed, or it is time to pull."""
         if not (self._settings.sync.auto and self._opened and has_mirror(self._opened)):
             return None
-        from brainconnect.features.mirror.run import is_due
+        from brainconnect.features.mirror.runner import is_sync_due
 
         with suppress(Busy):
-            if is_due(self._opened.ledger, self._settings):
+            if is_sync_due(self._opened.ledger, self._settings):
                 with using_engines(self._settings.safety):
                     return run_sync(self._brain, wait=0)
         return None

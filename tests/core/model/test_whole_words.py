@@ -16,7 +16,9 @@ WORDS = st.lists(st.text("aé1,😀", min_size=1, max_size=10), max_size=30)
 
 
 def imported(content):
-    return [one.text for one in files.read(File(name="README.md", text=content), "", None).passages]
+    return [
+        one.text for one in files.read_file(File(name="README.md", text=content), "", None).passages
+    ]
 
 
 @given(WORDS, st.integers(41, 150))

@@ -4,12 +4,8 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from brainconnect import File
-from brainconnect.features.importing.products import catalog
-from brainconnect.features.importing.products.interface import (
-    DatabaseReader,
-    FileReader,
-    LedgerReader,
-)
+from brainconnect.features.importing import catalog
+from brainconnect.features.importing.reader_types import DatabaseReader, FileReader, LedgerReader
 
 
 @pytest.mark.parametrize(

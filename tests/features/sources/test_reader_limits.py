@@ -13,9 +13,9 @@ from support.samples import docx, pdf, zipped
 from brainconnect.core.config.settings import SourceSettings
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.features.importing import files
-from brainconnect.features.importing.blocks import plain
 from brainconnect.features.importing.documents import File
-from brainconnect.features.importing.rewordings import WordIndex
+from brainconnect.features.importing.markdown_blocks import strip_markup
+from brainconnect.features.importing.plan import WordIndex
 from brainconnect.features.sources.readers import markup, word
 from brainconnect.features.sources.readers import pdf as readers_pdf
 from brainconnect.features.sources.readers.dispatch import read_file
@@ -29,7 +29,9 @@ def added(name, content):
 
 
 def imported(content):
-    return [one.text for one in files.read(File(name="README.md", text=content), "", None).passages]
+    return [
+        one.text for one in files.read_file(File(name="README.md", text=content), "", None).passages
+    ]
 
 
 def parts_of(document):
@@ -45,7 +47,7 @@ def test_markup_that_is_never_closed_is_text(opening):
 
 def test_markup_after_an_open_comment_is_still_reduced():
     text = "<!-- gone <!-- too -->Use <!-- with [a](https://x.org/?b[]=1) and **care**."
-    assert plain(text) == "Use <!-- with a (https://x.org/?b[]=1) and care."
+    assert strip_markup(text) == "Use <!-- with a (https://x.org/?b[]=1) and care."
 
 
 def test_a_long_heading_or_header_is_not_repeated_for_each_line_below():
@@ -140,7 +142,7 @@ def test_a_full_disk_in_mid_import_says_what_was_saved(cli):
     rows = ({"text": " ".join(f"w{n}x{k}" for k in range(150))} for n in range(400))
     write_rows("facts.jsonl", rows)
     # Short transactions, so that some are committed before the disk is full on any machine.
-    write("site/sitecustomize.py", "import brainconnect.features.importing.importer as i\n"
+    write("site/sitecustomize.py", "import brainconnect.features.importing.import_run as i\n"
           "i._TRANSACTION_SECONDS = 0.005\n")  # fmt: skip
     environment = {"PYTHONPATH": str(Path("site").absolute())}
     message = cli.refusal("import", "facts.jsonl", env=environment, preexec_fn=little_space)

@@ -150,7 +150,7 @@ class _PackBuilder:
         return _encode_items(found, trusted=True)
 
     def _repo_facts(self) -> list[Json]:
-        parts = open_brain_repo_facts.parts_of(repo=self._wanted.repo or "")
+        parts = open_brain_repo_facts.list_search_terms(repo=self._wanted.repo or "")
         if not (parts or self._query):
             return []
         filters = {"holding": parts, "limit": _ITEMS_PER_SECTION}

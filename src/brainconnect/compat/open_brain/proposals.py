@@ -191,16 +191,16 @@ def upsert_repo_fact(me: Caller, metadata: RepoFact, namespace: Namespace = "") 
     """Propose a fact about one place in a repository, or its next version at a later commit."""
     own, about = (
         rows.require_own_namespace(me, namespace),
-        open_brain_repo_facts.checked(metadata.model_dump()),
+        open_brain_repo_facts.check_fact(metadata.model_dump()),
     )
     return _upsert_entry(
         me,
         own,
-        open_brain_repo_facts.spelled(about),
+        open_brain_repo_facts.format_fact(about),
         kind="fact",
-        key=open_brain_repo_facts.key(about),
+        key=open_brain_repo_facts.make_key(about),
         tags=[open_brain_repo_facts.TAG, about["fact_type"]],
-        scopes=open_brain_repo_facts.scope(about),
+        scopes=open_brain_repo_facts.make_scope(about),
         source_ref=about["source_url"],
         metadata={name: about[name] for name in _UNREVIEWED},
     )
@@ -220,14 +220,14 @@ def list_repo_facts(
 ) -> list[Json]:
     """List the facts about places in repositories, the newest first."""
     kind = fact_type and parse_choice(fact_type, "fact_type", open_brain_repo_facts.FACT_TYPES)
-    parts = open_brain_repo_facts.parts_of(repo, collection, path, kind, subject)
+    parts = open_brain_repo_facts.list_search_terms(repo, collection, path, kind, subject)
     found = rows.list_entries(me, "entities", namespace, holding=parts, limit=limit, offset=offset)
     return list(map(encode_repo_fact, found.entries))
 
 
 def encode_repo_fact(one: Listed) -> Json:
     given = {name: (one.metadata or {}).get(name) for name in _UNREVIEWED}
-    about = given | open_brain_repo_facts.read(one.text) | {"source_url": one.source_ref}
+    about = given | open_brain_repo_facts.parse_fact(one.text) | {"source_url": one.source_ref}
     return {**rows.encode_row(one), "entity_type": "repo_fact", "metadata": about}
 
 

@@ -12,29 +12,37 @@ from brainconnect.core.model.event import Event
 from brainconnect.core.model.refs import find_mentioned_ids
 from brainconnect.core.safety.screen import Screen, masked
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.exchange.records import Dispute, Dossier, Happening, Support
+from brainconnect.features.exchange.records import (
+    ExportedCitation,
+    ExportedContradiction,
+    ExportedEntry,
+    ExportedEvent,
+)
 
 # Squares an entry with its history in one ledger, and would mislead another.
-RESTORED = "restored"
-ADVICE = ("advised", "wording_suggested", "adjudicated")
+RESTORED_ACTION = "restored"
+ADVICE_ACTIONS = ("advised", "wording_suggested", "adjudicated")
 
 
-def uid_in(proposal: Event) -> str:
+def uid_from_proposal(proposal: Event) -> str:
     """The salted digest is unique to the entry, outlasts its erasure, and gives nothing away."""
     details = proposal.details
     return str(details.get("uid") or details["digest"][:16])
 
 
-def uids(tx: Transaction, ids: Iterable[int]) -> dict[int, str]:
-    return {one.entry_id or 0: uid_in(one) for one in tx.events("proposals_of", ids=list(ids))}
+def find_uids(tx: Transaction, ids: Iterable[int]) -> dict[int, str]:
+    return {
+        one.entry_id or 0: uid_from_proposal(one)
+        for one in tx.events("proposals_of", ids=list(ids))
+    }
 
 
-def ids_by_uid(tx: Transaction) -> dict[str, int]:
-    return {uid_in(one): one.entry_id or 0 for one in tx.events("all_proposals")}
+def load_ids_by_uid(tx: Transaction) -> dict[str, int]:
+    return {uid_from_proposal(one): one.entry_id or 0 for one in tx.events("all_proposals")}
 
 
 @dataclass
-class Packer:
+class EntryExporter:
     """`travels` says which entries leave. No note about any other does."""
 
     tx: Transaction
@@ -44,27 +52,27 @@ class Packer:
     is_private: bool
     sources_sent: set[int] = field(default_factory=set)
 
-    def pack(self, entries: list[Entry]) -> Iterator[Dossier]:
+    def pack(self, entries: list[Entry]) -> Iterator[ExportedEntry]:
         tx, ids = self.tx, [entry.id for entry in entries]
         citations = tx.citations(ids)
         salts: dict[int, str | None] = dict(tx.rows("entry_salts", ids=ids))
         cited = list({one.source_id for some in citations.values() for one in some})
         sources = {row[0]: row[1:] for row in tx.rows("source_stamps", ids=cited)}
-        events = _grouped(tx.events("events_of_entries", ids=ids), "entry_id")
+        events = _group_by(tx.events("events_of_entries", ids=ids), "entry_id")
         found = tx.contradictions("all_contradictions_of", ids=ids)
         settling = tx.events("events_of_contradictions", ids=[one.id for one in found])
         told, contradictions = (
-            _grouped(settling, "contradiction_id"),
-            _grouped(found, "claim_a", "claim_b"),
+            _group_by(settling, "contradiction_id"),
+            _group_by(found, "claim_a", "claim_b"),
         )
-        places = _grouped(tx.rows("imports_of", ids=ids), 0)
+        places = _group_by(tx.rows("imports_of", ids=ids), 0)
         tied = anchors.of(tx, ids, with_code=self.is_private)
         for stored in entries:
             entry, shown = Screen("memory_recall").entry(stored, citations[stored.id])
             history = [one for one in events[entry.id] if self._tells(one)]
-            others = _named(entry, history, contradictions[entry.id])
-            yield Dossier(
-                uid=uid_in(history[0]),
+            others = _find_mentioned_ids(entry, history, contradictions[entry.id])
+            yield ExportedEntry(
+                uid=uid_from_proposal(history[0]),
                 entry=entry,
                 salt=salts[entry.id],
                 sources=tuple(
@@ -74,13 +82,15 @@ class Packer:
                 ),
                 history=tuple(map(self._happening, history)),
                 contradictions=tuple(
-                    Dispute(**one._asdict(), history=tuple(map(self._happening, told[one.id])))
+                    ExportedContradiction(
+                        **one._asdict(), history=tuple(map(self._happening, told[one.id]))
+                    )
                     for one in contradictions[entry.id]
                 ),
                 anchors=tuple(
                     replace(one.anchor, code=masked(one.anchor.code)) for one in tied[entry.id]
                 ),
-                others={str(i): uid for i, uid in sorted(uids(tx, others).items())}
+                others={str(i): uid for i, uid in sorted(find_uids(tx, others).items())}
                 if others
                 else {},
                 imported=tuple(
@@ -92,16 +102,20 @@ class Packer:
             )
 
     def _tells(self, event: Event) -> bool:
-        return event.action != RESTORED and (self.is_private or event.action not in ADVICE)
+        return event.action != RESTORED_ACTION and (
+            self.is_private or event.action not in ADVICE_ACTIONS
+        )
 
-    def _support(self, entry: Entry, cited: Citation, digest: str | None, at: str) -> Support:
+    def _support(
+        self, entry: Entry, cited: Citation, digest: str | None, at: str
+    ) -> ExportedCitation:
         content = None
         is_the_entry = digest == hash_of(entry.text)
         if self.is_private and not is_the_entry and cited.source_id not in self.sources_sent:
             self.sources_sent.add(cited.source_id)
             content = self._text_of(cited)
         is_public = cited.location.startswith(("http://", "https://"))
-        return Support(
+        return ExportedCitation(
             source_id=cited.source_id,
             origin=cited.origin,
             recorded_at=at,
@@ -122,13 +136,13 @@ class Packer:
         content = self.tx.value("source_text", id=cited.source_id)
         return content and masked(content)
 
-    def _happening(self, event: Event) -> Happening:
+    def _happening(self, event: Event) -> ExportedEvent:
         note = event.note
         if note:
             about = [event.subject, *event.details.get("between", ()), *find_mentioned_ids(note)]
             named = self.tx.entries_by_id(filter(None, about)).values()
             note = masked(note) if all(map(self.travels, named)) else None
-        return Happening(
+        return ExportedEvent(
             seq=event.seq,
             at=event.at,
             actor=event.actor,
@@ -141,7 +155,9 @@ class Packer:
         )
 
 
-def _named(entry: Entry, history: list[Event], contradictions: list[Contradiction]) -> set[int]:
+def _find_mentioned_ids(
+    entry: Entry, history: list[Event], contradictions: list[Contradiction]
+) -> set[int]:
     named = {entry.replaces, entry.superseded_by, *(one.other(entry.id) for one in contradictions)}
     for event in history:
         details = event.details
@@ -150,7 +166,7 @@ def _named(entry: Entry, history: list[Event], contradictions: list[Contradictio
     return {one for one in named if one and one != entry.id}
 
 
-def _grouped(rows: Iterable[Any], *keys: str | int) -> dict[int, list[Any]]:
+def _group_by(rows: Iterable[Any], *keys: str | int) -> dict[int, list[Any]]:
     groups = defaultdict(list)
     for row in rows:
         for key in keys:

@@ -10,14 +10,19 @@ from brainconnect.core.ledger.anchor_review import ACTIONS as ANCHORING
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import KINDS, STATE_FIELDS, Entry
 from brainconnect.core.model.event import Event, hash_entry_text
-from brainconnect.features.exchange import citations, contradictions, export_entries, trust_limits
-from brainconnect.features.exchange.records import Dossier
-from brainconnect.features.exchange.replay import EntryStory, Numbering, renumbered, retell
-from brainconnect.features.exchange.validation import Arrival, Checked
+from brainconnect.features.exchange import citations, export_entries, replay, trust_limits
+from brainconnect.features.exchange.records import ExportedEntry
+from brainconnect.features.exchange.replay import (
+    EntryReplay,
+    IdTranslator,
+    replay_events,
+    translate_state,
+)
+from brainconnect.features.exchange.validation import CheckedEntries, IncomingEntry
 
 
 @dataclass
-class Taken:
+class RestoreResult:
     # From the sender's numbers to ours.
     ids: dict[int, int] = field(default_factory=dict)
     added: int = 0
@@ -38,26 +43,28 @@ class Taken:
     problems: list[tuple[int, str]] = field(default_factory=list)
 
 
-def take_in(journal: Journal, checked: Checked, *, trusted: bool) -> Taken:
+def restore_entries(journal: Journal, checked: CheckedEntries, *, trusted: bool) -> RestoreResult:
     """Add what is new, and bring what is known up to date. Doing it again changes nothing.
 
     Without `trusted`, live entries land pending and nothing known changes.
     """
     journal.actor.require("review", "a restore")
-    return _Restore(journal, trusted, Taken(problems=list(checked.problems))).run(checked.arrivals)
+    return _EntryRestorer(journal, trusted, RestoreResult(problems=list(checked.problems))).run(
+        checked.arrivals
+    )
 
 
-class _Restore:
-    def __init__(self, journal: Journal, trusted: bool, taken: Taken) -> None:
+class _EntryRestorer:
+    def __init__(self, journal: Journal, trusted: bool, taken: RestoreResult) -> None:
         self._journal, self._tx = journal, journal.tx
         self._trusted, self._taken = trusted, taken
         self._first_free = self._tx.value("next_entry_id")
-        self._ids = export_entries.ids_by_uid(self._tx)
+        self._ids = export_entries.load_ids_by_uid(self._tx)
         self._batch: dict[int, str] = {}
         # The sender has weighed these against each other already.
         self._sent: set[int] = set()
 
-    def run(self, arrivals: list[Arrival]) -> Taken:
+    def run(self, arrivals: list[IncomingEntry]) -> RestoreResult:
         stored = self._tx.entries_by_id(
             self._ids[one.dossier.uid] for one in arrivals if one.dossier.uid in self._ids
         )
@@ -66,27 +73,27 @@ class _Restore:
         events: dict[int | None, list[Event]] = defaultdict(list)
         for event in self._tx.events("events_of_entries", ids=list(stored)):
             events[event.entry_id].append(event)
-        pairs: list[tuple[Arrival, EntryStory]] = []
+        pairs: list[tuple[IncomingEntry, EntryReplay]] = []
         for arrival in arrivals:
             known = stored.get(self._ids[arrival.dossier.uid])
-            number: Numbering = partial(self._ours, arrival.dossier)
-            arrival, why = trust_limits.cut(
+            number: IdTranslator = partial(self._ours, arrival.dossier)
+            arrival, why = trust_limits.limit_trust(
                 arrival, known, self._journal.actor, number, self._trusted
             )
             if why:
                 self._note(arrival, why)
             pairs.append((arrival, self._story(arrival, known, number, events)))
-        told = contradictions.stories(self._tx, pairs)
-        retell(self._journal, [*(story for _, story in pairs), *told])
+        told = replay.match_contradictions(self._tx, pairs)
+        replay_events(self._journal, [*(story for _, story in pairs), *told])
         self._write(pairs)
-        contradictions.store(self._tx, told)
+        replay.store_contradictions(self._tx, told)
         cited = [(story.entry, one) for arrival, story in pairs for one in arrival.dossier.sources]
-        citations.store(self._tx, cited, trusted=self._trusted)
+        citations.store_citations(self._tx, cited, trusted=self._trusted)
         for arrival, story in pairs:
             self._settle(arrival, story)
         return self._taken
 
-    def _is_wanted(self, dossier: Dossier, stored: dict[int, Entry]) -> bool:
+    def _is_wanted(self, dossier: ExportedEntry, stored: dict[int, Entry]) -> bool:
         entry, known = dossier.entry, stored.get(self._ids.get(dossier.uid, 0))
         if not all(self._journal.actor.may_change(one.scope) for one in (entry, known or entry)):
             self._taken.problems.append((entry.id, "Its scope is not one of this token's."))
@@ -98,11 +105,11 @@ class _Restore:
             return True
         return False
 
-    def _number(self, arrivals: list[Arrival]) -> None:
+    def _number(self, arrivals: list[IncomingEntry]) -> None:
         new = [one.dossier for one in arrivals if one.dossier.uid not in self._ids]
         new.sort(key=lambda dossier: dossier.entry.id)
         wanted = [dossier.entry.id for dossier in new]
-        given = citations.numbers(wanted, self._ids.values(), self._first_free)
+        given = citations.assign_ids(wanted, self._ids.values(), self._first_free)
         self._ids |= {dossier.uid: number for dossier, number in zip(new, given, strict=True)}
         self._batch = {one.dossier.entry.id: one.dossier.uid for one in arrivals}
         self._sent = {self._ids[one.dossier.uid] for one in arrivals}
@@ -112,21 +119,21 @@ class _Restore:
         if min(given, default=self._first_free) < self._first_free:
             self._journal.ledger.store.index.invalidate_caches(self._tx)
 
-    def _ours(self, dossier: Dossier, number: int | None) -> int | None:
+    def _ours(self, dossier: ExportedEntry, number: int | None) -> int | None:
         if number == dossier.entry.id:
             return self._ids[dossier.uid]
         return self._ids.get(dossier.others.get(str(number)) or self._batch.get(number or 0, ""))
 
     def _story(
         self,
-        arrival: Arrival,
+        arrival: IncomingEntry,
         known: Entry | None,
-        number: Numbering,
+        number: IdTranslator,
         events: dict[int | None, list[Event]],
-    ) -> EntryStory:
+    ) -> EntryReplay:
         dossier = arrival.dossier
         if known:
-            story = EntryStory(number=number, entry=known, stored=known)
+            story = EntryReplay(number=number, entry=known, stored=known)
             story.compare(dossier.history, events[known.id])
             return story
         given = dossier.entry
@@ -138,7 +145,7 @@ class _Restore:
         digest = hash_entry_text(salt, entry.text)
         opening = {"after": {"quarantined": True} if entry.quarantined else {}, "digest": digest}
         opening |= {} if digest[:16] == dossier.uid else {"uid": dossier.uid}
-        return EntryStory(
+        return EntryReplay(
             number=number,
             entry=entry,
             stored=None,
@@ -147,7 +154,7 @@ class _Restore:
             untold=list(dossier.history),
         )
 
-    def _write(self, pairs: list[tuple[Arrival, EntryStory]]) -> None:
+    def _write(self, pairs: list[tuple[IncomingEntry, EntryReplay]]) -> None:
         """A row may name only rows that are there, and a key is given up before it is taken."""
         tx, ledger = self._tx, self._journal.ledger
         rows: dict[int, Entry] = {}
@@ -156,7 +163,7 @@ class _Restore:
                 rows[story.entry.id] = story.stored
                 continue
             sent = {name: getattr(arrival.dossier.entry, name) for name in STATE_FIELDS}
-            self._square(story, renumbered(story, sent, self._journal.next_seq))
+            self._square(story, translate_state(story, sent, self._journal.next_seq))
             entry = story.entry
             is_early = bool(entry.key or entry.superseded_by)
             row = replace(entry, status="pending", superseded_by=None) if is_early else entry
@@ -183,14 +190,14 @@ class _Restore:
                 values = dict(zip(("location", "scope", "anchor", "version"), place, strict=True))
                 tx.run("remember_import", **values, entry_id=entry.id)
 
-    def _takes_anchors(self, arrival: Arrival, story: EntryStory) -> bool:
+    def _takes_anchors(self, arrival: IncomingEntry, story: EntryReplay) -> bool:
         if not story.stored:
             return bool(arrival.dossier.anchors)
         news = [one for one in story.untold if one.action in (*ANCHORING, "undone", "repeated")]
         ours = (event for one in news[-1:] for event in story.later_here(one))
         return self._trusted and bool(news) and not any(one.action in ANCHORING for one in ours)
 
-    def _square(self, story: EntryStory, wanted: dict[str, object]) -> None:
+    def _square(self, story: EntryReplay, wanted: dict[str, object]) -> None:
         """Account in the history for any state that the sender's events did not lead to."""
         after = {name: v for name, v in wanted.items() if getattr(story.entry, name) != v}
         if after:
@@ -198,10 +205,10 @@ class _Restore:
                 "before": {name: getattr(story.entry, name) for name in after},
                 "after": after,
             }
-            self._journal.append(export_entries.RESTORED, details, entry_id=story.entry.id)
+            self._journal.append(export_entries.RESTORED_ACTION, details, entry_id=story.entry.id)
             story.entry = replace(story.entry, **after)  # type: ignore[arg-type]
 
-    def _settle(self, arrival: Arrival, story: EntryStory) -> None:
+    def _settle(self, arrival: IncomingEntry, story: EntryReplay) -> None:
         """Count the entry, and check it against what this ledger had and the sender did not."""
         journal, taken, entry, was = self._journal, self._taken, story.entry, story.stored
         taken.added += not was
@@ -209,7 +216,7 @@ class _Restore:
         taken.unchanged += bool(was and not story.untold)
         taken.masked += not was and arrival.was_masked
         taken.quarantined += not was and entry.withheld and entry.status == "pending"
-        if any(event.action not in export_entries.ADVICE for event in story.ours_alone):
+        if any(event.action not in export_entries.ADVICE_ACTIONS for event in story.ours_alone):
             taken.ahead.add(entry.id)
         if story.was_overruled:
             self._note(arrival, f"Both sides decided about {entry.ref}; the later decision stands.")
@@ -241,5 +248,5 @@ class _Restore:
                 return other
         return None
 
-    def _note(self, arrival: Arrival, message: str) -> None:
+    def _note(self, arrival: IncomingEntry, message: str) -> None:
         self._taken.notes.append((arrival.dossier.entry.id, message))

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from brainconnect.core.model.entry import Entry, is_trusted
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.serialization import to_json
-from brainconnect.features.exchange.records import Dossier
+from brainconnect.features.exchange.records import ExportedEntry
 
 T = TypeVar("T")
 
@@ -19,7 +19,7 @@ _ENTRY_FIELDS = frozenset(field.name for field in fields(Entry))
 _LINE_BREAKS = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
 
 
-def flattened(dossier: Dossier) -> dict[str, Any]:
+def flatten_entry(dossier: ExportedEntry) -> dict[str, Any]:
     """`trusted` is for the reader, and is never read back."""
     rest: dict[str, Any] = to_json(dossier)
     entry = {name: value for name, value in rest.pop("entry").items() if value is not None}
@@ -27,11 +27,11 @@ def flattened(dossier: Dossier) -> dict[str, Any]:
     return entry | {"trusted": is_trusted(dossier.entry, contradicted=contradicted)} | rest
 
 
-def spelled(values: dict[str, Any]) -> str:
+def encode_line(values: dict[str, Any]) -> str:
     return json.dumps(values, ensure_ascii=False, separators=(",", ":")).translate(_LINE_BREAKS)
 
 
-def parsed(line: bytes) -> dict[str, Any]:
+def decode_line(line: bytes) -> dict[str, Any]:
     try:
         values = json.loads(line.decode("utf-8-sig"))
     except (ValueError, RecursionError):
@@ -41,12 +41,12 @@ def parsed(line: bytes) -> dict[str, Any]:
     return values
 
 
-def dossier(values: dict[str, Any]) -> Dossier:
+def parse_entry(values: dict[str, Any]) -> ExportedEntry:
     entry = {name: value for name, value in values.items() if name in _ENTRY_FIELDS}
-    return typed(Dossier, values | {"entry": entry})
+    return parse_record(ExportedEntry, values | {"entry": entry})
 
 
-def typed(kind: type[T], values: dict[str, Any]) -> T:
+def parse_record(kind: type[T], values: dict[str, Any]) -> T:
     try:
         found: T = _adapter(kind).validate_python(values)  # type: ignore[arg-type]
     except ValidationError as error:

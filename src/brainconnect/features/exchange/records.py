@@ -12,9 +12,12 @@ from brainconnect.core.model.document import SourceStatus
 from brainconnect.core.model.entry import ContradictionStatus, Entry
 from brainconnect.core.model.serialization import optional, record
 
+LINKS_START = "<!-- brainconnect: links -->"
+LINKS_END = "<!-- brainconnect: end -->"
+
 
 @record
-class Happening:
+class ExportedEvent:
     """An event, without its place in the hash chain."""
 
     seq: int = 0
@@ -29,7 +32,7 @@ class Happening:
 
 
 @record
-class Support:
+class ExportedCitation:
     """A source, and how the entry cites it."""
 
     source_id: int
@@ -47,27 +50,27 @@ class Support:
 
 
 @record
-class Dispute:
+class ExportedContradiction:
     """A contradiction. Either side may bring it, or both."""
 
     id: int
     claim_a: int
     claim_b: int
     status: ContradictionStatus
-    history: tuple[Happening, ...] = ()
+    history: tuple[ExportedEvent, ...] = ()
 
 
 @record
-class Dossier:
+class ExportedEntry:
     # Up to 32 lower-case hex digits, the same each time that the entry is sent.
     uid: str
     # Its `verified_seq` is above zero if it was ever promoted.
     entry: Entry
     salt: str | None = optional(None)
-    sources: tuple[Support, ...] = ()
+    sources: tuple[ExportedCitation, ...] = ()
     # With no `proposed` event here, its proposal and review are told from the entry's fields.
-    history: tuple[Happening, ...] = ()
-    contradictions: tuple[Dispute, ...] = optional(())
+    history: tuple[ExportedEvent, ...] = ()
+    contradictions: tuple[ExportedContradiction, ...] = optional(())
     anchors: tuple[Anchor, ...] = optional(())
     # The uid of each other entry that is named above, unless it travels in the same batch.
     others: Mapping[str, str] = field(default_factory=dict)
@@ -76,7 +79,7 @@ class Dossier:
 
 
 @record
-class CarriedSource:
+class ExportedSource:
     id: int
     origin: str
     location: str

@@ -12,17 +12,17 @@ from brainconnect.core.model.document import Document
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.safety.screen import Screen, masked
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.exchange.citations import numbers
-from brainconnect.features.exchange.records import CarriedSource
+from brainconnect.features.exchange.citations import assign_ids
+from brainconnect.features.exchange.records import ExportedSource
 from brainconnect.features.sources import documents
 
 
-def pack(tx: Transaction, document: Document) -> CarriedSource:
+def export_source(tx: Transaction, document: Document) -> ExportedSource:
     [(_, digest, _)] = tx.rows("source_stamps", ids=[document.id])
     original = tx.value("original_of", id=document.id)
     cut = passages.read(tx, "passages_of", id=document.id, **passages.WHOLE)
     drawn = tx.draft_links("drafts_of_source", id=document.id)
-    return CarriedSource(
+    return ExportedSource(
         id=document.id,
         origin=document.origin,
         location=masked(document.location),
@@ -46,25 +46,25 @@ def pack(tx: Transaction, document: Document) -> CarriedSource:
     )
 
 
-def prepare(source: CarriedSource) -> documents.PreparedDocument:
+def prepare_source(source: ExportedSource) -> documents.PreparedDocument:
     try:
         original = base64.b64decode(source.original or "", validate=True)
     except (binascii.Error, ValueError):
         raise InvalidRequest("The source's original is not base64; export it again.") from None
     if not source.content:
-        return documents.prepare_empty_document(_label(source.title))
+        return documents.prepare_empty_document(_clean_label(source.title))
     return documents.prepare_document(
         source.content,
         title=source.title,
         mime_type=source.mime_type,
-        file_hash=_label(source.file_hash),
+        file_hash=_clean_label(source.file_hash),
         original=original or None,
     )
 
 
-def take_in(
+def import_source(
     journal: Journal,
-    source: CarriedSource,
+    source: ExportedSource,
     material: documents.PreparedDocument,
     ids: Mapping[int, int],
     *,
@@ -73,17 +73,17 @@ def take_in(
     """Returns its number here, and whether it is new. `ids` has those of the sources before it."""
     tx = journal.tx
     scope = journal.actor.require_scope(drafts.storable_scope(source.scope))
-    where = {"origin": _label(source.origin), "location": _place(source.location)}
-    if known := tx.value("find_source", hash=_label(source.hash), **where):
+    where = {"origin": _clean_label(source.origin), "location": _clean_location(source.location)}
+    if known := tx.value("find_source", hash=_clean_label(source.hash), **where):
         return known, False
     is_taken = 0 < source.id < 2**31 and tx.value("source_exists", id=source.id)
-    [number] = numbers([source.id], [source.id] if is_taken else [], tx.value("next_source_id"))
+    [number] = assign_ids([source.id], [source.id] if is_taken else [], tx.value("next_source_id"))
     has_other_version = tx.rows("document_at", location=where["location"], scope=scope)
     tx.run(
         "add_source",
         **where,
         id=number,
-        hash=_label(source.hash),
+        hash=_clean_label(source.hash),
         title=material.title,
         recorded_at=times.parse(source.recorded_at, "time") or journal.now,
         content=material.text,
@@ -93,8 +93,8 @@ def take_in(
         number,
         material,
         scope=scope,
-        url=source.url and _place(source.url),
-        author=_label(source.author) if trusted else journal.actor.name,
+        url=source.url and _clean_location(source.url),
+        author=_clean_label(source.author) if trusted else journal.actor.name,
         # The gate relies on it.
         by_hand=int(trusted and source.by_hand),
         previous_id=ids.get(source.previous_id or 0),
@@ -118,7 +118,7 @@ def take_in(
 
 
 def link_drafts(
-    tx: Transaction, number: int, source: CarriedSource, ids: Mapping[int, int]
+    tx: Transaction, number: int, source: ExportedSource, ids: Mapping[int, int]
 ) -> None:
     """Only for a trusted export: the gate takes a draft's quote as checked."""
     for entry_id, confidence, created in source.drafts:
@@ -132,9 +132,9 @@ def link_drafts(
             )
 
 
-def _label(value: str) -> str:
+def _clean_label(value: str) -> str:
     return masked_label(value, "source's label") or ""
 
 
-def _place(value: str) -> str:
+def _clean_location(value: str) -> str:
     return masked(text.clean_text(value, "source's location", limits.NOTE_BYTES))

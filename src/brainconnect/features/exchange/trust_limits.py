@@ -6,9 +6,9 @@ from typing import Any
 from brainconnect.core.ledger.propose import opening_details
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import FIELD_RULES, THREAD_PREFIX, Entry
-from brainconnect.features.exchange.records import Dossier
-from brainconnect.features.exchange.replay import Numbering
-from brainconnect.features.exchange.validation import Arrival
+from brainconnect.features.exchange.records import ExportedEntry
+from brainconnect.features.exchange.replay import IdTranslator
+from brainconnect.features.exchange.validation import IncomingEntry
 
 # The fields that only a review sets, each with the value that it has before any review.
 UNREVIEWED: dict[str, Any] = {
@@ -18,9 +18,9 @@ UNREVIEWED: dict[str, Any] = {
 }
 
 
-def cut(
-    arrival: Arrival, known: Entry | None, actor: Actor, number: Numbering, trusted: bool
-) -> tuple[Arrival, str | None]:
+def limit_trust(
+    arrival: IncomingEntry, known: Entry | None, actor: Actor, number: IdTranslator, trusted: bool
+) -> tuple[IncomingEntry, str | None]:
     """Returns the arrival as it may land, and why if that is less than was asked for."""
     dossier, entry = arrival.dossier, arrival.dossier.entry
     is_cleared = trusted and entry.overridden and (actor.at_console or (known and known.overridden))
@@ -36,22 +36,24 @@ def cut(
     else:
         is_bare, why = not trusted, None
     if is_bare:
-        dossier = _bare(dossier, entry.author if trusted else _author(entry, actor), bool(known))
+        dossier = _strip_to_proposal(
+            dossier, entry.author if trusted else _untrusted_author(entry, actor), bool(known)
+        )
     return arrival._replace(dossier=dossier), why
 
 
-def _author(entry: Entry, importer: Actor) -> str:
+def _untrusted_author(entry: Entry, importer: Actor) -> str:
     """A lane's unreviewed notes are handed to their author's agents, so nobody here gets them."""
     is_in_lane = (entry.thread or "").startswith(THREAD_PREFIX)
     return f"imported:{entry.author.removeprefix('imported:')}" if is_in_lane else importer.name
 
 
-def _lacks_its_rival(dossier: Dossier, number: Numbering) -> bool:
+def _lacks_its_rival(dossier: ExportedEntry, number: IdTranslator) -> bool:
     still_open = (one for one in dossier.contradictions if one.status == "open")
     return any(not (number(one.claim_a) and number(one.claim_b)) for one in still_open)
 
 
-def _bare(dossier: Dossier, author: str, is_known: bool) -> Dossier:
+def _strip_to_proposal(dossier: ExportedEntry, author: str, is_known: bool) -> ExportedEntry:
     """Only the proposal."""
     entry = replace(dossier.entry, **UNREVIEWED, author=author)
     return replace(

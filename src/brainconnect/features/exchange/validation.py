@@ -11,50 +11,52 @@ from brainconnect.core.model import limits, text
 from brainconnect.core.model.entry import FIELD_RULES, Entry
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.safety.screen import Screen, inspected, masked
-from brainconnect.features.exchange.histories import (
+from brainconnect.features.exchange.history_validation import (
+    check_contradiction,
     check_field,
-    checked_contradiction,
-    checked_history,
-    checked_moment,
-    checked_name,
+    check_history,
+    check_name,
+    check_required_time,
 )
-from brainconnect.features.exchange.records import Dossier, Support
+from brainconnect.features.exchange.records import ExportedCitation, ExportedEntry
 
 _UID = re.compile(r"[0-9a-f]{1,32}")
 _SCREENED_FIELDS = [name for name, rules in FIELD_RULES.items() if rules.restore == "screened"]
 
 
-class Arrival(NamedTuple):
+class IncomingEntry(NamedTuple):
     """A dossier that is fit to store. Its history starts with its proposal."""
 
-    dossier: Dossier
+    dossier: ExportedEntry
     draft: drafts.Draft
     was_masked: bool
 
 
-class Checked(NamedTuple):
-    arrivals: list[Arrival]
+class CheckedEntries(NamedTuple):
+    arrivals: list[IncomingEntry]
     # The sender's id of each that cannot be taken, and why.
     problems: list[tuple[int, str]]
 
 
-def check(dossiers: Iterable[Dossier]) -> Checked:
+def check_entries(dossiers: Iterable[ExportedEntry]) -> CheckedEntries:
     """This is the slow part, and it needs no lock."""
     dossiers = list(dossiers)
 
     def rehearse(screen: Screen) -> None:
         for one in dossiers:
             with suppress(InvalidRequest):
-                _arrival(one, screen)
+                _check_exported_entry(one, screen)
 
     contents = [one.content for dossier in dossiers for one in dossier.sources if one.content]
     inspection = inspected(rehearse, for_secrets=contents)
-    checked, seen = Checked([], []), set()
+    checked, seen = CheckedEntries([], []), set()
     for dossier in dossiers:
         try:
             if dossier.uid in seen:
                 raise InvalidRequest("An earlier entry has the same uid; keep one of them.")
-            arrival = _arrival(dossier, Screen("memory_candidate", inspection=inspection))
+            arrival = _check_exported_entry(
+                dossier, Screen("memory_candidate", inspection=inspection)
+            )
         except InvalidRequest as error:
             checked.problems.append((dossier.entry.id, masked(str(error))))
             continue
@@ -69,16 +71,16 @@ def check(dossiers: Iterable[Dossier]) -> Checked:
     return checked
 
 
-def _arrival(dossier: Dossier, screen: Screen) -> Arrival:
+def _check_exported_entry(dossier: ExportedEntry, screen: Screen) -> IncomingEntry:
     given = dossier.entry
     if not _UID.fullmatch(dossier.uid):
         raise InvalidRequest("The uid must be up to 32 lower-case hex digits.")
-    sources = tuple(_support(one, screen) for one in dossier.sources)
+    sources = tuple(_check_citation(one, screen) for one in dossier.sources)
     draft = drafts.draft(**drafts.copy_as_arguments(given, _SCREENED_FIELDS), screen=screen)
-    entry = _checked_entry(given, draft)
+    entry = _check_entry_fields(given, draft)
     if entry.status in ("promoted", "superseded") and not entry.verified_seq:
         entry = replace(entry, verified_seq=1)
-    history = checked_history(dossier.history, entry)
+    history = check_history(dossier.history, entry)
     anchors.require_few(len(dossier.anchors))
     cleaned = replace(
         dossier,
@@ -87,13 +89,15 @@ def _arrival(dossier: Dossier, screen: Screen) -> Arrival:
         sources=sources,
         anchors=anchors.screened_by(screen, dossier.anchors),
         history=history,
-        contradictions=tuple(checked_contradiction(one, entry) for one in dossier.contradictions),
-        imported=tuple(tuple(map(_place, one)) for one in dossier.imported if len(one) == 4),
+        contradictions=tuple(check_contradiction(one, entry) for one in dossier.contradictions),
+        imported=tuple(
+            tuple(map(_check_location, one)) for one in dossier.imported if len(one) == 4
+        ),
     )
-    return Arrival(cleaned, draft, was_masked=bool(draft.safety and draft.safety.redacted))
+    return IncomingEntry(cleaned, draft, was_masked=bool(draft.safety and draft.safety.redacted))
 
 
-def _checked_entry(given: Entry, draft: drafts.Draft) -> Entry:
+def _check_entry_fields(given: Entry, draft: drafts.Draft) -> Entry:
     """Rebuild an incoming entry, taking each field in the way that its rules say."""
     values = {}
     for name, rules in FIELD_RULES.items():
@@ -107,16 +111,16 @@ def _checked_entry(given: Entry, draft: drafts.Draft) -> Entry:
     return Entry(**values)
 
 
-def _support(given: Support, screen: Screen) -> Support:
+def _check_citation(given: ExportedCitation, screen: Screen) -> ExportedCitation:
     if given.content:
         text.clean_text(given.content, "source's text", limits.SOURCE_FILE_BYTES)
     return replace(
         given,
-        origin=checked_name(given.origin),
-        recorded_at=checked_moment(given.recorded_at),
-        location=_place(given.location),
+        origin=check_name(given.origin),
+        recorded_at=check_required_time(given.recorded_at),
+        location=_check_location(given.location),
         hash=text.parse_label(given.hash, "source's hash"),
-        evidence_type=checked_name(given.evidence_type),
+        evidence_type=check_name(given.evidence_type),
         title=screen.field(text.parse_label(given.title, "source's title")),
         heading=screen.field(text.parse_label(given.heading, "heading")),
         pointer=given.pointer
@@ -124,6 +128,6 @@ def _support(given: Support, screen: Screen) -> Support:
     )
 
 
-def _place(value: str) -> str:
+def _check_location(value: str) -> str:
     text.clean_text(value, "location", limits.NOTE_BYTES)
     return masked(value)

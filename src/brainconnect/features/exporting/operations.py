@@ -26,7 +26,8 @@ def export(
     session: Session, to: config.PathLike | TextIO, *, format: str = "jsonl", scopes: Scopes = None
 ) -> Exported:
     """Write `jsonl` or `csv` to a path or an open text file, or `okf` to an empty folder."""
-    from brainconnect.features.exporting import formats, okf
+    from brainconnect.features.exporting import formats
+    from brainconnect.features.exporting.formats import write_okf
 
     if session.remote:
         raise InvalidRequest(
@@ -42,16 +43,16 @@ def export(
 
         def write(out: TextIO) -> Counter[str]:
             if chosen == "csv":
-                return formats.table(tx, session.actor, within, out)
-            return formats.json_lines(tx, session.actor, within, out)
+                return formats.write_csv(tx, session.actor, within, out)
+            return formats.write_json_lines(tx, session.actor, within, out)
 
         try:
             if path is None:
                 counts = write(to)
             elif chosen == "okf":
-                counts = okf.write(tx, named, _empty_folder(path))
+                counts = write_okf(tx, named, _make_empty_folder(path))
             else:
-                counts = _to_file(path, write)
+                counts = _write_file(path, write)
         except OSError as error:
             if path is None:
                 raise
@@ -61,7 +62,7 @@ def export(
     return Exported(format=chosen, path=str(path) if path else None, counts={"entry": 0, **counts})
 
 
-def _empty_folder(path: Path) -> Path:
+def _make_empty_folder(path: Path) -> Path:
     path.mkdir(parents=True, exist_ok=True)
     if any(not one.name.startswith(".") for one in path.iterdir()):
         raise InvalidRequest(
@@ -70,7 +71,7 @@ def _empty_folder(path: Path) -> Path:
     return path
 
 
-def _to_file(path: Path, write: Callable[[TextIO], Counter[str]]) -> Counter[str]:
+def _write_file(path: Path, write: Callable[[TextIO], Counter[str]]) -> Counter[str]:
     if path.exists():
         with path.open("rb") if path.is_file() else io.BytesIO(b"?") as old:
             if (start := old.read(40)) and not start.startswith(_OUR_STARTS):

@@ -121,10 +121,10 @@ def _show_shares(report: ImportReport) -> None:
             if own := [one for one in shares if one.product == product]:
                 say(f"{verb} from {product}:", bold=True)
                 for one in own:
-                    say(f"{one.count:>{width},}  {_described(one)}", indent=2)
+                    say(f"{one.count:>{width},}  {_describe_share(one)}", indent=2)
 
 
-def _described(share: Share) -> str:
+def _describe_share(share: Share) -> str:
     scopes = list(share.scopes[:_LISTED_SCOPES])
     if more := len(share.scopes) - len(scopes):
         scopes.append(f"{more:,} more")

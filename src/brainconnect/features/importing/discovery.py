@@ -8,22 +8,20 @@ from pathlib import Path
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.system.files import path_to_text
-from brainconnect.features.importing import formats
-from brainconnect.features.importing.products import recognition
-from brainconnect.features.importing.products.catalog import load_readers
-from brainconnect.features.importing.products.interface import FoundLedger, LedgerReader
-from brainconnect.features.importing.products.reading import Part
+from brainconnect.features.importing import documents, recognition
+from brainconnect.features.importing.catalog import load_readers
+from brainconnect.features.importing.reader_types import FoundLedger, LedgerReader, ProductFile
 from brainconnect.features.importing.records import Share
 
 _SKIPPED_FOLDERS = {"templates": "templates", "_templates": "templates", "node_modules": "packages"}
 
 
 @dataclass
-class Listing:
+class FoundFiles:
     root: Path
     files: list[Path] = field(default_factory=list)
     # For those of the files that another product keeps.
-    parts: dict[Path, Part] = field(default_factory=dict)
+    parts: dict[Path, ProductFile] = field(default_factory=dict)
     # Whole ledgers, with statuses and history, in the order in which to import them.
     ledgers: list[tuple[LedgerReader, FoundLedger]] = field(default_factory=list)
     # All that is passed over, and what cannot be listed.
@@ -36,11 +34,11 @@ class Listing:
         return path_to_text(Path(self.root.name, path.relative_to(self.root)))
 
 
-def discover(named: Path) -> Listing:
+def discover_files(named: Path) -> FoundFiles:
     if not named.exists():
         raise InvalidRequest(f"There is no file or folder {named}; check the path.")
     # A link keeps the name that the person gave.
-    listing = Listing(Path(os.path.abspath(named)))  # noqa: PTH100
+    listing = FoundFiles(Path(os.path.abspath(named)))  # noqa: PTH100
     if named.is_dir():
         _walk(listing)
     else:
@@ -56,17 +54,17 @@ def discover(named: Path) -> Listing:
     return listing
 
 
-def _add_named_file(listing: Listing) -> None:
+def _add_named_file(listing: FoundFiles) -> None:
     path = listing.root
     if _add_ledger_file(listing, path, is_named=True):
         return
-    if formats.is_readable(path):
-        layout = recognition.layout_around(path)
+    if documents.is_importable_file(path):
+        layout = recognition.find_enclosing_layout(path)
         placed = layout and layout(path)
         # Asked for by name, even an index or a log is read.
-        _add(listing, path, placed if isinstance(placed, Part) else None)
-    elif part := recognition.part_in(path):
-        _add(listing, path, part)
+        _add_file(listing, path, placed if isinstance(placed, ProductFile) else None)
+    elif part := recognition.recognise_unnamed_json(path):
+        _add_file(listing, path, part)
     else:
         ledger_files = "".join(f", a {one.file_name}" for one in _ledger_readers() if one.file_name)
         raise InvalidRequest(
@@ -75,18 +73,18 @@ def _add_named_file(listing: Listing) -> None:
         )
 
 
-def _walk(listing: Listing) -> None:
+def _walk(listing: FoundFiles) -> None:
     def unlisted(error: OSError) -> None:
         message = f"Cannot be read ({error.strerror}); check its rights."
         listing.problems.append(Remark(listing.name(Path(error.filename)), None, message))
 
-    layouts = {listing.root.parent: recognition.layout_around(listing.root)}
+    layouts = {listing.root.parent: recognition.find_enclosing_layout(listing.root)}
     for within, subfolders, names in os.walk(listing.root, onerror=unlisted):
         folder = Path(within)
         if _add_ledger_folder(listing, folder):
             subfolders.clear()
             continue
-        layout = layouts[folder] = recognition.layout_of(folder, layouts[folder.parent])
+        layout = layouts[folder] = recognition.find_layout(folder, layouts[folder.parent])
         for path in sorted(folder / name for name in (*subfolders, *names)):
             if path.name in names and _is_plain_file(path) and _add_ledger_file(listing, path):
                 continue
@@ -95,10 +93,10 @@ def _walk(listing: Listing) -> None:
                 if path.name in subfolders:
                     subfolders.remove(path.name)
             elif path.name in names:
-                _add(listing, path, layout(path) if layout else None)
+                _add_file(listing, path, layout(path) if layout else None)
 
 
-def _add(listing: Listing, path: Path, placed: Part | Share | None) -> None:
+def _add_file(listing: FoundFiles, path: Path, placed: ProductFile | Share | None) -> None:
     if isinstance(placed, Share):
         listing.left.append(placed)
         return
@@ -107,7 +105,7 @@ def _add(listing: Listing, path: Path, placed: Part | Share | None) -> None:
         listing.parts[path] = placed
 
 
-def _add_ledger_folder(listing: Listing, folder: Path) -> bool:
+def _add_ledger_folder(listing: FoundFiles, folder: Path) -> bool:
     """Add the ledger that a folder holds, and tell whether the folder is a ledger's.
 
     Its raw and rendered pages must not be read as notes, even if its database is missing.
@@ -123,7 +121,7 @@ def _add_ledger_folder(listing: Listing, folder: Path) -> bool:
     return False
 
 
-def _add_ledger_file(listing: Listing, path: Path, *, is_named: bool = False) -> bool:
+def _add_ledger_file(listing: FoundFiles, path: Path, *, is_named: bool = False) -> bool:
     """Add a file if it is a whole ledger, and tell whether it is."""
     for reader in _ledger_readers():
         if found := reader.recognises(path, is_named):
@@ -149,4 +147,4 @@ def _why_skipped(path: Path) -> str | None:
     if path.is_dir():
         kind = _SKIPPED_FOLDERS.get(path.name.lower())
         return kind and f"a folder of {kind}; import it by name if you want it"
-    return None if formats.is_readable(path) else "not a type that import reads"
+    return None if documents.is_importable_file(path) else "not a type that import reads"

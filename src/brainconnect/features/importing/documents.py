@@ -3,24 +3,28 @@
 import io
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import replace
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal
 
 from brainconnect.core.model.entry import Confidence, Tier
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.serialization import record
 from brainconnect.core.system.files import NotText, decode_text, read_decoded
-from brainconnect.features.importing.products.catalog import PRODUCT_NAMES
+from brainconnect.features.importing.catalog import PRODUCT_NAMES
 from brainconnect.features.importing.records import Share
 
 # Gives the text of the file of this name in the same folder.
-Beside = Callable[[str], str]
+ReadSibling = Callable[[str], str]
 if TYPE_CHECKING:
     Product = str
 else:
     # A literal type, so that the server checks the name and its API description lists them.
     Product = Literal[PRODUCT_NAMES]
 _JSON_OPENING_BYTES = 4
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv")
 
 
 @record
@@ -46,7 +50,7 @@ class File:
 
 
 @record
-class Passage:
+class ImportPassage:
     """One row, or one piece of a Markdown file. Times are already in the ledger's form."""
 
     text: str
@@ -83,7 +87,7 @@ class Passage:
 
 
 @record
-class Document:
+class ImportDocument:
     # Identifies the file from one import to the next.
     location: str
     name: str
@@ -95,7 +99,7 @@ class Document:
     product: str | None = None
     # Where its passages belong unless the import names a scope. Default: the caller's repository.
     audience: Literal["everyone", "owner"] | None = None
-    passages: tuple[Passage, ...] = ()
+    passages: tuple[ImportPassage, ...] = ()
     # Input that could not be taken. Any of these makes the import exit with 1.
     problems: tuple[Remark, ...] = ()
     # What was left out on purpose or read with an assumption.
@@ -116,3 +120,23 @@ def open_json_lines(path: Path) -> tuple[BinaryIO, str | None]:
             decoded = read_decoded(path)
             return io.BytesIO(decoded.text.encode()), decoded.note
     return path.open("rb"), None
+
+
+def mark_retired(passage: ImportPassage) -> ImportPassage:
+    """As history. What ended before it began never held."""
+    start, end = passage.valid_from, passage.valid_until
+    if start and end and end <= start:
+        return replace(passage, retired=True, never_held=True, valid_until=None)
+    return replace(passage, retired=True)
+
+
+def has_importable_suffix(path: PurePath) -> bool:
+    return path.suffix.lower() in (*MARKDOWN_SUFFIXES, *JSON_SUFFIXES, *TABLE_SUFFIXES)
+
+
+def is_importable_file(path: Path) -> bool:
+    return path.is_file() and has_importable_suffix(path)
+
+
+def has_json_suffix(path: PurePath) -> bool:
+    return path.suffix.lower() in JSON_SUFFIXES

@@ -12,16 +12,23 @@ from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.text import parse_label, quote_start
 from brainconnect.core.model.times import DateOrder
-from brainconnect.core.safety.screen import masked
 from brainconnect.core.system.files import path_to_text, read_decoded, read_text
-from brainconnect.features.importing import csv_rows, formats, json_rows, markdown, rows
-from brainconnect.features.importing.discovery import Listing
-from brainconnect.features.importing.documents import Beside, Document, File
-from brainconnect.features.importing.products import own, recognition
-from brainconnect.features.importing.products.catalog import PRODUCT_NAMES
+from brainconnect.features.importing import (
+    csv_rows,
+    documents,
+    json_rows,
+    markdown,
+    recognition,
+    rows,
+)
+from brainconnect.features.importing.catalog import PRODUCT_NAMES
+from brainconnect.features.importing.discovery import FoundFiles
+from brainconnect.features.importing.documents import File, ImportDocument, ReadSibling
+from brainconnect.features.importing.products import own_fact_files
+from brainconnect.features.importing.reports import mask_remark
 
 
-def load_all(listing: Listing) -> Iterator[File | Remark]:
+def load_files(listing: FoundFiles) -> Iterator[File | Remark]:
     """Each file's text, or why it cannot be read. Notes on encodings join the listing's."""
     for path in listing.files:
         name, part = listing.name(path), listing.parts.get(path)
@@ -29,7 +36,7 @@ def load_all(listing: Listing) -> Iterator[File | Remark]:
             place = path_to_text(((part and part.moved_from) or path).resolve())
             decoded = read_decoded(path)
         except InvalidRequest as error:
-            yield masked_remark(Remark(name, None, str(error)))
+            yield mask_remark(Remark(name, None, str(error)))
             continue
         if decoded.note:
             listing.notes.append(Remark(name, None, decoded.note))
@@ -39,37 +46,41 @@ def load_all(listing: Listing) -> Iterator[File | Remark]:
         )
 
 
-def read_all(listing: Listing, order: DateOrder | None) -> Iterator[Document]:
-    for path, file in zip(listing.files, load_all(listing), strict=True):
+def read_found_files(listing: FoundFiles, order: DateOrder | None) -> Iterator[ImportDocument]:
+    for path, file in zip(listing.files, load_files(listing), strict=True):
         if isinstance(file, Remark):
-            yield Document(location="", name=file.file, problems=(file,))
+            yield ImportDocument(location="", name=file.file, problems=(file,))
         else:
-            yield read(file, file.path or "", order, partial(_on_disk_beside, path.resolve()))
+            yield read_file(
+                file, file.path or "", order, partial(_read_sibling_on_disk, path.resolve())
+            )
 
 
-def read_given(given: Sequence[File], owner: str, order: DateOrder | None) -> Iterator[Document]:
+def read_given_files(
+    given: Sequence[File], owner: str, order: DateOrder | None
+) -> Iterator[ImportDocument]:
     """Read files that were handed over. A link leads to another of them, never to this disk."""
-    files = recognition.files_with_names([_as_if_saved(file) for file in given])
+    files = recognition.add_names_to_files([_normalize_file(file) for file in given])
     texts = {PurePosixPath(file.name): file.text for file in files}
     for file in files:
         # Two people's /app/README.md are two files, and neither is one on the server's disk.
         location = f"{GIVEN}{file.repository or owner}:{file.path or file.name}"
         path = PurePosixPath(file.name)
-        if file.product or formats.has_readable_suffix(path):
-            yield read(file, location, order, partial(_given_beside, texts, path))
+        if file.product or documents.has_importable_suffix(path):
+            yield read_file(file, location, order, partial(_read_given_sibling, texts, path))
         else:
             problem = "Not a type that import reads; end its name in .jsonl, .json, .csv or .md."
-            yield Document(
+            yield ImportDocument(
                 location=location, name=file.name, problems=(Remark(file.name, None, problem),)
             )
 
 
-def read(
-    file: File, location: str, order: DateOrder | None, beside: Beside = lambda _name: ""
-) -> Document:
-    document = Document(location=location, name=file.name)
+def read_file(
+    file: File, location: str, order: DateOrder | None, beside: ReadSibling = lambda _name: ""
+) -> ImportDocument:
+    document = ImportDocument(location=location, name=file.name)
     try:
-        return _parsed(document, file, order, beside)
+        return _parse_file(document, file, order, beside)
     except InvalidRequest as error:
         # A folder of notes may well hold a package.json; only a file asked for by name fails.
         if file.in_folder and isinstance(error, rows.NothingToImport):
@@ -77,11 +88,7 @@ def read(
         return replace(document, problems=(Remark(file.name, None, str(error)),))
 
 
-def masked_remark(remark: Remark) -> Remark:
-    return Remark(masked(remark.file), remark.line, masked(remark.message))
-
-
-def _as_if_saved(file: File) -> File:
+def _normalize_file(file: File) -> File:
     if not (isinstance(file, File) and isinstance(file.text, str)):
         raise InvalidRequest("Give each file as File(name=..., text=...), with text and not bytes.")
     if file.product not in (None, *PRODUCT_NAMES):
@@ -95,26 +102,30 @@ def _as_if_saved(file: File) -> File:
     return replace(file, name=name, path=path, repository=repository, text=text)
 
 
-def _on_disk_beside(path: Path, name: str) -> str:
+def _read_sibling_on_disk(path: Path, name: str) -> str:
     return read_text(path.with_name(name))
 
 
-def _given_beside(texts: dict[PurePosixPath, str], path: PurePosixPath, name: str) -> str:
+def _read_given_sibling(texts: dict[PurePosixPath, str], path: PurePosixPath, name: str) -> str:
     return texts.get(path.with_name(name), "")
 
 
-def _parsed(document: Document, file: File, order: DateOrder | None, beside: Beside) -> Document:
+def _parse_file(
+    document: ImportDocument, file: File, order: DateOrder | None, beside: ReadSibling
+) -> ImportDocument:
     text, suffix = file.text, PurePosixPath(document.name).suffix.lower()
     if not text.strip():
         raise rows.NothingToImport("The file is empty; check that it was saved or exported whole.")
-    if of_a_product := recognition.read(document, file, order, beside):
+    if of_a_product := recognition.read_product_file(document, file, order, beside):
         return of_a_product
-    if suffix in formats.MARKDOWN:
-        return markdown.read(document, text, order, beside)
+    if suffix in documents.MARKDOWN_SUFFIXES:
+        return markdown.read_markdown(document, text, order, beside)
     document = replace(document, sha256=hash_of(text))
-    if suffix in formats.JSON:
-        found = list(json_rows.read(rows.unfenced(text)))
-        own.refuse_reshaped_export(found)
-        return rows.collect(document, found, order)
-    found = list(csv_rows.read(rows.unfenced(text)))
-    return (own.read_table if own.is_table(found) else rows.collect)(document, found, order)
+    if suffix in documents.JSON_SUFFIXES:
+        found = list(json_rows.read_json_rows(rows.strip_code_fence(text)))
+        own_fact_files.refuse_reshaped_export(found)
+        return rows.rows_to_document(document, found, order)
+    found = list(csv_rows.read_csv_rows(rows.strip_code_fence(text)))
+    return (
+        own_fact_files.read_own_csv if own_fact_files.is_own_csv(found) else rows.rows_to_document
+    )(document, found, order)

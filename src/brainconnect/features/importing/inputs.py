@@ -11,18 +11,18 @@ from brainconnect.core.model.errors import BackendError, InvalidRequest, describ
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.times import DateOrder
 from brainconnect.core.safety.screen import masked
-from brainconnect.features.importing import files, reporting
-from brainconnect.features.importing.discovery import Listing, discover
-from brainconnect.features.importing.documents import Document, File
-from brainconnect.features.importing.products import recognition
-from brainconnect.features.importing.products.catalog import load_readers
-from brainconnect.features.importing.products.interface import DatabaseReader
+from brainconnect.features.importing import files, recognition
+from brainconnect.features.importing.catalog import load_readers
+from brainconnect.features.importing.discovery import FoundFiles, discover_files
+from brainconnect.features.importing.documents import File, ImportDocument
+from brainconnect.features.importing.reader_types import DatabaseReader
 from brainconnect.features.importing.records import ImportReport, Share, sum_shares
+from brainconnect.features.importing.reports import explain_failure, mask_remark
 
 
 @dataclass
-class Inputs:
-    listings: list[Listing] = field(default_factory=list)
+class ImportInputs:
+    listings: list[FoundFiles] = field(default_factory=list)
     # The tables of databases.
     rows: list[File] = field(default_factory=list)
     left: list[Share] = field(default_factory=list)
@@ -33,11 +33,11 @@ class Inputs:
     def count(self) -> int:
         return sum(len(listing.files) for listing in self.listings) + len(self.rows)
 
-    def documents(self, order: DateOrder | None) -> Iterator[Document]:
+    def documents(self, order: DateOrder | None) -> Iterator[ImportDocument]:
         for listing in self.listings:
-            yield from files.read_all(listing, order)
+            yield from files.read_found_files(listing, order)
         for table in self.rows:
-            yield files.read(table, table.path or "", order)
+            yield files.read_file(table, table.path or "", order)
 
     def take_ledgers(
         self, ledger: Ledger, actor: Actor, scope: str | None, *, promote: bool
@@ -72,37 +72,37 @@ class Inputs:
         return replace(
             report,
             left=sum_shares((*report.left, *self.left)),
-            notes=(*map(files.masked_remark, notes), *report.notes),
-            problems=(*map(files.masked_remark, self.problems), *report.problems),
+            notes=(*map(mask_remark, notes), *report.notes),
+            problems=(*map(mask_remark, self.problems), *report.problems),
         )
 
     @contextmanager
-    def _going_on(self, listing: Listing, path: Path) -> Iterator[None]:
+    def _going_on(self, listing: FoundFiles, path: Path) -> Iterator[None]:
         saved = f"Saved: nothing of {masked(listing.name(path))}, but any exports before it."
         try:
-            with reporting.explain_failure(lambda: saved):
+            with explain_failure(lambda: saved):
                 yield
         except InvalidRequest as error:
             self.problems.append(Remark(listing.name(path), None, str(error)))
 
 
-def gather(sources: Sequence[Path | str]) -> Inputs:
+def gather_inputs(sources: Sequence[Path | str]) -> ImportInputs:
     """A string is a PostgreSQL URL."""
-    inputs = Inputs()
+    inputs = ImportInputs()
     for source in sources:
         if isinstance(source, str):
             _add_database(inputs, source)
         else:
-            inputs.listings.append(listing := discover(source))
+            inputs.listings.append(listing := discover_files(source))
             inputs.left += listing.left
             inputs.problems += listing.problems
-    named = recognition.parts_with_names(path for one in inputs.listings for path in one.files)
+    named = recognition.collect_names_on_disk(path for one in inputs.listings for path in one.files)
     for listing in inputs.listings:
         listing.parts |= {path: named[path] for path in listing.files if path in named}
     return inputs
 
 
-def _add_database(inputs: Inputs, url: str) -> None:
+def _add_database(inputs: ImportInputs, url: str) -> None:
     try:
         readers: list[DatabaseReader] = [reader for _, reader in load_readers("database")]
     except ImportError:

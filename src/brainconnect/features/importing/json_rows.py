@@ -7,7 +7,13 @@ from collections.abc import Generator, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from brainconnect.features.importing.rows import COLUMNS, Number, Row, Unread, column_name
+from brainconnect.features.importing.rows import (
+    COLUMNS,
+    JsonNumber,
+    TableRow,
+    UnreadLine,
+    normalize_column,
+)
 
 _BETWEEN_ROWS = re.compile(r"(?:[\s,]+|//.*)*")
 _ARRAY_START = re.compile(r'\[(?=\s*[{"\]])')
@@ -19,10 +25,10 @@ class _Object(list[tuple[str, Any]]):
     """An object's fields in order, so that a repeated name is seen and not overwritten."""
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_Object, parse_int=Number, parse_float=Number)
+_DECODER = json.JSONDecoder(object_pairs_hook=_Object, parse_int=JsonNumber, parse_float=JsonNumber)
 
 
-class Value(NamedTuple):
+class JsonValue(NamedTuple):
     line: int
     value: Any
     # "Row 3: ", where many share a line.
@@ -30,7 +36,7 @@ class Value(NamedTuple):
     in_array: bool
 
 
-class Start(NamedTuple):
+class ArrayStart(NamedTuple):
     """The line on which an array starts, and whether the file has no other."""
 
     line: int
@@ -41,30 +47,34 @@ def is_one_line(content: str) -> bool:
     return "\n" not in content.strip()
 
 
-def read(content: str) -> Iterator[Row | Unread]:
-    for found in values(content, _wrapped_array(content, _skip(content, 0)), _DECODER):
-        yield found if isinstance(found, Unread) else _row(found)
+def read_json_rows(content: str) -> Iterator[TableRow | UnreadLine]:
+    for found in decode_values(
+        content, _find_wrapped_array(content, _skip_gap(content, 0)), _DECODER
+    ):
+        yield found if isinstance(found, UnreadLine) else _make_row(found)
 
 
-def values(
-    content: str, wrapped_at: int | None, decoder: json.JSONDecoder, start: Start | None = None
-) -> Generator[Value | Unread, None, int]:
+def decode_values(
+    content: str, wrapped_at: int | None, decoder: json.JSONDecoder, start: ArrayStart | None = None
+) -> Generator[JsonValue | UnreadLine, None, int]:
     """The file's values, or those of the array at `wrapped_at`. Returns where it stopped.
 
     A caller that reads many arrays gives each one's `start`, to save reading from the top again.
     """
-    position = wrapped_at or _skip(content, 0)
-    start = start or Start(1 + content.count("\n", 0, position), is_one_line(content))
+    position = wrapped_at or _skip_gap(content, 0)
+    start = start or ArrayStart(1 + content.count("\n", 0, position), is_one_line(content))
     line, counted, errors = start.line, position, 0
     array = _ARRAY_START.match(content, position)
     if array:
         position = array.end()
     crowded, number = bool(array) and start.is_only_line, 0
-    while (position := _skip(content, position)) < len(content):
+    while (position := _skip_gap(content, position)) < len(content):
         line, counted = line + content.count("\n", counted, position), position
         if array and content[position] == "]":
             if not wrapped_at and content[position + 1 :].strip():
-                yield Unread(line, "More follows the list of rows; give one list for each file.")
+                yield UnreadLine(
+                    line, "More follows the list of rows; give one list for each file."
+                )
             return position
         try:
             value, position = decoder.raw_decode(content, position)
@@ -75,24 +85,26 @@ def values(
             resume = (_NEXT_ROW if array else re.compile("\n")).search(content, position)
             errors += 1
             if errors == _MOST_ERRORS or (array and not resume):
-                yield Unread(line, f"Not valid JSON ({reason}); nothing from here on was read.")
+                yield UnreadLine(line, f"Not valid JSON ({reason}); nothing from here on was read.")
                 return len(content)
-            yield Unread(line, f"Not valid JSON ({reason}); correct this row.")
+            yield UnreadLine(line, f"Not valid JSON ({reason}); correct this row.")
             position = resume.end() if resume else len(content)
         else:
             number += 1
-            yield Value(line, value, f"Row {number}: " if crowded else "", bool(array))
+            yield JsonValue(line, value, f"Row {number}: " if crowded else "", bool(array))
     if array:
-        yield Unread(line, "The list is never closed, so the file may be cut off; export it again.")
+        yield UnreadLine(
+            line, "The list is never closed, so the file may be cut off; export it again."
+        )
     return position
 
 
-def _skip(content: str, position: int) -> int:
+def _skip_gap(content: str, position: int) -> int:
     gap = _BETWEEN_ROWS.match(content, position)
     return gap.end() if gap else position
 
 
-def _wrapped_array(content: str, start: int) -> int | None:
+def _find_wrapped_array(content: str, start: int) -> int | None:
     """Where the rows begin, if the file is one object around one list: {"memories": [...]}."""
     with suppress(json.JSONDecodeError, RecursionError):
         whole, end = (
@@ -109,16 +121,16 @@ def _wrapped_array(content: str, start: int) -> int | None:
 
 
 def _has_text(value: Any) -> bool:
-    return isinstance(value, _Object) and any(column_name(name) == "text" for name, _ in value)
+    return isinstance(value, _Object) and any(normalize_column(name) == "text" for name, _ in value)
 
 
-def _row(found: Value) -> Row | Unread:
+def _make_row(found: JsonValue) -> TableRow | UnreadLine:
     line, value, which, in_array = found
     if in_array and type(value) is str:
-        return Row(line, {"text": value}, which)
+        return TableRow(line, {"text": value}, which)
     if not isinstance(value, _Object):
-        return Unread(line, which + 'Not an object; write each row as {"text": "..."}.')
-    counts = Counter(column_name(name) for name, _ in value)
+        return UnreadLine(line, which + 'Not an object; write each row as {"text": "..."}.')
+    counts = Counter(normalize_column(name) for name, _ in value)
     if twice := [name for name in COLUMNS if counts[name] > 1]:
-        return Unread(line, f"{which}The row has two {twice[0]} fields; keep one.")
-    return Row(line, {column_name(name): cell for name, cell in value}, which)
+        return UnreadLine(line, f"{which}The row has two {twice[0]} fields; keep one.")
+    return TableRow(line, {normalize_column(name): cell for name, cell in value}, which)

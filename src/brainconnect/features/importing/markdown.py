@@ -9,9 +9,13 @@ from brainconnect.core.model import limits, times
 from brainconnect.core.model.display import take_end, take_start
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
-from brainconnect.features.importing.blocks import Block, Section
-from brainconnect.features.importing.documents import Beside, Document, Passage
-from brainconnect.features.importing.note import Note, parse, successors_date
+from brainconnect.features.importing.documents import ImportDocument, ImportPassage, ReadSibling
+from brainconnect.features.importing.markdown_blocks import MarkdownBlock, MarkdownSection
+from brainconnect.features.importing.markdown_file import (
+    MarkdownFile,
+    find_successor_date,
+    parse_markdown,
+)
 
 _COMFORTABLE_LENGTH = 900
 _SHORT_PARAGRAPH = 160
@@ -29,21 +33,21 @@ _ANNOUNCES_NEXT = re.compile(r":\W*$")
 _RETIRES_NEXT = re.compile(r"(?i)\W*(?:these|the following)\b.{0,80}\bsuperseded by\b.{0,120}")
 
 
-def read(
-    document: Document,
+def read_markdown(
+    document: ImportDocument,
     content: str,
     order: times.DateOrder | None,
-    beside: Beside,
+    beside: ReadSibling,
     *,
     without: Collection[str] = (),
-) -> Document:
+) -> ImportDocument:
     """`without` names the properties of the front matter that the caller has dealt with."""
     if (nul := content.find("\0")) >= 0:
         line = content.count("\n", 0, nul) + 1
         raise InvalidRequest(f"Line {line} holds a NUL character; save the file as UTF-8 text.")
     # Text pasted from a web page has these, and Markdown does not take them for spaces.
     content = content.replace("\xa0", " ")
-    note = parse(document.name, content, order, without)
+    note = parse_markdown(document.name, content, order, without)
     notes = [Remark(document.name, line, message) for line, message in note.warnings]
     lines = content.split("\n")
     passages = []
@@ -51,27 +55,29 @@ def read(
         if section.is_bare and not (following and following.level > section.level):
             *above, heading = section.headings
             if len(heading.split()) >= _WORDS_OF_A_STATEMENT:
-                as_text = Block(section.line, "paragraph", heading)
-                passages.append(_passage(note, replace(section, headings=tuple(above)), as_text))
+                as_text = MarkdownBlock(section.line, "paragraph", heading)
+                passages.append(
+                    _make_passage(note, replace(section, headings=tuple(above)), as_text)
+                )
             else:
                 notes.append(
                     Remark(document.name, section.line, "Skipped: a heading with no text.")
                 )
         standing, withdrawn = _split_off_superseded(section.blocks)
-        for block in _standalone(standing, packed=note.is_decision_record):
+        for block in _make_standalone_blocks(standing, packed=note.is_decision_record):
             if _PLACEHOLDER.fullmatch(block.text):
                 notes.append(Remark(document.name, block.line, "Skipped: a placeholder."))
             else:
-                passages.append(_passage(note, section, block))
+                passages.append(_make_passage(note, section, block))
         for block in withdrawn:
-            ended = successors_date(beside, lines[block.line - 1], order)
-            passages.append(_retired(_passage(note, section, block), ended))
+            ended = find_successor_date(beside, lines[block.line - 1], order)
+            passages.append(_retire_passage(_make_passage(note, section, block), ended))
             notes.append(Remark(document.name, block.line, _KEPT_AS_HISTORY))
     if not passages:
         notes.append(Remark(document.name, None, "Nothing to import: it has no text of its own."))
     elif note.retired:
-        ended = successors_date(beside, note.status, order)
-        passages = [_retired(passage, ended) for passage in passages]
+        ended = find_successor_date(beside, note.status, order)
+        passages = [_retire_passage(passage, ended) for passage in passages]
         if note.never_held:
             passages = [replace(one, valid_until=None, never_held=True) for one in passages]
         notes.append(Remark(document.name, None, _KEPT_AS_HISTORY))
@@ -80,10 +86,12 @@ def read(
     )
 
 
-def _passage(note: Note, section: Section, block: Block) -> Passage:
+def _make_passage(
+    note: MarkdownFile, section: MarkdownSection, block: MarkdownBlock
+) -> ImportPassage:
     heading = " > ".join(name for name in _heading_path(note, section) if name != block.text)
     decides = note.is_decision_record and any(_DECIDING.match(name) for name in section.headings)
-    return Passage(
+    return ImportPassage(
         text=f"{heading}: {block.text}" if heading else block.text,
         line=block.line,
         heading=heading or None,
@@ -94,13 +102,15 @@ def _passage(note: Note, section: Section, block: Block) -> Passage:
     )
 
 
-def _retired(passage: Passage, ended: str | None) -> Passage:
+def _retire_passage(passage: ImportPassage, ended: str | None) -> ImportPassage:
     # A successor that is dated earlier says nothing about when this one stopped holding.
     in_order = ended is not None and (passage.valid_from or "") < ended
     return replace(passage, retired=True, valid_until=ended if in_order else None)
 
 
-def _split_off_superseded(blocks: list[Block]) -> tuple[list[Block], list[Block]]:
+def _split_off_superseded(
+    blocks: list[MarkdownBlock],
+) -> tuple[list[MarkdownBlock], list[MarkdownBlock]]:
     """Take out "These ... have been superseded by ..." with the table or list that follows it."""
     standing, withdrawn = [], []
     index = 0
@@ -119,17 +129,19 @@ def _split_off_superseded(blocks: list[Block]) -> tuple[list[Block], list[Block]
     return standing, withdrawn
 
 
-def _heading_path(note: Note, section: Section) -> list[str]:
+def _heading_path(note: MarkdownFile, section: MarkdownSection) -> list[str]:
     below_title = [name for name in section.headings if name and name != note.title_heading]
     return [note.title, *below_title] if note.title else below_title
 
 
-def _standalone(blocks: list[Block], *, packed: bool) -> Iterator[Block]:
+def _make_standalone_blocks(
+    blocks: list[MarkdownBlock], *, packed: bool
+) -> Iterator[MarkdownBlock]:
     """Join blocks that lean on each other, and split lists into their points.
 
     A decision record is an argument, so it is `packed` into as few pieces as read comfortably.
     """
-    current: Block | None = None
+    current: MarkdownBlock | None = None
     for previous, block in zip([None, *blocks], blocks, strict=False):
         announced = previous is not None and bool(_ANNOUNCES_NEXT.search(previous.text))
         bound = announced or block.shape == "exhibit"
@@ -171,6 +183,6 @@ def _lead_in(paragraph: str) -> str:
     return f"{take_start(sentence, half)} … {take_end(sentence, half)}"
 
 
-def _is_fragment(block: Block) -> bool:
+def _is_fragment(block: MarkdownBlock) -> bool:
     """A word or two that is no sentence, as a flattened table leaves, or a list of those."""
     return all(_FRAGMENT.fullmatch(piece.text) for piece in block.pieces or [block])

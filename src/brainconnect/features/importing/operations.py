@@ -24,14 +24,12 @@ from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
 from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.system.files import path_to_text
-from brainconnect.features.importing.documents import Document, File
-from brainconnect.features.importing.products.catalog import (
-    describe_importers as describe_importers,
-)
+from brainconnect.features.importing.catalog import describe_importers as describe_importers
+from brainconnect.features.importing.documents import File, ImportDocument
 from brainconnect.features.importing.records import ImportReport, combine_reports
 
 if TYPE_CHECKING:
-    from brainconnect.features.importing.discovery import Listing
+    from brainconnect.features.importing.discovery import FoundFiles
 
 _DATE_ORDERS: tuple[DateOrder, ...] = ("dmy", "mdy")
 # The rest of a request is a scope and a few flags.
@@ -58,18 +56,20 @@ def import_path(
     """
     from brainconnect.features.importing import inputs
 
-    order, progress = _order(date_order), progress or ignore_progress
+    order, progress = _check_date_order(date_order), progress or ignore_progress
     paths = as_list(path)
     if not paths or not all(isinstance(one, str | os.PathLike) and one != "" for one in paths):
         raise InvalidRequest("The path is empty; name a file or a folder.")
-    found = inputs.gather([_import_source(session, one) for one in paths])
+    found = inputs.gather_inputs([_parse_source(session, one) for one in paths])
     if not session.remote:
-        target = _import_scope(session, scope)
+        target = _check_scope(session, scope)
 
         def run(ledger: Ledger) -> ImportReport:
             parts = found.take_ledgers(ledger, session.actor, target, promote=promote)
             documents = found.documents(order)
-            last = _import(session, ledger, documents, found.count, target, promote, progress)
+            last = _import_documents(
+                session, ledger, documents, found.count, target, promote, progress
+            )
             return combine_reports([*parts, last])
 
         return found.completed(_run_or_rehearse(session, run, dry_run, progress))
@@ -81,9 +81,10 @@ def import_path(
         )
 
     files = chain(
-        *(_loaded(one, session.repositories.scopes_at) for one in found.listings), found.rows
+        *(_load_for_server(one, session.repositories.scopes_at) for one in found.listings),
+        found.rows,
     )
-    return found.completed(_sent(files, send, found.count, progress))
+    return found.completed(_send_in_batches(files, send, found.count, progress))
 
 
 @operation("review", "upkeep")
@@ -97,19 +98,21 @@ def import_files(
     date_order: DateOrder | None = None,
 ) -> ImportReport:
     """Import files given as text, as `import_path` does. Each name's ending says its format."""
-    from brainconnect.features.importing.files import read_given
+    from brainconnect.features.importing.files import read_given_files
 
     given = as_list(files)
-    documents = read_given(given, session.actor.name, _order(date_order))
-    target = _import_scope(session, scope)
+    documents = read_given_files(given, session.actor.name, _check_date_order(date_order))
+    target = _check_scope(session, scope)
 
     def run(ledger: Ledger) -> ImportReport:
-        return _import(session, ledger, documents, len(given), target, promote, ignore_progress)
+        return _import_documents(
+            session, ledger, documents, len(given), target, promote, ignore_progress
+        )
 
     return _run_or_rehearse(session, run, dry_run, ignore_progress)
 
 
-def _import_source(session: Session, named: config.PathLike) -> Path | str:
+def _parse_source(session: Session, named: config.PathLike) -> Path | str:
     """A path, or a PostgreSQL URL. No refusal repeats what may hold a password."""
     if not os.path.lexists(named):
         with suppress(BackendError):
@@ -128,31 +131,31 @@ def _import_source(session: Session, named: config.PathLike) -> Path | str:
     return Path(named)
 
 
-def _import_scope(session: Session, scope: str | Scope | None) -> str | None:
+def _check_scope(session: Session, scope: str | Scope | None) -> str | None:
     return None if scope is None else session.actor.require_scope(drafts.storable_scope(scope))
 
 
-def _import(
+def _import_documents(
     session: Session,
     ledger: Ledger,
-    documents: Iterator[Document],
+    documents: Iterator[ImportDocument],
     total: int,
     scope: str | None,
     promote: bool,
     progress: Progress,
 ) -> ImportReport:
-    from brainconnect.features.importing.importer import Import
+    from brainconnect.features.importing.import_run import ImportRun
 
     # Asked for now, so that a refusal comes before anything has landed.
     default = GLOBAL if scope or not total else session.default_scope
-    work = Import(ledger, session.actor, scope, default, promote=promote)
+    work = ImportRun(ledger, session.actor, scope, default, promote=promote)
     return work.run(documents, total, progress)
 
 
 def _run_or_rehearse(
     session: Session, run: Callable[[Ledger], ImportReport], dry_run: bool, progress: Progress
 ) -> ImportReport:
-    from brainconnect.features.importing.reporting import ImportStopped, explain_failure
+    from brainconnect.features.importing.reports import ImportStopped, explain_failure
 
     if dry_run:
         with session.ledger.store.rehearsal() as scratch:
@@ -168,12 +171,12 @@ def _run_or_rehearse(
     return replace(report, warnings=tuple(dict.fromkeys(warnings)))
 
 
-def _order(date_order: DateOrder | None) -> DateOrder | None:
+def _check_date_order(date_order: DateOrder | None) -> DateOrder | None:
     return None if date_order is None else text.parse_choice(date_order, "date order", _DATE_ORDERS)
 
 
-def _loaded(
-    listing: "Listing", scopes_at: Callable[[Path], tuple[str, ...]]
+def _load_for_server(
+    listing: "FoundFiles", scopes_at: Callable[[Path], tuple[str, ...]]
 ) -> Iterator[File | Remark]:
     """Name files by their place in the repository, so that every colleague's clone agrees."""
     from brainconnect.features.importing import files
@@ -181,14 +184,14 @@ def _loaded(
     named = listing.root.resolve()
     root = workspace.repository_root(named if named.is_dir() else named.parent)
     repository = scopes_at(root)[0] if root else None
-    for file in files.load_all(listing):
+    for file in files.load_files(listing):
         if root and isinstance(file, File) and file.path:
             within = file.path.removeprefix(f"{path_to_text(root)}/")
             file = replace(file, path=within, repository=repository)
         yield file
 
 
-def _sent(
+def _send_in_batches(
     files: Iterable[File | Remark],
     send: Callable[[list[File]], ImportReport],
     total: int,

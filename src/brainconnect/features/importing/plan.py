@@ -2,10 +2,12 @@
 
 import hashlib
 import json
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import NamedTuple
 
 from brainconnect.core.ledger import versions
@@ -20,29 +22,31 @@ from brainconnect.core.safety.baseline import mask
 from brainconnect.core.safety.screen import Screen, inspected, masked
 from brainconnect.core.safety.secrets.repeats import find_repeats
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.importing.documents import Document, Passage
-from brainconnect.features.importing.rewordings import WordIndex
+from brainconnect.features.importing.documents import ImportDocument, ImportPassage
 
 _SAME_PASSAGE_REWORDED = 0.6
 # The version of a passage that has left its file.
 GONE = "gone"
+_CANDIDATES = 30
+# Bounds the work for one passage. Its rarest words are looked up first.
+_LOOKUPS = 2_000
 
 
-class Place(NamedTuple):
+class RowKey(NamedTuple):
     """Identifies a row or passage within its file, across edits elsewhere in the file."""
 
     scope: str
     anchor: str
 
 
-class Step(NamedTuple):
-    passage: Passage
+class ImportStep(NamedTuple):
+    passage: ImportPassage
     draft: Draft
-    place: Place
+    place: RowKey
     # Changes when anything that the file says about this passage does.
     version: str
     # The place of the passage that this one is a rewording of.
-    follows: Place | None = None
+    follows: RowKey | None = None
 
     def repeats_body_of(self, entry: Entry) -> bool:
         """Whether only the heading or the row's other fields differ."""
@@ -51,35 +55,35 @@ class Step(NamedTuple):
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     content: str | None
-    steps: list[Step] = field(default_factory=list)
+    steps: list[ImportStep] = field(default_factory=list)
     # Passages that were imported before and that the file no longer has.
-    gone: list[Place] = field(default_factory=list)
+    gone: list[RowKey] = field(default_factory=list)
     problems: list[Remark] = field(default_factory=list)
 
 
-def prepare(document: Document, scope: str, actor: Actor) -> Plan:
+def plan_import(document: ImportDocument, scope: str, actor: Actor) -> ImportPlan:
     """Check and screen every passage. This is the slow part, and it holds no lock."""
 
     def rehearse(screen: Screen) -> None:
         for passage in document.passages:
             with suppress(InvalidRequest):
-                _draft(document, passage, scope, screen)
+                _make_draft(document, passage, scope, screen)
 
     content = document.content
     inspection = inspected(rehearse, for_secrets=[content or ""])
-    plan = Plan(content and Screen("memory_candidate", inspection=inspection).text(content))
+    plan = ImportPlan(content and Screen("memory_candidate", inspection=inspection).text(content))
     secrets: list[str] = []
-    seen: Counter[Place] = Counter()
-    first_with_id: dict[Place, Step] = {}
+    seen: Counter[RowKey] = Counter()
+    first_with_id: dict[RowKey, ImportStep] = {}
     for passage in document.passages:
         screen = Screen("memory_candidate", inspection=inspection)
         try:
             if passage.withdrawn:
-                plan.gone += _withdrawn_place(passage, scope, actor)
+                plan.gone += _keys_of_withdrawn(passage, scope, actor)
                 continue
-            step = _step(passage, _draft(document, passage, scope, screen), seen)
+            step = _make_step(passage, _make_draft(document, passage, scope, screen), seen)
             actor.require_scope(step.place.scope)
         except (InvalidRequest, Forbidden) as error:
             plan.problems.append(Remark(document.name, passage.line, passage.row + str(error)))
@@ -99,7 +103,7 @@ def prepare(document: Document, scope: str, actor: Actor) -> Plan:
     return plan
 
 
-def inspect_for_promotion(document: Document, plan: Plan) -> None:
+def inspect_for_promotion(document: ImportDocument, plan: ImportPlan) -> None:
     """Show the optional engines the entries as they will be stored, before any lock is taken."""
 
     def rehearse(screen: Screen) -> None:
@@ -110,11 +114,11 @@ def inspect_for_promotion(document: Document, plan: Plan) -> None:
     inspected(rehearse)
 
 
-def match_edits(tx: Transaction, plan: Plan, location: str, scope: str) -> None:
+def match_edits(tx: Transaction, plan: ImportPlan, location: str, scope: str) -> None:
     """Pair each passage that left a file with the new one that most resembles it."""
     places = {step.place for step in plan.steps}
     rows = tx.rows("imported_from", location=location, scope=scope)
-    known = {Place(scope, anchor): entry_id for anchor, _, entry_id in rows}
+    known = {RowKey(scope, anchor): entry_id for anchor, _, entry_id in rows}
     left_earlier = {anchor for anchor, version, _ in rows if version == GONE}
     gone = [place for place in known if place not in places and place not in plan.gone]
     entries = tx.entries_by_id(known[place] for place in gone)
@@ -144,17 +148,19 @@ def match_edits(tx: Transaction, plan: Plan, location: str, scope: str) -> None:
             plan.gone.append(place)
 
 
-def _withdrawn_place(passage: Passage, scope: str, actor: Actor) -> list[Place]:
-    scope, identity = parse_scope(passage.scope or scope), _identity(passage)
-    return [Place(scope, identity)] if identity and actor.sees(scope) else []
+def _keys_of_withdrawn(passage: ImportPassage, scope: str, actor: Actor) -> list[RowKey]:
+    scope, identity = parse_scope(passage.scope or scope), _explicit_identity(passage)
+    return [RowKey(scope, identity)] if identity and actor.sees(scope) else []
 
 
-def _identity(passage: Passage) -> str | None:
+def _explicit_identity(passage: ImportPassage) -> str | None:
     known_as = passage.anchor or passage.external_id
     return known_as and _digest("id", known_as)
 
 
-def _draft(document: Document, passage: Passage, scope: str, screen: Screen) -> Draft:
+def _make_draft(
+    document: ImportDocument, passage: ImportPassage, scope: str, screen: Screen
+) -> Draft:
     drafted = draft(
         passage.text,
         scopes=[passage.scope or scope],
@@ -183,14 +189,14 @@ def _draft(document: Document, passage: Passage, scope: str, screen: Screen) -> 
     return replace(drafted, fields={**drafted.fields, "valid_from": start, "valid_until": end})
 
 
-def _step(passage: Passage, draft: Draft, seen: Counter[Place]) -> Step:
+def _make_step(passage: ImportPassage, draft: Draft, seen: Counter[RowKey]) -> ImportStep:
     fields = draft.fields
-    if identity := _identity(passage):
-        place = Place(fields["scope"], identity)
+    if identity := _explicit_identity(passage):
+        place = RowKey(fields["scope"], identity)
     else:
         # The same words said twice are two episodes, so count which occurrence this is.
         said = (passage.at, passage.thread) if passage.kind in ("episode", "session") else ()
-        text_place = Place(fields["scope"], _digest(draft.fingerprint, said))
+        text_place = RowKey(fields["scope"], _digest(draft.fingerprint, said))
         seen[text_place] += 1
         place = text_place._replace(anchor=f"{text_place.anchor}.{seen[text_place]}")
     version = _digest(
@@ -200,8 +206,32 @@ def _step(passage: Passage, draft: Draft, seen: Counter[Place]) -> Step:
         passage.retired,
         *filter(None, (fields["key"], fields["data"])),
     )
-    return Step(passage, draft, place, version)
+    return ImportStep(passage, draft, place, version)
 
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:24]
+
+
+class WordIndex:
+    """Finds passages by their words, since comparing every pair takes minutes on a long file."""
+
+    def __init__(self, passages: Mapping[int, Sequence[str]]) -> None:
+        """`passages` has each one's words by its number. The caller may delete from it later."""
+        self._passages = passages
+        self._numbers_with: dict[str, list[int]] = defaultdict(list)
+        for number, words in passages.items():
+            for word in set(words):
+                self._numbers_with[word].append(number)
+
+    def find_similar(self, words: Sequence[str]) -> list[int]:
+        """List the remaining passages that share the most rare words with these, in file order."""
+        if len(self._passages) <= _CANDIDATES:
+            return list(self._passages)
+        holders = sorted((self._numbers_with[word] for word in dict.fromkeys(words)), key=len)
+        hits = ((number, 1 / len(numbers)) for numbers in holders for number in numbers)
+        scores: Counter[int] = Counter()
+        for number, weight in islice(hits, _LOOKUPS):
+            if number in self._passages:
+                scores[number] += round(weight * _LOOKUPS)
+        return sorted(number for number, _ in scores.most_common(_CANDIDATES))

@@ -14,14 +14,14 @@ from brainconnect.core.ledger.sources import GIVEN, HIDDEN
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest, SafetyRefused
 from brainconnect.core.model.reports import Remark
-from brainconnect.features.importing.plan import GONE, Place, Step
+from brainconnect.features.importing.plan import GONE, ImportStep, RowKey
 
 # Ends the remembered version of a passage that its product did not vouch for.
 _HELD = ".held"
 
 
 @dataclass
-class Tally:
+class ImportTally:
     added: int = 0
     unchanged: int = 0
     repeats: int = 0
@@ -33,14 +33,14 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Landing:
+class Reconciler:
     name: str
     location: str
     source_id: int
     promote: bool
-    tally: Tally
+    tally: ImportTally
 
-    def take(self, journal: Journal, step: Step) -> None:
+    def take(self, journal: Journal, step: ImportStep) -> None:
         version, earlier = self._imported(journal, step.follows or step.place)
         if earlier is None:
             self._add(journal, step, None)
@@ -61,18 +61,18 @@ class Landing:
         else:
             self._add(journal, step, self._ours(journal, earlier, step))
 
-    def entry_of(self, journal: Journal, step: Step) -> Entry | None:
+    def entry_of(self, journal: Journal, step: ImportStep) -> Entry | None:
         """Today's version of what a passage became, or else its last."""
         _, entry = self._imported(journal, step.place)
         return entry and (versions.live(journal.tx, entry) or entry)
 
-    def drop(self, journal: Journal, place: Place) -> None:
+    def drop(self, journal: Journal, place: RowKey) -> None:
         _, entry = self._imported(journal, place)
         if entry:
             self._retire(journal, self._ours(journal, entry, place), None, "is not in the file now")
             self._record(journal, place, GONE, entry)
 
-    def _add(self, journal: Journal, step: Step, outdated: Entry | None) -> None:
+    def _add(self, journal: Journal, step: ImportStep, outdated: Entry | None) -> None:
         if outdated and outdated.status == "pending":
             self._retire(journal, outdated, step, "has changed in the file")
             outdated = versions.live(journal.tx, journal.tx.entry(outdated.id))
@@ -95,7 +95,7 @@ class Landing:
         if is_new and not self._promotes(step):
             conflicts.note_challenges(journal, entry)
 
-    def _keep(self, journal: Journal, step: Step, entry: Entry) -> None:
+    def _keep(self, journal: Journal, step: ImportStep, entry: Entry) -> None:
         """Point an entry at today's line of the file, and promote it if that was asked for."""
         # A file's name shows beside a trusted fact, so it takes the same right as the fact itself.
         in_charge = journal.actor.may_change(entry.scope)
@@ -110,7 +110,7 @@ class Landing:
         if self._promotes(step) and entry.status == "pending" and not entry.withheld:
             self._promote_entry(journal, step, entry)
 
-    def _promote_entry(self, journal: Journal, step: Step, entry: Entry) -> None:
+    def _promote_entry(self, journal: Journal, step: ImportStep, entry: Entry) -> None:
         """Promote an entry with its passage's confidence and tier, or note why it stays pending."""
         outcome = review.try_promote(
             journal,
@@ -127,16 +127,18 @@ class Landing:
                 review.rate(journal, outcome, tier=step.passage.tier)
         self.tally.promoted.append(entry.id)
 
-    def _promotes(self, step: Step) -> bool:
+    def _promotes(self, step: ImportStep) -> bool:
         return self.promote and not step.passage.held
 
-    def _doubt(self, journal: Journal, step: Step, imported: Entry) -> None:
+    def _doubt(self, journal: Journal, step: ImportStep, imported: Entry) -> None:
         """A contradiction or a draft is no verdict, so a person decides, even with --promote."""
         entry = self._ours(journal, imported, step) if step.passage.held else None
         if entry and entry.status == "promoted":
             self._ask(journal, entry, step, "is no longer vouched for by its product")
 
-    def _retire(self, journal: Journal, entry: Entry | None, step: Step | None, why: str) -> None:
+    def _retire(
+        self, journal: Journal, entry: Entry | None, step: ImportStep | None, why: str
+    ) -> None:
         """Take an entry out of use, as far as this run may."""
         if entry is None:
             return
@@ -151,18 +153,18 @@ class Landing:
                 # Without --promote nothing trusted may change, so ask a person.
                 self._ask(journal, entry, step, why)
 
-    def _ask(self, journal: Journal, entry: Entry, step: Step | None, why: str) -> None:
+    def _ask(self, journal: Journal, entry: Entry, step: ImportStep | None, why: str) -> None:
         if (entry.id, entry.scope) not in journal.tx.rows("entries_reported"):
             note = f"Its passage {why}."
             feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
         self._note(step, f"{entry.ref} stays trusted and waits in `review`: its passage {why}.")
 
-    def _ours(self, journal: Journal, imported: Entry, at: Step | Place) -> Entry | None:
+    def _ours(self, journal: Journal, imported: Entry, at: ImportStep | RowKey) -> Entry | None:
         """Today's version of an imported entry, unless something besides this place supports it."""
         entry = versions.live(journal.tx, imported)
         if entry is None or not journal.actor.sees(entry.scope):
             return None
-        place = at if isinstance(at, Place) else at.follows or at.place
+        place = at if isinstance(at, RowKey) else at.follows or at.place
         others = journal.tx.rows(
             "other_support",
             entry_id=entry.id,
@@ -170,9 +172,9 @@ class Landing:
             anchor=place.anchor,
             gone=GONE,
         )
-        return None if any(_still_there(journal, path) for (path,) in others) else entry
+        return None if any(_is_still_there(journal, path) for (path,) in others) else entry
 
-    def _report(self, step: Step, entry: Entry, is_new: bool) -> None:
+    def _report(self, step: ImportStep, entry: Entry, is_new: bool) -> None:
         safety = step.draft.safety
         self.tally.added += is_new
         self.tally.repeats += not is_new
@@ -186,20 +188,20 @@ class Landing:
             found = safety.findings[0].message
             self._note(step, f"{entry.ref} is quarantined and stays pending. {found}.")
 
-    def _imported(self, journal: Journal, place: Place) -> tuple[str, Entry | None]:
+    def _imported(self, journal: Journal, place: RowKey) -> tuple[str, Entry | None]:
         rows = journal.tx.rows("imported_as", location=self.location, **place._asdict())
         for version, entry_id in rows:
             if journal.actor.sees((entry := journal.tx.entry(entry_id)).scope):
                 return version, entry
         return "", None
 
-    def _remember(self, journal: Journal, step: Step, entry: Entry) -> None:
+    def _remember(self, journal: Journal, step: ImportStep, entry: Entry) -> None:
         if step.follows:
             journal.tx.run("forget_import", location=self.location, **step.follows._asdict())
         version = step.version + (_HELD if step.passage.held else "")
         self._record(journal, step.place, version, entry)
 
-    def _record(self, journal: Journal, place: Place, version: str, entry: Entry) -> None:
+    def _record(self, journal: Journal, place: RowKey, version: str, entry: Entry) -> None:
         journal.tx.run(
             "remember_import",
             location=self.location,
@@ -208,11 +210,11 @@ class Landing:
             **place._asdict(),
         )
 
-    def _note(self, step: Step | None, message: str) -> None:
+    def _note(self, step: ImportStep | None, message: str) -> None:
         self.tally.notes.append(Remark(self.name, step.passage.line if step else None, message))
 
 
-def _still_there(journal: Journal, location: str) -> bool:
+def _is_still_there(journal: Journal, location: str) -> bool:
     """An empty location is a capture. A file that is no longer there was probably renamed."""
     cannot_tell = location.startswith((GIVEN, HIDDEN, "postgresql:")) or journal.actor.is_remote
     return not location or cannot_tell or Path(location).exists()

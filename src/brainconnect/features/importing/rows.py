@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from brainconnect.core.model import text, times
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
-from brainconnect.features.importing.documents import Document, Passage
+from brainconnect.features.importing.documents import ImportDocument, ImportPassage
 
 _DATES = ("at", "valid_from", "valid_until")
 COLUMNS = ("text", "id", "scope", "kind", "tags", "thread", *_DATES)
@@ -19,13 +19,13 @@ _FENCED = re.compile(r"\A(\s*)```[\w-]*[ \t]*(\n.*\n)```\s*\Z", re.DOTALL)
 _NUMERIC_DATE = re.compile(r"\s*(\d\d?)[./-](\d\d?)[./-]\d")
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: Mapping[str, Any]
     which: str = ""
 
 
-class Unread(NamedTuple):
+class UnreadLine(NamedTuple):
     """A stretch of the file that gave no row; a `problem` unless it was never meant as one."""
 
     line: int
@@ -33,7 +33,7 @@ class Unread(NamedTuple):
     problem: bool = True
 
 
-class Number(str):
+class JsonNumber(str):
     """A JSON number as it was written, so that the id 1.10 does not become 1.1."""
 
 
@@ -41,39 +41,39 @@ class NothingToImport(InvalidRequest):
     """The file is empty, or has no `text` column at all."""
 
 
-def column_name(header: str) -> str:
+def normalize_column(header: str) -> str:
     return re.sub(r"[\s-]+", "_", header.strip().casefold())
 
 
-def unfenced(content: str) -> str:
+def strip_code_fence(content: str) -> str:
     """Drop the code fence that comes with rows copied from a chat. Lines keep their place."""
     return _FENCED.sub(r"\1\2", content)
 
 
-def collect(
-    document: Document,
-    found: Iterable[Row | Unread],
+def rows_to_document(
+    document: ImportDocument,
+    found: Iterable[TableRow | UnreadLine],
     order: times.DateOrder | None,
-    extra: Mapping[str, Callable[[Passage, Any], Passage]] | None = None,
-) -> Document:
+    extra: Mapping[str, Callable[[ImportPassage, Any], ImportPassage]] | None = None,
+) -> ImportDocument:
     """`extra` gives further columns, each with what it does to a passage."""
     extra = extra or {}
     read = list(found)
-    rows = [row for row in read if isinstance(row, Row)]
+    rows = [row for row in read if isinstance(row, TableRow)]
     if rows and not any("text" in row.cells for row in rows):
         raise NothingToImport("No row has a text field; name the field that holds the fact `text`.")
-    order = order or _order_shown_by(rows)
+    order = order or _infer_date_order(rows)
     passages = []
     problems: list[Remark] = []
     notes: list[Remark] = []
     for row in read:
-        if isinstance(row, Unread):
+        if isinstance(row, UnreadLine):
             (problems if row.problem else notes).append(
                 Remark(document.name, row.line, row.message)
             )
             continue
         try:
-            passage = _passage(row, order)
+            passage = _make_passage(row, order)
             for column, apply in extra.items():
                 passage = apply(passage, row.cells.get(column))
             passages.append(passage)
@@ -89,7 +89,7 @@ def collect(
     return replace(document, passages=tuple(passages), problems=tuple(problems), notes=tuple(notes))
 
 
-def date_in(field: str, value: Any, order: times.DateOrder | None) -> str | None:
+def parse_date_field(field: str, value: Any, order: times.DateOrder | None) -> str | None:
     if field in ("valid_until", "stale_after"):
         value = times.restore_end(value)
     try:
@@ -114,7 +114,7 @@ def split_tags(value: object) -> tuple[str, ...]:
     return tuple(tag for item in value if (tag := text.parse_label(item, "tag")))
 
 
-def _order_shown_by(rows: list[Row]) -> times.DateOrder | None:
+def _infer_date_order(rows: list[TableRow]) -> times.DateOrder | None:
     """One 31/01/2024 in a file tells how to read its 01/02/2024."""
     shown: set[times.DateOrder] = set()
     for row in rows:
@@ -126,15 +126,15 @@ def _order_shown_by(rows: list[Row]) -> times.DateOrder | None:
     return shown.pop() if len(shown) == 1 else None
 
 
-def _passage(row: Row, order: times.DateOrder | None) -> Passage:
+def _make_passage(row: TableRow, order: times.DateOrder | None) -> ImportPassage:
     cells = row.cells
     body = cells.get("text")
     if body is None:
         raise InvalidRequest("The row has no text; fill it in or remove the row.")
-    if isinstance(body, Number) or not isinstance(body, str):
+    if isinstance(body, JsonNumber) or not isinstance(body, str):
         raise InvalidRequest("The text must be a string; put the fact in quotes.")
-    at, start, end = (date_in(name, cells.get(name), order) for name in _DATES)
-    return Passage(
+    at, start, end = (parse_date_field(name, cells.get(name), order) for name in _DATES)
+    return ImportPassage(
         text=body,
         line=row.line,
         row=row.which,

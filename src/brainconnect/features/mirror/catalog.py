@@ -13,14 +13,14 @@ from brainconnect.core.system.files import write_atomically
 
 FORMAT = 1
 CURATED, RAW, SUPERSEDED, DISPUTED = "curated/", "raw/", "_superseded/", "contradictions/facts/"
-FOLDERS = (CURATED, RAW, SUPERSEDED, DISPUTED)
+FACT_FOLDERS = (CURATED, RAW, SUPERSEDED, DISPUTED)
 RECORDS = ".brainconnect/records/"
 SETTINGS = ".brainconnect/mirror.json"
 INDEX = "curated/index.md"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choice:
+class MirrorOptions:
     """What is mirrored, and what a push may do."""
 
     scopes: tuple[str, ...] = ()
@@ -53,18 +53,18 @@ class Choice:
         """Whether a caller may see all that is mirrored, which a sync's report can quote."""
         return actor.sees_everyone or (not self.episodes and all(map(actor.sees, self.scopes)))
 
-    def with_every_option(self) -> "Choice":
+    def with_every_option(self) -> "MirrorOptions":
         """Return the widest choice within the same scopes."""
         return replace(self, episodes=True, with_proposals=True, with_contacts=True)
 
 
 def needs_an_option(entry: Entry) -> bool:
     """Whether an entry is mirrored only on request, whatever its scope."""
-    return not Choice(scopes=(entry.scope,)).admits(entry)
+    return not MirrorOptions(scopes=(entry.scope,)).admits(entry)
 
 
 @dataclass(kw_only=True, slots=True)
-class Item:
+class CatalogItem:
     """One entry's file."""
 
     id: int
@@ -84,8 +84,8 @@ class Item:
 
 
 @dataclass(kw_only=True)
-class Catalog:
-    choice: Choice
+class MirrorCatalog:
+    choice: MirrorOptions
     branch: str
     # The last commit that we made or took in whole, and the remote's as we last saw it.
     base: str | None = None
@@ -93,7 +93,7 @@ class Catalog:
     # The last event that it reflects.
     seq: int = 0
     head: str = ""
-    items: dict[str, Item] = field(default_factory=dict)
+    items: dict[str, CatalogItem] = field(default_factory=dict)
     contradictions: list[str] = field(default_factory=list)
     # Files that could not be read, each with its blob and the reason. They are left as they are.
     broken: dict[str, tuple[str, str]] = field(default_factory=dict)
@@ -116,30 +116,33 @@ class Catalog:
     switched_off: list[str] = field(default_factory=list)
 
 
-def folder(home: Path) -> Path:
+def mirror_folder(home: Path) -> Path:
     return home / "mirror"
 
 
 def is_set_up(home: Path) -> bool:
-    return _file(home, "catalog").exists() or init_request_file(home).exists()
+    return _state_file(home, "catalog").exists() or init_request_file(home).exists()
 
 
 def init_request_file(home: Path) -> Path:
     """Return the file that holds the arguments of a `sync init` until it has saved a catalog."""
-    return _file(home, "init-request")
+    return _state_file(home, "init-request")
 
 
-def load(home: Path) -> Catalog:
+def load_catalog(home: Path) -> MirrorCatalog:
     try:
-        values = json.loads(_file(home, "catalog").read_bytes())
+        values = json.loads(_state_file(home, "catalog").read_bytes())
         choice, items = values.pop("choice"), values.pop("items")
         if "with_proposals" not in choice:
             # It was made when proposals and contacts were mirrored unasked.
             values |= {"is_new_choice": True, "private_history": "HEAD"}
-        return Catalog(
+        return MirrorCatalog(
             **values,
-            choice=Choice(**choice | {"scopes": tuple(choice["scopes"])}),
-            items={uid: Item(**dict(zip(_ITEM, row, strict=True))) for uid, row in items.items()},
+            choice=MirrorOptions(**choice | {"scopes": tuple(choice["scopes"])}),
+            items={
+                uid: CatalogItem(**dict(zip(_ITEM_FIELDS, row, strict=True)))
+                for uid, row in items.items()
+            },
         )
     except (ValueError, KeyError, TypeError, AttributeError, FileNotFoundError):
         raise BackendError(
@@ -147,30 +150,32 @@ def load(home: Path) -> Catalog:
         ) from None
 
 
-def save(home: Path, catalog: Catalog) -> None:
-    write_atomically(_file(home, "catalog"), serialize(catalog), durable=True)
+def save_catalog(home: Path, catalog: MirrorCatalog) -> None:
+    write_atomically(_state_file(home, "catalog"), serialize_catalog(catalog), durable=True)
 
 
-def serialize(catalog: Catalog) -> bytes:
-    items = {uid: [getattr(item, name) for name in _ITEM] for uid, item in catalog.items.items()}
+def serialize_catalog(catalog: MirrorCatalog) -> bytes:
+    items = {
+        uid: [getattr(item, name) for name in _ITEM_FIELDS] for uid, item in catalog.items.items()
+    }
     return json.dumps(vars(catalog) | {"choice": vars(catalog.choice), "items": items}).encode()
 
 
-def last_run(home: Path) -> dict[str, Any]:
+def load_last_run(home: Path) -> dict[str, Any]:
     """`seq`, `at` and `trouble`, apart from the catalog since a server asks often."""
     try:
-        found: dict[str, Any] = json.loads(_file(home, "last-run").read_bytes())
+        found: dict[str, Any] = json.loads(_state_file(home, "last-run").read_bytes())
     except (OSError, ValueError):
         return {}
     return found
 
 
-def note_run(home: Path, **about: Any) -> None:
-    write_atomically(_file(home, "last-run"), json.dumps(about).encode())
+def save_last_run(home: Path, **about: Any) -> None:
+    write_atomically(_state_file(home, "last-run"), json.dumps(about).encode())
 
 
-_ITEM: tuple[str, ...] = Item.__slots__
+_ITEM_FIELDS: tuple[str, ...] = CatalogItem.__slots__
 
 
-def _file(home: Path, name: str) -> Path:
-    return folder(home) / ".git" / "brainconnect" / f"{name}.json"
+def _state_file(home: Path, name: str) -> Path:
+    return mirror_folder(home) / ".git" / "brainconnect" / f"{name}.json"

@@ -22,9 +22,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.core.system.files import flush_to_disk, write_atomically
-from brainconnect.features.mirror import bases
-from brainconnect.features.mirror.catalog import Catalog, serialize
-from brainconnect.features.mirror.git import Blob, Repository
+from brainconnect.features.mirror import edit_bases
+from brainconnect.features.mirror.catalog import MirrorCatalog, serialize_catalog
+from brainconnect.features.mirror.git import Blob, MirrorRepository
 
 # Points at the commit that git's own checkout was writing, in a mirror that an older sync left.
 INTERRUPTED_CHECKOUT = "refs/brainconnect/checking-out"
@@ -34,7 +34,7 @@ _FLUSHED_ONE_BY_ONE = 200
 _UNUSABLE_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EINVAL)
 
 
-class Step(NamedTuple):
+class CheckoutStep(NamedTuple):
     """One file's change, from one blob to another. None stands for no file."""
 
     path: str
@@ -43,17 +43,17 @@ class Step(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class CheckoutPlan:
     branch: str
     # The branch's commit before and after.
     head: str | None
     commit: str
-    steps: list[Step]
+    steps: list[CheckoutStep]
     # The files that keep a person's change, each with the blob that the change started from.
     left_alone: dict[str, str | None]
 
 
-def list_steps(repository: Repository, found: str, wanted: str) -> list[Step]:
+def list_steps(repository: MirrorRepository, found: str, wanted: str) -> list[CheckoutStep]:
     """Compare two trees. Removals come first, since a new name may differ only in case.
 
     Both trees were written from an index, so git has already refused paths such as `.git/config`.
@@ -64,17 +64,21 @@ def list_steps(repository: Repository, found: str, wanted: str) -> list[Step]:
         old_mode, new_mode, old, new, status = about.removeprefix(":").split()
         is_submodule = "160000" in (old_mode, new_mode)
         if not is_submodule and old != new:
-            steps.append(Step(path, None if status == "A" else old, None if status == "D" else new))
+            steps.append(
+                CheckoutStep(path, None if status == "A" else old, None if status == "D" else new)
+            )
     return sorted(steps, key=lambda step: step.new is not None)
 
 
-def check_out(repository: Repository, plan: Plan, catalog: Catalog) -> list[str]:
+def check_out(
+    repository: MirrorRepository, plan: CheckoutPlan, catalog: MirrorCatalog
+) -> list[str]:
     """Carry out a plan and save the catalog. Returns the files that changed meanwhile."""
     staging = _staging_folder(repository)
     staging.mkdir()
     try:
         _stage_files(repository, plan.steps)
-        write_atomically(staging / "catalog.json", serialize(catalog), durable=True)
+        write_atomically(staging / "catalog.json", serialize_catalog(catalog), durable=True)
     except OSError:
         # The disk may be full, and the ledger needs the room more.
         shutil.rmtree(staging, ignore_errors=True)
@@ -84,12 +88,12 @@ def check_out(repository: Repository, plan: Plan, catalog: Catalog) -> list[str]
     return _update_folder(repository, plan)
 
 
-def finish_stopped_checkout(repository: Repository) -> None:
+def finish_stopped_checkout(repository: MirrorRepository) -> None:
     """Finish the plan that a stopped sync left, if there is one."""
     staging = _staging_folder(repository)
     if (staging / "plan.json").exists():
         values = json.loads((staging / "plan.json").read_bytes())
-        plan = Plan(**values | {"steps": [Step(*step) for step in values["steps"]]})
+        plan = CheckoutPlan(**values | {"steps": [CheckoutStep(*step) for step in values["steps"]]})
         repository.require_at_rest(plan.branch)
         head = repository.commit_at("HEAD")
         has_begun = any(_is_done(staging / str(n), step) for n, step in enumerate(plan.steps))
@@ -102,11 +106,11 @@ def finish_stopped_checkout(repository: Repository) -> None:
     _discard(staging)
 
 
-def _staging_folder(repository: Repository) -> Path:
+def _staging_folder(repository: MirrorRepository) -> Path:
     return repository.own_folder / "checkout"
 
 
-def _stage_files(repository: Repository, steps: list[Step]) -> None:
+def _stage_files(repository: MirrorRepository, steps: list[CheckoutStep]) -> None:
     """Write each step's new file under the step's number, and flush it against a power cut."""
     staging = _staging_folder(repository)
     contents = repository.contents(Blob(step.new) for step in steps if step.new)
@@ -121,7 +125,7 @@ def _stage_files(repository: Repository, steps: list[Step]) -> None:
         os.sync()
 
 
-def _update_folder(repository: Repository, plan: Plan) -> list[str]:
+def _update_folder(repository: MirrorRepository, plan: CheckoutPlan) -> list[str]:
     staging = _staging_folder(repository)
     # With the index new first, a person's `git checkout .` after a stop goes forward, not back.
     repository("reset", "-q")
@@ -130,7 +134,7 @@ def _update_folder(repository: Repository, plan: Plan) -> list[str]:
         for number, step in enumerate(plan.steps)
         if not _apply_step(repository.folder, staging / str(number), step)
     }
-    bases.save_left_alone(repository, plan.left_alone | skipped)
+    edit_bases.save_left_alone(repository, plan.left_alone | skipped)
     if repository.commit_at(INTERRUPTED_CHECKOUT):
         repository("update-ref", "-d", INTERRUPTED_CHECKOUT)
     with suppress(FileNotFoundError):
@@ -139,12 +143,12 @@ def _update_folder(repository: Repository, plan: Plan) -> list[str]:
     return sorted(skipped)
 
 
-def _is_done(staged: Path, step: Step) -> bool:
+def _is_done(staged: Path, step: CheckoutStep) -> bool:
     """A new file has left the staging folder, or a removed one has arrived there."""
     return os.path.lexists(staged) == (step.new is None)
 
 
-def _apply_step(folder: Path, staged: Path, step: Step) -> bool:
+def _apply_step(folder: Path, staged: Path, step: CheckoutStep) -> bool:
     """Make one file's change. Returns false if the file had to be left as it is."""
     if _is_done(staged, step):
         return True

@@ -107,11 +107,11 @@ def _finish(synced: Synced, as_json: bool, *, is_init: bool) -> None:
 def _report(synced: Synced, as_json: bool, *, is_init: bool) -> None:
     print_result(synced, as_json, _show)
     if is_init and as_json:
-        warn(_terms(synced), "note")
+        warn(_describe_setup(synced), "note")
     elif is_init:
-        say("\n".join(_terms(synced)))
+        say("\n".join(_describe_setup(synced)))
     warn(synced.warnings)
-    warn(errors(synced), "error")
+    warn(list_sync_errors(synced), "error")
 
 
 def _show(synced: Synced) -> None:
@@ -124,15 +124,15 @@ def _show(synced: Synced) -> None:
         say(
             to_one_line(f"deletion waits: {held.file} ({held.author}): {held.id}", 300), fg="yellow"
         )
-    say(" ".join(summary(synced)), bold=True)
+    say(" ".join(summarize_sync(synced)), bold=True)
 
 
-def errors(synced: Synced) -> list[str]:
+def list_sync_errors(synced: Synced) -> list[str]:
     unread = [f"{one.file}: {one.message}" for one in synced.problems]
     return [*unread, synced.error] if synced.error else unread
 
 
-def summary(synced: Synced) -> Iterator[str]:
+def summarize_sync(synced: Synced) -> Iterator[str]:
     if synced.history == "pulled":
         yield "Pulled new commits."
     elif synced.history == "diverged":
@@ -153,7 +153,7 @@ def summary(synced: Synced) -> Iterator[str]:
         yield f"Waiting for a confirmation: {pluralize(len(synced.held_deletions), 'deletion')}."
 
 
-def _terms(synced: Synced) -> Iterator[str]:
+def _describe_setup(synced: Synced) -> Iterator[str]:
     place = f", and {synced.branch} of {synced.remote}" if synced.remote else ""
     yield f"The mirror is {synced.folder}{place}."
     yield f"Mirrored: {', '.join(synced.scopes) or 'every scope but the user: ones'}."

@@ -6,15 +6,15 @@ a reviewer confirms or declines.
 
 from brainconnect.core.safety.screen import masked
 from brainconnect.features.mirror.catalog import CURATED, INDEX
-from brainconnect.features.mirror.edits import Edit, Editor
-from brainconnect.features.mirror.incoming import Intake, Side, is_fact_path
+from brainconnect.features.mirror.changes import ChangeSet, SyncState, is_fact_path
+from brainconnect.features.mirror.edit_decisions import EditApplier, FileEdit
 from brainconnect.features.mirror.records import Deletions, HeldDeletion, MirrorEdit
 
 _ALWAYS_MANY = 6
 _MANY_IF_MOST = 3
 
 
-def are_many(deleted: int, side: Side) -> bool:
+def needs_confirmation(deleted: int, side: ChangeSet) -> bool:
     """Whether so many deletions need a confirmation: six facts, most of them, or the folder."""
     left = sum(is_fact_path(path, CURATED) for path in side.new)
     if not left and (deleted > 1 or INDEX not in side.new):
@@ -22,7 +22,7 @@ def are_many(deleted: int, side: Side) -> bool:
     return deleted >= _ALWAYS_MANY or (deleted >= _MANY_IF_MOST and deleted > left)
 
 
-def settle_held(intake: Intake, answer: Deletions | None) -> None:
+def settle_held(intake: SyncState, answer: Deletions | None) -> None:
     """Archive or keep the facts whose deletion is held. With no answer, they go on waiting."""
     held = intake.catalog.held
     ids = intake.ids() if held else {}
@@ -32,10 +32,12 @@ def settle_held(intake: Intake, answer: Deletions | None) -> None:
             del held[uid]
         if answer != "archive" or ids.get(uid) not in promoted:
             continue
-        edit = Edit(entry_id=ids[uid], old=None, new=None)
+        edit = FileEdit(entry_id=ids[uid], old=None, new=None)
         with intake.deciding(author) as journal:
             scope = intake.catalog.choice.default_scope
-            outcome, entry, message = Editor(journal, edit, scope=scope, may_decide=True).apply()
+            outcome, entry, message = EditApplier(
+                journal, edit, scope=scope, may_decide=True
+            ).apply()
         if outcome and entry:
             intake.edits.append(
                 MirrorEdit(
@@ -44,7 +46,7 @@ def settle_held(intake: Intake, answer: Deletions | None) -> None:
             )
 
 
-def list_held(intake: Intake) -> tuple[HeldDeletion, ...]:
+def list_held(intake: SyncState) -> tuple[HeldDeletion, ...]:
     held = intake.catalog.held
     ids = intake.ids() if held else {}
     return tuple(

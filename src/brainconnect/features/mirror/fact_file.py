@@ -14,16 +14,15 @@ from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.serialization import record
 from brainconnect.core.system import yaml_text
 from brainconnect.core.system.files import NotText, decode_text
+from brainconnect.features.exchange.records import LINKS_END, LINKS_START
 
-LINKS_START = "<!-- brainconnect: links -->"
-LINKS_END = "<!-- brainconnect: end -->"
 LARGEST_BYTES = 1_000_000
 
 _OPENS_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n\s*[\w-]+:|\A\s*type:.*\n(?:.*\n)*?uid:")
 _CONFLICT_MARK = re.compile(r"(?m)^(?:<{7}|>{7}) ")
 _UID = re.compile(r"""(?m)^uid:[ \t]*["']?([0-9a-f]{1,32})\b""")
 # The ledger's to say. Any other key is the person's, and stays with the file.
-OURS = frozenset(
+LEDGER_KEYS = frozenset(
     """type tags scope status id uid timestamp generated verified valid_from valid_until
     stale_after""".split()
 )
@@ -46,13 +45,13 @@ class FactFile:
 
     @classmethod
     def of(cls, entry: Entry) -> "FactFile":
-        return cls(**{name: getattr(entry, name) for name in ("text", *FIELDS)})
+        return cls(**{name: getattr(entry, name) for name in ("text", *EDITABLE_FIELDS)})
 
 
-FIELDS = ("kind", "scope", "tags", "valid_from", "valid_until")
+EDITABLE_FIELDS = ("kind", "scope", "tags", "valid_from", "valid_until")
 
 
-def uid_in(content: bytes) -> str | None:
+def find_uid(content: bytes) -> str | None:
     """Works on a file that is broken in other ways."""
     try:
         whole = decode_text(content).text
@@ -64,7 +63,7 @@ def uid_in(content: bytes) -> str | None:
     return found[1] if found else None
 
 
-def read(content: bytes, *, known_text: str = "") -> FactFile:
+def parse_fact_file(content: bytes, *, known_text: str = "") -> FactFile:
     """`known_text` is the fact's text so far, which may itself speak of conflict marks."""
     decoded = decode_text(content, "The file")
     whole = text.clean_text(decoded.text, "file", LARGEST_BYTES) + "\n"
@@ -73,17 +72,19 @@ def read(content: bytes, *, known_text: str = "") -> FactFile:
     match = yaml_text.FRONT_MATTER.match(whole)
     if not match and _OPENS_FRONT_MATTER.match(whole):
         raise InvalidRequest("The front matter must stand between two lines of ---; add the other.")
-    front = _front_matter(match["yaml"], typed=False) if match else {}
-    body, links = _without_links(whole[match.end() :] if match else whole)
+    front = _parse_front_matter(match["yaml"], typed=False) if match else {}
+    body, links = _split_off_links(whole[match.end() :] if match else whole)
     if not body.strip():
         raise InvalidRequest(
             "The file has no text; write the fact, or delete the file to archive it."
         )
-    named = _word(front, "type") or ""
-    typed = _front_matter(match["yaml"], typed=True) if match and set(front) - OURS else {}
-    extra = {name: value for name, value in typed.items() if name not in OURS}
+    named = _read_word(front, "type") or ""
+    typed = (
+        _parse_front_matter(match["yaml"], typed=True) if match and set(front) - LEDGER_KEYS else {}
+    )
+    extra = {name: value for name, value in typed.items() if name not in LEDGER_KEYS}
     extra |= {"type": named} if named and named.lower() not in KINDS else {}
-    scope, tags = _word(front, "scope"), front.get("tags") or []
+    scope, tags = _read_word(front, "scope"), front.get("tags") or []
     if not isinstance(tags, str | list):
         raise InvalidRequest('The tags must be a list; write them as ["one", "two"].')
     # Our own files repeat the end under OKF's name, which is the only one in another's bundle.
@@ -93,16 +94,16 @@ def read(content: bytes, *, known_text: str = "") -> FactFile:
         kind=named.lower() if named.lower() in KINDS else None,
         scope=scope and parse_scope(scope),
         tags=clean_tags(tags.split(",") if isinstance(tags, str) else tags),
-        valid_from=times.parse(_word(front, "valid_from"), "valid_from"),
-        valid_until=times.parse(times.restore_end(_word(front, end)), end),
-        status=(_word(front, "status") or "stable").lower(),
+        valid_from=times.parse(_read_word(front, "valid_from"), "valid_from"),
+        valid_until=times.parse(times.restore_end(_read_word(front, end)), end),
+        status=(_read_word(front, "status") or "stable").lower(),
         links=links,
-        extra=_plain(extra),
+        extra=_to_plain_json(extra),
         note=decoded.note,
     )
 
 
-def _front_matter(source: str, *, typed: bool) -> dict[str, Any]:
+def _parse_front_matter(source: str, *, typed: bool) -> dict[str, Any]:
     try:
         loaded = yaml_text.load_values(source, typed=typed) or {}
     except yaml_text.NotYaml as error:
@@ -113,15 +114,17 @@ def _front_matter(source: str, *, typed: bool) -> dict[str, Any]:
         ) from None
     if not isinstance(loaded, dict):
         raise InvalidRequest("The front matter is not a list of `name: value` lines; correct it.")
-    return {str(n).lower() if str(n).lower() in OURS else str(n): v for n, v in loaded.items()}
+    return {
+        str(n).lower() if str(n).lower() in LEDGER_KEYS else str(n): v for n, v in loaded.items()
+    }
 
 
-def _word(front: dict[str, Any], name: str) -> str | None:
+def _read_word(front: dict[str, Any], name: str) -> str | None:
     word = text.parse_label(front.get(name), name)
     return None if word in ("null", "~") else word
 
 
-def _without_links(body: str) -> tuple[str, str]:
+def _split_off_links(body: str) -> tuple[str, str]:
     """What a person adds below the links is part of the fact."""
     start, end = body.rfind(LINKS_START), body.rfind(LINKS_END)
     if start == end == -1:
@@ -135,7 +138,7 @@ def _without_links(body: str) -> tuple[str, str]:
     return "\n\n".join(filter(None, parts)), body[start:end]
 
 
-def _plain(extra: dict[str, Any]) -> dict[str, Any]:
+def _to_plain_json(extra: dict[str, Any]) -> dict[str, Any]:
     """Written out piece by piece, since YAML's aliases can unfold without end."""
     encoder = json.JSONEncoder(default=_as_text, allow_nan=False, skipkeys=True)
     spelled = ""

@@ -63,11 +63,11 @@ class Blob(NamedTuple):
 Tree = dict[str, Blob]
 
 
-def without_credentials(text: str) -> str:
+def strip_credentials(text: str) -> str:
     return masked(_CREDENTIALS.sub("", text))
 
 
-def run(
+def run_in_mirror(
     folder: Path,
     *arguments: str,
     given: bytes = b"",
@@ -99,24 +99,26 @@ def run(
         lines = result.stderr.decode(errors="replace").split("\n")
         said = " ".join(" ".join(one for one in lines if not one.startswith("hint:")).split())
         said = said or f"git {arguments[0]} ended with status {result.returncode}"
-        failure = GitFailed(without_credentials(said)[:500].rstrip("."))
+        failure = GitFailed(strip_credentials(said)[:500].rstrip("."))
         failure.exit_status = result.returncode
         raise failure
     return result.stdout
 
 
-def over_network(folder: Path, *arguments: str) -> str:
-    return os.fsdecode(run(folder, *arguments, seconds=_NETWORK_SECONDS))
+def run_over_network(folder: Path, *arguments: str) -> str:
+    return os.fsdecode(run_in_mirror(folder, *arguments, seconds=_NETWORK_SECONDS))
 
 
-class Repository:
+class MirrorRepository:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         # What a sync keeps for itself, which is never pushed.
         self.own_folder = folder / ".git" / "brainconnect"
 
     def __call__(self, *arguments: str, given: bytes = b"", index: Path | None = None) -> str:
-        return os.fsdecode(run(self.folder, *arguments, given=given, index=index)).rstrip("\n")
+        return os.fsdecode(run_in_mirror(self.folder, *arguments, given=given, index=index)).rstrip(
+            "\n"
+        )
 
     def ask(self, *arguments: str) -> str | None:
         """Run a command that says no with exit status 1, and return None for that.
@@ -169,7 +171,7 @@ class Repository:
         if not wanted:
             return {}
         asked = "".join(f"{blob.sha}\n" for blob in wanted).encode()
-        output, found, at = run(self.folder, "cat-file", "--batch", given=asked), {}, 0
+        output, found, at = run_in_mirror(self.folder, "cat-file", "--batch", given=asked), {}, 0
         for blob in wanted:
             start = output.index(b"\n", at) + 1
             at = start + int(output[at:start].split()[2]) + 1

@@ -10,13 +10,13 @@ from itertools import pairwise
 from brainconnect.core.ledger.entities import named_in
 from brainconnect.core.model.entry import Entry, is_trusted
 from brainconnect.features.mirror import pages
-from brainconnect.features.mirror.catalog import CURATED, DISPUTED, RAW, SUPERSEDED, Item
+from brainconnect.features.mirror.catalog import CURATED, DISPUTED, RAW, SUPERSEDED, CatalogItem
 
 _SLUG_CHARACTERS = 48
 _NAMES = 3
 
 
-def folder_of(entry: Entry, *, contradicted: bool, now: str) -> str:
+def choose_folder(entry: Entry, *, contradicted: bool, now: str) -> str:
     if entry.status == "pending":
         return RAW
     if entry.status != "promoted" or entry.ended_by(now):
@@ -24,7 +24,9 @@ def folder_of(entry: Entry, *, contradicted: bool, now: str) -> str:
     return CURATED if is_trusted(entry, contradicted=contradicted) else DISPUTED
 
 
-def describe(item: Item, uid: str, entry: Entry, folder: str, taken: Container[str]) -> None:
+def fill_item(
+    item: CatalogItem, uid: str, entry: Entry, folder: str, taken: Container[str]
+) -> None:
     """`taken` has the paths that are in use, in lower case."""
     ascii_only = unicodedata.normalize("NFKD", entry.text[:200]).encode("ascii", "ignore").decode()
     words = "-".join(re.findall(r"[a-z0-9]+", ascii_only.lower()))
@@ -32,14 +34,14 @@ def describe(item: Item, uid: str, entry: Entry, folder: str, taken: Container[s
     chosen = [item.home] if item.home and folder == CURATED else []
     ways = [*chosen, *(f"{folder}{slug}-{end}.md" for end in (uid[:8], uid, f"{uid}-{item.id}"))]
     item.path = next((path for path in ways if path.lower() not in taken), ways[-1])
-    item.title = pages.title(str(item.extra.get("title") or entry.text))
+    item.title = pages.make_title(str(item.extra.get("title") or entry.text))
     item.kind, item.scope, item.recorded_at = entry.kind, entry.scope, entry.recorded_at
     item.until = entry.valid_until if folder in (CURATED, DISPUTED) else None
     names = [*(name.text for name in named_in(entry)), *entry.tags] if folder == CURATED else []
     item.names = list(dict.fromkeys(name.casefold() for name in names))[:_NAMES]
 
 
-def related(items: dict[str, Item]) -> dict[str, list[Item]]:
+def find_related(items: dict[str, CatalogItem]) -> dict[str, list[CatalogItem]]:
     """The facts of a scope that share a name or a tag form a chain, from the oldest on.
 
     So all of them can be reached from any one, and a new fact changes a few files, not them all.
@@ -50,13 +52,13 @@ def related(items: dict[str, Item]) -> dict[str, list[Item]]:
     for uid in trusted:
         for name in items[uid].names:
             chains[items[uid].scope, name].append(uid)
-    linked: dict[str, dict[str, Item]] = defaultdict(dict)
+    linked: dict[str, dict[str, CatalogItem]] = defaultdict(dict)
     for chain in chains.values():
         for earlier, later in pairwise(chain):
             linked[earlier][later], linked[later][earlier] = items[later], items[earlier]
     return {uid: list(others.values()) for uid, others in linked.items()}
 
 
-def signature(others: Iterable[Item]) -> str:
+def hash_links(others: Iterable[CatalogItem]) -> str:
     told = "\n".join(f"{one.path}\n{one.title}" for one in others)
     return f"{zlib.crc32(told.encode(errors='surrogateescape')):x}"

@@ -15,7 +15,7 @@ from brainconnect.core.operations import workspace
 from brainconnect.core.operations.arguments import Scopes, as_list, ignore_progress
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
-from brainconnect.features.mirror.records import Deletions, Pull, Synced, Woken
+from brainconnect.features.mirror.records import Deletions, PullOutcome, Synced, Woken
 
 _WAIT_SECONDS = 120.0
 
@@ -37,7 +37,8 @@ def sync_init(
     An option that is None stays as it was. Empty `scopes` mean all but the `user:` ones.
     Proposals and contacts are mirrored only on request.
     """
-    from brainconnect.features.mirror import initialise, run
+    from brainconnect.features.mirror import runner
+    from brainconnect.features.mirror.sync_init import initialise_mirror
 
     if session.remote:
         raise InvalidRequest(
@@ -58,11 +59,11 @@ def sync_init(
     if scopes is not None:
         choice["scopes"] = tuple(dict.fromkeys(map(drafts.storable_scope, as_list(scopes))))
     ledger, home = session.ledger, session.settings.home
-    synced = run.alone(
+    synced = runner.run_under_lock(
         ledger,
         session.settings,
         _WAIT_SECONDS,
-        lambda: initialise.start(ledger, session.actor, home, remote, choice),
+        lambda: initialise_mirror(ledger, session.actor, home, remote, choice),
     )
     late = upkeep.embed_waiting(ledger, progress or ignore_progress)[1] if synced.restored else ()
     return replace(synced, warnings=(*synced.warnings, *late))
@@ -101,7 +102,7 @@ def wake(session: Session) -> Woken:
         ran = (session.settings.home / "run" / LIBRARIAN_LAST_RUN_FILE).stat().st_mtime
     return Woken(
         woke=int(now),
-        mirror=_pull_in_words(synced, error),
+        mirror=_describe_pull(synced, error),
         curated_facts=counts["claims_promoted"],
         raw_backlog=counts["candidates_pending"],
         open_contradictions=counts["contradictions_open"],
@@ -130,35 +131,38 @@ def run_sync(
     """
     if not has_mirror(session):
         raise InvalidRequest("There is no git mirror; run `brainconnect sync init REMOTE`.")
-    from brainconnect.features.mirror import initialise, run
-    from brainconnect.features.mirror.sync import Sync
+    from brainconnect.features.mirror import runner
+    from brainconnect.features.mirror.sync import SyncRun
+    from brainconnect.features.mirror.sync_init import resume_stopped_work
 
     ledger, home, user = session.ledger, session.settings.home, workspace.user_name()
     # An admin chose what is mirrored, and that choice is what confines a sync.
     keeper = Actor(caller.name if caller else user, "admin", via="mirror")
 
     def sync() -> Synced:
-        catalog = initialise.resume(ledger, home)
+        catalog = resume_stopped_work(ledger, home)
         if caller and not catalog.choice.is_visible_to(caller):
             raise Forbidden(
                 "This mirror holds other people's user: scopes or conversations; sync as an "
                 "admin, or POST /wake."
             )
-        return Sync(ledger, keeper, home, catalog, user, deletions).run()
+        return SyncRun(ledger, keeper, home, catalog, user, deletions).run()
 
-    return run.alone(ledger, session.settings, wait, sync)
+    return runner.run_under_lock(ledger, session.settings, wait, sync)
 
 
 def _may_read_report(session: Session, synced: Synced | None) -> bool:
     """Whether the caller may be told a sync's troubles, which name files by their facts."""
-    from brainconnect.features.mirror.catalog import Choice
+    from brainconnect.features.mirror.catalog import MirrorOptions
 
-    choice = Choice(scopes=synced.scopes, episodes=synced.episodes) if synced else Choice()
+    choice = (
+        MirrorOptions(scopes=synced.scopes, episodes=synced.episodes) if synced else MirrorOptions()
+    )
     actor = session.actor
     return actor.may("review") and not actor.scopes and choice.is_visible_to(actor)
 
 
-def _pull_in_words(synced: Synced | None, error: str | None) -> Pull:
+def _describe_pull(synced: Synced | None, error: str | None) -> PullOutcome:
     if synced is None:
         return "failed" if error else "not set up"
     if synced.history == "unreachable":

@@ -10,9 +10,13 @@ from urllib.parse import quote
 
 from brainconnect.core.model.display import escape_invisible, truncate_after
 from brainconnect.core.model.entry import Entry
-from brainconnect.features.exchange.records import Dossier, Support
-from brainconnect.features.mirror.catalog import CURATED, DISPUTED, INDEX, RAW, Item
-from brainconnect.features.mirror.fact_file import LINKS_END, LINKS_START
+from brainconnect.features.exchange.records import (
+    LINKS_END,
+    LINKS_START,
+    ExportedCitation,
+    ExportedEntry,
+)
+from brainconnect.features.mirror.catalog import CURATED, DISPUTED, INDEX, RAW, CatalogItem
 
 _TITLE_CHARACTERS = 80
 _DESCRIPTION_CHARACTERS = 200
@@ -22,30 +26,30 @@ _NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _MARKUP = re.compile(r"([\\`*_\[\]<>&!~|#$%=])")
 
 
-def title(text: str, width: int = _TITLE_CHARACTERS) -> str:
+def make_title(text: str, width: int = _TITLE_CHARACTERS) -> str:
     return truncate_after(" ".join(escape_invisible(text[: 4 * width]).split()), width)
 
 
-def is_made_from(words: object, text: str) -> bool:
+def is_generated_title(words: object, text: str) -> bool:
     """Whether a title or description is only the start of the text, as ours are."""
     start = " ".join(escape_invisible(text).split())
     return isinstance(words, str) and start.startswith(words.removesuffix("…"))
 
 
-def fact(dossier: Dossier, item: Item, related: Sequence[Item]) -> bytes:
+def render_fact(dossier: ExportedEntry, item: CatalogItem, related: Sequence[CatalogItem]) -> bytes:
     entry = dossier.entry
     changed_at = entry.reviewed_at or entry.recorded_at
     proposer = "human" if entry.proposed_by_type == "human" else "process"
     front: dict[str, Any] = {
         "type": entry.kind.capitalize(),
-        "title": title(entry.text),
-        "description": title(entry.text, _DESCRIPTION_CHARACTERS),
+        "title": make_title(entry.text),
+        "description": make_title(entry.text, _DESCRIPTION_CHARACTERS),
         "tags": list(entry.tags),
         "scope": entry.scope,
         "valid_from": entry.valid_from,
         "valid_until": entry.valid_until,
         "stale_after": entry.valid_until,
-        "status": _status(item.path),
+        "status": _okf_status(item.path),
         "id": entry.ref,
         "uid": dossier.uid,
         "timestamp": changed_at,
@@ -53,37 +57,41 @@ def fact(dossier: Dossier, item: Item, related: Sequence[Item]) -> bytes:
         "verified": [{"by": f"human:{entry.reviewed_by or entry.author}", "at": changed_at}]
         if item.path.startswith(CURATED)
         else None,
-        "sources": list(map(_source, dossier.sources)) or None,
+        "sources": list(map(_describe_source, dossier.sources)) or None,
     }
     lines = [
         f"{_yaml(name)}: {_yaml(value)}"
         for name, value in (front | item.extra).items()
         if value is not None
     ]
-    links = [f"- {_link(other, item.path)}" for other in related]
+    links = [f"- {_render_link(other, item.path)}" for other in related]
     if item.path.startswith(CURATED):
-        links.append(f"- [All facts]({_relative(INDEX, item.path)})")
+        links.append(f"- [All facts]({_relative_url(INDEX, item.path)})")
     parts = ["---", *lines, "---", "", entry.text, "", LINKS_START, *links, LINKS_END, ""]
     return "\n".join(parts).encode()
 
 
-def index(items: Iterable[Item]) -> bytes:
+def render_index(items: Iterable[CatalogItem]) -> bytes:
     ordered = sorted(items, key=lambda item: (item.scope, item.path))
     lines = ["---", 'okf_version: "0.2"', "---"]
     for scope, group in groupby(ordered, key=lambda item: item.scope):
-        lines += ["", f"# {_as_text(scope)}", ""]
-        lines += (f"* {_link(one, INDEX)} - {one.kind}, {one.recorded_at[:10]}" for one in group)
+        lines += ["", f"# {_escape_markdown(scope)}", ""]
+        lines += (
+            f"* {_render_link(one, INDEX)} - {one.kind}, {one.recorded_at[:10]}" for one in group
+        )
     return "\n".join([*lines, *([] if ordered else ["", "# Facts"]), ""]).encode()
 
 
-def contradiction(path: str, opened_at: str, sides: Sequence[tuple[Entry, Item | None]]) -> bytes:
+def render_contradiction(
+    path: str, opened_at: str, sides: Sequence[tuple[Entry, CatalogItem | None]]
+) -> bytes:
     """A side that is not mirrored has no item, and nothing is said of it."""
     target = next(item.path for _, item in sides if item)
     front = {"type": "Contradiction", "status": "open", "target": target, "created": opened_at}
     lines = ["---", *(f"{name}: {_yaml(value)}" for name, value in front.items()), "---", ""]
     lines.append("These facts contradict each other, so neither is trusted.")
     for entry, item in sides:
-        lines += ["", *_side(entry, item, path)]
+        lines += ["", *_render_side(entry, item, path)]
     lines += [
         "",
         "To settle it, correct the fact that should stand or move its file to `curated/`;",
@@ -92,7 +100,7 @@ def contradiction(path: str, opened_at: str, sides: Sequence[tuple[Entry, Item |
     return "\n".join([*lines, ""]).encode()
 
 
-def readme(*, review_edits: bool) -> bytes:
+def render_readme(*, review_edits: bool) -> bytes:
     power = (
         "A change waits for a reviewer, and until then the file shows the trusted words."
         if review_edits
@@ -116,39 +124,39 @@ to state one, or delete a file to archive it. {power}
 """.encode()
 
 
-def _side(entry: Entry, item: Item | None, path: str) -> Iterator[str]:
+def _render_side(entry: Entry, item: CatalogItem | None, path: str) -> Iterator[str]:
     if item is None:
         yield "The other fact is not in this mirror."
         return
-    yield f"In [this file]({_relative(item.path, path)}), from {_as_text(entry.scope)}:"
+    yield f"In [this file]({_relative_url(item.path, path)}), from {_escape_markdown(entry.scope)}:"
     yield ""
-    yield from (f"> {_as_text(line)}".rstrip() for line in entry.text.split("\n"))
+    yield from (f"> {_escape_markdown(line)}".rstrip() for line in entry.text.split("\n"))
 
 
-def _status(path: str) -> str:
+def _okf_status(path: str) -> str:
     if path.startswith(CURATED):
         return "stable"
     return "draft" if path.startswith((RAW, DISPUTED)) else "deprecated"
 
 
-def _source(support: Support) -> dict[str, str]:
+def _describe_source(support: ExportedCitation) -> dict[str, str]:
     return {
         "resource": support.location or f"urn:brainconnect:source:{support.source_id}",
         "title": support.heading or support.title or support.pointer or support.origin,
     }
 
 
-def _link(to: Item, path: str) -> str:
-    return f"[{_as_text(to.title)}]({_relative(to.path, path)})"
+def _render_link(to: CatalogItem, path: str) -> str:
+    return f"[{_escape_markdown(to.title)}]({_relative_url(to.path, path)})"
 
 
-def _relative(to: str, path: str) -> str:
+def _relative_url(to: str, path: str) -> str:
     here, (there, name) = posixpath.dirname(path), posixpath.split(to)
     relative = name if here == there else posixpath.relpath(f"/{to}", f"/{here}")
     return quote(relative, errors="surrogateescape")
 
 
-def _as_text(text: str) -> str:
+def _escape_markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\1", escape_invisible(text))
 
 

@@ -6,11 +6,13 @@ from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.serialization import optional, record
 
 # How the remote's history stood to ours. `diverged`: each had commits that the other lacked.
-History = Literal["no remote", "unreachable", "up to date", "pulled", "diverged", "rewritten"]
+HistoryRelation = Literal[
+    "no remote", "unreachable", "up to date", "pulled", "diverged", "rewritten"
+]
 EditOutcome = Literal[
     "added", "superseded", "archived", "changed", "settled", "pending", "conflict", "ignored"
 ]
-Pull = Literal["pulled new commits", "up to date", "no remote", "not set up", "failed"]
+PullOutcome = Literal["pulled new commits", "up to date", "no remote", "not set up", "failed"]
 # The answer to deletions that wait for a confirmation.
 Deletions = Literal["archive", "keep"]
 
@@ -52,7 +54,7 @@ class Synced:
     with_proposals: bool
     with_contacts: bool
     review_edits: bool
-    history: History
+    history: HistoryRelation
     # Entries that came from another ledger's commits, or were brought up to date by them.
     restored: int
     edits: tuple[MirrorEdit, ...]
@@ -71,7 +73,7 @@ class Woken:
     """The counts are those of the caller's scopes."""
 
     woke: int
-    mirror: Pull
+    mirror: PullOutcome
     curated_facts: int
     raw_backlog: int
     open_contradictions: int

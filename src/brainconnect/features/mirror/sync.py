@@ -17,21 +17,14 @@ from brainconnect.core.model.reports import Remark
 from brainconnect.core.safety.screen import masked
 from brainconnect.core.system.files import PARTIAL_PREFIX
 from brainconnect.features.mirror import catalog as mirror_catalog
-from brainconnect.features.mirror import (
-    checkout,
-    deletions,
-    git,
-    left_out,
-    locks,
-    merge,
-    record_files,
-)
-from brainconnect.features.mirror.catalog import CURATED, RECORDS, SETTINGS, Catalog
-from brainconnect.features.mirror.git import GitFailed, Repository, Tree
-from brainconnect.features.mirror.human_edits import take_files
-from brainconnect.features.mirror.incoming import Intake, Side, take_records
-from brainconnect.features.mirror.outgoing import Projection
-from brainconnect.features.mirror.records import Deletions, History, Synced
+from brainconnect.features.mirror import changes, checkout, deletions, git, locks, record_files
+from brainconnect.features.mirror.catalog import CURATED, RECORDS, SETTINGS, MirrorCatalog
+from brainconnect.features.mirror.changes import ChangeSet, SyncState, take_in_records
+from brainconnect.features.mirror.git import GitFailed, MirrorRepository, Tree
+from brainconnect.features.mirror.human_edits import take_in_files
+from brainconnect.features.mirror.record_files import describe_left_out, replace_records
+from brainconnect.features.mirror.records import Deletions, HistoryRelation, Synced
+from brainconnect.features.mirror.tree_writer import TreeWriter
 from brainconnect.features.mirror.working_folder import (
     OUR_FOLDERS,
     WorkingFolder,
@@ -51,14 +44,14 @@ _WAS_CUT = (
 _WAS_SKIPPED = "changed during the sync or cannot be written, and is left for the next."
 
 
-def is_of_ledger(catalog: Catalog, ledger: Ledger) -> bool:
+def is_catalog_of_ledger(catalog: MirrorCatalog, ledger: Ledger) -> bool:
     with ledger.store.read() as tx:
         return bool((tx.value("event_hash", seq=catalog.seq) or "") == catalog.head)
 
 
-def recover(home: Path) -> None:
+def recover_from_stop(home: Path) -> None:
     """Clear what a stopped sync left and finish its checkout, which replaces the catalog."""
-    repository = Repository(mirror_catalog.folder(home))
+    repository = MirrorRepository(mirror_catalog.mirror_folder(home))
     locks.clear_stale_locks(repository.folder)
     for partial in repository.own_folder.glob(f"{PARTIAL_PREFIX}*"):
         partial.unlink()
@@ -72,23 +65,25 @@ def recover(home: Path) -> None:
     checkout.finish_stopped_checkout(repository)
 
 
-def fetch(repository: Repository, branch: str) -> str | None:
+def fetch_branch(repository: MirrorRepository, branch: str) -> str | None:
     """Returns the remote branch's last commit, if it has one."""
     everything = "+refs/heads/*:refs/remotes/origin/*"
-    git.over_network(repository.folder, "fetch", "-q", "--prune", "--no-tags", "origin", everything)
+    git.run_over_network(
+        repository.folder, "fetch", "-q", "--prune", "--no-tags", "origin", everything
+    )
     return repository.commit_at(f"refs/remotes/origin/{branch}")
 
 
 @dataclass
-class Sync:
+class SyncRun:
     ledger: Ledger
     actor: Actor
     home: Path
-    catalog: Catalog
+    catalog: MirrorCatalog
     # Whose the uncommitted changes in the folder are.
     local_author: str
     deletions: Deletions | None = None
-    _history: History = "up to date"
+    _history: HistoryRelation = "up to date"
     _error: str | None = None
     _pushed: bool = False
     _written: set[str] = field(default_factory=set)
@@ -96,9 +91,9 @@ class Sync:
 
     def run(self) -> Synced:
         catalog = self.catalog
-        self._git = repository = Repository(mirror_catalog.folder(self.home))
+        self._git = repository = MirrorRepository(mirror_catalog.mirror_folder(self.home))
         self._require_quiet()
-        self._intake = intake = Intake(
+        self._intake = intake = SyncState(
             ledger=self.ledger, actor=self.actor, repository=repository, catalog=catalog
         )
         remote = repository.ask("config", "remote.origin.url")
@@ -119,7 +114,7 @@ class Sync:
         return Synced(
             ok=not (self._error or problems),
             folder=str(repository.folder),
-            remote=remote and git.without_credentials(remote),
+            remote=remote and git.strip_credentials(remote),
             branch=catalog.branch,
             **vars(catalog.choice),
             history=self._history,
@@ -136,7 +131,7 @@ class Sync:
         )
 
     def _require_quiet(self) -> None:
-        if not is_of_ledger(self.catalog, self.ledger):
+        if not is_catalog_of_ledger(self.catalog, self.ledger):
             raise StateConflict(
                 "The mirror was made from another ledger, or this one has been restored since; "
                 "check BRAINCONNECT_DB, or run `brainconnect sync init` again to merge the two."
@@ -147,7 +142,7 @@ class Sync:
         """Returns false if somebody pushed first, which calls for another round."""
         catalog, kept = self.catalog, "Every change is kept here, and goes with the next sync."
         try:
-            theirs = fetch(self._git, catalog.branch)
+            theirs = fetch_branch(self._git, catalog.branch)
         except GitFailed as error:
             if error.is_local:
                 raise
@@ -166,14 +161,14 @@ class Sync:
                 self._error = f"The remote refused the push ({error}). {kept}"
                 return False
             self._pushed, catalog.remote_tip = True, catalog.base
-            mirror_catalog.save(self.home, catalog)
+            mirror_catalog.save_catalog(self.home, catalog)
         return True
 
     def _push(self) -> None:
         (marker := self._git.own_folder / _PUSHING).touch()
         spec = f"{self.catalog.base}:refs/heads/{self.catalog.branch}"
         try:
-            git.over_network(self._git.folder, "push", "-q", "origin", spec)
+            git.run_over_network(self._git.folder, "push", "-q", "origin", spec)
         except GitFailed as failure:
             if not failure.was_killed:
                 marker.unlink()
@@ -195,21 +190,21 @@ class Sync:
             if path.startswith(OUR_FOLDERS) and folder.files.get(path) == synced.get(path):
                 put_file(tree, path, synced.get(path))
         unsaved = {path for path, _ in tree.items() ^ folder.files.items()}
-        here = Side(
+        here = ChangeSet(
             old=folder.bases,
             new=folder.files,
             author_of=self._authors(start, head, unsaved),
             is_local=True,
             uids=folder.uids,
         )
-        sides, shards = [here], dict[str, record_files.Lines]()
+        sides, shards = [here], dict[str, record_files.RecordLines]()
         shared = repository.common_ancestor(head, theirs)
         parents = self._parents(head, theirs, shared)
         if theirs and shared != theirs:
-            there = Side(
+            there = ChangeSet(
                 old=tree_of(shared), new=tree_of(theirs), author_of=self._authors(shared, theirs)
             )
-            shards = merge.overlay(intake, tree, there)
+            shards = changes.overlay_remote_changes(intake, tree, there)
             sides.insert(0, there)
         catalog.broken = {
             path: (sha, why)
@@ -228,13 +223,13 @@ class Sync:
         catalog.remote_tip = theirs or catalog.remote_tip
         self._commit_and_check_out(tree, parents, head, folder, untaken)
 
-    def _take_in(self, sides: list[Side]) -> None:
+    def _take_in(self, sides: list[ChangeSet]) -> None:
         catalog, intake = self.catalog, self._intake
         for side in sides:
-            take_records(
+            take_in_records(
                 intake, side, trusted=catalog.is_restore or not catalog.choice.review_edits
             )
-            take_files(intake, side)
+            take_in_files(intake, side)
         deletions.settle_held(intake, self.deletions)
 
     def _commit_and_check_out(
@@ -250,7 +245,7 @@ class Sync:
         kept = {path: folder.files[path] for path in untaken}
         shown = repository.write_tree(tree | kept) if kept else written
         started_from = {path: folder.bases.get(path) for path in untaken}
-        plan = checkout.Plan(
+        plan = checkout.CheckoutPlan(
             branch=catalog.branch,
             head=head,
             commit=self._commit(written, parents),
@@ -290,10 +285,10 @@ class Sync:
         """With the records as a ledger left them. A person's revert speaks through the files."""
         tree, ours = self._git.tree(commit), self._git.last_by_a_ledger(commit)
         is_by_hand = ours and ours != commit
-        return merge.with_records_of(self._git.tree(ours, RECORDS), tree) if is_by_hand else tree
+        return replace_records(self._git.tree(ours, RECORDS), tree) if is_by_hand else tree
 
     def _project(
-        self, tree: Tree, shards: dict[str, record_files.Lines], *, is_afresh: bool
+        self, tree: Tree, shards: dict[str, record_files.RecordLines], *, is_afresh: bool
     ) -> bool:
         """Bring the tree in line with the ledger. Returns whether any entry left the mirror."""
         catalog, intake, before = self.catalog, self._intake, dict(tree)
@@ -304,11 +299,11 @@ class Sync:
         if catalog.is_new_choice or intake.is_wiped or is_afresh:
             catalog.seq = 0
         with self.ledger.store.read() as tx:
-            projection = Projection(tx, self._git, catalog, tree, shards)
+            projection = TreeWriter(tx, self._git, catalog, tree, shards)
             projection.update(intake.dirty, spent=intake.spent)
         intake.dirty, intake.spent, intake.is_wiped = set(), set(), False
         if projection.left_out:
-            intake.warnings.append(left_out.describe(projection.left_out.values()))
+            intake.warnings.append(describe_left_out(projection.left_out.values()))
         self._written |= {path for path, blob in tree.items() if before.get(path) != blob}
         self._removed |= before.keys() - tree.keys()
         return bool(projection.removed)

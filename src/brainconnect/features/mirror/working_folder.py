@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 
 from brainconnect.core.ledger.journal import Ledger
-from brainconnect.features.mirror import bases, fact_file, merge
-from brainconnect.features.mirror.catalog import FOLDERS
+from brainconnect.features.exchange.records import LINKS_START
+from brainconnect.features.mirror import edit_bases, fact_file
+from brainconnect.features.mirror.catalog import FACT_FOLDERS
 from brainconnect.features.mirror.checkout import INTERRUPTED_CHECKOUT
-from brainconnect.features.mirror.git import Blob, GitFailed, Repository, Tree
+from brainconnect.features.mirror.git import Blob, GitFailed, MirrorRepository, Tree
+from brainconnect.features.mirror.record_files import replace_records
 
-OUR_FOLDERS = (*FOLDERS, "contradictions/", ".brainconnect/")
+OUR_FOLDERS = (*FACT_FOLDERS, "contradictions/", ".brainconnect/")
 _DISK_BLOCK_BYTES = 512
 _ENDINGS = tuple(mark.encode() for mark in "\n.!?。")
 
@@ -27,21 +29,21 @@ class WorkingFolder:
 
 
 def read_folder(
-    repository: Repository, ledger: Ledger, *, committed: Tree, synced: Tree
+    repository: MirrorRepository, ledger: Ledger, *, committed: Tree, synced: Tree
 ) -> WorkingFolder:
     """Read the folder. `committed` is the branch's tree, and `synced` the last one taken in."""
     snapshot = _take_snapshot(repository)
     folder = WorkingFolder(snapshot=snapshot, files=repository.tree(snapshot), bases=dict(synced))
     _discount_interrupted_checkout(repository, folder, committed)
-    folder.files = merge.with_records_of(committed, folder.files)
+    folder.files = replace_records(committed, folder.files)
     _discount_cut_files(repository, folder)
-    for path, base in bases.load_left_alone(repository).items():
+    for path, base in edit_bases.load_left_alone(repository).items():
         if folder.files.get(path) in (base.blob, synced.get(path)):
             # The person has taken their change back.
             put_file(folder.files, path, synced.get(path))
         else:
             put_file(folder.bases, path, base.blob)
-    for path, versions in bases.load_taken_in(repository, ledger).items():
+    for path, versions in edit_bases.load_taken_in(repository, ledger).items():
         # A file that is still as it was taken in is taken in again, which decides nothing twice.
         while versions and versions[-1].blob == folder.files.get(path):
             versions.pop()
@@ -60,7 +62,7 @@ def put_file(tree: Tree, path: str, blob: Blob | None) -> None:
         tree.pop(path, None)
 
 
-def discard_damaged_index(repository: Repository) -> None:
+def discard_damaged_index(repository: MirrorRepository) -> None:
     """Remove git's index if git cannot read it. It is only a cache, and is made again."""
     index = repository.folder / ".git" / "index"
     try:
@@ -70,7 +72,7 @@ def discard_damaged_index(repository: Repository) -> None:
         index.unlink()
 
 
-def _take_snapshot(repository: Repository) -> str:
+def _take_snapshot(repository: MirrorRepository) -> str:
     """Store the folder as a git tree, and return its id."""
     if not (repository.folder / ".git" / "index").exists():
         repository("reset", "-q")
@@ -79,7 +81,7 @@ def _take_snapshot(repository: Repository) -> str:
 
 
 def _discount_interrupted_checkout(
-    repository: Repository, folder: WorkingFolder, committed: Tree
+    repository: MirrorRepository, folder: WorkingFolder, committed: Tree
 ) -> None:
     """Count as unchanged what git's own checkout left missing, empty, cut or already written."""
     commit = repository.commit_at(INTERRUPTED_CHECKOUT)
@@ -98,12 +100,12 @@ def _discount_interrupted_checkout(
         )
         if whole.startswith(found.rstrip(b"\0")):
             put_file(files, path, committed.get(path))
-        elif fact_file.uid_in(found) == fact_file.uid_in(whole) != fact_file.uid_in(before):
+        elif fact_file.find_uid(found) == fact_file.find_uid(whole) != fact_file.find_uid(before):
             # A person has edited the file that the checkout wrote.
             put_file(folder.bases, path, wanted.get(path))
 
 
-def _discount_cut_files(repository: Repository, folder: WorkingFolder) -> None:
+def _discount_cut_files(repository: MirrorRepository, folder: WorkingFolder) -> None:
     """Count as unchanged a file of ours that a failed write has emptied or cut short."""
     changed = {
         path: (folder.bases[path], blob)
@@ -125,4 +127,4 @@ def _is_cut(found: bytes, whole: bytes) -> bool:
     if len(start) % _DISK_BLOCK_BYTES == 0 or not start.rstrip(b" ").endswith(_ENDINGS):
         return True
     is_in_front_matter = not start.partition(b"\n---\n")[2].strip()
-    return is_in_front_matter or fact_file.LINKS_START.encode() in start
+    return is_in_front_matter or LINKS_START.encode() in start

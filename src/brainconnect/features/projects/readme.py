@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from brainconnect.core.search.names import fold_name
-from brainconnect.features.importing.note import front_matter
+from brainconnect.features.importing.markdown_file import split_front_matter
 from brainconnect.features.projects.outline import TextBlock, parse_outline
 from brainconnect.features.sources.readers.plain_text import normalize_text
 
@@ -143,7 +143,7 @@ def _named(status: re.Match[str]) -> str:
 
 
 def _properties(content: str) -> tuple[dict[str, str], str]:
-    found, body = front_matter(content)
+    found, body = split_front_matter(content)
     texts = {str(k).lower(): v for k, v in (found or {}).items() if isinstance(v, str) and v}
     return texts, body
 

@@ -107,8 +107,8 @@ def _gate(session: Session) -> Done:
 def _sync(session: Session) -> Done:
     synced = sync(session)
     taken = [f"Took in {pluralize(len(synced.edits), 'edit')}."] if synced.edits else []
-    summary = " ".join([*taken, *mirror_commands.summary(synced), *synced.warnings])
-    return Done(synced, summary, mirror_commands.errors(synced))
+    summary = " ".join([*taken, *mirror_commands.summarize_sync(synced), *synced.warnings])
+    return Done(synced, summary, mirror_commands.list_sync_errors(synced))
 
 
 def _render(session: Session) -> Done:

@@ -8,22 +8,16 @@ from pathlib import Path, PurePosixPath
 
 from brainconnect.core.model import times
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.features.importing import formats
-from brainconnect.features.importing.documents import Document, Passage
-from brainconnect.features.importing.products import concepts, okf
-from brainconnect.features.importing.products.interface import FileReader
-from brainconnect.features.importing.products.reading import (
-    Layout,
-    Part,
-    Reading,
-    label,
-    moment,
-    retired,
-)
+from brainconnect.features.importing import documents
+from brainconnect.features.importing.documents import ImportDocument, ImportPassage, mark_retired
+from brainconnect.features.importing.products import concept_files, okf
+from brainconnect.features.importing.products.document_builder import DocumentBuilder
+from brainconnect.features.importing.products.fields import read_label, read_time
+from brainconnect.features.importing.reader_types import FileReader, FolderLayout, ProductFile
 from brainconnect.features.importing.records import Share
 
 FOLDERS = ("curated", "raw", "_superseded", "contradictions")
-_HELD = {"raw": "they were never curated", "disputed": "they are in an open contradiction"}
+_HOLD_REASONS = {"raw": "they were never curated", "disputed": "they are in an open contradiction"}
 _CAPTURED = re.compile(r"(?m)^surface\s*:")
 _WRITTEN_BY_TOOL = re.compile(
     r"(?ms)^surface\s*:.*^id\s*:\s*\W?[0-9a-f]{8}\b|^scope\s*:.*^uid\s*:\s*\W?[0-9a-f]{16}"
@@ -37,91 +31,95 @@ _OLD_CONTRADICTIONS = "CONTRADICTIONS.md"
 _SAMPLED_FILES = 20
 
 
-def layout(folder: Path) -> Layout | None:
+def find_layout(folder: Path) -> FolderLayout | None:
     present = [name for name in FOLDERS if (folder / name).is_dir()]
     if not present:
         return None
     headers = [
-        concepts.header(path)
+        concept_files.read_header(path)
         for name in present
         for path in islice((folder / name).rglob("*.md"), _SAMPLED_FILES)
         if path.name != "index.md"
     ]
-    typed = [header for header in headers if concepts.TYPED.search(header)]
+    typed = [header for header in headers if concept_files.TYPE_PROPERTY.search(header)]
     # Git leaves out empty folders, so one may be all there is; but anyone may have a `raw`.
-    is_shaped = len(present) > 1 or (present == ["curated"] and any(map(okf.is_marked, typed)))
+    is_shaped = len(present) > 1 or (present == ["curated"] and any(map(okf.has_okf_keys, typed)))
     is_mostly_typed = 2 * len(typed) > len(headers)
     if not (any(map(_WRITTEN_BY_TOOL.search, typed)) or (is_shaped and is_mostly_typed)):
         return None
-    return partial(_place, folder, _disputed(folder))
+    return partial(_classify_file, folder, _find_disputed_names(folder))
 
 
-def read(document: Document, content: str, role: str, order: times.DateOrder | None) -> Document:
-    reading = Reading(document, "know", content)
-    properties, body = concepts.parsed(content)
-    title, kind = label(properties, "title"), label(properties, "type") or "Fact"
-    fact = _LINK_TO_SIBLING.sub(r"\1", body).strip() or label(properties, "description") or title
+def read_fact(
+    document: ImportDocument, content: str, role: str, order: times.DateOrder | None
+) -> ImportDocument:
+    reading = DocumentBuilder(document, "know", content)
+    properties, body = concept_files.parse_concept(content)
+    title, kind = read_label(properties, "title"), read_label(properties, "type") or "Fact"
+    fact = (
+        _LINK_TO_SIBLING.sub(r"\1", body).strip() or read_label(properties, "description") or title
+    )
     if not fact:
         raise InvalidRequest("It has neither a title nor a body; fill it in or remove it.")
-    is_titled = not title or _words(title) in _words(fact)
-    passage = Passage(
+    is_titled = not title or _normalize_words(title) in _normalize_words(fact)
+    passage = ImportPassage(
         text=fact if is_titled else f"{title}: {fact}",
-        line=concepts.first_line(body),
+        line=concept_files.first_text_line(body),
         heading=title,
-        external_id=label(properties, "id") or PurePosixPath(document.name).stem,
-        kind=concepts.kind(kind),
-        tags=concepts.tags(properties, kind),
-        at=moment(properties, "timestamp", order),
-        proposed_by=label(properties, "author"),
-        source_ref=label(properties, "source"),
-        valid_until=None if role == "_superseded" else okf.coming_end(properties, order),
+        external_id=read_label(properties, "id") or PurePosixPath(document.name).stem,
+        kind=concept_files.kind_from_type(kind),
+        tags=concept_files.read_concept_tags(properties, kind),
+        at=read_time(properties, "timestamp", order),
+        proposed_by=read_label(properties, "author"),
+        source_ref=read_label(properties, "source"),
+        valid_until=None if role == "_superseded" else okf.find_future_end(properties, order),
     )
-    reading.take(placed(passage, role, properties, order))
+    reading.take(apply_folder_status(passage, role, properties, order))
     return reading.done(content=content)
 
 
-def placed(
-    passage: Passage, role: str, properties: dict[str, object], order: times.DateOrder | None
-) -> Passage:
+def apply_folder_status(
+    passage: ImportPassage, role: str, properties: dict[str, object], order: times.DateOrder | None
+) -> ImportPassage:
     """Give a file's one fact the standing of its folder, and of its own status."""
     passage = replace(passage, anchor="the file's fact", what=f"{role.lstrip('_')} facts")
     if role == "_superseded" or okf.is_out_of_force(properties):
-        return retired(passage)
-    return replace(passage, held=_HELD.get(role) or okf.why_held(properties, order))
+        return mark_retired(passage)
+    return replace(passage, held=_HOLD_REASONS.get(role) or okf.find_hold_reason(properties, order))
 
 
-def _words(text: str) -> str:
+def _normalize_words(text: str) -> str:
     """With a space on both sides of each, so that "CI" is not found in "specific"."""
     return f" {' '.join(_WORD.findall(text.casefold()))} "
 
 
-def _place(root: Path, disputed: set[str], path: Path) -> Part | Share | None:
+def _classify_file(root: Path, disputed: set[str], path: Path) -> ProductFile | Share | None:
     folder, *below = path.relative_to(root).parts
-    if folder == "contradictions" and _WRITTEN_BY_TOOL.search(concepts.header(path)):
-        return Part("know", "disputed")
+    if folder == "contradictions" and _WRITTEN_BY_TOOL.search(concept_files.read_header(path)):
+        return ProductFile("know", "disputed")
     if folder in ("contradictions", _OLD_CONTRADICTIONS):
-        return _left("contradiction records", "a fact that one still disputes stays pending")
-    if folder not in FOLDERS or path.suffix.lower() not in formats.MARKDOWN:
-        return _left("other files", "they are none of its facts; import one by its name")
+        return _skip("contradiction records", "a fact that one still disputes stays pending")
+    if folder not in FOLDERS or path.suffix.lower() not in documents.MARKDOWN_SUFFIXES:
+        return _skip("other files", "they are none of its facts; import one by its name")
     if path.name in ("index.md", "log.md"):
-        return _left("indexes and logs", "they only list the facts")
+        return _skip("indexes and logs", "they only list the facts")
     if folder == "_superseded":
-        is_raw = _CAPTURED.search(concepts.header(path))
+        is_raw = _CAPTURED.search(concept_files.read_header(path))
         earlier = root.joinpath("raw" if is_raw else "curated", *below)
-        return Part("know", folder, moved_from=None if earlier.exists() else earlier)
+        return ProductFile("know", folder, moved_from=None if earlier.exists() else earlier)
     is_disputed = folder == "curated" and path.stem.lower() in disputed
-    return Part("know", "disputed" if is_disputed else folder)
+    return ProductFile("know", "disputed" if is_disputed else folder)
 
 
-def _left(what: str, why: str) -> Share:
+def _skip(what: str, why: str) -> Share:
     return Share(product="know", what=what, count=1, why=why)
 
 
-def _disputed(root: Path) -> set[str]:
+def _find_disputed_names(root: Path) -> set[str]:
     """The curated files that an open record names. One that names none goes by its own name."""
-    names = _FILE_NAME.findall(concepts.opening(root / _OLD_CONTRADICTIONS).lower())
+    names = _FILE_NAME.findall(concept_files.read_opening(root / _OLD_CONTRADICTIONS).lower())
     for record in (root / "contradictions").glob("*.md"):
-        header = concepts.header(record)
+        header = concept_files.read_header(record)
         if not _CLOSED.search(header):
             names += _TARGET.findall(header) or [record.name.lower()]
     curated = (name.strip() for name in names if not name.startswith("contradictions/"))
@@ -129,7 +127,7 @@ def _disputed(root: Path) -> set[str]:
 
 
 READER = FileReader(
-    read=lambda document, file, order, _: read(document, file.text, file.role or "raw", order),
-    layout=layout,
-    layout_above=lambda folder, child: layout(folder) if child in FOLDERS else None,
+    read=lambda document, file, order, _: read_fact(document, file.text, file.role or "raw", order),
+    layout=find_layout,
+    layout_above=lambda folder, child: find_layout(folder) if child in FOLDERS else None,
 )

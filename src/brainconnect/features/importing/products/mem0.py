@@ -7,22 +7,22 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from brainconnect.core.model import times
-from brainconnect.features.importing import formats
-from brainconnect.features.importing.documents import Document, Passage
-from brainconnect.features.importing.products import graph, listings
-from brainconnect.features.importing.products.interface import FileReader
-from brainconnect.features.importing.products.reading import (
-    Reading,
-    Record,
-    label,
-    moment,
-    required,
+from brainconnect.features.importing import documents
+from brainconnect.features.importing.documents import ImportDocument, ImportPassage
+from brainconnect.features.importing.products import document_builder, json_records
+from brainconnect.features.importing.products.document_builder import DocumentBuilder
+from brainconnect.features.importing.products.fields import (
+    ProductRecord,
+    read_label,
+    read_required,
+    read_time,
 )
+from brainconnect.features.importing.reader_types import FileReader
 from brainconnect.features.importing.rows import split_tags
 
 # The first of these that a memory has says whose it is.
 _OWNERS = {"user_id": "user", "agent_id": "worker", "run_id": "task", "app_id": "project"}
-_TELLING_FIELDS = frozenset({*_OWNERS, "hash", "categories", "created_at"})
+_IDENTIFYING_FIELDS = frozenset({*_OWNERS, "hash", "categories", "created_at"})
 _OPENMEMORY_FIELDS = frozenset({"id", "content", "state"})
 _KEPT_FIELDS = (*_OWNERS, "actor_id", "role", "metadata")
 # How many `get_all` returns unless it is told otherwise: since version 2, and before.
@@ -31,12 +31,12 @@ _MORE_PAGES = re.compile(r'"next"\s*:\s*"')
 _LAST_PAGE = re.compile(r'"next"\s*:\s*null')
 
 
-class _Directory(NamedTuple):
+class _NameDirectory(NamedTuple):
     """OpenMemory refers to users, apps and categories by id, and lists their names apart."""
 
     names: dict[str, str]
 
-    def spelled_out(self, record: Record) -> Record:
+    def spelled_out(self, record: ProductRecord) -> ProductRecord:
         def name(key: object) -> object:
             return self.names.get(str(key), key)
 
@@ -50,24 +50,26 @@ class _Directory(NamedTuple):
         }
 
 
-def recognises(content: str) -> bool:
-    return listings.holds(content, _is_memory) or _directory(content) is not None
+def is_mem0_export(content: str) -> bool:
+    return json_records.has_records(content, _is_memory) or _read_directory(content) is not None
 
 
-def read(document: Document, content: str, order: times.DateOrder | None) -> Document:
-    reading = Reading(document, "mem0", content)
-    directory = _directory(content) or _Directory({})
+def read_export(
+    document: ImportDocument, content: str, order: times.DateOrder | None
+) -> ImportDocument:
+    reading = DocumentBuilder(document, "mem0", content)
+    directory = _read_directory(content) or _NameDirectory({})
     owners: set[str | None] = set()
     relations = []
     memories = 0
-    for listed in listings.records(content, _is_memory, reading):
+    for listed in json_records.read_records(content, _is_memory, reading):
         list_name, line, which, record = listed
         if list_name == "relations":
             relations.append(listed)
         elif list_name in ("", "results", "memories") or _is_memory(list_name, record):
             memories += 1
             with reading.record(line, which):
-                passage = _memory(directory.spelled_out(record), line, order)
+                passage = _make_passage(directory.spelled_out(record), line, order)
                 owners.add(passage.scope)
                 reading.take(replace(passage, row=which))
         elif list_name not in ("apps", "categories", "memory_categories"):
@@ -80,9 +82,13 @@ def read(document: Document, content: str, order: times.DateOrder | None) -> Doc
             continue
         with reading.record(line, which):
             target = "target" if "target" in record else "destination"
-            ends = (required(record, name) for name in ("source", "relationship", target))
+            ends = (read_required(record, name) for name in ("source", "relationship", target))
             scope = next(iter(owners))
-            reading.take(graph.edge(*ends, line=line, row=which, scope=scope, what="relations"))
+            reading.take(
+                document_builder.make_edge_passage(
+                    *ends, line=line, row=which, scope=scope, what="relations"
+                )
+            )
     if _MORE_PAGES.search(content) and not _LAST_PAGE.search(content):
         reading.note(None, "This is one page of several; save and import the others too.")
     elif memories in _DEFAULT_LIMITS and not (directory.names or _LAST_PAGE.search(content)):
@@ -92,56 +98,58 @@ def read(document: Document, content: str, order: times.DateOrder | None) -> Doc
             f"export it again with {_DEFAULT_LIMITS[memories]}=1000000 to get any others.",
         )
     # OpenMemory's file of lines names no user, but is one person's.
-    return reading.done(audience="owner" if listings.holds(content, _is_openmemory) else None)
+    return reading.done(
+        audience="owner" if json_records.has_records(content, _is_openmemory) else None
+    )
 
 
-def _is_memory(list_name: str, record: Record) -> bool:
-    is_mem0 = {"id", "memory"} <= record.keys() and not _TELLING_FIELDS.isdisjoint(record)
+def _is_memory(list_name: str, record: ProductRecord) -> bool:
+    is_mem0 = {"id", "memory"} <= record.keys() and not _IDENTIFYING_FIELDS.isdisjoint(record)
     is_said = isinstance(record.get("memory"), str) and "text" not in record
     return (is_mem0 and is_said) or _is_openmemory(list_name, record)
 
 
-def _is_openmemory(_list_name: str, record: Record) -> bool:
+def _is_openmemory(_list_name: str, record: ProductRecord) -> bool:
     is_filed = "category_ids" in record or {"categories", "app"} <= record.keys()
     return is_filed and record.keys() >= _OPENMEMORY_FIELDS and "text" not in record
 
 
-def _directory(content: str) -> _Directory | None:
+def _read_directory(content: str) -> _NameDirectory | None:
     if '"export_meta"' not in content:
         return None
     try:
         export = json.loads(content)
         names = {one["id"]: one["name"] for one in (*export["apps"], *export["categories"])}
-        return _Directory(names | {export["user"]["id"]: export["user"]["user_id"]})
+        return _NameDirectory(names | {export["user"]["id"]: export["user"]["user_id"]})
     except (ValueError, RecursionError, LookupError, TypeError):
         return None
 
 
-def _memory(record: Record, line: int, order: times.DateOrder | None) -> Passage:
-    owners = ((kind, label(record, field)) for field, kind in _OWNERS.items())
+def _make_passage(record: ProductRecord, line: int, order: times.DateOrder | None) -> ImportPassage:
+    owners = ((kind, read_label(record, field)) for field, kind in _OWNERS.items())
     if "content" in record:
         owners = (owner for owner in owners if owner[0] == "user")
-    state = (label(record, "state") or "active").lower()
+    state = (read_label(record, "state") or "active").lower()
     is_withdrawn = state in ("archived", "deleted") or record.get("deleted_at")
-    return Passage(
-        text=required(record, "memory"),
+    return ImportPassage(
+        text=read_required(record, "memory"),
         line=line,
-        external_id=label(record, "id"),
+        external_id=read_label(record, "id"),
         scope=next((f"{kind}:{name}" for kind, name in owners if name), None),
         tags=split_tags(record.get("categories")),
-        at=moment(record, "updated_at", order) or moment(record, "created_at", order),
-        valid_until=_expiry(record, order),
+        at=read_time(record, "updated_at", order) or read_time(record, "created_at", order),
+        valid_until=_read_expiry(record, order),
         data={name: record[name] for name in _KEPT_FIELDS if record.get(name)},
-        proposed_by=label(record, "agent_id") or label(record, "app_id"),
+        proposed_by=read_label(record, "agent_id") or read_label(record, "app_id"),
         what="memories",
         held=None if state == "active" else "mem0 has them paused or not active",
         withdrawn="mem0 has them as archived or deleted" if is_withdrawn else None,
     )
 
 
-def _expiry(record: Record, order: times.DateOrder | None) -> str | None:
+def _read_expiry(record: ProductRecord, order: times.DateOrder | None) -> str | None:
     """mem0 serves a memory through the day of its expiry, and our end is exclusive."""
-    expiry = moment(record, "expiration_date", order)
+    expiry = read_time(record, "expiration_date", order)
     if expiry is None or not expiry.endswith("T00:00:00Z"):
         return expiry
     try:
@@ -151,7 +159,7 @@ def _expiry(record: Record, order: times.DateOrder | None) -> str | None:
 
 
 READER = FileReader(
-    recognises=lambda file: recognises(file.text),
-    suffixes=formats.JSON,
-    read=lambda document, file, order, _beside: read(document, file.text, order),
+    recognises=lambda file: is_mem0_export(file.text),
+    suffixes=documents.JSON_SUFFIXES,
+    read=lambda document, file, order, _beside: read_export(document, file.text, order),
 )

@@ -10,11 +10,16 @@ from typing import Any
 
 from brainconnect.core.model import times
 from brainconnect.core.model.reports import Remark
-from brainconnect.features.importing import formats, markdown
-from brainconnect.features.importing.documents import Beside, Document, Passage
-from brainconnect.features.importing.products import concepts
-from brainconnect.features.importing.products.interface import FileReader
-from brainconnect.features.importing.products.reading import Layout, Part, label, moment, retired
+from brainconnect.features.importing import documents, markdown
+from brainconnect.features.importing.documents import (
+    ImportDocument,
+    ImportPassage,
+    ReadSibling,
+    mark_retired,
+)
+from brainconnect.features.importing.products import concept_files
+from brainconnect.features.importing.products.fields import read_label, read_time
+from brainconnect.features.importing.reader_types import FileReader, FolderLayout, ProductFile
 from brainconnect.features.importing.records import Share
 
 _RESERVED = {
@@ -37,62 +42,65 @@ _ENOUGH_FILES = 200
 
 
 def is_declared(folder: Path) -> bool:
-    return bool(_DECLARED.search(concepts.header(folder / "index.md")))
+    return bool(_DECLARED.search(concept_files.read_header(folder / "index.md")))
 
 
-def layout(folder: Path) -> Layout | None:
+def find_layout(folder: Path) -> FolderLayout | None:
     """A bundle says that it is one, or mostly has typed concepts and some mark of the format."""
     if is_declared(folder):
-        return _place
-    headers = [*map(concepts.header, islice(_concept_files(folder), _ENOUGH_FILES))]
-    typed = [header for header in headers if concepts.TYPED.search(header)]
-    has_mark = any(map(is_marked, typed)) or _INDEX_ITEM.search(
-        concepts.opening(folder / "index.md")
+        return _classify_file
+    headers = [*map(concept_files.read_header, islice(_concept_files(folder), _ENOUGH_FILES))]
+    typed = [header for header in headers if concept_files.TYPE_PROPERTY.search(header)]
+    has_mark = any(map(has_okf_keys, typed)) or _INDEX_ITEM.search(
+        concept_files.read_opening(folder / "index.md")
     )
-    return _place if has_mark and 2 * len(typed) > len(headers) else None
+    return _classify_file if has_mark and 2 * len(typed) > len(headers) else None
 
 
-def is_marked(header: str) -> bool:
+def has_okf_keys(header: str) -> bool:
     keys = {line.partition(":")[0].strip() for line in header.split("\n")}
     return bool(_OWN_KEYS.search(header)) or keys >= _KEYS_OF_0_1
 
 
 def is_concept(content: str) -> bool:
     """For a file that comes without its bundle."""
-    header = concepts.header_of(content)
-    return bool(concepts.TYPED.search(header) and is_marked(header))
+    header = concept_files.extract_header(content)
+    return bool(concept_files.TYPE_PROPERTY.search(header) and has_okf_keys(header))
 
 
-def read(
-    document: Document, content: str, order: times.DateOrder | None, beside: Beside
-) -> Document:
-    properties, _ = concepts.parsed(content)
-    if not (kind := label(properties, "type")):
-        notes = markdown.read(document, content, order, beside)
+def read_concept(
+    document: ImportDocument, content: str, order: times.DateOrder | None, beside: ReadSibling
+) -> ImportDocument:
+    properties, _ = concept_files.parse_concept(content)
+    if not (kind := read_label(properties, "type")):
+        notes = markdown.read_markdown(document, content, order, beside)
         remark = Remark(document.name, None, "It has no `type`, so it was read as plain notes.")
         return replace(notes, notes=(*notes.notes, remark))
-    sources = [one for one in _listed(properties.get("sources")) if isinstance(one, dict)]
+    sources = [one for one in _as_list(properties.get("sources")) if isinstance(one, dict)]
     cited = {str(one.get("id")) for one in sources}
     uncited = _FOOTNOTE.sub(lambda m: "" if (m[1] or m[2]) in cited else m[0], content)
-    concept = markdown.read(document, uncited, order, beside, without=_UNDERSTOOD)
+    concept = markdown.read_markdown(document, uncited, order, beside, without=_UNDERSTOOD)
     passages, remarks = list(concept.passages), concept.notes
-    if description := label(properties, "description"):
-        title = label(properties, "title") or PurePosixPath(document.name).stem
+    if description := read_label(properties, "description"):
+        title = read_label(properties, "title") or PurePosixPath(document.name).stem
         remarks = remarks if passages else ()
-        passages.insert(0, Passage(text=f"{title}: {description}", line=1, heading=title))
-    made = _made(properties)
+        passages.insert(0, ImportPassage(text=f"{title}: {description}", line=1, heading=title))
+    made = _read_generated(properties)
     shared: dict[str, Any] = {
-        "tags": concepts.tags(properties, kind),
-        "at": moment(made, "at", order) or moment(properties, "timestamp", order),
-        "proposed_by": label(made, "by"),
-        "source_ref": label(properties, "resource"),
-        "held": why_held(properties, order),
+        "tags": concept_files.read_concept_tags(properties, kind),
+        "at": read_time(made, "at", order) or read_time(properties, "timestamp", order),
+        "proposed_by": read_label(made, "by"),
+        "source_ref": read_label(properties, "resource"),
+        "held": find_hold_reason(properties, order),
         "what": "passages of concepts",
     }
-    passages = [replace(one, kind=concepts.kind(kind) or one.kind, **shared) for one in passages]
+    passages = [
+        replace(one, kind=concept_files.kind_from_type(kind) or one.kind, **shared)
+        for one in passages
+    ]
     if is_out_of_force(properties):
-        passages = [retired(one) for one in passages]
-    if end := coming_end(properties, order):
+        passages = [mark_retired(one) for one in passages]
+    if end := find_future_end(properties, order):
         passages = [one if one.retired else replace(one, valid_until=end) for one in passages]
         message = f"Recall serves it until its `stale_after`, {end}."
         remarks = (*remarks, Remark(document.name, None, message))
@@ -100,34 +108,34 @@ def read(
 
 
 def is_out_of_force(properties: dict[str, Any]) -> bool:
-    return _status(properties) in _STATUSES_OUT_OF_FORCE
+    return _read_status(properties) in _STATUSES_OUT_OF_FORCE
 
 
-def coming_end(properties: dict[str, Any], order: times.DateOrder | None) -> str | None:
+def find_future_end(properties: dict[str, Any], order: times.DateOrder | None) -> str | None:
     """One that has passed is no end, so that a person can still vouch for the concept."""
-    end = None if is_out_of_force(properties) else moment(properties, "stale_after", order)
+    end = None if is_out_of_force(properties) else read_time(properties, "stale_after", order)
     return end if end and end > times.now() else None
 
 
-def why_held(properties: dict[str, Any], order: times.DateOrder | None) -> str | None:
+def find_hold_reason(properties: dict[str, Any], order: times.DateOrder | None) -> str | None:
     if is_out_of_force(properties):
         return None
-    if _status(properties) not in _STATUSES_IN_FORCE:
+    if _read_status(properties) not in _STATUSES_IN_FORCE:
         return "they are drafts, or otherwise not marked stable"
-    stale_after = moment(properties, "stale_after", order)
+    stale_after = read_time(properties, "stale_after", order)
     return (
         "they are past their `stale_after`" if stale_after and stale_after <= times.now() else None
     )
 
 
-def _status(properties: dict[str, Any]) -> str:
-    return (label(properties, "status") or "stable").lower()
+def _read_status(properties: dict[str, Any]) -> str:
+    return (read_label(properties, "status") or "stable").lower()
 
 
-def _place(path: Path) -> Part | Share | None:
+def _classify_file(path: Path) -> ProductFile | Share | None:
     if reserved := _RESERVED.get(path.name.lower()):
         return Share(product="OKF", what=reserved[0], count=1, why=reserved[1])
-    return Part("OKF") if path.suffix.lower() == ".md" else None
+    return ProductFile("OKF") if path.suffix.lower() == ".md" else None
 
 
 def _concept_files(folder: Path) -> Iterator[Path]:
@@ -138,21 +146,21 @@ def _concept_files(folder: Path) -> Iterator[Path]:
                 yield Path(within, name)
 
 
-def _made(properties: dict[str, Any]) -> dict[str, Any]:
+def _read_generated(properties: dict[str, Any]) -> dict[str, Any]:
     generated = properties.get("generated") or {}
     return generated if isinstance(generated, dict) else {}
 
 
-def _listed(value: object) -> list[object]:
+def _as_list(value: object) -> list[object]:
     return value if isinstance(value, list) else [value]
 
 
 READER = FileReader(
     recognises=lambda file: is_concept(file.text),
-    suffixes=formats.MARKDOWN,
-    read=lambda document, file, order, beside: read(document, file.text, order, beside),
-    layout=layout,
-    layout_above=lambda folder, _child: layout(folder) if is_declared(folder) else None,
+    suffixes=documents.MARKDOWN_SUFFIXES,
+    read=lambda document, file, order, beside: read_concept(document, file.text, order, beside),
+    layout=find_layout,
+    layout_above=lambda folder, _child: find_layout(folder) if is_declared(folder) else None,
     # Other products' folders are bundles too, such as a know repository's `curated`.
     is_fallback=True,
 )

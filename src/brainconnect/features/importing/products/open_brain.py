@@ -8,41 +8,41 @@ from typing import Any
 from brainconnect.core.model.entry import THREAD_PREFIX, TIERS
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.tags import make_project_tag
-from brainconnect.features.importing.documents import Document, Passage
-from brainconnect.features.importing.products import graph, open_brain_repo_facts
-from brainconnect.features.importing.products.interface import FileReader
-from brainconnect.features.importing.products.reading import (
-    Reading,
-    Record,
-    confidence_of,
-    label,
-    labelled,
-    moment,
-    prose,
-    required,
+from brainconnect.features.importing.documents import ImportDocument, ImportPassage
+from brainconnect.features.importing.products import document_builder, open_brain_repo_facts
+from brainconnect.features.importing.products.document_builder import DocumentBuilder
+from brainconnect.features.importing.products.fields import (
+    ProductRecord,
+    confidence_from_number,
+    format_labelled_lines,
+    read_label,
+    read_required,
+    read_text_field,
+    read_time,
 )
+from brainconnect.features.importing.reader_types import FileReader
 from brainconnect.features.importing.rows import split_tags
 from brainconnect.features.lanes.records import SCRATCHPAD_TAG
 
 # `collab` is the name that the shared namespace had at first.
-SHARED = (None, "shared-kb", "collab")
-_JOURNAL = "they are a lane's working notes"
+SHARED_NAMESPACES = (None, "shared-kb", "collab")
+_LANE_HOLD_REASON = "they are a lane's working notes"
 
 
-def read(document: Document, content: str, table: str) -> Document:
+def read_table(document: ImportDocument, content: str, table: str) -> ImportDocument:
     if table not in _READERS:
         raise InvalidRequest(f"Its role must be one of these tables: {', '.join(_READERS)}.")
-    reading = Reading(document, "Open Brain", content)
+    reading = DocumentBuilder(document, "Open Brain", content)
     for line in filter(None, content.split("\n")):
         with reading.record(None):
-            row = _row(line)
-            which = f"Row {label(row, 'id')}: "
+            row = _parse_row(line)
+            which = f"Row {read_label(row, 'id')}: "
             with reading.record(None, which):
-                reading.take(_standing(replace(_READERS[table](row), row=which), row))
+                reading.take(_add_common_fields(replace(_READERS[table](row), row=which), row))
     return reading.done(audience="everyone")
 
 
-def _row(line: str) -> Record:
+def _parse_row(line: str) -> ProductRecord:
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):
@@ -52,18 +52,18 @@ def _row(line: str) -> Record:
     return row
 
 
-def _standing(passage: Passage, row: Record) -> Passage:
+def _add_common_fields(passage: ImportPassage, row: ProductRecord) -> ImportPassage:
     """What rows of every table have: an owner, a date, and a place in or out of use."""
-    namespace, tier = label(row, "namespace"), row.get("tier") or row.get("importance")
+    namespace, tier = read_label(row, "namespace"), row.get("tier") or row.get("importance")
     is_archived = row.get("archived_at") or row.get("lane_status") == "archived"
     return replace(
         passage,
-        external_id=label(row, "id"),
-        scope=passage.scope if namespace in SHARED else f"user:{namespace}",
+        external_id=read_label(row, "id"),
+        scope=passage.scope if namespace in SHARED_NAMESPACES else f"user:{namespace}",
         tags=(*split_tags(row.get("tags")), *passage.tags),
-        at=moment(row, "occurred_at") or moment(row, "created_at"),
-        proposed_by=label(row, "created_by"),
-        data={**(passage.data or {}), **_fields(row, "source_refs")},
+        at=read_time(row, "occurred_at") or read_time(row, "created_at"),
+        proposed_by=read_label(row, "created_by"),
+        data={**(passage.data or {}), **_pick_fields(row, "source_refs")},
         tier=tier if tier in TIERS else "warm",
         retired=bool(row.get("is_superseded") or row.get("consolidated_into")),
         held="a link marks them as contradicted" if row.get("is_disputed") else passage.held,
@@ -71,23 +71,25 @@ def _standing(passage: Passage, row: Record) -> Passage:
     )
 
 
-def _thought(row: Record) -> Passage:
-    return _passage("thoughts", [required(row, "content")], data=_fields(row, "metadata"))
+def _read_thought(row: ProductRecord) -> ImportPassage:
+    return _make_passage(
+        "thoughts", [read_required(row, "content")], data=_pick_fields(row, "metadata")
+    )
 
 
-def _decision(row: Record) -> Passage:
-    title, rationale = required(row, "title"), prose(row, "rationale")
-    more = labelled(
+def _read_decision(row: ProductRecord) -> ImportPassage:
+    title, rationale = read_required(row, "title"), read_text_field(row, "rationale")
+    more = format_labelled_lines(
         ("Why", rationale),
         ("Context", row.get("context")),
         ("Alternatives not chosen", row.get("alternatives")),
     )
-    return _passage("decisions", [title, *more], kind="decision")
+    return _make_passage("decisions", [title, *more], kind="decision")
 
 
-def _contact(row: Record) -> Passage:
-    name, context = required(row, "person_name"), prose(row, "context")
-    more = labelled(
+def _read_contact(row: ProductRecord) -> ImportPassage:
+    name, context = read_required(row, "person_name"), read_text_field(row, "context")
+    more = format_labelled_lines(
         ("Relationship", row.get("relationship_type")),
         ("Notes", row.get("notes")),
         ("Email", row.get("email")),
@@ -95,107 +97,115 @@ def _contact(row: Record) -> Passage:
         ("Warmth", row.get("warmth")),
         ("Last contact", row.get("last_contact")),
     )
-    data = graph.entity(name, "person") | _fields(row, "metadata")
+    data = document_builder.make_entity_data(name, "person") | _pick_fields(row, "metadata")
     lines = [f"{name}: {context}" if context else name, *more]
-    return _passage("contacts", lines, kind="contact", key=name, data=data)
+    return _make_passage("contacts", lines, kind="contact", key=name, data=data)
 
 
-def _project(row: Record) -> Passage:
-    name, about = required(row, "name"), prose(row, "description")
-    lines = [f"{name}: {about}" if about else name, *labelled(("Status", row.get("status")))]
-    data = _fields(row, "status", "metadata")
-    return _passage("projects", lines, kind="project", key=name, data=data)
+def _read_project(row: ProductRecord) -> ImportPassage:
+    name, about = read_required(row, "name"), read_text_field(row, "description")
+    lines = [
+        f"{name}: {about}" if about else name,
+        *format_labelled_lines(("Status", row.get("status"))),
+    ]
+    data = _pick_fields(row, "status", "metadata")
+    return _make_passage("projects", lines, kind="project", key=name, data=data)
 
 
-def _session(row: Record) -> Passage:
-    more = labelled(
+def _read_session(row: ProductRecord) -> ImportPassage:
+    more = format_labelled_lines(
         ("Project", row.get("project")),
         ("Session", row.get("session_id")),
         ("Decisions", row.get("key_decisions")),
         ("Blockers", row.get("blockers")),
         ("Next steps", row.get("next_steps")),
     )
-    data = _fields(row, "project", "key_decisions", "blockers", "next_steps")
-    lines = [required(row, "summary"), *more]
-    tags = (make_project_tag(project),) if (project := label(row, "project")) else ()
-    thread = label(row, "session_id")
-    return _passage("sessions", lines, kind="session", thread=thread, tags=tags, data=data)
+    data = _pick_fields(row, "project", "key_decisions", "blockers", "next_steps")
+    lines = [read_required(row, "summary"), *more]
+    tags = (make_project_tag(project),) if (project := read_label(row, "project")) else ()
+    thread = read_label(row, "session_id")
+    return _make_passage("sessions", lines, kind="session", thread=thread, tags=tags, data=data)
 
 
-def _entity(row: Record) -> Passage:
-    kind, about = label(row, "entity_type"), row.get("metadata")
+def _read_entity(row: ProductRecord) -> ImportPassage:
+    kind, about = read_label(row, "entity_type"), row.get("metadata")
     if kind != "repo_fact" or not isinstance(about, dict):
-        node = graph.node(required(row, "name"), kind, line=None, what="entities")
-        return replace(node, data={**(node.data or {}), **_fields(row, "metadata")})
-    return _passage(
+        node = document_builder.make_node_passage(
+            read_required(row, "name"), kind, line=None, what="entities"
+        )
+        return replace(node, data={**(node.data or {}), **_pick_fields(row, "metadata")})
+    return _make_passage(
         "repository facts",
-        [open_brain_repo_facts.spelled({**about, "fact": required(about, "fact")})],
-        scope=open_brain_repo_facts.scope(about),
-        key=open_brain_repo_facts.key(about),
+        [open_brain_repo_facts.format_fact({**about, "fact": read_required(about, "fact")})],
+        scope=open_brain_repo_facts.make_scope(about),
+        key=open_brain_repo_facts.make_key(about),
         tags=(open_brain_repo_facts.TAG, *split_tags(about.get("fact_type"))),
-        source_ref=label(about, "source_url"),
+        source_ref=read_label(about, "source_url"),
         data={name: value for name, value in about.items() if name != "fact"},
-        confidence=confidence_of(about.get("confidence"), "high"),
+        confidence=confidence_from_number(about.get("confidence"), "high"),
     )
 
 
-def _link(row: Record) -> Passage:
-    ends = (required(row, name) for name in ("from_name", "relation", "to_name"))
-    return graph.edge(*ends, line=None, what="links between entities")
+def _read_link(row: ProductRecord) -> ImportPassage:
+    ends = (read_required(row, name) for name in ("from_name", "relation", "to_name"))
+    return document_builder.make_edge_passage(*ends, line=None, what="links between entities")
 
 
-def _lane(row: Record) -> Passage:
-    lines = [required(row, "current_context_md"), *labelled(("Topic", row.get("topic")))]
-    return _passage(
+def _read_lane(row: ProductRecord) -> ImportPassage:
+    lines = [
+        read_required(row, "current_context_md"),
+        *format_labelled_lines(("Topic", row.get("topic"))),
+    ]
+    return _make_passage(
         "lane scratchpads",
         lines,
         kind="session",
-        thread=_lane_of(row),
+        thread=_lane_thread(row),
         tags=(SCRATCHPAD_TAG,),
-        data=_fields(row, "project", "topic", "agent", "status"),
-        held=_JOURNAL,
+        data=_pick_fields(row, "project", "topic", "agent", "status"),
+        held=_LANE_HOLD_REASON,
     )
 
 
-def _event(row: Record) -> Passage:
-    return _passage(
+def _read_event(row: ProductRecord) -> ImportPassage:
+    return _make_passage(
         "lane events",
-        [required(row, "content")],
+        [read_required(row, "content")],
         kind="episode",
-        thread=_lane_of(row),
+        thread=_lane_thread(row),
         tags=split_tags(row.get("event_type")),
-        data=_fields(row, "artifact_path", "metadata"),
-        held=_JOURNAL,
+        data=_pick_fields(row, "artifact_path", "metadata"),
+        held=_LANE_HOLD_REASON,
     )
 
 
-def _lane_of(row: Record) -> str | None:
-    name = label(row, "session_key")
+def _lane_thread(row: ProductRecord) -> str | None:
+    name = read_label(row, "session_key")
     return name and THREAD_PREFIX + name
 
 
-def _passage(what: str, lines: list[str], **fields: Any) -> Passage:
-    return Passage(text="\n".join(lines), line=None, what=what, **fields)
+def _make_passage(what: str, lines: list[str], **fields: Any) -> ImportPassage:
+    return ImportPassage(text="\n".join(lines), line=None, what=what, **fields)
 
 
-def _fields(row: Record, *names: str) -> dict[str, Any]:
+def _pick_fields(row: ProductRecord, *names: str) -> dict[str, Any]:
     return {name: row[name] for name in names if row.get(name)}
 
 
-_READERS: dict[str, Callable[[Record], Passage]] = {
-    "thoughts": _thought,
-    "decisions": _decision,
-    "relationships": _contact,
-    "projects": _project,
-    "sessions": _session,
-    "ob_entities": _entity,
-    "ob_links": _link,
-    "ob_session_lanes": _lane,
-    "ob_session_events": _event,
+_READERS: dict[str, Callable[[ProductRecord], ImportPassage]] = {
+    "thoughts": _read_thought,
+    "decisions": _read_decision,
+    "relationships": _read_contact,
+    "projects": _read_project,
+    "sessions": _read_session,
+    "ob_entities": _read_entity,
+    "ob_links": _read_link,
+    "ob_session_lanes": _read_lane,
+    "ob_session_events": _read_event,
 }
 TABLES = tuple(_READERS)
 
 
 READER = FileReader(
-    read=lambda document, file, _order, _beside: read(document, file.text, file.role or "")
+    read=lambda document, file, _order, _beside: read_table(document, file.text, file.role or "")
 )

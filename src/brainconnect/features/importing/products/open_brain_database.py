@@ -11,17 +11,17 @@ from brainconnect.core.model import limits
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.store.postgres_pool import PostgresPool
 from brainconnect.features.importing.documents import File
-from brainconnect.features.importing.products.interface import DatabaseReader, Snapshot
-from brainconnect.features.importing.products.open_brain import SHARED, TABLES
+from brainconnect.features.importing.products.open_brain import SHARED_NAMESPACES, TABLES
+from brainconnect.features.importing.reader_types import DatabaseReader, DatabaseSnapshot
 
 Row = dict[str, Any]
 
 # With row security off, a policy that would hide rows is an error and not a silent loss.
-_SNAPSHOT = (
+_BEGIN_SNAPSHOT = (
     "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL TIME ZONE 'UTC'; "
     "SET LOCAL statement_timeout = 0; SET LOCAL row_security = off"
 )
-_COLUMNS = """
+_LIST_COLUMNS = """
     SELECT c.relname, a.attname, t.typname FROM pg_class c
     JOIN pg_namespace n ON n.oid = c.relnamespace
     JOIN pg_attribute a ON a.attrelid = c.oid AND a.attnum > 0 AND NOT a.attisdropped
@@ -32,23 +32,23 @@ _COLUMNS = """
 """
 _SEARCH_TYPES = ("vector", "halfvec", "sparsevec", "tsvector")
 # Other programs have `projects` and `sessions` too.
-_TELLING_COLUMNS = {
+_IDENTIFYING_COLUMNS = {
     "thoughts": {"id", "content"},
     "decisions": {"id", "title", "rationale"},
     "relationships": {"id", "person_name"},
     "sessions": {"id", "summary", "key_decisions"},
 }
-_UNDECIDED = ("candidate_memory", "ob_raw_turns", "discarded_entries")
+_UNDECIDED_TABLES = ("candidate_memory", "ob_raw_turns", "discarded_entries")
 # A server takes several of these in one request, however much their JSON is escaped.
 _FILE_BYTES = limits.REQUEST_BYTES // 8
 
 
-def read(url: str) -> Snapshot:
+def read_database(url: str) -> DatabaseSnapshot:
     connections = PostgresPool(url)
-    snapshot = Snapshot(re.sub(r"//.*@", "//", connections.location))
+    snapshot = DatabaseSnapshot(re.sub(r"//.*@", "//", connections.location))
     with connections.own() as connection:
-        connection.execute(_SNAPSHOT)
-        tables = _tables(connection, snapshot)
+        connection.execute(_BEGIN_SNAPSHOT)
+        tables = _read_tables(connection, snapshot)
     _join_lanes(tables, snapshot)
     _follow_links(tables, snapshot)
     _drop_chunks(tables, snapshot)
@@ -56,14 +56,14 @@ def read(url: str) -> Snapshot:
         name, path = f"{snapshot.name}/{table}", f"{snapshot.location}/{table}"
         snapshot.files += (
             File(name=name, path=path, text=text, product="Open Brain", role=table)
-            for text in _in_pieces(rows)
+            for text in _split_into_files(rows)
         )
     return snapshot
 
 
-def _tables(connection: Connection[Any], snapshot: Snapshot) -> dict[str, list[Row]]:
+def _read_tables(connection: Connection[Any], snapshot: DatabaseSnapshot) -> dict[str, list[Row]]:
     columns: dict[str, list[str]] = {}
-    for table, column, kind in connection.execute(_COLUMNS):
+    for table, column, kind in connection.execute(_LIST_COLUMNS):
         columns.setdefault(table, []).extend([] if kind in _SEARCH_TYPES else [column])
     _require_open_brain(columns, snapshot.location)
     tables: dict[str, list[Row]] = {table: [] for table in TABLES}
@@ -71,9 +71,9 @@ def _tables(connection: Connection[Any], snapshot: Snapshot) -> dict[str, list[R
         try:
             with connection.transaction():
                 if table in TABLES:
-                    tables[table] = _rows(connection, table, names)
+                    tables[table] = _read_rows(connection, table, names)
                 elif table != "_migrations":
-                    _count(connection, table, snapshot)
+                    _count_skipped_rows(connection, table, snapshot)
         except errors.InsufficientPrivilege:
             if table in TABLES:
                 snapshot.problem(table, "This role may not read all of it; connect as its owner.")
@@ -83,7 +83,7 @@ def _tables(connection: Connection[Any], snapshot: Snapshot) -> dict[str, list[R
 
 
 def _require_open_brain(columns: dict[str, list[str]], location: str) -> None:
-    if any(needed <= {*columns.get(table, ())} for table, needed in _TELLING_COLUMNS.items()):
+    if any(needed <= {*columns.get(table, ())} for table, needed in _IDENTIFYING_COLUMNS.items()):
         return
     if {"entries", "citations", "events"} <= columns.keys():
         raise InvalidRequest(
@@ -96,7 +96,7 @@ def _require_open_brain(columns: dict[str, list[str]], location: str) -> None:
     )
 
 
-def _rows(connection: Connection[Any], table: str, columns: list[str]) -> list[Row]:
+def _read_rows(connection: Connection[Any], table: str, columns: list[str]) -> list[Row]:
     query = sql.SQL("SELECT to_jsonb(t) FROM (SELECT {} FROM {}) t").format(
         sql.SQL(", ").join(map(sql.Identifier, columns)), sql.Identifier(table)
     )
@@ -108,17 +108,19 @@ def _rows(connection: Connection[Any], table: str, columns: list[str]) -> list[R
     return sorted(rows, key=lambda row: (str(row.get("created_at")), str(row.get("id"))))
 
 
-def _count(connection: Connection[Any], table: str, snapshot: Snapshot) -> None:
+def _count_skipped_rows(
+    connection: Connection[Any], table: str, snapshot: DatabaseSnapshot
+) -> None:
     [(count,)] = connection.execute(
         sql.SQL("SELECT count(*) FROM {}").format(sql.Identifier(table))
     )
     why = "they are logs or bookkeeping, not memories"
-    if table in _UNDECIDED:
+    if table in _UNDECIDED_TABLES:
         why = "Open Brain has not made them memories, or has discarded them"
     snapshot.leave(f"rows of {table}", why, count)
 
 
-def _join_lanes(tables: dict[str, list[Row]], snapshot: Snapshot) -> None:
+def _join_lanes(tables: dict[str, list[Row]], snapshot: DatabaseSnapshot) -> None:
     """An event has no namespace but its lane's."""
     lanes = {lane.get("id"): lane for lane in tables["ob_session_lanes"]}
     for lane in lanes.values():
@@ -135,7 +137,7 @@ def _join_lanes(tables: dict[str, list[Row]], snapshot: Snapshot) -> None:
     tables |= {"ob_session_events": events, "ob_session_lanes": written}
 
 
-def _follow_links(tables: dict[str, list[Row]], snapshot: Snapshot) -> None:
+def _follow_links(tables: dict[str, list[Row]], snapshot: DatabaseSnapshot) -> None:
     """Mark what a link supersedes or contradicts, and name the entities that one joins."""
     by_id = {row.get("id"): row for rows in tables.values() for row in rows}
     named = {
@@ -165,10 +167,10 @@ def _follow_links(tables: dict[str, list[Row]], snapshot: Snapshot) -> None:
 
 
 def _audience(namespace: object) -> object:
-    return None if namespace in SHARED else namespace
+    return None if namespace in SHARED_NAMESPACES else namespace
 
 
-def _drop_chunks(tables: dict[str, list[Row]], snapshot: Snapshot) -> None:
+def _drop_chunks(tables: dict[str, list[Row]], snapshot: DatabaseSnapshot) -> None:
     """A long thought is stored whole and again in pieces. The pieces serve if it is too long."""
     thoughts = tables["thoughts"]
     by_id = {one.get("id"): one for one in thoughts}
@@ -185,7 +187,7 @@ def _drop_chunks(tables: dict[str, list[Row]], snapshot: Snapshot) -> None:
     tables["thoughts"] = kept
 
 
-def _in_pieces(rows: list[Row]) -> Iterator[str]:
+def _split_into_files(rows: list[Row]) -> Iterator[str]:
     lines: list[str] = []
     size = 0
     for line in map(json.dumps, rows):
@@ -198,4 +200,4 @@ def _in_pieces(rows: list[Row]) -> Iterator[str]:
         yield "\n".join(lines)
 
 
-READER = DatabaseReader(recognises=lambda url: url.startswith("postgresql://"), read=read)
+READER = DatabaseReader(recognises=lambda url: url.startswith("postgresql://"), read=read_database)

@@ -37,7 +37,7 @@ _COMMIT = re.compile(r"(?i)[0-9a-f]{7,64}")
 _ON_GITHUB = re.compile(r"https://(?:github|raw\.githubusercontent)\.com/([^/]+/[^/]+)/([^?#]*)")
 
 
-def checked(about: Mapping[str, Any]) -> dict[str, Any]:
+def check_fact(about: Mapping[str, Any]) -> dict[str, Any]:
     """Refuses a fact whose address does not bear out its repository, commit and path."""
     if not (about.get("symbol") or about.get("subject")):
         raise InvalidRequest("Say what in the file it is about: give a symbol or a subject.")
@@ -57,7 +57,7 @@ def checked(about: Mapping[str, Any]) -> dict[str, Any]:
     address = _ON_GITHUB.match(about["source_url"])
     if not (
         address
-        and _is_named(address[1], about["repo"])
+        and _is_same_repository(address[1], about["repo"])
         and commit.lower() in address[2].lower()
         and unquote(address[2]).endswith(f"/{about['path'].lstrip('/')}")
     ):
@@ -73,38 +73,38 @@ def checked(about: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _is_named(repository: str, name: str) -> bool:
+def _is_same_repository(repository: str, name: str) -> bool:
     """Whether `OWNER/NAME` is what a name, with or without the owner, means."""
     return f"/{repository.lower()}".endswith(f"/{name.lower()}")
 
 
-def scope(about: Mapping[str, Any]) -> str | None:
+def make_scope(about: Mapping[str, Any]) -> str | None:
     address = _ON_GITHUB.match(str(about.get("source_url") or ""))
     name = address[1] if address else about.get("repo")
     return f"repo:{name}" if name else None
 
 
-def key(about: Mapping[str, Any]) -> str:
+def make_key(about: Mapping[str, Any]) -> str:
     """The commit is no part of it, so verifying a fact again makes its next version."""
     subject = about.get("symbol") or about.get("subject")
     parts = [about.get("collection"), about.get("path"), subject, about.get("fact_type")]
     return f"{TAG}:{hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:16]}"
 
 
-def spelled(about: Mapping[str, Any]) -> str:
+def format_fact(about: Mapping[str, Any]) -> str:
     about = {**about, "subject": about.get("symbol") or about.get("subject")}
-    about["repo"] = (scope(about) or "").removeprefix("repo:")
+    about["repo"] = (make_scope(about) or "").removeprefix("repo:")
     fields = {label: str(about.get(name) or "").strip() for name, label in _LABELS.items()}
     return text_fields.format_fields(str(about["fact"]).strip(), fields)
 
 
-def read(text: str) -> dict[str, str | None]:
+def parse_fact(text: str) -> dict[str, str | None]:
     fact, fields = text_fields.parse_fields(text, _LABELS.values())
     about = {name: fields[label] or None for name, label in _LABELS.items()}
     return {"fact": fact, "symbol": about["subject"], **about}
 
 
-def parts_of(
+def list_search_terms(
     repo: str = "", collection: str = "", path: str = "", fact_type: str = "", subject: str = ""
 ) -> list[str]:
     """What the text of a fact with these fields holds. A repository may lack its owner."""

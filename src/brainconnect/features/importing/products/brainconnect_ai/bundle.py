@@ -12,23 +12,21 @@ from brainconnect.core.model import text
 from brainconnect.core.model.entry import CONFIDENCE
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import GLOBAL, parse_scope
-from brainconnect.features.importing import formats
-from brainconnect.features.importing.documents import Beside, Document, Passage
-from brainconnect.features.importing.products import concepts
+from brainconnect.features.importing import documents
+from brainconnect.features.importing.documents import (
+    ImportDocument,
+    ImportPassage,
+    ReadSibling,
+    mark_retired,
+)
+from brainconnect.features.importing.products import concept_files
 from brainconnect.features.importing.products.brainconnect_ai.claims import (
     CLAIM_STATUSES,
     kind_from_tags,
 )
-from brainconnect.features.importing.products.interface import FileReader
-from brainconnect.features.importing.products.reading import (
-    Layout,
-    Part,
-    Reading,
-    label,
-    moment,
-    required,
-    retired,
-)
+from brainconnect.features.importing.products.document_builder import DocumentBuilder
+from brainconnect.features.importing.products.fields import read_label, read_required, read_time
+from brainconnect.features.importing.reader_types import FileReader, FolderLayout, ProductFile
 from brainconnect.features.importing.records import Share
 from brainconnect.features.importing.rows import split_tags
 
@@ -45,70 +43,74 @@ _LINK_LISTS = re.compile(r"(?m)^## (?:Sources|Superseded by|Contradicts)\n+- \[(
 _WITHHELD = "_Body withheld by safety policy."
 
 
-def layout(folder: Path) -> Layout | None:
+def find_layout(folder: Path) -> FolderLayout | None:
     """Recognise an export by its marker, or by its claims if a copy dropped the hidden file."""
     claims = islice((folder / "claims").glob("claim_*.md"), _SAMPLED_FILES)
-    if (folder / _MARKER_FILE).is_file() or any(map(is_claim, map(concepts.opening, claims))):
-        return partial(_place, folder)
+    if (folder / _MARKER_FILE).is_file() or any(
+        map(is_claim, map(concept_files.read_opening, claims))
+    ):
+        return partial(_classify_file, folder)
     return None
 
 
 def is_claim(content: str) -> bool:
-    return bool(_CLAIM_HEADER.search(concepts.header_of(content)))
+    return bool(_CLAIM_HEADER.search(concept_files.extract_header(content)))
 
 
-def read(document: Document, content: str, beside: Beside) -> Document:
+def read_claim(document: ImportDocument, content: str, beside: ReadSibling) -> ImportDocument:
     """Read one claim as one entry. A global one stays global unless the import names a scope."""
-    reading = Reading(document, _PRODUCT, content)
-    properties, body = concepts.parsed(content)
-    fields, claim = _fields_in(properties), _claim_text(body)
+    reading = DocumentBuilder(document, _PRODUCT, content)
+    properties, body = concept_files.parse_concept(content)
+    fields, claim = _read_claim_fields(properties), _claim_text(body)
     if claim.startswith(_WITHHELD):
         reading.leave("withheld claims", "the export lacks their text; import wiki.db for them")
         return reading.done()
-    status = text.parse_choice(required(fields, "status"), "status", CLAIM_STATUSES)
-    scope, tags = parse_scope(required(fields, "scope")), split_tags(properties.get("tags"))
-    passage = Passage(
+    status = text.parse_choice(read_required(fields, "status"), "status", CLAIM_STATUSES)
+    scope, tags = parse_scope(read_required(fields, "scope")), split_tags(properties.get("tags"))
+    passage = ImportPassage(
         text=claim,
-        line=concepts.first_line(body),
-        external_id=(name := label(fields, "id")) and f"{_PRODUCT}:{name}",
+        line=concept_files.first_text_line(body),
+        external_id=(name := read_label(fields, "id")) and f"{_PRODUCT}:{name}",
         anchor="the file's claim",
         scope=None if scope == GLOBAL else scope,
         kind=kind_from_tags(tags),
         tags=tags,
-        at=moment(fields, "learned_at"),
-        valid_from=moment(fields, "valid_from"),
-        valid_until=moment(fields, "valid_until"),
+        at=read_time(fields, "learned_at"),
+        valid_from=read_time(fields, "valid_from"),
+        valid_until=read_time(fields, "valid_until"),
         confidence=text.parse_choice(fields.get("confidence") or "high", "confidence", CONFIDENCE),
         what=f"{status} claims",
     )
-    reading.take(_with_status(passage, status, fields, beside))
+    reading.take(_apply_status(passage, status, fields, beside))
     return reading.done(content=content, audience="everyone")
 
 
-def _with_status(passage: Passage, status: str, fields: dict[str, Any], beside: Beside) -> Passage:
+def _apply_status(
+    passage: ImportPassage, status: str, fields: dict[str, Any], beside: ReadSibling
+) -> ImportPassage:
     if status in ("rejected", "archived"):
         return replace(passage, withdrawn="they are no longer in use")
     if status == "superseded":
-        end = passage.valid_until or _successors_start(fields, beside)
-        return retired(replace(passage, valid_until=end))
+        end = passage.valid_until or _find_successor_start(fields, beside)
+        return mark_retired(replace(passage, valid_until=end))
     if status == "pending":
         return replace(passage, held="they were never promoted")
-    if status == "promoted" and (label(fields, "trusted") or "").lower() == "true":
+    if status == "promoted" and (read_label(fields, "trusted") or "").lower() == "true":
         return passage
     return replace(passage, what="disputed claims", held="they were not trusted")
 
 
-def _successors_start(fields: dict[str, Any], beside: Beside) -> str | None:
+def _find_successor_start(fields: dict[str, Any], beside: ReadSibling) -> str | None:
     """Find when the claim that replaced this one began, if its file came too."""
-    successor = label(fields, "superseded_by") or ""
+    successor = read_label(fields, "superseded_by") or ""
     with suppress(InvalidRequest):
         if _CLAIM_ID.fullmatch(successor):
-            later = _fields_in(concepts.parsed(beside(f"{successor}.md"))[0])
-            return moment(later, "valid_from") or moment(later, "learned_at")
+            later = _read_claim_fields(concept_files.parse_concept(beside(f"{successor}.md"))[0])
+            return read_time(later, "valid_from") or read_time(later, "learned_at")
     return None
 
 
-def _fields_in(properties: dict[str, Any]) -> dict[str, Any]:
+def _read_claim_fields(properties: dict[str, Any]) -> dict[str, Any]:
     fields = properties.get("brainconnect")
     if not isinstance(fields, dict):
         raise InvalidRequest("Its `brainconnect` block has no status or scope; export it again.")
@@ -122,7 +124,7 @@ def _claim_text(body: str) -> str:
     return _TITLE.sub("", claim.strip()).strip()
 
 
-def _place(root: Path, path: Path) -> Part | Share | None:
+def _classify_file(root: Path, path: Path) -> ProductFile | Share | None:
     if path.relative_to(root).as_posix() in _LISTINGS:
         why = "they only list the claims and their sources"
         return Share(product=_PRODUCT, what="indexes and logs", count=1, why=why)
@@ -131,7 +133,7 @@ def _place(root: Path, path: Path) -> Part | Share | None:
 
 READER = FileReader(
     recognises=lambda file: is_claim(file.text),
-    suffixes=formats.MARKDOWN,
-    read=lambda document, file, _order, beside: read(document, file.text, beside),
-    layout=layout,
+    suffixes=documents.MARKDOWN_SUFFIXES,
+    read=lambda document, file, _order, beside: read_claim(document, file.text, beside),
+    layout=find_layout,
 )

@@ -13,24 +13,27 @@ from brainconnect.core.model.entry import CONFIDENCE, FEEDBACK, Entry
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import GLOBAL, Scope, parse_scope
 from brainconnect.core.safety.screen import masked
-from brainconnect.features.exchange.records import Dossier, Support
+from brainconnect.features.exchange.records import ExportedCitation, ExportedEntry
 from brainconnect.features.importing.products.brainconnect_ai import history
-from brainconnect.features.importing.products.brainconnect_ai.contradictions import Contradictions
 from brainconnect.features.importing.products.brainconnect_ai.database import (
     Row,
     Tables,
-    by_id,
-    grouped,
-    unpacked,
+    group_rows,
+    index_by_id,
+    read_json_column,
 )
-from brainconnect.features.importing.products.brainconnect_ai.evidence import Evidence
-from brainconnect.features.importing.products.brainconnect_ai.history import Life, created
-from brainconnect.features.importing.products.reading import (
-    confidence_of,
-    label,
-    moment,
-    prose,
-    required,
+from brainconnect.features.importing.products.brainconnect_ai.history import (
+    ContradictionConverter,
+    HistoryBuilder,
+    read_created_at,
+)
+from brainconnect.features.importing.products.brainconnect_ai.sources import SourceFiles
+from brainconnect.features.importing.products.fields import (
+    confidence_from_number,
+    read_label,
+    read_required,
+    read_text_field,
+    read_time,
 )
 
 CLAIM_STATUSES = ("pending", "promoted", "rejected", "superseded", "contradicted", "archived")
@@ -39,28 +42,28 @@ _CANDIDATE_STATUSES = ("pending", "promoted", "rejected", "archived")
 _SCAN_RESULTS = ("quarantined", "safety", "safety_at_promotion", "safety_override")
 
 
-class Converted(NamedTuple):
-    dossier: Dossier
+class ConvertedEntry(NamedTuple):
+    dossier: ExportedEntry
     # As the report counts it: "promoted claims".
     what: str
     # Why it stays pending, though it was promoted.
     held: str | None = None
 
 
-class Claims:
-    def __init__(self, tables: Tables, evidence: Evidence, scope: str, author: str) -> None:
+class ClaimConverter:
+    def __init__(self, tables: Tables, evidence: SourceFiles, scope: str, author: str) -> None:
         """`scope` takes what was global."""
         self._tables, self._evidence, self._scope, self._author = tables, evidence, scope, author
-        self._claims, self._sources = by_id(tables["claims"]), by_id(tables["sources"])
-        self._entities = by_id(tables["entities"])
-        self._cited = grouped(tables["claim_sources"], "claim_id")
-        self._named = grouped(tables["claim_entities"], "claim_id")
-        self._related = grouped(tables["relations"], "claim_id")
-        self._heard = grouped(tables["recall_feedback"], "claim_id")
-        self._ended = grouped(tables["supersessions"], "old_claim_id")
-        self._predecessors = grouped(tables["claims"], "superseded_by")
-        self._contradictions = Contradictions(tables["contradictions"], self._claims)
-        candidates = by_id(tables["memory_candidates"])
+        self._claims, self._sources = index_by_id(tables["claims"]), index_by_id(tables["sources"])
+        self._entities = index_by_id(tables["entities"])
+        self._cited = group_rows(tables["claim_sources"], "claim_id")
+        self._named = group_rows(tables["claim_entities"], "claim_id")
+        self._related = group_rows(tables["relations"], "claim_id")
+        self._heard = group_rows(tables["recall_feedback"], "claim_id")
+        self._ended = group_rows(tables["supersessions"], "old_claim_id")
+        self._predecessors = group_rows(tables["claims"], "superseded_by")
+        self._contradictions = ContradictionConverter(tables["contradictions"], self._claims)
+        candidates = index_by_id(tables["memory_candidates"])
         became = {one.get("promoted_claim_id"): one for one in candidates.values()}
         self._origins = {
             number: origin
@@ -70,7 +73,7 @@ class Claims:
         folded = {one.get("id") for one in self._origins.values()}
         self.candidates = [one for number, one in candidates.items() if number not in folded]
 
-    def conversions(self) -> Iterator[tuple[str, Callable[[], Converted]]]:
+    def conversions(self) -> Iterator[tuple[str, Callable[[], ConvertedEntry]]]:
         """Each record's old name, and what converts it or says why it cannot."""
         for claim in self._tables["claims"]:
             yield f"claim_{claim.get('id')}", partial(self._claim, claim)
@@ -78,14 +81,14 @@ class Claims:
         for number, candidate in enumerate(self.candidates, start=last + 1):
             yield f"candidate_{candidate.get('id')}", partial(self._candidate, candidate, number)
 
-    def _claim(self, row: Row) -> Converted:
+    def _claim(self, row: Row) -> ConvertedEntry:
         number, origin = row.get("id"), self._origins.get(row.get("id"), {})
         if type(number) is not int:
             raise InvalidRequest("Its id is not a whole number; correct the row.")
         status = text.parse_choice(row.get("status"), "status", CLAIM_STATUSES)
         scopes = (self._placed(row),)
         entry = self._proposal(row, origin or row, number, scopes, self._names(number))
-        life = Life(replace(entry, external_id=f"brainconnect-ai:claim_{number}"))
+        life = HistoryBuilder(replace(entry, external_id=f"brainconnect-ai:claim_{number}"))
         is_disputed = status == "contradicted" or number in self._contradictions.held
         if not is_disputed and status != "pending":
             self._decide(life, row, origin, status)
@@ -93,8 +96,8 @@ class Claims:
         for feedback in self._heard[number] if is_reviewed else ():
             if feedback.get("feedback") in FEEDBACK:
                 life.hear(feedback)
-        dossier = Dossier(
-            uid=_uid("candidate", origin) if origin else _uid("claim", row),
+        dossier = ExportedEntry(
+            uid=_make_uid("candidate", origin) if origin else _make_uid("claim", row),
             entry=life.entry,
             sources=self._supports(row, self._cited[number], is_reviewed),
             history=life.history(),
@@ -102,63 +105,69 @@ class Claims:
         )
         if is_disputed:
             held = "they were in an open contradiction, so they stay pending even with --promote"
-            return Converted(dossier, "disputed claims", held)
-        is_anonymous = status == "promoted" and life.entry.reviewed_by == history.NOBODY
-        return Converted(dossier, f"{status} claims{' that name no reviewer' * is_anonymous}")
+            return ConvertedEntry(dossier, "disputed claims", held)
+        is_anonymous = status == "promoted" and life.entry.reviewed_by == history.UNKNOWN_ACTOR
+        return ConvertedEntry(dossier, f"{status} claims{' that name no reviewer' * is_anonymous}")
 
-    def _candidate(self, row: Row, number: int) -> Converted:
+    def _candidate(self, row: Row, number: int) -> ConvertedEntry:
         status = text.parse_choice(row.get("status"), "status", _CANDIDATE_STATUSES)
-        listed = unpacked(row, "proposed_scopes", list)
+        listed = read_json_column(row, "proposed_scopes", list)
         scopes = tuple(dict.fromkeys(map(self._placed, listed))) or (self._scope,)
         entry = self._proposal(row, row, number, scopes, {})
-        life = Life(replace(entry, external_id=f"brainconnect-ai:candidate_{row.get('id')}"))
+        life = HistoryBuilder(
+            replace(entry, external_id=f"brainconnect-ai:candidate_{row.get('id')}")
+        )
         if status in ("rejected", "archived"):
-            by, why = label(row, "reviewed_by"), prose(row, "review_reason")
-            life.review(status, moment(row, "reviewed_at"), by, why)
-        dossier = Dossier(
-            uid=_uid("candidate", row),
+            by, why = read_label(row, "reviewed_by"), read_text_field(row, "review_reason")
+            life.review(status, read_time(row, "reviewed_at"), by, why)
+        dossier = ExportedEntry(
+            uid=_make_uid("candidate", row),
             entry=life.entry,
             sources=self._supports(row, [], is_reviewed=False),
             history=life.history(),
         )
         held = "their claims are gone, so they stay pending" if status == "promoted" else None
-        return Converted(dossier, f"{status} candidates", held)
+        return ConvertedEntry(dossier, f"{status} candidates", held)
 
     def _proposal(
         self, row: Row, origin: Row, number: int, scopes: tuple[str, ...], data: dict[str, Any]
     ) -> Entry:
-        tags = tuple(map(str, unpacked(row, "tags", list)))
-        metadata = unpacked(origin, "metadata", dict)
+        tags = tuple(map(str, read_json_column(row, "tags", list)))
+        metadata = read_json_column(origin, "metadata", dict)
         proposer_type = origin.get("proposed_by_type")
         return Entry(
             id=number,
-            text=required(row, "text"),
+            text=read_required(row, "text"),
             kind=kind_from_tags(tags),
             scope=scopes[0],
             proposed_scopes=scopes,
             tags=tags,
             data={k: v for k, v in metadata.items() if k not in _SCAN_RESULTS} | data,
-            valid_from=moment(row, "valid_from"),
-            valid_until=moment(row, "valid_until"),
-            recorded_at=created(origin),
+            valid_from=read_time(row, "valid_from"),
+            valid_until=read_time(row, "valid_until"),
+            recorded_at=read_created_at(origin),
             author=self._author,
-            proposed_by=label(origin, "proposed_by") or label(row, "origin") or history.NOBODY,
+            proposed_by=read_label(origin, "proposed_by")
+            or read_label(row, "origin")
+            or history.UNKNOWN_ACTOR,
             proposed_by_type=str(proposer_type) if proposer_type in ACTOR_TYPES else "librarian",
-            source_ref=label(origin, "source_ref"),
-            task_id=label(origin, "task_id"),
+            source_ref=read_label(origin, "source_ref"),
+            task_id=read_label(origin, "task_id"),
         )
 
-    def _decide(self, life: Life, row: Row, origin: Row, status: str) -> None:
-        decided_at = moment(row, "reviewed_at")
-        by = label(row, "promoted_by") or label(origin, "reviewed_by")
+    def _decide(self, life: HistoryBuilder, row: Row, origin: Row, status: str) -> None:
+        decided_at = read_time(row, "reviewed_at")
+        by = read_label(row, "promoted_by") or read_label(origin, "reviewed_by")
         if origin or by or status in ("promoted", "superseded"):
             # A later decision overwrites the claim's own date of review.
-            at = moment(origin, "reviewed_at") or (decided_at if status == "promoted" else None)
-            named = label(row, "confidence_label")
+            at = read_time(origin, "reviewed_at") or (decided_at if status == "promoted" else None)
+            named = read_label(row, "confidence_label")
             confidence = (
-                named if named in CONFIDENCE else confidence_of(row.get("confidence"), "low")
+                named
+                if named in CONFIDENCE
+                else confidence_from_number(row.get("confidence"), "low")
             )
-            note, scope = prose(origin, "review_reason"), life.entry.scope
+            note, scope = read_text_field(origin, "review_reason"), life.entry.scope
             life.review("promoted", at, by, note, confidence=confidence, scope=scope)
             handovers = [self._handover(old) for old in self._predecessors[row["id"]]]
             if handovers and not life.entry.valid_from:
@@ -179,12 +188,14 @@ class Claims:
     def _handover(self, old: Row) -> tuple[str, str | None, str]:
         """When a claim was superseded, by whom, and why."""
         *_, told = self._ended[old.get("id")] or [{}]
-        at = moment(told, "created_at") or moment(old, "reviewed_at") or created(old)
-        return at, label(told, "created_by"), prose(told, "reason")
+        at = read_time(told, "created_at") or read_time(old, "reviewed_at") or read_created_at(old)
+        return at, read_label(told, "created_by"), read_text_field(told, "reason")
 
     def _placed(self, scoped: object) -> str:
         if isinstance(scoped, dict):
-            scoped = Scope(label(scoped, "scope_type") or GLOBAL, label(scoped, "scope_id") or "")
+            scoped = Scope(
+                read_label(scoped, "scope_type") or GLOBAL, read_label(scoped, "scope_id") or ""
+            )
         scope = parse_scope(scoped if isinstance(scoped, Scope) else str(scoped))
         return self._scope if scope == GLOBAL else scope
 
@@ -202,7 +213,9 @@ class Claims:
         }
         return {key: values for key, values in found.items() if values}
 
-    def _supports(self, row: Row, links: list[Row], is_reviewed: bool) -> tuple[Support, ...]:
+    def _supports(
+        self, row: Row, links: list[Row], is_reviewed: bool
+    ) -> tuple[ExportedCitation, ...]:
         """An extracted claim names its source itself, and has no row among the links."""
         own = {
             "source_id": row.get("source_id"),
@@ -220,7 +233,13 @@ def kind_from_tags(tags: tuple[str, ...]) -> str:
     return next((kind for kind in ("decision", "preference") if kind in tags), "fact")
 
 
-def _uid(table: str, row: Row) -> str:
+def _make_uid(table: str, row: Row) -> str:
     """The same wherever the database is copied to, and no help in guessing a secret."""
-    parts = ["brainconnect-ai", table, row.get("id"), created(row), masked(str(row.get("text")))]
+    parts = [
+        "brainconnect-ai",
+        table,
+        row.get("id"),
+        read_created_at(row),
+        masked(str(row.get("text"))),
+    ]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

@@ -12,28 +12,30 @@ from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
-from brainconnect.core.safety.screen import Screen
+from brainconnect.core.safety.screen import Screen, masked
 from brainconnect.features.exchange import import_entries, json_lines
-from brainconnect.features.exchange.export_entries import ids_by_uid
-from brainconnect.features.exchange.validation import check
-from brainconnect.features.mirror import left_out, record_files
+from brainconnect.features.exchange.export_entries import load_ids_by_uid
+from brainconnect.features.exchange.validation import check_entries
+from brainconnect.features.mirror import record_files
 from brainconnect.features.mirror.catalog import (
     CURATED,
-    FOLDERS,
+    FACT_FOLDERS,
     FORMAT,
+    INDEX,
     RECORDS,
     SETTINGS,
-    Catalog,
-    Item,
+    CatalogItem,
+    MirrorCatalog,
     needs_an_option,
 )
-from brainconnect.features.mirror.fact_file import OURS
-from brainconnect.features.mirror.git import Blob, Repository, Tree
+from brainconnect.features.mirror.fact_file import LEDGER_KEYS
+from brainconnect.features.mirror.git import Blob, MirrorRepository, Tree
+from brainconnect.features.mirror.record_files import read_new_left_out_uids
 from brainconnect.features.mirror.records import MirrorEdit
 
 
 @dataclass(kw_only=True)
-class Side:
+class ChangeSet:
     """The changes of the working folder, or of the remote, since what we have taken in."""
 
     old: Tree
@@ -57,11 +59,11 @@ class Side:
 
 
 @dataclass(kw_only=True)
-class Intake:
+class SyncState:
     ledger: Ledger
     actor: Actor
-    repository: Repository
-    catalog: Catalog
+    repository: MirrorRepository
+    catalog: MirrorCatalog
     restored: int = 0
     edits: list[MirrorEdit] = field(default_factory=list)
     problems: list[Remark] = field(default_factory=list)
@@ -88,10 +90,10 @@ class Intake:
 
     def ids(self) -> dict[str, int]:
         with self.ledger.store.read() as tx:
-            return ids_by_uid(tx)
+            return load_ids_by_uid(tx)
 
 
-def settings_in(repository: Repository, tree: Tree) -> dict[str, Any]:
+def read_mirror_settings(repository: MirrorRepository, tree: Tree) -> dict[str, Any]:
     blob = tree.get(SETTINGS)
     try:
         found = dict(json.loads(repository.contents([blob])[blob])) if blob else {}
@@ -104,43 +106,46 @@ def settings_in(repository: Repository, tree: Tree) -> dict[str, Any]:
     return found
 
 
-def take_records(intake: Intake, side: Side, *, trusted: bool) -> None:
+def take_in_records(intake: SyncState, side: ChangeSet, *, trusted: bool) -> None:
     if SETTINGS in side.old and not any(path.startswith(".brainconnect/") for path in side.new):
         intake.is_wiped = True
         return
     if SETTINGS in side.paths:
-        settings_in(intake.repository, side.new)
+        read_mirror_settings(intake.repository, side.new)
     shards = [path for path in side.paths if path.startswith(RECORDS)]
-    old, new = (record_files.read(intake.repository, tree, shards) for tree in (side.old, side.new))
+    old, new = (
+        record_files.read_record_files(intake.repository, tree, shards)
+        for tree in (side.old, side.new)
+    )
     dossiers, files, meant = [], {}, set()
     for path in shards:
         for uid, line in new[path].items():
             if line == old[path].get(uid):
                 continue
             try:
-                dossier = json_lines.dossier(values := json_lines.parsed(line))
+                dossier = json_lines.parse_entry(values := json_lines.decode_line(line))
             except InvalidRequest as error:
                 _report_damage(intake, path, uid, str(error))
                 continue
             side.moved.add(uid)
-            files[uid] = file = _file_in(values)
+            files[uid] = file = _read_file_field(values)
             side.placed[file.path] = uid, file.blob
             if not needs_an_option(dossier.entry) or _is_on_request(values):
                 meant.add(uid)
             if intake.catalog.choice.covers(dossier.entry.scope):
                 dossiers.append(dossier)
     gone = [uid for path in shards for uid in old[path] if uid not in new[path]]
-    _take_withdrawals(intake, side, gone)
+    _take_in_withdrawals(intake, side, gone)
     if not dossiers:
         return
-    checked = check(dossiers)
+    checked = check_entries(dossiers)
     uids = {one.entry.id: one.uid for one in dossiers}
     del dossiers
     with intake.ledger.writing(intake.actor) as journal:
-        taken = import_entries.take_in(journal, checked, trusted=trusted)
+        taken = import_entries.restore_entries(journal, checked, trusted=trusted)
     intake.restored += taken.added + taken.updated
     for number, why in taken.problems:
-        _report_damage(intake, record_files.path_of(uids[number]), uids[number], why)
+        _report_damage(intake, record_files.record_file_path(uids[number]), uids[number], why)
     intake.warnings += (f"{files[uids[number]].path}: {note}" for number, note in taken.notes)
     if taken.renumbered:
         intake.warnings.append(f"Numbered anew, as theirs were in use: {taken.renumbered:,}.")
@@ -158,14 +163,14 @@ def take_records(intake: Intake, side: Side, *, trusted: bool) -> None:
                 intake.spent.add(item.path)
         else:
             is_agreed = trusted and ids[uid] not in taken.ahead
-            _catalogue(intake, uid, ids[uid], files[uid], trusted, is_agreed)
+            _add_to_catalog(intake, uid, ids[uid], files[uid], trusted, is_agreed)
 
 
 def _is_on_request(values: dict[str, Any]) -> bool:
     return isinstance(values.get("file"), dict) and values["file"].get("on_request") is True
 
 
-def _find_unmirrored(intake: Intake, ids: Iterable[int]) -> set[int]:
+def _find_unmirrored(intake: SyncState, ids: Iterable[int]) -> set[int]:
     """Return the entries that this mirror leaves out, and would hold with another option."""
     choice = intake.catalog.choice
     widest = choice.with_every_option()
@@ -174,10 +179,10 @@ def _find_unmirrored(intake: Intake, ids: Iterable[int]) -> set[int]:
     return {one.id for one in entries if widest.admits(one) and not choice.admits(one)}
 
 
-def _catalogue(
-    intake: Intake, uid: str, entry_id: int, file: Item, trusted: bool, is_agreed: bool
+def _add_to_catalog(
+    intake: SyncState, uid: str, entry_id: int, file: CatalogItem, trusted: bool, is_agreed: bool
 ) -> None:
-    item = intake.catalog.items.setdefault(uid, Item(id=entry_id))
+    item = intake.catalog.items.setdefault(uid, CatalogItem(id=entry_id))
     if trusted:
         item.home, item.extra = file.home, file.extra
     # Each ledger writes its own numbers, so rewriting the other's file would never end.
@@ -188,13 +193,13 @@ def _catalogue(
         intake.dirty.add(entry_id)
 
 
-def _take_withdrawals(intake: Intake, side: Side, gone: list[str]) -> None:
+def _take_in_withdrawals(intake: SyncState, side: ChangeSet, gone: list[str]) -> None:
     """Another ledger has erased or rejected these entries, or only stopped mirroring them.
 
     Either way, no person deleted their files.
     """
     side.moved.update(gone)
-    undecided = left_out.read_new_lists(intake.repository, side.old, side.new) if gone else set()
+    undecided = read_new_left_out_uids(intake.repository, side.old, side.new) if gone else set()
     for uid in gone:
         if item := intake.catalog.items.get(uid):
             entry_id, path = item.id, item.path
@@ -214,20 +219,20 @@ def _take_withdrawals(intake: Intake, side: Side, gone: list[str]) -> None:
                 intake.warnings.append(f"{entry.ref} has left the mirror, and waits in `review`.")
 
 
-def _report_damage(intake: Intake, path: str, uid: str, why: str) -> None:
+def _report_damage(intake: SyncState, path: str, uid: str, why: str) -> None:
     if item := intake.catalog.items.get(uid):
         intake.dirty.add(item.id)
     fate = "It is written again." if item else "Take it from the git history, if it is needed."
     intake.problems.append(Remark(path, None, f"A record cannot be read. {why} {fate}"))
 
 
-def _file_in(values: dict[str, Any]) -> Item:
+def _read_file_field(values: dict[str, Any]) -> CatalogItem:
     """A record may name any path, so only one in our folders counts."""
     file = values["file"] if isinstance(values.get("file"), dict) else {}
     path, home, extra = file.get("path"), file.get("home"), file.get("extra")
-    return Item(
+    return CatalogItem(
         id=0,
-        path=str(path) if is_fact_path(path, *FOLDERS) else "",
+        path=str(path) if is_fact_path(path, *FACT_FOLDERS) else "",
         blob=str(file.get("blob")),
         home=home if is_fact_path(home, CURATED) else None,
         extra=clean_extra(extra) if isinstance(extra, dict) else {},
@@ -245,10 +250,43 @@ def is_fact_path(path: Any, *folders: str) -> bool:
 def clean_extra(extra: dict[str, Any]) -> dict[str, Any]:
     screen = Screen("memory_candidate")
     shown = screen.field(
-        {name: v for name, v in extra.items() if name == "type" or name not in OURS}
+        {name: v for name, v in extra.items() if name == "type" or name not in LEDGER_KEYS}
     )
     return {} if screen.stopped else shown
 
 
-def is_ours(side: Side, path: str, blob: Blob | None) -> bool:
+def is_written_by_ledger(side: ChangeSet, path: str, blob: Blob | None) -> bool:
     return bool(blob and path in side.placed and side.placed[path][1] == blob.sha)
+
+
+def overlay_remote_changes(
+    intake: SyncState, tree: Tree, there: ChangeSet
+) -> dict[str, record_files.RecordLines]:
+    """Put the remote's changes on top of ours. Returns record files that both sides changed."""
+    catalog = intake.catalog
+    made = {item.path for item in catalog.items.values()} | {INDEX, SETTINGS}
+    both = [p for p in there.paths if tree.get(p) not in (there.old.get(p), there.new.get(p))]
+    shards = [path for path in both if path.startswith(RECORDS)]
+    ours, old, new = (
+        record_files.read_record_files(intake.repository, one, shards)
+        for one in (tree, there.old, there.new)
+    )
+    for path in set(both) - made - {*shards, *catalog.contradictions}:
+        if path in tree and not path.startswith(FACT_FOLDERS):
+            copy = f"{path}.{tree[path].sha[:8]}.local"
+            tree[copy] = tree[path]
+            intake.warnings.append(masked(f"{path} changed on both sides; ours is {copy}."))
+    for path in there.paths:
+        if path in there.new:
+            tree[path] = there.new[path]
+        else:
+            tree.pop(path, None)
+    return {
+        path: {
+            uid: line
+            for uid, line in ours[path].items()
+            if uid in new[path] or uid not in old[path]
+        }
+        | {uid: line for uid, line in new[path].items() if line != old[path].get(uid)}
+        for path in shards
+    }

@@ -12,32 +12,41 @@ from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.system.files import path_to_text
 from brainconnect.features.exchange import import_entries
-from brainconnect.features.exchange.records import Dossier
-from brainconnect.features.exchange.sources import take_in
-from brainconnect.features.exchange.validation import Checked, check
-from brainconnect.features.importing import reporting
-from brainconnect.features.importing.files import masked_remark
-from brainconnect.features.importing.products.brainconnect_ai import (
-    database,
-    finding,
-    material,
-    skills,
+from brainconnect.features.exchange.records import ExportedEntry
+from brainconnect.features.exchange.sources import import_source
+from brainconnect.features.exchange.validation import CheckedEntries, check_entries
+from brainconnect.features.importing import reports
+from brainconnect.features.importing.products.brainconnect_ai import database, skills
+from brainconnect.features.importing.products.brainconnect_ai.claims import (
+    ClaimConverter,
+    ConvertedEntry,
 )
-from brainconnect.features.importing.products.brainconnect_ai.claims import Claims, Converted
-from brainconnect.features.importing.products.brainconnect_ai.evidence import Evidence
-from brainconnect.features.importing.products.interface import FoundLedger, LedgerReader
+from brainconnect.features.importing.products.brainconnect_ai.database import (
+    DATABASE_NAME,
+    find_database,
+    find_in_folder,
+)
+from brainconnect.features.importing.products.brainconnect_ai.sources import (
+    SourceFiles,
+    UncitedSource,
+    convert_source,
+    convert_synthesis,
+    find_cited_source_ids,
+)
+from brainconnect.features.importing.reader_types import FoundLedger, LedgerReader
 from brainconnect.features.importing.records import ImportReport, Share, sum_shares
+from brainconnect.features.importing.reports import mask_remark
 from brainconnect.features.skills.exchange import import_skill
 
 _PRODUCT = "brainconnect-ai"
 _NEEDS_PROMOTE = "import again with --promote to carry their status over"
 _ONLY_WITH_PROMOTE = "they are decisions or history, which come only with --promote"
-_TAKEN_TABLES = frozenset(
+_IMPORTED_TABLES = frozenset(
     {"claims", "memory_candidates", "sources", "claim_sources", "supersessions", "pages"}
     | {"contradictions", "recall_feedback", "entities", "relations", "claim_entities"}
     | {"skills", "skill_claims", "skill_versions"}
 )
-_LEFT_TABLES = {
+_SKIPPED_TABLES = {
     "summaries": ("summaries of sources", "a model wrote them, and can again"),
     "claim_triage": ("recommendations", "a model wrote them, and can again"),
     "escalations": ("escalations", "they ask for a look at a source, and hold no fact"),
@@ -52,10 +61,10 @@ _WHY_RENUMBERED = {
 _HOUSEKEEPING = ("config.toml", "INDEX.md", "_transcripts.list", "dump.sql")
 
 
-def take(
+def import_wiki_database(
     ledger: Ledger, actor: Actor, found: FoundLedger, name: str, scope: str | None, *, promote: bool
 ) -> ImportReport:
-    return _Move(ledger, actor, found, name, scope or GLOBAL, promote).run()
+    return _WikiImport(ledger, actor, found, name, scope or GLOBAL, promote).run()
 
 
 def _open_contradictions(journal: Journal, promoted: list[int]) -> None:
@@ -66,7 +75,7 @@ def _open_contradictions(journal: Journal, promoted: list[int]) -> None:
         conflicts.open_contradictions(journal, journal.tx.entry(number), besides=settled)
 
 
-class _Move:
+class _WikiImport:
     def __init__(
         self, ledger: Ledger, actor: Actor, found: FoundLedger, name: str, scope: str, promote: bool
     ) -> None:
@@ -76,37 +85,37 @@ class _Move:
         self._left: list[Share] = []
         self._notes: list[Remark] = []
         self._problems: list[Remark] = []
-        self._tables = database.read(found.database)
-        self._evidence = Evidence(found.folder)
-        self._sources = database.by_id(self._tables["sources"])
+        self._tables = database.read_tables(found.database)
+        self._evidence = SourceFiles(found.folder)
+        self._sources = database.index_by_id(self._tables["sources"])
         # By the number that each asks for here.
-        self._converted: dict[int, Converted] = {}
+        self._converted: dict[int, ConvertedEntry] = {}
         self._old_names: dict[int, str] = {}
         if not found.database.is_relative_to(found.folder):
             self._note(f"The folder's database was read from {path_to_text(found.database)}.")
 
     def run(self) -> ImportReport:
-        checked = self._with_texts(check(self._convert()))
+        checked = self._with_texts(check_entries(self._convert()))
         loose = list(self._prepare_loose())
         with self._ledger.writing(self._actor) as journal:
-            taken = import_entries.take_in(journal, checked, trusted=self._promote)
+            taken = import_entries.restore_entries(journal, checked, trusted=self._promote)
             _open_contradictions(journal, taken.promoted)
             self._count_entries(journal, taken)
             self._take_skills(journal, taken)
             for what, one in loose:
-                take_in(journal, *one, {}, trusted=self._promote)
+                import_source(journal, *one, {}, trusted=self._promote)
                 self._take(what, scope=self._scope)
-            opened = reporting.contradictions(journal.tx, self._actor, taken.promoted)
+            opened = reports.find_open_contradictions(journal.tx, self._actor, taken.promoted)
         self._count_sources(taken)
         self._count_the_rest(taken)
         self._notes += (self._remark(*one) for one in taken.notes)
         self._problems += (self._remark(*one) for one in taken.problems)
-        problems, notes = (map(masked_remark, some) for some in (self._problems, self._notes))
-        report = reporting.of_a_ledger(taken, opened, problems, notes)
+        problems, notes = (map(mask_remark, some) for some in (self._problems, self._notes))
+        report = reports.make_ledger_report(taken, opened, problems, notes)
         return replace(report, took=sum_shares(self._took), left=sum_shares(self._left))
 
-    def _convert(self) -> Iterator[Dossier]:
-        claims = Claims(self._tables, self._evidence, self._scope, self._actor.name)
+    def _convert(self) -> Iterator[ExportedEntry]:
+        claims = ClaimConverter(self._tables, self._evidence, self._scope, self._actor.name)
         for old_name, convert in claims.conversions():
             with self._naming(old_name):
                 converted = convert()
@@ -114,7 +123,7 @@ class _Move:
                 self._converted[number], self._old_names[number] = converted, old_name
                 yield converted.dossier
 
-    def _with_texts(self, checked: Checked) -> Checked:
+    def _with_texts(self, checked: CheckedEntries) -> CheckedEntries:
         """Each source's text was screened once, however many claims cite it."""
         arrivals = []
         for arrival in checked.arrivals:
@@ -125,7 +134,7 @@ class _Move:
             arrivals.append(arrival._replace(dossier=replace(arrival.dossier, sources=sources)))
         return checked._replace(arrivals=arrivals)
 
-    def _count_entries(self, journal: Journal, taken: import_entries.Taken) -> None:
+    def _count_entries(self, journal: Journal, taken: import_entries.RestoreResult) -> None:
         entries = journal.tx.entries_by_id(taken.ids.values())
         refused = {number for number, _ in (*taken.problems, *taken.notes)}
         moved = {"claim": 0, "candidate": 0}
@@ -150,10 +159,10 @@ class _Move:
                     "`external_id` has the old one."
                 )
 
-    def _take_skills(self, journal: Journal, taken: import_entries.Taken) -> None:
+    def _take_skills(self, journal: Journal, taken: import_entries.RestoreResult) -> None:
         for row in self._tables["skills"]:
             with self._naming(f"Skill {row.get('id')}"):
-                skill = skills.carried(row, self._tables, self._scope)
+                skill = skills.convert_skill(row, self._tables, self._scope)
                 note = import_skill(journal, skill, taken.ids, trusted=self._promote)
                 if note:
                     self._note(note)
@@ -162,8 +171,8 @@ class _Move:
                 else:
                     self._take("skills", scope=self._scope)
 
-    def _prepare_loose(self) -> Iterator[tuple[str, material.Loose]]:
-        cited = material.cited_sources(self._tables)
+    def _prepare_loose(self) -> Iterator[tuple[str, UncitedSource]]:
+        cited = find_cited_source_ids(self._tables)
         for number, source in self._sources.items():
             if number in cited:
                 continue
@@ -173,20 +182,20 @@ class _Move:
             with self._naming(f"source_{number}"):
                 yield (
                     "sources without claims",
-                    material.of_source(source, self._evidence, self._scope),
+                    convert_source(source, self._evidence, self._scope),
                 )
         for page in self._tables["pages"]:
             if str(page.get("synthesis") or "").strip():
                 with self._naming(f"Page {page.get('id')}"):
-                    yield "syntheses, as sources", material.of_synthesis(page, self._scope)
+                    yield "syntheses, as sources", convert_synthesis(page, self._scope)
 
-    def _count_sources(self, taken: import_entries.Taken) -> None:
+    def _count_sources(self, taken: import_entries.RestoreResult) -> None:
         cited = {
             support.source_id: number in taken.ids
             for number, one in sorted(self._converted.items(), key=lambda p: p[0] in taken.ids)
             for support in one.dossier.sources
         }
-        for number in material.cited_sources(self._tables) & self._sources.keys():
+        for number in find_cited_source_ids(self._tables) & self._sources.keys():
             why_not = self._evidence.text(self._sources[number]).why_not
             if not cited.get(number):
                 self._leave("sources", "no entry that was taken cites them")
@@ -195,7 +204,7 @@ class _Move:
             if why_not:
                 self._leave("texts of sources", why_not)
 
-    def _count_the_rest(self, taken: import_entries.Taken) -> None:
+    def _count_the_rest(self, taken: import_entries.RestoreResult) -> None:
         tables = self._tables
         dossiers = [one.dossier for n, one in self._converted.items() if n in taken.ids]
         events = [event.action for one in dossiers for event in one.history]
@@ -220,9 +229,9 @@ class _Move:
         unused = sum(row.get("id") not in mentioned for row in tables["entities"])
         self._leave("entities", "no claim mentions them", unused)
         for table, rows in list(tables.items()):
-            if table not in _TAKEN_TABLES:
+            if table not in _IMPORTED_TABLES:
                 unknown = (f"rows of {table}", "brainconnect-ai 0.1 has no such table")
-                self._leave(*_LEFT_TABLES.get(table, unknown), len(rows))
+                self._leave(*_SKIPPED_TABLES.get(table, unknown), len(rows))
         for path in self._evidence.unread_files() if self._found.is_whole else ():
             if not path.name.startswith((*_HOUSEKEEPING, self._found.database.name)):
                 self._leave(*(_RENDERED if path.parts[0] in ("wiki", "log.md") else _UNLISTED))
@@ -251,9 +260,9 @@ class _Move:
 
 
 READER = LedgerReader(
-    recognises=finding.find_database,
-    recognises_folder=finding.in_folder,
-    read=take,
+    recognises=find_database,
+    recognises_folder=find_in_folder,
+    read=import_wiki_database,
     what="a database",
-    file_name=finding.DATABASE,
+    file_name=DATABASE_NAME,
 )

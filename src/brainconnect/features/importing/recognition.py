@@ -11,18 +11,17 @@ from pathlib import Path, PurePosixPath
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.times import DateOrder
 from brainconnect.core.system.files import read_text
-from brainconnect.features.importing import formats, rows
-from brainconnect.features.importing.documents import Beside, Document, File
-from brainconnect.features.importing.products import concepts
-from brainconnect.features.importing.products.catalog import Importer, load_readers
-from brainconnect.features.importing.products.interface import FileReader
-from brainconnect.features.importing.products.reading import Layout, Part
+from brainconnect.features.importing import documents, rows
+from brainconnect.features.importing.catalog import Importer, load_readers
+from brainconnect.features.importing.documents import File, ImportDocument, ReadSibling
+from brainconnect.features.importing.products import concept_files
+from brainconnect.features.importing.reader_types import FileReader, FolderLayout, ProductFile
 
 # A mirror's facts lie in a folder for their scope, within one for their standing.
 _LEVELS_ABOVE = 4
 
 
-def layout_of(folder: Path, inherited: Layout | None) -> Layout | None:
+def find_layout(folder: Path, inherited: FolderLayout | None) -> FolderLayout | None:
     """Return a folder's layout. A product's layout also holds for the folders below its own."""
     with suppress(OSError):
         for _, reader in _file_readers():
@@ -33,7 +32,7 @@ def layout_of(folder: Path, inherited: Layout | None) -> Layout | None:
     return inherited
 
 
-def layout_around(path: Path) -> Layout | None:
+def find_enclosing_layout(path: Path) -> FolderLayout | None:
     """Return the layout of a product's folder that `path` is in.
 
     A raw or disputed fact is no less so when its file or its folder is named directly.
@@ -50,21 +49,21 @@ def layout_around(path: Path) -> Layout | None:
     return None
 
 
-def part_in(path: Path) -> Part | None:
+def recognise_unnamed_json(path: Path) -> ProductFile | None:
     """Recognise a product's JSON in a file whose name does not say that it is JSON."""
-    file = _start_of(path)
-    if file.text.lstrip().startswith(("{", "[")) and (found := _recognise(file, ".json")):
-        return Part(found[0].name)
+    file = _load_opening(path)
+    if file.text.lstrip().startswith(("{", "[")) and (found := _find_importer(file, ".json")):
+        return ProductFile(found[0].name)
     return None
 
 
-def parts_with_names(paths: Iterable[Path]) -> dict[Path, Part]:
+def collect_names_on_disk(paths: Iterable[Path]) -> dict[Path, ProductFile]:
     """Give files that refer to each other by id the names that are declared in their folder."""
-    parts: dict[Path, Part] = {}
+    parts: dict[Path, ProductFile] = {}
     recognised = {
         path: found[0]
-        for path in filter(formats.is_json, paths)
-        if (found := _recognise(_start_of(path), ".json"))
+        for path in filter(documents.has_json_suffix, paths)
+        if (found := _find_importer(_load_opening(path), ".json"))
     }
     for importer, reader in _file_readers():
         if not reader.collect_names:
@@ -75,12 +74,12 @@ def parts_with_names(paths: Iterable[Path]) -> dict[Path, Part]:
                 with suppress(InvalidRequest):
                     by_folder[path.parent][path] = read_text(path)
         for texts in by_folder.values():
-            part = Part(importer.name, names=reader.collect_names(texts.values()))
+            part = ProductFile(importer.name, names=reader.collect_names(texts.values()))
             parts |= dict.fromkeys(texts, part)
     return parts
 
 
-def files_with_names(files: Sequence[File]) -> list[File]:
+def add_names_to_files(files: Sequence[File]) -> list[File]:
     """Do what `parts_with_names` does, for files that were handed over as text."""
     names: dict[PurePosixPath, dict[str, str]] = {}
     for _, reader in _file_readers():
@@ -89,7 +88,7 @@ def files_with_names(files: Sequence[File]) -> list[File]:
         by_folder: dict[PurePosixPath, list[str]] = defaultdict(list)
         for file in files:
             path = PurePosixPath(file.name)
-            if not file.product and formats.is_json(path) and reader.recognises(file):
+            if not file.product and documents.has_json_suffix(path) and reader.recognises(file):
                 by_folder[path.parent].append(file.text)
         names |= {folder: reader.collect_names(texts) for folder, texts in by_folder.items()}
     return [
@@ -98,39 +97,39 @@ def files_with_names(files: Sequence[File]) -> list[File]:
     ]
 
 
-def read(
-    document: Document, file: File, order: DateOrder | None, beside: Beside
-) -> Document | None:
+def read_product_file(
+    document: ImportDocument, file: File, order: DateOrder | None, beside: ReadSibling
+) -> ImportDocument | None:
     """Read a file with its product's reader. Return None for ordinary notes or rows."""
     path = PurePosixPath(file.name)
-    if formats.is_json(path):
-        file = replace(file, text=rows.unfenced(file.text))
-    if found := _recognise(file, path.suffix.lower()):
+    if documents.has_json_suffix(path):
+        file = replace(file, text=rows.strip_code_fence(file.text))
+    if found := _find_importer(file, path.suffix.lower()):
         return found[1].read(document, file, order, beside)
     return None
 
 
-def _recognise(file: File, suffix: str) -> tuple[Importer, FileReader] | None:
+def _find_importer(file: File, suffix: str) -> tuple[Importer, FileReader] | None:
     """Find a file's importer, by its text or by the product that it is said to be from."""
     for importer, reader in _file_readers():
-        if importer.by_content_only and _recognises(reader, file, suffix):
+        if importer.by_content_only and _is_recognised_by(reader, file, suffix):
             return importer, reader
     for importer, reader in _file_readers():
         if importer.by_content_only:
             continue
         if file.product == importer.name or (
-            not file.product and _recognises(reader, file, suffix)
+            not file.product and _is_recognised_by(reader, file, suffix)
         ):
             return importer, reader
     return None
 
 
-def _recognises(reader: FileReader, file: File, suffix: str) -> bool:
+def _is_recognised_by(reader: FileReader, file: File, suffix: str) -> bool:
     return suffix in reader.suffixes and reader.recognises is not None and reader.recognises(file)
 
 
-def _start_of(path: Path) -> File:
-    return File(name=path.name, text=concepts.opening(path.resolve()))
+def _load_opening(path: Path) -> File:
+    return File(name=path.name, text=concept_files.read_opening(path.resolve()))
 
 
 @cache

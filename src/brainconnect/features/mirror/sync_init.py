@@ -20,21 +20,28 @@ from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.system.files import write_atomically
 from brainconnect.features.mirror import catalog as mirror_catalog
 from brainconnect.features.mirror import git
-from brainconnect.features.mirror.catalog import Catalog, Choice
-from brainconnect.features.mirror.git import GitFailed, Repository
-from brainconnect.features.mirror.incoming import settings_in
+from brainconnect.features.mirror.catalog import MirrorCatalog, MirrorOptions
+from brainconnect.features.mirror.changes import read_mirror_settings
+from brainconnect.features.mirror.git import GitFailed, MirrorRepository
 from brainconnect.features.mirror.records import Synced
-from brainconnect.features.mirror.sync import Sync, fetch, is_of_ledger, recover
+from brainconnect.features.mirror.sync import (
+    SyncRun,
+    fetch_branch,
+    is_catalog_of_ledger,
+    recover_from_stop,
+)
 
 # scheme://..., or scp's host:path. A one-letter host is a Windows drive.
 _ADDRESS = re.compile(r"[^/\\:]{2,}:")
 _REMOTE_URL = "remote.origin.url"
 _OPTIONS = ("episodes", "with_proposals", "with_contacts")
-_LITTER = ".DS_Store\nThumbs.db\n.obsidian/\n.idea/\n.vscode/\n.trash/\n*.sw?\n*~\n.#*\n\\#*#\n"
+_IGNORED_FILES = (
+    ".DS_Store\nThumbs.db\n.obsidian/\n.idea/\n.vscode/\n.trash/\n*.sw?\n*~\n.#*\n\\#*#\n"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Request:
+class _InitRequest:
     remote: str | None
     # The remote that the mirror had before, and the branch that the new one expects.
     earlier_remote: str | None
@@ -43,85 +50,87 @@ class _Request:
     asked: dict[str, Any]
 
 
-def start(
+def initialise_mirror(
     ledger: Ledger, actor: Actor, home: Path, remote: str | None, asked: dict[str, Any]
 ) -> Synced:
     """Set the mirror up, or change its remote or the options in `asked`; then sync."""
-    folder = mirror_catalog.folder(home)
+    folder = mirror_catalog.mirror_folder(home)
     is_new = not (folder / ".git").is_dir()
     if is_new and folder.exists() and any(folder.iterdir()):
         raise InvalidRequest(f"{folder} holds files and is no git repository; move it away.")
-    remote = remote and _address(remote)
-    branch = remote and _default_branch(home, remote)
-    repository, earlier = Repository(folder), None
+    remote = remote and _normalize_remote(remote)
+    branch = remote and _find_default_branch(home, remote)
+    repository, earlier = MirrorRepository(folder), None
     if not is_new:
-        recover(home)
+        recover_from_stop(home)
         stopped = _load_request(home)
         earlier = stopped.earlier_remote if stopped else repository.ask("config", _REMOTE_URL)
-    request = _Request(remote=remote, earlier_remote=earlier, branch=branch, asked=asked)
+    request = _InitRequest(remote=remote, earlier_remote=earlier, branch=branch, asked=asked)
     try:
         folder.mkdir(mode=0o700, exist_ok=True)
         repository.own_folder.mkdir(parents=True, exist_ok=True)
         content = json.dumps(asdict(request)).encode()
         write_atomically(mirror_catalog.init_request_file(home), content, durable=True)
-        catalog = _prepare(ledger, home, request)
+        catalog = _carry_out_request(ledger, home, request)
     except (InvalidRequest, KeyboardInterrupt):
         if is_new:
             shutil.rmtree(folder, ignore_errors=True)
         else:
-            _point_at(repository, earlier)
+            _set_remote(repository, earlier)
             mirror_catalog.init_request_file(home).unlink(missing_ok=True)
         raise
-    synced = Sync(ledger, actor, home, catalog, local_author=actor.name).run()
+    synced = SyncRun(ledger, actor, home, catalog, local_author=actor.name).run()
     return replace(synced, warnings=(*synced.warnings, *_describe_foreign(catalog)))
 
 
-def resume(ledger: Ledger, home: Path) -> Catalog:
+def resume_stopped_work(ledger: Ledger, home: Path) -> MirrorCatalog:
     """Finish whatever a stopped `sync` or `sync init` left, and return the catalog."""
-    recover(home)
+    recover_from_stop(home)
     request = _load_request(home)
-    return _prepare(ledger, home, request) if request else mirror_catalog.load(home)
+    return (
+        _carry_out_request(ledger, home, request) if request else mirror_catalog.load_catalog(home)
+    )
 
 
-def _load_request(home: Path) -> _Request | None:
+def _load_request(home: Path) -> _InitRequest | None:
     try:
-        return _Request(**json.loads(mirror_catalog.init_request_file(home).read_bytes()))
+        return _InitRequest(**json.loads(mirror_catalog.init_request_file(home).read_bytes()))
     except FileNotFoundError:
         return None
 
 
-def _prepare(ledger: Ledger, home: Path, request: _Request) -> Catalog:
+def _carry_out_request(ledger: Ledger, home: Path, request: _InitRequest) -> MirrorCatalog:
     """Make the repository and the catalog that a request asks for. It is safe to do again."""
-    repository = Repository(mirror_catalog.folder(home))
+    repository = MirrorRepository(mirror_catalog.mirror_folder(home))
     repository("init", "-q")
     branch = request.branch or repository("symbolic-ref", "--short", "HEAD")
     theirs = _connect(repository, request.remote, branch)
     head = repository.commit_at("HEAD")
-    inherited = settings_in(repository, repository.tree(theirs or head))
+    inherited = read_mirror_settings(repository, repository.tree(theirs or head))
     asked = dict(request.asked)
     if "scopes" in asked:
         asked["scopes"] = tuple(asked["scopes"])
-    catalog = _earlier_catalog(home)
-    usual = catalog.choice if catalog else _inherited(ledger, inherited, "scopes" in asked)
+    catalog = _load_earlier_catalog(home)
+    usual = catalog.choice if catalog else _inherit_options(ledger, inherited, "scopes" in asked)
     choice = replace(usual, **asked)
-    _settle_in(repository, branch)
-    if catalog and is_of_ledger(catalog, ledger):
-        _change_choice(catalog, choice)
+    _configure_repository(repository, branch)
+    if catalog and is_catalog_of_ledger(catalog, ledger):
+        _change_options(catalog, choice)
         if request.remote != request.earlier_remote:
             catalog.remote_tip, catalog.is_restore = None, True
     else:
         # Nothing is known of the options under which these commits were made.
-        catalog = Catalog(
+        catalog = MirrorCatalog(
             choice=choice, branch=branch, is_restore=True, private_history=head or theirs
         )
     catalog.branch, catalog.is_new_choice = branch, True
     catalog.switched_off = [name for name in _OPTIONS if asked.get(name) is False]
-    mirror_catalog.save(home, catalog)
+    mirror_catalog.save_catalog(home, catalog)
     mirror_catalog.init_request_file(home).unlink()
     return catalog
 
 
-def _change_choice(catalog: Catalog, choice: Choice) -> None:
+def _change_options(catalog: MirrorCatalog, choice: MirrorOptions) -> None:
     usual, catalog.choice = catalog.choice, choice
     gains_scopes = not all(map(usual.covers, choice.scopes)) or (usual.scopes and not choice.scopes)
     gains_option = any(getattr(choice, name) and not getattr(usual, name) for name in _OPTIONS)
@@ -133,7 +142,7 @@ def _change_choice(catalog: Catalog, choice: Choice) -> None:
         catalog.private_history = "HEAD"
 
 
-def _describe_foreign(catalog: Catalog) -> list[str]:
+def _describe_foreign(catalog: MirrorCatalog) -> list[str]:
     if not (count := len(catalog.foreign)):
         return []
     return [
@@ -144,15 +153,15 @@ def _describe_foreign(catalog: Catalog) -> list[str]:
     ]
 
 
-def _address(remote: str) -> str:
+def _normalize_remote(remote: str) -> str:
     if remote.startswith("-") or not remote.isprintable():
         raise InvalidRequest("The remote must be a git URL or a folder's path; check it.")
     return remote if _ADDRESS.match(remote) else os.path.abspath(Path(remote).expanduser())  # noqa: PTH100
 
 
-def _default_branch(home: Path, remote: str) -> str:
+def _find_default_branch(home: Path, remote: str) -> str:
     try:
-        listed = git.over_network(
+        listed = git.run_over_network(
             home, "ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*"
         )
         branches = re.findall(r"(?m)^\w+\trefs/heads/(.+)$", listed)
@@ -162,8 +171,8 @@ def _default_branch(home: Path, remote: str) -> str:
             return branches[0] if len(branches) == 1 else "main"
         # Only a clone is told the branch that an empty repository expects.
         with tempfile.TemporaryDirectory(dir=home) as scratch:
-            git.over_network(Path(scratch), "clone", "-q", "--", remote, ".")
-            return Repository(Path(scratch))("symbolic-ref", "--short", "HEAD")
+            git.run_over_network(Path(scratch), "clone", "-q", "--", remote, ".")
+            return MirrorRepository(Path(scratch))("symbolic-ref", "--short", "HEAD")
     except GitFailed as error:
         raise InvalidRequest(
             f"The remote is unreachable ({error}); create the repository, check its address, and "
@@ -171,15 +180,15 @@ def _default_branch(home: Path, remote: str) -> str:
         ) from None
 
 
-def _connect(repository: Repository, remote: str | None, branch: str) -> str | None:
-    _point_at(repository, remote)
+def _connect(repository: MirrorRepository, remote: str | None, branch: str) -> str | None:
+    _set_remote(repository, remote)
     if not remote:
         return None
     try:
-        theirs = fetch(repository, branch)
+        theirs = fetch_branch(repository, branch)
         probe = theirs or repository.commit(repository.write_tree({}), (), "probe\n")
         spec = f"{probe}:refs/heads/{branch}"
-        git.over_network(repository.folder, "push", "-q", "--dry-run", "origin", spec)
+        git.run_over_network(repository.folder, "push", "-q", "--dry-run", "origin", spec)
     except GitFailed as error:
         if error.is_local:
             raise
@@ -190,7 +199,7 @@ def _connect(repository: Repository, remote: str | None, branch: str) -> str | N
     return theirs
 
 
-def _point_at(repository: Repository, remote: str | None) -> None:
+def _set_remote(repository: MirrorRepository, remote: str | None) -> None:
     if repository.ask("config", _REMOTE_URL) == remote:
         return
     if "origin" in repository("remote").split("\n"):
@@ -199,7 +208,7 @@ def _point_at(repository: Repository, remote: str | None) -> None:
         repository("remote", "add", "--", "origin", remote)
 
 
-def _settle_in(repository: Repository, branch: str) -> None:
+def _configure_repository(repository: MirrorRepository, branch: str) -> None:
     if repository("symbolic-ref", "--short", "HEAD") != branch:
         repository("branch", "-M", branch)
     if repository.ask("config", _REMOTE_URL):
@@ -207,20 +216,20 @@ def _settle_in(repository: Repository, branch: str) -> None:
         repository("config", f"branch.{branch}.merge", f"refs/heads/{branch}")
     about = repository.folder / ".git" / "info"
     about.mkdir(exist_ok=True)
-    for name, content in (("exclude", _LITTER), ("attributes", "* -text -filter -ident\n")):
+    for name, content in (("exclude", _IGNORED_FILES), ("attributes", "* -text -filter -ident\n")):
         file = about / name
         earlier = file.read_bytes() if file.exists() else b""
         if content.encode() not in earlier:
             write_atomically(file, earlier + content.encode())
 
 
-def _earlier_catalog(home: Path) -> Catalog | None:
+def _load_earlier_catalog(home: Path) -> MirrorCatalog | None:
     with suppress(BackendError):
-        return mirror_catalog.load(home) if mirror_catalog.is_set_up(home) else None
+        return mirror_catalog.load_catalog(home) if mirror_catalog.is_set_up(home) else None
     return None
 
 
-def _inherited(ledger: Ledger, theirs: dict[str, Any], has_scopes: bool) -> Choice:
+def _inherit_options(ledger: Ledger, theirs: dict[str, Any], has_scopes: bool) -> MirrorOptions:
     """A restore goes on with the mirror's own options.
 
     Whoever wrote those must not draw private entries out of a ledger that has some. Proposals and
@@ -230,12 +239,12 @@ def _inherited(ledger: Ledger, theirs: dict[str, Any], has_scopes: bool) -> Choi
         is_empty = not tx.value("last_event")
     listed = theirs.get("scopes")
     scopes = tuple(map(parse_scope, listed if isinstance(listed, list) else ()))
-    shared = tuple(filter(Choice().covers, scopes))
+    shared = tuple(filter(MirrorOptions().covers, scopes))
     if scopes and not (has_scopes or shared or is_empty):
         raise InvalidRequest(
             "This mirror holds only user: scopes; name with --scope the ones that it may have."
         )
-    return Choice(
+    return MirrorOptions(
         scopes=scopes if is_empty else shared,
         episodes=is_empty and theirs.get("episodes") is True,
         review_edits=theirs.get("review_edits") is True,

@@ -12,8 +12,14 @@ from brainconnect.core.model import times
 from brainconnect.core.model.display import take_start
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.system import yaml_text
-from brainconnect.features.importing.blocks import LONGEST_REPEATED, Block, Section, plain, sections
-from brainconnect.features.importing.documents import Beside
+from brainconnect.features.importing.documents import ReadSibling
+from brainconnect.features.importing.markdown_blocks import (
+    LONGEST_REPEATED,
+    MarkdownBlock,
+    MarkdownSection,
+    split_sections,
+    strip_markup,
+)
 
 # "Status: Accepted" on a line, in a list or in a table row.
 _LABELLED = re.compile(
@@ -48,8 +54,8 @@ _HOUSEKEEPING = frozenset(
 
 
 @dataclass
-class Note:
-    sections: list[Section] = field(default_factory=list)
+class MarkdownFile:
+    sections: list[MarkdownSection] = field(default_factory=list)
     title: str = ""
     title_heading: str | None = None
     tags: tuple[str, ...] = ()
@@ -61,52 +67,60 @@ class Note:
     warnings: list[tuple[int | None, str]] = field(default_factory=list)
 
 
-def parse(
+def parse_markdown(
     name: str, content: str, order: times.DateOrder | None, without: Collection[str] = ()
-) -> Note:
-    note = Note()
-    properties, body = _split_front_matter(content, note)
+) -> MarkdownFile:
+    note = MarkdownFile()
+    properties, body = _read_properties(content, note)
     properties = {key: value for key, value in properties.items() if key not in without}
-    note.sections = sections(body)
+    note.sections = split_sections(body)
     lines = body.split("\n")
-    opening = _opening(note, lines)
+    opening = _opening_lines(note, lines)
     labels = {m["name"].lower(): m["value"].strip(" |*_") for m in _LABELLED.finditer(opening)}
-    labels |= {name: _value(properties, name) for name in ("status", "date") if name in properties}
+    labels |= {
+        name: _property_text(properties, name) for name in ("status", "date") if name in properties
+    }
     argues = any(_RECORD_HEADING.match(s.headings[-1]) for s in note.sections[1:] if s.level > 1)
-    note.status = labels.get("status") or _status_section(note, lines, argues) or _notice(opening)
-    if successor := _value(properties, "superseded_by"):
+    note.status = (
+        labels.get("status")
+        or _take_status_section(note, lines, argues)
+        or _find_superseded_notice(opening)
+    )
+    if successor := _property_text(properties, "superseded_by"):
         note.status = f"superseded by {successor}"
     note.is_decision_record = argues and bool(note.status)
     note.retired = bool(_RETIRED.search(note.status))
     note.never_held = bool(re.match(r"(?i)\W*(?:rejected|withdrawn)", note.status))
-    note.tags = tuple(re.findall(r"[^\s,#]+", _value(properties, "tags")))
+    note.tags = tuple(re.findall(r"[^\s,#]+", _property_text(properties, "tags")))
     try:
         note.date = times.parse(labels.get("date") or None, "date", order)
     except InvalidRequest as error:
         note.warnings.append((None, f"Imported without its date. {error}"))
-    _name(note, name, properties)
+    _set_title(note, name, properties)
     if note.is_decision_record or note.retired:
         for section in note.sections[:2]:
-            section.blocks = [b for b in section.blocks if not _is_labels(b.text)]
+            section.blocks = [b for b in section.blocks if not _is_only_labels(b.text)]
     if note.is_decision_record or note.status.lower() in ("trusted", "promoted", "pending"):
         properties.pop("status", None)
-    if facts := _property_facts(properties):
-        note.sections.insert(0, Section((), 0, 1, [Block(2, "paragraph", facts)]))
+    if facts := _describe_properties(properties):
+        note.sections.insert(0, MarkdownSection((), 0, 1, [MarkdownBlock(2, "paragraph", facts)]))
     return note
 
 
-def successors_date(beside: Beside, notice: str, order: times.DateOrder | None) -> str | None:
+def find_successor_date(
+    beside: ReadSibling, notice: str, order: times.DateOrder | None
+) -> str | None:
     """The date of the record that a notice links to, if it lies beside this one."""
     for linked, wiki_linked in _LINK_TARGET.findall(notice)[:_LINKS_TRIED]:
         with suppress(InvalidRequest, ValueError):
             successor = unquote(linked) or f"{wiki_linked}.md"
-            date = parse(successor, beside(successor), order).date
+            date = parse_markdown(successor, beside(successor), order).date
             if date and date <= times.now():
                 return date
     return None
 
 
-def front_matter(content: str) -> tuple[dict[str, Any] | None, str]:
+def split_front_matter(content: str) -> tuple[dict[str, Any] | None, str]:
     """The properties (None if they cannot be read), and the content with their lines left blank."""
     match = yaml_text.FRONT_MATTER.match(content)
     if not match:
@@ -116,13 +130,13 @@ def front_matter(content: str) -> tuple[dict[str, Any] | None, str]:
         loaded = yaml_text.load_values(match["yaml"]) or {}
     except yaml_text.NotYaml:
         loaded = None
-    if isinstance(loaded, dict) and _fits(loaded, _MOST_GROWTH * len(match[0])):
+    if isinstance(loaded, dict) and _is_within_size(loaded, _MOST_GROWTH * len(match[0])):
         named = {re.sub(r"[ -]", "_", str(name).lower()): value for name, value in loaded.items()}
         return named, "\n" * match[0].count("\n") + rest
     return None, "\n" * content.count("\n", 0, match.start("yaml")) + match["yaml"] + "\n" + rest
 
 
-def _fits(loaded: object, room: int) -> bool:
+def _is_within_size(loaded: object, room: int) -> bool:
     """Tell whether YAML is within a size once its aliases, which can multiply it, are unfolded."""
     waiting = [loaded]
     while waiting and room >= 0:
@@ -135,15 +149,15 @@ def _fits(loaded: object, room: int) -> bool:
     return room >= 0
 
 
-def _split_front_matter(content: str, note: Note) -> tuple[dict[str, Any], str]:
-    properties, body = front_matter(content)
+def _read_properties(content: str, note: MarkdownFile) -> tuple[dict[str, Any], str]:
+    properties, body = split_front_matter(content)
     if properties is None:
         warning = "The front matter is not valid YAML, so it was read as text; quote its values."
         note.warnings.append((1, warning))
     return properties or {}, body
 
 
-def _opening(note: Note, lines: list[str]) -> str:
+def _opening_lines(note: MarkdownFile, lines: list[str]) -> str:
     """The lines before the first section. A later "Status: deprecated" is about something else."""
     below_title = [s for n, s in enumerate(note.sections[1:]) if n > 0 or s.level > 1]
     first = next((number for number, line in enumerate(lines) if line.strip()), 0)
@@ -151,11 +165,11 @@ def _opening(note: Note, lines: list[str]) -> str:
     return "\n".join(lines[first : min(end, first + 20)])
 
 
-def _is_labels(text: str) -> bool:
+def _is_only_labels(text: str) -> bool:
     return len(text) <= 240 and all(_LABELLED.match(line) for line in text.split("\n"))
 
 
-def _status_section(note: Note, lines: list[str], is_record: bool) -> str:
+def _take_status_section(note: MarkdownFile, lines: list[str], is_record: bool) -> str:
     """Read a Status section, and take a record's status line out of its text."""
     for section, following in zip(note.sections, [*note.sections[1:], None], strict=True):
         named = section.headings and section.headings[-1].lower().rstrip(":") == "status"
@@ -167,44 +181,50 @@ def _status_section(note: Note, lines: list[str], is_record: bool) -> str:
     return ""
 
 
-def _notice(opening: str) -> str:
+def _find_superseded_notice(opening: str) -> str:
     return next((line for line in opening.split("\n") if _NOTICE.match(line)), "")
 
 
-def _name(note: Note, file_name: str, properties: dict[str, Any]) -> None:
+def _set_title(note: MarkdownFile, file_name: str, properties: dict[str, Any]) -> None:
     top = [section for section in note.sections if section.level == 1]
     if len(top) == 1 and top[0] is note.sections[1]:
         note.title_heading = top[0].headings[0]
-    title = _value(properties, "title") or note.title_heading or PurePosixPath(file_name).stem
+    title = (
+        _property_text(properties, "title") or note.title_heading or PurePosixPath(file_name).stem
+    )
     title = take_start(title, LONGEST_REPEATED)
     if title.lower().removesuffix(".md") not in _NAMELESS_FILES:
         note.title = _NUMBER.sub("", title) if note.is_decision_record else title
     # A record that is only proposed must not read as a decision that was taken.
     undecided = not note.retired and not _IN_FORCE.match(note.status)
     if note.is_decision_record and (undecided or note.never_held):
-        standing = re.split(r"(?i) by\b|[\n.,;(]", plain(note.status))[0]
+        standing = re.split(r"(?i) by\b|[\n.,;(]", strip_markup(note.status))[0]
         note.title += f" ({take_start(standing, 40).strip().lower()})"
 
 
-def _value(properties: dict[str, Any], name: str) -> str:
-    return " ".join(_scalars(properties.get(name)))
+def _property_text(properties: dict[str, Any], name: str) -> str:
+    return " ".join(_flatten_values(properties.get(name)))
 
 
-def _property_facts(properties: dict[str, Any]) -> str:
+def _describe_properties(properties: dict[str, Any]) -> str:
     stated = {
-        name: ", ".join(filter(None, (plain(value) for value in _scalars(values))))
+        name: ", ".join(filter(None, (strip_markup(value) for value in _flatten_values(values))))
         for name, values in properties.items()
         if name not in _HOUSEKEEPING
     }
     return "; ".join(f"{name}: {value}" for name, value in stated.items() if value)
 
 
-def _scalars(value: object, depth: int = 2) -> list[str]:
+def _flatten_values(value: object, depth: int = 2) -> list[str]:
     """A property's values as text. The depth is bounded, since YAML aliases can nest for ever."""
     if isinstance(value, str):
         return [value] if value.strip() not in ("", "null", "~") else []
     if isinstance(value, list) and depth:
-        return [scalar for item in value for scalar in _scalars(item, depth - 1)]
+        return [scalar for item in value for scalar in _flatten_values(item, depth - 1)]
     if isinstance(value, dict) and depth:
-        return [f"{key} {one}" for key, item in value.items() for one in _scalars(item, depth - 1)]
+        return [
+            f"{key} {one}"
+            for key, item in value.items()
+            for one in _flatten_values(item, depth - 1)
+        ]
     return []

@@ -12,24 +12,24 @@ from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import GLOBAL, is_personal
 from brainconnect.core.safety.screen import masked
-from brainconnect.features.importing import reporting
-from brainconnect.features.importing.documents import Document, Passage
-from brainconnect.features.importing.files import masked_remark
+from brainconnect.features.importing import reports
+from brainconnect.features.importing.documents import ImportDocument, ImportPassage
 from brainconnect.features.importing.plan import (
-    Plan,
-    Step,
+    ImportPlan,
+    ImportStep,
     inspect_for_promotion,
     match_edits,
-    prepare,
+    plan_import,
 )
-from brainconnect.features.importing.reconcile import Landing, Tally
+from brainconnect.features.importing.reconcile import ImportTally, Reconciler
 from brainconnect.features.importing.records import ImportReport, Share, sum_shares
+from brainconnect.features.importing.reports import mask_remark
 
 _TRANSACTION_SECONDS = 0.25
 _AWAITS_REVIEW = "pending until you review them, or import again with --promote"
 
 
-class Import:
+class ImportRun:
     """One run of `import`. All that it decides is one decision, which `undo` takes back."""
 
     def __init__(
@@ -47,18 +47,20 @@ class Import:
         self._default_scope = default_scope
         self._promote = promote
         self._decision: int | None = None
-        self._tally = Tally()
+        self._tally = ImportTally()
         self._took: list[Share] = []
         # How many of the current file's entries have been committed.
         self._saved = 0
 
-    def run(self, documents: Iterable[Document], count: int, progress: Progress) -> ImportReport:
+    def run(
+        self, documents: Iterable[ImportDocument], count: int, progress: Progress
+    ) -> ImportReport:
         tally = self._tally
         problems = []
         left: list[Share] = []
         for number, document in enumerate(documents):
             scope = self._actor.require_scope(self._scope_of(document))
-            plan = prepare(document, scope, self._actor)
+            plan = plan_import(document, scope, self._actor)
             left += document.left
             if self._promote:
                 inspect_for_promotion(document, plan)
@@ -66,13 +68,13 @@ class Import:
             problems += bad
             tally.notes += document.notes
             self._saved = 0
-            with reporting.explain_failure(partial(self._describe_saved, document, plan)):
+            with reports.explain_failure(partial(self._describe_saved, document, plan)):
                 for share in self._apply(document, plan, scope, whole=not bad):
                     progress("Importing", int(100 * (number + share)), 100 * count)
         progress("Importing", 100 * count, 100 * count)
         with self._ledger.store.read() as tx:
-            opened = reporting.contradictions(tx, self._actor, tally.promoted)
-            expired = reporting.describe_expired(tx, tally.promoted)
+            opened = reports.find_open_contradictions(tx, self._actor, tally.promoted)
+            expired = reports.describe_expired(tx, tally.promoted)
         return ImportReport(
             dry_run=False,
             files=count,
@@ -84,26 +86,26 @@ class Import:
             quarantined=tally.quarantined,
             masked=tally.masked,
             contradictions=opened,
-            problems=tuple(map(masked_remark, problems)),
-            notes=tuple(map(masked_remark, tally.notes)),
+            problems=tuple(map(mask_remark, problems)),
+            notes=tuple(map(mask_remark, tally.notes)),
             warnings=(*self._out_of_sight(), *expired),
             took=sum_shares(self._took),
             left=sum_shares(left),
         )
 
-    def _describe_saved(self, document: Document, plan: Plan) -> str:
+    def _describe_saved(self, document: ImportDocument, plan: ImportPlan) -> str:
         return (
             f"Saved: {self._saved:,} of the {len(plan.steps):,} entries in "
             f"{masked(document.name)}, and any files before it."
         )
 
-    def _scope_of(self, document: Document) -> str:
+    def _scope_of(self, document: ImportDocument) -> str:
         usual = {"everyone": GLOBAL, "owner": self._actor.own_scope}.get(document.audience or "")
         return self._scope or usual or self._default_scope
 
-    def _count(self, product: str, step: Step, entry: Entry | None) -> None:
+    def _count(self, product: str, step: ImportStep, entry: Entry | None) -> None:
         """By how it stands in the ledger, which an earlier import or a person may have decided."""
-        why = _standing(step.passage, entry, promote=self._promote) if entry else None
+        why = _describe_status(step.passage, entry, promote=self._promote) if entry else None
         scope = entry.scope if entry else step.place.scope
         what = step.passage.what
         self._took.append(Share(product=product, what=what, count=1, why=why, scopes=(scope,)))
@@ -119,7 +121,9 @@ class Import:
             f"only when asked, as with --scope {others[0]}.",
         )
 
-    def _apply(self, document: Document, plan: Plan, scope: str, *, whole: bool) -> Iterator[float]:
+    def _apply(
+        self, document: ImportDocument, plan: ImportPlan, scope: str, *, whole: bool
+    ) -> Iterator[float]:
         """Write one file's plan, yielding the share of it that is done."""
         location = masked(document.location)
         with self._ledger.store.read() as tx:
@@ -142,11 +146,11 @@ class Import:
                 location=location,
                 title=masked(document.name),
             )
-            landing = Landing(document.name, location, source_id, self._promote, self._tally)
+            landing = Reconciler(document.name, location, source_id, self._promote, self._tally)
             for place in plan.gone:
                 landing.drop(journal, place)
 
-        def write_step(journal: Journal, step: Step) -> None:
+        def write_step(journal: Journal, step: ImportStep) -> None:
             landing.take(journal, step)
             if document.product:
                 self._count(document.product, step, landing.entry_of(journal, step))
@@ -165,7 +169,7 @@ class Import:
             self._decision = journal.decision
 
 
-def _standing(passage: Passage, entry: Entry, *, promote: bool) -> str | None:
+def _describe_status(passage: ImportPassage, entry: Entry, *, promote: bool) -> str | None:
     """Why an entry is not simply trusted."""
     if entry.status == "promoted":
         return passage.held and f"{passage.held}, but they were promoted here before"

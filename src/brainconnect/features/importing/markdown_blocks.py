@@ -35,32 +35,32 @@ _LIST_MARKER = re.compile(r"\A\s*(?:[-*+]|\d+[.)])\s+")
 _QUERIES = ("dataview", "dataviewjs", "base", "query")
 
 
-class Block(NamedTuple):
+class MarkdownBlock(NamedTuple):
     line: int
     # `paragraph`, `list`, or `exhibit` (code or a table), which explains nothing by itself.
     shape: str
     text: str
     # A list's items, or a table's rows each under the header, for when the whole is too long.
-    pieces: tuple["Block", ...] = ()
+    pieces: tuple["MarkdownBlock", ...] = ()
 
 
 @dataclass
-class Section:
+class MarkdownSection:
     headings: tuple[str, ...]
     level: int
     line: int
-    blocks: list[Block] = field(default_factory=list)
+    blocks: list[MarkdownBlock] = field(default_factory=list)
     # Nothing at all stands under its heading.
     is_bare: bool = False
 
 
-def sections(content: str) -> list[Section]:
+def split_sections(content: str) -> list[MarkdownSection]:
     lines = [line.rstrip() for line in content.split("\n")]
-    found = [Section((), 0, 1)]
+    found = [MarkdownSection((), 0, 1)]
     open_headings: dict[int, str] = {}
     nodes = SyntaxTreeNode(_PARSER.parse("\n".join(lines))).children
     for node, following in zip(nodes, [*nodes[1:], None], strict=False):
-        start, end = _span(node)
+        start, end = _line_range(node)
         in_bold = (
             node.type == "paragraph"
             and _BOLD_LINE.fullmatch("\n".join(lines[start:end]))
@@ -72,67 +72,73 @@ def sections(content: str) -> list[Section]:
         if is_heading or in_bold:
             level = _BOLD_LEVEL if in_bold else int(node.tag[1])
             open_headings = {above: name for above, name in open_headings.items() if above < level}
-            open_headings[level] = " ".join(plain(node.children[0].content).split()).rstrip(":")
-            found.append(Section(tuple(open_headings.values()), level, start + 1, is_bare=True))
+            open_headings[level] = " ".join(strip_markup(node.children[0].content).split()).rstrip(
+                ":"
+            )
+            found.append(
+                MarkdownSection(tuple(open_headings.values()), level, start + 1, is_bare=True)
+            )
         else:
-            found[-1].blocks += [block for block in _blocks(node, lines) if _has_words(block)]
+            found[-1].blocks += [block for block in _make_blocks(node, lines) if _has_words(block)]
             found[-1].is_bare = False
     return found
 
 
-def plain(markdown: str) -> str:
+def strip_markup(markdown: str) -> str:
     """Drop comments, images and embeds, and reduce links and bold to their words."""
-    return _MARKUP.sub(_words_of, markdown).strip()
+    return _MARKUP.sub(_replace_markup, markdown).strip()
 
 
-def _words_of(match: re.Match[str]) -> str:
+def _replace_markup(match: re.Match[str]) -> str:
     if match["unclosed"] is not None:
         # No later comment is closed either, so what lies between their openings is text.
-        return "<!--".join(_MARKUP.sub(_words_of, part) for part in match[0].split("<!--"))
+        return "<!--".join(_MARKUP.sub(_replace_markup, part) for part in match[0].split("<!--"))
     if match["url"] and match["url"] != match["label"]:
         return f"{match['label']} ({match['url']})"
     if match["bold"]:
-        return plain(match["bold"])
+        return strip_markup(match["bold"])
     return match["code"] or match["page"] or match["label"] or ""
 
 
-def _blocks(node: SyntaxTreeNode, lines: list[str]) -> Iterator[Block]:
-    start, end = _span(node)
+def _make_blocks(node: SyntaxTreeNode, lines: list[str]) -> Iterator[MarkdownBlock]:
+    start, end = _line_range(node)
     raw = "\n".join(lines[start:end])
     if node.type in ("bullet_list", "ordered_list"):
-        items = [_item(item, lines) for item in node.children]
+        items = [_make_list_item(item, lines) for item in node.children]
         pieces = [
             item._replace(text=_LIST_MARKER.sub("", item.text + " ").strip()) for item in items
         ]
         text = "\n".join(item.text for item in items)
-        yield Block(start + 1, "list", text, tuple(filter(_has_words, pieces)))
+        yield MarkdownBlock(start + 1, "list", text, tuple(filter(_has_words, pieces)))
     elif node.type == "table":
         # A comment that spans lines may have taken the rule under the header.
-        header, _, *rows = [*plain(raw).split("\n"), ""]
+        header, _, *rows = [*strip_markup(raw).split("\n"), ""]
         rows = rows[:-1]
         numbered = enumerate(rows if len(header) <= LONGEST_REPEATED else [], 3)
-        pieces = [Block(start + n, "exhibit", f"{header}\n{row}") for n, row in numbered]
-        yield Block(start + 1, "exhibit", "\n".join([header, *rows]), tuple(pieces))
+        pieces = [MarkdownBlock(start + n, "exhibit", f"{header}\n{row}") for n, row in numbered]
+        yield MarkdownBlock(start + 1, "exhibit", "\n".join([header, *rows]), tuple(pieces))
     elif node.type in ("fence", "code_block"):
         if node.info.strip() not in _QUERIES:
-            yield Block(start + 1, "exhibit", f"```\n{node.content.rstrip()}\n```")
+            yield MarkdownBlock(start + 1, "exhibit", f"```\n{node.content.rstrip()}\n```")
     else:
         unquoted = re.sub(r"(?m)^[ >]*> ?", "", raw)
-        yield Block(start + 1, "paragraph", " ".join(plain(unquoted).split()))
+        yield MarkdownBlock(start + 1, "paragraph", " ".join(strip_markup(unquoted).split()))
 
 
-def _item(node: SyntaxTreeNode, lines: list[str]) -> Block:
-    start, end = _span(node)
+def _make_list_item(node: SyntaxTreeNode, lines: list[str]) -> MarkdownBlock:
+    start, end = _line_range(node)
     raw = "\n".join(lines[start:end])
     wrapped_line = len(node.children) == 1 and node.children[0].type == "paragraph"
-    return Block(
-        start + 1, "paragraph", " ".join(plain(raw).split()) if wrapped_line else plain(raw)
+    return MarkdownBlock(
+        start + 1,
+        "paragraph",
+        " ".join(strip_markup(raw).split()) if wrapped_line else strip_markup(raw),
     )
 
 
-def _span(node: SyntaxTreeNode) -> tuple[int, int]:
+def _line_range(node: SyntaxTreeNode) -> tuple[int, int]:
     return node.map or (0, 0)
 
 
-def _has_words(block: Block) -> bool:
+def _has_words(block: MarkdownBlock) -> bool:
     return re.search(r"\w", block.text) is not None

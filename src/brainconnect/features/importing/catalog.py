@@ -29,7 +29,7 @@ IMPORTERS = (
     Importer(
         "brainconnect-ai",
         "ledger",
-        "brainconnect.features.importing.products.brainconnect_ai.moving",
+        "brainconnect.features.importing.products.brainconnect_ai.wiki_import",
         "a brainconnect-ai folder or wiki.db",
     ),
     Importer("OKF", "file", "brainconnect.features.importing.products.okf", "an OKF bundle"),
@@ -61,10 +61,16 @@ IMPORTERS = (
         by_content_only=True,
     ),
     Importer(
-        "BrainConnect", "file", "brainconnect.features.importing.products.own", by_content_only=True
+        "BrainConnect",
+        "file",
+        "brainconnect.features.importing.products.own_fact_files",
+        by_content_only=True,
     ),
     Importer(
-        "BrainConnect", "ledger", "brainconnect.features.importing.exported", "our own exports"
+        "BrainConnect",
+        "ledger",
+        "brainconnect.features.importing.products.own_export",
+        "our own exports",
     ),
 )
 

@@ -14,20 +14,20 @@ from typing import NamedTuple
 from brainconnect.core.ledger.journal import Ledger, last_event
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.core.system.files import write_atomically
-from brainconnect.features.mirror.git import Blob, Repository
+from brainconnect.features.mirror.git import Blob, MirrorRepository
 
 _LEFT_ALONE = "left-alone.json"
 _TAKEN_IN = "taken-in.jsonl"
 
 
-class Base(NamedTuple):
+class EditBase(NamedTuple):
     # None if there was no such file.
     blob: Blob | None
     # The entry that it stands for, where the file itself does not say.
     uid: str | None = None
 
 
-def save_left_alone(repository: Repository, versions: Mapping[str, str | None]) -> None:
+def save_left_alone(repository: MirrorRepository, versions: Mapping[str, str | None]) -> None:
     """Record the blob that each file left alone started from, and forget all earlier notes."""
     write_atomically(
         repository.own_folder / _LEFT_ALONE, json.dumps(versions).encode(), durable=True
@@ -35,15 +35,17 @@ def save_left_alone(repository: Repository, versions: Mapping[str, str | None]) 
     (repository.own_folder / _TAKEN_IN).unlink(missing_ok=True)
 
 
-def load_left_alone(repository: Repository) -> dict[str, Base]:
+def load_left_alone(repository: MirrorRepository) -> dict[str, EditBase]:
     try:
         versions = json.loads((repository.own_folder / _LEFT_ALONE).read_bytes())
     except FileNotFoundError:
         return {}
-    return {path: Base(Blob(sha) if sha else None) for path, sha in versions.items()}
+    return {path: EditBase(Blob(sha) if sha else None) for path, sha in versions.items()}
 
 
-def note_taken_in(repository: Repository, tx: Transaction, path: str, base: Base) -> None:
+def record_taken_in(
+    repository: MirrorRepository, tx: Transaction, path: str, base: EditBase
+) -> None:
     """Record that `tx` takes in this version of a file. Call it last, before `tx` commits.
 
     The note names the ledger's newest event, so it counts only if the transaction did commit.
@@ -54,7 +56,7 @@ def note_taken_in(repository: Repository, tx: Transaction, path: str, base: Base
         file.write(os.fsencode(f"\n{line}"))
 
 
-def load_taken_in(repository: Repository, ledger: Ledger) -> dict[str, list[Base]]:
+def load_taken_in(repository: MirrorRepository, ledger: Ledger) -> dict[str, list[EditBase]]:
     """Return the versions of each file that stopped syncs took in, oldest first."""
     versions = defaultdict(list)
     with suppress(FileNotFoundError), ledger.store.read() as tx:
@@ -62,5 +64,5 @@ def load_taken_in(repository: Repository, ledger: Ledger) -> dict[str, list[Base
             with suppress(ValueError):
                 path, sha, uid, seq, event_hash = json.loads(line)
                 if tx.value("event_hash", seq=seq) == event_hash:
-                    versions[path].append(Base(Blob(sha) if sha else None, uid))
+                    versions[path].append(EditBase(Blob(sha) if sha else None, uid))
     return versions

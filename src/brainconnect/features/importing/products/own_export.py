@@ -13,12 +13,12 @@ from brainconnect.core.model.errors import Forbidden, InvalidRequest, SafetyRefu
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.safety.screen import masked
 from brainconnect.features.exchange import import_entries, json_lines
-from brainconnect.features.exchange.records import CarriedSource, Dossier
-from brainconnect.features.exchange.sources import link_drafts, prepare, take_in
-from brainconnect.features.exchange.validation import check
-from brainconnect.features.importing import formats, reporting
+from brainconnect.features.exchange.records import ExportedEntry, ExportedSource
+from brainconnect.features.exchange.sources import import_source, link_drafts, prepare_source
+from brainconnect.features.exchange.validation import check_entries
+from brainconnect.features.importing import documents, reports
 from brainconnect.features.importing.documents import open_json_lines
-from brainconnect.features.importing.products.interface import FoundLedger, LedgerReader
+from brainconnect.features.importing.reader_types import FoundLedger, LedgerReader
 from brainconnect.features.importing.records import ImportReport
 from brainconnect.features.librarian import writeups
 from brainconnect.features.librarian.records import Writeup
@@ -32,12 +32,12 @@ _LOOKED_AT_LINES = 3
 
 
 @dataclass
-class _Contents:
+class _ExportContents:
     name: str
-    dossiers: list[Dossier] = field(default_factory=list)
+    dossiers: list[ExportedEntry] = field(default_factory=list)
     # The line of each entry, by its number.
     lines: dict[int, int] = field(default_factory=dict)
-    sources: list[tuple[int, CarriedSource, PreparedDocument]] = field(default_factory=list)
+    sources: list[tuple[int, ExportedSource, PreparedDocument]] = field(default_factory=list)
     skills: list[tuple[int, ExportedSkill]] = field(default_factory=list)
     writeups: list[tuple[int, Writeup]] = field(default_factory=list)
     problems: list[Remark] = field(default_factory=list)
@@ -63,33 +63,33 @@ def is_export(path: Path) -> bool:
         for line in start:
             with suppress(InvalidRequest):
                 if _OTHER_RECORD.match(line) or {"uid", "history", "proposed_scopes"} <= set(
-                    json_lines.parsed(line)
+                    json_lines.decode_line(line)
                 ):
                     return True
     return False
 
 
-def take(ledger: Ledger, actor: Actor, path: Path, *, promote: bool) -> ImportReport:
-    found = _read(path)
-    checked = check(found.dossiers)
+def import_export(ledger: Ledger, actor: Actor, path: Path, *, promote: bool) -> ImportReport:
+    found = _read_records(path)
+    checked = check_entries(found.dossiers)
     found.dossiers.clear()
     with ledger.writing(actor) as journal:
-        source_ids, new_sources = _take_sources(journal, found, trusted=promote)
-        taken = import_entries.take_in(journal, checked, trusted=promote)
+        source_ids, new_sources = _import_sources(journal, found, trusted=promote)
+        taken = import_entries.restore_entries(journal, checked, trusted=promote)
         for _, source, _ in found.sources:
             if promote and source.id in source_ids:
                 link_drafts(journal.tx, source_ids[source.id], source, taken.ids)
-        _take_prose(journal, found, taken, trusted=promote)
-        opened = reporting.contradictions(journal.tx, actor, taken.promoted)
+        _import_skills_and_writeups(journal, found, taken, trusted=promote)
+        opened = reports.find_open_contradictions(journal.tx, actor, taken.promoted)
     problems = [found.remark(found.lines.get(number), why) for number, why in taken.problems]
     notes = [found.remark(found.lines.get(number), what) for number, what in taken.notes]
-    notes += [found.remark(None, what) for what in _summary(found, taken, new_sources, promote)]
+    notes += [found.remark(None, what) for what in _summarize(found, taken, new_sources, promote)]
     problems = sorted(found.problems + problems, key=lambda one: one.line or 0)
-    return reporting.of_a_ledger(taken, opened, problems, found.notes + notes)
+    return reports.make_ledger_report(taken, opened, problems, found.notes + notes)
 
 
-def _read(path: Path) -> _Contents:
-    found = _Contents(path.name)
+def _read_records(path: Path) -> _ExportContents:
+    found = _ExportContents(path.name)
     file, note = open_json_lines(path)
     if note:
         found.notes.append(found.remark(None, note))
@@ -97,40 +97,40 @@ def _read(path: Path) -> _Contents:
         for number, line in enumerate(file, start=1):
             if line.strip():
                 with found.at(number):
-                    _sort_into(found, number, json_lines.parsed(line))
+                    _add_record(found, number, json_lines.decode_line(line))
     return found
 
 
-def _sort_into(found: _Contents, line: int, values: dict[str, Any]) -> None:
+def _add_record(found: _ExportContents, line: int, values: dict[str, Any]) -> None:
     match values.get("record", "entry"):
         case "entry":
-            found.dossiers.append(dossier := json_lines.dossier(values))
+            found.dossiers.append(dossier := json_lines.parse_entry(values))
             found.lines[dossier.entry.id] = line
         case "source":
-            source = json_lines.typed(CarriedSource, values)
-            found.sources.append((line, source, prepare(source)))
+            source = json_lines.parse_record(ExportedSource, values)
+            found.sources.append((line, source, prepare_source(source)))
         case "skill":
-            found.skills.append((line, json_lines.typed(ExportedSkill, values)))
+            found.skills.append((line, json_lines.parse_record(ExportedSkill, values)))
         case "writeup":
-            found.writeups.append((line, json_lines.typed(Writeup, values)))
+            found.writeups.append((line, json_lines.parse_record(Writeup, values)))
         case _:
             raise InvalidRequest("This kind of record is unknown here; upgrade BrainConnect.")
 
 
-def _take_sources(
-    journal: Journal, found: _Contents, *, trusted: bool
+def _import_sources(
+    journal: Journal, found: _ExportContents, *, trusted: bool
 ) -> tuple[dict[int, int], int]:
     ids: dict[int, int] = {}
     added = 0
     for line, source, material in found.sources:
         with found.at(line):
-            ids[source.id], is_new = take_in(journal, source, material, ids, trusted=trusted)
+            ids[source.id], is_new = import_source(journal, source, material, ids, trusted=trusted)
             added += is_new
     return ids, added
 
 
-def _take_prose(
-    journal: Journal, found: _Contents, taken: import_entries.Taken, *, trusted: bool
+def _import_skills_and_writeups(
+    journal: Journal, found: _ExportContents, taken: import_entries.RestoreResult, *, trusted: bool
 ) -> None:
     for line, skill in found.skills:
         with found.at(line):
@@ -145,8 +145,8 @@ def _take_prose(
                 found.notes.append(found.remark(line, "Left out: a write-up that lacks its facts."))
 
 
-def _summary(
-    found: _Contents, taken: import_entries.Taken, new_sources: int, promote: bool
+def _summarize(
+    found: _ExportContents, taken: import_entries.RestoreResult, new_sources: int, promote: bool
 ) -> Iterator[str]:
     if found.sources or found.skills:
         yield f"Sources added: {new_sources:,}. Skills read: {len(found.skills):,}."
@@ -164,7 +164,7 @@ def _summary(
 
 def _find_export(path: Path, is_named: bool) -> FoundLedger | None:
     """Recognise an export. In a folder, only files that are named as JSON are looked at."""
-    if (is_named or formats.is_json(path)) and is_export(path):
+    if (is_named or documents.has_json_suffix(path)) and is_export(path):
         return FoundLedger(path, path.parent)
     return None
 
@@ -178,7 +178,7 @@ def _read_export(
     *,
     promote: bool,
 ) -> ImportReport:
-    return take(ledger, actor, found.database, promote=promote)
+    return import_export(ledger, actor, found.database, promote=promote)
 
 
 READER = LedgerReader(

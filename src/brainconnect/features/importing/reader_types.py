@@ -1,6 +1,6 @@
-"""What an importer's module provides as its `READER`: how to recognise an input and to read it."""
+"""What every product's reader needs: somewhere to put its findings, and checked fields."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -10,25 +10,38 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.serialization import record
 from brainconnect.core.model.times import DateOrder
-from brainconnect.features.importing.documents import Beside, Document, File
-from brainconnect.features.importing.products.reading import Layout
+from brainconnect.features.importing.documents import File, ImportDocument, Product, ReadSibling
 from brainconnect.features.importing.records import ImportReport, Share
+
+
+class ProductFile(NamedTuple):
+    """What a file is to the product that keeps it."""
+
+    product: Product
+    role: str | None = None
+    names: Mapping[str, str] | None = None
+    # Where it lay before the product moved it, which is how earlier imports know it.
+    moved_from: Path | None = None
+
+
+# For each file in a product's folder: how to read it, why to leave it, or None for a plain file.
+FolderLayout = Callable[[Path], ProductFile | Share | None]
 
 
 @record
 class FileReader:
     """Turns one file into passages, which the import then proposes."""
 
-    read: Callable[[Document, File, DateOrder | None, Beside], Document]
+    read: Callable[[ImportDocument, File, DateOrder | None, ReadSibling], ImportDocument]
     # Tells by its text whether a file is this product's. It is asked about files with these
     # endings, and may be given only the start of the text.
     recognises: Callable[[File], bool] | None = None
     suffixes: tuple[str, ...] = ()
     # Recognises a folder of this product, and says what each file in it is.
-    layout: Callable[[Path], Layout | None] | None = None
+    layout: Callable[[Path], FolderLayout | None] | None = None
     # The same for a folder above the imported path. It is also given the name of the child that
     # leads there.
-    layout_above: Callable[[Path, str], Layout | None] | None = None
+    layout_above: Callable[[Path, str], FolderLayout | None] | None = None
     # Its signs are weak, so it is asked after all the others.
     is_fallback: bool = False
     # For files that refer to each other by id: finds each id's name in one folder's texts.
@@ -79,7 +92,7 @@ class LedgerReader:
 
 
 @dataclass
-class Snapshot:
+class DatabaseSnapshot:
     """The tables of a database, each as a file for a `FileReader`."""
 
     # Without the user or the password.
@@ -104,4 +117,4 @@ class DatabaseReader:
     """Reads a database server's tables, given its URL."""
 
     recognises: Callable[[str], bool]
-    read: Callable[[str], Snapshot]
+    read: Callable[[str], DatabaseSnapshot]

@@ -8,8 +8,9 @@ from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError
 from brainconnect.core.model.reports import Remark
+from brainconnect.core.safety.screen import masked
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.exchange.import_entries import Taken
+from brainconnect.features.exchange.import_entries import RestoreResult
 from brainconnect.features.importing.records import ImportReport
 
 
@@ -28,14 +29,17 @@ def explain_failure(describe_saved: Callable[[], str]) -> Iterator[None]:
         raise ImportStopped(f"The import stopped. {describe_saved()} {cause} {advice}") from error
 
 
-def contradictions(tx: Transaction, actor: Actor, promoted: list[int]) -> tuple[int, ...]:
+def find_open_contradictions(tx: Transaction, actor: Actor, promoted: list[int]) -> tuple[int, ...]:
     """The open ones that these entries are in, if the importer may see both sides."""
     found = [one for some in conflicts.open_by_entry(tx, promoted).values() for one in some]
     return tuple(sorted({one.id for one in access.contradictions(tx, actor, found)}))
 
 
-def of_a_ledger(
-    taken: Taken, opened: tuple[int, ...], problems: Iterable[Remark], notes: Iterable[Remark]
+def make_ledger_report(
+    taken: RestoreResult,
+    opened: tuple[int, ...],
+    problems: Iterable[Remark],
+    notes: Iterable[Remark],
 ) -> ImportReport:
     """For a file that brought a whole ledger. `opened` comes from `contradictions`."""
     return ImportReport(
@@ -61,3 +65,7 @@ def describe_expired(tx: Transaction, promoted: Iterable[int]) -> list[str]:
     if not number:
         return []
     return [f"Already expired, so recall leaves them out: {number:,}, such as claim_{first}."]
+
+
+def mask_remark(remark: Remark) -> Remark:
+    return Remark(masked(remark.file), remark.line, masked(remark.message))
