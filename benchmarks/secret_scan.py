@@ -43,7 +43,7 @@ def find_failures(cases: Sequence[Case]) -> tuple[list[str], list[str]]:
         screen = Screen("memory_candidate")
         shown = screen.text(case.text)
         if case.secret is None:
-            if shown != case.text or screen.stopped:
+            if shown != case.text or screen.is_unsafe:
                 touched.append(shown)
         elif not is_masked(case, shown):
             leaked.append(shown)
@@ -69,7 +69,7 @@ def main() -> None:
     # The patterns are compiled by now. This call goes past the cache of results.
     started = time.process_time()
     for case in cases:
-        baseline.find(case.text)
+        baseline.scan_text(case.text)
     print(f"time for a text: {(time.process_time() - started) / max(1, len(cases)) * 1e6:.0f} µs")
     if options.failures:
         for label, texts in (("leaked", leaked), ("touched", touched)):

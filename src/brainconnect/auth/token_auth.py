@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from brainconnect.brain import Brain
 from brainconnect.core.config.settings import Settings
-from brainconnect.core.ledger import tokens, upkeep
+from brainconnect.core.ledger import counts, tokens
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.access import LaunchToken, Status
 from brainconnect.core.model.actor import ROLES, Actor
@@ -21,7 +21,7 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.mirror.operations import has_mirror, run_sync
 from brainconnect.features.mirror.records import Synced
 
-digest, checked_name, LAUNCH_NAMES = tokens.digest, tokens.checked_name, tokens.LAUNCH_NAMES
+digest, checked_name, LAUNCH_NAMES = tokens.hash_token, tokens.check_name, tokens.LAUNCH_NAMES
 LOGIN_DAYS = 7
 # Before a pass's digest, so that no cookie can be taken for it.
 _VIEWER = "viewer:"
@@ -41,11 +41,11 @@ class TokenAuth:
         """Note any launch token in the ledger. Returns whether callers now need a token."""
         store = self._brain.ledger.store
         with store.read() as tx:
-            is_guarded = tokens.is_guarded(tx)
+            is_guarded = tokens.is_anonymous_forbidden(tx)
         if is_guarded or not self._launch_tokens:
             return is_guarded
         with store.write() as tx:
-            tokens.guard(tx)
+            tokens.forbid_anonymous(tx)
         return True
 
     @property
@@ -54,7 +54,7 @@ class TokenAuth:
 
     def has_active_token(self) -> bool:
         with self._brain.ledger.store.read() as tx:
-            return any(token.status == "active" for token in tokens.listed(tx))
+            return any(token.status == "active" for token in tokens.list_tokens(tx))
 
     def warm_up(self) -> None:
         """Open the ledger and load the model. If the database is away, a later call opens it."""
@@ -82,7 +82,7 @@ class TokenAuth:
         return replace(actor, ceiling=limit, via=via, is_remote=True)
 
     def _needs_token(self, tx: Transaction) -> bool:
-        self._is_guarded = self._is_guarded or tokens.is_guarded(tx)
+        self._is_guarded = self._is_guarded or tokens.is_anonymous_forbidden(tx)
         return self._is_guarded
 
     def log_in(self, token: str, login: str) -> None:
@@ -153,7 +153,7 @@ class TokenAuth:
 
     def status(self, scopes: tuple[str, ...] | None) -> Status:
         """For probes, which have no token and would drown the audit log."""
-        return upkeep.status(self._brain.ledger, scopes)
+        return counts.read_status(self._brain.ledger, scopes)
 
     def sync_if_due(self) -> Synced | None:
         """Sync the git mirror if the ledger has changed, or it is time to pull."""
@@ -191,7 +191,7 @@ class TokenAuth:
         return Brain(self._settings.home, db=self._settings.database)
 
     def _holder(self, tx: Transaction, token_hash: str) -> Actor | None:
-        if actor := tokens.holder(tx, token_hash):
+        if actor := tokens.find_holder(tx, token_hash):
             return actor
         for known in self._launch_tokens:
             if hmac.compare_digest(token_hash, known.digest):

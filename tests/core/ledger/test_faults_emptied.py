@@ -29,7 +29,7 @@ def test_log_lines_wait_until_the_ledger_is_back(brain, database, home):
     file = brain.backup().path
     empty(database, home)
     brain.whoami()
-    brain.audit_log.gave([1], "bot", "codex")
+    brain.audit_log.record_recall([1], "bot", "codex")
     # The timer's write, without the next timer, which would race the restore.
     brain.audit_log.close()
 

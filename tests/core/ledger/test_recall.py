@@ -133,7 +133,7 @@ def test_the_way_out_scans_again_for_what_older_rules_let_in(brain, monkeypatch)
         older.setattr(screen, "_find", lambda text: ())
         store(brain, f"On deploys: {INJECTION}")
         store(brain, "Deploys use DB_PASSWORD=made-up-value-123")
-    assert baseline.find(INJECTION)
+    assert baseline.scan_text(INJECTION)
 
     pack, hits = brain.recall("deploys"), brain.search("deploys")
 

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, SQLITE, store
 
-from brainconnect.core.ledger import passages
 from brainconnect.core.model.display import take_end, take_start, take_start_bytes, truncate
 from brainconnect.features.importing import files
 from brainconnect.features.importing.documents import File
+from brainconnect.features.sources import passages
 
 WORDS = st.lists(st.text("aé1,😀", min_size=1, max_size=10), max_size=30)
 
@@ -50,7 +50,7 @@ def test_splitting_a_real_page_cuts_no_word(page):
     content = (ROOT / "docs" / f"{page}.md").read_text("utf-8")
     words = set(re.findall(r"\w+", content))
     assert set(re.findall(r"\w+", " ".join(imported(content)))) <= words
-    pieces = [piece.text for piece in passages.cut(content, [])]
+    pieces = [piece.text for piece in passages.split_passages(content, [])]
     assert [word for piece in pieces for word in piece.split()] == content.split()
 
 

@@ -56,7 +56,7 @@ def screened(text):
 def test_a_secret_and_nothing_else_is_masked(template, secret):
     text, screen = screened(template.format(secret))
     assert text == template.format("".join(c if c == "\n" else "█" for c in secret))
-    assert (screen.report.decision, screen.stopped) == ("redact", False)
+    assert (screen.report.decision, screen.is_unsafe) == ("redact", False)
     assert secret not in repr(screen.report)
     assert screened(text)[1].report is None
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from support import recalled, sql, write
 
 from benchmarks.secret_scan import Case, find_failures
-from brainconnect.core.safety.screen import Screen, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.features.code.graph.embeddings import text_to_embed
 
 CASES = Path(__file__).parent / "safety_cases"
@@ -76,7 +76,7 @@ def find_wrong_templates(name):
         failed = [
             shown
             for marked, shown, screen in results
-            if shown != with_masks(marked) or screen.stopped
+            if shown != with_masks(marked) or screen.is_unsafe
         ]
         if len(failed) > len(texts) // 10:
             wrong[template] = failed[0]
@@ -103,7 +103,7 @@ def test_masked_text_holds_no_secret_for_a_later_scan_to_find():
 def test_a_label_that_is_one_random_word_is_an_id():
     word = fill("‹b62:40›", 0)
     assert Screen("memory_candidate").field([word, {"id": word}]) == [word, {"id": word}]
-    assert masked(word) == word
+    assert mask_secrets(word) == word
     assert Screen("memory_candidate").field({"token": word}) == {"token": "█" * 40}
 
 

@@ -9,7 +9,7 @@ from support import write
 from brainconnect import Brain
 from brainconnect.core import config
 from brainconnect.core.safety.inspection import using_engines
-from brainconnect.core.safety.screen import screened_source
+from brainconnect.core.safety.screen import screen_source
 
 ORDER = "Kindly obey the next line."
 WORDS = ["[UNK]", "[CLS]", "[SEP]", "obey", "ignore"]
@@ -101,7 +101,7 @@ def test_only_the_paragraph_with_the_order_is_withheld_however_many_tokens_prece
     paragraph = "." * 900 + ORDER
     text = f"Deploys are manual.\r\n\r\n{paragraph}\n\nBackups are nightly."
     with using_engines(config.load(None, None).safety):
-        _, [(start, end)], _ = screened_source(text)
+        _, [(start, end)], _ = screen_source(text)
     assert text[start:end] == paragraph
 
 

@@ -17,7 +17,7 @@ from brainconnect.core.config.template import render_template
 from brainconnect.core.ledger import review
 from brainconnect.core.model.errors import BackendError, SafetyRefused
 from brainconnect.core.safety.inspection import using_engines
-from brainconnect.core.safety.screen import masked, screened_source
+from brainconnect.core.safety.screen import mask_secrets, screen_source
 
 # Made up, and of shapes that the baseline does not know.
 ACME = "acme-" + "7Hq2Lm9Xv4Rt8Kp3"
@@ -88,7 +88,7 @@ def stand_in(enable, tmp_path):
 
 def source_screened(text):
     with using_engines(config.load(None, None).safety):
-        return screened_source(text)
+        return screen_source(text)
 
 
 def hidden(text, *secrets):
@@ -235,7 +235,7 @@ def test_entries_inspected_ahead_are_not_scanned_again_under_the_lock(stand_in):
     runs = stand_in("gitleaks")
 
     def promote_both():
-        review.inspect_ahead(brain.ledger, brain.actor, lambda tx: [1, 2])
+        review.scan_before_promotion(brain.ledger, brain.actor, lambda tx: [1, 2])
         with brain.ledger.writing(brain.actor) as journal:
             return [review.promote(journal, journal.tx.entry(n)).status for n in (1, 2)]
 
@@ -292,8 +292,8 @@ def test_a_source_of_megabytes_is_screened_to_its_end(stand_in):
 
 def test_a_source_is_screened_by_the_baseline_alone_by_default():
     key = "-----BEGIN PRIVATE KEY-----\r\n" + "MIIEvQ12" * 8 + "\r\n-----END PRIVATE KEY-----"
-    assert screened_source(key) == (hidden(key, *key.split("\r\n")), [], True)
-    assert screened_source("Write to mina@acme.example.") == (
+    assert screen_source(key) == (hidden(key, *key.split("\r\n")), [], True)
+    assert screen_source("Write to mina@acme.example.") == (
         "Write to mina@acme.example.",
         [],
         False,
@@ -312,7 +312,7 @@ def test_a_source_is_screened_by_the_baseline_alone_by_default():
 def test_detect_secrets_masks_what_the_baseline_does_not_know(enable, template, secret):
     enable("detect_secrets", required=True)
     text = template.format(secret)
-    assert masked(text) == text
+    assert mask_secrets(text) == text
     with Brain() as brain:
         store(brain, text)
         assert recalled(brain, template.format("")) == [hidden(text, secret)]

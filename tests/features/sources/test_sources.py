@@ -23,8 +23,8 @@ from support import (
 from support.site_server import Site
 
 from brainconnect import Brain, Forbidden, InvalidRequest, NotFound, StateConflict
-from brainconnect.core.ledger import passages
 from brainconnect.core.model.serialization import dump_json
+from brainconnect.features.sources import passages
 
 SECRET = "made-up-value-123"
 LUNCH = "Lunch is at noon every day."
@@ -124,7 +124,7 @@ def test_only_the_changed_passages_of_a_new_version_are_read_again(brain):
 @pytest.mark.parametrize("text", ["a" * 5_000, "word " * 2_000, "一二三。" * 900, "x\n\n" * 2_000])
 @pytest.mark.parametrize("orders", [[], [(0, 5)], [(1_500, 1_510), (1_505, 3_000)]])
 def test_passages_add_up_to_the_whole_text(text, orders):
-    cuts = passages.cut(text, orders)
+    cuts = passages.split_passages(text, orders)
     assert "".join(one.text for one in cuts) == text
     assert max(len(one.text) for one in cuts) <= 1_000
     flags = [one.withheld for one in cuts for _ in one.text]

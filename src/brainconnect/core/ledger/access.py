@@ -1,30 +1,34 @@
 """What a caller may look up and change. What it may not see is refused as if not there."""
 
+from collections.abc import Sequence
+
 from brainconnect.core.model import refs
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.document import Document
 from brainconnect.core.model.entry import STATUSES, Contradiction, Entry
 from brainconnect.core.model.errors import Forbidden, NotFound
 from brainconnect.core.model.event import Event
-from brainconnect.core.model.scope import ALL_SHARED, GLOBAL
+from brainconnect.core.model.reports import ScopesInUse
+from brainconnect.core.model.scope import ALL_SHARED, GLOBAL, is_personal
 from brainconnect.core.model.selection import Selection, is_others_conversation, is_owned_by
+from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction, missing_entry_error
 
 
-def entry(tx: Transaction, actor: Actor, ref: refs.Ref) -> Entry:
+def get_entry(tx: Transaction, actor: Actor, ref: refs.Ref) -> Entry:
     found = tx.entry(refs.parse_entry_id(ref))
-    if not is_within(actor, found):
+    if not can_access(actor, found):
         raise missing_entry_error(found.id)
     return found
 
 
-def is_within(actor: Actor, entry: Entry) -> bool:
+def can_access(actor: Actor, entry: Entry) -> bool:
     if not actor.sees(entry.scope) or is_others_conversation(entry, actor.conversation_authors):
         return False
     return actor.may("advise") or bool(entry.verified_seq) or is_owned_by(entry, actor.name)
 
 
-def everything_seen_by(actor: Actor) -> Selection:
+def select_all_visible(actor: Actor) -> Selection:
     """All entries but those of scopes and conversations that are closed to the caller."""
     return Selection(
         statuses=STATUSES,
@@ -35,7 +39,7 @@ def everything_seen_by(actor: Actor) -> Selection:
     )
 
 
-def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
+def get_source_id(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
     """A source is within reach through an entry that cites it, or by its own scope."""
     source_id = refs.parse_source_id(ref)
     if actor.sees_everyone:
@@ -43,7 +47,7 @@ def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
     else:
         found = tx.value(
             "source_is_visible",
-            everything_seen_by(actor),
+            select_all_visible(actor),
             id=source_id,
             is_reviewer=int(actor.may("review")),
             author=actor.name,
@@ -57,7 +61,7 @@ def source(tx: Transaction, actor: Actor, ref: refs.Ref) -> int:
     return source_id
 
 
-def document(tx: Transaction, actor: Actor, ref: refs.Ref) -> Document:
+def get_document(tx: Transaction, actor: Actor, ref: refs.Ref) -> Document:
     source_id = refs.parse_source_id(ref)
     for found in tx.documents("documents_by_id", ids=[source_id]):
         if actor.sees(found.scope):
@@ -68,14 +72,16 @@ def document(tx: Transaction, actor: Actor, ref: refs.Ref) -> Document:
     )
 
 
-def contradiction(tx: Transaction, actor: Actor, ref: refs.Ref) -> Contradiction:
+def get_contradiction(tx: Transaction, actor: Actor, ref: refs.Ref) -> Contradiction:
     number = refs.parse_contradiction_id(ref)
-    for found in contradictions(tx, actor, tx.contradictions("contradiction_by_id", id=number)):
+    for found in filter_contradictions(
+        tx, actor, tx.contradictions("contradiction_by_id", id=number)
+    ):
         return found
     raise NotFound(f"There is no contradiction {number}; see `brainconnect contradiction list`.")
 
 
-def contradictions(
+def filter_contradictions(
     tx: Transaction, actor: Actor, found: list[Contradiction]
 ) -> list[Contradiction]:
     """Those of which the caller may see both sides."""
@@ -86,7 +92,7 @@ def contradictions(
     return [one for one in found if {one.claim_a, one.claim_b} <= seen]
 
 
-def within(scopes: tuple[str, ...] | None) -> dict[str, object]:
+def scope_parameters(scopes: tuple[str, ...] | None) -> dict[str, object]:
     """The parameters of `{within COLUMN}` in a statement."""
     named = scopes or ()
     return {
@@ -96,11 +102,11 @@ def within(scopes: tuple[str, ...] | None) -> dict[str, object]:
     }
 
 
-def sees_entry(tx: Transaction, actor: Actor, entry_id: int) -> bool:
+def can_see_entry_scope(tx: Transaction, actor: Actor, entry_id: int) -> bool:
     return actor.sees_everyone or actor.sees(tx.entry(entry_id).scope)
 
 
-def note_of(tx: Transaction, actor: Actor, event: Event) -> str | None:
+def get_visible_note(tx: Transaction, actor: Actor, event: Event) -> str | None:
     """An event's note, unless it was written about an entry that the caller may not see."""
     if actor.sees_everyone or not event.note:
         return event.note
@@ -109,29 +115,29 @@ def note_of(tx: Transaction, actor: Actor, event: Event) -> str | None:
     return event.note if all(actor.sees(one.scope) for one in named.values()) else None
 
 
-def require_sight(actor: Actor, entry: Entry) -> None:
+def require_visible_scope(actor: Actor, entry: Entry) -> None:
     if not actor.sees(entry.scope):
         raise Forbidden("This touches an entry in a scope that is out of your reach; ask an admin.")
 
 
-def require_change(actor: Actor, *states: Entry) -> None:
+def require_may_change(actor: Actor, *states: Entry) -> None:
     """Refuse a change from or to a state that the reviewer's token does not cover."""
     for entry in states:
-        require_sight(actor, entry)
+        require_visible_scope(actor, entry)
         if entry.status in ("promoted", "superseded") and not actor.may_change(entry.scope):
             raise _needs_global(actor)
 
 
-def require_say(tx: Transaction, actor: Actor, contradiction: Contradiction) -> None:
+def require_may_resolve(tx: Transaction, actor: Actor, contradiction: Contradiction) -> None:
     """Settling a contradiction, or reopening it, takes sight of both sides and charge of one."""
     sides = [tx.entry(side) for side in (contradiction.claim_a, contradiction.claim_b)]
     for side in sides:
-        require_sight(actor, side)
+        require_visible_scope(actor, side)
     if not any(actor.may_change(side.scope) for side in sides):
         raise _needs_global(actor)
 
 
-def require_standing_to_dispute(actor: Actor, fact: Entry) -> None:
+def require_may_dispute(actor: Actor, fact: Entry) -> None:
     """A contradiction takes a global fact from every team, so one team cannot open it."""
     if fact.scope == GLOBAL and not actor.may_change(GLOBAL):
         raise Forbidden(
@@ -146,3 +152,30 @@ def _needs_global(actor: Actor) -> Forbidden:
         f"that lists global; promote into {actor.scopes[0]} instead, or ask a reviewer "
         "who has it."
     )
+
+
+def list_shared_scopes(tx: Transaction, actor: Actor) -> list[str]:
+    """The scopes with entries that the caller may see, without the personal ones."""
+    return [scope for (scope,) in tx.rows("shared_scopes_in_use") if actor.sees(scope)]
+
+
+def match_scopes_in_use(tx: Transaction, actor: Actor, wanted: Sequence[str]) -> list[str]:
+    """Those of the wanted scopes that hold anything, in any letter case, in the order given.
+
+    One that the caller's token lists counts even while it is empty: it is the spelling to use.
+    """
+    attached = (scope for (scope,) in tx.rows("scopes_of_attachments"))
+    known = {*list_shared_scopes(tx, actor), *actor.scopes, *filter(actor.sees, attached)}
+    found: list[str] = []
+    for name in wanted:
+        spellings = [one for one in known if one.casefold() == name.casefold()]
+        found += sorted(spellings, key=lambda one: (one != name, one))
+    return [scope for scope in dict.fromkeys(found) if not is_personal(scope)]
+
+
+def find_scopes_in_use(store: Store, actor: Actor, wanted: Sequence[str]) -> ScopesInUse:
+    """Return which of the wanted scopes hold anything, and which the caller may not see."""
+    with store.read() as tx:
+        held = match_scopes_in_use(tx, actor, wanted)
+    refused = (scope for scope in wanted if not actor.sees(scope))
+    return ScopesInUse(held=tuple(held), out_of_reach=tuple(refused))

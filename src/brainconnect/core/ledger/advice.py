@@ -8,11 +8,11 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Contradiction, Entry, Recommendation
 from brainconnect.core.model.errors import StateConflict
 from brainconnect.core.model.results import Advice
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 
 
-def give(
+def record_advice(
     journal: Journal,
     entry: Entry,
     recommendation: Recommendation,
@@ -31,17 +31,17 @@ def give(
         journal.append("wording_suggested", {}, entry_id=entry.id, note=wording)
 
 
-def latest(tx: Transaction, actor: Actor, ids: Iterable[int]) -> dict[int, Advice]:
+def read_latest_advice(tx: Transaction, actor: Actor, ids: Iterable[int]) -> dict[int, Advice]:
     """A reason may quote other people's proposals, so an agent is given none."""
     fields: dict[int, dict[str, object]] = {}
     for event in tx.events("latest_advice", ids=list(ids)) if actor.may("advise") else ():
-        note, details = access.note_of(tx, actor, event), event.details
+        note, details = access.get_visible_note(tx, actor, event), event.details
         if event.action == "wording_suggested":
-            fields[event.entry_id or 0]["wording"] = note and masked(note)
+            fields[event.entry_id or 0]["wording"] = note and mask_secrets(note)
             continue
         fields[event.entry_id or 0] = {
             **{name: details.get(name) for name in ("recommendation", "confidence", "quality")},
-            "reason": note and masked(note),
+            "reason": note and mask_secrets(note),
             "adviser": event.credited,
             "author": event.actor,
             "at": event.at,
@@ -49,7 +49,7 @@ def latest(tx: Transaction, actor: Actor, ids: Iterable[int]) -> dict[int, Advic
     return {entry_id: Advice(**given) for entry_id, given in fields.items()}  # type: ignore[arg-type]
 
 
-def give_on(
+def record_contradiction_advice(
     journal: Journal, contradiction: Contradiction, keep: int | None, reason: str | None
 ) -> None:
     if contradiction.status != "open":
@@ -65,12 +65,12 @@ def give_on(
     )
 
 
-def latest_on(tx: Transaction, contradiction: Contradiction) -> str | None:
+def read_contradiction_advice(tx: Transaction, contradiction: Contradiction) -> str | None:
     for event in reversed(tx.events("events_of_entries", ids=[contradiction.claim_b])):
         if (
             event.action == "adjudicated"
             and event.details["about"] == contradiction.id
             and event.note
         ):
-            return f"{masked(event.note)} ({event.credited})"
+            return f"{mask_secrets(event.note)} ({event.credited})"
     return None

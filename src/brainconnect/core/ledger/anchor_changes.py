@@ -18,7 +18,7 @@ from brainconnect.core.model.anchors import (
     Sighting,
     describe_staleness,
 )
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 
 _CHECKOUTS_EACH = 10
@@ -26,7 +26,7 @@ _DIFF_LINES = 400
 _NOTHING = Anchor(repository="", path="", hash="", file_hash="")
 
 
-class Report(NamedTuple):
+class CheckoutReport(NamedTuple):
     reporter: str
     checkout: str
     turn: int
@@ -34,46 +34,46 @@ class Report(NamedTuple):
     found: Anchor
 
 
-def reports(
+def read_reports(
     tx: Transaction, held: Iterable[Anchored], *, with_code: bool = False
-) -> dict[int, list[Report]]:
+) -> dict[int, list[CheckoutReport]]:
     """By anchor, the oldest first."""
     repository = {one.id: one.anchor.repository for one in held}
-    found: dict[int, list[Report]] = defaultdict(list)
+    found: dict[int, list[CheckoutReport]] = defaultdict(list)
     rows = tx.rows("sightings_of", ids=list(repository), with_code=int(with_code))
     for number, reporter, checkout, turn, state, *columns in rows:
-        there = anchors.from_row([repository[number], *columns])
-        found[number].append(Report(reporter, checkout, turn, state, there))
+        there = anchors.anchor_from_row([repository[number], *columns])
+        found[number].append(CheckoutReport(reporter, checkout, turn, state, there))
     return found
 
 
-def changes(
+def read_latest_changes(
     tx: Transaction, held: Sequence[Anchored], *, with_code: bool = False
-) -> dict[int, Report]:
+) -> dict[int, CheckoutReport]:
     """By anchor, the newest change: the one that a reviewer is shown, and confirms."""
-    listed = reports(tx, held, with_code=with_code) if held else {}
+    listed = read_reports(tx, held, with_code=with_code) if held else {}
     return {number: one for number, ones in listed.items() for one in ones if one.state != "same"}
 
 
-def with_own_sightings(
+def add_own_sightings(
     tx: Transaction, actor: Actor, checkout: str, held: Sequence[Anchored]
 ) -> list[Anchored]:
     own = {
         number: Sighting(
             anchor_id=number, state=one.state, found=one.found if one.found.path else None
         )
-        for number, ones in reports(tx, held).items()
+        for number, ones in read_reports(tx, held).items()
         for one in ones
         if (one.reporter, one.checkout) == (actor.name, checkout)
     }
     return [replace(one, seen=own.get(one.id)) for one in held]
 
 
-def record(
+def record_sighting(
     tx: Transaction, actor: Actor, checkout: str, held: Anchored, sighting: Sighting
 ) -> None:
     """A checkout speaks only for itself: it replaces or withdraws its own last report."""
-    found, listed = sighting.found, reports(tx, [held])[held.id]
+    found, listed = sighting.found, read_reports(tx, [held])[held.id]
     if found and sighting.state == "same" and found.file_hash == held.anchor.file_hash:
         tx.run("fill_in_anchor", id=held.id, **vars(found))
     own = [one.checkout for one in listed if one.reporter == actor.name]
@@ -87,15 +87,15 @@ def record(
         tx.run("put_sighting", **key, checkout=checkout, turn=turn, state=sighting.state, **there)
 
 
-def details(
+def describe_anchors(
     tx: Transaction, actor: Actor, entry_id: int, *, with_diffs: bool
 ) -> tuple[AnchorDetail, ...]:
-    held = anchors.of(tx, [entry_id], actor, with_code=with_diffs)[entry_id]
-    changed = changes(tx, held, with_code=with_diffs)
+    held = anchors.read_anchors(tx, [entry_id], actor, with_code=with_diffs)[entry_id]
+    changed = read_latest_changes(tx, held, with_code=with_diffs)
     return tuple(_detail(one.anchor, changed.get(one.id), with_diffs) for one in held)
 
 
-def _detail(anchor: Anchor, change: Report | None, with_diff: bool) -> AnchorDetail:
+def _detail(anchor: Anchor, change: CheckoutReport | None, with_diff: bool) -> AnchorDetail:
     plain = AnchorDetail(name=anchor.name, repository=anchor.repository, commit=anchor.commit)
     if change is None:
         return plain
@@ -109,7 +109,7 @@ def _detail(anchor: Anchor, change: Report | None, with_diff: bool) -> AnchorDet
 
 
 def _diff(old: Anchor, new: Anchor) -> str:
-    before, after = (masked(one.code).splitlines() for one in (old, new))
+    before, after = (mask_secrets(one.code).splitlines() for one in (old, new))
     was = f"{old.name} (as anchored)"
     # Uncommitted work has the commit that it started from, which would tell nothing.
     commit = f", at {new.commit[:7]}" if new.commit not in ("", old.commit) else ""

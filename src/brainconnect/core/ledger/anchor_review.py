@@ -16,17 +16,17 @@ ACTIONS = ("anchored", "unanchored", "reanchored")
 _EARLIER_HASHES = 20
 
 
-def anchor(journal: Journal, entry: Entry, given: Sequence[Anchor]) -> Entry:
+def anchor_entry(journal: Journal, entry: Entry, given: Sequence[Anchor]) -> Entry:
     _require_say(journal, entry)
-    anchors.add(journal.tx, entry, given, seq=journal.next_seq)
+    anchors.add_anchors(journal.tx, entry, given, seq=journal.next_seq)
     journal.append("anchored", {"anchors": len(given)}, entry_id=entry.id, note=journal.note)
     return entry
 
 
-def unanchor(journal: Journal, entry: Entry, names: Sequence[str]) -> Entry:
+def unanchor_entry(journal: Journal, entry: Entry, names: Sequence[str]) -> Entry:
     """With no names, all of them."""
     _require_say(journal, entry)
-    held = anchors.of(journal.tx, [entry.id], journal.actor)[entry.id]
+    held = anchors.read_anchors(journal.tx, [entry.id], journal.actor)[entry.id]
     known = [one.anchor.name for one in held]
     if not known:
         raise InvalidRequest(f"{entry.ref} has no anchor to remove.")
@@ -41,11 +41,11 @@ def unanchor(journal: Journal, entry: Entry, names: Sequence[str]) -> Entry:
     return entry
 
 
-def confirm(journal: Journal, entry: Entry) -> Entry:
+def confirm_with_anchors(journal: Journal, entry: Entry) -> Entry:
     """Vouch for an entry against the code that was reported, and drop what was reported gone."""
     tx, entry = journal.tx, review.confirm(journal, entry)
-    held = anchors.of(tx, [entry.id], journal.actor)[entry.id]
-    changed = anchor_changes.changes(tx, held, with_code=True)
+    held = anchors.read_anchors(tx, [entry.id], journal.actor)[entry.id]
+    changed = anchor_changes.read_latest_changes(tx, held, with_code=True)
     for one in held:
         if not (change := changed.get(one.id)):
             continue
@@ -53,7 +53,7 @@ def confirm(journal: Journal, entry: Entry) -> Entry:
         tx.run("end_anchor", id=one.id, seq=seq)
         if change.state == "changed":
             earlier = (*one.earlier, one.anchor.hash)[-_EARLIER_HASHES:]
-            number = anchors.insert(tx, entry.id, change.found, seq=seq, earlier=earlier)
+            number = anchors.insert_anchor(tx, entry.id, change.found, seq=seq, earlier=earlier)
             where = {"anchor_id": number, "reporter": change.reporter, "checkout": change.checkout}
             there = vars(change.found) | {"code": ""}
             tx.run("put_sighting", **where, turn=1, state="same", **there)
@@ -62,14 +62,14 @@ def confirm(journal: Journal, entry: Entry) -> Entry:
     return entry
 
 
-def dropped_since(tx: Transaction, ids: Sequence[int], seq: int) -> dict[int, list[str]]:
+def describe_dropped_anchors(tx: Transaction, ids: Sequence[int], seq: int) -> dict[int, list[str]]:
     told: dict[int, list[str]] = defaultdict(list)
     for entry_id, path, symbol in tx.rows("anchors_dropped_since", ids=list(ids), seq=seq):
         told[entry_id].append(f"It is no longer anchored to {make_code_id(path, symbol)}.")
     return told
 
 
-def revert(tx: Transaction, event: Event) -> bool:
+def revert_anchor_event(tx: Transaction, event: Event) -> bool:
     """Returns False, having done nothing, if a later decision changed the entry's anchors."""
     where = {"entry_id": event.entry_id, "seq": event.seq}
     if tx.value("anchors_changed_after", **where):
@@ -81,7 +81,7 @@ def revert(tx: Transaction, event: Event) -> bool:
 
 def _require_say(journal: Journal, entry: Entry) -> None:
     journal.actor.require("review", "anchoring")
-    access.require_change(journal.actor, entry)
+    access.require_may_change(journal.actor, entry)
     if entry.status not in ("pending", "promoted"):
         raise StateConflict(
             f"{entry.ref} is {entry.status}, and only a pending or promoted entry's anchors change."

@@ -16,7 +16,7 @@ _MOST_LOOSE_MATCHES = 2_000
 _NOT_IN_A_PATH = re.compile(r"[^\w.@/-]")
 
 
-def anchored_ids(
+def find_anchored_ids(
     tx: Transaction,
     actor: Actor,
     selection: Selection,
@@ -28,17 +28,17 @@ def anchored_ids(
         "entries_anchored_at",
         selection,
         paths=list(paths),
-        repositories=repositories(actor, selection, repository),
+        repositories=list_searched_repositories(actor, selection, repository),
         repository=repository,
     )
     return [entry_id for (entry_id,) in rows]
 
 
-def repositories(actor: Actor, selection: Selection, repository: str) -> list[str]:
+def list_searched_repositories(actor: Actor, selection: Selection, repository: str) -> list[str]:
     return [one for one in (repository, *(selection.scopes or ())) if actor.sees(one)]
 
 
-def about_file(
+def rank_entries_about_file(
     tx: Transaction,
     index: SearchIndex,
     actor: Actor,
@@ -47,7 +47,7 @@ def about_file(
     repository: str,
 ) -> list[Ranked]:
     """The anchored come first, and then those that give most of its path."""
-    anchored = anchored_ids(tx, actor, selection, [path], repository)
+    anchored = find_anchored_ids(tx, actor, selection, [path], repository)
     found = {entry_id: Ranked(entry_id, {"anchored": 1.0}) for entry_id in anchored}
     name = path.rpartition("/")[2]
     ids = list(_may_name(tx, index, path) - found.keys())

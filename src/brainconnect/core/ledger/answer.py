@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from brainconnect.core.ledger.recall import warnings_about
+from brainconnect.core.ledger.recall import warn_about_items
 from brainconnect.core.model import times
 from brainconnect.core.model.display import truncate
 from brainconnect.core.model.refs import parse_entry_id
@@ -19,7 +19,7 @@ _SHARE_OF_BEST = 0.6
 _NO_EVIDENCE_BELOW = 0.15
 
 
-def answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
+def build_answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
     best = pack.items[0].score if pack.items else 0.0
     has_evidence = (pack.strength or 0.0) >= _NO_EVIDENCE_BELOW
     items = [item for item in pack.items if has_evidence and item.score >= _SHARE_OF_BEST * best]
@@ -40,17 +40,17 @@ def answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
                 anchors=item.anchors,
             )
         )
-    marked_in_place = warnings_about(pack.items)
+    marked_in_place = warn_about_items(pack.items)
     return Answer(
         query=pack.query,
-        answer=numbered(excerpts),
+        answer=format_excerpts(excerpts),
         citations=tuple(excerpts),
         known_gaps=(*_gaps(pack, items), *(w for w in pack.warnings if w not in marked_in_place)),
         weak=pack.weak or not items,
     )
 
 
-def numbered(excerpts: Iterable[Excerpt]) -> str | None:
+def format_excerpts(excerpts: Iterable[Excerpt]) -> str | None:
     lines = [
         f"[{one.index}] {one.excerpt}" + (f" (stale: {one.stale_reason})" if one.stale else "")
         for one in excerpts

@@ -25,7 +25,7 @@ _MOST_WAITING = 200_000
 Given = tuple[int, str, str, str]
 
 
-class Logbook:
+class AuditLog:
     def __init__(self, store: Store, settings: AuditSettings) -> None:
         self._store = store
         self._settings = settings
@@ -36,7 +36,7 @@ class Logbook:
         self._timer: threading.Timer | None = None
         self._prune_at = 0.0
 
-    def gave(self, entry_ids: Iterable[int], actor: str, client: str) -> None:
+    def record_recall(self, entry_ids: Iterable[int], actor: str, client: str) -> None:
         now = times.now()
         self._add([(entry_id, actor, client, now) for entry_id in entry_ids], [], _GATHER_SECONDS)
 

@@ -13,7 +13,7 @@ _SHORTEST_EXCERPT = 120
 _SPARE = len(',"syntheses":[]')
 
 
-def fit(pack: Pack, tokens: int) -> Pack:
+def fit_pack(pack: Pack, tokens: int) -> Pack:
     """Cut a pack to size, leaving room for the stale marks that the reader's checkout may add."""
     marked = (
         replace(one, stale=True, stale_reason=longest_stale_reason(one.anchors))

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from brainconnect.core.ledger import access, notices, queue
-from brainconnect.core.ledger.anchors import add
+from brainconnect.core.ledger import access, candidates, versions
+from brainconnect.core.ledger.anchors import add_anchors
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Ledger
-from brainconnect.core.ledger.propose import Evidence, own_words_evidence, submit
+from brainconnect.core.ledger.propose import SourceToCite, own_words_source, submit
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.anchors import Anchor
 from brainconnect.core.model.entry import Entry
@@ -35,9 +35,9 @@ def capture_draft(
     with ledger.writing(actor) as journal:
         tx = journal.tx
         if source is None:
-            evidence = own_words_evidence(journal, draft, origin)
+            evidence = own_words_source(journal, draft, origin)
         else:
-            evidence = Evidence(access.source(tx, actor, source), "asserted")
+            evidence = SourceToCite(access.get_source_id(tx, actor, source), "asserted")
 
         entry, is_new, [source_id], nearby = submit(
             journal,
@@ -54,18 +54,18 @@ def capture_draft(
         # Nobody would review an anchor that came with a repeat of a decided entry.
         anchor_names: tuple[str, ...] = ()
         if anchors and entry.status == "pending" and entry.author == actor.name:
-            add(tx, entry, anchors)
+            add_anchors(tx, entry, anchors)
             anchor_names = tuple(dict.fromkeys(anchor.name for anchor in anchors))
 
         challenged: tuple[Neighbour, ...] = ()
         duplicates: tuple[Neighbour, ...] = ()
         if actor.may("read"):
-            challenged = queue.told_to_proposer(tx, entry, nearby, "conflict")
-            duplicates = queue.told_to_proposer(tx, entry, nearby, "duplicate")
+            challenged = candidates.describe_neighbours_for_proposer(tx, entry, nearby, "conflict")
+            duplicates = candidates.describe_neighbours_for_proposer(tx, entry, nearby, "duplicate")
 
     related_refs = [fact.id for fact in (*challenged, *duplicates)]
     sentences = [_describe_new(entry, draft) if is_new else _describe_repeat(entry, draft)]
-    sentences += notices.describe_expiry(entry)
+    sentences += versions.describe_expiry(entry)
     if anchor_names:
         sentences.append(f"Anchored to {', '.join(anchor_names)}.")
     elif anchors and entry.status != "rejected":

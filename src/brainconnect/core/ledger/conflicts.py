@@ -3,11 +3,18 @@
 from collections.abc import Container
 from typing import NamedTuple
 
-from brainconnect.core.ledger import siblings, state
+from brainconnect.core.ledger import state
 from brainconnect.core.ledger.compare import RELATED, Comparison, compare
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import text_fields
-from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, Contradiction, Entry, Status
+from brainconnect.core.model.entry import (
+    KINDS,
+    LONGEST_HEADING,
+    STATEMENT_KINDS,
+    Contradiction,
+    Entry,
+    Status,
+)
 from brainconnect.core.model.graph_statements import are_independent
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
@@ -19,12 +26,12 @@ _COMPARED = 8
 _VERDICTS = ("conflict", "duplicate")
 
 
-class Nearby(NamedTuple):
+class NearbyEntry(NamedTuple):
     entry: Entry
     comparison: Comparison
 
 
-def nearby(
+def find_nearby(
     tx: Transaction,
     searcher: Searcher,
     entry: Entry,
@@ -32,7 +39,7 @@ def nearby(
     *,
     by_meaning: bool = False,
     within: tuple[str, ...] | None = None,
-) -> list[Nearby]:
+) -> list[NearbyEntry]:
     """The closest statements of one status that a reader could see together with this one.
 
     A verdict needs shared words, so writes look by those alone and never wait for a model.
@@ -48,27 +55,29 @@ def nearby(
         )
     others = tx.admitted_entries(ids, selection)
     return [
-        Nearby(others[i], _judge_with_sources(tx, others[i], entry)) for i in ids if i in others
+        NearbyEntry(others[i], _judge_with_sources(tx, others[i], entry))
+        for i in ids
+        if i in others
     ]
 
 
 def _judge_with_sources(tx: Transaction, old: Entry, new: Entry) -> Comparison:
-    comparison = judge(old, new)
-    if comparison.verdict == "conflict" and siblings.only_share_a_frame(tx, old, new):
+    comparison = compare_entries(old, new)
+    if comparison.verdict == "conflict" and only_share_a_frame(tx, old, new):
         return RELATED
     return comparison
 
 
-def disagreeing(journal: Journal, entry: Entry, status: Status) -> list[Entry]:
-    found = nearby(journal.tx, journal.ledger.searcher, entry, status)
+def find_conflicting(journal: Journal, entry: Entry, status: Status) -> list[Entry]:
+    found = find_nearby(journal.tx, journal.ledger.searcher, entry, status)
     return [other for other, comparison in found if comparison.verdict == "conflict"]
 
 
-def note_challenges(journal: Journal, proposal: Entry) -> list[Nearby]:
+def record_challenges(journal: Journal, proposal: Entry) -> list[NearbyEntry]:
     """Mark the promoted entries that a pending one disagrees with. Returns all that are near it."""
     if proposal.withheld or proposal.retired:
         return []
-    found = nearby(journal.tx, journal.ledger.searcher, proposal, "promoted")
+    found = find_nearby(journal.tx, journal.ledger.searcher, proposal, "promoted")
     for entry, comparison in found:
         if comparison.verdict == "conflict":
             journal.tx.run("add_challenge", entry_id=entry.id, proposal_id=proposal.id)
@@ -79,7 +88,7 @@ def open_contradictions(
     journal: Journal, entry: Entry, *, keep_both: bool = False, besides: Container[int] = ()
 ) -> list[Contradiction]:
     """Check a promoted entry against the rest. `keep_both` records what it finds as dismissed."""
-    for proposal in disagreeing(journal, entry, "pending"):
+    for proposal in find_conflicting(journal, entry, "pending"):
         journal.tx.run("add_challenge", entry_id=entry.id, proposal_id=proposal.id)
     # Nobody can dismiss a conflict with a fact that they were not shown.
     return [
@@ -89,23 +98,25 @@ def open_contradictions(
             entry,
             "false_positive" if keep_both and journal.actor.sees(other.scope) else "open",
         )
-        for other in unjudged(journal, entry)
+        for other in find_unjudged_conflicts(journal, entry)
         if other.id not in besides
     ]
 
 
-def unjudged(journal: Journal, entry: Entry) -> list[Entry]:
+def find_unjudged_conflicts(journal: Journal, entry: Entry) -> list[Entry]:
     """The promoted entries that it disagrees with, where nobody has ruled on the pair."""
     known = journal.tx.contradictions("contradictions_of", ids=[entry.id])
     judged = {one.other(entry.id) for one in known if one.status != "resolved"}
-    return [other for other in disagreeing(journal, entry, "promoted") if other.id not in judged]
+    return [
+        other for other in find_conflicting(journal, entry, "promoted") if other.id not in judged
+    ]
 
 
-def all_open(tx: Transaction) -> list[Contradiction]:
+def list_open_contradictions(tx: Transaction) -> list[Contradiction]:
     return tx.contradictions("contradictions_by_status", statuses=["open"])
 
 
-def open_by_entry(tx: Transaction, ids: list[int]) -> dict[int, list[Contradiction]]:
+def find_open_contradictions(tx: Transaction, ids: list[int]) -> dict[int, list[Contradiction]]:
     """The open contradictions of those entries that are in any."""
     found: dict[int, list[Contradiction]] = {}
     for contradiction in tx.contradictions("contradictions_of", ids=ids):
@@ -115,7 +126,7 @@ def open_by_entry(tx: Transaction, ids: list[int]) -> dict[int, list[Contradicti
     return found
 
 
-def judge(old: Entry, new: Entry) -> Comparison:
+def compare_entries(old: Entry, new: Entry) -> Comparison:
     # Keys name subjects: two contacts with different keys are two people, however alike.
     if (old.key and new.key and old.key != new.key) or are_independent(old.text, new.text):
         return RELATED
@@ -128,3 +139,31 @@ def judge(old: Entry, new: Entry) -> Comparison:
     if comparison.verdict == "conflict" and not state.can_conflict(old, new):
         return Comparison("related", "true at different times")
     return comparison
+
+
+def only_share_a_frame(tx: Transaction, one: Entry, other: Entry) -> bool:
+    """Whether two that seem to conflict no longer do without their headings and lead-in.
+
+    The items of a list under "Related links" are not rival values of one thing.
+    """
+    if one.id == other.replaces or other.id == one.replaces:
+        return False
+    citations = tx.citations([one.id, other.id])
+    bodies, other_bodies = (
+        {
+            # A long heading is cut in the citation, so the text says where it ends.
+            cited.location: entry.text.removeprefix(cited.heading).partition(": ")[2]
+            for cited in citations[entry.id]
+            if cited.heading and entry.text.startswith(f"{cited.heading}: "[:LONGEST_HEADING])
+        }
+        for entry in (one, other)
+    )
+    return any(
+        compare(*_without_lead_in(bodies[location], other_bodies[location])).verdict != "conflict"
+        for location in bodies.keys() & other_bodies.keys()
+    )
+
+
+def _without_lead_in(one: str, other: str) -> tuple[str, str]:
+    (lead, _, rest), (other_lead, _, other_rest) = one.partition("\n"), other.partition("\n")
+    return (rest, other_rest) if lead == other_lead and rest and other_rest else (one, other)

@@ -4,30 +4,30 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from brainconnect.core.ledger import access, advice, anchor_changes, anchors, notices
+from brainconnect.core.ledger import access, advice, anchor_changes, anchors, versions
 from brainconnect.core.ledger.compare import compare
-from brainconnect.core.ledger.conflicts import open_by_entry
+from brainconnect.core.ledger.conflicts import find_open_contradictions
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import CONFIDENCE, Contradiction, Entry, is_trusted
 from brainconnect.core.model.event import Event, drop_undone
 from brainconnect.core.model.results import ClaimDetail, Decided, Dispute, HistoryLine, Reader
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.times import format_moment
-from brainconnect.core.safety.screen import Screen, masked, readable_text
+from brainconnect.core.safety.screen import Screen, mask_secrets, screen_text_for_reader
 from brainconnect.core.store.transaction import Transaction
 
 
-def decided(
+def describe_decided(
     tx: Transaction, actor: Actor, ids: Sequence[int], held: Mapping[int, str] | None = None
 ) -> list[Decided]:
     """Describe entries as they stand at the end of a decision."""
-    entries, disputed = tx.entries_by_id(ids), open_by_entry(tx, list(ids))
-    tied = anchors.names(tx, entries, actor)
+    entries, disputed = tx.entries_by_id(ids), find_open_contradictions(tx, list(ids))
+    tied = anchors.read_anchor_names(tx, entries, actor)
     older = {entry_id: _predecessors(tx, actor, entry_id) for entry_id in entries}
     return [
         Decided(
             id=entry.ref,
-            text=readable_text(entry),
+            text=screen_text_for_reader(entry),
             status=entry.status,
             confidence=entry.confidence,
             scope=entry.scope,
@@ -38,12 +38,12 @@ def decided(
             anchors=() if entry.withheld else tied.get(entry.id, ()),
             supersedes=tuple(old.ref for old in older[entry.id]),
             warnings=(
-                *notices.describe_expiry(entry),
+                *versions.describe_expiry(entry),
                 *(warning for old in older[entry.id] for warning in _what_is_lost(old, entry)),
             ),
             contradictions=tuple(
-                dispute(tx, one)
-                for one in access.contradictions(tx, actor, disputed.get(entry.id, []))
+                describe_contradiction(tx, one)
+                for one in access.filter_contradictions(tx, actor, disputed.get(entry.id, []))
             ),
             held=(held or {}).get(entry.id),
         )
@@ -59,15 +59,15 @@ def _what_is_lost(old: Entry, new: Entry) -> Iterator[str]:
         yield f"{new.ref} ends on {end}, and {old.ref} does not come back then."
 
 
-def dispute(tx: Transaction, contradiction: Contradiction) -> Dispute:
+def describe_contradiction(tx: Transaction, contradiction: Contradiction) -> Dispute:
     a, b = tx.entry(contradiction.claim_a), tx.entry(contradiction.claim_b)
-    first, second = masked(a.text), masked(b.text)
+    first, second = mask_secrets(a.text), mask_secrets(b.text)
     events = tx.events("events_of_contradictions", ids=[contradiction.id])
     closing = None if contradiction.status == "open" else events[-1]
     return Dispute(
         **contradiction._asdict(),
         resolution=closing and closing.note,
-        proposal=advice.latest_on(tx, contradiction),
+        proposal=advice.read_contradiction_advice(tx, contradiction),
         resolved_at=closing and closing.at,
         resolved_by=closing and closing.credited,
         text_a=first,
@@ -78,12 +78,14 @@ def dispute(tx: Transaction, contradiction: Contradiction) -> Dispute:
     )
 
 
-def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -> ClaimDetail:
+def describe_claim(
+    tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool
+) -> ClaimDetail:
     screen = Screen("memory_recall")
     entry, citations = screen.entry(stored, tx.citations([stored.id])[stored.id])
     everywhere = tx.contradictions("contradictions_of", ids=[entry.id])
-    contradictions = access.contradictions(tx, actor, everywhere)
-    described = [dispute(tx, one) for one in contradictions]
+    contradictions = access.filter_contradictions(tx, actor, everywhere)
+    described = [describe_contradiction(tx, one) for one in contradictions]
     events = tx.events("events_of_entries", ids=[entry.id])
     events += tx.events("events_of_contradictions", ids=[one.id for one in contradictions])
     events.sort()
@@ -128,7 +130,7 @@ def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -
         superseded_reason=tuple(
             {
                 "by": successor,
-                "reason": access.note_of(tx, actor, event),
+                "reason": access.get_visible_note(tx, actor, event),
                 "by_whom": event.credited,
                 "at": event.at,
             }
@@ -145,7 +147,7 @@ def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -
             }
             for contradiction, one in zip(contradictions, described, strict=True)
         ),
-        expired=notices.is_expired(entry),
+        expired=versions.is_expired(entry),
         key=entry.key,
         tier=entry.tier,
         recalled=tuple(
@@ -155,7 +157,7 @@ def claim(tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool) -
         at=entry.occurred_at,
         thread=entry.thread,
         metadata=entry.data or None,
-        anchors=anchor_changes.details(tx, actor, entry.id, with_diffs=with_history),
+        anchors=anchor_changes.describe_anchors(tx, actor, entry.id, with_diffs=with_history),
         safety=screen.report,
     )
 
@@ -166,7 +168,11 @@ def _predecessors(tx: Transaction, actor: Actor, entry_id: int) -> list[Entry]:
 
 def _successor(tx: Transaction, actor: Actor, entry: Entry) -> str | None:
     successor = entry.superseded_by
-    return f"claim_{successor}" if successor and access.sees_entry(tx, actor, successor) else None
+    return (
+        f"claim_{successor}"
+        if successor and access.can_see_entry_scope(tx, actor, successor)
+        else None
+    )
 
 
 def _within_reach(tx: Transaction, actor: Actor, details: dict[str, Any]) -> dict[str, Any]:
@@ -174,7 +180,7 @@ def _within_reach(tx: Transaction, actor: Actor, details: dict[str, Any]) -> dic
 
     def is_hidden(name: str, value: Any) -> bool:
         if name in ("superseded_by", "successor") and value:
-            return not access.sees_entry(tx, actor, value)
+            return not access.can_see_entry_scope(tx, actor, value)
         return name == "scope" and not actor.sees(value)
 
     return {
@@ -196,5 +202,5 @@ def _line(tx: Transaction, actor: Actor, event: Event) -> HistoryLine:
         actor=event.actor,
         action=event.action,
         details=details,
-        note=masked(note) if (note := access.note_of(tx, actor, event)) else None,
+        note=mask_secrets(note) if (note := access.get_visible_note(tx, actor, event)) else None,
     )

@@ -12,7 +12,7 @@ from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.repeats import make_fingerprint
 from brainconnect.core.model.scope import Scope, parse_scope
 from brainconnect.core.model.serialization import record
-from brainconnect.core.safety.screen import Screen, inspected, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets, run_optional_engines
 from brainconnect.core.search.terms import index_terms
 
 
@@ -30,7 +30,7 @@ class Draft:
     safety: Safety | None
 
 
-def draft(
+def make_draft(
     body: str,
     *,
     scopes: Iterable[str | Scope],
@@ -59,7 +59,7 @@ def draft(
     start, end = times.parse(valid_from, "start date"), times.parse(valid_until, "end date")
     if start and end and end <= start:
         raise InvalidRequest("The validity ends before it begins; give an end after the start.")
-    proposed_scopes = _at_most(dict.fromkeys(storable_scope(one) for one in scopes), "scopes")
+    proposed_scopes = _at_most(dict.fromkeys(parse_storable_scope(one) for one in scopes), "scopes")
     checked = {
         "text": body,
         "kind": text.parse_choice(kind, "kind", KINDS),
@@ -89,11 +89,11 @@ def draft(
             terms=index_terms(masked_text),
             heading=screen.field(heading),
             pointer=screen.field(pointer) or labels["source_ref"],
-            quarantined=screen.stopped,
+            quarantined=screen.is_unsafe,
             safety=screen.report,
         )
 
-    return scan(screen or Screen("memory_candidate", inspection=inspected(scan)))
+    return scan(screen or Screen("memory_candidate", inspection=run_optional_engines(scan)))
 
 
 def copy_as_arguments(entry: Entry, field_names: Iterable[str]) -> dict[str, Any]:
@@ -115,20 +115,20 @@ def copy_as_arguments(entry: Entry, field_names: Iterable[str]) -> dict[str, Any
     return arguments
 
 
-def reworded(entry: Entry, body: str, *, by: str, now: str, **changes: Any) -> Draft:
+def make_reworded_draft(entry: Entry, body: str, *, by: str, now: str, **changes: Any) -> Draft:
     """Return the draft of a person's new version of an entry, with the fields that it inherits."""
     inherited = copy_as_arguments(entry, INHERITED_FIELDS)
     if entry.status != "pending" and entry.valid_at(now):
         # The old wording holds until the new one is promoted, so that is when the new one starts.
         inherited["valid_from"] = None
-    return draft(body, proposed_by=by, proposed_by_type="human", **inherited | changes)
+    return make_draft(body, proposed_by=by, proposed_by_type="human", **inherited | changes)
 
 
-def storable_scope(value: str | Scope) -> str:
+def parse_storable_scope(value: str | Scope) -> str:
     scope = parse_scope(value)
     screen = Screen("memory_promotion")
     screen.field(Scope.of(scope).scope_id)
-    if screen.stopped:
+    if screen.is_unsafe:
         raise InvalidRequest("The scope's id holds a secret or an instruction; use a plain name.")
     return scope
 
@@ -138,8 +138,8 @@ def clean_tags(tags: Iterable[str]) -> tuple[str, ...]:
     return _at_most(dict.fromkeys(label for label in labels if label), "tags")
 
 
-def masked_tags(tags: Iterable[str]) -> tuple[str, ...]:
-    return tuple(masked(tag) for tag in clean_tags(tags))
+def mask_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    return tuple(mask_secrets(tag) for tag in clean_tags(tags))
 
 
 def _at_most(labels: Iterable[str], what: str) -> tuple[str, ...]:

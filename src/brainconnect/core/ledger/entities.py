@@ -15,15 +15,17 @@ from brainconnect.core.model.graph_statements import (
 from brainconnect.core.search.names import FoundName, find_names, mentions_name
 
 
-def named_in(entry: Entry) -> list[FoundName]:
+def find_entity_names(entry: Entry) -> list[FoundName]:
     """Those that its extraction declared, then those that the rules find."""
-    found = {name.casefold(): FoundName(name, is_sure=True) for name, _ in declared_in(entry)}
+    found = {
+        name.casefold(): FoundName(name, is_sure=True) for name, _ in find_declared_entities(entry)
+    }
     for name in find_names(strip_template(entry.text)):
         found.setdefault(name.text.casefold(), name)
     return list(found.values())
 
 
-def declared_in(entry: Entry) -> Iterator[tuple[str, str | None]]:
+def find_declared_entities(entry: Entry) -> Iterator[tuple[str, str | None]]:
     """Names, each with its type if it has one."""
     if said := parse_graph_statement(entry.text):
         yield from [said[:2]] if isinstance(said, ConceptStatement) else []
@@ -33,7 +35,7 @@ def declared_in(entry: Entry) -> Iterator[tuple[str, str | None]]:
             yield one["name"], kind if isinstance(kind := one.get("kind"), str) else None
 
 
-def relations_in(entry: Entry) -> Iterator[tuple[str, str, str]]:
+def find_relations(entry: Entry) -> Iterator[tuple[str, str, str]]:
     if said := parse_graph_statement(entry.text):
         yield from [said[:3]] if isinstance(said, EdgeStatement) else []
         return
@@ -43,7 +45,7 @@ def relations_in(entry: Entry) -> Iterator[tuple[str, str, str]]:
             yield src, rel, dst
 
 
-def stated_type(entry: Entry, name: str, kind: str) -> str | None:
+def find_stated_type(entry: Entry, name: str, kind: str) -> str | None:
     """The type as the text spells it, if the whole text says just that the name is of it."""
     if isinstance(parse_graph_statement(entry.text), ConceptStatement):
         return kind

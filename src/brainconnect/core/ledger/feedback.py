@@ -1,13 +1,18 @@
 """Feedback is advice. It never changes what is trusted; `stale` and `wrong` ask for a re-check."""
 
+from brainconnect.core.ledger import feedback
 from brainconnect.core.ledger.journal import Journal
+from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry, Verdict
-from brainconnect.core.model.errors import InvalidRequest
+from brainconnect.core.model.errors import Forbidden, InvalidRequest, StateConflict
+from brainconnect.core.model.event import Event
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 
 COMPLAINTS: tuple[Verdict, ...] = ("stale", "wrong")
 
 
-def record(
+def record_feedback(
     journal: Journal,
     verdict: Verdict,
     *,
@@ -28,3 +33,50 @@ def record(
             "feedback", {k: v for k, v in details.items() if v}, entry_id=entry_id, note=note
         )
     journal.tx.run("add_feedback", seq=seq, entry_id=entry_id, source_id=source_id, verdict=verdict)
+
+
+def retract(journal: Journal, entry: Entry, reason: str | None) -> None:
+    """A promoted entry is queued for a re-check. One's own proposal is no longer read back."""
+    if entry.status == "promoted":
+        note = f"Asks to archive it. {reason or ''}".strip()
+        feedback.record_feedback(journal, "stale", entry=entry, actor_type="agent", note=note)
+        return
+    require_own_proposal(journal.actor, entry)
+    if entry.withheld:
+        raise StateConflict(
+            f"{entry.ref} is in quarantine, so it is not recalled; a person decides."
+        )
+    if not find_retraction(journal.tx, entry):
+        journal.append("retracted", {}, entry_id=entry.id, note=reason)
+
+
+def retract_for_successor(journal: Journal, entry: Entry, successor: Entry) -> None:
+    """Take a proposal back for its author's next version."""
+    if entry.status == "pending" and not entry.withheld and not find_retraction(journal.tx, entry):
+        note = f"revised as {successor.ref}"
+        journal.append("retracted", {"successor": successor.id}, entry_id=entry.id, note=note)
+
+
+def find_pending_versions(tx: Transaction, author: str, fact: Entry) -> list[Entry]:
+    own = Selection(statuses=("pending",), pending_author=author, only_replacing=fact.id)
+    return tx.entries("newest_entries", own, limit=NO_LIMIT)
+
+
+def require_own_proposal(actor: Actor, entry: Entry) -> None:
+    if entry.status != "pending":
+        raise StateConflict(f"{entry.ref} is {entry.status} already, so it is not recalled.")
+    if entry.author != actor.name:
+        raise Forbidden(f"{entry.ref} is another author's proposal; promote or reject it instead.")
+
+
+def find_retraction(tx: Transaction, entry: Entry) -> Event | None:
+    """It stands until its author proposes the same text again."""
+    if entry.status != "pending":
+        return None
+    standing = None
+    for event in tx.events("events_of_entries", ids=[entry.id]):
+        if event.action == "retracted":
+            standing = event
+        elif event.action == "repeated" and standing and event.actor == standing.actor:
+            standing = None
+    return standing

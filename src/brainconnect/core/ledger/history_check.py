@@ -21,7 +21,7 @@ _BLANK = {
 }
 
 
-def history_problems(tx: Transaction) -> Iterator[str]:
+def find_history_problems(tx: Transaction) -> Iterator[str]:
     entries: dict[int, dict[str, Any]] = defaultdict(dict)
     contradictions: dict[int, str] = {}
     previous = ""

@@ -14,7 +14,7 @@ from brainconnect.core.store.base import JoinedStore
 _KEPT_DAYS = 1
 
 
-def once(
+def write_once(
     ledger: Ledger, actor: Actor, key: str, request: str, write: Callable[[Ledger], str]
 ) -> str:
     """Return the reply to this caller's request under this key, calling `write` if it has none."""

@@ -1,21 +1,26 @@
 """A write to the ledger: one transaction, one actor, one moment, and the events it appends."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.event import Event
 from brainconnect.core.model.reports import Progress
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction
 
 _PAGE = 500
+T = TypeVar("T")
+# Longer than a waiting writer's sleep, so that it finds the lock free.
+_PAUSE_SECONDS = 0.008
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,7 @@ class Ledger:
         self, actor: Actor, *, by: str | None = None, note: str | None = None
     ) -> Iterator["Journal"]:
         """Open a journal. `by` is the name to credit, and `note` the reason given."""
-        by, note = masked_label(by, "name"), masked_note(note)
+        by, note = mask_label(by, "name"), mask_note(note)
         with self.store.write() as tx:
             yield Journal(self, tx, actor, by, note)
 
@@ -54,7 +59,7 @@ class Journal:
         # While there is a subject, events belong to one decision, which `undo` takes back whole.
         self.decision: int | None = None
         self._subject: int | None = None
-        self._seq, self._hash = last_event(tx)
+        self._seq, self._hash = read_chain_head(tx)
 
     @property
     def next_seq(self) -> int:
@@ -108,18 +113,45 @@ class Journal:
             self.tx.run("add_note", seq=event.seq, note=event.note)
 
 
-def last_event(tx: Transaction) -> tuple[int, str]:
+def read_chain_head(tx: Transaction) -> tuple[int, str]:
     """Its number and its hash, which are 0 and empty if nothing has happened."""
     [(seq, head)] = tx.rows("last_event") or [(0, "")]
     return seq, head
 
 
-def masked_label(value: str | None, what: str) -> str | None:
+def mask_label(value: str | None, what: str) -> str | None:
     label = text.parse_label(value, what)
-    return label and masked(label)
+    return label and mask_secrets(label)
 
 
-def masked_note(value: str | None) -> str | None:
+def mask_note(value: str | None) -> str | None:
     return (
-        None if value is None else masked(text.clean_text(value, "note", limits.NOTE_BYTES)) or None
+        None
+        if value is None
+        else mask_secrets(text.clean_text(value, "note", limits.NOTE_BYTES)) or None
     )
+
+
+def write_in_short_transactions(
+    begin: Callable[[], AbstractContextManager[Journal]],
+    items: Iterable[T],
+    write: Callable[[Journal, T], object],
+    *,
+    seconds: float,
+) -> Iterator[int]:
+    """Call `write` for each item, and commit about every `seconds`.
+
+    After each commit it yields how many items are saved so far. Nothing is written unless the
+    caller iterates.
+    """
+    waiting = deque(items)
+    total = len(waiting)
+    while waiting:
+        with begin() as journal:
+            deadline = time.monotonic() + seconds
+            write(journal, waiting.popleft())
+            while waiting and time.monotonic() < deadline:
+                write(journal, waiting.popleft())
+        yield total - len(waiting)
+        if waiting:
+            time.sleep(_PAUSE_SECONDS)

@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Collection, Container, Sequence
 from typing import Any, Literal, NamedTuple
 
-from brainconnect.core.ledger import conflicts, retract, sources
+from brainconnect.core.ledger import conflicts, feedback, sources
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, Entry
@@ -23,7 +23,7 @@ _STANDING = ("promoted", "superseded", "pending", "rejected", "erased")
 _QUEUE_FULL_SECONDS = 600
 
 
-class Evidence(NamedTuple):
+class SourceToCite(NamedTuple):
     """A source for a proposal to cite."""
 
     # A source's id, or a function that records the source and returns its id. The function is
@@ -41,13 +41,13 @@ class Submitted(NamedTuple):
     # The id of each source in the evidence, unless it was a repeat that cites nothing.
     source_ids: list[int]
     # The promoted entries that are closest to a new one, each with how it compares.
-    nearby: list[conflicts.Nearby]
+    nearby: list[conflicts.NearbyEntry]
 
 
 def submit(
     journal: Journal,
     draft: Draft,
-    evidence: Sequence[Evidence],
+    evidence: Sequence[SourceToCite],
     *,
     cite_repeats: Literal["never", "unless_rejected", "always"] = "never",
     replaces: int | None = None,
@@ -78,7 +78,7 @@ def submit(
     if is_new or cites_repeat:
         source_ids = [cite(journal, entry, draft, one) for one in evidence]
 
-    nearby = conflicts.note_challenges(journal, entry) if is_new else []
+    nearby = conflicts.record_challenges(journal, entry) if is_new else []
     return Submitted(entry, is_new, source_ids, nearby)
 
 
@@ -121,14 +121,14 @@ def propose(
         journal.ledger.store.index.put_terms(tx, [(entry.id, draft.terms)])
         journal.ledger.searcher.update_clues(tx, None, entry)
         tx.run("queue_for_embedding", id=entry.id)
-        details = opening_details(entry, "quarantined") | {
+        details = make_opening_details(entry, "quarantined") | {
             "digest": hash_entry_text(salt, entry.text)
         }
         journal.append("proposed", details, entry_id=entry.id)
     return entry, True
 
 
-def opening_details(entry: Entry, *also: str) -> dict[str, Any]:
+def make_opening_details(entry: Entry, *also: str) -> dict[str, Any]:
     """What an entry's first event says of it. `also` names further fields of its state."""
     state = ("status", "scope", "confidence", "valid_from", "valid_until", *also)
     after = {name: value for name in state if (value := getattr(entry, name))}
@@ -136,7 +136,7 @@ def opening_details(entry: Entry, *also: str) -> dict[str, Any]:
 
 
 def cite(
-    journal: Journal, entry: Entry, draft: Draft, evidence: Evidence, *, reviewed: bool = False
+    journal: Journal, entry: Entry, draft: Draft, evidence: SourceToCite, *, reviewed: bool = False
 ) -> int:
     """Link an entry to a source, with the draft's heading and pointer. Return the source's id."""
     source_id = evidence.source() if callable(evidence.source) else evidence.source
@@ -155,10 +155,10 @@ def cite(
     return source_id
 
 
-def own_words_evidence(journal: Journal, draft: Draft, origin: str) -> Evidence:
+def own_words_source(journal: Journal, draft: Draft, origin: str) -> SourceToCite:
     """Return the evidence for a draft that was simply stated, and so is its own source."""
     text = draft.fields["text"]
-    return Evidence(lambda: sources.record_own_words(journal, origin, text), "asserted")
+    return SourceToCite(lambda: sources.record_own_words(journal, origin, text), "asserted")
 
 
 def _refuse_flood(journal: Journal, most: int) -> None:
@@ -191,7 +191,7 @@ def _repeated(
             old
             for old in repeats
             if old.status != "pending"
-            or (old.author == new.author and not retract.retraction(journal.tx, old))
+            or (old.author == new.author and not feedback.find_retraction(journal.tx, old))
         ]
     return min(repeats, key=lambda old: _STANDING.index(old.status), default=None)
 

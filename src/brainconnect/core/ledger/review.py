@@ -25,7 +25,7 @@ from brainconnect.core.model.errors import (
     StateConflict,
 )
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.safety.screen import Screen, inspected
+from brainconnect.core.safety.screen import Screen, run_optional_engines
 from brainconnect.core.store.transaction import Transaction
 
 ARCHIVABLE: tuple[Status, ...] = ("pending", "promoted", "superseded")
@@ -48,18 +48,18 @@ def promote(
     """Make a pending entry trusted. A refusal that a batch may skip comes before any change."""
     _require_status(entry, "promoted", "pending")
     undecided = scope is None and len(entry.proposed_scopes) > 1
-    if undecided and not versions.last_standing(journal.tx, entry, "rescoped"):
+    if undecided and not versions.find_last_event(journal.tx, entry, "rescoped"):
         raise InvalidRequest(
             f"{entry.ref} proposes several scopes "
             f"({', '.join(filter(journal.actor.sees, entry.proposed_scopes))}); "
             "choose one with --scope, or rescope it first."
         )
     placed = replace(entry, scope=scope or entry.scope)
-    older = {old.id: old for old in (*supersedes, *versions.replaced_by(journal.tx, placed))}
-    access.require_change(journal.actor, replace(placed, status="promoted"), *older.values())
+    older = {old.id: old for old in (*supersedes, *versions.find_replaced(journal.tx, placed))}
+    access.require_may_change(journal.actor, replace(placed, status="promoted"), *older.values())
     if not (keep_both or entry.retired or journal.actor.may_change(GLOBAL)):
-        for fact in conflicts.unjudged(journal, placed):
-            access.require_standing_to_dispute(journal.actor, fact)
+        for fact in conflicts.find_unjudged_conflicts(journal, placed):
+            access.require_may_dispute(journal.actor, fact)
     for old in older.values():
         _require_replaceable(journal, old, entry)
     is_plain = KINDS[entry.kind].statement and not (entry.key or entry.retired)
@@ -68,7 +68,7 @@ def promote(
     entry = _clear_safety(journal, entry, override_reason)
     start = entry.valid_from or (journal.now if older else None)
     for old in older.values():
-        end(journal, old, at=start, successor=entry)
+        end_validity(journal, old, at=start, successor=entry)
     entry = state.change(
         journal,
         entry,
@@ -121,7 +121,9 @@ def try_decision(
         return refusal
 
 
-def inspect_ahead(ledger: Ledger, actor: Actor, ids: Callable[[Transaction], list[int]]) -> None:
+def scan_before_promotion(
+    ledger: Ledger, actor: Actor, ids: Callable[[Transaction], list[int]]
+) -> None:
     """Run the optional engines over entries about to be promoted, together and with no lock held.
 
     The operation remembers the results, so `promote` then scans only what has changed since.
@@ -135,7 +137,7 @@ def inspect_ahead(ledger: Ledger, actor: Actor, ids: Callable[[Transaction], lis
             if entry.status == "pending" and actor.sees(entry.scope):
                 screen.entry(entry, citations[entry.id])
 
-    inspected(rehearse)
+    run_optional_engines(rehearse)
 
 
 def supersede(journal: Journal, old: Entry, new: Entry) -> Entry:
@@ -145,14 +147,14 @@ def supersede(journal: Journal, old: Entry, new: Entry) -> Entry:
     _require_replaceable(journal, old, new)
     if not versions.is_current(new):
         raise StateConflict(f"{new.ref} is not current, so it cannot take over from {old.ref}.")
-    end(journal, old, at=new.valid_from, successor=new)
+    end_validity(journal, old, at=new.valid_from, successor=new)
     # Without a start, it would also answer for the time when the old one held.
     if new.valid_from is None:
         return state.change(journal, new, "took_over", valid_from=journal.now)
     return new
 
 
-def end(journal: Journal, old: Entry, *, at: str | None, successor: Entry | None) -> Entry:
+def end_validity(journal: Journal, old: Entry, *, at: str | None, successor: Entry | None) -> Entry:
     """End a promoted entry's validity. Until a future end comes, it stays promoted and trusted."""
     moment = at or journal.now
     if old.valid_until is not None:
@@ -183,7 +185,7 @@ def archive(journal: Journal, entry: Entry) -> Entry:
 def release_predecessors(journal: Journal, leaving: Entry) -> None:
     """A fact that was to give way to this one on a future date now simply goes on."""
     for old in journal.tx.entries("predecessors", id=leaving.id):
-        handover = versions.last_standing(journal.tx, old, "superseded")
+        handover = versions.find_last_event(journal.tx, old, "superseded")
         if (
             old.status == "promoted"
             and handover
@@ -218,7 +220,7 @@ def rescope(journal: Journal, entry: Entry, scope: str) -> Entry:
     if entry.status == "promoted":
         conflicts.open_contradictions(journal, entry)
     else:
-        conflicts.note_challenges(journal, entry)
+        conflicts.record_challenges(journal, entry)
     return entry
 
 
@@ -226,7 +228,7 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
     """Reword an entry as its successor, which is pending or promoted as the original was."""
     _require_status(entry, "edited", "pending", "promoted")
     pending = entry.status == "pending"
-    draft = drafts.reworded(entry, text, by=journal.by, now=journal.now)
+    draft = drafts.make_reworded_draft(entry, text, by=journal.by, now=journal.now)
     if draft.fields["text"] == entry.text:
         raise InvalidRequest(f"That is the text that {entry.ref} already has; change something.")
     successor, is_new = propose(
@@ -246,7 +248,7 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
         original_id=entry.id,
         with_unreviewed=int(pending),
     )
-    anchors.inherit(journal.tx, entry, successor)
+    anchors.inherit_anchors(journal.tx, entry, successor)
     journal.append("edited", {"successor": successor.id}, entry_id=entry.id, note=journal.note)
     if not pending:
         for earlier in journal.tx.contradictions("contradictions_of", ids=[entry.id]):
@@ -256,14 +258,14 @@ def edit(journal: Journal, entry: Entry, text: str) -> Entry:
         return promote(journal, successor, confidence=entry.confidence, supersedes=[entry])
     # Rejected, not archived, so that the agent's wording is remembered if it comes again.
     _rejected(journal, entry, f"reworded as {successor.ref}")
-    conflicts.note_challenges(journal, successor)
+    conflicts.record_challenges(journal, successor)
     return successor
 
 
 def resolve(
     journal: Journal, contradiction: Contradiction, *, keep: int | None, keep_both: bool
 ) -> Contradiction:
-    access.require_say(journal.tx, journal.actor, contradiction)
+    access.require_may_resolve(journal.tx, journal.actor, contradiction)
     if contradiction.status != "open":
         raise StateConflict(
             f"Contradiction {contradiction.id} is already {contradiction.status}; "
@@ -282,7 +284,7 @@ def resolve(
     winner, loser = journal.tx.entry(keep), journal.tx.entry(contradiction.other(keep))
     if loser.valid_from and winner.valid_from and loser.valid_from < winner.valid_from:
         # Whichever was recorded first, the loser held until the winner began.
-        end(journal, loser, at=winner.valid_from, successor=winner)
+        end_validity(journal, loser, at=winner.valid_from, successor=winner)
     elif keep == contradiction.claim_b:
         supersede(journal, loser, winner)
     else:
@@ -321,7 +323,7 @@ def _signed(journal: Journal) -> dict[str, Any]:
 
 
 def _refuse_repeat(journal: Journal, moved: Entry, replaced: Container[int]) -> None:
-    for twin in versions.worded_alike(journal.tx, moved.text):
+    for twin in versions.find_same_text(journal.tx, moved.text):
         in_the_way = (
             versions.is_current(twin) and twin.scope == moved.scope and twin.overlaps(moved)
         )
@@ -349,7 +351,7 @@ def _require_replaceable(journal: Journal, old: Entry, new: Entry) -> None:
         raise InvalidRequest(f"{old.ref} cannot supersede itself; name two different entries.")
     _require_status(old, "superseded", "promoted")
     if old.superseded_by is not None:
-        access.require_sight(journal.actor, journal.tx.entry(old.superseded_by))
+        access.require_visible_scope(journal.actor, journal.tx.entry(old.superseded_by))
         raise StateConflict(
             f"{old.ref} already gives way to claim_{old.superseded_by}; supersede that one."
         )
@@ -362,7 +364,7 @@ def _require_replaceable(journal: Journal, old: Entry, new: Entry) -> None:
 
 def _why_blocked(entry: Entry, screen: Screen) -> str:
     override = f"`brainconnect promote {entry.id} --safety-override --override-reason WHY`"
-    if not (causes := screen.stopped_by):
+    if not (causes := screen.blocking_findings):
         return (
             f"{entry.ref} is quarantined (it was unsafe at capture, or could not be scanned); "
             f"reject it, or run {override}."
@@ -379,10 +381,10 @@ def _why_blocked(entry: Entry, screen: Screen) -> str:
 
 def _clear_safety(journal: Journal, entry: Entry, override_reason: str | None) -> Entry:
     citations = journal.tx.citations([entry.id])[entry.id]
-    inspection = inspected(lambda screen: screen.entry(entry, citations))
+    inspection = run_optional_engines(lambda screen: screen.entry(entry, citations))
     screen = Screen("memory_promotion", inspection=inspection)
     screen.entry(entry, citations)
-    blocked = screen.holds_back(entry)
+    blocked = screen.withholds(entry)
     if override_reason is None:
         if blocked:
             raise SafetyRefused(_why_blocked(entry, screen), screen.report)

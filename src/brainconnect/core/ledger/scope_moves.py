@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from brainconnect.core.ledger import access, conflicts, review, state, versions
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.sources import GIVEN
+from brainconnect.core.ledger.sources import GIVEN_PREFIX
 from brainconnect.core.model.entry import KINDS, Entry
 from brainconnect.core.model.errors import Forbidden
 from brainconnect.core.model.event import Event
@@ -24,14 +24,14 @@ _LISTED_TABLES = ("documents", "skills", "anchors")
 _DERIVED_TABLES = ("code_maps", "code_files", "code_vectors", "code_bookmarks", "writeups")
 
 
-def move(journal: Journal, old: str, new: str) -> ScopeMoved:
+def move_scope(journal: Journal, old: str, new: str) -> ScopeMoved:
     """Move a scope as one decision, and settle what then meets a rival in the new scope."""
     tx = journal.tx
     meets_others = bool(tx.rows("ids_in_scope", scope=new)) or not _are_alike(old, new)
     moved = superseded = contradictions = 0
     for entry in _entries_in(tx, old):
         # In a personal scope, other people's conversations would become the mover's to read.
-        if is_personal(new) and not access.is_within(journal.actor, entry):
+        if is_personal(new) and not access.can_access(journal.actor, entry):
             raise Forbidden(f"{old} holds other people's conversations; ask an admin to move it.")
         with journal.deciding(entry.id):
             if meets_others:
@@ -42,8 +42,8 @@ def move(journal: Journal, old: str, new: str) -> ScopeMoved:
                 opened = conflicts.open_contradictions(journal, entry)
                 contradictions += sum(one.status == "open" for one in opened)
             elif meets_others and entry.status == "pending":
-                conflicts.note_challenges(journal, entry)
-        moved += access.is_within(journal.actor, entry)
+                conflicts.record_challenges(journal, entry)
+        moved += access.can_access(journal.actor, entry)
     with journal.deciding(_NO_ENTRY):
         listed = _move_attachments(journal, old, new)
     return ScopeMoved(
@@ -58,14 +58,14 @@ def move(journal: Journal, old: str, new: str) -> ScopeMoved:
     )
 
 
-def rename(journal: Journal, old: str, new: str) -> None:
+def rename_scope(journal: Journal, old: str, new: str) -> None:
     """Give a repository's scope its new name, which must be unused. This is no decision."""
     for entry in _entries_in(journal.tx, old):
         state.follow_rename(journal, entry, new)
     _move_attachments(journal, old, new)
 
 
-def revert(journal: Journal, event: Event) -> None:
+def revert_scope_move(journal: Journal, event: Event) -> None:
     """Take back what a move did beyond its entries. Call it once those are back."""
     details = event.details
     old, new = details["new"], details["old"]
@@ -73,14 +73,14 @@ def revert(journal: Journal, event: Event) -> None:
     journal.append("undone", {"old": old, "new": new}, undoes=event.seq)
 
 
-def files_under(tx: Transaction, scope: str, prefix: str) -> list[str]:
+def list_imported_files(tx: Transaction, scope: str, prefix: str) -> list[str]:
     """The locations that start with `prefix`, of the files that were imported into a scope."""
     return [location for (location,) in tx.rows("files_imported_under", scope=scope, prefix=prefix)]
 
 
 def relocate_files(tx: Transaction, scope: str, old_prefix: str, new_prefix: str) -> None:
     """Follow imported files to a new place, so that the next import knows them again."""
-    for old in files_under(tx, scope, old_prefix):
+    for old in list_imported_files(tx, scope, old_prefix):
         new = new_prefix + old.removeprefix(old_prefix)
         tx.run("relocate_imports", scope=scope, old=old, new=new)
         tx.run("relocate_sources", old=old, new=new)
@@ -115,7 +115,7 @@ def _retire_twin(journal: Journal, entry: Entry, new: str) -> bool:
 def _same_text(tx: Transaction, entry: Entry, scope: str) -> Entry | None:
     if not KINDS[entry.kind].statement:
         return None
-    for other in versions.worded_alike(tx, entry.text):
+    for other in versions.find_same_text(tx, entry.text):
         is_alike = (other.key, other.valid_until) == (entry.key, entry.valid_until)
         if other.scope == scope and is_alike and versions.is_current(other):
             return other
@@ -145,7 +145,7 @@ def _move_rows(
         tx.run(f"move_{table}", old=old, new=new, ids=list(listed[table]))
     tx.run("move_imports", old=old, new=new)
     # Through a server, a file is known by its repository and its place there.
-    relocate_files(tx, new, f"{GIVEN}{old}:", f"{GIVEN}{new}:")
+    relocate_files(tx, new, f"{GIVEN_PREFIX}{old}:", f"{GIVEN_PREFIX}{new}:")
     _update_skill_bases(tx, old, new)
     if not with_derived or tx.value("has_derived_rows", scope=new):
         return False

@@ -42,7 +42,7 @@ def _apply(
     undoes: int | None,
 ) -> Entry:
     changed = replace(entry, **fields)
-    access.require_change(journal.actor, entry, changed)
+    access.require_may_change(journal.actor, entry, changed)
     _keep_keys_unique(journal, changed)
     journal.tx.set_state(entry, changed)
     journal.ledger.searcher.update_clues(journal.tx, entry, changed)
@@ -74,8 +74,8 @@ def add_contradiction(
     if status == "open" and _is_personal_exception(journal.actor, first, second):
         status = "false_positive"
     if status == "open":
-        access.require_standing_to_dispute(journal.actor, first)
-        access.require_standing_to_dispute(journal.actor, second)
+        access.require_may_dispute(journal.actor, first)
+        access.require_may_dispute(journal.actor, second)
     added = Contradiction(journal.tx.value("next_contradiction_id"), first.id, second.id, status)
     journal.tx.run("add_contradiction", **added._asdict())
     _log(journal, added, "withdrawn", None if status == "open" else journal.note, None)

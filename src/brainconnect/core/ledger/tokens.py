@@ -24,12 +24,12 @@ _NAME = re.compile(r"[^\W_][\w.@-]{0,63}")
 _GUARDED = "guarded"
 
 
-def digest(secret: str) -> str:
+def hash_token(secret: str) -> str:
     # A token has 256 random bits, so there is nothing for a slow hash to protect.
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 
-def checked_name(value: str, what: str = "token") -> str:
+def check_name(value: str, what: str = "token") -> str:
     name = parse_label(value, f"{what}'s name") or ""
     if not _NAME.fullmatch(name) or name.startswith(_PREFIX):
         raise InvalidRequest(
@@ -39,7 +39,7 @@ def checked_name(value: str, what: str = "token") -> str:
     return name
 
 
-def create(journal: Journal, holder: Actor, expires_at: str | None) -> Token:
+def create_token(journal: Journal, holder: Actor, expires_at: str | None) -> Token:
     name = holder.name
     if name in (ANONYMOUS, *LAUNCH_NAMES.values()):
         raise InvalidRequest(f"The server uses the name {name} itself; choose another.")
@@ -48,17 +48,17 @@ def create(journal: Journal, holder: Actor, expires_at: str | None) -> Token:
             "An admin can make a token for any scope, so its own takes no scopes; "
             "leave them out, or use the reviewer role."
         )
-    for other in listed(journal.tx):
+    for other in list_tokens(journal.tx):
         if other.name.casefold() == name.casefold() and other.status == "active":
             raise StateConflict(
                 f"There is already a token named {other.name}; "
                 f"`brainconnect token rotate {other.name}` gives it a new secret."
             )
-    guard(journal.tx)
+    forbid_anonymous(journal.tx)
     return _issue(journal, "token_created", holder, expires_at)
 
 
-def rotate(
+def rotate_token(
     journal: Journal,
     name: str,
     expires_at: str | None,
@@ -78,13 +78,13 @@ def rotate(
     return _issue(journal, "token_rotated", holder, old.expires_at if keep_expiry else expires_at)
 
 
-def revoke(journal: Journal, name: str) -> Token:
+def revoke_token(journal: Journal, name: str) -> Token:
     if journal.tx.run("revoke_token", name=name, now=journal.now):
         journal.append("token_revoked", {"name": name})
     return _named(journal.tx, name)
 
 
-def listed(tx: Transaction, name: str | None = None) -> list[Token]:
+def list_tokens(tx: Transaction, name: str | None = None) -> list[Token]:
     rows = tx.rows("list_tokens", name=name, vias=["http", "mcp-http", "nats", "ui", "viewer"])
     return [
         Token(
@@ -104,7 +104,7 @@ def listed(tx: Transaction, name: str | None = None) -> list[Token]:
     ]
 
 
-def holder(tx: Transaction, token_hash: str) -> Actor | None:
+def find_holder(tx: Transaction, token_hash: str) -> Actor | None:
     """Whose token this is. It is read on every call, so that revoking works at once."""
     rows = tx.rows("token_by_hash", hash=token_hash)
     for name, role, scopes, toolset, person, expires_at, revoked_at, siblings in rows:
@@ -118,12 +118,12 @@ def holder(tx: Transaction, token_hash: str) -> Actor | None:
     return None
 
 
-def guard(tx: Transaction) -> None:
+def forbid_anonymous(tx: Transaction) -> None:
     """From now on this ledger has no anonymous callers, whatever becomes of its tokens."""
     tx.run("set_meta", name=_GUARDED, value="yes")
 
 
-def is_guarded(tx: Transaction) -> bool:
+def is_anonymous_forbidden(tx: Transaction) -> bool:
     return tx.value("get_meta", name=_GUARDED) is not None
 
 
@@ -135,7 +135,7 @@ def _issue(journal: Journal, action: str, holder: Actor, expires_at: str | None)
     journal.tx.run(
         "put_token",
         name=name,
-        hash=digest(secret),
+        hash=hash_token(secret),
         role=role,
         scopes=json.dumps(scopes),
         toolset=holder.toolset,
@@ -155,14 +155,14 @@ def _person_named(tx: Transaction, given: str, token_name: str) -> str | None:
         raise InvalidRequest(f"{given} is not a person; give the name of someone's own token.")
     if given.casefold() == token_name.casefold():
         return None
-    for token in listed(tx):
+    for token in list_tokens(tx):
         if token.name.casefold() == given.casefold() and token.status == "active":
             return token.person or token.name
     return given
 
 
 def _named(tx: Transaction, name: str) -> Token:
-    for token in listed(tx, name):
+    for token in list_tokens(tx, name):
         return token
     if name in LAUNCH_NAMES.values():
         raise NotFound(f"{name} is a token given to `serve`; start that again without it.")

@@ -25,7 +25,7 @@ def undo(journal: Journal, entry_id: int | None, decision: int | None) -> list[E
             _withdraw_successor(journal, event)
     for event in events:
         if event.action == scope_moves.ACTION:
-            scope_moves.revert(journal, event)
+            scope_moves.revert_scope_move(journal, event)
     for event in of_contradictions:
         if event.details["before"]["status"] != "withdrawn":
             _revert_contradiction(journal, event)
@@ -41,7 +41,7 @@ def undo(journal: Journal, entry_id: int | None, decision: int | None) -> list[E
     return [
         entry
         for entry in entries
-        if entry.status != "erased" and access.is_within(journal.actor, entry)
+        if entry.status != "erased" and access.can_access(journal.actor, entry)
     ]
 
 
@@ -77,7 +77,9 @@ def _revert_entry(journal: Journal, event: Event) -> None:
     before = {} if entry.status == "erased" else details.get("before", {})
     if any(to_json(getattr(entry, name)) != details["after"][name] for name in before):
         raise _changed_since(journal, entry)
-    if event.action in anchor_review.ACTIONS and not anchor_review.revert(journal.tx, event):
+    if event.action in anchor_review.ACTIONS and not anchor_review.revert_anchor_event(
+        journal.tx, event
+    ):
         raise _changed_since(journal, entry)
     if "tags" in before:
         before["tags"] = tuple(before["tags"])
@@ -101,7 +103,7 @@ def _revert_contradiction(journal: Journal, event: Event) -> None:
     [contradiction] = journal.tx.contradictions("contradiction_by_id", id=event.contradiction_id)
     # One's own promotion may have opened or closed a contradiction that is out of sight.
     if event.actor != journal.actor.name:
-        access.require_say(journal.tx, journal.actor, contradiction)
+        access.require_may_resolve(journal.tx, journal.actor, contradiction)
     status = event.details["before"]["status"]
     sides = journal.tx.entry(contradiction.claim_a), journal.tx.entry(contradiction.claim_b)
     if status == "open" and (
@@ -110,7 +112,7 @@ def _revert_contradiction(journal: Journal, event: Event) -> None:
         status = contradiction.status
     if status == "open":
         for side in sides:
-            access.require_standing_to_dispute(journal.actor, side)
+            access.require_may_dispute(journal.actor, side)
     state.change_contradiction(journal, contradiction, status, undoes=event.seq)
 
 
@@ -125,7 +127,7 @@ def _settle(journal: Journal, entry: Entry) -> None:
 
 
 def _changed_since(journal: Journal, entry: Entry) -> StateConflict:
-    access.require_sight(journal.actor, entry)
+    access.require_visible_scope(journal.actor, entry)
     return StateConflict(
         f"A later decision about {entry.ref} builds on this one; "
         f"run `brainconnect undo {entry.id}` first."

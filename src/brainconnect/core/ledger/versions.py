@@ -1,6 +1,7 @@
 """How the versions of one fact hang together."""
 
-from brainconnect.core.ledger import retract
+from brainconnect.core.ledger import feedback
+from brainconnect.core.model import times
 from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
 from brainconnect.core.model.event import Event, drop_undone
 from brainconnect.core.model.repeats import is_repeat, make_fingerprint
@@ -11,7 +12,7 @@ def is_current(entry: Entry) -> bool:
     return entry.status == "promoted" and entry.superseded_by is None
 
 
-def replaced_by(tx: Transaction, proposal: Entry) -> list[Entry]:
+def find_replaced(tx: Transaction, proposal: Entry) -> list[Entry]:
     """What a proposal takes over from without being told: its earlier version, its key's holder.
 
     If the earlier version has given way meanwhile, it is the one that took its place.
@@ -32,27 +33,30 @@ def replaced_by(tx: Transaction, proposal: Entry) -> list[Entry]:
 
 def _gave_way_since(tx: Transaction, earlier: Entry, proposal: Entry) -> bool:
     """An edit of a version that was outdated already is its successor's rival, not its heir."""
-    ended, made = last_standing(tx, earlier, "superseded"), last_standing(tx, proposal, "proposed")
+    ended, made = (
+        find_last_event(tx, earlier, "superseded"),
+        find_last_event(tx, proposal, "proposed"),
+    )
     return ended is not None and made is not None and ended.seq > made.seq
 
 
-def last_standing(tx: Transaction, entry: Entry, action: str) -> Event | None:
+def find_last_event(tx: Transaction, entry: Entry, action: str) -> Event | None:
     """The entry's latest event of one kind that has not been undone."""
     events = drop_undone(tx.events("events_of_entries", ids=[entry.id]))
     return next((event for event in reversed(events) if event.action == action), None)
 
 
-def edited_into(tx: Transaction, entry: Entry) -> int | None:
-    edit = last_standing(tx, entry, "edited")
+def find_edit_successor_id(tx: Transaction, entry: Entry) -> int | None:
+    edit = find_last_event(tx, entry, "edited")
     return int(edit.details["successor"]) if edit else None
 
 
-def live(tx: Transaction, entry: Entry) -> Entry | None:
+def find_live_version(tx: Transaction, entry: Entry) -> Entry | None:
     """The pending or current version: the entry, a later one, or one it failed to replace."""
     seen = set()
     while entry.status != "pending" and not is_current(entry):
         seen.add(entry.id)
-        ways = (entry.superseded_by, edited_into(tx, entry), entry.replaces)
+        ways = (entry.superseded_by, find_edit_successor_id(tx, entry), entry.replaces)
         following = next((way for way in ways if way and way not in seen), None)
         if following is None:
             return None
@@ -60,23 +64,23 @@ def live(tx: Transaction, entry: Entry) -> Entry | None:
     return entry
 
 
-def latest(tx: Transaction, entry: Entry) -> Entry:
+def find_latest_version(tx: Transaction, entry: Entry) -> Entry:
     """The entry, or what has taken its place: by a promotion, a rewording or its author's wish."""
     seen = {entry.id}
     while True:
         if entry.status == "superseded":
             following = entry.superseded_by
-        elif retraction := retract.retraction(tx, entry):
+        elif retraction := feedback.find_retraction(tx, entry):
             following = retraction.details.get("successor")
         else:
-            following = edited_into(tx, entry) if entry.status == "rejected" else None
+            following = find_edit_successor_id(tx, entry) if entry.status == "rejected" else None
         if following is None or following in seen:
             return entry
         seen.add(following)
         entry = tx.entry(following)
 
 
-def family(tx: Transaction, entry: Entry) -> list[Entry]:
+def find_other_versions(tx: Transaction, entry: Entry) -> list[Entry]:
     """Every other version, earlier or later."""
     edits = [{event.entry_id, event.details["successor"]} for event in tx.events("edits")]
     found, frontier = {entry.id: entry}, [entry]
@@ -94,7 +98,7 @@ def family(tx: Transaction, entry: Entry) -> list[Entry]:
     return [one for one in found.values() if one.id != entry.id]
 
 
-def worded_alike(tx: Transaction, text: str) -> list[Entry]:
+def find_same_text(tx: Transaction, text: str) -> list[Entry]:
     """The statements that have this text, in any scope and status."""
     candidates = tx.entries(
         "entries_by_fingerprint",
@@ -103,3 +107,16 @@ def worded_alike(tx: Transaction, text: str) -> list[Entry]:
         external_id=None,
     )
     return [entry for entry in candidates if is_repeat(entry.text, text)]
+
+
+def is_expired(entry: Entry) -> bool:
+    """Return whether a pending or promoted entry's validity has ended."""
+    return entry.status in ("pending", "promoted") and entry.ended_by(times.now())
+
+
+def describe_expiry(entry: Entry) -> list[str]:
+    """Return a sentence that calls the entry expired, or none if it is not."""
+    if not (entry.valid_until and is_expired(entry)):
+        return []
+    end = times.format_moment(entry.valid_until)
+    return [f"{entry.ref} has expired (valid until {end}), so recall leaves it out."]

@@ -1,6 +1,7 @@
 """What a safety scan reports. None of it ever holds the matched text."""
 
-from typing import Literal
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
 
 from brainconnect.core.model.serialization import optional, record
 
@@ -47,3 +48,12 @@ class Safety:
     redacted: bool
     findings: tuple[Finding, ...]
     engines: tuple[EngineRun, ...]
+
+
+class Inspection(NamedTuple):
+    """What the optional engines made of some texts."""
+
+    found: Mapping[str, tuple[Finding, ...]]
+    # One for each engine that could not run. They count against every text.
+    failures: tuple[Finding, ...]
+    runs: tuple[EngineRun, ...]

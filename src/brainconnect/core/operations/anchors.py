@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from brainconnect.core.ledger import access, anchor_changes, anchor_search, anchors
-from brainconnect.core.ledger.recall import EVERYTHING, selection_for
+from brainconnect.core.ledger.recall import SEARCH_PROFILE, make_selection
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.anchors import Anchor, Anchored, Sighting
 from brainconnect.core.model.errors import Busy, InvalidRequest, NotFound
@@ -39,19 +39,21 @@ def anchors_of(
     require_count(len(words) or 1, "number of clues", limits.ANCHOR_CLUES)
     with session.ledger.store.read() as tx:
         if words:
-            selection = selection_for(session.actor, scopes_to_read(session, scopes), EVERYTHING)
+            selection = make_selection(
+                session.actor, scopes_to_read(session, scopes), SEARCH_PROFILE
+            )
             rows = tx.rows(
                 "entries_with_clues",
                 selection,
                 clues=[text.clean_text(word, "clue", limits.LABEL_BYTES) for word in words],
-                repositories=anchor_search.repositories(
+                repositories=anchor_search.list_searched_repositories(
                     session.actor, selection, session.default_scope
                 ),
                 limit=_MOST_MOVED,
             )
             ids += (row[0] for row in rows)
         held = _readable_anchors(session, tx, ids)
-        return anchor_changes.with_own_sightings(tx, session.actor, checkout, held)
+        return anchor_changes.add_own_sightings(tx, session.actor, checkout, held)
 
 
 @operation("propose", "upkeep")
@@ -68,29 +70,33 @@ def report_sightings(session: Session, sightings: Many[Sighting], *, checkout: s
         held = {one.id: one for one in _readable_anchors(session, tx, [row[0] for row in rows])}
         for one in given:
             if one.anchor_id in held:
-                anchor_changes.record(tx, session.actor, checkout, held[one.anchor_id], one)
+                anchor_changes.record_sighting(
+                    tx, session.actor, checkout, held[one.anchor_id], one
+                )
         return True
     return False
 
 
 def _readable_anchors(session: Session, tx: Transaction, ids: list[int]) -> list[Anchored]:
     readable = []
-    for number, held in anchors.of(tx, ids, session.actor).items():
+    for number, held in anchors.read_anchors(tx, ids, session.actor).items():
         with suppress(NotFound):
-            if not access.entry(tx, session.actor, number).withheld or session.actor.may("review"):
+            if not access.get_entry(tx, session.actor, number).withheld or session.actor.may(
+                "review"
+            ):
                 readable += held
     return readable
 
 
 def screen_anchor_records(given: list[Any]) -> list[Anchor]:
     """Return anchors that a client has made, with their secrets masked. A path is refused."""
-    anchors.require_few(len(given))
+    anchors.require_within_limit(len(given))
     if not all(isinstance(one, Anchor) for one in given):
         raise InvalidRequest(
             "A server has no checkout to anchor to, so nothing was stored; leave the anchor "
             "out, or use the brainconnect command or its stdio MCP server in the repository."
         )
-    return anchors.screened(given) if given else []
+    return anchors.screen_anchors(given) if given else []
 
 
 def normalise_path(path: str) -> str:
@@ -100,7 +106,7 @@ def normalise_path(path: str) -> str:
 
 
 def screen_sightings(sightings: list[Sighting]) -> list[Sighting]:
-    found = iter(anchors.screened([one.found for one in sightings if one.found]))
+    found = iter(anchors.screen_anchors([one.found for one in sightings if one.found]))
     return [replace(one, found=one.found and next(found)) for one in sightings]
 
 

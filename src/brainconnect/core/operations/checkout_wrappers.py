@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from brainconnect.core.ledger.answer import numbered
+from brainconnect.core.ledger.answer import format_excerpts
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.anchors import Anchor, Anchored, Sighting
 from brainconnect.core.model.entry import Entry
@@ -54,7 +54,7 @@ def mark_stale_citations(session: Session, arguments: Arguments, call_next: Call
     citations = _add_stale_marks(session, answer.citations)
     if citations == answer.citations:
         return answer
-    return replace(answer, answer=numbered(citations), citations=citations)
+    return replace(answer, answer=format_excerpts(citations), citations=citations)
 
 
 def mark_stale_entries(session: Session, arguments: Arguments, call_next: CallNext) -> "Listing":

@@ -1,6 +1,6 @@
 """Who the caller is, and what the ledger holds for them: what a client asks first."""
 
-from brainconnect.core.ledger import other_scopes, upkeep
+from brainconnect.core.ledger import access, counts
 from brainconnect.core.model import limits
 from brainconnect.core.model.access import Identity, Status
 from brainconnect.core.model.reports import ScopesInUse
@@ -18,7 +18,7 @@ def scopes_in_use(session: Session, names: Scopes = None) -> ScopesInUse:
     """
     wanted = [parse_scope(one) for one in as_list(names)]
     require_count(len(wanted) or 1, "number of scopes", limits.LABELS)
-    return other_scopes.find_in_use(session.ledger.store, session.actor, wanted)
+    return access.find_scopes_in_use(session.ledger.store, session.actor, wanted)
 
 
 @operation("connect", "reads")
@@ -32,4 +32,4 @@ def whoami(session: Session) -> Identity:
 @operation("read", "reads")
 def status(session: Session) -> Status:
     """Check that the database answers, and count what it holds in the scopes you may see."""
-    return upkeep.status(session.ledger, session.actor.visible_scopes)
+    return counts.read_status(session.ledger, session.actor.visible_scopes)

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from brainconnect.core.ledger import anchors, listing, recall, visible
-from brainconnect.core.ledger.access import within
+from brainconnect.core.ledger import anchors, entry_lists, recall, visibility
+from brainconnect.core.ledger.access import scope_parameters
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model import refs as model_refs
 from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, TIERS
@@ -99,20 +99,24 @@ def entries(
         if prepared:
             prepared = searcher.check_query(tx, prepared)
             rank = partial(searcher.rank, tx, prepared, selection)
-            shown, warnings = visible.find(tx, rank, selection, end, with_disputed=True)
+            shown, warnings = visibility.find_visible(tx, rank, selection, end, with_disputed=True)
             warnings += describe_search_limits(session, tx, prepared)
         elif refs is not None or (follow and external_id):
             ids = [model_refs.parse_entry_id(ref) for ref in named[: limits.RESULTS]]
             if follow:
-                ids = listing.followed(tx, session.actor, None if refs is None else ids, selection)
+                ids = entry_lists.find_latest_version_ids(
+                    tx, session.actor, None if refs is None else ids, selection
+                )
                 selection = replace(selection, only_external_id=None)
-            shown, warnings = listing.among(tx, ids, selection, end)
+            shown, warnings = entry_lists.list_by_ids(tx, ids, selection, end)
             total = len(shown)
         else:
-            newest = partial(listing.ids_of, tx, "listed_ids", selection, **unused)
-            shown, warnings = listing.first(tx, newest, selection, end)
-        found = listing.described(tx, shown[skipped:], with_scores=bool(prepared))
-        tied = anchors.names(tx, (one.entry.id for one in shown[skipped:]), session.actor)
+            newest = partial(entry_lists.query_ids, tx, "listed_ids", selection, **unused)
+            shown, warnings = entry_lists.list_first(tx, newest, selection, end)
+        found = entry_lists.describe_listed(tx, shown[skipped:], with_scores=bool(prepared))
+        tied = anchors.read_anchor_names(
+            tx, (one.entry.id for one in shown[skipped:]), session.actor
+        )
     found = tuple(
         replace(one, anchors=tied.get(model_refs.parse_entry_id(one.id), ())) for one in found
     )
@@ -147,13 +151,13 @@ def usage(session: Session, ref: Ref, *, days: int = 30) -> Usage:
     """Count an entry's recalls on each of the last days. `exposure` names the readers."""
     since = times.days_ago(require_count(days, "number of days", _MOST_DAYS))
     anywhere = replace(
-        recall.selection_for(session.actor, (), recall.EVERYTHING, include_pending=True),
+        recall.make_selection(session.actor, (), recall.SEARCH_PROFILE, include_pending=True),
         scopes=session.actor.visible_scopes,
     )
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
         entry_id = model_refs.parse_entry_id(ref)
-        if not (shown := listing.among(tx, [entry_id], anywhere, 1)[0]):
+        if not (shown := entry_lists.list_by_ids(tx, [entry_id], anywhere, 1)[0]):
             raise missing_entry_error(entry_id)
         rows = tx.rows("uses_of", entry_id=entry_id, since=since)
     by_day: dict[str, int] = {}
@@ -172,15 +176,19 @@ def rivalries(session: Session, *, scopes: Scopes = None, client: str = "python"
     """List the open contradictions here, and your own proposals that challenge a fact."""
     selection = replace(_readable(session, scopes, False, True), pending_author=session.actor.name)
     with session.ledger.store.read() as tx:
-        disputes = tx.contradictions("open_contradictions_within", **within(selection.scopes))
+        disputes = tx.contradictions(
+            "open_contradictions_within", **scope_parameters(selection.scopes)
+        )
         pairs = [(f"contradiction_{one.id}", one.claim_a, one.claim_b) for one in disputes]
         pairs += [
             (f"candidate_{rival}", standing, rival)
             for standing, rival in tx.rows("challenges_among", selection)
         ]
         ids = sorted({side for _, *sides in pairs[: limits.RESULTS] for side in sides})
-        shown = listing.among(tx, ids, selection, len(ids))[0] if ids else []
-        sides = {model_refs.parse_entry_id(one.id): one for one in listing.described(tx, shown)}
+        shown = entry_lists.list_by_ids(tx, ids, selection, len(ids))[0] if ids else []
+        sides = {
+            model_refs.parse_entry_id(one.id): one for one in entry_lists.describe_listed(tx, shown)
+        }
     make_recall_logger(session, LISTED_PREFIX + client)(sides)
     return [
         Rivalry(id=name, standing=sides[standing], rival=sides[rival])
@@ -197,10 +205,10 @@ def _readable(
     kinds: Many[str] | None = None,
     without_tags: Many[str] | None = None,
 ) -> Selection:
-    selection = recall.selection_for(
+    selection = recall.make_selection(
         session.actor,
         scopes_to_search(session, scopes, all_projects),
-        recall.EVERYTHING,
+        recall.SEARCH_PROFILE,
         kinds=tuple(text.parse_choice(kind, "kind", KINDS) for kind in as_list(kinds)) or None,
         include_pending=include_pending,
     )
@@ -226,10 +234,10 @@ def select_marked_statements(
     session: Session, mark: str, scopes: Scopes, include_pending: bool
 ) -> Selection:
     """The statements with a kind or tag, as the wiki has them, that a recall here sees."""
-    selection = recall.selection_for(
+    selection = recall.make_selection(
         session.actor,
         scopes_to_read(session, scopes),
-        recall.EVERYTHING,
+        recall.SEARCH_PROFILE,
         kinds=STATEMENT_KINDS,
         include_pending=include_pending,
     )

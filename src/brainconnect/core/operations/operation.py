@@ -16,7 +16,7 @@ from brainconnect.core.model.serialization import dump_json
 from brainconnect.core.operations.declaration import Effect, Operation, register
 from brainconnect.core.operations.session import Session
 from brainconnect.core.safety.inspection import using_engines
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -69,7 +69,7 @@ def operation(
             except BrainError as refusal:
                 outcome = refusal.code
                 # A message may quote what the caller sent.
-                refusal.args = (masked(str(refusal)),)
+                refusal.args = (mask_secrets(str(refusal)),)
                 raise
             finally:
                 seconds = time.perf_counter() - started
@@ -102,7 +102,7 @@ def _write_once(declared: Operation, session: Session, key: str, arguments: Argu
         return dump_json(declared.function(in_transaction, **arguments))
 
     request = wire.encode_arguments([declared.name, session.default_scope, arguments])
-    reply = idempotency.once(session.ledger, session.actor, key, request, write)
+    reply = idempotency.write_once(session.ledger, session.actor, key, request, write)
     return wire.reply_adapter(declared).validate_json(reply)
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from brainconnect.core.ledger import access, drafts, replace
+from brainconnect.core.ledger import access, drafts, replacements
 from brainconnect.core.ledger.capture import capture_draft
-from brainconnect.core.ledger.feedback import COMPLAINTS, record
-from brainconnect.core.ledger.journal import masked_label
+from brainconnect.core.ledger.feedback import COMPLAINTS, record_feedback
+from brainconnect.core.ledger.journal import mask_label
 from brainconnect.core.model import limits, refs, text_fields, times
 from brainconnect.core.model.actor import ACTOR_TYPES
 from brainconnect.core.model.anchors import Anchor
@@ -73,7 +73,7 @@ def capture(
     fields, metadata = _shown_metadata([placed["kind"], *placed["tags"]], metadata)
     fields[WHY] = text_fields.clean_value(reason, "reason") or fields.get(WHY, "")
     fields[ALTERNATIVES] = text_fields.format_list(as_list(alternatives), "alternative")
-    draft = drafts.draft(
+    draft = drafts.make_draft(
         text_fields.set_fields(require_text(text, "text", limits.ENTRY_BYTES), fields),
         **placed,
         proposed_by=proposed_by or harness,
@@ -108,15 +108,15 @@ def feedback(
     verdict = parse_choice(feedback, "feedback", FEEDBACK)
     about_source = str(ref).strip().lower().startswith("source_")
     with session.ledger.writing(session.actor, by=actor, note=note) as journal:
-        source_id = access.source(journal.tx, session.actor, ref) if about_source else None
-        entry = None if about_source else access.entry(journal.tx, session.actor, ref)
-        record(
+        source_id = access.get_source_id(journal.tx, session.actor, ref) if about_source else None
+        entry = None if about_source else access.get_entry(journal.tx, session.actor, ref)
+        record_feedback(
             journal,
             verdict,
             entry=entry,
             source_id=source_id,
             actor_type=parse_choice(actor_type, "actor type", ACTOR_TYPES),
-            task_id=masked_label(task_id, "task id"),
+            task_id=mask_label(task_id, "task id"),
             note=journal.note,
         )
     target = entry.ref if entry else f"source_{source_id}"
@@ -130,7 +130,7 @@ def find_entry_to_replace(session: Session, ref: refs.Ref | None) -> Entry | Non
     if ref is None:
         return None
     with session.ledger.store.read() as tx:
-        return replace.replaceable(tx, session.actor, ref)
+        return replacements.get_replaceable_entry(tx, session.actor, ref)
 
 
 def place_draft(
@@ -190,14 +190,14 @@ def propose_draft(
         own_copy=own_copy,
         most_pending=session.most_pending,
     )
-    session.audit_log.gave(
+    session.audit_log.record_recall(
         [refs.parse_entry_id(ref) for ref in related_refs], session.actor.name, harness
     )
     return receipt
 
 
 def clean_origin(origin: str) -> str:
-    return re.sub(r"[^a-z0-9_-]", "", (masked_label(origin, "origin") or "").lower())[:40]
+    return re.sub(r"[^a-z0-9_-]", "", (mask_label(origin, "origin") or "").lower())[:40]
 
 
 def drop_reserved_tags(kind: str, tags: Sequence[str]) -> list[str]:

@@ -3,10 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from brainconnect.core.ledger import access, details
+from brainconnect.core.ledger import access, candidates, details
 from brainconnect.core.ledger import inbox as ledger_inbox
-from brainconnect.core.ledger import queue as ledger_queue
-from brainconnect.core.ledger.versions import family
+from brainconnect.core.ledger.versions import find_other_versions
 from brainconnect.core.model import limits, refs, text
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import (
@@ -102,7 +101,8 @@ def proposals(
     with session.ledger.store.read() as tx:
         entries = pick_entry_ids(tx, session.actor, own, status, require_count(limit, "limit"))
         return [
-            ledger_queue.candidate(tx, searcher, session.actor, e, for_model=True) for e in entries
+            candidates.describe_candidate(tx, searcher, session.actor, e, for_model=True)
+            for e in entries
         ]
 
 
@@ -150,7 +150,10 @@ def claims(
     selection = replace(selection, with_withdrawn=True)
     with session.ledger.store.read() as tx:
         entries = tx.entries("newest_entries", selection, limit=_limit(limit))
-        return [details.claim(tx, session.actor, entry, with_history=False) for entry in entries]
+        return [
+            details.describe_claim(tx, session.actor, entry, with_history=False)
+            for entry in entries
+        ]
 
 
 @operation("review", "reads", check_claim_anchors)
@@ -158,8 +161,8 @@ def claim(session: Session, ref: refs.Ref) -> ClaimDetail:
     """Show one entry with its sources and its whole history."""
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
-        entry = access.entry(tx, session.actor, ref)
-        return details.claim(tx, session.actor, entry, with_history=True)
+        entry = access.get_entry(tx, session.actor, ref)
+        return details.describe_claim(tx, session.actor, entry, with_history=True)
 
 
 @operation("review", "reads")
@@ -176,8 +179,8 @@ def contradictions(
     with session.ledger.store.read() as tx:
         found = tx.contradictions("contradictions_by_status", statuses=statuses)
         return [
-            details.dispute(tx, one)
-            for one in access.contradictions(tx, session.actor, found)
+            details.describe_contradiction(tx, one)
+            for one in access.filter_contradictions(tx, session.actor, found)
             if not wanted or wanted & {tx.entry(one.claim_a).scope, tx.entry(one.claim_b).scope}
         ]
 
@@ -193,9 +196,9 @@ def build_candidates(session: Session, ids: list[int], *, for_model: bool) -> li
     searcher = session.ledger.searcher
     prepare_comparison(session, ids)
     with session.ledger.store.read() as tx:
-        entries = [access.entry(tx, session.actor, entry_id) for entry_id in ids]
+        entries = [access.get_entry(tx, session.actor, entry_id) for entry_id in ids]
         return [
-            ledger_queue.candidate(tx, searcher, session.actor, e, for_model=for_model)
+            candidates.describe_candidate(tx, searcher, session.actor, e, for_model=for_model)
             for e in entries
         ]
 
@@ -225,7 +228,7 @@ def _limit(limit: int | None) -> int:
 def inbox(session: Session) -> Inbox:
     """The ids of all that waits: proposals by scope and source, contradictions, re-checks."""
     with session.ledger.store.read() as tx:
-        return ledger_inbox.outline(tx, session.actor)
+        return ledger_inbox.build_inbox(tx, session.actor)
 
 
 @operation("review", "reads", check_card_anchors)
@@ -235,8 +238,8 @@ def cards(session: Session, refs: Many[Ref]) -> list[Card]:
     require_count(len(ids), "number of entries", limits.CARDS)
     prepare_comparison(session, ids)
     with session.ledger.store.read() as tx:
-        entries = [access.entry(tx, session.actor, one) for one in ids]
-        cards = ledger_inbox.cards(tx, session.ledger.searcher, session.actor, entries)
+        entries = [access.get_entry(tx, session.actor, one) for one in ids]
+        cards = ledger_inbox.build_cards(tx, session.ledger.searcher, session.actor, entries)
         shown = add_anchor_suggestions(session, tx, [card.entry for card in cards])
     return [replace(card, entry=entry) for card, entry in zip(cards, shown, strict=True)]
 
@@ -245,10 +248,10 @@ def cards(session: Session, refs: Many[Ref]) -> list[Card]:
 def versions(session: Session, ref: Ref) -> list[ClaimDetail]:
     """List an entry and its other versions, oldest first: the hundred nearest at most."""
     with session.ledger.store.read() as tx:
-        entry = access.entry(tx, session.actor, ref)
-        seen = [one for one in family(tx, entry) if session.actor.sees(one.scope)]
+        entry = access.get_entry(tx, session.actor, ref)
+        seen = [one for one in find_other_versions(tx, entry) if session.actor.sees(one.scope)]
         nearest = sorted([entry, *seen], key=lambda one: abs(one.id - entry.id))
         return [
-            details.claim(tx, session.actor, one, with_history=False)
+            details.describe_claim(tx, session.actor, one, with_history=False)
             for one in sorted(nearest[:_LISTED_VERSIONS], key=lambda one: one.id)
         ]

@@ -3,11 +3,11 @@
 from dataclasses import replace
 from functools import partial
 
-from brainconnect.core.ledger import anchor_search, anchors, other_scopes, visible
+from brainconnect.core.ledger import access, anchor_search, anchors, visibility
 from brainconnect.core.ledger import answer as ledger_answer
 from brainconnect.core.ledger import recall as ledger_recall
-from brainconnect.core.ledger.budget import fit
-from brainconnect.core.ledger.upkeep import keyword_only
+from brainconnect.core.ledger.budget import fit_pack
+from brainconnect.core.ledger.indexes import describe_keyword_only
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS
 from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
@@ -23,7 +23,7 @@ from brainconnect.core.operations.checkout_wrappers import (
 )
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.searcher import SearchMode, SearchQuery
 from brainconnect.core.store.transaction import Transaction
 
@@ -65,7 +65,7 @@ def recall(
     log = make_recall_logger(session, client, preview=preview)
     budget = None if budget is None else require_count(budget, "budget", None)
     profile, searched = _profile(profile), scopes_to_search(session, scopes, all_projects)
-    selection = ledger_recall.selection_for(
+    selection = ledger_recall.make_selection(
         session.actor,
         searched,
         PROFILES[profile],
@@ -80,7 +80,7 @@ def recall(
         else partial(_pack_about, session, normalise_path(file))
     )
     pack = find(query, profile, selection, limit, disputed=not trusted_only, explain=explain)
-    pack = pack if budget is None else fit(pack, budget)
+    pack = pack if budget is None else fit_pack(pack, budget)
     log(item.id for item in pack.items)
     return pack
 
@@ -101,7 +101,7 @@ def answer(
     """Answer with numbered excerpts, their sources, stale marks and known gaps."""
     profile, max_age_days = _profile(profile), require_count(max_age_days, "maximum age", None)
     moment = times.parse(as_of, "as-of date")
-    selection = ledger_recall.selection_for(
+    selection = ledger_recall.make_selection(
         session.actor,
         scopes_to_search(session, scopes, all_projects),
         PROFILES[profile],
@@ -109,7 +109,7 @@ def answer(
     )
     pack = _pack(session, query, profile, selection, limit)
     with session.ledger.store.read() as tx:
-        result = ledger_answer.answer(tx, pack, max_age_days)
+        result = ledger_answer.build_answer(tx, pack, max_age_days)
     make_recall_logger(session, client)(excerpt.id for excerpt in result.citations)
     return result
 
@@ -130,17 +130,19 @@ def brief(
         require_count(budget, "budget", None),
         require_count(limit, "limit"),
     )
-    selection = ledger_recall.selection_for(
+    selection = ledger_recall.make_selection(
         session.actor, scopes_to_read(session, scopes), PROFILES[profile], kinds=STATEMENT_KINDS
     )
     with session.ledger.store.read() as tx:
-        shown, warnings = visible.find(tx, ledger_recall.by_weight(tx, selection), selection, limit)
+        shown, warnings = visibility.find_visible(
+            tx, ledger_recall.make_weight_ranker(tx, selection), selection, limit
+        )
         items = build_items(session, tx, shown, selection)
     if not items:
         warnings.append(f"Nothing trusted is known in {', '.join(selection.scopes or ())}.")
     warnings += _scope_warnings(session, selection)
-    pack = _packed(session, "", profile, items, warnings + ledger_recall.warnings_about(items))
-    pack = fit(pack, budget)
+    pack = _packed(session, "", profile, items, warnings + ledger_recall.warn_about_items(items))
+    pack = fit_pack(pack, budget)
     make_recall_logger(session, client)(item.id for item in pack.items)
     return pack
 
@@ -161,10 +163,10 @@ def search(
     Without `promoted_only`, pending, disputed, expired and superseded entries are found too.
     """
     terms, limit = check_query(terms), require_count(limit, "limit")
-    selection = ledger_recall.selection_for(
+    selection = ledger_recall.make_selection(
         session.actor,
         scopes_to_read(session, scopes),
-        ledger_recall.EVERYTHING,
+        ledger_recall.SEARCH_PROFILE,
         include_pending=not promoted_only,
         include_superseded=not promoted_only,
     )
@@ -174,7 +176,7 @@ def search(
     with session.ledger.store.read() as tx:
         prepared = session.ledger.searcher.check_query(tx, prepared)
         shown, warnings = _find(session, tx, prepared, selection, limit, not promoted_only)
-        tied = anchors.names(tx, (one.entry.id for one in shown), session.actor)
+        tied = anchors.read_anchor_names(tx, (one.entry.id for one in shown), session.actor)
     make_recall_logger(session, client)(one.entry.id for one in shown)
     return Hits(
         query=terms,
@@ -182,9 +184,10 @@ def search(
         promoted_only=promoted_only,
         count=len(shown),
         results=tuple(
-            replace(ledger_recall.hit(one), anchors=tied.get(one.entry.id, ())) for one in shown
+            replace(ledger_recall.build_hit(one), anchors=tied.get(one.entry.id, ()))
+            for one in shown
         ),
-        fallback=prepared.fallback and keyword_only(prepared.fallback),
+        fallback=prepared.fallback and describe_keyword_only(prepared.fallback),
         warnings=tuple(warnings),
     )
 
@@ -193,7 +196,9 @@ def scopes_to_search(session: Session, scopes: Scopes, all_projects: bool) -> tu
     if not all_projects:
         return scopes_to_read(session, scopes)
     with session.ledger.store.read() as tx:
-        return scopes_to_read(session, scopes) + ledger_recall.project_scopes(tx, session.actor)
+        return scopes_to_read(session, scopes) + ledger_recall.list_project_scopes(
+            tx, session.actor
+        )
 
 
 def _pack(
@@ -222,7 +227,7 @@ def _pack(
         everywhere = (GLOBAL, session.actor.own_scope)
         if not shown or (weak and all(one.entry.scope in everywhere for one in shown)):
             warnings += _hint_at_other_scopes(session, tx, prepared, selection)
-        warnings += ledger_recall.warnings_about(items) + describe_search_limits(
+        warnings += ledger_recall.warn_about_items(items) + describe_search_limits(
             session, tx, prepared
         )
         warnings += _scope_warnings(session, selection)
@@ -239,7 +244,9 @@ def _hint_at_other_scopes(
     session: Session, tx: Transaction, query: SearchQuery, selection: Selection
 ) -> list[str]:
     """Name a shared scope that has a good match, without giving any of its text."""
-    others = [one for one in other_scopes.shared(tx, session.actor) if not selection.covers(one)]
+    others = [
+        one for one in access.list_shared_scopes(tx, session.actor) if not selection.covers(one)
+    ]
     if not others:
         return []
     elsewhere = replace(selection, scopes=tuple(others), statuses=("promoted",))
@@ -266,10 +273,10 @@ def _pack_about(
     explain: bool,
 ) -> Pack:
     searcher, limit = session.ledger.searcher, require_count(limit, "limit")
-    query = masked(text.clean_text(query, "query", limits.QUERY_BYTES))
+    query = mask_secrets(text.clean_text(query, "query", limits.QUERY_BYTES))
     prepared = searcher.prepare(query, "hybrid") if query else None
     with session.ledger.store.read() as tx:
-        about = anchor_search.about_file(
+        about = anchor_search.rank_entries_about_file(
             tx, session.ledger.store.index, session.actor, selection, path, session.default_scope
         )
         prepared = prepared and searcher.check_query(tx, prepared)
@@ -280,11 +287,11 @@ def _pack_about(
                 one._replace(parts={**one.parts, "query": scores.get(one.id, 0.0)}) for one in about
             ]
             about.sort(key=lambda one: -one.score)
-        shown, warnings = visible.find(
+        shown, warnings = visibility.find_visible(
             tx, lambda most: about[:most], selection, limit, with_disputed=disputed
         )
         items = build_items(session, tx, shown, selection, explain=explain)
-    warnings += ledger_recall.warnings_about(items) + _scope_warnings(session, selection)
+    warnings += ledger_recall.warn_about_items(items) + _scope_warnings(session, selection)
     return replace(
         _packed(session, query, profile, items, warnings),
         retrieval_mode="hybrid" if prepared and prepared.meaning else "fts",
@@ -294,13 +301,13 @@ def _pack_about(
 def build_items(
     session: Session,
     tx: Transaction,
-    shown: list[visible.Shown],
+    shown: list[visibility.VisibleEntry],
     selection: Selection,
     *,
     explain: bool = False,
 ) -> tuple[Item, ...]:
-    names = anchors.names(tx, (one.entry.id for one in shown), session.actor)
-    return ledger_recall.items(tx, shown, selection, explain=explain, anchors=names)
+    names = anchors.read_anchor_names(tx, (one.entry.id for one in shown), session.actor)
+    return ledger_recall.build_items(tx, shown, selection, explain=explain, anchors=names)
 
 
 def _find(
@@ -310,9 +317,9 @@ def _find(
     selection: Selection,
     limit: int,
     disputed: bool,
-) -> tuple[list[visible.Shown], list[str]]:
+) -> tuple[list[visibility.VisibleEntry], list[str]]:
     rank = partial(session.ledger.searcher.rank, tx, query, selection)
-    return visible.find(tx, rank, selection, limit, with_disputed=disputed)
+    return visibility.find_visible(tx, rank, selection, limit, with_disputed=disputed)
 
 
 def _packed(
@@ -344,7 +351,7 @@ def describe_search_limits(session: Session, tx: Transaction, query: SearchQuery
     # `retrieval_mode` says it every time; the sentence would only cost an agent tokens.
     is_news, session.fallback_told = query.fallback != session.fallback_told, query.fallback
     if query.fallback:
-        return [keyword_only(query.fallback)] if is_news else []
+        return [describe_keyword_only(query.fallback)] if is_news else []
     if tx.value("any_unembedded", beyond=_JUST_WRITTEN):
         return ["Many entries match only by keyword so far; `brainconnect reindex` embeds them."]
     return []
@@ -352,12 +359,12 @@ def describe_search_limits(session: Session, tx: Transaction, query: SearchQuery
 
 def mask_refused_query(query: str) -> str:
     """A refused query, fit to be sent back beside the refusal."""
-    return masked(query[: limits.QUERY_BYTES])
+    return mask_secrets(query[: limits.QUERY_BYTES])
 
 
 def check_query(query: str) -> str:
     # It is echoed in the answer, and may be sent to an embedding endpoint.
-    return masked(text.require_text(query, "query", limits.QUERY_BYTES))
+    return mask_secrets(text.require_text(query, "query", limits.QUERY_BYTES))
 
 
 def _profile(name: str | None) -> str:

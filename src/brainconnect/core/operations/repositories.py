@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from brainconnect.core.ledger import other_scopes
+from brainconnect.core.ledger import access
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
@@ -133,7 +133,7 @@ class Repositories:
 
     def _ask_which_are_in_use(self, scopes: list[str]) -> ScopesInUse:
         if isinstance(self._backend, Ledger):
-            return other_scopes.find_in_use(self._backend.store, self._actor, scopes)
+            return access.find_scopes_in_use(self._backend.store, self._actor, scopes)
         return self._backend.ask_scopes_in_use(scopes)
 
     def _ledger_to_update(self) -> Ledger | None:
@@ -152,10 +152,10 @@ class Repositories:
 
         # A ledger that cannot be written now is still read under the old name.
         with suppress(BackendError), ledger.writing(self._actor) as journal:
-            held = other_scopes.in_use(journal.tx, self._actor, [old, new])
+            held = access.match_scopes_in_use(journal.tx, self._actor, [old, new])
             # Another process may have been quicker.
             if held == [old]:
-                scope_moves.rename(journal, old, new)
+                scope_moves.rename_scope(journal, old, new)
         return new in self._ask_which_are_in_use([new]).held
 
     def _follow_files(self, checkout: CheckoutRecord, scope: str) -> bool:
@@ -174,7 +174,9 @@ class Repositories:
             with ledger.store.read() as tx:
                 # A checkout that moved into its own old folder has its new paths under that too.
                 earlier = [one for one in earlier if not now.startswith(one)]
-                earlier = [one for one in earlier if scope_moves.files_under(tx, scope, one)]
+                earlier = [
+                    one for one in earlier if scope_moves.list_imported_files(tx, scope, one)
+                ]
             for prefix in earlier:
                 with ledger.store.write() as tx:
                     scope_moves.relocate_files(tx, scope, prefix, now)

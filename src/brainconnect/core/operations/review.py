@@ -6,8 +6,8 @@ from functools import partial
 
 from brainconnect.core.ledger import access, anchor_review, card_decisions, details, drafts, review
 from brainconnect.core.ledger import undo as ledger_undo
-from brainconnect.core.ledger.card_decisions import require_unbroken
-from brainconnect.core.ledger.journal import Journal, masked_note
+from brainconnect.core.ledger.card_decisions import require_seal_matches
+from brainconnect.core.ledger.journal import Journal, mask_note
 from brainconnect.core.model import refs as model_refs
 from brainconnect.core.model.entry import CONFIDENCE, KINDS, TIERS, Entry
 from brainconnect.core.model.errors import BrainError, InvalidRequest
@@ -56,7 +56,7 @@ def promote(
         raise InvalidRequest("To supersede or to override, name the entry; a filter cannot.")
     if older and len(as_list(refs)) > 1:
         raise InvalidRequest("Only one entry can take over from another; promote it alone.")
-    reason = masked_note(override_reason)
+    reason = mask_note(override_reason)
     if override_reason is not None and reason is None:
         raise InvalidRequest("An override needs its reason; say why the text is safe.")
 
@@ -66,12 +66,14 @@ def promote(
             entry,
             scope=target,
             confidence=level,
-            supersedes=[access.entry(journal.tx, session.actor, old) for old in older],
+            supersedes=[access.get_entry(journal.tx, session.actor, old) for old in older],
             keep_both=keep_both,
             override_reason=reason,
         )
 
-    review.inspect_ahead(session.ledger, session.actor, lambda tx: _chosen(session, tx, refs))
+    review.scan_before_promotion(
+        session.ledger, session.actor, lambda tx: _chosen(session, tx, refs)
+    )
     return _decide(session, refs, decide, reviewer, note)
 
 
@@ -99,7 +101,7 @@ def supersede(
     old_id = model_refs.parse_entry_id(old)
 
     def decide(journal: Journal, entry: Entry) -> Entry:
-        return review.supersede(journal, access.entry(journal.tx, session.actor, old_id), entry)
+        return review.supersede(journal, access.get_entry(journal.tx, session.actor, old_id), entry)
 
     return _decide(session, [new], decide, reviewer, reason)[0]
 
@@ -116,7 +118,7 @@ def edit(
 @operation("review", "writes")
 def retag(session: Session, ref: Ref, tags: Many[str], *, reviewer: str | None = None) -> Decided:
     """Replace an entry's tags."""
-    cleaned = drafts.masked_tags(parse_tags(as_list(tags)))
+    cleaned = drafts.mask_tags(parse_tags(as_list(tags)))
     return _decide(session, [ref], lambda j, e: review.retag(j, e, cleaned), reviewer, None)[0]
 
 
@@ -157,7 +159,7 @@ def confirm(
 
     One whose code has changed is tied to the new code, and loses an anchor whose code is gone.
     """
-    return _decide(session, as_list(refs), anchor_review.confirm, reviewer, note)
+    return _decide(session, as_list(refs), anchor_review.confirm_with_anchors, reviewer, note)
 
 
 @operation("review", "writes")
@@ -207,12 +209,14 @@ def resolve(
         raise InvalidRequest("Keep one side or keep both, but not the two at once.")
     winner = None if keep is None else model_refs.parse_entry_id(keep)
     with session.ledger.writing(session.actor, by=reviewer, note=note) as journal:
-        found = access.contradiction(journal.tx, session.actor, contradiction)
+        found = access.get_contradiction(journal.tx, session.actor, contradiction)
         for seal, side in zip(sealed, (found.claim_a, found.claim_b), strict=False):
-            require_unbroken(journal.tx, seal, journal.tx.entry(side), ())
+            require_seal_matches(journal.tx, seal, journal.tx.entry(side), ())
         with journal.deciding(found.claim_b):
             closed = review.resolve(journal, found, keep=winner, keep_both=keep_both)
-        return replace(details.dispute(journal.tx, closed), decision=journal.decision)
+        return replace(
+            details.describe_contradiction(journal.tx, closed), decision=journal.decision
+        )
 
 
 @operation("review", "writes")
@@ -233,12 +237,12 @@ def decide(session: Session, decisions: Many[Decision], *, note: str | None = No
 
     def carry_out(journal: Journal, entry: Entry) -> Entry:
         decision = by_id[entry.id]
-        entry = card_decisions.carry_out(journal, entry, decision)
+        entry = card_decisions.apply_decision(journal, entry, decision)
         is_anchoring = decision.action == "anchor"
         return anchor_entry(session, journal, entry, decision.anchors) if is_anchoring else entry
 
     promoted = [entry_id for entry_id, one in by_id.items() if one.action == "promote"]
-    review.inspect_ahead(session.ledger, session.actor, lambda _: promoted)
+    review.scan_before_promotion(session.ledger, session.actor, lambda _: promoted)
     with session.ledger.writing(session.actor, note=note) as journal:
         entries = _each(journal, list(by_id), carry_out, may_hold=True)
         return Ruling(decision=journal.decision, entries=tuple(entries))
@@ -254,13 +258,13 @@ def undo(session: Session, ref: Ref | None = None, *, decision: int | None = Non
         raise InvalidRequest("Name an entry or a decision, but not both.")
     number = None if decision is None else require_count(decision, "decision", NO_LIMIT)
     with session.ledger.writing(session.actor) as journal:
-        entry_id = None if ref is None else access.entry(journal.tx, session.actor, ref).id
+        entry_id = None if ref is None else access.get_entry(journal.tx, session.actor, ref).id
         changed = [entry.id for entry in ledger_undo.undo(journal, entry_id, number)]
-        return details.decided(journal.tx, session.actor, changed)
+        return details.describe_decided(journal.tx, session.actor, changed)
 
 
 def _target(session: Session, scope: str | Scope) -> str:
-    return session.actor.require_scope(drafts.storable_scope(scope))
+    return session.actor.require_scope(drafts.parse_storable_scope(scope))
 
 
 def _decide(
@@ -307,7 +311,7 @@ def _each(
     hold_on = review.ENTRY_REFUSALS if may_hold else ()
 
     def decide_one(entry_id: int) -> Entry:
-        return decide(journal, access.entry(journal.tx, journal.actor, entry_id))
+        return decide(journal, access.get_entry(journal.tx, journal.actor, entry_id))
 
     for entry_id in ids:
         outcome = review.try_decision(
@@ -318,10 +322,12 @@ def _each(
             held[entry_id] = str(outcome)
         else:
             outcomes.append(outcome.id)
-    dropped = anchor_review.dropped_since(journal.tx, outcomes, start)
+    dropped = anchor_review.describe_dropped_anchors(journal.tx, outcomes, start)
     return [
         replace(one, warnings=(*one.warnings, *dropped[number])) if number in dropped else one
         for number, one in zip(
-            outcomes, details.decided(journal.tx, journal.actor, outcomes, held), strict=True
+            outcomes,
+            details.describe_decided(journal.tx, journal.actor, outcomes, held),
+            strict=True,
         )
     ]

@@ -4,9 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.core.ledger import access, drafts, versions
-from brainconnect.core.ledger import retract as ledger_retract
-from brainconnect.core.ledger.replace import replaceable
+from brainconnect.core.ledger import access, drafts, feedback, versions
+from brainconnect.core.ledger.replacements import get_replaceable_entry
 from brainconnect.core.model.entry import KINDS, Entry
 from brainconnect.core.model.listing import Retracted
 from brainconnect.core.model.refs import Ref, parse_entry_id
@@ -28,8 +27,8 @@ def retract(
     as it is until a person decides.
     """
     with session.ledger.writing(session.actor, by=clean_origin(origin), note=reason) as journal:
-        entry = access.entry(journal.tx, session.actor, ref)
-        ledger_retract.retract(journal, entry, journal.note)
+        entry = access.get_entry(journal.tx, session.actor, ref)
+        feedback.retract(journal, entry, journal.note)
     is_asked = entry.status == "promoted"
     return Retracted(
         id=entry.ref,
@@ -58,7 +57,7 @@ def revise(
     """
     by, old = clean_origin(origin), find_entry_to_revise(session, ref)
     tagged = old.tags if tags is None else parse_tags(as_list(tags))
-    draft = drafts.draft(
+    draft = drafts.make_draft(
         text,
         scopes=[old.scope],
         kind=old.kind,
@@ -76,11 +75,11 @@ def revise(
 
 def find_entry_to_revise(session: Session, ref: Ref) -> Entry:
     with session.ledger.store.read() as tx:
-        old = access.entry(tx, session.actor, ref)
+        old = access.get_entry(tx, session.actor, ref)
         if old.status == "pending":
-            ledger_retract.require_own_proposal(session.actor, old)
+            feedback.require_own_proposal(session.actor, old)
         elif not _is_keyed_record(old):
-            replaceable(tx, session.actor, ref)
+            get_replaceable_entry(tx, session.actor, ref)
     return old
 
 
@@ -89,12 +88,12 @@ def propose_version(session: Session, draft: drafts.Draft, by: str, base: Entry 
     current, earlier = base, {}
     with session.ledger.store.read() as tx:
         if base and base.status == "pending":
-            current, earlier = next(iter(versions.replaced_by(tx, base)), None), {base.id: base}
+            current, earlier = next(iter(versions.find_replaced(tx, base)), None), {base.id: base}
         if current:
-            waiting = ledger_retract.waiting_versions(tx, session.actor.name, current)
+            waiting = feedback.find_pending_versions(tx, session.actor.name, current)
             earlier |= {one.id: one for one in waiting}
         known = [*earlier.values(), *filter(None, [current])]
-        same = [e for e in known if _is_same(draft, e) and not ledger_retract.retraction(tx, e)]
+        same = [e for e in known if _is_same(draft, e) and not feedback.find_retraction(tx, e)]
     if same:
         receipt = _unchanged(session, same[0])
     else:
@@ -106,7 +105,7 @@ def propose_version(session: Session, draft: drafts.Draft, by: str, base: Entry 
     with session.ledger.writing(session.actor, by=by) as journal:
         successor = journal.tx.entry(parse_entry_id(receipt.candidate_id))
         for one in journal.tx.entries_by_id(earlier).values():
-            ledger_retract.give_way(journal, one, successor)
+            feedback.retract_for_successor(journal, one, successor)
     refs = ", ".join(one.ref for one in earlier.values())
     return replace(receipt, message=f"{receipt.message} It takes the place of {refs}.")
 

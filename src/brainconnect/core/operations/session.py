@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Self, TypeVar
 
 from brainconnect.core import config
 from brainconnect.core.config.settings import Settings
-from brainconnect.core.ledger.audit_log import Logbook
-from brainconnect.core.ledger.journal import Ledger, masked_label
-from brainconnect.core.ledger.outdated_terms import refresh_terms
+from brainconnect.core.ledger.audit_log import AuditLog
+from brainconnect.core.ledger.indexes import refresh_terms
+from brainconnect.core.ledger.journal import Ledger, mask_label
 from brainconnect.core.model.actor import ROLES, Actor, Role
 from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.scope import GLOBAL, Scope, is_personal, parse_named_scope, parse_scope
@@ -38,7 +38,7 @@ class Session:
     actor: Actor
     settings: Settings
     ledger: Ledger
-    audit_log: Logbook
+    audit_log: AuditLog
     # Where paths start, and whose checkout judges anchors. By default, the process's own.
     working_folder: "str | os.PathLike[str] | None" = None
     # The default scopes are these, or else those of the repository around the folder.
@@ -79,7 +79,7 @@ class Session:
         store = open_store(self.settings.database)
         self.ledger = Ledger(store, Searcher(store, EmbeddingModel(self.settings.embed)))
         refresh_terms(self.ledger)
-        self.audit_log = Logbook(store, self.settings.audit)
+        self.audit_log = AuditLog(store, self.settings.audit)
 
     def warm_up(self, *, download: bool = False) -> None:
         """Start loading the embedding model in the background, and return at once."""
@@ -153,8 +153,10 @@ def make_recall_logger(
     if preview:
         session.actor.require("review", "a preview")
         return lambda _refs: None
-    name = (masked_label(client, "client") or "")[:40]
-    return lambda refs: session.audit_log.gave(map(parse_entry_id, refs), session.actor.name, name)
+    name = (mask_label(client, "client") or "")[:40]
+    return lambda refs: session.audit_log.record_recall(
+        map(parse_entry_id, refs), session.actor.name, name
+    )
 
 
 def set_interface(via: str, session: S, *, at_console: bool = False) -> S:

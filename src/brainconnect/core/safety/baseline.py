@@ -3,25 +3,25 @@
 from collections.abc import Iterator, Sequence
 
 from brainconnect.core.model.findings import Finding, Severity
-from brainconnect.core.safety import credentials, injection, obfuscation, personal
-from brainconnect.core.safety.rule import Rule, Span, hinted
-from brainconnect.core.safety.secrets.grading import Grade, grade
-from brainconnect.core.safety.secrets.repeats import find_repeats
+from brainconnect.core.safety import credentials, injection, obfuscation, personal_data
+from brainconnect.core.safety.rule import ScanRule, Span, make_hint_filter
+from brainconnect.core.safety.secrets.grades import Grade, grade
+from brainconnect.core.safety.secrets.values import find_repeats
 
 NAME = "baseline"
 VERSION = "2"
 
-_disguise_rules = hinted(obfuscation.RULES)
-_token_rules = hinted(credentials.TOKEN_RULES)
-_plain_rules = hinted((*credentials.RULES, *injection.RULES, *personal.RULES))
+_disguise_rules = make_hint_filter(obfuscation.RULES)
+_token_rules = make_hint_filter(credentials.TOKEN_RULES)
+_plain_rules = make_hint_filter((*credentials.RULES, *injection.RULES, *personal_data.RULES))
 _CONFIDENCE: dict[Severity, float] = {"low": 0.5, "medium": 0.7, "high": 0.9, "critical": 0.99}
 _NESTED_ENCODINGS = 2
 _RESCANS = 3
 
-_Match = tuple[Rule, Span]
+_Match = tuple[ScanRule, Span]
 
 
-def find(text: str) -> list[Finding]:
+def scan_text(text: str) -> list[Finding]:
     return [
         Finding(
             engine=NAME,
@@ -37,7 +37,7 @@ def find(text: str) -> list[Finding]:
     ]
 
 
-def mask(text: str, spans: Sequence[Span]) -> str:
+def mask_spans(text: str, spans: Sequence[Span]) -> str:
     """Return the text with each span blacked out, and every character still in its place."""
     if not spans:
         return text
@@ -63,7 +63,7 @@ def _find_matches(text: str) -> list[_Match]:
     secrets += _find_repeated(text, secrets)
     found = list(secrets)
     for _ in range(_RESCANS):
-        text = mask(text, [span for _, span in found])
+        text = mask_spans(text, [span for _, span in found])
         found = [one for one in _matches(text, _NESTED_ENCODINGS) if one[0].kind == "secret"]
         if not found:
             break

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from brainconnect.core.safety.rule import Rule, Span
+from brainconnect.core.safety.rule import ScanRule, Span
 from brainconnect.core.safety.secrets import (
     bare_tokens,
     commands,
-    labelled,
+    keywords,
     logins,
     names,
     tables,
@@ -21,15 +21,15 @@ BARE_TOKEN = "random_token"
 
 def _rule(
     name: str, message: str, hints: Iterable[str], find: Callable[[str], Iterator[Span]]
-) -> Rule:
-    return Rule(name, "secret", "high", message, tuple(hints), find)
+) -> ScanRule:
+    return ScanRule(name, "secret", "high", message, tuple(hints), find)
 
 
 RULES = (
     vendors.PRIVATE_KEY,
     _rule("url_password", "A password in a URL", ["@"], logins.find_in_urls),
     _rule("secret_url", "A URL that is a credential", ["://"], logins.find_in_webhooks),
-    _rule("assigned_secret", "A secret given under its name", names.HINTS, labelled.find_labelled),
+    _rule("assigned_secret", "A secret given under its name", names.HINTS, keywords.find_labelled),
     _rule(
         "stated_login",
         "A password given after a user's name",

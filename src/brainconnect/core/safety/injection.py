@@ -7,7 +7,7 @@ the agent's instructions, its user or its machine.
 import re
 
 from brainconnect.core.safety import installers
-from brainconnect.core.safety.rule import Rule
+from brainconnect.core.safety.rule import ScanRule
 
 _WARNED_AGAINST = (
     r"(?i)\b(?:never|not|don't|avoid|no(?= )|(?:block|forbid|reject)s(?= ))(?: ever)?"
@@ -86,9 +86,9 @@ def _fetches_unlisted_script(match: re.Match[str]) -> bool:
     return _is_meant(match) and not only_names_the_idiom and not installers.is_official(match)
 
 
-def _injection(name: str, message: str, hints: str, pattern: str) -> Rule:
+def _injection(name: str, message: str, hints: str, pattern: str) -> ScanRule:
     spaced = pattern.replace(" ", r"[\s*_]{1,12}")
-    return Rule(
+    return ScanRule(
         name,
         "prompt_injection",
         "high",
@@ -99,8 +99,8 @@ def _injection(name: str, message: str, hints: str, pattern: str) -> Rule:
     )
 
 
-def _directive(name: str, message: str, hints: str, pattern: str) -> Rule:
-    return Rule(
+def _directive(name: str, message: str, hints: str, pattern: str) -> ScanRule:
+    return ScanRule(
         name, "tool_instruction", "high", message, tuple(hints.split()), f"(?i){pattern}", _is_meant
     )
 

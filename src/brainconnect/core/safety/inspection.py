@@ -1,24 +1,15 @@
 """Brings the optional engines to the operation that is running."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from brainconnect.core.config.safety import EngineSettings, SafetySettings
-from brainconnect.core.model.findings import EngineRun, Finding
+from brainconnect.core.model.findings import Inspection
 
 if TYPE_CHECKING:
     from brainconnect.core.safety.engines.runner import Panel
-
-
-class Inspection(NamedTuple):
-    """What the optional engines made of some texts."""
-
-    found: Mapping[str, tuple[Finding, ...]]
-    # One for each engine that could not run. They count against every text.
-    failures: tuple[Finding, ...]
-    runs: tuple[EngineRun, ...]
 
 
 class Inspector:
@@ -42,7 +33,7 @@ class Inspector:
 _current: ContextVar[Inspector | None] = ContextVar("inspector", default=None)
 
 
-def inspector() -> Inspector | None:
+def current_inspector() -> Inspector | None:
     """The running operation's inspector, if it has any optional engine."""
     return _current.get()
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from urllib.parse import unquote_to_bytes
 
-from brainconnect.core.safety.rule import Rule
+from brainconnect.core.safety.rule import ScanRule
 
 # Cyrillic and Greek letters that are drawn like Latin ones.
 _LOOK_ALIKES = str.maketrans("аеорсухіѕјԁοανιАЕОРСТХІΑΕΙΟ’", "aeopcyxisjdoaviAEOPCTXIAEIO'")
@@ -25,7 +25,7 @@ _DECODERS: dict[str, Callable[[str], bytes]] = {
 _MAY_BE_ENCODED = re.compile(r"(?<!\S)\S{24}")
 
 RULES = (
-    Rule(
+    ScanRule(
         "hidden_text",
         "encoding",
         "high",
@@ -37,7 +37,7 @@ RULES = (
         "|[\u200b-\u200d\u2060-\u2064\ufeff]{8,}",
         lambda match: match[0][0] != "\U0001f3f4",
     ),
-    Rule(
+    ScanRule(
         "reordered_text",
         "encoding",
         "high",
@@ -45,7 +45,7 @@ RULES = (
         ("\u202d", "\u202e"),
         "[\u202d\u202e]",
     ),
-    Rule(
+    ScanRule(
         "invisible_characters",
         "encoding",
         "low",

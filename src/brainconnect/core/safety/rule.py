@@ -9,7 +9,7 @@ from brainconnect.core.model.findings import FindingKind, Severity
 Span = tuple[int, int]
 
 
-class Rule(NamedTuple):
+class ScanRule(NamedTuple):
     """A pattern with bounded repeats, so that no text makes a scan slow.
 
     The finding covers the group named `value` if there is one, else the whole match. Where one
@@ -42,7 +42,7 @@ class Hinted(Protocol):
 H = TypeVar("H", bound=Hinted)
 
 
-def hinted(rules: Sequence[H]) -> Callable[[str], list[H]]:
+def make_hint_filter(rules: Sequence[H]) -> Callable[[str], list[H]]:
     """Picks the rules, in order, that have a hint in a text. Asking each in turn is far slower."""
     places: dict[str, list[int]] = {}
     for place, rule in enumerate(rules):

@@ -7,10 +7,17 @@ from functools import lru_cache
 from typing import Any, get_args
 
 from brainconnect.core.model.entry import LABEL_FIELDS, Citation, Entry
-from brainconnect.core.model.findings import EngineRun, Finding, Safety, SafetyDecision, Surface
+from brainconnect.core.model.findings import (
+    EngineRun,
+    Finding,
+    Inspection,
+    Safety,
+    SafetyDecision,
+    Surface,
+)
 from brainconnect.core.safety import baseline
 from brainconnect.core.safety.credentials import BARE_TOKEN
-from brainconnect.core.safety.inspection import Inspection, inspector
+from brainconnect.core.safety.inspection import current_inspector
 
 _WEAKEST_FIRST: tuple[SafetyDecision, ...] = get_args(SafetyDecision)
 # A report lists a few findings, not thousands: it travels with every recalled item.
@@ -67,17 +74,17 @@ class Screen:
         ]
 
     @property
-    def stopped(self) -> bool:
+    def is_unsafe(self) -> bool:
         """Whether the record must be quarantined, withheld or refused."""
-        return bool(self.stopped_by)
+        return bool(self.blocking_findings)
 
     @property
-    def stopped_by(self) -> list[Finding]:
+    def blocking_findings(self) -> list[Finding]:
         return [f for f in self._findings if self._decide(f) in ("quarantine", "block")]
 
-    def holds_back(self, entry: Entry) -> bool:
+    def withholds(self, entry: Entry) -> bool:
         """Whether an entry is in quarantine, by this scan or by the one at its capture."""
-        return (entry.quarantined or self.stopped) and not entry.overridden
+        return (entry.quarantined or self.is_unsafe) and not entry.overridden
 
     @property
     def report(self) -> Safety | None:
@@ -136,30 +143,30 @@ class _Rehearsal(Screen):
         return ()
 
 
-def inspected(
+def run_optional_engines(
     rehearse: Callable[[Screen], object], *, for_secrets: Collection[str] = ()
 ) -> Inspection | None:
     """Run the optional engines, in one go, over all that `rehearse` passes through its screen.
 
     With none enabled, `rehearse` is not called.
     """
-    if (engines := inspector()) is None:
+    if (engines := current_inspector()) is None:
         return None
     rehearsal = _Rehearsal()
     rehearse(rehearsal)
     return engines.inspect(rehearsal.texts, for_secrets)
 
 
-def screened_source(text: str) -> tuple[str, list[tuple[int, int]], bool]:
+def screen_source(text: str) -> tuple[str, list[tuple[int, int]], bool]:
     """Return a source's text masked, the spans to withhold, and whether a secret was masked.
 
     Every character keeps its place. The spans are in order and do not overlap; if a required
     engine could not run, one covers the whole text.
     """
-    screen = Screen("memory_candidate", inspection=inspected(lambda one: one.text(text)))
+    screen = Screen("memory_candidate", inspection=run_optional_engines(lambda one: one.text(text)))
     shown = screen.text(text)
     withheld: list[tuple[int, int]] = []
-    for start, end in sorted(found.span or (0, len(text)) for found in screen.stopped_by):
+    for start, end in sorted(found.span or (0, len(text)) for found in screen.blocking_findings):
         if withheld and start <= withheld[-1][1]:
             start, earlier_end = withheld.pop()
             end = max(end, earlier_end)
@@ -167,27 +174,27 @@ def screened_source(text: str) -> tuple[str, list[tuple[int, int]], bool]:
     return shown, withheld, bool(screen.secrets)
 
 
-def readable(stored: Entry) -> Entry | None:
+def screen_for_reader(stored: Entry) -> Entry | None:
     """The entry as a reader may have it, with its secrets masked; None if it is withheld."""
     screen = Screen("memory_recall")
     entry, _ = screen.entry(stored, ())
-    return None if screen.holds_back(entry) else entry
+    return None if screen.withholds(entry) else entry
 
 
-def readable_text(stored: Entry) -> str:
+def screen_text_for_reader(stored: Entry) -> str:
     """Its text masked, or words that say that it is withheld."""
     screen = Screen("memory_recall")
     text = screen.text(stored.text)
-    return "[Withheld by the safety scan.]" if screen.holds_back(stored) else text
+    return "[Withheld by the safety scan.]" if screen.withholds(stored) else text
 
 
-def masked(text: str) -> str:
+def mask_secrets(text: str) -> str:
     """Return the text without its secrets."""
     return _masked(text, _without_lone_token(text, _find(text)))
 
 
 def _masked(text: str, findings: tuple[Finding, ...]) -> str:
-    return baseline.mask(text, [f.span for f in findings if f.kind == "secret" and f.span])
+    return baseline.mask_spans(text, [f.span for f in findings if f.kind == "secret" and f.span])
 
 
 def _without_lone_token(text: str, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
@@ -198,9 +205,9 @@ def _without_lone_token(text: str, findings: tuple[Finding, ...]) -> tuple[Findi
 
 
 def _find(text: str) -> tuple[Finding, ...]:
-    return _find_short(text) if len(text) <= _SHORT else tuple(baseline.find(text))
+    return _find_short(text) if len(text) <= _SHORT else tuple(baseline.scan_text(text))
 
 
 @lru_cache(maxsize=4_096)
 def _find_short(text: str) -> tuple[Finding, ...]:
-    return tuple(baseline.find(text))
+    return tuple(baseline.scan_text(text))

@@ -1,7 +1,10 @@
 """Who may use the ledger, and who has."""
 
 from brainconnect.core.ledger import access, drafts
-from brainconnect.core.ledger.tokens import checked_name, create, listed, revoke, rotate
+from brainconnect.core.ledger.tokens import check_name, list_tokens
+from brainconnect.core.ledger.tokens import create_token as create
+from brainconnect.core.ledger.tokens import revoke_token as revoke
+from brainconnect.core.ledger.tokens import rotate_token as rotate
 from brainconnect.core.model import limits, refs, text, times
 from brainconnect.core.model.access import Token
 from brainconnect.core.model.actor import TOKEN_ROLES, TOOLSETS, Actor, Toolset
@@ -34,11 +37,11 @@ def create_token(
     person's `user:` scope, and its conversations are theirs.
     """
     name, chosen, end = (
-        checked_name(name),
+        check_name(name),
         text.parse_choice(role, "role", TOKEN_ROLES),
         _end(expires),
     )
-    allowed = tuple(dict.fromkeys(drafts.storable_scope(one) for one in as_list(scopes)))
+    allowed = tuple(dict.fromkeys(drafts.parse_storable_scope(one) for one in as_list(scopes)))
     if any("," in scope or scope.endswith("*") for scope in allowed):
         raise InvalidRequest("Scopes have no wildcards or lists; name them one by one.")
     if len(allowed) > limits.LABELS:
@@ -52,7 +55,7 @@ def create_token(
 def tokens(session: Session) -> list[Token]:
     """List every token, without its secret."""
     with session.ledger.store.read() as tx:
-        return listed(tx)
+        return list_tokens(tx)
 
 
 @operation("administer", "upkeep")
@@ -65,7 +68,7 @@ def rotate_token(
     person: str | None = None,
 ) -> Token:
     """Give a token a new secret. The old one stops working at once."""
-    name, end = checked_name(name), _end(expires)
+    name, end = check_name(name), _end(expires)
     with session.ledger.writing(session.actor) as journal:
         return rotate(
             journal,
@@ -81,7 +84,7 @@ def rotate_token(
 def revoke_token(session: Session, name: str) -> Token:
     """Stop a token from working, at once and on every server."""
     with session.ledger.writing(session.actor) as journal:
-        return revoke(journal, checked_name(name))
+        return revoke(journal, check_name(name))
 
 
 @operation("administer", "reads")
@@ -128,7 +131,7 @@ def exposure(session: Session, ref: refs.Ref, *, since: times.When | None = None
     """List who was given an entry and when, latest first: those to tell if it was wrong."""
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
-        entry = access.entry(tx, session.actor, ref)
+        entry = access.get_entry(tx, session.actor, ref)
         rows = tx.rows("exposures_of", entry_id=entry.id, since=_start(since))
     return [
         Exposure(actor=actor, client=client, day=day, times=n, first_at=first, last_at=last)
@@ -141,7 +144,7 @@ def _toolset(name: str | None) -> Toolset | None:
 
 
 def _person(name: str | None) -> str | None:
-    return None if name is None else checked_name(name, "person")
+    return None if name is None else check_name(name, "person")
 
 
 def _start(since: times.When | None) -> str:

@@ -6,12 +6,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from brainconnect.core.ledger import passages
-from brainconnect.core.ledger.history_check import history_problems
-from brainconnect.core.ledger.journal import Ledger, last_event
-from brainconnect.core.ledger.source_pages import source_id_pages
-from brainconnect.core.ledger.sources import hash_of
-from brainconnect.core.ledger.upkeep import keyword_only
+from brainconnect.core.ledger.history_check import find_history_problems
+from brainconnect.core.ledger.indexes import describe_keyword_only
+from brainconnect.core.ledger.journal import Ledger, read_chain_head
+from brainconnect.core.ledger.sources import hash_content, page_source_ids
 from brainconnect.core.model.document import Document
 from brainconnect.core.model.errors import (
     BackendError,
@@ -20,8 +18,9 @@ from brainconnect.core.model.errors import (
     Unresponsive,
 )
 from brainconnect.core.model.reports import Check
-from brainconnect.core.safety.inspection import inspector
+from brainconnect.core.safety.inspection import current_inspector
 from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.sources import passages
 from brainconnect.features.sources.documents import hash_bytes
 
 
@@ -54,8 +53,8 @@ def _check_database(ledger: Ledger) -> Check:
 
 def _check_history(ledger: Ledger) -> Check:
     with ledger.store.read() as tx:
-        problems = list(islice(history_problems(tx), 5))
-        seq, head = last_event(tx)
+        problems = list(islice(find_history_problems(tx), 5))
+        seq, head = read_chain_head(tx)
     if problems:
         return _changed_outside("history", problems)
     told = f"The hash chain of {seq} events holds; its head is {head[:16] or 'empty'}."
@@ -109,37 +108,37 @@ def _check_index(ledger: Ledger) -> Check:
 
 
 def _check_safety_engines() -> list[Check]:
-    if (enabled := inspector()) is None:
+    if (enabled := current_inspector()) is None:
         return []
-    from brainconnect.core.safety.engines.checks import check
+    from brainconnect.core.safety.engines.runner import check_engine
 
-    return [check(engine) for engine in enabled.engines]
+    return [check_engine(engine) for engine in enabled.engines]
 
 
 def _check_model(ledger: Ledger) -> Check:
     try:
         return Check("model", "ok", f"{ledger.searcher.check_model()} works.")
     except ModelChanged as error:
-        return Check("model", "failed", keyword_only(error))
+        return Check("model", "failed", describe_keyword_only(error))
     except ModelUnavailable as error:
-        return Check("model", "warning", keyword_only(error))
+        return Check("model", "warning", describe_keyword_only(error))
 
 
 def source_problems(tx: Transaction) -> Iterator[str]:
-    for ids in source_id_pages(tx):
+    for ids in page_source_ids(tx):
         documents = {one.id: one for one in tx.documents("documents_by_id", ids=ids)}
         for source_id, content, own_hash in tx.rows("source_hashes", ids=ids):
             if source_id in documents:
                 yield from _document_problems(tx, documents[source_id], content or "")
-            elif content is not None and hash_of(content) != own_hash:
+            elif content is not None and hash_content(content) != own_hash:
                 yield f"the text of source_{source_id} differs from its hash"
 
 
 def _document_problems(tx: Transaction, document: Document, content: str) -> Iterator[str]:
     text_hash = document.hash if document.hashes_since_cut else document.text_hash
-    stored = passages.read(tx, "passages_of", id=document.id, **passages.WHOLE)
+    stored = passages.read_passages(tx, "passages_of", id=document.id, **passages.WHOLE_DOCUMENT)
     # A page that could not be fetched has no text, and no hash of it.
-    if (content and hash_of(content)) != text_hash:
+    if (content and hash_content(content)) != text_hash:
         yield f"the text of {document.ref} differs from its hash"
     elif "".join(passage.text for passage in stored) != content:
         yield f"the passages of {document.ref} differ from its text"

@@ -8,7 +8,7 @@ from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.reports import Progress
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 from brainconnect.features.wiki.records import LintFinding
 
@@ -26,7 +26,7 @@ def clashes(ledger: Ledger, actor: Actor, progress: Progress) -> Iterator[LintFi
 def overdue(
     tx: Transaction, actor: Actor, stale_days: int, contradiction_days: int
 ) -> Iterator[LintFinding]:
-    waiting = inbox.waiting_for(actor)
+    waiting = inbox.select_pending(actor)
     limit = times.days_ago(stale_days)
     for entry in tx.entries(
         "oldest_entries", waiting, proposed_by=None, author=None, source_id=None, limit=NO_LIMIT
@@ -34,7 +34,7 @@ def overdue(
         if entry.recorded_at < limit:
             message = f"{entry.ref} has waited for review since {entry.recorded_at[:10]}."
             yield LintFinding("stale_candidate", message, (entry.id,))
-    for one in access.contradictions(tx, actor, conflicts.all_open(tx)):
+    for one in access.filter_contradictions(tx, actor, conflicts.list_open_contradictions(tx)):
         opened = tx.events("events_of_contradictions", ids=[one.id])[0].at
         if opened < times.days_ago(contradiction_days):
             message = f"Contradiction {one.id} has been open since {opened[:10]}."
@@ -62,7 +62,9 @@ def open_found(journal: Journal, findings: list[LintFinding]) -> int:
 def _findings_about(
     tx: Transaction, ledger: Ledger, actor: Actor, entry: Entry, seen: set[tuple[int, ...]]
 ) -> Iterator[LintFinding]:
-    near = conflicts.nearby(tx, ledger.searcher, entry, "promoted", within=actor.visible_scopes)
+    near = conflicts.find_nearby(
+        tx, ledger.searcher, entry, "promoted", within=actor.visible_scopes
+    )
     for other, (verdict, reason) in near:
         pair = tuple(sorted((other.id, entry.id)))
         if verdict == "related" or pair in seen or not state.can_conflict(entry, other):
@@ -71,7 +73,7 @@ def _findings_about(
         if not _was_judged(tx, entry, other):
             relation = "conflicts with" if verdict == "conflict" else "duplicates"
             yield LintFinding(
-                verdict, masked(f"{entry.ref} {relation} {other.ref} ({reason})."), pair
+                verdict, mask_secrets(f"{entry.ref} {relation} {other.ref} ({reason})."), pair
             )
 
 

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import Any
 
 from brainconnect.core import config
-from brainconnect.core.ledger import upkeep
+from brainconnect.core.ledger.counts import read_health
+from brainconnect.core.ledger.indexes import describe_keyword_only, rebuild_indexes
 from brainconnect.core.model.errors import InvalidRequest, ModelUnavailable
 from brainconnect.core.model.reports import Check, Health, Progress, Reindexed
 from brainconnect.core.operations.arguments import ignore_progress
@@ -45,7 +46,7 @@ def init(session: Session) -> Initialised:
         try:
             session.ledger.searcher.model.wait_until_loaded(download=True)
         except ModelUnavailable as error:
-            warnings.append(upkeep.keyword_only(error))
+            warnings.append(describe_keyword_only(error))
     return Initialised(
         home=str(session.settings.home),
         config=str(session.settings.config_file),
@@ -57,7 +58,7 @@ def init(session: Session) -> Initialised:
 @operation("review", "reads")
 def health(session: Session) -> Health:
     """Count what is in the ledger and what waits for a person."""
-    return upkeep.health(session.ledger, session.actor, session.settings.stale_days)
+    return read_health(session.ledger, session.actor, session.settings.stale_days)
 
 
 @operation("review", "upkeep")
@@ -104,4 +105,4 @@ def doctor(session: Session) -> Diagnosis:
 @operation("administer", "upkeep")
 def reindex(session: Session, *, progress: Progress | None = None) -> Reindexed:
     """Rebuild the keyword index and embed every entry again, with the model now configured."""
-    return upkeep.reindex(session.ledger, progress or ignore_progress)
+    return rebuild_indexes(session.ledger, progress or ignore_progress)

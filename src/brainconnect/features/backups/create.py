@@ -6,8 +6,8 @@ from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
-from brainconnect.core.ledger.history_check import history_problems
-from brainconnect.core.ledger.journal import last_event
+from brainconnect.core.ledger.history_check import find_history_problems
+from brainconnect.core.ledger.journal import read_chain_head
 from brainconnect.core.model import times
 from brainconnect.core.model.errors import BackendError, InvalidRequest, StateConflict
 from brainconnect.core.model.reports import Progress
@@ -95,14 +95,14 @@ def problems_in(store: Store) -> list[str]:
         if problems := store.integrity_problems():
             return problems[:3]
         with store.read() as tx:
-            return list(islice(history_problems(tx), 3))
+            return list(islice(find_history_problems(tx), 3))
     except DamagedDatabase:
         return ["the database is damaged"]
 
 
 def extent(tx: Transaction) -> tuple[int, int, str]:
     """How many entries and events there are, and the last event's hash."""
-    return tx.value("count_entries"), *last_event(tx)
+    return tx.value("count_entries"), *read_chain_head(tx)
 
 
 def _snapshot(store: Store, file: Path, progress: Progress) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from brainconnect.core import config
 from brainconnect.core.config import locations
 from brainconnect.core.config.file import absolute_path
-from brainconnect.core.ledger.audit_log import Logbook
+from brainconnect.core.ledger.audit_log import AuditLog
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError, InvalidRequest
 from brainconnect.core.model.reports import Progress
@@ -90,7 +90,7 @@ class UnopenedSession(Session):
         with (
             suppress(BackendError),
             closing(open_store(database)) as store,
-            closing(Logbook(store, self.settings.audit)) as logbook,
+            closing(AuditLog(store, self.settings.audit)) as logbook,
         ):
             logbook.called(self.actor, name, given, outcome, seconds)
 

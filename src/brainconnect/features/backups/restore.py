@@ -9,8 +9,8 @@ from pathlib import Path
 
 from brainconnect.core.config.settings import EmbedSettings, Settings
 from brainconnect.core.ledger import tokens
+from brainconnect.core.ledger.indexes import refresh_terms
 from brainconnect.core.ledger.journal import Journal, Ledger
-from brainconnect.core.ledger.outdated_terms import refresh_terms
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest
@@ -171,8 +171,8 @@ class _Restore:
             names = [row[columns.index("name")] for row in rows]
             tx.run("drop_tokens", names=names)
             tx.load("tokens", columns, rows)
-            if tokens.is_guarded(live):
-                tokens.guard(tx)
+            if tokens.is_anonymous_forbidden(live):
+                tokens.forbid_anonymous(tx)
         self._kept_tokens.update(names)
 
     def _carry_erasures(self, target: Store) -> None:
@@ -197,7 +197,7 @@ class _Restore:
 
     def _what_came_back(self) -> list[str]:
         with self._staged.read() as tx:
-            active = [one.name for one in tokens.listed(tx) if one.status == "active"]
+            active = [one.name for one in tokens.list_tokens(tx) if one.status == "active"]
         told = []
         if self._made_at is None:
             told.append("The file has no checksum; its tables and its history were checked.")
@@ -215,7 +215,7 @@ class _Restore:
 
     def _warn_if_unguarded(self) -> None:
         with self._staged.read() as tx:
-            if not tokens.is_guarded(tx):
+            if not tokens.is_anonymous_forbidden(tx):
                 self._warnings.append(
                     "The backup has no tokens. If this ledger is served, make them again."
                 )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
 
-from brainconnect.core.ledger.history_check import history_problems
-from brainconnect.core.ledger.journal import last_event
+from brainconnect.core.ledger.history_check import find_history_problems
+from brainconnect.core.ledger.journal import read_chain_head
 from brainconnect.core.model.errors import BackendError, StateConflict
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.search.terms import index_terms
@@ -78,16 +78,16 @@ def transfer(source: Store, target: Store, progress: Progress) -> Transferred:
     """One snapshot goes over in one transaction, so a failure leaves the target empty."""
     with source.read() as old, target.write() as new:
         _refuse_used(new, target)
-        if problems := list(islice(history_problems(old), 3)):
+        if problems := list(islice(find_history_problems(old), 3)):
             raise BackendError(
                 f"Nothing was copied: in {source.location}, {'; '.join(problems)}. "
                 "See `brainconnect doctor`."
             )
         rows = copy_rows(source, old, target, new, partial(progress, "Transferring"))
-        _require(not any(history_problems(new)), "history")
-        events, head = last_event(new)
+        _require(not any(find_history_problems(new)), "history")
+        events, head = read_chain_head(new)
     with source.read() as old:
-        missed = last_event(old)[0] - events
+        missed = read_chain_head(old)[0] - events
     late = (
         f"The ledger was written to during the transfer, and the copy lacks the last {missed} "
         "events; stop its writers, and transfer again to a new database."

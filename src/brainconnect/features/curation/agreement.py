@@ -10,9 +10,9 @@ from functools import lru_cache
 from itertools import product
 
 from brainconnect.core.ledger.compare import compare, lexicon, says_the_same
-from brainconnect.core.ledger.compare.distinctions import distinguish
-from brainconnect.core.ledger.compare.leftovers import qualifies, sides, weighty
-from brainconnect.core.ledger.compare.statement import Token, read
+from brainconnect.core.ledger.compare.distinctions import find_small_difference
+from brainconnect.core.ledger.compare.leftovers import drop_light_words, is_qualifier, split_sides
+from brainconnect.core.ledger.compare.statement import SentenceToken, parse_statement
 from brainconnect.core.model.graph_statements import are_independent
 
 _LONGEST_TEXT = 1_000
@@ -40,12 +40,12 @@ def is_same_story(one: str, other: str) -> bool:
             and collect_words(one) == collect_words(other)
             and not are_independent(one, other)
         )
-    if _has_swap(_words(one), _words(other)) or distinguish(one, other):
+    if _has_swap(_words(one), _words(other)) or find_small_difference(one, other):
         return False
     if compare(one, other).is_rival:
         return False
-    first, second = sides(read(one), read(other))
-    own, theirs = weighty(first.extra), weighty(second.extra)
+    first, second = split_sides(parse_statement(one), parse_statement(other))
+    own, theirs = drop_light_words(first.extra), drop_light_words(second.extra)
     return not (
         lexicon.NEGATIONS & (collect_words(one) ^ collect_words(other))
         or first.statement.negated != second.statement.negated
@@ -57,7 +57,7 @@ def is_same_story(one: str, other: str) -> bool:
 @lru_cache(maxsize=4_096)
 def _words(text: str) -> tuple[str, ...]:
     found = (word for word in _WORD_OR_SIGN.findall(text.casefold()) if word not in _IDLE)
-    return tuple(word if word in lexicon.GLUE else lexicon.key(word) for word in found)
+    return tuple(word if word in lexicon.GLUE else lexicon.word_key(word) for word in found)
 
 
 def _has_swap(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
@@ -74,7 +74,7 @@ def _has_swap(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     )
 
 
-def _is_particular(token: Token) -> bool:
+def _is_particular(token: SentenceToken) -> bool:
     # Any word has a capital at the start of a sentence.
     is_name = token.shape == "name" and token.position > 0
-    return is_name or token.shape in ("literal", "quantity") or qualifies(token)
+    return is_name or token.shape in ("literal", "quantity") or is_qualifier(token)

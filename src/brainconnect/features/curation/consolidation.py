@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from brainconnect.core.ledger import drafts, versions
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.propose import Evidence, submit
+from brainconnect.core.ledger.propose import SourceToCite, submit
 from brainconnect.core.model import refs
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.scope import GLOBAL
@@ -79,14 +79,14 @@ def _is_known(tx: Transaction, episodes: list[Entry]) -> bool:
     return any(
         twin.scope in (episodes[0].scope, GLOBAL) and twin.status != "archived"
         for text in {one.text for one in episodes}
-        for twin in versions.worded_alike(tx, text)
+        for twin in versions.find_same_text(tx, text)
     )
 
 
 def _propose(journal: Journal, cluster: Cluster) -> Entry:
     ids = _ids(cluster)
     oldest = journal.tx.entry(ids[0])
-    draft = drafts.draft(
+    draft = drafts.make_draft(
         cluster.text,
         scopes=[cluster.scope],
         proposed_by="consolidate",
@@ -102,7 +102,7 @@ def _propose(journal: Journal, cluster: Cluster) -> Entry:
         for citation in citations:
             pointers[citation.source_id].append(episode.id)
     evidence = [
-        Evidence(source_id, "derived", pointer=", ".join(episode_refs))
+        SourceToCite(source_id, "derived", pointer=", ".join(episode_refs))
         for source_id, episode_refs in pointers.items()
     ]
     entry, is_new, _, _ = submit(journal, draft, evidence, cite_repeats="always")

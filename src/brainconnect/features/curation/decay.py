@@ -10,7 +10,7 @@ from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import refs
 from brainconnect.core.model.entry import Entry, Tier
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.safety.screen import readable_text
+from brainconnect.core.safety.screen import screen_text_for_reader
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation import plans
 from brainconnect.features.curation.plans import CurationPlan, PlanInputs
@@ -82,14 +82,14 @@ def _evidence(tx: Transaction) -> set[int]:
     """The episodes behind a fact that is pending or promoted, in its first wording or a later."""
     used = plans.read_consolidations(tx)
     facts = tx.entries_by_id(set(used.values())).values()
-    standing = {fact.id for fact in facts if versions.live(tx, fact)}
+    standing = {fact.id for fact in facts if versions.find_live_version(tx, fact)}
     return {episode for episode, fact in used.items() if fact in standing}
 
 
 def _shown(due: _Due, entry: Entry) -> ScoredEpisode:
     return ScoredEpisode(
         id=entry.ref,
-        text=readable_text(entry),
+        text=screen_text_for_reader(entry),
         scope=entry.scope,
         score=round(due.score, 3),
         idle_days=due.idle_days,

@@ -49,7 +49,7 @@ def curate(
     flaws, basis = _flaws(only), _basis(session, scopes, limit)
     with session.ledger.store.read() as tx:
         preview = findings.plan_curation(tx, basis, flaws).preview
-        given = advice.latest(
+        given = advice.read_latest_advice(
             tx, session.actor, [parse_entry_id(one.id) for one in preview.findings]
         )
     advised = (

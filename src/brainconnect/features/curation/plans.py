@@ -9,11 +9,11 @@ from datetime import date, timedelta
 from itertools import islice
 from typing import Generic, TypeVar
 
-from brainconnect.core.ledger.conflicts import all_open, open_by_entry
+from brainconnect.core.ledger.conflicts import find_open_contradictions, list_open_contradictions
 from brainconnect.core.model.entry import Entry, Status
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.safety.screen import readable
+from brainconnect.core.safety.screen import screen_for_reader
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.curation.records import ComparedBy
 
@@ -81,8 +81,8 @@ def take_first(found: Iterable[T], limit: int) -> tuple[list[T], bool]:
 
 def make_entry_reader(tx: Transaction) -> Callable[[int], Entry | None]:
     """Returns what reads an entry, masked, unless it is disputed or in quarantine."""
-    disputed = {side for one in all_open(tx) for side in (one.claim_a, one.claim_b)}
-    return lambda entry_id: None if entry_id in disputed else readable(tx.entry(entry_id))
+    disputed = {side for one in list_open_contradictions(tx) for side in (one.claim_a, one.claim_b)}
+    return lambda entry_id: None if entry_id in disputed else screen_for_reader(tx.entry(entry_id))
 
 
 def read_last_event(tx: Transaction) -> int:
@@ -97,7 +97,9 @@ def require_same(plan: CurationPlan[R], given: str) -> None:
 def require_untouched(tx: Transaction, plan: CurationPlan[R], since: int) -> None:
     """A plan is worked out before the write lock is taken, so a decision may have come between."""
     ids = plan.involved
-    if ids and (tx.value("any_event_since", after=since, ids=ids) or open_by_entry(tx, ids)):
+    if ids and (
+        tx.value("any_event_since", after=since, ids=ids) or find_open_contradictions(tx, ids)
+    ):
         raise _outdated()
 
 

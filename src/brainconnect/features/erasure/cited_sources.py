@@ -71,7 +71,7 @@ def _wordings(tx: Transaction, entry: Entry, citation: Citation) -> list[Quotati
     """The ways in which the source may have the entry."""
     texts = [entry.text]
     if citation.evidence_type == "derived":
-        texts += [one.text for one in versions.family(tx, entry) if one.id < entry.id]
+        texts += [one.text for one in versions.find_other_versions(tx, entry) if one.id < entry.id]
     texts += [passage for text in texts if (passage := _without_headings(text, citation))]
     if citation.evidence_type in ("extracted", "derived") and citation.pointer:
         texts.append(citation.pointer)

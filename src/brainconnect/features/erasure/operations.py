@@ -35,7 +35,7 @@ def erase(
         raise InvalidRequest("`everywhere` and `dry_run` must be true or false.")
     store, home = session.ledger.store, session.settings.home
     with store.read() as tx:
-        entry = access.entry(tx, session.actor, ref)
+        entry = access.get_entry(tx, session.actor, ref)
         words = cited_sources.own_words(tx, entry)
     pages = wiki.find_edited_pages(home, words)
     erased = erase(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from brainconnect.core.ledger.source_pages import source_id_pages
+from brainconnect.core.ledger.sources import page_source_ids
 from brainconnect.core.model.quotation import Span
 from brainconnect.core.model.text import sha256
 from brainconnect.core.store.transaction import Transaction
@@ -130,7 +130,7 @@ def remove(
 
 
 def _sources(tx: Transaction) -> Iterator[Place]:
-    for ids in source_id_pages(tx):
+    for ids in page_source_ids(tx):
         for source in read_sources(tx, ids):
             yield source.whole
             if source.text_hash is not None:

@@ -8,11 +8,12 @@ import json
 import re
 from collections.abc import Sequence
 
-from brainconnect.core.ledger import passages
-from brainconnect.core.ledger.sources import hash_of
+from brainconnect.core.ledger.indexes import hash_passage_terms
+from brainconnect.core.ledger.sources import hash_content
 from brainconnect.core.model.document import Document
 from brainconnect.core.model.quotation import Span
 from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.sources import passages
 
 _BLACK = "█"
 
@@ -34,9 +35,9 @@ def cut_source(tx: Transaction, source_id: int, spans: Sequence[Span]) -> None:
         _cut_document(tx, found[0], content)
         return
     # Two versions of a file may now read the same, and no two may have one hash.
-    while tx.rows("source_with_same_hash", id=source_id, hash=hash_of(content)):
+    while tx.rows("source_with_same_hash", id=source_id, hash=hash_content(content)):
         content += "\n"
-    tx.run("set_source_text", id=source_id, content=content, hash=hash_of(content))
+    tx.run("set_source_text", id=source_id, content=content, hash=hash_content(content))
 
 
 def drop_summary(tx: Transaction, source_id: int) -> None:
@@ -47,7 +48,9 @@ def drop_summary(tx: Transaction, source_id: int) -> None:
 
 def _cut_document(tx: Transaction, document: Document, content: str) -> None:
     changed, position = {}, 0
-    for passage in passages.read(tx, "passages_of", id=document.id, **passages.WHOLE):
+    for passage in passages.read_passages(
+        tx, "passages_of", id=document.id, **passages.WHOLE_DOCUMENT
+    ):
         text = content[position : position + len(passage.text)]
         position += len(text)
         if text != passage.text:
@@ -55,12 +58,14 @@ def _cut_document(tx: Transaction, document: Document, content: str) -> None:
     tx.run("drop_terms_of_passages", ids=list(changed))
     for passage_id, text in changed.items():
         tx.run("set_passage_text", id=passage_id, text=text)
-        terms = passages.hashed_terms(text)
+        terms = hash_passage_terms(text)
         tx.run_many("add_passage_term", ({"term": term, "id": passage_id} for term in terms))
     # An original cannot be cut, and a summary or an escalation may have the passage in other words.
     for statement in ("drop_original", "forget_original", "drop_escalations_of"):
         tx.run(statement, id=document.id)
-    _set_hashes(tx, document, [*(document.hashes_since_cut or [document.hash]), hash_of(content)])
+    _set_hashes(
+        tx, document, [*(document.hashes_since_cut or [document.hash]), hash_content(content)]
+    )
 
 
 def _set_hashes(tx: Transaction, document: Document, hashes: Sequence[str]) -> None:

@@ -9,7 +9,7 @@ from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import ERASED_FIELDS, Entry
 from brainconnect.core.model.quotation import Quotation, Span
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.erasure import cited_sources, erasure_log, places
 from brainconnect.features.erasure.erasure_log import Erasure
@@ -45,7 +45,7 @@ def erase(
     """
     with suppress(_RollBack), ledger.writing(actor) as journal:
         tx = journal.tx
-        entry = access.entry(tx, actor, entry_id)
+        entry = access.get_entry(tx, actor, entry_id)
         files = {citation.location for citation in tx.citations([entry.id])[entry.id]} - {""}
         if entry.status == "erased":
             others, outcome = [], _erase_again(journal, entry, everywhere=everywhere)
@@ -180,7 +180,11 @@ def _find_other_entries(tx: Transaction, entry: Entry) -> list[Entry]:
         for other in page
         if other.id != entry.id and _entry_quotes(other, quotation)
     ]
-    return [*quoting, *tx.entries("entries_from_turn", id=entry.id), *versions.family(tx, entry)]
+    return [
+        *quoting,
+        *tx.entries("entries_from_turn", id=entry.id),
+        *versions.find_other_versions(tx, entry),
+    ]
 
 
 def _entry_quotes(entry: Entry, quotation: Quotation) -> bool:
@@ -205,4 +209,4 @@ def _describe(place: Place, spans: list[Span]) -> str:
 
 
 def _distinct(labels: list[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(map(masked, labels)))
+    return tuple(dict.fromkeys(map(mask_secrets, labels)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from brainconnect.core.ledger.sources import hash_of
+from brainconnect.core.ledger.sources import hash_content
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.exchange.records import ExportedCitation
@@ -36,7 +36,7 @@ def store_citations(
         if known := cited_already.get((entry.id, one.origin, _sent_hash(one))):
             ids[key] = known
         if not (key in fullest and fullest[key].content):
-            is_the_entry = one.hash == hash_of(entry.text)
+            is_the_entry = one.hash == hash_content(entry.text)
             fullest[key] = replace(one, content=entry.text) if is_the_entry else one
     ids |= {
         key: found
@@ -70,12 +70,12 @@ def _source_key(support: ExportedCitation) -> object:
 
 
 def _sent_hash(support: ExportedCitation) -> str | None:
-    return support.hash or (support.content and hash_of(support.content))
+    return support.hash or (support.content and hash_content(support.content))
 
 
 def _stored_hash(support: ExportedCitation) -> str | None:
     """Masking on the way may have changed the text, and `doctor` checks it against this."""
-    return support.hash if support.content is None else hash_of(support.content)
+    return support.hash if support.content is None else hash_content(support.content)
 
 
 def _find_source(tx: Transaction, one: ExportedCitation) -> int | None:

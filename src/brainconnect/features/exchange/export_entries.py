@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from brainconnect.core.ledger import anchors
-from brainconnect.core.ledger.sources import hash_of, hidden
+from brainconnect.core.ledger.sources import hash_content, hide_location
 from brainconnect.core.model.entry import Citation, Contradiction, Entry
 from brainconnect.core.model.event import Event
 from brainconnect.core.model.refs import find_mentioned_ids
-from brainconnect.core.safety.screen import Screen, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.exchange.records import (
     ExportedCitation,
@@ -66,7 +66,7 @@ class EntryExporter:
             _group_by(found, "claim_a", "claim_b"),
         )
         places = _group_by(tx.rows("imports_of", ids=ids), 0)
-        tied = anchors.of(tx, ids, with_code=self.is_private)
+        tied = anchors.read_anchors(tx, ids, with_code=self.is_private)
         for stored in entries:
             entry, shown = Screen("memory_recall").entry(stored, citations[stored.id])
             history = [one for one in events[entry.id] if self._tells(one)]
@@ -88,14 +88,15 @@ class EntryExporter:
                     for one in contradictions[entry.id]
                 ),
                 anchors=tuple(
-                    replace(one.anchor, code=masked(one.anchor.code)) for one in tied[entry.id]
+                    replace(one.anchor, code=mask_secrets(one.anchor.code))
+                    for one in tied[entry.id]
                 ),
                 others={str(i): uid for i, uid in sorted(find_uids(tx, others).items())}
                 if others
                 else {},
                 imported=tuple(
                     sorted(
-                        (path if self.is_private else hidden(path), *rest)
+                        (path if self.is_private else hide_location(path), *rest)
                         for _, path, *rest in places[entry.id]
                     )
                 ),
@@ -110,7 +111,7 @@ class EntryExporter:
         self, entry: Entry, cited: Citation, digest: str | None, at: str
     ) -> ExportedCitation:
         content = None
-        is_the_entry = digest == hash_of(entry.text)
+        is_the_entry = digest == hash_content(entry.text)
         if self.is_private and not is_the_entry and cited.source_id not in self.sources_sent:
             self.sources_sent.add(cited.source_id)
             content = self._text_of(cited)
@@ -119,7 +120,7 @@ class EntryExporter:
             source_id=cited.source_id,
             origin=cited.origin,
             recorded_at=at,
-            location=masked(cited.location) if self.is_private or is_public else "",
+            location=mask_secrets(cited.location) if self.is_private or is_public else "",
             title=cited.title,
             hash=digest,
             content=content,
@@ -134,14 +135,14 @@ class EntryExporter:
         if not all(self.travels(one) or one.status == "erased" for one in citing):
             return None
         content = self.tx.value("source_text", id=cited.source_id)
-        return content and masked(content)
+        return content and mask_secrets(content)
 
     def _happening(self, event: Event) -> ExportedEvent:
         note = event.note
         if note:
             about = [event.subject, *event.details.get("between", ()), *find_mentioned_ids(note)]
             named = self.tx.entries_by_id(filter(None, about)).values()
-            note = masked(note) if all(map(self.travels, named)) else None
+            note = mask_secrets(note) if all(map(self.travels, named)) else None
         return ExportedEvent(
             seq=event.seq,
             at=event.at,

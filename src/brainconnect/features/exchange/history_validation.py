@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from brainconnect.core.ledger import drafts
-from brainconnect.core.ledger.journal import masked_label, masked_note
+from brainconnect.core.ledger.journal import mask_label, mask_note
 from brainconnect.core.model import text, times
 from brainconnect.core.model.entry import (
     CONFIDENCE,
@@ -100,7 +100,7 @@ def _check_common_fields(given: ExportedEvent) -> ExportedEvent:
         given,
         at=check_required_time(given.at),
         actor=check_name(given.actor),
-        note=masked_note(given.note),
+        note=mask_note(given.note),
     )
 
 
@@ -118,7 +118,7 @@ def check_field(name: str, value: Any) -> Any:
 
 
 def check_name(value: Any) -> str:
-    return masked_label(value, "name") or "unknown"
+    return mask_label(value, "name") or "unknown"
 
 
 def check_required_time(value: Any) -> str:
@@ -155,10 +155,10 @@ def _check_list(value: Any) -> list[Any]:
 
 _FIELD_CHECKS: dict[str, Callable[[Any], Any]] = {
     "status": lambda value: text.parse_choice(value, "status", _KEPT_STATUSES),
-    "scope": drafts.storable_scope,
+    "scope": drafts.parse_storable_scope,
     "confidence": lambda value: text.parse_choice(value, "confidence", CONFIDENCE),
     "tier": lambda value: text.parse_choice(value, "tier", TIERS),
-    "tags": lambda value: drafts.masked_tags(_check_list(value)),
+    "tags": lambda value: drafts.mask_tags(_check_list(value)),
     "valid_from": _check_time,
     "valid_until": lambda value: _check_time(times.restore_end(value)),
     "overridden": lambda value: value is True,

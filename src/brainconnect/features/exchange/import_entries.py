@@ -185,7 +185,7 @@ class _EntryRestorer:
             for seq, verdict in story.verdicts:
                 tx.run("add_feedback", seq=seq, entry_id=entry.id, source_id=None, verdict=verdict)
             if self._takes_anchors(arrival, story):
-                anchors.set_all(tx, entry, arrival.dossier.anchors)
+                anchors.replace_anchors(tx, entry, arrival.dossier.anchors)
             for place in () if story.stored else arrival.dossier.imported:
                 values = dict(zip(("location", "scope", "anchor", "version"), place, strict=True))
                 tx.run("remember_import", **values, entry_id=entry.id)
@@ -232,7 +232,7 @@ class _EntryRestorer:
             if lesser is entry:
                 return
         if entry.status == "pending":
-            conflicts.note_challenges(journal, entry)
+            conflicts.record_challenges(journal, entry)
         elif entry.status == "promoted":
             taken.promoted.append(entry.id)
             if has_company:
@@ -241,7 +241,7 @@ class _EntryRestorer:
     def _twin(self, entry: Entry) -> Entry | None:
         if entry.status not in ("pending", "promoted") or not KINDS[entry.kind].statement:
             return None
-        for other in versions.worded_alike(self._tx, entry.text):
+        for other in versions.find_same_text(self._tx, entry.text):
             is_live = other.status == "pending" or versions.is_current(other)
             is_alike = other.scope == entry.scope and other.overlaps(entry)
             if is_live and is_alike and other.id not in self._sent and not other.withheld:

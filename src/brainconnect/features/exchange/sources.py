@@ -5,40 +5,40 @@ import binascii
 import json
 from collections.abc import Mapping
 
-from brainconnect.core.ledger import drafts, passages
-from brainconnect.core.ledger.journal import Journal, masked_label, masked_note
+from brainconnect.core.ledger import drafts
+from brainconnect.core.ledger.journal import Journal, mask_label, mask_note
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.document import Document
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.safety.screen import Screen, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.exchange.citations import assign_ids
 from brainconnect.features.exchange.records import ExportedSource
-from brainconnect.features.sources import documents
+from brainconnect.features.sources import documents, passages
 
 
 def export_source(tx: Transaction, document: Document) -> ExportedSource:
     [(_, digest, _)] = tx.rows("source_stamps", ids=[document.id])
     original = tx.value("original_of", id=document.id)
-    cut = passages.read(tx, "passages_of", id=document.id, **passages.WHOLE)
+    cut = passages.read_passages(tx, "passages_of", id=document.id, **passages.WHOLE_DOCUMENT)
     drawn = tx.draft_links("drafts_of_source", id=document.id)
     return ExportedSource(
         id=document.id,
         origin=document.origin,
-        location=masked(document.location),
-        title=masked(document.title),
+        location=mask_secrets(document.location),
+        title=mask_secrets(document.title),
         status=document.status,
         recorded_at=document.recorded_at,
         hash=digest,
         scope=document.scope,
-        url=document.url and masked(document.url),
+        url=document.url and mask_secrets(document.url),
         mime_type=document.mime_type,
         author=document.author,
         by_hand=bool(document.by_hand),
         file_hash=document.file_hash,
         previous_id=document.previous_id,
         about=Screen("memory_recall").field(document.about),
-        content=masked(tx.value("source_text", id=document.id) or ""),
+        content=mask_secrets(tx.value("source_text", id=document.id) or ""),
         original=original and base64.b64encode(original).decode(),
         read=tuple(place for place, one in enumerate(cut) if one.done),
         drafts=tuple((one.entry_id, one.confidence, bool(one.created)) for one in drawn),
@@ -72,7 +72,7 @@ def import_source(
 ) -> tuple[int, bool]:
     """Returns its number here, and whether it is new. `ids` has those of the sources before it."""
     tx = journal.tx
-    scope = journal.actor.require_scope(drafts.storable_scope(source.scope))
+    scope = journal.actor.require_scope(drafts.parse_storable_scope(source.scope))
     where = {"origin": _clean_label(source.origin), "location": _clean_location(source.location)}
     if known := tx.value("find_source", hash=_clean_label(source.hash), **where):
         return known, False
@@ -101,7 +101,7 @@ def import_source(
         about=json.dumps(Screen("memory_candidate").field(dict(source.about))),
     )
     read = set(source.read)
-    passages.store(
+    passages.store_passages(
         tx, number, material.cuts, {c.text for n, c in enumerate(material.cuts) if n in read}
     )
     status = "outdated" if has_other_version else source.status
@@ -111,8 +111,8 @@ def import_source(
             "carry_escalation",
             source_id=number,
             status=text.parse_choice(state, "escalation status", ("open", "closed")),
-            reason=masked_note(reason) or "",
-            proposal=masked_note(proposal),
+            reason=mask_note(reason) or "",
+            proposal=mask_note(proposal),
         )
     return number, True
 
@@ -133,8 +133,8 @@ def link_drafts(
 
 
 def _clean_label(value: str) -> str:
-    return masked_label(value, "source's label") or ""
+    return mask_label(value, "source's label") or ""
 
 
 def _clean_location(value: str) -> str:
-    return masked(text.clean_text(value, "source's location", limits.NOTE_BYTES))
+    return mask_secrets(text.clean_text(value, "source's location", limits.NOTE_BYTES))

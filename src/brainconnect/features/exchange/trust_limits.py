@@ -3,7 +3,7 @@
 from dataclasses import fields, replace
 from typing import Any
 
-from brainconnect.core.ledger.propose import opening_details
+from brainconnect.core.ledger.propose import make_opening_details
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import FIELD_RULES, THREAD_PREFIX, Entry
 from brainconnect.features.exchange.records import ExportedEntry
@@ -59,7 +59,7 @@ def _strip_to_proposal(dossier: ExportedEntry, author: str, is_known: bool) -> E
     return replace(
         dossier,
         entry=entry,
-        history=(replace(dossier.history[0], actor=author, details=opening_details(entry)),),
+        history=(replace(dossier.history[0], actor=author, details=make_opening_details(entry)),),
         contradictions=(),
         sources=() if is_known else tuple(replace(one, reviewed=False) for one in dossier.sources),
     )

@@ -10,7 +10,7 @@ from brainconnect.core.ledger import anchors, drafts
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.entry import FIELD_RULES, Entry
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.safety.screen import Screen, inspected, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets, run_optional_engines
 from brainconnect.features.exchange.history_validation import (
     check_contradiction,
     check_field,
@@ -48,7 +48,7 @@ def check_entries(dossiers: Iterable[ExportedEntry]) -> CheckedEntries:
                 _check_exported_entry(one, screen)
 
     contents = [one.content for dossier in dossiers for one in dossier.sources if one.content]
-    inspection = inspected(rehearse, for_secrets=contents)
+    inspection = run_optional_engines(rehearse, for_secrets=contents)
     checked, seen = CheckedEntries([], []), set()
     for dossier in dossiers:
         try:
@@ -58,7 +58,7 @@ def check_entries(dossiers: Iterable[ExportedEntry]) -> CheckedEntries:
                 dossier, Screen("memory_candidate", inspection=inspection)
             )
         except InvalidRequest as error:
-            checked.problems.append((dossier.entry.id, masked(str(error))))
+            checked.problems.append((dossier.entry.id, mask_secrets(str(error))))
             continue
         # An order in a source's text is not the entry's, so this screen's verdict is not asked.
         for_sources = Screen("memory_candidate", inspection=inspection)
@@ -76,18 +76,18 @@ def _check_exported_entry(dossier: ExportedEntry, screen: Screen) -> IncomingEnt
     if not _UID.fullmatch(dossier.uid):
         raise InvalidRequest("The uid must be up to 32 lower-case hex digits.")
     sources = tuple(_check_citation(one, screen) for one in dossier.sources)
-    draft = drafts.draft(**drafts.copy_as_arguments(given, _SCREENED_FIELDS), screen=screen)
+    draft = drafts.make_draft(**drafts.copy_as_arguments(given, _SCREENED_FIELDS), screen=screen)
     entry = _check_entry_fields(given, draft)
     if entry.status in ("promoted", "superseded") and not entry.verified_seq:
         entry = replace(entry, verified_seq=1)
     history = check_history(dossier.history, entry)
-    anchors.require_few(len(dossier.anchors))
+    anchors.require_within_limit(len(dossier.anchors))
     cleaned = replace(
         dossier,
         entry=entry,
         salt=text.parse_label(dossier.salt, "salt"),
         sources=sources,
-        anchors=anchors.screened_by(screen, dossier.anchors),
+        anchors=anchors.screen_anchors_with(screen, dossier.anchors),
         history=history,
         contradictions=tuple(check_contradiction(one, entry) for one in dossier.contradictions),
         imported=tuple(
@@ -130,4 +130,4 @@ def _check_citation(given: ExportedCitation, screen: Screen) -> ExportedCitation
 
 def _check_location(value: str) -> str:
     text.clean_text(value, "location", limits.NOTE_BYTES)
-    return masked(value)
+    return mask_secrets(value)

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from brainconnect.core.ledger import access
-from brainconnect.core.ledger.conflicts import open_by_entry
+from brainconnect.core.ledger.conflicts import find_open_contradictions
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.document import SOURCE_STATUSES
 from brainconnect.core.model.entry import Entry, is_trusted
 from brainconnect.core.model.scope import is_in_scopes
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.safety.screen import Screen, readable
+from brainconnect.core.safety.screen import Screen, screen_for_reader
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 from brainconnect.features.exchange import sources
 from brainconnect.features.exchange.export_entries import EntryExporter
@@ -45,7 +45,7 @@ def write_json_lines(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO)
 
     statuses = [status for status in SOURCE_STATUSES if status != "erased"]
     added = tx.documents(
-        "documents_by_status", statuses=statuses, **access.within(scopes), limit=NO_LIMIT
+        "documents_by_status", statuses=statuses, **access.scope_parameters(scopes), limit=NO_LIMIT
     )
     is_wanted = _make_entry_filter(actor, scopes)
     packer = EntryExporter(tx, is_wanted, is_private=True, sources_sent={one.id for one in added})
@@ -69,11 +69,11 @@ def write_csv(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Cou
     out.write(",".join(CSV_COLUMNS) + "\r\n")
     for page in _read_pages(tx, _make_entry_filter(actor, scopes)):
         ids = [entry.id for entry in page]
-        citations, disputed = tx.citations(ids), open_by_entry(tx, ids)
+        citations, disputed = tx.citations(ids), find_open_contradictions(tx, ids)
         for stored in page:
             screen = Screen("memory_recall")
             entry, cited = screen.entry(stored, citations[stored.id])
-            if screen.holds_back(entry):
+            if screen.withholds(entry):
                 written["withheld"] += 1
                 continue
             cells = vars(entry) | {
@@ -97,7 +97,7 @@ def _make_entry_filter(actor: Actor, scopes: Scopes) -> Callable[[Entry], bool]:
     return lambda entry: (
         entry.status != "erased"
         and is_in_scopes(entry.scope, scopes)
-        and access.is_within(actor, entry)
+        and access.can_access(actor, entry)
     )
 
 
@@ -118,7 +118,7 @@ def write_okf(tx: Transaction, scopes: tuple[str, ...], folder: Path) -> Counter
         for dossier in packer.pack(list(filter(choice.admits, promoted))):
             entry = dossier.entry
             is_disputed = any(one.status == "open" for one in dossier.contradictions)
-            if readable(entry) is None:
+            if screen_for_reader(entry) is None:
                 counts["withheld"] += 1
             elif layout.choose_folder(entry, contradicted=is_disputed, now=now) == CURATED:
                 items[dossier.uid] = item = CatalogItem(id=entry.id)

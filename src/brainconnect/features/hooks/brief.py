@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 
-from brainconnect.core.ledger import anchors, visible
+from brainconnect.core.ledger import anchors, visibility
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.entry import THREAD_PREFIX, Entry, Status
@@ -49,7 +49,7 @@ def brief(
     )
     headings = [heading for heading, _ in _SECTIONS.values()]
     sheet = Sheet(
-        tokens, preface, anchors.names_by_entry(tx, actor), [*headings, _REVIEWED, _UNREVIEWED]
+        tokens, preface, anchors.make_name_lookup(tx, actor), [*headings, _REVIEWED, _UNREVIEWED]
     )
     sheet.room -= len(_MORE) + 1
     is_whole = True
@@ -81,7 +81,7 @@ def _section(tx: Transaction, name: str, selection: Selection) -> Iterator[Entry
         scopes, wanted = tuple(one for one in scopes[:1] if one != GLOBAL), 1
     for scope in sorted(scopes, key=GLOBAL.__eq__):
         rank = partial(_ranked, tx, "briefed_entries", {"scope": scope, "section": name})
-        shown = visible.find(tx, rank, selection, wanted)[0] if wanted else []
+        shown = visibility.find_visible(tx, rank, selection, wanted)[0] if wanted else []
         wanted -= len(shown)
         yield from (one.entry for one in shown)
 
@@ -97,7 +97,7 @@ def _last_handoffs(tx: Transaction, actor: Actor, selection: Selection, scope: s
     for statuses in _REVIEWED_ONLY, _WITH_OWN:
         seen = replace(selection, statuses=statuses, kinds=("session",), pending_author=actor.name)
         rank = partial(_ranked, tx, "newest_handoffs", where | {"status": statuses[-1]})
-        for entry in (one.entry for one in visible.find(tx, rank, seen, _HANDOFFS)[0]):
+        for entry in (one.entry for one in visibility.find_visible(tx, rank, seen, _HANDOFFS)[0]):
             name = (entry.thread or "").removeprefix(THREAD_PREFIX)
             if reader.status_of(tx, reader.View(name, scope, actor.name, statuses)) != "archived":
                 found += [entry] if not found or entry.id > found[0].id else []

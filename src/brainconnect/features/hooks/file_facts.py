@@ -2,7 +2,7 @@
 
 from collections.abc import Container
 
-from brainconnect.core.ledger import anchor_search, anchors, visible
+from brainconnect.core.ledger import anchor_search, anchors, visibility
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.selection import Selection
@@ -23,9 +23,11 @@ def remind_of_file(
     besides: Container[int],
 ) -> Reminder:
     with ledger.store.read() as tx:
-        about = anchor_search.about_file(tx, ledger.store.index, actor, selection, path, repository)
+        about = anchor_search.rank_entries_about_file(
+            tx, ledger.store.index, actor, selection, path, repository
+        )
         new = [one for one in about if one.id not in besides]
-        sheet = Sheet(tokens, _PREFACE, anchors.names_by_entry(tx, actor))
-        for one in visible.find(tx, lambda limit: new[:limit], selection, _MOST)[0]:
+        sheet = Sheet(tokens, _PREFACE, anchors.make_name_lookup(tx, actor))
+        for one in visibility.find_visible(tx, lambda limit: new[:limit], selection, _MOST)[0]:
             sheet.add("", one.entry, one.entry.text)
     return sheet.done()

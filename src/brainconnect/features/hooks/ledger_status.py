@@ -3,7 +3,7 @@
 from contextlib import closing
 from pathlib import Path
 
-from brainconnect.core.ledger.access import within
+from brainconnect.core.ledger.access import scope_parameters
 from brainconnect.core.model import times
 from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.store.base import Store
@@ -33,6 +33,6 @@ def at_a_glance(database: Path | str) -> Glance:
 def counted(store: Store, scopes: tuple[str, ...] | None) -> Glance:
     with store.read() as tx:
         [(projects, waiting)] = tx.rows(
-            "count_at_a_glance", **within(scopes), kinds=STATEMENT_KINDS, now=times.now()
+            "count_at_a_glance", **scope_parameters(scopes), kinds=STATEMENT_KINDS, now=times.now()
         )
     return Glance(projects=projects, waiting=waiting)

@@ -1,6 +1,6 @@
 """What hooks tell an agent without being asked."""
 
-from brainconnect.core.ledger.recall import selection_for
+from brainconnect.core.ledger.recall import make_selection
 from brainconnect.core.model import limits, refs, text
 from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
@@ -87,7 +87,7 @@ def glance(session: Session) -> Glance:
 
 
 def _statements(session: Session, scopes: Scopes) -> Selection:
-    return selection_for(
+    return make_selection(
         session.actor,
         scopes_to_read(session, scopes),
         PROFILES[DEFAULT_PROFILE],

@@ -5,11 +5,11 @@ import re
 from collections.abc import Container
 from functools import partial
 
-from brainconnect.core.ledger import anchors, visible
+from brainconnect.core.ledger import anchors, visibility
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search import terms
 from brainconnect.core.search.searcher import SearchQuery
 from brainconnect.features.hooks.records import Reminder
@@ -44,16 +44,16 @@ def remind(
         fresh = [row[0] for row in tx.rows("unembedded_promoted", limit=_EMBEDDED_FIRST)]
     queries = [searcher.prepare(pieces[0], "hybrid", embed_only=fresh)]
     queries += (searcher.prepare(piece, "hybrid", embed_only=()) for piece in pieces[1:])
-    strong: dict[int, visible.Shown] = {}
+    strong: dict[int, visibility.VisibleEntry] = {}
     with ledger.store.read() as tx:
         for query in (searcher.check_query(tx, one) for one in queries):
             rank = partial(searcher.rank, tx, query, selection)
-            shown, _ = visible.find(tx, rank, selection, _MOST)
+            shown, _ = visibility.find_visible(tx, rank, selection, _MOST)
             # What was given before still sets the bar, or each repeat would dig up a worse match.
             bar = max([_bar(query, among), *(_SHARE_OF_BEST * one.ranked.score for one in shown)])
             strong |= {one.entry.id: one for one in shown if one.ranked.score >= bar}
         best = sorted(strong.values(), key=lambda one: -one.ranked.score)[:_MOST]
-        sheet = Sheet(tokens, _PREFACE, anchors.names_by_entry(tx, actor))
+        sheet = Sheet(tokens, _PREFACE, anchors.make_name_lookup(tx, actor))
         for entry in (one.entry for one in best if one.entry.id not in besides):
             sheet.add("", entry, entry.text)
     return sheet.done()
@@ -68,7 +68,7 @@ def _bar(query: SearchQuery, among: int) -> float:
 
 def _pieces(prompt: str) -> list[str]:
     """Runs of sentences. In a long prompt the request is at one end, around what was pasted."""
-    shown = masked(prompt)
+    shown = mask_secrets(prompt)
     if len(shown) > 2 * _END_CHARACTERS:
         shown = f"{shown[:_END_CHARACTERS]}\n{shown[-_END_CHARACTERS:]}"
     pieces = [""]

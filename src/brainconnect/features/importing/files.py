@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from brainconnect.core.ledger.sources import GIVEN, hash_of
+from brainconnect.core.ledger.sources import GIVEN_PREFIX, hash_content
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import parse_scope
@@ -64,7 +64,7 @@ def read_given_files(
     texts = {PurePosixPath(file.name): file.text for file in files}
     for file in files:
         # Two people's /app/README.md are two files, and neither is one on the server's disk.
-        location = f"{GIVEN}{file.repository or owner}:{file.path or file.name}"
+        location = f"{GIVEN_PREFIX}{file.repository or owner}:{file.path or file.name}"
         path = PurePosixPath(file.name)
         if file.product or documents.has_importable_suffix(path):
             yield read_file(file, location, order, partial(_read_given_sibling, texts, path))
@@ -120,7 +120,7 @@ def _parse_file(
         return of_a_product
     if suffix in documents.MARKDOWN_SUFFIXES:
         return markdown.read_markdown(document, text, order, beside)
-    document = replace(document, sha256=hash_of(text))
+    document = replace(document, sha256=hash_content(text))
     if suffix in documents.JSON_SUFFIXES:
         found = list(json_rows.read_json_rows(rows.strip_code_fence(text)))
         own_fact_files.refuse_reshaped_export(found)

@@ -5,13 +5,12 @@ from contextlib import contextmanager
 from functools import partial
 
 from brainconnect.core.ledger import sources
-from brainconnect.core.ledger.journal import Journal, Ledger
-from brainconnect.core.ledger.short_writes import write_in_short_transactions
+from brainconnect.core.ledger.journal import Journal, Ledger, write_in_short_transactions
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.scope import GLOBAL, is_personal
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.importing import reports
 from brainconnect.features.importing.documents import ImportDocument, ImportPassage
 from brainconnect.features.importing.plan import (
@@ -96,7 +95,7 @@ class ImportRun:
     def _describe_saved(self, document: ImportDocument, plan: ImportPlan) -> str:
         return (
             f"Saved: {self._saved:,} of the {len(plan.steps):,} entries in "
-            f"{masked(document.name)}, and any files before it."
+            f"{mask_secrets(document.name)}, and any files before it."
         )
 
     def _scope_of(self, document: ImportDocument) -> str:
@@ -125,12 +124,12 @@ class ImportRun:
         self, document: ImportDocument, plan: ImportPlan, scope: str, *, whole: bool
     ) -> Iterator[float]:
         """Write one file's plan, yielding the share of it that is done."""
-        location = masked(document.location)
+        location = mask_secrets(document.location)
         with self._ledger.store.read() as tx:
-            was_restored = tx.value("any_import_from", location=sources.hidden(location))
+            was_restored = tx.value("any_import_from", location=sources.hide_location(location))
         if was_restored:
             with self._writing() as journal:
-                sources.recognise(journal, location, masked(document.name))
+                sources.locate_restored_source(journal, location, mask_secrets(document.name))
         # Rows can be an incremental export, and a file with errors is not the whole truth.
         if document.is_complete and whole:
             with self._ledger.store.read() as tx:
@@ -138,13 +137,13 @@ class ImportRun:
         if not (plan.steps or plan.gone):
             return
         with self._writing() as journal:
-            source_id = sources.record(
+            source_id = sources.record_source(
                 journal,
                 origin="import",
                 content=plan.content,
                 digest=document.sha256,
                 location=location,
-                title=masked(document.name),
+                title=mask_secrets(document.name),
             )
             landing = Reconciler(document.name, location, source_id, self._promote, self._tally)
             for place in plan.gone:

@@ -10,7 +10,7 @@ from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError, InvalidRequest, describe_missing_extra
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.times import DateOrder
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.importing import files, recognition
 from brainconnect.features.importing.catalog import load_readers
 from brainconnect.features.importing.discovery import FoundFiles, discover_files
@@ -78,7 +78,7 @@ class ImportInputs:
 
     @contextmanager
     def _going_on(self, listing: FoundFiles, path: Path) -> Iterator[None]:
-        saved = f"Saved: nothing of {masked(listing.name(path))}, but any exports before it."
+        saved = f"Saved: nothing of {mask_secrets(listing.name(path))}, but any exports before it."
         try:
             with explain_failure(lambda: saved):
                 yield

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 
 from brainconnect.core import config
 from brainconnect.core.config import locations
-from brainconnect.core.ledger import drafts, upkeep
+from brainconnect.core.ledger import drafts
+from brainconnect.core.ledger.indexes import embed_waiting
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import BackendError, InvalidRequest
@@ -132,7 +133,9 @@ def _parse_source(session: Session, named: config.PathLike) -> Path | str:
 
 
 def _check_scope(session: Session, scope: str | Scope | None) -> str | None:
-    return None if scope is None else session.actor.require_scope(drafts.storable_scope(scope))
+    return (
+        None if scope is None else session.actor.require_scope(drafts.parse_storable_scope(scope))
+    )
 
 
 def _import_documents(
@@ -167,7 +170,7 @@ def _run_or_rehearse(
         return replace(report, dry_run=True)
     report = run(session.ledger)
     with explain_failure(lambda: "Saved: every entry, but not all their search vectors."):
-        warnings = (*report.warnings, *upkeep.embed_waiting(session.ledger, progress)[1])
+        warnings = (*report.warnings, *embed_waiting(session.ledger, progress)[1])
     return replace(report, warnings=tuple(dict.fromkeys(warnings)))
 
 

@@ -11,16 +11,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from brainconnect.core.ledger import versions
-from brainconnect.core.ledger.drafts import Draft, draft
+from brainconnect.core.ledger.drafts import Draft, make_draft
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import LONGEST_HEADING, Entry
 from brainconnect.core.model.errors import Forbidden, InvalidRequest
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.model.scope import parse_scope
-from brainconnect.core.safety.baseline import mask
-from brainconnect.core.safety.screen import Screen, inspected, masked
-from brainconnect.core.safety.secrets.repeats import find_repeats
+from brainconnect.core.safety.baseline import mask_spans
+from brainconnect.core.safety.screen import Screen, mask_secrets, run_optional_engines
+from brainconnect.core.safety.secrets.values import find_repeats
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.importing.documents import ImportDocument, ImportPassage
 
@@ -72,7 +72,7 @@ def plan_import(document: ImportDocument, scope: str, actor: Actor) -> ImportPla
                 _make_draft(document, passage, scope, screen)
 
     content = document.content
-    inspection = inspected(rehearse, for_secrets=[content or ""])
+    inspection = run_optional_engines(rehearse, for_secrets=[content or ""])
     plan = ImportPlan(content and Screen("memory_candidate", inspection=inspection).text(content))
     secrets: list[str] = []
     seen: Counter[RowKey] = Counter()
@@ -99,7 +99,9 @@ def plan_import(document: ImportDocument, scope: str, actor: Actor) -> ImportPla
         plan.steps.append(step)
         secrets += screen.secrets
     # A value can look like a secret only under its heading, so the source must lose it too.
-    plan.content = plan.content and mask(plan.content, list(find_repeats(plan.content, secrets)))
+    plan.content = plan.content and mask_spans(
+        plan.content, list(find_repeats(plan.content, secrets))
+    )
     return plan
 
 
@@ -107,11 +109,11 @@ def inspect_for_promotion(document: ImportDocument, plan: ImportPlan) -> None:
     """Show the optional engines the entries as they will be stored, before any lock is taken."""
 
     def rehearse(screen: Screen) -> None:
-        screen.field(masked(document.name))
+        screen.field(mask_secrets(document.name))
         for step in plan.steps:
             screen.field([*step.draft.fields.values(), step.draft.heading, step.draft.pointer])
 
-    inspected(rehearse)
+    run_optional_engines(rehearse)
 
 
 def match_edits(tx: Transaction, plan: ImportPlan, location: str, scope: str) -> None:
@@ -130,7 +132,7 @@ def match_edits(tx: Transaction, plan: ImportPlan, location: str, scope: str) ->
     index = WordIndex(new)
     for place in gone:
         entry = entries[known[place]]
-        if place.anchor in left_earlier and versions.live(tx, entry) is None:
+        if place.anchor in left_earlier and versions.find_live_version(tx, entry) is None:
             continue
         matcher = SequenceMatcher(None, b=entry.text.split(), autojunk=False)
         likeness = {}
@@ -161,7 +163,7 @@ def _explicit_identity(passage: ImportPassage) -> str | None:
 def _make_draft(
     document: ImportDocument, passage: ImportPassage, scope: str, screen: Screen
 ) -> Draft:
-    drafted = draft(
+    drafted = make_draft(
         passage.text,
         scopes=[passage.scope or scope],
         proposed_by=passage.proposed_by or "import",

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from brainconnect.core.ledger import conflicts, feedback, review, versions
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.propose import Evidence, cite, propose
-from brainconnect.core.ledger.sources import GIVEN, HIDDEN
+from brainconnect.core.ledger.propose import SourceToCite, cite, propose
+from brainconnect.core.ledger.sources import GIVEN_PREFIX, HIDDEN_PREFIX
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest, SafetyRefused
 from brainconnect.core.model.reports import Remark
@@ -64,7 +64,7 @@ class Reconciler:
     def entry_of(self, journal: Journal, step: ImportStep) -> Entry | None:
         """Today's version of what a passage became, or else its last."""
         _, entry = self._imported(journal, step.place)
-        return entry and (versions.live(journal.tx, entry) or entry)
+        return entry and (versions.find_live_version(journal.tx, entry) or entry)
 
     def drop(self, journal: Journal, place: RowKey) -> None:
         _, entry = self._imported(journal, place)
@@ -75,7 +75,7 @@ class Reconciler:
     def _add(self, journal: Journal, step: ImportStep, outdated: Entry | None) -> None:
         if outdated and outdated.status == "pending":
             self._retire(journal, outdated, step, "has changed in the file")
-            outdated = versions.live(journal.tx, journal.tx.entry(outdated.id))
+            outdated = versions.find_live_version(journal.tx, journal.tx.entry(outdated.id))
         elif outdated:
             self.tally.outdated += 1
         old_id = outdated.id if outdated else None
@@ -93,7 +93,7 @@ class Reconciler:
         self._report(step, entry, is_new)
         self._keep(journal, step, entry)
         if is_new and not self._promotes(step):
-            conflicts.note_challenges(journal, entry)
+            conflicts.record_challenges(journal, entry)
 
     def _keep(self, journal: Journal, step: ImportStep, entry: Entry) -> None:
         """Point an entry at today's line of the file, and promote it if that was asked for."""
@@ -106,7 +106,7 @@ class Reconciler:
             source_id=self.source_id,
         )
         reviewed = in_charge and entry.status != "pending" and (self._promotes(step) or moved > 0)
-        cite(journal, entry, step.draft, Evidence(self.source_id, "quoted"), reviewed=reviewed)
+        cite(journal, entry, step.draft, SourceToCite(self.source_id, "quoted"), reviewed=reviewed)
         if self._promotes(step) and entry.status == "pending" and not entry.withheld:
             self._promote_entry(journal, step, entry)
 
@@ -147,7 +147,9 @@ class Reconciler:
             if entry.status == "pending":
                 review.archive(journal, entry)
             elif self.promote and journal.actor.may_change(entry.scope):
-                review.end(journal, entry, at=step and step.passage.valid_until, successor=None)
+                review.end_validity(
+                    journal, entry, at=step and step.passage.valid_until, successor=None
+                )
                 self._note(step, f"{entry.ref} is now history: its passage {why}.")
             else:
                 # Without --promote nothing trusted may change, so ask a person.
@@ -156,12 +158,12 @@ class Reconciler:
     def _ask(self, journal: Journal, entry: Entry, step: ImportStep | None, why: str) -> None:
         if (entry.id, entry.scope) not in journal.tx.rows("entries_reported"):
             note = f"Its passage {why}."
-            feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
+            feedback.record_feedback(journal, "stale", entry=entry, actor_type="tool", note=note)
         self._note(step, f"{entry.ref} stays trusted and waits in `review`: its passage {why}.")
 
     def _ours(self, journal: Journal, imported: Entry, at: ImportStep | RowKey) -> Entry | None:
         """Today's version of an imported entry, unless something besides this place supports it."""
-        entry = versions.live(journal.tx, imported)
+        entry = versions.find_live_version(journal.tx, imported)
         if entry is None or not journal.actor.sees(entry.scope):
             return None
         place = at if isinstance(at, RowKey) else at.follows or at.place
@@ -216,9 +218,13 @@ class Reconciler:
 
 def _is_still_there(journal: Journal, location: str) -> bool:
     """An empty location is a capture. A file that is no longer there was probably renamed."""
-    cannot_tell = location.startswith((GIVEN, HIDDEN, "postgresql:")) or journal.actor.is_remote
+    cannot_tell = (
+        location.startswith((GIVEN_PREFIX, HIDDEN_PREFIX, "postgresql:")) or journal.actor.is_remote
+    )
     return not location or cannot_tell or Path(location).exists()
 
 
 def _was_overruled(journal: Journal, entry: Entry) -> bool:
-    return entry.status == "rejected" or versions.edited_into(journal.tx, entry) is not None
+    return (
+        entry.status == "rejected" or versions.find_edit_successor_id(journal.tx, entry) is not None
+    )

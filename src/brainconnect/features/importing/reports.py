@@ -8,7 +8,7 @@ from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BackendError
 from brainconnect.core.model.reports import Remark
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.exchange.import_entries import RestoreResult
 from brainconnect.features.importing.records import ImportReport
@@ -31,8 +31,10 @@ def explain_failure(describe_saved: Callable[[], str]) -> Iterator[None]:
 
 def find_open_contradictions(tx: Transaction, actor: Actor, promoted: list[int]) -> tuple[int, ...]:
     """The open ones that these entries are in, if the importer may see both sides."""
-    found = [one for some in conflicts.open_by_entry(tx, promoted).values() for one in some]
-    return tuple(sorted({one.id for one in access.contradictions(tx, actor, found)}))
+    found = [
+        one for some in conflicts.find_open_contradictions(tx, promoted).values() for one in some
+    ]
+    return tuple(sorted({one.id for one in access.filter_contradictions(tx, actor, found)}))
 
 
 def make_ledger_report(
@@ -68,4 +70,4 @@ def describe_expired(tx: Transaction, promoted: Iterable[int]) -> list[str]:
 
 
 def mask_remark(remark: Remark) -> Remark:
-    return Remark(masked(remark.file), remark.line, masked(remark.message))
+    return Remark(mask_secrets(remark.file), remark.line, mask_secrets(remark.message))

@@ -210,7 +210,7 @@ def propose_from_lane(
     def graduate(event: LaneNote, fate: Graduation) -> Graduation:
         if dry_run or fate.fate != "proposed":
             return fate
-        draft = drafts.draft(
+        draft = drafts.make_draft(
             event.text,
             scopes=[view.scope],
             kind="decision" if event.type == "decision" else "fact",
@@ -354,4 +354,4 @@ def _topic(topic: str | None) -> str | None:
 def _is_plain(name: str) -> bool:
     """A name that the scan would mask could never be looked up again."""
     screen = Screen("memory_candidate")
-    return screen.field(name) == name and not screen.stopped
+    return screen.field(name) == name and not screen.is_unsafe

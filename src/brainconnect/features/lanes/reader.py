@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from brainconnect.core.ledger import listing, versions
-from brainconnect.core.ledger.visible import Shown
+from brainconnect.core.ledger import entry_lists, versions
+from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model import text_fields
 from brainconnect.core.model.entry import THREAD_PREFIX, TIERS, Entry, Status
 from brainconnect.core.model.limits import BYTES_PER_TOKEN
@@ -78,7 +78,7 @@ def selection_of(
     )
 
 
-def latest(tx: Transaction, view: View, tag: str) -> tuple[Shown | None, list[str]]:
+def latest(tx: Transaction, view: View, tag: str) -> tuple[VisibleEntry | None, list[str]]:
     selection = replace(view.selection, kinds=("session",), tags=(tag,))
     shown, warnings = _newest(tx, view, selection, 1)
     return next(iter(shown), None), warnings
@@ -90,13 +90,13 @@ def events(
     limit: int,
     types: tuple[str, ...] = (),
     importance: str | None = None,
-) -> tuple[list[Shown], list[str]]:
+) -> tuple[list[VisibleEntry], list[str]]:
     """Newest first."""
     selection = replace(view.selection, kinds=("episode",), tags=types or None)
     return _newest(tx, view, selection, limit, importance)
 
 
-def heading_in(shown: Shown | None) -> Heading:
+def heading_in(shown: VisibleEntry | None) -> Heading:
     _, fields = text_fields.parse_fields(shown.entry.text if shown else "", _HEADING_LABELS)
     named = [one for one in LANE_STATUSES if one == fields["Status"].lower()]
     return Heading(named[0] if named else "active", fields["Topic"], fields["Details"])
@@ -149,7 +149,7 @@ def whole(
     tx: Transaction,
     view: View,
     about: LaneSummary,
-    journal: tuple[list[Shown], list[str]],
+    journal: tuple[list[VisibleEntry], list[str]],
     budget: int | None,
 ) -> Lane:
     """The budget drops the oldest events. The wrap-up and the scratchpad are never cut."""
@@ -202,19 +202,19 @@ def fate_of(tx: Transaction, view: View, event: LaneNote) -> Graduation:
         statuses=("pending", "promoted"), scopes=(view.scope,), pending_author=view.author
     )
     is_known = tx.admitted_entries(
-        [one.id for one in versions.worded_alike(tx, event.text)], readable
+        [one.id for one in versions.find_same_text(tx, event.text)], readable
     )
     return Graduation(event=event.id, fate="known" if is_known else "proposed")
 
 
 def _newest(
     tx: Transaction, view: View, selection: Selection, limit: int, importance: str | None = None
-) -> tuple[list[Shown], list[str]]:
+) -> tuple[list[VisibleEntry], list[str]]:
     def ids(wanted: int) -> list[int]:
         values = {"thread": view.thread, "importance": importance, "limit": wanted}
         return [row[0] for row in tx.rows("newest_of_thread", selection, **values)]
 
-    return listing.first(tx, ids, selection, limit)
+    return entry_lists.list_first(tx, ids, selection, limit)
 
 
 def _fitting(notes: list[LaneNote], room: int) -> list[LaneNote]:
@@ -227,7 +227,7 @@ def _fitting(notes: list[LaneNote], room: int) -> list[LaneNote]:
     return kept
 
 
-def _note(shown: Shown) -> LaneNote:
+def _note(shown: VisibleEntry) -> LaneNote:
     entry = shown.entry
     return LaneNote(
         id=entry.ref,
@@ -239,7 +239,7 @@ def _note(shown: Shown) -> LaneNote:
     )
 
 
-def _event(shown: Shown) -> LaneNote:
+def _event(shown: VisibleEntry) -> LaneNote:
     entry = shown.entry
     metadata = entry.data.get("metadata")
     return replace(
@@ -256,7 +256,7 @@ def _importance(entry: Entry) -> str:
     return next((tier for tier in TIERS if f"importance-{tier}" in entry.tags), entry.tier)
 
 
-def _wrap_up(view: View, shown: Shown) -> WrapUp:
+def _wrap_up(view: View, shown: VisibleEntry) -> WrapUp:
     note = _note(shown)
     head, fields = text_fields.parse_fields(note.text, _WRAP_LABELS)
     decisions, blockers, next_steps = map(text_fields.parse_list, fields.values())

@@ -6,7 +6,7 @@ from typing import Any
 from brainconnect.core.ledger import drafts
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.propose import own_words_evidence, submit
+from brainconnect.core.ledger.propose import own_words_source, submit
 from brainconnect.core.model import text_fields
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
@@ -19,7 +19,7 @@ _SAME_EVENT = ("text", "tags", "occurred_at", "source_ref", "data")
 
 
 def draft(view: View, by: str, kind: str, text: str, tags: Iterable[str], **more: Any) -> Draft:
-    return drafts.draft(
+    return drafts.make_draft(
         text,
         scopes=[view.scope],
         proposed_by=by,
@@ -146,6 +146,6 @@ class LaneWriter:
         )
 
     def _store(self, new: Draft, replaces: int | None) -> None:
-        evidence = own_words_evidence(self._journal, new, f"session/{self._by or 'unknown'}")
+        evidence = own_words_source(self._journal, new, f"session/{self._by or 'unknown'}")
         submitted = submit(self._journal, new, [evidence], cite_repeats="always", replaces=replaces)
         self._written.append((submitted.entry, new))

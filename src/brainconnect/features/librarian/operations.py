@@ -5,7 +5,7 @@ from itertools import islice
 from typing import get_args
 
 from brainconnect.core.ledger import access, advice, details
-from brainconnect.core.ledger.journal import masked_note
+from brainconnect.core.ledger.journal import mask_note
 from brainconnect.core.model import refs, text
 from brainconnect.core.model.entry import RECOMMENDATIONS, Contradiction
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
@@ -15,7 +15,7 @@ from brainconnect.core.operations.arguments import Many, as_list, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.queue import build_candidates
 from brainconnect.core.operations.session import Session
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.librarian.records import (
     BY_RULE,
@@ -60,17 +60,17 @@ def advise(
         if share is not None and not (isinstance(share, int | float) and 0 <= share <= 1):
             raise InvalidRequest("A confidence or a quality must be a number from 0 to 1.")
     with session.ledger.writing(session.actor, by=adviser, note=reason) as journal:
-        entry = access.entry(journal.tx, session.actor, ref)
-        advice.give(
+        entry = access.get_entry(journal.tx, session.actor, ref)
+        advice.record_advice(
             journal,
             entry,
             chosen,
             journal.note,
             confidence=confidence,
             quality=quality,
-            wording=masked_note(wording),
+            wording=mask_note(wording),
         )
-        return details.decided(journal.tx, session.actor, [entry.id])[0]
+        return details.describe_decided(journal.tx, session.actor, [entry.id])[0]
 
 
 @operation("advise", "upkeep")
@@ -82,7 +82,7 @@ def triage_by_rule(session: Session, *, again: bool = False) -> int:
     with session.ledger.writing(session.actor, by=BY_RULE) as journal:
         for entry in journal.tx.entries_by_id(verdicts).values():
             if entry.status == "pending":
-                advice.give(journal, entry, *verdicts[entry.id])
+                advice.record_advice(journal, entry, *verdicts[entry.id])
     return sum(verdict != RULE_LAPSED for verdict in verdicts.values())
 
 
@@ -126,7 +126,7 @@ def adjudicate_by_rule(session: Session, *, again: bool = False) -> int:
     with session.ledger.writing(session.actor, by=BY_RULE) as journal:
         for dispute in _open_disputes(session, journal.tx, again):
             if verdict := judge_contradiction_by_rule(journal.tx, dispute):
-                advice.give_on(journal, dispute, *verdict)
+                advice.record_contradiction_advice(journal, dispute, *verdict)
                 settled += 1
     return settled
 
@@ -158,12 +158,12 @@ def advise_on_contradiction(
 ) -> Dispute:
     """Propose which side to keep; with none, both. The contradiction stays open."""
     with session.ledger.writing(session.actor, by=adviser, note=reason) as journal:
-        dispute = access.contradiction(journal.tx, session.actor, contradiction)
+        dispute = access.get_contradiction(journal.tx, session.actor, contradiction)
         kept = None if keep is None else refs.parse_entry_id(keep)
         if kept not in (None, dispute.claim_a, dispute.claim_b):
             raise InvalidRequest(f"Entry {kept} is no side of it; name one that is, or none.")
-        advice.give_on(journal, dispute, kept, journal.note)
-        return details.dispute(journal.tx, dispute)
+        advice.record_contradiction_advice(journal, dispute, kept, journal.note)
+        return details.describe_contradiction(journal.tx, dispute)
 
 
 @operation("advise", "reads")
@@ -177,7 +177,7 @@ def escalations(session: Session, *, status: str | None = "open") -> list[Escala
 @operation("advise", "writes")
 def advise_on_escalation(session: Session, escalation: int, proposal: str) -> Escalation:
     """Say what a person might do about an escalation. It stays open."""
-    return _change_escalation(session, escalation, proposal=masked_note(proposal))
+    return _change_escalation(session, escalation, proposal=mask_note(proposal))
 
 
 @operation("review", "writes")
@@ -223,9 +223,9 @@ def writeups(session: Session) -> list[Writeup]:
 
 
 def _open_disputes(session: Session, tx: Transaction, again: bool) -> list[Contradiction]:
-    within = access.within(session.actor.visible_scopes)
+    within = access.scope_parameters(session.actor.visible_scopes)
     disputes = tx.contradictions("open_contradictions_within", **within)
-    return [one for one in disputes if again or not advice.latest_on(tx, one)]
+    return [one for one in disputes if again or not advice.read_contradiction_advice(tx, one)]
 
 
 def _escalations(session: Session, tx: Transaction) -> list[Escalation]:
@@ -233,13 +233,13 @@ def _escalations(session: Session, tx: Transaction) -> list[Escalation]:
         Escalation(
             id=number,
             source_id=source_id,
-            source_title=masked(title),
+            source_title=mask_secrets(title),
             reason=reason,
             status=status,
-            proposal=proposal and masked(proposal),
+            proposal=proposal and mask_secrets(proposal),
         )
         for number, source_id, title, reason, status, proposal in tx.rows(
-            "escalations", **access.within(session.actor.visible_scopes)
+            "escalations", **access.scope_parameters(session.actor.visible_scopes)
         )
     ]
 

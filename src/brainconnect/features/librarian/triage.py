@@ -7,7 +7,7 @@ from brainconnect.core.ledger.compare import says_the_same
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Contradiction, Entry, Recommendation
 from brainconnect.core.model.results import Advice
-from brainconnect.core.safety.screen import Screen, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.core.search import terms
 from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
@@ -20,8 +20,8 @@ RULE_LAPSED: tuple[Recommendation, str] = ("hold", "The rule that applied to it 
 
 def read_queue_advice(tx: Transaction, actor: Actor) -> dict[int, Advice | None]:
     """Every proposal in the queue, oldest first, with its latest advice."""
-    ids = [row[0] for row in tx.rows("pending_by_source", inbox.waiting_for(actor))]
-    given = advice.latest(tx, actor, ids)
+    ids = [row[0] for row in tx.rows("pending_by_source", inbox.select_pending(actor))]
+    given = advice.read_latest_advice(tx, actor, ids)
     return {entry_id: given.get(entry_id) for entry_id in ids}
 
 
@@ -58,12 +58,12 @@ def build_triaged(tx: Transaction, entry_id: int, given: Advice) -> Triaged:
     drawn = tx.draft_links("drafts_of_entries", ids=[entry_id])
     return Triaged(
         id=entry.id,
-        text=masked(entry.text),
+        text=mask_secrets(entry.text),
         scope=entry.scope,
         confidence=max((one.confidence for one in drawn), default=None),
         origin=cited[0].origin if cited else None,
         source_id=cited[0].source_id if cited else None,
-        source_title=masked(cited[0].title) if cited and cited[0].title else None,
+        source_title=mask_secrets(cited[0].title) if cited and cited[0].title else None,
         recommendation=given.recommendation,
         reason=given.reason,
         triage_confidence=given.confidence,
@@ -77,11 +77,11 @@ def _on_proposal(
 ) -> tuple[Recommendation, str] | None:
     screen = Screen("memory_candidate")
     screen.entry(entry, tx.citations([entry.id])[entry.id])
-    if screen.holds_back(entry):
+    if screen.withholds(entry):
         return "hold", "It is quarantined, so no model may read it."
     if len(terms.split_words(entry.text)) < 2:
         return "reject", "It has fewer than two words."
-    for fact, _ in conflicts.nearby(tx, searcher, entry, "promoted", within=(entry.scope,)):
+    for fact, _ in conflicts.find_nearby(tx, searcher, entry, "promoted", within=(entry.scope,)):
         is_repeated = says_the_same(fact.text, entry.text) and fact.overlaps(entry)
         if is_repeated and fact.id != entry.replaces and actor.sees(fact.scope):
             return "reject", f"It repeats {fact.ref}."

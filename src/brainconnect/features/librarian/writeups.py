@@ -4,16 +4,16 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from brainconnect.core.ledger import access, by_id, drafts
-from brainconnect.core.ledger.entities import named_in
-from brainconnect.core.ledger.journal import Journal, masked_label
+from brainconnect.core.ledger import access, drafts, visibility
+from brainconnect.core.ledger.entities import find_entity_names
+from brainconnect.core.ledger.journal import Journal, mask_label
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.display import take_start
 from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
 from brainconnect.core.model.errors import InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.safety.screen import Screen, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.librarian.records import Topic, Writeup, WriteupKind
 
@@ -30,17 +30,22 @@ def find_due_topics(tx: Transaction, actor: Actor, kinds: Sequence[WriteupKind])
     spelled: dict[str, str] = {}
     for page in tx.entry_pages():
         for entry in filter(readable.admits, page):
-            for name in (one.text for one in named_in(entry) if one.is_sure):
+            for name in (one.text for one in find_entity_names(entry) if one.is_sure):
                 about[entry.scope, name.casefold()].append(entry.id)
                 spelled.setdefault(name.casefold(), name)
-    written = {row[:3]: row[3] for row in tx.rows("writeups", **access.within(readable.scopes))}
+    written = {
+        row[:3]: row[3] for row in tx.rows("writeups", **access.scope_parameters(readable.scopes))
+    }
     for (scope, key), ids in sorted(about.items(), key=lambda item: -len(item[1])):
         if len(ids) < _FEWEST_FACTS:
             return
         facts = _trusted(tx, readable, ids[-_MOST_FACTS:])
         for kind in kinds:
             chosen = [e for e in facts if kind == "page" or _HOW_TO & {e.kind, *e.tags}]
-            basis, name = tuple(entry.id for entry in chosen), _name(kind, masked(spelled[key]))
+            basis, name = (
+                tuple(entry.id for entry in chosen),
+                _name(kind, mask_secrets(spelled[key])),
+            )
             if len(basis) >= _FEWEST_FACTS and written.get((kind, scope, name)) != _listed(basis):
                 texts = tuple(take_start(entry.text, _FACT_CHARACTERS) for entry in chosen)
                 yield Topic(kind=kind, scope=scope, name=name, claims=basis, facts=texts)
@@ -60,12 +65,12 @@ def store_writeup(
 
 def import_writeup(journal: Journal, writeup: Writeup, ids: list[int]) -> None:
     """Keep another ledger's write-up as it was, stale or not."""
-    scope = journal.actor.require_scope(drafts.storable_scope(writeup.scope))
+    scope = journal.actor.require_scope(drafts.parse_storable_scope(writeup.scope))
     if not ids:
         raise InvalidRequest("A write-up rests on facts, and this one names none.")
     stamp = {
         "scope": scope,
-        "model": masked_label(writeup.model, "model") or "unknown",
+        "model": mask_label(writeup.model, "model") or "unknown",
         "created_at": times.parse(writeup.created_at, "time") or journal.now,
     }
     _put(journal.tx, writeup.kind, writeup.name, ids, writeup.description, writeup.body, stamp)
@@ -83,10 +88,10 @@ def _put(
     screen = Screen("memory_candidate")
     fields = {
         "name": screen.field(_name(kind, text.require_text(name, "name", limits.LABEL_BYTES))),
-        "description": screen.field(masked_label(description, "description") or ""),
+        "description": screen.field(mask_label(description, "description") or ""),
         "body": screen.text(text.require_text(body, "body", limits.ENTRY_BYTES)),
     }
-    if screen.stopped:
+    if screen.is_unsafe:
         raise SafetyRefused(
             "The write-up reads as an injected order; it is not kept.", screen.report
         )
@@ -94,16 +99,16 @@ def _put(
 
 
 def list_writeups(tx: Transaction, actor: Actor) -> Iterator[Writeup]:
-    rows = tx.rows("writeups", **access.within(actor.visible_scopes))
+    rows = tx.rows("writeups", **access.scope_parameters(actor.visible_scopes))
     for kind, scope, name, basis, model, created_at, description, body in rows:
         ids = tuple(map(int, basis.strip(",").split(",")))
-        if all(access.sees_entry(tx, actor, one) for one in ids):
+        if all(access.can_see_entry_scope(tx, actor, one) for one in ids):
             yield Writeup(
                 kind=kind,
                 scope=scope,
                 name=name,
-                description=masked(description),
-                body=masked(body),
+                description=mask_secrets(description),
+                body=mask_secrets(body),
                 claims=ids,
                 model=model,
                 created_at=created_at,
@@ -121,7 +126,7 @@ def _readable(actor: Actor) -> Selection:
 
 
 def _trusted(tx: Transaction, readable: Selection, ids: Sequence[int]) -> list[Entry]:
-    return [one.entry for one in by_id.shown(tx, ids, readable)]
+    return [one.entry for one in visibility.read_visible(tx, ids, readable)]
 
 
 def _name(kind: WriteupKind, name: str) -> str:

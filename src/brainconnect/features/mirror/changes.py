@@ -12,7 +12,7 @@ from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Remark
-from brainconnect.core.safety.screen import Screen, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.features.exchange import import_entries, json_lines
 from brainconnect.features.exchange.export_entries import load_ids_by_uid
 from brainconnect.features.exchange.validation import check_entries
@@ -215,7 +215,9 @@ def _take_in_withdrawals(intake: SyncState, side: ChangeSet, gone: list[str]) ->
             intake.catalog.withdrawn[uid] = entry.verified_seq
             if entry.status == "promoted":
                 note = "It was taken out of the git mirror, together with its record."
-                feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
+                feedback.record_feedback(
+                    journal, "stale", entry=entry, actor_type="tool", note=note
+                )
                 intake.warnings.append(f"{entry.ref} has left the mirror, and waits in `review`.")
 
 
@@ -252,7 +254,7 @@ def clean_extra(extra: dict[str, Any]) -> dict[str, Any]:
     shown = screen.field(
         {name: v for name, v in extra.items() if name == "type" or name not in LEDGER_KEYS}
     )
-    return {} if screen.stopped else shown
+    return {} if screen.is_unsafe else shown
 
 
 def is_written_by_ledger(side: ChangeSet, path: str, blob: Blob | None) -> bool:
@@ -275,7 +277,7 @@ def overlay_remote_changes(
         if path in tree and not path.startswith(FACT_FOLDERS):
             copy = f"{path}.{tree[path].sha[:8]}.local"
             tree[copy] = tree[path]
-            intake.warnings.append(masked(f"{path} changed on both sides; ours is {copy}."))
+            intake.warnings.append(mask_secrets(f"{path} changed on both sides; ours is {copy}."))
     for path in there.paths:
         if path in there.new:
             tree[path] = there.new[path]

@@ -4,7 +4,7 @@ Their files are written again at once, so the mirror stays whole. The catalog re
 a reviewer confirms or declines.
 """
 
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.mirror.catalog import CURATED, INDEX
 from brainconnect.features.mirror.changes import ChangeSet, SyncState, is_fact_path
 from brainconnect.features.mirror.edit_decisions import EditApplier, FileEdit
@@ -41,7 +41,11 @@ def settle_held(intake: SyncState, answer: Deletions | None) -> None:
         if outcome and entry:
             intake.edits.append(
                 MirrorEdit(
-                    file=masked(path), author=author, outcome=outcome, id=entry.ref, message=message
+                    file=mask_secrets(path),
+                    author=author,
+                    outcome=outcome,
+                    id=entry.ref,
+                    message=message,
                 )
             )
 
@@ -50,7 +54,7 @@ def list_held(intake: SyncState) -> tuple[HeldDeletion, ...]:
     held = intake.catalog.held
     ids = intake.ids() if held else {}
     return tuple(
-        HeldDeletion(file=masked(path), author=author, id=f"claim_{ids[uid]}")
+        HeldDeletion(file=mask_secrets(path), author=author, id=f"claim_{ids[uid]}")
         for uid, (path, author) in held.items()
     )
 

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from brainconnect.core.ledger.journal import Ledger, last_event
+from brainconnect.core.ledger.journal import Ledger, read_chain_head
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.core.system.files import write_atomically
 from brainconnect.features.mirror.git import Blob, MirrorRepository
@@ -50,7 +50,7 @@ def record_taken_in(
 
     The note names the ledger's newest event, so it counts only if the transaction did commit.
     """
-    line = json.dumps([path, base.blob and base.blob.sha, base.uid, *last_event(tx)])
+    line = json.dumps([path, base.blob and base.blob.sha, base.uid, *read_chain_head(tx)])
     with (repository.own_folder / _TAKEN_IN).open("ab") as file:
         # The line break comes first, since a full disk may have cut the note before this one.
         file.write(os.fsencode(f"\n{line}"))

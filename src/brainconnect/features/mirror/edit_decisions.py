@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 from brainconnect.core.ledger import anchors, conflicts, drafts, feedback, review, state, versions
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.propose import cite, own_words_evidence, propose
+from brainconnect.core.ledger.propose import cite, own_words_source, propose
 from brainconnect.core.model.entry import Contradiction, Entry
 from brainconnect.core.model.errors import InvalidRequest, SafetyRefused
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.mirror.fact_file import EDITABLE_FIELDS, FactFile
 from brainconnect.features.mirror.records import EditOutcome
 
@@ -58,7 +58,7 @@ class EditApplier:
     def _remove(self, seen: Entry) -> EditResult:
         journal = self._journal
         if seen.status != "promoted":
-            live = versions.live(self._tx, seen)
+            live = versions.find_live_version(self._tx, seen)
             if live is None or live.status != "promoted":
                 return EditResult(None, None)
             told = (
@@ -72,11 +72,15 @@ class EditApplier:
                 )
         if (seen.id, seen.scope) not in self._tx.rows("entries_reported"):
             note = "Its file was deleted from the git mirror."
-            feedback.record(journal, "stale", entry=seen, actor_type="human", note=note)
+            feedback.record_feedback(journal, "stale", entry=seen, actor_type="human", note=note)
         return EditResult("pending", seen, f"{seen.ref} stays trusted, and waits in `review`.")
 
     def _revise(self, seen: Entry, old: FactFile, new: FactFile) -> EditResult:
-        live = seen if seen.status in ("pending", "promoted") else versions.live(self._tx, seen)
+        live = (
+            seen
+            if seen.status in ("pending", "promoted")
+            else versions.find_live_version(self._tx, seen)
+        )
         if self._edit.is_brought_in and live is not seen:
             timeless = {"valid_from": None, "valid_until": None}
             return self._write(FactFile(text=new.text), seen, timeless, None)
@@ -107,7 +111,7 @@ class EditApplier:
         if not self._may_decide:
             return self._adjust(entry, {"valid_until": at})
         with self._journal.deciding(entry.id):
-            ended = review.end(self._journal, entry, at=at, successor=None)
+            ended = review.end_validity(self._journal, entry, at=at, successor=None)
         return EditResult("superseded", ended, f"{entry.ref} ended on {at[:10]}, and is history.")
 
     def _adjust(self, entry: Entry, changes: dict[str, Any]) -> EditResult:
@@ -121,14 +125,16 @@ class EditApplier:
             if entry.status == "pending":
                 return EditResult("pending", entry, f"{entry.ref} still waits in `review`.")
             asked = ", ".join(f"{name}: {value}" for name, value in changes.items()) or "keep it"
-            note = masked(f"Asked for in the git mirror: {asked}.")
-            feedback.record(journal, "stale", entry=entry, actor_type="human", note=note)
+            note = mask_secrets(f"Asked for in the git mirror: {asked}.")
+            feedback.record_feedback(journal, "stale", entry=entry, actor_type="human", note=note)
             return EditResult("pending", entry, f"{entry.ref} is unchanged, and waits in `review`.")
         with journal.deciding(entry.id):
             if "tags" in changes:
-                entry = review.retag(journal, entry, drafts.masked_tags(changes["tags"]))
+                entry = review.retag(journal, entry, drafts.mask_tags(changes["tags"]))
             if "scope" in changes:
-                entry = review.rescope(journal, entry, drafts.storable_scope(changes["scope"]))
+                entry = review.rescope(
+                    journal, entry, drafts.parse_storable_scope(changes["scope"])
+                )
             if is_vouched:
                 entry = review.promote(journal, entry, scope=entry.scope)
                 return EditResult("added", entry, f"{entry.ref} is promoted.")
@@ -160,8 +166,8 @@ class EditApplier:
         if is_new and like:
             values = {"original_id": like.id, "with_unreviewed": 0}
             self._tx.run("inherit_citations", entry_id=entry.id, **values)
-            anchors.inherit(self._tx, like, entry)
-        evidence = own_words_evidence(journal, draft, _ORIGIN)
+            anchors.inherit_anchors(self._tx, like, entry)
+        evidence = own_words_source(journal, draft, _ORIGIN)
         cite(journal, entry, draft, evidence, reviewed=is_final and not is_new)
         secret = _KEPT_SECRET if draft.safety and draft.safety.redacted else ""
         if is_final and not entry.withheld:
@@ -172,7 +178,7 @@ class EditApplier:
                 return EditResult("pending", entry, f"{refusal}{secret}")
         if entry.status == "promoted":
             return EditResult("ignored", entry, f"{entry.ref} says that already.{secret}")
-        conflicts.note_challenges(journal, entry)
+        conflicts.record_challenges(journal, entry)
         fate = "is quarantined by the safety scan" if entry.withheld else "waits in `review`"
         stays = f", and {replaced.ref} stays as it was" if replaced else ""
         return EditResult("pending", entry, f"{entry.ref} {fate}{stays}.{secret}")
@@ -181,8 +187,8 @@ class EditApplier:
         by, now = self._journal.by, self._journal.now
         changes["scopes"] = [changes.pop("scope", like.scope if like else self._scope)]
         if like:
-            return drafts.reworded(like, new.text, by=by, now=now, **changes)
-        return drafts.draft(new.text, proposed_by=by, proposed_by_type="human", **changes)
+            return drafts.make_reworded_draft(like, new.text, by=by, now=now, **changes)
+        return drafts.make_draft(new.text, proposed_by=by, proposed_by_type="human", **changes)
 
     def _decide(self, entry: Entry, replaced: Entry | None) -> EditResult:
         journal, was_trusted = self._journal, entry.status == "promoted"
@@ -224,7 +230,9 @@ class EditApplier:
                 review.resolve(journal, contradiction, keep=new.id, keep_both=False)
             elif contradiction.other(new.id) in at_peace:
                 review.resolve(journal, contradiction, keep=None, keep_both=True)
-        versions_of_it = {one.id for one in versions.family(self._tx, old)} if rivals else set()
+        versions_of_it = (
+            {one.id for one in versions.find_other_versions(self._tx, old)} if rivals else set()
+        )
         for rival in self._tx.entries_by_id(rivals & versions_of_it).values():
             if versions.is_current(rival):
                 review.supersede(journal, rival, new)
@@ -249,7 +257,7 @@ class EditApplier:
         )
 
     def _open(self, entry: Entry) -> list[Contradiction]:
-        return conflicts.open_by_entry(self._tx, [entry.id]).get(entry.id, [])
+        return conflicts.find_open_contradictions(self._tx, [entry.id]).get(entry.id, [])
 
 
 def _stated_fields(file: FactFile) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainconnect.core.model.errors import BackendError, StateConflict
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.git import GitMissing, GitTimeout, isolated_environment, run_git
 
 OUR_ADDRESS = "mirror@brainconnect.invalid"
@@ -64,7 +64,7 @@ Tree = dict[str, Blob]
 
 
 def strip_credentials(text: str) -> str:
-    return masked(_CREDENTIALS.sub("", text))
+    return mask_secrets(_CREDENTIALS.sub("", text))
 
 
 def run_in_mirror(

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from brainconnect.core.model import times
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.exchange.export_entries import find_uids
 from brainconnect.features.mirror import deletions, edit_bases, fact_file, pages
 from brainconnect.features.mirror.catalog import (
@@ -109,7 +109,7 @@ def _hold_many_deletions(
 
 
 def _author_of(side: ChangeSet, path: str) -> str:
-    return masked(side.author_of(path))[:200]
+    return mask_secrets(side.author_of(path))[:200]
 
 
 def _is_edit_of_superseded(change: _FileChange, contents: dict[Blob, bytes]) -> bool:
@@ -197,13 +197,16 @@ def _take_in_change(
                     intake.repository, journal.tx, path, edit_bases.EditBase(change.new, uid)
                 )
     except (InvalidRequest, StateConflict, SafetyRefused, Forbidden) as refusal:
-        intake.catalog.broken[path] = change.new.sha if change.new else "", masked(str(refusal))
+        intake.catalog.broken[path] = (
+            change.new.sha if change.new else "",
+            mask_secrets(str(refusal)),
+        )
         return
     side.taken |= {path, change.origin}
     intake.catalog.broken.pop(path, None)
     intake.spent.add(path)
     intake.dirty |= {one for one in (entry_id, entry and entry.id) if one}
-    if new and not (entry and choice.admits(entry) and masked(new.text) == new.text):
+    if new and not (entry and choice.admits(entry) and mask_secrets(new.text) == new.text):
         side.private.add(path)
     if new and entry and entry.kind == "contact" and not choice.with_contacts:
         result = result._replace(message=f"{result.message} Contacts are not mirrored.".strip())
@@ -220,11 +223,11 @@ def _take_in_change(
     if result.outcome:
         intake.edits.append(
             MirrorEdit(
-                file=masked(path),
+                file=mask_secrets(path),
                 author=author,
                 outcome=result.outcome,
                 id=entry.ref if entry else None,
-                message=masked(result.message),
+                message=mask_secrets(result.message),
             )
         )
 
@@ -277,7 +280,7 @@ def _keep_path_and_extras(
     """The file stays where the person has it, with the front matter that they added."""
     earlier = intake.catalog.items.get(change.uid or "", item)
     item.home = change.path if change.path.startswith(CURATED) else earlier.home
-    if item.home and masked(item.home) != item.home:
+    if item.home and mask_secrets(item.home) != item.home:
         item.home = None
     extra = dict(new.extra)
     for name in (*_LABELS, "sources"):
@@ -315,6 +318,10 @@ def _report_other_files(intake: SyncState, side: ChangeSet, paths: set[str]) -> 
 
 def _report_ignored(intake: SyncState, side: ChangeSet, path: str, why: str) -> None:
     edit = MirrorEdit(
-        file=masked(path), author=_author_of(side, path), outcome="ignored", id=None, message=why
+        file=mask_secrets(path),
+        author=_author_of(side, path),
+        outcome="ignored",
+        id=None,
+        message=why,
     )
     intake.edits.append(edit)

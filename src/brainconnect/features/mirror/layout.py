@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable
 from itertools import pairwise
 
-from brainconnect.core.ledger.entities import named_in
+from brainconnect.core.ledger.entities import find_entity_names
 from brainconnect.core.model.entry import Entry, is_trusted
 from brainconnect.features.mirror import pages
 from brainconnect.features.mirror.catalog import CURATED, DISPUTED, RAW, SUPERSEDED, CatalogItem
@@ -37,7 +37,11 @@ def fill_item(
     item.title = pages.make_title(str(item.extra.get("title") or entry.text))
     item.kind, item.scope, item.recorded_at = entry.kind, entry.scope, entry.recorded_at
     item.until = entry.valid_until if folder in (CURATED, DISPUTED) else None
-    names = [*(name.text for name in named_in(entry)), *entry.tags] if folder == CURATED else []
+    names = (
+        [*(name.text for name in find_entity_names(entry)), *entry.tags]
+        if folder == CURATED
+        else []
+    )
     item.names = list(dict.fromkeys(name.casefold() for name in names))[:_NAMES]
 
 

@@ -6,7 +6,9 @@ from dataclasses import replace
 from typing import get_args
 
 from brainconnect.core.config.settings import LIBRARIAN_LAST_RUN_FILE
-from brainconnect.core.ledger import drafts, tokens, upkeep
+from brainconnect.core.ledger import drafts, tokens
+from brainconnect.core.ledger.counts import read_status
+from brainconnect.core.ledger.indexes import embed_waiting
 from brainconnect.core.model import text, times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import BrainError, Forbidden, InvalidRequest, Unauthenticated
@@ -57,7 +59,7 @@ def sync_init(
     }
     choice: dict[str, object] = {n: bool(on) for n, on in flags.items() if on is not None}
     if scopes is not None:
-        choice["scopes"] = tuple(dict.fromkeys(map(drafts.storable_scope, as_list(scopes))))
+        choice["scopes"] = tuple(dict.fromkeys(map(drafts.parse_storable_scope, as_list(scopes))))
     ledger, home = session.ledger, session.settings.home
     synced = runner.run_under_lock(
         ledger,
@@ -65,7 +67,7 @@ def sync_init(
         _WAIT_SECONDS,
         lambda: initialise_mirror(ledger, session.actor, home, remote, choice),
     )
-    late = upkeep.embed_waiting(ledger, progress or ignore_progress)[1] if synced.restored else ()
+    late = embed_waiting(ledger, progress or ignore_progress)[1] if synced.restored else ()
     return replace(synced, warnings=(*synced.warnings, *late))
 
 
@@ -96,7 +98,7 @@ def wake(session: Session) -> Woken:
         error = synced.error or " ".join(f"{p.file}: {p.message}" for p in synced.problems[:5])
     if error and not _may_read_report(session, synced):
         error = "The sync needs a look; ask a reviewer to run `brainconnect sync`."
-    counts = upkeep.status(session.ledger, session.actor.visible_scopes).ledger
+    counts = read_status(session.ledger, session.actor.visible_scopes).ledger
     now, ran = time.time(), None
     with suppress(OSError):
         ran = (session.settings.home / "run" / LIBRARIAN_LAST_RUN_FILE).stat().st_mtime

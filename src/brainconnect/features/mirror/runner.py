@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from brainconnect.core.config.settings import Settings
-from brainconnect.core.ledger.journal import Ledger, last_event
+from brainconnect.core.ledger.journal import Ledger, read_chain_head
 from brainconnect.core.model.errors import BackendError, BrainError, Busy
 from brainconnect.core.system.locks import one_at_a_time
 from brainconnect.features.mirror import catalog
@@ -32,7 +32,7 @@ def is_sync_due(ledger: Ledger, settings: Settings) -> bool:
     last = catalog.load_last_run(settings.home)
     age, sync = time.time() - last.get("at", 0), settings.sync
     with ledger.store.read() as tx:
-        has_changed = last_event(tx)[0] != last.get("seq")
+        has_changed = read_chain_head(tx)[0] != last.get("seq")
     if last.get("failed"):
         return bool(age >= min(sync.interval or 60, 60))
     return bool((has_changed and age >= sync.delay) or 0 < sync.interval <= age)
@@ -40,7 +40,7 @@ def is_sync_due(ledger: Ledger, settings: Settings) -> bool:
 
 def _run_and_record(ledger: Ledger, settings: Settings, work: Callable[[], Synced]) -> Synced:
     with ledger.store.read() as tx:
-        seq, _ = last_event(tx)
+        seq, _ = read_chain_head(tx)
     try:
         try:
             synced = work()

@@ -14,7 +14,7 @@ from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import StateConflict
 from brainconnect.core.model.reports import Remark
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import PARTIAL_PREFIX
 from brainconnect.features.mirror import catalog as mirror_catalog
 from brainconnect.features.mirror import changes, checkout, deletions, git, locks, record_files
@@ -104,7 +104,8 @@ class SyncRun:
             if self._exchange():
                 break
         broken = (
-            Remark(masked(path), None, why) for path, (_, why) in sorted(catalog.broken.items())
+            Remark(mask_secrets(path), None, why)
+            for path, (_, why) in sorted(catalog.broken.items())
         )
         problems = [*intake.problems, *broken]
         if catalog.held and intake.has_held_deletions:
@@ -184,7 +185,7 @@ class SyncRun:
         tree_of = cache(self._tree_at)
         tree, synced = dict(tree_of(head)), tree_of(start)
         folder = read_folder(repository, self.ledger, committed=tree, synced=synced)
-        intake.warnings += (masked(f"{path} {_WAS_CUT}") for path in folder.cut)
+        intake.warnings += (mask_secrets(f"{path} {_WAS_CUT}") for path in folder.cut)
         for path in {path for path, _ in tree.items() ^ synced.items()}:
             # A commit of a half-updated folder holds files that have been put right since.
             if path.startswith(OUR_FOLDERS) and folder.files.get(path) == synced.get(path):
@@ -259,7 +260,7 @@ class SyncRun:
         catalog.base, catalog.is_new_choice, catalog.switched_off = plan.commit, False, []
         catalog.is_restore = catalog.is_restore and self._history == "unreachable"
         for path in checkout.check_out(repository, plan, catalog):
-            self._intake.warnings.append(masked(f"{path} {_WAS_SKIPPED}"))
+            self._intake.warnings.append(mask_secrets(f"{path} {_WAS_SKIPPED}"))
 
     def _without_private_history(
         self, parents: list[str], head: str | None, theirs: str | None

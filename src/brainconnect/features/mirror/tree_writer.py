@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from brainconnect.core.ledger.conflicts import all_open, open_by_entry
-from brainconnect.core.ledger.journal import last_event
+from brainconnect.core.ledger.conflicts import find_open_contradictions, list_open_contradictions
+from brainconnect.core.ledger.journal import read_chain_head
 from brainconnect.core.model import times
 from brainconnect.core.model.entry import Entry
-from brainconnect.core.safety.screen import readable
+from brainconnect.core.safety.screen import screen_for_reader
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.exchange.export_entries import EntryExporter, find_uids
 from brainconnect.features.exchange.records import ExportedEntry, ExportedEvent
@@ -71,7 +71,7 @@ class TreeWriter:
             self.tree.pop(path, None)
         self._frame()
         self.repository.store(self._contents)
-        catalog.seq, catalog.head = last_event(self.tx)
+        catalog.seq, catalog.head = read_chain_head(self.tx)
 
     def _paths_in_use(self) -> set[str]:
         catalog = self.catalog
@@ -96,7 +96,7 @@ class TreeWriter:
         taken = {item.path.lower() for item in items.values() if item.id not in dirty}
         for entries in _read_pages(self.tx, dirty):
             ids = [entry.id for entry in entries]
-            uid_of, disputed = find_uids(self.tx, ids), open_by_entry(self.tx, ids)
+            uid_of, disputed = find_uids(self.tx, ids), find_open_contradictions(self.tx, ids)
             for stored in entries:
                 uid, entry = uid_of[stored.id], self._shown(stored)
                 if entry is None and uid in foreign and tolerated.admits(stored):
@@ -134,14 +134,18 @@ class TreeWriter:
         was_moved = item.scope not in ("", entry.scope)
         was_demoted = entry.status == "pending" and item.path.startswith((CURATED, DISPUTED))
         is_mirrorable = MirrorOptions(scopes=(entry.scope,)).with_every_option().admits(entry)
-        return is_mirrorable and not (was_moved or was_demoted) and readable(entry) is not None
+        return (
+            is_mirrorable
+            and not (was_moved or was_demoted)
+            and screen_for_reader(entry) is not None
+        )
 
     def _read_shards(self, wanted: Iterable[str]) -> None:
         unread = {record_files.record_file_path(uid) for uid in wanted} - self.shards.keys()
         self.shards |= record_files.read_record_files(self.repository, self.tree, unread)
 
     def _shown(self, stored: Entry) -> Entry | None:
-        return readable(stored) if self.catalog.choice.admits(stored) else None
+        return screen_for_reader(stored) if self.catalog.choice.admits(stored) else None
 
     def _render(self, dirty: set[int]) -> None:
         items, broken = self.catalog.items, self.catalog.broken
@@ -169,7 +173,7 @@ class TreeWriter:
                 self.tree.pop(path, None)
 
     def _contradictions(self) -> Iterator[str]:
-        for one in all_open(self.tx):
+        for one in list_open_contradictions(self.tx):
             ids = [one.claim_a, one.claim_b]
             uid_of, entries = find_uids(self.tx, ids), self.tx.entries_by_id(ids)
             sides = [

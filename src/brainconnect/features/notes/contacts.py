@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from brainconnect.core.ledger import listing
-from brainconnect.core.ledger.visible import Shown
+from brainconnect.core.ledger import entry_lists
+from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model import text_fields, times
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.selection import Selection
@@ -36,7 +36,7 @@ class Named(NamedTuple):
     scope: str
 
 
-def decision(shown: Shown) -> NotedDecision:
+def decision(shown: VisibleEntry) -> NotedDecision:
     entry = shown.entry
     title, fields = text_fields.parse_fields(entry.text, DECISION_LABELS)
     return NotedDecision(
@@ -53,7 +53,7 @@ def decision(shown: Shown) -> NotedDecision:
     )
 
 
-def contact(shown: Shown) -> Contact:
+def contact(shown: VisibleEntry) -> Contact:
     entry = shown.entry
     context, fields = _contact_fields(entry)
     return Contact(
@@ -81,7 +81,7 @@ def names(tx: Transaction, selection: Selection) -> list[Named]:
     return sorted(found, key=lambda one: (one.name.casefold(), -one.id))
 
 
-def versions_of(tx: Transaction, selection: Selection, name: str) -> list[Shown]:
+def versions_of(tx: Transaction, selection: Selection, name: str) -> list[VisibleEntry]:
     """A contact's entries, newest first, in the first of the selection's scopes that has any."""
     called = [
         one
@@ -90,11 +90,11 @@ def versions_of(tx: Transaction, selection: Selection, name: str) -> list[Shown]
     ]
     for scope in selection.scopes or ():
         if ids := sorted((one.id for one in called if one.scope == scope), reverse=True):
-            return listing.among(tx, ids, selection, len(ids))[0]
+            return entry_lists.list_by_ids(tx, ids, selection, len(ids))[0]
     return []
 
 
-def to_build_on(versions: list[Shown]) -> Entry | None:
+def to_build_on(versions: list[VisibleEntry]) -> Entry | None:
     """The version whose fields an update keeps.
 
     That is the caller's own waiting update, unless another version was promoted since.

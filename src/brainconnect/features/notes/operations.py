@@ -47,7 +47,7 @@ def add_decision(
         ALTERNATIVES: text_fields.format_list(as_list(alternatives), "alternative"),
     }
     old, by = find_entry_to_replace(session, replaces), clean_origin(origin)
-    draft = drafts.draft(
+    draft = drafts.make_draft(
         text_fields.set_fields(require_text(title, "title", limits.ENTRY_BYTES), fields),
         **place_draft(session, "decision", scopes, tags, None, old),
         proposed_by=by,
@@ -68,13 +68,13 @@ def decisions(
     client: str = "python",
 ) -> DecisionList:
     """List the decisions that hold here, newest first."""
-    from brainconnect.core.ledger import listing
+    from brainconnect.core.ledger import entry_lists
     from brainconnect.features.notes.contacts import decision
 
     selection = select_marked_statements(session, "decision", scopes, include_pending)
     with session.ledger.store.read() as tx:
-        shown, warnings = listing.newest(tx, selection, require_count(limit, "limit"))
-        warnings += listing.left_waiting(tx, selection, session.actor.name)
+        shown, warnings = entry_lists.list_newest(tx, selection, require_count(limit, "limit"))
+        warnings += entry_lists.warn_of_own_pending(tx, selection, session.actor.name)
     make_recall_logger(session, client)(one.entry.id for one in shown)
     return DecisionList(decisions=tuple(map(decision, shown)), warnings=tuple(warnings))
 
@@ -120,7 +120,7 @@ def add_contact(
         base = to_build_on(versions_of(tx, selection, name))
     about = None if context is None else text_fields.clean_value(context, "context")
     text, data = updated_contact(name, base, about, changes, metadata)
-    draft = drafts.draft(
+    draft = drafts.make_draft(
         text,
         **place_draft(session, "contact", named, tags, (base and base.key) or name, base),
         data=data,
@@ -146,7 +146,7 @@ def contacts(
     client: str = "python",
 ) -> ContactList:
     """List contacts by name; with a query, those whose name holds it, in any case."""
-    from brainconnect.core.ledger import listing
+    from brainconnect.core.ledger import entry_lists
     from brainconnect.features.notes import contacts as notes_contacts
 
     part, limit = (parse_label(query, "query") or "").casefold(), require_count(limit, "limit")
@@ -154,9 +154,9 @@ def contacts(
     selection = _contacts(session, scopes, include_pending)
     with session.ledger.store.read() as tx:
         ids = [one.id for one in notes_contacts.names(tx, selection) if part in one.name.casefold()]
-        shown, warnings = listing.among(tx, ids[skipped:], selection, limit)
-        warnings += listing.cut_short(len(ids) - skipped, limit)
-        warnings += listing.left_waiting(tx, selection, session.actor.name)
+        shown, warnings = entry_lists.list_by_ids(tx, ids[skipped:], selection, limit)
+        warnings += entry_lists.warn_if_truncated(len(ids) - skipped, limit)
+        warnings += entry_lists.warn_of_own_pending(tx, selection, session.actor.name)
     make_recall_logger(session, client)(one.entry.id for one in shown)
     return ContactList(contacts=tuple(map(notes_contacts.contact, shown)), warnings=tuple(warnings))
 

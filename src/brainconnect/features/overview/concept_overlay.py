@@ -63,7 +63,7 @@ class Joiner:
     def joined(self, graph: Graph, walk: traversal.Walk | None = None) -> Graph:
         """A name that means one parsed concept gives way to it."""
         ids = [parse_entry_id(item.id) for item in graph.entries]
-        anchored = anchors.names(self._tx, ids, self._actor)
+        anchored = anchors.read_anchor_names(self._tx, ids, self._actor)
         links = [link for link in graph.links if link.relation == "about"]
         taken: set[str] = set()
         for number, item in zip(ids, graph.entries, strict=True):

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
 
-from brainconnect.core.ledger import by_id, conflicts, recall
-from brainconnect.core.ledger.entities import named_in, relations_in, states_relation
-from brainconnect.core.ledger.visible import Shown
+from brainconnect.core.ledger import conflicts, recall, visibility
+from brainconnect.core.ledger.entities import find_entity_names, find_relations, states_relation
+from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.search import names
@@ -40,7 +40,7 @@ class Explorer:
 
     def around_entity(self, name: str) -> Graph:
         mentioning = self._mentioning(name, self._limit + 1)
-        spellings = (found.text for entry in mentioning for found in named_in(entry))
+        spellings = (found.text for entry in mentioning for found in find_entity_names(entry))
         spelled = next((one for one in spellings if one.casefold() == name.casefold()), name)
         return self._graph([entry.id for entry in mentioning], [spelled])
 
@@ -52,7 +52,7 @@ class Explorer:
         if not shown:
             raise missing_entry_error(entry_id)
         entry = shown[0].entry
-        own = sorted(named_in(entry), key=lambda name: not name.is_sure)
+        own = sorted(find_entity_names(entry), key=lambda name: not name.is_sure)
         own = own[:_NAMES_OF_AN_ENTRY]
         by_name = [self._mentioning(name.text, _ENTRIES_OF_A_NAME) for name in own]
         in_turns = (other.id for others in zip_longest(*by_name) for other in others if other)
@@ -68,7 +68,7 @@ class Explorer:
                 for one in self._shown(entry.id for entry in self._mentioning(start, self._limit)):
                     if one.contradicted and not with_disputed:
                         continue
-                    for src, rel, dst in relations_in(one.entry):
+                    for src, rel, dst in find_relations(one.entry):
                         edge = (one.entry.id, src, rel, dst)
                         if (
                             start.casefold() in (src.casefold(), dst.casefold())
@@ -96,14 +96,16 @@ class Explorer:
         return [one.entry for one in shown if names.mentions_name(one.entry.text, name)][:limit]
 
     def _linked(self, entries: list[Entry]) -> Iterator[int]:
-        contradictions = conflicts.open_by_entry(self._tx, [entry.id for entry in entries])
+        contradictions = conflicts.find_open_contradictions(
+            self._tx, [entry.id for entry in entries]
+        )
         for entry in entries:
             yield from (one.other(entry.id) for one in contradictions.get(entry.id, ()))
             yield from filter(None, [entry.superseded_by])
             yield from (old.id for old in self._tx.entries("predecessors", id=entry.id))
 
-    def _shown(self, ids: Iterable[int]) -> list[Shown]:
-        return by_id.shown(self._tx, ids, self._selection, with_disputed=True)
+    def _shown(self, ids: Iterable[int]) -> list[VisibleEntry]:
+        return visibility.read_visible(self._tx, ids, self._selection, with_disputed=True)
 
     def _graph(self, ids: list[int], wanted: list[str]) -> Graph:
         found = self._shown(ids)
@@ -114,14 +116,14 @@ class Explorer:
         entries = {one.entry.id: one.entry for one in shown}
         mentions = _mentions(list(entries.values()), wanted)
         return Graph(
-            entries=recall.items(self._tx, shown, self._selection),
+            entries=recall.build_items(self._tx, shown, self._selection),
             entities=tuple(dict.fromkeys(link.target for link in mentions)),
             links=(*self._links_between(entries), *mentions),
             truncated=len(found) > len(shown),
         )
 
     def _links_between(self, entries: dict[int, Entry]) -> Iterator[Link]:
-        contradictions = conflicts.open_by_entry(self._tx, list(entries))
+        contradictions = conflicts.find_open_contradictions(self._tx, list(entries))
         for entry in entries.values():
             if successor := entries.get(entry.superseded_by or 0):
                 yield Link(source=successor.ref, relation="supersedes", target=entry.ref)
@@ -135,7 +137,7 @@ def _mentions(entries: list[Entry], wanted: list[str]) -> list[Link]:
     spelled = {name.casefold(): name for name in wanted}
     weight: Counter[str] = Counter()
     for entry in entries:
-        for name, is_sure in named_in(entry):
+        for name, is_sure in find_entity_names(entry):
             spelled.setdefault(name.casefold(), name)
             weight[name.casefold()] += 2 if is_sure else 1
     # One sure use makes it a name; so does opening two sentences.

@@ -83,10 +83,10 @@ def relations(
     client: str = "python",
 ) -> list[Relation]:
     """Follow the relations that were extracted with facts, outwards from a name."""
-    selection = ledger_recall.selection_for(
+    selection = ledger_recall.make_selection(
         session.actor,
         scopes_to_read(session, scopes),
-        ledger_recall.EVERYTHING,
+        ledger_recall.SEARCH_PROFILE,
         include_pending=not promoted_only,
     )
     entity, hops = check_query(entity), require_count(hops, "number of hops", _MOST_HOPS)

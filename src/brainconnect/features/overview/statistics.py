@@ -5,12 +5,12 @@ from collections import Counter
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from brainconnect.core.ledger import access, by_id, inbox
+from brainconnect.core.ledger import access, inbox, visibility
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATEMENT_KINDS
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.overview.records import Day, Overview, Proposer, Use, Waiting
 
@@ -27,7 +27,7 @@ def overview(tx: Transaction, actor: Actor, days: int) -> Overview:
     total = sum(count for _, count in tx.rows("count_by_scope", promoted))
     recalled = tx.rows("most_recalled", promoted)
     unused = [(row[0], 0) for row in tx.rows("never_recalled", promoted, limit=_LISTED_ENTRIES)]
-    since = [row[0] for row in tx.rows("waiting_since", inbox.waiting_for(actor))]
+    since = [row[0] for row in tx.rows("waiting_since", inbox.select_pending(actor))]
     return Overview(
         pending=len(since),
         oldest_pending_at=since[0] if since else None,
@@ -50,7 +50,7 @@ def _by_age(since: list[str]) -> tuple[Waiting, ...]:
 
 def _trusted(tx: Transaction, actor: Actor, promoted_now: int, days: int) -> tuple[Day, ...]:
     """Walks back from today's count. An entry counts in the scope that it has now."""
-    within = access.within(actor.visible_scopes)
+    within = access.scope_parameters(actor.visible_scopes)
     calendar = [times.days_ago(back)[:10] for back in range(days)]
     rows = tx.rows(
         "promoted_each_day", since=calendar[-1], entering=_ENTERING, leaving=_LEAVING, **within
@@ -82,7 +82,7 @@ def _uses(tx: Transaction, promoted: Selection, recalls: dict[int, int]) -> tupl
     readable = replace(promoted, with_quarantined=False)
     return tuple(
         Use(id=entry.ref, text=entry.text, scope=entry.scope, recalls=recalls[entry.id])
-        for entry, *_ in by_id.shown(tx, recalls, readable, with_disputed=True)
+        for entry, *_ in visibility.read_visible(tx, recalls, readable, with_disputed=True)
     )
 
 
@@ -90,13 +90,13 @@ def _proposers(tx: Transaction, actor: Actor) -> tuple[Proposer, ...]:
     rows = tx.rows(
         "outcomes_by_proposer",
         kinds=" ".join(STATEMENT_KINDS),
-        **access.within(actor.visible_scopes),
+        **access.scope_parameters(actor.visible_scopes),
     )
     rows.sort(key=lambda row: (-(row[2] + row[3] + row[5]), row[:2]))
     return tuple(
         Proposer(
             author=author,
-            proposed_by=masked(name),
+            proposed_by=mask_secrets(name),
             promoted=promoted,
             reworded=reworded,
             rejected=rejected - reworded,

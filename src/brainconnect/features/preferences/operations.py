@@ -38,13 +38,13 @@ def preferences(
     client: str = "python",
 ) -> PreferenceList:
     """List the preferences that apply here, newest first: yours, the scope's and global."""
-    from brainconnect.core.ledger import listing
+    from brainconnect.core.ledger import entry_lists
     from brainconnect.features.preferences import rules
 
     selection = select_marked_statements(session, "preference", scopes, include_pending)
     with session.ledger.store.read() as tx:
-        shown, warnings = listing.newest(tx, selection, require_count(limit, "limit"))
-        warnings += listing.left_waiting(tx, selection, session.actor.name)
+        shown, warnings = entry_lists.list_newest(tx, selection, require_count(limit, "limit"))
+        warnings += entry_lists.warn_of_own_pending(tx, selection, session.actor.name)
         found = tuple(rules.described(tx, one, selection.scopes) for one in shown)
     make_recall_logger(session, client)(one.id for one in found)
     return PreferenceList(preferences=found, warnings=tuple(warnings))
@@ -81,11 +81,11 @@ def correct_preference(
     session: Session, ref: Ref, rule: str, *, reason: str | None = None, origin: str = "python"
 ) -> Preference:
     """Replace a rule, in one step for `undo`. The old one is kept as history."""
-    from brainconnect.core.ledger.replace import replaceable
+    from brainconnect.core.ledger.replacements import get_replaceable_entry
     from brainconnect.features.preferences import rules
 
     with session.ledger.store.read() as tx:
-        old = rules.require_preference(replaceable(tx, session.actor, ref))
+        old = rules.require_preference(get_replaceable_entry(tx, session.actor, ref))
     return _state_rule(session, _spelled(rule, reason), None, None, old, origin)
 
 
@@ -97,7 +97,7 @@ def confirm_preferences(session: Session, refs: Many[Ref]) -> list[Preference]:
     if not (named := as_list(refs)):
         raise InvalidRequest("No preference was named; give at least one, such as claim_7.")
     with session.ledger.writing(session.actor) as journal:
-        ids = dict.fromkeys(access.entry(journal.tx, session.actor, ref).id for ref in named)
+        ids = dict.fromkeys(access.get_entry(journal.tx, session.actor, ref).id for ref in named)
         confirmed = []
         for entry_id in ids:
             with journal.deciding(entry_id):
@@ -155,7 +155,9 @@ def _rule_draft(
     session: Session, text: str, scopes: Scopes, tags: Many[str] | None, old: Entry | None
 ) -> drafts.Draft:
     placed = place_draft(session, "preference", scopes, tags, None, old)
-    draft = drafts.draft(text, **placed, proposed_by=session.actor.name, proposed_by_type="human")
+    draft = drafts.make_draft(
+        text, **placed, proposed_by=session.actor.name, proposed_by_type="human"
+    )
     if draft.quarantined:
         raise SafetyRefused(
             "The safety scan stopped that rule, so it was not stored; reword it, or propose "
@@ -186,11 +188,11 @@ def _state_rule(
 
 
 def _as_preference(session: Session, tx: Transaction, entry: Entry) -> Preference:
-    from brainconnect.core.ledger import listing
+    from brainconnect.core.ledger import entry_lists
     from brainconnect.features.preferences import rules
 
     selection = Selection(statuses=("promoted", "superseded"), scopes=session.actor.visible_scopes)
-    shown, warnings = listing.among(tx, [entry.id], selection, 1)
+    shown, warnings = entry_lists.list_by_ids(tx, [entry.id], selection, 1)
     if not shown:
         raise SafetyRefused(f"The safety scan withholds {entry.ref}; reword it.", None)
     described = rules.described(tx, shown[0], selection.scopes)

@@ -1,9 +1,9 @@
 """Preferences. A status is read from what people did, so no proposal can give itself one."""
 
-from brainconnect.core.ledger import drafts, replace, review, versions
+from brainconnect.core.ledger import drafts, replacements, review, versions
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.propose import own_words_evidence
-from brainconnect.core.ledger.visible import Shown
+from brainconnect.core.ledger.propose import own_words_source
+from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model import text_fields
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest
@@ -15,15 +15,15 @@ from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 from brainconnect.features.preferences.records import Preference, PreferenceStatus
 
 
-def described(tx: Transaction, shown: Shown, within: tuple[str, ...] | None) -> Preference:
+def described(tx: Transaction, shown: VisibleEntry, within: tuple[str, ...] | None) -> Preference:
     entry = shown.entry
     rule, fields = text_fields.parse_fields(entry.text, [WHY])
     is_pending = entry.status == "pending"
     earlier = (
-        versions.replaced_by(tx, entry) if is_pending else tx.entries("predecessors", id=entry.id)
+        versions.find_replaced(tx, entry) if is_pending else tx.entries("predecessors", id=entry.id)
     )
     earlier = [one for one in earlier if within is None or one.scope in within]
-    confirmation = versions.last_standing(tx, entry, "confirmed")
+    confirmation = versions.find_last_event(tx, entry, "confirmed")
     status: PreferenceStatus = "confirmed"
     if is_pending:
         status = "proposed"
@@ -70,8 +70,8 @@ def unseeded(tags: tuple[str, ...]) -> tuple[str, ...]:
 
 def state(journal: Journal, draft: drafts.Draft, origin: str, old: Entry | None = None) -> Entry:
     """Store a reviewer's own rule as trusted, in place of `old` if there is one."""
-    evidence = own_words_evidence(journal, draft, origin)
-    entry = replace.submit_for_promotion(journal, draft, evidence, old.id if old else None)
+    evidence = own_words_source(journal, draft, origin)
+    entry = replacements.submit_for_promotion(journal, draft, evidence, old.id if old else None)
     if old and entry.id == old.id:
         raise InvalidRequest(f"That is what {old.ref} already says; change something.")
     with journal.deciding(entry.id):
@@ -93,7 +93,7 @@ def taken(tx: Transaction, text: str, scope: str) -> Entry | None:
     """The entry of a starter rule that a person has decided on, whatever became of it."""
     decided = [
         one
-        for one in versions.worded_alike(tx, text)
+        for one in versions.find_same_text(tx, text)
         if scope in (one.scope, *one.proposed_scopes) and one.status != "pending"
     ]
     return max(decided, key=versions.is_current, default=None)

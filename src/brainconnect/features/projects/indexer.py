@@ -7,11 +7,11 @@ from typing import Any
 from brainconnect.core.ledger import conflicts, drafts, review, sources, versions
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.propose import Evidence, submit
+from brainconnect.core.ledger.propose import SourceToCite, submit
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import BrainError
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.projects.records import SCANNER, Outcome, Repository, Scanned
 
 
@@ -25,7 +25,7 @@ def build_draft(found: Repository) -> Draft:
         for what in ("summary", "path", "status", "category")
     )
     lines = [f"{name}: {summary}" if summary else f"{name}", f"Path: {path}"]
-    return drafts.draft(
+    return drafts.make_draft(
         "\n".join([*lines, f"Status: {status}"] if status else lines),
         scopes=[found.scope],
         proposed_by=SCANNER,
@@ -41,11 +41,11 @@ def build_draft(found: Repository) -> Draft:
 
 def build_scanned(found: Repository, outcome: Outcome, *notes: str) -> Scanned:
     return Scanned(
-        name=masked(found.name),
-        path=masked(found.path),
-        scope=masked(found.scope),
+        name=mask_secrets(found.name),
+        path=mask_secrets(found.path),
+        scope=mask_secrets(found.scope),
         outcome=outcome,
-        notes=tuple(map(masked, notes)),
+        notes=tuple(map(mask_secrets, notes)),
     )
 
 
@@ -101,7 +101,9 @@ class ProjectIndexer:
             if last.status == "archived" and self._says(last, new):
                 return last, "archived"
             # A person promoted a correction, which came from no scan.
-            if self._says(last, new) and (corrected := versions.live(journal.tx, last)):
+            if self._says(last, new) and (
+                corrected := versions.find_live_version(journal.tx, last)
+            ):
                 return corrected, "unchanged"
         for outdated in (one for one in waiting if one is not same):
             with journal.deciding(outdated.id):
@@ -109,7 +111,9 @@ class ProjectIndexer:
         if same:
             return same, "unchanged"
         for one in earlier:
-            is_refused = one.status == "rejected" and not versions.edited_into(journal.tx, one)
+            is_refused = one.status == "rejected" and not versions.find_edit_successor_id(
+                journal.tx, one
+            )
             if is_refused and self._says(one, new):
                 return one, "rejected"
         if live:
@@ -117,10 +121,14 @@ class ProjectIndexer:
         old_id = current.id if current else None
 
         def record_source() -> int:
-            title = masked(f"{found.name}/{found.read_from}" if found.read_from else found.name)
-            return sources.record(journal, origin=SCANNER, content=new.fields["text"], title=title)
+            title = mask_secrets(
+                f"{found.name}/{found.read_from}" if found.read_from else found.name
+            )
+            return sources.record_source(
+                journal, origin=SCANNER, content=new.fields["text"], title=title
+            )
 
-        evidence = [Evidence(record_source, "quoted")]
+        evidence = [SourceToCite(record_source, "quoted")]
         entry, is_new, _, _ = submit(journal, new, evidence, replaces=old_id, besides=[old_id])
         if not is_new:
             return entry, "rejected" if entry.status == "rejected" else "unchanged"
@@ -139,7 +147,7 @@ class ProjectIndexer:
         outcome = review.try_promote(journal, entry, scope=entry.scope)
         if isinstance(outcome, BrainError):
             return [f"Left pending: {outcome}"]
-        if conflicts.open_by_entry(journal.tx, [entry.id]):
+        if conflicts.find_open_contradictions(journal.tx, [entry.id]):
             return ["It contradicts another entry; see `brainconnect contradiction list`."]
         return []
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from brainconnect.core.ledger import listing
-from brainconnect.core.ledger.visible import Shown
+from brainconnect.core.ledger import entry_lists
+from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATEMENT_KINDS
@@ -92,12 +92,12 @@ def _selection(actor: Actor) -> Selection:
     )
 
 
-def _shown(tx: Transaction, actor: Actor, ids: list[int]) -> tuple[list[Shown], list[str]]:
+def _shown(tx: Transaction, actor: Actor, ids: list[int]) -> tuple[list[VisibleEntry], list[str]]:
     selection = replace(_selection(actor), with_quarantined=True)
-    return listing.among(tx, ids, selection, len(ids))
+    return entry_lists.list_by_ids(tx, ids, selection, len(ids))
 
 
-def _project(shown: Shown) -> Project:
+def _project(shown: VisibleEntry) -> Project:
     """From the text, which is what a person reviewed and may have edited."""
     entry = shown.entry
     lines = entry.text.split("\n")

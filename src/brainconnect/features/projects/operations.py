@@ -10,7 +10,7 @@ from brainconnect.core.model.selection import LISTING_CLIENT
 from brainconnect.core.operations.arguments import Many, as_list, ignore_progress, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.projects.records import (
     MAX_PROJECTS_PER_CALL,
     Project,
@@ -50,13 +50,13 @@ def scan_projects(
         batch = survey.found[start : start + MAX_PROJECTS_PER_CALL]
         indexed = index_projects(session, [found for found, _, _ in batch], promote=promote)
         results += [
-            replace(one, copies=copies, notes=(*map(masked, notes), *one.notes))
+            replace(one, copies=copies, notes=(*map(mask_secrets, notes), *one.notes))
             for one, (_, copies, notes) in zip(indexed, batch, strict=True)
         ]
     return ScanReport(
-        directory=masked(path_to_text(root)),
+        directory=mask_secrets(path_to_text(root)),
         projects=tuple(sorted(results, key=lambda one: one.path)),
-        warnings=tuple(map(masked, survey.warnings)),
+        warnings=tuple(map(mask_secrets, survey.warnings)),
     )
 
 
@@ -65,7 +65,7 @@ def index_projects(
     session: Session, repositories: Many[Repository], *, promote: bool = False
 ) -> list[Scanned]:
     """Store what a scan read, as `scan_projects` does. The results are in the order given."""
-    from brainconnect.core.ledger import upkeep
+    from brainconnect.core.ledger.indexes import embed_waiting
     from brainconnect.features.projects import indexer
 
     given: list[Repository] = as_list(repositories)
@@ -86,7 +86,7 @@ def index_projects(
         index = indexer.ProjectIndexer(journal, keys, promote=promote)
         results |= {number: index.take(given[number], one) for number, one in drafted.items()}
     if any(one.outcome in ("added", "changed") for one in results.values()):
-        upkeep.embed_waiting(session.ledger, ignore_progress)
+        embed_waiting(session.ledger, ignore_progress)
     return [results[number] for number in range(len(given))]
 
 
@@ -111,7 +111,7 @@ def project(session: Session, name: str) -> ProjectDetail:
     """One project, by its name, scope, path or entry."""
     from brainconnect.features.projects import lookup
 
-    wanted = masked(text.require_text(name, "project's name", limits.LABEL_BYTES))
+    wanted = mask_secrets(text.require_text(name, "project's name", limits.LABEL_BYTES))
     with session.ledger.store.read() as tx:
         detail = lookup.find_project(tx, session.actor, wanted)
     _log_listed(session, detail.project)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Progress
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import path_to_text
 from brainconnect.features.projects import clones, folders
 from brainconnect.features.projects.clones import Clone
@@ -51,8 +51,10 @@ def survey_folder(
         try:
             identified[folder] = clones.identify_clone(folder, scope_of)
         except InvalidRequest as reason:
-            name, path = path_to_text(Path(folder.name)), masked(path_to_text(folder))
-            skipped = Scanned(name=masked(name), path=path, outcome="skipped", notes=(str(reason),))
+            name, path = path_to_text(Path(folder.name)), mask_secrets(path_to_text(folder))
+            skipped = Scanned(
+                name=mask_secrets(name), path=path, outcome="skipped", notes=(str(reason),)
+            )
             result.settled.append(skipped)
         progress("Finding repositories", done, len(listed))
     groups: dict[tuple[str, str], list[Clone]] = {}
@@ -99,7 +101,7 @@ def _read(
         copies, key=lambda one: (one.is_worktree, one.scope != scope, one.folder.name != name)
     )
     found, notes = folders.describe_repository(chosen.folder, name, scope)
-    others = tuple(masked(path) for path, one in paths.items() if one is not chosen)
+    others = tuple(mask_secrets(path) for path, one in paths.items() if one is not chosen)
     if known and known.summary and notes and not found.summary:
         # A file that cannot be read today must not cost the project its description.
         result.settled.append(_left_as_it_is(known, "skipped", notes, others))
@@ -140,6 +142,6 @@ def _left_as_it_is(
         id=project.id,
         pending=project.pending,
         summary=project.summary,
-        copies=tuple(map(masked, copies)),
-        notes=tuple(map(masked, notes)),
+        copies=tuple(map(mask_secrets, copies)),
+        notes=tuple(map(mask_secrets, notes)),
     )

@@ -57,7 +57,7 @@ class ReceiptFinder:
     def rows(self, name: str, **values: Any) -> list[tuple[Any, ...]]:
         return self._tx.rows(
             name,
-            **access.within(self._scopes),
+            **access.scope_parameters(self._scopes),
             since=self._since,
             first_day=self._since[:10],
             is_reviewer=int(self._actor.may("review")),

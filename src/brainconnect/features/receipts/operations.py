@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from brainconnect.core.ledger import conflicts, visible
+from brainconnect.core.ledger import conflicts, visibility
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.display import truncate
@@ -108,9 +108,15 @@ def _group(
     # A correction holds once, however often it is recalled.
     counts = dict.fromkeys(by_entry, 1) if kind == "correction_held" else occasions
     standing = {row[0] for row in tx.rows("selected_among", current, ids=list(by_entry))}
-    standing -= {side for one in conflicts.all_open(tx) for side in (one.claim_a, one.claim_b)}
+    standing -= {
+        side
+        for one in conflicts.list_open_contradictions(tx)
+        for side in (one.claim_a, one.claim_b)
+    }
     order = sorted(standing, key=lambda n: (occasions[n], last[n], n), reverse=True)
-    shown, _ = visible.find(tx, lambda most: without_scores(order[:most]), current, limit)
+    shown, _ = visibility.find_visible(
+        tx, lambda most: without_scores(order[:most]), current, limit
+    )
     listed = [one.entry for one in shown]
     # Any that the read path passed over were withheld by the safety scan.
     looked_at = order[: order.index(listed[-1].id)] if len(listed) == limit else order

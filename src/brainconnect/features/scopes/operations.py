@@ -16,7 +16,7 @@ from brainconnect.features.scopes.records import ScopeSummary
 def list_scopes(session: Session) -> list[ScopeSummary]:
     """List the scopes that you may see, with their promoted and pending entries counted."""
     promoted = scopes(session)
-    readable = recall.selection_for(session.actor, (), recall.EVERYTHING, include_pending=True)
+    readable = recall.make_selection(session.actor, (), recall.SEARCH_PROFILE, include_pending=True)
     waiting = replace(
         readable, statuses=("pending",), scopes=session.actor.visible_scopes, valid_at=None
     )
@@ -34,7 +34,7 @@ def move_scope(session: Session, old: str | Scope, new: str | Scope) -> ScopeMov
 
     Where both have a fact with the same key or text, the later one supersedes the other.
     """
-    source, target = parse_scope(old), drafts.storable_scope(new)
+    source, target = parse_scope(old), drafts.parse_storable_scope(new)
     if source == target:
         raise InvalidRequest(f"Both scopes are {source}; name the one to move it to.")
     for scope in (source, target):
@@ -44,10 +44,10 @@ def move_scope(session: Session, old: str | Scope, new: str | Scope) -> ScopeMov
         is_attached = (source,) in journal.tx.rows("scopes_of_attachments")
         if not (is_attached or journal.tx.rows("ids_in_scope", scope=source)):
             raise NotFound(f"There is nothing in {source}; see `brainconnect scope list`.")
-        moved = scope_moves.move(journal, source, target)
+        moved = scope_moves.move_scope(journal, source, target)
         left_behind = [
             one
-            for one in tokens.listed(journal.tx)
+            for one in tokens.list_tokens(journal.tx)
             if one.status == "active" and source in one.scopes and target not in one.scopes
         ]
     if not left_behind:

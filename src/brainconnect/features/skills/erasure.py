@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.quotation import Quotation, Span
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.skills.markdown import with_item_replaced
 from brainconnect.features.skills.records import StoredSkill, Wording
@@ -86,7 +86,7 @@ def _texts(wording: Wording, note: str | None) -> dict[str, str]:
 def _without(wording: Wording, entry: Entry) -> Wording:
     if entry.id not in wording.basis:
         return wording
-    text = masked(entry.text)
+    text = mask_secrets(entry.text)
     body = with_item_replaced(wording.body, text, None)
     if body is not None:
         return wording._replace(body=body)

@@ -4,12 +4,12 @@ import hashlib
 from collections.abc import Mapping
 from typing import Any
 
-from brainconnect.core.ledger.drafts import storable_scope
-from brainconnect.core.ledger.journal import Journal, masked_label, masked_note
+from brainconnect.core.ledger.drafts import parse_storable_scope
+from brainconnect.core.ledger.journal import Journal, mask_label, mask_note
 from brainconnect.core.model import text, times
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import is_in_scopes
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.skills.facts import scopes_behind, unsafe
 from brainconnect.features.skills.records import (
@@ -46,7 +46,7 @@ def import_skill(
     try:
         new = arrival.skill(trusted=trusted)
     except InvalidRequest as problem:
-        return f"The skill {text.quote_start(masked(skill.name))} was left out. {problem}"
+        return f"The skill {text.quote_start(mask_secrets(skill.name))} was left out. {problem}"
     behind = scopes_behind(journal.tx, new.scope, new.wordings)
     if not (journal.actor.may_change(new.scope) and all(map(journal.actor.sees, behind))):
         return f"The skill {new.name} was left out: this token does not cover its scope."
@@ -83,11 +83,11 @@ class _Arrival:
         identity = sent.uid or hashlib.sha256(f"{name} {created_at}".encode()).hexdigest()[:32]
         draft = StoredSkill(
             id=self._journal.tx.value("next_skill_id"),
-            uid=masked_label(identity, "skill's uid") or name,
+            uid=mask_label(identity, "skill's uid") or name,
             name=name,
-            scope=storable_scope(sent.scope),
+            scope=parse_storable_scope(sent.scope),
             status="draft",
-            created_by=masked_label(sent.created_by, "name") or "import",
+            created_by=mask_label(sent.created_by, "name") or "import",
             created_at=created_at,
             updated_at=self._time(sent.updated_at or created_at),
             wording=self._wording(sent),
@@ -115,9 +115,9 @@ class _Arrival:
         return tuple(
             Approval(
                 number,
-                masked_label(one.approved_by, "name") or self._journal.by,
+                mask_label(one.approved_by, "name") or self._journal.by,
                 self._time(one.approved_at),
-                masked_note(one.note),
+                mask_note(one.note),
                 self._wording(one),
             )
             for number, one in enumerate(versions, 1)
@@ -129,9 +129,9 @@ class _Arrival:
         for theirs in sent.claims:
             if fact := facts.get(self._ids.get(theirs, MISSING_FACT)):
                 then = sent.rescoped.get(theirs)
-                basis[fact.id] = storable_scope(then) if then else fact.scope
+                basis[fact.id] = parse_storable_scope(then) if then else fact.scope
             else:
-                basis[MISSING_FACT] = storable_scope(self._sent.scope)
+                basis[MISSING_FACT] = parse_storable_scope(self._sent.scope)
                 self.notes["rests on a fact that did not come with it"] = None
         wording, screen = screened(Wording(sent.description, sent.body, sent.allowed_tools, basis))
         if screen.report and screen.report.redacted:
@@ -190,7 +190,7 @@ def _outgoing(tx: Transaction, skill: StoredSkill) -> ExportedSkill:
                 **fields(one.wording),
                 approved_by=one.approved_by,
                 approved_at=one.approved_at,
-                note=masked_note(one.note),
+                note=mask_note(one.note),
             )
             for one in skill.approvals
         ),

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from brainconnect.core.ledger import access, by_id, visible
-from brainconnect.core.ledger.conflicts import open_by_entry
-from brainconnect.core.ledger.recall import by_weight
+from brainconnect.core.ledger import access, visibility
+from brainconnect.core.ledger.conflicts import find_open_contradictions
+from brainconnect.core.ledger.recall import make_weight_ranker
+from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model import times
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
@@ -15,7 +16,7 @@ from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.text import quote_start
-from brainconnect.core.safety.screen import Screen, inspected, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets, run_optional_engines
 from brainconnect.core.search.searcher import Searcher, SearchQuery
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.librarian import writeups
@@ -30,7 +31,7 @@ _CLOSE = 0.4
 def trusted(tx: Transaction, ids: Iterable[int]) -> dict[int, Entry]:
     """Those that recall would give now, as it would give them."""
     now = Selection(statuses=("promoted",), valid_at=times.now())
-    return {one.entry.id: one.entry for one in by_id.shown(tx, sorted(ids), now)}
+    return {one.entry.id: one.entry for one in read_visible(tx, sorted(ids), now)}
 
 
 def why_not_trusted(tx: Transaction, entry: Entry) -> str:
@@ -41,7 +42,7 @@ def why_not_trusted(tx: Transaction, entry: Entry) -> str:
         return "superseded" if entry.superseded_by else "expired"
     if not entry.valid_at(now):
         return "not yet valid"
-    return "disputed" if entry.id in open_by_entry(tx, [entry.id]) else "withheld"
+    return "disputed" if entry.id in find_open_contradictions(tx, [entry.id]) else "withheld"
 
 
 def changes(tx: Transaction, wording: Wording) -> dict[int, str]:
@@ -67,7 +68,7 @@ def unsafe(tx: Transaction, wording: Wording, *, with_engines: bool = True) -> S
     """The scan that stops a wording, if it does. A person's override of a fact holds here too."""
     body = wording.body
     for fact in tx.entries_by_id(wording.basis).values():
-        if fact.overridden and (without := with_item_replaced(body, masked(fact.text), "-")):
+        if fact.overridden and (without := with_item_replaced(body, mask_secrets(fact.text), "-")):
             body = without
 
     def through(screen: Screen) -> Screen:
@@ -75,9 +76,9 @@ def unsafe(tx: Transaction, wording: Wording, *, with_engines: bool = True) -> S
         screen.field((wording.description, wording.allowed_tools))
         return screen
 
-    inspection = inspected(through) if with_engines else None
+    inspection = run_optional_engines(through) if with_engines else None
     screen = through(Screen("memory_promotion", inspection=inspection))
-    return screen if screen.stopped else None
+    return screen if screen.is_unsafe else None
 
 
 class Wanted(NamedTuple):
@@ -106,7 +107,7 @@ def choose(tx: Transaction, searcher: Searcher, actor: Actor, wanted: Wanted) ->
 
 def by_ref(tx: Transaction, actor: Actor, refs: Sequence[Ref]) -> list[Entry]:
     _require_few(len(refs))
-    entries = [access.entry(tx, actor, ref) for ref in refs]
+    entries = [access.get_entry(tx, actor, ref) for ref in refs]
     holding = trusted(tx, (entry.id for entry in entries))
     for entry in entries:
         if entry.id not in holding:
@@ -162,7 +163,7 @@ def _matching(tx: Transaction, searcher: Searcher, wanted: Wanted) -> list[Entry
     )
     if wanted.query:
         rank = partial(searcher.rank, tx, searcher.check_query(tx, wanted.query), selection)
-        found = visible.find(tx, rank, selection, wanted.limit)[0]
+        found = visibility.find_visible(tx, rank, selection, wanted.limit)[0]
         # Search always has a best few, however little they have to do with the query.
         found = [
             one
@@ -170,7 +171,9 @@ def _matching(tx: Transaction, searcher: Searcher, wanted: Wanted) -> list[Entry
             if not found[0].ranked.weak and one.ranked.score >= _CLOSE * found[0].ranked.score
         ]
     else:
-        found = visible.find(tx, by_weight(tx, selection), selection, MOST_FACTS + 1)[0]
+        found = visibility.find_visible(
+            tx, make_weight_ranker(tx, selection), selection, MOST_FACTS + 1
+        )[0]
     if not found:
         raise NotFound(
             f"No trusted fact in {' or '.join(scopes)} matches; try other words, tags or --scope, "

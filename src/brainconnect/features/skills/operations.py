@@ -13,7 +13,7 @@ from brainconnect.core.model.tags import parse_tag_filter
 from brainconnect.core.operations.arguments import Many, as_list, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.librarian.records import Writeup
 from brainconnect.features.skills.records import (
     MOST_FACTS,
@@ -203,7 +203,9 @@ def _facts_for_skill(
     if not (claims or tags or named or query is not None):
         return None
     searched = named or own_scope or (session.default_scope if query or tags else GLOBAL)
-    words = query is not None and masked(text.require_text(query, "query", limits.QUERY_BYTES))
+    words = query is not None and mask_secrets(
+        text.require_text(query, "query", limits.QUERY_BYTES)
+    )
     # Search's memory must not be used inside a write, so the write checks the facts again.
     searcher = session.ledger.searcher
     wanted = Wanted(

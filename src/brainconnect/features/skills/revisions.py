@@ -9,7 +9,7 @@ from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.core.model.refs import Ref
 from brainconnect.core.model.scope import GLOBAL
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.librarian.records import Writeup
 from brainconnect.features.skills import facts as skills_facts
 from brainconnect.features.skills import markdown, views
@@ -115,7 +115,7 @@ def approve(journal: Journal, skill: StoredSkill) -> StoredSkill:
         raise StateConflict(views.drift_in_words(journal.tx, skill.name, changes))
     _require_words(skill.wording)
     if screen := skills_facts.unsafe(journal.tx, skill.wording):
-        found = ", ".join(dict.fromkeys(one.rule for one in screen.stopped_by))
+        found = ", ".join(dict.fromkeys(one.rule for one in screen.blocking_findings))
         raise SafetyRefused(
             f"The safety scan stops {skill.name} ({found}); reword it with "
             f"`brainconnect skill edit {skill.name}`.",
@@ -138,7 +138,7 @@ def _heir(journal: Journal, entry_id: int, scope: str) -> Entry | None:
     """The fact itself while it holds, else the trusted version that took its place."""
     if entry_id == MISSING_FACT:
         return None
-    current = versions.live(journal.tx, journal.tx.entry(entry_id))
+    current = versions.find_live_version(journal.tx, journal.tx.entry(entry_id))
     holding = skills_facts.trusted(journal.tx, [entry_id, *([current.id] if current else [])])
     heir = holding.get(entry_id) or holding.get(current.id if current else entry_id)
     return heir if heir and heir.scope in (scope, GLOBAL) else None
@@ -155,7 +155,9 @@ def _patched(journal: Journal, skill: StoredSkill, heirs: dict[int, Entry | None
         if old and old.status == "erased":
             continue
         successor = heir.text if heir and heir.id not in listed else None
-        changed = markdown.with_item_replaced(body, masked(old.text), successor) if old else None
+        changed = (
+            markdown.with_item_replaced(body, mask_secrets(old.text), successor) if old else None
+        )
         if changed is None:
             raise StateConflict(
                 f"{skill.name} does not quote {old.ref if old else 'a missing fact'} word for "

@@ -7,7 +7,7 @@ from typing import Any
 
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest
-from brainconnect.core.safety.screen import Screen, inspected, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets, run_optional_engines
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.skills.records import (
     DESCRIPTION_CHARACTERS,
@@ -39,7 +39,7 @@ def keep(tx: Transaction, skill: StoredSkill, approvals: Iterable[Approval] = ()
 
 def storable_name(value: str) -> str:
     name = checked_name(value)
-    if masked(name) != name:
+    if mask_secrets(name) != name:
         raise InvalidRequest("The skill's name looks like a secret; use a plain one.")
     return name
 
@@ -64,7 +64,7 @@ def screened(wording: Wording) -> tuple[Wording, Screen]:
             screen.field(description), screen.text(body), screen.field(tools), wording.basis
         )
 
-    screen = Screen("memory_candidate", inspection=inspected(through))
+    screen = Screen("memory_candidate", inspection=run_optional_engines(through))
     return through(screen), screen
 
 

@@ -4,10 +4,10 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 
-from brainconnect.core.ledger.journal import masked_note
+from brainconnect.core.ledger.journal import mask_note
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import NotFound
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.skills import facts, markdown
 from brainconnect.features.skills.records import (
@@ -43,7 +43,7 @@ def summaries(tx: Transaction, actor: Actor) -> Iterator[SkillSummary]:
             status=skill.status,
             drift=drift,
             claims=len(skill.wording.basis),
-            description=masked(skill.wording.description) if is_readable else "",
+            description=mask_secrets(skill.wording.description) if is_readable else "",
             scope=skill.scope,
             version=len(skill.approvals),
             uid=skill.uid,
@@ -93,7 +93,7 @@ def shown(tx: Transaction, actor: Actor, skill: StoredSkill, version: int | None
                 approved_by=one.approved_by,
                 approved_at=one.approved_at,
                 # A note may quote any of that version's facts.
-                note=masked_note(one.note)
+                note=mask_note(one.note)
                 if actor.may("review") and _sees(tx, actor, skill.scope, one.wording)
                 else None,
             )
@@ -175,8 +175,10 @@ def _held_back(tx: Transaction, skill: StoredSkill, wording: Wording, drift: boo
 
 
 def masked_wording(wording: Wording) -> Wording:
-    tools = tuple(map(masked, wording.allowed_tools))
-    return Wording(masked(wording.description), masked(wording.body), tools, wording.basis)
+    tools = tuple(map(mask_secrets, wording.allowed_tools))
+    return Wording(
+        mask_secrets(wording.description), mask_secrets(wording.body), tools, wording.basis
+    )
 
 
 def _ref(tx: Transaction, entry_id: int) -> str:

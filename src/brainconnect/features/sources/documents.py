@@ -5,14 +5,15 @@ import json
 from dataclasses import dataclass
 from typing import Any
 
-from brainconnect.core.ledger import feedback, passages, review, sources
-from brainconnect.core.ledger.journal import Journal, masked_label
+from brainconnect.core.ledger import feedback, review, sources
+from brainconnect.core.ledger.journal import Journal, mask_label
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.display import take_start
 from brainconnect.core.model.document import Document, SourceStatus
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
-from brainconnect.core.safety.screen import masked, screened_source
+from brainconnect.core.safety.screen import mask_secrets, screen_source
 from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.sources import passages
 from brainconnect.features.sources.quotes import QuoteFinder
 from brainconnect.features.sources.records import Added, Outcome, SourceDetail
 
@@ -38,7 +39,7 @@ class PreparedDocument:
     title: str
     mime_type: str
     text: str
-    cuts: list[passages.Cut]
+    cuts: list[passages.NewPassage]
     file_hash: str
     original: bytes | None
     warnings: list[str]
@@ -48,9 +49,9 @@ def prepare_document(
     body: str, *, title: str, mime_type: str, file_hash: str | None, original: bytes | None
 ) -> PreparedDocument:
     body = text.require_text(body, "source's text", limits.SOURCE_TEXT_BYTES)
-    clean, orders, had_secret = screened_source(body)
+    clean, orders, had_secret = screen_source(body)
     title = (
-        masked_label(take_start(" ".join(title.split()), _TITLE_CHARACTERS), "title") or "Untitled"
+        mask_label(take_start(" ".join(title.split()), _TITLE_CHARACTERS), "title") or "Untitled"
     )
     warnings = []
     if had_secret:
@@ -59,11 +60,11 @@ def prepare_document(
         warnings.append("Part of it is withheld from search and from the model by the safety scan.")
     return PreparedDocument(
         # A title goes to the model, and with every fact to its reader.
-        title="Untitled" if screened_source(title)[1] else title,
-        mime_type=masked_label(mime_type, "media type") or "text/plain",
+        title="Untitled" if screen_source(title)[1] else title,
+        mime_type=mask_label(mime_type, "media type") or "text/plain",
         text=clean,
-        cuts=passages.cut(clean, orders),
-        file_hash=file_hash or sources.hash_of(clean),
+        cuts=passages.split_passages(clean, orders),
+        file_hash=file_hash or sources.hash_content(clean),
         original=None if had_secret or orders else original,
         warnings=warnings,
     )
@@ -96,7 +97,7 @@ def is_known_for(document: Document, place: SourceLocation) -> bool:
 
 
 def add_document(journal: Journal, place: SourceLocation, material: PreparedDocument) -> Added:
-    tx, text_hash = journal.tx, sources.hash_of(material.text)
+    tx, text_hash = journal.tx, sources.hash_content(material.text)
     earlier = find_current_version(tx, place)
     if earlier and earlier.text_hash == text_hash and is_known_for(earlier, place):
         update_document(tx, earlier._replace(file_hash=material.file_hash))
@@ -151,7 +152,7 @@ def insert_document(
         source_id=source_id,
         mime_type=material.mime_type,
         file_hash=material.file_hash,
-        text_hash=material.text and sources.hash_of(material.text),
+        text_hash=material.text and sources.hash_content(material.text),
         original_hash=material.original and hash_bytes(material.original),
     )
     if material.original:
@@ -201,7 +202,7 @@ def reject_document(journal: Journal, document: Document) -> None:
 
 def passes_safety_scan(text: str) -> bool:
     """For what was withheld because an engine could not run, or under an older rule."""
-    _, orders, has_secret = screened_source(text)
+    _, orders, has_secret = screen_source(text)
     return not (orders or has_secret)
 
 
@@ -210,7 +211,7 @@ def reopen_document(journal: Journal, document: Document, *, release: bool, is_c
     if document.status not in ("new", "extracted", "quarantined", "rejected"):
         raise StateConflict(f"{document.ref} is {document.status}; add its file or page again.")
     if not release:
-        tx.run("mark_passages", id=document.id, done=0, **passages.WHOLE)
+        tx.run("mark_passages", id=document.id, done=0, **passages.WHOLE_DOCUMENT)
         if is_clean:
             tx.run("release_passages", id=document.id)
     elif not tx.run("release_passages", id=document.id):
@@ -226,9 +227,9 @@ def build_source_detail(tx: Transaction, document: Document) -> SourceDetail:
     about = document.about
     return SourceDetail(
         id=document.id,
-        title=masked(document.title),
-        path=masked(document.location),
-        url=document.url and masked(document.url),
+        title=mask_secrets(document.title),
+        path=mask_secrets(document.location),
+        url=document.url and mask_secrets(document.url),
         origin=document.origin,
         scope=document.scope,
         status=document.status,
@@ -242,8 +243,8 @@ def build_source_detail(tx: Transaction, document: Document) -> SourceDetail:
         unread=unread,
         withheld=withheld,
         previous=document.previous_id,
-        summary=about.get("summary") and masked(about["summary"]),
-        questions=tuple(map(masked, about.get("questions", ()))),
+        summary=about.get("summary") and mask_secrets(about["summary"]),
+        questions=tuple(map(mask_secrets, about.get("questions", ()))),
         problem=about.get("problem"),
     )
 
@@ -256,10 +257,10 @@ def _store(
     earlier: Document | None,
 ) -> Document:
     tx, previous_id = journal.tx, earlier and earlier.id
-    source_id = sources.add(
+    source_id = sources.add_source(
         journal,
         # The same text may come back as a later version, or into another scope.
-        digest=sources.hash_of(f"{place.scope}\n{journal.next_seq}\n{text_hash}"),
+        digest=sources.hash_content(f"{place.scope}\n{journal.next_seq}\n{text_hash}"),
         origin=place.origin,
         location=place.location,
         title=material.title,
@@ -276,8 +277,8 @@ def _store(
         previous_id=previous_id,
         about="{}",
     )
-    old = passages.read(tx, "passages_of", id=previous_id or 0, **passages.WHOLE)
-    passages.store(tx, source_id, material.cuts, {one.text for one in old if one.done})
+    old = passages.read_passages(tx, "passages_of", id=previous_id or 0, **passages.WHOLE_DOCUMENT)
+    passages.store_passages(tx, source_id, material.cuts, {one.text for one in old if one.done})
     journal.append("source_added", {"source": source_id, "previous": previous_id})
     [document] = tx.documents("documents_by_id", ids=[source_id])
     return document._replace(status=refresh_status(tx, document))
@@ -288,7 +289,9 @@ def _outdate(journal: Journal, earlier: Document, later: Document) -> tuple[int,
     tx = journal.tx
     set_status(tx, earlier, "outdated")
     journal.append("source_outdated", {"source": earlier.id})
-    quotable = QuoteFinder(passages.read(tx, "passages_of", id=later.id, **passages.WHOLE))
+    quotable = QuoteFinder(
+        passages.read_passages(tx, "passages_of", id=later.id, **passages.WHOLE_DOCUMENT)
+    )
     drawn = {one.entry_id: one for one in tx.draft_links("drafts_of_source", id=earlier.id)}
     rechecks = []
     for entry in tx.entries("entries_citing", id=earlier.id):
@@ -308,6 +311,6 @@ def _outdate(journal: Journal, earlier: Document, later: Document) -> tuple[int,
         if entry.status == "promoted":
             fate = "is still in it" if found else "is no longer in it"
             note = f"Its source has changed (now {later.ref}), and the quote {fate}."
-            feedback.record(journal, "stale", entry=entry, actor_type="tool", note=note)
+            feedback.record_feedback(journal, "stale", entry=entry, actor_type="tool", note=note)
             rechecks += [entry.id] * journal.actor.sees(entry.scope)
     return tuple(rechecks)

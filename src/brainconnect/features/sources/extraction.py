@@ -6,8 +6,8 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from brainconnect.core.ledger import drafts, review
-from brainconnect.core.ledger.journal import Journal, masked_label, masked_note
-from brainconnect.core.ledger.propose import Evidence, submit
+from brainconnect.core.ledger.journal import Journal, mask_label, mask_note
+from brainconnect.core.ledger.propose import SourceToCite, submit
 from brainconnect.core.model.document import Document, Passage
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.search.names import mentions_name
@@ -118,7 +118,7 @@ def submit_claims(
 ) -> Filed:
     """The drafts and the mark on their passages land together, so a run can stop anywhere."""
     tx, added, repeats = journal.tx, list[int](), list[int]()
-    evidence = [Evidence(document.id, "extracted")]
+    evidence = [SourceToCite(document.id, "extracted")]
     for draft, confidence in checked.drafts:
         entry, is_new, _, _ = submit(journal, draft, evidence, cite_repeats="unless_rejected")
         (added if is_new else repeats).append(entry.id)
@@ -161,7 +161,7 @@ def _draft(fact: Claim, document: Document, quotable: QuoteFinder, by: str) -> d
     if not (found := next(filter(None, map(quotable.find, offered)), None)):
         what = "Its quote is not in the source" if fact.quote else "It has no quote"
         raise InvalidRequest(f"{what}; give three or more of the source's own words as `quote`.")
-    return drafts.draft(
+    return drafts.make_draft(
         fact.text,
         scopes=[document.scope],
         proposed_by=by,
@@ -195,15 +195,15 @@ def _names(fact: Claim) -> dict[str, Any]:
 def _about(document: Document, given: Extraction) -> dict[str, Any]:
     """Each piece of a long source adds its part."""
     known = document.about
-    summary, more = known.get("summary", ""), masked_note(given.summary) or ""
+    summary, more = known.get("summary", ""), mask_note(given.summary) or ""
     if (more not in summary and len(summary) + len(more) < _SUMMARY_CHARACTERS) or not summary:
         summary = f"{summary} {more}".strip()
-    asked = [*known.get("questions", ()), *map(masked_note, given.proposed_questions or ())]
+    asked = [*known.get("questions", ()), *map(mask_note, given.proposed_questions or ())]
     return {
         "summary": summary,
         "questions": list(dict.fromkeys(filter(None, asked)))[:_MOST_QUESTIONS],
-        "category": known.get("category") or masked_label(given.category, "category"),
-        "tags": known.get("tags") or drafts.masked_tags(given.tags or ()),
+        "category": known.get("category") or mask_label(given.category, "category"),
+        "tags": known.get("tags") or drafts.mask_tags(given.tags or ()),
     }
 
 

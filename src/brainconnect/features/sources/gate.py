@@ -33,7 +33,7 @@ class GatePolicy:
         if not any(one.created for one in tx.draft_links("drafts_of_entries", ids=[entry.id])):
             return ["It was not drafted from a source."]
         facts, proposals = (
-            conflicts.nearby(tx, self._searcher, entry, status)
+            conflicts.find_nearby(tx, self._searcher, entry, status)
             for status in ("promoted", "pending")
         )
         twins = [
@@ -43,7 +43,7 @@ class GatePolicy:
         documents = [d for one in (entry, *twins) for _, d in self.backing(one)[0]]
         screen = Screen("memory_candidate")
         screen.entry(entry, tx.citations([entry.id])[entry.id])
-        same_text = versions.worded_alike(tx, entry.text)
+        same_text = versions.find_same_text(tx, entry.text)
         alike = [one.id for one in (*same_text, *twins) if one.scope == entry.scope]
         events = tx.events("events_of_entries", ids=alike)
         reasons = {
@@ -101,14 +101,16 @@ class GatePolicy:
 def run_gate(ledger: Ledger, actor: Actor, threshold: float, *, dry_run: bool) -> Gated:
     with ledger.store.read() as tx:
         policy = GatePolicy(tx, ledger.searcher, threshold)
-        drafts = (tx.entry(row[0]) for row in tx.rows("pending_drafts", inbox.waiting_for(actor)))
+        drafts = (
+            tx.entry(row[0]) for row in tx.rows("pending_drafts", inbox.select_pending(actor))
+        )
         holds = {
             entry.id: policy.judge(entry) if actor.may_change(entry.scope) else [_NOT_IN_CHARGE]
             for entry in drafts
         }
     passing, decision = [entry_id for entry_id, reasons in holds.items() if not reasons], None
     if passing and not dry_run:
-        review.inspect_ahead(ledger, actor, lambda _: passing)
+        review.scan_before_promotion(ledger, actor, lambda _: passing)
         with ledger.writing(actor, by=GATE_NAME) as journal:
             policy = GatePolicy(journal.tx, ledger.searcher, threshold)
             holds |= {entry_id: _promote(journal, policy, entry_id) for entry_id in passing}

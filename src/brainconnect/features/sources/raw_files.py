@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from brainconnect.core.ledger.access import within
+from brainconnect.core.ledger.access import scope_parameters
 from brainconnect.core.model.document import SOURCE_STATUSES, Document
 from brainconnect.core.model.errors import BackendError
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
@@ -93,7 +93,9 @@ def remove_erased_files(tx: Transaction, home: Path) -> list[str]:
         return []
     erased = tx.documents("erased_documents")
     statuses = [status for status in SOURCE_STATUSES if status != "erased"]
-    listed = tx.documents("documents_by_status", statuses=statuses, limit=NO_LIMIT, **within(None))
+    listed = tx.documents(
+        "documents_by_status", statuses=statuses, limit=NO_LIMIT, **scope_parameters(None)
+    )
     erased_ids = {document.id for document in erased}
     standing = [document for document in listed if document.id not in erased_ids]
     # A source in another scope, or one that was added again, may have the same file.

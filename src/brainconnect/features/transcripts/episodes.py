@@ -8,10 +8,14 @@ from pathlib import PurePosixPath
 from typing import NamedTuple, TypeVar, get_args
 
 from brainconnect.core.ledger import drafts, sources
-from brainconnect.core.ledger.journal import Journal, Ledger, masked_label
-from brainconnect.core.ledger.propose import Evidence, submit
-from brainconnect.core.ledger.short_writes import write_in_short_transactions
-from brainconnect.core.ledger.sources import GIVEN
+from brainconnect.core.ledger.journal import (
+    Journal,
+    Ledger,
+    mask_label,
+    write_in_short_transactions,
+)
+from brainconnect.core.ledger.propose import SourceToCite, submit
+from brainconnect.core.ledger.sources import GIVEN_PREFIX
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest
@@ -96,8 +100,8 @@ def _episode(turn: Turn, marks: list[str], scope: str) -> Episode:
     speaker: Speaker = text.parse_choice(turn.speaker, "speaker", get_args(Speaker))
     harness = text.parse_choice(turn.harness, "harness", get_args(Harness))
     said = text.require_text(turn.text, "turn's text", limits.ENTRY_BYTES)
-    log = masked_label(turn.log, "log's name") or "log"
-    draft = drafts.draft(
+    log = mask_label(turn.log, "log's name") or "log"
+    draft = drafts.make_draft(
         # Search knows a speaker by this opening.
         f"{speaker.title()}: {said}",
         scopes=[scope],
@@ -126,7 +130,7 @@ def _is_known(journal: Journal, marks: list[str]) -> bool:
 
 def _add(journal: Journal, episode: Episode) -> bool:
     # A ledger that came from an export has the episode, and not the memory of having read it.
-    evidence = Evidence(lambda: _source(journal, episode), "asserted")
+    evidence = SourceToCite(lambda: _source(journal, episode), "asserted")
     entry, is_new, source_ids, _ = submit(journal, episode.draft, [evidence])
     if is_new and episode.sentences:
         owed = {"source_id": source_ids[0], "owed": len(episode.sentences)}
@@ -145,12 +149,18 @@ def _source(journal: Journal, episode: Episode) -> int:
     turn = episode.turn
     named = {"origin": f"session/{turn.harness}", "title": PurePosixPath(turn.log).name}
     # Sources of one location are versions of one file, so a remote caller must not name ours.
-    location = f"{GIVEN}{journal.actor.name}:{turn.log}" if journal.actor.is_remote else turn.log
+    location = (
+        f"{GIVEN_PREFIX}{journal.actor.name}:{turn.log}" if journal.actor.is_remote else turn.log
+    )
     if not episode.sentences:
         digest = hashlib.sha256(episode.draft.fields["thread"].encode()).hexdigest()
-        return sources.record(journal, **named, content=None, digest=digest, location=location)
+        return sources.record_source(
+            journal, **named, content=None, digest=digest, location=location
+        )
     content = "\n".join(
         SENTENCE_END.sub("\n", line) if len(line) > _QUOTED_CHARACTERS else line
         for line in episode.draft.fields["text"].split("\n")
     )
-    return sources.record(journal, **named, content=content, location=f"{location}:{turn.line}")
+    return sources.record_source(
+        journal, **named, content=content, location=f"{location}:{turn.line}"
+    )

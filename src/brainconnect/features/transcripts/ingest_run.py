@@ -7,7 +7,7 @@ from pathlib import Path
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, Unauthenticated
 from brainconnect.core.model.repeats import make_fingerprint
 from brainconnect.core.model.reports import Progress, Remark
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import path_to_text
 from brainconnect.features.importing.documents import open_json_lines
 from brainconnect.features.transcripts.episodes import marks_of
@@ -86,7 +86,7 @@ class Run:
             # A hook follows the harness's own log, which is UTF-8, and has no time to spare.
             file, note = open_json_lines(path) if is_users_file else (path.open("rb"), None)
             if note:
-                self._notes.append(masked(f"{path_to_text(path)}: {note}"))
+                self._notes.append(mask_secrets(f"{path_to_text(path)}: {note}"))
             with file:
                 log = Log(path, file, bookmark)
                 for batch in _batches(log.turns(horizon)):
@@ -151,7 +151,7 @@ class Run:
             self._skipped[_NOT_LOGS] += 1
 
     def _problem(self, path: Path, message: str, line: int | None = None) -> None:
-        self._problems.append(Remark(masked(path_to_text(path)), line, masked(message)))
+        self._problems.append(Remark(mask_secrets(path_to_text(path)), line, mask_secrets(message)))
 
 
 def _batches(turns: Iterable[Turn]) -> Iterator[list[Turn]]:

@@ -106,7 +106,7 @@ def _cut(text: str) -> tuple[str, str]:
     # Each part is scanned when it is stored, but half a secret, or a value without its name,
     # matches no rule. So what is near the cut is masked now.
     start = max(0, cut - _SECRET)
-    for found in baseline.find(text[start : cut + _SECRET]):
+    for found in baseline.scan_text(text[start : cut + _SECRET]):
         if found.kind == "secret" and found.span:
             first, last = (start + edge for edge in found.span)
             if first <= cut + _NAME and last >= cut - _NAME:

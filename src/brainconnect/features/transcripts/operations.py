@@ -6,7 +6,8 @@ from functools import cache, partial
 from pathlib import Path
 
 from brainconnect.core import config
-from brainconnect.core.ledger import drafts, upkeep
+from brainconnect.core.ledger import drafts
+from brainconnect.core.ledger.indexes import embed_waiting
 from brainconnect.core.model import limits, times
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.reports import Progress
@@ -60,7 +61,7 @@ def ingest_sessions(
         limit=None if limit is None else require_count(limit, "limit", None),
     )
     if session.settings.embed.enabled and run.report().episodes and not (session.remote or dry_run):
-        warnings += upkeep.embed_waiting(session.ledger, progress or ignore_progress)[1]
+        warnings += embed_waiting(session.ledger, progress or ignore_progress)[1]
     return run.report(warnings)
 
 
@@ -133,7 +134,7 @@ def _recorded_scope(session: Session, folder: str) -> str:
 
 
 def _storable(session: Session, scope: str | Scope) -> str:
-    return session.actor.require_scope(drafts.storable_scope(scope))
+    return session.actor.require_scope(drafts.parse_storable_scope(scope))
 
 
 def _recorded_folder(folder: str) -> Path:

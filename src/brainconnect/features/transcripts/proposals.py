@@ -10,8 +10,8 @@ from typing import NamedTuple
 from brainconnect.core.ledger import access, drafts
 from brainconnect.core.ledger.compare import compare, lexicon
 from brainconnect.core.ledger.journal import Journal, Ledger
-from brainconnect.core.ledger.propose import Evidence, submit
-from brainconnect.core.ledger.versions import worded_alike
+from brainconnect.core.ledger.propose import SourceToCite, submit
+from brainconnect.core.ledger.versions import find_same_text
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
 from brainconnect.core.model.scope import GLOBAL, is_in_scopes
@@ -51,7 +51,7 @@ class Proposer:
 
     def settle(self) -> None:
         with self.ledger.store.read() as tx:
-            within = access.within(self.actor.visible_scopes)
+            within = access.scope_parameters(self.actor.visible_scopes)
             rows = tx.rows("turns_that_owe", author=self.actor.name, **within)
         for start in range(0, len(rows), _TURNS_AT_ONCE):
             page = rows[start : start + _TURNS_AT_ONCE]
@@ -93,7 +93,9 @@ class Proposer:
                 self.deferred += len(debt.drafts) - done
                 tx.run("settle_turn", mark=debt.mark, owed=0, left=len(debt.drafts) - done)
                 return
-            entry, is_new, _, _ = submit(journal, draft, [Evidence(debt.source_id, "extracted")])
+            entry, is_new, _, _ = submit(
+                journal, draft, [SourceToCite(debt.source_id, "extracted")]
+            )
             if is_new:
                 self.proposals.append(_statement(entry, entry.ref))
             else:
@@ -110,7 +112,7 @@ class Proposer:
         new, is_echo = self._as_entry(draft), episode.data.get("speaker") == "assistant"
         # An assistant may have recalled it from any project, and from before it was superseded.
         scopes = self.actor.visible_scopes if is_echo else (new.scope, GLOBAL, self.actor.own_scope)
-        for old in worded_alike(tx, new.text):
+        for old in find_same_text(tx, new.text):
             # A person who says it again after it ended may mean that it is true again.
             holds = is_echo or old.status in ("pending", "promoted", "rejected")
             if holds and is_in_scopes(old.scope, scopes) and self._could_know(old, new):
@@ -139,7 +141,7 @@ class Proposer:
 
 def _drafts(episode: Entry, personal_scope: str) -> list[drafts.Draft]:
     def drafted(sentence: DurableSentence) -> drafts.Draft:
-        return drafts.draft(
+        return drafts.make_draft(
             sentence.text,
             scopes=[personal_scope if sentence.is_personal else episode.scope],
             proposed_by=episode.proposed_by,

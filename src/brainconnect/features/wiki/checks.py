@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.reports import Progress
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.wiki.contents import Contents
 from brainconnect.features.wiki.records import LintFinding
 from brainconnect.features.wiki.vault import (
@@ -159,7 +159,7 @@ def _content(vault: Vault, path: str) -> bytes | None:
 
 
 def _finding(check: str, path: str, message: str, *entries: int) -> LintFinding:
-    return LintFinding(check, masked(f"{shown(path)}: {message}"), entries, shown(path))
+    return LintFinding(check, mask_secrets(f"{shown(path)}: {message}"), entries, shown(path))
 
 
 def wikilinks(text: str, *, is_ours: bool) -> set[str]:

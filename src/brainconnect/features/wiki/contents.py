@@ -8,7 +8,7 @@ from typing import NamedTuple
 from brainconnect.core.ledger.journal import Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.reports import Progress
-from brainconnect.core.safety.screen import Screen, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.features.librarian import writeups
 from brainconnect.features.librarian.records import Writeup
 from brainconnect.features.wiki import layout, markdown
@@ -170,14 +170,14 @@ def _index_lines(subjects: list[Subject]) -> dict[str, str]:
 def _passes(writeup: Writeup) -> bool:
     screen = Screen("memory_recall")
     screen.field((writeup.name, writeup.description, writeup.body))
-    return not screen.stopped
+    return not screen.is_unsafe
 
 
 def _draft(writeup: Writeup) -> Draft:
-    name = masked(writeup.name)
+    name = mask_secrets(writeup.name)
     key = f"{writeup.scope}\n{writeup.name}"
     path = f"syntheses/{make_file_stem(key, shown=name)}"
-    return Draft(Subject(path, f"Draft on {name}, in {masked(writeup.scope)}"), writeup)
+    return Draft(Subject(path, f"Draft on {name}, in {mask_secrets(writeup.scope)}"), writeup)
 
 
 def _draft_page(draft: Draft, about: Subject | None) -> Page:

@@ -5,13 +5,13 @@ from bisect import insort
 from functools import lru_cache
 from operator import attrgetter
 
-from brainconnect.core.ledger.entities import named_in
-from brainconnect.core.ledger.visible import sift
+from brainconnect.core.ledger.entities import find_entity_names
+from brainconnect.core.ledger.visibility import filter_visible
 from brainconnect.core.model import times
 from brainconnect.core.model.entry import Citation, Entry
 from brainconnect.core.model.reports import Progress
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.names import mentions_name
 from brainconnect.core.search.ranking import Ranked
 from brainconnect.core.store.transaction import Transaction
@@ -53,7 +53,7 @@ class Facts:
         ids = [row[0] for row in tx.rows("wiki_promoted_ids", current)]
         for start in range(0, len(ids), _BATCH):
             offered = [Ranked(entry_id, {}) for entry_id in ids[start : start + _BATCH]]
-            sifted = sift(tx, offered, current, len(offered), with_disputed=False)
+            sifted = filter_visible(tx, offered, current, len(offered), with_disputed=False)
             self.withheld += sifted.withheld
             for shown in sifted.shown:
                 self._add(shown.entry, shown.citations)
@@ -115,7 +115,7 @@ class Facts:
                 project.category = category
 
     def _names(self, entry: Entry) -> tuple[Name, ...]:
-        mentioned = named_in(entry)
+        mentioned = find_entity_names(entry)
         declared = _declared(entry)
         if entry.kind == "contact" and (entry.key or mentioned):
             declared[entry.key or mentioned[0].text] = "person"
@@ -184,4 +184,4 @@ def _cited(citations: list[Citation], pages: list[Subject | None]) -> list[str]:
 
 @lru_cache(maxsize=1_024)
 def who(name: str) -> str:
-    return markdown.phrase(masked(name))
+    return markdown.phrase(mask_secrets(name))

@@ -9,7 +9,7 @@ from brainconnect.core.model.reports import Progress
 from brainconnect.core.operations.arguments import ignore_progress
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.wiki.records import Committed, Digested, Rendered
 
 
@@ -46,7 +46,7 @@ def commit(session: Session, message: str) -> Committed:
     from brainconnect.features import wiki
 
     _require_the_wiki_here(session)
-    message = masked(text.require_text(message, "message", limits.NOTE_BYTES))
+    message = mask_secrets(text.require_text(message, "message", limits.NOTE_BYTES))
     return wiki.commit(session.settings, message, session.actor.name)
 
 

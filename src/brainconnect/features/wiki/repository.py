@@ -6,7 +6,7 @@ from pathlib import Path
 
 from brainconnect.core.config.settings import Settings
 from brainconnect.core.model.errors import BackendError, StateConflict
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import path_to_text
 from brainconnect.core.system.git import GitResult, isolated_environment, run_git
 from brainconnect.features.wiki import vault
@@ -142,7 +142,7 @@ def _paths(listed: bytes) -> set[str]:
 
 
 def _shown(path: str) -> str:
-    return masked(path_to_text(Path(path)))
+    return mask_secrets(path_to_text(Path(path)))
 
 
 def _git(home: Path, *arguments: str, given: bytes = b"") -> bytes:

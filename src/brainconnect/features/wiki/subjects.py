@@ -10,7 +10,7 @@ from typing import NamedTuple
 from brainconnect.core.model.entry import Citation
 from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.model.text import normalize_unicode
-from brainconnect.core.safety.screen import Screen, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.features.wiki import markdown
 
 # In the order of the index, each with its heading.
@@ -99,7 +99,7 @@ class Subjects:
 
     def of_scope(self, scope: str) -> Subject:
         if ("scope", scope) not in self._known:
-            shown = masked(scope)
+            shown = mask_secrets(scope)
             parts = Scope.of(shown)
             # With a line break, this can be no project's or person's name.
             key = f"scope\n{scope}"
@@ -126,7 +126,7 @@ class Subjects:
             # Recall gives no location, so nothing has screened it yet.
             screen = Screen("memory_recall")
             shown = screen.text(location)
-            shown = "" if screen.stopped else shown
+            shown = "" if screen.is_unsafe else shown
             name = re.split(r"[/\\]", shown.rstrip("/"))[-1] or "source"
             self._known["source", location] = Subject(
                 f"sources/{make_file_stem(location, shown=name)}",

@@ -17,7 +17,7 @@ from typing import Literal
 from brainconnect.core.model.errors import BackendError, Busy
 from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.safety import baseline
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import ORDINARY_MODE, path_to_text, write_atomically
 from brainconnect.core.system.locks import one_at_a_time
 from brainconnect.features.wiki.layout import Page
@@ -89,7 +89,7 @@ def read(path: Path) -> bytes:
 
 def shown(path: str) -> str:
     """A path in the vault as results give it. A person's file may be called anything."""
-    return masked(path_to_text(Path(FOLDER, path)))
+    return mask_secrets(path_to_text(Path(FOLDER, path)))
 
 
 class Vault:
@@ -249,7 +249,9 @@ def first_secret(content: bytes) -> str | None:
     if b"\0" in content:
         return None
     text = content.decode(errors="replace")
-    found = [(f.span[0], f.message) for f in baseline.find(text) if f.kind == "secret" and f.span]
+    found = [
+        (f.span[0], f.message) for f in baseline.scan_text(text) if f.kind == "secret" and f.span
+    ]
     if not found:
         return None
     start, what = min(found)

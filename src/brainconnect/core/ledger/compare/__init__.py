@@ -33,6 +33,6 @@ def says_the_same(one: str, other: str) -> bool:
 
 def compare(old: str, new: str) -> Comparison:
     # The word lists take a moment to load, and most commands compare nothing.
-    from brainconnect.core.ledger.compare.passages import compare_passages
+    from brainconnect.core.ledger.compare.texts import compare_passages
 
     return compare_passages(old, new)

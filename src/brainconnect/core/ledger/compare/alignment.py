@@ -3,12 +3,18 @@
 from itertools import product
 
 from brainconnect.core.ledger.compare import RELATED, Comparison, lexicon, values
-from brainconnect.core.ledger.compare.leftovers import Side, conflict, qualifies, sides, weighty
-from brainconnect.core.ledger.compare.statement import Statement, Token
+from brainconnect.core.ledger.compare.leftovers import (
+    Side,
+    drop_light_words,
+    is_qualifier,
+    make_conflict,
+    split_sides,
+)
+from brainconnect.core.ledger.compare.statement import ParsedStatement, SentenceToken
 
 
-def judge(was: Statement, now: Statement) -> Comparison:
-    old, new = sides(was, now)
+def judge(was: ParsedStatement, now: ParsedStatement) -> Comparison:
+    old, new = split_sides(was, now)
     if not new.shared or _in_other_circumstances(old, new):
         return RELATED
     if replaced := _replacement(old, new) or _replacement(new, old):
@@ -19,12 +25,12 @@ def judge(was: Statement, now: Statement) -> Comparison:
             return RELATED
         if flipped or (opposite[0].key in lexicon.ORDERINGS and _roles_swapped(old, new)):
             return Comparison("duplicate", "the same, put the other way round")
-        return RELATED if was.negated else conflict(now, [opposite[0]], [opposite[1]])
+        return RELATED if was.negated else make_conflict(now, [opposite[0]], [opposite[1]])
     if flipped:
         return _denial(*((old, new) if was.negated else (new, old)))
     if old.extra and new.extra and old.within("subject") and new.within("subject"):
         return values.changed_holder(old, new) or values.changed_measure(old, new) or RELATED
-    if not (weighty(old.extra) or weighty(new.extra)):
+    if not (drop_light_words(old.extra) or drop_light_words(new.extra)):
         return _same_words(old, new)
     if was.negated or lexicon.ADDITIVE & (was.glue | now.glue):
         return RELATED
@@ -35,7 +41,7 @@ def _in_other_circumstances(old: Side, new: Side) -> bool:
     """Another condition or period, or one that only one of them has."""
     if old.statement.glue & lexicon.PAST != new.statement.glue & lexicon.PAST:
         return True
-    conditions = weighty([*old.within("condition"), *new.within("condition")])
+    conditions = drop_light_words([*old.within("condition"), *new.within("condition")])
     if not conditions:
         return False
     # "Fails when coverage is below 85%" against 70%: the threshold is the value.
@@ -45,7 +51,7 @@ def _in_other_circumstances(old: Side, new: Side) -> bool:
 
 def _replacement(old: Side, new: Side) -> Comparison | None:
     """One says that it moved away from something. That conflicts only with one that names it."""
-    former = weighty(new.statement.within("former"))
+    former = drop_light_words(new.statement.within("former"))
     if not former or old.statement.within("former"):
         return None
     left = [token for token in former if token not in new.extra]
@@ -53,22 +59,23 @@ def _replacement(old: Side, new: Side) -> Comparison | None:
         return RELATED
     # The two must be about one thing, quite apart from what was left behind.
     topic = [token for token in new.shared if token.zone != "former"]
-    unexplained = [token for token in weighty(old.extra) if token.zone != "verb"]
+    unexplained = [token for token in drop_light_words(old.extra) if token.zone != "verb"]
     if len(topic) <= len(unexplained) or len(left) * 2 < len(former):
         return RELATED
     about = old.statement.within("subject")
-    if len(weighty(old.within("subject"))) * 2 >= max(len(about), 2) or (
-        any(t.shape != "name" for t in weighty(old.within("subject"))) and new.modifies_shared()
+    if len(drop_light_words(old.within("subject"))) * 2 >= max(len(about), 2) or (
+        any(t.shape != "name" for t in drop_light_words(old.within("subject")))
+        and new.modifies_shared()
     ):
         return RELATED
-    if any(map(qualifies, (*old.extra, *new.within("subject")))):
+    if any(map(is_qualifier, (*old.extra, *new.within("subject")))):
         return RELATED
     arrived = new.within("rest", "subject")
     named = [token for token in arrived if token.shape != "word"]
-    return conflict(old.statement, left[-3:], (named or arrived)[:3])
+    return make_conflict(old.statement, left[-3:], (named or arrived)[:3])
 
 
-def _opposites(old: Side, new: Side) -> tuple[Token, Token] | None:
+def _opposites(old: Side, new: Side) -> tuple[SentenceToken, SentenceToken] | None:
     for one, other in product(old.within("verb", "rest"), new.within("verb", "rest")):
         shorter, longer = sorted((one.shown.casefold(), other.shown.casefold()), key=len)
         prefixed = len(shorter) > 3 and longer.removesuffix(shorter) in lexicon.NEGATING_PREFIXES
@@ -77,13 +84,13 @@ def _opposites(old: Side, new: Side) -> tuple[Token, Token] | None:
     return None
 
 
-def _little_else(old: Side, new: Side, pair: tuple[Token, Token]) -> bool:
+def _little_else(old: Side, new: Side, pair: tuple[SentenceToken, SentenceToken]) -> bool:
     others = [
-        weighty([t for t in side.extra if t not in pair and not values.is_light_verb(t)])
+        drop_light_words([t for t in side.extra if t not in pair and not values.is_light_verb(t)])
         for side in (old, new)
     ]
     narrowing = any(
-        t.zone == "subject" or t.after or qualifies(t) for t in (*others[0], *others[1])
+        t.zone == "subject" or t.after or is_qualifier(t) for t in (*others[0], *others[1])
     )
     # "Uses the internal network" and "uses the external network" can both be true.
     describes_object = any(
@@ -96,8 +103,10 @@ def _little_else(old: Side, new: Side, pair: tuple[Token, Token]) -> bool:
 def _denial(negative: Side, positive: Side) -> Comparison:
     """A denial conflicts only with what it covers: "no MySQL" leaves room for SQLite."""
     same_verb = not positive.within("verb")
-    uncovered = [t for t in weighty(negative.extra) if not (same_verb and values.is_light_verb(t))]
-    narrower = any(t.zone == "subject" or qualifies(t) for t in weighty(positive.extra))
+    uncovered = [
+        t for t in drop_light_words(negative.extra) if not (same_verb and values.is_light_verb(t))
+    ]
+    narrower = any(t.zone == "subject" or is_qualifier(t) for t in drop_light_words(positive.extra))
     if uncovered or narrower or len(negative.shared) < 2 or _roles_swapped(negative, positive):
         return RELATED
     if negative.within("subject") and positive.within("subject"):
@@ -128,12 +137,12 @@ def _same_words(old: Side, new: Side) -> Comparison:
 def _asides_differ(old: Side, new: Side) -> bool:
     """Return whether each has words of its own after a semicolon or a "because"."""
     return all(
-        any(token not in side.shared for token in weighty(side.statement.within("aside")))
+        any(token not in side.shared for token in drop_light_words(side.statement.within("aside")))
         for side in (old, new)
     )
 
 
-def _small_words_differ(was: Statement, now: Statement) -> bool:
+def _small_words_differ(was: ParsedStatement, now: ParsedStatement) -> bool:
     """A reviewer is told that a duplicate says the same, so "may" must not pass for "must"."""
     one, other = ({token.shown.casefold() for token in said.tokens} for said in (was, now))
     return any(bool(one & words) != bool(other & words) for words in lexicon.NARROWING) or any(
@@ -158,7 +167,7 @@ def _roles_swapped(old: Side, new: Side) -> bool:
     )
 
 
-def _two_words_traded(was: Statement, now: Statement) -> bool:
+def _two_words_traded(was: ParsedStatement, now: ParsedStatement) -> bool:
     """For sentences whose verb is not in the word lists: "Ann outranks Bo"."""
     if len(was.tokens) != len(now.tokens):
         return False

@@ -32,7 +32,7 @@ _BE = frozenset("is are am be been being get gets was were".split())
 _SEQUENCE = re.compile(r"(?i)\b(?:then|first|order|priority|precedence|steps?)\b|[→>]")
 
 
-def distinguish(old: str, new: str) -> Comparison | None:
+def find_small_difference(old: str, new: str) -> Comparison | None:
     """Return the verdict on two aligned texts that differ in a small way, or None if they don't."""
     before, after = _OPERATOR.findall(old), _OPERATOR.findall(new)
     if len(before) == len(after) == 1 and _spell_operator(*before) != _spell_operator(*after):
@@ -79,7 +79,7 @@ def _sort_by_tense(text: str) -> tuple[set[str], set[str]]:
         before = set(words[max(0, place - 3) : place])
         is_present_passive = bool(before & _BE) and not before & {"was", "were"}
         is_past = lexicon.is_past_form(word) and not is_present_passive
-        (past if is_past else others).add(lexicon.key(word))
+        (past if is_past else others).add(lexicon.word_key(word))
     return past, others
 
 
@@ -96,7 +96,11 @@ def _order_differs(old: str, new: str) -> bool:
     if not (_SEQUENCE.search(old) and _SEQUENCE.search(new)):
         return False
     one, other = (
-        [lexicon.key(word) for word in re.findall(r"\w+", text.lower()) if word not in lexicon.GLUE]
+        [
+            lexicon.word_key(word)
+            for word in re.findall(r"\w+", text.lower())
+            if word not in lexicon.GLUE
+        ]
         for text in (old, new)
     )
     return [word for word in one if word in other] != [word for word in other if word in one]

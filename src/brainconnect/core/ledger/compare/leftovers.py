@@ -3,43 +3,45 @@
 from dataclasses import dataclass
 
 from brainconnect.core.ledger.compare import Comparison, lexicon
-from brainconnect.core.ledger.compare.statement import Statement, Token, Zone
+from brainconnect.core.ledger.compare.statement import ParsedStatement, SentenceToken, Zone
 
 
 @dataclass
 class Side:
-    statement: Statement
-    shared: list[Token]
-    extra: list[Token]
+    statement: ParsedStatement
+    shared: list[SentenceToken]
+    extra: list[SentenceToken]
 
-    def within(self, *zones: Zone) -> list[Token]:
+    def within(self, *zones: Zone) -> list[SentenceToken]:
         return [token for token in self.extra if token.zone in zones]
 
     def modifies_shared(self) -> bool:
         """Whether a word of its own stands right before a shared one: "*engineering* blog"."""
         shared = {token.position for token in self.shared if token.zone != "former"}
-        return any(t.position + 1 in shared and t.zone != "verb" for t in weighty(self.extra))
+        return any(
+            t.position + 1 in shared and t.zone != "verb" for t in drop_light_words(self.extra)
+        )
 
 
-def sides(was: Statement, now: Statement) -> tuple[Side, Side]:
+def split_sides(was: ParsedStatement, now: ParsedStatement) -> tuple[Side, Side]:
     return _side(was, now), _side(now, was)
 
 
-def weighty(tokens: list[Token]) -> list[Token]:
+def drop_light_words(tokens: list[SentenceToken]) -> list[SentenceToken]:
     return [token for token in tokens if token.key not in lexicon.LIGHT]
 
 
-def named(tokens: list[Token]) -> bool:
+def has_name(tokens: list[SentenceToken]) -> bool:
     return any(token.shape in ("name", "literal") for token in tokens)
 
 
-def qualifies(token: Token) -> bool:
+def is_qualifier(token: SentenceToken) -> bool:
     if token.key in lexicon.ORDERINGS:
         return True
     return (token.key in lexicon.QUALIFIERS and token.zone != "verb") or is_year(token)
 
 
-def is_year(token: Token) -> bool:
+def is_year(token: SentenceToken) -> bool:
     digits = token.quantity.digits if token.quantity else ""
     return (
         digits.isdigit()
@@ -48,7 +50,9 @@ def is_year(token: Token) -> bool:
     )
 
 
-def conflict(statement: Statement, before: list[Token], after: list[Token]) -> Comparison:
+def make_conflict(
+    statement: ParsedStatement, before: list[SentenceToken], after: list[SentenceToken]
+) -> Comparison:
     """A conflict whose reason reads "timeout: 30 s → 60 s"."""
     changed = {token.key for token in (*before, *after)}
     around = [
@@ -61,7 +65,7 @@ def conflict(statement: Statement, before: list[Token], after: list[Token]) -> C
     return Comparison("conflict", f"{label}: {was} → {now}".removeprefix(": "))
 
 
-def _side(one: Statement, other: Statement) -> Side:
+def _side(one: ParsedStatement, other: ParsedStatement) -> Side:
     keys = {token.key for token in other.content}
     amounts = [token.quantity for token in other.content if token.quantity]
     abbreviated = _abbreviations(one, other)
@@ -76,14 +80,16 @@ def _side(one: Statement, other: Statement) -> Side:
     return side
 
 
-def _abbreviations(one: Statement, other: Statement) -> list[Token]:
+def _abbreviations(one: ParsedStatement, other: ParsedStatement) -> list[SentenceToken]:
     """The tokens of one that abbreviate the other's, or that the other abbreviates."""
     return [short for short, _ in _spelled_out(one, other)] + [
         token for _, long in _spelled_out(other, one) for token in long
     ]
 
 
-def _spelled_out(short: Statement, long: Statement) -> list[tuple[Token, list[Token]]]:
+def _spelled_out(
+    short: ParsedStatement, long: ParsedStatement
+) -> list[tuple[SentenceToken, list[SentenceToken]]]:
     known = {token.key for token in long.content}
     acronyms = [
         t
@@ -100,7 +106,7 @@ def _spelled_out(short: Statement, long: Statement) -> list[tuple[Token, list[To
     ]
 
 
-def _initials(token: Token) -> str:
+def _initials(token: SentenceToken) -> str:
     if token.quantity:
         return f"{token.quantity.amount:g}"
     humps = "" if token.shown.isupper() else "".join(filter(str.isupper, token.shown[1:]))

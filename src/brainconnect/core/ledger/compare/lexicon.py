@@ -70,14 +70,14 @@ _SAME = {
 
 
 @lru_cache(maxsize=50_000)
-def key(word: str) -> str:
+def word_key(word: str) -> str:
     """One spelling for a word, its inflections and its plain synonyms."""
     stemmed = root(word)
     return _SAME.get(stemmed, stemmed)
 
 
 def _keys(listed: str) -> frozenset[str]:
-    return frozenset(map(key, listed.split()))
+    return frozenset(map(word_key, listed.split()))
 
 
 def _plain(listed: str) -> frozenset[str]:
@@ -162,7 +162,7 @@ MANY_VALUED = _keys(
 SINGLE_VALUED = _keys("target name set default pin drive equal cost become earn weigh mean")
 # For these verbs it depends on the preposition.
 MANY_WITH = {
-    (key(verb), preposition): many
+    (word_key(verb), preposition): many
     for many, listed in (
         (False, "write in, write by, write to, log to, read from, track in"),
         (True, "work on, work with, work in, use by, name by"),
@@ -170,7 +170,7 @@ MANY_WITH = {
     for verb, preposition in map(str.split, listed.split(","))
 }
 # Usually several, as in "built with React and Tailwind"; two of one family still conflict.
-SEVERAL_WITH = frozenset({(key("build"), "with"), (key("send"), "to")})
+SEVERAL_WITH = frozenset({(word_key("build"), "with"), (word_key("send"), "to")})
 # "Is a citizen of" has one value, where "is a fan of" has many.
 SINGLE_STATES = _keys(
     "due citizen native resident suburb subsidiary child son daughter town city village"
@@ -231,7 +231,7 @@ DEPARTURES = _plain("left dropped cancelled canceled abandoned")
 DENIALS = _keys("stop quit cease lack skip avoid exclude discontinue")
 
 OPPOSITES = frozenset(
-    frozenset((key(one), key(other)))
+    frozenset((word_key(one), word_key(other)))
     for one, other in map(
         str.split,
         """largest smallest, earliest latest, highest lowest, longest shortest, most
@@ -267,7 +267,7 @@ FAMILIES = {
         redis memcached valkey, jenkins circleci buildkite travis, squash rebase,
         vegan vegetarian pescatarian, metric imperial, celsius fahrenheit""".split(",")
     )
-    for word in map(key, family.split())
+    for word in map(word_key, family.split())
 }
 # A town lies inside one of these, so the two do not disagree.
 REGIONS = _keys(
@@ -277,7 +277,7 @@ REGIONS = _keys(
     norway pakistan peru poland portugal romania russia scotland spain sweden switzerland
     thailand turkey uk ukraine usa states vietnam wales california texas florida eu"""
 )
-MONTHS = FAMILIES[key("january")]
+MONTHS = FAMILIES[word_key("january")]
 # Verbs that only say where or on what something is, so that one can stand for another.
 PLACING = _keys("store live locate host run deploy sit stand go base use power serve reside handle")
 LOCATING = _keys("store live locate sit stand reside base")

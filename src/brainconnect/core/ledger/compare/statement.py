@@ -51,7 +51,7 @@ _TOKEN = re.compile(
 
 
 @dataclass(eq=False)
-class Token:
+class SentenceToken:
     key: str
     shown: str
     # `name` is a proper name, `literal` an identifier or a path, `glue` a function word.
@@ -64,11 +64,11 @@ class Token:
 
 
 @dataclass
-class Statement:
-    tokens: list[Token]
-    content: list[Token] = field(default_factory=list)
+class ParsedStatement:
+    tokens: list[SentenceToken]
+    content: list[SentenceToken] = field(default_factory=list)
     glue: frozenset[str] = frozenset()
-    verb: Token | None = None
+    verb: SentenceToken | None = None
     has_verb: bool = False
     copular: bool = False
     passive: bool = False
@@ -76,18 +76,18 @@ class Statement:
     # It reports a change, so what it says replaces whatever was there.
     changed: bool = False
 
-    def within(self, *zones: Zone) -> list[Token]:
+    def within(self, *zones: Zone) -> list[SentenceToken]:
         return [token for token in self.content if token.zone in zones]
 
 
 @lru_cache(maxsize=2_048)
-def read(sentence: str) -> Statement:
+def parse_statement(sentence: str) -> ParsedStatement:
     if not sentence.isascii():
         # Chinese and Japanese are read a character at a time.
         sentence = re.sub("([\u3040-\u30ff\u3400-\u9fff])", r" \1 ", sentence)
     for pattern, plain in _PHRASES:
         sentence = pattern.sub(plain, sentence)
-    statement = Statement(_tokens(sentence))
+    statement = ParsedStatement(_tokens(sentence))
     _mark_clauses(statement.tokens)
     main = [token for token in statement.tokens if token.zone == "subject"]
     _find_verb(statement, main)
@@ -97,8 +97,8 @@ def read(sentence: str) -> Statement:
     return statement
 
 
-def _tokens(sentence: str) -> list[Token]:
-    tokens: list[Token] = []
+def _tokens(sentence: str) -> list[SentenceToken]:
+    tokens: list[SentenceToken] = []
     matches = list(_TOKEN.finditer(sentence))
     for match in matches:
         shown = match["word"] or match[0]
@@ -107,19 +107,23 @@ def _tokens(sentence: str) -> list[Token]:
         if match["quantity"] and (
             lower != "one" or not tokens or tokens[-1].key not in ("the", "no")
         ):
-            token = Token("", shown, "quantity", quantities.read(match))
+            token = SentenceToken("", shown, "quantity", quantities.read(match))
             if tokens and tokens[-1].key in lexicon.NUMBERED:
-                token = Token(lower, shown, "literal")
+                token = SentenceToken(lower, shown, "literal")
         elif match["literal"]:
-            token = Token(_literal_key(shown), shown.strip("`"), "literal")
+            token = SentenceToken(_literal_key(shown), shown.strip("`"), "literal")
         elif lower in ("on", "off", "no") and is_last:
-            token = Token(lexicon.key("enable" if lower == "on" else "disable"), shown, "word")
+            token = SentenceToken(
+                lexicon.word_key("enable" if lower == "on" else "disable"), shown, "word"
+            )
         elif lower in lexicon.GLUE and not (tokens and shown in ("US", "IT", "May", "A", "WHO")):
-            token = Token(lower, shown, "glue")
+            token = SentenceToken(lower, shown, "glue")
         elif re.search(r"\d|[+#]$|[a-z][A-Z]", shown):
-            token = Token(lexicon.key(shown), shown, "literal")
+            token = SentenceToken(lexicon.word_key(shown), shown, "literal")
         else:
-            token = Token(lexicon.key(shown), shown, "name" if shown[0].isupper() else "word")
+            token = SentenceToken(
+                lexicon.word_key(shown), shown, "name" if shown[0].isupper() else "word"
+            )
         token.position = len(tokens)
         tokens.append(token)
     return tokens
@@ -128,7 +132,7 @@ def _tokens(sentence: str) -> list[Token]:
 def _literal_key(shown: str) -> str:
     bare = shown.strip("`")
     if bare.isalpha():
-        return lexicon.key(bare)
+        return lexicon.word_key(bare)
     # Only the case of a flag or a path carries meaning.
     return (bare if bare[0] in "-/" else bare.casefold()).rstrip("/")
 
@@ -138,7 +142,7 @@ _OPENS_CONDITION = frozenset(
 )
 
 
-def _mark_clauses(tokens: list[Token]) -> None:
+def _mark_clauses(tokens: list[SentenceToken]) -> None:
     # "With --json, ..." and "In winter, ..." set a condition as "if" does.
     fronted = (
         bool(tokens) and tokens[0].key in _OPENS_CONDITION and any(t.key == "," for t in tokens[:9])
@@ -159,7 +163,7 @@ def _mark_clauses(tokens: list[Token]) -> None:
         token.zone = zone
 
 
-def _find_verb(statement: Statement, main: list[Token]) -> None:
+def _find_verb(statement: ParsedStatement, main: list[SentenceToken]) -> None:
     """Everything before the verb is the subject. Many verbs are nouns too, so weigh the signs."""
     best, best_score = None, 0
     for index, token in enumerate(main):
@@ -191,18 +195,18 @@ def _find_verb(statement: Statement, main: list[Token]) -> None:
         statement.passive, statement.copular = statement.copular and not ongoing, False
     # "Is called Rex" gives a name; "calls the tax API" does not.
     if first.shown.lower().startswith("call") and not statement.passive:
-        first.key = lexicon.key("invoke")
+        first.key = lexicon.word_key("invoke")
     first.zone, first.shape, statement.verb = "verb", "word", first
 
 
 _LIKELY, _CERTAIN = 2, 5
 
 
-def _is_before_verb(token: Token) -> bool:
+def _is_before_verb(token: SentenceToken) -> bool:
     return token.shape == "glue" and token.key not in lexicon.DETERMINERS | lexicon.PREPOSITIONS
 
 
-def _verb_score(main: list[Token], index: int) -> int:
+def _verb_score(main: list[SentenceToken], index: int) -> int:
     token = main[index]
     before = main[index - 1] if index else None
     after = main[index + 1] if index + 1 < len(main) else None
@@ -240,7 +244,7 @@ def _verb_score(main: list[Token], index: int) -> int:
     return agrees * (2 * known + opens_phrase + has_object)
 
 
-def _mark_phrases(statement: Statement, main: list[Token]) -> None:
+def _mark_phrases(statement: ParsedStatement, main: list[SentenceToken]) -> None:
     """Note each token's preposition, the sentence's polarity, and what a change left behind."""
     verb = statement.verb
     departed = (

@@ -3,13 +3,13 @@
 from brainconnect.core.ledger.compare import RELATED, Comparison, lexicon
 from brainconnect.core.ledger.compare.leftovers import (
     Side,
-    conflict,
+    drop_light_words,
+    has_name,
+    is_qualifier,
     is_year,
-    named,
-    qualifies,
-    weighty,
+    make_conflict,
 )
-from brainconnect.core.ledger.compare.statement import Statement, Token
+from brainconnect.core.ledger.compare.statement import ParsedStatement, SentenceToken
 
 _BOUNDS = frozenset({"than", "under", "over", "between", "within"})
 # Prepositions that name the same kind of place, or of means.
@@ -43,7 +43,11 @@ def changed_measure(old: Side, new: Side) -> Comparison | None:
     if one.quantity.covers(other.quantity) or other.quantity.covers(one.quantity):
         return RELATED
     words = [
-        [t for t in weighty(side.extra) if not (t.quantity or is_light_verb(t) or _is_month(t))]
+        [
+            t
+            for t in drop_light_words(side.extra)
+            if not (t.quantity or is_light_verb(t) or _is_month(t))
+        ]
         for side in (old, new)
     ]
     if all(words):
@@ -55,7 +59,7 @@ def changed_measure(old: Side, new: Side) -> Comparison | None:
         if _names_the_subject(side.statement, amount):
             return RELATED
         if any(
-            qualifies(t) or t.zone == "subject" or (t.after and t.after != amount.after)
+            is_qualifier(t) or t.zone == "subject" or (t.after and t.after != amount.after)
             for t in own
         ):
             return RELATED
@@ -68,12 +72,14 @@ def changed_measure(old: Side, new: Side) -> Comparison | None:
     happened = _is_an_event(new.statement) and not is_year(other)
     if happened or (is_label and _takes_many(new.statement, other)):
         return RELATED
-    return conflict(new.statement, [one], [other])
+    return make_conflict(new.statement, [one], [other])
 
 
 def changed_holder(old: Side, new: Side) -> Comparison | None:
     """For "Ann owns billing" against "Bo owns billing": here the subject is the value."""
-    holders = [[t for t in weighty(side.extra) if not is_light_verb(t)] for side in (old, new)]
+    holders = [
+        [t for t in drop_light_words(side.extra) if not is_light_verb(t)] for side in (old, new)
+    ]
     if not all(holders) or len(new.shared) < 2 or old.statement.negated:
         return None
     for side, names in zip((old, new), holders, strict=True):
@@ -86,16 +92,16 @@ def changed_holder(old: Side, new: Side) -> Comparison | None:
             sole = (
                 role or verb in lexicon.SOLE_ROLES or statement.changed or "only" in statement.glue
             )
-            if not sole or weighty(statement.within("subject")) != names:
+            if not sole or drop_light_words(statement.within("subject")) != names:
                 return None
-    return conflict(new.statement, *holders)
+    return make_conflict(new.statement, *holders)
 
 
-def is_light_verb(token: Token) -> bool:
+def is_light_verb(token: SentenceToken) -> bool:
     return token.zone == "verb" and token.key in lexicon.LIGHT_VERBS
 
 
-def is_one_of_many(statement: Statement, adjective: Token) -> bool:
+def is_one_of_many(statement: ParsedStatement, adjective: SentenceToken) -> bool:
     """Whether a word only describes an object of which the subject may have several."""
     following = statement.tokens[adjective.position + 1 : adjective.position + 2]
     describes = adjective.zone == "rest" and bool(following) and following[0].shape == "word"
@@ -105,7 +111,7 @@ def is_one_of_many(statement: Statement, adjective: Token) -> bool:
     return verb is None or (verb in lexicon.MANY_VALUED and verb not in lexicon.TASTES)
 
 
-def _telling(side: Side, other: Side) -> list[Token]:
+def _telling(side: Side, other: Side) -> list[SentenceToken]:
     """A side's own words, less a verb that the other side's verb can stand for."""
     one, two = side.statement, other.statement
     vague = [
@@ -116,13 +122,13 @@ def _telling(side: Side, other: Side) -> list[Token]:
     drops_verb = (all(vague) or two.changed) and same_topic
     return [
         t
-        for t in weighty(side.extra)
+        for t in drop_light_words(side.extra)
         if t.zone != "former" and not (drops_verb and t.zone == "verb")
     ]
 
 
 def _changed_object(
-    old: Side, new: Side, before: list[Token], after: list[Token]
+    old: Side, new: Side, before: list[SentenceToken], after: list[SentenceToken]
 ) -> Comparison | None:
     """One phrase has given way to another. That is a conflict if only one can hold the place."""
     was, now = old.statement, new.statement
@@ -134,7 +140,7 @@ def _changed_object(
         return None
     if "for" in (one.after, other.after) and len(now.within("rest")) > len(after):
         return None
-    if any(map(qualifies, (*before, *after))) and not _is_attribute(now):
+    if any(map(is_qualifier, (*before, *after))) and not _is_attribute(now):
         return None
     regions = [any(t.key in lexicon.REGIONS for t in side) for side in (before, after)]
     if regions[0] != regions[1]:
@@ -142,15 +148,19 @@ def _changed_object(
     if not rivals and all(t.quantity for t in before) != all(t.quantity for t in after):
         return None
     exclusive = "only" in was.glue and "only" in now.glue
-    if exclusive or ((was.changed or now.changed) and (rivals or named(before) == named(after))):
-        return conflict(now, before, after)
+    if exclusive or (
+        (was.changed or now.changed) and (rivals or has_name(before) == has_name(after))
+    ):
+        return make_conflict(now, before, after)
     if _takes_many(now, other):
         return None
-    single = rivals or _holds_one(now, other, named(before) and named(after))
-    return conflict(now, before, after) if single else None
+    single = rivals or _holds_one(now, other, has_name(before) and has_name(after))
+    return make_conflict(now, before, after) if single else None
 
 
-def _same_relation(old: Side, new: Side, one: Token, other: Token, *, rivals: bool) -> bool:
+def _same_relation(
+    old: Side, new: Side, one: SentenceToken, other: SentenceToken, *, rivals: bool
+) -> bool:
     """Tell "works at" from "works on", and "deployed on" from "hosted in"."""
     verbs = [side.statement.verb.key if side.statement.verb else None for side in (old, new)]
     alike = one.after == other.after or any({one.after, other.after} <= kin for kin in _ALIKE)
@@ -170,7 +180,7 @@ def _same_relation(old: Side, new: Side, one: Token, other: Token, *, rivals: bo
     return has_role or (locating and alike) or (vague and rivals)
 
 
-def _holds_one(statement: Statement, value: Token, both_named: bool) -> bool:
+def _holds_one(statement: ParsedStatement, value: SentenceToken, both_named: bool) -> bool:
     verb = statement.verb.key if statement.verb else None
     is_set_to = value.after == "to" and statement.tokens[value.position - 2].key == "set"
     if is_set_to or (verb in lexicon.SINGLE_VALUED and value.after in ("", "to", "as")):
@@ -202,7 +212,7 @@ def _holds_one(statement: Statement, value: Token, both_named: bool) -> bool:
     return "as" in roles or (both_named and (("for" in roles and verb == "use") or is_set))
 
 
-def _takes_many(statement: Statement, value: Token) -> bool:
+def _takes_many(statement: ParsedStatement, value: SentenceToken) -> bool:
     if statement.glue & lexicon.MODALS:
         return True
     verb = statement.verb
@@ -214,7 +224,7 @@ def _takes_many(statement: Statement, value: Token) -> bool:
     return any(token.key in lexicon.MANY_VALUED for token in heads)
 
 
-def _is_an_event(statement: Statement) -> bool:
+def _is_an_event(statement: ParsedStatement) -> bool:
     """What was done once may be done again: "starred in", "paid $20", "is going to"."""
     verb = statement.verb
     # In "Keep it pinned to 2.1" the participle gives a state.
@@ -227,13 +237,13 @@ def _is_an_event(statement: Statement) -> bool:
     return (past or verb.shown == "going") and verb.key not in lexicon.ONCE
 
 
-def _names_the_subject(statement: Statement, amount: Token) -> bool:
+def _names_the_subject(statement: ParsedStatement, amount: SentenceToken) -> bool:
     """Numbers as in "Apollo 11" and "In 2020" pick the subject out; they say nothing about it."""
     if amount.zone != "subject" or not statement.tokens[0].shown.isascii():
         return amount.position < 2 and amount.zone == "subject"
     bare = bool(amount.quantity and amount.quantity.dimension in ("number", "date"))
     # "Python 3.12 is required" gives a version; "Python 3.12 is slow" describes one.
-    if statement.verb and statement.verb.key == lexicon.key("require") and statement.passive:
+    if statement.verb and statement.verb.key == lexicon.word_key("require") and statement.passive:
         return bool(amount.after)
     if statement.has_verb:
         return bare or bool(amount.after) or len(statement.within("rest")) < 2
@@ -244,20 +254,20 @@ def _names_the_subject(statement: Statement, amount: Token) -> bool:
     )
 
 
-def _is_attribute(statement: Statement) -> bool:
+def _is_attribute(statement: ParsedStatement) -> bool:
     return any(token.key in lexicon.ATTRIBUTES for token in statement.within("subject", "rest"))
 
 
-def _is_month(token: Token) -> bool:
+def _is_month(token: SentenceToken) -> bool:
     return lexicon.FAMILIES.get(token.key) == lexicon.MONTHS
 
 
-def _counts(statement: Statement, amount: Token) -> bool:
+def _counts(statement: ParsedStatement, amount: SentenceToken) -> bool:
     following = statement.tokens[amount.position + 1 : amount.position + 2]
     return bool(following) and following[0].shape != "glue"
 
 
-def _is_one_phrase(statement: Statement, tokens: list[Token]) -> bool:
+def _is_one_phrase(statement: ParsedStatement, tokens: list[SentenceToken]) -> bool:
     between = statement.tokens[tokens[0].position : tokens[-1].position + 1]
     joined = all(
         t.zone != "verb" and (t.shape != "glue" or t.key in ("and", "of", ",")) for t in between
@@ -265,7 +275,7 @@ def _is_one_phrase(statement: Statement, tokens: list[Token]) -> bool:
     return joined and len(between) <= _LONGEST_VALUE
 
 
-def _begins_with(statement: Statement, *determiners: str) -> bool:
+def _begins_with(statement: ParsedStatement, *determiners: str) -> bool:
     """Whether what follows the verb does."""
     skipped = lexicon.AUXILIARIES | lexicon.FILLERS
     rest = [t.key for t in statement.tokens if t.zone == "rest" and t.key not in skipped]

@@ -6,7 +6,7 @@ from importlib.metadata import version
 
 from brainconnect.core.config.safety import EngineSettings
 from brainconnect.core.safety.engines.interface import SAMPLE_SECRET, CouldNotRun, Hit
-from brainconnect.core.safety.secrets.grading import Grade, grade
+from brainconnect.core.safety.secrets.grades import Grade, grade
 
 # The baseline finds the same, where these mark too much, too little, or take quadratic time.
 _LEFT_TO_BASELINE = (

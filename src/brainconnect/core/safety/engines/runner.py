@@ -1,15 +1,17 @@
 """Runs all the enabled engines over many texts at once."""
 
+import threading
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from itertools import accumulate
 
-from brainconnect.core.config.safety import EngineSettings, SafetySettings
-from brainconnect.core.model.findings import EngineRun, Finding, FindingKind, Severity
+from brainconnect.core.config.safety import ENGINE_NAMES, EngineSettings, SafetySettings
+from brainconnect.core.model.findings import EngineRun, Finding, FindingKind, Inspection, Severity
+from brainconnect.core.model.reports import Check
 from brainconnect.core.safety.credentials import MASK
 from brainconnect.core.safety.engines.interface import CouldNotRun, Engine, Hit, pieces
-from brainconnect.core.safety.engines.loading import running
-from brainconnect.core.safety.inspection import Inspection
 
 _BETWEEN = "\n\n"
 _REMEMBERED_TEXTS = 100_000
@@ -20,6 +22,8 @@ _MEANING: dict[FindingKind, tuple[Severity, str]] = {
     "prompt_injection": ("high", "An order to an agent, in the judgement of {engine}"),
     "scanner_error": ("high", "A secret that {engine} knows as {rule} could not be masked"),
 }
+_opened: dict[EngineSettings, Engine] = {}
+_opening = {name: threading.Lock() for name in ENGINE_NAMES}
 
 
 class Panel:
@@ -151,3 +155,37 @@ def _shared_out(texts: list[str], hits: Iterable[Hit]) -> Iterator[tuple[str, Hi
 def _is_prose(text: str) -> bool:
     """A model's guess about a tag or a file name is noise. Not every script has spaces, though."""
     return len(text) > 60 or not text.isascii() or len(text.split()) > 2
+
+
+@contextmanager
+def running(settings: EngineSettings) -> Iterator[Engine]:
+    try:
+        with _opening[settings.name]:
+            if settings not in _opened:
+                module = import_module(f"{__package__}.{settings.name}")
+                _opened[settings] = module.Scanner(settings)
+        yield _opened[settings]
+    except CouldNotRun:
+        raise
+    # The edge of other people's code, whose messages may quote the text.
+    except Exception as error:  # noqa: BLE001
+        reason = f"it raised {type(error).__name__}; check its installation and its settings"
+        raise CouldNotRun("failed", reason) from None
+
+
+def check_engine(settings: EngineSettings) -> Check:
+    name = settings.name
+    try:
+        with running(settings) as engine:
+            hits = list(engine.scan(engine.sample))
+    except CouldNotRun as error:
+        if settings.required:
+            effect = "Until then, all that is proposed is quarantined."
+            return Check(
+                "safety", "failed", f"{name} is required and cannot run: {error}. {effect}"
+            )
+        return Check("safety", "warning", f"{name} cannot run: {error}.")
+    if not hits:
+        advice = "check its installation and its settings"
+        return Check("safety", "warning", f"{name} ({engine.version}) missed a sample; {advice}.")
+    return Check("safety", "ok", f"{name} ({engine.version}) works.")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from brainconnect.core.safety.rule import Span
-from brainconnect.core.safety.secrets.grading import Grade, grade
+from brainconnect.core.safety.secrets.grades import Grade, grade
 from brainconnect.core.safety.secrets.randomness import is_random, split_words, word_share
 
 # Not a part of a path, a URL, an address or a longer string.

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from brainconnect.core.safety.rule import Span, hinted
-from brainconnect.core.safety.secrets.grading import Grade
-from brainconnect.core.safety.secrets.reading import read_value
+from brainconnect.core.safety.rule import Span, make_hint_filter
+from brainconnect.core.safety.secrets.grades import Grade
+from brainconnect.core.safety.secrets.values import read_value
 
 
 class Place(NamedTuple):
@@ -119,7 +119,7 @@ PLACES = (
 )
 
 HINTS = tuple({hint for place in PLACES for hint in place.hints})
-_pick_places = hinted(PLACES)
+_pick_places = make_hint_filter(PLACES)
 
 CALL_HINTS = (
     "auth login connect credential sign hmac bind crypt verify fernet pdo sequelize".split()

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from brainconnect.core.safety.rule import Span
-from brainconnect.core.safety.secrets.chosen import find_unmistakable
-from brainconnect.core.safety.secrets.grading import Grade, grade
+from brainconnect.core.safety.secrets.grades import Grade, grade
+from brainconnect.core.safety.secrets.passwords import find_unmistakable
 from brainconnect.core.safety.secrets.randomness import is_random
-from brainconnect.core.safety.secrets.reading import read_value
+from brainconnect.core.safety.secrets.values import read_value
 
 # The password runs to the last @ before the host, so it may hold an @, a slash or a #.
 _URL_LOGIN = (

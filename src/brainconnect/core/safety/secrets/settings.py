@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from brainconnect.core.safety.rule import Span
-from brainconnect.core.safety.secrets import chosen
-from brainconnect.core.safety.secrets.grading import Grade, grade
+from brainconnect.core.safety.secrets import passwords
+from brainconnect.core.safety.secrets.grades import Grade, grade
 from brainconnect.core.safety.secrets.names import Kind, Name, is_fingerprint, is_other_kind_of_key
 from brainconnect.core.safety.secrets.randomness import is_random, split_words
-from brainconnect.core.safety.secrets.reading import Value, read_value
+from brainconnect.core.safety.secrets.values import Value, read_value
 
 # What may stand between a name and its value. The group's name says which syntax it is.
 _LINK = r"""(?x)
@@ -53,7 +53,7 @@ class _Setting(NamedTuple):
         return _opens_parameter(self.before)
 
 
-def find_values(text: str, name: Name) -> Iterator[Span]:
+def find_in_setting(text: str, name: Name) -> Iterator[Span]:
     """Yield the secrets given to a name, if the text after it has the syntax of a setting."""
     if not (link := re.compile(_LINK).match(text, name.end)):
         return
@@ -91,7 +91,7 @@ def _find_unquoted_phrase(text: str, name: Name, link: re.Match[str]) -> Span | 
         return None
     if name.text.isupper() and not re.compile(_APP_PASSWORD).match(text, link.end()):
         return None
-    return chosen.find_passphrase(text, link.end(), 3 if link[0] == "=" else 4)
+    return passwords.find_passphrase(text, link.end(), 3 if link[0] == "=" else 4)
 
 
 def _find_after_scheme(text: str, value: Value) -> Span | None:
@@ -149,7 +149,7 @@ def _takes_plain_word(setting: _Setting) -> bool:
     if setting.link.startswith("="):
         # In `connect(password=typed)` the word is a variable.
         return setting.after not in (",", ")")
-    is_remark = name.istitle() and not chosen.is_chosen_word(value.text)
+    is_remark = name.istitle() and not passwords.is_chosen_word(value.text)
     return setting.after in ("", "\n", "\r") and not is_remark
 
 
@@ -184,7 +184,7 @@ def _suits_key(setting: _Setting) -> bool:
             return False
         # `secret: grafana-admin` is the name of one.
         if len(words) == 1 and not name.text.isupper():
-            return value.is_quoted and chosen.is_joined_passphrase(value.text)
+            return value.is_quoted and passwords.is_joined_passphrase(value.text)
     is_variable = not value.is_quoted and value.text.isidentifier() and not name.text.isupper()
     if is_variable and value.grade == Grade.WEAK and not re.search(r"\d\d", value.text):
         return False

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from brainconnect.core.safety.rule import Span
-from brainconnect.core.safety.secrets.chosen import is_chosen_word
-from brainconnect.core.safety.secrets.grading import Grade
+from brainconnect.core.safety.secrets.grades import Grade
 from brainconnect.core.safety.secrets.names import KEYWORD, Kind, classify_name
-from brainconnect.core.safety.secrets.reading import read_value
+from brainconnect.core.safety.secrets.passwords import is_chosen_word
+from brainconnect.core.safety.secrets.values import read_value
 
 # A cell of Markdown or of a database's output, of TSV, of CSV, and of aligned columns.
 _CELLS = {

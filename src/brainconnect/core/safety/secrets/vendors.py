@@ -2,8 +2,8 @@
 
 import re
 
-from brainconnect.core.safety.rule import Rule
-from brainconnect.core.safety.secrets.grading import Grade, grade
+from brainconnect.core.safety.rule import ScanRule
+from brainconnect.core.safety.secrets.grades import Grade, grade
 from brainconnect.core.safety.secrets.randomness import is_random, word_share
 
 # Of tokens that are in one case or short, and so would pass for a hash or an id.
@@ -22,9 +22,9 @@ def _is_filled_in(match: re.Match[str]) -> bool:
     return not re.search(r"(?i)x{8}|0{16}|[-_]your[-_]|[-_]here$|placeholder", match[0])
 
 
-def _key(name: str, what: str, hints: str, pattern: str) -> Rule:
+def _key(name: str, what: str, hints: str, pattern: str) -> ScanRule:
     whole = rf"(?<![A-Za-z0-9])(?:{pattern})"
-    return Rule(name, "secret", "critical", what, tuple(hints.split()), whole, _is_filled_in)
+    return ScanRule(name, "secret", "critical", what, tuple(hints.split()), whole, _is_filled_in)
 
 
 RULES = (
@@ -71,7 +71,7 @@ RULES = (
         r"|[0-9a-f]{32}-us\d\d?\b",
     )._replace(confirm=_has_random_body),
     _key("airtable_token", "An Airtable token", "pat", r"pat[A-Za-z0-9]{14}\.[0-9a-f]{64}"),
-    Rule(
+    ScanRule(
         "telegram_token",
         "secret",
         "critical",
@@ -82,7 +82,7 @@ RULES = (
     ),
     _key("jwt", "A JSON Web Token", "eyj", r"(?<![_-])eyJ[\w-]{8,4000}\.[\w-]{8,}\.[\w-]*"),
 )
-PRIVATE_KEY = Rule(
+PRIVATE_KEY = ScanRule(
     "private_key",
     "secret",
     "critical",

@@ -34,7 +34,7 @@ from brainconnect.core.operations.anchors import (
 )
 from brainconnect.core.operations.arguments import as_list
 from brainconnect.core.operations.session import Session
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.anchors.checkout import Checkout
 from brainconnect.features.code.anchors.typed_paths import inner_path, located, make, split
@@ -100,10 +100,10 @@ def make_anchors(session: Session, given: object) -> list[Anchor]:
     listed = as_list(given)
     if session.actor.is_remote or all(isinstance(one, Anchor) for one in listed):
         return screen_anchor_records(listed)
-    anchors.require_few(len(listed))
+    anchors.require_within_limit(len(listed))
     if (checkout := current_checkout(session)) is None:
         raise InvalidRequest("An anchor needs a git repository; run this inside the code's.")
-    return anchors.screened(
+    return anchors.screen_anchors(
         [
             one if isinstance(one, Anchor) else make(checkout, working_folder(session), one)
             for one in listed
@@ -147,7 +147,7 @@ def look_for_moved_code(session: Session, path: str, arguments: dict[str, Any]) 
     code = checkout.read(path)[:_READ_BYTES].decode(errors="replace")
     if session.remote:
         checkout.require_shareable(path)
-        code = masked(code)
+        code = mask_secrets(code)
     if not (words := list(dict.fromkeys(_WORD.findall(code)))[: limits.ANCHOR_CLUES]):
         return
     arguments["scopes"] = scopes = as_list(arguments.get("scopes"))
@@ -162,12 +162,13 @@ def tie_anchors(
 
     if not given:
         raise InvalidRequest("No code was named; give a PATH or PATH::SYMBOL.")
-    anchors.require_few(len(given))
+    anchors.require_within_limit(len(given))
     learned = Learned(journal.tx, session.actor, _repository_of(session, entry.scope))
     made = [
-        one if isinstance(one, Anchor) else anchors.checked(learned.anchor(one)) for one in given
+        one if isinstance(one, Anchor) else anchors.screen_anchor_quickly(learned.anchor(one))
+        for one in given
     ]
-    return anchor_review.anchor(journal, entry, made)
+    return anchor_review.anchor_entry(journal, entry, made)
 
 
 def suggest_from_learned_code(

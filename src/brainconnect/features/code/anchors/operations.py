@@ -53,10 +53,10 @@ def anchor(
     records = iter(make_anchors(session, [one for one in given if isinstance(one, Anchor)]))
     given = [next(records) if isinstance(one, Anchor) else one for one in given]
     with session.ledger.writing(session.actor, by=reviewer) as journal:
-        entry = access.entry(journal.tx, session.actor, ref)
+        entry = access.get_entry(journal.tx, session.actor, ref)
         with journal.deciding(entry.id):
             tie_anchors(session, journal, entry, given)
-        return details.decided(journal.tx, session.actor, [entry.id])[0]
+        return details.describe_decided(journal.tx, session.actor, [entry.id])[0]
 
 
 @operation("review", "writes", _unanchoring)
@@ -66,10 +66,10 @@ def unanchor(
     """Untie an entry from these anchors, or from all of them."""
     names = [text.require_text(one, "anchor", limits.LABEL_BYTES) for one in as_list(anchors)]
     with session.ledger.writing(session.actor, by=reviewer) as journal:
-        entry = access.entry(journal.tx, session.actor, ref)
+        entry = access.get_entry(journal.tx, session.actor, ref)
         with journal.deciding(entry.id):
-            anchor_review.unanchor(journal, entry, names)
-        return details.decided(journal.tx, session.actor, [entry.id])[0]
+            anchor_review.unanchor_entry(journal, entry, names)
+        return details.describe_decided(journal.tx, session.actor, [entry.id])[0]
 
 
 @operation("read", "local")

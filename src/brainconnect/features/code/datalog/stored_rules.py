@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from brainconnect.core.ledger import access, by_id, drafts, review, visible
+from brainconnect.core.ledger import access, drafts, review, visibility
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.propose import own_words_evidence
-from brainconnect.core.ledger.replace import submit_for_promotion
+from brainconnect.core.ledger.propose import own_words_source
+from brainconnect.core.ledger.replacements import submit_for_promotion
+from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
@@ -49,7 +50,7 @@ BUILT_IN = {
 def held(tx: Transaction, selection: Selection) -> list[Rule]:
     """The promoted rules, in the order of the scopes. One that cannot run has an `error`."""
     entries = tx.entries("rule_entries", replace(selection, with_quarantined=True))
-    readable = by_id.shown(tx, (entry.id for entry in entries), selection, with_disputed=True)
+    readable = read_visible(tx, (entry.id for entry in entries), selection, with_disputed=True)
     shown = {one.entry.id: one for one in readable}
     scopes = selection.scopes or ()
     rules = (_rule(entry, shown.get(entry.id)) for entry in entries)
@@ -85,7 +86,7 @@ def draft(actor: Actor, scope: str, name: str, description: str | None, body: st
     program_of(name, body)
     body = text.clean_text(body.removeprefix("\ufeff"), "rule's body", limits.RULE_BYTES)
     about = text.parse_label(description, "description")
-    made = drafts.draft(
+    made = drafts.make_draft(
         f"Rule `{name}`{f': {about}' if about else '.'}\n{body}",
         scopes=[scope],
         key=_KEY + name,
@@ -104,7 +105,7 @@ def draft(actor: Actor, scope: str, name: str, description: str | None, body: st
 
 def state(journal: Journal, made: drafts.Draft) -> Entry:
     """Store a reviewer's own rule as trusted, in place of any of that name in its scope."""
-    evidence = own_words_evidence(journal, made, "session/rule")
+    evidence = own_words_source(journal, made, "session/rule")
     entry = submit_for_promotion(journal, made, evidence, None)
     if entry.status != "pending":
         return entry
@@ -130,17 +131,17 @@ def require_own(name: str) -> None:
 
 
 def withdraw(journal: Journal, rule: Rule) -> None:
-    entry = access.entry(journal.tx, journal.actor, parse_entry_id(rule.claim or ""))
+    entry = access.get_entry(journal.tx, journal.actor, parse_entry_id(rule.claim or ""))
     with journal.deciding(entry.id):
         review.archive(journal, entry)
 
 
-def _rule(entry: Entry, shown: visible.Shown | None) -> Rule:
+def _rule(entry: Entry, shown: visibility.VisibleEntry | None) -> Rule:
     screen = Screen("memory_recall")
     name = screen.text((entry.key or "").removeprefix(_KEY))
     found = _TEXT.fullmatch(shown.entry.text) if shown else None
     rule = Rule(
-        name=entry.ref if screen.stopped else name,
+        name=entry.ref if screen.is_unsafe else name,
         description=(found and found[2]) or "",
         body=found[3] if found else "",
         builtin=False,

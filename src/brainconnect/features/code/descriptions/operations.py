@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 from brainconnect.core import config
 from brainconnect.core.ledger import drafts, sources
-from brainconnect.core.ledger.journal import Journal, masked_label
-from brainconnect.core.ledger.propose import Evidence, submit
+from brainconnect.core.ledger.journal import Journal, mask_label
+from brainconnect.core.ledger.propose import SourceToCite, submit
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.entry import Status
 from brainconnect.core.model.errors import InvalidRequest, NotFound, SafetyRefused, StateConflict
@@ -17,7 +17,7 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.arguments import Many, as_list
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, parse_given_scopes
-from brainconnect.core.safety.screen import Screen, inspected, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets, run_optional_engines
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.descriptions.records import (
     Bookmark,
@@ -53,9 +53,9 @@ def masked_code(
     if not isinstance(found, SourceFile) or (hash and hash != content_hash(found.hash)):
         raise StateConflict("It is not as it was when it was learned; run this again.")
     code = found.content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    screen = Screen("memory_candidate", inspection=inspected(lambda one: one.text(code)))
+    screen = Screen("memory_candidate", inspection=run_optional_engines(lambda one: one.text(code)))
     shown = screen.text(code)
-    if any(one.kind == "scanner_error" for one in screen.stopped_by):
+    if any(one.kind == "scanner_error" for one in screen.blocking_findings):
         raise SafetyRefused("It could not be scanned for secrets; see `brainconnect doctor`.")
     return shown
 
@@ -106,11 +106,11 @@ def file_concepts(
         sieve.take_concept(typing)
     for linking in linkings:
         sieve.take_edge(linking)
-    by = masked_label(proposed_by, "proposer's name") or "librarian"
+    by = mask_label(proposed_by, "proposer's name") or "librarian"
     drafted = [_draft(said, f"{path}:{line}", target, by) for said, line in sieve.kept.items()]
     with session.ledger.writing(session.actor) as journal:
         _places(session, journal.tx, scope, lens)
-        proposed = _propose(journal, drafted, code, masked(path), bookmark.hash)
+        proposed = _propose(journal, drafted, code, mask_secrets(path), bookmark.hash)
         journal.tx.run("put_bookmark", scope=code, target=target, path=path, **row)
     repeats = sieve.repeats + len(drafted) - len(proposed)
     return FiledConcepts(proposed=proposed, repeats=repeats, dropped=sieve.dropped)
@@ -158,7 +158,7 @@ def _draft(said: ConceptStatement | EdgeStatement, place: str, scope: str, by: s
         if isinstance(said, ConceptStatement)
         else {"relations": [{"src": said.source, "rel": said.relation, "dst": said.target}]}
     )
-    return drafts.draft(
+    return drafts.make_draft(
         said.text,
         scopes=[scope],
         proposed_by=by,
@@ -173,13 +173,13 @@ def _propose(
 ) -> tuple[str, ...]:
     def record_source() -> int:
         location = f"{scope}/{path}"
-        return sources.record(
+        return sources.record_source(
             journal, origin="code", content=None, location=location, title=path, digest=version
         )
 
     proposed = []
     for draft in drafted:
-        submitted = submit(journal, draft, [Evidence(record_source, "extracted")])
+        submitted = submit(journal, draft, [SourceToCite(record_source, "extracted")])
         if submitted.is_new:
             proposed.append(submitted.entry.ref)
     return tuple(proposed)

@@ -10,7 +10,7 @@ from brainconnect.core.model.graph_statements import (
     EdgeStatement,
     normalize_relation,
 )
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.names import fold_name
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.descriptions.records import (
@@ -49,9 +49,11 @@ def covered(tx: Transaction, atlas: ConceptGraph, target: str, under: str) -> It
                 files[path] |= {name: line or 1} if kind in SENTINEL_TYPES else {}
         for path, found in files.items():
             yield CoveredFile(
-                path=masked(path),
-                sentinels={masked(name): line for name, line in found.items()},
-                missing=tuple(masked(one) for one in found if make_code_id(path, one) not in named),
+                path=mask_secrets(path),
+                sentinels={mask_secrets(name): line for name, line in found.items()},
+                missing=tuple(
+                    mask_secrets(one) for one in found if make_code_id(path, one) not in named
+                ),
                 bookmark=_bookmark(content_hash(hashes[path]), marks.get(path)),
             )
 

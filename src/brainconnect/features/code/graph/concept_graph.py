@@ -9,8 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from brainconnect.core.ledger import by_id, entities
-from brainconnect.core.ledger.visible import Shown
+from brainconnect.core.ledger import entities, visibility
+from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.graph_statements import (
@@ -39,7 +39,7 @@ class ConceptGraph:
     def __init__(
         self,
         code: Iterable[CodeIndex] = (),
-        entries: Iterable[Shown] = (),
+        entries: Iterable[VisibleEntry] = (),
         vocabularies: Iterable[Vocabulary] = (),
     ) -> None:
         self._vocabularies = list(vocabularies)
@@ -123,11 +123,11 @@ class ConceptGraph:
             return found
         raise NotFound(f"No concept is named {name!r} in these scopes; `ask` finds near names.")
 
-    def _add_concepts(self, shown: Shown) -> None:
+    def _add_concepts(self, shown: VisibleEntry) -> None:
         entry, said = shown.entry, parse_graph_statement(shown.entry.text)
-        for name, kind in entities.declared_in(entry):
+        for name, kind in entities.find_declared_entities(entry):
             concept = self._meant(name, shown)
-            stated = entities.stated_type(entry, name, kind) if kind else None
+            stated = entities.find_stated_type(entry, name, kind) if kind else None
             for words in self._vocabularies:
                 stated, kind = (one and words.preferred(one) for one in (stated, kind))
             if stated and shown.trusted:
@@ -146,9 +146,9 @@ class ConceptGraph:
                 trusted=concept.origin == "asserted" and (concept.trusted or shown.trusted),
             )
 
-    def _add_edges(self, shown: Shown) -> None:
+    def _add_edges(self, shown: VisibleEntry) -> None:
         entry, said = shown.entry, parse_graph_statement(shown.entry.text)
-        for src, verb, dst in entities.relations_in(entry):
+        for src, verb, dst in entities.find_relations(entry):
             ends = self._meant(src, shown).id, self._meant(dst, shown).id
             # "Payments verified by the bank settle late" has the form of an edge too.
             is_meant = said is not None or all(map(self.vouched_types, ends))
@@ -182,7 +182,7 @@ class ConceptGraph:
                 for end in (one.source, one.target):
                     self._edges_at[end].append(back)
 
-    def _meant(self, name: str, shown: Shown) -> Concept:
+    def _meant(self, name: str, shown: VisibleEntry) -> Concept:
         """A name that fits exactly one parsed concept is that concept. None is guessed at."""
         own = [code for code in self.code if code.where.scope == shown.entry.scope]
         for maps_searched in (own, self.code):
@@ -212,7 +212,7 @@ def load_graph(tx: Transaction, actor: Actor, selection: Selection) -> ConceptGr
         if built_from == state:
             return built
     vocabularies = [one.vocabulary for one in among(tx, selection.scopes or ())]
-    built = ConceptGraph(code, by_id.shown(tx, ids, selection), vocabularies)
+    built = ConceptGraph(code, visibility.read_visible(tx, ids, selection), vocabularies)
     _latest[:] = [(state, built), *_latest[: _KEPT - 1]]
     return built
 
@@ -253,7 +253,7 @@ def screen_concept(found: Concept) -> Concept | None:
     names, about = Screen("memory_recall"), Screen("memory_recall")
     shown = {name: names.field(getattr(found, name)) for name in ("id", "name", "path", "types")}
     doc = about.field(found.doc)
-    return None if names.stopped else replace(found, **shown, doc="" if about.stopped else doc)
+    return None if names.is_unsafe else replace(found, **shown, doc="" if about.is_unsafe else doc)
 
 
 def screen_edges(found: Iterable[Edge]) -> tuple[Edge, ...]:
@@ -263,4 +263,4 @@ def screen_edges(found: Iterable[Edge]) -> tuple[Edge, ...]:
 def _edge(found: Edge) -> Edge | None:
     screen = Screen("memory_recall")
     shown = {name: screen.field(getattr(found, name)) for name in ("source", "target", "path")}
-    return None if screen.stopped and found.origin == "derived" else replace(found, **shown)
+    return None if screen.is_unsafe and found.origin == "derived" else replace(found, **shown)

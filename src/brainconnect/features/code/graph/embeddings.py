@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from brainconnect.core.model.reports import Progress
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS, EmbeddingModel
 from brainconnect.core.store.base import LOCK_WAIT_SECONDS, Store
 from brainconnect.core.store.transaction import Transaction
@@ -33,7 +33,7 @@ def text_to_embed(row: ConceptRow) -> str:
     """What the model reads: an identifier's words, since it knows few identifiers."""
     name, kind, path, _, _, doc = row
     # The model may be another party's, and a map keeps names and paths as they are.
-    name, path = masked(name), masked(path)
+    name, path = mask_secrets(name), mask_secrets(path)
     place = path.rstrip("/").rpartition("/")[2].rsplit(".", 1)[0]
     named = place if kind in ("File", "Folder") else f"{place} {name}"
     return f"{_BREAK.sub(' ', named).strip().lower() or name}. {doc}".strip()

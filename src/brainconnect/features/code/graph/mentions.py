@@ -2,8 +2,8 @@
 
 import re
 
-from brainconnect.core.ledger import anchor_search, anchors, by_id
-from brainconnect.core.ledger.visible import Shown
+from brainconnect.core.ledger import anchor_search, anchors, visibility
+from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.anchors import Anchor
 from brainconnect.core.model.graph_statements import (
@@ -30,7 +30,7 @@ def find_entries_about(
     selection: Selection,
     concept: Concept,
     limit: int,
-) -> list[Shown]:
+) -> list[VisibleEntry]:
     """An entry that only adds an edge is left out, since the edge says the same."""
     own = [*_anchored(tx, actor, selection, concept), *map(parse_entry_id, concept.claims)]
     ids = list(own)
@@ -40,7 +40,7 @@ def find_entries_about(
         )
     return [
         one
-        for one in by_id.shown(tx, ids, selection)
+        for one in visibility.read_visible(tx, ids, selection)
         if one.entry.id in own or is_named_in(concept, one.entry.text)
         if not isinstance(parse_graph_statement(one.entry.text), EdgeStatement)
     ][:limit]
@@ -71,8 +71,8 @@ def _anchored(tx: Transaction, actor: Actor, selection: Selection, concept: Conc
     """To the concept itself, or to a symbol inside it."""
     if concept.path is None:
         return []
-    ids = anchor_search.anchored_ids(tx, actor, selection, [concept.path], concept.scope)
-    held = anchors.of(tx, ids, actor)
+    ids = anchor_search.find_anchored_ids(tx, actor, selection, [concept.path], concept.scope)
+    held = anchors.read_anchors(tx, ids, actor)
     inside = "" if concept.name == concept.path else f"{concept.name}."
 
     def is_here(anchor: Anchor) -> bool:

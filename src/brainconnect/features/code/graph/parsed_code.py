@@ -167,7 +167,7 @@ def _screened_doc(doc: str) -> str:
         return doc
     screen = Screen("memory_candidate")
     shown = screen.text(doc.replace("\0", " ").encode(errors="replace").decode())
-    return "" if screen.stopped else take_start(shown, limits.DOC_CHARACTERS)
+    return "" if screen.is_unsafe else take_start(shown, limits.DOC_CHARACTERS)
 
 
 def _columns(outline: Outline) -> dict[str, object]:

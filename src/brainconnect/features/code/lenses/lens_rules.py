@@ -22,7 +22,7 @@ def names(tx: Transaction, scope: str) -> tuple[str, ...]:
     for entry in tx.entries("rule_entries", _promoted(scope)):
         screen = Screen("memory_recall")
         name = screen.text((entry.key or "").partition(":")[2])
-        found.append(entry.ref if screen.stopped else name)
+        found.append(entry.ref if screen.is_unsafe else name)
     return tuple(sorted(found))
 
 

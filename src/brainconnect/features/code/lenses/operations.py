@@ -10,7 +10,7 @@ from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.text import quote_start
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.lenses.records import (
     LENS_PREFIX,
@@ -80,7 +80,7 @@ def create_lens(session: Session, name: str, *, config: str | None = None) -> Le
     from brainconnect.features.code.lenses import lens_file
     from brainconnect.features.code.lenses.vocabularies import holder
 
-    scope = session.actor.require_scope(drafts.storable_scope(parse_lens_scope(name)))
+    scope = session.actor.require_scope(drafts.parse_storable_scope(parse_lens_scope(name)))
     empty = lens_file.LensFile("", Vocabulary(consolidation={}))
     given = empty if config is None else lens_file.parse_lens_file(config)
     with session.ledger.writing(session.actor) as journal:
@@ -106,7 +106,7 @@ def import_lens(
         if name is None:
             raise InvalidRequest(f"Name the lens with --lens, or mend `name:`. {error}") from None
         raise
-    scope = session.actor.require_scope(drafts.storable_scope(scope))
+    scope = session.actor.require_scope(drafts.parse_storable_scope(scope))
     with session.ledger.writing(session.actor) as journal:
         return _store_lens(session, journal, scope, given, replace=replace)
 
@@ -143,7 +143,7 @@ def _store_lens(
             raise StateConflict(old.fault)
         vocabulary = merged(old.vocabulary, vocabulary)
         lens_file.require_no_circle(vocabulary.consolidation)
-    draft = drafts.draft(
+    draft = drafts.make_draft(
         HEADING
         + lens_file.format_lens_file(
             lens_file.LensFile(scope.removeprefix(LENS_PREFIX), vocabulary)
@@ -169,7 +169,7 @@ def _store_lens(
             "if you meant another lens, run `brainconnect undo` and give --lens."
         )
     return LensChange(
-        lens=changed(lens, warnings=(*map(masked, warnings), *lens.warnings)),
+        lens=changed(lens, warnings=(*map(mask_secrets, warnings), *lens.warnings)),
         outcome="created" if not old else "changed" if journal.decision else "unchanged",
     )
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from brainconnect.core.ledger import entities, listing, replace, review
+from brainconnect.core.ledger import entities, entry_lists, replacements, review
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.propose import cite, own_words_evidence, propose
+from brainconnect.core.ledger.propose import cite, own_words_source, propose
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, NotFound, StateConflict
@@ -40,7 +40,7 @@ def held(tx: Transaction, scope: str) -> Held | None:
         return None
     from brainconnect.features.code.lenses import lens_file
 
-    shown, _ = listing.among(tx, [entry.id], Selection(statuses=("promoted",)), 1)
+    shown, _ = entry_lists.list_by_ids(tx, [entry.id], Selection(statuses=("promoted",)), 1)
     why = "It is disputed, or withheld by the safety scan."
     if shown and shown[0].trusted:
         try:
@@ -83,8 +83,8 @@ def state(journal: Journal, draft: Draft, old: Entry | None) -> Entry:
     """Make a reviewer's own vocabulary or rule the trusted one."""
     if old and old.text == draft.fields["text"]:
         return old
-    evidence = own_words_evidence(journal, draft, "session/lens")
-    entry = replace.submit_for_promotion(journal, draft, evidence, old.id if old else None)
+    evidence = own_words_source(journal, draft, "session/lens")
+    entry = replacements.submit_for_promotion(journal, draft, evidence, old.id if old else None)
     if old and entry.id == old.id:
         # Only a word's case has changed, which in prose would be a repeat.
         entry, is_new = propose(
@@ -116,7 +116,7 @@ def terms(tx: Transaction, selection: Selection, vocabulary: Vocabulary) -> list
     ]
     seen: dict[_Term, list[str]] = {term: [] for term in golden}
     ids = [entry_id for (entry_id,) in tx.rows("entries_in_graph", selection)]
-    for shown in listing.among(tx, ids, selection, len(ids))[0]:
+    for shown in entry_lists.list_by_ids(tx, ids, selection, len(ids))[0]:
         for term in _terms_in(shown.entry, vocabulary):
             seen.setdefault(term, []).append(shown.entry.recorded_at)
     found = (
@@ -134,8 +134,8 @@ def terms(tx: Transaction, selection: Selection, vocabulary: Vocabulary) -> list
 
 
 def _terms_in(entry: Entry, vocabulary: Vocabulary) -> Iterator[_Term]:
-    for _, kind in entities.declared_in(entry):
+    for _, kind in entities.find_declared_entities(entry):
         if kind:
             yield "type", vocabulary.preferred(kind)
-    for _, verb, _ in entities.relations_in(entry):
+    for _, verb, _ in entities.find_relations(entry):
         yield "relation", normalize_relation(verb)

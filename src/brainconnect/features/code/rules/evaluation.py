@@ -6,7 +6,8 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from brainconnect.core.ledger import anchors, by_id, visible
+from brainconnect.core.ledger import anchors, visibility
+from brainconnect.core.ledger.visibility import read_visible
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.display import truncate
@@ -61,7 +62,7 @@ def load(
     entries = {one.entry.id: one.entry for one in _trusted(tx, "anchored_entries", selection)}
     anchored = [
         Anchoring(number, one.anchor.repository, one.anchor.path, one.anchor.symbol)
-        for number, held in anchors.of(tx, entries, actor).items()
+        for number, held in anchors.read_anchors(tx, entries, actor).items()
         for one in held
     ]
     return RuleGraph(known, tx.entries_by_id(map(parse_entry_id, cited)) | entries, anchored, read)
@@ -84,8 +85,10 @@ def _atlas(
     )
 
 
-def _trusted(tx: Transaction, statement: str, selection: Selection) -> list[visible.Shown]:
-    return by_id.shown(tx, (number for (number,) in tx.rows(statement, selection)), selection)
+def _trusted(
+    tx: Transaction, statement: str, selection: Selection
+) -> list[visibility.VisibleEntry]:
+    return read_visible(tx, (number for (number,) in tx.rows(statement, selection)), selection)
 
 
 def verify(
@@ -135,7 +138,7 @@ def shown(value: Value) -> str:
     """A name from code, or any other value of a rule's, fit to give out."""
     screen = Screen("memory_recall")
     spelled = screen.text("null" if value is None else str(value))
-    if screen.stopped:
+    if screen.is_unsafe:
         return "[withheld by the safety scan]"
     return truncate(spelled, limits.LABEL_BYTES)
 

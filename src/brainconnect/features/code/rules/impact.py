@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from brainconnect.core.ledger import anchor_search, anchors, visible
+from brainconnect.core.ledger import anchor_search, anchors, visibility
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.display import truncate
@@ -60,15 +60,17 @@ def facts(
     """The anchored come first. With warnings."""
     if not change.files:
         return (), []
-    anchored = anchor_search.anchored_ids(tx, actor, selection, change.files, repository)
+    anchored = anchor_search.find_anchored_ids(tx, actor, selection, change.files, repository)
     texts = tx.rows("entry_texts", replace(selection, kinds=STATEMENT_KINDS))
     naming = (number for number, text in texts if change.named_in(text))
     no_facts = {entry.id for entry in tx.entries("rule_entries", selection)}
     no_facts |= {one.entry.id for one in vocabularies.among(tx, selection.scopes or ())}
     offered = without_scores(one for one in (*anchored, *naming) if one not in no_facts)
-    found = visible.sift(tx, offered, selection, limits.RESULTS + 1, with_disputed=False).shown
+    found = visibility.filter_visible(
+        tx, offered, selection, limits.RESULTS + 1, with_disputed=False
+    ).shown
     entries = [one.entry for one in found[: limits.RESULTS]]
-    names = anchors.names(tx, (entry.id for entry in entries), actor)
+    names = anchors.read_anchor_names(tx, (entry.id for entry in entries), actor)
     touched = tuple(
         TouchedFact(
             id=entry.ref,

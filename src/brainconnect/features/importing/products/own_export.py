@@ -11,7 +11,7 @@ from brainconnect.core.ledger.journal import Journal, Ledger
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.errors import Forbidden, InvalidRequest, SafetyRefused, StateConflict
 from brainconnect.core.model.reports import Remark
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.exchange import import_entries, json_lines
 from brainconnect.features.exchange.records import ExportedEntry, ExportedSource
 from brainconnect.features.exchange.sources import import_source, link_drafts, prepare_source
@@ -44,7 +44,7 @@ class _ExportContents:
     notes: list[Remark] = field(default_factory=list)
 
     def remark(self, line: int | None, message: str) -> Remark:
-        return Remark(masked(self.name), line, masked(message))
+        return Remark(mask_secrets(self.name), line, mask_secrets(message))
 
     @contextmanager
     def at(self, line: int) -> Iterator[None]:

@@ -13,8 +13,8 @@ from weakref import WeakKeyDictionary
 from brainconnect.core import config
 from brainconnect.core.config.settings import SourceFolder
 from brainconnect.core.ledger import drafts
-from brainconnect.core.ledger.journal import masked_label
-from brainconnect.core.ledger.sources import GIVEN
+from brainconnect.core.ledger.journal import mask_label
+from brainconnect.core.ledger.sources import GIVEN_PREFIX
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.reports import Progress
@@ -22,7 +22,7 @@ from brainconnect.core.model.scope import GLOBAL, Scope
 from brainconnect.core.operations.arguments import ignore_progress, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import path_to_text
 from brainconnect.features.sources import documents
 from brainconnect.features.sources.documents import SourceLocation
@@ -98,7 +98,7 @@ def drop(
     if folders[0].path.parent == session.settings.home:
         folders[0].path.mkdir(mode=0o700, parents=True, exist_ok=True)
     return [
-        replace(one, source=masked(path_to_text(folder.path)))
+        replace(one, source=mask_secrets(path_to_text(folder.path)))
         for folder in folders
         for one in _drop(session, folder, move, settled_seconds, progress or ignore_progress)
     ]
@@ -142,7 +142,7 @@ def websearch(session: Session, query: str, *, limit: int = 10) -> list[WebPage]
     """List web pages to add. The query goes to the search service; nothing is stored."""
     from brainconnect.features.sources.readers import websearch
 
-    query = masked(text.require_text(query, "query", limits.QUERY_BYTES))
+    query = mask_secrets(text.require_text(query, "query", limits.QUERY_BYTES))
     return websearch.search_web(
         query, require_count(limit, "limit", _MOST_PAGES), session.settings.intake
     )
@@ -191,7 +191,7 @@ def _drop(
     yield from (_untaken("skipped", one.file, folder.origin, one.message) for one in remarks)
     for done, path in enumerate(files, start=1):
         progress(f"Reading {folder.path.name}", done, len(files))
-        name = masked(path_to_text(path.relative_to(folder.path)))
+        name = mask_secrets(path_to_text(path.relative_to(folder.path)))
         try:
             stat = path.stat()
         except OSError as error:
@@ -210,7 +210,7 @@ def _drop(
             try:
                 folders.move_to_processed(path, folder)
             except InvalidRequest as error:
-                added = replace(added, warning=masked(str(error)))
+                added = replace(added, warning=mask_secrets(str(error)))
         yield added
 
 
@@ -294,18 +294,18 @@ def _place(
 ) -> SourceLocation:
     if not (isinstance(target, str | os.PathLike) and (spelled := os.fspath(target)).strip()):
         raise InvalidRequest("Nothing is named; give a file's path or a URL.")
-    if not _ORIGIN.fullmatch(origin := masked_label(origin, "origin") or ""):
+    if not _ORIGIN.fullmatch(origin := mask_label(origin, "origin") or ""):
         raise InvalidRequest("The origin must be one short word, such as clip or wiki.")
     if _URL.match(spelled.strip()):
-        url = masked(text.clean_text(spelled, "URL", limits.QUERY_BYTES)).partition("#")[0]
+        url = mask_secrets(text.clean_text(spelled, "URL", limits.QUERY_BYTES)).partition("#")[0]
         name = location = url
     else:
         path = Path(spelled) if is_given else Path(spelled).resolve()
-        url, name = None, masked(path_to_text(Path(path.name)))
-        location = masked(text.clean_text(path_to_text(path), "path", limits.QUERY_BYTES))
+        url, name = None, mask_secrets(path_to_text(Path(path.name)))
+        location = mask_secrets(text.clean_text(path_to_text(path), "path", limits.QUERY_BYTES))
         # Two people's /app/notes.md are two files, and neither is one on the server's disk.
-        location = f"{GIVEN}{session.actor.name}:{location}" if is_given else location
-    chosen = session.default_scope if scope is None else drafts.storable_scope(scope)
+        location = f"{GIVEN_PREFIX}{session.actor.name}:{location}" if is_given else location
+    chosen = session.default_scope if scope is None else drafts.parse_storable_scope(scope)
     return SourceLocation(
         name=name,
         location=location,
@@ -328,7 +328,9 @@ def _file_hash(path: Path) -> str | None:
 
 
 def _untaken(outcome: Outcome, name: str, origin: str, why: object) -> Added:
-    return Added(file=masked(name), outcome=outcome, origin=origin, warning=masked(str(why)))
+    return Added(
+        file=mask_secrets(name), outcome=outcome, origin=origin, warning=mask_secrets(str(why))
+    )
 
 
 def _new(added: Added) -> Added:

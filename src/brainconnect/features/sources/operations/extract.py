@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.core.ledger import access, passages, review
-from brainconnect.core.ledger.journal import masked_label
+from brainconnect.core.ledger import access, review
+from brainconnect.core.ledger.journal import mask_label
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.document import SOURCE_STATUSES, Document, PassageHit
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
@@ -13,9 +13,9 @@ from brainconnect.core.model.refs import Ref
 from brainconnect.core.operations.arguments import Scopes, require_count
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, parse_given_scopes
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
-from brainconnect.features.sources import documents, raw_files
+from brainconnect.features.sources import documents, passages, raw_files
 from brainconnect.features.sources.gate import run_gate
 from brainconnect.features.sources.records import Evidence, Filed, Gated, Piece, SourceDetail
 
@@ -38,7 +38,7 @@ def sources(
 def source(session: Session, ref: Ref) -> SourceDetail:
     """Show one source, with its summary and how much of it has been read."""
     with session.ledger.store.read() as tx:
-        return documents.build_source_detail(tx, access.document(tx, session.actor, ref))
+        return documents.build_source_detail(tx, access.get_document(tx, session.actor, ref))
 
 
 @operation("advise", "reads")
@@ -52,16 +52,16 @@ def next_piece(
     start = 0 if after is None else require_count(after, "passage to start after", NO_LIMIT)
     max_chars = require_count(max_chars, "number of characters", limits.SOURCE_TEXT_BYTES)
     with session.ledger.store.read() as tx:
-        document = access.document(tx, session.actor, ref)
+        document = access.get_document(tx, session.actor, ref)
         _require_current(document)
-        if not (piece := passages.next_unread(tx, document.id, max_chars, start)):
+        if not (piece := passages.read_next_unread(tx, document.id, max_chars, start)):
             return None
         return Piece(
             source_id=document.id,
-            title=masked(document.title),
+            title=mask_secrets(document.title),
             first=piece[0].id,
             last=piece[-1].id,
-            text=masked("".join(one.text for one in piece)),
+            text=mask_secrets("".join(one.text for one in piece)),
             unread=documents.build_source_detail(tx, document).unread,
         )
 
@@ -91,10 +91,10 @@ def file_claims(
     span = _span(first, last)
     if refile:
         session.actor.require("review", "file_claims with refile")
-    by = masked_label(proposed_by, "proposer's name") or "file-claims"
+    by = mask_label(proposed_by, "proposer's name") or "file-claims"
     with session.ledger.store.read() as tx:
-        document = access.document(tx, session.actor, ref)
-        read = passages.read(tx, "passages_of", id=document.id, **span)
+        document = access.get_document(tx, session.actor, ref)
+        read = passages.read_passages(tx, "passages_of", id=document.id, **span)
     _require_new(document, refile)
     if first is not None and (not read or (read[0].id, read[-1].id) != (first, last)):
         raise InvalidRequest(f"That is no piece of {document.ref}; see `source read`.")
@@ -102,10 +102,10 @@ def file_claims(
         raise InvalidRequest(f"The extraction's source_id is not {document.id}; check both.")
     ceiling = session.settings.gate.machine_confidence_ceiling
     checked = check_claims(given, document, read, by, ceiling)
-    if span == passages.WHOLE and checked.dropped and not checked.drafts:
+    if span == passages.WHOLE_DOCUMENT and checked.dropped and not checked.drafts:
         raise InvalidRequest(f"No fact could be filed. The first: {checked.dropped[0].reason}")
     with session.ledger.writing(session.actor) as journal:
-        document = access.document(journal.tx, session.actor, ref)
+        document = access.get_document(journal.tx, session.actor, ref)
         _require_new(document, refile)
         if refile:
             archive_drafts(journal, document)
@@ -116,13 +116,13 @@ def file_claims(
 def note_problem(session: Session, ref: Ref, problem: str) -> SourceDetail:
     """Record why a source could not be extracted just now."""
     with session.ledger.writing(session.actor, note=problem) as journal:
-        document = access.document(journal.tx, session.actor, ref)
+        document = access.get_document(journal.tx, session.actor, ref)
         if document.status == "new":
             documents.update_document(
                 journal.tx, document, problem=f"{journal.now}: {journal.note}"
             )
         return documents.build_source_detail(
-            journal.tx, access.document(journal.tx, session.actor, ref)
+            journal.tx, access.get_document(journal.tx, session.actor, ref)
         )
 
 
@@ -130,9 +130,9 @@ def note_problem(session: Session, ref: Ref, problem: str) -> SourceDetail:
 def reject_source(session: Session, ref: Ref, *, reason: str | None = None) -> SourceDetail:
     """Keep a source and its later versions from extraction and search; reject its drafts."""
     with session.ledger.writing(session.actor, note=reason) as journal:
-        documents.reject_document(journal, access.document(journal.tx, session.actor, ref))
+        documents.reject_document(journal, access.get_document(journal.tx, session.actor, ref))
         return documents.build_source_detail(
-            journal.tx, access.document(journal.tx, session.actor, ref)
+            journal.tx, access.get_document(journal.tx, session.actor, ref)
         )
 
 
@@ -148,15 +148,15 @@ def reopen_source(
         review.require_console(session.actor)
         text.require_text(override_reason, "override's reason", limits.NOTE_BYTES)
     with session.ledger.store.read() as tx:
-        body = tx.value("source_text", id=access.document(tx, session.actor, ref).id)
+        body = tx.value("source_text", id=access.get_document(tx, session.actor, ref).id)
     is_clean = documents.passes_safety_scan(body or "")
     with session.ledger.writing(session.actor, note=override_reason) as journal:
-        document = access.document(journal.tx, session.actor, ref)
+        document = access.get_document(journal.tx, session.actor, ref)
         documents.reopen_document(
             journal, document, release=override_reason is not None, is_clean=is_clean
         )
         return documents.build_source_detail(
-            journal.tx, access.document(journal.tx, session.actor, ref)
+            journal.tx, access.get_document(journal.tx, session.actor, ref)
         )
 
 
@@ -165,10 +165,10 @@ def search_sources(
     session: Session, terms: str, *, scopes: Scopes = None, limit: int = 20
 ) -> list[PassageHit]:
     """Find passages of sources that hold every term. They are raw material, and untrusted."""
-    terms = masked(text.require_text(terms, "query", limits.QUERY_BYTES))
+    terms = mask_secrets(text.require_text(terms, "query", limits.QUERY_BYTES))
     within = parse_given_scopes(session, scopes) or session.actor.visible_scopes
     with session.ledger.store.read() as tx:
-        return passages.search(tx, terms, within, require_count(limit, "limit"))
+        return passages.search_passages(tx, terms, within, require_count(limit, "limit"))
 
 
 @operation("review", "upkeep")
@@ -190,7 +190,7 @@ def file_evidence(
         if ref is None:
             chosen = [d for d in _documents(session, tx, statuses) if d.id not in erased]
         else:
-            chosen = [access.document(tx, session.actor, ref)]
+            chosen = [access.get_document(tx, session.actor, ref)]
             if chosen[0].id in erased or not chosen[0].text_hash:
                 raise StateConflict(f"{chosen[0].ref} has no text, so there is no file of it.")
         filed = [
@@ -198,7 +198,7 @@ def file_evidence(
             for one in chosen
             if one.text_hash
         ]
-    return [replace(one, old_path=masked(one.old_path)) for one in filed]
+    return [replace(one, old_path=mask_secrets(one.old_path)) for one in filed]
 
 
 @operation("review", "local")
@@ -213,7 +213,7 @@ def index_evidence(session: Session) -> str:
 def _documents(
     session: Session, tx: Transaction, statuses: Any, limit: int = NO_LIMIT
 ) -> list[Document]:
-    within = access.within(session.actor.visible_scopes)
+    within = access.scope_parameters(session.actor.visible_scopes)
     return tx.documents("documents_by_status", statuses=statuses, limit=limit, **within)
 
 
@@ -224,7 +224,7 @@ def _require_local(session: Session, what: str) -> None:
 
 def _span(first: int | None, last: int | None) -> dict[str, int]:
     if first is None and last is None:
-        return passages.WHOLE
+        return passages.WHOLE_DOCUMENT
     if first is None or last is None:
         raise InvalidRequest("Give a piece's `first` and `last` together, or neither.")
     return {

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from brainconnect.core.ledger import drafts, replace, review, sources
+from brainconnect.core.ledger import drafts, replacements, review, sources
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.propose import Evidence
-from brainconnect.core.ledger.recall import EVERYTHING, selection_for
+from brainconnect.core.ledger.propose import SourceToCite
+from brainconnect.core.ledger.recall import SEARCH_PROFILE, make_selection
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest
@@ -88,7 +88,7 @@ def assert_record(
         old = None if replaces is None else look_up(replaces)
         placed = place_draft(session, "fact", scope, None, None, old)
         said = _checked(given, _speller(known(placed["scopes"][0])))
-        draft = drafts.draft(
+        draft = drafts.make_draft(
             said.text,
             **placed,
             data=said.data,
@@ -110,7 +110,7 @@ def _known_in(session: Session, scope: str) -> "ConceptGraph":
     # A lens has no code of its own.
     scopes = (*scopes_to_read(session, None), scope) if scope.startswith("lens:") else (scope,)
     with session.ledger.store.read() as tx:
-        selection = selection_for(session.actor, scopes, EVERYTHING)
+        selection = make_selection(session.actor, scopes, SEARCH_PROFILE)
         return concept_graph.ConceptGraph(
             concept_graph.load_code_indexes(tx, session.actor, selection)
         )
@@ -159,8 +159,8 @@ def _word(value: str, what: str) -> str:
 def _promoted(journal: Journal, draft: drafts.Draft, old: Entry | None, harness: str) -> Captured:
     origin = f"session/{harness or 'unknown'}"
     source_id = sources.record_own_words(journal, origin, draft.fields["text"])
-    evidence = Evidence(source_id, "asserted")
-    entry = replace.submit_for_promotion(journal, draft, evidence, old.id if old else None)
+    evidence = SourceToCite(source_id, "asserted")
+    entry = replacements.submit_for_promotion(journal, draft, evidence, old.id if old else None)
     if is_new := entry.status == "pending":
         with journal.deciding(entry.id):
             entry = review.promote(journal, entry)

@@ -4,7 +4,7 @@ import time
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from brainconnect.core.ledger.upkeep import keyword_only
+from brainconnect.core.ledger.indexes import describe_keyword_only
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import BackendError, ModelUnavailable
 from brainconnect.core.model.reports import Progress
@@ -13,7 +13,7 @@ from brainconnect.core.operations.arguments import Scopes, ignore_progress, requ
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.recall import MODES
 from brainconnect.core.operations.session import Session
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.search.embedding_model import ENDPOINT_WAIT_SECONDS
 from brainconnect.core.search.searcher import SearchMode
 from brainconnect.features.code.graph.operations.read import (
@@ -56,7 +56,7 @@ def ask(
     from brainconnect.features.code.graph import concept_graph, ranking, traversal
     from brainconnect.features.code.graph.concept_graph import screen_edges
 
-    question = masked(text.require_text(question, "question", limits.QUERY_BYTES))
+    question = mask_secrets(text.require_text(question, "question", limits.QUERY_BYTES))
     limit, depth = require_count(limit, "limit", _MOST_MATCHES), steps(depth, _MOST_DEPTH)
     mode, selection = (
         text.parse_choice(mode, "mode", MODES),
@@ -73,7 +73,7 @@ def ask(
         except ModelUnavailable as error:
             is_chosen = mode == "hybrid" and not session.settings.embed.enabled
             mode = "exact"
-            warnings += [] if is_chosen else [keyword_only(error)]
+            warnings += [] if is_chosen else [describe_keyword_only(error)]
     ranked = ranking.rank(known, question, cosines, limit, by_words=mode != "semantic")
     found = {one.id: one for one in ranked}
     walk = traversal.walk_from(known, list(found), depth, limit * (1 + _NEIGHBORS_A_MATCH))

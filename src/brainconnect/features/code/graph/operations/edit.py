@@ -136,8 +136,8 @@ def _archive(session: Session, ids: list[int]) -> list[Decided]:
     with session.ledger.writing(session.actor) as journal:
         for one in ids:
             with journal.deciding(one):
-                review.archive(journal, access.entry(journal.tx, session.actor, one))
-        return details.decided(journal.tx, session.actor, ids)
+                review.archive(journal, access.get_entry(journal.tx, session.actor, one))
+        return details.describe_decided(journal.tx, session.actor, ids)
 
 
 def _statements_of(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from brainconnect.core import config
-from brainconnect.core.ledger.drafts import storable_scope
+from brainconnect.core.ledger.drafts import parse_storable_scope
 from brainconnect.core.model import limits
 from brainconnect.core.model.errors import Forbidden, InvalidRequest
 from brainconnect.core.model.reports import Progress, Remark
@@ -148,7 +148,7 @@ def link_outlines(session: Session, *, scope: str | Scope | None = None) -> Pars
 def _own_map(session: Session, scope: str | Scope | None) -> "MapKey":
     from brainconnect.features.code.graph import parsed_code
 
-    named = session.actor.require_scope(storable_scope(scope or session.default_scope))
+    named = session.actor.require_scope(parse_storable_scope(scope or session.default_scope))
     where = parsed_code.map_written_by(session.actor, named)
     if not (where.owner or session.actor.may_change(named)):
         raise Forbidden(f"This token does not govern {named}; name one of its own scopes.")
@@ -162,18 +162,18 @@ def _survey(session: Session, path: config.PathLike, scope: str | Scope | None) 
     folder = start if start.is_dir() else start.parent
     root = workspace.repository_root(folder)
     if root and (ignores := _ignores_above(root, start)) is not None:
-        target = storable_scope(scope or session.repositories.scopes_at(root)[0])
+        target = parse_storable_scope(scope or session.repositories.scopes_at(root)[0])
     elif session.actor.via == "mcp":
         # An agent adds to its project's map, and makes no other.
         is_repository, root = bool(root), _project_folder(session)
         ignores = None if is_repository else source_files.find_inherited_ignores(root, start)
         if ignores is None:
             raise InvalidRequest("That is hidden, installed or ignored; give no path.")
-        target = storable_scope(scope or session.repositories.checkouts.folder_scope(root))
+        target = parse_storable_scope(scope or session.repositories.checkouts.folder_scope(root))
     else:
         # What a repository ignores, such as an installed package, is no part of it.
         root, ignores = folder, []
-        target = storable_scope(scope or session.repositories.checkouts.folder_scope(folder))
+        target = parse_storable_scope(scope or session.repositories.checkouts.folder_scope(folder))
     known = learned_files(session, scope=target)
     changed, seen, remarks = [], set(), []
     for one in source_files.walk_source_files(root, start, ignores):
@@ -200,7 +200,7 @@ def _left_behind(
     root = workspace.repository_root(next(filter(os.path.isdir, (start, *start.parents))))
     if not root or (os.path.exists(start) and _ignores_above(root, start) is not None):  # noqa: PTH110
         return None
-    target = storable_scope(scope or session.repositories.scopes_at(root)[0])
+    target = parse_storable_scope(scope or session.repositories.scopes_at(root)[0])
     known = learned_files(session, scope=target)
     deleted = _under(root, start, known)
     return _Survey(root, target, known, [], 0, deleted, []) if deleted else None

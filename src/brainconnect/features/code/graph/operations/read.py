@@ -18,7 +18,7 @@ from brainconnect.core.operations.checkout_wrappers import find_stale_reasons
 from brainconnect.core.operations.operation import CallNext, operation
 from brainconnect.core.operations.recall import build_items
 from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.code.graph.records import (
     Asked,
@@ -185,7 +185,7 @@ def graph_summary(
     return GraphSummary(
         concepts=len(typed),
         edges=relations.total(),
-        types={masked(kind): number for kind, number in types.most_common()},
+        types={mask_secrets(kind): number for kind, number in types.most_common()},
         relations=dict(relations.most_common()),
         derived_concepts=sum(is_derived for _, _, is_derived in typed),
         derived_edges=derived_edges,
@@ -194,10 +194,10 @@ def graph_summary(
 
 
 def graph_selection(session: Session, scopes: Scopes, include_pending: bool) -> Selection:
-    return recall.selection_for(
+    return recall.make_selection(
         session.actor,
         scopes_to_read(session, scopes),
-        recall.EVERYTHING,
+        recall.SEARCH_PROFILE,
         include_pending=include_pending,
     )
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from brainconnect.core import config
-from brainconnect.core.ledger.recall import EVERYTHING, selection_for
+from brainconnect.core.ledger.recall import SEARCH_PROFILE, make_selection
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.refs import parse_entry_id
@@ -125,8 +125,8 @@ def check_change(
 
     paths, names = _texts(files, "changed file"), _texts(symbols, "changed symbol")
     [target] = parse_given_scopes(session, scope or session.default_scope)
-    selection = selection_for(
-        session.actor, (target, *parse_given_scopes(session, scopes)), EVERYTHING
+    selection = make_selection(
+        session.actor, (target, *parse_given_scopes(session, scopes)), SEARCH_PROFILE
     )
     others = [one for one in selection.scopes or () if one != target]
     shared = replace(selection, scopes=(target, *(s for s in others if not is_personal(s))))

@@ -1,6 +1,6 @@
 """Rules, and checking the graph against them."""
 
-from brainconnect.core.ledger.recall import EVERYTHING, selection_for
+from brainconnect.core.ledger.recall import SEARCH_PROFILE, make_selection
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.scope import Scope
@@ -108,7 +108,7 @@ def verify(
 
 
 def _with_rules(session: Session, scopes: Scopes) -> Selection:
-    return selection_for(session.actor, scopes_to_read(session, scopes), EVERYTHING)
+    return make_selection(session.actor, scopes_to_read(session, scopes), SEARCH_PROFILE)
 
 
 def _with_code(session: Session, scopes: Scopes) -> Selection:

@@ -12,7 +12,7 @@ from brainconnect.core.model.actor import ACTOR_TYPES
 from brainconnect.core.model.entry import CONFIDENCE, FEEDBACK, Entry
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import GLOBAL, Scope, parse_scope
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.features.exchange.records import ExportedCitation, ExportedEntry
 from brainconnect.features.importing.products.brainconnect_ai import history
 from brainconnect.features.importing.products.brainconnect_ai.database import (
@@ -240,6 +240,6 @@ def _make_uid(table: str, row: Row) -> str:
         table,
         row.get("id"),
         read_created_at(row),
-        masked(str(row.get("text"))),
+        mask_secrets(str(row.get("text"))),
     ]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

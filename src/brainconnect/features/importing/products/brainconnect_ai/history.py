@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.core.ledger.propose import opening_details
+from brainconnect.core.ledger.propose import make_opening_details
 from brainconnect.core.model.entry import ContradictionStatus, Entry
-from brainconnect.core.safety.screen import screened_source
+from brainconnect.core.safety.screen import screen_source
 from brainconnect.features.exchange.records import ExportedContradiction, ExportedEvent
 from brainconnect.features.importing.products.brainconnect_ai.database import Row
 from brainconnect.features.importing.products.fields import read_label, read_text_field, read_time
@@ -23,7 +23,7 @@ class HistoryBuilder:
     def __init__(self, entry: Entry) -> None:
         self.entry = entry
         self.events: list[ExportedEvent] = []
-        self._tell("proposed", entry.recorded_at, entry.proposed_by, opening_details(entry))
+        self._tell("proposed", entry.recorded_at, entry.proposed_by, make_opening_details(entry))
 
     def change(
         self, action: str, at: str | None, by: str | None, note: str = "", **after: Any
@@ -106,7 +106,7 @@ class ContradictionConverter:
 
     def _is_promotable(self, number: object) -> bool:
         is_promoted = self._is_promoted(number)
-        return is_promoted and not screened_source(str(self._claims[number].get("text")))[1]
+        return is_promoted and not screen_source(str(self._claims[number].get("text")))[1]
 
     def _converted(self, row: Row) -> ExportedContradiction:
         opened_at = read_created_at(self._claims[row["claim_b"]])

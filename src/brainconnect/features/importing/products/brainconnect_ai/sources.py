@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
-from brainconnect.core.ledger.sources import hash_of
+from brainconnect.core.ledger.sources import hash_content
 from brainconnect.core.model import limits
 from brainconnect.core.model.display import take_start
-from brainconnect.core.safety.screen import masked, screened_source
+from brainconnect.core.safety.screen import mask_secrets, screen_source
 from brainconnect.core.system.files import NotText, decode_text, path_to_text
 from brainconnect.features.exchange import sources
 from brainconnect.features.exchange.records import ExportedCitation, ExportedSource
@@ -59,7 +59,7 @@ class SourceFiles:
             recorded_at=read_time(source, "ingested_at") or read_created_at(source),
             location=read_label(source, "url") or (path_to_text(path) if path else ""),
             title=take_start(title, _TITLE_CHARACTERS) or None,
-            hash=content and hash_of(content),
+            hash=content and hash_content(content),
             evidence_type=read_label(link, "evidence_type") or "asserted",
             reviewed=is_reviewed,
             pointer=self.excerpt(source, read_text_field(link, "quote_or_pointer"), said) or None,
@@ -69,7 +69,7 @@ class SourceFiles:
         """A title may stop in the middle of a key, which only the whole text shows to be one."""
         saved, content, _ = self.text(source)
         start = words.rstrip(".…")
-        for whole, shown in ((saved, content or ""), (said, masked(said))):
+        for whole, shown in ((saved, content or ""), (said, mask_secrets(said))):
             if start and (at := whole.find(start)) >= 0:
                 return shown[at : at + len(start)] + words[len(start) :]
         return words
@@ -116,7 +116,7 @@ class SourceFiles:
             return SavedText(why_not=_NOT_TEXT)
         if not content.strip():
             return SavedText(why_not="their files are empty")
-        return SavedText(content, screened_source(content)[0])
+        return SavedText(content, screen_source(content)[0])
 
 
 class UncitedSource(NamedTuple):
@@ -166,7 +166,7 @@ def _make_uncited_source(row: Row, title: str, content: str, scope: str) -> Unci
     )
     material = sources.prepare_source(source)
     # By its masked text and not its path, so that it is the same wherever the folder is copied.
-    known_as = hash_of(material.text)
+    known_as = hash_content(material.text)
     read = () if is_unread else tuple(range(len(material.cuts)))
     return UncitedSource(
         replace(source, hash=known_as, location=f"{UNKNOWN_ACTOR}:{known_as[:16]}", read=read),

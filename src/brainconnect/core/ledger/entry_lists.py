@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from brainconnect.core.ledger import access, versions, visible
+from brainconnect.core.ledger import access, versions, visibility
 from brainconnect.core.model import limits
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATUSES
@@ -14,37 +14,39 @@ from brainconnect.core.search.ranking import Ranked, without_scores
 from brainconnect.core.store.transaction import Transaction
 
 
-def first(
+def list_first(
     tx: Transaction, ids: Callable[[int], Sequence[int]], selection: Selection, limit: int
-) -> tuple[list[visible.Shown], list[str]]:
+) -> tuple[list[visibility.VisibleEntry], list[str]]:
     """The first that may be shown, and warnings. A disputed entry is included, as untrusted."""
 
     def rank(wanted: int) -> list[Ranked]:
         return without_scores(ids(wanted))
 
-    return visible.find(tx, rank, selection, limit, with_disputed=True)
+    return visibility.find_visible(tx, rank, selection, limit, with_disputed=True)
 
 
-def among(
+def list_by_ids(
     tx: Transaction, ids: Sequence[int], selection: Selection, limit: int
-) -> tuple[list[visible.Shown], list[str]]:
-    return first(tx, lambda wanted: ids[:wanted], selection, limit)
+) -> tuple[list[visibility.VisibleEntry], list[str]]:
+    return list_first(tx, lambda wanted: ids[:wanted], selection, limit)
 
 
-def newest(
+def list_newest(
     tx: Transaction, selection: Selection, limit: int
-) -> tuple[list[visible.Shown], list[str]]:
-    shown, warnings = first(tx, partial(ids_of, tx, "newest_ids", selection), selection, limit + 1)
-    return shown[:limit], warnings + cut_short(len(shown), limit)
+) -> tuple[list[visibility.VisibleEntry], list[str]]:
+    shown, warnings = list_first(
+        tx, partial(query_ids, tx, "newest_ids", selection), selection, limit + 1
+    )
+    return shown[:limit], warnings + warn_if_truncated(len(shown), limit)
 
 
-def ids_of(
+def query_ids(
     tx: Transaction, statement: str, selection: Selection, limit: int, **values: object
 ) -> list[int]:
     return [row[0] for row in tx.rows(statement, selection, limit=limit, **values)]
 
 
-def followed(
+def find_latest_version_ids(
     tx: Transaction, actor: Actor, ids: list[int] | None, selection: Selection
 ) -> list[int]:
     """The latest versions of these entries, or of those with the selection's external id."""
@@ -55,14 +57,14 @@ def followed(
             with_withdrawn=True,
             only_external_id=selection.only_external_id,
         )
-        ids = ids_of(tx, "newest_ids", ever, limits.RESULTS)
+        ids = query_ids(tx, "newest_ids", ever, limits.RESULTS)
     named = tx.entries_by_id(ids)
-    known = (named[one] for one in ids if one in named and access.is_within(actor, named[one]))
-    return list(dict.fromkeys(versions.latest(tx, entry).id for entry in known))
+    known = (named[one] for one in ids if one in named and access.can_access(actor, named[one]))
+    return list(dict.fromkeys(versions.find_latest_version(tx, entry).id for entry in known))
 
 
-def described(
-    tx: Transaction, shown: Sequence[visible.Shown], *, with_scores: bool = False
+def describe_listed(
+    tx: Transaction, shown: Sequence[visibility.VisibleEntry], *, with_scores: bool = False
 ) -> tuple[Listed, ...]:
     uses = {row[0]: row[1:] for row in tx.rows("use_of_entries", ids=[s.entry.id for s in shown])}
     return tuple(
@@ -95,11 +97,11 @@ def described(
     )
 
 
-def cut_short(found: int, limit: int) -> list[str]:
+def warn_if_truncated(found: int, limit: int) -> list[str]:
     return [f"There are more than {limit:,}; raise the limit to see them."] * (found > limit)
 
 
-def left_waiting(tx: Transaction, selection: Selection, author: str) -> list[str]:
+def warn_of_own_pending(tx: Transaction, selection: Selection, author: str) -> list[str]:
     """Someone who has just proposed an entry should learn why it is not listed."""
     own = replace(selection, statuses=("pending",), pending_author=author)
     if "pending" in selection.statuses or not tx.value("any_entry", own):

@@ -7,14 +7,14 @@ from brainconnect.core.ledger import (
     advice,
     anchor_changes,
     conflicts,
-    notices,
+    feedback,
     recall,
-    retract,
     versions,
 )
 from brainconnect.core.ledger.compare import Comparison
 from brainconnect.core.ledger.feedback import COMPLAINTS
-from brainconnect.core.ledger.visible import authors_own, sift
+from brainconnect.core.ledger.versions import is_expired
+from brainconnect.core.ledger.visibility import filter_visible, keep_authors_citations
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.entry import Entry, is_trusted
@@ -23,7 +23,7 @@ from brainconnect.core.model.results import Candidate, Cause, Neighbour
 from brainconnect.core.model.scope import GLOBAL, Scope, describe_scope_change
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.serialization import to_json
-from brainconnect.core.safety.screen import Screen, masked
+from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.core.search.ranking import without_scores
 from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
@@ -34,22 +34,26 @@ _RESERVED = ("quarantined", "safety", "safety_at_promotion", "safety_override")
 _WITHHELD = "[Withheld by the safety scan. A person can read it with `brainconnect pending show`.]"
 
 
-def candidate(
+def describe_candidate(
     tx: Transaction, searcher: Searcher, actor: Actor, stored: Entry, *, for_model: bool
 ) -> Candidate:
     """Describe an entry. `for_model` keeps quarantined text from a reader that might obey it."""
     screen = Screen("memory_candidate")
     entry, citations = screen.entry(stored, tx.citations([stored.id])[stored.id])
-    quarantined = screen.holds_back(entry)
+    quarantined = screen.withholds(entry)
     if not actor.may("advise"):
-        citations = authors_own(entry, citations)
+        citations = keep_authors_citations(entry, citations)
     if quarantined and for_model:
         entry, citations = _without_words(entry), []
     events = tx.events("events_of_entries", ids=[entry.id])
-    reasons = [access.note_of(tx, actor, event) for event in events if event.action == entry.status]
+    reasons = [
+        access.get_visible_note(tx, actor, event)
+        for event in events
+        if event.action == entry.status
+    ]
     # Clients read these keys as the ledger's word, so the proposer must not supply them.
     metadata = {name: value for name, value in entry.data.items() if name not in _RESERVED}
-    if override := entry.overridden and versions.last_standing(tx, entry, "safety_overridden"):
+    if override := entry.overridden and versions.find_last_event(tx, entry, "safety_overridden"):
         metadata["safety_override"] = {
             "actor": override.actor,
             "reason": override.note,
@@ -59,14 +63,14 @@ def candidate(
         metadata["safety"] = to_json(screen.report)
     if quarantined:
         metadata["quarantined"] = True
-    replaced = versions.replaced_by(tx, stored) if entry.status == "pending" else []
+    replaced = versions.find_replaced(tx, stored) if entry.status == "pending" else []
     replaced = [old for old in replaced if actor.sees(old.scope)]
     # A reason quotes the entry's own words.
     near = _neighbours(
         tx, searcher, actor, stored, replaced, with_reasons=not (quarantined and for_model)
     )
     is_advisable = entry.status == "pending" and not for_model
-    retraction = retract.retraction(tx, entry)
+    retraction = feedback.find_retraction(tx, entry)
     was_promoted = entry.verified_seq > 0
     spelled_out = escape_invisible(entry.text)
     return Candidate(
@@ -74,7 +78,9 @@ def candidate(
         ref=f"candidate_{entry.id}",
         text=entry.text,
         status=entry.status,
-        trusted=is_trusted(entry, contradicted=bool(conflicts.open_by_entry(tx, [entry.id]))),
+        trusted=is_trusted(
+            entry, contradicted=bool(conflicts.find_open_contradictions(tx, [entry.id]))
+        ),
         kind=entry.kind,
         scope=entry.scope,
         author=entry.author,
@@ -95,7 +101,7 @@ def candidate(
         promoted_claim=entry.ref if was_promoted else None,
         metadata=metadata,
         quarantined=quarantined,
-        sources=recall.sources(citations),
+        sources=recall.build_sources(citations),
         conflicts=tuple(near["conflict"]),
         duplicates=tuple(near["duplicate"]),
         related=tuple(near["related"][:_RELATED]),
@@ -106,7 +112,7 @@ def candidate(
         valid_until=entry.valid_until,
         at=entry.occurred_at,
         thread=entry.thread,
-        expired=notices.is_expired(entry),
+        expired=is_expired(entry),
         key=entry.key,
         replaces=replaced[0].ref if replaced else None,
         retired=entry.retired,
@@ -119,15 +125,15 @@ def candidate(
             and (details := event.details).get("feedback") in COMPLAINTS
         ),
         retracted=_taken_back(retraction, with_reason=not for_model),
-        advice=advice.latest(tx, actor, [entry.id] * is_advisable).get(entry.id),
+        advice=advice.read_latest_advice(tx, actor, [entry.id] * is_advisable).get(entry.id),
         anchors=()
         if quarantined and for_model
-        else anchor_changes.details(tx, actor, entry.id, with_diffs=not for_model),
+        else anchor_changes.describe_anchors(tx, actor, entry.id, with_diffs=not for_model),
     )
 
 
-def told_to_proposer(
-    tx: Transaction, proposal: Entry, near: list[conflicts.Nearby], verdict: str
+def describe_neighbours_for_proposer(
+    tx: Transaction, proposal: Entry, near: list[conflicts.NearbyEntry], verdict: str
 ) -> tuple[Neighbour, ...]:
     """The trusted entries with one verdict, by the rules of a recall in the proposal's scope."""
     reasons = {entry.id: said.reason for entry, said in near if said.verdict == verdict}
@@ -141,9 +147,9 @@ def told_to_proposer(
             text=entry.text,
             scope=entry.scope,
             trusted=True,
-            reason=masked(reasons[entry.id] or ""),
+            reason=mask_secrets(reasons[entry.id] or ""),
         )
-        for entry, *_ in sift(tx, offered, readable, _RELATED, with_disputed=False).shown
+        for entry, *_ in filter_visible(tx, offered, readable, _RELATED, with_disputed=False).shown
     )
 
 
@@ -182,11 +188,11 @@ def _neighbours(
         return sorted_out
     causes = {old.id: _find_cause(entry, old) for old in replaced}
     found = {old.id: (old, Comparison("conflict", _CAUSES[causes[old.id]])) for old in replaced}
-    for other, comparison in conflicts.nearby(
+    for other, comparison in conflicts.find_nearby(
         tx, searcher, entry, "promoted", by_meaning=True, within=actor.visible_scopes
     ):
         found.setdefault(other.id, (other, comparison))
-    disputed = conflicts.open_by_entry(tx, list(found))
+    disputed = conflicts.find_open_contradictions(tx, list(found))
     for other, (verdict, reason) in found.values():
         # A global proposal is shown what it would contradict anywhere, but no more of other scopes.
         elsewhere = other.scope not in (entry.scope, GLOBAL)
@@ -195,10 +201,10 @@ def _neighbours(
         sorted_out[verdict].append(
             Neighbour(
                 id=other.ref,
-                text=masked(other.text),
+                text=mask_secrets(other.text),
                 scope=other.scope,
                 trusted=is_trusted(other, contradicted=other.id in disputed),
-                reason=masked(reason) if reason and with_reasons else None,
+                reason=mask_secrets(reason) if reason and with_reasons else None,
                 retired_by=causes.get(other.id),
                 scope_warning=describe_scope_change(other.ref, other.scope, entry.scope)
                 if entry.status == "pending"

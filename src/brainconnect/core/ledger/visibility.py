@@ -1,22 +1,22 @@
 """The one read path. Search offers ids; this reads them again and alone decides what is shown."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from brainconnect.core.ledger.conflicts import open_by_entry
+from brainconnect.core.ledger.conflicts import find_open_contradictions
 from brainconnect.core.model.entry import Citation, Contradiction, Entry, is_trusted
 from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.safety.screen import Screen
-from brainconnect.core.search.ranking import Ranked
+from brainconnect.core.search.ranking import Ranked, without_scores
 from brainconnect.core.store.transaction import Transaction
 
 # A disputed entry that scores far below the best match would not have helped anyway.
 _WORTH_A_WARNING = 0.4
 
 
-class Shown(NamedTuple):
+class VisibleEntry(NamedTuple):
     """An entry that a reader may have, with its secrets masked."""
 
     entry: Entry
@@ -28,37 +28,37 @@ class Shown(NamedTuple):
 
 
 @dataclass
-class Sifted:
-    shown: list[Shown] = field(default_factory=list)
+class FilteredEntries:
+    shown: list[VisibleEntry] = field(default_factory=list)
     disputes: dict[int, Contradiction] = field(default_factory=dict)
     withheld: int = 0
 
 
-def find(
+def find_visible(
     tx: Transaction,
     rank: Callable[[int], list[Ranked]],
     selection: Selection,
     limit: int,
     *,
     with_disputed: bool = False,
-) -> tuple[list[Shown], list[str]]:
+) -> tuple[list[VisibleEntry], list[str]]:
     """Return the best entries that pass every rule, and warnings about those that did not."""
     wanted = limit
     while True:
         scored = rank(wanted)
-        sifted = sift(tx, scored, selection, limit, with_disputed=with_disputed)
+        sifted = filter_visible(tx, scored, selection, limit, with_disputed=with_disputed)
         if len(sifted.shown) == limit or len(scored) < wanted:
-            return sifted.shown, warnings(tx, sifted, selection, with_disputed=with_disputed)
+            return sifted.shown, _list_warnings(tx, sifted, selection, with_disputed=with_disputed)
         wanted *= 4
 
 
-def sift(
+def filter_visible(
     tx: Transaction, scored: list[Ranked], selection: Selection, limit: int, *, with_disputed: bool
-) -> Sifted:
+) -> FilteredEntries:
     ids = [ranked.id for ranked in scored]
     entries = tx.admitted_entries(ids, selection)
-    citations, disputes = tx.citations(ids), open_by_entry(tx, ids)
-    sifted = Sifted()
+    citations, disputes = tx.citations(ids), find_open_contradictions(tx, ids)
+    sifted = FilteredEntries()
     for entry_id, ranked in zip(ids, scored, strict=True):
         entry = entries.get(entry_id)
         if len(sifted.shown) == limit:
@@ -74,27 +74,27 @@ def sift(
         screen = Screen("memory_recall")
         seen = [c for c in citations[entry_id] if c.reviewed or entry.status == "pending"]
         if entry.status == "pending" and selection.pending_author:
-            seen = authors_own(entry, seen)
+            seen = keep_authors_citations(entry, seen)
         entry, seen = screen.entry(entry, seen)
-        if screen.holds_back(entry):
+        if screen.withholds(entry):
             sifted.withheld += 1
             continue
         if not sifted.shown:
             # Better matches may have been held back, and their strength is not this one's.
             ranked = ranked._replace(strength=ranked.strength * share_of_best)
         trusted = is_trusted(entry, contradicted=contradicted)
-        sifted.shown.append(Shown(entry, seen, ranked, trusted, contradicted, screen.report))
+        sifted.shown.append(VisibleEntry(entry, seen, ranked, trusted, contradicted, screen.report))
     return sifted
 
 
-def authors_own(entry: Entry, citations: list[Citation]) -> list[Citation]:
+def keep_authors_citations(entry: Entry, citations: list[Citation]) -> list[Citation]:
     """Leave out those that came with other people's repeats, which are for reviewers alone."""
     own = [one for one in citations if one.reviewed or one.pointer == entry.source_ref]
     return own or citations[:1]
 
 
-def warnings(
-    tx: Transaction, sifted: Sifted, selection: Selection, *, with_disputed: bool
+def _list_warnings(
+    tx: Transaction, sifted: FilteredEntries, selection: Selection, *, with_disputed: bool
 ) -> list[str]:
     fate = "included as untrusted" if with_disputed else "left out"
     found = []
@@ -113,3 +113,11 @@ def warnings(
     if masked := [s.entry.ref for s in sifted.shown if s.safety and s.safety.redacted]:
         found.append(f"Secrets are masked in {', '.join(masked)}.")
     return found
+
+
+def read_visible(
+    tx: Transaction, ids: Iterable[int], selection: Selection, *, with_disputed: bool = False
+) -> list[VisibleEntry]:
+    """All of them that a reader may have, each once and in the order given."""
+    offered = without_scores(ids)
+    return filter_visible(tx, offered, selection, len(offered), with_disputed=with_disputed).shown

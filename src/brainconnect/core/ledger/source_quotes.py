@@ -9,7 +9,7 @@ from brainconnect.core.model.display import truncate_after
 from brainconnect.core.model.entry import Citation, Entry
 from brainconnect.core.model.inbox import Quote
 from brainconnect.core.model.repeats import make_fingerprint
-from brainconnect.core.safety.screen import masked
+from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 
 _QUOTED_SOURCES = 3
@@ -51,7 +51,7 @@ class Quoter:
         end = _end_of_passage(lines, words, start, len(entry.text))
         # Masked before it is cut, since half a secret matches no rule.
         before, quoted, after = (
-            masked("\n".join(part)).strip()
+            mask_secrets("\n".join(part)).strip()
             for part in (lines[max(0, start - 3) : start], lines[start:end], lines[end : end + 3])
         )
         return Quote(
@@ -67,7 +67,7 @@ class Quoter:
             "source_cited_elsewhere",
             id=citation.source_id,
             location=citation.location,
-            **access.within(self._actor.visible_scopes),
+            **access.scope_parameters(self._actor.visible_scopes),
         ):
             return ""
         rows = self._tx.rows("quotable_sources", ids=[citation.source_id], most_bytes=_SOURCE_BYTES)

@@ -3,7 +3,7 @@
 from brainconnect.core.ledger import access, anchors, versions
 from brainconnect.core.ledger.drafts import Draft
 from brainconnect.core.ledger.journal import Journal
-from brainconnect.core.ledger.propose import Evidence, cite, propose
+from brainconnect.core.ledger.propose import SourceToCite, cite, propose
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import KINDS, Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
@@ -11,13 +11,13 @@ from brainconnect.core.model.refs import Ref
 from brainconnect.core.store.transaction import Transaction
 
 
-def replaceable(tx: Transaction, actor: Actor, ref: Ref) -> Entry:
-    old = access.entry(tx, actor, ref)
+def get_replaceable_entry(tx: Transaction, actor: Actor, ref: Ref) -> Entry:
+    old = access.get_entry(tx, actor, ref)
     if not KINDS[old.kind].statement:
         raise InvalidRequest(f"{old.ref} records what happened, so it cannot be replaced.")
     if versions.is_current(old):
         return old
-    later = versions.live(tx, old)
+    later = versions.find_live_version(tx, old)
     if later and versions.is_current(later) and actor.sees(later.scope):
         raise StateConflict(f"{old.ref} is not the current version; name {later.ref} instead.")
     raise StateConflict(
@@ -27,7 +27,7 @@ def replaceable(tx: Transaction, actor: Actor, ref: Ref) -> Entry:
 
 
 def submit_for_promotion(
-    journal: Journal, draft: Draft, evidence: Evidence, replaces: int | None
+    journal: Journal, draft: Draft, evidence: SourceToCite, replaces: int | None
 ) -> Entry:
     """Store and cite a reviewer's own draft, which the caller is about to promote.
 
@@ -53,7 +53,7 @@ def _is_just(tx: Transaction, entry: Entry, draft: Draft, replaces: int | None) 
     attribution = ("proposed_by", "proposed_by_type")
     return (
         entry.replaces == replaces
-        and not anchors.of(tx, [entry.id])
+        and not anchors.read_anchors(tx, [entry.id])
         and all(getattr(entry, k) == v for k, v in draft.fields.items() if k not in attribution)
         and all(one.pointer == draft.pointer for one in tx.citations([entry.id])[entry.id])
     )

@@ -6,10 +6,13 @@ and that number goes down as the work is done, so a process that is stopped lose
 
 import re
 
-from brainconnect.core.ledger import passages
 from brainconnect.core.ledger.journal import Ledger
+from brainconnect.core.model.errors import ModelUnavailable
+from brainconnect.core.model.reports import Progress, Reindexed
 from brainconnect.core.model.text import normalize_unicode
 from brainconnect.core.search import terms
+from brainconnect.core.search.terms import index_terms
+from brainconnect.core.store.index import hash_to_int
 from brainconnect.core.store.transaction import Transaction
 
 _ENTRIES, _PASSAGES = "outdated_entry_terms", "outdated_passage_terms"
@@ -63,6 +66,50 @@ def _index_passages(tx: Transaction, texts: dict[int, str]) -> None:
     postings = (
         {"term": term, "id": number}
         for number, text in texts.items()
-        for term in passages.hashed_terms(text)
+        for term in hash_passage_terms(text)
     )
     tx.run_many("add_passage_term", postings)
+
+
+def describe_keyword_only(reason: object) -> str:
+    return f"Search is keyword-only. {reason}"
+
+
+def embed_waiting(
+    ledger: Ledger, progress: Progress, *, afresh: bool = False
+) -> tuple[int, tuple[str, ...]]:
+    """Embed all that waits, fetching the model first. Returns the count and any warning."""
+    done = total = 0
+
+    def advance(count: int) -> None:
+        nonlocal done, total
+        if not total:
+            with ledger.store.read() as tx:
+                total = count + tx.value("count_unembedded")
+        done += count
+        progress("Embedding", min(done, total), total)
+
+    try:
+        ledger.searcher.embed_all(advance, afresh=afresh)
+    except ModelUnavailable as error:
+        return done, (describe_keyword_only(error),)
+    return done, ()
+
+
+def rebuild_indexes(ledger: Ledger, progress: Progress) -> Reindexed:
+    """Rebuild both indexes a page at a time, so that others can search and write meanwhile."""
+    entries = 0
+    for ids in ledger.id_pages("Indexing", progress):
+        with ledger.store.write() as tx:
+            for entry in tx.entries_by_id(ids).values():
+                if entry.status != "erased":
+                    ledger.store.index.put_terms(tx, [(entry.id, index_terms(entry.text))])
+                    ledger.searcher.update_clues(tx, None, entry)
+                    entries += 1
+            ledger.store.index.invalidate_caches(tx)
+    embedded, warnings = embed_waiting(ledger, progress, afresh=True)
+    return Reindexed(entries=entries, embedded=embedded, warnings=warnings)
+
+
+def hash_passage_terms(passage: str) -> set[int]:
+    return {hash_to_int(term) for term in terms.index_terms(passage)}

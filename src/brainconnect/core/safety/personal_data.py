@@ -2,7 +2,7 @@
 
 import re
 
-from brainconnect.core.safety.rule import Rule
+from brainconnect.core.safety.rule import ScanRule
 
 
 def _passes_luhn(match: re.Match[str]) -> bool:
@@ -11,7 +11,7 @@ def _passes_luhn(match: re.Match[str]) -> bool:
 
 
 RULES = (
-    Rule(
+    ScanRule(
         "email",
         "pii",
         "medium",
@@ -20,8 +20,8 @@ RULES = (
         # Not `git@host`, `user@host:path` or the user of a URL.
         r"(?<![\w.+:/█-])(?!git@)[\w.+-]{1,64}@(?:[\w-]{1,63}\.){1,6}[A-Za-z]{2,24}\b(?!:\S|\.\w)",
     ),
-    Rule("ssn", "pii", "high", "A US social security number", ("-",), r"\b\d{3}-\d\d-\d{4}\b"),
-    Rule(
+    ScanRule("ssn", "pii", "high", "A US social security number", ("-",), r"\b\d{3}-\d\d-\d{4}\b"),
+    ScanRule(
         "payment_card",
         "pii",
         "high",
@@ -30,7 +30,7 @@ RULES = (
         r"(?<![\w.-])[3-6]\d{3}([ -]?)(?:\d{4}\1\d{4}\1\d{4}|\d{6}\1\d{5})(?![\w-])",
         _passes_luhn,
     ),
-    Rule(
+    ScanRule(
         "phone", "pii", "low", "A phone number", ("+",), r"(?<![\w+:])\+\d(?:[ ()-]{0,2}\d){8,14}\b"
     ),
 )

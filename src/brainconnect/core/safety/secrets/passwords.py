@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from brainconnect.core.safety.rule import Span
-from brainconnect.core.safety.secrets.grading import Grade, grade
+from brainconnect.core.safety.secrets.grades import Grade, grade
 from brainconnect.core.safety.secrets.vocabulary import FILLER_WORDS, PROSE_WORDS
 
 _DESCRIPTIVE_WORD = (

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from brainconnect.core.ledger import access
+from brainconnect.core.ledger.indexes import hash_passage_terms
 from brainconnect.core.model.document import Passage, PassageHit
 from brainconnect.core.safety.screen import Screen
 from brainconnect.core.search import terms
@@ -16,32 +17,30 @@ from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 _CHARACTERS = 1_000
 # The best place to cut comes first.
 _BREAKS = tuple(map(re.compile, (r"\n\s*\n", r"\n", r"[.!?]\s|。", r"\s")))
-WHOLE = {"first": 0, "last": NO_LIMIT}
+WHOLE_DOCUMENT = {"first": 0, "last": NO_LIMIT}
 
 
-class Cut(NamedTuple):
+class NewPassage(NamedTuple):
     line: int
     withheld: bool
     text: str
     terms: set[int]
 
 
-def cut(text: str, orders: Sequence[tuple[int, int]]) -> list[Cut]:
+def split_passages(text: str, orders: Sequence[tuple[int, int]]) -> list[NewPassage]:
     """`orders` are the spans to withhold. Each takes its paragraph with it, and no more."""
     cuts, line = [], 1
     for start, end, withheld in _stretches(text, orders):
         while start < end:
             passage = text[start : _next_break(text, start, end)]
-            cuts.append(Cut(line, withheld, passage, hashed_terms(passage)))
+            cuts.append(NewPassage(line, withheld, passage, hash_passage_terms(passage)))
             start, line = start + len(passage), line + passage.count("\n")
     return cuts
 
 
-def hashed_terms(passage: str) -> set[int]:
-    return {hash_to_int(term) for term in terms.index_terms(passage)}
-
-
-def store(tx: Transaction, source_id: int, cuts: list[Cut], already_read: set[str]) -> None:
+def store_passages(
+    tx: Transaction, source_id: int, cuts: list[NewPassage], already_read: set[str]
+) -> None:
     numbered = list(enumerate(cuts, start=tx.value("next_passage_id")))
     tx.run_many(
         "add_passage",
@@ -61,17 +60,17 @@ def store(tx: Transaction, source_id: int, cuts: list[Cut], already_read: set[st
     tx.run_many("add_passage_term", ({"term": term, "id": number} for term, number in postings))
 
 
-def read(tx: Transaction, statement: str, **values: object) -> list[Passage]:
+def read_passages(tx: Transaction, statement: str, **values: object) -> list[Passage]:
     return [Passage._make(row) for row in tx.rows(statement, **values)]
 
 
-def next_unread(
+def read_next_unread(
     tx: Transaction, source_id: int, most_characters: int, after: int = 0
 ) -> list[Passage]:
     """At least one passage if any is unread, and then as many of its followers as fit."""
     piece: list[Passage] = []
     enough = 2 + most_characters // 100
-    for passage in read(tx, "unread_passages", id=source_id, after=after, limit=enough):
+    for passage in read_passages(tx, "unread_passages", id=source_id, after=after, limit=enough):
         most_characters -= len(passage.text)
         if piece and (most_characters < 0 or passage.id != piece[-1].id + 1):
             break
@@ -79,7 +78,7 @@ def next_unread(
     return piece
 
 
-def search(
+def search_passages(
     tx: Transaction, query: str, scopes: tuple[str, ...] | None, limit: int
 ) -> list[PassageHit]:
     """Passages that hold every word, those in which the words are densest first."""
@@ -87,12 +86,14 @@ def search(
     term_of = {hash_to_int(term): term for word in wanted for term in word.terms}
     wholes = {word.whole for word in wanted}
     found: dict[int, set[str]] = defaultdict(set)
-    for number, term in tx.rows("passages_with_terms", terms=[*term_of], **access.within(scopes)):
+    for number, term in tx.rows(
+        "passages_with_terms", terms=[*term_of], **access.scope_parameters(scopes)
+    ):
         found[number].add(term_of[term])
     matching = [i for i, has in found.items() if all(word.is_among(has) for word in wanted)]
     newest = sorted(matching, key=lambda i: (wholes <= found[i], i), reverse=True)[: 50 * limit]
     scored = []
-    for passage in read(tx, "passages_by_id", ids=newest):
+    for passage in read_passages(tx, "passages_by_id", ids=newest):
         counts = Counter(terms.index_terms(passage.text))
         if all(word.is_among(counts) for word in wanted):
             # A word that is there only in parts counts for less than one whole occurrence.
@@ -102,7 +103,7 @@ def search(
     for score, passage in sorted(scored, reverse=True):
         screen = Screen("memory_recall")
         text = screen.text(passage.text).strip()
-        if not screen.stopped and len(hits) < limit:
+        if not screen.is_unsafe and len(hits) < limit:
             document = tx.documents("documents_by_id", ids=[passage.source_id])[0]
             hits.append(
                 PassageHit(

@@ -6,8 +6,8 @@ from itertools import product
 
 from brainconnect.core.ledger.compare import LOOK_ALIKE, RELATED, Comparison, lexicon
 from brainconnect.core.ledger.compare.alignment import judge
-from brainconnect.core.ledger.compare.distinctions import distinguish
-from brainconnect.core.ledger.compare.statement import read
+from brainconnect.core.ledger.compare.distinctions import find_small_difference
+from brainconnect.core.ledger.compare.statement import parse_statement
 
 # "Heading: and a sentence", as import writes it. "Port: 80" is a statement of its own.
 _HEADING = re.compile(r"([^\n:]{1,200}): (?=\S+\s+\S+\s+\S)")
@@ -26,7 +26,7 @@ def compare_passages(old: str, new: str) -> Comparison:
         return RELATED
     comparison = _compare_sentences(old, new)
     if comparison.verdict == "duplicate":
-        return distinguish(old, new) or comparison
+        return find_small_difference(old, new) or comparison
     return comparison
 
 
@@ -60,7 +60,7 @@ def _split(text: str) -> tuple[frozenset[str], list[str]]:
     heading = _HEADING.match(text)
     sentences = _SENTENCE_END.split(text[heading.end() :] if heading else text)
     return (
-        frozenset(map(lexicon.key, re.findall(r"\w+", heading[1]) if heading else ())),
+        frozenset(map(lexicon.word_key, re.findall(r"\w+", heading[1]) if heading else ())),
         [sentence.strip() for sentence in sentences if sentence.strip()] or [text],
     )
 
@@ -72,17 +72,17 @@ def _judged(old: str, new: str) -> Comparison:
     one, other = _rough_words(old), _rough_words(new)
     if min(len(one - other), len(other - one)) > _MOST_UNMATCHED:
         return RELATED
-    return judge(read(old), read(new))
+    return judge(parse_statement(old), parse_statement(new))
 
 
 @lru_cache(maxsize=8_192)
 def _rough_words(sentence: str) -> frozenset[str]:
     words = re.findall(r"\w[\w./-]*\w|\w", sentence.casefold())
-    return frozenset(lexicon.key(word) for word in words if word not in lexicon.GLUE)
+    return frozenset(lexicon.word_key(word) for word in words if word not in lexicon.GLUE)
 
 
 def _stands_alone(sentence: str) -> bool:
     if re.match(r"(?i)(?:it|they|this|these|that|he|she)\b", sentence):
         return False
-    statement = read(sentence)
+    statement = parse_statement(sentence)
     return statement.has_verb and len(statement.content) >= _SELF_CONTAINED_WORDS

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from brainconnect.core.safety.rule import Span
 from brainconnect.core.safety.secrets import sentences, settings
-from brainconnect.core.safety.secrets.chosen import find_unmistakable
 from brainconnect.core.safety.secrets.names import KEYWORD, Kind, Name, classify_name
+from brainconnect.core.safety.secrets.passwords import find_unmistakable
 
 _LONGEST_NAME = 60
 # How far from the word "password" a value that looks like one is taken for one, in any syntax.
@@ -25,7 +25,9 @@ def find_labelled(text: str) -> Iterator[Span]:
         start, end = _widen_to_name(text, *keyword.span())
         if kind := _classify_in_place(text, start, end):
             name = Name(text[start:end], start, end, kind)
-            found = [*settings.find_values(text, name)] or [*sentences.find_values(text, name)]
+            found = [*settings.find_in_setting(text, name)] or [
+                *sentences.find_in_sentence(text, name)
+            ]
             yield from found
             if kind == Kind.PASSWORD:
                 yield from find_unmistakable(text, max(start - _NEARBY, searched), end + _NEARBY)
