@@ -40,7 +40,7 @@ class AuditLog:
         now = times.now()
         self._add([(entry_id, actor, client, now) for entry_id in entry_ids], [], _GATHER_SECONDS)
 
-    def called(
+    def record_call(
         self,
         actor: Actor,
         operation: str,
@@ -62,6 +62,8 @@ class AuditLog:
                 "duration_us": round(seconds * 1e6),
             }
             self._add([], [call], _GATHER_SECONDS)
+
+    called = record_call
 
     def flush(self) -> None:
         """Write what has gathered. If the ledger is busy or away, try again later."""
