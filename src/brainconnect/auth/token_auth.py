@@ -172,7 +172,9 @@ class TokenAuth:
     ) -> None:
         """Audit a request that was turned away before it reached an operation."""
         if self._opened and not self._opened.remote:
-            self._opened.audit_log.called(actor, operation, (), outcome, seconds, is_known=is_known)
+            self._opened.audit_log.record_call(
+                actor, operation, (), outcome, seconds, is_known=is_known
+            )
 
     def close(self) -> None:
         if self._opened:

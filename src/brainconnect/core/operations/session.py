@@ -130,7 +130,7 @@ class Session:
     def _audit_call(self, name: str, given: Iterable[str], outcome: str, seconds: float) -> None:
         """Write an operation's audit line, with the names of its arguments but not their values."""
         if not self.remote:
-            self.audit_log.called(self.actor, name, given, outcome, seconds)
+            self.audit_log.record_call(self.actor, name, given, outcome, seconds)
         if self.on_call:
             self.on_call(name, outcome, seconds)
 

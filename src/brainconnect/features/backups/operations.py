@@ -92,7 +92,7 @@ class UnopenedSession(Session):
             closing(open_store(database)) as store,
             closing(AuditLog(store, self.settings.audit)) as logbook,
         ):
-            logbook.called(self.actor, name, given, outcome, seconds)
+            logbook.record_call(self.actor, name, given, outcome, seconds)
 
 
 def _file(path: config.PathLike) -> Path:
