@@ -51,6 +51,9 @@ class Brain(Session):
     `scope` replaces the current git repository as the default scope. With `user:NAME` it acts as
     that user alone, so an application can serve many users from one ledger. One `Brain` can be
     shared between threads, and any number of processes can open the same ledger.
+
+    `role` can only lower a token's rights. Through a server, acting as `user:NAME` makes the author
+    TOKEN/NAME. Set `working_folder` to have anchors and code paths start in another folder.
     """
 
     anchors_of = core_anchors.anchors_of

@@ -3,7 +3,7 @@
 import posixpath
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from brainconnect.core.ledger import access, anchor_changes, anchor_search, anchors
 from brainconnect.core.ledger.recall import SEARCH_PROFILE, make_selection
@@ -16,12 +16,11 @@ from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, scopes_to_read
 from brainconnect.core.store.transaction import Transaction
 
-if TYPE_CHECKING:
-    pass
-
 # A recall that finds the ledger busy leaves its report to the next one.
 _LOCK_WAIT_SECONDS = 0.2
+# Entries whose anchors may have moved into one file.
 _MOST_MOVED = 100
+_LARGEST_ID = 2**31 - 1
 
 
 @operation("read", "reads")
@@ -34,7 +33,8 @@ def anchors_of(
     checkout: str = "",
 ) -> list[Anchored]:
     """What a client needs to judge anchors: those of these entries, or with these `clues`."""
-    ids, words = [parse_entry_id(ref) for ref in as_list(refs)], as_list(clues)
+    ids = [parse_entry_id(ref) for ref in as_list(refs)]
+    words = as_list(clues)
     require_count(len(ids) or 1, "number of entries")
     require_count(len(words) or 1, "number of clues", limits.ANCHOR_CLUES)
     with session.ledger.store.read() as tx:
@@ -52,46 +52,48 @@ def anchors_of(
                 limit=_MOST_MOVED,
             )
             ids += (row[0] for row in rows)
-        held = _readable_anchors(session, tx, ids)
-        return anchor_changes.add_own_sightings(tx, session.actor, checkout, held)
+        anchored = _read_visible_anchors(session, tx, ids)
+        return anchor_changes.add_own_sightings(tx, session.actor, checkout, anchored)
 
 
 @operation("propose", "upkeep")
 def report_sightings(session: Session, sightings: Many[Sighting], *, checkout: str) -> bool:
     """Say what a checkout has where anchors point, as recall does. False if that must wait."""
-    given: list[Sighting] = as_list(sightings)
-    require_count(len(given), "number of sightings", limits.ANCHORS)
-    if any(one.state == "unclear" or (one.state == "changed" and not one.found) for one in given):
-        raise InvalidRequest("A sighting is same, gone, or changed with the code found.")
+    reported: list[Sighting] = as_list(sightings)
+    require_count(len(reported), "number of sightings", limits.ANCHORS)
+    for sighting in reported:
+        if sighting.state == "unclear" or (sighting.state == "changed" and not sighting.found):
+            raise InvalidRequest("A sighting is same, gone, or changed with the code found.")
     checkout = text.require_text(checkout, "checkout", 64)
-    given = screen_sightings(given)
-    with suppress(Busy), session.ledger.store.write(wait=_LOCK_WAIT_SECONDS) as tx:
-        rows = tx.rows("entries_of_anchors", ids=[_number(one.anchor_id) for one in given])
-        held = {one.id: one for one in _readable_anchors(session, tx, [row[0] for row in rows])}
-        for one in given:
-            if one.anchor_id in held:
-                anchor_changes.record_sighting(
-                    tx, session.actor, checkout, held[one.anchor_id], one
-                )
-        return True
-    return False
+    reported = screen_sightings(reported)
+    anchor_ids = [require_count(each.anchor_id, "anchor's id", _LARGEST_ID) for each in reported]
+    try:
+        with session.ledger.store.write(wait=_LOCK_WAIT_SECONDS) as tx:
+            entry_ids = [row[0] for row in tx.rows("entries_of_anchors", ids=anchor_ids)]
+            by_id = {anchor.id: anchor for anchor in _read_visible_anchors(session, tx, entry_ids)}
+            for sighting in reported:
+                if anchor := by_id.get(sighting.anchor_id):
+                    anchor_changes.record_sighting(tx, session.actor, checkout, anchor, sighting)
+    except Busy:
+        return False
+    return True
 
 
-def _readable_anchors(session: Session, tx: Transaction, ids: list[int]) -> list[Anchored]:
-    readable = []
-    for number, held in anchors.read_anchors(tx, ids, session.actor).items():
+def _read_visible_anchors(session: Session, tx: Transaction, ids: list[int]) -> list[Anchored]:
+    """Return the anchors of those entries that the caller may read."""
+    visible = []
+    for entry_id, anchored in anchors.read_anchors(tx, ids, session.actor).items():
         with suppress(NotFound):
-            if not access.get_entry(tx, session.actor, number).withheld or session.actor.may(
-                "review"
-            ):
-                readable += held
-    return readable
+            entry = access.get_entry(tx, session.actor, entry_id)
+            if not entry.withheld or session.actor.may("review"):
+                visible += anchored
+    return visible
 
 
 def screen_anchor_records(given: list[Any]) -> list[Anchor]:
     """Return anchors that a client has made, with their secrets masked. A path is refused."""
     anchors.require_within_limit(len(given))
-    if not all(isinstance(one, Anchor) for one in given):
+    if not all(isinstance(anchor, Anchor) for anchor in given):
         raise InvalidRequest(
             "A server has no checkout to anchor to, so nothing was stored; leave the anchor "
             "out, or use the brainconnect command or its stdio MCP server in the repository."
@@ -100,15 +102,16 @@ def screen_anchor_records(given: list[Any]) -> list[Anchor]:
 
 
 def normalise_path(path: str) -> str:
-    """A path from the repository's root, as it reaches a ledger with or without a client."""
-    given = text.require_text(path, "file", limits.LABEL_BYTES).partition("::")[0]
-    return posixpath.normpath(given.replace("\\", "/"))
+    """Return the file of a PATH or PATH::SYMBOL with forward slashes, as the ledger has it."""
+    file = text.require_text(path, "file", limits.LABEL_BYTES).partition("::")[0]
+    return posixpath.normpath(file.replace("\\", "/"))
 
 
 def screen_sightings(sightings: list[Sighting]) -> list[Sighting]:
-    found = iter(anchors.screen_anchors([one.found for one in sightings if one.found]))
-    return [replace(one, found=one.found and next(found)) for one in sightings]
-
-
-def _number(value: int) -> int:
-    return require_count(value, "anchor's id", 2**31 - 1)
+    """Return the sightings with the secrets in their code masked."""
+    with_code = [sighting.found for sighting in sightings if sighting.found]
+    screened = iter(anchors.screen_anchors(with_code))
+    return [
+        replace(sighting, found=next(screened)) if sighting.found else sighting
+        for sighting in sightings
+    ]

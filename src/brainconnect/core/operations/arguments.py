@@ -19,7 +19,7 @@ Scopes: TypeAlias = Many[str | Scope] | None
 
 
 def as_list(values: object) -> list[Any]:
-    """Read one value as a list of one; a lone string is not a list of its letters."""
+    """Return one value or several as a list. A lone string is not a list of its letters."""
     if values is None:
         return []
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
@@ -28,6 +28,7 @@ def as_list(values: object) -> list[Any]:
 
 
 def require_count(value: int, what: str, most: int | None = limits.RESULTS) -> int:
+    """Return a whole number from 1 to `most`, or refuse it. `what` names it in the message."""
     if type(value) is not int or value < 1 or (most is not None and value > most):
         allowed = "1 or more" if most is None else f"from 1 to {most:,}"
         raise InvalidRequest(f"The {what} must be a whole number, {allowed}.")
@@ -35,4 +36,4 @@ def require_count(value: int, what: str, most: int | None = limits.RESULTS) -> i
 
 
 def ignore_progress(stage: str, done: int, total: int) -> None:
-    """The progress callback of a caller who gave none."""
+    """Do nothing: the progress callback of a caller who gave none."""

@@ -72,7 +72,7 @@ def mark_stale_hits(session: Session, arguments: Arguments, call_next: CallNext)
 def _add_stale_marks(session: Session, results: tuple[Any, ...]) -> tuple[Any, ...]:
     """Set `stale` and `stale_reason` on each result whose `anchors` point at changed code."""
     reasons = find_stale_reasons(
-        session, (parse_entry_id(one.id) for one in results if one.anchors)
+        session, (parse_entry_id(result.id) for result in results if result.anchors)
     )
     marked = []
     for result in results:
@@ -92,7 +92,10 @@ def find_stale_reasons(session: Session, anchored_ids: Iterable[int]) -> dict[in
 
 
 def resolve_file_argument(session: Session, arguments: Arguments, name: str) -> Arguments:
-    """Make the named argument a path from the repository's root, and notice code moved there."""
+    """Make the named argument a path from the repository's root, and notice code moved there.
+
+    A readonly caller cannot report a move, so it finds such code only after another caller has.
+    """
     if arguments.get(name) is None:
         return arguments
     from brainconnect.features.code.anchors import client

@@ -45,40 +45,41 @@ class CheckoutRecord:
 
     @property
     def exists(self) -> bool:
+        """Whether the checkout is still at its path."""
         if self.created == _PLAIN_FOLDER:
             return os.path.isdir(self.path)  # noqa: PTH112 (never raises)
         return workspace.creation_stamp(Path(self.path)) == self.created
 
 
 class CheckoutRegistry:
-    """A file for each checkout, so that the usual call reads one, and writers never meet."""
+    """The records in the home: a file for each, so that a call reads one and writers never meet."""
 
     def __init__(self, home: Path) -> None:
         self._folder = home / "checkouts"
 
     def recognise(self, repository: GitRepository) -> CheckoutRecord:
         """Return the checkout's record, brought up to date."""
-        path, created = str(repository.git_dir), workspace.creation_stamp(repository.git_dir)
-        known = _read(self._file(path, created))
+        path = str(repository.git_dir)
+        created = workspace.creation_stamp(repository.git_dir)
+        known = _read_record(self._file(path, created))
         if known and known.origin == repository.origin and known.named_by != "path":
             return known
-        others = [one for one in self.all() if one != known]
+        others = [record for record in self.all() if record != known]
         cloned = workspace.clone_fingerprint(repository)
-        before = known or _moved_from(others, created)
+        before = known or _find_record_before_move(others, created)
         if before and cloned and before.cloned != cloned:
             before = None
-        others = [one for one in others if one != before]
-        now = CheckoutRecord(
-            path, created, *_name(repository, before, others), repository.host, repository.origin
-        )
+        others = [record for record in others if record != before]
+        scope, named_by = _choose_scope(repository, before, others)
+        now = CheckoutRecord(path, created, scope, named_by, repository.host, repository.origin)
         if before:
-            now = _continuing(before, now)
-            if before.scope != now.scope and _was_anothers(before, repository, others):
-                kept = [one for one in now.former_scopes if one != before.scope]
+            now = _carry_history_over(before, now)
+            if before.scope != now.scope and _belongs_to_another(before, repository, others):
+                kept = [name for name in now.former_scopes if name != before.scope]
                 now = replace(now, former_scopes=kept)
         else:
             now = replace(now, cloned=cloned)
-            now = replace(now, former_scopes=_guesses(repository, now, others))
+            now = replace(now, former_scopes=_guess_former_scopes(repository, now, others))
         if now != known:
             self.save(now)
         if before and before.path != path:
@@ -87,14 +88,14 @@ class CheckoutRegistry:
         return now
 
     def scope_of(self, folder: Path) -> str:
-        """The scope of the repository around a folder, without asking any ledger."""
+        """Return the scope of the repository around a folder, without asking any ledger."""
         if (repository := workspace.read_repository(folder)) is None:
             return GLOBAL
         return repository.override or self.recognise(repository).scope
 
     def folder_scope(self, folder: Path) -> str:
-        """The scope for code that is in no repository: its folder's name, unless that is taken."""
-        if known := _read(self._file(str(folder), _PLAIN_FOLDER)):
+        """Return the scope for code in no repository: its folder's name, unless that is taken."""
+        if known := _read_record(self._file(str(folder), _PLAIN_FOLDER)):
             return known.scope
         scope = workspace.folder_scope(folder)
         for other in self.all():
@@ -102,14 +103,16 @@ class CheckoutRegistry:
                 # Most likely this is that folder, moved.
                 self.file_of(other).unlink(missing_ok=True)
             elif other.scope == scope:
-                scope = f"{scope}-{_digest(str(folder))[:8]}"
+                scope = f"{scope}-{_hash_text(str(folder))[:8]}"
                 break
         self.save(CheckoutRecord(str(folder), _PLAIN_FOLDER, scope, "path"))
         return scope
 
     def is_in_use(self, scope: str) -> bool:
-        """Whether a checkout that is still on this machine goes by this scope."""
-        return any(one.scope.casefold() == scope.casefold() and one.exists for one in self.all())
+        """Return whether a checkout that is still on this machine goes by this scope."""
+        return any(
+            record.scope.casefold() == scope.casefold() and record.exists for record in self.all()
+        )
 
     def forget_ledgers(self) -> None:
         """Have each checkout look for its former scopes again, at its next use."""
@@ -117,9 +120,13 @@ class CheckoutRegistry:
             self.save(replace(checkout, emptied={}, settled=[]))
 
     def all(self) -> list[CheckoutRecord]:
-        return [one for one in map(_read, sorted(self._folder.glob("*.json"))) if one]
+        """Return every record that can be read."""
+        return [
+            record for record in map(_read_record, sorted(self._folder.glob("*.json"))) if record
+        ]
 
     def save(self, checkout: CheckoutRecord) -> None:
+        """Write a record, if the home can be written."""
         # A sandbox may forbid it. The next command that can write will note the same things.
         with suppress(OSError):
             self._folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -127,29 +134,32 @@ class CheckoutRegistry:
             write_atomically(self.file_of(checkout), json.dumps(asdict(checkout)).encode())
 
     def file_of(self, checkout: CheckoutRecord) -> Path:
+        """Return the file that holds a record."""
         return self._file(checkout.path, checkout.created)
 
     def _file(self, path: str, created: str) -> Path:
-        return self._folder / f"{_digest(f'{created} {path}')[:24]}.json"
+        return self._folder / f"{_hash_text(f'{created} {path}')[:24]}.json"
 
 
-def _read(file: Path) -> CheckoutRecord | None:
+def _read_record(file: Path) -> CheckoutRecord | None:
     try:
         return CheckoutRecord(**json.loads(file.read_bytes()))
     except (OSError, ValueError, TypeError):
         return None
 
 
-def _digest(text: str) -> str:
+def _hash_text(text: str) -> str:
     return sha256(ascii(text))
 
 
-def _moved_from(others: list[CheckoutRecord], created: str) -> CheckoutRecord | None:
-    """The record of this checkout at its old place. While that still exists, this is a copy."""
-    return next((one for one in others if one.created == created and not one.exists), None)
+def _find_record_before_move(others: list[CheckoutRecord], created: str) -> CheckoutRecord | None:
+    """Return this checkout's record at its old place. If that still exists, this is a copy."""
+    return next(
+        (record for record in others if record.created == created and not record.exists), None
+    )
 
 
-def _name(
+def _choose_scope(
     repository: GitRepository, before: CheckoutRecord | None, others: list[CheckoutRecord]
 ) -> tuple[str, Literal["origin", "commit", "path"]]:
     """Choose the checkout's scope, and say what it was taken from."""
@@ -157,8 +167,12 @@ def _name(
         # An origin that was removed, or renamed to upstream, still is the best name.
         return before.scope, "origin"
     if repository.origin:
-        return _name_by_origin(repository, others), "origin"
-    if before and before.named_by == "commit" and _folder(before).name == repository.folder.name:
+        return _choose_scope_by_origin(repository, others), "origin"
+    if (
+        before
+        and before.named_by == "commit"
+        and _checkout_folder(before).name == repository.folder.name
+    ):
         # Amending the first commit, or switching to an orphan branch, makes no new repository.
         return before.scope, "commit"
     if root := workspace.root_commit(repository.root):
@@ -166,16 +180,18 @@ def _name(
     if before and before.path == str(repository.git_dir):
         return before.scope, "path"
     scope = repository.scope_by_path
-    if any(scope in (one.scope, *one.former_scopes) for one in others):
-        scope = repository.scope_with(_digest(workspace.creation_stamp(repository.git_dir)))
+    if any(scope in (record.scope, *record.former_scopes) for record in others):
+        scope = repository.scope_with(_hash_text(workspace.creation_stamp(repository.git_dir)))
     return scope, "path"
 
 
-def _name_by_origin(repository: GitRepository, others: list[CheckoutRecord]) -> str:
-    """The origin's path, with its host too if an unrelated repository elsewhere has that path."""
-    namesakes = [one for one in others if one.origin.casefold() == repository.origin.casefold()]
+def _choose_scope_by_origin(repository: GitRepository, others: list[CheckoutRecord]) -> str:
+    """Return the origin's path, with its host if an unrelated repository has the same path."""
+    namesakes = [
+        record for record in others if record.origin.casefold() == repository.origin.casefold()
+    ]
     with_host = f"repo:{repository.host}/{repository.origin.removeprefix('repo:')}"
-    if same_host := [one.scope for one in namesakes if one.host == repository.host]:
+    if same_host := [record.scope for record in namesakes if record.host == repository.host]:
         return with_host if with_host in same_host else repository.origin
     for other in namesakes:
         is_holder = other.scope == other.origin and other.exists
@@ -184,7 +200,7 @@ def _name_by_origin(repository: GitRepository, others: list[CheckoutRecord]) -> 
     return repository.origin
 
 
-def _continuing(before: CheckoutRecord, now: CheckoutRecord) -> CheckoutRecord:
+def _carry_history_over(before: CheckoutRecord, now: CheckoutRecord) -> CheckoutRecord:
     """Carry a checkout's past over to what it is called now."""
     if (before.scope, before.path) == (now.scope, now.path):
         return replace(before, named_by=now.named_by, host=now.host, origin=now.origin)
@@ -196,43 +212,43 @@ def _continuing(before: CheckoutRecord, now: CheckoutRecord) -> CheckoutRecord:
     return replace(
         now,
         cloned=before.cloned,
-        former_scopes=[one for one in dict.fromkeys(former_scopes) if one != now.scope],
+        former_scopes=[name for name in dict.fromkeys(former_scopes) if name != now.scope],
         former_paths=[
-            one for one in dict.fromkeys([before.path, *before.former_paths]) if one != now.path
+            name for name in dict.fromkeys([before.path, *before.former_paths]) if name != now.path
         ],
         emptied={
-            ledger: [one for one in scopes if one not in (before.scope, now.scope)]
+            ledger: [name for name in scopes if name not in (before.scope, now.scope)]
             for ledger, scopes in before.emptied.items()
         },
     )
 
 
-def _was_anothers(
+def _belongs_to_another(
     before: CheckoutRecord, repository: GitRepository, others: list[CheckoutRecord]
 ) -> bool:
-    """Whether the name that a checkout is leaving belongs to an unrelated repository."""
+    """Return whether the name that a checkout is leaving belongs to an unrelated repository."""
     return any(
-        one.scope.casefold() == before.scope.casefold()
-        and one.exists
-        and workspace.are_unrelated(repository.git_dir, Path(one.path))
-        for one in others
+        record.scope.casefold() == before.scope.casefold()
+        and record.exists
+        and workspace.are_unrelated(repository.git_dir, Path(record.path))
+        for record in others
     )
 
 
-def _guesses(
+def _guess_former_scopes(
     repository: GitRepository, now: CheckoutRecord, others: list[CheckoutRecord]
 ) -> list[str]:
-    """The names that a checkout seen for the first time had before its origin and first commit.
+    """Return the names that a newly seen checkout had before its origin and its first commit.
 
-    A clone had neither: the repository that it was cloned from did.
+    A clone had none: the repository that it was cloned from did.
     """
     if now.named_by == "path" or now.cloned:
         return []
     root = workspace.root_commit(repository.root)
     names = [repository.scope_with(root)] if root else []
-    taken = {scope for one in others for scope in (one.scope, *one.former_scopes)}
-    return [one for one in (*names, repository.scope_by_path) if one not in {now.scope, *taken}]
+    taken = {scope for other in others for scope in (other.scope, *other.former_scopes)}
+    return [name for name in (*names, repository.scope_by_path) if name not in {now.scope, *taken}]
 
 
-def _folder(checkout: CheckoutRecord) -> Path:
+def _checkout_folder(checkout: CheckoutRecord) -> Path:
     return workspace.repository_folder(Path(checkout.path))

@@ -16,7 +16,7 @@ def scopes_in_use(session: Session, names: Scopes = None) -> ScopesInUse:
 
     A client asks this to find its repository's memory after a change of name.
     """
-    wanted = [parse_scope(one) for one in as_list(names)]
+    wanted = [parse_scope(name) for name in as_list(names)]
     require_count(len(wanted) or 1, "number of scopes", limits.LABELS)
     return access.find_scopes_in_use(session.ledger.store, session.actor, wanted)
 
@@ -24,9 +24,9 @@ def scopes_in_use(session: Session, names: Scopes = None) -> ScopesInUse:
 @operation("connect", "reads")
 def whoami(session: Session) -> Identity:
     """Say who the ledger takes you to be, with which role and scopes."""
-    me = session.actor
-    person = None if me.person == me.name else me.person
-    return Identity(name=me.name, role=me.role, scopes=me.scopes, person=person)
+    actor = session.actor
+    person = None if actor.person == actor.name else actor.person
+    return Identity(name=actor.name, role=actor.role, scopes=actor.scopes, person=person)
 
 
 @operation("read", "reads")

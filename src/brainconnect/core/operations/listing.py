@@ -2,16 +2,14 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any
 
-from brainconnect.core.ledger import anchors, entry_lists, recall, visibility
+from brainconnect.core.ledger import anchors, entry_lists, recall
 from brainconnect.core.ledger.access import scope_parameters
 from brainconnect.core.model import limits, text, times
-from brainconnect.core.model import refs as model_refs
-from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS, TIERS
+from brainconnect.core.model.entry import STATEMENT_KINDS, TIERS
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.listing import Listing, Rivalry, Tally, Usage
-from brainconnect.core.model.refs import Ref
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.selection import LISTED_PREFIX, Selection
 from brainconnect.core.model.tags import parse_tag_filter
 from brainconnect.core.model.text import normalize_unicode
@@ -22,6 +20,8 @@ from brainconnect.core.operations.recall import (
     MODES,
     check_query,
     describe_search_limits,
+    parse_kinds,
+    rank_visible,
     scopes_to_search,
 )
 from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
@@ -69,11 +69,11 @@ def entries(
     that has taken its place. Only what a query or `refs` found counts as recalled.
     """
     selection = replace(
-        _readable(session, scopes, all_projects, include_pending, kinds, without_tags),
-        tags=_labels(parse_tag_filter(as_list(tags))),
-        holding=_parts(holding),
+        _select_readable(session, scopes, all_projects, include_pending, kinds, without_tags),
+        tags=_check_filter_values(parse_tag_filter(as_list(tags))),
+        holding=_parse_text_parts(holding),
         only_owner=text.parse_label(owner, "owner"),
-        only_replacing=None if replacing is None else model_refs.parse_entry_id(replacing),
+        only_replacing=None if replacing is None else parse_entry_id(replacing),
         only_tier=text.parse_choice(tier, "tier", TIERS) if tier else None,
         only_key=text.parse_label(key, "key"),
         only_external_id=text.parse_label(external_id, "id"),
@@ -81,51 +81,59 @@ def entries(
         dated_until=times.parse(until, "end"),
     )
     if shared_only:
-        shared = (one for one in selection.scopes or () if one != session.actor.own_scope)
+        shared = (scope for scope in selection.scopes or () if scope != session.actor.own_scope)
         selection = replace(selection, scopes=tuple(shared))
-    skipped = offset and require_count(offset, "offset", _FURTHEST_OFFSET)
-    end, named = skipped + require_count(limit, "limit"), as_list(refs)
-    if sum(map(bool, (query, refs is not None, unused_days is not None))) > 1:
+    skipped = require_count(offset, "offset", _FURTHEST_OFFSET) if offset else 0
+    end = skipped + require_count(limit, "limit")
+    named = as_list(refs)
+    ways_to_choose = [bool(query), refs is not None, unused_days is not None]
+    if ways_to_choose.count(True) > 1:
         raise InvalidRequest("Give one of a query, references and unused days, or none.")
-    searcher, prepared = session.ledger.searcher, None
+    unused_since = None
+    if unused_days is not None:
+        unused_since = times.days_ago(require_count(unused_days, "number of days", _MOST_DAYS))
+
+    searcher = session.ledger.searcher
+    prepared = None
     if query:
         prepared = searcher.prepare(check_query(query), text.parse_choice(mode, "mode", MODES))
     else:
+        # The counts of use must include the recalls that are still queued for the log.
         session.audit_log.flush()
+
     with session.ledger.store.read() as tx:
-        idle = unused_days is not None and require_count(unused_days, "number of days", _MOST_DAYS)
-        unused: dict[str, Any] = {"unused_since": times.days_ago(idle) if idle else None}
-        total = tx.value("count_listed", selection, **unused)
+        total = tx.value("count_listed", selection, unused_since=unused_since)
         if prepared:
             prepared = searcher.check_query(tx, prepared)
-            rank = partial(searcher.rank, tx, prepared, selection)
-            shown, warnings = visibility.find_visible(tx, rank, selection, end, with_disputed=True)
+            visible, warnings = rank_visible(session, tx, prepared, selection, end, True)
             warnings += describe_search_limits(session, tx, prepared)
         elif refs is not None or (follow and external_id):
-            ids = [model_refs.parse_entry_id(ref) for ref in named[: limits.RESULTS]]
+            ids = [parse_entry_id(ref) for ref in named[: limits.RESULTS]]
             if follow:
                 ids = entry_lists.find_latest_version_ids(
                     tx, session.actor, None if refs is None else ids, selection
                 )
                 selection = replace(selection, only_external_id=None)
-            shown, warnings = entry_lists.list_by_ids(tx, ids, selection, end)
-            total = len(shown)
+            visible, warnings = entry_lists.list_by_ids(tx, ids, selection, end)
+            total = len(visible)
         else:
-            newest = partial(entry_lists.query_ids, tx, "listed_ids", selection, **unused)
-            shown, warnings = entry_lists.list_first(tx, newest, selection, end)
-        found = entry_lists.describe_listed(tx, shown[skipped:], with_scores=bool(prepared))
-        tied = anchors.read_anchor_names(
-            tx, (one.entry.id for one in shown[skipped:]), session.actor
-        )
-    found = tuple(
-        replace(one, anchors=tied.get(model_refs.parse_entry_id(one.id), ())) for one in found
+            newest = partial(
+                entry_lists.query_ids, tx, "listed_ids", selection, unused_since=unused_since
+            )
+            visible, warnings = entry_lists.list_first(tx, newest, selection, end)
+        page = visible[skipped:]
+        described = entry_lists.describe_listed(tx, page, with_scores=bool(prepared))
+        anchor_names = anchors.read_anchor_names(tx, (row.entry.id for row in page), session.actor)
+
+    listed = tuple(
+        replace(entry, anchors=anchor_names.get(parse_entry_id(entry.id), ()))
+        for entry in described
     )
-    is_use = bool(query or named or external_id)
-    make_recall_logger(session, client if is_use else LISTED_PREFIX + client)(
-        one.id for one in found
-    )
-    is_weak = bool(prepared and shown and shown[0].ranked.weak)
-    return Listing(entries=found, total=total, warnings=tuple(warnings), weak=is_weak)
+    counts_as_use = bool(query or named or external_id)
+    log_recall = make_recall_logger(session, client if counts_as_use else LISTED_PREFIX + client)
+    log_recall(entry.id for entry in listed)
+    is_weak = bool(prepared and visible and visible[0].ranked.weak)
+    return Listing(entries=listed, total=total, warnings=tuple(warnings), weak=is_weak)
 
 
 @operation("read", "reads")
@@ -138,11 +146,11 @@ def tally(
     without_tags: Many[str] | None = None,
 ) -> list[Tally]:
     """Count what `entries` would list, by kind, status, tier, scope and author."""
-    selection = _readable(session, scopes, all_projects, include_pending, None, without_tags)
+    selection = _select_readable(session, scopes, all_projects, include_pending, None, without_tags)
     with session.ledger.store.read() as tx:
         return [
-            Tally(kind=kind, status=status, tier=tier, scope=scope, author=author, count=n)
-            for kind, status, tier, scope, author, n in tx.rows("tally_entries", selection)
+            Tally(kind=kind, status=status, tier=tier, scope=scope, author=author, count=count)
+            for kind, status, tier, scope, author, count in tx.rows("tally_entries", selection)
         ]
 
 
@@ -156,40 +164,42 @@ def usage(session: Session, ref: Ref, *, days: int = 30) -> Usage:
     )
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
-        entry_id = model_refs.parse_entry_id(ref)
-        if not (shown := entry_lists.list_by_ids(tx, [entry_id], anywhere, 1)[0]):
+        entry_id = parse_entry_id(ref)
+        visible, _warnings = entry_lists.list_by_ids(tx, [entry_id], anywhere, 1)
+        if not visible:
             raise missing_entry_error(entry_id)
         rows = tx.rows("uses_of", entry_id=entry_id, since=since)
     by_day: dict[str, int] = {}
     for day, _, _, number in rows:
         by_day[day] = by_day.get(day, 0) + number
     return Usage(
-        id=shown[0].entry.ref,
+        id=visible[0].entry.ref,
         by_day=by_day,
-        readers=len({row[1] for row in rows}),
-        clients=len({row[2] for row in rows}),
+        readers=len({reader for _, reader, _, _ in rows}),
+        clients=len({client for _, _, client, _ in rows}),
     )
 
 
 @operation("read", "reads")
 def rivalries(session: Session, *, scopes: Scopes = None, client: str = "python") -> list[Rivalry]:
     """List the open contradictions here, and your own proposals that challenge a fact."""
-    selection = replace(_readable(session, scopes, False, True), pending_author=session.actor.name)
+    selection = replace(
+        _select_readable(session, scopes, False, True), pending_author=session.actor.name
+    )
     with session.ledger.store.read() as tx:
         disputes = tx.contradictions(
             "open_contradictions_within", **scope_parameters(selection.scopes)
         )
-        pairs = [(f"contradiction_{one.id}", one.claim_a, one.claim_b) for one in disputes]
+        pairs = [(f"contradiction_{row.id}", row.claim_a, row.claim_b) for row in disputes]
         pairs += [
             (f"candidate_{rival}", standing, rival)
             for standing, rival in tx.rows("challenges_among", selection)
         ]
         ids = sorted({side for _, *sides in pairs[: limits.RESULTS] for side in sides})
-        shown = entry_lists.list_by_ids(tx, ids, selection, len(ids))[0] if ids else []
-        sides = {
-            model_refs.parse_entry_id(one.id): one for one in entry_lists.describe_listed(tx, shown)
-        }
-    make_recall_logger(session, LISTED_PREFIX + client)(sides)
+        visible = entry_lists.list_by_ids(tx, ids, selection, len(ids))[0] if ids else []
+        sides = {parse_entry_id(row.id): row for row in entry_lists.describe_listed(tx, visible)}
+    log_recall = make_recall_logger(session, LISTED_PREFIX + client)
+    log_recall(sides)
     return [
         Rivalry(id=name, standing=sides[standing], rival=sides[rival])
         for name, standing, rival in pairs
@@ -197,7 +207,7 @@ def rivalries(session: Session, *, scopes: Scopes = None, client: str = "python"
     ]
 
 
-def _readable(
+def _select_readable(
     session: Session,
     scopes: Scopes,
     all_projects: bool,
@@ -205,35 +215,40 @@ def _readable(
     kinds: Many[str] | None = None,
     without_tags: Many[str] | None = None,
 ) -> Selection:
+    """Return the selection that a search of these scopes would have."""
     selection = recall.make_selection(
         session.actor,
         scopes_to_search(session, scopes, all_projects),
         recall.SEARCH_PROFILE,
-        kinds=tuple(text.parse_choice(kind, "kind", KINDS) for kind in as_list(kinds)) or None,
+        kinds=parse_kinds(kinds),
         include_pending=include_pending,
     )
-    excluded = _labels(parse_tag_filter(as_list(without_tags)))
+    excluded = _check_filter_values(parse_tag_filter(as_list(without_tags)))
     return replace(selection, without_tags=excluded or ())
 
 
-def _labels(values: Many[str] | None) -> tuple[str, ...] | None:
-    given = [text.require_text(one, "filter", limits.LABEL_BYTES) for one in as_list(values)]
-    if len(given) > limits.LABELS:
+def _check_filter_values(values: Many[str] | None) -> tuple[str, ...] | None:
+    """Return a filter's values, or None if it has none. Too many or too long ones are refused."""
+    checked = [text.require_text(value, "filter", limits.LABEL_BYTES) for value in as_list(values)]
+    if len(checked) > limits.LABELS:
         raise InvalidRequest(f"A filter takes at most {limits.LABELS} values; give fewer.")
-    return tuple(given) or None
+    return tuple(checked) or None
 
 
-def _parts(holding: Many[str] | None) -> tuple[str, ...]:
-    """Line ends and spaces are kept, since they say where a field begins and ends."""
-    given = [part for part in as_list(holding) if part]
-    _labels(given)
-    return tuple(normalize_unicode("NFC", part) for part in given)
+def _parse_text_parts(holding: Many[str] | None) -> tuple[str, ...]:
+    """Return the pieces of text to look for, with their line ends and spaces.
+
+    Those say where a field of an entry begins and ends.
+    """
+    parts = [part for part in as_list(holding) if part]
+    _check_filter_values(parts)
+    return tuple(normalize_unicode("NFC", part) for part in parts)
 
 
 def select_marked_statements(
     session: Session, mark: str, scopes: Scopes, include_pending: bool
 ) -> Selection:
-    """The statements with a kind or tag, as the wiki has them, that a recall here sees."""
+    """Return the selection of facts here that have `mark` as their kind or as a tag."""
     selection = recall.make_selection(
         session.actor,
         scopes_to_read(session, scopes),

@@ -1,4 +1,4 @@
-"""What an agent may write."""
+"""Proposing an entry, and reporting on one: what any agent may write."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -67,16 +67,23 @@ def capture(
     the records that a client has made of those. With `own_copy`, it joins no other author's
     proposal, so that you can read it back.
     """
-    harness, old = clean_origin(origin), find_entry_to_replace(session, replaces)
-    placed = place_draft(session, kind, scopes, tags, key, old)
-    placed["tags"] = drop_reserved_tags(placed["kind"], placed["tags"])
-    fields, metadata = _shown_metadata([placed["kind"], *placed["tags"]], metadata)
+    # Decide where it goes.
+    client = clean_origin(origin)
+    old = find_entry_to_replace(session, replaces)
+    placement = place_draft(session, kind, scopes, tags, key, old)
+    placement["tags"] = drop_reserved_tags(placement["kind"], placement["tags"])
+
+    # Whatever readers will be given must be in the text, where the reviewer sees it.
+    fields, metadata = _split_metadata([placement["kind"], *placement["tags"]], metadata)
     fields[WHY] = text_fields.clean_value(reason, "reason") or fields.get(WHY, "")
     fields[ALTERNATIVES] = text_fields.format_list(as_list(alternatives), "alternative")
+    full_text = text_fields.set_fields(require_text(text, "text", limits.ENTRY_BYTES), fields)
+
+    # Check and scan it, before the write lock is taken.
     draft = drafts.make_draft(
-        text_fields.set_fields(require_text(text, "text", limits.ENTRY_BYTES), fields),
-        **placed,
-        proposed_by=proposed_by or harness,
+        full_text,
+        **placement,
+        proposed_by=proposed_by or client,
         proposed_by_type=proposed_by_type,
         data=metadata,
         valid_from=valid_from,
@@ -87,9 +94,11 @@ def capture(
         source_ref=source_ref,
         task_id=task_id,
     )
-    tied = screen_anchor_records(as_list(anchors))
+    anchor_records = screen_anchor_records(as_list(anchors))
+
+    # Store it, in one transaction.
     return propose_draft(
-        session, draft, harness, source=source, old=old, anchors=tied, own_copy=own_copy
+        session, draft, client, source=source, old=old, anchors=anchor_records, own_copy=own_copy
     )
 
 
@@ -106,10 +115,13 @@ def feedback(
 ) -> FeedbackReceipt:
     """Report on an entry or a `source_N`. `stale` and `wrong` queue an entry for review."""
     verdict = parse_choice(feedback, "feedback", FEEDBACK)
-    about_source = str(ref).strip().lower().startswith("source_")
+    is_about_source = str(ref).strip().lower().startswith("source_")
     with session.ledger.writing(session.actor, by=actor, note=note) as journal:
-        source_id = access.get_source_id(journal.tx, session.actor, ref) if about_source else None
-        entry = None if about_source else access.get_entry(journal.tx, session.actor, ref)
+        source_id = entry = None
+        if is_about_source:
+            source_id = access.get_source_id(journal.tx, session.actor, ref)
+        else:
+            entry = access.get_entry(journal.tx, session.actor, ref)
         record_feedback(
             journal,
             verdict,
@@ -127,6 +139,7 @@ def feedback(
 
 
 def find_entry_to_replace(session: Session, ref: refs.Ref | None) -> Entry | None:
+    """Return the entry that a proposal says it replaces, or refuse one that cannot be replaced."""
     if ref is None:
         return None
     with session.ledger.store.read() as tx:
@@ -141,15 +154,21 @@ def place_draft(
     key: str | None,
     old: Entry | None,
 ) -> dict[str, Any]:
-    """A draft's kind, scopes, tags and key. A new version takes them over from the old one."""
-    kind, named = parse_choice(kind, "kind", KINDS), parse_given_scopes(session, scopes)
-    tags, key = parse_tags(as_list(tags)), parse_label(key, "key")
+    """Return a draft's kind, scopes, tags and key, as arguments for `make_draft`.
+
+    A new version of the entry `old` takes them over from it.
+    """
+    kind = parse_choice(kind, "kind", KINDS)
+    named = parse_given_scopes(session, scopes)
+    tags = parse_tags(as_list(tags))
+    key = parse_label(key, "key")
     if old is None:
         if not named:
             default = session.actor.own_scope if kind == "preference" else session.default_scope
             named = (session.actor.require_scope(default),)
-        # One repository is one project, so a second description is a new version of it.
-        key = key or (derive_project_name(named[0]) if kind == "project" else None)
+        if kind == "project" and not key:
+            # One repository is one project, so a second description is a new version of it.
+            key = derive_project_name(named[0])
         return {"kind": kind, "scopes": named, "tags": tags, "key": key}
     if named not in ((), (old.scope,)):
         raise InvalidRequest(
@@ -169,7 +188,7 @@ def place_draft(
 def propose_draft(
     session: Session,
     draft: drafts.Draft,
-    harness: str,
+    client: str,
     *,
     source: refs.Ref | None = None,
     old: Entry | None = None,
@@ -177,12 +196,15 @@ def propose_draft(
     besides: Sequence[int] = (),
     own_copy: bool = False,
 ) -> Captured:
-    """Capture a draft as this session's actor, and log which facts the proposer is told of."""
+    """Capture a draft as this session's actor, and log which facts the proposer is told of.
+
+    A server's cap on pending proposals applies here. Episodes and sessions are not held to it.
+    """
     receipt, related_refs = capture_draft(
         session.ledger,
         session.actor,
         draft,
-        origin=f"session/{harness or 'unknown'}",
+        origin=f"session/{client or 'unknown'}",
         source=source,
         old=old,
         anchors=anchors,
@@ -191,12 +213,13 @@ def propose_draft(
         most_pending=session.most_pending,
     )
     session.audit_log.record_recall(
-        [refs.parse_entry_id(ref) for ref in related_refs], session.actor.name, harness
+        [refs.parse_entry_id(ref) for ref in related_refs], session.actor.name, client
     )
     return receipt
 
 
 def clean_origin(origin: str) -> str:
+    """Return the calling tool's name in lower-case letters, digits, dashes and underscores."""
     return re.sub(r"[^a-z0-9_-]", "", (mask_label(origin, "origin") or "").lower())[:40]
 
 
@@ -206,12 +229,15 @@ def drop_reserved_tags(kind: str, tags: Sequence[str]) -> list[str]:
     return [tag for tag in tags if not (is_preference and tag == SEEDED_TAG)]
 
 
-def _shown_metadata(
-    marks: list[str], metadata: Mapping[str, Any] | None
+def _split_metadata(
+    kind_and_tags: list[str], metadata: Mapping[str, Any] | None
 ) -> tuple[dict[str, str], Mapping[str, Any] | None]:
-    """The fields that go into the text, and the metadata that is left."""
+    """Return the metadata that goes into the text, by its label there, and the rest of it."""
     if not isinstance(metadata, Mapping):
         return {}, metadata
-    labels = {k: v for mark, of in _SHOWN_METADATA.items() if mark in marks for k, v in of.items()}
-    fields = {name: str(metadata[key]) for key, name in labels.items() if metadata.get(key)}
+    labels: dict[str, str] = {}
+    for mark, labels_by_key in _SHOWN_METADATA.items():
+        if mark in kind_and_tags:
+            labels |= labels_by_key
+    fields = {label: str(metadata[key]) for key, label in labels.items() if metadata.get(key)}
     return fields, {key: value for key, value in metadata.items() if key not in labels}

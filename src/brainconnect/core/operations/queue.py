@@ -1,12 +1,12 @@
-"""What a reviewer may look at: every status, in every scope that their token covers."""
+"""What a reviewer reads: the queue, its cards, and entries of every status in their scopes."""
 
 from collections.abc import Iterable
 from dataclasses import replace
 
 from brainconnect.core.ledger import access, candidates, details
-from brainconnect.core.ledger import inbox as ledger_inbox
+from brainconnect.core.ledger.inbox import build_cards, build_inbox
 from brainconnect.core.ledger.versions import find_other_versions
-from brainconnect.core.model import limits, refs, text
+from brainconnect.core.model import limits, text
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import (
     CONTRADICTION_STATUSES,
@@ -17,7 +17,7 @@ from brainconnect.core.model.entry import (
     Status,
 )
 from brainconnect.core.model.inbox import Card, Inbox
-from brainconnect.core.model.refs import Ref, parse_entry_id
+from brainconnect.core.model.refs import Ref, parse_entry_id, parse_source_id
 from brainconnect.core.model.results import Candidate, ClaimDetail, Dispute
 from brainconnect.core.model.scope import parse_scope
 from brainconnect.core.model.selection import Selection
@@ -51,25 +51,9 @@ class Where:
     kinds: Many[str] | None = None
     tags: Many[str] | None = None
     proposed_by: str | None = None
-    source: refs.Ref | None = None
+    source: Ref | None = None
     # The token or user that sent it, which unlike `proposed_by` cannot be made up.
     author: str | None = None
-
-
-def pick_entry_ids(
-    tx: Transaction, actor: Actor, where: Where, status: str | None, limit: int | None
-) -> list[Entry]:
-    """The entries that a filter picks, oldest first."""
-    return tx.entries(
-        "oldest_entries",
-        _selection(actor, where, status, STATEMENT_KINDS),
-        proposed_by=text.parse_label(where.proposed_by, "proposer's name"),
-        author=None
-        if where.author is None
-        else text.require_text(where.author, "author", limits.LABEL_BYTES),
-        source_id=None if where.source is None else refs.parse_source_id(where.source),
-        limit=_limit(limit),
-    )
 
 
 @operation("review", "reads")
@@ -86,10 +70,8 @@ def pending(
     Pass `for_model` when a language model will read the result: quarantined text is withheld.
     """
     with session.ledger.store.read() as tx:
-        ids = [
-            entry.id for entry in pick_entry_ids(tx, session.actor, where or Where(), status, limit)
-        ]
-    return build_candidates(session, ids, for_model=for_model)
+        entries = pick_entries(tx, session.actor, where or Where(), status, limit)
+    return build_candidates(session, [entry.id for entry in entries], for_model=for_model)
 
 
 @operation("read", "reads")
@@ -97,19 +79,20 @@ def proposals(
     session: Session, *, status: str | None = "pending", limit: int = 50
 ) -> list[Candidate]:
     """List your own proposals, oldest first, to see what became of them."""
-    own, searcher = Where(author=session.actor.name), session.ledger.searcher
+    own = Where(author=session.actor.name)
+    searcher = session.ledger.searcher
     with session.ledger.store.read() as tx:
-        entries = pick_entry_ids(tx, session.actor, own, status, require_count(limit, "limit"))
+        entries = pick_entries(tx, session.actor, own, status, require_count(limit, "limit"))
         return [
-            candidates.describe_candidate(tx, searcher, session.actor, e, for_model=True)
-            for e in entries
+            candidates.describe_candidate(tx, searcher, session.actor, entry, for_model=True)
+            for entry in entries
         ]
 
 
 @operation("review", "reads", check_candidate_anchors)
-def candidate(session: Session, ref: refs.Ref) -> Candidate:
+def candidate(session: Session, ref: Ref) -> Candidate:
     """Show one entry as a reviewer sees it, with its nearest trusted entries."""
-    shown = build_candidates(session, [refs.parse_entry_id(ref)], for_model=False)
+    shown = build_candidates(session, [parse_entry_id(ref)], for_model=False)
     with session.ledger.store.read() as tx:
         return add_anchor_suggestions(session, tx, shown)[0]
 
@@ -121,16 +104,14 @@ def queue(session: Session, where: Where | None = None) -> list[int]:
     with session.ledger.store.read() as tx:
         reported = tx.entries_by_id(row[0] for row in tx.rows("entries_to_recheck"))
         if reported and (where.proposed_by or where.source or where.author):
-            wanted = {
-                entry.id for entry in pick_entry_ids(tx, session.actor, where, "promoted", None)
-            }
+            # A `Selection` cannot test these three, so the database does.
+            matching = pick_entries(tx, session.actor, where, "promoted", None)
         else:
-            selection = _selection(session.actor, where, "promoted", KINDS)
-            wanted = {entry.id for entry in reported.values() if selection.admits(entry)}
-        proposals = [
-            entry.id for entry in pick_entry_ids(tx, session.actor, where, "pending", None)
-        ]
-    return sorted(wanted & set(reported)) + proposals
+            selection = _make_selection(session.actor, where, "promoted", KINDS)
+            matching = [entry for entry in reported.values() if selection.admits(entry)]
+        waiting = pick_entries(tx, session.actor, where, "pending", None)
+    to_recheck = sorted(entry.id for entry in matching if entry.id in reported)
+    return to_recheck + [entry.id for entry in waiting]
 
 
 @operation("review", "reads")
@@ -144,12 +125,12 @@ def claims(
     limit: int | None = 50,
 ) -> list[ClaimDetail]:
     """List entries, newest first: in exactly the given scopes, or in all of them."""
-    selection = _selection(
+    selection = _make_selection(
         session.actor, Where(scopes=scopes, kinds=kinds, tags=tags), status, KINDS
     )
     selection = replace(selection, with_withdrawn=True)
     with session.ledger.store.read() as tx:
-        entries = tx.entries("newest_entries", selection, limit=_limit(limit))
+        entries = tx.entries("newest_entries", selection, limit=_parse_limit(limit))
         return [
             details.describe_claim(tx, session.actor, entry, with_history=False)
             for entry in entries
@@ -157,7 +138,7 @@ def claims(
 
 
 @operation("review", "reads", check_claim_anchors)
-def claim(session: Session, ref: refs.Ref) -> ClaimDetail:
+def claim(session: Session, ref: Ref) -> ClaimDetail:
     """Show one entry with its sources and its whole history."""
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
@@ -170,65 +151,25 @@ def contradictions(
     session: Session, *, status: str | None = "open", scopes: Scopes = None
 ) -> list[Dispute]:
     """List contradictions; with `scopes`, those that have a side in one of them."""
-    statuses = (
-        [text.parse_choice(status, "status", CONTRADICTION_STATUSES)]
-        if status
-        else CONTRADICTION_STATUSES
-    )
+    statuses = list(CONTRADICTION_STATUSES)
+    if status:
+        statuses = [text.parse_choice(status, "status", CONTRADICTION_STATUSES)]
     wanted = set(parse_given_scopes(session, scopes))
+    listed = []
     with session.ledger.store.read() as tx:
-        found = tx.contradictions("contradictions_by_status", statuses=statuses)
-        return [
-            details.describe_contradiction(tx, one)
-            for one in access.filter_contradictions(tx, session.actor, found)
-            if not wanted or wanted & {tx.entry(one.claim_a).scope, tx.entry(one.claim_b).scope}
-        ]
-
-
-def prepare_comparison(session: Session, ids: list[int]) -> None:
-    with session.ledger.store.read() as tx:
-        anything_trusted = tx.value("any_entry", Selection(statuses=("promoted",)))
-    if ids and anything_trusted:
-        session.ledger.searcher.try_to_embed(ids)
-
-
-def build_candidates(session: Session, ids: list[int], *, for_model: bool) -> list[Candidate]:
-    searcher = session.ledger.searcher
-    prepare_comparison(session, ids)
-    with session.ledger.store.read() as tx:
-        entries = [access.get_entry(tx, session.actor, entry_id) for entry_id in ids]
-        return [
-            candidates.describe_candidate(tx, searcher, session.actor, e, for_model=for_model)
-            for e in entries
-        ]
-
-
-def _selection(actor: Actor, where: Where, status: str | None, kinds: Iterable[str]) -> Selection:
-    statuses: tuple[Status, ...] = (
-        (text.parse_choice(status, "status", STATUSES),) if status else STATUSES
-    )
-    return Selection(
-        statuses=statuses,
-        scopes=tuple(actor.require_scope(parse_scope(scope)) for scope in as_list(where.scopes))
-        or actor.visible_scopes,
-        kinds=tuple(
-            text.parse_choice(kind, "kind", KINDS) for kind in as_list(where.kinds) or kinds
-        ),
-        tags=parse_tag_filter(as_list(where.tags)) or None,
-        with_quarantined=True,
-        conversations_of=actor.conversation_authors,
-    )
-
-
-def _limit(limit: int | None) -> int:
-    return NO_LIMIT if limit is None else min(require_count(limit, "limit", None), NO_LIMIT)
+        disputes = tx.contradictions("contradictions_by_status", statuses=statuses)
+        for dispute in access.filter_contradictions(tx, session.actor, disputes):
+            sides = (dispute.claim_a, dispute.claim_b)
+            if not wanted or any(tx.entry(side).scope in wanted for side in sides):
+                listed.append(details.describe_contradiction(tx, dispute))
+    return listed
 
 
 @operation("review", "reads")
 def inbox(session: Session) -> Inbox:
     """The ids of all that waits: proposals by scope and source, contradictions, re-checks."""
     with session.ledger.store.read() as tx:
-        return ledger_inbox.build_inbox(tx, session.actor)
+        return build_inbox(tx, session.actor)
 
 
 @operation("review", "reads", check_card_anchors)
@@ -238,10 +179,10 @@ def cards(session: Session, refs: Many[Ref]) -> list[Card]:
     require_count(len(ids), "number of entries", limits.CARDS)
     prepare_comparison(session, ids)
     with session.ledger.store.read() as tx:
-        entries = [access.get_entry(tx, session.actor, one) for one in ids]
-        cards = ledger_inbox.build_cards(tx, session.ledger.searcher, session.actor, entries)
-        shown = add_anchor_suggestions(session, tx, [card.entry for card in cards])
-    return [replace(card, entry=entry) for card, entry in zip(cards, shown, strict=True)]
+        entries = [access.get_entry(tx, session.actor, entry_id) for entry_id in ids]
+        cards = build_cards(tx, session.ledger.searcher, session.actor, entries)
+        suggested = add_anchor_suggestions(session, tx, [card.entry for card in cards])
+    return [replace(card, entry=entry) for card, entry in zip(cards, suggested, strict=True)]
 
 
 @operation("review", "reads")
@@ -249,9 +190,74 @@ def versions(session: Session, ref: Ref) -> list[ClaimDetail]:
     """List an entry and its other versions, oldest first: the hundred nearest at most."""
     with session.ledger.store.read() as tx:
         entry = access.get_entry(tx, session.actor, ref)
-        seen = [one for one in find_other_versions(tx, entry) if session.actor.sees(one.scope)]
-        nearest = sorted([entry, *seen], key=lambda one: abs(one.id - entry.id))
-        return [
-            details.describe_claim(tx, session.actor, one, with_history=False)
-            for one in sorted(nearest[:_LISTED_VERSIONS], key=lambda one: one.id)
+        others = [
+            version
+            for version in find_other_versions(tx, entry)
+            if session.actor.sees(version.scope)
         ]
+        nearest = sorted([entry, *others], key=lambda version: abs(version.id - entry.id))
+        return [
+            details.describe_claim(tx, session.actor, version, with_history=False)
+            for version in sorted(nearest[:_LISTED_VERSIONS], key=lambda version: version.id)
+        ]
+
+
+def pick_entries(
+    tx: Transaction, actor: Actor, where: Where, status: str | None, limit: int | None
+) -> list[Entry]:
+    """Return the entries that a filter picks, oldest first."""
+    selection = _make_selection(actor, where, status, STATEMENT_KINDS)
+    author = where.author
+    if author is not None:
+        author = text.require_text(author, "author", limits.LABEL_BYTES)
+    return tx.entries(
+        "oldest_entries",
+        selection,
+        proposed_by=text.parse_label(where.proposed_by, "proposer's name"),
+        author=author,
+        source_id=None if where.source is None else parse_source_id(where.source),
+        limit=_parse_limit(limit),
+    )
+
+
+def prepare_comparison(session: Session, ids: list[int]) -> None:
+    """Embed these entries if the model is ready, so that their nearest facts can be found."""
+    with session.ledger.store.read() as tx:
+        anything_trusted = tx.value("any_entry", Selection(statuses=("promoted",)))
+    if ids and anything_trusted:
+        session.ledger.searcher.try_to_embed(ids)
+
+
+def build_candidates(session: Session, ids: list[int], *, for_model: bool) -> list[Candidate]:
+    """Describe entries as a reviewer sees them, each with its nearest trusted entries."""
+    searcher = session.ledger.searcher
+    prepare_comparison(session, ids)
+    with session.ledger.store.read() as tx:
+        entries = [access.get_entry(tx, session.actor, entry_id) for entry_id in ids]
+        return [
+            candidates.describe_candidate(tx, searcher, session.actor, entry, for_model=for_model)
+            for entry in entries
+        ]
+
+
+def _make_selection(
+    actor: Actor, where: Where, status: str | None, default_kinds: Iterable[str]
+) -> Selection:
+    """Return a reviewer's selection for a filter. It includes quarantined entries."""
+    statuses: tuple[Status, ...] = STATUSES
+    if status:
+        statuses = (text.parse_choice(status, "status", STATUSES),)
+    scopes = tuple(actor.require_scope(parse_scope(scope)) for scope in as_list(where.scopes))
+    kinds = as_list(where.kinds) or default_kinds
+    return Selection(
+        statuses=statuses,
+        scopes=scopes or actor.visible_scopes,
+        kinds=tuple(text.parse_choice(kind, "kind", KINDS) for kind in kinds),
+        tags=parse_tag_filter(as_list(where.tags)) or None,
+        with_quarantined=True,
+        conversations_of=actor.conversation_authors,
+    )
+
+
+def _parse_limit(limit: int | None) -> int:
+    return NO_LIMIT if limit is None else min(require_count(limit, "limit", None), NO_LIMIT)

@@ -1,13 +1,24 @@
-"""What anyone may read."""
+"""Recall, and the other ways of reading trusted entries: `answer`, `brief` and `search`."""
 
 from dataclasses import replace
 from functools import partial
 
-from brainconnect.core.ledger import access, anchor_search, anchors, visibility
-from brainconnect.core.ledger import answer as ledger_answer
-from brainconnect.core.ledger import recall as ledger_recall
+from brainconnect.core.ledger import access, anchor_search, anchors
+from brainconnect.core.ledger.answer import build_answer
 from brainconnect.core.ledger.budget import fit_pack
 from brainconnect.core.ledger.indexes import describe_keyword_only
+from brainconnect.core.ledger.recall import (
+    NOTE,
+    SEARCH_PROFILE,
+    build_hit,
+    hint_at_history,
+    list_project_scopes,
+    make_selection,
+    make_weight_ranker,
+    warn_about_items,
+)
+from brainconnect.core.ledger.recall import build_items as build_plain_items
+from brainconnect.core.ledger.visibility import VisibleEntry, find_visible
 from brainconnect.core.model import limits, text, times
 from brainconnect.core.model.entry import KINDS, STATEMENT_KINDS
 from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
@@ -62,27 +73,98 @@ def recall(
     each item the parts of its score. `client` names you in the recall log, and `preview`, for
     reviewers, keeps the call out of it.
     """
-    log = make_recall_logger(session, client, preview=preview)
-    budget = None if budget is None else require_count(budget, "budget", None)
-    profile, searched = _profile(profile), scopes_to_search(session, scopes, all_projects)
-    selection = ledger_recall.make_selection(
+    log_recall = make_recall_logger(session, client, preview=preview)
+    if budget is not None:
+        require_count(budget, "budget", None)
+    profile = parse_profile(profile)
+
+    # What the caller may see is settled first, so that search cuts to the best among those.
+    selection = make_selection(
         session.actor,
-        searched,
+        scopes_to_search(session, scopes, all_projects),
         PROFILES[profile],
-        kinds=tuple(text.parse_choice(kind, "kind", KINDS) for kind in as_list(kinds)) or None,
+        kinds=parse_kinds(kinds),
         as_of=times.parse(as_of, "as-of date"),
         include_pending=include_pending,
         include_superseded=include_superseded,
     )
-    find = (
-        partial(_pack, session)
-        if file is None
-        else partial(_pack_about, session, normalise_path(file))
-    )
-    pack = find(query, profile, selection, limit, disputed=not trusted_only, explain=explain)
-    pack = pack if budget is None else fit_pack(pack, budget)
-    log(item.id for item in pack.items)
+
+    options = {"with_disputed": not trusted_only, "explain": explain}
+    if file is None:
+        pack = recall_by_query(session, query, profile, selection, limit, **options)
+    else:
+        path = normalise_path(file)
+        pack = _recall_by_file(session, path, query, profile, selection, limit, **options)
+
+    if budget is not None:
+        pack = fit_pack(pack, budget)
+    log_recall(item.id for item in pack.items)
     return pack
+
+
+def recall_by_query(
+    session: Session,
+    query: str,
+    profile: str,
+    selection: Selection,
+    limit: int,
+    *,
+    with_disputed: bool = False,
+    explain: bool = False,
+) -> Pack:
+    """Return the selected entries that best match a query, with warnings about the result."""
+    query = check_query(query)
+    require_count(limit, "limit")
+
+    # Embedding the query is slow, so it happens outside the transaction.
+    prepared = session.ledger.searcher.prepare(query, "hybrid")
+    with session.ledger.store.read() as tx:
+        prepared = session.ledger.searcher.check_query(tx, prepared)
+        visible, warnings = rank_visible(session, tx, prepared, selection, limit, with_disputed)
+        items = build_items(session, tx, visible, selection, explain=explain)
+
+        warnings += _explain_poor_result(session, tx, prepared, profile, selection, visible)
+        warnings += warn_about_items(items)
+        warnings += describe_search_limits(session, tx, prepared)
+        warnings += warn_of_unsearched_scopes(session, selection)
+        warnings += hint_at_history(tx, query, selection, items)
+
+    pack = make_pack(session, query, profile, items, warnings, by_meaning=bool(prepared.meaning))
+    if not visible:
+        return pack
+    best = visible[0].ranked
+    return replace(pack, strength=round(best.strength, 2), weak=best.weak)
+
+
+def _explain_poor_result(
+    session: Session,
+    tx: Transaction,
+    query: SearchQuery,
+    profile: str,
+    selection: Selection,
+    visible: list[VisibleEntry],
+) -> list[str]:
+    """Return warnings for a result that is empty or weak, with where else to look."""
+    if visible and not visible[0].ranked.weak:
+        return []
+    warnings = []
+    if visible:
+        warnings.append("Even the best match is weak; the ledger may not know this.")
+    else:
+        without_profile = replace(selection, tags=None, confidences=None)
+        if _find_best(session, tx, query, without_profile):
+            warnings.append(f"Entries outside the profile {profile} were left out.")
+    searched_everywhere = (GLOBAL, session.actor.own_scope)
+    if all(match.entry.scope in searched_everywhere for match in visible):
+        warnings += _hint_at_other_scopes(session, tx, query, selection)
+    return warnings
+
+
+def _find_best(
+    session: Session, tx: Transaction, query: SearchQuery, selection: Selection
+) -> VisibleEntry | None:
+    visible, _warnings = rank_visible(session, tx, query, selection, 1, with_disputed=False)
+    return visible[0] if visible else None
 
 
 @operation("read", "reads", mark_stale_citations)
@@ -99,18 +181,16 @@ def answer(
     client: str = "python",
 ) -> Answer:
     """Answer with numbered excerpts, their sources, stale marks and known gaps."""
-    profile, max_age_days = _profile(profile), require_count(max_age_days, "maximum age", None)
+    profile = parse_profile(profile)
+    require_count(max_age_days, "maximum age", None)
     moment = times.parse(as_of, "as-of date")
-    selection = ledger_recall.make_selection(
-        session.actor,
-        scopes_to_search(session, scopes, all_projects),
-        PROFILES[profile],
-        as_of=moment,
-    )
-    pack = _pack(session, query, profile, selection, limit)
+    searched = scopes_to_search(session, scopes, all_projects)
+    selection = make_selection(session.actor, searched, PROFILES[profile], as_of=moment)
+    pack = recall_by_query(session, query, profile, selection, limit)
     with session.ledger.store.read() as tx:
-        result = ledger_answer.build_answer(tx, pack, max_age_days)
-    make_recall_logger(session, client)(excerpt.id for excerpt in result.citations)
+        result = build_answer(tx, pack, max_age_days)
+    log_recall = make_recall_logger(session, client)
+    log_recall(excerpt.id for excerpt in result.citations)
     return result
 
 
@@ -125,25 +205,22 @@ def brief(
     client: str = "python",
 ) -> Pack:
     """A profile's most important trusted facts for a scope, within a token budget."""
-    profile, budget, limit = (
-        _profile(profile),
-        require_count(budget, "budget", None),
-        require_count(limit, "limit"),
-    )
-    selection = ledger_recall.make_selection(
+    profile = parse_profile(profile)
+    require_count(budget, "budget", None)
+    require_count(limit, "limit")
+    selection = make_selection(
         session.actor, scopes_to_read(session, scopes), PROFILES[profile], kinds=STATEMENT_KINDS
     )
     with session.ledger.store.read() as tx:
-        shown, warnings = visibility.find_visible(
-            tx, ledger_recall.make_weight_ranker(tx, selection), selection, limit
-        )
-        items = build_items(session, tx, shown, selection)
+        visible, warnings = find_visible(tx, make_weight_ranker(tx, selection), selection, limit)
+        items = build_items(session, tx, visible, selection)
     if not items:
         warnings.append(f"Nothing trusted is known in {', '.join(selection.scopes or ())}.")
-    warnings += _scope_warnings(session, selection)
-    pack = _packed(session, "", profile, items, warnings + ledger_recall.warn_about_items(items))
-    pack = fit_pack(pack, budget)
-    make_recall_logger(session, client)(item.id for item in pack.items)
+    warnings += warn_of_unsearched_scopes(session, selection)
+    warnings += warn_about_items(items)
+    pack = fit_pack(make_pack(session, "", profile, items, warnings, by_meaning=False), budget)
+    log_recall = make_recall_logger(session, client)
+    log_recall(item.id for item in pack.items)
     return pack
 
 
@@ -162,106 +239,69 @@ def search(
 
     Without `promoted_only`, pending, disputed, expired and superseded entries are found too.
     """
-    terms, limit = check_query(terms), require_count(limit, "limit")
-    selection = ledger_recall.make_selection(
+    terms = check_query(terms)
+    require_count(limit, "limit")
+    with_untrusted = not promoted_only
+    selection = make_selection(
         session.actor,
         scopes_to_read(session, scopes),
-        ledger_recall.SEARCH_PROFILE,
-        include_pending=not promoted_only,
-        include_superseded=not promoted_only,
+        SEARCH_PROFILE,
+        include_pending=with_untrusted,
+        include_superseded=with_untrusted,
     )
-    if not promoted_only:
+    if with_untrusted:
         selection = replace(selection, valid_at=None)
     prepared = session.ledger.searcher.prepare(terms, text.parse_choice(mode, "mode", MODES))
     with session.ledger.store.read() as tx:
         prepared = session.ledger.searcher.check_query(tx, prepared)
-        shown, warnings = _find(session, tx, prepared, selection, limit, not promoted_only)
-        tied = anchors.read_anchor_names(tx, (one.entry.id for one in shown), session.actor)
-    make_recall_logger(session, client)(one.entry.id for one in shown)
+        visible, warnings = rank_visible(session, tx, prepared, selection, limit, with_untrusted)
+        ids = [match.entry.id for match in visible]
+        anchor_names = anchors.read_anchor_names(tx, ids, session.actor)
+    log_recall = make_recall_logger(session, client)
+    log_recall(ids)
+    hits = tuple(
+        replace(build_hit(match), anchors=anchor_names.get(match.entry.id, ())) for match in visible
+    )
     return Hits(
         query=terms,
         mode="hybrid" if prepared.meaning else "fts",
         promoted_only=promoted_only,
-        count=len(shown),
-        results=tuple(
-            replace(ledger_recall.build_hit(one), anchors=tied.get(one.entry.id, ()))
-            for one in shown
-        ),
-        fallback=prepared.fallback and describe_keyword_only(prepared.fallback),
+        count=len(hits),
+        results=hits,
+        fallback=describe_keyword_only(prepared.fallback) if prepared.fallback else None,
         warnings=tuple(warnings),
     )
 
 
 def scopes_to_search(session: Session, scopes: Scopes, all_projects: bool) -> tuple[str, ...]:
-    if not all_projects:
-        return scopes_to_read(session, scopes)
-    with session.ledger.store.read() as tx:
-        return scopes_to_read(session, scopes) + ledger_recall.list_project_scopes(
-            tx, session.actor
-        )
-
-
-def _pack(
-    session: Session,
-    query: str,
-    profile: str,
-    selection: Selection,
-    limit: int,
-    *,
-    disputed: bool = False,
-    explain: bool = False,
-) -> Pack:
-    query, limit = check_query(query), require_count(limit, "limit")
-    prepared = session.ledger.searcher.prepare(query, "hybrid")
-    with session.ledger.store.read() as tx:
-        prepared = session.ledger.searcher.check_query(tx, prepared)
-        shown, warnings = _find(session, tx, prepared, selection, limit, disputed)
-        items = build_items(session, tx, shown, selection, explain=explain)
-        weak = bool(shown) and shown[0].ranked.weak
-        if weak:
-            warnings.append("Even the best match is weak; the ledger may not know this.")
-        if not shown:
-            unprofiled = replace(selection, tags=None, confidences=None)
-            if _find(session, tx, prepared, unprofiled, 1, False)[0]:
-                warnings.append(f"Entries outside the profile {profile} were left out.")
-        everywhere = (GLOBAL, session.actor.own_scope)
-        if not shown or (weak and all(one.entry.scope in everywhere for one in shown)):
-            warnings += _hint_at_other_scopes(session, tx, prepared, selection)
-        warnings += ledger_recall.warn_about_items(items) + describe_search_limits(
-            session, tx, prepared
-        )
-        warnings += _scope_warnings(session, selection)
-        warnings += ledger_recall.hint_at_history(tx, query, selection, items)
-    return replace(
-        _packed(session, query, profile, items, warnings),
-        retrieval_mode="hybrid" if prepared.meaning else "fts",
-        strength=round(shown[0].ranked.strength, 2) if shown else None,
-        weak=weak,
-    )
+    """Return the scopes to read, and with `all_projects` every repository and project too."""
+    searched = scopes_to_read(session, scopes)
+    if all_projects:
+        with session.ledger.store.read() as tx:
+            searched += list_project_scopes(tx, session.actor)
+    return searched
 
 
 def _hint_at_other_scopes(
     session: Session, tx: Transaction, query: SearchQuery, selection: Selection
 ) -> list[str]:
     """Name a shared scope that has a good match, without giving any of its text."""
-    others = [
-        one for one in access.list_shared_scopes(tx, session.actor) if not selection.covers(one)
-    ]
+    shared = access.list_shared_scopes(tx, session.actor)
+    others = tuple(scope for scope in shared if not selection.covers(scope))
     if not others:
         return []
-    elsewhere = replace(selection, scopes=tuple(others), statuses=("promoted",))
-    found = _find(session, tx, query, elsewhere, 1, False)[0]
-    if not found or found[0].ranked.weak:
+    best = _find_best(session, tx, query, replace(selection, scopes=others, statuses=("promoted",)))
+    if not best or best.ranked.weak:
         return []
-    if not query.meaning and found[0].ranked.score < _GOOD_SHARE_OF_WORDS:
+    if not query.meaning and best.ranked.score < _GOOD_SHARE_OF_WORDS:
         return []
     return [
-        f"The scope {found[0].entry.scope} has a good match; name it to search there. If that "
+        f"The scope {best.entry.scope} has a good match; name it to search there. If that "
         "is this repository's old name, a person can run `brainconnect scope move`."
     ]
 
 
-def _pack_about(
+def _recall_by_file(
     session: Session,
     path: str,
     query: str,
@@ -269,87 +309,103 @@ def _pack_about(
     selection: Selection,
     limit: int,
     *,
-    disputed: bool,
+    with_disputed: bool,
     explain: bool,
 ) -> Pack:
-    searcher, limit = session.ledger.searcher, require_count(limit, "limit")
+    """Return the entries that are anchored to a file or name it. A query only orders them."""
+    searcher = session.ledger.searcher
+    require_count(limit, "limit")
     query = mask_secrets(text.clean_text(query, "query", limits.QUERY_BYTES))
     prepared = searcher.prepare(query, "hybrid") if query else None
     with session.ledger.store.read() as tx:
-        about = anchor_search.rank_entries_about_file(
+        matches = anchor_search.rank_entries_about_file(
             tx, session.ledger.store.index, session.actor, selection, path, session.default_scope
         )
-        prepared = prepared and searcher.check_query(tx, prepared)
-        if prepared and about:
-            ranked = searcher.rank(tx, prepared, selection, _RANKED_FOR_A_FILE)
-            scores = {one.id: one.score for one in ranked}
-            about = [
-                one._replace(parts={**one.parts, "query": scores.get(one.id, 0.0)}) for one in about
+        if prepared:
+            prepared = searcher.check_query(tx, prepared)
+        if prepared and matches:
+            by_query = searcher.rank(tx, prepared, selection, _RANKED_FOR_A_FILE)
+            scores = {match.id: match.score for match in by_query}
+            matches = [
+                match._replace(parts={**match.parts, "query": scores.get(match.id, 0.0)})
+                for match in matches
             ]
-            about.sort(key=lambda one: -one.score)
-        shown, warnings = visibility.find_visible(
-            tx, lambda most: about[:most], selection, limit, with_disputed=disputed
+            matches.sort(key=lambda match: -match.score)
+        visible, warnings = find_visible(
+            tx, lambda most: matches[:most], selection, limit, with_disputed=with_disputed
         )
-        items = build_items(session, tx, shown, selection, explain=explain)
-    warnings += ledger_recall.warn_about_items(items) + _scope_warnings(session, selection)
-    return replace(
-        _packed(session, query, profile, items, warnings),
-        retrieval_mode="hybrid" if prepared and prepared.meaning else "fts",
-    )
+        items = build_items(session, tx, visible, selection, explain=explain)
+    warnings += warn_about_items(items)
+    warnings += warn_of_unsearched_scopes(session, selection)
+    by_meaning = bool(prepared and prepared.meaning)
+    return make_pack(session, query, profile, items, warnings, by_meaning=by_meaning)
 
 
 def build_items(
     session: Session,
     tx: Transaction,
-    shown: list[visibility.VisibleEntry],
+    visible: list[VisibleEntry],
     selection: Selection,
     *,
     explain: bool = False,
 ) -> tuple[Item, ...]:
-    names = anchors.read_anchor_names(tx, (one.entry.id for one in shown), session.actor)
-    return ledger_recall.build_items(tx, shown, selection, explain=explain, anchors=names)
+    """Return the items of a pack, each with the names of its anchors."""
+    names = anchors.read_anchor_names(tx, (match.entry.id for match in visible), session.actor)
+    return build_plain_items(tx, visible, selection, explain=explain, anchors=names)
 
 
-def _find(
+def rank_visible(
     session: Session,
     tx: Transaction,
     query: SearchQuery,
     selection: Selection,
     limit: int,
-    disputed: bool,
-) -> tuple[list[visibility.VisibleEntry], list[str]]:
+    with_disputed: bool,
+) -> tuple[list[VisibleEntry], list[str]]:
+    """Rank entries for a query, and return those that the ledger lets through, with warnings."""
     rank = partial(session.ledger.searcher.rank, tx, query, selection)
-    return visibility.find_visible(tx, rank, selection, limit, with_disputed=disputed)
+    return find_visible(tx, rank, selection, limit, with_disputed=with_disputed)
 
 
-def _packed(
+def make_pack(
     session: Session,
     query: str,
     profile: str,
     items: tuple[Item, ...],
     warnings: list[str],
+    *,
+    by_meaning: bool,
 ) -> Pack:
+    """Put a pack together. `by_meaning` says whether the embedding model had a part in it."""
     return Pack(
         backend=session.ledger.store.index.name,
         profile=profile,
         query=query,
-        retrieval_mode="fts",
+        retrieval_mode="hybrid" if by_meaning else "fts",
         items=items,
         warnings=tuple(warnings),
-        note=ledger_recall.NOTE,
+        note=NOTE,
     )
 
 
-def _scope_warnings(session: Session, selection: Selection) -> list[str]:
-    listed = set(session.actor.scopes) - {GLOBAL}
-    if listed and listed.isdisjoint(selection.scopes or ()):
-        return [f"Not searched unless you name it as a scope: {', '.join(sorted(listed)[:5])}."]
+def warn_of_unsearched_scopes(session: Session, selection: Selection) -> list[str]:
+    """Warn the holder of a token with scopes when none of those was searched."""
+    token_scopes = set(session.actor.scopes) - {GLOBAL}
+    if token_scopes and token_scopes.isdisjoint(selection.scopes or ()):
+        return [
+            f"Not searched unless you name it as a scope: {', '.join(sorted(token_scopes)[:5])}."
+        ]
     return []
 
 
 def describe_search_limits(session: Session, tx: Transaction, query: SearchQuery) -> list[str]:
-    # `retrieval_mode` says it every time; the sentence would only cost an agent tokens.
-    is_news, session.fallback_told = query.fallback != session.fallback_told, query.fallback
+    """Return a warning if search is by keyword alone, or many entries have no vector yet.
+
+    A session is told of a fallback once: `retrieval_mode` says it every time, and repeating the
+    sentence would only cost an agent tokens.
+    """
+    is_news = query.fallback != session.fallback_told
+    session.fallback_told = query.fallback
     if query.fallback:
         return [describe_keyword_only(query.fallback)] if is_news else []
     if tx.value("any_unembedded", beyond=_JUST_WRITTEN):
@@ -358,14 +414,20 @@ def describe_search_limits(session: Session, tx: Transaction, query: SearchQuery
 
 
 def mask_refused_query(query: str) -> str:
-    """A refused query, fit to be sent back beside the refusal."""
+    """Return a refused query, cut and masked so that it can be sent back with the refusal."""
     return mask_secrets(query[: limits.QUERY_BYTES])
 
 
 def check_query(query: str) -> str:
-    # It is echoed in the answer, and may be sent to an embedding endpoint.
+    """Check a query and mask its secrets: it is echoed, and may go to an embedding endpoint."""
     return mask_secrets(text.require_text(query, "query", limits.QUERY_BYTES))
 
 
-def _profile(name: str | None) -> str:
+def parse_profile(name: str | None) -> str:
+    """Return the name of a profile, or the default one's."""
     return text.parse_choice(name or DEFAULT_PROFILE, "profile", PROFILES)
+
+
+def parse_kinds(kinds: Many[str] | None) -> tuple[str, ...] | None:
+    """Return the kinds that a caller named, or None for all of them."""
+    return tuple(text.parse_choice(kind, "kind", KINDS) for kind in as_list(kinds)) or None

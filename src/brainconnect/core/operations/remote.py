@@ -31,10 +31,12 @@ _NEVER_SENT = (httpx2.ConnectError, httpx2.ConnectTimeout)
 
 
 class Remote:
+    """A connection to a server, through which a session calls operations."""
+
     def __init__(self, settings: RemoteSettings, role: Role, user_scope: str | None) -> None:
         """With `user_scope`, every call is made as that one user."""
         self._user_scope = user_scope
-        url = _checked_url(settings)
+        url = _parse_server_url(settings)
         self.url = str(url).rstrip("/")
         headers = {"Content-Type": "application/json", wire.ROLE_HEADER: role}
         if token := settings.token.removeprefix("Bearer "):
@@ -52,7 +54,7 @@ class Remote:
 
     def call(self, declared: Operation, arguments: dict[str, Any], default_scopes: str) -> Any:
         """Call an operation. `default_scopes` has one scope a line."""
-        body, reply = _body(declared, arguments), wire.reply_adapter(declared)
+        body, reply = _encode_body(declared, arguments), wire.reply_adapter(declared)
         return self._post(declared.name, declared.effect, body, default_scopes, reply)
 
     def ask_scopes_in_use(self, names: list[str]) -> ScopesInUse:
@@ -68,51 +70,56 @@ class Remote:
         headers = {wire.SCOPE_HEADER: quote(scopes, safe=":/")}
         if effect == "writes":
             headers[wire.IDEMPOTENCY_HEADER] = secrets.token_hex(16)
-        patience = None if effect == "upkeep" else _REPLY_SECONDS
-        timeout = httpx2.Timeout(patience, connect=_CONNECT_SECONDS)
-        pauses, may_have_landed = iter(PAUSES_SECONDS), False
+        reply_seconds = None if effect == "upkeep" else _REPLY_SECONDS
+        timeout = httpx2.Timeout(reply_seconds, connect=_CONNECT_SECONDS)
+        pauses = iter(PAUSES_SECONDS)
+        may_have_landed = False
         while True:
             try:
                 response = self._client.post(
                     f"v1/{name}", content=body, headers=headers, timeout=timeout
                 )
                 if response.status_code == 200:
-                    return self._result(reply, response)
-                refusal, is_worth_retrying = self._refusal(response), response.status_code >= 429
+                    return self._read_result(reply, response)
+                refusal = self._read_refusal(response)
+                is_worth_retrying = response.status_code >= 429
             except httpx2.HTTPError as error:
-                may_have_landed |= effect != "reads" and not isinstance(error, _NEVER_SENT)
-                refusal = self._unreachable(error, may_have_landed)
-                is_worth_retrying = not (_is_about_tls(error) or type(error) is httpx2.ReadTimeout)
+                if effect != "reads" and not isinstance(error, _NEVER_SENT):
+                    may_have_landed = True
+                refusal = self._unreachable_error(error, may_have_landed)
+                is_worth_retrying = not (_is_tls_error(error) or type(error) is httpx2.ReadTimeout)
             pause = next(pauses, None)
-            asked = refusal.retry_after if isinstance(refusal, RateLimited) else 0
-            if pause is None or not is_worth_retrying or asked > _LONGEST_RETRY_AFTER:
+            retry_after = refusal.retry_after if isinstance(refusal, RateLimited) else 0
+            if pause is None or not is_worth_retrying or retry_after > _LONGEST_RETRY_AFTER:
                 raise refusal
-            time.sleep(max(pause, asked))
+            time.sleep(max(pause, retry_after))
 
     def close(self) -> None:
         self._client.close()
 
-    def _result(self, reply: TypeAdapter[R], response: httpx2.Response) -> R:
+    def _read_result(self, reply: TypeAdapter[R], response: httpx2.Response) -> R:
         try:
             return reply.validate_json(response.content)
         except ValueError:
-            raise self._not_ours(response) from None
+            raise self._foreign_reply_error(response) from None
 
-    def _refusal(self, response: httpx2.Response) -> BrainError:
+    def _read_refusal(self, response: httpx2.Response) -> BrainError:
         try:
             refusal = wire.decode_refusal(response.json())
         except (ValueError, LookupError, TypeError):
-            return self._not_ours(response)
-        return self._not_ours(response) if str(refusal) == wire.NO_SUCH_ROUTE else refusal
+            return self._foreign_reply_error(response)
+        return (
+            self._foreign_reply_error(response) if str(refusal) == wire.NO_SUCH_ROUTE else refusal
+        )
 
-    def _not_ours(self, response: httpx2.Response) -> BackendError:
+    def _foreign_reply_error(self, response: httpx2.Response) -> BackendError:
         return BackendError(
             f"{self.url} did not answer as this version of BrainConnect does (HTTP "
             f"{response.status_code}); check BRAINCONNECT_URL, and any proxy in front of it."
         )
 
-    def _unreachable(self, error: httpx2.HTTPError, may_have_landed: bool) -> BackendError:
-        if _is_about_tls(error):
+    def _unreachable_error(self, error: httpx2.HTTPError, may_have_landed: bool) -> BackendError:
+        if _is_tls_error(error):
             return BackendError(
                 f"No trusted TLS connection to {self.url} could be made; check that it serves "
                 "https, and for a private authority set SSL_CERT_FILE to its certificate."
@@ -124,7 +131,8 @@ class Remote:
         )
 
 
-def _checked_url(settings: RemoteSettings) -> httpx2.URL:
+def _parse_server_url(settings: RemoteSettings) -> httpx2.URL:
+    """Return the server's URL, or refuse one that would expose the token."""
     try:
         url = httpx2.URL(settings.url)
     except httpx2.InvalidURL:
@@ -144,8 +152,13 @@ def _checked_url(settings: RemoteSettings) -> httpx2.URL:
     return url
 
 
-def _body(declared: Operation, arguments: dict[str, Any]) -> str:
-    defaults = {n: p.default for n, p in declared.parameters.items() if n in wire.CALLER_NAMES}
+def _encode_body(declared: Operation, arguments: dict[str, Any]) -> str:
+    """Return a request's body. The caller's name is always sent, or the server would say `http`."""
+    defaults = {
+        name: parameter.default
+        for name, parameter in declared.parameters.items()
+        if name in wire.CALLER_NAMES
+    }
     arguments = {name: value for name, value in arguments.items() if name != "progress"}
     try:
         body = wire.encode_arguments(defaults | arguments)
@@ -158,7 +171,7 @@ def _body(declared: Operation, arguments: dict[str, Any]) -> str:
     return body
 
 
-def _is_about_tls(error: BaseException | None) -> bool:
+def _is_tls_error(error: BaseException | None) -> bool:
     while error and not isinstance(error, ssl.SSLError):
         error = error.__cause__ or error.__context__
     return error is not None

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from brainconnect.core.operations.remote import Remote
 
 
-class _Found(NamedTuple):
+class _FolderScopes(NamedTuple):
     """A folder's scopes, which hold until the watched file changes."""
 
     own: tuple[str, ...]
@@ -43,7 +43,7 @@ class Repositories:
         self._actor = actor
         self._backend = backend
         self._location = location
-        self._found: dict[Path, _Found] = {}
+        self._by_folder: dict[Path, _FolderScopes] = {}
 
     def scopes_at(self, folder: Path) -> tuple[str, ...]:
         """Return the default scopes in a folder, with the one to write to first."""
@@ -51,7 +51,7 @@ class Repositories:
         return tuple(dict.fromkeys(found.own + found.inherited))
 
     def names_at(self, folder: Path) -> tuple[str, ...]:
-        """The scopes that stand for the repository around a folder, present and former."""
+        """Return the scopes that stand for the repository around a folder, present and former."""
         return self._look_up(folder).own
 
     def advise_on_former_name(self, folder: Path) -> str | None:
@@ -66,65 +66,83 @@ class Repositories:
                 )
         return None
 
-    def _look_up(self, folder: Path) -> _Found:
-        # Git is asked once, and again only when another process has noticed a change of name.
-        found = self._found.get(folder)
+    def _look_up(self, folder: Path) -> _FolderScopes:
+        """Return a folder's scopes, asking git only once.
+
+        It is asked again when another process has noticed a change of name.
+        """
+        found = self._by_folder.get(folder)
         if found is None:
             found = self._find_scopes(folder)
-        elif found.changed_at != _changed_at(found.watched):
+        elif found.changed_at != _modified_time(found.watched):
             found = self._find_scopes(found.folder if found.folder.exists() else folder)
-        self._found[folder] = found
+        self._by_folder[folder] = found
         return found
 
-    def _find_scopes(self, folder: Path) -> _Found:
+    def _find_scopes(self, folder: Path) -> _FolderScopes:
         repository = workspace.read_repository(folder)
         if repository is None:
             here = Path(os.path.realpath(folder)) if folder.exists() else folder
-            return _Found((GLOBAL,), (), here, here / ".git", _changed_at(here / ".git"))
+            return _FolderScopes((GLOBAL,), (), here, here / ".git", _modified_time(here / ".git"))
         if repository.override:
-            scopes, watched = [repository.override], repository.git_dir / "config"
+            scopes = [repository.override]
+            watched = repository.git_dir / "config"
         else:
             checkout = self.checkouts.recognise(repository)
-            scopes, watched = self._follow(repository, checkout), self.checkouts.file_of(checkout)
+            scopes = self._follow_renames(repository, checkout)
+            watched = self.checkouts.file_of(checkout)
         parent = workspace.find_superproject(repository.root)
         inherited = self.scopes_at(parent) if parent else ()
-        return _Found(tuple(scopes), inherited, repository.root, watched, _changed_at(watched))
+        return _FolderScopes(
+            tuple(scopes), inherited, repository.root, watched, _modified_time(watched)
+        )
 
-    def _follow(self, repository: GitRepository, checkout: CheckoutRecord) -> list[str]:
+    def _follow_renames(self, repository: GitRepository, checkout: CheckoutRecord) -> list[str]:
         """Return the scope to write to, then any others that hold this checkout's memory."""
-        ledger = sha256(ascii(self._location))[:16]
-        if ledger in checkout.settled:
+        ledger_key = sha256(ascii(self._location))[:16]
+        if ledger_key in checkout.settled:
             return [checkout.scope]
-        emptied = checkout.emptied.get(ledger, [])
-        asked = [one for one in checkout.former_scopes if one not in emptied][: limits.LABELS - 1]
-        found = self._ask_which_are_in_use([checkout.scope, *asked])
-        current = [one for one in found.held if one.casefold() == checkout.scope.casefold()]
-        former = [one for one in found.held if one not in current]
+
+        # Ask the ledger which of the checkout's names, present and former, hold anything.
+        emptied = checkout.emptied.get(ledger_key, [])
+        asked = [name for name in checkout.former_scopes if name not in emptied]
+        asked = asked[: limits.LABELS - 1]
+        in_use = self._ask_which_are_in_use([checkout.scope, *asked])
+        current = [name for name in in_use.held if name.casefold() == checkout.scope.casefold()]
+        former = [name for name in in_use.held if name not in current]
+
+        # Memory under a former name alone means that the repository was renamed.
         if former and not current:
-            is_refused = checkout.scope in found.out_of_reach
-            if is_refused or not self._lives_on(former[0], checkout, repository):
+            is_refused = checkout.scope in in_use.out_of_reach
+            if is_refused or not self._may_be_another_repository(former[0], checkout, repository):
                 old = former.pop(0)
                 # Until someone who may do so has moved it, it goes on under the old name.
-                current = [checkout.scope if self._rename(old, checkout.scope) else old]
+                current = [checkout.scope if self._move_memory(old, checkout.scope) else old]
         scopes = [*(current or [checkout.scope]), *former]
-        are_files_found = self._follow_files(checkout, scopes[0])
-        still_held = {one.casefold() for one in scopes}
-        emptied = [*emptied, *(one for one in asked if one.casefold() not in still_held)]
-        updated = replace(checkout, emptied=checkout.emptied | {ledger: emptied})
+        are_files_found = self._relocate_imported_files(checkout, scopes[0])
+
+        # Note what need not be asked again.
+        still_held = {name.casefold() for name in scopes}
+        emptied = [*emptied, *(name for name in asked if name.casefold() not in still_held)]
+        updated = replace(checkout, emptied=checkout.emptied | {ledger_key: emptied})
         if current == scopes == [checkout.scope] and are_files_found:
-            updated = replace(updated, settled=[*checkout.settled, ledger])
+            updated = replace(updated, settled=[*checkout.settled, ledger_key])
         if updated != checkout:
             self.checkouts.save(updated)
         return scopes
 
-    def _lives_on(self, old: str, checkout: CheckoutRecord, repository: GitRepository) -> bool:
-        """Whether the old name may be another repository's now, as after a fork.
+    def _may_be_another_repository(
+        self, old: str, checkout: CheckoutRecord, repository: GitRepository
+    ) -> bool:
+        """Return whether the old name may be another repository's now, as after a fork.
 
         Then its memory stays where it is, and nothing more is written there.
         """
         if old.casefold() in map(str.casefold, repository.other_remotes):
             return True
-        old_owner, new_owner = (one.casefold().rpartition("/")[0] for one in (old, checkout.scope))
+        old_owner, new_owner = (
+            name.casefold().rpartition("/")[0] for name in (old, checkout.scope)
+        )
         if old_owner and old_owner != new_owner:
             return True
         # Nobody here knows what a server's other clones go by.
@@ -144,7 +162,7 @@ class Repositories:
         may_write = self._actor.via != "hook" and self._actor.may("propose")
         return self._backend if may_write and isinstance(self._backend, Ledger) else None
 
-    def _rename(self, old: str, new: str) -> bool:
+    def _move_memory(self, old: str, new: str) -> bool:
         """Move a repository's memory to its new scope. Returns whether it is there now."""
         if not (ledger := self._ledger_to_update()):
             return False
@@ -158,7 +176,7 @@ class Repositories:
                 scope_moves.rename_scope(journal, old, new)
         return new in self._ask_which_are_in_use([new]).held
 
-    def _follow_files(self, checkout: CheckoutRecord, scope: str) -> bool:
+    def _relocate_imported_files(self, checkout: CheckoutRecord, scope: str) -> bool:
         """Tell the ledger where a moved checkout's imported files are. False if that must wait."""
         if not isinstance(self._backend, Ledger) or not checkout.former_paths:
             return True
@@ -173,9 +191,9 @@ class Repositories:
         try:
             with ledger.store.read() as tx:
                 # A checkout that moved into its own old folder has its new paths under that too.
-                earlier = [one for one in earlier if not now.startswith(one)]
+                earlier = [path for path in earlier if not now.startswith(path)]
                 earlier = [
-                    one for one in earlier if scope_moves.list_imported_files(tx, scope, one)
+                    path for path in earlier if scope_moves.list_imported_files(tx, scope, path)
                 ]
             for prefix in earlier:
                 with ledger.store.write() as tx:
@@ -185,7 +203,7 @@ class Repositories:
         return True
 
 
-def _changed_at(file: Path) -> int | None:
+def _modified_time(file: Path) -> int | None:
     try:
         return file.stat().st_mtime_ns
     except OSError:

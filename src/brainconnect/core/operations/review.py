@@ -1,18 +1,17 @@
-"""What a reviewer may decide. Each call is one transaction, and one step for `undo`."""
+"""A reviewer's decisions. Each call is one transaction, and one step for `undo`."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from brainconnect.core.ledger import access, anchor_review, card_decisions, details, drafts, review
-from brainconnect.core.ledger import undo as ledger_undo
 from brainconnect.core.ledger.card_decisions import require_seal_matches
 from brainconnect.core.ledger.journal import Journal, mask_note
-from brainconnect.core.model import refs as model_refs
+from brainconnect.core.ledger.undo import undo as undo_decision
 from brainconnect.core.model.entry import CONFIDENCE, KINDS, TIERS, Entry
 from brainconnect.core.model.errors import BrainError, InvalidRequest
 from brainconnect.core.model.inbox import Decision, Ruling
-from brainconnect.core.model.refs import Ref
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.results import Decided, Dispute
 from brainconnect.core.model.scope import Scope, parse_scope
 from brainconnect.core.model.tags import parse_tags
@@ -20,10 +19,11 @@ from brainconnect.core.model.text import parse_choice
 from brainconnect.core.operations.arguments import Many, as_list, require_count
 from brainconnect.core.operations.checkout_wrappers import anchor_entry, require_changes_seen
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.queue import Where, pick_entry_ids
+from brainconnect.core.operations.queue import Where, pick_entries
 from brainconnect.core.operations.session import Session
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 
+# Carries out a decision about one entry, and returns the entry as it then is.
 Decide = Callable[[Journal, Entry], Entry]
 
 
@@ -49,12 +49,12 @@ def promote(
     if override_reason is not None:
         review.require_console(session.actor)
     level = parse_choice(confidence, "confidence", CONFIDENCE)
-    target = None if scope is None else _target(session, scope)
-    older = [model_refs.parse_entry_id(ref) for ref in as_list(supersedes)]
+    target = None if scope is None else _parse_target_scope(session, scope)
+    superseded_ids = [parse_entry_id(ref) for ref in as_list(supersedes)]
     refs = refs if isinstance(refs, Where) else as_list(refs)
-    if (older or override_reason is not None) and (isinstance(refs, Where) or not refs):
+    if (superseded_ids or override_reason is not None) and (isinstance(refs, Where) or not refs):
         raise InvalidRequest("To supersede or to override, name the entry; a filter cannot.")
-    if older and len(as_list(refs)) > 1:
+    if superseded_ids and len(as_list(refs)) > 1:
         raise InvalidRequest("Only one entry can take over from another; promote it alone.")
     reason = mask_note(override_reason)
     if override_reason is not None and reason is None:
@@ -66,15 +66,15 @@ def promote(
             entry,
             scope=target,
             confidence=level,
-            supersedes=[access.get_entry(journal.tx, session.actor, old) for old in older],
+            supersedes=[access.get_entry(journal.tx, session.actor, old) for old in superseded_ids],
             keep_both=keep_both,
             override_reason=reason,
         )
 
     review.scan_before_promotion(
-        session.ledger, session.actor, lambda tx: _chosen(session, tx, refs)
+        session.ledger, session.actor, lambda tx: _choose_ids(session, tx, refs)
     )
-    return _decide(session, refs, decide, reviewer, note)
+    return _decide_on(session, refs, decide, reviewer, note)
 
 
 @operation("review", "writes")
@@ -90,7 +90,9 @@ def reject(
     To reject an entry that has been promoted, name it `claim_N`.
     """
     refs = refs if isinstance(refs, Where) else as_list(refs)
-    return _decide(session, refs, _as_named(refs, "reject", review.reject), reviewer, reason)
+    return _decide_on(
+        session, refs, _require_named_status(refs, "reject", review.reject), reviewer, reason
+    )
 
 
 @operation("review", "writes")
@@ -98,12 +100,12 @@ def supersede(
     session: Session, old: Ref, new: Ref, *, reason: str | None = None, reviewer: str | None = None
 ) -> Decided:
     """Replace `old` with `new` in one step, promoting `new` if it is pending."""
-    old_id = model_refs.parse_entry_id(old)
+    old_id = parse_entry_id(old)
 
     def decide(journal: Journal, entry: Entry) -> Entry:
         return review.supersede(journal, access.get_entry(journal.tx, session.actor, old_id), entry)
 
-    return _decide(session, [new], decide, reviewer, reason)[0]
+    return _decide_on(session, [new], decide, reviewer, reason)[0]
 
 
 @operation("review", "writes")
@@ -111,15 +113,21 @@ def edit(
     session: Session, ref: Ref, text: str, *, reviewer: str | None = None, note: str | None = None
 ) -> Decided:
     """Reword an entry. The result is its successor, pending or promoted as it was."""
-    decide = _as_named([ref], "edit", lambda journal, entry: review.edit(journal, entry, text))
-    return _decide(session, [ref], decide, reviewer, note)[0]
+    decide = _require_named_status(
+        [ref], "edit", lambda journal, entry: review.edit(journal, entry, text)
+    )
+    return _decide_on(session, [ref], decide, reviewer, note)[0]
 
 
 @operation("review", "writes")
 def retag(session: Session, ref: Ref, tags: Many[str], *, reviewer: str | None = None) -> Decided:
     """Replace an entry's tags."""
     cleaned = drafts.mask_tags(parse_tags(as_list(tags)))
-    return _decide(session, [ref], lambda j, e: review.retag(j, e, cleaned), reviewer, None)[0]
+
+    def decide(journal: Journal, entry: Entry) -> Entry:
+        return review.retag(journal, entry, cleaned)
+
+    return _decide_on(session, [ref], decide, reviewer, None)[0]
 
 
 @operation("review", "writes")
@@ -127,8 +135,12 @@ def rescope(
     session: Session, ref: Ref, scope: str | Scope, *, reviewer: str | None = None
 ) -> Decided:
     """Move an entry to another scope."""
-    target = _target(session, scope)
-    return _decide(session, [ref], lambda j, e: review.rescope(j, e, target), reviewer, None)[0]
+    target = _parse_target_scope(session, scope)
+
+    def decide(journal: Journal, entry: Entry) -> Entry:
+        return review.rescope(journal, entry, target)
+
+    return _decide_on(session, [ref], decide, reviewer, None)[0]
 
 
 @operation("review", "writes")
@@ -148,7 +160,11 @@ def rate(
         rating["tier"] = parse_choice(tier, "tier", TIERS)
     if not rating:
         raise InvalidRequest("Nothing to change; give a confidence or a tier.")
-    return _decide(session, as_list(refs), lambda j, e: review.rate(j, e, **rating), reviewer, None)
+
+    def decide(journal: Journal, entry: Entry) -> Entry:
+        return review.rate(journal, entry, **rating)
+
+    return _decide_on(session, as_list(refs), decide, reviewer, None)
 
 
 @operation("review", "writes", require_changes_seen)
@@ -159,7 +175,7 @@ def confirm(
 
     One whose code has changed is tied to the new code, and loses an anchor whose code is gone.
     """
-    return _decide(session, as_list(refs), anchor_review.confirm_with_anchors, reviewer, note)
+    return _decide_on(session, as_list(refs), anchor_review.confirm_with_anchors, reviewer, note)
 
 
 @operation("review", "writes")
@@ -177,14 +193,16 @@ def archive(
         raise InvalidRequest("Name the entries to archive or one scope, but not both.")
     with session.ledger.writing(session.actor, by=reviewer, note=reason) as journal:
         if scope is None:
-            return _each(journal, _ids(named), _as_named(named, "archive", review.archive))
+            return _decide_each(
+                journal, _parse_ids(named), _require_named_status(named, "archive", review.archive)
+            )
         where = Where(scopes=parse_scope(scope), kinds=KINDS)
         ids = [
             entry.id
             for status in review.ARCHIVABLE
-            for entry in pick_entry_ids(journal.tx, session.actor, where, status, None)
+            for entry in pick_entries(journal.tx, session.actor, where, status, None)
         ]
-        return _each(journal, sorted(ids), review.archive)
+        return _decide_each(journal, sorted(ids), review.archive)
 
 
 @operation("review", "writes")
@@ -202,18 +220,18 @@ def resolve(
 
     With the `seals` of both sides' cards, in order, it is refused if either has changed.
     """
-    sealed = as_list(seals)
-    if seals is not None and len(sealed) != 2:
+    given_seals = as_list(seals)
+    if seals is not None and len(given_seals) != 2:
         raise InvalidRequest("Give two seals, that of claim_a first, or none.")
     if keep is not None and keep_both:
         raise InvalidRequest("Keep one side or keep both, but not the two at once.")
-    winner = None if keep is None else model_refs.parse_entry_id(keep)
+    winner = None if keep is None else parse_entry_id(keep)
     with session.ledger.writing(session.actor, by=reviewer, note=note) as journal:
-        found = access.get_contradiction(journal.tx, session.actor, contradiction)
-        for seal, side in zip(sealed, (found.claim_a, found.claim_b), strict=False):
+        dispute = access.get_contradiction(journal.tx, session.actor, contradiction)
+        for seal, side in zip(given_seals, (dispute.claim_a, dispute.claim_b), strict=False):
             require_seal_matches(journal.tx, seal, journal.tx.entry(side), ())
-        with journal.deciding(found.claim_b):
-            closed = review.resolve(journal, found, keep=winner, keep_both=keep_both)
+        with journal.deciding(dispute.claim_b):
+            closed = review.resolve(journal, dispute, keep=winner, keep_both=keep_both)
         return replace(
             details.describe_contradiction(journal.tx, closed), decision=journal.decision
         )
@@ -227,24 +245,25 @@ def decide(session: Session, decisions: Many[Decision], *, note: str | None = No
     """
     listed = as_list(decisions)
     require_count(len(listed), "number of decisions")
-    for one in listed:
-        if not isinstance(one, Decision):
+    for decision in listed:
+        if not isinstance(decision, Decision):
             raise InvalidRequest("Give each as a Decision, with the seal of its card.")
-        one.check()
-    by_id = {model_refs.parse_entry_id(one.ref): one for one in listed}
+        decision.check()
+    by_id = {parse_entry_id(decision.ref): decision for decision in listed}
     if len(by_id) < len(listed):
         raise InvalidRequest("An entry is named twice; give one decision for each.")
 
     def carry_out(journal: Journal, entry: Entry) -> Entry:
         decision = by_id[entry.id]
         entry = card_decisions.apply_decision(journal, entry, decision)
-        is_anchoring = decision.action == "anchor"
-        return anchor_entry(session, journal, entry, decision.anchors) if is_anchoring else entry
+        if decision.action == "anchor":
+            entry = anchor_entry(session, journal, entry, decision.anchors)
+        return entry
 
-    promoted = [entry_id for entry_id, one in by_id.items() if one.action == "promote"]
+    promoted = [entry_id for entry_id, decision in by_id.items() if decision.action == "promote"]
     review.scan_before_promotion(session.ledger, session.actor, lambda _: promoted)
     with session.ledger.writing(session.actor, note=note) as journal:
-        entries = _each(journal, list(by_id), carry_out, may_hold=True)
+        entries = _decide_each(journal, list(by_id), carry_out, may_hold=True)
         return Ruling(decision=journal.decision, entries=tuple(entries))
 
 
@@ -259,43 +278,45 @@ def undo(session: Session, ref: Ref | None = None, *, decision: int | None = Non
     number = None if decision is None else require_count(decision, "decision", NO_LIMIT)
     with session.ledger.writing(session.actor) as journal:
         entry_id = None if ref is None else access.get_entry(journal.tx, session.actor, ref).id
-        changed = [entry.id for entry in ledger_undo.undo(journal, entry_id, number)]
+        changed = [entry.id for entry in undo_decision(journal, entry_id, number)]
         return details.describe_decided(journal.tx, session.actor, changed)
 
 
-def _target(session: Session, scope: str | Scope) -> str:
+def _parse_target_scope(session: Session, scope: str | Scope) -> str:
     return session.actor.require_scope(drafts.parse_storable_scope(scope))
 
 
-def _decide(
+def _decide_on(
     session: Session,
     refs: Many[Ref] | Where,
     decide: Decide,
     reviewer: str | None,
     note: str | None,
 ) -> list[Decided]:
+    """Decide on the named or filtered entries in one transaction. A filter's may be held."""
     with session.ledger.writing(session.actor, by=reviewer, note=note) as journal:
-        ids = _chosen(session, journal.tx, refs)
-        return _each(journal, ids, decide, may_hold=isinstance(refs, Where))
+        ids = _choose_ids(session, journal.tx, refs)
+        return _decide_each(journal, ids, decide, may_hold=isinstance(refs, Where))
 
 
-def _chosen(session: Session, tx: Transaction, refs: Many[Ref] | Where) -> list[int]:
+def _choose_ids(session: Session, tx: Transaction, refs: Many[Ref] | Where) -> list[int]:
+    """Return the ids that were named, or those of the pending entries that a filter picks."""
     if isinstance(refs, Where):
-        return [entry.id for entry in pick_entry_ids(tx, session.actor, refs, "pending", None)]
-    return _ids(as_list(refs))
+        return [entry.id for entry in pick_entries(tx, session.actor, refs, "pending", None)]
+    return _parse_ids(as_list(refs))
 
 
-def _ids(refs: list[Ref]) -> list[int]:
+def _parse_ids(refs: list[Ref]) -> list[int]:
     if not refs:
         raise InvalidRequest("No entry was named; give at least one, such as candidate_7.")
-    return list(dict.fromkeys(model_refs.parse_entry_id(ref) for ref in refs))
+    return list(dict.fromkeys(parse_entry_id(ref) for ref in refs))
 
 
-def _as_named(refs: list[Ref] | Where, verb: str, decide: Decide) -> Decide:
-    """Decide only if the entry still is what its reference took it for."""
+def _require_named_status(refs: list[Ref] | Where, verb: str, decide: Decide) -> Decide:
+    """Wrap a decision so that it is refused if `candidate_7` has been promoted in the meantime."""
     if isinstance(refs, Where):
         return decide
-    named = {model_refs.parse_entry_id(ref): ref for ref in refs}
+    named = {parse_entry_id(ref): ref for ref in refs}
 
     def checked(journal: Journal, entry: Entry) -> Entry:
         review.refuse_unseen_promotion(journal, entry, named[entry.id], verb)
@@ -304,30 +325,35 @@ def _as_named(refs: list[Ref] | Where, verb: str, decide: Decide) -> Decide:
     return checked
 
 
-def _each(
+def _decide_each(
     journal: Journal, ids: list[int], decide: Decide, *, may_hold: bool = False
 ) -> list[Decided]:
-    outcomes, held, start = [], {}, journal.next_seq
+    """Decide on each entry, and describe the results.
+
+    With `may_hold`, an entry that is refused is left as it was, and the others go on.
+    """
+    first_seq = journal.next_seq
     hold_on = review.ENTRY_REFUSALS if may_hold else ()
 
     def decide_one(entry_id: int) -> Entry:
         return decide(journal, access.get_entry(journal.tx, journal.actor, entry_id))
 
+    # An edit's result has another id than the entry that was named.
+    result_ids: list[int] = []
+    reasons_held: dict[int, str] = {}
     for entry_id in ids:
         outcome = review.try_decision(
             journal, entry_id, partial(decide_one, entry_id), hold_on=hold_on
         )
         if isinstance(outcome, BrainError):
-            outcomes.append(entry_id)
-            held[entry_id] = str(outcome)
+            result_ids.append(entry_id)
+            reasons_held[entry_id] = str(outcome)
         else:
-            outcomes.append(outcome.id)
-    dropped = anchor_review.describe_dropped_anchors(journal.tx, outcomes, start)
+            result_ids.append(outcome.id)
+
+    dropped_anchors = anchor_review.describe_dropped_anchors(journal.tx, result_ids, first_seq)
+    results = details.describe_decided(journal.tx, journal.actor, result_ids, reasons_held)
     return [
-        replace(one, warnings=(*one.warnings, *dropped[number])) if number in dropped else one
-        for number, one in zip(
-            outcomes,
-            details.describe_decided(journal.tx, journal.actor, outcomes, held),
-            strict=True,
-        )
+        replace(result, warnings=(*result.warnings, *dropped_anchors.get(result_id, ())))
+        for result_id, result in zip(result_ids, results, strict=True)
     ]

@@ -1,4 +1,4 @@
-"""An agent's way to change or drop an entry: by asking."""
+"""How an agent changes or drops an entry: it proposes that, and a person decides."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -29,14 +29,12 @@ def retract(
     with session.ledger.writing(session.actor, by=clean_origin(origin), note=reason) as journal:
         entry = access.get_entry(journal.tx, session.actor, ref)
         feedback.retract(journal, entry, journal.note)
-    is_asked = entry.status == "promoted"
-    return Retracted(
-        id=entry.ref,
-        awaits_review=is_asked,
-        message=f"Proposed archiving {entry.ref}; it stays as it is until a person decides."
-        if is_asked
-        else f"Took back {entry.ref}, which was never trusted; it will not be recalled.",
-    )
+    awaits_review = entry.status == "promoted"
+    if awaits_review:
+        message = f"Proposed archiving {entry.ref}; it stays as it is until a person decides."
+    else:
+        message = f"Took back {entry.ref}, which was never trusted; it will not be recalled."
+    return Retracted(id=entry.ref, awaits_review=awaits_review, message=message)
 
 
 @operation("propose", "writes")
@@ -55,15 +53,16 @@ def revise(
 
     It keeps the kind, the scope and whatever is not given. Your earlier version is taken back.
     """
-    by, old = clean_origin(origin), find_entry_to_revise(session, ref)
-    tagged = old.tags if tags is None else parse_tags(as_list(tags))
+    by = clean_origin(origin)
+    old = find_entry_to_revise(session, ref)
+    new_tags = old.tags if tags is None else parse_tags(as_list(tags))
     draft = drafts.make_draft(
         text,
         scopes=[old.scope],
         kind=old.kind,
         key=key or old.key,
         thread=old.thread,
-        tags=drop_reserved_tags(old.kind, tagged),
+        tags=drop_reserved_tags(old.kind, new_tags),
         data=old.data if metadata is None else metadata,
         source_ref=source_ref or old.source_ref,
         valid_until=old.valid_until,
@@ -74,6 +73,7 @@ def revise(
 
 
 def find_entry_to_revise(session: Session, ref: Ref) -> Entry:
+    """Return the entry, if it is the caller's own proposal or one that can have a next version."""
     with session.ledger.store.read() as tx:
         old = access.get_entry(tx, session.actor, ref)
         if old.status == "pending":
@@ -84,40 +84,53 @@ def find_entry_to_revise(session: Session, ref: Ref) -> Entry:
 
 
 def propose_version(session: Session, draft: drafts.Draft, by: str, base: Entry | None) -> Captured:
-    """An author has one waiting version of a thing: their earlier ones are taken back."""
-    current, earlier = base, {}
+    """Propose the next version of `base`, and take back the author's earlier pending versions.
+
+    So a reviewer finds one waiting version from each author.
+    """
+    # The promoted version, if there is one, and this author's pending ones by their ids.
+    current = base
+    earlier: dict[int, Entry] = {}
     with session.ledger.store.read() as tx:
         if base and base.status == "pending":
-            current, earlier = next(iter(versions.find_replaced(tx, base)), None), {base.id: base}
+            current = next(iter(versions.find_replaced(tx, base)), None)
+            earlier[base.id] = base
         if current:
-            waiting = feedback.find_pending_versions(tx, session.actor.name, current)
-            earlier |= {one.id: one for one in waiting}
-        known = [*earlier.values(), *filter(None, [current])]
-        same = [e for e in known if _is_same(draft, e) and not feedback.find_retraction(tx, e)]
-    if same:
-        receipt = _unchanged(session, same[0])
+            for waiting in feedback.find_pending_versions(tx, session.actor.name, current):
+                earlier[waiting.id] = waiting
+        known = [*earlier.values(), current] if current else [*earlier.values()]
+        unchanged = [
+            entry
+            for entry in known
+            if _says_the_same(draft, entry) and not feedback.find_retraction(tx, entry)
+        ]
+
+    if unchanged:
+        receipt = _receipt_for_unchanged(session, unchanged[0])
     else:
-        ids = [one.id for one in known]
-        receipt = propose_draft(session, draft, by, old=current, besides=ids, own_copy=True)
-    earlier.pop(parse_entry_id(receipt.candidate_id), None)
+        known_ids = [entry.id for entry in known]
+        receipt = propose_draft(session, draft, by, old=current, besides=known_ids, own_copy=True)
+
+    new_id = parse_entry_id(receipt.candidate_id)
+    earlier.pop(new_id, None)
     if not earlier or receipt.quarantined or receipt.status == "rejected":
         return receipt
     with session.ledger.writing(session.actor, by=by) as journal:
-        successor = journal.tx.entry(parse_entry_id(receipt.candidate_id))
-        for one in journal.tx.entries_by_id(earlier).values():
-            feedback.retract_for_successor(journal, one, successor)
-    refs = ", ".join(one.ref for one in earlier.values())
+        successor = journal.tx.entry(new_id)
+        for entry in journal.tx.entries_by_id(earlier).values():
+            feedback.retract_for_successor(journal, entry, successor)
+    refs = ", ".join(entry.ref for entry in earlier.values())
     return replace(receipt, message=f"{receipt.message} It takes the place of {refs}.")
 
 
-def _unchanged(session: Session, entry: Entry) -> Captured:
+def _receipt_for_unchanged(session: Session, entry: Entry) -> Captured:
     with session.ledger.store.read() as tx:
-        first = tx.citations([entry.id])[entry.id][0]
+        citation = tx.citations([entry.id])[entry.id][0]
     return Captured(
         candidate_id=f"candidate_{entry.id}",
-        source_id=first.source_id,
+        source_id=citation.source_id,
         status=entry.status,
-        origin=first.origin,
+        origin=citation.origin,
         scope=entry.scope,
         message=f"{entry.ref} says that already, so nothing changed.",
         repeat=True,
@@ -125,13 +138,14 @@ def _unchanged(session: Session, entry: Entry) -> Captured:
 
 
 def _is_keyed_record(entry: Entry) -> bool:
-    """A session's summary has versions if it has a key, though nothing contradicts it."""
+    """Return whether it is a current entry that has versions by its key, as a summary may."""
     return bool(entry.key) and not KINDS[entry.kind].statement and versions.is_current(entry)
 
 
-def _is_same(draft: drafts.Draft, entry: Entry) -> bool:
-    given = draft.fields
-    return (given["text"], set(given["tags"])) == (entry.text, set(entry.tags)) and all(
-        given[name] in (None, getattr(entry, name))
-        for name in ("source_ref", "valid_from", "valid_until")
-    )
+def _says_the_same(draft: drafts.Draft, entry: Entry) -> bool:
+    """Return whether a draft would change nothing in an entry."""
+    fields = draft.fields
+    if fields["text"] != entry.text or set(fields["tags"]) != set(entry.tags):
+        return False
+    optional = ("source_ref", "valid_from", "valid_until")
+    return all(fields[name] in (None, getattr(entry, name)) for name in optional)

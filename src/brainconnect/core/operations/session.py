@@ -44,14 +44,15 @@ class Session:
     # The default scopes are these, or else those of the repository around the folder.
     given_scopes: tuple[str, ...] = ()
     default_folder = Path()
-    # With a server to call, there is no ledger or logbook here.
+    # With a server to call, there is no ledger or audit log here.
     remote: "Remote | None" = None
     # Set by a server, for one request.
     idempotency_key: str | None = None
     most_pending = 0
+    # Told of each call's name, outcome and seconds, for the metrics.
+    on_call: Callable[[str, str, float], None] | None = None
     # Why search last fell back to keywords, so that a caller is told once.
     fallback_told: str | None = None
-    on_call: Callable[[str, str, float], None] | None = None
 
     def __init__(
         self,
@@ -67,10 +68,12 @@ class Session:
         self.actor = Actor(workspace.user_name(), parse_choice(role, "role", ROLES))
         if scope is not None:
             self.default_scope = parse_scope(scope)
-        user_scope = self.default_scope if scope and is_personal(self.default_scope) else None
+        user_scope = None
+        if scope and is_personal(self.default_scope):
+            user_scope = self.default_scope
         self.settings = config.load(home, db)
         if remote := config.load_remote(db, url, token, allow_http):
-            from brainconnect.core.operations.remote import Remote
+            from brainconnect.core.operations.remote import Remote  # Slow: httpx2, pydantic.
 
             self.remote = Remote(remote, self.actor.role, user_scope)
             return
@@ -87,6 +90,7 @@ class Session:
             self.ledger.searcher.model.start(download=download)
 
     def close(self) -> None:
+        """Write out the audit log, and close the ledger or the connection."""
         if self.remote:
             self.remote.close()
         else:
@@ -136,11 +140,15 @@ class Session:
 
 
 def parse_given_scopes(session: Session, scopes: Scopes) -> tuple[str, ...]:
-    return tuple(session.actor.require_scope(parse_named_scope(one)) for one in as_list(scopes))
+    """Return the scopes that a caller named, or refuse one that their token does not cover."""
+    return tuple(session.actor.require_scope(parse_named_scope(scope)) for scope in as_list(scopes))
 
 
 def scopes_to_read(session: Session, scopes: Scopes) -> tuple[str, ...]:
-    # Working in a repository that the token does not cover should not hide global facts.
+    """Return the scopes that were named, or else the default ones.
+
+    In a repository that the token does not cover, global facts are still given.
+    """
     named = parse_given_scopes(session, scopes)
     return named or tuple(filter(session.actor.sees, session.default_scopes)) or (GLOBAL,)
 
@@ -148,15 +156,17 @@ def scopes_to_read(session: Session, scopes: Scopes) -> tuple[str, ...]:
 def make_recall_logger(
     session: Session, client: str, *, preview: bool = False
 ) -> Callable[[Iterable[Ref]], None]:
-    """Returns what notes the entries that the caller is given."""
+    """Return a function that logs which entries the caller was given."""
     # A reviewer can read any entry unlogged anyway, and trying a search is no use of a fact.
     if preview:
         session.actor.require("review", "a preview")
         return lambda _refs: None
     name = (mask_label(client, "client") or "")[:40]
-    return lambda refs: session.audit_log.record_recall(
-        map(parse_entry_id, refs), session.actor.name, name
-    )
+
+    def log_recall(refs: Iterable[Ref]) -> None:
+        session.audit_log.record_recall(map(parse_entry_id, refs), session.actor.name, name)
+
+    return log_recall
 
 
 def set_interface(via: str, session: S, *, at_console: bool = False) -> S:

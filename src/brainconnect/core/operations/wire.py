@@ -11,13 +11,16 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, create_model
 
-from brainconnect.core.model import errors, limits
+from brainconnect.core.model import limits
 from brainconnect.core.model.errors import (
     BackendError,
     BrainError,
+    Forbidden,
     InvalidRequest,
+    NotFound,
     RateLimited,
     SafetyRefused,
+    StateConflict,
 )
 from brainconnect.core.model.findings import Safety
 from brainconnect.core.model.serialization import to_json
@@ -34,18 +37,19 @@ CALLER_NAMES = ("client", "origin")
 # It never repeats the path, which may hold a token.
 NO_SUCH_ROUTE = "There is nothing at this address; /openapi.json lists the routes."
 
-_BY_CODE = {
+_ERROR_BY_CODE = {
     kind.code: kind
     for kind in (
-        errors.InvalidRequest,
-        errors.Forbidden,
-        errors.NotFound,
-        errors.StateConflict,
+        InvalidRequest,
+        Forbidden,
+        NotFound,
+        StateConflict,
     )
 }
 Model = TypeVar("Model", bound=BaseModel)
 _LISTED_MISTAKES = 5
-_WANTED = {
+# By the first word of pydantic's name for a mistake.
+_TYPE_IN_WORDS = {
     "string": "text",
     "int": "a whole number",
     "bool": "true or false",
@@ -57,7 +61,9 @@ _WANTED = {
 }
 
 
-class TooLarge(errors.InvalidRequest):
+class TooLarge(InvalidRequest):
+    """A request that is over the size limit, which HTTP answers with 413."""
+
     def __init__(self) -> None:
         limit = limits.format_size(limits.REQUEST_BYTES)
         super().__init__(f"The request is over the limit of {limit}; split it.")
@@ -65,28 +71,35 @@ class TooLarge(errors.InvalidRequest):
 
 @cache
 def request_model(declared: Operation) -> type[BaseModel]:
+    """Return the pydantic model of an operation's arguments."""
     fields: dict[str, Any] = {
-        name: (declared.hints[name], ... if one.default is one.empty else one.default)
-        for name, one in declared.parameters.items()
+        name: (
+            declared.hints[name],
+            ... if parameter.default is parameter.empty else parameter.default,
+        )
+        for name, parameter in declared.parameters.items()
         if name != "progress"
     }
     fields |= {name: (str, "http") for name in CALLER_NAMES if name in fields}
     title = declared.name.title().replace("_", "") + "Request"
     # `export` also takes an open file, which JSON cannot spell.
-    checks = ConfigDict(extra="forbid", strict=True, arbitrary_types_allowed=True)
-    return create_model(title, __config__=checks, **fields)
+    config = ConfigDict(extra="forbid", strict=True, arbitrary_types_allowed=True)
+    return create_model(title, __config__=config, **fields)
 
 
 @cache
 def reply_adapter(declared: Operation) -> TypeAdapter[Any]:
+    """Return what reads an operation's result back from JSON."""
     return TypeAdapter(declared.hints["return"])
 
 
 def encode_arguments(arguments: object) -> str:
-    return json.dumps(arguments, default=_plain, separators=(",", ":"))
+    """Return a call's arguments as JSON text."""
+    return json.dumps(arguments, default=_to_json_value, separators=(",", ":"))
 
 
 def encode_refusal(refusal: BrainError) -> dict[str, Any]:
+    """Return the JSON envelope of a refusal."""
     error = {"code": refusal.code, "message": str(refusal), "retryable": refusal.retryable}
     if isinstance(refusal, SafetyRefused) and refusal.safety:
         error["safety"] = to_json(refusal.safety)
@@ -96,6 +109,7 @@ def encode_refusal(refusal: BrainError) -> dict[str, Any]:
 
 
 def decode_refusal(body: dict[str, Any]) -> BrainError:
+    """Return the error that a refusal's envelope stands for."""
     error = body["error"]
     code, message = error["code"], error["message"]
     if code == SafetyRefused.code:
@@ -103,10 +117,11 @@ def decode_refusal(body: dict[str, Any]) -> BrainError:
         return SafetyRefused(message, safety)
     if code == RateLimited.code:
         return RateLimited(message, error["retry_after"])
-    return _BY_CODE.get(code, BackendError)(message)
+    return _ERROR_BY_CODE.get(code, BackendError)(message)
 
 
-def _plain(value: Any) -> Any:
+def _to_json_value(value: Any) -> Any:
+    """Convert a value that `json` does not know."""
     if isinstance(value, date):
         return value.isoformat()
     if is_dataclass(value):
@@ -118,32 +133,37 @@ def _plain(value: Any) -> Any:
     raise TypeError(type(value).__name__)
 
 
-def parse_request(model: type[Model], given: bytes | Mapping[str, str]) -> Model:
+def parse_request(model: type[Model], request: bytes | Mapping[str, str]) -> Model:
+    """Check a JSON body or a query string against a model, or say what to correct."""
     try:
-        if isinstance(given, bytes):
-            return model.model_validate_json(given.removeprefix(BOM_UTF8) or b"{}", strict=True)
-        return model.model_validate(dict(given), strict=False)
+        if isinstance(request, bytes):
+            return model.model_validate_json(request.removeprefix(BOM_UTF8) or b"{}", strict=True)
+        return model.model_validate(dict(request), strict=False)
     except ValidationError as error:
-        raise InvalidRequest(_explained(model, error)) from None
+        raise InvalidRequest(_explain_mistakes(model, error)) from None
 
 
-def _explained(model: type[BaseModel], error: ValidationError) -> str:
-    """Names the fields and never their values."""
-    wanted: dict[str, list[str]] = {}
-    for one in error.errors():
-        if not one["loc"]:
-            if "escape" in one["msg"] and re.search("hex|surrogate", one["msg"]):
+def _explain_mistakes(model: type[BaseModel], error: ValidationError) -> str:
+    """Name the fields at fault, but never their values, which may be secret."""
+    expected: dict[str, list[str]] = {}
+    for mistake in error.errors():
+        if not mistake["loc"]:
+            if "escape" in mistake["msg"] and re.search("hex|surrogate", mistake["msg"]):
                 return "The body is not valid Unicode (it holds a lone surrogate); send UTF-8."
-            return f"The body must be one JSON object, in UTF-8 ({one['msg']})."
-        name, *within = map(str, one["loc"])
+            return f"The body must be one JSON object, in UTF-8 ({mistake['msg']})."
+        name, *within = map(str, mistake["loc"])
         if name not in model.model_fields:
             known = ", ".join(model.model_fields) or "no fields"
             return f"Unknown field {quote_start(name)}; this takes {known}."
-        what = _WANTED.get(one["type"].partition("_")[0])
-        if one["type"] == "missing":
-            what = f"an object with {within[-1]}" if within else "given"
-        elif one["type"] == "unexpected_keyword_argument":
+        expectation = _TYPE_IN_WORDS.get(mistake["type"].partition("_")[0])
+        if mistake["type"] == "missing":
+            expectation = f"an object with {within[-1]}" if within else "given"
+        elif mistake["type"] == "unexpected_keyword_argument":
             return f"Unknown field {quote_start(within[-1])} in {name}; see /openapi.json."
-        wanted.setdefault(name, []).append(what or one["msg"].removeprefix("Input should be "))
-    told = [f"{name} must be {' or '.join(dict.fromkeys(ways))}" for name, ways in wanted.items()]
-    return f"Correct the request and send it again: {'; '.join(told[:_LISTED_MISTAKES])}."
+        expected.setdefault(name, []).append(
+            expectation or mistake["msg"].removeprefix("Input should be ")
+        )
+    corrections = [
+        f"{name} must be {' or '.join(dict.fromkeys(ways))}" for name, ways in expected.items()
+    ]
+    return f"Correct the request and send it again: {'; '.join(corrections[:_LISTED_MISTAKES])}."

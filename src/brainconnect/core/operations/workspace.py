@@ -1,4 +1,4 @@
-"""Who is running this, and in which repository."""
+"""Asks the operating system who the user is, and git which repository a folder is in."""
 
 import getpass
 import hashlib
@@ -23,6 +23,8 @@ _ALL_ROOTS = ("rev-list", "--max-parents=0", "--all", "--")
 
 
 class GitRepository(NamedTuple):
+    """What git says of one repository."""
+
     root: Path
     # Shared by its worktrees.
     git_dir: Path
@@ -35,6 +37,7 @@ class GitRepository(NamedTuple):
 
     @property
     def folder(self) -> Path:
+        """The folder that it is named after."""
         return repository_folder(self.git_dir)
 
     @property
@@ -43,13 +46,13 @@ class GitRepository(NamedTuple):
         return self.scope_with(hashlib.sha256(os.fsencode(self.folder)).hexdigest())
 
     def scope_with(self, identity: str) -> str:
-        """Its folder's name, and the start of a hash that tells it from its namesakes."""
+        """Return a scope from its folder's name, with a hash that tells it from others."""
         name = os.fsencode(self.folder.name).decode(errors="replace")
         return parse_scope(f"repo:{name}-{identity[:8]}")
 
 
 def user_name() -> str:
-    """The operating system's user. Not $USER, which any caller can set."""
+    """Return the operating system's user. It is not $USER, which any caller can set."""
     if os.name != "posix":
         return getpass.getuser()
     import pwd
@@ -61,50 +64,51 @@ def user_name() -> str:
 
 
 def repository_root(inside: Path) -> Path | None:
-    root = _git(inside, "rev-parse", "--show-toplevel")
+    """Return the top folder of the checkout around a folder, or None outside one."""
+    root = _ask_git(inside, "rev-parse", "--show-toplevel")
     return Path(root).resolve() if root else None
 
 
 def read_repository(inside: Path) -> GitRepository | None:
-    """What git says of the repository around a folder, or None outside one."""
-    paths = _git(inside, "rev-parse", "--git-common-dir", "--show-cdup")
+    """Return the repository around a folder, or None outside one."""
+    paths = _ask_git(inside, "rev-parse", "--git-common-dir", "--show-cdup")
     if not paths:
         return None
     common_dir, _, up = paths.partition("\n")
-    settings = _settings(inside, r"^(brainconnect\.scope|remote\..*\.url)$")
+    settings = _read_git_config(inside, r"^(brainconnect\.scope|remote\..*\.url)$")
     override = settings.pop("brainconnect.scope", "").strip()
     try:
-        override = override and parse_scope(override)
+        override = parse_scope(override) if override else ""
     except InvalidRequest as error:
         raise InvalidRequest(f"In `git config brainconnect.scope`: {error}") from None
-    host, origin = _remote(settings.pop("remote.origin.url", ""))
+    host, origin = _parse_remote_url(settings.pop("remote.origin.url", ""))
     return GitRepository(
         root=(inside / up).resolve(),
         git_dir=(inside / common_dir).resolve(),
         override=override,
         host=host,
         origin=parse_scope(origin) if origin and not override else "",
-        other_remotes=tuple(_remote(url)[1] for url in settings.values()),
+        other_remotes=tuple(_parse_remote_url(url)[1] for url in settings.values()),
     )
 
 
 def repository_folder(git_dir: Path) -> Path:
-    """The folder that a repository is named after: its main worktree, or else its git folder."""
+    """Return the folder that a repository is named after: its main worktree, or its git folder."""
     return git_dir.parent if git_dir.name == ".git" else git_dir
 
 
 def root_commit(inside: Path) -> str:
-    """The repository's first commit, or nothing before there is one."""
-    roots = _git(inside, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()
+    """Return the repository's first commit, or an empty string before there is one."""
+    roots = _ask_git(inside, "rev-list", "--max-parents=0", "--first-parent", "HEAD", "--").split()
     return roots[-1] if roots else ""
 
 
-def are_unrelated(one: Path, other: Path) -> bool:
-    """Whether two git folders certainly have different histories."""
-    if any((git_dir / "shallow").exists() for git_dir in (one, other)):
+def are_unrelated(first: Path, second: Path) -> bool:
+    """Return whether two git folders certainly have different histories."""
+    if any((git_dir / "shallow").exists() for git_dir in (first, second)):
         return False
     with suppress(InvalidRequest):
-        roots = [set(_git(git_dir, *_ALL_ROOTS).split()) for git_dir in (one, other)]
+        roots = [set(_ask_git(git_dir, *_ALL_ROOTS).split()) for git_dir in (first, second)]
         return all(roots) and roots[0].isdisjoint(roots[1])
     return False
 
@@ -123,7 +127,7 @@ def creation_stamp(git_dir: Path) -> str:
 
 
 def clone_fingerprint(repository: GitRepository) -> str:
-    """A hash of the reflog's line about the clone, or nothing for a repository that began here."""
+    """Return a hash of the reflog's line about the clone. It is empty if there was no clone."""
     with suppress(OSError), (repository.git_dir / "logs/HEAD").open("rb") as reflog:
         if b"\tclone: " in (line := reflog.readline()):
             return hashlib.sha256(line).hexdigest()[:16]
@@ -131,49 +135,50 @@ def clone_fingerprint(repository: GitRepository) -> str:
 
 
 def find_superproject(root: Path) -> Path | None:
-    """The repository that has the one at `root` as a submodule.
+    """Return the repository that has the one at `root` as a submodule.
 
     Asking git itself would run whatever program that repository's settings name for `fsmonitor`.
     """
     for parent in root.parents:
         if os.path.isfile(listing := parent / ".gitmodules"):  # noqa: PTH113 (never raises)
             with suppress(InvalidRequest):
-                paths = _settings(parent, r"^submodule\..*\.path$", "--file", str(listing))
+                paths = _read_git_config(parent, r"^submodule\..*\.path$", "--file", str(listing))
                 if any(parent / path == root for path in paths.values()):
                     return repository_root(parent)
     return None
 
 
 def find_exclude_files(root: Path) -> list[Path]:
-    """The user's ignore file, then the clone's, which a worktree keeps elsewhere."""
+    """Return the user's ignore file, then the clone's, which a worktree keeps elsewhere."""
     settings = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
-    users = _git(root, "config", "--path", "core.excludesFile") or settings / "git/ignore"
-    clones = _git(root, "rev-parse", "--git-path", "info/exclude")
-    return [Path(os.path.realpath(root / one)) for one in (users, clones)]
+    users = _ask_git(root, "config", "--path", "core.excludesFile") or settings / "git/ignore"
+    clones = _ask_git(root, "rev-parse", "--git-path", "info/exclude")
+    return [Path(os.path.realpath(root / path)) for path in (users, clones)]
 
 
 def folder_scope(folder: Path) -> str:
-    """The scope for code that is in no repository."""
+    """Return the scope for code that is in no repository."""
     return parse_scope(f"project:{os.fsencode(folder.name).decode(errors='replace') or 'root'}")
 
 
-def _remote(url: str) -> tuple[str, str]:
-    """A remote's host, and the scope that its path spells. A folder has neither."""
-    found = _REMOTE.fullmatch(url.strip())
-    if not found:
+def _parse_remote_url(url: str) -> tuple[str, str]:
+    """Return a remote's host, and the scope that its path spells. A folder has neither."""
+    match = _REMOTE.fullmatch(url.strip())
+    if not match:
         return "", ""
-    host = (found["url_host"] or found["scp_host"]).rpartition("@")[2].partition(":")[0]
-    return host.lower(), f"repo:{_TRANSPORT_SEGMENTS.sub('', found['path'])}"
+    host = (match["url_host"] or match["scp_host"]).rpartition("@")[2].partition(":")[0]
+    return host.lower(), f"repo:{_TRANSPORT_SEGMENTS.sub('', match['path'])}"
 
 
-def _settings(inside: Path, names: str, *options: str) -> dict[str, str]:
-    """The git settings whose names match a pattern. Of several values, the last counts."""
-    listed = _git(inside, "config", *options, "--null", "--get-regexp", names)
+def _read_git_config(inside: Path, names: str, *options: str) -> dict[str, str]:
+    """Return the git settings whose names match a pattern. Of several values, the last counts."""
+    listed = _ask_git(inside, "config", *options, "--null", "--get-regexp", names)
     lines = (line.partition("\n") for line in listed.split("\0") if line)
     return {name: value for name, _, value in lines}
 
 
-def _git(inside: Path, *arguments: str) -> str:
+def _ask_git(inside: Path, *arguments: str) -> str:
+    """Return what git prints, or an empty string if it fails or is not installed."""
     try:
         result = run_git(inside, *arguments, environment=offline_environment() | {"LC_ALL": "C"})
     except GitMissing:
