@@ -132,6 +132,20 @@ def code_reads(reviewer, visible):
     }
 
 
+def read_plainly(reviewer, name):
+    """Call a read that has no call of its own below. Each argument that it needs is "Atlas"."""
+    parameters = OPERATIONS[name].parameters
+    arguments = {key: "Atlas" for key, one in parameters.items() if one.default is one.empty}
+    for key in parameters.keys() & {"scope", "scopes"}:
+        arguments[key] = OURS
+    if "limit" in parameters:
+        arguments["limit"] = 100
+    try:
+        return getattr(reviewer, name)(**arguments)
+    except NotFound as refusal:
+        return str(refusal)
+
+
 def assert_nothing_of(hidden, seen):
     text = seen if isinstance(seen, str) else dump_json(seen)
     assert not re.search('(?i)zanzibar|4711 |4711\\."', text), text
@@ -227,7 +241,9 @@ def test_no_read_shows_anything_of_another_scope(
         ],
     }
     reads = {n for n, op in OPERATIONS.items() if op.effect == "reads"}
-    assert reads - set(calls) == {"tokens", "audit"}, "an admin's token has no scopes"
+    # Only an admin may read tokens and the audit log, and an admin's token has no scopes.
+    for name in reads - set(calls) - {"tokens", "audit"}:
+        calls[name] = read_plainly(reviewer, name)
     assert_nothing_of(hidden, calls)
     assert all(
         "Hugo" in dump_json(calls[name]) for name in ("ask", "edges", "verify", "check_change")

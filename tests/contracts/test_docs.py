@@ -3,20 +3,14 @@
 import os
 import re
 import runpy
-import shlex
-import signal
-import subprocess
 import sys
 import tomllib
-from functools import partial
-from itertools import takewhile
 from pathlib import Path
-from typing import NamedTuple
 
 import click
 import pytest
-from markdown_it import MarkdownIt
-from support import COMMAND, ROOT, SQLITE, THIRTY, Cli, write
+from support import ROOT, SQLITE, THIRTY, write
+from support.manual import Block, commands_in, follow, in_shell, read, shows
 
 from brainconnect.cli import main
 from brainconnect.cli.librarian import librarian
@@ -24,44 +18,14 @@ from brainconnect.core import config
 
 DOCS = ROOT / "docs"
 PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
+# Its examples need the feature that it adds, so test_new_feature.py runs them.
+CONTRIBUTING = DOCS / "contributing.md"
 PROGRAMS = {"brainconnect": main.brainconnect, "brainconnect-librarian": librarian}
 
 # Every `console` block runs. So do the `sh` blocks under these headings, in the page's order.
 RUNNABLE = {
     "README.md": "import-notes learn-a-repository back-up-and-restore",
 }
-
-
-class Block(NamedTuple):
-    anchor: str
-    language: str
-    text: str
-    # A block that opens with "```yaml lens.yml" is saved as lens.yml for the commands after it.
-    file: str = ""
-
-
-class Page(NamedTuple):
-    anchors: list[str]
-    blocks: list[Block]
-    links: list[str]
-    spans: list[str]
-
-
-def read(path):
-    page = Page([], [], [], [])
-    tokens = MarkdownIt().enable("table").parse(path.read_text("utf-8"))
-    for before, token in zip([None, *tokens], tokens, strict=False):
-        if token.type == "fence":
-            language, _, file = token.info.partition(" ")
-            page.blocks.append(Block("".join(page.anchors[-1:]), language, token.content, file))
-        if before and before.type == "heading_open":
-            page.anchors.append(re.sub(r"[^\w -]", "", token.content.lower()).replace(" ", "-"))
-        for part in token.children or ():
-            if part.type == "code_inline":
-                page.spans.append(part.content)
-            elif target := part.attrs.get("href") or part.attrs.get("src"):
-                page.links.append(target)
-    return page
 
 
 READ = {path: read(path) for path in PAGES}
@@ -76,7 +40,7 @@ def blocks_in(language):
         pytest.param(block.text, id=f"{path.name}#{block.anchor}")
         for path, page in READ.items()
         for block in page.blocks
-        if block.language == language
+        if block.language == language and not block.file
     ]
 
 
@@ -132,24 +96,6 @@ def test_an_unknown_key_is_noticed(home):
     assert "captures" in unknown
 
 
-# At the start of a line, after a prompt or an operator, in a workflow's step, or by its path.
-_RUN = re.compile(
-    r"(?:^ *|\$ |[|&;] |\$\(|run: |/bin/)(?:[A-Z_]+=\S+ )*(?=brainconnect(?:-librarian)? )",
-    re.MULTILINE,
-)
-_OPERATORS = "|&;<>()\n"
-
-
-def commands_in(text):
-    """The words of each run of our programs, up to an operator or a comment."""
-    for found in _RUN.finditer(text := text.replace("\\\n", "")):
-        rest = text[found.end() :]
-        rest = rest.partition(")")[0] if found[0] == "$(" else rest
-        words = shlex.shlex(rest, None, True, _OPERATORS)
-        words.whitespace, words.commenters, words.whitespace_split = " ", "", True
-        yield list(takewhile(lambda word: word != "#" and word.strip(_OPERATORS), words))
-
-
 def mistake_in(words, *, is_whole=True):
     """What Click says against a command line. Prose may leave arguments out, or use stand-ins."""
     command, (name, *words) = PROGRAMS[words[0]], words
@@ -177,6 +123,7 @@ def test_every_command_in_a_code_block_parses():
     commands = [
         (name_of(path), words)
         for path, page in READ.items()
+        if path != CONTRIBUTING
         for block in page.blocks
         for words in commands_in(block.text)
     ]
@@ -215,85 +162,6 @@ def test_a_stale_command_is_noticed(line, complaint):
     assert bool(mistake_in(words, is_whole=False)) == complaint.startswith("No such")
 
 
-def shows(shown, printed):
-    """Whether a page's output is what was printed. `…` stands for any text, or for any lines."""
-    pattern = "".join(
-        r"(?:.*\n)*" if line == "…" else ".*".join(map(re.escape, line.split("…"))) + r"\n"
-        for line in shown.splitlines()
-    )
-    return not shown or bool(re.fullmatch(pattern, printed))
-
-
-def at_terminal(arguments, keys):
-    pexpect = pytest.importorskip("pexpect")
-    # A test run that was started in the background would pass on its deafness to Ctrl-C.
-    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    terminal = pexpect.spawn(
-        COMMAND[0], [*COMMAND[1:], *arguments], encoding="utf-8", timeout=120, preexec_fn=hear
-    )
-    printed = ""
-    for key in keys:
-        terminal.expect_exact(["[q]uit", "any key to finish", "Ctrl-C stops"])
-        printed += terminal.before + terminal.after
-        terminal.send(key.replace("Ctrl-C", "\x03"))
-    printed += terminal.read()
-    terminal.close()
-    return terminal.exitstatus, click.unstyle(printed).replace("\r\n", "\n")
-
-
-def in_shell(line, monkeypatch):
-    """Runs a line in bash, and keeps its working directory and our variables for the next."""
-    report = 'printf "\\0%s\\0%s" "$PWD" "$BRAINCONNECT_HOME"'
-    done = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", f"{line}\nstatus=$?; {report}; exit $status"],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        check=False,
-    )
-    printed, folder, home = done.stdout.split("\0")
-    monkeypatch.chdir(folder)
-    monkeypatch.setenv("BRAINCONNECT_HOME", home)
-    return done.returncode, printed + done.stderr
-
-
-def run(line, monkeypatch):
-    program, *arguments = words = shlex.split(line, comments=True)
-    if keys := re.search(r"# .*press (.*)", line):
-        return at_terminal(arguments, keys[1].split(", then "))
-    if program != "brainconnect" or list(commands_in(line)) != [words] or re.search("[~$]", line):
-        return in_shell(line, monkeypatch)
-    done = Cli().run(*arguments)
-    return done.returncode, done.stdout + done.stderr
-
-
-def steps_in(block):
-    """Each command, with the output that the page shows for it."""
-    if block.language == "console":
-        joined = block.text.replace("\\\n", "")
-        return [step.split("\n", 1) for step in re.split(r"(?m)^\$ ", joined)[1:]]
-    lines = re.findall(r"(?m)^\S.*(?:\n .*)*", block.text)
-    return [(line, "") for line in lines if not line.startswith("uv tool install")]
-
-
-def expected_status(line):
-    """The exit status that a command's comment announces, as in `# exits with 1`, or else 0."""
-    announced = re.search(r"# .*exits with (\d+)", line)
-    return int(announced[1]) if announced else 0
-
-
-def follow(blocks, monkeypatch):
-    """Run the blocks in order, and check each command's exit status and output."""
-    for block in blocks:
-        if block.file:
-            write(block.file, block.text)
-            continue
-        for line, shown in steps_in(block):
-            status, printed = run(line, monkeypatch)
-            assert status == expected_status(line), f"{line}\n{printed}"
-            assert shows(shown, printed.replace(os.environ["HOME"], "~")), f"{line}\n{printed}"
-
-
 def runnable(path):
     anchors = RUNNABLE.get(name_of(path), "").split()
     assert set(anchors) <= {block.anchor for block in READ[path].blocks}
@@ -325,7 +193,9 @@ def shop(database, home, monkeypatch):
 
 
 @SQLITE
-@pytest.mark.parametrize("path", [path for path in PAGES if runnable(path)], ids=name_of)
+@pytest.mark.parametrize(
+    "path", [path for path in PAGES if runnable(path) and path != CONTRIBUTING], ids=name_of
+)
 def test_a_pages_examples_run_and_print_what_it_shows(path, shop, with_model, monkeypatch):
     follow(runnable(path), monkeypatch)
 

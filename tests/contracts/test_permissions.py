@@ -43,13 +43,30 @@ ADMINISTERING = set(
     sync_init backup restore
     """.split()
 )
+REVIEWING = set(
+    """pending candidate queue claims claim contradictions inbox cards versions promote reject
+    supersede edit retag rescope rate confirm archive resolve decide undo exposure health lint
+    anchor unanchor delete_concept delete_edge create_lens import_lens delete_lens create_rule
+    delete_rule apply_curation apply_decay export import_path import_files triaged close_escalation
+    sync overview add_preference correct_preference confirm_preferences accept_starter_preferences
+    scan_projects index_projects move_scope new_skill edit_skill rebuild_skill add_skill_version
+    withdraw_skill approve_skill archive_skill edit_skill_from add transcribe websearch
+    reject_source reopen_source gate file_evidence index_evidence render digest commit
+    """.split()
+)
+LISTED = READING | WRITING | ADVISING | REVIEWING | ADMINISTERING
 ALLOWED = {
     "readonly": READING,
     "contributor": WRITING,
     "agent": READING | WRITING,
     "librarian": READING | WRITING | ADVISING,
-    "reviewer": set(OPERATIONS) - ADMINISTERING,
-    "admin": set(OPERATIONS),
+    "reviewer": LISTED - ADMINISTERING,
+    "admin": LISTED,
+}
+# An operation that is not listed is held to its own declaration.
+ALLOWED = {
+    role: names | {name for name in set(OPERATIONS) - LISTED if role in OPERATIONS[name].roles}
+    for role, names in ALLOWED.items()
 }
 SERVED = {name for name, declared in OPERATIONS.items() if declared.effect != "local"}
 
@@ -57,7 +74,8 @@ SERVED = {name for name, declared in OPERATIONS.items() if declared.effect != "l
 def some_arguments(name):
     """Enough to reach the operation, which may well refuse them for another reason."""
     needed = [p.name for p in OPERATIONS[name].parameters.values() if p.default is p.empty]
-    needed += ["query"] * (name == "recall")
+    if name == "recall":
+        needed.append("query")
     typed = {
         "files": [],
         "decisions": [],

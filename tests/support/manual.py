@@ -1,0 +1,145 @@
+"""Reads the manual's pages, and runs their examples."""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+from functools import partial
+from itertools import takewhile
+from typing import NamedTuple
+
+import click
+import pytest
+from markdown_it import MarkdownIt
+
+from support import COMMAND, Cli, write
+
+
+class Block(NamedTuple):
+    anchor: str
+    language: str
+    text: str
+    # A block that opens with "```yaml lens.yml" is saved as lens.yml for the commands after it.
+    file: str = ""
+
+
+class Page(NamedTuple):
+    anchors: list[str]
+    blocks: list[Block]
+    links: list[str]
+    spans: list[str]
+
+
+def read(path):
+    page = Page([], [], [], [])
+    tokens = MarkdownIt().enable("table").parse(path.read_text("utf-8"))
+    for before, token in zip([None, *tokens], tokens, strict=False):
+        if token.type == "fence":
+            language, _, file = token.info.partition(" ")
+            page.blocks.append(Block("".join(page.anchors[-1:]), language, token.content, file))
+        if before and before.type == "heading_open":
+            page.anchors.append(re.sub(r"[^\w -]", "", token.content.lower()).replace(" ", "-"))
+        for part in token.children or ():
+            if part.type == "code_inline":
+                page.spans.append(part.content)
+            elif target := part.attrs.get("href") or part.attrs.get("src"):
+                page.links.append(target)
+    return page
+
+
+# At the start of a line, after a prompt or an operator, in a workflow's step, or by its path.
+_RUN = re.compile(
+    r"(?:^ *|\$ |[|&;] |\$\(|run: |/bin/)(?:[A-Z_]+=\S+ )*(?=brainconnect(?:-librarian)? )",
+    re.MULTILINE,
+)
+_OPERATORS = "|&;<>()\n"
+
+
+def commands_in(text):
+    """The words of each run of our programs, up to an operator or a comment."""
+    for found in _RUN.finditer(text := text.replace("\\\n", "")):
+        rest = text[found.end() :]
+        rest = rest.partition(")")[0] if found[0] == "$(" else rest
+        words = shlex.shlex(rest, None, True, _OPERATORS)
+        words.whitespace, words.commenters, words.whitespace_split = " ", "", True
+        yield list(takewhile(lambda word: word != "#" and word.strip(_OPERATORS), words))
+
+
+def shows(shown, printed):
+    """Whether a page's output is what was printed. `…` stands for any text, or for any lines."""
+    pattern = "".join(
+        r"(?:.*\n)*" if line == "…" else ".*".join(map(re.escape, line.split("…"))) + r"\n"
+        for line in shown.splitlines()
+    )
+    return not shown or bool(re.fullmatch(pattern, printed))
+
+
+def at_terminal(arguments, keys):
+    pexpect = pytest.importorskip("pexpect")
+    # A test run that was started in the background would pass on its deafness to Ctrl-C.
+    hear = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    terminal = pexpect.spawn(
+        COMMAND[0], [*COMMAND[1:], *arguments], encoding="utf-8", timeout=120, preexec_fn=hear
+    )
+    printed = ""
+    for key in keys:
+        terminal.expect_exact(["[q]uit", "any key to finish", "Ctrl-C stops"])
+        printed += terminal.before + terminal.after
+        terminal.send(key.replace("Ctrl-C", "\x03"))
+    printed += terminal.read()
+    terminal.close()
+    return terminal.exitstatus, click.unstyle(printed).replace("\r\n", "\n")
+
+
+def in_shell(line, monkeypatch):
+    """Runs a line in bash, and keeps its working directory and our variables for the next."""
+    report = 'printf "\\0%s\\0%s" "$PWD" "$BRAINCONNECT_HOME"'
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", f"{line}\nstatus=$?; {report}; exit $status"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    printed, folder, home = done.stdout.split("\0")
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("BRAINCONNECT_HOME", home)
+    return done.returncode, printed + done.stderr
+
+
+def run(line, monkeypatch):
+    program, *arguments = words = shlex.split(line, comments=True)
+    if keys := re.search(r"# .*press (.*)", line):
+        return at_terminal(arguments, keys[1].split(", then "))
+    if program != "brainconnect" or list(commands_in(line)) != [words] or re.search("[~$]", line):
+        return in_shell(line, monkeypatch)
+    done = Cli().run(*arguments)
+    return done.returncode, done.stdout + done.stderr
+
+
+def steps_in(block):
+    """Each command, with the output that the page shows for it."""
+    if block.language == "console":
+        joined = block.text.replace("\\\n", "")
+        return [step.split("\n", 1) for step in re.split(r"(?m)^\$ ", joined)[1:]]
+    lines = re.findall(r"(?m)^\S.*(?:\n .*)*", block.text)
+    return [(line, "") for line in lines if not line.startswith("uv tool install")]
+
+
+def expected_status(line):
+    """The exit status that a command's comment announces, as in `# exits with 1`, or else 0."""
+    announced = re.search(r"# .*exits with (\d+)", line)
+    return int(announced[1]) if announced else 0
+
+
+def follow(blocks, monkeypatch):
+    """Run the blocks in order, and check each command's exit status and output."""
+    for block in blocks:
+        if block.file:
+            write(block.file, block.text)
+            continue
+        for line, shown in steps_in(block):
+            status, printed = run(line, monkeypatch)
+            assert status == expected_status(line), f"{line}\n{printed}"
+            assert shows(shown, printed.replace(os.environ["HOME"], "~")), f"{line}\n{printed}"
