@@ -2,17 +2,26 @@ PYTHON ?= python3
 # An installed uv is used. Otherwise a private copy is put in .tools, through pip.
 UV := $(or $(shell command -v uv 2>/dev/null),.tools/bin/uv)
 RUN := $(UV) run --locked
+# The tests start hundreds of processes, so compile once, whatever the environment says.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-thorough test-llm lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-code screenshots postgres vendor
+.PHONY: demo test test-thorough test-llm coverage lint generate bench bench-scale bench-server bench-page bench-files bench-hooks bench-code screenshots postgres vendor
 
 demo: | $(UV)
 	$(RUN) python examples/demo.py
 
+# Each test runs on one kind of ledger, or with LEDGERS=all on each kind. ONLY names some tests.
 test: | $(UV)
-	$(RUN) pytest -n auto
+	$(RUN) pytest -n auto $(ONLY)
 
 test-thorough: | $(UV)
-	THOROUGH=1 $(RUN) pytest -n auto
+	THOROUGH=1 LEDGERS=all $(RUN) pytest -n auto $(ONLY)
+
+coverage: | $(UV)
+	$(RUN) coverage erase
+	LEDGERS=all $(RUN) coverage run -m pytest -n auto $(ONLY)
+	$(RUN) coverage combine --quiet
+	$(RUN) coverage report
 
 # Fetches llama.cpp and a small model, about 2 GB in all, and takes a few minutes.
 test-llm: | $(UV)

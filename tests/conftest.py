@@ -25,10 +25,15 @@ def pytest_collection_finish():
 
 
 def pytest_generate_tests(metafunc):
-    """A test that opens a ledger runs on both databases, unless a `ledgers` mark says otherwise."""
+    """Run a test that opens a ledger on both databases, or on the kinds in its `ledgers` mark.
+
+    Without LEDGERS=all, it runs only on the first of those.
+    """
     if "database" in metafunc.fixturenames:
         mark = metafunc.definition.get_closest_marker("ledgers")
         kinds = mark.args if mark else ("sqlite", "postgres")
+        if os.environ.get("LEDGERS") != "all":
+            kinds = kinds[:1]
         metafunc.parametrize("database", kinds, indirect=True)
 
 
