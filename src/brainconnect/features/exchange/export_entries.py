@@ -1,4 +1,4 @@
-"""Makes dossiers of stored entries. It is a way out, so everything is screened again."""
+"""Turns stored entries into `ExportedEntry` records, screening all text as any read does."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -19,108 +19,128 @@ from brainconnect.features.exchange.records import (
     ExportedEvent,
 )
 
-# Squares an entry with its history in one ledger, and would mislead another.
+# This event makes a restored entry's history agree with its state. It is true only of the ledger
+# that wrote it, so it is never exported.
 RESTORED_ACTION = "restored"
+# The librarian's advice, which decides nothing.
 ADVICE_ACTIONS = ("advised", "wording_suggested", "adjudicated")
 
 
 def uid_from_proposal(proposal: Event) -> str:
-    """The salted digest is unique to the entry, outlasts its erasure, and gives nothing away."""
+    """Return an entry's uid, given its `proposed` event.
+
+    It is normally the start of the salted digest, which is unique to the entry, survives its
+    erasure, and reveals nothing of its text.
+    """
     details = proposal.details
     return str(details.get("uid") or details["digest"][:16])
 
 
 def find_uids(tx: Transaction, ids: Iterable[int]) -> dict[int, str]:
+    """Return the uid of each of these entries, by id."""
     return {
-        one.entry_id or 0: uid_from_proposal(one)
-        for one in tx.events("proposals_of", ids=list(ids))
+        proposal.entry_id or 0: uid_from_proposal(proposal)
+        for proposal in tx.events("proposals_of", ids=list(ids))
     }
 
 
 def load_ids_by_uid(tx: Transaction) -> dict[str, int]:
-    return {uid_from_proposal(one): one.entry_id or 0 for one in tx.events("all_proposals")}
+    """Return the id of every entry in the ledger, by uid."""
+    return {
+        uid_from_proposal(proposal): proposal.entry_id or 0
+        for proposal in tx.events("all_proposals")
+    }
 
 
 @dataclass
 class EntryExporter:
-    """`travels` says which entries leave. No note about any other does."""
+    """Exports batches of entries, sending each source's text only once."""
 
     tx: Transaction
-    travels: Callable[[Entry], bool]
-    # Sources' text, paths on this machine and the librarian's advice can tell of other entries,
-    # and anchored code belongs to its own repository.
+    # Says which entries leave the ledger. A note or source that concerns any other is left out.
+    is_exported: Callable[[Entry], bool]
+    # Whether to include sources' text, local paths, the librarian's advice and anchored code. The
+    # first three can reveal other entries, and the code belongs to its own repository.
     is_private: bool
     sources_sent: set[int] = field(default_factory=set)
 
-    def pack(self, entries: list[Entry]) -> Iterator[ExportedEntry]:
-        tx, ids = self.tx, [entry.id for entry in entries]
+    def export(self, entries: list[Entry]) -> Iterator[ExportedEntry]:
+        """Yield each entry with its sources, history, contradictions and anchors."""
+        tx = self.tx
+        ids = [entry.id for entry in entries]
         citations = tx.citations(ids)
         salts: dict[int, str | None] = dict(tx.rows("entry_salts", ids=ids))
-        cited = list({one.source_id for some in citations.values() for one in some})
-        sources = {row[0]: row[1:] for row in tx.rows("source_stamps", ids=cited)}
+        source_ids = list({cited.source_id for group in citations.values() for cited in group})
+        hash_and_time = {row[0]: row[1:] for row in tx.rows("source_stamps", ids=source_ids)}
         events = _group_by(tx.events("events_of_entries", ids=ids), "entry_id")
-        found = tx.contradictions("all_contradictions_of", ids=ids)
-        settling = tx.events("events_of_contradictions", ids=[one.id for one in found])
-        told, contradictions = (
-            _group_by(settling, "contradiction_id"),
-            _group_by(found, "claim_a", "claim_b"),
+        contradictions = tx.contradictions("all_contradictions_of", ids=ids)
+        contradictions_by_entry = _group_by(contradictions, "claim_a", "claim_b")
+        contradiction_ids = [contradiction.id for contradiction in contradictions]
+        contradiction_events = _group_by(
+            tx.events("events_of_contradictions", ids=contradiction_ids), "contradiction_id"
         )
-        places = _group_by(tx.rows("imports_of", ids=ids), 0)
-        tied = anchors.read_anchors(tx, ids, with_code=self.is_private)
+        import_rows = _group_by(tx.rows("imports_of", ids=ids), 0)
+        anchors_by_entry = anchors.read_anchors(tx, ids, with_code=self.is_private)
+
         for stored in entries:
-            entry, shown = Screen("memory_recall").entry(stored, citations[stored.id])
-            history = [one for one in events[entry.id] if self._tells(one)]
-            others = _find_mentioned_ids(entry, history, contradictions[entry.id])
+            entry, screened_citations = Screen("memory_recall").entry(stored, citations[stored.id])
+            history = [event for event in events[entry.id] if self._includes_event(event)]
+            mentioned_ids = _find_mentioned_ids(entry, history, contradictions_by_entry[entry.id])
+            mentioned_uids = find_uids(tx, mentioned_ids) if mentioned_ids else {}
             yield ExportedEntry(
                 uid=uid_from_proposal(history[0]),
                 entry=entry,
                 salt=salts[entry.id],
                 sources=tuple(
-                    self._support(stored, one, *sources[one.source_id])
-                    for one in shown
-                    if self.is_private or one.reviewed or entry.status == "pending"
+                    self._export_citation(stored, citation, *hash_and_time[citation.source_id])
+                    for citation in screened_citations
+                    if self.is_private or citation.reviewed or entry.status == "pending"
                 ),
-                history=tuple(map(self._happening, history)),
+                history=tuple(map(self._export_event, history)),
                 contradictions=tuple(
-                    ExportedContradiction(
-                        **one._asdict(), history=tuple(map(self._happening, told[one.id]))
+                    self._export_contradiction(
+                        contradiction, contradiction_events[contradiction.id]
                     )
-                    for one in contradictions[entry.id]
+                    for contradiction in contradictions_by_entry[entry.id]
                 ),
                 anchors=tuple(
-                    replace(one.anchor, code=mask_secrets(one.anchor.code))
-                    for one in tied[entry.id]
+                    replace(anchored.anchor, code=mask_secrets(anchored.anchor.code))
+                    for anchored in anchors_by_entry[entry.id]
                 ),
-                others={str(i): uid for i, uid in sorted(find_uids(tx, others).items())}
-                if others
-                else {},
+                others={str(other_id): uid for other_id, uid in sorted(mentioned_uids.items())},
                 imported=tuple(
                     sorted(
                         (path if self.is_private else hide_location(path), *rest)
-                        for _, path, *rest in places[entry.id]
+                        for _, path, *rest in import_rows[entry.id]
                     )
                 ),
             )
 
-    def _tells(self, event: Event) -> bool:
-        return event.action != RESTORED_ACTION and (
-            self.is_private or event.action not in ADVICE_ACTIONS
-        )
+    def _includes_event(self, event: Event) -> bool:
+        if event.action == RESTORED_ACTION:
+            return False
+        return self.is_private or event.action not in ADVICE_ACTIONS
 
-    def _support(
-        self, entry: Entry, cited: Citation, digest: str | None, at: str
+    def _export_contradiction(
+        self, contradiction: Contradiction, events: list[Event]
+    ) -> ExportedContradiction:
+        history = tuple(map(self._export_event, events))
+        return ExportedContradiction(**contradiction._asdict(), history=history)
+
+    def _export_citation(
+        self, entry: Entry, cited: Citation, digest: str | None, recorded_at: str
     ) -> ExportedCitation:
         content = None
-        is_the_entry = digest == hash_content(entry.text)
-        if self.is_private and not is_the_entry and cited.source_id not in self.sources_sent:
+        is_entry_text = digest == hash_content(entry.text)
+        if self.is_private and not is_entry_text and cited.source_id not in self.sources_sent:
             self.sources_sent.add(cited.source_id)
-            content = self._text_of(cited)
-        is_public = cited.location.startswith(("http://", "https://"))
+            content = self._read_source_text(cited)
+        is_web_page = cited.location.startswith(("http://", "https://"))
         return ExportedCitation(
             source_id=cited.source_id,
             origin=cited.origin,
-            recorded_at=at,
-            location=mask_secrets(cited.location) if self.is_private or is_public else "",
+            recorded_at=recorded_at,
+            location=mask_secrets(cited.location) if self.is_private or is_web_page else "",
             title=cited.title,
             hash=digest,
             content=content,
@@ -130,19 +150,25 @@ class EntryExporter:
             pointer=cited.pointer,
         )
 
-    def _text_of(self, cited: Citation) -> str | None:
+    def _read_source_text(self, cited: Citation) -> str | None:
+        """Return a source's masked text, unless an entry that is not exported cites it too."""
         citing = self.tx.entries("entries_with_source", id=cited.source_id)
-        if not all(self.travels(one) or one.status == "erased" for one in citing):
+        if not all(self.is_exported(entry) or entry.status == "erased" for entry in citing):
             return None
-        content = self.tx.value("source_text", id=cited.source_id)
-        return content and mask_secrets(content)
+        content: str | None = self.tx.value("source_text", id=cited.source_id)
+        return mask_secrets(content) if content else content
 
-    def _happening(self, event: Event) -> ExportedEvent:
+    def _export_event(self, event: Event) -> ExportedEvent:
+        """Convert an event, dropping its note if that concerns an entry that is not exported."""
         note = event.note
         if note:
-            about = [event.subject, *event.details.get("between", ()), *find_mentioned_ids(note)]
-            named = self.tx.entries_by_id(filter(None, about)).values()
-            note = mask_secrets(note) if all(map(self.travels, named)) else None
+            mentioned_ids = [
+                event.subject,
+                *event.details.get("between", ()),
+                *find_mentioned_ids(note),
+            ]
+            mentioned = self.tx.entries_by_id(filter(None, mentioned_ids)).values()
+            note = mask_secrets(note) if all(map(self.is_exported, mentioned)) else None
         return ExportedEvent(
             seq=event.seq,
             at=event.at,
@@ -159,15 +185,18 @@ class EntryExporter:
 def _find_mentioned_ids(
     entry: Entry, history: list[Event], contradictions: list[Contradiction]
 ) -> set[int]:
-    named = {entry.replaces, entry.superseded_by, *(one.other(entry.id) for one in contradictions)}
+    """Return the ids of the other entries that an entry's exported record refers to."""
+    ids = {entry.replaces, entry.superseded_by}
+    ids |= {contradiction.other(entry.id) for contradiction in contradictions}
     for event in history:
         details = event.details
-        named |= {event.subject, details.get("successor"), *details.get("episodes", ())}
-        named |= {details.get(side, {}).get("superseded_by") for side in ("before", "after")}
-    return {one for one in named if one and one != entry.id}
+        ids |= {event.subject, details.get("successor"), *details.get("episodes", ())}
+        ids |= {details.get(side, {}).get("superseded_by") for side in ("before", "after")}
+    return {other_id for other_id in ids if other_id and other_id != entry.id}
 
 
 def _group_by(rows: Iterable[Any], *keys: str | int) -> dict[int, list[Any]]:
+    """List the rows under the value of each key, which is an attribute's name or an index."""
     groups = defaultdict(list)
     for row in rows:
         for key in keys:

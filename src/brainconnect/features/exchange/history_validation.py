@@ -1,4 +1,7 @@
-"""Checks the history that comes with a dossier. What passes is kept for good."""
+"""Checks the events and state fields of an incoming entry.
+
+The checks are strict, because an event can never be changed or erased once it is stored.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -25,82 +28,123 @@ _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 _KEPT_STATUSES = tuple(status for status in STATUSES if status != "erased")
 
 
-def check_history(given: Iterable[ExportedEvent], entry: Entry) -> tuple[ExportedEvent, ...]:
-    """It starts with one proposal, which is made up from the entry if none came."""
-    history = [_check_event(one) for one in given]
-    proposals = [one for one in history if one.action == "proposed"]
-    later = [one for one in history if one.action != "proposed"]
-    return (*(proposals[:1] or _make_up_history(entry)), *later)
+def check_history(events: Iterable[ExportedEvent], entry: Entry) -> tuple[ExportedEvent, ...]:
+    """Return the checked events, starting with exactly one proposal.
+
+    If no proposal came, the start of the history is made up from the entry's fields.
+    """
+    history = [_check_event(event) for event in events]
+    proposals = [event for event in history if event.action == "proposed"]
+    later = [event for event in history if event.action != "proposed"]
+    start = [proposals[0]] if proposals else _make_up_history(entry)
+    return (*start, *later)
+
+
+def check_contradiction(
+    contradiction: ExportedContradiction, entry: Entry
+) -> ExportedContradiction:
+    """Return the checked contradiction, with a history that ends in its present status."""
+    status = text.parse_choice(contradiction.status, "contradiction status", CONTRADICTION_STATUSES)
+    if (
+        entry.id not in (contradiction.claim_a, contradiction.claim_b)
+        or contradiction.claim_a == contradiction.claim_b
+    ):
+        raise InvalidRequest(
+            f"Contradiction {contradiction.id} is not between it and another entry."
+        )
+    events = contradiction.history or [
+        ExportedEvent(at=entry.recorded_at, actor=entry.author, action="")
+    ]
+    history = [
+        _check_contradiction_event(event, event.action.removeprefix("contradiction_") or status)
+        for event in events
+    ]
+    if history[-1].details["status"] != status:
+        history.append(_check_contradiction_event(replace(events[-1], undoes=None, seq=0), status))
+    return replace(contradiction, status=status, history=tuple(history))
+
+
+def check_field(name: str, value: Any) -> Any:
+    """Return the value of an incoming entry's field, fit to store, or raise InvalidRequest."""
+    return _FIELD_CHECKS[name](value)
+
+
+def check_name(value: Any) -> str:
+    """Return a name with any secret masked, or "unknown" if it is empty."""
+    return mask_label(value, "name") or "unknown"
+
+
+def check_required_time(value: Any) -> str:
+    """Return a time in the ledger's form, and refuse a missing one."""
+    if not (moment := _check_time(value)):
+        raise InvalidRequest("A time is missing from it or from its history.")
+    return moment
 
 
 def _make_up_history(entry: Entry) -> list[ExportedEvent]:
-    """The least history that leads to an entry's state."""
-    start: dict[str, Any] = {"status": "pending", "scope": entry.scope, "confidence": "low"}
-    start |= {"valid_from": entry.valid_from} if entry.valid_from else {}
-    details = {"after": start, "proposed_by": entry.proposed_by}
-    told = [
+    """Return the fewest events that lead to an entry's state."""
+    proposed: dict[str, Any] = {"status": "pending", "scope": entry.scope, "confidence": "low"}
+    if entry.valid_from:
+        proposed["valid_from"] = entry.valid_from
+    review_fields = {"reviewed_at": entry.reviewed_at, "reviewed_by": entry.reviewed_by}
+    # The state after each review.
+    reviews: list[dict[str, Any]] = []
+    if entry.verified_seq:
+        promotion = {"confidence": entry.confidence, "verified_seq": entry.verified_seq}
+        reviews.append({"status": "promoted", **promotion, **review_fields})
+    if entry.status not in ("pending", "promoted"):
+        reviews.append({"status": entry.status, **review_fields})
+    last_state = reviews[-1] if reviews else proposed
+    if entry.valid_until:
+        last_state["valid_until"] = entry.valid_until
+    if entry.superseded_by:
+        last_state["superseded_by"] = entry.superseded_by
+
+    details = {"after": proposed, "proposed_by": entry.proposed_by}
+    history = [
         ExportedEvent(at=entry.recorded_at, actor=entry.author, action="proposed", details=details)
     ]
     at = max(entry.reviewed_at or "", entry.recorded_at)
     reviewer = entry.reviewed_by or entry.author
-    signed = {"reviewed_at": entry.reviewed_at, "reviewed_by": entry.reviewed_by}
-    steps: list[dict[str, Any]] = []
-    if entry.verified_seq:
-        vouched = {"confidence": entry.confidence, "verified_seq": entry.verified_seq}
-        steps.append({"status": "promoted", **vouched, **signed})
-    if entry.status not in ("pending", "promoted"):
-        steps.append({"status": entry.status, **signed})
-    ending = {"valid_until": entry.valid_until, "superseded_by": entry.superseded_by}
-    (steps[-1] if steps else start).update({name: v for name, v in ending.items() if v})
-    return told + [
-        ExportedEvent(at=at, actor=reviewer, action=after["status"], details={"after": after})
-        for after in steps
-    ]
+    for after in reviews:
+        history.append(
+            ExportedEvent(at=at, actor=reviewer, action=after["status"], details={"after": after})
+        )
+    return history
 
 
-def _check_event(given: ExportedEvent) -> ExportedEvent:
-    if not _ACTION.fullmatch(given.action):
+def _check_event(event: ExportedEvent) -> ExportedEvent:
+    """Check an event, and drop the details that are not known to be safe to keep."""
+    if not _ACTION.fullmatch(event.action):
         raise InvalidRequest(
-            f"Its history has an unknown action, {text.quote_start(given.action)}."
+            f"Its history has an unknown action, {text.quote_start(event.action)}."
         )
     details: dict[str, Any] = {}
-    for name, value in given.details.items():
+    for name, value in event.details.items():
         if name in ("before", "after"):
             details[name] = _check_state(value)
         elif name in _DETAIL_CHECKS:
             details[name] = _DETAIL_CHECKS[name](value)
-    if (needed := _REQUIRED_DETAILS.get(given.action)) and not details.get(needed):
-        raise InvalidRequest(f"In its history, `{given.action}` lacks its `{needed}`.")
-    return replace(_check_common_fields(given), details=details)
+    needed = _REQUIRED_DETAILS.get(event.action)
+    if needed and not details.get(needed):
+        raise InvalidRequest(f"In its history, `{event.action}` lacks its `{needed}`.")
+    return replace(_check_common_fields(event), details=details)
 
 
-def check_contradiction(given: ExportedContradiction, entry: Entry) -> ExportedContradiction:
-    status = text.parse_choice(given.status, "contradiction status", CONTRADICTION_STATUSES)
-    if entry.id not in (given.claim_a, given.claim_b) or given.claim_a == given.claim_b:
-        raise InvalidRequest(f"Contradiction {given.id} is not between it and another entry.")
-    told = given.history or [ExportedEvent(at=entry.recorded_at, actor=entry.author, action="")]
-    history = [
-        _check_contradiction_event(one, one.action.removeprefix("contradiction_") or status)
-        for one in told
-    ]
-    if history[-1].details["status"] != status:
-        history.append(_check_contradiction_event(replace(told[-1], undoes=None, seq=0), status))
-    return replace(given, status=status, history=tuple(history))
+def _check_contradiction_event(event: ExportedEvent, new_status: str) -> ExportedEvent:
+    status = text.parse_choice(new_status, "contradiction status", CONTRADICTION_STATUSES)
+    details: dict[str, str] = {"status": status}
+    if "by" in event.details:
+        details["by"] = check_name(event.details["by"])
+    return replace(_check_common_fields(event), action=f"contradiction_{status}", details=details)
 
 
-def _check_contradiction_event(given: ExportedEvent, became: str) -> ExportedEvent:
-    status = text.parse_choice(became, "contradiction status", CONTRADICTION_STATUSES)
-    credited = {"by": check_name(given.details["by"])} if "by" in given.details else {}
-    details = {"status": status, **credited}
-    return replace(_check_common_fields(given), action=f"contradiction_{status}", details=details)
-
-
-def _check_common_fields(given: ExportedEvent) -> ExportedEvent:
+def _check_common_fields(event: ExportedEvent) -> ExportedEvent:
     return replace(
-        given,
-        at=check_required_time(given.at),
-        actor=check_name(given.actor),
-        note=mask_note(given.note),
+        event,
+        at=check_required_time(event.at),
+        actor=check_name(event.actor),
+        note=mask_note(event.note),
     )
 
 
@@ -112,27 +156,10 @@ def _check_state(values: object) -> dict[str, Any]:
     }
 
 
-def check_field(name: str, value: Any) -> Any:
-    """Return the value of an incoming entry's field, fit to store, or raise InvalidRequest."""
-    return _FIELD_CHECKS[name](value)
-
-
-def check_name(value: Any) -> str:
-    return mask_label(value, "name") or "unknown"
-
-
-def check_required_time(value: Any) -> str:
-    if not (moment := _check_time(value)):
-        raise InvalidRequest("A time is missing from it or from its history.")
-    return moment
-
-
 def _check_time(value: Any) -> str | None:
-    return (
-        value
-        if isinstance(value, str) and _TIMESTAMP.fullmatch(value)
-        else times.parse(value, "time")
-    )
+    if isinstance(value, str) and _TIMESTAMP.fullmatch(value):
+        return value
+    return times.parse(value, "time")
 
 
 def _check_id(value: Any) -> int:
@@ -163,20 +190,21 @@ _FIELD_CHECKS: dict[str, Callable[[Any], Any]] = {
     "valid_until": lambda value: _check_time(times.restore_end(value)),
     "overridden": lambda value: value is True,
     "reviewed_at": _check_time,
-    "reviewed_by": lambda value: value and check_name(value),
+    "reviewed_by": lambda value: check_name(value) if value else value,
     "superseded_by": lambda value: None if value is None else _check_id(value),
     "verified_seq": _check_id,
     "author": check_name,
     "recorded_at": check_required_time,
 }
-# Events are kept for good, so they take only what is known to hold no entry's text.
+# Events cannot be erased, so they keep only details that are known to hold no entry's text.
 _DETAIL_CHECKS: dict[str, Callable[[Any], Any]] = {
     **dict.fromkeys(("by", "proposed_by", "type", "task", "recommendation"), check_name),
     **dict.fromkeys(("successor", "about", "anchors"), _check_id),
     **dict.fromkeys(("confidence", "quality"), _check_fraction),
     "feedback": lambda value: text.parse_choice(value, "feedback", FEEDBACK),
-    "episodes": lambda value: [_check_id(one) for one in _check_list(value)],
+    "episodes": lambda value: [_check_id(episode) for episode in _check_list(value)],
 }
+# The detail that an event with each of these actions must have.
 _REQUIRED_DETAILS = {
     "feedback": "feedback",
     "edited": "successor",

@@ -1,4 +1,4 @@
-"""Takes in another ledger's entries with their history. Like a review, it needs a reviewer."""
+"""Stores another ledger's entries with their history. Like a review, this needs a reviewer."""
 
 import os
 from collections import Counter, defaultdict
@@ -6,16 +6,18 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from brainconnect.core.ledger import anchors, conflicts, review, state, versions
-from brainconnect.core.ledger.anchor_review import ACTIONS as ANCHORING
+from brainconnect.core.ledger.anchor_review import ACTIONS as ANCHOR_ACTIONS
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import KINDS, STATE_FIELDS, Entry
 from brainconnect.core.model.event import Event, hash_entry_text
-from brainconnect.features.exchange import citations, export_entries, replay, trust_limits
+from brainconnect.features.exchange import citations, export_entries, trust_limits
 from brainconnect.features.exchange.records import ExportedEntry
 from brainconnect.features.exchange.replay import (
     EntryReplay,
     IdTranslator,
+    match_contradictions,
     replay_events,
+    store_contradictions,
     translate_state,
 )
 from brainconnect.features.exchange.validation import CheckedEntries, IncomingEntry
@@ -23,230 +25,308 @@ from brainconnect.features.exchange.validation import CheckedEntries, IncomingEn
 
 @dataclass
 class RestoreResult:
-    # From the sender's numbers to ours.
+    """What `restore_entries` did."""
+
+    # Our id for each of the sender's ids.
     ids: dict[int, int] = field(default_factory=dict)
     added: int = 0
-    # Known here already: with events that were new to us, and without.
+    # Entries that were here already, and that came with new events or without any.
     updated: int = 0
     unchanged: int = 0
     renumbered: int = 0
     quarantined: int = 0
     masked: int = 0
-    # Our numbers for those that are promoted now and were not before.
+    # Our ids of the entries that are promoted now and were not before.
     promoted: list[int] = field(default_factory=list)
-    # Our numbers for those of which we know more than the sender.
+    # Our ids of the entries that have events here which the sender lacks.
     ahead: set[int] = field(default_factory=set)
-    # Without trust, how many of each status stayed behind.
+    # How many entries of each status were left out, because the sender is not trusted.
     left_out: Counter[str] = field(default_factory=Counter)
-    # Each with the sender's number. Those in `problems` were not taken.
+    # Messages, each with the sender's id of its entry. Entries in `problems` were not stored.
     notes: list[tuple[int, str]] = field(default_factory=list)
     problems: list[tuple[int, str]] = field(default_factory=list)
 
 
 def restore_entries(journal: Journal, checked: CheckedEntries, *, trusted: bool) -> RestoreResult:
-    """Add what is new, and bring what is known up to date. Doing it again changes nothing.
+    """Add the new entries, and bring the known ones up to date. Doing it again changes nothing.
 
-    Without `trusted`, live entries land pending and nothing known changes.
+    Without `trusted`, pending and promoted entries are added as pending, and known entries stay as
+    they are.
     """
     journal.actor.require("review", "a restore")
-    return _EntryRestorer(journal, trusted, RestoreResult(problems=list(checked.problems))).run(
-        checked.arrivals
-    )
+    result = RestoreResult(problems=list(checked.problems))
+    _EntryRestorer(journal, trusted, result).run(checked.entries)
+    return result
 
 
 class _EntryRestorer:
-    def __init__(self, journal: Journal, trusted: bool, taken: RestoreResult) -> None:
-        self._journal, self._tx = journal, journal.tx
-        self._trusted, self._taken = trusted, taken
-        self._first_free = self._tx.value("next_entry_id")
-        self._ids = export_entries.load_ids_by_uid(self._tx)
-        self._batch: dict[int, str] = {}
-        # The sender has weighed these against each other already.
-        self._sent: set[int] = set()
+    """Restores one batch of entries, and reports in `result`."""
 
-    def run(self, arrivals: list[IncomingEntry]) -> RestoreResult:
+    def __init__(self, journal: Journal, trusted: bool, result: RestoreResult) -> None:
+        self._journal = journal
+        self._tx = journal.tx
+        self._trusted = trusted
+        self._result = result
+        self._first_free_id = self._tx.value("next_entry_id")
+        self._ids_by_uid = export_entries.load_ids_by_uid(self._tx)
+        self._uids_by_senders_id: dict[int, str] = {}
+        # Our ids of the batch. The sender has already compared these entries with each other.
+        self._batch_ids: set[int] = set()
+
+    def run(self, batch: list[IncomingEntry]) -> None:
+        """Number the entries, replay their events, write their rows, and look for conflicts."""
+        uids = (incoming.exported.uid for incoming in batch)
         stored = self._tx.entries_by_id(
-            self._ids[one.dossier.uid] for one in arrivals if one.dossier.uid in self._ids
+            self._ids_by_uid[uid] for uid in uids if uid in self._ids_by_uid
         )
-        arrivals = [one for one in arrivals if self._is_wanted(one.dossier, stored)]
-        self._number(arrivals)
-        events: dict[int | None, list[Event]] = defaultdict(list)
-        for event in self._tx.events("events_of_entries", ids=list(stored)):
-            events[event.entry_id].append(event)
-        pairs: list[tuple[IncomingEntry, EntryReplay]] = []
-        for arrival in arrivals:
-            known = stored.get(self._ids[arrival.dossier.uid])
-            number: IdTranslator = partial(self._ours, arrival.dossier)
-            arrival, why = trust_limits.limit_trust(
-                arrival, known, self._journal.actor, number, self._trusted
-            )
-            if why:
-                self._note(arrival, why)
-            pairs.append((arrival, self._story(arrival, known, number, events)))
-        told = replay.match_contradictions(self._tx, pairs)
-        replay_events(self._journal, [*(story for _, story in pairs), *told])
-        self._write(pairs)
-        replay.store_contradictions(self._tx, told)
-        cited = [(story.entry, one) for arrival, story in pairs for one in arrival.dossier.sources]
+        batch = [incoming for incoming in batch if self._accepts(incoming.exported, stored)]
+        self._assign_ids(batch)
+
+        pairs = self._start_replays(batch, stored)
+        contradictions = match_contradictions(self._tx, pairs)
+        entry_replays = [replay for _, replay in pairs]
+        replay_events(self._journal, [*entry_replays, *contradictions])
+
+        rows = self._insert_new_rows(pairs)
+        self._write_final_states(pairs, rows)
+        store_contradictions(self._tx, contradictions)
+        cited = [
+            (replay.entry, citation)
+            for incoming, replay in pairs
+            for citation in incoming.exported.sources
+        ]
         citations.store_citations(self._tx, cited, trusted=self._trusted)
-        for arrival, story in pairs:
-            self._settle(arrival, story)
-        return self._taken
 
-    def _is_wanted(self, dossier: ExportedEntry, stored: dict[int, Entry]) -> bool:
-        entry, known = dossier.entry, stored.get(self._ids.get(dossier.uid, 0))
-        if not all(self._journal.actor.may_change(one.scope) for one in (entry, known or entry)):
-            self._taken.problems.append((entry.id, "Its scope is not one of this token's."))
-        elif known and known.status == "erased":
-            self._taken.notes.append((entry.id, "Left out: it was erased from this ledger."))
-        elif not (known or self._trusted or entry.status in ("pending", "promoted")):
-            self._taken.left_out[entry.status] += 1
-        else:
-            return True
-        return False
+        for incoming, replay in pairs:
+            self._count(incoming, replay)
+            self._check_against_ledger(incoming, replay)
 
-    def _number(self, arrivals: list[IncomingEntry]) -> None:
-        new = [one.dossier for one in arrivals if one.dossier.uid not in self._ids]
-        new.sort(key=lambda dossier: dossier.entry.id)
-        wanted = [dossier.entry.id for dossier in new]
-        given = citations.assign_ids(wanted, self._ids.values(), self._first_free)
-        self._ids |= {dossier.uid: number for dossier, number in zip(new, given, strict=True)}
-        self._batch = {one.dossier.entry.id: one.dossier.uid for one in arrivals}
-        self._sent = {self._ids[one.dossier.uid] for one in arrivals}
-        self._taken.ids = {number: self._ids[uid] for number, uid in self._batch.items()}
-        self._taken.renumbered = sum(old != now for old, now in zip(wanted, given, strict=True))
-        # Search's caches expect a new entry to have the highest number.
-        if min(given, default=self._first_free) < self._first_free:
+    def _accepts(self, exported: ExportedEntry, stored: dict[int, Entry]) -> bool:
+        """Return whether an entry may be restored. If not, report why."""
+        entry = exported.entry
+        known = stored.get(self._ids_by_uid.get(exported.uid, 0))
+        actor = self._journal.actor
+        if not actor.may_change(entry.scope) or (known and not actor.may_change(known.scope)):
+            self._result.problems.append((entry.id, "Its scope is not one of this token's."))
+            return False
+        if known and known.status == "erased":
+            self._result.notes.append((entry.id, "Left out: it was erased from this ledger."))
+            return False
+        if not (known or self._trusted or entry.status in ("pending", "promoted")):
+            self._result.left_out[entry.status] += 1
+            return False
+        return True
+
+    def _assign_ids(self, batch: list[IncomingEntry]) -> None:
+        """Give each new entry an id here, which is the sender's if that is free."""
+        sent = [incoming.exported for incoming in batch]
+        new = [exported for exported in sent if exported.uid not in self._ids_by_uid]
+        new.sort(key=lambda exported: exported.entry.id)
+        wanted_ids = [exported.entry.id for exported in new]
+        new_ids = citations.assign_ids(wanted_ids, self._ids_by_uid.values(), self._first_free_id)
+        for exported, new_id in zip(new, new_ids, strict=True):
+            self._ids_by_uid[exported.uid] = new_id
+            if new_id != exported.entry.id:
+                self._result.renumbered += 1
+        self._uids_by_senders_id = {exported.entry.id: exported.uid for exported in sent}
+        self._batch_ids = {self._ids_by_uid[exported.uid] for exported in sent}
+        self._result.ids = {
+            senders_id: self._ids_by_uid[uid]
+            for senders_id, uid in self._uids_by_senders_id.items()
+        }
+        # Search's caches expect a new entry to have the highest id.
+        if new_ids and min(new_ids) < self._first_free_id:
             self._journal.ledger.store.index.invalidate_caches(self._tx)
 
-    def _ours(self, dossier: ExportedEntry, number: int | None) -> int | None:
-        if number == dossier.entry.id:
-            return self._ids[dossier.uid]
-        return self._ids.get(dossier.others.get(str(number)) or self._batch.get(number or 0, ""))
+    def _translate_id(self, exported: ExportedEntry, senders_id: int | None) -> int | None:
+        """Return our id for an entry that this record mentions, if we have that entry."""
+        if senders_id == exported.entry.id:
+            return self._ids_by_uid[exported.uid]
+        uid = exported.others.get(str(senders_id))
+        if not uid:
+            uid = self._uids_by_senders_id.get(senders_id or 0, "")
+        return self._ids_by_uid.get(uid)
 
-    def _story(
-        self,
-        arrival: IncomingEntry,
-        known: Entry | None,
-        number: IdTranslator,
-        events: dict[int | None, list[Event]],
-    ) -> EntryReplay:
-        dossier = arrival.dossier
-        if known:
-            story = EntryReplay(number=number, entry=known, stored=known)
-            story.compare(dossier.history, events[known.id])
-            return story
-        given = dossier.entry
-        earlier = number(given.replaces)
-        blank = replace(given, **trust_limits.UNREVIEWED, valid_from=None, valid_until=None)
-        own = self._ids[dossier.uid]
-        entry = replace(blank, id=own, replaces=None if earlier == own else earlier)
-        salt = dossier.salt or os.urandom(12).hex()
+    def _start_replays(
+        self, batch: list[IncomingEntry], stored: dict[int, Entry]
+    ) -> list[tuple[IncomingEntry, EntryReplay]]:
+        """Limit each entry's trust, and pair it with the events that this ledger lacks."""
+        our_events: dict[int | None, list[Event]] = defaultdict(list)
+        for event in self._tx.events("events_of_entries", ids=list(stored)):
+            our_events[event.entry_id].append(event)
+        pairs = []
+        for incoming in batch:
+            known = stored.get(self._ids_by_uid[incoming.exported.uid])
+            translate_id: IdTranslator = partial(self._translate_id, incoming.exported)
+            incoming, reason = trust_limits.limit_trust(
+                incoming, known, self._journal.actor, translate_id, self._trusted
+            )
+            if reason:
+                self._add_note(incoming, reason)
+            if known:
+                replay = EntryReplay(translate_id=translate_id, entry=known, stored=known)
+                replay.compare(incoming.exported.history, our_events[known.id])
+            else:
+                replay = self._start_new_entry(incoming.exported, translate_id)
+            pairs.append((incoming, replay))
+        return pairs
+
+    def _start_new_entry(self, exported: ExportedEntry, translate_id: IdTranslator) -> EntryReplay:
+        """Return a replay of a new entry's whole history, from before any review."""
+        entry_id = self._ids_by_uid[exported.uid]
+        predecessor_id = translate_id(exported.entry.replaces)
+        entry = replace(
+            exported.entry,
+            **trust_limits.UNREVIEWED,
+            id=entry_id,
+            replaces=None if predecessor_id == entry_id else predecessor_id,
+            valid_from=None,
+            valid_until=None,
+        )
+        salt = exported.salt or os.urandom(12).hex()
         digest = hash_entry_text(salt, entry.text)
-        opening = {"after": {"quarantined": True} if entry.quarantined else {}, "digest": digest}
-        opening |= {} if digest[:16] == dossier.uid else {"uid": dossier.uid}
+        details = {"after": {"quarantined": True} if entry.quarantined else {}, "digest": digest}
+        if digest[:16] != exported.uid:
+            details["uid"] = exported.uid
         return EntryReplay(
-            number=number,
+            translate_id=translate_id,
             entry=entry,
             stored=None,
-            opening=opening,
+            proposal_details=details,
             salt=salt,
-            untold=list(dossier.history),
+            new_events=list(exported.history),
         )
 
-    def _write(self, pairs: list[tuple[IncomingEntry, EntryReplay]]) -> None:
-        """A row may name only rows that are there, and a key is given up before it is taken."""
-        tx, ledger = self._tx, self._journal.ledger
+    def _insert_new_rows(self, pairs: list[tuple[IncomingEntry, EntryReplay]]) -> dict[int, Entry]:
+        """Insert the new entries, and return every entry of the batch as its row now stands.
+
+        A row may refer only to rows that exist, and a key may have only one holder. So whatever
+        depends on another row is left for `_write_final_states`.
+        """
+        tx = self._tx
         rows: dict[int, Entry] = {}
-        for arrival, story in sorted(pairs, key=lambda pair: pair[1].entry.id):
-            if story.stored:
-                rows[story.entry.id] = story.stored
+        for incoming, replay in sorted(pairs, key=lambda pair: pair[1].entry.id):
+            if replay.stored:
+                rows[replay.entry.id] = replay.stored
                 continue
-            sent = {name: getattr(arrival.dossier.entry, name) for name in STATE_FIELDS}
-            self._square(story, translate_state(story, sent, self._journal.next_seq))
-            entry = story.entry
-            is_early = bool(entry.key or entry.superseded_by)
-            row = replace(entry, status="pending", superseded_by=None) if is_early else entry
-            is_ahead = (entry.replaces or 0) > entry.id
-            rows[entry.id] = replace(row, replaces=None) if is_ahead else row
-            tx.add_entry(rows[entry.id], fingerprint=arrival.draft.fingerprint, salt=story.salt)
-            ledger.store.index.put_terms(tx, [(entry.id, arrival.draft.terms)])
-            tx.run("queue_for_embedding", id=entry.id)
-        for arrival, story in sorted(pairs, key=lambda pair: versions.is_current(pair[1].entry)):
-            if versions.is_current(story.entry) and (holder := tx.find_key_holder(story.entry)):
-                self._square(story, {"status": "pending"})
-                self._note(arrival, f"It is pending, since {holder.ref} holds its key here.")
-            entry, row = story.entry, rows[story.entry.id]
+            sent_state = {name: getattr(incoming.exported.entry, name) for name in STATE_FIELDS}
+            self._force_state(replay, translate_state(replay, sent_state, self._journal.next_seq))
+            row = replay.entry
+            if row.key or row.superseded_by:
+                row = replace(row, status="pending", superseded_by=None)
+            if row.replaces and row.replaces > row.id:
+                row = replace(row, replaces=None)
+            rows[row.id] = row
+            tx.add_entry(row, fingerprint=incoming.draft.fingerprint, salt=replay.salt)
+            self._journal.ledger.store.index.put_terms(tx, [(row.id, incoming.draft.terms)])
+            tx.run("queue_for_embedding", id=row.id)
+        return rows
+
+    def _write_final_states(
+        self, pairs: list[tuple[IncomingEntry, EntryReplay]], rows: dict[int, Entry]
+    ) -> None:
+        """Bring each row to the state that its events lead to, and store what belongs to it."""
+        tx = self._tx
+        # Current entries go last, so that a key is given up before it is taken.
+        for incoming, replay in sorted(pairs, key=lambda pair: versions.is_current(pair[1].entry)):
+            if versions.is_current(replay.entry) and (holder := tx.find_key_holder(replay.entry)):
+                self._force_state(replay, {"status": "pending"})
+                self._add_note(incoming, f"It is pending, since {holder.ref} holds its key here.")
+            entry = replay.entry
+            row = rows[entry.id]
             if row != entry:
                 tx.set_state(row, entry)
             if row.replaces != entry.replaces:
                 tx.run("set_predecessor", id=entry.id, replaces=entry.replaces)
-            ledger.searcher.update_clues(tx, story.stored, entry)
-            for seq, verdict in story.verdicts:
+            self._journal.ledger.searcher.update_clues(tx, replay.stored, entry)
+            for seq, verdict in replay.verdicts:
                 tx.run("add_feedback", seq=seq, entry_id=entry.id, source_id=None, verdict=verdict)
-            if self._takes_anchors(arrival, story):
-                anchors.replace_anchors(tx, entry, arrival.dossier.anchors)
-            for place in () if story.stored else arrival.dossier.imported:
-                values = dict(zip(("location", "scope", "anchor", "version"), place, strict=True))
-                tx.run("remember_import", **values, entry_id=entry.id)
+            if self._should_replace_anchors(incoming, replay):
+                anchors.replace_anchors(tx, entry, incoming.exported.anchors)
+            if not replay.stored:
+                for import_row in incoming.exported.imported:
+                    columns = ("location", "scope", "anchor", "version")
+                    values = dict(zip(columns, import_row, strict=True))
+                    tx.run("remember_import", **values, entry_id=entry.id)
 
-    def _takes_anchors(self, arrival: IncomingEntry, story: EntryReplay) -> bool:
-        if not story.stored:
-            return bool(arrival.dossier.anchors)
-        news = [one for one in story.untold if one.action in (*ANCHORING, "undone", "repeated")]
-        ours = (event for one in news[-1:] for event in story.later_here(one))
-        return self._trusted and bool(news) and not any(one.action in ANCHORING for one in ours)
+    def _should_replace_anchors(self, incoming: IncomingEntry, replay: EntryReplay) -> bool:
+        """Return whether the entry is new, or a trusted sender changed its anchors after we did."""
+        if not replay.stored:
+            return bool(incoming.exported.anchors)
+        actions = (*ANCHOR_ACTIONS, "undone", "repeated")
+        changes = [event for event in replay.new_events if event.action in actions]
+        if not (self._trusted and changes):
+            return False
+        later_events = replay.find_later_local_events(changes[-1])
+        return not any(event.action in ANCHOR_ACTIONS for event in later_events)
 
-    def _square(self, story: EntryReplay, wanted: dict[str, object]) -> None:
-        """Account in the history for any state that the sender's events did not lead to."""
-        after = {name: v for name, v in wanted.items() if getattr(story.entry, name) != v}
-        if after:
-            details = {
-                "before": {name: getattr(story.entry, name) for name in after},
-                "after": after,
-            }
-            self._journal.append(export_entries.RESTORED_ACTION, details, entry_id=story.entry.id)
-            story.entry = replace(story.entry, **after)  # type: ignore[arg-type]
-
-    def _settle(self, arrival: IncomingEntry, story: EntryReplay) -> None:
-        """Count the entry, and check it against what this ledger had and the sender did not."""
-        journal, taken, entry, was = self._journal, self._taken, story.entry, story.stored
-        taken.added += not was
-        taken.updated += bool(was and story.untold)
-        taken.unchanged += bool(was and not story.untold)
-        taken.masked += not was and arrival.was_masked
-        taken.quarantined += not was and entry.withheld and entry.status == "pending"
-        if any(event.action not in export_entries.ADVICE_ACTIONS for event in story.ours_alone):
-            taken.ahead.add(entry.id)
-        if story.was_overruled:
-            self._note(arrival, f"Both sides decided about {entry.ref}; the later decision stands.")
-        if was and (was.status, was.scope) == (entry.status, entry.scope):
+    def _force_state(self, replay: EntryReplay, wanted: dict[str, object]) -> None:
+        """Set state that the sender's events did not lead to, with an event that records it."""
+        after = {
+            name: value for name, value in wanted.items() if getattr(replay.entry, name) != value
+        }
+        if not after:
             return
-        if was or arrival.dossier.contradictions:
+        before = {name: getattr(replay.entry, name) for name in after}
+        details = {"before": before, "after": after}
+        self._journal.append(export_entries.RESTORED_ACTION, details, entry_id=replay.entry.id)
+        replay.entry = replace(replay.entry, **after)  # type: ignore[arg-type]
+
+    def _count(self, incoming: IncomingEntry, replay: EntryReplay) -> None:
+        """Add an entry to the result."""
+        result, entry = self._result, replay.entry
+        if not replay.stored:
+            result.added += 1
+            if incoming.was_masked:
+                result.masked += 1
+            if entry.withheld and entry.status == "pending":
+                result.quarantined += 1
+        elif replay.new_events:
+            result.updated += 1
+        else:
+            result.unchanged += 1
+        if any(
+            event.action not in export_entries.ADVICE_ACTIONS for event in replay.local_only_events
+        ):
+            result.ahead.add(entry.id)
+        if replay.was_overruled:
+            message = f"Both sides decided about {entry.ref}; the later decision stands."
+            self._add_note(incoming, message)
+
+    def _check_against_ledger(self, incoming: IncomingEntry, replay: EntryReplay) -> None:
+        """Look for duplicates and conflicts among the entries that the sender did not have."""
+        journal, entry, before = self._journal, replay.entry, replay.stored
+        if before and (before.status, before.scope) == (entry.status, entry.scope):
+            return
+        if before or incoming.exported.contradictions:
             state.close_moot_contradictions(journal, entry)
-        has_company = self._first_free > 1
-        if has_company and not was and (twin := self._twin(entry)):
-            lesser = twin if (twin.status, entry.status) == ("pending", "promoted") else entry
-            review.archive(journal, lesser)
-            self._note(arrival, f"{entry.ref} repeats {twin.ref}, so {lesser.ref} is archived.")
-            if lesser is entry:
+        ledger_had_entries = self._first_free_id > 1
+        if ledger_had_entries and not before and (duplicate := self._find_duplicate(entry)):
+            entry_wins = duplicate.status == "pending" and entry.status == "promoted"
+            loser = duplicate if entry_wins else entry
+            review.archive(journal, loser)
+            self._add_note(
+                incoming, f"{entry.ref} repeats {duplicate.ref}, so {loser.ref} is archived."
+            )
+            if not entry_wins:
                 return
         if entry.status == "pending":
             conflicts.record_challenges(journal, entry)
         elif entry.status == "promoted":
-            taken.promoted.append(entry.id)
-            if has_company:
-                conflicts.open_contradictions(journal, entry, besides=self._sent)
+            self._result.promoted.append(entry.id)
+            if ledger_had_entries:
+                conflicts.open_contradictions(journal, entry, besides=self._batch_ids)
 
-    def _twin(self, entry: Entry) -> Entry | None:
+    def _find_duplicate(self, entry: Entry) -> Entry | None:
+        """Return a live entry outside the batch that has the same text, scope and period."""
         if entry.status not in ("pending", "promoted") or not KINDS[entry.kind].statement:
             return None
         for other in versions.find_same_text(self._tx, entry.text):
             is_live = other.status == "pending" or versions.is_current(other)
             is_alike = other.scope == entry.scope and other.overlaps(entry)
-            if is_live and is_alike and other.id not in self._sent and not other.withheld:
+            if is_live and is_alike and other.id not in self._batch_ids and not other.withheld:
                 return other
         return None
 
-    def _note(self, arrival: IncomingEntry, message: str) -> None:
-        self._taken.notes.append((arrival.dossier.entry.id, message))
+    def _add_note(self, incoming: IncomingEntry, message: str) -> None:
+        self._result.notes.append((incoming.exported.entry.id, message))

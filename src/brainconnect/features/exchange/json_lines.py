@@ -1,4 +1,4 @@
-"""A dossier as one line of JSON, with its entry's fields at the top, where `jq` finds them."""
+"""Encodes and decodes exported records as lines of JSON."""
 
 import json
 from dataclasses import fields
@@ -15,23 +15,28 @@ from brainconnect.features.exchange.records import ExportedEntry
 T = TypeVar("T")
 
 _ENTRY_FIELDS = frozenset(field.name for field in fields(Entry))
-# Line readers other than Python's files also break at these.
+# Other programs' line readers also break lines at these characters, so they are escaped.
 _LINE_BREAKS = {ord(char): f"\\u{ord(char):04x}" for char in "\x85\u2028\u2029"}
 
 
-def flatten_entry(dossier: ExportedEntry) -> dict[str, Any]:
-    """`trusted` is for the reader, and is never read back."""
-    rest: dict[str, Any] = to_json(dossier)
+def flatten_entry(exported: ExportedEntry) -> dict[str, Any]:
+    """Return an exported entry as JSON values, with its entry's fields at the top for `jq`.
+
+    `trusted` is added for whoever reads the file, and is never read back.
+    """
+    rest: dict[str, Any] = to_json(exported)
     entry = {name: value for name, value in rest.pop("entry").items() if value is not None}
-    contradicted = any(one.status == "open" for one in dossier.contradictions)
-    return entry | {"trusted": is_trusted(dossier.entry, contradicted=contradicted)} | rest
+    contradicted = any(contradiction.status == "open" for contradiction in exported.contradictions)
+    return entry | {"trusted": is_trusted(exported.entry, contradicted=contradicted)} | rest
 
 
 def encode_line(values: dict[str, Any]) -> str:
+    """Return the values as one line of compact JSON, without a line end."""
     return json.dumps(values, ensure_ascii=False, separators=(",", ":")).translate(_LINE_BREAKS)
 
 
 def decode_line(line: bytes) -> dict[str, Any]:
+    """Return the JSON object on a line, or raise InvalidRequest."""
     try:
         values = json.loads(line.decode("utf-8-sig"))
     except (ValueError, RecursionError):
@@ -42,18 +47,22 @@ def decode_line(line: bytes) -> dict[str, Any]:
 
 
 def parse_entry(values: dict[str, Any]) -> ExportedEntry:
+    """Rebuild an exported entry from the values that `flatten_entry` made."""
     entry = {name: value for name, value in values.items() if name in _ENTRY_FIELDS}
     return parse_record(ExportedEntry, values | {"entry": entry})
 
 
 def parse_record(kind: type[T], values: dict[str, Any]) -> T:
+    """Build a record of this type from JSON values, or raise InvalidRequest naming a bad field."""
     try:
-        found: T = _adapter(kind).validate_python(values)  # type: ignore[arg-type]
+        record: T = _adapter(kind).validate_python(values)  # type: ignore[arg-type]
     except ValidationError as error:
         first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])).removeprefix("entry.")
-        raise InvalidRequest(f"Its `{place}` is not as it was exported ({first['msg']}).") from None
-    return found
+        field_path = ".".join(map(str, first["loc"])).removeprefix("entry.")
+        raise InvalidRequest(
+            f"Its `{field_path}` is not as it was exported ({first['msg']})."
+        ) from None
+    return record
 
 
 @cache

@@ -1,6 +1,7 @@
-"""An entry with all that belongs to it, in the form in which it travels between ledgers.
+"""The records in which entries and sources travel between ledgers.
 
-Every number in a dossier is the sending ledger's. Only a `uid` means the same everywhere.
+Their field names are a stored format: exports and git mirrors hold them. Every id in them is the
+sending ledger's. Only a `uid` means the same in every ledger.
 """
 
 from collections.abc import Mapping
@@ -12,6 +13,7 @@ from brainconnect.core.model.document import SourceStatus
 from brainconnect.core.model.entry import ContradictionStatus, Entry
 from brainconnect.core.model.serialization import optional, record
 
+# In a fact's Markdown file, these surround the generated links, which are no part of its text.
 LINKS_START = "<!-- brainconnect: links -->"
 LINKS_END = "<!-- brainconnect: end -->"
 
@@ -33,7 +35,7 @@ class ExportedEvent:
 
 @record
 class ExportedCitation:
-    """A source, and how the entry cites it."""
+    """A source, and how an entry cites it."""
 
     source_id: int
     origin: str
@@ -51,7 +53,7 @@ class ExportedCitation:
 
 @record
 class ExportedContradiction:
-    """A contradiction. Either side may bring it, or both."""
+    """A contradiction, which may come with either of its entries or with both."""
 
     id: int
     claim_a: int
@@ -62,24 +64,28 @@ class ExportedContradiction:
 
 @record
 class ExportedEntry:
+    """An entry with everything that belongs to it."""
+
     # Up to 32 lower-case hex digits, the same each time that the entry is sent.
     uid: str
     # Its `verified_seq` is above zero if it was ever promoted.
     entry: Entry
     salt: str | None = optional(None)
     sources: tuple[ExportedCitation, ...] = ()
-    # With no `proposed` event here, its proposal and review are told from the entry's fields.
+    # If this has no `proposed` event, the proposal and review are made up from the entry's fields.
     history: tuple[ExportedEvent, ...] = ()
     contradictions: tuple[ExportedContradiction, ...] = optional(())
     anchors: tuple[Anchor, ...] = optional(())
-    # The uid of each other entry that is named above, unless it travels in the same batch.
+    # The uid of each other entry that is mentioned above, by id. One in the same batch needs none.
     others: Mapping[str, str] = field(default_factory=dict)
-    # The location, scope, anchor and version of each row or passage that it was imported from.
+    # The location, scope, identity and version of each row or passage that it was imported from.
     imported: tuple[tuple[str, ...], ...] = optional(())
 
 
 @record
 class ExportedSource:
+    """A document that was added as a source, with how far the librarian has got with it."""
+
     id: int
     origin: str
     location: str
@@ -98,9 +104,9 @@ class ExportedSource:
     content: str
     # The file itself in base64, where it is not text.
     original: str | None
-    # The places, from 0, of the passages that the librarian has read.
+    # The positions, from 0, of the passages that the librarian has read.
     read: tuple[int, ...]
-    # An entry's number, the draft's confidence, and whether extraction made the entry.
+    # For each draft: the entry's id, its confidence, and whether extraction made the entry.
     drafts: tuple[tuple[int, float, bool], ...]
-    # Status, reason and the librarian's proposal.
+    # For each escalation: its status, its reason and the librarian's proposal.
     escalations: tuple[tuple[str, str, str | None], ...]

@@ -1,4 +1,4 @@
-"""Added sources on their way out and in. One that arrives is screened as if it were added anew."""
+"""Exports and imports added documents. An imported one is screened as if it were added anew."""
 
 import base64
 import binascii
@@ -18,10 +18,13 @@ from brainconnect.features.sources import documents, passages
 
 
 def export_source(tx: Transaction, document: Document) -> ExportedSource:
+    """Return a document as a record for export, with its secrets masked."""
     [(_, digest, _)] = tx.rows("source_stamps", ids=[document.id])
     original = tx.value("original_of", id=document.id)
-    cut = passages.read_passages(tx, "passages_of", id=document.id, **passages.WHOLE_DOCUMENT)
-    drawn = tx.draft_links("drafts_of_source", id=document.id)
+    stored_passages = passages.read_passages(
+        tx, "passages_of", id=document.id, **passages.WHOLE_DOCUMENT
+    )
+    draft_links = tx.draft_links("drafts_of_source", id=document.id)
     return ExportedSource(
         id=document.id,
         origin=document.origin,
@@ -31,7 +34,7 @@ def export_source(tx: Transaction, document: Document) -> ExportedSource:
         recorded_at=document.recorded_at,
         hash=digest,
         scope=document.scope,
-        url=document.url and mask_secrets(document.url),
+        url=mask_secrets(document.url) if document.url else document.url,
         mime_type=document.mime_type,
         author=document.author,
         by_hand=bool(document.by_hand),
@@ -39,14 +42,15 @@ def export_source(tx: Transaction, document: Document) -> ExportedSource:
         previous_id=document.previous_id,
         about=Screen("memory_recall").field(document.about),
         content=mask_secrets(tx.value("source_text", id=document.id) or ""),
-        original=original and base64.b64encode(original).decode(),
-        read=tuple(place for place, one in enumerate(cut) if one.done),
-        drafts=tuple((one.entry_id, one.confidence, bool(one.created)) for one in drawn),
+        original=base64.b64encode(original).decode() if original else None,
+        read=tuple(index for index, passage in enumerate(stored_passages) if passage.done),
+        drafts=tuple((link.entry_id, link.confidence, bool(link.created)) for link in draft_links),
         escalations=tuple(tx.rows("escalations_of", id=document.id)),
     )
 
 
 def prepare_source(source: ExportedSource) -> documents.PreparedDocument:
+    """Screen an incoming source and split it into passages. This is slow, and needs no lock."""
     try:
         original = base64.b64decode(source.original or "", validate=True)
     except (binascii.Error, ValueError):
@@ -65,68 +69,75 @@ def prepare_source(source: ExportedSource) -> documents.PreparedDocument:
 def import_source(
     journal: Journal,
     source: ExportedSource,
-    material: documents.PreparedDocument,
-    ids: Mapping[int, int],
+    prepared: documents.PreparedDocument,
+    earlier_ids: Mapping[int, int],
     *,
     trusted: bool,
 ) -> tuple[int, bool]:
-    """Returns its number here, and whether it is new. `ids` has those of the sources before it."""
+    """Store a source unless it is here already. Return our id for it, and whether it is new.
+
+    `earlier_ids` has our id for each of the sender's sources that came before this one.
+    """
     tx = journal.tx
     scope = journal.actor.require_scope(drafts.parse_storable_scope(source.scope))
     where = {"origin": _clean_label(source.origin), "location": _clean_location(source.location)}
-    if known := tx.value("find_source", hash=_clean_label(source.hash), **where):
-        return known, False
+    if known_id := tx.value("find_source", hash=_clean_label(source.hash), **where):
+        return known_id, False
     is_taken = 0 < source.id < 2**31 and tx.value("source_exists", id=source.id)
-    [number] = assign_ids([source.id], [source.id] if is_taken else [], tx.value("next_source_id"))
+    [source_id] = assign_ids(
+        [source.id], [source.id] if is_taken else [], tx.value("next_source_id")
+    )
     has_other_version = tx.rows("document_at", location=where["location"], scope=scope)
     tx.run(
         "add_source",
         **where,
-        id=number,
+        id=source_id,
         hash=_clean_label(source.hash),
-        title=material.title,
+        title=prepared.title,
         recorded_at=times.parse(source.recorded_at, "time") or journal.now,
-        content=material.text,
+        content=prepared.text,
     )
     documents.insert_document(
         tx,
-        number,
-        material,
+        source_id,
+        prepared,
         scope=scope,
-        url=source.url and _clean_location(source.url),
+        url=_clean_location(source.url) if source.url else source.url,
         author=_clean_label(source.author) if trusted else journal.actor.name,
-        # The gate relies on it.
+        # The gate trusts documents that a person added, so an untrusted file cannot claim that.
         by_hand=int(trusted and source.by_hand),
-        previous_id=ids.get(source.previous_id or 0),
+        previous_id=earlier_ids.get(source.previous_id or 0),
         about=json.dumps(Screen("memory_candidate").field(dict(source.about))),
     )
-    read = set(source.read)
-    passages.store_passages(
-        tx, number, material.cuts, {c.text for n, c in enumerate(material.cuts) if n in read}
-    )
+    read_indexes = set(source.read)
+    read_texts = {cut.text for index, cut in enumerate(prepared.cuts) if index in read_indexes}
+    passages.store_passages(tx, source_id, prepared.cuts, read_texts)
     status = "outdated" if has_other_version else source.status
-    tx.run("set_source_status", id=number, status=status)
-    for state, reason, proposal in source.escalations:
+    tx.run("set_source_status", id=source_id, status=status)
+    for escalation_status, reason, proposal in source.escalations:
         tx.run(
             "carry_escalation",
-            source_id=number,
-            status=text.parse_choice(state, "escalation status", ("open", "closed")),
+            source_id=source_id,
+            status=text.parse_choice(escalation_status, "escalation status", ("open", "closed")),
             reason=mask_note(reason) or "",
             proposal=mask_note(proposal),
         )
-    return number, True
+    return source_id, True
 
 
 def link_drafts(
-    tx: Transaction, number: int, source: ExportedSource, ids: Mapping[int, int]
+    tx: Transaction, source_id: int, source: ExportedSource, entry_ids: Mapping[int, int]
 ) -> None:
-    """Only for a trusted export: the gate takes a draft's quote as checked."""
+    """Record which entries were drafted from a source.
+
+    Call it only for a trusted export, because the gate takes a draft's quote as checked.
+    """
     for entry_id, confidence, created in source.drafts:
-        if entry_id in ids:
+        if entry_id in entry_ids:
             tx.run(
                 "add_draft",
-                entry_id=ids[entry_id],
-                source_id=number,
+                entry_id=entry_ids[entry_id],
+                source_id=source_id,
                 confidence=confidence,
                 created=int(created),
             )

@@ -1,4 +1,4 @@
-"""How many of its sender's decisions an entry may keep."""
+"""Decides whether an incoming entry keeps its status and history, or starts again as a proposal."""
 
 from dataclasses import fields, replace
 from typing import Any
@@ -19,47 +19,71 @@ UNREVIEWED: dict[str, Any] = {
 
 
 def limit_trust(
-    arrival: IncomingEntry, known: Entry | None, actor: Actor, number: IdTranslator, trusted: bool
+    incoming: IncomingEntry,
+    known: Entry | None,
+    actor: Actor,
+    translate_id: IdTranslator,
+    trusted: bool,
 ) -> tuple[IncomingEntry, str | None]:
-    """Returns the arrival as it may land, and why if that is less than was asked for."""
-    dossier, entry = arrival.dossier, arrival.dossier.entry
-    is_cleared = trusted and entry.overridden and (actor.at_console or (known and known.overridden))
-    is_unsafe = (entry.quarantined or arrival.draft.quarantined) and not is_cleared
-    # What a ledger has already was screened on its own way in.
-    if is_unsafe and not (known and not known.withheld):
-        dossier = replace(dossier, entry=replace(entry, quarantined=True))
-        is_bare = not trusted or bool(entry.verified_seq or entry.overridden)
-        is_news = (is_bare or entry.status == "pending") and (not known or entry.verified_seq)
-        why = "It is quarantined, and stays pending." if is_news else None
-    elif trusted and not known and _lacks_its_rival(dossier, number):
-        is_bare, why = True, "It is pending: it was disputed by an entry that did not come with it."
-    else:
-        is_bare, why = not trusted, None
-    if is_bare:
-        dossier = _strip_to_proposal(
-            dossier, entry.author if trusted else _untrusted_author(entry, actor), bool(known)
-        )
-    return arrival._replace(dossier=dossier), why
+    """Return the entry as it may be stored, and a note if that is less than the caller expects.
+
+    `known` is this ledger's version of the entry, if it has one.
+    """
+    exported = incoming.exported
+    entry = exported.entry
+    may_override = actor.at_console or (known is not None and known.overridden)
+    keeps_override = trusted and entry.overridden and may_override
+    is_unsafe = (entry.quarantined or incoming.draft.quarantined) and not keeps_override
+    # What this ledger has already was screened on its own way in.
+    is_cleared_here = known is not None and not known.withheld
+
+    becomes_proposal = not trusted
+    note = None
+    if is_unsafe and not is_cleared_here:
+        exported = replace(exported, entry=replace(entry, quarantined=True))
+        if entry.verified_seq or entry.overridden:
+            becomes_proposal = True
+        ends_pending = becomes_proposal or entry.status == "pending"
+        if ends_pending and (not known or entry.verified_seq):
+            note = "It is quarantined, and stays pending."
+    elif trusted and not known and _lacks_its_rival(exported, translate_id):
+        becomes_proposal = True
+        note = "It is pending: it was disputed by an entry that did not come with it."
+
+    if becomes_proposal:
+        author = entry.author if trusted else _untrusted_author(entry, actor)
+        exported = _strip_to_proposal(exported, author, is_known=known is not None)
+    return incoming._replace(exported=exported), note
 
 
 def _untrusted_author(entry: Entry, importer: Actor) -> str:
-    """A lane's unreviewed notes are handed to their author's agents, so nobody here gets them."""
+    """Return the author to record for an entry from an untrusted sender.
+
+    It is normally the importer. But a lane's unreviewed notes are shown to their author's agents,
+    so those get an author who is nobody here.
+    """
     is_in_lane = (entry.thread or "").startswith(THREAD_PREFIX)
     return f"imported:{entry.author.removeprefix('imported:')}" if is_in_lane else importer.name
 
 
-def _lacks_its_rival(dossier: ExportedEntry, number: IdTranslator) -> bool:
-    still_open = (one for one in dossier.contradictions if one.status == "open")
-    return any(not (number(one.claim_a) and number(one.claim_b)) for one in still_open)
+def _lacks_its_rival(exported: ExportedEntry, translate_id: IdTranslator) -> bool:
+    """Return whether the entry is in an open contradiction with one that is not here."""
+    return any(
+        not (translate_id(contradiction.claim_a) and translate_id(contradiction.claim_b))
+        for contradiction in exported.contradictions
+        if contradiction.status == "open"
+    )
 
 
-def _strip_to_proposal(dossier: ExportedEntry, author: str, is_known: bool) -> ExportedEntry:
-    """Only the proposal."""
-    entry = replace(dossier.entry, **UNREVIEWED, author=author)
+def _strip_to_proposal(exported: ExportedEntry, author: str, *, is_known: bool) -> ExportedEntry:
+    """Remove every trace of review from an entry, leaving only its proposal."""
+    entry = replace(exported.entry, **UNREVIEWED, author=author)
+    proposal = replace(exported.history[0], actor=author, details=make_opening_details(entry))
+    sources = () if is_known else exported.sources
     return replace(
-        dossier,
+        exported,
         entry=entry,
-        history=(replace(dossier.history[0], actor=author, details=make_opening_details(entry)),),
+        history=(proposal,),
         contradictions=(),
-        sources=() if is_known else tuple(replace(one, reviewed=False) for one in dossier.sources),
+        sources=tuple(replace(citation, reviewed=False) for citation in sources),
     )

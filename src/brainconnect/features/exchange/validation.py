@@ -1,4 +1,4 @@
-"""Checks and screens a dossier, which anyone may have written, before it touches the database."""
+"""Checks and screens incoming entries, which anyone may have written, before they are stored."""
 
 import re
 from collections.abc import Iterable
@@ -25,79 +25,94 @@ _SCREENED_FIELDS = [name for name, rules in FIELD_RULES.items() if rules.restore
 
 
 class IncomingEntry(NamedTuple):
-    """A dossier that is fit to store. Its history starts with its proposal."""
+    """An exported entry that is fit to store. Its history starts with its proposal."""
 
-    dossier: ExportedEntry
+    exported: ExportedEntry
     draft: drafts.Draft
     was_masked: bool
 
+    def with_sources(self, sources: tuple[ExportedCitation, ...]) -> "IncomingEntry":
+        """Return a copy that has these citations."""
+        return self._replace(exported=replace(self.exported, sources=sources))
+
 
 class CheckedEntries(NamedTuple):
-    arrivals: list[IncomingEntry]
-    # The sender's id of each that cannot be taken, and why.
+    """The entries of a batch that passed the checks, and the reasons why the others did not."""
+
+    entries: list[IncomingEntry]
+    # The sender's id of each entry that failed, with the reason.
     problems: list[tuple[int, str]]
 
 
-def check_entries(dossiers: Iterable[ExportedEntry]) -> CheckedEntries:
-    """This is the slow part, and it needs no lock."""
-    dossiers = list(dossiers)
+def check_entries(exported_entries: Iterable[ExportedEntry]) -> CheckedEntries:
+    """Check and screen a batch of entries. This is slow, and needs no lock."""
+    batch = list(exported_entries)
 
     def rehearse(screen: Screen) -> None:
-        for one in dossiers:
+        for exported in batch:
             with suppress(InvalidRequest):
-                _check_exported_entry(one, screen)
+                _check_exported_entry(exported, screen)
 
-    contents = [one.content for dossier in dossiers for one in dossier.sources if one.content]
-    inspection = run_optional_engines(rehearse, for_secrets=contents)
-    checked, seen = CheckedEntries([], []), set()
-    for dossier in dossiers:
+    source_texts = [
+        citation.content for exported in batch for citation in exported.sources if citation.content
+    ]
+    inspection = run_optional_engines(rehearse, for_secrets=source_texts)
+    checked = CheckedEntries(entries=[], problems=[])
+    seen_uids = set()
+    for exported in batch:
         try:
-            if dossier.uid in seen:
+            if exported.uid in seen_uids:
                 raise InvalidRequest("An earlier entry has the same uid; keep one of them.")
-            arrival = _check_exported_entry(
-                dossier, Screen("memory_candidate", inspection=inspection)
-            )
+            entry_screen = Screen("memory_candidate", inspection=inspection)
+            incoming = _check_exported_entry(exported, entry_screen)
         except InvalidRequest as error:
-            checked.problems.append((dossier.entry.id, mask_secrets(str(error))))
+            checked.problems.append((exported.entry.id, mask_secrets(str(error))))
             continue
-        # An order in a source's text is not the entry's, so this screen's verdict is not asked.
-        for_sources = Screen("memory_candidate", inspection=inspection)
+        # An injected instruction in a source's text must not quarantine the entry, so the texts
+        # get a screen of their own, which only masks.
+        source_screen = Screen("memory_candidate", inspection=inspection)
         sources = tuple(
-            replace(one, content=one.content and for_sources.text(one.content))
-            for one in arrival.dossier.sources
+            replace(citation, content=source_screen.text(citation.content))
+            if citation.content
+            else citation
+            for citation in incoming.exported.sources
         )
-        seen.add(dossier.uid)
-        checked.arrivals.append(arrival._replace(dossier=replace(arrival.dossier, sources=sources)))
+        seen_uids.add(exported.uid)
+        checked.entries.append(incoming.with_sources(sources))
     return checked
 
 
-def _check_exported_entry(dossier: ExportedEntry, screen: Screen) -> IncomingEntry:
-    given = dossier.entry
-    if not _UID.fullmatch(dossier.uid):
+def _check_exported_entry(exported: ExportedEntry, screen: Screen) -> IncomingEntry:
+    sent = exported.entry
+    if not _UID.fullmatch(exported.uid):
         raise InvalidRequest("The uid must be up to 32 lower-case hex digits.")
-    sources = tuple(_check_citation(one, screen) for one in dossier.sources)
-    draft = drafts.make_draft(**drafts.copy_as_arguments(given, _SCREENED_FIELDS), screen=screen)
-    entry = _check_entry_fields(given, draft)
+    sources = tuple(_check_citation(citation, screen) for citation in exported.sources)
+    draft = drafts.make_draft(**drafts.copy_as_arguments(sent, _SCREENED_FIELDS), screen=screen)
+    entry = _check_entry_fields(sent, draft)
     if entry.status in ("promoted", "superseded") and not entry.verified_seq:
         entry = replace(entry, verified_seq=1)
-    history = check_history(dossier.history, entry)
-    anchors.require_within_limit(len(dossier.anchors))
+    history = check_history(exported.history, entry)
+    anchors.require_within_limit(len(exported.anchors))
     cleaned = replace(
-        dossier,
+        exported,
         entry=entry,
-        salt=text.parse_label(dossier.salt, "salt"),
+        salt=text.parse_label(exported.salt, "salt"),
         sources=sources,
-        anchors=anchors.screen_anchors_with(screen, dossier.anchors),
+        anchors=anchors.screen_anchors_with(screen, exported.anchors),
         history=history,
-        contradictions=tuple(check_contradiction(one, entry) for one in dossier.contradictions),
+        contradictions=tuple(
+            check_contradiction(contradiction, entry) for contradiction in exported.contradictions
+        ),
         imported=tuple(
-            tuple(map(_check_location, one)) for one in dossier.imported if len(one) == 4
+            tuple(map(_check_location, import_row))
+            for import_row in exported.imported
+            if len(import_row) == 4
         ),
     )
     return IncomingEntry(cleaned, draft, was_masked=bool(draft.safety and draft.safety.redacted))
 
 
-def _check_entry_fields(given: Entry, draft: drafts.Draft) -> Entry:
+def _check_entry_fields(sent: Entry, draft: drafts.Draft) -> Entry:
     """Rebuild an incoming entry, taking each field in the way that its rules say."""
     values = {}
     for name, rules in FIELD_RULES.items():
@@ -105,29 +120,35 @@ def _check_entry_fields(given: Entry, draft: drafts.Draft) -> Entry:
             case "screened":
                 values[name] = draft.fields[name]
             case "checked" | "if_trusted":
-                values[name] = check_field(name, getattr(given, name))
+                values[name] = check_field(name, getattr(sent, name))
             case "as_sent":
-                values[name] = getattr(given, name)
+                values[name] = getattr(sent, name)
     return Entry(**values)
 
 
-def _check_citation(given: ExportedCitation, screen: Screen) -> ExportedCitation:
-    if given.content:
-        text.clean_text(given.content, "source's text", limits.SOURCE_FILE_BYTES)
+def _check_citation(citation: ExportedCitation, screen: Screen) -> ExportedCitation:
+    if citation.content:
+        text.clean_text(citation.content, "source's text", limits.SOURCE_FILE_BYTES)
     return replace(
-        given,
-        origin=check_name(given.origin),
-        recorded_at=check_required_time(given.recorded_at),
-        location=_check_location(given.location),
-        hash=text.parse_label(given.hash, "source's hash"),
-        evidence_type=check_name(given.evidence_type),
-        title=screen.field(text.parse_label(given.title, "source's title")),
-        heading=screen.field(text.parse_label(given.heading, "heading")),
-        pointer=given.pointer
-        and screen.field(text.clean_text(given.pointer, "quote", limits.NOTE_BYTES)),
+        citation,
+        origin=check_name(citation.origin),
+        recorded_at=check_required_time(citation.recorded_at),
+        location=_check_location(citation.location),
+        hash=text.parse_label(citation.hash, "source's hash"),
+        evidence_type=check_name(citation.evidence_type),
+        title=screen.field(text.parse_label(citation.title, "source's title")),
+        heading=screen.field(text.parse_label(citation.heading, "heading")),
+        pointer=_check_quote(citation.pointer, screen),
     )
 
 
 def _check_location(value: str) -> str:
     text.clean_text(value, "location", limits.NOTE_BYTES)
     return mask_secrets(value)
+
+
+def _check_quote(quote: str | None, screen: Screen) -> str | None:
+    if not quote:
+        return quote
+    screened: str = screen.field(text.clean_text(quote, "quote", limits.NOTE_BYTES))
+    return screened

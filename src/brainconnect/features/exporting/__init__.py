@@ -1,0 +1,1 @@
+"""Export of the ledger as JSON Lines, CSV or an OKF bundle."""

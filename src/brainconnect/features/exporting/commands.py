@@ -1,4 +1,4 @@
-"""`export`."""
+"""The `export` command."""
 
 import io
 import sys
@@ -11,7 +11,7 @@ from brainconnect.core.terminal.output import pluralize, print_result, say, warn
 from brainconnect.features.exporting.operations import export
 from brainconnect.features.exporting.records import Exported
 
-_BY_ENDING = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+_FORMAT_BY_SUFFIX = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 
 
 @command(
@@ -21,12 +21,16 @@ _BY_ENDING = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
 )
 @click.argument("path", required=False, type=click.Path(readable=False))
 @choice_option(
-    "--format", "form", words=("jsonl", "csv", "okf"), help="Default: by PATH, else jsonl."
+    "--format", "file_format", words=("jsonl", "csv", "okf"), help="Default: by PATH, else jsonl."
 )
 @click.option("-o", "--output", "--out", type=click.Path(readable=False), help="The same as PATH.")
 @scope_option("--scope", "scopes", multiple=True, help="Only this scope. Default: all.")
 def export_command(
-    path: str | None, form: str | None, output: str | None, scopes: tuple[str, ...], as_json: bool
+    path: str | None,
+    file_format: str | None,
+    output: str | None,
+    scopes: tuple[str, ...],
+    as_json: bool,
 ) -> None:
     """Write the ledger as JSON Lines, CSV or an OKF bundle.
 
@@ -36,24 +40,31 @@ def export_command(
     if path and output:
         raise click.UsageError("Give the path once: as an argument or with --output.")
     path = path or output or "-"
-    form = form or next((f for end, f in _BY_ENDING.items() if path.lower().endswith(end)), "jsonl")
+    file_format = file_format or _guess_format(path)
     if path != "-":
-        result = export(open_session(), path, format=form, scopes=scopes)
-        print_result(result, as_json, _show)
+        result = export(open_session(), path, format=file_format, scopes=scopes)
+        print_result(result, as_json, _show_export)
     else:
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(newline="")
-        result = export(open_session(), sys.stdout, format=form, scopes=scopes)
+        result = export(open_session(), sys.stdout, format=file_format, scopes=scopes)
     if withheld := result.counts.get("withheld"):
         warn([f"Left out by the safety scan: {withheld:,}. JSON Lines has them."])
     if personal := result.counts.get("personal"):
         warn([f"Left out, in user: scopes: {personal:,}. Name one with --scope."], "note")
 
 
-def _show(result: Exported) -> None:
+def _guess_format(path: str) -> str:
+    for suffix, file_format in _FORMAT_BY_SUFFIX.items():
+        if path.lower().endswith(suffix):
+            return file_format
+    return "jsonl"
+
+
+def _show_export(result: Exported) -> None:
     counts = result.counts
-    others = (
+    parts = [pluralize(counts["entry"], "entry", "entries")]
+    parts += [
         pluralize(counts[name], name) for name in ("source", "skill", "writeup") if name in counts
-    )
-    entries = pluralize(counts["entry"], "entry", "entries")
-    say(f"Wrote {', '.join([entries, *others])} to {result.path}.")
+    ]
+    say(f"Wrote {', '.join(parts)} to {result.path}.")

@@ -1,4 +1,4 @@
-"""The ledger as JSON Lines, which `import` reads back whole, and as CSV, for a spreadsheet."""
+"""Writes the three export formats. Each writer returns how many records of each kind it wrote."""
 
 import csv
 from collections import Counter
@@ -32,11 +32,12 @@ CSV_COLUMNS = (
     *("superseded_by", "sources"),
 )
 # A spreadsheet reads these as the start of a formula, the wide ones in East Asian locales.
-_RISKY_STARTS = tuple("=+-@\t\r\n'＝＋－＠")
+_FORMULA_STARTS = tuple("=+-@\t\r\n'＝＋－＠")
 Scopes = tuple[str, ...] | None
 
 
 def write_json_lines(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Counter[str]:
+    """Write entries, sources, skills and write-ups, in the form that `import` reads back whole."""
     written: Counter[str] = Counter()
 
     def write(record: str, values: Any) -> None:
@@ -44,15 +45,19 @@ def write_json_lines(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO)
         written[record] += 1
 
     statuses = [status for status in SOURCE_STATUSES if status != "erased"]
-    added = tx.documents(
+    documents = tx.documents(
         "documents_by_status", statuses=statuses, **access.scope_parameters(scopes), limit=NO_LIMIT
     )
     is_wanted = _make_entry_filter(actor, scopes)
-    packer = EntryExporter(tx, is_wanted, is_private=True, sources_sent={one.id for one in added})
+    # The documents get records of their own, so no entry needs to bring their text.
+    document_ids = {document.id for document in documents}
+    exporter = EntryExporter(tx, is_wanted, is_private=True, sources_sent=document_ids)
     for page in _read_pages(tx, is_wanted):
-        out.writelines(encode_line(flatten_entry(one)) + "\n" for one in packer.pack(page))
+        out.writelines(
+            encode_line(flatten_entry(exported)) + "\n" for exported in exporter.export(page)
+        )
         written["entry"] += len(page)
-    for document in added:
+    for document in documents:
         write("source", sources.export_source(tx, document))
     for skill in export_skills(tx, scopes):
         write("skill", skill)
@@ -63,13 +68,15 @@ def write_json_lines(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO)
 
 
 def write_csv(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Counter[str]:
+    """Write a row for each entry, for a spreadsheet. What the safety scan withholds is left out."""
     written: Counter[str] = Counter()
     # With every cell in quotes, a semicolon or a tab in the text starts no new cell.
     writer = csv.writer(out, quoting=csv.QUOTE_ALL)
     out.write(",".join(CSV_COLUMNS) + "\r\n")
     for page in _read_pages(tx, _make_entry_filter(actor, scopes)):
         ids = [entry.id for entry in page]
-        citations, disputed = tx.citations(ids), find_open_contradictions(tx, ids)
+        citations = tx.citations(ids)
+        disputed = find_open_contradictions(tx, ids)
         for stored in page:
             screen = Screen("memory_recall")
             entry, cited = screen.entry(stored, citations[stored.id])
@@ -81,16 +88,55 @@ def write_csv(tx: Transaction, actor: Actor, scopes: Scopes, out: TextIO) -> Cou
                 "trusted": str(is_trusted(entry, contradicted=entry.id in disputed)).lower(),
                 "tags": ", ".join(entry.tags),
                 "at": entry.occurred_at,
-                "superseded_by": entry.superseded_by and f"claim_{entry.superseded_by}",
-                "sources": "; ".join(one.heading or one.pointer or one.origin for one in cited),
+                "superseded_by": f"claim_{entry.superseded_by}" if entry.superseded_by else None,
+                "sources": "; ".join(
+                    citation.heading or citation.pointer or citation.origin for citation in cited
+                ),
             }
             writer.writerow(_escape_formula(cells[name] or "") for name in CSV_COLUMNS)
             written["entry"] += 1
     return written
 
 
+def write_okf(tx: Transaction, scopes: tuple[str, ...], folder: Path) -> Counter[str]:
+    """Write the trusted facts as an OKF bundle, with the same files as the mirror's `curated/`."""
+    options = MirrorOptions(scopes=scopes).with_every_option()
+    now = times.now()
+    exporter = EntryExporter(tx, options.admits, is_private=False)
+    facts: list[ExportedEntry] = []
+    items: dict[str, CatalogItem] = {}
+    used_paths: set[str] = set()
+    counts: Counter[str] = Counter()
+    for page in tx.entry_pages():
+        promoted = [entry for entry in page if entry.status == "promoted"]
+        if not scopes:
+            counts["personal"] += sum(not options.covers(entry.scope) for entry in promoted)
+        for exported in exporter.export(list(filter(options.admits, promoted))):
+            entry = exported.entry
+            is_disputed = any(
+                contradiction.status == "open" for contradiction in exported.contradictions
+            )
+            if screen_for_reader(entry) is None:
+                counts["withheld"] += 1
+            elif layout.choose_folder(entry, contradicted=is_disputed, now=now) == CURATED:
+                items[exported.uid] = item = CatalogItem(id=entry.id)
+                layout.fill_item(item, exported.uid, entry, CURATED, used_paths)
+                used_paths.add(item.path)
+                facts.append(exported)
+
+    related = layout.find_related(items)
+    for exported in facts:
+        item = items[exported.uid]
+        content = pages.render_fact(exported, item, related.get(exported.uid, ()))
+        (folder / item.path.removeprefix(CURATED)).write_bytes(content)
+    (folder / INDEX.removeprefix(CURATED)).write_bytes(pages.render_index(items.values()))
+    counts["entry"] = len(facts)
+    return Counter({name: count for name, count in counts.items() if count})
+
+
 def _escape_formula(cell: str) -> str:
-    return f"'{cell}" if cell.startswith(_RISKY_STARTS) else cell
+    """Put an apostrophe before a cell that a spreadsheet would otherwise run as a formula."""
+    return f"'{cell}" if cell.startswith(_FORMULA_STARTS) else cell
 
 
 def _make_entry_filter(actor: Actor, scopes: Scopes) -> Callable[[Entry], bool]:
@@ -103,32 +149,3 @@ def _make_entry_filter(actor: Actor, scopes: Scopes) -> Callable[[Entry], bool]:
 
 def _read_pages(tx: Transaction, is_wanted: Callable[[Entry], bool]) -> Iterator[list[Entry]]:
     return (list(filter(is_wanted, page)) for page in tx.entry_pages())
-
-
-def write_okf(tx: Transaction, scopes: tuple[str, ...], folder: Path) -> Counter[str]:
-    choice, now = MirrorOptions(scopes=scopes).with_every_option(), times.now()
-    packer = EntryExporter(tx, choice.admits, is_private=False)
-    dossiers: list[ExportedEntry] = []
-    items: dict[str, CatalogItem] = {}
-    taken: set[str] = set()
-    counts: Counter[str] = Counter()
-    for page in tx.entry_pages():
-        promoted = [entry for entry in page if entry.status == "promoted"]
-        counts["personal"] += sum(not scopes and not choice.covers(one.scope) for one in promoted)
-        for dossier in packer.pack(list(filter(choice.admits, promoted))):
-            entry = dossier.entry
-            is_disputed = any(one.status == "open" for one in dossier.contradictions)
-            if screen_for_reader(entry) is None:
-                counts["withheld"] += 1
-            elif layout.choose_folder(entry, contradicted=is_disputed, now=now) == CURATED:
-                items[dossier.uid] = item = CatalogItem(id=entry.id)
-                layout.fill_item(item, dossier.uid, entry, CURATED, taken)
-                taken.add(item.path)
-                dossiers.append(dossier)
-    related = layout.find_related(items)
-    for dossier in dossiers:
-        item = items[dossier.uid]
-        content = pages.render_fact(dossier, item, related.get(dossier.uid, ()))
-        (folder / item.path.removeprefix(CURATED)).write_bytes(content)
-    (folder / INDEX.removeprefix(CURATED)).write_bytes(pages.render_index(items.values()))
-    return +counts + Counter(entry=len(dossiers))

@@ -10,6 +10,8 @@ ExportFormat = Literal["jsonl", "csv", "okf"]
 
 @record
 class Exported:
+    """The result of an export. `path` is None if it went to an open file."""
+
     format: ExportFormat
     path: str | None
     # How many of each kind of record were written, and how many entries were `withheld`.

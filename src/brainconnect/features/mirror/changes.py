@@ -117,30 +117,30 @@ def take_in_records(intake: SyncState, side: ChangeSet, *, trusted: bool) -> Non
         record_files.read_record_files(intake.repository, tree, shards)
         for tree in (side.old, side.new)
     )
-    dossiers, files, meant = [], {}, set()
+    exported_entries, files, meant = [], {}, set()
     for path in shards:
         for uid, line in new[path].items():
             if line == old[path].get(uid):
                 continue
             try:
-                dossier = json_lines.parse_entry(values := json_lines.decode_line(line))
+                exported = json_lines.parse_entry(values := json_lines.decode_line(line))
             except InvalidRequest as error:
                 _report_damage(intake, path, uid, str(error))
                 continue
             side.moved.add(uid)
             files[uid] = file = _read_file_field(values)
             side.placed[file.path] = uid, file.blob
-            if not needs_an_option(dossier.entry) or _is_on_request(values):
+            if not needs_an_option(exported.entry) or _is_on_request(values):
                 meant.add(uid)
-            if intake.catalog.choice.covers(dossier.entry.scope):
-                dossiers.append(dossier)
+            if intake.catalog.choice.covers(exported.entry.scope):
+                exported_entries.append(exported)
     gone = [uid for path in shards for uid in old[path] if uid not in new[path]]
     _take_in_withdrawals(intake, side, gone)
-    if not dossiers:
+    if not exported_entries:
         return
-    checked = check_entries(dossiers)
-    uids = {one.entry.id: one.uid for one in dossiers}
-    del dossiers
+    checked = check_entries(exported_entries)
+    uids = {one.entry.id: one.uid for one in exported_entries}
+    del exported_entries
     with intake.ledger.writing(intake.actor) as journal:
         taken = import_entries.restore_entries(journal, checked, trusted=trusted)
     intake.restored += taken.added + taken.updated
@@ -150,7 +150,7 @@ def take_in_records(intake: SyncState, side: ChangeSet, *, trusted: bool) -> Non
     if taken.renumbered:
         intake.warnings.append(f"Numbered anew, as theirs were in use: {taken.renumbered:,}.")
     ids = intake.ids()
-    arrived = [one.dossier.uid for one in checked.arrivals if one.dossier.uid in ids]
+    arrived = [one.exported.uid for one in checked.entries if one.exported.uid in ids]
     unmirrored = _find_unmirrored(intake, (ids[uid] for uid in arrived))
     for uid in arrived:
         intake.catalog.withdrawn.pop(uid, None)

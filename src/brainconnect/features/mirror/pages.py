@@ -36,8 +36,10 @@ def is_generated_title(words: object, text: str) -> bool:
     return isinstance(words, str) and start.startswith(words.removesuffix("…"))
 
 
-def render_fact(dossier: ExportedEntry, item: CatalogItem, related: Sequence[CatalogItem]) -> bytes:
-    entry = dossier.entry
+def render_fact(
+    exported: ExportedEntry, item: CatalogItem, related: Sequence[CatalogItem]
+) -> bytes:
+    entry = exported.entry
     changed_at = entry.reviewed_at or entry.recorded_at
     proposer = "human" if entry.proposed_by_type == "human" else "process"
     front: dict[str, Any] = {
@@ -51,13 +53,13 @@ def render_fact(dossier: ExportedEntry, item: CatalogItem, related: Sequence[Cat
         "stale_after": entry.valid_until,
         "status": _okf_status(item.path),
         "id": entry.ref,
-        "uid": dossier.uid,
+        "uid": exported.uid,
         "timestamp": changed_at,
         "generated": {"by": f"{proposer}:{entry.proposed_by}", "at": entry.recorded_at},
         "verified": [{"by": f"human:{entry.reviewed_by or entry.author}", "at": changed_at}]
         if item.path.startswith(CURATED)
         else None,
-        "sources": list(map(_describe_source, dossier.sources)) or None,
+        "sources": list(map(_describe_source, exported.sources)) or None,
     }
     lines = [
         f"{_yaml(name)}: {_yaml(value)}"

@@ -26,14 +26,14 @@ def record_file_path(uid: str) -> str:
     return f"{RECORDS}{uid[:2].ljust(2, '0')}.jsonl"
 
 
-def make_record_line(dossier: ExportedEntry, item: CatalogItem, known: bytes | None) -> bytes:
+def make_record_line(exported: ExportedEntry, item: CatalogItem, known: bytes | None) -> bytes:
     """A restored ledger numbers events anew, so a `known` line that tells the same story stays."""
-    values: dict[str, Any] = {"uid": dossier.uid} | json_lines.flatten_entry(dossier)
+    values: dict[str, Any] = {"uid": exported.uid} | json_lines.flatten_entry(exported)
     if known and _summarize_record(theirs := _decode_or_empty(known)) == _summarize_record(values):
         values = theirs
     values["file"] = {"path": item.path, "blob": item.blob}
     values["file"] |= {name: value for name in ("home", "extra") if (value := getattr(item, name))}
-    if needs_an_option(dossier.entry):
+    if needs_an_option(exported.entry):
         # So that a ledger without that option leaves the file where it is.
         values["file"]["on_request"] = True
     return json_lines.encode_line(values).encode(errors="backslashreplace")

@@ -156,16 +156,16 @@ class TreeWriter:
             if item.id in dirty or links != item.links or not is_intact:
                 item.links, due[item.id] = links, uid
         self._read_shards(due.values())
-        packer = EntryExporter(self.tx, self.catalog.choice.admits, is_private=False)
-        for packed in (one for page in _read_pages(self.tx, due) for one in packer.pack(page)):
-            dossier = _strip_unreviewed_text(packed, self.catalog.choice)
-            uid, item = dossier.uid, items[dossier.uid]
-            content = pages.render_fact(dossier, item, related.get(uid, ()))
+        exporter = EntryExporter(self.tx, self.catalog.choice.admits, is_private=False)
+        for packed in (one for page in _read_pages(self.tx, due) for one in exporter.export(page)):
+            exported = _strip_unreviewed_text(packed, self.catalog.choice)
+            uid, item = exported.uid, items[exported.uid]
+            content = pages.render_fact(exported, item, related.get(uid, ()))
             item.blob = Blob.of(content).sha
             if item.path not in broken:
                 self._put(item.path, content)
             lines = self.shards[record_files.record_file_path(uid)]
-            lines[uid] = record_files.make_record_line(dossier, item, lines.get(uid))
+            lines[uid] = record_files.make_record_line(exported, item, lines.get(uid))
         for path, lines in self.shards.items():
             if content := record_files.join_record_lines(lines):
                 self._put(path, content)
@@ -212,24 +212,24 @@ class TreeWriter:
             self._contents.append(content)
 
 
-def _strip_unreviewed_text(dossier: ExportedEntry, choice: MirrorOptions) -> ExportedEntry:
+def _strip_unreviewed_text(exported: ExportedEntry, choice: MirrorOptions) -> ExportedEntry:
     """Drop what nobody reviewed from a trusted entry's record, unless the choice asks for it.
 
     Any agent can attach a note to its feedback, and a fact may quote the turn that it came from.
     """
-    history, sources = dossier.history, dossier.sources
+    history, sources = exported.history, exported.sources
     if not choice.with_proposals:
         history = tuple(
             _strip_note(one) if one.action in _UNREVIEWED_NOTES else one for one in history
         )
     if not choice.episodes:
         sources = tuple(
-            replace(one, pointer=dossier.entry.source_ref)
+            replace(one, pointer=exported.entry.source_ref)
             if one.pointer and one.origin.startswith("session/")
             else one
             for one in sources
         )
-    return replace(dossier, history=history, sources=sources)
+    return replace(exported, history=history, sources=sources)
 
 
 def _strip_note(event: ExportedEvent) -> ExportedEvent:

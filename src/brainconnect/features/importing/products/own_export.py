@@ -104,8 +104,8 @@ def _read_records(path: Path) -> _ExportContents:
 def _add_record(found: _ExportContents, line: int, values: dict[str, Any]) -> None:
     match values.get("record", "entry"):
         case "entry":
-            found.dossiers.append(dossier := json_lines.parse_entry(values))
-            found.lines[dossier.entry.id] = line
+            found.dossiers.append(exported := json_lines.parse_entry(values))
+            found.lines[exported.entry.id] = line
         case "source":
             source = json_lines.parse_record(ExportedSource, values)
             found.sources.append((line, source, prepare_source(source)))

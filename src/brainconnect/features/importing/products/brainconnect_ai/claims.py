@@ -43,7 +43,7 @@ _SCAN_RESULTS = ("quarantined", "safety", "safety_at_promotion", "safety_overrid
 
 
 class ConvertedEntry(NamedTuple):
-    dossier: ExportedEntry
+    exported: ExportedEntry
     # As the report counts it: "promoted claims".
     what: str
     # Why it stays pending, though it was promoted.
@@ -96,7 +96,7 @@ class ClaimConverter:
         for feedback in self._heard[number] if is_reviewed else ():
             if feedback.get("feedback") in FEEDBACK:
                 life.hear(feedback)
-        dossier = ExportedEntry(
+        exported = ExportedEntry(
             uid=_make_uid("candidate", origin) if origin else _make_uid("claim", row),
             entry=life.entry,
             sources=self._supports(row, self._cited[number], is_reviewed),
@@ -105,9 +105,9 @@ class ClaimConverter:
         )
         if is_disputed:
             held = "they were in an open contradiction, so they stay pending even with --promote"
-            return ConvertedEntry(dossier, "disputed claims", held)
+            return ConvertedEntry(exported, "disputed claims", held)
         is_anonymous = status == "promoted" and life.entry.reviewed_by == history.UNKNOWN_ACTOR
-        return ConvertedEntry(dossier, f"{status} claims{' that name no reviewer' * is_anonymous}")
+        return ConvertedEntry(exported, f"{status} claims{' that name no reviewer' * is_anonymous}")
 
     def _candidate(self, row: Row, number: int) -> ConvertedEntry:
         status = text.parse_choice(row.get("status"), "status", _CANDIDATE_STATUSES)
@@ -120,14 +120,14 @@ class ClaimConverter:
         if status in ("rejected", "archived"):
             by, why = read_label(row, "reviewed_by"), read_text_field(row, "review_reason")
             life.review(status, read_time(row, "reviewed_at"), by, why)
-        dossier = ExportedEntry(
+        exported = ExportedEntry(
             uid=_make_uid("candidate", row),
             entry=life.entry,
             sources=self._supports(row, [], is_reviewed=False),
             history=life.history(),
         )
         held = "their claims are gone, so they stay pending" if status == "promoted" else None
-        return ConvertedEntry(dossier, f"{status} candidates", held)
+        return ConvertedEntry(exported, f"{status} candidates", held)
 
     def _proposal(
         self, row: Row, origin: Row, number: int, scopes: tuple[str, ...], data: dict[str, Any]

@@ -119,26 +119,28 @@ class _WikiImport:
         for old_name, convert in claims.conversions():
             with self._naming(old_name):
                 converted = convert()
-                number = converted.dossier.entry.id
+                number = converted.exported.entry.id
                 self._converted[number], self._old_names[number] = converted, old_name
-                yield converted.dossier
+                yield converted.exported
 
     def _with_texts(self, checked: CheckedEntries) -> CheckedEntries:
         """Each source's text was screened once, however many claims cite it."""
-        arrivals = []
-        for arrival in checked.arrivals:
+        incoming_entries = []
+        for incoming in checked.entries:
             sources = tuple(
                 replace(one, content=self._evidence.text(self._sources[one.source_id]).content)
-                for one in arrival.dossier.sources
+                for one in incoming.exported.sources
             )
-            arrivals.append(arrival._replace(dossier=replace(arrival.dossier, sources=sources)))
-        return checked._replace(arrivals=arrivals)
+            incoming_entries.append(
+                incoming._replace(exported=replace(incoming.exported, sources=sources))
+            )
+        return checked._replace(entries=incoming_entries)
 
     def _count_entries(self, journal: Journal, taken: import_entries.RestoreResult) -> None:
         entries = journal.tx.entries_by_id(taken.ids.values())
         refused = {number for number, _ in (*taken.problems, *taken.notes)}
         moved = {"claim": 0, "candidate": 0}
-        for number, (dossier, what, held) in self._converted.items():
+        for number, (exported, what, held) in self._converted.items():
             if (entry := entries.get(taken.ids.get(number, 0))) is None:
                 if number not in refused:
                     self._leave(what, _ONLY_WITH_PROMOTE)
@@ -146,7 +148,7 @@ class _WikiImport:
             why = held
             if entry.withheld and entry.status == "pending":
                 why = "quarantined by the safety scan"
-            elif entry.status != dossier.entry.status:
+            elif entry.status != exported.entry.status:
                 is_waiting = entry.status == "pending" and not self._promote
                 why = f"pending; {_NEEDS_PROMOTE}" if is_waiting else f"{entry.status} here"
             self._take(what, why, scope=entry.scope)
@@ -193,7 +195,7 @@ class _WikiImport:
         cited = {
             support.source_id: number in taken.ids
             for number, one in sorted(self._converted.items(), key=lambda p: p[0] in taken.ids)
-            for support in one.dossier.sources
+            for support in one.exported.sources
         }
         for number in find_cited_source_ids(self._tables) & self._sources.keys():
             why_not = self._evidence.text(self._sources[number]).why_not
@@ -206,11 +208,11 @@ class _WikiImport:
 
     def _count_the_rest(self, taken: import_entries.RestoreResult) -> None:
         tables = self._tables
-        dossiers = [one.dossier for n, one in self._converted.items() if n in taken.ids]
-        events = [event.action for one in dossiers for event in one.history]
+        exported_entries = [one.exported for n, one in self._converted.items() if n in taken.ids]
+        events = [event.action for one in exported_entries for event in one.history]
         carried = {
-            "supersessions": sum(one.entry.superseded_by is not None for one in dossiers),
-            "contradictions": len({d.id for one in dossiers for d in one.contradictions}),
+            "supersessions": sum(one.entry.superseded_by is not None for one in exported_entries),
+            "contradictions": len({d.id for one in exported_entries for d in one.contradictions}),
             "recall_feedback": events.count("feedback"),
         }
         for table, count in carried.items():
