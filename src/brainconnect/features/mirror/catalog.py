@@ -1,4 +1,8 @@
-"""What a mirror holds, and where. It is kept inside `.git`, and `sync init` can rebuild it."""
+"""The mirror's options, and its catalog of which entry is in which file.
+
+The catalog is saved inside `.git`, so the field names here are a stored format. `sync init` can
+rebuild it.
+"""
 
 import json
 from dataclasses import dataclass, field, replace
@@ -11,8 +15,12 @@ from brainconnect.core.model.errors import BackendError
 from brainconnect.core.model.scope import GLOBAL, is_personal
 from brainconnect.core.system.files import write_atomically
 
-FORMAT = 1
-CURATED, RAW, SUPERSEDED, DISPUTED = "curated/", "raw/", "_superseded/", "contradictions/facts/"
+FORMAT_VERSION = 1
+# Paths in the mirror. A fact's folder shows its status.
+CURATED = "curated/"
+RAW = "raw/"
+SUPERSEDED = "_superseded/"
+DISPUTED = "contradictions/facts/"
 FACT_FOLDERS = (CURATED, RAW, SUPERSEDED, DISPUTED)
 RECORDS = ".brainconnect/records/"
 SETTINGS = ".brainconnect/mirror.json"
@@ -30,14 +38,16 @@ class MirrorOptions:
     review_edits: bool = False
 
     def covers(self, scope: str) -> bool:
+        """Return whether a scope is mirrored. With no list, all but the `user:` scopes are."""
         return scope in self.scopes if self.scopes else not is_personal(scope)
 
     @property
     def default_scope(self) -> str:
+        """The scope of a new file that names none."""
         return GLOBAL if self.covers(GLOBAL) else self.scopes[0]
 
     def admits(self, entry: Entry) -> bool:
-        """Whether an entry is mirrored. By default, only what a person has promoted is."""
+        """Return whether an entry is mirrored. By default, only what a person promoted is."""
         if entry.status == "pending":
             is_kept = self.with_proposals if KINDS[entry.kind].statement else self.episodes
         else:
@@ -50,27 +60,22 @@ class MirrorOptions:
         return is_kept and self.covers(entry.scope) and not entry.withheld
 
     def is_visible_to(self, actor: Actor) -> bool:
-        """Whether a caller may see all that is mirrored, which a sync's report can quote."""
+        """Return whether a caller may see all that is mirrored, which a report can quote."""
         return actor.sees_everyone or (not self.episodes and all(map(actor.sees, self.scopes)))
 
     def with_every_option(self) -> "MirrorOptions":
-        """Return the widest choice within the same scopes."""
+        """Return the options that mirror the most within the same scopes."""
         return replace(self, episodes=True, with_proposals=True, with_contacts=True)
-
-
-def needs_an_option(entry: Entry) -> bool:
-    """Whether an entry is mirrored only on request, whatever its scope."""
-    return not MirrorOptions(scopes=(entry.scope,)).admits(entry)
 
 
 @dataclass(kw_only=True, slots=True)
 class CatalogItem:
-    """One entry's file."""
+    """One entry's file. It is saved as a list of its values, so the fields' order matters."""
 
     id: int
     path: str = ""
     blob: str = ""
-    # The place under curated/ and the front matter that a person gave it.
+    # The path under curated/ that a person chose for it, and the front matter that they added.
     home: str | None = None
     extra: dict[str, Any] = field(default_factory=dict)
     # Enough to list it and link to it without reading the entry.
@@ -78,29 +83,34 @@ class CatalogItem:
     kind: str = ""
     scope: str = ""
     recorded_at: str = ""
+    # When its validity ends, and the file has to move.
     until: str | None = None
+    # The entities and tags through which it links to other facts, and a hash of those links.
     names: list[str] = field(default_factory=list)
     links: str = ""
 
 
 @dataclass(kw_only=True)
 class MirrorCatalog:
+    """What the last sync left in the mirror, and what the next one has to do."""
+
     choice: MirrorOptions
     branch: str
     # The last commit that we made or took in whole, and the remote's as we last saw it.
     base: str | None = None
     remote_tip: str | None = None
-    # The last event that it reflects.
+    # The `seq` and hash of the ledger's last event that the mirror reflects.
     seq: int = 0
     head: str = ""
+    # Each mirrored entry's file by uid, and the paths of the contradictions' pages.
     items: dict[str, CatalogItem] = field(default_factory=dict)
     contradictions: list[str] = field(default_factory=list)
     # Files that could not be read, each with its blob and the reason. They are left as they are.
     broken: dict[str, tuple[str, str]] = field(default_factory=dict)
     # The id and path of each entry that another ledger mirrors and this one does not.
     foreign: dict[str, tuple[int, str]] = field(default_factory=dict)
-    # What another ledger erased or rejected, each with its `verified_seq` then. It stays out of the
-    # mirror until a person here vouches for it again.
+    # The entries that another ledger erased or rejected, each with its `verified_seq` at the time.
+    # One stays out of the mirror until a person here confirms it again.
     withdrawn: dict[str, int] = field(default_factory=dict)
     # The deletions that wait for a confirmation: each uid's path, and who deleted it.
     held: dict[str, tuple[str, str]] = field(default_factory=dict)
@@ -108,19 +118,29 @@ class MirrorCatalog:
     index: str = ""
     # A git revision whose history holds text that is not to be pushed, unless the remote has it.
     private_history: str | None = None
-    # What `sync init` asks of the next sync: other ledgers' decisions stand, and every entry is
-    # checked against the choice, which is written to the mirror.
+    # Set by `sync init` for the next sync. In a restore, other ledgers' decisions are trusted. With
+    # new options, every entry is checked against them and they are written to the mirror.
     is_restore: bool = False
     is_new_choice: bool = False
-    # The options that it switched off by name, which then goes for `foreign` entries too.
+    # The options that `sync init` switched off by name. These apply to `foreign` entries too.
     switched_off: list[str] = field(default_factory=list)
 
 
+_ITEM_FIELDS: tuple[str, ...] = CatalogItem.__slots__
+
+
+def needs_an_option(entry: Entry) -> bool:
+    """Return whether an entry is mirrored only on request, whatever its scope."""
+    return not MirrorOptions(scopes=(entry.scope,)).admits(entry)
+
+
 def mirror_folder(home: Path) -> Path:
+    """Return the mirror's working folder."""
     return home / "mirror"
 
 
 def is_set_up(home: Path) -> bool:
+    """Return whether `sync init` has been run, even if it was stopped part of the way."""
     return _state_file(home, "catalog").exists() or init_request_file(home).exists()
 
 
@@ -130,15 +150,17 @@ def init_request_file(home: Path) -> Path:
 
 
 def load_catalog(home: Path) -> MirrorCatalog:
+    """Read the saved catalog, or raise BackendError if it is missing or damaged."""
     try:
         values = json.loads(_state_file(home, "catalog").read_bytes())
-        choice, items = values.pop("choice"), values.pop("items")
-        if "with_proposals" not in choice:
-            # It was made when proposals and contacts were mirrored unasked.
+        options = values.pop("choice")
+        items = values.pop("items")
+        if "with_proposals" not in options:
+            # This catalog is from a version that mirrored proposals and contacts by default.
             values |= {"is_new_choice": True, "private_history": "HEAD"}
         return MirrorCatalog(
             **values,
-            choice=MirrorOptions(**choice | {"scopes": tuple(choice["scopes"])}),
+            choice=MirrorOptions(**options | {"scopes": tuple(options["scopes"])}),
             items={
                 uid: CatalogItem(**dict(zip(_ITEM_FIELDS, row, strict=True)))
                 for uid, row in items.items()
@@ -151,10 +173,12 @@ def load_catalog(home: Path) -> MirrorCatalog:
 
 
 def save_catalog(home: Path, catalog: MirrorCatalog) -> None:
+    """Save the catalog so that it survives a power cut."""
     write_atomically(_state_file(home, "catalog"), serialize_catalog(catalog), durable=True)
 
 
 def serialize_catalog(catalog: MirrorCatalog) -> bytes:
+    """Return the content of the catalog's file."""
     items = {
         uid: [getattr(item, name) for name in _ITEM_FIELDS] for uid, item in catalog.items.items()
     }
@@ -162,19 +186,21 @@ def serialize_catalog(catalog: MirrorCatalog) -> bytes:
 
 
 def load_last_run(home: Path) -> dict[str, Any]:
-    """`seq`, `at` and `trouble`, apart from the catalog since a server asks often."""
+    """Return what `save_last_run` saved, or nothing.
+
+    It is kept apart from the catalog, which is large, because a server reads it often.
+    """
     try:
-        found: dict[str, Any] = json.loads(_state_file(home, "last-run").read_bytes())
+        last_run: dict[str, Any] = json.loads(_state_file(home, "last-run").read_bytes())
     except (OSError, ValueError):
         return {}
-    return found
+    return last_run
 
 
-def save_last_run(home: Path, **about: Any) -> None:
-    write_atomically(_state_file(home, "last-run"), json.dumps(about).encode())
-
-
-_ITEM_FIELDS: tuple[str, ...] = CatalogItem.__slots__
+def save_last_run(home: Path, *, seq: int, at: float, failed: bool, alerted: list[str]) -> None:
+    """Record the ledger's `seq` at a sync, its time, and the problems that were alerted."""
+    last_run = {"seq": seq, "at": at, "failed": failed, "told": alerted}
+    write_atomically(_state_file(home, "last-run"), json.dumps(last_run).encode())
 
 
 def _state_file(home: Path, name: str) -> Path:

@@ -1,4 +1,7 @@
-"""Takes in what has changed in the repository: other ledgers' records, then people's files."""
+"""The changes that a sync finds, and how it takes in other ledgers' records.
+
+People's changes to the facts' files are taken in afterwards, by `human_edits`.
+"""
 
 import json
 from collections.abc import Callable, Iterable, Iterator
@@ -15,12 +18,13 @@ from brainconnect.core.model.reports import Remark
 from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.features.exchange import import_entries, json_lines
 from brainconnect.features.exchange.export_entries import load_ids_by_uid
+from brainconnect.features.exchange.records import ExportedEntry
 from brainconnect.features.exchange.validation import check_entries
 from brainconnect.features.mirror import record_files
 from brainconnect.features.mirror.catalog import (
     CURATED,
     FACT_FOLDERS,
-    FORMAT,
+    FORMAT_VERSION,
     INDEX,
     RECORDS,
     SETTINGS,
@@ -29,37 +33,45 @@ from brainconnect.features.mirror.catalog import (
     needs_an_option,
 )
 from brainconnect.features.mirror.fact_file import LEDGER_KEYS
-from brainconnect.features.mirror.git import Blob, MirrorRepository, Tree
+from brainconnect.features.mirror.git import (
+    MirrorRepository,
+    Tree,
+    find_changed_paths,
+    put_file,
+)
 from brainconnect.features.mirror.record_files import read_new_left_out_uids
 from brainconnect.features.mirror.records import MirrorEdit
 
 
 @dataclass(kw_only=True)
 class ChangeSet:
-    """The changes of the working folder, or of the remote, since what we have taken in."""
+    """What changed in the working folder, or on the remote, since it was last taken in."""
 
     old: Tree
     new: Tree
     author_of: Callable[[str], str]
-    # What the records among them say: the uid and the blob that a ledger put at each path.
-    placed: dict[str, tuple[str, str]] = field(default_factory=dict)
-    # The uids whose records changed or went, so that a ledger has moved their files.
-    moved: set[str] = field(default_factory=set)
+    # The uid and blob of the file that another ledger wrote at each path, by its changed records.
+    ledger_files: dict[str, tuple[str, str]] = field(default_factory=dict)
+    # The entries whose records changed or were removed, so that a ledger has moved their files.
+    moved_uids: set[str] = field(default_factory=set)
     # The paths of people's changes that are now in the ledger.
-    taken: set[str] = field(default_factory=set)
+    taken_paths: set[str] = field(default_factory=set)
     is_local: bool = False
     # The entry that a file in `old` stands for, where the file itself does not say.
     uids: dict[str, str] = field(default_factory=dict)
-    # The paths of changes that are taken in, and whose own words are not to be pushed.
-    private: set[str] = field(default_factory=set)
+    # The paths of changes that were taken in, but whose text must not be pushed.
+    private_paths: set[str] = field(default_factory=set)
 
     @cached_property
     def paths(self) -> list[str]:
-        return sorted({path for path, _ in self.old.items() ^ self.new.items()})
+        """The paths that were added, changed or removed."""
+        return sorted(find_changed_paths(self.old, self.new))
 
 
 @dataclass(kw_only=True)
 class SyncState:
+    """What one sync works on, and what it has found so far."""
+
     ledger: Ledger
     actor: Actor
     repository: MirrorRepository
@@ -69,167 +81,262 @@ class SyncState:
     problems: list[Remark] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     # Entries whose files are to be written again, or taken out.
-    dirty: set[int] = field(default_factory=set)
-    # Files that go, unless an entry has its place there.
-    spent: set[str] = field(default_factory=set)
+    dirty_ids: set[int] = field(default_factory=set)
+    # Files to remove, unless an entry turns out to belong at that path.
+    stale_paths: set[str] = field(default_factory=set)
+    # Somebody deleted all of `.brainconnect/`. Missing facts are then no decision to archive them.
     is_wiped: bool = False
     has_held_deletions: bool = False
     _decision: int | None = None
 
     @contextmanager
     def deciding(self, author: str) -> Iterator[Journal]:
-        """Open a write for one person's change. A sync's writes are one decision, and one undo."""
+        """Open a write for one person's change. All of a sync's writes are undone together."""
         with self.ledger.writing(self.actor, by=author, note="in the git mirror") as journal:
             journal.decision = self._decision
             yield journal
         self._decision = journal.decision
 
     def find_promoted(self, ids: Iterable[int]) -> set[int]:
+        """Return those of these ids whose entries are promoted."""
         with self.ledger.store.read() as tx:
-            return {one.id for one in tx.entries_by_id(ids).values() if one.status == "promoted"}
+            return {
+                entry.id for entry in tx.entries_by_id(ids).values() if entry.status == "promoted"
+            }
 
-    def ids(self) -> dict[str, int]:
+    def load_ids_by_uid(self) -> dict[str, int]:
+        """Return the id of every entry in the ledger, by uid."""
         with self.ledger.store.read() as tx:
             return load_ids_by_uid(tx)
 
 
+@dataclass
+class _ChangedRecords:
+    """The records that another ledger added, changed or removed."""
+
+    # The added and changed entries, within the scopes that this mirror covers.
+    entries: list[ExportedEntry] = field(default_factory=list)
+    # What each record says about its entry's file, by uid.
+    files: dict[str, CatalogItem] = field(default_factory=dict)
+    # Those that the other ledger mirrors by default or on request, and not by an older default.
+    intended_uids: set[str] = field(default_factory=set)
+    removed_uids: list[str] = field(default_factory=list)
+
+
 def read_mirror_settings(repository: MirrorRepository, tree: Tree) -> dict[str, Any]:
+    """Return the settings saved in a tree, if readable. Refuse those of a newer format."""
     blob = tree.get(SETTINGS)
     try:
-        found = dict(json.loads(repository.contents([blob])[blob])) if blob else {}
+        settings = dict(json.loads(repository.read_blobs([blob])[blob])) if blob else {}
     except (ValueError, TypeError, KeyError):
         return {}
-    if found.get("format", FORMAT) != FORMAT:
+    if settings.get("format", FORMAT_VERSION) != FORMAT_VERSION:
         raise InvalidRequest(
             "A newer BrainConnect has written to this mirror, which was left as it is; upgrade."
         )
-    return found
+    return settings
 
 
-def take_in_records(intake: SyncState, side: ChangeSet, *, trusted: bool) -> None:
-    if SETTINGS in side.old and not any(path.startswith(".brainconnect/") for path in side.new):
-        intake.is_wiped = True
+def take_in_records(state: SyncState, change_set: ChangeSet, *, trusted: bool) -> None:
+    """Restore the entries whose records other ledgers changed, and catalogue their files."""
+    has_our_folder = any(path.startswith(".brainconnect/") for path in change_set.new)
+    if SETTINGS in change_set.old and not has_our_folder:
+        state.is_wiped = True
         return
-    if SETTINGS in side.paths:
-        read_mirror_settings(intake.repository, side.new)
-    shards = [path for path in side.paths if path.startswith(RECORDS)]
-    old, new = (
-        record_files.read_record_files(intake.repository, tree, shards)
-        for tree in (side.old, side.new)
-    )
-    exported_entries, files, meant = [], {}, set()
-    for path in shards:
+    if SETTINGS in change_set.paths:
+        # Only to refuse a newer format.
+        read_mirror_settings(state.repository, change_set.new)
+    records = _read_changed_records(state, change_set)
+    _take_in_withdrawals(state, change_set, records.removed_uids)
+    if not records.entries:
+        return
+
+    checked = check_entries(records.entries)
+    uids = {exported.entry.id: exported.uid for exported in records.entries}
+    # A whole ledger can be large, and `checked` has a copy.
+    records.entries.clear()
+    with state.ledger.writing(state.actor) as journal:
+        result = import_entries.restore_entries(journal, checked, trusted=trusted)
+    state.restored += result.added + result.updated
+    for senders_id, reason in result.problems:
+        uid = uids[senders_id]
+        _report_damage(state, record_files.record_file_path(uid), uid, reason)
+    for senders_id, note in result.notes:
+        state.warnings.append(f"{records.files[uids[senders_id]].path}: {note}")
+    if result.renumbered:
+        state.warnings.append(f"Numbered anew, as theirs were in use: {result.renumbered:,}.")
+
+    ids = state.load_ids_by_uid()
+    arrived = [
+        incoming.exported.uid for incoming in checked.entries if incoming.exported.uid in ids
+    ]
+    unmirrored = _find_unmirrored(state, (ids[uid] for uid in arrived))
+    for uid in arrived:
+        entry_id, file = ids[uid], records.files[uid]
+        state.catalog.withdrawn.pop(uid, None)
+        if uid in state.catalog.foreign:
+            _, earlier_path = state.catalog.foreign.pop(uid)
+            state.stale_paths.add(earlier_path)
+        if uid in records.intended_uids and entry_id in unmirrored:
+            # Another ledger was asked to mirror it, and would put its file back if we removed it.
+            state.catalog.foreign[uid] = entry_id, file.path
+            if item := state.catalog.items.pop(uid, None):
+                state.stale_paths.add(item.path)
+        else:
+            is_agreed = trusted and entry_id not in result.ahead
+            _add_to_catalog(state, uid, entry_id, file, trusted, is_agreed)
+
+
+def overlay_remote_changes(
+    state: SyncState, tree: Tree, remote: ChangeSet
+) -> dict[str, record_files.RecordLines]:
+    """Apply the remote's changes to our tree, and return the merged lines of shared record files.
+
+    Where both sides changed a file that is neither a fact nor generated, ours is kept as a copy.
+    """
+    catalog = state.catalog
+    conflicting = [
+        path
+        for path in remote.paths
+        if tree.get(path) not in (remote.old.get(path), remote.new.get(path))
+    ]
+    record_paths = [path for path in conflicting if path.startswith(RECORDS)]
+    ours = record_files.read_record_files(state.repository, tree, record_paths)
+    base = record_files.read_record_files(state.repository, remote.old, record_paths)
+    theirs = record_files.read_record_files(state.repository, remote.new, record_paths)
+
+    generated = {item.path for item in catalog.items.values()}
+    generated |= {INDEX, SETTINGS, *record_paths, *catalog.contradictions}
+    for path in set(conflicting) - generated:
+        if path in tree and not path.startswith(FACT_FOLDERS):
+            copy = f"{path}.{tree[path].sha[:8]}.local"
+            tree[copy] = tree[path]
+            state.warnings.append(mask_secrets(f"{path} changed on both sides; ours is {copy}."))
+    for path in remote.paths:
+        put_file(tree, path, remote.new.get(path))
+    return {
+        path: record_files.merge_record_lines(base[path], ours[path], theirs[path])
+        for path in record_paths
+    }
+
+
+def is_fact_path(path: Any, *folders: str) -> bool:
+    """Return whether a value is a safe path for a fact's file in one of these folders."""
+    if not (isinstance(path, str) and path.startswith(folders) and path.lower().endswith(".md")):
+        return False
+    parts = path.split("/")
+    is_plain = all(part and part[0] != "." and part.isprintable() for part in parts)
+    return is_plain and "\\" not in path and parts[-1].lower() not in ("index.md", "log.md")
+
+
+def clean_extra(extra: dict[str, Any]) -> dict[str, Any]:
+    """Return a person's own front matter with secrets masked, or nothing if it is unsafe."""
+    own = {
+        name: value for name, value in extra.items() if name == "type" or name not in LEDGER_KEYS
+    }
+    screen = Screen("memory_candidate")
+    screened = screen.field(own)
+    return {} if screen.is_unsafe else screened
+
+
+def _read_changed_records(state: SyncState, change_set: ChangeSet) -> _ChangedRecords:
+    """Parse the record lines that changed, and note in `change_set` which files they explain."""
+    paths = [path for path in change_set.paths if path.startswith(RECORDS)]
+    old = record_files.read_record_files(state.repository, change_set.old, paths)
+    new = record_files.read_record_files(state.repository, change_set.new, paths)
+    records = _ChangedRecords()
+    for path in paths:
+        records.removed_uids += [uid for uid in old[path] if uid not in new[path]]
         for uid, line in new[path].items():
             if line == old[path].get(uid):
                 continue
             try:
-                exported = json_lines.parse_entry(values := json_lines.decode_line(line))
+                values = json_lines.decode_line(line)
+                exported = json_lines.parse_entry(values)
             except InvalidRequest as error:
-                _report_damage(intake, path, uid, str(error))
+                _report_damage(state, path, uid, str(error))
                 continue
-            side.moved.add(uid)
-            files[uid] = file = _read_file_field(values)
-            side.placed[file.path] = uid, file.blob
+            file = _read_file_field(values)
+            records.files[uid] = file
+            change_set.moved_uids.add(uid)
+            change_set.ledger_files[file.path] = uid, file.blob
             if not needs_an_option(exported.entry) or _is_on_request(values):
-                meant.add(uid)
-            if intake.catalog.choice.covers(exported.entry.scope):
-                exported_entries.append(exported)
-    gone = [uid for path in shards for uid in old[path] if uid not in new[path]]
-    _take_in_withdrawals(intake, side, gone)
-    if not exported_entries:
-        return
-    checked = check_entries(exported_entries)
-    uids = {one.entry.id: one.uid for one in exported_entries}
-    del exported_entries
-    with intake.ledger.writing(intake.actor) as journal:
-        taken = import_entries.restore_entries(journal, checked, trusted=trusted)
-    intake.restored += taken.added + taken.updated
-    for number, why in taken.problems:
-        _report_damage(intake, record_files.record_file_path(uids[number]), uids[number], why)
-    intake.warnings += (f"{files[uids[number]].path}: {note}" for number, note in taken.notes)
-    if taken.renumbered:
-        intake.warnings.append(f"Numbered anew, as theirs were in use: {taken.renumbered:,}.")
-    ids = intake.ids()
-    arrived = [one.exported.uid for one in checked.entries if one.exported.uid in ids]
-    unmirrored = _find_unmirrored(intake, (ids[uid] for uid in arrived))
-    for uid in arrived:
-        intake.catalog.withdrawn.pop(uid, None)
-        if earlier := intake.catalog.foreign.pop(uid, None):
-            intake.spent.add(earlier[1])
-        if uid in meant and ids[uid] in unmirrored:
-            # Another ledger was asked to mirror it. Removing its file would start a tug of war.
-            intake.catalog.foreign[uid] = ids[uid], files[uid].path
-            if item := intake.catalog.items.pop(uid, None):
-                intake.spent.add(item.path)
-        else:
-            is_agreed = trusted and ids[uid] not in taken.ahead
-            _add_to_catalog(intake, uid, ids[uid], files[uid], trusted, is_agreed)
+                records.intended_uids.add(uid)
+            if state.catalog.choice.covers(exported.entry.scope):
+                records.entries.append(exported)
+    return records
 
 
 def _is_on_request(values: dict[str, Any]) -> bool:
     return isinstance(values.get("file"), dict) and values["file"].get("on_request") is True
 
 
-def _find_unmirrored(intake: SyncState, ids: Iterable[int]) -> set[int]:
+def _find_unmirrored(state: SyncState, ids: Iterable[int]) -> set[int]:
     """Return the entries that this mirror leaves out, and would hold with another option."""
-    choice = intake.catalog.choice
-    widest = choice.with_every_option()
-    with intake.ledger.store.read() as tx:
+    options = state.catalog.choice
+    widest = options.with_every_option()
+    with state.ledger.store.read() as tx:
         entries = tx.entries_by_id(ids).values()
-    return {one.id for one in entries if widest.admits(one) and not choice.admits(one)}
+    return {entry.id for entry in entries if widest.admits(entry) and not options.admits(entry)}
 
 
 def _add_to_catalog(
-    intake: SyncState, uid: str, entry_id: int, file: CatalogItem, trusted: bool, is_agreed: bool
+    state: SyncState, uid: str, entry_id: int, file: CatalogItem, trusted: bool, is_agreed: bool
 ) -> None:
-    item = intake.catalog.items.setdefault(uid, CatalogItem(id=entry_id))
+    """Catalogue a restored entry. Its file is rewritten unless both ledgers agree on it."""
+    item = state.catalog.items.setdefault(uid, CatalogItem(id=entry_id))
     if trusted:
         item.home, item.extra = file.home, file.extra
-    # Each ledger writes its own numbers, so rewriting the other's file would never end.
+    # Each ledger writes its own ids into a file, so two would rewrite each other's for ever.
     if is_agreed and item.path == file.path:
         item.blob = file.blob
     else:
-        intake.spent.add(file.path)
-        intake.dirty.add(entry_id)
+        state.stale_paths.add(file.path)
+        state.dirty_ids.add(entry_id)
 
 
-def _take_in_withdrawals(intake: SyncState, side: ChangeSet, gone: list[str]) -> None:
-    """Another ledger has erased or rejected these entries, or only stopped mirroring them.
+def _take_in_withdrawals(state: SyncState, change_set: ChangeSet, removed_uids: list[str]) -> None:
+    """Handle the records that another ledger removed, which is not a person deleting a file.
 
-    Either way, no person deleted their files.
+    If that ledger only stopped mirroring an entry, nothing is decided. If it erased or rejected
+    one, the entry waits here for a re-check, and is pushed again only if a person confirms it.
     """
-    side.moved.update(gone)
-    undecided = read_new_left_out_uids(intake.repository, side.old, side.new) if gone else set()
-    for uid in gone:
-        if item := intake.catalog.items.get(uid):
+    change_set.moved_uids.update(removed_uids)
+    left_out_uids = (
+        read_new_left_out_uids(state.repository, change_set.old, change_set.new)
+        if removed_uids
+        else set()
+    )
+    for uid in removed_uids:
+        if item := state.catalog.items.get(uid):
             entry_id, path = item.id, item.path
-        elif uid in intake.catalog.foreign:
-            entry_id, path = intake.catalog.foreign.pop(uid)
+        elif uid in state.catalog.foreign:
+            entry_id, path = state.catalog.foreign.pop(uid)
         else:
             continue
-        intake.dirty.add(entry_id)
-        if uid in undecided or path in side.new or path not in side.old:
+        state.dirty_ids.add(entry_id)
+        if uid in left_out_uids or path in change_set.new or path not in change_set.old:
             continue
-        with intake.ledger.writing(intake.actor) as journal:
+        with state.ledger.writing(state.actor) as journal:
             entry = journal.tx.entry(entry_id)
-            intake.catalog.withdrawn[uid] = entry.verified_seq
+            state.catalog.withdrawn[uid] = entry.verified_seq
             if entry.status == "promoted":
                 note = "It was taken out of the git mirror, together with its record."
                 feedback.record_feedback(
                     journal, "stale", entry=entry, actor_type="tool", note=note
                 )
-                intake.warnings.append(f"{entry.ref} has left the mirror, and waits in `review`.")
+                state.warnings.append(f"{entry.ref} has left the mirror, and waits in `review`.")
 
 
-def _report_damage(intake: SyncState, path: str, uid: str, why: str) -> None:
-    if item := intake.catalog.items.get(uid):
-        intake.dirty.add(item.id)
-    fate = "It is written again." if item else "Take it from the git history, if it is needed."
-    intake.problems.append(Remark(path, None, f"A record cannot be read. {why} {fate}"))
+def _report_damage(state: SyncState, path: str, uid: str, reason: str) -> None:
+    if item := state.catalog.items.get(uid):
+        state.dirty_ids.add(item.id)
+    advice = "It is written again." if item else "Take it from the git history, if it is needed."
+    state.problems.append(Remark(path, None, f"A record cannot be read. {reason} {advice}"))
 
 
 def _read_file_field(values: dict[str, Any]) -> CatalogItem:
-    """A record may name any path, so only one in our folders counts."""
+    """Return what a record says of its file. Anyone can write one, so paths are checked."""
     file = values["file"] if isinstance(values.get("file"), dict) else {}
     path, home, extra = file.get("path"), file.get("home"), file.get("extra")
     return CatalogItem(
@@ -239,56 +346,3 @@ def _read_file_field(values: dict[str, Any]) -> CatalogItem:
         home=home if is_fact_path(home, CURATED) else None,
         extra=clean_extra(extra) if isinstance(extra, dict) else {},
     )
-
-
-def is_fact_path(path: Any, *folders: str) -> bool:
-    if not (isinstance(path, str) and path.startswith(folders) and path.lower().endswith(".md")):
-        return False
-    *_, name = parts = path.split("/")
-    is_plain = all(part and part[0] != "." and part.isprintable() for part in parts)
-    return is_plain and "\\" not in path and name.lower() not in ("index.md", "log.md")
-
-
-def clean_extra(extra: dict[str, Any]) -> dict[str, Any]:
-    screen = Screen("memory_candidate")
-    shown = screen.field(
-        {name: v for name, v in extra.items() if name == "type" or name not in LEDGER_KEYS}
-    )
-    return {} if screen.is_unsafe else shown
-
-
-def is_written_by_ledger(side: ChangeSet, path: str, blob: Blob | None) -> bool:
-    return bool(blob and path in side.placed and side.placed[path][1] == blob.sha)
-
-
-def overlay_remote_changes(
-    intake: SyncState, tree: Tree, there: ChangeSet
-) -> dict[str, record_files.RecordLines]:
-    """Put the remote's changes on top of ours. Returns record files that both sides changed."""
-    catalog = intake.catalog
-    made = {item.path for item in catalog.items.values()} | {INDEX, SETTINGS}
-    both = [p for p in there.paths if tree.get(p) not in (there.old.get(p), there.new.get(p))]
-    shards = [path for path in both if path.startswith(RECORDS)]
-    ours, old, new = (
-        record_files.read_record_files(intake.repository, one, shards)
-        for one in (tree, there.old, there.new)
-    )
-    for path in set(both) - made - {*shards, *catalog.contradictions}:
-        if path in tree and not path.startswith(FACT_FOLDERS):
-            copy = f"{path}.{tree[path].sha[:8]}.local"
-            tree[copy] = tree[path]
-            intake.warnings.append(mask_secrets(f"{path} changed on both sides; ours is {copy}."))
-    for path in there.paths:
-        if path in there.new:
-            tree[path] = there.new[path]
-        else:
-            tree.pop(path, None)
-    return {
-        path: {
-            uid: line
-            for uid, line in ours[path].items()
-            if uid in new[path] or uid not in old[path]
-        }
-        | {uid: line for uid, line in new[path].items() if line != old[path].get(uid)}
-        for path in shards
-    }

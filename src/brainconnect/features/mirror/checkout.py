@@ -29,7 +29,8 @@ from brainconnect.features.mirror.git import Blob, MirrorRepository
 # Points at the commit that git's own checkout was writing, in a mirror that an older sync left.
 INTERRUPTED_CHECKOUT = "refs/brainconnect/checking-out"
 
-_FLUSHED_ONE_BY_ONE = 200
+# With more files than this, one `sync` of the disk replaces a flush of each.
+_MOST_FLUSHED_SINGLY = 200
 # This file system cannot hold a file of that name. Trying again would not help.
 _UNUSABLE_NAME = (errno.ENAMETOOLONG, errno.ENOTDIR, errno.EISDIR, errno.EEXIST, errno.EINVAL)
 
@@ -44,6 +45,8 @@ class CheckoutStep(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class CheckoutPlan:
+    """Everything that is needed to finish a checkout. It is saved as JSON."""
+
     branch: str
     # The branch's commit before and after.
     head: str | None
@@ -53,15 +56,18 @@ class CheckoutPlan:
     left_alone: dict[str, str | None]
 
 
-def list_steps(repository: MirrorRepository, found: str, wanted: str) -> list[CheckoutStep]:
-    """Compare two trees. Removals come first, since a new name may differ only in case.
+def list_steps(
+    repository: MirrorRepository, current_tree: str, wanted_tree: str
+) -> list[CheckoutStep]:
+    """Return the steps from one tree to another.
 
-    Both trees were written from an index, so git has already refused paths such as `.git/config`.
+    Removals come first, since a new name may differ from an old one only in case. Both trees were
+    written from an index, so git has already refused paths such as `.git/config`.
     """
-    fields = repository("diff-tree", "-r", "-z", found, wanted).split("\0")[:-1]
+    fields = repository.run("diff-tree", "-r", "-z", current_tree, wanted_tree).split("\0")[:-1]
     steps = []
-    for about, path in zip(fields[::2], fields[1::2], strict=True):
-        old_mode, new_mode, old, new, status = about.removeprefix(":").split()
+    for description, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old, new, status = description.removeprefix(":").split()
         is_submodule = "160000" in (old_mode, new_mode)
         if not is_submodule and old != new:
             steps.append(
@@ -73,7 +79,7 @@ def list_steps(repository: MirrorRepository, found: str, wanted: str) -> list[Ch
 def check_out(
     repository: MirrorRepository, plan: CheckoutPlan, catalog: MirrorCatalog
 ) -> list[str]:
-    """Carry out a plan and save the catalog. Returns the files that changed meanwhile."""
+    """Carry out a plan and save the catalog. Return the files that had to be left as they are."""
     staging = _staging_folder(repository)
     staging.mkdir()
     try:
@@ -84,7 +90,7 @@ def check_out(
         shutil.rmtree(staging, ignore_errors=True)
         raise
     write_atomically(staging / "plan.json", json.dumps(asdict(plan)).encode(), durable=True)
-    repository("update-ref", "HEAD", plan.commit, plan.head or "")
+    repository.run("update-ref", "HEAD", plan.commit, plan.head or "")
     return _update_folder(repository, plan)
 
 
@@ -95,10 +101,12 @@ def finish_stopped_checkout(repository: MirrorRepository) -> None:
         values = json.loads((staging / "plan.json").read_bytes())
         plan = CheckoutPlan(**values | {"steps": [CheckoutStep(*step) for step in values["steps"]]})
         repository.require_at_rest(plan.branch)
-        head = repository.commit_at("HEAD")
-        has_begun = any(_is_done(staging / str(n), step) for n, step in enumerate(plan.steps))
+        head = repository.resolve_commit("HEAD")
+        has_begun = any(
+            _is_done(staging / str(number), step) for number, step in enumerate(plan.steps)
+        )
         if head == plan.head and not has_begun:
-            repository("update-ref", "HEAD", plan.commit, head or "")
+            repository.run("update-ref", "HEAD", plan.commit, head or "")
             head = plan.commit
         # Otherwise a person has since put the branch elsewhere, and the plan is void.
         if repository.contains(head, plan.commit):
@@ -107,14 +115,14 @@ def finish_stopped_checkout(repository: MirrorRepository) -> None:
 
 
 def _staging_folder(repository: MirrorRepository) -> Path:
-    return repository.own_folder / "checkout"
+    return repository.state_folder / "checkout"
 
 
 def _stage_files(repository: MirrorRepository, steps: list[CheckoutStep]) -> None:
     """Write each step's new file under the step's number, and flush it against a power cut."""
     staging = _staging_folder(repository)
-    contents = repository.contents(Blob(step.new) for step in steps if step.new)
-    flushes_each = len(steps) <= _FLUSHED_ONE_BY_ONE or not hasattr(os, "sync")
+    contents = repository.read_blobs(Blob(step.new) for step in steps if step.new)
+    flushes_each = len(steps) <= _MOST_FLUSHED_SINGLY or not hasattr(os, "sync")
     for number, step in enumerate(steps):
         if step.new:
             with (staging / str(number)).open("wb") as file:
@@ -126,30 +134,31 @@ def _stage_files(repository: MirrorRepository, steps: list[CheckoutStep]) -> Non
 
 
 def _update_folder(repository: MirrorRepository, plan: CheckoutPlan) -> list[str]:
+    """Apply the steps that are not done yet, and return the files that were left as they are."""
     staging = _staging_folder(repository)
-    # With the index new first, a person's `git checkout .` after a stop goes forward, not back.
-    repository("reset", "-q")
+    # Update the index first. Then a person's `git checkout .` after a stop gives the new files.
+    repository.run("reset", "-q")
     skipped = {
         step.path: step.old
         for number, step in enumerate(plan.steps)
         if not _apply_step(repository.folder, staging / str(number), step)
     }
     edit_bases.save_left_alone(repository, plan.left_alone | skipped)
-    if repository.commit_at(INTERRUPTED_CHECKOUT):
-        repository("update-ref", "-d", INTERRUPTED_CHECKOUT)
+    if repository.resolve_commit(INTERRUPTED_CHECKOUT):
+        repository.run("update-ref", "-d", INTERRUPTED_CHECKOUT)
     with suppress(FileNotFoundError):
-        (staging / "catalog.json").replace(repository.own_folder / "catalog.json")
+        (staging / "catalog.json").replace(repository.state_folder / "catalog.json")
     _discard(staging)
     return sorted(skipped)
 
 
 def _is_done(staged: Path, step: CheckoutStep) -> bool:
-    """A new file has left the staging folder, or a removed one has arrived there."""
+    """Return whether a new file has left the staging folder, or a removed one is in it."""
     return os.path.lexists(staged) == (step.new is None)
 
 
 def _apply_step(folder: Path, staged: Path, step: CheckoutStep) -> bool:
-    """Make one file's change. Returns false if the file had to be left as it is."""
+    """Make one file's change. Return false if the file had to be left as it is."""
     if _is_done(staged, step):
         return True
     target = folder / step.path
@@ -157,9 +166,9 @@ def _apply_step(folder: Path, staged: Path, step: CheckoutStep) -> bool:
     try:
         if any(parent.is_symlink() for parent in parents):
             return False
-        found = _hash_file(target)
-        if found != step.old:
-            return found == step.new
+        current = _hash_file(target)
+        if current != step.old:
+            return current == step.new
         if step.new:
             target.parent.mkdir(parents=True, exist_ok=True)
             staged.replace(target)
@@ -181,11 +190,11 @@ def _hash_file(path: Path) -> str | None:
         content = os.fsencode(path.readlink()) if path.is_symlink() else path.read_bytes()
     except FileNotFoundError:
         return None
-    return Blob.of(content).sha
+    return Blob.from_content(content).sha
 
 
 def _discard(staging: Path) -> None:
-    """The plan goes first, since it reads the files beside it as steps that are done or not."""
+    """Remove the staging folder, plan first: without its files a plan would look half done."""
     (staging / "plan.json").unlink(missing_ok=True)
     if staging.exists():
         shutil.rmtree(staging)

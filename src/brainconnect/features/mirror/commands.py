@@ -1,4 +1,4 @@
-"""`sync` and `sync init`."""
+"""The `sync` and `sync init` commands."""
 
 import sys
 from collections.abc import Iterator
@@ -15,6 +15,7 @@ from brainconnect.features.mirror.operations import sync, sync_init
 from brainconnect.features.mirror.records import Deletions, Synced
 
 _LISTED_EDITS = 30
+# The key in Click's `context.meta` under which the two flags about deletions keep their answer.
 _DELETIONS = "brainconnect.deletions"
 _COLOURS = {"conflict": "red", "pending": "yellow", "ignored": "yellow"}
 
@@ -34,13 +35,14 @@ def sync_group(as_json: bool) -> None:
     if synced.held_deletions and not as_json and is_interactive():
         _report(synced, as_json, is_init=False)
         count = pluralize(len(synced.held_deletions), "fact")
-        synced = sync(
-            session, deletions="archive" if click.confirm(f"Archive {count}?") else "keep"
-        )
+        answer: Deletions = "archive" if click.confirm(f"Archive {count}?") else "keep"
+        synced = sync(session, deletions=answer)
     _finish(synced, as_json, is_init=False)
 
 
 def _deletions_option(*names: str, answer: Deletions, help: str) -> click.Option:
+    """Return a flag that gives one answer to the deletions that wait."""
+
     def remember(context: click.Context, _option: click.Parameter, is_given: bool) -> None:
         if is_given and context.meta.setdefault(_DELETIONS, answer) != answer:
             raise click.UsageError("Give --confirm-deletions or --keep-deleted, but not both.")
@@ -92,10 +94,39 @@ def init_command(
         raise click.UsageError("Give a git URL or path, or else --no-remote.")
     if scopes and all_scopes:
         raise click.UsageError("Give --scope or --all-scopes, but not both.")
-    chosen = scopes if scopes or all_scopes else None
+    # An empty list means the default, and None leaves the scopes as they are.
+    new_scopes = scopes if scopes or all_scopes else None
     with progress_bars() as progress:
-        synced = sync_init(open_session(), remote, scopes=chosen, **flags, progress=progress)
+        synced = sync_init(open_session(), remote, scopes=new_scopes, **flags, progress=progress)
     _finish(synced, as_json, is_init=True)
+
+
+def list_sync_errors(synced: Synced) -> list[str]:
+    """Return a line for each problem of a sync, and for its error."""
+    lines = [f"{problem.file}: {problem.message}" for problem in synced.problems]
+    return [*lines, synced.error] if synced.error else lines
+
+
+def summarize_sync(synced: Synced) -> Iterator[str]:
+    """Yield the sentences that say what a sync did."""
+    if synced.history == "pulled":
+        yield "Pulled new commits."
+    elif synced.history == "diverged":
+        yield "The histories had diverged, and are merged."
+    if synced.restored:
+        yield f"Restored {pluralize(synced.restored, 'entry', 'entries')}."
+    if synced.written or synced.removed:
+        yield f"Wrote {pluralize(synced.written, 'file')} and removed {synced.removed:,}."
+    if synced.pushed:
+        yield f"Pushed to {synced.branch}."
+    elif synced.error:
+        yield "Not pushed."
+    elif synced.ok:
+        yield "Up to date, with no remote." if synced.remote is None else "Up to date."
+    if unread := [problem for problem in synced.problems if not problem.file.endswith("/")]:
+        yield f"Could not be read, and left as it is: {pluralize(len(unread), 'file')}."
+    if synced.held_deletions:
+        yield f"Waiting for a confirmation: {pluralize(len(synced.held_deletions), 'deletion')}."
 
 
 def _finish(synced: Synced, as_json: bool, *, is_init: bool) -> None:
@@ -116,8 +147,8 @@ def _report(synced: Synced, as_json: bool, *, is_init: bool) -> None:
 
 def _show(synced: Synced) -> None:
     for edit in synced.edits[:_LISTED_EDITS]:
-        about = to_one_line(f"{edit.outcome}: {edit.file} ({edit.author})", 300)
-        say(f"{about}: {edit.message}", fg=_COLOURS.get(edit.outcome))
+        heading = to_one_line(f"{edit.outcome}: {edit.file} ({edit.author})", 300)
+        say(f"{heading}: {edit.message}", fg=_COLOURS.get(edit.outcome))
     if len(synced.edits) > _LISTED_EDITS:
         say(f"And {len(synced.edits) - _LISTED_EDITS:,} more edits.")
     for held in synced.held_deletions[:_LISTED_EDITS]:
@@ -127,43 +158,22 @@ def _show(synced: Synced) -> None:
     say(" ".join(summarize_sync(synced)), bold=True)
 
 
-def list_sync_errors(synced: Synced) -> list[str]:
-    unread = [f"{one.file}: {one.message}" for one in synced.problems]
-    return [*unread, synced.error] if synced.error else unread
-
-
-def summarize_sync(synced: Synced) -> Iterator[str]:
-    if synced.history == "pulled":
-        yield "Pulled new commits."
-    elif synced.history == "diverged":
-        yield "The histories had diverged, and are merged."
-    if synced.restored:
-        yield f"Restored {pluralize(synced.restored, 'entry', 'entries')}."
-    if synced.written or synced.removed:
-        yield f"Wrote {pluralize(synced.written, 'file')} and removed {synced.removed:,}."
-    if synced.pushed:
-        yield f"Pushed to {synced.branch}."
-    elif synced.error:
-        yield "Not pushed."
-    elif synced.ok:
-        yield "Up to date, with no remote." if synced.remote is None else "Up to date."
-    if unread := [one for one in synced.problems if not one.file.endswith("/")]:
-        yield f"Could not be read, and left as it is: {pluralize(len(unread), 'file')}."
-    if synced.held_deletions:
-        yield f"Waiting for a confirmation: {pluralize(len(synced.held_deletions), 'deletion')}."
-
-
 def _describe_setup(synced: Synced) -> Iterator[str]:
+    """Yield the lines that say what is mirrored where, and who is trusted to edit it."""
     place = f", and {synced.branch} of {synced.remote}" if synced.remote else ""
     yield f"The mirror is {synced.folder}{place}."
     yield f"Mirrored: {', '.join(synced.scopes) or 'every scope but the user: ones'}."
-    left = [] if any(is_personal(one) for one in synced.scopes) else ["user: scopes"]
-    left = [f"{one} (name them with --scope)" for one in left]
-    left += [] if synced.with_proposals else ["proposals (--with-proposals)"]
-    left += [] if synced.with_contacts else ["contacts (--with-contacts)"]
-    left += [] if synced.episodes else ["conversations and unpromoted episodes (--episodes)"]
-    if left:
-        yield f"Left out, and so not restored from it: {'; '.join(left)}."
+    left_out = []
+    if not any(is_personal(scope) for scope in synced.scopes):
+        left_out.append("user: scopes (name them with --scope)")
+    if not synced.with_proposals:
+        left_out.append("proposals (--with-proposals)")
+    if not synced.with_contacts:
+        left_out.append("contacts (--with-contacts)")
+    if not synced.episodes:
+        left_out.append("conversations and unpromoted episodes (--episodes)")
+    if left_out:
+        yield f"Left out, and so not restored from it: {'; '.join(left_out)}."
     yield "The git history keeps whatever was once pushed, even if it is left out later."
     if synced.review_edits:
         yield "Edits under curated/ land pending, and wait for a reviewer."

@@ -14,45 +14,31 @@ _ALWAYS_MANY = 6
 _MANY_IF_MOST = 3
 
 
-def needs_confirmation(deleted: int, side: ChangeSet) -> bool:
-    """Whether so many deletions need a confirmation: six facts, most of them, or the folder."""
-    left = sum(is_fact_path(path, CURATED) for path in side.new)
-    if not left and (deleted > 1 or INDEX not in side.new):
+def needs_confirmation(deleted: int, change_set: ChangeSet) -> bool:
+    """Return whether a change deletes six facts, most of the facts, or the whole folder."""
+    remaining = sum(is_fact_path(path, CURATED) for path in change_set.new)
+    if not remaining and (deleted > 1 or INDEX not in change_set.new):
         return True
-    return deleted >= _ALWAYS_MANY or (deleted >= _MANY_IF_MOST and deleted > left)
+    return deleted >= _ALWAYS_MANY or (deleted >= _MANY_IF_MOST and deleted > remaining)
 
 
-def settle_held(intake: SyncState, answer: Deletions | None) -> None:
+def settle_held(state: SyncState, answer: Deletions | None) -> None:
     """Archive or keep the facts whose deletion is held. With no answer, they go on waiting."""
-    held = intake.catalog.held
-    ids = intake.ids() if held else {}
-    promoted = intake.find_promoted(ids[uid] for uid in held if uid in ids)
+    held = state.catalog.held
+    ids = state.load_ids_by_uid() if held else {}
+    promoted = state.find_promoted(ids[uid] for uid in held if uid in ids)
     for uid, (path, author) in list(held.items()):
-        if answer or ids.get(uid) not in promoted:
+        is_promoted = ids.get(uid) in promoted
+        if answer or not is_promoted:
             del held[uid]
-        if answer != "archive" or ids.get(uid) not in promoted:
-            continue
-        edit = FileEdit(entry_id=ids[uid], old=None, new=None)
-        with intake.deciding(author) as journal:
-            scope = intake.catalog.choice.default_scope
-            outcome, entry, message = EditApplier(
-                journal, edit, scope=scope, may_decide=True
-            ).apply()
-        if outcome and entry:
-            intake.edits.append(
-                MirrorEdit(
-                    file=mask_secrets(path),
-                    author=author,
-                    outcome=outcome,
-                    id=entry.ref,
-                    message=message,
-                )
-            )
+        if answer == "archive" and is_promoted:
+            _archive(state, ids[uid], path, author)
 
 
-def list_held(intake: SyncState) -> tuple[HeldDeletion, ...]:
-    held = intake.catalog.held
-    ids = intake.ids() if held else {}
+def list_held(state: SyncState) -> tuple[HeldDeletion, ...]:
+    """Return the deletions that wait for a confirmation."""
+    held = state.catalog.held
+    ids = state.load_ids_by_uid() if held else {}
     return tuple(
         HeldDeletion(file=mask_secrets(path), author=author, id=f"claim_{ids[uid]}")
         for uid, (path, author) in held.items()
@@ -60,9 +46,27 @@ def list_held(intake: SyncState) -> tuple[HeldDeletion, ...]:
 
 
 def describe_held(count: int) -> str:
+    """Return the message that says how to confirm or decline the deletions that wait."""
     files = "1 fact's file was" if count == 1 else f"{count:,} facts' files were"
     return (
         f"{files} deleted at once, so nothing is archived yet and the files are back. To archive "
         "them, run `brainconnect sync --confirm-deletions`; to keep them, `brainconnect sync "
         "--keep-deleted`."
     )
+
+
+def _archive(state: SyncState, entry_id: int, path: str, author: str) -> None:
+    deletion = FileEdit(entry_id=entry_id, old=None, new=None)
+    scope = state.catalog.choice.default_scope
+    with state.deciding(author) as journal:
+        result = EditApplier(journal, deletion, scope=scope, may_decide=True).apply()
+    if result.outcome and result.entry:
+        state.edits.append(
+            MirrorEdit(
+                file=mask_secrets(path),
+                author=author,
+                outcome=result.outcome,
+                id=result.entry.ref,
+                message=result.message,
+            )
+        )

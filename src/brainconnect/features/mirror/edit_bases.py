@@ -21,6 +21,8 @@ _TAKEN_IN = "taken-in.jsonl"
 
 
 class EditBase(NamedTuple):
+    """The version of a file that a person's edit started from."""
+
     # None if there was no such file.
     blob: Blob | None
     # The entry that it stands for, where the file itself does not say.
@@ -30,14 +32,15 @@ class EditBase(NamedTuple):
 def save_left_alone(repository: MirrorRepository, versions: Mapping[str, str | None]) -> None:
     """Record the blob that each file left alone started from, and forget all earlier notes."""
     write_atomically(
-        repository.own_folder / _LEFT_ALONE, json.dumps(versions).encode(), durable=True
+        repository.state_folder / _LEFT_ALONE, json.dumps(versions).encode(), durable=True
     )
-    (repository.own_folder / _TAKEN_IN).unlink(missing_ok=True)
+    (repository.state_folder / _TAKEN_IN).unlink(missing_ok=True)
 
 
 def load_left_alone(repository: MirrorRepository) -> dict[str, EditBase]:
+    """Return the base of each file that the last sync left alone, by path."""
     try:
-        versions = json.loads((repository.own_folder / _LEFT_ALONE).read_bytes())
+        versions = json.loads((repository.state_folder / _LEFT_ALONE).read_bytes())
     except FileNotFoundError:
         return {}
     return {path: EditBase(Blob(sha) if sha else None) for path, sha in versions.items()}
@@ -50,8 +53,9 @@ def record_taken_in(
 
     The note names the ledger's newest event, so it counts only if the transaction did commit.
     """
-    line = json.dumps([path, base.blob and base.blob.sha, base.uid, *read_chain_head(tx)])
-    with (repository.own_folder / _TAKEN_IN).open("ab") as file:
+    sha = base.blob.sha if base.blob else None
+    line = json.dumps([path, sha, base.uid, *read_chain_head(tx)])
+    with (repository.state_folder / _TAKEN_IN).open("ab") as file:
         # The line break comes first, since a full disk may have cut the note before this one.
         file.write(os.fsencode(f"\n{line}"))
 
@@ -60,7 +64,7 @@ def load_taken_in(repository: MirrorRepository, ledger: Ledger) -> dict[str, lis
     """Return the versions of each file that stopped syncs took in, oldest first."""
     versions = defaultdict(list)
     with suppress(FileNotFoundError), ledger.store.read() as tx:
-        for line in (repository.own_folder / _TAKEN_IN).read_bytes().splitlines():
+        for line in (repository.state_folder / _TAKEN_IN).read_bytes().splitlines():
             with suppress(ValueError):
                 path, sha, uid, seq, event_hash = json.loads(line)
                 if tx.value("event_hash", seq=seq) == event_hash:

@@ -21,15 +21,20 @@ LARGEST_BYTES = 1_000_000
 _OPENS_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n\s*[\w-]+:|\A\s*type:.*\n(?:.*\n)*?uid:")
 _CONFLICT_MARK = re.compile(r"(?m)^(?:<{7}|>{7}) ")
 _UID = re.compile(r"""(?m)^uid:[ \t]*["']?([0-9a-f]{1,32})\b""")
-# The ledger's to say. Any other key is the person's, and stays with the file.
+# The front matter that the ledger writes. Any other key is a person's, and stays with the file.
 LEDGER_KEYS = frozenset(
     """type tags scope status id uid timestamp generated verified valid_from valid_until
     stale_after""".split()
 )
 
 
+EDITABLE_FIELDS = ("kind", "scope", "tags", "valid_from", "valid_until")
+
+
 @record
 class FactFile:
+    """What a fact's file says. `extra` is the front matter that is not the ledger's."""
+
     text: str
     # None where the file does not say.
     kind: str | None = None
@@ -44,58 +49,64 @@ class FactFile:
     note: str | None = None
 
     @classmethod
-    def of(cls, entry: Entry) -> "FactFile":
+    def from_entry(cls, entry: Entry) -> "FactFile":
+        """Return what an entry's file would say if nobody had edited it."""
         return cls(**{name: getattr(entry, name) for name in ("text", *EDITABLE_FIELDS)})
 
 
-EDITABLE_FIELDS = ("kind", "scope", "tags", "valid_from", "valid_until")
-
-
 def find_uid(content: bytes) -> str | None:
-    """Works on a file that is broken in other ways."""
+    """Return the uid in a file's front matter, even if the file is broken in other ways."""
     try:
-        whole = decode_text(content).text
+        decoded = decode_text(content).text
     except NotText:
         # The uid is plain ASCII, and may still tie the file to its entry.
-        whole = content.decode("ascii", "replace")
-    front = whole.replace("\r", "\n").lstrip().split("\n---", 1)[0]
-    found = _UID.search(front)
-    return found[1] if found else None
+        decoded = content.decode("ascii", "replace")
+    front = decoded.replace("\r", "\n").lstrip().split("\n---", 1)[0]
+    match = _UID.search(front)
+    return match[1] if match else None
 
 
 def parse_fact_file(content: bytes, *, known_text: str = "") -> FactFile:
-    """`known_text` is the fact's text so far, which may itself speak of conflict marks."""
+    """Parse a fact's file, or raise InvalidRequest with advice on how to mend it.
+
+    `known_text` is the fact's text so far, which may itself contain git's conflict marks.
+    """
     decoded = decode_text(content, "The file")
-    whole = text.clean_text(decoded.text, "file", LARGEST_BYTES) + "\n"
-    if len(_CONFLICT_MARK.findall(whole)) > len(_CONFLICT_MARK.findall(known_text)):
+    markdown = text.clean_text(decoded.text, "file", LARGEST_BYTES) + "\n"
+    if len(_CONFLICT_MARK.findall(markdown)) > len(_CONFLICT_MARK.findall(known_text)):
         raise InvalidRequest("The file has the marks of a git conflict; finish the merge in it.")
-    match = yaml_text.FRONT_MATTER.match(whole)
-    if not match and _OPENS_FRONT_MATTER.match(whole):
+    match = yaml_text.FRONT_MATTER.match(markdown)
+    if not match and _OPENS_FRONT_MATTER.match(markdown):
         raise InvalidRequest("The front matter must stand between two lines of ---; add the other.")
     front = _parse_front_matter(match["yaml"], typed=False) if match else {}
-    body, links = _split_off_links(whole[match.end() :] if match else whole)
+    body, links = _split_off_links(markdown[match.end() :] if match else markdown)
     if not body.strip():
         raise InvalidRequest(
             "The file has no text; write the fact, or delete the file to archive it."
         )
-    named = _read_word(front, "type") or ""
-    typed = (
-        _parse_front_matter(match["yaml"], typed=True) if match and set(front) - LEDGER_KEYS else {}
-    )
-    extra = {name: value for name, value in typed.items() if name not in LEDGER_KEYS}
-    extra |= {"type": named} if named and named.lower() not in KINDS else {}
-    scope, tags = _read_word(front, "scope"), front.get("tags") or []
+
+    type_name = _read_word(front, "type") or ""
+    kind = type_name.lower() if type_name.lower() in KINDS else None
+    extra = {}
+    if match and set(front) - LEDGER_KEYS:
+        # A person's own values are written back, so their numbers and dates keep their types.
+        typed = _parse_front_matter(match["yaml"], typed=True)
+        extra = {name: value for name, value in typed.items() if name not in LEDGER_KEYS}
+    if type_name and not kind:
+        extra["type"] = type_name
+    scope = _read_word(front, "scope")
+    tags = front.get("tags") or []
     if not isinstance(tags, str | list):
         raise InvalidRequest('The tags must be a list; write them as ["one", "two"].')
-    # Our own files repeat the end under OKF's name, which is the only one in another's bundle.
-    end = "valid_until" if front.keys() & {"valid_until", "uid"} else "stale_after"
+    # Our files repeat `valid_until` as OKF's `stale_after`. Other bundles have only the latter.
+    end_key = "valid_until" if front.keys() & {"valid_until", "uid"} else "stale_after"
     return FactFile(
         text=text.require_text(body, "text", limits.ENTRY_BYTES),
-        kind=named.lower() if named.lower() in KINDS else None,
-        scope=scope and parse_scope(scope),
+        kind=kind,
+        scope=parse_scope(scope) if scope else None,
         tags=clean_tags(tags.split(",") if isinstance(tags, str) else tags),
         valid_from=times.parse(_read_word(front, "valid_from"), "valid_from"),
-        valid_until=times.parse(times.restore_end(_read_word(front, end)), end),
+        valid_until=times.parse(times.restore_end(_read_word(front, end_key)), end_key),
         status=(_read_word(front, "status") or "stable").lower(),
         links=links,
         extra=_to_plain_json(extra),
@@ -114,9 +125,11 @@ def _parse_front_matter(source: str, *, typed: bool) -> dict[str, Any]:
         ) from None
     if not isinstance(loaded, dict):
         raise InvalidRequest("The front matter is not a list of `name: value` lines; correct it.")
-    return {
-        str(n).lower() if str(n).lower() in LEDGER_KEYS else str(n): v for n, v in loaded.items()
-    }
+    front = {}
+    for key, value in loaded.items():
+        name = str(key)
+        front[name.lower() if name.lower() in LEDGER_KEYS else name] = value
+    return front
 
 
 def _read_word(front: dict[str, Any], name: str) -> str | None:
@@ -125,7 +138,7 @@ def _read_word(front: dict[str, Any], name: str) -> str | None:
 
 
 def _split_off_links(body: str) -> tuple[str, str]:
-    """What a person adds below the links is part of the fact."""
+    """Return a body's text and its generated links. Text below the links is part of the fact."""
     start, end = body.rfind(LINKS_START), body.rfind(LINKS_END)
     if start == end == -1:
         return body, ""
@@ -139,16 +152,17 @@ def _split_off_links(body: str) -> tuple[str, str]:
 
 
 def _to_plain_json(extra: dict[str, Any]) -> dict[str, Any]:
-    """Written out piece by piece, since YAML's aliases can unfold without end."""
+    """Reduce YAML values to JSON's types, piece by piece, since aliases can expand for ever."""
     encoder = json.JSONEncoder(default=_as_text, allow_nan=False, skipkeys=True)
-    spelled = ""
+    encoded = ""
     try:
         for piece in encoder.iterencode(extra):
-            if len(spelled := spelled + piece) > limits.ENTRY_BYTES:
+            encoded += piece
+            if len(encoded) > limits.ENTRY_BYTES:
                 raise ValueError
     except (ValueError, RecursionError):
         raise InvalidRequest("The front matter is too large or too tangled; simplify it.") from None
-    plain: dict[str, Any] = json.loads(spelled)
+    plain: dict[str, Any] = json.loads(encoded)
     return plain
 
 

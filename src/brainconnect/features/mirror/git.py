@@ -1,4 +1,4 @@
-"""The mirror's repository. It runs the user's own git, which has their keys and proxies."""
+"""Runs git in the mirror's repository. It is the user's own git, with their keys and proxies."""
 
 import hashlib
 import os
@@ -11,6 +11,7 @@ from brainconnect.core.model.errors import BackendError, StateConflict
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.git import GitMissing, GitTimeout, isolated_environment, run_git
 
+# The author's address on every commit that a ledger makes.
 OUR_ADDRESS = "mirror@brainconnect.invalid"
 _NETWORK_SECONDS = 300
 _ENVIRONMENT = {
@@ -21,9 +22,16 @@ _ENVIRONMENT = {
     **{f"GIT_{who}_EMAIL": OUR_ADDRESS for who in ("AUTHOR", "COMMITTER")},
 }
 _SETTINGS = (
-    *("core.autocrlf=false", "core.symlinks=false", "core.fileMode=false", "core.fsmonitor=false"),
-    *("gc.autoDetach=false", "maintenance.autoDetach=false", "init.defaultBranch=main"),
-    *("http.lowSpeedLimit=1", "http.lowSpeedTime=30", "log.showSignature=false"),
+    "core.autocrlf=false",
+    "core.symlinks=false",
+    "core.fileMode=false",
+    "core.fsmonitor=false",
+    "gc.autoDetach=false",
+    "maintenance.autoDetach=false",
+    "init.defaultBranch=main",
+    "http.lowSpeedLimit=1",
+    "http.lowSpeedTime=30",
+    "log.showSignature=false",
     "core.fsync=committed",
 )
 _NO_ROOM = ("No space left on device", "Disk quota exceeded", "File too large")
@@ -32,13 +40,14 @@ _CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/\s]+@")
 
 
 class GitFailed(BackendError):
-    """The message is git's own."""
+    """A git command failed. The message is git's own."""
 
     # Negative if a signal ended it, and None if it never answered.
     exit_status: int | None = None
 
     @property
     def was_killed(self) -> bool:
+        """Whether a signal ended git."""
         return self.exit_status is not None and self.exit_status < 0
 
     @property
@@ -48,37 +57,56 @@ class GitFailed(BackendError):
 
 
 class Blob(NamedTuple):
+    """A file in a git tree."""
+
     sha: str
     mode: str = "100644"
 
     @classmethod
-    def of(cls, content: bytes) -> "Blob":
+    def from_content(cls, content: bytes) -> "Blob":
+        """Return the blob that git would make of this content, without storing it."""
         return cls(hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest())
 
     @property
     def is_file(self) -> bool:
+        """Whether it is an ordinary file, and not a link or a submodule."""
         return self.mode.startswith("100")
 
 
+# Every file of a commit, by path.
 Tree = dict[str, Blob]
 
 
 def strip_credentials(text: str) -> str:
+    """Remove user names and passwords from the URLs in a text, and mask other secrets."""
     return mask_secrets(_CREDENTIALS.sub("", text))
+
+
+def find_changed_paths(old: Tree, new: Tree) -> set[str]:
+    """Return the paths that were added, changed or removed between two trees."""
+    return {path for path, _ in old.items() ^ new.items()}
+
+
+def put_file(tree: Tree, path: str, blob: Blob | None) -> None:
+    """Set a path in a tree, or with None remove it."""
+    if blob:
+        tree[path] = blob
+    else:
+        tree.pop(path, None)
 
 
 def run_in_mirror(
     folder: Path,
     *arguments: str,
-    given: bytes = b"",
+    stdin: bytes = b"",
     seconds: float | None = None,
     index: Path | None = None,
 ) -> bytes:
     """Run git in the mirror, and return its output or raise `GitFailed`."""
     environment = isolated_environment() | _ENVIRONMENT
-    # `Blob.of` works out SHA-1 names, so the repository must use them too.
+    # `Blob.from_content` works out SHA-1 names, so the repository must use them too.
     environment.pop("GIT_DEFAULT_HASH", None)
-    # If ours is half made, git must not go on to a repository that holds the home.
+    # If ours is half made, git must not use a repository further up, which holds the home.
     environment["GIT_CEILING_DIRECTORIES"] = str(folder.resolve().parent)
     try:
         result = run_git(
@@ -86,7 +114,7 @@ def run_in_mirror(
             *arguments,
             environment=environment,
             settings=_SETTINGS,
-            stdin=given,
+            stdin=stdin,
             index_file=index,
             timeout=seconds,
             without_terminal=True,
@@ -97,36 +125,39 @@ def run_in_mirror(
         raise GitFailed(str(timeout)) from None
     if result.returncode:
         lines = result.stderr.decode(errors="replace").split("\n")
-        said = " ".join(" ".join(one for one in lines if not one.startswith("hint:")).split())
-        said = said or f"git {arguments[0]} ended with status {result.returncode}"
-        failure = GitFailed(strip_credentials(said)[:500].rstrip("."))
+        message = " ".join(" ".join(line for line in lines if not line.startswith("hint:")).split())
+        message = message or f"git {arguments[0]} ended with status {result.returncode}"
+        failure = GitFailed(strip_credentials(message)[:500].rstrip("."))
         failure.exit_status = result.returncode
         raise failure
     return result.stdout
 
 
 def run_over_network(folder: Path, *arguments: str) -> str:
+    """Run a git command that talks to the remote, with a time limit."""
     return os.fsdecode(run_in_mirror(folder, *arguments, seconds=_NETWORK_SECONDS))
 
 
 class MirrorRepository:
+    """The git plumbing that a sync needs."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         # What a sync keeps for itself, which is never pushed.
-        self.own_folder = folder / ".git" / "brainconnect"
+        self.state_folder = folder / ".git" / "brainconnect"
 
-    def __call__(self, *arguments: str, given: bytes = b"", index: Path | None = None) -> str:
-        return os.fsdecode(run_in_mirror(self.folder, *arguments, given=given, index=index)).rstrip(
-            "\n"
-        )
+    def run(self, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> str:
+        """Run a git command, and return its output without the last line end."""
+        output = run_in_mirror(self.folder, *arguments, stdin=stdin, index=index)
+        return os.fsdecode(output).rstrip("\n")
 
-    def ask(self, *arguments: str) -> str | None:
+    def run_or_none(self, *arguments: str) -> str | None:
         """Run a command that says no with exit status 1, and return None for that.
 
         Any other failure is raised: a git that was killed has not said that there is no commit.
         """
         try:
-            return self(*arguments)
+            return self.run(*arguments)
         except GitFailed as failure:
             if failure.exit_status != 1:
                 raise
@@ -135,77 +166,100 @@ class MirrorRepository:
     def require_at_rest(self, branch: str) -> None:
         """Refuse while a person is on another branch, or in the middle of a merge or rebase."""
         is_half_done = any((self.folder / ".git" / name).exists() for name in _HALF_DONE)
-        if is_half_done or self.ask("symbolic-ref", "-q", "HEAD") != f"refs/heads/{branch}":
+        if is_half_done or self.run_or_none("symbolic-ref", "-q", "HEAD") != f"refs/heads/{branch}":
             raise StateConflict(
                 f"{self.folder} is in a merge or rebase, or is not on {branch}; finish there first."
             )
 
-    def commit_at(self, name: str | None) -> str | None:
+    def resolve_commit(self, name: str | None) -> str | None:
         """Return the commit that a name stands for. Only git's own "missing" means none."""
         if not name:
             return None
-        asked = os.fsencode(f"{name}^{{commit}}\n")
-        found = self("cat-file", "--batch-check=%(objectname)", given=asked)
-        return None if found.endswith(" missing") else found
+        request = os.fsencode(f"{name}^{{commit}}\n")
+        answer = self.run("cat-file", "--batch-check=%(objectname)", stdin=request)
+        return None if answer.endswith(" missing") else answer
 
-    def common_ancestor(self, one: str | None, other: str | None) -> str | None:
-        return one and other and self.ask("merge-base", one, other)
+    def common_ancestor(self, first: str | None, second: str | None) -> str | None:
+        """Return the newest commit in both histories, if there is one."""
+        if not (first and second):
+            return None
+        return self.run_or_none("merge-base", first, second)
 
     def contains(self, tip: str | None, commit: str) -> bool:
-        """Whether a commit is in the history of `tip`."""
+        """Return whether a commit is in the history of `tip`."""
         return tip == commit or self.common_ancestor(tip, commit) == commit
 
-    def last_by_a_ledger(self, tip: str | None) -> str | None:
-        ours = ("--topo-order", "--fixed-strings", f"--author=<{OUR_ADDRESS}>")
-        return tip and self("rev-list", "-1", *ours, tip, "--")
+    def last_ledger_commit(self, tip: str | None) -> str | None:
+        """Return the newest commit in the history of `tip` that a ledger made, and not a person."""
+        if not tip:
+            return None
+        filters = ("--topo-order", "--fixed-strings", f"--author=<{OUR_ADDRESS}>")
+        return self.run("rev-list", "-1", *filters, tip, "--") or None
 
-    def tree(self, name: str | None, *within: str) -> Tree:
-        found = {}
-        for line in self("ls-tree", "-r", "-z", name, *within).split("\0")[:-1] if name else ():
-            about, path = line.split("\t", 1)
-            found[path] = Blob(about[-40:], about[:6])
-        return found
+    def read_tree(self, name: str | None, *within: str) -> Tree:
+        """Return the files of a commit or tree: all of them, or those `within` some folders."""
+        if not name:
+            return {}
+        tree = {}
+        for line in self.run("ls-tree", "-r", "-z", name, *within).split("\0")[:-1]:
+            # Each line is "MODE TYPE SHA<tab>PATH".
+            description, path = line.split("\t", 1)
+            tree[path] = Blob(sha=description[-40:], mode=description[:6])
+        return tree
 
-    def contents(self, blobs: Iterable[Blob]) -> dict[Blob, bytes]:
+    def read_blobs(self, blobs: Iterable[Blob]) -> dict[Blob, bytes]:
+        """Return the content of those blobs that are ordinary files, with one run of git."""
         wanted = list({blob for blob in blobs if blob.is_file})
         if not wanted:
             return {}
-        asked = "".join(f"{blob.sha}\n" for blob in wanted).encode()
-        output, found, at = run_in_mirror(self.folder, "cat-file", "--batch", given=asked), {}, 0
+        request = "".join(f"{blob.sha}\n" for blob in wanted).encode()
+        output = run_in_mirror(self.folder, "cat-file", "--batch", stdin=request)
+        contents = {}
+        position = 0
         for blob in wanted:
-            start = output.index(b"\n", at) + 1
-            at = start + int(output[at:start].split()[2]) + 1
-            found[blob] = output[start : at - 1]
-        return found
+            # Each answer is a line "SHA TYPE SIZE", the content, and a line end.
+            start = output.index(b"\n", position) + 1
+            size = int(output[position:start].split()[2])
+            contents[blob] = output[start : start + size]
+            position = start + size + 1
+        return contents
 
-    def store(self, contents: Iterable[bytes]) -> None:
-        if stream := b"".join(b"blob\ndata %d\n%s\n" % (len(one), one) for one in contents):
-            self("fast-import", "--quiet", given=stream)
+    def write_blobs(self, contents: Iterable[bytes]) -> None:
+        """Store file contents in the repository, with one run of git."""
+        stream = b"".join(b"blob\ndata %d\n%s\n" % (len(content), content) for content in contents)
+        if stream:
+            self.run("fast-import", "--quiet", stdin=stream)
 
     def write_tree(self, tree: Mapping[str, Blob]) -> str:
-        index = self.own_folder / "index"
+        """Store a tree and return its id. It uses an index of its own, not the person's."""
+        index = self.state_folder / "index"
         for leftover in (index, index.with_suffix(".lock")):
             leftover.unlink(missing_ok=True)
         lines = "".join(f"{blob.mode} {blob.sha}\t{path}\0" for path, blob in sorted(tree.items()))
-        self("update-index", "-z", "--index-info", given=os.fsencode(lines), index=index)
-        written = self("write-tree", index=index)
+        self.run("update-index", "-z", "--index-info", stdin=os.fsencode(lines), index=index)
+        tree_id = self.run("write-tree", index=index)
         index.unlink(missing_ok=True)
-        return written
+        return tree_id
 
-    def commit(self, tree: str, parents: Iterable[str], message: str) -> str:
-        named = [part for parent in parents for part in ("-p", parent)]
-        return self("commit-tree", tree, *named, given=message.encode())
+    def create_commit(self, tree: str, parents: Iterable[str], message: str) -> str:
+        """Store a commit and return its id, without moving any branch."""
+        parent_arguments = [part for parent in parents for part in ("-p", parent)]
+        return self.run("commit-tree", tree, *parent_arguments, stdin=message.encode())
 
-    def authors(self, since: str | None, tip: str) -> dict[str, str]:
-        """The person who last changed each file. An address proves nothing, and grants nothing."""
-        span = f"{since}..{tip}" if since else tip
-        log = self(
-            "log", "-z", "-c", "--no-renames", "--name-only", "--format=%x01%ae%x02%an", span
+    def find_authors(self, since: str | None, tip: str) -> dict[str, str]:
+        """Return the name of the person who last changed each file, leaving out ledgers' commits.
+
+        Anyone can put any name on a commit, so it is only attribution, and grants nothing.
+        """
+        revisions = f"{since}..{tip}" if since else tip
+        log = self.run(
+            "log", "-z", "-c", "--no-renames", "--name-only", "--format=%x01%ae%x02%an", revisions
         )
-        found: dict[str, str] = {}
+        authors: dict[str, str] = {}
         for commit in log.split("\x01")[1:]:
-            who, *paths = commit.split("\0")
-            address, _, name = who.partition("\x02")
-            for path in paths if address != OUR_ADDRESS else ():
-                found.setdefault(path.removeprefix("\n"), name)
-        return found
+            author, *paths = commit.split("\0")
+            address, _, name = author.partition("\x02")
+            if address != OUR_ADDRESS:
+                for path in paths:
+                    authors.setdefault(path.removeprefix("\n"), name)
+        return authors

@@ -13,10 +13,11 @@ from brainconnect.features.mirror import pages
 from brainconnect.features.mirror.catalog import CURATED, DISPUTED, RAW, SUPERSEDED, CatalogItem
 
 _SLUG_CHARACTERS = 48
-_NAMES = 3
+_MOST_LINKING_NAMES = 3
 
 
 def choose_folder(entry: Entry, *, contradicted: bool, now: str) -> str:
+    """Return the folder that shows an entry's status."""
     if entry.status == "pending":
         return RAW
     if entry.status != "promoted" or entry.ended_by(now):
@@ -25,30 +26,33 @@ def choose_folder(entry: Entry, *, contradicted: bool, now: str) -> str:
 
 
 def fill_item(
-    item: CatalogItem, uid: str, entry: Entry, folder: str, taken: Container[str]
+    item: CatalogItem, uid: str, entry: Entry, folder: str, used_paths: Container[str]
 ) -> None:
-    """`taken` has the paths that are in use, in lower case."""
+    """Give an item a path in `folder`, and its entry's details. `used_paths` are in lower case."""
     ascii_only = unicodedata.normalize("NFKD", entry.text[:200]).encode("ascii", "ignore").decode()
     words = "-".join(re.findall(r"[a-z0-9]+", ascii_only.lower()))
     slug = words[:_SLUG_CHARACTERS].rstrip("-") or entry.kind
-    chosen = [item.home] if item.home and folder == CURATED else []
-    ways = [*chosen, *(f"{folder}{slug}-{end}.md" for end in (uid[:8], uid, f"{uid}-{item.id}"))]
-    item.path = next((path for path in ways if path.lower() not in taken), ways[-1])
+    paths = [f"{folder}{slug}-{ending}.md" for ending in (uid[:8], uid, f"{uid}-{item.id}")]
+    if item.home and folder == CURATED:
+        paths.insert(0, item.home)
+    item.path = next((path for path in paths if path.lower() not in used_paths), paths[-1])
+
     item.title = pages.make_title(str(item.extra.get("title") or entry.text))
-    item.kind, item.scope, item.recorded_at = entry.kind, entry.scope, entry.recorded_at
+    item.kind = entry.kind
+    item.scope = entry.scope
+    item.recorded_at = entry.recorded_at
     item.until = entry.valid_until if folder in (CURATED, DISPUTED) else None
-    names = (
-        [*(name.text for name in find_entity_names(entry)), *entry.tags]
-        if folder == CURATED
-        else []
-    )
-    item.names = list(dict.fromkeys(name.casefold() for name in names))[:_NAMES]
+    item.names = []
+    if folder == CURATED:
+        names = [*(name.text for name in find_entity_names(entry)), *entry.tags]
+        item.names = list(dict.fromkeys(name.casefold() for name in names))[:_MOST_LINKING_NAMES]
 
 
 def find_related(items: dict[str, CatalogItem]) -> dict[str, list[CatalogItem]]:
-    """The facts of a scope that share a name or a tag form a chain, from the oldest on.
+    """Return the facts that each trusted fact links to, by uid.
 
-    So all of them can be reached from any one, and a new fact changes a few files, not them all.
+    The facts of a scope that share an entity or a tag form a chain, from the oldest on. So all of
+    them can be reached from any one, and a new fact changes only a few files.
     """
     chains: dict[tuple[str, str], list[str]] = defaultdict(list)
     trusted = [uid for uid, item in items.items() if item.path.startswith(CURATED)]
@@ -59,10 +63,12 @@ def find_related(items: dict[str, CatalogItem]) -> dict[str, list[CatalogItem]]:
     linked: dict[str, dict[str, CatalogItem]] = defaultdict(dict)
     for chain in chains.values():
         for earlier, later in pairwise(chain):
-            linked[earlier][later], linked[later][earlier] = items[later], items[earlier]
+            linked[earlier][later] = items[later]
+            linked[later][earlier] = items[earlier]
     return {uid: list(others.values()) for uid, others in linked.items()}
 
 
-def hash_links(others: Iterable[CatalogItem]) -> str:
-    told = "\n".join(f"{one.path}\n{one.title}" for one in others)
-    return f"{zlib.crc32(told.encode(errors='surrogateescape')):x}"
+def hash_links(related: Iterable[CatalogItem]) -> str:
+    """Return a checksum of a file's links, which shows when they need writing again."""
+    links = "\n".join(f"{item.path}\n{item.title}" for item in related)
+    return f"{zlib.crc32(links.encode(errors='surrogateescape')):x}"

@@ -21,13 +21,14 @@ def clear_stale_locks(repository: Path) -> None:
     git_folder = repository / ".git" if (repository / ".git").is_dir() else repository
     deadline = time.monotonic() + _WAIT_SECONDS
     while locks := [lock for pattern in _PATTERNS for lock in git_folder.glob(pattern)]:
-        running = _find_git_processes(repository)
+        process_ids = _find_git_processes(repository)
         is_late = time.monotonic() > deadline
-        if running and is_late:
+        if process_ids and is_late:
             raise Busy(
-                f"Git is at work in {repository} (process {running[0]}); sync when it is done."
+                f"Git is at work in {repository} (process {process_ids[0]}); sync when it is done."
             )
-        if running == [] or is_late:
+        # None would mean that the processes cannot be listed.
+        if process_ids == [] or is_late:
             for lock in locks:
                 lock.unlink(missing_ok=True)
             return
@@ -38,11 +39,12 @@ def _find_git_processes(repository: Path) -> list[str] | None:
     """Return the ids of the git processes that run in a folder, or None where that is unknown."""
     if not (_PROCESSES / "self" / "cwd").exists():
         return None
-    folder, found = repository.resolve(), []
+    folder = repository.resolve()
+    process_ids = []
     for process in _PROCESSES.glob("[0-9]*"):
         # The process has ended, or is another user's.
         with suppress(OSError):
             is_inside = (process / "cwd").readlink().is_relative_to(folder)
             if is_inside and (process / "comm").read_bytes().startswith(b"git"):
-                found.append(process.name)
-    return found
+                process_ids.append(process.name)
+    return process_ids

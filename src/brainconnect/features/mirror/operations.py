@@ -1,4 +1,4 @@
-"""The git mirror. Its code is imported only where it is used."""
+"""The mirror's operations: `sync_init`, `sync` and `wake`."""
 
 import time
 from contextlib import suppress
@@ -17,6 +17,7 @@ from brainconnect.core.operations import workspace
 from brainconnect.core.operations.arguments import Scopes, as_list, ignore_progress
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
+from brainconnect.features.mirror.catalog import MirrorOptions, is_set_up
 from brainconnect.features.mirror.records import Deletions, PullOutcome, Synced, Woken
 
 _WAIT_SECONDS = 120.0
@@ -39,7 +40,8 @@ def sync_init(
     An option that is None stays as it was. Empty `scopes` mean all but the `user:` ones.
     Proposals and contacts are mirrored only on request.
     """
-    from brainconnect.features.mirror import runner
+    # The sync itself loads pydantic and YAML, which a ledger without a mirror does not need.
+    from brainconnect.features.mirror.runner import run_under_lock
     from brainconnect.features.mirror.sync_init import initialise_mirror
 
     if session.remote:
@@ -49,26 +51,32 @@ def sync_init(
         )
     if not session.actor.sees_everyone:
         raise Forbidden("The mirror is everyone's; set it up without a user: scope.")
-    if remote is not None and not (remote := str(remote).strip()):
-        raise InvalidRequest("The remote is empty; give a git URL or a folder's path.")
+    if remote is not None:
+        remote = str(remote).strip()
+        if not remote:
+            raise InvalidRequest("The remote is empty; give a git URL or a folder's path.")
     flags = {
         "episodes": episodes,
         "with_proposals": with_proposals,
         "with_contacts": with_contacts,
         "review_edits": review_edits,
     }
-    choice: dict[str, object] = {n: bool(on) for n, on in flags.items() if on is not None}
+    options: dict[str, object] = {
+        name: bool(value) for name, value in flags.items() if value is not None
+    }
     if scopes is not None:
-        choice["scopes"] = tuple(dict.fromkeys(map(drafts.parse_storable_scope, as_list(scopes))))
+        options["scopes"] = tuple(dict.fromkeys(map(drafts.parse_storable_scope, as_list(scopes))))
     ledger, home = session.ledger, session.settings.home
-    synced = runner.run_under_lock(
+    synced = run_under_lock(
         ledger,
         session.settings,
         _WAIT_SECONDS,
-        lambda: initialise_mirror(ledger, session.actor, home, remote, choice),
+        lambda: initialise_mirror(ledger, session.actor, home, remote, options),
     )
-    late = embed_waiting(ledger, progress or ignore_progress)[1] if synced.restored else ()
-    return replace(synced, warnings=(*synced.warnings, *late))
+    if not synced.restored:
+        return synced
+    _, warnings = embed_waiting(ledger, progress or ignore_progress)
+    return replace(synced, warnings=(*synced.warnings, *warnings))
 
 
 @operation("review", "upkeep")
@@ -95,29 +103,33 @@ def wake(session: Session) -> Woken:
     except BrainError as refusal:
         error = str(refusal)
     if synced and not synced.ok:
-        error = synced.error or " ".join(f"{p.file}: {p.message}" for p in synced.problems[:5])
+        error = synced.error or " ".join(
+            f"{problem.file}: {problem.message}" for problem in synced.problems[:5]
+        )
     if error and not _may_read_report(session, synced):
         error = "The sync needs a look; ask a reviewer to run `brainconnect sync`."
     counts = read_status(session.ledger, session.actor.visible_scopes).ledger
-    now, ran = time.time(), None
+    now = time.time()
+    last_run = None
     with suppress(OSError):
-        ran = (session.settings.home / "run" / LIBRARIAN_LAST_RUN_FILE).stat().st_mtime
+        last_run = (session.settings.home / "run" / LIBRARIAN_LAST_RUN_FILE).stat().st_mtime
     return Woken(
         woke=int(now),
         mirror=_describe_pull(synced, error),
         curated_facts=counts["claims_promoted"],
         raw_backlog=counts["candidates_pending"],
         open_contradictions=counts["contradictions_open"],
-        librarian_last_run=None if ran is None else times.from_microseconds(int(ran * 1e6)),
-        last_curation_secs_ago=None if ran is None else max(0, int(now - ran)),
+        librarian_last_run=None
+        if last_run is None
+        else times.from_microseconds(int(last_run * 1e6)),
+        last_curation_secs_ago=None if last_run is None else max(0, int(now - last_run)),
         mirror_error=error,
     )
 
 
 def has_mirror(session: Session) -> bool:
-    from brainconnect.features.mirror import catalog
-
-    return not session.remote and catalog.is_set_up(session.settings.home)
+    """Return whether the ledger is on this machine and has a git mirror."""
+    return not session.remote and is_set_up(session.settings.home)
 
 
 def run_sync(
@@ -127,41 +139,42 @@ def run_sync(
     deletions: Deletions | None = None,
     caller: Actor | None = None,
 ) -> Synced:
-    """Sync, crediting the decisions to the people who pushed.
+    """Sync, waiting up to `wait` seconds for another sync to finish.
 
-    They are the `caller`'s to undo; with none, those of the user who runs this process.
+    Decisions are credited to the people who pushed. The `caller` can undo them, or with no caller,
+    the user who runs this process. A server and housekeeping give no answer to `deletions`.
     """
     if not has_mirror(session):
         raise InvalidRequest("There is no git mirror; run `brainconnect sync init REMOTE`.")
-    from brainconnect.features.mirror import runner
+    # The sync itself loads pydantic and YAML, which a ledger without a mirror does not need.
+    from brainconnect.features.mirror.runner import run_under_lock
     from brainconnect.features.mirror.sync import SyncRun
     from brainconnect.features.mirror.sync_init import resume_stopped_work
 
-    ledger, home, user = session.ledger, session.settings.home, workspace.user_name()
-    # An admin chose what is mirrored, and that choice is what confines a sync.
-    keeper = Actor(caller.name if caller else user, "admin", via="mirror")
+    ledger, home = session.ledger, session.settings.home
+    user = workspace.user_name()
+    # A sync acts as an admin. What confines it is the options, which an admin chose.
+    actor = Actor(caller.name if caller else user, "admin", via="mirror")
 
-    def sync() -> Synced:
+    def resume_and_sync() -> Synced:
         catalog = resume_stopped_work(ledger, home)
         if caller and not catalog.choice.is_visible_to(caller):
             raise Forbidden(
                 "This mirror holds other people's user: scopes or conversations; sync as an "
                 "admin, or POST /wake."
             )
-        return SyncRun(ledger, keeper, home, catalog, user, deletions).run()
+        return SyncRun(ledger, actor, home, catalog, user, deletions).run()
 
-    return runner.run_under_lock(ledger, session.settings, wait, sync)
+    return run_under_lock(ledger, session.settings, wait, resume_and_sync)
 
 
 def _may_read_report(session: Session, synced: Synced | None) -> bool:
-    """Whether the caller may be told a sync's troubles, which name files by their facts."""
-    from brainconnect.features.mirror.catalog import MirrorOptions
-
-    choice = (
-        MirrorOptions(scopes=synced.scopes, episodes=synced.episodes) if synced else MirrorOptions()
-    )
+    """Return whether the caller may see a sync's problems, whose file names reveal facts."""
+    options = MirrorOptions()
+    if synced:
+        options = MirrorOptions(scopes=synced.scopes, episodes=synced.episodes)
     actor = session.actor
-    return actor.may("review") and not actor.scopes and choice.is_visible_to(actor)
+    return actor.may("review") and not actor.scopes and options.is_visible_to(actor)
 
 
 def _describe_pull(synced: Synced | None, error: str | None) -> PullOutcome:

@@ -1,4 +1,4 @@
-"""The Markdown of the mirror and of an OKF export. A fact's own text is written as it is."""
+"""Renders the Markdown files of the mirror and of an OKF export. A fact's text is not escaped."""
 
 import json
 import posixpath
@@ -27,21 +27,26 @@ _MARKUP = re.compile(r"([\\`*_\[\]<>&!~|#$%=])")
 
 
 def make_title(text: str, width: int = _TITLE_CHARACTERS) -> str:
+    """Return the start of a text, on one line."""
     return truncate_after(" ".join(escape_invisible(text[: 4 * width]).split()), width)
 
 
-def is_generated_title(words: object, text: str) -> bool:
-    """Whether a title or description is only the start of the text, as ours are."""
+def is_generated_title(title: object, text: str) -> bool:
+    """Return whether a title or description is only the start of the text, as ours are."""
     start = " ".join(escape_invisible(text).split())
-    return isinstance(words, str) and start.startswith(words.removesuffix("…"))
+    return isinstance(title, str) and start.startswith(title.removesuffix("…"))
 
 
 def render_fact(
     exported: ExportedEntry, item: CatalogItem, related: Sequence[CatalogItem]
 ) -> bytes:
+    """Return a fact's file: front matter, the text, and links to related facts."""
     entry = exported.entry
     changed_at = entry.reviewed_at or entry.recorded_at
     proposer = "human" if entry.proposed_by_type == "human" else "process"
+    verified = None
+    if item.path.startswith(CURATED):
+        verified = [{"by": f"human:{entry.reviewed_by or entry.author}", "at": changed_at}]
     front: dict[str, Any] = {
         "type": entry.kind.capitalize(),
         "title": make_title(entry.text),
@@ -56,13 +61,11 @@ def render_fact(
         "uid": exported.uid,
         "timestamp": changed_at,
         "generated": {"by": f"{proposer}:{entry.proposed_by}", "at": entry.recorded_at},
-        "verified": [{"by": f"human:{entry.reviewed_by or entry.author}", "at": changed_at}]
-        if item.path.startswith(CURATED)
-        else None,
+        "verified": verified,
         "sources": list(map(_describe_source, exported.sources)) or None,
     }
     lines = [
-        f"{_yaml(name)}: {_yaml(value)}"
+        f"{_to_yaml(name)}: {_to_yaml(value)}"
         for name, value in (front | item.extra).items()
         if value is not None
     ]
@@ -74,23 +77,27 @@ def render_fact(
 
 
 def render_index(items: Iterable[CatalogItem]) -> bytes:
+    """Return the index, which lists these facts by scope."""
     ordered = sorted(items, key=lambda item: (item.scope, item.path))
     lines = ["---", 'okf_version: "0.2"', "---"]
     for scope, group in groupby(ordered, key=lambda item: item.scope):
         lines += ["", f"# {_escape_markdown(scope)}", ""]
         lines += (
-            f"* {_render_link(one, INDEX)} - {one.kind}, {one.recorded_at[:10]}" for one in group
+            f"* {_render_link(item, INDEX)} - {item.kind}, {item.recorded_at[:10]}"
+            for item in group
         )
-    return "\n".join([*lines, *([] if ordered else ["", "# Facts"]), ""]).encode()
+    if not ordered:
+        lines += ["", "# Facts"]
+    return "\n".join([*lines, ""]).encode()
 
 
 def render_contradiction(
     path: str, opened_at: str, sides: Sequence[tuple[Entry, CatalogItem | None]]
 ) -> bytes:
-    """A side that is not mirrored has no item, and nothing is said of it."""
+    """Return a contradiction's page. A side that is not mirrored has no item, and is not shown."""
     target = next(item.path for _, item in sides if item)
     front = {"type": "Contradiction", "status": "open", "target": target, "created": opened_at}
-    lines = ["---", *(f"{name}: {_yaml(value)}" for name, value in front.items()), "---", ""]
+    lines = ["---", *(f"{name}: {_to_yaml(value)}" for name, value in front.items()), "---", ""]
     lines.append("These facts contradict each other, so neither is trusted.")
     for entry, item in sides:
         lines += ["", *_render_side(entry, item, path)]
@@ -103,7 +110,8 @@ def render_contradiction(
 
 
 def render_readme(*, review_edits: bool) -> bytes:
-    power = (
+    """Return the README that tells people how to edit the mirror."""
+    effect = (
         "A change waits for a reviewer, and until then the file shows the trusted words."
         if review_edits
         else "**Whoever can push here is a reviewer**: agents are given what you write, as trusted."
@@ -122,7 +130,7 @@ A BrainConnect ledger keeps this repository up to date, and reads your changes b
 | `.brainconnect` | The history, from which `brainconnect sync init` restores a ledger |
 
 Under `curated`, change the text below a file's front matter to correct a fact, add a Markdown file
-to state one, or delete a file to archive it. {power}
+to state one, or delete a file to archive it. {effect}
 """.encode()
 
 
@@ -141,30 +149,32 @@ def _okf_status(path: str) -> str:
     return "draft" if path.startswith((RAW, DISPUTED)) else "deprecated"
 
 
-def _describe_source(support: ExportedCitation) -> dict[str, str]:
+def _describe_source(citation: ExportedCitation) -> dict[str, str]:
     return {
-        "resource": support.location or f"urn:brainconnect:source:{support.source_id}",
-        "title": support.heading or support.title or support.pointer or support.origin,
+        "resource": citation.location or f"urn:brainconnect:source:{citation.source_id}",
+        "title": citation.heading or citation.title or citation.pointer or citation.origin,
     }
 
 
-def _render_link(to: CatalogItem, path: str) -> str:
-    return f"[{_escape_markdown(to.title)}]({_relative_url(to.path, path)})"
+def _render_link(target: CatalogItem, from_path: str) -> str:
+    return f"[{_escape_markdown(target.title)}]({_relative_url(target.path, from_path)})"
 
 
-def _relative_url(to: str, path: str) -> str:
-    here, (there, name) = posixpath.dirname(path), posixpath.split(to)
-    relative = name if here == there else posixpath.relpath(f"/{to}", f"/{here}")
-    return quote(relative, errors="surrogateescape")
+def _relative_url(to_path: str, from_path: str) -> str:
+    from_folder = posixpath.dirname(from_path)
+    to_folder, name = posixpath.split(to_path)
+    if from_folder == to_folder:
+        return quote(name, errors="surrogateescape")
+    return quote(posixpath.relpath(f"/{to_path}", f"/{from_folder}"), errors="surrogateescape")
 
 
 def _escape_markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\1", escape_invisible(text))
 
 
-def _yaml(value: Any) -> str:
-    """JSON is YAML, and is written a hundred times as fast as a YAML library would."""
+def _to_yaml(value: Any) -> str:
+    """Write a value as JSON, which is valid YAML and a hundred times as fast to write."""
     if isinstance(value, str) and _BARE_WORD.fullmatch(value) and len(value) < 16:
         return value
-    spelled = json.dumps(value, ensure_ascii=False)
-    return _NOT_FOR_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", spelled)
+    encoded = json.dumps(value, ensure_ascii=False)
+    return _NOT_FOR_YAML.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded)

@@ -1,4 +1,4 @@
-"""What the git mirror and the exports report. The field names are those of `--json`, and public."""
+"""What the git mirror reports. The field names are those of `--json`, and they are public."""
 
 from typing import Literal
 
@@ -39,7 +39,7 @@ class HeldDeletion:
 
 @record
 class Synced:
-    """`ok` is false if there is an `error`, or anything in `problems`.
+    """The result of a sync. `ok` is false if there is an `error`, or anything in `problems`.
 
     A problem is a file that could not be read, or many deletions that this sync has held back.
     """
@@ -70,7 +70,7 @@ class Synced:
 
 @record
 class Woken:
-    """The counts are those of the caller's scopes."""
+    """The result of `wake`. The counts are those of the caller's scopes."""
 
     woke: int
     mirror: PullOutcome

@@ -1,4 +1,4 @@
-"""What surrounds every sync: one at a time, a note of how it went, and an alert if badly."""
+"""Runs one sync at a time, records how it went, and sends an alert about new problems."""
 
 import time
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from brainconnect.features.mirror.git import GitFailed
 from brainconnect.features.mirror.records import Synced
 
 _ALERT_SECONDS = 10
+_RETRY_SECONDS = 60
 
 
 def run_under_lock(
@@ -26,16 +27,19 @@ def run_under_lock(
 
 
 def is_sync_due(ledger: Ledger, settings: Settings) -> bool:
-    """For a server. After trouble it waits, so that an outage is not met with a storm."""
+    """Return whether a server should sync now. After a failure it waits before it tries again."""
     if not catalog.is_set_up(settings.home):
         return False
-    last = catalog.load_last_run(settings.home)
-    age, sync = time.time() - last.get("at", 0), settings.sync
+    last_run = catalog.load_last_run(settings.home)
+    age: float = time.time() - last_run.get("at", 0)
+    interval = settings.sync.interval
     with ledger.store.read() as tx:
-        has_changed = read_chain_head(tx)[0] != last.get("seq")
-    if last.get("failed"):
-        return bool(age >= min(sync.interval or 60, 60))
-    return bool((has_changed and age >= sync.delay) or 0 < sync.interval <= age)
+        seq, _ = read_chain_head(tx)
+    if last_run.get("failed"):
+        return age >= min(interval or _RETRY_SECONDS, _RETRY_SECONDS)
+    if seq != last_run.get("seq") and age >= settings.sync.delay:
+        return True
+    return 0 < interval <= age
 
 
 def _run_and_record(ledger: Ledger, settings: Settings, work: Callable[[], Synced]) -> Synced:
@@ -50,38 +54,49 @@ def _run_and_record(ledger: Ledger, settings: Settings, work: Callable[[], Synce
                 f"lost; see to that in {catalog.mirror_folder(settings.home)}, and sync again."
             ) from error
     except Exception as error:
-        told = str(error) if isinstance(error, BrainError) else "The sync failed."
-        _record_run(settings, seq, [told], failed=True)
+        message = str(error) if isinstance(error, BrainError) else "The sync failed."
+        _record_run(settings, seq, [message], failed=True)
         raise
-    troubles = [f"{one.file}: {one.message}" for one in synced.problems]
-    troubles += [f"{one.file}: {one.message}" for one in synced.edits if one.outcome == "conflict"]
-    failure = [synced.error] if synced.error else []
-    if warning := _record_run(settings, seq, failure + troubles, failed=bool(failure)):
+    problems = [synced.error] if synced.error else []
+    problems += [f"{problem.file}: {problem.message}" for problem in synced.problems]
+    problems += [
+        f"{edit.file}: {edit.message}" for edit in synced.edits if edit.outcome == "conflict"
+    ]
+    if warning := _record_run(settings, seq, problems, failed=bool(synced.error)):
         return replace(synced, warnings=(*synced.warnings, warning))
     return synced
 
 
-def _record_run(settings: Settings, seq: int, troubles: list[str], *, failed: bool) -> str | None:
-    """Each trouble is sent once for as long as it lasts. Returns a warning if sending failed."""
+def _record_run(settings: Settings, seq: int, problems: list[str], *, failed: bool) -> str | None:
+    """Save how a sync went and alert about new problems. Return a warning if the alert failed.
+
+    Each problem is sent only once for as long as it lasts.
+    """
     if not catalog.is_set_up(settings.home):
         return None
-    told = catalog.load_last_run(settings.home).get("told", [])
+    alerted = catalog.load_last_run(settings.home).get("told", [])
     # Git's own words, in brackets, can differ each time for the same outage.
-    kinds = [one.split(" (", 1)[0] for one in troubles]
-    news = [one for one, kind in zip(troubles, kinds, strict=True) if kind not in told]
-    warning = _send_alert(settings.sync.webhook, news) if settings.sync.webhook and news else None
-    told = [kind for kind in kinds if kind in told or not warning]
+    keys = [problem.split(" (", 1)[0] for problem in problems]
+    new_problems = [
+        problem for problem, key in zip(problems, keys, strict=True) if key not in alerted
+    ]
+    warning = None
+    if settings.sync.webhook and new_problems:
+        warning = _send_alert(settings.sync.webhook, new_problems)
+    if warning:
+        # The new problems are sent again next time.
+        keys = [key for key in keys if key in alerted]
     # On a full disk, this must not hide the sync's own report.
     with suppress(OSError):
-        catalog.save_last_run(settings.home, seq=seq, at=time.time(), failed=failed, told=told)
+        catalog.save_last_run(settings.home, seq=seq, at=time.time(), failed=failed, alerted=keys)
     return warning
 
 
-def _send_alert(webhook: str, troubles: list[str]) -> str | None:
-    import httpx2
+def _send_alert(webhook: str, problems: list[str]) -> str | None:
+    import httpx2  # Slow to load, and most syncs send nothing.
 
     # In a chat, <!channel> in a file's name would ring everybody.
-    text = "\n".join(["BrainConnect sync needs a look:", *troubles[:20]]).replace("<", "‹")
+    text = "\n".join(["BrainConnect sync needs a look:", *problems[:20]]).replace("<", "‹")
     try:
         httpx2.post(webhook, json={"text": text}, timeout=_ALERT_SECONDS).raise_for_status()
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:

@@ -16,11 +16,23 @@ from brainconnect.core.model.errors import StateConflict
 from brainconnect.core.model.reports import Remark
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.system.files import PARTIAL_PREFIX
-from brainconnect.features.mirror import catalog as mirror_catalog
 from brainconnect.features.mirror import changes, checkout, deletions, git, locks, record_files
-from brainconnect.features.mirror.catalog import CURATED, RECORDS, SETTINGS, MirrorCatalog
+from brainconnect.features.mirror.catalog import (
+    CURATED,
+    RECORDS,
+    SETTINGS,
+    MirrorCatalog,
+    mirror_folder,
+    save_catalog,
+)
 from brainconnect.features.mirror.changes import ChangeSet, SyncState, take_in_records
-from brainconnect.features.mirror.git import GitFailed, MirrorRepository, Tree
+from brainconnect.features.mirror.git import (
+    GitFailed,
+    MirrorRepository,
+    Tree,
+    find_changed_paths,
+    put_file,
+)
 from brainconnect.features.mirror.human_edits import take_in_files
 from brainconnect.features.mirror.record_files import describe_left_out, replace_records
 from brainconnect.features.mirror.records import Deletions, HistoryRelation, Synced
@@ -29,58 +41,63 @@ from brainconnect.features.mirror.working_folder import (
     OUR_FOLDERS,
     WorkingFolder,
     discard_damaged_index,
-    put_file,
     read_folder,
 )
 
 _PUSH_ATTEMPTS = 3
+# These refs keep the commits that a sync leaves out of the branch.
 _BEFORE_REWRITE = "refs/brainconnect/before-rewrite"
 _BEFORE_SQUASH = "refs/brainconnect/before-squash"
-_PUSHING = "pushing"
+# This file exists during a push, so that the next sync knows if one was killed.
+_PUSH_MARKER = "pushing"
 _WAS_CUT = (
     "was empty or cut short, so it is written again. To shorten a fact, keep the links below it; "
     "to archive it, delete its file."
 )
+_NOTHING_LOST = "Every change is kept here, and goes with the next sync."
 _WAS_SKIPPED = "changed during the sync or cannot be written, and is left for the next."
 
 
 def is_catalog_of_ledger(catalog: MirrorCatalog, ledger: Ledger) -> bool:
+    """Return whether the last event that the catalog reflects is in this ledger's chain."""
     with ledger.store.read() as tx:
         return bool((tx.value("event_hash", seq=catalog.seq) or "") == catalog.head)
 
 
 def recover_from_stop(home: Path) -> None:
     """Clear what a stopped sync left and finish its checkout, which replaces the catalog."""
-    repository = MirrorRepository(mirror_catalog.mirror_folder(home))
+    repository = MirrorRepository(mirror_folder(home))
     locks.clear_stale_locks(repository.folder)
-    for partial in repository.own_folder.glob(f"{PARTIAL_PREFIX}*"):
+    for partial in repository.state_folder.glob(f"{PARTIAL_PREFIX}*"):
         partial.unlink()
-    if (repository.own_folder / _PUSHING).exists():
-        # With a folder for a remote, the git that was killed in there was ours too.
-        remote = Path(repository.ask("config", "remote.origin.url") or "")
+    if (repository.state_folder / _PUSH_MARKER).exists():
+        # If the remote is a local folder, the killed push may have left locks there too.
+        remote = Path(repository.run_or_none("config", "remote.origin.url") or "")
         if remote.is_absolute() and remote.is_dir():
             locks.clear_stale_locks(remote)
-        (repository.own_folder / _PUSHING).unlink()
+        (repository.state_folder / _PUSH_MARKER).unlink()
     discard_damaged_index(repository)
     checkout.finish_stopped_checkout(repository)
 
 
 def fetch_branch(repository: MirrorRepository, branch: str) -> str | None:
-    """Returns the remote branch's last commit, if it has one."""
-    everything = "+refs/heads/*:refs/remotes/origin/*"
+    """Fetch from the remote, and return its branch's last commit if it has one."""
+    all_branches = "+refs/heads/*:refs/remotes/origin/*"
     git.run_over_network(
-        repository.folder, "fetch", "-q", "--prune", "--no-tags", "origin", everything
+        repository.folder, "fetch", "-q", "--prune", "--no-tags", "origin", all_branches
     )
-    return repository.commit_at(f"refs/remotes/origin/{branch}")
+    return repository.resolve_commit(f"refs/remotes/origin/{branch}")
 
 
 @dataclass
 class SyncRun:
+    """One sync. The caller holds the sync lock."""
+
     ledger: Ledger
     actor: Actor
     home: Path
     catalog: MirrorCatalog
-    # Whose the uncommitted changes in the folder are.
+    # Who is credited with the uncommitted changes in the working folder.
     local_author: str
     deletions: Deletions | None = None
     _history: HistoryRelation = "up to date"
@@ -90,148 +107,167 @@ class SyncRun:
     _removed: set[str] = field(default_factory=set)
 
     def run(self) -> Synced:
-        catalog = self.catalog
-        self._git = repository = MirrorRepository(mirror_catalog.mirror_folder(self.home))
-        self._require_quiet()
-        self._intake = intake = SyncState(
-            ledger=self.ledger, actor=self.actor, repository=repository, catalog=catalog
+        """Sync, and return the report."""
+        self._repository = MirrorRepository(mirror_folder(self.home))
+        self._require_ready()
+        self._state = SyncState(
+            ledger=self.ledger, actor=self.actor, repository=self._repository, catalog=self.catalog
         )
-        remote = repository.ask("config", "remote.origin.url")
-        if not remote:
+        remote = self._repository.run_or_none("config", "remote.origin.url")
+        if remote:
+            for _ in range(_PUSH_ATTEMPTS):
+                if self._pull_and_push():
+                    break
+        else:
             self._history = "no remote"
-            self._round(None)
-        for _ in range(_PUSH_ATTEMPTS if remote else 0):
-            if self._exchange():
-                break
-        broken = (
-            Remark(mask_secrets(path), None, why)
-            for path, (_, why) in sorted(catalog.broken.items())
-        )
-        problems = [*intake.problems, *broken]
-        if catalog.held and intake.has_held_deletions:
+            self._run_round(None)
+        return self._make_report(remote)
+
+    def _make_report(self, remote: str | None) -> Synced:
+        catalog, state = self.catalog, self._state
+        problems = list(state.problems)
+        for path, (_, reason) in sorted(catalog.broken.items()):
+            problems.append(Remark(mask_secrets(path), None, reason))
+        if catalog.held and state.has_held_deletions:
             problems.append(Remark(CURATED, None, deletions.describe_held(len(catalog.held))))
         elif catalog.held:
-            intake.warnings.append(deletions.describe_held(len(catalog.held)))
+            state.warnings.append(deletions.describe_held(len(catalog.held)))
         return Synced(
             ok=not (self._error or problems),
-            folder=str(repository.folder),
-            remote=remote and git.strip_credentials(remote),
+            folder=str(self._repository.folder),
+            remote=git.strip_credentials(remote) if remote else remote,
             branch=catalog.branch,
             **vars(catalog.choice),
             history=self._history,
-            restored=intake.restored,
-            edits=tuple(dict.fromkeys(intake.edits)),
-            held_deletions=deletions.list_held(intake),
+            restored=state.restored,
+            edits=tuple(dict.fromkeys(state.edits)),
+            held_deletions=deletions.list_held(state),
             written=len(self._written),
             removed=len(self._removed),
             commit=catalog.base or "",
             pushed=self._pushed,
             problems=tuple(problems),
-            warnings=tuple(dict.fromkeys(intake.warnings)),
+            warnings=tuple(dict.fromkeys(state.warnings)),
             error=self._error,
         )
 
-    def _require_quiet(self) -> None:
+    def _require_ready(self) -> None:
         if not is_catalog_of_ledger(self.catalog, self.ledger):
             raise StateConflict(
                 "The mirror was made from another ledger, or this one has been restored since; "
                 "check BRAINCONNECT_DB, or run `brainconnect sync init` again to merge the two."
             )
-        self._git.require_at_rest(self.catalog.branch)
+        self._repository.require_at_rest(self.catalog.branch)
 
-    def _exchange(self) -> bool:
-        """Returns false if somebody pushed first, which calls for another round."""
-        catalog, kept = self.catalog, "Every change is kept here, and goes with the next sync."
+    def _pull_and_push(self) -> bool:
+        """Fetch, run a round and push. Return false if the push was refused, to try again."""
+        catalog = self.catalog
         try:
-            theirs = fetch_branch(self._git, catalog.branch)
+            remote_tip = fetch_branch(self._repository, catalog.branch)
         except GitFailed as error:
             if error.is_local:
                 raise
             self._history = "unreachable"
-            self._error = f"The remote is unreachable ({error}). {kept}"
-            self._round(None)
+            self._error = f"The remote is unreachable ({error}). {_NOTHING_LOST}"
+            self._run_round(None)
             return True
-        if self._error and theirs == catalog.remote_tip:
+        if self._error and remote_tip == catalog.remote_tip:
+            # Nobody else pushed, so the remote would refuse again.
             return True
-        self._round(theirs)
+        self._run_round(remote_tip)
         self._error = None
-        if catalog.base != theirs:
+        if catalog.base != remote_tip:
             try:
                 self._push()
             except GitFailed as error:
-                self._error = f"The remote refused the push ({error}). {kept}"
+                self._error = f"The remote refused the push ({error}). {_NOTHING_LOST}"
                 return False
-            self._pushed, catalog.remote_tip = True, catalog.base
-            mirror_catalog.save_catalog(self.home, catalog)
+            self._pushed = True
+            catalog.remote_tip = catalog.base
+            save_catalog(self.home, catalog)
         return True
 
     def _push(self) -> None:
-        (marker := self._git.own_folder / _PUSHING).touch()
+        marker = self._repository.state_folder / _PUSH_MARKER
+        marker.touch()
         spec = f"{self.catalog.base}:refs/heads/{self.catalog.branch}"
         try:
-            git.run_over_network(self._git.folder, "push", "-q", "origin", spec)
+            git.run_over_network(self._repository.folder, "push", "-q", "origin", spec)
         except GitFailed as failure:
             if not failure.was_killed:
                 marker.unlink()
             raise
         marker.unlink()
 
-    def _round(self, theirs: str | None) -> None:
+    def _run_round(self, remote_tip: str | None) -> None:
         """Take in the folder's and the remote's changes, commit the ledger, and check it out."""
-        repository, catalog, intake = self._git, self.catalog, self._intake
-        head, base = repository.commit_at("HEAD"), repository.commit_at(catalog.base)
-        # A person may have pulled in the folder, or gone back: what we took in there is no news.
-        start = repository.common_ancestor(base, head)
-        tree_of = cache(self._tree_at)
-        tree, synced = dict(tree_of(head)), tree_of(start)
-        folder = read_folder(repository, self.ledger, committed=tree, synced=synced)
-        intake.warnings += (mask_secrets(f"{path} {_WAS_CUT}") for path in folder.cut)
-        for path in {path for path, _ in tree.items() ^ synced.items()}:
-            # A commit of a half-updated folder holds files that have been put right since.
-            if path.startswith(OUR_FOLDERS) and folder.files.get(path) == synced.get(path):
-                put_file(tree, path, synced.get(path))
-        unsaved = {path for path, _ in tree.items() ^ folder.files.items()}
-        here = ChangeSet(
+        repository, catalog, state = self._repository, self.catalog, self._state
+        head = repository.resolve_commit("HEAD")
+        base = repository.resolve_commit(catalog.base)
+        # A person may have pulled in the folder, or gone back. Only what follows this is new.
+        last_synced = repository.common_ancestor(base, head)
+        read_tree = cache(self._read_tree)
+        # This becomes the next commit.
+        tree = dict(read_tree(head))
+        folder = self._read_working_folder(tree, read_tree(last_synced))
+        uncommitted = find_changed_paths(tree, folder.files)
+        local = ChangeSet(
             old=folder.bases,
             new=folder.files,
-            author_of=self._authors(start, head, unsaved),
+            author_of=self._make_author_lookup(last_synced, head, uncommitted),
             is_local=True,
             uids=folder.uids,
         )
-        sides, shards = [here], dict[str, record_files.RecordLines]()
-        shared = repository.common_ancestor(head, theirs)
-        parents = self._parents(head, theirs, shared)
-        if theirs and shared != theirs:
-            there = ChangeSet(
-                old=tree_of(shared), new=tree_of(theirs), author_of=self._authors(shared, theirs)
+
+        change_sets = [local]
+        record_lines: dict[str, record_files.RecordLines] = {}
+        merge_base = repository.common_ancestor(head, remote_tip)
+        parents = self._choose_parents(head, remote_tip, merge_base)
+        if remote_tip and merge_base != remote_tip:
+            remote = ChangeSet(
+                old=read_tree(merge_base),
+                new=read_tree(remote_tip),
+                author_of=self._make_author_lookup(merge_base, remote_tip, set()),
             )
-            shards = changes.overlay_remote_changes(intake, tree, there)
-            sides.insert(0, there)
-        catalog.broken = {
-            path: (sha, why)
-            for path, (sha, why) in catalog.broken.items()
-            if (blob := (folder.files if path in unsaved else tree).get(path)) and blob.sha == sha
-        }
-        self._take_in(sides)
-        if len(parents) != 1 or repository.last_by_a_ledger(parents[0]) != parents[0]:
+            record_lines = changes.overlay_remote_changes(state, tree, remote)
+            change_sets = [remote, local]
+
+        # A broken file that has changed since gets another try.
+        for path, (sha, _) in list(catalog.broken.items()):
+            blob = folder.files.get(path) if path in uncommitted else tree.get(path)
+            if not blob or blob.sha != sha:
+                del catalog.broken[path]
+        self._take_in(change_sets)
+
+        if len(parents) != 1 or repository.last_ledger_commit(parents[0]) != parents[0]:
+            # A person or a merge may have changed the index, so it is written again.
             catalog.index = ""
-        has_removed = self._project(tree, shards, is_afresh=start != base)
-        if has_removed or here.private - unsaved:
-            catalog.private_history = head or theirs
-        parents = self._without_private_history(parents, head, theirs)
+        has_removed = self._render_ledger(tree, record_lines, from_scratch=last_synced != base)
+        if has_removed or local.private_paths - uncommitted:
+            catalog.private_history = head or remote_tip
+        parents = self._without_private_history(parents, head, remote_tip)
         # What a person has not committed and we could not take in stays in the folder as it is.
-        untaken = (unsaved & folder.files.keys()) - here.taken
-        catalog.remote_tip = theirs or catalog.remote_tip
+        untaken = (uncommitted & folder.files.keys()) - local.taken_paths
+        catalog.remote_tip = remote_tip or catalog.remote_tip
         self._commit_and_check_out(tree, parents, head, folder, untaken)
 
-    def _take_in(self, sides: list[ChangeSet]) -> None:
-        catalog, intake = self.catalog, self._intake
-        for side in sides:
+    def _read_working_folder(self, tree: Tree, synced: Tree) -> WorkingFolder:
+        """Read the folder, and undo in `tree` what a commit of a half-updated folder put there."""
+        folder = read_folder(self._repository, self.ledger, committed=tree, synced=synced)
+        self._state.warnings += (mask_secrets(f"{path} {_WAS_CUT}") for path in folder.cut)
+        for path in find_changed_paths(tree, synced):
+            if path.startswith(OUR_FOLDERS) and folder.files.get(path) == synced.get(path):
+                put_file(tree, path, synced.get(path))
+        return folder
+
+    def _take_in(self, change_sets: list[ChangeSet]) -> None:
+        catalog, state = self.catalog, self._state
+        for change_set in change_sets:
             take_in_records(
-                intake, side, trusted=catalog.is_restore or not catalog.choice.review_edits
+                state, change_set, trusted=catalog.is_restore or not catalog.choice.review_edits
             )
-            take_in_files(intake, side)
-        deletions.settle_held(intake, self.deletions)
+            take_in_files(state, change_set)
+        deletions.settle_held(state, self.deletions)
 
     def _commit_and_check_out(
         self,
@@ -241,110 +277,141 @@ class SyncRun:
         folder: WorkingFolder,
         untaken: set[str],
     ) -> None:
-        repository, catalog = self._git, self.catalog
-        written = repository.write_tree(tree)
+        """Commit the tree and update the working folder, leaving the `untaken` paths alone."""
+        repository, catalog = self._repository, self.catalog
+        commit_tree = repository.write_tree(tree)
         kept = {path: folder.files[path] for path in untaken}
-        shown = repository.write_tree(tree | kept) if kept else written
+        folder_tree = repository.write_tree(tree | kept) if kept else commit_tree
         started_from = {path: folder.bases.get(path) for path in untaken}
         plan = checkout.CheckoutPlan(
             branch=catalog.branch,
             head=head,
-            commit=self._commit(written, parents),
-            steps=checkout.list_steps(repository, folder.snapshot, shown),
+            commit=self._commit(commit_tree, parents),
+            steps=checkout.list_steps(repository, folder.snapshot, folder_tree),
             left_alone={
                 path: blob.sha if blob else None
                 for path, blob in started_from.items()
                 if blob != tree.get(path)
             },
         )
-        catalog.base, catalog.is_new_choice, catalog.switched_off = plan.commit, False, []
+        catalog.base = plan.commit
+        catalog.is_new_choice = False
+        catalog.switched_off = []
+        # A restore is not over until the remote has been read.
         catalog.is_restore = catalog.is_restore and self._history == "unreachable"
         for path in checkout.check_out(repository, plan, catalog):
-            self._intake.warnings.append(mask_secrets(f"{path} {_WAS_SKIPPED}"))
+            self._state.warnings.append(mask_secrets(f"{path} {_WAS_SKIPPED}"))
 
     def _without_private_history(
-        self, parents: list[str], head: str | None, theirs: str | None
+        self, parents: list[str], head: str | None, remote_tip: str | None
     ) -> list[str]:
         """Leave our unpushed commits out, if they hold text that is no longer to be pushed."""
         catalog = self.catalog
-        private = catalog.private_history = self._git.commit_at(catalog.private_history)
+        private = catalog.private_history = self._repository.resolve_commit(catalog.private_history)
         if not private or self._history in ("no remote", "unreachable"):
             return parents
-        if self._git.contains(theirs, private):
+        if self._repository.contains(remote_tip, private):
             return parents
-        # Nothing is known of the remote's own history, so another remote is not given that either.
-        catalog.private_history = theirs
-        if head and head in parents and not self._git.contains(theirs, head):
-            self._git("update-ref", _BEFORE_SQUASH, head)
-            self._intake.warnings.append(
+        # The remote's own history may hold private text too, so it is not pushed to another.
+        catalog.private_history = remote_tip
+        if head and head in parents and not self._repository.contains(remote_tip, head):
+            self._repository.run("update-ref", _BEFORE_SQUASH, head)
+            self._state.warnings.append(
                 "Earlier commits may hold text that is not to be mirrored, so they are pushed as "
                 f"one, without it. They are kept here as {_BEFORE_SQUASH}."
             )
-        return [theirs] if theirs else []
+        return [remote_tip] if remote_tip else []
 
-    def _tree_at(self, commit: str | None) -> Tree:
-        """With the records as a ledger left them. A person's revert speaks through the files."""
-        tree, ours = self._git.tree(commit), self._git.last_by_a_ledger(commit)
-        is_by_hand = ours and ours != commit
-        return replace_records(self._git.tree(ours, RECORDS), tree) if is_by_hand else tree
+    def _read_tree(self, commit: str | None) -> Tree:
+        """Return a commit's files, but with the record files as a ledger last wrote them.
 
-    def _project(
-        self, tree: Tree, shards: dict[str, record_files.RecordLines], *, is_afresh: bool
+        So a person's `git revert` counts only as a change to the facts' files.
+        """
+        tree = self._repository.read_tree(commit)
+        ledger_commit = self._repository.last_ledger_commit(commit)
+        if ledger_commit and ledger_commit != commit:
+            return replace_records(self._repository.read_tree(ledger_commit, RECORDS), tree)
+        return tree
+
+    def _render_ledger(
+        self, tree: Tree, record_lines: dict[str, record_files.RecordLines], *, from_scratch: bool
     ) -> bool:
-        """Bring the tree in line with the ledger. Returns whether any entry left the mirror."""
-        catalog, intake, before = self.catalog, self._intake, dict(tree)
-        if intake.is_wiped:
-            intake.warnings.append("The mirror's records were deleted, so it is all written again.")
+        """Bring the tree in line with the ledger. Return whether any entry left the mirror."""
+        catalog, state = self.catalog, self._state
+        before = dict(tree)
+        if state.is_wiped:
+            state.warnings.append("The mirror's records were deleted, so it is all written again.")
         if catalog.is_new_choice:
             tree.pop(SETTINGS, None)
-        if catalog.is_new_choice or intake.is_wiped or is_afresh:
+        if catalog.is_new_choice or state.is_wiped or from_scratch:
             catalog.seq = 0
         with self.ledger.store.read() as tx:
-            projection = TreeWriter(tx, self._git, catalog, tree, shards)
-            projection.update(intake.dirty, spent=intake.spent)
-        intake.dirty, intake.spent, intake.is_wiped = set(), set(), False
-        if projection.left_out:
-            intake.warnings.append(describe_left_out(projection.left_out.values()))
+            writer = TreeWriter(tx, self._repository, catalog, tree, record_lines)
+            writer.update(state.dirty_ids, stale_paths=state.stale_paths)
+        state.dirty_ids = set()
+        state.stale_paths = set()
+        state.is_wiped = False
+        if writer.left_out:
+            state.warnings.append(describe_left_out(writer.left_out.values()))
         self._written |= {path for path, blob in tree.items() if before.get(path) != blob}
         self._removed |= before.keys() - tree.keys()
-        return bool(projection.removed)
+        return bool(writer.removed)
 
-    def _parents(self, head: str | None, theirs: str | None, shared: str | None) -> list[str]:
-        seen = self._git.commit_at(self.catalog.remote_tip)
-        if theirs and seen and self._git.common_ancestor(seen, theirs) != seen:
+    def _choose_parents(
+        self, head: str | None, remote_tip: str | None, merge_base: str | None
+    ) -> list[str]:
+        """Return the next commit's parents, and note how the remote's history relates to ours.
+
+        If the remote's history was rewritten, every fact is written on top of it.
+        """
+        last_seen = self._repository.resolve_commit(self.catalog.remote_tip)
+        if (
+            remote_tip
+            and last_seen
+            and self._repository.common_ancestor(last_seen, remote_tip) != last_seen
+        ):
             # Somebody may have purged a secret, and a merge would bring it back.
-            self._git("update-ref", _BEFORE_REWRITE, head or seen)
+            self._repository.run("update-ref", _BEFORE_REWRITE, head or last_seen)
             self._history = "rewritten"
-            self._intake.warnings.append(
+            self._state.warnings.append(
                 "The remote's history was rewritten, so it has diverged from ours. Every fact was "
                 f"written on top of it; the old commits are kept here as {_BEFORE_REWRITE}."
             )
-            return [theirs]
-        if not theirs or shared == theirs:
+            return [remote_tip]
+        if not remote_tip or merge_base == remote_tip:
             return [head] if head else []
-        if head in (None, shared):
+        if head in (None, merge_base):
             self._history = "pulled"
-            return [theirs]
+            return [remote_tip]
         self._history = "diverged"
-        return [head, theirs] if head else [theirs]
+        return [head, remote_tip] if head else [remote_tip]
 
     def _commit(self, tree: str, parents: list[str]) -> str:
-        if len(parents) == 1 and self._git("rev-parse", f"{parents[0]}^{{tree}}") == tree:
+        """Return a new commit of a tree, or the only parent if that has the same tree."""
+        if (
+            len(parents) == 1
+            and self._repository.run("rev-parse", f"{parents[0]}^{{tree}}") == tree
+        ):
             return parents[0]
-        # No fact's words: a message cannot be erased.
-        told = f"Sync: {len(self._written):,} written, {len(self._removed):,} removed"
-        by = sorted({edit.author for edit in self._intake.edits if edit.outcome != "ignored"})
-        return self._git.commit(
-            tree, parents, told + (f"\n\nWith edits by {', '.join(by)}." if by else "") + "\n"
-        )
+        # The message quotes no fact, because it could never be erased.
+        message = f"Sync: {len(self._written):,} written, {len(self._removed):,} removed\n"
+        authors = sorted({edit.author for edit in self._state.edits if edit.outcome != "ignored"})
+        if authors:
+            message += f"\nWith edits by {', '.join(authors)}.\n"
+        return self._repository.create_commit(tree, parents, message)
 
-    def _authors(
-        self, since: str | None, tip: str | None, unsaved: frozenset[str] | set[str] = frozenset()
+    def _make_author_lookup(
+        self, since: str | None, tip: str | None, uncommitted: set[str]
     ) -> Callable[[str], str]:
-        @cache
-        def authors() -> dict[str, str]:
-            return self._git.authors(since, tip) if tip else {}
+        """Return a function that says who changed a path. It reads git's log on first need."""
 
-        return lambda path: (
-            self.local_author if path in unsaved else authors().get(path) or "unknown"
-        )
+        @cache
+        def load_authors() -> dict[str, str]:
+            return self._repository.find_authors(since, tip) if tip else {}
+
+        def author_of(path: str) -> str:
+            if path in uncommitted:
+                return self.local_author
+            return load_authors().get(path) or "unknown"
+
+        return author_of

@@ -7,19 +7,28 @@ from brainconnect.features.exchange.records import LINKS_START
 from brainconnect.features.mirror import edit_bases, fact_file
 from brainconnect.features.mirror.catalog import FACT_FOLDERS
 from brainconnect.features.mirror.checkout import INTERRUPTED_CHECKOUT
-from brainconnect.features.mirror.git import Blob, GitFailed, MirrorRepository, Tree
+from brainconnect.features.mirror.git import (
+    GitFailed,
+    MirrorRepository,
+    Tree,
+    find_changed_paths,
+    put_file,
+)
 from brainconnect.features.mirror.record_files import replace_records
 
 OUR_FOLDERS = (*FACT_FOLDERS, "contradictions/", ".brainconnect/")
 _DISK_BLOCK_BYTES = 512
-_ENDINGS = tuple(mark.encode() for mark in "\n.!?。")
+_SENTENCE_ENDS = tuple(mark.encode() for mark in "\n.!?。")
 
 
 @dataclass(kw_only=True)
 class WorkingFolder:
+    """The working folder, as a sync sees it."""
+
     # The git tree of the folder exactly as it was found.
     snapshot: str
-    # The same without our unfinished work, and what a person's changes to it started from.
+    # The same without what a stopped sync left half done, and the versions that people's changes
+    # started from.
     files: Tree
     bases: Tree
     # The entry that a base stands for, where the file does not say.
@@ -33,7 +42,9 @@ def read_folder(
 ) -> WorkingFolder:
     """Read the folder. `committed` is the branch's tree, and `synced` the last one taken in."""
     snapshot = _take_snapshot(repository)
-    folder = WorkingFolder(snapshot=snapshot, files=repository.tree(snapshot), bases=dict(synced))
+    folder = WorkingFolder(
+        snapshot=snapshot, files=repository.read_tree(snapshot), bases=dict(synced)
+    )
     _discount_interrupted_checkout(repository, folder, committed)
     folder.files = replace_records(committed, folder.files)
     _discount_cut_files(repository, folder)
@@ -54,20 +65,12 @@ def read_folder(
     return folder
 
 
-def put_file(tree: Tree, path: str, blob: Blob | None) -> None:
-    """Set a path in a tree, or with None remove it."""
-    if blob:
-        tree[path] = blob
-    else:
-        tree.pop(path, None)
-
-
 def discard_damaged_index(repository: MirrorRepository) -> None:
     """Remove git's index if git cannot read it. It is only a cache, and is made again."""
     index = repository.folder / ".git" / "index"
     try:
         if index.exists():
-            repository("ls-files", "README.md")
+            repository.run("ls-files", "README.md")
     except GitFailed:
         index.unlink()
 
@@ -75,32 +78,35 @@ def discard_damaged_index(repository: MirrorRepository) -> None:
 def _take_snapshot(repository: MirrorRepository) -> str:
     """Store the folder as a git tree, and return its id."""
     if not (repository.folder / ".git" / "index").exists():
-        repository("reset", "-q")
-    repository("add", "--all")
-    return repository("write-tree")
+        repository.run("reset", "-q")
+    repository.run("add", "--all")
+    return repository.run("write-tree")
 
 
 def _discount_interrupted_checkout(
     repository: MirrorRepository, folder: WorkingFolder, committed: Tree
 ) -> None:
     """Count as unchanged what git's own checkout left missing, empty, cut or already written."""
-    commit = repository.commit_at(INTERRUPTED_CHECKOUT)
-    if not commit or repository.contains(repository.commit_at("HEAD"), commit):
+    commit = repository.resolve_commit(INTERRUPTED_CHECKOUT)
+    if not commit or repository.contains(repository.resolve_commit("HEAD"), commit):
         return
-    wanted, files = repository.tree(commit), folder.files
-    paths = {path for path, _ in committed.items() ^ wanted.items()}
+    wanted, files = repository.read_tree(commit), folder.files
+    paths = find_changed_paths(committed, wanted)
     paths = {path for path in paths if files.get(path) != committed.get(path)}
-    contents = repository.contents(
+    contents = repository.read_blobs(
         tree[path] for path in paths for tree in (committed, wanted, files) if path in tree
     )
+
+    def read(tree: Tree, path: str) -> bytes:
+        return contents.get(tree[path], b"") if path in tree else b""
+
     for path in paths:
-        before, found, whole = (
-            contents.get(tree[path], b"") if path in tree else b""
-            for tree in (committed, files, wanted)
-        )
-        if whole.startswith(found.rstrip(b"\0")):
+        current, intended = read(files, path), read(wanted, path)
+        if intended.startswith(current.rstrip(b"\0")):
             put_file(files, path, committed.get(path))
-        elif fact_file.find_uid(found) == fact_file.find_uid(whole) != fact_file.find_uid(before):
+            continue
+        uid = fact_file.find_uid(current)
+        if uid == fact_file.find_uid(intended) and uid != fact_file.find_uid(read(committed, path)):
             # A person has edited the file that the checkout wrote.
             put_file(folder.bases, path, wanted.get(path))
 
@@ -112,19 +118,19 @@ def _discount_cut_files(repository: MirrorRepository, folder: WorkingFolder) -> 
         for path, blob in folder.files.items() - folder.bases.items()
         if path in folder.bases and path.startswith(OUR_FOLDERS) and blob.is_file
     }
-    contents = repository.contents(blob for pair in changed.values() for blob in pair)
-    for path, (whole, found) in sorted(changed.items()):
-        if _is_cut(contents[found], contents.get(whole, b"")):
-            folder.files[path] = whole
+    contents = repository.read_blobs(blob for pair in changed.values() for blob in pair)
+    for path, (base, current) in sorted(changed.items()):
+        if _is_cut(contents[current], contents.get(base, b"")):
+            folder.files[path] = base
             folder.cut.append(path)
 
 
-def _is_cut(found: bytes, whole: bytes) -> bool:
-    """Whether a file is only the start of what it was, and ends where no person would end it."""
-    start = found.rstrip(b"\0")
-    if not whole.startswith(start) or found == whole:
+def _is_cut(current: bytes, original: bytes) -> bool:
+    """Return whether a file is the start of the original, and ends where no person would end it."""
+    start = current.rstrip(b"\0")
+    if not original.startswith(start) or current == original:
         return False
-    if len(start) % _DISK_BLOCK_BYTES == 0 or not start.rstrip(b" ").endswith(_ENDINGS):
+    if len(start) % _DISK_BLOCK_BYTES == 0 or not start.rstrip(b" ").endswith(_SENTENCE_ENDS):
         return True
     is_in_front_matter = not start.partition(b"\n---\n")[2].strip()
     return is_in_front_matter or LINKS_START.encode() in start
