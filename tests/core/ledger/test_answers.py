@@ -110,7 +110,7 @@ def test_a_conflict_is_found_behind_any_number_of_lookalikes(brain):
 
 def test_lint_finds_what_slipped_in_and_changes_nothing_unless_asked(brain, clock, monkeypatch):
     with monkeypatch.context() as older_rules:
-        older_rules.setattr(conflicts, "disagreeing", lambda *_: [])
+        older_rules.setattr(conflicts, "find_conflicting", lambda *_: [])
         for text in (
             THIRTY,
             SIXTY,

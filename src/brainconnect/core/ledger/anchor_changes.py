@@ -1,4 +1,8 @@
-"""What checkouts report of anchored code. A report asks for a re-check, and changes no trust."""
+"""Stores and reads what checkouts report about anchored code.
+
+A report, or "sighting", says what one checkout has where an anchor points. One that shows a change
+queues the entry for a re-check. It never changes what is trusted.
+"""
 
 import difflib
 from collections import defaultdict
@@ -21,103 +25,142 @@ from brainconnect.core.model.anchors import (
 from brainconnect.core.safety.screen import mask_secrets
 from brainconnect.core.store.transaction import Transaction
 
-_CHECKOUTS_EACH = 10
-_DIFF_LINES = 400
-_NOTHING = Anchor(repository="", path="", hash="", file_hash="")
+_MOST_CHECKOUTS_PER_REPORTER = 10
+_MOST_DIFF_LINES = 400
+# Stored in a report whose code is gone.
+_NO_CODE = Anchor(repository="", path="", hash="", file_hash="")
 
 
 class CheckoutReport(NamedTuple):
+    """The latest report of one checkout about one anchor."""
+
     reporter: str
     checkout: str
+    # Orders the reports about one anchor: the newest has the highest.
     turn: int
     state: AnchorState
+    # What the checkout has now. Its path is empty if the code is gone.
     found: Anchor
 
 
 def read_reports(
-    tx: Transaction, held: Iterable[Anchored], *, with_code: bool = False
+    tx: Transaction, stored_anchors: Iterable[Anchored], *, with_code: bool = False
 ) -> dict[int, list[CheckoutReport]]:
-    """By anchor, the oldest first."""
-    repository = {one.id: one.anchor.repository for one in held}
-    found: dict[int, list[CheckoutReport]] = defaultdict(list)
-    rows = tx.rows("sightings_of", ids=list(repository), with_code=int(with_code))
-    for number, reporter, checkout, turn, state, *columns in rows:
-        there = anchors.anchor_from_row([repository[number], *columns])
-        found[number].append(CheckoutReport(reporter, checkout, turn, state, there))
-    return found
+    """Return the reports about these anchors, by anchor id and oldest first."""
+    repositories = {stored.id: stored.anchor.repository for stored in stored_anchors}
+    reports: dict[int, list[CheckoutReport]] = defaultdict(list)
+    rows = tx.rows("sightings_of", ids=list(repositories), with_code=int(with_code))
+    for anchor_id, reporter, checkout, turn, state, *columns in rows:
+        reported = anchors.anchor_from_row([repositories[anchor_id], *columns])
+        reports[anchor_id].append(CheckoutReport(reporter, checkout, turn, state, reported))
+    return reports
 
 
 def read_latest_changes(
-    tx: Transaction, held: Sequence[Anchored], *, with_code: bool = False
+    tx: Transaction, stored_anchors: Sequence[Anchored], *, with_code: bool = False
 ) -> dict[int, CheckoutReport]:
-    """By anchor, the newest change: the one that a reviewer is shown, and confirms."""
-    listed = read_reports(tx, held, with_code=with_code) if held else {}
-    return {number: one for number, ones in listed.items() for one in ones if one.state != "same"}
+    """Return the newest report of a change for each anchor that has one, by anchor id.
+
+    That is the change that a reviewer is shown, and confirms.
+    """
+    if not stored_anchors:
+        return {}
+    latest = {}
+    for anchor_id, reports in read_reports(tx, stored_anchors, with_code=with_code).items():
+        for report in reports:
+            if report.state != "same":
+                latest[anchor_id] = report
+    return latest
 
 
 def add_own_sightings(
-    tx: Transaction, actor: Actor, checkout: str, held: Sequence[Anchored]
+    tx: Transaction, actor: Actor, checkout: str, stored_anchors: Sequence[Anchored]
 ) -> list[Anchored]:
-    own = {
-        number: Sighting(
-            anchor_id=number, state=one.state, found=one.found if one.found.path else None
-        )
-        for number, ones in read_reports(tx, held).items()
-        for one in ones
-        if (one.reporter, one.checkout) == (actor.name, checkout)
-    }
-    return [replace(one, seen=own.get(one.id)) for one in held]
+    """Return the anchors with `seen` set to what this caller's checkout last reported."""
+    sightings = {}
+    for anchor_id, reports in read_reports(tx, stored_anchors).items():
+        for report in reports:
+            if report.reporter == actor.name and report.checkout == checkout:
+                sightings[anchor_id] = Sighting(
+                    anchor_id=anchor_id,
+                    state=report.state,
+                    found=report.found if report.found.path else None,
+                )
+    return [replace(stored, seen=sightings.get(stored.id)) for stored in stored_anchors]
 
 
 def record_sighting(
-    tx: Transaction, actor: Actor, checkout: str, held: Anchored, sighting: Sighting
+    tx: Transaction, actor: Actor, checkout: str, stored: Anchored, sighting: Sighting
 ) -> None:
-    """A checkout speaks only for itself: it replaces or withdraws its own last report."""
-    found, listed = sighting.found, read_reports(tx, [held])[held.id]
-    if found and sighting.state == "same" and found.file_hash == held.anchor.file_hash:
-        tx.run("fill_in_anchor", id=held.id, **vars(found))
-    own = [one.checkout for one in listed if one.reporter == actor.name]
-    others = [one for one in own if one != checkout]
-    key = {"anchor_id": held.id, "reporter": actor.name}
-    for outdated in (checkout, *others[: 1 - _CHECKOUTS_EACH]):
+    """Replace or withdraw one checkout's report about an anchor.
+
+    It never touches another reporter's. Each reporter keeps those of its latest few checkouts.
+    """
+    found = sighting.found
+    reports = read_reports(tx, [stored])[stored.id]
+    if found and sighting.state == "same" and found.file_hash == stored.anchor.file_hash:
+        # An anchor that was made from learned code has no hash until a checkout has seen it.
+        tx.run("fill_in_anchor", id=stored.id, **vars(found))
+
+    other_checkouts = [
+        report.checkout
+        for report in reports
+        if report.reporter == actor.name and report.checkout != checkout
+    ]
+    others_kept = _MOST_CHECKOUTS_PER_REPORTER - 1
+    key = {"anchor_id": stored.id, "reporter": actor.name}
+    for outdated in (checkout, *other_checkouts[:-others_kept]):
         tx.run("delete_sighting", **key, checkout=outdated)
+
     if found or sighting.state == "gone":
-        there = vars(found or _NOTHING) | ({} if sighting.state == "changed" else {"code": ""})
-        turn = listed[-1].turn + 1 if listed else 1
-        tx.run("put_sighting", **key, checkout=checkout, turn=turn, state=sighting.state, **there)
+        columns = dict(vars(found or _NO_CODE))
+        if sighting.state != "changed":
+            # The code is stored only for a diff.
+            columns["code"] = ""
+        turn = reports[-1].turn + 1 if reports else 1
+        tx.run("put_sighting", **key, checkout=checkout, turn=turn, state=sighting.state, **columns)
 
 
 def describe_anchors(
     tx: Transaction, actor: Actor, entry_id: int, *, with_diffs: bool
 ) -> tuple[AnchorDetail, ...]:
-    held = anchors.read_anchors(tx, [entry_id], actor, with_code=with_diffs)[entry_id]
-    changed = read_latest_changes(tx, held, with_code=with_diffs)
-    return tuple(_detail(one.anchor, changed.get(one.id), with_diffs) for one in held)
+    """Return an entry's anchors as a reviewer sees them, each with its newest reported change."""
+    stored_anchors = anchors.read_anchors(tx, [entry_id], actor, with_code=with_diffs)[entry_id]
+    changes = read_latest_changes(tx, stored_anchors, with_code=with_diffs)
+    return tuple(
+        _describe_anchor(stored.anchor, changes.get(stored.id), with_diffs)
+        for stored in stored_anchors
+    )
 
 
-def _detail(anchor: Anchor, change: CheckoutReport | None, with_diff: bool) -> AnchorDetail:
-    plain = AnchorDetail(name=anchor.name, repository=anchor.repository, commit=anchor.commit)
+def _describe_anchor(
+    anchor: Anchor, change: CheckoutReport | None, with_diff: bool
+) -> AnchorDetail:
+    detail = AnchorDetail(name=anchor.name, repository=anchor.repository, commit=anchor.commit)
     if change is None:
-        return plain
+        return detail
     return replace(
-        plain,
+        detail,
         stale_reason=describe_staleness([(anchor.name, change.state)]),
         reported_by=change.reporter,
-        diff=_diff(anchor, change.found) if with_diff else None,
+        diff=_make_diff(anchor, change.found) if with_diff else None,
         gone=change.state == "gone",
     )
 
 
-def _diff(old: Anchor, new: Anchor) -> str:
-    before, after = (mask_secrets(one.code).splitlines() for one in (old, new))
-    was = f"{old.name} (as anchored)"
-    # Uncommitted work has the commit that it started from, which would tell nothing.
+def _make_diff(old: Anchor, new: Anchor) -> str:
+    """Return a unified diff from the anchored code to the reported code, with secrets masked."""
+    before, after = (mask_secrets(anchor.code).splitlines() for anchor in (old, new))
+    old_title = f"{old.name} (as anchored)"
+    # Uncommitted work reports the commit that it started from, which would be misleading.
     commit = f", at {new.commit[:7]}" if new.commit not in ("", old.commit) else ""
-    now = f"{new.name} (as reported{commit})" if new.path else "(gone)"
-    every = difflib.unified_diff(before, after, was, now, lineterm="")
-    lines = list(islice(every, _DIFF_LINES))
-    if next(every, None) is not None:
-        lines.append(f"… The diff is cut at {_DIFF_LINES} lines; see the rest in the checkout.")
+    new_title = f"{new.name} (as reported{commit})" if new.path else "(gone)"
+    diff = difflib.unified_diff(before, after, old_title, new_title, lineterm="")
+    lines = list(islice(diff, _MOST_DIFF_LINES))
+    if next(diff, None) is not None:
+        lines.append(
+            f"… The diff is cut at {_MOST_DIFF_LINES} lines; see the rest in the checkout."
+        )
     elif max(len(old.code), len(new.code)) >= limits.ANCHOR_CHARACTERS:
         lines.append(f"… Only the first {limits.ANCHOR_CHARACTERS:,} characters are compared.")
     return "\n".join(lines) or "The change is in a masked secret."

@@ -1,4 +1,7 @@
-"""What a reviewer decides about anchors. Its events hold counts, and never a name or code."""
+"""A reviewer's decisions about anchors: add, remove and confirm.
+
+Their events hold only counts, never a name or code, because events cannot be erased.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -13,73 +16,85 @@ from brainconnect.core.model.text import quote_start
 from brainconnect.core.store.transaction import Transaction
 
 ACTIONS = ("anchored", "unanchored", "reanchored")
-_EARLIER_HASHES = 20
+_MOST_EARLIER_HASHES = 20
 
 
-def anchor_entry(journal: Journal, entry: Entry, given: Sequence[Anchor]) -> Entry:
-    _require_say(journal, entry)
-    anchors.add_anchors(journal.tx, entry, given, seq=journal.next_seq)
-    journal.append("anchored", {"anchors": len(given)}, entry_id=entry.id, note=journal.note)
+def anchor_entry(journal: Journal, entry: Entry, new_anchors: Sequence[Anchor]) -> Entry:
+    """Add screened anchors to an entry, and record that as an event."""
+    _require_may_change_anchors(journal, entry)
+    anchors.add_anchors(journal.tx, entry, new_anchors, seq=journal.next_seq)
+    journal.append("anchored", {"anchors": len(new_anchors)}, entry_id=entry.id, note=journal.note)
     return entry
 
 
 def unanchor_entry(journal: Journal, entry: Entry, names: Sequence[str]) -> Entry:
-    """With no names, all of them."""
-    _require_say(journal, entry)
-    held = anchors.read_anchors(journal.tx, [entry.id], journal.actor)[entry.id]
-    known = [one.anchor.name for one in held]
-    if not known:
+    """Remove the named anchors from an entry, or all of them if no name is given."""
+    _require_may_change_anchors(journal, entry)
+    stored_anchors = anchors.read_anchors(journal.tx, [entry.id], journal.actor)[entry.id]
+    known_names = [stored.anchor.name for stored in stored_anchors]
+    if not known_names:
         raise InvalidRequest(f"{entry.ref} has no anchor to remove.")
-    for name in set(names).difference(known):
-        raise InvalidRequest(
-            f"{entry.ref} has no anchor {quote_start(name)}; it has {', '.join(known)}."
-        )
-    ended = [one for one in held if not names or one.anchor.name in names]
-    for one in ended:
-        journal.tx.run("end_anchor", id=one.id, seq=journal.next_seq)
-    journal.append("unanchored", {"anchors": len(ended)}, entry_id=entry.id, note=journal.note)
+    for name in names:
+        if name not in known_names:
+            raise InvalidRequest(
+                f"{entry.ref} has no anchor {quote_start(name)}; it has {', '.join(known_names)}."
+            )
+    removed = [stored for stored in stored_anchors if not names or stored.anchor.name in names]
+    for stored in removed:
+        journal.tx.run("end_anchor", id=stored.id, seq=journal.next_seq)
+    journal.append("unanchored", {"anchors": len(removed)}, entry_id=entry.id, note=journal.note)
     return entry
 
 
 def confirm_with_anchors(journal: Journal, entry: Entry) -> Entry:
-    """Vouch for an entry against the code that was reported, and drop what was reported gone."""
-    tx, entry = journal.tx, review.confirm(journal, entry)
-    held = anchors.read_anchors(tx, [entry.id], journal.actor)[entry.id]
-    changed = anchor_changes.read_latest_changes(tx, held, with_code=True)
-    for one in held:
-        if not (change := changed.get(one.id)):
+    """Confirm an entry, move its anchors to the reported code, and drop those reported gone.
+
+    A moved anchor keeps its earlier hashes, so a checkout that still has the previous code is not
+    marked stale.
+    """
+    tx = journal.tx
+    entry = review.confirm(journal, entry)
+    stored_anchors = anchors.read_anchors(tx, [entry.id], journal.actor)[entry.id]
+    changes = anchor_changes.read_latest_changes(tx, stored_anchors, with_code=True)
+    for stored in stored_anchors:
+        change = changes.get(stored.id)
+        if change is None:
             continue
         seq = journal.next_seq
-        tx.run("end_anchor", id=one.id, seq=seq)
+        tx.run("end_anchor", id=stored.id, seq=seq)
         if change.state == "changed":
-            earlier = (*one.earlier, one.anchor.hash)[-_EARLIER_HASHES:]
-            number = anchors.insert_anchor(tx, entry.id, change.found, seq=seq, earlier=earlier)
-            where = {"anchor_id": number, "reporter": change.reporter, "checkout": change.checkout}
-            there = vars(change.found) | {"code": ""}
-            tx.run("put_sighting", **where, turn=1, state="same", **there)
+            earlier = (*stored.earlier, stored.anchor.hash)[-_MOST_EARLIER_HASHES:]
+            anchor_id = anchors.insert_anchor(tx, entry.id, change.found, seq=seq, earlier=earlier)
+            key = {"anchor_id": anchor_id, "reporter": change.reporter, "checkout": change.checkout}
+            columns = vars(change.found) | {"code": ""}
+            tx.run("put_sighting", **key, turn=1, state="same", **columns)
         action = "reanchored" if change.state == "changed" else "unanchored"
         journal.append(action, {"anchors": 1}, entry_id=entry.id)
     return entry
 
 
 def describe_dropped_anchors(tx: Transaction, ids: Sequence[int], seq: int) -> dict[int, list[str]]:
-    told: dict[int, list[str]] = defaultdict(list)
+    """Return, by entry id, a sentence for each anchor that was removed from event `seq` on."""
+    sentences: dict[int, list[str]] = defaultdict(list)
     for entry_id, path, symbol in tx.rows("anchors_dropped_since", ids=list(ids), seq=seq):
-        told[entry_id].append(f"It is no longer anchored to {make_code_id(path, symbol)}.")
-    return told
+        sentences[entry_id].append(f"It is no longer anchored to {make_code_id(path, symbol)}.")
+    return sentences
 
 
 def revert_anchor_event(tx: Transaction, event: Event) -> bool:
-    """Returns False, having done nothing, if a later decision changed the entry's anchors."""
-    where = {"entry_id": event.entry_id, "seq": event.seq}
-    if tx.value("anchors_changed_after", **where):
+    """Put an entry's anchors back as they were before an event, and return True.
+
+    If a later decision has changed them, do nothing and return False.
+    """
+    parameters = {"entry_id": event.entry_id, "seq": event.seq}
+    if tx.value("anchors_changed_after", **parameters):
         return False
     for statement in ("delete_sightings_of_added", "delete_added_anchors", "revive_anchors"):
-        tx.run(statement, **where)
+        tx.run(statement, **parameters)
     return True
 
 
-def _require_say(journal: Journal, entry: Entry) -> None:
+def _require_may_change_anchors(journal: Journal, entry: Entry) -> None:
     journal.actor.require("review", "anchoring")
     access.require_may_change(journal.actor, entry)
     if entry.status not in ("pending", "promoted"):

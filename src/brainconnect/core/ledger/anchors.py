@@ -1,4 +1,4 @@
-"""The anchors of entries: storing them, and reading them for those who may."""
+"""Screens, stores and reads anchors, which tie an entry to a file or a symbol."""
 
 import json
 import re
@@ -19,12 +19,15 @@ from brainconnect.core.store.transaction import Row, Transaction
 _HEX = re.compile(r"[0-9a-f]{0,64}")
 _HASH = re.compile(r"(?:\d{1,4}:[0-9a-f]{1,64})?")
 _CLUE = re.compile(r"\S{0,200}")
-# Half a secret matches no rule, so more is masked than is kept.
-_MASKED_BEYOND = 10_000
+# Half a secret matches no rule, so the code is scanned well past the point where it is cut.
+_EXTRA_SCANNED_CHARACTERS = 10_000
 
 
 def screen_anchors(anchors: Sequence[Anchor]) -> list[Anchor]:
-    """Fit to store, whoever made them. It runs the optional engines, so hold no lock."""
+    """Check anchors from any caller, and return them with the secrets in their code masked.
+
+    It runs the optional engines, which can be slow, so call it before taking a lock.
+    """
     if not anchors:
         return []
     inspection = run_optional_engines(lambda screen: screen_anchors_with(screen, anchors))
@@ -32,17 +35,121 @@ def screen_anchors(anchors: Sequence[Anchor]) -> list[Anchor]:
 
 
 def screen_anchors_with(screen: Screen, anchors: Sequence[Anchor]) -> tuple[Anchor, ...]:
-    """Only masks the code: no agent is given it, so an order in it quarantines nothing."""
-    return tuple(_screened(one, screen) for one in anchors)
+    """Check anchors, and mask the secrets in their code with the caller's screen.
+
+    The code is only masked. No agent is given it, so an instruction in it quarantines nothing.
+    """
+    return tuple(_screen_anchor(anchor, screen) for anchor in anchors)
 
 
 def screen_anchor_quickly(anchor: Anchor) -> Anchor:
-    """Like `screened`, by the baseline alone, which is quick enough to run under the lock."""
-    return _screened(anchor, Screen("memory_candidate"))
+    """Check and mask one anchor with the built-in rules alone, which is safe under the lock."""
+    return _screen_anchor(anchor, Screen("memory_candidate"))
 
 
-def _screened(anchor: Anchor, screen: Screen) -> Anchor:
-    is_sound = (
+def is_inner_path(path: str) -> bool:
+    """Return whether a path stays inside its folder and out of `.git`, on any operating system."""
+    # Windows ignores dots and spaces at the end of a name. This also makes "." and ".." empty.
+    parts = {part.rstrip(". ").casefold() for part in path.split("/")}
+    has_unsafe_characters = (
+        "\\" in path or "::" in path or path[1:2] == ":" or not path.isprintable()
+    )
+    return not has_unsafe_characters and parts.isdisjoint(("", ".git"))
+
+
+def read_anchors(
+    tx: Transaction, ids: Iterable[int], actor: Actor | None = None, *, with_code: bool = False
+) -> dict[int, list[Anchored]]:
+    """Return the anchors of these entries by entry id. Any other id gives an empty list.
+
+    The caller must already have checked that the entries may be read. Everyone reads `global`, so
+    there an `actor` is given only the anchors in repositories that it may see.
+    """
+    by_entry: dict[int, list[Anchored]] = defaultdict(list)
+    rows = tx.rows("anchors_of", ids=list(ids), with_code=int(with_code))
+    for anchor_id, entry_id, scope, earlier, *columns in rows:
+        anchor = anchor_from_row(columns)
+        if actor is None or scope != GLOBAL or actor.sees(anchor.repository):
+            hashes = tuple(json.loads(earlier))
+            by_entry[entry_id].append(
+                Anchored(id=anchor_id, entry_id=entry_id, anchor=anchor, earlier=hashes)
+            )
+    return by_entry
+
+
+def read_anchor_names(
+    tx: Transaction, ids: Iterable[int], actor: Actor
+) -> dict[int, tuple[str, ...]]:
+    """Return the names of the visible anchors of these entries, by entry id."""
+    return {
+        entry_id: tuple(stored.anchor.name for stored in stored_anchors)
+        for entry_id, stored_anchors in read_anchors(tx, ids, actor).items()
+    }
+
+
+def make_name_lookup(tx: Transaction, actor: Actor) -> Callable[[int], Sequence[str]]:
+    """Return a function from an entry's id to the names of its visible anchors."""
+    return lambda entry_id: read_anchor_names(tx, [entry_id], actor).get(entry_id, ())
+
+
+def anchor_from_row(columns: Row | list[str]) -> Anchor:
+    """Build an anchor from columns that are in the order of its fields."""
+    return Anchor(**dict(zip(Anchor.__annotations__, columns, strict=True)))
+
+
+def add_anchors(tx: Transaction, entry: Entry, anchors: Sequence[Anchor], *, seq: int = 0) -> None:
+    """Add anchors to an entry. Each replaces any that the entry has on the same code.
+
+    `seq` is the event that adds them, by which `undo` finds them again. It is 0 if there is none.
+    """
+    existing_ids = {
+        _code_key(stored.anchor): stored.id for stored in read_anchors(tx, [entry.id])[entry.id]
+    }
+    new = {_code_key(anchor): anchor for anchor in anchors}
+    require_within_limit(len(existing_ids.keys() | new))
+    for key, anchor in new.items():
+        if key in existing_ids:
+            tx.run("end_anchor", id=existing_ids[key], seq=seq)
+        insert_anchor(tx, entry.id, anchor, seq=seq)
+
+
+def insert_anchor(
+    tx: Transaction, entry_id: int, anchor: Anchor, *, seq: int, earlier: Sequence[str] = ()
+) -> int:
+    """Store one anchor and return its id. `earlier` has the hashes that it had before."""
+    anchor_id: int = tx.value("next_anchor_id")
+    values = {"id": anchor_id, "entry_id": entry_id, "seq": seq, "earlier": json.dumps(earlier)}
+    tx.run("add_anchor", **values, **vars(anchor))
+    return anchor_id
+
+
+def inherit_anchors(tx: Transaction, original: Entry, successor: Entry) -> None:
+    """Copy an entry's anchors, and the reports about them, to its edited version.
+
+    An edit is no confirmation, so a change that was waiting for a re-check still is.
+    """
+    for stored in read_anchors(tx, [original.id], with_code=True)[original.id]:
+        anchor_id = insert_anchor(tx, successor.id, stored.anchor, seq=0)
+        tx.run("copy_sightings", id=anchor_id, original_id=stored.id)
+
+
+def replace_anchors(tx: Transaction, entry: Entry, anchors: Sequence[Anchor]) -> None:
+    """Make an entry's anchors match these from another ledger, keeping any that are the same."""
+    missing = {replace(anchor, code=""): anchor for anchor in anchors}
+    for stored in read_anchors(tx, [entry.id])[entry.id]:
+        if not missing.pop(stored.anchor, None):
+            tx.run("end_anchor", id=stored.id, seq=0)
+    add_anchors(tx, entry, list(missing.values()))
+
+
+def require_within_limit(count: int) -> None:
+    """Raise InvalidRequest if one entry may not have this many anchors."""
+    if count > limits.ANCHORS:
+        raise InvalidRequest(f"An entry takes at most {limits.ANCHORS} anchors; give fewer.")
+
+
+def _screen_anchor(anchor: Anchor, screen: Screen) -> Anchor:
+    is_well_formed = (
         is_inner_path(anchor.path)
         and len(anchor.name) <= limits.LABEL_BYTES
         and (anchor.symbol + anchor.clue).isprintable()
@@ -51,14 +158,15 @@ def _screened(anchor: Anchor, screen: Screen) -> Anchor:
         and _HEX.fullmatch(anchor.commit)
         and _HEX.fullmatch(anchor.file_hash)
     )
-    if not is_sound:
+    if not is_well_formed:
         raise InvalidRequest("An anchor has a bad path, name or hash; make it in a checkout.")
-    # Agents are given the name, but never the code.
-    names = Screen("memory_candidate")
-    if names.field(anchor.name) != anchor.name or names.is_unsafe:
+    # Agents are given the name, so it must be clean. They are never given the code.
+    name_screen = Screen("memory_candidate")
+    if name_screen.field(anchor.name) != anchor.name or name_screen.is_unsafe:
         raise InvalidRequest("An anchor's name reads as a secret or an order; choose another.")
-    code = anchor.code[: limits.ANCHOR_CHARACTERS + _MASKED_BEYOND]
+    code = anchor.code[: limits.ANCHOR_CHARACTERS + _EXTRA_SCANNED_CHARACTERS]
     code = screen.text(code.replace("\0", " ").encode(errors="replace").decode())
+    # A clue that is no longer in the masked code may be part of a secret.
     return replace(
         anchor,
         repository=parse_storable_scope(anchor.repository),
@@ -67,90 +175,5 @@ def _screened(anchor: Anchor, screen: Screen) -> Anchor:
     )
 
 
-def is_inner_path(path: str) -> bool:
-    """Whether, on any system, it stays under the folder that it is joined to and out of `.git`."""
-    parts = {part.rstrip(". ").casefold() for part in path.split("/")}
-    is_odd = "\\" in path or "::" in path or path[1:2] == ":" or not path.isprintable()
-    return not is_odd and parts.isdisjoint(("", ".git"))
-
-
-def read_anchors(
-    tx: Transaction, ids: Iterable[int], actor: Actor | None = None, *, with_code: bool = False
-) -> dict[int, list[Anchored]]:
-    """The anchors of entries that the caller has been allowed to read.
-
-    Everyone reads `global`, so there an actor is given only those of its own repositories.
-    """
-    found: dict[int, list[Anchored]] = defaultdict(list)
-    for number, entry_id, scope, earlier, *columns in tx.rows(
-        "anchors_of", ids=list(ids), with_code=int(with_code)
-    ):
-        anchor = anchor_from_row(columns)
-        if actor is None or scope != GLOBAL or actor.sees(anchor.repository):
-            hashes = tuple(json.loads(earlier))
-            found[entry_id].append(
-                Anchored(id=number, entry_id=entry_id, anchor=anchor, earlier=hashes)
-            )
-    return found
-
-
-def read_anchor_names(
-    tx: Transaction, ids: Iterable[int], actor: Actor
-) -> dict[int, tuple[str, ...]]:
-    return {
-        entry_id: tuple(one.anchor.name for one in held)
-        for entry_id, held in read_anchors(tx, ids, actor).items()
-    }
-
-
-def make_name_lookup(tx: Transaction, actor: Actor) -> Callable[[int], Sequence[str]]:
-    return lambda entry_id: read_anchor_names(tx, [entry_id], actor).get(entry_id, ())
-
-
-def anchor_from_row(columns: Row | list[str]) -> Anchor:
-    return Anchor(**dict(zip(Anchor.__annotations__, columns, strict=True)))
-
-
-def add_anchors(tx: Transaction, entry: Entry, anchors: Sequence[Anchor], *, seq: int = 0) -> None:
-    """Each takes the place of any that the entry has on the same code. `seq` is for `undo`."""
-    held = {_place(one.anchor): one.id for one in read_anchors(tx, [entry.id])[entry.id]}
-    new = {_place(anchor): anchor for anchor in anchors}
-    require_within_limit(len(held.keys() | new))
-    for place, anchor in new.items():
-        if place in held:
-            tx.run("end_anchor", id=held[place], seq=seq)
-        insert_anchor(tx, entry.id, anchor, seq=seq)
-
-
-def insert_anchor(
-    tx: Transaction, entry_id: int, anchor: Anchor, *, seq: int, earlier: Sequence[str] = ()
-) -> int:
-    number: int = tx.value("next_anchor_id")
-    values = {"id": number, "entry_id": entry_id, "seq": seq, "earlier": json.dumps(earlier)}
-    tx.run("add_anchor", **values, **vars(anchor))
-    return number
-
-
-def inherit_anchors(tx: Transaction, original: Entry, successor: Entry) -> None:
-    """New words are no confirmation, so a change that waits for a re-check still does."""
-    for one in read_anchors(tx, [original.id], with_code=True)[original.id]:
-        number = insert_anchor(tx, successor.id, one.anchor, seq=0)
-        tx.run("copy_sightings", id=number, original_id=one.id)
-
-
-def replace_anchors(tx: Transaction, entry: Entry, anchors: Sequence[Anchor]) -> None:
-    """Make an entry's anchors those that another ledger has for it."""
-    wanted = {replace(anchor, code=""): anchor for anchor in anchors}
-    for one in read_anchors(tx, [entry.id])[entry.id]:
-        if not wanted.pop(one.anchor, None):
-            tx.run("end_anchor", id=one.id, seq=0)
-    add_anchors(tx, entry, list(wanted.values()))
-
-
-def require_within_limit(number: int) -> None:
-    if number > limits.ANCHORS:
-        raise InvalidRequest(f"An entry takes at most {limits.ANCHORS} anchors; give fewer.")
-
-
-def _place(anchor: Anchor) -> tuple[str, str]:
+def _code_key(anchor: Anchor) -> tuple[str, str]:
     return anchor.repository, anchor.name

@@ -14,24 +14,32 @@ from brainconnect.core.store.transaction import Transaction
 
 _EXCERPT_CHARACTERS = 500
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
-# An item this far behind the best is there only to fill the list.
+# An item that scores less than this share of the best is there only to fill the list.
 _SHARE_OF_BEST = 0.6
+# A pack whose strength is below this answers nothing.
 _NO_EVIDENCE_BELOW = 0.15
 
 
 def build_answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
-    best = pack.items[0].score if pack.items else 0.0
+    """Turn a pack's best items into numbered excerpts, and list what they do not cover.
+
+    An excerpt is marked stale if there is any doubt about it, such as that nobody has confirmed it
+    for over `max_age_days`.
+    """
+    best_score = pack.items[0].score if pack.items else 0.0
     has_evidence = (pack.strength or 0.0) >= _NO_EVIDENCE_BELOW
-    items = [item for item in pack.items if has_evidence and item.score >= _SHARE_OF_BEST * best]
-    reported = {row[0] for row in tx.rows("entries_reported")}
+    items = [
+        item for item in pack.items if has_evidence and item.score >= _SHARE_OF_BEST * best_score
+    ]
+    reported_ids = {row[0] for row in tx.rows("entries_reported")}
     excerpts = []
     for index, item in enumerate(items, start=1):
-        doubt = _doubt(tx, item, reported, max_age_days)
+        doubt = _find_doubt(tx, item, reported_ids, max_age_days)
         excerpts.append(
             Excerpt(
                 index=index,
                 id=item.id,
-                excerpt=_excerpt(item.text, pack.query),
+                excerpt=_make_excerpt(item.text, pack.query),
                 trusted=item.trusted,
                 score=item.score,
                 sources=item.sources,
@@ -40,26 +48,31 @@ def build_answer(tx: Transaction, pack: Pack, max_age_days: int) -> Answer:
                 anchors=item.anchors,
             )
         )
-    marked_in_place = warn_about_items(pack.items)
+    # The excerpts carry these doubts themselves, so the gaps do not repeat them.
+    item_warnings = warn_about_items(pack.items)
+    other_warnings = [warning for warning in pack.warnings if warning not in item_warnings]
     return Answer(
         query=pack.query,
         answer=format_excerpts(excerpts),
         citations=tuple(excerpts),
-        known_gaps=(*_gaps(pack, items), *(w for w in pack.warnings if w not in marked_in_place)),
+        known_gaps=(*_list_gaps(pack, items), *other_warnings),
         weak=pack.weak or not items,
     )
 
 
 def format_excerpts(excerpts: Iterable[Excerpt]) -> str | None:
-    lines = [
-        f"[{one.index}] {one.excerpt}" + (f" (stale: {one.stale_reason})" if one.stale else "")
-        for one in excerpts
-    ]
+    """Return the answer's text, with one numbered line for each excerpt, or None if it has none."""
+    lines = []
+    for excerpt in excerpts:
+        line = f"[{excerpt.index}] {excerpt.excerpt}"
+        if excerpt.stale:
+            line += f" (stale: {excerpt.stale_reason})"
+        lines.append(line)
     return "\n".join(lines) or None
 
 
-def _excerpt(text: str, query: str) -> str:
-    """The run of sentences that holds most of the query, if the whole is too long."""
+def _make_excerpt(text: str, query: str) -> str:
+    """Return the text on one line. A long one starts at the sentence with most of the query."""
     if len(text) <= _EXCERPT_CHARACTERS:
         return " ".join(text.split())
     wanted = {term for word in terms.query_words(query) for term in word.terms}
@@ -70,28 +83,32 @@ def _excerpt(text: str, query: str) -> str:
     return ("…" if start else "") + truncate(rest, _EXCERPT_CHARACTERS - 1)
 
 
-def _doubt(tx: Transaction, item: Item, reported: set[int], max_age_days: int) -> str | None:
-    number = parse_entry_id(item.id)
+def _find_doubt(
+    tx: Transaction, item: Item, reported_ids: set[int], max_age_days: int
+) -> str | None:
+    """Return the first reason to doubt an item, or None."""
+    entry_id = parse_entry_id(item.id)
     if item.status == "superseded":
         return "superseded since"
-    if number in reported:
+    if entry_id in reported_ids:
         return "reported stale or wrong"
     if item.challenged:
         return "a pending proposal disagrees"
-    vouched = tx.value("event_time", seq=tx.entry(number).verified_seq) or times.now()
-    days = (date.fromisoformat(times.now()[:10]) - date.fromisoformat(vouched[:10])).days
+    verified_at = tx.value("event_time", seq=tx.entry(entry_id).verified_seq) or times.now()
+    days = (date.fromisoformat(times.now()[:10]) - date.fromisoformat(verified_at[:10])).days
     return f"last checked {days} days ago" if days > max_age_days else None
 
 
-def _gaps(pack: Pack, items: list[Item]) -> list[str]:
+def _list_gaps(pack: Pack, items: list[Item]) -> list[str]:
+    """Say what the question asks about that none of the items covers."""
     if not items:
         return ["Nothing trusted answers this."]
-    said = {term for item in items for term in terms.index_terms(item.text)}
+    covered_terms = {term for item in items for term in terms.index_terms(item.text)}
     # Names and identifiers have no synonyms, so one that no excerpt has is really missing.
     names = re.findall(r"(?<=\s)[\w./-]*[A-Z\d_/][\w./+#-]*\w", periods.strip_dates(pack.query))
     missing = [
         name
         for name in dict.fromkeys(names)
-        if said.isdisjoint(w.whole for w in terms.split_words(name))
+        if covered_terms.isdisjoint(word.whole for word in terms.split_words(name))
     ]
     return [f"No excerpt mentions {', '.join(missing)}."] if missing else []

@@ -1,4 +1,7 @@
-"""Records who called what and who was given which entry, off the caller's thread."""
+"""Records who called which operation, and who was given which entry.
+
+The rows are buffered and written by a timer thread, so a read never waits for the write lock.
+"""
 
 import atexit
 import threading
@@ -14,31 +17,41 @@ from brainconnect.core.model.errors import BackendError
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction
 
-_GATHER_SECONDS = 0.1
+_FLUSH_DELAY_SECONDS = 0.1
 _RETRY_SECONDS = 2.0
 _LOCK_WAIT_SECONDS = 0.5
 _LAST_LOCK_WAIT_SECONDS = 10.0
 _PRUNE_SECONDS = 600.0
-# While the database is away, the oldest lines beyond this many are dropped.
-_MOST_WAITING = 200_000
+# While the database cannot be reached, the oldest rows beyond this many are dropped.
+_MOST_BUFFERED_ROWS = 200_000
 
-Given = tuple[int, str, str, str]
+# The entry's id, the reader, the client and the time.
+_Recall = tuple[int, str, str, str]
 
 
 class AuditLog:
+    """A buffered, thread-safe writer of the log of calls and the log of recalls."""
+
     def __init__(self, store: Store, settings: AuditSettings) -> None:
         self._store = store
         self._settings = settings
-        self._lock = threading.Lock()
-        self._writing = threading.Lock()
-        self._given: deque[Given] = deque(maxlen=_MOST_WAITING)
-        self._calls: deque[dict[str, Any]] = deque(maxlen=_MOST_WAITING)
+        self._buffer_lock = threading.Lock()
+        self._write_lock = threading.Lock()
+        self._recalls: deque[_Recall] = deque(maxlen=_MOST_BUFFERED_ROWS)
+        self._calls: deque[dict[str, Any]] = deque(maxlen=_MOST_BUFFERED_ROWS)
         self._timer: threading.Timer | None = None
         self._prune_at = 0.0
 
     def record_recall(self, entry_ids: Iterable[int], actor: str, client: str) -> None:
+        """Record that a reader was given these entries. The query is never stored.
+
+        There is one row for each entry, reader, client and day. A client whose name begins with
+        `listed:` was only shown the entry in a list or a preview, which does not count as use.
+        """
         now = times.now()
-        self._add([(entry_id, actor, client, now) for entry_id in entry_ids], [], _GATHER_SECONDS)
+        self._buffer(
+            [(entry_id, actor, client, now) for entry_id in entry_ids], [], _FLUSH_DELAY_SECONDS
+        )
 
     def record_call(
         self,
@@ -50,6 +63,11 @@ class AuditLog:
         *,
         is_known: bool = True,
     ) -> None:
+        """Record one call, if the audit log is enabled.
+
+        `arguments` are names, never values. With `is_known` false, the caller was not
+        authenticated, and no role is recorded.
+        """
         if self._settings.enabled:
             call = {
                 "microsecond": time.time_ns() // 1_000,
@@ -61,44 +79,44 @@ class AuditLog:
                 "outcome": outcome,
                 "duration_us": round(seconds * 1e6),
             }
-            self._add([], [call], _GATHER_SECONDS)
-
-    called = record_call
+            self._buffer([], [call], _FLUSH_DELAY_SECONDS)
 
     def flush(self) -> None:
-        """Write what has gathered. If the ledger is busy or away, try again later."""
+        """Write the buffered rows. If the ledger is busy or cannot be reached, try again later."""
         self._write(_LOCK_WAIT_SECONDS, _RETRY_SECONDS)
 
     def close(self) -> None:
+        """Write the buffered rows, waiting longer for the lock, and do not try again."""
         self._write(_LAST_LOCK_WAIT_SECONDS, None)
 
     def _write(self, wait: float, retry_in: float | None) -> None:
-        with self._writing:
-            with self._lock:
-                given, calls = list(self._given), list(self._calls)
-                self._given.clear()
+        with self._write_lock:
+            with self._buffer_lock:
+                recalls, calls = list(self._recalls), list(self._calls)
+                self._recalls.clear()
                 self._calls.clear()
                 if self._timer:
                     self._timer.cancel()
                     self._timer = None
                     atexit.unregister(self.close)
-            if not (given or calls):
+            if not (recalls or calls):
                 return
             try:
                 with self._store.write_log(wait=wait) as tx:
-                    tx.run_many("add_recalls", _by_day(given))
+                    tx.run_many("add_recalls", _sum_by_day(recalls))
                     tx.run_many("add_call", calls)
                     self._prune(tx)
             except BackendError:
-                self._add(given, calls, retry_in)
+                self._buffer(recalls, calls, retry_in)
 
-    def _add(
-        self, given: Sequence[Given], calls: Sequence[dict[str, Any]], delay: float | None
+    def _buffer(
+        self, recalls: Sequence[_Recall], calls: Sequence[dict[str, Any]], delay: float | None
     ) -> None:
-        with self._lock:
-            self._given += given
+        """Add rows to the buffer. Unless `delay` is None, see that a timer will flush it."""
+        with self._buffer_lock:
+            self._recalls += recalls
             self._calls += calls
-            if delay and (given or calls) and self._timer is None:
+            if delay and (recalls or calls) and self._timer is None:
                 self._timer = threading.Timer(delay, self.flush)
                 self._timer.daemon = True
                 self._timer.start()
@@ -106,17 +124,29 @@ class AuditLog:
                 atexit.register(self.close)
 
     def _prune(self, tx: Transaction) -> None:
+        """Delete the calls that are past their retention, at most once in `_PRUNE_SECONDS`."""
         if time.monotonic() >= self._prune_at:
             kept_from = times.to_microseconds(times.days_ago(self._settings.retention_days))
             tx.run("drop_old_calls", before=kept_from)
             self._prune_at = time.monotonic() + _PRUNE_SECONDS
 
 
-def _by_day(given: list[Given]) -> list[dict[str, Any]]:
-    # Every worker updates rows in the same order, so that two cannot deadlock.
-    rows: dict[Given, dict[str, Any]] = {}
-    for entry_id, actor, client, at in sorted(given):
-        who = {"entry_id": entry_id, "actor": actor, "client": client, "day": at[:10]}
-        row = rows.setdefault((entry_id, actor, client, at[:10]), who | {"first_at": at})
-        row |= {"times": row.get("times", 0) + 1, "last_at": at}
+def _sum_by_day(recalls: list[_Recall]) -> list[dict[str, Any]]:
+    """Return one row for each entry, reader, client and day, with its count and times."""
+    rows: dict[tuple[int, str, str, str], dict[str, Any]] = {}
+    # Sorted, so that every worker updates rows in the same order and two cannot deadlock.
+    for entry_id, actor, client, at in sorted(recalls):
+        day = at[:10]
+        key = (entry_id, actor, client, day)
+        if key not in rows:
+            rows[key] = {
+                "entry_id": entry_id,
+                "actor": actor,
+                "client": client,
+                "day": day,
+                "first_at": at,
+                "times": 0,
+            }
+        rows[key]["times"] += 1
+        rows[key]["last_at"] = at
     return list(rows.values())

@@ -1,6 +1,7 @@
-"""The review queue: entries with all that a person needs to decide on them."""
+"""Describes an entry for the review queue, with all that a person needs to decide on it."""
 
 from dataclasses import replace
+from typing import Any
 
 from brainconnect.core.ledger import (
     access,
@@ -12,10 +13,9 @@ from brainconnect.core.ledger import (
     versions,
 )
 from brainconnect.core.ledger.compare import Comparison
-from brainconnect.core.ledger.feedback import COMPLAINTS
-from brainconnect.core.ledger.versions import is_expired
 from brainconnect.core.ledger.visibility import filter_visible, keep_authors_citations
 from brainconnect.core.model.actor import Actor
+from brainconnect.core.model.anchors import AnchorDetail
 from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.entry import Entry, is_trusted
 from brainconnect.core.model.event import Event, drop_undone
@@ -28,59 +28,63 @@ from brainconnect.core.search.ranking import without_scores
 from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
 
-_RELATED = 3
-_CAUSES: dict[Cause, str] = {"replaces": "its earlier version", "key": "it has the same key"}
-_RESERVED = ("quarantined", "safety", "safety_at_promotion", "safety_override")
-_WITHHELD = "[Withheld by the safety scan. A person can read it with `brainconnect pending show`.]"
+_MOST_NEIGHBOURS = 3
+_CAUSE_REASONS: dict[Cause, str] = {"replaces": "its earlier version", "key": "it has the same key"}
+# Clients take these keys to come from the ledger, so a proposer must not be able to supply them.
+_RESERVED_METADATA_KEYS = ("quarantined", "safety", "safety_at_promotion", "safety_override")
+_WITHHELD_TEXT = (
+    "[Withheld by the safety scan. A person can read it with `brainconnect pending show`.]"
+)
 
 
 def describe_candidate(
     tx: Transaction, searcher: Searcher, actor: Actor, stored: Entry, *, for_model: bool
 ) -> Candidate:
-    """Describe an entry. `for_model` keeps quarantined text from a reader that might obey it."""
+    """Describe an entry with its secrets masked, its neighbours and its review so far.
+
+    With `for_model`, the reader is a model that might obey what it reads. It gets no quarantined
+    text, and no complaints, advice or diffs.
+    """
     screen = Screen("memory_candidate")
     entry, citations = screen.entry(stored, tx.citations([stored.id])[stored.id])
     quarantined = screen.withholds(entry)
+    hides_text = quarantined and for_model
     if not actor.may("advise"):
         citations = keep_authors_citations(entry, citations)
-    if quarantined and for_model:
-        entry, citations = _without_words(entry), []
+    if hides_text:
+        entry = _hide_free_text(entry)
+        citations = []
+
     events = tx.events("events_of_entries", ids=[entry.id])
-    reasons = [
+    review_reasons = [
         access.get_visible_note(tx, actor, event)
         for event in events
         if event.action == entry.status
     ]
-    # Clients read these keys as the ledger's word, so the proposer must not supply them.
-    metadata = {name: value for name, value in entry.data.items() if name not in _RESERVED}
-    if override := entry.overridden and versions.find_last_event(tx, entry, "safety_overridden"):
-        metadata["safety_override"] = {
-            "actor": override.actor,
-            "reason": override.note,
-            "at": override.at,
-        }
-    if screen.report:
-        metadata["safety"] = to_json(screen.report)
-    if quarantined:
-        metadata["quarantined"] = True
-    replaced = versions.find_replaced(tx, stored) if entry.status == "pending" else []
-    replaced = [old for old in replaced if actor.sees(old.scope)]
-    # A reason quotes the entry's own words.
-    near = _neighbours(
-        tx, searcher, actor, stored, replaced, with_reasons=not (quarantined and for_model)
+    replaced = []
+    if entry.status == "pending":
+        replaced = [old for old in versions.find_replaced(tx, stored) if actor.sees(old.scope)]
+    # The reason given for a neighbour quotes the entry's own words.
+    neighbours = _find_neighbours(
+        tx, searcher, actor, stored, replaced, with_reasons=not hides_text
     )
-    is_advisable = entry.status == "pending" and not for_model
+    latest_advice = None
+    if entry.status == "pending" and not for_model:
+        latest_advice = advice.read_latest_advice(tx, actor, [entry.id]).get(entry.id)
+    anchors: tuple[AnchorDetail, ...] = ()
+    if not hides_text:
+        anchors = anchor_changes.describe_anchors(tx, actor, entry.id, with_diffs=not for_model)
     retraction = feedback.find_retraction(tx, entry)
+    contradicted = bool(conflicts.find_open_contradictions(tx, [entry.id]))
     was_promoted = entry.verified_seq > 0
-    spelled_out = escape_invisible(entry.text)
+    escaped_text = escape_invisible(entry.text)
+
     return Candidate(
         id=entry.id,
         ref=f"candidate_{entry.id}",
         text=entry.text,
         status=entry.status,
-        trusted=is_trusted(
-            entry, contradicted=bool(conflicts.find_open_contradictions(tx, [entry.id]))
-        ),
+        trusted=is_trusted(entry, contradicted=contradicted),
         kind=entry.kind,
         scope=entry.scope,
         author=entry.author,
@@ -96,73 +100,107 @@ def describe_candidate(
         created_at=entry.recorded_at,
         reviewed_at=entry.reviewed_at,
         reviewed_by=entry.reviewed_by,
-        review_reason=reasons[-1] if reasons else None,
+        review_reason=review_reasons[-1] if review_reasons else None,
         promoted_claim_id=entry.id if was_promoted else None,
         promoted_claim=entry.ref if was_promoted else None,
-        metadata=metadata,
+        metadata=_build_metadata(tx, entry, screen, quarantined=quarantined),
         quarantined=quarantined,
         sources=recall.build_sources(citations),
-        conflicts=tuple(near["conflict"]),
-        duplicates=tuple(near["duplicate"]),
-        related=tuple(near["related"][:_RELATED]),
-        visible_text=None if spelled_out == entry.text else spelled_out,
+        conflicts=tuple(neighbours["conflict"]),
+        duplicates=tuple(neighbours["duplicate"]),
+        related=tuple(neighbours["related"][:_MOST_NEIGHBOURS]),
+        visible_text=None if escaped_text == entry.text else escaped_text,
         safety=screen.report,
         external_id=entry.external_id,
         valid_from=entry.valid_from,
         valid_until=entry.valid_until,
         at=entry.occurred_at,
         thread=entry.thread,
-        expired=is_expired(entry),
+        expired=versions.is_expired(entry),
         key=entry.key,
         replaces=replaced[0].ref if replaced else None,
         retired=entry.retired,
-        complaints=tuple(
-            f"{details['feedback']}, says {event.credited}"
-            + (f": {event.note}" if event.note else "")
-            for event in drop_undone(events)
-            if not for_model
-            and event.seq > entry.verified_seq
-            and (details := event.details).get("feedback") in COMPLAINTS
-        ),
-        retracted=_taken_back(retraction, with_reason=not for_model),
-        advice=advice.read_latest_advice(tx, actor, [entry.id] * is_advisable).get(entry.id),
-        anchors=()
-        if quarantined and for_model
-        else anchor_changes.describe_anchors(tx, actor, entry.id, with_diffs=not for_model),
+        complaints=() if for_model else _describe_complaints(entry, events),
+        retracted=_describe_retraction(retraction, with_reason=not for_model),
+        advice=latest_advice,
+        anchors=anchors,
     )
 
 
 def describe_neighbours_for_proposer(
-    tx: Transaction, proposal: Entry, near: list[conflicts.NearbyEntry], verdict: str
+    tx: Transaction, proposal: Entry, nearby: list[conflicts.NearbyEntry], verdict: str
 ) -> tuple[Neighbour, ...]:
-    """The trusted entries with one verdict, by the rules of a recall in the proposal's scope."""
-    reasons = {entry.id: said.reason for entry, said in near if said.verdict == verdict}
+    """Return the nearby entries with one verdict that the proposer may be told about.
+
+    They are those that a recall in the proposal's scope would show, so all are trusted.
+    """
+    reasons = {
+        entry.id: comparison.reason for entry, comparison in nearby if comparison.verdict == verdict
+    }
     if not reasons:
         return ()
-    readable = Selection(statuses=("promoted",), scopes=(proposal.scope, GLOBAL))
-    offered = without_scores(reasons)
+    selection = Selection(statuses=("promoted",), scopes=(proposal.scope, GLOBAL))
+    filtered = filter_visible(
+        tx, without_scores(reasons), selection, _MOST_NEIGHBOURS, with_disputed=False
+    )
     return tuple(
         Neighbour(
-            id=entry.ref,
-            text=entry.text,
-            scope=entry.scope,
+            id=visible.entry.ref,
+            text=visible.entry.text,
+            scope=visible.entry.scope,
             trusted=True,
-            reason=mask_secrets(reasons[entry.id] or ""),
+            reason=mask_secrets(reasons[visible.entry.id] or ""),
         )
-        for entry, *_ in filter_visible(tx, offered, readable, _RELATED, with_disputed=False).shown
+        for visible in filtered.shown
     )
 
 
-def _taken_back(event: Event | None, *, with_reason: bool) -> str | None:
+def _build_metadata(
+    tx: Transaction, entry: Entry, screen: Screen, *, quarantined: bool
+) -> dict[str, Any]:
+    """Return the proposer's metadata, together with what the ledger says about its safety."""
+    metadata = {
+        name: value for name, value in entry.data.items() if name not in _RESERVED_METADATA_KEYS
+    }
+    if entry.overridden:
+        override = versions.find_last_event(tx, entry, "safety_overridden")
+        if override:
+            metadata["safety_override"] = {
+                "actor": override.actor,
+                "reason": override.note,
+                "at": override.at,
+            }
+    if screen.report:
+        metadata["safety"] = to_json(screen.report)
+    if quarantined:
+        metadata["quarantined"] = True
+    return metadata
+
+
+def _describe_complaints(entry: Entry, events: list[Event]) -> tuple[str, ...]:
+    """Describe each report of "stale" or "wrong" since a person last confirmed the entry."""
+    complaints = []
+    for event in drop_undone(events):
+        if event.seq <= entry.verified_seq:
+            continue
+        verdict = event.details.get("feedback")
+        if verdict in feedback.COMPLAINTS:
+            note = f": {event.note}" if event.note else ""
+            complaints.append(f"{verdict}, says {event.credited}{note}")
+    return tuple(complaints)
+
+
+def _describe_retraction(event: Event | None, *, with_reason: bool) -> str | None:
     if event is None:
         return None
     return f"by {event.credited}" + (f": {event.note}" if event.note and with_reason else "")
 
 
-def _without_words(entry: Entry) -> Entry:
+def _hide_free_text(entry: Entry) -> Entry:
+    """Return the entry without anything that its proposer could have written freely."""
     return replace(
         entry,
-        text=_WITHHELD,
+        text=_WITHHELD_TEXT,
         tags=(),
         key=None,
         data={},
@@ -174,7 +212,7 @@ def _without_words(entry: Entry) -> Entry:
     )
 
 
-def _neighbours(
+def _find_neighbours(
     tx: Transaction,
     searcher: Searcher,
     actor: Actor,
@@ -183,22 +221,31 @@ def _neighbours(
     *,
     with_reasons: bool,
 ) -> dict[str, list[Neighbour]]:
-    sorted_out: dict[str, list[Neighbour]] = {"conflict": [], "duplicate": [], "related": []}
+    """Return the promoted entries near this one, by verdict. Only an adviser is given any.
+
+    Those that promoting it would replace count as conflicts.
+    """
+    by_verdict: dict[str, list[Neighbour]] = {"conflict": [], "duplicate": [], "related": []}
     if entry.status not in ("pending", "promoted") or not actor.may("advise"):
-        return sorted_out
+        return by_verdict
     causes = {old.id: _find_cause(entry, old) for old in replaced}
-    found = {old.id: (old, Comparison("conflict", _CAUSES[causes[old.id]])) for old in replaced}
+    compared = {
+        old.id: (old, Comparison("conflict", _CAUSE_REASONS[causes[old.id]])) for old in replaced
+    }
     for other, comparison in conflicts.find_nearby(
         tx, searcher, entry, "promoted", by_meaning=True, within=actor.visible_scopes
     ):
-        found.setdefault(other.id, (other, comparison))
-    disputed = conflicts.find_open_contradictions(tx, list(found))
-    for other, (verdict, reason) in found.values():
+        compared.setdefault(other.id, (other, comparison))
+    disputed = conflicts.find_open_contradictions(tx, list(compared))
+    for other, (verdict, reason) in compared.values():
         # A global proposal is shown what it would contradict anywhere, but no more of other scopes.
-        elsewhere = other.scope not in (entry.scope, GLOBAL)
-        if verdict != "conflict" and (elsewhere or other.id in disputed):
+        is_in_other_scope = other.scope not in (entry.scope, GLOBAL)
+        if verdict != "conflict" and (is_in_other_scope or other.id in disputed):
             continue
-        sorted_out[verdict].append(
+        scope_warning = None
+        if entry.status == "pending":
+            scope_warning = describe_scope_change(other.ref, other.scope, entry.scope)
+        by_verdict[verdict].append(
             Neighbour(
                 id=other.ref,
                 text=mask_secrets(other.text),
@@ -206,15 +253,13 @@ def _neighbours(
                 trusted=is_trusted(other, contradicted=other.id in disputed),
                 reason=mask_secrets(reason) if reason and with_reasons else None,
                 retired_by=causes.get(other.id),
-                scope_warning=describe_scope_change(other.ref, other.scope, entry.scope)
-                if entry.status == "pending"
-                else None,
+                scope_warning=scope_warning,
             )
         )
-    return sorted_out
+    return by_verdict
 
 
 def _find_cause(proposal: Entry, old: Entry) -> Cause:
-    """Return why promoting a proposal retires an entry that `replaced_by` has named."""
+    """Return why promoting a proposal retires an entry that `versions.find_replaced` found."""
     has_same_key = proposal.key is not None and proposal.key == old.key
     return "key" if has_same_key and proposal.replaces != old.id else "replaces"

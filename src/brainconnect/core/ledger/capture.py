@@ -29,8 +29,9 @@ def capture_draft(
 ) -> tuple[Captured, list[str]]:
     """Store a draft with its source and anchors, in one transaction.
 
-    Return the receipt, and the references of the facts that it was found to challenge or repeat,
-    for the audit log. `old` is the entry that promoting it will supersede.
+    Return the receipt, and for the audit log the references of the facts that the draft challenges
+    or repeats. `old` is the entry that promoting it will supersede. Without a `source`, the draft
+    is its own. `besides`, `own_copy` and `most_pending` are as for `propose.submit`.
     """
     with ledger.writing(actor) as journal:
         tx = journal.tx
@@ -97,6 +98,7 @@ def capture_draft(
 
 
 def _describe_repeat(entry: Entry, draft: Draft) -> str:
+    """Tell the proposer which earlier entry the draft repeats."""
     message = {
         "pending": f"Already proposed as {entry.ref}, which is waiting for review.",
         "promoted": f"Already known as {entry.ref}; nothing new to review.",
@@ -110,6 +112,7 @@ def _describe_repeat(entry: Entry, draft: Draft) -> str:
 
 
 def _describe_new(entry: Entry, draft: Draft) -> str:
+    """Tell the proposer how a new entry was stored."""
     if entry.quarantined and draft.safety and draft.safety.kinds[0] == "scanner_error":
         return f"Stored as {entry.ref} in quarantine. {draft.safety.findings[0].message}."
     if entry.quarantined:

@@ -1,4 +1,8 @@
-"""Carries out a decision about a card, if the ledger still is as the card showed it."""
+"""Carries out a decision about a card, if the ledger is still as the card showed it.
+
+A card is what the review page shows of one entry. It carries a seal, which is a digest of what was
+shown. A decision sends the seal back, and is refused if it no longer matches.
+"""
 
 import hashlib
 import json
@@ -19,20 +23,21 @@ from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.entry import Entry
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.model.inbox import Decision
-from brainconnect.core.model.refs import parse_entry_id
+from brainconnect.core.model.refs import Ref, parse_entry_id
 from brainconnect.core.model.tags import parse_tags
 from brainconnect.core.store.transaction import Transaction
 
 
 def apply_decision(journal: Journal, entry: Entry, decision: Decision) -> Entry:
-    """A refusal that a batch may skip comes before any change."""
-    older, kept, twins = (
-        [
-            access.get_entry(journal.tx, journal.actor, ref)
-            for ref in dict.fromkeys(map(parse_entry_id, named))
-        ]
-        for named in (decision.supersedes, decision.keeps, decision.twins)
-    )
+    """Check a decision's seal, carry it out, and return the entry as it then is.
+
+    Twins are pending entries that say the same. They are archived with the entry, and rejected as
+    repeats if it is promoted or rejected.
+    """
+    # These checks come before any change, so that a batch can skip a refused decision.
+    older = _get_entries(journal, decision.supersedes)
+    kept = _get_entries(journal, decision.keeps)
+    twins = _get_entries(journal, decision.twins)
     require_seal_matches(journal.tx, decision.seal, entry, (*older, *kept, *twins))
     if any(twin.status != "pending" for twin in twins):
         raise InvalidRequest("Only pending entries are twins; name a fact in supersedes or keeps.")
@@ -57,7 +62,31 @@ def apply_decision(journal: Journal, entry: Entry, decision: Decision) -> Entry:
     return entry
 
 
+def make_seal(tx: Transaction, entry: Entry, others: Iterable[Entry]) -> str:
+    """Return a card's seal: a digest of its entry, and one of each other entry that it shows."""
+    return ".".join([_digest_everything(tx, entry), *map(_digest_state, others)])
+
+
+def require_seal_matches(tx: Transaction, seal: str, entry: Entry, others: Iterable[Entry]) -> None:
+    """Raise StateConflict if the entry, or any of `others`, has changed since the seal was made.
+
+    Pass only the others that the decision touches. The rest of the card may have changed.
+    """
+    own_digest, *other_digests = seal.split(".")
+    if own_digest != _digest_everything(tx, entry):
+        raise _changed_error(tx, entry)
+    for other in others:
+        if _digest_state(other) not in other_digests:
+            raise _changed_error(tx, other)
+
+
+def _get_entries(journal: Journal, refs: Iterable[Ref]) -> list[Entry]:
+    ids = dict.fromkeys(map(parse_entry_id, refs))
+    return [access.get_entry(journal.tx, journal.actor, entry_id) for entry_id in ids]
+
+
 def _promote(journal: Journal, entry: Entry, older: list[Entry], kept: list[Entry]) -> Entry:
+    """Promote an entry, if the reviewer has chosen to replace or keep each visible rival."""
     settled = {fact.id for fact in (*older, *kept)}
     for fact in (
         *versions.find_replaced(journal.tx, entry),
@@ -80,51 +109,42 @@ def _edit(journal: Journal, entry: Entry, decision: Decision) -> Entry:
     return entry if decision.text is None else review.edit(journal, entry, decision.text)
 
 
-def make_seal(tx: Transaction, entry: Entry, others: Iterable[Entry]) -> str:
-    return ".".join([_in_full(tx, entry), *map(_in_brief, others)])
-
-
-def require_seal_matches(
-    tx: Transaction, given: str, entry: Entry, others: Iterable[Entry]
-) -> None:
-    """Of the others on the card, only those that the decision touches must be unchanged."""
-    own, *of_others = given.split(".")
-    if own != _in_full(tx, entry):
-        raise _changed(tx, entry)
-    for other in others:
-        if _in_brief(other) not in of_others:
-            raise _changed(tx, other)
-
-
-def _in_full(tx: Transaction, entry: Entry) -> str:
-    """All that a decision would vouch for, or would dismiss."""
+def _digest_everything(tx: Transaction, entry: Entry) -> str:
+    """Return a digest of all that a decision about the entry would vouch for or dismiss."""
     events = tx.events("events_of_entries", ids=[entry.id])
     complaints = [
         event.seq
         for event in events
         if event.details.get("feedback") in COMPLAINTS or event.action == "retracted"
     ]
-    cited = [(one.source_id, one.pointer) for one in tx.citations([entry.id])[entry.id]]
+    cited = [
+        (citation.source_id, citation.pointer) for citation in tx.citations([entry.id])[entry.id]
+    ]
     # The salt keeps the seal from confirming a guess at text that is masked, or later erased.
     [(_, salt)] = tx.rows("entry_salts", ids=[entry.id])
-    held = anchors.read_anchors(tx, [entry.id])[entry.id]
-    changed = anchor_changes.read_latest_changes(tx, held, with_code=True)
-    tied = [(one.id, one.anchor.name, one.anchor.file_hash) for one in held]
-    found = [(n, one.found.name, one.found.hash, one.found.code) for n, one in changed.items()]
-    return _digest(salt, entry.text, _in_brief(entry), cited, complaints, tied, sorted(found))
+    stored_anchors = anchors.read_anchors(tx, [entry.id])[entry.id]
+    anchored = [
+        (stored.id, stored.anchor.name, stored.anchor.file_hash) for stored in stored_anchors
+    ]
+    changes = anchor_changes.read_latest_changes(tx, stored_anchors, with_code=True)
+    reported = sorted(
+        (anchor_id, change.found.name, change.found.hash, change.found.code)
+        for anchor_id, change in changes.items()
+    )
+    return _digest(salt, entry.text, _digest_state(entry), cited, complaints, anchored, reported)
 
 
-def _in_brief(entry: Entry) -> str:
+def _digest_state(entry: Entry) -> str:
     return _digest(entry.id, entry.status, entry.scope, entry.tags, entry.valid_until)
 
 
-def _digest(*shown: object) -> str:
-    return hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:20]
+def _digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values).encode()).hexdigest()[:20]
 
 
-def _changed(tx: Transaction, entry: Entry) -> StateConflict:
+def _changed_error(tx: Transaction, entry: Entry) -> StateConflict:
     if entry.status == "pending":
         return StateConflict(f"{entry.ref} has changed since it was shown; look at it again.")
-    fate = "reworded" if versions.find_edit_successor_id(tx, entry) else entry.status
+    status = "reworded" if versions.find_edit_successor_id(tx, entry) else entry.status
     by = f" (by {entry.reviewed_by})" if entry.status in ("promoted", "rejected") else ""
-    return StateConflict(f"{entry.ref} has changed since it was shown, and is {fate}{by}.")
+    return StateConflict(f"{entry.ref} has changed since it was shown, and is {status}{by}.")

@@ -1,4 +1,9 @@
-"""Finds what an entry disagrees with, and records challenges and contradictions."""
+"""Finds what an entry disagrees with, and records challenges and contradictions.
+
+A challenge is a pending proposal that disagrees with a promoted entry. That entry stays trusted, or
+else any agent could switch off any fact. A contradiction is between two promoted entries, and makes
+both untrusted until a person resolves it.
+"""
 
 from collections.abc import Container
 from typing import NamedTuple
@@ -11,22 +16,24 @@ from brainconnect.core.model.entry import (
     KINDS,
     LONGEST_HEADING,
     STATEMENT_KINDS,
+    Citation,
     Contradiction,
+    ContradictionStatus,
     Entry,
     Status,
 )
 from brainconnect.core.model.graph_statements import are_independent
 from brainconnect.core.model.scope import GLOBAL
 from brainconnect.core.model.selection import Selection
-from brainconnect.core.model.text_fields import DECISION_LABELS
 from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.transaction import Transaction
 
-_COMPARED = 8
-_VERDICTS = ("conflict", "duplicate")
+_MOST_COMPARED = 8
 
 
 class NearbyEntry(NamedTuple):
+    """An entry that is similar to another, and how the two compare."""
+
     entry: Entry
     comparison: Comparison
 
@@ -40,130 +47,155 @@ def find_nearby(
     by_meaning: bool = False,
     within: tuple[str, ...] | None = None,
 ) -> list[NearbyEntry]:
-    """The closest statements of one status that a reader could see together with this one.
+    """Return the most similar statements of one status that a reader could see with this entry.
 
-    A verdict needs shared words, so writes look by those alone and never wait for a model.
+    A global entry is seen from every scope, so `within` limits which scopes are searched for it. A
+    verdict needs shared words, so writes leave `by_meaning` off and never wait for a model.
     """
     if not KINDS[entry.kind].statement:
         return []
     scopes = within if entry.scope == GLOBAL else (entry.scope, GLOBAL)
     selection = Selection(statuses=(status,), scopes=scopes, kinds=STATEMENT_KINDS)
-    ids = searcher.find_similar_wording(tx, entry, selection, _COMPARED)
+    ids = searcher.find_similar_wording(tx, entry, selection, _MOST_COMPARED)
     if by_meaning:
-        ids = list(
-            dict.fromkeys(searcher.find_similar_meaning(tx, entry, selection, _COMPARED) + ids)
-        )
+        similar_ids = searcher.find_similar_meaning(tx, entry, selection, _MOST_COMPARED)
+        ids = list(dict.fromkeys(similar_ids + ids))
     others = tx.admitted_entries(ids, selection)
     return [
-        NearbyEntry(others[i], _judge_with_sources(tx, others[i], entry))
-        for i in ids
-        if i in others
+        NearbyEntry(others[other_id], _compare_with_sources(tx, others[other_id], entry))
+        for other_id in ids
+        if other_id in others
     ]
 
 
-def _judge_with_sources(tx: Transaction, old: Entry, new: Entry) -> Comparison:
-    comparison = compare_entries(old, new)
-    if comparison.verdict == "conflict" and only_share_a_frame(tx, old, new):
-        return RELATED
-    return comparison
-
-
 def find_conflicting(journal: Journal, entry: Entry, status: Status) -> list[Entry]:
-    found = find_nearby(journal.tx, journal.ledger.searcher, entry, status)
-    return [other for other, comparison in found if comparison.verdict == "conflict"]
+    """Return the entries of one status that conflict with this one."""
+    nearby = find_nearby(journal.tx, journal.ledger.searcher, entry, status)
+    return [other for other, comparison in nearby if comparison.verdict == "conflict"]
 
 
 def record_challenges(journal: Journal, proposal: Entry) -> list[NearbyEntry]:
-    """Mark the promoted entries that a pending one disagrees with. Returns all that are near it."""
+    """Mark the promoted entries that a proposal conflicts with, and return all that are near it."""
     if proposal.withheld or proposal.retired:
         return []
-    found = find_nearby(journal.tx, journal.ledger.searcher, proposal, "promoted")
-    for entry, comparison in found:
+    nearby = find_nearby(journal.tx, journal.ledger.searcher, proposal, "promoted")
+    for entry, comparison in nearby:
         if comparison.verdict == "conflict":
             journal.tx.run("add_challenge", entry_id=entry.id, proposal_id=proposal.id)
-    return found
+    return nearby
 
 
 def open_contradictions(
     journal: Journal, entry: Entry, *, keep_both: bool = False, besides: Container[int] = ()
 ) -> list[Contradiction]:
-    """Check a promoted entry against the rest. `keep_both` records what it finds as dismissed."""
+    """Record a promoted entry's conflicts, and return the contradictions that were added.
+
+    Conflicts with pending entries become challenges. With `keep_both`, the contradictions are
+    recorded as dismissed. None is added with the entries in `besides`.
+    """
     for proposal in find_conflicting(journal, entry, "pending"):
         journal.tx.run("add_challenge", entry_id=entry.id, proposal_id=proposal.id)
-    # Nobody can dismiss a conflict with a fact that they were not shown.
-    return [
-        state.add_contradiction(
-            journal,
-            other,
-            entry,
-            "false_positive" if keep_both and journal.actor.sees(other.scope) else "open",
-        )
-        for other in find_unjudged_conflicts(journal, entry)
-        if other.id not in besides
-    ]
+    added = []
+    for other in find_unjudged_conflicts(journal, entry):
+        if other.id in besides:
+            continue
+        # Nobody can dismiss a conflict with a fact that they were not shown.
+        is_dismissed = keep_both and journal.actor.sees(other.scope)
+        status: ContradictionStatus = "false_positive" if is_dismissed else "open"
+        added.append(state.add_contradiction(journal, other, entry, status))
+    return added
 
 
 def find_unjudged_conflicts(journal: Journal, entry: Entry) -> list[Entry]:
-    """The promoted entries that it disagrees with, where nobody has ruled on the pair."""
+    """Return the promoted entries that conflict with this one, unless open or dismissed already."""
     known = journal.tx.contradictions("contradictions_of", ids=[entry.id])
-    judged = {one.other(entry.id) for one in known if one.status != "resolved"}
+    judged_ids = {
+        contradiction.other(entry.id)
+        for contradiction in known
+        if contradiction.status != "resolved"
+    }
     return [
-        other for other in find_conflicting(journal, entry, "promoted") if other.id not in judged
+        other
+        for other in find_conflicting(journal, entry, "promoted")
+        if other.id not in judged_ids
     ]
 
 
 def list_open_contradictions(tx: Transaction) -> list[Contradiction]:
+    """Return every open contradiction in the ledger, in any scope."""
     return tx.contradictions("contradictions_by_status", statuses=["open"])
 
 
 def find_open_contradictions(tx: Transaction, ids: list[int]) -> dict[int, list[Contradiction]]:
-    """The open contradictions of those entries that are in any."""
-    found: dict[int, list[Contradiction]] = {}
+    """Return the open contradictions of these entries, under the ids of both of their sides."""
+    by_entry: dict[int, list[Contradiction]] = {}
     for contradiction in tx.contradictions("contradictions_of", ids=ids):
         if contradiction.status == "open":
-            found.setdefault(contradiction.claim_a, []).append(contradiction)
-            found.setdefault(contradiction.claim_b, []).append(contradiction)
-    return found
+            by_entry.setdefault(contradiction.claim_a, []).append(contradiction)
+            by_entry.setdefault(contradiction.claim_b, []).append(contradiction)
+    return by_entry
 
 
 def compare_entries(old: Entry, new: Entry) -> Comparison:
+    """Compare two entries by their text, allowing for their keys, scopes and validity."""
     # Keys name subjects: two contacts with different keys are two people, however alike.
     if (old.key and new.key and old.key != new.key) or are_independent(old.text, new.text):
         return RELATED
     comparison = compare(old.text, new.text)
     if comparison.verdict != "conflict" and "\n" in old.text + new.text:
         # Two rules conflict, or are the same, whatever reasons are given for them.
-        heads = [text_fields.parse_fields(one.text, DECISION_LABELS)[0] for one in (old, new)]
-        if heads != [old.text, new.text] and (bare := compare(*heads)).verdict in _VERDICTS:
-            comparison = bare
+        old_rule = text_fields.parse_fields(old.text, text_fields.DECISION_LABELS)[0]
+        new_rule = text_fields.parse_fields(new.text, text_fields.DECISION_LABELS)[0]
+        if old_rule != old.text or new_rule != new.text:
+            without_reasons = compare(old_rule, new_rule)
+            if without_reasons.verdict in ("conflict", "duplicate"):
+                comparison = without_reasons
     if comparison.verdict == "conflict" and not state.can_conflict(old, new):
         return Comparison("related", "true at different times")
     return comparison
 
 
-def only_share_a_frame(tx: Transaction, one: Entry, other: Entry) -> bool:
-    """Whether two that seem to conflict no longer do without their headings and lead-in.
+def _compare_with_sources(tx: Transaction, old: Entry, new: Entry) -> Comparison:
+    """Compare two entries, and drop a conflict that comes only from their imported headings."""
+    comparison = compare_entries(old, new)
+    if comparison.verdict == "conflict" and _conflict_is_from_headings(tx, old, new):
+        return RELATED
+    return comparison
 
-    The items of a list under "Related links" are not rival values of one thing.
+
+def _conflict_is_from_headings(tx: Transaction, first: Entry, second: Entry) -> bool:
+    """Return whether two passages of one file no longer conflict without heading and lead-in.
+
+    Import puts the same words in front of each passage of a section, which makes them look alike.
+    But the items of a list under "Related links" are not rival values of one thing.
     """
-    if one.id == other.replaces or other.id == one.replaces:
+    if first.id == second.replaces or second.id == first.replaces:
         return False
-    citations = tx.citations([one.id, other.id])
-    bodies, other_bodies = (
-        {
+    citations = tx.citations([first.id, second.id])
+    first_bodies = _strip_cited_headings(first, citations[first.id])
+    second_bodies = _strip_cited_headings(second, citations[second.id])
+    for location in first_bodies.keys() & second_bodies.keys():
+        bodies = _strip_shared_lead_in(first_bodies[location], second_bodies[location])
+        if compare(*bodies).verdict != "conflict":
+            return True
+    return False
+
+
+def _strip_cited_headings(entry: Entry, citations: list[Citation]) -> dict[str, str]:
+    """Return an entry's text without its heading, by the location of each file that gave one."""
+    bodies = {}
+    for citation in citations:
+        heading = citation.heading
+        if heading and entry.text.startswith(f"{heading}: "[:LONGEST_HEADING]):
             # A long heading is cut in the citation, so the text says where it ends.
-            cited.location: entry.text.removeprefix(cited.heading).partition(": ")[2]
-            for cited in citations[entry.id]
-            if cited.heading and entry.text.startswith(f"{cited.heading}: "[:LONGEST_HEADING])
-        }
-        for entry in (one, other)
-    )
-    return any(
-        compare(*_without_lead_in(bodies[location], other_bodies[location])).verdict != "conflict"
-        for location in bodies.keys() & other_bodies.keys()
-    )
+            bodies[citation.location] = entry.text.removeprefix(heading).partition(": ")[2]
+    return bodies
 
 
-def _without_lead_in(one: str, other: str) -> tuple[str, str]:
-    (lead, _, rest), (other_lead, _, other_rest) = one.partition("\n"), other.partition("\n")
-    return (rest, other_rest) if lead == other_lead and rest and other_rest else (one, other)
+def _strip_shared_lead_in(first: str, second: str) -> tuple[str, str]:
+    """Return two texts without their first line, if it is the same and more follows in both."""
+    first_lead, _, first_rest = first.partition("\n")
+    second_lead, _, second_rest = second.partition("\n")
+    if first_lead == second_lead and first_rest and second_rest:
+        return first_rest, second_rest
+    return first, second

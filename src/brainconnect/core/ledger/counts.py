@@ -1,4 +1,4 @@
-"""Counts, checks and rebuilds."""
+"""Counts what a ledger holds and what is wrong with it, for its status and health reports."""
 
 from collections import Counter
 
@@ -14,8 +14,9 @@ from brainconnect.core.store.transaction import Transaction
 
 
 def read_status(ledger: Ledger, scopes: tuple[str, ...] | None) -> Status:
+    """Return the ledger's backend, versions and counts, for these scopes or, with None, for all."""
     with ledger.store.read() as tx:
-        counts = _counts(tx, scopes)
+        counts = _count_contents(tx, scopes)
         unembedded = tx.value("count_unembedded_promoted", **access.scope_parameters(scopes))
     return Status(
         backend=ledger.store.index.name,
@@ -29,8 +30,12 @@ def read_status(ledger: Ledger, scopes: tuple[str, ...] | None) -> Status:
 
 
 def read_health(ledger: Ledger, actor: Actor, stale_days: int) -> Health:
+    """Count the problems that the caller may see. The score weighs them, and 0 is the best.
+
+    A proposal counts as stale once it has waited for `stale_days`.
+    """
     with ledger.store.read() as tx:
-        counts = _counts(tx, actor.visible_scopes)
+        counts = _count_contents(tx, actor.visible_scopes)
         [(orphans, unsourced, stale, failures)] = tx.rows(
             "count_problems",
             kinds=STATEMENT_KINDS,
@@ -51,11 +56,14 @@ def read_health(ledger: Ledger, actor: Actor, stale_days: int) -> Health:
     )
 
 
-def _counts(tx: Transaction, scopes: tuple[str, ...] | None) -> dict[str, int]:
+def _count_contents(tx: Transaction, scopes: tuple[str, ...] | None) -> dict[str, int]:
     counts: Counter[str] = Counter()
-    for state, kind, count in tx.rows("count_by_status", **access.scope_parameters(scopes)):
-        queued = KINDS[kind].statement or state != "pending"
-        counts[state if queued else "unqueued"] += count
+    for status, kind, count in tx.rows("count_by_status", **access.scope_parameters(scopes)):
+        if status == "pending" and not KINDS[kind].statement:
+            # Episodes and sessions are pending too, but do not wait in the review queue.
+            counts["unqueued"] += count
+        else:
+            counts[status] += count
     [(sources, feedback, contradictions)] = tx.rows(
         "count_sources_feedback_contradictions", **access.scope_parameters(scopes)
     )

@@ -1,4 +1,4 @@
-"""Entries and contradictions as a reviewer reads them, with their history."""
+"""Describes entries and contradictions in full, with their history, as a reviewer reads them."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -20,83 +20,90 @@ from brainconnect.core.store.transaction import Transaction
 def describe_decided(
     tx: Transaction, actor: Actor, ids: Sequence[int], held: Mapping[int, str] | None = None
 ) -> list[Decided]:
-    """Describe entries as they stand at the end of a decision."""
-    entries, disputed = tx.entries_by_id(ids), find_open_contradictions(tx, list(ids))
-    tied = anchors.read_anchor_names(tx, entries, actor)
-    older = {entry_id: _predecessors(tx, actor, entry_id) for entry_id in entries}
-    return [
-        Decided(
-            id=entry.ref,
-            text=screen_text_for_reader(entry),
-            status=entry.status,
-            confidence=entry.confidence,
-            scope=entry.scope,
-            trusted=is_trusted(entry, contradicted=entry.id in disputed),
-            promoted_by=entry.reviewed_by if entry.status in ("promoted", "superseded") else None,
-            tags=() if entry.withheld else entry.tags,
-            tier=entry.tier,
-            anchors=() if entry.withheld else tied.get(entry.id, ()),
-            supersedes=tuple(old.ref for old in older[entry.id]),
-            warnings=(
-                *versions.describe_expiry(entry),
-                *(warning for old in older[entry.id] for warning in _what_is_lost(old, entry)),
-            ),
-            contradictions=tuple(
-                describe_contradiction(tx, one)
-                for one in access.filter_contradictions(tx, actor, disputed.get(entry.id, []))
-            ),
-            held=(held or {}).get(entry.id),
+    """Describe entries as they stand at the end of a decision.
+
+    `held` has, by entry id, the reason why a batch left an entry as it was.
+    """
+    entries = tx.entries_by_id(ids)
+    disputed = find_open_contradictions(tx, list(ids))
+    anchor_names = anchors.read_anchor_names(tx, entries, actor)
+    described = []
+    for entry_id in ids:
+        entry = entries[entry_id]
+        predecessors = _find_visible_predecessors(tx, actor, entry.id)
+        warnings = versions.describe_expiry(entry)
+        for old in predecessors:
+            warnings += _warn_of_lost_coverage(old, entry)
+        contradictions = access.filter_contradictions(tx, actor, disputed.get(entry.id, []))
+        was_promoted = entry.status in ("promoted", "superseded")
+        described.append(
+            Decided(
+                id=entry.ref,
+                text=screen_text_for_reader(entry),
+                status=entry.status,
+                confidence=entry.confidence,
+                scope=entry.scope,
+                trusted=is_trusted(entry, contradicted=entry.id in disputed),
+                promoted_by=entry.reviewed_by if was_promoted else None,
+                tags=() if entry.withheld else entry.tags,
+                tier=entry.tier,
+                anchors=() if entry.withheld else anchor_names.get(entry.id, ()),
+                supersedes=tuple(old.ref for old in predecessors),
+                warnings=tuple(warnings),
+                contradictions=tuple(describe_contradiction(tx, pair) for pair in contradictions),
+                held=held.get(entry.id) if held else None,
+            )
         )
-        for entry in (entries[entry_id] for entry_id in ids)
-    ]
-
-
-def _what_is_lost(old: Entry, new: Entry) -> Iterator[str]:
-    if new.scope not in (old.scope, GLOBAL):
-        yield f"{old.ref} was in {old.scope}, where {new.ref} does not take its place."
-    if new.status == "promoted" and new.valid_until and not new.superseded_by:
-        end = format_moment(new.valid_until)
-        yield f"{new.ref} ends on {end}, and {old.ref} does not come back then."
+    return described
 
 
 def describe_contradiction(tx: Transaction, contradiction: Contradiction) -> Dispute:
-    a, b = tx.entry(contradiction.claim_a), tx.entry(contradiction.claim_b)
-    first, second = mask_secrets(a.text), mask_secrets(b.text)
+    """Describe a contradiction with both of its texts. The caller must be able to see both."""
+    entry_a, entry_b = tx.entry(contradiction.claim_a), tx.entry(contradiction.claim_b)
+    text_a, text_b = mask_secrets(entry_a.text), mask_secrets(entry_b.text)
     events = tx.events("events_of_contradictions", ids=[contradiction.id])
     closing = None if contradiction.status == "open" else events[-1]
     return Dispute(
         **contradiction._asdict(),
-        resolution=closing and closing.note,
+        resolution=closing.note if closing else None,
         proposal=advice.read_contradiction_advice(tx, contradiction),
-        resolved_at=closing and closing.at,
-        resolved_by=closing and closing.credited,
-        text_a=first,
-        text_b=second,
-        scope_a=a.scope,
-        scope_b=b.scope,
-        reason=compare(first, second).reason if first and second else None,
+        resolved_at=closing.at if closing else None,
+        resolved_by=closing.credited if closing else None,
+        text_a=text_a,
+        text_b=text_b,
+        scope_a=entry_a.scope,
+        scope_b=entry_b.scope,
+        reason=compare(text_a, text_b).reason if text_a and text_b else None,
     )
 
 
 def describe_claim(
     tx: Transaction, actor: Actor, stored: Entry, *, with_history: bool
 ) -> ClaimDetail:
+    """Describe one entry in full, with its secrets masked.
+
+    `with_history` adds its events and its anchors' diffs. A contradiction that the caller may not
+    see is not listed, but still makes the entry untrusted.
+    """
     screen = Screen("memory_recall")
     entry, citations = screen.entry(stored, tx.citations([stored.id])[stored.id])
-    everywhere = tx.contradictions("contradictions_of", ids=[entry.id])
-    contradictions = access.filter_contradictions(tx, actor, everywhere)
-    described = [describe_contradiction(tx, one) for one in contradictions]
+    all_contradictions = tx.contradictions("contradictions_of", ids=[entry.id])
+    contradictions = access.filter_contradictions(tx, actor, all_contradictions)
+    contradicted = any(dispute.status == "open" for dispute in all_contradictions)
+    described = [describe_contradiction(tx, dispute) for dispute in contradictions]
     events = tx.events("events_of_entries", ids=[entry.id])
-    events += tx.events("events_of_contradictions", ids=[one.id for one in contradictions])
+    events += tx.events("events_of_contradictions", ids=[dispute.id for dispute in contradictions])
     events.sort()
     standing = drop_undone(events)
     promotion = next((event for event in standing if event.action == "promoted"), None)
-    successor = _successor(tx, actor, entry)
+    verified_at = next((event.at for event in events if event.seq == entry.verified_seq), None)
+    verdicts = [event.details["feedback"] for event in events if event.action == "feedback"]
+    successor = _find_visible_successor(tx, actor, entry)
     return ClaimDetail(
         id=entry.ref,
         text=entry.text,
         status=entry.status,
-        trusted=is_trusted(entry, contradicted=any(one.status == "open" for one in everywhere)),
+        trusted=is_trusted(entry, contradicted=contradicted),
         kind=entry.kind,
         confidence=entry.confidence,
         confidence_numeric=CONFIDENCE[entry.confidence],
@@ -108,10 +115,10 @@ def describe_claim(
         created_at=entry.recorded_at,
         reviewed_at=entry.reviewed_at,
         learned_at=entry.recorded_at,
-        last_verified_at=next((e.at for e in events if e.seq == entry.verified_seq), None),
+        last_verified_at=verified_at,
         valid_from=entry.valid_from,
         valid_until=entry.valid_until,
-        promoted_by=promotion and promotion.credited,
+        promoted_by=promotion.credited if promotion else None,
         external_id=entry.external_id,
         sources=tuple(
             {
@@ -123,9 +130,11 @@ def describe_claim(
             }
             for citation in citations
         ),
-        feedback=Counter(e.details["feedback"] for e in events if e.action == "feedback"),
-        history=tuple(_line(tx, actor, event) for event in events) if with_history else (),
-        from_candidate=promotion and f"candidate_{entry.id}",
+        feedback=Counter(verdicts),
+        history=tuple(_describe_event(tx, actor, event) for event in events)
+        if with_history
+        else (),
+        from_candidate=f"candidate_{entry.id}" if promotion else None,
         superseded_by=successor,
         superseded_reason=tuple(
             {
@@ -137,15 +146,15 @@ def describe_claim(
             for event in standing
             if event.action == "superseded" and (successor or not entry.superseded_by)
         ),
-        supersedes=tuple(old.ref for old in _predecessors(tx, actor, entry.id)),
+        supersedes=tuple(old.ref for old in _find_visible_predecessors(tx, actor, entry.id)),
         contradictions=tuple(
             {
-                "id": one.id,
+                "id": dispute.id,
                 "with": f"claim_{contradiction.other(entry.id)}",
-                "status": one.status,
-                "resolution": one.resolution,
+                "status": dispute.status,
+                "resolution": dispute.resolution,
             }
-            for contradiction, one in zip(contradictions, described, strict=True)
+            for contradiction, dispute in zip(contradictions, described, strict=True)
         ),
         expired=versions.is_expired(entry),
         key=entry.key,
@@ -162,21 +171,29 @@ def describe_claim(
     )
 
 
-def _predecessors(tx: Transaction, actor: Actor, entry_id: int) -> list[Entry]:
+def _warn_of_lost_coverage(old: Entry, new: Entry) -> Iterator[str]:
+    """Yield a warning for each place or time in which neither version of a fact is recalled."""
+    if new.scope not in (old.scope, GLOBAL):
+        yield f"{old.ref} was in {old.scope}, where {new.ref} does not take its place."
+    if new.status == "promoted" and new.valid_until and not new.superseded_by:
+        end = format_moment(new.valid_until)
+        yield f"{new.ref} ends on {end}, and {old.ref} does not come back then."
+
+
+def _find_visible_predecessors(tx: Transaction, actor: Actor, entry_id: int) -> list[Entry]:
     return [old for old in tx.entries("predecessors", id=entry_id) if actor.sees(old.scope)]
 
 
-def _successor(tx: Transaction, actor: Actor, entry: Entry) -> str | None:
-    successor = entry.superseded_by
-    return (
-        f"claim_{successor}"
-        if successor and access.can_see_entry_scope(tx, actor, successor)
-        else None
-    )
+def _find_visible_successor(tx: Transaction, actor: Actor, entry: Entry) -> str | None:
+    """Return the reference of the entry that supersedes this one, if the caller may see it."""
+    successor_id = entry.superseded_by
+    if successor_id and access.can_see_entry_scope(tx, actor, successor_id):
+        return f"claim_{successor_id}"
+    return None
 
 
-def _within_reach(tx: Transaction, actor: Actor, details: dict[str, Any]) -> dict[str, Any]:
-    """An event's details, less the scopes and entries that a token does not cover."""
+def _drop_hidden_details(tx: Transaction, actor: Actor, details: dict[str, Any]) -> dict[str, Any]:
+    """Return an event's details without the digest, or scopes and entries that are not visible."""
 
     def is_hidden(name: str, value: Any) -> bool:
         if name in ("superseded_by", "successor") and value:
@@ -184,23 +201,24 @@ def _within_reach(tx: Transaction, actor: Actor, details: dict[str, Any]) -> dic
         return name == "scope" and not actor.sees(value)
 
     return {
-        name: _within_reach(tx, actor, value) if isinstance(value, dict) else value
+        name: _drop_hidden_details(tx, actor, value) if isinstance(value, dict) else value
         for name, value in details.items()
         if name != "digest" and not is_hidden(name, value)
     }
 
 
-def _line(tx: Transaction, actor: Actor, event: Event) -> HistoryLine:
-    details = _within_reach(tx, actor, event.details)
+def _describe_event(tx: Transaction, actor: Actor, event: Event) -> HistoryLine:
+    details = _drop_hidden_details(tx, actor, event.details)
     if event.undoes:
         details["undoes"] = event.undoes
     if event.contradiction_id:
         details["contradiction"] = event.contradiction_id
+    note = access.get_visible_note(tx, actor, event)
     return HistoryLine(
         seq=event.seq,
         at=event.at,
         actor=event.actor,
         action=event.action,
         details=details,
-        note=mask_secrets(note) if (note := access.get_visible_note(tx, actor, event)) else None,
+        note=mask_secrets(note) if note else None,
     )

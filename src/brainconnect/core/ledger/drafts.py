@@ -22,8 +22,10 @@ class Draft:
 
     # The `Entry` fields that the proposer chooses.
     fields: Mapping[str, Any]
+    # Of the masked text: the first finds its repeats, and the second goes in the keyword index.
     fingerprint: str
     terms: list[str]
+    # Where in its source it comes from, for its citation.
     heading: str | None
     pointer: str | None
     quarantined: bool
@@ -56,17 +58,20 @@ def make_draft(
     Without a `screen`, this runs the optional engines too, so call it before taking a lock.
     """
     body = text.require_text(body, "text", limits.ENTRY_BYTES)
-    start, end = times.parse(valid_from, "start date"), times.parse(valid_until, "end date")
+    start = times.parse(valid_from, "start date")
+    end = times.parse(valid_until, "end date")
     if start and end and end <= start:
         raise InvalidRequest("The validity ends before it begins; give an end after the start.")
-    proposed_scopes = _at_most(dict.fromkeys(parse_storable_scope(one) for one in scopes), "scopes")
+    proposed_scopes = _require_few_labels(
+        dict.fromkeys(parse_storable_scope(scope) for scope in scopes), "scopes"
+    )
     checked = {
         "text": body,
         "kind": text.parse_choice(kind, "kind", KINDS),
         "scope": proposed_scopes[0],
         "proposed_scopes": proposed_scopes,
         "tags": clean_tags(tags),
-        "data": _plain_data(data),
+        "data": _check_metadata(data),
         "valid_from": start,
         "valid_until": end,
         "occurred_at": times.parse(at, "date"),
@@ -78,7 +83,8 @@ def make_draft(
         "proposed_by": text.parse_label(proposed_by, "proposer's name") or "unknown",
         "proposed_by_type": text.parse_choice(proposed_by_type, "proposer type", ACTOR_TYPES),
     }
-    heading, pointer = text.parse_label(heading, "heading"), text.parse_label(pointer, "file name")
+    heading = text.parse_label(heading, "heading")
+    pointer = text.parse_label(pointer, "file name")
 
     def scan(screen: Screen) -> Draft:
         masked_text = screen.text(body)
@@ -93,11 +99,14 @@ def make_draft(
             safety=screen.report,
         )
 
-    return scan(screen or Screen("memory_candidate", inspection=run_optional_engines(scan)))
+    if screen is None:
+        # With an optional engine on, this makes a first pass of `scan`, to collect the texts.
+        screen = Screen("memory_candidate", inspection=run_optional_engines(scan))
+    return scan(screen)
 
 
 def copy_as_arguments(entry: Entry, field_names: Iterable[str]) -> dict[str, Any]:
-    """Return these fields of an entry as keyword arguments for `draft`."""
+    """Return these fields of an entry as keyword arguments for `make_draft`."""
     arguments = {}
     for name in field_names:
         value = getattr(entry, name)
@@ -125,6 +134,10 @@ def make_reworded_draft(entry: Entry, body: str, *, by: str, now: str, **changes
 
 
 def parse_storable_scope(value: str | Scope) -> str:
+    """Parse a scope, and refuse one whose id holds a secret or an instruction.
+
+    A scope is shown as it is and stays in the history, so it cannot be masked like other text.
+    """
     scope = parse_scope(value)
     screen = Screen("memory_promotion")
     screen.field(Scope.of(scope).scope_id)
@@ -134,36 +147,41 @@ def parse_storable_scope(value: str | Scope) -> str:
 
 
 def clean_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    """Check tags, and return them without empty ones and repeats."""
     labels = (text.parse_label(tag, "tag") for tag in tags)
-    return _at_most(dict.fromkeys(label for label in labels if label), "tags")
+    return _require_few_labels(dict.fromkeys(label for label in labels if label), "tags")
 
 
 def mask_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    """Return the tags as `clean_tags` does, with their secrets masked."""
     return tuple(mask_secrets(tag) for tag in clean_tags(tags))
 
 
-def _at_most(labels: Iterable[str], what: str) -> tuple[str, ...]:
+def _require_few_labels(labels: Iterable[str], what: str) -> tuple[str, ...]:
     kept = tuple(labels)
     if len(kept) > limits.LABELS:
         raise InvalidRequest(f"An entry takes at most {limits.LABELS} {what}; give fewer.")
     return kept
 
 
-def _plain_data(data: Mapping[str, Any] | None) -> dict[str, Any]:
+def _check_metadata(data: Mapping[str, Any] | None) -> dict[str, Any]:
+    """Return metadata as plain JSON values. Refuse it if it is too large or too deeply nested."""
     if data is None:
         return {}
     try:
-        spelled = json.dumps({**data}, ensure_ascii=False, allow_nan=False)
+        as_json = json.dumps({**data}, ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError):
         raise InvalidRequest("The metadata must be a JSON object; convert its values.") from None
-    text.clean_text(spelled, "metadata", limits.ENTRY_BYTES)
-    plain: dict[str, Any] = json.loads(spelled)
+    text.clean_text(as_json, "metadata", limits.ENTRY_BYTES)
+    plain: dict[str, Any] = json.loads(as_json)
     # JSON readers give up on deep nesting, and one such entry would spoil a whole list.
-    level: list[Any] = [plain]
+    containers: list[Any] = [plain]
     for _ in range(limits.METADATA_DEPTH):
-        inner = (v for one in level for v in (one.values() if isinstance(one, dict) else one))
-        level = [value for value in inner if isinstance(value, dict | list)]
-    if level:
+        children: list[Any] = []
+        for container in containers:
+            children += container.values() if isinstance(container, dict) else container
+        containers = [child for child in children if isinstance(child, dict | list)]
+    if containers:
         raise InvalidRequest(
             f"The metadata is nested over {limits.METADATA_DEPTH} levels deep; flatten it."
         )

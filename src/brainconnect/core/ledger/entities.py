@@ -1,4 +1,8 @@
-"""The entities and relations of an entry. Anyone may write metadata, so none of it is assumed."""
+"""Finds the entities and relations in an entry, for the graph and the wiki.
+
+Extraction declares them in the entry's metadata. Anyone may write metadata and nobody reviews it,
+so a declared name counts only if the entry's text has it too.
+"""
 
 from collections.abc import Iterator
 from itertools import product
@@ -16,66 +20,74 @@ from brainconnect.core.search.names import FoundName, find_names, mentions_name
 
 
 def find_entity_names(entry: Entry) -> list[FoundName]:
-    """Those that its extraction declared, then those that the rules find."""
-    found = {
+    """Return the names that an entry declares, and then those that the rules find in its text."""
+    names = {
         name.casefold(): FoundName(name, is_sure=True) for name, _ in find_declared_entities(entry)
     }
     for name in find_names(strip_template(entry.text)):
-        found.setdefault(name.text.casefold(), name)
-    return list(found.values())
+        names.setdefault(name.text.casefold(), name)
+    return list(names.values())
 
 
 def find_declared_entities(entry: Entry) -> Iterator[tuple[str, str | None]]:
-    """Names, each with its type if it has one."""
-    if said := parse_graph_statement(entry.text):
-        yield from [said[:2]] if isinstance(said, ConceptStatement) else []
+    """Yield the name of each entity that an entry declares, with its type if it has one."""
+    if statement := parse_graph_statement(entry.text):
+        if isinstance(statement, ConceptStatement):
+            name, kind = statement[:2]
+            yield name, kind
         return
-    for one in _objects(entry, "entities"):
-        if _is_named(entry, one.get("name")):
-            yield one["name"], kind if isinstance(kind := one.get("kind"), str) else None
+    for entity in _list_metadata_objects(entry, "entities"):
+        if _is_in_text(entry, entity.get("name")):
+            declared_kind = entity.get("kind")
+            yield entity["name"], declared_kind if isinstance(declared_kind, str) else None
 
 
 def find_relations(entry: Entry) -> Iterator[tuple[str, str, str]]:
-    if said := parse_graph_statement(entry.text):
-        yield from [said[:3]] if isinstance(said, EdgeStatement) else []
+    """Yield the source, the relation and the target of each edge that an entry declares."""
+    if statement := parse_graph_statement(entry.text):
+        if isinstance(statement, EdgeStatement):
+            yield statement[:3]
         return
-    for one in _objects(entry, "relations"):
-        src, rel, dst = one.get("src"), one.get("rel"), one.get("dst")
-        if isinstance(rel, str) and _is_named(entry, src) and _is_named(entry, dst):
-            yield src, rel, dst
+    for edge in _list_metadata_objects(entry, "relations"):
+        source, relation, target = edge.get("src"), edge.get("rel"), edge.get("dst")
+        if isinstance(relation, str) and _is_in_text(entry, source) and _is_in_text(entry, target):
+            yield source, relation, target
 
 
 def find_stated_type(entry: Entry, name: str, kind: str) -> str | None:
-    """The type as the text spells it, if the whole text says just that the name is of it."""
+    """Return the type as the text spells it, if the text says only "NAME is a TYPE"; else None."""
     if isinstance(parse_graph_statement(entry.text), ConceptStatement):
         return kind
-    text = _bare(entry.text).removesuffix(".")
-    forms = (f"{_bare(name)} is {words} {kind}" for words in ("a", "an", "of the type"))
+    text = _strip_the(entry.text).removesuffix(".")
+    forms = (f"{_strip_the(name)} is {link} {kind}" for link in ("a", "an", "of the type"))
     return text[-len(kind) :] if text.lower() in map(str.lower, forms) else None
 
 
-def states_relation(entry: Entry, src: str, rel: str, dst: str) -> bool:
-    """Whether the whole text says just that. Its words in any other sentence may deny it."""
+def states_relation(entry: Entry, source: str, relation: str, target: str) -> bool:
+    """Return whether the text says only "SOURCE RELATION TARGET".
+
+    A longer sentence with the same words might deny the relation.
+    """
     if isinstance(parse_graph_statement(entry.text), EdgeStatement):
         return True
-    verb = normalize_relation(rel)
+    verb = normalize_relation(relation)
     forms = (
-        f"{_bare(src)} {be}{words} {the}{dst.removesuffix('.')}".lower()
-        for be, words, the in product(
+        f"{_strip_the(source)} {auxiliary}{words} {article}{target.removesuffix('.')}".lower()
+        for auxiliary, words, article in product(
             ("", "is ", "are "), (verb, verb.replace("_", " ")), ("", "the ")
         )
     )
-    return _bare(entry.text).removesuffix(".").lower() in forms
+    return _strip_the(entry.text).removesuffix(".").lower() in forms
 
 
-def _bare(text: str) -> str:
+def _strip_the(text: str) -> str:
     return text[4:] if text[:4].lower() == "the " else text
 
 
-def _objects(entry: Entry, key: str) -> list[Any]:
-    listed = entry.data.get(key)
-    return [one for one in listed if isinstance(one, dict)] if isinstance(listed, list) else []
+def _list_metadata_objects(entry: Entry, key: str) -> list[Any]:
+    items = entry.data.get(key)
+    return [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
 
 
-def _is_named(entry: Entry, name: object) -> bool:
+def _is_in_text(entry: Entry, name: object) -> bool:
     return isinstance(name, str) and bool(name.strip()) and mentions_name(entry.text, name)

@@ -1,6 +1,8 @@
-"""Feedback is advice. It never changes what is trusted; `stale` and `wrong` ask for a re-check."""
+"""Feedback and retractions: what a caller can say about an entry without a reviewer's rights.
 
-from brainconnect.core.ledger import feedback
+Neither changes a status, or what is trusted.
+"""
+
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import Entry, Verdict
@@ -9,6 +11,7 @@ from brainconnect.core.model.event import Event
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.store.transaction import NO_LIMIT, Transaction
 
+# The verdicts that queue an entry for a re-check.
 COMPLAINTS: tuple[Verdict, ...] = ("stale", "wrong")
 
 
@@ -22,24 +25,28 @@ def record_feedback(
     task_id: str | None = None,
     note: str | None,
 ) -> None:
+    """Record a verdict on a promoted or superseded entry, or on a source."""
     if entry and entry.status not in ("promoted", "superseded"):
         raise InvalidRequest(
             f"{entry.ref} is {entry.status}; give feedback on an entry that was promoted."
         )
     entry_id = entry.id if entry else None
     details = {"feedback": verdict, "type": actor_type, "source": source_id, "task": task_id}
+    set_details = {name: value for name, value in details.items() if value}
     with journal.deciding(None):
-        seq = journal.append(
-            "feedback", {k: v for k, v in details.items() if v}, entry_id=entry_id, note=note
-        )
+        seq = journal.append("feedback", set_details, entry_id=entry_id, note=note)
     journal.tx.run("add_feedback", seq=seq, entry_id=entry_id, source_id=source_id, verdict=verdict)
 
 
 def retract(journal: Journal, entry: Entry, reason: str | None) -> None:
-    """A promoted entry is queued for a re-check. One's own proposal is no longer read back."""
+    """Take back one's own proposal, or ask for a promoted entry to be archived.
+
+    A retracted proposal stays pending, but is no longer read back to its author. A promoted entry
+    stays trusted, and is queued for a re-check.
+    """
     if entry.status == "promoted":
         note = f"Asks to archive it. {reason or ''}".strip()
-        feedback.record_feedback(journal, "stale", entry=entry, actor_type="agent", note=note)
+        record_feedback(journal, "stale", entry=entry, actor_type="agent", note=note)
         return
     require_own_proposal(journal.actor, entry)
     if entry.withheld:
@@ -51,18 +58,20 @@ def retract(journal: Journal, entry: Entry, reason: str | None) -> None:
 
 
 def retract_for_successor(journal: Journal, entry: Entry, successor: Entry) -> None:
-    """Take a proposal back for its author's next version."""
+    """Retract a proposal because its author has proposed a newer version of it."""
     if entry.status == "pending" and not entry.withheld and not find_retraction(journal.tx, entry):
         note = f"revised as {successor.ref}"
         journal.append("retracted", {"successor": successor.id}, entry_id=entry.id, note=note)
 
 
 def find_pending_versions(tx: Transaction, author: str, fact: Entry) -> list[Entry]:
+    """Return an author's pending proposals that would replace this fact, newest first."""
     own = Selection(statuses=("pending",), pending_author=author, only_replacing=fact.id)
     return tx.entries("newest_entries", own, limit=NO_LIMIT)
 
 
 def require_own_proposal(actor: Actor, entry: Entry) -> None:
+    """Raise unless the entry is pending and the caller wrote it."""
     if entry.status != "pending":
         raise StateConflict(f"{entry.ref} is {entry.status} already, so it is not recalled.")
     if entry.author != actor.name:
@@ -70,13 +79,16 @@ def require_own_proposal(actor: Actor, entry: Entry) -> None:
 
 
 def find_retraction(tx: Transaction, entry: Entry) -> Event | None:
-    """It stands until its author proposes the same text again."""
+    """Return the event that retracted a pending entry, or None.
+
+    A retraction ends when the same author proposes the same text again.
+    """
     if entry.status != "pending":
         return None
-    standing = None
+    retraction = None
     for event in tx.events("events_of_entries", ids=[entry.id]):
         if event.action == "retracted":
-            standing = event
-        elif event.action == "repeated" and standing and event.actor == standing.actor:
-            standing = None
-    return standing
+            retraction = event
+        elif event.action == "repeated" and retraction and event.actor == retraction.actor:
+            retraction = None
+    return retraction

@@ -10,7 +10,7 @@ from brainconnect.core.model.serialization import to_json
 from brainconnect.core.store.transaction import Transaction
 
 # What an entry starts with where its first event says nothing.
-_BLANK = {
+_INITIAL_STATE = {
     "valid_from": None,
     "valid_until": None,
     "quarantined": False,
@@ -22,42 +22,49 @@ _BLANK = {
 
 
 def find_history_problems(tx: Transaction) -> Iterator[str]:
-    entries: dict[int, dict[str, Any]] = defaultdict(dict)
-    contradictions: dict[int, str] = {}
-    previous = ""
+    """Replay every event, and yield a description of each way in which the ledger differs.
+
+    It stops at a break in the hash chain, since nothing after that can be relied on.
+    """
+    replayed_entries: dict[int, dict[str, Any]] = defaultdict(dict)
+    replayed_statuses: dict[int, str] = {}
+    previous_hash = ""
     for event in tx.all_events():
-        if event.compute_hash(previous) != event.hash:
+        if event.compute_hash(previous_hash) != event.hash:
             yield f"the hash chain breaks at event {event.seq}"
             return
-        previous, details = event.hash, event.details
+        previous_hash = event.hash
+        details = event.details
         if event.contradiction_id:
-            contradictions[event.contradiction_id] = details["after"]["status"]
+            replayed_statuses[event.contradiction_id] = details["after"]["status"]
         elif event.entry_id:
-            entries[event.entry_id] |= details.get("after", {})
+            replayed_entries[event.entry_id] |= details.get("after", {})
             if "digest" in details:
-                entries[event.entry_id]["digest"] = details["digest"]
+                replayed_entries[event.entry_id]["digest"] = details["digest"]
     for page in tx.entry_pages():
         salts: dict[int, str | None] = dict(
             tx.rows("entry_salts", ids=[entry.id for entry in page])
         )
         for entry in page:
-            yield from _differences(entry, salts[entry.id], entries.pop(entry.id, {}))
-    yield from (f"entry {missing} is in the history but not in the ledger" for missing in entries)
+            yield from _find_differences(entry, salts[entry.id], replayed_entries.pop(entry.id, {}))
+    for missing_id in replayed_entries:
+        yield f"entry {missing_id} is in the history but not in the ledger"
     stored = tx.contradictions("contradictions_by_status", statuses=CONTRADICTION_STATUSES)
-    differing = {(one.id, one.status) for one in stored} ^ set(contradictions.items())
-    for number in sorted({number for number, _ in differing}):
-        yield f"contradiction {number} differs from its history"
+    differing = {(pair.id, pair.status) for pair in stored} ^ set(replayed_statuses.items())
+    for contradiction_id in sorted({contradiction_id for contradiction_id, _ in differing}):
+        yield f"contradiction {contradiction_id} differs from its history"
 
 
-def _differences(entry: Entry, salt: str | None, told: dict[str, Any]) -> Iterator[str]:
-    if "digest" not in told:
+def _find_differences(entry: Entry, salt: str | None, replayed: dict[str, Any]) -> Iterator[str]:
+    """Yield each way in which a stored entry differs from the state that its events add up to."""
+    if "digest" not in replayed:
         yield f"entry {entry.id} has no history"
         return
-    digest = told.pop("digest")
+    digest = replayed.pop("digest")
     if entry.status == "erased":
-        told.pop("tags", None)
+        replayed.pop("tags", None)
     elif hash_entry_text(salt or "", entry.text) != digest:
         yield f"the text of entry {entry.id} differs from its history"
-    for name, value in (_BLANK | told).items():
+    for name, value in (_INITIAL_STATE | replayed).items():
         if to_json(getattr(entry, name)) != value:
             yield f"the {name} of entry {entry.id} differs from its history"

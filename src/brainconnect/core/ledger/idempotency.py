@@ -17,11 +17,15 @@ _KEPT_DAYS = 1
 def write_once(
     ledger: Ledger, actor: Actor, key: str, request: str, write: Callable[[Ledger], str]
 ) -> str:
-    """Return the reply to this caller's request under this key, calling `write` if it has none."""
-    # With the rights in it, a token that was made again with fewer cannot replay what it saw.
+    """Return the saved reply to this caller's request under this key, or else call `write`.
+
+    `write` gets a ledger that joins this transaction, so its change and its reply are saved
+    together or not at all.
+    """
+    # The rights are part of the key, so a token that is made again with fewer gets no old reply.
     owner = json.dumps([actor.name, actor.role, actor.scopes, key]).encode()
     key_hash = hashlib.sha256(owner).hexdigest()
-    # The request may hold a secret. Keyed with what is not stored, its hash cannot be guessed at.
+    # The request may hold a secret. The HMAC's key is not stored, so no guess can be checked.
     request_hash = hmac.new(owner, request.encode(), "sha256").hexdigest()
     with ledger.store.write() as tx:
         tx.run("drop_old_replies", before=times.days_ago(_KEPT_DAYS))

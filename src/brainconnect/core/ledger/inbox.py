@@ -1,11 +1,11 @@
-"""The queue as an outline of ids, and as cards."""
+"""Builds the review page's inbox: an outline of what waits, and a card for each entry."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from brainconnect.core.ledger import access, advice, candidates, card_decisions, conflicts
 from brainconnect.core.ledger.compare import says_the_same
-from brainconnect.core.ledger.source_quotes import Quoter
+from brainconnect.core.ledger.source_quotes import SourceQuoter
 from brainconnect.core.model import refs
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.entry import STATEMENT_KINDS, Entry
@@ -19,6 +19,7 @@ _MOST_TWINS = 50
 
 
 def select_pending(actor: Actor) -> Selection:
+    """Select the statements that wait for review in the caller's scopes, quarantined or not."""
     return Selection(
         statuses=("pending",),
         scopes=actor.visible_scopes,
@@ -28,6 +29,7 @@ def select_pending(actor: Actor) -> Selection:
 
 
 def build_inbox(tx: Transaction, actor: Actor) -> Inbox:
+    """Return the ids of what waits: proposals in groups, open contradictions and re-checks."""
     grouped: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for entry_id, scope, author, source in tx.rows("pending_by_source", select_pending(actor)):
         grouped[scope, source or "", author].append(entry_id)
@@ -35,13 +37,13 @@ def build_inbox(tx: Transaction, actor: Actor) -> Inbox:
         "open_contradictions_within", **access.scope_parameters(actor.visible_scopes)
     )
     return Inbox(
-        # By name, so that a group keeps its place while its entries are decided.
+        # Sorted by name, so that a group keeps its place while its entries are decided.
         groups=tuple(
             Group(scope=scope, source=mask_secrets(source), author=author, entries=tuple(ids))
             for (scope, source, author), ids in sorted(grouped.items())
         ),
         contradictions=tuple(
-            Clash(id=one.id, claim_a=one.claim_a, claim_b=one.claim_b) for one in contradictions
+            Clash(id=pair.id, claim_a=pair.claim_a, claim_b=pair.claim_b) for pair in contradictions
         ),
         rechecks=tuple(
             entry_id for entry_id, scope in tx.rows("entries_to_recheck") if actor.sees(scope)
@@ -52,65 +54,85 @@ def build_inbox(tx: Transaction, actor: Actor) -> Inbox:
 def build_cards(
     tx: Transaction, searcher: Searcher, actor: Actor, entries: Sequence[Entry]
 ) -> list[Card]:
-    quoter, peers, ids = Quoter(tx, actor), Peers(tx, searcher), [entry.id for entry in entries]
-    citations, events = tx.citations(ids), tx.events("events_of_entries", ids=ids)
+    """Return a card for each entry: its description, evidence, similar proposals and seal."""
+    quoter = SourceQuoter(tx, actor)
+    peers = _PeerFinder(tx, searcher)
+    ids = [entry.id for entry in entries]
+    citations = tx.citations(ids)
+    events = tx.events("events_of_entries", ids=ids)
     contradictions = conflicts.find_open_contradictions(tx, ids)
-    repeated = [event.entry_id for event in events if event.action == "repeated"]
+    repeated_ids = [event.entry_id for event in events if event.action == "repeated"]
 
-    def card(entry: Entry) -> Card:
-        shown = candidates.describe_candidate(tx, searcher, actor, entry, for_model=False)
-        facts = [
-            refs.parse_entry_id(f.id) for f in (*shown.conflicts, *shown.duplicates, *shown.related)
-        ]
-        twins = tuple(peers.twins(entry))
-        others = tx.entries_by_id([*facts, *(twin.id for twin in twins)])
-        return Card(
-            entry=shown,
-            seal=card_decisions.make_seal(tx, entry, others.values()),
-            quotes=quoter.quotes(entry, citations[entry.id]),
-            twins=twins,
-            opponents=tuple(peers.opponents(entry)),
-            rulings={
-                f"claim_{one.other(entry.id)}": proposal
-                for one in access.filter_contradictions(tx, actor, contradictions.get(entry.id, []))
-                if (proposal := advice.read_contradiction_advice(tx, one))
-            },
-            times_proposed=1 + repeated.count(entry.id),
+    cards = []
+    for entry in entries:
+        candidate = candidates.describe_candidate(tx, searcher, actor, entry, for_model=False)
+        neighbours = (*candidate.conflicts, *candidate.duplicates, *candidate.related)
+        twins = tuple(peers.find_twins(entry))
+        other_ids = [refs.parse_entry_id(neighbour.id) for neighbour in neighbours]
+        other_ids += [twin.id for twin in twins]
+        others = tx.entries_by_id(other_ids)
+        rulings = {}
+        for pair in access.filter_contradictions(tx, actor, contradictions.get(entry.id, [])):
+            if ruling := advice.read_contradiction_advice(tx, pair):
+                rulings[f"claim_{pair.other(entry.id)}"] = ruling
+        cards.append(
+            Card(
+                entry=candidate,
+                seal=card_decisions.make_seal(tx, entry, others.values()),
+                quotes=quoter.quote_sources(entry, citations[entry.id]),
+                twins=twins,
+                opponents=tuple(peers.find_opponents(entry)),
+                rulings=rulings,
+                times_proposed=1 + repeated_ids.count(entry.id),
+            )
         )
+    return cards
 
-    return [card(entry) for entry in entries]
 
+class _PeerFinder:
+    """Finds the other proposals that say the same as one does, or the opposite.
 
-class Peers:
-    """Looks around each entry once, since the cards of one page are often twins of each other."""
+    It searches around each entry only once, since the cards of a page are often twins.
+    """
 
     def __init__(self, tx: Transaction, searcher: Searcher) -> None:
         self._tx = tx
         self._searcher = searcher
-        self._near: dict[int, list[conflicts.NearbyEntry]] = {}
+        self._nearby_by_id: dict[int, list[conflicts.NearbyEntry]] = {}
 
-    def opponents(self, entry: Entry) -> Iterator[Peer]:
-        return (_peer(other) for other, said in self._nearby(entry) if said.is_rival)
+    def find_opponents(self, entry: Entry) -> Iterator[Peer]:
+        """Yield the proposals that conflict with this one, or differ from it in one detail."""
+        for other, comparison in self._find_nearby(entry):
+            if comparison.is_rival:
+                yield _describe_peer(other)
 
-    def twins(self, entry: Entry) -> Iterator[Peer]:
-        """Follows twins of twins, since one look-up gives only the nearest few."""
-        found, unsearched = {entry.id}, [entry] if _can_fold(entry) else []
+    def find_twins(self, entry: Entry) -> Iterator[Peer]:
+        """Yield the proposals that say the same, and so can be decided with this one.
+
+        It searches around each twin too, since one search gives only the nearest few.
+        """
+        if not _can_be_twin(entry):
+            return
+        seen_ids = {entry.id}
+        unsearched = [entry]
         while unsearched:
-            for other, _ in self._nearby(unsearched.pop(0)):
-                if other.id not in found and len(found) <= _MOST_TWINS and _folds(entry, other):
-                    found.add(other.id)
+            for other, _ in self._find_nearby(unsearched.pop(0)):
+                if other.id in seen_ids or len(seen_ids) > _MOST_TWINS:
+                    continue
+                if _is_twin(entry, other):
+                    seen_ids.add(other.id)
                     unsearched.append(other)
-                    yield _peer(other)
+                    yield _describe_peer(other)
 
-    def _nearby(self, entry: Entry) -> list[conflicts.NearbyEntry]:
-        if entry.status == "pending" and entry.id not in self._near:
-            self._near[entry.id] = conflicts.find_nearby(
+    def _find_nearby(self, entry: Entry) -> list[conflicts.NearbyEntry]:
+        if entry.status == "pending" and entry.id not in self._nearby_by_id:
+            self._nearby_by_id[entry.id] = conflicts.find_nearby(
                 self._tx, self._searcher, entry, "pending", within=(entry.scope,)
             )
-        return self._near.get(entry.id, [])
+        return self._nearby_by_id.get(entry.id, [])
 
 
-def _peer(entry: Entry) -> Peer:
+def _describe_peer(entry: Entry) -> Peer:
     return Peer(
         id=entry.id,
         text=mask_secrets(entry.text),
@@ -119,8 +141,11 @@ def _peer(entry: Entry) -> Peer:
     )
 
 
-def _can_fold(entry: Entry) -> bool:
-    """What is quarantined, or would retire another entry, needs a look of its own."""
+def _can_be_twin(entry: Entry) -> bool:
+    """Return whether an entry can be decided together with others that say the same.
+
+    One that is quarantined or retired, or that may replace a fact, needs a review of its own.
+    """
     if entry.replaces or entry.retired or entry.key:
         return False
     screen = Screen("memory_candidate")
@@ -128,9 +153,9 @@ def _can_fold(entry: Entry) -> bool:
     return not screen.withholds(entry)
 
 
-def _folds(entry: Entry, other: Entry) -> bool:
-    same_terms = all(
+def _is_twin(entry: Entry, other: Entry) -> bool:
+    has_same_fields = all(
         getattr(entry, name) == getattr(other, name)
         for name in ("scope", "kind", "valid_from", "valid_until")
     )
-    return same_terms and says_the_same(entry.text, other.text) and _can_fold(other)
+    return has_same_fields and says_the_same(entry.text, other.text) and _can_be_twin(other)

@@ -1,4 +1,7 @@
-"""A write to the ledger: one transaction, one actor, one moment, and the events it appends."""
+"""A write to the ledger: one transaction, one actor, one moment, and the events it appends.
+
+Each event's hash covers the one before, so a change to the history can be detected.
+"""
 
 import json
 import time
@@ -17,14 +20,18 @@ from brainconnect.core.search.searcher import Searcher
 from brainconnect.core.store.base import Store
 from brainconnect.core.store.transaction import Transaction
 
-_PAGE = 500
-T = TypeVar("T")
+_IDS_PER_PAGE = 500
+
 # Longer than a waiting writer's sleep, so that it finds the lock free.
 _PAUSE_SECONDS = 0.008
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
 class Ledger:
+    """An open ledger: its database, and the search over it."""
+
     store: Store
     searcher: Searcher
 
@@ -32,21 +39,27 @@ class Ledger:
     def writing(
         self, actor: Actor, *, by: str | None = None, note: str | None = None
     ) -> Iterator["Journal"]:
-        """Open a journal. `by` is the name to credit, and `note` the reason given."""
-        by, note = mask_label(by, "name"), mask_note(note)
+        """Start a write transaction and yield its journal. It commits if the block does not raise.
+
+        `by` is the name to credit, and `note` the reason given.
+        """
+        by = mask_label(by, "name")
+        note = mask_note(note)
         with self.store.write() as tx:
             yield Journal(self, tx, actor, by, note)
 
     def id_pages(self, stage: str, progress: Progress) -> Iterator[range]:
-        """Every entry id, in pages small enough to take a transaction each."""
+        """Yield every entry id, in pages small enough for a transaction each, with progress."""
         with self.store.read() as tx:
             last_id = tx.value("next_entry_id") - 1
-        for first in range(1, last_id + 1, _PAGE):
-            yield range(first, first + _PAGE)
-            progress(stage, min(first + _PAGE - 1, last_id), last_id)
+        for first in range(1, last_id + 1, _IDS_PER_PAGE):
+            yield range(first, first + _IDS_PER_PAGE)
+            progress(stage, min(first + _IDS_PER_PAGE - 1, last_id), last_id)
 
 
 class Journal:
+    """One write transaction, with who is writing, when and why. It appends events to the chain."""
+
     def __init__(
         self, ledger: Ledger, tx: Transaction, actor: Actor, by: str | None, note: str | None
     ) -> None:
@@ -56,19 +69,23 @@ class Journal:
         self.by = by or actor.name
         self.note = note
         self.now = times.now()
-        # While there is a subject, events belong to one decision, which `undo` takes back whole.
+        # The events that are appended inside `deciding` form one decision, which `undo` takes back
+        # whole. Its number is that of its first event.
         self.decision: int | None = None
+        # The entry that is being decided on, if any.
         self._subject: int | None = None
         self._seq, self._hash = read_chain_head(tx)
 
     @property
     def next_seq(self) -> int:
+        """The number that the next event will get."""
         return self._seq + 1
 
     @contextmanager
     def deciding(self, entry_id: int | None) -> Iterator[None]:
-        """Mark what happens in here as a decision about this entry; with None, as no decision."""
-        outer, self._subject = self._subject, entry_id
+        """Mark the events in this block as a decision about an entry; with None, as no decision."""
+        outer = self._subject
+        self._subject = entry_id
         try:
             yield
         finally:
@@ -84,7 +101,11 @@ class Journal:
         undoes: int | None = None,
         note: str | None = None,
     ) -> int:
-        """Add an event to the chain. `details` must hold no entry text: it is there for good."""
+        """Add an event to the chain, and return its number.
+
+        `details` must hold no entry text, because it is hashed and can never be erased. A `note` is
+        stored apart from the chain, and can be.
+        """
         seq = self.next_seq
         if self._subject is not None and self.decision is None:
             self.decision = seq
@@ -106,30 +127,34 @@ class Journal:
         return seq
 
     def chain(self, event: Event) -> None:
-        """Add an event as it is. Only a restore may speak for another actor or another time."""
-        self._seq, self._hash = event.seq, event.compute_hash(self._hash)
+        """Add a finished event. Only a restore may give one with another actor or another time."""
+        self._seq = event.seq
+        self._hash = event.compute_hash(self._hash)
         self.tx.run("add_event", **event._replace(hash=self._hash)._asdict())
         if event.note:
             self.tx.run("add_note", seq=event.seq, note=event.note)
 
 
 def read_chain_head(tx: Transaction) -> tuple[int, str]:
-    """Its number and its hash, which are 0 and empty if nothing has happened."""
-    [(seq, head)] = tx.rows("last_event") or [(0, "")]
-    return seq, head
+    """Return the number and the hash of the last event, or 0 and "" if there is none."""
+    rows = tx.rows("last_event")
+    if not rows:
+        return 0, ""
+    seq, last_hash = rows[0]
+    return seq, last_hash
 
 
 def mask_label(value: str | None, what: str) -> str | None:
+    """Check a short label, and return it with its secrets masked. `what` names it in an error."""
     label = text.parse_label(value, what)
-    return label and mask_secrets(label)
+    return mask_secrets(label) if label else label
 
 
 def mask_note(value: str | None) -> str | None:
-    return (
-        None
-        if value is None
-        else mask_secrets(text.clean_text(value, "note", limits.NOTE_BYTES)) or None
-    )
+    """Check a note, and return it with its secrets masked, or None if it is empty."""
+    if value is None:
+        return None
+    return mask_secrets(text.clean_text(value, "note", limits.NOTE_BYTES)) or None
 
 
 def write_in_short_transactions(
@@ -139,7 +164,7 @@ def write_in_short_transactions(
     *,
     seconds: float,
 ) -> Iterator[int]:
-    """Call `write` for each item, and commit about every `seconds`.
+    """Call `write` for each item, and commit about every `seconds` so that others get their turn.
 
     After each commit it yields how many items are saved so far. Nothing is written unless the
     caller iterates.

@@ -1,7 +1,8 @@
-"""The one way in. Whatever is proposed arrives pending.
+"""The one way into the ledger. Whatever is proposed is stored as pending.
 
-Call `submit` with a screened draft. It is made of `propose`, `cite` and `note_challenges`, which a
-caller uses directly only when it has other work to do between those steps.
+Call `submit` with a screened draft. It is made of `propose`, `cite` and
+`conflicts.record_challenges`, which a caller uses directly only when it has other work to do
+between those steps.
 """
 
 import os
@@ -17,8 +18,8 @@ from brainconnect.core.model.event import hash_entry_text
 from brainconnect.core.model.repeats import is_repeat
 from brainconnect.core.model.scope import GLOBAL
 
-# Which of several entries with the same words a repeat joins.
-_STANDING = ("promoted", "superseded", "pending", "rejected", "erased")
+# If several entries have the same text, a repeat joins the one whose status comes first here.
+_STATUS_PREFERENCE = ("promoted", "superseded", "pending", "rejected", "erased")
 # How long to wait when the queue is full. It takes a person to shorten it.
 _QUEUE_FULL_SECONDS = 600
 
@@ -35,6 +36,8 @@ class SourceToCite(NamedTuple):
 
 
 class Submitted(NamedTuple):
+    """What `submit` did with a draft."""
+
     # The new entry, or the earlier one that the draft repeats.
     entry: Entry
     is_new: bool
@@ -69,14 +72,14 @@ def submit(
             journal, draft, replaces=replaces, besides=[*besides, entry.id], own_copy=own_copy
         )
     if is_new and most_pending and KINDS[entry.kind].statement:
-        _refuse_flood(journal, most_pending)
+        _require_room_in_queue(journal, most_pending)
 
     cites_repeat = cite_repeats == "always" or (
         cite_repeats == "unless_rejected" and entry.status != "rejected"
     )
     source_ids = []
     if is_new or cites_repeat:
-        source_ids = [cite(journal, entry, draft, one) for one in evidence]
+        source_ids = [cite(journal, entry, draft, source) for source in evidence]
 
     nearby = conflicts.record_challenges(journal, entry) if is_new else []
     return Submitted(entry, is_new, source_ids, nearby)
@@ -92,11 +95,13 @@ def propose(
     retired: bool = False,
     despite_rejection: bool = False,
 ) -> tuple[Entry, bool]:
-    """Store a draft, or find the entry that it repeats. Returns the entry and whether it is new.
+    """Store a draft, or find the entry that it repeats. Return the entry and whether it is new.
 
-    `besides` names entries that the draft is meant to differ from, however slightly.
-    With `own_copy`, it joins no proposal that its author could not read back.
-    `despite_rejection` is for a reviewer's own words, which overrule an earlier rejection.
+    - `replaces` is the entry that promoting the draft will supersede.
+    - `besides` names entries that the draft is meant to differ from, however slightly.
+    - With `own_copy`, it joins no proposal that its author could not read back.
+    - `retired` means that its source says that it no longer holds.
+    - `despite_rejection` is for a reviewer's own words, which overrule an earlier rejection.
     """
     tx = journal.tx
     for scope in draft.fields["proposed_scopes"]:
@@ -110,9 +115,9 @@ def propose(
         replaces=replaces,
         retired=retired,
     )
-    # Proposing is no decision, even inside one: an undo leaves the entry and its history.
+    # Proposing is never part of a decision, so an undo leaves the entry and its history.
     with journal.deciding(None):
-        earlier = _repeated(journal, entry, draft.fingerprint, besides, own_copy)
+        earlier = _find_repeated_entry(journal, entry, draft.fingerprint, besides, own_copy)
         if earlier and not (despite_rejection and earlier.status == "rejected"):
             journal.append("repeated", {"proposed_by": entry.proposed_by}, entry_id=earlier.id)
             return earlier, False
@@ -121,17 +126,17 @@ def propose(
         journal.ledger.store.index.put_terms(tx, [(entry.id, draft.terms)])
         journal.ledger.searcher.update_clues(tx, None, entry)
         tx.run("queue_for_embedding", id=entry.id)
-        details = make_opening_details(entry, "quarantined") | {
-            "digest": hash_entry_text(salt, entry.text)
-        }
+        details = make_opening_details(entry, "quarantined")
+        # The history holds only a salted digest of the text, so that the text can be erased.
+        details["digest"] = hash_entry_text(salt, entry.text)
         journal.append("proposed", details, entry_id=entry.id)
     return entry, True
 
 
-def make_opening_details(entry: Entry, *also: str) -> dict[str, Any]:
-    """What an entry's first event says of it. `also` names further fields of its state."""
-    state = ("status", "scope", "confidence", "valid_from", "valid_until", *also)
-    after = {name: value for name in state if (value := getattr(entry, name))}
+def make_opening_details(entry: Entry, *extra_fields: str) -> dict[str, Any]:
+    """Return the details of an entry's first event: those fields of its state that are set."""
+    names = ("status", "scope", "confidence", "valid_from", "valid_until", *extra_fields)
+    after = {name: getattr(entry, name) for name in names if getattr(entry, name)}
     return {"after": after, "proposed_by": entry.proposed_by}
 
 
@@ -140,7 +145,7 @@ def cite(
 ) -> int:
     """Link an entry to a source, with the draft's heading and pointer. Return the source's id."""
     source_id = evidence.source() if callable(evidence.source) else evidence.source
-    # Otherwise a repeat could hang an injected pointer on a clean entry.
+    # Otherwise a repeat could attach an injected pointer to a clean entry.
     if draft.quarantined and not entry.quarantined:
         return source_id
     journal.tx.run(
@@ -156,12 +161,13 @@ def cite(
 
 
 def own_words_source(journal: Journal, draft: Draft, origin: str) -> SourceToCite:
-    """Return the evidence for a draft that was simply stated, and so is its own source."""
+    """Return the source to cite for a draft that was simply stated, and so is its own source."""
     text = draft.fields["text"]
     return SourceToCite(lambda: sources.record_own_words(journal, origin, text), "asserted")
 
 
-def _refuse_flood(journal: Journal, most: int) -> None:
+def _require_room_in_queue(journal: Journal, most: int) -> None:
+    """Raise RateLimited if the author now has over `most` proposals, which rolls this one back."""
     name = journal.actor.name
     if journal.tx.value("count_pending_by", author=name, kinds=STATEMENT_KINDS) > most:
         raise RateLimited(
@@ -171,20 +177,24 @@ def _refuse_flood(journal: Journal, most: int) -> None:
         )
 
 
-def _repeated(
+def _find_repeated_entry(
     journal: Journal, new: Entry, fingerprint: str, besides: Container[int | None], own_copy: bool
 ) -> Entry | None:
-    statement = KINDS[new.kind].statement
-    if not statement and new.external_id is None:
+    """Return the earlier entry that a new one repeats, if any.
+
+    An episode or a session can happen twice, so it is a repeat only if its external id matches.
+    """
+    is_statement = KINDS[new.kind].statement
+    if not is_statement and new.external_id is None:
         return None
     same_text = journal.tx.entries(
         "entries_by_fingerprint",
         fingerprint=fingerprint,
-        kinds=STATEMENT_KINDS if statement else (new.kind,),
-        external_id=None if statement else new.external_id,
+        kinds=STATEMENT_KINDS if is_statement else (new.kind,),
+        external_id=None if is_statement else new.external_id,
     )
     repeats = [
-        old for old in same_text if old.id not in besides and _repeats(new, old, journal.now)
+        old for old in same_text if old.id not in besides and _is_repeat_of(new, old, journal.now)
     ]
     if own_copy:
         repeats = [
@@ -193,14 +203,16 @@ def _repeated(
             if old.status != "pending"
             or (old.author == new.author and not feedback.find_retraction(journal.tx, old))
         ]
-    return min(repeats, key=lambda old: _STANDING.index(old.status), default=None)
+    return min(repeats, key=lambda old: _STATUS_PREFERENCE.index(old.status), default=None)
 
 
-def _repeats(new: Entry, old: Entry, now: str) -> bool:
-    widened = old.scope == GLOBAL and new.scope in old.proposed_scopes
+def _is_repeat_of(new: Entry, old: Entry, now: str) -> bool:
+    """Return whether a new entry says the same as an old one, in the same scope and period."""
+    # The old one was proposed for this scope, and a reviewer made it global.
+    was_widened = old.scope == GLOBAL and new.scope in old.proposed_scopes
     if not is_repeat(new.text, old.text):
         return False
-    if new.key not in (None, old.key) or not (old.scope == new.scope or widened):
+    if new.key not in (None, old.key) or not (old.scope == new.scope or was_widened):
         return False
     if not KINDS[new.kind].statement and old.thread != new.thread:
         return False
@@ -209,7 +221,7 @@ def _repeats(new: Entry, old: Entry, now: str) -> bool:
     # What was superseded or archived may have become true again, so that is a new proposal.
     if old.status not in ("pending", "promoted", "rejected"):
         return False
-    # A clean proposal is not tarred by an earlier one whose tags or pointer were quarantined.
+    # A clean proposal must not join an earlier one that is in quarantine for its tags or pointer.
     if old.withheld and not new.quarantined:
         return False
     if new.valid_from is None and new.valid_until is None:

@@ -1,4 +1,4 @@
-"""Proposals that name the entry that they replace, and a reviewer's own words."""
+"""Helps a caller to replace a fact: by a proposal, or by a reviewer's own words."""
 
 from brainconnect.core.ledger import access, anchors, versions
 from brainconnect.core.ledger.drafts import Draft
@@ -12,6 +12,7 @@ from brainconnect.core.store.transaction import Transaction
 
 
 def get_replaceable_entry(tx: Transaction, actor: Actor, ref: Ref) -> Entry:
+    """Return the entry with this reference if it is a current statement, or else say why not."""
     old = access.get_entry(tx, actor, ref)
     if not KINDS[old.kind].statement:
         raise InvalidRequest(f"{old.ref} records what happened, so it cannot be replaced.")
@@ -35,25 +36,33 @@ def submit_for_promotion(
     entry with the same words only if that brings nothing that the reviewer has not seen.
     A promoted entry with the same words is returned as it is.
     """
-    twins: list[int] = []
+    besides: list[int] = []
+    # If the first try joins a proposal that has more in it, try once more without that one.
     for _ in range(2):
         entry, is_new = propose(
-            journal, draft, replaces=replaces, besides=twins, despite_rejection=True
+            journal, draft, replaces=replaces, besides=besides, despite_rejection=True
         )
         if entry.status != "pending":
             return entry
-        if is_new or _is_just(journal.tx, entry, draft, replaces):
+        if is_new or _matches_draft(journal.tx, entry, draft, replaces):
             cite(journal, entry, draft, evidence)
             return entry
-        twins = [entry.id]
-    raise StateConflict(f"candidate_{twins[0]} already proposes that; see `brainconnect review`.")
+        besides = [entry.id]
+    raise StateConflict(f"candidate_{besides[0]} already proposes that; see `brainconnect review`.")
 
 
-def _is_just(tx: Transaction, entry: Entry, draft: Draft, replaces: int | None) -> bool:
+def _matches_draft(tx: Transaction, entry: Entry, draft: Draft, replaces: int | None) -> bool:
+    """Return whether a pending entry holds nothing beyond the draft, apart from who proposed it."""
     attribution = ("proposed_by", "proposed_by_type")
     return (
         entry.replaces == replaces
         and not anchors.read_anchors(tx, [entry.id])
-        and all(getattr(entry, k) == v for k, v in draft.fields.items() if k not in attribution)
-        and all(one.pointer == draft.pointer for one in tx.citations([entry.id])[entry.id])
+        and all(
+            getattr(entry, name) == value
+            for name, value in draft.fields.items()
+            if name not in attribution
+        )
+        and all(
+            citation.pointer == draft.pointer for citation in tx.citations([entry.id])[entry.id]
+        )
     )

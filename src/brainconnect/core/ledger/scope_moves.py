@@ -17,7 +17,7 @@ from brainconnect.core.store.transaction import Transaction
 ACTION = "scope_moved"
 # The subject of an event that is about no one entry.
 _NO_ENTRY = 0
-_PAGE = 2_000
+_PAGE_SIZE = 2_000
 # Rows that the event lists by id, so that an undo takes back these and no others.
 _LISTED_TABLES = ("documents", "skills", "anchors")
 # These can be made again, so they move only where the new scope has none of its own.
@@ -25,33 +25,39 @@ _DERIVED_TABLES = ("code_maps", "code_files", "code_vectors", "code_bookmarks", 
 
 
 def move_scope(journal: Journal, old: str, new: str) -> ScopeMoved:
-    """Move a scope as one decision, and settle what then meets a rival in the new scope."""
+    """Move a scope as one decision, and settle the repeats and conflicts that this brings about."""
     tx = journal.tx
-    meets_others = bool(tx.rows("ids_in_scope", scope=new)) or not _are_alike(old, new)
+    may_meet_rivals = bool(tx.rows("ids_in_scope", scope=new)) or not _have_same_neighbours(
+        old, new
+    )
     moved = superseded = contradictions = 0
-    for entry in _entries_in(tx, old):
+    for entry in _read_entries(tx, old):
         # In a personal scope, other people's conversations would become the mover's to read.
         if is_personal(new) and not access.can_access(journal.actor, entry):
             raise Forbidden(f"{old} holds other people's conversations; ask an admin to move it.")
         with journal.deciding(entry.id):
-            if meets_others:
-                superseded += _retire_twin(journal, tx.entry(entry.id), new)
+            if may_meet_rivals:
+                # Read it afresh each time: retiring a twin may change this entry or a later one.
+                if _retire_twin(journal, tx.entry(entry.id), new):
+                    superseded += 1
                 entry = tx.entry(entry.id)
             entry = state.change(journal, entry, "rescoped", scope=new)
-            if meets_others and entry.status == "promoted":
+            if may_meet_rivals and entry.status == "promoted":
                 opened = conflicts.open_contradictions(journal, entry)
-                contradictions += sum(one.status == "open" for one in opened)
-            elif meets_others and entry.status == "pending":
+                contradictions += sum(pair.status == "open" for pair in opened)
+            elif may_meet_rivals and entry.status == "pending":
                 conflicts.record_challenges(journal, entry)
-        moved += access.can_access(journal.actor, entry)
+        # The count must not reveal other people's conversations.
+        if access.can_access(journal.actor, entry):
+            moved += 1
     with journal.deciding(_NO_ENTRY):
-        listed = _move_attachments(journal, old, new)
+        moved_ids = _move_attachments(journal, old, new)
     return ScopeMoved(
         old=old,
         new=new,
         entries=moved,
-        sources=len(listed["documents"]),
-        skills=len(listed["skills"]),
+        sources=len(moved_ids["documents"]),
+        skills=len(moved_ids["skills"]),
         superseded=superseded,
         contradictions=contradictions,
         warnings=(),
@@ -59,14 +65,17 @@ def move_scope(journal: Journal, old: str, new: str) -> ScopeMoved:
 
 
 def rename_scope(journal: Journal, old: str, new: str) -> None:
-    """Give a repository's scope its new name, which must be unused. This is no decision."""
-    for entry in _entries_in(journal.tx, old):
+    """Give a repository's scope its new name, which must be unused.
+
+    This is not a decision: it needs no reviewer, and `undo` does not take it back.
+    """
+    for entry in _read_entries(journal.tx, old):
         state.follow_rename(journal, entry, new)
     _move_attachments(journal, old, new)
 
 
 def revert_scope_move(journal: Journal, event: Event) -> None:
-    """Take back what a move did beyond its entries. Call it once those are back."""
+    """Move back the rows that a move took along with its entries. Call it once those are back."""
     details = event.details
     old, new = details["new"], details["old"]
     _move_rows(journal.tx, old, new, details["ids"], with_derived=details["derived"])
@@ -74,45 +83,45 @@ def revert_scope_move(journal: Journal, event: Event) -> None:
 
 
 def list_imported_files(tx: Transaction, scope: str, prefix: str) -> list[str]:
-    """The locations that start with `prefix`, of the files that were imported into a scope."""
+    """Return the locations of the files imported into a scope that start with `prefix`."""
     return [location for (location,) in tx.rows("files_imported_under", scope=scope, prefix=prefix)]
 
 
 def relocate_files(tx: Transaction, scope: str, old_prefix: str, new_prefix: str) -> None:
-    """Follow imported files to a new place, so that the next import knows them again."""
+    """Record that imported files have moved, so that the next import recognises them."""
     for old in list_imported_files(tx, scope, old_prefix):
         new = new_prefix + old.removeprefix(old_prefix)
         tx.run("relocate_imports", scope=scope, old=old, new=new)
         tx.run("relocate_sources", old=old, new=new)
 
 
-def _are_alike(old: str, new: str) -> bool:
-    """Whether an entry is compared with the same entries of other scopes in both."""
+def _have_same_neighbours(old: str, new: str) -> bool:
+    """Return whether an entry is compared with the same other scopes in both of these."""
     return GLOBAL not in (old, new) and is_personal(old) == is_personal(new)
 
 
-def _entries_in(tx: Transaction, scope: str) -> Iterator[Entry]:
+def _read_entries(tx: Transaction, scope: str) -> Iterator[Entry]:
     ids = [entry_id for (entry_id,) in tx.rows("ids_in_scope", scope=scope)]
-    for start in range(0, len(ids), _PAGE):
-        page = tx.entries_by_id(ids[start : start + _PAGE])
+    for start in range(0, len(ids), _PAGE_SIZE):
+        page = tx.entries_by_id(ids[start : start + _PAGE_SIZE])
         yield from (page[entry_id] for entry_id in sorted(page))
 
 
 def _retire_twin(journal: Journal, entry: Entry, new: str) -> bool:
-    """Supersede the older of two current facts that have the same key or the same text."""
+    """Supersede the older of two current facts with the same key or text, and say if there were."""
     if not versions.is_current(entry):
         return False
-    twin = journal.tx.find_key_holder(replace(entry, scope=new)) or _same_text(
-        journal.tx, entry, new
-    )
+    tx = journal.tx
+    twin = tx.find_key_holder(replace(entry, scope=new)) or _find_same_fact(tx, entry, new)
     if twin is None:
         return False
-    older, newer = sorted((entry, twin), key=lambda one: one.verified_seq)
+    older, newer = sorted((entry, twin), key=lambda fact: fact.verified_seq)
     review.supersede(journal, older, newer)
     return True
 
 
-def _same_text(tx: Transaction, entry: Entry, scope: str) -> Entry | None:
+def _find_same_fact(tx: Transaction, entry: Entry, scope: str) -> Entry | None:
+    """Return the current fact in a scope that has this entry's text, key and end."""
     if not KINDS[entry.kind].statement:
         return None
     for other in versions.find_same_text(tx, entry.text):
@@ -123,26 +132,31 @@ def _same_text(tx: Transaction, entry: Entry, scope: str) -> Entry | None:
 
 
 def _move_attachments(journal: Journal, old: str, new: str) -> dict[str, list[int]]:
-    """Move the rows that are not entries, and record which they were."""
+    """Move the rows that are not entries, record an event, and return their ids by table."""
     tx = journal.tx
-    listed = {
+    ids_by_table = {
         table: [row_id for (row_id,) in tx.rows(f"{table}_in_scope", scope=old)]
         for table in _LISTED_TABLES
     }
     if not (old.startswith("repo:") and new.startswith("repo:")):
         # An anchor names the repository that its code is in, wherever its entry goes.
-        listed["anchors"] = []
-    derived = _move_rows(tx, old, new, listed, with_derived=True)
-    journal.append(ACTION, {"old": old, "new": new, "ids": listed, "derived": derived})
-    return listed
+        ids_by_table["anchors"] = []
+    moved_derived = _move_rows(tx, old, new, ids_by_table, with_derived=True)
+    journal.append(ACTION, {"old": old, "new": new, "ids": ids_by_table, "derived": moved_derived})
+    return ids_by_table
 
 
 def _move_rows(
-    tx: Transaction, old: str, new: str, listed: Mapping[str, Sequence[int]], *, with_derived: bool
+    tx: Transaction,
+    old: str,
+    new: str,
+    ids_by_table: Mapping[str, Sequence[int]],
+    *,
+    with_derived: bool,
 ) -> bool:
-    """Move the listed rows, and what follows the entries. Returns whether derived rows moved."""
+    """Move these rows and the scope's import records. Return whether derived rows moved too."""
     for table in _LISTED_TABLES:
-        tx.run(f"move_{table}", old=old, new=new, ids=list(listed[table]))
+        tx.run(f"move_{table}", old=old, new=new, ids=list(ids_by_table[table]))
     tx.run("move_imports", old=old, new=new)
     # Through a server, a file is known by its repository and its place there.
     relocate_files(tx, new, f"{GIVEN_PREFIX}{old}:", f"{GIVEN_PREFIX}{new}:")
@@ -155,11 +169,12 @@ def _move_rows(
 
 
 def _update_skill_bases(tx: Transaction, old: str, new: str) -> None:
-    """Tell skills where their facts went, or they would be held back as out of date."""
+    """Update the scope that each skill remembers for its facts, or it would seem out of date."""
     for skill_id, version, stored in tx.rows("skill_bases"):
         basis = dict(json.loads(stored))
-        were_there = tx.entries_by_id(one for one, scope in basis.items() if scope == old)
-        if moved := {one.id: new for one in were_there.values() if one.scope == new}:
+        were_there = tx.entries_by_id(entry_id for entry_id, scope in basis.items() if scope == old)
+        moved = {entry.id: new for entry in were_there.values() if entry.scope == new}
+        if moved:
             statement = "set_skill_version_basis" if version else "set_skill_basis"
             updated = json.dumps(sorted((basis | moved).items()))
             tx.run(statement, id=skill_id, version=version, basis=updated)

@@ -1,4 +1,4 @@
-"""Where entries come from. A source's text is stored masked, and addressed by its hash."""
+"""Stores the sources that entries cite. A source's text is masked, and found by its hash."""
 
 import hashlib
 from collections.abc import Iterator
@@ -9,12 +9,14 @@ from brainconnect.core.store.transaction import Transaction
 
 # Starts the location of a file that was handed over, and so is not on this disk.
 GIVEN_PREFIX = "given:"
+# Starts a location that `hide_location` has replaced with a hash.
 HIDDEN_PREFIX = "hidden:"
 _SOURCES_AT_ONCE = 2_000
 _BYTES_AT_ONCE = 10_000_000
 
 
 def hash_content(content: str) -> str:
+    """Return the hash under which a source's text is stored."""
     return hashlib.sha256(content.encode()).hexdigest()
 
 
@@ -27,52 +29,56 @@ def record_source(
     title: str | None = None,
     digest: str | None = None,
 ) -> int:
-    """Return the id of this source, adding it if it is new. `content` must be masked already."""
-    found = digest if content is None else hash_content(content)
-    known: int | None = journal.tx.value(
-        "find_source", hash=found, origin=origin, location=location
+    """Return the id of this source, adding it if it is new.
+
+    `content` must be masked already. For a source whose text is not kept, give its `digest`.
+    """
+    source_hash = digest if content is None else hash_content(content)
+    known_id: int | None = journal.tx.value(
+        "find_source", hash=source_hash, origin=origin, location=location
     )
-    return known or add_source(
-        journal, digest=found, origin=origin, location=location, title=title, content=content
+    return known_id or add_source(
+        journal, digest=source_hash, origin=origin, location=location, title=title, content=content
     )
 
 
 def record_own_words(journal: Journal, origin: str, content: str) -> int:
-    """Return a source for words that were simply stated, which must be masked already.
+    """Return the id of a source for words that were simply stated, which must be masked already.
 
-    It is shared only with entries that the caller may see, or its id would tell of the others.
+    An existing source is used only if an entry that the caller may see cites it. Otherwise its id
+    would reveal that someone else has said the same.
     """
-    digest, seen = hash_content(content), access.select_all_visible(journal.actor)
-    known: int | None = journal.tx.value("find_own_source", seen, hash=digest, origin=origin)
-    return known or add_source(
+    digest = hash_content(content)
+    visible = access.select_all_visible(journal.actor)
+    known_id: int | None = journal.tx.value("find_own_source", visible, hash=digest, origin=origin)
+    return known_id or add_source(
         journal, digest=digest, origin=origin, location="", title=None, content=content
     )
 
 
 def add_source(journal: Journal, *, digest: str | None, **fields: str | None) -> int:
+    """Add a source without looking for an equal one, and return its id."""
     source_id = int(journal.tx.value("next_source_id"))
     journal.tx.run("add_source", **fields, id=source_id, hash=digest, recorded_at=journal.now)
     return source_id
 
 
 def hide_location(location: str) -> str:
-    """Stands for a path where that must not be told, as in the git mirror."""
-    return (
-        location
-        if location.startswith(HIDDEN_PREFIX)
-        else HIDDEN_PREFIX + hash_content(location)[:24]
-    )
+    """Return a hash that stands for a path where that must stay private, as in the git mirror."""
+    if location.startswith(HIDDEN_PREFIX):
+        return location
+    return HIDDEN_PREFIX + hash_content(location)[:24]
 
 
 def locate_restored_source(journal: Journal, location: str, title: str) -> None:
-    """Tie what a mirror restored to the file that it was once imported from."""
+    """Give a file's real location to the rows that a mirror restored with its hidden one."""
     names = {"location": location, "hidden": hide_location(location)}
     journal.tx.run("locate_restored_sources", **names, title=title)
     journal.tx.run("locate_restored_imports", **names)
 
 
 def page_source_ids(tx: Transaction) -> Iterator[list[int]]:
-    """Every source's id, in pages that are limited both in number and in size."""
+    """Yield every source's id, in pages whose texts fit in memory together."""
     page, page_bytes = [], 0
     for source_id, size in tx.rows("source_sizes"):
         page.append(source_id)

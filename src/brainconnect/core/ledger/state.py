@@ -20,7 +20,11 @@ def change(
     undoes: int | None = None,
     **fields: Any,
 ) -> Entry:
-    """Change an entry and append the event that says so, in the journal's transaction."""
+    """Set these fields of an entry, append the event that says so, and return the changed entry.
+
+    It raises unless the caller is a reviewer whose token covers the entry. It also closes the
+    contradictions that the change has made moot.
+    """
     journal.actor.require("review", action)
     return _apply(journal, entry, action, fields, note, undoes)
 
@@ -33,43 +37,21 @@ def follow_rename(journal: Journal, entry: Entry, scope: str) -> Entry:
     return _apply(journal, entry, "rescoped", {"scope": scope}, None, None)
 
 
-def _apply(
-    journal: Journal,
-    entry: Entry,
-    action: str,
-    fields: dict[str, Any],
-    note: str | None,
-    undoes: int | None,
-) -> Entry:
-    changed = replace(entry, **fields)
-    access.require_may_change(journal.actor, entry, changed)
-    _keep_keys_unique(journal, changed)
-    journal.tx.set_state(entry, changed)
-    journal.ledger.searcher.update_clues(journal.tx, entry, changed)
-    names = [name for name, value in fields.items() if getattr(entry, name) != value]
-    details = {
-        "before": {name: getattr(entry, name) for name in names},
-        "after": {name: fields[name] for name in names},
-    }
-    journal.append(action, details, entry_id=entry.id, note=note, undoes=undoes)
-    if entry.status == "promoted":
-        close_moot_contradictions(journal, changed)
-    return changed
+def can_conflict(first: Entry, second: Entry) -> bool:
+    """Return whether a reader could be given both entries as true at one moment."""
+    seen_together = first.scope == second.scope or GLOBAL in (first.scope, second.scope)
+    return seen_together and first.overlaps(second)
 
 
-def can_conflict(one: Entry, other: Entry) -> bool:
-    """Whether a reader could be given both as true at one moment."""
-    seen_together = one.scope == other.scope or GLOBAL in (one.scope, other.scope)
-    return seen_together and one.overlaps(other)
-
-
-def can_contradict(one: Entry, other: Entry) -> bool:
-    return one.status == other.status == "promoted" and can_conflict(one, other)
+def can_contradict(first: Entry, second: Entry) -> bool:
+    """Return whether both entries are promoted, and could be given as true at one moment."""
+    return first.status == second.status == "promoted" and can_conflict(first, second)
 
 
 def add_contradiction(
     journal: Journal, first: Entry, second: Entry, status: ContradictionStatus
 ) -> Contradiction:
+    """Record a contradiction between two entries. `first` is the one that was there before."""
     journal.actor.require("review", "contradictions")
     if status == "open" and _is_personal_exception(journal.actor, first, second):
         status = "false_positive"
@@ -78,7 +60,9 @@ def add_contradiction(
         access.require_may_dispute(journal.actor, second)
     added = Contradiction(journal.tx.value("next_contradiction_id"), first.id, second.id, status)
     journal.tx.run("add_contradiction", **added._asdict())
-    _log(journal, added, "withdrawn", None if status == "open" else journal.note, None)
+    note = None if status == "open" else journal.note
+    # Undoing the event restores its old status, and "withdrawn" is as if it had never been added.
+    _append_contradiction_event(journal, added, old_status="withdrawn", note=note, undoes=None)
     return added
 
 
@@ -90,6 +74,7 @@ def change_contradiction(
     note: str | None = None,
     undoes: int | None = None,
 ) -> Contradiction:
+    """Set a contradiction's status, append the event that says so, and return it changed."""
     journal.actor.require("review", "contradictions")
     journal.tx.run(
         "set_contradiction_status",
@@ -98,23 +83,14 @@ def change_contradiction(
         expected_status=contradiction.status,
     )
     changed = contradiction._replace(status=status)
-    _log(journal, changed, contradiction.status, note, undoes)
+    _append_contradiction_event(
+        journal, changed, old_status=contradiction.status, note=note, undoes=undoes
+    )
     return changed
 
 
-def _log(
-    journal: Journal, now: Contradiction, was: str, note: str | None, undoes: int | None
-) -> None:
-    details = {
-        "before": {"status": was},
-        "after": {"status": now.status},
-        "between": [now.claim_a, now.claim_b],
-    }
-    action = f"contradiction_{now.status}"
-    journal.append(action, details, contradiction_id=now.id, note=note, undoes=undoes)
-
-
 def close_moot_contradictions(journal: Journal, entry: Entry) -> None:
+    """Resolve an entry's open contradictions whose sides can no longer both be recalled."""
     for contradiction in journal.tx.contradictions("contradictions_of", ids=[entry.id]):
         if contradiction.status != "open":
             continue
@@ -125,20 +101,65 @@ def close_moot_contradictions(journal: Journal, entry: Entry) -> None:
             )
 
 
-def _is_personal_exception(actor: Actor, one: Entry, other: Entry) -> bool:
-    """Whether one person's fact differs from a global one, and so only holds for that person.
+def _apply(
+    journal: Journal,
+    entry: Entry,
+    action: str,
+    fields: dict[str, Any],
+    note: str | None,
+    undoes: int | None,
+) -> Entry:
+    changed = replace(entry, **fields)
+    access.require_may_change(journal.actor, entry, changed)
+    _require_unique_key(journal, changed)
+    journal.tx.set_state(entry, changed)
+    journal.ledger.searcher.update_clues(journal.tx, entry, changed)
+    changed_names = [name for name, value in fields.items() if getattr(entry, name) != value]
+    details = {
+        "before": {name: getattr(entry, name) for name in changed_names},
+        "after": {name: fields[name] for name in changed_names},
+    }
+    journal.append(action, details, entry_id=entry.id, note=note, undoes=undoes)
+    if entry.status == "promoted":
+        close_moot_contradictions(journal, changed)
+    return changed
 
-    A contradiction would take the global fact from everyone, for a reason that they may not see.
-    A laptop's owner is the only reader of both, so there it is a contradiction like any other.
+
+def _append_contradiction_event(
+    journal: Journal,
+    contradiction: Contradiction,
+    *,
+    old_status: str,
+    note: str | None,
+    undoes: int | None,
+) -> None:
+    details = {
+        "before": {"status": old_status},
+        "after": {"status": contradiction.status},
+        "between": [contradiction.claim_a, contradiction.claim_b],
+    }
+    action = f"contradiction_{contradiction.status}"
+    journal.append(action, details, contradiction_id=contradiction.id, note=note, undoes=undoes)
+
+
+def _is_personal_exception(actor: Actor, first: Entry, second: Entry) -> bool:
+    """Return whether one person's fact differs from a global one, and so holds only for them.
+
+    A contradiction would make the global fact untrusted for everyone, for a reason that they may
+    not see. The owner of a local ledger is the only reader of both, so there it is a contradiction
+    like any other.
     """
-    scopes = {one.scope, other.scope}
+    scopes = {first.scope, second.scope}
     if GLOBAL not in scopes or not any(map(is_personal, scopes)):
         return False
     return actor.is_remote or actor.is_one_user or actor.own_scope not in scopes
 
 
-def _keep_keys_unique(journal: Journal, entry: Entry) -> None:
-    if versions.is_current(entry) and (holder := journal.tx.find_key_holder(entry)):
+def _require_unique_key(journal: Journal, entry: Entry) -> None:
+    """Raise StateConflict if two current facts in one scope would have the same key."""
+    if not versions.is_current(entry):
+        return
+    if holder := journal.tx.find_key_holder(entry):
         raise StateConflict(
             f"{holder.ref} already holds that key in {entry.scope}; supersede or archive it first."
         )

@@ -1,10 +1,11 @@
-"""Tokens: made, listed, revoked and recognised. Only their hashes are stored."""
+"""Creates, lists, revokes and recognises a server's tokens. Only their hashes are stored."""
 
 import hashlib
 import json
 import re
 import secrets
 from dataclasses import replace
+from typing import Literal
 
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import times
@@ -21,15 +22,20 @@ LAUNCH_NAMES: dict[Role, str] = {"agent": "shared-agent", "reviewer": "shared-re
 # The safety scan knows this prefix, so a token that is pasted into an entry is masked.
 _PREFIX = "bct_"
 _NAME = re.compile(r"[^\W_][\w.@-]{0,63}")
-_GUARDED = "guarded"
+# The row of `meta` that says that this ledger refuses anonymous callers.
+_NO_ANONYMOUS_MARK = "guarded"
+# The transports on which a call in the audit log counts as a use of a token.
+_SERVER_TRANSPORTS = ["http", "mcp-http", "nats", "ui", "viewer"]
 
 
 def hash_token(secret: str) -> str:
+    """Return the hash under which a token's secret is stored."""
     # A token has 256 random bits, so there is nothing for a slow hash to protect.
     return hashlib.sha256(secret.encode(errors="surrogatepass")).hexdigest()
 
 
 def check_name(value: str, what: str = "token") -> str:
+    """Return the name of a token or a person. Raise InvalidRequest if it is not allowed."""
     name = parse_label(value, f"{what}'s name") or ""
     if not _NAME.fullmatch(name) or name.startswith(_PREFIX):
         raise InvalidRequest(
@@ -40,6 +46,10 @@ def check_name(value: str, what: str = "token") -> str:
 
 
 def create_token(journal: Journal, holder: Actor, expires_at: str | None) -> Token:
+    """Create a token with the holder's name and rights. Only this result shows its secret.
+
+    From the first token on, the ledger refuses anonymous callers.
+    """
     name = holder.name
     if name in (ANONYMOUS, *LAUNCH_NAMES.values()):
         raise InvalidRequest(f"The server uses the name {name} itself; choose another.")
@@ -55,7 +65,7 @@ def create_token(journal: Journal, holder: Actor, expires_at: str | None) -> Tok
                 f"`brainconnect token rotate {other.name}` gives it a new secret."
             )
     forbid_anonymous(journal.tx)
-    return _issue(journal, "token_created", holder, expires_at)
+    return _issue_token(journal, "token_created", holder, expires_at)
 
 
 def rotate_token(
@@ -67,7 +77,8 @@ def rotate_token(
     person: str | None,
     keep_expiry: bool,
 ) -> Token:
-    old = _named(journal.tx, name)
+    """Give a token a new secret, and return it with that. The old secret stops working at once."""
+    old = _get_token(journal.tx, name)
     if old.status == "revoked":
         raise StateConflict(f"The token {name} is revoked; make a new one with `token create`.")
     if old.status == "expired" and keep_expiry:
@@ -75,61 +86,82 @@ def rotate_token(
     holder = Actor(
         name, old.role, old.scopes, toolset=toolset or old.toolset, person=person or old.person
     )
-    return _issue(journal, "token_rotated", holder, old.expires_at if keep_expiry else expires_at)
+    return _issue_token(
+        journal, "token_rotated", holder, old.expires_at if keep_expiry else expires_at
+    )
 
 
 def revoke_token(journal: Journal, name: str) -> Token:
+    """Revoke a token, unless it is revoked already, and return it."""
     if journal.tx.run("revoke_token", name=name, now=journal.now):
         journal.append("token_revoked", {"name": name})
-    return _named(journal.tx, name)
+    return _get_token(journal.tx, name)
 
 
 def list_tokens(tx: Transaction, name: str | None = None) -> list[Token]:
-    rows = tx.rows("list_tokens", name=name, vias=["http", "mcp-http", "nats", "ui", "viewer"])
-    return [
-        Token(
-            name=name,
-            role=role,
-            scopes=tuple(json.loads(scopes)),
-            status="revoked" if revoked_at else "expired" if _is_past(ends_at) else "active",
-            created_at=created_at,
-            created_by=by,
-            expires_at=ends_at,
-            revoked_at=revoked_at,
-            last_used_at=used and times.from_microseconds(used),
-            toolset=toolset,
-            person=person,
+    """Return every token, or the one with this name, without its secret."""
+    tokens = []
+    for row in tx.rows("list_tokens", name=name, vias=_SERVER_TRANSPORTS):
+        token_name, role, scopes, toolset, person, *history = row
+        created_at, created_by, expires_at, revoked_at, last_used = history
+        tokens.append(
+            Token(
+                name=token_name,
+                role=role,
+                scopes=tuple(json.loads(scopes)),
+                status=_find_status(revoked_at, expires_at),
+                created_at=created_at,
+                created_by=created_by,
+                expires_at=expires_at,
+                revoked_at=revoked_at,
+                last_used_at=times.from_microseconds(last_used) if last_used else None,
+                toolset=toolset,
+                person=person,
+            )
         )
-        for name, role, scopes, toolset, person, created_at, by, ends_at, revoked_at, used in rows
-    ]
+    return tokens
 
 
 def find_holder(tx: Transaction, token_hash: str) -> Actor | None:
-    """Whose token this is. It is read on every call, so that revoking works at once."""
+    """Return whose token has this hash, or None. Raise Unauthenticated if it has ended.
+
+    It is read on every call, so that revoking works at once.
+    """
     rows = tx.rows("token_by_hash", hash=token_hash)
-    for name, role, scopes, toolset, person, expires_at, revoked_at, siblings in rows:
-        if revoked_at or _is_past(expires_at):
-            fate = "was revoked" if revoked_at else f"expired at {expires_at}"
-            raise Unauthenticated(f"The token {name} {fate}; ask an admin for a new one.", name)
-        aliases = tuple(sorted({person or name, *siblings.split()}))
-        return Actor(
-            name, role, tuple(json.loads(scopes)), toolset=toolset, person=person, aliases=aliases
-        )
-    return None
+    if not rows:
+        return None
+    name, role, scopes, toolset, person, expires_at, revoked_at, names_of_person = rows[0]
+    if revoked_at or _is_past(expires_at):
+        reason = "was revoked" if revoked_at else f"expired at {expires_at}"
+        raise Unauthenticated(f"The token {name} {reason}; ask an admin for a new one.", name)
+    aliases = tuple(sorted({person or name, *names_of_person.split()}))
+    return Actor(
+        name, role, tuple(json.loads(scopes)), toolset=toolset, person=person, aliases=aliases
+    )
 
 
 def forbid_anonymous(tx: Transaction) -> None:
-    """From now on this ledger has no anonymous callers, whatever becomes of its tokens."""
-    tx.run("set_meta", name=_GUARDED, value="yes")
+    """Make this ledger refuse anonymous callers from now on, whatever becomes of its tokens."""
+    tx.run("set_meta", name=_NO_ANONYMOUS_MARK, value="yes")
 
 
 def is_anonymous_forbidden(tx: Transaction) -> bool:
-    return tx.value("get_meta", name=_GUARDED) is not None
+    """Return whether every caller of this ledger's server must have a token."""
+    return tx.value("get_meta", name=_NO_ANONYMOUS_MARK) is not None
 
 
-def _issue(journal: Journal, action: str, holder: Actor, expires_at: str | None) -> Token:
+def _find_status(
+    revoked_at: str | None, expires_at: str | None
+) -> Literal["active", "expired", "revoked"]:
+    if revoked_at:
+        return "revoked"
+    return "expired" if _is_past(expires_at) else "active"
+
+
+def _issue_token(journal: Journal, action: str, holder: Actor, expires_at: str | None) -> Token:
+    """Store a new secret's hash under the holder's name, and return the token with the secret."""
     name, role, scopes = holder.name, holder.role, holder.scopes
-    person = _person_named(journal.tx, holder.person, name) if holder.person else None
+    person = _resolve_person(journal.tx, holder.person, name) if holder.person else None
     # Hexadecimal survives a URL, a shell and a double click.
     secret = _PREFIX + secrets.token_hex(32)
     journal.tx.run(
@@ -145,25 +177,30 @@ def _issue(journal: Journal, action: str, holder: Actor, expires_at: str | None)
         expires_at=expires_at,
     )
     details = {"name": name, "role": role, "scopes": scopes, "expires": expires_at}
-    journal.append(action, details | {"person": person} if person else details)
-    return replace(_named(journal.tx, name), token=secret)
+    if person:
+        details["person"] = person
+    journal.append(action, details)
+    return replace(_get_token(journal.tx, name), token=secret)
 
 
-def _person_named(tx: Transaction, given: str, token_name: str) -> str | None:
-    """The person whom `--for` means: the holder of the token of that name, in any letter case."""
-    if given in (ANONYMOUS, *LAUNCH_NAMES.values()):
-        raise InvalidRequest(f"{given} is not a person; give the name of someone's own token.")
-    if given.casefold() == token_name.casefold():
+def _resolve_person(tx: Transaction, person: str, token_name: str) -> str | None:
+    """Return the person whom `--for` means, or None if that is the token's own name.
+
+    The name of an active token, in any letter case, stands for that token's person.
+    """
+    if person in (ANONYMOUS, *LAUNCH_NAMES.values()):
+        raise InvalidRequest(f"{person} is not a person; give the name of someone's own token.")
+    if person.casefold() == token_name.casefold():
         return None
     for token in list_tokens(tx):
-        if token.name.casefold() == given.casefold() and token.status == "active":
+        if token.name.casefold() == person.casefold() and token.status == "active":
             return token.person or token.name
-    return given
+    return person
 
 
-def _named(tx: Transaction, name: str) -> Token:
-    for token in list_tokens(tx, name):
-        return token
+def _get_token(tx: Transaction, name: str) -> Token:
+    if tokens := list_tokens(tx, name):
+        return tokens[0]
     if name in LAUNCH_NAMES.values():
         raise NotFound(f"{name} is a token given to `serve`; start that again without it.")
     raise NotFound(f"There is no token named {name}; see `brainconnect token list`.")

@@ -9,35 +9,42 @@ from brainconnect.core.model.serialization import to_json
 
 
 def undo(journal: Journal, entry_id: int | None, decision: int | None) -> list[Entry]:
-    """Undo one of the actor's decisions, by default the last; or the last about one entry."""
-    tx = journal.tx
-    events = _own_events(journal, decision) if decision else _events_to_undo(journal, entry_id)
-    of_entries = [event for event in events if event.entry_id is not None]
-    of_contradictions = [event for event in events if event.contradiction_id is not None]
-    opened = [e for e in of_contradictions if e.details["before"]["status"] == "withdrawn"]
-    # Contradictions go before their entries do, and come back after them.
-    for event in opened:
-        _revert_contradiction(journal, event)
-    for event in of_entries:
+    """Undo a decision, and return the affected entries that the caller may access.
+
+    With `decision`, it is that one, which must be the caller's. With `entry_id`, it is the last
+    one about that entry, whoever made it. With neither, it is the caller's last.
+    """
+    if decision:
+        events = _read_own_decision(journal, decision)
+    else:
+        events = _read_last_decision(journal, entry_id)
+    entry_events = [event for event in events if event.entry_id is not None]
+    contradiction_events = [event for event in events if event.contradiction_id is not None]
+
+    # Contradictions that the decision added are withdrawn before their entries change, and those
+    # that it closed are reopened after their entries are back.
+    for event in contradiction_events:
+        if _added_contradiction(event):
+            _revert_contradiction(journal, event)
+    for event in entry_events:
         _revert_entry(journal, event)
-    for event in of_entries:
+    for event in entry_events:
         if event.action == "edited":
             _withdraw_successor(journal, event)
     for event in events:
         if event.action == scope_moves.ACTION:
             scope_moves.revert_scope_move(journal, event)
-    for event in of_contradictions:
-        if event.details["before"]["status"] != "withdrawn":
+    for event in contradiction_events:
+        if not _added_contradiction(event):
             _revert_contradiction(journal, event)
-    ids = {event.entry_id for event in of_entries if event.entry_id}
-    ids |= {side for event in of_contradictions for side in event.details["between"]}
-    entries = [entry for _, entry in sorted(tx.entries_by_id(ids).items())]
-    returned = {
-        e.entry_id for e in of_entries if {"status", "scope"} & set(e.details.get("before", ()))
-    }
+
+    ids = {event.entry_id for event in entry_events if event.entry_id}
+    ids |= {side for event in contradiction_events for side in event.details["between"]}
+    entries = [entry for _, entry in sorted(journal.tx.entries_by_id(ids).items())]
+    restored_ids = {event.entry_id for event in entry_events if _changed_status_or_scope(event)}
     for entry in entries:
-        if entry.id in returned:
-            _settle(journal, entry)
+        if entry.id in restored_ids:
+            _recheck_restored(journal, entry)
     return [
         entry
         for entry in entries
@@ -45,7 +52,18 @@ def undo(journal: Journal, entry_id: int | None, decision: int | None) -> list[E
     ]
 
 
-def _own_events(journal: Journal, decision: int) -> list[Event]:
+def _added_contradiction(event: Event) -> bool:
+    """Return whether this event added its contradiction; see `state.add_contradiction`."""
+    return bool(event.details["before"]["status"] == "withdrawn")
+
+
+def _changed_status_or_scope(event: Event) -> bool:
+    before = event.details.get("before", ())
+    return "status" in before or "scope" in before
+
+
+def _read_own_decision(journal: Journal, decision: int) -> list[Event]:
+    """Return the events of one of the caller's decisions that are not undone, newest first."""
     events = journal.tx.events("standing_events", decision=decision)
     if not events or events[0].actor != journal.actor.name:
         raise StateConflict(
@@ -54,7 +72,11 @@ def _own_events(journal: Journal, decision: int) -> list[Event]:
     return events
 
 
-def _events_to_undo(journal: Journal, entry_id: int | None) -> list[Event]:
+def _read_last_decision(journal: Journal, entry_id: int | None) -> list[Event]:
+    """Return the events of the caller's last decision, or of the last about an entry.
+
+    Of a batch, only the part that concerns that entry is returned.
+    """
     tx = journal.tx
     if entry_id is None:
         last = tx.rows("last_standing_decision", actor=journal.actor.name)
@@ -71,22 +93,23 @@ def _events_to_undo(journal: Journal, entry_id: int | None) -> list[Event]:
 
 
 def _revert_entry(journal: Journal, event: Event) -> None:
+    """Put back the fields that an event changed, unless one of them has changed again since."""
     assert event.entry_id is not None
     entry = journal.tx.entry(event.entry_id)
     details = event.details
     before = {} if entry.status == "erased" else details.get("before", {})
     if any(to_json(getattr(entry, name)) != details["after"][name] for name in before):
-        raise _changed_since(journal, entry)
-    if event.action in anchor_review.ACTIONS and not anchor_review.revert_anchor_event(
-        journal.tx, event
-    ):
-        raise _changed_since(journal, entry)
+        raise _later_decision_error(journal, entry)
+    if event.action in anchor_review.ACTIONS:
+        is_reverted = anchor_review.revert_anchor_event(journal.tx, event)
+        if not is_reverted:
+            raise _later_decision_error(journal, entry)
     if "tags" in before:
         before["tags"] = tuple(before["tags"])
     state.change(journal, entry, "undone", note=journal.note, undoes=event.seq, **before)
     if event.action == "consolidated" and entry.status != "erased":
         if entry.status != "pending":
-            raise _changed_since(journal, entry)
+            raise _later_decision_error(journal, entry)
         state.change(journal, entry, "archived", note="consolidation undone", status="archived")
 
 
@@ -94,14 +117,15 @@ def _withdraw_successor(journal: Journal, edit: Event) -> None:
     """Archive the new wording of an undone edit, unless it was a fact before that edit."""
     successor = journal.tx.entry(edit.details["successor"])
     if successor.status == "promoted" and successor.verified_seq > edit.seq:
-        raise _changed_since(journal, successor)
+        raise _later_decision_error(journal, successor)
     if successor.status == "pending":
         state.change(journal, successor, "archived", note="edit undone", status="archived")
 
 
 def _revert_contradiction(journal: Journal, event: Event) -> None:
+    """Put back a contradiction's status. It reopens only if its entries can still contradict."""
     [contradiction] = journal.tx.contradictions("contradiction_by_id", id=event.contradiction_id)
-    # One's own promotion may have opened or closed a contradiction that is out of sight.
+    # One's own promotion may have opened or closed a contradiction that one may not see.
     if event.actor != journal.actor.name:
         access.require_may_resolve(journal.tx, journal.actor, contradiction)
     status = event.details["before"]["status"]
@@ -116,17 +140,17 @@ def _revert_contradiction(journal: Journal, event: Event) -> None:
     state.change_contradiction(journal, contradiction, status, undoes=event.seq)
 
 
-def _settle(journal: Journal, entry: Entry) -> None:
-    """The ledger has moved on since the decision, so check the entry against today's."""
+def _recheck_restored(journal: Journal, entry: Entry) -> None:
+    """Check a restored entry against today's ledger, which may have changed since the decision."""
     if entry.status == "promoted":
         conflicts.open_contradictions(journal, entry)
     elif entry.status == "pending":
         for predecessor in journal.tx.entries("predecessors", id=entry.id):
             if predecessor.status in ("promoted", "superseded"):
-                raise _changed_since(journal, predecessor)
+                raise _later_decision_error(journal, predecessor)
 
 
-def _changed_since(journal: Journal, entry: Entry) -> StateConflict:
+def _later_decision_error(journal: Journal, entry: Entry) -> StateConflict:
     access.require_visible_scope(journal.actor, entry)
     return StateConflict(
         f"A later decision about {entry.ref} builds on this one; "

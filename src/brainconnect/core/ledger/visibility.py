@@ -1,4 +1,7 @@
-"""The one read path. Search offers ids; this reads them again and alone decides what is shown."""
+"""The one read path. Search offers ids; this reads them again and alone decides what is shown.
+
+So a fault in an index can hide an entry, but can never show one.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
@@ -13,7 +16,7 @@ from brainconnect.core.search.ranking import Ranked, without_scores
 from brainconnect.core.store.transaction import Transaction
 
 # A disputed entry that scores far below the best match would not have helped anyway.
-_WORTH_A_WARNING = 0.4
+_LEAST_SHARE_FOR_WARNING = 0.4
 
 
 class VisibleEntry(NamedTuple):
@@ -29,8 +32,12 @@ class VisibleEntry(NamedTuple):
 
 @dataclass
 class FilteredEntries:
+    """What `filter_visible` lets through, and what its reader should be warned about."""
+
     shown: list[VisibleEntry] = field(default_factory=list)
+    # The open contradictions to warn about, by id.
     disputes: dict[int, Contradiction] = field(default_factory=dict)
+    # How many entries the safety scan held back.
     withheld: int = 0
 
 
@@ -42,82 +49,117 @@ def find_visible(
     *,
     with_disputed: bool = False,
 ) -> tuple[list[VisibleEntry], list[str]]:
-    """Return the best entries that pass every rule, and warnings about those that did not."""
+    """Return the best entries that pass every rule, and warnings about those that did not.
+
+    `rank(n)` offers the best n. It is asked for more until `limit` have passed or it has no more.
+    """
     wanted = limit
     while True:
         scored = rank(wanted)
-        sifted = filter_visible(tx, scored, selection, limit, with_disputed=with_disputed)
-        if len(sifted.shown) == limit or len(scored) < wanted:
-            return sifted.shown, _list_warnings(tx, sifted, selection, with_disputed=with_disputed)
+        filtered = filter_visible(tx, scored, selection, limit, with_disputed=with_disputed)
+        if len(filtered.shown) == limit or len(scored) < wanted:
+            return filtered.shown, _list_warnings(
+                tx, filtered, selection, with_disputed=with_disputed
+            )
         wanted *= 4
 
 
 def filter_visible(
     tx: Transaction, scored: list[Ranked], selection: Selection, limit: int, *, with_disputed: bool
 ) -> FilteredEntries:
+    """Return the first `limit` of the offered entries that a reader may have, with secrets masked.
+
+    An entry must match the selection and pass the safety scan. One in an open contradiction is
+    left out, or with `with_disputed` is included as untrusted.
+    """
     ids = [ranked.id for ranked in scored]
     entries = tx.admitted_entries(ids, selection)
-    citations, disputes = tx.citations(ids), find_open_contradictions(tx, ids)
-    sifted = FilteredEntries()
-    for entry_id, ranked in zip(ids, scored, strict=True):
-        entry = entries.get(entry_id)
-        if len(sifted.shown) == limit:
+    citations = tx.citations(ids)
+    disputes = find_open_contradictions(tx, ids)
+    best_score = scored[0].score if scored else 0.0
+    filtered = FilteredEntries()
+    for ranked in scored:
+        if len(filtered.shown) == limit:
             break
+        entry = entries.get(ranked.id)
         if entry is None:
             continue
-        contradicted = entry_id in disputes
-        share_of_best = max(0.0, ranked.score / scored[0].score) if scored[0].score > 0 else 1.0
-        if contradicted and (with_disputed or share_of_best >= _WORTH_A_WARNING):
-            sifted.disputes |= {dispute.id: dispute for dispute in disputes[entry_id]}
+
+        contradicted = entry.id in disputes
+        share_of_best = max(0.0, ranked.score / best_score) if best_score > 0 else 1.0
+        if contradicted and (with_disputed or share_of_best >= _LEAST_SHARE_FOR_WARNING):
+            filtered.disputes |= {dispute.id: dispute for dispute in disputes[entry.id]}
         if contradicted and not with_disputed:
             continue
+
         screen = Screen("memory_recall")
-        seen = [c for c in citations[entry_id] if c.reviewed or entry.status == "pending"]
-        if entry.status == "pending" and selection.pending_author:
-            seen = keep_authors_citations(entry, seen)
-        entry, seen = screen.entry(entry, seen)
+        entry, cited = screen.entry(entry, _choose_citations(entry, citations[entry.id], selection))
         if screen.withholds(entry):
-            sifted.withheld += 1
+            filtered.withheld += 1
             continue
-        if not sifted.shown:
+
+        if not filtered.shown:
             # Better matches may have been held back, and their strength is not this one's.
             ranked = ranked._replace(strength=ranked.strength * share_of_best)
         trusted = is_trusted(entry, contradicted=contradicted)
-        sifted.shown.append(VisibleEntry(entry, seen, ranked, trusted, contradicted, screen.report))
-    return sifted
-
-
-def keep_authors_citations(entry: Entry, citations: list[Citation]) -> list[Citation]:
-    """Leave out those that came with other people's repeats, which are for reviewers alone."""
-    own = [one for one in citations if one.reviewed or one.pointer == entry.source_ref]
-    return own or citations[:1]
-
-
-def _list_warnings(
-    tx: Transaction, sifted: FilteredEntries, selection: Selection, *, with_disputed: bool
-) -> list[str]:
-    fate = "included as untrusted" if with_disputed else "left out"
-    found = []
-    for dispute in sifted.disputes.values():
-        sides = tx.entry(dispute.claim_a), tx.entry(dispute.claim_b)
-        in_view = [s.ref for s in sides if selection.covers(s.scope)]
-        if len(in_view) == 2:
-            found.append(
-                f"{in_view[0]} and {in_view[1]} contradict each other and are {fate} until a "
-                f"person resolves contradiction {dispute.id}."
-            )
-        else:
-            found.append(f"{in_view[0]} is disputed, and is {fate} until a person resolves that.")
-    if sifted.withheld:
-        found.append(f"Withheld by the safety scan: {sifted.withheld}.")
-    if masked := [s.entry.ref for s in sifted.shown if s.safety and s.safety.redacted]:
-        found.append(f"Secrets are masked in {', '.join(masked)}.")
-    return found
+        filtered.shown.append(
+            VisibleEntry(entry, cited, ranked, trusted, contradicted, screen.report)
+        )
+    return filtered
 
 
 def read_visible(
     tx: Transaction, ids: Iterable[int], selection: Selection, *, with_disputed: bool = False
 ) -> list[VisibleEntry]:
-    """All of them that a reader may have, each once and in the order given."""
+    """Return those of these entries that a reader may have, each once and in the order given."""
     offered = without_scores(ids)
     return filter_visible(tx, offered, selection, len(offered), with_disputed=with_disputed).shown
+
+
+def keep_authors_citations(entry: Entry, citations: list[Citation]) -> list[Citation]:
+    """Drop the citations that came with other people's repeats, which are for reviewers alone."""
+    own = [
+        citation
+        for citation in citations
+        if citation.reviewed or citation.pointer == entry.source_ref
+    ]
+    return own or citations[:1]
+
+
+def _choose_citations(
+    entry: Entry, citations: list[Citation], selection: Selection
+) -> list[Citation]:
+    """Return the citations that a reader may have. Those of a decided entry must be reviewed."""
+    if entry.status != "pending":
+        return [citation for citation in citations if citation.reviewed]
+    if selection.pending_author:
+        return keep_authors_citations(entry, citations)
+    return citations
+
+
+def _list_warnings(
+    tx: Transaction, filtered: FilteredEntries, selection: Selection, *, with_disputed: bool
+) -> list[str]:
+    """Say what was disputed, withheld or masked, naming no entry outside the selection's scopes."""
+    effect = "included as untrusted" if with_disputed else "left out"
+    warnings = []
+    for dispute in filtered.disputes.values():
+        sides = tx.entry(dispute.claim_a), tx.entry(dispute.claim_b)
+        refs = [side.ref for side in sides if selection.covers(side.scope)]
+        if len(refs) == 2:
+            warnings.append(
+                f"{refs[0]} and {refs[1]} contradict each other and are {effect} until a "
+                f"person resolves contradiction {dispute.id}."
+            )
+        else:
+            warnings.append(f"{refs[0]} is disputed, and is {effect} until a person resolves that.")
+    if filtered.withheld:
+        warnings.append(f"Withheld by the safety scan: {filtered.withheld}.")
+    masked_refs = [
+        visible.entry.ref
+        for visible in filtered.shown
+        if visible.safety and visible.safety.redacted
+    ]
+    if masked_refs:
+        warnings.append(f"Secrets are masked in {', '.join(masked_refs)}.")
+    return warnings
