@@ -13,7 +13,7 @@ from brainconnect.features.backups.operations import UnopenedSession, restore
 EMPTYING = """
 import pathlib, sys
 from brainconnect.core.store import backup_file
-backup_file.empty(pathlib.Path(sys.argv[1]))
+backup_file.reset_damaged_ledger(pathlib.Path(sys.argv[1]))
 """
 
 

@@ -344,8 +344,8 @@ def test_what_a_killed_backup_left_goes_with_the_next(brain):
 def test_an_older_backup_is_migrated_on_a_copy(brain, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(sqlite, "migrations", lambda kind: migrations(kind)[:5])
-        patch.setattr(anchors, "names", lambda *_: {})
-        patch.setattr(anchor_review, "dropped_since", lambda *_: {})
+        patch.setattr(anchors, "read_anchor_names", lambda *_: {})
+        patch.setattr(anchor_review, "describe_dropped_anchors", lambda *_: {})
         with Brain(db="old.db") as older:
             store(older, THIRTY)
             file = Path(older.backup("old.backup").path)
