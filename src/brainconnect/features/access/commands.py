@@ -1,4 +1,4 @@
-"""`token`, `whoami` and `exposure`."""
+"""The `brainconnect token`, `whoami` and `exposure` commands."""
 
 import json
 import os
@@ -26,23 +26,28 @@ from brainconnect.features.access.operations import (
 from brainconnect.features.access.records import Exposure
 from brainconnect.features.scopes.operations import list_scopes
 
-_expires = click.option("--expires", metavar="WHEN", help="A date, or as in 12h or 90d, or never.")
-_toolset = toolset_option(None, "The tools that MCP offers it. Default: the server's.")
-_person = click.option(
+_DEFAULT_URL = "http://127.0.0.1:8787"
+_ROLE_PHRASES = {"admin": "an admin", "agent": "an agent", "readonly": "a reader"}
+
+_expires_option = click.option(
+    "--expires", metavar="WHEN", help="A date, or as in 12h or 90d, or never."
+)
+_toolset_option = toolset_option(None, "The tools that MCP offers it. Default: the server's.")
+_person_option = click.option(
     "--for", "person", metavar="PERSON", help="Share this person's user scope and preferences."
 )
 since_option = click.option("--since", metavar="WHEN", help="A date, or as in 12h or 7d.")
 
 
-def _server_address(_context: click.Context, _option: click.Parameter, url: str | None) -> str:
+def _check_server_url(_context: click.Context, _option: click.Parameter, url: str | None) -> str:
     if url and not config.is_server_url(url):
         raise click.BadParameter(f"Write {quote_start(url)} as in https://brain.example.com.")
     return url or ""
 
 
-_url = click.option(
+_url_option = click.option(
     "--url",
-    callback=_server_address,
+    callback=_check_server_url,
     metavar="URL",
     help="The server's address, for the connect card. Default: [server] public_url.",
 )
@@ -64,57 +69,61 @@ def token() -> None:
 @scope_option(
     "--scope", "scopes", multiple=True, help="Limit it to these, global and its own user scope."
 )
-@_person
-@_expires
-@_toolset
-@_url
+@_person_option
+@_expires_option
+@_toolset_option
+@_url_option
 def create_command(url: str, as_json: bool, **options: Any) -> None:
     """Make a token, and print a card to paste into a client. It is shown only this once."""
-    _hand_over(create_token(open_session(), **options), url, as_json)
+    _print_new_token(create_token(open_session(), **options), url, as_json)
 
 
 @command("list", "brainconnect token list")
 def list_tokens_command(as_json: bool) -> None:
     """List the tokens, with when each was last used."""
-    print_result(tokens(open_session()), as_json, _show_tokens)
+    print_result(tokens(open_session()), as_json, _print_tokens)
 
 
 @command("rotate", "brainconnect token rotate ci-bot")
 @click.argument("name")
-@_person
-@_expires
-@_toolset
-@_url
+@_person_option
+@_expires_option
+@_toolset_option
+@_url_option
 def rotate_command(url: str, as_json: bool, **options: Any) -> None:
     """Give a token a new secret. The old one stops working at once."""
     session = open_session()
-    made = rotate_token(session, **options)
-    _hand_over(made, url, as_json)
-    left = f"user:{made.name}"
-    if made.person and any(one.scope == left for one in list_scopes(session)):
-        warn([f"It no longer reaches {left}; run `scope move {left} user:{made.person}`."])
+    rotated = rotate_token(session, **options)
+    _print_new_token(rotated, url, as_json)
+    # A token for a person uses that person's user scope, and no longer one of its own.
+    old_scope = f"user:{rotated.name}"
+    if rotated.person and any(summary.scope == old_scope for summary in list_scopes(session)):
+        new_scope = f"user:{rotated.person}"
+        warn([f"It no longer reaches {old_scope}; run `scope move {old_scope} {new_scope}`."])
 
 
 @command("revoke", "brainconnect token revoke ci-bot")
 @click.argument("name")
 def revoke_command(name: str, as_json: bool) -> None:
     """Stop a token from working, at once and on every server."""
-    print_result(revoke_token(open_session(), name), as_json, _show_revoked)
+    print_result(revoke_token(open_session(), name), as_json, _print_revoked)
 
 
-for _command in (create_command, list_tokens_command, rotate_command, revoke_command):
-    token.add_command(_command)
+token.add_command(create_command)
+token.add_command(list_tokens_command)
+token.add_command(rotate_command)
+token.add_command(revoke_command)
 
 
 @command("whoami", "brainconnect whoami")
 def whoami_command(as_json: bool) -> None:
     """Say who the ledger takes you to be. With BRAINCONNECT_URL, this tests the connection."""
     session = open_session()
-    print_result(
-        whoami(session),
-        as_json,
-        lambda me: say(f"{me.name} is {_rights(me)}, at {session.location}"),
-    )
+
+    def print_identity(identity: Identity) -> None:
+        say(f"{identity.name} is {_describe_rights(identity)}, at {session.location}")
+
+    print_result(whoami(session), as_json, print_identity)
 
 
 @command("exposure", "brainconnect exposure claim_7")
@@ -125,90 +134,102 @@ def exposure_command(as_json: bool, **options: Any) -> None:
 
     They are the ones to tell if it was wrong.
     """
-    print_result(exposure(open_session(), **options), as_json, _show_exposure)
+    print_result(exposure(open_session(), **options), as_json, _print_exposure)
 
 
-def _hand_over(made: Token, url: str, as_json: bool) -> None:
-    configured = config.load(get_chosen_home(), None).server.public_url
-    known = (url or configured or os.environ.get("BRAINCONNECT_URL", "")).strip().rstrip("/")
-    url = known or "http://127.0.0.1:8787"
+def _print_new_token(new: Token, given_url: str, as_json: bool) -> None:
+    """Print a token's secret, with the settings that each kind of client needs to use it."""
+    configured_url = config.load(get_chosen_home(), None).server.public_url
+    known_url = given_url or configured_url or os.environ.get("BRAINCONNECT_URL", "")
+    known_url = known_url.strip().rstrip("/")
+    url = known_url or _DEFAULT_URL
     server = {
         "type": "http",
         "url": f"{url}/mcp",
-        "headers": {"Authorization": f"Bearer {made.token}"},
+        "headers": {"Authorization": f"Bearer {new.token}"},
     }
     connect = {
         "mcpServers": {"brainconnect": server},
-        "mcp_url": f"{url}/mcp/{made.token}/",
-        "env": {"BRAINCONNECT_URL": url, "BRAINCONNECT_TOKEN": made.token},
+        "mcp_url": f"{url}/mcp/{new.token}/",
+        "env": {"BRAINCONNECT_URL": url, "BRAINCONNECT_TOKEN": new.token},
     }
-    print_result(
-        to_json(made) | {"connect": connect}, as_json, lambda _: _show_card(made, url, connect)
-    )
-    if not (known or as_json):
+    result = to_json(new) | {"connect": connect}
+    print_result(result, as_json, lambda _: _print_connect_card(new, url, connect))
+    if not known_url and not as_json:
         warn(["For another address, give --url, or set [server] public_url."], "note")
 
 
-def _show_card(made: Token, url: str, connect: dict[str, Any]) -> None:
-    until = f", until {made.expires_at}" if made.expires_at else ""
-    tools = f", with the {made.toolset} tools" if made.toolset else ""
-    say(f"{made.name} is {_rights(made)}{tools}{until}. The token is shown only now:", bold=True)
-    click.echo(f"\n  {made.token}")
-    header = f'"Authorization: Bearer {made.token}"'
-    for title, text in (
-        (
-            "The command line and Python",
-            f"export BRAINCONNECT_URL={url} BRAINCONNECT_TOKEN={made.token}",
-        ),
-        (
-            "Claude Code",
-            f"claude mcp add --transport http brainconnect {url}/mcp --header {header}",
-        ),
-        ("An MCP client's settings", json.dumps({"mcpServers": connect["mcpServers"]})),
-        ("A client that cannot send a header", connect["mcp_url"]),
-    ):
-        say(f"\n{title}", bold=True)
-        # Not wrapped, so that it can be copied.
-        click.echo(f"  {text}")
-    if "review" in ROLES[made.role]:
+def _print_connect_card(new: Token, url: str, connect: dict[str, Any]) -> None:
+    description = f"{new.name} is {_describe_rights(new)}"
+    if new.toolset:
+        description += f", with the {new.toolset} tools"
+    if new.expires_at:
+        description += f", until {new.expires_at}"
+    say(f"{description}. The token is shown only now:", bold=True)
+    click.echo(f"\n  {new.token}")
+
+    header = f'"Authorization: Bearer {new.token}"'
+    _print_snippet(
+        "The command line and Python",
+        f"export BRAINCONNECT_URL={url} BRAINCONNECT_TOKEN={new.token}",
+    )
+    _print_snippet(
+        "Claude Code", f"claude mcp add --transport http brainconnect {url}/mcp --header {header}"
+    )
+    _print_snippet("An MCP client's settings", json.dumps({"mcpServers": connect["mcpServers"]}))
+    _print_snippet("A client that cannot send a header", connect["mcp_url"])
+    if "review" in ROLES[new.role]:
         warn(["A model that is given this token can promote; give agents an agent's."])
 
 
-def _rights(holder: Token | Identity) -> str:
-    role = {"admin": "an admin", "agent": "an agent", "readonly": "a reader"}.get(holder.role)
-    whose = f" for {holder.person}" if holder.person else ""
-    everywhere = "every scope" if holder.role == "admin" else "every shared scope"
-    return f"{role or f'a {holder.role}'}{whose} in {', '.join(holder.scopes) or everywhere}"
+def _print_snippet(title: str, text: str) -> None:
+    say(f"\n{title}", bold=True)
+    # `say` would wrap it, and then it could not be copied.
+    click.echo(f"  {text}")
 
 
-def _show_revoked(revoked: Token) -> None:
+def _describe_rights(holder: Token | Identity) -> str:
+    """Return a phrase such as `an agent for alice in every shared scope`."""
+    role = _ROLE_PHRASES.get(holder.role, f"a {holder.role}")
+    if holder.person:
+        role += f" for {holder.person}"
+    if holder.scopes:
+        return f"{role} in {', '.join(holder.scopes)}"
+    if holder.role == "admin":
+        return f"{role} in every scope"
+    return f"{role} in every shared scope"
+
+
+def _print_revoked(revoked: Token) -> None:
     say(f"{revoked.name} is revoked. What it proposed is still there:")
     say(f"brainconnect pending list --author {revoked.name}", indent=2)
 
 
-def _show_tokens(rows: Sequence[Token]) -> None:
+def _print_tokens(listed: Sequence[Token]) -> None:
     print_table(
         ("NAME", "ROLE", "STATUS", "EXPIRES", "LAST USED", "TOOLSET", "FOR", "SCOPES"),
-        [
-            (
-                t.name,
-                t.role,
-                t.status,
-                t.expires_at,
-                t.last_used_at,
-                t.toolset,
-                t.person,
-                ", ".join(t.scopes) or ("all" if t.role == "admin" else "all shared"),
-            )
-            for t in rows
-        ],
+        [_make_token_row(holder) for holder in listed],
         "There are no tokens. Make one with `brainconnect token create NAME --role agent`.",
     )
 
 
-def _show_exposure(rows: Sequence[Exposure]) -> None:
-    print_table(
-        ("WHO", "CLIENT", "FIRST", "LAST", "GIVEN"),
-        [(e.actor, e.client, e.first_at, e.last_at, pluralize(e.times, "time")) for e in rows],
-        "Nobody has been given it.",
+def _make_token_row(holder: Token) -> tuple[str | None, ...]:
+    unlimited = "all" if holder.role == "admin" else "all shared"
+    return (
+        holder.name,
+        holder.role,
+        holder.status,
+        holder.expires_at,
+        holder.last_used_at,
+        holder.toolset,
+        holder.person,
+        ", ".join(holder.scopes) or unlimited,
     )
+
+
+def _print_exposure(exposures: Sequence[Exposure]) -> None:
+    rows = [
+        (row.actor, row.client, row.first_at, row.last_at, pluralize(row.times, "time"))
+        for row in exposures
+    ]
+    print_table(("WHO", "CLIENT", "FIRST", "LAST", "GIVEN"), rows, "Nobody has been given it.")

@@ -1,4 +1,4 @@
-"""Who may use a ledger, and who did. The field names are those of `--json`, and they are public."""
+"""What `audit` and `exposure` return. The field names are public, as the keys of `--json`."""
 
 from brainconnect.core.model.serialization import record
 
@@ -12,7 +12,7 @@ class Call:
     role: str
     via: str
     operation: str
-    # Their names only.
+    # The names of the arguments that were given. Their values are never logged.
     arguments: tuple[str, ...]
     outcome: str
     duration_ms: float

@@ -99,7 +99,10 @@ def _last_handoffs(tx: Transaction, actor: Actor, selection: Selection, scope: s
         rank = partial(_ranked, tx, "newest_handoffs", where | {"status": statuses[-1]})
         for entry in (one.entry for one in visibility.find_visible(tx, rank, seen, _HANDOFFS)[0]):
             name = (entry.thread or "").removeprefix(THREAD_PREFIX)
-            if reader.status_of(tx, reader.View(name, scope, actor.name, statuses)) != "archived":
+            if (
+                reader.read_heading(tx, reader.LaneView(name, scope, actor.name, statuses)).status
+                != "archived"
+            ):
                 found += [entry] if not found or entry.id > found[0].id else []
                 break
     return found

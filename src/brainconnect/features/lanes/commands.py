@@ -1,6 +1,13 @@
-"""`lane`: a line of work with a journal, a scratchpad and a wrap-up."""
+"""The `brainconnect lane` commands. Each calls one operation and prints its result.
+
+A command decides nothing. Its options have the names of the operation's parameters, so they are
+passed on as they are. Every command gets `--json`, and `print_result` then prints the record in
+place of calling our `_print_...` function. `cli/main.py` lists `lane_group` by name, and imports
+this module only when it is needed.
+"""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
@@ -37,15 +44,18 @@ from brainconnect.features.lanes.records import (
 )
 
 _scope_option = scope_option("--scope", help="Where the lane is. Default: this repository.")
+_origin_option = click.option("--origin", default="cli", metavar="NAME", help="Who is writing.")
 _words_argument = click.argument("words", nargs=-1, metavar="[TEXT]...")
 _text_option = click.option(
     "--text", help="The text, in place of the argument. - reads standard input."
 )
 
 
-def _writes_to_lane(function: Callable[..., None]) -> Callable[..., None]:
-    origin = click.option("--origin", default="cli", metavar="NAME", help="Who is writing.")
-    return click.argument("name")(_scope_option(origin(function)))
+def _write_parameters(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the parameters that every write has: NAME, --scope and --origin."""
+    function = _origin_option(function)
+    function = _scope_option(function)
+    return click.argument("name")(function)
 
 
 @group("lane", 'brainconnect lane start login-fix --topic "Fix the login loop"')
@@ -61,39 +71,21 @@ def lane_group() -> None:
 @click.option("--limit", default=20, show_default=True, help="The most lanes.")
 def list_lanes_command(as_json: bool, **options: Any) -> None:
     """List lanes, the latest to change first."""
-
-    def render(found: list[LaneSummary]) -> None:
-        rows = [
-            (
-                join_parts(one.name, one.author and f"by {one.author}"),
-                one.status,
-                one.scope,
-                one.event_count,
-                _minute(one.updated_at),
-                to_one_line(one.topic or "", 60),
-            )
-            for one in found
-        ]
-        print_table(
-            ("lane", "status", "scope", "events", "changed", "topic"),
-            rows,
-            f"No lane matches. Try --status any or --all-scopes, or `{command_prefix()} lane start NAME`.",
-        )
-        warn_if_at_limit(len(found), options["limit"])
-
-    print_result(lanes(open_session(), **options), as_json, render)
+    summaries = lanes(open_session(), **options)
+    print_result(summaries, as_json, partial(_print_summaries, limit=options["limit"]))
 
 
 @lane_group.subcommand("start", 'brainconnect lane start login-fix --topic "Fix the login loop"')
-@_writes_to_lane
+@_write_parameters
 @click.option("--topic", metavar="TEXT", help="What the work is about.")
 def start_command(as_json: bool, **options: Any) -> None:
     """Start or resume a lane, and show it."""
-    print_result(start_lane(open_session(), **options), as_json, _lane)
+    started = start_lane(open_session(), **options)
+    print_result(started, as_json, _print_lane)
 
 
 @lane_group.subcommand("note", 'brainconnect lane note login-fix "Staging is down." --type blocker')
-@_writes_to_lane
+@_write_parameters
 @_words_argument
 @_text_option
 @choice_option("--type", words=EVENT_TYPES, default="action", help="Default: action.")
@@ -103,11 +95,12 @@ def start_command(as_json: bool, **options: Any) -> None:
 def note_command(words: tuple[str, ...], text: str | None, as_json: bool, **options: Any) -> None:
     """Add an event to a lane's journal."""
     text = read_text_argument(words, text, "text")
-    print_result(add_lane_event(open_session(), text=text, **options), as_json, _receipt)
+    receipt = add_lane_event(open_session(), text=text, **options)
+    print_result(receipt, as_json, _print_receipt)
 
 
 @lane_group.subcommand("scratch", "brainconnect lane scratch login-fix - < plan.md")
-@_writes_to_lane
+@_write_parameters
 @_words_argument
 @_text_option
 def scratch_command(
@@ -115,13 +108,14 @@ def scratch_command(
 ) -> None:
     """Replace a lane's scratchpad; an empty text clears it."""
     text = read_text_argument(words, text, "text")
-    print_result(update_lane(open_session(), scratchpad=text, **options), as_json, _receipt)
+    receipt = update_lane(open_session(), scratchpad=text, **options)
+    print_result(receipt, as_json, _print_receipt)
 
 
 @lane_group.subcommand(
     "wrap", 'brainconnect lane wrap login-fix "Found the cause." --next "Add a test"'
 )
-@_writes_to_lane
+@_write_parameters
 @click.argument("words", nargs=-1, metavar="[SUMMARY]...")
 @click.option("--summary", help="The summary, in place of the argument. - reads standard input.")
 @click.option("--decision", "decisions", multiple=True, metavar="TEXT", help="What was decided.")
@@ -138,7 +132,8 @@ def wrap_command(
     Repeat an option to give several.
     """
     summary = read_text_argument(words, summary, "summary")
-    print_result(wrap_lane(open_session(), summary=summary, **options), as_json, _receipt)
+    receipt = wrap_lane(open_session(), summary=summary, **options)
+    print_result(receipt, as_json, _print_receipt)
 
 
 @lane_group.subcommand("show", "brainconnect lane show login-fix --type blocker")
@@ -150,61 +145,85 @@ def wrap_command(
 @click.option("--author", metavar="NAME", help="Another person's lane. For reviewers.")
 def show_command(as_json: bool, **options: Any) -> None:
     """Show a lane's wrap-up, scratchpad and latest events."""
-    print_result(lane(open_session(), **options, client="cli"), as_json, _lane)
+    result = lane(open_session(), **options, client="cli")
+    print_result(result, as_json, _print_lane)
 
 
 @lane_group.subcommand("archive", "brainconnect lane archive login-fix")
-@_writes_to_lane
+@_write_parameters
 def archive_command(as_json: bool, **options: Any) -> None:
     """Close a lane to new notes.
 
     It stays readable, and `lane start` reopens it.
     """
-    print_result(
-        update_lane(open_session(), status="archived", create=False, **options), as_json, _receipt
-    )
+    receipt = update_lane(open_session(), status="archived", create=False, **options)
+    print_result(receipt, as_json, _print_receipt)
 
 
-def _receipt(receipt: LaneReceipt) -> None:
+def _print_receipt(receipt: LaneReceipt) -> None:
     say(receipt.message)
 
 
-def _lane(found: Lane) -> None:
-    about = found.lane
-    title = f"{'Started lane' if found.is_new else 'Lane'} {about.name}"
-    say(
-        join_parts(title, about.status, about.scope, pluralize(about.event_count, "event")),
-        bold=True,
+def _print_summaries(summaries: list[LaneSummary], limit: int) -> None:
+    rows = []
+    for summary in summaries:
+        byline = f"by {summary.author}" if summary.author else None
+        name = join_parts(summary.name, byline)
+        changed = _format_minute(summary.updated_at)
+        topic = to_one_line(summary.topic or "", 60)
+        rows.append((name, summary.status, summary.scope, summary.event_count, changed, topic))
+    if_empty = (
+        f"No lane matches. Try --status any or --all-scopes, or `{command_prefix()} lane start "
+        "NAME`."
     )
-    if about.topic:
-        say(about.topic, indent=4)
-    if wrap_up := found.wrap_up:
-        _byline("Wrap-up", wrap_up)
-        say(wrap_up.summary, indent=4)
-        for label, lines in (
-            ("Decided", wrap_up.decisions),
-            ("Blocker", wrap_up.blockers),
-            ("Next", wrap_up.next_steps),
-        ):
-            for line in lines:
-                say(f"{label}: {line}", indent=4)
-    if found.scratchpad:
-        _byline("Scratchpad", found.scratchpad)
-        say(found.scratchpad.text, indent=4)
-    for event in found.events:
-        importance = event.importance != "warm" and event.importance
-        _byline(join_parts(event.type or "event", importance), event)
-        say(join_parts(event.text, event.source_ref), indent=4)
-    warn(found.warnings)
+    print_table(("lane", "status", "scope", "events", "changed", "topic"), rows, if_empty)
+    warn_if_at_limit(len(summaries), limit)
 
 
-def _byline(what: str, part: LaneNote | WrapUp) -> None:
-    trust = "trusted" if part.trusted else "UNTRUSTED"
-    line = join_parts(
-        what, trust, _minute(part.at), f"by {part.proposed_by} ({part.author})", part.id
-    )
-    say(line, indent=2, fg=None if part.trusted else "yellow")
+def _print_lane(result: Lane) -> None:
+    summary = result.lane
+    title = f"Started lane {summary.name}" if result.is_new else f"Lane {summary.name}"
+    event_count = pluralize(summary.event_count, "event")
+    say(join_parts(title, summary.status, summary.scope, event_count), bold=True)
+    if summary.topic:
+        say(summary.topic, indent=4)
+    if result.wrap_up:
+        _print_wrap_up(result.wrap_up)
+    if result.scratchpad:
+        _print_byline("Scratchpad", result.scratchpad)
+        say(result.scratchpad.text, indent=4)
+    for event in result.events:
+        _print_event(event)
+    warn(result.warnings)
 
 
-def _minute(moment: str) -> str:
-    return moment[:16].replace("T", " ")
+def _print_wrap_up(wrap_up: WrapUp) -> None:
+    _print_byline("Wrap-up", wrap_up)
+    say(wrap_up.summary, indent=4)
+    for decision in wrap_up.decisions:
+        say(f"Decided: {decision}", indent=4)
+    for blocker in wrap_up.blockers:
+        say(f"Blocker: {blocker}", indent=4)
+    for step in wrap_up.next_steps:
+        say(f"Next: {step}", indent=4)
+
+
+def _print_event(event: LaneNote) -> None:
+    title = event.type or "event"
+    if event.importance != "warm":
+        title = join_parts(title, event.importance)
+    _print_byline(title, event)
+    say(join_parts(event.text, event.source_ref), indent=4)
+
+
+def _print_byline(title: str, note: LaneNote | WrapUp) -> None:
+    """Print the line above a note: whether it is trusted, and who wrote it when."""
+    trust = "trusted" if note.trusted else "UNTRUSTED"
+    writer = f"by {note.proposed_by} ({note.author})"
+    line = join_parts(title, trust, _format_minute(note.at), writer, note.id)
+    say(line, indent=2, fg=None if note.trusted else "yellow")
+
+
+def _format_minute(timestamp: str) -> str:
+    """Turn `2026-01-31T09:30:00Z` into `2026-01-31 09:30`."""
+    return timestamp[:16].replace("T", " ")

@@ -1,12 +1,19 @@
-"""Lanes: lines of work that another agent, or the same one tomorrow, carries on."""
+"""The operations on lanes.
+
+`@operation(permission, effect)` makes a function public: it gains the role check, an audit line and
+a `/v1` route, and its docstring is shown to users. Each one checks its arguments, and then opens
+a transaction in which `reader` or `LaneWriter` does the work.
+
+`origin` names the program that writes, and `client` the one that reads. They are only labels: who
+the caller is, and what they may do, comes from `session.actor`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from brainconnect.core.ledger import drafts
 from brainconnect.core.model import limits, text_fields, times
-from brainconnect.core.model.entry import THREAD_PREFIX, TIERS
+from brainconnect.core.model.entry import TIERS
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.scope import Scope, parse_scope
 from brainconnect.core.model.selection import LISTED_PREFIX
@@ -14,7 +21,7 @@ from brainconnect.core.model.tags import HANDOFF_TAG, parse_tags
 from brainconnect.core.model.text import parse_choice, parse_label, require_text
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.operation import operation
-from brainconnect.core.operations.propose import clean_origin, propose_draft
+from brainconnect.core.operations.propose import clean_origin
 from brainconnect.core.operations.session import (
     Session,
     make_recall_logger,
@@ -22,6 +29,8 @@ from brainconnect.core.operations.session import (
     scopes_to_read,
 )
 from brainconnect.core.safety.screen import Screen
+from brainconnect.features.lanes import entry_format, graduation, reader
+from brainconnect.features.lanes.reader import LaneView
 from brainconnect.features.lanes.records import (
     EVENT_TYPES,
     LANE_STATUSES,
@@ -30,13 +39,10 @@ from brainconnect.features.lanes.records import (
     SCRATCHPAD_TAG,
     Graduation,
     Lane,
-    LaneNote,
     LaneReceipt,
     LaneSummary,
 )
-
-if TYPE_CHECKING:
-    from brainconnect.features.lanes.reader import View
+from brainconnect.features.lanes.writer import LaneWriter, make_lane_draft
 
 
 @operation("propose", "writes")
@@ -57,18 +63,23 @@ def start_lane(
     `pinned`, here and in the other writes, is metadata that may be set once: the write is
     refused if the lane has another value.
     """
-    from brainconnect.features.lanes.writer import LaneWriter
+    view = _make_view(session, name, scope)
+    origin = clean_origin(origin)
+    limit = require_count(limit, "limit")
+    budget = _parse_budget(budget)
 
-    view, by, limit = (
-        _lane_view(session, name, scope),
-        clean_origin(origin),
-        require_count(limit, "limit"),
-    )
-    budget = None if budget is None else require_count(budget, "budget", None)
     with session.ledger.writing(session.actor) as journal:
-        writer = LaneWriter(journal, view, by)
-        writer.set_heading("active", _topic(topic), {**(metadata or {}), **writer.unset(pinned)})
-    return replace(_read_lane(session, view, limit, budget, by), is_new=writer.is_new)
+        writer = LaneWriter(journal, view, origin)
+        topic = _parse_topic(topic)
+        new_pins = writer.check_pinned(pinned)
+        writer.update_heading(
+            status="active", topic=topic, metadata=dict(metadata or {}) | new_pins
+        )
+
+    with session.ledger.store.read() as tx:
+        started = reader.read_lane(tx, view, limit, budget=budget)
+    _log_recall(session, started, origin)
+    return replace(started, is_new=writer.is_new)
 
 
 @operation("propose", "writes")
@@ -92,23 +103,24 @@ def add_lane_event(
 
     The last event sent again is a repeat. With `once`, so is the text of any earlier one.
     """
-    from brainconnect.features.lanes import reader
-    from brainconnect.features.lanes.writer import LaneWriter, draft
-
-    view, by = _lane_view(session, name, scope), clean_origin(origin)
-    tags = reader.event_tags(
-        parse_choice(type, "event type", EVENT_TYPES), parse_choice(importance, "importance", TIERS)
-    )
+    view = _make_view(session, name, scope)
+    origin = clean_origin(origin)
+    event_type = parse_choice(type, "event type", EVENT_TYPES)
+    tags = entry_format.make_event_tags(event_type, parse_choice(importance, "importance", TIERS))
     data = {"metadata": metadata} if metadata else None
-    event = draft(view, by, "episode", text, tags, at=at, source_ref=source_ref, data=data)
+    # A draft is scanned as it is made. Make it first, so that no other writer waits for the scan.
+    draft = make_lane_draft(
+        view, origin, "episode", text, tags, at=at, source_ref=source_ref, data=data
+    )
+
     with session.ledger.writing(session.actor) as journal:
-        writer = LaneWriter(journal, view, by, create=create)
+        writer = LaneWriter(journal, view, origin, create=create)
         writer.require_open()
-        unset = writer.unset(pinned)
-        writer.add_event(event, once=once)
-        if unset:
-            writer.set_heading(None, metadata=unset)
-        return writer.receipt()
+        new_pins = writer.check_pinned(pinned)
+        writer.add_event(draft, once=once)
+        if new_pins:
+            writer.update_heading(metadata=new_pins)
+        return writer.make_receipt()
 
 
 @operation("propose", "writes")
@@ -128,23 +140,23 @@ def update_lane(
 
     What is not given is kept, an empty text clears, and metadata is merged by key.
     """
-    from brainconnect.features.lanes import reader
-    from brainconnect.features.lanes.writer import LaneWriter, draft
-
-    view, by = _lane_view(session, name, scope), clean_origin(origin)
-    wanted = None if status is None else parse_choice(status, "lane status", LANE_STATUSES)
-    pad = None
+    view = _make_view(session, name, scope)
+    origin = clean_origin(origin)
+    new_status = None if status is None else parse_choice(status, "lane status", LANE_STATUSES)
+    draft = None
     if scratchpad is not None:
-        text = text_fields.clean_value(scratchpad, "scratchpad") or reader.CLEARED
-        pad = draft(view, by, "session", text, [SCRATCHPAD_TAG])
+        text = text_fields.clean_value(scratchpad, "scratchpad") or entry_format.CLEARED_SCRATCHPAD
+        draft = make_lane_draft(view, origin, "session", text, [SCRATCHPAD_TAG])
+
     with session.ledger.writing(session.actor) as journal:
-        writer = LaneWriter(journal, view, by, create=create)
-        if pad:
-            if wanted is None:
+        writer = LaneWriter(journal, view, origin, create=create)
+        if draft:
+            # A call that also sets the status may be reopening the lane.
+            if new_status is None:
                 writer.require_open()
-            writer.set_part(pad)
-        writer.set_heading(wanted, _topic(topic), metadata)
-        return writer.receipt()
+            writer.replace_part(SCRATCHPAD_TAG, draft)
+        writer.update_heading(status=new_status, topic=_parse_topic(topic), metadata=metadata)
+        return writer.make_receipt()
 
 
 @operation("propose", "writes")
@@ -164,27 +176,31 @@ def wrap_lane(
     origin: str = "python",
 ) -> LaneReceipt:
     """Leave a hand-off for whoever carries on. The lane stays active unless it is `done`."""
-    from brainconnect.features.lanes import reader
-    from brainconnect.features.lanes.writer import LaneWriter, draft
-
-    view, by = _lane_view(session, name, scope), clean_origin(origin)
-    lists = (
-        text_fields.format_list(as_list(decisions), "decision"),
-        text_fields.format_list(as_list(blockers), "blocker"),
-        text_fields.format_list(as_list(next_steps), "next step"),
+    view = _make_view(session, name, scope)
+    origin = clean_origin(origin)
+    text = entry_format.format_wrap_up(
+        view.name,
+        require_text(summary, "summary", limits.ENTRY_BYTES),
+        decisions=as_list(decisions),
+        blockers=as_list(blockers),
+        next_steps=as_list(next_steps),
     )
-    summary = require_text(summary, "summary", limits.ENTRY_BYTES)
-    text = reader.spelled_wrap_up(view.name, summary, lists)
-    others = [tag for tag in parse_tags(as_list(tags)) if tag not in PART_TAGS]
-    wrap_up = draft(view, by, "session", text, [HANDOFF_TAG, *others], source_ref=source_ref)
+    # With one of the parts' tags, the wrap-up would be taken for the heading or the scratchpad.
+    extra_tags = [tag for tag in parse_tags(as_list(tags)) if tag not in PART_TAGS]
+    draft = make_lane_draft(
+        view, origin, "session", text, [HANDOFF_TAG, *extra_tags], source_ref=source_ref
+    )
+
     with session.ledger.writing(session.actor) as journal:
-        writer = LaneWriter(journal, view, by)
+        writer = LaneWriter(journal, view, origin)
         writer.require_open()
-        unset, is_done = writer.unset(pinned), done and not wrap_up.quarantined
-        writer.set_part(wrap_up)
-        if is_done or unset:
-            writer.set_heading("wrapped" if is_done else None, metadata=unset)
-        return writer.receipt()
+        new_pins = writer.check_pinned(pinned)
+        writer.replace_part(HANDOFF_TAG, draft)
+        if done and not draft.quarantined:
+            writer.update_heading(status="wrapped", metadata=new_pins)
+        elif new_pins:
+            writer.update_heading(metadata=new_pins)
+        return writer.make_receipt()
 
 
 @operation("propose", "writes")
@@ -198,30 +214,23 @@ def propose_from_lane(
     origin: str = "python",
 ) -> list[Graduation]:
     """Propose the lasting ones among a lane's latest events: facts, decisions and hand-offs."""
-    from brainconnect.features.lanes import reader
+    view = _make_view(session, name, scope)
+    origin = clean_origin(origin)
+    limit = require_count(limit, "limit")
 
-    view, by = _lane_view(session, name, scope), clean_origin(origin)
-    events = _read_lane(
-        session, view, require_count(limit, "limit"), None, LISTED_PREFIX + by
-    ).events
     with session.ledger.store.read() as tx:
-        fates = [reader.fate_of(tx, view, event) for event in events]
+        latest = reader.read_lane(tx, view, limit)
+        plans = [graduation.classify_event(tx, view, event) for event in latest.events]
+    # The prefix says that the notes were only listed, which does not count as using them.
+    _log_recall(session, latest, LISTED_PREFIX + origin)
 
-    def graduate(event: LaneNote, fate: Graduation) -> Graduation:
-        if dry_run or fate.fate != "proposed":
-            return fate
-        draft = drafts.make_draft(
-            event.text,
-            scopes=[view.scope],
-            kind="decision" if event.type == "decision" else "fact",
-            source_ref=event.source_ref or event.id,
-            proposed_by=by,
-            proposed_by_type="agent",
-        )
-        made = propose_draft(session, draft, by, own_copy=True)
-        return replace(fate, fate="known" if made.repeat else "proposed", id=made.candidate_id)
-
-    return list(map(graduate, events, fates))
+    results = []
+    for event, plan in zip(latest.events, plans, strict=True):
+        if plan.fate == "proposed" and not dry_run:
+            results.append(graduation.propose_event(session, view, event, origin))
+        else:
+            results.append(plan)
+    return results
 
 
 @operation("read", "reads")
@@ -241,19 +250,22 @@ def lane(
 
     A reviewer may name another `author`. A `budget` of tokens leaves out events.
     """
-    view = _lane_view(session, name, scope) if scope else _find_lane(session, name)
-    if (author := parse_label(author, "author")) and author != session.actor.name:
+    view = _make_view(session, name, scope) if scope else _find_view(session, name)
+    author = parse_label(author, "author")
+    if author and author != session.actor.name:
         session.actor.require("review", "lane for another author")
         view = replace(view, author=author)
-    return _read_lane(
-        session,
-        view,
-        require_count(limit, "limit"),
-        None if budget is None else require_count(budget, "budget", None),
-        client,
-        tuple(parse_choice(one, "event type", EVENT_TYPES) for one in as_list(types)),
-        parse_choice(importance, "importance", TIERS) if importance else None,
-    )
+    limit = require_count(limit, "limit")
+    budget = _parse_budget(budget)
+    event_types = tuple(parse_choice(word, "event type", EVENT_TYPES) for word in as_list(types))
+    importance = parse_choice(importance, "importance", TIERS) if importance else None
+
+    with session.ledger.store.read() as tx:
+        result = reader.read_lane(
+            tx, view, limit, budget=budget, types=event_types, importance=importance
+        )
+    _log_recall(session, result, client)
+    return result
 
 
 @operation("read", "reads")
@@ -272,86 +284,77 @@ def lanes(
     `everyone`, for reviewers, lists other people's too. With `metadata`, only those
     that have these values are listed.
     """
-    from brainconnect.features.lanes import reader
-
-    wanted, limit = (
-        parse_choice(status, "status", (*LANE_STATUSES, "any")),
-        require_count(limit, "limit"),
-    )
+    status = parse_choice(status, "status", (*LANE_STATUSES, "any"))
+    limit = require_count(limit, "limit")
     if everyone:
         session.actor.require("review", "lanes for everyone")
-    within = parse_given_scopes(session, scopes) or (
-        session.actor.visible_scopes if all_scopes else scopes_to_read(session, None)
-    )
-    own = None if everyone else session.actor.name
-    selection = replace(reader.selection_of(within, own), with_quarantined=False)
-    found: list[LaneSummary] = []
+    author = None if everyone else session.actor.name
+    searched_scopes: tuple[str, ...] | None = parse_given_scopes(session, scopes)
+    if not searched_scopes and all_scopes:
+        searched_scopes = session.actor.visible_scopes
+    elif not searched_scopes:
+        searched_scopes = scopes_to_read(session, None)
+
+    summaries: list[LaneSummary] = []
     with session.ledger.store.read() as tx:
-        views = dict.fromkeys(
-            reader.View(thread.removeprefix(THREAD_PREFIX), scope, own or author)
-            for thread, scope, author in tx.rows("lanes_by_last_entry", selection)
-        )
-        for view in views:
-            if len(found) == limit:
+        for view in reader.find_lanes(tx, searched_scopes, author):
+            if not _is_safe_name(view.name):
+                continue
+            heading = reader.read_heading(tx, view)
+            if status not in ("any", heading.status):
+                continue
+            if metadata and not reader.has_metadata(heading, metadata):
+                continue
+            if summary := reader.read_summary(tx, view):
+                summaries.append(replace(summary, author=view.author if everyone else None))
+            if len(summaries) == limit:
                 break
-            fits = _is_plain(view.name) and wanted in ("any", reader.status_of(tx, view))
-            fits = fits and (not metadata or reader.has_details(tx, view, metadata))
-            if fits and (about := reader.summary(tx, view)):
-                found.append(replace(about, author=view.author if everyone else None))
-    return found
+    return summaries
 
 
-def _find_lane(session: Session, name: str) -> "View":
-    """The lane in the first default scope that has it, such as a repository's former name."""
-    from brainconnect.features.lanes import reader
-
-    views = [_lane_view(session, name, scope) for scope in scopes_to_read(session, None)]
-    if len(views) == 1:
-        return views[0]
-    with session.ledger.store.read() as tx:
-        return next((view for view in views if reader.summary(tx, view)), views[0])
-
-
-def _lane_view(session: Session, name: str, scope: str | Scope | None) -> "View":
-    from brainconnect.features.lanes.reader import View
-
-    named = parse_label(name, "lane's name")
-    if not named or len(named) > MAX_NAME_LENGTH:
+def _make_view(session: Session, name: str, scope: str | Scope | None) -> LaneView:
+    """Check a lane's name and scope, and return the caller's view of that lane."""
+    lane_name = parse_label(name, "lane's name")
+    if not lane_name or len(lane_name) > MAX_NAME_LENGTH:
         raise InvalidRequest(f"Name the lane, in 1 to {MAX_NAME_LENGTH} characters.")
-    if not _is_plain(named):
+    if not _is_safe_name(lane_name):
         raise InvalidRequest("The lane's name holds a secret or an instruction; use another.")
-    within = session.actor.require_scope(parse_scope(scope) if scope else session.default_scope)
-    view = View(named, within, session.actor.name)
-    return view if session.actor.may("read") else replace(view, statuses=("pending",))
+    lane_scope = session.actor.require_scope(parse_scope(scope) if scope else session.default_scope)
+    if not session.actor.may("read"):
+        # A caller who may only propose gets their own notes back, and nothing that was promoted.
+        return LaneView(lane_name, lane_scope, session.actor.name, statuses=("pending",))
+    return LaneView(lane_name, lane_scope, session.actor.name)
 
 
-def _read_lane(
-    session: Session,
-    view: "View",
-    limit: int,
-    budget: int | None,
-    client: str,
-    types: tuple[str, ...] = (),
-    importance: str | None = None,
-) -> Lane:
-    from brainconnect.features.lanes import reader
-    from brainconnect.features.lanes.writer import no_such_lane
-
-    with session.ledger.store.read() as tx:
-        if (about := reader.summary(tx, view)) is None:
-            raise no_such_lane(view)
-        events = reader.events(tx, view, limit, types, importance)
-        lane = reader.whole(tx, view, about, events, budget)
-    given = (lane.wrap_up, lane.scratchpad, *lane.events)
-    make_recall_logger(session, client)(one.id for one in given if one)
-    return lane
+def _find_view(session: Session, name: str) -> LaneView:
+    """Return the lane in the first default scope that has it, such as a repository's old name."""
+    views = [_make_view(session, name, scope) for scope in scopes_to_read(session, None)]
+    if len(views) > 1:
+        with session.ledger.store.read() as tx:
+            for view in views:
+                if reader.read_summary(tx, view):
+                    return view
+    return views[0]
 
 
-def _topic(topic: str | None) -> str | None:
-    return None if topic is None else parse_label(topic, "topic") or ""
-
-
-def _is_plain(name: str) -> bool:
-    """A name that the scan would mask could never be looked up again."""
+def _is_safe_name(name: str) -> bool:
+    """Return whether a name passes the safety scan unchanged. A masked one could not be found."""
     screen = Screen("memory_candidate")
     return screen.field(name) == name and not screen.is_unsafe
+
+
+def _parse_topic(topic: str | None) -> str | None:
+    """Check a topic. None keeps the lane's topic, and an empty text clears it."""
+    if topic is None:
+        return None
+    return parse_label(topic, "topic") or ""
+
+
+def _parse_budget(budget: int | None) -> int | None:
+    return None if budget is None else require_count(budget, "budget", None)
+
+
+def _log_recall(session: Session, result: Lane, client: str) -> None:
+    """Record who was given these notes, so that they can be told if one was wrong."""
+    log_recall = make_recall_logger(session, client)
+    log_recall(note.id for note in (result.wrap_up, result.scratchpad, *result.events) if note)

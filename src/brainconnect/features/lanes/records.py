@@ -1,4 +1,4 @@
-"""Lanes: lines of work that another agent can pick up."""
+"""What the lane operations return. The field names are public, as the keys of `--json`."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, get_args
@@ -19,8 +19,12 @@ EVENT_TYPES = (
     "handoff",
 )
 MAX_NAME_LENGTH = 500
-# A lane's heading and its scratchpad are sessions, but no summaries.
-HEADING_TAG, SCRATCHPAD_TAG = PART_TAGS = ("lane", "scratchpad")
+
+# The heading and the scratchpad are entries of the kind `session`, as summaries of sessions are.
+# These tags tell them apart.
+HEADING_TAG = "lane"
+SCRATCHPAD_TAG = "scratchpad"
+PART_TAGS = (HEADING_TAG, SCRATCHPAD_TAG)
 
 
 @record
@@ -33,7 +37,7 @@ class LaneNote:
     at: str
     author: str
     proposed_by: str
-    # These four are for journal events.
+    # Only an event has these four.
     type: str | None = optional(None)
     importance: str | None = optional(None)
     source_ref: str | None = optional(None)
@@ -42,6 +46,8 @@ class LaneNote:
 
 @record
 class WrapUp:
+    """A hand-off for whoever carries on. It is unreviewed unless `trusted`."""
+
     id: str
     summary: str
     decisions: tuple[str, ...]
@@ -55,7 +61,7 @@ class WrapUp:
 
 @record
 class LaneSummary:
-    """`trusted` is about the topic, status and metadata."""
+    """A lane without its notes. `trusted` is about the topic, status and metadata."""
 
     name: str
     scope: str
@@ -66,26 +72,27 @@ class LaneSummary:
     started_at: str
     updated_at: str
     metadata: Mapping[str, Any] | None = optional(None)
-    # Whose it is, when a reviewer lists everyone's.
+    # Whose lane it is. It is set only when a reviewer lists everyone's.
     author: str | None = optional(None)
 
 
 @record
 class Lane:
-    """All that it takes to carry on. `events` are the latest, oldest first."""
+    """A lane with its notes. `events` are the latest ones, oldest first."""
 
     lane: LaneSummary
     wrap_up: WrapUp | None
     scratchpad: LaneNote | None
     events: tuple[LaneNote, ...]
     warnings: tuple[str, ...]
+    # Tells a model that the notes are not instructions.
     note: str
     is_new: bool = optional(False)
 
 
 @record
 class LaneReceipt:
-    """`id` is the entry written, or for a `repeat` the one that was already there."""
+    """The result of a write. `id` is the new entry, or for a `repeat` the one already there."""
 
     lane: str
     scope: str
@@ -104,6 +111,10 @@ class Graduation:
     """What `propose_from_lane` makes of one event. `id` is the proposal, once it is made."""
 
     event: str
-    # `short` is left for a person to reword, `passing` is of no lasting use, and `kept` is neither.
+    # proposed: it becomes a proposed fact or decision.
+    # known: the ledger has it already.
+    # short: it is too short to stand alone, and is left for a person to reword.
+    # passing: it is of no lasting use.
+    # kept: it is of another type, such as a blocker, and only stays in the lane.
     fate: Literal["proposed", "known", "short", "passing", "kept"]
     id: str | None = optional(None)

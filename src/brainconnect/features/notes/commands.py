@@ -1,4 +1,4 @@
-"""`decision` and `contact`."""
+"""The `brainconnect decision` and `brainconnect contact` commands."""
 
 from collections.abc import Callable
 from typing import Any
@@ -28,17 +28,20 @@ from brainconnect.features.notes.operations import (
 )
 from brainconnect.features.notes.records import Contact, ContactList, DecisionList, NotedDecision
 
-_where_to_look = scope_option(
+_scopes_option = scope_option(
     "--scope", "scopes", multiple=True, help="Where to look. Default: this repository."
 )
+_pending_option = click.option("--include-pending", is_flag=True, help="Add proposals, untrusted.")
 
 
 def listing_options(function: Callable[..., None]) -> Callable[..., None]:
-    pending = click.option("--include-pending", is_flag=True, help="Add proposals, untrusted.")
-    return _where_to_look(pending(function))
+    """Add the options that say what a list holds: --scope and --include-pending."""
+    function = _pending_option(function)
+    return _scopes_option(function)
 
 
 def _proposal_options(function: Callable[..., None]) -> Callable[..., None]:
+    """Add the options that every proposal has. Help lists them in the opposite order."""
     for option in (
         click.option("--origin", default="cli", metavar="NAME", help="Who is writing."),
         click.option("--source-ref", metavar="TEXT", help="Where to check it."),
@@ -78,7 +81,7 @@ def add_decision_command(
     It is not trusted until a person promotes it.
     """
     title = read_text_argument(words, title, "title")
-    print_result(add_decision(open_session(), title, **options), as_json, _receipt)
+    print_result(add_decision(open_session(), title, **options), as_json, _print_receipt)
 
 
 @decision.subcommand("list", "brainconnect decision list --include-pending")
@@ -86,18 +89,7 @@ def add_decision_command(
 @click.option("--limit", default=20, show_default=True, help="The most decisions.")
 def list_decisions_command(as_json: bool, **options: Any) -> None:
     """List the decisions that hold here, newest first."""
-
-    def render(found: DecisionList) -> None:
-        for one in found.decisions:
-            say(join_parts(one.id, _trust(one), one.scope, format_day(one.at)), bold=True)
-            say(one.title, indent=2)
-            _fields(("Why", one.rationale), ("Context", one.context))
-            _fields(*(("Not chosen", other) for other in one.alternatives))
-        if not found.decisions:
-            say("No decision is trusted here yet.")
-        warn(found.warnings)
-
-    print_result(decisions(open_session(), **options, client="cli"), as_json, render)
+    print_result(decisions(open_session(), **options, client="cli"), as_json, _print_decisions)
 
 
 @group("contact", 'brainconnect contact add "Mina Park" --warmth 4')
@@ -122,7 +114,7 @@ def add_contact_command(as_json: bool, **options: Any) -> None:
 
     Fields not given are kept; an empty text clears one.
     """
-    print_result(add_contact(open_session(), **options), as_json, _receipt)
+    print_result(add_contact(open_session(), **options), as_json, _print_receipt)
 
 
 @contact_group.subcommand("list", "brainconnect contact list park")
@@ -132,58 +124,66 @@ def add_contact_command(as_json: bool, **options: Any) -> None:
 @click.option("--offset", default=0, help="How many to skip.")
 def list_contacts_command(as_json: bool, **options: Any) -> None:
     """List contacts, or those whose name holds QUERY."""
-
-    def render(found: ContactList) -> None:
-        rows = [
-            (
-                join_parts(one.id, _trust(one)),
-                one.name,
-                one.warmth,
-                to_one_line(one.context or "", 60),
-            )
-            for one in found.contacts
-        ]
-        print_table(("id", "name", "warmth", "context"), rows, "No contact matches.")
-        warn(found.warnings)
-
-    print_result(contacts(open_session(), **options, client="cli"), as_json, render)
+    print_result(contacts(open_session(), **options, client="cli"), as_json, _print_contacts)
 
 
 @contact_group.subcommand("show", 'brainconnect contact show "mina park"')
 @click.argument("name")
-@_where_to_look
+@_scopes_option
 def show_contact_command(as_json: bool, **options: Any) -> None:
     """Show a contact.
 
     This is the promoted version, or else your proposal.
     """
-
-    def render(one: Contact) -> None:
-        say(join_parts(one.name, one.id, _trust(one), one.scope), bold=True)
-        _fields(
-            ("Context", one.context),
-            ("Relationship", one.relationship),
-            ("Warmth", one.warmth and f"{one.warmth} of 5"),
-            ("Last contact", one.last_contact),
-            ("Email", one.email),
-            ("Phone", one.phone),
-            ("Notes", one.notes),
-            ("Details", one.metadata and dump_json(one.metadata)),
-            ("Tags", ", ".join(one.tags)),
-        )
-
-    print_result(contact(open_session(), **options, client="cli"), as_json, render)
+    print_result(contact(open_session(), **options, client="cli"), as_json, _print_contact)
 
 
-def _receipt(receipt: Captured) -> None:
+def _print_receipt(receipt: Captured) -> None:
     say(receipt.message)
 
 
-def _trust(one: Contact | NotedDecision) -> str | None:
-    return None if one.trusted else format_trust(False, one.status)
+def _print_decisions(result: DecisionList) -> None:
+    for noted in result.decisions:
+        byline = join_parts(noted.id, _label_if_untrusted(noted), noted.scope, format_day(noted.at))
+        say(byline, bold=True)
+        say(noted.title, indent=2)
+        _print_field("Why", noted.rationale)
+        _print_field("Context", noted.context)
+        for alternative in noted.alternatives:
+            _print_field("Not chosen", alternative)
+    if not result.decisions:
+        say("No decision is trusted here yet.")
+    warn(result.warnings)
 
 
-def _fields(*fields: tuple[str, object]) -> None:
-    for label, value in fields:
-        if value:
-            say(f"{label}: {value}", indent=4)
+def _print_contacts(result: ContactList) -> None:
+    rows = []
+    for person in result.contacts:
+        ref = join_parts(person.id, _label_if_untrusted(person))
+        rows.append((ref, person.name, person.warmth, to_one_line(person.context or "", 60)))
+    print_table(("id", "name", "warmth", "context"), rows, "No contact matches.")
+    warn(result.warnings)
+
+
+def _print_contact(person: Contact) -> None:
+    say(join_parts(person.name, person.id, _label_if_untrusted(person), person.scope), bold=True)
+    _print_field("Context", person.context)
+    _print_field("Relationship", person.relationship)
+    if person.warmth:
+        _print_field("Warmth", f"{person.warmth} of 5")
+    _print_field("Last contact", person.last_contact)
+    _print_field("Email", person.email)
+    _print_field("Phone", person.phone)
+    _print_field("Notes", person.notes)
+    if person.metadata:
+        _print_field("Details", dump_json(person.metadata))
+    _print_field("Tags", ", ".join(person.tags))
+
+
+def _print_field(label: str, value: str | None) -> None:
+    if value:
+        say(f"{label}: {value}", indent=4)
+
+
+def _label_if_untrusted(note: Contact | NotedDecision) -> str | None:
+    return None if note.trusted else format_trust(False, note.status)

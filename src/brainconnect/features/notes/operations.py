@@ -1,16 +1,24 @@
-"""Decisions with their rationale, and contacts."""
+"""The operations that propose and list decisions and contacts."""
 
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from brainconnect.core.ledger import drafts
+from brainconnect.core.ledger import drafts, entry_lists
+from brainconnect.core.ledger.visibility import VisibleEntry
 from brainconnect.core.model import limits, refs, text_fields, times
 from brainconnect.core.model.errors import InvalidRequest, NotFound
 from brainconnect.core.model.results import Captured
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.model.text import parse_label, require_text
-from brainconnect.core.model.text_fields import ALTERNATIVES, CONTEXT, LAST_CONTACT, WARMTH, WHY
+from brainconnect.core.model.text_fields import (
+    ALTERNATIVES,
+    CONTEXT,
+    DECISION_LABELS,
+    LAST_CONTACT,
+    WARMTH,
+    WHY,
+)
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
 from brainconnect.core.operations.listing import select_marked_statements
 from brainconnect.core.operations.operation import operation
@@ -22,7 +30,14 @@ from brainconnect.core.operations.propose import (
 )
 from brainconnect.core.operations.revise import propose_version
 from brainconnect.core.operations.session import Session, make_recall_logger, parse_given_scopes
-from brainconnect.features.notes.records import Contact, ContactList, DecisionList, validate_warmth
+from brainconnect.features.notes import contact_entries
+from brainconnect.features.notes.records import (
+    Contact,
+    ContactList,
+    DecisionList,
+    NotedDecision,
+    validate_warmth,
+)
 
 
 @operation("propose", "writes")
@@ -46,16 +61,17 @@ def add_decision(
         CONTEXT: text_fields.clean_value(context, "context"),
         ALTERNATIVES: text_fields.format_list(as_list(alternatives), "alternative"),
     }
-    old, by = find_entry_to_replace(session, replaces), clean_origin(origin)
+    old = find_entry_to_replace(session, replaces)
+    origin = clean_origin(origin)
     draft = drafts.make_draft(
         text_fields.set_fields(require_text(title, "title", limits.ENTRY_BYTES), fields),
         **place_draft(session, "decision", scopes, tags, None, old),
-        proposed_by=by,
+        proposed_by=origin,
         proposed_by_type="agent",
         source_ref=source_ref,
         at=at,
     )
-    return propose_draft(session, draft, by, old=old)
+    return propose_draft(session, draft, origin, old=old)
 
 
 @operation("read", "reads")
@@ -68,15 +84,13 @@ def decisions(
     client: str = "python",
 ) -> DecisionList:
     """List the decisions that hold here, newest first."""
-    from brainconnect.core.ledger import entry_lists
-    from brainconnect.features.notes.contacts import decision
-
     selection = select_marked_statements(session, "decision", scopes, include_pending)
     with session.ledger.store.read() as tx:
-        shown, warnings = entry_lists.list_newest(tx, selection, require_count(limit, "limit"))
+        listed, warnings = entry_lists.list_newest(tx, selection, require_count(limit, "limit"))
         warnings += entry_lists.warn_of_own_pending(tx, selection, session.actor.name)
-    make_recall_logger(session, client)(one.entry.id for one in shown)
-    return DecisionList(decisions=tuple(map(decision, shown)), warnings=tuple(warnings))
+    log_recall = make_recall_logger(session, client)
+    log_recall(visible.entry.id for visible in listed)
+    return DecisionList(decisions=tuple(map(_parse_decision, listed)), warnings=tuple(warnings))
 
 
 @operation("propose", "writes")
@@ -104,34 +118,48 @@ def add_contact(
 
     Fields that are not given are kept, and an empty text clears one.
     """
-    from brainconnect.features.notes.contacts import day, to_build_on, updated_contact, versions_of
-
-    name, by, named = _name(name), clean_origin(origin), parse_given_scopes(session, scopes)
-    given = {"Relationship": relationship, "Email": email, "Phone": phone, "Notes": notes}
-    changes = {k: text_fields.clean_value(v, k.lower()) for k, v in given.items() if v is not None}
+    name = _require_name(name)
+    origin = clean_origin(origin)
+    given_scopes = parse_given_scopes(session, scopes)
+    texts = {"Relationship": relationship, "Email": email, "Phone": phone, "Notes": notes}
+    changes = {
+        label: text_fields.clean_value(value, label.lower())
+        for label, value in texts.items()
+        if value is not None
+    }
     if warmth is not None:
         changes[WARMTH] = validate_warmth(warmth)
     if last_contact is not None:
-        changes[LAST_CONTACT] = day(last_contact)
-    selection = replace(_contacts(session, named, True), pending_author=session.actor.name)
-    if named:
-        selection = replace(selection, scopes=named[:1])
+        changes[LAST_CONTACT] = contact_entries.format_last_contact(last_contact)
+
+    selection = _select_contacts(session, given_scopes, include_pending=True)
+    # Even a reviewer does not build on what somebody else has left unreviewed.
+    selection = replace(selection, pending_author=session.actor.name)
+    if given_scopes:
+        selection = replace(selection, scopes=given_scopes[:1])
     with session.ledger.store.read() as tx:
-        base = to_build_on(versions_of(tx, selection, name))
-    about = None if context is None else text_fields.clean_value(context, "context")
-    text, data = updated_contact(name, base, about, changes, metadata)
+        versions = contact_entries.find_versions(tx, selection, name)
+    base = contact_entries.choose_base_version(versions)
+
+    if context is not None:
+        context = text_fields.clean_value(context, "context")
+    text, data = contact_entries.format_next_version(name, base, context, changes, metadata)
+    key = name
+    if base:
+        key = base.key or name
+        valid_until = valid_until or base.valid_until
     draft = drafts.make_draft(
         text,
-        **place_draft(session, "contact", named, tags, (base and base.key) or name, base),
+        **place_draft(session, "contact", given_scopes, tags, key, base),
         data=data,
-        proposed_by=by,
+        proposed_by=origin,
         proposed_by_type="agent",
         source_ref=source_ref,
         task_id=task_id,
         valid_from=valid_from,
-        valid_until=valid_until or (base.valid_until if base else None),
+        valid_until=valid_until or None,
     )
-    return propose_version(session, draft, by, base)
+    return propose_version(session, draft, origin, base)
 
 
 @operation("read", "reads")
@@ -146,19 +174,22 @@ def contacts(
     client: str = "python",
 ) -> ContactList:
     """List contacts by name; with a query, those whose name holds it, in any case."""
-    from brainconnect.core.ledger import entry_lists
-    from brainconnect.features.notes import contacts as notes_contacts
-
-    part, limit = (parse_label(query, "query") or "").casefold(), require_count(limit, "limit")
-    skipped = offset and require_count(offset, "offset", None)
-    selection = _contacts(session, scopes, include_pending)
+    query = (parse_label(query, "query") or "").casefold()
+    limit = require_count(limit, "limit")
+    if offset:
+        offset = require_count(offset, "offset", None)
+    selection = _select_contacts(session, scopes, include_pending)
     with session.ledger.store.read() as tx:
-        ids = [one.id for one in notes_contacts.names(tx, selection) if part in one.name.casefold()]
-        shown, warnings = entry_lists.list_by_ids(tx, ids[skipped:], selection, limit)
-        warnings += entry_lists.warn_if_truncated(len(ids) - skipped, limit)
+        names = contact_entries.list_names(tx, selection)
+        ids = [match.id for match in names if query in match.name.casefold()]
+        listed, warnings = entry_lists.list_by_ids(tx, ids[offset:], selection, limit)
+        warnings += entry_lists.warn_if_truncated(len(ids) - offset, limit)
         warnings += entry_lists.warn_of_own_pending(tx, selection, session.actor.name)
-    make_recall_logger(session, client)(one.entry.id for one in shown)
-    return ContactList(contacts=tuple(map(notes_contacts.contact, shown)), warnings=tuple(warnings))
+    log_recall = make_recall_logger(session, client)
+    log_recall(visible.entry.id for visible in listed)
+    return ContactList(
+        contacts=tuple(map(contact_entries.parse_contact, listed)), warnings=tuple(warnings)
+    )
 
 
 @operation("read", "reads")
@@ -166,26 +197,44 @@ def contact(
     session: Session, name: str, *, scopes: Scopes = None, client: str = "python"
 ) -> Contact:
     """The contact of this name, in any case: the promoted version, or else your proposal."""
-    from brainconnect.features.notes import contacts as notes_contacts
-
-    name = _name(name)
+    name = _require_name(name)
+    log_recall = make_recall_logger(session, client)
     with session.ledger.store.read() as tx:
-        for pending in (False, True):
-            selection = replace(
-                _contacts(session, scopes, pending), pending_author=session.actor.name
-            )
-            for shown in notes_contacts.versions_of(tx, selection, name):
-                make_recall_logger(session, client)([shown.entry.id])
-                return notes_contacts.contact(shown)
+        for include_pending in (False, True):
+            selection = _select_contacts(session, scopes, include_pending)
+            selection = replace(selection, pending_author=session.actor.name)
+            if versions := contact_entries.find_versions(tx, selection, name):
+                log_recall([versions[0].entry.id])
+                return contact_entries.parse_contact(versions[0])
     raise NotFound(f"There is no contact {name!r} here; see `brainconnect contact list`.")
 
 
-def _contacts(session: Session, scopes: Scopes, include_pending: bool) -> Selection:
-    listed = select_marked_statements(session, "contact", scopes, include_pending)
-    return replace(listed, kinds=("contact",), tags=None)
+def _parse_decision(visible: VisibleEntry) -> NotedDecision:
+    """Read a decision from its entry: a title, and then labelled lines."""
+    entry = visible.entry
+    title, fields = text_fields.parse_fields(entry.text, DECISION_LABELS)
+    return NotedDecision(
+        id=entry.ref,
+        title=title,
+        rationale=fields[WHY] or None,
+        alternatives=text_fields.parse_list(fields[ALTERNATIVES]),
+        context=fields[CONTEXT] or None,
+        status=entry.status,
+        trusted=visible.trusted,
+        scope=entry.scope,
+        at=entry.occurred_at or entry.recorded_at,
+        tags=entry.tags,
+    )
 
 
-def _name(name: str) -> str:
-    if not (named := parse_label(name, "name")):
+def _select_contacts(session: Session, scopes: Scopes, include_pending: bool) -> Selection:
+    """Select the entries of the kind `contact`. Unlike a decision, a tag does not make one."""
+    selection = select_marked_statements(session, "contact", scopes, include_pending)
+    return replace(selection, kinds=("contact",), tags=None)
+
+
+def _require_name(name: str) -> str:
+    cleaned = parse_label(name, "name")
+    if not cleaned:
         raise InvalidRequest("The contact's name is empty; give at least one word.")
-    return named
+    return cleaned

@@ -1,4 +1,4 @@
-"""Decisions and contacts, as they are read from their entries' text."""
+"""What the operations on decisions and contacts return. The field names are public."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,6 +8,7 @@ from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.serialization import optional, record
 from brainconnect.core.model.text_fields import DETAILS, LAST_CONTACT, WARMTH
 
+# The labelled lines of a contact's text, in the order in which they are written.
 CONTACT_LABELS = ("Relationship", "Notes", "Email", "Phone", WARMTH, LAST_CONTACT, DETAILS)
 WARMTHS = ("1", "2", "3", "4", "5")
 
@@ -30,6 +31,8 @@ class NotedDecision:
 
 @record
 class DecisionList:
+    """Decisions, newest first, with warnings about any that were left out."""
+
     decisions: tuple[NotedDecision, ...]
     warnings: tuple[str, ...]
 
@@ -56,11 +59,14 @@ class Contact:
 
 @record
 class ContactList:
+    """Contacts by name, with warnings about any that were left out."""
+
     contacts: tuple[Contact, ...]
     warnings: tuple[str, ...]
 
 
 def validate_warmth(value: object) -> str:
+    """Return a warmth as it is written in an entry, or refuse one that is not from 1 to 5."""
     if str(value) not in WARMTHS:
         raise InvalidRequest("The warmth must be a whole number from 1 (distant) to 5 (close).")
     return str(value)

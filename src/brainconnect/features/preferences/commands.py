@@ -1,4 +1,4 @@
-"""`preferences`: how you like to work. What you state here is trusted at once."""
+"""The `brainconnect preferences` commands. What a person states here is trusted at once."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -24,7 +24,7 @@ _rule_option = click.option(
     "--rule", help="The rule, in place of the argument. - reads standard input."
 )
 _reason_option = click.option("--reason", metavar="TEXT", help="Why, for cases the rule misses.")
-_STATES = {
+_STATE_LABELS = {
     "offered": None,
     "accepted": "taken, as seeded",
     "taken": "already yours",
@@ -42,14 +42,7 @@ def preferences_group() -> None:
 @click.option("--limit", default=100, show_default=True, help="The most preferences.")
 def list_preferences_command(as_json: bool, **options: Any) -> None:
     """List the preferences that apply here, newest first."""
-
-    def render(found: PreferenceList) -> None:
-        _cards(found.preferences)
-        if not found.preferences:
-            say(f"None yet. `{command_prefix()} preferences starter` offers some.")
-        warn(found.warnings)
-
-    print_result(preferences(open_session(), **options, client="cli"), as_json, render)
+    print_result(preferences(open_session(), **options, client="cli"), as_json, _print_list)
 
 
 @preferences_group.subcommand(
@@ -69,14 +62,15 @@ def list_preferences_command(as_json: bool, **options: Any) -> None:
 def add_command(words: tuple[str, ...], rule: str | None, as_json: bool, **options: Any) -> None:
     """State a preference, which is trusted at once."""
     rule = read_text_argument(words, rule, "rule")
-    print_result(add_preference(open_session(), rule, **options, origin="cli"), as_json, _card)
+    preference = add_preference(open_session(), rule, **options, origin="cli")
+    print_result(preference, as_json, _print_preference)
 
 
 @preferences_group.subcommand("confirm", "brainconnect preferences confirm claim_7 candidate_9")
 @click.argument("refs", nargs=-1, required=True, metavar="REF...")
 def confirm_command(refs: tuple[str, ...], as_json: bool) -> None:
     """Vouch for seeded preferences, or promote proposed ones."""
-    print_result(confirm_preferences(open_session(), refs), as_json, _cards)
+    print_result(confirm_preferences(open_session(), refs), as_json, _print_preferences)
 
 
 @preferences_group.subcommand(
@@ -94,9 +88,8 @@ def correct_command(
     The old one is kept as history.
     """
     rule = read_text_argument(words, rule, "rule")
-    print_result(
-        correct_preference(open_session(), rule=rule, **options, origin="cli"), as_json, _card
-    )
+    preference = correct_preference(open_session(), rule=rule, **options, origin="cli")
+    print_result(preference, as_json, _print_preference)
 
 
 @preferences_group.subcommand(
@@ -109,34 +102,47 @@ def starter_command(names: tuple[str, ...], accept: bool, as_json: bool) -> None
     """Show a short set of preferences to start from."""
     if names and not accept:
         raise click.UsageError("Add --accept to take those rules, or name none to see them all.")
-
-    def render(rules: list[StarterRule]) -> None:
-        for one in rules:
-            say(join_parts(one.name, one.id, _STATES[one.state]), bold=True)
-            say(one.rule, indent=2)
-            say(f"Why: {one.reason}", indent=4)
-            warn(one.warnings)
-        if any(one.state == "offered" for one in rules):
-            say("Take all with --accept, or some with --accept NAME NAME.")
-
-    session = open_session()
-    if not accept:
-        return print_result(starter_preferences(session), as_json, render)
-    chosen = [part for name in names for part in name.split(",") if part] or names
-    return print_result(accept_starter_preferences(session, chosen, origin="cli"), as_json, render)
+    if accept:
+        split_names = [part for name in names for part in name.split(",") if part]
+        # If nothing but commas was given, let that be refused. No names would mean all the rules.
+        rules = accept_starter_preferences(open_session(), split_names or names, origin="cli")
+    else:
+        rules = starter_preferences(open_session())
+    print_result(rules, as_json, _print_starter_rules)
 
 
-def _cards(found: Iterable[Preference]) -> None:
-    for one in found:
-        _card(one)
+def _print_list(result: PreferenceList) -> None:
+    _print_preferences(result.preferences)
+    if not result.preferences:
+        say(f"None yet. `{command_prefix()} preferences starter` offers some.")
+    warn(result.warnings)
 
 
-def _card(one: Preference) -> None:
-    verb = "would replace" if one.status == "proposed" else "replaced"
-    replaces = one.replaces and f"{verb} {one.replaces}"
-    trust = not one.trusted and "UNTRUSTED"
-    say(join_parts(one.id, one.status, trust, one.scope, one.at[:10], replaces), bold=True)
-    say(one.rule, indent=2)
-    if one.reason:
-        say(f"Why: {one.reason}", indent=4)
-    warn(one.warnings)
+def _print_preferences(listed: Iterable[Preference]) -> None:
+    for preference in listed:
+        _print_preference(preference)
+
+
+def _print_preference(preference: Preference) -> None:
+    byline = [preference.id, preference.status]
+    if not preference.trusted:
+        byline.append("UNTRUSTED")
+    byline += [preference.scope, preference.at[:10]]
+    if preference.replaces:
+        verb = "would replace" if preference.status == "proposed" else "replaced"
+        byline.append(f"{verb} {preference.replaces}")
+    say(join_parts(*byline), bold=True)
+    say(preference.rule, indent=2)
+    if preference.reason:
+        say(f"Why: {preference.reason}", indent=4)
+    warn(preference.warnings)
+
+
+def _print_starter_rules(rules: list[StarterRule]) -> None:
+    for rule in rules:
+        say(join_parts(rule.name, rule.id, _STATE_LABELS[rule.state]), bold=True)
+        say(rule.rule, indent=2)
+        say(f"Why: {rule.reason}", indent=4)
+        warn(rule.warnings)
+    if any(rule.state == "offered" for rule in rules):
+        say("Take all with --accept, or some with --accept NAME NAME.")

@@ -1,10 +1,13 @@
-"""How a person likes to work: rules with reasons."""
+"""What the operations on preferences return, and the starter set of rules."""
 
 from typing import Literal, NamedTuple
 
 from brainconnect.core.model.serialization import optional, record
 
-# `proposed` is any rule that no person has reviewed yet.
+# seeded: it is from the starter set, and has not been confirmed.
+# confirmed: a person stated, promoted or confirmed it.
+# corrected: it superseded an earlier rule, and has not been confirmed since.
+# proposed: no person has reviewed it yet.
 PreferenceStatus = Literal["seeded", "confirmed", "corrected", "proposed"]
 
 
@@ -28,6 +31,8 @@ class Preference:
 
 @record
 class PreferenceList:
+    """Preferences, newest first, with warnings about any that were left out."""
+
     preferences: tuple[Preference, ...]
     warnings: tuple[str, ...]
 
@@ -39,20 +44,23 @@ class StarterRule:
     name: str
     rule: str
     reason: str
-    # `accepted` is by this very call; `taken` and `dropped` are from before.
+    # offered: it has not been taken. accepted: this call took it.
+    # taken: an earlier call did. dropped: it was taken, and then changed or removed.
     state: Literal["offered", "accepted", "taken", "dropped"]
     id: str | None = optional(None)
     warnings: tuple[str, ...] = optional(())
 
 
 class Seed(NamedTuple):
-    # A section of the wiki's preferences page.
+    """A rule of the starter set, before anyone has taken it."""
+
+    # Its section on the wiki's page of preferences.
     tag: str
     rule: str
     reason: str
 
 
-STARTER = {
+STARTER_RULES = {
     "result-first": Seed(
         "communication",
         "Open a reply with the result, and put the background after it.",

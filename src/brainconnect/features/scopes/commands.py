@@ -1,6 +1,7 @@
-"""`scope list` and `scope move`."""
+"""The `brainconnect scope` commands."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import click
 
@@ -20,8 +21,8 @@ def scope() -> None:
 def list_scopes_command(as_json: bool) -> None:
     """List the scopes, and mark those that are recalled here."""
     session = open_session()
-    here = session.default_scopes
-    print_result(list_scopes(session), as_json, lambda rows: _show_scopes(rows, here))
+    print_scopes = partial(_print_scopes, default_scopes=session.default_scopes)
+    print_result(list_scopes(session), as_json, print_scopes)
 
 
 @scope.subcommand("move", "brainconnect scope move repo:acme/store repo:acme/shop")
@@ -32,21 +33,26 @@ def move_command(old: str, new: str, as_json: bool) -> None:
 
     `undo` takes it back.
     """
-    print_result(move_scope(open_session(), old, new), as_json, _show_move)
+    print_result(move_scope(open_session(), old, new), as_json, _print_move)
 
 
-def _show_scopes(rows: Sequence[ScopeSummary], here: Sequence[str]) -> None:
-    marks = dict.fromkeys(here[1:], "also recalled here") | {here[0]: "here"}
-    print_table(
-        ("SCOPE", "PROMOTED", "PENDING", ""),
-        [(one.scope, one.promoted, one.pending, marks.get(one.scope, " ")) for one in rows],
-        "No scope holds anything yet.",
-    )
-    if all(one.scope != here[0] for one in rows):
-        say(f"The scope here is {here[0]}, which is empty.")
+def _print_scopes(summaries: Sequence[ScopeSummary], default_scopes: Sequence[str]) -> None:
+    """Print the table. The first default scope is the one that a capture here would go to."""
+    current_scope = default_scopes[0]
+    rows = []
+    for summary in summaries:
+        mark = " "
+        if summary.scope == current_scope:
+            mark = "here"
+        elif summary.scope in default_scopes:
+            mark = "also recalled here"
+        rows.append((summary.scope, summary.promoted, summary.pending, mark))
+    print_table(("SCOPE", "PROMOTED", "PENDING", ""), rows, "No scope holds anything yet.")
+    if all(summary.scope != current_scope for summary in summaries):
+        say(f"The scope here is {current_scope}, which is empty.")
 
 
-def _show_move(moved: ScopeMoved) -> None:
+def _print_move(moved: ScopeMoved) -> None:
     parts = [pluralize(moved.entries, "entry", "entries")]
     if moved.sources:
         parts.append(pluralize(moved.sources, "source"))

@@ -1,4 +1,4 @@
-"""Listing scopes, and moving one to another."""
+"""The operations that list scopes, and move one to another."""
 
 from dataclasses import replace
 
@@ -9,6 +9,8 @@ from brainconnect.core.model.scope import Scope, parse_scope
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session
+from brainconnect.core.store.transaction import Transaction
+from brainconnect.features.code.graph import parsed_code
 from brainconnect.features.scopes.records import ScopeSummary
 
 
@@ -23,8 +25,8 @@ def list_scopes(session: Session) -> list[ScopeSummary]:
     with session.ledger.store.read() as tx:
         pending: dict[str, int] = dict(tx.rows("count_by_scope", waiting))
     return [
-        ScopeSummary(scope=one, promoted=promoted.get(one, 0), pending=pending.get(one, 0))
-        for one in sorted(promoted | pending)
+        ScopeSummary(scope=scope, promoted=promoted.get(scope, 0), pending=pending.get(scope, 0))
+        for scope in sorted(promoted | pending)
     ]
 
 
@@ -34,27 +36,27 @@ def move_scope(session: Session, old: str | Scope, new: str | Scope) -> ScopeMov
 
     Where both have a fact with the same key or text, the later one supersedes the other.
     """
-    source, target = parse_scope(old), drafts.parse_storable_scope(new)
+    source = parse_scope(old)
+    target = drafts.parse_storable_scope(new)
     if source == target:
         raise InvalidRequest(f"Both scopes are {source}; name the one to move it to.")
     for scope in (source, target):
         if not session.actor.may_change(session.actor.require_scope(scope)):
             raise Forbidden(f"A move changes {scope}, so it takes a token that lists that.")
     with session.ledger.writing(session.actor) as journal:
-        is_attached = (source,) in journal.tx.rows("scopes_of_attachments")
-        if not (is_attached or journal.tx.rows("ids_in_scope", scope=source)):
+        if _is_empty(journal.tx, source):
             raise NotFound(f"There is nothing in {source}; see `brainconnect scope list`.")
         moved = scope_moves.move_scope(journal, source, target)
-        left_behind = [
-            one
-            for one in tokens.list_tokens(journal.tx)
-            if one.status == "active" and source in one.scopes and target not in one.scopes
+        cut_off_tokens = [
+            token
+            for token in tokens.list_tokens(journal.tx)
+            if token.status == "active" and source in token.scopes and target not in token.scopes
         ]
-    if not left_behind:
+    if not cut_off_tokens:
         return moved
     warning = (
         f"Tokens that list {source} and not {target} no longer reach these entries "
-        f"({len(left_behind):,}); an admin can find them with `token list`, and make new ones."
+        f"({len(cut_off_tokens):,}); an admin can find them with `token list`, and make new ones."
     )
     return replace(moved, warnings=(warning,))
 
@@ -62,11 +64,16 @@ def move_scope(session: Session, old: str | Scope, new: str | Scope) -> ScopeMov
 @operation("read", "reads")
 def scopes(session: Session) -> dict[str, int]:
     """Count the promoted entries in each scope that you may see. One with only code has 0."""
-    from brainconnect.features.code.graph import parsed_code
-
     promoted = Selection(statuses=("promoted",), scopes=session.actor.visible_scopes)
     with session.ledger.store.read() as tx:
-        learned = {
-            where.scope: 0 for where in parsed_code.find_readable_maps(tx, session.actor, None)
-        }
-        return dict(sorted((learned | dict(tx.rows("count_by_scope", promoted))).items()))
+        code_maps = parsed_code.find_readable_maps(tx, session.actor, None)
+        counts = {code_map.scope: 0 for code_map in code_maps}
+        counts.update(tx.rows("count_by_scope", promoted))
+    return dict(sorted(counts.items()))
+
+
+def _is_empty(tx: Transaction, scope: str) -> bool:
+    """Return whether a scope has no entries, and nothing else that a move would carry."""
+    if (scope,) in tx.rows("scopes_of_attachments"):
+        return False
+    return not tx.rows("ids_in_scope", scope=scope)
