@@ -1,0 +1,11 @@
+"""What a coding agent's client runs by itself: the hooks, and the statusline.
+
+`events.py` is the entry point, and hands each event to one of these:
+
+- `context.py` adds facts to the conversation, through the calls in `operations.py`.
+- `guard.py` asks the person before the agent runs a reviewer's command.
+- `spool.py` queues the conversation's log to be read in the background.
+- `statusline.py` shows how many proposals are waiting.
+
+Each event is a new process that the person waits for, so these modules import little.
+"""

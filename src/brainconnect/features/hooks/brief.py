@@ -1,12 +1,17 @@
-"""The brief that a conversation starts with. Its cost does not grow with the ledger."""
+"""Builds the brief that a conversation starts with.
+
+Each section reads only a few rows from an index, so the cost does not grow with the ledger.
+"""
 
 import json
 from collections.abc import Container, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
+from typing import NamedTuple
 
-from brainconnect.core.ledger import anchors, visibility
+from brainconnect.core.ledger import anchors
+from brainconnect.core.ledger.visibility import find_visible
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.display import escape_invisible
 from brainconnect.core.model.entry import THREAD_PREFIX, Entry, Status
@@ -16,98 +21,168 @@ from brainconnect.core.model.tags import HANDOFF_TAG
 from brainconnect.core.search.ranking import Ranked, without_scores
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.hooks.records import Reminder
-from brainconnect.features.hooks.reminder_builder import Sheet
-from brainconnect.features.lanes import reader
-
-# Each section of the index, with its heading and the most entries that it gets.
-_SECTIONS = {
-    "project": ("This project:", 1),
-    "preference": ("Preferences:", 30),
-    "constraint": ("Constraints:", 30),
-    "decision": ("Decisions:", 15),
-    "failure": ("Known failures:", 15),
-    "fact": ("Other facts:", 8),
-}
-_REVIEWED = "The last reviewed hand-off:"
-_UNREVIEWED = "The last hand-off (UNREVIEWED: an agent's own note, which nobody has checked):"
-_MORE = "\nTruncated: the memory has more, which brain_recall finds."
-_HANDOFF_SHARE, _HANDOFFS = 0.4, 5
-_REVIEWED_ONLY: tuple[Status, ...] = ("promoted",)
-_WITH_OWN: tuple[Status, ...] = ("promoted", "pending")
-# Past this many that may not be shown, a section gives up rather than read its whole scope.
-_MOST_LOOKED_AT = 500
+from brainconnect.features.hooks.reminder_builder import ReminderBuilder
+from brainconnect.features.lanes.reader import LaneView, read_heading
 
 
-def brief(
-    tx: Transaction, actor: Actor, selection: Selection, tokens: int, besides: Container[int]
+class _Section(NamedTuple):
+    """A part of the brief. Its name is the one that the `briefed_entries` statement uses."""
+
+    name: str
+    heading: str
+    max_entries: int
+
+
+_OTHER_FACTS = _Section("fact", "Other facts:", 8)
+_SECTIONS = (
+    _Section("project", "This project:", 1),
+    _Section("preference", "Preferences:", 30),
+    _Section("constraint", "Constraints:", 30),
+    _Section("decision", "Decisions:", 15),
+    _Section("failure", "Known failures:", 15),
+    _OTHER_FACTS,
+)
+_REVIEWED_HEADING = "The last reviewed hand-off:"
+_UNREVIEWED_HEADING = (
+    "The last hand-off (UNREVIEWED: an agent's own note, which nobody has checked):"
+)
+_TRUNCATED_NOTE = "\nTruncated: the memory has more, which brain_recall finds."
+_HANDOFF_SHARE_OF_BUDGET = 0.4
+# How many of the newest hand-offs are looked at, to find one whose lane is not archived.
+_MAX_HANDOFFS_CHECKED = 5
+# If this many entries may not be shown, a section gives up rather than read its whole scope.
+_MAX_ENTRIES_CHECKED = 500
+
+
+def build_brief(
+    tx: Transaction, actor: Actor, selection: Selection, tokens: int, known_ids: Container[int]
 ) -> Reminder:
+    """Return the brief for the selection's scopes, without the entries in `known_ids`."""
     scopes = selection.scopes or ()
     preface = (
         f"From BrainConnect, the user's memory, for {escape_invisible(scopes[0])[:100]}. A person "
         "reviewed each record unless it is marked otherwise. The brain_recall tool finds more, and "
         "brain_capture proposes what later sessions should know."
     )
-    headings = [heading for heading, _ in _SECTIONS.values()]
-    sheet = Sheet(
-        tokens, preface, anchors.make_name_lookup(tx, actor), [*headings, _REVIEWED, _UNREVIEWED]
-    )
-    sheet.room -= len(_MORE) + 1
-    is_whole = True
-    # A repository's former name, or a submodule's parent, has it if the first scope has none.
-    places = [scopes[0], *(one for one in scopes[1:] if one.startswith("repo:"))]
-    latest = next(filter(None, (_last_handoffs(tx, actor, selection, one) for one in places)), [])
-    handoffs = [one for one in latest if one.id not in besides]
-    most = int(sheet.room * _HANDOFF_SHARE / (len(handoffs) or 1))
+    headings = [section.heading for section in _SECTIONS]
+    headings += [_REVIEWED_HEADING, _UNREVIEWED_HEADING]
+    builder = ReminderBuilder(tokens, preface, anchors.make_name_lookup(tx, actor), headings)
+    builder.reserve_ending(_TRUNCATED_NOTE)
+    is_truncated = False
+
+    # The hand-offs are shown last, but take their share of the budget first.
+    handoffs = [
+        entry for entry in _find_handoffs(tx, actor, selection) if entry.id not in known_ids
+    ]
+    bytes_for_handoffs = builder.free_bytes * _HANDOFF_SHARE_OF_BUDGET
     for entry in handoffs:
-        heading = _UNREVIEWED if entry.status == "pending" else _REVIEWED
-        is_whole &= sheet.add(heading, entry, f"[{entry.recorded_at[:10]}] {entry.text}", most)
-    sections = {name: list(_section(tx, name, selection)) for name in _SECTIONS}
-    is_whole &= all(len(found) <= _SECTIONS[name][1] for name, found in sections.items())
-    columns = [[(name, e) for e in found[: _SECTIONS[name][1]]] for name, found in sections.items()]
-    # In turns, so that many of one kind do not crowd out the rest. Plain facts take what is left.
-    in_turns = [cell for row in zip_longest(*columns[:-1]) for cell in row if cell]
-    for name, entry in (*in_turns, *columns[-1]):
-        if entry.id not in besides:
-            is_whole &= sheet.add(_SECTIONS[name][0], entry, entry.text)
-    return sheet.done("" if is_whole else _MORE)
+        heading = _UNREVIEWED_HEADING if entry.status == "pending" else _REVIEWED_HEADING
+        date = f"[{entry.recorded_at[:10]}] "
+        max_bytes = int(bytes_for_handoffs / len(handoffs))
+        if not builder.add(entry, heading, label=date, max_bytes=max_bytes):
+            is_truncated = True
+
+    entries_by_section = {}
+    for section in _SECTIONS:
+        entries = _find_section_entries(tx, section, selection)
+        if len(entries) > section.max_entries:
+            is_truncated = True
+        entries_by_section[section] = entries[: section.max_entries]
+    for section, entry in _take_turns(entries_by_section):
+        if entry.id not in known_ids and not builder.add(entry, section.heading):
+            is_truncated = True
+    return builder.build(_TRUNCATED_NOTE if is_truncated else "")
 
 
-def _section(tx: Transaction, name: str, selection: Selection) -> Iterator[Entry]:
-    """The nearest scope first, and one entry more than fits if there is one."""
-    scopes, wanted = selection.scopes or (), _SECTIONS[name][1] + 1
-    if name == "failure":
-        selection = replace(selection, confidences=None)
-    if name == "project":
-        scopes, wanted = tuple(one for one in scopes[:1] if one != GLOBAL), 1
-    for scope in sorted(scopes, key=GLOBAL.__eq__):
-        rank = partial(_ranked, tx, "briefed_entries", {"scope": scope, "section": name})
-        shown = visibility.find_visible(tx, rank, selection, wanted)[0] if wanted else []
-        wanted -= len(shown)
-        yield from (one.entry for one in shown)
+def _take_turns(
+    entries_by_section: dict[_Section, list[Entry]],
+) -> Iterator[tuple[_Section, Entry]]:
+    """Yield one entry of each section in turn, so that many of one kind do not crowd out the rest.
 
-
-def _last_handoffs(tx: Transaction, actor: Actor, selection: Selection, scope: str) -> list[Entry]:
-    """The reviewed one, which no agent can displace, and the caller's own if that is newer.
-
-    Even a reviewer's agent is not handed what somebody else left unreviewed.
+    The other facts come after all of those, and take what room is left.
     """
-    found: list[Entry] = []
-    tag = json.dumps(HANDOFF_TAG)
-    where = {"scope": scope, "author": actor.name, "tag": tag, "lane": THREAD_PREFIX}
-    for statuses in _REVIEWED_ONLY, _WITH_OWN:
-        seen = replace(selection, statuses=statuses, kinds=("session",), pending_author=actor.name)
-        rank = partial(_ranked, tx, "newest_handoffs", where | {"status": statuses[-1]})
-        for entry in (one.entry for one in visibility.find_visible(tx, rank, seen, _HANDOFFS)[0]):
-            name = (entry.thread or "").removeprefix(THREAD_PREFIX)
-            if (
-                reader.read_heading(tx, reader.LaneView(name, scope, actor.name, statuses)).status
-                != "archived"
-            ):
-                found += [entry] if not found or entry.id > found[0].id else []
-                break
-    return found
+    sections = [section for section in _SECTIONS if section != _OTHER_FACTS]
+    for turn in zip_longest(*(entries_by_section[section] for section in sections)):
+        for section, entry in zip(sections, turn, strict=True):
+            if entry is not None:
+                yield section, entry
+    for entry in entries_by_section[_OTHER_FACTS]:
+        yield _OTHER_FACTS, entry
 
 
-def _ranked(tx: Transaction, statement: str, values: dict[str, str], limit: int) -> list[Ranked]:
-    rows = tx.rows(statement, **values, limit=min(limit, _MOST_LOOKED_AT))
+def _find_section_entries(tx: Transaction, section: _Section, selection: Selection) -> list[Entry]:
+    """Return a section's entries, from the nearest scope first and the global scope last."""
+    all_scopes = selection.scopes or ()
+    scopes = sorted(all_scopes, key=lambda scope: scope == GLOBAL)
+    # One entry more than the section holds shows that some were left out.
+    wanted = section.max_entries + 1
+    if section.name == "failure":
+        # A known failure is worth a warning even at low confidence.
+        selection = replace(selection, confidences=None)
+    if section.name == "project":
+        scopes = [scope for scope in all_scopes[:1] if scope != GLOBAL]
+        wanted = 1
+
+    entries: list[Entry] = []
+    for scope in scopes:
+        if len(entries) == wanted:
+            break
+        rank = partial(_fetch_ids, tx, "briefed_entries", {"scope": scope, "section": section.name})
+        matches, _ = find_visible(tx, rank, selection, wanted - len(entries))
+        entries += [match.entry for match in matches]
+    return entries
+
+
+def _find_handoffs(tx: Transaction, actor: Actor, selection: Selection) -> list[Entry]:
+    """Return the last reviewed hand-off, and the caller's own unreviewed one if that is newer.
+
+    So no agent can displace the reviewed one. If the first scope has neither, the other
+    repositories are tried: a former name of this one, or a submodule's parent.
+    """
+    first_scope, *other_scopes = selection.scopes or ()
+    repositories = [scope for scope in other_scopes if scope.startswith("repo:")]
+    for scope in (first_scope, *repositories):
+        reviewed = _find_last_handoff(tx, actor, selection, scope, "promoted")
+        own = _find_last_handoff(tx, actor, selection, scope, "pending")
+        handoffs = [reviewed] if reviewed else []
+        if own and (reviewed is None or own.id > reviewed.id):
+            handoffs.append(own)
+        if handoffs:
+            return handoffs
+    return []
+
+
+def _find_last_handoff(
+    tx: Transaction, actor: Actor, selection: Selection, scope: str, status: Status
+) -> Entry | None:
+    """Return a scope's newest hand-off of this status, from a lane that is not archived.
+
+    A pending one must be the caller's own, even if the caller is a reviewer.
+    """
+    # For a reviewed hand-off, only a reviewed heading can say that its lane is archived.
+    statuses: tuple[Status, ...] = ("promoted",)
+    if status == "pending":
+        statuses = ("promoted", "pending")
+    selection = replace(selection, statuses=statuses, kinds=("session",), pending_author=actor.name)
+    parameters = {
+        "scope": scope,
+        "status": status,
+        "author": actor.name,
+        "tag": json.dumps(HANDOFF_TAG),
+        "lane": THREAD_PREFIX,
+    }
+    rank = partial(_fetch_ids, tx, "newest_handoffs", parameters)
+    matches, _ = find_visible(tx, rank, selection, _MAX_HANDOFFS_CHECKED)
+    for match in matches:
+        lane_name = (match.entry.thread or "").removeprefix(THREAD_PREFIX)
+        if read_heading(tx, LaneView(lane_name, scope, actor.name, statuses)).status != "archived":
+            return match.entry
+    return None
+
+
+def _fetch_ids(
+    tx: Transaction, statement: str, parameters: dict[str, str], limit: int
+) -> list[Ranked]:
+    """Run a statement that returns ids, and put them in the form that `find_visible` takes."""
+    rows = tx.rows(statement, **parameters, limit=min(limit, _MAX_ENTRIES_CHECKED))
     return without_scores(entry_id for (entry_id,) in rows)

@@ -1,4 +1,8 @@
-"""The help of `hook` and `statusline`. When a client runs them, `launch` takes a shorter way."""
+"""The `brainconnect hook` and `brainconnect statusline` commands.
+
+They are here for `--help` and `--json`. When a client runs them, `cli/launch.py` goes straight to
+`events.main`, and does not load Click.
+"""
 
 import os
 import sys
@@ -33,9 +37,13 @@ def hook_command(**_options: object) -> None:
 def statusline_command(url: str | None, as_json: bool) -> None:
     """Print the statusline: projects and waiting proposals."""
     if not as_json:
-        events.main(sys.argv[1:])
+        events.main(sys.argv[1:])  # It does not return.
     if url:
         os.environ["BRAINCONNECT_URL"] = url
-    is_remote = config.load_remote(None, None, None, False)
-    is_there = is_remote or has_ledger(config.load(get_chosen_home(), None).database)
-    print_result(glance(open_session()) if is_there else Glance(projects=0, waiting=0), True, print)
+    server = config.load_remote(None, None, None, False)
+    if server or has_ledger(config.load(get_chosen_home(), None).database):
+        counts = glance(open_session())
+    else:
+        # Opening a session would create the ledger.
+        counts = Glance(projects=0, waiting=0)
+    print_result(counts, as_json, print)

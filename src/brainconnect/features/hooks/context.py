@@ -1,4 +1,4 @@
-"""What hooks add to a conversation: at its start, with a prompt, and before an edit."""
+"""Adds facts to a conversation: at its start, with each prompt, and before a file is edited."""
 
 import os
 from collections.abc import Callable
@@ -15,74 +15,98 @@ from brainconnect.features.hooks import ledger_status
 from brainconnect.features.hooks.conversation import Conversation
 from brainconnect.features.hooks.operations import briefing, remind, remind_of_file
 
-# Only the ends of a long prompt are searched. The spare lets a secret there be seen whole.
-_END_CHARACTERS = 8_000
+# Only the ends of a long prompt are searched. Far more is kept here than the search uses, so that a
+# secret near an end is not cut in half before it can be masked.
+_PROMPT_END_CHARACTERS = 8_000
 
 
-def give(event: str, payload: dict[str, Any], client: str, add: Callable[[str], None]) -> None:
-    settings, is_start = config.load(None, None), event == "session-start"
+def send_context(
+    event: str, payload: dict[str, Any], client: str, send: Callable[[str], None]
+) -> None:
+    """Find the text for an event, and pass it to `send`.
+
+    The text is sent, and not returned, so that the client has it before the slower work of
+    recording what was given and closing the ledger.
+    """
+    settings = config.load(None, None)
+    is_start = event == "session-start"
     budget = settings.hooks.start_budget if is_start else settings.hooks.prompt_budget
-    remote = locations.find_server_url()
-    if not (budget and (remote or ledger_status.has_ledger(settings.database))):
+    server_url = locations.find_server_url()
+    if not budget:
         return
-    if not remote and ledger_status.awaits_upgrade(settings.database):
+    if not server_url and not ledger_status.has_ledger(settings.database):
+        return
+    if not server_url and ledger_status.needs_upgrade(settings.database):
         raise BackendError("The ledger is from an older version; run `brainconnect doctor` once.")
-    ledger = remote or str(settings.database)
-    conversation = Conversation(settings.home, ledger, payload)
-    if conversation.is_answered():
+
+    conversation = Conversation(settings.home, server_url or str(settings.database), payload)
+    if not conversation.claim_event():
         return
     if is_start:
-        conversation.begin()
-    file = _edited_file(payload) if event == "pre-tool-use" else None
-    # A new file's folder may be new too, and it need not be in the conversation's repository.
-    folder = next(filter(Path.is_dir, file.parents)) if file else Path(payload["cwd"])
-    if event == "pre-tool-use" and not file:
-        return
-    # As an agent, so that a fact whose code has changed is queued for a re-check.
+        conversation.start()
+
+    file = None
+    folder = Path(payload["cwd"])
+    if event == "pre-tool-use":
+        file = _get_edited_file(payload)
+        if file is None:
+            return
+        # A new file's folder may be new too, and it need not be in the conversation's repository.
+        folder = next(parent for parent in file.parents if parent.is_dir())
+
+    # An agent's role, unlike a reader's, can queue a fact whose code has changed for a re-check.
     with set_interface("hook", Session(role="agent")) as session:
         # The scope and the checkout are those of the conversation's folder, not the process's.
         session.working_folder = session.default_folder = folder
         if file and session.default_scope == GLOBAL:
             return
+        known_ids = conversation.read_given_ids()
         options: dict[str, Any] = {"budget": budget, "client": client}
         if is_start:
-            reminder = briefing(session, **options, besides=conversation.given())
+            reminder = briefing(session, besides=known_ids, **options)
         elif file:
-            reminder = remind_of_file(session, str(file), **options, besides=conversation.given())
+            reminder = remind_of_file(session, str(file), besides=known_ids, **options)
         else:
-            given = conversation.given() | conversation.recalled()
-            reminder = remind(session, _prompt(payload), **options, besides=given)
-        has_skills = is_start and client == "claude-code"
-        add(reminder.text + (warn_of_outdated_skills() if has_skills else ""))
-        conversation.note(reminder.ids)
+            known_ids |= conversation.read_recalled_ids()
+            reminder = remind(session, _get_prompt(payload), besides=known_ids, **options)
+
+        text = reminder.text
+        if is_start and client == "claude-code":
+            text += _describe_outdated_skills()
+        send(text)
+        conversation.record_given_ids(reminder.ids)
 
 
-def _edited_file(payload: dict[str, Any]) -> Path | None:
-    named = dict(payload.get("tool_input") or {}).get("file_path")
-    return Path(payload["cwd"], named).absolute() if named else None
+def _get_edited_file(payload: dict[str, Any]) -> Path | None:
+    file_path = dict(payload.get("tool_input") or {}).get("file_path")
+    return Path(payload["cwd"], file_path).absolute() if file_path else None
 
 
-def _prompt(payload: dict[str, Any]) -> str:
+def _get_prompt(payload: dict[str, Any]) -> str:
+    """Return the prompt, cut to size and without the characters that `remind` would refuse."""
     prompt = str(payload.get("prompt") or "")
-    if len(prompt) > 2 * _END_CHARACTERS:
-        prompt = f"{prompt[:_END_CHARACTERS]}\n{prompt[-_END_CHARACTERS:]}"
+    if len(prompt) > 2 * _PROMPT_END_CHARACTERS:
+        prompt = f"{prompt[:_PROMPT_END_CHARACTERS]}\n{prompt[-_PROMPT_END_CHARACTERS:]}"
     return prompt.replace("\0", " ").encode(errors="replace").decode()
 
 
-def warn_of_outdated_skills() -> str:
-    """Return a paragraph to follow the brief, or nothing if every installed skill is current."""
+def _describe_outdated_skills() -> str:
+    """Return a paragraph to follow the brief, or nothing if every installed skill is current.
+
+    The client goes on loading an outdated skill, so the agent has to be told.
+    """
     folder = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser()
-    # Most people install none, and need not wait for the skills' code to load.
     if not any(folder.glob("skills/*/.generated")):
         return ""
+    # Most people install none, and need not wait for the skills' code to load.
     from brainconnect.features.skills.operations import list_skills
 
     names = []
     with suppress(BrainError), Session(role="agent") as session:
         names = [
-            one.name
-            for one in list_skills(session)
-            if one.installed and (one.drift or one.installed_version != one.version)
+            skill.name
+            for skill in list_skills(session)
+            if skill.installed and (skill.drift or skill.installed_version != skill.version)
         ]
     if not names:
         return ""

@@ -1,4 +1,7 @@
-"""Which entries an agent already has in one conversation. The notes hold only numbers."""
+"""Remembers which entries an agent has in one conversation, so that hooks do not repeat them.
+
+Each conversation has a small file under `run/conversations`, which holds only entries' ids.
+"""
 
 import hashlib
 import os
@@ -10,72 +13,90 @@ from pathlib import Path
 from typing import Any
 
 # Claude Code keeps a conversation's log for as long.
-_KEPT_SECONDS = 30 * 86_400
-_SAME_EVENT_SECONDS = 3
+_KEEP_IDS_SECONDS = 30 * 86_400
+_DUPLICATE_EVENT_SECONDS = 3
 _LOG_TAIL_BYTES = 1_000_000
 # An item of a tool's reply, which the log holds as JSON inside JSON.
-_RECALLED = re.compile(rb'"id\\*": ?\\*"claim_(\d{1,9})\\*", ?\\*"text')
-_COMPACTED = re.compile(rb'"subtype": ?"compact_boundary"|"type": ?"compacted"')
+_RECALLED_ID = re.compile(rb'"id\\*": ?\\*"claim_(\d{1,9})\\*", ?\\*"text')
+_COMPACTION = re.compile(rb'"subtype": ?"compact_boundary"|"type": ?"compacted"')
 
 
 class Conversation:
-    def __init__(self, home: Path, ledger: str, payload: dict[str, Any]) -> None:
-        self._payload, self._ledger = payload, ledger
-        self._folder = home / "run" / "conversations"
-        name = payload.get("session_id") or payload.get("conversation_id")
-        self._file = self._named(name) if name else None
+    """The conversation that a hook's payload is about. `ledger` is a path or a server's URL."""
 
-    def is_answered(self) -> bool:
-        """A client may have our hooks twice, from `setup` and the plugin, and call both."""
-        if not self._file:
-            return False
-        mark = self._named(self._payload).with_suffix(".event")
+    def __init__(self, home: Path, ledger: str, payload: dict[str, Any]) -> None:
+        self._payload = payload
+        self._ledger = ledger
+        self._folder = home / "run" / "conversations"
+        conversation_id = payload.get("session_id") or payload.get("conversation_id")
+        self._ids_file = self._make_path(conversation_id) if conversation_id else None
+
+    def claim_event(self) -> bool:
+        """Return True, unless another process has just taken this very event.
+
+        A client may have our hooks twice, from `setup` and from the plugin, and call both.
+        """
+        if not self._ids_file:
+            return True
+        marker = self._make_path(self._payload).with_suffix(".event")
         with suppress(OSError):
             self._make_folder()
             try:
-                mark.touch(exist_ok=False)
+                marker.touch(exist_ok=False)
             except FileExistsError:
-                if time.time() - mark.stat().st_mtime < _SAME_EVENT_SECONDS:
-                    return True
-                mark.touch()
-        return False
+                if time.time() - marker.stat().st_mtime < _DUPLICATE_EVENT_SECONDS:
+                    return False
+                marker.touch()
+        return True
 
-    def begin(self) -> None:
-        """Only a conversation that is resumed still has what it was given."""
+    def start(self) -> None:
+        """Forget what was given, unless the conversation is being resumed, and delete old files."""
         with suppress(OSError):
-            if self._file and self._payload.get("source") != "resume":
-                self._file.unlink(missing_ok=True)
-            for note in self._folder.iterdir():
-                kept = _SAME_EVENT_SECONDS if note.suffix else _KEPT_SECONDS
-                if note.stat().st_mtime < time.time() - kept:
-                    note.unlink()
+            if self._ids_file and self._payload.get("source") != "resume":
+                self._ids_file.unlink(missing_ok=True)
+            for file in self._folder.iterdir():
+                is_event_marker = bool(file.suffix)
+                max_age = _DUPLICATE_EVENT_SECONDS if is_event_marker else _KEEP_IDS_SECONDS
+                if file.stat().st_mtime < time.time() - max_age:
+                    file.unlink()
 
-    def given(self) -> set[int]:
-        with suppress(OSError, ValueError):
-            return set(map(int, self._file.read_bytes().split())) if self._file else set()
+    def read_given_ids(self) -> set[int]:
+        """Return the ids of the entries that hooks have already given."""
+        if self._ids_file:
+            with suppress(OSError, ValueError):
+                return set(map(int, self._ids_file.read_bytes().split()))
         return set()
 
-    def recalled(self) -> set[int]:
-        """What the agent fetched itself, as far as the end of its log shows."""
+    def read_recalled_ids(self) -> set[int]:
+        """Return the ids that the agent recalled itself, as far as the end of its log shows.
+
+        What came before the last compaction does not count, since the agent no longer has it.
+        """
         log = Path(str(self._payload.get("transcript_path") or ""))
         with suppress(OSError, ValueError):
             if log.is_file():
                 with log.open("rb") as file:
-                    file.seek(max(0, file.seek(0, os.SEEK_END) - _LOG_TAIL_BYTES))
-                    tail = _COMPACTED.split(file.read())[-1]
-                return set(map(int, _RECALLED.findall(tail))) - {0}
+                    size = file.seek(0, os.SEEK_END)
+                    file.seek(max(0, size - _LOG_TAIL_BYTES))
+                    tail = _COMPACTION.split(file.read())[-1]
+                # No entry has the id 0, and an operation would refuse it.
+                return set(map(int, _RECALLED_ID.findall(tail))) - {0}
         return set()
 
-    def note(self, ids: Iterable[int]) -> None:
-        if self._file and (numbers := "".join(f"{one}\n" for one in ids)):
+    def record_given_ids(self, ids: Iterable[int]) -> None:
+        """Remember that these entries have been given."""
+        lines = "".join(f"{entry_id}\n" for entry_id in ids)
+        if self._ids_file and lines:
             self._make_folder()
-            with self._file.open("a", encoding="ascii") as file:
-                file.write(numbers)
+            with self._ids_file.open("a", encoding="ascii") as file:
+                file.write(lines)
 
-    def _named(self, what: object) -> Path:
-        """Each ledger has numbers of its own."""
-        return self._folder / hashlib.sha256(ascii((self._ledger, what)).encode()).hexdigest()[:32]
+    def _make_path(self, key: object) -> Path:
+        """Return the file for a key. Its name depends on the ledger, as each has ids of its own."""
+        digest = hashlib.sha256(ascii((self._ledger, key)).encode()).hexdigest()
+        return self._folder / digest[:32]
 
     def _make_folder(self) -> None:
+        # One at a time, because `mkdir` does not give its mode to the parents that it makes.
         for folder in (self._folder.parent.parent, self._folder.parent, self._folder):
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,13 +1,16 @@
-"""`hook EVENT` and `statusline`. A client runs these, so they are quick and always exit 0.
+"""The entry point of `hook EVENT` and `statusline`.
 
-Exit status 2 would erase the person's prompt, so not even the arguments are parsed strictly.
+A client runs these, so they are quick and always exit with 0. Exit status 2 would erase the
+person's prompt, so not even the arguments are parsed strictly.
+
+Each event's module is imported where it is used, so that an event loads none of the others' code,
+and a fault in loading it is caught like any other.
 """
 
 import json
 import os
 import sys
 import threading
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,131 +18,153 @@ from brainconnect.core.model.errors import BackendError, BrainError
 
 EVENTS = ("session-start", "user-prompt-submit", "stop", "session-end", "pre-tool-use")
 EDITING_TOOLS = ("Edit", "MultiEdit", "Write")
-_PATIENCE_SECONDS = {"session-start": 4.0, "user-prompt-submit": 4.0, "session-end": 1.2}
-_USUAL_PATIENCE_SECONDS = 3.0
-# Once the answer is out, only the note of who was given what is left to write.
-_CLOSING_SECONDS = 0.6
-_PLUGIN_OPTIONS = {
-    "CLAUDE_PLUGIN_OPTION_URL": "BRAINCONNECT_URL",
-    "CLAUDE_PLUGIN_OPTION_TOKEN": "BRAINCONNECT_TOKEN",
-}
 
+_TIMEOUT_SECONDS = {"session-start": 4.0, "user-prompt-submit": 4.0, "session-end": 1.2}
+_DEFAULT_TIMEOUT_SECONDS = 3.0
+# Once the answer is printed, all that is left is to record which entries were given.
+_CLEANUP_SECONDS = 0.6
+
+# The JSON object that the client sends on standard input.
 Payload = dict[str, Any]
 
 
 def main(arguments: list[str]) -> NoReturn:
-    """`arguments` are the whole command line: `hook EVENT` or `statusline`, and options."""
-    words, options = _parsed(arguments)
+    """Answer one event and exit. `arguments` are `hook EVENT` or `statusline`, and options."""
+    words, options = _parse_arguments(arguments)
     event = words[-1]
-    is_late = BackendError("The ledger did not answer in time; see `brainconnect doctor`.")
-    watch = _after(_PATIENCE_SECONDS.get(event, _USUAL_PATIENCE_SECONDS), event, is_late)
+    too_slow = BackendError("The ledger did not answer in time; see `brainconnect doctor`.")
+    watchdog = _exit_after(_TIMEOUT_SECONDS.get(event, _DEFAULT_TIMEOUT_SECONDS), event, too_slow)
     try:
-        _point_at_the_ledger(options)
+        _export_ledger_options(options)
         if words == ["statusline"]:
-            from brainconnect.features.hooks.statusline import line
+            from brainconnect.features.hooks.statusline import format_statusline
 
-            _print(line())
+            _write_line(format_statusline())
         elif event in EVENTS:
-            _answer(event, _payload(), options.get("client", "claude-code"), watch)
+            _handle_event(event, _read_payload(), options.get("client", "claude-code"), watchdog)
         else:
             print(f"error: Name one of the events {', '.join(EVENTS)}.", file=sys.stderr)
     except BaseException as error:  # noqa: BLE001
-        _leave(event, error)
-    _leave(event, None)
+        _exit(event, error)
+    _exit(event, None)
 
 
-def _answer(event: str, payload: Payload, client: str, watch: threading.Timer) -> None:
+def _handle_event(event: str, payload: Payload, client: str, watchdog: threading.Timer) -> None:
     if event == "pre-tool-use" and payload.get("tool_name") not in EDITING_TOOLS:
-        from brainconnect.features.hooks import guard
-
-        if verdict := guard.check_tool_call(payload):
-            _print(json.dumps(verdict))
+        _guard_tool_call(payload)
     elif event in ("stop", "session-end"):
-        _spool(payload)
+        _spool_transcript(payload)
     else:
-        from brainconnect.features.hooks import context
-
-        context.give(event, payload, client, _adding_context(event, client, watch))
+        _add_context(event, payload, client, watchdog)
 
 
-def _adding_context(event: str, client: str, watch: threading.Timer) -> Callable[[str], None]:
-    def add(text: str) -> None:
-        name = event.title().replace("-", "")
-        reply: Payload = {"hookSpecificOutput": {"hookEventName": name, "additionalContext": text}}
-        watch.cancel()
-        _after(_CLOSING_SECONDS, event, None)
-        if text:
-            _print(json.dumps({"additional_context": text} if client == "cursor" else reply))
+def _guard_tool_call(payload: Payload) -> None:
+    from brainconnect.features.hooks import guard
 
-    return add
+    if decision := guard.check_tool_call(payload):
+        _write_line(json.dumps(decision))
 
 
-def _spool(payload: Payload) -> None:
+def _spool_transcript(payload: Payload) -> None:
     from brainconnect.core import config
 
-    settings, transcript = config.load(None, None), payload.get("transcript_path")
+    settings = config.load(None, None)
+    transcript = payload.get("transcript_path")
     if settings.hooks.capture and transcript and isinstance(transcript, str):
         from brainconnect.features.hooks import spool
 
-        spool.enqueue_transcript(
-            settings.home, Path(transcript).expanduser().absolute(), Path(payload["cwd"])
-        )
+        path = Path(transcript).expanduser().absolute()
+        spool.enqueue_transcript(settings.home, path, Path(payload["cwd"]))
 
 
-def _parsed(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
-    words, options, rest = [], {}, iter(arguments)
-    for word in rest:
-        name, is_joined, value = word.partition("=")
+def _add_context(event: str, payload: Payload, client: str, watchdog: threading.Timer) -> None:
+    from brainconnect.features.hooks import context
+
+    def send(text: str) -> None:
+        # The answer is ready, so running out of time from here on is not an error.
+        watchdog.cancel()
+        _exit_after(_CLEANUP_SECONDS, event, None)
+        if text:
+            _write_line(json.dumps(_make_context_reply(event, client, text)))
+
+    context.send_context(event, payload, client, send)
+
+
+def _make_context_reply(event: str, client: str, text: str) -> Payload:
+    """Wrap the text in the JSON that this client expects."""
+    if client == "cursor":
+        return {"additional_context": text}
+    event_name = event.title().replace("-", "")
+    return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
+
+
+def _parse_arguments(arguments: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Return the words, of which there is at least one, and the options that we know."""
+    words = []
+    options = {}
+    remaining = iter(arguments)
+    for argument in remaining:
+        name, equals, value = argument.partition("=")
         if name in ("--home", "--url", "--client"):
-            options[name[2:]] = value if is_joined else next(rest, "")
-        elif not word.startswith("-"):
-            words.append(word)
+            options[name.removeprefix("--")] = value if equals else next(remaining, "")
+        elif not argument.startswith("-"):
+            words.append(argument)
     return words or [""], options
 
 
-def _point_at_the_ledger(options: dict[str, str]) -> None:
-    """Through the environment, which a worker inherits. A plugin's token is for its own URL."""
-    if os.environ.get("CLAUDE_PLUGIN_OPTION_URL") and not options.get("url"):
-        os.environ.update({ours: os.environ.get(its, "") for its, ours in _PLUGIN_OPTIONS.items()})
-    for name in ("home", "url"):
-        if value := options.get(name):
-            os.environ[f"BRAINCONNECT_{name.upper()}"] = value
+def _export_ledger_options(options: dict[str, str]) -> None:
+    """Put the ledger's location in the environment, so that a background worker inherits it."""
+    plugin_url = os.environ.get("CLAUDE_PLUGIN_OPTION_URL")
+    # The plugin's token is for the plugin's URL, so the two are used together or not at all.
+    if plugin_url and not options.get("url"):
+        os.environ["BRAINCONNECT_URL"] = plugin_url
+        os.environ["BRAINCONNECT_TOKEN"] = os.environ.get("CLAUDE_PLUGIN_OPTION_TOKEN", "")
+    if home := options.get("home"):
+        os.environ["BRAINCONNECT_HOME"] = home
+    if url := options.get("url"):
+        os.environ["BRAINCONNECT_URL"] = url
 
 
-def _payload() -> Payload:
-    given = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
-    payload = dict(json.loads(given.decode("utf-8-sig", "replace"))) if given.strip() else {}
-    [root, *_] = payload.get("workspace_roots") or [None]
-    return payload | {"cwd": payload.get("cwd") or root or "."}
+def _read_payload() -> Payload:
+    """Read the client's JSON. The result always has a `cwd`, which not every client sends."""
+    payload: Payload = {}
+    if sys.stdin is not None and not sys.stdin.isatty():
+        content = sys.stdin.buffer.read()
+        if content.strip():
+            payload = dict(json.loads(content.decode("utf-8-sig", "replace")))
+    [first_root, *_] = payload.get("workspace_roots") or [None]
+    return payload | {"cwd": payload.get("cwd") or first_root or "."}
 
 
-def _report(event: str, error: BaseException) -> None:
-    # Any other error's own message may quote a secret.
-    cause = str(error) if isinstance(error, BrainError) else f"It failed ({type(error).__name__})."
-    print(f"error: {cause}", file=sys.stderr)
-    # A memory that is silently absent would go unnoticed, so the person is told once.
-    if event == "session-start":
-        _print(json.dumps({"systemMessage": f"BrainConnect gave no brief. {cause}"[:1_000]}))
-    if os.environ.get("BRAINCONNECT_DEBUG"):
-        sys.excepthook(type(error), error, error.__traceback__)
-
-
-def _print(text: str) -> None:
+def _write_line(text: str) -> None:
+    """Print with no buffer, since `_exit` does not flush one."""
     if text:
         os.write(sys.stdout.fileno(), f"{text}\n".encode())
 
 
-def _after(seconds: float, event: str, error: BaseException | None) -> threading.Timer:
-    timer = threading.Timer(seconds, _leave, (event, error))
+def _exit_after(seconds: float, event: str, error: BaseException | None) -> threading.Timer:
+    """Start a timer that ends the process, and reports the error if one is given."""
+    timer = threading.Timer(seconds, _exit, (event, error))
     timer.daemon = True
     timer.start()
     return timer
 
 
-def _leave(event: str, error: BaseException | None) -> NoReturn:
-    """At once: a model that is still loading, or a lock, must not keep the client waiting."""
+def _exit(event: str, error: BaseException | None) -> NoReturn:
+    """Exit at once with 0, so that a lock or a loading model cannot keep the client waiting."""
     try:
         if error:
-            _report(event, error)
+            _report_error(event, error)
     finally:
         os._exit(0)
+
+
+def _report_error(event: str, error: BaseException) -> None:
+    # The message of an error that is not ours may quote a secret.
+    cause = str(error) if isinstance(error, BrainError) else f"It failed ({type(error).__name__})."
+    print(f"error: {cause}", file=sys.stderr)
+    # A memory that is silently absent would go unnoticed, so the person is told once.
+    if event == "session-start":
+        _write_line(json.dumps({"systemMessage": f"BrainConnect gave no brief. {cause}"[:1_000]}))
+    if os.environ.get("BRAINCONNECT_DEBUG"):
+        sys.excepthook(type(error), error, error.__traceback__)

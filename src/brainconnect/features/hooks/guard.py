@@ -1,13 +1,15 @@
 """Has the client ask the person before an agent runs a reviewer's command in the shell.
 
-It is a seat belt, not a boundary. It runs before every shell command, so it imports little.
+It prevents accidents, and is not a security boundary: an agent with a shell can get around it. It
+runs before every shell command, so it imports little.
 """
 
 from typing import Any
 
-from brainconnect.features.hooks.invocations import NAME, find_invocations
+from brainconnect.features.hooks.invocations import PROGRAM, find_invocations
 
-# What only reads, proposes or advises. Anything else asks, and so does every new command.
+# The commands that only read, propose or advise. Any other needs the person, so a new command does
+# too until it is listed here.
 _SAFE_COMMANDS = set(
     "answer ask brief capture completion consolidate curate decay digest doctor feedback "
     "file-claims health hook import ingest ingest-sessions learn lint pr-verify recall receipts "
@@ -35,68 +37,95 @@ _SAFE_SUBCOMMANDS = {
     "source": "list read show",
     "triage": "advise advise-contradiction list next",
 }
-_DECIDING_OPTIONS = {"--accept", "--apply", "--open", "--promote", "--refile", "--review"}
-_HAVE_DRY_RUNS = ("gate", "import", "setup")
+# These make even a safe command a reviewer's.
+_REVIEWER_OPTIONS = {"--accept", "--apply", "--open", "--promote", "--refile", "--review"}
+_COMMANDS_WITH_DRY_RUN = ("gate", "import", "setup")
 
 
 def check_tool_call(payload: dict[str, Any]) -> dict[str, Any] | None:
-    """What to tell the client about a tool call, or None to leave it to the client's own rules."""
-    given = payload.get("tool_input", payload)
-    command = given.get("command") if isinstance(given, dict) else None
-    if not isinstance(command, str) or not (found := _needing_a_person(command)):
+    """Return the reply that stops a tool call, or None to leave it to the client's own rules."""
+    tool_input = payload.get("tool_input", payload)
+    script = tool_input.get("command") if isinstance(tool_input, dict) else None
+    if not isinstance(script, str):
         return None
-    reason = f"`{found}` can change what the memory trusts or holds, which a person decides."
+    command = _find_reviewer_command(script)
+    if command is None:
+        return None
+
+    reason = f"`{command}` can change what the memory trusts or holds, which a person decides."
+    # Cursor has an event and a reply of its own.
     if payload.get("hook_event_name") == "beforeShellExecution":
         return {"permission": "ask", "user_message": reason, "agent_message": reason}
+    decision = "ask"
     # Codex, known by its `turn_id`, cannot ask: it would report an error and run the command.
-    can_ask = "turn_id" not in payload
+    if "turn_id" in payload:
+        decision = "deny"
+        reason += " Ask them to run it."
     return {
         "hookSpecificOutput": {
             "hookEventName": "PreToolUse",
-            "permissionDecision": "ask" if can_ask else "deny",
-            "permissionDecisionReason": reason + " Ask them to run it." * (not can_ask),
+            "permissionDecision": decision,
+            "permissionDecisionReason": reason,
         }
     }
 
 
-def _needing_a_person(command: str) -> str | None:
-    if NAME not in command.lower():
+def _find_reviewer_command(script: str) -> str | None:
+    """Return the first command in a shell script that needs a person, if there is one."""
+    if PROGRAM not in script.lower():
         return None
     try:
-        return next(filter(None, map(_unsafe_part, find_invocations(command))), None)
+        for arguments in find_invocations(script):
+            if command := _describe_if_unsafe(arguments):
+                return command
     except RecursionError:
-        return NAME
+        # The script is nested too deeply to read, so it is not known to be safe.
+        return PROGRAM
+    return None
 
 
-def _unsafe_part(arguments: list[str]) -> str | None:
-    """The words of a run that make it a reviewer's, or None if it is safe."""
-    words = _without_home(arguments)
+def _describe_if_unsafe(arguments: list[str]) -> str | None:
+    """Return the words that make an invocation a reviewer's, or None if it is safe."""
+    words = _remove_home_option(arguments)
     options = [word for word in words if word.startswith("-")]
-    names = [word for word in words if not word.startswith("-")]
-    if not words or options[:1] in (["--help"], ["-h"], ["--version"]):
+    positionals = [word for word in words if not word.startswith("-")]
+    if not words or (options and options[0] in ("--help", "-h", "--version")):
         return None
-    command, subcommand, *_ = [*names, "", ""]
-    if command in _HAVE_DRY_RUNS and _is_dry_run(words):
+    command = positionals[0] if positionals else ""
+    if command in _COMMANDS_WITH_DRY_RUN and _is_dry_run(words):
         return None
-    is_group = command in _SAFE_SUBCOMMANDS
-    is_safe = command in _SAFE_COMMANDS or (
-        is_group and subcommand in ("", *_SAFE_SUBCOMMANDS[command].split())
-    )
-    deciding = sorted(_DECIDING_OPTIONS.intersection(one.partition("=")[0] for one in options))
-    if is_safe and not deciding:
+
+    subcommand = ""
+    is_safe = command in _SAFE_COMMANDS
+    if command in _SAFE_SUBCOMMANDS:
+        subcommand = positionals[1] if len(positionals) > 1 else ""
+        is_safe = not subcommand or subcommand in _SAFE_SUBCOMMANDS[command].split()
+    option_names = {option.partition("=")[0] for option in options}
+    reviewer_options = sorted(option_names & _REVIEWER_OPTIONS)
+    if is_safe and not reviewer_options:
         return None
-    named = " ".join(filter(None, [NAME, command, subcommand * is_group, *deciding]))
-    return "".join(filter(str.isprintable, named))[:80]
+
+    parts = [PROGRAM, command, subcommand, *reviewer_options]
+    description = " ".join(part for part in parts if part)
+    # The agent wrote these words, and the person is about to be shown them.
+    return "".join(char for char in description if char.isprintable())[:80]
 
 
-def _without_home(arguments: list[str]) -> list[str]:
-    pairs = zip(["", *arguments], arguments, strict=False)
-    return [word for before, word in pairs if "--home" not in (before, word.partition("=")[0])]
+def _remove_home_option(arguments: list[str]) -> list[str]:
+    """Drop `--home` and its value, which would otherwise be taken for the command."""
+    kept = []
+    previous = ""
+    for word in arguments:
+        if previous != "--home" and word.partition("=")[0] != "--home":
+            kept.append(word)
+        previous = word
+    return kept
 
 
 def _is_dry_run(words: list[str]) -> bool:
+    """Return whether `--dry-run` is there, and is certain to be read as an option."""
     if "--dry-run" not in words or "--" in words:
         return False
-    # After another option it could be that option's value.
-    before = words[words.index("--dry-run") - 1]
-    return not before.startswith("-") or before in ("--json", "--promote", "--remove")
+    # After another option it could be that option's value, unless that one takes none.
+    previous = words[words.index("--dry-run") - 1]
+    return not previous.startswith("-") or previous in ("--json", "--promote", "--remove")

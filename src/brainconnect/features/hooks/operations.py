@@ -1,4 +1,8 @@
-"""What hooks tell an agent without being asked."""
+"""The operations behind the hooks: what an agent is told without asking.
+
+The start hook and the prompt hook each run in a process of their own, so each operation imports
+the module that builds its text, and the other hook does not load it.
+"""
 
 from brainconnect.core.ledger.recall import make_selection
 from brainconnect.core.model import limits, refs, text
@@ -7,14 +11,21 @@ from brainconnect.core.model.profiles import DEFAULT_PROFILE, PROFILES
 from brainconnect.core.model.selection import Selection
 from brainconnect.core.operations.anchors import normalise_path
 from brainconnect.core.operations.arguments import Many, Scopes, as_list, require_count
-from brainconnect.core.operations.operation import operation
+from brainconnect.core.operations.checkout_wrappers import find_stale_reasons, resolve_file_argument
+from brainconnect.core.operations.operation import Arguments, CallNext, operation
 from brainconnect.core.operations.session import Session, make_recall_logger, scopes_to_read
-from brainconnect.features.hooks.ledger_status import counted
+from brainconnect.features.hooks.ledger_status import count_projects_and_proposals
 from brainconnect.features.hooks.records import Glance, Reminder
-from brainconnect.features.hooks.stale_marks import marking_reminder
+from brainconnect.features.hooks.reminder_builder import add_stale_marks
 
 
-@operation("read", "reads", marking_reminder)
+def _mark_stale_facts(session: Session, arguments: Arguments, call_next: CallNext) -> Reminder:
+    """Mark the facts in a reminder whose code has changed in the caller's checkout."""
+    reminder: Reminder = call_next(resolve_file_argument(session, arguments, "path"))
+    return add_stale_marks(reminder, find_stale_reasons(session, reminder.anchored))
+
+
+@operation("read", "reads", at_client=_mark_stale_facts)
 def briefing(
     session: Session,
     *,
@@ -27,16 +38,19 @@ def briefing(
 
     `budget` is in tokens. `besides` names entries that the agent has already.
     """
-    from brainconnect.features.hooks.brief import brief
+    from brainconnect.features.hooks.brief import build_brief
 
-    budget, given = require_count(budget, "budget", None), _ids(besides)
+    budget = require_count(budget, "budget", None)
+    known_ids = _parse_ids(besides)
+    selection = _select_statements(session, scopes)
     with session.ledger.store.read() as tx:
-        reminder = brief(tx, session.actor, _statements(session, scopes), budget, given)
-    make_recall_logger(session, client)(reminder.ids)
+        reminder = build_brief(tx, session.actor, selection, budget, known_ids)
+    log_recall = make_recall_logger(session, client)
+    log_recall(reminder.ids)
     return reminder
 
 
-@operation("read", "reads", marking_reminder)
+@operation("read", "reads", at_client=_mark_stale_facts)
 def remind(
     session: Session,
     prompt: str,
@@ -47,18 +61,19 @@ def remind(
     client: str = "python",
 ) -> Reminder:
     """The trusted facts that strongly match a person's prompt, as text. Usually none."""
-    from brainconnect.features.hooks.prompt_facts import remind
+    from brainconnect.features.hooks.related_facts import build_prompt_reminder
 
-    budget, given = require_count(budget, "budget", None), _ids(besides)
+    budget = require_count(budget, "budget", None)
+    known_ids = _parse_ids(besides)
     prompt = text.clean_text(prompt, "prompt", limits.ENTRY_BYTES)
-    reminder = remind(
-        session.ledger, session.actor, prompt, _statements(session, scopes), budget, given
-    )
-    make_recall_logger(session, client)(reminder.ids)
+    selection = _select_statements(session, scopes)
+    reminder = build_prompt_reminder(session, prompt, selection, budget, known_ids)
+    log_recall = make_recall_logger(session, client)
+    log_recall(reminder.ids)
     return reminder
 
 
-@operation("read", "reads", marking_reminder)
+@operation("read", "reads", at_client=_mark_stale_facts)
 def remind_of_file(
     session: Session,
     path: str,
@@ -69,24 +84,26 @@ def remind_of_file(
     client: str = "python",
 ) -> Reminder:
     """The trusted facts that are anchored to a file or name it, as text. Usually none."""
-    from brainconnect.features.hooks.file_facts import remind_of_file
+    from brainconnect.features.hooks.related_facts import build_file_reminder
 
-    budget, given = require_count(budget, "budget", None), _ids(besides)
-    path, selection = normalise_path(path), _statements(session, scopes)
-    reminder = remind_of_file(
-        session.ledger, session.actor, path, session.default_scope, selection, budget, given
-    )
-    make_recall_logger(session, client)(reminder.ids)
+    budget = require_count(budget, "budget", None)
+    known_ids = _parse_ids(besides)
+    path = normalise_path(path)
+    selection = _select_statements(session, scopes)
+    reminder = build_file_reminder(session, path, selection, budget, known_ids)
+    log_recall = make_recall_logger(session, client)
+    log_recall(reminder.ids)
     return reminder
 
 
 @operation("read", "reads")
 def glance(session: Session) -> Glance:
     """Count the projects in the index, and the proposals that wait for review."""
-    return counted(session.ledger.store, session.actor.visible_scopes)
+    return count_projects_and_proposals(session.ledger.store, session.actor.visible_scopes)
 
 
-def _statements(session: Session, scopes: Scopes) -> Selection:
+def _select_statements(session: Session, scopes: Scopes) -> Selection:
+    """Select what a default recall would, of the kinds that state something."""
     return make_selection(
         session.actor,
         scopes_to_read(session, scopes),
@@ -95,5 +112,5 @@ def _statements(session: Session, scopes: Scopes) -> Selection:
     )
 
 
-def _ids(given: Many[refs.Ref] | None) -> set[int]:
-    return set(map(refs.parse_entry_id, as_list(given)))
+def _parse_ids(entry_refs: Many[refs.Ref] | None) -> set[int]:
+    return {refs.parse_entry_id(ref) for ref in as_list(entry_refs)}

@@ -1,5 +1,5 @@
--- The hot before the cold, the sure before the unsure, the new before the old. The expressions
--- are those of the index `entries_to_brief`. What makes up the code graph is left out.
+-- The ids for one section of the brief, by tier, then by confidence, then newest first. Records of
+-- the code graph are left out. The expressions must stay those of the index `entries_to_brief`.
 -- name: briefed_entries
 SELECT id FROM entries
 WHERE status = 'promoted' AND scope = :scope AND (CASE
@@ -15,7 +15,8 @@ ORDER BY (CASE tier WHEN 'hot' THEN 8 WHEN 'cold' THEN 0 ELSE 4 END
     DESC, id DESC
 LIMIT :limit;
 
--- One that came from a file is no note of the importer's own.
+-- The ids of a scope's newest hand-offs. A pending one must have been written in a session by the
+-- author: one that they imported from a file is not their own note.
 -- name: newest_handoffs
 SELECT e.id FROM entries e
 WHERE e.kind = 'session' AND e.scope = :scope AND e.status = :status
@@ -26,14 +27,17 @@ WHERE e.kind = 'session' AND e.scope = :scope AND e.status = :status
   )))
 ORDER BY e.id DESC LIMIT :limit;
 
+-- Any of the selected entries, to count them up to a limit.
 -- name: some_entries
 SELECT e.id FROM entries e WHERE {selection} LIMIT :limit;
 
+-- The newest promoted entries that have no vector yet.
 -- name: unembedded_promoted
 SELECT u.entry_id FROM unembedded u
 WHERE (SELECT e.status FROM entries e WHERE e.id = u.entry_id) = 'promoted'
 ORDER BY u.entry_id DESC LIMIT :limit;
 
+-- The number of current projects, and the number of proposals that wait for review.
 -- name: count_at_a_glance
 SELECT
     (SELECT count(*) FROM entries e

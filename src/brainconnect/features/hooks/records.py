@@ -1,16 +1,18 @@
-"""What hooks give an agent. The field names are public."""
+"""What the operations behind the hooks return. The field names are public."""
 
 from brainconnect.core.model.serialization import optional, record
 
-# Around all that a hook adds to a conversation, so that reading its log can leave that out.
-OPENING_TAG, CLOSING_TAG = "<brainconnect-memory>", "</brainconnect-memory>"
+# These enclose the facts that a hook adds, so that they can be left out when the log is read.
+OPENING_TAG = "<brainconnect-memory>"
+CLOSING_TAG = "</brainconnect-memory>"
 
 
 @record
 class Reminder:
-    """`text` is ready for an agent's context, and is empty when there is nothing to say."""
+    """Entries as text for an agent's context. `text` is empty when there is nothing to say."""
 
     text: str
+    # The entries in the text.
     ids: tuple[int, ...]
     # Those of them that are tied to code.
     anchored: tuple[int, ...] = optional(())

@@ -1,4 +1,8 @@
-"""Lays entries out as text for a model, within a budget. No entry can pass for our own words."""
+"""Lays entries out as text for a model, within a budget.
+
+Each entry becomes one line, with its tags escaped, so that no entry can pass for a heading of ours
+or for a message from the client.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,74 +15,119 @@ from brainconnect.core.model.limits import BYTES_PER_TOKEN
 from brainconnect.features.hooks.records import CLOSING_TAG, OPENING_TAG, Reminder
 
 # Claude Code shows a model no more than 10,000 characters of a hook's output.
-_MOST_BYTES = 9_500
-_ENTRY_BYTES = 700
-_SHORTEST_EXCERPT = 120
-_LINE_START = re.compile(r"^- [a-z]+_(\d+): ", re.MULTILINE)
-_TAG = re.compile(r"<(?=\s*/?\s*(?:brainconnect|system))", re.IGNORECASE)
+_MAX_REMINDER_BYTES = 9_500
+_MAX_ENTRY_BYTES = 700
+_MIN_EXCERPT_BYTES = 120
+_CUT_MARK = "… (cut short)"
+_ENTRY_LINE_START = re.compile(r"^- [a-z]+_(\d+): ", re.MULTILINE)
+_RESERVED_TAG = re.compile(r"<(?=\s*/?\s*(?:brainconnect|system))", re.IGNORECASE)
 
-AnchorsOf = Callable[[int], Sequence[str]]
 
+class ReminderBuilder:
+    """Collects entries under headings, for as long as they fit in a budget of tokens.
 
-class Sheet:
+    `anchor_names` returns the names of an entry's anchors, given its id. The headings appear in
+    the order that is given here, and the empty one is for entries that need none.
+    """
+
     def __init__(
-        self, tokens: int, preface: str, anchors_of: AnchorsOf, headings: Iterable[str] = ("",)
+        self,
+        tokens: int,
+        preface: str,
+        anchor_names: Callable[[int], Sequence[str]],
+        headings: Iterable[str] = ("",),
     ) -> None:
-        self._anchors_of = anchors_of
-        self._anchored: list[int] = []
         self._preface = preface
+        self._anchor_names = anchor_names
         self._lines: dict[str, list[str]] = {heading: [] for heading in headings}
         self._ids: list[int] = []
-        frame = _size(f"{OPENING_TAG}\n{preface}\n{CLOSING_TAG}")
-        self.room = min(tokens * BYTES_PER_TOKEN, _MOST_BYTES) - frame
+        self._anchored_ids: list[int] = []
+        frame_bytes = _count_bytes(f"{OPENING_TAG}\n{preface}\n{CLOSING_TAG}")
+        self.free_bytes = min(tokens * BYTES_PER_TOKEN, _MAX_REMINDER_BYTES) - frame_bytes
 
-    def add(self, heading: str, entry: Entry, body: str, most: int = _ENTRY_BYTES) -> bool:
-        """Returns whether there was room. Only what is too long in itself, or first, is cut."""
+    def reserve_ending(self, ending: str) -> None:
+        """Keep space for an ending that may be passed to `build`."""
+        self.free_bytes -= _count_bytes(f"{ending}\n")
+
+    def add(
+        self,
+        entry: Entry,
+        heading: str = "",
+        *,
+        label: str = "",
+        max_bytes: int = _MAX_ENTRY_BYTES,
+    ) -> bool:
+        """Add an entry, with a label before its text, and return whether there was room.
+
+        A text over `max_bytes` is cut short. Only the first entry is also cut to fit the budget.
+        """
         lines = self._lines[heading]
-        opening = _size(f"\n{heading}\n") if heading and not lines else 0
-        start, cut = f"- {entry.ref}: ", "… (cut short)"
-        room = self.room - opening - _size(f"{start}\n")
-        if anchors := self._anchors_of(entry.id):
-            room -= _size(_stale_mark(longest_stale_reason(anchors)))
-        fits = min(most, room) if not self._ids else most
-        flat = " | ".join(filter(None, (" ".join(line.split()) for line in body.split("\n"))))
-        text = _TAG.sub("&lt;", escape_invisible(flat))
-        if _size(text) > fits:
-            text = take_start_bytes(text, fits - _size(cut)) + cut
-            if fits < _SHORTEST_EXCERPT:
+        prefix = f"- {entry.ref}: "
+        room = self.free_bytes - _count_bytes(f"{prefix}\n")
+        if heading and not lines:
+            room -= _count_bytes(f"\n{heading}\n")
+        anchor_names = self._anchor_names(entry.id)
+        if anchor_names:
+            # `add_stale_marks` may add a mark later, on the caller's machine.
+            room -= _count_bytes(_format_stale_mark(longest_stale_reason(anchor_names)))
+        if not self._ids:
+            max_bytes = min(max_bytes, room)
+
+        text = _to_safe_line(label + entry.text)
+        if _count_bytes(text) > max_bytes:
+            if max_bytes < _MIN_EXCERPT_BYTES:
                 return False
-        if _size(text) > room:
+            text = take_start_bytes(text, max_bytes - _count_bytes(_CUT_MARK)) + _CUT_MARK
+        if _count_bytes(text) > room:
             return False
-        lines.append(start + text)
+
+        lines.append(prefix + text)
         self._ids.append(entry.id)
-        self._anchored += [entry.id] if anchors else []
-        self.room = room - _size(text)
+        if anchor_names:
+            self._anchored_ids.append(entry.id)
+        self.free_bytes = room - _count_bytes(text)
         return True
 
-    def done(self, ending: str = "") -> Reminder:
-        """Take the ending's size from `room` beforehand."""
+    def build(self, ending: str = "") -> Reminder:
+        """Return the reminder. Its text is empty if no entry was added."""
         if not self._ids:
             return Reminder(text="", ids=())
         parts = [OPENING_TAG, self._preface]
         for heading, lines in self._lines.items():
-            parts += ["", heading, *lines] if heading and lines else lines
-        parts += [ending, CLOSING_TAG] if ending else [CLOSING_TAG]
-        return Reminder(text="\n".join(parts), ids=tuple(self._ids), anchored=tuple(self._anchored))
+            if heading and lines:
+                parts += ["", heading]
+            parts += lines
+        if ending:
+            parts.append(ending)
+        parts.append(CLOSING_TAG)
+        return Reminder(
+            text="\n".join(parts), ids=tuple(self._ids), anchored=tuple(self._anchored_ids)
+        )
 
 
-def with_stale_marks(reminder: Reminder, reasons: Mapping[int, str]) -> Reminder:
-    """Each entry is one line, and `add` has left room for its mark."""
+def add_stale_marks(reminder: Reminder, reasons: Mapping[int, str]) -> Reminder:
+    """Mark the line of each entry that has a reason to be stale. `add` has left room for that."""
+    if not reasons:
+        return reminder
 
-    def mark(start: re.Match[str]) -> str:
-        reason = reasons.get(int(start[1]))
-        return start[0] + (_stale_mark(reason) if reason else "")
+    def add_mark(line_start: re.Match[str]) -> str:
+        if reason := reasons.get(int(line_start[1])):
+            return line_start[0] + _format_stale_mark(reason)
+        return line_start[0]
 
-    return replace(reminder, text=_LINE_START.sub(mark, reminder.text)) if reasons else reminder
+    return replace(reminder, text=_ENTRY_LINE_START.sub(add_mark, reminder.text))
 
 
-def _stale_mark(reason: str) -> str:
+def _to_safe_line(text: str) -> str:
+    """Join a text's lines with bars, and escape hidden characters and reserved tags."""
+    lines = (" ".join(line.split()) for line in text.split("\n"))
+    joined = " | ".join(line for line in lines if line)
+    return _RESERVED_TAG.sub("&lt;", escape_invisible(joined))
+
+
+def _format_stale_mark(reason: str) -> str:
     return f"[STALE: {escape_invisible(reason).replace('<', '(')}] "
 
 
-def _size(text: str) -> int:
+def _count_bytes(text: str) -> int:
     return len(text.encode())

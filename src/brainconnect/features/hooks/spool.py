@@ -1,7 +1,8 @@
-"""Notes that a conversation's log has new turns, and wakes the worker that reads them.
+"""Queues a conversation's log to be read, and wakes the background worker that reads it.
 
-Each ledger, and each token for a server, has a spool and a worker of its own. The worker gets its
-credentials from the hook's environment, so none is written down and none meets another's job.
+The spool is a folder with one job file for each log. Each ledger, and each token for a server, has
+a spool and a worker of its own. The worker gets its credentials from the hook's environment, so a
+token is never written down, and never used for another token's job.
 """
 
 import hashlib
@@ -16,39 +17,42 @@ from brainconnect.core.system.background import BackgroundWorker
 from brainconnect.core.system.files import write_atomically
 from brainconnect.core.system.git import isolated_environment
 
+# The file in the home folder that the worker's output goes to.
 LOG_NAME = "capture.log"
 
 
 def enqueue_transcript(home: Path, transcript: Path, cwd: Path) -> None:
-    """Returns at once. The log need not be complete yet, nor the ledger within reach."""
-    # What is said outside any repository is not the team's business.
+    """Write a job for a log, and return at once. The ledger need not be within reach yet."""
+    # A conversation outside any repository is private, and is not sent to a team's server.
     if locations.find_server_url() and not workspace.repository_root(cwd):
         return
     settings = config.load(home, None)
     folder = locate_spool_folder(settings.home, settings.database)
-    for private in (settings.home, folder.parent.parent, folder.parent):
-        private.mkdir(mode=0o700, parents=True, exist_ok=True)
+    # One at a time, because `mkdir` does not give its mode to the parents that it makes.
+    for parent in (settings.home, folder.parent.parent, folder.parent):
+        parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     worker = BackgroundWorker(folder)
     log = (cwd / transcript.expanduser()).absolute()
     size = log.stat().st_size if log.is_file() else 0
     job = {"log": str(log), "folder": str(cwd.absolute()), "size": size, "at": time.time()}
     save_json(folder / f"{_digest(str(log))}.job", job)
-    # Otherwise git would answer for the hook's repository, wherever a log was recorded.
+    # With the hook's `GIT_*` variables, the worker would take every log to be of this repository.
     environment = isolated_environment()
-    # Neither the worker's own folder nor a later edit of the configuration may redirect it.
+    # Fix the database, so that neither its working folder nor a later setting redirects the worker.
     environment["BRAINCONNECT_DB"] = str(settings.database)
     arguments = ["brainconnect.features.transcripts.worker", str(settings.home)]
     worker.wake(arguments, settings.home / LOG_NAME, environment)
 
 
 def locate_spool_folder(home: Path, database: Path | str) -> Path:
+    """Return the spool for the configured server and token, or else for this database."""
     server = config.load_remote(None, None, None, False)
     ledger = (server.url.rstrip("/"), server.token) if server else str(database)
     return home / "run" / "spool" / _digest(ledger)
 
 
 def save_json(path: Path, content: object) -> None:
-    """A reader finds the old content or the new, and never a part."""
+    """Write a JSON file atomically, so that the worker never reads half of one."""
     write_atomically(path, json.dumps(content).encode())
 
 

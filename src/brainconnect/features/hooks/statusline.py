@@ -1,29 +1,43 @@
-"""The line under a client's prompt."""
+"""The line under a client's prompt. It is redrawn many times a minute, so it loads little."""
 
 import os
+from contextlib import closing
 
 from brainconnect.core.config import locations
-from brainconnect.features.hooks.ledger_status import at_a_glance, awaits_upgrade, has_ledger
+from brainconnect.core.store.opening import open_store
+from brainconnect.features.hooks import ledger_status
+from brainconnect.features.hooks.records import Glance
 
-_BLUE, _PLAIN = "\x1b[38;5;110m", "\x1b[0m"
+_BLUE = "\x1b[38;5;110m"
+_RESET_COLOR = "\x1b[0m"
 
 
-def line() -> str:
-    """Empty when there is no ledger."""
+def format_statusline() -> str:
+    """Return a line such as `[BRAIN] 3 projects · 2 waiting`, or nothing if there is no ledger."""
+    glance = _read_counts()
+    if glance is None:
+        return ""
+    counts = []
+    if glance.projects:
+        noun = "project" if glance.projects == 1 else "projects"
+        counts.append(f"{glance.projects:,} {noun}")
+    if glance.waiting:
+        counts.append(f"{glance.waiting:,} waiting")
+    label = "[BRAIN]" if os.environ.get("NO_COLOR") else f"{_BLUE}[BRAIN]{_RESET_COLOR}"
+    return f"{label} {' · '.join(counts)}".rstrip()
+
+
+def _read_counts() -> Glance | None:
     *_, database = locations.locate_ledger(None, None)
     if locations.find_server_url():
+        # Only a server needs the operations, which take long to load.
         from brainconnect.core.operations.session import Session, set_interface
         from brainconnect.features.hooks import operations
 
         with set_interface("hook", Session(role="readonly")) as session:
-            glance = operations.glance(session)
-    elif has_ledger(database) and not awaits_upgrade(database):
-        glance = at_a_glance(database)
-    else:
-        return ""
-    counts = {
-        f"{glance.projects:,} project{'s' * (glance.projects != 1)}": glance.projects,
-        f"{glance.waiting:,} waiting": glance.waiting,
-    }
-    mark = "[BRAIN]" if os.environ.get("NO_COLOR") else f"{_BLUE}[BRAIN]{_PLAIN}"
-    return f"{mark} {' · '.join(filter(counts.get, counts))}".rstrip()
+            return operations.glance(session)
+    if not ledger_status.has_ledger(database) or ledger_status.needs_upgrade(database):
+        return None
+    # The database is the caller's own, and two counts are not worth a line in the audit log.
+    with closing(open_store(database)) as store:
+        return ledger_status.count_projects_and_proposals(store, None)

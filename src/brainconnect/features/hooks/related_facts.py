@@ -1,0 +1,132 @@
+"""Finds the few facts that bear on a person's prompt, or on a file that is about to be edited.
+
+Nobody asked for them, so a doubtful match is left out.
+"""
+
+import math
+import re
+from collections.abc import Container
+from functools import partial
+from typing import TYPE_CHECKING
+
+from brainconnect.core.ledger import anchor_search, anchors
+from brainconnect.core.ledger.visibility import VisibleEntry, find_visible
+from brainconnect.core.model.selection import Selection
+from brainconnect.core.operations.session import Session
+from brainconnect.core.safety.screen import mask_secrets
+from brainconnect.core.search import terms
+from brainconnect.features.hooks.records import Reminder
+from brainconnect.features.hooks.reminder_builder import ReminderBuilder
+
+if TYPE_CHECKING:
+    from brainconnect.core.search.searcher import SearchQuery
+
+_FILE_PREFACE = "From BrainConnect, the user's memory: reviewed records about this file."
+_PROMPT_PREFACE = (
+    "From BrainConnect, the user's memory: reviewed records that may bear on this prompt."
+)
+_MAX_FILE_FACTS = 12
+_MAX_PROMPT_FACTS = 3
+
+# The scores that make a strong match, by meaning and by keyword alone. They were chosen on the
+# prompts of the `developer` benchmark suite that are not held out.
+_MIN_SCORE = 0.38
+_MIN_SHARE_OF_WORDS = 0.5
+# Among a few facts a chance match is rarer, and a true one scores less, since every word seems
+# rare. So the threshold starts lower, and reaches `_MIN_SCORE` once there are `_MANY_FACTS`.
+_MIN_SCORE_FOR_ONE_FACT = 0.28
+_MANY_FACTS = 64
+# A match must also score this much of the best one's score.
+_MIN_SHARE_OF_BEST = 0.85
+
+_PASSAGE_CHARACTERS = 300
+_PROMPT_END_CHARACTERS = 600
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+# A fact that was promoted a moment ago should match, but a backlog must not hold up the prompt.
+_MAX_FACTS_TO_EMBED = 8
+
+
+def build_file_reminder(
+    session: Session, path: str, selection: Selection, tokens: int, known_ids: Container[int]
+) -> Reminder:
+    """Return the facts that are anchored to a file or name it, except those in `known_ids`."""
+    store = session.ledger.store
+    repository = session.default_scope
+    with store.read() as tx:
+        ranking = anchor_search.rank_entries_about_file(
+            tx, store.index, session.actor, selection, path, repository
+        )
+        ranking = [ranked for ranked in ranking if ranked.id not in known_ids]
+        builder = ReminderBuilder(
+            tokens, _FILE_PREFACE, anchors.make_name_lookup(tx, session.actor)
+        )
+        matches, _ = find_visible(tx, lambda limit: ranking[:limit], selection, _MAX_FILE_FACTS)
+        for match in matches:
+            builder.add(match.entry)
+    return builder.build()
+
+
+def build_prompt_reminder(
+    session: Session, prompt: str, selection: Selection, tokens: int, known_ids: Container[int]
+) -> Reminder:
+    """Return the facts that strongly match a prompt, except those in `known_ids`."""
+    store = session.ledger.store
+    searcher = session.ledger.searcher
+    passages = [text for text in _split_passages(prompt) if len(terms.query_words(text)) > 1]
+    with store.read() as tx:
+        if not passages:
+            return Reminder(text="", ids=())
+        fact_count = len(tx.rows("some_entries", selection, limit=_MANY_FACTS))
+        if not fact_count:
+            return Reminder(text="", ids=())
+        rows = tx.rows("unembedded_promoted", limit=_MAX_FACTS_TO_EMBED)
+        unembedded_ids = [entry_id for (entry_id,) in rows]
+
+    queries = [searcher.prepare(passages[0], "hybrid", embed_only=unembedded_ids)]
+    queries += [searcher.prepare(passage, "hybrid", embed_only=()) for passage in passages[1:]]
+
+    strong: dict[int, VisibleEntry] = {}
+    with store.read() as tx:
+        for prepared in queries:
+            query = searcher.check_query(tx, prepared)
+            rank = partial(searcher.rank, tx, query, selection)
+            matches, _ = find_visible(tx, rank, selection, _MAX_PROMPT_FACTS)
+            # Known facts count here too. Otherwise each repeat of a prompt would add a worse match.
+            best_score = max((match.ranked.score for match in matches), default=0.0)
+            threshold = max(_minimum_score(query, fact_count), _MIN_SHARE_OF_BEST * best_score)
+            for match in matches:
+                if match.ranked.score >= threshold:
+                    strong[match.entry.id] = match
+
+        best_first = sorted(strong.values(), key=lambda match: -match.ranked.score)
+        anchor_names = anchors.make_name_lookup(tx, session.actor)
+        builder = ReminderBuilder(tokens, _PROMPT_PREFACE, anchor_names)
+        for match in best_first[:_MAX_PROMPT_FACTS]:
+            if match.entry.id not in known_ids:
+                builder.add(match.entry)
+    return builder.build()
+
+
+def _minimum_score(query: "SearchQuery", fact_count: int) -> float:
+    """Return the score below which a match for this query is too doubtful to give."""
+    if query.meaning:
+        growth = math.log(fact_count, _MANY_FACTS)
+        return _MIN_SCORE_FOR_ONE_FACT + (_MIN_SCORE - _MIN_SCORE_FOR_ONE_FACT) * growth
+    # By keyword alone, a score is the share of the words that match. At least two words must.
+    return max(_MIN_SHARE_OF_WORDS, 1.9 / len(terms.query_words(query.text)))
+
+
+def _split_passages(prompt: str) -> list[str]:
+    """Split a prompt into runs of sentences, each of which is searched for on its own.
+
+    The middle of a long prompt is dropped: the request is at one end, around what was pasted.
+    """
+    text = mask_secrets(prompt)
+    if len(text) > 2 * _PROMPT_END_CHARACTERS:
+        text = f"{text[:_PROMPT_END_CHARACTERS]}\n{text[-_PROMPT_END_CHARACTERS:]}"
+    passages = [""]
+    for sentence in _SENTENCE_END.split(text):
+        if passages[-1] and len(passages[-1]) + len(sentence) > _PASSAGE_CHARACTERS:
+            passages.append("")
+        passages[-1] = f"{passages[-1]} {sentence}".strip()
+    return passages
