@@ -1,4 +1,9 @@
-"""Has a model say what code is for. Each piece's drafts land with the mark that it was read."""
+"""Asks a model what code is for, and proposes its answers as concepts and edges.
+
+Each file is read in pieces. A piece's proposals are stored together with a bookmark, so a run can
+stop anywhere and resume. A file's sentinels are the names that the parser found in it and that the
+model is expected to describe. Those that it misses are asked about once more.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
@@ -24,20 +29,26 @@ from brainconnect.features.librarian.passes import ITEM_ERRORS, record_stop
 from brainconnect.features.librarian.transport import LengthExceeded
 
 _TASK = "concepts"
-_SMALLEST_PIECE = 500
-# A reply has room for these, and for a few concepts besides.
-_SENTINELS_A_PIECE = 15
+_MIN_PIECE_CHARACTERS = 500
+# A reply has room for this many, and for a few other concepts.
+_MAX_SENTINELS_PER_PIECE = 15
 
 
-class _Piece(NamedTuple):
+class _CodePiece(NamedTuple):
+    """Lines `first` to `last` of a file, each with its number, and the sentinels in them."""
+
     first: int
     last: int
     code: str
-    names: list[str]
+    sentinel_names: list[str]
 
 
 class CodeDescriber:
-    """Works on what `learn` has just read. `brain` has the librarian's role."""
+    """Describes the code that `learn` has just read. Its session has the librarian's role.
+
+    An unchanged file is not sent again, even if the lens's vocabulary changes. Proposals are not
+    withdrawn when their code changes or goes.
+    """
 
     def __init__(
         self, session: Session, model: ModelClient, learned: Learned, lens: Lens | None
@@ -46,166 +57,232 @@ class CodeDescriber:
         self._model = model
         self._learned = learned
         self._lens = lens
-        self._place: dict[str, Any] = {"scope": learned.scope, "lens": lens and lens.name}
+        self._scope_arguments: dict[str, Any] = {
+            "scope": learned.scope,
+            "lens": lens.name if lens else None,
+        }
 
     def run(self, path: str, *, again: bool, progress: Progress) -> reports.DescriptionReport:
+        """Describe the unfinished files under a path, or with `again` all of them."""
         learned = self._learned
-        under = "/".join(Path(path).resolve().parts[len(Path(learned.root).parts) :])
+        path_in_root = "/".join(Path(path).resolve().parts[len(Path(learned.root).parts) :])
         scope = self._lens.scope if self._lens else learned.scope
         report = reports.DescriptionReport(scope=scope, dry_run=learned.dry_run)
-        files = sentinels(self._session, under, **self._place)
+        files = sentinels(self._session, path_in_root, **self._scope_arguments)
         if learned.dry_run:
-            due = {one.path for one in files if again or not one.bookmark.finished}
-            due = due.union(learned.new, learned.modified).difference(learned.deleted)
-            sent = [
-                one for one in sorted(due) if masked_code(self._session, learned.root, one).strip()
-            ]
-            done = {one: reports.DescribedFile(path=one, read=True) for one in sent}
+            results = self._preview(files, again)
         else:
             if again:
-                files = [self._rewound(one) for one in files]
-            done = self._read_all(files, report, progress)
-            files = sentinels(self._session, under, **self._place)
-        _sum_up(report, done, files)
+                files = [self._rewind(file) for file in files]
+            results = self._read_files(files, report, progress)
+            files = sentinels(self._session, path_in_root, **self._scope_arguments)
+        _add_coverage(report, results, files)
         return report
 
-    def _rewound(self, file: CoveredFile) -> CoveredFile:
-        """Stored, so that a run that is cut short goes on without `again`."""
+    def _preview(self, files: list[CoveredFile], again: bool) -> dict[str, reports.DescribedFile]:
+        """Return the files that a real run would send, counting what `learn` would have stored."""
+        learned = self._learned
+        due = {file.path for file in files if again or not file.bookmark.finished}
+        due = due.union(learned.new, learned.modified).difference(learned.deleted)
+        return {
+            path: reports.DescribedFile(path=path, read=True)
+            for path in sorted(due)
+            if masked_code(self._session, learned.root, path).strip()
+        }
+
+    def _rewind(self, file: CoveredFile) -> CoveredFile:
+        """Move a file's bookmark back to its start.
+
+        That is stored, so that a run which is cut short can go on without `again`.
+        """
         start = Bookmark(hash=file.bookmark.hash)
         if file.bookmark != start:
-            file_concepts(self._session, file.path, start, **self._place)
+            file_concepts(self._session, file.path, start, **self._scope_arguments)
         return replace(file, bookmark=start)
 
-    def _read_all(
+    def _read_files(
         self, files: list[CoveredFile], report: reports.DescriptionReport, progress: Progress
     ) -> dict[str, reports.DescribedFile]:
-        due = [one for one in files if not one.bookmark.finished]
-        done = {}
+        due = [file for file in files if not file.bookmark.finished]
+        # Files that failed before go last, so that they cannot use up every run's calls.
+        due.sort(key=lambda file: file.bookmark.failed_at)
+        results = {}
         with record_stop(report):
             if due:
                 self._model.check(_TASK)
-            for number, file in enumerate(sorted(due, key=lambda one: one.bookmark.failed_at), 1):
-                done[file.path] = told = reports.DescribedFile(path=file.path)
+            for done, file in enumerate(due, start=1):
+                results[file.path] = reports.DescribedFile(path=file.path)
                 try:
-                    self._read(file, told)
+                    self._read_file(file, results[file.path])
                 except ITEM_ERRORS as error:
                     report.failed.append(reports.FailedItem(id=file.path, error=str(error)))
-                    for now in sentinels(self._session, file.path, **self._place):
-                        failed = replace(now.bookmark, failed_at=times.now())
-                        file_concepts(self._session, file.path, failed, **self._place)
-                progress("Reading code", number, len(due))
-        return done
+                    self._mark_failed(file.path)
+                progress("Reading code", done, len(due))
+        return results
 
-    def _read(self, file: CoveredFile, told: reports.DescribedFile) -> None:
-        mark = file.bookmark
-        code = masked_code(self._session, self._learned.root, file.path, hash=mark.hash)
+    def _mark_failed(self, path: str) -> None:
+        for file in sentinels(self._session, path, **self._scope_arguments):
+            bookmark = replace(file.bookmark, failed_at=times.now())
+            file_concepts(self._session, path, bookmark, **self._scope_arguments)
+
+    def _read_file(self, file: CoveredFile, result: reports.DescribedFile) -> None:
+        """Read a file from its bookmark on, and then again wherever sentinels were missed."""
+        bookmark = file.bookmark
+        code = masked_code(self._session, self._learned.root, file.path, hash=bookmark.hash)
         lines = code.rstrip().split("\n") if code.strip() else []
-        while mark.read_to < len(lines):
+        while bookmark.read_to < len(lines):
             piece, reply = self._ask(
-                prompts.CONCEPTS, file, lines, mark.read_to + 1, file.sentinels
+                prompts.CONCEPTS, file, lines, bookmark.read_to + 1, file.sentinels
             )
-            mark = replace(mark, read_to=piece.last)
-            self._file(piece, reply, mark, told)
-        while missed := self._missed(file, mark.reread_to, len(lines)):
+            bookmark = replace(bookmark, read_to=piece.last)
+            self._propose(piece, reply, bookmark, result)
+        while missed := self._find_missed(file, bookmark.reread_to, len(lines)):
             piece, reply = self._ask(prompts.MISSED, file, lines, min(missed.values()), missed)
-            mark = replace(mark, reread_to=piece.last)
-            self._file(piece, reply, mark, told)
-        finished = replace(mark, finished=True, failed_at="")
-        file_concepts(self._session, file.path, finished, **self._place)
+            bookmark = replace(bookmark, reread_to=piece.last)
+            self._propose(piece, reply, bookmark, result)
+        finished = replace(bookmark, finished=True, failed_at="")
+        file_concepts(self._session, file.path, finished, **self._scope_arguments)
 
-    def _missed(self, file: CoveredFile, after: int, end: int) -> dict[str, int]:
-        files = sentinels(self._session, file.path, **self._place) if file.missing else []
-        lines = {name: one.sentinels[name] for one in files for name in one.missing}
-        return {name: line for name, line in lines.items() if after < line <= end}
+    def _find_missed(self, file: CoveredFile, after: int, end: int) -> dict[str, int]:
+        """Return the line of each sentinel past line `after` that still has no description."""
+        if not file.missing:
+            return {}
+        return {
+            name: current.sentinels[name]
+            for current in sentinels(self._session, file.path, **self._scope_arguments)
+            for name in current.missing
+            if after < current.sentinels[name] <= end
+        }
 
     def _ask(
-        self, task: str, file: CoveredFile, lines: list[str], first: int, wanted: dict[str, int]
-    ) -> tuple[_Piece, prompts.Concepts]:
-        size, words = self._model.settings.max_source_chars, self._lens and self._lens.vocabulary
+        self,
+        instructions: str,
+        file: CoveredFile,
+        lines: list[str],
+        first: int,
+        sentinel_lines: dict[str, int],
+    ) -> tuple[_CodePiece, prompts.Concepts]:
+        """Ask about the piece that starts at line `first`, making it smaller until it fits."""
+        size = self._model.settings.max_source_chars
         while True:
-            piece = _piece(lines, first, size, wanted)
+            piece = _cut_piece(lines, first, size, sentinel_lines)
             material = prompts.encode_data(
-                purpose=words and words.description,
-                types=words and {one.type: one.description for one in words.concepts},
-                relations=words and {one.rel: one.description for one in words.relations},
+                **self._describe_lens(),
                 file=file.path,
                 code=piece.code,
-                describe=piece.names,
+                describe=piece.sentinel_names,
             )
-            fullness = self._model.fullness(task, material, prompts.Concepts)
-            if fullness > 1 and size > _SMALLEST_PIECE:
-                size = max(_SMALLEST_PIECE, int(min(size, len(piece.code)) / fullness))
+            fullness = self._model.measure_fullness(instructions, material, prompts.Concepts)
+            if fullness > 1 and size > _MIN_PIECE_CHARACTERS:
+                size = max(_MIN_PIECE_CHARACTERS, int(min(size, len(piece.code)) / fullness))
                 continue
             try:
-                return piece, self._model.ask(_TASK, task, material, prompts.Concepts)
+                return piece, self._model.ask(_TASK, instructions, material, prompts.Concepts)
             except LengthExceeded:
-                if (size := len(piece.code) // 2) < _SMALLEST_PIECE:
+                size = len(piece.code) // 2
+                if size < _MIN_PIECE_CHARACTERS:
                     raise
 
-    def _file(
-        self, piece: _Piece, reply: prompts.Concepts, mark: Bookmark, told: reports.DescribedFile
+    def _describe_lens(self) -> dict[str, object]:
+        """Return the lens's purpose and vocabulary, as fields of the prompt's data."""
+        vocabulary = self._lens.vocabulary if self._lens else None
+        if not vocabulary:
+            return {}
+        return {
+            "purpose": vocabulary.description,
+            "types": {concept.type: concept.description for concept in vocabulary.concepts},
+            "relations": {relation.rel: relation.description for relation in vocabulary.relations},
+        }
+
+    def _propose(
+        self,
+        piece: _CodePiece,
+        reply: prompts.Concepts,
+        bookmark: Bookmark,
+        result: reports.DescribedFile,
     ) -> None:
-        concepts = list(_drafts(reply.concepts, DraftConcept, ("name", "type"), piece))
-        edges = list(_drafts(reply.edges, DraftEdge, ("source", "relation", "target"), piece))
+        """Store one reply's proposals with the bookmark, and add their counts to `result`."""
+        concepts = list(_parse_drafts(reply.concepts, DraftConcept, ("name", "type"), piece))
+        edges = list(_parse_drafts(reply.edges, DraftEdge, ("source", "relation", "target"), piece))
         filed = file_concepts(
             self._session,
-            told.path,
-            mark,
+            result.path,
+            bookmark,
             concepts=concepts,
             edges=edges,
-            proposed_by=f"librarian/{self._model.name(_TASK)}",
-            **self._place,
+            proposed_by=f"librarian/{self._model.name_for(_TASK)}",
+            **self._scope_arguments,
         )
-        told.read = True
-        told.proposed += len(filed.proposed)
-        told.repeats += filed.repeats
-        told.dropped += filed.dropped + len(reply.concepts + reply.edges) - len(concepts + edges)
+        result.read = True
+        result.proposed += len(filed.proposed)
+        result.repeats += filed.repeats
+        malformed = len(reply.concepts) + len(reply.edges) - len(concepts) - len(edges)
+        result.dropped += filed.dropped + malformed
 
 
-def _piece(lines: list[str], first: int, size: int, wanted: dict[str, int]) -> _Piece:
-    """Numbered lines from `first` on. One that is longer than a piece is cut."""
-    ahead = sorted(line for line in wanted.values() if line >= first)[_SENTINELS_A_PIECE:]
-    end = min(len(lines), max(first, ahead[0] - 1)) if ahead else len(lines)
-    taken, room = list[str](), size
+def _cut_piece(
+    lines: list[str], first: int, size: int, sentinel_lines: dict[str, int]
+) -> _CodePiece:
+    """Return numbered lines from `first` on, up to `size` characters and the cap on sentinels.
+
+    A single line that is longer than `size` is cut.
+    """
+    ahead = sorted(line for line in sentinel_lines.values() if line >= first)
+    end = len(lines)
+    if len(ahead) > _MAX_SENTINELS_PER_PIECE:
+        end = min(end, max(first, ahead[_MAX_SENTINELS_PER_PIECE] - 1))
+    numbered: list[str] = []
+    room = size
     for number in range(first, end + 1):
         line = f"{number} {lines[number - 1]}"[:size]
         room -= len(line) + 1
-        if taken and room < 0:
+        if numbered and room < 0:
             break
-        taken.append(line)
-    last = first + len(taken) - 1
-    names = [name for name, line in wanted.items() if first <= line <= last]
-    return _Piece(first, last, "\n".join(taken), names)
+        numbered.append(line)
+    last = first + len(numbered) - 1
+    names = [name for name, line in sentinel_lines.items() if first <= line <= last]
+    return _CodePiece(first, last, "\n".join(numbered), names)
 
 
-def _drafts(
-    items: Sequence[object], make: Callable[..., Any], fields: tuple[str, ...], piece: _Piece
+def _parse_drafts(
+    items: Sequence[object],
+    draft_type: Callable[..., Any],
+    fields: tuple[str, ...],
+    piece: _CodePiece,
 ) -> Iterator[Any]:
+    """Yield a draft for each item of a reply that has text in these fields.
+
+    An item that copies the prompt's example is left out. A line that is not in the piece becomes
+    the piece's first.
+    """
+    line_numbers = {str(number): number for number in range(piece.first, piece.last + 1)}
+    copied_names = {name for name in prompts.EXAMPLE_NAMES if name not in piece.code}
     for item in items:
-        if not (isinstance(item, dict) and all(isinstance(item.get(f), str) for f in fields)):
+        if not isinstance(item, dict):
             continue
-        words = {field: item[field] for field in fields}
-        if any(word in prompts.EXAMPLE_NAMES and word not in piece.code for word in words.values()):
-            continue
-        numbers = {str(number): number for number in range(piece.first, piece.last + 1)}
-        yield make(**words, line=numbers.get(str(item.get("line")), piece.first))
+        values = {field: item.get(field) for field in fields}
+        if all(isinstance(value, str) and value not in copied_names for value in values.values()):
+            yield draft_type(**values, line=line_numbers.get(str(item.get("line")), piece.first))
 
 
-def _sum_up(
+def _add_coverage(
     report: reports.DescriptionReport,
-    done: dict[str, reports.DescribedFile],
+    results: dict[str, reports.DescribedFile],
     files: list[CoveredFile],
 ) -> None:
+    """Put every file in the report, with how many of its sentinels are now described."""
     for file in files:
-        told = done.setdefault(file.path, reports.DescribedFile(path=file.path))
-        _cover(told, len(file.sentinels), list(file.missing))
-    report.files = [done[path] for path in sorted(done)]
-    missing = [make_code_id(one.path, name) for one in files for name in one.missing]
-    _cover(report.coverage, sum(len(one.sentinels) for one in files), missing)
+        result = results.setdefault(file.path, reports.DescribedFile(path=file.path))
+        _set_coverage(result, len(file.sentinels), list(file.missing))
+    report.files = [results[path] for path in sorted(results)]
+    missing = [make_code_id(file.path, name) for file in files for name in file.missing]
+    _set_coverage(report.coverage, sum(len(file.sentinels) for file in files), missing)
 
 
-def _cover(coverage: reports.SentinelCoverage, total: int, missing: list[str]) -> None:
-    coverage.total_sentinels, coverage.missing = total, missing
+def _set_coverage(coverage: reports.SentinelCoverage, total: int, missing: list[str]) -> None:
+    coverage.total_sentinels = total
+    coverage.missing = missing
     coverage.matched_sentinels = total - len(missing)
     if missing:
+        # Never round up to 100 while something is missing.
         coverage.coverage_pct = min(99, int(100 * coverage.matched_sentinels / total + 0.5))

@@ -1,4 +1,7 @@
-"""What the librarian reads and leaves behind. Nothing here changes what is trusted."""
+"""Operations for an adviser: finding what needs advice, and storing advice and write-ups.
+
+The librarian's model and an agent use the same ones. Nothing here changes what is trusted.
+"""
 
 from dataclasses import replace
 from itertools import islice
@@ -55,16 +58,16 @@ def advise(
 
     `confidence` is in the advice and `quality` in the entry, each from 0 to 1.
     """
-    chosen = text.parse_choice(recommendation, "recommendation", RECOMMENDATIONS)
-    for share in (confidence, quality):
-        if share is not None and not (isinstance(share, int | float) and 0 <= share <= 1):
+    choice = text.parse_choice(recommendation, "recommendation", RECOMMENDATIONS)
+    for score in (confidence, quality):
+        if score is not None and not (isinstance(score, int | float) and 0 <= score <= 1):
             raise InvalidRequest("A confidence or a quality must be a number from 0 to 1.")
     with session.ledger.writing(session.actor, by=adviser, note=reason) as journal:
         entry = access.get_entry(journal.tx, session.actor, ref)
         advice.record_advice(
             journal,
             entry,
-            chosen,
+            choice,
             journal.note,
             confidence=confidence,
             quality=quality,
@@ -76,7 +79,8 @@ def advise(
 @operation("advise", "upkeep")
 def triage_by_rule(session: Session, *, again: bool = False) -> int:
     """Advise on the proposals that are clear cases, as `deterministic`. Returns how many."""
-    searcher, threshold = session.ledger.searcher, session.settings.gate.auto_promote_confidence
+    searcher = session.ledger.searcher
+    threshold = session.settings.gate.auto_promote_confidence
     with session.ledger.store.read() as tx:
         verdicts = judge_proposals_by_rule(tx, searcher, session.actor, threshold, again=again)
     with session.ledger.writing(session.actor, by=BY_RULE) as journal:
@@ -90,12 +94,15 @@ def triage_by_rule(session: Session, *, again: bool = False) -> int:
 def to_triage(
     session: Session, *, again: bool = False, after: int = 0, limit: int = 20
 ) -> list[Candidate]:
-    """Proposals after an id that have no advice, or with `again` none by rule; for a model."""
+    """List the proposals past the id `after` that have no advice, as a model may read them.
+
+    With `again`, list all that no rule has settled.
+    """
     with session.ledger.store.read() as tx:
         ids = [
             entry_id
-            for entry_id, given in read_queue_advice(tx, session.actor).items()
-            if entry_id > after and needs_model(given, again=again)
+            for entry_id, latest in read_queue_advice(tx, session.actor).items()
+            if entry_id > after and needs_model(latest, again=again)
         ]
     return build_candidates(session, ids[: require_count(limit, "limit")], for_model=True)
 
@@ -110,12 +117,14 @@ def triage(session: Session) -> Triage:
 @operation("review", "reads")
 def triaged(session: Session, *, recommendation: str | None = None) -> list[Triaged]:
     """List the proposals that have a recommendation, oldest first."""
-    wanted = recommendation and text.parse_choice(recommendation, "recommendation", RECOMMENDATIONS)
+    wanted = RECOMMENDATIONS
+    if recommendation:
+        wanted = (text.parse_choice(recommendation, "recommendation", RECOMMENDATIONS),)
     with session.ledger.store.read() as tx:
         return [
-            build_triaged(tx, entry_id, given)
-            for entry_id, given in read_queue_advice(tx, session.actor).items()
-            if given and wanted in (None, "", given.recommendation)
+            build_triaged(tx, entry_id, latest)
+            for entry_id, latest in read_queue_advice(tx, session.actor).items()
+            if latest and latest.recommendation in wanted
         ]
 
 
@@ -124,7 +133,7 @@ def adjudicate_by_rule(session: Session, *, again: bool = False) -> int:
     """Advise on the contradictions that are clear cases. Returns how many."""
     settled = 0
     with session.ledger.writing(session.actor, by=BY_RULE) as journal:
-        for dispute in _open_disputes(session, journal.tx, again):
+        for dispute in _list_open_disputes(session, journal.tx, again):
             if verdict := judge_contradiction_by_rule(journal.tx, dispute):
                 advice.record_contradiction_advice(journal, dispute, *verdict)
                 settled += 1
@@ -135,16 +144,20 @@ def adjudicate_by_rule(session: Session, *, again: bool = False) -> int:
 def to_adjudicate(
     session: Session, *, again: bool = False, after: int = 0, limit: int = 20
 ) -> list[Case]:
-    """Open contradictions after an id that no rule settles and that have no advice."""
+    """List the open contradictions past the id `after` that have no advice and fit no rule."""
     with session.ledger.store.read() as tx:
-        later = (one for one in _open_disputes(session, tx, again) if one.id > after)
-        unclear = (one for one in later if not judge_contradiction_by_rule(tx, one))
+        later = (
+            dispute for dispute in _list_open_disputes(session, tx, again) if dispute.id > after
+        )
+        unclear = (dispute for dispute in later if not judge_contradiction_by_rule(tx, dispute))
         disputes = list(islice(unclear, require_count(limit, "limit")))
-    return [
-        Case(id=one.id, first=first, second=second)
-        for one in disputes
-        for first, second in [build_candidates(session, [one.claim_a, one.claim_b], for_model=True)]
-    ]
+    cases = []
+    for dispute in disputes:
+        first, second = build_candidates(
+            session, [dispute.claim_a, dispute.claim_b], for_model=True
+        )
+        cases.append(Case(id=dispute.id, first=first, second=second))
+    return cases
 
 
 @operation("advise", "writes")
@@ -169,9 +182,11 @@ def advise_on_contradiction(
 @operation("advise", "reads")
 def escalations(session: Session, *, status: str | None = "open") -> list[Escalation]:
     """List the sources whose extraction needs a person's look."""
-    wanted = status and text.parse_choice(status, "status", ("open", "closed"))
+    wanted = ["open", "closed"]
+    if status:
+        wanted = [text.parse_choice(status, "status", ("open", "closed"))]
     with session.ledger.store.read() as tx:
-        return [one for one in _escalations(session, tx) if wanted in (None, "", one.status)]
+        return [row for row in _read_escalations(session, tx) if row.status in wanted]
 
 
 @operation("advise", "writes")
@@ -188,12 +203,11 @@ def close_escalation(session: Session, escalation: int) -> Escalation:
 
 @operation("advise", "reads")
 def topics(session: Session, *, skills: bool = True, limit: int = 100) -> list[Topic]:
-    """The names that three or more trusted facts share, whose write-up is missing or old."""
+    """List the names that three or more trusted facts share, whose write-up is missing or old."""
     kinds: list[WriteupKind] = ["page", "skill"] if skills else ["page"]
     with session.ledger.store.read() as tx:
-        return list(
-            islice(find_due_topics(tx, session.actor, kinds), require_count(limit, "limit"))
-        )
+        due = find_due_topics(tx, session.actor, kinds)
+        return list(islice(due, require_count(limit, "limit")))
 
 
 @operation("advise", "writes")
@@ -208,10 +222,10 @@ def save_writeup(
     model: str | None = None,
 ) -> int:
     """Keep a draft page or skill, in place of the last. Returns how many facts it has."""
-    chosen: WriteupKind = text.parse_choice(kind, "kind", get_args(WriteupKind))
+    writeup_kind: WriteupKind = text.parse_choice(kind, "kind", get_args(WriteupKind))
     ids = list(dict.fromkeys(map(refs.parse_entry_id, as_list(claims))))
     with session.ledger.writing(session.actor, by=model) as journal:
-        store_writeup(journal, chosen, name, ids, description, body)
+        store_writeup(journal, writeup_kind, name, ids, description, body)
     return len(ids)
 
 
@@ -222,37 +236,42 @@ def writeups(session: Session) -> list[Writeup]:
         return list(list_writeups(tx, session.actor))
 
 
-def _open_disputes(session: Session, tx: Transaction, again: bool) -> list[Contradiction]:
+def _list_open_disputes(session: Session, tx: Transaction, again: bool) -> list[Contradiction]:
+    """Return the open contradictions that have no advice, or with `again` all of them."""
     within = access.scope_parameters(session.actor.visible_scopes)
     disputes = tx.contradictions("open_contradictions_within", **within)
-    return [one for one in disputes if again or not advice.read_contradiction_advice(tx, one)]
+    return [
+        dispute
+        for dispute in disputes
+        if again or not advice.read_contradiction_advice(tx, dispute)
+    ]
 
 
-def _escalations(session: Session, tx: Transaction) -> list[Escalation]:
+def _read_escalations(session: Session, tx: Transaction) -> list[Escalation]:
+    rows = tx.rows("escalations", **access.scope_parameters(session.actor.visible_scopes))
     return [
         Escalation(
-            id=number,
+            id=escalation_id,
             source_id=source_id,
             source_title=mask_secrets(title),
             reason=reason,
             status=status,
-            proposal=proposal and mask_secrets(proposal),
+            proposal=None if proposal is None else mask_secrets(proposal),
         )
-        for number, source_id, title, reason, status, proposal in tx.rows(
-            "escalations", **access.scope_parameters(session.actor.visible_scopes)
-        )
+        for escalation_id, source_id, title, reason, status, proposal in rows
     ]
 
 
 def _change_escalation(session: Session, number: int, **changes: str | None) -> Escalation:
     with session.ledger.writing(session.actor) as journal:
-        found = next((one for one in _escalations(session, journal.tx) if one.id == number), None)
-        if found is None:
+        visible = _read_escalations(session, journal.tx)
+        escalation = next((row for row in visible if row.id == number), None)
+        if escalation is None:
             raise NotFound("There is no such escalation; see `brainconnect escalation list`.")
-        if found.status != "open":
+        if escalation.status != "open":
             raise StateConflict(f"Escalation {number} is closed already.")
-        changed = replace(found, **changes)  # type: ignore[arg-type]
+        changed = replace(escalation, **changes)  # type: ignore[arg-type]
         journal.tx.run("set_escalation", **vars(changed))
         if changed.status == "closed":
-            journal.append("escalation_closed", {"source": found.source_id})
+            journal.append("escalation_closed", {"source": escalation.source_id})
     return changed

@@ -1,4 +1,4 @@
-"""What the librarian is asked, and what it leaves behind. The field names are public."""
+"""The records of the librarian's operations. Their field names are public."""
 
 from typing import Literal
 
@@ -6,6 +6,7 @@ from brainconnect.core.model.entry import Recommendation
 from brainconnect.core.model.results import Candidate
 from brainconnect.core.model.serialization import record
 
+# The adviser's name on advice that a rule gave, and no model.
 BY_RULE = "deterministic"
 WriteupKind = Literal["page", "skill"]
 
@@ -22,10 +23,12 @@ class Triage:
 
 @record
 class Triaged:
+    """A proposal with its latest advice. `model` names the adviser."""
+
     id: int
     text: str
     scope: str
-    # The extraction's, for a draft.
+    # For a draft, the confidence with which it was extracted.
     confidence: float | None
     origin: str | None
     source_id: int | None

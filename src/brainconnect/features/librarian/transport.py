@@ -1,4 +1,4 @@
-"""One request to a language model: over an OpenAI-compatible endpoint, or through a command."""
+"""Sends one request to a language model: to an OpenAI-compatible endpoint, or to a command."""
 
 import os
 import re
@@ -15,10 +15,19 @@ from brainconnect.core.system.network import is_loopback, parse_retry_after
 
 Json = dict[str, Any]
 
-_MISSHAPEN = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+# What reading a reply raises when it is not JSON, or not of the expected shape.
+_MALFORMED_JSON_ERRORS = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _CHECK_SECONDS = 10.0
-_TOO_LONG = re.compile(r"(?i)context.{0,20}(?:length|size|window)|too (?:long|large|many tokens)")
-_ABOUT_FORMAT = re.compile(r"(?i)response_format|json_schema|json_object|grammar|structured")
+_MENTIONS_LENGTH = re.compile(
+    r"(?i)context.{0,20}(?:length|size|window)|too (?:long|large|many tokens)"
+)
+_MENTIONS_FORMAT = re.compile(r"(?i)response_format|json_schema|json_object|grammar|structured")
+_ADVICE_FOR_STATUS = {
+    401: "check the key that [librarian] api_key_env names",
+    403: "check the key that [librarian] api_key_env names",
+    404: "check [librarian] base_url, and that it has the model (`ollama pull` gets one)",
+    429: "lower [librarian] calls_per_minute, or check your quota",
+}
 CONTEXT_TOO_SMALL = (
     "The prompt does not fit the model's context; enlarge that (for Ollama, with "
     "OLLAMA_CONTEXT_LENGTH), or set [librarian] context_tokens to its size."
@@ -50,25 +59,36 @@ class OptionRefused(Exception):
 
 
 class Completion(NamedTuple):
+    """A model's reply."""
+
     text: str
     # As the endpoint counted them, or 0 if it did not say.
     prompt_tokens: int = 0
 
 
 class Transport(Protocol):
+    """A way to reach a model. `name` says which in messages."""
+
     name: str
 
     def check(self, models: set[str], *, thorough: bool) -> str:
-        """Say that it is there, or raise `Stopped`. `thorough` may cost a call to each model."""
+        """Return a sentence that says it is there, or raise `RunStopped`.
 
-    def send(self, model: str, system: str, user: str, schema: Json) -> Completion: ...
+        `thorough` may cost a call to each model.
+        """
+
+    def send(self, model: str, system: str, user: str, schema: Json) -> Completion:
+        """Send a system prompt and a user's message once, and ask for JSON in this schema."""
 
 
 def open_transport(settings: LibrarianSettings) -> Transport:
+    """Return the transport that the settings choose."""
     return CommandTransport(settings) if settings.command else HttpTransport(settings)
 
 
 class HttpTransport:
+    """Calls an OpenAI-compatible endpoint, and learns which options each model takes."""
+
     def __init__(self, settings: LibrarianSettings) -> None:
         self._settings = settings
         try:
@@ -80,12 +100,16 @@ class HttpTransport:
         self.name = str(url.copy_with(userinfo=b"", query=None))
         self._url = url
         self._client = httpx2.Client(trust_env=not is_loopback(url.host))
-        # What each model has been found to take.
-        self._all_formats = ("json_schema", "json_object", "text")[not settings.json_schema :]
+        # The values of `response_format` to try, the strictest first.
+        self._all_formats = ["json_object", "text"]
+        if settings.json_schema:
+            self._all_formats.insert(0, "json_schema")
+        # For each model, the formats and options that it has not refused so far.
         self._formats: dict[str, list[str]] = {}
         self._options: dict[str, Json] = {}
 
     def check(self, models: set[str], *, thorough: bool) -> str:
+        """Check that the endpoint answers, and if `thorough` that it has these models."""
         if "" in models:
             raise RunStopped(
                 f"No model is named for {self.name}; set [librarian] model in config.toml."
@@ -95,25 +119,25 @@ class HttpTransport:
         except TemporaryFailure as error:
             raise RunStopped(str(error)) from None
         if response.status_code in (502, 503, 504):
-            raise RunStopped(self._refusal(response))
+            raise RunStopped(self._describe_refusal(response))
         # A key may allow chat and not the list, gateways need not list their models, and
         # llama.cpp takes any name. Only a call can tell those from a model that is missing.
         listed: set[str] = set()
-        with suppress(*_MISSHAPEN):
-            listed = {one["id"].removesuffix(":latest") for one in response.json()["data"]}
-        for model in sorted(models) if thorough else ():
-            if model.removesuffix(":latest") not in listed:
+        with suppress(*_MALFORMED_JSON_ERRORS):
+            listed = {model["id"].removesuffix(":latest") for model in response.json()["data"]}
+        for model in sorted(models):
+            if thorough and model.removesuffix(":latest") not in listed:
                 self._try_model(model)
         return f"{self.name} answers."
 
     def _try_model(self, model: str) -> None:
-        """Ask for one token, and raise `Stopped` if the key or the model is refused."""
+        """Ask for one token, and raise `RunStopped` if the key or the model is refused."""
         body = {"model": model, "messages": [{"role": "user", "content": "Hi"}], "max_tokens": 1}
         try:
             response = self._request("POST", "chat/completions", body, self._settings.timeout)
         except TemporaryFailure as error:
             raise RunStopped(str(error)) from None
-        # Whatever refuses that option, or only our pace, has accepted the key and the model.
+        # A rate limit or a complaint about `max_tokens` shows that key and model were accepted.
         if response.is_success or response.status_code == 429 or "max_tokens" in response.text:
             return
         if response.status_code in (400, 404):
@@ -121,24 +145,25 @@ class HttpTransport:
                 f"{self.name} does not have the model {model}; for Ollama, run `ollama pull "
                 f"{model}`, or else correct [librarian] model and base_url."
             )
-        raise RunStopped(self._refusal(response))
+        raise RunStopped(self._describe_refusal(response))
 
     def send(self, model: str, system: str, user: str, schema: Json) -> Completion:
+        """Request a chat completion. After `OptionRefused`, the same call is worth making again."""
         settings = self._settings
         formats = self._formats.setdefault(model, [*self._all_formats])
         limit = {"max_tokens": settings.max_tokens} if settings.max_tokens else {}
         options = self._options.setdefault(model, {"temperature": settings.temperature} | limit)
         messages = [{"role": "system", "content": system}, {"role": "user", "content": user}]
         body = {"model": model, "messages": messages, **options}
-        if formats[0] != "text":
-            strict = {"json_schema": {"name": "reply", "strict": True, "schema": schema}}
-            body["response_format"] = {"type": formats[0]} | (
-                strict if formats[0] == "json_schema" else {}
-            )
+        if formats[0] == "json_schema":
+            strict_schema = {"name": "reply", "strict": True, "schema": schema}
+            body["response_format"] = {"type": "json_schema", "json_schema": strict_schema}
+        elif formats[0] == "json_object":
+            body["response_format"] = {"type": "json_object"}
         response = self._request("POST", "chat/completions", body, settings.timeout)
         if response.is_success:
-            return self._completion(response)
-        raise self._failure(response, formats, options)
+            return self._parse_completion(response)
+        raise self._adjust_or_explain(response, formats, options)
 
     def _request(
         self, method: str, path: str, body: Json | None, seconds: float
@@ -146,7 +171,7 @@ class HttpTransport:
         url = self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}")
         try:
             return self._client.request(
-                method, url, json=body, headers=self._key(), timeout=seconds
+                method, url, json=body, headers=self._build_auth_header(), timeout=seconds
             )
         except httpx2.TimeoutException:
             advice = "check it, or raise [librarian] timeout"
@@ -159,11 +184,11 @@ class HttpTransport:
                 f"{self.name} is not reachable ({type(error).__name__}); {advice}."
             ) from None
 
-    def _key(self) -> dict[str, str]:
+    def _build_auth_header(self) -> dict[str, str]:
         if not self._settings.api_key_env:
             return {}
         key = os.environ.get(self._settings.api_key_env, "").strip()
-        # The setting is not repeated, since people paste the key itself there.
+        # The message does not quote the setting, since people paste the key itself there.
         if not (key and key.isascii() and key.isprintable()):
             raise RunStopped(
                 f"The variable that [librarian] api_key_env names holds no key for {self.name}; "
@@ -171,66 +196,74 @@ class HttpTransport:
             )
         return {"Authorization": f"Bearer {key}"}
 
-    def _completion(self, response: httpx2.Response) -> Completion:
+    def _parse_completion(self, response: httpx2.Response) -> Completion:
         try:
             reply = response.json()
             [choice, *_] = reply["choices"]
             content = choice["message"].get("content") or ""
             if isinstance(content, list):
                 content = "".join(part.get("text", "") for part in content)
-        except _MISSHAPEN:
+        except _MALFORMED_JSON_ERRORS:
             advice = "check that [librarian] base_url ends as its documentation says, often in /v1"
             raise TemporaryFailure(f"{self.name} sent no chat completion; {advice}.") from None
         if choice.get("finish_reason") == "length":
             raise LengthExceeded("The reply was cut off; raise [librarian] max_tokens.")
-        with suppress(*_MISSHAPEN, OverflowError):
+        with suppress(*_MALFORMED_JSON_ERRORS, OverflowError):
             return Completion(str(content), int(reply["usage"]["prompt_tokens"]))
         return Completion(str(content))
 
-    def _failure(self, response: httpx2.Response, formats: list[str], options: Json) -> Exception:
-        status, said = response.status_code, response.text[:2_000]
-        is_about_request = status in (400, 413, 422)
-        if is_about_request and "max_completion_tokens" in said and "max_tokens" in options:
-            options["max_completion_tokens"] = options.pop("max_tokens")
-        elif is_about_request and "temperature" in said and "temperature" in options:
-            del options["temperature"]
-        elif status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(said)):
-            return LengthExceeded(CONTEXT_TOO_SMALL)
-        elif len(formats) > 1 and (
-            is_about_request or (status in (500, 501) and _ABOUT_FORMAT.search(said))
-        ):
-            formats.pop(0)
-        elif status in (408, 409, 429) or status >= 500:
-            asked = parse_retry_after(response.headers.get("Retry-After", ""))
-            return TemporaryFailure(self._refusal(response), asked)
-        else:
-            # Plain text was refused too, so the format was not the trouble.
-            formats[:] = self._all_formats
-            return (UnusableReply if is_about_request else RunStopped)(self._refusal(response))
-        return OptionRefused()
+    def _adjust_or_explain(
+        self, response: httpx2.Response, formats: list[str], options: Json
+    ) -> Exception:
+        """Return the error to raise for a failed request.
 
-    def _refusal(self, response: httpx2.Response) -> str:
-        """Its own words are left out, since they can quote the key or the prompt."""
-        advice = {
-            401: "check the key that [librarian] api_key_env names",
-            403: "check the key that [librarian] api_key_env names",
-            404: "check [librarian] base_url, and that it has the model (`ollama pull` gets one)",
-            429: "lower [librarian] calls_per_minute, or check your quota",
-        }.get(response.status_code, "see its log")
+        If the endpoint refused an option or a format, change `options` or `formats` in place to do
+        without it, and return `OptionRefused`.
+        """
+        status = response.status_code
+        body = response.text[:2_000]
+        is_bad_request = status in (400, 413, 422)
+        if is_bad_request and "max_completion_tokens" in body and "max_tokens" in options:
+            options["max_completion_tokens"] = options.pop("max_tokens")
+            return OptionRefused()
+        if is_bad_request and "temperature" in body and "temperature" in options:
+            del options["temperature"]
+            return OptionRefused()
+        if status == 413 or (status in (400, 422, 500) and _MENTIONS_LENGTH.search(body)):
+            return LengthExceeded(CONTEXT_TOO_SMALL)
+        may_be_format = is_bad_request or (status in (500, 501) and _MENTIONS_FORMAT.search(body))
+        if may_be_format and len(formats) > 1:
+            formats.pop(0)
+            return OptionRefused()
+        message = self._describe_refusal(response)
+        if status in (408, 409, 429) or status >= 500:
+            seconds = parse_retry_after(response.headers.get("Retry-After", ""))
+            return TemporaryFailure(message, seconds)
+        # Plain text was refused too, so the format was not the trouble.
+        formats[:] = self._all_formats
+        return UnusableReply(message) if is_bad_request else RunStopped(message)
+
+    def _describe_refusal(self, response: httpx2.Response) -> str:
+        """Explain a status without the endpoint's own words, which can quote the key or prompt."""
+        advice = _ADVICE_FOR_STATUS.get(response.status_code, "see its log")
         return f"{self.name} answered {response.status_code}; {advice}."
 
 
 class CommandTransport:
+    """Runs `[librarian] command` for each request."""
+
     def __init__(self, settings: LibrarianSettings) -> None:
         self._settings = settings
         self.name = settings.command[0]
 
     def check(self, models: set[str], *, thorough: bool) -> str:
+        """Check that the program is installed."""
         if not shutil.which(self.name):
             raise RunStopped(f"There is no program {self.name}; correct [librarian] command.")
         return f"{self.name} is installed."
 
     def send(self, model: str, system: str, user: str, schema: Json) -> Completion:
+        """Give the command the prompt on its standard input, and return what it prints."""
         # Only the model's name goes into an argument. A source's text never does.
         words = [word.replace("{model}", model) for word in self._settings.command]
         try:

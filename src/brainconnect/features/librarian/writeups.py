@@ -1,4 +1,4 @@
-"""Drafts of pages and skills: which are due, and keeping them."""
+"""Write-ups, which are a model's drafts of wiki pages and skills: finding topics, and storage."""
 
 import re
 from collections import defaultdict
@@ -17,92 +17,76 @@ from brainconnect.core.safety.screen import Screen, mask_secrets
 from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.librarian.records import Topic, Writeup, WriteupKind
 
-_FEWEST_FACTS = 3
-_MOST_FACTS = 30
-_FACT_CHARACTERS = 400
-_HOW_TO = {"decision", "preference", "constraint", "gotcha", "known-failure", "runbook"}
+_MIN_FACTS = 3
+_MAX_FACTS = 30
+_MAX_FACT_CHARACTERS = 400
+# A skill is written only from facts that say how to work, which have one of these.
+_SKILL_KINDS_AND_TAGS = {
+    "decision",
+    "preference",
+    "constraint",
+    "gotcha",
+    "known-failure",
+    "runbook",
+}
 
 
 def find_due_topics(tx: Transaction, actor: Actor, kinds: Sequence[WriteupKind]) -> Iterator[Topic]:
-    """The names with the most facts come first."""
-    readable = _readable(actor)
-    about: dict[tuple[str, str], list[int]] = defaultdict(list)
-    spelled: dict[str, str] = {}
-    for page in tx.entry_pages():
-        for entry in filter(readable.admits, page):
-            for name in (one.text for one in find_entity_names(entry) if one.is_sure):
-                about[entry.scope, name.casefold()].append(entry.id)
-                spelled.setdefault(name.casefold(), name)
-    written = {
-        row[:3]: row[3] for row in tx.rows("writeups", **access.scope_parameters(readable.scopes))
-    }
-    for (scope, key), ids in sorted(about.items(), key=lambda item: -len(item[1])):
-        if len(ids) < _FEWEST_FACTS:
+    """Yield the topics whose write-up is missing or rests on other facts, the largest first."""
+    selection = _select_current_facts(actor)
+    ids_by_name, spellings = _index_by_name(tx, selection)
+    rows = tx.rows("writeups", **access.scope_parameters(selection.scopes))
+    written_from = {(kind, scope, name): claims for kind, scope, name, claims, *_ in rows}
+    for (scope, folded_name), ids in sorted(ids_by_name.items(), key=lambda item: -len(item[1])):
+        if len(ids) < _MIN_FACTS:
             return
-        facts = _trusted(tx, readable, ids[-_MOST_FACTS:])
+        trusted = _read_trusted(tx, selection, ids[-_MAX_FACTS:])
         for kind in kinds:
-            chosen = [e for e in facts if kind == "page" or _HOW_TO & {e.kind, *e.tags}]
-            basis, name = (
-                tuple(entry.id for entry in chosen),
-                _name(kind, mask_secrets(spelled[key])),
-            )
-            if len(basis) >= _FEWEST_FACTS and written.get((kind, scope, name)) != _listed(basis):
-                texts = tuple(take_start(entry.text, _FACT_CHARACTERS) for entry in chosen)
-                yield Topic(kind=kind, scope=scope, name=name, claims=basis, facts=texts)
+            facts = trusted
+            if kind == "skill":
+                facts = [fact for fact in facts if _SKILL_KINDS_AND_TAGS & {fact.kind, *fact.tags}]
+            fact_ids = tuple(fact.id for fact in facts)
+            name = _format_name(kind, mask_secrets(spellings[folded_name]))
+            is_up_to_date = written_from.get((kind, scope, name)) == _encode_ids(fact_ids)
+            if len(facts) >= _MIN_FACTS and not is_up_to_date:
+                texts = tuple(take_start(fact.text, _MAX_FACT_CHARACTERS) for fact in facts)
+                yield Topic(kind=kind, scope=scope, name=name, claims=fact_ids, facts=texts)
 
 
 def store_writeup(
     journal: Journal, kind: WriteupKind, name: str, ids: list[int], description: str, body: str
 ) -> None:
-    facts = _trusted(journal.tx, _readable(journal.actor), ids)
+    """Store a write-up of trusted facts from one scope, in place of any of the same name."""
+    facts = _read_trusted(journal.tx, _select_current_facts(journal.actor), ids)
     if not ids or len(facts) < len(ids):
         raise StateConflict("A write-up rests on trusted facts only; ask for its topic again.")
     if len({fact.scope for fact in facts}) > 1:
         raise InvalidRequest("A write-up's facts must be in one scope; write one for each.")
-    stamp = {"scope": facts[0].scope, "model": journal.by, "created_at": journal.now}
-    _put(journal.tx, kind, name, ids, description, body, stamp)
+    provenance = {"scope": facts[0].scope, "model": journal.by, "created_at": journal.now}
+    _screen_and_store(journal.tx, kind, name, ids, description, body, provenance)
 
 
 def import_writeup(journal: Journal, writeup: Writeup, ids: list[int]) -> None:
-    """Keep another ledger's write-up as it was, stale or not."""
+    """Store another ledger's write-up as it was, stale or not. `ids` are its facts here."""
     scope = journal.actor.require_scope(drafts.parse_storable_scope(writeup.scope))
     if not ids:
         raise InvalidRequest("A write-up rests on facts, and this one names none.")
-    stamp = {
+    provenance = {
         "scope": scope,
         "model": mask_label(writeup.model, "model") or "unknown",
         "created_at": times.parse(writeup.created_at, "time") or journal.now,
     }
-    _put(journal.tx, writeup.kind, writeup.name, ids, writeup.description, writeup.body, stamp)
-
-
-def _put(
-    tx: Transaction,
-    kind: WriteupKind,
-    name: str,
-    ids: list[int],
-    description: str,
-    body: str,
-    stamp: dict[str, str],
-) -> None:
-    screen = Screen("memory_candidate")
-    fields = {
-        "name": screen.field(_name(kind, text.require_text(name, "name", limits.LABEL_BYTES))),
-        "description": screen.field(mask_label(description, "description") or ""),
-        "body": screen.text(text.require_text(body, "body", limits.ENTRY_BYTES)),
-    }
-    if screen.is_unsafe:
-        raise SafetyRefused(
-            "The write-up reads as an injected order; it is not kept.", screen.report
-        )
-    tx.run("put_writeup", **fields, **stamp, kind=kind, claims=_listed(ids))
+    _screen_and_store(
+        journal.tx, writeup.kind, writeup.name, ids, writeup.description, writeup.body, provenance
+    )
 
 
 def list_writeups(tx: Transaction, actor: Actor) -> Iterator[Writeup]:
+    """Yield the write-ups whose facts are all in scopes that the actor may see."""
     rows = tx.rows("writeups", **access.scope_parameters(actor.visible_scopes))
-    for kind, scope, name, basis, model, created_at, description, body in rows:
-        ids = tuple(map(int, basis.strip(",").split(",")))
-        if all(access.can_see_entry_scope(tx, actor, one) for one in ids):
+    for kind, scope, name, encoded_ids, model, created_at, description, body in rows:
+        ids = tuple(map(int, encoded_ids.strip(",").split(",")))
+        if all(access.can_see_entry_scope(tx, actor, entry_id) for entry_id in ids):
             yield Writeup(
                 kind=kind,
                 scope=scope,
@@ -112,11 +96,50 @@ def list_writeups(tx: Transaction, actor: Actor) -> Iterator[Writeup]:
                 claims=ids,
                 model=model,
                 created_at=created_at,
-                stale=len(_trusted(tx, _readable(actor), ids)) < len(ids),
+                stale=len(_read_trusted(tx, _select_current_facts(actor), ids)) < len(ids),
             )
 
 
-def _readable(actor: Actor) -> Selection:
+def _index_by_name(
+    tx: Transaction, selection: Selection
+) -> tuple[dict[tuple[str, str], list[int]], dict[str, str]]:
+    """Return the entries' ids by scope and case-folded name, and each name's first spelling."""
+    ids_by_name: dict[tuple[str, str], list[int]] = defaultdict(list)
+    spellings: dict[str, str] = {}
+    for page in tx.entry_pages():
+        for entry in filter(selection.admits, page):
+            for name in find_entity_names(entry):
+                if name.is_sure:
+                    ids_by_name[entry.scope, name.text.casefold()].append(entry.id)
+                    spellings.setdefault(name.text.casefold(), name.text)
+    return ids_by_name, spellings
+
+
+def _screen_and_store(
+    tx: Transaction,
+    kind: WriteupKind,
+    name: str,
+    ids: list[int],
+    description: str,
+    body: str,
+    provenance: dict[str, str],
+) -> None:
+    screen = Screen("memory_candidate")
+    fields = {
+        "name": screen.field(
+            _format_name(kind, text.require_text(name, "name", limits.LABEL_BYTES))
+        ),
+        "description": screen.field(mask_label(description, "description") or ""),
+        "body": screen.text(text.require_text(body, "body", limits.ENTRY_BYTES)),
+    }
+    if screen.is_unsafe:
+        raise SafetyRefused(
+            "The write-up reads as an injected order; it is not kept.", screen.report
+        )
+    tx.run("put_writeup", **fields, **provenance, kind=kind, claims=_encode_ids(ids))
+
+
+def _select_current_facts(actor: Actor) -> Selection:
     return Selection(
         statuses=("promoted",),
         scopes=actor.visible_scopes,
@@ -125,13 +148,15 @@ def _readable(actor: Actor) -> Selection:
     )
 
 
-def _trusted(tx: Transaction, readable: Selection, ids: Sequence[int]) -> list[Entry]:
-    return [one.entry for one in visibility.read_visible(tx, ids, readable)]
+def _read_trusted(tx: Transaction, selection: Selection, ids: Sequence[int]) -> list[Entry]:
+    return [visible.entry for visible in visibility.read_visible(tx, ids, selection)]
 
 
-def _name(kind: WriteupKind, name: str) -> str:
+def _format_name(kind: WriteupKind, name: str) -> str:
+    """Return a topic's name as it is for a page, or as a slug for a skill."""
     return "-".join(re.findall(r"[^\W_]+", name.lower())) if kind == "skill" else name
 
 
-def _listed(ids: Sequence[int]) -> str:
+def _encode_ids(ids: Sequence[int]) -> str:
+    """Return ids with a comma on both sides of each, so that SQL can search for one."""
     return f",{','.join(map(str, ids))},"

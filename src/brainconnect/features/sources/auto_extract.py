@@ -1,4 +1,7 @@
-"""One librarian at a time for each home, and one detached worker at most."""
+"""The detached librarian that reads new sources when `[librarian] auto_extract` is on.
+
+It is started by its module's name, so that adding a source imports nothing of the librarian.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,4 +18,5 @@ def wake_librarian(home: Path) -> bool:
 
 
 def iterate_worker_rounds(home: Path) -> Iterator[None]:
+    """In the worker, yield once for each round, for as long as it has been woken again."""
     return BackgroundWorker(home / "run").rounds()

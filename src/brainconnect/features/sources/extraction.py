@@ -1,4 +1,8 @@
-"""The extraction JSON. A fact that is wrong is dropped alone; anything else refuses the whole."""
+"""Parses an extraction, the JSON of the claims drawn from a source, and proposes its claims.
+
+A claim that is malformed or does not quote its source is dropped alone, and counted. Any other
+mistake refuses the whole extraction.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, NamedTuple
@@ -11,54 +15,69 @@ from brainconnect.core.ledger.propose import SourceToCite, submit
 from brainconnect.core.model.document import Document, Passage
 from brainconnect.core.model.errors import InvalidRequest, StateConflict
 from brainconnect.core.search.names import mentions_name
-from brainconnect.features.sources import documents, extraction
+from brainconnect.features.sources import documents
 from brainconnect.features.sources.quotes import QuoteFinder
 from brainconnect.features.sources.records import Dropped, Filed
 
 _ENTITY_KINDS = ("person", "org", "tool", "event", "place", "concept")
-_MOST_NAMES = 12
-_LONGEST_NAME = 80
-_MOST_QUESTIONS = 20
-_SUMMARY_CHARACTERS = 1_500
+_MAX_RELATIONS = 12
+_MAX_ENTITIES = 2 * _MAX_RELATIONS
+_MAX_NAME_CHARACTERS = 80
+_MAX_QUESTIONS = 20
+_MAX_SUMMARY_CHARACTERS = 1_500
 
 
-class _Shape(BaseModel, str_strip_whitespace=True):
-    pass
+class _StrippedModel(BaseModel, str_strip_whitespace=True):
+    """A model whose strings lose the white space around them."""
 
 
-def _kind(value: object) -> object:
+def _default_unknown_kind(value: object) -> object:
     return value if value in _ENTITY_KINDS else "concept"
 
 
-def _no_flag(value: object) -> object:
+def _refuse_bool(value: object) -> object:
+    """Turn true and false into None, which fails. pydantic would take them for 1 and 0."""
     return None if isinstance(value, bool) else value
 
 
-class Entity(_Shape):
+def _expand_bare_name(value: object) -> object:
+    return {"name": value} if isinstance(value, str) else value
+
+
+class Entity(_StrippedModel):
+    """A person, a tool or another thing that a claim names."""
+
     name: str
-    kind: Annotated[str, BeforeValidator(_kind)] = "concept"
+    kind: Annotated[str, BeforeValidator(_default_unknown_kind)] = "concept"
 
 
-Named = Annotated[Entity, BeforeValidator(lambda v: {"name": v} if isinstance(v, str) else v)]
+EntityOrName = Annotated[Entity, BeforeValidator(_expand_bare_name)]
 
 
-class Relation(_Shape):
-    src: Named
+class Relation(_StrippedModel):
+    """How one entity, `src`, relates to another, `dst`."""
+
+    src: EntityOrName
     rel: str
-    dst: Named
+    dst: EntityOrName
 
 
-class Claim(_Shape):
+class Claim(_StrippedModel):
+    """One fact drawn from a source."""
+
     text: str = Field(min_length=1, max_length=400)
-    confidence: Annotated[float, BeforeValidator(_no_flag)] = Field(ge=0, le=1)
+    confidence: Annotated[float, BeforeValidator(_refuse_bool)] = Field(ge=0, le=1)
     quote: str | None = Field(None, max_length=4_000)
     location: str | None = Field(None, max_length=4_000)
-    entities: list[Named] | None = None
+    entities: list[EntityOrName] | None = None
     relations: list[Relation] | None = None
 
 
-class Extraction(_Shape):
+class Extraction(_StrippedModel):
+    """What was drawn from a source, or from one piece of it."""
+
     source_id: int
+    # Each is parsed as a `Claim` later, so that a bad one can be dropped alone.
     claims: list[Any] = Field(max_length=1_000)
     summary: str | None = Field(None, max_length=1_500)
     low_confidence: bool | None = None
@@ -67,67 +86,74 @@ class Extraction(_Shape):
     tags: list[str] | None = None
 
 
-def parse_extraction(given: Mapping[str, Any]) -> Extraction:
-    try:
-        return Extraction.model_validate(given)
-    except ValidationError as error:
-        raise InvalidRequest(f"The extraction is not usable: {_mistake(error)}.") from None
-
-
-def parse_claim(given: object) -> Claim:
-    try:
-        return Claim.model_validate(given)
-    except ValidationError as error:
-        raise InvalidRequest(f"{_mistake(error)}.") from None
-
-
-def _mistake(error: ValidationError) -> str:
-    """Names the field, and never its value."""
-    first = error.errors()[0]
-    if not first["loc"]:
-        return "it must be a JSON object"
-    return f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
-
-
 class CheckedClaims(NamedTuple):
+    """The claims that passed, each as a draft with its confidence, and those that were dropped."""
+
     drafts: list[tuple[drafts.Draft, float]]
     dropped: list[Dropped]
 
 
+def parse_extraction(value: Mapping[str, Any]) -> Extraction:
+    """Validate an extraction, apart from its claims."""
+    try:
+        return Extraction.model_validate(value)
+    except ValidationError as error:
+        raise InvalidRequest(f"The extraction is not usable: {_describe_mistake(error)}.") from None
+
+
 def check_claims(
-    given: Extraction, document: Document, read: Sequence[Passage], by: str, ceiling: float
+    extraction: Extraction,
+    document: Document,
+    passages: Sequence[Passage],
+    proposed_by: str,
+    machine_ceiling: float,
 ) -> CheckedClaims:
-    """The slow part, for before the write lock is taken."""
-    checked, quotable = CheckedClaims([], []), QuoteFinder(read)
-    for number, unchecked in enumerate(given.claims, start=1):
+    """Turn each valid claim that quotes these passages into a draft, and drop the others.
+
+    This is the slow part of filing, so it runs before the write lock is taken. `machine_ceiling`
+    caps the confidence of claims from a source that an agent wrote.
+    """
+    checked = CheckedClaims(drafts=[], dropped=[])
+    quote_finder = QuoteFinder(passages)
+    ceiling = machine_ceiling if document.is_machine_made else 1
+    for number, unchecked in enumerate(extraction.claims, start=1):
         try:
-            fact = extraction.parse_claim(unchecked)
-            confidence = min(fact.confidence, ceiling if document.is_machine_made else 1)
-            checked.drafts.append((_draft(fact, document, quotable, by), confidence))
+            claim = _parse_claim(unchecked)
+            draft = _build_draft(claim, document, quote_finder, proposed_by)
         except InvalidRequest as reason:
             checked.dropped.append(Dropped(number=number, reason=str(reason)))
+        else:
+            checked.drafts.append((draft, min(claim.confidence, ceiling)))
     return checked
 
 
 def submit_claims(
     journal: Journal,
     document: Document,
-    given: Extraction,
+    extraction: Extraction,
     checked: CheckedClaims,
     span: dict[str, int],
 ) -> Filed:
-    """The drafts and the mark on their passages land together, so a run can stop anywhere."""
-    tx, added, repeats = journal.tx, list[int](), list[int]()
+    """Propose the checked drafts, and mark the passages in `span` as read.
+
+    Both happen in one transaction, so the librarian can be stopped at any point and resumed.
+    """
+    tx = journal.tx
+    added: list[int] = []
+    repeats: list[int] = []
     evidence = [SourceToCite(document.id, "extracted")]
     for draft, confidence in checked.drafts:
         entry, is_new, _, _ = submit(journal, draft, evidence, cite_repeats="unless_rejected")
-        (added if is_new else repeats).append(entry.id)
+        if is_new:
+            added.append(entry.id)
+        else:
+            repeats.append(entry.id)
         if entry.status != "rejected":
-            drawn = {"entry_id": entry.id, "source_id": document.id, "confidence": confidence}
-            tx.run("add_draft", **drawn, created=int(is_new))
+            link = {"entry_id": entry.id, "source_id": document.id, "confidence": confidence}
+            tx.run("add_draft", **link, created=int(is_new))
     tx.run("mark_passages", id=document.id, done=1, **span)
-    documents.update_document(tx, document, problem=None, **_about(document, given))
-    if reason := _why_escalated(given, checked):
+    documents.update_document(tx, document, problem=None, **_merge_about(document, extraction))
+    if reason := _find_escalation_reason(extraction, checked):
         tx.run("add_escalation", source_id=document.id, reason=reason)
     return Filed(
         source_id=document.id,
@@ -142,8 +168,8 @@ def submit_claims(
 def archive_drafts(journal: Journal, document: Document) -> None:
     """Archive a source's earlier drafts, to make way for others."""
     tx = journal.tx
-    drawn = [one for one in tx.draft_links("drafts_of_source", id=document.id) if one.created]
-    entries = tx.entries_by_id(one.entry_id for one in drawn).values()
+    links = [link for link in tx.draft_links("drafts_of_source", id=document.id) if link.created]
+    entries = tx.entries_by_id(link.entry_id for link in links).values()
     if any(entry.status in ("promoted", "superseded") for entry in entries):
         raise StateConflict(
             f"A fact from {document.ref} has been promoted, so its drafts cannot be replaced; "
@@ -155,59 +181,94 @@ def archive_drafts(journal: Journal, document: Document) -> None:
                 review.archive(journal, entry)
 
 
-def _draft(fact: Claim, document: Document, quotable: QuoteFinder, by: str) -> drafts.Draft:
-    # brainconnect-ai's format has no quote, but its text or location may be the source's words.
-    offered = [fact.quote] if fact.quote else [fact.text, fact.location or ""]
-    if not (found := next(filter(None, map(quotable.find, offered)), None)):
-        what = "Its quote is not in the source" if fact.quote else "It has no quote"
-        raise InvalidRequest(f"{what}; give three or more of the source's own words as `quote`.")
+def _parse_claim(value: object) -> Claim:
+    try:
+        return Claim.model_validate(value)
+    except ValidationError as error:
+        raise InvalidRequest(f"{_describe_mistake(error)}.") from None
+
+
+def _describe_mistake(error: ValidationError) -> str:
+    """Say what is wrong with the first bad field, without its value, which may be a secret."""
+    first = error.errors()[0]
+    if not first["loc"]:
+        return "it must be a JSON object"
+    return f"{'.'.join(map(str, first['loc']))}: {first['msg'].lower()}"
+
+
+def _build_draft(
+    claim: Claim, document: Document, quote_finder: QuoteFinder, proposed_by: str
+) -> drafts.Draft:
+    """Return a claim as a draft that cites its quote, or refuse it if that is not in the source."""
+    # A claim may come with no quote, and yet have the source's words as its text or location.
+    possible_quotes = [claim.quote] if claim.quote else [claim.text, claim.location or ""]
+    match = next(filter(None, map(quote_finder.find, possible_quotes)), None)
+    if not match:
+        problem = "Its quote is not in the source" if claim.quote else "It has no quote"
+        raise InvalidRequest(f"{problem}; give three or more of the source's own words as `quote`.")
     return drafts.make_draft(
-        fact.text,
+        claim.text,
         scopes=[document.scope],
-        proposed_by=by,
+        proposed_by=proposed_by,
         proposed_by_type="librarian",
-        data=_names(fact),
-        heading=f"{document.title}:{found.line}",
-        pointer=found.text,
+        data=_collect_names(claim),
+        heading=f"{document.title}:{match.line}",
+        pointer=match.text,
     )
 
 
-def _names(fact: Claim) -> dict[str, Any]:
-    """They are reviewed and erased with the entry, so only names that it has are kept."""
+def _collect_names(claim: Claim) -> dict[str, Any]:
+    """Return the entities and relations to store in the entry's `data`.
 
-    def is_in_it(name: str) -> bool:
-        return 0 < len(name) <= _LONGEST_NAME and mentions_name(fact.text, name)
+    They are reviewed and erased with the entry, so only names that its text has are kept.
+    """
+
+    def is_in_text(name: str) -> bool:
+        return 0 < len(name) <= _MAX_NAME_CHARACTERS and mentions_name(claim.text, name)
 
     relations = [
-        one
-        for one in fact.relations or ()
-        if is_in_it(one.src.name) and is_in_it(one.dst.name) and 0 < len(one.rel) <= _LONGEST_NAME
-    ][:_MOST_NAMES]
-    named = [*(end for one in relations for end in (one.src, one.dst)), *(fact.entities or ())]
-    entities = {one.name.casefold(): one.model_dump() for one in named if is_in_it(one.name)}
-    found = {
-        "entities": list(entities.values())[: 2 * _MOST_NAMES],
-        "relations": [{"src": r.src.name, "rel": r.rel, "dst": r.dst.name} for r in relations],
+        relation
+        for relation in claim.relations or ()
+        if is_in_text(relation.src.name)
+        and is_in_text(relation.dst.name)
+        and 0 < len(relation.rel) <= _MAX_NAME_CHARACTERS
+    ][:_MAX_RELATIONS]
+    related = [entity for relation in relations for entity in (relation.src, relation.dst)]
+    entities = {
+        entity.name.casefold(): entity.model_dump()
+        for entity in (*related, *(claim.entities or ()))
+        if is_in_text(entity.name)
     }
-    return {name: values for name, values in found.items() if values}
+    data: dict[str, Any] = {}
+    if entities:
+        data["entities"] = list(entities.values())[:_MAX_ENTITIES]
+    if relations:
+        data["relations"] = [
+            {"src": relation.src.name, "rel": relation.rel, "dst": relation.dst.name}
+            for relation in relations
+        ]
+    return data
 
 
-def _about(document: Document, given: Extraction) -> dict[str, Any]:
-    """Each piece of a long source adds its part."""
+def _merge_about(document: Document, extraction: Extraction) -> dict[str, Any]:
+    """Add an extraction's summary, questions and labels to those from the source's other pieces."""
     known = document.about
-    summary, more = known.get("summary", ""), mask_note(given.summary) or ""
-    if (more not in summary and len(summary) + len(more) < _SUMMARY_CHARACTERS) or not summary:
-        summary = f"{summary} {more}".strip()
-    asked = [*known.get("questions", ()), *map(mask_note, given.proposed_questions or ())]
+    summary = known.get("summary", "")
+    addition = mask_note(extraction.summary) or ""
+    has_room = len(summary) + len(addition) < _MAX_SUMMARY_CHARACTERS
+    if not summary or (has_room and addition not in summary):
+        summary = f"{summary} {addition}".strip()
+    questions = [*known.get("questions", ()), *map(mask_note, extraction.proposed_questions or ())]
     return {
         "summary": summary,
-        "questions": list(dict.fromkeys(filter(None, asked)))[:_MOST_QUESTIONS],
-        "category": known.get("category") or mask_label(given.category, "category"),
-        "tags": known.get("tags") or drafts.mask_tags(given.tags or ()),
+        "questions": list(dict.fromkeys(filter(None, questions)))[:_MAX_QUESTIONS],
+        "category": known.get("category") or mask_label(extraction.category, "category"),
+        "tags": known.get("tags") or drafts.mask_tags(extraction.tags or ()),
     }
 
 
-def _why_escalated(given: Extraction, checked: CheckedClaims) -> str | None:
+def _find_escalation_reason(extraction: Extraction, checked: CheckedClaims) -> str | None:
+    """Return why a person should look at this source, or None if they need not."""
     if checked.dropped and not checked.drafts:
         return f"All {len(checked.dropped)} drafts from a part of it were dropped."
-    return "Whoever extracted it was not sure of the result." if given.low_confidence else None
+    return "Whoever extracted it was not sure of the result." if extraction.low_confidence else None

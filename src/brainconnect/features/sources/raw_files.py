@@ -1,4 +1,4 @@
-"""`raw/`: each source as a file, named by its hash and checked against it."""
+"""Keeps sources as files under `raw/` in the home, named by and checked against their hashes."""
 
 import re
 from collections.abc import Iterable
@@ -13,42 +13,28 @@ from brainconnect.features.sources.documents import hash_bytes
 from brainconnect.features.sources.records import Evidence
 
 INDEX_PATH = "raw/INDEX.md"
-_HEADING = "# Sources\n\nWritten by `brainconnect evidence index`. Nothing here is reviewed.\n"
-_DATA = re.compile(r"(?i)\.(?:csv|tsv|jsonl?|ndjson)$")
-_SUFFIXES = {
+_INDEX_HEADING = (
+    "# Sources\n\nWritten by `brainconnect evidence index`. Nothing here is reviewed.\n"
+)
+_DATASET_SUFFIX = re.compile(r"(?i)\.(?:csv|tsv|jsonl?|ndjson)$")
+_SUFFIX_FOR_TYPE = {
     "application/pdf": "pdf",
     "application/vnd.openxmlformats-officedocument.wordprocessingml.document": "docx",
 }
 
 
-def choose_bucket(document: Document) -> str:
-    rules = {
-        "sessions": document.origin.startswith("session/"),
-        "transcripts": document.origin == "transcript",
-        "images": document.mime_type.startswith("image/"),
-        "web": document.url,
-        "datasets": _DATA.search(document.location),
-        "documents": document.mime_type.startswith("application/"),
-    }
-    return next((name for name, applies in rules.items() if applies), "uncategorized")
-
-
-def build_path(document: Document) -> str:
-    """Lower-case letters and digits alone, which every file system keeps apart."""
-    slug = "-".join(re.findall(r"[^\W_]+", document.title.lower()))[:50].rstrip("-") or "source"
-    image = re.fullmatch(r"image/([a-z]+)", document.mime_type)
-    suffix = image[1] if image else _SUFFIXES.get(document.mime_type, "bin")
-    name = f"{slug}-{document.hash[:8]}.{suffix if document.original_hash else 'txt'}"
-    return f"raw/{choose_bucket(document)}/{document.recorded_at[:4]}/{name}"
-
-
 def write_source_file(tx: Transaction, home: Path, document: Document) -> Evidence:
-    """A file that is there and differs is reported, and left as it is."""
+    """Write a source's original, or else its text, or verify the file that is there.
+
+    A file that differs is reported, and left as it is.
+    """
     if document.original_hash:
         content = bytes(tx.value("original_of", id=document.id) or b"")
     else:
         content = (tx.value("source_text", id=document.id) or "").encode()
-    path, error, is_written = home / build_path(document), None, False
+    path = home / _build_path(document)
+    error = None
+    is_written = False
     try:
         if hash_bytes(content) != document.hash:
             error = "The ledger's copy does not match its hash; restore the ledger from a backup."
@@ -62,22 +48,32 @@ def write_source_file(tx: Transaction, home: Path, document: Document) -> Eviden
         error = f"The file cannot be written or read ({failure.strerror})."
     return Evidence(
         source_id=document.id,
-        bucket=choose_bucket(document),
+        bucket=_choose_bucket(document),
         old_path=document.location,
-        new_path=build_path(document),
+        new_path=_build_path(document),
         moved=is_written,
         error=error,
     )
 
 
 def write_index(home: Path, documents: Iterable[Document]) -> None:
-    lines = [_HEADING, "| Source | File | Scope | Status | SHA-256 |", "|---|---|---|---|---|"]
-    for one in (document for document in documents if (home / build_path(document)).exists()):
-        link = f"[{_as_text(one.title)}](<{build_path(one).removeprefix('raw/')}>)"
-        lines.append(f"| {one.id} | {link} | {_as_text(one.scope)} | {one.status} | {one.hash} |")
+    """Write `raw/INDEX.md`, a table of those documents that have a file."""
+    lines = [
+        _INDEX_HEADING,
+        "| Source | File | Scope | Status | SHA-256 |",
+        "|---|---|---|---|---|",
+    ]
+    for document in documents:
+        file = _build_path(document)
+        if (home / file).exists():
+            link = f"[{_escape_markdown(document.title)}](<{file.removeprefix('raw/')}>)"
+            scope = _escape_markdown(document.scope)
+            lines.append(
+                f"| {document.id} | {link} | {scope} | {document.status} | {document.hash} |"
+            )
     path = home / INDEX_PATH
     try:
-        if path.exists() and not path.read_bytes().startswith(_HEADING.encode()):
+        if path.exists() and not path.read_bytes().startswith(_INDEX_HEADING.encode()):
             raise BackendError(f"{path} is not one that we wrote; move it away, and try again.")
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, "\n".join([*lines, ""]).encode())
@@ -88,7 +84,10 @@ def write_index(home: Path, documents: Iterable[Document]) -> None:
 
 
 def remove_erased_files(tx: Transaction, home: Path) -> list[str]:
-    """Delete the files of erased or cut sources, and renew the index. Returns any warnings."""
+    """Delete the files that hold erased text, and renew the index. Returns any warnings.
+
+    Those are the files of erased sources, and the earlier files of sources that had a part cut out.
+    """
     if not (home / "raw").is_dir():
         return []
     erased = tx.documents("erased_documents")
@@ -97,31 +96,70 @@ def remove_erased_files(tx: Transaction, home: Path) -> list[str]:
         "documents_by_status", statuses=statuses, limit=NO_LIMIT, **scope_parameters(None)
     )
     erased_ids = {document.id for document in erased}
-    standing = [document for document in listed if document.id not in erased_ids]
+    remaining = [document for document in listed if document.id not in erased_ids]
     # A source in another scope, or one that was added again, may have the same file.
-    wanted = {home / build_path(document) for document in standing}
-    # The title in a file's name may have been erased too, so it is found by its hash.
-    gone = [(one, [one.hash, *one.hashes_since_cut]) for one in erased if one.text_hash]
-    gone += [(one, one.hashes_since_cut[:-1]) for one in standing if one.hashes_since_cut]
-    files = {
-        file
-        for document, hashes in gone
-        for file in (home / build_path(document)).parent.glob("*")
-        if file.stem.endswith(tuple(f"-{one[:8]}" for one in hashes))
-    }
+    files_to_keep = {home / _build_path(document) for document in remaining}
+    wholly_erased = [document for document in erased if document.text_hash]
+    partly_erased = [document for document in remaining if document.hashes_since_cut]
+    # A write that was cut short may have left erased text behind too.
+    files = set((home / "raw").rglob(f"{PARTIAL_PREFIX}*"))
+    for document in wholly_erased:
+        files |= _find_files(home, document, [document.hash, *document.hashes_since_cut])
+    for document in partly_erased:
+        files |= _find_files(home, document, document.hashes_since_cut[:-1])
     warnings = []
-    for file in sorted((files | set((home / "raw").rglob(f"{PARTIAL_PREFIX}*"))) - wanted):
+    for file in sorted(files - files_to_keep):
         try:
             file.unlink(missing_ok=True)
         except OSError as error:
             warnings.append(f"{file} cannot be deleted ({error.strerror}); delete it yourself.")
-    if gone and (home / INDEX_PATH).exists():
+    if (wholly_erased or partly_erased) and (home / INDEX_PATH).exists():
         try:
-            write_index(home, standing)
+            write_index(home, remaining)
         except BackendError as error:
             warnings.append(str(error))
     return warnings
 
 
-def _as_text(text: str) -> str:
+def _build_path(document: Document) -> str:
+    """Return the path in the home of a source's file.
+
+    The name has only lower-case letters, digits and hyphens, which every file system keeps apart.
+    """
+    slug = "-".join(re.findall(r"[^\W_]+", document.title.lower()))[:50].rstrip("-") or "source"
+    if not document.original_hash:
+        suffix = "txt"
+    elif image_type := re.fullmatch(r"image/([a-z]+)", document.mime_type):
+        suffix = image_type[1]
+    else:
+        suffix = _SUFFIX_FOR_TYPE.get(document.mime_type, "bin")
+    year = document.recorded_at[:4]
+    return f"raw/{_choose_bucket(document)}/{year}/{slug}-{document.hash[:8]}.{suffix}"
+
+
+def _choose_bucket(document: Document) -> str:
+    """Return the folder under `raw/` for this kind of source."""
+    if document.origin.startswith("session/"):
+        return "sessions"
+    if document.origin == "transcript":
+        return "transcripts"
+    if document.mime_type.startswith("image/"):
+        return "images"
+    if document.url:
+        return "web"
+    if _DATASET_SUFFIX.search(document.location):
+        return "datasets"
+    if document.mime_type.startswith("application/"):
+        return "documents"
+    return "uncategorized"
+
+
+def _find_files(home: Path, document: Document, hashes: Iterable[str]) -> set[Path]:
+    """Return a source's files by their hashes, since the title in their names may be erased."""
+    endings = tuple(f"-{file_hash[:8]}" for file_hash in hashes)
+    folder = (home / _build_path(document)).parent
+    return {file for file in folder.glob("*") if file.stem.endswith(endings)}
+
+
+def _escape_markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&!~])", r"\\\1", text)

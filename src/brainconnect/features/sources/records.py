@@ -10,6 +10,8 @@ Outcome = Literal["added", "updated", "unchanged", "known", "skipped", "failed"]
 
 @record
 class SourceDetail:
+    """A source, with its summary and how much of it has been read."""
+
     id: int
     title: str
     # Where it was read from.
@@ -28,6 +30,7 @@ class SourceDetail:
     # Passages that await extraction, and those that the safety scan keeps from any model.
     unread: int
     withheld: int
+    # The id of its earlier version.
     previous: int | None = optional(None)
     summary: str | None = optional(None)
     questions: tuple[str, ...] = optional(())
@@ -59,7 +62,7 @@ class Piece:
     first: int
     last: int
     text: str
-    # This piece's included.
+    # How many passages are unread, counting this piece's.
     unread: int
 
 
@@ -73,6 +76,8 @@ class Dropped:
 
 @record
 class Filed:
+    """What became of the claims in one extraction."""
+
     source_id: int
     # New proposals, and entries that were there already.
     claims: tuple[int, ...]
@@ -84,6 +89,8 @@ class Filed:
 
 @record
 class Escalation:
+    """A source whose extraction needs a person's look. `proposal` is the librarian's advice."""
+
     id: int
     source_id: int
     source_title: str
@@ -106,21 +113,27 @@ class Evidence:
 
 @record
 class Held:
+    """A draft that the gate did not promote, and why."""
+
     id: int
     reasons: tuple[str, ...]
 
 
 @record
 class Gated:
+    """What the gate promoted and held, or in a dry run would have."""
+
     dry_run: bool
     promoted: tuple[int, ...]
     held: tuple[Held, ...]
-    # What `undo` takes.
+    # The number of the decision, for `undo`.
     decision: int | None = optional(None)
 
 
 @record
 class WebPage:
+    """One result of a web search."""
+
     title: str
     url: str
     snippet: str

@@ -1,0 +1,1 @@
+"""The commands that act on the librarian's advice, and the printing of its reports."""

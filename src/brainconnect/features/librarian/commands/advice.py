@@ -1,4 +1,4 @@
-"""`gate`, `triage`, `escalation` and `writeups`: acting on what the librarian has left."""
+"""The commands `gate`, `triage`, `escalation` and `writeups`, which act on the librarian's work."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -35,10 +35,10 @@ from brainconnect.features.librarian.records import Triage, Triaged, Writeup
 from brainconnect.features.sources.operations.extract import gate
 from brainconnect.features.sources.records import Escalation, Gated
 
-_LISTED_HOLDS = 20
+_MAX_LISTED_HOLDS = 20
 
-_reason = click.option("--reason", required=True, help="Why, for the person who decides.")
-_adviser = click.option(
+_reason_option = click.option("--reason", required=True, help="Why, for the person who decides.")
+_adviser_option = click.option(
     "--adviser", default="agent", metavar="NAME", help="Who to credit. Default: agent."
 )
 
@@ -77,12 +77,12 @@ def next_to_advise_command(limit: int, as_json: bool) -> None:
     librarian's model.
     """
     session = open_session()
-    left = {
+    remaining = {
         "by_rule": triage_by_rule(session) + adjudicate_by_rule(session),
         "proposals": to_triage(session, limit=limit),
         "contradictions": to_adjudicate(session, limit=limit),
     }
-    print_result(left, as_json, _show_left)
+    print_result(remaining, as_json, _show_remaining)
 
 
 @triage_group.subcommand(
@@ -90,18 +90,17 @@ def next_to_advise_command(limit: int, as_json: bool) -> None:
 )
 @click.argument("ref")
 @choice_option("--recommendation", words=RECOMMENDATIONS, required=True, help="Your advice.")
-@_reason
+@_reason_option
 @click.option("--wording", metavar="TEXT", help="A better way to put it.")
-@_adviser
+@_adviser_option
 def advise_command(as_json: bool, **options: Any) -> None:
     """Recommend what to do with a proposal.
 
     It stays as it is until a person decides.
     """
     advised = advise(open_session(), **options)
-    print_result(
-        advised, as_json, lambda one: say(f"Noted the advice on {one.id}; a person decides.")
-    )
+    message = f"Noted the advice on {advised.id}; a person decides."
+    print_result(advised, as_json, lambda _: say(message))
 
 
 @triage_group.subcommand(
@@ -110,8 +109,8 @@ def advise_command(as_json: bool, **options: Any) -> None:
 )
 @click.argument("contradiction", metavar="ID")
 @click.option("--keep", metavar="REF", help="The side that holds. Default: both do.")
-@_reason
-@_adviser
+@_reason_option
+@_adviser_option
 def advise_contradiction_command(as_json: bool, **options: Any) -> None:
     """Recommend how to settle a contradiction.
 
@@ -136,9 +135,8 @@ def list_escalations_command(status: str, as_json: bool) -> None:
 @click.argument("number", type=int, metavar="ID")
 def close_command(number: int, as_json: bool) -> None:
     """Say that an escalation has been dealt with."""
-    print_result(
-        close_escalation(open_session(), number), as_json, lambda one: say(f"Closed {one.id}.")
-    )
+    closed = close_escalation(open_session(), number)
+    print_result(closed, as_json, lambda _: say(f"Closed {closed.id}."))
 
 
 @command("writeups", "brainconnect writeups Redis")
@@ -149,16 +147,17 @@ def writeups_command(name: str | None, as_json: bool) -> None:
     No agent is given them.
     """
     drafts = writeups(open_session())
-    named = [one for one in drafts if name is None or one.name.casefold() == name.casefold()]
-    print_result(named, as_json, _show_writeups)
+    if name is not None:
+        drafts = [draft for draft in drafts if draft.name.casefold() == name.casefold()]
+    print_result(drafts, as_json, _show_writeups)
 
 
 def _show_gated(gated: Gated) -> None:
-    for one in gated.held[:_LISTED_HOLDS]:
-        say(f"candidate_{one.id} is held. {' '.join(one.reasons)}", dim=True)
+    for draft in gated.held[:_MAX_LISTED_HOLDS]:
+        say(f"candidate_{draft.id} is held. {' '.join(draft.reasons)}", dim=True)
     verb = "Would promote" if gated.dry_run else "Promoted"
-    listed = f" ({', '.join(map(str, gated.promoted))})" * bool(gated.promoted)
-    say(f"{verb} {pluralize(len(gated.promoted), 'draft')}{listed}; held {len(gated.held)}.")
+    ids = f" ({', '.join(map(str, gated.promoted))})" if gated.promoted else ""
+    say(f"{verb} {pluralize(len(gated.promoted), 'draft')}{ids}; held {len(gated.held)}.")
     if gated.decision:
         say(f"`{command_prefix()} undo` takes that back.")
 
@@ -169,43 +168,50 @@ def _show_counts(counts: Triage) -> None:
         say(f"`{command_prefix(LIBRARIAN_COMMAND)} triage` advises on the rest.", dim=True)
 
 
-def _show_left(left: dict[str, Any]) -> None:
-    for proposal in left["proposals"]:
+def _show_remaining(remaining: dict[str, Any]) -> None:
+    for proposal in remaining["proposals"]:
         cards.show_candidate(proposal, brief=True)
-    for case in left["contradictions"]:
+    for case in remaining["contradictions"]:
         say(f"contradiction {case.id}", bold=True)
         for side in (case.first, case.second):
             say(f"claim_{side.id}: {to_one_line(side.text, 300)}", indent=4)
-    waiting = len(left["proposals"]) + len(left["contradictions"])
-    say(f"Rules advised on {left['by_rule']:,}; {waiting:,} listed for your advice.")
+    waiting = len(remaining["proposals"]) + len(remaining["contradictions"])
+    say(f"Rules advised on {remaining['by_rule']:,}; {waiting:,} listed for your advice.")
 
 
-def _show_triaged(rows: Sequence[Triaged]) -> None:
-    for one in rows:
-        say(join_parts(f"candidate_{one.id}", one.recommendation, one.model, one.scope), bold=True)
-        say(to_one_line(one.text, 200), indent=4)
-        say(to_one_line(one.reason or "No reason was given.", 300), indent=2, dim=True)
-    if not rows:
+def _show_triaged(proposals: Sequence[Triaged]) -> None:
+    for proposal in proposals:
+        say(
+            join_parts(
+                f"candidate_{proposal.id}", proposal.recommendation, proposal.model, proposal.scope
+            ),
+            bold=True,
+        )
+        say(to_one_line(proposal.text, 200), indent=4)
+        say(to_one_line(proposal.reason or "No reason was given.", 300), indent=2, dim=True)
+    if not proposals:
         say("No proposal has such a recommendation.")
 
 
 def _show_escalations(rows: Sequence[Escalation]) -> None:
-    for one in rows:
-        say(join_parts(one.id, one.status, f"source_{one.source_id}", one.source_title), bold=True)
-        say(one.reason, indent=2)
-        if one.proposal:
-            say(f"advice: {one.proposal}", indent=2, dim=True)
+    for row in rows:
+        say(join_parts(row.id, row.status, f"source_{row.source_id}", row.source_title), bold=True)
+        say(row.reason, indent=2)
+        if row.proposal:
+            say(f"advice: {row.proposal}", indent=2, dim=True)
     if not rows:
         say("There are no escalations.")
 
 
 def _show_writeups(drafts: Sequence[Writeup]) -> None:
-    for one in drafts:
-        stale = one.stale and "a fact behind it has changed"
-        say(join_parts(one.name, f"draft {one.kind}", one.scope, one.model, stale), bold=True)
-        say(one.body, indent=4)
-        say(f"from {', '.join(f'claim_{number}' for number in one.claims)}", indent=2, dim=True)
-    if not drafts:
+    for draft in drafts:
+        stale = "a fact behind it has changed" if draft.stale else None
         say(
-            f"There are no such drafts; `{command_prefix(LIBRARIAN_COMMAND)} synthesize` writes them."
+            join_parts(draft.name, f"draft {draft.kind}", draft.scope, draft.model, stale),
+            bold=True,
         )
+        say(draft.body, indent=4)
+        say(f"from {', '.join(f'claim_{number}' for number in draft.claims)}", indent=2, dim=True)
+    if not drafts:
+        librarian = command_prefix(LIBRARIAN_COMMAND)
+        say(f"There are no such drafts; `{librarian} synthesize` writes them.")

@@ -1,0 +1,1 @@
+"""The commands that add sources, and those that work on the sources in the ledger."""

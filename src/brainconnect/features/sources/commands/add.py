@@ -1,4 +1,4 @@
-"""`add`, `drop`, `bookmarks`, `transcribe` and `websearch`: getting raw material in."""
+"""The commands that add sources: `add`, `transcribe`, `drop`, `bookmarks` and `websearch`."""
 
 import sys
 from collections import Counter
@@ -19,6 +19,7 @@ from brainconnect.core.terminal.command import (
 )
 from brainconnect.core.terminal.options import scope_option
 from brainconnect.core.terminal.output import pluralize, print_result, progress_bars, say, warn
+from brainconnect.features.sources.auto_extract import LIBRARIAN_LOG, wake_librarian
 from brainconnect.features.sources.operations.add import (
     add,
     drop,
@@ -28,38 +29,41 @@ from brainconnect.features.sources.operations.add import (
 )
 from brainconnect.features.sources.records import Added, WebPage
 
-_title = click.option("--title", help="Default: the document's own, or its name.")
-_scope = scope_option("--scope", help="Where its facts will apply. Default: this repository.")
-_LISTED_SKIPS = 20
+_title_option = click.option("--title", help="Default: the document's own, or its name.")
+_scope_option = scope_option(
+    "--scope", help="Where its facts will apply. Default: this repository."
+)
+_MAX_LISTED_SKIPS = 20
+_VERB_FOR_OUTCOME = {"updated": "added a new version as", "known": "now the same as"}
 
 
 @command("add", "brainconnect add docs/handbook.pdf\nbrainconnect add https://example.com/post")
 @click.argument("target", metavar="PATH|URL", type=click.Path(readable=False))
 @click.option("--origin", default="clip", help="Default: clip, which the gate may let through.")
-@_title
-@_scope
+@_title_option
+@_scope_option
 def add_command(target: str, as_json: bool, **options: Any) -> None:
     """Add a file or web page, to draft facts from.
 
     It becomes a source. For notes that already read as facts, use `import`.
     """
     added = add(open_session(), target, **options)
-    print_result(added, as_json, _show_one)
-    _follow_up([added], as_json)
+    print_result(added, as_json, _show_added)
+    _start_or_suggest_extraction([added], as_json)
 
 
 @command("transcribe", "brainconnect transcribe meeting.vtt")
 @click.argument("target", metavar="PATH|URL", type=click.Path(readable=False))
-@_title
-@_scope
+@_title_option
+@_scope_option
 def transcribe_command(target: str, as_json: bool, **options: Any) -> None:
     """Add subtitles, a video or a recording as a source.
 
     Of a YouTube video, it takes the captions.
     """
     added = transcribe(open_session(), target, **options)
-    print_result(added, as_json, _show_one)
-    _follow_up([added], as_json)
+    print_result(added, as_json, _show_added)
+    _start_or_suggest_extraction([added], as_json)
 
 
 @command("drop", "brainconnect drop")
@@ -72,7 +76,7 @@ def drop_command(no_move: bool, as_json: bool) -> None:
     with progress_bars() as progress:
         results = drop(open_session(), move=not no_move, progress=progress)
     folder = config.load(get_chosen_home(), None).intake.folders[0].path
-    _report(results, f"There are no files. Put some in {folder}.", as_json)
+    _report_results(results, f"There are no files. Put some in {folder}.", as_json)
 
 
 @group("bookmarks", "brainconnect bookmarks sync")
@@ -86,7 +90,7 @@ def sync_command(retry: bool, as_json: bool) -> None:
     """Fetch the bookmarked pages that the ledger has not seen."""
     with progress_bars() as progress:
         results = sync_bookmarks(open_session(), retry=retry, progress=progress)
-    _report(results, "There are no new bookmarks.", as_json)
+    _report_results(results, "There are no new bookmarks.", as_json)
 
 
 @command("websearch", 'brainconnect websearch "postgres hnsw tuning"')
@@ -100,49 +104,50 @@ def websearch_command(words: tuple[str, ...], limit: int, as_json: bool) -> None
     print_result(websearch(open_session(), " ".join(words), limit=limit), as_json, _show_pages)
 
 
-def _report(results: list[Added], if_none: str, as_json: bool) -> None:
-    print_result(results, as_json, _show_many if results else lambda _: say(if_none))
-    _follow_up(results, as_json)
-    if any(one.outcome == "failed" for one in results):
+def _report_results(results: list[Added], if_none: str, as_json: bool) -> None:
+    """Print what became of each file or page, and exit with 1 if any failed."""
+    print_result(results, as_json, _show_results if results else lambda _: say(if_none))
+    _start_or_suggest_extraction(results, as_json)
+    if any(added.outcome == "failed" for added in results):
         sys.exit(1)
 
 
-def _follow_up(results: Sequence[Added], as_json: bool) -> None:
-    if not any(one.outcome in ("added", "updated") for one in results):
+def _start_or_suggest_extraction(results: Sequence[Added], as_json: bool) -> None:
+    """If there is new text, wake the librarian or say how to run it."""
+    if not any(added.outcome in ("added", "updated") for added in results):
         return
     settings = config.load(get_chosen_home(), None)
     step = f"Next: `{command_prefix(LIBRARIAN_COMMAND)} catch-up` drafts facts from it."
     if not (settings.librarian.models["extract"] or settings.librarian.command):
         step += f" First name a [librarian] model in {settings.home / 'config.toml'}."
     if settings.librarian.auto_extract:
-        from brainconnect.features.sources.auto_extract import LIBRARIAN_LOG, wake_librarian
-
         wake_librarian(settings.home)
         step = f"The librarian is reading in the background; see {settings.home / LIBRARIAN_LOG}."
     if not as_json:
         say(step, dim=True)
 
 
-def _show_one(added: Added) -> None:
-    verb = {"updated": "added a new version as", "known": "now the same as"}.get(added.outcome)
-    say(f"{verb or 'added'} source #{added.source_id} (origin {added.origin})")
+def _show_added(added: Added) -> None:
+    verb = _VERB_FOR_OUTCOME.get(added.outcome, "added")
+    say(f"{verb} source #{added.source_id} (origin {added.origin})")
     if added.rechecks:
         facts = pluralize(len(added.rechecks), "fact")
         say(f"{facts} from its earlier version to re-check: `{command_prefix()} review`.", indent=2)
-    warn(filter(None, [added.warning]))
+    if added.warning:
+        warn([added.warning])
 
 
-def _show_many(results: Sequence[Added]) -> None:
-    skipped = [one for one in results if one.outcome == "skipped"]
-    for one in results:
-        if one.outcome in ("added", "updated") or one.rechecks:
-            say(to_one_line(one.file, 200), bold=True)
-            _show_one(one)
-        elif one.outcome == "failed":
-            warn([f"{one.file}: {one.warning}"], "error")
-    warn((f"{one.file}: {one.warning}" for one in skipped[:_LISTED_SKIPS]), "note")
-    tally = Counter(one.outcome for one in results)
-    more = " --json lists them all." * (len(skipped) > _LISTED_SKIPS)
+def _show_results(results: Sequence[Added]) -> None:
+    skipped = [added for added in results if added.outcome == "skipped"]
+    for added in results:
+        if added.outcome in ("added", "updated") or added.rechecks:
+            say(to_one_line(added.file, 200), bold=True)
+            _show_added(added)
+        elif added.outcome == "failed":
+            warn([f"{added.file}: {added.warning}"], "error")
+    warn((f"{added.file}: {added.warning}" for added in skipped[:_MAX_LISTED_SKIPS]), "note")
+    tally = Counter(added.outcome for added in results)
+    more = " --json lists them all." if len(skipped) > _MAX_LISTED_SKIPS else ""
     say(", ".join(f"{number:,} {outcome}" for outcome, number in tally.items()) + f".{more}")
 
 

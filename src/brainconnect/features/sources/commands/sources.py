@@ -1,4 +1,4 @@
-"""`source`, `file-claims` and `evidence`: the sources that the ledger has."""
+"""The commands for sources that are in the ledger: `source`, `file-claims` and `evidence`."""
 
 import json
 import sys
@@ -30,16 +30,6 @@ from brainconnect.core.terminal.output import (
     warn,
 )
 from brainconnect.features.sources.operations import extract
-from brainconnect.features.sources.operations.extract import (
-    file_evidence,
-    gate,
-    index_evidence,
-    next_piece,
-    reject_source,
-    reopen_source,
-    source,
-    sources,
-)
 from brainconnect.features.sources.records import Evidence, Filed, Piece, SourceDetail
 
 
@@ -52,14 +42,15 @@ def source_group() -> None:
 @status_option(SOURCE_STATUSES, "any")
 def list_sources_command(status: str, as_json: bool) -> None:
     """List sources, oldest first."""
-    print_result(sources(open_session(), status=status or None), as_json, show_sources)
+    sources = extract.sources(open_session(), status=status or None)
+    print_result(sources, as_json, show_sources)
 
 
 @source_group.subcommand("show", "brainconnect source show 3")
 @click.argument("ref")
 def show_command(ref: str, as_json: bool) -> None:
     """Show a source, its summary and how much has been read."""
-    print_result(source(open_session(), ref), as_json, _show_source)
+    print_result(extract.source(open_session(), ref), as_json, _show_source)
 
 
 @source_group.subcommand("read", "brainconnect source read 3")
@@ -72,7 +63,8 @@ def read_command(ref: str, max_chars: int, as_json: bool) -> None:
 
     File the facts that you draw from it with `file-claims`.
     """
-    print_result(next_piece(open_session(), ref, max_chars=max_chars), as_json, _show_piece)
+    piece = extract.next_piece(open_session(), ref, max_chars=max_chars)
+    print_result(piece, as_json, _show_piece)
 
 
 @source_group.subcommand("reject", 'brainconnect source reject 3 --reason "Spam."')
@@ -83,7 +75,7 @@ def reject_command(ref: str, reason: str | None, as_json: bool) -> None:
 
     Its later versions are kept from extraction too.
     """
-    print_result(reject_source(open_session(), ref, reason=reason), as_json, _show_source)
+    print_result(extract.reject_source(open_session(), ref, reason=reason), as_json, _show_source)
 
 
 @source_group.subcommand("reopen", "brainconnect source reopen 3")
@@ -91,12 +83,11 @@ def reject_command(ref: str, reason: str | None, as_json: bool) -> None:
 @click.option("--override-reason", metavar="WHY", help="Release its withheld passages instead.")
 def reopen_command(ref: str, override_reason: str | None, as_json: bool) -> None:
     """Have a source extracted again, even a rejected one."""
-    print_result(
-        reopen_source(open_session(), ref, override_reason=override_reason), as_json, _show_source
-    )
+    source = extract.reopen_source(open_session(), ref, override_reason=override_reason)
+    print_result(source, as_json, _show_source)
 
 
-# Here --json names the input, as it does in brainconnect-ai.
+# This is a plain Click command because here --json names the input, and not the output's format.
 @click.command(
     "file-claims",
     params=[home_option()],
@@ -114,17 +105,18 @@ def file_claims(
 
     Each must quote it.
     """
-    given = read_limited_text(file, limits.REQUEST_BYTES, "extraction", "file it in pieces")
+    content = read_limited_text(file, limits.REQUEST_BYTES, "extraction", "file it in pieces")
     try:
-        extraction = json.loads(given)
+        extraction = json.loads(content)
     except (ValueError, RecursionError) as error:
         where = f" at line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
         raise InvalidRequest(f"The extraction is not valid JSON{where}; correct it.") from None
-    session, (first, last) = open_session(), piece or (None, None)
+    session = open_session()
+    first, last = piece or (None, None)
     filed = extract.file_claims(session, ref, extraction, first=first, last=last, refile=refile)
     print_result(filed, report_json, _show_filed)
     if config.load(get_chosen_home(), None).gate.auto:
-        warn([f"The gate promoted {len(gate(session).promoted)}."], "note")
+        warn([f"The gate promoted {len(extract.gate(session).promoted)}."], "note")
 
 
 @group("evidence", "brainconnect evidence file --all")
@@ -145,37 +137,45 @@ def file_evidence_command(
     """
     if everything == (ref is not None):
         raise click.UsageError("Give --all or --source, but not both.")
-    filed = file_evidence(open_session(), ref, include_new=include_new)
-    print_result(filed, as_json, _show_evidence)
-    if any(one.error for one in filed):
+    files = extract.file_evidence(open_session(), ref, include_new=include_new)
+    print_result(files, as_json, _show_evidence)
+    if any(file.error for file in files):
         sys.exit(1)
 
 
 @evidence.subcommand("index", "brainconnect evidence index")
 def index_evidence_command(as_json: bool) -> None:
     """Write raw/INDEX.md."""
-    print_result(
-        {"path": index_evidence(open_session())}, as_json, lambda one: say(f"Wrote {one['path']}.")
-    )
+    path = extract.index_evidence(open_session())
+    print_result({"path": path}, as_json, lambda _: say(f"Wrote {path}."))
 
 
 def show_sources(sources: Sequence[SourceDetail], if_none: str = "There are no sources.") -> None:
-    rows = [(s.id, s.status, s.origin, s.scope, to_one_line(s.title, 60)) for s in sources]
+    """Print a table of sources, or `if_none` if there are none."""
+    rows = [
+        (source.id, source.status, source.origin, source.scope, to_one_line(source.title, 60))
+        for source in sources
+    ]
     print_table(("ID", "STATUS", "ORIGIN", "SCOPE", "TITLE"), rows, if_none)
 
 
-def _show_source(one: SourceDetail) -> None:
-    say(join_parts(f"source_{one.id}", one.status, one.origin, one.scope, one.title), bold=True)
-    say(join_parts(one.path, one.mime_type, one.ingested_at[:10], f"by {one.author}"), indent=2)
-    withheld = one.withheld and f"{one.withheld} withheld by the safety scan"
-    say(join_parts(pluralize(one.passages, "passage"), f"{one.unread} unread", withheld), indent=2)
-    for label, value in (
-        ("replaces", one.previous and f"source_{one.previous}"),
-        ("summary, unreviewed", one.summary),
-        ("filed under", join_parts(one.category, *one.tags)),
-        *(("open question", question) for question in one.questions),
-        ("problem", one.problem),
-    ):
+def _show_source(source: SourceDetail) -> None:
+    heading = [f"source_{source.id}", source.status, source.origin, source.scope, source.title]
+    say(join_parts(*heading), bold=True)
+    day = source.ingested_at[:10]
+    say(join_parts(source.path, source.mime_type, day, f"by {source.author}"), indent=2)
+    counts = [pluralize(source.passages, "passage"), f"{source.unread} unread"]
+    if source.withheld:
+        counts.append(f"{source.withheld} withheld by the safety scan")
+    say(join_parts(*counts), indent=2)
+    details = [
+        ("replaces", f"source_{source.previous}" if source.previous else None),
+        ("summary, unreviewed", source.summary),
+        ("filed under", join_parts(source.category, *source.tags)),
+        *(("open question", question) for question in source.questions),
+        ("problem", source.problem),
+    ]
+    for label, value in details:
         if value:
             say(f"{label}: {value}", indent=2, dim=True)
 
@@ -189,17 +189,16 @@ def _show_piece(piece: Piece | None) -> None:
 
 
 def _show_filed(filed: Filed) -> None:
-    known = f", and {len(filed.repeats)} known already" * bool(filed.repeats)
-    more = " More of it is unread." * (filed.status == "new")
-    say(
-        f"Filed {pluralize(len(filed.claims), 'draft')} from source_{filed.source_id}{known}.{more}"
-    )
-    warn(f"Draft {one.number} was dropped. {one.reason}" for one in filed.dropped)
+    drafts = pluralize(len(filed.claims), "draft")
+    known = f", and {len(filed.repeats)} known already" if filed.repeats else ""
+    more = " More of it is unread." if filed.status == "new" else ""
+    say(f"Filed {drafts} from source_{filed.source_id}{known}.{more}")
+    warn(f"Draft {claim.number} was dropped. {claim.reason}" for claim in filed.dropped)
 
 
-def _show_evidence(filed: Sequence[Evidence]) -> None:
-    for one in filed:
-        if one.moved:
-            say(f"source_{one.source_id} -> {one.new_path}")
-    warn((f"{one.new_path}: {one.error}" for one in filed if one.error), "error")
-    say(f"{pluralize(sum(not one.error for one in filed), 'file')} written or verified.")
+def _show_evidence(files: Sequence[Evidence]) -> None:
+    for file in files:
+        if file.moved:
+            say(f"source_{file.source_id} -> {file.new_path}")
+    warn((f"{file.new_path}: {file.error}" for file in files if file.error), "error")
+    say(f"{pluralize(sum(not file.error for file in files), 'file')} written or verified.")

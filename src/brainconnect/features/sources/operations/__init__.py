@@ -1,0 +1,1 @@
+"""The operations that add sources, and those that draft facts from them."""

@@ -1,6 +1,6 @@
-"""Reading sources, filing what is drawn from them, and the gate."""
+"""Operations on the sources in the ledger: reading them, filing claims, the gate and `raw/`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -26,11 +26,11 @@ def sources(
 ) -> list[SourceDetail]:
     """List sources, oldest first: by default, those that await extraction."""
     statuses = [text.parse_choice(status, "status", SOURCE_STATUSES)] if status else SOURCE_STATUSES
-    most = NO_LIMIT if limit is None else min(require_count(limit, "limit", None), NO_LIMIT)
+    max_rows = NO_LIMIT if limit is None else min(require_count(limit, "limit", None), NO_LIMIT)
     with session.ledger.store.read() as tx:
         return [
-            documents.build_source_detail(tx, one)
-            for one in _documents(session, tx, statuses, most)
+            documents.build_source_detail(tx, document)
+            for document in _list_documents(session, tx, statuses, max_rows)
         ]
 
 
@@ -38,14 +38,14 @@ def sources(
 def source(session: Session, ref: Ref) -> SourceDetail:
     """Show one source, with its summary and how much of it has been read."""
     with session.ledger.store.read() as tx:
-        return documents.build_source_detail(tx, access.get_document(tx, session.actor, ref))
+        return _read_detail(session, tx, ref)
 
 
 @operation("advise", "reads")
 def next_piece(
     session: Session, ref: Ref, *, max_chars: int = 8_000, after: int | None = None
 ) -> Piece | None:
-    """The next unread part of a source, or None. What the safety scan withholds is left out.
+    """Return the next unread part of a source, or None, without what the safety scan withholds.
 
     `after` is an earlier piece's `last`, to pass over that piece.
     """
@@ -54,14 +54,14 @@ def next_piece(
     with session.ledger.store.read() as tx:
         document = access.get_document(tx, session.actor, ref)
         _require_current(document)
-        if not (piece := passages.read_next_unread(tx, document.id, max_chars, start)):
+        if not (unread := passages.read_next_unread(tx, document.id, max_chars, start)):
             return None
         return Piece(
             source_id=document.id,
             title=mask_secrets(document.title),
-            first=piece[0].id,
-            last=piece[-1].id,
-            text=mask_secrets("".join(one.text for one in piece)),
+            first=unread[0].id,
+            last=unread[-1].id,
+            text=mask_secrets("".join(passage.text for passage in unread)),
             unread=documents.build_source_detail(tx, document).unread,
         )
 
@@ -81,6 +81,7 @@ def file_claims(
 
     One whose quote is not there is dropped. `refile`, for reviewers, archives earlier drafts.
     """
+    # Slow to load: pydantic.
     from brainconnect.features.sources.extraction import (
         archive_drafts,
         check_claims,
@@ -88,28 +89,30 @@ def file_claims(
         submit_claims,
     )
 
-    span = _span(first, last)
+    span = _parse_span(first, last)
     if refile:
         session.actor.require("review", "file_claims with refile")
-    by = mask_label(proposed_by, "proposer's name") or "file-claims"
+    proposer = mask_label(proposed_by, "proposer's name") or "file-claims"
     with session.ledger.store.read() as tx:
         document = access.get_document(tx, session.actor, ref)
-        read = passages.read_passages(tx, "passages_of", id=document.id, **span)
+        piece = passages.read_passages(tx, "passages_of", id=document.id, **span)
     _require_new(document, refile)
-    if first is not None and (not read or (read[0].id, read[-1].id) != (first, last)):
+    if first is not None and (not piece or (piece[0].id, piece[-1].id) != (first, last)):
         raise InvalidRequest(f"That is no piece of {document.ref}; see `source read`.")
-    if (given := parse_extraction(extraction)).source_id != document.id:
+    parsed = parse_extraction(extraction)
+    if parsed.source_id != document.id:
         raise InvalidRequest(f"The extraction's source_id is not {document.id}; check both.")
     ceiling = session.settings.gate.machine_confidence_ceiling
-    checked = check_claims(given, document, read, by, ceiling)
+    checked = check_claims(parsed, document, piece, proposer, ceiling)
     if span == passages.WHOLE_DOCUMENT and checked.dropped and not checked.drafts:
         raise InvalidRequest(f"No fact could be filed. The first: {checked.dropped[0].reason}")
     with session.ledger.writing(session.actor) as journal:
+        # Another reader may have filed or rejected it in the meantime.
         document = access.get_document(journal.tx, session.actor, ref)
         _require_new(document, refile)
         if refile:
             archive_drafts(journal, document)
-        return submit_claims(journal, document, given, checked, span)
+        return submit_claims(journal, document, parsed, checked, span)
 
 
 @operation("advise", "writes")
@@ -118,12 +121,9 @@ def note_problem(session: Session, ref: Ref, problem: str) -> SourceDetail:
     with session.ledger.writing(session.actor, note=problem) as journal:
         document = access.get_document(journal.tx, session.actor, ref)
         if document.status == "new":
-            documents.update_document(
-                journal.tx, document, problem=f"{journal.now}: {journal.note}"
-            )
-        return documents.build_source_detail(
-            journal.tx, access.get_document(journal.tx, session.actor, ref)
-        )
+            dated_problem = f"{journal.now}: {journal.note}"
+            documents.update_document(journal.tx, document, problem=dated_problem)
+        return _read_detail(session, journal.tx, ref)
 
 
 @operation("review", "writes")
@@ -131,18 +131,16 @@ def reject_source(session: Session, ref: Ref, *, reason: str | None = None) -> S
     """Keep a source and its later versions from extraction and search; reject its drafts."""
     with session.ledger.writing(session.actor, note=reason) as journal:
         documents.reject_document(journal, access.get_document(journal.tx, session.actor, ref))
-        return documents.build_source_detail(
-            journal.tx, access.get_document(journal.tx, session.actor, ref)
-        )
+        return _read_detail(session, journal.tx, ref)
 
 
 @operation("review", "writes")
 def reopen_source(
     session: Session, ref: Ref, *, override_reason: str | None = None
 ) -> SourceDetail:
-    """Have a source scanned and extracted again, also if it was rejected.
+    """Have a source scanned and extracted again, even if it was rejected.
 
-    With `override_reason`, at the command line only, it is its withheld passages that are.
+    With `override_reason`, at the command line only, its withheld passages are released instead.
     """
     if override_reason is not None:
         review.require_console(session.actor)
@@ -155,9 +153,7 @@ def reopen_source(
         documents.reopen_document(
             journal, document, release=override_reason is not None, is_clean=is_clean
         )
-        return documents.build_source_detail(
-            journal.tx, access.get_document(journal.tx, session.actor, ref)
-        )
+        return _read_detail(session, journal.tx, ref)
 
 
 @operation("advise", "reads")
@@ -166,9 +162,9 @@ def search_sources(
 ) -> list[PassageHit]:
     """Find passages of sources that hold every term. They are raw material, and untrusted."""
     terms = mask_secrets(text.require_text(terms, "query", limits.QUERY_BYTES))
-    within = parse_given_scopes(session, scopes) or session.actor.visible_scopes
+    searched_scopes = parse_given_scopes(session, scopes) or session.actor.visible_scopes
     with session.ledger.store.read() as tx:
-        return passages.search_passages(tx, terms, within, require_count(limit, "limit"))
+        return passages.search_passages(tx, terms, searched_scopes, require_count(limit, "limit"))
 
 
 @operation("review", "upkeep")
@@ -183,46 +179,52 @@ def file_evidence(
     session: Session, ref: Ref | None = None, *, include_new: bool = False
 ) -> list[Evidence]:
     """Write one source, or every extracted one, under `raw/`, and verify what is there."""
-    _require_local(session, "raw/")
-    statuses = ("extracted", "outdated", *["new"] * include_new)
+    _require_local(session)
+    statuses = ["extracted", "outdated"]
+    if include_new:
+        statuses.append("new")
     with session.ledger.store.read() as tx:
-        erased = {one.id for one in tx.documents("erased_documents")}
+        erased_ids = {document.id for document in tx.documents("erased_documents")}
         if ref is None:
-            chosen = [d for d in _documents(session, tx, statuses) if d.id not in erased]
+            chosen = _list_documents(session, tx, statuses)
         else:
             chosen = [access.get_document(tx, session.actor, ref)]
-            if chosen[0].id in erased or not chosen[0].text_hash:
-                raise StateConflict(f"{chosen[0].ref} has no text, so there is no file of it.")
-        filed = [
-            raw_files.write_source_file(tx, session.settings.home, one)
-            for one in chosen
-            if one.text_hash
-        ]
-    return [replace(one, old_path=mask_secrets(one.old_path)) for one in filed]
+        files = []
+        for document in chosen:
+            if document.text_hash and document.id not in erased_ids:
+                files.append(raw_files.write_source_file(tx, session.settings.home, document))
+            elif ref is not None:
+                raise StateConflict(f"{document.ref} has no text, so there is no file of it.")
+    return [replace(file, old_path=mask_secrets(file.old_path)) for file in files]
 
 
 @operation("review", "local")
 def index_evidence(session: Session) -> str:
     """Write `raw/INDEX.md`, which lists the files there. Returns its path in the home."""
-    _require_local(session, "raw/")
+    _require_local(session)
     with session.ledger.store.read() as tx:
-        raw_files.write_index(session.settings.home, _documents(session, tx, SOURCE_STATUSES))
+        raw_files.write_index(session.settings.home, _list_documents(session, tx, SOURCE_STATUSES))
     return raw_files.INDEX_PATH
 
 
-def _documents(
-    session: Session, tx: Transaction, statuses: Any, limit: int = NO_LIMIT
+def _list_documents(
+    session: Session, tx: Transaction, statuses: Sequence[str], limit: int = NO_LIMIT
 ) -> list[Document]:
     within = access.scope_parameters(session.actor.visible_scopes)
     return tx.documents("documents_by_status", statuses=statuses, limit=limit, **within)
 
 
-def _require_local(session: Session, what: str) -> None:
+def _read_detail(session: Session, tx: Transaction, ref: Ref) -> SourceDetail:
+    return documents.build_source_detail(tx, access.get_document(tx, session.actor, ref))
+
+
+def _require_local(session: Session) -> None:
     if session.remote:
-        raise InvalidRequest(f"{what} is in the server's home; run this on the server's host.")
+        raise InvalidRequest("raw/ is in the server's home; run this on the server's host.")
 
 
-def _span(first: int | None, last: int | None) -> dict[str, int]:
+def _parse_span(first: int | None, last: int | None) -> dict[str, int]:
+    """Return the ids of a piece's first and last passages, as parameters for a query."""
     if first is None and last is None:
         return passages.WHOLE_DOCUMENT
     if first is None or last is None:

@@ -1,4 +1,4 @@
-"""Which URLs may be fetched, and how a message names one."""
+"""Checks which URLs may be fetched, and keeps redirects out of private networks."""
 
 import socket
 from collections.abc import Collection
@@ -10,24 +10,24 @@ from brainconnect.core.model.errors import InvalidRequest
 if TYPE_CHECKING:
     from httpx2 import URL
 
-_NAT64 = ip_network("64:ff9b::/96")
+_NAT64_NETWORK = ip_network("64:ff9b::/96")
 
 
 class RedirectHop:
-    """One request of a download. It is refused if a redirect leads it into a private network.
+    """One request of a download, which is refused if a redirect leads it into a private network.
 
-    The name is looked up first, which is all that can be checked through a proxy. A name server
-    may answer otherwise when the connection is made, so the address really reached is checked
-    too, before anything is sent.
+    The host name is looked up first, which is all that can be checked through a proxy. A name
+    server may answer otherwise when the connection is made, so the address really reached is
+    checked too, before anything is sent.
     """
 
-    def __init__(self, url: "URL", after: "RedirectHop | None" = None) -> None:
+    def __init__(self, url: "URL", previous: "RedirectHop | None" = None) -> None:
         self.url = url
-        self._after = after
+        self._previous = previous
         self._addresses = resolve(url)
+        # Whether the connection goes to the URL's own host, and not to a proxy.
         self._is_direct = False
-        if refusal := self._refusal():
-            raise refusal
+        self._check_redirect()
 
     def watch_connection(self, event: str, details: dict[str, Any]) -> None:
         """Take the HTTP client's `trace` events, and check a new connection's address."""
@@ -36,33 +36,37 @@ class RedirectHop:
         elif event == "connection.connect_tcp.complete" and self._is_direct:
             connection = details["return_value"]
             self._addresses.append(connection.get_extra_info("server_addr")[0])
-            if refusal := self._refusal():
+            try:
+                self._check_redirect()
+            except InvalidRequest:
                 connection.close()
-                raise refusal
+                raise
 
-    def _refusal(self) -> InvalidRequest | None:
-        if self._after is None or may_redirect(self._after._addresses, self._addresses):
-            return None
-        return InvalidRequest(
-            f"{redact_url(self._after.url)} redirects to {redact_url(self.url)}, which is on a private "
-            "network; if you want that page, give its address yourself."
-        )
+    def _check_redirect(self) -> None:
+        previous = self._previous
+        if previous is not None and not may_redirect(previous._addresses, self._addresses):
+            raise InvalidRequest(
+                f"{redact_url(previous.url)} redirects to {redact_url(self.url)}, which is on a "
+                "private network; if you want that page, give its address yourself."
+            )
 
 
 def is_web_url(url: str) -> bool:
+    """Return whether a URL starts with http:// or https://."""
     return url.lower().startswith(("http://", "https://"))
 
 
 def parse_web_url(url: str) -> "URL":
-    import httpx2
+    """Parse an http or https URL. Refuse any other, and one that holds credentials."""
+    import httpx2  # Slow to load.
 
     try:
         parsed = httpx2.URL(url.strip())
         has_host = bool(parsed.host) and "%" not in parsed.host
-        is_whole = is_web_url(url.strip()) and has_host and 0 <= (parsed.port or 0) < 2**16
+        is_valid = is_web_url(url.strip()) and has_host and 0 <= (parsed.port or 0) < 2**16
     except (httpx2.InvalidURL, UnicodeError):
-        is_whole = False
-    if not is_whole:
+        is_valid = False
+    if not is_valid:
         raise InvalidRequest(
             "Only http:// and https:// addresses are fetched; give one as https://host/page."
         )
@@ -75,27 +79,34 @@ def parse_web_url(url: str) -> "URL":
 
 
 def redact_url(url: "URL") -> str:
-    """Without the parts that may hold a credential."""
+    """Return a URL for use in a message, without the parts that may hold a credential."""
     return str(url.copy_with(userinfo=b"", query=None, fragment=None)).partition(";")[0]
 
 
 def resolve(url: "URL") -> list[str]:
-    """Empty for a name that cannot be looked up here, though a proxy may know it."""
+    """Return the IP addresses of a URL's host.
+
+    A name that cannot be looked up here has none. That is no error, since a proxy may know it.
+    """
     try:
-        return [str(found[4][0]) for found in socket.getaddrinfo(url.raw_host, None)]
+        return [str(address[0]) for *_, address in socket.getaddrinfo(url.raw_host, None)]
     except OSError:
         return []
 
 
 def may_redirect(source: Collection[str], target: Collection[str]) -> bool:
-    """Given two hosts' IP addresses: only a host that is known to be inside may lead inside."""
-    is_inside = bool(source) and not any(map(_is_public, source))
-    return is_inside or all(map(_is_public, target))
+    """Return whether a host with the `source` IP addresses may redirect to the `target` ones.
+
+    Only a host that is known to be on a private network may redirect to a private address.
+    """
+    is_source_private = bool(source) and not any(map(_is_public, source))
+    return is_source_private or all(map(_is_public, target))
 
 
 def _is_public(text: str) -> bool:
     address = ip_address(text)
     if isinstance(address, IPv6Address):
-        translated = IPv4Address(address.packed[-4:]) if address in _NAT64 else None
+        # An IPv6 address may wrap an IPv4 one, which is then the one that counts.
+        translated = IPv4Address(address.packed[-4:]) if address in _NAT64_NETWORK else None
         address = address.ipv4_mapped or address.sixtofour or translated or address
     return address.is_global and not address.is_multicast

@@ -1,4 +1,4 @@
-"""Opens a file that the user named, or says why not."""
+"""Opens a file that the user named, or explains why it cannot be read."""
 
 import stat
 from collections.abc import Iterator
@@ -13,6 +13,7 @@ _SQLITE_HEADER = b"SQLite format 3\0"
 
 @contextmanager
 def explain_os_errors() -> Iterator[None]:
+    """Turn an `OSError` into an `InvalidRequest` that says what to check."""
     try:
         yield
     except (FileNotFoundError, NotADirectoryError):
@@ -22,7 +23,10 @@ def explain_os_errors() -> Iterator[None]:
 
 
 def require_regular_file(path: Path) -> int:
-    """Refuses all but a regular file with something in it; opening a pipe would wait for ever."""
+    """Return a file's size, or refuse anything but a regular file with something in it.
+
+    Opening a pipe would wait for ever.
+    """
     with explain_os_errors():
         status = path.stat()
     if stat.S_ISDIR(status.st_mode):
@@ -35,6 +39,7 @@ def require_regular_file(path: Path) -> int:
 
 
 def read_within_limit(path: Path) -> bytes:
+    """Return a file's bytes, or refuse a file that is over the size limit for a source."""
     if require_regular_file(path) > limits.SOURCE_FILE_BYTES:
         limit = limits.format_size(limits.SOURCE_FILE_BYTES)
         raise InvalidRequest(f"The file is over the limit of {limit}; split it.")
@@ -43,6 +48,7 @@ def read_within_limit(path: Path) -> bytes:
 
 
 def is_sqlite(path: Path) -> bool:
+    """Return whether a file can be read and starts as a SQLite database does."""
     try:
         with path.open("rb") as file:
             return file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER

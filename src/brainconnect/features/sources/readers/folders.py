@@ -1,4 +1,4 @@
-"""Lists the files to read in a folder, and moves them aside once they are read."""
+"""Lists the files to read in a source folder, and moves them aside once they are read."""
 
 import itertools
 from collections.abc import Iterator
@@ -12,16 +12,16 @@ from brainconnect.core.model.reports import Remark
 from brainconnect.core.system.files import path_to_text
 from brainconnect.core.system.git import IgnoreRules, is_ignored, read_ignore_files
 
-PROCESSED = ".processed"
-_PARTIAL = (".part", ".partial", ".crdownload", ".download", ".opdownload", ".tmp")
-_EDITORS_FILES = ("~$*", "*~", "#*#", "*.swp", "*.swo")
+_PROCESSED_FOLDER = ".processed"
+_PARTIAL_SUFFIXES = (".part", ".partial", ".crdownload", ".download", ".opdownload", ".tmp")
+_EDITOR_PATTERNS = ("~$*", "*~", "#*#", "*.swp", "*.swo")
 _SYSTEM_FILES = ("thumbs.db", "desktop.ini")
 
 
 def list_files(folder: SourceFolder) -> tuple[list[Path], list[Remark]]:
-    """The files to read, sorted, and a remark for each thing that is skipped."""
+    """Return the files to read, sorted, and a remark for each file or folder that is skipped."""
     try:
-        found = list(_visit(folder.path, folder, []))
+        results = list(_walk(folder.path, folder, []))
     except (FileNotFoundError, NotADirectoryError):
         raise InvalidRequest(f"There is no folder {folder.path}; check the path.") from None
     except OSError as error:
@@ -29,33 +29,37 @@ def list_files(folder: SourceFolder) -> tuple[list[Path], list[Remark]]:
             f"{folder.path} cannot be read ({error.strerror}); check its rights."
         ) from None
     return (
-        [one for one in found if isinstance(one, Path)],
-        [one for one in found if isinstance(one, Remark)],
+        [result for result in results if isinstance(result, Path)],
+        [result for result in results if isinstance(result, Remark)],
     )
 
 
 def move_to_processed(path: Path, folder: SourceFolder) -> Path:
     """Move a file to the same place under .processed/, numbering it if the name is taken."""
-    processed = folder.path / PROCESSED
+    processed = folder.path / _PROCESSED_FOLDER
     if processed.is_symlink():
         raise InvalidRequest(f"{processed} is a link, which could lead anywhere; remove it.")
     target = None
     try:
-        target = _reserve(processed / path.relative_to(folder.path))
+        target = _reserve_name(processed / path.relative_to(folder.path))
         return path.replace(target)
     except OSError as error:
         if target:
             target.unlink()
         raise InvalidRequest(
-            f"It could not be moved to {PROCESSED}/ ({error.strerror}); "
+            f"It could not be moved to {_PROCESSED_FOLDER}/ ({error.strerror}); "
             "check the folder's rights, or move it yourself."
         ) from None
 
 
-def _reserve(wanted: Path) -> Path:
-    """Creating the file reserves its name, even against another process."""
+def _reserve_name(wanted: Path) -> Path:
+    """Create an empty file under this name or a numbered one, and return its path.
+
+    Creating the file reserves its name, even against another process.
+    """
     wanted.parent.mkdir(parents=True, exist_ok=True)
-    numbers, target = itertools.count(2), wanted
+    numbers = itertools.count(2)
+    target = wanted
     while True:
         with suppress(FileExistsError):
             target.touch(exist_ok=False)
@@ -63,19 +67,21 @@ def _reserve(wanted: Path) -> Path:
         target = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
 
 
-def _visit(directory: Path, folder: SourceFolder, ignores: IgnoreRules) -> Iterator[Path | Remark]:
+def _walk(directory: Path, folder: SourceFolder, ignores: IgnoreRules) -> Iterator[Path | Remark]:
     paths = sorted(directory.iterdir())
     names = {path.name for path in paths}
     ignores = read_ignore_files(directory) + ignores
     for path in paths:
         relative = path.relative_to(folder.path)
         try:
-            if relative == Path(PROCESSED) or not (path.is_dir() or _is_included(relative, folder)):
+            if relative == Path(_PROCESSED_FOLDER):
                 continue
-            if reason := _why_skipped(path, names, folder, ignores):
+            if not path.is_dir() and not _is_included(relative, folder):
+                continue
+            if reason := _find_skip_reason(path, names, folder, ignores):
                 yield Remark(path_to_text(relative), None, f"Skipped: {reason}.")
             elif path.is_dir():
-                yield from _visit(path, folder, ignores)
+                yield from _walk(path, folder, ignores)
             else:
                 yield path
         except OSError as error:
@@ -84,6 +90,7 @@ def _visit(directory: Path, folder: SourceFolder, ignores: IgnoreRules) -> Itera
 
 
 def _is_included(relative: Path, folder: SourceFolder) -> bool:
+    """Return whether a file's name or path matches the folder's `include`, if it has one."""
     spellings = (relative.name.lower(), relative.as_posix().lower())
     return not folder.include or any(
         fnmatchcase(spelling, pattern.lower().removeprefix("**/"))
@@ -92,8 +99,8 @@ def _is_included(relative: Path, folder: SourceFolder) -> bool:
     )
 
 
-def _why_skipped(
-    path: Path, neighbours: set[str], folder: SourceFolder, ignores: IgnoreRules
+def _find_skip_reason(
+    path: Path, sibling_names: set[str], folder: SourceFolder, ignores: IgnoreRules
 ) -> str | None:
     name = path.name.lower()
     if name.startswith(".") or name in _SYSTEM_FILES:
@@ -103,12 +110,12 @@ def _why_skipped(
     if is_ignored(path, ignores):
         return "ignored by .gitignore"
     # Firefox holds the final name with an empty file until the download is done.
-    if name.endswith(_PARTIAL) or f"{path.name}.part" in neighbours:
+    if name.endswith(_PARTIAL_SUFFIXES) or f"{path.name}.part" in sibling_names:
         return "an unfinished download or a temporary file"
     if path.is_dir():
         if name == "node_modules":
             return "a folder of packages"
         return None if folder.recursive else "a subfolder, and this folder is not read recursively"
-    if any(fnmatchcase(name, pattern) for pattern in _EDITORS_FILES):
+    if any(fnmatchcase(name, pattern) for pattern in _EDITOR_PATTERNS):
         return "an editor's lock or backup file"
     return None if path.is_file() else "a pipe, a socket or a device"

@@ -1,4 +1,4 @@
-"""markdownify's converter, made linear on numbered lists. Import it late: the library is slow."""
+"""A converter from HTML to Markdown. It has its own module because its libraries load slowly."""
 
 from collections import Counter
 from textwrap import indent
@@ -9,13 +9,17 @@ from markdownify import MarkdownConverter
 
 
 class LinearListConverter(MarkdownConverter):
-    """Keeps a count for each list, where the library counts the earlier items again for each."""
+    """markdownify's converter, changed to take linear time on numbered lists.
+
+    It keeps a count for each list, where the library counts the earlier items again for each item.
+    """
 
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
         self._items_seen: Counter[int] = Counter()
 
     def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """Convert one list item, and number it if its list is ordered."""
         parent = el.parent
         if parent is None or parent.name != "ol":
             return str(super().convert_li(el, text, parent_tags))  # type: ignore[misc]

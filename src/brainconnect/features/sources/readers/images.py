@@ -1,4 +1,4 @@
-"""The text in a picture, read by Tesseract."""
+"""Reads the text in a picture, with the OCR program Tesseract."""
 
 import os
 import re
@@ -15,6 +15,7 @@ from brainconnect.features.sources.readers.plain_text import (
 )
 
 OCR_SECONDS = 120
+# A pattern for the first bytes of each type of image.
 SIGNATURES = {
     "image/png": rb"\x89PNG",
     "image/jpeg": rb"\xff\xd8\xff",
@@ -26,23 +27,28 @@ SIGNATURES = {
 
 
 def detect_image_type(data: bytes) -> str | None:
-    return next((kind for kind, start in SIGNATURES.items() if re.match(start, data, re.S)), None)
+    """Return an image's media type from its first bytes, or None if it is no known image."""
+    for mime_type, signature in SIGNATURES.items():
+        if re.match(signature, data, re.DOTALL):
+            return mime_type
+    return None
 
 
 def read_image(data: bytes, settings: SourceSettings) -> SourceText:
+    """Return the text that Tesseract finds in an image."""
     # Tesseract takes anything that is not an image for a list of paths and URLs to open.
     mime_type = detect_image_type(data)
     if not mime_type:
         raise InvalidRequest(
             "It is labelled as an image but is not one; download it again or correct its name."
         )
-    text = normalize_text(_recognised(data, _tesseract(settings))).strip()
+    text = normalize_text(_run_tesseract(data, _find_tesseract(settings))).strip()
     if not text:
         raise InvalidRequest("No text was found in the image; try a sharper or larger one.")
     return SourceText(text=text, mime_type=mime_type, original=data)
 
 
-def _tesseract(settings: SourceSettings) -> str:
+def _find_tesseract(settings: SourceSettings) -> str:
     if not settings.ocr:
         raise UnsupportedFile("Reading images is switched off; set ocr = true under [extract].")
     if program := shutil.which(str(Path(settings.tesseract_cmd or "tesseract").expanduser())):
@@ -57,7 +63,7 @@ def _tesseract(settings: SourceSettings) -> str:
     )
 
 
-def _recognised(data: bytes, program: str) -> str:
+def _run_tesseract(data: bytes, program: str) -> str:
     try:
         return subprocess.run(
             [program, "stdin", "stdout"],

@@ -11,18 +11,19 @@ from contextlib import closing, suppress
 from typing import Any
 
 
-def read_pages(data: bytes, most_characters: int) -> dict[str, Any]:
+def read_pages(data: bytes, max_characters: int) -> dict[str, Any]:
     """Return `pages` and `title`, or a `problem`: encrypted, damaged or long."""
-    import pypdfium2
+    import pypdfium2  # Only in the child: the parent imports this module for its path.
 
-    pages, title = [], ""
+    pages = []
+    title = ""
     try:
         with closing(pypdfium2.PdfDocument(data)) as document:
             for page in document:
                 with closing(page):
                     pages.append(page.get_textpage().get_text_bounded().strip())
-                most_characters -= len(pages[-1])
-                if most_characters < 0:
+                max_characters -= len(pages[-1])
+                if max_characters < 0:
                     return {"problem": "long"}
             with suppress(UnicodeDecodeError):
                 title = document.get_metadata_value("Title")
@@ -35,7 +36,7 @@ def read_pages(data: bytes, most_characters: int) -> dict[str, Any]:
 def limit_memory(size: int) -> None:
     """Cap this process's memory where the system enforces that, and leave no core dump."""
     if sys.platform == "linux":
-        import resource
+        import resource  # Windows does not have it.
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         # It fails only if a lower limit is in force already.

@@ -1,4 +1,4 @@
-"""Speech in a recording, recognised on this machine by Whisper."""
+"""Transcribes a recording on this machine, with the speech model Whisper."""
 
 from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
@@ -23,10 +23,13 @@ SUFFIXES = (
     ".opus .wav .webm .wma .wmv"
 ).split()
 SAMPLE_RATE = 16_000
-# Whisper hears 30 seconds at a time. A cut falls in the quietest step of the last five.
-_WINDOW, _EARLIEST_CUT, _STEP = 30 * SAMPLE_RATE, 25 * SAMPLE_RATE, SAMPLE_RATE // 5
+# In samples. Whisper takes 30 seconds at a time, and a window is cut at the quietest step of its
+# last five seconds.
+_WINDOW = 30 * SAMPLE_RATE
+_EARLIEST_CUT = 25 * SAMPLE_RATE
+_STEP = SAMPLE_RATE // 5
 # Given silence, Whisper makes words up.
-_SILENCE = 0.003
+_SILENCE_LEVEL = 0.003
 _MODEL_FILES = (
     "config.json",
     "vocab.json",
@@ -37,14 +40,16 @@ _MODEL_FILES = (
 
 
 def read_recording(path: Path, settings: SourceSettings) -> SourceText:
+    """Return the speech in an audio or video file, as paragraphs with their times."""
     disk.require_regular_file(path)
     models.switch_off_telemetry()
     if not (find_spec("av") and find_spec("onnx_asr")):
         raise InvalidRequest(describe_missing_extra("Transcribing a recording", "media"))
-    model, cues = None, []
-    for start, samples in split_into_windows(_decoded(path)):
-        if abs(samples).max() > _SILENCE:
-            model = model or _model(settings.whisper_model)
+    model = None  # Loaded only once there is a sound.
+    cues = []
+    for start, samples in split_into_windows(_decode_audio(path)):
+        if abs(samples).max() > _SILENCE_LEVEL:
+            model = model or _load_model(settings.whisper_model)
             cues.append(Cue(start, start + len(samples) / SAMPLE_RATE, model.recognize(samples)))
     if not (text := join_into_paragraphs(cues)):
         raise InvalidRequest("No speech was heard in the recording; check that it has sound.")
@@ -52,26 +57,33 @@ def read_recording(path: Path, settings: SourceSettings) -> SourceText:
 
 
 def split_into_windows(frames: Iterable["Samples"]) -> Iterator[tuple[float, "Samples"]]:
-    """Stretches that Whisper can take, each with the second at which it starts."""
-    import numpy as np
+    """Yield stretches of sound that Whisper can take, each with the second at which it starts.
 
-    held: list[Samples] = []
+    The times in a transcript are those of these windows, so they are accurate only to about 30
+    seconds.
+    """
+    import numpy as np  # Slow to load.
+
+    buffered: list[Samples] = []
     start = size = 0
     for frame in frames:
-        held.append(frame)
+        buffered.append(frame)
         size += len(frame)
         while size > _WINDOW:
-            samples = np.concatenate(held)
+            samples = np.concatenate(buffered)
             loudness = abs(samples[_EARLIEST_CUT:_WINDOW]).reshape(-1, _STEP).mean(axis=1)
             cut = _EARLIEST_CUT + int(loudness.argmin()) * _STEP + _STEP // 2
             yield start / SAMPLE_RATE, samples[:cut]
-            held, start, size = [samples[cut:]], start + cut, size - cut
+            buffered = [samples[cut:]]
+            start += cut
+            size -= cut
     if size:
-        yield start / SAMPLE_RATE, np.concatenate(held)
+        yield start / SAMPLE_RATE, np.concatenate(buffered)
 
 
-def _decoded(path: Path) -> Iterator["Samples"]:
-    import av
+def _decode_audio(path: Path) -> Iterator["Samples"]:
+    """Yield the first sound track as mono samples at `SAMPLE_RATE`."""
+    import av  # From the `media` extra.
 
     resampler = av.AudioResampler(format="flt", layout="mono", rate=SAMPLE_RATE)
     try:
@@ -88,8 +100,8 @@ def _decoded(path: Path) -> Iterator["Samples"]:
         ) from None
 
 
-def _model(name: str) -> Any:
-    import onnx_asr
+def _load_model(name: str) -> Any:
+    import onnx_asr  # From the `media` extra, and slow to load.
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
@@ -97,7 +109,10 @@ def _model(name: str) -> Any:
     options.log_severity_level = 3
     try:
         return onnx_asr.load_model(
-            "whisper", _model_folder(name), sess_options=options, providers=["CPUExecutionProvider"]
+            "whisper",
+            _fetch_model_folder(name),
+            sess_options=options,
+            providers=["CPUExecutionProvider"],
         )
     # ONNX Runtime's errors share no base class.
     except Exception as error:
@@ -108,7 +123,11 @@ def _model(name: str) -> Any:
         ) from error
 
 
-def _model_folder(name: str) -> Path:
+def _fetch_model_folder(name: str) -> Path:
+    """Return the folder of a model that is named by its path, size or repository.
+
+    A model that is not cached is downloaded.
+    """
     if (folder := Path(name).expanduser()).is_absolute():
         return folder
     repository = name if "/" in name else f"Xenova/whisper-{name}"

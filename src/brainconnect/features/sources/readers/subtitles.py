@@ -1,4 +1,4 @@
-"""A subtitle file as a transcript."""
+"""Reads subtitle files, and joins timed lines of speech into a transcript."""
 
 import html
 import re
@@ -20,31 +20,44 @@ SUFFIXES = {
     ".ttml": "application/ttml+xml",
     ".sami": "application/x-sami",
 }
-_CUE = re.compile(r"^[ \t\d:.,]+-->.*(?:\n.+)*", re.MULTILINE)
+_WEBVTT_CUE = re.compile(r"^[ \t\d:.,]+-->.*(?:\n.+)*", re.MULTILINE)
 # pysubs2 takes quadratic time on a run of either of these.
 _OPEN_ANGLE = re.compile(r"<(?![^<>]*>)")
 _BLANK_LINES = re.compile(r"\n\s*\n")
-_WORD_TIME = re.compile(r"<[\d:]+\.\d+>")
-_VOICE = re.compile(r"<v(?:\.[^\s<>]+)? ([^<>]+)>")
-_PAUSE_SECONDS = 3
+_WEBVTT_WORD_TIME = re.compile(r"<[\d:]+\.\d+>")
+_WEBVTT_SPEAKER = re.compile(r"<v(?:\.[^\s<>]+)? ([^<>]+)>")
+
+# Rolling captions repeat the lines that stay on screen, in cues that follow with no gap.
 _ROLLING_GAP_SECONDS = 0.05
-_MOST_ROLLING_LINES = 20
+_MAX_ROLLING_LINES = 20
+# A pause of this length ends a paragraph.
+_PAUSE_SECONDS = 3
 # A paragraph ends at the first full stop past the shorter span, or failing that at the longer.
-_PARAGRAPH_SECONDS, _LONGEST_PARAGRAPH_SECONDS = 25, 60
+_PARAGRAPH_SECONDS = 25
+_MAX_PARAGRAPH_SECONDS = 60
 _SENTENCE_ENDS = tuple(".?!…。？！")
 
 
+class Cue(NamedTuple):
+    """Some speech, with the seconds at which it starts and ends."""
+
+    start: float
+    end: float
+    text: str
+
+
 def read_subtitles(text: str, mime_type: str) -> SourceText:
-    import pysubs2
+    """Return the text of a subtitle file as a transcript."""
+    import pysubs2  # Slow to load.
 
     text = normalize_text(text)
     if text.startswith("WEBVTT"):
-        text = _bare_webvtt(text)
+        text = _simplify_webvtt(text)
     if mime_type in (SUFFIXES[".srt"], SUFFIXES[".vtt"]):
         text = _OPEN_ANGLE.sub("&lt;", text)
     try:
         events = pysubs2.SSAFile.from_string(_BLANK_LINES.sub("\n\n", text)).events
-    # Its parsers let their own slips on a malformed line through.
+    # On a malformed line, its parsers raise built-in errors as well as their own.
     except (pysubs2.Pysubs2Error, ValueError, LookupError, SyntaxError, TypeError):
         raise InvalidRequest(
             "It holds no subtitles that can be read; export it again as .srt or .vtt, "
@@ -62,62 +75,62 @@ def read_subtitles(text: str, mime_type: str) -> SourceText:
     return SourceText(text=transcript, mime_type=mime_type)
 
 
+def join_into_paragraphs(cues: Iterable[Cue]) -> str:
+    """Join cues into paragraphs, each of which starts with its time as [h:mm:ss]."""
+    paragraphs: list[list[Cue]] = []
+    for cue in _drop_rolling_lines(sorted(cues, key=lambda cue: cue.start)):
+        if not paragraphs or _starts_new_paragraph(paragraphs[-1], cue):
+            paragraphs.append([])
+        paragraphs[-1].append(cue)
+    return "\n\n".join(
+        f"[{_format_time(paragraph[0].start)}] {' '.join(cue.text for cue in paragraph)}"
+        for paragraph in paragraphs
+    )
+
+
+def _simplify_webvtt(text: str) -> str:
+    """Reduce WebVTT to its cues, with each speaker's name as part of the text.
+
+    pysubs2 would read notes and cue names as speech and word times as cues, and drop the speakers.
+    """
+    cues = "\n\n".join(_WEBVTT_CUE.findall(text))
+    return "WEBVTT\n\n" + _WEBVTT_SPEAKER.sub(r"\1: ", _WEBVTT_WORD_TIME.sub("", cues))
+
+
 def _escape_open_braces(text: str) -> str:
     """Escape each `{` that is never closed, from which pysubs2 would search to the text's end."""
     tagged, brace, rest = text.rpartition("}")
     return tagged + brace + rest.replace("{", "&#123;")
 
 
-def _bare_webvtt(text: str) -> str:
-    """pysubs2 reads notes and cue names as speech and word times as cues, and drops speakers."""
-    cues = "\n\n".join(_CUE.findall(text))
-    return "WEBVTT\n\n" + _VOICE.sub(r"\1: ", _WORD_TIME.sub("", cues))
-
-
-class Cue(NamedTuple):
-    start: float
-    end: float
-    text: str
-
-
-def join_into_paragraphs(cues: Iterable[Cue]) -> str:
-    """Each paragraph starts with its time, as [h:mm:ss]."""
-    paragraphs: list[list[Cue]] = []
-    for cue in _without_rolling_lines(sorted(cues, key=lambda cue: cue.start)):
-        if not paragraphs or _ends_before(paragraphs[-1], cue):
-            paragraphs.append([])
-        paragraphs[-1].append(cue)
-    return "\n\n".join(
-        f"[{_clock(paragraph[0].start)}] {' '.join(cue.text for cue in paragraph)}"
-        for paragraph in paragraphs
-    )
-
-
-def _without_rolling_lines(cues: list[Cue]) -> Iterator[Cue]:
+def _drop_rolling_lines(cues: list[Cue]) -> Iterator[Cue]:
     """Drop lines that merely stay on screen. What is said again after a gap is kept."""
-    shown: list[str] = []
-    shown_until = 0.0
+    on_screen: list[str] = []
+    on_screen_until = 0.0
     for cue in cues:
         lines = [line for line in map(collapse_whitespace, cue.text.splitlines()) if line]
         if not lines:
             continue
-        is_rolling = cue.start - shown_until <= _ROLLING_GAP_SECONDS
-        if fresh := lines[_overlap(shown, lines) if is_rolling else 0 :]:
-            yield cue._replace(text=" ".join(fresh))
-        shown, shown_until = lines, cue.end
+        is_rolling = cue.start - on_screen_until <= _ROLLING_GAP_SECONDS
+        repeated = _count_repeated_lines(on_screen, lines) if is_rolling else 0
+        if new_lines := lines[repeated:]:
+            yield cue._replace(text=" ".join(new_lines))
+        on_screen = lines
+        on_screen_until = cue.end
 
 
-def _overlap(before: list[str], after: list[str]) -> int:
-    sizes = range(min(len(before), len(after), _MOST_ROLLING_LINES), 0, -1)
+def _count_repeated_lines(before: list[str], after: list[str]) -> int:
+    """Return how many of the last lines of `before` are the first lines of `after`."""
+    sizes = range(min(len(before), len(after), _MAX_ROLLING_LINES), 0, -1)
     return next((size for size in sizes if before[-size:] == after[:size]), 0)
 
 
-def _ends_before(paragraph: list[Cue], cue: Cue) -> bool:
-    is_closed = paragraph[-1].text.endswith(_SENTENCE_ENDS)
-    span = _PARAGRAPH_SECONDS if is_closed else _LONGEST_PARAGRAPH_SECONDS
+def _starts_new_paragraph(paragraph: list[Cue], cue: Cue) -> bool:
+    ends_sentence = paragraph[-1].text.endswith(_SENTENCE_ENDS)
+    span = _PARAGRAPH_SECONDS if ends_sentence else _MAX_PARAGRAPH_SECONDS
     return cue.start - paragraph[-1].end >= _PAUSE_SECONDS or cue.start - paragraph[0].start >= span
 
 
-def _clock(seconds: float) -> str:
+def _format_time(seconds: float) -> str:
     minutes, second = divmod(max(int(seconds), 0), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{second:02}"

@@ -14,19 +14,22 @@ _CHECK_SETTING = "check searxng_url under [search]"
 
 
 def search_web(query: str, limit: int, settings: SourceSettings) -> list[WebPage]:
-    """Up to `limit` different pages, the best first."""
+    """Return up to `limit` different web pages, the best first."""
     if not query.strip() or limit < 1:
         raise InvalidRequest("Give at least one word to search for, and a limit of 1 or more.")
-    found = _searxng(query, settings.searxng_url) if settings.searxng_url else _ddgs(query, limit)
+    if settings.searxng_url:
+        results = _search_searxng(query, settings.searxng_url)
+    else:
+        results = _search_ddgs(query, limit)
     pages: dict[str, WebPage] = {}
-    for page in found:
+    for page in results:
         if addresses.is_web_url(page.url):
             pages.setdefault(page.url, page)
     return list(pages.values())[:limit]
 
 
-def _searxng(query: str, server: str) -> list[WebPage]:
-    import httpx2
+def _search_searxng(query: str, server: str) -> list[WebPage]:
+    import httpx2  # Slow to load.
 
     try:
         response = httpx2.get(
@@ -48,12 +51,13 @@ def _searxng(query: str, server: str) -> list[WebPage]:
             f"SearXNG answered HTTP {response.status_code}; {_CHECK_SETTING}, or try again later."
         )
     try:
-        return [_page(row, "url", "content") for row in response.json()["results"]]
+        return [_build_page(row, "url", "content") for row in response.json()["results"]]
     except (ValueError, KeyError, TypeError, AttributeError):
         raise InvalidRequest(f"The answer is not SearXNG's JSON; {_CHECK_SETTING}.") from None
 
 
-def _ddgs(query: str, limit: int) -> list[WebPage]:
+def _search_ddgs(query: str, limit: int) -> list[WebPage]:
+    """Search public engines through the ddgs library, which the `search` extra installs."""
     try:
         from ddgs import DDGS
         from ddgs.exceptions import DDGSException
@@ -71,11 +75,12 @@ def _ddgs(query: str, limit: int) -> list[WebPage]:
             "The search engines found nothing or did not answer; try other words, "
             "check the network, or set searxng_url under [search]."
         ) from None
-    return [_page(row, "href", "body") for row in rows]
+    return [_build_page(row, "href", "body") for row in rows]
 
 
-def _page(row: dict[str, Any], url_key: str, snippet_key: str) -> WebPage:
-    title, url, snippet = (
-        collapse_whitespace(row.get(key) or "") for key in ("title", url_key, snippet_key)
+def _build_page(row: dict[str, Any], url_key: str, snippet_key: str) -> WebPage:
+    return WebPage(
+        title=collapse_whitespace(row.get("title") or ""),
+        url=collapse_whitespace(row.get(url_key) or ""),
+        snippet=collapse_whitespace(row.get(snippet_key) or ""),
     )
-    return WebPage(title=title, url=url, snippet=snippet)

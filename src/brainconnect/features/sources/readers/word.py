@@ -1,4 +1,4 @@
-"""A Word document as Markdown."""
+"""Converts a Word document to Markdown."""
 
 import io
 import zipfile
@@ -15,14 +15,15 @@ from brainconnect.features.sources.readers.plain_text import (
 
 MIME_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 # The container of the old .doc format, which Word also wraps an encrypted document in.
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
-_PROPERTIES = "docProps/core.xml"
+_COMPOUND_FILE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_PROPERTIES_PART = "docProps/core.xml"
 _XML_SUFFIXES = (".xml", ".rels")
 MOST_MARKUP_BYTES = 30_000_000
 
 
 def read_word(data: bytes) -> SourceText:
-    if data.startswith(_COMPOUND_FILE):
+    """Return the text of a .docx file as Markdown."""
+    if data.startswith(_COMPOUND_FILE_SIGNATURE):
         raise InvalidRequest(
             "The Word file is encrypted or in the old .doc format; "
             "save it as .docx without a password and add that."
@@ -32,7 +33,7 @@ def read_word(data: bytes) -> SourceText:
             "It is labelled as a Word file but is not one; download it again or correct its name."
         )
     try:
-        html, title = _html_and_title(data)
+        html, title = _convert_to_html(data)
     except InvalidRequest:
         raise
     # The zip, XML and Word layers each fail in ways of their own, with no common base class.
@@ -48,12 +49,13 @@ def read_word(data: bytes) -> SourceText:
     )
 
 
-def _html_and_title(data: bytes) -> tuple[str, str | None]:
-    import mammoth
+def _convert_to_html(data: bytes) -> tuple[str, str | None]:
+    """Return the document as HTML without pictures, and its title if it has one."""
+    import mammoth  # Slow to load.
 
     markup = _copy_markup(data)
     with zipfile.ZipFile(markup) as archive:
-        title = _title(archive)
+        title = _read_title(archive)
     result = mammoth.convert_to_html(
         markup,
         convert_image=lambda image: [],
@@ -68,9 +70,12 @@ def _copy_markup(data: bytes) -> io.BytesIO:
 
     The Word library holds every element in memory, and unpacks any part that another one names.
     """
-    copy, tags, attributes = io.BytesIO(), 0, 0
+    copy = io.BytesIO()
+    tags = attributes = 0
     with zipfile.ZipFile(io.BytesIO(data)) as archive, zipfile.ZipFile(copy, "w") as checked:
-        parts = [one for one in archive.infolist() if one.filename.lower().endswith(_XML_SUFFIXES)]
+        parts = [
+            part for part in archive.infolist() if part.filename.lower().endswith(_XML_SUFFIXES)
+        ]
         if sum(part.file_size for part in parts) > MOST_MARKUP_BYTES:
             limit = limits.format_size(MOST_MARKUP_BYTES)
             raise InvalidRequest(
@@ -78,7 +83,7 @@ def _copy_markup(data: bytes) -> io.BytesIO:
                 "split it, or export it as PDF."
             )
         for part in parts:
-            xml = _unpack(archive, part)
+            xml = _unpack_part(archive, part)
             tags += xml.count(b"<")
             attributes += xml.count(b"=")
             refuse_too_many_tags(max(tags, attributes), "The Word file")
@@ -86,8 +91,8 @@ def _copy_markup(data: bytes) -> io.BytesIO:
     return copy
 
 
-def _unpack(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
-    """Unpack no more than a part says it holds. One that understates it fails its checksum."""
+def _unpack_part(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
+    """Unpack no more of a part than its stated size. One that understates it fails its checksum."""
     # Word uses no other method, and the others cannot be unpacked a little at a time.
     if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile
@@ -99,7 +104,7 @@ def _unpack(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> bytes:
     return xml
 
 
-def _title(archive: zipfile.ZipFile) -> str | None:
-    if _PROPERTIES not in archive.namelist():
+def _read_title(archive: zipfile.ZipFile) -> str | None:
+    if _PROPERTIES_PART not in archive.namelist():
         return None
-    return make_title(ElementTree.fromstring(archive.read(_PROPERTIES)).findtext("{*}title"))
+    return make_title(ElementTree.fromstring(archive.read(_PROPERTIES_PART)).findtext("{*}title"))

@@ -1,4 +1,4 @@
-"""The captions of a YouTube video."""
+"""Fetches the captions of a YouTube video."""
 
 import re
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from youtube_transcript_api import Transcript
 
 REQUEST_SECONDS = 30
-_ADDRESS = re.compile(
+_YOUTUBE_URL = re.compile(
     r"(?:https?://)?((?:(?:www|m|music)\.)?(?:youtube\.com|youtube-nocookie\.com|youtu\.be)/.*)",
     re.IGNORECASE,
 )
@@ -21,27 +21,32 @@ _VIDEO_PATH = re.compile(r"/(?:embed|shorts|live|v)/([^/]+)/?")
 
 
 def find_video_id(target: str) -> str | None:
-    """None if this is no YouTube address. One that names no video is refused."""
-    if not (address := _ADDRESS.fullmatch(target.strip())):
+    """Return the video's id from a YouTube address, or None for any other target.
+
+    A YouTube address that names no video is refused.
+    """
+    if not (address := _YOUTUBE_URL.fullmatch(target.strip())):
         return None
     url = urlsplit(f"//{address[1]}")
     if url.netloc.lower().endswith("youtu.be"):
-        named = url.path.strip("/")
+        video_id = url.path.strip("/")
     elif in_path := _VIDEO_PATH.fullmatch(url.path):
-        named = in_path[1]
+        video_id = in_path[1]
     else:
-        named = parse_qs(url.query).get("v", [""])[0]
-    if not re.fullmatch(r"[A-Za-z0-9_-]{11}", named):
+        video_id = parse_qs(url.query).get("v", [""])[0]
+    if not re.fullmatch(r"[A-Za-z0-9_-]{11}", video_id):
         raise InvalidRequest("This YouTube address names no video; give the address of one video.")
-    return named
+    return video_id
 
 
-def fetch_captions(video: str) -> SourceText:
+def fetch_captions(video_id: str) -> SourceText:
+    """Return a video's captions as a transcript."""
+    # Both are slow to load.
     import requests
-    import youtube_transcript_api as library
+    import youtube_transcript_api as youtube_api
 
-    class Session(requests.Session):
-        """The library sets no timeout, and throws away the title that it is sent."""
+    class CaptionSession(requests.Session):
+        """Adds a timeout, which the library lacks, and keeps the title, which it throws away."""
 
         title: str | None = None
 
@@ -52,16 +57,16 @@ def fetch_captions(video: str) -> SourceText:
             return response
 
     try:
-        with Session() as session:
-            tracks = list(library.YouTubeTranscriptApi(http_client=session).list(video))
-            lines = _best(tracks).fetch() if tracks else ()
-    except library.TranscriptsDisabled:
+        with CaptionSession() as session:
+            tracks = list(youtube_api.YouTubeTranscriptApi(http_client=session).list(video_id))
+            lines = _choose_track(tracks).fetch() if tracks else ()
+    except youtube_api.TranscriptsDisabled:
         lines = ()
-    except (library.VideoUnavailable, library.VideoUnplayable, library.AgeRestricted):
+    except (youtube_api.VideoUnavailable, youtube_api.VideoUnplayable, youtube_api.AgeRestricted):
         raise InvalidRequest(
             "The video is private, removed or needs a login; check its address in a browser."
         ) from None
-    except library.RequestBlocked:
+    except youtube_api.RequestBlocked:
         raise InvalidRequest(
             "YouTube turns away requests from this network; try later or from another one."
         ) from None
@@ -69,7 +74,7 @@ def fetch_captions(video: str) -> SourceText:
         raise InvalidRequest(
             f"YouTube could not be reached ({type(error).__name__}); check the network."
         ) from None
-    except (library.YouTubeTranscriptApiException, ParseError, KeyError) as error:
+    except (youtube_api.YouTubeTranscriptApiException, ParseError, KeyError) as error:
         raise InvalidRequest(
             f"YouTube gave no captions that can be read ({type(error).__name__}); "
             "try again, or upgrade youtube-transcript-api."
@@ -82,8 +87,11 @@ def fetch_captions(video: str) -> SourceText:
     return SourceText(text=text, mime_type="text/plain", title=make_title(session.title))
 
 
-def _best(tracks: list["Transcript"]) -> "Transcript":
-    """The spoken language, which automatic captions give away; a person's captions if any."""
+def _choose_track(tracks: list["Transcript"]) -> "Transcript":
+    """Prefer captions in the spoken language, and then those that a person wrote.
+
+    The spoken language is that of the automatic captions, or English if there are none.
+    """
     spoken = next((track.language_code for track in tracks if track.is_generated), "en")
     return min(
         tracks,
