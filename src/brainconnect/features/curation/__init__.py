@@ -1,1 +1,5 @@
-"""Plans that tidy the ledger. Each is shown first, and carried out only as it was shown."""
+"""Tidying the ledger: `curate`, `consolidate` and `decay`.
+
+Each first shows a preview, which names a plan. A second call applies that plan, but only if it is
+still exactly what would happen.
+"""

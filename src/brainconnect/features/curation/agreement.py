@@ -1,4 +1,4 @@
-"""Whether two similar texts may be taken as one. Whatever is unsure stays apart.
+"""Decides whether two similar texts may be taken as one. When unsure, it keeps them apart.
 
 `compare` lets most small words differ, which will do where a reviewer sees both texts. Here a wrong
 answer loses a fact, so they all count.
@@ -15,66 +15,79 @@ from brainconnect.core.ledger.compare.leftovers import drop_light_words, is_qual
 from brainconnect.core.ledger.compare.statement import SentenceToken, parse_statement
 from brainconnect.core.model.graph_statements import are_independent
 
-_LONGEST_TEXT = 1_000
+# Longer episodes are taken as one only if they have the same words.
+_MAX_LOOSE_CHARACTERS = 1_000
 _WORD_OR_SIGN = re.compile(r"""\w+|[^\w\s.,;:!'’"()`。-]""")
-_IDLE = frozenset("a an the is are what that which do does".split())
-_REMARKS = frozenset("again as because since".split())
+_IGNORED_WORDS = frozenset("a an the is are what that which do does".split())
+# These add a remark to a statement, and never stand in for another word.
+_COMMENT_WORDS = frozenset("again as because since".split())
 
 
 def collect_words(text: str) -> frozenset[str]:
-    """What possible duplicates share: their words, in any order, inflection or plain synonym."""
-    return frozenset(_words(text))
+    """Return a text's words, ignoring order, inflection and plain synonyms.
+
+    Only texts for which this is equal can be duplicates.
+    """
+    return frozenset(_normalize_words(text))
 
 
-def is_same_statement(one: str, other: str) -> bool:
-    return not are_independent(one, other) and says_the_same(one, other)
-
-
-@lru_cache(maxsize=4_096)
-def is_same_story(one: str, other: str) -> bool:
-    """Looser, for episodes: one may say more, but neither may say something else."""
-    if max(len(one), len(other)) > _LONGEST_TEXT or collect_words(one) == collect_words(other):
-        is_duplicate = compare(one, other).verdict == "duplicate"
-        return (
-            is_duplicate
-            and collect_words(one) == collect_words(other)
-            and not are_independent(one, other)
-        )
-    if _has_swap(_words(one), _words(other)) or find_small_difference(one, other):
-        return False
-    if compare(one, other).is_rival:
-        return False
-    first, second = split_sides(parse_statement(one), parse_statement(other))
-    own, theirs = drop_light_words(first.extra), drop_light_words(second.extra)
-    return not (
-        lexicon.NEGATIONS & (collect_words(one) ^ collect_words(other))
-        or first.statement.negated != second.statement.negated
-        or any(map(_is_particular, (*own, *theirs)))
-        or any(a.zone == b.zone for a, b in product(own, theirs))
-    )
+def is_same_statement(first: str, second: str) -> bool:
+    """Return whether two facts are duplicates, so that one of them can go."""
+    return not are_independent(first, second) and says_the_same(first, second)
 
 
 @lru_cache(maxsize=4_096)
-def _words(text: str) -> tuple[str, ...]:
-    found = (word for word in _WORD_OR_SIGN.findall(text.casefold()) if word not in _IDLE)
-    return tuple(word if word in lexicon.GLUE else lexicon.word_key(word) for word in found)
+def is_same_story(first: str, second: str) -> bool:
+    """Return whether two episodes agree. One may say more, but neither may say something else."""
+    first_words = collect_words(first)
+    second_words = collect_words(second)
+    if first_words == second_words:
+        is_duplicate = compare(first, second).verdict == "duplicate"
+        return is_duplicate and not are_independent(first, second)
+    if max(len(first), len(second)) > _MAX_LOOSE_CHARACTERS:
+        return False
+    if _has_swapped_word(_normalize_words(first), _normalize_words(second)):
+        return False
+    if find_small_difference(first, second) or compare(first, second).is_rival:
+        return False
+    first_side, second_side = split_sides(parse_statement(first), parse_statement(second))
+    if lexicon.NEGATIONS & (first_words ^ second_words):
+        return False
+    if first_side.statement.negated != second_side.statement.negated:
+        return False
+    # The words that only one of them has must be unspecific, and in different parts of a sentence.
+    first_extra = drop_light_words(first_side.extra)
+    second_extra = drop_light_words(second_side.extra)
+    if any(map(_is_specific, (*first_extra, *second_extra))):
+        return False
+    return not any(left.zone == right.zone for left, right in product(first_extra, second_extra))
 
 
-def _has_swap(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    """Whether each has a word of its own in the same place: "the disk" and "the queue" was full."""
-    own, theirs = set(one) - set(other) - _REMARKS, set(other) - set(one) - _REMARKS
-    if not (own and theirs):
+@lru_cache(maxsize=4_096)
+def _normalize_words(text: str) -> tuple[str, ...]:
+    words = (word for word in _WORD_OR_SIGN.findall(text.casefold()) if word not in _IGNORED_WORDS)
+    return tuple(word if word in lexicon.GLUE else lexicon.word_key(word) for word in words)
+
+
+def _has_swapped_word(first: tuple[str, ...], second: tuple[str, ...]) -> bool:
+    """Return whether each has its own word in the same place, as "disk full" and "queue full"."""
+    only_first = set(first) - set(second) - _COMMENT_WORDS
+    only_second = set(second) - set(first) - _COMMENT_WORDS
+    if not (only_first and only_second):
         return False
     # With the shared words in another order, there is no telling what stands in for what.
-    if [word for word in one if word in other] != [word for word in other if word in one]:
+    if [word for word in first if word in second] != [word for word in second if word in first]:
         return True
+    spans = SequenceMatcher(None, first, second).get_opcodes()
     return any(
-        own.intersection(one[start:end]) and theirs.intersection(other[other_start:other_end])
-        for _, start, end, other_start, other_end in SequenceMatcher(None, one, other).get_opcodes()
+        only_first.intersection(first[first_start:first_end])
+        and only_second.intersection(second[second_start:second_end])
+        for _, first_start, first_end, second_start, second_end in spans
     )
 
 
-def _is_particular(token: SentenceToken) -> bool:
+def _is_specific(token: SentenceToken) -> bool:
+    """Return whether a word is a name, a literal, a quantity or a qualifier."""
     # Any word has a capital at the start of a sentence.
     is_name = token.shape == "name" and token.position > 0
     return is_name or token.shape in ("literal", "quantity") or is_qualifier(token)

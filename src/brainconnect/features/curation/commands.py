@@ -1,8 +1,7 @@
-"""`curate`, `consolidate` and `decay`."""
+"""The commands `curate`, `consolidate` and `decay`."""
 
 import shlex
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeVar
 
 import click
@@ -34,7 +33,7 @@ R = TypeVar("R", Curation, Consolidation, Decay)
 
 # What `--apply` holds when it is given no plan.
 _ASK = "ask"
-_ACTIONS: dict[Action, str] = {
+_ACTION_LABELS: dict[Action, str] = {
     "archive": "archive",
     "recheck": "queue for a re-check",
     "hot": "make hot",
@@ -43,10 +42,10 @@ _ACTIONS: dict[Action, str] = {
     "none": "leave as it is",
 }
 
-_scopes = scope_option(
+_scopes_option = scope_option(
     "--scope", "scopes", multiple=True, help="Only exactly this scope. Default: all of yours."
 )
-_apply = click.option(
+_apply_option = click.option(
     "--apply",
     "plan",
     is_flag=False,
@@ -56,51 +55,35 @@ _apply = click.option(
 )
 
 
-def _limit(default: int, what: str) -> Callable[[F], F]:
-    described = f"At most this many {what}. Default: {default}."
-    return click.option("--limit", type=int, default=default, metavar="N", help=described)
+def _limit_option(default: int, what: str) -> Callable[[F], F]:
+    help_text = f"At most this many {what}. Default: {default}."
+    return click.option("--limit", type=int, default=default, metavar="N", help=help_text)
 
 
 @command("curate", "brainconnect curate\nbrainconnect curate --only duplicate --apply")
 @choice_option("--only", words=FLAWS, multiple=True, help="Only this finding.")
-@_scopes
-@_limit(20, "of each finding")
-@_apply
+@_scopes_option
+@_limit_option(20, "of each finding")
+@_apply_option
 def curate_command(plan: str | None, as_json: bool, **options: Any) -> None:
     """Find duplicate, stale and vague entries.
 
     It also finds tiers that no longer match use. Nothing changes without --apply. A stale fact is
     only queued for a re-check.
     """
-    session = open_session()
-    _run(
-        partial(curate, session),
-        partial(apply_curation, session),
-        _show_curation,
-        plan,
-        as_json,
-        options,
-    )
+    _preview_or_apply(curate, apply_curation, _show_curation, plan, as_json, options)
 
 
 @command("consolidate", "brainconnect consolidate\nbrainconnect consolidate --apply")
-@_scopes
-@_limit(20, "facts")
-@_apply
+@_scopes_option
+@_limit_option(20, "facts")
+@_apply_option
 def consolidate_command(plan: str | None, as_json: bool, **options: Any) -> None:
     """Propose a fact from episodes that say the same thing.
 
     Nothing changes without --apply. The facts cite their episodes, and wait for review.
     """
-    session = open_session()
-    _run(
-        partial(consolidate, session),
-        partial(apply_consolidation, session),
-        _show_clusters,
-        plan,
-        as_json,
-        options,
-    )
+    _preview_or_apply(consolidate, apply_consolidation, _show_clusters, plan, as_json, options)
 
 
 @command("decay", "brainconnect decay\nbrainconnect decay --scope repo:acme/api --apply")
@@ -111,21 +94,18 @@ def consolidate_command(plan: str | None, as_json: bool, **options: Any) -> None
     metavar="SCORE",
     help=f"Archive below this. Default: {MIN_SCORE}, which is 100 days without use.",
 )
-@_scopes
-@_limit(100, "episodes")
-@_apply
+@_scopes_option
+@_limit_option(100, "episodes")
+@_apply_option
 def decay_command(plan: str | None, as_json: bool, **options: Any) -> None:
     """Cool and archive episodes that nobody recalls.
 
     Nothing changes without --apply. Nothing promoted is touched, and nothing is deleted.
     """
-    session = open_session()
-    _run(
-        partial(decay, session), partial(apply_decay, session), _show_decay, plan, as_json, options
-    )
+    _preview_or_apply(decay, apply_decay, _show_decay, plan, as_json, options)
 
 
-def _run(
+def _preview_or_apply(
     preview: Callable[..., R],
     apply: Callable[..., R],
     show: Callable[[R], int],
@@ -133,13 +113,19 @@ def _run(
     as_json: bool,
     options: dict[str, Any],
 ) -> None:
-    """`show` prints a result, and returns how many changes it holds."""
+    """Show a preview, apply a named plan, or show the preview and ask whether to apply it.
+
+    `preview` and `apply` are operations. `show` prints a result, and returns how many changes it
+    holds.
+    """
+    session = open_session()
     if plan == _ASK and (as_json or not is_interactive()):
         raise InvalidRequest(
             "--apply can ask only on a terminal and without --json; run the preview, then give "
             "--apply PLAN."
         )
-    result = preview(**options) if plan in (None, _ASK) else apply(plan, **options)
+    is_preview = plan in (None, _ASK)
+    result = preview(session, **options) if is_preview else apply(session, plan, **options)
     if as_json:
         print_result(result, as_json, print)
         return
@@ -150,43 +136,46 @@ def _run(
         say("Nothing to apply.")
     elif plan is None:
         say(f"Nothing has changed. To make {pluralize(changes, 'change')}, run:", bold=True)
-        click.echo(f"  {_command_to_apply(result.plan)}")
+        click.echo(f"  {_format_apply_command(result.plan)}")
     elif plan == _ASK and read_key(f"Make {pluralize(changes, 'change')}? [y]es or [n]o ") != "y":
         say("Nothing has changed.")
     else:
         if not result.applied:
-            apply(result.plan, **options)
+            apply(session, result.plan, **options)
         say(
             f"Made {pluralize(changes, 'change')}; `{command_prefix()} undo` takes it all back.",
             bold=True,
         )
 
 
-def _command_to_apply(plan: str) -> str:
+def _format_apply_command(plan: str) -> str:
+    """Return the current command line, with `--apply PLAN` added."""
     context = click.get_current_context()
     words = [context.command.name or ""]
     for option in context.command.params:
         value = context.params.get(option.name or "")
         if option.name != "as_json" and value not in (None, option.default):
-            for one in value if isinstance(value, tuple) else [value]:
-                words += [option.opts[0], str(one)]
+            values = value if isinstance(value, tuple) else [value]
+            for item in values:
+                words += [option.opts[0], str(item)]
     return f"{command_prefix()} {shlex.join([*words, '--apply', plan])}"
 
 
 def _show_curation(curation: Curation) -> int:
-    for one in curation.findings:
-        say(join_parts(one.id, one.scope, one.finding, _ACTIONS[one.action]), bold=True)
-        say(one.text, indent=4)
-        say(one.reason, indent=2, dim=True)
-        if one.kept_text:
-            say(one.kept_text, indent=4, dim=True)
-        if one.quality is not None:
-            say(f"Quality: {one.quality:.2f}", indent=2)
-        if one.wording:
-            say(f"Suggested wording: {one.wording}", indent=2)
-        if one.finding == "vague":
-            say(f"Reword it with `{command_prefix()} edit {one.id} TEXT`.", indent=2, dim=True)
-    return sum(one.action != "none" for one in curation.findings)
+    for finding in curation.findings:
+        action = _ACTION_LABELS[finding.action]
+        say(join_parts(finding.id, finding.scope, finding.finding, action), bold=True)
+        say(finding.text, indent=4)
+        say(finding.reason, indent=2, dim=True)
+        if finding.kept_text:
+            say(finding.kept_text, indent=4, dim=True)
+        if finding.quality is not None:
+            say(f"Quality: {finding.quality:.2f}", indent=2)
+        if finding.wording:
+            say(f"Suggested wording: {finding.wording}", indent=2)
+        if finding.finding == "vague":
+            say(f"Reword it with `{command_prefix()} edit {finding.id} TEXT`.", indent=2, dim=True)
+    return sum(finding.action != "none" for finding in curation.findings)
 
 
 def _show_clusters(consolidation: Consolidation) -> int:
@@ -201,11 +190,11 @@ def _show_clusters(consolidation: Consolidation) -> int:
 
 
 def _show_decay(decay: Decay) -> int:
-    for one in decay.episodes:
-        idle = f"unused for {pluralize(one.idle_days, 'day')}"
+    for episode in decay.episodes:
+        idle = f"unused for {pluralize(episode.idle_days, 'day')}"
+        action = _ACTION_LABELS[episode.action]
         say(
-            join_parts(one.id, one.scope, idle, f"score {one.score}", _ACTIONS[one.action]),
-            bold=True,
+            join_parts(episode.id, episode.scope, idle, f"score {episode.score}", action), bold=True
         )
-        say(to_one_line(one.text), indent=4)
+        say(to_one_line(episode.text), indent=4)
     return len(decay.episodes)

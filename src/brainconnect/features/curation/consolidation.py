@@ -1,4 +1,4 @@
-"""`consolidate`: one proposed fact for each group of episodes that say the same thing."""
+"""Plans and applies `consolidate`: one proposed fact for each group of episodes that agree."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -18,73 +18,84 @@ from brainconnect.features.curation.findings import explain_vagueness
 from brainconnect.features.curation.plans import CurationPlan, PlanInputs
 from brainconnect.features.curation.records import Cluster, Consolidation, Episode
 
-_FEWEST_BYTES = 24
+_MIN_FACT_BYTES = 24
 
 
-def select_episodes(basis: PlanInputs) -> Selection:
-    return basis.current(("episode",), "pending", "promoted")
+def select_episodes(inputs: PlanInputs) -> Selection:
+    """Return the selection of the episodes that may be consolidated."""
+    return inputs.select_current(("episode",), "pending", "promoted")
 
 
 def plan_consolidation(
-    tx: Transaction, index: SearchIndex, basis: PlanInputs
+    tx: Transaction, index: SearchIndex, inputs: PlanInputs
 ) -> CurationPlan[Consolidation]:
-    clusters, more = plans.take_first(_clusters(tx, index, basis), basis.limit)
-    changes = [(one.scope, one.text, [e.id for e in one.episodes]) for one in clusters]
-    name = basis.name_for(["consolidate", changes])
+    """Work out which facts to propose, and from which episodes."""
+    clusters, more = plans.take_first(_find_clusters(tx, index, inputs), inputs.limit)
+    changes = [
+        (cluster.scope, cluster.text, [episode.id for episode in cluster.episodes])
+        for cluster in clusters
+    ]
+    name = inputs.name_plan(["consolidate", changes])
     preview = Consolidation(
-        plan=name, clusters=tuple(clusters), compared_by=basis.compared_by, more=more
+        plan=name, clusters=tuple(clusters), compared_by=inputs.compared_by, more=more
     )
-    return CurationPlan(name, preview, [entry_id for one in clusters for entry_id in _ids(one)])
+    involved = [entry_id for cluster in clusters for entry_id in _list_episode_ids(cluster)]
+    return CurationPlan(name, preview, involved)
 
 
 def carry_out_consolidation(journal: Journal, preview: Consolidation) -> Consolidation:
-    made = tuple(replace(one, id=_propose(journal, one).ref) for one in preview.clusters)
-    return replace(preview, clusters=made, applied=True)
+    """Propose each cluster's fact, and return the preview with the proposals' ids."""
+    clusters = tuple(
+        replace(cluster, id=_propose(journal, cluster).ref) for cluster in preview.clusters
+    )
+    return replace(preview, clusters=clusters, applied=True)
 
 
-def _clusters(tx: Transaction, index: SearchIndex, basis: PlanInputs) -> Iterator[Cluster]:
-    used, read = plans.read_consolidations(tx), plans.make_entry_reader(tx)
-    vectors = index if basis.compared_by == "meaning" else None
-    live = tx.rows("entries_to_compare", select_episodes(basis))
-    # Used episodes still gather their like, even once archived. Otherwise a rejected fact would
-    # come back in the next episodes' words.
-    gone = tx.rows("entries_to_compare", basis.current(("episode",), "archived", "rejected"))
-    rows = [
+def _find_clusters(tx: Transaction, index: SearchIndex, inputs: PlanInputs) -> Iterator[Cluster]:
+    """Yield each group of episodes that has given no fact yet, worded as its most central one."""
+    consolidated = plans.read_consolidations(tx)
+    read_entry = plans.make_entry_reader(tx)
+    vectors = index if inputs.compared_by == "meaning" else None
+    rows = tx.rows("entries_to_compare", select_episodes(inputs))
+    # Consolidated episodes still join groups, even once archived, and so disqualify them. Otherwise
+    # a rejected fact would come back in the next episodes' words.
+    retired = inputs.select_current(("episode",), "archived", "rejected")
+    rows += [row for row in tx.rows("entries_to_compare", retired) if row[0] in consolidated]
+    comparable = [
         (entry_id, text, scope, valid_from, valid_until)
-        for entry_id, text, scope, _, valid_from, valid_until, *_ in sorted(
-            [*live, *(row for row in gone if row[0] in used)]
-        )
+        for entry_id, text, scope, _, valid_from, valid_until, *_ in sorted(rows)
         if _could_be_a_fact(text)
     ]
-    for ids in grouping.find_groups(tx, rows, vectors):
-        if not used.keys().isdisjoint(ids):
+    for ids in grouping.find_groups(tx, comparable, vectors):
+        if any(entry_id in consolidated for entry_id in ids):
             continue
-        episodes = list(filter(None, map(read, ids[: grouping.MOST_MEMBERS])))
-        if len(episodes) > 1 and not _is_known(tx, episodes):
-            texts = {one.id: one.text for one in episodes}
+        episodes = [entry for entry in map(read_entry, ids[: grouping.MAX_MEMBERS]) if entry]
+        if len(episodes) > 1 and not _is_already_proposed(tx, episodes):
+            texts = {episode.id: episode.text for episode in episodes}
             yield Cluster(
                 text=texts[grouping.find_most_central(tx, texts, vectors)],
                 scope=episodes[0].scope,
-                episodes=tuple(Episode(id=one.ref, text=one.text) for one in episodes),
+                episodes=tuple(Episode(id=episode.ref, text=episode.text) for episode in episodes),
             )
 
 
 def _could_be_a_fact(text: str) -> bool:
     is_question = text.endswith(("?", "？"))
-    return len(text.encode()) >= _FEWEST_BYTES and not is_question and not explain_vagueness(text)
+    return len(text.encode()) >= _MIN_FACT_BYTES and not is_question and not explain_vagueness(text)
 
 
-def _is_known(tx: Transaction, episodes: list[Entry]) -> bool:
-    """Whether a statement in one of their wordings is waiting, or has been decided."""
+def _is_already_proposed(tx: Transaction, episodes: list[Entry]) -> bool:
+    """Return whether a statement in one of their wordings is waiting, or has been decided."""
     return any(
-        twin.scope in (episodes[0].scope, GLOBAL) and twin.status != "archived"
-        for text in {one.text for one in episodes}
-        for twin in versions.find_same_text(tx, text)
+        entry.scope in (episodes[0].scope, GLOBAL) and entry.status != "archived"
+        for text in {episode.text for episode in episodes}
+        for entry in versions.find_same_text(tx, text)
     )
 
 
 def _propose(journal: Journal, cluster: Cluster) -> Entry:
-    ids = _ids(cluster)
+    """Propose a cluster's fact, citing the sources of all its episodes."""
+    ids = _list_episode_ids(cluster)
     oldest = journal.tx.entry(ids[0])
     draft = drafts.make_draft(
         cluster.text,
@@ -96,9 +107,8 @@ def _propose(journal: Journal, cluster: Cluster) -> Entry:
     )
     # An entry cites a source once, so episodes from one transcript share a pointer.
     pointers: dict[int, list[str]] = defaultdict(list)
-    for episode, citations in zip(
-        cluster.episodes, journal.tx.citations(ids).values(), strict=True
-    ):
+    citations_by_id = journal.tx.citations(ids)
+    for episode, citations in zip(cluster.episodes, citations_by_id.values(), strict=True):
         for citation in citations:
             pointers[citation.source_id].append(episode.id)
     evidence = [
@@ -112,5 +122,5 @@ def _propose(journal: Journal, cluster: Cluster) -> Entry:
     return entry
 
 
-def _ids(cluster: Cluster) -> list[int]:
+def _list_episode_ids(cluster: Cluster) -> list[int]:
     return [refs.parse_entry_id(episode.id) for episode in cluster.episodes]

@@ -1,4 +1,8 @@
-"""`decay`: cools and archives pending episodes that nobody recalls, outside active lanes."""
+"""Plans and applies `decay`, which cools and archives pending episodes that nobody recalls.
+
+An episode's score starts at 1 and halves for every 30 days without use. Episodes in an active lane
+are left alone.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,27 +22,33 @@ from brainconnect.features.curation.records import Action, Decay, ScoredEpisode
 from brainconnect.features.lanes import reader
 
 _HALF_LIFE_DAYS = 30
-_AS_EVIDENCE = 0.5
-_COLD_BELOW = 0.5
+# Added to the score of an episode that a consolidated fact rests on.
+_EVIDENCE_BONUS = 0.5
+_COLD_BELOW_SCORE = 0.5
 
 
-class _Due(NamedTuple):
+class _Change(NamedTuple):
+    """What to do with one episode. The score comes first, so that the least used sort first."""
+
     score: float
     id: int
     idle_days: int
     action: Action
 
 
-def plan_decay(tx: Transaction, basis: PlanInputs, min_score: float) -> CurationPlan[Decay]:
-    due, more = plans.take_first(sorted(_due(tx, basis, min_score)), basis.limit)
-    ids = [one.id for one in due]
+def plan_decay(tx: Transaction, inputs: PlanInputs, min_score: float) -> CurationPlan[Decay]:
+    """Work out which episodes to archive or move to another tier, the least used first."""
+    changes, more = plans.take_first(sorted(_find_changes(tx, inputs, min_score)), inputs.limit)
+    ids = [change.id for change in changes]
     entries = tx.entries_by_id(ids)
-    episodes = tuple(_shown(one, entries[one.id]) for one in due)
-    name = basis.name_for(["decay", sorted((one.id, one.scope, one.action) for one in episodes)])
+    episodes = tuple(_build_scored_episode(change, entries[change.id]) for change in changes)
+    actions = sorted((episode.id, episode.scope, episode.action) for episode in episodes)
+    name = inputs.name_plan(["decay", actions])
     return CurationPlan(name, Decay(plan=name, episodes=episodes, more=more), ids)
 
 
 def carry_out_decay(journal: Journal, preview: Decay) -> Decay:
+    """Archive or re-tier each episode as the preview says."""
     for episode in preview.episodes:
         entry = journal.tx.entry(refs.parse_entry_id(episode.id))
         journal.note = f"decay: score {episode.score} after {episode.idle_days} days without use"
@@ -50,48 +60,50 @@ def carry_out_decay(journal: Journal, preview: Decay) -> Decay:
     return replace(preview, applied=True)
 
 
-def _due(tx: Transaction, basis: PlanInputs, min_score: float) -> Iterator[_Due]:
-    evidence = _evidence(tx)
+def _find_changes(tx: Transaction, inputs: PlanInputs, min_score: float) -> Iterator[_Change]:
+    evidence_ids = _find_evidence_ids(tx)
     pending = Selection(
         statuses=("pending",),
-        scopes=basis.scopes,
+        scopes=inputs.scopes,
         kinds=("episode",),
         with_quarantined=True,
         with_withdrawn=True,
-        pending_author=basis.pending_author,
-        conversations_of=basis.conversations_of,
+        pending_author=inputs.pending_author,
+        conversations_of=inputs.conversations_of,
     )
-    in_use = reader.find_entries_in_active_lanes(tx, pending)
-    for entry_id, tier, arrived, recalled in tx.rows("last_use_of_entries", pending):
-        if entry_id in in_use:
+    in_active_lanes = reader.find_entries_in_active_lanes(tx, pending)
+    for entry_id, tier, recorded_on, last_recalled_on in tx.rows("last_use_of_entries", pending):
+        if entry_id in in_active_lanes:
             continue
-        idle_days = max(0, (basis.day - date.fromisoformat(recalled or arrived)).days)
-        score = 0.5 ** (idle_days / _HALF_LIFE_DAYS) + _AS_EVIDENCE * (entry_id in evidence)
-        if action := _action(score, tier, min_score):
-            yield _Due(score, entry_id, idle_days, action)
+        idle_days = max(0, (inputs.day - date.fromisoformat(last_recalled_on or recorded_on)).days)
+        score = 0.5 ** (idle_days / _HALF_LIFE_DAYS)
+        if entry_id in evidence_ids:
+            score += _EVIDENCE_BONUS
+        if action := _choose_action(score, tier, min_score):
+            yield _Change(score, entry_id, idle_days, action)
 
 
-def _action(score: float, tier: Tier, min_score: float) -> Action | None:
+def _choose_action(score: float, tier: Tier, min_score: float) -> Action | None:
     if score < min_score:
         return "archive"
-    fitting: Tier = "cold" if score < _COLD_BELOW else "warm"
-    return None if tier == fitting else fitting
+    fitting_tier: Tier = "cold" if score < _COLD_BELOW_SCORE else "warm"
+    return None if tier == fitting_tier else fitting_tier
 
 
-def _evidence(tx: Transaction) -> set[int]:
-    """The episodes behind a fact that is pending or promoted, in its first wording or a later."""
-    used = plans.read_consolidations(tx)
-    facts = tx.entries_by_id(set(used.values())).values()
-    standing = {fact.id for fact in facts if versions.find_live_version(tx, fact)}
-    return {episode for episode, fact in used.items() if fact in standing}
+def _find_evidence_ids(tx: Transaction) -> set[int]:
+    """Return the episodes behind a fact that is pending or promoted, even in a later wording."""
+    fact_by_episode = plans.read_consolidations(tx)
+    facts = tx.entries_by_id(set(fact_by_episode.values())).values()
+    live_ids = {fact.id for fact in facts if versions.find_live_version(tx, fact)}
+    return {episode for episode, fact in fact_by_episode.items() if fact in live_ids}
 
 
-def _shown(due: _Due, entry: Entry) -> ScoredEpisode:
+def _build_scored_episode(change: _Change, entry: Entry) -> ScoredEpisode:
     return ScoredEpisode(
         id=entry.ref,
         text=screen_text_for_reader(entry),
         scope=entry.scope,
-        score=round(due.score, 3),
-        idle_days=due.idle_days,
-        action=due.action,
+        score=round(change.score, 3),
+        idle_days=change.idle_days,
+        action=change.action,
     )

@@ -1,4 +1,8 @@
-"""Gathers episodes that are alike and agree, in time that grows in step with the ledger."""
+"""Groups episodes that are alike and agree, in time that grows linearly with the ledger.
+
+Each episode is compared only with the next 20 that share each of its four rarest words, so a
+distant match in a large scope can be missed.
+"""
 
 import re
 from bisect import bisect_right
@@ -10,13 +14,14 @@ from brainconnect.core.store.index import SearchIndex
 from brainconnect.core.store.transaction import Row, Transaction
 from brainconnect.features.curation.agreement import is_same_story
 
-_COSINE = 0.85
-_SHARE_OF_WORDS = 0.6
-_RARE_WORDS = 4
+# Two episodes are alike if they reach either of these.
+_MIN_COSINE = 0.85
+_MIN_WORD_OVERLAP = 0.6
+_RARE_WORDS_PER_ENTRY = 4
 _NEIGHBOURS_PER_WORD = 20
-_MOST_DISAGREEMENTS = 5
-# Each newcomer is checked against every member, so those past this many meet only the first.
-MOST_MEMBERS = 50
+_MAX_DISAGREEMENTS = 5
+# A newcomer must agree with every member. Past this many members, only the first is checked.
+MAX_MEMBERS = 50
 _NUMBER = re.compile(r"\d+")
 
 
@@ -27,90 +32,112 @@ def find_groups(
 
     A row is an id, a text, and whatever else must be equal within a group, such as the scope.
     """
-    shelves: dict[object, dict[int, str]] = defaultdict(dict)
-    for entry_id, text, *alike_in in rows:
-        shelves[*alike_in, *sorted(set(_NUMBER.findall(text)))][entry_id] = text
-    for texts in shelves.values():
+    buckets: dict[object, dict[int, str]] = defaultdict(dict)
+    for entry_id, text, *attributes in rows:
+        # Texts with different numbers never agree.
+        numbers = sorted(set(_NUMBER.findall(text)))
+        buckets[*attributes, *numbers][entry_id] = text
+    for texts in buckets.values():
         if len(texts) > 1:
-            yield from _Shelf(tx, texts, index).groups()
+            yield from _Bucket(tx, texts, index).find_groups()
 
 
 def find_most_central(tx: Transaction, texts: dict[int, str], index: SearchIndex | None) -> int:
-    """The one that is most like all the others; of equals, the oldest."""
+    """Return the id of the text that is most like all the others; of equals, the oldest."""
     ids = sorted(texts)
     if index:
-        from brainconnect.features.curation.similarity import VectorMatrix
+        from brainconnect.features.curation.similarity import VectorMatrix  # Slow to load: numpy.
 
-        meanings = VectorMatrix(tx, index, ids)
-        return max(ids, key=lambda one: round(sum(meanings.cosines(one, ids)), 4))
-    words = {one: _words(text) for one, text in texts.items()}
-    return max(ids, key=lambda one: round(sum(_share(words[one], words[n]) for n in ids), 4))
+        vectors = VectorMatrix(tx, index, ids)
+        totals = {entry_id: sum(vectors.cosines(entry_id, ids)) for entry_id in ids}
+    else:
+        words = {entry_id: _collect_content_words(text) for entry_id, text in texts.items()}
+        totals = {
+            entry_id: sum(_measure_overlap(words[entry_id], words[other]) for other in ids)
+            for entry_id in ids
+        }
+    return max(ids, key=lambda entry_id: round(totals[entry_id], 4))
 
 
-class _Shelf:
-    """Entries that could be grouped, each filed under its rarest words."""
+class _Bucket:
+    """Entries that could be grouped together, indexed by their rarest shared words."""
 
     def __init__(self, tx: Transaction, texts: dict[int, str], index: SearchIndex | None) -> None:
         self._texts = texts
-        self._words = {entry_id: _words(text) for entry_id, text in texts.items()}
+        self._words = {entry_id: _collect_content_words(text) for entry_id, text in texts.items()}
         counts = Counter(word for words in self._words.values() for word in words)
-        self._rare: dict[int, list[str]] = {}
-        self._filed: dict[str, list[int]] = defaultdict(list)
+        self._rare_words: dict[int, list[str]] = {}
+        self._ids_by_word: dict[str, list[int]] = defaultdict(list)
         for entry_id, words in self._words.items():
             shared = sorted((counts[word], word) for word in words if counts[word] > 1)
-            self._rare[entry_id] = [word for _, word in shared[:_RARE_WORDS]]
-            for word in self._rare[entry_id]:
-                self._filed[word].append(entry_id)
-        self._meanings = None
-        if index and self._filed:
+            self._rare_words[entry_id] = [word for _, word in shared[:_RARE_WORDS_PER_ENTRY]]
+            for word in self._rare_words[entry_id]:
+                self._ids_by_word[word].append(entry_id)
+        self._vectors = None
+        if index and self._ids_by_word:
+            # Slow to load: numpy.
             from brainconnect.features.curation.similarity import VectorMatrix
 
-            self._meanings = VectorMatrix(tx, index, list(texts))
+            self._vectors = VectorMatrix(tx, index, list(texts))
 
-    def groups(self) -> Iterator[list[int]]:
-        free = set(self._texts)
+    def find_groups(self) -> Iterator[list[int]]:
+        """Let each entry that has no group yet, oldest first, try to lead one."""
+        ungrouped = set(self._texts)
         for leader in self._texts:
-            if leader in free and len(members := self._gather(leader, free)) > 1:
-                free.difference_update(members)
-                yield sorted(members[:MOST_MEMBERS]) + members[MOST_MEMBERS:]
+            if leader not in ungrouped:
+                continue
+            members = self._grow_group(leader, ungrouped)
+            if len(members) > 1:
+                ungrouped.difference_update(members)
+                # Those that were checked against every member come first.
+                yield sorted(members[:MAX_MEMBERS]) + members[MAX_MEMBERS:]
 
-    def _gather(self, leader: int, free: set[int]) -> list[int]:
-        members, tried = [leader], {leader}
+    def _grow_group(self, leader: int, ungrouped: set[int]) -> list[int]:
+        members = [leader]
+        tried = {leader}
         # The list grows as it is walked: a member's neighbours are tried against the leader too.
         for member in members:
-            untried = (self._neighbours(member) & free) - tried
+            untried = (self._find_neighbours(member) & ungrouped) - tried
             tried |= untried
             disagreements = 0
-            for other in self._alike(leader, sorted(untried)):
-                judges = members if len(members) < MOST_MEMBERS else members[:1]
-                if all(is_same_story(self._texts[one], self._texts[other]) for one in judges):
-                    members.append(other)
-                elif (disagreements := disagreements + 1) == _MOST_DISAGREEMENTS:
+            for newcomer in self._keep_similar(leader, sorted(untried)):
+                judges = members if len(members) < MAX_MEMBERS else members[:1]
+                if all(
+                    is_same_story(self._texts[judge], self._texts[newcomer]) for judge in judges
+                ):
+                    members.append(newcomer)
+                    continue
+                disagreements += 1
+                if disagreements == _MAX_DISAGREEMENTS:
                     break
         return members
 
-    def _neighbours(self, entry_id: int) -> set[int]:
-        found: set[int] = set()
-        for word in self._rare[entry_id]:
-            filed = self._filed[word]
-            start = bisect_right(filed, entry_id)
-            found.update(filed[start : start + _NEIGHBOURS_PER_WORD])
-        return found
+    def _find_neighbours(self, entry_id: int) -> set[int]:
+        """Return the next few entries that are indexed under each of this one's rare words."""
+        neighbours: set[int] = set()
+        for word in self._rare_words[entry_id]:
+            ids = self._ids_by_word[word]
+            start = bisect_right(ids, entry_id)
+            neighbours.update(ids[start : start + _NEIGHBOURS_PER_WORD])
+        return neighbours
 
-    def _alike(self, leader: int, others: Sequence[int]) -> list[int]:
-        """Those of the others that are like the leader, the closest in wording first."""
-        shares = {one: _share(self._words[leader], self._words[one]) for one in others}
-        alike = {one for one in others if shares[one] >= _SHARE_OF_WORDS}
-        if self._meanings and others:
-            cosines = zip(others, self._meanings.cosines(leader, others), strict=True)
-            alike.update(one for one, cosine in cosines if cosine >= _COSINE)
-        return sorted(alike, key=lambda one: (-shares[one], one))
+    def _keep_similar(self, leader: int, others: Sequence[int]) -> list[int]:
+        """Return those of the others that are like the leader, the closest in wording first."""
+        overlaps = {
+            other: _measure_overlap(self._words[leader], self._words[other]) for other in others
+        }
+        similar = {other for other in others if overlaps[other] >= _MIN_WORD_OVERLAP}
+        if self._vectors and others:
+            cosines = zip(others, self._vectors.cosines(leader, others), strict=True)
+            similar.update(other for other, cosine in cosines if cosine >= _MIN_COSINE)
+        return sorted(similar, key=lambda other: (-overlaps[other], other))
 
 
-def _words(text: str) -> frozenset[str]:
+def _collect_content_words(text: str) -> frozenset[str]:
     return frozenset(word.whole for word in terms.split_words(text) if not word.stop)
 
 
-def _share(one: frozenset[str], other: frozenset[str]) -> float:
-    common = len(one & other)
-    return common and common / (len(one) + len(other) - common)
+def _measure_overlap(first: frozenset[str], second: frozenset[str]) -> float:
+    """Return the Jaccard index: the share of all their words that both have."""
+    common = len(first & second)
+    return common / (len(first) + len(second) - common) if common else 0

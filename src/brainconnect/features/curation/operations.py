@@ -1,8 +1,6 @@
-"""Tidying the ledger. A preview changes nothing and names a plan, which a second call applies.
+"""Operations that tidy the ledger. A preview names a plan, which a second call applies.
 
 An agent's preview covers what it could recall: promoted entries, and its own proposals.
-
-The rules that compare texts load word lists, so they are imported only where they are used.
 """
 
 from collections.abc import Callable, Iterable
@@ -21,8 +19,8 @@ from brainconnect.core.operations.arguments import Many, Scopes, as_list, requir
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger, parse_given_scopes
 from brainconnect.core.store.transaction import Transaction
-from brainconnect.features.curation import decay as curation_decay
 from brainconnect.features.curation import plans
+from brainconnect.features.curation.decay import carry_out_decay, plan_decay
 from brainconnect.features.curation.plans import CurationPlan, PlanInputs
 from brainconnect.features.curation.records import (
     FLAWS,
@@ -44,21 +42,20 @@ def curate(
 
     `only` picks among `duplicate`, `stale`, `vague` and `tier`.
     """
-    from brainconnect.features.curation import findings
+    from brainconnect.features.curation import findings  # Slow to load: word lists.
 
-    flaws, basis = _flaws(only), _basis(session, scopes, limit)
+    flaws = _parse_flaws(only)
+    inputs = _read_inputs(session, scopes, limit)
     with session.ledger.store.read() as tx:
-        preview = findings.plan_curation(tx, basis, flaws).preview
-        given = advice.read_latest_advice(
-            tx, session.actor, [parse_entry_id(one.id) for one in preview.findings]
-        )
-    advised = (
-        replace(one, quality=said.quality, wording=said.wording)
-        if (said := given.get(parse_entry_id(one.id)))
-        else one
-        for one in preview.findings
-    )
-    _note_shown_in_preview(session, (ref for one in preview.findings for ref in (one.id, one.kept)))
+        preview = findings.plan_curation(tx, inputs, flaws).preview
+        ids = [parse_entry_id(finding.id) for finding in preview.findings]
+        advice_by_id = advice.read_latest_advice(tx, session.actor, ids)
+    advised = []
+    for entry_id, finding in zip(ids, preview.findings, strict=True):
+        if latest := advice_by_id.get(entry_id):
+            finding = replace(finding, quality=latest.quality, wording=latest.wording)
+        advised.append(finding)
+    _log_previewed(session, (ref for finding in advised for ref in (finding.id, finding.kept)))
     return replace(preview, findings=tuple(advised))
 
 
@@ -72,13 +69,14 @@ def apply_curation(
     limit: int = 20,
 ) -> Curation:
     """Do what `curate` showed with the same arguments, in one step for `undo`, or refuse."""
-    from brainconnect.features.curation import findings
+    from brainconnect.features.curation import findings  # Slow to load: word lists.
 
-    flaws, basis = _flaws(only), _basis(session, scopes, limit).as_previewed(plan)
-    return _apply(
+    flaws = _parse_flaws(only)
+    inputs = _read_inputs(session, scopes, limit).as_previewed(plan)
+    return _apply_plan(
         session,
         plan,
-        lambda tx: findings.plan_curation(tx, basis, flaws),
+        lambda tx: findings.plan_curation(tx, inputs, flaws),
         findings.carry_out_curation,
     )
 
@@ -86,15 +84,14 @@ def apply_curation(
 @operation("read", "reads")
 def consolidate(session: Session, *, scopes: Scopes = None, limit: int = 20) -> Consolidation:
     """Preview one fact for each group of episodes that say the same thing."""
-    from brainconnect.features.curation import consolidation
+    from brainconnect.features.curation import consolidation  # Slow to load: word lists.
 
-    basis, warnings = _by_meaning_if_ready(session, _basis(session, scopes, limit))
+    inputs, warnings = _compare_by_meaning_if_ready(session, _read_inputs(session, scopes, limit))
     with session.ledger.store.read() as tx:
-        planned = consolidation.plan_consolidation(tx, session.ledger.store.index, basis)
-    _note_shown_in_preview(
-        session, (e.id for one in planned.preview.clusters for e in one.episodes)
-    )
-    return replace(planned.preview, warnings=warnings)
+        preview = consolidation.plan_consolidation(tx, session.ledger.store.index, inputs).preview
+    episodes = (episode for cluster in preview.clusters for episode in cluster.episodes)
+    _log_previewed(session, (episode.id for episode in episodes))
+    return replace(preview, warnings=warnings)
 
 
 @operation("advise", "upkeep")
@@ -102,13 +99,14 @@ def apply_consolidation(
     session: Session, plan: str, *, scopes: Scopes = None, limit: int = 20
 ) -> Consolidation:
     """Propose the facts that `consolidate` showed with the same arguments, or refuse."""
-    from brainconnect.features.curation import consolidation
+    from brainconnect.features.curation import consolidation  # Slow to load: word lists.
 
-    basis, index = _basis(session, scopes, limit).as_previewed(plan), session.ledger.store.index
-    return _apply(
+    inputs = _read_inputs(session, scopes, limit).as_previewed(plan)
+    index = session.ledger.store.index
+    return _apply_plan(
         session,
         plan,
-        lambda tx: consolidation.plan_consolidation(tx, index, basis),
+        lambda tx: consolidation.plan_consolidation(tx, index, inputs),
         consolidation.carry_out_consolidation,
     )
 
@@ -118,10 +116,11 @@ def decay(
     session: Session, *, min_score: float = MIN_SCORE, scopes: Scopes = None, limit: int = 100
 ) -> Decay:
     """Preview which pending episodes would be cooled or archived, the least used first."""
-    lowest, basis = _score(min_score), _basis(session, scopes, limit)
+    _require_score(min_score)
+    inputs = _read_inputs(session, scopes, limit)
     with session.ledger.store.read() as tx:
-        preview = curation_decay.plan_decay(tx, basis, lowest).preview
-    _note_shown_in_preview(session, (one.id for one in preview.episodes))
+        preview = plan_decay(tx, inputs, min_score).preview
+    _log_previewed(session, (episode.id for episode in preview.episodes))
     return preview
 
 
@@ -135,29 +134,29 @@ def apply_decay(
     limit: int = 100,
 ) -> Decay:
     """Do what `decay` showed with the same arguments, in one step for `undo`, or refuse."""
-    lowest, basis = _score(min_score), _basis(session, scopes, limit).as_previewed(plan)
-    return _apply(
-        session,
-        plan,
-        lambda tx: curation_decay.plan_decay(tx, basis, lowest),
-        curation_decay.carry_out_decay,
-    )
+    _require_score(min_score)
+    inputs = _read_inputs(session, scopes, limit).as_previewed(plan)
+    return _apply_plan(session, plan, lambda tx: plan_decay(tx, inputs, min_score), carry_out_decay)
 
 
-def _basis(session: Session, scopes: Scopes, limit: int) -> PlanInputs:
-    named, visible = parse_given_scopes(session, scopes), session.actor.visible_scopes
-    # Whoever can apply no plan may look wherever they may read.
-    covers = session.actor.may_change if session.actor.may("advise") else session.actor.sees
+def _read_inputs(session: Session, scopes: Scopes, limit: int) -> PlanInputs:
+    """Check the arguments, and return everything besides the ledger that a plan depends on."""
+    named = parse_given_scopes(session, scopes)
+    # A caller who could apply a plan may preview only the scopes that they may change. Anyone else
+    # may preview whatever they may read.
+    is_allowed = session.actor.may_change if session.actor.may("advise") else session.actor.sees
     for scope in named:
-        if not covers(scope):
+        if not is_allowed(scope):
             raise Forbidden(
                 f"Tidying {scope} takes a token that lists it; name one of your own scopes, "
                 "or ask a reviewer who has it."
             )
-    # The latest recalls count as use.
+    visible = session.actor.visible_scopes
+    allowed = None if visible is None else tuple(filter(is_allowed, visible))
+    # Write out the latest recalls, so that they count as use.
     session.audit_log.flush()
     return PlanInputs(
-        scopes=named or (visible and tuple(filter(covers, visible))),
+        scopes=named or allowed,
         limit=require_count(limit, "limit"),
         day=date.fromisoformat(times.now()[:10]),
         pending_author=None if session.actor.may("advise") else session.actor.name,
@@ -165,53 +164,60 @@ def _basis(session: Session, scopes: Scopes, limit: int) -> PlanInputs:
     )
 
 
-def _note_shown_in_preview(session: Session, refs: Iterable[str | None]) -> None:
-    """A reviewer can read any entry unlogged, and an agent none."""
+def _log_previewed(session: Session, refs: Iterable[str | None]) -> None:
+    """Log the entries that an agent was shown. A reviewer's reading is not logged."""
     if not session.actor.may("advise"):
-        make_recall_logger(session, LISTED_PREFIX + session.actor.via)(filter(None, refs))
+        log = make_recall_logger(session, LISTED_PREFIX + session.actor.via)
+        log(ref for ref in refs if ref)
 
 
-def _by_meaning_if_ready(session: Session, basis: PlanInputs) -> tuple[PlanInputs, tuple[str, ...]]:
-    """Vectors are used only once all are there, so that none can arrive and change the plan."""
-    from brainconnect.features.curation import consolidation
+def _compare_by_meaning_if_ready(
+    session: Session, inputs: PlanInputs
+) -> tuple[PlanInputs, tuple[str, ...]]:
+    """Return inputs that compare by meaning, or else the same inputs and any warning.
+
+    Vectors are used only once all are there, so that none can arrive later and change the plan.
+    """
+    from brainconnect.features.curation import consolidation  # Slow to load: word lists.
 
     searcher = session.ledger.searcher
     if not searcher.model.settings.enabled:
-        return basis, ()
+        return inputs, ()
     try:
         searcher.load_and_catch_up()
         searcher.check_model()
     except ModelUnavailable as error:
-        return basis, (f"Compared by words alone. {error}",)
+        return inputs, (f"Compared by words alone. {error}",)
     with session.ledger.store.read() as tx:
-        if tx.value("any_unembedded_within", consolidation.select_episodes(basis)):
-            return basis, (
+        if tx.value("any_unembedded_within", consolidation.select_episodes(inputs)):
+            return inputs, (
                 "Compared by words alone, since some episodes are not embedded yet; "
                 "run `brainconnect reindex`, or look again later.",
             )
-    return replace(basis, compared_by="meaning"), ()
+    return replace(inputs, compared_by="meaning"), ()
 
 
-def _apply(
+def _apply_plan(
     session: Session,
     name: str,
-    work_out: Callable[[Transaction], CurationPlan[R]],
+    make_plan: Callable[[Transaction], CurationPlan[R]],
     carry_out: Callable[[Journal, R], R],
 ) -> R:
-    # Working a plan out can take seconds, for which no other writer should have to wait.
+    """Work a plan out again, and carry it out if it is still the one with this name."""
+    # Working it out can take seconds, for which no other writer should have to wait.
     with session.ledger.store.read() as tx:
-        seen, planned = plans.read_last_event(tx), work_out(tx)
-    plans.require_same(planned, name)
+        last_event = plans.read_last_event(tx)
+        plan = make_plan(tx)
+    plans.require_same(plan, name)
     with session.ledger.writing(session.actor) as journal:
-        plans.require_untouched(journal.tx, planned, seen)
-        return carry_out(journal, planned.preview)
+        plans.require_untouched(journal.tx, plan, last_event)
+        return carry_out(journal, plan.preview)
 
 
-def _flaws(only: Many[str] | None) -> tuple[Flaw, ...]:
-    return tuple(parse_choice(one, "finding", FLAWS) for one in as_list(only)) or FLAWS
+def _parse_flaws(only: Many[str] | None) -> tuple[Flaw, ...]:
+    return tuple(parse_choice(word, "finding", FLAWS) for word in as_list(only)) or FLAWS
 
 
-def _score(value: float) -> float:
+def _require_score(value: float) -> None:
     if type(value) not in (int, float) or not 0 <= value <= 1:
         raise InvalidRequest(f"The minimum score must be a number from 0 to 1; try {MIN_SCORE}.")
-    return value

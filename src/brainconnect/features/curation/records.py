@@ -11,12 +11,14 @@ FLAWS: tuple[Flaw, ...] = get_args(Flaw)
 Action = Literal["archive", "recheck", "hot", "warm", "cold", "none"]
 ComparedBy = Literal["meaning", "words"]
 
-# An episode whose score is lower is archived: after 100 days without use.
+# An episode with a lower score is archived. That takes 100 days without use.
 MIN_SCORE = 0.1
 
 
 @record
 class CurationFinding:
+    """One flaw in one entry, and what applying the plan does about it."""
+
     id: str
     text: str
     scope: str
@@ -34,6 +36,8 @@ class CurationFinding:
 
 @record
 class Curation:
+    """What `curate` found. `plan` is the name that `apply_curation` takes."""
+
     plan: str
     findings: tuple[CurationFinding, ...]
     # Whether the limit left some out.
@@ -43,6 +47,8 @@ class Curation:
 
 @record
 class Episode:
+    """One of the episodes in a cluster."""
+
     id: str
     text: str
 
@@ -60,6 +66,8 @@ class Cluster:
 
 @record
 class Consolidation:
+    """The facts that `consolidate` would propose. `apply_consolidation` takes `plan`."""
+
     plan: str
     clusters: tuple[Cluster, ...]
     compared_by: ComparedBy
@@ -70,6 +78,8 @@ class Consolidation:
 
 @record
 class ScoredEpisode:
+    """An episode that is due to be archived or to change its tier."""
+
     id: str
     text: str
     scope: str
@@ -80,6 +90,8 @@ class ScoredEpisode:
 
 @record
 class Decay:
+    """What `decay` would do. `plan` is the name that `apply_decay` takes."""
+
     plan: str
     episodes: tuple[ScoredEpisode, ...]
     more: bool

@@ -1,4 +1,4 @@
-"""Which repository a folder is a clone of. Nothing that the repository configures is run."""
+"""Identifies the repository that a folder is a clone of. Nothing that it configures is run."""
 
 import os
 import re
@@ -11,12 +11,14 @@ from brainconnect.core.model.scope import derive_project_name
 from brainconnect.core.system.git import GitMissing, GitTimeout, offline_environment, run_git
 
 _GIT_SECONDS = 20
-_FETCHES_LAZILY = re.compile(
+_PARTIAL_CLONE_SETTING = re.compile(
     r"extensions\.partialclone|remote\..*\.(?:promisor|partialclonefilter)"
 )
 
 
 class Clone(NamedTuple):
+    """One folder that holds a repository."""
+
     folder: Path
     scope: str
     name: str
@@ -26,42 +28,60 @@ class Clone(NamedTuple):
 
 
 def identify_clone(folder: Path, scope_of: Callable[[Path], str]) -> Clone:
+    """Return the scope and name of the repository in a folder, or refuse with the reason."""
     if (folder / ".git").is_symlink():
         raise InvalidRequest("Its .git is a link, which a scan does not follow.")
-    listed = _git(folder, "config", "--local", "--includes", "--list", "--null")
-    if listed is None:
-        raise InvalidRequest("Git cannot read it; fix what `git status` reports there.")
-    settings = {
-        name: value for one in listed.split("\0") for name, _, value in [one.partition("\n")]
-    }
-    is_partial = any(map(_FETCHES_LAZILY.fullmatch, settings))
-    if is_partial and _git(folder, "rev-list", "--count", "--first-parent", "HEAD", "--") is None:
+    settings = _read_git_settings(folder)
+    # Finding the scope reads the history, and a partial clone would fetch what it lacks of that.
+    if any(map(_PARTIAL_CLONE_SETTING.fullmatch, settings)) and not _has_all_commits(folder):
         raise InvalidRequest("It is a partial clone that lacks some of its commits; fetch them.")
     try:
         scope = scope_of(folder)
     except InvalidRequest as refusal:
+        # A scan has no --scope.
         raise InvalidRequest(str(refusal).replace(", or give --scope", " there")) from None
     origin = settings.get("remote.origin.url", "")
-    shared = (folder / (_git(folder, "rev-parse", "--git-common-dir") or ".git").strip()).resolve()
-    home = shared.parent if shared.name == ".git" else shared
-    name = derive_project_name(scope) or re.split(r"[/:\\]", origin.rstrip("/"))[-1] or home.name
-    source = Path(os.path.normpath(folder / origin)) if origin else None
+    git_dir = (_try_git(folder, "rev-parse", "--git-common-dir") or ".git").strip()
+    main_folder = _strip_git_dir((folder / git_dir).resolve())
+    name_in_origin = re.split(r"[/:\\]", origin.rstrip("/"))[-1]
+    name = derive_project_name(scope) or name_in_origin or main_folder.name
     return Clone(
         folder=folder,
         scope=scope,
         name=os.fsencode(name.removesuffix(".git") or name).decode(errors="replace"),
-        is_worktree=home != folder,
-        cloned_from=source.parent if source and source.name == ".git" else source,
+        is_worktree=main_folder != folder,
+        cloned_from=_strip_git_dir(Path(os.path.normpath(folder / origin))) if origin else None,
     )
 
 
 def require_plain_git() -> None:
+    """Refuse if the environment points git at one repository, whatever the folder."""
     for name in ("GIT_DIR", "GIT_COMMON_DIR"):
         if os.environ.get(name):
             raise InvalidRequest(f"{name} makes every folder the same repository; unset it.")
 
 
-def _git(folder: Path, *arguments: str) -> str | None:
+def _read_git_settings(folder: Path) -> dict[str, str]:
+    output = _try_git(folder, "config", "--local", "--includes", "--list", "--null")
+    if output is None:
+        raise InvalidRequest("Git cannot read it; fix what `git status` reports there.")
+    settings = {}
+    for setting in output.split("\0"):
+        name, _, value = setting.partition("\n")
+        settings[name] = value
+    return settings
+
+
+def _has_all_commits(folder: Path) -> bool:
+    return _try_git(folder, "rev-list", "--count", "--first-parent", "HEAD", "--") is not None
+
+
+def _strip_git_dir(path: Path) -> Path:
+    return path.parent if path.name == ".git" else path
+
+
+def _try_git(folder: Path, *arguments: str) -> str | None:
+    """Run git offline and return its output, or None if it fails or takes too long."""
     try:
         result = run_git(
             folder,

@@ -1,4 +1,4 @@
-"""`projects`: the index of a person's repositories."""
+"""The `projects` commands, which scan, list and show a person's repositories."""
 
 from collections import Counter
 from pathlib import Path
@@ -19,7 +19,13 @@ from brainconnect.core.terminal.output import (
     warn,
 )
 from brainconnect.features.projects.operations import project, projects, scan_projects
-from brainconnect.features.projects.records import Project, ProjectDetail, ProjectIndex, ScanReport
+from brainconnect.features.projects.records import (
+    Project,
+    ProjectDetail,
+    ProjectIndex,
+    Scanned,
+    ScanReport,
+)
 
 
 @group("projects", "brainconnect projects scan ~/code")
@@ -60,7 +66,8 @@ def show_command(name: str | None, as_json: bool) -> None:
     """
     session = open_session()
     if name in (None, "."):
-        if (name := session.default_scope) == GLOBAL:
+        name = session.default_scope
+        if name == GLOBAL:
             raise click.UsageError("This folder is in no repository; name a project.")
     elif name.startswith(("/", "./", "../")):
         name = str(Path(name).resolve())
@@ -68,46 +75,52 @@ def show_command(name: str | None, as_json: bool) -> None:
 
 
 def _show_scan(report: ScanReport) -> None:
-    for one in report.projects:
-        if one.outcome != "unchanged" or one.promoted or one.notes:
-            outcome = "promoted" if one.promoted and one.outcome == "unchanged" else one.outcome
-            say(to_one_line(join_parts(outcome, one.id, one.name, one.path), 500), bold=True)
-            for line in filter(None, [one.summary, *(f"Also at {path}" for path in one.copies)]):
-                say(line, indent=4)
-            for note in one.notes:
-                say(note, indent=4, fg="yellow")
-    if outcomes := Counter(one.outcome for one in report.projects):
+    for scanned in report.projects:
+        if scanned.outcome != "unchanged" or scanned.promoted or scanned.notes:
+            _show_scanned(scanned)
+    if outcomes := Counter(scanned.outcome for scanned in report.projects):
         tally = ", ".join(f"{number:,} {outcome}" for outcome, number in sorted(outcomes.items()))
         say(f"{pluralize(len(report.projects), 'project')} in {report.directory}: {tally}.")
-    if promoted := sum(one.promoted for one in report.projects):
+    if promoted := sum(scanned.promoted for scanned in report.projects):
         say(f"Promoted: {promoted:,}.")
-    if waiting := sum(one.pending for one in report.projects):
+    if waiting := sum(scanned.pending for scanned in report.projects):
         say(f"Waiting for `{command_prefix()} review`: {waiting:,}.")
     warn(report.warnings)
+
+
+def _show_scanned(scanned: Scanned) -> None:
+    is_only_promoted = scanned.promoted and scanned.outcome == "unchanged"
+    outcome = "promoted" if is_only_promoted else scanned.outcome
+    say(to_one_line(join_parts(outcome, scanned.id, scanned.name, scanned.path), 500), bold=True)
+    if scanned.summary:
+        say(scanned.summary, indent=4)
+    for path in scanned.copies:
+        say(f"Also at {path}", indent=4)
+    for note in scanned.notes:
+        say(note, indent=4, fg="yellow")
 
 
 def _show_index(index: ProjectIndex) -> None:
     rows = [
         (
-            join_parts(to_one_line(one.name, 40), _doubt(one)),
-            one.category,
-            one.status,
-            one.path or one.scope,
-            to_one_line(one.summary, 80),
+            join_parts(to_one_line(project.name, 40), _label_untrusted(project)),
+            project.category,
+            project.status,
+            project.path or project.scope,
+            to_one_line(project.summary, 80),
         )
-        for one in index.projects
+        for project in index.projects
     ]
     if rows:
         print_table(("PROJECT", "CATEGORY", "STATUS", "PATH", "ONE-LINER"), rows, "")
-    listed = sum(not one.pending for one in index.projects)
-    say(
-        pluralize(index.count, "project")
-        + ("." if listed == index.count else f", {listed:,} shown.")
-    )
-    waiting = [
-        *([f"{index.waiting:,} more"] if index.waiting else []),
-        *([pluralize(index.updates_waiting, "update")] if index.updates_waiting else []),
-    ]
+    listed = sum(not project.pending for project in index.projects)
+    total = pluralize(index.count, "project")
+    say(f"{total}." if listed == index.count else f"{total}, {listed:,} shown.")
+    waiting = []
+    if index.waiting:
+        waiting.append(f"{index.waiting:,} more")
+    if index.updates_waiting:
+        waiting.append(pluralize(index.updates_waiting, "update"))
     if waiting:
         say(f"Waiting for `{command_prefix()} review`: {' and '.join(waiting)}.")
     elif not index.count:
@@ -117,7 +130,9 @@ def _show_index(index: ProjectIndex) -> None:
 
 def _show_detail(detail: ProjectDetail) -> None:
     project = detail.project
-    heading = join_parts(project.name, project.id, _doubt(project) or "trusted", project.scope)
+    heading = join_parts(
+        project.name, project.id, _label_untrusted(project) or "trusted", project.scope
+    )
     say(heading, fg="green" if project.trusted else "yellow")
     _show_fields(project)
     if detail.read_from:
@@ -137,5 +152,7 @@ def _show_fields(project: Project) -> None:
             say(f"{name}: {value}", indent=4)
 
 
-def _doubt(project: Project) -> str:
-    return "" if project.trusted else "PENDING" if project.pending else "CONTRADICTED"
+def _label_untrusted(project: Project) -> str:
+    if project.trusted:
+        return ""
+    return "PENDING" if project.pending else "CONTRADICTED"

@@ -1,4 +1,4 @@
-"""What a package manifest says of its project. They are parsed as data, and never run."""
+"""Reads what a package manifest says of its project. A manifest is parsed, and never run."""
 
 import configparser
 import json
@@ -19,65 +19,68 @@ _DEVELOPMENT_STATUS = re.compile(r"Development Status :: \d - ([\w/-]+)")
 
 
 def describe_manifest(content: str, file_name: str) -> ProjectDescription:
-    """Raises ValueError if the file does not parse."""
+    """Return a manifest's description and status, or raise `ValueError` if it does not parse."""
     try:
-        summary, has_command = READERS[file_name](content)
+        summary, commands = READERS[file_name](content)
     except (configparser.Error, RecursionError) as error:
         raise ValueError(file_name) from error
     summary = extract_one_liner(summary) if isinstance(summary, str) else ""
     status = _DEVELOPMENT_STATUS.search(content)
     return ProjectDescription(
         summary="" if is_boilerplate(summary) else summary,
-        category="cli" if has_command else "",
+        category="cli" if commands else "",
         status=find_status(status[1]) if status else "",
     )
 
 
-def _at(value: Any, *keys: str) -> Any:
+def _get_nested(value: Any, *keys: str) -> Any:
+    """Return the value under these nested keys, or None if any level is missing or no table."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
-def _json(content: str) -> tuple[Any, Any]:
+def _read_package_json(content: str) -> tuple[Any, Any]:
     package = json.loads(content)
-    return _at(package, "description"), _at(package, "bin")
+    return _get_nested(package, "description"), _get_nested(package, "bin")
 
 
-def _pyproject(content: str) -> tuple[Any, Any]:
+def _read_pyproject(content: str) -> tuple[Any, Any]:
     tables = tomllib.loads(content)
-    project = _at(tables, "project") or _at(tables, "tool", "poetry")
-    return _at(project, "description"), _at(project, "scripts")
+    project = _get_nested(tables, "project") or _get_nested(tables, "tool", "poetry")
+    return _get_nested(project, "description"), _get_nested(project, "scripts")
 
 
-def _cargo(content: str) -> tuple[Any, Any]:
+def _read_cargo(content: str) -> tuple[Any, Any]:
     tables = tomllib.loads(content)
-    package = _at(tables, "package") or _at(tables, "workspace", "package")
-    return _at(package, "description"), _at(tables, "bin")
+    package = _get_nested(tables, "package") or _get_nested(tables, "workspace", "package")
+    return _get_nested(package, "description"), _get_nested(tables, "bin")
 
 
-def _setup_cfg(content: str) -> tuple[Any, Any]:
+def _read_setup_cfg(content: str) -> tuple[Any, Any]:
     parser = configparser.ConfigParser(interpolation=None)
     parser.read_string(content)
     return parser.get("metadata", "description", fallback=""), "console_scripts" in content
 
 
-def _setup_py(content: str) -> tuple[Any, Any]:
-    found = _DESCRIPTION_IN_CODE.search(content)
-    return found and found[2], "console_scripts" in content
+def _read_setup_py(content: str) -> tuple[Any, Any]:
+    match = _DESCRIPTION_IN_CODE.search(content)
+    return match[2] if match else None, "console_scripts" in content
 
 
-def _pom(content: str) -> tuple[Any, Any]:
-    found = re.search(r"<description>([^<]{1,1000})</description>", content)
-    return found and found[1], False
+def _read_pom(content: str) -> tuple[Any, Any]:
+    match = re.search(r"<description>([^<]{1,1000})</description>", content)
+    return match[1] if match else None, False
 
 
+# Each reader returns the description, and something truthy if the package installs a command. Both
+# are unchecked, so they may be of any type.
 READERS: dict[str, Callable[[str], tuple[Any, Any]]] = {
-    "pyproject.toml": _pyproject,
-    "package.json": _json,
-    "Cargo.toml": _cargo,
-    "composer.json": _json,
-    "setup.cfg": _setup_cfg,
-    "setup.py": _setup_py,
-    "pom.xml": _pom,
+    "pyproject.toml": _read_pyproject,
+    "package.json": _read_package_json,
+    "Cargo.toml": _read_cargo,
+    "composer.json": _read_package_json,
+    "setup.cfg": _read_setup_cfg,
+    "setup.py": _read_setup_py,
+    "pom.xml": _read_pom,
 }

@@ -1,8 +1,9 @@
-"""The index of a person's repositories."""
+"""Operations that index a person's repositories, and read the index back."""
 
 from dataclasses import replace
 
 from brainconnect.core import config
+from brainconnect.core.ledger.indexes import embed_waiting
 from brainconnect.core.model import limits, text
 from brainconnect.core.model.errors import Forbidden, InvalidRequest
 from brainconnect.core.model.reports import Progress
@@ -11,6 +12,8 @@ from brainconnect.core.operations.arguments import Many, as_list, ignore_progres
 from brainconnect.core.operations.operation import operation
 from brainconnect.core.operations.session import Session, make_recall_logger
 from brainconnect.core.safety.screen import mask_secrets
+from brainconnect.core.system.files import path_to_text
+from brainconnect.features.projects import indexer, lookup
 from brainconnect.features.projects.records import (
     MAX_PROJECTS_PER_CALL,
     Project,
@@ -21,7 +24,7 @@ from brainconnect.features.projects.records import (
     ScanReport,
 )
 
-_DEEPEST = 20
+_MAX_DEPTH = 20
 
 
 @operation("review", "local")
@@ -34,28 +37,27 @@ def scan_projects(
     progress: Progress | None = None,
 ) -> ScanReport:
     """Index the git repositories under a folder, from their READMEs. Only changes are added."""
-    from brainconnect.core.system.files import path_to_text
-    from brainconnect.features.projects import scan
+    from brainconnect.features.projects import scan  # Slow to load: Markdown and HTML parsers.
 
-    root, depth = scan.resolve_root(directory), require_count(depth, "depth", _DEEPEST)
+    root = scan.resolve_root(directory)
+    depth = require_count(depth, "depth", _MAX_DEPTH)
     survey = scan.survey_folder(
         root,
         depth,
-        lambda: projects(session, include_pending=True).projects,
-        lambda folder: session.repositories.scopes_at(folder)[0],
-        progress or ignore_progress,
+        read_index=lambda: projects(session, include_pending=True).projects,
+        scope_of=lambda folder: session.repositories.scopes_at(folder)[0],
+        progress=progress or ignore_progress,
     )
-    results = list(survey.settled)
-    for start in range(0, len(survey.found), MAX_PROJECTS_PER_CALL):
-        batch = survey.found[start : start + MAX_PROJECTS_PER_CALL]
-        indexed = index_projects(session, [found for found, _, _ in batch], promote=promote)
-        results += [
-            replace(one, copies=copies, notes=(*map(mask_secrets, notes), *one.notes))
-            for one, (_, copies, notes) in zip(indexed, batch, strict=True)
-        ]
+    results = list(survey.not_to_index)
+    for start in range(0, len(survey.to_index), MAX_PROJECTS_PER_CALL):
+        batch = survey.to_index[start : start + MAX_PROJECTS_PER_CALL]
+        indexed = index_projects(session, [item.repository for item in batch], promote=promote)
+        for item, scanned in zip(batch, indexed, strict=True):
+            notes = (*map(mask_secrets, item.notes), *scanned.notes)
+            results.append(replace(scanned, copies=item.other_paths, notes=notes))
     return ScanReport(
         directory=mask_secrets(path_to_text(root)),
-        projects=tuple(sorted(results, key=lambda one: one.path)),
+        projects=tuple(sorted(results, key=lambda scanned: scanned.path)),
         warnings=tuple(map(mask_secrets, survey.warnings)),
     )
 
@@ -65,29 +67,29 @@ def index_projects(
     session: Session, repositories: Many[Repository], *, promote: bool = False
 ) -> list[Scanned]:
     """Store what a scan read, as `scan_projects` does. The results are in the order given."""
-    from brainconnect.core.ledger.indexes import embed_waiting
-    from brainconnect.features.projects import indexer
 
-    given: list[Repository] = as_list(repositories)
-    if len(given) > MAX_PROJECTS_PER_CALL:
+    batch: list[Repository] = as_list(repositories)
+    if len(batch) > MAX_PROJECTS_PER_CALL:
         raise InvalidRequest(
             f"A call takes at most {MAX_PROJECTS_PER_CALL} repositories; split it."
         )
-    drafted, results = {}, {}
-    for number, found in enumerate(given):
+    drafts = {}
+    results = {}
+    for position, repository in enumerate(batch):
         try:
-            draft = indexer.build_draft(found)
+            draft = indexer.build_draft(repository)
             session.actor.require_scope(draft.fields["scope"])
-            drafted[number] = draft
+            drafts[position] = draft
         except (InvalidRequest, Forbidden) as refusal:
-            results[number] = indexer.build_scanned(found, "skipped", str(refusal))
+            results[position] = indexer.build_scanned(repository, "skipped", str(refusal))
     with session.ledger.writing(session.actor) as journal:
-        keys = [draft.fields["key"] for draft in drafted.values()]
-        index = indexer.ProjectIndexer(journal, keys, promote=promote)
-        results |= {number: index.take(given[number], one) for number, one in drafted.items()}
-    if any(one.outcome in ("added", "changed") for one in results.values()):
+        keys = [draft.fields["key"] for draft in drafts.values()]
+        project_indexer = indexer.ProjectIndexer(journal, keys, promote=promote)
+        for position, draft in drafts.items():
+            results[position] = project_indexer.index(batch[position], draft)
+    if any(scanned.outcome in ("added", "changed") for scanned in results.values()):
         embed_waiting(session.ledger, ignore_progress)
-    return [results[number] for number in range(len(given))]
+    return [results[position] for position in range(len(batch))]
 
 
 @operation("read", "reads")
@@ -95,8 +97,6 @@ def projects(
     session: Session, *, category: str | None = None, include_pending: bool = False
 ) -> ProjectIndex:
     """List the promoted, current projects, and count those that wait for review."""
-    from brainconnect.features.projects import lookup
-
     category = text.parse_label(category, "category")
     with session.ledger.store.read() as tx:
         index = lookup.build_index(
@@ -108,8 +108,7 @@ def projects(
 
 @operation("read", "reads")
 def project(session: Session, name: str) -> ProjectDetail:
-    """One project, by its name, scope, path or entry."""
-    from brainconnect.features.projects import lookup
+    """Show one project, by its name, scope, path or entry."""
 
     wanted = mask_secrets(text.require_text(name, "project's name", limits.LABEL_BYTES))
     with session.ledger.store.read() as tx:
@@ -119,6 +118,5 @@ def project(session: Session, name: str) -> ProjectDetail:
 
 
 def _log_listed(session: Session, *projects: Project) -> None:
-    make_recall_logger(session, LISTING_CLIENT, preview=session.actor.may("review"))(
-        one.id for one in projects
-    )
+    log = make_recall_logger(session, LISTING_CLIENT, preview=session.actor.may("review"))
+    log(project.id for project in projects)

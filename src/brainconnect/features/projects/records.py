@@ -1,4 +1,4 @@
-"""The index of a person's repositories."""
+"""The records of a scan and of the index of projects. Their field names are public."""
 
 from typing import Literal
 
@@ -45,6 +45,8 @@ class Scanned:
 
 @record
 class ScanReport:
+    """What a scan did about each repository under a folder."""
+
     directory: str
     projects: tuple[Scanned, ...]
     warnings: tuple[str, ...] = ()
@@ -67,7 +69,9 @@ class Project:
 
 @record
 class ProjectIndex:
-    # Of promoted, current entries, however many of them are listed.
+    """The projects that the caller may see."""
+
+    # How many projects are promoted and current, however many of them are listed.
     count: int
     # Proposals of further projects, and of new versions of those that are counted.
     waiting: int
@@ -78,6 +82,8 @@ class ProjectIndex:
 
 @record
 class ProjectDetail:
+    """One project, with any update that waits and the files that it was read from."""
+
     project: Project
     # A newer version that waits for review.
     update: Project | None

@@ -1,9 +1,10 @@
-"""The part of a project scan that needs the caller's disk."""
+"""The part of a project scan that reads the caller's disk."""
 
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from brainconnect.core.model.errors import InvalidRequest
 from brainconnect.core.model.reports import Progress
@@ -16,16 +17,26 @@ from brainconnect.features.projects.records import Outcome, Project, Repository,
 ScopeOf = Callable[[Path], str]
 
 
+class SurveyedRepository(NamedTuple):
+    """A repository that has been read, with its other folders and notes on reading it."""
+
+    repository: Repository
+    other_paths: tuple[str, ...]
+    notes: tuple[str, ...]
+
+
 @dataclass
 class FolderSurvey:
-    # Each repository to index, with its other folders and notes on reading it.
-    found: list[tuple[Repository, tuple[str, ...], tuple[str, ...]]] = field(default_factory=list)
-    # The folders about which the ledger has nothing to decide.
-    settled: list[Scanned] = field(default_factory=list)
+    """What was found under a folder, before anything is stored."""
+
+    to_index: list[SurveyedRepository] = field(default_factory=list)
+    # The final results for folders that were skipped, have gone, or are indexed from elsewhere.
+    not_to_index: list[Scanned] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def resolve_root(directory: str | os.PathLike[str]) -> Path:
+    """Return the real path of the folder to scan, or refuse what is no folder."""
     if not isinstance(directory, str | os.PathLike) or directory == "":
         raise InvalidRequest("The path is empty; name the folder that holds your repositories.")
     root = Path(os.path.realpath(os.path.expanduser(directory)))  # noqa: PTH111
@@ -39,79 +50,86 @@ def resolve_root(directory: str | os.PathLike[str]) -> Path:
 def survey_folder(
     root: Path,
     depth: int,
+    *,
     read_index: Callable[[], Sequence[Project]],
     scope_of: ScopeOf,
     progress: Progress,
 ) -> FolderSurvey:
+    """Read each repository under a folder once, and notice the indexed ones that have gone."""
     clones.require_plain_git()
-    result = FolderSurvey()
-    listed = list(folders.find_repositories(root, depth, result.warnings.append))
+    survey = FolderSurvey()
+    repository_folders = list(folders.find_repositories(root, depth, survey.warnings.append))
     identified: dict[Path, Clone] = {}
-    for done, folder in enumerate(listed, start=1):
+    for done, folder in enumerate(repository_folders, start=1):
         try:
             identified[folder] = clones.identify_clone(folder, scope_of)
         except InvalidRequest as reason:
-            name, path = path_to_text(Path(folder.name)), mask_secrets(path_to_text(folder))
-            skipped = Scanned(
-                name=mask_secrets(name), path=path, outcome="skipped", notes=(str(reason),)
-            )
-            result.settled.append(skipped)
-        progress("Finding repositories", done, len(listed))
+            survey.not_to_index.append(_build_skipped(folder, str(reason)))
+        progress("Finding repositories", done, len(repository_folders))
+
+    # A clone of another folder in this scan counts as a copy of that one.
     groups: dict[tuple[str, str], list[Clone]] = {}
     for clone in identified.values():
         original = identified.get(clone.cloned_from or clone.folder, clone)
         groups.setdefault((original.scope, original.name), []).append(clone)
-    # Only now, since finding a repository's scope may have moved its entry to a new one.
-    indexed = {(one.scope, one.name): one for one in read_index()}
+    # Read the index only now, since finding a repository's scope may have moved its entry.
+    indexed = {(project.scope, project.name): project for project in read_index()}
     for done, ((scope, name), copies) in enumerate(groups.items(), start=1):
-        _read(result, scope, name, copies, indexed.get((scope, name)), scope_of)
+        _read_repository(survey, scope, name, copies, indexed.get((scope, name)), scope_of)
         progress("Reading them", done, len(groups))
-    for project in indexed.values():
-        if (project.scope, project.name) not in groups and project.path:
-            folder = Path(os.path.expanduser(project.path))  # noqa: PTH111
-            if folder.is_relative_to(root) and (why := _loss(project, folder, identified)):
-                note = f"{why}. The entry stays until you run `brainconnect archive {project.id}`."
-                result.settled.append(_left_as_it_is(project, "gone", [note]))
-    if not listed:
-        result.warnings.append(f"There is no git repository in {path_to_text(root)}.")
-    return result
+
+    for key, project in indexed.items():
+        if key not in groups and (why := _explain_loss(project, root, identified)):
+            note = f"{why}. The entry stays until you run `brainconnect archive {project.id}`."
+            survey.not_to_index.append(_build_untouched(project, "gone", [note]))
+    if not repository_folders:
+        survey.warnings.append(f"There is no git repository in {path_to_text(root)}.")
+    return survey
 
 
-def _read(
-    result: FolderSurvey,
+def _read_repository(
+    survey: FolderSurvey,
     scope: str,
     name: str,
     copies: list[Clone],
     known: Project | None,
     scope_of: ScopeOf,
 ) -> None:
-    """Read one copy, and the same one every time: their READMEs may be of different branches."""
-    paths = {path_to_text(one.folder): one for one in copies}
+    """Read one copy of a repository, and add it to the survey. `known` is its entry, if any.
+
+    It is the same copy every time, since the others may have another branch's README.
+    """
+    copies_by_path = {path_to_text(clone.folder): clone for clone in copies}
     if (
         known
         and known.path
-        and known.path not in paths
-        and _still_holds(Path(known.path), scope, scope_of)
+        and known.path not in copies_by_path
+        and _holds_scope(Path(known.path), scope, scope_of)
     ):
         note = "It is indexed from a clone outside this scan; scan that one to update it."
-        result.settled.append(_left_as_it_is(known, "unchanged", [note], paths))
+        survey.not_to_index.append(_build_untouched(known, "unchanged", [note], copies_by_path))
         return
-    chosen = paths.get(known.path or "") if known else None
-    chosen = chosen or min(
-        copies, key=lambda one: (one.is_worktree, one.scope != scope, one.folder.name != name)
+    chosen = copies_by_path.get(known.path or "") if known else None
+    if not chosen:
+        # Prefer a main checkout, then the original of the clones, then a folder of the same name.
+        chosen = min(
+            copies,
+            key=lambda clone: (clone.is_worktree, clone.scope != scope, clone.folder.name != name),
+        )
+    repository, notes = folders.describe_repository(chosen.folder, name, scope)
+    other_paths = tuple(
+        mask_secrets(path) for path, clone in copies_by_path.items() if clone is not chosen
     )
-    found, notes = folders.describe_repository(chosen.folder, name, scope)
-    others = tuple(mask_secrets(path) for path, one in paths.items() if one is not chosen)
-    if known and known.summary and notes and not found.summary:
+    if known and known.summary and notes and not repository.summary:
         # A file that cannot be read today must not cost the project its description.
-        result.settled.append(_left_as_it_is(known, "skipped", notes, others))
+        survey.not_to_index.append(_build_untouched(known, "skipped", notes, other_paths))
         return
-    if not (found.summary or notes):
+    if not (repository.summary or notes):
         notes.append("It has no description; put a sentence under the title of its README.")
-    result.found.append((found, others, tuple(notes)))
+    survey.to_index.append(SurveyedRepository(repository, other_paths, tuple(notes)))
 
 
-def _still_holds(folder: Path, scope: str, scope_of: ScopeOf) -> bool:
+def _holds_scope(folder: Path, scope: str, scope_of: ScopeOf) -> bool:
     try:
         return (
             os.path.lexists(folder / ".git")
@@ -121,19 +139,35 @@ def _still_holds(folder: Path, scope: str, scope_of: ScopeOf) -> bool:
         return False
 
 
-def _loss(project: Project, folder: Path, identified: dict[Path, Clone]) -> str | None:
+def _explain_loss(project: Project, root: Path, identified: dict[Path, Clone]) -> str | None:
+    """Return why a project that was indexed from under `root` is no longer there, or None."""
+    if not project.path:
+        return None
+    folder = Path(os.path.expanduser(project.path))  # noqa: PTH111
+    if not folder.is_relative_to(root):
+        return None
     if not os.path.lexists(folder):
         return "Its folder has gone"
     # An entry in another type of scope was moved there, or imported, and is not out of date.
-    now = identified.get(folder)
-    if now and project.scope.startswith("repo:") and now.scope != project.scope:
-        return f"Its folder now holds {now.scope}"
+    clone = identified.get(folder)
+    if clone and project.scope.startswith("repo:") and clone.scope != project.scope:
+        return f"Its folder now holds {clone.scope}"
     return None
 
 
-def _left_as_it_is(
+def _build_skipped(folder: Path, reason: str) -> Scanned:
+    return Scanned(
+        name=mask_secrets(path_to_text(Path(folder.name))),
+        path=mask_secrets(path_to_text(folder)),
+        outcome="skipped",
+        notes=(reason,),
+    )
+
+
+def _build_untouched(
     project: Project, outcome: Outcome, notes: Iterable[str], copies: Iterable[str] = ()
 ) -> Scanned:
+    """Return the result for a project whose entry this scan leaves as it is."""
     return Scanned(
         name=project.name,
         path=project.path or "",

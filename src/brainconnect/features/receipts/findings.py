@@ -1,4 +1,4 @@
-"""The four things that earn a receipt, found in the log. Trust is checked afterwards."""
+"""Finds the four things that earn a receipt in the log. Whether an entry is trusted comes later."""
 
 import json
 from collections import Counter
@@ -16,9 +16,9 @@ from brainconnect.core.store.transaction import Transaction
 from brainconnect.features.projects.records import SCANNER
 
 _BULK_PROPOSERS = ("import", "consolidate", SCANNER)
-# A sitting that runs past midnight is still one occasion.
-_ANOTHER_OCCASION = timedelta(hours=1)
-_FATES = {
+# A recall just after midnight is not "a later day" for a correction that was made just before.
+_MIN_DELAY_TO_RECALL = timedelta(hours=1)
+_OUTCOME_FOR_STATUS = {
     "pending": "waits for review",
     "rejected": "was rejected",
     "archived": "was set aside",
@@ -27,6 +27,8 @@ _FATES = {
 
 
 class ReceiptFinding(NamedTuple):
+    """Something that happened to an entry `occasions` times, the last time being `at`."""
+
     entry_id: int
     occasions: int
     at: str
@@ -34,15 +36,25 @@ class ReceiptFinding(NamedTuple):
     outcome: str = ""
 
 
-class _Side(NamedTuple):
+class _EntryState(NamedTuple):
     id: int
     scope: str
     status: str
     superseded_by: int | None
 
 
+class _Correction(NamedTuple):
+    replaced_id: int
+    at: str
+    is_undone: bool
+
+
 class ReceiptFinder:
-    """One caller's view of the records since a moment."""
+    """Searches the records since a moment, as far as one caller may see them.
+
+    `undone` and `false_alarms` count what the searches left out, and are complete only once those
+    have been read to their ends.
+    """
 
     def __init__(
         self, tx: Transaction, actor: Actor, scopes: tuple[str, ...] | None, since: str
@@ -54,7 +66,8 @@ class ReceiptFinder:
         self.undone = 0
         self.false_alarms = 0
 
-    def rows(self, name: str, **values: Any) -> list[tuple[Any, ...]]:
+    def query(self, name: str, **values: Any) -> list[tuple[Any, ...]]:
+        """Run one of this feature's statements, with the parameters that they all share."""
         return self._tx.rows(
             name,
             **access.scope_parameters(self._scopes),
@@ -67,74 +80,95 @@ class ReceiptFinder:
             **values,
         )
 
-    def conflicts(self) -> Iterator[ReceiptFinding]:
-        """One for each pair, though it may have been a challenge and then a contradiction."""
-        caught = {(old, new): at for old, new, at in self.rows("challenges_since")}
-        challenged, rulings = set(caught), {}
-        for old, new, status, at in self.rows("contradictions_since"):
-            pair = (new, old) if (new, old) in caught else (old, new)
-            caught.setdefault(pair, at)
-            rulings[pair] = status
-        sides = self._sides({side for pair in caught for side in pair})
-        for pair, at in caught.items():
-            old, new = sides[pair[0]], sides[pair[1]]
-            has_won = old.superseded_by == new.id or (
+    def find_conflicts(self) -> Iterator[ReceiptFinding]:
+        """Yield a finding for each pair of entries that disagreed, about the side that stands.
+
+        A pair counts once, though it may have been a challenge and then a contradiction.
+        """
+        caught_at = {(old_id, new_id): at for old_id, new_id, at in self.query("challenges_since")}
+        challenged = set(caught_at)
+        contradiction_statuses = {}
+        for old_id, new_id, status, at in self.query("contradictions_since"):
+            pair = (new_id, old_id) if (new_id, old_id) in caught_at else (old_id, new_id)
+            caught_at.setdefault(pair, at)
+            contradiction_statuses[pair] = status
+        states = self._read_states({entry_id for pair in caught_at for entry_id in pair})
+        for pair, at in caught_at.items():
+            old, new = states[pair[0]], states[pair[1]]
+            has_new_won = old.superseded_by == new.id or (
                 new.status == "promoted" and old.status != "promoted"
             )
-            cited, other = (new, old) if has_won else (old, new)
-            if not (self._covers(cited.scope) and self._actor.sees(other.scope)):
+            cited, other = (new, old) if has_new_won else (old, new)
+            if not (is_in_scopes(cited.scope, self._scopes) and self._actor.sees(other.scope)):
                 continue
-            ruling = rulings.get(pair)
-            are_both_kept = old.status == new.status == "promoted" and not (
-                has_won or ruling == "open" or new.superseded_by == old.id
-            )
-            if ruling == "withdrawn" and pair not in challenged:
+            status = contradiction_statuses.get(pair)
+            has_winner = has_new_won or new.superseded_by == old.id
+            are_both_promoted = old.status == new.status == "promoted"
+            are_both_kept = are_both_promoted and not has_winner and status != "open"
+            if status == "withdrawn" and pair not in challenged:
                 self.undone += 1
-            elif ruling == "false_positive" or are_both_kept:
+            elif status == "false_positive" or are_both_kept:
                 self.false_alarms += 1
-            elif has_won:
-                yield ReceiptFinding(
-                    cited.id, 1, at, f"it disagreed with claim_{old.id}, and prevailed"
-                )
+            elif has_new_won:
+                outcome = f"it disagreed with claim_{old.id}, and prevailed"
+                yield ReceiptFinding(cited.id, 1, at, outcome)
             else:
-                fate = _FATES.get(other.status, "gave way")
+                fate = _OUTCOME_FOR_STATUS.get(other.status, "gave way")
                 yield ReceiptFinding(cited.id, 1, at, f"a proposal that disagreed with it {fate}")
 
-    def repeats(self) -> Iterator[ReceiptFinding]:
-        bulk = [json.dumps({"proposed_by": one}, separators=(",", ":")) for one in _BULK_PROPOSERS]
-        return (ReceiptFinding(*row) for row in self.rows("captured_repeats_since", bulk=bulk))
+    def find_repeats(self) -> Iterator[ReceiptFinding]:
+        """Yield the entries that were captured again, so that nobody had to review a repeat.
 
-    def useful(self) -> Iterator[ReceiptFinding]:
-        return (ReceiptFinding(*row) for row in self.rows("useful_since"))
+        Imports, extraction, scans and episodes do not count. History does not record whether a
+        repeat came by capture or from a file, so for an entry that also cites a file, a repeat
+        counts only if its proposer is the client that captured it.
+        """
+        bulk = [
+            json.dumps({"proposed_by": name}, separators=(",", ":")) for name in _BULK_PROPOSERS
+        ]
+        return (ReceiptFinding(*row) for row in self.query("captured_repeats_since", bulk=bulk))
 
-    def corrections(self) -> Iterator[ReceiptFinding]:
-        """Each entry that took over from another, with the later days on which it was recalled."""
-        made: dict[int, tuple[int, str, bool]] = {}
-        for old_id, at, detail, is_undone in self.rows("supersessions"):
-            new_id = json.loads(detail).get("after", {}).get("superseded_by")
-            if new_id and not (is_undone and new_id in made and not made[new_id][2]):
-                made[new_id] = old_id, at, bool(is_undone)
-        days, last = Counter[int](), dict[int, str]()
-        for new_id, day, at in self.rows("recalls_of_corrections", ids=list(made), scanner=SCANNER):
-            made_at = made[new_id][1]
-            if day > made_at[:10] and at >= _later(made_at):
-                days[new_id] += 1
-                last[new_id] = max(at, last.get(new_id, ""))
-        replaced = self._sides({made[new_id][0] for new_id in days})
-        for new_id, count in days.items():
-            old_id, at, is_undone = made[new_id]
-            if is_undone:
+    def find_useful(self) -> Iterator[ReceiptFinding]:
+        """Yield the entries that were marked useful by someone who had been given them before."""
+        return (ReceiptFinding(*row) for row in self.query("useful_since"))
+
+    def find_corrections(self) -> Iterator[ReceiptFinding]:
+        """Yield each entry that replaced another, with how many later days it was recalled on."""
+        corrections = self._read_corrections()
+        later_days: Counter[int] = Counter()
+        last_recalled: dict[int, str] = {}
+        recalls = self.query("recalls_of_corrections", ids=list(corrections), scanner=SCANNER)
+        for entry_id, day, at in recalls:
+            corrected_at = corrections[entry_id].at
+            if day > corrected_at[:10] and at >= _add_min_delay(corrected_at):
+                later_days[entry_id] += 1
+                last_recalled[entry_id] = max(at, last_recalled.get(entry_id, ""))
+        replaced = self._read_states({corrections[entry_id].replaced_id for entry_id in later_days})
+        for entry_id, days in later_days.items():
+            correction = corrections[entry_id]
+            if correction.is_undone:
                 self.undone += 1
-            else:
-                old = f"claim_{old_id}" if self._actor.sees(replaced[old_id].scope) else "an entry"
-                yield ReceiptFinding(new_id, count, last[new_id], f"replaced {old} on {at[:10]}")
+                continue
+            old = replaced[correction.replaced_id]
+            old_name = f"claim_{old.id}" if self._actor.sees(old.scope) else "an entry"
+            outcome = f"replaced {old_name} on {correction.at[:10]}"
+            yield ReceiptFinding(entry_id, days, last_recalled[entry_id], outcome)
 
-    def _covers(self, scope: str) -> bool:
-        return is_in_scopes(scope, self._scopes)
+    def _read_corrections(self) -> dict[int, _Correction]:
+        """Return the latest correction that each entry made, preferring one that was not undone."""
+        corrections: dict[int, _Correction] = {}
+        for old_id, at, detail, is_undone in self.query("supersessions"):
+            new_id = json.loads(detail).get("after", {}).get("superseded_by")
+            if not new_id:
+                continue
+            earlier = corrections.get(new_id)
+            if earlier is None or earlier.is_undone or not is_undone:
+                corrections[new_id] = _Correction(old_id, at, bool(is_undone))
+        return corrections
 
-    def _sides(self, ids: set[int]) -> dict[int, _Side]:
-        return {row[0]: _Side(*row) for row in self.rows("standing_of_sides", ids=list(ids))}
+    def _read_states(self, ids: set[int]) -> dict[int, _EntryState]:
+        return {row[0]: _EntryState(*row) for row in self.query("standing_of_sides", ids=list(ids))}
 
 
-def _later(moment: str) -> str:
-    return times.to_timestamp(datetime.fromisoformat(moment) + _ANOTHER_OCCASION)
+def _add_min_delay(moment: str) -> str:
+    return times.to_timestamp(datetime.fromisoformat(moment) + _MIN_DELAY_TO_RECALL)

@@ -1,4 +1,4 @@
-"""What the memory has done."""
+"""The `receipts` operation, which reports the findings whose entries are still trusted."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -26,10 +26,10 @@ from brainconnect.features.receipts.records import (
     ReceiptsReport,
 )
 
-_MOST_DAYS = 36_500
-_MOST_LISTED = 100
-_TEXT_CHARACTERS = 300
-_LISTED_OUTCOMES = 3
+_MAX_DAYS = 36_500
+_MAX_LISTED = 100
+_MAX_TEXT_CHARACTERS = 300
+_MAX_LISTED_OUTCOMES = 3
 
 
 @operation("read", "reads")
@@ -42,122 +42,135 @@ def receipts(
     With no `scopes`, it covers all of yours, and no other person's `user:` scope.
     """
 
-    days, limit = (
-        require_count(days, "number of days", _MOST_DAYS),
-        require_count(limit, "limit", _MOST_LISTED),
-    )
-    named = parse_given_scopes(session, scopes)
+    days = require_count(days, "number of days", _MAX_DAYS)
+    limit = require_count(limit, "limit", _MAX_LISTED)
+    named_scopes = parse_given_scopes(session, scopes)
+    # Write out the latest recalls, so that they count.
     session.audit_log.flush()
     with session.ledger.store.read() as tx:
-        result = _build_report(tx, session.actor, named, days, limit)
+        report = _build_report(tx, session.actor, named_scopes, days, limit)
     log = make_recall_logger(session, LISTING_CLIENT, preview=session.actor.may("review"))
-    log({one.id for group in result.groups for one in group.receipts})
-    return result
+    log({receipt.id for group in report.groups for receipt in group.receipts})
+    return report
 
 
 def _build_report(
-    tx: Transaction, actor: Actor, named: tuple[str, ...], days: int, limit: int
+    tx: Transaction, actor: Actor, named_scopes: tuple[str, ...], days: int, limit: int
 ) -> ReceiptsReport:
-    # Whole days, since the recall log has a row for each.
-    first_day, now = times.days_ago(days - 1)[:10], times.now()
-    scopes = named or actor.visible_scopes or _all_but_other_people(tx, actor)
-    log = ReceiptFinder(tx, actor, scopes, f"{first_day}T00:00:00Z")
+    now = times.now()
+    # The period is in whole days, since the recall log has a row for each.
+    first_day = times.days_ago(days - 1)[:10]
+    scopes = named_scopes or actor.visible_scopes or _list_scopes_without_other_people(tx, actor)
+    finder = ReceiptFinder(tx, actor, scopes, f"{first_day}T00:00:00Z")
     current = Selection(statuses=("promoted",), scopes=scopes, valid_at=now)
-    found: dict[ReceiptKind, Iterable[ReceiptFinding]] = {
-        "conflict_caught": log.conflicts(),
-        "repeat_stopped": log.repeats(),
-        "found_useful": log.useful(),
-        "correction_held": log.corrections(),
+    findings_by_kind: dict[ReceiptKind, Iterable[ReceiptFinding]] = {
+        "conflict_caught": finder.find_conflicts(),
+        "repeat_stopped": finder.find_repeats(),
+        "found_useful": finder.find_useful(),
+        "correction_held": finder.find_corrections(),
     }
-    grouped = [_group(tx, kind, findings, current, limit) for kind, findings in found.items()]
-    groups, size = tuple(group for group, _ in grouped), _size(log)
+    groups = []
+    not_trusted = 0
+    for kind, findings in findings_by_kind.items():
+        group, left_out = _build_group(tx, kind, findings, current, limit)
+        groups.append(group)
+        not_trusted += left_out
+    size = _measure_log(finder)
     return ReceiptsReport(
         since=first_day,
         until=now[:10],
-        scopes=named,
+        scopes=named_scopes,
         log=size,
-        groups=groups,
+        groups=tuple(groups),
         left_out=LeftOut(
-            not_trusted=sum(lapsed for _, lapsed in grouped),
-            undone=log.undone,
-            false_alarms=log.false_alarms,
+            not_trusted=not_trusted, undone=finder.undone, false_alarms=finder.false_alarms
         ),
-        note=_note(size, groups),
+        note=_write_note(size, groups),
     )
 
 
-def _all_but_other_people(tx: Transaction, actor: Actor) -> tuple[str, ...] | None:
+def _list_scopes_without_other_people(tx: Transaction, actor: Actor) -> tuple[str, ...] | None:
+    """Return the scopes in use apart from other people's own, or None if that is all of them."""
     used = [scope for (scope,) in tx.rows("scopes_in_use")]
-    kept = tuple(one for one in used if one == actor.own_scope or not is_personal(one))
+    kept = tuple(scope for scope in used if scope == actor.own_scope or not is_personal(scope))
     return None if len(kept) == len(used) else kept
 
 
-def _group(
+def _build_group(
     tx: Transaction,
     kind: ReceiptKind,
     findings: Iterable[ReceiptFinding],
     current: Selection,
     limit: int,
 ) -> tuple[ReceiptGroup, int]:
-    """The receipts of one kind, and how many more there would be if their entries were trusted."""
+    """Return the receipts of one kind, and how many were left out because they are not trusted."""
     by_entry: dict[int, list[ReceiptFinding]] = {}
+    occasions: Counter[int] = Counter()
+    last_at: dict[int, str] = {}
     for finding in findings:
         by_entry.setdefault(finding.entry_id, []).append(finding)
-    occasions = {n: sum(one.occasions for one in found) for n, found in by_entry.items()}
-    last = {n: max(one.at for one in found) for n, found in by_entry.items()}
+        occasions[finding.entry_id] += finding.occasions
+        last_at[finding.entry_id] = max(finding.at, last_at.get(finding.entry_id, ""))
     # A correction holds once, however often it is recalled.
     counts = dict.fromkeys(by_entry, 1) if kind == "correction_held" else occasions
-    standing = {row[0] for row in tx.rows("selected_among", current, ids=list(by_entry))}
-    standing -= {
-        side
-        for one in conflicts.list_open_contradictions(tx)
-        for side in (one.claim_a, one.claim_b)
-    }
-    order = sorted(standing, key=lambda n: (occasions[n], last[n], n), reverse=True)
-    shown, _ = visibility.find_visible(
-        tx, lambda most: without_scores(order[:most]), current, limit
+
+    trusted = {row[0] for row in tx.rows("selected_among", current, ids=list(by_entry))}
+    for contradiction in conflicts.list_open_contradictions(tx):
+        trusted -= {contradiction.claim_a, contradiction.claim_b}
+    ranked = sorted(
+        trusted,
+        key=lambda entry_id: (occasions[entry_id], last_at[entry_id], entry_id),
+        reverse=True,
     )
-    listed = [one.entry for one in shown]
-    # Any that the read path passed over were withheld by the safety scan.
-    looked_at = order[: order.index(listed[-1].id)] if len(listed) == limit else order
-    standing -= set(looked_at) - {entry.id for entry in listed}
+    shown, _ = visibility.find_visible(
+        tx, lambda count: without_scores(ranked[:count]), current, limit
+    )
+    listed = [visible.entry for visible in shown]
+    # Any entry that was examined and not listed is withheld by the safety scan.
+    examined = ranked[: ranked.index(listed[-1].id)] if len(listed) == limit else ranked
+    trusted -= set(examined) - {entry.id for entry in listed}
+
     receipts = tuple(
         Receipt(
             id=entry.ref,
-            text=truncate(entry.text, _TEXT_CHARACTERS),
+            text=truncate(entry.text, _MAX_TEXT_CHARACTERS),
             scope=entry.scope,
             count=counts[entry.id],
-            day=last[entry.id][:10],
-            what=_what(kind, by_entry[entry.id], occasions[entry.id]),
+            day=last_at[entry.id][:10],
+            what=_describe_findings(kind, by_entry[entry.id], occasions[entry.id]),
         )
         for entry in listed
     )
-    count = sum(counts[n] for n in standing)
-    group = ReceiptGroup(kind=kind, count=count, entries=len(standing), receipts=receipts)
-    return group, sum(counts.values()) - count
+    total = sum(counts[entry_id] for entry_id in trusted)
+    group = ReceiptGroup(kind=kind, count=total, entries=len(trusted), receipts=receipts)
+    return group, sum(counts.values()) - total
 
 
-def _what(kind: ReceiptKind, findings: list[ReceiptFinding], occasions: int) -> str:
+def _describe_findings(kind: ReceiptKind, findings: list[ReceiptFinding], occasions: int) -> str:
     if kind == "repeat_stopped":
-        return f"proposed again {_times(occasions)}, with nothing new to review"
+        return f"proposed again {_format_times(occasions)}, with nothing new to review"
     if kind == "found_useful":
-        return f"recalled, then marked useful {_times(occasions)}"
+        return f"recalled, then marked useful {_format_times(occasions)}"
     if kind == "correction_held":
         days = "a later day" if occasions == 1 else f"{occasions:,} later days"
         return f"{findings[0].outcome}, and was recalled on {days}"
-    outcomes = Counter(one.outcome for one in findings).most_common()
-    told = [f"{what} ({_times(n)})" if n > 1 else what for what, n in outcomes[:_LISTED_OUTCOMES]]
-    more = sum(n for _, n in outcomes[_LISTED_OUTCOMES:])
-    return "; ".join([*told, f"and {more:,} more"] if more else told)
+    outcomes = Counter(finding.outcome for finding in findings).most_common()
+    phrases = [
+        f"{outcome} ({_format_times(count)})" if count > 1 else outcome
+        for outcome, count in outcomes[:_MAX_LISTED_OUTCOMES]
+    ]
+    if more := sum(count for _, count in outcomes[_MAX_LISTED_OUTCOMES:]):
+        phrases.append(f"and {more:,} more")
+    return "; ".join(phrases)
 
 
-def _times(number: int) -> str:
+def _format_times(number: int) -> str:
     return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
 
 
-def _size(log: ReceiptFinder) -> LogSize:
-    [(events, first_event)] = log.rows("events_since")
-    [(recalls, entries, days, first_recall)] = log.rows("recalls_since")
+def _measure_log(finder: ReceiptFinder) -> LogSize:
+    [(events, first_event)] = finder.query("events_since")
+    [(recalls, entries, days, first_recall)] = finder.query("recalls_since")
     return LogSize(
         events=events,
         recalls=int(recalls),
@@ -168,7 +181,8 @@ def _size(log: ReceiptFinder) -> LogSize:
     )
 
 
-def _note(size: LogSize, groups: tuple[ReceiptGroup, ...]) -> str:
+def _write_note(size: LogSize, groups: list[ReceiptGroup]) -> str:
+    """Return a sentence on how much the report can be relied on."""
     if not (size.events or size.recalls):
         return "The log is empty for this period, so there is nothing to report."
     if size.thin:

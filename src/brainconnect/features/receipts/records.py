@@ -1,4 +1,4 @@
-"""What the memory has done, as its own records show it."""
+"""The records of a report on what the memory has done. Their field names are public."""
 
 from typing import Literal
 
@@ -26,8 +26,10 @@ class Receipt:
 
 @record
 class ReceiptGroup:
+    """The receipts of one kind."""
+
     kind: ReceiptKind
-    # Both count all of the period, however few receipts are listed.
+    # How often it happened, and to how many entries, however few receipts are listed.
     count: int
     entries: int
     receipts: tuple[Receipt, ...]
@@ -35,7 +37,7 @@ class ReceiptGroup:
 
 @record
 class LeftOut:
-    """What would have counted, had it stood."""
+    """What would have earned a receipt, but no longer holds."""
 
     # Its entry is pending, rejected, replaced, ended, disputed or withheld now.
     not_trusted: int
@@ -59,6 +61,8 @@ class LogSize:
 
 @record
 class ReceiptsReport:
+    """What the memory has done in a period. `note` says how much that can be relied on."""
+
     # The first and the last day, in UTC.
     since: str
     until: str
