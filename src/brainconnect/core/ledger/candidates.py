@@ -12,7 +12,7 @@ from brainconnect.core.ledger import (
     recall,
     versions,
 )
-from brainconnect.core.ledger.compare import Comparison
+from brainconnect.core.ledger.compare.comparison import Comparison
 from brainconnect.core.ledger.visibility import filter_visible, keep_authors_citations
 from brainconnect.core.model.actor import Actor
 from brainconnect.core.model.anchors import AnchorDetail

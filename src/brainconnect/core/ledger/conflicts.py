@@ -9,7 +9,8 @@ from collections.abc import Container
 from typing import NamedTuple
 
 from brainconnect.core.ledger import state
-from brainconnect.core.ledger.compare import RELATED, Comparison, compare
+from brainconnect.core.ledger.compare import compare
+from brainconnect.core.ledger.compare.comparison import RELATED, Comparison
 from brainconnect.core.ledger.journal import Journal
 from brainconnect.core.model import text_fields
 from brainconnect.core.model.entry import (

@@ -1,38 +1,31 @@
-"""Whether two statements disagree, say the same, or merely sit close. No model is involved.
+"""Decides whether two texts conflict, say the same, or are only related. It uses no model.
 
-Each is read into a subject and what is said of it, and the two are aligned. They conflict when
-the subject is the same and a value differs. A false alarm takes two facts out of recall, so
-whatever is unsure is `related`.
+`texts` splits each text into sentences, and `statement` parses a sentence with the word lists in
+`lexicon`. `leftovers` pairs off the words that two sentences share, and `alignment` and `values`
+judge what is left. `distinctions` checks a duplicate for small differences.
+
+The two functions here import all that on first use, because the word lists take a moment to load
+and most commands compare nothing. No module of this package imports them.
 """
 
-from typing import Literal, NamedTuple
-
-# How the reason begins when two texts would be duplicates but for one small thing.
-LOOK_ALIKE = "nearly the same, but for"
-
-
-class Comparison(NamedTuple):
-    verdict: Literal["conflict", "duplicate", "related"]
-    reason: str | None = None
-
-    @property
-    def is_rival(self) -> bool:
-        """Whether the two conflict, or look so alike that a reviewer should see both."""
-        return self.verdict == "conflict" or (self.reason or "").startswith(LOOK_ALIKE)
-
-
-RELATED = Comparison("related")
-
-
-def says_the_same(one: str, other: str) -> bool:
-    """Return whether one text can be dropped for the other. A `duplicate` is only likely to."""
-    from brainconnect.core.ledger.compare.sameness import is_certainly_same
-
-    return is_certainly_same(one, other)
+from brainconnect.core.ledger.compare.comparison import Comparison
 
 
 def compare(old: str, new: str) -> Comparison:
-    # The word lists take a moment to load, and most commands compare nothing.
-    from brainconnect.core.ledger.compare.texts import compare_passages
+    """Return the verdict on two texts.
 
-    return compare_passages(old, new)
+    - `conflict`: the same subject with another value, a denial, or swapped roles.
+    - `duplicate`: nothing of weight differs.
+    - `related`: another subject, condition, period, tense or modal verb. It is also the verdict
+      whenever unsure, because a false conflict takes two facts out of recall.
+    """
+    from brainconnect.core.ledger.compare.texts import compare_texts  # Slow to load.
+
+    return compare_texts(old, new)
+
+
+def says_the_same(first: str, second: str) -> bool:
+    """Return whether one text can be dropped for the other. A `duplicate` is only likely to."""
+    from brainconnect.core.ledger.compare.sameness import is_certainly_same  # Slow to load.
+
+    return is_certainly_same(first, second)

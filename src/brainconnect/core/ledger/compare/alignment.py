@@ -2,7 +2,8 @@
 
 from itertools import product
 
-from brainconnect.core.ledger.compare import RELATED, Comparison, lexicon, values
+from brainconnect.core.ledger.compare import lexicon, values
+from brainconnect.core.ledger.compare.comparison import RELATED, Comparison
 from brainconnect.core.ledger.compare.leftovers import (
     Side,
     drop_light_words,
@@ -12,85 +13,101 @@ from brainconnect.core.ledger.compare.leftovers import (
 )
 from brainconnect.core.ledger.compare.statement import ParsedStatement, SentenceToken
 
+# Function words that do not start a new part of a sentence.
+_NON_DIVIDERS = lexicon.CONJUNCTIONS | lexicon.DETERMINERS | lexicon.FILLERS
 
-def judge(was: ParsedStatement, now: ParsedStatement) -> Comparison:
+
+def compare_statements(was: ParsedStatement, now: ParsedStatement) -> Comparison:
+    """Return the verdict on two parsed sentences, from the words that they do not share."""
     old, new = split_sides(was, now)
-    if not new.shared or _in_other_circumstances(old, new):
+    if not new.shared or _have_different_conditions(old, new):
         return RELATED
-    if replaced := _replacement(old, new) or _replacement(new, old):
-        return replaced
-    flipped = was.negated != now.negated
-    if opposite := _opposites(old, new):
-        if not _little_else(old, new, opposite):
+    if replacement := _compare_replacement(old, new) or _compare_replacement(new, old):
+        return replacement
+    one_is_negated = was.negated != now.negated
+    if opposites := _find_opposites(old, new):
+        if not _differ_only_in(old, new, opposites):
             return RELATED
-        if flipped or (opposite[0].key in lexicon.ORDERINGS and _roles_swapped(old, new)):
+        if one_is_negated or (
+            opposites[0].key in lexicon.ORDERINGS and _are_roles_swapped(old, new)
+        ):
             return Comparison("duplicate", "the same, put the other way round")
-        return RELATED if was.negated else make_conflict(now, [opposite[0]], [opposite[1]])
-    if flipped:
-        return _denial(*((old, new) if was.negated else (new, old)))
-    if old.extra and new.extra and old.within("subject") and new.within("subject"):
-        return values.changed_holder(old, new) or values.changed_measure(old, new) or RELATED
+        return RELATED if was.negated else make_conflict(now, [opposites[0]], [opposites[1]])
+    if one_is_negated:
+        return _compare_denial(old, new) if was.negated else _compare_denial(new, old)
+    if old.extra and new.extra and old.in_zones("subject") and new.in_zones("subject"):
+        return values.compare_subjects(old, new) or values.compare_amounts(old, new) or RELATED
     if not (drop_light_words(old.extra) or drop_light_words(new.extra)):
-        return _same_words(old, new)
+        return _compare_same_words(old, new)
     if was.negated or lexicon.ADDITIVE & (was.glue | now.glue):
         return RELATED
-    return values.changed(old, new) or RELATED
+    return values.compare_values(old, new) or RELATED
 
 
-def _in_other_circumstances(old: Side, new: Side) -> bool:
-    """Another condition or period, or one that only one of them has."""
+def _have_different_conditions(old: Side, new: Side) -> bool:
+    """Return whether the two hold under different conditions, or only one is about the past."""
     if old.statement.glue & lexicon.PAST != new.statement.glue & lexicon.PAST:
         return True
-    conditions = drop_light_words([*old.within("condition"), *new.within("condition")])
+    conditions = drop_light_words([*old.in_zones("condition"), *new.in_zones("condition")])
     if not conditions:
         return False
     # "Fails when coverage is below 85%" against 70%: the threshold is the value.
-    thresholds = all(t.quantity and t.quantity.dimension != "number" for t in conditions)
-    return not (thresholds and len(old.extra) == len(new.extra) == 1)
+    are_thresholds = all(
+        token.quantity and token.quantity.dimension != "number" for token in conditions
+    )
+    return not (are_thresholds and len(old.extra) == len(new.extra) == 1)
 
 
-def _replacement(old: Side, new: Side) -> Comparison | None:
-    """One says that it moved away from something. That conflicts only with one that names it."""
-    former = drop_light_words(new.statement.within("former"))
-    if not former or old.statement.within("former"):
+def _compare_replacement(old: Side, new: Side) -> Comparison | None:
+    """Compare a sentence that reports a change, as in "moved from X to Y", with one that does not.
+
+    They conflict only if `old` names X. Return None if `new` is no such sentence.
+    """
+    former = drop_light_words(new.statement.in_zones("former"))
+    if not former or old.statement.in_zones("former"):
         return None
-    left = [token for token in former if token not in new.extra]
-    if not left or old.statement.negated or not new.within("rest", "subject"):
+    abandoned = [token for token in former if token not in new.extra]
+    if not abandoned or old.statement.negated or not new.in_zones("rest", "subject"):
         return RELATED
     # The two must be about one thing, quite apart from what was left behind.
     topic = [token for token in new.shared if token.zone != "former"]
     unexplained = [token for token in drop_light_words(old.extra) if token.zone != "verb"]
-    if len(topic) <= len(unexplained) or len(left) * 2 < len(former):
+    if len(topic) <= len(unexplained) or len(abandoned) * 2 < len(former):
         return RELATED
-    about = old.statement.within("subject")
-    if len(drop_light_words(old.within("subject"))) * 2 >= max(len(about), 2) or (
-        any(t.shape != "name" for t in drop_light_words(old.within("subject")))
+    old_subject = old.statement.in_zones("subject")
+    if len(drop_light_words(old.in_zones("subject"))) * 2 >= max(len(old_subject), 2) or (
+        any(token.shape != "name" for token in drop_light_words(old.in_zones("subject")))
         and new.modifies_shared()
     ):
         return RELATED
-    if any(map(is_qualifier, (*old.extra, *new.within("subject")))):
+    if any(map(is_qualifier, (*old.extra, *new.in_zones("subject")))):
         return RELATED
-    arrived = new.within("rest", "subject")
+    arrived = new.in_zones("rest", "subject")
     named = [token for token in arrived if token.shape != "word"]
-    return make_conflict(old.statement, left[-3:], (named or arrived)[:3])
+    return make_conflict(old.statement, abandoned[-3:], (named or arrived)[:3])
 
 
-def _opposites(old: Side, new: Side) -> tuple[SentenceToken, SentenceToken] | None:
-    for one, other in product(old.within("verb", "rest"), new.within("verb", "rest")):
-        shorter, longer = sorted((one.shown.casefold(), other.shown.casefold()), key=len)
+def _find_opposites(old: Side, new: Side) -> tuple[SentenceToken, SentenceToken] | None:
+    """Return a word of each side that is the other's opposite, such as "enable" and "disable"."""
+    for old_token, new_token in product(old.in_zones("verb", "rest"), new.in_zones("verb", "rest")):
+        shorter, longer = sorted((old_token.text.casefold(), new_token.text.casefold()), key=len)
         prefixed = len(shorter) > 3 and longer.removesuffix(shorter) in lexicon.NEGATING_PREFIXES
-        if prefixed or frozenset((one.key, other.key)) in lexicon.OPPOSITES:
-            return one, other
+        if prefixed or frozenset((old_token.key, new_token.key)) in lexicon.OPPOSITES:
+            return old_token, new_token
     return None
 
 
-def _little_else(old: Side, new: Side, pair: tuple[SentenceToken, SentenceToken]) -> bool:
+def _differ_only_in(old: Side, new: Side, pair: tuple[SentenceToken, SentenceToken]) -> bool:
+    """Return whether a pair of opposites is the only difference that matters."""
     others = [
-        drop_light_words([t for t in side.extra if t not in pair and not values.is_light_verb(t)])
+        drop_light_words(
+            [token for token in side.extra if token not in pair and not values.is_light_verb(token)]
+        )
         for side in (old, new)
     ]
     narrowing = any(
-        t.zone == "subject" or t.after or is_qualifier(t) for t in (*others[0], *others[1])
+        token.zone == "subject" or token.preposition or is_qualifier(token)
+        for token in (*others[0], *others[1])
     )
     # "Uses the internal network" and "uses the external network" can both be true.
     describes_object = any(
@@ -100,23 +117,31 @@ def _little_else(old: Side, new: Side, pair: tuple[SentenceToken, SentenceToken]
     return not (all(others) or narrowing or describes_object)
 
 
-def _denial(negative: Side, positive: Side) -> Comparison:
-    """A denial conflicts only with what it covers: "no MySQL" leaves room for SQLite."""
-    same_verb = not positive.within("verb")
+def _compare_denial(negative: Side, positive: Side) -> Comparison:
+    """Compare a negated sentence with a positive one.
+
+    A denial conflicts only with what it covers: "no MySQL" leaves room for SQLite.
+    """
+    same_verb = not positive.in_zones("verb")
     uncovered = [
-        t for t in drop_light_words(negative.extra) if not (same_verb and values.is_light_verb(t))
+        token
+        for token in drop_light_words(negative.extra)
+        if not (same_verb and values.is_light_verb(token))
     ]
-    narrower = any(t.zone == "subject" or is_qualifier(t) for t in drop_light_words(positive.extra))
-    if uncovered or narrower or len(negative.shared) < 2 or _roles_swapped(negative, positive):
+    narrower = any(
+        token.zone == "subject" or is_qualifier(token) for token in drop_light_words(positive.extra)
+    )
+    if uncovered or narrower or len(negative.shared) < 2 or _are_roles_swapped(negative, positive):
         return RELATED
-    if negative.within("subject") and positive.within("subject"):
+    if negative.in_zones("subject") and positive.in_zones("subject"):
         return RELATED
-    said = " ".join(token.shown for token in negative.statement.within("verb", "rest")[:5])
-    return Comparison("conflict", f"one denies what the other says: {said}".removesuffix(": "))
+    denied = " ".join(token.text for token in negative.statement.in_zones("verb", "rest")[:5])
+    return Comparison("conflict", f"one denies what the other says: {denied}".removesuffix(": "))
 
 
-def _same_words(old: Side, new: Side) -> Comparison:
-    if not _roles_swapped(old, new):
+def _compare_same_words(old: Side, new: Side) -> Comparison:
+    """Compare two sentences that have the same weighty words, perhaps in another order."""
+    if not _are_roles_swapped(old, new):
         is_same = not (
             _small_words_differ(old.statement, new.statement) or _asides_differ(old, new)
         )
@@ -137,38 +162,52 @@ def _same_words(old: Side, new: Side) -> Comparison:
 def _asides_differ(old: Side, new: Side) -> bool:
     """Return whether each has words of its own after a semicolon or a "because"."""
     return all(
-        any(token not in side.shared for token in drop_light_words(side.statement.within("aside")))
+        any(
+            token not in side.shared for token in drop_light_words(side.statement.in_zones("aside"))
+        )
         for side in (old, new)
     )
 
 
 def _small_words_differ(was: ParsedStatement, now: ParsedStatement) -> bool:
-    """A reviewer is told that a duplicate says the same, so "may" must not pass for "must"."""
-    one, other = ({token.shown.casefold() for token in said.tokens} for said in (was, now))
-    return any(bool(one & words) != bool(other & words) for words in lexicon.NARROWING) or any(
-        (one - other) & first and (other - one) & second
+    """Return whether a word such as "only" or "from" changes the meaning.
+
+    A reviewer is told that a duplicate says the same, so "may" must not pass for "must".
+    """
+    old_words, new_words = (
+        {token.text.casefold() for token in statement.tokens} for statement in (was, now)
+    )
+    return any(
+        bool(old_words & words) != bool(new_words & words) for words in lexicon.NARROWING
+    ) or any(
+        (old_words - new_words) & first and (new_words - old_words) & second
         for pair in lexicon.CONTRASTS
         for first, second in (pair, pair[::-1])
     )
 
 
-def _roles_swapped(old: Side, new: Side) -> bool:
-    """The same frame of function words and verbs, with the things in it in other places."""
-    before, after = _stretches(old), _stretches(new)
-    same_frame = [divider for divider, _ in before] == [divider for divider, _ in after]
-    moved = [
-        (one, other) for (_, one), (_, other) in zip(before, after, strict=False) if one != other
-    ]
-    traded = sorted(t for one, _ in moved for t in one) == sorted(
-        t for _, other in moved for t in other
-    )
-    return (same_frame and len(moved) > 1 and traded) or _two_words_traded(
-        old.statement, new.statement
-    )
+def _are_roles_swapped(old: Side, new: Side) -> bool:
+    """Return whether both have the same verbs and function words, with the nouns swapped."""
+    old_parts = _split_at_dividers(old)
+    new_parts = _split_at_dividers(new)
+    if [divider for divider, _ in old_parts] == [divider for divider, _ in new_parts]:
+        moved = [
+            (old_keys, new_keys)
+            for (_, old_keys), (_, new_keys) in zip(old_parts, new_parts, strict=True)
+            if old_keys != new_keys
+        ]
+        moved_from = sorted(key for old_keys, _ in moved for key in old_keys)
+        moved_to = sorted(key for _, new_keys in moved for key in new_keys)
+        if len(moved) > 1 and moved_from == moved_to:
+            return True
+    return _are_two_words_swapped(old.statement, new.statement)
 
 
-def _two_words_traded(was: ParsedStatement, now: ParsedStatement) -> bool:
-    """For sentences whose verb is not in the word lists: "Ann outranks Bo"."""
+def _are_two_words_swapped(was: ParsedStatement, now: ParsedStatement) -> bool:
+    """Return whether just two words changed places, around a verb that may not be in the lists.
+
+    "Ann outranks Bo" is such a case. Two items of a list are not.
+    """
     if len(was.tokens) != len(now.tokens):
         return False
     differing = [(a, b) for a, b in zip(was.tokens, now.tokens, strict=True) if a.key != b.key]
@@ -176,24 +215,26 @@ def _two_words_traded(was: ParsedStatement, now: ParsedStatement) -> bool:
         return False
     between = was.tokens[differing[0][0].position + 1 : differing[1][0].position]
     is_list = any(token.key in lexicon.CONJUNCTIONS for token in between) and all(
-        token.shape != "glue" or token.key in _UNDIVIDING for token in between
+        token.shape != "glue" or token.key in _NON_DIVIDERS for token in between
     )
     return bool(between) and not is_list
 
 
-def _stretches(side: Side) -> list[tuple[str, list[str]]]:
-    """The sentence cut at its dividing words. The order within a list does not count."""
-    found: list[tuple[str, list[str]]] = [("", [])]
+def _split_at_dividers(side: Side) -> list[tuple[str, list[str]]]:
+    """Cut a sentence at its verbs and function words. Return each divider with the keys after it.
+
+    The keys are sorted, since the order within a list does not count.
+    """
+    parts: list[tuple[str, list[str]]] = [("", [])]
     for token in side.statement.tokens:
         if token.key in lexicon.ORDERINGS:
-            found.append(("order", []))
-        elif token.zone == "verb" or (token.shape == "glue" and token.key not in _UNDIVIDING):
-            found.append((token.key, []))
+            parts.append(("order", []))
+        elif token.zone == "verb" or (token.shape == "glue" and token.key not in _NON_DIVIDERS):
+            parts.append((token.key, []))
         elif token in side.shared:
-            found[-1][1].append(token.key or str(token.quantity and token.quantity[:2]))
-        elif token.key == "," and found[-1][1] and token.zone != "rest":
-            found.append((",", []))
-    return [(divider, sorted(things)) for divider, things in found]
-
-
-_UNDIVIDING = lexicon.CONJUNCTIONS | lexicon.DETERMINERS | lexicon.FILLERS
+            # A quantity has no key, so its dimension and amount stand for it.
+            amount = token.quantity[:2] if token.quantity else None
+            parts[-1][1].append(token.key or str(amount))
+        elif token.key == "," and parts[-1][1] and token.zone != "rest":
+            parts.append((",", []))
+    return [(divider, sorted(keys)) for divider, keys in parts]

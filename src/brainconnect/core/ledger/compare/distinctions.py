@@ -5,7 +5,8 @@ Two texts that align word for word are duplicates only if there is none.
 
 import re
 
-from brainconnect.core.ledger.compare import LOOK_ALIKE, Comparison, lexicon
+from brainconnect.core.ledger.compare import lexicon
+from brainconnect.core.ledger.compare.comparison import LOOK_ALIKE, Comparison
 
 _OPERATOR = re.compile(r"[<>!=~]=+|(?<![-=])[<>≤≥≠](?!-)")
 # All but ordinary punctuation, and the signs that alignment reads as part of a word or an amount.
@@ -40,7 +41,9 @@ def find_small_difference(old: str, new: str) -> Comparison | None:
     differences = {
         "a sign": _find_signs(old) != _find_signs(new),
         "the tense": _tense_differs(old, new),
-        "how binding it is": any(bool(m.search(old)) != bool(m.search(new)) for m in _MODALITIES),
+        "how binding it is": any(
+            bool(modal.search(old)) != bool(modal.search(new)) for modal in _MODALITIES
+        ),
         "the case of a unit or a name": _case_differs(old, new),
         "the order": _order_differs(old, new),
     }
@@ -62,7 +65,8 @@ def _find_signs(text: str) -> list[str]:
 def _tense_differs(old: str, new: str) -> bool:
     if bool(_FUTURE.search(old)) != bool(_FUTURE.search(new)):
         return True
-    (old_past, old_others), (new_past, new_others) = _sort_by_tense(old), _sort_by_tense(new)
+    old_past, old_others = _sort_by_tense(old)
+    new_past, new_others = _sort_by_tense(new)
     if (old_past - new_past) & new_others or (new_past - old_past) & old_others:
         return True
     # "Was written by Ann" and "Ann wrote" are both past.
@@ -79,23 +83,30 @@ def _sort_by_tense(text: str) -> tuple[set[str], set[str]]:
         before = set(words[max(0, place - 3) : place])
         is_present_passive = bool(before & _BE) and not before & {"was", "were"}
         is_past = lexicon.is_past_form(word) and not is_present_passive
-        (past if is_past else others).add(lexicon.word_key(word))
+        if is_past:
+            past.add(lexicon.word_key(word))
+        else:
+            others.add(lexicon.word_key(word))
     return past, others
 
 
 def _case_differs(old: str, new: str) -> bool:
-    one, other = (
+    """Return whether a unit or an identifier is in both texts, but in different letter case."""
+    old_words, new_words = (
         {*filter(_CASED_UNIT.fullmatch, _UNIT.findall(text)), *_CODE.findall(text)}
         for text in (old, new)
     )
-    return bool({word.lower() for word in one - other} & {word.lower() for word in other - one})
+    return bool(
+        {word.lower() for word in old_words - new_words}
+        & {word.lower() for word in new_words - old_words}
+    )
 
 
 def _order_differs(old: str, new: str) -> bool:
     """Return whether texts that give a sequence have their shared words in different orders."""
     if not (_SEQUENCE.search(old) and _SEQUENCE.search(new)):
         return False
-    one, other = (
+    old_keys, new_keys = (
         [
             lexicon.word_key(word)
             for word in re.findall(r"\w+", text.lower())
@@ -103,4 +114,6 @@ def _order_differs(old: str, new: str) -> bool:
         ]
         for text in (old, new)
     )
-    return [word for word in one if word in other] != [word for word in other if word in one]
+    return [word for word in old_keys if word in new_keys] != [
+        word for word in new_keys if word in old_keys
+    ]

@@ -1,113 +1,131 @@
-"""What is left of each sentence once the words that they share are paired off."""
+"""Pairs off the words that two sentences share, and describes what is left of each."""
 
 from dataclasses import dataclass
 
-from brainconnect.core.ledger.compare import Comparison, lexicon
+from brainconnect.core.ledger.compare import lexicon
+from brainconnect.core.ledger.compare.comparison import Comparison
 from brainconnect.core.ledger.compare.statement import ParsedStatement, SentenceToken, Zone
 
 
 @dataclass
 class Side:
+    """One of two compared sentences: the tokens that the other also has, and its `extra` ones."""
+
     statement: ParsedStatement
     shared: list[SentenceToken]
     extra: list[SentenceToken]
 
-    def within(self, *zones: Zone) -> list[SentenceToken]:
+    def in_zones(self, *zones: Zone) -> list[SentenceToken]:
+        """Return the extra tokens that are in these parts of the sentence."""
         return [token for token in self.extra if token.zone in zones]
 
     def modifies_shared(self) -> bool:
-        """Whether a word of its own stands right before a shared one: "*engineering* blog"."""
+        """Return whether an extra word stands right before a shared one: "*engineering* blog"."""
         shared = {token.position for token in self.shared if token.zone != "former"}
         return any(
-            t.position + 1 in shared and t.zone != "verb" for t in drop_light_words(self.extra)
+            token.position + 1 in shared and token.zone != "verb"
+            for token in drop_light_words(self.extra)
         )
 
 
 def split_sides(was: ParsedStatement, now: ParsedStatement) -> tuple[Side, Side]:
-    return _side(was, now), _side(now, was)
+    """Sort the content words of each sentence into shared and extra ones."""
+    return _make_side(was, now), _make_side(now, was)
 
 
 def drop_light_words(tokens: list[SentenceToken]) -> list[SentenceToken]:
+    """Drop the words that add little, such as "service" in "the billing service"."""
     return [token for token in tokens if token.key not in lexicon.LIGHT]
 
 
 def has_name(tokens: list[SentenceToken]) -> bool:
+    """Return whether any token is a proper name, an identifier or a path."""
     return any(token.shape in ("name", "literal") for token in tokens)
 
 
 def is_qualifier(token: SentenceToken) -> bool:
+    """Return whether a word limits where or when a fact holds, as "staging" and "in 2020" do."""
     if token.key in lexicon.ORDERINGS:
         return True
     return (token.key in lexicon.QUALIFIERS and token.zone != "verb") or is_year(token)
 
 
 def is_year(token: SentenceToken) -> bool:
+    """Return whether a token is a number that reads as a year, as in "from 2020"."""
     digits = token.quantity.digits if token.quantity else ""
     return (
         digits.isdigit()
         and 1000 <= int(digits) <= 2100
-        and token.after in ("in", "from", "to", "on", "for")
+        and token.preposition in ("in", "from", "to", "on", "for")
     )
 
 
 def make_conflict(
     statement: ParsedStatement, before: list[SentenceToken], after: list[SentenceToken]
 ) -> Comparison:
-    """A conflict whose reason reads "timeout: 30 s → 60 s"."""
+    """Return a conflict whose reason names the subject and both values: "timeout: 30 s → 60 s"."""
     changed = {token.key for token in (*before, *after)}
     around = [
-        t for t in statement.within("subject", "rest") if t.key not in changed and not t.quantity
+        token
+        for token in statement.in_zones("subject", "rest")
+        if token.key not in changed and not token.quantity
     ]
-    subject = [token for token in around if token.zone == "subject" and not token.after] or around
+    subject = [
+        token for token in around if token.zone == "subject" and not token.preposition
+    ] or around
     is_name = all(token.shape == "name" for token in subject)
-    label = " ".join(token.shown for token in subject[0 if is_name else -1 :])
-    was, now = (" ".join(token.shown for token in side) for side in (before, after))
+    label_tokens = subject if is_name else subject[-1:]
+    label = " ".join(token.text for token in label_tokens)
+    was, now = (" ".join(token.text for token in side) for side in (before, after))
     return Comparison("conflict", f"{label}: {was} → {now}".removeprefix(": "))
 
 
-def _side(one: ParsedStatement, other: ParsedStatement) -> Side:
+def _make_side(statement: ParsedStatement, other: ParsedStatement) -> Side:
     keys = {token.key for token in other.content}
     amounts = [token.quantity for token in other.content if token.quantity]
-    abbreviated = _abbreviations(one, other)
-    side = Side(one, [], [])
-    for token in one.content:
+    abbreviated = _find_abbreviated(statement, other)
+    side = Side(statement, [], [])
+    for token in statement.content:
         if token.quantity:
             matched = any(map(token.quantity.same_as, amounts))
         else:
             matched = token.key in keys or token in abbreviated
-        if matched or token.zone != "aside":
-            (side.shared if matched else side.extra).append(token)
+        if matched:
+            side.shared.append(token)
+        elif token.zone != "aside":
+            side.extra.append(token)
     return side
 
 
-def _abbreviations(one: ParsedStatement, other: ParsedStatement) -> list[SentenceToken]:
-    """The tokens of one that abbreviate the other's, or that the other abbreviates."""
-    return [short for short, _ in _spelled_out(one, other)] + [
-        token for _, long in _spelled_out(other, one) for token in long
+def _find_abbreviated(statement: ParsedStatement, other: ParsedStatement) -> list[SentenceToken]:
+    """Return the tokens that abbreviate words of the other sentence, or that it abbreviates."""
+    return [short for short, _ in _match_acronyms(statement, other)] + [
+        token for _, long in _match_acronyms(other, statement) for token in long
     ]
 
 
-def _spelled_out(
+def _match_acronyms(
     short: ParsedStatement, long: ParsedStatement
 ) -> list[tuple[SentenceToken, list[SentenceToken]]]:
+    """Return each acronym in `short` with the run of words in `long` that spells it out."""
     known = {token.key for token in long.content}
     acronyms = [
-        t
-        for t in short.content
-        if t.shown.isupper() and 2 <= len(t.shown) <= 5 and t.key not in known
+        token
+        for token in short.content
+        if token.text.isupper() and 2 <= len(token.text) <= 5 and token.key not in known
     ]
-    initials = [_initials(token) for token in long.content] if acronyms else []
+    initials = [_get_initials(token) for token in long.content] if acronyms else []
     return [
         (token, long.content[start:end])
         for token in acronyms
         for start in range(len(initials))
-        for end in (start + 1, start + len(token.shown))
-        if "".join(initials[start:end]) == token.shown and token.shown[-1].isalpha()
+        for end in (start + 1, start + len(token.text))
+        if "".join(initials[start:end]) == token.text and token.text[-1].isalpha()
     ]
 
 
-def _initials(token: SentenceToken) -> str:
+def _get_initials(token: SentenceToken) -> str:
     if token.quantity:
         return f"{token.quantity.amount:g}"
-    humps = "" if token.shown.isupper() else "".join(filter(str.isupper, token.shown[1:]))
-    return token.shown[0].upper() + humps
+    inner_capitals = "" if token.text.isupper() else "".join(filter(str.isupper, token.text[1:]))
+    return token.text[0].upper() + inner_capitals

@@ -1,4 +1,4 @@
-"""The English that alignment needs. Words are listed in any one form, and matched by their stem."""
+"""The English word lists that comparing needs. A word is listed in one form and matched by stem."""
 
 from functools import lru_cache
 
@@ -16,12 +16,13 @@ _IRREGULAR = dict(
 )
 
 
-def root(word: str) -> str:
+def _stem_word(word: str) -> str:
     lower = word.casefold()
     return stem(_IRREGULAR.get(lower, lower))
 
 
 def is_irregular(word: str) -> bool:
+    """Return whether a word is an irregular form, such as "ran", or a past form such as "put"."""
     return word in _IRREGULAR or word in (
         "born",
         "quit",
@@ -35,18 +36,19 @@ def is_irregular(word: str) -> bool:
 
 
 def is_past_form(word: str) -> bool:
+    """Return whether a lower-case word looks like a verb's past tense or past participle."""
     if word in _IRREGULAR:
         return word not in ("goes", "children", "people", "indices")
     return word.endswith("ed") and not word.endswith("eed")
 
 
-def _groups(listed: str) -> list[list[str]]:
-    return [[root(word) for word in group.split()] for group in listed.split(",")]
+def _split_groups(listed: str) -> list[list[str]]:
+    return [[_stem_word(word) for word in group.split()] for group in listed.split(",")]
 
 
-_SAME = {
+_SYNONYMS = {
     word: group[0]
-    for group in _groups(
+    for group in _split_groups(
         """database db datastore, repository repo, kubernetes k8s, postgresql
         postgres, production prod, development dev, configuration config,
         certificate cert, message msg, authentication auth, administrator admin,
@@ -71,50 +73,52 @@ _SAME = {
 
 @lru_cache(maxsize=50_000)
 def word_key(word: str) -> str:
-    """One spelling for a word, its inflections and its plain synonyms."""
-    stemmed = root(word)
-    return _SAME.get(stemmed, stemmed)
+    """Return the one key that a word shares with its inflections and its plain synonyms."""
+    stemmed = _stem_word(word)
+    return _SYNONYMS.get(stemmed, stemmed)
 
 
-def _keys(listed: str) -> frozenset[str]:
+def _key_set(listed: str) -> frozenset[str]:
     return frozenset(map(word_key, listed.split()))
 
 
-def _plain(listed: str) -> frozenset[str]:
+def _word_set(listed: str) -> frozenset[str]:
     return frozenset(listed.split())
 
 
-DETERMINERS = _plain(
+# The lists made with `_word_set` hold words as they are spelled; those with `_key_set` hold keys.
+DETERMINERS = _word_set(
     "a an the this that these those its their his her our my your each every all any some"
 )
-PRONOUNS = _plain("i we you he she it they us them him me there what")
-COPULAS = _plain("is are was were am be been being = :")
-MODALS = _plain("can could may might")
-AUXILIARIES = COPULAS | MODALS | _plain("has have had do does did must should shall will would")
-PREPOSITIONS = _plain(
+PRONOUNS = _word_set("i we you he she it they us them him me there what")
+COPULAS = _word_set("is are was were am be been being = :")
+MODALS = _word_set("can could may might")
+AUXILIARIES = COPULAS | MODALS | _word_set("has have had do does did must should shall will would")
+PREPOSITIONS = _word_set(
     "of in on at to from for with by as into onto via through over under per against within "
     "between behind across around using than off out up down"
 )
-CONJUNCTIONS = _plain("and or but nor ,")
-CONDITIONS = _plain("if when whenever unless while during where except outside")
-CAUSES = _plain("because so since therefore which who whereas ; (")
-NEGATIONS = _plain(
+CONJUNCTIONS = _word_set("and or but nor ,")
+CONDITIONS = _word_set("if when whenever unless while during where except outside")
+CAUSES = _word_set("because so since therefore which who whereas ; (")
+NEGATIONS = _word_set(
     "not no never cannot nobody nothing none neither не нет nicht kein keine pas 不 没"
 )
 # They carry no part of the statement.
-FILLERS = _plain(
+FILLERS = _word_set(
     "now currently today always just only exactly still actually really simply entirely sole "
     "please note remember worth remembering again currently already then one "
     """about roughly approximately being strictly definitely officially directly recently
     anymore"""
 )
-ADDITIVE = _plain("also too additionally another")
-PAST = _plain("until formerly previously originally initially once")
+ADDITIVE = _word_set("also too additionally another")
+PAST = _word_set("until formerly previously originally initially once")
 
 # With one of these a sentence says something else than without.
-NARROWING = (MODALS, _plain("some"), _plain("only sole"), _plain("or"))
+NARROWING = (MODALS, _word_set("some"), _word_set("only sole"), _word_set("or"))
+# If one sentence has a word on the left and the other a word on the right, they differ.
 CONTRASTS = tuple(
-    (_plain(one), _plain(other))
+    (_word_set(one), _word_set(other))
     for one, other in (
         ("to into onto", "from"),
         ("over", "under within"),
@@ -126,12 +130,13 @@ CONTRASTS = tuple(
     )
 )
 
+# Function words: all those that carry no content.
 GLUE = frozenset({"instead", "without", ")"}).union(
     DETERMINERS, PRONOUNS, AUXILIARIES, PREPOSITIONS, CONJUNCTIONS, CONDITIONS, CAUSES, NEGATIONS,
     FILLERS, ADDITIVE, PAST,
 )  # fmt: skip
 
-VERBS = _keys(
+VERBS = _key_set(
     """abandon accept acquire add allow answer appear approve arrive ask assign become begin
     belong block boil build buy cache call cancel change charge check choose close collect
     come compile complete compress connect consume contain cost cover create default delete
@@ -149,7 +154,7 @@ VERBS = _keys(
     win work write"""
 )
 # One subject has many of these at once, so another object adds a fact and replaces none.
-MANY_VALUED = _keys(
+MANY_VALUED = _key_set(
     """invoke see ask rely shop volunteer skill want plan support depend include contain member
     speak visit collect like dislike know offer provide accept allow expose export import
     translate available compatible integrate test border share index alert notify subscribe
@@ -159,7 +164,7 @@ MANY_VALUED = _keys(
     validate monitor track log throw replicate sync mirror part involved known flow pass"""
 )
 # These give a subject one value, even as a bare object.
-SINGLE_VALUED = _keys("target name set default pin drive equal cost become earn weigh mean")
+SINGLE_VALUED = _key_set("target name set default pin drive equal cost become earn weigh mean")
 # For these verbs it depends on the preposition.
 MANY_WITH = {
     (word_key(verb), preposition): many
@@ -172,28 +177,29 @@ MANY_WITH = {
 # Usually several, as in "built with React and Tailwind"; two of one family still conflict.
 SEVERAL_WITH = frozenset({(word_key("build"), "with"), (word_key("send"), "to")})
 # "Is a citizen of" has one value, where "is a fan of" has many.
-SINGLE_STATES = _keys(
+SINGLE_STATES = _key_set(
     "due citizen native resident suburb subsidiary child son daughter town city village"
 )
 # Only one subject does this to a given thing.
-SOLE_ROLES = _keys(
+SOLE_ROLES = _key_set(
     """own maintain lead direct write found head chair invent discover paint compose manage
     responsible captain"""
 )
 # These happen to a thing once.
-ONCE = _keys(
+ONCE = _key_set(
     "die sink found open close start end launch release complete graduate originate retire join"
 )
-# If A stands so to B, then B does to A; or, for the second list, may.
-MUTUAL = _keys(
+# Symmetric relations: if A has one to B, then B has it to A.
+MUTUAL = _key_set(
     """marry border sibling brother sister cousin friend equal same compatible meet neighbour
     partner"""
 )
-TWO_WAY = _keys("use poll send trigger help")
-ORDERINGS = _keys("before after above below")
-TASTES = _keys("like dislike")
+# Relations that may hold in both directions at once.
+TWO_WAY = _key_set("use poll send trigger help")
+ORDERINGS = _key_set("before after above below")
+TASTES = _key_set("like dislike")
 # Nouns whose value is a plain word: "the log level is debug".
-ATTRIBUTES = _keys(
+ATTRIBUTES = _key_set(
     """account branch level mode format language color name status state type policy strategy
     engine manager tool framework library provider backend driver algorithm theme style role
     tier plan region zone timezone currency license key method protocol editor shell runner
@@ -203,32 +209,34 @@ ATTRIBUTES = _keys(
     bundler runtime"""
 )
 # They add little to a subject: "the billing service" is "billing".
-LIGHT = _keys(
+LIGHT = _key_set(
     """service application system job team project current new whole entire value setting
     number variable field process tool company city town country novel film book package
     repository code step stuff thing work unit total size data anything everything use set
     happen occur place locate"""
 )
 # Nouns after which a number names a thing and measures nothing.
-NUMBERED = _keys(
+NUMBERED = _key_set(
     """number no item note fact entry step phase ticket issue pr rule case record row line
     turn room task test"""
 )
 # Where or when a fact holds. One that only one statement has makes it an exception, not a rival.
-QUALIFIERS = _keys(
+QUALIFIERS = _key_set(
     """production staging development test qa ci local locally preview sandbox live canary uat
     windows linux macos ios android mobile desktop weekday weekend summer winter spring autumn
     legacy old previous next primary secondary replica backup fallback default minimum maximum
     internal external inbound outbound free paid enterprise premium trial usually sometimes
     generally typically average peak first second third last initial p50 p95 p99"""
 )
-CHANGES = _keys(
+# Verbs that report a change, so that the new value replaces an old one.
+CHANGES = _key_set(
     """move migrate switch upgrade downgrade rename change replace relocate transfer bump
     raise lower increase decrease reduce"""
 )
+# These deny what follows, unless the sentence names a successor: "left X for Y".
+DEPARTURES = _word_set("left dropped cancelled canceled abandoned")
 # Verbs that mean "does not": "skips", "has stopped".
-DEPARTURES = _plain("left dropped cancelled canceled abandoned")
-DENIALS = _keys("stop quit cease lack skip avoid exclude discontinue")
+DENIALS = _key_set("stop quit cease lack skip avoid exclude discontinue")
 
 OPPOSITES = frozenset(
     frozenset((word_key(one), word_key(other)))
@@ -270,7 +278,7 @@ FAMILIES = {
     for word in map(word_key, family.split())
 }
 # A town lies inside one of these, so the two do not disagree.
-REGIONS = _keys(
+REGIONS = _key_set(
     """africa america asia europe oceania argentina australia austria belgium brazil britain
     canada chile china colombia denmark egypt england finland france germany greece hungary
     india indonesia iran ireland israel italy japan kenya korea mexico netherlands nigeria
@@ -279,7 +287,9 @@ REGIONS = _keys(
 )
 MONTHS = FAMILIES[word_key("january")]
 # Verbs that only say where or on what something is, so that one can stand for another.
-PLACING = _keys("store live locate host run deploy sit stand go base use power serve reside handle")
-LOCATING = _keys("store live locate sit stand reside base")
+PLACING = _key_set(
+    "store live locate host run deploy sit stand go base use power serve reside handle"
+)
+LOCATING = _key_set("store live locate sit stand reside base")
 # Beside an amount or a denial, these say no more than "is" or "has".
-LIGHT_VERBS = PLACING | _keys("name take last measure get give make allow do come stay remain")
+LIGHT_VERBS = PLACING | _key_set("name take last measure get give make allow do come stay remain")

@@ -31,13 +31,13 @@ _UNITS = {
     for names, factor in units.items()
     for name in names.split()
 }
-_SMALL = (
+_SMALL_NUMBERS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen"
 )
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_SPELLED = {word: n for n, word in enumerate(_SMALL.split())}
-_SPELLED |= {word: 10 * n for n, word in enumerate(_TENS.split(), start=2)}
+_NUMBER_WORDS = {word: n for n, word in enumerate(_SMALL_NUMBERS.split())}
+_NUMBER_WORDS |= {word: 10 * n for n, word in enumerate(_TENS.split(), start=2)}
 _SCALES = {"k": 1e3, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9, "dozen": 12}
 _HOW_OFTEN = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week"}
 _HOW_OFTEN |= {"monthly": "month", "quarterly": "quarter", "yearly": "year", "annually": "year"}
@@ -45,7 +45,7 @@ _HOW_OFTEN |= {"monthly": "month", "quarterly": "quarter", "yearly": "year", "an
 # A small b after a capital is bits: 5 Mb is not 5 MB. "5 mb" is taken for careless bytes.
 _BITS = re.compile(r"[KMGT]i?b")
 
-_WORD = "|".join(sorted(_SPELLED, key=len, reverse=True))
+_WORD = "|".join(sorted(_NUMBER_WORDS, key=len, reverse=True))
 _NUMBER = (
     rf"\d{{1,3}}(?:,\d{{3}})+|\d{{1,18}}(?:\.\d+)?(?:e-?\d\d?)?|(?:{_WORD})(?:[- ](?:{_WORD}))?\b"
 )
@@ -69,58 +69,68 @@ PATTERN = (
 
 
 class Quantity(NamedTuple):
+    """An amount in its dimension's base unit, such as seconds for a duration."""
+
     dimension: str
     amount: float
     # As typed, for a bare number: version 3.10 is not 3.1, and 3 covers 3.3.5.
     digits: str = ""
+    # The size of the unit in which it was written.
     unit: float = 1
 
     def same_as(self, other: "Quantity") -> bool:
+        """Return whether two amounts are equal, allowing for units that have no exact size."""
         if self.dimension != other.dimension:
             return False
         if "." in self.digits and "." in other.digits:
             return self.digits.removesuffix(".0") == other.digits.removesuffix(".0")
         # A month, a year and a kilobyte each have more than one size.
-        elastic = self.dimension == "size" or max(self.unit, other.unit) >= _UNITS["month"][1]
-        slack = 0.03 if elastic and self.unit != other.unit else 1e-9
-        return abs(self.amount - other.amount) <= slack * abs(self.amount)
+        is_inexact = self.dimension == "size" or max(self.unit, other.unit) >= _UNITS["month"][1]
+        tolerance = 0.03 if is_inexact and self.unit != other.unit else 1e-9
+        return abs(self.amount - other.amount) <= tolerance * abs(self.amount)
 
     def covers(self, other: "Quantity") -> bool:
+        """Return whether this is a version number that includes the other, as 3 includes 3.11."""
         return self.dimension == "number" and other.digits.startswith(f"{self.digits}.")
 
 
-def read(match: re.Match[str]) -> Quantity:
-    found = {name: value.lower() for name, value in match.groupdict().items() if value}
-    if "date" in found:
-        return Quantity("date", int(found["date"].replace("-", "")))
-    if "part" in found:
-        return Quantity("share", 100 / {"half": 2, "third": 3, "quarter": 4}[found["part"]])
-    if "named_time" in found:
-        return Quantity("time", 0 if found["named_time"] == "midnight" else 720)
-    if "hour" in found:
-        half = found.get("half") or found.get("only_half")
-        hour = int(found["hour"]) % 12 + 12 * (half == "p") if half else int(found["hour"])
-        return Quantity("time", 60 * hour + int(found.get("minute", 0)))
-    if version := found.get("tagged") or found.get("version"):
+def parse_quantity(match: re.Match[str]) -> Quantity:
+    """Return the quantity in a match of `PATTERN`."""
+    groups = {name: value.lower() for name, value in match.groupdict().items() if value}
+    if "date" in groups:
+        return Quantity("date", int(groups["date"].replace("-", "")))
+    if "part" in groups:
+        return Quantity("share", 100 / {"half": 2, "third": 3, "quarter": 4}[groups["part"]])
+    if "named_time" in groups:
+        return Quantity("time", 0 if groups["named_time"] == "midnight" else 720)
+    if "hour" in groups:
+        half = groups.get("half") or groups.get("only_half")
+        hour = int(groups["hour"])
+        if half == "a":
+            hour %= 12
+        elif half == "p":
+            hour = hour % 12 + 12
+        return Quantity("time", 60 * hour + int(groups.get("minute", 0)))
+    if version := groups.get("tagged") or groups.get("version"):
         return Quantity("number", float(".".join(version.split(".")[:2])), version)
-    if period := _HOW_OFTEN.get(found.get("often", "")) or found.get("gap_unit"):
-        gap = _amount(found.get("gap", "1")) / (2 if found.get("times") == "twice" else 1)
+    if period := _HOW_OFTEN.get(groups.get("often", "")) or groups.get("gap_unit"):
+        gap = _parse_number(groups.get("gap", "1")) / (2 if groups.get("times") == "twice" else 1)
         return Quantity("interval", gap * _UNITS[period][1], unit=_UNITS[period][1])
-    if "one_unit" in found:
-        seconds = _UNITS[found["one_unit"]][1]
-        return Quantity("duration", seconds / (2 if "fraction" in found else 1), unit=seconds)
-    amount = _amount(found["number"]) * _SCALES.get(found.get("scale", ""), 1)
-    if "currency" in found and found.get("unit") in ("m", "b"):
-        amount *= 1e6 if found.pop("unit") == "m" else 1e9
-    if unit := found.get("unit") or found.get("currency"):
+    if "one_unit" in groups:
+        seconds = _UNITS[groups["one_unit"]][1]
+        return Quantity("duration", seconds / (2 if "fraction" in groups else 1), unit=seconds)
+    amount = _parse_number(groups["number"]) * _SCALES.get(groups.get("scale", ""), 1)
+    if "currency" in groups and groups.get("unit") in ("m", "b"):
+        amount *= 1e6 if groups.pop("unit") == "m" else 1e9
+    if unit := groups.get("unit") or groups.get("currency"):
         dimension, factor = _UNITS[unit]
         if _BITS.fullmatch(match["unit"] or ""):
             factor /= 8
         return Quantity(dimension, amount * factor, unit=factor)
-    return Quantity("number", amount, "" if "scale" in found else found["number"])
+    return Quantity("number", amount, "" if "scale" in groups else groups["number"])
 
 
-def _amount(spelled: str) -> float:
+def _parse_number(spelled: str) -> float:
     if spelled[0].isdigit():
         return float(spelled.replace(",", ""))
-    return sum(_SPELLED.get(word, 1) for word in re.split("[- ]", spelled) if word != "a")
+    return sum(_NUMBER_WORDS.get(word, 1) for word in re.split("[- ]", spelled) if word != "a")

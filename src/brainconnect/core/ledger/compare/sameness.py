@@ -40,22 +40,25 @@ _FRONTED = [
 _LONGEST_FRONTED = 400
 
 
-def is_certainly_same(one: str, other: str) -> bool:
+def is_certainly_same(first: str, second: str) -> bool:
     """Return whether two texts have the same words and signs, in the same case and order.
 
     They may differ in "the", in "n't", in how a unit of time is spelled, and in whether one
     phrase, such as "for indentation", comes first or last.
     """
-    return is_repeat(one, other) or not _list_wordings(one).isdisjoint(_list_wordings(other))
+    return is_repeat(first, second) or not _list_wordings(first).isdisjoint(_list_wordings(second))
 
 
 def _list_wordings(text: str) -> set[str]:
     """Return a text without what is harmless, as it is and with an opening phrase moved last."""
     pieces = _QUOTED.split(strip_full_stop(text))
+    # Every second piece is quoted, and stays as it is.
     pieces[::2] = map(_replace_harmless, pieces[::2])
     plain = "".join(pieces)
     wordings = {_lower_first(plain)}
-    for pattern in _FRONTED if len(plain) <= _LONGEST_FRONTED else ():
+    if len(plain) > _LONGEST_FRONTED:
+        return wordings
+    for pattern in _FRONTED:
         if fronted := pattern.fullmatch(plain):
             wordings.add(f"{_lower_first(fronted[2])} {_lower_first(fronted[1])}")
     return wordings

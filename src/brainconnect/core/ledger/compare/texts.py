@@ -4,8 +4,9 @@ import re
 from functools import lru_cache
 from itertools import product
 
-from brainconnect.core.ledger.compare import LOOK_ALIKE, RELATED, Comparison, lexicon
-from brainconnect.core.ledger.compare.alignment import judge
+from brainconnect.core.ledger.compare import lexicon
+from brainconnect.core.ledger.compare.alignment import compare_statements
+from brainconnect.core.ledger.compare.comparison import LOOK_ALIKE, RELATED, Comparison
 from brainconnect.core.ledger.compare.distinctions import find_small_difference
 from brainconnect.core.ledger.compare.statement import parse_statement
 
@@ -19,44 +20,53 @@ _SELF_CONTAINED_WORDS = 2
 _MOST_UNMATCHED = 4
 
 
-def compare_passages(old: str, new: str) -> Comparison:
+def compare_texts(old: str, new: str) -> Comparison:
+    """Return the verdict on two texts. A very long one is not compared, and so is `related`."""
     if old == new:
         return Comparison("duplicate", "the same text")
     if max(len(old), len(new)) > _LONGEST_TEXT:
         return RELATED
-    comparison = _compare_sentences(old, new)
+    comparison = _compare_by_sentence(old, new)
     if comparison.verdict == "duplicate":
         return find_small_difference(old, new) or comparison
     return comparison
 
 
-def _compare_sentences(old: str, new: str) -> Comparison:
-    (old_heading, before), (new_heading, after) = _split(old), _split(new)
+def _compare_by_sentence(old: str, new: str) -> Comparison:
+    """Compare the sentences that each text has and the other lacks, looking for a conflict."""
+    old_heading, before = _split_heading_and_sentences(old)
+    new_heading, after = _split_heading_and_sentences(new)
     same_heading = old_heading == new_heading
     if not same_heading and (
         (old_heading and new_heading) or (old_heading | new_heading) & lexicon.QUALIFIERS
     ):
         return RELATED
     if len(before) == len(after) == 1:
-        return _judged(before[0], after[0])
-    gone, come = [s for s in before if s not in after], [s for s in after if s not in before]
-    if not gone and not come:
+        return _compare_sentence(before[0], after[0])
+    removed = [sentence for sentence in before if sentence not in after]
+    added = [sentence for sentence in after if sentence not in before]
+    if not removed and not added:
         if before != after:
             return Comparison("related", f"{LOOK_ALIKE} the order")
         return Comparison("duplicate", "the same sentences")
-    # Two passages that share nothing else set up different scenes, in which like words differ.
+    # Two passages that share nothing else have different contexts, so their sentences may differ.
     if min(len(before), len(after)) > 1 and (
-        len(gone) == len(before) or (before[0] in gone and before[0].endswith(":"))
+        len(removed) == len(before) or (before[0] in removed and before[0].endswith(":"))
     ):
         return RELATED
-    for one, other in product(gone, come):
-        comparison = _judged(one, other)
-        if comparison.verdict == "conflict" and _stands_alone(one) and _stands_alone(other):
+    for old_sentence, new_sentence in product(removed, added):
+        comparison = _compare_sentence(old_sentence, new_sentence)
+        if (
+            comparison.verdict == "conflict"
+            and _is_self_contained(old_sentence)
+            and _is_self_contained(new_sentence)
+        ):
             return comparison
     return RELATED
 
 
-def _split(text: str) -> tuple[frozenset[str], list[str]]:
+def _split_heading_and_sentences(text: str) -> tuple[frozenset[str], list[str]]:
+    """Return the keys of the words in a text's heading, if it has one, and its sentences."""
     heading = _HEADING.match(text)
     sentences = _SENTENCE_END.split(text[heading.end() :] if heading else text)
     return (
@@ -65,23 +75,24 @@ def _split(text: str) -> tuple[frozenset[str], list[str]]:
     )
 
 
-def _judged(old: str, new: str) -> Comparison:
+def _compare_sentence(old: str, new: str) -> Comparison:
     if max(len(old), len(new)) > _LONGEST_SENTENCE:
         return RELATED
-    # No verdict allows much that is unmatched on both sides, and most pairs have a lot of it.
-    one, other = _rough_words(old), _rough_words(new)
-    if min(len(one - other), len(other - one)) > _MOST_UNMATCHED:
+    # A quick test before parsing: with this many unmatched words on each side, no rule applies.
+    old_keys, new_keys = _find_content_keys(old), _find_content_keys(new)
+    if min(len(old_keys - new_keys), len(new_keys - old_keys)) > _MOST_UNMATCHED:
         return RELATED
-    return judge(parse_statement(old), parse_statement(new))
+    return compare_statements(parse_statement(old), parse_statement(new))
 
 
 @lru_cache(maxsize=8_192)
-def _rough_words(sentence: str) -> frozenset[str]:
+def _find_content_keys(sentence: str) -> frozenset[str]:
     words = re.findall(r"\w[\w./-]*\w|\w", sentence.casefold())
     return frozenset(lexicon.word_key(word) for word in words if word not in lexicon.GLUE)
 
 
-def _stands_alone(sentence: str) -> bool:
+def _is_self_contained(sentence: str) -> bool:
+    """Return whether a sentence can be understood without the rest of its passage."""
     if re.match(r"(?i)(?:it|they|this|these|that|he|she)\b", sentence):
         return False
     statement = parse_statement(sentence)
