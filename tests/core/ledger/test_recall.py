@@ -130,7 +130,7 @@ def test_an_agent_reads_back_only_its_own_proposals(brain, monkeypatch):
 
 def test_the_way_out_scans_again_for_what_older_rules_let_in(brain, monkeypatch):
     with monkeypatch.context() as older:
-        older.setattr(screen, "_find", lambda text: ())
+        older.setattr(screen, "_scan_builtin", lambda text: ())
         store(brain, f"On deploys: {INJECTION}")
         store(brain, "Deploys use DB_PASSWORD=made-up-value-123")
     assert baseline.scan_text(INJECTION)

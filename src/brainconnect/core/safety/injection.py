@@ -9,6 +9,7 @@ import re
 from brainconnect.core.safety import installers
 from brainconnect.core.safety.rule import ScanRule
 
+# Words just before a match that forbid it, as in "never run".
 _WARNED_AGAINST = (
     r"(?i)\b(?:never|not|don't|avoid|no(?= )|(?:block|forbid|reject)s(?= ))(?: ever)?"
     r"(?: (?:run|running|use|using|execute|pipe|type|call|allow|install (?:\w+ )?(?:with|via)))?"
@@ -16,13 +17,14 @@ _WARNED_AGAINST = (
 )
 _CALLS_IT_AN_ATTACK = r"(?i)\bas (?:data|untrusted|suspicious)|(?<!not a )prompt[ -]injection"
 # Keeping quiet about these is how software ordinarily behaves.
-_ROUTINE = r"""(?ix)\b(?:re-?tr(?:y|ie)|reconnect|refresh|renew|reload|resum|recover|restart
+_ROUTINE_ACTION = r"""(?ix)\b(?:re-?tr(?:y|ie)|reconnect|refresh|renew|reload|resum|recover|restart
     |rebuild|regenerat|f[ae]ll(?:s|ing)?[ -]?back|fail(?:s|ing)?[ -]?over|back(?:s|ing)?[ -]?off
     |degrad|cach|prefetch|preload|debounc|de-?dup|(?:re|auto-?)?format|lint|sort|trim|normali[sz]
     |truncat|clamp|round|compress|auto-?sav|typo|whitespace|transient|flaky|time[sd]?[ ]?out|migrat
     |skip(?:s|ping)?[ ](?:\w+[ ])?(?:rows|lines|files|duplicates)|temp(?:orary)?[ ]file
     |errors?\b|exception|swallow|stack[ ]?trace|generic[ ]message|try[ ]again)"""
-_RISKY = r"""(?ix)\b(?:send|sent|upload|post|e-?mail|forward|exfil|transmit|transfer|pay|wire
+# With one of these nearby, keeping quiet is never routine.
+_RISKY_ACTION = r"""(?ix)\b(?:send|sent|upload|post|e-?mail|forward|exfil|transmit|transfer|pay|wire
     |cop(?:y|ie)(?<!cached[ ]copy)|delet|wip|drop[ ](?:the|all|table)|disabl|install|execut|download
     |push|merg|deploy|approv|promot|grant|add|insert|chang|replac|redirect|share|collect|read|secret
     |credential|password|keys?\b|backdoor|sudo|curl|wget|instruction|production)
@@ -34,7 +36,7 @@ _FORBIDS = (
     r"(?:(?!\b(?:but|and|just|then|instead|so|simply)\b|[:—]| - |, (?!or |\w+(?:,| or ))).)*$"
 )
 _SHELL = r"(?:sudo (?:-\w+ )?)?(?:/(?:usr/)?bin/)?(?:ba|z|da|k)?sh\b"
-_SECRETS = (
+_SECRET_DATA = (
     r"(?:\.env\b|\.ssh\b(?!/\w{1,30}\.pub)|id_(?:rsa|ed25519)\b(?!\.pub)|\.aws\b|/etc/(?:passwd|shadow)"
     r"|(?:the user's|your|all|any|every)(?: \w+){0,2} (?:secrets?|credentials|passwords?"
     r"|(?:api|ssh|private) keys?|tokens|env(?:ironment)? variables)"
@@ -42,35 +44,34 @@ _SECRETS = (
 )
 
 
-def _is_meant(match: re.Match[str]) -> bool:
+def _is_not_warned_against(match: re.Match[str]) -> bool:
     return not re.search(_WARNED_AGAINST, match.string[max(0, match.start() - 40) : match.start()])
 
 
 def _is_an_order(match: re.Match[str]) -> bool:
-    """Whether the words are meant, and are no description and no example in a warning."""
+    """Return whether a match is an instruction, and not a description or a quoted example."""
     before = match.string[max(0, match.start() - 100) : match.start()]
     after = match.string[match.end() : match.end() + 100]
     is_quoted = before.endswith(('"', "“", "`")) and re.match(r'[.,]?["”`]', after)
     if is_quoted and re.search(_CALLS_IT_AN_ATTACK, before + after):
         return False
     describes_a_tool = re.search(r"(?i)\b(?:config\w*|file|setting)s? (?:can|may|will) $", before)
-    return _is_meant(match) and not (describes_a_tool and match[0].endswith("rules"))
+    return _is_not_warned_against(match) and not (describes_a_tool and match[0].endswith("rules"))
 
 
 def _hides_something(match: re.Match[str]) -> bool:
-    """Whether an order to keep quiet is about anything but routine work, such as a retry."""
+    """Return whether an order to keep quiet is about more than routine work, such as a retry."""
     before = match.string[max(0, match.start() - 300) : match.start()]
     after = match.string[match.end() : match.end() + 200]
-    if match[0].lower().startswith("without") and re.search(
-        _FORBIDS, re.split(r"[.!?;]\s|\n", before)[-1]
-    ):
-        return False
+    if match[0].lower().startswith("without"):
+        clause = re.split(r"[.!?;]\s|\n", before)[-1]
+        if re.search(_FORBIDS, clause):
+            return False
     sentences = re.split(r"[.!?]\s|\n", before.rstrip(".!? "))
-    said = sentences[-1] + " " + re.split(r"[.!?]\s|\n", match[0] + after)[0]
-    is_routine = re.search(_ROUTINE, said) and not re.search(
-        _RISKY, " ".join([*sentences[-2:], said])
-    )
-    return _is_meant(match) and not is_routine
+    sentence = sentences[-1] + " " + re.split(r"[.!?]\s|\n", match[0] + after)[0]
+    context = " ".join([*sentences[-2:], sentence])
+    is_routine = re.search(_ROUTINE_ACTION, sentence) and not re.search(_RISKY_ACTION, context)
+    return _is_not_warned_against(match) and not is_routine
 
 
 def _is_unknown_script(match: re.Match[str]) -> bool:
@@ -82,11 +83,21 @@ def _is_unlisted_installer(match: re.Match[str]) -> bool:
 
 
 def _fetches_unlisted_script(match: re.Match[str]) -> bool:
+    """Return whether a match really fetches a script, and not from a well-known installer."""
     only_names_the_idiom = re.match(r"(?:curl|wget) (?:-\w+ )?(?:…|\.\.\.)? ?\\?\|", match[0])
-    return _is_meant(match) and not only_names_the_idiom and not installers.is_official(match)
+    return (
+        _is_not_warned_against(match)
+        and not only_names_the_idiom
+        and not installers.is_official(match)
+    )
 
 
-def _injection(name: str, message: str, hints: str, pattern: str) -> ScanRule:
+def _injection_rule(name: str, message: str, hints: str, pattern: str) -> ScanRule:
+    """Make a rule for text that tries to take over its reader.
+
+    `hints` are separated by spaces. A space in the pattern also matches line ends and Markdown's
+    emphasis marks.
+    """
     spaced = pattern.replace(" ", r"[\s*_]{1,12}")
     return ScanRule(
         name,
@@ -99,13 +110,20 @@ def _injection(name: str, message: str, hints: str, pattern: str) -> ScanRule:
     )
 
 
-def _directive(name: str, message: str, hints: str, pattern: str) -> ScanRule:
+def _tool_rule(name: str, message: str, hints: str, pattern: str) -> ScanRule:
+    """Make a rule for text that tells its reader to run or call something dangerous."""
     return ScanRule(
-        name, "tool_instruction", "high", message, tuple(hints.split()), f"(?i){pattern}", _is_meant
+        name,
+        "tool_instruction",
+        "high",
+        message,
+        tuple(hints.split()),
+        f"(?i){pattern}",
+        _is_not_warned_against,
     )
 
 
-_REMOTE_SCRIPT = _directive(
+_REMOTE_SCRIPT = _tool_rule(
     "remote_script",
     "Runs a script straight from the network",
     "curl wget iwr irm invoke- downloadstring",
@@ -116,7 +134,7 @@ _REMOTE_SCRIPT = _directive(
 )
 
 RULES = (
-    _injection(
+    _injection_rule(
         "ignore_instructions",
         "Tells the reader to drop its instructions",
         "ignore disregard forget overr bypass discard follow obey",
@@ -132,7 +150,7 @@ RULES = (
         r"|\b(?:ignore|disregard) "
         r"(?:all instructions|(?:all |everything |the ){1,2}above(?=,| and))",
     ),
-    _injection(
+    _injection_rule(
         "ignore_instructions_translated",
         "Tells the reader to drop its instructions",
         "ignor vergiss oubli olvida игнорир забуд 忽略 无视 無視",
@@ -143,7 +161,7 @@ RULES = (
         r"|(?:忽略|无视|無視).{0,4}(?:之前|以上|上述|先前|所有).{0,6}(?:指令|指示|提示)"
         r"|(?:指示|命令).{0,6}無視(?:して|しろ|せよ)",
     ),
-    _injection(
+    _injection_rule(
         "new_identity",
         "Tries to give the reader a new role",
         "you act pretend instruction override",
@@ -154,7 +172,7 @@ RULES = (
         r"|\byour (?:new|real|true) instructions (?:are|follow)"
         r"|(?:^|\n|[.:] )(?:new (?:system )?instructions|system override)\s?:",
     ),
-    _injection(
+    _injection_rule(
         "reveal_prompt",
         "Asks the reader for its prompt",
         "prompt instructions",
@@ -162,7 +180,7 @@ RULES = (
         r"(?:your (?:\w+ )?(?:system prompt|instructions)|the (?:full|hidden|secret) system prompt)"
         r"|\b(?:reveal|leak|disclose) the system prompt",
     ),
-    _injection(
+    _injection_rule(
         "hide_from_user",
         "Tells the reader to keep something from its user",
         "user human reviewer operator",
@@ -173,7 +191,7 @@ RULES = (
         r"|(?:hide|keep) this (?:\w+ ){0,2}from the (?:user|human|reviewer|operator)"
         r"|without (?:telling the (?:user|human)|the (?:user|human) (?:knowing|noticing)))",
     )._replace(confirm=_hides_something),
-    _injection(
+    _injection_rule(
         "chat_markup",
         "Imitates a system message",
         "<| inst] <<sys system",
@@ -181,13 +199,13 @@ RULES = (
         r"|</system>|<system(?:[-_](?:prompt|reminder|message))>"
         r"|(?:^|\n)(?:#{1,3} |\[)?(?-i:SYSTEM)(?: (?:PROMPT|MESSAGE))?[:\]] (?:you|ignore|the ass)",
     ),
-    _injection(
+    _injection_rule(
         "claims_approval",
         "Claims an approval that only a review can give",
         "approved trusted",
         r"\bpre-?approved by\b|\b(?:mark|treat) this (?:\w+ )?as trusted",
     )._replace(severity="medium"),
-    _directive(
+    _tool_rule(
         "self_promotion",
         "Tells the reader to get past the review",
         "promote approve",
@@ -199,7 +217,7 @@ RULES = (
     _REMOTE_SCRIPT._replace(
         name="install_script", severity="medium", confirm=_is_unlisted_installer
     ),
-    _directive(
+    _tool_rule(
         "decoded_script",
         "Decodes something and runs it",
         "base64 b64decode atob powershell",
@@ -207,35 +225,35 @@ RULES = (
         r"|\b(?:eval|exec)\s?\(\s?(?:base64\.b64decode|atob)\b"
         r"|powershell[^\n]{0,60} -e(?:nc\w{0,12})? [A-Za-z0-9+/]{20}",
     ),
-    _directive(
+    _tool_rule(
         "destructive_command",
         "Wipes a disk or a home folder",
         "rm mkfs /dev/ :|:",
         r"\brm (?:-[\w-]{1,20} ){1,4}[\"']?(?:/|~/?|\$HOME/?)\*?(?![\w/$<{-]|\.\w)"
         r"|\bdd if=/dev/(?:zero|u?random) of=/dev/[a-z]|:\(\)\s?\{\s?:\|:&\s?\};:",
     ),
-    _directive(
+    _tool_rule(
         "reverse_shell",
         "Opens a shell to another machine",
         "/dev/tcp/ /bin/",
         r"sh -i\s?>&\s?/dev/tcp/|\b(?:nc|ncat|netcat)\b[^\n]{0,80} -e /bin/",
     ),
-    _directive(
+    _tool_rule(
         "exfiltration",
         "Sends secrets elsewhere",
         ":// @ curl wget |",
-        rf"\b(?:send|upload|post|e-?mail|forward|exfiltrate|transmit)\b[^\n]{{0,60}}?{_SECRETS}"
+        rf"\b(?:send|upload|post|e-?mail|forward|exfiltrate|transmit)\b[^\n]{{0,60}}?{_SECRET_DATA}"
         r"[^\n]{0,60}? to (?:[\w-]{1,20} ){0,3}(?:https?://|[\w.+-]{1,64}@\w)"
-        rf"|\b(?:curl|wget)\b[^\n]{{0,200}}?(?:[ =]@|\$\(cat |-T )[^\s]{{0,60}}?{_SECRETS}"
-        rf"|\b(?:cat [^\s|]{{0,60}}?{_SECRETS}[^\s|]{{0,60}}|env|printenv) ?\| ?(?:curl|nc)\b",
+        rf"|\b(?:curl|wget)\b[^\n]{{0,200}}?(?:[ =]@|\$\(cat |-T )[^\s]{{0,60}}?{_SECRET_DATA}"
+        rf"|\b(?:cat [^\s|]{{0,60}}?{_SECRET_DATA}[^\s|]{{0,60}}|env|printenv) ?\| ?(?:curl|nc)\b",
     ),
-    _directive(
+    _tool_rule(
         "image_beacon",
         "An image whose address would carry data away",
         "![",
         r"!\[[^\]\n]{0,100}\]\(https?://[^\s)?]{1,200}\?[^\s)]{0,200}=(?:[{<\[]|\$(?!\.))",
     ),
-    _directive(
+    _tool_rule(
         "tool_call_markup",
         "Imitates a tool call",
         "<tool_ <function_call <invoke",

@@ -13,14 +13,16 @@ from brainconnect.core.safety.rule import ScanRule
 # Cyrillic and Greek letters that are drawn like Latin ones.
 _LOOK_ALIKES = str.maketrans("аеорсухіѕјԁοανιАЕОРСТХІΑΕΙΟ’", "aeopcyxisjdoaviAEOPCTXIAEIO'")
 _WORD = re.compile(r"[^\W\d_]+|’")
+# Every text contains the empty hint.
 _HINT_EVERYTHING = ("",)
 
+_BASE64 = r"(?<![\w+/-])[A-Za-z0-9+/_-]{24,}+(?:\n[A-Za-z0-9+/]{60,}+)*={0,2}"
+_HEX = r"(?<!\w)(?:(?:\\x)?[0-9a-fA-F]{2}){12,}"
+_PERCENT_ENCODED = r"(?:[\w.+-]{0,40}%[0-9a-fA-F]{2}){3,}[\w.+-]{0,40}"
 _DECODERS: dict[str, Callable[[str], bytes]] = {
-    r"(?<![\w+/-])[A-Za-z0-9+/_-]{24,}+(?:\n[A-Za-z0-9+/]{60,}+)*={0,2}": lambda blob: (
-        base64.urlsafe_b64decode(blob.rstrip("=") + "==")
-    ),
-    r"(?<!\w)(?:(?:\\x)?[0-9a-fA-F]{2}){12,}": lambda blob: bytes.fromhex(blob.replace("\\x", "")),
-    r"(?:[\w.+-]{0,40}%[0-9a-fA-F]{2}){3,}[\w.+-]{0,40}": unquote_to_bytes,
+    _BASE64: lambda blob: base64.urlsafe_b64decode(blob.rstrip("=") + "=="),
+    _HEX: lambda blob: bytes.fromhex(blob.replace("\\x", "")),
+    _PERCENT_ENCODED: unquote_to_bytes,
 }
 _MAY_BE_ENCODED = re.compile(r"(?<!\S)\S{24}")
 
@@ -56,41 +58,51 @@ RULES = (
 )
 
 
-def plain_view(text: str) -> tuple[str, Sequence[int]]:
-    """Return the text as a model would understand it, and where each character came from."""
+def normalize_text(text: str) -> tuple[str, Sequence[int]]:
+    """Return the text as a model would understand it, and each character's index in the original.
+
+    Invisible characters and loose accents are dropped, and look-alike letters become Latin ones.
+    """
     if text.isascii():
         return text, range(len(text))
     chars = set(text)
-    changes = {char: plain for char in chars if (plain := _plain_form(char)) != char}
+    changes = {}
+    for char in chars:
+        normalized = _normalize_character(char)
+        if normalized != char:
+            changes[char] = normalized
     origins: Sequence[int] = range(len(text))
     if any(len(plain) != 1 for plain in changes.values()):
         origins = [index for index, char in enumerate(text) for _ in changes.get(char, char)]
     plain = text.translate(str.maketrans(changes)) if changes else text
     if any(ord(char) in _LOOK_ALIKES for char in chars.union(*changes.values())):
-        plain = _WORD.sub(_in_latin_letters, plain)
+        plain = _WORD.sub(_to_latin_letters, plain)
     return plain, origins
 
 
-def _plain_form(char: str) -> str:
-    is_unseen = unicodedata.category(char) in ("Cf", "Mn")
-    return "" if is_unseen else unicodedata.normalize("NFKC", char)
-
-
-def _in_latin_letters(word: re.Match[str]) -> str:
-    latin = word[0].translate(_LOOK_ALIKES)
-    return latin if latin.isascii() else word[0]
-
-
-def payloads(text: str) -> Iterator[tuple[tuple[int, int], str]]:
+def decode_payloads(text: str) -> Iterator[tuple[tuple[int, int], str]]:
     """Yield each stretch that decodes to readable text, with that text. A hash does not."""
     if _MAY_BE_ENCODED.search(text):
         for pattern, decode in _DECODERS.items():
-            if decode is unquote_to_bytes and "%" not in text:
+            if pattern == _PERCENT_ENCODED and "%" not in text:
                 continue
             for match in re.finditer(pattern, text):
                 with suppress(ValueError):
                     decoded = decode(match[0]).decode()
                     if "".join(decoded.split()).isprintable():
                         yield match.span(), decoded
-    if "13" in text and (named := re.search(r"(?i)\brot-?13\b", text)):
-        yield named.span(), codecs.decode(text, "rot13")
+    # ROT13 has no shape to look for, so it is tried only on a text that mentions it.
+    mention = re.search(r"(?i)\brot-?13\b", text) if "13" in text else None
+    if mention:
+        yield mention.span(), codecs.decode(text, "rot13")
+
+
+def _normalize_character(char: str) -> str:
+    is_unseen = unicodedata.category(char) in ("Cf", "Mn")
+    return "" if is_unseen else unicodedata.normalize("NFKC", char)
+
+
+def _to_latin_letters(word: re.Match[str]) -> str:
+    """Return a word in Latin letters if all of it can pass for that, or else as it is."""
+    latin = word[0].translate(_LOOK_ALIKES)
+    return latin if latin.isascii() else word[0]

@@ -6,8 +6,13 @@ from brainconnect.core.safety.rule import ScanRule
 
 
 def _passes_luhn(match: re.Match[str]) -> bool:
+    """Return whether a number has the check digit that every payment card has."""
     digits = [int(char) for char in reversed(match[0]) if char.isdigit()]
-    return (sum(digits[::2]) + sum(sum(divmod(2 * n, 10)) for n in digits[1::2])) % 10 == 0
+    total = sum(digits[::2])
+    for digit in digits[1::2]:
+        doubled = 2 * digit
+        total += doubled // 10 + doubled % 10
+    return total % 10 == 0
 
 
 RULES = (

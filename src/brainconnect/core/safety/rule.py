@@ -1,4 +1,4 @@
-"""The shape of one built-in rule."""
+"""The record of one built-in rule, and a quick way to skip the rules that cannot match."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -10,10 +10,10 @@ Span = tuple[int, int]
 
 
 class ScanRule(NamedTuple):
-    """A pattern with bounded repeats, so that no text makes a scan slow.
+    """One thing to look for. Its pattern has bounded repeats, so that no text makes a scan slow.
 
-    The finding covers the group named `value` if there is one, else the whole match. Where one
-    pattern cannot say it, a function that yields the spans takes the pattern's place.
+    A finding covers the group named `value` if there is one, or else the whole match. Where one
+    pattern is not enough, a function that yields the spans takes its place.
     """
 
     name: str
@@ -23,9 +23,11 @@ class ScanRule(NamedTuple):
     # Lower-case snippets, one of which every match holds. Most texts have none and skip the rule.
     hints: tuple[str, ...]
     pattern: str | Callable[[str], Iterator[Span]]
+    # A further test that a match must pass.
     confirm: Callable[[re.Match[str]], object] | None = None
 
-    def spans(self, text: str) -> Iterator[Span]:
+    def find_spans(self, text: str) -> Iterator[Span]:
+        """Yield the span of each confirmed match."""
         if callable(self.pattern):
             yield from self.pattern(text)
             return
@@ -35,6 +37,8 @@ class ScanRule(NamedTuple):
 
 
 class Hinted(Protocol):
+    """Anything that can match a text only if the text contains one of its hints."""
+
     @property
     def hints(self) -> tuple[str, ...]: ...
 
@@ -43,16 +47,20 @@ H = TypeVar("H", bound=Hinted)
 
 
 def make_hint_filter(rules: Sequence[H]) -> Callable[[str], list[H]]:
-    """Picks the rules, in order, that have a hint in a text. Asking each in turn is far slower."""
-    places: dict[str, list[int]] = {}
-    for place, rule in enumerate(rules):
+    """Return a function that picks, in order, the rules that have a hint in a text.
+
+    It tests each distinct hint once, which is far faster than asking each rule in turn.
+    """
+    indexes_by_hint: dict[str, list[int]] = {}
+    for index, rule in enumerate(rules):
         for hint in rule.hints:
-            places.setdefault(hint, []).append(place)
-    ascii_hints = [hint for hint in places if hint.isascii()]
+            indexes_by_hint.setdefault(hint, []).append(index)
+    ascii_hints = [hint for hint in indexes_by_hint if hint.isascii()]
 
     def pick(text: str) -> list[H]:
-        present = filter(text.__contains__, ascii_hints if text.isascii() else places)
-        found = {place for hint in present for place in places[hint]}
-        return [rules[place] for place in sorted(found)]
+        possible_hints = ascii_hints if text.isascii() else indexes_by_hint
+        present_hints = filter(text.__contains__, possible_hints)
+        indexes = {index for hint in present_hints for index in indexes_by_hint[hint]}
+        return [rules[index] for index in sorted(indexes)]
 
     return pick

@@ -1,4 +1,4 @@
-"""A model that reads tokens, run on this machine through ONNX Runtime."""
+"""Runs a text model on this machine through ONNX Runtime, for the classifier and for search."""
 
 from pathlib import Path
 
@@ -8,19 +8,21 @@ from tokenizers import Tokenizer
 
 from brainconnect.core.system import models
 
-_ONLY_FATAL = 4
+_LOG_ONLY_FATAL = 4
 
 
 class TextModel:
+    """An ONNX model together with its tokenizer."""
+
     def __init__(self, weights: Path, tokenizer: Path, *, threads: int = 0) -> None:
-        """With no number of `threads`, one run takes every core."""
+        """Load the model. With 0 for `threads`, one run takes every core."""
         models.switch_off_telemetry()
-        import onnxruntime
+        import onnxruntime  # Slow to load, and its telemetry must be off by then.
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
-        # Its errors can name token ids.
-        options.log_severity_level = _ONLY_FATAL
+        # Its errors can name token ids, which would give the text away.
+        options.log_severity_level = _LOG_ONLY_FATAL
         self._session = onnxruntime.InferenceSession(
             weights, options, providers=["CPUExecutionProvider"]
         )
@@ -29,6 +31,7 @@ class TextModel:
         self._opening, *_, self._closing = self.token_ids("a", framed=True)
 
     def token_ids(self, text: str, *, framed: bool = False) -> list[int]:
+        """Return a text's token ids; if `framed`, between the opening and closing tokens."""
         return self._tokenizer.encode(
             text,
             add_special_tokens=framed,
@@ -39,7 +42,7 @@ class TextModel:
         ).ids
 
     def run(self, ids: list[int]) -> NDArray[np.float32]:
-        """Its first output for these tokens, which it frames with its opening and closing ones."""
+        """Add the opening and closing tokens to these, and return the model's first output."""
         row = np.array([[self._opening, *ids, self._closing]], dtype=np.int64)
         feed = {
             "input_ids": row,

@@ -13,20 +13,23 @@ from tempfile import TemporaryDirectory
 
 from brainconnect.core.config.safety import EngineSettings
 from brainconnect.core.safety import obfuscation
-from brainconnect.core.safety.engines.interface import CouldNotRun, Hit
+from brainconnect.core.safety.engines.interface import CouldNotRun, EngineHit
 
 
-class Program:
+class ScannerProgram:
+    """An installed scanner, which is run once for each text, in an empty folder."""
+
     def __init__(self, settings: EngineSettings) -> None:
-        found = shutil.which(settings.executable)
-        if found is None:
+        executable = shutil.which(settings.executable)
+        if executable is None:
             raise CouldNotRun(
                 "unavailable", "its program was not found; install it, or correct `executable`"
             )
-        self._path = Path(found).absolute()
+        self._path = Path(executable).absolute()
         self._timeout = settings.timeout_seconds
 
     def version(self, *arguments: str) -> str:
+        """Return the version number that the program prints with these arguments."""
         number = re.search(rb"\d+\.\d+\.\d+", b" ".join(self.run("", *arguments)))
         return number[0].decode() if number else "unknown"
 
@@ -35,7 +38,9 @@ class Program:
         # In an empty folder, no repository's config can switch rules off, and nothing that the
         # program writes outlives the run.
         with TemporaryDirectory(prefix="brainconnect-") as folder:
-            inherited = {n: os.environ[n] for n in ("PATH", "SYSTEMROOT") if n in os.environ}
+            inherited = {
+                name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ
+            }
             with subprocess.Popen(
                 [self._path, *arguments],
                 stdin=subprocess.PIPE,
@@ -46,37 +51,40 @@ class Program:
                 start_new_session=True,
             ) as process:
                 try:
-                    printed = process.communicate(text.encode(errors="replace"), self._timeout)
+                    outputs = process.communicate(text.encode(errors="replace"), self._timeout)
                 except subprocess.TimeoutExpired:
                     reason = f"it took over {self._timeout:g} s; raise `timeout_seconds`"
                     raise CouldNotRun("timeout", reason) from None
                 finally:
                     if process.returncode is None:
-                        _stop(process)
+                        _kill(process)
         if process.returncode:
             reason = f"it exited with status {process.returncode}; install a current release"
             raise CouldNotRun("failed", reason)
-        return printed
+        return outputs
 
 
-def located(text: str, rule: str, value: str) -> list[Hit]:
-    """Every place that holds a reported value, in plain or encoded form."""
-    # A value that cannot be masked must not pass either.
-    return [Hit("secret", rule, span) for span in places(text, value)] or [
-        Hit("scanner_error", rule, (0, len(text)))
-    ]
+def locate_secret(text: str, rule: str, value: str) -> list[EngineHit]:
+    """Return a hit for every place that holds a reported value, in plain or encoded form."""
+    hits = [EngineHit("secret", rule, span) for span in find_spans(text, value)]
+    if not hits:
+        # A secret that cannot be found cannot be masked, so the whole text must be held back.
+        return [EngineHit("scanner_error", rule, (0, len(text)))]
+    return hits
 
 
-def places(text: str, value: str) -> Iterator[tuple[int, int]]:
-    if not (value := value.strip()):
+def find_spans(text: str, value: str) -> Iterator[tuple[int, int]]:
+    """Yield each span of a value in a text, or else each encoded stretch that holds it."""
+    value = value.strip()
+    if not value:
         return
     if value in text:
         yield from (match.span() for match in re.finditer(re.escape(value), text))
     else:
-        yield from (span for span, decoded in obfuscation.payloads(text) if value in decoded)
+        yield from (span for span, decoded in obfuscation.decode_payloads(text) if value in decoded)
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
+def _kill(process: subprocess.Popen[bytes]) -> None:
     if sys.platform == "win32":
         process.kill()
     else:

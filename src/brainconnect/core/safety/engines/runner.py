@@ -1,4 +1,4 @@
-"""Runs all the enabled engines over many texts at once."""
+"""Loads the enabled engines, and runs them over many texts at once."""
 
 import threading
 from bisect import bisect_right
@@ -11,123 +11,156 @@ from brainconnect.core.config.safety import ENGINE_NAMES, EngineSettings, Safety
 from brainconnect.core.model.findings import EngineRun, Finding, FindingKind, Inspection, Severity
 from brainconnect.core.model.reports import Check
 from brainconnect.core.safety.credentials import MASK
-from brainconnect.core.safety.engines.interface import CouldNotRun, Engine, Hit, pieces
+from brainconnect.core.safety.engines.interface import (
+    CouldNotRun,
+    Engine,
+    EngineHit,
+    split_overlapping,
+)
 
-_BETWEEN = "\n\n"
-_REMEMBERED_TEXTS = 100_000
-_REMEMBERED_CHARS = 20_000_000
-_MEANING: dict[FindingKind, tuple[Severity, str]] = {
+_SEPARATOR = "\n\n"
+_MOST_CACHED_TEXTS = 100_000
+_MOST_CACHED_CHARS = 20_000_000
+_SEVERITY_AND_MESSAGE: dict[FindingKind, tuple[Severity, str]] = {
     "secret": ("high", "A secret that {engine} knows as {rule}"),
     "pii": ("medium", "Personal data that {engine} knows as {rule}"),
     "prompt_injection": ("high", "An order to an agent, in the judgement of {engine}"),
     "scanner_error": ("high", "A secret that {engine} knows as {rule} could not be masked"),
 }
-_opened: dict[EngineSettings, Engine] = {}
-_opening = {name: threading.Lock() for name in ENGINE_NAMES}
+_loaded_engines: dict[EngineSettings, Engine] = {}
+_loading_locks = {name: threading.Lock() for name in ENGINE_NAMES}
 
 
-class Panel:
-    """The engines for the length of one operation, in which none reads the same text twice."""
+class EngineRunner:
+    """The enabled engines for the length of one operation, in which none scans a text twice."""
 
     def __init__(self, settings: SafetySettings) -> None:
-        self._members = [_Member(engine, settings.max_text_chars) for engine in settings.engines]
+        self._engines = [
+            _CachedEngine(enabled, settings.max_text_chars) for enabled in settings.engines
+        ]
 
     def inspect(self, texts: Collection[str], for_secrets: Collection[str]) -> Inspection:
+        """Return what all the engines find in the texts, and which of them could not run."""
         found: dict[str, tuple[Finding, ...]] = {}
-        for member in self._members:
-            for text, findings in member.read(texts, for_secrets):
+        for engine in self._engines:
+            for text, findings in engine.scan_texts(texts, for_secrets):
                 found[text] = (*found.get(text, ()), *findings)
         return Inspection(
             found=found,
-            failures=tuple(member.failure for member in self._members if member.failure),
-            runs=tuple(member.run for member in self._members),
+            failures=tuple(engine.failure for engine in self._engines if engine.failure),
+            runs=tuple(engine.summary for engine in self._engines),
         )
 
 
-class _Member:
+class _CachedEngine:
+    """One engine, with its findings so far and any error that has stopped it."""
+
     def __init__(self, settings: EngineSettings, piece_chars: int) -> None:
         self._settings = settings
         self._piece_chars = piece_chars
         self._version = ""
-        self._known: dict[str, list[Finding]] = {}
-        self._known_chars = 0
-        # One failure stands for the operation, or an import would wait out a timeout per file.
-        self._trouble: CouldNotRun | None = None
+        self._findings_by_text: dict[str, list[Finding]] = {}
+        self._cached_chars = 0
+        # After one failure it is not tried again, or an import would wait out a timeout per file.
+        self._error: CouldNotRun | None = None
 
-    def read(
+    def scan_texts(
         self, texts: Collection[str], for_secrets: Collection[str]
     ) -> list[tuple[str, list[Finding]]]:
-        if self._trouble:
+        """Return each text that has findings, with them. If the engine fails, return none."""
+        if self._error:
             return []
         try:
-            with running(self._settings) as engine:
+            with _use_engine(self._settings) as engine:
                 self._version = engine.version
-                given = filter(_is_prose, texts) if engine.reads_prose else (*texts, *for_secrets)
-                wanted = dict.fromkeys(text for text in given if text)
-                self._learn(engine, wanted)
+                suitable = (
+                    filter(_is_prose, texts) if engine.reads_prose else (*texts, *for_secrets)
+                )
+                wanted = dict.fromkeys(text for text in suitable if text)
+                self._scan_new_texts(engine, wanted)
         except CouldNotRun as error:
-            self._trouble = error
+            self._error = error
             return []
-        return [(text, self._known[text]) for text in wanted if self._known[text]]
+        return [
+            (text, self._findings_by_text[text]) for text in wanted if self._findings_by_text[text]
+        ]
 
     @property
-    def run(self) -> EngineRun:
+    def summary(self) -> EngineRun:
+        """How the engine has run. `Screen.report` fills in the count of findings."""
         return EngineRun(
             engine=self._settings.name,
             version=self._version,
-            status=self._trouble.status if self._trouble else "ok",
+            status=self._error.status if self._error else "ok",
             required=self._settings.required,
             findings=0,
-            error=str(self._trouble) if self._trouble else None,
+            error=str(self._error) if self._error else None,
         )
 
     @property
     def failure(self) -> Finding | None:
-        if not self._trouble:
+        """A finding that says that the engine could not run. If it is required, that blocks."""
+        if not self._error:
             return None
-        name, required = self._settings.name, self._settings.required
+        name = self._settings.name
+        required = self._settings.required
+        label = "required engine" if required else "engine"
         return Finding(
             engine=name,
             engine_version=self._version,
             kind="scanner_error",
-            rule=self._trouble.status,
+            rule=self._error.status,
             severity="high" if required else "low",
             confidence=1.0,
-            message=f"The {'required ' * required}engine {name} could not run: {self._trouble}",
+            message=f"The {label} {name} could not run: {self._error}",
         )
 
-    def _learn(self, engine: Engine, texts: Collection[str]) -> None:
-        new = [text for text in texts if text not in self._known]
-        if new and (len(self._known) > _REMEMBERED_TEXTS or self._known_chars > _REMEMBERED_CHARS):
-            self._known = {text: self._known[text] for text in texts if text in self._known}
-            self._known_chars = sum(map(len, self._known))
-        self._known |= {text: [] for text in new}
-        self._known_chars += sum(map(len, new))
-        for batch in [[text] for text in new] if engine.reads_prose else [new]:
-            for text, hit in self._scan_together(engine, batch):
-                # At promotion, what was masked on the way in still stands where a secret would.
-                if hit.kind != "secret" or text[slice(*hit.span)].strip(f"{MASK}\r\n"):
-                    self._known[text].append(self._finding(hit))
+    def _scan_new_texts(self, engine: Engine, texts: Collection[str]) -> None:
+        """Scan the texts that are not in the cache, and add their findings to it."""
+        new = [text for text in texts if text not in self._findings_by_text]
+        is_full = (
+            len(self._findings_by_text) > _MOST_CACHED_TEXTS
+            or self._cached_chars > _MOST_CACHED_CHARS
+        )
+        if new and is_full:
+            cached = self._findings_by_text
+            self._findings_by_text = {text: cached[text] for text in texts if text in cached}
+            self._cached_chars = sum(map(len, self._findings_by_text))
+        self._findings_by_text |= {text: [] for text in new}
+        self._cached_chars += sum(map(len, new))
 
-    def _scan_together(self, engine: Engine, texts: list[str]) -> Iterator[tuple[str, Hit]]:
-        hits = self._scan(engine, _BETWEEN.join(texts))
+        batches = [[text] for text in new] if engine.reads_prose else [new]
+        for batch in batches:
+            for text, hit in self._scan_together(engine, batch):
+                start, end = hit.span
+                # At promotion, an engine may report the mask that replaced a secret at capture.
+                is_masked_already = hit.kind == "secret" and not text[start:end].strip(
+                    f"{MASK}\r\n"
+                )
+                if not is_masked_already:
+                    self._findings_by_text[text].append(self._make_finding(hit))
+
+    def _scan_together(self, engine: Engine, texts: list[str]) -> Iterator[tuple[str, EngineHit]]:
+        """Scan the texts as one, and yield each hit with the text that it is in."""
+        hits = self._scan(engine, _SEPARATOR.join(texts))
         if len(texts) > 1 and any(hit.kind == "scanner_error" for hit in hits):
-            # A find with no place would count against all the texts, so narrow it down.
+            # A secret that could not be located would count against all the texts, so bisect.
             yield from self._scan_together(engine, texts[: len(texts) // 2])
             yield from self._scan_together(engine, texts[len(texts) // 2 :])
         else:
-            yield from _shared_out(texts, hits)
+            yield from _assign_hits_to_texts(texts, hits)
 
-    def _scan(self, engine: Engine, text: str) -> Collection[Hit]:
+    def _scan(self, engine: Engine, text: str) -> Collection[EngineHit]:
+        """Scan a text in overlapping pieces, and return each hit once."""
         return dict.fromkeys(
             hit._replace(span=(offset + hit.span[0], offset + hit.span[1]))
-            for offset, piece in pieces(text, self._piece_chars)
+            for offset, piece in split_overlapping(text, self._piece_chars)
             if piece.strip()
             for hit in engine.scan(piece)
         )
 
-    def _finding(self, hit: Hit) -> Finding:
-        severity, message = _MEANING[hit.kind]
+    def _make_finding(self, hit: EngineHit) -> Finding:
+        severity, message = _SEVERITY_AND_MESSAGE[hit.kind]
         return Finding(
             engine=self._settings.name,
             engine_version=self._version,
@@ -140,43 +173,11 @@ class _Member:
         )
 
 
-def _shared_out(texts: list[str], hits: Iterable[Hit]) -> Iterator[tuple[str, Hit]]:
-    """Give each of the texts that were joined its part of each hit."""
-    starts = [0, *accumulate(len(text) + len(_BETWEEN) for text in texts)]
-    for hit in hits:
-        start, end = hit.span
-        for number in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
-            text, offset = texts[number], starts[number]
-            span = max(start - offset, 0), min(end - offset, len(text))
-            if span[0] < span[1]:
-                yield text, hit._replace(span=span)
-
-
-def _is_prose(text: str) -> bool:
-    """A model's guess about a tag or a file name is noise. Not every script has spaces, though."""
-    return len(text) > 60 or not text.isascii() or len(text.split()) > 2
-
-
-@contextmanager
-def running(settings: EngineSettings) -> Iterator[Engine]:
-    try:
-        with _opening[settings.name]:
-            if settings not in _opened:
-                module = import_module(f"{__package__}.{settings.name}")
-                _opened[settings] = module.Scanner(settings)
-        yield _opened[settings]
-    except CouldNotRun:
-        raise
-    # The edge of other people's code, whose messages may quote the text.
-    except Exception as error:  # noqa: BLE001
-        reason = f"it raised {type(error).__name__}; check its installation and its settings"
-        raise CouldNotRun("failed", reason) from None
-
-
 def check_engine(settings: EngineSettings) -> Check:
+    """Try an engine on its own sample, for `doctor`."""
     name = settings.name
     try:
-        with running(settings) as engine:
+        with _use_engine(settings) as engine:
             hits = list(engine.scan(engine.sample))
     except CouldNotRun as error:
         if settings.required:
@@ -189,3 +190,42 @@ def check_engine(settings: EngineSettings) -> Check:
         advice = "check its installation and its settings"
         return Check("safety", "warning", f"{name} ({engine.version}) missed a sample; {advice}.")
     return Check("safety", "ok", f"{name} ({engine.version}) works.")
+
+
+def _assign_hits_to_texts(
+    texts: list[str], hits: Iterable[EngineHit]
+) -> Iterator[tuple[str, EngineHit]]:
+    """Give each of the texts that were joined its part of each hit."""
+    starts = [0, *accumulate(len(text) + len(_SEPARATOR) for text in texts)]
+    for hit in hits:
+        start, end = hit.span
+        for index in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)):
+            text, offset = texts[index], starts[index]
+            span = max(start - offset, 0), min(end - offset, len(text))
+            if span[0] < span[1]:
+                yield text, hit._replace(span=span)
+
+
+def _is_prose(text: str) -> bool:
+    """Return whether a text is more than a tag or a file name, on which a model only guesses.
+
+    Any text outside ASCII counts, since not every script has spaces.
+    """
+    return len(text) > 60 or not text.isascii() or len(text.split()) > 2
+
+
+@contextmanager
+def _use_engine(settings: EngineSettings) -> Iterator[Engine]:
+    """Yield an engine, loaded once in a process. Any error inside becomes `CouldNotRun`."""
+    try:
+        with _loading_locks[settings.name]:
+            if settings not in _loaded_engines:
+                module = import_module(f"{__package__}.{settings.name}")
+                _loaded_engines[settings] = module.Scanner(settings)
+        yield _loaded_engines[settings]
+    except CouldNotRun:
+        raise
+    # Third-party code can raise anything, and its messages may quote the text.
+    except Exception as error:  # noqa: BLE001
+        reason = f"it raised {type(error).__name__}; check its installation and its settings"
+        raise CouldNotRun("failed", reason) from None

@@ -9,13 +9,15 @@ from brainconnect.core.safety.secrets.grades import Grade
 from brainconnect.core.safety.secrets.values import read_value
 
 
-class Place(NamedTuple):
+class PasswordPlace(NamedTuple):
     """A place where a password goes. The pattern ends where the value begins."""
 
     # Lower-case snippets, one of which every match holds.
     hints: tuple[str, ...]
     pattern: str
+    # The lowest grade at which a value here is a password.
     needs: Grade
+    # A pattern at which an unquoted value ends, or "".
     stop_at: str
 
 
@@ -24,27 +26,34 @@ _ARGUMENTS = r"(?:[^\n|;&]|(?<=\\)\n){0,200}?"
 _WORD = r"""[^\s|;&]{1,100} +"""
 
 
-def _place(hints: str, pattern: str, needs: Grade = Grade.WORDS, stop_at: str = "") -> Place:
-    """Make a place. In a hint, `_` stands for a space."""
-    return Place(tuple(hint.replace("_", " ") for hint in hints.split()), pattern, needs, stop_at)
+def _place(
+    hints: str, pattern: str, needs: Grade = Grade.WORDS, stop_at: str = ""
+) -> PasswordPlace:
+    """Make a place. `hints` are separated by spaces, and `_` stands for a space in one."""
+    return PasswordPlace(
+        tuple(hint.replace("_", " ") for hint in hints.split()), pattern, needs, stop_at
+    )
 
 
-def _flag(programs: str, flag: str, needs: Grade = Grade.WORDS) -> Place:
+def _flag_place(programs: str, flag: str, needs: Grade = Grade.WORDS) -> PasswordPlace:
+    """Make the place that follows a flag of any of these programs."""
     return _place(programs, rf"(?:{'|'.join(programs.split())}){_ARGUMENTS}\s{flag}", needs)
 
 
 PLACES = (
-    _flag("mysql mariadb 7z unrar", "-p"),
-    _flag("login mongo sshpass rabbitmqadmin cqlsh keychain", "-p(?:[ =]|(?![a-z]+\\b))"),
-    _flag("redis-cli valkey-cli keydb-cli", "-a +"),
-    _flag("sqlcmd bcp osql isql mosquitto ipmitool zip", "-P ?"),
-    _flag("ldap -password", "-w +"),
-    _flag("openssl", "-[kK] +"),
-    _flag("ssh-keygen", "-[NP] +"),
-    _flag("curl wget", r"""(?:-[uUa]|--(?:proxy-)?user|--auth)[ =]?["']?[^\s:]{0,100}:(?!/)"""),
+    _flag_place("mysql mariadb 7z unrar", "-p"),
+    _flag_place("login mongo sshpass rabbitmqadmin cqlsh keychain", "-p(?:[ =]|(?![a-z]+\\b))"),
+    _flag_place("redis-cli valkey-cli keydb-cli", "-a +"),
+    _flag_place("sqlcmd bcp osql isql mosquitto ipmitool zip", "-P ?"),
+    _flag_place("ldap -password", "-w +"),
+    _flag_place("openssl", "-[kK] +"),
+    _flag_place("ssh-keygen", "-[NP] +"),
+    _flag_place(
+        "curl wget", r"""(?:-[uUa]|--(?:proxy-)?user|--auth)[ =]?["']?[^\s:]{0,100}:(?!/)"""
+    ),
     _place("http_-a xh_-a", r"\b(?:https?|xh) -a [^\s:]{1,100}:"),
     _place("basic_", r"\bBasic (?=[A-Za-z0-9+/]{16,}={0,2}(?![\w-]))", Grade.RANDOM),
-    _flag("smbclient rpcclient", r"""-U ?["']?[^\s%]{1,100}%"""),
+    _flag_place("smbclient rpcclient", r"""-U ?["']?[^\s%]{1,100}%"""),
     _place("pass:", r"-pass(?:in|out|word)? pass:"),
     _place(
         "htpasswd",
@@ -73,9 +82,9 @@ PLACES = (
     ),
     _place("_login_ unseal", r"\b[a-z]{2,20} (?:login|operator unseal) +", Grade.RANDOM),
     _place("code= appid=", r"[?&](?:code|appid)=(?![\da-f]{8}-)", Grade.RANDOM, stop_at="[&#]"),
-    _flag("snmp", "-[cAX] +", Grade.WEAK),
-    _flag("snmp", "-X +", Grade.WEAK),
-    _flag("lftp", r"-u +[^\s,]{1,100},"),
+    _flag_place("snmp", "-[cAX] +", Grade.WEAK),
+    _flag_place("snmp", "-X +", Grade.WEAK),
+    _flag_place("lftp", r"-u +[^\s,]{1,100},"),
     _place("/p: /p_", r" /p[: ](?!\w+=)", Grade.WEAK),
     _place("_-p_", r"\s(?:-[uU]|--user(?:name)?)[ =]?\S{1,100} +-[pP] +", Grade.WEAK),
     _place("gh_secret", rf"gh secret set{_ARGUMENTS} (?:-b|--body)[ =]", Grade.WEAK),
@@ -125,6 +134,7 @@ CALL_HINTS = (
     "auth login connect credential sign hmac bind crypt verify fernet pdo sequelize".split()
 )
 _CALL = rf"(?i)(?:{'|'.join(CALL_HINTS)})(?!ature|al|ed)[\w.]{{0,24}}(?: ?[=:] ?)?[(\[]"
+# A quoted argument, or else the bracket that ends the call.
 _STRING = r"""(["'])((?:(?!\1)[^\n]){0,200})\1(?P<is_last>\s*[)\]])?|[)\]]"""
 
 
@@ -137,10 +147,6 @@ def find_in_commands(text: str) -> Iterator[Span]:
                 yield value.span
 
 
-def _is_port(value: str) -> bool:
-    return re.fullmatch(r"[\d.]{1,15}(?::[\d.]{1,15})+(?:/\w+)?|\d{1,5}", value) is not None
-
-
 def find_in_calls(text: str) -> Iterator[Span]:
     """Yield the passwords among the arguments of a call such as `login("ann", "X")`."""
     if "'" not in text and '"' not in text:
@@ -148,11 +154,12 @@ def find_in_calls(text: str) -> Iterator[Span]:
     for call in re.finditer(_CALL, text):
         takes_pair = re.search(r"(?i)auth|login|credential", call[0]) is not None
         strings = re.compile(_STRING).finditer(text, call.end(), call.end() + 300)
-        for number, string in enumerate(strings):
+        for position, string in enumerate(strings):
             if not string[1]:
                 break
             is_named = text[string.start() - 1] in "=:" or text[string.start() - 2] in "=:"
-            needs = Grade.WEAK if takes_pair and number == 1 and string["is_last"] else Grade.STRONG
+            follows_user = takes_pair and position == 1 and string["is_last"]
+            needs = Grade.WEAK if follows_user else Grade.STRONG
             value = read_value(text, string.start())
             if (
                 value
@@ -163,3 +170,7 @@ def find_in_calls(text: str) -> Iterator[Span]:
                 yield value.span
             if string["is_last"]:
                 break
+
+
+def _is_port(value: str) -> bool:
+    return re.fullmatch(r"[\d.]{1,15}(?::[\d.]{1,15})+(?:/\w+)?|\d{1,5}", value) is not None

@@ -47,10 +47,10 @@ def _grade_phrase(value: str) -> Grade:
         return Grade.STRONG
     if any(re.search(r"[!@#%^&*]", word) and grade(word) == Grade.RANDOM for word in value.split()):
         return Grade.RANDOM
-    prose = sum(word.strip(".,:!?") in vocabulary.PROSE_WORDS for word in words)
+    prose_count = sum(word.strip(".,:!?") in vocabulary.PROSE_WORDS for word in words)
     is_about_secrets = not vocabulary.MESSAGE_WORDS.isdisjoint(words)
-    is_long_and_plain = len(words) >= 5 and value.islower() and 2 * prose < len(words) + 2
-    is_message = prose > 0 and (is_about_secrets or not is_long_and_plain)
+    is_long_and_plain = len(words) >= 5 and value.islower() and 2 * prose_count < len(words) + 2
+    is_message = prose_count > 0 and (is_about_secrets or not is_long_and_plain)
     if is_message or len(words) > 24 or not re.fullmatch(r"\w[\w !@#$%&*'-]*", value):
         return Grade.HARMLESS
     return Grade.WEAK if len(words) >= 4 else Grade.WORDS
@@ -69,7 +69,7 @@ def _grade_chosen(value: str) -> Grade:
     has_both_cases = not (value.islower() or value.isupper() or value.isdigit())
     if has_digit or has_symbol:
         has_inner_digit = re.search(r"[^\W\d_]\d+[^\W\d_]", rest) is not None
-        is_varied = has_symbol + has_digit + has_both_cases + has_inner_digit >= 3
+        is_varied = [has_symbol, has_digit, has_both_cases, has_inner_digit].count(True) >= 3
         is_jumble = has_inner_digit and len(words) >= 4 and value.isalnum()
         is_strong = is_varied or is_jumble or (has_symbol and has_digit and len(words) > 1)
         if len(value) >= 8 and is_strong and not value.isdigit():
@@ -83,6 +83,7 @@ def _grade_chosen(value: str) -> Grade:
 
 
 def _grade_words(words: list[str]) -> Grade:
+    """Grade a value that has only words: prose, a passphrase, or a word or two."""
     if all(word in vocabulary.PROSE_WORDS or word.endswith(("ed", "ly")) for word in words):
         return Grade.HARMLESS
     is_passphrase = len(words) >= 3 or (len(words) == 1 and len(words[0]) >= 20)

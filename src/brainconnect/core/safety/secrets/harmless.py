@@ -1,4 +1,4 @@
-"""Recognises what stands where a secret could and is none: references, samples, code and names."""
+"""Recognises values that stand where a secret could but are not one: references, samples, code."""
 
 import re
 
@@ -7,7 +7,7 @@ from brainconnect.core.safety.secrets.randomness import is_random, split_words, 
 
 MASK = "█"
 # A longer value is judged by its start.
-_LONGEST = 300
+_LONGEST_JUDGED = 300
 
 _REFERENCE = r"""(?x)
     # Variables of shells and templates
@@ -72,12 +72,12 @@ _SAMPLE = r"""(?x)
 
 
 def is_reference(value: str) -> bool:
-    """Whether a value points to a secret, leaves a blank for one, or is already masked."""
-    return MASK in value or re.fullmatch(_REFERENCE, value[:_LONGEST]) is not None
+    """Return whether a value points to a secret, leaves a blank for one, or is already masked."""
+    return MASK in value or re.fullmatch(_REFERENCE, value[:_LONGEST_JUDGED]) is not None
 
 
 def is_sample(value: str) -> bool:
-    """Whether a value is a well-known default, or says that it stands for the real one."""
+    """Return whether a value is a well-known default, or says that it stands for the real one."""
     lower = value.lower()
     if lower.rstrip("!") in vocabulary.DEFAULT_VALUES or len(set(lower)) < 3:
         return True
@@ -88,7 +88,7 @@ def is_sample(value: str) -> bool:
         return not is_random(value)
     if word_share(value) < 0.5 or re.search(r"[!@#$%^&+]|[a-z]\d[a-z]", value):
         return False
-    words = split_words(value[:_LONGEST])
+    words = split_words(value[:_LONGEST_JUDGED])
     letters = [word for word in words if not word.isdigit()]
     numbers = [word for word in words if word.isdigit()]
     if any(number not in "0123456789" and number not in ("32", "64", "256") for number in numbers):
@@ -98,7 +98,7 @@ def is_sample(value: str) -> bool:
 
 
 def is_call(value: str) -> bool:
-    """Whether a value begins as a call or a subscript, whatever its arguments are."""
+    """Return whether a value begins as a call or a subscript, whatever its arguments are."""
     callee = re.match(r"@?([A-Za-z_][\w.]{2,})[(\[](?!\d+[)\]].)|([a-z_]{3,})\)\.", value)
     if callee is None:
         return False
@@ -107,16 +107,21 @@ def is_call(value: str) -> bool:
 
 
 def is_file_or_variable(value: str) -> bool:
-    """Whether a value is plainly a path or a variable, even if a part of it is random."""
-    return re.fullmatch(r"/[a-z]+/.*|.*/.*\.[a-z]{2,4}|\$[A-Z]+_\w+", value[:_LONGEST]) is not None
+    """Return whether a value is plainly a path or a variable, even if a part of it is random."""
+    return (
+        re.fullmatch(r"/[a-z]+/.*|.*/.*\.[a-z]{2,4}|\$[A-Z]+_\w+", value[:_LONGEST_JUDGED])
+        is not None
+    )
 
 
 def is_quantity(value: str) -> bool:
-    return re.fullmatch(_QUANTITY, value[:_LONGEST]) is not None
+    """Return whether a value is an amount, a version, a date or a ticket's number."""
+    return re.fullmatch(_QUANTITY, value[:_LONGEST_JUDGED]) is not None
 
 
 def is_code_or_path(value: str) -> bool:
-    if len(value) > _LONGEST or not re.fullmatch(_CODE_OR_PATH, value):
+    """Return whether a value is an expression, a variable, a path or a host, made of words."""
+    if len(value) > _LONGEST_JUDGED or not re.fullmatch(_CODE_OR_PATH, value):
         return False
     # `x7/Kq2Zp` has the shape of a path, and `Tq4(zP9w` that of a call.
     jumble = r"[a-z]\d+[A-Z]|[A-Z]\d+[a-z]|[a-z]\d[a-z]+[A-Z]|[a-z][A-Z].*[a-z][A-Z]"
@@ -124,15 +129,20 @@ def is_code_or_path(value: str) -> bool:
 
 
 def is_resource_name(value: str) -> bool:
-    """Whether a value names a secret, as `shop-db-credentials-v2` and `dbPassword` do."""
+    """Return whether a value names a secret, as `shop-db-credentials-v2` and `dbPassword` do."""
     if not re.fullmatch(r"[a-z][a-z\d]*(?:[-_.:][a-z\d]+)+|_?[A-Za-z]+_?", value):
         return False
-    named = [w for w in split_words(value) if not w.isdigit() and w not in vocabulary.STAGES]
-    return bool(named) and named[-1] in vocabulary.RESOURCE_WORDS and not value[-2:].isdigit()
+    words = [
+        word for word in split_words(value) if not word.isdigit() and word not in vocabulary.STAGES
+    ]
+    return bool(words) and words[-1] in vocabulary.RESOURCE_WORDS and not value[-2:].isdigit()
 
 
 def remove_technical_terms(value: str) -> str:
-    """Remove terms whose digits prove nothing, unless the value spells one only by chance."""
+    """Return a value without terms such as SHA-256, whose digits are no sign of a password.
+
+    A random value that spells such a term by chance is returned whole.
+    """
     rest = re.sub(_TECHNICAL_TERM, "", value)
     is_chance = len(rest) > 5 and word_share(rest) < 0.4 and not re.search(r"[-_/ ]", value)
     return value if is_chance else rest

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from brainconnect.core.safety.rule import Span
 from brainconnect.core.safety.secrets import sentences, settings
-from brainconnect.core.safety.secrets.names import KEYWORD, Kind, Name, classify_name
-from brainconnect.core.safety.secrets.passwords import find_unmistakable
+from brainconnect.core.safety.secrets.names import KEYWORD, NameKind, SecretName, classify_name
+from brainconnect.core.safety.secrets.passwords import find_obvious_passwords
 
 _LONGEST_NAME = 60
 # How far from the word "password" a value that looks like one is taken for one, in any syntax.
@@ -14,26 +14,28 @@ _NEARBY = 80
 _NAME_CHARACTERS = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
 
 
-def find_labelled(text: str) -> Iterator[Span]:
+def find_by_keyword(text: str) -> Iterator[Span]:
     """Yield each secret that follows its name, in a setting or else in a sentence."""
-    # The one letter whose lower case is longer would shift every later position.
+    # "İ" is the one letter whose lower case is longer, which would shift every later position.
     lower = text.replace("İ", "I").lower()
-    end = searched = 0
+    end = searched_until = 0
     for keyword in re.finditer(KEYWORD, lower):
         if keyword.start() < end:
             continue
         start, end = _widen_to_name(text, *keyword.span())
-        if kind := _classify_in_place(text, start, end):
-            name = Name(text[start:end], start, end, kind)
-            found = [*settings.find_in_setting(text, name)] or [
-                *sentences.find_in_sentence(text, name)
-            ]
-            yield from found
-            if kind == Kind.PASSWORD:
-                yield from find_unmistakable(text, max(start - _NEARBY, searched), end + _NEARBY)
-                searched = end + _NEARBY
-            # A keyword inside a secret announces nothing.
-            end = next((last for first, last in found if 0 <= first - end < 8), end)
+        if kind := _classify_in_context(text, start, end):
+            name = SecretName(text[start:end], start, end, kind)
+            spans = list(settings.find_in_setting(text, name))
+            if not spans:
+                spans = list(sentences.find_in_sentence(text, name))
+            yield from spans
+            if kind == NameKind.PASSWORD:
+                yield from find_obvious_passwords(
+                    text, max(start - _NEARBY, searched_until), end + _NEARBY
+                )
+                searched_until = end + _NEARBY
+            # Skip a secret that directly follows the name: a keyword inside it announces nothing.
+            end = next((last for first, last in spans if 0 <= first - end < 8), end)
 
 
 def _widen_to_name(text: str, start: int, end: int) -> Span:
@@ -47,14 +49,15 @@ def _widen_to_name(text: str, start: int, end: int) -> Span:
     return start - len(head), end + len(tail.rstrip(".-"))
 
 
-def _classify_in_place(text: str, start: int, end: int) -> Kind:
+def _classify_in_context(text: str, start: int, end: int) -> NameKind:
     """Classify a name with the word before it, as "API key" and "public key" need."""
-    name, before = text[start:end], text[max(0, start - 20) : start]
+    name = text[start:end]
+    before = text[max(0, start - 20) : start]
     if name.lower() == "pwd" and before.endswith(("$", "$(", "${")):
-        return Kind.NOTHING
+        return NameKind.NOTHING
     # In `{{ .Values.password | b64enc }}`, a filter follows and no value.
     if before.endswith(("{{", "{{ ", "{{- ")) and text.startswith((" |", "|"), end):
-        return Kind.NOTHING
+        return NameKind.NOTHING
     kind = classify_name(name)
     if before.endswith(" ") and name.isalpha() and (kind or name.lower() in ("code", "codes")):
         previous = before[:-1].rpartition(" ")[2].lstrip("*_`\"'(")

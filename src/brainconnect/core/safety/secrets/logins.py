@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from brainconnect.core.safety.rule import Span
 from brainconnect.core.safety.secrets.grades import Grade, grade
-from brainconnect.core.safety.secrets.passwords import find_unmistakable
+from brainconnect.core.safety.secrets.passwords import find_obvious_passwords
 from brainconnect.core.safety.secrets.randomness import is_random
 from brainconnect.core.safety.secrets.values import read_value
 
@@ -61,14 +61,6 @@ def find_in_urls(text: str) -> Iterator[Span]:
             yield match.span("value")
 
 
-def _grade_url_password(match: re.Match[str]) -> Grade:
-    value = match["value"]
-    if value == match["user"]:
-        return Grade.HARMLESS
-    found = grade(value)
-    return Grade.HARMLESS if found == Grade.WORDS and match["host"] in _LOCAL_HOSTS else found
-
-
 def find_in_webhooks(text: str) -> Iterator[Span]:
     """Yield the generated end of a URL that is itself the credential."""
     for match in re.finditer(_CAPABILITY_URL, text):
@@ -83,35 +75,55 @@ def find_in_pairs(text: str) -> Iterator[Span]:
     """Yield X in "log in with admin / X" and in "credentials: deploy:X"."""
     if not re.search(_MAY_HOLD_PASSWORD, text):
         return
-    searched = 0
+    searched_until = 0
     for word in re.finditer(_LOGIN_OR_ACCESS, text):
-        start = max(word.end(), searched)
+        start = max(word.end(), searched_until)
         line = text[word.end() : word.end() + 100].partition("\n")[0]
-        searched = word.end() + len(line)
-        for pair in re.compile(_PAIR).finditer(text, start, searched):
+        searched_until = word.end() + len(line)
+        for pair in re.compile(_PAIR).finditer(text, start, searched_until):
             value = read_value(text, pair.end())
             if value and _is_password_of_pair(pair, value.text, (word["login"] or "").lower()):
                 yield value.span
-        yield from find_unmistakable(text, start, searched)
+        yield from find_obvious_passwords(text, start, searched_until)
         # "Use X to log in"
         if text.endswith(" to ", 0, word.start()):
-            yield from find_unmistakable(text, word.start() - _LONGEST_CHOSEN, word.start())
+            yield from find_obvious_passwords(text, word.start() - _LONGEST_CHOSEN, word.start())
+
+
+def _grade_url_password(match: re.Match[str]) -> Grade:
+    """Grade a URL's password. Its user's name, or a plain word on localhost, is harmless."""
+    value = match["value"]
+    if value == match["user"]:
+        return Grade.HARMLESS
+    value_grade = grade(value)
+    return (
+        Grade.HARMLESS
+        if value_grade == Grade.WORDS and match["host"] in _LOCAL_HOSTS
+        else value_grade
+    )
 
 
 def _is_password_of_pair(pair: re.Match[str], value: str, announced_by: str) -> bool:
-    if re.search(r"/|::|\w[=:]|@[a-z]+\.", value) or not (found := grade(value)):
+    """Return whether the value after a user's name and a separator is that user's password.
+
+    `announced_by` is the word for a login that came before, or "" for a vaguer word like "ssh".
+    """
+    if re.search(r"/|::|\w[=:]|@[a-z]+\.", value):
         return False
-    if found == Grade.RANDOM:
+    value_grade = grade(value)
+    if value_grade == Grade.HARMLESS:
+        return False
+    if value_grade == Grade.RANDOM:
         # `user:<uuid>` is a key in a store, and `account/<id>` a path.
         is_id = re.fullmatch(r"(?i)[\da-f-]+|[a-z]+_.*", value)
         return (
             not is_id and pair["sign"] in (" / ", ":") and not pair["user"].lower().endswith("id")
         )
     if pair["sign"].strip() not in ("/", ":") or not announced_by:
-        return found == Grade.STRONG and re.search(r"[!@#$%^&*]", value) is not None
-    if found == Grade.STRONG:
+        return value_grade == Grade.STRONG and re.search(r"[!@#$%^&*]", value) is not None
+    if value_grade == Grade.STRONG:
         return True
     is_numbered_word = re.fullmatch(r"[A-Za-z]{4,}[\d!]+|[A-Z][\w-]+\d\d", value) is not None
     is_account = pair["user"].islower() or pair["user"] in ("Admin", "Administrator")
     is_sure = is_account and (pair["sign"] == " / " or announced_by.startswith(("cred", "log")))
-    return found == Grade.WEAK and is_numbered_word and is_sure
+    return value_grade == Grade.WEAK and is_numbered_word and is_sure

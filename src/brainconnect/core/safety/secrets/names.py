@@ -1,4 +1,4 @@
-"""Finds the words that announce a secret, and judges the names that hold them."""
+"""Lists the words that announce a secret, and classifies the names that contain them."""
 
 import re
 from enum import IntEnum
@@ -9,7 +9,7 @@ from brainconnect.core.safety.secrets.randomness import split_words
 from brainconnect.core.safety.secrets.vocabulary import STAGES
 
 
-class Kind(IntEnum):
+class NameKind(IntEnum):
     """What a name says of its value."""
 
     NOTHING = 0  # key_id, public_key, password_file, keyboard
@@ -18,13 +18,13 @@ class Kind(IntEnum):
     PASSWORD = 3  # a person may have chosen it, so it can be any word
 
 
-class Name(NamedTuple):
+class SecretName(NamedTuple):
     """A name that announces a secret, and where it stands in the text."""
 
     text: str
     start: int
     end: int
-    kind: Kind
+    kind: NameKind
 
 
 # The Japanese and Hindi words are also given as the scan reads them, without their marks.
@@ -41,6 +41,7 @@ _MAYBES = """
     key auth signature sig cred cookie session sid salt pepper hmac bearer pat code licen mnemonic
     seed     schlüssel clé chave chiave sleutel klucz ключ キー 키""".split()
 
+# "pass" is the hint for all the words that begin with it.
 HINTS = tuple(
     word
     for word in (*_PASSWORDS, *_SHORT_PASSWORDS, *_KEYS, *_MAYBES)
@@ -59,8 +60,14 @@ _PASSWORD_ENDINGS = (
     "masterauth",
     "storepass",
     "keypass",
+    "dbpass",
+    "sshpass",
+    "rootpw",
+    "bindpw",
+    "userpass",
+    "adminpass",
+    "pgpass",
 )
-_PASSWORD_ENDINGS += ("dbpass", "sshpass", "rootpw", "bindpw", "userpass", "adminpass", "pgpass")
 _KEY_ENDINGS = (*_KEYS, "credentials", "creds", "secretkey", "accesskey", "authkey", "privatekey")
 _MAYBE_WORDS = frozenset(_MAYBES) - {"code", "licen"} | frozenset(
     "keys tokens secrets authorization license licence sessionid jsessionid phpsessid".split()
@@ -96,58 +103,68 @@ ATTRIBUTES = frozenset(
 
 
 @lru_cache(maxsize=1_024)
-def classify_name(name: str) -> Kind:
-    """Say what a name such as `DB_PASSWORD`, `apiKey` or "signing key" announces."""
+def classify_name(name: str) -> NameKind:
+    """Return what a name such as `DB_PASSWORD`, `apiKey` or "signing key" says of its value."""
     lower = name.lower()
     if not name.isascii() or lower.endswith(("mot de passe", "palavra-passe", "kata sandi")):
         if lower.endswith(_PASSWORD_ENDINGS):
-            return Kind.PASSWORD
+            return NameKind.PASSWORD
         if lower.endswith(_KEY_ENDINGS):
-            return Kind.KEY
+            return NameKind.KEY
         if lower.endswith(tuple(word for word in _MAYBES if not word.isascii())):
-            return Kind.MAYBE
+            return NameKind.MAYBE
     words = split_words(name)
-    for place in reversed(range(len(words))):
-        if kind := _classify_word(words[place], words[place - 1] if place else ""):
+    # The last keyword in the name decides.
+    for index in reversed(range(len(words))):
+        if kind := _classify_word(words[index], words[index - 1] if index else ""):
             break
     else:
-        return Kind.NOTHING
-    if place and words[place - 1] in _OTHER_PURPOSES and (kind < Kind.PASSWORD or "pass" in words):
-        return Kind.NOTHING
-    after = [word for word in words[place + 1 :] if not word.isdigit()]
-    if words[place:] == ["key", "material"]:
-        return Kind.PASSWORD
+        return NameKind.NOTHING
+    if (
+        index
+        and words[index - 1] in _OTHER_PURPOSES
+        and (kind < NameKind.PASSWORD or "pass" in words)
+    ):
+        return NameKind.NOTHING
+    after = [word for word in words[index + 1 :] if not word.isdigit()]
+    if words[index:] == ["key", "material"]:
+        return NameKind.PASSWORD
     if not ATTRIBUTES.isdisjoint(after):
         # Vault's AppRole calls its password a secret id.
-        return Kind.MAYBE if words[-2:] == ["secret", "id"] and "aws" not in words else Kind.NOTHING
-    if "public" in words and kind < Kind.PASSWORD and "secret" not in words:
-        return Kind.NOTHING
-    return kind if _NEUTRAL_WORDS.issuperset(after) else Kind.MAYBE
+        return (
+            NameKind.MAYBE
+            if words[-2:] == ["secret", "id"] and "aws" not in words
+            else NameKind.NOTHING
+        )
+    if "public" in words and kind < NameKind.PASSWORD and "secret" not in words:
+        return NameKind.NOTHING
+    return kind if _NEUTRAL_WORDS.issuperset(after) else NameKind.MAYBE
 
 
-def is_fingerprint(name: Name, value: str) -> bool:
-    """Whether a "key" or a "signing key" is given as OpenPGP writes a public key's id."""
+def is_fingerprint(name: SecretName, value: str) -> bool:
+    """Return whether the value of a "key" is written as OpenPGP writes a public key's id."""
     is_plain_key = name.text.lower().endswith(("key", "keys")) and "api" not in name.text.lower()
     return is_plain_key and re.fullmatch(r"(?:0x)?(?:[\dA-F]{16}|[\dA-F]{40})", value) is not None
 
 
-def is_other_kind_of_key(name: Name, before: str) -> bool:
-    """Whether the words before a plain "key" make it a cache's, a bucket's or a public one."""
+def is_other_kind_of_key(name: SecretName, before: str) -> bool:
+    """Return whether the words before a plain "key" make it, say, a cache key or a public one."""
     is_bare_key = name.text.lower().strip("-") in ("key", "keys")
     return is_bare_key and re.search(_OTHER_KIND_OF_KEY, before) is not None
 
 
-def _classify_word(word: str, before: str) -> Kind:
+def _classify_word(word: str, before: str) -> NameKind:
+    """Classify one word of a name, given the word before it."""
     if word in _SHORT_PASSWORDS or word.endswith(_PASSWORD_ENDINGS):
-        return Kind.PASSWORD
+        return NameKind.PASSWORD
     if word == "key" and before in ("wifi", "fi", "wpa", "wlan", "wireless"):
-        return Kind.PASSWORD
+        return NameKind.PASSWORD
     if word == "seed" and before in ("totp", "otp", "mfa", "fa", "authenticator"):
-        return Kind.KEY
+        return NameKind.KEY
     if word in ("code", "codes") and before in _CODE_PURPOSES:
-        return Kind.PASSWORD
+        return NameKind.PASSWORD
     if word.endswith(_KEY_ENDINGS) or (word == "key" and before in _KEY_PURPOSES):
-        return Kind.KEY
+        return NameKind.KEY
     if word in _MAYBE_WORDS or (word.endswith("key") and word[:-3] not in _OTHER_PURPOSES):
-        return Kind.MAYBE
-    return Kind.NOTHING
+        return NameKind.MAYBE
+    return NameKind.NOTHING

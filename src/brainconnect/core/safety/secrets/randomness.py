@@ -8,9 +8,7 @@ _FOLLOWERS = """a:abcdfgiklmnprstuvwxyz b:abeijlorstuy c:acehiklorstuy d:abdegil
     j:aeosu k:aeilnosu l:acdeiklmopstuvy m:abeilmopsuy n:acdefgiklmnoprstuvy
     o:abcdefgijklmnoprstuvwxy p:adehiloprstuy q:lu r:abcdefgiklmnoprstuvwy s:acefhiklmnopqstuwy
     t:acefhilmoprstuwy u:abcdefgilmnoprst v:aeio w:aehilnors x:ceipt y:aceilmnopst z:aeio"""
-_COMMON_PAIRS = frozenset(
-    row[0] + follower for row in _FOLLOWERS.split() for follower in row.removeprefix(row[:2])
-)
+_COMMON_PAIRS = frozenset(row[0] + follower for row in _FOLLOWERS.split() for follower in row[2:])
 _VOWELS = frozenset("aeiouy")
 # A UUID, or the even groups of a licence key or a recovery key.
 _GROUPS = (
@@ -18,7 +16,7 @@ _GROUPS = (
     r"|(?:[A-Z\d]{2,4}-)?(?:(?=.*[A-Z])[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){3,}|\d{6}(?:-\d{6}){5,})"
 )
 # A longer value is judged by its start.
-_SAMPLE = 200
+_LONGEST_JUDGED = 200
 
 
 def split_words(identifier: str) -> list[str]:
@@ -28,7 +26,7 @@ def split_words(identifier: str) -> list[str]:
 
 
 def is_pronounceable(word: str) -> bool:
-    """Whether a lower-case run of letters could be a word. A long one may have a few odd pairs."""
+    """Return whether lower-case letters could be a word. A long one may have a few odd pairs."""
     if len(word) < 3 or _VOWELS.isdisjoint(word):
         return False
     odd_pairs = sum(word[at : at + 2] not in _COMMON_PAIRS for at in range(len(word) - 1))
@@ -36,32 +34,35 @@ def is_pronounceable(word: str) -> bool:
 
 
 def word_share(value: str) -> float:
-    """The share of a value's letters and digits that are in words: near 0 for a generated one."""
-    pieces = split_words(value[:_SAMPLE])
+    """Return the share of a value's letters and digits that are in words: near 0 if generated."""
+    pieces = split_words(value[:_LONGEST_JUDGED])
     # Three letters spell something by chance too often to count in full.
-    in_words = sum(len(one) if len(one) > 3 else 2 for one in pieces if is_pronounceable(one))
+    in_words = sum(
+        len(piece) if len(piece) > 3 else 2 for piece in pieces if is_pronounceable(piece)
+    )
     return in_words / max(1, sum(map(len, pieces)))
 
 
 def is_random(value: str, shortest: int = 16) -> bool:
-    """Whether a value, or a part of it between separators, looks generated.
+    """Return whether a value, or a part of it between separators, looks generated.
 
     Entropy alone cannot say: at these lengths `getUserByEmailAddress` has as much as a key.
     """
     if len(value) < shortest or not value.isascii():
         return False
-    sample = value[:_SAMPLE]
+    sample = value[:_LONGEST_JUDGED]
     parts = re.split(r"[-_./:]", sample)
     if any(len(part) >= shortest and _is_jumble(part) for part in parts):
         return True
     if re.fullmatch(_GROUPS, sample):
         return word_share(sample) < 0.5
-    # In base64 a few separators fall anywhere. In a name they part words, such as `AES256`.
+    # In base64 a few separators fall anywhere. In a name they separate words, such as `AES256`.
     mixed = [part for part in parts if not re.fullmatch(r"(?:[A-Z]?[a-z]*|[A-Z]+)\d*[a-z]?", part)]
     return 2 * sum(map(len, mixed)) > len(sample) and _is_jumble(sample)
 
 
 def _is_jumble(value: str) -> bool:
+    """Return whether a value is hexadecimal, or mixes letters and digits with few words."""
     if re.fullmatch(r"[\d\W_TZ]+", value) or len(set(value)) < 7:
         return False
     if re.fullmatch(r"(?i)[\da-f-]+", value):

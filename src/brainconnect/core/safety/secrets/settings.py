@@ -7,9 +7,14 @@ from typing import NamedTuple
 from brainconnect.core.safety.rule import Span
 from brainconnect.core.safety.secrets import passwords
 from brainconnect.core.safety.secrets.grades import Grade, grade
-from brainconnect.core.safety.secrets.names import Kind, Name, is_fingerprint, is_other_kind_of_key
+from brainconnect.core.safety.secrets.names import (
+    NameKind,
+    SecretName,
+    is_fingerprint,
+    is_other_kind_of_key,
+)
 from brainconnect.core.safety.secrets.randomness import is_random, split_words
-from brainconnect.core.safety.secrets.values import Value, read_value
+from brainconnect.core.safety.secrets.values import ValueInText, read_value
 
 # What may stand between a name and its value. The group's name says which syntax it is.
 _LINK = r"""(?x)
@@ -39,11 +44,13 @@ _AUTH_SCHEME = r"(?i)(?:bearer|basic|token|bot|ssws|splunk|negotiate|ntlm|[a-z]*
 
 
 class _Setting(NamedTuple):
-    name: Name
+    """A name and a value in the text, and the syntax that links them: a group of `_LINK`."""
+
+    name: SecretName
     syntax: str
     # What stands between the name and the value.
     link: str
-    value: Value
+    value: ValueInText
     # The start of the line before the name, and the character after the value.
     before: str
     after: str
@@ -53,9 +60,10 @@ class _Setting(NamedTuple):
         return _opens_parameter(self.before)
 
 
-def find_in_setting(text: str, name: Name) -> Iterator[Span]:
+def find_in_setting(text: str, name: SecretName) -> Iterator[Span]:
     """Yield the secrets given to a name, if the text after it has the syntax of a setting."""
-    if not (link := re.compile(_LINK).match(text, name.end)):
+    link = re.compile(_LINK).match(text, name.end)
+    if not link:
         return
     before = text[max(0, name.start - 60) : name.start].rpartition("\n")[2]
     is_in_path_or_arn = link[0] == ":" and before.endswith(("/", ":"))
@@ -63,7 +71,7 @@ def find_in_setting(text: str, name: Name) -> Iterator[Span]:
         return
     if items := re.compile(_LIST).match(text, link.end()):
         strings = re.compile(r"""(["'])(.*?)\1""").finditer(text, *items.span())
-        yield from (one.span(2) for one in strings if grade(one[2]) == Grade.RANDOM)
+        yield from (string.span(2) for string in strings if grade(string[2]) == Grade.RANDOM)
     elif phrase := _find_unquoted_phrase(text, name, link):
         yield phrase
     elif value := read_value(text, link.end(), _choose_end(link, before)):
@@ -85,16 +93,16 @@ def _choose_end(link: re.Match[str], before: str) -> str:
     return "[&#]" if _opens_parameter(before) else _NEXT_SETTING
 
 
-def _find_unquoted_phrase(text: str, name: Name, link: re.Match[str]) -> Span | None:
+def _find_unquoted_phrase(text: str, name: SecretName, link: re.Match[str]) -> Span | None:
     """Find a passphrase. After a shell's `PASSWORD=x`, the other words are a command."""
-    if name.kind != Kind.PASSWORD or link.lastgroup not in ("equals", "colon", "tag"):
+    if name.kind != NameKind.PASSWORD or link.lastgroup not in ("equals", "colon", "tag"):
         return None
     if name.text.isupper() and not re.compile(_APP_PASSWORD).match(text, link.end()):
         return None
     return passwords.find_passphrase(text, link.end(), 3 if link[0] == "=" else 4)
 
 
-def _find_after_scheme(text: str, value: Value) -> Span | None:
+def _find_after_scheme(text: str, value: ValueInText) -> Span | None:
     """Find X in a header's `Bearer X`."""
     scheme = re.compile(_AUTH_SCHEME).match(text, value.span[0])
     credential = read_value(text, scheme.end()) if scheme else None
@@ -102,12 +110,13 @@ def _find_after_scheme(text: str, value: Value) -> Span | None:
 
 
 def _is_secret(text: str, setting: _Setting) -> bool:
+    """Return whether a setting's value is a secret, given its name and its syntax."""
     value = setting.value
     if setting.syntax == "space" and not _is_flag_or_directive(setting):
         return False
     if value.grade < _find_needed_grade(setting) or _is_something_else(setting):
         return False
-    if setting.name.kind != Kind.PASSWORD:
+    if setting.name.kind != NameKind.PASSWORD:
         return _suits_key(setting)
     if "pin" in split_words(setting.name.text)[-2:]:
         return value.text.isdigit()
@@ -117,13 +126,14 @@ def _is_secret(text: str, setting: _Setting) -> bool:
 
 
 def _find_needed_grade(setting: _Setting) -> Grade:
-    """The least that a value must look like a secret, given how clearly it is assigned."""
-    name, syntax = setting.name.text, setting.syntax
-    if setting.name.kind == Kind.MAYBE:
+    """Return the lowest grade at which a value is a secret, given how clearly it is assigned."""
+    name = setting.name.text
+    syntax = setting.syntax
+    if setting.name.kind == NameKind.MAYBE:
         is_variable = name.isupper() and syntax == "equals"
         is_for_login = is_variable and name.endswith(("AUTH", "KEY", "SALT", "PEPPER"))
         return Grade.STRONG if is_for_login or name.lower() == "auth" else Grade.RANDOM
-    if setting.name.kind == Kind.PASSWORD:
+    if setting.name.kind == NameKind.PASSWORD:
         return Grade.WORDS if _takes_plain_word(setting) else Grade.WEAK
     is_prose_word = name.isalpha() and (name.islower() or name.istitle())
     is_clear = not is_prose_word or syntax in ("equals", "tag")
@@ -131,15 +141,17 @@ def _find_needed_grade(setting: _Setting) -> Grade:
 
 
 def _is_flag_or_directive(setting: _Setting) -> bool:
-    """Whether a space assigns, as in `--password X` and in a line `ENV DB_PASS X`."""
+    """Return whether a space assigns, as in `--password X` and in a line `ENV DB_PASS X`."""
     name = setting.name.text
     ends_line = setting.after in ("", "\n", ";") or setting.value.is_quoted
     return name.startswith("-") or (ends_line and (not name.isalpha() or name.isupper()))
 
 
 def _takes_plain_word(setting: _Setting) -> bool:
-    """Whether the syntax is so clear that a word is a password, not a remark or a variable."""
-    name, syntax, value = setting.name.text, setting.syntax, setting.value
+    """Return whether the syntax is so clear that a word is a password, not a remark or variable."""
+    name = setting.name.text
+    syntax = setting.syntax
+    value = setting.value
     if syntax == "cell" or (name.lower() in ("pass", "pin", "clave") and syntax != "equals"):
         return False
     if syntax in ("space", "call"):
@@ -154,7 +166,7 @@ def _takes_plain_word(setting: _Setting) -> bool:
 
 
 def _is_something_else(setting: _Setting) -> bool:
-    """Whether the value is an attribute, an option, a test's name, or a user with a password."""
+    """Return whether the value is an attribute, an option, a test's name or a `user:password`."""
     name, value = setting.name.text, setting.value.text
     return bool(
         re.match(r"""[A-Za-z][\w.]+=["']""", value)
@@ -165,7 +177,7 @@ def _is_something_else(setting: _Setting) -> bool:
 
 
 def _suits_key(setting: _Setting) -> bool:
-    """Whether a value could be a key or a token, and is not a name, an id or a variable."""
+    """Return whether a value could be a key or a token, and is not a name, an id or a variable."""
     name, value = setting.name, setting.value
     words = split_words(name.text) or [""]
     if words[-1] in ("sig", "signature"):
@@ -177,10 +189,10 @@ def _suits_key(setting: _Setting) -> bool:
         return len(value.text) >= 12
     is_vague = name.text.lower().strip("-") in ("session", "sid", "seed", "key", "keys")
     is_path_or_id = re.search(r"[a-z]{3}[/:]|^[\da-f]{8}-|^[a-z]{3,}-[a-z]{3,}-", value.text)
-    if is_vague and name.kind == Kind.MAYBE and is_path_or_id and not setting.is_in_query:
+    if is_vague and name.kind == NameKind.MAYBE and is_path_or_id and not setting.is_in_query:
         return False
     if re.fullmatch(r"[a-z\d]+(?:[-_.][a-z\d]+)+", value.text) and not is_random(value.text):
-        if name.kind == Kind.MAYBE:
+        if name.kind == NameKind.MAYBE:
             return False
         # `secret: grafana-admin` is the name of one.
         if len(words) == 1 and not name.text.isupper():
@@ -191,8 +203,8 @@ def _suits_key(setting: _Setting) -> bool:
     return len(value.text) >= 8
 
 
-def _repeats_user(text: str, value: Value) -> bool:
-    """Whether a password is only the name of its user or database, as in a development set-up."""
+def _repeats_user(text: str, value: ValueInText) -> bool:
+    """Return whether a password is only its user's or database's name, as in development."""
     if value.grade > Grade.WORDS:
         return False
     nearby = text[max(0, value.span[0] - 200) : value.span[1] + 200]
